@@ -1,0 +1,169 @@
+//! The flags that become the library's [`Options`].
+
+use crate::failure::Failure;
+use crate::files;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use dxshift::spirv::Vulkan;
+use dxshift::{
+    Bindings, BufferView, Capture, Format, Options, Parameter, ParameterSource, PushConstants, Register, Remap,
+    TexelFormat,
+};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+#[derive(clap::Args)]
+pub struct TranslationFlags {
+    /// The format of text inputs [default: from their extensions]
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::name))]
+    from: Option<Format>,
+    /// Translate a container even if its checksum is wrong
+    #[arg(long)]
+    ignore_checksum: bool,
+    /// Leave out the names of resources and varyings
+    #[arg(long)]
+    strip_names: bool,
+    /// Fit the signature to the stage before or after, which is in this file
+    #[arg(long, value_name = "OTHER_STAGE")]
+    link: Option<PathBuf>,
+
+    /// The version of Vulkan to write for
+    #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", default_value_t, value_parser = one_of(Vulkan::ALL, Vulkan::name))]
+    vulkan: Vulkan,
+    /// Declare how denormals are treated; only some devices accept that
+    #[arg(long, help_heading = "SPIR-V")]
+    denormal_control: bool,
+
+    /// Read the whole binding layer from a TOML or JSON file; the flags below add to it
+    #[arg(long, help_heading = "Bindings", value_name = "FILE")]
+    bindings: Option<PathBuf>,
+    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7
+    #[arg(long, help_heading = "Bindings", value_name = "REGISTER=SET:BINDING", value_parser = remap)]
+    bind: Vec<Remap>,
+    /// Put a constant buffer into push constants, as in b0 or b1=64
+    #[arg(long, help_heading = "Bindings", value_name = "REGISTER[=OFFSET]", value_parser = push_constants)]
+    push_constants: Vec<PushConstants>,
+    /// Make each pair of a texture and a sampler one descriptor
+    #[arg(long, help_heading = "Bindings")]
+    combine_samplers: bool,
+    /// What raw and structured buffers and counters become [default: storage]
+    #[arg(long, help_heading = "Bindings", value_name = "VIEW", value_parser = one_of(BufferView::ALL, BufferView::name))]
+    buffers: Option<BufferView>,
+    /// State the format of a writable texture or typed buffer, as in u0=rgba8unorm
+    #[arg(long, help_heading = "Bindings", value_name = "REGISTER=FORMAT", value_parser = pair::<Register, TexelFormat>)]
+    texel_format: Vec<(Register, TexelFormat)>,
+    /// Make colour outputs 0 and 1 the two sources of one target
+    #[arg(long, help_heading = "Bindings")]
+    dual_source_blending: bool,
+    /// Capture lanes of an output, as in TEXCOORD1.xy, or POSITION.xyzw=1 for buffer 1
+    #[arg(long, help_heading = "Bindings", value_name = "[STREAM:]SEMANTIC.LANES[=BUFFER]", value_parser = capture)]
+    stream_output: Vec<Capture>,
+    /// Give pipeline state as numbers, as spec:ID or as REGISTER+OFFSET, as in sample-count=4
+    #[arg(long, help_heading = "Bindings", value_name = "NAME=SOURCE", value_parser = parameter)]
+    parameter: Vec<(Parameter, ParameterSource)>,
+}
+
+impl TranslationFlags {
+    pub fn to_options(&self) -> Result<Options, Failure> {
+        let mut options = Options::default();
+        (options.from, options.ignore_checksum, options.strip_names) = (self.from, self.ignore_checksum, self.strip_names);
+        (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
+        options.bindings = self.bindings()?;
+        if let Some(path) = &self.link {
+            let mut other_options = options.clone();
+            other_options.from = self.from.or_else(|| Format::of_path(path));
+            let other = dxshift::reflect(&files::read(path)?, &other_options).and_then(|other| {
+                other.checksum.filter(|_| !self.ignore_checksum).map_or(Ok(()), dxshift::Checksum::accept).map(|()| other)
+            });
+            options.link = Some(other.map_err(|error| Failure::shader(path, &error))?.interface);
+        }
+        Ok(options)
+    }
+
+    fn bindings(&self) -> Result<Bindings, Failure> {
+        let mut bindings: Bindings = self.bindings.as_deref().map(read_settings).transpose()?.unwrap_or_default();
+        // The first match counts, and a flag overrides the file.
+        bindings.remap.splice(..0, self.bind.iter().copied());
+        bindings.push_constants.splice(..0, self.push_constants.iter().copied());
+        bindings.combine_samplers |= self.combine_samplers;
+        bindings.buffers = self.buffers.unwrap_or(bindings.buffers);
+        bindings.formats.extend(self.texel_format.iter().copied());
+        bindings.dual_source_blending |= self.dual_source_blending;
+        bindings.stream_output.entries.extend(self.stream_output.iter().cloned());
+        bindings.parameters.extend(self.parameter.iter().cloned());
+        Ok(bindings)
+    }
+}
+
+/// Reads a JSON file if its extension says so, and a TOML file otherwise.
+pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Failure> {
+    let content = files::read(path).map_err(Failure::into_usage)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&content);
+    let parsed = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        serde_json::from_str(&text).map_err(|error| error.to_string())
+    } else {
+        toml::from_str(&text).map_err(|error| {
+            let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
+            format!("{} at line {line}", error.message())
+        })
+    };
+    parsed.map_err(|message| Failure::usage(format_args!("{}: {message}", path.display())))
+}
+
+/// A parser whose choices show in the help.
+pub fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = dxshift::Error> + Copy + Send + Sync,
+{
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(|choice| choice.parse())
+}
+
+pub fn pair<K: FromStr, V: FromStr>(text: &str) -> Parsed<(K, V)>
+where
+    Box<dyn Error + Send + Sync>: From<K::Err> + From<V::Err>,
+{
+    let (key, value) = text.split_once('=').ok_or("it has no =")?;
+    Ok((key.trim().parse()?, value.trim().parse()?))
+}
+
+fn remap(text: &str) -> Parsed<Remap> {
+    let (register, slot) = pair::<Register, String>(text)?;
+    let (set, binding) = slot.split_once(':').ok_or("it has no : between the set and the binding")?;
+    Ok(Remap::new(register, set.parse()?, binding.parse()?))
+}
+
+fn push_constants(text: &str) -> Parsed<PushConstants> {
+    let (register, offset) = if text.contains('=') { pair(text)? } else { (text.parse()?, 0) };
+    Ok(PushConstants { register, stage: None, offset, size: None })
+}
+
+fn capture(text: &str) -> Parsed<Capture> {
+    let (text, buffer) = text.split_once('=').unwrap_or((text, "0"));
+    let (stream, text) = text.split_once(':').unwrap_or(("0", text));
+    let (semantic, lanes) = text.split_once('.').ok_or("it names no lanes, such as .xyz")?;
+    let first = "xyzw".find(lanes).filter(|_| !lanes.is_empty()).ok_or("the lanes must be neighbours in xyzw")?;
+    let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+    Ok(Capture {
+        stream: stream.parse()?,
+        semantic: (!name.is_empty()).then(|| name.into()),
+        index: if name == semantic { 0 } else { semantic[name.len()..].parse()? },
+        first_lane: first as u8,
+        lanes: lanes.len() as u8,
+        buffer: buffer.parse()?,
+    })
+}
+
+fn parameter(text: &str) -> Parsed<(Parameter, ParameterSource)> {
+    let (parameter, source) = pair::<Parameter, String>(text)?;
+    let source = match (source.strip_prefix("spec:"), source.starts_with('b')) {
+        (Some(id), _) => ParameterSource::Specialization(id.parse()?),
+        (None, true) => {
+            let (register, offset) = source.split_once('+').unwrap_or((&source, "0"));
+            ParameterSource::Buffer { register: register.parse()?, offset: offset.parse()? }
+        }
+        (None, false) => ParameterSource::Literal(source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?),
+    };
+    Ok((parameter, source))
+}

@@ -1,0 +1,133 @@
+//! An inspection as text for people.
+
+use crate::inspect::{Inspection, Translation};
+use anstyle::Style;
+use dxshift::{Execution, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable};
+use std::fmt::{Display, Write};
+
+pub fn text(inspection: &Inspection) -> String {
+    let (Inspection { reflection, output }, mut text) = (inspection, String::new());
+    let interface = &reflection.interface;
+    table(&mut text, &format!("{} shader, model {}", interface.stage, interface.model), [], summary(reflection));
+    table(&mut text, "Parts", ["name", "offset", "bytes"], reflection.parts.iter().map(|part| [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)));
+    for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
+        signature(&mut text, title, interface, side, output);
+    }
+    let resources = interface.resources.iter().flat_map(|resource| resource_rows(resource, output));
+    table(&mut text, "Resources", ["register", "name", "kind", &format!("in {}", output.format)], resources);
+    for resource in &interface.resources {
+        let (Some(layout), mut rows) = (&resource.layout, Vec::new()) else { continue };
+        member_rows(&layout.members, 0, 0, &mut rows);
+        let title = format!("Layout of {} ({} bytes)", resource.name, layout.size);
+        table(&mut text, &title, ["offset", "type", "name", ""], rows);
+    }
+    table(&mut text, "Required Direct3D features", [], interface.features.iter().map(|feature| [feature.to_string()]));
+    table(&mut text, &format!("Output as {}", output.format), [], output_rows(output));
+    text
+}
+
+/// Prints aligned rows under a title, unless there are none.
+fn table<const H: usize, const N: usize>(text: &mut String, title: &str, header: [&str; H], rows: impl IntoIterator<Item = [String; N]>) {
+    let mut rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into()).collect()).collect();
+    if rows.is_empty() {
+        return;
+    }
+    rows.splice(..0, (H > 0).then(|| header.map(String::from).to_vec()));
+    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64));
+    let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+    let _ = writeln!(text, "{}{bold}{}{bold:#}", if text.is_empty() { "" } else { "\n" }, printable(title));
+    for (index, row) in rows.iter().enumerate() {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let style = if index == 0 && H > 0 { dim } else { Style::new() };
+        let _ = writeln!(text, "  {style}{}{style:#}", cells.join("  ").trim_end());
+    }
+}
+
+fn fact(name: &str, value: Option<impl Display>) -> Option<[String; 2]> {
+    value.map(|value| [name.into(), value.to_string()])
+}
+
+fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
+    let execution: &Execution = &reflection.interface.execution;
+    let (count, [x, y, z]) = (|count: u32| (count != 0).then_some(count), execution.thread_group);
+    let facts = [
+        fact("format", Some(reflection.format)),
+        fact("checksum", reflection.checksum),
+        fact("compiler", reflection.creator.as_ref()),
+        fact("thread group", (x != 0).then(|| format!("{x} x {y} x {z}"))),
+        fact("wave size", execution.wave_size),
+        fact("depth and stencil tests", execution.early_depth_stencil.then_some("early")),
+        fact("input primitive", execution.input_primitive),
+        fact("input vertices", count(execution.input_vertices)),
+        fact("output vertices", count(execution.output_vertices)),
+        fact("output primitives", count(execution.output_primitives)),
+        fact("output topology", execution.topology),
+        fact("instances", count(execution.instances)),
+        fact("domain", execution.domain),
+        fact("partitioning", execution.partitioning),
+        fact("tessellator output", execution.tessellator_output),
+        fact("largest factor", execution.max_tess_factor),
+    ];
+    facts.into_iter().flatten()
+}
+
+fn signature(text: &mut String, title: &str, interface: &Interface, side: Side, output: &Translation) {
+    let rows = interface.signature(side).iter().enumerate().map(|(element, varying)| {
+        let register = varying.register.map(|register| format!("{register}.{}", lane_letters(varying.mask)));
+        let ty = varying.min_precision.map_or(varying.component.name(), |precision| precision.name());
+        let placed = output.placements.varyings.iter().find(|at| (at.side, at.element) == (side, element));
+        let place = match placed {
+            Some(placed) => format!("location {}", placed.location),
+            None if output.error.is_some() => String::new(),
+            None => if varying.system_value.is_some() { "built in" } else { "unused" }.into(),
+        };
+        let notes = [
+            (varying.interpolation != Interpolation::Undefined).then(|| varying.interpolation.to_string()),
+            (varying.stream != 0).then(|| format!("stream {}", varying.stream)),
+        ];
+        [varying.to_string(), register.unwrap_or_default(), ty.into(), place, notes.into_iter().flatten().collect::<Vec<_>>().join(", ")]
+    });
+    table(text, title, ["semantic", "register", "type", &format!("in {}", output.format), ""], rows);
+}
+
+fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> {
+    let mut kind = format!("{}{}", if resource.is_writable() { "RW" } else { "" }, resource.kind);
+    kind += &if resource.kind.has_texels() { format!("<{}>", resource.component) } else { String::new() };
+    kind += &match resource.count {
+        Some(1) => String::new(),
+        count => format!("[{}]", count.map(|count| count.to_string()).unwrap_or_default()),
+    };
+    let row = |register: Register, place: String| [register.to_string(), resource.name.to_string(), kind.clone(), place];
+    let placed = output.placements.descriptors.iter().filter(|at| [resource.register, resource.register.counter()].contains(&at.register) && (at.register == resource.register || resource.is_writable()));
+    let placed = placed.map(|at| {
+        let sampler = at.sampler.map(|sampler| format!(" with {sampler}")).unwrap_or_default();
+        let format = at.format.map(|format| format!(", {format}")).unwrap_or_default();
+        row(at.register, format!("set {}, binding {}: {}{sampler}{format}", at.slot.set, at.slot.binding, at.descriptor))
+    });
+    let pushed = output.placements.push_constants.iter().filter(|range| range.register == resource.register);
+    let mut rows: Vec<_> = placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
+    rows.extend(rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { "unused" }.into())));
+    rows
+}
+
+fn member_rows(members: &[Member], base: u32, depth: usize, rows: &mut Vec<[String; 4]>) {
+    for member in members {
+        let offset = base.wrapping_add(member.offset);
+        let length = if member.ty.elements == 0 { String::new() } else { format!("[{}]", member.ty.elements) };
+        let name = format!("{}{}{length}", "  ".repeat(depth), member.name);
+        rows.push([offset.to_string(), member.ty.to_string(), name, if member.used { "" } else { "unused" }.into()]);
+        member_rows(&member.ty.members, offset, depth + 1, rows);
+    }
+}
+
+fn output_rows(output: &Translation) -> impl Iterator<Item = [String; 2]> {
+    let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
+    let constants: Vec<_> = output.placements.specialization.iter().map(|(parameter, id)| format!("{parameter} = {id}")).collect();
+    let facts = [
+        fact("cannot be written", output.error.as_ref()),
+        fact("capabilities", list(&output.requirements.capabilities)),
+        fact("extensions", list(&output.requirements.extensions)),
+        fact("specialization ids", list(&constants)),
+    ];
+    facts.into_iter().flatten()
+}

@@ -1,0 +1,137 @@
+//! The DXBC container, which holds Shader Model 4, 5 and 6 programs, and its parts.
+//!
+//! A container is a header with a checksum, a table of offsets, and parts named by four letters.
+
+mod checksum;
+pub mod definitions;
+pub mod linkage;
+mod reader;
+pub mod signature;
+
+pub use checksum::{Checksum, sign};
+pub use reader::Reader;
+
+use dxshift_interface::{Features, Result, ensure, error};
+use std::fmt;
+
+/// The first four bytes of a container.
+pub const MAGIC: &[u8; 4] = b"DXBC";
+const HEADER_BYTES: usize = 32;
+const PART_HEADER_BYTES: usize = 8;
+
+/// The four-letter name of a part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tag(pub [u8; 4]);
+
+impl fmt::Display for Tag {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.escape_ascii().fmt(formatter)
+    }
+}
+
+/// One part of a container.
+#[derive(Clone, Copy, Debug)]
+pub struct Part<'a> {
+    /// Its name.
+    pub tag: Tag,
+    /// Its content.
+    pub data: &'a [u8],
+    /// Where the content starts in the file.
+    pub offset: usize,
+}
+
+impl<'a> Part<'a> {
+    /// A reader at the start of the content.
+    pub fn reader(&self) -> Reader<'a> {
+        Reader::new(self.data, self.offset)
+    }
+}
+
+/// A container whose parts all lie within the file. The checksum is checked separately.
+#[derive(Clone, Copy, Debug)]
+pub struct Container<'a> {
+    bytes: &'a [u8],
+    offsets: &'a [[u8; 4]],
+}
+
+impl<'a> Container<'a> {
+    /// Checks the header and the table of parts. Bytes past the stated size are ignored.
+    pub fn parse(file: &'a [u8]) -> Result<Self> {
+        ensure!(file.starts_with(MAGIC), UnknownFormat, "it does not start with DXBC");
+        let ends_early = |needed: usize| {
+            error!(Truncated, "the container needs {needed} bytes but the file has {}", file.len()).at(file.len())
+        };
+        if file.len() < HEADER_BYTES {
+            return Err(ends_early(HEADER_BYTES));
+        }
+        let [version, size, count] = Reader::new(file, 0).at(20).words()?;
+        if version != 1 {
+            return Err(error!(Invalid, "the container's version is {version:#x}, not 1").at(20));
+        }
+        let bytes = file.get(..size as usize).ok_or_else(|| ends_early(size as usize))?;
+        let offsets = bytes.get(HEADER_BYTES..).and_then(|rest| rest.as_chunks().0.get(..count as usize));
+        let offsets = offsets.ok_or_else(|| error!(Invalid, "{count} parts do not fit in {size} bytes").at(28))?;
+        let container = Self { bytes, offsets };
+        match offsets.iter().position(|offset| container.part_at(*offset).is_none()) {
+            Some(index) => Err(error!(Invalid, "part {index} runs past the container's end").at(HEADER_BYTES + 4 * index)),
+            None => Ok(container),
+        }
+    }
+
+    fn part_at(&self, offset: [u8; 4]) -> Option<Part<'a>> {
+        let start = u32::from_le_bytes(offset) as usize;
+        let (tag, rest) = self.bytes.get(start..)?.split_first_chunk()?;
+        let (size, rest) = rest.split_first_chunk()?;
+        let data = rest.get(..u32::from_le_bytes(*size) as usize)?;
+        Some(Part { tag: Tag(*tag), data, offset: start + PART_HEADER_BYTES })
+    }
+
+    /// The container's bytes, without any that trail it.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// All parts, in the order of the table.
+    pub fn parts(&self) -> impl Iterator<Item = Part<'a>> {
+        self.offsets.iter().filter_map(|offset| self.part_at(*offset))
+    }
+
+    /// The first part that has one of these names.
+    pub fn find(&self, tags: &[&[u8; 4]]) -> Option<Part<'a>> {
+        self.parts().find(|part| tags.contains(&&part.tag.0))
+    }
+
+    /// Computes the checksum and compares it with the stored one.
+    pub fn checksum(&self) -> Checksum {
+        checksum::check(self.bytes)
+    }
+
+    /// The optional features that the `SFI0` part states.
+    pub fn features(&self) -> Features {
+        let bits = self.find(&[b"SFI0"]).and_then(|part| part.data.first_chunk().copied());
+        Features(bits.map_or(0, u64::from_le_bytes))
+    }
+}
+
+/// Builds a signed container from parts.
+pub fn assemble(parts: &[(Tag, &[u8])]) -> Vec<u8> {
+    let table_end = HEADER_BYTES + 4 * parts.len();
+    let stored_size = |data: &[u8]| PART_HEADER_BYTES + data.len().next_multiple_of(4);
+    let size = table_end + parts.iter().map(|(_, data)| stored_size(data)).sum::<usize>();
+    let mut bytes = Vec::with_capacity(size);
+    bytes.extend(MAGIC);
+    bytes.extend([0, 0, 0, 0, 1, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened());
+    let mut offset = table_end;
+    for (_, data) in parts {
+        bytes.extend((offset as u32).to_le_bytes());
+        offset += stored_size(data);
+    }
+    for (tag, data) in parts {
+        bytes.extend(tag.0);
+        bytes.extend((data.len().next_multiple_of(4) as u32).to_le_bytes());
+        bytes.extend_from_slice(data);
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+    }
+    sign(&mut bytes);
+    bytes
+}

@@ -1,0 +1,262 @@
+//! Reads a program's declarations into an [`Interface`], and into the tables that lifting needs.
+
+use crate::names::{Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, controls};
+use crate::{File, Instruction, Opcode, Operand, Program};
+use dxshift_container::{Container, signature};
+use dxshift_interface::{
+    ComponentType, Domain, InputPrimitive, Interface, Interpolation, Partitioning, Register, RegisterClass, Resource,
+    ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput, Topology, Varying, bail, ensure, error,
+    lane_runs, limits,
+};
+
+/// Registers in each signature.
+pub(crate) const REGISTERS: usize = 32;
+/// Rows in a constant buffer.
+pub(crate) const BUFFER_ROWS: u32 = 4096;
+
+/// A mask of lanes for each register.
+pub(crate) type Masks = [u8; REGISTERS];
+
+#[derive(Default)]
+pub(crate) struct Declarations {
+    /// For each class, by register or range id, one more than the resource's place in the interface.
+    resources: [Vec<u16>; 4],
+    /// By side, the lanes that are declared, in any stream.
+    pub declared: [Masks; 3],
+    /// By side, the lanes that lie in an index range.
+    pub indexable: [Masks; 3],
+    pub is_refactorable: bool,
+    /// The declarations that lifting turns into objects or looks up later, by position in the program.
+    pub deferred: Vec<usize>,
+    /// The stream, and whether outputs are patch constants, at the declaration being read.
+    stream: u8,
+    in_patch_phase: bool,
+}
+
+/// The signature that a register file shows.
+pub(crate) fn side_of(file: File, in_patch_phase: bool) -> Option<Side> {
+    match file {
+        File::Input | File::InputControlPoint => Some(Side::Input),
+        File::Output if in_patch_phase => Some(Side::Patch),
+        File::Output | File::OutputControlPoint => Some(Side::Output),
+        File::PatchConstant => Some(Side::Patch),
+        _ => None,
+    }
+}
+
+fn known<T>(decode: fn(u32) -> Option<T>, code: u32, what: &str) -> Result<T> {
+    decode(code).ok_or_else(|| error!(Invalid, "{what} {code} is unknown"))
+}
+
+impl Declarations {
+    /// The place in the interface of the resource with this register or range id.
+    #[inline]
+    pub fn resource(&self, class: RegisterClass, id: u32) -> Result<usize> {
+        match self.resources[class as usize & 3].get(id as usize) {
+            Some(&place @ 1..) => Ok(usize::from(place) - 1),
+            _ => bail!(Invalid, "{class}{id} is used but not declared"),
+        }
+    }
+
+    pub fn read(&mut self, container: &Container, program: &Program, interface: &mut Interface) -> Result<()> {
+        self.resources.iter_mut().for_each(Vec::clear);
+        self.deferred.clear();
+        (self.declared, self.indexable) = Default::default();
+        (self.is_refactorable, self.stream, self.in_patch_phase) = (false, 0, false);
+        (interface.stage, interface.model, interface.features) = (program.stage, program.model, container.features());
+        signature::read_all(container, interface)?;
+        for (position, instruction) in program.instructions.iter().enumerate() {
+            if instruction.opcode.is_declaration() || instruction.opcode.is_phase() || instruction.opcode == Opcode::Label {
+                self.declaration(program, position, interface).map_err(|error| error.at(instruction.offset as usize))?;
+            }
+        }
+        let execution = &mut interface.execution;
+        if program.stage == Stage::Hull && execution.output_vertices == 0 {
+            // Without control points of its own, a hull shader passes on those that it gets.
+            execution.output_vertices = execution.input_vertices;
+        }
+        Ok(())
+    }
+
+    fn declaration(&mut self, program: &Program, position: usize, interface: &mut Interface) -> Result<()> {
+        let instruction = &program.instructions[position];
+        let (controls, word) = (instruction.controls, |position| program.word(instruction, position));
+        let execution = &mut interface.execution;
+        match instruction.opcode {
+            Opcode::DclGlobalFlags => {
+                self.is_refactorable |= controls >> GlobalFlag::RefactoringAllowed as u32 & 1 != 0;
+                execution.early_depth_stencil |= controls >> GlobalFlag::EarlyDepthStencil as u32 & 1 != 0;
+            }
+            Opcode::DclThreadGroup => execution.thread_group = [word(0), word(1), word(2)],
+            Opcode::DclOutputTopology => execution.topology = Some(known(Topology::from_code, controls, "topology")?),
+            Opcode::DclInputPrimitive => {
+                let (primitive, vertices) = known(InputPrimitive::with_vertex_count, controls, "primitive")?;
+                (execution.input_primitive, execution.input_vertices) = (Some(primitive), vertices);
+            }
+            Opcode::DclMaxOut => execution.output_vertices = word(0),
+            Opcode::DclGsInstances => execution.instances = word(0),
+            Opcode::DclInputControlPointCount => execution.input_vertices = controls & 0x3f,
+            Opcode::DclOutputControlPointCount => execution.output_vertices = controls & 0x3f,
+            Opcode::DclTessDomain => execution.domain = Some(known(Domain::from_code, controls, "domain")?),
+            Opcode::DclTessPartitioning => {
+                execution.partitioning = Some(known(Partitioning::from_code, controls, "partitioning")?);
+            }
+            Opcode::DclTessOutputPrimitive => {
+                execution.tessellator_output = Some(known(TessellatorOutput::from_code, controls, "primitive")?);
+            }
+            Opcode::DclMaxTessFactor => execution.max_tess_factor = Some(f32::from_bits(word(0))),
+            Opcode::DclStream => self.stream = stream_of(&program.operands(instruction)[0])? as u8,
+            Opcode::DclIndexRange => {
+                let operand = &program.operands(instruction)[0];
+                let (side, first) = self.register_of(operand)?;
+                let masks = self.indexable[side as usize][first..].iter_mut().take(word(0) as usize);
+                masks.for_each(|mask| *mask |= if operand.mask() == 0 { 15 } else { operand.mask() });
+            }
+            opcode if (Opcode::DclInput..=Opcode::DclOutputSiv).contains(&opcode) => {
+                self.varying(program, instruction, interface)?;
+            }
+            Opcode::DclResource | Opcode::DclConstantBuffer | Opcode::DclSampler => self.bind(program, instruction, interface)?,
+            Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => self.bind(program, instruction, interface)?,
+            Opcode::DclResourceRaw | Opcode::DclResourceStructured => self.bind(program, instruction, interface)?,
+            Opcode::DclTemps | Opcode::DclFunctionBody => {}
+            opcode => {
+                if opcode.is_phase() {
+                    ensure!(program.stage == Stage::Hull, Invalid, "{opcode} is in a {} shader", program.stage);
+                    self.in_patch_phase = opcode >= Opcode::HsForkPhase;
+                }
+                self.deferred.push(position);
+            }
+        }
+        Ok(())
+    }
+
+    /// The signature and register of a declared input or output. Its last index is the register.
+    fn register_of(&self, operand: &Operand) -> Result<(Side, usize)> {
+        let register = operand.values[operand.index_count().saturating_sub(1)] as usize;
+        match side_of(operand.file, self.in_patch_phase) {
+            Some(side) if register < REGISTERS => Ok((side, register)),
+            _ => bail!(Invalid, "{}{register} cannot be declared as an input or output", operand.file),
+        }
+    }
+
+    fn varying(&mut self, program: &Program, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
+        let operand = &program.operands(instruction)[0];
+        let special = operand.file.system_input().map(|value| (Side::Input, value));
+        if let Some((side, value)) = special.or(operand.file.system_output().map(|value| (Side::Output, value))) {
+            let signature = interface.signature_mut(side);
+            match signature.iter_mut().find(|varying| varying.system_value == Some(value) && varying.register.is_none()) {
+                Some(varying) => varying.used = varying.mask,
+                None => signature.push(Varying { min_precision: operand.min_precision(), ..Varying::system(value) }),
+            }
+            return Ok(());
+        }
+        if matches!(operand.file, File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter) {
+            return Ok(());
+        }
+        let (side, register) = self.register_of(operand)?;
+        self.declared[side as usize][register] |= operand.mask();
+        let is_interpolated = (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode);
+        let mode = if is_interpolated { instruction.controls & 15 } else { 0 };
+        let interpolation = known(Interpolation::from_code, mode, "interpolation mode")?;
+        let stream = if side == Side::Output { self.stream } else { 0 };
+        let mut missing = operand.mask();
+        let signature = interface.signature_mut(side);
+        for varying in signature.iter_mut().filter(|at| at.register == Some(register as u32) && at.stream == stream) {
+            if varying.span() & operand.mask() != 0 {
+                varying.interpolation = interpolation;
+                missing &= !varying.span();
+            }
+        }
+        // Windows runs bytecode whose signature lacks something that it declares.
+        for run in lane_runs(missing) {
+            let mask = ((1 << run.len()) - 1) << run.start;
+            let (system_value, index) = match known(SystemName::from_code, program.word(instruction, 0), "system value")?.system_value() {
+                None if (program.stage, side) == (Stage::Pixel, Side::Output) => (Some(SystemValue::Target), register as u32),
+                None => (None, register as u32),
+                Some((value, index)) => (Some(value), index),
+            };
+            let component = system_value.and_then(SystemValue::shape).map_or(ComponentType::Float32, |shape| shape.0);
+            let semantic = system_value.map_or("REGISTER", SystemValue::name).into();
+            let (register, min_precision) = (Some(register as u32), operand.min_precision());
+            signature.push(Varying { semantic, index, system_value, register, mask, used: mask, component, min_precision, stream, interpolation });
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, program: &Program, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
+        let operand = &program.operands(instruction)[0];
+        let mut resource = describe_resource(program, instruction)?;
+        let class = resource.register.class;
+        ensure!(operand.file.class() == Some(class), Invalid, "{} cannot declare {}", instruction.opcode, operand.file);
+        let [id, first, last, _] = operand.values;
+        resource.register.index = id;
+        if program.has_ranges() {
+            ensure!(first <= last, Invalid, "a range of registers runs from {first} back to {last}");
+            resource.register.index = first;
+            resource.register.space = program.words(instruction).last().copied().unwrap_or(0);
+            resource.count = (last != u32::MAX).then(|| last - first + 1);
+        }
+        let most = limits::DECLARATIONS;
+        ensure!((id as usize) < most && interface.resources.len() < most, Limit, "resources are numbered up to {most}");
+        let places = &mut self.resources[class as usize & 3];
+        places.resize(places.len().max(id as usize + 1), 0);
+        if places[id as usize] == 0 {
+            interface.resources.push(resource);
+            places[id as usize] = interface.resources.len() as u16;
+        }
+        Ok(())
+    }
+}
+
+/// The number of the stream that an operand names.
+pub(crate) fn stream_of(operand: &Operand) -> Result<u32> {
+    ensure!(operand.file == File::Stream && operand.values[0] < 4, Invalid, "the operand is not one of the four streams");
+    Ok(operand.values[0])
+}
+
+/// Checks the stride of a structured buffer or group-shared array.
+pub(crate) fn stride(bytes: u32) -> Result<u32> {
+    ensure!(bytes != 0 && bytes.is_multiple_of(4), Invalid, "a stride of {bytes} bytes is not a positive multiple of 4");
+    Ok(bytes)
+}
+
+/// Everything about a declared resource but its registers.
+fn describe_resource(program: &Program, instruction: &Instruction) -> Result<Resource> {
+    let (opcode, controls, word) = (instruction.opcode, instruction.controls, program.word(instruction, 0));
+    let class = match opcode {
+        Opcode::DclConstantBuffer => RegisterClass::ConstantBuffer,
+        Opcode::DclSampler => RegisterClass::Sampler,
+        Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => RegisterClass::UnorderedAccess,
+        _ => RegisterClass::ShaderResource,
+    };
+    let mut resource = Resource::new(ResourceKind::RawBuffer, Register::new(class, 0));
+    match opcode {
+        Opcode::DclConstantBuffer => {
+            let rows = if program.has_ranges() { word } else { program.operands(instruction)[0].values[1] };
+            resource.kind = ResourceKind::ConstantBuffer;
+            resource.size = 16 * if rows == 0 { BUFFER_ROWS } else { rows.min(BUFFER_ROWS) };
+        }
+        Opcode::DclSampler => {
+            resource.kind = ResourceKind::Sampler;
+            resource.comparison = controls & 15 == SamplerMode::Comparison as u32;
+        }
+        Opcode::DclResource | Opcode::DclUavTyped => {
+            let kind = |code| Dimension::from_code(code)?.kind().filter(|kind| kind.has_texels());
+            resource.kind = known(kind, controls & 31, "resource dimension")?;
+            resource.component = known(ReturnType::from_code, word & 15, "return type")?.component();
+            resource.samples = if resource.kind.is_multisampled() { controls >> 5 & 0x7f } else { 0 };
+        }
+        Opcode::DclResourceStructured | Opcode::DclUavStructured => {
+            (resource.kind, resource.size) = (ResourceKind::StructuredBuffer, stride(word)?);
+        }
+        _ => {}
+    }
+    if resource.is_writable() {
+        let can_be_written = !resource.kind.is_cube() && !resource.kind.is_multisampled();
+        ensure!(can_be_written, Invalid, "a {} cannot be writable", resource.kind);
+        resource.globally_coherent = controls & controls::COHERENT != 0;
+        resource.rasterizer_ordered = controls & controls::ORDERED != 0;
+        resource.counter = controls & controls::COUNTER != 0;
+    }
+    Ok(resource)
+}

@@ -1,0 +1,185 @@
+//! Arithmetic and moves. Each instruction reads all its sources before it writes.
+
+use super::Lift;
+use super::registers::{Lanes, first};
+use crate::{Instruction, Kind, Opcode, Operand};
+use dxshift_interface::{Result, lanes_of};
+use dxshift_ir::{Fineness, Flags, Inst, Lane, Op, Scalar, Shape, Value};
+
+/// One bit for each double that a mask of 32-bit lanes touches.
+pub(super) fn double_mask(mask: u8) -> u8 {
+    u8::from(mask & 0b0011 != 0) | u8::from(mask & 0b1100 != 0) << 1
+}
+
+/// The IR's form of a derivative instruction.
+pub(super) fn derivative_of(opcode: Opcode) -> Option<(Op, Fineness)> {
+    Some(match opcode {
+        Opcode::DerivRtx => (Op::DerivativeX, Fineness::Any),
+        Opcode::DerivRty => (Op::DerivativeY, Fineness::Any),
+        Opcode::DerivRtxCoarse => (Op::DerivativeX, Fineness::Coarse),
+        Opcode::DerivRtyCoarse => (Op::DerivativeY, Fineness::Coarse),
+        Opcode::DerivRtxFine => (Op::DerivativeX, Fineness::Fine),
+        Opcode::DerivRtyFine => (Op::DerivativeY, Fineness::Fine),
+        _ => return None,
+    })
+}
+
+impl Lift<'_> {
+    /// An instruction that is one operation of the IR.
+    #[inline]
+    pub(super) fn lanewise(&mut self, instruction: &Instruction, op: Op, operands: &[Operand]) -> Result<()> {
+        let (destination, kinds) = (&operands[0], instruction.opcode.operands());
+        let (to, from) = (kinds[0].scalar(), kinds[1].scalar());
+        let mask = match (to, from) {
+            (Scalar::F64, _) => double_mask(destination.mask()),
+            // Results that are narrower than their doubles are packed into the destination's lanes.
+            (_, Scalar::F64) => first(destination.mask().count_ones().min(2) as usize),
+            _ => destination.mask(),
+        };
+        if mask == 0 {
+            return Ok(());
+        }
+        let mut sources = [Value::NONE; 4];
+        for (value, operand) in sources.iter_mut().zip(&operands[1..]) {
+            *value = if from == Scalar::F64 { self.double_source(operand, mask)? } else { self.source(operand, mask, from)? };
+        }
+        if matches!(op, Op::UExtractBits | Op::SExtractBits | Op::InsertBits) {
+            // The bytecode puts the width first, and the IR last.
+            sources[..operands.len() - 1].reverse();
+        }
+        let is_test = matches!(op.shape(), Shape::FloatTest(_) | Shape::IntegerTest);
+        let ty = self.b.type_of(sources[0]).with_scalar(if is_test { Scalar::Bool } else { to });
+        let guard = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
+        let inst = Inst::from_array(op, ty, sources, operands.len() - 1).with_flags(guard | self.b.precision);
+        let result = self.b.emit(inst);
+        self.write_result(instruction, destination, result)
+    }
+
+    pub(super) fn arithmetic(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+        let opcode = instruction.opcode;
+        let (destinations, sources) = operands.split_at(opcode.destinations());
+        if let [first, second] = destinations {
+            return self.two_results(instruction, [first, second], sources);
+        }
+        let Some(destination) = destinations.first().filter(|destination| destination.mask() != 0) else { return Ok(()) };
+        let mask = destination.mask();
+        let result = match opcode {
+            Opcode::Mov => {
+                let lanes = self.moved(&sources[0], mask)?;
+                return self.write_moved(instruction, destination, &lanes);
+            }
+            Opcode::MovC => {
+                let lanes = self.choose(&sources[0], [&sources[1], &sources[2]], mask)?;
+                return self.write_moved(instruction, destination, &lanes);
+            }
+            Opcode::DMov => self.double_source(&sources[0], double_mask(mask))?,
+            Opcode::DMovC => {
+                let mask = double_mask(mask);
+                let condition = self.source(&sources[0], mask, Scalar::Bool)?;
+                let (a, b) = (self.double_source(&sources[1], mask)?, self.double_source(&sources[2], mask)?);
+                self.b.select(condition, a, b)
+            }
+            Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4 => {
+                let mask = first(2 + opcode as usize - Opcode::Dp2 as usize);
+                let (a, b) = (self.source(&sources[0], mask, Scalar::F32)?, self.source(&sources[1], mask, Scalar::F32)?);
+                self.b.binary(Op::Dot, a, b)
+            }
+            // A status is opaque, so ours is the answer itself.
+            Opcode::CheckAccess => self.source(&sources[0], 1, Scalar::Bool)?,
+            _ => self.derivative(opcode, operands)?,
+        };
+        self.write_result(instruction, destination, result)
+    }
+
+    pub(super) fn derivative(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<Value> {
+        let Some((op, fineness)) = derivative_of(opcode) else {
+            dxshift_interface::bail!(Invalid, "{opcode} cannot be executed");
+        };
+        let value = self.source(&operands[1], operands[0].mask(), Scalar::F32)?;
+        Ok(self.b.derivative(op, fineness, value))
+    }
+
+    /// The source of a move. With a modifier it is a float; without, its bits are kept.
+    #[inline]
+    fn moved(&mut self, operand: &Operand, mask: u8) -> Result<Lanes> {
+        if !operand.is_modified() {
+            return self.source_lanes(operand, mask, Scalar::Untyped);
+        }
+        let value = self.source(operand, mask, Scalar::F32)?;
+        Ok(self.lanes_of_value(value))
+    }
+
+    fn lanes_of_value(&self, value: Value) -> Lanes {
+        Lanes::from_mask(first(self.b.type_of(value).lanes()), |index| self.b.untyped_lane(value, index))
+    }
+
+    fn choose(&mut self, condition: &Operand, [a, b]: [&Operand; 2], mask: u8) -> Result<Lanes> {
+        let condition = self.source(condition, mask, Scalar::Bool)?;
+        let (a, b) = (self.moved(a, mask)?, self.moved(b, mask)?);
+        let chosen = self.b.select_lanes(condition, &a, &b);
+        Ok(self.lanes_of_value(chosen))
+    }
+
+    fn two_results(&mut self, instruction: &Instruction, destinations: [&Operand; 2], sources: &[Operand]) -> Result<()> {
+        let mut results = [Lanes::default(); 2];
+        for (second, result) in [false, true].into_iter().zip(&mut results) {
+            let mask = destinations[usize::from(second)].mask();
+            if mask != 0 {
+                *result = self.one_of_two_results(instruction.opcode, second, sources, mask)?;
+            }
+        }
+        let is_float = matches!(instruction.opcode.operands()[0], Kind::Float | Kind::Any);
+        destinations.into_iter().zip(results).try_for_each(|(destination, lanes)| match is_float {
+            true => self.write_moved(instruction, destination, &lanes),
+            false => self.write(destination, &lanes),
+        })
+    }
+
+    fn one_of_two_results(&mut self, opcode: Opcode, second: bool, sources: &[Operand], mask: u8) -> Result<Lanes> {
+        if opcode == Opcode::SwapC {
+            let (a, b) = (&sources[1], &sources[2]);
+            return self.choose(&sources[0], if second { [a, b] } else { [b, a] }, mask);
+        }
+        if opcode == Opcode::SinCos {
+            let angle = self.source(&sources[0], mask, Scalar::F32)?;
+            let result = self.b.apply(if second { Op::Cos } else { Op::Sin }, Flags::GUARDED, [angle]);
+            return Ok(self.lanes_of_value(result));
+        }
+        let (a, b) = (self.source(&sources[0], mask, Scalar::I32)?, self.source(&sources[1], mask, Scalar::I32)?);
+        let result = match (opcode, second) {
+            (Opcode::IMul, false) => self.b.binary(Op::SMulHigh, a, b),
+            (Opcode::UMul, false) => self.b.binary(Op::UMulHigh, a, b),
+            (Opcode::IMul | Opcode::UMul, true) => self.b.binary(Op::IMul, a, b),
+            (Opcode::UDiv, _) => self.b.apply(if second { Op::URem } else { Op::UDiv }, Flags::GUARDED, [a, b]),
+            (Opcode::UAddC, false) => self.b.binary(Op::IAdd, a, b),
+            (Opcode::UAddC, true) => {
+                let sum = self.b.binary(Op::IAdd, a, b);
+                self.one_if_less(sum, a)
+            }
+            (_, false) => self.b.binary(Op::ISub, a, b),
+            (_, true) => self.one_if_less(a, b),
+        };
+        Ok(self.lanes_of_value(result))
+    }
+
+    fn one_if_less(&mut self, a: Value, b: Value) -> Value {
+        let less = self.b.binary(Op::ULt, a, b);
+        let mask = self.b.reinterpret(less, Scalar::I32);
+        self.b.binary_bits(Op::And, mask, 1)
+    }
+
+    /// `a` in the lanes of `mask` if `condition` holds; `b` otherwise.
+    pub(super) fn select_row(&mut self, condition: Value, mask: u8, a: [Lane; 4], mut b: [Lane; 4]) -> [Lane; 4] {
+        match self.b.code().splat_bits(condition) {
+            Some(0) => {}
+            Some(_) => lanes_of(mask).for_each(|lane| b[lane] = a[lane]),
+            None if mask == 0 => {}
+            None => {
+                let (taken, kept) = (Lanes::from_mask(mask, |lane| a[lane]), Lanes::from_mask(mask, |lane| b[lane]));
+                let chosen = self.b.select_lanes(condition, &taken, &kept);
+                lanes_of(mask).enumerate().for_each(|(index, lane)| b[lane] = self.b.untyped_lane(chosen, index));
+            }
+        }
+        b
+    }
+}

@@ -1,0 +1,237 @@
+//! Control flow and subroutines.
+
+use super::Lift;
+use crate::names::controls;
+use crate::{File, Instruction, Opcode, Operand};
+use dxshift_interface::{Result, bail, ensure, error};
+use dxshift_ir::{Inst, Label, Op, Scalar, Type, Value, Variable};
+use smallvec::SmallVec;
+
+/// Direct3D's limit on calls inside one another. It also ends recursion.
+const CALL_NESTING: usize = 32;
+
+/// A construct of the bytecode that has not ended yet.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    kind: Kind,
+    /// What `break` and `continue` go to inside it.
+    break_to: Option<Label>,
+    continue_to: Option<Label>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// The main code or a subroutine: nothing outside it can be ended from inside.
+    Body,
+    Then,
+    Else,
+    Loop,
+    Switch,
+    /// A switch in which a case runs on into the next. It is a block with one `if` for each case.
+    FallingSwitch { selector: Value, matches_none: Value, has_entered: Variable, in_case: bool },
+}
+
+/// What a scan of one switch finds.
+#[derive(Default)]
+struct Cases {
+    literals: Vec<u32>,
+    defaults: usize,
+    falls_through: bool,
+}
+
+impl<'a> Lift<'a> {
+    /// Lifts code up to the next label or phase. `ret` leaves `block`, or else the shader.
+    pub(super) fn run(&mut self, mut position: usize, block: Option<Label>) -> Result<()> {
+        self.tables.open.push(Open { kind: Kind::Body, break_to: None, continue_to: None });
+        while let Some(instruction) = self.program.instructions.get(position) {
+            let (opcode, operands) = (instruction.opcode, self.program.operands(instruction));
+            if opcode == Opcode::Label || opcode.is_phase() {
+                break;
+            }
+            self.enter(instruction, operands);
+            self.spend(1)?;
+            if opcode.destinations() > 0 {
+                self.operation(instruction, operands)?;
+            } else if !opcode.is_declaration() {
+                position = self.control(position, block)?;
+            }
+            self.b.check()?;
+            position += 1;
+        }
+        ensure!(self.tables.open.pop().is_some_and(|open| open.kind == Kind::Body), Invalid, "an if, loop or switch never ends");
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn spend(&mut self, instructions: usize) -> Result<()> {
+        let most = dxshift_interface::limits::INSTRUCTIONS;
+        self.budget = self.budget.checked_sub(instructions).ok_or_else(|| error!(Limit, "the shader grows past {most} instructions"))?;
+        Ok(())
+    }
+
+    /// Lifts the subroutine or phase whose code starts at `position`.
+    pub(super) fn inline(&mut self, position: usize) -> Result<()> {
+        ensure!(self.call_depth < CALL_NESTING, Invalid, "calls nest deeper than {CALL_NESTING}, or recurse");
+        self.call_depth += 1;
+        let block = self.b.begin_block();
+        self.run(position, Some(block))?;
+        self.b.end();
+        self.call_depth -= 1;
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, file: File, id: u32) -> Result<()> {
+        let Some(&label) = self.tables.named.get(&(file, id)) else { bail!(Invalid, "{file}{id} is called but has no code") };
+        self.inline(label + 1)
+    }
+
+    fn test(&mut self, instruction: &Instruction, operand: &Operand) -> Result<Value> {
+        let is_set = self.source(operand, 1, Scalar::Bool)?;
+        Ok(if instruction.controls & controls::NOT_ZERO != 0 { is_set } else { self.b.emit(Inst::new(Op::Not, Type::BOOL, [is_set])) })
+    }
+
+    fn innermost(&mut self) -> &mut Open {
+        let last = self.tables.open.len() - 1;
+        &mut self.tables.open[last]
+    }
+
+    /// Gives the position of the last instruction that it dealt with.
+    fn control(&mut self, position: usize, block: Option<Label>) -> Result<usize> {
+        let instruction: &'a Instruction = &self.program.instructions[position];
+        let (opcode, operands, outer) = (instruction.opcode, self.program.operands(instruction), *self.innermost());
+        let condition = if opcode.has_test() { self.test(instruction, &operands[0])? } else { Value::NONE };
+        let is_conditional = opcode.has_test() && !matches!(opcode, Opcode::If | Opcode::Discard);
+        if is_conditional {
+            self.b.begin_if(condition);
+        }
+        let misplaced = || error!(Invalid, "{opcode} is outside the construct that it belongs to");
+        match (opcode, outer.kind) {
+            (Opcode::If, _) => {
+                self.b.begin_if(condition);
+                self.tables.open.push(Open { kind: Kind::Then, ..outer });
+            }
+            (Opcode::Else, Kind::Then) => {
+                self.b.begin_else();
+                self.innermost().kind = Kind::Else;
+            }
+            (Opcode::Loop, _) => {
+                let label = Some(self.b.begin_loop(self.tables.carried.of(position)));
+                self.tables.open.push(Open { kind: Kind::Loop, break_to: label, continue_to: label });
+            }
+            (Opcode::Switch, _) => self.begin_switch(position, &operands[0])?,
+            (Opcode::Case | Opcode::Default, Kind::Switch | Kind::FallingSwitch { .. }) => return self.begin_case(position),
+            (Opcode::EndIf, Kind::Then | Kind::Else)
+            | (Opcode::EndLoop, Kind::Loop)
+            | (Opcode::EndSwitch, Kind::Switch | Kind::FallingSwitch { .. }) => {
+                if matches!(outer.kind, Kind::FallingSwitch { in_case: true, .. }) {
+                    self.b.end();
+                }
+                self.b.end();
+                self.tables.open.pop();
+            }
+            (Opcode::Else | Opcode::Case | Opcode::Default | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch, _) => {
+                return Err(misplaced());
+            }
+            (Opcode::Break | Opcode::BreakC, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
+            (Opcode::Continue | Opcode::ContinueC, _) => self.b.continue_loop(outer.continue_to.ok_or_else(misplaced)?),
+            (Opcode::Ret | Opcode::RetC, _) => match block {
+                Some(block) => self.b.exit(block),
+                None => self.finish_invocation(),
+            },
+            (Opcode::Abort, _) => self.finish_invocation(),
+            (Opcode::Call | Opcode::CallC, _) => {
+                let label = &operands[operands.len() - 1];
+                self.call(label.file, label.values[0])?;
+            }
+            (Opcode::InterfaceCall, _) => self.call_interface(instruction, &operands[0])?,
+            (Opcode::Discard, _) if self.b.code().splat_bits(condition) == Some(0) => {}
+            (Opcode::Discard, _) => drop(self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]))),
+            _ => self.operation(instruction, operands)?,
+        }
+        if is_conditional {
+            self.b.end();
+        }
+        Ok(position)
+    }
+
+    /// The literal of a `case`, or `None` for `default`.
+    fn case_literal(&self, instruction: &Instruction) -> Result<Option<u32>> {
+        let operand = self.program.operands(instruction).first();
+        ensure!(operand.is_none_or(|operand| operand.file == File::Immediate32), Invalid, "a case is not a literal");
+        Ok(operand.map(|operand| operand.values[0]))
+    }
+
+    fn scan_cases(&mut self, switch: usize) -> Result<Cases> {
+        let (mut cases, mut depth, mut previous) = (Cases::default(), 0, Opcode::Switch);
+        for instruction in &self.program.instructions[switch + 1..] {
+            self.spend(usize::from(depth > 0 && instruction.opcode == Opcode::Switch))?;
+            match instruction.opcode {
+                Opcode::Case | Opcode::Default if depth == 0 => {
+                    let ends_case = matches!(previous, Opcode::Break | Opcode::Continue | Opcode::Ret);
+                    cases.falls_through |= !ends_case && !matches!(previous, Opcode::Switch | Opcode::Case | Opcode::Default);
+                    match self.case_literal(instruction)? {
+                        Some(literal) => cases.literals.push(literal),
+                        None => cases.defaults += 1,
+                    }
+                }
+                Opcode::EndSwitch if depth == 0 => break,
+                opcode => {
+                    ensure!(previous != Opcode::Switch || depth > 0, Invalid, "{opcode} comes before the first case");
+                    depth += i32::from(opcode == Opcode::Switch) - i32::from(opcode == Opcode::EndSwitch);
+                }
+            }
+            previous = instruction.opcode;
+        }
+        cases.literals.sort_unstable();
+        let is_unique = cases.defaults <= 1 && cases.literals.array_windows().all(|[a, b]| a != b);
+        ensure!(is_unique, Invalid, "a switch has the same case twice");
+        Ok(cases)
+    }
+
+    fn begin_switch(&mut self, position: usize, operand: &Operand) -> Result<()> {
+        let (selector, cases) = (self.source(operand, 1, Scalar::I32)?, self.scan_cases(position)?);
+        let (kind, label) = if cases.falls_through {
+            let label = self.b.begin_block();
+            let mut matches_none = self.b.boolean(true);
+            for literal in cases.literals {
+                let differs = self.b.binary_bits(Op::INe, selector, literal.into());
+                matches_none = self.b.binary(Op::And, matches_none, differs);
+            }
+            let has_entered = self.b.declare(Scalar::Bool, 1);
+            (Kind::FallingSwitch { selector, matches_none, has_entered, in_case: false }, label)
+        } else {
+            (Kind::Switch, self.b.begin_switch(selector))
+        };
+        let outer = *self.innermost();
+        self.tables.open.push(Open { kind, break_to: Some(label), ..outer });
+        Ok(())
+    }
+
+    /// Opens one arm for a run of `case`s, and gives the position of the last.
+    fn begin_case(&mut self, position: usize) -> Result<usize> {
+        let is_case = |instruction: &&Instruction| matches!(instruction.opcode, Opcode::Case | Opcode::Default);
+        let (mut literals, mut is_default) = (SmallVec::<[u32; 8]>::new(), false);
+        for instruction in self.program.instructions[position..].iter().take_while(is_case) {
+            match self.case_literal(instruction)? {
+                Some(literal) => literals.push(literal),
+                None => is_default = true,
+            }
+        }
+        if let Kind::FallingSwitch { selector, matches_none, has_entered, ref mut in_case } = self.innermost().kind {
+            if std::mem::replace(in_case, true) {
+                self.b.end();
+            }
+            let mut enters = self.b.read(has_entered, Type::BOOL);
+            for &literal in &literals {
+                let matches = self.b.binary_bits(Op::IEq, selector, literal.into());
+                enters = self.b.binary(Op::Or, enters, matches);
+            }
+            enters = if is_default { self.b.binary(Op::Or, enters, matches_none) } else { enters };
+            self.b.write(has_entered, enters);
+            self.b.begin_if(enters);
+        } else {
+            self.b.begin_case(&literals, is_default);
+        }
+        Ok(position + literals.len() + usize::from(is_default) - 1)
+    }
+}

@@ -1,0 +1,156 @@
+//! Raw and structured buffers, group-shared memory, atomics and barriers.
+
+use super::Lift;
+use super::registers::first;
+use super::texture::sparse_flag;
+use crate::{File, Instruction, Opcode, Operand};
+use dxshift_interface::{ResourceKind, Result, Stage, bail, ensure, lane_runs, lanes_of};
+use dxshift_ir::{Barrier, Combine, Inst, Lane, Op, Scalar, Type, Value};
+
+/// Where an access starts.
+enum Address {
+    Shared { object: usize, word: Value },
+    Buffer { handle: Value, element: Value, offset: Value },
+}
+
+impl Lift<'_> {
+    /// `element` is absent for a raw access.
+    fn address(&mut self, memory: &Operand, element: Value, offset: Value) -> Result<Address> {
+        if memory.file != File::Shared {
+            let handle = self.handle(memory)?;
+            let resource = self.b.resource(handle);
+            let fits = element.is_some() == (resource.kind == ResourceKind::StructuredBuffer);
+            ensure!(fits, Invalid, "the {} at {} is not addressed like one", resource.kind, resource.register);
+            return Ok(Address::Buffer { handle, element, offset });
+        }
+        let (object, stride) = self.shared(memory)?;
+        let mut word = self.b.binary_bits(Op::UShr, offset, 2);
+        if element.is_some() {
+            let start = self.b.binary_bits(Op::IMul, element, (stride / 4).into());
+            word = self.b.binary(Op::IAdd, start, word);
+        }
+        Ok(Address::Shared { object, word })
+    }
+
+    fn shared(&self, memory: &Operand) -> Result<(usize, u32)> {
+        let Some(&shared) = self.tables.shared.get(&memory.values[0]) else {
+            bail!(Invalid, "g{} is used but not declared", memory.values[0]);
+        };
+        Ok(shared)
+    }
+
+    /// The address from one operand for a raw access, or from two for a structured one.
+    fn address_from(&mut self, memory: &Operand, operands: &[Operand]) -> Result<Address> {
+        let element = if operands.len() == 2 { self.source(&operands[0], 1, Scalar::I32)? } else { Value::NONE };
+        let offset = self.source(&operands[operands.len() - 1], 1, Scalar::I32)?;
+        self.address(memory, element, offset)
+    }
+
+    pub(super) fn load_words(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+        let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
+        let (place, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
+        let read = lanes_of(destinations[0].mask()).fold(0_u8, |read, position| read | 1 << memory.lane(position));
+        match self.address_from(memory, place)? {
+            Address::Buffer { handle, element, offset } => {
+                let ty = Scalar::I32.times((read | 1).ilog2() as usize + 1);
+                let load = Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(sparse_flag(destinations));
+                let loaded = self.b.emit(load);
+                self.write_access(instruction, destinations, loaded, memory)
+            }
+            Address::Shared { object, word } => {
+                ensure!(destinations.len() == 1, Invalid, "group-shared memory has no tiles to report on");
+                let mut row = [Lane::UNDEFINED; 4];
+                for lane in lanes_of(read) {
+                    let index = self.b.binary_bits(Op::IAdd, word, lane as u64);
+                    let loaded = self.b.load(object, index);
+                    row[lane] = Lane::new(loaded, 0);
+                }
+                self.write_swizzled(instruction, &destinations[0], row, memory)
+            }
+        }
+    }
+
+    pub(super) fn store_words(&mut self, operands: &[Operand]) -> Result<()> {
+        let (memory, stored) = (&operands[0], &operands[operands.len() - 1]);
+        match self.address_from(memory, &operands[1..operands.len() - 1])? {
+            Address::Buffer { handle, element, offset } => {
+                for run in lane_runs(memory.mask()) {
+                    let value = self.source(stored, first(run.len()) << run.start, Scalar::I32)?;
+                    let offset = self.b.binary_bits(Op::IAdd, offset, 4 * run.start as u64);
+                    self.b.emit(Inst::new(Op::StoreBuffer, Type::VOID, [handle, element, offset, value]));
+                }
+            }
+            Address::Shared { object, word } => {
+                for lane in lanes_of(memory.mask()) {
+                    let (index, value) = (self.b.binary_bits(Op::IAdd, word, lane as u64), self.source(stored, 1 << lane, Scalar::I32)?);
+                    self.b.store(object, index, 0, value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+        let combine = match instruction.opcode {
+            Opcode::AtomicAnd | Opcode::ImmAtomicAnd => Combine::And,
+            Opcode::AtomicOr | Opcode::ImmAtomicOr => Combine::Or,
+            Opcode::AtomicXor | Opcode::ImmAtomicXor => Combine::Xor,
+            Opcode::AtomicCmpStore | Opcode::ImmAtomicCmpExch => Combine::CompareExchange,
+            Opcode::AtomicIMax | Opcode::ImmAtomicIMax => Combine::SMax,
+            Opcode::AtomicIMin | Opcode::ImmAtomicIMin => Combine::SMin,
+            Opcode::AtomicUMax | Opcode::ImmAtomicUMax => Combine::UMax,
+            Opcode::AtomicUMin | Opcode::ImmAtomicUMin => Combine::UMin,
+            Opcode::ImmAtomicExch => Combine::Exchange,
+            _ => Combine::Add,
+        };
+        let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
+        let (memory, place) = (&destinations[destinations.len() - 1], &sources[0]);
+        let value = self.source(&sources[sources.len() - 1], 1, Scalar::I32)?;
+        let comparand = if sources.len() == 3 { self.source(&sources[1], 1, Scalar::I32)? } else { Value::NONE };
+        let atomic = |op| Inst::new(op, Type::I32, []).with_target(0, combine as u32);
+
+        let kind = match memory.file {
+            File::Shared if self.shared(memory)?.1 == 0 => ResourceKind::RawBuffer,
+            File::Shared => ResourceKind::StructuredBuffer,
+            _ => self.handle(memory).map(|handle| self.b.resource(handle).kind)?,
+        };
+        let old = if kind.has_bytes() {
+            let x = self.source(place, 1, Scalar::I32)?;
+            let (element, offset) = if kind == ResourceKind::RawBuffer { (Value::NONE, x) } else { (x, self.source(place, 2, Scalar::I32)?) };
+            match self.address(memory, element, offset)? {
+                Address::Shared { object, word } => self.b.atomic(object, word, combine, value, comparand),
+                Address::Buffer { handle, .. } => {
+                    let inst = self.b.with_operands(atomic(Op::AtomicBuffer), &[handle, element, offset, value, comparand]);
+                    self.b.emit(inst)
+                }
+            }
+        } else {
+            let (handle, coordinate) = (self.handle(memory)?, self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?);
+            let inst = self.b.with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
+            self.b.emit(inst)
+        };
+        if destinations.len() == 2 { self.write_result(instruction, &destinations[0], old) } else { Ok(()) }
+    }
+
+    pub(super) fn counter(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+        let op = if instruction.opcode == Opcode::ImmAtomicAlloc { Op::IncrementCounter } else { Op::DecrementCounter };
+        let handle = self.handle(&operands[1])?;
+        let place = self.b.code()[handle].imm as usize;
+        // The declarations of append and consume buffers do not mention the counter.
+        self.b.module.interface.resources[place].counter = true;
+        let count = self.b.emit(Inst::new(op, Type::I32, [handle]));
+        self.write_result(instruction, &operands[0], count)
+    }
+
+    pub(super) fn barrier(&mut self, instruction: &Instruction) -> Result<()> {
+        let meanings = [Barrier::THREADS, Barrier::SHARED_MEMORY, Barrier::GROUP_MEMORY, Barrier::DEVICE_MEMORY];
+        let mut barrier: Barrier = lanes_of(instruction.controls as u8).map(|bit| meanings[bit]).collect();
+        if barrier == Barrier::GROUP_MEMORY && self.program.stage != Stage::Compute {
+            barrier = Barrier::DEVICE_MEMORY;
+        }
+        if !barrier.is_empty() {
+            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,281 @@
+//! Reading and writing operands.
+
+use super::{Indexable, Lift};
+use crate::declarations::BUFFER_ROWS;
+use crate::{File, Instruction, Operand};
+use dxshift_interface::{Result, bail, ensure, lane_runs, lanes_of};
+use dxshift_ir::{Inst, Lane, Op, Scalar, Type, Value, Variable};
+use std::ops::Deref;
+
+/// Up to four lanes, without gaps.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lanes {
+    lanes: [Lane; 4],
+    count: usize,
+}
+
+impl Lanes {
+    /// One lane for each position in `mask`.
+    #[inline]
+    pub fn from_mask(mask: u8, mut lane_at: impl FnMut(usize) -> Lane) -> Self {
+        let mut lanes = Self::default();
+        for position in lanes_of(mask) {
+            lanes.lanes[lanes.count & 3] = lane_at(position);
+            lanes.count += 1;
+        }
+        lanes
+    }
+}
+
+impl Deref for Lanes {
+    type Target = [Lane];
+
+    #[inline]
+    fn deref(&self) -> &[Lane] {
+        &self.lanes[..self.count]
+    }
+}
+
+/// The mask of the first `count` lanes.
+pub(super) fn first(count: usize) -> u8 {
+    (1 << count) - 1
+}
+
+impl Lift<'_> {
+    /// All lanes of a value, followed by undefined ones.
+    #[inline]
+    pub(super) fn row_of(&self, value: Value) -> [Lane; 4] {
+        let count = self.b.type_of(value).lanes();
+        std::array::from_fn(|index| if index < count { self.b.untyped_lane(value, index) } else { Lane::UNDEFINED })
+    }
+
+    /// An operand's index at `position`.
+    #[inline]
+    pub(super) fn index(&mut self, operand: &Operand, position: usize) -> Result<Value> {
+        self.index_from(operand, position, 0)
+    }
+
+    /// An operand's index at `position`, counted from `first`.
+    pub(super) fn index_from(&mut self, operand: &Operand, position: usize, first: u32) -> Result<Value> {
+        let index = self.program.index(operand, position);
+        let base = self.b.uint(index.base.wrapping_sub(first));
+        let Some(relative) = index.relative else { return Ok(base) };
+        let computed = self.source(relative, 1, Scalar::I32)?;
+        Ok(self.b.emit(Inst::new(Op::IAdd, Type::I32, [computed, base])))
+    }
+
+    /// The first variable of an `r` register.
+    #[inline]
+    pub(super) fn temp(&self, operand: &Operand) -> Variable {
+        self.temps.offset(4 * operand.values[0] as usize)
+    }
+
+    pub(super) fn indexable(&self, operand: &Operand) -> Result<Indexable> {
+        let Some(&array) = self.tables.indexables.get(&operand.values[0]) else {
+            bail!(Invalid, "x{} is used but not declared", operand.values[0]);
+        };
+        Ok(array)
+    }
+
+    /// The lanes that an operand gives for the positions in `mask`, before its modifiers.
+    /// What has no type of its own is loaded as `preferred`.
+    #[inline]
+    pub(super) fn source_lanes(&mut self, operand: &Operand, mask: u8, preferred: Scalar) -> Result<Lanes> {
+        if operand.file == File::Temp {
+            let first = self.temp(operand);
+            return Ok(Lanes::from_mask(mask, |position| self.b.get(first.offset(operand.lane(position)))));
+        }
+        if matches!(operand.file, File::Immediate32 | File::Immediate64) {
+            let scalar = if preferred == Scalar::F32 { preferred } else { Scalar::I32 };
+            let mut last = (0, Lane::UNDEFINED);
+            return Ok(Lanes::from_mask(mask, |position| {
+                let bits = operand.values[operand.lane(position)];
+                if bits != last.0 || last.1 == Lane::UNDEFINED {
+                    last = (bits, Lane::new(self.b.constant(scalar, bits.into()), 0));
+                }
+                last.1
+            }));
+        }
+        let row = self.row(operand, preferred)?;
+        Ok(Lanes::from_mask(mask, |position| row[operand.lane(position)]))
+    }
+
+    /// All lanes of a register that is neither a temporary nor a literal.
+    fn row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
+        let value = match operand.file {
+            File::ConstantBuffer => return self.constant_row(operand, preferred),
+            File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant | File::Output => {
+                return self.varying_row(operand);
+            }
+            File::IndexableTemp => match self.indexable(operand)? {
+                Indexable::Variables(_, rows) if operand.values[1] >= rows => return Ok(Default::default()),
+                Indexable::Variables(first, _) => return Ok(self.variable_row(first, operand.values[1] as usize)),
+                Indexable::Object(object) => {
+                    let index = self.index(operand, 1)?;
+                    self.b.load(object, index)
+                }
+            },
+            File::ImmediateBuffer => {
+                let Some(table) = self.immediate_buffer else { bail!(Invalid, "icb is used but not declared") };
+                let index = self.index(operand, 0)?;
+                self.b.load(table, index)
+            }
+            File::This => {
+                let slot = self.index(operand, 0)?;
+                self.class_instance(slot)?
+            }
+            File::ForkInstanceId | File::JoinInstanceId => self.b.uint(self.phase_instance.unwrap_or(0)),
+            File::CycleCounter => self.b.emit(Inst::new(Op::Clock, Scalar::I32.times(2), [])),
+            file => match file.system_input() {
+                Some(system_value) => self.b.system_value(system_value),
+                None => bail!(Invalid, "{file} cannot be read as a value"),
+            },
+        };
+        let row = self.row_of(value);
+        Ok(if self.b.type_of(value).lanes() == 1 && operand.file != File::IndexableTemp { [row[0]; 4] } else { row })
+    }
+
+    pub(super) fn variable_row(&self, first: Variable, register: usize) -> [Lane; 4] {
+        std::array::from_fn(|lane| self.b.get(first.offset(4 * register + lane)))
+    }
+
+    fn constant_row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
+        let row = self.index(operand, 1 + usize::from(self.program.has_ranges()))?;
+        let scalar = if preferred == Scalar::Bool { Scalar::I32 } else { preferred };
+        if operand.is_relative(0) {
+            return self.chosen_constant_row(operand, row);
+        }
+        let handle = self.handle(operand)?;
+        Ok(self.load_row(handle, row, scalar))
+    }
+
+    pub(super) fn load_row(&mut self, handle: Value, row: Value, scalar: Scalar) -> [Lane; 4] {
+        if let Some(row) = self.b.code().splat_bits(row) {
+            if row >= BUFFER_ROWS.into() {
+                return Default::default();
+            }
+            // Games read past the declared size, and get what is bound there.
+            let place = self.b.code()[handle].imm as usize;
+            let size = &mut self.b.module.interface.resources[place].size;
+            *size = (*size).max(16 * (row as u32 + 1));
+        }
+        let loaded = self.b.load_row(handle, row, scalar);
+        std::array::from_fn(|index| Lane::new(loaded, index))
+    }
+
+    /// An operand as a value with one lane of `scalar` for each position in `mask`, which is not empty.
+    #[inline]
+    pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
+        let lanes = self.source_lanes(operand, mask, scalar)?;
+        let value = self.b.cast(&lanes, scalar);
+        Ok(if operand.is_modified() { self.modify(operand, value) } else { value })
+    }
+
+    /// An operand as doubles. `mask` has a bit for each: the one in `xy`, and the one in `zw`.
+    pub(super) fn double_source(&mut self, operand: &Operand, mask: u8) -> Result<Value> {
+        let halves = self.source_lanes(operand, 15, Scalar::I32)?;
+        let doubles = Lanes::from_mask(mask, |pair| {
+            let bits = self.b.cast(&halves[2 * pair..][..2], Scalar::I32);
+            let double = self.b.bitcast(bits, Scalar::F64.times(1));
+            self.b.lane(double, 0)
+        });
+        let value = self.b.compose(&doubles);
+        Ok(self.modify(operand, value))
+    }
+
+    pub(super) fn modify(&mut self, operand: &Operand, mut value: Value) -> Value {
+        let (negate, magnitude) = match self.b.type_of(value).scalar() {
+            Scalar::Bool => return value,
+            Scalar::I32 => (Op::INeg, None),
+            _ => (Op::FNeg, Some(Op::FAbs)),
+        };
+        if let Some(magnitude) = magnitude.filter(|_| operand.is_absolute()) {
+            value = self.b.unary(magnitude, value);
+        }
+        if operand.is_negated() { self.b.unary(negate, value) } else { value }
+    }
+
+    /// Writes the result of an instruction: a scalar, or one lane for each lane of the destination.
+    #[inline]
+    pub(super) fn write_result(&mut self, instruction: &Instruction, destination: &Operand, mut value: Value) -> Result<()> {
+        let ty = self.b.type_of(value);
+        if instruction.saturates() && ty.scalar().is_float() {
+            value = self.b.unary(Op::Saturate, value);
+        }
+        if ty.scalar() == Scalar::F64 {
+            return self.write_doubles(destination, value);
+        }
+        let mut next = 0;
+        let lanes = Lanes::from_mask(destination.mask(), |_| {
+            next += 1;
+            self.b.untyped_lane(value, next.min(ty.lanes()) - 1)
+        });
+        self.write(destination, &lanes)
+    }
+
+    fn write_doubles(&mut self, destination: &Operand, value: Value) -> Result<()> {
+        let mut halves = [Lane::UNDEFINED; 4];
+        let pairs = lanes_of(super::arithmetic::double_mask(destination.mask()));
+        for (index, pair) in pairs.enumerate() {
+            let double = self.b.extract(value, index);
+            let bits = self.b.bitcast(double, Scalar::I32.times(2));
+            halves[2 * pair..][..2].copy_from_slice(&self.row_of(bits)[..2]);
+        }
+        self.write(destination, &Lanes::from_mask(destination.mask(), |position| halves[position]))
+    }
+
+    /// Writes the lanes of `row` that the swizzle of `selector` picks for the destination.
+    pub(super) fn write_swizzled(&mut self, instruction: &Instruction, destination: &Operand, row: [Lane; 4], selector: &Operand) -> Result<()> {
+        let lanes = Lanes::from_mask(destination.mask(), |position| row[selector.lane(position)]);
+        self.write_moved(instruction, destination, &lanes)
+    }
+
+    /// Writes lanes that keep their bits, unless the instruction saturates them.
+    #[inline]
+    pub(super) fn write_moved(&mut self, instruction: &Instruction, destination: &Operand, lanes: &[Lane]) -> Result<()> {
+        if instruction.saturates() && !lanes.is_empty() {
+            let value = self.b.cast(lanes, Scalar::F32);
+            return self.write_result(instruction, destination, value);
+        }
+        self.write(destination, lanes)
+    }
+
+    /// Writes one lane for each lane of the destination.
+    #[inline]
+    pub(super) fn write(&mut self, destination: &Operand, lanes: &[Lane]) -> Result<()> {
+        if destination.file == File::Temp {
+            self.write_variables(self.temp(destination), destination.mask(), lanes);
+            return Ok(());
+        }
+        match destination.file {
+            File::Null => Ok(()),
+            File::IndexableTemp => self.write_indexable(destination, lanes),
+            _ => self.write_output(destination, lanes),
+        }
+    }
+
+    #[inline]
+    pub(super) fn write_variables(&mut self, first: Variable, mask: u8, lanes: &[Lane]) {
+        lanes_of(mask).zip(lanes).for_each(|(position, &lane)| self.b.set(first.offset(position), lane));
+    }
+
+    fn write_indexable(&mut self, destination: &Operand, mut lanes: &[Lane]) -> Result<()> {
+        let row = destination.values[1];
+        match self.indexable(destination)? {
+            Indexable::Variables(_, rows) if row >= rows => {}
+            Indexable::Variables(first, _) => self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes),
+            Indexable::Object(object) => {
+                let (index, element) = (self.index(destination, 1)?, self.b.module.objects[object].element);
+                let fits = destination.mask() <= first(element.lanes());
+                ensure!(fits, Invalid, "x{} has only {} lanes", destination.values[0], element.lanes());
+                for run in lane_runs(destination.mask()) {
+                    let (stored, rest) = lanes.split_at(run.len());
+                    let value = self.b.cast(stored, element.scalar());
+                    self.b.store(object, index, run.start, value);
+                    lanes = rest;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! Instructions and their operands.
+
+use super::{declaration, line, literal, put};
+use crate::names::{ReturnType, controls};
+use crate::{File, Instruction, Kind, Opcode, Operand, Program, Selection};
+use dxshift_interface::{MinPrecision, lane_letters};
+
+/// Deeper constructs are not indented further, so that the listing grows in step with the code.
+const MOST_INDENTS: usize = 64;
+
+pub(super) fn program(out: &mut String, program: &Program) {
+    line!(out, "{}_{}_{}", program.stage.prefix(), program.model.major, program.model.minor);
+    let mut depth = 0_usize;
+    for instruction in &program.instructions {
+        let opcode = instruction.opcode;
+        if matches!(opcode, Opcode::Else | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch) {
+            depth = depth.saturating_sub(1);
+        }
+        (0..depth.min(MOST_INDENTS)).for_each(|_| out.push_str("  "));
+        if opcode.is_declaration() { declaration::print(out, program, instruction) } else { operation(out, program, instruction) }
+        line!(out);
+        depth += usize::from(matches!(opcode, Opcode::If | Opcode::Else | Opcode::Loop | Opcode::Switch));
+    }
+}
+
+pub(super) fn return_types(out: &mut String, types: u32) {
+    let [x, y, z, w] = [0, 4, 8, 12].map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
+    put!(out, "({x},{y},{z},{w})");
+}
+
+fn mnemonic(out: &mut String, instruction: &Instruction) {
+    let (opcode, controls) = (instruction.opcode, instruction.controls);
+    out.push_str(opcode.name());
+    if opcode.has_test() {
+        out.push_str(if controls & controls::NOT_ZERO != 0 { "_nz" } else { "_z" });
+    }
+    // For `sync` this bit means `ugroup`, and FXC prints both.
+    out.push_str(if instruction.saturates() { "_sat" } else { "" });
+    let (offsets, shape) = (instruction.texel_offsets(), instruction.resource_shape());
+    out.push_str(if offsets.is_some() { "_aoffimmi" } else { "" });
+    out.push_str(if shape.is_some() { "_indexable" } else { "" });
+    match instruction.precise_lanes() {
+        0 => {}
+        15 => out.push_str(" [precise]"),
+        lanes => put!(out, " [precise({})]", lane_letters(lanes)),
+    }
+    if let Some([u, v, w]) = offsets {
+        put!(out, "({u},{v},{w})");
+    }
+    match shape {
+        Some((dimension, 0)) => put!(out, "({dimension})"),
+        Some((dimension, stride)) => put!(out, "({dimension}, stride={stride})"),
+        None => {}
+    }
+    if let Some(types) = instruction.return_types() {
+        return_types(out, types);
+    }
+    match opcode {
+        Opcode::ResInfo => out.push_str(["", "_rcpfloat", "_uint", ""][controls as usize & 3]),
+        Opcode::SampleInfo if controls & 1 != 0 => out.push_str("_uint"),
+        Opcode::Sync => {
+            let suffixes = [(8, "_uglobal"), (4, "_ugroup"), (2, "_g"), (1, "_t")].into_iter();
+            out.extend(suffixes.filter(|(bit, _)| controls & bit != 0).map(|(_, suffix)| suffix));
+        }
+        _ => {}
+    }
+}
+
+fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
+    let (opcode, operands) = (instruction.opcode, program.operands(instruction));
+    mnemonic(out, instruction);
+    if opcode != Opcode::Sync {
+        out.push(' ');
+    }
+    // Where the precision of a source differs from the result's, FXC notes the conversion.
+    let result = operands[..opcode.destinations()].iter().find(|destination| destination.file != File::Null);
+    let is_arithmetic = !opcode.operands().contains(&Kind::Object) && result.is_some();
+    for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
+        out.push_str(if position == 0 { "" } else { ", " });
+        let is_converted = is_arithmetic && position >= opcode.destinations() && kind == opcode.operands()[0];
+        let is_condition = matches!(opcode, Opcode::MovC) && position == 1;
+        let computed = result.filter(|_| is_converted && !is_condition).map(Operand::min_precision);
+        Printer { program, kind, computed }.operand(out, operand);
+    }
+    if opcode == Opcode::InterfaceCall {
+        put!(out, "[{}]", program.word(instruction, 0));
+    }
+}
+
+/// Prints the operands of one kind.
+#[derive(Clone, Copy)]
+pub(super) struct Printer<'a> {
+    pub program: &'a Program,
+    pub kind: Kind,
+    /// The precision that the instruction computes in, if it converts this operand to that.
+    pub computed: Option<Option<MinPrecision>>,
+}
+
+impl Printer<'_> {
+    pub fn operand(self, out: &mut String, operand: &Operand) {
+        out.push_str(if operand.is_negated() { "-" } else { "" });
+        out.push_str(if operand.is_absolute() { "|" } else { "" });
+        match operand.file {
+            File::Immediate32 | File::Immediate64 => self.literal(out, operand),
+            _ => self.register(out, operand),
+        }
+        out.push_str(if operand.is_absolute() { "|" } else { "" });
+        let name = |precision: Option<MinPrecision>| precision.map_or("def32", MinPrecision::name);
+        match (operand.min_precision(), self.computed) {
+            (own, Some(computed)) if own != computed => put!(out, " {{{} as {}}}", name(own), name(computed)),
+            (Some(own), _) => put!(out, " {{{own}}}"),
+            _ => {}
+        }
+        out.push_str(if operand.is_non_uniform() { " { nonuniform }" } else { "" });
+    }
+
+    fn literal(self, out: &mut String, operand: &Operand) {
+        let is_scalar = matches!(operand.selection(), Selection::None | Selection::Scalar);
+        let separator = if self.kind == Kind::Any { "," } else { ", " };
+        put!(out, "{}(", operand.file);
+        if operand.file == File::Immediate64 {
+            for (at, &[low, high]) in operand.values.as_chunks().0.iter().take(if is_scalar { 1 } else { 2 }).enumerate() {
+                out.push_str(if at == 0 { "" } else { ", " });
+                literal::double(out, u64::from(high) << 32 | u64::from(low));
+            }
+        } else {
+            for (at, &bits) in operand.values.iter().take(if is_scalar { 1 } else { 4 }).enumerate() {
+                out.push_str(if at == 0 { "" } else { separator });
+                literal::word(out, bits, self.kind);
+            }
+        }
+        out.push(')');
+    }
+
+    fn register(self, out: &mut String, operand: &Operand) {
+        let file = operand.file;
+        let is_range = self.program.has_ranges() && file.class().is_some();
+        out.extend(file.name().chars().map(|letter| if is_range { letter.to_ascii_uppercase() } else { letter }));
+        let is_vertex = matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint) && operand.index_count() == 2;
+        let has_number = !is_vertex && !matches!(file, File::ImmediateBuffer | File::This);
+        for position in 0..operand.index_count() {
+            let index = self.program.index(operand, position);
+            match index.relative {
+                None if position == 0 && has_number => put!(out, "{}", index.base),
+                None => put!(out, "[{}]", index.base),
+                Some(relative) => {
+                    out.push('[');
+                    Self { kind: Kind::Int, computed: None, ..self }.operand(out, relative);
+                    put!(out, " + {}]", index.base as i32);
+                }
+            }
+        }
+        let lanes = match operand.selection() {
+            Selection::None | Selection::Scalar | Selection::Mask(0) => return,
+            Selection::Mask(mask) => return put!(out, ".{}", lane_letters(mask)),
+            Selection::One(_) => 1,
+            Selection::Swizzle(_) => 4,
+        };
+        out.push('.');
+        out.extend((0..lanes).map(|position| lane_letters(1 << operand.lane(position))));
+    }
+}

@@ -1,0 +1,146 @@
+//! The tables of buffers, bindings and classes.
+
+use super::{Comment, line, put};
+use crate::names::ReturnType;
+use dxshift_container::definitions::{Binding, Definitions, InputKind};
+use dxshift_container::linkage::Linkage;
+use dxshift_interface::{Member, Model, RegisterClass, Result, TypeClass};
+
+pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()> {
+    let buffers = definitions.buffers()?;
+    if buffers.is_empty() {
+        return Ok(());
+    }
+    line!(out, "// Buffer Definitions: \n//");
+    for buffer in &buffers {
+        line!(out, "// {} {}\n// {{\n//", buffer.kind, Comment(&buffer.name));
+        for (variable, &[texture, textures, sampler, samplers]) in buffer.layout.members.iter().zip(&buffer.object_slots) {
+            let has_offset = variable.offset != u32::MAX;
+            member(out, variable, 0, 1);
+            if has_offset { put!(out, " Size: {:>5}", variable.size) } else { out.push_str(" Size:   N/A") }
+            line!(out, "{}", if variable.used { "" } else { " [unused]" });
+            for (title, letter, first, count) in [("Texture", 't', texture, textures), ("Sampler", 's', sampler, samplers)] {
+                match count {
+                    _ if first == u32::MAX => {}
+                    0 => {}
+                    1 => line!(out, "{:39}// {title}:   {letter}{first}", ""),
+                    _ => line!(out, "{:39}// {title}s: {letter}{first}-{letter}{}", "", first.wrapping_add(count - 1)),
+                }
+            }
+            for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
+                out.push_str(if index == 0 { "//      = " } else { "//        " });
+                row.iter().for_each(|word| put!(out, "{word:#010x} "));
+                line!(out);
+            }
+        }
+        line!(out, "//\n// }}\n//");
+    }
+    line!(out, "//");
+    Ok(())
+}
+
+/// Prints a member up to its offset, without ending the line.
+fn member(out: &mut String, variable: &Member, base: u32, depth: usize) {
+    let (ty, offset, indent) = (&variable.ty, base.wrapping_add(variable.offset), 4 * depth - 1);
+    let mut declaration = Comment(&ty.to_string()).to_string();
+    if matches!(ty.class, TypeClass::Struct | TypeClass::InterfaceClass) {
+        line!(out, "//{:indent$}{declaration}\n//{:indent$}{{\n//{:indent$}    ", "", "", "");
+        for inner in &ty.members {
+            member(out, inner, offset, depth + 1);
+            line!(out);
+        }
+        line!(out, "//");
+        declaration = "}".into();
+    }
+    let length = if ty.elements == 0 { String::new() } else { format!("[{}]", ty.elements) };
+    let text = format!("//{:indent$}{declaration} {}{length};", "", Comment(&variable.name));
+    if variable.offset == u32::MAX { put!(out, "{text:<39}// Offset:  N/A") } else { put!(out, "{text:<39}// Offset: {offset:>4}") }
+}
+
+pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()> {
+    let bindings = definitions.bindings()?.collect::<Result<Vec<_>>>()?;
+    if bindings.is_empty() {
+        return Ok(());
+    }
+    let has_ids = definitions.model >= Model::new(5, 1);
+    let (id_title, id_rule) = if has_ids { ("      ID", " -------") } else { ("", "") };
+    line!(out, "// Resource Bindings:\n//");
+    line!(out, "// Name                                 Type  Format         Dim{id_title}      HLSL Bind  Count");
+    line!(out, "// ------------------------------ ---------- ------- -----------{id_rule} -------------- ------");
+    for binding in &bindings {
+        let [kind, format, dimension] = describe(binding);
+        put!(out, "// {:<30} {kind:>10} {format:>7} {dimension:>11}", Comment(&binding.name));
+        let prefix = if binding.register.class == RegisterClass::ConstantBuffer { "c" } else { "" };
+        if has_ids {
+            put!(out, " {:>7}", format!("{prefix}{}{}", binding.register.class, binding.id).to_ascii_uppercase());
+        }
+        let count = if binding.count == 0 { "unbounded".into() } else { binding.count.to_string() };
+        line!(out, " {:>14} {count:>6} ", format!("{prefix}{}", binding.register));
+    }
+    line!(out, "//\n//");
+    Ok(())
+}
+
+/// The Type, Format and Dim columns.
+fn describe(binding: &Binding) -> [String; 3] {
+    const COMPARISON: u32 = 2;
+    let kind = match binding.kind {
+        InputKind::Sampler if binding.flags & COMPARISON != 0 => "sampler_c",
+        InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler => binding.kind.name(),
+        kind if kind.class() == RegisterClass::ShaderResource => "texture",
+        _ => "UAV",
+    };
+    let (format, dimension) = match binding.kind {
+        InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler => ("NA", "NA"),
+        InputKind::Structured => ("struct", "r/o"),
+        InputKind::WritableStructured => ("struct", "r/w"),
+        InputKind::Raw => ("byte", "r/o"),
+        InputKind::WritableRaw => ("byte", "r/w"),
+        InputKind::Append => ("struct", "append"),
+        InputKind::Consume => ("struct", "consume"),
+        InputKind::StructuredWithCounter => ("struct", "r/w+cnt"),
+        InputKind::Texture | InputKind::WritableTyped => {
+            let names = ["NA", "buf", "1d", "1darray", "2d", "2darray", "2dMS", "2darrayMS", "3d", "cube", "cubearray", "buf"];
+            let name = names.get(binding.dimension as usize).unwrap_or(&"?");
+            let samples = if name.ends_with("MS") && binding.samples != 0 { binding.samples.to_string() } else { String::new() };
+            let lanes = ["", "2", "3", "4"][binding.flags as usize >> 2 & 3];
+            let component = ReturnType::from_code(binding.return_type).map_or("?", ReturnType::name);
+            return [kind.into(), format!("{component}{lanes}"), format!("{name}{samples}")];
+        }
+    };
+    [kind, format, dimension].map(String::from)
+}
+
+pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
+    const RULE: &str = "// +----------+---------+---------------------------------------";
+    line!(out, "//\n// Available Class Types:\n//");
+    line!(out, "// Name                             ID CB Stride Texture Sampler");
+    line!(out, "// ------------------------------ ---- --------- ------- -------");
+    for (id, class) in linkage.types.iter().enumerate() {
+        let [stride, textures, samplers] = class.sizes;
+        line!(out, "// {:<30} {id:>4} {stride:>9} {textures:>7} {samplers:>7}", Comment(&class.name));
+    }
+    if !linkage.instances.is_empty() {
+        line!(out, "//\n// Available Class Instances:\n//");
+        line!(out, "// Name                        Type CB CB Offset Texture Sampler");
+        line!(out, "// --------------------------- ---- -- --------- ------- -------");
+    }
+    for instance in &linkage.instances {
+        let [buffer, offset, texture, sampler] = instance.places.map(|at| if at == 0xffff { "-".into() } else { at.to_string() });
+        let (name, class) = (Comment(&instance.name), instance.class);
+        line!(out, "// {name:<27} {class:>4} {buffer:>2} {offset:>9} {texture:>7} {sampler:>7}");
+    }
+    let total: u64 = linkage.slots.iter().map(|range| u64::from(range.count)).sum();
+    line!(out, "//\n// Interface slots, {total} total:\n//\n//             Slots\n{RULE}");
+    let mut first = 0;
+    for range in &linkage.slots {
+        let next = first + u64::from(range.count);
+        let last = if range.count > 1 { format!("-{}", next - 1) } else { String::new() };
+        put!(out, "// | Type ID  | {first:>3}{last:<4} |");
+        range.choices.iter().for_each(|(class, _)| put!(out, "{class:<5}"));
+        out.push_str("\n// | Table ID |         |");
+        range.choices.iter().for_each(|(_, table)| put!(out, "{table:<5}"));
+        line!(out, "\n{RULE}");
+        first = next;
+    }
+}

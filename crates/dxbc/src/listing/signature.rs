@@ -1,0 +1,102 @@
+//! The signature tables, and the notes on a stage's state that follow them.
+
+use super::{Comment, line};
+use crate::{File, Opcode, Program};
+use dxshift_container::{Container, signature};
+use dxshift_interface::{Domain, Interpolation, Result, Side, Stage, SystemValue, Varying};
+
+pub(super) fn tables(out: &mut String, container: &Container, program: &Program) -> Result<()> {
+    let controls = |opcode| program.instructions.iter().find(|at| at.opcode == opcode).map_or(0, |at| at.controls);
+    let domain = Domain::from_code(controls(Opcode::DclTessDomain));
+    let mut runs_per_sample = false;
+    for (side, title) in [(Side::Patch, "Patch Constant"), (Side::Input, "Input"), (Side::Output, "Output")] {
+        let Some(part) = signature::find(container, side) else { continue };
+        let mut elements = Vec::new();
+        signature::read(part, program.stage, side, &mut elements)?;
+        line!(out, "// {title} signature:\n//");
+        line!(out, "// Name                 Index   Mask Register SysValue  Format   Used");
+        line!(out, "// -------------------- ----- ------ -------- -------- ------- ------");
+        let has_streams = elements.iter().any(|element| element.stream != 0);
+        elements.iter().for_each(|element| row(out, element, side, domain, has_streams));
+        if elements.is_empty() {
+            line!(out, "// no {title}");
+        } else {
+            line!(out, "//");
+        }
+        out.push_str(if side == Side::Output { "" } else { "//\n" });
+        runs_per_sample |= elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
+    }
+    runs_per_sample |= program.instructions.iter().any(|instruction| {
+        (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode)
+            && Interpolation::from_code(instruction.controls & 15).is_some_and(Interpolation::is_per_sample)
+    });
+    if runs_per_sample && program.stage == Stage::Pixel {
+        line!(out, "// Pixel Shader runs at sample frequency\n//");
+    }
+    let name = |names: &[&'static str], opcode| names.get(controls(opcode) as usize).copied().unwrap_or("?");
+    if matches!(program.stage, Stage::Hull | Stage::Domain) {
+        let points = if program.stage == Stage::Hull { Opcode::DclOutputControlPointCount } else { Opcode::DclInputControlPointCount };
+        line!(out, "// Tessellation Domain   # of control points\n// -------------------- --------------------");
+        line!(out, "// {:<20} {:>20}\n//", name(&["?", "Isoline", "Triangle", "Quadrilateral"], Opcode::DclTessDomain), controls(points));
+    }
+    if program.stage == Stage::Hull {
+        let outputs = ["?", "Point", "Line", "Clockwise Triangles", "Counter-Clockwise Triangles"];
+        let spacings = ["?", "Integer", "Integer Power of 2", "Odd Fractional", "Even Fractional"];
+        line!(out, "// Tessellation Output Primitive  Partitioning Type \n// ------------------------------ ------------------");
+        line!(out, "// {:<30} {:<18}\n//", name(&outputs, Opcode::DclTessOutputPrimitive), name(&spacings, Opcode::DclTessPartitioning));
+    }
+    Ok(())
+}
+
+fn row(out: &mut String, element: &Varying, side: Side, domain: Option<Domain>, has_streams: bool) {
+    let columns = |mask: u8| -> String { "xyzw".char_indices().map(|(at, lane)| if mask >> at & 1 != 0 { lane } else { ' ' }).collect() };
+    let stream = if has_streams { format!("m{}:", element.stream) } else { String::new() };
+    let name = format!("{stream}{}", Comment(&element.semantic));
+    let (mask, register, used) = match element.register {
+        Some(register) => (columns(element.mask), register.to_string(), columns(element.used)),
+        None => ("N/A".into(), special_register(element, side).into(), if element.used != 0 { "YES" } else { "NO" }.into()),
+    };
+    let format = element.min_precision.map_or(element.component.name(), |precision| precision.name());
+    let (index, meaning) = (element.index, system_name(element, domain));
+    let gap = if register.len() > 8 { "    " } else { " " };
+    line!(out, "// {name:<20} {index:>5} {mask:>6}{gap}{register:>8} {meaning:>8} {format:>7} {used:>6}");
+}
+
+fn special_register(element: &Varying, side: Side) -> &'static str {
+    let is_it = |file: &&File| side == Side::Output && file.system_output() == element.system_value;
+    match element.system_value {
+        Some(SystemValue::PrimitiveId) => "primID",
+        Some(_) => File::ALL.iter().find(is_it).map_or("special", |file| file.name()),
+        None => "special",
+    }
+}
+
+fn system_name(element: &Varying, domain: Option<Domain>) -> &'static str {
+    let Some(value) = element.system_value else { return "NONE" };
+    match (value, domain) {
+        (SystemValue::Position, _) => "POS",
+        (SystemValue::ClipDistance, _) => "CLIPDST",
+        (SystemValue::CullDistance, _) => "CULLDST",
+        (SystemValue::RenderTargetArrayIndex, _) => "RTINDEX",
+        (SystemValue::ViewportArrayIndex, _) => "VPINDEX",
+        (SystemValue::VertexId, _) => "VERTID",
+        (SystemValue::PrimitiveId, _) => "PRIMID",
+        (SystemValue::InstanceId, _) => "INSTID",
+        (SystemValue::IsFrontFace, _) => "FFACE",
+        (SystemValue::SampleIndex, _) => "SAMPLE",
+        (SystemValue::TessFactor, Some(Domain::Isoline)) if element.index == 0 => "LINEDEN",
+        (SystemValue::TessFactor, Some(Domain::Isoline)) => "LINEDET",
+        (SystemValue::TessFactor, Some(Domain::Triangle)) => "TRIEDGE",
+        (SystemValue::TessFactor, _) => "QUADEDGE",
+        (SystemValue::InsideTessFactor, Some(Domain::Triangle)) => "TRIINT",
+        (SystemValue::InsideTessFactor, _) => "QUADINT",
+        (SystemValue::Target, _) => "TARGET",
+        (SystemValue::Depth, _) => "DEPTH",
+        (SystemValue::Coverage, _) => "COVERAGE",
+        (SystemValue::DepthGreaterEqual, _) => "DEPTHGE",
+        (SystemValue::DepthLessEqual, _) => "DEPTHLE",
+        (SystemValue::StencilRef, _) => "STENCILREF",
+        (SystemValue::InnerCoverage, _) => "INNERCOV",
+        _ => value.name(),
+    }
+}

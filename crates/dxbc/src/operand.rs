@@ -1,0 +1,209 @@
+//! Operands.
+
+use dxshift_interface::{MinPrecision, RegisterClass, SystemValue, coded_enum};
+
+coded_enum! {
+    /// A register file, named as listings do before Shader Model 5.1.
+    pub enum File {
+        Temp = 0, "r";
+        Input = 1, "v";
+        Output = 2, "o";
+        IndexableTemp = 3, "x";
+        Immediate32 = 4, "l";
+        Immediate64 = 5, "d";
+        Sampler = 6, "s";
+        Resource = 7, "t";
+        ConstantBuffer = 8, "cb";
+        ImmediateBuffer = 9, "icb";
+        Label = 10, "label";
+        PrimitiveId = 11, "vPrim";
+        Depth = 12, "oDepth";
+        Null = 13, "null";
+        Rasterizer = 14, "rasterizer";
+        OutputCoverage = 15, "oMask";
+        Stream = 16, "m";
+        FunctionBody = 17, "fb";
+        FunctionTable = 18, "ft";
+        Interface = 19, "fp";
+        FunctionInput = 20, "fi";
+        FunctionOutput = 21, "fo";
+        OutputControlPointId = 22, "vOutputControlPointID";
+        ForkInstanceId = 23, "vForkInstanceID";
+        JoinInstanceId = 24, "vJoinInstanceID";
+        InputControlPoint = 25, "vicp";
+        OutputControlPoint = 26, "vocp";
+        PatchConstant = 27, "vpc";
+        DomainPoint = 28, "vDomain";
+        This = 29, "this";
+        UnorderedAccess = 30, "u";
+        Shared = 31, "g";
+        ThreadId = 32, "vThreadID";
+        GroupId = 33, "vThreadGroupID";
+        ThreadIdInGroup = 34, "vThreadIDInGroup";
+        InputCoverage = 35, "vCoverage";
+        ThreadIndexInGroup = 36, "vThreadIDInGroupFlattened";
+        GsInstanceId = 37, "vGSInstanceID";
+        DepthGreaterEqual = 38, "oDepthGE";
+        DepthLessEqual = 39, "oDepthLE";
+        CycleCounter = 40, "vCycleCounter";
+        StencilRef = 41, "oStencilRef";
+        InnerCoverage = 42, "vInnerCoverage";
+    }
+}
+
+impl File {
+    /// The system value that this file is, if it is one that is read.
+    pub fn system_input(self) -> Option<SystemValue> {
+        Some(match self {
+            Self::PrimitiveId => SystemValue::PrimitiveId,
+            Self::OutputControlPointId => SystemValue::OutputControlPointId,
+            Self::DomainPoint => SystemValue::DomainLocation,
+            Self::ThreadId => SystemValue::DispatchThreadId,
+            Self::GroupId => SystemValue::GroupId,
+            Self::ThreadIdInGroup => SystemValue::GroupThreadId,
+            Self::ThreadIndexInGroup => SystemValue::GroupIndex,
+            Self::InputCoverage => SystemValue::Coverage,
+            Self::GsInstanceId => SystemValue::GsInstanceId,
+            Self::InnerCoverage => SystemValue::InnerCoverage,
+            _ => return None,
+        })
+    }
+
+    /// The system value that this file is, if it is one that is written.
+    pub fn system_output(self) -> Option<SystemValue> {
+        Some(match self {
+            Self::Depth => SystemValue::Depth,
+            Self::OutputCoverage => SystemValue::Coverage,
+            Self::DepthGreaterEqual => SystemValue::DepthGreaterEqual,
+            Self::DepthLessEqual => SystemValue::DepthLessEqual,
+            Self::StencilRef => SystemValue::StencilRef,
+            _ => return None,
+        })
+    }
+
+    /// The class of the resources in this file.
+    #[inline]
+    pub fn class(self) -> Option<RegisterClass> {
+        Some(match self {
+            Self::ConstantBuffer => RegisterClass::ConstantBuffer,
+            Self::Resource => RegisterClass::ShaderResource,
+            Self::Sampler => RegisterClass::Sampler,
+            Self::UnorderedAccess => RegisterClass::UnorderedAccess,
+            _ => return None,
+        })
+    }
+}
+
+/// Which lanes an operand names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// It has no lanes.
+    None,
+    /// It has one lane, and so names none.
+    Scalar,
+    /// The lanes whose bits are set.
+    Mask(u8),
+    /// Four lanes, with two bits each.
+    Swizzle(u8),
+    /// One of four lanes.
+    One(u8),
+}
+
+/// One index of a register: a number, plus an operand if it is relative.
+#[derive(Clone, Copy, Debug)]
+pub struct Index<'a> {
+    /// The constant part.
+    pub base: u32,
+    /// The part that is computed.
+    pub relative: Option<&'a Operand>,
+}
+
+/// A register or literal. It keeps its tokens, so nothing is lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    /// The register file.
+    pub file: File,
+    /// The lane that each of the four positions reads, with two bits each, whatever the [`Selection`].
+    pub(crate) swizzle: u8,
+    /// The lanes that it writes as a destination, whatever the [`Selection`].
+    pub(crate) mask: u8,
+    /// One bit for each index that is relative.
+    pub(crate) relative: u8,
+    /// The first token.
+    pub token: u32,
+    /// The token with the modifiers, or 0.
+    pub extension: u32,
+    /// The words of a literal, or the constant part of each index.
+    pub values: [u32; 4],
+    /// Where the operands of its relative indices start in the program's list of them.
+    pub(crate) first_relative: u32,
+}
+
+impl Operand {
+    /// Which lanes it names.
+    #[inline]
+    pub fn selection(&self) -> Selection {
+        let bits = (self.token >> 4) as u8;
+        match (self.token & 3, self.token >> 2 & 3) {
+            (0, _) => Selection::None,
+            (1, _) => Selection::Scalar,
+            (_, 0) => Selection::Mask(bits & 15),
+            (_, 1) => Selection::Swizzle(bits),
+            _ => Selection::One(bits & 3),
+        }
+    }
+
+    /// The lane that it reads at `position`.
+    #[inline]
+    pub fn lane(&self, position: usize) -> usize {
+        usize::from(self.swizzle >> (2 * (position & 3)) & 3)
+    }
+
+    /// The lanes that it writes as a destination.
+    #[inline]
+    pub fn mask(&self) -> u8 {
+        self.mask
+    }
+
+    /// The number of indices.
+    #[inline]
+    pub fn index_count(&self) -> usize {
+        (self.token >> 20 & 3) as usize
+    }
+
+    /// Whether its index at `position` is computed.
+    #[inline]
+    pub fn is_relative(&self, position: usize) -> bool {
+        self.relative >> position & 1 != 0
+    }
+
+    /// Whether it is negated, after its magnitude is taken.
+    #[inline]
+    pub fn is_negated(&self) -> bool {
+        self.extension & 1 << 6 != 0
+    }
+
+    /// Whether its magnitude is taken.
+    #[inline]
+    pub fn is_absolute(&self) -> bool {
+        self.extension & 1 << 7 != 0
+    }
+
+    /// Whether it is negated or its magnitude is taken.
+    #[inline]
+    pub fn is_modified(&self) -> bool {
+        self.is_negated() || self.is_absolute()
+    }
+
+    /// Its minimum precision.
+    #[inline]
+    pub fn min_precision(&self) -> Option<MinPrecision> {
+        MinPrecision::from_code(self.extension >> 14 & 7)
+    }
+
+    /// Whether the index of a descriptor array may differ between invocations.
+    #[inline]
+    pub fn is_non_uniform(&self) -> bool {
+        self.extension & 1 << 17 != 0
+    }
+}

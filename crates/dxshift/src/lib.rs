@@ -1,0 +1,112 @@
+//! Translates Direct3D shaders.
+//!
+//! One call does the common job:
+//!
+//! ```
+//! use dxshift::{Format, Options};
+//!
+//! let dxbc = include_bytes!("../examples/tint.dxbc");
+//! let output = dxshift::translate(dxbc, Format::Spirv, &Options::default())?;
+//! assert_eq!(output.words().next(), Some(0x0723_0203));
+//! for placement in &output.placements.descriptors {
+//!     println!("{} is a {} at {:?}", placement.register, placement.descriptor, placement.slot);
+//! }
+//! # Ok::<(), dxshift::Error>(())
+//! ```
+//!
+//! A [`Translator`] does the same without allocating anew for each shader. [`reflect`] tells what a
+//! shader shows outside, and [`disassemble`] lists its code.
+//!
+//! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which byte.
+//! Each format is a cargo feature, and all are on by default.
+
+mod format;
+mod options;
+mod read;
+mod reflection;
+mod translator;
+mod write;
+
+pub use dxshift_container::Checksum;
+pub use dxshift_interface::{
+    BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor, DescriptorKind, Domain,
+    Error, ErrorKind, Execution, Feature, Features, InputPrimitive, Interface, Interpolation, Layout, Location, Member,
+    MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning, Placement, Placements, PushConstants, Register,
+    RegisterClass, Remap, Resource, ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue,
+    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
+};
+pub use format::Format;
+pub use options::Options;
+pub use reflection::{PartInfo, Reflection};
+pub use translator::{Output, Translator};
+
+/// What only SPIR-V output has.
+#[cfg(feature = "spirv")]
+pub mod spirv {
+    pub use dxshift_spirv::{Options, Requirements, Vulkan};
+}
+
+/// Translates one shader.
+///
+/// ```
+/// use dxshift::{Format, Options, Remap};
+///
+/// let mut options = Options::default();
+/// options.bindings.remap.push(Remap::new("t0".parse()?, 2, 7));
+/// let output = dxshift::translate(include_bytes!("../examples/tint.dxbc"), Format::Spirv, &options)?;
+/// assert!(output.placements.descriptors.iter().any(|at| (at.slot.set, at.slot.binding) == (2, 7)));
+/// # Ok::<(), dxshift::Error>(())
+/// ```
+///
+/// # Errors
+/// If the input is damaged, is not a shader, or uses something that the target cannot express.
+pub fn translate(input: &[u8], to: Format, options: &Options) -> Result<Output> {
+    let mut translator = Translator::new();
+    translator.translate(input, to, options)?;
+    Ok(translator.into_output())
+}
+
+/// Tells what a shader shows outside. A wrong checksum is reported, not refused.
+///
+/// ```
+/// let reflection = dxshift::reflect(include_bytes!("../examples/tint.dxbc"), &Default::default())?;
+/// assert_eq!(reflection.interface.stage, dxshift::Stage::Pixel);
+/// assert!(reflection.interface.resources.iter().any(|resource| resource.name == "albedo"));
+/// # Ok::<(), dxshift::Error>(())
+/// ```
+///
+/// # Errors
+/// If the input is damaged or is not a shader.
+pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
+    read::Readers::default().reflect(&read::Input::open(input, options.from)?, options)
+}
+
+/// Lists a shader's code as Microsoft's compiler does. A wrong checksum is noted in the first line.
+///
+/// ```
+/// let listing = dxshift::disassemble(include_bytes!("../examples/tint.dxbc"))?;
+/// assert!(listing.contains("dcl_sampler s0, mode_default"));
+/// # Ok::<(), dxshift::Error>(())
+/// ```
+///
+/// # Errors
+/// If the input is damaged or is not bytecode.
+pub fn disassemble(input: &[u8]) -> Result<String> {
+    let input = read::Input::open(input, None)?;
+    let mut listing = input.listing()?;
+    if input.checksum() == Some(Checksum::Wrong) {
+        listing.insert_str(0, "// Warning: wrong checksum; the file was damaged or edited after it was compiled.\n");
+    }
+    Ok(listing)
+}
+
+/// Checks a container's checksum. Other inputs have none.
+///
+/// ```
+/// let mut dxbc = include_bytes!("../examples/tint.dxbc").to_vec();
+/// *dxbc.last_mut().unwrap() ^= 1;
+/// assert_eq!(dxshift::checksum(&dxbc), Some(dxshift::Checksum::Wrong));
+/// ```
+pub fn checksum(input: &[u8]) -> Option<Checksum> {
+    dxshift_container::Container::parse(input).ok().map(|container| container.checksum())
+}

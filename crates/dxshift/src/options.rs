@@ -1,0 +1,31 @@
+//! The options of a translation.
+
+use crate::{Bindings, Format, Interface};
+
+/// How to translate. The default is right for every shader.
+///
+/// ```
+/// let mut options = dxshift::Options::default();
+/// options.spirv.vulkan = dxshift::spirv::Vulkan::V1_1;
+/// options.bindings.combine_samplers = true;
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The format of an input that is text. A binary input is told by its content.
+    pub from: Option<Format>,
+    /// Whether to translate a container whose checksum is wrong.
+    pub ignore_checksum: bool,
+    /// Whether to leave out the names of resources and varyings.
+    pub strip_names: bool,
+    /// Where resources and varyings land.
+    pub bindings: Bindings,
+    /// The stage before or after this one, from [`reflect`](crate::reflect), if their signatures differ.
+    ///
+    /// The earlier stage takes on the later one's inputs: extra outputs are dropped, and missing ones
+    /// are zero. The later stage only stops reading what the earlier one does not write.
+    pub link: Option<Interface>,
+    /// Choices for SPIR-V output.
+    #[cfg(feature = "spirv")]
+    pub spirv: crate::spirv::Options,
+}

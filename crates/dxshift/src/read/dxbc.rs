@@ -1,0 +1,35 @@
+//! Shader Model 4 and 5 input.
+
+use super::Detail;
+use crate::{Reflection, Result};
+use dxshift_container::{Container, Part, definitions::Definitions};
+use dxshift_dxbc::Lifter;
+use dxshift_interface::error;
+use dxshift_ir::Builder;
+
+fn code<'a>(container: &Container<'a>) -> Result<Part<'a>> {
+    dxshift_dxbc::code_part(container).ok_or_else(|| error!(UnknownFormat, "the container holds no shader code"))
+}
+
+pub(super) fn listing(container: &Container) -> Result<String> {
+    dxshift_dxbc::listing(container, code(container)?)
+}
+
+pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {
+    lifter.lift(container, code(container)?, b)?;
+    let resources = &mut b.module.interface.resources;
+    if let Some(part) = container.find(&[b"RDEF"]).filter(|_| detail != Detail::None && !resources.is_empty()) {
+        // Direct3D never reads this part to run a shader, so damage to it costs only the names.
+        let _ = Definitions::parse(part).and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
+    }
+    Ok(())
+}
+
+pub(super) fn reflect(lifter: &mut Lifter, container: &Container, reflection: &mut Reflection) -> Result<()> {
+    lifter.read_interface(container, code(container)?, &mut reflection.interface)?;
+    if let Some(definitions) = container.find(&[b"RDEF"]).map(Definitions::parse).transpose()? {
+        reflection.creator = Some(definitions.creator()?);
+        definitions.describe(&mut reflection.interface.resources, true)?;
+    }
+    Ok(())
+}

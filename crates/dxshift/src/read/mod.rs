@@ -1,0 +1,106 @@
+//! Tells what an input is, and chooses its reader.
+
+#[cfg(feature = "dxbc")]
+mod dxbc;
+
+use crate::{Checksum, Error, Format, Interface, Options, PartInfo, Reflection, Result, limits};
+use dxshift_container::Container;
+use dxshift_interface::{bail, ensure, error};
+use dxshift_ir::Builder;
+
+/// How much of a shader's reflection to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    None,
+    Names,
+    Layouts,
+}
+
+/// An input whose format is known.
+pub(crate) struct Input<'a> {
+    pub format: Format,
+    container: Option<Container<'a>>,
+}
+
+impl<'a> Input<'a> {
+    /// `text` is the format to assume if the content has no mark.
+    pub fn open(bytes: &'a [u8], text: Option<Format>) -> Result<Self> {
+        ensure!(bytes.len() <= limits::INPUT_BYTES, Limit, "the input is larger than {} bytes", limits::INPUT_BYTES);
+        let (format, container) = match bytes {
+            [b'D', b'X', b'B', b'C', ..] => {
+                let container = Container::parse(bytes)?;
+                (format_of(&container)?, Some(container))
+            }
+            [0x03, 0x02, 0x23, 0x07, ..] => (Format::Spirv, None),
+            [_, 1..=3, 0xfe | 0xff, 0xff, ..] => (Format::D3dbc, None),
+            _ => match text.filter(|format| format.is_text()) {
+                Some(format) => (format, None),
+                None if bytes.is_empty() => bail!(UnknownFormat, "the input is empty"),
+                None => bail!(UnknownFormat, "it starts with \"{}\", as no bytecode does", bytes[..bytes.len().min(4)].escape_ascii()),
+            },
+        };
+        Ok(Self { format, container })
+    }
+
+    pub fn checksum(&self) -> Option<Checksum> {
+        self.container.as_ref().map(Container::checksum)
+    }
+
+    fn unreadable(&self) -> Error {
+        error!(Unsupported, "this build of dxshift does not read {}", self.format)
+    }
+
+    pub fn listing(&self) -> Result<String> {
+        match (self.format, &self.container) {
+            #[cfg(feature = "dxbc")]
+            (Format::Dxbc, Some(container)) => dxbc::listing(container),
+            _ => Err(self.unreadable()),
+        }
+    }
+}
+
+fn format_of(container: &Container) -> Result<Format> {
+    if container.find(&[b"DXIL", b"ILDB"]).is_some() {
+        return Ok(Format::Dxil);
+    }
+    if container.find(&[b"SHDR", b"SHEX"]).is_some() {
+        return Ok(Format::Dxbc);
+    }
+    container.checksum().accept()?;
+    let parts: Vec<_> = container.parts().take(16).map(|part| part.tag.to_string()).collect();
+    bail!(UnknownFormat, "the container holds no shader code, only [{}]", parts.join(", "))
+}
+
+#[derive(Default)]
+pub(crate) struct Readers {
+    #[cfg(feature = "dxbc")]
+    dxbc: dxshift_dxbc::Lifter,
+}
+
+impl Readers {
+    /// Fills the builder's module.
+    pub fn lift(&mut self, input: &Input, _options: &Options, detail: Detail, b: &mut Builder) -> Result<()> {
+        match (input.format, &input.container) {
+            #[cfg(feature = "dxbc")]
+            (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
+            _ => Err(input.unreadable()),
+        }
+    }
+
+    pub fn reflect(&mut self, input: &Input, _options: &Options) -> Result<Reflection> {
+        let parts = input.container.iter().flat_map(Container::parts);
+        let mut reflection = Reflection {
+            format: input.format,
+            checksum: input.checksum(),
+            parts: parts.map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() }).collect(),
+            creator: None,
+            interface: Interface::default(),
+        };
+        match (input.format, &input.container) {
+            #[cfg(feature = "dxbc")]
+            (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
+            _ => return Err(input.unreadable()),
+        }
+        Ok(reflection)
+    }
+}

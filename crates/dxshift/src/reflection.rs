@@ -1,0 +1,32 @@
+//! What [`reflect`](crate::reflect) reports.
+
+use crate::{Checksum, Format, Interface, Name};
+use serde::{Deserialize, Serialize};
+
+/// What a shader shows outside, and how its file is made up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reflection {
+    /// The format of the input.
+    pub format: Format,
+    /// The state of the checksum, if the input is a container.
+    pub checksum: Option<Checksum>,
+    /// The parts, if the input is a container.
+    pub parts: Vec<PartInfo>,
+    /// The compiler that made the shader, unless reflection was stripped.
+    pub creator: Option<Name>,
+    /// The stage, signatures, resources and features.
+    #[serde(flatten)]
+    pub interface: Interface,
+}
+
+/// One part of a container.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PartInfo {
+    /// Its four-letter name.
+    pub name: String,
+    /// Where its content starts in the file.
+    pub offset: usize,
+    /// The bytes of its content.
+    pub size: usize,
+}

@@ -1,0 +1,95 @@
+//! The pipeline: read, transform, write.
+
+use crate::read::{Input, Readers};
+use crate::write::{self, Writers};
+use crate::{Format, Options, Placements, Result};
+use dxshift_ir::{Builder, Module, transform};
+
+/// A translated shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// The content of its file. Text is UTF-8.
+    pub bytes: Vec<u8>,
+    /// Where its resources and varyings are.
+    pub placements: Placements,
+}
+
+impl Output {
+    /// The content as 32-bit words, as Vulkan takes SPIR-V.
+    pub fn words(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.bytes.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word))
+    }
+}
+
+/// Translates many shaders. It keeps its allocations between them, and nothing else.
+///
+/// Use one for each thread.
+///
+/// ```
+/// use dxshift::{Format, Options, Translator};
+///
+/// let (mut translator, options) = (Translator::new(), Options::default());
+/// # let shaders = [include_bytes!("../examples/tint.dxbc")];
+/// for shader in shaders {
+///     let output = translator.translate(shader, Format::Spirv, &options)?;
+///     println!("{} bytes", output.bytes.len());
+/// }
+/// # Ok::<(), dxshift::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Translator {
+    readers: Readers,
+    builder: Builder,
+    writers: Writers,
+    output: Output,
+}
+
+impl Translator {
+    /// A translator that has allocated nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Translates one shader. The output lasts until the next call.
+    ///
+    /// # Errors
+    /// As for [`translate`](crate::translate).
+    pub fn translate(&mut self, input: &[u8], to: Format, options: &Options) -> Result<&Output> {
+        let lowering = write::lowering(to)?;
+        let input = Input::open(input, options.from)?;
+        if !options.ignore_checksum {
+            input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
+        }
+        // What the target lacks is expanded while the code is first built, which saves a pass.
+        self.builder.set_target(lowering, &options.bindings.parameters);
+        self.builder.begin_module();
+        self.readers.lift(&input, options, write::detail(to, options), &mut self.builder)?;
+        let module = self.builder.finish_module();
+        let module = self.transform(module, options)?;
+        self.writers.write(&module, to, options, &mut self.output)?;
+        self.builder.recycle(module);
+        Ok(&self.output)
+    }
+
+    fn transform(&mut self, mut module: Module, options: &Options) -> Result<Module> {
+        // Capturing comes first, because it may need outputs that the next stage does not read.
+        if !options.bindings.stream_output.entries.is_empty() {
+            module = transform::capture(&mut self.builder, module, &options.bindings.stream_output)?;
+        }
+        if let Some(other) = &options.link {
+            module = transform::link(&mut self.builder, module, other)?;
+        }
+        Ok(module)
+    }
+
+    pub(crate) fn into_output(self) -> Output {
+        self.output
+    }
+}
+
+impl std::fmt::Debug for Translator {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Translator").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,48 @@
+//! Chooses the writer for a format.
+
+use crate::read::Detail;
+use crate::{Format, Options, Output, Result};
+use dxshift_interface::bail;
+use dxshift_ir::{Lowering, Module};
+
+#[derive(Default)]
+pub(crate) struct Writers {
+    #[cfg(feature = "spirv")]
+    spirv: dxshift_spirv::Writer,
+}
+
+/// What a format lacks, if this build writes it.
+pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
+    match format {
+        #[cfg(feature = "spirv")]
+        Format::Spirv => Ok(&dxshift_spirv::LOWERING),
+        Format::Ir => Ok(&Lowering::NONE),
+        _ => bail!(Unsupported, "this build of dxshift does not write {format}"),
+    }
+}
+
+/// How much of the source's reflection a format has a use for.
+pub(crate) fn detail(format: Format, options: &Options) -> Detail {
+    match format {
+        _ if options.strip_names => Detail::None,
+        Format::Spirv | Format::Ir => Detail::Names,
+        _ => Detail::Layouts,
+    }
+}
+
+impl Writers {
+    #[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
+    pub fn write(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
+        match format {
+            #[cfg(feature = "spirv")]
+            Format::Spirv => {
+                let job = dxshift_spirv::Job { module, options: &options.spirv, bindings: &options.bindings, names: !options.strip_names };
+                self.spirv.write(job, &mut output.bytes, &mut output.placements)
+            }
+            _ => {
+                *output = Output { bytes: module.to_string().into_bytes(), ..Output::default() };
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! State that a shader sets for its own stage.
+
+use serde::{Deserialize, Serialize};
+
+crate::coded_enum! {
+    /// The shape that the tessellator subdivides.
+    pub enum Domain {
+        Isoline = 1, "isoline";
+        Triangle = 2, "tri";
+        Quad = 3, "quad";
+    }
+}
+
+crate::coded_enum! {
+    /// How the tessellator spaces the points of an edge.
+    pub enum Partitioning {
+        Integer = 1, "integer";
+        PowerOfTwo = 2, "pow2";
+        FractionalOdd = 3, "fractional_odd";
+        FractionalEven = 4, "fractional_even";
+    }
+}
+
+crate::coded_enum! {
+    /// What the tessellator produces.
+    pub enum TessellatorOutput {
+        Point = 1, "point";
+        Line = 2, "line";
+        TriangleClockwise = 3, "triangle_cw";
+        TriangleCounterclockwise = 4, "triangle_ccw";
+    }
+}
+
+crate::coded_enum! {
+    /// What one geometry shader invocation receives.
+    pub enum InputPrimitive {
+        Point = 1, "point";
+        Line = 2, "line";
+        Triangle = 3, "triangle";
+        LineAdjacency = 6, "lineadj";
+        TriangleAdjacency = 7, "triangleadj";
+        /// A patch of [`Execution::input_vertices`] control points.
+        Patch = 8, "patch";
+    }
+}
+
+impl InputPrimitive {
+    /// The primitive and its number of vertices, from a `D3D_PRIMITIVE` value.
+    pub fn with_vertex_count(code: u32) -> Option<(Self, u32)> {
+        if (8..40).contains(&code) {
+            return Some((Self::Patch, code - 7));
+        }
+        let primitive = Self::from_code(code)?;
+        Some((primitive, if primitive == Self::LineAdjacency { 4 } else { code.min(6) }))
+    }
+}
+
+crate::coded_enum! {
+    /// What a geometry or mesh shader produces.
+    pub enum Topology {
+        PointList = 1, "pointlist";
+        LineList = 2, "linelist";
+        LineStrip = 3, "linestrip";
+        TriangleList = 4, "trianglelist";
+        TriangleStrip = 5, "trianglestrip";
+    }
+}
+
+/// State that a shader sets for its own stage. Fields of other stages are zero or `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Execution {
+    /// Threads in a group of a compute, mesh or amplification shader.
+    pub thread_group: [u32; 3],
+    /// The wave size that the shader demands.
+    pub wave_size: Option<u32>,
+    /// Whether the depth and stencil tests run before the pixel shader.
+    pub early_depth_stencil: bool,
+    /// Vertices or control points that one invocation can read.
+    pub input_vertices: u32,
+    /// Control points of a hull shader; the most vertices that a geometry or mesh shader produces.
+    pub output_vertices: u32,
+    /// The most primitives that a mesh shader produces.
+    pub output_primitives: u32,
+    /// Geometry shader invocations for each primitive, if the shader is instanced.
+    pub instances: u32,
+    /// What a geometry shader receives.
+    pub input_primitive: Option<InputPrimitive>,
+    /// What a geometry or mesh shader produces.
+    pub topology: Option<Topology>,
+    /// The tessellation domain.
+    pub domain: Option<Domain>,
+    /// The tessellator's spacing.
+    pub partitioning: Option<Partitioning>,
+    /// What the tessellator produces.
+    pub tessellator_output: Option<TessellatorOutput>,
+    /// The largest tessellation factor that the hull shader promises to write.
+    pub max_tess_factor: Option<f32>,
+}

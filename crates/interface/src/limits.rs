@@ -1,0 +1,24 @@
+//! Every limit on an input. Passing one is an [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+
+/// Bytes in one input file.
+pub const INPUT_BYTES: usize = 256 << 20;
+/// IR instructions in one function, after inlining and unrolling.
+pub const INSTRUCTIONS: usize = 1 << 22;
+/// Constructs and calls inside one another.
+pub const NESTING: usize = 1000;
+/// Values that the branches of one function carry to the places where they meet.
+pub const MERGED_VALUES: usize = 1 << 25;
+/// Lanes of registers or variables that exist at once.
+pub const VARIABLES: usize = 1 << 20;
+/// Elements in one local, constant or group-shared array.
+pub const ARRAY_ELEMENTS: u32 = 1 << 20;
+/// Resources and arrays that one shader declares.
+pub const DECLARATIONS: usize = 1 << 14;
+/// Elements of one signature.
+pub const SIGNATURE_ELEMENTS: usize = 512;
+/// Bytes in one name.
+pub const NAME_BYTES: usize = 1024;
+/// Members in all constant layouts together, with every struct expanded at every use.
+pub const LAYOUT_MEMBERS: usize = 1 << 17;
+/// Structs inside one another.
+pub const LAYOUT_NESTING: usize = 64;

@@ -1,0 +1,215 @@
+//! Varyings, arrays and resources, and the rules for which stage and resource each operation needs.
+
+use super::Builder;
+use crate::{
+    Barrier, Combine, Effect, Flags, Inst, Object, Op, Scalar, Shape, Space, TextureOperands, Type, Value, VaryingId,
+    padded,
+};
+use dxshift_interface::{
+    Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, ensure, error, limits,
+};
+
+impl Builder {
+    /// Adds an element to a signature.
+    pub fn declare_varying(&mut self, side: Side, varying: Varying) -> VaryingId {
+        let signature = self.module.interface.signature_mut(side);
+        signature.push(varying);
+        VaryingId::new(side, signature.len() - 1)
+    }
+
+    /// The element with this system value, which is added without a register if there is none.
+    pub fn system_varying(&mut self, side: Side, value: SystemValue) -> VaryingId {
+        match self.module.interface.signature(side).iter().position(|varying| varying.system_value == Some(value)) {
+            Some(index) => VaryingId::new(side, index),
+            None => self.declare_varying(side, Varying::system(value)),
+        }
+    }
+
+    /// Loads a system value that is not an array of vertices.
+    pub fn system_value(&mut self, value: SystemValue) -> Value {
+        let id = self.system_varying(Side::Input, value);
+        self.load_varying(id, Value::NONE)
+    }
+
+    /// Loads a varying, at `vertex` if its signature is an array.
+    pub fn load_varying(&mut self, id: VaryingId, vertex: Value) -> Value {
+        self.emit(Inst::new(Op::LoadVarying, self.module.varying_type(id), [vertex]).with_imm(id.0))
+    }
+
+    /// Stores `value` to a varying, from the varying's lane `first_lane` on.
+    pub fn store_varying(&mut self, id: VaryingId, first_lane: usize, value: Value, vertex: Value) {
+        self.emit(Inst::new(Op::StoreVarying, Type::VOID, [value, vertex]).with_target(id.0, first_lane as u32));
+    }
+
+    /// A piece of pipeline state.
+    pub fn parameter(&mut self, parameter: Parameter) -> Value {
+        let ty = Scalar::from(parameter.component()).times(parameter.default_bits().len());
+        self.emit(Inst::new(Op::Parameter, ty, []).with_imm(parameter as u32))
+    }
+
+    /// Adds an array and gives its index.
+    pub fn declare_object(&mut self, object: Object) -> usize {
+        if object.length > limits::ARRAY_ELEMENTS {
+            self.refuse(error!(Limit, "an array has more than {} elements", limits::ARRAY_ELEMENTS));
+        }
+        self.module.objects.push(object);
+        self.last_declared(self.module.objects.len())
+    }
+
+    /// Adds a resource and gives its index.
+    pub fn declare_resource(&mut self, resource: Resource) -> usize {
+        self.module.interface.resources.push(resource);
+        self.last_declared(self.module.interface.resources.len())
+    }
+
+    fn last_declared(&mut self, count: usize) -> usize {
+        if count > limits::DECLARATIONS {
+            self.refuse(error!(Limit, "more than {} resources or arrays are declared", limits::DECLARATIONS));
+        }
+        count - 1
+    }
+
+    /// Whether `index` is known to lie past the end of an array.
+    fn is_past_end(&self, object: usize, index: Value) -> bool {
+        self.code.splat_bits(index).unwrap_or(0) >= self.module.objects[object].length.into()
+    }
+
+    /// Loads one element of an array.
+    pub fn load(&mut self, object: usize, index: Value) -> Value {
+        let Object { element, space, ref data, .. } = self.module.objects[object];
+        let typed = if element.scalar() == Scalar::Untyped { Scalar::I32 } else { element.scalar() };
+        if self.is_past_end(object, index) {
+            return self.splat(element.with_scalar(typed), 0);
+        }
+        if let (Space::Constant, Some(row)) = (space, self.code.splat_bits(index)) {
+            let mut bits = [0; 4];
+            bits[..element.lanes()].copy_from_slice(&data[row as usize * element.lanes()..][..element.lanes()]);
+            return self.constants(typed, &bits[..element.lanes()]);
+        }
+        let flags = if space == Space::Constant { Flags::empty() } else { Flags::MUTABLE };
+        self.emit(Inst::new(Op::Load, element, [index]).with_imm(object as u32).with_flags(flags))
+    }
+
+    /// Stores `value` to one element of an array, from its lane `first_lane` on.
+    pub fn store(&mut self, object: usize, index: Value, first_lane: usize, value: Value) {
+        if !self.is_past_end(object, index) {
+            let store = Inst::new(Op::Store, Type::VOID, [index, value]).with_target(object as u32, first_lane as u32);
+            let store = self.emit(store);
+            self.draft.loose.extend((self.type_of(value).scalar() == Scalar::Untyped).then_some(store));
+        }
+    }
+
+    /// Changes one element of a shared array atomically, and gives its old value.
+    pub fn atomic(&mut self, object: usize, index: Value, combine: Combine, value: Value, comparand: Value) -> Value {
+        let ty = self.type_of(value);
+        if self.is_past_end(object, index) {
+            return self.splat(ty, 0);
+        }
+        self.emit(Inst::new(Op::Atomic, ty, [index, value, comparand]).with_target(object as u32, combine as u32))
+    }
+
+    /// A resource, or the element `index` of an array of them.
+    #[inline]
+    pub fn handle(&mut self, resource: usize, index: Value, non_uniform: bool) -> Value {
+        let mut flags = Flags::empty();
+        flags.set(Flags::MUTABLE, self.module.interface.resources[resource].is_writable());
+        flags.set(Flags::NON_UNIFORM, non_uniform && index.is_some() && !self.code[index].is_constant());
+        self.number(Inst::new(Op::Handle, Type::HANDLE, [index]).with_imm(resource as u32).with_flags(flags))
+    }
+
+    /// The resource that a handle names.
+    #[inline]
+    pub fn resource(&self, handle: Value) -> &Resource {
+        self.module.resource(&self.code, handle)
+    }
+
+    /// Loads one row of a constant buffer as four lanes of `scalar`.
+    #[inline]
+    pub fn load_row(&mut self, handle: Value, row: Value, scalar: Scalar) -> Value {
+        self.emit(Inst::new(Op::LoadRow, scalar.times(4), [handle, row]))
+    }
+
+    /// An operation that takes [`TextureOperands`]. `imm` is the channel of a `Gather`.
+    pub fn texture(&mut self, op: Op, flags: Flags, imm: u32, operands: &TextureOperands) -> Value {
+        let ty = match op {
+            Op::QueryLevel => Scalar::F32.times(2),
+            Op::Gather if operands.reference.is_some() => Scalar::F32.times(4),
+            _ if operands.reference.is_some() => Type::F32,
+            _ => Scalar::from(self.resource(operands.texture).component).times(4),
+        };
+        let inst = self.with_operands(Inst::new(op, ty, []).with_imm(imm).with_flags(flags), &operands.to_list());
+        self.emit(inst)
+    }
+
+    /// [`emit`](Self::emit) for everything that is not pure.
+    pub(super) fn emit_access(&mut self, mut inst: Inst) -> Value {
+        if inst.op.shape() == Shape::Resource {
+            let handle = self.code.operands(&inst)[0];
+            inst.flags |= self.code[handle].flags & Flags::MUTABLE;
+        }
+        if let Err(error) = self.check_stage(&inst).and_then(|()| self.check_resource(&inst)) {
+            self.refuse(error);
+        } else if self.lowering.lacks(&inst) {
+            return self.expand_access(inst);
+        }
+        match inst.effect() {
+            Effect::ReadOnly | Effect::Derivative => self.number(inst),
+            Effect::Write => {
+                let value = self.append(inst);
+                self.keep(value);
+                value
+            }
+            _ => self.append(inst),
+        }
+    }
+
+    #[inline]
+    fn check_stage(&self, inst: &Inst) -> Result<()> {
+        let (stage, model) = (self.module.interface.stage, self.module.interface.model);
+        let allowed = match inst.op {
+            Op::Discard | Op::AtCentroid | Op::AtSample | Op::AtOffset => stage == Stage::Pixel,
+            Op::DerivativeX | Op::DerivativeY | Op::Sample | Op::QueryLevel => {
+                stage == Stage::Pixel || stage.has_thread_groups() && model.major >= 6
+            }
+            Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
+            Op::Barrier => stage.has_thread_groups() || inst.imm == Barrier::DEVICE_MEMORY.bits(),
+            Op::SetMeshCounts | Op::StoreIndices => stage == Stage::Mesh,
+            Op::DispatchMesh => stage == Stage::Amplification,
+            _ => true,
+        };
+        ensure!(allowed, Invalid, "a {stage} shader cannot use {}", inst.op.name());
+        Ok(())
+    }
+
+    #[inline]
+    fn check_resource(&mut self, inst: &Inst) -> Result<()> {
+        if inst.op.shape() != Shape::Resource {
+            return Ok(());
+        }
+        let operands = self.code.operands(inst);
+        let resource = self.resource(operands[0]);
+        let (kind, writable) = (resource.kind, resource.is_writable());
+        let fits = match inst.op {
+            Op::LoadRow => kind == ResourceKind::ConstantBuffer,
+            Op::LoadBuffer | Op::LoadWord | Op::BufferWords => kind.has_bytes(),
+            Op::StoreBuffer | Op::StoreWord | Op::AtomicBuffer | Op::AtomicWord => kind.has_bytes() && writable,
+            Op::IncrementCounter | Op::DecrementCounter => writable,
+            Op::StoreTexel => kind.has_texels() && writable,
+            Op::AtomicTexel => kind.has_texels() && writable && Scalar::from(resource.component) == inst.ty.scalar(),
+            Op::Fetch => kind.has_texels() && !kind.is_cube(),
+            Op::TextureSize => kind.has_texels(),
+            Op::TextureLevels => kind.has_levels() && !writable,
+            Op::TextureSamples => kind.is_multisampled(),
+            _ => {
+                let [_, _, sampler, _, reference] = padded(operands);
+                let can_gather = kind.dimensions() == 2 || kind.is_cube();
+                let can_compare = kind != ResourceKind::Texture3D && resource.component.is_float();
+                (kind.has_levels() && !writable && self.resource(sampler).kind == ResourceKind::Sampler)
+                    && (inst.op != Op::Gather || can_gather)
+                    && (!reference.is_some() || can_compare)
+            }
+        };
+        ensure!(fits, Invalid, "{} cannot be used on the {kind} at {}", inst.op.name(), resource.register);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Taking vectors apart and putting lanes together.
+//!
+//! A [`Lane`] costs no instruction, so moves and swizzles cost none until their result is used.
+
+use super::Builder;
+use crate::{Flags, Inst, Lane, Op, Scalar, Value};
+
+impl Builder {
+    /// Lane `index` of a value.
+    #[inline]
+    pub fn lane(&self, value: Value, index: usize) -> Lane {
+        self.code.lane(value, index)
+    }
+
+    /// Lane `index` of a value, traced through bit casts and masks, to keep in an untyped variable.
+    #[inline]
+    pub fn untyped_lane(&self, value: Value, index: usize) -> Lane {
+        let mut lane = Lane::new(value, index);
+        loop {
+            let inst = &self.code[lane.value()];
+            lane = match inst.op {
+                Op::Compose => inst.composed(lane.index()),
+                Op::Cast if inst.ty.scalar() != Scalar::Bool => inst.composed(lane.index()),
+                Op::Mask if inst.ty.scalar() == Scalar::I32 => Lane::new(inst.args[0], lane.index()),
+                Op::Bitcast if self.type_of(inst.args[0]).lanes() == inst.ty.lanes() => {
+                    Lane::new(inst.args[0], lane.index())
+                }
+                _ => return lane,
+            };
+        }
+    }
+
+    /// The vector of these lanes, which all have one type.
+    #[inline]
+    pub fn compose(&mut self, lanes: &[Lane]) -> Value {
+        let first = lanes[0].value();
+        let ty = self.type_of(first);
+        let inst = self.gather(Op::Compose, ty.scalar(), lanes);
+        let in_order = 0b11_10_01_00 & ((1 << (2 * lanes.len())) - 1);
+        if inst.ty == ty && inst.imm == in_order && lanes.iter().all(|lane| lane.value() == first) {
+            return first;
+        }
+        let is_constant = lanes.iter().all(|lane| self.code[lane.value()].is_constant());
+        self.number(inst.with_flags(if is_constant { Flags::CONSTANT } else { Flags::empty() }))
+    }
+
+    #[inline]
+    fn gather(&self, op: Op, scalar: Scalar, lanes: &[Lane]) -> Inst {
+        let mut inst = Inst { count: lanes.len() as u8, ..Inst::new(op, scalar.times(lanes.len()), []) };
+        for (index, (lane, arg)) in lanes.iter().zip(&mut inst.args).enumerate() {
+            *arg = lane.value();
+            inst.imm |= (lane.index() as u32) << (2 * index);
+        }
+        inst
+    }
+
+    /// The lanes of `value` at these positions.
+    pub fn swizzle(&mut self, value: Value, positions: impl IntoIterator<Item = usize>) -> Value {
+        let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
+        for (lane, position) in lanes.iter_mut().zip(positions) {
+            (*lane, count) = (self.lane(value, position), count + 1);
+        }
+        self.compose(&lanes[..count])
+    }
+
+    /// One lane as a scalar.
+    pub fn extract(&mut self, value: Value, index: usize) -> Value {
+        self.compose(&[self.lane(value, index)])
+    }
+
+    /// A scalar in each of `lanes` lanes. A vector stays as it is.
+    pub fn broadcast(&mut self, value: Value, lanes: usize) -> Value {
+        if self.type_of(value).lanes() > 1 || lanes == 1 { value } else { self.swizzle(value, (0..lanes).map(|_| 0)) }
+    }
+
+    /// All lanes of these values, at most four, as one vector.
+    pub fn concatenate(&mut self, values: &[Value]) -> Value {
+        let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
+        for &value in values {
+            for index in 0..self.type_of(value).lanes() {
+                (lanes[count], count) = (self.lane(value, index), count + 1);
+            }
+        }
+        self.compose(&lanes[..count])
+    }
+
+    /// Applies `operation` to each lane of `value` as a scalar, and puts the results together.
+    pub fn map_lanes(&mut self, value: Value, mut operation: impl FnMut(&mut Self, Value) -> Value) -> Value {
+        let count = self.type_of(value).lanes();
+        let mut results = [Value::NONE; 4];
+        for (index, result) in results[..count].iter_mut().enumerate() {
+            let lane = self.extract(value, index);
+            *result = operation(self, lane);
+        }
+        self.concatenate(&results[..count])
+    }
+
+    /// Reads lanes of any types as `to`, the way Direct3D reads a register.
+    ///
+    /// The bits are kept, a boolean is all ones or zero, and as a boolean any set bit is true.
+    #[inline]
+    pub fn cast(&mut self, lanes: &[Lane], to: Scalar) -> Value {
+        if to != Scalar::Untyped && lanes.iter().all(|lane| self.type_of(lane.value()).scalar() == to) {
+            return self.compose(lanes);
+        }
+        self.cast_foreign(lanes, to)
+    }
+
+    fn cast_foreign(&mut self, lanes: &[Lane], to: Scalar) -> Value {
+        let scalar_of = |builder: &Self, lane: &Lane| builder.type_of(lane.value()).scalar();
+        if to == Scalar::Untyped || lanes.iter().any(|lane| scalar_of(self, lane) == Scalar::Untyped) {
+            return self.number(self.gather(Op::Cast, to, lanes));
+        }
+        let from = scalar_of(self, &lanes[0]);
+        if lanes.iter().all(|lane| scalar_of(self, lane) == from && self.known_bits(*lane).is_none()) {
+            let value = self.compose(lanes);
+            return self.reinterpret(value, to);
+        }
+        let mut converted = [Lane::UNDEFINED; 4];
+        for (index, &lane) in lanes.iter().enumerate() {
+            converted[index] = match self.known_bits(lane) {
+                _ if index > 0 && lane == lanes[index - 1] => converted[index - 1],
+                Some(bits) if to == Scalar::Bool => Lane::new(self.boolean(bits != 0), 0),
+                Some(bits) => Lane::new(self.constant(to, bits), 0),
+                None => {
+                    let whole = self.reinterpret(lane.value(), to);
+                    self.lane(whole, lane.index())
+                }
+            };
+        }
+        self.compose(&converted[..lanes.len()])
+    }
+
+    /// The bits that a constant or undefined lane reads as.
+    #[inline]
+    pub fn known_bits(&self, lane: Lane) -> Option<u64> {
+        let inst = &self.code[lane.value()];
+        match inst.op {
+            Op::Const if inst.ty.scalar() == Scalar::Bool => Some(inst.bits().wrapping_neg()),
+            Op::Const | Op::Nop => Some(inst.bits()),
+            _ => None,
+        }
+    }
+
+    /// [`cast`](Self::cast) for a whole value whose type is known.
+    pub fn reinterpret(&mut self, value: Value, to: Scalar) -> Value {
+        let ty = self.type_of(value);
+        match (ty.scalar(), to) {
+            (from, to) if from == to => value,
+            (Scalar::Bool, _) => {
+                let mask = self.convert(Op::Mask, Flags::empty(), value, to.as_integer());
+                self.bitcast(mask, ty.with_scalar(to))
+            }
+            (from, Scalar::Bool) => {
+                let bits = self.bitcast(value, ty.with_scalar(from.as_integer()));
+                self.binary_bits(Op::INe, bits, 0)
+            }
+            _ => self.bitcast(value, ty.with_scalar(to)),
+        }
+    }
+
+    /// [`select`](Self::select) between lanes of any types. The result may be untyped.
+    pub fn select_lanes(&mut self, condition: Value, a: &[Lane], b: &[Lane]) -> Value {
+        let mut variable = a.iter().chain(b).filter(|lane| self.known_bits(**lane).is_none());
+        let first = variable.next().map_or(Scalar::Untyped, |lane| self.type_of(lane.value()).scalar());
+        let fits = |lane: &Lane| match self.known_bits(*lane) {
+            Some(bits) if first == Scalar::F32 => super::settle::is_plain_float(bits),
+            Some(_) => first == Scalar::I32,
+            None => self.type_of(lane.value()).scalar() == first,
+        };
+        let scalar = if a.iter().chain(b).all(fits) { first } else { Scalar::Untyped };
+        let (a, b) = (self.cast(a, scalar), self.cast(b, scalar));
+        self.select(condition, a, b)
+    }
+}

@@ -1,0 +1,264 @@
+//! The builder, through which all code is made.
+//!
+//! It appends to a draft, in which merges are single lanes and may have no type. Finishing a
+//! function copies the live part of the draft and settles those: see [`settle`].
+
+mod access;
+mod arithmetic;
+mod control;
+mod expand;
+mod expand_access;
+mod ladder;
+mod lanes;
+mod numbering;
+mod rewrite;
+mod settle;
+mod simplify;
+mod variables;
+
+pub use control::Label;
+pub use rewrite::Pass;
+pub use variables::Variable;
+
+use crate::{Effect, Flags, Function, Inst, Lane, Lowering, Module, Op, Scalar, Shape, Type, Value};
+use control::Frames;
+use dxshift_interface::{Error, Parameter, ParameterSource, Result, error, limits};
+use numbering::Numbering;
+use std::collections::BTreeMap;
+use variables::Variables;
+
+/// Makes modules, one after another, and keeps its allocations between them.
+///
+/// Its methods do not fail. The first broken rule or passed limit is kept, and
+/// [`check`](Self::check) reports it; a reader asks after each instruction of its source.
+///
+/// ```
+/// use dxshift_interface::{Side, SystemValue, Varying};
+/// use dxshift_ir::{Builder, Op, Type, Value};
+///
+/// let mut b = Builder::default();
+/// b.begin_module();
+/// let depth = b.declare_varying(Side::Output, Varying::system(SystemValue::Depth));
+/// b.begin_function(0);
+/// let half = b.float(Type::F32, 0.5);
+/// let quarter = b.binary(Op::FMul, half, half);
+/// b.store_varying(depth, 0, quarter, Value::NONE);
+/// b.module.main = b.finish_function()?;
+/// assert!(b.finish_module().to_string().contains("store_varying output0+0 0.25"));
+/// # Ok::<(), dxshift_interface::Error>(())
+/// ```
+pub struct Builder {
+    /// The module under construction. Readers fill in its declarations and functions.
+    pub module: Module,
+    /// The byte of the input that new instructions come from.
+    pub origin: u32,
+    /// [`Flags::PRECISE`] and [`Flags::MIN_PRECISION`] for new arithmetic.
+    pub precision: Flags,
+    lowering: &'static Lowering,
+    parameters: BTreeMap<Parameter, ParameterSource>,
+    code: Function,
+    numbering: Numbering,
+    variables: Variables,
+    frames: Frames,
+    draft: Draft,
+    /// Whether the next instruction can ever run. If not, it is built and then dropped.
+    reachable: bool,
+    error: Option<Error>,
+    settler: settle::Settler,
+    /// Functions to reuse the allocations of.
+    spare: Vec<Function>,
+}
+
+/// What settling needs to know about the code so far.
+#[derive(Default)]
+struct Draft {
+    /// The instructions that are needed whether or not their result is.
+    roots: Vec<Value>,
+    constants: Vec<Value>,
+    /// Merges, and all instructions that make or use an untyped value.
+    loose: Vec<Value>,
+    /// For each merge in turn, its lane on each edge. The merge holds the start and the number.
+    incoming: Vec<Lane>,
+    /// The work that exits have cost.
+    merged_values: usize,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            module: Module::default(),
+            origin: 0,
+            precision: Flags::empty(),
+            lowering: &Lowering::NONE,
+            parameters: BTreeMap::new(),
+            code: Function::default(),
+            numbering: Numbering::default(),
+            variables: Variables::default(),
+            frames: Frames::default(),
+            draft: Draft::default(),
+            reachable: true,
+            error: None,
+            settler: settle::Settler::default(),
+            spare: Vec::new(),
+        }
+    }
+}
+
+impl Builder {
+    /// Sets what the target of the following modules lacks, and where it takes parameters from.
+    pub fn set_target(&mut self, lowering: &'static Lowering, parameters: &BTreeMap<Parameter, ParameterSource>) {
+        self.lowering = lowering;
+        self.parameters.clone_from(parameters);
+    }
+
+    /// Starts an empty module.
+    pub fn begin_module(&mut self) {
+        let module = &mut self.module;
+        module.interface.clear();
+        module.objects.clear();
+        module.captured.clear();
+        module.specialization.clear();
+        module.denormals = crate::Denormals::default();
+        let functions = [Some(std::mem::take(&mut module.main)), module.patch.take()];
+        self.spare.extend(functions.into_iter().flatten().filter(|function| function.insts.capacity() > 0));
+        self.spare.truncate(2);
+        self.error = None;
+    }
+
+    /// Hands out the module.
+    pub fn finish_module(&mut self) -> Module {
+        debug_assert_eq!(crate::verify(&self.module), Ok(()), "{}", self.module);
+        std::mem::take(&mut self.module)
+    }
+
+    /// Takes back a module that is no longer needed, so that the next one reuses its allocations.
+    pub fn recycle(&mut self, module: Module) {
+        self.module = module;
+    }
+
+    /// Starts a function of about `size_hint` instructions.
+    pub fn begin_function(&mut self, size_hint: usize) {
+        self.code.reset();
+        self.numbering.reset(size_hint);
+        self.variables.reset();
+        self.frames.reset();
+        self.draft.roots.clear();
+        self.draft.constants.clear();
+        self.draft.loose.clear();
+        self.draft.incoming.clear();
+        self.draft.merged_values = 0;
+        self.reachable = true;
+        self.precision = Flags::empty();
+        self.declare_ladder();
+    }
+
+    /// Ends the function, whose constructs must all be closed.
+    pub fn finish_function(&mut self) -> Result<Function> {
+        self.check()?;
+        self.ret();
+        self.precision = Flags::empty();
+        self.settle();
+        self.check()?;
+        Ok(std::mem::replace(&mut self.code, self.spare.pop().unwrap_or_default()))
+    }
+
+    /// Reports the first broken rule or passed limit.
+    #[inline]
+    pub fn check(&mut self) -> Result<()> {
+        if self.code.insts.len() > limits::INSTRUCTIONS {
+            self.refuse(error!(Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS));
+        }
+        self.error.as_ref().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// Makes the module fail, unless it already has.
+    #[cold]
+    pub fn refuse(&mut self, error: Error) {
+        self.error.get_or_insert(error.at(self.origin as usize));
+    }
+
+    /// The code so far.
+    #[inline]
+    pub fn code(&self) -> &Function {
+        &self.code
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn type_of(&self, value: Value) -> Type {
+        self.code[value].ty
+    }
+
+    /// Whether the next instruction can ever run.
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Adds an instruction that is not control flow, or finds a value that equals its result.
+    #[inline]
+    pub fn emit(&mut self, mut inst: Inst) -> Value {
+        if inst.op.shape() == Shape::Resource || inst.op.effect() != Effect::Pure {
+            return self.emit_access(inst);
+        }
+        if let Some(simpler) = self.simplify(&mut inst) {
+            return simpler;
+        }
+        if self.lowering.lacks(&inst) {
+            return self.expand(inst);
+        }
+        self.number(inst)
+    }
+
+    /// Gives an instruction any number of operands. Absent ones at the end are left off.
+    #[inline]
+    pub fn with_operands(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
+        let operands = &operands[..operands.iter().rposition(|operand| operand.is_some()).map_or(0, |last| last + 1)];
+        if operands.len() <= inst.args.len() {
+            (inst.count, inst.args) = (operands.len() as u8, crate::padded(operands));
+        } else {
+            (inst.count, inst.args) = (Inst::POOLED, self.pool(operands.iter().copied()));
+        }
+        inst
+    }
+
+    /// Puts a list in the pool and gives the `args` that name it.
+    fn pool(&mut self, list: impl ExactSizeIterator<Item = Value>) -> [Value; 4] {
+        let args = [Value(self.code.pool.len() as u32), Value(list.len() as u32), Value::NONE, Value::NONE];
+        self.code.pool.extend(list);
+        args
+    }
+
+    /// Appends an instruction as it is.
+    #[inline]
+    fn push(&mut self, inst: Inst) -> Value {
+        let value = Value(self.code.insts.len() as u32);
+        self.code.insts.push(Inst { origin: self.origin, ..inst });
+        value
+    }
+
+    /// Appends an instruction, and notes it if settling must look at it.
+    #[inline]
+    fn append(&mut self, inst: Inst) -> Value {
+        let value = self.push(inst);
+        if inst.ty.scalar() == Scalar::Untyped || inst.op == Op::Cast {
+            self.draft.loose.push(value);
+        }
+        value
+    }
+
+    /// Finds an equal instruction that is in scope, or appends this one.
+    #[inline]
+    fn number(&mut self, inst: Inst) -> Value {
+        let hash = numbering::hash(&inst);
+        if let Some(known) = self.numbering.find(hash, |known| numbering::equal(&self.code[known], &inst)) {
+            return known;
+        }
+        let value = self.append(inst);
+        self.numbering.insert(hash, value, !inst.is_constant());
+        if inst.is_constant() {
+            self.draft.constants.push(value);
+        }
+        value
+    }
+}

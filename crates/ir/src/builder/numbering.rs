@@ -1,0 +1,128 @@
+//! Value numbering: a scoped cache from an instruction to an earlier one that equals it.
+//!
+//! A full bucket forgets its older entry. That only loses an optimization, and it keeps each
+//! look-up at constant cost whatever the input.
+
+use crate::{Inst, Value};
+
+const FEWEST_BUCKETS: usize = 32;
+/// Beyond this the table would fall out of the processor's cache.
+const MOST_BUCKETS: usize = 1 << 14;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Entry {
+    hash: u32,
+    value: Value,
+}
+
+#[derive(Default)]
+pub(super) struct Numbering {
+    /// A power of two of buckets, each with its newer entry first.
+    buckets: Vec<[Entry; 2]>,
+    /// Insertions left before the table grows.
+    room: usize,
+    /// The entries that end with an open scope.
+    scoped: Vec<Entry>,
+    /// For each open scope, where its entries start.
+    scopes: Vec<usize>,
+}
+
+#[inline]
+fn words(inst: &Inst) -> [u64; 3] {
+    let head = u32::from_le_bytes([inst.op as u8, inst.ty.index() as u8, inst.flags.bits(), inst.count]);
+    let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+    [pair(head, inst.imm), pair(inst.args[0].0, inst.args[1].0), pair(inst.args[2].0, inst.args[3].0)]
+}
+
+#[inline]
+pub(super) fn hash(inst: &Inst) -> u32 {
+    let [head, first, second] = words(inst);
+    let mixed = head.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ second.wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
+    let product = u128::from(mixed ^ first) * 0xff51_afd7_ed55_8ccd;
+    ((product >> 64) as u64 ^ product as u64 >> 32) as u32
+}
+
+/// Whether two instructions differ in nothing but their origin.
+#[inline]
+pub(super) fn equal(a: &Inst, b: &Inst) -> bool {
+    words(a) == words(b)
+}
+
+impl Numbering {
+    pub fn reset(&mut self, size_hint: usize) {
+        self.buckets.clear();
+        self.buckets.resize(size_hint.clamp(FEWEST_BUCKETS, MOST_BUCKETS).next_power_of_two(), Default::default());
+        self.room = self.buckets.len();
+        self.scoped.clear();
+        self.scopes.clear();
+    }
+
+    #[inline]
+    fn bucket(&mut self, hash: u32) -> &mut [Entry; 2] {
+        let index = hash as usize & (self.buckets.len() - 1);
+        &mut self.buckets[index]
+    }
+
+    #[inline]
+    pub fn find(&mut self, hash: u32, is_equal: impl Fn(Value) -> bool) -> Option<Value> {
+        self.bucket(hash).iter().find(|entry| entry.hash == hash && is_equal(entry.value)).map(|entry| entry.value)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, hash: u32, value: Value, is_scoped: bool) {
+        if self.room == 0 {
+            self.grow();
+        }
+        self.room -= 1;
+        let entry = Entry { hash, value };
+        self.place(entry);
+        if is_scoped && !self.scopes.is_empty() {
+            self.scoped.push(entry);
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, entry: Entry) {
+        let bucket = self.bucket(entry.hash);
+        *bucket = [entry, bucket[0]];
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let size = self.buckets.len();
+        if size == MOST_BUCKETS {
+            self.room = usize::MAX;
+            return;
+        }
+        self.buckets.resize(2 * size, Default::default());
+        for index in 0..size {
+            let entries = std::mem::take(&mut self.buckets[index]);
+            entries.into_iter().rev().filter(|entry| entry.value.is_some()).for_each(|entry| self.place(entry));
+        }
+        self.room = size;
+    }
+
+    pub fn open_scope(&mut self) {
+        self.scopes.push(self.scoped.len());
+    }
+
+    /// Forgets the values of the innermost scope.
+    pub fn close_scope(&mut self) {
+        let start = self.scopes.pop().unwrap_or(0);
+        for index in (start..self.scoped.len()).rev() {
+            let entry = self.scoped[index];
+            let bucket = self.bucket(entry.hash);
+            if bucket[0] == entry {
+                *bucket = [bucket[1], Entry::default()];
+            } else if bucket[1] == entry {
+                bucket[1] = Entry::default();
+            }
+        }
+        self.scoped.truncate(start);
+    }
+
+    /// Hands the values of the innermost scope to the one around it.
+    pub fn dissolve_scope(&mut self) {
+        self.scopes.pop();
+    }
+}

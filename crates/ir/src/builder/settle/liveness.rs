@@ -1,0 +1,58 @@
+//! Dead code removal.
+
+use super::{Fate, Settler};
+use crate::{Effect, Function, Inst, Op, Value};
+
+impl Settler {
+    /// Marks all that the roots depend on. Cycles through loops that nothing else needs stay dead.
+    pub(super) fn find_live(&mut self, roots: &[Value]) {
+        self.fates.clear();
+        self.fates.resize(self.draft.insts.len(), Fate::Dead);
+        roots.iter().for_each(|root| self.fates[root.index()] = Fate::Live);
+        for index in (1..self.draft.insts.len()).rev() {
+            if self.fates[index] == Fate::Dead {
+                continue;
+            }
+            let inst = &self.draft.insts[index];
+            if matches!(inst.op, Op::Param | Op::Merge) {
+                self.mark_from_merge(Value(index as u32));
+            } else {
+                self.draft.operands(inst).iter().for_each(|operand| self.fates[operand.index()] = Fate::Live);
+            }
+        }
+    }
+
+    /// A `Param` also uses later values, which the backward sweep has passed; those are walked here.
+    fn mark_from_merge(&mut self, merge: Value) {
+        self.stack.clear();
+        self.stack.push(merge);
+        while let Some(value) = self.stack.pop() {
+            let inst = &self.draft[value];
+            let mut mark = |used: Value| {
+                if std::mem::replace(&mut self.fates[used.index()], Fate::Live) == Fate::Dead && used > merge {
+                    self.stack.push(used);
+                }
+            };
+            if matches!(inst.op, Op::Param | Op::Merge) {
+                mark(inst.partner());
+                self.incoming[inst.args[0].index()..][..inst.args[1].index()].iter().for_each(|lane| mark(lane.value()));
+            } else {
+                self.draft.operands(inst).iter().copied().for_each(mark);
+            }
+        }
+    }
+}
+
+/// Turns what simplifying left unused in a finished function into `Nop`s.
+pub(super) fn sweep(function: &mut Function, fates: &mut Vec<Fate>) {
+    fates.clear();
+    fates.resize(function.insts.len(), Fate::Dead);
+    for index in (1..function.insts.len()).rev() {
+        let inst = &function.insts[index];
+        if fates[index] != Fate::Dead || inst.op.effect() >= Effect::Write {
+            function.operands(inst).iter().for_each(|operand| fates[operand.index()] = Fate::Live);
+        } else {
+            function.insts[index] = Inst::NOP;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Turns the draft of a function into the finished one.
+//!
+//! 1. [`liveness`] finds what the side effects depend on.
+//! 2. [`inference`] gives each untyped value a type, and finds merges that are lanes of one vector.
+//! 3. [`copy`] writes the live instructions to a new list. Only those that the first two steps
+//!    touched are simplified again; the rest just get their operands renumbered.
+
+mod copy;
+mod inference;
+mod liveness;
+
+pub(super) use inference::is_plain_float;
+
+use super::Builder;
+use crate::{Function, Inst, Lane};
+
+/// What has become of an instruction of the draft.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Dead,
+    Live,
+    /// It became a `Compose`, which another `Compose` has to look through.
+    Recomposed,
+    /// It became something that its users may simplify with.
+    Rebuilt,
+}
+
+/// The tables of settling, indexed by the draft's values.
+#[derive(Default)]
+pub(super) struct Settler {
+    draft: Function,
+    /// The builder's list of the lanes that reach each merge.
+    incoming: Vec<Lane>,
+    fates: Vec<Fate>,
+    /// The new value, with the lane at which a merge lies in it.
+    moved: Vec<Lane>,
+    classes: inference::Classes,
+    /// Whether a merge is the next lane of the live merge before it.
+    joins_previous: Vec<bool>,
+    /// Scratch for walks and operand lists.
+    stack: Vec<crate::Value>,
+}
+
+impl Settler {
+    /// The lane that reaches a merge of the draft on each edge.
+    fn edges(&self, merge: &Inst) -> &[Lane] {
+        &self.incoming[merge.args[0].index()..][..merge.args[1].index()]
+    }
+}
+
+impl Builder {
+    pub(super) fn settle(&mut self) {
+        let mut settler = std::mem::take(&mut self.settler);
+        std::mem::swap(&mut settler.draft, &mut self.code);
+        std::mem::swap(&mut settler.incoming, &mut self.draft.incoming);
+        settler.find_live(&self.draft.roots);
+        self.draft.loose.retain(|value| settler.fates[value.index()] != Fate::Dead);
+        settler.infer_types(&self.draft.loose, &mut self.module.objects);
+        settler.join_merges(&self.draft.loose);
+
+        let rebuilds = self.draft.loose.len();
+        self.code.reset();
+        self.numbering.reset(if rebuilds == 0 { 0 } else { rebuilds + self.draft.constants.len() });
+        self.reachable = true;
+        self.copy_live(&mut settler, rebuilds > 0);
+        if rebuilds > 0 {
+            liveness::sweep(&mut self.code, &mut settler.fates);
+        }
+        self.settler = settler;
+    }
+}

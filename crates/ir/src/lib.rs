@@ -1,0 +1,45 @@
+//! The intermediate representation in which every format of dxshift meets.
+//!
+//! A [`Module`] is one entry point: its [`Interface`](dxshift_interface::Interface), its arrays
+//! ([`Object`]s) and its code. A [`Function`] is one flat list of small [`Inst`]ructions in program
+//! order, and a [`Value`] is an index into that list.
+//!
+//! - **Typed SSA on vectors** of one to four lanes. Integers have no sign; operations do.
+//! - **Structured.** `If`, `Loop`, `Block` and `Switch` nest and close with `End`. Every arm ends
+//!   with a terminator. `Exit` leaves a construct and hands values to the `Merge`s after its `End`;
+//!   `Continue` hands values to the `Param`s after a `Loop`.
+//! - **Scoped.** A value is visible from its instruction to the end of its arm. Only constants are
+//!   visible from their instruction to the end of the function.
+//! - **One meaning for each operation**, which is Direct3D's and which [`eval`] defines. Where
+//!   targets leave edge cases open, [`Flags::GUARDED`] says that the program relies on them.
+//! - **An [`Effect`] for each instruction** says what may be merged, moved or removed.
+//!
+//! All code is made by the [`Builder`]. Readers keep their registers in its variables and get SSA
+//! form, constant folding, value numbering and dead code removal from it. A pass is a copy through
+//! the same builder ([`Builder::rewrite`]). A target states what it lacks in a [`Lowering`], and
+//! the builder expands those operations as they are made.
+//!
+//! `docs/ir.md` is the reference.
+
+mod builder;
+pub mod eval;
+mod inst;
+mod lowering;
+mod module;
+mod op;
+mod operands;
+mod print;
+pub mod transform;
+mod types;
+mod usage;
+mod verify;
+
+pub use builder::{Builder, Label, Pass, Variable};
+pub use inst::{Flags, Inst, Lane, Value};
+pub use lowering::{Exits, Lowering};
+pub use module::{Captured, Denormals, Function, Module, Object, Space};
+pub use op::{Effect, Op, Shape};
+pub use operands::*;
+pub use types::{Scalar, Type};
+pub use usage::Usage;
+pub use verify::verify;

@@ -1,0 +1,122 @@
+//! The text form of a module.
+
+use crate::{Barrier, Combine, Fineness, Flags, Function, Inst, Module, Op, Scalar, Type, Value, eval};
+use dxshift_interface::{Parameter, Side, lane_letters};
+use std::fmt::{self, Formatter};
+
+/// Deeper constructs are not indented further, so that the text grows in step with the code.
+const MOST_INDENTS: usize = 32;
+
+impl fmt::Display for Module {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let interface = &self.interface;
+        writeln!(out, "{} shader, model {}", interface.stage, interface.model)?;
+        if interface.stage.has_thread_groups() {
+            writeln!(out, "thread group {:?}", interface.execution.thread_group)?;
+        }
+        for &side in Side::ALL {
+            for (index, varying) in interface.signature(side).iter().enumerate() {
+                write!(out, "{side}{index}: {varying}, {}", varying.component)?;
+                if let Some(register) = varying.register {
+                    write!(out, ", register {register}")?;
+                }
+                writeln!(out, ", {}", lane_letters(varying.mask))?;
+            }
+        }
+        for (index, resource) in interface.resources.iter().enumerate() {
+            writeln!(out, "resource{index}: {:?}, {} at {}", resource.name, resource.kind, resource.register)?;
+        }
+        for (index, object) in self.objects.iter().enumerate() {
+            write!(out, "object{index}: {:?}, {:?} {}[{}]", object.name, object.space, object.element, object.length)?;
+            if object.data.is_empty() { writeln!(out)? } else { writeln!(out, " = {:x?}", object.data)? }
+        }
+        write!(out, "\nmain:\n{}", self.main)?;
+        self.patch.as_ref().map_or(Ok(()), |patch| write!(out, "\npatch:\n{patch}"))
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let mut depth = 1_usize;
+        for (value, inst) in self.iter().filter(|(_, inst)| inst.op != Op::Nop && !inst.is_constant()) {
+            depth -= usize::from(inst.op == Op::End);
+            let indent = depth - usize::from(matches!(inst.op, Op::Else | Op::Case));
+            write!(out, "{:1$}", "", 2 * indent.min(MOST_INDENTS))?;
+            if inst.op.opens() {
+                write!(out, "@{}: ", value.0)?;
+                depth += 1;
+            } else if inst.ty != Type::VOID {
+                write!(out, "{value:?}: {} = ", inst.ty)?;
+            }
+            out.write_str(inst.op.name())?;
+            for (name, _) in inst.flags.difference(Flags::MUTABLE).iter_names() {
+                write!(out, ".{}", name.to_ascii_lowercase())?;
+            }
+            self.write_immediate(out, inst)?;
+            for (index, &operand) in self.operands(inst).iter().enumerate() {
+                out.write_str(if index == 0 { " " } else { ", " })?;
+                match inst.op == Op::Compose && self[operand].ty.lanes() > 1 {
+                    true => write!(out, "{:?}", inst.composed(index))?,
+                    false => self.write_operand(out, operand)?,
+                }
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+impl Function {
+    fn write_immediate(&self, out: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
+        let varying = inst.varying();
+        let named = |out: &mut Formatter<'_>, name: Option<&str>| write!(out, " {}", name.unwrap_or("?"));
+        match inst.op {
+            Op::Exit | Op::Continue => write!(out, " @{}", inst.imm),
+            Op::Case => {
+                self.case_literals(inst).try_for_each(|literal| write!(out, " {literal}"))?;
+                out.write_str(if inst.imm == 1 { " default" } else { "" })
+            }
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
+                write!(out, " {}{}", varying.side(), varying.index())
+            }
+            Op::StoreVarying => write!(out, " {}{}+{}", varying.side(), varying.index(), inst.first_lane()),
+            Op::Load | Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
+                write!(out, " object{}", inst.object())
+            }
+            Op::Store => write!(out, " object{}+{}", inst.object(), inst.first_lane()),
+            Op::Atomic => write!(out, " {} object{}", inst.atomic(), inst.object()),
+            Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => write!(out, " {}", inst.atomic()),
+            Op::Handle => write!(out, " resource{}", inst.imm),
+            Op::Parameter => named(out, Parameter::from_code(inst.imm).map(Parameter::name)),
+            Op::DerivativeX | Op::DerivativeY => named(out, Fineness::from_code(inst.imm).map(Fineness::name)),
+            Op::WaveReduce | Op::WavePrefix => named(out, Combine::from_code(inst.imm).map(Combine::name)),
+            Op::Barrier => Barrier::from_bits_truncate(inst.imm)
+                .iter_names()
+                .try_for_each(|(name, _)| write!(out, " {}", name.to_ascii_lowercase())),
+            Op::Gather | Op::SpecConstant | Op::EmitVertex | Op::EndPrimitive | Op::QuadSwap => {
+                write!(out, " #{}", inst.imm)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write_operand(&self, out: &mut Formatter<'_>, operand: Value) -> fmt::Result {
+        let inst = &self[operand];
+        let (scalar, bits) = (inst.ty.scalar(), inst.bits());
+        match inst.op {
+            Op::Const if scalar == Scalar::Bool => write!(out, "{}", bits != 0),
+            Op::Const if scalar.is_integer() => write!(out, "{}", eval::to_signed(scalar, bits)),
+            Op::Const if eval::to_float(scalar, bits).is_nan() => write!(out, "nan:{bits:#x}"),
+            Op::Const if scalar == Scalar::F32 => write!(out, "{:?}", f32::from_bits(bits as u32)),
+            Op::Const => write!(out, "{:?}", eval::to_float(scalar, bits)),
+            Op::Compose if inst.is_constant() => {
+                for (index, &lane) in self.operands(inst).iter().enumerate() {
+                    out.write_str(if index == 0 { "(" } else { ", " })?;
+                    self.write_operand(out, lane)?;
+                }
+                out.write_str(")")
+            }
+            _ => write!(out, "{operand:?}"),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Fits a shader to its neighbour in a pipeline. As in Direct3D, they meet by register and lane.
+
+use super::reroute::{Reroute, Route};
+use crate::{Builder, Module, Op, Scalar, VaryingId};
+use dxshift_interface::{Interface, Result, Side, Stage, Varying, bail, lane_runs};
+
+/// Fits `module` to `other`, the stage before or after it.
+///
+/// The earlier stage takes on the later one's input signature: extra outputs are dropped, and
+/// missing ones are zero. The later stage only stops reading what the earlier one does not write.
+pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Module> {
+    let stage = module.interface.stage;
+    let is_earlier = match (stage.pipeline_order(), other.stage.pipeline_order()) {
+        (Some(own), Some(others)) if own != others => own < others,
+        _ => bail!(Options, "a {stage} shader cannot be linked with a {} shader", other.stage),
+    };
+    let (own_side, other_side) = if is_earlier { (Side::Output, Side::Input) } else { (Side::Input, Side::Output) };
+    let mut pairs = vec![(own_side, other_side)];
+    if matches!((stage, other.stage), (Stage::Hull, Stage::Domain) | (Stage::Domain, Stage::Hull)) {
+        pairs.push((Side::Patch, Side::Patch));
+    }
+    let mut reroute = Reroute { sides: pairs.iter().map(|&(own, _)| own).collect(), routes: Vec::new() };
+    for (side, other_side) in pairs {
+        let old = std::mem::take(module.interface.signature_mut(side));
+        let mut fit = Fit { side, old: &old, new: Vec::new(), routes: &mut reroute.routes };
+        if is_earlier {
+            fit.adopt_inputs(&module, other.stage, other.signature(other_side));
+        } else {
+            fit.drop_unwritten(other.signature(other_side));
+        }
+        *module.interface.signature_mut(side) = fit.new;
+    }
+    for captured in &mut module.captured {
+        // An output's first route leads to the copy that was kept of it.
+        captured.varying = reroute.routes.iter().find(|route| route.old == captured.varying).map_or(captured.varying, |route| route.new);
+    }
+    reroute.run(b, module)
+}
+
+struct Fit<'a> {
+    side: Side,
+    old: &'a [Varying],
+    new: Vec<Varying>,
+    routes: &'a mut Vec<Route>,
+}
+
+/// The lanes of a register that both elements occupy.
+fn overlap(output: &Varying, input: &Varying) -> u8 {
+    let same_width = Scalar::from(output.component).bits() == Scalar::from(input.component).bits();
+    let meet = output.register.is_some() && output.register == input.register && output.stream == 0 && same_width;
+    if meet { output.span() & input.span() } else { 0 }
+}
+
+impl Fit<'_> {
+    fn add(&mut self, varying: Varying) -> VaryingId {
+        self.new.push(varying);
+        VaryingId::new(self.side, self.new.len() - 1)
+    }
+
+    fn keep(&mut self, index: usize, varying: Varying) {
+        let (lanes, new) = (varying.lanes(), self.add(varying));
+        self.routes.push(Route::whole(VaryingId::new(self.side, index), new, lanes));
+    }
+
+    fn adopt_inputs(&mut self, module: &Module, later_stage: Stage, inputs: &[Varying]) {
+        let old = self.old;
+        for (index, output) in old.iter().enumerate() {
+            let id = VaryingId::new(self.side, index);
+            let mut patch_code = module.patch.iter().flat_map(|function| function.insts());
+            if output.system_value.is_some() || output.stream != 0 {
+                self.keep(index, output.clone());
+            } else if module.captured.iter().any(|captured| captured.varying == id)
+                || patch_code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id)
+            {
+                // It is captured, or a hull shader reads it back, whatever the next stage needs.
+                self.keep(index, Varying { register: None, mask: output.mask >> output.first_lane(), ..output.clone() });
+            }
+        }
+        let is_supplied = |input: &Varying| {
+            input.system_value.is_some()
+                && (later_stage == Stage::Pixel || old.iter().any(|output| output.system_value == input.system_value))
+        };
+        for input in inputs.iter().filter(|input| input.register.is_some() && !is_supplied(input)) {
+            let new = self.add(Varying { used: input.mask, interpolation: Default::default(), ..input.clone() });
+            for (index, output) in old.iter().enumerate() {
+                self.routes.extend(lane_runs(overlap(output, input)).map(|run| Route {
+                    old: VaryingId::new(self.side, index),
+                    old_lane: run.start - output.first_lane(),
+                    new,
+                    new_lane: run.start - input.first_lane(),
+                    lanes: run.len(),
+                }));
+            }
+        }
+    }
+
+    fn drop_unwritten(&mut self, outputs: &[Varying]) {
+        for (index, input) in self.old.iter().enumerate() {
+            let written = outputs.iter().fold(0, |written, output| written | overlap(output, input));
+            if input.system_value.is_some() || input.register.is_none() {
+                self.keep(index, input.clone());
+            } else if written == 0 {
+                // It stays declared, because the locations of patch constants follow the last input.
+                self.add(Varying { used: 0, ..input.clone() });
+            } else {
+                let mask = input.span() & (u8::MAX >> written.leading_zeros());
+                self.keep(index, Varying { mask, used: input.used & mask, ..input.clone() });
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The types of values.
+
+use dxshift_interface::ComponentType;
+use std::fmt;
+
+/// The type of one lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// No value.
+    Void,
+    /// True or false.
+    Bool,
+    /// A 16-bit integer.
+    I16,
+    /// A 32-bit integer.
+    I32,
+    /// A 64-bit integer.
+    I64,
+    /// A 16-bit float.
+    F16,
+    /// A 32-bit float.
+    F32,
+    /// A 64-bit float.
+    F64,
+    /// A resource.
+    Handle,
+    /// 32 bits that the builder has yet to settle as `Bool`, `I32` or `F32`. No finished function has it.
+    Untyped,
+}
+
+impl Scalar {
+    /// The width in bits.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::Void | Self::Handle => 0,
+            Self::Bool => 1,
+            Self::I16 | Self::F16 => 16,
+            Self::I32 | Self::F32 | Self::Untyped => 32,
+            Self::I64 | Self::F64 => 64,
+        }
+    }
+
+    /// The constant with every bit set.
+    #[inline]
+    pub const fn all_ones(self) -> u64 {
+        if self.bits() == 64 { u64::MAX } else { (1 << self.bits()) - 1 }
+    }
+
+    /// Whether it is a float.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether it is an integer.
+    #[inline]
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The integer of the same width.
+    #[inline]
+    pub const fn as_integer(self) -> Self {
+        match self.bits() {
+            16 => Self::I16,
+            64 => Self::I64,
+            _ => Self::I32,
+        }
+    }
+
+    /// The vector with `lanes` lanes of this type.
+    #[inline]
+    pub const fn times(self, lanes: usize) -> Type {
+        debug_assert!(lanes >= 1 && lanes <= 4);
+        Type((self as u8) << 2 | (lanes as u8).wrapping_sub(1) & 3)
+    }
+}
+
+impl From<ComponentType> for Scalar {
+    fn from(component: ComponentType) -> Self {
+        match component {
+            ComponentType::Uint16 | ComponentType::Sint16 => Self::I16,
+            ComponentType::Uint32 | ComponentType::Sint32 => Self::I32,
+            ComponentType::Uint64 | ComponentType::Sint64 => Self::I64,
+            ComponentType::Float16 => Self::F16,
+            ComponentType::Float32 | ComponentType::Unorm | ComponentType::Snorm => Self::F32,
+            ComponentType::Float64 => Self::F64,
+        }
+    }
+}
+
+/// One to four lanes of a [`Scalar`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type(u8);
+
+impl Type {
+    /// The type of an instruction without a result.
+    pub const VOID: Self = Scalar::Void.times(1);
+    /// One boolean.
+    pub const BOOL: Self = Scalar::Bool.times(1);
+    /// One 32-bit integer.
+    pub const I32: Self = Scalar::I32.times(1);
+    /// One 32-bit float.
+    pub const F32: Self = Scalar::F32.times(1);
+    /// A resource.
+    pub const HANDLE: Self = Scalar::Handle.times(1);
+    /// One more than the highest [`index`](Self::index).
+    pub const COUNT: usize = 40;
+
+    /// The type of each lane.
+    #[inline]
+    pub const fn scalar(self) -> Scalar {
+        match self.0 >> 2 {
+            0 => Scalar::Void,
+            1 => Scalar::Bool,
+            2 => Scalar::I16,
+            3 => Scalar::I32,
+            4 => Scalar::I64,
+            5 => Scalar::F16,
+            6 => Scalar::F32,
+            7 => Scalar::F64,
+            8 => Scalar::Handle,
+            _ => Scalar::Untyped,
+        }
+    }
+
+    /// The number of lanes.
+    #[inline]
+    pub const fn lanes(self) -> usize {
+        (self.0 & 3) as usize + 1
+    }
+
+    /// The same number of lanes of another scalar.
+    #[inline]
+    pub const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self((scalar as u8) << 2 | self.0 & 3)
+    }
+
+    /// One lane of this type.
+    #[inline]
+    pub const fn lane(self) -> Self {
+        Self(self.0 & !3)
+    }
+
+    /// A small number for indexing tables.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = ["void", "bool", "i16", "i32", "i64", "f16", "f32", "f64", "handle", "untyped"];
+        formatter.write_str(names[self.scalar() as usize])?;
+        if self.lanes() > 1 { write!(formatter, "x{}", self.lanes()) } else { Ok(()) }
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

@@ -1,0 +1,47 @@
+//! Exports `peer_translate` of `tools/peers-src/peer.h`, so that `tools/peers` times dxshift as it
+//! times the others: through the public API, with default options, keeping only allocations.
+#![expect(unsafe_code, reason = "this is the C boundary")]
+
+use dxshift::{Format, Options, Translator};
+use std::cell::RefCell;
+use std::ffi::{CStr, c_char, c_int};
+
+const OK: c_int = 0;
+const FAIL: c_int = 1;
+const UNUSABLE: c_int = 2;
+
+/// `struct peer_job`.
+#[repr(C)]
+pub struct Job {
+    data: *const u8,
+    size: usize,
+    target: *const c_char,
+    profile: *const c_char,
+    entry: *const c_char,
+    lib: *const c_char,
+    emit: unsafe extern "C" fn(*const u8, usize),
+}
+
+thread_local! {
+    static CONTEXT: RefCell<(Translator, Options)> = RefCell::default();
+}
+
+/// Translates one input.
+///
+/// # Safety
+/// The pointers in `job` must be valid as `peer.h` describes them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
+    // SAFETY: the caller passes `size` bytes and a zero-terminated target.
+    let (input, target) = unsafe { (std::slice::from_raw_parts(job.data, job.size), CStr::from_ptr(job.target)) };
+    // SAFETY: `emit` reads exactly the bytes that it is given.
+    let emit = |bytes: &[u8]| unsafe { (job.emit)(bytes.as_ptr(), bytes.len()) };
+    let result = match target.to_str().ok().and_then(Format::from_name) {
+        Some(format) if format.can_write() => CONTEXT.with_borrow_mut(|(translator, options)| {
+            translator.translate(input, format, options).map(|output| emit(&output.bytes))
+        }),
+        None if target == c"asm" => dxshift::disassemble(input).map(|listing| emit(listing.as_bytes())),
+        _ => return UNUSABLE,
+    };
+    if result.is_ok() { OK } else { FAIL }
+}

@@ -1,0 +1,251 @@
+//! The entry point, its execution modes and its functions.
+
+use crate::sections::{put, result};
+use crate::{Emit, Vulkan};
+use dxshift_interface::{
+    Domain, InputPrimitive, Partitioning, Result, Stage, SystemValue, TessellatorOutput, Topology, bail, ensure,
+};
+use dxshift_ir::{Denormals, Function, Type};
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op, Scope, StorageClass};
+
+/// Direct3D's limits, which keep arrays of vertices and thread groups in bounds.
+const CONTROL_POINTS: u32 = 32;
+const THREADS: u32 = 1024;
+
+impl<'a> Emit<'a> {
+    /// Writes everything, and gives the entry point's model and function.
+    pub(crate) fn entry_point(&mut self) -> Result<(ExecutionModel, u32)> {
+        let main = self.w.out.id();
+        let model = self.stage_modes(main)?;
+        self.declare_push_constants()?;
+        match &self.module.patch {
+            None => self.function(main, &self.module.main)?,
+            Some(patch) => self.hull_functions(main, patch)?,
+        }
+        self.finish_descriptors();
+        self.float_modes(main);
+        if !self.module.captured.is_empty() {
+            self.w.out.need(Capability::TransformFeedback);
+            self.mode(main, Mode::Xfb);
+        }
+        if self.w.varyings.writes_builtin(BuiltIn::FragDepth) {
+            self.mode(main, Mode::DepthReplacing);
+            let writes = |value| self.module.interface.outputs.iter().any(|output| output.system_value == Some(value));
+            match (writes(SystemValue::DepthGreaterEqual), writes(SystemValue::DepthLessEqual)) {
+                (true, false) => self.mode(main, Mode::DepthGreater),
+                (false, true) => self.mode(main, Mode::DepthLess),
+                _ => {}
+            }
+        }
+        if self.w.varyings.writes_builtin(BuiltIn::FragStencilRefEXT) {
+            self.mode(main, Mode::StencilRefReplacingEXT);
+        }
+        Ok((model, main))
+    }
+
+    fn mode(&mut self, main: u32, mode: Mode) {
+        put!(self.w.out.modes, Op::ExecutionMode, main, mode);
+    }
+
+    fn mode_with(&mut self, main: u32, mode: Mode, value: u32) {
+        put!(self.w.out.modes, Op::ExecutionMode, main, mode, value);
+    }
+
+    fn stage_modes(&mut self, main: u32) -> Result<ExecutionModel> {
+        let interface = &self.module.interface;
+        Ok(match interface.stage {
+            Stage::Vertex => {
+                self.default_point_size();
+                ExecutionModel::Vertex
+            }
+            Stage::Pixel => {
+                self.pixel_modes(main);
+                ExecutionModel::Fragment
+            }
+            Stage::Compute => {
+                let size @ [x, y, z] = interface.execution.thread_group;
+                let threads = x.saturating_mul(y).saturating_mul(z);
+                ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
+                put!(self.w.out.modes, Op::ExecutionMode, main, Mode::LocalSize, x, y, z);
+                ExecutionModel::GLCompute
+            }
+            Stage::Geometry => self.geometry_modes(main).map(|()| ExecutionModel::Geometry)?,
+            Stage::Hull => self.tessellation_modes(main).map(|()| ExecutionModel::TessellationControl)?,
+            Stage::Domain => self.tessellation_modes(main).map(|()| ExecutionModel::TessellationEvaluation)?,
+            stage => bail!(Unsupported, "a {stage} shader cannot be written as SPIR-V"),
+        })
+    }
+
+    /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is written.
+    fn default_point_size(&mut self) {
+        if !self.module.interface.outputs.iter().any(|output| output.system_value == Some(SystemValue::PointSize)) {
+            let ty = self.w.out.ty(Type::F32);
+            self.point_size = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
+        }
+    }
+
+    pub(crate) fn store_default_point_size(&mut self) {
+        if self.point_size != 0 {
+            put!(self.w.out.code, Op::Store, self.point_size, self.w.out.float(Type::F32, 1.0));
+        }
+    }
+
+    fn runs_per_sample(&self) -> bool {
+        let mut inputs = self.module.interface.inputs.iter();
+        inputs.any(|input| input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex))
+    }
+
+    fn pixel_modes(&mut self, main: u32) {
+        let interface = &self.module.interface;
+        self.mode(main, Mode::OriginUpperLeft);
+        if interface.execution.early_depth_stencil {
+            self.mode(main, Mode::EarlyFragmentTests);
+        }
+        let mut resources = interface.resources.iter().zip(&self.w.usage);
+        self.is_interlocked = resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty());
+        if self.is_interlocked {
+            let (capability, mode) = match self.runs_per_sample() {
+                true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),
+                false => (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT),
+            };
+            self.w.out.need_extended(capability, "SPV_EXT_fragment_shader_interlock", None);
+            self.mode(main, mode);
+        }
+    }
+
+    fn geometry_modes(&mut self, main: u32) -> Result<()> {
+        let execution = &self.module.interface.execution;
+        self.w.out.need(Capability::Geometry);
+        // A patch arrives as the primitive with as many vertices.
+        let input = match (execution.input_primitive, execution.input_vertices) {
+            (Some(_), 1) => Mode::InputPoints,
+            (Some(_), 2) => Mode::InputLines,
+            (Some(_), 3) => Mode::Triangles,
+            (Some(_), 4) => Mode::InputLinesAdjacency,
+            (Some(_), 6) => Mode::InputTrianglesAdjacency,
+            (Some(InputPrimitive::Patch), points) => {
+                bail!(Unsupported, "Vulkan has no geometry shader input of patches with {points} control points")
+            }
+            _ => bail!(Invalid, "the geometry shader declares no input primitive"),
+        };
+        let output = match execution.topology {
+            Some(Topology::PointList) => {
+                self.default_point_size();
+                Mode::OutputPoints
+            }
+            Some(Topology::LineStrip) => Mode::OutputLineStrip,
+            Some(Topology::TriangleStrip) => Mode::OutputTriangleStrip,
+            _ => bail!(Invalid, "the geometry shader declares no points, line strips or triangle strips as its output"),
+        };
+        self.mode(main, input);
+        self.mode(main, output);
+        self.mode_with(main, Mode::OutputVertices, execution.output_vertices.max(1));
+        self.mode_with(main, Mode::Invocations, execution.instances.max(1));
+        Ok(())
+    }
+
+    fn tessellation_modes(&mut self, main: u32) -> Result<()> {
+        let (stage, execution) = (self.module.interface.stage, &self.module.interface.execution);
+        let points = execution.input_vertices.max(execution.output_vertices);
+        ensure!(points <= CONTROL_POINTS, Invalid, "a patch cannot have {points} control points");
+        self.w.out.need(Capability::Tessellation);
+        let domain = match execution.domain {
+            Some(Domain::Isoline) => Mode::Isolines,
+            Some(Domain::Triangle) => Mode::Triangles,
+            Some(Domain::Quad) => Mode::Quads,
+            None => bail!(Invalid, "the {stage} shader declares no domain"),
+        };
+        self.mode(main, domain);
+        if stage == Stage::Domain {
+            return Ok(());
+        }
+        self.mode_with(main, Mode::OutputVertices, execution.output_vertices.max(1));
+        let spacing = match execution.partitioning {
+            Some(Partitioning::FractionalOdd) => Mode::SpacingFractionalOdd,
+            Some(Partitioning::FractionalEven) => Mode::SpacingFractionalEven,
+            // Direct3D's tessellator treats powers of two as integers too; the shader does the rounding.
+            _ => Mode::SpacingEqual,
+        };
+        self.mode(main, spacing);
+        match execution.tessellator_output {
+            Some(TessellatorOutput::Point) => self.mode(main, Mode::PointMode),
+            Some(TessellatorOutput::TriangleClockwise) => self.mode(main, Mode::VertexOrderCw),
+            Some(TessellatorOutput::TriangleCounterclockwise) => self.mode(main, Mode::VertexOrderCcw),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Without these modes a driver may assume that there are no NaNs and infinities.
+    fn float_modes(&mut self, main: u32) {
+        let options = self.job.options;
+        let widths = [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
+        for (width, used) in widths {
+            if !self.w.out.has(used) {
+                continue;
+            }
+            let denormals = match self.module.denormals {
+                _ if !options.denormal_control => None,
+                Denormals::Flush if width == 32 => Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero)),
+                Denormals::Any if width == 32 => None,
+                _ => Some((Capability::DenormPreserve, Mode::DenormPreserve)),
+            };
+            let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
+            for (capability, mode) in denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials)) {
+                self.w.out.need_extended(capability, "SPV_KHR_float_controls", Some(Vulkan::V1_2));
+                self.mode_with(main, mode, width);
+            }
+        }
+    }
+
+    /// Finishes the function before, if any. The variables of the new one go between its label and its code.
+    fn begin_function(&mut self, id: u32) {
+        let out = &mut self.w.out;
+        out.functions.append(&mut out.locals);
+        out.functions.append(&mut out.code);
+        let void = out.ty(Type::VOID);
+        put!(out.locals, Op::Function, void, id, 0, out.plain_type(Op::TypeFunction, &[void]));
+        self.w.flow.block = out.id();
+        put!(out.locals, Op::Label, self.w.flow.block);
+    }
+
+    fn function(&mut self, id: u32, function: &'a Function) -> Result<()> {
+        self.begin_function(id);
+        self.forget_locals();
+        match self.module.interface.stage {
+            Stage::Vertex => self.store_default_point_size(),
+            Stage::Pixel if self.runs_per_sample() => {
+                // A declaration makes Direct3D shade each sample, but Vulkan wants a use.
+                let ty = self.w.out.ty(Type::I32);
+                result!(self, Op::Load, ty, self.builtin_variable(BuiltIn::SampleId, StorageClass::Input, ty));
+            }
+            _ => {}
+        }
+        if self.is_interlocked {
+            put!(self.w.out.code, Op::BeginInvocationInterlockEXT);
+        }
+        self.function = function;
+        self.code()?;
+        put!(self.w.out.code, Op::FunctionEnd);
+        Ok(())
+    }
+
+    /// Each invocation computes one control point; then the first computes the patch constants.
+    fn hull_functions(&mut self, main: u32, patch: &'a Function) -> Result<()> {
+        let (point_function, patch_function) = (self.w.out.id(), self.w.out.id());
+        self.function(point_function, &self.module.main)?;
+        self.function(patch_function, patch)?;
+        self.begin_function(main);
+        let (void, boolean, zero) = (self.w.out.ty(Type::VOID), self.w.out.ty(Type::BOOL), self.w.out.uint(0));
+        result!(self, Op::FunctionCall, void, point_function);
+        let scopes = [Scope::Workgroup, Scope::Invocation].map(|scope| self.w.out.uint(scope as u32));
+        put!(self.w.out.code, Op::ControlBarrier, scopes[0], scopes[1], zero);
+        let is_first = result!(self, Op::IEqual, boolean, self.invocation_id(), zero);
+        self.only_if(is_first, |emit| {
+            result!(emit, Op::FunctionCall, void, patch_function);
+        });
+        put!(self.w.out.code, Op::Return);
+        put!(self.w.out.code, Op::FunctionEnd);
+        Ok(())
+    }
+}

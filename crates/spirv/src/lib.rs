@@ -1,0 +1,124 @@
+//! Writes the IR as SPIR-V for Vulkan.
+//!
+//! One walk over the code appends to one buffer for each section of the module. Types, constants and
+//! variables are declared when they are first used, so nothing unused is written.
+
+mod arithmetic;
+mod buffers;
+mod builtins;
+mod code;
+mod descriptors;
+mod entry;
+mod flow;
+mod images;
+mod objects;
+mod requirements;
+mod sections;
+mod texture;
+mod types;
+mod varyings;
+
+pub use requirements::Requirements;
+
+use dxshift_interface::{Bindings, Placements, Result, coded_enum};
+use dxshift_ir::{Exits, Function, Lowering, Module, Op, Usage};
+use serde::{Deserialize, Serialize};
+
+/// What SPIR-V lacks. A module must have been built or rewritten with it.
+pub const LOWERING: Lowering = {
+    use Op::*;
+    Lowering::new(
+        Exits::ThroughSwitches,
+        &[LeadingBit, LeadingSignedBit, UExtractBits, SExtractBits, InsertBits, Msad, Parameter, SamplePosition, LoadBuffer, StoreBuffer, AtomicBuffer],
+        &[Sin, Cos, Fract, UDiv, URem, SDiv, SRem, Shl, UShr, SShr, FloatToSint, FloatToUint, PackHalf, TextureSize],
+    )
+};
+
+coded_enum! {
+    /// A version of Vulkan. It decides the version of SPIR-V, and which features need an extension.
+    #[derive(Default)]
+    pub enum Vulkan {
+        /// SPIR-V 1.0.
+        V1_0 = 0, "1.0";
+        /// SPIR-V 1.3.
+        V1_1 = 1, "1.1";
+        /// SPIR-V 1.5.
+        V1_2 = 2, "1.2";
+        /// SPIR-V 1.6.
+        #[default]
+        V1_3 = 3, "1.3";
+        /// SPIR-V 1.6.
+        V1_4 = 4, "1.4";
+    }
+}
+
+/// Choices that only SPIR-V has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Options {
+    /// The version of Vulkan to write for.
+    pub vulkan: Vulkan,
+    /// Whether to declare what happens to denormals. Only some devices accept that.
+    pub denormal_control: bool,
+}
+
+/// What to write.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The module, lowered with [`LOWERING`].
+    pub module: &'a Module,
+    /// Choices that only SPIR-V has.
+    pub options: &'a Options,
+    /// Where resources and varyings go.
+    pub bindings: &'a Bindings,
+    /// Whether to name variables.
+    pub names: bool,
+}
+
+/// Writes modules, one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Writer {
+    out: sections::Sections,
+    /// The id of each value of the current function, or 0. For an open construct, its depth.
+    ids: Vec<u32>,
+    usage: Vec<Usage>,
+    flow: flow::Flow,
+    descriptors: descriptors::Descriptors,
+    varyings: varyings::Varyings,
+    /// The variable and the element pointer type of each object, or zeros.
+    objects: Vec<[u32; 2]>,
+}
+
+/// The state of writing one module.
+struct Emit<'a> {
+    w: &'a mut Writer,
+    job: Job<'a>,
+    module: &'a Module,
+    function: &'a Function,
+    placements: &'a mut Placements,
+    /// Whether the whole shader is inside an ordered interlock.
+    is_interlocked: bool,
+    /// Whether a barrier orders accesses to buffers and textures.
+    has_resource_barrier: bool,
+    /// The variable for a point size that the shader itself does not write, or 0.
+    point_size: u32,
+}
+
+impl Writer {
+    /// Replaces `bytes` with the module's SPIR-V, and `placements` with where everything is in it.
+    pub fn write(&mut self, job: Job, bytes: &mut Vec<u8>, placements: &mut Placements) -> Result<()> {
+        let module = job.module;
+        self.out.reset(job.options.vulkan);
+        module.find_usage(&mut self.usage);
+        self.descriptors.reset(module);
+        self.varyings.reset(module);
+        self.objects.clear();
+        self.objects.resize(module.objects.len(), [0; 2]);
+        placements.clear();
+        placements.specialization.extend_from_slice(&module.specialization);
+        let function = &module.main;
+        let mut emit = Emit { w: self, job, module, function, placements, is_interlocked: false, has_resource_barrier: false, point_size: 0 };
+        let (model, main) = emit.entry_point()?;
+        self.out.finish(model, main, bytes)
+    }
+}

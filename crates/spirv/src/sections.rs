@@ -1,0 +1,175 @@
+//! The sections of a module, and how they are joined.
+
+use crate::Vulkan;
+use dxshift_interface::{Result, ensure};
+use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
+
+/// SPIR-V's limits on ids, and on the words of one instruction.
+const MOST_IDS: u32 = 0x3f_ffff;
+const MOST_WORDS: usize = 0xffff;
+/// The id of the `GLSL.std.450` instruction set.
+pub(crate) const STANDARD: u32 = 1;
+
+/// Appends an instruction to a section. The operands are evaluated first, so they may append too.
+macro_rules! put {
+    ($section:expr, $op:expr $(, $operand:expr)* $(,)?) => {{
+        let mut words = [$op as u32 $(, $operand as u32)*];
+        words[0] |= (words.len() as u32) << 16;
+        $section.extend_from_slice(&words);
+    }};
+}
+
+/// Appends an instruction with a result to the code of an `Emit`, and gives the result's id.
+macro_rules! result {
+    ($emit:expr, $op:expr, $ty:expr $(, $operand:expr)* $(,)?) => {{
+        let mut words = [$op as u32, $ty, 0 $(, $operand as u32)*];
+        words[0] |= (words.len() as u32) << 16;
+        words[2] = $emit.w.out.id();
+        $emit.w.out.code.extend_from_slice(&words);
+        words[2]
+    }};
+}
+pub(crate) use {put, result};
+
+#[derive(Default)]
+pub(crate) struct Sections {
+    pub vulkan: Vulkan,
+    next_id: u32,
+    capabilities: Vec<Capability>,
+    extensions: Vec<&'static str>,
+    /// The variables that the entry point lists.
+    interface: Vec<u32>,
+    pub modes: Vec<u32>,
+    names: Vec<u32>,
+    pub decorations: Vec<u32>,
+    /// Types, constants and global variables.
+    pub globals: Vec<u32>,
+    /// The finished functions.
+    pub functions: Vec<u32>,
+    /// The variables and the code of the current function.
+    pub locals: Vec<u32>,
+    pub code: Vec<u32>,
+    header: Vec<u32>,
+    pub known: crate::types::Known,
+    /// Whether an instruction got too long.
+    overflowed: bool,
+}
+
+/// Appends an instruction of any length. Gives false if SPIR-V cannot hold it.
+fn put_list(section: &mut Vec<u32>, op: Op, operands: &[&[u32]]) -> bool {
+    let length = 1 + operands.iter().map(|part| part.len()).sum::<usize>();
+    section.push((length as u32) << 16 | op as u32);
+    operands.iter().for_each(|part| section.extend_from_slice(part));
+    length <= MOST_WORDS
+}
+
+/// Appends an instruction with a string between its other operands.
+fn put_text(section: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &[u32]) {
+    let (whole, rest) = text.as_bytes().as_chunks();
+    let mut last = [0; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    section.push(((2 + before.len() + whole.len() + after.len()) as u32) << 16 | op as u32);
+    section.extend_from_slice(before);
+    section.extend(whole.iter().chain([&last]).map(|word| u32::from_le_bytes(*word)));
+    section.extend_from_slice(after);
+}
+
+impl Sections {
+    pub fn reset(&mut self, vulkan: Vulkan) {
+        (self.vulkan, self.next_id, self.overflowed) = (vulkan, STANDARD + 1, false);
+        self.capabilities.clear();
+        self.capabilities.push(Capability::Shader);
+        self.extensions.clear();
+        let sections = [&mut self.interface, &mut self.modes, &mut self.names, &mut self.decorations, &mut self.globals];
+        sections.into_iter().chain([&mut self.functions, &mut self.locals, &mut self.code, &mut self.header]).for_each(Vec::clear);
+        self.known.reset();
+    }
+
+    #[inline]
+    pub fn id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    pub fn need(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// A capability that takes an extension, unless Vulkan is at least `core`.
+    pub fn need_extended(&mut self, capability: Capability, extension: &'static str, core: Option<Vulkan>) {
+        self.need(capability);
+        if core.is_none_or(|core| self.vulkan < core) && !self.extensions.contains(&extension) {
+            self.extensions.push(extension);
+        }
+    }
+
+    pub fn name(&mut self, id: u32, name: &str) {
+        put_text(&mut self.names, Op::Name, &[id], name, &[]);
+    }
+
+    pub fn decorate(&mut self, id: u32, decoration: Decoration) {
+        put!(self.decorations, Op::Decorate, id, decoration);
+    }
+
+    pub fn decorate_with(&mut self, id: u32, decoration: Decoration, value: u32) {
+        put!(self.decorations, Op::Decorate, id, decoration, value);
+    }
+
+    pub fn put_code(&mut self, op: Op, operands: &[&[u32]]) {
+        self.overflowed |= !put_list(&mut self.code, op, operands);
+    }
+
+    pub fn put_global(&mut self, op: Op, operands: &[&[u32]]) {
+        self.overflowed |= !put_list(&mut self.globals, op, operands);
+    }
+
+    /// Appends an instruction with a result and any number of operands to the code.
+    pub fn result_of(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
+        let id = self.id();
+        self.put_code(op, &[&[ty, id], operands]);
+        id
+    }
+
+    /// Declares a variable that holds `pointee`.
+    pub fn variable(&mut self, class: StorageClass, pointee: u32, initializer: Option<u32>) -> u32 {
+        let (pointer, id) = (self.pointer(class, pointee), self.id());
+        let section = if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
+        put_list(section, Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
+        let lists_all = self.vulkan >= Vulkan::V1_2 && class != StorageClass::Function;
+        if lists_all || matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.interface.push(id);
+        }
+        id
+    }
+
+    pub fn finish(&mut self, model: ExecutionModel, main: u32, bytes: &mut Vec<u8>) -> Result<()> {
+        ensure!(self.next_id <= MOST_IDS, Limit, "the output needs more than SPIR-V's {MOST_IDS} ids");
+        let fits = !self.overflowed && self.interface.len() + 8 <= MOST_WORDS;
+        ensure!(fits, Limit, "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one instruction");
+        let minor = match self.vulkan {
+            Vulkan::V1_0 => 0,
+            Vulkan::V1_1 => 3,
+            Vulkan::V1_2 => 5,
+            Vulkan::V1_3 | Vulkan::V1_4 => 6,
+        };
+        let header = &mut self.header;
+        header.extend([spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, self.next_id, 0]);
+        self.capabilities.iter().for_each(|&capability| put!(header, Op::Capability, capability));
+        self.extensions.iter().for_each(|extension| put_text(header, Op::Extension, &[], extension, &[]));
+        put_text(header, Op::ExtInstImport, &[STANDARD], "GLSL.std.450", &[]);
+        put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
+        put_text(header, Op::EntryPoint, &[model as u32, main], "main", &self.interface);
+
+        let sections = [&self.header, &self.modes, &self.names, &self.decorations, &self.globals, &self.functions, &self.locals, &self.code];
+        bytes.clear();
+        bytes.reserve(4 * sections.iter().map(|section| section.len()).sum::<usize>());
+        sections.iter().for_each(|section| bytes.extend_from_slice(bytemuck::cast_slice(section)));
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Types and constants, each declared once.
+
+use crate::sections::{Sections, put};
+use dxshift_ir::{Scalar, Type};
+use foldhash::HashMap;
+use spirv::{Capability, Decoration, Op, StorageClass};
+
+/// The ids of what has been declared, or 0.
+pub(crate) struct Known {
+    /// Value types, first with unsigned integers and then with signed ones.
+    values: [[u32; Type::COUNT]; 2],
+    /// The small integers that access chains use.
+    small: [u32; 64],
+    others: HashMap<(u64, u128), u32>,
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self { values: [[0; Type::COUNT]; 2], small: [0; 64], others: HashMap::default() }
+    }
+}
+
+impl Known {
+    pub fn reset(&mut self) {
+        (self.values, self.small) = ([[0; Type::COUNT]; 2], [0; 64]);
+        self.others.clear();
+    }
+}
+
+impl Sections {
+    /// The id for a declaration with this key of at most five words, which `declare` writes if it is new.
+    #[inline]
+    pub fn intern(&mut self, op: Op, first: u32, rest: &[u32], declare: impl FnOnce(&mut Self, u32)) -> u32 {
+        let rest = rest.iter().fold(0, |packed, &word| packed << 32 | u128::from(word));
+        let key = ((op as u64) << 32 | u64::from(first), rest);
+        if let Some(&known) = self.known.others.get(&key) {
+            return known;
+        }
+        let id = self.id();
+        self.known.others.insert(key, id);
+        declare(self, id);
+        id
+    }
+
+    /// A type that consists of these operands.
+    pub fn plain_type(&mut self, op: Op, operands: &[u32]) -> u32 {
+        self.intern(op, operands.len() as u32, operands, |out, id| out.put_global(op, &[&[id], operands]))
+    }
+
+    /// The type of a value. Its integers are unsigned.
+    #[inline]
+    pub fn ty(&mut self, ty: Type) -> u32 {
+        match self.known.values[0][ty.index()] {
+            0 => self.declare_value_type(ty, false),
+            known => known,
+        }
+    }
+
+    /// The same, with signed integers if asked, as some variables and images have them.
+    pub fn signed_type(&mut self, ty: Type, is_signed: bool) -> u32 {
+        let is_signed = is_signed && ty.scalar().is_integer();
+        match self.known.values[usize::from(is_signed)][ty.index()] {
+            0 => self.declare_value_type(ty, is_signed),
+            known => known,
+        }
+    }
+
+    #[inline(never)]
+    fn declare_value_type(&mut self, ty: Type, is_signed: bool) -> u32 {
+        let (scalar, id) = (ty.scalar(), self.id());
+        match scalar {
+            _ if ty.lanes() > 1 => put!(self.globals, Op::TypeVector, id, self.signed_type(ty.lane(), is_signed), ty.lanes()),
+            Scalar::Bool => put!(self.globals, Op::TypeBool, id),
+            _ if scalar.is_float() => put!(self.globals, Op::TypeFloat, id, scalar.bits()),
+            _ if scalar.is_integer() => put!(self.globals, Op::TypeInt, id, scalar.bits(), is_signed),
+            _ => put!(self.globals, Op::TypeVoid, id),
+        }
+        match scalar {
+            Scalar::F16 => self.need(Capability::Float16),
+            Scalar::F64 => self.need(Capability::Float64),
+            Scalar::I16 => self.need(Capability::Int16),
+            Scalar::I64 => self.need(Capability::Int64),
+            _ => {}
+        }
+        self.known.values[usize::from(is_signed)][ty.index()] = id;
+        id
+    }
+
+    pub fn pointer(&mut self, class: StorageClass, pointee: u32) -> u32 {
+        self.plain_type(Op::TypePointer, &[class as u32, pointee])
+    }
+
+    /// An array, unbounded if it has no length. A `stride` of 0 leaves it without a layout.
+    pub fn array(&mut self, element: u32, length: Option<u32>, stride: u32) -> u32 {
+        let length = length.map(|length| self.uint(length));
+        let op = if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray };
+        self.intern(op, element, &[length.unwrap_or(0), stride], |out, id| {
+            out.put_global(op, &[&[id, element], length.as_slice()]);
+            if stride != 0 {
+                out.decorate_with(id, Decoration::ArrayStride, stride);
+            }
+        })
+    }
+
+    /// The struct of a buffer that holds one array.
+    pub fn block(&mut self, array: u32, decoration: Decoration) -> u32 {
+        self.intern(Op::MemberDecorate, array, &[decoration as u32], |out, id| {
+            put!(out.globals, Op::TypeStruct, id, array);
+            put!(out.decorations, Op::MemberDecorate, id, 0, Decoration::Offset, 0);
+            out.decorate(id, decoration);
+        })
+    }
+
+    #[inline]
+    pub fn uint(&mut self, value: u32) -> u32 {
+        match self.known.small.get(value as usize) {
+            Some(&known @ 1..) => known,
+            _ => self.constant(Scalar::I32, value.into()),
+        }
+    }
+
+    pub fn constant(&mut self, scalar: Scalar, bits: u64) -> u32 {
+        let (ty, words) = (self.ty(scalar.times(1)), [bits as u32, (bits >> 32) as u32]);
+        let declare = |out: &mut Self, id: u32| match scalar {
+            Scalar::Bool => put!(out.globals, if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, id),
+            Scalar::I64 | Scalar::F64 => put!(out.globals, Op::Constant, ty, id, words[0], words[1]),
+            _ => put!(out.globals, Op::Constant, ty, id, words[0]),
+        };
+        if scalar != Scalar::I32 || bits >= self.known.small.len() as u64 {
+            return self.intern(Op::Constant, ty, &words, declare);
+        }
+        if self.known.small[bits as usize] == 0 {
+            let id = self.id();
+            self.known.small[bits as usize] = id;
+            declare(self, id);
+        }
+        self.known.small[bits as usize]
+    }
+
+    /// A scalar or vector constant with these bits in its lanes.
+    pub fn constants(&mut self, scalar: Scalar, bits: &[u64]) -> u32 {
+        let mut lanes = [self.constant(scalar, bits[0]); 4];
+        if bits.len() == 1 {
+            return lanes[0];
+        }
+        for index in (1..bits.len()).filter(|&index| bits[index] != bits[0]) {
+            lanes[index] = self.constant(scalar, bits[index]);
+        }
+        let (ty, lanes) = (self.ty(scalar.times(bits.len())), &lanes[..bits.len()]);
+        self.intern(Op::ConstantComposite, ty, lanes, |out, id| out.put_global(Op::ConstantComposite, &[&[ty, id], lanes]))
+    }
+
+    pub fn splat(&mut self, ty: Type, bits: u64) -> u32 {
+        self.constants(ty.scalar(), &[bits; 4][..ty.lanes()])
+    }
+
+    pub fn float(&mut self, ty: Type, value: f64) -> u32 {
+        self.splat(ty, dxshift_ir::eval::from_float(ty.scalar(), value))
+    }
+}
