@@ -41,7 +41,7 @@ pub fn read(part: Part, stage: Stage, side: Side, elements: &mut Vec<Varying>) -
         let mut element = read_element(&mut record, has_stream, has_precision).map_err(|error| error.at(offset))?;
         if is_written {
             // Outputs store the lanes that are never written.
-            element.used = element.mask & !element.used;
+            element.used = !element.used & 15;
         }
         if stage == Stage::Pixel && side == Side::Output && element.system_value.is_none() {
             element.system_value = Some(pixel_output(&element.semantic));

@@ -9,7 +9,24 @@ const INDEX_NESTING: u32 = 3;
 const EXTENDED: u32 = 1 << 31;
 const IN_ORDER: u8 = 0b11_10_01_00;
 
+/// The swizzle and the mask for the low twelve bits of an operand's token.
+static LANES: [(u8, u8); 1 << 12] = {
+    let mut table = [(0, 0); 1 << 12];
+    let mut bits = 0;
+    while bits < table.len() {
+        table[bits] = match Selection::of(bits as u32) {
+            Selection::None | Selection::Scalar => (0, 1),
+            Selection::Mask(mask) => (IN_ORDER, mask),
+            Selection::Swizzle(swizzle) => (swizzle, 15),
+            Selection::One(lane) => (lane * 0b01_01_01_01, 1 << lane),
+        };
+        bits += 1;
+    }
+    table
+};
+
 /// The tokens of one instruction that have not been read yet.
+#[derive(Clone, Copy)]
 struct Tokens<'a>(&'a [[u8; 4]]);
 
 impl Tokens<'_> {
@@ -73,8 +90,7 @@ impl Program {
             self.words.push(tokens.next()?);
         }
         for _ in opcode.operands() {
-            let operand = self.decode_operand(&mut tokens, 0)?;
-            self.operands.push(operand);
+            self.decode_operand(&mut tokens, 0)?;
         }
         if !tokens.0.is_empty() {
             self.words.extend(tokens.0.iter().map(|word| u32::from_le_bytes(*word)));
@@ -85,62 +101,60 @@ impl Program {
         Ok(&all[length as usize..])
     }
 
+    /// Appends an operand to `operands`.
     #[inline(always)]
-    fn decode_operand(&mut self, tokens: &mut Tokens, depth: u32) -> Result<Operand> {
+    fn decode_operand(&mut self, tokens: &mut Tokens, depth: u32) -> Result<()> {
         let token = tokens.next()?;
         let Some(file) = File::from_code(token >> 12 & 0xff) else {
             bail!(Invalid, "register type {} is unknown", token >> 12 & 0xff);
         };
-        let mut operand =
-            Operand { file, swizzle: 0, mask: 0, relative: 0, token, extension: 0, values: [0; 4], first_relative: 0 };
-        (operand.swizzle, operand.mask) = match operand.selection() {
-            Selection::None | Selection::Scalar => (0, u8::from(file != File::Null)),
-            Selection::Mask(mask) => (IN_ORDER, mask),
-            Selection::Swizzle(swizzle) => (swizzle, 15),
-            Selection::One(lane) => (lane * 0b01_01_01_01, 1 << lane),
-        };
-        if token & EXTENDED != 0 {
-            operand.extension = tokens.next()?;
-            ensure!(operand.extension & EXTENDED == 0, Invalid, "an operand has more than one extension");
-        }
+        let (mut swizzle, mask) = LANES[token as usize & 0xfff];
+        let extension = if token & EXTENDED != 0 { tokens.next()? } else { 0 };
+        ensure!(extension & EXTENDED == 0, Invalid, "an operand has more than one extension");
+        let mut count = (token >> 20 & 3) as usize;
+        let is_relative = token >> 22 & 0x1ff != 0;
         if matches!(file, File::Immediate32 | File::Immediate64) {
-            ensure!(operand.index_count() == 0, Invalid, "a literal has an index");
-            let count = if token & 3 >= 2 { 4 } else { 1 + usize::from(file == File::Immediate64) };
-            for value in &mut operand.values[..count] {
-                *value = tokens.next()?;
-            }
-            operand.swizzle = if count == 2 { 0b01_00_01_00 } else { operand.swizzle };
-        } else if token >> 22 & 0x1ff == 0 {
-            let count = operand.index_count();
-            for value in &mut operand.values[..count] {
-                *value = tokens.next()?;
-            }
-        } else {
-            self.decode_relative_indices(&mut operand, tokens, depth)?;
+            ensure!(count == 0 && !is_relative, Invalid, "a literal has an index");
+            count = if token & 3 >= 2 { 4 } else { 1 + usize::from(file == File::Immediate64) };
+            swizzle = if count == 2 { 0b01_00_01_00 } else { swizzle };
         }
-        if file == File::Temp {
-            self.temps = self.temps.max(operand.values[0].saturating_add(1));
+        let values = match count {
+            _ if is_relative => [0; 4],
+            1 => [tokens.next()?, 0, 0, 0],
+            2 => [tokens.next()?, tokens.next()?, 0, 0],
+            3 => [tokens.next()?, tokens.next()?, tokens.next()?, 0],
+            4 => [tokens.next()?, tokens.next()?, tokens.next()?, tokens.next()?],
+            _ => [0; 4],
+        };
+        let mask = if file == File::Null { 0 } else { mask };
+        self.temps = self.temps.max(if file == File::Temp { values[0].saturating_add(1) } else { 0 });
+        self.operands.push(Operand { file, swizzle, mask, relative: 0, token, extension, values, first_relative: 0 });
+        if is_relative {
+            *tokens = self.decode_relative_indices(*tokens, depth)?;
         }
-        Ok(operand)
+        Ok(())
     }
 
+    /// Fills in the indices of the last operand, and gives the tokens after them.
     #[inline(never)]
-    fn decode_relative_indices(&mut self, operand: &mut Operand, tokens: &mut Tokens, depth: u32) -> Result<()> {
+    fn decode_relative_indices<'a>(&mut self, mut tokens: Tokens<'a>, depth: u32) -> Result<Tokens<'a>> {
         ensure!(depth < INDEX_NESTING, Invalid, "indices nest deeper than {INDEX_NESTING}");
-        let mut relatives = [None; 3];
-        for (position, relative) in relatives.iter_mut().enumerate().take(operand.index_count()) {
-            let form = operand.token >> (22 + 3 * position) & 7;
+        let last = self.operands.len() - 1;
+        let Operand { token, file, .. } = self.operands[last];
+        ensure!(file != File::Temp, Invalid, "an r register has a computed index");
+        for position in 0..self.operands[last].index_count() {
+            let form = token >> (22 + 3 * position) & 7;
             ensure!(matches!(form, 0 | 2 | 3), Invalid, "an index has form {form}, which no register takes");
             if form != 2 {
-                operand.values[position] = tokens.next()?;
+                self.operands[last].values[position] = tokens.next()?;
             }
             if form != 0 {
-                *relative = Some(self.decode_operand(tokens, depth + 1)?);
-                operand.relative |= 1 << position;
+                self.decode_operand(&mut tokens, depth + 1)?;
+                self.operands[last].relative |= 1 << position;
             }
         }
-        operand.first_relative = self.relatives.len() as u32;
-        self.relatives.extend(relatives.into_iter().flatten());
-        Ok(())
+        self.operands[last].first_relative = self.relatives.len() as u32;
+        self.relatives.extend(self.operands.drain(last + 1..));
+        Ok(tokens)
     }
 }

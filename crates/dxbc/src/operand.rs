@@ -109,6 +109,19 @@ pub enum Selection {
     One(u8),
 }
 
+impl Selection {
+    pub(crate) const fn of(token: u32) -> Self {
+        let bits = (token >> 4) as u8;
+        match (token & 3, token >> 2 & 3) {
+            (0, _) => Self::None,
+            (1, _) => Self::Scalar,
+            (_, 0) => Self::Mask(bits & 15),
+            (_, 1) => Self::Swizzle(bits),
+            _ => Self::One(bits & 3),
+        }
+    }
+}
+
 /// One index of a register: a number, plus an operand if it is relative.
 #[derive(Clone, Copy, Debug)]
 pub struct Index<'a> {
@@ -143,14 +156,7 @@ impl Operand {
     /// Which lanes it names.
     #[inline]
     pub fn selection(&self) -> Selection {
-        let bits = (self.token >> 4) as u8;
-        match (self.token & 3, self.token >> 2 & 3) {
-            (0, _) => Selection::None,
-            (1, _) => Selection::Scalar,
-            (_, 0) => Selection::Mask(bits & 15),
-            (_, 1) => Selection::Swizzle(bits),
-            _ => Selection::One(bits & 3),
-        }
+        Selection::of(self.token)
     }
 
     /// The lane that it reads at `position`.

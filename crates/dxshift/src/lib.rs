@@ -81,7 +81,7 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
     read::Readers::default().reflect(&read::Input::open(input, options.from)?, options)
 }
 
-/// Lists a shader's code as Microsoft's compiler does. A wrong checksum is noted in the first line.
+/// Lists a shader's code as Microsoft's compiler does. It does not look at the [`checksum`].
 ///
 /// ```
 /// let listing = dxshift::disassemble(include_bytes!("../examples/tint.dxbc"))?;
@@ -92,12 +92,7 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
 /// # Errors
 /// If the input is damaged or is not bytecode.
 pub fn disassemble(input: &[u8]) -> Result<String> {
-    let input = read::Input::open(input, None)?;
-    let mut listing = input.listing()?;
-    if input.checksum() == Some(Checksum::Wrong) {
-        listing.insert_str(0, "// Warning: wrong checksum; the file was damaged or edited after it was compiled.\n");
-    }
-    Ok(listing)
+    read::Input::open(input, None)?.listing()
 }
 
 /// Checks a container's checksum. Other inputs have none.

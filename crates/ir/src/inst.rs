@@ -112,6 +112,23 @@ pub struct Inst {
     pub origin: u32,
 }
 
+/// An instruction without its origin, as three words.
+///
+/// The hot functions of the builder take these in registers. Passing an `Inst` through memory, written
+/// by field and read by word, stalls the processor for longer than numbering it takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Packed(pub u64, pub u64, pub u64);
+
+impl Packed {
+    #[inline(always)]
+    pub fn unpack(self, origin: u32) -> Inst {
+        let [op, ty, flags, count] = (self.0 as u32).to_le_bytes();
+        let args = [self.1, self.1 >> 32, self.2, self.2 >> 32].map(|half| Value(half as u32));
+        let (op, ty, flags) = (Op::ALL[usize::from(op)], Type::from_index(ty), Flags::from_bits_retain(flags));
+        Inst { op, ty, flags, count, imm: (self.0 >> 32) as u32, args, origin }
+    }
+}
+
 impl Inst {
     /// Marks operands that are in the function's pool: `args` holds their start and number.
     pub(crate) const POOLED: u8 = u8::MAX;
@@ -128,10 +145,23 @@ impl Inst {
         Self { op, ty, flags: Flags::empty(), count: N as u8, imm: 0, args, origin: 0 }
     }
 
-    /// An instruction whose operands are the first `count` of `args`. The others must be absent.
+    /// An instruction whose operands are the first `count` of `args`. The others are absent, or repeat one.
     #[inline]
     pub const fn from_array(op: Op, ty: Type, args: [Value; 4], count: usize) -> Self {
         Self { args, count: count as u8, ..Self::new(op, ty, []) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pack(&self) -> Packed {
+        let head = u32::from_le_bytes([self.op as u8, self.ty.index() as u8, self.flags.bits(), self.count]);
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        Packed(pair(head, self.imm), pair(self.args[0].0, self.args[1].0), pair(self.args[2].0, self.args[3].0))
+    }
+
+    /// Whether all four `args` are values. Those past the operands are then absent, or repeat one.
+    #[inline]
+    pub(crate) const fn has_inline_operands(&self) -> bool {
+        matches!(self.count, 1..=4)
     }
 
     /// Sets `imm`.

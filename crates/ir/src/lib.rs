@@ -24,6 +24,7 @@
 mod builder;
 pub mod eval;
 mod inst;
+mod lanes;
 mod lowering;
 mod module;
 mod op;
@@ -36,6 +37,7 @@ mod verify;
 
 pub use builder::{Builder, Label, Pass, Variable};
 pub use inst::{Flags, Inst, Lane, Value};
+pub use lanes::Lanes;
 pub use lowering::{Exits, Lowering};
 pub use module::{Captured, Denormals, Function, Module, Object, Space};
 pub use op::{Effect, Op, Shape};

@@ -143,6 +143,11 @@ impl Type {
         Self(self.0 & !3)
     }
 
+    #[inline]
+    pub(crate) const fn from_index(index: u8) -> Self {
+        Self(index)
+    }
+
     /// A small number for indexing tables.
     #[inline]
     pub const fn index(self) -> usize {

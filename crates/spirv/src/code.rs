@@ -23,9 +23,25 @@ impl Emit<'_> {
 
     #[inline(never)]
     fn declare_constant(&mut self, value: Value) -> u32 {
-        let ty = self.function[value].ty;
-        let bits = [0, 1, 2, 3].map(|lane| if lane < ty.lanes() { self.function.lane_bits(value, lane).unwrap_or(0) } else { 0 });
-        let id = self.w.out.constants(ty.scalar(), &bits[..ty.lanes()]);
+        let inst = &self.function[value];
+        // The builder has merged equal constants already, so floats need not be looked up again.
+        let id = match (inst.op, inst.ty.scalar()) {
+            (Op::Compose, _) => {
+                let ([x, y, z, w], ty, id) = (inst.args, self.ty(inst.ty), self.w.out.id());
+                match inst.ty.lanes() {
+                    2 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y)),
+                    3 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y), self.id(z)),
+                    _ => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y), self.id(z), self.id(w)),
+                }
+                id
+            }
+            (_, Scalar::F32) => {
+                let id = self.w.out.id();
+                put!(self.w.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
+                id
+            }
+            (_, scalar) => self.w.out.constant(scalar, inst.bits()),
+        };
         self.w.ids[value.index()] = id;
         id
     }
@@ -94,7 +110,11 @@ impl Emit<'_> {
             for (index, &source) in sources.iter().enumerate() {
                 words[2 + index] = (inst.composed(index).index() + if source == first { 0 } else { width(first) }) as u32;
             }
-            return self.w.out.result_of(Spv::VectorShuffle, ty, &words[..2 + count]);
+            return match (count, words) {
+                (2, [a, b, x, y, ..]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y),
+                (3, [a, b, x, y, z, _]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y, z),
+                (_, [a, b, x, y, z, w]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y, z, w),
+            };
         }
         let (mut index, mut parts) = (0, 0);
         while index < count {

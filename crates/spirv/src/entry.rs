@@ -129,13 +129,14 @@ impl<'a> Emit<'a> {
             _ => bail!(Invalid, "the geometry shader declares no input primitive"),
         };
         let output = match execution.topology {
-            Some(Topology::PointList) => {
+            // A shader that never emits declares no topology.
+            Some(Topology::PointList) | None => {
                 self.default_point_size();
                 Mode::OutputPoints
             }
             Some(Topology::LineStrip) => Mode::OutputLineStrip,
             Some(Topology::TriangleStrip) => Mode::OutputTriangleStrip,
-            _ => bail!(Invalid, "the geometry shader declares no points, line strips or triangle strips as its output"),
+            _ => bail!(Invalid, "the geometry shader cannot put out lists of lines or triangles"),
         };
         self.mode(main, input);
         self.mode(main, output);

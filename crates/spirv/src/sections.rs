@@ -56,10 +56,12 @@ pub(crate) struct Sections {
 }
 
 /// Appends an instruction of any length. Gives false if SPIR-V cannot hold it.
+#[inline(always)]
 fn put_list(section: &mut Vec<u32>, op: Op, operands: &[&[u32]]) -> bool {
     let length = 1 + operands.iter().map(|part| part.len()).sum::<usize>();
     section.push((length as u32) << 16 | op as u32);
-    operands.iter().for_each(|part| section.extend_from_slice(part));
+    // Lists are short, and a call to copy them costs more than this.
+    operands.iter().for_each(|part| part.iter().for_each(|&word| section.push(word)));
     length <= MOST_WORDS
 }
 
@@ -121,10 +123,12 @@ impl Sections {
         put!(self.decorations, Op::Decorate, id, decoration, value);
     }
 
+    #[inline(always)]
     pub fn put_code(&mut self, op: Op, operands: &[&[u32]]) {
         self.overflowed |= !put_list(&mut self.code, op, operands);
     }
 
+    #[inline(always)]
     pub fn put_global(&mut self, op: Op, operands: &[&[u32]]) {
         self.overflowed |= !put_list(&mut self.globals, op, operands);
     }

@@ -1,10 +1,10 @@
 //! Arithmetic and moves. Each instruction reads all its sources before it writes.
 
 use super::Lift;
-use super::registers::{Lanes, first};
+use super::registers::first;
 use crate::{Instruction, Kind, Opcode, Operand};
 use dxshift_interface::{Result, lanes_of};
-use dxshift_ir::{Fineness, Flags, Inst, Lane, Op, Scalar, Shape, Value};
+use dxshift_ir::{Fineness, Flags, Inst, Lane, Lanes, Op, Scalar, Shape, Value};
 
 /// One bit for each double that a mask of 32-bit lanes touches.
 pub(super) fn double_mask(mask: u8) -> u8 {
@@ -39,14 +39,17 @@ impl Lift<'_> {
         if mask == 0 {
             return Ok(());
         }
-        let mut sources = [Value::NONE; 4];
-        for (value, operand) in sources.iter_mut().zip(&operands[1..]) {
-            *value = if from == Scalar::F64 { self.double_source(operand, mask)? } else { self.source(operand, mask, from)? };
-        }
-        if matches!(op, Op::UExtractBits | Op::SExtractBits | Op::InsertBits) {
+        let mut source = |position: usize| match operands.get(position) {
+            Some(operand) if from == Scalar::F64 => self.double_source(operand, mask),
+            Some(operand) => self.source(operand, mask, from),
+            None => Ok(Value::NONE),
+        };
+        let sources = match op {
             // The bytecode puts the width first, and the IR last.
-            sources[..operands.len() - 1].reverse();
-        }
+            Op::UExtractBits | Op::SExtractBits => [source(3)?, source(2)?, source(1)?, Value::NONE],
+            Op::InsertBits => [source(4)?, source(3)?, source(2)?, source(1)?],
+            _ => [source(1)?, source(2)?, source(3)?, Value::NONE],
+        };
         let is_test = matches!(op.shape(), Shape::FloatTest(_) | Shape::IntegerTest);
         let ty = self.b.type_of(sources[0]).with_scalar(if is_test { Scalar::Bool } else { to });
         let guard = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
@@ -66,11 +69,11 @@ impl Lift<'_> {
         let result = match opcode {
             Opcode::Mov => {
                 let lanes = self.moved(&sources[0], mask)?;
-                return self.write_moved(instruction, destination, &lanes);
+                return self.write_moved(instruction, destination, lanes);
             }
             Opcode::MovC => {
                 let lanes = self.choose(&sources[0], [&sources[1], &sources[2]], mask)?;
-                return self.write_moved(instruction, destination, &lanes);
+                return self.write_moved(instruction, destination, lanes);
             }
             Opcode::DMov => self.double_source(&sources[0], double_mask(mask))?,
             Opcode::DMovC => {
@@ -100,24 +103,20 @@ impl Lift<'_> {
     }
 
     /// The source of a move. With a modifier it is a float; without, its bits are kept.
-    #[inline]
+    #[inline(always)]
     fn moved(&mut self, operand: &Operand, mask: u8) -> Result<Lanes> {
         if !operand.is_modified() {
             return self.source_lanes(operand, mask, Scalar::Untyped);
         }
         let value = self.source(operand, mask, Scalar::F32)?;
-        Ok(self.lanes_of_value(value))
-    }
-
-    fn lanes_of_value(&self, value: Value) -> Lanes {
-        Lanes::from_mask(first(self.b.type_of(value).lanes()), |index| self.b.untyped_lane(value, index))
+        Ok(self.b.untyped_lanes(value))
     }
 
     fn choose(&mut self, condition: &Operand, [a, b]: [&Operand; 2], mask: u8) -> Result<Lanes> {
         let condition = self.source(condition, mask, Scalar::Bool)?;
         let (a, b) = (self.moved(a, mask)?, self.moved(b, mask)?);
         let chosen = self.b.select_lanes(condition, &a, &b);
-        Ok(self.lanes_of_value(chosen))
+        Ok(self.b.untyped_lanes(chosen))
     }
 
     fn two_results(&mut self, instruction: &Instruction, destinations: [&Operand; 2], sources: &[Operand]) -> Result<()> {
@@ -130,8 +129,8 @@ impl Lift<'_> {
         }
         let is_float = matches!(instruction.opcode.operands()[0], Kind::Float | Kind::Any);
         destinations.into_iter().zip(results).try_for_each(|(destination, lanes)| match is_float {
-            true => self.write_moved(instruction, destination, &lanes),
-            false => self.write(destination, &lanes),
+            true => self.write_moved(instruction, destination, lanes),
+            false => self.write(destination, lanes),
         })
     }
 
@@ -143,7 +142,7 @@ impl Lift<'_> {
         if opcode == Opcode::SinCos {
             let angle = self.source(&sources[0], mask, Scalar::F32)?;
             let result = self.b.apply(if second { Op::Cos } else { Op::Sin }, Flags::GUARDED, [angle]);
-            return Ok(self.lanes_of_value(result));
+            return Ok(self.b.untyped_lanes(result));
         }
         let (a, b) = (self.source(&sources[0], mask, Scalar::I32)?, self.source(&sources[1], mask, Scalar::I32)?);
         let result = match (opcode, second) {
@@ -159,7 +158,7 @@ impl Lift<'_> {
             (_, false) => self.b.binary(Op::ISub, a, b),
             (_, true) => self.one_if_less(a, b),
         };
-        Ok(self.lanes_of_value(result))
+        Ok(self.b.untyped_lanes(result))
     }
 
     fn one_if_less(&mut self, a: Value, b: Value) -> Value {

@@ -64,7 +64,9 @@ struct Lift<'a> {
     outputs: Variable,
     /// The inputs, or a domain shader's patch constants, as loaded at the start of the function.
     inputs: [[Lane; 4]; REGISTERS],
-    immediate_buffer: Option<usize>,
+    immediate_buffer: &'a [[u32; 4]],
+    /// For each set of its lanes that is read together, the table that holds just those.
+    immediate_tables: [Option<usize>; 16],
     /// The constant buffer that describes class instances.
     class_instances: Option<usize>,
     /// The texture and the sampler that class linkage has chosen for the current instruction.
@@ -100,7 +102,8 @@ impl Lifter {
             temps: Variable::default(),
             outputs: Variable::default(),
             inputs: Default::default(),
-            immediate_buffer: None,
+            immediate_buffer: &[],
+            immediate_tables: [None; 16],
             class_instances: None,
             chosen: [None; 2],
             phase_instance: None,
@@ -125,7 +128,7 @@ impl<'a> Lift<'a> {
     }
 
     fn function(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Function> {
-        self.b.begin_function(self.program.instructions.len());
+        self.b.begin_function(2 * self.program.instructions.len());
         self.tables.open.clear();
         self.temps = self.b.declare(Scalar::Untyped, 4 * self.program.temps as usize);
         self.outputs = self.b.declare(Scalar::Untyped, 4 * self.output_registers());
@@ -191,9 +194,7 @@ impl<'a> Lift<'a> {
         self.b.origin = instruction.offset;
         match instruction.opcode {
             Opcode::CustomData if instruction.controls == controls::IMMEDIATE_BUFFER => {
-                let data = words.as_chunks::<4>().0.as_flattened().iter().map(|&word| word.into()).collect();
-                let table = Object::table("icb", Scalar::Untyped.times(4), data);
-                self.immediate_buffer = Some(self.b.declare_object(table));
+                self.immediate_buffer = words.as_chunks().0;
             }
             Opcode::DclTgsmRaw | Opcode::DclTgsmStructured => {
                 ensure!(self.program.stage == Stage::Compute, Invalid, "only compute shaders have group-shared memory");
@@ -253,7 +254,8 @@ impl<'a> Lift<'a> {
             }
         }
         let mut ids = Vec::new();
-        let operands = self.program.instructions[code].iter().flat_map(|instruction| self.program.operands(instruction));
+        let start_of = |at: usize| self.program.instructions.get(at).map_or(self.program.operands.len(), |it| it.first_operand as usize);
+        let operands = self.program.operands[start_of(code.start)..start_of(code.end)].iter();
         operands.filter(|operand| operand.relative != 0).for_each(|operand| visit(self.program, operand, &mut ids));
         ids.sort_unstable();
         ids

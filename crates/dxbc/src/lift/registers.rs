@@ -3,38 +3,8 @@
 use super::{Indexable, Lift};
 use crate::declarations::BUFFER_ROWS;
 use crate::{File, Instruction, Operand};
-use dxshift_interface::{Result, bail, ensure, lane_runs, lanes_of};
-use dxshift_ir::{Inst, Lane, Op, Scalar, Type, Value, Variable};
-use std::ops::Deref;
-
-/// Up to four lanes, without gaps.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Lanes {
-    lanes: [Lane; 4],
-    count: usize,
-}
-
-impl Lanes {
-    /// One lane for each position in `mask`.
-    #[inline]
-    pub fn from_mask(mask: u8, mut lane_at: impl FnMut(usize) -> Lane) -> Self {
-        let mut lanes = Self::default();
-        for position in lanes_of(mask) {
-            lanes.lanes[lanes.count & 3] = lane_at(position);
-            lanes.count += 1;
-        }
-        lanes
-    }
-}
-
-impl Deref for Lanes {
-    type Target = [Lane];
-
-    #[inline]
-    fn deref(&self) -> &[Lane] {
-        &self.lanes[..self.count]
-    }
-}
+use dxshift_interface::{Result, bail, ensure, format_name, lane_letters, lane_runs, lanes_of};
+use dxshift_ir::{Inst, Lane, Lanes, Object, Op, Scalar, Type, Value, Variable};
 
 /// The mask of the first `count` lanes.
 pub(super) fn first(count: usize) -> u8 {
@@ -79,29 +49,37 @@ impl Lift<'_> {
 
     /// The lanes that an operand gives for the positions in `mask`, before its modifiers.
     /// What has no type of its own is loaded as `preferred`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn source_lanes(&mut self, operand: &Operand, mask: u8, preferred: Scalar) -> Result<Lanes> {
         if operand.file == File::Temp {
             let first = self.temp(operand);
             return Ok(Lanes::from_mask(mask, |position| self.b.get(first.offset(operand.lane(position)))));
         }
-        if matches!(operand.file, File::Immediate32 | File::Immediate64) {
-            let scalar = if preferred == Scalar::F32 { preferred } else { Scalar::I32 };
-            let mut last = (0, Lane::UNDEFINED);
-            return Ok(Lanes::from_mask(mask, |position| {
-                let bits = operand.values[operand.lane(position)];
-                if bits != last.0 || last.1 == Lane::UNDEFINED {
-                    last = (bits, Lane::new(self.b.constant(scalar, bits.into()), 0));
-                }
-                last.1
-            }));
-        }
-        let row = self.row(operand, preferred)?;
+        let mut row = [Lane::UNDEFINED; 4];
+        self.read_row(operand, mask, preferred, &mut row)?;
         Ok(Lanes::from_mask(mask, |position| row[operand.lane(position)]))
     }
 
+    /// Fills the lanes of `row` that an operand reads for `mask`.
+    #[inline(never)]
+    fn read_row(&mut self, operand: &Operand, mask: u8, preferred: Scalar, row: &mut [Lane; 4]) -> Result<()> {
+        if !matches!(operand.file, File::Immediate32 | File::Immediate64) {
+            *row = self.row(operand, mask, preferred)?;
+            return Ok(());
+        }
+        let scalar = if preferred == Scalar::F32 { preferred } else { Scalar::I32 };
+        let mut last = (0, Lane::UNDEFINED);
+        for lane in lanes_of(mask).map(|position| operand.lane(position)) {
+            if operand.values[lane] != last.0 || last.1 == Lane::UNDEFINED {
+                last = (operand.values[lane], Lane::new(self.b.constant(scalar, operand.values[lane].into()), 0));
+            }
+            row[lane] = last.1;
+        }
+        Ok(())
+    }
+
     /// All lanes of a register that is neither a temporary nor a literal.
-    fn row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
+    fn row(&mut self, operand: &Operand, mask: u8, preferred: Scalar) -> Result<[Lane; 4]> {
         let value = match operand.file {
             File::ConstantBuffer => return self.constant_row(operand, preferred),
             File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant | File::Output => {
@@ -115,11 +93,7 @@ impl Lift<'_> {
                     self.b.load(object, index)
                 }
             },
-            File::ImmediateBuffer => {
-                let Some(table) = self.immediate_buffer else { bail!(Invalid, "icb is used but not declared") };
-                let index = self.index(operand, 0)?;
-                self.b.load(table, index)
-            }
+            File::ImmediateBuffer => return self.immediate_row(operand, mask),
             File::This => {
                 let slot = self.index(operand, 0)?;
                 self.class_instance(slot)?
@@ -137,6 +111,23 @@ impl Lift<'_> {
 
     pub(super) fn variable_row(&self, first: Variable, register: usize) -> [Lane; 4] {
         std::array::from_fn(|lane| self.b.get(first.offset(4 * register + lane)))
+    }
+
+    /// FXC packs unrelated arrays into the lanes of `icb`. Apart, they are smaller and each has its own type.
+    fn immediate_row(&mut self, operand: &Operand, mask: u8) -> Result<[Lane; 4]> {
+        let read = lanes_of(mask).fold(0, |read, position| read | 1 << operand.lane(position));
+        let table = *self.immediate_tables[usize::from(read)].get_or_insert_with(|| {
+            // Past its end a table reads as zero anyway.
+            let last = self.immediate_buffer.iter().rposition(|row| lanes_of(read).any(|lane| row[lane] != 0));
+            let rows = &self.immediate_buffer[..last.map_or(0, |last| last + 1)];
+            let data = rows.iter().flat_map(|row| lanes_of(read).map(|lane| row[lane].into())).collect();
+            let element = Scalar::Untyped.times(read.count_ones() as usize);
+            self.b.declare_object(Object::table(format_name!("icb_{}", lane_letters(read)), element, data))
+        });
+        let (index, mut row) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
+        let loaded = self.b.load(table, index);
+        self.b.untyped_lanes(loaded).spread(read, |lane, value| row[lane] = value);
+        Ok(row)
     }
 
     fn constant_row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
@@ -164,10 +155,9 @@ impl Lift<'_> {
     }
 
     /// An operand as a value with one lane of `scalar` for each position in `mask`, which is not empty.
-    #[inline]
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
         let lanes = self.source_lanes(operand, mask, scalar)?;
-        let value = self.b.cast(&lanes, scalar);
+        let value = self.b.cast_lanes(lanes, scalar);
         Ok(if operand.is_modified() { self.modify(operand, value) } else { value })
     }
 
@@ -205,12 +195,7 @@ impl Lift<'_> {
         if ty.scalar() == Scalar::F64 {
             return self.write_doubles(destination, value);
         }
-        let mut next = 0;
-        let lanes = Lanes::from_mask(destination.mask(), |_| {
-            next += 1;
-            self.b.untyped_lane(value, next.min(ty.lanes()) - 1)
-        });
-        self.write(destination, &lanes)
+        self.write(destination, self.b.untyped_lanes(value))
     }
 
     fn write_doubles(&mut self, destination: &Operand, value: Value) -> Result<()> {
@@ -221,45 +206,46 @@ impl Lift<'_> {
             let bits = self.b.bitcast(double, Scalar::I32.times(2));
             halves[2 * pair..][..2].copy_from_slice(&self.row_of(bits)[..2]);
         }
-        self.write(destination, &Lanes::from_mask(destination.mask(), |position| halves[position]))
+        self.write(destination, Lanes::from_mask(destination.mask(), |position| halves[position]))
     }
 
     /// Writes the lanes of `row` that the swizzle of `selector` picks for the destination.
     pub(super) fn write_swizzled(&mut self, instruction: &Instruction, destination: &Operand, row: [Lane; 4], selector: &Operand) -> Result<()> {
         let lanes = Lanes::from_mask(destination.mask(), |position| row[selector.lane(position)]);
-        self.write_moved(instruction, destination, &lanes)
+        self.write_moved(instruction, destination, lanes)
     }
 
     /// Writes lanes that keep their bits, unless the instruction saturates them.
-    #[inline]
-    pub(super) fn write_moved(&mut self, instruction: &Instruction, destination: &Operand, lanes: &[Lane]) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn write_moved(&mut self, instruction: &Instruction, destination: &Operand, lanes: Lanes) -> Result<()> {
         if instruction.saturates() && !lanes.is_empty() {
-            let value = self.b.cast(lanes, Scalar::F32);
+            let value = self.b.cast_lanes(lanes, Scalar::F32);
             return self.write_result(instruction, destination, value);
         }
         self.write(destination, lanes)
     }
 
-    /// Writes one lane for each lane of the destination.
-    #[inline]
-    pub(super) fn write(&mut self, destination: &Operand, lanes: &[Lane]) -> Result<()> {
-        if destination.file == File::Temp {
-            self.write_variables(self.temp(destination), destination.mask(), lanes);
-            return Ok(());
-        }
+    /// Writes one lane for each lane of the destination, or one lane to all of them.
+    #[inline(always)]
+    pub(super) fn write(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         match destination.file {
-            File::Null => Ok(()),
-            File::IndexableTemp => self.write_indexable(destination, lanes),
-            _ => self.write_output(destination, lanes),
+            _ if destination.mask() == 0 => {}
+            File::Temp => self.write_variables(self.temp(destination), destination.mask(), lanes),
+            File::Null => {}
+            file => {
+                let lanes = Lanes::from_fn(destination.mask().count_ones() as usize, |at| lanes[at.min(lanes.len() - 1)]);
+                return if file == File::IndexableTemp { self.write_indexable(destination, lanes) } else { self.write_output(destination, lanes) };
+            }
         }
+        Ok(())
     }
 
-    #[inline]
-    pub(super) fn write_variables(&mut self, first: Variable, mask: u8, lanes: &[Lane]) {
-        lanes_of(mask).zip(lanes).for_each(|(position, &lane)| self.b.set(first.offset(position), lane));
+    #[inline(always)]
+    pub(super) fn write_variables(&mut self, first: Variable, mask: u8, lanes: Lanes) {
+        lanes.spread(mask, |position, lane| self.b.set(first.offset(position), lane));
     }
 
-    fn write_indexable(&mut self, destination: &Operand, mut lanes: &[Lane]) -> Result<()> {
+    fn write_indexable(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         let row = destination.values[1];
         match self.indexable(destination)? {
             Indexable::Variables(_, rows) if row >= rows => {}
@@ -268,6 +254,7 @@ impl Lift<'_> {
                 let (index, element) = (self.index(destination, 1)?, self.b.module.objects[object].element);
                 let fits = destination.mask() <= first(element.lanes());
                 ensure!(fits, Invalid, "x{} has only {} lanes", destination.values[0], element.lanes());
+                let mut lanes = &lanes[..];
                 for run in lane_runs(destination.mask()) {
                     let (stored, rest) = lanes.split_at(run.len());
                     let value = self.b.cast(stored, element.scalar());

@@ -2,11 +2,11 @@
 
 use super::Lift;
 use super::arithmetic::derivative_of;
-use super::registers::{Lanes, first};
+use super::registers::first;
 use crate::declarations::{REGISTERS, side_of, stream_of};
 use crate::{File, Instruction, Opcode, Operand};
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying, bail, ensure, lanes_of};
-use dxshift_ir::{Inst, Lane, Op, Scalar, Type, Value, VaryingId};
+use dxshift_ir::{Inst, Lane, Lanes, Op, Scalar, Type, Value, VaryingId};
 use std::ops::Range;
 
 /// A pixel shader has this many targets. Its outputs without a register get the rows after them.
@@ -193,16 +193,16 @@ impl Lift<'_> {
         Ok(())
     }
 
-    pub(super) fn write_output(&mut self, destination: &Operand, lanes: &[Lane]) -> Result<()> {
+    pub(super) fn write_output(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         let mask = destination.mask();
         if destination.file == File::Output && destination.is_relative(0) {
             let (index, rows) = (self.index(destination, 0)?, self.output_registers());
             let mut written = [Lane::UNDEFINED; 4];
-            lanes_of(mask).zip(lanes).for_each(|(position, &lane)| written[position] = lane);
+            lanes.spread(mask, |position, lane| written[position] = lane);
             for (register, _) in self.index_range(self.output_side()).filter(|&(row, lanes)| row < rows && lanes & mask != 0) {
                 let is_chosen = self.b.binary_bits(Op::IEq, index, register as u64);
                 let row = self.select_row(is_chosen, mask, written, self.variable_row(self.outputs, register));
-                self.write_variables(self.outputs.offset(4 * register), mask, &Lanes::from_mask(mask, |lane| row[lane]));
+                self.write_variables(self.outputs.offset(4 * register), mask, Lanes::from_mask(mask, |lane| row[lane]));
             }
             return Ok(());
         }

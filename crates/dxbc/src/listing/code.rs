@@ -73,7 +73,7 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
         out.push(' ');
     }
     // Where the precision of a source differs from the result's, FXC notes the conversion.
-    let result = operands[..opcode.destinations()].iter().find(|destination| destination.file != File::Null);
+    let result = operands[..opcode.destinations()].iter().find(|destination| destination.file != File::Null || opcode == Opcode::IMul);
     let is_arithmetic = !opcode.operands().contains(&Kind::Object) && result.is_some();
     for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
         out.push_str(if position == 0 { "" } else { ", " });

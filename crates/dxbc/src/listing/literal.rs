@@ -42,7 +42,7 @@ pub(super) fn word(out: &mut String, bits: u32, kind: Kind) {
     let is_small = (bits as i32).unsigned_abs() <= LARGEST_DECIMAL;
     match kind {
         Kind::Float | Kind::Double => float(out, bits),
-        Kind::Any if value.is_normal() || value.is_infinite() || bits == 1 << 31 => float(out, bits),
+        Kind::Any if value.is_normal() || bits == 1 << 31 => float(out, bits),
         _ if is_small => put!(out, "{}", bits as i32),
         _ => put!(out, "{bits:#010x}"),
     }

@@ -23,8 +23,8 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
                 match count {
                     _ if first == u32::MAX => {}
                     0 => {}
-                    1 => line!(out, "{:39}// {title}:   {letter}{first}", ""),
-                    _ => line!(out, "{:39}// {title}s: {letter}{first}-{letter}{}", "", first.wrapping_add(count - 1)),
+                    1 => line!(out, "{:40}// {title}:   {letter}{first}", ""),
+                    _ => line!(out, "{:40}// {title}s: {letter}{first}-{letter}{}", "", first.wrapping_add(count - 1)),
                 }
             }
             for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
@@ -43,9 +43,13 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
 fn member(out: &mut String, variable: &Member, base: u32, depth: usize) {
     let (ty, offset, indent) = (&variable.ty, base.wrapping_add(variable.offset), 4 * depth - 1);
     let mut declaration = Comment(&ty.to_string()).to_string();
-    if matches!(ty.class, TypeClass::Struct | TypeClass::InterfaceClass) {
+    let is_struct = |member: &Member| matches!(member.ty.class, TypeClass::Struct | TypeClass::InterfaceClass);
+    if is_struct(variable) {
         line!(out, "//{:indent$}{declaration}\n//{:indent$}{{\n//{:indent$}    ", "", "", "");
-        for inner in &ty.members {
+        for (index, inner) in ty.members.iter().enumerate() {
+            if index > 0 && is_struct(inner) {
+                line!(out, "//{:indent$}    ", "");
+            }
             member(out, inner, offset, depth + 1);
             line!(out);
         }
@@ -54,7 +58,7 @@ fn member(out: &mut String, variable: &Member, base: u32, depth: usize) {
     }
     let length = if ty.elements == 0 { String::new() } else { format!("[{}]", ty.elements) };
     let text = format!("//{:indent$}{declaration} {}{length};", "", Comment(&variable.name));
-    if variable.offset == u32::MAX { put!(out, "{text:<39}// Offset:  N/A") } else { put!(out, "{text:<39}// Offset: {offset:>4}") }
+    if variable.offset == u32::MAX { put!(out, "{text:<40}// Offset:  N/A") } else { put!(out, "{text:<40}// Offset: {offset:>4}") }
 }
 
 pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()> {

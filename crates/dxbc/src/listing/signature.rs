@@ -26,6 +26,10 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
         out.push_str(if side == Side::Output { "" } else { "//\n" });
         runs_per_sample |= elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
     }
+    // FXC takes the notes below from the statistics, so a stripped file has none.
+    if container.find(&[b"STAT"]).is_none() {
+        return Ok(());
+    }
     runs_per_sample |= program.instructions.iter().any(|instruction| {
         (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode)
             && Interpolation::from_code(instruction.controls & 15).is_some_and(Interpolation::is_per_sample)

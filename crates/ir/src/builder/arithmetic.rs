@@ -17,6 +17,9 @@ impl Builder {
     #[inline]
     pub fn constants(&mut self, scalar: Scalar, bits: &[u64]) -> Value {
         let mut lanes = [Lane::new(self.constant(scalar, bits[0]), 0); 4];
+        if bits.len() == 1 {
+            return lanes[0].value();
+        }
         for index in 1..bits.len() {
             if bits[index] != bits[0] {
                 lanes[index] = Lane::new(self.constant(scalar, bits[index]), 0);

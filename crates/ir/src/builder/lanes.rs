@@ -3,7 +3,7 @@
 //! A [`Lane`] costs no instruction, so moves and swizzles cost none until their result is used.
 
 use super::Builder;
-use crate::{Flags, Inst, Lane, Op, Scalar, Value};
+use crate::{Flags, Lane, Lanes, Op, Scalar, Value};
 
 impl Builder {
     /// Lane `index` of a value.
@@ -30,28 +30,33 @@ impl Builder {
         }
     }
 
-    /// The vector of these lanes, which all have one type.
-    #[inline]
-    pub fn compose(&mut self, lanes: &[Lane]) -> Value {
-        let first = lanes[0].value();
-        let ty = self.type_of(first);
-        let inst = self.gather(Op::Compose, ty.scalar(), lanes);
-        let in_order = 0b11_10_01_00 & ((1 << (2 * lanes.len())) - 1);
-        if inst.ty == ty && inst.imm == in_order && lanes.iter().all(|lane| lane.value() == first) {
-            return first;
+    /// [`untyped_lane`](Self::untyped_lane) for each lane of a value. The last one fills the rest.
+    #[inline(always)]
+    pub fn untyped_lanes(&self, value: Value) -> Lanes {
+        let inst = &self.code[value];
+        if matches!(inst.op, Op::Compose | Op::Cast | Op::Mask | Op::Bitcast) {
+            return Lanes::from_fn(inst.ty.lanes(), |index| self.untyped_lane(value, index));
         }
-        let is_constant = lanes.iter().all(|lane| self.code[lane.value()].is_constant());
-        self.number(inst.with_flags(if is_constant { Flags::CONSTANT } else { Flags::empty() }))
+        Lanes::from_fn(inst.ty.lanes(), |index| Lane::new(value, index))
     }
 
-    #[inline]
-    fn gather(&self, op: Op, scalar: Scalar, lanes: &[Lane]) -> Inst {
-        let mut inst = Inst { count: lanes.len() as u8, ..Inst::new(op, scalar.times(lanes.len()), []) };
-        for (index, (lane, arg)) in lanes.iter().zip(&mut inst.args).enumerate() {
-            *arg = lane.value();
-            inst.imm |= (lane.index() as u32) << (2 * index);
+    /// The vector of these lanes, which all have one type.
+    #[inline(always)]
+    pub fn compose(&mut self, lanes: &[Lane]) -> Value {
+        let Lanes { all: [a, b, c, d], count } = Lanes::from(lanes);
+        self.compose_four(a, b, c, d, count)
+    }
+
+    #[inline(never)]
+    fn compose_four(&mut self, a: Lane, b: Lane, c: Lane, d: Lane, count: usize) -> Value {
+        let (lanes, first) = (Lanes { all: [a, b, c, d], count }, &self.code[a.value()]);
+        let inst = lanes.gather(Op::Compose, first.ty.scalar());
+        let in_order = 0b11_10_01_00 & ((1 << (2 * count)) - 1);
+        if (inst.ty == first.ty) & (inst.imm == in_order) & lanes.have_one_source() {
+            return a.value();
         }
-        inst
+        let flags = lanes.all.iter().fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags);
+        self.number(inst.with_flags(flags))
     }
 
     /// The lanes of `value` at these positions.
@@ -98,18 +103,29 @@ impl Builder {
     /// Reads lanes of any types as `to`, the way Direct3D reads a register.
     ///
     /// The bits are kept, a boolean is all ones or zero, and as a boolean any set bit is true.
-    #[inline]
+    #[inline(always)]
     pub fn cast(&mut self, lanes: &[Lane], to: Scalar) -> Value {
-        if to != Scalar::Untyped && lanes.iter().all(|lane| self.type_of(lane.value()).scalar() == to) {
-            return self.compose(lanes);
+        self.cast_lanes(Lanes::from(lanes), to)
+    }
+
+    /// [`cast`](Self::cast) without a slice in between.
+    #[inline(always)]
+    pub fn cast_lanes(&mut self, lanes: Lanes, to: Scalar) -> Value {
+        let (wanted, [a, b, c, d]) = (to.times(1), lanes.all);
+        if lanes.count == 1 && self.type_of(a.value()) == wanted && to != Scalar::Untyped {
+            return a.value();
         }
-        self.cast_foreign(lanes, to)
+        let fits = |lane: Lane| self.type_of(lane.value()).lane() == wanted;
+        if (to != Scalar::Untyped) & fits(a) & fits(b) & fits(c) & fits(d) {
+            return self.compose_four(a, b, c, d, lanes.count);
+        }
+        self.cast_foreign(&[a, b, c, d][..lanes.count], to)
     }
 
     fn cast_foreign(&mut self, lanes: &[Lane], to: Scalar) -> Value {
         let scalar_of = |builder: &Self, lane: &Lane| builder.type_of(lane.value()).scalar();
         if to == Scalar::Untyped || lanes.iter().any(|lane| scalar_of(self, lane) == Scalar::Untyped) {
-            return self.number(self.gather(Op::Cast, to, lanes));
+            return self.number(Lanes::from(lanes).gather(Op::Cast, to));
         }
         let from = scalar_of(self, &lanes[0]);
         if lanes.iter().all(|lane| scalar_of(self, lane) == from && self.known_bits(*lane).is_none()) {

@@ -20,7 +20,8 @@ pub use control::Label;
 pub use rewrite::Pass;
 pub use variables::Variable;
 
-use crate::{Effect, Flags, Function, Inst, Lane, Lowering, Module, Op, Scalar, Shape, Type, Value};
+use crate::inst::Packed;
+use crate::{Effect, Flags, Function, Inst, Lane, Lowering, Module, Op, Scalar, Type, Value};
 use control::Frames;
 use dxshift_interface::{Error, Parameter, ParameterSource, Result, error, limits};
 use numbering::Numbering;
@@ -165,10 +166,13 @@ impl Builder {
     /// Reports the first broken rule or passed limit.
     #[inline]
     pub fn check(&mut self) -> Result<()> {
-        if self.code.insts.len() > limits::INSTRUCTIONS {
-            self.refuse(error!(Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS));
-        }
-        self.error.as_ref().map_or(Ok(()), |error| Err(error.clone()))
+        if self.error.is_none() && self.code.insts.len() <= limits::INSTRUCTIONS { Ok(()) } else { Err(self.failure()) }
+    }
+
+    #[cold]
+    fn failure(&self) -> Error {
+        let too_long = || error!(Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS);
+        self.error.clone().unwrap_or_else(too_long).at(self.origin as usize)
     }
 
     /// Makes the module fail, unless it already has.
@@ -196,18 +200,25 @@ impl Builder {
     }
 
     /// Adds an instruction that is not control flow, or finds a value that equals its result.
-    #[inline]
-    pub fn emit(&mut self, mut inst: Inst) -> Value {
-        if inst.op.shape() == Shape::Resource || inst.op.effect() != Effect::Pure {
+    #[inline(always)]
+    pub fn emit(&mut self, inst: Inst) -> Value {
+        let Packed(head, first, second) = inst.pack();
+        self.emit_packed(head, first, second)
+    }
+
+    #[inline(never)]
+    fn emit_packed(&mut self, head: u64, first: u64, second: u64) -> Value {
+        let mut inst = Packed(head, first, second).unpack(0);
+        if inst.op.effect() != Effect::Pure {
             return self.emit_access(inst);
         }
-        if let Some(simpler) = self.simplify(&mut inst) {
-            return simpler;
+        if self.may_simplify(&inst) {
+            if let Some(simpler) = self.simplify(&mut inst) {
+                return simpler;
+            }
+            return if self.lowering.lacks(&inst) { self.expand(inst) } else { self.number(inst) };
         }
-        if self.lowering.lacks(&inst) {
-            return self.expand(inst);
-        }
-        self.number(inst)
+        if self.lowering.lacks(&inst) { self.expand(inst) } else { self.number_packed(head, first, second) }
     }
 
     /// Gives an instruction any number of operands. Absent ones at the end are left off.
@@ -230,7 +241,7 @@ impl Builder {
     }
 
     /// Appends an instruction as it is.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst) -> Value {
         let value = Value(self.code.insts.len() as u32);
         self.code.insts.push(Inst { origin: self.origin, ..inst });
@@ -238,7 +249,7 @@ impl Builder {
     }
 
     /// Appends an instruction, and notes it if settling must look at it.
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, inst: Inst) -> Value {
         let value = self.push(inst);
         if inst.ty.scalar() == Scalar::Untyped || inst.op == Op::Cast {
@@ -248,12 +259,20 @@ impl Builder {
     }
 
     /// Finds an equal instruction that is in scope, or appends this one.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, inst: Inst) -> Value {
-        let hash = numbering::hash(&inst);
-        if let Some(known) = self.numbering.find(hash, |known| numbering::equal(&self.code[known], &inst)) {
+        let Packed(head, first, second) = inst.pack();
+        self.number_packed(head, first, second)
+    }
+
+    #[inline(never)]
+    fn number_packed(&mut self, head: u64, first: u64, second: u64) -> Value {
+        let packed = Packed(head, first, second);
+        let hash = numbering::hash(packed);
+        if let Some(known) = self.numbering.find(hash, |known| self.code[known].pack() == packed) {
             return known;
         }
+        let inst = packed.unpack(0);
         let value = self.append(inst);
         self.numbering.insert(hash, value, !inst.is_constant());
         if inst.is_constant() {

@@ -3,7 +3,8 @@
 //! A full bucket forgets its older entry. That only loses an optimization, and it keeps each
 //! look-up at constant cost whatever the input.
 
-use crate::{Inst, Value};
+use crate::Value;
+use crate::inst::Packed;
 
 const FEWEST_BUCKETS: usize = 32;
 /// Beyond this the table would fall out of the processor's cache.
@@ -28,24 +29,10 @@ pub(super) struct Numbering {
 }
 
 #[inline]
-fn words(inst: &Inst) -> [u64; 3] {
-    let head = u32::from_le_bytes([inst.op as u8, inst.ty.index() as u8, inst.flags.bits(), inst.count]);
-    let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-    [pair(head, inst.imm), pair(inst.args[0].0, inst.args[1].0), pair(inst.args[2].0, inst.args[3].0)]
-}
-
-#[inline]
-pub(super) fn hash(inst: &Inst) -> u32 {
-    let [head, first, second] = words(inst);
-    let mixed = head.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ second.wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
+pub(super) fn hash(Packed(head, first, second): Packed) -> u32 {
+    let mixed = (head ^ second.rotate_left(20)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let product = u128::from(mixed ^ first) * 0xff51_afd7_ed55_8ccd;
     ((product >> 64) as u64 ^ product as u64 >> 32) as u32
-}
-
-/// Whether two instructions differ in nothing but their origin.
-#[inline]
-pub(super) fn equal(a: &Inst, b: &Inst) -> bool {
-    words(a) == words(b)
 }
 
 impl Numbering {
@@ -65,7 +52,9 @@ impl Numbering {
 
     #[inline]
     pub fn find(&mut self, hash: u32, is_equal: impl Fn(Value) -> bool) -> Option<Value> {
-        self.bucket(hash).iter().find(|entry| entry.hash == hash && is_equal(entry.value)).map(|entry| entry.value)
+        let [newer, older] = *self.bucket(hash);
+        let entry = std::hint::select_unpredictable(newer.hash == hash, newer, older);
+        (entry.hash == hash && is_equal(entry.value)).then_some(entry.value)
     }
 
     #[inline]

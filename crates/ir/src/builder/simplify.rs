@@ -4,8 +4,15 @@ use super::Builder;
 use crate::{Flags, Inst, Op, Scalar, Shape, Type, Value, eval};
 
 impl Builder {
+    /// A quick test that spares most float arithmetic the call to [`simplify`](Self::simplify).
+    #[inline(always)]
+    pub(super) fn may_simplify(&self, inst: &Inst) -> bool {
+        let (a, b) = (&self.code[inst.args[0]], &self.code[inst.args[1]]);
+        let is_plain_float = matches!(inst.op.shape(), Shape::Float(_) | Shape::FloatTest(_));
+        !is_plain_float | a.is_constant() | (a.op == Op::FNeg) | (b.op == Op::FNeg)
+    }
+
     /// Finds a simpler value for a pure instruction, or improves the instruction in place.
-    #[inline]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         if self.code[inst.args[0]].is_constant()
             && let Some(folded) = self.fold(inst)
@@ -231,7 +238,7 @@ impl Builder {
     /// Follows an access that was split into words.
     fn simplify_residency(&mut self, access: Value) -> Option<Value> {
         let inner = self.code[access];
-        let parts = matches!(inner.op, Op::Compose | Op::Bitcast).then_some(&inner.args[..inner.count as usize])?;
+        let parts = matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count as usize])?;
         let mut all = self.boolean(true);
         for &part in parts {
             let resident = self.emit(Inst::new(Op::IsResident, Type::BOOL, [part]));

@@ -139,7 +139,7 @@ impl Builder {
     }
 
     /// Changes a variable.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, variable: Variable, lane: Lane) {
         let variables = &mut self.variables;
         let slot = &mut variables.slots[variable.index()];

@@ -57,22 +57,21 @@ impl Builder {
     }
 
     /// The instruction with its new operands, and the most that happened to one of them.
-    #[inline]
+    #[inline(always)]
     fn renumber(&mut self, s: &Settler, old: Value) -> (Inst, Fate) {
-        let mut inst = s.draft[old];
-        let mut most = Fate::Live;
-        let mut renumber = |operand: Value| {
-            most = most.max(s.fates[operand.index()]);
-            s.new_value(operand)
-        };
-        match inst.args.get_mut(..inst.count as usize) {
-            Some(operands) => operands.iter_mut().for_each(|operand| *operand = renumber(*operand)),
-            None => inst.args = self.pool(s.draft.operands(&s.draft[old]).iter().copied().map(renumber)),
+        let inst = s.draft[old];
+        if inst.has_inline_operands() {
+            let [a, b, c, d] = inst.args;
+            let fate = |operand: Value| s.fates[operand.index()];
+            let args = [s.new_value(a), s.new_value(b), s.new_value(c), s.new_value(d)];
+            return (Inst { args, ..inst }, fate(a).max(fate(b)).max(fate(c).max(fate(d))));
         }
-        (inst, most)
+        // What has a pool is not pure, so it is never simplified.
+        let pooled = s.draft.operands(&s.draft[old]).iter().map(|&operand| s.new_value(operand));
+        (if inst.count == 0 { inst } else { Inst { args: self.pool(pooled), ..inst } }, Fate::Live)
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_instruction(&mut self, s: &mut Settler, old: Value) {
         let (inst, operands) = self.renumber(s, old);
         let is_swizzle = inst.op == Op::Compose && operands > Fate::Live;

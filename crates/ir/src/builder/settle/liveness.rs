@@ -14,7 +14,9 @@ impl Settler {
                 continue;
             }
             let inst = &self.draft.insts[index];
-            if matches!(inst.op, Op::Param | Op::Merge) {
+            if inst.has_inline_operands() {
+                inst.args.iter().for_each(|operand| self.fates[operand.index()] = Fate::Live);
+            } else if matches!(inst.op, Op::Param | Op::Merge) {
                 self.mark_from_merge(Value(index as u32));
             } else {
                 self.draft.operands(inst).iter().for_each(|operand| self.fates[operand.index()] = Fate::Live);
@@ -49,10 +51,12 @@ pub(super) fn sweep(function: &mut Function, fates: &mut Vec<Fate>) {
     fates.resize(function.insts.len(), Fate::Dead);
     for index in (1..function.insts.len()).rev() {
         let inst = &function.insts[index];
-        if fates[index] != Fate::Dead || inst.op.effect() >= Effect::Write {
-            function.operands(inst).iter().for_each(|operand| fates[operand.index()] = Fate::Live);
-        } else {
+        if (fates[index] == Fate::Dead) & (inst.op.effect() < Effect::Write) {
             function.insts[index] = Inst::NOP;
+        } else if inst.has_inline_operands() {
+            inst.args.iter().for_each(|operand| fates[operand.index()] = Fate::Live);
+        } else {
+            function.operands(inst).iter().for_each(|operand| fates[operand.index()] = Fate::Live);
         }
     }
 }

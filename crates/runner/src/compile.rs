@@ -1,0 +1,107 @@
+//! HLSL to bytecode. Microsoft's results are cached beside the reference tools.
+
+use crate::script::{Code, Source};
+use anyhow::{Context, Result, bail, ensure};
+use md5::{Digest, Md5};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Who compiles the HLSL of a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compiler {
+    /// FXC up to Shader Model 5.1, and DXC from 6.0 on.
+    Microsoft,
+    /// dxshift itself.
+    Dxshift,
+}
+
+/// A command that runs `program` with the reference tools on its path and their drivers selected.
+pub fn tool(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new("bash");
+    let environment = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/env");
+    command.args(["-c", r#". "$0" && exec "$@""#, environment]).arg(program);
+    command
+}
+
+fn cache() -> PathBuf {
+    let default = || std::env::home_dir().unwrap_or_default().join(".cache/dxshift-tools");
+    std::env::var_os("DXSHIFT_TOOLS").map_or_else(default, PathBuf::from).join("shader-test-cache")
+}
+
+fn arguments(source: &Source) -> String {
+    let (options, model) = (source.options, source.model);
+    let flags = [
+        (options.row_major == Some(true), "-Zpr"),
+        (options.row_major == Some(false), "-Zpc"),
+        (options.backward_compatible && model < dxshift::Model::new(5, 1), "-Gec"),
+        (options.unbounded_arrays && model.major < 6, "-enable_unbounded_descriptor_tables"),
+        (options.native_16_bit && model.major >= 6, "-enable-16bit-types"),
+        (model.major >= 6, "-Qstrip_reflect -Qstrip_debug -flegacy-macro-expansion -flegacy-resource-reservation"),
+    ];
+    let flags: Vec<_> = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
+    format!("-T {}_{}_{} -E main {}", source.stage.prefix(), model.major, model.minor, flags.join(" "))
+}
+
+/// The cache's file for the bytecode. A rejection's messages are beside it, with the extension `txt`.
+fn cached(source: &Source, hlsl: &str) -> PathBuf {
+    let digest = Md5::new().chain_update(arguments(source)).chain_update(hlsl).finalize();
+    cache().join(format!("{:032x}.bin", u128::from_be_bytes(digest.into())))
+}
+
+/// Runs Microsoft's compilers on those of the sources that the cache lacks, in one batch each.
+pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<()> {
+    let mut missing = [BTreeMap::new(), BTreeMap::new()];
+    for source in sources {
+        let Code::Hlsl(hlsl) = &source.code else { continue };
+        let path = cached(source, hlsl);
+        if !path.exists() && !path.with_extension("txt").exists() {
+            missing[usize::from(source.model.major >= 6)].insert(path, (arguments(source), hlsl));
+        }
+    }
+    ["fxc", "dxc"].into_iter().zip(missing).filter(|(_, jobs)| !jobs.is_empty()).try_for_each(|(name, jobs)| batch(name, &jobs))
+}
+
+fn batch(compiler: &str, jobs: &BTreeMap<PathBuf, (String, &String)>) -> Result<()> {
+    fs::create_dir_all(cache())?;
+    let (scratch, mut list) = (tempfile::tempdir_in(cache())?, String::new());
+    for (line, (arguments, hlsl)) in (1..).zip(jobs.values()) {
+        fs::write(scratch.path().join(format!("{line}.hlsl")), hlsl)?;
+        list += &format!("{arguments} {line}.hlsl -Fo {line}.bin\n");
+    }
+    fs::write(scratch.path().join("jobs"), list)?;
+    let output = tool(compiler).args(["--batch", "jobs"]).current_dir(&scratch).output()?;
+    let (verdicts, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    ensure!(verdicts.lines().count() == jobs.len(), "{compiler} did not run; is tools/setup done?\n{messages}");
+    for ((line, path), verdict) in (1..).zip(jobs.keys()).zip(verdicts.lines()) {
+        let prefix = format!("{line}: ");
+        match verdict.split('\t').nth(1) {
+            Some("ok") => fs::rename(scratch.path().join(format!("{line}.bin")), path)?,
+            Some("fail") => {
+                let own: Vec<_> = messages.lines().filter_map(|message| message.strip_prefix(&prefix)).collect();
+                fs::write(path.with_extension("txt"), own.join(" "))?;
+            }
+            _ => eprintln!("{compiler}: {verdict}"),
+        }
+    }
+    Ok(())
+}
+
+impl Compiler {
+    /// The bytecode of a source. For Microsoft's compilers, [`precompile`] must have seen it.
+    pub(crate) fn compile(self, source: &Source) -> Result<Vec<u8>> {
+        match (&source.code, self) {
+            (Code::Bytecode(bytes), _) => Ok(bytes.clone()),
+            (Code::Hlsl(hlsl), Self::Microsoft) => read_cached(&cached(source, hlsl)),
+            (Code::Hlsl(_), Self::Dxshift) => bail!("dxshift does not compile HLSL"),
+        }
+    }
+}
+
+fn read_cached(path: &Path) -> Result<Vec<u8>> {
+    match fs::read_to_string(path.with_extension("txt")) {
+        Ok(messages) => bail!("Microsoft's compiler rejects it: {messages}"),
+        Err(_) => fs::read(path).context("Microsoft's compiler gave no result"),
+    }
+}

@@ -1,0 +1,17 @@
+//! Runs `.shader_test` files: compiles their shaders, translates them with dxshift, executes them and
+//! checks the probes. `docs/testing.md` describes the format.
+//!
+//! [`script::plan`] turns a file into plain [`Step`](script::Step)s for one shader model. A
+//! [`Session`] carries those out on a [`Backend`].
+
+mod compile;
+mod probe;
+pub mod script;
+mod session;
+mod translate;
+mod vulkan;
+
+pub use compile::{Compiler, precompile, tool};
+pub use session::{Backend, Call, Outcome, Session, Shader};
+pub use translate::{Route, Variant};
+pub use vulkan::Vulkan;

@@ -1,0 +1,109 @@
+//! Carries out the steps of one file.
+
+use crate::Route;
+use crate::script::{Action, Key, Kind, Resource, State, Step, Work};
+use anyhow::{Context, Result};
+use dxshift::{Interface, Model, Output};
+use std::collections::BTreeMap;
+
+/// One translated stage.
+pub struct Shader {
+    /// What its bytecode shows outside.
+    pub interface: Interface,
+    /// Its translation.
+    pub output: Output,
+}
+
+/// One draw or dispatch.
+pub struct Call<'a> {
+    /// The stages, in pipeline order.
+    pub shaders: &'a [Shader],
+    /// The current model.
+    pub model: Model,
+    /// The state that commands have set.
+    pub state: &'a State,
+    /// What to do.
+    pub work: Work,
+}
+
+/// Something that holds resources and runs shaders. Each call has finished when it returns.
+pub trait Backend {
+    /// Creates or replaces a resource.
+    fn create(&mut self, key: Key, resource: &Resource) -> Result<()>;
+    /// Fills a target with a colour, or with the depth in the first lane.
+    fn clear(&mut self, key: Key, value: [f32; 4]) -> Result<()>;
+    /// Copies one whole resource over another.
+    fn copy(&mut self, from: Key, to: Key) -> Result<()>;
+    /// Draws or dispatches.
+    fn run(&mut self, call: &Call) -> Result<()>;
+    /// Level 0 of all layers, resolved and tightly packed.
+    fn read(&mut self, key: Key) -> Result<Vec<u8>>;
+}
+
+/// What became of one probe.
+#[derive(Debug)]
+pub enum Outcome {
+    /// It holds.
+    Passed,
+    /// It does not hold, or the run before it failed.
+    Failed(String),
+    /// The route's format lacks a feature that the run before it needs.
+    Skipped(String),
+}
+
+/// The state of running one file.
+pub struct Session<'a> {
+    backend: &'a mut dyn Backend,
+    route: Route,
+    resources: BTreeMap<Key, Resource>,
+    /// The resource that was read last, while nothing has changed since.
+    content: Option<(Key, Vec<u8>)>,
+    /// Why the latest run, or a step since, failed.
+    failure: Option<anyhow::Error>,
+}
+
+impl<'a> Session<'a> {
+    /// A session without resources.
+    pub fn new(backend: &'a mut dyn Backend, route: Route) -> Self {
+        Self { backend, route, resources: BTreeMap::new(), content: None, failure: None }
+    }
+
+    /// Carries out one step, and gives the outcome if it is a probe.
+    pub fn step(&mut self, step: &Step) -> Option<Outcome> {
+        let result = match &step.action {
+            Action::Probe(probe) => return Some(self.probe(probe)),
+            Action::Create(key, resource) => {
+                self.resources.insert(*key, resource.clone());
+                self.backend.create(*key, resource)
+            }
+            Action::Clear(key, value) => self.backend.clear(*key, *value),
+            Action::Copy(from, to) => self.backend.copy(*from, *to),
+            Action::Run(sources, state, work) => {
+                self.failure = None;
+                let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
+                let samples = targets.map(|(_, target)| target.samples).max().unwrap_or(1);
+                let shaders = self.route.translate(sources, state, samples);
+                shaders.and_then(|shaders| self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work }))
+            }
+        };
+        self.content = None;
+        self.failure = result.with_context(|| format!("line {}", step.line)).err().or(self.failure.take());
+        None
+    }
+
+    fn probe(&mut self, probe: &crate::probe::Probe) -> Outcome {
+        if let Some(error) = &self.failure {
+            let is_lack = error.downcast_ref().is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
+            let outcome = if is_lack && self.route.via.is_some() { Outcome::Skipped } else { Outcome::Failed };
+            return outcome(format!("{error:#}"));
+        }
+        let mut check = || {
+            let content = match self.content.take() {
+                Some(content) if content.0 == probe.key => content,
+                _ => (probe.key, self.backend.read(probe.key)?),
+            };
+            probe.check(&self.resources[&probe.key], &self.content.insert(content).1)
+        };
+        check().map_or_else(|error| Outcome::Failed(format!("{error:#}")), |()| Outcome::Passed)
+    }
+}

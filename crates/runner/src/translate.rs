@@ -1,0 +1,77 @@
+//! The way from a test's sources to what a backend runs.
+
+use crate::script::{Source, State};
+use crate::{Compiler, Shader};
+use anyhow::{Context, Result, ensure};
+use dxshift::spirv::Vulkan;
+use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, PushConstants, Stage};
+
+/// The bytes of push constants that each device has.
+const PUSH_BYTES: u32 = 128;
+
+/// Options other than the default ones, to run the same tests with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// Vulkan 1.0, texel buffers, combined samplers, push constants and linked stages.
+    Alternative,
+}
+
+/// How sources become SPIR-V.
+#[derive(Clone, Copy, Debug)]
+pub struct Route {
+    /// Who compiles HLSL.
+    pub compiler: Compiler,
+    /// A format to translate to and back from on the way.
+    pub via: Option<Format>,
+    /// Other options than the default ones.
+    pub variant: Option<Variant>,
+}
+
+impl Route {
+    /// Translates the shaders of one draw or dispatch, which are in pipeline order.
+    pub(crate) fn translate(&self, sources: &[Source], state: &State, samples: u32) -> Result<Vec<Shader>> {
+        let mut stages = Vec::new();
+        for source in sources {
+            let code = self.bytecode(source).with_context(|| format!("the {} shader", source.stage))?;
+            stages.push((dxshift::reflect(&code, &Options::default())?.interface, code));
+        }
+        let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
+            let next = stages.get(index + 1).map(|(next, _)| next);
+            let mut options = self.options(state, samples)?;
+            if state.link || self.variant.is_some() {
+                options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
+            }
+            if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel) {
+                options.bindings.stream_output.entries.clone_from(&state.captures);
+            }
+            let output = dxshift::translate(code, Format::Spirv, &options).with_context(|| format!("the {} shader", interface.stage))?;
+            Ok(Shader { interface: interface.clone(), output })
+        };
+        stages.iter().enumerate().map(translate).collect()
+    }
+
+    fn bytecode(&self, source: &Source) -> Result<Vec<u8>> {
+        let code = self.compiler.compile(source)?;
+        Ok(match self.via {
+            Some(format) => dxshift::translate(&code, format, &Options::default())?.bytes,
+            None => code,
+        })
+    }
+
+    fn options(&self, state: &State, samples: u32) -> Result<Options> {
+        let is_programmable = state.alpha_test.0 == Default::default() && state.clip_planes.is_empty() && state.fog.is_none();
+        ensure!(is_programmable && !state.flat_shading && state.point_size.is_none(), "dxshift has no fixed-function state");
+        let mut options = Options::default();
+        let bindings = &mut options.bindings;
+        bindings.parameters.insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));
+        bindings.dual_source_blending = state.dual_source;
+        if self.variant == Some(Variant::Alternative) {
+            options.spirv.vulkan = Vulkan::V1_0;
+            (bindings.buffers, bindings.combine_samplers) = (BufferView::Texel, true);
+            let size = 4 * state.uniforms.len() as u32;
+            let range = PushConstants { register: "b0".parse()?, stage: None, offset: 0, size: Some(size) };
+            bindings.push_constants.extend((1..=PUSH_BYTES).contains(&size).then_some(range));
+        }
+        Ok(options)
+    }
+}

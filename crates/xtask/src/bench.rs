@@ -1,0 +1,74 @@
+//! `cargo xtask bench`: times dxshift and its peers with `tools/peers`.
+
+use crate::support::{files_in, in_project, install_tools, output_of};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The extension of the inputs, the target, and the peers that have that route.
+const ROUTES: &[(&str, &str, &[&str])] = &[
+    ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
+];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Folders of shaders; each gives its own rows
+    #[arg(required = true)]
+    folders: Vec<PathBuf>,
+    /// Only this target
+    #[arg(long)]
+    to: Option<String>,
+    /// How often dxshift and the peers take turns; each file's best time counts
+    #[arg(long, default_value_t = 3)]
+    rounds: u32,
+}
+
+/// The microseconds and the output bytes of each accepted file.
+type Table = BTreeMap<String, (f64, f64)>;
+
+fn measure(peer: &Path, target: &str, folder: &Path, table: &mut Table) -> Result<()> {
+    for row in output_of(dxshift_runner::tool("peers").arg(peer).arg(target).arg(folder))?.lines() {
+        if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
+            let (time, bytes) = (time.parse::<f64>()?.max(0.1), bytes.parse()?);
+            table.entry(file.into()).and_modify(|best| best.0 = best.0.min(time)).or_insert((time, bytes));
+        }
+    }
+    Ok(())
+}
+
+fn row(ours: &Table, theirs: &Table) -> String {
+    let both: Vec<_> = ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
+    let total = |side: usize| both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1));
+    let ((our_time, our_bytes), (their_time, their_bytes)) = (total(0), total(1));
+    let mean = (both.iter().map(|[ours, theirs]| (theirs.0 / ours.0).ln()).sum::<f64>() / both.len() as f64).exp();
+    let (files, speed, size) = (both.len(), their_time / our_time, our_bytes / their_bytes);
+    format!("{files} | {:.1} | {:.1} | {speed:.1}x | {mean:.1}x | {size:.2}", our_time / 1e3, their_time / 1e3)
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    install_tools()?;
+    let target_folder = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| in_project("target"), PathBuf::from);
+    output_of(Command::new(env!("CARGO")).args(["build", "--release", "--package", "dxshift-peer"]).current_dir(in_project("")))?;
+    let library = target_folder.join("release/libdxshift_peer.so").canonicalize().context("the driver was not built")?;
+    println!("| route | set | peer | files | dxshift, ms | peer, ms | faster in total | geometric mean | size ratio |");
+    println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    for folder in &arguments.folders {
+        for &(extension, target, peers) in ROUTES.iter().filter(|route| arguments.to.as_deref().is_none_or(|to| to == route.1)) {
+            if files_in(&[folder], extension)?.is_empty() {
+                continue;
+            }
+            let drivers: Vec<&Path> = [library.as_path()].into_iter().chain(peers.iter().map(Path::new)).collect();
+            let mut tables = vec![Table::new(); drivers.len()];
+            for _ in 0..arguments.rounds {
+                drivers.iter().zip(&mut tables).try_for_each(|(driver, table)| measure(driver, target, folder, table))?;
+            }
+            let set: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
+            let set = if set.as_os_str().is_empty() { folder } else { &set };
+            for (peer, table) in peers.iter().zip(&tables[1..]) {
+                println!("| {extension} to {target} | {} | {peer} | {} |", set.display(), row(&tables[0], table));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! `cargo xtask conformance`: everything that needs the reference tools.
+
+use crate::support::{Tally, in_project, install_tools};
+use crate::{corpus, shader_test};
+use anyhow::Result;
+use clap::Parser;
+use std::path::{Path, PathBuf};
+
+/// The passes over the project's own shader tests.
+const PASSES: &[&[&str]] = &[
+    &["--model", "5", "--validate"],
+    &["--model", "5", "--validate", "--alternative"],
+];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Folders of outside shaders: their bytecode is translated and validated, and their .shader_test files are run
+    corpus: Vec<PathBuf>,
+}
+
+fn shader_tests(folder: &Path, flags: &[&str]) -> Result<Tally> {
+    let words = ["shader-test".as_ref(), folder.as_os_str()].into_iter().chain(flags.iter().map(AsRef::as_ref));
+    let tally = shader_test::run(&shader_test::Arguments::try_parse_from(words)?)?;
+    println!("shader tests with {}: {} probes hold", flags.join(" "), tally.passed);
+    Ok(tally)
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    install_tools()?;
+    let mut tallies = vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
+    for flags in PASSES {
+        tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
+    }
+    for folder in &arguments.corpus {
+        tallies.extend([corpus::check(folder)?, corpus::check_damaged(folder, 2)?]);
+        if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
+            tallies.push(shader_tests(folder, PASSES[0])?);
+        }
+    }
+    Ok(tallies.into_iter().sum())
+}

@@ -1,0 +1,32 @@
+//! The project's own commands. `docs/testing.md` and `docs/performance.md` say when to run which.
+
+mod bench;
+mod conformance;
+mod corpus;
+mod listings;
+mod shader_test;
+mod support;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Command {
+    /// Run .shader_test files on a Vulkan driver
+    ShaderTest(shader_test::Arguments),
+    /// Install the reference tools and check dxshift against them
+    Conformance(conformance::Arguments),
+    /// Time dxshift against its peers, and print the table of docs/performance.md
+    Bench(bench::Arguments),
+}
+
+fn main() -> anyhow::Result<std::process::ExitCode> {
+    let tally = match Command::parse() {
+        Command::ShaderTest(arguments) if arguments.is_worker => return shader_test::work(&arguments).map(|()| 0.into()),
+        Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
+        Command::Conformance(arguments) => conformance::run(&arguments)?,
+        Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
+    };
+    println!("{tally}");
+    Ok(u8::from(tally.failed > 0).into())
+}

@@ -1,0 +1,77 @@
+//! What the commands share.
+
+use anyhow::{Context, Result, ensure};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Counts of checks.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+impl Tally {
+    /// One check. A failure is printed.
+    pub fn of(what: impl fmt::Display, result: Result<()>) -> Self {
+        let failed = result.inspect_err(|error| println!("FAILED {what}: {error:#}")).is_err();
+        Self { passed: usize::from(!failed), failed: usize::from(failed), skipped: 0 }
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self { passed: a.passed + b.passed, failed: a.failed + b.failed, skipped: a.skipped + b.skipped })
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}
+
+/// A path in the project.
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap_or(Path::new(".")).join(path)
+}
+
+/// Installs the reference tools, which takes no time once they are there.
+pub fn install_tools() -> Result<()> {
+    let status = Command::new("bash").arg(in_project("tools/setup")).stdout(std::io::stderr()).status()?;
+    ensure!(status.success(), "tools/setup failed");
+    Ok(())
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {command:?}"))?;
+    let text = String::from_utf8_lossy(&output.stdout).into_owned();
+    ensure!(output.status.success(), "{}: {}{}", output.status, String::from_utf8_lossy(&output.stderr).trim(), text.trim());
+    Ok(text)
+}
+
+/// The named files, and those with `extension` in the named folders; sorted.
+pub fn files_in(paths: &[impl AsRef<Path>], extension: &str) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in paths.iter().flat_map(|path| walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name()) {
+        let entry = entry?;
+        if entry.file_type().is_file() && (entry.depth() == 0 || entry.path().extension() == Some(extension.as_ref())) {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+/// Checks each item, on all cores.
+pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Tally + Sync) -> Tally {
+    let next = AtomicUsize::new(0);
+    let work = || std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&check).sum::<Tally>();
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
+    })
+}
