@@ -88,7 +88,9 @@ impl Inputs {
     /// Each input with its name in the output folder. One folder alone is mirrored by its content.
     fn roots(&self) -> Vec<(&Path, PathBuf)> {
         let mut seen = HashSet::new();
-        let real = |path: &Path| path.canonicalize().ok().filter(|_| path.file_name().is_none()).or(std::path::absolute(path).ok());
+        let real = |path: &Path| {
+            path.canonicalize().ok().filter(|_| path.file_name().is_none()).or(std::path::absolute(path).ok())
+        };
         let inputs = self.paths.iter().map(|path| (path.as_path(), real(path).unwrap_or_else(|| path.clone())));
         let mut roots: Vec<_> = inputs.filter(|(_, real)| seen.insert(real.clone())).collect();
         let names: HashSet<_> = roots.iter().map(|(_, real)| real.file_name().map(OsString::from)).collect();
@@ -100,7 +102,12 @@ impl Inputs {
                 _ if is_lone_folder => PathBuf::new(),
                 Some(own) if names_differ => own.into(),
                 // Inputs of one name keep as much of their paths as tells them apart.
-                _ => name.strip_prefix(&common).unwrap_or(name).iter().map(|part| if part == ".." { "_".as_ref() } else { part }).collect(),
+                _ => name
+                    .strip_prefix(&common)
+                    .unwrap_or(name)
+                    .iter()
+                    .map(|part| if part == ".." { "_".as_ref() } else { part })
+                    .collect(),
             };
         }
         roots
@@ -111,7 +118,8 @@ impl Inputs {
             let is_output = move |entry: &walkdir::DirEntry| {
                 entry.depth() > 0 && entry.file_type().is_dir() && entry.path().canonicalize().ok() == inputs.skipped
             };
-            let entries = WalkDir::new(root).follow_links(true).into_iter().filter_entry(move |entry| !is_output(entry));
+            let entries =
+                WalkDir::new(root).follow_links(true).into_iter().filter_entry(move |entry| !is_output(entry));
             entries.filter_map(move |entry| match entry {
                 Ok(entry) if entry.file_type().is_dir() || entry.depth() > 0 && !entry.file_type().is_file() => None,
                 Ok(entry) => {
@@ -130,22 +138,29 @@ impl Inputs {
         if files::is_standard(out) || self.paths.iter().any(|path| files::is_standard(path)) {
             return Err(Failure::usage("several inputs need files to read and a folder to write to"));
         }
-        let cannot_create = |error| Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()));
+        let cannot_create =
+            |error| Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()));
         std::fs::create_dir_all(out).map_err(cannot_create)?;
         let inputs = Protected::new(&self.paths, Some(out));
         // Jobs are found as they are needed, so memory stays flat; unless outputs would turn up among them.
-        let writes_among_inputs = out.canonicalize().is_ok_and(|out| inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out)));
+        let writes_among_inputs =
+            out.canonicalize().is_ok_and(|out| inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out)));
         let jobs: Box<dyn Iterator<Item = Job> + Send> = match writes_among_inputs {
             true => Box::new(self.jobs(&inputs).collect::<Vec<_>>().into_iter()),
             false => Box::new(self.jobs(&inputs)),
         };
-        let bar = if std::io::stderr().is_terminal() { progress_bar(self.jobs(&inputs).count()) } else { ProgressBar::hidden() };
+        let bar = if std::io::stderr().is_terminal() {
+            progress_bar(self.jobs(&inputs).count())
+        } else {
+            ProgressBar::hidden()
+        };
         let (jobs, causes) = (Mutex::new(jobs), Mutex::new(BTreeMap::new()));
         let work = || {
             let (mut worker, mut content) = (worker(), Vec::new());
             while let Some(job) = { jobs.lock().unwrap_or_else(PoisonError::into_inner).next() } {
                 let result = job.and_then(|(path, name)| {
-                    let destination = Destination { path: out.join(name).with_added_extension(extension), inputs: &inputs };
+                    let destination =
+                        Destination { path: out.join(name).with_added_extension(extension), inputs: &inputs };
                     files::read_into(&path, &mut content)?;
                     worker.process(&path, &content, &destination)
                 });

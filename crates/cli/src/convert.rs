@@ -39,7 +39,10 @@ impl Worker for Convert {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let out = &arguments.output;
     let Some(to) = arguments.to.or_else(|| Format::of_path(out)) else {
-        return Err(Failure::usage(format_args!("{}: the name does not tell the output format; give --to FORMAT", out.display())));
+        return Err(Failure::usage(format_args!(
+            "{}: the name does not tell the output format; give --to FORMAT",
+            out.display()
+        )));
     };
     if !to.can_write() {
         return Err(Failure::usage(format_args!("this build of dxshift does not write {to}")));

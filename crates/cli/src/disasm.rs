@@ -50,7 +50,13 @@ fn colour(listing: &str) -> String {
             let style = match word.bytes().next() {
                 _ if is_comment => comment,
                 Some(b'0'..=b'9') => number,
-                Some(_) if std::mem::take(&mut is_first) => if word.starts_with("dcl") { declaration } else { mnemonic },
+                Some(_) if std::mem::take(&mut is_first) => {
+                    if word.starts_with("dcl") {
+                        declaration
+                    } else {
+                        mnemonic
+                    }
+                }
                 _ => Style::new(),
             };
             let _ = write!(text, "{style}{word}{style:#}{}", &piece[word.len()..]);

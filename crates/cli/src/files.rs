@@ -53,7 +53,9 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Writes to standard output. A reader that has seen enough is no failure.
 pub fn print(mut out: impl Write, content: &[u8]) -> Result<(), Failure> {
     match out.write_all(content).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::file(Path::new("-"), "cannot write", error)),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::file(Path::new("-"), "cannot write", error))
+        }
         _ => Ok(()),
     }
 }

@@ -52,9 +52,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let error = translated.as_ref().err().map(ToString::to_string);
     let output = translated.unwrap_or_default();
     let requirements = if format == Format::Spirv { Requirements::of(&output.bytes) } else { Requirements::default() };
-    let inspection = Inspection { reflection, output: Translation { format, error, placements: output.placements, requirements } };
+    let inspection =
+        Inspection { reflection, output: Translation { format, error, placements: output.placements, requirements } };
     let text = match arguments.json {
-        true => serde_json::to_string_pretty(&inspection).map_err(|error| Failure::file(path, "cannot write", error))? + "\n",
+        true => {
+            serde_json::to_string_pretty(&inspection).map_err(|error| Failure::file(path, "cannot write", error))?
+                + "\n"
+        }
         false => report::text(&inspection),
     };
     files::print(anstream::stdout().lock(), text.as_bytes())

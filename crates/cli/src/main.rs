@@ -15,7 +15,11 @@ use std::process::ExitCode;
 
 /// Translates Direct3D shaders.
 #[derive(Parser)]
-#[command(name = "dxshift", version, after_help = "Exit status: 0 if all went well, 1 if an input failed, 2 for a wrong call.")]
+#[command(
+    name = "dxshift",
+    version,
+    after_help = "Exit status: 0 if all went well, 1 if an input failed, 2 for a wrong call."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -68,14 +68,19 @@ pub struct TranslationFlags {
 impl TranslationFlags {
     pub fn to_options(&self) -> Result<Options, Failure> {
         let mut options = Options::default();
-        (options.from, options.ignore_checksum, options.strip_names) = (self.from, self.ignore_checksum, self.strip_names);
+        (options.from, options.ignore_checksum, options.strip_names) =
+            (self.from, self.ignore_checksum, self.strip_names);
         (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
         options.bindings = self.bindings()?;
         if let Some(path) = &self.link {
             let mut other_options = options.clone();
             other_options.from = self.from.or_else(|| Format::of_path(path));
             let other = dxshift::reflect(&files::read(path)?, &other_options).and_then(|other| {
-                other.checksum.filter(|_| !self.ignore_checksum).map_or(Ok(()), dxshift::Checksum::accept).map(|()| other)
+                other
+                    .checksum
+                    .filter(|_| !self.ignore_checksum)
+                    .map_or(Ok(()), dxshift::Checksum::accept)
+                    .map(|()| other)
             });
             options.link = Some(other.map_err(|error| Failure::shader(path, &error))?.interface);
         }
@@ -105,7 +110,8 @@ pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, F
         serde_json::from_str(&text).map_err(|error| error.to_string())
     } else {
         toml::from_str(&text).map_err(|error| {
-            let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
+            let line =
+                1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
             format!("{} at line {line}", error.message())
         })
     };
@@ -163,7 +169,9 @@ fn parameter(text: &str) -> Parsed<(Parameter, ParameterSource)> {
             let (register, offset) = source.split_once('+').unwrap_or((&source, "0"));
             ParameterSource::Buffer { register: register.parse()?, offset: offset.parse()? }
         }
-        (None, false) => ParameterSource::Literal(source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?),
+        (None, false) => {
+            ParameterSource::Literal(source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?)
+        }
     };
     Ok((parameter, source))
 }

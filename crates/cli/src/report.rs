@@ -2,14 +2,24 @@
 
 use crate::inspect::{Inspection, Translation};
 use anstyle::Style;
-use dxshift::{Execution, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable};
+use dxshift::{
+    Execution, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable,
+};
 use std::fmt::{Display, Write};
 
 pub fn text(inspection: &Inspection) -> String {
     let (Inspection { reflection, output }, mut text) = (inspection, String::new());
     let interface = &reflection.interface;
     table(&mut text, &format!("{} shader, model {}", interface.stage, interface.model), [], summary(reflection));
-    table(&mut text, "Parts", ["name", "offset", "bytes"], reflection.parts.iter().map(|part| [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)));
+    table(
+        &mut text,
+        "Parts",
+        ["name", "offset", "bytes"],
+        reflection
+            .parts
+            .iter()
+            .map(|part| [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)),
+    );
     for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
         signature(&mut text, title, interface, side, output);
     }
@@ -27,13 +37,20 @@ pub fn text(inspection: &Inspection) -> String {
 }
 
 /// Prints aligned rows under a title, unless there are none.
-fn table<const H: usize, const N: usize>(text: &mut String, title: &str, header: [&str; H], rows: impl IntoIterator<Item = [String; N]>) {
-    let mut rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into()).collect()).collect();
+fn table<const H: usize, const N: usize>(
+    text: &mut String,
+    title: &str,
+    header: [&str; H],
+    rows: impl IntoIterator<Item = [String; N]>,
+) {
+    let mut rows: Vec<Vec<String>> =
+        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into()).collect()).collect();
     if rows.is_empty() {
         return;
     }
     rows.splice(..0, (H > 0).then(|| header.map(String::from).to_vec()));
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64));
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64));
     let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
     let _ = writeln!(text, "{}{bold}{}{bold:#}", if text.is_empty() { "" } else { "\n" }, printable(title));
     for (index, row) in rows.iter().enumerate() {
@@ -85,7 +102,13 @@ fn signature(text: &mut String, title: &str, interface: &Interface, side: Side, 
             (varying.interpolation != Interpolation::Undefined).then(|| varying.interpolation.to_string()),
             (varying.stream != 0).then(|| format!("stream {}", varying.stream)),
         ];
-        [varying.to_string(), register.unwrap_or_default(), ty.into(), place, notes.into_iter().flatten().collect::<Vec<_>>().join(", ")]
+        [
+            varying.to_string(),
+            register.unwrap_or_default(),
+            ty.into(),
+            place,
+            notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        ]
     });
     table(text, title, ["semantic", "register", "type", &format!("in {}", output.format), ""], rows);
 }
@@ -97,16 +120,26 @@ fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> 
         Some(1) => String::new(),
         count => format!("[{}]", count.map(|count| count.to_string()).unwrap_or_default()),
     };
-    let row = |register: Register, place: String| [register.to_string(), resource.name.to_string(), kind.clone(), place];
-    let placed = output.placements.descriptors.iter().filter(|at| [resource.register, resource.register.counter()].contains(&at.register) && (at.register == resource.register || resource.is_writable()));
+    let row =
+        |register: Register, place: String| [register.to_string(), resource.name.to_string(), kind.clone(), place];
+    let placed = output.placements.descriptors.iter().filter(|at| {
+        [resource.register, resource.register.counter()].contains(&at.register)
+            && (at.register == resource.register || resource.is_writable())
+    });
     let placed = placed.map(|at| {
         let sampler = at.sampler.map(|sampler| format!(" with {sampler}")).unwrap_or_default();
         let format = at.format.map(|format| format!(", {format}")).unwrap_or_default();
-        row(at.register, format!("set {}, binding {}: {}{sampler}{format}", at.slot.set, at.slot.binding, at.descriptor))
+        row(
+            at.register,
+            format!("set {}, binding {}: {}{sampler}{format}", at.slot.set, at.slot.binding, at.descriptor),
+        )
     });
     let pushed = output.placements.push_constants.iter().filter(|range| range.register == resource.register);
-    let mut rows: Vec<_> = placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
-    rows.extend(rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { "unused" }.into())));
+    let mut rows: Vec<_> =
+        placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
+    rows.extend(
+        rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { "unused" }.into())),
+    );
     rows
 }
 
@@ -122,7 +155,8 @@ fn member_rows(members: &[Member], base: u32, depth: usize, rows: &mut Vec<[Stri
 
 fn output_rows(output: &Translation) -> impl Iterator<Item = [String; 2]> {
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
-    let constants: Vec<_> = output.placements.specialization.iter().map(|(parameter, id)| format!("{parameter} = {id}")).collect();
+    let constants: Vec<_> =
+        output.placements.specialization.iter().map(|(parameter, id)| format!("{parameter} = {id}")).collect();
     let facts = [
         fact("cannot be written", output.error.as_ref()),
         fact("capabilities", list(&output.requirements.capabilities)),

@@ -21,7 +21,9 @@ impl Checksum {
     /// Refuses a wrong checksum.
     pub fn accept(self) -> Result<()> {
         match self {
-            Self::Wrong => Err(error!(Checksum, "the file was damaged or edited after it was compiled").at(STORED.start)),
+            Self::Wrong => {
+                Err(error!(Checksum, "the file was damaged or edited after it was compiled").at(STORED.start))
+            }
             _ => Ok(()),
         }
     }

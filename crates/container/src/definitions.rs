@@ -120,8 +120,9 @@ impl<'a> Definitions<'a> {
         Ok(records.map(move |mut record| {
             let [name, kind, return_type, dimension, samples, index, count, flags] = record.words()?;
             let [space, id] = if has_spaces { record.words()? } else { [0, index] };
-            let kind = InputKind::from_code(kind)
-                .ok_or_else(|| error!(Invalid, "reflection has the unknown resource type {kind}").at(record.offset()))?;
+            let kind = InputKind::from_code(kind).ok_or_else(|| {
+                error!(Invalid, "reflection has the unknown resource type {kind}").at(record.offset())
+            })?;
             let (name, register) = (record.name_at(name)?, Register { class: kind.class(), space, index });
             Ok(Binding { name, kind, return_type, dimension, samples, register, count, flags, id })
         }))
@@ -129,7 +130,8 @@ impl<'a> Definitions<'a> {
 
     /// The layouts.
     pub fn buffers(&self) -> Result<Vec<Buffer>> {
-        let mut layouts = Layouts { reader: self.reader, model5: self.model.major >= 5, budget: limits::LAYOUT_MEMBERS };
+        let mut layouts =
+            Layouts { reader: self.reader, model5: self.model.major >= 5, budget: limits::LAYOUT_MEMBERS };
         let (start, count) = self.buffers;
         self.reader.at(start).records(count, 24)?.map(|record| layouts.buffer(record)).collect()
     }

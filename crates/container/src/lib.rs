@@ -73,7 +73,9 @@ impl<'a> Container<'a> {
         let offsets = offsets.ok_or_else(|| error!(Invalid, "{count} parts do not fit in {size} bytes").at(28))?;
         let container = Self { bytes, offsets };
         match offsets.iter().position(|offset| container.part_at(*offset).is_none()) {
-            Some(index) => Err(error!(Invalid, "part {index} runs past the container's end").at(HEADER_BYTES + 4 * index)),
+            Some(index) => {
+                Err(error!(Invalid, "part {index} runs past the container's end").at(HEADER_BYTES + 4 * index))
+            }
             None => Ok(container),
         }
     }

@@ -66,8 +66,12 @@ impl Declarations {
         (interface.stage, interface.model, interface.features) = (program.stage, program.model, container.features());
         signature::read_all(container, interface)?;
         for (position, instruction) in program.instructions.iter().enumerate() {
-            if instruction.opcode.is_declaration() || instruction.opcode.is_phase() || instruction.opcode == Opcode::Label {
-                self.declaration(program, position, interface).map_err(|error| error.at(instruction.offset as usize))?;
+            if instruction.opcode.is_declaration()
+                || instruction.opcode.is_phase()
+                || instruction.opcode == Opcode::Label
+            {
+                self.declaration(program, position, interface)
+                    .map_err(|error| error.at(instruction.offset as usize))?;
             }
         }
         let execution = &mut interface.execution;
@@ -115,8 +119,12 @@ impl Declarations {
             opcode if (Opcode::DclInput..=Opcode::DclOutputSiv).contains(&opcode) => {
                 self.varying(program, instruction, interface)?;
             }
-            Opcode::DclResource | Opcode::DclConstantBuffer | Opcode::DclSampler => self.bind(program, instruction, interface)?,
-            Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => self.bind(program, instruction, interface)?,
+            Opcode::DclResource | Opcode::DclConstantBuffer | Opcode::DclSampler => {
+                self.bind(program, instruction, interface)?
+            }
+            Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => {
+                self.bind(program, instruction, interface)?
+            }
             Opcode::DclResourceRaw | Opcode::DclResourceStructured => self.bind(program, instruction, interface)?,
             Opcode::DclTemps | Opcode::DclFunctionBody => {}
             opcode => {
@@ -144,7 +152,8 @@ impl Declarations {
         let special = operand.file.system_input().map(|value| (Side::Input, value));
         if let Some((side, value)) = special.or(operand.file.system_output().map(|value| (Side::Output, value))) {
             let signature = interface.signature_mut(side);
-            match signature.iter_mut().find(|varying| varying.system_value == Some(value) && varying.register.is_none()) {
+            match signature.iter_mut().find(|varying| varying.system_value == Some(value) && varying.register.is_none())
+            {
                 Some(varying) => varying.used = varying.mask,
                 None => signature.push(Varying { min_precision: operand.min_precision(), ..Varying::system(value) }),
             }
@@ -170,15 +179,29 @@ impl Declarations {
         // Windows runs bytecode whose signature lacks something that it declares.
         for run in lane_runs(missing) {
             let mask = ((1 << run.len()) - 1) << run.start;
-            let (system_value, index) = match known(SystemName::from_code, program.word(instruction, 0), "system value")?.system_value() {
-                None if (program.stage, side) == (Stage::Pixel, Side::Output) => (Some(SystemValue::Target), register as u32),
-                None => (None, register as u32),
-                Some((value, index)) => (Some(value), index),
-            };
+            let (system_value, index) =
+                match known(SystemName::from_code, program.word(instruction, 0), "system value")?.system_value() {
+                    None if (program.stage, side) == (Stage::Pixel, Side::Output) => {
+                        (Some(SystemValue::Target), register as u32)
+                    }
+                    None => (None, register as u32),
+                    Some((value, index)) => (Some(value), index),
+                };
             let component = system_value.and_then(SystemValue::shape).map_or(ComponentType::Float32, |shape| shape.0);
             let semantic = system_value.map_or("REGISTER", SystemValue::name).into();
             let (register, min_precision) = (Some(register as u32), operand.min_precision());
-            signature.push(Varying { semantic, index, system_value, register, mask, used: mask, component, min_precision, stream, interpolation });
+            signature.push(Varying {
+                semantic,
+                index,
+                system_value,
+                register,
+                mask,
+                used: mask,
+                component,
+                min_precision,
+                stream,
+                interpolation,
+            });
         }
         Ok(())
     }
@@ -210,13 +233,21 @@ impl Declarations {
 
 /// The number of the stream that an operand names.
 pub(crate) fn stream_of(operand: &Operand) -> Result<u32> {
-    ensure!(operand.file == File::Stream && operand.values[0] < 4, Invalid, "the operand is not one of the four streams");
+    ensure!(
+        operand.file == File::Stream && operand.values[0] < 4,
+        Invalid,
+        "the operand is not one of the four streams"
+    );
     Ok(operand.values[0])
 }
 
 /// Checks the stride of a structured buffer or group-shared array.
 pub(crate) fn stride(bytes: u32) -> Result<u32> {
-    ensure!(bytes != 0 && bytes.is_multiple_of(4), Invalid, "a stride of {bytes} bytes is not a positive multiple of 4");
+    ensure!(
+        bytes != 0 && bytes.is_multiple_of(4),
+        Invalid,
+        "a stride of {bytes} bytes is not a positive multiple of 4"
+    );
     Ok(bytes)
 }
 

@@ -32,7 +32,9 @@ struct Tokens<'a>(&'a [[u8; 4]]);
 impl Tokens<'_> {
     #[inline]
     fn next(&mut self) -> Result<u32> {
-        let Some((first, rest)) = self.0.split_first() else { bail!(Invalid, "an instruction is shorter than its operands") };
+        let Some((first, rest)) = self.0.split_first() else {
+            bail!(Invalid, "an instruction is shorter than its operands")
+        };
         self.0 = rest;
         Ok(u32::from_le_bytes(*first))
     }
@@ -68,7 +70,9 @@ impl Program {
     fn decode_instruction<'a>(&mut self, all: &'a [[u8; 4]], offset: u32) -> Result<&'a [[u8; 4]]> {
         let mut tokens = Tokens(all);
         let first = tokens.next()?;
-        let Some(opcode) = Opcode::from_code(first & 0x7ff) else { bail!(Invalid, "opcode {} is unknown", first & 0x7ff) };
+        let Some(opcode) = Opcode::from_code(first & 0x7ff) else {
+            bail!(Invalid, "opcode {} is unknown", first & 0x7ff)
+        };
         let is_custom = opcode == Opcode::CustomData;
         let can_be_long = matches!(opcode, Opcode::DclFunctionTable | Opcode::DclInterface) && first & EXTENDED != 0;
         let (length, header) = if is_custom || can_be_long { (tokens.next()?, 2) } else { (first >> 24 & 0x7f, 1) };

@@ -90,7 +90,8 @@ impl Program {
     #[inline]
     pub fn index(&self, operand: &Operand, position: usize) -> Index<'_> {
         let earlier = (operand.relative & ((1 << position) - 1)).count_ones();
-        let relative = operand.is_relative(position).then(|| &self.relatives[(operand.first_relative + earlier) as usize]);
+        let relative =
+            operand.is_relative(position).then(|| &self.relatives[(operand.first_relative + earlier) as usize]);
         Index { base: operand.values[position], relative }
     }
 

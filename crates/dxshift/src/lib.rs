@@ -29,10 +29,10 @@ mod write;
 
 pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
-    BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor, DescriptorKind, Domain,
-    Error, ErrorKind, Execution, Feature, Features, InputPrimitive, Interface, Interpolation, Layout, Location, Member,
-    MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning, Placement, Placements, PushConstants, Register,
-    RegisterClass, Remap, Resource, ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue,
+    BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor, DescriptorKind,
+    Domain, Error, ErrorKind, Execution, Feature, Features, InputPrimitive, Interface, Interpolation, Layout, Location,
+    Member, MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning, Placement, Placements, PushConstants,
+    Register, RegisterClass, Remap, Resource, ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue,
     TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
 };
 pub use format::Format;

@@ -36,7 +36,12 @@ impl Writers {
         match format {
             #[cfg(feature = "spirv")]
             Format::Spirv => {
-                let job = dxshift_spirv::Job { module, options: &options.spirv, bindings: &options.bindings, names: !options.strip_names };
+                let job = dxshift_spirv::Job {
+                    module,
+                    options: &options.spirv,
+                    bindings: &options.bindings,
+                    names: !options.strip_names,
+                };
                 self.spirv.write(job, &mut output.bytes, &mut output.placements)
             }
             _ => {

@@ -60,7 +60,11 @@ pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<(
             missing[usize::from(source.model.major >= 6)].insert(path, (arguments(source), hlsl));
         }
     }
-    ["fxc", "dxc"].into_iter().zip(missing).filter(|(_, jobs)| !jobs.is_empty()).try_for_each(|(name, jobs)| batch(name, &jobs))
+    ["fxc", "dxc"]
+        .into_iter()
+        .zip(missing)
+        .filter(|(_, jobs)| !jobs.is_empty())
+        .try_for_each(|(name, jobs)| batch(name, &jobs))
 }
 
 fn batch(compiler: &str, jobs: &BTreeMap<PathBuf, (String, &String)>) -> Result<()> {

@@ -29,7 +29,15 @@ impl Probe {
             [left, top, right, bottom] => (left..right, top..bottom, 0),
             _ => bail!("a place has one to four numbers"),
         };
-        let types = [("rgba", (4, true)), ("f32", (4, true)), ("f64", (8, true)), ("u32", (4, false)), ("i32", (4, false)), ("u64", (8, false)), ("i64", (8, false))];
+        let types = [
+            ("rgba", (4, true)),
+            ("f32", (4, true)),
+            ("f64", (8, true)),
+            ("u32", (4, false)),
+            ("i32", (4, false)),
+            ("u64", (8, false)),
+            ("i64", (8, false)),
+        ];
         let (width, is_float) = words.one_of(&types)?;
         let expected = words.list(|words| match (width, is_float) {
             (4, true) => Ok(words.float::<f32>()?.to_bits().into()),
@@ -65,10 +73,16 @@ impl Probe {
         let value = |bytes: &[u8]| bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
         for (x, y) in self.rows.clone().flat_map(|y| self.columns.clone().map(move |x| (x, y))) {
             let start = (self.layer * height + y) * pitch + x * step;
-            let bytes = content.get(start..start + self.width * self.expected.len()).context("the place is outside the resource")?;
+            let bytes = content
+                .get(start..start + self.width * self.expected.len())
+                .context("the place is outside the resource")?;
             let found = bytes.chunks(self.width).map(value);
             if !self.expected.iter().zip(found.clone()).all(|(&expected, found)| self.matches(expected, found)) {
-                bail!("at ({x}, {y}) expected ({}) but found ({})", self.show(&self.expected), self.show(&found.collect::<Vec<_>>()));
+                bail!(
+                    "at ({x}, {y}) expected ({}) but found ({})",
+                    self.show(&self.expected),
+                    self.show(&found.collect::<Vec<_>>())
+                );
             }
         }
         Ok(())

@@ -83,7 +83,9 @@ impl<'a> Session<'a> {
                 let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
                 let samples = targets.map(|(_, target)| target.samples).max().unwrap_or(1);
                 let shaders = self.route.translate(sources, state, samples);
-                shaders.and_then(|shaders| self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work }))
+                shaders.and_then(|shaders| {
+                    self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work })
+                })
             }
         };
         self.content = None;
@@ -93,7 +95,9 @@ impl<'a> Session<'a> {
 
     fn probe(&mut self, probe: &crate::probe::Probe) -> Outcome {
         if let Some(error) = &self.failure {
-            let is_lack = error.downcast_ref().is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
+            let is_lack = error
+                .downcast_ref()
+                .is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
             let outcome = if is_lack && self.route.via.is_some() { Outcome::Skipped } else { Outcome::Failed };
             return outcome(format!("{error:#}"));
         }

@@ -44,7 +44,8 @@ impl Route {
             if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 options.bindings.stream_output.entries.clone_from(&state.captures);
             }
-            let output = dxshift::translate(code, Format::Spirv, &options).with_context(|| format!("the {} shader", interface.stage))?;
+            let output = dxshift::translate(code, Format::Spirv, &options)
+                .with_context(|| format!("the {} shader", interface.stage))?;
             Ok(Shader { interface: interface.clone(), output })
         };
         stages.iter().enumerate().map(translate).collect()
@@ -59,8 +60,12 @@ impl Route {
     }
 
     fn options(&self, state: &State, samples: u32) -> Result<Options> {
-        let is_programmable = state.alpha_test.0 == Default::default() && state.clip_planes.is_empty() && state.fog.is_none();
-        ensure!(is_programmable && !state.flat_shading && state.point_size.is_none(), "dxshift has no fixed-function state");
+        let is_programmable =
+            state.alpha_test.0 == Default::default() && state.clip_planes.is_empty() && state.fog.is_none();
+        ensure!(
+            is_programmable && !state.flat_shading && state.point_size.is_none(),
+            "dxshift has no fixed-function state"
+        );
         let mut options = Options::default();
         let bindings = &mut options.bindings;
         bindings.parameters.insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));

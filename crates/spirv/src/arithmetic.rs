@@ -166,7 +166,9 @@ impl Emit<'_> {
             }
             Op::IMad => result!(self, Spv::IAdd, ty, result!(self, Spv::IMul, ty, a, b), c),
             // Vulkan leaves its own remainder undefined for negative operands.
-            Op::SRem => result!(self, Spv::ISub, ty, a, result!(self, Spv::IMul, ty, result!(self, Spv::SDiv, ty, a, b), b)),
+            Op::SRem => {
+                result!(self, Spv::ISub, ty, a, result!(self, Spv::IMul, ty, result!(self, Spv::SDiv, ty, a, b), b))
+            }
             Op::Reciprocal => {
                 let one = self.w.out.float(inst.ty, 1.0);
                 self.fusable(inst, Spv::FDiv, ty, one, a)
@@ -190,7 +192,8 @@ impl Emit<'_> {
                 emit.extract(both, pair, 0)
             }),
             Op::PackHalf => self.construct(inst.ty, |emit, lane| {
-                let (value, zero) = (emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane), emit.w.out.float(Type::F32, 0.0));
+                let (value, zero) =
+                    (emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane), emit.w.out.float(Type::F32, 0.0));
                 let pair = result!(emit, Spv::CompositeConstruct, emit.ty(Scalar::F32.times(2)), value, zero);
                 result!(emit, Spv::ExtInst, emit.ty(Type::I32), STANDARD, Std::PackHalf2x16, pair)
             }),

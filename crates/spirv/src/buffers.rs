@@ -17,18 +17,31 @@ impl Emit<'_> {
         }
         let interface = &self.module.interface;
         let mut ranges = Vec::new();
-        for (index, resource) in interface.resources.iter().enumerate().filter(|&(index, _)| !self.w.usage[index].is_empty()) {
+        for (index, resource) in
+            interface.resources.iter().enumerate().filter(|&(index, _)| !self.w.usage[index].is_empty())
+        {
             let Some(&range) = self.job.bindings.push_range(interface.stage, resource.register) else { continue };
             let (register, size) = (resource.register, range.size.unwrap_or(resource.size));
             let is_single = resource.kind == ResourceKind::ConstantBuffer && !resource.is_descriptor_array();
             ensure!(is_single, Options, "{register} is not a single constant buffer, so it cannot be pushed");
-            let is_aligned = size > 0 && (range.offset | size).is_multiple_of(4) && range.offset.checked_add(size).is_some();
-            ensure!(is_aligned, Options, "the push constants of {register} need an offset and a size in multiples of 4");
+            let is_aligned =
+                size > 0 && (range.offset | size).is_multiple_of(4) && range.offset.checked_add(size).is_some();
+            ensure!(
+                is_aligned,
+                Options,
+                "the push constants of {register} need an offset and a size in multiples of 4"
+            );
             ranges.push((range.offset, size, index, PushConstants { size: Some(size), ..range }));
         }
         ranges.sort_by_key(|&(offset, ..)| offset);
         for [(offset, size, _, first), (next, _, _, second)] in ranges.array_windows() {
-            ensure!(offset + size <= *next, Options, "the push constants of {} and {} overlap", first.register, second.register);
+            ensure!(
+                offset + size <= *next,
+                Options,
+                "the push constants of {} and {} overlap",
+                first.register,
+                second.register
+            );
         }
         if ranges.is_empty() {
             return Ok(());
@@ -52,7 +65,9 @@ impl Emit<'_> {
         let (words, block) = (self.w.descriptors.pushed[member].1, self.w.descriptors.push_block);
         let (word, zero, member) = (self.ty(Type::I32), self.w.out.uint(0), self.w.out.uint(member as u32));
         let pointer_type = self.w.out.pointer(StorageClass::PushConstant, word);
-        let load = |emit: &mut Self, index: u32| result!(emit, Spv::Load, word, result!(emit, Spv::AccessChain, pointer_type, block, member, index));
+        let load = |emit: &mut Self, index: u32| {
+            result!(emit, Spv::Load, word, result!(emit, Spv::AccessChain, pointer_type, block, member, index))
+        };
         if let Some(row) = self.function.splat_bits(row) {
             return self.construct(Scalar::I32.times(4), |emit, lane| match 4 * row + lane as u64 {
                 index if index < words.into() => {
@@ -79,7 +94,8 @@ impl Emit<'_> {
         match self.descriptor_index(handle, declared) {
             None => result!(self, Spv::AccessChain, pointer_type, declared.variable, member, index),
             Some(descriptor) => {
-                let pointer = result!(self, Spv::AccessChain, pointer_type, declared.variable, descriptor, member, index);
+                let pointer =
+                    result!(self, Spv::AccessChain, pointer_type, declared.variable, descriptor, member, index);
                 self.propagate_non_uniform(handle, pointer)
             }
         }
@@ -119,7 +135,8 @@ impl Emit<'_> {
         if is_texel && word != Type::I32 {
             return Err(unsupported(inst));
         }
-        let declared = self.declared(handle, if word == Type::I32 { View::Main } else { View::Words(word.scalar()) })?;
+        let declared =
+            self.declared(handle, if word == Type::I32 { View::Main } else { View::Words(word.scalar()) })?;
         let ty = self.ty(word);
         if inst.op == Op::BufferWords && !is_texel {
             return Ok(result!(self, Spv::ArrayLength, ty, self.descriptor_pointer(handle, &declared), 0));
@@ -128,7 +145,12 @@ impl Emit<'_> {
         match inst.op {
             Op::AtomicWord => {
                 let pointer = self.word_pointer(handle, &declared, index);
-                return self.atomic(inst, AtomicTarget { pointer, scope: Scope::Device, is_signed: false }, stored, comparand);
+                return self.atomic(
+                    inst,
+                    AtomicTarget { pointer, scope: Scope::Device, is_signed: false },
+                    stored,
+                    comparand,
+                );
             }
             _ if is_texel => return Ok(self.access_texel_word(value, inst, index)),
             Op::LoadWord => return Ok(result!(self, Spv::Load, ty, self.element_pointer(handle, &declared, index))),
@@ -158,8 +180,10 @@ impl Emit<'_> {
     }
 
     pub(crate) fn count(&mut self, inst: &Inst) -> Result<u32> {
-        let (declared, ty, zero) = (self.declared(inst.args[0], View::Counter)?, self.ty(Type::I32), self.w.out.uint(0));
-        let (pointer, scope) = (self.word_pointer(inst.args[0], &declared, zero), self.w.out.uint(Scope::Device as u32));
+        let (declared, ty, zero) =
+            (self.declared(inst.args[0], View::Counter)?, self.ty(Type::I32), self.w.out.uint(0));
+        let (pointer, scope) =
+            (self.word_pointer(inst.args[0], &declared, zero), self.w.out.uint(Scope::Device as u32));
         if inst.op == Op::IncrementCounter {
             return Ok(result!(self, Spv::AtomicIIncrement, ty, pointer, scope, zero));
         }

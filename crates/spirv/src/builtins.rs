@@ -9,7 +9,8 @@ use spirv::{BuiltIn, Capability};
 pub(crate) fn builtin_of(stage: Stage, side: Side, value: SystemValue) -> Option<BuiltIn> {
     use Stage::*;
     use SystemValue::*;
-    let is_per_vertex = !matches!((stage, side), (Vertex, Side::Input) | (Pixel, Side::Output) | (Compute, _) | (_, Side::Patch));
+    let is_per_vertex =
+        !matches!((stage, side), (Vertex, Side::Input) | (Pixel, Side::Output) | (Compute, _) | (_, Side::Patch));
     let reaches_rasterizer = matches!((stage, side), (Vertex | Domain | Geometry, Side::Output) | (Pixel, Side::Input));
     Some(match (stage, side, value) {
         (Pixel, Side::Input, Position) => BuiltIn::FragCoord,
@@ -23,7 +24,9 @@ pub(crate) fn builtin_of(stage: Stage, side: Side, value: SystemValue) -> Option
         (Vertex, Side::Input, InstanceId) => BuiltIn::InstanceIndex,
         (Vertex, Side::Input, StartVertex) => BuiltIn::BaseVertex,
         (Vertex, Side::Input, StartInstance) => BuiltIn::BaseInstance,
-        (Hull | Domain | Geometry | Pixel, Side::Input, PrimitiveId) | (Geometry, Side::Output, PrimitiveId) => BuiltIn::PrimitiveId,
+        (Hull | Domain | Geometry | Pixel, Side::Input, PrimitiveId) | (Geometry, Side::Output, PrimitiveId) => {
+            BuiltIn::PrimitiveId
+        }
         (Hull, Side::Input, OutputControlPointId) | (Geometry, Side::Input, GsInstanceId) => BuiltIn::InvocationId,
         (Hull | Domain, Side::Patch, TessFactor) => BuiltIn::TessLevelOuter,
         (Hull | Domain, Side::Patch, InsideTessFactor) => BuiltIn::TessLevelInner,
@@ -56,7 +59,11 @@ impl Sections {
             BuiltIn::ClipDistance => self.need(Capability::ClipDistance),
             BuiltIn::CullDistance => self.need(Capability::CullDistance),
             BuiltIn::Layer | BuiltIn::ViewportIndex if precedes_geometry && self.vulkan < Vulkan::V1_2 => {
-                self.need_extended(Capability::ShaderViewportIndexLayerEXT, "SPV_EXT_shader_viewport_index_layer", None);
+                self.need_extended(
+                    Capability::ShaderViewportIndexLayerEXT,
+                    "SPV_EXT_shader_viewport_index_layer",
+                    None,
+                );
                 self.need(if builtin == BuiltIn::Layer { Capability::Geometry } else { Capability::MultiViewport });
             }
             BuiltIn::Layer if precedes_geometry => self.need(Capability::ShaderLayer),
@@ -72,7 +79,9 @@ impl Sections {
             BuiltIn::FullyCoveredEXT => {
                 self.need_extended(Capability::FragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered", None);
             }
-            BuiltIn::FragStencilRefEXT => self.need_extended(Capability::StencilExportEXT, "SPV_EXT_shader_stencil_export", None),
+            BuiltIn::FragStencilRefEXT => {
+                self.need_extended(Capability::StencilExportEXT, "SPV_EXT_shader_stencil_export", None)
+            }
             _ => {}
         }
     }

@@ -31,7 +31,16 @@ impl Emit<'_> {
                 match inst.ty.lanes() {
                     2 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y)),
                     3 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y), self.id(z)),
-                    _ => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y), self.id(z), self.id(w)),
+                    _ => put!(
+                        self.w.out.globals,
+                        Spv::ConstantComposite,
+                        ty,
+                        id,
+                        self.id(x),
+                        self.id(y),
+                        self.id(z),
+                        self.id(w)
+                    ),
                 }
                 id
             }
@@ -61,7 +70,8 @@ impl Emit<'_> {
             if inst.op.effect() == Effect::Control {
                 value = self.control(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             } else if inst.op != Op::Nop && !inst.is_constant() {
-                self.w.ids[value.index()] = self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+                self.w.ids[value.index()] =
+                    self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             }
             value.0 += 1;
         }
@@ -108,7 +118,8 @@ impl Emit<'_> {
         if width(first) > 1 && width(second) > 1 && sources.iter().all(|&source| source == first || source == second) {
             (words[0], words[1]) = (self.id(first), self.id(second));
             for (index, &source) in sources.iter().enumerate() {
-                words[2 + index] = (inst.composed(index).index() + if source == first { 0 } else { width(first) }) as u32;
+                words[2 + index] =
+                    (inst.composed(index).index() + if source == first { 0 } else { width(first) }) as u32;
             }
             return match (count, words) {
                 (2, [a, b, x, y, ..]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y),
@@ -119,10 +130,17 @@ impl Emit<'_> {
         let (mut index, mut parts) = (0, 0);
         while index < count {
             let (source, lanes) = (sources[index], width(sources[index]));
-            let is_whole = index + lanes <= count && (0..lanes).all(|at| inst.composed(index + at) == dxshift_ir::Lane::new(source, at));
+            let is_whole = index + lanes <= count
+                && (0..lanes).all(|at| inst.composed(index + at) == dxshift_ir::Lane::new(source, at));
             words[parts] = match is_whole {
                 true => self.id(source),
-                false => result!(self, Spv::CompositeExtract, self.ty(inst.ty.lane()), self.id(source), inst.composed(index).index()),
+                false => result!(
+                    self,
+                    Spv::CompositeExtract,
+                    self.ty(inst.ty.lane()),
+                    self.id(source),
+                    inst.composed(index).index()
+                ),
             };
             (index, parts) = (index + if is_whole { lanes } else { 1 }, parts + 1);
         }
@@ -151,7 +169,11 @@ impl Emit<'_> {
     }
 
     fn derivative(&mut self, inst: &Inst) -> u32 {
-        let forms = if inst.op == Op::DerivativeX { [Spv::DPdx, Spv::DPdxCoarse, Spv::DPdxFine] } else { [Spv::DPdy, Spv::DPdyCoarse, Spv::DPdyFine] };
+        let forms = if inst.op == Op::DerivativeX {
+            [Spv::DPdx, Spv::DPdxCoarse, Spv::DPdxFine]
+        } else {
+            [Spv::DPdy, Spv::DPdyCoarse, Spv::DPdyFine]
+        };
         if inst.imm != Fineness::Any as u32 {
             self.w.out.need(Capability::DerivativeControl);
         }
@@ -162,7 +184,9 @@ impl Emit<'_> {
         let (ty, default) = (self.ty(inst.ty), self.function[inst.args[0]].bits());
         self.w.out.intern(Spv::SpecConstant, inst.imm, &[ty], |out, id| {
             match inst.ty.scalar() {
-                Scalar::Bool => put!(out.globals, if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse }, ty, id),
+                Scalar::Bool => {
+                    put!(out.globals, if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse }, ty, id)
+                }
                 _ => put!(out.globals, Spv::SpecConstant, ty, id, default),
             }
             out.decorate_with(id, Decoration::SpecId, inst.imm);

@@ -113,8 +113,20 @@ impl Emit<'_> {
             (_, ResourceKind::Sampler, _) => Kind::Sampler,
             (_, ResourceKind::AccelerationStructure, _) => Kind::AccelerationStructure,
             (_, kind, _) if kind.has_bytes() && !is_texel => Kind::StorageBuffer,
-            (_, kind, true) => if kind.is_texture() { Kind::StorageImage } else { Kind::StorageTexelBuffer },
-            (_, kind, false) => if kind.is_texture() { Kind::SampledImage } else { Kind::UniformTexelBuffer },
+            (_, kind, true) => {
+                if kind.is_texture() {
+                    Kind::StorageImage
+                } else {
+                    Kind::StorageTexelBuffer
+                }
+            }
+            (_, kind, false) => {
+                if kind.is_texture() {
+                    Kind::SampledImage
+                } else {
+                    Kind::UniformTexelBuffer
+                }
+            }
         }
     }
 
@@ -122,7 +134,8 @@ impl Emit<'_> {
         let (interface, bindings) = (&self.module.interface, self.job.bindings);
         let register = interface.resources[index].register;
         let View::Combined(sampler) = view else {
-            return bindings.resolve(interface.stage, if view == View::Counter { register.counter() } else { register });
+            return bindings
+                .resolve(interface.stage, if view == View::Counter { register.counter() } else { register });
         };
         let sampler = sampler.map(|sampler| interface.resources[sampler].register);
         if let Some(pair) = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, sampler)) {
@@ -157,19 +170,47 @@ impl Emit<'_> {
     fn declare(&mut self, index: usize, view: View) -> Result<Declared> {
         let (resource, usage) = (&self.module.interface.resources[index], self.w.usage[index]);
         let (kind, descriptor) = (self.descriptor_kind(index, view), self.descriptor(index, view)?);
-        let (class, first_element) = (StorageClass::UniformConstant, descriptor.element.or(resource.is_descriptor_array().then_some(0)));
-        let mut declared = Declared { variable: 0, kind, class, ty: 0, image: 0, element: Type::I32, element_pointer: 0, first_element };
+        let (class, first_element) =
+            (StorageClass::UniformConstant, descriptor.element.or(resource.is_descriptor_array().then_some(0)));
+        let mut declared = Declared {
+            variable: 0,
+            kind,
+            class,
+            ty: 0,
+            image: 0,
+            element: Type::I32,
+            element_pointer: 0,
+            first_element,
+        };
         let is_words = view == View::Counter || resource.kind.has_bytes();
         let is_storage_image = matches!(kind, Kind::StorageImage | Kind::StorageTexelBuffer);
-        let format = if is_storage_image || is_words && kind == Kind::UniformTexelBuffer { self.format(index, is_words)? } else { None };
+        let format = if is_storage_image || is_words && kind == Kind::UniformTexelBuffer {
+            self.format(index, is_words)?
+        } else {
+            None
+        };
         match kind {
             Kind::UniformBuffer | Kind::StorageBuffer => self.buffer_types(&mut declared, resource, usage, view),
             Kind::Sampler => declared.ty = self.w.out.plain_type(Op::TypeSampler, &[]),
             _ => {
-                let (shape, component) = if is_words { (ResourceKind::TypedBuffer, ComponentType::Uint32) } else { (resource.kind, resource.component) };
-                declared.image = self.w.out.image_type(shape, component, is_storage_image, format.filter(|_| is_storage_image), usage)?;
+                let (shape, component) = if is_words {
+                    (ResourceKind::TypedBuffer, ComponentType::Uint32)
+                } else {
+                    (resource.kind, resource.component)
+                };
+                declared.image = self.w.out.image_type(
+                    shape,
+                    component,
+                    is_storage_image,
+                    format.filter(|_| is_storage_image),
+                    usage,
+                )?;
                 let is_combined = kind == Kind::CombinedImageSampler;
-                declared.ty = if is_combined { self.w.out.plain_type(Op::TypeSampledImage, &[declared.image]) } else { declared.image };
+                declared.ty = if is_combined {
+                    self.w.out.plain_type(Op::TypeSampledImage, &[declared.image])
+                } else {
+                    declared.image
+                };
             }
         }
         let length = resource.count.filter(|_| descriptor.element.is_none());
@@ -183,9 +224,21 @@ impl Emit<'_> {
         self.decorate_resource(&declared, resource, usage, view);
 
         let register = if view == View::Counter { resource.register.counter() } else { resource.register };
-        let sampler = if let View::Combined(Some(sampler)) = view { Some(self.module.interface.resources[sampler].register) } else { None };
+        let sampler = if let View::Combined(Some(sampler)) = view {
+            Some(self.module.interface.resources[sampler].register)
+        } else {
+            None
+        };
         let (slot, first_element, count) = (descriptor.slot, descriptor.element.unwrap_or(0), resource.count);
-        self.placements.descriptors.push(Placement { register, sampler, descriptor: kind, slot, first_element, count, format });
+        self.placements.descriptors.push(Placement {
+            register,
+            sampler,
+            descriptor: kind,
+            slot,
+            first_element,
+            count,
+            format,
+        });
         Ok(declared)
     }
 
@@ -195,7 +248,8 @@ impl Emit<'_> {
         declared.class = StorageClass::Uniform;
         if declared.kind == Kind::UniformBuffer {
             // Games index past the declared size, and get what is bound there.
-            length = Some(if usage.contains(Usage::DYNAMIC_ROW) { BUFFER_ROWS } else { resource.size.div_ceil(16).max(1) });
+            length =
+                Some(if usage.contains(Usage::DYNAMIC_ROW) { BUFFER_ROWS } else { resource.size.div_ceil(16).max(1) });
             declared.element = if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 }.times(4);
         } else if out.vulkan == Vulkan::V1_0 {
             block = Decoration::BufferBlock;
@@ -223,7 +277,9 @@ impl Emit<'_> {
                 (name, _) => out.name(variable, name),
             }
         }
-        if view == View::Counter || !matches!(declared.kind, Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer) {
+        if view == View::Counter
+            || !matches!(declared.kind, Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer)
+        {
             return;
         }
         if !usage.contains(Usage::WRITE) {
@@ -279,8 +335,12 @@ impl Emit<'_> {
             Kind::UniformBuffer => (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing),
             Kind::StorageBuffer => (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing),
             Kind::StorageImage => (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing),
-            Kind::UniformTexelBuffer => (UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing),
-            Kind::StorageTexelBuffer => (StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing),
+            Kind::UniformTexelBuffer => {
+                (UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing)
+            }
+            Kind::StorageTexelBuffer => {
+                (StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing)
+            }
             _ => (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing),
         };
         match kind {
@@ -291,13 +351,18 @@ impl Emit<'_> {
             self.need_indexing(ShaderNonUniform);
             self.need_indexing(non_uniform);
         }
-        if first == 0 { self.id(index) } else { result!(self, Op::IAdd, self.ty(Type::I32), self.id(index), self.w.out.uint(first)) }
+        if first == 0 {
+            self.id(index)
+        } else {
+            result!(self, Op::IAdd, self.ty(Type::I32), self.id(index), self.w.out.uint(first))
+        }
     }
 
     /// A pointer to a handle's descriptor.
     pub(crate) fn descriptor_pointer(&mut self, handle: Value, declared: &Declared) -> u32 {
         let Some(index) = self.descriptor_index(handle, declared) else { return declared.variable };
-        let pointer = result!(self, Op::AccessChain, self.w.out.pointer(declared.class, declared.ty), declared.variable, index);
+        let pointer =
+            result!(self, Op::AccessChain, self.w.out.pointer(declared.class, declared.ty), declared.variable, index);
         self.propagate_non_uniform(handle, pointer)
     }
 

@@ -90,7 +90,7 @@ impl<'a> Emit<'a> {
         }
     }
 
-    fn runs_per_sample(&self) -> bool {
+    pub(crate) fn runs_per_sample(&self) -> bool {
         let mut inputs = self.module.interface.inputs.iter();
         inputs.any(|input| input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex))
     }
@@ -192,7 +192,8 @@ impl<'a> Emit<'a> {
                 _ => Some((Capability::DenormPreserve, Mode::DenormPreserve)),
             };
             let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
-            for (capability, mode) in denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials)) {
+            for (capability, mode) in denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials))
+            {
                 self.w.out.need_extended(capability, "SPV_KHR_float_controls", Some(Vulkan::V1_2));
                 self.mode_with(main, mode, width);
             }

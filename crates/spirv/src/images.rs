@@ -52,14 +52,23 @@ fn image_format(format: TexelFormat) -> (ImageFormat, bool) {
 }
 
 impl Sections {
-    pub fn image_type(&mut self, kind: ResourceKind, component: ComponentType, is_storage: bool, format: Option<TexelFormat>, usage: Usage) -> Result<u32> {
+    pub fn image_type(
+        &mut self,
+        kind: ResourceKind,
+        component: ComponentType,
+        is_storage: bool,
+        format: Option<TexelFormat>,
+        usage: Usage,
+    ) -> Result<u32> {
         use Capability::*;
         if !kind.has_texels() || Scalar::from(component).bits() != 32 {
             bail!(Unsupported, "a {kind} of {component} cannot be written as SPIR-V");
         }
         let (dim, capability) = match kind {
             ResourceKind::TypedBuffer => (Dim::DimBuffer, if is_storage { ImageBuffer } else { SampledBuffer }),
-            ResourceKind::Texture1D | ResourceKind::Texture1DArray => (Dim::Dim1D, if is_storage { Image1D } else { Sampled1D }),
+            ResourceKind::Texture1D | ResourceKind::Texture1DArray => {
+                (Dim::Dim1D, if is_storage { Image1D } else { Sampled1D })
+            }
             ResourceKind::Texture3D => (Dim::Dim3D, Shader),
             ResourceKind::TextureCube => (Dim::DimCube, Shader),
             ResourceKind::TextureCubeArray => (Dim::DimCube, SampledCubeArray),
@@ -77,7 +86,14 @@ impl Sections {
 
         let texel = self.signed_type(Scalar::from(component).times(1), component.is_signed_integer());
         let is_depth = usage.contains(Usage::COMPARE) && !usage.contains(Usage::SAMPLE);
-        let rest = [dim as u32, is_depth.into(), kind.is_array().into(), kind.is_multisampled().into(), 1 + u32::from(is_storage), format as u32];
+        let rest = [
+            dim as u32,
+            is_depth.into(),
+            kind.is_array().into(),
+            kind.is_multisampled().into(),
+            1 + u32::from(is_storage),
+            format as u32,
+        ];
         let key = [kind as u32, is_depth.into(), is_storage.into(), format as u32];
         Ok(self.intern(Op::TypeImage, texel, &key, |out, id| out.put_global(Op::TypeImage, &[&[id, texel], &rest])))
     }

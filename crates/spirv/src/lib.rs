@@ -29,7 +29,19 @@ pub const LOWERING: Lowering = {
     use Op::*;
     Lowering::new(
         Exits::ThroughSwitches,
-        &[LeadingBit, LeadingSignedBit, UExtractBits, SExtractBits, InsertBits, Msad, Parameter, SamplePosition, LoadBuffer, StoreBuffer, AtomicBuffer],
+        &[
+            LeadingBit,
+            LeadingSignedBit,
+            UExtractBits,
+            SExtractBits,
+            InsertBits,
+            Msad,
+            Parameter,
+            SamplePosition,
+            LoadBuffer,
+            StoreBuffer,
+            AtomicBuffer,
+        ],
         &[Sin, Cos, Fract, UDiv, URem, SDiv, SRem, Shl, UShr, SShr, FloatToSint, FloatToUint, PackHalf, TextureSize],
     )
 };
@@ -117,7 +129,16 @@ impl Writer {
         placements.clear();
         placements.specialization.extend_from_slice(&module.specialization);
         let function = &module.main;
-        let mut emit = Emit { w: self, job, module, function, placements, is_interlocked: false, has_resource_barrier: false, point_size: 0 };
+        let mut emit = Emit {
+            w: self,
+            job,
+            module,
+            function,
+            placements,
+            is_interlocked: false,
+            has_resource_barrier: false,
+            point_size: 0,
+        };
         let (model, main) = emit.entry_point()?;
         self.out.finish(model, main, bytes)
     }

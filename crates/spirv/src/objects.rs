@@ -77,7 +77,9 @@ impl Emit<'_> {
                 put!(self.w.out.code, Spv::Store, pointer, self.id(value));
                 Ok(0)
             }
-            _ => self.atomic(inst, AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false }, value, comparand),
+            _ => {
+                self.atomic(inst, AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false }, value, comparand)
+            }
         }
     }
 
@@ -86,7 +88,15 @@ impl Emit<'_> {
     }
 
     /// Stores each lane of `value` to the vector or array that `path` leads to, from `first` on.
-    pub(crate) fn store_lanes(&mut self, class: StorageClass, lane_type: u32, path: &[u32], first: usize, value: u32, ty: Type) {
+    pub(crate) fn store_lanes(
+        &mut self,
+        class: StorageClass,
+        lane_type: u32,
+        path: &[u32],
+        first: usize,
+        value: u32,
+        ty: Type,
+    ) {
         let (pointer_type, own_type) = (self.w.out.pointer(class, lane_type), self.ty(ty.lane()));
         for lane in 0..ty.lanes() {
             let (pointer, index) = (self.w.out.id(), self.w.out.uint((first + lane) as u32));
@@ -120,7 +130,17 @@ impl Emit<'_> {
             emit.retype(id, own, ty)
         };
         let old = match comparand.is_some() {
-            true => result!(self, op, ty, target.pointer, scope, relaxed, relaxed, operand(self, value), operand(self, comparand)),
+            true => result!(
+                self,
+                op,
+                ty,
+                target.pointer,
+                scope,
+                relaxed,
+                relaxed,
+                operand(self, value),
+                operand(self, comparand)
+            ),
             false => result!(self, op, ty, target.pointer, scope, relaxed, operand(self, value)),
         };
         Ok(self.retype(old, ty, own))

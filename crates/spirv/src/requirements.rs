@@ -22,7 +22,9 @@ impl Requirements {
         {
             match (Op::from_u32(first & 0xffff), operands) {
                 (Some(Op::Capability), [capability]) => {
-                    found.capabilities.extend(Capability::from_u32(u32::from_ne_bytes(*capability)).map(|it| format!("{it:?}")));
+                    found
+                        .capabilities
+                        .extend(Capability::from_u32(u32::from_ne_bytes(*capability)).map(|it| format!("{it:?}")));
                 }
                 (Some(Op::Extension), name) => {
                     found.extensions.push(String::from_utf8_lossy(name.as_flattened()).trim_end_matches('\0').into());

@@ -82,8 +82,12 @@ impl Sections {
         self.capabilities.clear();
         self.capabilities.push(Capability::Shader);
         self.extensions.clear();
-        let sections = [&mut self.interface, &mut self.modes, &mut self.names, &mut self.decorations, &mut self.globals];
-        sections.into_iter().chain([&mut self.functions, &mut self.locals, &mut self.code, &mut self.header]).for_each(Vec::clear);
+        let sections =
+            [&mut self.interface, &mut self.modes, &mut self.names, &mut self.decorations, &mut self.globals];
+        sections
+            .into_iter()
+            .chain([&mut self.functions, &mut self.locals, &mut self.code, &mut self.header])
+            .for_each(Vec::clear);
         self.known.reset();
     }
 
@@ -170,7 +174,16 @@ impl Sections {
         put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
         put_text(header, Op::EntryPoint, &[model as u32, main], "main", &self.interface);
 
-        let sections = [&self.header, &self.modes, &self.names, &self.decorations, &self.globals, &self.functions, &self.locals, &self.code];
+        let sections = [
+            &self.header,
+            &self.modes,
+            &self.names,
+            &self.decorations,
+            &self.globals,
+            &self.functions,
+            &self.locals,
+            &self.code,
+        ];
         bytes.clear();
         bytes.reserve(4 * sections.iter().map(|section| section.len()).sum::<usize>());
         sections.iter().for_each(|section| bytes.extend_from_slice(bytemuck::cast_slice(section)));

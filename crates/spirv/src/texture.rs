@@ -37,7 +37,13 @@ impl Emit<'_> {
             Op::StoreTexel if !inst.args[3].is_some() => {
                 let (ty, texel) = (function[operands[2]].ty, self.id(operands[2]));
                 let (own, stored) = (self.ty(ty), self.w.out.signed_type(ty, is_signed));
-                put!(self.w.out.code, Spv::ImageWrite, self.id(handle), self.id(operands[1]), self.retype(texel, own, stored));
+                put!(
+                    self.w.out.code,
+                    Spv::ImageWrite,
+                    self.id(handle),
+                    self.id(operands[1]),
+                    self.retype(texel, own, stored)
+                );
                 Ok(0)
             }
             Op::AtomicTexel => {
@@ -74,7 +80,12 @@ impl Emit<'_> {
         }
         let sampled = if self.is_combined(self.module.resource(self.function, texture)) {
             let samplers = self.module.resource(self.function, sampler);
-            ensure!(!samplers.is_descriptor_array(), Unsupported, "the array of samplers at {} cannot be combined", samplers.register);
+            ensure!(
+                !samplers.is_descriptor_array(),
+                Unsupported,
+                "the array of samplers at {} cannot be combined",
+                samplers.register
+            );
             let declared = self.declared(texture, View::Combined(Some(self.function[sampler].imm as usize)))?;
             self.load_view(texture, &declared)
         } else {
@@ -83,7 +94,13 @@ impl Emit<'_> {
                 0 => self.load_view(sampler, &samplers),
                 loaded => loaded,
             };
-            let sampled = result!(self, Spv::SampledImage, self.w.out.plain_type(Spv::TypeSampledImage, &[image.ty]), self.id(texture), loaded);
+            let sampled = result!(
+                self,
+                Spv::SampledImage,
+                self.w.out.plain_type(Spv::TypeSampledImage, &[image.ty]),
+                self.id(texture),
+                loaded
+            );
             let varies = if self.function[texture].flags.contains(Flags::NON_UNIFORM) { texture } else { sampler };
             self.propagate_non_uniform(varies, sampled)
         };
@@ -99,10 +116,20 @@ impl Emit<'_> {
                 (op, if resource.kind.is_multisampled() { ImageOperands::SAMPLE } else { ImageOperands::LOD })
             }
             Op::Gather => (if compares { Spv::ImageDrefGather } else { Spv::ImageGather }, ImageOperands::LOD),
-            Op::Sample => (if compares { Spv::ImageSampleDrefImplicitLod } else { Spv::ImageSampleImplicitLod }, ImageOperands::BIAS),
-            _ => (if compares { Spv::ImageSampleDrefExplicitLod } else { Spv::ImageSampleExplicitLod }, ImageOperands::LOD),
+            Op::Sample => (
+                if compares { Spv::ImageSampleDrefImplicitLod } else { Spv::ImageSampleImplicitLod },
+                ImageOperands::BIAS,
+            ),
+            _ => (
+                if compares { Spv::ImageSampleDrefExplicitLod } else { Spv::ImageSampleExplicitLod },
+                ImageOperands::LOD,
+            ),
         };
-        let image = if inst.op == Op::Fetch { self.image(access.texture)? } else { self.sampled_image(access.texture, access.sampler)? };
+        let image = if inst.op == Op::Fetch {
+            self.image(access.texture)?
+        } else {
+            self.sampled_image(access.texture, access.sampler)?
+        };
         let mut words: Words = smallvec![image, self.id(access.coordinate)];
         if compares {
             words.push(self.id(access.reference));
@@ -115,9 +142,19 @@ impl Emit<'_> {
         Ok(self.retype(texels, held, own))
     }
 
-    fn image_operands(&mut self, inst: &Inst, access: &TextureOperands, level: ImageOperands, words: &mut Words) -> Result<()> {
+    fn image_operands(
+        &mut self,
+        inst: &Inst,
+        access: &TextureOperands,
+        level: ImageOperands,
+        words: &mut Words,
+    ) -> Result<()> {
         let is_constant = !access.offset.is_some() || self.function[access.offset].is_constant();
-        ensure!(is_constant || inst.op == Op::Gather, Unsupported, "Vulkan takes a computed texel offset only for a gather");
+        ensure!(
+            is_constant || inst.op == Op::Gather,
+            Unsupported,
+            "Vulkan takes a computed texel offset only for a gather"
+        );
         let offset = if is_constant { ImageOperands::CONST_OFFSET } else { ImageOperands::OFFSET };
         let mut present = [
             (level, access.level),
@@ -134,7 +171,11 @@ impl Emit<'_> {
         let mask: ImageOperands = present.clone().map(|(bit, _)| bit).collect();
         words.extend((!mask.is_empty()).then_some(mask.bits()));
         for (bit, operand) in present {
-            words.push(if bit == ImageOperands::CONST_OFFSET { self.signed_constant(operand) } else { self.id(operand) });
+            words.push(if bit == ImageOperands::CONST_OFFSET {
+                self.signed_constant(operand)
+            } else {
+                self.id(operand)
+            });
         }
         if !is_constant {
             self.w.out.need(Capability::ImageGatherExtended);
@@ -151,7 +192,9 @@ impl Emit<'_> {
         let (lane_type, whole_type) = (out.signed_type(ty.lane(), true), out.signed_type(ty, true));
         let lanes = (0..ty.lanes()).map(|lane| {
             let bits = self.function.lane_bits(value, lane).unwrap_or(0) as u32;
-            out.intern(Spv::Constant, lane_type, &[bits], |out, id| put!(out.globals, Spv::Constant, lane_type, id, bits))
+            out.intern(Spv::Constant, lane_type, &[bits], |out, id| {
+                put!(out.globals, Spv::Constant, lane_type, id, bits)
+            })
         });
         match *lanes.collect::<Words>() {
             [single] => single,
@@ -193,7 +236,13 @@ impl Emit<'_> {
             Op::TextureLevels => result!(self, Spv::ImageQueryLevels, ty, image),
             Op::TextureSamples => result!(self, Spv::ImageQuerySamples, ty, image),
             _ if resource.kind.has_levels() && !resource.is_writable() => {
-                result!(self, Spv::ImageQuerySizeLod, ty, image, if second.is_some() { self.id(second) } else { self.w.out.uint(0) })
+                result!(
+                    self,
+                    Spv::ImageQuerySizeLod,
+                    ty,
+                    image,
+                    if second.is_some() { self.id(second) } else { self.w.out.uint(0) }
+                )
             }
             _ => result!(self, Spv::ImageQuerySize, ty, image),
         })

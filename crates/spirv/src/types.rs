@@ -69,7 +69,9 @@ impl Sections {
     fn declare_value_type(&mut self, ty: Type, is_signed: bool) -> u32 {
         let (scalar, id) = (ty.scalar(), self.id());
         match scalar {
-            _ if ty.lanes() > 1 => put!(self.globals, Op::TypeVector, id, self.signed_type(ty.lane(), is_signed), ty.lanes()),
+            _ if ty.lanes() > 1 => {
+                put!(self.globals, Op::TypeVector, id, self.signed_type(ty.lane(), is_signed), ty.lanes())
+            }
             Scalar::Bool => put!(self.globals, Op::TypeBool, id),
             _ if scalar.is_float() => put!(self.globals, Op::TypeFloat, id, scalar.bits()),
             _ if scalar.is_integer() => put!(self.globals, Op::TypeInt, id, scalar.bits(), is_signed),
@@ -147,7 +149,9 @@ impl Sections {
             lanes[index] = self.constant(scalar, bits[index]);
         }
         let (ty, lanes) = (self.ty(scalar.times(bits.len())), &lanes[..bits.len()]);
-        self.intern(Op::ConstantComposite, ty, lanes, |out, id| out.put_global(Op::ConstantComposite, &[&[ty, id], lanes]))
+        self.intern(Op::ConstantComposite, ty, lanes, |out, id| {
+            out.put_global(Op::ConstantComposite, &[&[ty, id], lanes])
+        })
     }
 
     pub fn splat(&mut self, ty: Type, bits: u64) -> u32 {

@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The extension of the inputs, the target, and the peers that have that route.
-const ROUTES: &[(&str, &str, &[&str])] = &[
-    ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
-];
+const ROUTES: &[(&str, &str, &[&str])] = &[("dxbc", "spirv", &["vkd3d", "dxbc-spirv"])];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,19 +47,29 @@ fn row(ours: &Table, theirs: &Table) -> String {
 pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let target_folder = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| in_project("target"), PathBuf::from);
-    output_of(Command::new(env!("CARGO")).args(["build", "--release", "--package", "dxshift-peer"]).current_dir(in_project("")))?;
-    let library = target_folder.join("release/libdxshift_peer.so").canonicalize().context("the driver was not built")?;
+    output_of(
+        Command::new(env!("CARGO"))
+            .args(["build", "--release", "--package", "dxshift-peer"])
+            .current_dir(in_project("")),
+    )?;
+    let library =
+        target_folder.join("release/libdxshift_peer.so").canonicalize().context("the driver was not built")?;
     println!("| route | set | peer | files | dxshift, ms | peer, ms | faster in total | geometric mean | size ratio |");
     println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |");
     for folder in &arguments.folders {
-        for &(extension, target, peers) in ROUTES.iter().filter(|route| arguments.to.as_deref().is_none_or(|to| to == route.1)) {
+        for &(extension, target, peers) in
+            ROUTES.iter().filter(|route| arguments.to.as_deref().is_none_or(|to| to == route.1))
+        {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
             }
             let drivers: Vec<&Path> = [library.as_path()].into_iter().chain(peers.iter().map(Path::new)).collect();
             let mut tables = vec![Table::new(); drivers.len()];
             for _ in 0..arguments.rounds {
-                drivers.iter().zip(&mut tables).try_for_each(|(driver, table)| measure(driver, target, folder, table))?;
+                drivers
+                    .iter()
+                    .zip(&mut tables)
+                    .try_for_each(|(driver, table)| measure(driver, target, folder, table))?;
             }
             let set: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
             let set = if set.as_os_str().is_empty() { folder } else { &set };

@@ -7,10 +7,7 @@ use clap::Parser;
 use std::path::{Path, PathBuf};
 
 /// The passes over the project's own shader tests.
-const PASSES: &[&[&str]] = &[
-    &["--model", "5", "--validate"],
-    &["--model", "5", "--validate", "--alternative"],
-];
+const PASSES: &[&[&str]] = &[&["--model", "5", "--validate"], &["--model", "5", "--validate", "--alternative"]];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,7 +24,8 @@ fn shader_tests(folder: &Path, flags: &[&str]) -> Result<Tally> {
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
-    let mut tallies = vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
+    let mut tallies =
+        vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }

@@ -21,7 +21,12 @@ fn validate(spirv: &[u8], vulkan: Vulkan) -> Result<()> {
     let find = || output_of(dxshift_runner::tool("which").arg("spirv-val")).unwrap_or_else(|_| "spirv-val".into());
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, spirv)?;
-    output_of(Command::new(VALIDATOR.get_or_init(find).trim()).arg(format!("--target-env=vulkan{vulkan}")).arg(file.path())).map(drop)
+    output_of(
+        Command::new(VALIDATOR.get_or_init(find).trim())
+            .args(["--target-env", &format!("vulkan{vulkan}")])
+            .arg(file.path()),
+    )
+    .map(drop)
 }
 
 /// Test suites hold hand-edited files, whose checksums are stale.
@@ -35,7 +40,9 @@ fn options_for(vulkan: Vulkan) -> Options {
 pub fn check(folder: &Path) -> Result<Tally> {
     let files = bytecode_in(folder)?;
     let valid = check_all(&files, |path| {
-        let check = |vulkan| validate(&dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?.bytes, vulkan);
+        let check = |vulkan| {
+            validate(&dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?.bytes, vulkan)
+        };
         Tally::of(path.display(), check(Vulkan::default()).and_then(|()| check(Vulkan::V1_0)))
     });
     println!("{}: {} of {} files give valid SPIR-V", folder.display(), valid.passed, files.len());
@@ -57,7 +64,9 @@ pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
             let output = dxshift::translate(&bytes, Format::Spirv, &options_for(Vulkan::default()));
             output.map_or(Ok(()), |output| validate(&output.bytes, Vulkan::default()))
         };
-        (0..rounds).map(|seed| Tally::of(format_args!("{} damaged with seed {seed}", path.display()), check(seed))).sum()
+        (0..rounds)
+            .map(|seed| Tally::of(format_args!("{} damaged with seed {seed}", path.display()), check(seed)))
+            .sum()
     });
     println!("{}: {} damaged files give an error or valid SPIR-V", folder.display(), tally.passed);
     Ok(tally)

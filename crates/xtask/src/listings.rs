@@ -30,7 +30,9 @@ fn first_difference(ours: &str, theirs: &str) -> Option<String> {
         (Some(a), Some(b)) => a.0 != b.0 || a.1.len() != b.1.len() || !a.1.iter().zip(&b.1).all(is_close),
         _ => true,
     };
-    (0..ours.len().max(theirs.len())).find(differs).map(|index| format!("{:?} for {:?}", ours.get(index), theirs.get(index)))
+    (0..ours.len().max(theirs.len()))
+        .find(differs)
+        .map(|index| format!("{:?} for {:?}", ours.get(index), theirs.get(index)))
 }
 
 /// One check for all the files together.

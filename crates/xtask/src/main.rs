@@ -3,7 +3,9 @@
 mod bench;
 mod conformance;
 mod corpus;
+mod growth;
 mod listings;
+mod pipelines;
 mod shader_test;
 mod support;
 
@@ -18,14 +20,22 @@ enum Command {
     Conformance(conformance::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
     Bench(bench::Arguments),
+    /// Show what ten times the instructions, branches or exits cost
+    Growth,
+    /// Time how long the Vulkan driver takes to build compute pipelines from each folder's SPIR-V
+    Pipelines(pipelines::Arguments),
 }
 
 fn main() -> anyhow::Result<std::process::ExitCode> {
     let tally = match Command::parse() {
-        Command::ShaderTest(arguments) if arguments.is_worker => return shader_test::work(&arguments).map(|()| 0.into()),
+        Command::ShaderTest(arguments) if arguments.is_worker => {
+            return shader_test::work(&arguments).map(|()| 0.into());
+        }
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
+        Command::Growth => return growth::run().map(|()| 0.into()),
+        Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),
     };
     println!("{tally}");
     Ok(u8::from(tally.failed > 0).into())

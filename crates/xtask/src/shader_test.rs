@@ -65,7 +65,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let files: Vec<_> = paths.iter().map(|path| (path, arguments.plan(path))).collect();
     if arguments.route()?.compiler == Compiler::Microsoft {
         let steps = files.iter().flat_map(|(_, steps)| steps.iter().flatten());
-        let sources = steps.flat_map(|step| if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] });
+        let sources =
+            steps.flat_map(|step| if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] });
         // A machine that has the cache but not the compilers can still run the tests.
         precompile(sources.clone()).or_else(|_| install_tools().and_then(|()| precompile(sources)))?;
     }
@@ -82,8 +83,10 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
     }
     let output = arguments.worker(path)?.output()?;
     let (report, mut tally) = (String::from_utf8_lossy(&output.stdout), Tally::default());
-    let lost = format!("FAILED the run ended early, {}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
-    let outcomes = report.lines().filter_map(|line| line.strip_prefix("probe ")).chain(std::iter::repeat(lost.as_str()));
+    let lost =
+        format!("FAILED the run ended early, {}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
+    let outcomes =
+        report.lines().filter_map(|line| line.strip_prefix("probe ")).chain(std::iter::repeat(lost.as_str()));
     for (probe, outcome) in probes.iter().zip(outcomes) {
         let (verdict, detail) = outcome.split_once(' ').unwrap_or((outcome, ""));
         *match verdict {

@@ -24,7 +24,11 @@ impl Tally {
 
 impl std::iter::Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self { passed: a.passed + b.passed, failed: a.failed + b.failed, skipped: a.skipped + b.skipped })
+        parts.fold(Self::default(), |a, b| Self {
+            passed: a.passed + b.passed,
+            failed: a.failed + b.failed,
+            skipped: a.skipped + b.skipped,
+        })
     }
 }
 
@@ -50,7 +54,13 @@ pub fn install_tools() -> Result<()> {
 pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {command:?}"))?;
     let text = String::from_utf8_lossy(&output.stdout).into_owned();
-    ensure!(output.status.success(), "{}: {}{}", output.status, String::from_utf8_lossy(&output.stderr).trim(), text.trim());
+    ensure!(
+        output.status.success(),
+        "{}: {}{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr).trim(),
+        text.trim()
+    );
     Ok(text)
 }
 
@@ -71,7 +81,8 @@ pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Tally + Sync) -> Ta
     let next = AtomicUsize::new(0);
     let work = || std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&check).sum::<Tally>();
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> =
+            (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
         threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
     })
 }

@@ -64,7 +64,9 @@ impl Lift<'_> {
         if let [first, second] = destinations {
             return self.two_results(instruction, [first, second], sources);
         }
-        let Some(destination) = destinations.first().filter(|destination| destination.mask() != 0) else { return Ok(()) };
+        let Some(destination) = destinations.first().filter(|destination| destination.mask() != 0) else {
+            return Ok(());
+        };
         let mask = destination.mask();
         let result = match opcode {
             Opcode::Mov => {
@@ -84,7 +86,8 @@ impl Lift<'_> {
             }
             Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4 => {
                 let mask = first(2 + opcode as usize - Opcode::Dp2 as usize);
-                let (a, b) = (self.source(&sources[0], mask, Scalar::F32)?, self.source(&sources[1], mask, Scalar::F32)?);
+                let (a, b) =
+                    (self.source(&sources[0], mask, Scalar::F32)?, self.source(&sources[1], mask, Scalar::F32)?);
                 self.b.binary(Op::Dot, a, b)
             }
             // A status is opaque, so ours is the answer itself.
@@ -119,7 +122,12 @@ impl Lift<'_> {
         Ok(self.b.untyped_lanes(chosen))
     }
 
-    fn two_results(&mut self, instruction: &Instruction, destinations: [&Operand; 2], sources: &[Operand]) -> Result<()> {
+    fn two_results(
+        &mut self,
+        instruction: &Instruction,
+        destinations: [&Operand; 2],
+        sources: &[Operand],
+    ) -> Result<()> {
         let mut results = [Lanes::default(); 2];
         for (second, result) in [false, true].into_iter().zip(&mut results) {
             let mask = destinations[usize::from(second)].mask();

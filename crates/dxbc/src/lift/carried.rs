@@ -49,19 +49,27 @@ impl Lift<'_> {
                     // A subroutine may write anything.
                     Opcode::Call | Opcode::CallC | Opcode::InterfaceCall => {
                         if carried.loops.last() >= Some(&std::mem::replace(&mut last_call, position)) {
-                            (0..variables - self.temps.index()).for_each(|step| carried.note(position, self.temps.offset(step)));
+                            (0..variables - self.temps.index())
+                                .for_each(|step| carried.note(position, self.temps.offset(step)));
                         }
                     }
                     opcode => {
                         for destination in &self.program.operands(instruction)[..opcode.destinations()] {
                             let (first, rows) = self.written_rows(destination);
-                            for step in (0..rows).flat_map(|row| lanes_of(destination.mask()).map(move |lane| 4 * row + lane)) {
+                            for step in
+                                (0..rows).flat_map(|row| lanes_of(destination.mask()).map(move |lane| 4 * row + lane))
+                            {
                                 carried.note(position, first.offset(step));
                             }
                         }
                     }
                 }
-                ensure!(carried.pairs.len() <= limits::INSTRUCTIONS, Limit, "loops carry more than {} values", limits::INSTRUCTIONS);
+                ensure!(
+                    carried.pairs.len() <= limits::INSTRUCTIONS,
+                    Limit,
+                    "loops carry more than {} values",
+                    limits::INSTRUCTIONS
+                );
             }
             carried.pairs.sort_unstable();
         }
@@ -79,7 +87,9 @@ impl Lift<'_> {
                 Ok(Indexable::Variables(first, rows)) if row < rows => (first.offset(4 * row as usize), 1),
                 _ => (self.temps, 0),
             },
-            _ => self.output_register(destination).map_or((self.temps, 0), |register| (self.outputs.offset(4 * register), 1)),
+            _ => self
+                .output_register(destination)
+                .map_or((self.temps, 0), |register| (self.outputs.offset(4 * register), 1)),
         }
     }
 }

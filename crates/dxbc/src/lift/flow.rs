@@ -28,7 +28,12 @@ enum Kind {
     Loop,
     Switch,
     /// A switch in which a case runs on into the next. It is a block with one `if` for each case.
-    FallingSwitch { selector: Value, matches_none: Value, has_entered: Variable, in_case: bool },
+    FallingSwitch {
+        selector: Value,
+        matches_none: Value,
+        has_entered: Variable,
+        in_case: bool,
+    },
 }
 
 /// What a scan of one switch finds.
@@ -58,14 +63,21 @@ impl<'a> Lift<'a> {
             self.b.check()?;
             position += 1;
         }
-        ensure!(self.tables.open.pop().is_some_and(|open| open.kind == Kind::Body), Invalid, "an if, loop or switch never ends");
+        ensure!(
+            self.tables.open.pop().is_some_and(|open| open.kind == Kind::Body),
+            Invalid,
+            "an if, loop or switch never ends"
+        );
         Ok(())
     }
 
     #[inline]
     pub(super) fn spend(&mut self, instructions: usize) -> Result<()> {
         let most = dxshift_interface::limits::INSTRUCTIONS;
-        self.budget = self.budget.checked_sub(instructions).ok_or_else(|| error!(Limit, "the shader grows past {most} instructions"))?;
+        self.budget = self
+            .budget
+            .checked_sub(instructions)
+            .ok_or_else(|| error!(Limit, "the shader grows past {most} instructions"))?;
         Ok(())
     }
 
@@ -81,13 +93,19 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn call(&mut self, file: File, id: u32) -> Result<()> {
-        let Some(&label) = self.tables.named.get(&(file, id)) else { bail!(Invalid, "{file}{id} is called but has no code") };
+        let Some(&label) = self.tables.named.get(&(file, id)) else {
+            bail!(Invalid, "{file}{id} is called but has no code")
+        };
         self.inline(label + 1)
     }
 
     fn test(&mut self, instruction: &Instruction, operand: &Operand) -> Result<Value> {
         let is_set = self.source(operand, 1, Scalar::Bool)?;
-        Ok(if instruction.controls & controls::NOT_ZERO != 0 { is_set } else { self.b.emit(Inst::new(Op::Not, Type::BOOL, [is_set])) })
+        Ok(if instruction.controls & controls::NOT_ZERO != 0 {
+            is_set
+        } else {
+            self.b.emit(Inst::new(Op::Not, Type::BOOL, [is_set]))
+        })
     }
 
     fn innermost(&mut self) -> &mut Open {
@@ -119,7 +137,9 @@ impl<'a> Lift<'a> {
                 self.tables.open.push(Open { kind: Kind::Loop, break_to: label, continue_to: label });
             }
             (Opcode::Switch, _) => self.begin_switch(position, &operands[0])?,
-            (Opcode::Case | Opcode::Default, Kind::Switch | Kind::FallingSwitch { .. }) => return self.begin_case(position),
+            (Opcode::Case | Opcode::Default, Kind::Switch | Kind::FallingSwitch { .. }) => {
+                return self.begin_case(position);
+            }
             (Opcode::EndIf, Kind::Then | Kind::Else)
             | (Opcode::EndLoop, Kind::Loop)
             | (Opcode::EndSwitch, Kind::Switch | Kind::FallingSwitch { .. }) => {
@@ -129,7 +149,10 @@ impl<'a> Lift<'a> {
                 self.b.end();
                 self.tables.open.pop();
             }
-            (Opcode::Else | Opcode::Case | Opcode::Default | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch, _) => {
+            (
+                Opcode::Else | Opcode::Case | Opcode::Default | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch,
+                _,
+            ) => {
                 return Err(misplaced());
             }
             (Opcode::Break | Opcode::BreakC, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
@@ -168,7 +191,8 @@ impl<'a> Lift<'a> {
             match instruction.opcode {
                 Opcode::Case | Opcode::Default if depth == 0 => {
                     let ends_case = matches!(previous, Opcode::Break | Opcode::Continue | Opcode::Ret);
-                    cases.falls_through |= !ends_case && !matches!(previous, Opcode::Switch | Opcode::Case | Opcode::Default);
+                    cases.falls_through |=
+                        !ends_case && !matches!(previous, Opcode::Switch | Opcode::Case | Opcode::Default);
                     match self.case_literal(instruction)? {
                         Some(literal) => cases.literals.push(literal),
                         None => cases.defaults += 1,

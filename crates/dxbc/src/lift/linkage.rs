@@ -24,7 +24,8 @@ impl<'a> Lift<'a> {
         let (first, length) = (self.program.word(instruction, 0), self.program.word(instruction, 2) >> 16);
         ensure!(first.saturating_add(length) <= SLOTS, Invalid, "fp{first} is past the last interface slot");
         self.tables.named.insert((File::Interface, first), position);
-        let instances = Resource { name: "class_instances".into(), ..Resource::new(ResourceKind::ConstantBuffer, INSTANCES) };
+        let instances =
+            Resource { name: "class_instances".into(), ..Resource::new(ResourceKind::ConstantBuffer, INSTANCES) };
         let place = *self.class_instances.get_or_insert_with(|| self.b.declare_resource(instances));
         let size = &mut self.b.module.interface.resources[place].size;
         *size = (*size).max(32 * (first + length.max(1)));
@@ -32,7 +33,8 @@ impl<'a> Lift<'a> {
     }
 
     fn instance_row(&mut self, slot: Value, row: u64) -> Result<Value> {
-        let place = self.class_instances.ok_or_else(|| error!(Invalid, "there is no interface to take an instance from"))?;
+        let place =
+            self.class_instances.ok_or_else(|| error!(Invalid, "there is no interface to take an instance from"))?;
         let (handle, first) = (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::Shl, slot, 1));
         let row = self.b.binary_bits(Op::IAdd, first, row);
         let lanes = self.load_row(handle, row, Scalar::I32);
@@ -45,7 +47,9 @@ impl<'a> Lift<'a> {
 
     /// The words of a function table's or an interface's declaration.
     fn declared_words(&self, file: File, id: u32) -> Result<&'a [u32]> {
-        let Some(&position) = self.tables.named.get(&(file, id)) else { bail!(Invalid, "{file}{id} is used but not declared") };
+        let Some(&position) = self.tables.named.get(&(file, id)) else {
+            bail!(Invalid, "{file}{id} is used but not declared")
+        };
         Ok(self.program.words(&self.program.instructions[position]))
     }
 
@@ -70,17 +74,27 @@ impl<'a> Lift<'a> {
 
     /// The places and registers of the declared resources of one class that pass `fits`.
     fn candidates(&mut self, operand: &Operand, fits: impl Fn(&Resource) -> bool) -> Result<Vec<(usize, u32)>> {
-        ensure!(self.class_instances.is_some() && !self.program.has_ranges(), Invalid, "only class linkage computes a register");
+        ensure!(
+            self.class_instances.is_some() && !self.program.has_ranges(),
+            Invalid,
+            "only class linkage computes a register"
+        );
         self.spend(self.b.module.interface.resources.len())?;
         let resources = self.b.module.interface.resources.iter().enumerate();
-        let is_candidate = |resource: &Resource| Some(resource.register.class) == operand.file.class() && resource.register != INSTANCES;
-        Ok(resources.filter(|(_, resource)| is_candidate(resource) && fits(resource)).map(|(at, resource)| (at, resource.register.index)).collect())
+        let is_candidate = |resource: &Resource| {
+            Some(resource.register.class) == operand.file.class() && resource.register != INSTANCES
+        };
+        Ok(resources
+            .filter(|(_, resource)| is_candidate(resource) && fits(resource))
+            .map(|(at, resource)| (at, resource.register.index))
+            .collect())
     }
 
     pub(super) fn chosen_constant_row(&mut self, operand: &Operand, row: Value) -> Result<[Lane; 4]> {
         let (chosen, mut lanes) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
         for (place, register) in self.candidates(operand, |_| true)? {
-            let (handle, is_chosen) = (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::IEq, chosen, register.into()));
+            let (handle, is_chosen) =
+                (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::IEq, chosen, register.into()));
             let loaded = self.load_row(handle, row, Scalar::Untyped);
             lanes = self.select_row(is_chosen, 15, loaded, lanes);
         }
@@ -98,12 +112,14 @@ impl<'a> Lift<'a> {
     /// Gives false if there is nothing left to choose.
     pub(super) fn choose_resource(&mut self, instruction: &'a Instruction, operands: &'a [Operand]) -> Result<bool> {
         let mut computed = operands.iter().filter(|operand| operand.is_relative(0));
-        let open = computed.find_map(|operand| Some((operand, choice_of(operand).filter(|&at| self.chosen[at].is_none())?)));
+        let open =
+            computed.find_map(|operand| Some((operand, choice_of(operand).filter(|&at| self.chosen[at].is_none())?)));
         let Some((operand, choice)) = open else { return Ok(false) };
         let kind = instruction.resource_shape().and_then(|(dimension, _)| dimension.kind());
         let component = instruction.return_types().and_then(|types| crate::names::ReturnType::from_code(types & 15));
         let fits = |resource: &Resource| {
-            let has_type = !resource.kind.has_texels() || component.is_none_or(|wanted| wanted.component() == resource.component);
+            let has_type =
+                !resource.kind.has_texels() || component.is_none_or(|wanted| wanted.component() == resource.component);
             resource.kind == ResourceKind::Sampler || kind.is_none_or(|kind| kind == resource.kind) && has_type
         };
         let (candidates, chosen) = (self.candidates(operand, fits)?, self.index(operand, 0)?);

@@ -53,7 +53,8 @@ impl Lift<'_> {
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {
                 let ty = Scalar::I32.times((read | 1).ilog2() as usize + 1);
-                let load = Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(sparse_flag(destinations));
+                let load =
+                    Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(sparse_flag(destinations));
                 let loaded = self.b.emit(load);
                 self.write_access(instruction, destinations, loaded, memory)
             }
@@ -82,7 +83,8 @@ impl Lift<'_> {
             }
             Address::Shared { object, word } => {
                 for lane in lanes_of(memory.mask()) {
-                    let (index, value) = (self.b.binary_bits(Op::IAdd, word, lane as u64), self.source(stored, 1 << lane, Scalar::I32)?);
+                    let (index, value) =
+                        (self.b.binary_bits(Op::IAdd, word, lane as u64), self.source(stored, 1 << lane, Scalar::I32)?);
                     self.b.store(object, index, 0, value);
                 }
             }
@@ -116,16 +118,22 @@ impl Lift<'_> {
         };
         let old = if kind.has_bytes() {
             let x = self.source(place, 1, Scalar::I32)?;
-            let (element, offset) = if kind == ResourceKind::RawBuffer { (Value::NONE, x) } else { (x, self.source(place, 2, Scalar::I32)?) };
+            let (element, offset) = if kind == ResourceKind::RawBuffer {
+                (Value::NONE, x)
+            } else {
+                (x, self.source(place, 2, Scalar::I32)?)
+            };
             match self.address(memory, element, offset)? {
                 Address::Shared { object, word } => self.b.atomic(object, word, combine, value, comparand),
                 Address::Buffer { handle, .. } => {
-                    let inst = self.b.with_operands(atomic(Op::AtomicBuffer), &[handle, element, offset, value, comparand]);
+                    let inst =
+                        self.b.with_operands(atomic(Op::AtomicBuffer), &[handle, element, offset, value, comparand]);
                     self.b.emit(inst)
                 }
             }
         } else {
-            let (handle, coordinate) = (self.handle(memory)?, self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?);
+            let (handle, coordinate) =
+                (self.handle(memory)?, self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?);
             let inst = self.b.with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
             self.b.emit(inst)
         };

@@ -151,7 +151,10 @@ impl<'a> Lift<'a> {
         let starts = self.declarations.deferred.iter().copied().filter(|&at| instructions[at].opcode.is_phase());
         let bounds: Vec<usize> = starts.chain([instructions.len()]).collect();
         let phases = |opcode: Opcode| {
-            bounds.array_windows().filter(move |[at, _]| instructions[*at].opcode == opcode).map(|&[at, end]| at + 1..end)
+            bounds
+                .array_windows()
+                .filter(move |[at, _]| instructions[*at].opcode == opcode)
+                .map(|&[at, end]| at + 1..end)
         };
         self.b.module.main = self.function(|lift| match phases(Opcode::HsControlPointPhase).next() {
             Some(code) => lift.main_code(code),
@@ -159,7 +162,9 @@ impl<'a> Lift<'a> {
         })?;
         self.phase_instance = Some(0);
         self.b.module.patch = Some(self.function(|lift| {
-            phases(Opcode::HsForkPhase).chain(phases(Opcode::HsJoinPhase)).try_for_each(|code| lift.patch_phase(code))?;
+            phases(Opcode::HsForkPhase)
+                .chain(phases(Opcode::HsJoinPhase))
+                .try_for_each(|code| lift.patch_phase(code))?;
             lift.finish_invocation();
             Ok(())
         })?);
@@ -169,7 +174,8 @@ impl<'a> Lift<'a> {
     fn patch_phase(&mut self, code: Range<usize>) -> Result<()> {
         let first_variable = self.b.declare(Scalar::Untyped, 0);
         self.prepare(code.clone())?;
-        let counts = |at: &&Instruction| matches!(at.opcode, Opcode::DclForkInstanceCount | Opcode::DclJoinInstanceCount);
+        let counts =
+            |at: &&Instruction| matches!(at.opcode, Opcode::DclForkInstanceCount | Opcode::DclJoinInstanceCount);
         let declared = self.program.instructions[code.clone()].iter().find(counts);
         let instances = declared.map_or(1, |declaration| self.program.word(declaration, 0).max(1));
         ensure!(instances <= PHASE_INSTANCES, Invalid, "a hull shader phase has {instances} instances");
@@ -236,7 +242,12 @@ impl<'a> Lift<'a> {
                     Indexable::Variables(self.b.declare(Scalar::Untyped, 4 * length as usize), length)
                 } else {
                     let element = Scalar::Untyped.times(lanes as usize);
-                    Indexable::Object(self.b.declare_object(Object::new(format_name!("x{id}"), Space::Local, element, length)))
+                    Indexable::Object(self.b.declare_object(Object::new(
+                        format_name!("x{id}"),
+                        Space::Local,
+                        element,
+                        length,
+                    )))
                 };
                 self.tables.indexables.insert(id, array);
                 self.b.check()?;
@@ -254,7 +265,9 @@ impl<'a> Lift<'a> {
             }
         }
         let mut ids = Vec::new();
-        let start_of = |at: usize| self.program.instructions.get(at).map_or(self.program.operands.len(), |it| it.first_operand as usize);
+        let start_of = |at: usize| {
+            self.program.instructions.get(at).map_or(self.program.operands.len(), |it| it.first_operand as usize)
+        };
         let operands = self.program.operands[start_of(code.start)..start_of(code.end)].iter();
         operands.filter(|operand| operand.relative != 0).for_each(|operand| visit(self.program, operand, &mut ids));
         ids.sort_unstable();

@@ -187,7 +187,12 @@ impl Lift<'_> {
 
     /// Writes the result of an instruction: a scalar, or one lane for each lane of the destination.
     #[inline]
-    pub(super) fn write_result(&mut self, instruction: &Instruction, destination: &Operand, mut value: Value) -> Result<()> {
+    pub(super) fn write_result(
+        &mut self,
+        instruction: &Instruction,
+        destination: &Operand,
+        mut value: Value,
+    ) -> Result<()> {
         let ty = self.b.type_of(value);
         if instruction.saturates() && ty.scalar().is_float() {
             value = self.b.unary(Op::Saturate, value);
@@ -210,7 +215,13 @@ impl Lift<'_> {
     }
 
     /// Writes the lanes of `row` that the swizzle of `selector` picks for the destination.
-    pub(super) fn write_swizzled(&mut self, instruction: &Instruction, destination: &Operand, row: [Lane; 4], selector: &Operand) -> Result<()> {
+    pub(super) fn write_swizzled(
+        &mut self,
+        instruction: &Instruction,
+        destination: &Operand,
+        row: [Lane; 4],
+        selector: &Operand,
+    ) -> Result<()> {
         let lanes = Lanes::from_mask(destination.mask(), |position| row[selector.lane(position)]);
         self.write_moved(instruction, destination, lanes)
     }
@@ -233,8 +244,13 @@ impl Lift<'_> {
             File::Temp => self.write_variables(self.temp(destination), destination.mask(), lanes),
             File::Null => {}
             file => {
-                let lanes = Lanes::from_fn(destination.mask().count_ones() as usize, |at| lanes[at.min(lanes.len() - 1)]);
-                return if file == File::IndexableTemp { self.write_indexable(destination, lanes) } else { self.write_output(destination, lanes) };
+                let lanes =
+                    Lanes::from_fn(destination.mask().count_ones() as usize, |at| lanes[at.min(lanes.len() - 1)]);
+                return if file == File::IndexableTemp {
+                    self.write_indexable(destination, lanes)
+                } else {
+                    self.write_output(destination, lanes)
+                };
             }
         }
         Ok(())
@@ -249,7 +265,9 @@ impl Lift<'_> {
         let row = destination.values[1];
         match self.indexable(destination)? {
             Indexable::Variables(_, rows) if row >= rows => {}
-            Indexable::Variables(first, _) => self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes),
+            Indexable::Variables(first, _) => {
+                self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes)
+            }
             Indexable::Object(object) => {
                 let (index, element) = (self.index(destination, 1)?, self.b.module.objects[object].element);
                 let fits = destination.mask() <= first(element.lanes());

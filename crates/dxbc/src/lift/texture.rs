@@ -24,7 +24,13 @@ impl Lift<'_> {
     }
 
     /// Writes what an access read, and its status.
-    pub(super) fn write_access(&mut self, instruction: &Instruction, destinations: &[Operand], access: Value, selector: &Operand) -> Result<()> {
+    pub(super) fn write_access(
+        &mut self,
+        instruction: &Instruction,
+        destinations: &[Operand],
+        access: Value,
+        selector: &Operand,
+    ) -> Result<()> {
         let row = self.row_of(access);
         let is_comparison = self.b.type_of(access) == Type::F32;
         self.write_swizzled(instruction, &destinations[0], if is_comparison { [row[0]; 4] } else { row }, selector)?;
@@ -42,7 +48,8 @@ impl Lift<'_> {
         let (resource, sampler) = (&sources[1 + usize::from(has_offset)], &sources[2 + usize::from(has_offset)]);
         let mut further = sources[3 + usize::from(has_offset)..].iter();
 
-        let mut access = TextureOperands { texture: self.handle(resource)?, sampler: self.handle(sampler)?, ..Default::default() };
+        let mut access =
+            TextureOperands { texture: self.handle(resource)?, sampler: self.handle(sampler)?, ..Default::default() };
         let kind = self.b.resource(access.texture).kind;
         let lanes = if opcode == Opcode::Lod { kind.dimensions() } else { kind.coordinate_lanes() };
         access.coordinate = self.source(&sources[0], first(lanes), Scalar::F32)?;
@@ -59,7 +66,9 @@ impl Lift<'_> {
         match opcode {
             Opcode::SampleB | Opcode::SampleL => access.level = next(self, 1)?,
             Opcode::SampleD => access.gradients = [next(self, kind.dimensions())?, next(self, kind.dimensions())?],
-            Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC => access.reference = next(self, 1)?,
+            Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC => {
+                access.reference = next(self, 1)?
+            }
             _ => {}
         }
         let clamp = next(self, 1)?;
@@ -112,7 +121,8 @@ impl Lift<'_> {
 
     pub(super) fn query(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
         let resource = &operands[1 + usize::from(instruction.opcode == Opcode::ResInfo)];
-        let asks_rasterizer = resource.file == File::Rasterizer && matches!(instruction.opcode, Opcode::SampleInfo | Opcode::SamplePos);
+        let asks_rasterizer =
+            resource.file == File::Rasterizer && matches!(instruction.opcode, Opcode::SampleInfo | Opcode::SamplePos);
         let handle = if asks_rasterizer { Value::NONE } else { self.handle(resource)? };
         let has_samples = asks_rasterizer || self.b.resource(handle).kind.is_multisampled();
         let row = match instruction.opcode {

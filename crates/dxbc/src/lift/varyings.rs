@@ -27,7 +27,11 @@ impl Lift<'_> {
             let is_target = (interface.stage, side) == (Stage::Pixel, Side::Output);
             let registers = if is_target { TARGETS } else { REGISTERS } as u32;
             for varying in interface.signature(side) {
-                ensure!(varying.register.unwrap_or(0) < registers, Invalid, "{varying} is past the last {side} register");
+                ensure!(
+                    varying.register.unwrap_or(0) < registers,
+                    Invalid,
+                    "{varying} is past the last {side} register"
+                );
                 ensure!(Scalar::from(varying.component).bits() == 32, Invalid, "{varying} is a {}", varying.component);
             }
         }
@@ -101,11 +105,18 @@ impl Lift<'_> {
         let ranges = self.declarations.indexable[side as usize];
         let declared = self.declarations.declared[side as usize];
         let is_stated = ranges.iter().any(|&mask| mask != 0);
-        (0..REGISTERS).filter(move |&row| ranges[row] != 0 || !is_stated).map(move |row| (row, ranges[row] | declared[row]))
+        (0..REGISTERS)
+            .filter(move |&row| ranges[row] != 0 || !is_stated)
+            .map(move |row| (row, ranges[row] | declared[row]))
     }
 
     /// The register that an operand's last index names, chosen among the index ranges if it is computed.
-    fn indexed_row(&mut self, operand: &Operand, side: Side, mut row_at: impl FnMut(&mut Self, usize) -> [Lane; 4]) -> Result<[Lane; 4]> {
+    fn indexed_row(
+        &mut self,
+        operand: &Operand,
+        side: Side,
+        mut row_at: impl FnMut(&mut Self, usize) -> [Lane; 4],
+    ) -> Result<[Lane; 4]> {
         let position = operand.index_count().saturating_sub(1);
         if !operand.is_relative(position) {
             let register = operand.values[position] as usize;
@@ -129,7 +140,9 @@ impl Lift<'_> {
         }
         if side == self.output_side() && operand.file != File::OutputControlPoint {
             let rows = self.output_registers();
-            let row_at = |lift: &mut Self, row| if row < rows { lift.variable_row(lift.outputs, row) } else { Default::default() };
+            let row_at = |lift: &mut Self, row| {
+                if row < rows { lift.variable_row(lift.outputs, row) } else { Default::default() }
+            };
             return self.indexed_row(operand, side, row_at);
         }
         let vertices = self.b.module.interface.vertex_count(side).filter(|_| operand.index_count() == 2);
@@ -152,11 +165,13 @@ impl Lift<'_> {
                 (Op::AtOffset, self.sign_extend(offset, 4))
             }
         };
-        let row = self.indexed_row(input, Side::Input, |lift, register| lift.load_register(Side::Input, register, op, place))?;
+        let row = self
+            .indexed_row(input, Side::Input, |lift, register| lift.load_register(Side::Input, register, op, place))?;
         if destination.mask() == 0 {
             return Ok(());
         }
-        let value = self.b.cast(&Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]), Scalar::F32);
+        let value =
+            self.b.cast(&Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]), Scalar::F32);
         let value = self.modify(input, value);
         self.write_result(instruction, destination, value)
     }
@@ -171,7 +186,9 @@ impl Lift<'_> {
     /// a sample, at the start keeps them right; value numbering finds them again where they are used.
     pub(super) fn hoist_derivatives(&mut self, code: Range<usize>) -> Result<()> {
         let instructions = if self.program.stage == Stage::Pixel { &self.program.instructions[code] } else { &[] };
-        let branches = |at: &Instruction| matches!(at.opcode, Opcode::If | Opcode::Loop | Opcode::Switch | Opcode::RetC | Opcode::CallC);
+        let branches = |at: &Instruction| {
+            matches!(at.opcode, Opcode::If | Opcode::Loop | Opcode::Switch | Opcode::RetC | Opcode::CallC)
+        };
         for instruction in instructions.iter().skip_while(|instruction| !branches(instruction)) {
             let opcode = instruction.opcode;
             let is_sample = matches!(opcode, Opcode::Sample | Opcode::SampleB | Opcode::SampleC);
@@ -185,7 +202,9 @@ impl Lift<'_> {
             self.enter(instruction, operands);
             if !is_sample {
                 self.derivative(opcode, operands)?;
-            } else if let Some(Ok(place)) = operands[2].file.class().map(|class| self.declarations.resource(class, operands[2].values[0])) {
+            } else if let Some(Ok(place)) =
+                operands[2].file.class().map(|class| self.declarations.resource(class, operands[2].values[0]))
+            {
                 let lanes = self.b.module.interface.resources[place].kind.coordinate_lanes();
                 self.source(&operands[1], first(lanes), Scalar::F32)?;
             }
@@ -199,7 +218,9 @@ impl Lift<'_> {
             let (index, rows) = (self.index(destination, 0)?, self.output_registers());
             let mut written = [Lane::UNDEFINED; 4];
             lanes.spread(mask, |position, lane| written[position] = lane);
-            for (register, _) in self.index_range(self.output_side()).filter(|&(row, lanes)| row < rows && lanes & mask != 0) {
+            for (register, _) in
+                self.index_range(self.output_side()).filter(|&(row, lanes)| row < rows && lanes & mask != 0)
+            {
                 let is_chosen = self.b.binary_bits(Op::IEq, index, register as u64);
                 let row = self.select_row(is_chosen, mask, written, self.variable_row(self.outputs, register));
                 self.write_variables(self.outputs.offset(4 * register), mask, Lanes::from_mask(mask, |lane| row[lane]));
@@ -230,7 +251,8 @@ impl Lift<'_> {
             let id = VaryingId::new(side, index);
             let varying = self.b.module.varying(id);
             if let Some(row) = self.stored_row(side, varying).filter(|_| u32::from(varying.stream) == stream) {
-                let value = self.b.read(self.outputs.offset(4 * row + varying.first_lane()), self.b.module.varying_type(id));
+                let value =
+                    self.b.read(self.outputs.offset(4 * row + varying.first_lane()), self.b.module.varying_type(id));
                 self.b.store_varying(id, 0, value, Value::NONE);
             }
         }

@@ -17,14 +17,19 @@ pub(super) fn program(out: &mut String, program: &Program) {
             depth = depth.saturating_sub(1);
         }
         (0..depth.min(MOST_INDENTS)).for_each(|_| out.push_str("  "));
-        if opcode.is_declaration() { declaration::print(out, program, instruction) } else { operation(out, program, instruction) }
+        if opcode.is_declaration() {
+            declaration::print(out, program, instruction)
+        } else {
+            operation(out, program, instruction)
+        }
         line!(out);
         depth += usize::from(matches!(opcode, Opcode::If | Opcode::Else | Opcode::Loop | Opcode::Switch));
     }
 }
 
 pub(super) fn return_types(out: &mut String, types: u32) {
-    let [x, y, z, w] = [0, 4, 8, 12].map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
+    let [x, y, z, w] =
+        [0, 4, 8, 12].map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
     put!(out, "({x},{y},{z},{w})");
 }
 
@@ -73,13 +78,18 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
         out.push(' ');
     }
     // Where the precision of a source differs from the result's, FXC notes the conversion.
-    let result = operands[..opcode.destinations()].iter().find(|destination| destination.file != File::Null || opcode == Opcode::IMul);
+    let result = operands[..opcode.destinations()]
+        .iter()
+        .find(|destination| destination.file != File::Null || opcode == Opcode::IMul);
     let is_arithmetic = !opcode.operands().contains(&Kind::Object) && result.is_some();
     for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
         out.push_str(if position == 0 { "" } else { ", " });
         let is_converted = is_arithmetic && position >= opcode.destinations() && kind == opcode.operands()[0];
         let is_condition = matches!(opcode, Opcode::MovC) && position == 1;
         let computed = result.filter(|_| is_converted && !is_condition).map(Operand::min_precision);
+        // FXC takes these for integer instructions, because of their offsets.
+        let is_gather = matches!(opcode.without_feedback(), Opcode::Gather4Po | Opcode::Gather4PoC);
+        let kind = if is_gather && position == opcode.destinations() { Kind::Int } else { kind };
         Printer { program, kind, computed }.operand(out, operand);
     }
     if opcode == Opcode::InterfaceCall {
@@ -119,7 +129,9 @@ impl Printer<'_> {
         let separator = if self.kind == Kind::Any { "," } else { ", " };
         put!(out, "{}(", operand.file);
         if operand.file == File::Immediate64 {
-            for (at, &[low, high]) in operand.values.as_chunks().0.iter().take(if is_scalar { 1 } else { 2 }).enumerate() {
+            for (at, &[low, high]) in
+                operand.values.as_chunks().0.iter().take(if is_scalar { 1 } else { 2 }).enumerate()
+            {
                 out.push_str(if at == 0 { "" } else { ", " });
                 literal::double(out, u64::from(high) << 32 | u64::from(low));
             }
@@ -136,7 +148,8 @@ impl Printer<'_> {
         let file = operand.file;
         let is_range = self.program.has_ranges() && file.class().is_some();
         out.extend(file.name().chars().map(|letter| if is_range { letter.to_ascii_uppercase() } else { letter }));
-        let is_vertex = matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint) && operand.index_count() == 2;
+        let is_vertex = matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint)
+            && operand.index_count() == 2;
         let has_number = !is_vertex && !matches!(file, File::ImmediateBuffer | File::This);
         for position in 0..operand.index_count() {
             let index = self.program.index(operand, position);

@@ -34,8 +34,12 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
         Printer { program, kind: Kind::Object, computed: None }.operand(out, operand);
     }
     match opcode {
-        Opcode::DclInputSgv | Opcode::DclInputSiv | Opcode::DclInputPsSgv | Opcode::DclInputPsSiv
-        | Opcode::DclOutputSgv | Opcode::DclOutputSiv => put!(out, ", {}", named(SystemName::from_code, word(0))),
+        Opcode::DclInputSgv
+        | Opcode::DclInputSiv
+        | Opcode::DclInputPsSgv
+        | Opcode::DclInputPsSiv
+        | Opcode::DclOutputSgv
+        | Opcode::DclOutputSiv => put!(out, ", {}", named(SystemName::from_code, word(0))),
         Opcode::DclTgsmRaw | Opcode::DclTgsmStructured => put!(out, ", {}", list("", words)),
         Opcode::DclIndexableTemp => put!(out, " x{}[{}], {}", word(0), word(1), word(2)),
         Opcode::DclGlobalFlags => {
@@ -57,7 +61,9 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
             out.push(')');
         }
         Opcode::DclFunctionBody => put!(out, " fb{}", word(0)),
-        Opcode::DclFunctionTable => put!(out, " ft{} = {{{}}}", word(0), list("fb", words.get(2..).unwrap_or_default())),
+        Opcode::DclFunctionTable => {
+            put!(out, " ft{} = {{{}}}", word(0), list("fb", words.get(2..).unwrap_or_default()))
+        }
         Opcode::DclInterface => {
             out.push_str(if controls & controls::DYNAMIC != 0 { "_dynamicindexed" } else { "" });
             let tables = list("ft", words.get(3..).unwrap_or_default());
@@ -79,7 +85,8 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
         }
     }
     if matches!(opcode, Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured) {
-        let suffixes = [(controls::COHERENT, "_glc"), (controls::ORDERED, "_rov"), (controls::COUNTER, "_opc")].into_iter();
+        let suffixes =
+            [(controls::COHERENT, "_glc"), (controls::ORDERED, "_rov"), (controls::COUNTER, "_opc")].into_iter();
         out.extend(suffixes.filter(|(bit, _)| controls & bit != 0).map(|(_, suffix)| suffix));
     }
     out.push(' ');
@@ -89,7 +96,11 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
     }
     let [id, first, last, _] = operand.values;
     let is_upper_case = program.has_ranges() || opcode == Opcode::DclConstantBuffer;
-    put!(out, "{}{id}", if is_upper_case { operand.file.name().to_ascii_uppercase() } else { operand.file.to_string() });
+    put!(
+        out,
+        "{}{id}",
+        if is_upper_case { operand.file.name().to_ascii_uppercase() } else { operand.file.to_string() }
+    );
     match last {
         _ if !program.has_ranges() => {}
         u32::MAX => put!(out, "[{first}:*]"),

@@ -14,23 +14,31 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
     line!(out, "// Buffer Definitions: \n//");
     for buffer in &buffers {
         line!(out, "// {} {}\n// {{\n//", buffer.kind, Comment(&buffer.name));
-        for (variable, &[texture, textures, sampler, samplers]) in buffer.layout.members.iter().zip(&buffer.object_slots) {
+        for (index, (variable, &[texture, textures, sampler, samplers])) in
+            buffer.layout.members.iter().zip(&buffer.object_slots).enumerate()
+        {
             let has_offset = variable.offset != u32::MAX;
-            member(out, variable, 0, 1);
-            if has_offset { put!(out, " Size: {:>5}", variable.size) } else { out.push_str(" Size:   N/A") }
+            member(out, variable, index, 0, 1);
+            if has_offset {
+                put!(out, " Size: {:>5}", variable.size)
+            } else {
+                out.push_str(" Size:   N/A")
+            }
             line!(out, "{}", if variable.used { "" } else { " [unused]" });
-            for (title, letter, first, count) in [("Texture", 't', texture, textures), ("Sampler", 's', sampler, samplers)] {
+            for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
+                out.push_str(if index == 0 { "//      = " } else { "//        " });
+                row.iter().for_each(|word| put!(out, "{word:#010x} "));
+                line!(out);
+            }
+            for (title, letter, first, count) in
+                [("Texture", 't', texture, textures), ("Sampler", 's', sampler, samplers)]
+            {
                 match count {
                     _ if first == u32::MAX => {}
                     0 => {}
                     1 => line!(out, "{:40}// {title}:   {letter}{first}", ""),
                     _ => line!(out, "{:40}// {title}s: {letter}{first}-{letter}{}", "", first.wrapping_add(count - 1)),
                 }
-            }
-            for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
-                out.push_str(if index == 0 { "//      = " } else { "//        " });
-                row.iter().for_each(|word| put!(out, "{word:#010x} "));
-                line!(out);
             }
         }
         line!(out, "//\n// }}\n//");
@@ -40,25 +48,35 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
 }
 
 /// Prints a member up to its offset, without ending the line.
-fn member(out: &mut String, variable: &Member, base: u32, depth: usize) {
+fn member(out: &mut String, variable: &Member, index: usize, base: u32, depth: usize) {
     let (ty, offset, indent) = (&variable.ty, base.wrapping_add(variable.offset), 4 * depth - 1);
     let mut declaration = Comment(&ty.to_string()).to_string();
-    let is_struct = |member: &Member| matches!(member.ty.class, TypeClass::Struct | TypeClass::InterfaceClass);
-    if is_struct(variable) {
-        line!(out, "//{:indent$}{declaration}\n//{:indent$}{{\n//{:indent$}    ", "", "", "");
+    if matches!(ty.class, TypeClass::Struct | TypeClass::InterfaceClass) {
+        if index > 0 {
+            line!(out, "//{:indent$}", "");
+        }
+        line!(out, "//{:indent$}{declaration}\n//{:indent$}{{", "", "");
+        if !ty.members.is_empty() {
+            line!(out, "//{:indent$}    ", "");
+        }
         for (index, inner) in ty.members.iter().enumerate() {
-            if index > 0 && is_struct(inner) {
-                line!(out, "//{:indent$}    ", "");
-            }
-            member(out, inner, offset, depth + 1);
+            member(out, inner, index, offset, depth + 1);
             line!(out);
         }
         line!(out, "//");
         declaration = "}".into();
     }
-    let length = if ty.elements == 0 { String::new() } else { format!("[{}]", ty.elements) };
+    let length = if ty.elements <= u32::from(ty.class == TypeClass::Struct) {
+        String::new()
+    } else {
+        format!("[{}]", ty.elements)
+    };
     let text = format!("//{:indent$}{declaration} {}{length};", "", Comment(&variable.name));
-    if variable.offset == u32::MAX { put!(out, "{text:<40}// Offset:  N/A") } else { put!(out, "{text:<40}// Offset: {offset:>4}") }
+    if variable.offset == u32::MAX {
+        put!(out, "{text:<40}// Offset:  N/A")
+    } else {
+        put!(out, "{text:<40}// Offset: {offset:>4}")
+    }
 }
 
 pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()> {
@@ -104,9 +122,11 @@ fn describe(binding: &Binding) -> [String; 3] {
         InputKind::Consume => ("struct", "consume"),
         InputKind::StructuredWithCounter => ("struct", "r/w+cnt"),
         InputKind::Texture | InputKind::WritableTyped => {
-            let names = ["NA", "buf", "1d", "1darray", "2d", "2darray", "2dMS", "2darrayMS", "3d", "cube", "cubearray", "buf"];
+            let names =
+                ["NA", "buf", "1d", "1darray", "2d", "2darray", "2dMS", "2darrayMS", "3d", "cube", "cubearray", "buf"];
             let name = names.get(binding.dimension as usize).unwrap_or(&"?");
-            let samples = if name.ends_with("MS") && binding.samples != 0 { binding.samples.to_string() } else { String::new() };
+            let samples =
+                if name.ends_with("MS") && binding.samples != 0 { binding.samples.to_string() } else { String::new() };
             let lanes = ["", "2", "3", "4"][binding.flags as usize >> 2 & 3];
             let component = ReturnType::from_code(binding.return_type).map_or("?", ReturnType::name);
             return [kind.into(), format!("{component}{lanes}"), format!("{name}{samples}")];
@@ -130,7 +150,8 @@ pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
         line!(out, "// --------------------------- ---- -- --------- ------- -------");
     }
     for instance in &linkage.instances {
-        let [buffer, offset, texture, sampler] = instance.places.map(|at| if at == 0xffff { "-".into() } else { at.to_string() });
+        let [buffer, offset, texture, sampler] =
+            instance.places.map(|at| if at == 0xffff { "-".into() } else { at.to_string() });
         let (name, class) = (Comment(&instance.name), instance.class);
         line!(out, "// {name:<27} {class:>4} {buffer:>2} {offset:>9} {texture:>7} {sampler:>7}");
     }

@@ -39,26 +39,47 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
     }
     let name = |names: &[&'static str], opcode| names.get(controls(opcode) as usize).copied().unwrap_or("?");
     if matches!(program.stage, Stage::Hull | Stage::Domain) {
-        let points = if program.stage == Stage::Hull { Opcode::DclOutputControlPointCount } else { Opcode::DclInputControlPointCount };
+        let points = if program.stage == Stage::Hull {
+            Opcode::DclOutputControlPointCount
+        } else {
+            Opcode::DclInputControlPointCount
+        };
         line!(out, "// Tessellation Domain   # of control points\n// -------------------- --------------------");
-        line!(out, "// {:<20} {:>20}\n//", name(&["?", "Isoline", "Triangle", "Quadrilateral"], Opcode::DclTessDomain), controls(points));
+        line!(
+            out,
+            "// {:<20} {:>20}\n//",
+            name(&["?", "Isoline", "Triangle", "Quadrilateral"], Opcode::DclTessDomain),
+            controls(points)
+        );
     }
     if program.stage == Stage::Hull {
         let outputs = ["?", "Point", "Line", "Clockwise Triangles", "Counter-Clockwise Triangles"];
         let spacings = ["?", "Integer", "Integer Power of 2", "Odd Fractional", "Even Fractional"];
-        line!(out, "// Tessellation Output Primitive  Partitioning Type \n// ------------------------------ ------------------");
-        line!(out, "// {:<30} {:<18}\n//", name(&outputs, Opcode::DclTessOutputPrimitive), name(&spacings, Opcode::DclTessPartitioning));
+        line!(
+            out,
+            "// Tessellation Output Primitive  Partitioning Type \n// ------------------------------ ------------------"
+        );
+        line!(
+            out,
+            "// {:<30} {:<18}\n//",
+            name(&outputs, Opcode::DclTessOutputPrimitive),
+            name(&spacings, Opcode::DclTessPartitioning)
+        );
     }
     Ok(())
 }
 
 fn row(out: &mut String, element: &Varying, side: Side, domain: Option<Domain>, has_streams: bool) {
-    let columns = |mask: u8| -> String { "xyzw".char_indices().map(|(at, lane)| if mask >> at & 1 != 0 { lane } else { ' ' }).collect() };
+    let columns = |mask: u8| -> String {
+        "xyzw".char_indices().map(|(at, lane)| if mask >> at & 1 != 0 { lane } else { ' ' }).collect()
+    };
     let stream = if has_streams { format!("m{}:", element.stream) } else { String::new() };
     let name = format!("{stream}{}", Comment(&element.semantic));
     let (mask, register, used) = match element.register {
         Some(register) => (columns(element.mask), register.to_string(), columns(element.used)),
-        None => ("N/A".into(), special_register(element, side).into(), if element.used != 0 { "YES" } else { "NO" }.into()),
+        None => {
+            ("N/A".into(), special_register(element, side).into(), if element.used != 0 { "YES" } else { "NO" }.into())
+        }
     };
     let format = element.min_precision.map_or(element.component.name(), |precision| precision.name());
     let (index, meaning) = (element.index, system_name(element, domain));

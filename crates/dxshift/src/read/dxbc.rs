@@ -20,7 +20,8 @@ pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b
     let resources = &mut b.module.interface.resources;
     if let Some(part) = container.find(&[b"RDEF"]).filter(|_| detail != Detail::None && !resources.is_empty()) {
         // Direct3D never reads this part to run a shader, so damage to it costs only the names.
-        let _ = Definitions::parse(part).and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
+        let _ =
+            Definitions::parse(part).and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
     }
     Ok(())
 }

@@ -36,7 +36,11 @@ impl<'a> Input<'a> {
             _ => match text.filter(|format| format.is_text()) {
                 Some(format) => (format, None),
                 None if bytes.is_empty() => bail!(UnknownFormat, "the input is empty"),
-                None => bail!(UnknownFormat, "it starts with \"{}\", as no bytecode does", bytes[..bytes.len().min(4)].escape_ascii()),
+                None => bail!(
+                    UnknownFormat,
+                    "it starts with \"{}\", as no bytecode does",
+                    bytes[..bytes.len().min(4)].escape_ascii()
+                ),
             },
         };
         Ok(Self { format, container })
@@ -92,7 +96,9 @@ impl Readers {
         let mut reflection = Reflection {
             format: input.format,
             checksum: input.checksum(),
-            parts: parts.map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() }).collect(),
+            parts: parts
+                .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
+                .collect(),
             creator: None,
             interface: Interface::default(),
         };

@@ -130,7 +130,11 @@ impl Builder {
             self.frames.top().falls_through = self.reachable;
             return;
         }
-        if state.kind == Some(Op::Loop) { self.continue_directly(label) } else { self.exit_directly(label) }
+        if state.kind == Some(Op::Loop) {
+            self.continue_directly(label)
+        } else {
+            self.exit_directly(label)
+        }
         self.numbering.close_scope();
         self.variables.roll_back(state.checkpoint);
     }
@@ -268,7 +272,9 @@ impl Builder {
         let State { checkpoint, exits: edge, .. } = *self.frames.at(label);
         if self.reachable && self.afford_merges(self.variables.log_length_since(checkpoint)) {
             let frame = &mut self.frames.frames[label.0];
-            frame.changes.extend(self.variables.changed_since(checkpoint).map(|(variable, lane)| (edge, variable, lane)));
+            frame
+                .changes
+                .extend(self.variables.changed_since(checkpoint).map(|(variable, lane)| (edge, variable, lane)));
             frame.state.exits += 1;
             self.jump(Op::Exit, label, edge);
         }
@@ -277,7 +283,9 @@ impl Builder {
     pub(super) fn continue_directly(&mut self, label: Label) {
         if self.reachable && self.afford_merges(self.frames.frames[label.0].carried.len()) {
             let frame = &mut self.frames.frames[label.0];
-            frame.carried_lanes.extend(frame.carried.iter().map(|variable| self.variables.slots[variable.index()].lane));
+            frame
+                .carried_lanes
+                .extend(frame.carried.iter().map(|variable| self.variables.slots[variable.index()].lane));
             frame.state.continues += 1;
             let edge = frame.state.continues;
             self.jump(Op::Continue, label, edge);
@@ -286,7 +294,8 @@ impl Builder {
 
     /// Makes a new `Param` or `Merge` the content of a variable.
     fn define_merge(&mut self, op: Op, opener: Value, variable: Variable) -> Value {
-        let merge = self.push(Inst::new(op, self.variables.slots[variable.index()].scalar.times(1), []).with_imm(opener.0));
+        let merge =
+            self.push(Inst::new(op, self.variables.slots[variable.index()].scalar.times(1), []).with_imm(opener.0));
         self.draft.loose.push(merge);
         self.set(variable, Lane::new(merge, 0));
         merge

@@ -102,7 +102,10 @@ impl Builder {
             lanes[index] = match source {
                 ParameterSource::Literal(ref numbers) if numbers.len() == inst.ty.lanes() => {
                     let number = numbers[index];
-                    self.constant(scalar, if scalar.is_float() { eval::from_float(scalar, number) } else { number as u64 })
+                    self.constant(
+                        scalar,
+                        if scalar.is_float() { eval::from_float(scalar, number) } else { number as u64 },
+                    )
                 }
                 ParameterSource::Specialization(first) => {
                     if !self.module.specialization.contains(&(parameter, first)) {
@@ -118,7 +121,10 @@ impl Builder {
                 }
                 _ => {
                     let lanes = inst.ty.lanes();
-                    self.refuse(error!(Options, "{parameter} takes {lanes} numbers, or an aligned place in a b register"));
+                    self.refuse(error!(
+                        Options,
+                        "{parameter} takes {lanes} numbers, or an aligned place in a b register"
+                    ));
                     default
                 }
             };
@@ -129,7 +135,10 @@ impl Builder {
     fn parameter_in_buffer(&mut self, register: Register, offset: u32, scalar: Scalar) -> Value {
         let known = self.module.interface.resources.iter().position(|resource| resource.register == register);
         let index = known.unwrap_or_else(|| {
-            self.declare_resource(Resource { name: "parameters".into(), ..Resource::new(ResourceKind::ConstantBuffer, register) })
+            self.declare_resource(Resource {
+                name: "parameters".into(),
+                ..Resource::new(ResourceKind::ConstantBuffer, register)
+            })
         });
         let resource = &mut self.module.interface.resources[index];
         resource.size = resource.size.max((offset + 4).next_multiple_of(16));

@@ -95,7 +95,9 @@ impl Copy<'_> {
                         b.ret();
                         return None;
                     }
-                    let copy = if inst.count == Inst::POOLED { b.with_operands(*inst, &operands) } else {
+                    let copy = if inst.count == Inst::POOLED {
+                        b.with_operands(*inst, &operands)
+                    } else {
                         Inst { args: crate::padded(&operands), ..*inst }
                     };
                     Some(b.emit(copy))

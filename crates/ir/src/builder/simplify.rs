@@ -54,7 +54,8 @@ impl Builder {
             return None;
         }
         let from = self.type_of(operands[0]);
-        let context = eval::Context { result: inst.ty.scalar(), operand: from.scalar(), denormals: self.module.denormals };
+        let context =
+            eval::Context { result: inst.ty.scalar(), operand: from.scalar(), denormals: self.module.denormals };
         let mut bits = [[0; 4]; 4];
         for (lanes, &operand) in bits.iter_mut().zip(operands) {
             for (index, lane) in lanes[..from.lanes()].iter_mut().enumerate() {
@@ -197,7 +198,8 @@ impl Builder {
         let inner = self.code[tested];
         let [condition, a, b, _] = inner.args;
         let is_flag = inner.op == Op::Select && self.all_lanes(a, |a| a != 0) && self.all_lanes(b, |b| b == 0);
-        (inner.op == Op::Mask || is_flag).then(|| if op == Op::INe { condition } else { self.unary(Op::Not, condition) })
+        (inner.op == Op::Mask || is_flag)
+            .then(|| if op == Op::INe { condition } else { self.unary(Op::Not, condition) })
     }
 
     fn simplify_select(&mut self, inst: &mut Inst) -> Option<Value> {

@@ -16,12 +16,20 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
     let mut ends = [0; 4];
     for entry in &layout.entries {
         let (buffer, first, lanes) = (u32::from(entry.buffer), usize::from(entry.first_lane), usize::from(entry.lanes));
-        let end = ends.get_mut(buffer as usize).ok_or_else(|| error!(Options, "there is no stream output buffer {buffer}"))?;
+        let end = ends
+            .get_mut(buffer as usize)
+            .ok_or_else(|| error!(Options, "there is no stream output buffer {buffer}"))?;
         let offset = std::mem::replace(end, *end + 4 * lanes as u32);
         let Some(semantic) = &entry.semantic else { continue };
         let matches = |output: &Varying| output.stream == entry.stream && output.has_semantic(semantic, entry.index);
         let index = outputs[..declared].iter().position(matches).ok_or_else(|| {
-            error!(Options, "stream {} has no output {}{} to capture", entry.stream, semantic.escape_debug(), entry.index)
+            error!(
+                Options,
+                "stream {} has no output {}{} to capture",
+                entry.stream,
+                semantic.escape_debug(),
+                entry.index
+            )
         })?;
         let output = outputs[index].clone();
         let fits = lanes > 0 && first + lanes <= output.lanes() && Scalar::from(output.component).bits() == 32;

@@ -32,7 +32,11 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     }
     for captured in &mut module.captured {
         // An output's first route leads to the copy that was kept of it.
-        captured.varying = reroute.routes.iter().find(|route| route.old == captured.varying).map_or(captured.varying, |route| route.new);
+        captured.varying = reroute
+            .routes
+            .iter()
+            .find(|route| route.old == captured.varying)
+            .map_or(captured.varying, |route| route.new);
     }
     reroute.run(b, module)
 }
@@ -73,7 +77,10 @@ impl Fit<'_> {
                 || patch_code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id)
             {
                 // It is captured, or a hull shader reads it back, whatever the next stage needs.
-                self.keep(index, Varying { register: None, mask: output.mask >> output.first_lane(), ..output.clone() });
+                self.keep(
+                    index,
+                    Varying { register: None, mask: output.mask >> output.first_lane(), ..output.clone() },
+                );
             }
         }
         let is_supplied = |input: &Varying| {

@@ -30,8 +30,14 @@ impl Compare {
     pub(super) fn parse(words: &mut Words) -> Result<Self> {
         use Compare::*;
         words.one_of(&[
-            ("less equal", LessEqual), ("not equal", NotEqual), ("greater equal", GreaterEqual), ("never", Never),
-            ("less", Less), ("equal", Equal), ("greater", Greater), ("always", Always),
+            ("less equal", LessEqual),
+            ("not equal", NotEqual),
+            ("greater equal", GreaterEqual),
+            ("never", Never),
+            ("less", Less),
+            ("equal", Equal),
+            ("greater", Greater),
+            ("always", Always),
         ])
     }
 }
@@ -124,7 +130,8 @@ impl Planner {
         let action = if words.take("draw") {
             let draw = self.draw(line, words)?;
             self.ensure_target(line);
-            let mut stages: Vec<_> = self.shaders.keys().copied().filter(|stage| stage.pipeline_order().is_some()).collect();
+            let mut stages: Vec<_> =
+                self.shaders.keys().copied().filter(|stage| stage.pipeline_order().is_some()).collect();
             stages.sort_by_key(|stage| stage.pipeline_order());
             self.run(&stages, model, Work::Draw(draw))?
         } else if words.take("dispatch") {
@@ -161,7 +168,11 @@ impl Planner {
     fn draw(&mut self, line: usize, words: &mut Words) -> Result<Draw> {
         if words.take("quad") {
             let data = [-2_f32, -2.0, -2.0, 4.0, 4.0, -2.0].map(f32::to_le_bytes).concat();
-            self.create(line, Key { kind: Kind::Vertices, slot: 0 }, Resource { data, ..Resource::new(Kind::Vertices) });
+            self.create(
+                line,
+                Key { kind: Kind::Vertices, slot: 0 },
+                Resource { data, ..Resource::new(Kind::Vertices) },
+            );
             self.state.layout = vec![Attribute::parse(&mut Words("0 r32g32-float position"))?];
             self.shaders.entry(Stage::Vertex).or_insert_with(|| Code::Hlsl(QUAD_SHADER.into()));
             return Ok(Draw { topology: Topology::Triangles, vertices: 3, instances: 1 });
@@ -170,9 +181,17 @@ impl Planner {
             let points = words.number()?;
             words.expect("control point patch list").map(|()| Topology::Patches(points))?
         } else {
-            words.one_of(&[("triangle list", Topology::Triangles), ("triangle strip", Topology::TriangleStrip), ("point list", Topology::Points)])?
+            words.one_of(&[
+                ("triangle list", Topology::Triangles),
+                ("triangle strip", Topology::TriangleStrip),
+                ("point list", Topology::Points),
+            ])?
         };
-        Ok(Draw { topology, vertices: words.number()?, instances: if words.has_number() { words.number()? } else { 1 } })
+        Ok(Draw {
+            topology,
+            vertices: words.number()?,
+            instances: if words.has_number() { words.number()? } else { 1 },
+        })
     }
 }
 
@@ -188,12 +207,16 @@ impl State {
                 let (index, area) = (words.number()?, words.list(Words::float)?);
                 self.viewports.insert(index, area.try_into().ok().context("a viewport has four numbers")?);
             }
-            "first" => self.first = [words.expect("vertex").and(words.number())?, words.expect("instance").and(words.number())?],
+            "first" => {
+                self.first =
+                    [words.expect("vertex").and(words.number())?, words.expect("instance").and(words.number())?]
+            }
             "dual-source" => self.dual_source = words.one_of(&on_or_off)?,
             "link" => self.link = words.one_of(&on_or_off)?,
             "capture" if words.take("off") => self.captures.clear(),
             "capture" => {
-                let (buffer, stream, semantic) = (Key::parse(words)?.slot as u8, words.number()? as u8, Some(words.word().into()));
+                let (buffer, stream, semantic) =
+                    (Key::parse(words)?.slot as u8, words.number()? as u8, Some(words.word().into()));
                 let (index, first_lane, lanes) = (words.number()?, words.number()? as u8, words.number()? as u8);
                 self.captures.push(Capture { stream, semantic, index, first_lane, lanes, buffer });
             }
@@ -203,7 +226,11 @@ impl State {
             "shade" if words.take("mode") => self.flat_shading = words.one_of(&[("flat", true), ("linear", false)])?,
             "clip-plane" => {
                 let index = words.number()?;
-                if words.take("disable") { self.clip_planes.remove(&index) } else { self.clip_planes.insert(index, words.floats()?) };
+                if words.take("disable") {
+                    self.clip_planes.remove(&index)
+                } else {
+                    self.clip_planes.insert(index, words.floats()?)
+                };
             }
             "point-size" => self.point_size = Some(words.floats()?),
             "point-sprite" => self.point_sprite = words.one_of(&on_or_off)?,
@@ -216,7 +243,8 @@ impl State {
 
     fn fog(&mut self, words: &mut Words) -> Result<()> {
         let mode = words.word();
-        self.fog_is_orthographic = words.one_of(&[("ortho", true), ("non-ortho", false)]).unwrap_or(self.fog_is_orthographic);
+        self.fog_is_orthographic =
+            words.one_of(&[("ortho", true), ("non-ortho", false)]).unwrap_or(self.fog_is_orthographic);
         self.fog = match mode {
             "disable" => None,
             "none" => Some(Fog::Vertex),
@@ -239,7 +267,13 @@ impl State {
             let bits = match ty {
                 "float" | "float4" => words.float::<f32>()?.to_bits().into(),
                 "double2" => words.float::<f64>()?.to_bits(),
-                _ => if words.has_number() { words.integer()? } else { 0 },
+                _ => {
+                    if words.has_number() {
+                        words.integer()?
+                    } else {
+                        0
+                    }
+                }
             };
             slot.copy_from_slice(&[bits as u32, (bits >> 32) as u32][..width]);
         }

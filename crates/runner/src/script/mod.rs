@@ -105,14 +105,16 @@ impl Section<'_> {
     /// Runs `parse` on each line that is not blank.
     fn each_line(&self, mut parse: impl FnMut(usize, &mut Words) -> Result<()>) -> Result<()> {
         let mut lines = self.body.iter().filter(|(_, text)| !text.trim().is_empty());
-        lines.try_for_each(|&(line, text)| parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}")))
+        lines
+            .try_for_each(|&(line, text)| parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}")))
     }
 
     fn code(&self, is_hex: bool) -> Result<Code> {
         if !is_hex {
             return Ok(Code::Hlsl(self.body.iter().flat_map(|(_, text)| [text, "\n"]).collect()));
         }
-        let words = self.body.iter().flat_map(|(_, text)| text.split('%').next().unwrap_or_default().split_whitespace());
+        let words =
+            self.body.iter().flat_map(|(_, text)| text.split('%').next().unwrap_or_default().split_whitespace());
         let words = words.map(|word| u32::from_str_radix(word, 16).map(u32::to_le_bytes));
         Ok(Code::Bytecode(words.collect::<Result<Vec<_>, _>>()?.concat()))
     }
@@ -196,8 +198,18 @@ impl Planner {
     fn require(&mut self, section: &Section) -> Result<()> {
         // Every driver that the tests run on has these.
         const CAPABILITIES: [&str; 12] = [
-            "float64", "int64", "wave-ops", "rov", "geometry-shader", "tessellation-shader", "depth-bounds",
-            "rt-vp-array-index", "clip-planes", "point-size", "fog", "format",
+            "float64",
+            "int64",
+            "wave-ops",
+            "rov",
+            "geometry-shader",
+            "tessellation-shader",
+            "depth-bounds",
+            "rt-vp-array-index",
+            "clip-planes",
+            "point-size",
+            "fog",
+            "format",
         ];
         let mut models = self.pass.clone();
         self.options = CompileOptions::default();

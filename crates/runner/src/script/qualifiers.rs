@@ -6,12 +6,19 @@ use dxshift::Model;
 
 /// The models that the format knows, in order.
 pub(super) const MODELS: [Model; 8] = [
-    Model::new(2, 0), Model::new(3, 0), Model::new(4, 0), Model::new(4, 1),
-    Model::new(5, 0), Model::new(5, 1), Model::new(6, 0), Model::new(6, 2),
+    Model::new(2, 0),
+    Model::new(3, 0),
+    Model::new(4, 0),
+    Model::new(4, 1),
+    Model::new(5, 0),
+    Model::new(5, 1),
+    Model::new(6, 0),
+    Model::new(6, 2),
 ];
 const NAMES: [&str; 8] = ["fail", "notimpl", "if", "todo", "bug", "d3dbc-hex", "dxbc-tpf-hex", "dxbc-dxil-hex"];
 /// None of these is ever set, which is the strictest reading of a file.
-const TAGS: [&str; 10] = ["vulkan", "d3d12", "opengl", "glsl", "msl", "warp", "llvmpipe", "mvk", "mvk<1.2.11", "mesa<23.3"];
+const TAGS: [&str; 10] =
+    ["vulkan", "d3d12", "opengl", "glsl", "msl", "warp", "llvmpipe", "mvk", "mvk<1.2.11", "mesa<23.3"];
 
 pub(super) fn model(text: &str) -> Result<Model> {
     let (major, minor) = text.split_once('.').unwrap_or((text, "0"));

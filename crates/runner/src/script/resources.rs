@@ -32,7 +32,13 @@ impl Key {
     pub(crate) const FIRST_TARGET: Self = Self { kind: Kind::Target, slot: 0 };
 
     pub(crate) fn parse(words: &mut Words) -> Result<Self> {
-        let kinds = [("srv", Kind::ReadOnly), ("uav", Kind::Writable), ("rtv", Kind::Target), ("dsv", Kind::Depth), ("vb", Kind::Vertices)];
+        let kinds = [
+            ("srv", Kind::ReadOnly),
+            ("uav", Kind::Writable),
+            ("rtv", Kind::Target),
+            ("dsv", Kind::Depth),
+            ("vb", Kind::Vertices),
+        ];
         let kind = words.one_of(&kinds)?;
         Ok(Self { kind, slot: if kind == Kind::Depth { 0 } else { words.number()? } })
     }
@@ -112,7 +118,11 @@ pub struct Resource {
 
 impl Resource {
     pub(super) fn new(kind: Kind) -> Self {
-        let format = if kind == Kind::Depth { Format { lanes: 1, number: Number::Depth } } else { Format { lanes: 4, number: Number::Float } };
+        let format = if kind == Kind::Depth {
+            Format { lanes: 1, number: Number::Depth }
+        } else {
+            Format { lanes: 4, number: Number::Float }
+        };
         let shape = if kind == Kind::Vertices { Shape::Buffer } else { Shape::Plain };
         Self { shape, format, extent: [640, 480, 1], layers: 1, levels: 1, samples: 1, data: Vec::new() }
     }
@@ -122,8 +132,8 @@ impl Resource {
             let format = Format::parse(words)?;
             self.format = if self.format.number == Number::Depth { self.format } else { format };
         } else if words.take("stride") {
-            // The shader knows the stride, and the data gives the size.
-            words.number()?;
+            // The shader knows the stride, but a typed view of the buffer needs a format.
+            self.format.lanes = if words.number()? == 16 { 4 } else { 1 };
         } else if words.take("levels") {
             self.levels = words.number()?;
         } else if words.take("size") {
@@ -141,7 +151,11 @@ impl Resource {
         } else {
             while words.has_number() {
                 let is_float = Words(words.0).word().contains('.');
-                self.data.extend(if is_float { words.float::<f32>()?.to_le_bytes() } else { words.number()?.to_le_bytes() });
+                self.data.extend(if is_float {
+                    words.float::<f32>()?.to_le_bytes()
+                } else {
+                    words.number()?.to_le_bytes()
+                });
             }
             anyhow::ensure!(words.0.trim().is_empty() || words.take("%"), "{:?} is not data", words.0);
         }
@@ -185,7 +199,13 @@ impl Sampler {
             }
         } else if words.take("address") {
             for address in &mut self.address {
-                *address = words.one_of(&[("wrap", Wrap), ("mirror", Mirror), ("mirror_once", MirrorOnce), ("clamp", Clamp), ("border", Border)])?;
+                *address = words.one_of(&[
+                    ("wrap", Wrap),
+                    ("mirror", Mirror),
+                    ("mirror_once", MirrorOnce),
+                    ("clamp", Clamp),
+                    ("border", Border),
+                ])?;
             }
         } else {
             words.expect("comparison")?;

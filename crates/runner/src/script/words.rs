@@ -28,7 +28,8 @@ impl<'a> Words<'a> {
     /// The text up to the next blank or punctuation; a comma before it is passed over.
     pub fn word(&mut self) -> &'a str {
         let text = self.0.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
-        let (word, rest) = text.split_at(text.find(|c: char| c.is_whitespace() || "(),;]".contains(c)).unwrap_or(text.len()));
+        let (word, rest) =
+            text.split_at(text.find(|c: char| c.is_whitespace() || "(),;]".contains(c)).unwrap_or(text.len()));
         self.0 = rest;
         word
     }

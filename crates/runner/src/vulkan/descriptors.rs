@@ -40,9 +40,15 @@ fn binding(placement: &Placement) -> vk::DescriptorSetLayoutBinding<'static> {
 impl Vulkan {
     pub(super) fn bind(&self, call: &Call) -> Result<Bound> {
         let raw = &self.device.raw;
-        let placed = || call.shaders.iter().flat_map(|shader| shader.output.placements.descriptors.iter().map(move |at| (shader, at)));
+        let placed = || {
+            call.shaders
+                .iter()
+                .flat_map(|shader| shader.output.placements.descriptors.iter().map(move |at| (shader, at)))
+        };
         let set_count = placed().map(|(_, at)| at.slot.set + 1).max().unwrap_or(1);
-        let sizes = placed().map(|(_, at)| binding(at)).map(|it| vk::DescriptorPoolSize { ty: it.descriptor_type, descriptor_count: it.descriptor_count });
+        let sizes = placed()
+            .map(|(_, at)| binding(at))
+            .map(|it| vk::DescriptorPoolSize { ty: it.descriptor_type, descriptor_count: it.descriptor_count });
         let sizes: Vec<_> = sizes.collect();
         let push_range = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(PUSH_BYTES)];
         let mut pushed: Vec<u8> = call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -51,35 +57,66 @@ impl Vulkan {
         // SAFETY: the pool is sized for exactly these layouts.
         let bound = unsafe {
             let layout_of = |set| {
-                let bindings: Vec<_> = placed().filter(|(_, at)| at.slot.set == set).map(|(_, at)| binding(at)).collect();
-                raw.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
+                let bindings: Vec<_> =
+                    placed().filter(|(_, at)| at.slot.set == set).map(|(_, at)| binding(at)).collect();
+                raw.create_descriptor_set_layout(
+                    &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                    None,
+                )
             };
             let layouts = (0..set_count).map(layout_of).collect::<Result<Vec<_>, _>>()?;
-            let pool = raw.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(set_count).pool_sizes(&sizes), None)?;
-            let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push_range);
-            let sets = raw.allocate_descriptor_sets(&vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts))?;
+            let pool = raw.create_descriptor_pool(
+                &vk::DescriptorPoolCreateInfo::default().max_sets(set_count).pool_sizes(&sizes),
+                None,
+            )?;
+            let layout =
+                vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push_range);
+            let sets = raw.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            )?;
             Bound { layout: raw.create_pipeline_layout(&layout, None)?, sets, pushed }
         };
         for (shader, placement) in placed() {
             let own = binding(placement);
-            let write = vk::WriteDescriptorSet::default().dst_set(bound.sets[placement.slot.set as usize]).dst_binding(own.binding);
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(bound.sets[placement.slot.set as usize])
+                .dst_binding(own.binding);
             for element in 0..own.descriptor_count {
-                self.write_descriptor(call, shader, placement, uniforms, write.descriptor_type(own.descriptor_type).dst_array_element(element))?;
+                self.write_descriptor(
+                    call,
+                    shader,
+                    placement,
+                    uniforms,
+                    write.descriptor_type(own.descriptor_type).dst_array_element(element),
+                )?;
             }
         }
         Ok(bound)
     }
 
     /// What the file does not provide stays a null descriptor.
-    fn write_descriptor(&self, call: &Call, shader: &Shader, placement: &Placement, uniforms: vk::Buffer, write: vk::WriteDescriptorSet) -> Result<()> {
+    fn write_descriptor(
+        &self,
+        call: &Call,
+        shader: &Shader,
+        placement: &Placement,
+        uniforms: vk::Buffer,
+        write: vk::WriteDescriptorSet,
+    ) -> Result<()> {
         let (register, raw) = (placement.register, &self.device.raw);
         let slot = register.index + write.dst_array_element;
         let kind = if register.class == RegisterClass::ShaderResource { Kind::ReadOnly } else { Kind::Writable };
         let stored = self.resources.get(&Key { kind, slot });
-        let declared = shader.interface.resources.iter().find(|resource| resource.register == register && resource.kind.has_texels());
+        let declared = shader
+            .interface
+            .resources
+            .iter()
+            .find(|resource| resource.register == register && resource.kind.has_texels());
         let format = stored.map(|stored| match declared {
             Some(declared) => seen_as(stored.description.format, declared.component),
-            None if placement.format.is_some() => seen_as(Format { lanes: 1, ..stored.description.format }, ComponentType::Uint32),
+            None if placement.format.is_some() => {
+                seen_as(Format { lanes: 1, ..stored.description.format }, ComponentType::Uint32)
+            }
             None => stored.description.format,
         });
         let buffer = || match stored.map(|stored| stored.object) {
@@ -102,10 +139,19 @@ impl Vulkan {
                 _ => {
                     let is_sampler = register.class == RegisterClass::Sampler;
                     let sampler = if is_sampler { Some(slot) } else { placement.sampler.map(|sampler| sampler.index) };
-                    let sampler = self.sampler(sampler.and_then(|slot| call.state.samplers.get(&slot).copied()).unwrap_or_default())?;
-                    let view = stored.zip(format).filter(|_| !is_sampler).map(|(stored, format)| self.device.image_view(stored, format));
+                    let sampler = self.sampler(
+                        sampler.and_then(|slot| call.state.samplers.get(&slot).copied()).unwrap_or_default(),
+                    )?;
+                    let view = stored
+                        .zip(format)
+                        .filter(|_| !is_sampler)
+                        .map(|(stored, format)| self.device.image_view(stored, format));
                     let image_view = view.transpose()?.unwrap_or_default();
-                    update(write.image_info(&[vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }]));
+                    update(write.image_info(&[vk::DescriptorImageInfo {
+                        sampler,
+                        image_view,
+                        image_layout: vk::ImageLayout::GENERAL,
+                    }]));
                 }
             }
         }

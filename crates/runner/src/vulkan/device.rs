@@ -61,8 +61,10 @@ unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) 
             vk::PhysicalDeviceVulkan12Features::default(),
             vk::PhysicalDeviceVulkan13Features::default(),
         );
-        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut core.0).push_next(&mut core.1).push_next(&mut core.2);
-        let mut names: Vec<_> = [ext::shader_stencil_export::NAME].into_iter().filter(|name| is_offered(name)).map(CStr::as_ptr).collect();
+        let mut features =
+            vk::PhysicalDeviceFeatures2::default().push_next(&mut core.0).push_next(&mut core.1).push_next(&mut core.2);
+        let mut names: Vec<_> =
+            [ext::shader_stencil_export::NAME].into_iter().filter(|name| is_offered(name)).map(CStr::as_ptr).collect();
         macro_rules! extensions {
             ($($name:expr => $features:ty,)*) => {$(
                 let mut chained = <$features>::default();
@@ -108,8 +110,14 @@ impl Device {
         }
     }
 
-    pub fn allocate(&self, needs: vk::MemoryRequirements, properties: vk::MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
-        let fits = |&index: &usize| needs.memory_type_bits >> index & 1 != 0 && self.memory_types[index].property_flags.contains(properties);
+    pub fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        properties: vk::MemoryPropertyFlags,
+    ) -> Result<vk::DeviceMemory> {
+        let fits = |&index: &usize| {
+            needs.memory_type_bits >> index & 1 != 0 && self.memory_types[index].property_flags.contains(properties)
+        };
         let index = (0..self.memory_types.len()).find(fits).context("no kind of memory fits")?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index as u32);
         // SAFETY: the type and the size come from the device.
@@ -126,7 +134,15 @@ impl Device {
         unsafe {
             raw.begin_command_buffer(self.commands, &vk::CommandBufferBeginInfo::default())?;
             record(raw, self.commands);
-            raw.cmd_pipeline_barrier(self.commands, all, all | vk::PipelineStageFlags::HOST, Default::default(), &barrier, &[], &[]);
+            raw.cmd_pipeline_barrier(
+                self.commands,
+                all,
+                all | vk::PipelineStageFlags::HOST,
+                Default::default(),
+                &barrier,
+                &[],
+                &[],
+            );
             raw.end_command_buffer(self.commands)?;
             raw.queue_submit(self.queue, &[vk::SubmitInfo::default().command_buffers(&commands)], vk::Fence::null())?;
             raw.queue_wait_idle(self.queue)?;

@@ -8,6 +8,7 @@ mod descriptors;
 mod device;
 mod pipeline;
 mod resources;
+mod timing;
 
 use crate::script::{Key, Resource, Work};
 use crate::{Backend, Call};

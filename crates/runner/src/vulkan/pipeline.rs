@@ -30,9 +30,15 @@ fn vertex_input(call: &Call) -> Result<VertexInput> {
         let index = known.unwrap_or(bindings.len());
         bindings.extend(known.is_none().then(|| vk::VertexInputBindingDescription::default().binding(element.slot)));
         let mut inputs = placed().map(|at| (at.location, &shader.interface.inputs[at.element]));
-        if let Some((location, input)) = inputs.find(|(_, input)| input.has_semantic(&element.semantic, element.index)) {
+        if let Some((location, input)) = inputs.find(|(_, input)| input.has_semantic(&element.semantic, element.index))
+        {
             let format = vulkan_format(seen_as(element.format, input.component));
-            attributes.push(vk::VertexInputAttributeDescription { location, binding: element.slot, format, offset: bindings[index].stride });
+            attributes.push(vk::VertexInputAttributeDescription {
+                location,
+                binding: element.slot,
+                format,
+                offset: bindings[index].stride,
+            });
         }
         bindings[index].stride += 4 * element.format.lanes;
     }
@@ -46,7 +52,8 @@ fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
     let count = call.state.viewports.keys().last().map_or(1, |last| last + 1);
     let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
     let viewport = |index| {
-        let [x, y, width, height] = call.state.viewports.get(&index).copied().unwrap_or([0.0, 0.0, area.width as f32, area.height as f32]);
+        let [x, y, width, height] =
+            call.state.viewports.get(&index).copied().unwrap_or([0.0, 0.0, area.width as f32, area.height as f32]);
         vk::Viewport { x: x + centre, y: y + centre + height, width, height: -height, min_depth: 0.0, max_depth: 1.0 }
     };
     (0..count).map(viewport).collect()
@@ -55,7 +62,9 @@ fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
 /// The pixel shader's output for one target.
 fn colour_output<'a>(call: &Call<'a>, slot: u32) -> Option<&'a dxshift::Varying> {
     let outputs = &call.shaders.last()?.interface.outputs;
-    outputs.iter().find(|output| output.system_value == Some(SystemValue::Target) && output.index == slot && output.used != 0)
+    outputs
+        .iter()
+        .find(|output| output.system_value == Some(SystemValue::Target) && output.index == slot && output.used != 0)
 }
 
 impl Vulkan {
@@ -71,7 +80,8 @@ impl Vulkan {
         };
         let words: Vec<_> = shader.output.words().collect();
         // SAFETY: the words outlive the call.
-        let module = unsafe { self.device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }?;
+        let module =
+            unsafe { self.device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }?;
         Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"))
     }
 
@@ -79,7 +89,11 @@ impl Vulkan {
         let info = [vk::ComputePipelineCreateInfo::default().stage(self.stage(&call.shaders[0])?).layout(bound.layout)];
         // SAFETY: the pipeline and the sets have one layout.
         unsafe {
-            let pipeline = self.device.raw.create_compute_pipelines(Default::default(), &info, None).map_err(|(_, error)| error)?[0];
+            let pipeline = self
+                .device
+                .raw
+                .create_compute_pipelines(Default::default(), &info, None)
+                .map_err(|(_, error)| error)?[0];
             self.device.submit(|raw, commands| {
                 raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
                 bound.record(raw, commands, vk::PipelineBindPoint::COMPUTE);
@@ -89,12 +103,19 @@ impl Vulkan {
     }
 
     fn targets(&self, call: &Call) -> Result<Targets> {
-        let mut targets = Targets { layers: u32::MAX, area: vk::Extent2D { width: u32::MAX, height: u32::MAX }.into(), ..Targets::default() };
+        let mut targets = Targets {
+            layers: u32::MAX,
+            area: vk::Extent2D { width: u32::MAX, height: u32::MAX }.into(),
+            ..Targets::default()
+        };
         for (key, stored) in self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth)) {
             let (resource, extent) = (&stored.description, &mut targets.area.extent);
-            (extent.width, extent.height) = (extent.width.min(resource.extent[0]), extent.height.min(resource.extent[1]));
-            (targets.layers, targets.samples) = (targets.layers.min(resource.layers), targets.samples.max(resource.samples));
-            let format = colour_output(call, key.slot).map_or(resource.format, |output| seen_as(resource.format, output.component));
+            (extent.width, extent.height) =
+                (extent.width.min(resource.extent[0]), extent.height.min(resource.extent[1]));
+            (targets.layers, targets.samples) =
+                (targets.layers.min(resource.layers), targets.samples.max(resource.samples));
+            let format = colour_output(call, key.slot)
+                .map_or(resource.format, |output| seen_as(resource.format, output.component));
             let target = (vulkan_format(format), self.device.image_view(stored, format)?);
             if key.kind == Kind::Depth {
                 targets.depth = target;
@@ -106,8 +127,16 @@ impl Vulkan {
         Ok(targets)
     }
 
-    fn graphics_pipeline(&self, call: &Call, bound: &Bound, draw: Draw, targets: &Targets, input: &VertexInput) -> Result<vk::Pipeline> {
-        let (state, stages) = (call.state, call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?);
+    fn graphics_pipeline(
+        &self,
+        call: &Call,
+        bound: &Bound,
+        draw: Draw,
+        targets: &Targets,
+        input: &VertexInput,
+    ) -> Result<vk::Pipeline> {
+        let (state, stages) =
+            (call.state, call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?);
         let (topology, points) = match draw.topology {
             Topology::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
             Topology::Triangles => (vk::PrimitiveTopology::TRIANGLE_LIST, 1),
@@ -119,10 +148,20 @@ impl Vulkan {
         let formats: Vec<_> = targets.colours.iter().map(|&(format, _)| format).collect();
         let blend = |slot| {
             vk::PipelineColorBlendAttachmentState::default()
-                .color_write_mask(vk::ColorComponentFlags::from_raw(colour_output(call, slot).map_or(0, |output| output.mask.into())))
+                .color_write_mask(vk::ColorComponentFlags::from_raw(
+                    colour_output(call, slot).map_or(0, |output| output.mask.into()),
+                ))
                 .blend_enable(state.dual_source)
-                .src_color_blend_factor(if state.dual_source { vk::BlendFactor::SRC1_COLOR } else { vk::BlendFactor::ONE })
-                .src_alpha_blend_factor(if state.dual_source { vk::BlendFactor::SRC1_ALPHA } else { vk::BlendFactor::ONE })
+                .src_color_blend_factor(if state.dual_source {
+                    vk::BlendFactor::SRC1_COLOR
+                } else {
+                    vk::BlendFactor::ONE
+                })
+                .src_alpha_blend_factor(if state.dual_source {
+                    vk::BlendFactor::SRC1_ALPHA
+                } else {
+                    vk::BlendFactor::ONE
+                })
         };
         let blends: Vec<_> = (0..formats.len() as u32).map(blend).collect();
         let [least, most] = state.depth_bounds.unwrap_or_default();
@@ -133,14 +172,21 @@ impl Vulkan {
             .depth_bounds_test_enable(state.depth_bounds.is_some())
             .min_depth_bounds(least)
             .max_depth_bounds(most);
-        let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&input.0).vertex_attribute_descriptions(&input.1);
+        let input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&input.0)
+            .vertex_attribute_descriptions(&input.1);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
         let tessellation = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples)).sample_mask(&mask);
+        let raster =
+            vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples))
+            .sample_mask(&mask);
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
-        let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats).depth_attachment_format(targets.depth.0);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&formats)
+            .depth_attachment_format(targets.depth.0);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)
@@ -154,12 +200,15 @@ impl Vulkan {
             .layout(bound.layout)
             .push_next(&mut rendering);
         // SAFETY: all state outlives the call.
-        Ok(unsafe { self.device.raw.create_graphics_pipelines(Default::default(), &[info], None) }.map_err(|(_, error)| error)?[0])
+        Ok(unsafe { self.device.raw.create_graphics_pipelines(Default::default(), &[info], None) }
+            .map_err(|(_, error)| error)?[0])
     }
 
     fn buffers(&self, kind: Kind, slots: impl Iterator<Item = u32>) -> Result<Vec<(u32, vk::Buffer)>> {
         let buffer = |stored: &Stored| if let Object::Buffer(buffer) = stored.object { Some(buffer.raw) } else { None };
-        slots.map(|slot| Ok((slot, buffer(self.stored(Key { kind, slot })?).context("a texture is used as a buffer")?))).collect()
+        slots
+            .map(|slot| Ok((slot, buffer(self.stored(Key { kind, slot })?).context("a texture is used as a buffer")?)))
+            .collect()
     }
 
     pub(super) fn draw(&self, call: &Call, bound: &Bound, draw: Draw) -> Result<()> {
@@ -167,17 +216,25 @@ impl Vulkan {
         let pipeline = self.graphics_pipeline(call, bound, draw, &targets, &input)?;
         let vertices = self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
         let captured = self.buffers(Kind::Writable, call.state.captures.iter().map(|capture| capture.buffer.into()))?;
-        let attachment = |&(_, view): &(_, _)| vk::RenderingAttachmentInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
+        let attachment = |&(_, view): &(_, _)| {
+            vk::RenderingAttachmentInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL)
+        };
         let (colours, depth) = (targets.colours.iter().map(attachment).collect::<Vec<_>>(), attachment(&targets.depth));
-        let rendering = vk::RenderingInfo::default().render_area(targets.area).layer_count(targets.layers).color_attachments(&colours);
-        let (feedback, [first_vertex, first_instance], none) = (self.device.feedback.fp(), call.state.first, std::ptr::null());
+        let rendering = vk::RenderingInfo::default()
+            .render_area(targets.area)
+            .layer_count(targets.layers)
+            .color_attachments(&colours);
+        let (feedback, [first_vertex, first_instance], none) =
+            (self.device.feedback.fp(), call.state.first, std::ptr::null());
         // SAFETY: the pipeline was made for these targets, buffers and sets.
         self.device.submit(|raw, commands| unsafe {
             raw.cmd_begin_rendering(commands, &rendering.depth_attachment(&depth));
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             bound.record(raw, commands, vk::PipelineBindPoint::GRAPHICS);
             vertices.iter().for_each(|&(slot, buffer)| raw.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]));
-            captured.iter().for_each(|(slot, buffer)| (feedback.cmd_bind_transform_feedback_buffers_ext)(commands, *slot, 1, buffer, &0, none));
+            captured.iter().for_each(|(slot, buffer)| {
+                (feedback.cmd_bind_transform_feedback_buffers_ext)(commands, *slot, 1, buffer, &0, none)
+            });
             if !captured.is_empty() {
                 (feedback.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }

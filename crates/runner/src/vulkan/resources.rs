@@ -42,22 +42,34 @@ pub(super) fn seen_as(format: Format, component: dxshift::ComponentType) -> Form
     let number = match component {
         _ if format.number == Number::Depth => Number::Depth,
         _ if component.is_float() => Number::Float,
-        _ => if component.is_signed_integer() { Number::Sint } else { Number::Uint },
+        _ => {
+            if component.is_signed_integer() {
+                Number::Sint
+            } else {
+                Number::Uint
+            }
+        }
     };
     Format { number, ..format }
 }
 
 impl Resource {
     fn whole(&self) -> vk::ImageSubresourceRange {
-        let aspect = if self.format.number == Number::Depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        let aspect =
+            if self.format.number == Number::Depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
         vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(self.levels).layer_count(self.layers)
     }
 
     /// One mip level, its size, and its bytes.
     fn level(&self, level: u32) -> (vk::ImageSubresourceLayers, vk::Extent3D, usize) {
         let [width, height, depth] = self.extent.map(|extent| (extent >> level).max(1));
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(self.whole().aspect_mask).layer_count(self.layers);
-        (layers.mip_level(level), vk::Extent3D { width, height, depth }, (4 * self.format.lanes * width * height * depth * self.layers) as usize)
+        let layers =
+            vk::ImageSubresourceLayers::default().aspect_mask(self.whole().aspect_mask).layer_count(self.layers);
+        (
+            layers.mip_level(level),
+            vk::Extent3D { width, height, depth },
+            (4 * self.format.lanes * width * height * depth * self.layers) as usize,
+        )
     }
 
     /// The first `levels` levels as they lie in a buffer, and their bytes.
@@ -65,7 +77,10 @@ impl Resource {
         let mut end = 0;
         let regions = (0..levels).map(|level| self.level(level)).map(|(layers, extent, bytes)| {
             end += bytes;
-            vk::BufferImageCopy::default().buffer_offset((end - bytes) as u64).image_subresource(layers).image_extent(extent)
+            vk::BufferImageCopy::default()
+                .buffer_offset((end - bytes) as u64)
+                .image_subresource(layers)
+                .image_extent(extent)
         });
         (regions.collect(), end)
     }
@@ -83,8 +98,14 @@ impl Device {
     pub fn buffer(&self, data: &[u8], size: usize) -> Result<Buffer> {
         use vk::BufferUsageFlags as U;
         let size = size.max(data.len());
-        let usage = U::TRANSFER_SRC | U::TRANSFER_DST | U::UNIFORM_TEXEL_BUFFER | U::STORAGE_TEXEL_BUFFER | U::UNIFORM_BUFFER
-            | U::STORAGE_BUFFER | U::VERTEX_BUFFER | U::TRANSFORM_FEEDBACK_BUFFER_EXT;
+        let usage = U::TRANSFER_SRC
+            | U::TRANSFER_DST
+            | U::UNIFORM_TEXEL_BUFFER
+            | U::STORAGE_TEXEL_BUFFER
+            | U::UNIFORM_BUFFER
+            | U::STORAGE_BUFFER
+            | U::VERTEX_BUFFER
+            | U::TRANSFORM_FEEDBACK_BUFFER_EXT;
         let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the memory is the buffer's own, and at least `size` bytes of it are mapped.
         unsafe {
@@ -106,7 +127,8 @@ impl Device {
             Kind::Depth => U::DEPTH_STENCIL_ATTACHMENT,
             _ => U::SAMPLED,
         };
-        let cube = if resource.shape == Shape::Cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() };
+        let cube =
+            if resource.shape == Shape::Cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() };
         let info = vk::ImageCreateInfo::default()
             .flags(cube | vk::ImageCreateFlags::MUTABLE_FORMAT)
             .image_type(if resource.shape == Shape::Volume { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D })
@@ -121,9 +143,14 @@ impl Device {
             let image = self.raw.create_image(&info, None)?;
             let memory = self.allocate(self.raw.get_image_memory_requirements(image), Default::default())?;
             self.raw.bind_image_memory(image, memory, 0)?;
-            let barrier = [vk::ImageMemoryBarrier::default().image(image).new_layout(GENERAL).subresource_range(resource.whole())];
+            let barrier = [vk::ImageMemoryBarrier::default()
+                .image(image)
+                .new_layout(GENERAL)
+                .subresource_range(resource.whole())];
             let all = vk::PipelineStageFlags::ALL_COMMANDS;
-            self.submit(|raw, commands| raw.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &barrier))?;
+            self.submit(|raw, commands| {
+                raw.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &barrier)
+            })?;
             Ok(image)
         }
     }
@@ -139,7 +166,9 @@ impl Device {
             let (regions, size) = resource.regions(resource.levels);
             let staging = self.buffer(&resource.data, size)?;
             // SAFETY: the staging buffer holds all regions.
-            self.submit(|raw, commands| unsafe { raw.cmd_copy_buffer_to_image(commands, staging.raw, image, GENERAL, &regions) })?;
+            self.submit(|raw, commands| unsafe {
+                raw.cmd_copy_buffer_to_image(commands, staging.raw, image, GENERAL, &regions)
+            })?;
         }
         Ok(Stored { description, object: Object::Image(image) })
     }
@@ -158,7 +187,9 @@ impl Device {
     }
 
     pub fn clear(&self, stored: &Stored, value: [f32; 4]) -> Result<()> {
-        let (Object::Image(image), range) = (stored.object, [stored.description.whole()]) else { bail!("a buffer cannot be cleared") };
+        let (Object::Image(image), range) = (stored.object, [stored.description.whole()]) else {
+            bail!("a buffer cannot be cleared")
+        };
         let depth = vk::ClearDepthStencilValue { depth: value[0], stencil: 0 };
         let colour = match stored.description.format.number {
             Number::Sint | Number::Uint => vk::ClearColorValue { int32: value.map(|lane| lane as i32) },
@@ -175,15 +206,24 @@ impl Device {
 
     pub fn copy(&self, from: &Stored, to: &Stored) -> Result<()> {
         let (source, target) = (&from.description, &to.description);
-        let is_alike = (source.extent, source.layers, source.samples, source.format.lanes) == (target.extent, target.layers, target.samples, target.format.lanes);
+        let is_alike = (source.extent, source.layers, source.samples, source.format.lanes)
+            == (target.extent, target.layers, target.samples, target.format.lanes);
         // SAFETY: each region lies within both resources.
         match (from.object, to.object) {
             (Object::Buffer(from), Object::Buffer(to)) => self.submit(|raw, commands| unsafe {
-                raw.cmd_copy_buffer(commands, from.raw, to.raw, &[vk::BufferCopy::default().size(from.size.min(to.size) as u64)]);
+                raw.cmd_copy_buffer(
+                    commands,
+                    from.raw,
+                    to.raw,
+                    &[vk::BufferCopy::default().size(from.size.min(to.size) as u64)],
+                );
             }),
             (Object::Image(from), Object::Image(to)) if is_alike => self.submit(|raw, commands| unsafe {
-                for ((layers, extent, _), level) in (0..source.levels.min(target.levels)).map(|level| (source.level(level), level)) {
-                    let region = vk::ImageCopy::default().src_subresource(layers).dst_subresource(target.level(level).0);
+                for ((layers, extent, _), level) in
+                    (0..source.levels.min(target.levels)).map(|level| (source.level(level), level))
+                {
+                    let region =
+                        vk::ImageCopy::default().src_subresource(layers).dst_subresource(target.level(level).0);
                     raw.cmd_copy_image(commands, from, GENERAL, to, GENERAL, &[region.extent(extent)]);
                 }
             }),
@@ -198,10 +238,13 @@ impl Device {
             Object::Image(image) => image,
         };
         if resource.samples > 1 {
-            let (resolved, (layers, extent, _)) = (self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?, resource.level(0));
+            let (resolved, (layers, extent, _)) =
+                (self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?, resource.level(0));
             let region = [vk::ImageResolve::default().src_subresource(layers).dst_subresource(layers).extent(extent)];
             // SAFETY: both images have this region.
-            self.submit(|raw, commands| unsafe { raw.cmd_resolve_image(commands, image, GENERAL, resolved, GENERAL, &region) })?;
+            self.submit(|raw, commands| unsafe {
+                raw.cmd_resolve_image(commands, image, GENERAL, resolved, GENERAL, &region)
+            })?;
             image = resolved;
         }
         let (regions, size) = resource.regions(1);
@@ -211,7 +254,9 @@ impl Device {
         };
         self.readback.set(Some(staging));
         // SAFETY: the staging buffer holds the region.
-        self.submit(|raw, commands| unsafe { raw.cmd_copy_image_to_buffer(commands, image, GENERAL, staging.raw, &regions) })?;
+        self.submit(|raw, commands| unsafe {
+            raw.cmd_copy_image_to_buffer(commands, image, GENERAL, staging.raw, &regions)
+        })?;
         Ok(staging.content())
     }
 }

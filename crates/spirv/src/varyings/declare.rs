@@ -56,7 +56,9 @@ impl Varyings {
 impl Emit<'_> {
     /// The variable of a built-in, which holds the type with the id `ty`.
     pub(crate) fn builtin_variable(&mut self, builtin: BuiltIn, class: StorageClass, ty: u32) -> u32 {
-        if let Some(&(.., variable)) = self.w.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class)) {
+        if let Some(&(.., variable)) =
+            self.w.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class))
+        {
             return variable;
         }
         let (stage, out) = (self.module.interface.stage, &mut self.w.out);
@@ -67,8 +69,10 @@ impl Emit<'_> {
             // Games draw the same mesh with several shaders and test its depth for equality.
             (BuiltIn::Position, StorageClass::Output) => out.decorate(variable, Decoration::Invariant),
             (BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner, _) => out.decorate(variable, Decoration::Patch),
-            (BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleId, StorageClass::Input)
-                if stage == Stage::Pixel => out.decorate(variable, Decoration::Flat),
+            (
+                BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleId,
+                StorageClass::Input,
+            ) if stage == Stage::Pixel => out.decorate(variable, Decoration::Flat),
             _ => {}
         }
         self.w.varyings.builtins.push((builtin, class, variable));
@@ -91,7 +95,12 @@ impl Emit<'_> {
         }
         let varying = self.module.varying(id);
         let is_32_bit = Scalar::from(varying.component).bits() == 32;
-        ensure!(is_32_bit, Unsupported, "{varying} is a {}, and only 32-bit varyings can be written as SPIR-V", varying.component);
+        ensure!(
+            is_32_bit,
+            Unsupported,
+            "{varying} is a {}, and only 32-bit varyings can be written as SPIR-V",
+            varying.component
+        );
         let place = match self.builtin_of(id.side(), varying) {
             Some(builtin) => self.declare_builtin(id, builtin)?,
             None => self.declare_located(id)?,
@@ -111,7 +120,11 @@ impl Emit<'_> {
     }
 
     fn builtin_of(&self, side: Side, varying: &Varying) -> Option<BuiltIn> {
-        builtin_of(self.module.interface.stage, side, varying.system_value.filter(|_| self.is_rasterized(side, varying))?)
+        builtin_of(
+            self.module.interface.stage,
+            side,
+            varying.system_value.filter(|_| self.is_rasterized(side, varying))?,
+        )
     }
 
     fn class_of(&self, side: Side) -> StorageClass {
@@ -134,7 +147,8 @@ impl Emit<'_> {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => {
                 let signature = self.module.interface.signature(id.side()).iter();
                 let all = signature.filter(|other| self.builtin_of(id.side(), other) == Some(builtin));
-                let before = all.clone().filter(|other| (other.index, other.register) < (varying.index, varying.register));
+                let before =
+                    all.clone().filter(|other| (other.index, other.register) < (varying.index, varying.register));
                 let lanes = |varying: &Varying| varying.lanes() as u32;
                 Some((before.map(lanes).sum(), all.map(lanes).sum::<u32>().min(DISTANCES)))
             }
@@ -143,7 +157,8 @@ impl Emit<'_> {
     }
 
     fn declare_builtin(&mut self, id: VaryingId, builtin: BuiltIn) -> Result<Place> {
-        let (varying, class, range) = (self.module.varying(id), self.class_of(id.side()), self.array_range(id, builtin));
+        let (varying, class, range) =
+            (self.module.varying(id), self.class_of(id.side()), self.array_range(id, builtin));
         let ty = match varying.system_value.and_then(SystemValue::shape) {
             _ if matches!(builtin, BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT) => Type::BOOL,
             Some((component, lanes)) => Scalar::from(component).times(lanes.into()),
@@ -161,7 +176,16 @@ impl Emit<'_> {
         let variable = self.builtin_variable(builtin, class, held);
         let is_interpolated = matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
         let first_element = range.map(|(first, _)| first);
-        Ok(Place { variable, class, builtin: Some(builtin), ty, is_signed: false, is_per_vertex, first_element, is_interpolated })
+        Ok(Place {
+            variable,
+            class,
+            builtin: Some(builtin),
+            ty,
+            is_signed: false,
+            is_per_vertex,
+            first_element,
+            is_interpolated,
+        })
     }
 
     fn location(&self, id: VaryingId) -> u32 {
@@ -174,11 +198,20 @@ impl Emit<'_> {
         // The groups of registers, in order: the rasterized stream, the other streams, patch constants.
         let group = |side: Side, varying: &Varying| match side {
             Side::Patch => 5,
-            _ => if self.is_rasterized(side, varying) { 0 } else { 1 + usize::from(varying.stream & 3) },
+            _ => {
+                if self.is_rasterized(side, varying) {
+                    0
+                } else {
+                    1 + usize::from(varying.stream & 3)
+                }
+            }
         };
         let own_group = if varying.register.is_some() { group(side, varying) } else { 6 };
         let mut sizes = [0; 6];
-        for other_side in [main_side, Side::Patch].into_iter().filter(|&other| own_group > 0 && self.class_of(other) == self.class_of(side)) {
+        for other_side in [main_side, Side::Patch]
+            .into_iter()
+            .filter(|&other| own_group > 0 && self.class_of(other) == self.class_of(side))
+        {
             for other in interface.signature(other_side) {
                 let size = &mut sizes[group(other_side, other)];
                 *size = other.register.map_or(*size, |register| (*size).max(register + 1));
@@ -195,9 +228,11 @@ impl Emit<'_> {
         if stage == Stage::Compute || !has_patch || varying.register.is_none() && varying.system_value.is_some() {
             bail!(Invalid, "a {stage} shader cannot have the {side} {varying}");
         }
-        let (class, ty, is_signed) = (self.class_of(side), self.module.varying_type(id), varying.component.is_signed_integer());
+        let (class, ty, is_signed) =
+            (self.class_of(side), self.module.varying_type(id), varying.component.is_signed_integer());
         let location = self.location(id);
-        let is_second_source = self.job.bindings.dual_source_blending && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
+        let is_second_source =
+            self.job.bindings.dual_source_blending && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
         let slot = (location - u32::from(is_second_source), is_second_source);
         let taken = &mut self.w.varyings.taken;
         let collides = taken.iter().any(|other| (other.0, other.1) == (class, slot) && other.2 & varying.span() != 0);
@@ -244,7 +279,10 @@ impl Emit<'_> {
                     (mode.is_centroid(), Decoration::Centroid),
                     (mode.is_per_sample(), Decoration::Sample),
                 ];
-                modes.into_iter().filter(|(applies, _)| *applies).for_each(|(_, decoration)| out.decorate(variable, decoration));
+                modes
+                    .into_iter()
+                    .filter(|(applies, _)| *applies)
+                    .for_each(|(_, decoration)| out.decorate(variable, decoration));
                 return true;
             }
             _ => {}

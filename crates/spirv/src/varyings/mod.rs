@@ -7,7 +7,7 @@ pub(crate) use declare::Varyings;
 use crate::Emit;
 use crate::sections::{STANDARD, put, result};
 use declare::Place;
-use dxshift_interface::{Result, Side, Stage};
+use dxshift_interface::{Result, Side, Stage, Varying};
 use dxshift_ir::{Inst, Op, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
 use spirv::{BuiltIn, Capability, GlslStd450Op, Op as Spv, StorageClass};
@@ -42,7 +42,15 @@ impl Emit<'_> {
         self.w.out.need(Capability::InterpolationFunction);
         match inst.op {
             Op::AtCentroid => result!(self, Spv::ExtInst, ty, STANDARD, GlslStd450Op::InterpolateAtCentroid, pointer),
-            Op::AtSample => result!(self, Spv::ExtInst, ty, STANDARD, GlslStd450Op::InterpolateAtSample, pointer, self.id(inst.args[0])),
+            Op::AtSample => result!(
+                self,
+                Spv::ExtInst,
+                ty,
+                STANDARD,
+                GlslStd450Op::InterpolateAtSample,
+                pointer,
+                self.id(inst.args[0])
+            ),
             _ => {
                 let pair = Scalar::F32.times(2);
                 let sixteenths = result!(self, Spv::ConvertSToF, self.ty(pair), self.id(inst.args[0]));
@@ -66,16 +74,20 @@ impl Emit<'_> {
                 emit.read(inst, &place, &path, lane_type)
             })
         } else if let Some(builtin) = place.builtin {
-            let ty = self.ty(stored);
+            let (ty, varying) = (self.ty(stored), self.module.varying(inst.varying()));
             let whole = self.read(inst, &place, &path, ty);
             if stored == Type::BOOL {
                 let set = if builtin == BuiltIn::FrontFacing { u32::MAX } else { 1 };
                 let [set, clear] = [set, 0].map(|bits| self.w.out.constant(inst.ty.scalar(), bits.into()));
                 return Ok(result!(self, Spv::Select, self.ty(inst.ty), whole, set, clear));
             }
-            let whole = self.as_in_direct3d(builtin, whole);
-            let first = self.module.varying(inst.varying()).first_lane();
-            if own == stored { whole } else { self.construct(own, |emit, lane| emit.extract(whole, stored, first + lane)) }
+            let whole = self.as_in_direct3d(builtin, varying, whole);
+            let first = varying.first_lane();
+            if own == stored {
+                whole
+            } else {
+                self.construct(own, |emit, lane| emit.extract(whole, stored, first + lane))
+            }
         } else {
             let ty = self.w.out.signed_type(stored, place.is_signed);
             self.read(inst, &place, &path, ty)
@@ -84,7 +96,7 @@ impl Emit<'_> {
         Ok(self.retype(loaded, from, to))
     }
 
-    fn as_in_direct3d(&mut self, builtin: BuiltIn, value: u32) -> u32 {
+    fn as_in_direct3d(&mut self, builtin: BuiltIn, varying: &Varying, mut value: u32) -> u32 {
         match builtin {
             BuiltIn::VertexIndex | BuiltIn::InstanceIndex => {
                 let base = if builtin == BuiltIn::VertexIndex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance };
@@ -92,6 +104,12 @@ impl Emit<'_> {
             }
             BuiltIn::FragCoord => {
                 let (ty, one) = (Scalar::F32.times(4), self.w.out.float(Type::F32, 1.0));
+                if self.runs_per_sample() && !varying.interpolation.is_per_sample() {
+                    // Vulkan moves to the sample whenever the shader runs for each one; Direct3D only on request.
+                    let corner = result!(self, Spv::ExtInst, self.ty(ty), STANDARD, GlslStd450Op::Floor, value);
+                    let centre = result!(self, Spv::FAdd, self.ty(ty), corner, self.w.out.float(ty, 0.5));
+                    value = result!(self, Spv::VectorShuffle, self.ty(ty), centre, value, 0, 1, 6, 7);
+                }
                 let w = result!(self, Spv::FDiv, self.ty(Type::F32), one, self.extract(value, ty, 3));
                 result!(self, Spv::CompositeInsert, self.ty(ty), w, value, 3)
             }
@@ -103,7 +121,9 @@ impl Emit<'_> {
         let place = self.place(inst.varying())?;
         self.store_to(inst, &place);
         // A later stage can read these only from a location, and the rasterizer only from the built-in.
-        if matches!(place.builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex)) && self.module.interface.stage != Stage::Geometry {
+        if matches!(place.builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex))
+            && self.module.interface.stage != Stage::Geometry
+        {
             let copy = self.located_copy(inst.varying())?;
             self.store_to(inst, &copy);
         }
@@ -119,10 +139,16 @@ impl Emit<'_> {
         let (ty, id) = (self.function[value].ty, self.id(value));
         if ty.lanes() == place.ty.lanes() && place.first_element.is_none() {
             let (own, stored) = (self.ty(ty), self.w.out.signed_type(place.ty, place.is_signed));
-            return put!(self.w.out.code, Spv::Store, self.pointer_to(place, &path, stored), self.retype(id, own, stored));
+            return put!(
+                self.w.out.code,
+                Spv::Store,
+                self.pointer_to(place, &path, stored),
+                self.retype(id, own, stored)
+            );
         }
         let varying = self.module.varying(inst.varying());
-        let in_builtin = if place.builtin.is_some() && inst.varying().side() != Side::Patch { varying.first_lane() } else { 0 };
+        let in_builtin =
+            if place.builtin.is_some() && inst.varying().side() != Side::Patch { varying.first_lane() } else { 0 };
         let first = place.first_element.map_or(in_builtin, |first| first as usize) + inst.first_lane();
         let lane_type = self.w.out.signed_type(place.ty.lane(), place.is_signed);
         self.store_lanes(place.class, lane_type, &path, first, id, ty);

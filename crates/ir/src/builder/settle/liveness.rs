@@ -37,7 +37,9 @@ impl Settler {
             };
             if matches!(inst.op, Op::Param | Op::Merge) {
                 mark(inst.partner());
-                self.incoming[inst.args[0].index()..][..inst.args[1].index()].iter().for_each(|lane| mark(lane.value()));
+                self.incoming[inst.args[0].index()..][..inst.args[1].index()]
+                    .iter()
+                    .for_each(|lane| mark(lane.value()));
             } else {
                 self.draft.operands(inst).iter().copied().for_each(mark);
             }

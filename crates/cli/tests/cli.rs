@@ -1,0 +1,108 @@
+//! The command line, as a user meets it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const SHADER: &[u8] = include_bytes!("../../dxshift/examples/tint.dxbc");
+
+/// The exit status, standard output and standard error.
+fn run(folder: &Path, arguments: &str) -> (i32, String, String) {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_dxshift")).args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8_lossy(&output.stdout).into(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn converts_one_file_as_the_library_does() {
+    let folder = folder_with(&[("a.bin", SHADER)]);
+    assert_eq!(run(folder.as_ref(), "convert a.bin -o a.spv"), (0, String::new(), String::new()));
+    let expected = dxshift::translate(SHADER, dxshift::Format::Spirv, &Default::default()).unwrap();
+    assert_eq!(fs::read(folder.path().join("a.spv")).unwrap(), expected.bytes);
+}
+
+#[test]
+fn a_batch_mirrors_its_inputs_and_counts_failures_by_cause() {
+    let folder = folder_with(&[
+        ("in/a.dxbc", SHADER),
+        ("in/deep/b.dxbc", SHADER),
+        ("in/cut.dxbc", &SHADER[..50]),
+        ("in/note", b"hello"),
+    ]);
+    // The second run must not take the first one's outputs for inputs.
+    for _ in 0..2 {
+        let (status, _, errors) = run(folder.as_ref(), "convert in -o in/out --to spirv");
+        assert_eq!(status, 1);
+        assert!(errors.ends_with("2 done, 2 failed\n       1 not a shader\n       1 truncated\n"), "{errors}");
+    }
+    assert!(folder.path().join("in/out/deep/b.dxbc.spv").exists());
+    assert_eq!(fs::read_dir(folder.path().join("in/out")).unwrap().count(), 2);
+}
+
+#[test]
+fn inputs_of_one_name_get_separate_outputs() {
+    let folder = folder_with(&[("x/a.dxbc", SHADER), ("y/a.dxbc", SHADER)]);
+    assert_eq!(run(folder.as_ref(), "disasm x/a.dxbc y/a.dxbc -o out").0, 0);
+    assert!(folder.path().join("out/x/a.dxbc.asm").exists() && folder.path().join("out/y/a.dxbc.asm").exists());
+}
+
+#[test]
+fn never_replaces_an_input() {
+    let folder = folder_with(&[("a", SHADER), ("a.spv", SHADER)]);
+    assert_eq!(run(folder.as_ref(), "convert a.spv -o ./a.spv").0, 2);
+    assert_eq!(run(folder.as_ref(), "convert . -o . --to spirv").0, 1);
+    assert_eq!(fs::read(folder.path().join("a.spv")).unwrap(), SHADER);
+}
+
+#[test]
+fn wrong_calls_exit_with_2() {
+    let folder = folder_with(&[("a.dxbc", SHADER), ("bad.toml", b"\nbuffer = 1")]);
+    for call in [
+        "convert a.dxbc",
+        "convert a.dxbc -o a.out",
+        "convert a.dxbc -o a.spv --bind q1=0:0",
+        "convert a.dxbc -o a.spv --bindings bad.toml",
+    ] {
+        assert_eq!(run(folder.as_ref(), call).0, 2, "{call}");
+    }
+}
+
+#[test]
+fn a_wrong_checksum_stops_only_translation() {
+    let edited = [&SHADER[..4], &[!SHADER[4]], &SHADER[5..]].concat();
+    let folder = folder_with(&[("a.dxbc", &edited)]);
+    for (call, expected) in [("convert a.dxbc -o a.spv", 1), ("disasm a.dxbc", 0), ("inspect a.dxbc", 0)] {
+        let (status, output, errors) = run(folder.as_ref(), call);
+        assert_eq!((status, output.is_empty(), errors.lines().count()), (expected, expected == 1, 1), "{call}");
+        assert!(errors.contains("a.dxbc: wrong checksum"));
+    }
+    assert_eq!(run(folder.as_ref(), "convert a.dxbc -o a.spv --ignore-checksum").0, 0);
+}
+
+#[test]
+fn inspect_reports_where_flags_and_files_put_resources() {
+    let settings = "\u{feff}[[remap]]\r\nregister = \"s0\"\r\nset = 1\r\nbinding = 9\r\n";
+    let utf16: Vec<u8> = settings.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = folder_with(&[("a.dxbc", SHADER), ("map.toml", &utf16)]);
+    let (_, text, _) =
+        run(folder.as_ref(), "inspect a.dxbc --json --bindings map.toml --bind t0=2:3 --push-constants b0=16");
+    let output = &serde_json::from_str::<serde_json::Value>(&text).unwrap()["output"];
+    let slot = |index: usize| {
+        ["register", "set", "binding"].map(|key| output["descriptors"][index][key].to_string()).join(" ")
+    };
+    assert_eq!([slot(0), slot(1)], ["\"t0\" 2 3", "\"s0\" 1 9"]);
+    assert_eq!(output["push_constants"][0]["offset"], 16);
+}
