@@ -1,6 +1,7 @@
 //! The walk over a function's instructions.
 
 use crate::sections::{put, result};
+use crate::types::SMALL_INTEGERS;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{Error, Result, error};
 use dxshift_ir::{Barrier, Effect, Fineness, Inst, Op, Scalar, Shape, Type, Value};
@@ -24,7 +25,7 @@ impl Emit<'_> {
     #[inline(never)]
     fn declare_constant(&mut self, value: Value) -> u32 {
         let inst = &self.function[value];
-        // The builder has merged equal constants already, so floats need not be looked up again.
+        // The builder has merged equal constants already, so most need not be looked up again.
         let id = match (inst.op, inst.ty.scalar()) {
             (Op::Compose, _) => {
                 let ([x, y, z, w], ty, id) = (inst.args, self.ty(inst.ty), self.w.out.id());
@@ -44,7 +45,7 @@ impl Emit<'_> {
                 }
                 id
             }
-            (_, Scalar::F32) => {
+            (_, scalar) if scalar == Scalar::F32 || scalar == Scalar::I32 && inst.bits() >= SMALL_INTEGERS as u64 => {
                 let id = self.w.out.id();
                 put!(self.w.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
                 id

@@ -5,24 +5,26 @@ use dxshift_ir::{Scalar, Type};
 use foldhash::HashMap;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
+pub(crate) const SMALL_INTEGERS: usize = 64;
+
 /// The ids of what has been declared, or 0.
 pub(crate) struct Known {
     /// Value types, first with unsigned integers and then with signed ones.
     values: [[u32; Type::COUNT]; 2],
     /// The small integers that access chains use.
-    small: [u32; 64],
+    small: [u32; SMALL_INTEGERS],
     others: HashMap<(u64, u128), u32>,
 }
 
 impl Default for Known {
     fn default() -> Self {
-        Self { values: [[0; Type::COUNT]; 2], small: [0; 64], others: HashMap::default() }
+        Self { values: [[0; Type::COUNT]; 2], small: [0; SMALL_INTEGERS], others: HashMap::default() }
     }
 }
 
 impl Known {
     pub fn reset(&mut self) {
-        (self.values, self.small) = ([[0; Type::COUNT]; 2], [0; 64]);
+        (self.values, self.small) = ([[0; Type::COUNT]; 2], [0; SMALL_INTEGERS]);
         self.others.clear();
     }
 }
