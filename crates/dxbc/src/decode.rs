@@ -7,6 +7,8 @@ use dxshift_interface::{Model, Result, Stage, bail, ensure, error};
 /// Direct3D allows one level of relative indexing inside another.
 const INDEX_NESTING: u32 = 3;
 const EXTENDED: u32 = 1 << 31;
+/// The bits above the lanes in the token of an `r` register without modifiers.
+const PLAIN_TEMP: u32 = 0x100;
 const IN_ORDER: u8 = 0b11_10_01_00;
 
 /// The swizzle and the mask for the low twelve bits of an operand's token.
@@ -108,6 +110,31 @@ impl Program {
     /// Appends an operand to `operands`.
     #[inline(always)]
     fn decode_operand(&mut self, tokens: &mut Tokens, depth: u32) -> Result<()> {
+        // Two operands in three are a plain `r` register.
+        if let [token, index, rest @ ..] = tokens.0
+            && let (token, index) = (u32::from_le_bytes(*token), u32::from_le_bytes(*index))
+            && token >> 12 == PLAIN_TEMP
+        {
+            let ((swizzle, mask), values) = (LANES[token as usize & 0xfff], [index, 0, 0, 0]);
+            self.temps = self.temps.max(index.saturating_add(1));
+            self.operands.push(Operand {
+                file: File::Temp,
+                swizzle,
+                mask,
+                relative: 0,
+                token,
+                extension: 0,
+                values,
+                first_relative: 0,
+            });
+            tokens.0 = rest;
+            return Ok(());
+        }
+        self.decode_any_operand(tokens, depth)
+    }
+
+    #[inline(always)]
+    fn decode_any_operand(&mut self, tokens: &mut Tokens, depth: u32) -> Result<()> {
         let token = tokens.next()?;
         let Some(file) = File::from_code(token >> 12 & 0xff) else {
             bail!(Invalid, "register type {} is unknown", token >> 12 & 0xff);

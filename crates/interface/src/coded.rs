@@ -22,10 +22,22 @@ macro_rules! coded_enum {
             /// The variant that files store as `code`.
             #[inline]
             pub fn from_code(code: u32) -> Option<Self> {
-                match code {
-                    $($code => Some(Self::$variant),)*
-                    _ => None,
+                const fn search(code: u32) -> Option<$name> {
+                    match code {
+                        $($code => Some($name::$variant),)*
+                        _ => None,
+                    }
                 }
+                // A table spares the decoders a branch that they could not predict.
+                const SMALL: &[Option<$name>; 256] = &{
+                    let (mut table, mut code) = ([None; 256], 0);
+                    while code < table.len() {
+                        table[code] = search(code as u32);
+                        code += 1;
+                    }
+                    table
+                };
+                SMALL.get(code as usize).map_or_else(|| search(code), |small| *small)
             }
 
             /// The variant with this name, in any letter case.

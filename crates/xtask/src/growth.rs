@@ -1,12 +1,15 @@
 //! `cargo xtask growth`: translates generated programs of two sizes, and compares what they cost.
 
-use anyhow::Result;
+use crate::support::output_of;
+use anyhow::{Context, Result};
 use dxshift::{Format, Options};
 use dxshift_container::Tag;
+use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 const SIZES: [u32; 2] = [3_000, 30_000];
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 40;
 
 /// The instructions of one repetition.
 type Step<'a> = &'a dyn Fn(u32) -> Vec<Vec<u32>>;
@@ -43,22 +46,34 @@ fn peak_memory() -> Option<f64> {
     status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().trim_end_matches("kB").trim().parse().ok()
 }
 
-/// The best time in seconds, and the memory that the first translation added.
-fn cost(input: &[u8]) -> Result<(f64, f64)> {
-    std::fs::write("/proc/self/clear_refs", "5")?;
-    let (before, mut best, mut translator) = (peak_memory(), f64::MAX, dxshift::Translator::new());
+/// Prints the best time in seconds for one file, and the memory that translating it added.
+fn measure(path: &Path) -> Result<()> {
+    let (input, mut translator, mut best) = (std::fs::read(path)?, dxshift::Translator::new(), f64::MAX);
+    // A tiny program first, so that the code itself is in memory.
+    translator.translate(&program(1, &|_| Vec::new()), Format::Spirv, &Options::default())?;
+    let before = peak_memory();
     for _ in 0..ROUNDS {
         let start = Instant::now();
-        translator.translate(input, Format::Spirv, &Options::default())?;
+        translator.translate(&input, Format::Spirv, &Options::default())?;
         best = best.min(start.elapsed().as_secs_f64());
     }
-    let added = peak_memory().zip(before).map_or(f64::NAN, |(after, before)| after - before);
-    // Freed memory would be reused by the next case, and so hide what that one needs.
-    std::mem::forget(translator);
-    Ok((best, added))
+    println!("{best} {}", peak_memory().zip(before).map_or(f64::NAN, |(after, before)| after - before));
+    Ok(())
 }
 
-pub fn run() -> Result<()> {
+/// Measures in a process of its own, where no freed memory hides what the input needs.
+fn cost(input: &[u8]) -> Result<(f64, f64)> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, input)?;
+    let report = output_of(Command::new(std::env::current_exe()?).arg("growth").arg(file.path()))?;
+    let (time, memory) = report.trim().split_once(' ').context("the measurement gave no figures")?;
+    Ok((time.parse()?, memory.parse()?))
+}
+
+pub fn run(file: Option<&Path>) -> Result<()> {
+    if let Some(file) = file {
+        return measure(file);
+    }
     const NOT_ZERO: u32 = 1 << 18;
     let multiply = |step| instruction(0x23, &[0, 0, 0], Some(step));
     let shapes: [(&str, Step); 3] = [

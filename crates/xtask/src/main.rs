@@ -21,7 +21,10 @@ enum Command {
     /// Time dxshift against its peers, and print the table of docs/performance.md
     Bench(bench::Arguments),
     /// Show what ten times the instructions, branches or exits cost
-    Growth,
+    Growth {
+        /// Measure only this file
+        file: Option<std::path::PathBuf>,
+    },
     /// Time how long the Vulkan driver takes to build compute pipelines from each folder's SPIR-V
     Pipelines(pipelines::Arguments),
 }
@@ -34,7 +37,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
-        Command::Growth => return growth::run().map(|()| 0.into()),
+        Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),
         Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),
     };
     println!("{tally}");

@@ -155,7 +155,27 @@ impl Lift<'_> {
     }
 
     /// An operand as a value with one lane of `scalar` for each position in `mask`, which is not empty.
+    #[inline(always)]
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
+        // Most code is scalar, and then the operand is at hand already.
+        if operand.file == File::Temp && operand.extension == 0 && mask.is_power_of_two() {
+            let held = self.b.get(self.temp(operand).offset(operand.lane(mask.trailing_zeros() as usize))).value();
+            if self.b.type_of(held) == scalar.times(1) {
+                return Ok(held);
+            }
+        }
+        self.gathered_source(operand, mask, scalar)
+    }
+
+    #[inline(never)]
+    fn gathered_source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
+        if operand.file == File::Immediate32
+            && operand.token & 3 == 1
+            && operand.extension == 0
+            && scalar != Scalar::Bool
+        {
+            return Ok(self.b.splat(scalar.times(mask.count_ones() as usize), operand.values[0].into()));
+        }
         let lanes = self.source_lanes(operand, mask, scalar)?;
         let value = self.b.cast_lanes(lanes, scalar);
         Ok(if operand.is_modified() { self.modify(operand, value) } else { value })
