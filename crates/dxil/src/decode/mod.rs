@@ -1,0 +1,265 @@
+//! Bitcode to a [`Module`].
+
+mod function;
+mod stream;
+mod tables;
+
+use crate::Program;
+use crate::bitcode::{self, block};
+use crate::model::{Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind};
+use dxshift_interface::{Error, Result, bail, ensure, error};
+use foldhash::HashMap;
+use stream::{Abbreviations, Entry, Stream};
+
+/// Decodes programs, keeping its allocations between them.
+#[derive(Debug, Default)]
+pub struct Decoder {
+    module: Module,
+    abbreviations: Abbreviations,
+    fields: Vec<u64>,
+    pointers: HashMap<(TypeId, u32), TypeId>,
+}
+
+impl Decoder {
+    /// Decodes a whole program.
+    pub fn decode(&mut self, program: &Program<'_>) -> Result<&Module> {
+        self.run(program, true)
+    }
+
+    /// Decodes all of a program but the code of its functions.
+    pub fn decode_declarations(&mut self, program: &Program<'_>) -> Result<&Module> {
+        self.run(program, false)
+    }
+
+    fn run(&mut self, program: &Program<'_>, with_code: bool) -> Result<&Module> {
+        self.module.clear();
+        self.pointers.clear();
+        let mut stream = Stream::new(program.bitcode, &mut self.abbreviations);
+        let mut state = State {
+            module: &mut self.module,
+            pointers: &mut self.pointers,
+            base: program.offset,
+            with_code,
+            bodies: Vec::new(),
+            next_body: 0,
+            values: Numbering::MODULE,
+            metadata: Numbering::MODULE,
+            name: Span::default(),
+            constant_type: None,
+            boolean: None,
+        };
+        let result = match stream.next(&mut self.fields) {
+            Ok(Entry::Block(block::MODULE)) if program.bitcode.starts_with(&bitcode::MAGIC) => {
+                state.module_block(&mut stream, &mut self.fields)
+            }
+            _ => Err(error!(Invalid, "the program is not an LLVM module")),
+        };
+        result.map_err(|error| error.at(program.offset + stream.offset()))?;
+        Ok(&self.module)
+    }
+}
+
+/// Turns the file's numbers, which each function uses afresh, into positions in a table of the module.
+#[derive(Clone, Copy)]
+struct Numbering {
+    /// The first number that belongs to the function.
+    first_local: u32,
+    /// How many entries belong to the functions before it.
+    shift: u32,
+    /// One more than the highest position that was named. It may lie ahead, and is checked later.
+    needed: u64,
+}
+
+impl Numbering {
+    const MODULE: Self = Self { first_local: u32::MAX, shift: 0, needed: 0 };
+
+    #[inline]
+    fn position(&mut self, number: u32) -> u32 {
+        let position = u64::from(number) + u64::from(if number < self.first_local { 0 } else { self.shift });
+        self.needed = self.needed.max(position + 1);
+        position as u32
+    }
+
+    fn begin_function(&mut self, length: usize) {
+        self.first_local = self.first_local.min(length as u32);
+        self.shift = length as u32 - self.first_local;
+    }
+}
+
+struct State<'a> {
+    module: &'a mut Module,
+    pointers: &'a mut HashMap<(TypeId, u32), TypeId>,
+    /// Where the bitcode starts in the file.
+    base: usize,
+    with_code: bool,
+    /// The functions that have code, in the order of their blocks.
+    bodies: Vec<usize>,
+    next_body: usize,
+    values: Numbering,
+    metadata: Numbering,
+    /// The name for the next struct or named node.
+    name: Span,
+    constant_type: Option<TypeId>,
+    boolean: Option<TypeId>,
+}
+
+#[cold]
+fn too_short() -> Error {
+    error!(Invalid, "a record has too few fields")
+}
+
+/// The first fields of a record, and the rest.
+#[inline]
+fn split<const N: usize>(fields: &[u64]) -> Result<([u64; N], &[u64])> {
+    fields.split_first_chunk().map(|(first, rest)| (*first, rest)).ok_or_else(too_short)
+}
+
+/// A number whose sign is in its lowest bit.
+#[inline]
+fn signed(field: u64) -> u64 {
+    match field {
+        1 => 1 << 63,
+        _ if field & 1 == 1 => (field >> 1).wrapping_neg(),
+        _ => field >> 1,
+    }
+}
+
+/// The enum that a field stands for.
+#[inline]
+fn coded<T>(field: u64, from_code: fn(u32) -> Option<T>) -> Result<T> {
+    from_code(field as u32).ok_or_else(|| error!(Invalid, "{field} is not the code of an operation"))
+}
+
+impl State<'_> {
+    fn module_block(&mut self, stream: &mut Stream<'_>, fields: &mut Vec<u64>) -> Result<()> {
+        stream.enter(block::MODULE)?;
+        loop {
+            match stream.next(fields)? {
+                Entry::End => return self.check_references(),
+                Entry::Record(code) => self.module_record(code, fields)?,
+                Entry::Block(block::INFO) => {
+                    let outer = stream.enter(block::INFO)?;
+                    stream.block_info(fields)?;
+                    stream.leave(outer);
+                }
+                Entry::Block(block::FUNCTION) if self.with_code => self.function_block(stream, fields)?,
+                Entry::Block(block::TYPES) if self.module.types.is_empty() => {
+                    self.records(stream, block::TYPES, fields, Self::type_record)?;
+                    self.index_types()?;
+                }
+                Entry::Block(id @ (block::ATTRIBUTES | block::ATTRIBUTE_GROUPS)) => {
+                    self.records(stream, id, fields, Self::attribute_record)?;
+                }
+                Entry::Block(id @ block::CONSTANTS) => self.records(stream, id, fields, Self::constant_record)?,
+                Entry::Block(id @ block::METADATA) => self.records(stream, id, fields, Self::metadata_record)?,
+                Entry::Block(id @ block::SYMBOLS) => self.records(stream, id, fields, Self::symbol_record)?,
+                Entry::Block(_) => stream.skip(),
+            }
+        }
+    }
+
+    /// Reads a block that holds only records.
+    fn records(
+        &mut self,
+        stream: &mut Stream<'_>,
+        id: u32,
+        fields: &mut Vec<u64>,
+        record: impl Fn(&mut Self, u32, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let outer = stream.enter(id)?;
+        loop {
+            match stream.next(fields)? {
+                Entry::End => break,
+                Entry::Record(code) => record(self, code, fields)?,
+                Entry::Block(_) => stream.skip(),
+            }
+        }
+        stream.leave(outer);
+        Ok(())
+    }
+
+    fn module_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
+        let value = ValueId(self.module.values.len() as u32);
+        match code {
+            bitcode::module::VERSION => ensure!(fields == [1], Invalid, "the bitcode is not from LLVM 3.7"),
+            bitcode::module::TRIPLE => self.module.triple = self.text(fields),
+            bitcode::module::DATA_LAYOUT => self.module.data_layout = self.text(fields),
+            bitcode::module::GLOBAL => {
+                let ([ty, flags, initializer, linkage, alignment], rest) = split(fields)?;
+                let ty = self.type_id(ty)?;
+                let (ty, space) = match self.module[ty] {
+                    _ if flags & 2 != 0 => (ty, (flags >> 2) as u32),
+                    Type::Pointer(pointee, space) => (pointee, space),
+                    _ => bail!(Invalid, "a global is not a pointer"),
+                };
+                let (pointer, kind) = (self.pointer_to(ty, space), ValueKind::Global(self.module.globals.len() as u32));
+                let global = Global {
+                    name: Span::default(),
+                    value,
+                    ty,
+                    constant: flags & 1 != 0,
+                    initializer: initializer.checked_sub(1).map(|number| self.value_id(number)),
+                    linkage: linkage as u32,
+                    alignment: alignment as u8 & 31,
+                    unnamed_address: rest.get(3).is_some_and(|&field| field != 0),
+                };
+                self.module.values.push(Value { ty: pointer, kind });
+                self.module.globals.push(global);
+            }
+            bitcode::module::FUNCTION => {
+                let ([ty, _convention, is_declaration, linkage, attributes], _) = split(fields)?;
+                let ty = self.type_id(ty)?;
+                let ty = if let Type::Pointer(pointee, _) = self.module[ty] { pointee } else { ty };
+                ensure!(matches!(self.module[ty], Type::Function(..)), Invalid, "a function's type is not a signature");
+                let (pointer, index) = (self.pointer_to(ty, 0), self.module.functions.len());
+                self.bodies.extend((is_declaration == 0).then_some(index));
+                self.module.values.push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
+                let (linkage, attributes) = (linkage as u32, attributes as u32);
+                self.module.functions.push(Function { value, ty, linkage, attributes, ..Function::default() });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_references(&self) -> Result<()> {
+        ensure!(self.values.needed <= self.module.values.len() as u64, Invalid, "a value is used but never defined");
+        let known = self.module.metadata.len() as u64;
+        ensure!(self.metadata.needed <= known, Invalid, "metadata is used but never defined");
+        Ok(())
+    }
+
+    fn text(&mut self, fields: &[u64]) -> Span {
+        Span::push(&mut self.module.text, fields.iter().map(|&field| field as u8))
+    }
+
+    #[inline]
+    fn type_id(&self, field: u64) -> Result<TypeId> {
+        ensure!(field < self.module.types.len() as u64, Invalid, "type {field} is not defined");
+        Ok(TypeId(field as u32))
+    }
+
+    #[inline]
+    fn value_id(&mut self, number: u64) -> ValueId {
+        ValueId(self.values.position(number as u32))
+    }
+
+    /// The metadata that a field names by its number plus 1.
+    #[inline]
+    fn metadata_id(&mut self, field: u64) -> Option<MetadataId> {
+        field.checked_sub(1).map(|number| MetadataId(self.metadata.position(number as u32)))
+    }
+
+    fn add_type(&mut self, ty: Type) -> TypeId {
+        self.module.types.push(ty);
+        TypeId(self.module.types.len() as u32 - 1)
+    }
+
+    fn pointer_to(&mut self, pointee: TypeId, space: u32) -> TypeId {
+        self.pointers.get(&(pointee, space)).copied().unwrap_or_else(|| {
+            let pointer = self.add_type(Type::Pointer(pointee, space));
+            self.pointers.insert((pointee, space), pointer);
+            pointer
+        })
+    }
+}

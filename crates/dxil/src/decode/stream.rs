@@ -1,0 +1,304 @@
+//! The bitstream: blocks, abbreviations and records.
+
+use crate::bitcode::{CHAR6, block, entry};
+use crate::model::Span;
+use dxshift_interface::{Result, bail, ensure};
+
+/// One operand of an abbreviation.
+#[derive(Clone, Copy, Debug)]
+enum Encoding {
+    Literal(u64),
+    Fixed(u32),
+    Variable(u32),
+    Char6,
+    /// The next encoding is that of the elements.
+    Array,
+    Blob,
+}
+
+/// The allocations of a stream.
+#[derive(Debug, Default)]
+pub(super) struct Abbreviations {
+    encodings: Vec<Encoding>,
+    /// Those of all open blocks.
+    open: Vec<Span>,
+    /// Those that every block with an id starts with.
+    shared: [Vec<Span>; block::TYPES as usize + 1],
+}
+
+/// What comes next in a block.
+pub(super) enum Entry {
+    End,
+    /// A block with this id, to be entered or skipped.
+    Block(u32),
+    /// A record with this code.
+    Record(u32),
+}
+
+/// The state of the block around an open one.
+pub(super) struct Outer {
+    width: u32,
+    first: usize,
+}
+
+pub(super) struct Stream<'a> {
+    bits: Bits<'a>,
+    /// Bits in an abbreviation id.
+    width: u32,
+    /// The current block's first entry of `open`.
+    first: usize,
+    abbreviations: &'a mut Abbreviations,
+    /// Where the last entry started, in bits.
+    start: usize,
+    /// How many more fields there may be. Literals take no bits, so they could outgrow the input.
+    budget: usize,
+}
+
+/// A position in the input. Past the end it reads zeros.
+#[derive(Clone, Copy)]
+struct Bits<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl Bits<'_> {
+    /// At least the next 57 bits.
+    #[inline(always)]
+    fn peek(&self) -> u64 {
+        let start = self.position / 8;
+        let word = match self.bytes.get(start..start + 8) {
+            Some(bytes) => u64::from_le_bytes(bytes.try_into().unwrap_or_default()),
+            None => last_word(self.bytes, start),
+        };
+        word >> (self.position % 8)
+    }
+
+    #[inline(always)]
+    fn fixed(&mut self, width: u32) -> u64 {
+        let value = self.peek() & ((1 << width) - 1);
+        self.position += width as usize;
+        value
+    }
+
+    #[inline(always)]
+    fn variable(&mut self, width: u32) -> u64 {
+        let more = 1 << (width - 1);
+        let mut chunk = self.fixed(width);
+        let (mut value, mut shift) = (chunk & (more - 1), 0);
+        while chunk & more != 0 && shift < 64 {
+            (chunk, shift) = (self.fixed(width), shift + width - 1);
+            value |= (chunk & (more - 1)).unbounded_shl(shift);
+        }
+        value
+    }
+
+    /// A number in six-bit chunks. Most of a file is these, and a branch for each chunk would be mispredicted.
+    #[inline(always)]
+    fn variable6(&mut self) -> u64 {
+        let word = self.peek();
+        let last_chunks = !word & 0x82_0820;
+        if last_chunks == 0 {
+            return self.variable(6);
+        }
+        self.position += last_chunks.trailing_zeros() as usize + 1;
+        let word = word & (last_chunks ^ (last_chunks - 1));
+        word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000
+    }
+
+    #[inline(always)]
+    fn scalar(&mut self, encoding: Encoding) -> u64 {
+        match encoding {
+            Encoding::Literal(value) => value,
+            Encoding::Fixed(width) => self.fixed(width),
+            Encoding::Variable(width) => self.variable(width),
+            _ => CHAR6[self.fixed(6) as usize].into(),
+        }
+    }
+
+    fn align(&mut self) {
+        self.position = self.position.next_multiple_of(32);
+    }
+
+    /// A number of things that each take at least one bit.
+    #[inline(always)]
+    fn count(&mut self) -> Result<usize> {
+        let count = self.variable6();
+        let left = (8 * self.bytes.len()).saturating_sub(self.position);
+        ensure!(count <= left as u64, Invalid, "a record is longer than the bitcode");
+        Ok(count as usize)
+    }
+}
+
+#[cold]
+fn last_word(bytes: &[u8], start: usize) -> u64 {
+    bytes.get(start..).unwrap_or_default().iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+impl<'a> Stream<'a> {
+    /// A stream just after the magic number.
+    pub fn new(bytes: &'a [u8], abbreviations: &'a mut Abbreviations) -> Self {
+        abbreviations.encodings.clear();
+        abbreviations.open.clear();
+        abbreviations.shared.iter_mut().for_each(Vec::clear);
+        Self {
+            bits: Bits { bytes, position: 32 },
+            width: 2,
+            first: 0,
+            abbreviations,
+            start: 0,
+            budget: 8 * bytes.len(),
+        }
+    }
+
+    /// The byte at which the last entry started.
+    pub fn offset(&self) -> usize {
+        (self.start / 8).min(self.bits.bytes.len())
+    }
+
+    /// Reads up to the next record or block. A record's fields replace `fields`.
+    #[inline(always)]
+    pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry> {
+        loop {
+            if let Some(entry) = self.step(fields)? {
+                return Ok(entry);
+            }
+        }
+    }
+
+    /// Gives nothing for the definition of an abbreviation.
+    #[inline(always)]
+    fn step(&mut self, fields: &mut Vec<u64>) -> Result<Option<Entry>> {
+        let mut bits = self.bits;
+        self.start = bits.position;
+        ensure!(bits.position < 8 * bits.bytes.len(), Invalid, "the bitcode ends inside a block");
+        fields.clear();
+        let entry = match bits.fixed(self.width) as u32 {
+            entry::UNABBREVIATED => {
+                let (code, count) = (bits.variable6(), bits.count()?);
+                fields.extend((0..count).map(|_| bits.variable6()));
+                Entry::Record(code as u32)
+            }
+            entry::END_BLOCK => {
+                bits.align();
+                Entry::End
+            }
+            entry::ENTER_BLOCK => Entry::Block(bits.variable(8) as u32),
+            id => {
+                self.bits = bits;
+                return match id.checked_sub(entry::FIRST_ABBREVIATION) {
+                    Some(index) => Ok(Some(Entry::Record(self.abbreviated(index as usize, fields)?))),
+                    None => self.define().map(|()| None),
+                };
+            }
+        };
+        self.bits = bits;
+        Ok(Some(entry))
+    }
+
+    fn abbreviated(&mut self, index: usize, fields: &mut Vec<u64>) -> Result<u32> {
+        let Some(span) = self.abbreviations.open.get(self.first + index) else {
+            bail!(Invalid, "abbreviation {index} is not defined");
+        };
+        let (mut bits, encodings) = (self.bits, &self.abbreviations.encodings[span.range()]);
+        let code = bits.scalar(encodings[0]);
+        for &encoding in &encodings[1..] {
+            match (encoding, encodings[encodings.len() - 1]) {
+                (Encoding::Array, element) => {
+                    let count = bits.count()?;
+                    match element {
+                        Encoding::Fixed(width) => fields.extend((0..count).map(|_| bits.fixed(width))),
+                        _ => fields.extend((0..count).map(|_| bits.scalar(element))),
+                    }
+                    break;
+                }
+                (Encoding::Blob, _) => {
+                    let count = bits.count()?;
+                    bits.align();
+                    fields.extend((0..count).map(|_| bits.fixed(8)));
+                    bits.align();
+                }
+                _ => fields.push(bits.scalar(encoding)),
+            }
+        }
+        self.bits = bits;
+        self.spend(fields.len())?;
+        Ok(code as u32)
+    }
+
+    fn spend(&mut self, fields: usize) -> Result<()> {
+        ensure!(fields <= self.budget, Invalid, "the records have more fields than the bitcode has bits");
+        self.budget -= fields;
+        Ok(())
+    }
+
+    fn define(&mut self) -> Result<()> {
+        let (bits, encodings) = (&mut self.bits, &mut self.abbreviations.encodings);
+        let (start, count) = (encodings.len(), bits.variable(5));
+        ensure!(count != 0, Invalid, "an abbreviation is empty");
+        for left in (0..count).rev() {
+            if bits.fixed(1) == 1 {
+                encodings.push(Encoding::Literal(bits.variable(8)));
+                continue;
+            }
+            encodings.push(match bits.fixed(3) {
+                kind @ (1 | 2) => match bits.variable(5) {
+                    0 => Encoding::Literal(0),
+                    width @ 1..=32 if kind == 1 => Encoding::Fixed(width as u32),
+                    width @ 2..=32 => Encoding::Variable(width as u32),
+                    width => bail!(Invalid, "an abbreviation has a field of {width} bits"),
+                },
+                3 if left == 1 => Encoding::Array,
+                4 => Encoding::Char6,
+                5 if left == 0 => Encoding::Blob,
+                _ => bail!(Invalid, "an abbreviation is malformed"),
+            });
+        }
+        self.abbreviations.open.push(Span { start: start as u32, end: encodings.len() as u32 });
+        Ok(())
+    }
+
+    /// Enters the block that `next` announced.
+    pub fn enter(&mut self, id: u32) -> Result<Outer> {
+        let outer = Outer { width: self.width, first: self.first };
+        let width = self.bits.variable(4);
+        ensure!((2..=32).contains(&width), Invalid, "a block's abbreviation ids have {width} bits");
+        self.bits.align();
+        self.bits.position += 32;
+        (self.width, self.first) = (width as u32, self.abbreviations.open.len());
+        self.abbreviations.open.extend(self.abbreviations.shared.get(id as usize).into_iter().flatten());
+        self.spend(self.abbreviations.open.len() - self.first)?;
+        Ok(outer)
+    }
+
+    /// Returns to the outer block, after `next` announced the end of the inner one.
+    pub fn leave(&mut self, outer: Outer) {
+        self.abbreviations.open.truncate(self.first);
+        (self.width, self.first) = (outer.width, outer.first);
+    }
+
+    /// Skips the block that `next` announced.
+    pub fn skip(&mut self) {
+        self.bits.variable(4);
+        self.bits.align();
+        let words = self.bits.fixed(32).min(self.bits.bytes.len() as u64 / 4);
+        self.bits.position += 32 * words as usize;
+    }
+
+    /// Reads the block that defines abbreviations for other blocks.
+    pub fn block_info(&mut self, fields: &mut Vec<u64>) -> Result<()> {
+        const SET_BLOCK: u32 = 1;
+        let mut target = usize::MAX;
+        loop {
+            match self.step(fields)? {
+                Some(Entry::End) => return Ok(()),
+                Some(Entry::Block(_)) => self.skip(),
+                Some(Entry::Record(SET_BLOCK)) => target = fields.first().map_or(usize::MAX, |&id| id as usize),
+                Some(Entry::Record(_)) => {}
+                None => {
+                    let defined = self.abbreviations.open.pop();
+                    self.abbreviations.shared.get_mut(target).into_iter().for_each(|list| list.extend(defined));
+                }
+            }
+        }
+    }
+}

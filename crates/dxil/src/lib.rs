@@ -1,0 +1,14 @@
+//! DXIL, the bytecode of Shader Model 6: LLVM 3.7 bitcode whose calls to `dx.op` functions are the
+//! shader's operations.
+//!
+//! A [`Program`] is the content of a `DXIL`, `ILDB` or `STAT` part. Decoding it fills a
+//! [`Module`](model::Module), which is plain data.
+
+pub mod bitcode;
+mod decode;
+pub mod model;
+pub mod opcode;
+mod program;
+
+pub use decode::Decoder;
+pub use program::Program;
