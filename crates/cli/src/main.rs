@@ -6,6 +6,7 @@ mod disasm;
 mod failure;
 mod files;
 mod inspect;
+mod legacy;
 mod options;
 mod report;
 

@@ -63,6 +63,9 @@ pub struct TranslationFlags {
     /// Give pipeline state as numbers, as spec:ID or as REGISTER+OFFSET, as in sample-count=4
     #[arg(long, help_heading = "Bindings", value_name = "NAME=SOURCE", value_parser = parameter)]
     parameter: Vec<(Parameter, ParameterSource)>,
+
+    #[command(flatten)]
+    legacy: crate::legacy::LegacyFlags,
 }
 
 impl TranslationFlags {
@@ -72,6 +75,7 @@ impl TranslationFlags {
             (self.from, self.ignore_checksum, self.strip_names);
         (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
         options.bindings = self.bindings()?;
+        self.legacy.apply(&mut options);
         if let Some(path) = &self.link {
             let mut other_options = options.clone();
             other_options.from = self.from.or_else(|| Format::of_path(path));

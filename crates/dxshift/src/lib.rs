@@ -29,16 +29,23 @@ mod write;
 
 pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
-    BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor, DescriptorKind,
-    Domain, Error, ErrorKind, Execution, Feature, Features, InputPrimitive, Interface, Interpolation, Layout, Location,
-    Member, MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning, Placement, Placements, PushConstants,
-    Register, RegisterClass, Remap, Resource, ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue,
-    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
+    AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor,
+    DescriptorKind, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog, InputPrimitive,
+    Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter, ParameterSource,
+    Partitioning, Placement, Placements, PushConstants, Register, RegisterClass, Remap, Resource, ResourceKind, Result,
+    Side, Slot, Stage, StreamOutput, SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Varying,
+    VaryingPlacement, lane_letters, limits, printable,
 };
 pub use format::Format;
 pub use options::Options;
 pub use reflection::{PartInfo, Reflection};
 pub use translator::{Output, Translator};
+
+/// What only Direct3D 9 input has.
+#[cfg(feature = "d3d9")]
+pub mod d3d9 {
+    pub use dxshift_d3d9::{Dimension, FloatMode, Options, Sampler};
+}
 
 /// What only SPIR-V output has.
 #[cfg(feature = "spirv")]

@@ -1,6 +1,6 @@
 //! The options of a translation.
 
-use crate::{Bindings, Format, Interface};
+use crate::{Bindings, FixedFunction, Format, Interface};
 
 /// How to translate. The default is right for every shader.
 ///
@@ -25,6 +25,11 @@ pub struct Options {
     /// The earlier stage takes on the later one's inputs: extra outputs are dropped, and missing ones
     /// are zero. The later stage only stops reading what the earlier one does not write.
     pub link: Option<Interface>,
+    /// The fixed-function state that the shader takes over.
+    pub fixed_function: FixedFunction,
+    /// Choices for Direct3D 9 input.
+    #[cfg(feature = "d3d9")]
+    pub d3d9: crate::d3d9::Options,
     /// Choices for SPIR-V output.
     #[cfg(feature = "spirv")]
     pub spirv: crate::spirv::Options,

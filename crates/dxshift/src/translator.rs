@@ -64,7 +64,7 @@ impl Translator {
         // What the target lacks is expanded while the code is first built, which saves a pass.
         self.builder.set_target(lowering, &options.bindings.parameters);
         self.builder.begin_module();
-        self.readers.lift(&input, options, write::detail(to, options), &mut self.builder)?;
+        self.readers.lift(&input, options, to, &mut self.builder)?;
         let module = self.builder.finish_module();
         let module = self.transform(module, options)?;
         self.writers.write(&module, to, options, &mut self.output)?;
@@ -77,8 +77,12 @@ impl Translator {
         if !options.bindings.stream_output.entries.is_empty() {
             module = transform::capture(&mut self.builder, module, &options.bindings.stream_output)?;
         }
-        if let Some(other) = &options.link {
-            module = transform::link(&mut self.builder, module, other)?;
+        if options.fixed_function != Default::default() {
+            module = transform::fixed_function(&mut self.builder, module, &options.fixed_function)?;
+        }
+        if let Some(mut other) = options.link.clone() {
+            options.fixed_function.add_fog_varying(&mut other);
+            module = transform::link(&mut self.builder, module, &other)?;
         }
         Ok(module)
     }

@@ -31,6 +31,9 @@ fn cache() -> PathBuf {
 }
 
 fn arguments(source: &Source) -> String {
+    if matches!(source.code, Code::Assembly(_)) {
+        return "/assemble".into();
+    }
     let (options, model) = (source.options, source.model);
     let flags = [
         (options.row_major == Some(true), "-Zpr"),
@@ -54,7 +57,7 @@ fn cached(source: &Source, hlsl: &str) -> PathBuf {
 pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<()> {
     let mut missing = [BTreeMap::new(), BTreeMap::new()];
     for source in sources {
-        let Code::Hlsl(hlsl) = &source.code else { continue };
+        let (Code::Hlsl(hlsl) | Code::Assembly(hlsl)) = &source.code else { continue };
         let path = cached(source, hlsl);
         if !path.exists() && !path.with_extension("txt").exists() {
             missing[usize::from(source.model.major >= 6)].insert(path, (arguments(source), hlsl));
@@ -97,7 +100,7 @@ impl Compiler {
     pub(crate) fn compile(self, source: &Source) -> Result<Vec<u8>> {
         match (&source.code, self) {
             (Code::Bytecode(bytes), _) => Ok(bytes.clone()),
-            (Code::Hlsl(hlsl), Self::Microsoft) => read_cached(&cached(source, hlsl)),
+            (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
             (Code::Hlsl(_), Self::Dxshift) => bail!("dxshift does not compile HLSL"),
         }
     }

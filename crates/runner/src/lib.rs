@@ -5,6 +5,7 @@
 //! [`Session`] carries those out on a [`Backend`].
 
 mod compile;
+mod legacy;
 mod probe;
 pub mod script;
 mod session;

@@ -1,8 +1,8 @@
 //! The way from a test's sources to what a backend runs.
 
 use crate::script::{Source, State};
-use crate::{Compiler, Shader};
-use anyhow::{Context, Result, ensure};
+use crate::{Compiler, Shader, legacy};
+use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
 use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, PushConstants, Stage};
 
@@ -32,7 +32,7 @@ impl Route {
     pub(crate) fn translate(&self, sources: &[Source], state: &State, samples: u32) -> Result<Vec<Shader>> {
         let mut stages = Vec::new();
         for source in sources {
-            let code = self.bytecode(source).with_context(|| format!("the {} shader", source.stage))?;
+            let code = self.bytecode(source, state).with_context(|| format!("the {} shader", source.stage))?;
             stages.push((dxshift::reflect(&code, &Options::default())?.interface, code));
         }
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
@@ -44,6 +44,9 @@ impl Route {
             if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 options.bindings.stream_output.entries.clone_from(&state.captures);
             }
+            if interface.stage != Stage::Compute && next.is_none_or(|next| next.stage == Stage::Pixel) {
+                legacy::set_fixed_function(&mut options, state);
+            }
             let output = dxshift::translate(code, Format::Spirv, &options)
                 .with_context(|| format!("the {} shader", interface.stage))?;
             Ok(Shader { interface: interface.clone(), output })
@@ -51,22 +54,19 @@ impl Route {
         stages.iter().enumerate().map(translate).collect()
     }
 
-    fn bytecode(&self, source: &Source) -> Result<Vec<u8>> {
+    fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
+        let mut options = Options::default();
+        legacy::set_input(&mut options, state);
         let code = self.compiler.compile(source)?;
         Ok(match self.via {
-            Some(format) => dxshift::translate(&code, format, &Options::default())?.bytes,
+            Some(format) => dxshift::translate(&code, format, &options)?.bytes,
             None => code,
         })
     }
 
     fn options(&self, state: &State, samples: u32) -> Result<Options> {
-        let is_programmable =
-            state.alpha_test.0 == Default::default() && state.clip_planes.is_empty() && state.fog.is_none();
-        ensure!(
-            is_programmable && !state.flat_shading && state.point_size.is_none(),
-            "dxshift has no fixed-function state"
-        );
         let mut options = Options::default();
+        legacy::set_input(&mut options, state);
         let bindings = &mut options.bindings;
         bindings.parameters.insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));
         bindings.dual_source_blending = state.dual_source;

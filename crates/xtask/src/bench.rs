@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The extension of the inputs, the target, and the peers that have that route.
-const ROUTES: &[(&str, &str, &[&str])] = &[("dxbc", "spirv", &["vkd3d", "dxbc-spirv"])];
+const ROUTES: &[(&str, &str, &[&str])] =
+    &[("d3dbc", "spirv", &["mojoshader", "vkd3d"]), ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"])];
 
 #[derive(clap::Args)]
 pub struct Arguments {

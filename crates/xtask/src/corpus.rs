@@ -10,7 +10,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 /// The extensions of the bytecode that dxshift reads.
-const EXTENSIONS: [&str; 1] = ["dxbc"];
+const EXTENSIONS: [&str; 2] = ["d3dbc", "dxbc"];
 
 fn bytecode_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(EXTENSIONS.iter().map(|extension| files_in(&[folder], extension)).collect::<Result<Vec<_>>>()?.concat())

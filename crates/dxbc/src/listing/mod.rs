@@ -2,6 +2,7 @@
 
 mod code;
 mod declaration;
+mod level9;
 mod literal;
 mod reflection;
 mod signature;
@@ -44,6 +45,7 @@ pub fn listing(container: &Container, code: Part) -> Result<String> {
     if let Some(part) = container.find(&[b"IFCE"]) {
         reflection::linkage(out, &Linkage::parse(part)?);
     }
+    level9::programs(out, container)?;
     code::program(out, &program);
     let slots = container.find(&[b"STAT"]).map_or(Ok(0), |part| part.reader().word())?;
     line!(out, "// Approximately {slots} instruction slots used");

@@ -1,5 +1,7 @@
 //! Tells what an input is, and chooses its reader.
 
+#[cfg(feature = "d3d9")]
+mod d3d9;
 #[cfg(feature = "dxbc")]
 mod dxbc;
 
@@ -19,6 +21,7 @@ pub(crate) enum Detail {
 /// An input whose format is known.
 pub(crate) struct Input<'a> {
     pub format: Format,
+    bytes: &'a [u8],
     container: Option<Container<'a>>,
 }
 
@@ -43,7 +46,7 @@ impl<'a> Input<'a> {
                 ),
             },
         };
-        Ok(Self { format, container })
+        Ok(Self { format, bytes, container })
     }
 
     pub fn checksum(&self) -> Option<Checksum> {
@@ -56,6 +59,8 @@ impl<'a> Input<'a> {
 
     pub fn listing(&self) -> Result<String> {
         match (self.format, &self.container) {
+            #[cfg(feature = "d3d9")]
+            (Format::D3dbc, _) => d3d9::listing(self.bytes),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::listing(container),
             _ => Err(self.unreadable()),
@@ -77,21 +82,26 @@ fn format_of(container: &Container) -> Result<Format> {
 
 #[derive(Default)]
 pub(crate) struct Readers {
+    #[cfg(feature = "d3d9")]
+    d3d9: dxshift_d3d9::Lifter,
     #[cfg(feature = "dxbc")]
     dxbc: dxshift_dxbc::Lifter,
 }
 
 impl Readers {
     /// Fills the builder's module.
-    pub fn lift(&mut self, input: &Input, _options: &Options, detail: Detail, b: &mut Builder) -> Result<()> {
+    pub fn lift(&mut self, input: &Input, options: &Options, to: Format, b: &mut Builder) -> Result<()> {
+        let detail = crate::write::detail(to, options);
         match (input.format, &input.container) {
+            #[cfg(feature = "d3d9")]
+            (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
             _ => Err(input.unreadable()),
         }
     }
 
-    pub fn reflect(&mut self, input: &Input, _options: &Options) -> Result<Reflection> {
+    pub fn reflect(&mut self, input: &Input, options: &Options) -> Result<Reflection> {
         let parts = input.container.iter().flat_map(Container::parts);
         let mut reflection = Reflection {
             format: input.format,
@@ -103,6 +113,8 @@ impl Readers {
             interface: Interface::default(),
         };
         match (input.format, &input.container) {
+            #[cfg(feature = "d3d9")]
+            (Format::D3dbc, _) => d3d9::reflect(&mut self.d3d9, input.bytes, options, &mut reflection)?,
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
             _ => return Err(input.unreadable()),

@@ -68,6 +68,7 @@ impl Builder {
                 let kept = self.binary(Op::And, a, outside);
                 self.binary(Op::Or, field, kept)
             }
+            Op::LegacyMul | Op::LegacyMad | Op::LegacyDot => self.expand_legacy(inst),
             Op::Msad => self.masked_distance(a, b, c),
             Op::PackHalf => self.pack_half_toward_zero(a),
             Op::Parameter => self.resolve_parameter(inst),

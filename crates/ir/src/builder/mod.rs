@@ -8,6 +8,7 @@ mod arithmetic;
 mod control;
 mod expand;
 mod expand_access;
+mod expand_legacy;
 mod ladder;
 mod lanes;
 mod numbering;

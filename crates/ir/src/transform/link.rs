@@ -1,4 +1,5 @@
-//! Fits a shader to its neighbour in a pipeline. As in Direct3D, they meet by register and lane.
+//! Fits a shader to its neighbour in a pipeline. As in Direct3D, they meet by register and lane;
+//! or by semantic, if one of them comes from Direct3D 9.
 
 use super::reroute::{Reroute, Route};
 use crate::{Builder, Module, Op, Scalar, VaryingId};
@@ -8,12 +9,22 @@ use dxshift_interface::{Interface, Result, Side, Stage, Varying, bail, lane_runs
 ///
 /// The earlier stage takes on the later one's input signature: extra outputs are dropped, and
 /// missing ones are zero. The later stage only stops reading what the earlier one does not write.
+/// The inputs of a Direct3D 9 pixel shader take the locations from 0 on.
 pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Module> {
     let stage = module.interface.stage;
     let is_earlier = match (stage.pipeline_order(), other.stage.pipeline_order()) {
         (Some(own), Some(others)) if own != others => own < others,
         _ => bail!(Options, "a {stage} shader cannot be linked with a {} shader", other.stage),
     };
+    let by_semantic = module.interface.model.major < 4 || other.model.major < 4;
+    if by_semantic && !is_earlier {
+        compact(&mut module.interface);
+        return Ok(module);
+    }
+    let other = &mut std::borrow::Cow::Borrowed(other);
+    if by_semantic {
+        compact(other.to_mut());
+    }
     let (own_side, other_side) = if is_earlier { (Side::Output, Side::Input) } else { (Side::Input, Side::Output) };
     let mut pairs = vec![(own_side, other_side)];
     if matches!((stage, other.stage), (Stage::Hull, Stage::Domain) | (Stage::Domain, Stage::Hull)) {
@@ -22,7 +33,7 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     let mut reroute = Reroute { sides: pairs.iter().map(|&(own, _)| own).collect(), routes: Vec::new() };
     for (side, other_side) in pairs {
         let old = std::mem::take(module.interface.signature_mut(side));
-        let mut fit = Fit { side, old: &old, new: Vec::new(), routes: &mut reroute.routes };
+        let mut fit = Fit { side, by_semantic, old: &old, new: Vec::new(), routes: &mut reroute.routes };
         if is_earlier {
             fit.adopt_inputs(&module, other.stage, other.signature(other_side));
         } else {
@@ -41,7 +52,15 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     reroute.run(b, module)
 }
 
+fn compact(later: &mut Interface) {
+    if later.model.major < 4 {
+        let registers = later.inputs.iter_mut().filter_map(|input| input.register.as_mut());
+        registers.zip(0..).for_each(|(register, location)| *register = location);
+    }
+}
+
 struct Fit<'a> {
+    by_semantic: bool,
     side: Side,
     old: &'a [Varying],
     new: Vec<Varying>,
@@ -89,6 +108,13 @@ impl Fit<'_> {
         };
         for input in inputs.iter().filter(|input| input.register.is_some() && !is_supplied(input)) {
             let new = self.add(Varying { used: input.mask, interpolation: Default::default(), ..input.clone() });
+            if self.by_semantic {
+                let found = old.iter().position(|output| output.has_semantic(&input.semantic, input.index));
+                self.routes.extend(found.map(|index| {
+                    Route::whole(VaryingId::new(self.side, index), new, old[index].lanes().min(input.lanes()))
+                }));
+                continue;
+            }
             for (index, output) in old.iter().enumerate() {
                 self.routes.extend(lane_runs(overlap(output, input)).map(|run| Route {
                     old: VaryingId::new(self.side, index),

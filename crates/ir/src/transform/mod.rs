@@ -1,8 +1,24 @@
 //! Passes that run on request. Each works for every source and target.
 
 mod capture;
+mod fixed_pixel;
+mod fixed_vertex;
+mod held;
 mod link;
 mod reroute;
 
 pub use capture::capture;
 pub use link::link;
+
+use crate::{Builder, Module};
+use dxshift_interface::{FixedFunction, Result, Stage};
+
+/// Makes a pixel shader, or the stage before it, take over its part of the fixed-function state.
+pub fn fixed_function(b: &mut Builder, module: Module, state: &FixedFunction) -> Result<Module> {
+    match module.interface.stage {
+        Stage::Pixel => fixed_pixel::apply(b, module, state),
+        Stage::Vertex | Stage::Domain | Stage::Geometry => fixed_vertex::apply(b, module, state),
+        Stage::Mesh => dxshift_interface::bail!(Unsupported, "a mesh shader cannot take over fixed-function state"),
+        _ => Ok(module),
+    }
+}

@@ -120,6 +120,10 @@ pub struct State {
     pub fog_is_orthographic: bool,
     /// The colour of fog.
     pub fog_colour: [f32; 4],
+    /// The options for Direct3D 9 bytecode.
+    pub d3d9: dxshift::d3d9::Options,
+    /// The parameters that are set by name.
+    pub parameters: BTreeMap<dxshift::Parameter, Vec<f32>>,
 }
 
 impl Planner {
@@ -235,6 +239,12 @@ impl State {
             "point-size" => self.point_size = Some(words.floats()?),
             "point-sprite" => self.point_sprite = words.one_of(&on_or_off)?,
             "fog-colour" => self.fog_colour = words.floats()?,
+            "float-mode" => self.d3d9.float_mode = words.word().parse()?,
+            "texture" => {
+                let sampler = self.d3d9.samplers.entry(words.number()?).or_default();
+                (sampler.dimension, sampler.projected) = (Some(words.word().parse()?), words.take("projected"));
+            }
+            "parameter" => drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?)),
             "fog" => self.fog(words)?,
             unknown => anyhow::bail!("the command {unknown:?} is unknown"),
         }

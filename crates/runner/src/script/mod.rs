@@ -33,6 +33,8 @@ pub struct Source {
 pub enum Code {
     /// HLSL whose entry point is `main`.
     Hlsl(String),
+    /// Direct3D 9 assembly, which FXC assembles.
+    Assembly(String),
     /// The bytes of a hex section.
     Bytecode(Vec<u8>),
 }
@@ -109,9 +111,10 @@ impl Section<'_> {
             .try_for_each(|&(line, text)| parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}")))
     }
 
-    fn code(&self, is_hex: bool) -> Result<Code> {
-        if !is_hex {
-            return Ok(Code::Hlsl(self.body.iter().flat_map(|(_, text)| [text, "\n"]).collect()));
+    fn code(&self, qualifiers: &Qualifiers) -> Result<Code> {
+        if !qualifiers.is_hex() {
+            let text = self.body.iter().flat_map(|(_, text)| [text, "\n"]).collect();
+            return Ok(if qualifiers.is_assembly() { Code::Assembly(text) } else { Code::Hlsl(text) });
         }
         let words =
             self.body.iter().flat_map(|(_, text)| text.split('%').next().unwrap_or_default().split_whitespace());
@@ -162,7 +165,7 @@ impl Planner {
             let qualifiers = Qualifiers::parse(&mut header)?;
             self.rejected = MODELS.into_iter().filter(|&model| qualifiers.rejects(model)).collect();
             if let Some(&stage) = stage {
-                self.shaders.insert(stage, section.code(qualifiers.is_hex())?);
+                self.shaders.insert(stage, section.code(&qualifiers)?);
             }
         } else if header.take("require") {
             self.require(section)?;

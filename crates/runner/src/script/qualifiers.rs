@@ -15,7 +15,8 @@ pub(super) const MODELS: [Model; 8] = [
     Model::new(6, 0),
     Model::new(6, 2),
 ];
-const NAMES: [&str; 8] = ["fail", "notimpl", "if", "todo", "bug", "d3dbc-hex", "dxbc-tpf-hex", "dxbc-dxil-hex"];
+const NAMES: [&str; 9] =
+    ["d3dbc-asm", "fail", "notimpl", "if", "todo", "bug", "d3dbc-hex", "dxbc-tpf-hex", "dxbc-dxil-hex"];
 /// None of these is ever set, which is the strictest reading of a file.
 const TAGS: [&str; 10] =
     ["vulkan", "d3d12", "opengl", "glsl", "msl", "warp", "llvmpipe", "mvk", "mvk<1.2.11", "mesa<23.3"];
@@ -62,6 +63,10 @@ impl Qualifiers {
     /// Whether the command runs.
     pub fn allows(&self, model: Model) -> bool {
         self.0.iter().all(|(name, models)| *name != "if" || models.contains(&model))
+    }
+
+    pub fn is_assembly(&self) -> bool {
+        self.0.iter().any(|(name, _)| name.ends_with("-asm"))
     }
 
     pub fn is_hex(&self) -> bool {

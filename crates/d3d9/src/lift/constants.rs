@@ -1,0 +1,114 @@
+//! The `c`, `i` and `b` registers: the application's buffers, with the shader's definitions on top.
+
+use super::{Lift, Row};
+use crate::declarations::{BUFFER_ROWS, Bank};
+use crate::{Instruction, Opcode, Operand};
+use dxshift_interface::Result;
+use dxshift_ir::{Flags, Lane, Object, Op, Scalar, Type, Value};
+
+/// Up to this many definitions, a relative read compares its index with each. Above, it uses tables.
+const COMPARED_DEFINITIONS: usize = 4;
+
+impl<'a> Lift<'a> {
+    fn defining(&self) -> impl Iterator<Item = &'a Instruction> + Clone + use<'a> {
+        let instructions = self.instructions;
+        self.declarations.definitions.iter().map(move |&position| &instructions[position])
+    }
+
+    pub(super) fn define_constants(&mut self) {
+        self.definitions.clear();
+        for instruction in self.defining() {
+            let scalar = if instruction.opcode == Opcode::Def { Scalar::F32 } else { Scalar::I32 };
+            let row = instruction.words().map(|word| {
+                let word =
+                    if self.version.is_pixel_one() { f32::from_bits(word).clamp(-1.0, 1.0).to_bits() } else { word };
+                Lane::new(self.b.constant(scalar, word.into()), 0)
+            });
+            self.definitions.push(row);
+        }
+    }
+
+    #[inline]
+    pub(super) fn constant(&mut self, bank: Bank, number: u16) -> Row {
+        match self.declarations.definition(bank, number) {
+            Some(place) => self.definitions[place],
+            None => self.supplied_constant(bank, number.into()),
+        }
+    }
+
+    fn supplied_constant(&mut self, bank: Bank, number: u32) -> Row {
+        let row = self.b.uint(if number < BUFFER_ROWS { number } else { number - BUFFER_ROWS });
+        let mut value = self.load_row(if number < BUFFER_ROWS { bank } else { Bank::HighFloat }, row);
+        if self.version.is_pixel_one() {
+            value = self.limit(value, 1.0);
+        }
+        self.row_of(value)
+    }
+
+    fn load_row(&mut self, bank: Bank, row: Value) -> Value {
+        let handle = self.b.handle(self.declarations.buffers[bank as usize], Value::NONE, false);
+        self.b.load_row(
+            handle,
+            row,
+            if matches!(bank, Bank::Integer | Bank::Boolean) { Scalar::I32 } else { Scalar::F32 },
+        )
+    }
+
+    /// Row `index` of a buffer with this many rows, or `outside`.
+    fn load_row_or(&mut self, bank: Bank, index: Value, rows: u32, outside: Value) -> Value {
+        let is_inside = self.b.binary_bits(Op::ULt, index, rows.into());
+        let row = self.b.binary_bits(Op::UMin, index, (rows - 1).into());
+        let value = self.load_row(bank, row);
+        self.b.select(is_inside, value, outside)
+    }
+
+    pub(super) fn relative_constant(&mut self, source: Operand) -> Result<Row> {
+        let (index, reach) = (self.index(source)?, self.declarations.reach);
+        let zero = self.b.float(Scalar::F32.times(4), 0.0);
+        let mut value = self.load_row_or(Bank::Float, index, reach.min(BUFFER_ROWS), zero);
+        if reach > BUFFER_ROWS {
+            let index = self.b.binary_bits(Op::ISub, index, BUFFER_ROWS.into());
+            value = self.load_row_or(Bank::HighFloat, index, reach - BUFFER_ROWS, value);
+        }
+        let value = self.overlay_definitions(index, value);
+        Ok(self.row_of(value))
+    }
+
+    fn overlay_definitions(&mut self, index: Value, mut value: Value) -> Value {
+        let floats = self.defining().enumerate().filter(|(_, instruction)| instruction.opcode == Opcode::Def);
+        if self.definitions.len() <= COMPARED_DEFINITIONS {
+            for (place, instruction) in floats {
+                let is_chosen = self.b.binary_bits(Op::IEq, index, instruction.destination.number.into());
+                let defined = self.floats(self.definitions[place], 15);
+                value = self.b.select(is_chosen, defined, value);
+            }
+            return value;
+        }
+        let (first, values, flags) = self.definition_tables.unwrap_or_else(|| self.tabulate_definitions());
+        let step = self.b.binary_bits(Op::ISub, index, first.into());
+        let (defined, flag) = (self.b.load(values, step), self.b.load(flags, step));
+        let is_defined = self.b.binary_bits(Op::INe, flag, 0);
+        self.b.select(is_defined, defined, value)
+    }
+
+    fn tabulate_definitions(&mut self) -> (u16, usize, usize) {
+        let floats = self.defining().filter(|instruction| instruction.opcode == Opcode::Def);
+        let numbers = floats.clone().map(|instruction| instruction.destination.number);
+        let (first, last) = (numbers.clone().min().unwrap_or(0), numbers.max().unwrap_or(0));
+        let rows = usize::from(last - first) + 1;
+        let (mut values, mut flags) = (vec![[0; 4]; rows], vec![0; rows]);
+        for instruction in floats {
+            let row = usize::from(instruction.destination.number - first);
+            (values[row], flags[row]) = (instruction.words().map(u64::from), 1);
+        }
+        let values = self.b.declare_object(Object::table("defined", Scalar::F32.times(4), values.into_flattened()));
+        let flags = self.b.declare_object(Object::table("is_defined", Type::I32, flags));
+        *self.definition_tables.insert((first, values, flags))
+    }
+
+    /// What `a0` holds after `value` is written to it. Model 1 rounds down, whatever its reference says.
+    pub(super) fn address_from(&mut self, value: Value) -> Value {
+        let whole = self.b.unary(if self.version.major == 1 { Op::Floor } else { Op::RoundEven }, value);
+        self.b.convert(Op::FloatToSint, Flags::empty(), whole, Scalar::I32)
+    }
+}

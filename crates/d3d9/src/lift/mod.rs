@@ -1,0 +1,145 @@
+//! Lifts a program to the IR.
+//!
+//! Every lane of every register is a variable of the builder, so a `mov` costs no instruction.
+//! Subroutines are inlined.
+
+mod arithmetic;
+mod constants;
+mod flow;
+mod registers;
+mod stages;
+mod texture;
+mod varyings;
+
+use crate::declarations::{Declarations, input, output};
+use crate::{Instruction, Opcode, Operand, Options, Program, Version};
+use dxshift_container::Reader;
+use dxshift_interface::{Interface, Result, Stage, limits};
+use dxshift_ir::{Builder, Lane, Lanes, Scalar, Value, Variable};
+
+/// The four lanes of a register.
+type Row = [Lane; 4];
+
+/// How a shader will meet the other stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Neighbour {
+    /// At the [location](crate::Semantic::location) of each semantic. A vertex shader then also writes
+    /// those that it lacks of the eight coordinates, two colours and fog, as any pixel shader may read them.
+    Unknown,
+    /// The caller links the two, and so gives them other locations.
+    Linked,
+    /// By name, as the target has semantics too.
+    BySemantic,
+}
+
+/// Reads shaders, one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Lifter {
+    program: Program,
+    declarations: Declarations,
+    definitions: Vec<Row>,
+    open: Vec<flow::Open>,
+}
+
+/// The state of lifting one program.
+struct Lift<'a> {
+    b: &'a mut Builder,
+    version: Version,
+    instructions: &'a [Instruction],
+    declarations: &'a Declarations,
+    options: &'a Options,
+    /// The value of each of the declarations' definitions.
+    definitions: &'a mut Vec<Row>,
+    /// For relative reads: the first defined float constant, the table of values and the table of flags.
+    definition_tables: Option<(u16, usize, usize)>,
+    open: &'a mut Vec<flow::Open>,
+    temps: Variable,
+    outputs: Variable,
+    /// The `t` registers before `ps_1_4`.
+    textures: Variable,
+    address: Variable,
+    predicate: Variable,
+    /// The end of the variables above, which are neighbours.
+    end_of_registers: Variable,
+    inputs: [Row; input::ROWS],
+    /// The dot products that the `pad` instructions left at each stage.
+    pads: [Value; 8],
+    /// Whether the current instruction's write has to wait for its co-issued partner, and that write.
+    delays_write: bool,
+    delayed: Option<(Operand, Lanes)>,
+    /// Instructions that may still be visited. Inlining can multiply them without making any code.
+    budget: usize,
+}
+
+impl Lifter {
+    /// The program that was read last.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// Reads what the shader shows outside, but for names and layouts.
+    pub fn read_interface(&mut self, file: &[u8], options: &Options, interface: &mut Interface) -> Result<()> {
+        self.program.decode(Reader::new(file, 0))?;
+        self.declarations.read(&self.program, options, interface)
+    }
+
+    /// Fills the builder's module.
+    pub fn lift(&mut self, file: &[u8], options: &Options, neighbour: Neighbour, b: &mut Builder) -> Result<()> {
+        self.read_interface(file, options, &mut b.module.interface)?;
+        let (version, instructions) = (self.program.version, &self.program.instructions);
+        b.origin = 0;
+        b.begin_function(4 * instructions.len());
+        self.open.clear();
+        let output_rows = if version.stage == Stage::Pixel { output::DEPTH + 1 } else { output::ROWS };
+        let mut lift = Lift {
+            temps: b.declare(Scalar::F32, 4 * self.declarations.temps),
+            outputs: b.declare(Scalar::F32, 4 * output_rows),
+            textures: b.declare(Scalar::F32, if version.has_texture_stages() { 4 * 8 } else { 0 }),
+            address: b.declare(Scalar::I32, 4),
+            predicate: b.declare(Scalar::Bool, 4),
+            end_of_registers: b.declare(Scalar::Void, 0),
+            b,
+            version,
+            instructions,
+            declarations: &self.declarations,
+            options,
+            definitions: &mut self.definitions,
+            definition_tables: None,
+            open: &mut self.open,
+            inputs: Default::default(),
+            pads: Default::default(),
+            delays_write: false,
+            delayed: None,
+            budget: limits::INSTRUCTIONS,
+        };
+        lift.main(neighbour).map_err(|error| error.at(lift.b.origin as usize))
+    }
+}
+
+impl Lift<'_> {
+    fn main(&mut self, neighbour: Neighbour) -> Result<()> {
+        self.meet(neighbour)?;
+        self.define_constants();
+        self.load_inputs();
+        self.run(0)?;
+        self.store_outputs();
+        self.b.module.main = self.b.finish_function()?;
+        Ok(())
+    }
+
+    /// Lifts an instruction that has a destination.
+    #[inline]
+    fn operation(&mut self, instruction: &Instruction) -> Result<()> {
+        use Opcode::*;
+        match instruction.opcode {
+            Dcl | Def | DefI | DefB => Ok(()),
+            TexKill => self.kill(instruction),
+            Tex | TexLdL | TexLdD if self.version.major > 1 => self.load_texture(instruction),
+            Tex | TexCoord | TexBem | TexBemL | TexReg2Ar | TexReg2Gb | TexReg2Rgb | TexDp3 | TexDp3Tex | TexDepth
+            | TexM3x2Pad | TexM3x2Tex | TexM3x2Depth | TexM3x3Pad | TexM3x3 | TexM3x3Tex | TexM3x3Spec
+            | TexM3x3VSpec | Bem => self.stage_operation(instruction),
+            _ if instruction.destination.mask() == 0 => Ok(()),
+            _ => self.arithmetic(instruction),
+        }
+    }
+}

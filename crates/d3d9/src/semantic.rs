@@ -1,0 +1,79 @@
+//! Semantics, and the locations at which two stages meet without knowing each other.
+
+use dxshift_interface::{FOG_LOCATION, Name, Varying, coded_enum};
+
+coded_enum! {
+    /// The name of a semantic.
+    pub enum Usage {
+        Position = 0, "POSITION";
+        BlendWeight = 1, "BLENDWEIGHT";
+        BlendIndices = 2, "BLENDINDICES";
+        Normal = 3, "NORMAL";
+        PointSize = 4, "PSIZE";
+        TexCoord = 5, "TEXCOORD";
+        Tangent = 6, "TANGENT";
+        Binormal = 7, "BINORMAL";
+        TessFactor = 8, "TESSFACTOR";
+        PositionT = 9, "POSITIONT";
+        Colour = 10, "COLOR";
+        Fog = 11, "FOG";
+        Depth = 12, "DEPTH";
+        Sample = 13, "SAMPLE";
+    }
+}
+
+/// A usage and its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Semantic(pub Usage, pub u32);
+
+impl Semantic {
+    /// The semantic in the word of a `dcl`.
+    pub fn from_word(word: u32) -> Option<Self> {
+        Some(Self(Usage::from_code(word & 31)?, word >> 16 & 15))
+    }
+
+    /// What Direct3D 8 calls a vertex shader's input register.
+    pub fn of_vertex_input(register: u32) -> Self {
+        match register {
+            0..=4 => Self(Usage::ALL[register as usize], 0),
+            5 | 6 => Self(Usage::Colour, register - 5),
+            7..=14 => Self(Usage::TexCoord, register - 7),
+            15 => Self(Usage::Position, 1),
+            _ => Self(Usage::Normal, 1),
+        }
+    }
+
+    /// Everything that a pixel shader before model 3 can read, and the fog factor.
+    pub(crate) fn classic() -> impl Iterator<Item = Self> {
+        let colours = [Self(Usage::Colour, 0), Self(Usage::Colour, 1), Self(Usage::Fog, 0)];
+        (0..8).map(|index| Self(Usage::TexCoord, index)).chain(colours)
+    }
+
+    /// The location between a vertex and a pixel shader. The rare semantics share the last nine.
+    pub fn location(self) -> u32 {
+        let Self(usage, index) = self;
+        let first_shared = match (usage, index) {
+            (Usage::TexCoord, 0..8) => return index,
+            (Usage::Colour, 0 | 1) => return 8 + index,
+            (Usage::Fog, 0) => return FOG_LOCATION,
+            (Usage::Normal, 0) => return 11,
+            (Usage::Tangent, 0) => return 12,
+            (Usage::Binormal, 0) => return 13,
+            (Usage::TexCoord, _) => return 6 + index,
+            (Usage::Position, _) => 8,
+            (Usage::Colour, _) => 1,
+            (Usage::Normal, _) => 4,
+            (Usage::Depth, _) => 6,
+            (Usage::BlendWeight | Usage::Tangent, _) => 7,
+            (Usage::BlendIndices | Usage::Binormal, _) => 8,
+            _ => usage as u32,
+        };
+        22 + (first_shared + index) % 9
+    }
+
+    /// Four floats with this semantic, of which none is used yet.
+    pub(crate) fn varying(self, register: u32) -> Varying {
+        let semantic = Name::const_new(self.0.name());
+        Varying { semantic, index: self.1, register: Some(register), mask: 15, ..Varying::default() }
+    }
+}

@@ -1,0 +1,40 @@
+//! Direct3D 9 input.
+
+use super::Detail;
+use crate::{Format, Options, Reflection, Result};
+use dxshift_container::Reader;
+use dxshift_d3d9::{ConstantTable, Lifter, Neighbour};
+use dxshift_interface::ResourceKind;
+use dxshift_ir::Builder;
+
+pub(super) fn listing(file: &[u8]) -> Result<String> {
+    dxshift_d3d9::listing(Reader::new(file, 0))
+}
+
+pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Format, b: &mut Builder) -> Result<()> {
+    let neighbour = match to {
+        _ if options.link.is_some() => Neighbour::Linked,
+        Format::Hlsl | Format::D3dbc | Format::Ir => Neighbour::BySemantic,
+        _ => Neighbour::Unknown,
+    };
+    lifter.lift(file, &options.d3d9, neighbour, b)?;
+    let (resources, detail) = (&mut b.module.interface.resources, crate::write::detail(to, options));
+    let has_samplers = resources.last().is_some_and(|resource| resource.kind == ResourceKind::Sampler);
+    if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()).filter(|_| detail != Detail::None)
+    {
+        // Direct3D never reads the table to run a shader, so damage to it costs only the names.
+        let _ = has_samplers.then(|| table.name_samplers(resources));
+        let _ = (detail == Detail::Layouts).then(|| table.lay_out(resources));
+    }
+    Ok(())
+}
+
+pub(super) fn reflect(lifter: &mut Lifter, file: &[u8], options: &Options, reflection: &mut Reflection) -> Result<()> {
+    lifter.read_interface(file, &options.d3d9, &mut reflection.interface)?;
+    if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()) {
+        reflection.creator = Some(table.creator()?);
+        table.name_samplers(&mut reflection.interface.resources)?;
+        table.lay_out(&mut reflection.interface.resources)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,28 @@
+//! Direct3D 9's products, in which zero times anything is zero.
+
+use super::Builder;
+use crate::{Flags, Inst, Op, Value, eval};
+
+impl Builder {
+    /// Makes each factor zero where the other one is. Drivers know this shape, and fold it to one instruction.
+    pub(super) fn expand_legacy(&mut self, inst: Inst) -> Value {
+        let [a, b, addend, _] = inst.args;
+        let (a, b) = (self.zero_with(a, b), self.zero_with(b, a));
+        match inst.op {
+            Op::LegacyMad => self.apply(Op::FMad, Flags::empty(), [a, b, addend]),
+            Op::LegacyDot => self.binary(Op::Dot, a, b),
+            _ => self.binary(Op::FMul, a, b),
+        }
+    }
+
+    fn zero_with(&mut self, factor: Value, other: Value) -> Value {
+        let ty = self.type_of(factor);
+        let infinity = eval::from_float(ty.scalar(), f64::INFINITY);
+        if self.all_lanes(factor, |bits| bits & infinity != infinity) {
+            return factor;
+        }
+        let zero = self.splat(ty, 0);
+        let is_zero = self.binary(Op::FEq, other, zero);
+        self.select(is_zero, zero, factor)
+    }
+}
