@@ -7,7 +7,11 @@ use clap::Parser;
 use std::path::{Path, PathBuf};
 
 /// The passes over the project's own shader tests.
-const PASSES: &[&[&str]] = &[&["--model", "5", "--validate"], &["--model", "5", "--validate", "--alternative"]];
+const PASSES: &[&[&str]] = &[
+    &["--model", "3", "--validate"],
+    &["--model", "5", "--validate"],
+    &["--model", "5", "--validate", "--alternative"],
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {

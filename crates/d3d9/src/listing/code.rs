@@ -22,7 +22,7 @@ pub(super) fn program(out: &mut String, program: &Program) {
         depth += usize::from(matches!(opcode, If | IfCompare | Else | Loop | Rep));
         if !instruction.is_co_issued() {
             let (all, texture) = opcode.slots(version);
-            (slots, texture_slots) = (slots + all, texture_slots + texture);
+            (slots, texture_slots) = (slots + all + u32::from(instruction.is_predicated()), texture_slots + texture);
         }
     }
     put!(out, "\n// approximately {slots} instruction slot{} used", if slots == 1 { "" } else { "s" });

@@ -11,13 +11,9 @@ pub(super) fn table(out: &mut String, table: &ConstantTable) -> Result<()> {
         return Ok(());
     }
     out.push_str("//\n// Parameters:\n//\n");
-    let mut previous = None;
-    for (constant, ty) in &constants {
-        // A variable that is in several sets of registers has an entry for each.
-        if previous.replace(&constant.name) != Some(&constant.name) {
-            variable(out, &constant.name, ty, 3);
-        }
-    }
+    // A variable that is in several sets of registers has an entry for each.
+    let distinct = constants.chunk_by(|a, b| a.0.name == b.0.name).map(|same| (&*same[0].0.name, &same[0].1));
+    variables(out, distinct, 3);
     let width = constants.iter().map(|(constant, _)| constant.name.len()).fold(12, usize::max);
     put!(out, "//\n//\n// Registers:\n//\n//   {:width$} Reg   Size\n//   {:-<width$} ----- ----\n", "Name", "");
     constants.sort_by_key(|(constant, _)| (constant.set, constant.first));
@@ -35,12 +31,23 @@ pub(super) fn table(out: &mut String, table: &ConstantTable) -> Result<()> {
     Ok(())
 }
 
+fn variables<'a>(out: &mut String, list: impl Iterator<Item = (&'a str, &'a DataType)>, indent: usize) {
+    let mut follows_struct = None;
+    for (name, ty) in list {
+        let is_struct = ty.class == TypeClass::Struct;
+        if follows_struct.replace(is_struct).is_some_and(|follows_struct| follows_struct || is_struct) {
+            put!(out, "//{:indent$}\n", "");
+        }
+        variable(out, name, ty, indent);
+    }
+}
+
 fn variable(out: &mut String, name: &str, ty: &DataType, indent: usize) {
     put!(out, "//{:indent$}", "");
     match (ty.class, ty.base) {
         (TypeClass::Struct, _) => {
-            put!(out, "\n//{0:indent$}struct\n//{0:indent$}{{\n", "");
-            ty.members.iter().for_each(|member| variable(out, &member.name, &member.ty, indent + 4));
+            put!(out, "struct\n//{:indent$}{{\n", "");
+            variables(out, ty.members.iter().map(|member| (&*member.name, &member.ty)), indent + 4);
             put!(out, "//\n//{:indent$}}}", "");
         }
         (_, BaseType::Sampler) => out.push_str("sampler"),
@@ -51,7 +58,4 @@ fn variable(out: &mut String, name: &str, ty: &DataType, indent: usize) {
         put!(out, "[{}]", ty.elements);
     }
     out.push_str(";\n");
-    if ty.class == TypeClass::Struct {
-        put!(out, "//{:indent$}\n", "");
-    }
 }

@@ -25,7 +25,7 @@ fn table<const FIELDS: usize>(part: Part, place: u32) -> Result<Vec<[u16; FIELDS
 }
 
 fn tables(out: &mut String, part: Part) -> Result<()> {
-    let (floats, booleans, integers) = (table::<6>(part, 16)?, table::<4>(part, 20)?, table::<4>(part, 24)?);
+    let (floats, integers, booleans) = (table::<6>(part, 16)?, table::<4>(part, 20)?, table::<4>(part, 24)?);
     if floats.len() + booleans.len() + integers.len() > 0 {
         line!(out, "//\n// Constant buffer to DX9 shader constant mappings:\n//");
     }
