@@ -20,19 +20,45 @@ pub struct Arguments {
     flags: TranslationFlags,
 }
 
-struct Convert {
+struct Convert<'a> {
     translator: Translator,
     to: Format,
+    /// What the flags state.
+    stated: &'a Options,
+    /// The same, completed for the current input.
     options: Options,
-    /// The format of text inputs, if it was stated.
-    from: Option<Format>,
 }
 
-impl Worker for Convert {
+impl Worker for Convert<'_> {
     fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
-        self.options.from = self.from.or_else(|| Format::of_path(path));
-        let output = self.translator.translate(input, self.to, &self.options);
-        destination.write(&output.map_err(|error| Failure::shader(path, &error))?.bytes)
+        let Self { translator, to, stated, options } = self;
+        (options.from, options.stage) = options::told_by_name(path, stated);
+        options.entry.clone_from(&stated.entry);
+        let failure = |error, options: &Options| Failure::source(path, &error, input, options);
+        let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
+            let output = translator.translate(input, *to, options);
+            return destination.write(&output.map_err(|error| failure(error, options))?.bytes);
+        };
+        let source = parsed.source();
+        let mut convert = |options: &Options, destination: &Destination| {
+            let output = translator.translate_naga(source, *to, options);
+            destination.write(&output.map_err(|error| failure(error, options))?.bytes)
+        };
+        if options.entry.is_some() || source.entry_points().len() <= 1 {
+            return convert(options, destination);
+        }
+        // One entry point that fails does not cost the others.
+        let mut result = Ok(());
+        for (name, _) in source.entry_points() {
+            let Some(own) = destination.of_entry(name) else { return convert(options, destination) };
+            options.entry = Some(name.into());
+            if let Err(failure) = convert(options, &own)
+                && let Err(earlier) = std::mem::replace(&mut result, Err(failure))
+            {
+                earlier.print();
+            }
+        }
+        result
     }
 }
 
@@ -48,6 +74,6 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return Err(Failure::usage(format_args!("this build of dxshift does not write {to}")));
     }
     let options = arguments.flags.to_options()?;
-    let worker = || Convert { translator: Translator::new(), to, options: options.clone(), from: options.from };
+    let worker = || Convert { translator: Translator::new(), to, stated: &options, options: options.clone() };
     arguments.inputs.run(out, to.extension(), worker)
 }

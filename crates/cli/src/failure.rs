@@ -11,7 +11,7 @@ pub enum Failure {
     /// The command line is wrong.
     Usage(String),
     /// One file failed. A batch counts these by their cause.
-    File { cause: &'static str, line: String },
+    File { cause: &'static str, line: String, excerpt: String },
     /// Files of a batch failed, and have been reported.
     Reported,
 }
@@ -22,13 +22,36 @@ impl Failure {
     }
 
     pub fn file(path: &Path, cause: &'static str, detail: impl Display) -> Self {
-        Self::File { cause, line: format!("{}: {cause}: {detail}", path.display()) }
+        Self::File { cause, line: format!("{}: {cause}: {detail}", path.display()), excerpt: String::new() }
     }
 
     pub fn shader(path: &Path, error: &dxshift::Error) -> Self {
         let kind = error.kind();
         let hint = if kind == dxshift::ErrorKind::Checksum { "; --ignore-checksum translates it anyway" } else { "" };
-        Self::File { cause: kind.name(), line: format!("{}: {error}{hint}", path.display()) }
+        Self::File { cause: kind.name(), line: format!("{}: {error}{hint}", path.display()), excerpt: String::new() }
+    }
+
+    /// The same; but if the input is text, with the line and a caret under the place.
+    pub fn source(path: &Path, error: &dxshift::Error, input: &[u8], options: &dxshift::Options) -> Self {
+        /// The characters that are shown on each side of the place.
+        const REACH: usize = 100;
+        let is_text = options.from.is_some_and(dxshift::Format::is_text) && dxshift::Format::detect(input).is_none();
+        let Some((before, after)) = error.offset().filter(|_| is_text).and_then(|at| input.split_at_checked(at)) else {
+            return Self::shader(path, error);
+        };
+        let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+        let (number, left) = (before.split('\n').count(), before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default());
+        let (column, right) = (left.chars().count(), after.lines().next().unwrap_or_default());
+        let shown = |text: &str, skip| {
+            let text: String = text.chars().skip(skip).take(REACH).collect();
+            dxshift::printable(&text.replace('\t', "    ")).into_owned()
+        };
+        let (left, right) = (shown(left, column.saturating_sub(REACH)), shown(right, 0));
+        Self::File {
+            cause: error.kind().name(),
+            line: format!("{}:{number}:{}: {}: {}", path.display(), column + 1, error.kind(), error.message()),
+            excerpt: format!("{number:>5} | {left}{right}\n      | {}^\n", " ".repeat(left.chars().count())),
+        }
     }
 
     /// The same as a fault of the call, for a file that an option names.
@@ -39,6 +62,9 @@ impl Failure {
     pub fn print(&self) {
         if let Self::Usage(line) | Self::File { line, .. } = self {
             say("error", AnsiColor::Red, line);
+        }
+        if let Self::File { excerpt, .. } = self {
+            let _ = std::io::stderr().write_all(excerpt.as_bytes());
         }
     }
 

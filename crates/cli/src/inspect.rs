@@ -44,9 +44,11 @@ pub struct Translation {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, format) = (&arguments.input, arguments.to);
     let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
-    options.from = options.from.or_else(|| Format::of_path(path));
+    (options.from, options.stage) = options::told_by_name(path, &options);
     options.ignore_checksum = true;
-    let reflection = dxshift::reflect(&input, &options).map_err(|error| Failure::shader(path, &error))?;
+    let reflection =
+        dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
+    options.entry = options.entry.or_else(|| Some(reflection.entry_points.first()?.name.to_string()));
     warn_of_checksum(path, &input);
     let translated = dxshift::translate(&input, format, &options);
     let error = translated.as_ref().err().map(ToString::to_string);

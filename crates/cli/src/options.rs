@@ -5,7 +5,7 @@ use crate::files;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::spirv::Vulkan;
 use dxshift::{
-    Bindings, BufferView, Capture, Format, Options, Parameter, ParameterSource, PushConstants, Register, Remap,
+    Bindings, BufferView, Capture, Format, Options, Parameter, ParameterSource, PushConstants, Register, Remap, Stage,
     TexelFormat,
 };
 use std::error::Error;
@@ -19,6 +19,15 @@ pub struct TranslationFlags {
     /// The format of text inputs [default: from their extensions]
     #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::name))]
     from: Option<Format>,
+    /// The entry point of a source that has several [default: each, in a file of its own]
+    #[arg(short = 'E', long, value_name = "ENTRY")]
+    entry: Option<String>,
+    /// The stage of a GLSL input [default: from its extension or #pragma shader_stage]
+    #[arg(long, value_name = "STAGE", value_parser = one_of(Stage::ALL, Stage::name))]
+    stage: Option<Stage>,
+    /// Give a WGSL override its value, as in gain=1.5
+    #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
+    overrides: Vec<(String, f64)>,
     /// Translate a container even if its checksum is wrong
     #[arg(long)]
     ignore_checksum: bool,
@@ -74,11 +83,14 @@ impl TranslationFlags {
         (options.from, options.ignore_checksum, options.strip_names) =
             (self.from, self.ignore_checksum, self.strip_names);
         (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
+        (options.entry, options.stage) = (self.entry.clone(), self.stage);
+        options.naga.overrides.extend(self.overrides.iter().cloned());
         options.bindings = self.bindings()?;
         self.legacy.apply(&mut options);
         if let Some(path) = &self.link {
             let mut other_options = options.clone();
-            other_options.from = self.from.or_else(|| Format::of_path(path));
+            (other_options.entry, other_options.stage) = (None, None);
+            (other_options.from, other_options.stage) = told_by_name(path, &other_options);
             let other = dxshift::reflect(&files::read(path)?, &other_options).and_then(|other| {
                 other
                     .checksum
@@ -104,6 +116,18 @@ impl TranslationFlags {
         bindings.parameters.extend(self.parameter.iter().cloned());
         Ok(bindings)
     }
+}
+
+/// The format and stage of a text input: what the options state, or else what its name tells.
+pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<Stage>) {
+    let stage_of = |path: &Path| match path.extension()?.to_ascii_lowercase().to_str()? {
+        "vert" => Some(Stage::Vertex),
+        "frag" => Some(Stage::Pixel),
+        "comp" => Some(Stage::Compute),
+        _ => None,
+    };
+    let format = Format::of_path(path).or_else(|| stage_of(path).map(|_| Format::Glsl));
+    (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
 }
 
 /// Reads a JSON file if its extension says so, and a TOML file otherwise.

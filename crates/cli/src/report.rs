@@ -20,6 +20,10 @@ pub fn text(inspection: &Inspection) -> String {
             .iter()
             .map(|part| [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)),
     );
+    let entry_row = |entry: &dxshift::EntryPoint| {
+        [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
+    };
+    table(&mut text, "Entry points", ["name", "stage"], reflection.entry_points.iter().map(entry_row));
     for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
         signature(&mut text, title, interface, side, output);
     }

@@ -21,6 +21,8 @@
 //! Each format is a cargo feature, and all are on by default.
 
 mod format;
+#[cfg(feature = "naga")]
+pub mod naga;
 mod options;
 mod read;
 mod reflection;
@@ -38,7 +40,7 @@ pub use dxshift_interface::{
 };
 pub use format::Format;
 pub use options::Options;
-pub use reflection::{PartInfo, Reflection};
+pub use reflection::{EntryPoint, PartInfo, Reflection};
 pub use translator::{Output, Translator};
 
 /// What only Direct3D 9 input has.

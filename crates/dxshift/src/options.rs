@@ -1,6 +1,6 @@
 //! The options of a translation.
 
-use crate::{Bindings, FixedFunction, Format, Interface};
+use crate::{Bindings, FixedFunction, Format, Interface, Stage};
 
 /// How to translate. The default is right for every shader.
 ///
@@ -14,6 +14,10 @@ use crate::{Bindings, FixedFunction, Format, Interface};
 pub struct Options {
     /// The format of an input that is text. A binary input is told by its content.
     pub from: Option<Format>,
+    /// The entry point of a source that has several.
+    pub entry: Option<String>,
+    /// The stage of a source that does not tell it.
+    pub stage: Option<Stage>,
     /// Whether to translate a container whose checksum is wrong.
     pub ignore_checksum: bool,
     /// Whether to leave out the names of resources and varyings.
@@ -30,6 +34,9 @@ pub struct Options {
     /// Choices for Direct3D 9 input.
     #[cfg(feature = "d3d9")]
     pub d3d9: crate::d3d9::Options,
+    /// Choices for WGSL, SPIR-V and GLSL input.
+    #[cfg(feature = "naga")]
+    pub naga: crate::naga::Options,
     /// Choices for SPIR-V output.
     #[cfg(feature = "spirv")]
     pub spirv: crate::spirv::Options,

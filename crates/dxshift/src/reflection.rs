@@ -1,6 +1,6 @@
 //! What [`reflect`](crate::reflect) reports.
 
-use crate::{Checksum, Format, Interface, Name};
+use crate::{Checksum, Format, Interface, Name, Stage};
 use serde::{Deserialize, Serialize};
 
 /// What a shader shows outside, and how its file is made up.
@@ -15,9 +15,20 @@ pub struct Reflection {
     pub parts: Vec<PartInfo>,
     /// The compiler that made the shader, unless reflection was stripped.
     pub creator: Option<Name>,
+    /// The entry points of a source. The interface is that of the chosen one, or of the first.
+    pub entry_points: Vec<EntryPoint>,
     /// The stage, signatures, resources and features.
     #[serde(flatten)]
     pub interface: Interface,
+}
+
+/// One entry point of a source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EntryPoint {
+    /// The name of its function.
+    pub name: Name,
+    /// Its stage, unless that is one of ray tracing.
+    pub stage: Option<Stage>,
 }
 
 /// One part of a container.

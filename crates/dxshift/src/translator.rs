@@ -56,15 +56,37 @@ impl Translator {
     /// # Errors
     /// As for [`translate`](crate::translate).
     pub fn translate(&mut self, input: &[u8], to: Format, options: &Options) -> Result<&Output> {
-        let lowering = write::lowering(to)?;
         let input = Input::open(input, options.from)?;
+        #[cfg(feature = "naga")]
+        if crate::read::naga::reads(input.format) {
+            return self.translate_naga(crate::read::naga::parse(&input, options)?.source(), to, options);
+        }
         if !options.ignore_checksum {
             input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
         }
+        self.run(to, options, |readers, builder| readers.lift(&input, options, to, builder))
+    }
+
+    /// Translates one entry point of a naga module: see [`naga`](crate::naga).
+    ///
+    /// # Errors
+    /// If the options do not fit the module, or it uses something that the target cannot express.
+    #[cfg(feature = "naga")]
+    pub fn translate_naga(&mut self, source: crate::naga::Source, to: Format, options: &Options) -> Result<&Output> {
+        self.run(to, options, |_, builder| crate::read::naga::lift(source, to, options, builder))
+    }
+
+    fn run(
+        &mut self,
+        to: Format,
+        options: &Options,
+        lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
+    ) -> Result<&Output> {
+        let lowering = write::lowering(to)?;
         // What the target lacks is expanded while the code is first built, which saves a pass.
         self.builder.set_target(lowering, &options.bindings.parameters);
         self.builder.begin_module();
-        self.readers.lift(&input, options, to, &mut self.builder)?;
+        lift(&mut self.readers, &mut self.builder)?;
         let module = self.builder.finish_module();
         let module = self.transform(module, options)?;
         self.writers.write(&module, to, options, &mut self.output)?;

@@ -2,7 +2,7 @@
 //! times the others: through the public API, with default options, keeping only allocations.
 #![expect(unsafe_code, reason = "this is the C boundary")]
 
-use dxshift::{Format, Options, Translator};
+use dxshift::{Format, Options, Output, Result, Translator};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 
@@ -26,6 +26,19 @@ thread_local! {
     static CONTEXT: RefCell<(Translator, Options)> = RefCell::default();
 }
 
+/// Text is taken as WGSL, of which the first entry point counts.
+fn translate<'a>(
+    translator: &'a mut Translator,
+    input: &[u8],
+    to: Format,
+    options: &mut Options,
+) -> Result<&'a Output> {
+    options.from = Some(Format::Wgsl);
+    let Some(parsed) = dxshift::naga::parse(input, options)? else { return translator.translate(input, to, options) };
+    options.entry = parsed.source().entry_points().next().map(|(name, _)| name.into());
+    translator.translate_naga(parsed.source(), to, options)
+}
+
 /// Translates one input.
 ///
 /// # Safety
@@ -38,7 +51,7 @@ pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
     let emit = |bytes: &[u8]| unsafe { (job.emit)(bytes.as_ptr(), bytes.len()) };
     let result = match target.to_str().ok().and_then(Format::from_name) {
         Some(format) if format.can_write() => CONTEXT.with_borrow_mut(|(translator, options)| {
-            translator.translate(input, format, options).map(|output| emit(&output.bytes))
+            translate(translator, input, format, options).map(|output| emit(&output.bytes))
         }),
         None if target == c"asm" => dxshift::disassemble(input).map(|listing| emit(listing.as_bytes())),
         _ => return UNUSABLE,

@@ -4,6 +4,8 @@
 mod d3d9;
 #[cfg(feature = "dxbc")]
 mod dxbc;
+#[cfg(feature = "naga")]
+pub(crate) mod naga;
 
 use crate::{Checksum, Error, Format, Interface, Options, PartInfo, Reflection, Result, limits};
 use dxshift_container::Container;
@@ -110,6 +112,7 @@ impl Readers {
                 .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
                 .collect(),
             creator: None,
+            entry_points: Vec::new(),
             interface: Interface::default(),
         };
         match (input.format, &input.container) {
@@ -117,6 +120,8 @@ impl Readers {
             (Format::D3dbc, _) => d3d9::reflect(&mut self.d3d9, input.bytes, options, &mut reflection)?,
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
+            #[cfg(feature = "naga")]
+            (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
             _ => return Err(input.unreadable()),
         }
         Ok(reflection)

@@ -1,0 +1,39 @@
+//! WGSL, SPIR-V and GLSL input, through naga.
+
+use super::Input;
+use crate::{EntryPoint, Format, Options, Reflection, Result};
+use dxshift_ir::Builder;
+use dxshift_naga::lift::{Job, Parsed, Source};
+
+/// Whether naga reads this format.
+pub(crate) fn reads(format: Format) -> bool {
+    matches!(format, Format::Wgsl | Format::Spirv | Format::Glsl)
+}
+
+pub(crate) fn parse(input: &Input, options: &Options) -> Result<Parsed> {
+    match input.format {
+        Format::Spirv => Parsed::spirv(input.bytes),
+        Format::Glsl => Parsed::glsl(input.bytes, options.stage),
+        _ => Parsed::wgsl(input.bytes),
+    }
+}
+
+pub(crate) fn lift(source: Source, to: Format, options: &Options, b: &mut Builder) -> Result<()> {
+    let has_group_count = !matches!(to, Format::Dxil | Format::Dxbc | Format::Hlsl);
+    dxshift_naga::lift::lift(
+        Job { source, entry: options.entry.as_deref(), options: &options.naga, has_group_count },
+        b,
+    )
+}
+
+/// Describes the chosen entry point, or the first.
+pub(super) fn reflect(input: &Input, options: &Options, reflection: &mut Reflection) -> Result<()> {
+    let (parsed, mut b) = (parse(input, options)?, Builder::default());
+    let source = parsed.source();
+    reflection.entry_points =
+        source.entry_points().map(|(name, stage)| EntryPoint { name: name.into(), stage }).collect();
+    let entry = options.entry.as_deref().or(source.entry_points().next().map(|(name, _)| name));
+    dxshift_naga::lift::lift(Job { source, entry, options: &options.naga, has_group_count: false }, &mut b)?;
+    reflection.interface = b.finish_module().interface;
+    Ok(())
+}
