@@ -163,6 +163,7 @@ impl Declarations {
         self.outputs.clear();
         self.definitions.clear();
         self.defined.iter_mut().for_each(Vec::clear);
+        self.defined[Bank::Float as usize].resize(TEMPS.into(), 0);
         self.labels.clear();
         for (position, instruction) in program.instructions.iter().enumerate() {
             self.scan(position, instruction, interface).map_err(|error| error.at(instruction.offset as usize))?;
@@ -180,6 +181,14 @@ impl Declarations {
         (*self.defined[bank as usize].get(usize::from(number))? as usize).checked_sub(1)
     }
 
+    /// [`definition`](Self::definition) for any source, without a branch.
+    #[inline(always)]
+    pub fn defined_float(&self, source: Operand) -> Option<usize> {
+        let is_direct = (source.file == File::Constant) & source.relative.is_none();
+        let place = self.defined[Bank::Float as usize].get(usize::from(source.number)).copied().unwrap_or(0);
+        (place as usize * usize::from(is_direct)).checked_sub(1)
+    }
+
     #[inline]
     fn scan(&mut self, position: usize, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
         let (opcode, version) = (instruction.opcode, self.version);
@@ -193,7 +202,13 @@ impl Declarations {
             _ => {}
         }
         for &source in &instruction.sources[..opcode.sources(version)] {
-            self.note_read(source)?;
+            // Temporaries and definitions alternate too irregularly for a branch between them.
+            let is_temp = (source.file == File::Temp) & (source.number < TEMPS);
+            if is_temp | self.defined_float(source).is_some() {
+                self.temps = self.temps.max(usize::from(is_temp) * (usize::from(source.number) + 1));
+            } else {
+                self.note_read(source)?;
+            }
         }
         for step in 1..opcode.matrix().map_or(0, |(_, rows)| rows as u16) {
             self.note_read(Operand { number: instruction.sources[1].number + step, ..instruction.sources[1] })?;

@@ -24,7 +24,13 @@ macro_rules! opcodes {
         impl Opcode {
             #[inline]
             fn row(self) -> (u8, u8, u8, u8, Profiles) {
-                match self { $(Self::$opcode => ($writes, $sources, $slots, $texture, Profiles::$profiles),)* }
+                // Of `phase`, only the low bits count; no other opcode has those.
+                static ROWS: [(u8, u8, u8, u8, Profiles); 128] = {
+                    let mut rows = [(0, 0, 0, 0, Profiles::All); 128];
+                    $(rows[$code % 128] = ($writes, $sources, $slots, $texture, Profiles::$profiles);)*
+                    rows
+                };
+                ROWS[self as usize % 128]
             }
         }
     };

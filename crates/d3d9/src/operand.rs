@@ -104,7 +104,7 @@ impl Operand {
     /// What is done to a source.
     #[inline]
     pub fn modifier(self) -> Modifier {
-        Modifier::from_code(self.token >> 24 & 15).unwrap_or_default()
+        Modifier::ALL.get(self.token as usize >> 24 & 15).copied().unwrap_or_default()
     }
 
     /// The same source with another modifier.

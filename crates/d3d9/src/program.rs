@@ -219,6 +219,9 @@ impl Tokens<'_> {
     fn register(&mut self) -> Result<Operand> {
         let token = self.next()?;
         let (code, number) = (token >> 28 & 7 | token >> 8 & 0x18, token as u16 & 0x7ff);
+        if code <= File::Constant as u32 {
+            return Ok(Operand { token, file: File::ALL[code as usize], relative: None, number });
+        }
         let (file, number) = match code {
             3 if self.version.stage == Stage::Pixel => (Some(File::Texture), number),
             11..=13 => (Some(File::Constant), number + 2048 * (code as u16 - 10)),

@@ -4,7 +4,7 @@ use super::Lift;
 use super::registers::SCALAR;
 use crate::{Comparison, File, FloatMode, Instruction, Modifier, Opcode, Operand};
 use dxshift_interface::{Result, bail, ensure, lanes_of};
-use dxshift_ir::{Fineness, Flags, Lane, Lanes, Op, Type, Value};
+use dxshift_ir::{Fineness, Flags, Lane, Op, Type, Value};
 
 /// The largest exponent of `lit`.
 const LIT_POWER: f64 = 127.9961;
@@ -26,8 +26,8 @@ impl Lift<'_> {
         let mask = destination.mask();
         let value = match instruction.opcode {
             Mov if self.is_plain_move(instruction) => {
-                let row = self.row(first)?;
-                return self.commit(destination, Lanes::from_mask(mask, |position| row[first.lane(position)]));
+                let lanes = self.lanes(first, mask)?;
+                return self.commit(destination, lanes);
             }
             Mov | MovA => self.source(first, mask)?,
             Add if second.modifier() == Modifier::Negate => {
@@ -124,8 +124,11 @@ impl Lift<'_> {
             other => (Comparison::GreaterEqual, other),
         };
         let tested = self.source(source.with_modifier(modifier), mask)?;
-        let zero = self.b.splat(self.b.type_of(tested), 0);
-        Ok(self.compare(test, tested, zero))
+        let ty = self.b.type_of(tested);
+        if !self.zeros[ty.lanes() - 1].is_some() {
+            self.zeros[ty.lanes() - 1] = self.b.splat(ty, 0);
+        }
+        Ok(self.compare(test, tested, self.zeros[ty.lanes() - 1]))
     }
 
     /// Compares the first two sources as the instruction says.

@@ -16,22 +16,21 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn define_constants(&mut self) {
-        self.definitions.clear();
-        for instruction in self.defining() {
+        for (place, instruction) in self.defining().enumerate() {
             let scalar = if instruction.opcode == Opcode::Def { Scalar::F32 } else { Scalar::I32 };
-            let row = instruction.words().map(|word| {
+            for (lane, word) in instruction.words().into_iter().enumerate() {
                 let word =
                     if self.version.is_pixel_one() { f32::from_bits(word).clamp(-1.0, 1.0).to_bits() } else { word };
-                Lane::new(self.b.constant(scalar, word.into()), 0)
-            });
-            self.definitions.push(row);
+                let value = self.b.constant(scalar, word.into());
+                self.b.set(self.definitions.offset(4 * place + lane), Lane::new(value, 0));
+            }
         }
     }
 
     #[inline]
     pub(super) fn constant(&mut self, bank: Bank, number: u16) -> Row {
         match self.declarations.definition(bank, number) {
-            Some(place) => self.definitions[place],
+            Some(place) => self.variable_row(self.definitions, place),
             None => self.supplied_constant(bank, number.into()),
         }
     }
@@ -76,10 +75,10 @@ impl<'a> Lift<'a> {
 
     fn overlay_definitions(&mut self, index: Value, mut value: Value) -> Value {
         let floats = self.defining().enumerate().filter(|(_, instruction)| instruction.opcode == Opcode::Def);
-        if self.definitions.len() <= COMPARED_DEFINITIONS {
+        if self.declarations.definitions.len() <= COMPARED_DEFINITIONS {
             for (place, instruction) in floats {
                 let is_chosen = self.b.binary_bits(Op::IEq, index, instruction.destination.number.into());
-                let defined = self.floats(self.definitions[place], 15);
+                let defined = self.floats(self.variable_row(self.definitions, place), 15);
                 value = self.b.select(is_chosen, defined, value);
             }
             return value;

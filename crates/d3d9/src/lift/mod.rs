@@ -37,7 +37,6 @@ pub enum Neighbour {
 pub struct Lifter {
     program: Program,
     declarations: Declarations,
-    definitions: Vec<Row>,
     open: Vec<flow::Open>,
 }
 
@@ -48,8 +47,10 @@ struct Lift<'a> {
     instructions: &'a [Instruction],
     declarations: &'a Declarations,
     options: &'a Options,
-    /// The value of each of the declarations' definitions.
-    definitions: &'a mut Vec<Row>,
+    /// Four variables for each of the declarations' definitions.
+    definitions: Variable,
+    /// Zeros with one to four lanes, once they are needed.
+    zeros: [Value; 4],
     /// For relative reads: the first defined float constant, the table of values and the table of flags.
     definition_tables: Option<(u16, usize, usize)>,
     open: &'a mut Vec<flow::Open>,
@@ -98,12 +99,13 @@ impl Lifter {
             address: b.declare(Scalar::I32, 4),
             predicate: b.declare(Scalar::Bool, 4),
             end_of_registers: b.declare(Scalar::Void, 0),
+            definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
+            zeros: Default::default(),
             b,
             version,
             instructions,
             declarations: &self.declarations,
             options,
-            definitions: &mut self.definitions,
             definition_tables: None,
             open: &mut self.open,
             inputs: Default::default(),

@@ -38,11 +38,28 @@ impl Lift<'_> {
     }
 
     /// The register of a source, before its swizzle and modifier.
-    #[inline]
+    #[inline(always)]
     pub(super) fn row(&mut self, source: Operand) -> Result<Row> {
+        match self.source_variable(source) {
+            Some(first) => Ok(self.variable_row(first, 0)),
+            None => self.rare_row(source),
+        }
+    }
+
+    /// The first variable of a temporary or a defined constant, which most sources are.
+    #[inline(always)]
+    fn source_variable(&self, source: Operand) -> Option<Variable> {
+        let (is_temp, place) =
+            ((source.file == File::Temp) & source.relative.is_none(), self.declarations.defined_float(source));
+        let (temp, defined) =
+            (self.temps.offset(4 * usize::from(source.number)), self.definitions.offset(4 * place.unwrap_or(0)));
+        (is_temp | place.is_some()).then_some(std::hint::select_unpredictable(is_temp, temp, defined))
+    }
+
+    #[inline(never)]
+    fn rare_row(&mut self, source: Operand) -> Result<Row> {
         let number = usize::from(source.number);
         Ok(match (source.file, source.relative) {
-            (File::Temp, None) => self.variable_row(self.temps, number),
             (File::Constant, None) => self.constant(Bank::Float, source.number),
             (File::Constant, _) => self.relative_constant(source)?,
             (File::Texture, None) if self.version.has_texture_stages() => self.variable_row(self.textures, number),
@@ -65,14 +82,25 @@ impl Lift<'_> {
     /// The positions of a source that are in `mask`.
     #[inline]
     pub(super) fn source(&mut self, source: Operand, mask: u8) -> Result<Value> {
-        let row = self.row(source)?;
-        let value = self.b.cast_lanes(Lanes::from_mask(mask, |position| row[source.lane(position)]), Scalar::F32);
-        if source.modifier() == Modifier::None { Ok(value) } else { self.modify(source.modifier(), value, row) }
+        let lanes = self.lanes(source, mask)?;
+        let value = self.b.cast_lanes(lanes, Scalar::F32);
+        if source.modifier() == Modifier::None { Ok(value) } else { self.modify(source, value) }
     }
 
-    fn modify(&mut self, modifier: Modifier, value: Value, row: Row) -> Result<Value> {
+    /// [`source`](Self::source) before its modifier.
+    #[inline(always)]
+    pub(super) fn lanes(&mut self, source: Operand, mask: u8) -> Result<Lanes> {
+        if let Some(first) = self.source_variable(source) {
+            return Ok(Lanes::from_mask(mask, |position| self.b.get(first.offset(source.lane(position)))));
+        }
+        let row = self.rare_row(source)?;
+        Ok(Lanes::from_mask(mask, |position| row[source.lane(position)]))
+    }
+
+    #[inline(never)]
+    fn modify(&mut self, source: Operand, value: Value) -> Result<Value> {
         use Modifier::*;
-        let ty = self.b.type_of(value);
+        let (modifier, ty) = (source.modifier(), self.b.type_of(value));
         let value = match modifier {
             None | Negate => value,
             Abs | NegateAbs => self.b.unary(Op::FAbs, value),
@@ -87,6 +115,7 @@ impl Lift<'_> {
                 self.b.binary(Op::FSub, one, value)
             }
             DivideByZ | DivideByW => {
+                let row = self.row(source)?;
                 let divisor = self.floats(row, if modifier == DivideByZ { 0b0100 } else { 0b1000 });
                 self.quotient_or_one(value, divisor)
             }
