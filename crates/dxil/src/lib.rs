@@ -6,9 +6,14 @@
 
 pub mod bitcode;
 mod decode;
+mod entry;
+mod lift;
+mod metadata;
 pub mod model;
 pub mod opcode;
 mod program;
+mod structure;
 
 pub use decode::Decoder;
+pub use lift::Lifter;
 pub use program::Program;

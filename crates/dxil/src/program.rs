@@ -1,6 +1,6 @@
 //! The header in front of the bitcode.
 
-use dxshift_container::Part;
+use dxshift_container::{Container, Part};
 use dxshift_interface::{Result, error};
 
 /// The content of a `DXIL`, `ILDB` or `STAT` part.
@@ -19,6 +19,12 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// Where the magic number is, from which the bitcode's offset counts.
     const MAGIC_OFFSET: u32 = 8;
+
+    /// The program that a container runs, or else its debug copy.
+    pub fn of(container: &Container<'a>) -> Result<Self> {
+        let part = container.find(&[b"DXIL"]).or_else(|| container.find(&[b"ILDB"]));
+        Self::parse(part.ok_or_else(|| error!(UnknownFormat, "the container holds no DXIL"))?)
+    }
 
     /// Reads the header of a part.
     pub fn parse(part: Part<'a>) -> Result<Self> {

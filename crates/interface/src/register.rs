@@ -33,6 +33,9 @@ pub struct Register {
 }
 
 impl Register {
+    /// The space of the registers that stand for descriptor heaps. Direct3D reserves it.
+    pub const HEAP_SPACE: u32 = u32::MAX;
+
     /// A register of space 0.
     pub const fn new(class: RegisterClass, index: u32) -> Self {
         Self { class, space: 0, index }

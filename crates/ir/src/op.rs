@@ -321,7 +321,7 @@ operations! {
     EmitVertex,        "emit_vertex",      Write,      Other;
     EndPrimitive,      "end_primitive",    Write,      Other;
 
-    /// Whether this is the first active lane of its wave.
+    /// Whether this is the first active lane of its wave. Guarded, helper lanes take no part in a wave operation.
     WaveElect,         "wave_elect",       Convergent, Other;
     /// `condition`.
     WaveAny,           "wave_any",         Convergent, Other;
@@ -347,7 +347,7 @@ operations! {
     SetMeshCounts,     "set_mesh_counts",  Write,      Other;
     /// `primitive, vertex indices`.
     StoreIndices,      "store_indices",    Write,      Other;
-    /// `group counts`. Hands the payload object to the mesh shaders.
+    /// `group counts`. Hands the payload object to the mesh shaders. A `Return` follows.
     DispatchMesh,      "dispatch_mesh",    Write,      Other;
     /// `handle, flags, mask, origin, nearest, direction, farthest`. `imm` is the query object.
     RayStart,          "ray_start",        Write,      Other;
@@ -355,7 +355,7 @@ operations! {
     RayAbort,          "ray_abort",        Write,      Other;
     /// `[distance]`. Commits the candidate: a triangle, or a procedural hit at that distance.
     RayCommit,         "ray_commit",       Write,      Other;
-    /// `property, committed`, both constants. Reads the query object in `imm`.
+    /// `property, committed, column`, all constants: see [`RayProperty`](crate::RayProperty). `imm` is the query.
     RayRead,           "ray_read",         Mutable,    Other;
 }
 

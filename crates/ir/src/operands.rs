@@ -1,6 +1,6 @@
 //! The immediates and long operand lists of particular operations.
 
-use crate::Value;
+use crate::{Scalar, Type, Value};
 use dxshift_interface::{Side, coded_enum};
 
 /// An element of one of a module's signatures.
@@ -120,5 +120,54 @@ bitflags::bitflags! {
         const GROUP_MEMORY = 4;
         /// Writes to group-shared memory are visible.
         const SHARED_MEMORY = 8;
+    }
+}
+
+coded_enum! {
+    /// What a `RayRead` reads, of the ray or of its candidate or committed hit.
+    pub enum RayProperty {
+        /// For a candidate, 0 is a triangle and 1 procedural. For a committed hit they are 1 and 2, and 0 is none.
+        Kind = 0, "kind";
+        /// One of the four columns.
+        ObjectToWorld = 1, "object_to_world";
+        WorldToObject = 2, "world_to_object";
+        /// Of a procedural candidate.
+        IsNonOpaque = 3, "is_non_opaque";
+        IsFrontFace = 4, "is_front_face";
+        Barycentrics = 5, "barycentrics";
+        Flags = 6, "flags";
+        WorldOrigin = 7, "world_origin";
+        WorldDirection = 8, "world_direction";
+        Nearest = 9, "nearest";
+        Distance = 10, "distance";
+        InstanceIndex = 11, "instance_index";
+        /// The number that the application gave the instance.
+        InstanceId = 12, "instance_id";
+        GeometryIndex = 13, "geometry_index";
+        PrimitiveIndex = 14, "primitive_index";
+        ObjectOrigin = 15, "object_origin";
+        ObjectDirection = 16, "object_direction";
+        HitGroupOffset = 17, "hit_group_offset";
+    }
+}
+
+impl RayProperty {
+    /// Whether it is read by column.
+    pub fn is_matrix(self) -> bool {
+        matches!(self, Self::ObjectToWorld | Self::WorldToObject)
+    }
+
+    /// The type that reading it gives.
+    pub fn ty(self) -> Type {
+        use RayProperty::*;
+        match self {
+            IsNonOpaque | IsFrontFace => Type::BOOL,
+            Nearest | Distance => Type::F32,
+            Barycentrics => Scalar::F32.times(2),
+            ObjectToWorld | WorldToObject | WorldOrigin | WorldDirection | ObjectOrigin | ObjectDirection => {
+                Scalar::F32.times(3)
+            }
+            _ => Type::I32,
+        }
     }
 }

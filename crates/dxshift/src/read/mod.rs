@@ -4,6 +4,8 @@
 mod d3d9;
 #[cfg(feature = "dxbc")]
 mod dxbc;
+#[cfg(feature = "dxil")]
+mod dxil;
 #[cfg(feature = "naga")]
 pub(crate) mod naga;
 
@@ -88,6 +90,8 @@ pub(crate) struct Readers {
     d3d9: dxshift_d3d9::Lifter,
     #[cfg(feature = "dxbc")]
     dxbc: dxshift_dxbc::Lifter,
+    #[cfg(feature = "dxil")]
+    dxil: dxshift_dxil::Lifter,
 }
 
 impl Readers {
@@ -99,6 +103,8 @@ impl Readers {
             (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
+            #[cfg(feature = "dxil")]
+            (Format::Dxil, Some(container)) => dxil::lift(&mut self.dxil, container, detail, b),
             _ => Err(input.unreadable()),
         }
     }
@@ -120,6 +126,8 @@ impl Readers {
             (Format::D3dbc, _) => d3d9::reflect(&mut self.d3d9, input.bytes, options, &mut reflection)?,
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
+            #[cfg(feature = "dxil")]
+            (Format::Dxil, Some(container)) => dxil::reflect(&mut self.dxil, container, &mut reflection)?,
             #[cfg(feature = "naga")]
             (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
             _ => return Err(input.unreadable()),

@@ -160,6 +160,13 @@ impl Builder {
         self.cast(&lanes[..ty.lanes()], ty.scalar())
     }
 
+    /// [`write`](Self::write) to variables that take on the value's type, and never hold another.
+    pub fn write_typed(&mut self, first: Variable, value: Value) {
+        let ty = self.type_of(value);
+        self.variables.slots[first.index()..][..ty.lanes()].iter_mut().for_each(|slot| slot.scalar = ty.scalar());
+        self.write(first, value);
+    }
+
     /// Writes each lane of a value to neighbouring variables.
     #[inline]
     pub fn write(&mut self, first: Variable, value: Value) {

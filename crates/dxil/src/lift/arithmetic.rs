@@ -1,0 +1,217 @@
+//! LLVM's own instructions.
+
+use super::Lift;
+use super::values::{Form, Lifted, wrong_type};
+use crate::model::{Binary, Cast, Operation, Predicate, Type as LlvmType, ValueId};
+use dxshift_interface::{Result, bail, ensure};
+use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
+
+/// The member of a resource access that tells whether its tiles are mapped.
+pub(super) const STATUS: u32 = 4;
+
+impl Lift<'_> {
+    /// An instruction or constant expression that is not a call and not control flow.
+    #[inline(always)]
+    pub(super) fn compute(&mut self, operation: Operation, result: ValueId, operands: &[ValueId]) -> Result<Lifted> {
+        match (operation, operands) {
+            (Operation::Binary(binary, flags), &[a, b]) => self.binary(binary, flags, a, b).map(Lifted::from),
+            (Operation::ExtractValue, &[aggregate, member]) => {
+                self.member(result, aggregate, member.0).map(Lifted::from)
+            }
+            (Operation::Compare(predicate, _), &[a, b]) => self.compare(predicate, a, b).map(Lifted::from),
+            (Operation::Cast(cast), &[value]) => self.cast(cast, result, value),
+            (Operation::Select, &[condition, a, b]) => self.select(condition, a, b),
+            _ => self.access_memory(operation, result, operands),
+        }
+    }
+
+    /// [`Flags::MIN_PRECISION`] if a float of this value's type needs only 16 bits.
+    #[inline]
+    pub(super) fn relaxed(&self, value: ValueId) -> Flags {
+        let is_relaxed = !self.entry.is_native_16_bit && matches!(self.module.type_of(value), LlvmType::Float(16));
+        if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, binary: Binary, fast: u8, first: ValueId, second: ValueId) -> Result<Value> {
+        let a = self.scalar(first)?;
+        let ty = self.b.type_of(a);
+        let b = self.typed(second, ty)?;
+        if ty.scalar().is_float() {
+            let op = match binary {
+                Binary::Add => Op::FAdd,
+                Binary::Sub => Op::FSub,
+                Binary::Mul => Op::FMul,
+                Binary::SDiv => Op::FDiv,
+                Binary::SRem => Op::FRem,
+                _ => return Err(wrong_type()),
+            };
+            let flags = self.relaxed(first) | if fast == 0 { Flags::PRECISE } else { Flags::empty() };
+            // LLVM 3.7 has no negation, and subtracts from negative zero.
+            if op == Op::FSub && self.b.code().lane_bits(a, 0) == Some(1 << (ty.scalar().bits() - 1)) {
+                return Ok(self.b.emit(Inst::new(Op::FNeg, ty, [b]).with_flags(flags)));
+            }
+            return Ok(self.b.emit(Inst::new(op, ty, [a, b]).with_flags(flags)));
+        }
+        let op = match binary {
+            Binary::And => Op::And,
+            Binary::Or => Op::Or,
+            Binary::Xor => Op::Xor,
+            Binary::Add | Binary::Sub if ty == Type::BOOL => Op::Xor,
+            Binary::Mul if ty == Type::BOOL => Op::And,
+            _ if ty == Type::BOOL => return Err(wrong_type()),
+            Binary::Add => Op::IAdd,
+            Binary::Sub => Op::ISub,
+            Binary::Mul => Op::IMul,
+            Binary::UDiv => Op::UDiv,
+            Binary::SDiv => Op::SDiv,
+            Binary::URem => Op::URem,
+            Binary::SRem => Op::SRem,
+            Binary::Shl => Op::Shl,
+            Binary::LShr => Op::UShr,
+            Binary::AShr => Op::SShr,
+        };
+        // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on them.
+        let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
+        Ok(self.b.emit(Inst::new(op, ty, [a, b]).with_flags(flags)))
+    }
+
+    fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.b.emit(Inst::new(op, Type::BOOL, [a, b]))
+    }
+
+    fn compare(&mut self, predicate: Predicate, a: ValueId, b: ValueId) -> Result<Value> {
+        let mut a = self.scalar(a)?;
+        let ty = self.b.type_of(a);
+        let mut b = self.typed(b, ty)?;
+        if ty.scalar().is_float() != (predicate <= Predicate::True) {
+            return Err(wrong_type());
+        }
+        if ty == Type::BOOL && predicate > Predicate::Ne {
+            [a, b] = [a, b].map(|value| self.coerce(value, Scalar::I32, true));
+        }
+        Ok(match predicate {
+            Predicate::Eq => self.test(Op::IEq, a, b),
+            Predicate::Ne => self.test(Op::INe, a, b),
+            Predicate::Ugt => self.test(Op::ULt, b, a),
+            Predicate::Uge => self.test(Op::UGe, a, b),
+            Predicate::Ult => self.test(Op::ULt, a, b),
+            Predicate::Ule => self.test(Op::UGe, b, a),
+            Predicate::Sgt => self.test(Op::SLt, b, a),
+            Predicate::Sge => self.test(Op::SGe, a, b),
+            Predicate::Slt => self.test(Op::SLt, a, b),
+            Predicate::Sle => self.test(Op::SGe, b, a),
+            Predicate::FUne => self.test(Op::FNe, a, b),
+            _ if predicate <= Predicate::FOrd => self.ordered(predicate as u32, a, b),
+            _ => {
+                let opposite = self.ordered(Predicate::True as u32 - predicate as u32, a, b);
+                self.b.unary(Op::Not, opposite)
+            }
+        })
+    }
+
+    /// A comparison of floats that is false for NaN.
+    fn ordered(&mut self, code: u32, a: Value, b: Value) -> Value {
+        let less_or = |lift: &mut Self, other: Predicate| {
+            let (less, other) = (lift.test(Op::FLt, a, b), lift.ordered(other as u32, a, b));
+            lift.b.binary(Op::Or, less, other)
+        };
+        match Predicate::from_code(code) {
+            Some(Predicate::FOeq) => self.test(Op::FEq, a, b),
+            Some(Predicate::FOgt) => self.test(Op::FLt, b, a),
+            Some(Predicate::FOge) => self.test(Op::FGe, a, b),
+            Some(Predicate::FOlt) => self.test(Op::FLt, a, b),
+            Some(Predicate::FOle) => self.test(Op::FGe, b, a),
+            Some(Predicate::FOne) => less_or(self, Predicate::FOgt),
+            Some(Predicate::FOrd) => less_or(self, Predicate::FOge),
+            _ => self.b.boolean(false),
+        }
+    }
+
+    fn cast(&mut self, cast: Cast, result: ValueId, operand: ValueId) -> Result<Lifted> {
+        if matches!(self.module.type_of(result), LlvmType::Pointer(..)) {
+            let pointer = self.lifted(operand)?;
+            return if matches!(pointer.form, Form::Pointer(_)) { Ok(pointer) } else { Err(wrong_type()) };
+        }
+        let (mut value, to) = (self.scalar(operand)?, self.result_scalar(result)?);
+        let from = self.b.type_of(value).scalar();
+        let is_byte = |id: ValueId| matches!(self.module.type_of(id), LlvmType::Integer(8));
+        ensure!(!is_byte(result) && !is_byte(operand), Invalid, "DXIL cannot compute with 8-bit integers");
+        let is_signed = matches!(cast, Cast::SExt | Cast::FpToSi | Cast::SiToFp);
+        let convert = |lift: &mut Self, op, flags, value, to: Scalar| {
+            lift.b.emit(Inst::new(op, to.times(1), [value]).with_flags(flags))
+        };
+        Ok(Lifted::from(match (cast, from.is_float(), to.is_float()) {
+            (Cast::Trunc, false, false) if to == Scalar::Bool && from != to => {
+                let lowest = self.b.binary_bits(Op::And, value, 1);
+                self.coerce(lowest, to, false)
+            }
+            (Cast::Trunc | Cast::ZExt | Cast::SExt, false, false) | (Cast::FpTrunc | Cast::FpExt, true, true) => {
+                self.coerce(value, to, is_signed)
+            }
+            (Cast::FpToUi | Cast::FpToSi, true, false) => {
+                // A half cannot hold the limits that the guard compares with.
+                value = if from == Scalar::F16 { self.coerce(value, Scalar::F32, false) } else { value };
+                let op = if is_signed { Op::FloatToSint } else { Op::FloatToUint };
+                let integer = convert(self, op, Flags::GUARDED, value, to.as_integer());
+                self.coerce(integer, to, is_signed)
+            }
+            (Cast::UiToFp | Cast::SiToFp, false, true) if from == Scalar::Bool => {
+                let [set, clear] = [if is_signed { -1.0 } else { 1.0 }, 0.0].map(|it| self.b.float(to.times(1), it));
+                self.b.select(value, set, clear)
+            }
+            (Cast::UiToFp | Cast::SiToFp, false, true) => {
+                convert(self, if is_signed { Op::SintToFloat } else { Op::UintToFloat }, Flags::empty(), value, to)
+            }
+            (Cast::Bitcast, ..) => self.same_bits(value, to)?,
+            _ => return Err(wrong_type()),
+        }))
+    }
+
+    /// The same bits as another type. A half of minimum precision is held as a float.
+    pub(super) fn same_bits(&mut self, value: Value, to: Scalar) -> Result<Value> {
+        Ok(match (self.b.type_of(value).scalar(), to) {
+            (from, to) if from.bits() == to.bits() => self.b.bitcast(value, to.times(1)),
+            (Scalar::F32, Scalar::I16) => {
+                let packed = self.b.convert(Op::PackHalf, Flags::empty(), value, Scalar::I32);
+                self.coerce(packed, to, false)
+            }
+            (Scalar::I16, Scalar::F32) => {
+                let word = self.coerce(value, Scalar::I32, false);
+                self.b.convert(Op::UnpackHalf, Flags::empty(), word, to)
+            }
+            _ => return Err(wrong_type()),
+        })
+    }
+
+    fn select(&mut self, condition: ValueId, a: ValueId, b: ValueId) -> Result<Lifted> {
+        let (condition, a, b) = (self.typed(condition, Type::BOOL)?, self.lifted(a)?, self.lifted(b)?);
+        if a.form != b.form || matches!(a.form, Form::Lanes | Form::Row | Form::Unset) {
+            bail!(Unsupported, "a select chooses between structs, or different objects");
+        }
+        let ty = self.b.type_of(a.value);
+        ensure!(ty == self.b.type_of(b.value), Invalid, "a select's operands differ in type");
+        Ok(Lifted::new(a.form, self.b.emit(Inst::new(Op::Select, ty, [condition, a.value, b.value]))))
+    }
+
+    fn member(&mut self, result: ValueId, aggregate: ValueId, member: u32) -> Result<Value> {
+        let (Lifted { form, value, flag }, to) = (self.lifted(aggregate)?, self.result_scalar(result)?);
+        let (lanes, index) = (self.b.type_of(value).lanes(), member as usize);
+        let lane = match form {
+            Form::Row if to.bits() == 64 && index < 2 => {
+                let halves = self.b.swizzle(value, [2 * index, 2 * index + 1]);
+                return Ok(self.b.bitcast(halves, to.times(1)));
+            }
+            Form::Row if to.bits() == 16 && self.entry.is_native_16_bit && index < 8 => {
+                let word = self.b.extract(value, index / 2);
+                let halves = self.b.bitcast(word, to.times(2));
+                return Ok(self.b.extract(halves, index % 2));
+            }
+            Form::Lanes if flag.is_some() && (member == STATUS || to == Scalar::Bool) => flag,
+            // A comparison has one lane, which stands for all.
+            Form::Lanes | Form::Row if member < STATUS => self.b.extract(value, index.min(lanes - 1)),
+            _ => return Err(wrong_type()),
+        };
+        Ok(self.coerce(lane, to, false))
+    }
+}

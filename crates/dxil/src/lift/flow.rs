@@ -1,0 +1,315 @@
+//! Follows the plan of a function. Phis are variables, which each edge writes.
+
+use super::Lift;
+use super::values::{Form, Lifted, wrong_type};
+use crate::model::{Function, Instruction, Module, Operation, ValueId, ValueKind};
+use crate::opcode::Opcode;
+use crate::structure::{Blocks, Graph, NONE, Planner, Step};
+use dxshift_interface::{Result, bail, ensure, error};
+use dxshift_ir::{Label, Op, Scalar, Type, Variable};
+use foldhash::HashMap;
+
+/// A phi with more operands than this is not searched for each edge.
+const SHORT_PHI: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Flow {
+    /// For each block, the variable of its first phi.
+    phis: Vec<Variable>,
+    /// What each phi that is not a scalar merges.
+    forms: HashMap<ValueId, Form>,
+    /// What the long phis take from each block.
+    incoming: HashMap<(ValueId, u32), ValueId>,
+    /// For each step that opens a construct, its label.
+    labels: Vec<Label>,
+    /// For each instruction, the innermost loop around it.
+    loops: Vec<u32>,
+    /// The switch, the target and the literal of every case, sorted.
+    cases: Vec<(u32, u32, u32)>,
+    targets: Vec<u32>,
+}
+
+fn instructions<'m>(module: &'m Module, function: &Function, block: u32) -> &'m [Instruction] {
+    &module.instructions[module.blocks[(function.blocks.start + block) as usize].range()]
+}
+
+fn terminator<'m>(module: &'m Module, function: &Function, block: u32) -> &'m Instruction {
+    &module.instructions[module.blocks[(function.blocks.start + block) as usize].end as usize - 1]
+}
+
+impl Blocks for (&Module, &Function) {
+    fn is_switch(&self, block: u32) -> bool {
+        terminator(self.0, self.1, block).operation == Operation::Switch
+    }
+
+    fn is_convergent(&self, block: u32) -> bool {
+        let is_plain = |call: &Instruction| {
+            let code = self.0.operands(call.operands).get(1).and_then(|code| self.0.values.get(code.index()));
+            let Some(ValueKind::Integer(code)) = code.map(|code| code.kind) else { return false };
+            Opcode::from_code(code as u32).is_some_and(|opcode| opcode.op().is_some())
+        };
+        let mut calls =
+            instructions(self.0, self.1, block).iter().filter(|it| matches!(it.operation, Operation::Call(_)));
+        !calls.all(is_plain)
+    }
+}
+
+/// The steps of a function; none if it has no code.
+pub(super) fn plan<'p>(
+    module: &Module,
+    function: &Function,
+    graph: &mut Graph,
+    planner: &'p mut Planner,
+    flow: &mut Flow,
+) -> Result<&'p [Step]> {
+    if function.blocks.is_empty() {
+        return Ok(&[]);
+    }
+    graph.clear();
+    flow.cases.clear();
+    for block in 0..function.blocks.len() as u32 {
+        let last = terminator(module, function, block);
+        match (last.operation, module.operands(last.operands)) {
+            (Operation::Branch, [_, first, second]) if first != second => graph.push([first.0, second.0]),
+            (Operation::Branch, [.., only]) => graph.push([only.0]),
+            (Operation::Switch, [_, default, cases @ ..]) => {
+                flow.add_switch(module, block, default.0, cases).map_err(|error| error.at(last.offset as usize))?;
+                graph.push(flow.targets.iter().copied());
+            }
+            _ => graph.push([]),
+        }
+    }
+    graph.analyze()?;
+    Ok(planner.plan(graph, &(module, function)))
+}
+
+impl Flow {
+    fn add_switch(&mut self, module: &Module, block: u32, default: u32, cases: &[ValueId]) -> Result<()> {
+        let start = self.cases.len();
+        for &[literal, target] in cases.as_chunks().0 {
+            let literal = module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
+            let literal = u32::try_from(literal).map_err(|_| error!(Unsupported, "a case needs more than 32 bits"))?;
+            self.cases.push((block, target.0, literal));
+        }
+        let cases = &mut self.cases[start..];
+        cases.sort_unstable_by_key(|&(.., literal)| literal);
+        ensure!(cases.array_windows().all(|[a, b]| a.2 != b.2), Invalid, "a switch has a case twice");
+        cases.sort_unstable();
+        self.targets.clear();
+        self.targets.extend(cases.iter().map(|&(_, target, _)| target).filter(|&target| target != default));
+        self.targets.dedup();
+        self.targets.push(default);
+        Ok(())
+    }
+}
+
+impl<'a> Lift<'a> {
+    fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
+        instructions(self.module, self.function, block).iter().take_while(|it| it.operation == Operation::Phi)
+    }
+
+    /// Finds what has to be known before a value is lifted: the members that are used, and the loops that it leaves.
+    fn survey(&mut self) -> Result<()> {
+        let module = self.module;
+        self.t.values.reset(module.values.len());
+        self.t.flow.forms.clear();
+        self.t.flow.incoming.clear();
+        if self.graph.has_loops {
+            self.t.flow.loops.clear();
+            self.t.flow.loops.resize(module.instructions.len(), NONE);
+            for &block in &self.graph.order {
+                let range = module.blocks[(self.function.blocks.start + block) as usize].range();
+                self.t.flow.loops[range].fill(self.graph.loop_of(block));
+            }
+        }
+        for &block in &self.graph.order {
+            for instruction in instructions(module, self.function, block) {
+                let operands = module.operands(instruction.operands);
+                if let (Operation::ExtractValue, &[aggregate, member]) = (instruction.operation, operands) {
+                    self.t.values.slots[aggregate.index()].members |= 1 << (member.0 & 7);
+                } else if instruction.operation == Operation::Phi && operands.len() > SHORT_PHI {
+                    let pairs = operands.as_chunks().0.iter();
+                    self.t.flow.incoming.extend(pairs.map(|&[value, from]| ((instruction.result, from.0), value)));
+                } else if matches!(instruction.operation, Operation::Atomic(_) | Operation::CompareExchange) {
+                    self.note_atomic(operands[0])?;
+                }
+                if self.graph.has_loops {
+                    self.survey_uses(instruction.operation, operands, block);
+                }
+            }
+        }
+        self.t.values.sort_escapes();
+        Ok(())
+    }
+
+    #[inline]
+    fn survey_uses(&mut self, operation: Operation, operands: &[ValueId], block: u32) {
+        let here = self.graph.loop_of(block);
+        let mut note = |value: ValueId, block: u32, here: u32| {
+            if let Some(ValueKind::Result(index)) = self.module.values.get(value.index()).map(|value| value.kind) {
+                let home = self.t.flow.loops[index as usize];
+                if home != NONE && home != here {
+                    self.note_use(value, home, block);
+                }
+            }
+        };
+        let values = match operation {
+            Operation::Phi => {
+                return operands.as_chunks().0.iter().for_each(|&[value, from]| note(value, from.0, NONE));
+            }
+            Operation::Branch if operands.len() == 1 => return,
+            Operation::Branch | Operation::Switch | Operation::ExtractValue => &operands[..1],
+            _ => operands,
+        };
+        values.iter().for_each(|&value| note(value, block, here));
+    }
+
+    pub(super) fn run(&mut self, steps: &[Step]) -> Result<()> {
+        self.survey()?;
+        let returns = |block| terminator(self.module, self.function, block).operation == Operation::Return;
+        let mut blocks = steps.iter().filter_map(|step| if let Step::Code(block) = *step { Some(block) } else { None });
+        self.last_return = blocks.rfind(|&block| returns(block)).unwrap_or(NONE);
+        self.begin_memory()?;
+        self.t.flow.phis.resize(self.graph.blocks(), Variable::default());
+        self.t.flow.labels.resize(steps.len(), Label::default());
+        ensure!(self.phis(0).next().is_none(), Invalid, "the first block has a phi");
+        for (index, &step) in steps.iter().enumerate() {
+            self.step(steps, index, step).map_err(|error| error.at(self.b.origin as usize))?;
+            self.b.check()?;
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, block: u32) {
+        self.t.values.scope = (self.graph[block].first, self.graph[block].size);
+    }
+
+    fn step(&mut self, steps: &[Step], index: usize, step: Step) -> Result<()> {
+        match step {
+            Step::Declare(block) => {
+                self.t.flow.phis[block as usize] = self.b.declare(Scalar::I32, 0);
+                for phi in self.phis(block) {
+                    self.b.declare(self.phi_type(phi).scalar(), 1);
+                }
+            }
+            Step::Code(block) => self.code(block)?,
+            Step::Edge(from, to) => self.edge(from, to)?,
+            Step::Block(false) => {}
+            Step::Block(true) => self.t.flow.labels[index] = self.b.begin_block(),
+            Step::BeforeLoop(header) => self.declare_escapes(header),
+            Step::Loop(header) => {
+                let (first, count) = (self.t.flow.phis[header as usize], self.phis(header).count());
+                self.t.flow.labels[index] = self.b.begin_loop((0..count).map(|step| first.offset(step)));
+            }
+            Step::If(block, side) => {
+                let condition = self.typed(self.branch_operand(block), Type::BOOL)?;
+                let condition = if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
+                self.b.begin_if(condition);
+            }
+            Step::Else => self.b.begin_else(),
+            Step::Switch(block) => {
+                let selector = self.scalar(self.branch_operand(block))?;
+                self.t.flow.labels[index] = {
+                    let selector = self.selector(selector)?;
+                    self.b.begin_switch(selector)
+                };
+            }
+            Step::Case(block, position) => self.case(block, position),
+            Step::End(opener) if steps[opener as usize] == Step::Block(false) => {}
+            Step::End(_) => self.b.end(),
+            Step::Exit(opener) => self.b.exit(self.t.flow.labels[opener as usize]),
+            Step::Continue(opener) => self.b.continue_loop(self.t.flow.labels[opener as usize]),
+        }
+        Ok(())
+    }
+
+    fn branch_operand(&self, block: u32) -> ValueId {
+        self.module.operands[terminator(self.module, self.function, block).operands.start as usize]
+    }
+
+    fn selector(&mut self, value: dxshift_ir::Value) -> Result<dxshift_ir::Value> {
+        match self.b.type_of(value).scalar() {
+            Scalar::I64 => bail!(Unsupported, "a switch on a 64-bit integer cannot be translated"),
+            scalar if scalar.is_float() => Err(wrong_type()),
+            _ => Ok(self.coerce(value, Scalar::I32, false)),
+        }
+    }
+
+    fn case(&mut self, block: u32, position: usize) {
+        let (targets, flow) = (self.graph.successors(block), &mut self.t.flow);
+        let key = (block, targets[position]);
+        let cases = flow.cases[flow.cases.partition_point(|case| (case.0, case.1) < key)..].iter();
+        flow.targets.clear();
+        let is_default = position + 1 == targets.len();
+        flow.targets.extend(cases.take_while(|case| (case.0, case.1) == key && !is_default).map(|case| case.2));
+        self.b.begin_case(&flow.targets, is_default);
+    }
+
+    /// A pointer or handle merges its index.
+    fn phi_type(&self, phi: &Instruction) -> Type {
+        self.scalar_of(self.module[phi.result].ty).unwrap_or(Scalar::I32).times(1)
+    }
+
+    fn edge(&mut self, from: u32, to: u32) -> Result<()> {
+        self.enter(from);
+        for (step, phi) in self.phis(to).enumerate() {
+            self.b.origin = phi.offset;
+            let incoming = match self.module.operands(phi.operands) {
+                long if long.len() > SHORT_PHI => self.t.flow.incoming.get(&(phi.result, from)).copied(),
+                short => short.as_chunks().0.iter().find(|[_, block]| block.0 == from).map(|&[value, _]| value),
+            };
+            let incoming = incoming.ok_or_else(|| error!(Invalid, "a phi has no value for one of its edges"))?;
+            let (variable, ty) = (self.t.flow.phis[to as usize].offset(step), self.phi_type(phi));
+            if self.module[incoming].kind == ValueKind::Undef {
+                self.b.set(variable, dxshift_ir::Lane::UNDEFINED);
+                continue;
+            }
+            let Lifted { form, value, .. } = self.lifted(incoming)?;
+            if form != Form::Scalar || !self.t.flow.forms.is_empty() {
+                let is_same = *self.t.flow.forms.entry(phi.result).or_insert(form) == form;
+                let is_index = !matches!(form, Form::Lanes | Form::Row);
+                ensure!(is_same && is_index, Unsupported, "a phi merges structs, or different objects");
+            }
+            ensure!(self.b.type_of(value) == ty, Invalid, "a phi's operand has the wrong type");
+            self.b.write(variable, value);
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, block: u32) -> Result<()> {
+        self.enter(block);
+        let (first, mut count) = (self.t.flow.phis[block as usize], 0);
+        for phi in self.phis(block) {
+            let value = self.b.read(first.offset(count), self.phi_type(phi));
+            let form = if self.t.flow.forms.is_empty() { None } else { self.t.flow.forms.get(&phi.result).copied() };
+            self.define(phi.result, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
+            count += 1;
+        }
+        // Ending the variables here lets later ones reuse them, which keeps exits cheap.
+        if block != 0 && !self.graph[block].is_header {
+            self.b.release(first);
+        }
+        let start = self.module.blocks[(self.function.blocks.start + block) as usize].start + count as u32;
+        for (instruction, index) in instructions(self.module, self.function, block)[count..].iter().zip(start..) {
+            self.b.origin = instruction.offset;
+            let (operands, result) = (self.module.operands(instruction.operands), instruction.result);
+            let lifted = match instruction.operation {
+                Operation::Call(_) => self.call(index, result, operands)?,
+                Operation::Branch | Operation::Switch => break,
+                Operation::Return => {
+                    self.leave(block == self.last_return);
+                    break;
+                }
+                Operation::Unreachable => {
+                    self.b.unreachable();
+                    break;
+                }
+                operation => self.compute(operation, result, operands)?,
+            };
+            self.define(result, lifted)?;
+            self.b.check()?;
+        }
+        self.flush_store();
+        Ok(())
+    }
+}

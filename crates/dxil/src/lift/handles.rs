@@ -1,0 +1,135 @@
+//! Handles. One is kept as its resource and index, and made anew where it is used.
+
+use super::Lift;
+use super::values::{Form, Lifted, wrong_type};
+use crate::entry::{CLASSES, resource_of, widened};
+use crate::model::ValueKind;
+use crate::opcode::Opcode;
+use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
+use dxshift_ir::{Op, Value};
+use foldhash::HashMap;
+
+/// The register space through which AMD's extensions reach the driver.
+const AMD_EXTENSIONS: u32 = 0x7fff_0ade;
+
+/// Bits of an annotation's first word, above the kind.
+const WRITABLE: u32 = 1 << 12;
+const RASTERIZER_ORDERED: u32 = 1 << 13;
+const GLOBALLY_COHERENT: u32 = 1 << 14;
+const COMPARISON_OR_COUNTER: u32 = 1 << 15;
+
+#[derive(Default)]
+pub(super) struct Handles {
+    /// The resource that starts at each register, once a handle has asked for one.
+    bound: HashMap<Register, u16>,
+    /// The view of a heap for each annotation.
+    heaps: HashMap<[u32; 2], u16>,
+    /// The 64-bit view of each view of a heap that needs one.
+    wide: HashMap<u16, u16>,
+}
+
+impl Handles {
+    pub fn reset(&mut self, resources: &[Resource]) -> Result<()> {
+        self.bound.clear();
+        self.heaps.clear();
+        self.wide.clear();
+        let is_extended = resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
+        ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
+        Ok(())
+    }
+}
+
+impl Lift<'_> {
+    /// The members of an argument that is a constant struct of numbers.
+    fn constant_struct<const N: usize>(&self, position: usize) -> Result<[u32; N]> {
+        let members = match self.module[self.argument_id(position)?].kind {
+            ValueKind::Null => return Ok([0; N]),
+            ValueKind::Aggregate(members) if members.len() == N => self.module.operands(members),
+            _ => return Err(wrong_type()),
+        };
+        Ok(std::array::from_fn(|index| self.module.bits(members[index]).unwrap_or(0) as u32))
+    }
+
+    pub(super) fn create_handle(&mut self, opcode: Opcode) -> Result<Lifted> {
+        let (resource, position) = match opcode {
+            Opcode::CreateHandleFromHeap => {
+                return Ok(Lifted::new(Form::Heap(self.immediate(2)? != 0), self.integer(0)?));
+            }
+            Opcode::CreateHandle => {
+                let (class, id) = (self.immediate(0)? as usize, self.immediate(1)? as usize);
+                (self.entry.resources.get(class).and_then(|class| class.clone().nth(id)), 2)
+            }
+            _ => {
+                let [index, _, space, class] = self.constant_struct(0)?;
+                let bound = &mut self.t.handles.bound;
+                if bound.is_empty() {
+                    bound.extend(self.b.module.interface.resources.iter().map(|resource| resource.register).zip(0..));
+                }
+                let found = CLASSES.get(class as usize).and_then(|&class| bound.get(&Register { class, space, index }));
+                (found.map(|&resource| resource.into()), 1)
+            }
+        };
+        let resource = resource.ok_or_else(|| error!(Invalid, "a handle names a resource that is not declared"))?;
+        let declared = &self.b.module.interface.resources[resource];
+        let (first, count) = (declared.register.index, declared.count);
+        let form = Form::Handle(resource as u16, count != Some(1) && self.immediate(position + 1)? != 0);
+        if count == Some(1) {
+            return Ok(Lifted::new(form, self.b.uint(0)));
+        }
+        let register = self.integer(position)?;
+        Ok(Lifted::new(form, self.b.binary_bits(Op::IAdd, register, first.wrapping_neg().into())))
+    }
+
+    pub(super) fn annotate_handle(&mut self) -> Result<Lifted> {
+        let handle = self.lifted(self.argument_id(0)?)?;
+        let Form::Heap(non_uniform) = handle.form else { return Ok(handle) };
+        let [basic, detail] = self.constant_struct(1)?;
+        // The alignment makes no difference.
+        let key = [basic & !0xf00, detail];
+        let resource = match self.t.handles.heaps.get(&key) {
+            Some(&known) => known,
+            None => self.b.declare_resource(heap_view(basic, detail)?) as u16,
+        };
+        self.t.handles.heaps.insert(key, resource);
+        Ok(Lifted::new(Form::Handle(resource, non_uniform), handle.value))
+    }
+
+    /// The handle in an argument.
+    pub(super) fn handle(&mut self, position: usize) -> Result<Value> {
+        let handle = self.lifted(self.argument_id(position)?)?;
+        let Form::Handle(resource, non_uniform) = handle.form else {
+            bail!(Invalid, "an argument is not a typed handle")
+        };
+        let is_array = self.b.module.interface.resources[usize::from(resource)].is_descriptor_array();
+        Ok(self.b.handle(resource.into(), if is_array { handle.value } else { Value::NONE }, non_uniform))
+    }
+
+    /// The same texture with 64-bit texels. No annotation says that one from a heap has them.
+    pub(super) fn wide_handle(&mut self, handle: Value) -> Value {
+        let (inst, resource) = (self.b.code()[handle], self.b.resource(handle));
+        if !resource.heap {
+            return handle;
+        }
+        let wide = Resource { component: widened(resource.component), ..resource.clone() };
+        let index = *self.t.handles.wide.entry(inst.imm as u16).or_insert_with(|| self.b.declare_resource(wide) as u16);
+        self.b.handle(index.into(), inst.args[0], inst.flags.contains(dxshift_ir::Flags::NON_UNIFORM))
+    }
+}
+
+fn heap_view(basic: u32, detail: u32) -> Result<Resource> {
+    let class = match ResourceKind::from_code(basic & 0xff) {
+        Some(ResourceKind::Sampler) => RegisterClass::Sampler,
+        Some(ResourceKind::ConstantBuffer) => RegisterClass::ConstantBuffer,
+        _ if basic & WRITABLE != 0 => RegisterClass::UnorderedAccess,
+        _ => RegisterClass::ShaderResource,
+    };
+    Ok(Resource {
+        count: None,
+        heap: true,
+        rasterizer_ordered: basic & RASTERIZER_ORDERED != 0,
+        globally_coherent: basic & GLOBALLY_COHERENT != 0,
+        comparison: class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0,
+        counter: class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0,
+        ..resource_of(Register { class, space: Register::HEAP_SPACE, index: 0 }, basic & 0xff, detail)?
+    })
+}

@@ -1,0 +1,221 @@
+//! The `dx.op` operations that only compute.
+
+use super::Lift;
+use super::values::{Form, Lifted, wrong_type};
+use crate::model::ValueId;
+use crate::opcode::Opcode;
+use dxshift_interface::{Result, bail};
+use dxshift_ir::{Fineness, Flags, Inst, Op, Scalar, Shape, Type, Value, eval};
+
+const BARE: Flags = Flags::empty();
+
+impl Lift<'_> {
+    /// An operation that the IR has as it is.
+    pub(super) fn plain_operation(&mut self, op: Op, index: u32) -> Result<Value> {
+        let mut operands = [self.argument(0)?, Value::NONE, Value::NONE, Value::NONE];
+        let ty = self.b.type_of(operands[0]);
+        let (count, result) = match op.shape() {
+            Shape::Float(count) if ty.scalar().is_float() => (count, ty),
+            Shape::FloatTest(count) if ty.scalar().is_float() => (count, Type::BOOL),
+            Shape::Integer(1) if ty != Type::I32 && ty.scalar().is_integer() => return Ok(self.bits(op, operands[0])),
+            Shape::Integer(count) if ty.scalar().is_integer() => (count, ty),
+            _ => return Err(wrong_type()),
+        };
+        for (position, operand) in operands[..count.into()].iter_mut().enumerate().skip(1) {
+            *operand = self.argument_as(position, ty)?;
+        }
+        let mut flags = self.relaxed(self.arguments[0]);
+        flags.set(Flags::GUARDED, op.has_guard());
+        if op == Op::FMad {
+            flags |= self.precision(index);
+        }
+        Ok(self.b.emit(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
+    }
+
+    /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most targets have.
+    fn bits(&mut self, op: Op, mut value: Value) -> Value {
+        let ty = self.b.type_of(value);
+        let op = if op == Op::LeadingSignedBit {
+            let sign = self.b.binary_bits(Op::SShr, value, u64::from(ty.scalar().bits() - 1));
+            value = self.b.binary(Op::Xor, value, sign);
+            Op::LeadingBit
+        } else {
+            op
+        };
+        if ty.scalar() == Scalar::I16 {
+            let word = self.coerce(value, Scalar::I32, false);
+            let from_top = matches!(op, Op::LeadingBit | Op::ReverseBits);
+            let word = self.b.binary_bits(Op::Shl, word, if from_top { 16 } else { 0 });
+            let result = self.b.unary(op, word);
+            return if op == Op::ReverseBits { self.coerce(result, Scalar::I16, false) } else { result };
+        }
+        let halves = self.b.bitcast(value, Scalar::I32.times(2));
+        let results = self.b.unary(op, halves);
+        let [low, high] = [0, 1].map(|lane| self.b.extract(results, lane));
+        match op {
+            Op::CountBits => self.b.binary(Op::IAdd, low, high),
+            Op::ReverseBits => {
+                let swapped = self.b.concatenate(&[high, low]);
+                self.b.bitcast(swapped, ty)
+            }
+            _ => {
+                // A search that finds nothing gives all ones, which loses against any find.
+                let (near, far) = if op == Op::LowestBit { (low, high) } else { (high, low) };
+                let far = self.b.binary_bits(Op::Or, far, 32);
+                self.b.binary(Op::UMin, near, far)
+            }
+        }
+    }
+
+    fn float_argument(&mut self, position: usize) -> Result<Value> {
+        let value = self.argument(position)?;
+        if self.b.type_of(value).scalar().is_float() { Ok(value) } else { Err(wrong_type()) }
+    }
+
+    fn integers<const N: usize>(&mut self) -> Result<[Value; N]> {
+        let mut values = [Value::NONE; N];
+        for (position, value) in values.iter_mut().enumerate() {
+            *value = self.integer(position)?;
+        }
+        Ok(values)
+    }
+
+    pub(super) fn intrinsic(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {
+        use Opcode::*;
+        let pair = Scalar::I32.times(2);
+        Ok(Lifted::from(match opcode {
+            Dot2 | Dot3 | Dot4 => {
+                let (first, lanes) = (self.float_argument(0)?, 2 + opcode as usize - Dot2 as usize);
+                let ty = self.b.type_of(first).scalar().times(lanes);
+                let operands = [self.vector(0, ty)?, self.vector(lanes, ty)?];
+                self.b.apply(Op::Dot, self.precision(index) | self.relaxed(self.arguments[0]), operands)
+            }
+            IsFinite | IsNormal => {
+                let value = self.float_argument(0)?;
+                self.classify(value, opcode == IsNormal)
+            }
+            DerivCoarseX | DerivCoarseY | DerivFineX | DerivFineY => {
+                let op = if matches!(opcode, DerivCoarseX | DerivFineX) { Op::DerivativeX } else { Op::DerivativeY };
+                let fineness = if opcode <= DerivCoarseY { Fineness::Coarse } else { Fineness::Fine };
+                let value = self.float_argument(0)?;
+                let wide = self.coerce(value, Scalar::F32, false);
+                let derivative = self.b.derivative(op, fineness, wide);
+                self.coerce(derivative, self.b.type_of(value).scalar(), false)
+            }
+            Ibfe | Ubfe => {
+                let [width, offset, value] = self.integers()?;
+                self.b.apply(
+                    if opcode == Ibfe { Op::SExtractBits } else { Op::UExtractBits },
+                    BARE,
+                    [value, offset, width],
+                )
+            }
+            Bfi => {
+                let [width, offset, field, base] = self.integers()?;
+                self.b.apply(Op::InsertBits, BARE, [base, field, offset, width])
+            }
+            IMul | UMul | UDiv => {
+                let ops = match opcode {
+                    IMul => [Op::SMulHigh, Op::IMul],
+                    UMul => [Op::UMulHigh, Op::IMul],
+                    _ => [Op::UDiv, Op::URem],
+                };
+                let (operands, flags) = (self.integers::<2>()?, if opcode == UDiv { Flags::GUARDED } else { BARE });
+                let results = ops.map(|op| self.b.apply(op, flags, operands));
+                return Ok(Lifted::new(Form::Lanes, self.b.concatenate(&results)));
+            }
+            UAddc | USubb => {
+                let [a, b] = self.integers()?;
+                let value = self.b.binary(if opcode == UAddc { Op::IAdd } else { Op::ISub }, a, b);
+                let flag = self.b.binary(Op::ULt, if opcode == UAddc { value } else { a }, b);
+                return Ok(Lifted { form: Form::Lanes, value, flag });
+            }
+            MakeDouble => {
+                let halves = self.vector(0, pair)?;
+                self.b.bitcast(halves, Scalar::F64.times(1))
+            }
+            SplitDouble => {
+                let value = self.argument_as(0, Scalar::F64.times(1))?;
+                return Ok(Lifted::new(Form::Lanes, self.b.bitcast(value, pair)));
+            }
+            CycleCounterLegacy => return Ok(Lifted::new(Form::Lanes, self.b.emit(Inst::new(Op::Clock, pair, [])))),
+            BitcastI16toF16 | BitcastF16toI16 | BitcastI32toF32 | BitcastF32toI32 | BitcastI64toF64
+            | BitcastF64toI64 => {
+                let value = self.argument(0)?;
+                self.same_bits(value, self.result_scalar(result)?)?
+            }
+            LegacyF32ToF16 => self.converted(Op::PackHalf, Scalar::F32, Scalar::I32)?,
+            LegacyF16ToF32 => self.converted(Op::UnpackHalf, Scalar::I32, Scalar::F32)?,
+            LegacyDoubleToFloat => self.converted(Op::FloatResize, Scalar::F64, Scalar::F32)?,
+            LegacyDoubleToSInt32 => self.converted(Op::FloatToSint, Scalar::F64, Scalar::I32)?,
+            LegacyDoubleToUInt32 => self.converted(Op::FloatToUint, Scalar::F64, Scalar::I32)?,
+            Dot2AddHalf => {
+                let (sum, first) = (self.argument_as(0, Type::F32)?, self.float_argument(1)?);
+                let ty = self.b.type_of(first).scalar().times(2);
+                let [a, b] = [self.vector(1, ty)?, self.vector(3, ty)?].map(|it| self.coerce(it, Scalar::F32, false));
+                let product = self.b.binary(Op::Dot, a, b);
+                self.b.binary(Op::FAdd, sum, product)
+            }
+            Dot4AddI8Packed | Dot4AddU8Packed => {
+                let [sum, a, b] = self.integers()?;
+                let [a, b] = [a, b].map(|word| self.unpack_bytes(word, opcode == Dot4AddI8Packed));
+                let products = self.b.binary(Op::IMul, a, b);
+                self.fold_lanes(Op::IAdd, sum, products)
+            }
+            Unpack4x8 => {
+                let word = self.integer(1)?;
+                return Ok(Lifted::new(Form::Lanes, self.unpack_bytes(word, self.immediate(0)? == 1)));
+            }
+            Pack4x8 => self.pack_bytes()?,
+            _ => bail!(Unsupported, "the operation {} cannot be translated", opcode.name()),
+        }))
+    }
+
+    fn converted(&mut self, op: Op, from: Scalar, to: Scalar) -> Result<Value> {
+        let value = self.argument_as(0, from.times(1))?;
+        Ok(self.b.convert(op, if op.has_guard() { Flags::GUARDED } else { BARE }, value, to))
+    }
+
+    /// Works on the bits, which a flushed denormal cannot disturb.
+    fn classify(&mut self, value: Value, must_be_normal: bool) -> Value {
+        let scalar = self.b.type_of(value).scalar();
+        let exponent_bits = eval::from_float(scalar, f64::INFINITY);
+        let bits = self.b.reinterpret(value, scalar.as_integer());
+        let exponent = self.b.binary_bits(Op::And, bits, exponent_bits);
+        let is_finite = self.b.binary_bits(Op::INe, exponent, exponent_bits);
+        if !must_be_normal {
+            return is_finite;
+        }
+        let is_large = self.b.binary_bits(Op::INe, exponent, 0);
+        self.b.binary(Op::And, is_finite, is_large)
+    }
+
+    fn fold_lanes(&mut self, op: Op, first: Value, vector: Value) -> Value {
+        (0..4).fold(first, |total, lane| {
+            let lane = self.b.extract(vector, lane);
+            self.b.binary(op, total, lane)
+        })
+    }
+
+    fn unpack_bytes(&mut self, word: Value, is_signed: bool) -> Value {
+        let (words, counts) = (self.b.broadcast(word, 4), self.b.constants(Scalar::I32, &[24, 16, 8, 0]));
+        let raised = self.b.binary(Op::Shl, words, counts);
+        self.b.binary_bits(if is_signed { Op::SShr } else { Op::UShr }, raised, 24)
+    }
+
+    fn pack_bytes(&mut self) -> Result<Value> {
+        let first = self.argument(1)?;
+        let lanes = self.vector(1, self.b.type_of(first).scalar().times(4))?;
+        let mut lanes = self.coerce(lanes, Scalar::I32, true);
+        // The modes are to truncate, to clamp as unsigned and to clamp as signed.
+        if let mode @ 1.. = self.immediate(0)? {
+            let [least, most] = if mode == 1 { [0, 255] } else { [-128_i64, 127] };
+            lanes = self.b.binary_bits(Op::SMax, lanes, least as u64);
+            lanes = self.b.binary_bits(Op::SMin, lanes, most as u64);
+        }
+        let (bytes, counts) =
+            (self.b.binary_bits(Op::And, lanes, 0xff), self.b.constants(Scalar::I32, &[0, 8, 16, 24]));
+        let (placed, zero) = (self.b.binary(Op::Shl, bytes, counts), self.b.uint(0));
+        Ok(self.fold_lanes(Op::Or, zero, placed))
+    }
+}

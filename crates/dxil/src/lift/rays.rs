@@ -1,0 +1,85 @@
+//! Inline ray queries.
+
+use super::Lift;
+use super::values::{Form, Lifted};
+use crate::opcode::Opcode;
+use dxshift_interface::{ResourceKind, Result, bail, ensure};
+use dxshift_ir::{Inst, Object, Op, RayProperty, Scalar, Space, Type, Value};
+
+/// What an operation reads, by the end of its name.
+const PROPERTIES: [(&str, RayProperty); 19] = [
+    ("Status", RayProperty::Kind),
+    ("Type", RayProperty::Kind),
+    ("ObjectToWorld3x4", RayProperty::ObjectToWorld),
+    ("WorldToObject3x4", RayProperty::WorldToObject),
+    ("NonOpaque", RayProperty::IsNonOpaque),
+    ("FrontFace", RayProperty::IsFrontFace),
+    ("Barycentrics", RayProperty::Barycentrics),
+    ("RayFlags", RayProperty::Flags),
+    ("WorldRayOrigin", RayProperty::WorldOrigin),
+    ("WorldRayDirection", RayProperty::WorldDirection),
+    ("RayTMin", RayProperty::Nearest),
+    ("RayT", RayProperty::Distance),
+    ("InstanceIndex", RayProperty::InstanceIndex),
+    ("InstanceID", RayProperty::InstanceId),
+    ("GeometryIndex", RayProperty::GeometryIndex),
+    ("PrimitiveIndex", RayProperty::PrimitiveIndex),
+    ("ObjectRayOrigin", RayProperty::ObjectOrigin),
+    ("ObjectRayDirection", RayProperty::ObjectDirection),
+    ("HitGroupIndex", RayProperty::HitGroupOffset),
+];
+
+impl Lift<'_> {
+    pub(super) fn allocate_query(&mut self) -> Result<Lifted> {
+        let object = self.b.declare_object(Object::new("", Space::RayQuery, Type::I32, 1));
+        Ok(Lifted::new(Form::Query(object as u16), self.integer(0)?))
+    }
+
+    pub(super) fn ray_query(&mut self, opcode: Opcode) -> Result<Value> {
+        let Lifted { form: Form::Query(object), value: fixed_flags, .. } = self.lifted(self.argument_id(0)?)? else {
+            bail!(Unsupported, "a ray query is chosen while the shader runs");
+        };
+        let inst = match opcode {
+            Opcode::RayQueryTraceRayInline => {
+                let (scene, flags, point) = (self.handle(1)?, self.integer(2)?, Scalar::F32.times(3));
+                let kind = self.b.resource(scene).kind;
+                ensure!(
+                    kind == ResourceKind::AccelerationStructure,
+                    Invalid,
+                    "a ray cannot be traced through a {kind}"
+                );
+                let (flags, mask) = (self.b.binary(Op::Or, flags, fixed_flags), self.integer(3)?);
+                let (origin, nearest) = (self.vector(4, point)?, self.argument_as(7, Type::F32)?);
+                let (direction, farthest) = (self.vector(8, point)?, self.argument_as(11, Type::F32)?);
+                let operands = [scene, flags, mask, origin, nearest, direction, farthest];
+                self.b.with_operands(Inst::new(Op::RayStart, Type::VOID, []), &operands)
+            }
+            Opcode::RayQueryProceed => Inst::new(Op::RayProceed, Type::BOOL, []),
+            Opcode::RayQueryAbort => Inst::new(Op::RayAbort, Type::VOID, []),
+            Opcode::RayQueryCommitNonOpaqueTriangleHit => Inst::new(Op::RayCommit, Type::VOID, []),
+            Opcode::RayQueryCommitProceduralPrimitiveHit => {
+                Inst::new(Op::RayCommit, Type::VOID, [self.argument_as(1, Type::F32)?])
+            }
+            _ => return self.read_query(opcode, object),
+        };
+        Ok(self.b.emit(inst.with_imm(object.into())))
+    }
+
+    fn read_query(&mut self, opcode: Opcode, object: u16) -> Result<Value> {
+        let Some(&(_, property)) = PROPERTIES.iter().find(|(ending, _)| opcode.name().ends_with(ending)) else {
+            bail!(Unsupported, "the operation {} cannot be translated", opcode.name());
+        };
+        let (ty, is_committed) = (property.ty(), opcode.name().contains("Committed"));
+        let column = if property.is_matrix() { self.immediate(2)? } else { 0 };
+        ensure!(column < 4, Invalid, "a transform has no column {column}");
+        let operands = [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
+        let whole = self.b.emit(Inst::new(Op::RayRead, ty, operands).with_imm(object.into()));
+        let mut chosen = self.b.extract(whole, 0);
+        for lane in 1..ty.lanes() {
+            let wanted = self.integer(1)?;
+            let (is_chosen, value) = (self.b.binary_bits(Op::IEq, wanted, lane as u64), self.b.extract(whole, lane));
+            chosen = self.b.select(is_chosen, value, chosen);
+        }
+        Ok(chosen)
+    }
+}
