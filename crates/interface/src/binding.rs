@@ -44,6 +44,16 @@ impl Bindings {
         }
     }
 
+    /// The array that stands for a descriptor heap, seen as descriptors of one kind.
+    ///
+    /// Unless `register` is remapped, it is in set 0 at binding `32 * kind + 31`, which no register takes.
+    /// `kind` is the [`DescriptorKind`]'s code, 8 for an acceleration structure and 9 for counters.
+    pub fn resolve_heap(&self, stage: Stage, register: Register, kind: DescriptorKind) -> Descriptor {
+        let kind = if register.class == RegisterClass::Counter { 9 } else { (kind as u32).min(8) };
+        let default = Descriptor { slot: Slot { set: 0, binding: 32 * kind + 31 }, element: None };
+        self.remap.iter().find_map(|remap| remap.apply(stage, register)).unwrap_or(default)
+    }
+
     /// The push constant range that holds the constant buffer at `register`.
     pub fn push_range(&self, stage: Stage, register: Register) -> Option<&PushConstants> {
         self.push_constants.iter().find(|range| range.register == register && range.stage.is_none_or(|s| s == stage))

@@ -336,8 +336,10 @@ operations! {
     WaveReadLane,      "wave_read_lane",   Convergent, Other;
     /// `value`. `imm` is a [`Combine`](crate::Combine).
     WaveReduce,        "wave_reduce",      Convergent, Other;
-    /// `value, [partition]`. Combines the values of the lanes below this one.
+    /// `value`. Combines the values of the lanes below this one.
     WavePrefix,        "wave_prefix",      Convergent, Other;
+    /// `value, partition`. The same among the lanes of a ballot.
+    WaveMultiPrefix,   "wave_multi_prefix", Convergent, Other;
     /// `value, lane`.
     QuadReadLane,      "quad_read_lane",   Convergent, Other;
     /// `value`. `imm` is 0 across x, 1 across y and 2 across the diagonal.
@@ -372,6 +374,12 @@ impl Op {
         use Op::*;
         matches!(self, Sin | Cos | Fract | UDiv | URem | SDiv | SRem | Shl | UShr | SShr)
             || matches!(self, FloatToSint | FloatToUint | PackHalf | TextureSize)
+    }
+
+    /// Whether it works across the lanes of a wave.
+    #[inline]
+    pub fn is_wave(self) -> bool {
+        (Self::WaveElect..=Self::WaveMultiPrefix).contains(&self)
     }
 
     /// Whether it opens a construct.

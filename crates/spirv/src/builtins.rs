@@ -2,17 +2,20 @@
 
 use crate::Vulkan;
 use crate::sections::Sections;
-use dxshift_interface::{Side, Stage, SystemValue};
+use dxshift_interface::{Side, Stage, SystemValue, Varying};
 use spirv::{BuiltIn, Capability};
 
 /// The built-in for a system value, if Vulkan has one in this place. The others are plain varyings.
-pub(crate) fn builtin_of(stage: Stage, side: Side, value: SystemValue) -> Option<BuiltIn> {
+pub(crate) fn builtin_of(stage: Stage, side: Side, varying: &Varying) -> Option<BuiltIn> {
     use Stage::*;
     use SystemValue::*;
     let is_per_vertex =
         !matches!((stage, side), (Vertex, Side::Input) | (Pixel, Side::Output) | (Compute, _) | (_, Side::Patch));
-    let reaches_rasterizer = matches!((stage, side), (Vertex | Domain | Geometry, Side::Output) | (Pixel, Side::Input));
-    Some(match (stage, side, value) {
+    let reaches_rasterizer = matches!(
+        (stage, side),
+        (Mesh, Side::Patch) | (Vertex | Domain | Geometry, Side::Output) | (Pixel, Side::Input)
+    );
+    Some(match (stage, side, varying.system_value?) {
         (Pixel, Side::Input, Position) => BuiltIn::FragCoord,
         (_, _, Position) if is_per_vertex => BuiltIn::Position,
         (_, _, ClipDistance) if is_per_vertex => BuiltIn::ClipDistance,
@@ -38,11 +41,22 @@ pub(crate) fn builtin_of(stage: Stage, side: Side, value: SystemValue) -> Option
         (Pixel, Side::Input | Side::Output, Coverage) => BuiltIn::SampleMask,
         (Pixel, Side::Output, Depth | DepthGreaterEqual | DepthLessEqual) => BuiltIn::FragDepth,
         (Pixel, Side::Output, StencilRef) => BuiltIn::FragStencilRefEXT,
-        (Compute, Side::Input, DispatchThreadId) => BuiltIn::GlobalInvocationId,
-        (Compute, Side::Input, GroupId) => BuiltIn::WorkgroupId,
-        (Compute, Side::Input, GroupThreadId) => BuiltIn::LocalInvocationId,
-        (Compute, Side::Input, GroupIndex) => BuiltIn::LocalInvocationIndex,
-        (Compute, Side::Input, GroupCount) => BuiltIn::NumWorkgroups,
+        (Compute | Mesh | Amplification, Side::Input, DispatchThreadId) => BuiltIn::GlobalInvocationId,
+        (Compute | Mesh | Amplification, Side::Input, GroupId) => BuiltIn::WorkgroupId,
+        (Compute | Mesh | Amplification, Side::Input, GroupThreadId) => BuiltIn::LocalInvocationId,
+        (Compute | Mesh | Amplification, Side::Input, GroupIndex) => BuiltIn::LocalInvocationIndex,
+        (Compute | Mesh | Amplification, Side::Input, GroupCount) => BuiltIn::NumWorkgroups,
+        (Mesh, Side::Patch, PrimitiveId) => BuiltIn::PrimitiveId,
+        (Mesh, Side::Patch, CullPrimitive) => BuiltIn::CullPrimitiveEXT,
+        (Mesh, Side::Patch, ShadingRate) | (Vertex | Geometry, Side::Output, ShadingRate) => {
+            BuiltIn::PrimitiveShadingRateKHR
+        }
+        (Pixel, Side::Input, ShadingRate) => BuiltIn::ShadingRateKHR,
+        (Pixel, Side::Input, Barycentrics) if varying.interpolation.is_no_perspective() => BuiltIn::BaryCoordNoPerspKHR,
+        (Pixel, Side::Input, Barycentrics) => BuiltIn::BaryCoordKHR,
+        (_, Side::Input, ViewId) if stage != Compute => BuiltIn::ViewIndex,
+        (_, Side::Input, WaveLaneIndex) => BuiltIn::SubgroupLocalInvocationId,
+        (_, Side::Input, WaveLaneCount) => BuiltIn::SubgroupSize,
         _ => return None,
     })
 }
@@ -53,6 +67,10 @@ pub(crate) fn is_per_vertex(builtin: BuiltIn) -> bool {
 }
 
 impl Sections {
+    pub fn need_barycentrics(&mut self) {
+        self.need_extended(Capability::FragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric", None);
+    }
+
     pub fn need_builtin(&mut self, stage: Stage, builtin: BuiltIn) {
         let precedes_geometry = matches!(stage, Stage::Vertex | Stage::Domain);
         match builtin {
@@ -75,6 +93,12 @@ impl Sections {
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
                 self.need_extended(Capability::DrawParameters, "SPV_KHR_shader_draw_parameters", Some(Vulkan::V1_1));
             }
+            BuiltIn::ViewIndex => self.need_extended(Capability::MultiView, "SPV_KHR_multiview", Some(Vulkan::V1_1)),
+            BuiltIn::SubgroupLocalInvocationId | BuiltIn::SubgroupSize => self.need(Capability::GroupNonUniform),
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                self.need_extended(Capability::FragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate", None);
+            }
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => self.need_barycentrics(),
             BuiltIn::SampleId => self.need(Capability::SampleRateShading),
             BuiltIn::FullyCoveredEXT => {
                 self.need_extended(Capability::FragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered", None);

@@ -2,6 +2,7 @@
 
 use crate::sections::{put, result};
 use crate::types::SMALL_INTEGERS;
+use crate::wave::Quads;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{Error, Result, error};
 use dxshift_ir::{Barrier, Effect, Fineness, Inst, Op, Scalar, Shape, Type, Value};
@@ -101,6 +102,9 @@ impl Emit<'_> {
             Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
             Op::Discard => self.discard(inst.args[0]),
             Op::EmitVertex | Op::EndPrimitive => self.emit_to_stream(inst),
+            Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst)?,
+            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => return self.ray_query(inst),
+            op if op.effect() == Effect::Convergent => return self.wave(inst),
             op if op.shape() == Shape::Resource => return self.access_texture(value, inst),
             _ => return self.arithmetic(inst),
         }
@@ -175,6 +179,7 @@ impl Emit<'_> {
         } else {
             [Spv::DPdy, Spv::DPdyCoarse, Spv::DPdyFine]
         };
+        self.quads = Quads::Differentiated;
         if inst.imm != Fineness::Any as u32 {
             self.w.out.need(Capability::DerivativeControl);
         }

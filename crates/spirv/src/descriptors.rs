@@ -98,7 +98,10 @@ impl Emit<'_> {
     }
 
     pub(crate) fn is_combined(&self, resource: &Resource) -> bool {
-        resource.kind.is_texture() && !resource.is_writable() && self.job.bindings.combines(resource.register)
+        resource.kind.is_texture()
+            && !resource.is_writable()
+            && !resource.heap
+            && self.job.bindings.combines(resource.register)
     }
 
     fn descriptor_kind(&self, index: usize, view: View) -> Kind {
@@ -134,8 +137,11 @@ impl Emit<'_> {
         let (interface, bindings) = (&self.module.interface, self.job.bindings);
         let register = interface.resources[index].register;
         let View::Combined(sampler) = view else {
-            return bindings
-                .resolve(interface.stage, if view == View::Counter { register.counter() } else { register });
+            let register = if view == View::Counter { register.counter() } else { register };
+            if interface.resources[index].heap {
+                return Ok(bindings.resolve_heap(interface.stage, register, self.descriptor_kind(index, view)));
+            }
+            return bindings.resolve(interface.stage, register);
         };
         let sampler = sampler.map(|sampler| interface.resources[sampler].register);
         if let Some(pair) = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, sampler)) {
@@ -155,6 +161,9 @@ impl Emit<'_> {
         let resource = &interface.resources[index];
         if is_words {
             return Ok(Some(TexelFormat::R32Uint));
+        }
+        if Scalar::from(resource.component) == Scalar::I64 {
+            return Ok(None);
         }
         let single = TexelFormat::single(resource.component);
         if let Some(format) = self.job.bindings.formats.get(&resource.register).copied().or(resource.format) {
@@ -191,6 +200,7 @@ impl Emit<'_> {
         };
         match kind {
             Kind::UniformBuffer | Kind::StorageBuffer => self.buffer_types(&mut declared, resource, usage, view),
+            Kind::AccelerationStructure => declared.ty = self.w.out.ray_type(Op::TypeAccelerationStructureKHR)?,
             Kind::Sampler => declared.ty = self.w.out.plain_type(Op::TypeSampler, &[]),
             _ => {
                 let (shape, component) = if is_words {
@@ -271,6 +281,7 @@ impl Emit<'_> {
         let (out, variable) = (&mut self.w.out, declared.variable);
         if self.job.names {
             match (resource.name.as_str(), view) {
+                ("", _) if resource.heap => out.name(variable, "heap"),
                 ("", View::Counter) => out.name(variable, &format_name!("{}", resource.register.counter())),
                 ("", _) => out.name(variable, &format_name!("{}", resource.register)),
                 (name, View::Counter) => out.name(variable, &format_name!("{name}_counter")),
@@ -344,6 +355,7 @@ impl Emit<'_> {
             _ => (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing),
         };
         match kind {
+            Kind::AccelerationStructure => {}
             Kind::UniformTexelBuffer | Kind::StorageTexelBuffer => self.need_indexing(dynamic),
             _ => self.w.out.need(dynamic),
         }

@@ -24,6 +24,7 @@ impl<'a> Emit<'a> {
         }
         self.finish_descriptors();
         self.float_modes(main);
+        self.wave_modes(main)?;
         if !self.module.captured.is_empty() {
             self.w.out.need(Capability::TransformFeedback);
             self.mode(main, Mode::Xfb);
@@ -62,12 +63,12 @@ impl<'a> Emit<'a> {
                 self.pixel_modes(main);
                 ExecutionModel::Fragment
             }
-            Stage::Compute => {
+            Stage::Compute | Stage::Mesh | Stage::Amplification => {
                 let size @ [x, y, z] = interface.execution.thread_group;
                 let threads = x.saturating_mul(y).saturating_mul(z);
                 ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
                 put!(self.w.out.modes, Op::ExecutionMode, main, Mode::LocalSize, x, y, z);
-                ExecutionModel::GLCompute
+                if interface.stage == Stage::Compute { ExecutionModel::GLCompute } else { self.mesh_modes(main)? }
             }
             Stage::Geometry => self.geometry_modes(main).map(|()| ExecutionModel::Geometry)?,
             Stage::Hull => self.tessellation_modes(main).map(|()| ExecutionModel::TessellationControl)?,
@@ -126,6 +127,8 @@ impl<'a> Emit<'a> {
             (Some(InputPrimitive::Patch), points) => {
                 bail!(Unsupported, "Vulkan has no geometry shader input of patches with {points} control points")
             }
+            // DXC accepts a shader that takes no input.
+            (None, _) if self.module.interface.model.major >= 6 => Mode::InputPoints,
             _ => bail!(Invalid, "the geometry shader declares no input primitive"),
         };
         let output = match execution.topology {

@@ -44,7 +44,7 @@ impl Flow {
 }
 
 impl Emit<'_> {
-    fn label(&mut self, label: u32) {
+    pub(crate) fn label(&mut self, label: u32) {
         put!(self.w.out.code, Spv::Label, label);
         self.w.flow.block = label;
     }

@@ -61,7 +61,8 @@ impl Sections {
         usage: Usage,
     ) -> Result<u32> {
         use Capability::*;
-        if !kind.has_texels() || Scalar::from(component).bits() != 32 {
+        let is_wide = is_storage && Scalar::from(component) == Scalar::I64;
+        if !kind.has_texels() || Scalar::from(component).bits() != 32 && !is_wide {
             bail!(Unsupported, "a {kind} of {component} cannot be written as SPIR-V");
         }
         let (dim, capability) = match kind {
@@ -74,10 +75,16 @@ impl Sections {
             ResourceKind::TextureCubeArray => (Dim::DimCube, SampledCubeArray),
             _ => (Dim::Dim2D, Shader),
         };
-        let (format, is_basic) = format.map_or((ImageFormat::Unknown, true), image_format);
+        let (mut format, is_basic) = format.map_or((ImageFormat::Unknown, true), image_format);
+        if is_wide {
+            self.need_extended(Int64ImageEXT, "SPV_EXT_shader_image_int64", None);
+            format = if component.is_signed_integer() { ImageFormat::R64i } else { ImageFormat::R64ui };
+        }
         let is_formatless = is_storage && format == ImageFormat::Unknown;
         let needs = [
             (true, capability),
+            (is_storage && kind.is_multisampled(), StorageImageMultisample),
+            (is_storage && kind == ResourceKind::Texture2DMsArray, ImageMSArray),
             (!is_basic, StorageImageExtendedFormats),
             (is_formatless && usage.contains(Usage::READ), StorageImageReadWithoutFormat),
             (is_formatless && usage.contains(Usage::WRITE), StorageImageWriteWithoutFormat),

@@ -11,12 +11,15 @@ mod descriptors;
 mod entry;
 mod flow;
 mod images;
+mod mesh;
 mod objects;
+mod rays;
 mod requirements;
 mod sections;
 mod texture;
 mod types;
 mod varyings;
+mod wave;
 
 pub use requirements::Requirements;
 
@@ -44,8 +47,33 @@ pub const LOWERING: Lowering = {
             LoadBuffer,
             StoreBuffer,
             AtomicBuffer,
+            WaveMatch,
+            WaveMultiPrefix,
         ],
-        &[Sin, Cos, Fract, UDiv, URem, SDiv, SRem, Shl, UShr, SShr, FloatToSint, FloatToUint, PackHalf, TextureSize],
+        &[
+            Sin,
+            Cos,
+            Fract,
+            UDiv,
+            URem,
+            SDiv,
+            SRem,
+            Shl,
+            UShr,
+            SShr,
+            FloatToSint,
+            FloatToUint,
+            PackHalf,
+            TextureSize,
+            WaveElect,
+            WaveAny,
+            WaveAll,
+            WaveBallot,
+            WaveAllEqual,
+            WaveReadFirst,
+            WaveReduce,
+            WavePrefix,
+        ],
     )
 };
 
@@ -117,6 +145,7 @@ struct Emit<'a> {
     has_resource_barrier: bool,
     /// The variable for a point size that the shader itself does not write, or 0.
     point_size: u32,
+    quads: wave::Quads,
 }
 
 impl Writer {
@@ -141,6 +170,7 @@ impl Writer {
             is_interlocked: false,
             has_resource_barrier: false,
             point_size: 0,
+            quads: wave::Quads::Unused,
         };
         let (model, main) = emit.entry_point()?;
         self.out.finish(model, main, bytes)

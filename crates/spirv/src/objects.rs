@@ -14,6 +14,10 @@ pub(crate) struct AtomicTarget {
     pub is_signed: bool,
 }
 
+fn is_guarded(space: Space) -> bool {
+    matches!(space, Space::Local | Space::Constant)
+}
+
 impl Emit<'_> {
     /// Local arrays are declared anew in each function.
     pub(crate) fn forget_locals(&mut self) {
@@ -26,6 +30,7 @@ impl Emit<'_> {
             Space::Local => StorageClass::Function,
             Space::Constant => StorageClass::Private,
             Space::Shared => StorageClass::Workgroup,
+            Space::Payload => StorageClass::TaskPayloadWorkgroupEXT,
             space => bail!(Unsupported, "{space:?} memory cannot be written as SPIR-V"),
         })
     }
@@ -35,7 +40,7 @@ impl Emit<'_> {
         let (object, class) = (&self.module.objects[index], self.object_class(index)?);
         let (out, lanes) = (&mut self.w.out, object.element.lanes());
         let element = out.ty(object.element);
-        let array = out.array(element, Some(object.length + u32::from(object.space != Space::Shared)), 0);
+        let array = out.array(element, Some(object.length + u32::from(is_guarded(object.space))), 0);
         let initializer = (object.space == Space::Constant).then(|| {
             let rows = object.data.chunks(lanes).chain([&[0; 4][..lanes]]);
             let rows: Vec<u32> = rows.map(|row| out.constants(object.element.scalar(), row)).collect();
@@ -51,16 +56,21 @@ impl Emit<'_> {
         Ok(self.w.objects[index])
     }
 
+    /// The variable, and the type of a pointer to an element.
+    pub(crate) fn object(&mut self, index: usize) -> Result<[u32; 2]> {
+        match self.w.objects[index] {
+            [0, _] => self.declare_object(index),
+            declared => Ok(declared),
+        }
+    }
+
     pub(crate) fn access_object(&mut self, inst: &Inst) -> Result<u32> {
         let object = &self.module.objects[inst.object()];
-        let [variable, pointer_type] = match self.w.objects[inst.object()] {
-            [0, _] => self.declare_object(inst.object())?,
-            declared => declared,
-        };
+        let [variable, pointer_type] = self.object(inst.object())?;
         let [index, value, comparand, _] = inst.args;
         let mut element = self.id(index);
         let is_inside = self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
-        if object.space != Space::Shared && !is_inside {
+        if is_guarded(object.space) && !is_inside {
             element = self.at_most(element, object.length);
         }
         let stored = self.function[value].ty;

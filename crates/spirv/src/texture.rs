@@ -30,20 +30,20 @@ impl Emit<'_> {
         let (operands, function) = (self.function.operands(inst), self.function);
         let (handle, resource) = (operands[0], self.module.resource(function, operands[0]));
         let is_signed = resource.component.is_signed_integer();
+        if matches!(inst.op, Op::Sample | Op::QueryLevel) {
+            self.quads = crate::wave::Quads::Differentiated;
+        }
         match inst.op {
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::Fetch => {
                 self.read_texels(value, inst, resource, TextureOperands::from_list(operands))
             }
-            Op::StoreTexel if !inst.args[3].is_some() => {
+            Op::StoreTexel => {
                 let (ty, texel) = (function[operands[2]].ty, self.id(operands[2]));
                 let (own, stored) = (self.ty(ty), self.w.out.signed_type(ty, is_signed));
-                put!(
-                    self.w.out.code,
-                    Spv::ImageWrite,
-                    self.id(handle),
-                    self.id(operands[1]),
-                    self.retype(texel, own, stored)
-                );
+                let words = [self.id(handle), self.id(operands[1]), self.retype(texel, own, stored)];
+                let sample = operands.get(3).and_then(|sample| sample.some());
+                let sample = sample.map(|sample| [ImageOperands::SAMPLE.bits(), self.id(sample)]);
+                self.w.out.put_code(Spv::ImageWrite, &[&words, sample.as_slice().as_flattened()]);
                 Ok(0)
             }
             Op::AtomicTexel => {

@@ -73,15 +73,44 @@ impl Lift<'_> {
         };
         // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on them.
         let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
-        Ok(self.b.emit(Inst::new(op, ty, [a, b]).with_flags(flags)))
+        let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
+        let operands = [self.with_sign(a, first, is_signed), self.with_sign(b, first, is_signed)];
+        let value = self.b.emit(Inst::new(op, ty, operands).with_flags(flags));
+        Ok(self.cut_to_width(value, first))
+    }
+
+    /// The bits that `value` has above the width of the integer `like`. LLVM makes odd widths for tables of bits.
+    #[inline]
+    fn spare_bits(&self, value: Value, like: ValueId) -> u32 {
+        let LlvmType::Integer(width) = *self.module.type_of(like) else { return 0 };
+        let scalar = self.b.type_of(value).scalar();
+        if scalar.is_integer() { scalar.bits().saturating_sub(width) } else { 0 }
+    }
+
+    #[inline]
+    fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
+        match self.spare_bits(value, like) {
+            0 => value,
+            spare => self.b.binary_bits(Op::And, value, self.b.type_of(value).scalar().all_ones() >> spare),
+        }
+    }
+
+    #[inline]
+    fn with_sign(&mut self, value: Value, like: ValueId, is_signed: bool) -> Value {
+        let spare = if is_signed { self.spare_bits(value, like) } else { 0 };
+        if spare == 0 {
+            return value;
+        }
+        let raised = self.b.binary_bits(Op::Shl, value, spare.into());
+        self.b.binary_bits(Op::SShr, raised, spare.into())
     }
 
     fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
         self.b.emit(Inst::new(op, Type::BOOL, [a, b]))
     }
 
-    fn compare(&mut self, predicate: Predicate, a: ValueId, b: ValueId) -> Result<Value> {
-        let mut a = self.scalar(a)?;
+    fn compare(&mut self, predicate: Predicate, first: ValueId, b: ValueId) -> Result<Value> {
+        let mut a = self.scalar(first)?;
         let ty = self.b.type_of(a);
         let mut b = self.typed(b, ty)?;
         if ty.scalar().is_float() != (predicate <= Predicate::True) {
@@ -90,6 +119,7 @@ impl Lift<'_> {
         if ty == Type::BOOL && predicate > Predicate::Ne {
             [a, b] = [a, b].map(|value| self.coerce(value, Scalar::I32, true));
         }
+        [a, b] = [a, b].map(|value| self.with_sign(value, first, predicate >= Predicate::Sgt));
         Ok(match predicate {
             Predicate::Eq => self.test(Op::IEq, a, b),
             Predicate::Ne => self.test(Op::INe, a, b),
@@ -135,13 +165,12 @@ impl Lift<'_> {
         }
         let (mut value, to) = (self.scalar(operand)?, self.result_scalar(result)?);
         let from = self.b.type_of(value).scalar();
-        let is_byte = |id: ValueId| matches!(self.module.type_of(id), LlvmType::Integer(8));
-        ensure!(!is_byte(result) && !is_byte(operand), Invalid, "DXIL cannot compute with 8-bit integers");
         let is_signed = matches!(cast, Cast::SExt | Cast::FpToSi | Cast::SiToFp);
         let convert = |lift: &mut Self, op, flags, value, to: Scalar| {
             lift.b.emit(Inst::new(op, to.times(1), [value]).with_flags(flags))
         };
-        Ok(Lifted::from(match (cast, from.is_float(), to.is_float()) {
+        value = self.with_sign(value, operand, is_signed);
+        let converted = match (cast, from.is_float(), to.is_float()) {
             (Cast::Trunc, false, false) if to == Scalar::Bool && from != to => {
                 let lowest = self.b.binary_bits(Op::And, value, 1);
                 self.coerce(lowest, to, false)
@@ -165,7 +194,8 @@ impl Lift<'_> {
             }
             (Cast::Bitcast, ..) => self.same_bits(value, to)?,
             _ => return Err(wrong_type()),
-        }))
+        };
+        Ok(self.cut_to_width(converted, result).into())
     }
 
     /// The same bits as another type. A half of minimum precision is held as a float.

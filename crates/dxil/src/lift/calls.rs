@@ -71,7 +71,7 @@ impl<'a> Lift<'a> {
             }
             Barrier | BarrierByMemoryType | BarrierByMemoryHandle => self.barrier(opcode)?,
             IsHelperLane => self.is_helper(),
-            AllocateRayQuery => return self.allocate_query(),
+            AllocateRayQuery => self.allocate_query()?,
             WriteSamplerFeedback | WriteSamplerFeedbackBias | WriteSamplerFeedbackLevel | WriteSamplerFeedbackGrad => {
                 bail!(Unsupported, "sampler feedback ({}) has no equivalent", opcode.name())
             }

@@ -63,6 +63,8 @@ struct Lift<'a> {
     initialized: usize,
     /// The last block of the plan that returns.
     last_return: u32,
+    /// The object and the constant flags of each ray query.
+    queries: Vec<(u16, u32)>,
     /// The arguments of the call being lifted, after its opcode.
     arguments: &'a [ValueId],
     pending_store: varyings::PendingStore,
@@ -135,6 +137,7 @@ impl Lifter {
                     .map(|kind| kind.0),
                 initialized: 0,
                 last_return: 0,
+                queries: Vec::new(),
                 arguments: &[],
                 pending_store: Default::default(),
                 masks_helpers: stage == Stage::Pixel

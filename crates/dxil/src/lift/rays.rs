@@ -1,7 +1,6 @@
 //! Inline ray queries.
 
 use super::Lift;
-use super::values::{Form, Lifted};
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result, bail, ensure};
 use dxshift_ir::{Inst, Object, Op, RayProperty, Scalar, Space, Type, Value};
@@ -30,15 +29,35 @@ const PROPERTIES: [(&str, RayProperty); 19] = [
 ];
 
 impl Lift<'_> {
-    pub(super) fn allocate_query(&mut self) -> Result<Lifted> {
+    /// A query is named by its number, which the code may store and choose between.
+    pub(super) fn allocate_query(&mut self) -> Result<Value> {
         let object = self.b.declare_object(Object::new("", Space::RayQuery, Type::I32, 1));
-        Ok(Lifted::new(Form::Query(object as u16), self.integer(0)?))
+        self.queries.push((object as u16, self.immediate(0)?));
+        Ok(self.b.uint(self.queries.len() as u32 - 1))
     }
 
     pub(super) fn ray_query(&mut self, opcode: Opcode) -> Result<Value> {
-        let Lifted { form: Form::Query(object), value: fixed_flags, .. } = self.lifted(self.argument_id(0)?)? else {
-            bail!(Unsupported, "a ray query is chosen while the shader runs");
-        };
+        let number = self.integer(0)?;
+        ensure!(!self.queries.is_empty(), Invalid, "a ray query is used before any is made");
+        if let Some(known) = self.b.code().lane_bits(number, 0) {
+            return self.use_query(opcode, known as usize % self.queries.len());
+        }
+        let (result, mut ty) = (self.b.declare(Scalar::I32, 1), Type::VOID);
+        self.b.begin_switch(number);
+        for query in 0..self.queries.len() {
+            self.b.begin_case(&[query as u32][..query.min(1)], query == 0);
+            let value = self.use_query(opcode, query)?;
+            ty = self.b.type_of(value);
+            if ty != Type::VOID {
+                self.b.write_typed(result, value);
+            }
+        }
+        self.b.end();
+        Ok(if ty == Type::VOID { Value::NONE } else { self.b.read(result, ty) })
+    }
+
+    fn use_query(&mut self, opcode: Opcode, query: usize) -> Result<Value> {
+        let (object, fixed_flags) = self.queries[query];
         let inst = match opcode {
             Opcode::RayQueryTraceRayInline => {
                 let (scene, flags, point) = (self.handle(1)?, self.integer(2)?, Scalar::F32.times(3));
@@ -48,7 +67,7 @@ impl Lift<'_> {
                     Invalid,
                     "a ray cannot be traced through a {kind}"
                 );
-                let (flags, mask) = (self.b.binary(Op::Or, flags, fixed_flags), self.integer(3)?);
+                let (flags, mask) = (self.b.binary_bits(Op::Or, flags, fixed_flags.into()), self.integer(3)?);
                 let (origin, nearest) = (self.vector(4, point)?, self.argument_as(7, Type::F32)?);
                 let (direction, farthest) = (self.vector(8, point)?, self.argument_as(11, Type::F32)?);
                 let operands = [scene, flags, mask, origin, nearest, direction, farthest];

@@ -26,8 +26,6 @@ pub(super) enum Form {
     Handle(u16, bool),
     /// The same for a descriptor heap, before the kind of resource is known.
     Heap(bool),
-    /// The constant flags of the ray query in this object.
-    Query(u16),
 }
 
 /// A lifted value.
@@ -110,11 +108,11 @@ impl Lift<'_> {
     pub(super) fn scalar_of(&self, ty: TypeId) -> Option<Scalar> {
         Some(match self.module[ty] {
             LlvmType::Float(32) => Scalar::F32,
-            // Bytes are only ever immediates.
-            LlvmType::Integer(32 | 8) => Scalar::I32,
             LlvmType::Integer(1) => Scalar::Bool,
             LlvmType::Integer(16) => Scalar::I16,
-            LlvmType::Integer(64) => Scalar::I64,
+            // An integer of an odd width has zeros above it.
+            LlvmType::Integer(..=32) => Scalar::I32,
+            LlvmType::Integer(_) => Scalar::I64,
             LlvmType::Float(16) if self.entry.is_native_16_bit => Scalar::F16,
             LlvmType::Float(16) => Scalar::F32,
             LlvmType::Float(64) => Scalar::F64,

@@ -79,7 +79,9 @@ impl Lift<'_> {
             _ => bail!(Invalid, "{} cannot combine values that way", opcode.name()),
         };
         let value = if self.b.type_of(value) == Type::BOOL { self.coerce(value, Scalar::I32, false) } else { value };
-        let op = if matches!(opcode, WaveActiveOp | WaveActiveBit | WaveAllBitCount) {
+        let op = if is_partitioned {
+            Op::WaveMultiPrefix
+        } else if matches!(opcode, WaveActiveOp | WaveActiveBit | WaveAllBitCount) {
             Op::WaveReduce
         } else {
             Op::WavePrefix

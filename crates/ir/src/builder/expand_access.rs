@@ -55,6 +55,7 @@ impl Builder {
                 self.select(exists, size, zero)
             }
             Op::SamplePosition => self.standard_sample_position(handle, a),
+            op if op.is_wave() => self.expand_wave(inst),
             _ => self.no_expansion(inst),
         }
     }

@@ -138,6 +138,11 @@ impl Planner {
                 self.shaders.keys().copied().filter(|stage| stage.pipeline_order().is_some()).collect();
             stages.sort_by_key(|stage| stage.pipeline_order());
             self.run(&stages, model, Work::Draw(draw))?
+        } else if words.take("dispatch mesh") {
+            self.ensure_target(line);
+            let mut stages = vec![Stage::Amplification, Stage::Mesh, Stage::Pixel];
+            stages.retain(|stage| self.shaders.contains_key(stage));
+            self.run(&stages, model, Work::Dispatch([words.number()?, words.number()?, words.number()?]))?
         } else if words.take("dispatch") {
             self.run(&[Stage::Compute], model, Work::Dispatch([words.number()?, words.number()?, words.number()?]))?
         } else if words.take("clear") {

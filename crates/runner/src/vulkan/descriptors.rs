@@ -130,6 +130,13 @@ impl Vulkan {
             let update = |write: vk::WriteDescriptorSet| raw.update_descriptor_sets(&[write], &[]);
             match placement.descriptor {
                 DescriptorKind::UniformBuffer => update(write.buffer_info(&whole(uniforms))),
+                DescriptorKind::AccelerationStructure => {
+                    let scene = stored.map(|stored| self.device.scene(&self.device.read(stored)?)).transpose()?;
+                    let scenes = [scene.unwrap_or_default()];
+                    let mut info =
+                        vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&scenes);
+                    update(write.descriptor_count(1).push_next(&mut info));
+                }
                 DescriptorKind::StorageBuffer => update(write.buffer_info(&whole(buffer()?))),
                 DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer => {
                     let info = vk::BufferViewCreateInfo::default().buffer(buffer()?).range(vk::WHOLE_SIZE);

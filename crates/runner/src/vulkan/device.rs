@@ -1,7 +1,7 @@
 //! The device, its memory and its queue.
 
 use anyhow::{Context, Result, ensure};
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 use std::ffi::{CStr, c_void};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,6 +12,10 @@ pub(super) struct Device {
     _entry: ash::Entry,
     pub raw: ash::Device,
     pub feedback: ext::transform_feedback::Device,
+    pub mesh: ext::mesh_shader::Device,
+    pub scenes: khr::acceleration_structure::Device,
+    /// What a buffer needs to be part of an acceleration structure, if the device has those.
+    pub scene_usage: vk::BufferUsageFlags,
     queue: vk::Queue,
     commands: vk::CommandBuffer,
     memory_types: Vec<vk::MemoryType>,
@@ -63,8 +67,11 @@ unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) 
         );
         let mut features =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut core.0).push_next(&mut core.1).push_next(&mut core.2);
-        let mut names: Vec<_> =
-            [ext::shader_stencil_export::NAME].into_iter().filter(|name| is_offered(name)).map(CStr::as_ptr).collect();
+        let mut names: Vec<_> = [ext::shader_stencil_export::NAME, khr::deferred_host_operations::NAME]
+            .into_iter()
+            .filter(|name| is_offered(name))
+            .map(CStr::as_ptr)
+            .collect();
         macro_rules! extensions {
             ($($name:expr => $features:ty,)*) => {$(
                 let mut chained = <$features>::default();
@@ -78,7 +85,12 @@ unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) 
             ext::robustness2::NAME => vk::PhysicalDeviceRobustness2FeaturesEXT,
             ext::fragment_shader_interlock::NAME => vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT,
             ext::transform_feedback::NAME => vk::PhysicalDeviceTransformFeedbackFeaturesEXT,
-            ash::khr::shader_clock::NAME => vk::PhysicalDeviceShaderClockFeaturesKHR,
+            ext::mesh_shader::NAME => vk::PhysicalDeviceMeshShaderFeaturesEXT,
+            ext::shader_image_atomic_int64::NAME => vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT,
+            khr::acceleration_structure::NAME => vk::PhysicalDeviceAccelerationStructureFeaturesKHR,
+            khr::ray_query::NAME => vk::PhysicalDeviceRayQueryFeaturesKHR,
+            c"VK_KHR_compute_shader_derivatives" => vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV,
+            khr::shader_clock::NAME => vk::PhysicalDeviceShaderClockFeaturesKHR,
         }
         instance.get_physical_device_features2(physical, &mut features);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
@@ -100,6 +112,17 @@ impl Device {
             let commands = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             Ok(Self {
                 feedback: ext::transform_feedback::Device::new(&instance, &raw),
+                mesh: ext::mesh_shader::Device::new(&instance, &raw),
+                scenes: khr::acceleration_structure::Device::new(&instance, &raw),
+                scene_usage: match instance
+                    .get_device_proc_addr(raw.handle(), c"vkCreateAccelerationStructureKHR".as_ptr())
+                {
+                    Some(_) => {
+                        vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR
+                            | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
+                    }
+                    None => Default::default(),
+                },
                 queue: raw.get_device_queue(0, 0),
                 commands: raw.allocate_command_buffers(&commands)?[0],
                 memory_types: instance.get_physical_device_memory_properties(physical).memory_types_as_slice().to_vec(),
@@ -120,8 +143,9 @@ impl Device {
         };
         let index = (0..self.memory_types.len()).find(fits).context("no kind of memory fits")?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index as u32);
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         // SAFETY: the type and the size come from the device.
-        Ok(unsafe { self.raw.allocate_memory(&info, None) }?)
+        Ok(unsafe { self.raw.allocate_memory(&info.push_next(&mut flags), None) }?)
     }
 
     /// Records commands, runs them and waits until all that they wrote is visible.

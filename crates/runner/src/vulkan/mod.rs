@@ -8,9 +8,10 @@ mod descriptors;
 mod device;
 mod pipeline;
 mod resources;
+mod scene;
 mod timing;
 
-use crate::script::{Key, Resource, Work};
+use crate::script::{Draw, Key, Resource, Topology, Work};
 use crate::{Backend, Call};
 use anyhow::{Context, Result};
 use device::Device;
@@ -52,7 +53,12 @@ impl Backend for Vulkan {
         let bound = self.bind(call)?;
         match call.work {
             Work::Draw(draw) => self.draw(call, &bound, draw),
-            Work::Dispatch(groups) => self.dispatch(call, &bound, groups),
+            Work::Dispatch(groups) if call.shaders[0].interface.stage == dxshift::Stage::Compute => {
+                self.dispatch(call, &bound, groups)
+            }
+            Work::Dispatch(_) => {
+                self.draw(call, &bound, Draw { topology: Topology::Triangles, vertices: 0, instances: 0 })
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Vulkan;
 use super::descriptors::Bound;
 use super::resources::{Object, Stored, seen_as, vulkan_format};
-use crate::script::{Draw, Key, Kind, Topology};
+use crate::script::{Draw, Key, Kind, Topology, Work};
 use crate::{Call, Shader};
 use anyhow::{Context, Result, bail};
 use ash::vk;
@@ -76,6 +76,8 @@ impl Vulkan {
             Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
             Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
             Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+            Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+            Stage::Amplification => vk::ShaderStageFlags::TASK_EXT,
             other => bail!("a {other} shader cannot be run"),
         };
         let words: Vec<_> = shader.output.words().collect();
@@ -238,7 +240,10 @@ impl Vulkan {
             if !captured.is_empty() {
                 (feedback.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }
-            raw.cmd_draw(commands, draw.vertices, draw.instances, first_vertex, first_instance);
+            match call.work {
+                Work::Dispatch([x, y, z]) => self.device.mesh.cmd_draw_mesh_tasks(commands, x, y, z),
+                Work::Draw(_) => raw.cmd_draw(commands, draw.vertices, draw.instances, first_vertex, first_instance),
+            }
             if !captured.is_empty() {
                 (feedback.cmd_end_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }

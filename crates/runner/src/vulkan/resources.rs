@@ -105,6 +105,8 @@ impl Device {
             | U::UNIFORM_BUFFER
             | U::STORAGE_BUFFER
             | U::VERTEX_BUFFER
+            | U::SHADER_DEVICE_ADDRESS
+            | self.scene_usage
             | U::TRANSFORM_FEEDBACK_BUFFER_EXT;
         let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the memory is the buffer's own, and at least `size` bytes of it are mapped.

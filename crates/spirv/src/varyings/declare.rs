@@ -6,13 +6,22 @@
 use crate::Emit;
 use crate::builtins::{builtin_of, is_per_vertex};
 use dxshift_interface::{
-    Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail, ensure, format_name,
+    Feature, Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail, ensure, format_name,
 };
-use dxshift_ir::{Module, Scalar, Type, VaryingId};
+use dxshift_ir::{Module, Op, Scalar, Type, VaryingId};
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 /// Direct3D's limit on clip and cull distances.
 const DISTANCES: u32 = 8;
+
+/// Many devices have no 16-bit varyings, so those pass as 32-bit ones.
+pub(super) fn widened(ty: Type) -> Type {
+    match ty.scalar() {
+        Scalar::F16 => ty.with_scalar(Scalar::F32),
+        Scalar::I16 => ty.with_scalar(Scalar::I32),
+        _ => ty,
+    }
+}
 
 /// Where one varying is.
 #[derive(Clone, Copy)]
@@ -69,10 +78,13 @@ impl Emit<'_> {
             // Games draw the same mesh with several shaders and test its depth for equality.
             (BuiltIn::Position, StorageClass::Output) => out.decorate(variable, Decoration::Invariant),
             (BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner, _) => out.decorate(variable, Decoration::Patch),
-            (
-                BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleId,
-                StorageClass::Input,
-            ) if stage == Stage::Pixel => out.decorate(variable, Decoration::Flat),
+            (BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT, _) => {}
+            (_, StorageClass::Output) if stage == Stage::Mesh && !is_per_vertex(builtin) => {
+                out.decorate(variable, Decoration::PerPrimitiveEXT);
+            }
+            (_, StorageClass::Input) if stage == Stage::Pixel && ty == out.ty(Type::I32) => {
+                out.decorate(variable, Decoration::Flat)
+            }
             _ => {}
         }
         self.w.varyings.builtins.push((builtin, class, variable));
@@ -94,13 +106,8 @@ impl Emit<'_> {
             return Ok(place);
         }
         let varying = self.module.varying(id);
-        let is_32_bit = Scalar::from(varying.component).bits() == 32;
-        ensure!(
-            is_32_bit,
-            Unsupported,
-            "{varying} is a {}, and only 32-bit varyings can be written as SPIR-V",
-            varying.component
-        );
+        let is_narrow = Scalar::from(varying.component).bits() <= 32;
+        ensure!(is_narrow, Unsupported, "{varying} is a {}, which a varying cannot be", varying.component);
         let place = match self.builtin_of(id.side(), varying) {
             Some(builtin) => self.declare_builtin(id, builtin)?,
             None => self.declare_located(id)?,
@@ -120,11 +127,7 @@ impl Emit<'_> {
     }
 
     fn builtin_of(&self, side: Side, varying: &Varying) -> Option<BuiltIn> {
-        builtin_of(
-            self.module.interface.stage,
-            side,
-            varying.system_value.filter(|_| self.is_rasterized(side, varying))?,
-        )
+        builtin_of(self.module.interface.stage, side, varying).filter(|_| self.is_rasterized(side, varying))
     }
 
     fn class_of(&self, side: Side) -> StorageClass {
@@ -160,7 +163,9 @@ impl Emit<'_> {
         let (varying, class, range) =
             (self.module.varying(id), self.class_of(id.side()), self.array_range(id, builtin));
         let ty = match varying.system_value.and_then(SystemValue::shape) {
-            _ if matches!(builtin, BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT) => Type::BOOL,
+            _ if matches!(builtin, BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT | BuiltIn::CullPrimitiveEXT) => {
+                Type::BOOL
+            }
             Some((component, lanes)) => Scalar::from(component).times(lanes.into()),
             None => Type::F32,
         };
@@ -169,12 +174,18 @@ impl Emit<'_> {
             None => varying.lanes() + if ty.lanes() > 1 { varying.first_lane() } else { 0 } <= ty.lanes(),
         };
         ensure!(fits, Invalid, "{varying} has more lanes than its system value");
-        let is_per_vertex = is_per_vertex(builtin) && self.module.interface.vertex_count(id.side()).is_some();
+        let is_per_vertex = (is_per_vertex(builtin) || id.side() == Side::Patch)
+            && self.module.interface.vertex_count(id.side()).is_some();
         let mut held = self.ty(ty);
         held = range.map_or(held, |(_, length)| self.w.out.array(held, Some(length), 0));
         held = if is_per_vertex { self.per_vertex(id.side(), held) } else { held };
         let variable = self.builtin_variable(builtin, class, held);
-        let is_interpolated = matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
+        let is_barycentric = varying.system_value == Some(SystemValue::Barycentrics);
+        if is_barycentric && (varying.interpolation.is_centroid() || varying.interpolation.is_per_sample()) {
+            let is_centroid = varying.interpolation.is_centroid();
+            self.w.out.decorate(variable, if is_centroid { Decoration::Centroid } else { Decoration::Sample });
+        }
+        let is_interpolated = is_barycentric || matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
         let first_element = range.map(|(first, _)| first);
         Ok(Place {
             variable,
@@ -224,12 +235,12 @@ impl Emit<'_> {
 
     fn declare_located(&mut self, id: VaryingId) -> Result<Place> {
         let (stage, side, varying) = (self.module.interface.stage, id.side(), self.module.varying(id));
-        let has_patch = side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain);
+        let has_patch = side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh);
         if stage == Stage::Compute || !has_patch || varying.register.is_none() && varying.system_value.is_some() {
             bail!(Invalid, "a {stage} shader cannot have the {side} {varying}");
         }
         let (class, ty, is_signed) =
-            (self.class_of(side), self.module.varying_type(id), varying.component.is_signed_integer());
+            (self.class_of(side), widened(self.module.varying_type(id)), varying.component.is_signed_integer());
         let location = self.location(id);
         let is_second_source =
             self.job.bindings.dual_source_blending && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
@@ -241,19 +252,27 @@ impl Emit<'_> {
         self.placements.varyings.push(VaryingPlacement { side, element: id.index(), location: slot.0 });
 
         let held = self.w.out.signed_type(ty, is_signed);
-        let held = self.per_vertex(side, held);
+        let has_corners = self.is_read_at_corners(id);
+        let held = if has_corners { self.w.out.array(held, Some(3), 0) } else { self.per_vertex(side, held) };
         let variable = self.w.out.variable(class, held, None);
         self.w.out.decorate_with(variable, Decoration::Location, slot.0);
         if is_second_source {
             self.w.out.decorate_with(variable, Decoration::Index, 1);
         }
-        let is_interpolated = self.decorate_located(variable, id);
-        let is_per_vertex = self.module.interface.vertex_count(side).is_some();
+        let is_interpolated = self.decorate_located(variable, id, has_corners);
+        let is_per_vertex = has_corners || self.module.interface.vertex_count(side).is_some();
         Ok(Place { variable, class, builtin: None, ty, is_signed, is_per_vertex, first_element: None, is_interpolated })
     }
 
+    /// Whether a pixel shader reads an input at the vertices of its primitive.
+    fn is_read_at_corners(&self, id: VaryingId) -> bool {
+        let (interface, mut code) = (&self.module.interface, self.module.main.insts().iter());
+        (interface.stage == Stage::Pixel && interface.features.contains(Feature::Barycentrics))
+            && code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id && inst.args[0].is_some())
+    }
+
     /// Gives whether the variable is interpolated.
-    fn decorate_located(&mut self, variable: u32, id: VaryingId) -> bool {
+    fn decorate_located(&mut self, variable: u32, id: VaryingId, has_corners: bool) -> bool {
         let (varying, out) = (self.module.varying(id), &mut self.w.out);
         if self.job.names {
             out.name(variable, &format_name!("{}{}", varying.semantic, varying.index));
@@ -268,6 +287,11 @@ impl Emit<'_> {
         }
         let mode = varying.interpolation;
         match (self.module.interface.stage, id.side()) {
+            _ if has_corners => {
+                out.need_barycentrics();
+                out.decorate(variable, Decoration::PerVertexKHR);
+            }
+            (Stage::Mesh, Side::Patch) => out.decorate(variable, Decoration::PerPrimitiveEXT),
             (_, Side::Patch) => out.decorate(variable, Decoration::Patch),
             (Stage::Geometry, Side::Output) => self.assign_stream(variable, varying.stream),
             (Stage::Pixel, Side::Input) if mode == Interpolation::Constant || !varying.component.is_float() => {

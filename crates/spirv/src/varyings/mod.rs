@@ -6,7 +6,7 @@ pub(crate) use declare::Varyings;
 
 use crate::Emit;
 use crate::sections::{STANDARD, put, result};
-use declare::Place;
+use declare::{Place, widened};
 use dxshift_interface::{Result, Side, Stage, Varying};
 use dxshift_ir::{Inst, Op, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
@@ -20,7 +20,7 @@ impl Emit<'_> {
         self.load_integer_builtin(BuiltIn::InvocationId)
     }
 
-    fn load_integer_builtin(&mut self, builtin: BuiltIn) -> u32 {
+    pub(crate) fn load_integer_builtin(&mut self, builtin: BuiltIn) -> u32 {
         let ty = self.ty(Type::I32);
         result!(self, Spv::Load, ty, self.builtin_variable(builtin, StorageClass::Input, ty))
     }
@@ -92,8 +92,18 @@ impl Emit<'_> {
             let ty = self.w.out.signed_type(stored, place.is_signed);
             self.read(inst, &place, &path, ty)
         };
-        let (from, to) = (self.w.out.signed_type(own, place.is_signed), self.ty(inst.ty));
-        Ok(self.retype(loaded, from, to))
+        let (from, to) = (self.w.out.signed_type(own, place.is_signed), self.ty(widened(inst.ty)));
+        let loaded = self.retype(loaded, from, to);
+        Ok(self.resize(loaded, widened(inst.ty), inst.ty, false))
+    }
+
+    fn resize(&mut self, id: u32, from: Type, to: Type, is_signed: bool) -> u32 {
+        let op = if is_signed { Spv::SConvert } else { Spv::UConvert };
+        if from == to {
+            id
+        } else {
+            result!(self, if to.scalar().is_float() { Spv::FConvert } else { op }, self.ty(to), id)
+        }
     }
 
     fn as_in_direct3d(&mut self, builtin: BuiltIn, varying: &Varying, mut value: u32) -> u32 {
@@ -122,7 +132,7 @@ impl Emit<'_> {
         self.store_to(inst, &place);
         // A later stage can read these only from a location, and the rasterizer only from the built-in.
         if matches!(place.builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex))
-            && self.module.interface.stage != Stage::Geometry
+            && !matches!(self.module.interface.stage, Stage::Geometry | Stage::Mesh)
         {
             let copy = self.located_copy(inst.varying())?;
             self.store_to(inst, &copy);
@@ -136,7 +146,12 @@ impl Emit<'_> {
         if place.is_per_vertex {
             path.push(if vertex.is_some() { self.id(vertex) } else { self.invocation_id() });
         }
-        let (ty, id) = (self.function[value].ty, self.id(value));
+        let (own, id) = (self.function[value].ty, self.id(value));
+        let (mut ty, mut id) = (widened(own), self.resize(id, own, widened(own), place.is_signed));
+        if place.ty == Type::BOOL {
+            id = result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
+            ty = Type::BOOL;
+        }
         if ty.lanes() == place.ty.lanes() && place.first_element.is_none() {
             let (own, stored) = (self.ty(ty), self.w.out.signed_type(place.ty, place.is_signed));
             return put!(
