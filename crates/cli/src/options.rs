@@ -63,6 +63,12 @@ pub struct TranslationFlags {
     /// State the format of a writable texture or typed buffer, as in u0=rgba8unorm
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER=FORMAT", value_parser = pair::<Register, TexelFormat>)]
     texel_format: Vec<(Register, TexelFormat)>,
+    /// State that a texture has a depth format, as in t0; WGSL and MSL have a type of their own for those
+    #[arg(long, help_heading = "Bindings", value_name = "REGISTER")]
+    depth_texture: Vec<Register>,
+    /// In WGSL and MSL, end an indexed constant buffer at its declared size, and not at 64 KiB
+    #[arg(long, help_heading = "Bindings")]
+    declared_buffer_sizes: bool,
     /// Make colour outputs 0 and 1 the two sources of one target
     #[arg(long, help_heading = "Bindings")]
     dual_source_blending: bool,
@@ -86,6 +92,8 @@ impl TranslationFlags {
         (options.entry, options.stage) = (self.entry.clone(), self.stage);
         options.naga.overrides.extend(self.overrides.iter().cloned());
         options.bindings = self.bindings()?;
+        options.naga_output.depth_textures.extend(&self.depth_texture);
+        options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;
         self.legacy.apply(&mut options);
         if let Some(path) = &self.link {
             let mut other_options = options.clone();

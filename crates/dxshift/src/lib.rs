@@ -26,6 +26,8 @@ pub mod naga;
 mod options;
 mod read;
 mod reflection;
+#[cfg(feature = "naga")]
+mod to_naga;
 mod translator;
 mod write;
 

@@ -14,6 +14,8 @@
 
 use crate::Result;
 use crate::read::{self, Input};
+pub use crate::to_naga::Shader;
+pub use dxshift_naga::emit::Options as OutputOptions;
 pub use dxshift_naga::lift::{BindTarget, Options, Parsed, SamplerHeap, Source};
 pub use dxshift_naga::naga;
 

@@ -37,6 +37,9 @@ pub struct Options {
     /// Choices for WGSL, SPIR-V and GLSL input.
     #[cfg(feature = "naga")]
     pub naga: crate::naga::Options,
+    /// Choices for WGSL and MSL output, and for naga modules.
+    #[cfg(feature = "naga")]
+    pub naga_output: crate::naga::OutputOptions,
     /// Choices for SPIR-V output.
     #[cfg(feature = "spirv")]
     pub spirv: crate::spirv::Options,

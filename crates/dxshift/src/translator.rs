@@ -76,12 +76,46 @@ impl Translator {
         self.run(to, options, |_, builder| crate::read::naga::lift(source, to, options, builder))
     }
 
+    /// Translates bytecode to a naga module.
+    ///
+    /// ```
+    /// let dxbc = include_bytes!("../examples/tint.dxbc");
+    /// let shader = dxshift::Translator::new().to_naga(dxbc, &Default::default())?;
+    /// assert_eq!(shader.module.entry_points[0].name, "main");
+    /// # Ok::<(), dxshift::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`translate`](crate::translate).
+    #[cfg(feature = "naga")]
+    pub fn to_naga(&mut self, bytecode: &[u8], options: &Options) -> Result<crate::naga::Shader> {
+        let (input, to) = (Input::open(bytecode, None)?, Format::Wgsl);
+        if !options.ignore_checksum {
+            input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
+        }
+        let module = self.lower(to, options, |readers, builder| readers.lift(&input, options, to, builder))?;
+        crate::to_naga::shader(bytecode, module, options)
+    }
+
     fn run(
         &mut self,
         to: Format,
         options: &Options,
         lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
     ) -> Result<&Output> {
+        let module = self.lower(to, options, lift)?;
+        self.writers.write(&module, to, options, &mut self.output)?;
+        self.builder.recycle(module);
+        Ok(&self.output)
+    }
+
+    /// The module that a writer of `to` takes.
+    fn lower(
+        &mut self,
+        to: Format,
+        options: &Options,
+        lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
+    ) -> Result<Module> {
         let lowering = write::lowering(to)?;
         // What the target lacks is expanded while the code is first built, which saves a pass.
         self.builder.set_target(lowering, &options.bindings.parameters);
@@ -89,9 +123,10 @@ impl Translator {
         lift(&mut self.readers, &mut self.builder)?;
         let module = self.builder.finish_module();
         let module = self.transform(module, options)?;
-        self.writers.write(&module, to, options, &mut self.output)?;
-        self.builder.recycle(module);
-        Ok(&self.output)
+        match to {
+            Format::Wgsl | Format::Msl => transform::emulate_system_values(&mut self.builder, module),
+            _ => Ok(module),
+        }
     }
 
     fn transform(&mut self, mut module: Module, options: &Options) -> Result<Module> {

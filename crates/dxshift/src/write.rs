@@ -16,6 +16,8 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
     match format {
         #[cfg(feature = "spirv")]
         Format::Spirv => Ok(&dxshift_spirv::LOWERING),
+        #[cfg(feature = "naga")]
+        Format::Wgsl | Format::Msl => Ok(&dxshift_naga::emit::LOWERING),
         Format::Ir => Ok(&Lowering::NONE),
         _ => bail!(Unsupported, "this build of dxshift does not write {format}"),
     }
@@ -25,7 +27,7 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
 pub(crate) fn detail(format: Format, options: &Options) -> Detail {
     match format {
         _ if options.strip_names => Detail::None,
-        Format::Spirv | Format::Ir => Detail::Names,
+        Format::Spirv | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
         _ => Detail::Layouts,
     }
 }
@@ -44,6 +46,8 @@ impl Writers {
                 };
                 self.spirv.write(job, &mut output.bytes, &mut output.placements)
             }
+            #[cfg(feature = "naga")]
+            Format::Wgsl | Format::Msl => crate::to_naga::write(module, format, options, output),
             _ => {
                 *output = Output { bytes: module.to_string().into_bytes(), ..Output::default() };
                 Ok(())

@@ -54,6 +54,11 @@ impl Bindings {
         self.remap.iter().find_map(|remap| remap.apply(stage, register)).unwrap_or(default)
     }
 
+    /// Whether a [`Remap`] covers `register` in a shader of `stage`.
+    pub fn remaps(&self, stage: Stage, register: Register) -> bool {
+        self.remap.iter().any(|remap| remap.apply(stage, register).is_some())
+    }
+
     /// The push constant range that holds the constant buffer at `register`.
     pub fn push_range(&self, stage: Stage, register: Register) -> Option<&PushConstants> {
         self.push_constants.iter().find(|range| range.register == register && range.stage.is_none_or(|s| s == stage))

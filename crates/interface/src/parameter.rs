@@ -45,6 +45,9 @@ crate::coded_enum! {
         BumpLuminance1 = 74, "bump-luminance1";
         BumpLuminance2 = 76, "bump-luminance2";
         BumpLuminance3 = 78, "bump-luminance3";
+        /// The draw's base vertex, for targets that cannot ask for it.
+        FirstVertex = 80, "first-vertex";
+        FirstInstance = 81, "first-instance";
     }
 }
 
@@ -76,7 +79,7 @@ impl Parameter {
     /// The type of each lane.
     pub fn component(self) -> ComponentType {
         match self {
-            Self::SampleCount | Self::AlphaFunction => ComponentType::Uint32,
+            Self::SampleCount | Self::AlphaFunction | Self::FirstVertex | Self::FirstInstance => ComponentType::Uint32,
             _ => ComponentType::Float32,
         }
     }
@@ -87,7 +90,7 @@ impl Parameter {
         const LARGEST: u32 = f32::MAX.to_bits();
         match self {
             Self::SampleCount => &[1],
-            Self::AlphaReference => &[0],
+            Self::AlphaReference | Self::FirstVertex | Self::FirstInstance => &[0],
             Self::AlphaFunction => &[crate::AlphaTest::Always as u32],
             Self::PointSize | Self::FogDensity => &[ONE],
             Self::PointSizeRange => &[ONE, LARGEST],

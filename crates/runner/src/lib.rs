@@ -11,6 +11,7 @@ pub mod script;
 mod session;
 mod translate;
 mod vulkan;
+mod wgsl;
 
 pub use compile::{Compiler, precompile, tool};
 pub use session::{Backend, Call, Outcome, Session, Shader};

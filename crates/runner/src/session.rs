@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
                 self.failure = None;
                 let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
                 let samples = targets.map(|(_, target)| target.samples).max().unwrap_or(1);
-                let shaders = self.route.translate(sources, state, samples);
+                let shaders = self.route.translate(sources, state, samples, &self.resources);
                 shaders.and_then(|shaders| {
                     self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work })
                 })

@@ -1,10 +1,11 @@
 //! The way from a test's sources to what a backend runs.
 
-use crate::script::{Source, State};
+use crate::script::{Key, Resource, Source, State};
 use crate::{Compiler, Shader, legacy};
 use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
 use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, PushConstants, Stage};
+use std::collections::BTreeMap;
 
 /// The bytes of push constants that each device has.
 const PUSH_BYTES: u32 = 128;
@@ -29,7 +30,13 @@ pub struct Route {
 
 impl Route {
     /// Translates the shaders of one draw or dispatch, which are in pipeline order.
-    pub(crate) fn translate(&self, sources: &[Source], state: &State, samples: u32) -> Result<Vec<Shader>> {
+    pub(crate) fn translate(
+        &self,
+        sources: &[Source],
+        state: &State,
+        samples: u32,
+        bound: &BTreeMap<Key, Resource>,
+    ) -> Result<Vec<Shader>> {
         let mut stages = Vec::new();
         for source in sources {
             let code = self.bytecode(source, state).with_context(|| format!("the {} shader", source.stage))?;
@@ -47,6 +54,9 @@ impl Route {
             if interface.stage != Stage::Compute && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 legacy::set_fixed_function(&mut options, state);
             }
+            if self.via == Some(Format::Wgsl) {
+                return crate::wgsl::round_trip(code, interface, options, state, bound);
+            }
             let output = dxshift::translate(code, Format::Spirv, &options)
                 .with_context(|| format!("the {} shader", interface.stage))?;
             Ok(Shader { interface: interface.clone(), output })
@@ -58,7 +68,7 @@ impl Route {
         let mut options = Options::default();
         legacy::set_input(&mut options, state);
         let code = self.compiler.compile(source)?;
-        Ok(match self.via {
+        Ok(match self.via.filter(|&format| format != Format::Wgsl) {
             Some(format) => dxshift::translate(&code, format, &options)?.bytes,
             None => code,
         })

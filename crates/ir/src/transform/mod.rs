@@ -6,9 +6,11 @@ mod fixed_vertex;
 mod held;
 mod link;
 mod reroute;
+mod system_values;
 
 pub use capture::capture;
 pub use link::link;
+pub use system_values::emulate_system_values;
 
 use crate::{Builder, Module};
 use dxshift_interface::{FixedFunction, Result, Stage};

@@ -1,0 +1,111 @@
+//! Local, constant and group-shared arrays.
+
+use super::narrow::widened;
+use super::values::{literal_of, scalar_of};
+use super::{Emit, Expr, NOWHERE};
+use dxshift_interface::Result;
+use dxshift_ir::{Inst, Object, Op, Scalar, Space, Type, Value};
+use naga::{AddressSpace, BinaryOperator, Expression, Handle, MathFunction, TypeInner};
+
+/// The most elements that browsers take in one array.
+const WGSL_ELEMENTS: u32 = 32767;
+
+/// A declared array.
+#[derive(Clone, Copy)]
+pub(super) struct Array {
+    pointer: Expr,
+    /// The type of its elements, which is an integer if a table holds floats that have no literal.
+    held: Type,
+}
+
+impl Emit<'_> {
+    fn array(&mut self, index: usize) -> Result<Array> {
+        if let Some(array) = self.objects[index] {
+            return Ok(array);
+        }
+        let object = &self.module.objects[index];
+        let (mut held, name) = (object.element, if object.name.is_empty() { "array" } else { &object.name });
+        self.need(matches!(object.space, Space::Local | Space::Constant | Space::Shared), "ray queries or payloads")?;
+        self.need(
+            object.length <= WGSL_ELEMENTS || !self.is_wgsl(),
+            format_args!("arrays of {} elements", object.length),
+        )?;
+        if object.data.iter().any(|&bits| literal_of(held.scalar(), bits).is_none()) {
+            held = held.with_scalar(widened(held.scalar(), 0).0.as_integer());
+        }
+        self.check_type(held)?;
+        let is_atomic = object.space == Space::Shared
+            && self.function.insts().iter().any(|inst| inst.op == Op::Atomic && inst.object() == index);
+        self.need(!is_atomic || held == Type::I32, format_args!("atomics on {held}"))?;
+        let element = if is_atomic { self.insert_type(TypeInner::Atomic(naga::Scalar::U32)) } else { self.ty(held) };
+        let stride = u32::from(scalar_of(held.scalar()).width) * held.lanes().next_power_of_two() as u32;
+        let ty = self.array_type(element, Some(object.length), stride);
+        let pointer = match object.space {
+            Space::Local => self.variable(name, ty, None),
+            Space::Shared => self.global(name, AddressSpace::WorkGroup, None, ty, None),
+            _ => {
+                let init = self.table(object, held, ty);
+                self.global(name, AddressSpace::Private, None, ty, Some(init))
+            }
+        };
+        Ok(*self.objects[index].insert(Array { pointer, held }))
+    }
+
+    fn table(&mut self, object: &Object, held: Type, ty: Handle<naga::Type>) -> Expr {
+        let (element, stored) = (self.ty(held), widened(held.scalar(), 0).0);
+        let all = &mut self.out.module.global_expressions;
+        let row = |row: &[u64]| {
+            let literals = row.iter().filter_map(|&bits| literal_of(stored, widened(object.element.scalar(), bits).1));
+            let components: Vec<_> =
+                literals.map(|literal| all.append(Expression::Literal(literal), NOWHERE)).collect();
+            if let [scalar] = components[..] {
+                scalar
+            } else {
+                all.append(Expression::Compose { ty: element, components }, NOWHERE)
+            }
+        };
+        let components = object.data.chunks(held.lanes()).map(row).collect();
+        all.append(Expression::Compose { ty, components }, NOWHERE)
+    }
+
+    /// The element of an array of `length`, and whether it exists, unless that is certain.
+    pub(super) fn element(&mut self, base: Expr, index: Value, length: u32) -> (Expr, Option<Expr>) {
+        if let Some(index) = self.function.splat_bits(index).filter(|&index| index < length.into()) {
+            return (self.member(base, index as usize), None);
+        }
+        let (index, last) = (self.value(index), self.uint(length.saturating_sub(1)));
+        let exists = self.binary(BinaryOperator::LessEqual, index, last);
+        let index = self.math(MathFunction::Min, &[index, last]);
+        (self.add(Expression::Access { base, index }), Some(exists))
+    }
+
+    pub(super) fn or_zero(&mut self, exists: Option<Expr>, value: Expr, ty: Type) -> Expr {
+        exists.map_or(value, |exists| {
+            let zero = self.constant(ty, 0);
+            self.select(exists, value, zero)
+        })
+    }
+
+    pub(super) fn read_object(&mut self, inst: &Inst) -> Result<Expr> {
+        let (Array { pointer, held }, object) = (self.array(inst.object())?, &self.module.objects[inst.object()]);
+        let (pointer, exists) = self.element(pointer, inst.args[0], object.length);
+        if inst.op == Op::Atomic {
+            return self.atomic(inst, exists, pointer, [inst.args[1], inst.args[2]]);
+        }
+        let value = self.load(pointer);
+        let value = self.or_zero(exists.filter(|_| object.space == Space::Constant), value, held);
+        Ok(if held.scalar() == Scalar::Bool {
+            value
+        } else {
+            self.retype(value, scalar_of(held.scalar()), scalar_of(inst.ty.scalar()), held.lanes())
+        })
+    }
+
+    pub(super) fn store_object(&mut self, inst: &Inst) -> Result<()> {
+        let Array { pointer, held } = self.array(inst.object())?;
+        let (pointer, exists) = self.element(pointer, inst.args[0], self.module.objects[inst.object()].length);
+        let (value, lanes) = (self.value(inst.args[1]), self.function[inst.args[1]].ty.lanes());
+        self.when(exists, |emit| emit.store_lanes(pointer, held.lanes(), inst.first_lane(), value, lanes));
+        Ok(())
+    }
+}
