@@ -11,6 +11,8 @@ const PASSES: &[&[&str]] = &[
     &["--model", "3", "--validate"],
     &["--model", "5", "--validate"],
     &["--model", "5", "--validate", "--alternative"],
+    &["--model", "3", "--via", "wgsl"],
+    &["--model", "5", "--via", "wgsl"],
 ];
 
 #[derive(clap::Args)]

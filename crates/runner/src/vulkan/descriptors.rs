@@ -111,7 +111,9 @@ impl Vulkan {
             .interface
             .resources
             .iter()
-            .find(|resource| resource.register == register && resource.kind.has_texels());
+            .find(|resource| {
+ let step = register.index.checked_sub(resource.register.index).filter(|_| resource.register.class == register.class);
+ step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX)) && resource.kind.has_texels() });
         let format = stored.map(|stored| match declared {
             Some(declared) => seen_as(stored.description.format, declared.component),
             None if placement.format.is_some() => {
