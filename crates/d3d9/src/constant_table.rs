@@ -142,7 +142,10 @@ impl<'a> ConstantTable<'a> {
             ty.base = if ty.class == TypeClass::Struct { ty.base } else { base };
             ty.members.iter_mut().for_each(|member| store_as(&mut member.ty, base));
         }
+        let mut registers = 0;
         for (constant, mut ty) in self.typed_constants()? {
+            registers += constant.count as usize;
+            ensure!(registers <= limits::LAYOUT_MEMBERS, Limit, "the constants take {registers} registers");
             let (bank, base) = match constant.set {
                 RegisterSet::Float if constant.first < BUFFER_ROWS => (Bank::Float, BaseType::Float),
                 RegisterSet::Float => (Bank::HighFloat, BaseType::Float),

@@ -15,7 +15,7 @@ mod program;
 mod semantic;
 
 pub use constant_table::{Constant, ConstantTable, RegisterSet};
-pub use lift::{Lifter, Neighbour};
+pub use lift::{Lifter, Neighbour, Target};
 pub use listing::listing;
 pub use opcode::{Comparison, Opcode};
 pub use operand::{File, Modifier, Operand};

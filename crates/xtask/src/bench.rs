@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The extension of the inputs, the target, and the peers that have that route.
-const ROUTES: &[(&str, &str, &[&str])] =
-    &[("d3dbc", "spirv", &["mojoshader", "vkd3d"]), ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]), ("dxbc", "msl", &["vkd3d+spirv-cross"])];
+const ROUTES: &[(&str, &str, &[&str])] = &[
+    ("d3dbc", "spirv", &["mojoshader", "vkd3d"]),
+    ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
+    ("dxbc", "msl", &["vkd3d+spirv-cross"]),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -186,7 +186,14 @@ impl Lift<'_> {
     }
 
     pub(super) fn dot(&mut self, a: Value, b: Value) -> Value {
-        self.b.binary(if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot }, a, b)
+        if !self.orders_sums {
+            return self.b.binary(if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot }, a, b);
+        }
+        let products = self.multiply(a, b);
+        (1..self.b.type_of(a).lanes()).fold(self.b.extract(products, 0), |sum, lane| {
+            let product = self.b.extract(products, lane);
+            self.b.binary(Op::FAdd, sum, product)
+        })
     }
 
     /// Limits a value to the range from `-bound` to `bound`.

@@ -15,7 +15,7 @@ use crate::declarations::{Declarations, input, output};
 use crate::{Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_container::Reader;
 use dxshift_interface::{Interface, Result, Stage, limits};
-use dxshift_ir::{Builder, Lane, Lanes, Scalar, Value, Variable};
+use dxshift_ir::{Builder, Flags, Lane, Lanes, Scalar, Value, Variable};
 
 /// The four lanes of a register.
 type Row = [Lane; 4];
@@ -30,6 +30,15 @@ pub enum Neighbour {
     Linked,
     /// By name, as the target has semantics too.
     BySemantic,
+}
+
+/// What the lifter needs to know about the output.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// How the shader will meet the other stage.
+    pub neighbour: Neighbour,
+    /// Whether it is bytecode, which nobody reads and which can always forbid fusing and reordering.
+    pub is_bytecode: bool,
 }
 
 /// Reads shaders, one after another, and keeps its allocations between them.
@@ -47,6 +56,8 @@ struct Lift<'a> {
     instructions: &'a [Instruction],
     declarations: &'a Declarations,
     options: &'a Options,
+    /// Whether a dot product adds in order, as a chain of `mad` does.
+    orders_sums: bool,
     /// Four variables for each of the declarations' definitions.
     definitions: Variable,
     /// Zeros with one to four lanes, once they are needed.
@@ -85,12 +96,15 @@ impl Lifter {
     }
 
     /// Fills the builder's module.
-    pub fn lift(&mut self, file: &[u8], options: &Options, neighbour: Neighbour, b: &mut Builder) -> Result<()> {
+    pub fn lift(&mut self, file: &[u8], options: &Options, target: Target, b: &mut Builder) -> Result<()> {
         self.read_interface(file, options, &mut b.module.interface)?;
         let (version, instructions) = (self.program.version, &self.program.instructions);
         b.origin = 0;
         b.begin_function(4 * instructions.len());
         self.open.clear();
+        // Games compute one position in several ways, and test its depth for equality.
+        let is_vertex = version.stage == Stage::Vertex;
+        b.precision.set(Flags::PRECISE, target.is_bytecode && is_vertex);
         let output_rows = if version.stage == Stage::Pixel { output::DEPTH + 1 } else { output::ROWS };
         let mut lift = Lift {
             temps: b.declare(Scalar::F32, 4 * self.declarations.temps),
@@ -101,6 +115,7 @@ impl Lifter {
             end_of_registers: b.declare(Scalar::Void, 0),
             definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
             zeros: Default::default(),
+            orders_sums: target.is_bytecode || is_vertex && target.neighbour != Neighbour::BySemantic,
             b,
             version,
             instructions,
@@ -114,7 +129,7 @@ impl Lifter {
             delayed: None,
             budget: limits::INSTRUCTIONS,
         };
-        lift.main(neighbour).map_err(|error| error.at(lift.b.origin as usize))
+        lift.main(target.neighbour).map_err(|error| error.at(lift.b.origin as usize))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Detail;
 use crate::{Format, Options, Reflection, Result};
 use dxshift_container::Reader;
-use dxshift_d3d9::{ConstantTable, Lifter, Neighbour};
+use dxshift_d3d9::{ConstantTable, Lifter, Neighbour, Target};
 use dxshift_interface::ResourceKind;
 use dxshift_ir::Builder;
 
@@ -17,7 +17,8 @@ pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Form
         Format::Hlsl | Format::D3dbc | Format::Ir => Neighbour::BySemantic,
         _ => Neighbour::Unknown,
     };
-    lifter.lift(file, &options.d3d9, neighbour, b)?;
+    let is_bytecode = matches!(to, Format::Spirv | Format::Dxil | Format::Dxbc);
+    lifter.lift(file, &options.d3d9, Target { neighbour, is_bytecode }, b)?;
     let (resources, detail) = (&mut b.module.interface.resources, crate::write::detail(to, options));
     let has_samplers = resources.last().is_some_and(|resource| resource.kind == ResourceKind::Sampler);
     if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()).filter(|_| detail != Detail::None)

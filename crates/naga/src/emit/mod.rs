@@ -19,7 +19,7 @@ mod wave;
 pub use text::write;
 
 use dxshift_interface::{Bindings, Interface, Placements, Register, Result, Stage, bail, ensure};
-use dxshift_ir::{Exits, Function, Lowering, Module, Op, Type, Usage, Value};
+use dxshift_ir::{Exits, Function, Inst, Lowering, Module, Op, Type, Usage, Value};
 use naga::diagnostic_filter::{
     DiagnosticFilter, DiagnosticFilterNode, FilterableTriggeringRule, Severity, StandardFilterableTriggeringRule,
 };
@@ -135,6 +135,7 @@ struct Emit<'a> {
     resources: resources::Resources,
     varyings: varyings::Varyings,
     objects: Vec<Option<objects::Array>>,
+    atomic_objects: foldhash::HashSet<usize>,
     /// The handles with a computed index that the current case of a switch has settled, with their elements.
     chosen: Vec<(Value, u32)>,
 }
@@ -167,6 +168,7 @@ pub fn convert(job: Job, placements: &mut Placements) -> Result<Converted> {
         open: Vec::new(),
         resources: Default::default(),
         varyings: Default::default(),
+        atomic_objects: module.main.insts().iter().filter(|inst| inst.op == Op::Atomic).map(Inst::object).collect(),
         chosen: Vec::new(),
         objects: vec![None; module.objects.len()],
     };

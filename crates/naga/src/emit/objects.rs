@@ -34,8 +34,7 @@ impl Emit<'_> {
             held = held.with_scalar(widened(held.scalar(), 0).0.as_integer());
         }
         self.check_type(held)?;
-        let is_atomic = object.space == Space::Shared
-            && self.function.insts().iter().any(|inst| inst.op == Op::Atomic && inst.object() == index);
+        let is_atomic = self.atomic_objects.contains(&index);
         self.need(!is_atomic || held == Type::I32, format_args!("atomics on {held}"))?;
         let element = if is_atomic { self.insert_type(TypeInner::Atomic(naga::Scalar::U32)) } else { self.ty(held) };
         let stride = u32::from(scalar_of(held.scalar()).width) * held.lanes().next_power_of_two() as u32;

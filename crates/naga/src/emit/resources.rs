@@ -14,6 +14,8 @@ use naga::{
 
 /// The rows of the largest constant buffer.
 const BUFFER_ROWS: u32 = 4096;
+/// WebGPU has four groups of 1000.
+const BINDINGS: usize = 4000;
 
 /// A declared resource.
 #[derive(Clone, Copy)]
@@ -103,6 +105,10 @@ impl<'a> Emit<'a> {
         let (bindings, stage) = (self.job.bindings, self.module.interface.stage);
         self.need(bindings.push_range(stage, register).is_none(), "push constants")?;
         self.need(!bindings.combines(register), "combined samplers")?;
+        self.need(
+            self.placements.descriptors.len() < BINDINGS,
+            format_args!("room for more than {BINDINGS} bindings"),
+        )?;
         let place = bindings.resolve(stage, register)?;
         self.need(place.element.is_none(), "shared descriptor arrays")?;
         let (slot @ Slot { set, binding }, placed) = (place.slot, &mut self.placements.descriptors);

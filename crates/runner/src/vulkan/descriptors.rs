@@ -107,13 +107,13 @@ impl Vulkan {
         let slot = register.index + write.dst_array_element;
         let kind = if register.class == RegisterClass::ShaderResource { Kind::ReadOnly } else { Kind::Writable };
         let stored = self.resources.get(&Key { kind, slot });
-        let declared = shader
-            .interface
-            .resources
-            .iter()
-            .find(|resource| {
- let step = register.index.checked_sub(resource.register.index).filter(|_| resource.register.class == register.class);
- step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX)) && resource.kind.has_texels() });
+        let declared = shader.interface.resources.iter().find(|resource| {
+            let step = register
+                .index
+                .checked_sub(resource.register.index)
+                .filter(|_| resource.register.class == register.class);
+            step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX)) && resource.kind.has_texels()
+        });
         let format = stored.map(|stored| match declared {
             Some(declared) => seen_as(stored.description.format, declared.component),
             None if placement.format.is_some() => {
