@@ -1,33 +1,18 @@
 //! What a shader shows outside. Early models declare nothing, so it comes from the registers in use.
 
-use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, Semantic, Usage, Version};
+mod signatures;
+
+pub(crate) use signatures::{Wire, input, input_row, output, output_row};
+
+use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_interface::{
-    Interface, Interpolation, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, SystemValue,
-    Varying, bail, ensure, error,
+    Interface, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, bail, ensure, error,
 };
 
 /// The rows of one constant buffer.
 pub(crate) const BUFFER_ROWS: u32 = 4096;
 const TEMPS: u16 = 32;
 pub(crate) const SAMPLERS: usize = 16;
-
-/// All inputs as one list of rows: the `v` registers, then these.
-pub(crate) mod input {
-    pub const TEXTURE: usize = 17;
-    pub const POSITION: usize = TEXTURE + 8;
-    pub const FACE: usize = POSITION + 1;
-    pub const ROWS: usize = FACE + 1;
-}
-
-/// All outputs as one list of rows: the `o`, `oT` or `oC` registers, then these.
-pub(crate) mod output {
-    pub const DEPTH: usize = 4;
-    pub const COLOUR: usize = 8;
-    pub const POSITION: usize = COLOUR + 2;
-    pub const FOG: usize = POSITION + 1;
-    pub const POINT_SIZE: usize = FOG + 1;
-    pub const ROWS: usize = 16;
-}
 
 /// A constant buffer. Its code is its `b` register.
 #[derive(Clone, Copy)]
@@ -61,14 +46,6 @@ impl Bank {
     }
 }
 
-/// Lanes of a row that belong to an element of a signature.
-#[derive(Clone, Copy)]
-pub(crate) struct Wire {
-    pub row: usize,
-    pub mask: u8,
-    pub element: usize,
-}
-
 #[derive(Default)]
 pub(crate) struct Declarations {
     pub version: Version,
@@ -98,60 +75,6 @@ struct Uses {
     rows: [u32; 3],
     indexes_floats: bool,
     samplers: [Option<Dimension>; SAMPLERS],
-}
-
-/// The row of an input register.
-#[inline]
-pub(crate) fn input_row(version: Version, operand: Operand) -> Result<usize> {
-    let (is_pixel, number) = (version.stage == Stage::Pixel, usize::from(operand.number));
-    Ok(match operand.file {
-        File::Input if number < if is_pixel && version.major < 3 { 2 } else { input::TEXTURE } => number,
-        File::Texture if number < 8 && version.major < 3 => input::TEXTURE + number,
-        File::Pixel if number < 2 && is_pixel => input::POSITION + number,
-        file => bail!(Invalid, "{version} has no input {file}{number}"),
-    })
-}
-
-/// The row of an output register.
-#[inline]
-pub(crate) fn output_row(version: Version, operand: Operand) -> Result<usize> {
-    let (number, is_classic) = (usize::from(operand.number), version.major < 3);
-    Ok(match (version.stage, operand.file) {
-        (Stage::Vertex, File::Output) if number < if is_classic { output::COLOUR } else { output::ROWS } => number,
-        (Stage::Vertex, File::VertexColour) if number < 2 && is_classic => output::COLOUR + number,
-        (Stage::Vertex, File::Rasterizer) if number < 3 && is_classic => output::POSITION + number,
-        (Stage::Pixel, File::Colour) if number < output::DEPTH && version.major > 1 => number,
-        (Stage::Pixel, File::Depth) if number == 0 => output::DEPTH,
-        (_, file) => bail!(Invalid, "{version} cannot write {file}{number}"),
-    })
-}
-
-/// Wires lanes of a row to the element with the semantic of `varying`, which is added if there is none.
-fn connect(wires: &mut Vec<Wire>, signature: &mut Vec<Varying>, row: usize, mask: u8, varying: Varying) -> Result<()> {
-    ensure!(wires.len() < 4 * input::ROWS, Invalid, "more registers are declared than there are");
-    let is_same = |known: &Varying| {
-        (known.register, known.index) == (varying.register, varying.index) && known.semantic == varying.semantic
-    };
-    let element = signature.iter().position(is_same).unwrap_or_else(|| {
-        signature.push(varying);
-        signature.len() - 1
-    });
-    signature[element].used |= if signature[element].system_value.is_some() { 0 } else { mask };
-    wires.push(Wire { row, mask, element });
-    Ok(())
-}
-
-fn interpolated(semantic: Semantic, is_centroid: bool) -> Varying {
-    let interpolation = if is_centroid { Interpolation::LinearCentroid } else { Interpolation::Linear };
-    Varying { interpolation, ..semantic.varying(semantic.location()) }
-}
-
-fn vertex_output(semantic: Semantic) -> Varying {
-    match semantic {
-        Semantic(Usage::Position, 0) => Varying::system(SystemValue::Position),
-        Semantic(Usage::PointSize, 0) => Varying::system(SystemValue::PointSize),
-        _ => semantic.varying(semantic.location()),
-    }
 }
 
 impl Declarations {
@@ -309,85 +232,6 @@ impl Declarations {
         let defined = &mut self.defined[bank as usize];
         defined.resize(defined.len().max(usize::from(number) + 1), 0);
         defined[usize::from(number)] = self.definitions.len() as u32;
-        Ok(())
-    }
-
-    fn declare(&mut self, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
-        let (register, word, version) = (instruction.destination, instruction.words()[0], self.version);
-        let semantic =
-            || Semantic::from_word(word).ok_or_else(|| error!(Invalid, "the usage {} is unknown", word & 31));
-        let varying = match (version.stage, register.file) {
-            (_, File::Sampler) => {
-                *self.sampler(register)? = Some(Dimension::from_code(word >> 27 & 15).unwrap_or(Dimension::Flat));
-                return Ok(());
-            }
-            (Stage::Vertex, File::Output) if version.major == 3 => {
-                let (row, varying) = (output_row(version, register)?, vertex_output(semantic()?));
-                return connect(&mut self.outputs, &mut interface.outputs, row, register.mask(), varying);
-            }
-            (Stage::Vertex, _) => {
-                let (row, varying) = (input_row(version, register)?, semantic()?.varying(register.number.into()));
-                return connect(&mut self.inputs, &mut interface.inputs, row, 15, varying);
-            }
-            (_, File::Input) if version.major == 3 => interpolated(semantic()?, register.is_centroid()),
-            _ => self.implied_input(input_row(version, register)?, register.is_centroid()),
-        };
-        let mask = if version.major == 3 && register.file == File::Input { register.mask() } else { 15 };
-        connect(&mut self.inputs, &mut interface.inputs, input_row(version, register)?, mask, varying)?;
-        if let Some(element) = interface.inputs.last_mut().filter(|_| version.major < 3) {
-            element.used = register.mask();
-        }
-        Ok(())
-    }
-
-    fn implied_input(&self, row: usize, is_centroid: bool) -> Varying {
-        let number = row as u32;
-        match row {
-            input::POSITION => {
-                Varying { interpolation: Interpolation::NoPerspective, ..Varying::system(SystemValue::Position) }
-            }
-            input::FACE => {
-                Varying { interpolation: Interpolation::Constant, ..Varying::system(SystemValue::IsFrontFace) }
-            }
-            input::TEXTURE.. => interpolated(Semantic(Usage::TexCoord, number - input::TEXTURE as u32), is_centroid),
-            _ if self.version.stage == Stage::Vertex => Semantic::of_vertex_input(number).varying(number),
-            _ => interpolated(Semantic(Usage::Colour, number), is_centroid),
-        }
-    }
-
-    fn imply_inputs(&mut self, interface: &mut Interface) -> Result<()> {
-        for row in (0..input::ROWS).filter(|&row| self.uses.read[row]) {
-            if self.inputs.iter().all(|wire| wire.row != row) {
-                let varying = self.implied_input(row, false);
-                connect(&mut self.inputs, &mut interface.inputs, row, 15, varying)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn imply_outputs(&mut self, interface: &mut Interface) -> Result<()> {
-        let (version, mut written) = (self.version, self.uses.written);
-        match version.stage {
-            Stage::Vertex if version.major == 3 => return Ok(()),
-            Stage::Vertex => written[output::POSITION] = 15,
-            _ if version.major == 1 => written[0] = 15,
-            _ => {}
-        }
-        for (row, mask) in written.into_iter().enumerate().filter(|&(_, mask)| mask != 0) {
-            let index = row as u32;
-            let (varying, mask) = match (version.stage, row) {
-                (Stage::Pixel, output::DEPTH) => (Varying::system(SystemValue::Depth), 1),
-                (Stage::Pixel, _) => {
-                    (Varying { index, register: Some(index), ..Varying::system(SystemValue::Target) }, 15)
-                }
-                (_, output::POSITION) => (vertex_output(Semantic(Usage::Position, 0)), 15),
-                (_, output::FOG) => (vertex_output(Semantic(Usage::Fog, 0)), 1),
-                (_, output::POINT_SIZE) => (vertex_output(Semantic(Usage::PointSize, 0)), 1),
-                (_, output::COLOUR..) => (vertex_output(Semantic(Usage::Colour, index - output::COLOUR as u32)), mask),
-                _ => (vertex_output(Semantic(Usage::TexCoord, index)), mask),
-            };
-            connect(&mut self.outputs, &mut interface.outputs, row, mask, varying)?;
-        }
         Ok(())
     }
 
