@@ -6,7 +6,7 @@ use crate::{files, report};
 use dxshift::spirv::Requirements;
 use dxshift::{Format, Placements, Reflection};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,6 +15,9 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Write the source files that a debug build embeds into this folder
+    #[arg(long, value_name = "FOLDER")]
+    extract_source: Option<PathBuf>,
     /// The output format to report places in
     #[arg(long, value_name = "FORMAT", default_value_t = Format::Spirv, value_parser = options::one_of(Format::ALL, Format::name))]
     to: Format,
@@ -50,6 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
     options.entry = options.entry.or_else(|| Some(reflection.entry_points.first()?.name.to_string()));
     warn_of_checksum(path, &input);
+    if let Some(folder) = &arguments.extract_source {
+        extract_source(path, &reflection, folder)?;
+    }
     let translated = dxshift::translate(&input, format, &options);
     let error = translated.as_ref().err().map(ToString::to_string);
     let output = translated.unwrap_or_default();
@@ -64,4 +70,22 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         false => report::text(&inspection),
     };
     files::print(anstream::stdout().lock(), text.as_bytes())
+}
+
+/// The names come from the file, so only harmless characters are kept and none leads out of the folder.
+fn extract_source(path: &Path, reflection: &Reflection, folder: &Path) -> Result<(), Failure> {
+    if reflection.sources.is_empty() {
+        return Err(Failure::file(path, "cannot extract source", "the shader embeds none"));
+    }
+    let mut taken = std::collections::HashSet::new();
+    for (index, source) in reflection.sources.iter().enumerate() {
+        let parts = source.name.split(['/', '\\']).filter(|part| !part.trim_matches(['.', ' ']).is_empty());
+        let mut name: PathBuf =
+            parts.map(|part| part.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_")).collect();
+        while name.as_os_str().is_empty() || !taken.insert(name.clone()) {
+            name.as_mut_os_string().push(format!("_{index}"));
+        }
+        files::write(&folder.join(name), source.text.as_bytes())?;
+    }
+    Ok(())
 }

@@ -27,6 +27,7 @@ pub mod block {
     pub const METADATA: u32 = 15;
     pub const ATTACHMENTS: u32 = 16;
     pub const TYPES: u32 = 17;
+    pub const USE_ORDERS: u32 = 18;
 }
 
 /// Records of the module block.

@@ -7,7 +7,9 @@
 pub mod bitcode;
 mod decode;
 mod entry;
+pub mod layouts;
 mod lift;
+mod listing;
 mod metadata;
 pub mod model;
 pub mod opcode;
@@ -16,4 +18,5 @@ mod structure;
 
 pub use decode::Decoder;
 pub use lift::Lifter;
+pub use listing::listing;
 pub use program::Program;

@@ -121,6 +121,8 @@ pub struct Module {
     pub value_names: Vec<(ValueId, Span)>,
     /// The names of entries of `blocks`.
     pub block_names: Vec<(u32, Span)>,
+    /// For entries of `blocks`, in order: the rank, in `numbers`, of each branch to it from the last to the first.
+    pub block_orders: Vec<(u32, Span)>,
     /// The pool of struct members and function signatures.
     pub type_lists: Vec<TypeId>,
     /// The pool of operands.
@@ -140,7 +142,7 @@ impl Module {
             ($($table:ident)*) => { $(self.$table.clear();)* };
         }
         clear!(types values globals functions blocks instructions attribute_lists attribute_groups attributes);
-        clear!(metadata named_metadata metadata_kinds attachments locations value_names block_names);
+        clear!(metadata named_metadata metadata_kinds attachments locations value_names block_names block_orders);
         clear!(type_lists operands numbers nodes text);
         (self.triple, self.data_layout) = Default::default();
     }

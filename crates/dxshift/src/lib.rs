@@ -42,7 +42,7 @@ pub use dxshift_interface::{
 };
 pub use format::Format;
 pub use options::Options;
-pub use reflection::{EntryPoint, PartInfo, Reflection};
+pub use reflection::{EntryPoint, PartInfo, Reflection, SourceFile};
 pub use translator::{Output, Translator};
 
 /// What only Direct3D 9 input has.

@@ -17,6 +17,9 @@ pub struct Reflection {
     pub creator: Option<Name>,
     /// The entry points of a source. The interface is that of the chosen one, or of the first.
     pub entry_points: Vec<EntryPoint>,
+    /// The source files that a debug build embeds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceFile>,
     /// The stage, signatures, resources and features.
     #[serde(flatten)]
     pub interface: Interface,
@@ -40,4 +43,13 @@ pub struct PartInfo {
     pub offset: usize,
     /// The bytes of its content.
     pub size: usize,
+}
+
+/// A source file that a debug build embeds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// Its path on the machine that compiled it.
+    pub name: Name,
+    /// Its content.
+    pub text: String,
 }

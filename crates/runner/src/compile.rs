@@ -41,7 +41,8 @@ fn arguments(source: &Source) -> String {
         (options.backward_compatible && model < dxshift::Model::new(5, 1), "-Gec"),
         (options.unbounded_arrays && model.major < 6, "-enable_unbounded_descriptor_tables"),
         (options.native_16_bit && model.major >= 6, "-enable-16bit-types"),
-        (model.major >= 6, "-Qstrip_reflect -Qstrip_debug -flegacy-macro-expansion -flegacy-resource-reservation"),
+        (model.major >= 6, "-Qstrip_reflect -Qstrip_debug -flegacy-macro-expansion"),
+        (model.major >= 6 && !options.unbounded_arrays, "-flegacy-resource-reservation"),
     ];
     let flags: Vec<_> = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
     format!("-T {}_{}_{} -E main {}", source.stage.prefix(), model.major, model.minor, flags.join(" "))

@@ -106,7 +106,6 @@ const fn form_of(op: Op) -> Form {
         Op::FloatToUint => Core(Spv::ConvertFToU),
         Op::SintToFloat => Core(Spv::ConvertSToF),
         Op::UintToFloat => Core(Spv::ConvertUToF),
-        Op::FloatResize => Core(Spv::FConvert),
         Op::SintResize => Core(Spv::SConvert),
         Op::UintResize => Core(Spv::UConvert),
         _ => Several,
@@ -163,6 +162,13 @@ impl Emit<'_> {
             Op::FMad => {
                 let product = self.fusable(inst, Spv::FMul, ty, a, b);
                 self.fusable(inst, Spv::FAdd, ty, product, c)
+            }
+            Op::FloatResize => {
+                let resized = result!(self, Spv::FConvert, ty, a);
+                if inst.flags.contains(Flags::PRECISE) {
+                    self.w.out.decorate(resized, Decoration::NoContraction);
+                }
+                resized
             }
             Op::IMad => result!(self, Spv::IAdd, ty, result!(self, Spv::IMul, ty, a, b), c),
             // Vulkan leaves its own remainder undefined for negative operands.

@@ -10,6 +10,7 @@ use std::process::Command;
 const ROUTES: &[(&str, &str, &[&str])] = &[
     ("d3dbc", "spirv", &["mojoshader", "vkd3d"]),
     ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
+    ("dxil", "spirv", &["dxil-spirv", "vkd3d"]),
     ("dxbc", "msl", &["vkd3d+spirv-cross"]),
 ];
 

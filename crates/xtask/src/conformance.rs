@@ -13,6 +13,7 @@ const PASSES: &[&[&str]] = &[
     &["--model", "5", "--validate", "--alternative"],
     &["--model", "3", "--via", "wgsl"],
     &["--model", "5", "--via", "wgsl"],
+    &["--model", "6", "--validate"],
 ];
 
 #[derive(clap::Args)]

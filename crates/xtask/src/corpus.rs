@@ -10,10 +10,14 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 /// The extensions of the bytecode that dxshift reads.
-const EXTENSIONS: [&str; 2] = ["d3dbc", "dxbc"];
+const EXTENSIONS: [&str; 3] = ["d3dbc", "dxbc", "dxil"];
 
 fn bytecode_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(EXTENSIONS.iter().map(|extension| files_in(&[folder], extension)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn is_dxil(path: &Path) -> bool {
+    Format::of_path(path) == Some(Format::Dxil)
 }
 
 fn validate(spirv: &[u8], vulkan: Vulkan) -> Result<()> {
@@ -43,10 +47,15 @@ pub fn check(folder: &Path) -> Result<Tally> {
         let check = |vulkan| {
             validate(&dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?.bytes, vulkan)
         };
-        Tally::of(path.display(), check(Vulkan::default()).and_then(|()| check(Vulkan::V1_0)))
+        // Waves, meshes and rays are newer than Vulkan 1.0.
+        let oldest = if is_dxil(path) { Vulkan::V1_2 } else { Vulkan::V1_0 };
+        Tally::of(path.display(), check(Vulkan::default()).and_then(|()| check(oldest)))
     });
     println!("{}: {} of {} files give valid SPIR-V", folder.display(), valid.passed, files.len());
-    Ok([valid, listings::compare(&files)?].into_iter().sum())
+    let (modules, tokens): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_dxil(path));
+    Ok([valid, listings::compare(&tokens, &listings::FXC)?, listings::compare(&modules, &listings::DXC)?]
+        .into_iter()
+        .sum())
 }
 
 /// With a few seeded bits flipped, each file must give an error or valid SPIR-V.

@@ -1,7 +1,7 @@
 //! The records of a function's code.
 
 use super::stream::{Entry, Stream};
-use super::{State, coded, signed, split, too_short};
+use super::{Extent, State, coded, signed, split, too_short};
 use crate::bitcode::{block, function as record};
 use crate::model::{
     Atomic, Attachment, Binary, Cast, Instruction, Location, MetadataId, Operation, Predicate, Span, Type, TypeId,
@@ -67,7 +67,14 @@ impl State<'_> {
                     self.records(stream, id, fields, Self::constant_record)?;
                 }
                 Entry::Block(id @ block::METADATA) => self.records(stream, id, fields, Self::metadata_record)?,
-                Entry::Block(id @ block::SYMBOLS) => self.records(stream, id, fields, Self::symbol_record)?,
+                Entry::Block(id @ block::USE_ORDERS) if self.extent == Extent::Everything => {
+                    let start = self.module.block_orders.len();
+                    self.records(stream, id, fields, |state, code, fields| state.use_order(function, code, fields))?;
+                    self.module.block_orders[start..].sort_unstable_by_key(|order| order.0);
+                }
+                Entry::Block(id @ block::SYMBOLS) if self.extent == Extent::Everything => {
+                    self.records(stream, id, fields, Self::symbol_record)?
+                }
                 Entry::Block(id @ block::ATTACHMENTS) => {
                     self.records(stream, id, fields, |state, _, fields| state.attachment(first, fields))?;
                 }
@@ -92,6 +99,17 @@ impl State<'_> {
         };
         let placed = location.zip((self.module.instructions.len() as u32).checked_sub(1));
         self.module.locations.extend(placed.map(|(location, instruction)| Location { instruction, ..location }));
+        Ok(())
+    }
+
+    fn use_order(&mut self, function: usize, code: u32, fields: &[u64]) -> Result<()> {
+        const OF_BLOCK: u32 = 2;
+        if let (OF_BLOCK, [ranks @ .., block]) = (code, fields) {
+            let blocks = self.module.functions[function].blocks;
+            ensure!(*block < blocks.len() as u64, Invalid, "block {block} does not exist");
+            let ranks = Span::push(&mut self.module.numbers, ranks.iter().copied());
+            self.module.block_orders.push((blocks.start + *block as u32, ranks));
+        }
         Ok(())
     }
 
@@ -227,7 +245,10 @@ impl State<'_> {
         if fields.next()? & EXPLICIT_TYPE != 0 {
             fields.next()?;
         }
-        let callee = self.typed_operand(fields)?;
+        let callee = self.operand(fields)?;
+        // Its type says which arguments are metadata, so it cannot be taken on trust.
+        let callee =
+            self.module.values.get(callee.index()).ok_or_else(|| error!(Invalid, "a callee is not defined"))?.ty;
         let Type::Function(result, parameters) = self.module[self.pointee(callee)?.0] else {
             bail!(Invalid, "what is called is not a function");
         };

@@ -23,15 +23,20 @@ pub struct Decoder {
 impl Decoder {
     /// Decodes a whole program.
     pub fn decode(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, true)
+        self.run(program, Extent::Everything)
+    }
+
+    /// Decodes all that decides what a program computes.
+    pub fn decode_code(&mut self, program: &Program<'_>) -> Result<&Module> {
+        self.run(program, Extent::Code)
     }
 
     /// Decodes all of a program but the code of its functions.
     pub fn decode_declarations(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, false)
+        self.run(program, Extent::Declarations)
     }
 
-    fn run(&mut self, program: &Program<'_>, with_code: bool) -> Result<&Module> {
+    fn run(&mut self, program: &Program<'_>, extent: Extent) -> Result<&Module> {
         self.module.clear();
         self.pointers.clear();
         let mut stream = Stream::new(program.bitcode, &mut self.abbreviations);
@@ -39,7 +44,7 @@ impl Decoder {
             module: &mut self.module,
             pointers: &mut self.pointers,
             base: program.offset,
-            with_code,
+            extent,
             bodies: Vec::new(),
             next_body: 0,
             values: Numbering::MODULE,
@@ -86,12 +91,19 @@ impl Numbering {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    Declarations,
+    Code,
+    Everything,
+}
+
 struct State<'a> {
     module: &'a mut Module,
     pointers: &'a mut HashMap<(TypeId, u32), TypeId>,
     /// Where the bitcode starts in the file.
     base: usize,
-    with_code: bool,
+    extent: Extent,
     /// The functions that have code, in the order of their blocks.
     bodies: Vec<usize>,
     next_body: usize,
@@ -142,7 +154,9 @@ impl State<'_> {
                     stream.block_info(fields)?;
                     stream.leave(outer);
                 }
-                Entry::Block(block::FUNCTION) if self.with_code => self.function_block(stream, fields)?,
+                Entry::Block(block::FUNCTION) if self.extent > Extent::Declarations => {
+                    self.function_block(stream, fields)?
+                }
                 Entry::Block(block::TYPES) if self.module.types.is_empty() => {
                     self.records(stream, block::TYPES, fields, Self::type_record)?;
                     self.index_types()?;

@@ -237,6 +237,12 @@ impl Lift<'_> {
                 let halves = self.b.bitcast(word, to.times(2));
                 return Ok(self.b.extract(halves, index % 2));
             }
+            // Every driver reads a half of minimum precision from 16 bits. They differ on the stride; AMD's is a word.
+            Form::Row if member < STATUS && !self.relaxed(result).is_empty() => {
+                let word = self.b.extract(value, index);
+                let word = self.b.reinterpret(word, Scalar::I32);
+                return Ok(self.b.convert(Op::UnpackHalf, Flags::empty(), word, to));
+            }
             Form::Lanes if flag.is_some() && (member == STATUS || to == Scalar::Bool) => flag,
             // A comparison has one lane, which stands for all.
             Form::Lanes | Form::Row if member < STATUS => self.b.extract(value, index.min(lanes - 1)),

@@ -91,7 +91,7 @@ impl Lifter {
     }
 
     fn lift_module(&mut self, container: &Container<'_>, program: &Program<'_>, b: &mut Builder) -> Result<()> {
-        let module = self.decoder.decode(program)?;
+        let module = self.decoder.decode_code(program)?;
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
         let (stage, model) = (b.module.interface.stage, b.module.interface.model);

@@ -263,7 +263,8 @@ impl Lift<'_> {
             _ => Op::UintResize,
         };
         if resize == Op::FloatResize {
-            return self.b.convert(resize, Flags::empty(), value, to);
+            // Otherwise a driver may drop a rounding to half whose result is widened again.
+            return self.b.convert(resize, if to == Scalar::F16 { Flags::PRECISE } else { Flags::empty() }, value, to);
         }
         let bits = self.b.reinterpret(value, ty.scalar().as_integer());
         let resized = self.b.convert(resize, Flags::empty(), bits, to.as_integer());

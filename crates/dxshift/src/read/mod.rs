@@ -67,6 +67,8 @@ impl<'a> Input<'a> {
             (Format::D3dbc, _) => d3d9::listing(self.bytes),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::listing(container),
+            #[cfg(feature = "dxil")]
+            (Format::Dxil, Some(container)) => dxil::listing(container),
             _ => Err(self.unreadable()),
         }
     }
@@ -118,6 +120,7 @@ impl Readers {
                 .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
                 .collect(),
             creator: None,
+            sources: Vec::new(),
             entry_points: Vec::new(),
             interface: Interface::default(),
         };

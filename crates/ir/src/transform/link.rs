@@ -16,6 +16,12 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
         (Some(own), Some(others)) if own != others => own < others,
         _ => bail!(Options, "a {stage} shader cannot be linked with a {} shader", other.stage),
     };
+    if matches!(stage, Stage::Mesh | Stage::Amplification) {
+        return Ok(module);
+    }
+    if other.stage == Stage::Mesh {
+        return follow_mesh(&mut module.interface, other).map(|()| module);
+    }
     let by_semantic = module.interface.model.major < 4 || other.model.major < 4;
     if by_semantic && !is_earlier {
         compact(&mut module.interface);
@@ -50,6 +56,24 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
             .map_or(captured.varying, |route| route.new);
     }
     reroute.run(b, module)
+}
+
+/// A pixel shader meets a mesh shader by semantic. The registers of primitives follow those of vertices.
+fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
+    let vertex_registers = mesh.outputs.iter().filter_map(|output| output.register).max().map_or(0, |last| last + 1);
+    for input in pixel.inputs.iter_mut().filter(|input| input.system_value.is_none()) {
+        let mut outputs = mesh.outputs.iter().map(|it| (it, false)).chain(mesh.patch.iter().map(|it| (it, true)));
+        let found =
+            outputs.find(|(it, _)| it.has_semantic(&input.semantic, input.index) && it.lanes() >= input.lanes());
+        let Some((output @ &Varying { register: Some(register), .. }, is_per_primitive)) = found else {
+            bail!(Options, "the mesh shader does not write {input}");
+        };
+        let register = register.saturating_add(if is_per_primitive { vertex_registers } else { 0 });
+        let moved = |mask: u8| mask >> input.first_lane() << output.first_lane();
+        (input.register, input.mask, input.used) = (Some(register), moved(input.mask), moved(input.used));
+        pixel.execution.per_primitive_inputs |= u64::from(is_per_primitive).unbounded_shl(register);
+    }
+    Ok(())
 }
 
 fn compact(later: &mut Interface) {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use dxshift::Model;
 
 /// The models that the format knows, in order.
-pub(super) const MODELS: [Model; 8] = [
+pub(super) const MODELS: [Model; 10] = [
     Model::new(2, 0),
     Model::new(3, 0),
     Model::new(4, 0),
@@ -14,6 +14,8 @@ pub(super) const MODELS: [Model; 8] = [
     Model::new(5, 1),
     Model::new(6, 0),
     Model::new(6, 2),
+    Model::new(6, 6),
+    Model::new(6, 8),
 ];
 const NAMES: [&str; 9] =
     ["d3dbc-asm", "fail", "notimpl", "if", "todo", "bug", "d3dbc-hex", "dxbc-tpf-hex", "dxbc-dxil-hex"];

@@ -285,6 +285,11 @@ impl Emit<'_> {
             out.decorate_with(variable, Decoration::XfbStride, captured.stride);
             out.decorate_with(variable, Decoration::Offset, captured.offset);
         }
+        let per_primitive = self.module.interface.execution.per_primitive_inputs;
+        if id.side() == Side::Input && varying.register.is_some_and(|it| per_primitive.unbounded_shr(it) & 1 != 0) {
+            out.need_extended(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader", None);
+            out.decorate(variable, Decoration::PerPrimitiveEXT);
+        }
         let mode = varying.interpolation;
         match (self.module.interface.stage, id.side()) {
             _ if has_corners => {
