@@ -101,10 +101,24 @@ impl Compiler {
     pub(crate) fn compile(self, source: &Source) -> Result<Vec<u8>> {
         match (&source.code, self) {
             (Code::Bytecode(bytes), _) => Ok(bytes.clone()),
+            (Code::Text(_, text), _) => Ok(text.clone().into_bytes()),
+            (Code::Glslang(glsl), _) => glslang(glsl.as_bytes(), source.stage),
             (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
             (Code::Hlsl(_), Self::Dxshift) => bail!("dxshift does not compile HLSL"),
         }
     }
+}
+
+/// Vulkan GLSL to SPIR-V.
+pub(crate) fn glslang(glsl: &[u8], stage: dxshift::Stage) -> Result<Vec<u8>> {
+    let extensions = ["frag", "vert", "geom", "tesc", "tese", "comp"];
+    let name = format!("shader.{}", extensions.get(stage as usize).context("GLSL has no such stage")?);
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join(&name), glsl)?;
+    let output =
+        tool("glslang").args(["--target-env", "vulkan1.1", &name, "-o", "out"]).current_dir(&folder).output()?;
+    ensure!(output.status.success(), "glslang rejects it: {}", String::from_utf8_lossy(&output.stdout));
+    Ok(fs::read(folder.path().join("out"))?)
 }
 
 fn read_cached(path: &Path) -> Result<Vec<u8>> {

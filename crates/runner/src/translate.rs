@@ -1,6 +1,6 @@
 //! The way from a test's sources to what a backend runs.
 
-use crate::script::{Key, Resource, Source, State};
+use crate::script::{Code, Key, Resource, Source, State};
 use crate::{Compiler, Shader, legacy};
 use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
@@ -28,6 +28,16 @@ pub struct Route {
     pub variant: Option<Variant>,
 }
 
+/// The options that reading a source needs.
+fn reading(source: &Source, state: &State) -> Options {
+    let mut options = Options::default();
+    legacy::set_input(&mut options, state);
+    if let Code::Text(format, _) = source.code {
+        (options.from, options.stage) = (Some(format), Some(source.stage));
+    }
+    options
+}
+
 impl Route {
     /// Translates the shaders of one draw or dispatch, which are in pipeline order.
     pub(crate) fn translate(
@@ -40,11 +50,11 @@ impl Route {
         let mut stages = Vec::new();
         for source in sources {
             let code = self.bytecode(source, state).with_context(|| format!("the {} shader", source.stage))?;
-            stages.push((dxshift::reflect(&code, &Options::default())?.interface, code));
+            stages.push((dxshift::reflect(&code, &reading(source, state))?.interface, code));
         }
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
             let next = stages.get(index + 1).map(|(next, _)| next);
-            let mut options = self.options(state, samples)?;
+            let mut options = self.options(&sources[index], state, samples)?;
             if state.link || self.variant.is_some() {
                 options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
             }
@@ -65,8 +75,7 @@ impl Route {
     }
 
     fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
-        let mut options = Options::default();
-        legacy::set_input(&mut options, state);
+        let options = reading(source, state);
         let code = self.compiler.compile(source)?;
         Ok(match self.via.filter(|&format| format != Format::Wgsl) {
             Some(format) => dxshift::translate(&code, format, &options)?.bytes,
@@ -74,9 +83,8 @@ impl Route {
         })
     }
 
-    fn options(&self, state: &State, samples: u32) -> Result<Options> {
-        let mut options = Options::default();
-        legacy::set_input(&mut options, state);
+    fn options(&self, source: &Source, state: &State, samples: u32) -> Result<Options> {
+        let mut options = reading(source, state);
         let bindings = &mut options.bindings;
         bindings.parameters.insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));
         bindings.dual_source_blending = state.dual_source;

@@ -8,6 +8,7 @@ mod listings;
 mod pipelines;
 mod shader_test;
 mod support;
+mod wgsl;
 
 use clap::Parser;
 
@@ -20,6 +21,8 @@ enum Command {
     Conformance(conformance::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
     Bench(bench::Arguments),
+    /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
+    Wgsl(wgsl::Arguments),
     /// Show what ten times the instructions, branches or exits cost
     Growth {
         /// Measure only this file
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         }
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Conformance(arguments) => conformance::run(&arguments)?,
+        Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),
         Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),

@@ -35,6 +35,10 @@ pub enum Code {
     Hlsl(String),
     /// Direct3D 9 assembly, which FXC assembles.
     Assembly(String),
+    /// WGSL or GLSL, which dxshift reads itself.
+    Text(dxshift::Format, String),
+    /// GLSL that glslang compiles to SPIR-V first.
+    Glslang(String),
     /// The bytes of a hex section.
     Bytecode(Vec<u8>),
 }
@@ -162,10 +166,16 @@ impl Planner {
         let mut header = Words(section.header);
         let stage = Stage::ALL.iter().find(|stage| header.take(&format!("{stage} shader")));
         if stage.is_some() || header.take("effect") {
+            let language = header.one_of(&["wgsl", "glslang", "glsl"].map(|name| (name, name))).ok();
             let qualifiers = Qualifiers::parse(&mut header)?;
             self.rejected = MODELS.into_iter().filter(|&model| qualifiers.rejects(model)).collect();
             if let Some(&stage) = stage {
-                self.shaders.insert(stage, section.code(&qualifiers)?);
+                let code = match (language, section.code(&qualifiers)?) {
+                    (Some("glslang"), Code::Hlsl(text)) => Code::Glslang(text),
+                    (Some(name), Code::Hlsl(text)) => Code::Text(name.parse()?, text),
+                    (_, code) => code,
+                };
+                self.shaders.insert(stage, code);
             }
         } else if header.take("require") {
             self.require(section)?;
