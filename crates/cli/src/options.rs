@@ -5,8 +5,8 @@ use crate::files;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::spirv::Vulkan;
 use dxshift::{
-    Bindings, BufferView, Capture, Format, Options, Parameter, ParameterSource, PushConstants, Register, Remap, Stage,
-    TexelFormat,
+    Bindings, BufferView, Capture, Format, GlslVersion, Options, Parameter, ParameterSource, PushConstants, Register,
+    Remap, Stage, TexelFormat,
 };
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -37,6 +37,10 @@ pub struct TranslationFlags {
     /// Fit the signature to the stage before or after, which is in this file
     #[arg(long, value_name = "OTHER_STAGE")]
     link: Option<PathBuf>,
+
+    /// The version of GLSL to write
+    #[arg(long, help_heading = "GLSL", value_name = "VERSION", default_value_t, value_parser = one_of(GlslVersion::ALL, GlslVersion::name))]
+    glsl: GlslVersion,
 
     /// The version of Vulkan to write for
     #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", default_value_t, value_parser = one_of(Vulkan::ALL, Vulkan::name))]
@@ -91,6 +95,7 @@ impl TranslationFlags {
         (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
         (options.entry, options.stage) = (self.entry.clone(), self.stage);
         options.naga.overrides.extend(self.overrides.iter().cloned());
+        options.glsl = self.glsl;
         options.bindings = self.bindings()?;
         options.naga_output.depth_textures.extend(&self.depth_texture);
         options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;

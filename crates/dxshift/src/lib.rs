@@ -40,6 +40,8 @@ pub use dxshift_interface::{
     Side, Slot, Stage, StreamOutput, SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Varying,
     VaryingPlacement, lane_letters, limits, printable,
 };
+#[cfg(feature = "text")]
+pub use dxshift_text::glsl::Version as GlslVersion;
 pub use format::Format;
 pub use options::Options;
 pub use reflection::{EntryPoint, PartInfo, Reflection, SourceFile};

@@ -40,6 +40,9 @@ pub struct Options {
     /// Choices for WGSL and MSL output, and for naga modules.
     #[cfg(feature = "naga")]
     pub naga_output: crate::naga::OutputOptions,
+    /// The version of GLSL output.
+    #[cfg(feature = "text")]
+    pub glsl: crate::GlslVersion,
     /// Choices for SPIR-V output.
     #[cfg(feature = "spirv")]
     pub spirv: crate::spirv::Options,

@@ -18,6 +18,10 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
         Format::Spirv => Ok(&dxshift_spirv::LOWERING),
         #[cfg(feature = "naga")]
         Format::Wgsl | Format::Msl => Ok(&dxshift_naga::emit::LOWERING),
+        #[cfg(feature = "text")]
+        Format::Hlsl => Ok(&dxshift_text::hlsl::LOWERING),
+        #[cfg(feature = "text")]
+        Format::Glsl => Ok(&dxshift_text::glsl::LOWERING),
         Format::Ir => Ok(&Lowering::NONE),
         _ => bail!(Unsupported, "this build of dxshift does not write {format}"),
     }
@@ -48,6 +52,16 @@ impl Writers {
             }
             #[cfg(feature = "naga")]
             Format::Wgsl | Format::Msl => crate::to_naga::write(module, format, options, output),
+            #[cfg(feature = "text")]
+            Format::Hlsl | Format::Glsl => {
+                let hull = options.link.as_ref().filter(|it| it.stage == crate::Stage::Hull).map(|it| &it.execution);
+                let job = dxshift_text::Job { module, bindings: &options.bindings, hull, names: !options.strip_names };
+                output.placements.clear();
+                match format {
+                    Format::Hlsl => dxshift_text::hlsl::write(job, &mut output.bytes),
+                    _ => dxshift_text::glsl::write(job, options.glsl, &mut output.bytes, &mut output.placements),
+                }
+            }
             _ => {
                 *output = Output { bytes: module.to_string().into_bytes(), ..Output::default() };
                 Ok(())

@@ -50,7 +50,11 @@ fn arguments(source: &Source) -> String {
 
 /// The cache's file for the bytecode. A rejection's messages are beside it, with the extension `txt`.
 fn cached(source: &Source, hlsl: &str) -> PathBuf {
-    let digest = Md5::new().chain_update(arguments(source)).chain_update(hlsl).finalize();
+    cached_with(&arguments(source), hlsl)
+}
+
+fn cached_with(arguments: &str, hlsl: &str) -> PathBuf {
+    let digest = Md5::new().chain_update(arguments).chain_update(hlsl).finalize();
     cache().join(format!("{:032x}.bin", u128::from_be_bytes(digest.into())))
 }
 
@@ -107,6 +111,18 @@ impl Compiler {
             (Code::Hlsl(_), Self::Dxshift) => bail!("dxshift does not compile HLSL"),
         }
     }
+}
+
+/// Compiles dxshift's HLSL with the arguments on its first line.
+pub(crate) fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
+    let hlsl = String::from_utf8(hlsl)?;
+    let arguments = hlsl.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no arguments")?;
+    let path = cached_with(arguments, &hlsl);
+    if !path.exists() && !path.with_extension("txt").exists() {
+        let compiler = if arguments.contains("s_6_") { "dxc" } else { "fxc" };
+        batch(compiler, &[(path.clone(), (arguments.into(), &hlsl))].into())?;
+    }
+    read_cached(&path)
 }
 
 /// Vulkan GLSL to SPIR-V.

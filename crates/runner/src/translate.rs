@@ -58,6 +58,10 @@ impl Route {
             if state.link || self.variant.is_some() {
                 options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
             }
+            // GLSL takes the tessellator's modes from the hull shader.
+            if self.via == Some(Format::Glsl) && interface.stage == Stage::Domain && !state.link {
+                options.link = index.checked_sub(1).map(|previous| stages[previous].0.clone());
+            }
             if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 options.bindings.stream_output.entries.clone_from(&state.captures);
             }
@@ -66,6 +70,12 @@ impl Route {
             }
             if self.via == Some(Format::Wgsl) {
                 return crate::wgsl::round_trip(code, interface, options, state, bound);
+            }
+            if self.via == Some(Format::Glsl) {
+                options.glsl = dxshift::GlslVersion::Vulkan;
+                let mut output = dxshift::translate(code, Format::Glsl, &options)?;
+                output.bytes = crate::compile::glslang(&output.bytes, interface.stage)?;
+                return Ok(Shader { interface: interface.clone(), output });
             }
             let output = dxshift::translate(code, Format::Spirv, &options)
                 .with_context(|| format!("the {} shader", interface.stage))?;
@@ -77,7 +87,8 @@ impl Route {
     fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
         let options = reading(source, state);
         let code = self.compiler.compile(source)?;
-        Ok(match self.via.filter(|&format| format != Format::Wgsl) {
+        Ok(match self.via.filter(|&format| !matches!(format, Format::Wgsl | Format::Glsl)) {
+            Some(Format::Hlsl) => crate::compile::recompile(dxshift::translate(&code, Format::Hlsl, &options)?.bytes)?,
             Some(format) => dxshift::translate(&code, format, &options)?.bytes,
             None => code,
         })

@@ -12,6 +12,9 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
     ("dxil", "spirv", &["dxil-spirv", "vkd3d"]),
     ("dxbc", "msl", &["vkd3d+spirv-cross"]),
+    ("dxbc", "glsl", &["vkd3d+spirv-cross"]),
+    ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
+    ("d3dbc", "glsl", &["mojoshader"]),
 ];
 
 #[derive(clap::Args)]

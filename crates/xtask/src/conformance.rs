@@ -14,6 +14,8 @@ const PASSES: &[&[&str]] = &[
     &["--model", "3", "--via", "wgsl"],
     &["--model", "5", "--via", "wgsl"],
     &["--model", "6", "--validate"],
+    &["--model", "5", "--via", "hlsl"],
+    &["--model", "5", "--via", "glsl"],
 ];
 
 #[derive(clap::Args)]

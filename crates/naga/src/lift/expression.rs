@@ -153,6 +153,7 @@ impl<'a> Lift<'a> {
                 let vector = self.value(vector)?;
                 self.b.swizzle(vector, pattern[..size as usize].iter().map(|&lane| lane as usize))
             }
+            Expression::RayQueryGetIntersection { query, committed } => return self.intersection(query, committed),
             Expression::ArrayLength(array) => self.place(array).and_then(|place| self.array_length(place))?,
             Expression::Unary { op, expr } => return self.unary(op, expr),
             Expression::Binary { op, left, right } => return self.binary(op, left, right),

@@ -165,7 +165,7 @@ impl<'a> Lift<'a> {
             }
             Statement::Atomic { pointer, fun, value, result } => self.atomic(pointer, fun, value, result)?,
             Statement::ImageStore { .. } | Statement::ImageAtomic { .. } => self.write_image(statement)?,
-            Statement::RayQuery { .. } => bail!(Unsupported, "ray queries cannot be translated"),
+            Statement::RayQuery { query, ref fun } => self.ray_query(query, fun)?,
             Statement::RayPipelineFunction(_) | Statement::HitObject { .. } => {
                 bail!(Unsupported, "ray tracing pipelines cannot be translated")
             }

@@ -5,7 +5,7 @@ use super::calc::calc;
 use super::place::Index;
 use super::types::Form;
 use dxshift_interface::{Result, Side, Topology, bail};
-use dxshift_ir::{Barrier, Inst, Op, Space, Type, Value};
+use dxshift_ir::{Barrier, Inst, Op, Type, Value};
 use naga::{Binding, BuiltIn, MeshOutputTopology, MeshStageInfo};
 
 impl Lift<'_> {
@@ -54,8 +54,7 @@ impl Lift<'_> {
                 self.b.emit(Inst::new(Op::StoreIndices, Type::VOID, [primitive, value]));
             }
             BuiltIn::MeshTaskSize => {
-                let payload = self.b.module.objects.iter().position(|object| object.space == Space::Payload);
-                self.b.emit(Inst::new(Op::DispatchMesh, Type::VOID, [value]).with_imm(payload.unwrap_or(0) as u32));
+                self.b.emit(Inst::new(Op::DispatchMesh, Type::VOID, [value]));
             }
             _ => bail!(Unsupported, "Direct3D has no output like the built-in {builtin:?}"),
         }

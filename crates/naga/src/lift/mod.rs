@@ -15,6 +15,7 @@ mod operators;
 mod options;
 mod packing;
 mod place;
+mod ray;
 mod resources;
 mod source;
 mod survey;

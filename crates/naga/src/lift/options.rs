@@ -21,7 +21,7 @@ pub struct Options {
     pub dynamic_offsets: BTreeMap<u32, Register>,
     /// Whether to leave workgroup memory as it is found, instead of zeroing it.
     pub skip_workgroup_zeroing: bool,
-    /// Whether to trust the indices into workgroup memory, uniform buffers and binding arrays.
+    /// Whether to trust the indices into workgroup memory, binding arrays and the fixed arrays of buffers.
     pub skip_bounds_checks: bool,
 }
 

@@ -118,7 +118,7 @@ impl<'a> Lift<'a> {
             }
             (Index::Dynamic(index), root) => {
                 let is_uniform = matches!(root, Root::Uniform(_));
-                let index = if is_uniform { self.within(index, length) } else { index };
+                let index = if let Root::Cells(_) = root { index } else { self.within(index, length) };
                 let (sum, unit) =
                     if is_uniform && stride % 16 == 0 { (&mut place.rows, 16) } else { (&mut place.dynamic, 1) };
                 let scaled = calc!(self.b, (IMul index {stride / unit}));

@@ -26,7 +26,7 @@ pub(super) fn visit<'a>(block: &'a [Statement], visitor: &mut impl FnMut(&'a Sta
 /// The expressions through which a statement may write. Some are not pointers.
 pub(super) fn written(statement: &Statement) -> &[Handle<Expression>] {
     match statement {
-        Statement::Store { pointer, .. } => std::slice::from_ref(pointer),
+        Statement::Store { pointer, .. } | Statement::RayQuery { query: pointer, .. } => std::slice::from_ref(pointer),
         Statement::Call { arguments, .. } => arguments,
         _ => &[],
     }

@@ -115,6 +115,11 @@ impl<'a> Lift<'a> {
         for (handle, local) in function.local_variables.iter() {
             let longest = if indexed.get(handle.index()) == Some(&true) { CHOSEN_AMONG } else { UNINDEXED };
             let name = local.name.as_deref().unwrap_or_default();
+            if let naga::TypeInner::RayQuery { .. } = self.module.types[local.ty].inner {
+                let pointer = self.declare_query(name).map(|place| self.pointer(place))?;
+                self.terms.push(pointer);
+                continue;
+            }
             let place = self.declare_cells(name, self.form(local.ty)?, Keeping::Private(longest, Some(local)))?;
             match local.init.filter(|&init| !matches!(function.expressions[init], naga::Expression::ZeroValue(_))) {
                 Some(init) => self.term(init).and_then(|value| self.store(place, value))?,

@@ -1,0 +1,140 @@
+//! The entry point and the layout of its stage.
+
+use super::{Emit, Feature};
+use crate::pieces::{put, put_line};
+use dxshift_interface::{Domain, Partitioning, Stage, SystemValue, TessellatorOutput, Topology};
+use dxshift_ir::{Effect, Op, Usage};
+
+impl Emit<'_> {
+    pub(super) fn declare_stage(&mut self) {
+        let execution = &self.module.interface.execution;
+        match self.stage() {
+            Stage::Vertex => {}
+            Stage::Pixel => self.declare_pixel(),
+            Stage::Compute => {
+                let [x, y, z] = execution.thread_group;
+                self.need(Feature::Compute);
+                put!(self, "layout(local_size_x = ", x, ", local_size_y = ", y, ", local_size_z = ", z, ") in;\n");
+                if self.module.main.insts().iter().any(|inst| inst.effect() == Effect::Derivative) {
+                    self.need(Feature::ComputeDerivatives);
+                    put!(self, "layout(derivative_group_", if y * z == 1 { "linear" } else { "quads" }, "KHR) in;\n");
+                }
+            }
+            Stage::Geometry => self.declare_geometry(),
+            Stage::Hull | Stage::Domain => self.declare_tessellation(),
+            stage => self.lack(format_args!("a {stage} shader")),
+        }
+        // Games draw the same mesh with several shaders and test its depth for equality.
+        if self.writes(SystemValue::Position) && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
+        {
+            put!(self, "invariant gl_Position;\n");
+        }
+    }
+
+    fn writes(&self, value: SystemValue) -> bool {
+        self.module.interface.outputs.iter().any(|output| output.system_value == Some(value))
+    }
+
+    fn is_ordered(&self) -> bool {
+        let mut resources = self.module.interface.resources.iter().zip(&self.usage);
+        resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
+    }
+
+    pub(super) fn runs_per_sample(&self) -> bool {
+        let mut inputs = self.module.interface.inputs.iter();
+        inputs.any(|input| input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex))
+    }
+
+    fn declare_pixel(&mut self) {
+        if self.module.interface.execution.early_depth_stencil {
+            self.need(Feature::Images);
+            put!(self, "layout(early_fragment_tests) in;\n");
+        }
+        for (value, name) in [(SystemValue::DepthGreaterEqual, "greater"), (SystemValue::DepthLessEqual, "less")] {
+            if self.writes(value) && self.has(Feature::Images) && self.has(Feature::Desktop) {
+                put!(self, "layout(depth_", name, ") out float gl_FragDepth;\n");
+            }
+        }
+        if self.is_ordered() {
+            self.need(Feature::Interlock);
+            put!(self, "layout(", if self.runs_per_sample() { "sample" } else { "pixel" }, "_interlock_ordered) in;\n");
+        }
+        // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can wait for the end.
+        let mut later = self.module.main.insts().iter().skip_while(|inst| inst.op != Op::Discard);
+        let writes = self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER));
+        self.defers_discard =
+            !self.has(Feature::Demote) && !writes && later.any(|inst| inst.effect() == Effect::Derivative);
+    }
+
+    fn declare_geometry(&mut self) {
+        let execution = &self.module.interface.execution;
+        self.need(Feature::Geometry);
+        let inputs = ["", "points", "lines", "triangles", "lines_adjacency", "", "triangles_adjacency"];
+        let Some(input) = inputs.get(execution.input_vertices as usize).filter(|name| !name.is_empty()) else {
+            return self.lack(format_args!("a geometry shader input of {} control points", execution.input_vertices));
+        };
+        put!(self, "layout(", *input);
+        if execution.instances > 1 {
+            self.need(Feature::Model5);
+            put!(self, ", invocations = ", execution.instances);
+        }
+        let output = match execution.topology {
+            Some(Topology::TriangleStrip) => "triangle_strip",
+            Some(Topology::LineStrip) => "line_strip",
+            _ => "points",
+        };
+        put!(self, ") in;\nlayout(", output, ", max_vertices = ", execution.output_vertices.max(1), ") out;\n");
+    }
+
+    /// GLSL states the tessellator's modes in the later stage, and Direct3D in the earlier: see `docs/glsl-hlsl.md`.
+    fn declare_tessellation(&mut self) {
+        let execution = &self.module.interface.execution;
+        self.need(Feature::Tessellation);
+        if self.stage() == Stage::Hull {
+            return put!(self, "layout(vertices = ", execution.output_vertices.max(1), ") out;\n");
+        }
+        let domain = match execution.domain {
+            Some(Domain::Isoline) => "isolines",
+            Some(Domain::Quad) => "quads",
+            _ => "triangles",
+        };
+        let hull = self.job.hull.unwrap_or(execution);
+        let spacing = match hull.partitioning {
+            Some(Partitioning::FractionalOdd) => "fractional_odd_spacing",
+            Some(Partitioning::FractionalEven) => "fractional_even_spacing",
+            _ => "equal_spacing",
+        };
+        let output = match hull.tessellator_output {
+            Some(TessellatorOutput::Point) => ", point_mode",
+            Some(TessellatorOutput::TriangleCounterclockwise) => ", ccw",
+            _ => ", cw",
+        };
+        if hull.partitioning.is_none() {
+            put!(self, "// The spacing and the winding are the hull shader's. Link with it to set them.\n");
+        }
+        put!(self, "layout(", domain, ", ", spacing, output, ") in;\n");
+    }
+
+    pub(super) fn entry_point(&mut self) {
+        let module = self.module;
+        let name = if module.patch.is_some() || self.is_ordered() { "control_point" } else { "main" };
+        let name = if self.is_ordered() { "ordered_main" } else { name };
+        put!(self, "\nvoid ", name, "() {\n");
+        if self.defers_discard {
+            put_line!(self, "bool is_discarded = false;");
+        }
+        if self.stage() == Stage::Vertex && !self.writes(SystemValue::PointSize) {
+            put_line!(self, "gl_PointSize = 1.0;");
+        }
+        self.body(&module.main);
+        if let Some(patch) = &module.patch {
+            put!(self, "\nvoid patch_constants() {\n");
+            self.body(patch);
+            put!(self, "\nvoid main() {\n    control_point();\n    barrier();\n");
+            put!(self, "    if (gl_InvocationID == 0) patch_constants();\n}\n");
+        } else if self.is_ordered() {
+            put!(self, "\nvoid main() {\n    beginInvocationInterlockARB();\n    ordered_main();\n");
+            put!(self, "    endInvocationInterlockARB();\n}\n");
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The declarations of resources.
+
+use super::Emit;
+use crate::constants::Field;
+use crate::pieces::{Typed, put};
+use dxshift_interface::{ComponentType, Feature, Resource, ResourceKind};
+use dxshift_ir::{Op, Scalar, Usage, padded};
+
+impl Emit<'_> {
+    pub(super) fn declare_resources(&mut self) {
+        let is_legacy = self.is_legacy();
+        self.survey_accesses();
+        self.lay_out_buffers(|_, field| !is_legacy || field.word % 4 == 0 && field.ty.0.scalar().is_float());
+        for (index, resource) in self.module.interface.resources.iter().enumerate() {
+            match resource.kind {
+                _ if self.usage[index].is_empty() => {}
+                _ if is_legacy => self.declare_legacy(index, resource),
+                ResourceKind::ConstantBuffer if !resource.is_descriptor_array() => {
+                    self.declare_cbuffer(index, resource)
+                }
+                _ => self.declare_resource(index, resource),
+            }
+        }
+    }
+
+    fn survey_accesses(&mut self) {
+        for function in self.module.functions() {
+            for inst in function.insts() {
+                let [handle, _, _, stored] = padded(function.operands(inst));
+                let ty = match inst.op {
+                    Op::SamplePosition if handle.is_some() => {
+                        self.usage[function[handle].imm as usize] |= Usage::QUERY;
+                        continue;
+                    }
+                    Op::LoadBuffer | Op::AtomicBuffer => inst.ty,
+                    Op::StoreBuffer => function[stored].ty,
+                    _ => continue,
+                };
+                if ty.scalar().bits() != 32 {
+                    self.resources[function[handle].imm as usize].unit = Some(ty.scalar());
+                }
+            }
+        }
+    }
+
+    /// The type that a structured buffer's element is an array of, and the length of that.
+    pub(super) fn units(&self, index: usize) -> (Typed, u32) {
+        let (memory, stride) = (&self.resources[index], self.module.interface.resources[index].size);
+        let unit = memory.unit.unwrap_or(Scalar::I32);
+        (Typed(unit.times(1), memory.is_signed), stride / (unit.bits() / 8).max(1))
+    }
+
+    fn register(&mut self, resource: &Resource) {
+        put!(self, " : register(", resource.register.class.name(), resource.register.index);
+        if resource.register.space != 0 {
+            put!(self, ", space", resource.register.space);
+        }
+        put!(self, ")");
+    }
+
+    fn declare_field(&mut self, field: &Field) {
+        let (scalar, lanes) = (field.ty.lanes(1), field.ty.0.lanes());
+        match field.matrix {
+            Some((columns, true)) => put!(self, "column_major ", scalar, lanes, "x", columns),
+            Some((rows, false)) => put!(self, "row_major ", scalar, rows, "x", lanes),
+            None => put!(self, field.ty),
+        }
+        put!(self, " ", field.name.as_str());
+        if field.elements > 0 {
+            put!(self, "[", field.elements, "]");
+        }
+    }
+
+    fn declare_cbuffer(&mut self, index: usize, resource: &Resource) {
+        let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
+        if self.module.interface.model < dxshift_interface::Model::new(5, 1) && resource.register.index >= 14 {
+            self.lack(format_args!("class linkage, or any constant buffer at {}", resource.register));
+        }
+        put!(self, "cbuffer ", name.as_str());
+        if buffer.fields.is_empty() {
+            self.resources[index].name = self.names.unique(&format!("{name}_rows"));
+        }
+        self.register(resource);
+        put!(self, " {\n");
+        for field in &buffer.fields {
+            put!(self, "    ");
+            self.declare_field(field);
+            put!(self, " : packoffset(c", field.word / 4, ["", ".y", ".z", ".w"][field.word as usize % 4], ");\n");
+        }
+        if buffer.fields.is_empty() {
+            put!(self, "    ", buffer.row_type(), " ", self.resources[index].name.clone(), "[", buffer.rows, "];\n");
+        }
+        put!(self, "}\n");
+    }
+
+    /// Direct3D 9's constant registers and samplers.
+    fn declare_legacy(&mut self, index: usize, resource: &Resource) {
+        let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
+        let shape = match (resource.kind, resource.register.index) {
+            (ResourceKind::Sampler, _) => return,
+            (ResourceKind::ConstantBuffer, 0) if !buffer.fields.is_empty() => {
+                for field in &buffer.fields {
+                    self.declare_field(field);
+                    put!(self, " : register(c", field.word / 4, ");\n");
+                }
+                return;
+            }
+            (ResourceKind::ConstantBuffer, bank @ 0..3) => {
+                let (ty, letter) = [("float4 ", "c"), ("int4 ", "i"), ("bool ", "b")][bank as usize];
+                self.buffers[index].fields.clear();
+                return put!(self, ty, name, "[", buffer.rows, "] : register(", letter, "0);\n");
+            }
+            (ResourceKind::ConstantBuffer, _) => return self.lack("a constant buffer in Shader Model 3"),
+            (kind, _) => super::texture::legacy_shape(kind),
+        };
+        put!(self, "sampler", shape, " ", name, " : register(s", resource.register.index, ");\n");
+    }
+
+    /// The lanes of a texel. Atomics need one, and so do loads unless the device has further formats.
+    pub(super) fn texel_lanes(&self, index: usize) -> usize {
+        let (interface, usage) = (&self.module.interface, self.usage[index]);
+        let resource = &interface.resources[index];
+        let has_formats = interface.features.contains(Feature::TypedUavLoadFormats) || interface.model.major >= 6;
+        let is_single = usage.contains(Usage::ATOMIC) || usage.contains(Usage::READ) && !has_formats;
+        if resource.is_writable() && is_single || Typed::of(resource.component, 1).0.scalar().bits() == 64 {
+            1
+        } else {
+            4
+        }
+    }
+
+    fn declare_resource(&mut self, index: usize, resource: &Resource) {
+        let (name, (word, words), mut element) =
+            (self.resources[index].name.clone(), self.units(index), Default::default());
+        let is_whole = words * (word.0.scalar().bits() / 8) == resource.size;
+        if resource.kind == ResourceKind::ConstantBuffer {
+            element = self.names.unique(&format!("{name}_type"));
+            let (ty, rows) = (self.buffers[index].row_type(), self.buffers[index].rows);
+            put!(self, "struct ", element.as_str(), " { ", ty, " rows[", rows, "]; };\n");
+        } else if resource.kind == ResourceKind::StructuredBuffer && !(words == 1 && is_whole) {
+            if !is_whole {
+                self.lack(format_args!("a stride of {} bytes", resource.size));
+            }
+            element = self.names.unique(&format!("{name}_type"));
+            put!(self, "struct ", element.as_str(), " { ", word, " words[", words, "]; };\n");
+        }
+        put!(self, if resource.globally_coherent { "globallycoherent " } else { "" });
+        put!(
+            self,
+            if resource.rasterizer_ordered {
+                "RasterizerOrdered"
+            } else if resource.is_writable() {
+                "RW"
+            } else {
+                ""
+            }
+        );
+        match resource.kind {
+            ResourceKind::Sampler if resource.comparison || self.usage[index].contains(Usage::COMPARE) => {
+                put!(self, "SamplerComparisonState");
+            }
+            ResourceKind::Sampler => put!(self, "SamplerState"),
+            kind if !element.is_empty() => put!(self, kind.name(), "<", element, ">"),
+            ResourceKind::StructuredBuffer => put!(self, "StructuredBuffer<", word, ">"),
+            kind if kind.has_texels() => {
+                let is_normalized = matches!(resource.component, ComponentType::Unorm | ComponentType::Snorm);
+                put!(self, kind.name(), "<");
+                if is_normalized {
+                    put!(self, resource.component.name(), " ");
+                }
+                put!(self, Typed::of(resource.component, self.texel_lanes(index)));
+                if kind.is_multisampled() && resource.samples > 0 {
+                    put!(self, ", ", resource.samples);
+                }
+                put!(self, ">");
+            }
+            kind => put!(self, kind.name()),
+        }
+        put!(self, " ", name);
+        if resource.heap {
+            let heap = if resource.kind == ResourceKind::Sampler { "Sampler" } else { "Resource" };
+            return put!(self, "(uint index) { return ", heap, "DescriptorHeap[index]; }\n");
+        }
+        match resource.count {
+            Some(1) => {}
+            Some(count) => put!(self, "[", count, "]"),
+            None => put!(self, "[]"),
+        }
+        self.register(resource);
+        put!(self, ";\n");
+    }
+}
