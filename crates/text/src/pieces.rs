@@ -168,7 +168,7 @@ impl Typed {
 
 impl Piece for Typed {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        let (scalar, glsl_vector) = match (self.0.scalar(), self.1) {
+        let (scalar, glsl_vector) = match (self.0.scalar(), self.1 || p.is_legacy()) {
             (Scalar::Bool, _) => ("bool", "bvec"),
             (Scalar::I16, true) => ("int16_t", "i16vec"),
             (Scalar::I16, false) => ("uint16_t", "u16vec"),

@@ -31,9 +31,33 @@ pub const LOWERING: Lowering = {
         LoadBuffer,
         StoreBuffer,
         AtomicBuffer,
+        WaveMatch,
+        WaveMultiPrefix,
     ];
-    let guards =
-        &[Sin, Cos, Fract, UDiv, URem, SDiv, SRem, Shl, UShr, SShr, FloatToSint, FloatToUint, PackHalf, TextureSize];
+    let guards = &[
+        Sin,
+        Cos,
+        Fract,
+        UDiv,
+        URem,
+        SDiv,
+        SRem,
+        Shl,
+        UShr,
+        SShr,
+        FloatToSint,
+        FloatToUint,
+        PackHalf,
+        TextureSize,
+        WaveElect,
+        WaveAny,
+        WaveAll,
+        WaveBallot,
+        WaveAllEqual,
+        WaveReadFirst,
+        WaveReduce,
+        WavePrefix,
+    ];
     Lowering::new(Exits::Innermost, operations, guards)
 };
 
