@@ -143,6 +143,11 @@ impl<L: Language> Printer<'_, L> {
             // These are Direct3D 9's own products.
             Op::LegacyMul if self.is_legacy() => Op::FMul,
             Op::LegacyDot if self.is_legacy() => Op::Dot,
+            // There `round` takes a tie upwards.
+            Op::RoundEven if self.is_legacy() => {
+                let body = "$T r = floor(a + 0.5);\n    return r - (r - a == 0.5 ? 2.0 * frac(0.5 * r) : 0.0);";
+                return self.apply(Form::Helper("round_even", body), result, &[a], false, binding);
+            }
             Op::UMin if self.is_legacy() => return put!(self, "clamp(", a, ", 0, ", b, ")"),
             Op::ULt | Op::UGe if self.is_legacy() => {
                 let test = Form::Helper("is_below", "return a >= 0 && a < b;");

@@ -23,7 +23,7 @@ const WORDS: &str = "abs acos active again all and any asdouble asfloat asin asi
     split_bits split_double split_pair sqrt stateblock stateblock_state static static_cast stream string struct subroutine superp \
     switch tan tanh tbuffer technique template tex this throw to_bits to_mask triangle triangleadj true trunc try typedef typename \
     u16vec u64vec uint uint16_t uint32_t uint64_t uniform union unorm unsigned using uvec v varying vec vector vertexfragment \
-    vertexshader vertices virtual void volatile while words writeonly control_point ordered_main nmin nmax is_discarded count length bitcount bitfieldreverse findlsb \
+    vertexshader vertices virtual void volatile while words writeonly control_point ordered_main nmin nmax round_even is_discarded count length bitcount bitfieldreverse findlsb \
     findmsb blendstate depthstencilstate depthstencilview rasterizerstate rendertargetview computeshader domainshader \
     geometryshader hullshader compileshader constantbuffer byteaddressbuffer structuredbuffer appendstructuredbuffer \
     consumestructuredbuffer inputpatch outputpatch pointstream linestream trianglestream raydesc rayquery center";

@@ -118,6 +118,15 @@ impl Emit<'_> {
         first + varying.register.unwrap_or_else(after)
     }
 
+    /// The type of a located variable. Those that share a location need one type, so mixed ones carry bits.
+    fn carrier(&self, id: VaryingId) -> Typed {
+        let own = self.module.varying(id);
+        let shares = |it: &&Varying| (it.register, it.stream) == (own.register, own.stream) && it.register.is_some();
+        let mut mates = self.module.interface.signature(id.side()).iter().filter(shares);
+        let is_mixed = mates.any(|it| it.system_value.is_none() && it.component != own.component);
+        Typed::of(if is_mixed { dxshift_interface::ComponentType::Uint32 } else { own.component }, own.lanes())
+    }
+
     fn located(&mut self, id: VaryingId) -> Name {
         if let Some(name) = self.language.varyings.get(&id.0) {
             return name.clone();
@@ -146,10 +155,10 @@ impl Emit<'_> {
             if side == Side::Patch {
                 put!(p, "patch ");
             } else if !is_outermost && (stage == Stage::Pixel || !is_input && stage != Stage::Hull) {
-                p.interpolate(varying);
+                p.interpolate(varying, p.carrier(id));
             }
             let brackets = if p.module.interface.vertex_count(side).is_some() { "[];\n" } else { ";\n" };
-            put!(p, direction, " ", Typed::of(varying.component, varying.lanes()), " ", name.as_str(), brackets);
+            put!(p, direction, " ", p.carrier(id), " ", name.as_str(), brackets);
         });
         self.language.varyings.insert(id.0, name.clone());
         name
@@ -188,9 +197,9 @@ impl Emit<'_> {
         put!(self, ") ");
     }
 
-    fn interpolate(&mut self, varying: &Varying) {
+    fn interpolate(&mut self, varying: &Varying, ty: Typed) {
         let mode = varying.interpolation;
-        if mode == Interpolation::Constant || !varying.component.is_float() {
+        if mode == Interpolation::Constant || !ty.0.scalar().is_float() {
             return put!(self, "flat ");
         }
         if mode.is_no_perspective() {
@@ -267,7 +276,8 @@ impl Emit<'_> {
             || varying.interpolation == Interpolation::Constant
             || !varying.component.is_float()
         {
-            return self.located_place(id, operand);
+            let own = Typed::of(varying.component, varying.lanes());
+            return self.reinterpret(self.carrier(id), own, |p| p.located_place(id, operand));
         }
         self.need(Feature::Model5);
         match inst.op {
@@ -287,8 +297,9 @@ impl Emit<'_> {
         if builtin.is_none_or(is_copied) {
             self.indent();
             self.located_place(id, vertex);
-            let value = crate::pieces::signed_if(varying.component.is_signed_integer(), value);
-            put!(self, swizzle(inst.first_lane(), count, varying.lanes()), " = ", value, ";\n");
+            put!(self, swizzle(inst.first_lane(), count, varying.lanes()), " = ");
+            self.reinterpret(ty, self.carrier(id).lanes(count), |p| put!(p, value));
+            put!(self, ";\n");
         }
         let Some(builtin) = builtin else { return };
         let (parts, each) = if builtin.element.is_some() { (count, 1) } else { (1, count) };
