@@ -42,6 +42,10 @@ pub struct TranslationFlags {
     #[arg(long, help_heading = "GLSL", value_name = "VERSION", default_value_t, value_parser = one_of(GlslVersion::ALL, GlslVersion::name))]
     glsl: GlslVersion,
 
+    /// The shader model to write, from 6.0 to 6.8 [default: the lowest that the shader needs]
+    #[arg(long, help_heading = "DXIL", value_name = "MODEL", value_parser = model)]
+    shader_model: Option<dxshift::Model>,
+
     /// The version of Vulkan to write for
     #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", default_value_t, value_parser = one_of(Vulkan::ALL, Vulkan::name))]
     vulkan: Vulkan,
@@ -87,6 +91,11 @@ pub struct TranslationFlags {
     legacy: crate::legacy::LegacyFlags,
 }
 
+fn model(text: &str) -> Result<dxshift::Model, &'static str> {
+    let numbers = text.split_once('.').and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
+    numbers.map(|(major, minor)| dxshift::Model::new(major, minor)).ok_or("a shader model looks like 6.2")
+}
+
 impl TranslationFlags {
     pub fn to_options(&self) -> Result<Options, Failure> {
         let mut options = Options::default();
@@ -96,6 +105,7 @@ impl TranslationFlags {
         (options.entry, options.stage) = (self.entry.clone(), self.stage);
         options.naga.overrides.extend(self.overrides.iter().cloned());
         options.glsl = self.glsl;
+        options.model = self.shader_model;
         options.bindings = self.bindings()?;
         options.naga_output.depth_textures.extend(&self.depth_texture);
         options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;

@@ -6,6 +6,8 @@
 
 pub mod bitcode;
 mod decode;
+mod emit;
+mod encode;
 mod entry;
 pub mod layouts;
 mod lift;
@@ -17,6 +19,8 @@ mod program;
 mod structure;
 
 pub use decode::Decoder;
+pub use emit::{Job, LOWERING, Writer};
+pub use encode::Encoder;
 pub use lift::Lifter;
 pub use listing::listing;
 pub use program::Program;

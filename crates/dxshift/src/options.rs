@@ -1,6 +1,6 @@
 //! The options of a translation.
 
-use crate::{Bindings, FixedFunction, Format, Interface, Stage};
+use crate::{Bindings, FixedFunction, Format, Interface, Model, Stage};
 
 /// How to translate. The default is right for every shader.
 ///
@@ -18,6 +18,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// The stage of a source that does not tell it.
     pub stage: Option<Stage>,
+    /// The shader model of DXIL output, from 6.0 to 6.8; by default the lowest that the shader needs.
+    pub model: Option<Model>,
     /// Whether to translate a container whose checksum is wrong.
     pub ignore_checksum: bool,
     /// Whether to leave out the names of resources and varyings.

@@ -64,6 +64,7 @@ impl Translator {
         if !options.ignore_checksum {
             input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
         }
+        input.root_signature().clone_into(&mut self.writers.root_signature);
         self.run(to, options, |readers, builder| readers.lift(&input, options, to, builder))
     }
 
@@ -73,6 +74,7 @@ impl Translator {
     /// If the options do not fit the module, or it uses something that the target cannot express.
     #[cfg(feature = "naga")]
     pub fn translate_naga(&mut self, source: crate::naga::Source, to: Format, options: &Options) -> Result<&Output> {
+        self.writers.root_signature.clear();
         self.run(to, options, |_, builder| crate::read::naga::lift(source, to, options, builder))
     }
 

@@ -9,11 +9,17 @@ use dxshift_ir::{Lowering, Module};
 pub(crate) struct Writers {
     #[cfg(feature = "spirv")]
     spirv: dxshift_spirv::Writer,
+    #[cfg(feature = "dxil")]
+    dxil: dxshift_dxil::Writer,
+    /// The `RTS0` part of the input, which a Direct3D output keeps.
+    pub root_signature: Vec<u8>,
 }
 
 /// What a format lacks, if this build writes it.
 pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
     match format {
+        #[cfg(feature = "dxil")]
+        Format::Dxil => Ok(&dxshift_dxil::LOWERING),
         #[cfg(feature = "spirv")]
         Format::Spirv => Ok(&dxshift_spirv::LOWERING),
         #[cfg(feature = "naga")]
@@ -31,7 +37,7 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
 pub(crate) fn detail(format: Format, options: &Options) -> Detail {
     match format {
         _ if options.strip_names => Detail::None,
-        Format::Spirv | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
+        Format::Spirv | Format::Dxil | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
         _ => Detail::Layouts,
     }
 }
@@ -40,6 +46,13 @@ impl Writers {
     #[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
     pub fn write(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
         match format {
+            #[cfg(feature = "dxil")]
+            Format::Dxil => {
+                let root_signature = Some(&self.root_signature[..]).filter(|part| !part.is_empty());
+                let job = dxshift_dxil::Job { module, model: options.model, root_signature };
+                *output = Output { bytes: self.dxil.write(job)?, ..Output::default() };
+                Ok(())
+            }
             #[cfg(feature = "spirv")]
             Format::Spirv => {
                 let job = dxshift_spirv::Job {

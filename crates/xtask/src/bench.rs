@@ -11,6 +11,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("d3dbc", "spirv", &["mojoshader", "vkd3d"]),
     ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
     ("dxil", "spirv", &["dxil-spirv", "vkd3d"]),
+    ("wgsl", "dxil", &["naga+dxc-native"]),
     ("dxbc", "msl", &["vkd3d+spirv-cross"]),
     ("dxbc", "glsl", &["vkd3d+spirv-cross"]),
     ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),

@@ -14,6 +14,7 @@ const PASSES: &[&[&str]] = &[
     &["--model", "3", "--via", "wgsl"],
     &["--model", "5", "--via", "wgsl"],
     &["--model", "6", "--validate"],
+    &["--model", "5", "--via", "dxil"],
     &["--model", "5", "--via", "hlsl"],
     &["--model", "5", "--via", "glsl"],
 ];
@@ -35,11 +36,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
     let mut tallies =
         vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
+    tallies.push(corpus::check_dxil_output(&in_project("tests/fixtures"))?);
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }
     for folder in &arguments.corpus {
-        tallies.extend([corpus::check(folder)?, corpus::check_damaged(folder, 2)?]);
+        tallies.extend([corpus::check(folder)?, corpus::check_dxil_output(folder)?, corpus::check_damaged(folder, 2)?]);
         if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
             tallies.push(shader_tests(folder, PASSES[0])?);
         }

@@ -57,6 +57,11 @@ impl<'a> Input<'a> {
         self.container.as_ref().map(Container::checksum)
     }
 
+    /// The content of the `RTS0` part, or nothing.
+    pub fn root_signature(&self) -> &'a [u8] {
+        self.container.as_ref().and_then(|container| container.find(&[b"RTS0"])).map_or(&[], |part| part.data)
+    }
+
     fn unreadable(&self) -> Error {
         error!(Unsupported, "this build of dxshift does not read {}", self.format)
     }

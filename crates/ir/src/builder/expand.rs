@@ -39,11 +39,17 @@ impl Builder {
                 let below_one = self.splat(ty, eval::from_float(ty.scalar(), 1.0) - 1);
                 self.select(rounded_up, below_one, fraction)
             }
-            Op::LeadingBit | Op::LeadingSignedBit => {
-                let bit = self.unary(if op == Op::LeadingBit { Op::HighestBit } else { Op::HighestSignedBit }, a);
+            Op::LeadingBit | Op::LeadingSignedBit | Op::HighestBit | Op::HighestSignedBit => {
+                let from_other_end = match op {
+                    Op::LeadingBit => Op::HighestBit,
+                    Op::LeadingSignedBit => Op::HighestSignedBit,
+                    Op::HighestBit => Op::LeadingBit,
+                    _ => Op::LeadingSignedBit,
+                };
+                let bit = self.unary(from_other_end, a);
                 let found = self.binary_bits(Op::SGe, bit, 0);
-                let from_top = self.binary_bits(Op::Xor, bit, top_bit);
-                self.select(found, from_top, bit)
+                let mirrored = self.binary_bits(Op::Xor, bit, top_bit);
+                self.select(found, mirrored, bit)
             }
             Op::UExtractBits => {
                 let shifted = self.apply(Op::UShr, Flags::GUARDED, [a, b]);

@@ -96,6 +96,17 @@ impl Builder {
     pub(super) fn resolve_parameter(&mut self, inst: Inst) -> Value {
         let Some(parameter) = Parameter::from_code(inst.imm) else { return self.no_expansion(inst) };
         let source = self.parameters.get(&parameter).cloned().unwrap_or(ParameterSource::Specialization(inst.imm));
+        let has_constants = !self.lowering.lacks(&Inst::new(Op::SpecConstant, inst.ty, []));
+        if !has_constants && matches!(source, ParameterSource::Specialization(_)) {
+            // Direct3D's own formats can ask the pipeline for this one.
+            if parameter != Parameter::SampleCount {
+                self.refuse(error!(
+                    Options,
+                    "the target needs the parameter {parameter} as numbers or in a b register"
+                ));
+            }
+            return self.append(inst);
+        }
         let scalar = inst.ty.scalar();
         let mut lanes = [Value::NONE; 4];
         for (index, &default) in parameter.default_bits().iter().enumerate() {

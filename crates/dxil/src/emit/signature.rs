@@ -1,0 +1,362 @@
+//! Signatures as DXIL wants them. Registers are kept wherever the validator allows.
+
+use super::Emit;
+use super::survey::Survey;
+use dxshift_interface::{
+    ComponentType, Domain, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
+};
+use dxshift_ir::Module;
+use smallvec::{SmallVec, smallvec};
+
+const REGISTERS: u32 = 32;
+
+/// DXIL's kinds of semantics, in the order of their numbers from 1 on.
+const KINDS: [SystemValue; 30] = {
+    use SystemValue::*;
+    [
+        VertexId,
+        InstanceId,
+        Position,
+        RenderTargetArrayIndex,
+        ViewportArrayIndex,
+        ClipDistance,
+        CullDistance,
+        OutputControlPointId,
+        DomainLocation,
+        PrimitiveId,
+        GsInstanceId,
+        SampleIndex,
+        IsFrontFace,
+        Coverage,
+        InnerCoverage,
+        Target,
+        Depth,
+        DepthLessEqual,
+        DepthGreaterEqual,
+        StencilRef,
+        DispatchThreadId,
+        GroupId,
+        GroupIndex,
+        GroupThreadId,
+        TessFactor,
+        InsideTessFactor,
+        ViewId,
+        Barycentrics,
+        ShadingRate,
+        CullPrimitive,
+    ]
+};
+
+/// What a system value is in one signature.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// Those with a register, in the order that they must have within it.
+    Plain,
+    Interpreted,
+    Generated,
+    TessFactor,
+    Distance,
+    /// In the signature, but without a register.
+    Unpacked,
+    Absent,
+}
+
+fn role(stage: Stage, side: Side, value: SystemValue) -> Role {
+    use SystemValue::*;
+    let is_vertex_input = (stage, side) == (Stage::Vertex, Side::Input);
+    let is_plain_here = is_vertex_input || side == Side::Patch && stage != Stage::Mesh;
+    match (value, stage, side) {
+        (VertexId | InstanceId, ..) if is_vertex_input => Role::Interpreted,
+        (InstanceId, ..) => Role::Plain,
+        (Position | RenderTargetArrayIndex | ViewportArrayIndex | ClipDistance | CullDistance, ..) if is_plain_here => {
+            Role::Plain
+        }
+        (Position | RenderTargetArrayIndex | ViewportArrayIndex | ShadingRate, ..)
+        | (Target, Stage::Pixel, Side::Output) => Role::Interpreted,
+        (ClipDistance | CullDistance, ..) => Role::Distance,
+        (PrimitiveId, Stage::Mesh, Side::Patch) => Role::Interpreted,
+        (PrimitiveId | IsFrontFace, Stage::Pixel, Side::Input)
+        | (PrimitiveId | IsFrontFace, Stage::Geometry, Side::Output) => Role::Generated,
+        (TessFactor | InsideTessFactor, _, Side::Patch) => Role::TessFactor,
+        (PrimitiveId, Stage::Geometry, Side::Input) | (SampleIndex | Barycentrics, Stage::Pixel, Side::Input) => {
+            Role::Unpacked
+        }
+        (Coverage | Depth | DepthLessEqual | DepthGreaterEqual | StencilRef, Stage::Pixel, Side::Output) => {
+            Role::Unpacked
+        }
+        (CullPrimitive, Stage::Mesh, Side::Patch) => Role::Unpacked,
+        _ => Role::Absent,
+    }
+}
+
+pub(super) struct Element {
+    pub name: Name,
+    /// The semantic index of each row.
+    pub indices: SmallVec<[u32; 4]>,
+    pub system_value: Option<SystemValue>,
+    role: Role,
+    pub component: ComponentType,
+    pub min_precision: Option<MinPrecision>,
+    pub interpolation: Interpolation,
+    /// The first register, if it has one.
+    pub row: Option<u32>,
+    pub column: u8,
+    pub columns: u8,
+    pub stream: u8,
+    /// The columns that the code reads or writes, counted from the element's first.
+    pub used: u8,
+}
+
+impl Element {
+    pub fn kind(&self) -> u8 {
+        KINDS.iter().position(|&kind| Some(kind) == self.system_value).map_or(0, |index| index as u8 + 1)
+    }
+
+    /// The component type, with a minimum precision as the 16-bit type that stands for it.
+    pub fn stored_component(&self) -> ComponentType {
+        match self.min_precision {
+            Some(MinPrecision::Float16 | MinPrecision::Float10) => ComponentType::Float16,
+            Some(MinPrecision::Sint16) => ComponentType::Sint16,
+            Some(MinPrecision::Uint16) => ComponentType::Uint16,
+            None => self.component,
+        }
+    }
+
+    fn rows(&self) -> std::ops::Range<u32> {
+        self.row.map_or(0..0, |row| row..row + self.indices.len() as u32)
+    }
+}
+
+/// Where a varying is: an element, and a row of it.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub element: usize,
+    pub row: u32,
+}
+
+pub(super) struct Signature {
+    pub elements: Vec<Element>,
+    /// For each varying of the module.
+    pub places: Vec<Option<Place>>,
+}
+
+fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey) -> Option<Element> {
+    // The validator goes by the name, also where the source marks no system value.
+    let named = SystemValue::from_name(&varying.semantic).filter(|value| value.name().starts_with("SV_"));
+    let value = varying.system_value.or(named);
+    let role = match value.map(|value| role(stage, side, value)) {
+        Some(Role::Absent)
+            if varying.register.is_some()
+                && (varying.system_value.is_none() || value == Some(SystemValue::PointSize)) =>
+        {
+            Role::Plain
+        }
+        Some(Role::Absent) => return None,
+        role => role.unwrap_or(Role::Plain),
+    };
+    let system_value = value.filter(|_| role != Role::Plain);
+    let name = match (system_value, named) {
+        (Some(value), _) => value.name().into(),
+        (None, Some(value)) if self::role(stage, side, value) == Role::Absent => varying.semantic[3..].into(),
+        (None, Some(value)) => value.name().into(),
+        (None, None) => varying.semantic.clone(),
+    };
+    let shape = system_value
+        .and_then(SystemValue::shape)
+        .filter(|shape| shape.0.is_float() != varying.component.is_float() || !shape.0.is_float());
+    let is_position = system_value == Some(SystemValue::Position);
+    Some(Element {
+        name,
+        indices: smallvec![varying.index],
+        system_value,
+        role,
+        component: shape.map_or(varying.component, |(component, _)| component),
+        min_precision: varying.min_precision.filter(|_| !survey.has_native_16_bit),
+        interpolation: varying.interpolation,
+        row: if system_value == Some(SystemValue::Target) {
+            Some(varying.index)
+        } else {
+            varying.register.filter(|_| role != Role::Unpacked)
+        },
+        column: if role == Role::Unpacked { 0 } else { varying.first_lane() as u8 },
+        columns: if is_position { 4 } else { varying.lanes() as u8 },
+        stream: varying.stream,
+        used: 0,
+    })
+}
+
+impl Signature {
+    pub fn describe(module: &Module, side: Side, survey: &Survey) -> Result<Self> {
+        let stage = module.interface.stage;
+        let mut signature = Self { elements: Vec::new(), places: Vec::new() };
+        for varying in module.interface.signature(side) {
+            let place = describe_element(stage, side, varying, survey).map(|element| signature.add(element));
+            signature.places.push(place);
+        }
+        signature.assign_missing_rows();
+        signature.order_columns();
+        let is_conservative = |it: &Varying| {
+            matches!(it.system_value, Some(SystemValue::DepthLessEqual | SystemValue::DepthGreaterEqual))
+        };
+        if side == Side::Input && module.interface.signature(Side::Output).iter().any(is_conservative) {
+            // The validator wants the position inside the primitive then.
+            for element in signature.elements.iter_mut().filter(|it| it.system_value == Some(SystemValue::Position)) {
+                if !matches!(element.interpolation, Interpolation::LinearSample | Interpolation::NoPerspectiveSample) {
+                    element.interpolation = Interpolation::NoPerspectiveCentroid;
+                }
+            }
+        }
+        signature.settle_interpolation(stage, side);
+        let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS);
+        ensure!(fits, Unsupported, "DXIL has only {REGISTERS} {side} registers");
+        Ok(signature)
+    }
+
+    /// The factors of one kind are the rows of one element.
+    fn add(&mut self, element: Element) -> Place {
+        let same = self
+            .elements
+            .iter()
+            .position(|other| other.role == Role::TessFactor && other.system_value == element.system_value);
+        let Some(index) = same else {
+            self.elements.push(element);
+            return Place { element: self.elements.len() - 1, row: 0 };
+        };
+        let count = self.elements[index].indices.len().max(element.indices[0] as usize % 4) + 1;
+        self.elements[index].indices = (0..count as u32).collect();
+        Place { element: index, row: element.indices[0] % 4 }
+    }
+
+    /// The registers that one stream takes.
+    pub fn vectors(&self, stream: u8) -> u32 {
+        self.elements
+            .iter()
+            .filter(|element| element.stream == stream)
+            .map(|element| element.rows().end)
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn assign_missing_rows(&mut self) {
+        for index in 0..self.elements.len() {
+            if self.elements[index].row.is_none() && self.elements[index].role != Role::Unpacked {
+                self.elements[index].row = Some(self.vectors(self.elements[index].stream));
+            }
+        }
+    }
+
+    /// FXC's order within a register is not always the validator's: it puts tessellation factors first.
+    fn order_columns(&mut self) {
+        let is_misplaced = |a: &Element, b: &Element| {
+            a.stream == b.stream
+                && a.rows().any(|row| b.rows().contains(&row))
+                && a.column < b.column
+                && a.role > b.role
+        };
+        let mut order: Vec<usize> = (0..self.elements.len()).collect();
+        order.retain(|&index| {
+            let (own, all) = (&self.elements[index], &self.elements);
+            let shares_row =
+                |other: &&Element| other.stream == own.stream && other.rows().any(|row| own.rows().contains(&row));
+            all.iter().filter(shares_row).any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
+        });
+        order.sort_by_key(|&index| (self.elements[index].role, self.elements[index].column));
+        let mut filled = [[0; REGISTERS as usize]; 4];
+        for index in order {
+            let element = &mut self.elements[index];
+            let Some(rows) = filled[usize::from(element.stream & 3)]
+                .get_mut(element.rows().start as usize..element.rows().end as usize)
+            else {
+                continue;
+            };
+            element.column = rows.iter().copied().max().unwrap_or(0);
+            rows.fill(element.column + element.columns);
+        }
+    }
+
+    /// Only a pixel shader's source states modes, but DXIL wants one for each register between stages.
+    fn settle_interpolation(&mut self, stage: Stage, side: Side) {
+        let has_none = matches!(
+            (stage, side),
+            (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output) | (Stage::Hull | Stage::Domain, Side::Patch)
+        );
+        let own = |element: &Element| match element.interpolation {
+            _ if has_none || element.role == Role::Unpacked && stage == Stage::Geometry => Interpolation::Undefined,
+            _ if !element.component.is_float() || side == Side::Patch => Interpolation::Constant,
+            mode if element.system_value == Some(SystemValue::Position) && !mode.is_no_perspective() => match mode {
+                Interpolation::LinearCentroid => Interpolation::NoPerspectiveCentroid,
+                Interpolation::LinearSample => Interpolation::NoPerspectiveSample,
+                _ => Interpolation::NoPerspective,
+            },
+            mode => mode,
+        };
+        let modes: Vec<_> = self.elements.iter().map(|element| (element.stream, element.row, own(element))).collect();
+        for (element, &(stream, row, mode)) in self.elements.iter_mut().zip(&modes).filter(|_| !has_none) {
+            let neighbours =
+                modes.iter().filter(|other| row.is_some() && (other.0, other.1) == (stream, row)).map(|other| other.2);
+            let stated = neighbours.chain([mode]).filter(|&mode| mode != Interpolation::Undefined).min();
+            element.interpolation =
+                stated.unwrap_or(if row.is_none() && stage == Stage::Geometry { mode } else { Interpolation::Linear });
+        }
+        self.elements
+            .iter_mut()
+            .filter(|_| has_none)
+            .for_each(|element| element.interpolation = Interpolation::Undefined);
+    }
+}
+
+impl Emit<'_> {
+    /// The content of an `ISG1`, `OSG1` or `PSG1` part.
+    pub(super) fn signature_part(&self, side: Side) -> Vec<u8> {
+        let (interface, elements) = (&self.module.interface, &self.signatures[side as usize].elements);
+        let is_written = side == Side::Output || side == Side::Patch && interface.stage != Stage::Domain;
+        let count: usize = elements.iter().map(|element| element.indices.len()).sum();
+        let (mut records, mut names, mut offsets) = (Vec::with_capacity(count), Vec::new(), Vec::<(&str, u32)>::new());
+        for element in elements {
+            let name =
+                offsets.iter().find(|(name, _)| *name == element.name).map(|&(_, offset)| offset).unwrap_or_else(
+                    || {
+                        let offset = (8 + 32 * count + names.len()) as u32;
+                        names.extend(element.name.bytes().chain([0]));
+                        offsets.push((&element.name, offset));
+                        offset
+                    },
+                );
+            let (mask, used) = (((1_u8 << element.columns) - 1) << element.column, element.used << element.column);
+            let masks = u32::from(mask) | u32::from(if is_written { !used & 15 } else { used }) << 8;
+            let precision = element
+                .min_precision
+                .map_or(0, |precision| if precision == MinPrecision::Float10 { 1 } else { precision as u32 });
+            for (step, &index) in (0..).zip(&element.indices) {
+                let (register, name_code) = (
+                    element.row.map_or(u32::MAX, |row| row + step),
+                    name_code(element, interface.execution.domain, index),
+                );
+                records.push([
+                    element.stream.into(),
+                    name,
+                    index,
+                    name_code,
+                    element.stored_component() as u32,
+                    register,
+                    masks,
+                    precision,
+                ]);
+            }
+        }
+        records.sort_by_key(|record| (record[0], record[5], record[1]));
+        let words = [count as u32, 8].into_iter().chain(records.into_iter().flatten());
+        words.flat_map(u32::to_le_bytes).chain(names).collect()
+    }
+}
+
+/// The `D3D_NAME` of one row, which tells tessellation factors apart by domain.
+fn name_code(element: &Element, domain: Option<Domain>, index: u32) -> u32 {
+    match (element.system_value, domain) {
+        (Some(SystemValue::TessFactor), Some(Domain::Isoline)) => 16 - index.min(1),
+        (Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)), Some(Domain::Triangle)) => {
+            value as u32 + 2
+        }
+        (value, _) => value.map_or(0, |value| value as u32),
+    }
+}

@@ -1,0 +1,200 @@
+//! Inputs, outputs, and the operations that belong to one stage.
+
+use super::assembly::{F16, F32, I1, I16, I32, VOID, type_of};
+use super::signature::Place;
+use super::{Emit, unsupported};
+use crate::model::{Cast, Operation, Predicate, TypeId, ValueId};
+use crate::opcode::Opcode;
+use dxshift_interface::{Interpolation, MinPrecision, Result, Side, Stage, SystemValue, bail, lanes_of};
+use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
+
+impl Emit<'_> {
+    fn place_of(&self, id: VaryingId) -> Option<Place> {
+        self.signatures[id.side() as usize].places[id.index()]
+    }
+
+    /// The element's number, the row and the column of one lane, and the type that the signature gives it.
+    fn address(&mut self, side: Side, place: Place, lane: usize) -> ([ValueId; 3], TypeId) {
+        let element = &mut self.signatures[side as usize].elements[place.element];
+        element.used |= 1 << lane;
+        let ty = match element.min_precision {
+            Some(MinPrecision::Float16 | MinPrecision::Float10) => F16,
+            Some(_) => I16,
+            None => type_of(element.component.into()),
+        };
+        ([self.w.a.int(place.element as u32), self.w.a.int(place.row), self.w.a.byte(lane as u8)], ty)
+    }
+
+    /// A system value that has an operation of its own, and whether that takes a lane.
+    fn intrinsic_for(&self, value: SystemValue) -> Option<(Opcode, bool)> {
+        Some(match value {
+            SystemValue::DispatchThreadId => (Opcode::ThreadId, true),
+            SystemValue::GroupId => (Opcode::GroupId, true),
+            SystemValue::GroupThreadId => (Opcode::ThreadIdInGroup, true),
+            SystemValue::DomainLocation => (Opcode::DomainLocation, true),
+            SystemValue::GroupIndex => (Opcode::FlattenedThreadIdInGroup, false),
+            SystemValue::OutputControlPointId => (Opcode::OutputControlPointID, false),
+            SystemValue::GsInstanceId => (Opcode::GSInstanceID, false),
+            SystemValue::PrimitiveId if self.module.interface.stage != Stage::Pixel => (Opcode::PrimitiveID, false),
+            SystemValue::SampleIndex => (Opcode::SampleIndex, false),
+            SystemValue::Coverage => (Opcode::Coverage, false),
+            SystemValue::InnerCoverage => (Opcode::InnerCoverage, false),
+            SystemValue::ViewId => (Opcode::ViewID, false),
+            SystemValue::StartVertex => (Opcode::StartVertexLocation, false),
+            SystemValue::StartInstance => (Opcode::StartInstanceLocation, false),
+            SystemValue::WaveLaneIndex => (Opcode::WaveGetLaneIndex, false),
+            SystemValue::WaveLaneCount => (Opcode::WaveGetLaneCount, false),
+            _ => return None,
+        })
+    }
+
+    fn load_system_value(&mut self, value: Value, opcode: Opcode, takes_lane: bool) {
+        let ty = type_of(self.function[value].ty.scalar());
+        let overload = if matches!(opcode, Opcode::WaveGetLaneIndex | Opcode::WaveGetLaneCount) { VOID } else { ty };
+        let has_third = self.module.interface.execution.domain == Some(dxshift_interface::Domain::Triangle);
+        self.each_lane(value, |emit, lane| {
+            let a = &mut emit.w.a;
+            let lane = match opcode {
+                Opcode::DomainLocation if lane == 2 && !has_third => return a.constant(F32, 0),
+                Opcode::DomainLocation => a.byte(lane as u8),
+                _ => a.int(lane as u32),
+            };
+            a.call(opcode, overload, ty, &[lane][..usize::from(takes_lane)])
+        });
+    }
+
+    pub(super) fn load_varying(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        let (id, stage, own) = (inst.varying(), self.module.interface.stage, type_of(inst.ty.scalar()));
+        let (varying, side) = (self.module.varying(id), id.side());
+        if let Some((opcode, takes_lane)) = varying.system_value.and_then(|value| self.intrinsic_for(value)) {
+            self.load_system_value(value, opcode, takes_lane);
+            return Ok(());
+        }
+        let Some(place) = self.place_of(id) else {
+            bail!(Unsupported, "DXIL has no {side} {varying} in a {stage} shader")
+        };
+        let mode = self.signatures[side as usize].elements[place.element].interpolation;
+        let can_evaluate = mode > Interpolation::Constant && varying.system_value != Some(SystemValue::Position);
+        let (opcode, further) = match (inst.op, side) {
+            (Op::AtCentroid, _) if can_evaluate => (Opcode::EvalCentroid, Vec::new()),
+            (Op::AtSample, _) if can_evaluate => (Opcode::EvalSampleIndex, vec![self.lane(inst.args[0], 0)]),
+            (Op::AtOffset, _) if can_evaluate => (Opcode::EvalSnapped, self.padded::<2>(inst.args[0], I32).to_vec()),
+            (Op::LoadVarying, Side::Input) if stage == Stage::Pixel && inst.args[0].is_some() => {
+                let Some(vertex) = self.function.splat_bits(inst.args[0]) else { return Err(unsupported(inst)) };
+                (Opcode::AttributeAtVertex, vec![self.w.a.byte(vertex as u8)])
+            }
+            (_, Side::Patch) => (Opcode::LoadPatchConstant, Vec::new()),
+            (_, Side::Output) => (Opcode::LoadOutputControlPoint, vec![self.lane(inst.args[0], 0)]),
+            (Op::LoadVarying, _) => (Opcode::LoadInput, self.padded::<1>(inst.args[0], I32).to_vec()),
+            _ => (Opcode::LoadInput, vec![self.w.a.undef(I32)]),
+        };
+        self.each_lane(value, |emit, lane| {
+            let (address, ty) = emit.address(side, place, lane);
+            let loaded = emit.w.a.call(
+                opcode,
+                ty,
+                ty,
+                &address.into_iter().chain(further.iter().copied()).collect::<smallvec::SmallVec<[_; 5]>>(),
+            );
+            match (varying.system_value, ty) {
+                // DXIL promises only that a front face is not zero.
+                (Some(SystemValue::IsFrontFace), I32) => {
+                    let zero = emit.w.a.int(0);
+                    let is_front = emit.w.a.push(Operation::Compare(Predicate::Ne, 0), I1, &[loaded, zero]);
+                    let mask = emit.cast(Cast::SExt, is_front, I32);
+                    emit.cast(Cast::Bitcast, mask, own)
+                }
+                (_, F16) => emit.cast(Cast::FpExt, loaded, own),
+                (_, I16) => {
+                    emit.cast(if varying.component.is_signed_integer() { Cast::SExt } else { Cast::ZExt }, loaded, own)
+                }
+                _ => emit.cast(Cast::Bitcast, loaded, own),
+            }
+        });
+        Ok(())
+    }
+
+    fn store_lane(&mut self, id: VaryingId, place: Place, lane: usize, scalar: ValueId, vertex: Option<ValueId>) {
+        let (address, ty) = self.address(id.side(), place, lane);
+        let scalar = match (self.w.a.module[scalar].ty, ty) {
+            (F32, F16) => self.narrow(scalar),
+            (_, I16) => self.cast(Cast::Trunc, scalar, ty),
+            _ => self.cast(Cast::Bitcast, scalar, ty),
+        };
+        let opcode = match (id.side(), vertex) {
+            (Side::Patch, None) => Opcode::StorePatchConstant,
+            (Side::Patch, Some(_)) => Opcode::StorePrimitiveOutput,
+            (_, None) => Opcode::StoreOutput,
+            (_, Some(_)) => Opcode::StoreVertexOutput,
+        };
+        self.w.a.call(
+            opcode,
+            ty,
+            VOID,
+            &address.into_iter().chain([scalar]).chain(vertex).collect::<smallvec::SmallVec<[_; 5]>>(),
+        );
+    }
+
+    pub(super) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
+        // What has no place, such as a point size, means nothing to Direct3D.
+        let Some(place) = self.place_of(inst.varying()) else { return Ok(()) };
+        let ([value, vertex, ..], id) = (inst.args, inst.varying());
+        let vertex = vertex.some().map(|vertex| self.lane(vertex, 0));
+        for lane in 0..self.function[value].ty.lanes() {
+            let scalar = self.lane(value, lane);
+            self.store_lane(id, place, inst.first_lane() + lane, scalar, vertex);
+        }
+        Ok(())
+    }
+
+    /// The validator wants a store to each lane of each system value; those that the code lacks get zero.
+    pub(super) fn complete_outputs(&mut self) {
+        let side = if std::ptr::eq(self.function, &self.module.main) { Side::Output } else { Side::Patch };
+        let is_mesh = self.module.interface.stage == Stage::Mesh;
+        for index in (0..self.module.interface.signature(side).len()).filter(|_| !is_mesh) {
+            let id = VaryingId::new(side, index);
+            let Some(place) = self.place_of(id) else { continue };
+            let element = &self.signatures[side as usize].elements[place.element];
+            if element.system_value.is_some_and(|value| value != SystemValue::Target) {
+                let zero = self.w.a.constant(type_of(element.component.into()), 0);
+                let missing = ((1 << element.columns) - 1) & !self.survey.stored[side as usize][index];
+                lanes_of(missing).for_each(|lane| self.store_lane(id, place, lane, zero, None));
+            }
+        }
+    }
+
+    pub(super) fn stage_operation(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        let (opcode, arguments) = match inst.op {
+            Op::Discard => (Opcode::Discard, vec![self.lane(inst.args[0], 0)]),
+            Op::EmitVertex => (Opcode::EmitStream, vec![self.w.a.byte(inst.imm as u8)]),
+            Op::EndPrimitive => (Opcode::CutStream, vec![self.w.a.byte(inst.imm as u8)]),
+            Op::Barrier => {
+                // The validator takes one kind of fence on resources, and no barrier without a fence.
+                let mut barrier = Barrier::from_bits_truncate(inst.imm);
+                barrier.remove(if barrier.contains(Barrier::DEVICE_MEMORY) {
+                    Barrier::GROUP_MEMORY
+                } else {
+                    Barrier::empty()
+                });
+                barrier.set(
+                    Barrier::SHARED_MEMORY,
+                    barrier == Barrier::THREADS || barrier.contains(Barrier::SHARED_MEMORY),
+                );
+                (Opcode::Barrier, vec![self.w.a.int(barrier.bits())])
+            }
+            Op::Parameter => {
+                self.w.lanes[value.index()][0] = self.w.a.call(Opcode::RenderTargetGetSampleCount, VOID, I32, &[]);
+                return Ok(());
+            }
+            Op::Clock => {
+                let pair = self.w.a.dx_struct("twoi32", VOID, &[I32; 2]);
+                let count = self.w.a.call(Opcode::CycleCounterLegacy, VOID, pair, &[]);
+                self.each_lane(value, |emit, lane| emit.w.a.extract(count, lane, I32));
+                return Ok(());
+            }
+            _ => return Err(unsupported(inst)),
+        };
+        self.w.a.call(opcode, VOID, VOID, &arguments);
+        Ok(())
+    }
+}
