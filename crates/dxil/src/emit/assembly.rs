@@ -193,6 +193,12 @@ impl Assembly {
 
     /// A constant array.
     pub fn data(&mut self, element: TypeId, bits: impl IntoIterator<Item = u64>) -> ValueId {
+        if element == F16 {
+            // LLVM 3.7 has no packed form for halves.
+            let members: Vec<_> = bits.into_iter().map(|bits| self.constant(F16, bits)).collect();
+            let ty = self.ty(Type::Array(F16, members.len() as u32));
+            return self.aggregate(ty, &members);
+        }
         let data = Span::push(&mut self.module.numbers, bits);
         let ty = self.ty(Type::Array(element, data.len() as u32));
         self.value(
