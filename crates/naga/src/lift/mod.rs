@@ -1,7 +1,7 @@
 //! Lifts one entry point of a naga module.
 //!
 //! Calls are inlined. A composite value is a list of its scalars and vectors, its *leaves*. A variable
-//! is a list of [cells](variables), and a pointer is a [`Place`] that exists only while lifting.
+//! is a list of cells, and a pointer is a `Place` that exists only while lifting.
 
 mod buffers;
 mod calc;
