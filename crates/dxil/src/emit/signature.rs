@@ -2,6 +2,7 @@
 
 use super::Emit;
 use super::survey::Survey;
+use crate::entry::SYSTEM_VALUES;
 use dxshift_interface::{
     ComponentType, Domain, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
 };
@@ -9,43 +10,6 @@ use dxshift_ir::Module;
 use smallvec::{SmallVec, smallvec};
 
 const REGISTERS: u32 = 32;
-
-/// DXIL's kinds of semantics, in the order of their numbers from 1 on.
-const KINDS: [SystemValue; 30] = {
-    use SystemValue::*;
-    [
-        VertexId,
-        InstanceId,
-        Position,
-        RenderTargetArrayIndex,
-        ViewportArrayIndex,
-        ClipDistance,
-        CullDistance,
-        OutputControlPointId,
-        DomainLocation,
-        PrimitiveId,
-        GsInstanceId,
-        SampleIndex,
-        IsFrontFace,
-        Coverage,
-        InnerCoverage,
-        Target,
-        Depth,
-        DepthLessEqual,
-        DepthGreaterEqual,
-        StencilRef,
-        DispatchThreadId,
-        GroupId,
-        GroupIndex,
-        GroupThreadId,
-        TessFactor,
-        InsideTessFactor,
-        ViewId,
-        Barycentrics,
-        ShadingRate,
-        CullPrimitive,
-    ]
-};
 
 /// What a system value is in one signature.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,7 +73,7 @@ pub(super) struct Element {
 
 impl Element {
     pub fn kind(&self) -> u8 {
-        KINDS.iter().position(|&kind| Some(kind) == self.system_value).map_or(0, |index| index as u8 + 1)
+        SYSTEM_VALUES.iter().position(|&kind| Some(kind) == self.system_value).map_or(0, |index| index as u8 + 1)
     }
 
     /// The component type, with a minimum precision as the 16-bit type that stands for it.
