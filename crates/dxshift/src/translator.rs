@@ -61,9 +61,7 @@ impl Translator {
         if crate::read::naga::reads(input.format) {
             return self.translate_naga(crate::read::naga::parse(&input, options)?.source(), to, options);
         }
-        if !options.ignore_checksum {
-            input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
-        }
+        input.accept_checksum(options)?;
         input.root_signature().clone_into(&mut self.writers.root_signature);
         self.run(to, options, |readers, builder| readers.lift(&input, options, to, builder))
     }
@@ -92,9 +90,7 @@ impl Translator {
     #[cfg(feature = "naga")]
     pub fn to_naga(&mut self, bytecode: &[u8], options: &Options) -> Result<crate::naga::Shader> {
         let (input, to) = (Input::open(bytecode, None)?, Format::Wgsl);
-        if !options.ignore_checksum {
-            input.checksum().map_or(Ok(()), crate::Checksum::accept)?;
-        }
+        input.accept_checksum(options)?;
         let module = self.lower(to, options, |readers, builder| readers.lift(&input, options, to, builder))?;
         crate::to_naga::shader(bytecode, module, options)
     }

@@ -57,6 +57,11 @@ impl<'a> Input<'a> {
         self.container.as_ref().map(Container::checksum)
     }
 
+    /// Refuses a wrong checksum, unless the options ignore it.
+    pub fn accept_checksum(&self, options: &Options) -> Result<()> {
+        if options.ignore_checksum { Ok(()) } else { self.checksum().map_or(Ok(()), Checksum::accept) }
+    }
+
     /// The content of the `RTS0` part, or nothing.
     pub fn root_signature(&self) -> &'a [u8] {
         self.container.as_ref().and_then(|container| container.find(&[b"RTS0"])).map_or(&[], |part| part.data)

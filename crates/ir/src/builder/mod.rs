@@ -134,7 +134,7 @@ impl Builder {
         std::mem::take(&mut self.module)
     }
 
-    /// Takes back a module that is no longer needed, so that the next one reuses its allocations.
+    /// Takes back a finished module, so that the next one reuses its allocations.
     pub fn recycle(&mut self, module: Module) {
         self.module = module;
     }

@@ -35,7 +35,7 @@ enum Home {
 /// How a variable's cells are kept.
 #[derive(Clone, Copy)]
 pub(super) enum Keeping<'a> {
-    /// In values if no longer than this, and otherwise in local arrays, which calls may share.
+    /// In values up to this length, and otherwise in local arrays, which calls may share.
     Private(u32, Option<&'a naga::LocalVariable>),
     /// In arrays.
     In(Space),
