@@ -1,8 +1,8 @@
 //! The signature parts: `ISGN`, `OSGN`, `PCSG` and their later forms.
 
-use crate::{Container, Part, Reader};
+use crate::{Container, Part, Reader, Tag};
 use dxshift_interface::{
-    ComponentType, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error, limits,
+    ComponentType, Domain, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error, limits,
 };
 
 const NO_REGISTER: u32 = u32::MAX;
@@ -95,5 +95,86 @@ fn pixel_output(semantic: &str) -> SystemValue {
         Some(value) if (SystemValue::Target..=SystemValue::StencilRef).contains(&value) => value,
         _ if semantic.eq_ignore_ascii_case("DEPTH") => SystemValue::Depth,
         _ => SystemValue::Target,
+    }
+}
+
+/// Which fields the records of a signature part have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// `ISGN`, `OSGN` and `PCSG`.
+    Plain,
+    /// `OSG5`, the outputs of a geometry shader from Shader Model 5 on.
+    Streams,
+    /// `ISG1`, `OSG1` and `PSG1`, which add minimum precisions.
+    Precisions,
+    /// The same parts beside DXIL: sorted by register, and with a pixel shader's outputs marked.
+    Dxil,
+}
+
+impl Form {
+    /// The form in which FXC stores one of an interface's signatures.
+    pub fn of(interface: &Interface, side: Side) -> Self {
+        if interface.signature(side).iter().any(|element| element.min_precision.is_some()) {
+            Self::Precisions
+        } else if (interface.stage, side) == (Stage::Geometry, Side::Output) && interface.model.major >= 5 {
+            Self::Streams
+        } else {
+            Self::Plain
+        }
+    }
+
+    /// The name of the part.
+    pub fn tag(self, side: Side) -> Tag {
+        Tag(*match (self, side) {
+            (Self::Precisions | Self::Dxil, _) => [b"ISG1", b"OSG1", b"PSG1"][side as usize],
+            (Self::Streams, Side::Output) => b"OSG5",
+            _ => [b"ISGN", b"OSGN", b"PCSG"][side as usize],
+        })
+    }
+}
+
+/// The content of a signature part with these elements. `interface` gives the stage and the domain.
+pub fn write(elements: &[Varying], interface: &Interface, side: Side, form: Form) -> Vec<u8> {
+    let is_written = side == Side::Output || side == Side::Patch && interface.stage != Stage::Domain;
+    let is_unmarked = form != Form::Dxil && (interface.stage, side) == (Stage::Pixel, Side::Output);
+    let fields = usize::from(form.tag(side).0[3].is_ascii_alphabetic())..7 + usize::from(form >= Form::Precisions);
+    let names_start = 8 + 4 * fields.len() * elements.len();
+    let (mut records, mut names) = (Vec::<[u32; 8]>::with_capacity(elements.len()), Vec::new());
+    for element in elements {
+        let earlier = elements.iter().zip(&records).find(|(other, _)| other.semantic == element.semantic);
+        let name = earlier.map(|(_, record)| record[1]).unwrap_or_else(|| {
+            let offset = names_start + names.len();
+            names.extend(element.semantic.bytes().chain([0]));
+            offset as u32
+        });
+        records.push([
+            element.stream.into(),
+            name,
+            element.index,
+            if is_unmarked { 0 } else { name_code(element, interface.execution.domain) },
+            element.component as u32,
+            element.register.unwrap_or(NO_REGISTER),
+            u32::from(element.mask) | u32::from(if is_written { !element.used & 15 } else { element.used }) << 8,
+            element.min_precision.map_or(0, |precision| precision as u32),
+        ]);
+    }
+    if form == Form::Dxil {
+        records.sort_by_key(|record| (record[0], record[5], record[1]));
+    } else {
+        names.resize(names.len().next_multiple_of(4), 0xab);
+    }
+    let words = records.iter().flat_map(|record| &record[fields.clone()]);
+    [elements.len() as u32, 8].iter().chain(words).flat_map(|word| word.to_le_bytes()).chain(names).collect()
+}
+
+/// The `D3D_NAME` of an element, which tells tessellation factors apart by domain.
+pub fn name_code(element: &Varying, domain: Option<Domain>) -> u32 {
+    match (element.system_value, domain) {
+        (Some(SystemValue::TessFactor), Some(Domain::Isoline)) => 16 - element.index.min(1),
+        (Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)), Some(Domain::Triangle)) => {
+            value as u32 + 2
+        }
+        (Some(value), _) if value <= SystemValue::InnerCoverage => value as u32,
+        _ => 0,
     }
 }

@@ -6,6 +6,7 @@
 
 mod constant_table;
 mod declarations;
+pub mod encode;
 mod lift;
 mod listing;
 mod opcode;

@@ -6,11 +6,11 @@ use dxshift_interface::{Model, Result, Stage, bail, ensure, error, limits};
 use std::fmt;
 use std::ops::Range;
 
-const COMMENT: u32 = 0xfffe;
-const END: u32 = 0xffff;
-const PREDICATED: u32 = 1 << 28;
-const CO_ISSUED: u32 = 1 << 30;
-const RELATIVE: u32 = 1 << 13;
+pub(crate) const COMMENT: u32 = 0xfffe;
+pub(crate) const END: u32 = 0xffff;
+pub(crate) const PREDICATED: u32 = 1 << 28;
+pub(crate) const CO_ISSUED: u32 = 1 << 30;
+pub(crate) const RELATIVE: u32 = 1 << 13;
 /// The minor version of the software profiles.
 const SOFTWARE: u8 = 0xff;
 

@@ -1,15 +1,14 @@
 //! Tokens to instructions.
 
+use crate::encode::{EXTENDED, IN_ORDER};
 use crate::{File, Instruction, Opcode, Operand, Program, Selection};
 use dxshift_container::Part;
 use dxshift_interface::{Model, Result, Stage, bail, ensure, error};
 
 /// Direct3D allows one level of relative indexing inside another.
 const INDEX_NESTING: u32 = 3;
-const EXTENDED: u32 = 1 << 31;
 /// The bits above the lanes in the token of an `r` register without modifiers.
 const PLAIN_TEMP: u32 = 0x100;
-const IN_ORDER: u8 = 0b11_10_01_00;
 
 /// The swizzle and the mask for the low twelve bits of an operand's token.
 static LANES: [(u8, u8); 1 << 12] = {

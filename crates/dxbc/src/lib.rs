@@ -6,6 +6,7 @@
 
 mod declarations;
 mod decode;
+pub mod encode;
 mod instruction;
 mod lift;
 mod listing;

@@ -3,8 +3,9 @@
 use super::Emit;
 use super::survey::Survey;
 use crate::entry::SYSTEM_VALUES;
+use dxshift_container::signature;
 use dxshift_interface::{
-    ComponentType, Domain, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
+    ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
 };
 use dxshift_ir::Module;
 use smallvec::{SmallVec, smallvec};
@@ -272,55 +273,22 @@ impl Signature {
 impl Emit<'_> {
     /// The content of an `ISG1`, `OSG1` or `PSG1` part.
     pub(super) fn signature_part(&self, side: Side) -> Vec<u8> {
-        let (interface, elements) = (&self.module.interface, &self.signatures[side as usize].elements);
-        let is_written = side == Side::Output || side == Side::Patch && interface.stage != Stage::Domain;
-        let count: usize = elements.iter().map(|element| element.indices.len()).sum();
-        let (mut records, mut names, mut offsets) = (Vec::with_capacity(count), Vec::new(), Vec::<(&str, u32)>::new());
-        for element in elements {
-            let name =
-                offsets.iter().find(|(name, _)| *name == element.name).map(|&(_, offset)| offset).unwrap_or_else(
-                    || {
-                        let offset = (8 + 32 * count + names.len()) as u32;
-                        names.extend(element.name.bytes().chain([0]));
-                        offsets.push((&element.name, offset));
-                        offset
-                    },
-                );
-            let (mask, used) = (((1_u8 << element.columns) - 1) << element.column, element.used << element.column);
-            let masks = u32::from(mask) | u32::from(if is_written { !used & 15 } else { used }) << 8;
-            let precision = element
-                .min_precision
-                .map_or(0, |precision| if precision == MinPrecision::Float10 { 1 } else { precision as u32 });
-            for (step, &index) in (0..).zip(&element.indices) {
-                let (register, name_code) = (
-                    element.row.map_or(u32::MAX, |row| row + step),
-                    name_code(element, interface.execution.domain, index),
-                );
-                records.push([
-                    element.stream.into(),
-                    name,
-                    index,
-                    name_code,
-                    element.stored_component() as u32,
-                    register,
-                    masks,
-                    precision,
-                ]);
-            }
-        }
-        records.sort_by_key(|record| (record[0], record[5], record[1]));
-        let words = [count as u32, 8].into_iter().chain(records.into_iter().flatten());
-        words.flat_map(u32::to_le_bytes).chain(names).collect()
-    }
-}
-
-/// The `D3D_NAME` of one row, which tells tessellation factors apart by domain.
-fn name_code(element: &Element, domain: Option<Domain>, index: u32) -> u32 {
-    match (element.system_value, domain) {
-        (Some(SystemValue::TessFactor), Some(Domain::Isoline)) => 16 - index.min(1),
-        (Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)), Some(Domain::Triangle)) => {
-            value as u32 + 2
-        }
-        (value, _) => value.map_or(0, |value| value as u32),
+        let rows = self.signatures[side as usize].elements.iter().flat_map(|element| {
+            (0..).zip(&element.indices).map(|(step, &index)| Varying {
+                semantic: element.name.clone(),
+                index,
+                system_value: element.system_value,
+                register: element.row.map(|row| row + step),
+                mask: ((1_u8 << element.columns) - 1) << element.column,
+                used: element.used << element.column,
+                component: element.stored_component(),
+                min_precision: element.min_precision.map(|precision| {
+                    if precision == MinPrecision::Float10 { MinPrecision::Float16 } else { precision }
+                }),
+                stream: element.stream,
+                interpolation: element.interpolation,
+            })
+        });
+        signature::write(&rows.collect::<Vec<_>>(), &self.module.interface, side, signature::Form::Dxil)
     }
 }

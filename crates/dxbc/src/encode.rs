@@ -1,0 +1,299 @@
+//! Instructions to tokens.
+//!
+//! ```
+//! use dxshift_dxbc::encode::{Argument, Encoder};
+//! use dxshift_dxbc::{File, Opcode};
+//! use dxshift_interface::{Model, Stage};
+//!
+//! let mut code = Encoder::default();
+//! code.start(Stage::Pixel, Model::new(4, 0));
+//! // mov o0.xy, -cb0[r1.x + 2].zwzz
+//! let row = Argument::register(File::ConstantBuffer, 0).indexed_by(2, &Argument::temp(1).select(0));
+//! let output = Argument::register(File::Output, 0).masked(0b11);
+//! code.instruction(Opcode::Mov, 0, &[output, row.swizzled(0b10_10_11_10).negated()]);
+//! assert_eq!(code.finish()[..5], [0x40, 11, 0x0900_0036, 0x0010_2032, 0]);
+//! ```
+
+use crate::names::Dimension;
+use crate::{File, Opcode, Selection};
+use dxshift_interface::{MinPrecision, Model, Stage};
+
+/// The swizzle `xyzw`.
+pub const IN_ORDER: u8 = 0b11_10_01_00;
+/// The most words that an instruction's first token can state.
+pub const INSTRUCTION_WORDS: usize = 127;
+pub(crate) const EXTENDED: u32 = 1 << 31;
+const NEGATE: u32 = 1 << 6;
+const ABSOLUTE: u32 = 1 << 7;
+/// Room for three indices, two of them computed from an element of an array.
+const TAIL_WORDS: usize = 17;
+
+/// An operand on its way into a program. It holds its indices, so it needs no allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Argument {
+    token: u32,
+    /// The bits of the modifier token above its type, or 0 if there is none.
+    modifiers: u32,
+    length: u32,
+    tail: [u32; TAIL_WORDS],
+}
+
+impl Argument {
+    /// A file without an index and without lanes, such as `null`.
+    #[inline]
+    pub const fn new(file: File) -> Self {
+        Self { token: (file as u32) << 12, modifiers: 0, length: 0, tail: [0; TAIL_WORDS] }
+    }
+
+    /// A register with one index and no lanes yet, such as `s2`.
+    #[inline]
+    pub fn register(file: File, number: u32) -> Self {
+        Self::new(file).indexed(number)
+    }
+
+    /// An `r` register with no lanes yet.
+    #[inline]
+    pub fn temp(number: u32) -> Self {
+        Self::register(File::Temp, number)
+    }
+
+    /// `l(bits)`.
+    #[inline]
+    pub fn literal(bits: u32) -> Self {
+        Self::new(File::Immediate32).scalar().with_words(&[bits])
+    }
+
+    /// `l(x, y, z, w)`.
+    #[inline]
+    pub fn literals(bits: [u32; 4]) -> Self {
+        Self::new(File::Immediate32).masked(0).with_words(&bits)
+    }
+
+    /// `d(x, y)`.
+    #[inline]
+    pub fn doubles([x, y]: [u64; 2]) -> Self {
+        Self::new(File::Immediate64).masked(0).with_words(&[x as u32, (x >> 32) as u32, y as u32, (y >> 32) as u32])
+    }
+
+    /// Appends the words of a literal.
+    #[inline]
+    pub(crate) fn with_words(mut self, words: &[u32]) -> Self {
+        self.tail[self.length as usize..][..words.len()].copy_from_slice(words);
+        self.length += words.len() as u32;
+        self
+    }
+
+    /// The register file.
+    #[inline]
+    pub fn file(&self) -> File {
+        File::from_code(self.token >> 12 & 0xff).unwrap_or(File::Null)
+    }
+
+    /// The number of indices so far; three is the most.
+    #[inline]
+    pub fn index_count(&self) -> u32 {
+        self.token >> 20 & 3
+    }
+
+    /// Adds a constant index.
+    #[inline]
+    pub fn indexed(mut self, index: u32) -> Self {
+        self.token += 1 << 20;
+        self.with_words(&[index])
+    }
+
+    /// Whether one more index fits, computed from `relative` if that is given.
+    pub fn has_room_for(&self, relative: Option<&Self>) -> bool {
+        self.index_count() < 3 && (self.length + 1 + relative.map_or(0, |it| 2 + it.length)) as usize <= TAIL_WORDS
+    }
+
+    /// Adds the index `relative + base`. As with FXC, a base of 0 is not stored.
+    pub fn indexed_by(self, base: u32, relative: &Self) -> Self {
+        self.indexed_in_form((base != 0).then_some(base), relative)
+    }
+
+    pub(crate) fn indexed_in_form(mut self, base: Option<u32>, relative: &Self) -> Self {
+        self.token |= (2 + u32::from(base.is_some())) << (22 + 3 * self.index_count());
+        self.token += 1 << 20;
+        let (head, count) = relative.head();
+        self.with_words(base.as_slice()).with_words(&head[..count]).with_words(relative.tail())
+    }
+
+    /// Sets which lanes it names.
+    #[inline]
+    pub fn with_selection(mut self, selection: Selection) -> Self {
+        self.token = self.token & !0xfff
+            | match selection {
+                Selection::None => 0,
+                Selection::Scalar => 1,
+                Selection::Mask(mask) => 2 | u32::from(mask & 15) << 4,
+                Selection::Swizzle(swizzle) => 6 | u32::from(swizzle) << 4,
+                Selection::One(lane) => 10 | u32::from(lane & 3) << 4,
+            };
+        self
+    }
+
+    /// As a register that has one lane, such as `oDepth`.
+    #[inline]
+    pub fn scalar(self) -> Self {
+        self.with_selection(Selection::Scalar)
+    }
+
+    /// As a destination of these lanes; bit 0 is `x`.
+    #[inline]
+    pub fn masked(self, mask: u8) -> Self {
+        self.with_selection(Selection::Mask(mask))
+    }
+
+    /// As a source of four lanes, with two bits for each and the first in the lowest.
+    #[inline]
+    pub fn swizzled(self, swizzle: u8) -> Self {
+        self.with_selection(Selection::Swizzle(swizzle))
+    }
+
+    /// As a source of one lane.
+    #[inline]
+    pub fn select(self, lane: u8) -> Self {
+        self.with_selection(Selection::One(lane))
+    }
+
+    /// With the opposite sign.
+    #[inline]
+    pub fn negated(mut self) -> Self {
+        self.modifiers ^= NEGATE;
+        self
+    }
+
+    /// Its magnitude.
+    #[inline]
+    pub fn absolute(mut self) -> Self {
+        self.modifiers = self.modifiers & !NEGATE | ABSOLUTE;
+        self
+    }
+
+    /// With a minimum precision.
+    #[inline]
+    pub fn with_precision(mut self, precision: Option<MinPrecision>) -> Self {
+        self.modifiers = self.modifiers & !(7 << 14) | precision.map_or(0, |precision| (precision as u32) << 14);
+        self
+    }
+
+    /// As an element of a descriptor array that may differ between invocations.
+    #[inline]
+    pub fn non_uniform(mut self) -> Self {
+        self.modifiers |= 1 << 17;
+        self
+    }
+
+    #[inline]
+    fn head(&self) -> ([u32; 2], usize) {
+        if self.modifiers == 0 { ([self.token, 0], 1) } else { ([self.token | EXTENDED, self.modifiers | 1], 2) }
+    }
+
+    #[inline]
+    fn tail(&self) -> &[u32] {
+        &self.tail[..self.length as usize]
+    }
+}
+
+/// The extended token for texel offsets, each from -8 to 7.
+pub fn texel_offsets([u, v, w]: [i32; 3]) -> u32 {
+    (1 | (u & 15) << 9 | (v & 15) << 13 | (w & 15) << 17) as u32
+}
+
+/// The extended token for a resource's dimension and a structured buffer's stride.
+pub fn resource_shape(dimension: Dimension, stride: u32) -> u32 {
+    2 | (dimension as u32) << 6 | (stride & 0xfff) << 11
+}
+
+/// The extended token for a resource's return types, which have four bits for each lane.
+pub fn return_types(types: u32) -> u32 {
+    3 | (types & 0xffff) << 6
+}
+
+/// The words of an `SHDR` or `SHEX` part. It can be used again, and keeps its allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Encoder {
+    /// The words so far.
+    pub words: Vec<u32>,
+}
+
+impl Encoder {
+    /// Starts a program in place of the last.
+    pub fn start(&mut self, stage: Stage, model: Model) {
+        self.words.clear();
+        self.words.extend([(stage as u32) << 16 | u32::from(model.major) << 4 | u32::from(model.minor), 0]);
+    }
+
+    /// Appends an instruction. For `controls`, see [`controls`](crate::names::controls).
+    #[inline]
+    pub fn instruction(&mut self, opcode: Opcode, controls: u32, operands: &[Argument]) {
+        self.extended(opcode, controls, &[], operands);
+    }
+
+    /// Appends an instruction with extended tokens, of which those that are 0 are left out.
+    #[inline]
+    pub fn extended(&mut self, opcode: Opcode, controls: u32, extensions: &[u32], operands: &[Argument]) {
+        let start = self.begin(opcode, controls, extensions);
+        operands.iter().for_each(|operand| self.operand(operand));
+        self.end(start);
+    }
+
+    /// Appends a declaration: its operand, if it has one, and then plain words.
+    pub fn declaration(&mut self, opcode: Opcode, controls: u32, operand: Option<Argument>, words: &[u32]) {
+        let start = self.begin(opcode, controls, &[]);
+        operand.iter().for_each(|operand| self.operand(operand));
+        self.words.extend_from_slice(words);
+        self.end(start);
+    }
+
+    /// Appends custom data, such as the [immediate constant buffer](crate::names::controls::IMMEDIATE_BUFFER).
+    pub fn custom_data(&mut self, class: u32, words: &[u32]) {
+        self.words.extend([Opcode::CustomData as u32 | class << 11, words.len() as u32 + 2]);
+        self.words.extend_from_slice(words);
+    }
+
+    /// Opens an instruction that is appended piece by piece, and gives what [`end`](Self::end) takes.
+    #[inline]
+    pub fn begin(&mut self, opcode: Opcode, controls: u32, extensions: &[u32]) -> usize {
+        let start = self.words.len();
+        let mut last = opcode as u32 | (controls & 0x1fff) << 11;
+        for &extension in extensions.iter().filter(|&&extension| extension != 0) {
+            self.words.push(last | EXTENDED);
+            last = extension;
+        }
+        self.words.push(last);
+        start
+    }
+
+    /// Appends an operand to the open instruction.
+    #[inline]
+    pub fn operand(&mut self, operand: &Argument) {
+        if operand.modifiers == 0 && operand.length == 1 {
+            self.words.extend([operand.token, operand.tail[0]]);
+        } else {
+            let (head, count) = operand.head();
+            self.words.extend_from_slice(&head[..count]);
+            self.words.extend_from_slice(operand.tail());
+        }
+    }
+
+    /// Closes an instruction. Only the tables of class linkage may exceed [`INSTRUCTION_WORDS`].
+    #[inline]
+    pub fn end(&mut self, start: usize) {
+        let length = self.words.len() - start;
+        if length <= INSTRUCTION_WORDS {
+            self.words[start] |= (length as u32) << 24;
+        } else {
+            self.words[start] |= EXTENDED;
+            self.words.insert(start + 1, length as u32 + 1);
+        }
+    }
+
+    /// States the program's length, and gives its words.
+    pub fn finish(&mut self) -> &[u32] {
+        self.words[1] = self.words.len() as u32;
+        &self.words
+    }
+}
