@@ -1,5 +1,6 @@
 //! The one error type.
 
+use crate::{Diagnostic, Severity};
 use std::fmt;
 
 /// The result of anything that reads or writes a shader.
@@ -35,6 +36,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     offset: Option<usize>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Error {
@@ -42,7 +44,7 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), offset: None }))
+        Self(Box::new(Details { kind, message: message.to_string(), offset: None, diagnostics: Vec::new() }))
     }
 
     #[doc(hidden)]
@@ -56,6 +58,18 @@ impl Error {
     pub fn at(mut self, offset: usize) -> Self {
         self.0.offset.get_or_insert(offset);
         self
+    }
+
+    /// Adds all that a compiler has said about the source.
+    #[must_use]
+    pub fn with_diagnostics(mut self, diagnostics: Vec<Diagnostic>) -> Self {
+        self.0.diagnostics = diagnostics;
+        self
+    }
+
+    /// For HLSL, every error and warning with its file and line. The first error is this one.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.diagnostics
     }
 
     /// The cause.
@@ -76,6 +90,9 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(first) = self.diagnostics().iter().find(|it| it.severity == Severity::Error) {
+            return first.fmt(formatter);
+        }
         write!(formatter, "{}: {}", self.kind(), self.message())?;
         self.offset().map_or(Ok(()), |offset| write!(formatter, " (at byte {offset})"))
     }

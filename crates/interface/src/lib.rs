@@ -5,6 +5,7 @@
 
 mod binding;
 mod coded;
+mod diagnostic;
 mod error;
 mod execution;
 mod features;
@@ -12,18 +13,21 @@ mod fixed_function;
 mod layout;
 pub mod limits;
 mod parameter;
+mod profile;
 mod register;
 mod resource;
 mod signature;
 mod stage;
 
 pub use binding::*;
+pub use diagnostic::*;
 pub use error::*;
 pub use execution::*;
 pub use features::*;
 pub use fixed_function::*;
 pub use layout::*;
 pub use parameter::*;
+pub use profile::*;
 pub use register::*;
 pub use resource::*;
 pub use signature::*;

@@ -1,6 +1,6 @@
 //! Every limit on an input. Passing one is an [`ErrorKind::Limit`](crate::ErrorKind::Limit).
 
-/// Bytes in one input file.
+/// Bytes in one input file, together with all that it includes.
 pub const INPUT_BYTES: usize = 256 << 20;
 /// IR instructions in one function, after inlining and unrolling.
 pub const INSTRUCTIONS: usize = 1 << 22;
@@ -22,3 +22,18 @@ pub const NAME_BYTES: usize = 1024;
 pub const LAYOUT_MEMBERS: usize = 1 << 17;
 /// Structs inside one another.
 pub const LAYOUT_NESTING: usize = 64;
+/// Tokens that the preprocessor reads or makes.
+pub const SOURCE_TOKENS: usize = 1 << 24;
+/// Included files inside one another.
+pub const INCLUDE_NESTING: usize = 64;
+/// Statements, expressions or macro arguments inside one another in HLSL. Chains of operators and
+/// of `else if` do not count.
+pub const SOURCE_NESTING: usize = 256;
+/// Numbers in one HLSL variable or value.
+pub const COMPONENTS: u32 = 1 << 18;
+/// Iterations of one unrolled loop.
+pub const UNROLLED_ITERATIONS: u32 = 1 << 16;
+/// Expressions, statements and numbers that one HLSL shader evaluates, with calls inlined and loops unrolled.
+pub const SOURCE_STEPS: usize = 1 << 26;
+/// Errors that one run reports.
+pub const ERRORS: usize = 20;

@@ -84,6 +84,30 @@ impl ResourceKind {
     }
 }
 
+crate::coded_enum! {
+    /// The declarations in HLSL that a [`ResourceKind`] does not tell apart.
+    #[derive(Default)]
+    pub enum Flavour {
+        #[default]
+        Plain = 0, "plain";
+        /// A typed buffer that holds constants, as its layout says.
+        TextureBuffer = 1, "tbuffer";
+        Append = 2, "append";
+        Consume = 3, "consume";
+    }
+}
+
+/// How a resource was declared in HLSL. No shader needs it to run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declared {
+    /// The kind of declaration.
+    pub flavour: Flavour,
+    /// The lanes of a texel, or 0 if they are not known.
+    pub lanes: u8,
+    /// Whether the source chose the register.
+    pub has_register: bool,
+}
+
 /// A buffer, texture or sampler, or an array of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
@@ -111,6 +135,9 @@ pub struct Resource {
     pub rasterizer_ordered: bool,
     /// Whether it stands for the whole descriptor heap, seen as this kind of resource.
     pub heap: bool,
+    /// What only reflection tells of its declaration.
+    #[serde(default)]
+    pub declared: Declared,
     /// The texel format, which only some sources state.
     pub format: Option<TexelFormat>,
     /// The members of a constant buffer or of a structured buffer's element, if reflection has them.

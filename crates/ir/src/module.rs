@@ -42,6 +42,21 @@ impl Module {
         Scalar::from(varying.component).times(varying.lanes())
     }
 
+    /// Reorders the resources: `order` has the old place of each that stays. No handle may name another.
+    pub fn reorder_resources(&mut self, order: &[usize]) {
+        let mut old = std::mem::take(&mut self.interface.resources);
+        let mut places = vec![0; old.len()];
+        order.iter().zip(0..).for_each(|(&from, to)| places[from] = to);
+        self.interface.resources.extend(order.iter().map(|&from| std::mem::take(&mut old[from])));
+        for function in std::iter::once(&mut self.main).chain(&mut self.patch) {
+            function
+                .insts
+                .iter_mut()
+                .filter(|inst| inst.op == Op::Handle)
+                .for_each(|inst| inst.imm = places[inst.imm as usize]);
+        }
+    }
+
     /// The resource that a handle of `function` names.
     #[inline]
     pub fn resource(&self, function: &Function, handle: Value) -> &Resource {
