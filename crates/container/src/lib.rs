@@ -3,12 +3,15 @@
 //! A container is a header with a checksum, a table of offsets, and parts named by four letters.
 
 mod checksum;
+pub mod cursor;
 pub mod definitions;
 pub mod linkage;
 mod reader;
+pub mod root_signature;
 pub mod signature;
 
 pub use checksum::{Checksum, sign};
+pub use cursor::Cursor;
 pub use reader::Reader;
 
 use dxshift_interface::{Features, Result, ensure, error};

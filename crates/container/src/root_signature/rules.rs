@@ -1,0 +1,143 @@
+//! What Direct3D demands of a root signature, alone and beside a shader.
+
+use super::{
+    DATA_FLAGS, DATA_STATIC, DESCRIPTORS_VOLATILE, Parameter, Range, RootSignature, StaticSampler, UNBOUNDED,
+    Visibility,
+};
+use dxshift_interface::{Interface, Register, RegisterClass, Resource, Result, Stage, bail, ensure, error};
+use std::ops::RangeInclusive;
+
+const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
+const LOD_BIASES: RangeInclusive<f32> = -16.0..=15.99;
+
+/// Registers that one item binds.
+struct Bound {
+    register: Register,
+    last: u32,
+    visibility: Visibility,
+    /// The number of the parameter; samplers follow the parameters.
+    item: usize,
+}
+
+fn last_of(first: u32, count: u32) -> Option<u32> {
+    if count == UNBOUNDED { Some(u32::MAX) } else { first.checked_add(count.checked_sub(1)?) }
+}
+
+fn check_table(ranges: &[Range]) -> Result<()> {
+    let is_sampler = |range: &Range| range.register.class == RegisterClass::Sampler;
+    let mut next = Some(0);
+    for range @ &Range { register, count, flags, offset } in ranges {
+        ensure!(is_sampler(range) == is_sampler(&ranges[0]), Invalid, "a table mixes samplers with other descriptors");
+        ensure!(last_of(register.index, count).is_some(), Invalid, "{register} cannot have {count} descriptors");
+        let first = if offset == UNBOUNDED { next } else { Some(offset) };
+        let Some(last) = first.and_then(|first| last_of(first, count)) else {
+            bail!(Invalid, "the range of {register} lies past the end of any table")
+        };
+        next = last.checked_add(1);
+        let fits = (flags & DATA_FLAGS).count_ones() <= u32::from(!is_sampler(range))
+            && !flags & (DESCRIPTORS_VOLATILE | DATA_STATIC) != 0;
+        ensure!(fits, Invalid, "the flags of {register} do not go together");
+    }
+    Ok(())
+}
+
+fn check_parameter(parameter: &Parameter) -> Result<()> {
+    match parameter {
+        Parameter::Table(ranges) => check_table(ranges)?,
+        Parameter::Descriptor { register, flags } => {
+            let fits = flags & !DATA_FLAGS == 0 && flags.count_ones() <= 1;
+            ensure!(fits, Invalid, "{register} is a root descriptor, which takes one DATA flag at most");
+        }
+        Parameter::Constants { .. } => {}
+    }
+    Ok(())
+}
+
+fn check_sampler(sampler: &StaticSampler) -> Result<()> {
+    ensure!(LOD_BIASES.contains(&sampler.lod_bias), Invalid, "mipLODBias must be from -16 to 15.99");
+    ensure!(sampler.max_anisotropy <= 16, Invalid, "maxAnisotropy must be from 0 to 16");
+    ensure!(sampler.min_lod.is_finite() && sampler.max_lod.is_finite(), Invalid, "minLOD and maxLOD must be finite");
+    Ok(())
+}
+
+impl RootSignature {
+    fn bindings(&self) -> Vec<Bound> {
+        let mut all = Vec::new();
+        let mut add = |register: Register, count, visibility, item| {
+            all.push(Bound {
+                register,
+                last: last_of(register.index, count).unwrap_or(register.index),
+                visibility,
+                item,
+            });
+        };
+        for (item, &(ref parameter, visibility)) in self.parameters.iter().enumerate() {
+            match parameter {
+                Parameter::Table(ranges) => ranges.iter().for_each(|it| add(it.register, it.count, visibility, item)),
+                Parameter::Constants { register, .. } | Parameter::Descriptor { register, .. } => {
+                    add(*register, 1, visibility, item);
+                }
+            }
+        }
+        (self.parameters.len()..).zip(&self.samplers).for_each(|(item, it)| add(it.register, 1, it.visibility, item));
+        all
+    }
+
+    /// `places` holds the byte at which each parameter, and then each sampler, is stated.
+    pub(super) fn check_rules(&self, places: &[usize]) -> Result<()> {
+        let parameters = self.parameters.iter().map(|(parameter, _)| check_parameter(parameter));
+        for (result, &place) in parameters.chain(self.samplers.iter().map(check_sampler)).zip(places) {
+            result.map_err(|error| error.at(place))?;
+        }
+        let mut bindings = self.bindings();
+        bindings.sort_by_key(|bound| (bound.register.class, bound.register.space, bound.register.index));
+        // For each visibility, the binding that reaches furthest so far.
+        let mut furthest = [None::<&Bound>; Visibility::ALL.len()];
+        for bound @ Bound { register, .. } in &bindings {
+            if register.space >= FIRST_RESERVED_SPACE {
+                return Err(error!(Invalid, "space {} is reserved", register.space).at(places[bound.item]));
+            }
+            let overlaps = |other: &&&Bound| {
+                (other.register.class, other.register.space) == (register.class, register.space)
+                    && other.last >= register.index
+                    && (other.visibility == bound.visibility
+                        || other.visibility.min(bound.visibility) == Visibility::All)
+            };
+            if let Some(other) = furthest.iter().flatten().find(overlaps) {
+                return Err(error!(Invalid, "{register} is bound twice").at(places[bound.item.max(other.item)]));
+            }
+            furthest[bound.visibility as usize] = Some(bound);
+        }
+        Ok(())
+    }
+
+    /// Checks that it binds every resource of a shader, in a way that suits the resource.
+    pub fn check_shader(&self, interface: &Interface) -> Result<()> {
+        let (own, denied) = match interface.stage {
+            Stage::Vertex => (Visibility::Vertex, 0x2),
+            Stage::Hull => (Visibility::Hull, 0x4),
+            Stage::Domain => (Visibility::Domain, 0x8),
+            Stage::Geometry => (Visibility::Geometry, 0x10),
+            Stage::Pixel => (Visibility::Pixel, 0x20),
+            Stage::Amplification => (Visibility::Amplification, 0x100),
+            Stage::Mesh => (Visibility::Mesh, 0x200),
+            Stage::Compute | Stage::Library => (Visibility::All, 0),
+        };
+        let bindings = self.bindings();
+        for resource @ Resource { register, name, .. } in &interface.resources {
+            let last = resource.count.and_then(|count| last_of(register.index, count)).unwrap_or(register.index);
+            let covers = |bound: &&Bound| {
+                (bound.register.class, bound.register.space) == (register.class, register.space)
+                    && (bound.register.index <= register.index && last <= bound.last)
+                    && [own, Visibility::All].contains(&bound.visibility)
+            };
+            let Some(bound) = bindings.iter().find(covers).filter(|_| self.flags & denied == 0) else {
+                bail!(Invalid, "the root signature does not bind {name} ({register}) for this stage")
+            };
+            let is_in_root = matches!(self.parameters.get(bound.item), Some((Parameter::Descriptor { .. }, _)));
+            let needs_table = resource.kind.has_texels();
+            ensure!(!is_in_root || !needs_table, Invalid, "{name} ({register}) has texels, so it must be in a table");
+        }
+        Ok(())
+    }
+}
