@@ -114,7 +114,7 @@ impl Compiler {
 }
 
 /// Compiles dxshift's HLSL with the arguments on its first line.
-pub(crate) fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
+pub fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
     let hlsl = String::from_utf8(hlsl)?;
     let arguments = hlsl.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no arguments")?;
     let path = cached_with(arguments, &hlsl);
@@ -126,7 +126,7 @@ pub(crate) fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
 }
 
 /// Vulkan GLSL to SPIR-V.
-pub(crate) fn glslang(glsl: &[u8], stage: dxshift::Stage) -> Result<Vec<u8>> {
+pub fn glslang(glsl: &[u8], stage: dxshift::Stage) -> Result<Vec<u8>> {
     let extensions = ["frag", "vert", "geom", "tesc", "tese", "comp"];
     let name = format!("shader.{}", extensions.get(stage as usize).context("GLSL has no such stage")?);
     let folder = tempfile::tempdir()?;

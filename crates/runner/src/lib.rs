@@ -5,15 +5,17 @@
 //! [`Session`] carries those out on a [`Backend`].
 
 mod compile;
+mod foreign;
 mod legacy;
 mod probe;
 pub mod script;
 mod session;
+pub mod side_by_side;
 mod translate;
 mod vulkan;
 mod wgsl;
 
-pub use compile::{Compiler, precompile, tool};
+pub use compile::{Compiler, glslang, precompile, recompile, tool};
 pub use session::{Backend, Call, Outcome, Session, Shader};
 pub use translate::{Route, Variant};
 pub use vulkan::Vulkan;

@@ -7,6 +7,7 @@ use dxshift::{Interface, Model, Output};
 use std::collections::BTreeMap;
 
 /// One translated stage.
+#[derive(Clone)]
 pub struct Shader {
     /// What its bytecode shows outside.
     pub interface: Interface,
@@ -30,6 +31,8 @@ pub struct Call<'a> {
 pub trait Backend {
     /// Creates or replaces a resource.
     fn create(&mut self, key: Key, resource: &Resource) -> Result<()>;
+    /// Drops all resources.
+    fn forget(&mut self);
     /// Fills a target with a colour, or with the depth in the first lane.
     fn clear(&mut self, key: Key, value: [f32; 4]) -> Result<()>;
     /// Copies one whole resource over another.

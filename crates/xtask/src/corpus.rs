@@ -1,20 +1,13 @@
 //! Checks a folder of bytecode against SPIRV-Tools and Microsoft's disassemblers.
 
 use crate::listings;
-use crate::support::{Tally, check_all, files_in, output_of};
+use crate::support::{Tally, bytecode_in, check_all, output_of};
 use anyhow::Result;
 use dxshift::spirv::Vulkan;
 use dxshift::{Format, Options};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
-
-/// The extensions of the bytecode that dxshift reads.
-const EXTENSIONS: [&str; 3] = ["d3dbc", "dxbc", "dxil"];
-
-fn bytecode_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    Ok(EXTENSIONS.iter().map(|extension| files_in(&[folder], extension)).collect::<Result<Vec<_>>>()?.concat())
-}
 
 fn is_dxil(path: &Path) -> bool {
     Format::of_path(path) == Some(Format::Dxil)
@@ -42,7 +35,7 @@ fn options_for(vulkan: Vulkan) -> Options {
 
 /// Each file must translate for the oldest and the default Vulkan, and listings must match.
 pub fn check(folder: &Path) -> Result<Tally> {
-    let files = bytecode_in(folder)?;
+    let files = bytecode_in(&[folder])?;
     let valid = check_all(&files, |path| {
         let check = |vulkan| {
             validate(&dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?.bytes, vulkan)
@@ -61,7 +54,7 @@ pub fn check(folder: &Path) -> Result<Tally> {
 /// Each file must give DXIL that Microsoft's validator accepts, or a refusal.
 pub fn check_dxil_output(folder: &Path) -> Result<Tally> {
     let (scratch, mut written, mut jobs) = (tempfile::tempdir()?, Vec::new(), String::new());
-    for path in bytecode_in(folder)? {
+    for path in bytecode_in(&[folder])? {
         match dxshift::translate(&std::fs::read(&path)?, Format::Dxil, &options_for(Vulkan::default())) {
             Ok(output) => {
                 std::fs::write(scratch.path().join(format!("{}.dxil", written.len())), output.bytes)?;
@@ -84,7 +77,7 @@ pub fn check_dxil_output(folder: &Path) -> Result<Tally> {
 
 /// With a few seeded bits flipped, each file must give an error or valid SPIR-V.
 pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
-    let files = bytecode_in(folder)?;
+    let files = bytecode_in(&[folder])?;
     let tally = check_all(&files, |path| {
         let check = |seed: u64| {
             let mut bytes = std::fs::read(path)?;

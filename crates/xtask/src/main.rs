@@ -1,6 +1,7 @@
 //! The project's own commands. `docs/testing.md` and `docs/performance.md` say when to run which.
 
 mod bench;
+mod compare;
 mod conformance;
 mod corpus;
 mod growth;
@@ -19,6 +20,8 @@ enum Command {
     ShaderTest(shader_test::Arguments),
     /// Install the reference tools and check dxshift against them
     Conformance(conformance::Arguments),
+    /// Run bytecode on seeded inputs, directly and by another way, and compare what it writes
+    Compare(compare::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
     Bench(bench::Arguments),
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
@@ -39,6 +42,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         }
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Conformance(arguments) => conformance::run(&arguments)?,
+        Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),

@@ -76,6 +76,15 @@ pub fn files_in(paths: &[impl AsRef<Path>], extension: &str) -> Result<Vec<PathB
     Ok(files)
 }
 
+/// The named files, and the bytecode in the named folders.
+pub fn bytecode_in(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
+    let lists = ["d3dbc", "dxbc", "dxil"].map(|extension| files_in(paths, extension));
+    let mut files = lists.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    files.sort();
+    files.dedup();
+    Ok(files)
+}
+
 /// Checks each item, on all cores.
 pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Tally + Sync) -> Tally {
     let next = AtomicUsize::new(0);

@@ -17,6 +17,18 @@ pub enum Kind {
     Depth,
     /// `vb`.
     Vertices,
+    /// A constant buffer with content of its own, instead of the uniforms.
+    Constants,
+}
+
+impl Kind {
+    pub(crate) fn of(class: dxshift::RegisterClass) -> Self {
+        match class {
+            dxshift::RegisterClass::ShaderResource => Self::ReadOnly,
+            dxshift::RegisterClass::ConstantBuffer => Self::Constants,
+            _ => Self::Writable,
+        }
+    }
 }
 
 /// The name of a resource.
@@ -95,6 +107,12 @@ pub enum Shape {
     Volume,
     /// A cube.
     Cube,
+    /// An array of cubes.
+    CubeArray,
+    /// A 1D texture.
+    Line,
+    /// An array of 1D textures.
+    LineArray,
 }
 
 /// A buffer or texture.

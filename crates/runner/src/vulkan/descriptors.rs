@@ -105,8 +105,7 @@ impl Vulkan {
     ) -> Result<()> {
         let (register, raw) = (placement.register, &self.device.raw);
         let slot = register.index + write.dst_array_element;
-        let kind = if register.class == RegisterClass::ShaderResource { Kind::ReadOnly } else { Kind::Writable };
-        let stored = self.resources.get(&Key { kind, slot });
+        let stored = self.resources.get(&Key { kind: Kind::of(register.class), slot });
         let declared = shader.interface.resources.iter().find(|resource| {
             let step = register
                 .index
@@ -131,7 +130,7 @@ impl Vulkan {
         unsafe {
             let update = |write: vk::WriteDescriptorSet| raw.update_descriptor_sets(&[write], &[]);
             match placement.descriptor {
-                DescriptorKind::UniformBuffer => update(write.buffer_info(&whole(uniforms))),
+                DescriptorKind::UniformBuffer if stored.is_none() => update(write.buffer_info(&whole(uniforms))),
                 DescriptorKind::AccelerationStructure => {
                     let scene = stored.map(|stored| self.device.scene(&self.device.read(stored)?)).transpose()?;
                     let scenes = [scene.unwrap_or_default()];
@@ -139,7 +138,9 @@ impl Vulkan {
                         vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&scenes);
                     update(write.descriptor_count(1).push_next(&mut info));
                 }
-                DescriptorKind::StorageBuffer => update(write.buffer_info(&whole(buffer()?))),
+                DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer => {
+                    update(write.buffer_info(&whole(buffer()?)))
+                }
                 DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer => {
                     let info = vk::BufferViewCreateInfo::default().buffer(buffer()?).range(vk::WHOLE_SIZE);
                     let view = format.map(|format| raw.create_buffer_view(&info.format(vulkan_format(format)), None));

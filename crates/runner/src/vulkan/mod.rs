@@ -41,6 +41,10 @@ impl Backend for Vulkan {
         Ok(())
     }
 
+    fn forget(&mut self) {
+        self.resources.clear();
+    }
+
     fn clear(&mut self, key: Key, value: [f32; 4]) -> Result<()> {
         self.device.clear(self.stored(key)?, value)
     }

@@ -129,11 +129,18 @@ impl Device {
             Kind::Depth => U::DEPTH_STENCIL_ATTACHMENT,
             _ => U::SAMPLED,
         };
-        let cube =
-            if resource.shape == Shape::Cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() };
+        let cube = if matches!(resource.shape, Shape::Cube | Shape::CubeArray) {
+            vk::ImageCreateFlags::CUBE_COMPATIBLE
+        } else {
+            Default::default()
+        };
         let info = vk::ImageCreateInfo::default()
             .flags(cube | vk::ImageCreateFlags::MUTABLE_FORMAT)
-            .image_type(if resource.shape == Shape::Volume { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D })
+            .image_type(match resource.shape {
+                Shape::Volume => vk::ImageType::TYPE_3D,
+                Shape::Line | Shape::LineArray => vk::ImageType::TYPE_1D,
+                _ => vk::ImageType::TYPE_2D,
+            })
             .format(vulkan_format(resource.format))
             .extent(resource.level(0).1)
             .mip_levels(resource.levels)
@@ -181,6 +188,9 @@ impl Device {
             Shape::Array => vk::ImageViewType::TYPE_2D_ARRAY,
             Shape::Volume => vk::ImageViewType::TYPE_3D,
             Shape::Cube => vk::ImageViewType::CUBE,
+            Shape::CubeArray => vk::ImageViewType::CUBE_ARRAY,
+            Shape::Line => vk::ImageViewType::TYPE_1D,
+            Shape::LineArray => vk::ImageViewType::TYPE_1D_ARRAY,
             _ => vk::ImageViewType::TYPE_2D,
         };
         let info = vk::ImageViewCreateInfo::default().image(image).view_type(shape).format(vulkan_format(format));

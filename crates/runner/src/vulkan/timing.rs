@@ -1,61 +1,22 @@
 //! Times the driver's compiler on SPIR-V from any translator.
 
 use super::Vulkan;
+use crate::foreign;
 use anyhow::Result;
 use ash::vk;
-use spirv::{Decoration, Dim, ExecutionModel, Op, StorageClass};
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
-
-fn instructions(mut words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    std::iter::from_fn(move || {
-        let (instruction, rest) = words.split_at_checked(*words.first()? as usize >> 16)?;
-        words = rest;
-        Some((Op::from_u32(instruction.first()? & 0xffff), &instruction[1..]))
-    })
-}
 
 /// The set and the layout of each descriptor of a compute shader; `None` for another stage.
 fn bindings(spirv: &[u32]) -> Option<Vec<(u32, vk::DescriptorSetLayoutBinding<'static>)>> {
-    use vk::DescriptorType as Kind;
-    let (mut decorations, mut kinds, mut found) = (HashMap::new(), HashMap::new(), Vec::new());
-    for (op, operands) in instructions(spirv.get(5..)?) {
-        match (op, operands) {
-            (Some(Op::EntryPoint), &[model, ..]) if model != ExecutionModel::GLCompute as u32 => return None,
-            (Some(Op::Decorate), &[id, decoration, value]) => drop(decorations.insert((id, decoration), value)),
-            (Some(Op::TypeSampler), &[id]) => drop(kinds.insert(id, Kind::SAMPLER)),
-            (Some(Op::TypeImage), &[id, _, dim, _, _, _, sampled, ..]) => {
-                let by_use = if dim == Dim::DimBuffer as u32 {
-                    [Kind::UNIFORM_TEXEL_BUFFER, Kind::STORAGE_TEXEL_BUFFER]
-                } else {
-                    [Kind::SAMPLED_IMAGE, Kind::STORAGE_IMAGE]
-                };
-                kinds.insert(id, by_use[usize::from(sampled == 2)]);
-            }
-            (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..])
-            | (Some(Op::TypePointer), &[id, _, inner]) => {
-                kinds.extend(kinds.get(&inner).map(|&kind| (id, kind)));
-            }
-            (Some(Op::Variable), &[ty, id, class]) => {
-                let [Some(&set), Some(&binding)] =
-                    [Decoration::DescriptorSet, Decoration::Binding].map(|it| decorations.get(&(id, it as u32)))
-                else {
-                    continue;
-                };
-                let buffer =
-                    if class == StorageClass::Uniform as u32 { Kind::UNIFORM_BUFFER } else { Kind::STORAGE_BUFFER };
-                let layout = vk::DescriptorSetLayoutBinding::default()
-                    .binding(binding)
-                    .descriptor_count(1)
-                    .stage_flags(vk::ShaderStageFlags::ALL);
-                found.push((set, layout.descriptor_type(kinds.get(&ty).copied().unwrap_or(buffer))));
-            }
-            _ => {}
-        }
-    }
-    found.sort_by_key(|(set, layout)| (*set, layout.binding));
-    found.dedup_by_key(|(set, layout)| (*set, layout.binding));
-    Some(found)
+    let mut found = foreign::variables(spirv);
+    found.sort_by_key(|variable| variable.slot);
+    found.dedup_by_key(|variable| variable.slot);
+    let layout = |variable: &foreign::Variable| {
+        let layout = vk::DescriptorSetLayoutBinding::default().binding(variable.slot.binding).descriptor_count(1);
+        let kind = vk::DescriptorType::from_raw(variable.kind as i32);
+        (variable.slot.set, layout.descriptor_type(kind).stage_flags(vk::ShaderStageFlags::ALL))
+    };
+    foreign::is_compute(spirv).then(|| found.iter().map(layout).collect())
 }
 
 impl Vulkan {

@@ -1,0 +1,58 @@
+//! The vertex shader that hands a pixel shader its seeded inputs.
+
+use super::seeds::{Seed, Seeds};
+use crate::Shader;
+use anyhow::Result;
+use dxshift::{Bindings, Location, Model, Output, Side, Stage, SystemValue, Varying};
+use dxshift_ir::{Builder, Op, Scalar, Value, eval};
+
+/// One triangle that covers the target, with some perspective.
+const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.25, 1.0], [4.5, -1.5, 0.75, 1.5], [-1.25, 3.75, 1.0, 1.25]];
+
+fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
+    let (vertex, [first, second, third]) =
+        (b.system_value(SystemValue::VertexId), corners.map(|it| b.constants(scalar, &it)));
+    let (is_first, is_second) = (b.binary_bits(Op::IEq, vertex, 0), b.binary_bits(Op::IEq, vertex, 1));
+    let other = b.select(is_second, second, third);
+    b.select(is_first, first, other)
+}
+
+pub(super) fn feeder(pixel: &Shader, seed: Seed) -> Result<Shader> {
+    let (mut b, mut bindings) = (Builder::default(), Bindings::default());
+    b.set_target(&dxshift_spirv::LOWERING, &bindings.parameters);
+    b.begin_module();
+    (b.module.interface.stage, b.module.interface.model) = (Stage::Vertex, Model::new(5, 0));
+    b.begin_function(0);
+    let position = b.system_varying(Side::Output, SystemValue::Position);
+    let corner = by_corner(&mut b, Scalar::F32, CORNERS.map(|it| it.map(|lane| lane.to_bits().into()).into()));
+    b.store_varying(position, 0, corner, Value::NONE);
+    for (element, input) in pixel.interface.inputs.iter().enumerate() {
+        let placed = pixel.output.placements.varyings.iter().find(|at| at.side == Side::Input && at.element == element);
+        let is_distance = matches!(input.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+        if placed.is_none() && !is_distance {
+            continue;
+        }
+        let (semantic, index, scalar) = (input.semantic.clone(), input.index, Scalar::from(input.component));
+        bindings.locations.extend(placed.map(|at| Location {
+            side: Side::Output,
+            semantic,
+            index,
+            location: at.location,
+        }));
+        let lane = |corner: usize, lane: usize| {
+            let mut seeds = Seeds::new(seed, (input.semantic.to_ascii_lowercase(), index, corner, lane));
+            let number = if is_distance { seeds.float().abs() } else { seeds.float() };
+            if scalar.is_float() { eval::from_float(scalar, number.into()) } else { seeds.word(Some(false)).into() }
+        };
+        let value =
+            by_corner(&mut b, scalar, [0, 1, 2].map(|corner| (0..input.lanes()).map(|at| lane(corner, at)).collect()));
+        let output = b.declare_varying(Side::Output, Varying { used: input.mask, ..input.clone() });
+        b.store_varying(output, 0, value, Value::NONE);
+    }
+    b.ret();
+    b.module.main = b.finish_function()?;
+    let (module, mut output) = (b.finish_module(), Output::default());
+    let job = dxshift_spirv::Job { module: &module, options: &Default::default(), bindings: &bindings, names: false };
+    dxshift_spirv::Writer::default().write(job, &mut output.bytes, &mut output.placements)?;
+    Ok(Shader { interface: module.interface, output })
+}

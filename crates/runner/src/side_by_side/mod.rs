@@ -1,0 +1,185 @@
+//! Runs two translations of one compute, pixel or vertex shader on the same seeded constants, buffers,
+//! textures and inputs, and compares all that they write.
+//!
+//! ```no_run
+//! use dxshift_runner::Vulkan;
+//! use dxshift_runner::side_by_side::{Subject, compare};
+//!
+//! let (theirs, ours, options) = (std::fs::read("fxc.dxbc")?, std::fs::read("ours.dxbc")?, Default::default());
+//! let subjects = [Subject::of(&theirs, &options)?, Subject::of(&ours, &options)?];
+//! println!("{}", compare(&mut Vulkan::new(false)?, &subjects, 0..3)?);
+//! # anyhow::Ok(())
+//! ```
+//!
+//! Resources meet by register and varyings by semantic. Seeded numbers can make a shader run for very
+//! long, so callers use a process of its own with a time limit, and `LP_NUM_THREADS=1` to fix the order of groups.
+
+mod feeder;
+mod seeds;
+mod trial;
+
+use crate::{Backend, Shader};
+use anyhow::{Result, ensure};
+use dxshift::{Capture, Feature, Format, Interface, Options, Output, Register, Stage};
+use seeds::Seed;
+use std::collections::BTreeMap;
+use std::fmt;
+use trial::{Setting, Written};
+
+/// How far floats may be apart, relative to the larger one, because fusing and reordering round differently.
+const TOLERANCE: f32 = 1e-3;
+/// Sums that cancel lose their relative precision, so floats count as at least this large.
+const FLOOR: f32 = 0.05;
+
+/// Where results differ, the reference runs again with its floats moved by these shares. The last is for halves.
+const NUDGES: [f32; 7] = [1e-6, -1e-6, 1e-5, -1e-5, 1e-4, -1e-4, 2e-3];
+
+type Translate<'a> = dyn Fn(&[Capture]) -> Result<Output> + 'a;
+
+/// One of the two translations.
+pub struct Subject<'a> {
+    /// What it shows outside.
+    pub interface: Interface,
+    /// Gives its SPIR-V, in which these outputs of a vertex shader are captured.
+    pub translate: Box<Translate<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    /// dxshift's SPIR-V for any input that it reads.
+    pub fn of(input: &'a [u8], options: &'a Options) -> Result<Self> {
+        let translate = move |captures: &[Capture]| {
+            let mut options = options.clone();
+            options.bindings.stream_output.entries = captures.to_vec();
+            Ok(dxshift::translate(input, Format::Spirv, &options)?)
+        };
+        Ok(Self { interface: dxshift::reflect(input, options)?.interface, translate: Box::new(translate) })
+    }
+
+    /// The SPIR-V that dxil-spirv makes under `tools/peers` for a compute or pixel shader with this interface.
+    pub fn foreign(interface: Interface, spirv: &[u8]) -> Result<Self> {
+        let output = crate::foreign::place(&interface, spirv)?;
+        Ok(Self { interface, translate: Box::new(move |_| Ok(output.clone())) })
+    }
+}
+
+/// How the two translations compare. All counts are of 32-bit words.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// Words that either of them changed. If there are none, the comparison shows nothing.
+    pub written: usize,
+    /// Floats that differ within the tolerance.
+    pub rounded: usize,
+    /// Words that differ by no more than the reference itself does when it runs again on barely changed floats.
+    pub unstable: usize,
+    /// Words that differ.
+    pub different: usize,
+    /// Where the first of those is, and its two values.
+    pub first_difference: Option<String>,
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { written, rounded, unstable, different, first_difference } = self;
+        write!(
+            formatter,
+            "{different} of {written} written words differ ({rounded} by rounding, {unstable} unstable)"
+        )?;
+        first_difference.iter().try_for_each(|first| write!(formatter, "; {first}"))
+    }
+}
+
+/// The distance between two words, if they are floats. Without a type, that is told by a size that is usual for floats.
+fn distance(words: [u32; 2], is_float: Option<bool>) -> Option<f32> {
+    let [a, b] = words.map(f32::from_bits);
+    let looks_float = |it: f32| it == 0.0 || (1e-12..1e20).contains(&it.abs());
+    let are_nan = a.is_nan() && b.is_nan() && is_float != Some(false);
+    if are_nan {
+        Some(0.0)
+    } else {
+        Some((a - b).abs()).filter(|it| it.is_finite() && is_float.unwrap_or(looks_float(a) && looks_float(b)))
+    }
+}
+
+impl Comparison {
+    fn add(&mut self, place: &str, reference: &Written, again: &[&[u32]], candidate: &[u32]) {
+        let (lanes, mask) = reference.lanes;
+        for at in (0..reference.after.len()).filter(|at| mask >> (at % lanes) & 1 != 0) {
+            let words = [reference.after[at], candidate[at]];
+            self.written += usize::from(words != [reference.before[at]; 2]);
+            if words[0] == words[1] {
+                continue;
+            }
+            let is_float = seeds::is_float(&reference.declared, at as u32);
+            let (apart, size) = (distance(words, is_float), f32::from_bits(words[0]).abs().max(FLOOR));
+            let moves_as_far = |again: &&[u32]| {
+                again[at] != words[0]
+                    && match (distance([words[0], again[at]], is_float), apart) {
+                        (Some(moved), Some(apart)) => 2.0 * moved >= apart,
+                        (moved, _) => moved.is_none(),
+                    }
+            };
+            if apart.is_some_and(|apart| apart <= TOLERANCE * size) {
+                self.rounded += 1;
+            } else if again.iter().any(moves_as_far) {
+                self.unstable += 1;
+            } else {
+                let [expected, found] = words.map(|word| format!("{word:#x} ({:e})", f32::from_bits(word)));
+                self.first_difference.get_or_insert_with(|| format!("{place}, word {at}: {found} is not {expected}"));
+                self.different += 1;
+            }
+        }
+    }
+}
+
+/// Whether [`compare`] can run a shader.
+pub fn can_run(interface: &Interface) -> bool {
+    let has_heap = interface.resources.iter().any(|it| it.heap || it.register.space == Register::HEAP_SPACE);
+    matches!(interface.stage, Stage::Compute | Stage::Pixel | Stage::Vertex) && !has_heap
+}
+
+/// Each 32-bit output that a vertex shader writes.
+fn captures(interface: &Interface) -> Vec<Capture> {
+    let written = interface.outputs.iter().filter(|it| interface.stage == Stage::Vertex && it.used & it.mask != 0);
+    let capture = |output: &dxshift::Varying| {
+        let lanes = ((output.used & output.mask) >> output.first_lane()).ilog2() as u8 + 1;
+        Capture { semantic: Some(output.semantic.clone()), index: output.index, lanes, ..Capture::default() }
+    };
+    written.filter(|it| dxshift_ir::Scalar::from(it.component).bits() == 32).map(capture).collect()
+}
+
+/// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds of content.
+pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::ops::Range<u64>) -> Result<Comparison> {
+    let reference = &subjects[0].interface;
+    ensure!(can_run(reference), "only compute, pixel and vertex shaders without descriptor heaps can be compared");
+    let captures = &captures(reference);
+    let shader =
+        |it: &Subject| anyhow::Ok(Shader { interface: it.interface.clone(), output: (it.translate)(captures)? });
+    let (shaders, mut comparison) = ([shader(&subjects[0])?, shader(&subjects[1])?], Comparison::default());
+    let placements = shaders.iter().flat_map(|shader| &shader.output.placements.descriptors);
+    let narrow: &Vec<_> = &placements.filter(|at| at.format.is_some()).map(|at| at.register).collect();
+    let has_halves =
+        [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
+    for seed in seeds {
+        let mut run = |shader, nudge| {
+            trial::run(backend, shader, &Setting { seed: Seed { number: seed, nudge }, reference, narrow, captures })
+        };
+        let (expected, found, mut again) = (run(&shaders[0], 0.0)?, run(&shaders[1], 0.0)?, Vec::new());
+        let mut nudges = NUDGES[..NUDGES.len() - usize::from(!has_halves)].iter();
+        comparison = loop {
+            let mut next = comparison.clone();
+            for (name, written) in &expected {
+                let candidate = found.get(name).map_or(&written.before, |it| &it.after);
+                let again: Vec<_> = again.iter().map(|run: &BTreeMap<_, Written>| &run[name].after[..]).collect();
+                next.add(&format!("seed {seed}, {name}"), written, &again, candidate);
+            }
+            let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different) else { break next };
+            again.push(run(&shaders[0], nudge)?);
+        };
+        for (name, written) in found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)
+        {
+            comparison.first_difference.get_or_insert_with(|| format!("seed {seed}: only the candidate writes {name}"));
+            comparison.different += written.after.iter().zip(&written.before).filter(|(a, b)| a != b).count();
+        }
+    }
+    Ok(comparison)
+}

@@ -1,0 +1,117 @@
+//! `cargo xtask compare`: another way to SPIR-V must compute what the direct one does, on seeded inputs.
+
+use crate::support::{Tally, bytecode_in, check_all, output_of};
+use anyhow::{Context, Result, ensure};
+use dxshift::{Capture, ErrorKind, Format, GlslVersion, Options, Stage};
+use dxshift_runner::side_by_side::{Subject, can_run, compare};
+use dxshift_runner::{Vulkan, glslang, recompile, tool};
+use std::path::{Path, PathBuf};
+
+const SECONDS_FOR_ONE_FILE: &str = "240";
+
+#[derive(clap::Parser)]
+pub struct Arguments {
+    /// Bytecode files, or folders of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// The other way leads through this format: bytecode is read back, HLSL and GLSL go to their compilers
+    #[arg(long, value_name = "FORMAT", required_unless_present = "peer")]
+    via: Option<Format>,
+    /// The other way ends with dxil-spirv
+    #[arg(long)]
+    peer: bool,
+    /// Only shaders of this stage
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// Take only every Nth file
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    every: usize,
+    /// How many seeds to run
+    #[arg(long, default_value_t = 3)]
+    seeds: u64,
+    /// Compare one file in this process
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    if arguments.worker {
+        match work(arguments, &arguments.paths[0]) {
+            Err(error) if error.downcast_ref().is_some_and(is_refusal) => println!("skipped: {error:#}"),
+            verdict => println!("{}", verdict?),
+        }
+        // Unloading the driver under its own threads would crash.
+        std::process::exit(0)
+    }
+    let is_wanted = |path: &PathBuf| {
+        let reflection = std::fs::read(path).ok().and_then(|bytes| dxshift::reflect(&bytes, &Options::default()).ok());
+        reflection.map(|it| it.interface).is_some_and(|it| {
+            // Only dxshift's own SPIR-V has the decorations that capture a vertex shader's outputs.
+            let is_captured = it.stage != Stage::Vertex || !arguments.peer && arguments.via != Some(Format::Glsl);
+            can_run(&it) && is_captured && arguments.stage.is_none_or(|stage| stage == it.stage)
+        })
+    };
+    let files: Vec<_> =
+        bytecode_in(&arguments.paths)?.into_iter().filter(is_wanted).step_by(arguments.every.max(1)).collect();
+    let program = std::env::current_exe()?;
+    Ok(check_all(&files, |path| {
+        let mut command = tool("timeout");
+        command.arg(SECONDS_FOR_ONE_FILE).arg(&program).args(["compare", "--worker"]).arg(path);
+        command
+            .args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))
+            .args(arguments.peer.then_some("--peer"));
+        match output_of(
+            command
+                .args(["--seeds", &arguments.seeds.to_string()])
+                .env("LP_NUM_THREADS", "1")
+                .env("RUST_BACKTRACE", "0"),
+        ) {
+            Ok(verdict) if verdict.starts_with("skipped") => {
+                print!("{}: {verdict}", path.display());
+                Tally { skipped: 1, ..Tally::default() }
+            }
+            result => Tally::of(path.display(), result.map(drop)),
+        }
+    }))
+}
+
+fn is_refusal(error: &dxshift::Error) -> bool {
+    matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Options)
+}
+
+fn through_peer(bytecode: &[u8]) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("in"), bytecode)?;
+    output_of(tool("peers").args(["dxil-spirv", "spirv", "in", "--passes", "1", "--out", "."]).current_dir(&folder))?;
+    std::fs::read(folder.path().join("in.spirv")).context("dxil-spirv refuses it")
+}
+
+fn work(arguments: &Arguments, path: &Path) -> Result<String> {
+    let (input, mut options) = (std::fs::read(path)?, Options::default());
+    (options.ignore_checksum, options.glsl) = (true, GlslVersion::Vulkan);
+    let reference = Subject::of(&input, &options)?;
+    let mut output = arguments.via.map(|via| dxshift::translate(&input, via, &options)).transpose()?;
+    let bytecode = match (arguments.via, &mut output) {
+        (Some(Format::Hlsl), Some(output)) => recompile(std::mem::take(&mut output.bytes))?,
+        (_, Some(output)) => std::mem::take(&mut output.bytes),
+        _ => input.clone(),
+    };
+    let candidate = match output {
+        Some(mut output) if arguments.via == Some(Format::Glsl) => {
+            output.bytes = glslang(&bytecode, reference.interface.stage)?;
+            let translate = Box::new(move |_: &[Capture]| Ok(output.clone()));
+            Subject { interface: reference.interface.clone(), translate }
+        }
+        _ if arguments.peer => {
+            Subject::foreign(dxshift::reflect(&bytecode, &options)?.interface, &through_peer(&bytecode)?)?
+        }
+        _ => Subject::of(&bytecode, &options)?,
+    };
+    let comparison = compare(&mut Vulkan::new(false)?, &[reference, candidate], 0..arguments.seeds)?;
+    ensure!(comparison.different == 0, "{comparison}");
+    Ok(if comparison.written == 0 {
+        "skipped: it writes nothing on these inputs".into()
+    } else {
+        comparison.to_string()
+    })
+}
