@@ -40,6 +40,10 @@ impl Destination<'_> {
         (!files::is_standard(&self.path)).then_some(Self { path, inputs: self.inputs })
     }
 
+    pub fn with_added_extension(&self, extension: &str) -> Self {
+        Self { path: self.path.with_added_extension(extension), inputs: self.inputs }
+    }
+
     pub fn write(&self, content: &[u8]) -> Result<(), Failure> {
         if self.inputs.contains(&self.path) {
             return Err(Failure::file(&self.path, "cannot write", "the output would replace an input"));
@@ -141,14 +145,43 @@ impl Inputs {
         })
     }
 
+    fn create_folder(&self, out: &Path) -> Result<Protected, Failure> {
+        let cannot_create =
+            |error| Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()));
+        std::fs::create_dir_all(out).map_err(cannot_create)?;
+        Ok(Protected::new(&self.paths, Some(out)))
+    }
+
+    /// Hands each file to `work` unread, one after another in the order of their names, and goes on past failures.
+    pub fn stream(
+        &self,
+        out: &Path,
+        mut work: impl FnMut(&Path, &Destination) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        if files::is_standard(out) {
+            return Err(Failure::usage("the output must be a folder"));
+        }
+        let inputs = self.create_folder(out)?;
+        let mut jobs: Vec<Job> = match &self.paths[..] {
+            [path] if files::is_standard(path) => vec![Ok((path.clone(), "stdin".into()))],
+            _ => self.jobs(&inputs).collect(),
+        };
+        jobs.sort_by(|a, b| a.as_ref().ok().cmp(&b.as_ref().ok()));
+        let results = jobs.into_iter().map(|job| {
+            job.and_then(|(path, name)| work(&path, &Destination { path: out.join(name), inputs: &inputs }))
+        });
+        if results.filter_map(Result::err).inspect(Failure::print).count() == 0 {
+            Ok(())
+        } else {
+            Err(Failure::Reported)
+        }
+    }
+
     fn run_batch<W: Worker>(&self, out: &Path, extension: &str, worker: impl Fn() -> W + Sync) -> Result<(), Failure> {
         if files::is_standard(out) || self.paths.iter().any(|path| files::is_standard(path)) {
             return Err(Failure::usage("several inputs need files to read and a folder to write to"));
         }
-        let cannot_create =
-            |error| Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()));
-        std::fs::create_dir_all(out).map_err(cannot_create)?;
-        let inputs = Protected::new(&self.paths, Some(out));
+        let inputs = self.create_folder(out)?;
         // Jobs are found as they are needed, so memory stays flat; unless outputs would turn up among them.
         let writes_among_inputs =
             out.canonicalize().is_ok_and(|out| inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out)));

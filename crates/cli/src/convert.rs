@@ -34,6 +34,7 @@ impl Worker for Convert<'_> {
         let Self { translator, to, stated, options } = self;
         (options.from, options.stage) = options::told_by_name(path, stated);
         options.entry.clone_from(&stated.entry);
+        let input = &crate::files::bytecode(path, input, options.from)?;
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
         let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
             let output = translator.translate(input, *to, options);

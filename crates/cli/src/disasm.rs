@@ -22,6 +22,7 @@ struct Disassemble {
 
 impl Worker for Disassemble {
     fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
+        let input = &files::bytecode(path, input, None)?;
         let listing = dxshift::disassemble(input).map_err(|error| Failure::shader(path, &error))?;
         warn_of_checksum(path, input);
         match self.to_terminal {

@@ -33,9 +33,24 @@ impl Failure {
 
     /// The same; but if the input is text, with the line and a caret under the place.
     pub fn source(path: &Path, error: &dxshift::Error, input: &[u8], options: &dxshift::Options) -> Self {
+        Self::with_excerpt(path, error, input, options.from.is_some_and(dxshift::Format::is_text))
+    }
+
+    /// The same for assembly and the other texts that stand for bytecode.
+    pub fn text(path: &Path, error: &dxshift::Error, input: &[u8]) -> Self {
+        let (text, ..) = encoding_rs::UTF_8.decode(input);
+        Self::with_excerpt(
+            path,
+            error,
+            text.as_bytes(),
+            !text.get(..8).unwrap_or_default().contains('\0') && !input.starts_with(b"DXBC"),
+        )
+    }
+
+    fn with_excerpt(path: &Path, error: &dxshift::Error, input: &[u8], may_be_text: bool) -> Self {
         /// The characters that are shown on each side of the place.
         const REACH: usize = 100;
-        let is_text = options.from.is_some_and(dxshift::Format::is_text) && dxshift::Format::detect(input).is_none();
+        let is_text = may_be_text && dxshift::Format::detect(input).is_none();
         let Some((before, after)) = error.offset().filter(|_| is_text).and_then(|at| input.split_at_checked(at)) else {
             return Self::shader(path, error);
         };

@@ -1,6 +1,7 @@
 //! Reading inputs and writing outputs. `-` is standard input or output.
 
 use crate::failure::Failure;
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -23,6 +24,19 @@ pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut content = Vec::new();
     read_into(path, &mut content).map(|()| content)
+}
+
+/// The bytecode that a file's content stands for, if it is a C array, hex text or assembly.
+pub fn bytecode<'a>(path: &Path, content: &'a [u8], from: Option<dxshift::Format>) -> Result<Cow<'a, [u8]>, Failure> {
+    dxshift::bytecode(content, from).map_err(|error| Failure::text(path, &error, content))
+}
+
+/// Refuses an output that is this input.
+pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
+    match output.is_file() && !is_standard(output) && output.canonicalize().ok() == input.canonicalize().ok() {
+        true => Err(Failure::usage(format_args!("{}: the output would replace the input", output.display()))),
+        false => Ok(()),
+    }
 }
 
 /// Writes a whole file or none of it.

@@ -49,6 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
     (options.from, options.stage) = options::told_by_name(path, &options);
     options.ignore_checksum = true;
+    let input = files::bytecode(path, &input, options.from)?;
     let reflection =
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
     options.entry = options.entry.or_else(|| Some(reflection.entry_points.first()?.name.to_string()));

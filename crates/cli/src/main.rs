@@ -1,14 +1,18 @@
 //! The `dxshift` command line.
 
+mod asm;
 mod batch;
 mod convert;
 mod disasm;
+mod extract;
 mod failure;
 mod files;
 mod inspect;
 mod legacy;
 mod options;
+mod parts;
 mod report;
+mod rootsig;
 
 use clap::{Parser, Subcommand};
 use failure::Failure;
@@ -34,6 +38,15 @@ enum Command {
     Disasm(disasm::Arguments),
     /// Show a shader's signatures, resources and features, and where they land in the output
     Inspect(inspect::Arguments),
+    /// Assemble listings of Direct3D 9 bytecode and DXBC
+    Asm(asm::Arguments),
+    /// Find the shaders and effects inside any files
+    Extract(extract::Arguments),
+    /// List, extract, add, replace and strip a container's parts
+    #[command(subcommand)]
+    Parts(parts::Command),
+    /// Print, compile and convert root signatures
+    Rootsig(rootsig::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +54,10 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Asm(arguments) => asm::run(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
+        Command::Parts(command) => parts::run(&command),
+        Command::Rootsig(arguments) => rootsig::run(&arguments),
     };
     result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
 }

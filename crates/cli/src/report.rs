@@ -10,7 +10,10 @@ use std::fmt::{Display, Write};
 pub fn text(inspection: &Inspection) -> String {
     let (Inspection { reflection, output }, mut text) = (inspection, String::new());
     let interface = &reflection.interface;
-    table(&mut text, &format!("{} shader, model {}", interface.stage, interface.model), [], summary(reflection));
+    let is_shader = reflection.format != dxshift::Format::RootSignature;
+    let title =
+        if is_shader { format!("{} shader, model {}", interface.stage, interface.model) } else { "container".into() };
+    table(&mut text, &title, [], summary(reflection));
     table(
         &mut text,
         "Parts",
@@ -36,7 +39,15 @@ pub fn text(inspection: &Inspection) -> String {
         table(&mut text, &title, ["offset", "type", "name", ""], rows);
     }
     table(&mut text, "Required Direct3D features", [], interface.features.iter().map(|feature| [feature.to_string()]));
-    table(&mut text, &format!("Output as {}", output.format), [], output_rows(output));
+    if let Some(root) = &reflection.root_signature {
+        table(
+            &mut text,
+            &format!("Root signature {}", root.version),
+            [],
+            root.to_string().lines().map(|line| [line.into()]),
+        );
+    }
+    table(&mut text, &format!("Output as {}", output.format), [], output_rows(output).filter(|_| is_shader));
     text
 }
 

@@ -106,3 +106,30 @@ fn inspect_reports_where_flags_and_files_put_resources() {
     assert_eq!([slot(0), slot(1)], ["\"t0\" 2 3", "\"s0\" 1 9"]);
     assert_eq!(output["push_constants"][0]["offset"], 16);
 }
+
+#[test]
+fn assembles_edits_and_extracts() {
+    let archive = [b"abc", SHADER].concat();
+    let files: [(&str, &[u8]); 4] = [
+        ("in/a.dxbc", SHADER),
+        ("bad.asm", b"ps_4_0\n\tmov r0, q1\n"),
+        ("root.txt", b"CBV(b0)"),
+        ("game.pak", &archive),
+    ];
+    let folder = folder_with(&files);
+    let (run, read) = (|line| run(folder.as_ref(), line), |name| fs::read(folder.path().join(name)).unwrap());
+    assert_eq!((run("disasm in -o text").0, run("asm text -o out --parts-from in").0), (0, 0));
+    assert_eq!(read("out/a.dxbc.asm.bin"), SHADER);
+    assert_eq!(run("convert text/a.dxbc.asm -o a.spv").0, 0);
+    assert!(run("asm bad.asm -o bad.bin").2.ends_with("    2 |     mov r0, q1\n      |             ^\n"));
+
+    assert_eq!((run("rootsig root.txt -o root.bin").0, run("parts add in/a.dxbc RTS0 root.bin -o b.dxbc").0), (0, 0));
+    assert_eq!(run("rootsig b.dxbc --to 1.0").1, "rootsig_1_0\nCBV(b0)\n");
+    assert!(run("inspect b.dxbc").1.contains("Root signature 1.1\n  CBV(b0)\n"));
+    assert_eq!((run("parts strip b.dxbc root-signature -o c.dxbc").0, read("c.dxbc")), (0, SHADER.to_vec()));
+    assert_eq!((run("parts sign c.dxbc -o c.dxbc").0, run("parts extract c.dxbc RTS0 -o -").0), (2, 1));
+
+    assert!(run("disasm game.pak").2.contains("dxshift extract"));
+    assert_eq!(run("extract game.pak in -o found"), (0, String::new(), "1 found, 1 duplicates dropped\n".into()));
+    assert_eq!(read("found/game.pak.0x00000003.dxbc"), SHADER);
+}

@@ -23,7 +23,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn bytes(&self) -> &'a [u8] {
+    pub(crate) fn bytes(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.position..]
     }
 
@@ -51,6 +51,11 @@ impl<'a> Cursor<'a> {
     pub fn line(&self) -> &'a str {
         let rest = &self.text[self.position..];
         &rest[..rest.bytes().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())]
+    }
+
+    /// Passes one character, whatever it is.
+    pub fn skip_character(&mut self) {
+        self.position += self.text[self.position..].chars().next().map_or(0, char::len_utf8);
     }
 
     /// Goes to the end of the line.

@@ -2,16 +2,19 @@
 //!
 //! A container is a header with a checksum, a table of offsets, and parts named by four letters.
 
+mod assembly;
 mod checksum;
 pub mod cursor;
 pub mod definitions;
 pub mod linkage;
+mod parts;
 mod reader;
 pub mod root_signature;
 pub mod signature;
 
 pub use checksum::{Checksum, sign};
 pub use cursor::Cursor;
+pub use parts::{PartGroup, Parts};
 pub use reader::Reader;
 
 use dxshift_interface::{Features, Result, ensure, error};
@@ -29,6 +32,17 @@ pub struct Tag(pub [u8; 4]);
 impl fmt::Display for Tag {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.escape_ascii().fmt(formatter)
+    }
+}
+
+impl std::str::FromStr for Tag {
+    type Err = dxshift_interface::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        name.as_bytes()
+            .try_into()
+            .map(Self)
+            .map_err(|_| error!(Options, "a part's name has four letters, unlike {name:?}"))
     }
 }
 

@@ -71,4 +71,40 @@ impl Linkage {
         }
         Ok(linkage)
     }
+
+    /// The content of the part.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        const HEADER_WORDS: usize = 9;
+        let [instances, types, ranges] = [self.instances.len(), self.types.len(), self.slots.len()];
+        let ranges_at = 4 * HEADER_WORDS;
+        let types_at = ranges_at + 16 * ranges;
+        let instances_at = types_at + 12 * types;
+        let (tail_at, mut tail) = (instances_at + 16 * instances, Vec::new());
+        let mut append = |bytes: Vec<u8>| {
+            let offset = tail_at + tail.len();
+            tail.extend(bytes);
+            tail.resize(tail.len().next_multiple_of(4), 0xab);
+            offset as u32
+        };
+        let slots = self.slots.iter().map(|range| range.count as usize).sum();
+        let mut words =
+            Vec::from([instances, types, ranges, slots, instances_at, types_at, ranges_at, 0, 0].map(|it| it as u32));
+        for SlotRange { count, choices } in &self.slots {
+            let classes = append(choices.iter().flat_map(|choice| choice.0.to_le_bytes()).collect());
+            let tables = append(choices.iter().flat_map(|choice| choice.1.to_le_bytes()).collect());
+            words.extend([*count, choices.len() as u32, classes, tables]);
+        }
+        for ClassType { name, sizes: [stride, textures, samplers] } in &self.types {
+            words.extend([append(name.bytes().chain([0]).collect()), stride << 16, textures | samplers << 16]);
+        }
+        for ClassInstance { name, class, places: [buffer, offset, texture, sampler] } in &self.instances {
+            words.extend([
+                append(name.bytes().chain([0]).collect()),
+                *class,
+                buffer | offset << 16,
+                texture | sampler << 16,
+            ]);
+        }
+        words.into_iter().flat_map(u32::to_le_bytes).chain(tail).collect()
+    }
 }

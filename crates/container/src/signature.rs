@@ -2,18 +2,24 @@
 
 use crate::{Container, Part, Reader, Tag};
 use dxshift_interface::{
-    ComponentType, Domain, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error, limits,
+    ComponentType, Domain, Feature, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error,
+    limits,
 };
 
 const NO_REGISTER: u32 = u32::MAX;
 
 /// The part that holds one signature.
 pub fn find<'a>(container: &Container<'a>, side: Side) -> Option<Part<'a>> {
-    container.find(match side {
+    container.find(tags(side))
+}
+
+/// The names that the part of one signature can have.
+pub fn tags(side: Side) -> &'static [&'static [u8; 4]] {
+    match side {
         Side::Input => &[b"ISGN", b"ISG1"],
         Side::Output => &[b"OSGN", b"OSG5", b"OSG1"],
         Side::Patch => &[b"PCSG", b"PSG1"],
-    })
+    }
 }
 
 /// Reads all three signatures into `interface`, whose stage must be set.
@@ -114,7 +120,9 @@ pub enum Form {
 impl Form {
     /// The form in which FXC stores one of an interface's signatures.
     pub fn of(interface: &Interface, side: Side) -> Self {
-        if interface.signature(side).iter().any(|element| element.min_precision.is_some()) {
+        let has_precision = |element: &Varying| element.min_precision.is_some();
+        if interface.features.contains(Feature::MinimumPrecision) || interface.signature(side).iter().any(has_precision)
+        {
             Self::Precisions
         } else if (interface.stage, side) == (Stage::Geometry, Side::Output) && interface.model.major >= 5 {
             Self::Streams

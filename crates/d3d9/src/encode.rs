@@ -27,7 +27,7 @@ pub const BIAS: u32 = 2;
 pub const PREDICATED: u32 = crate::program::PREDICATED >> 16;
 /// In an instruction's controls: it runs together with the instruction before it.
 pub const CO_ISSUED: u32 = crate::program::CO_ISSUED >> 16;
-const PARAMETER: u32 = 1 << 31;
+pub(crate) const PARAMETER: u32 = 1 << 31;
 const COMMENT_WORDS: usize = 0x7fff;
 
 /// An operand on its way into a program.

@@ -4,6 +4,7 @@
 //! and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's `d3d9types.h`; the
 //! behaviour is that of the Direct3D 9 assembly reference.
 
+pub mod assemble;
 mod constant_table;
 mod declarations;
 pub mod encode;

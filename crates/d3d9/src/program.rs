@@ -26,7 +26,7 @@ pub struct Version {
 }
 
 impl Version {
-    fn from_token(token: u32) -> Result<Self> {
+    pub(crate) fn from_token(token: u32) -> Result<Self> {
         let (stage, major, minor) = match token.to_le_bytes() {
             [minor, major, 0xfe, 0xff] => (Stage::Vertex, major, minor),
             [minor, major, 0xff, 0xff] => (Stage::Pixel, major, minor),
@@ -129,6 +129,8 @@ pub struct Program {
     pub instructions: Vec<Instruction>,
     /// The bytes of each comment's content.
     pub comments: Vec<Range<usize>>,
+    /// The byte after the end token.
+    pub end: usize,
 }
 
 impl Program {
@@ -144,7 +146,10 @@ impl Program {
             let offset = tokens.offset;
             let token = tokens.next()?;
             match token & 0xffff {
-                END => return Ok(()),
+                END => {
+                    self.end = tokens.offset;
+                    return Ok(());
+                }
                 COMMENT => {
                     let content = tokens.offset..tokens.offset + 4 * (token >> 16 & 0x7fff) as usize;
                     if content.end > end {

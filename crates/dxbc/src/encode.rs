@@ -109,11 +109,8 @@ impl Argument {
     }
 
     /// Adds the index `relative + base`. As with FXC, a base of 0 is not stored.
-    pub fn indexed_by(self, base: u32, relative: &Self) -> Self {
-        self.indexed_in_form((base != 0).then_some(base), relative)
-    }
-
-    pub(crate) fn indexed_in_form(mut self, base: Option<u32>, relative: &Self) -> Self {
+    pub fn indexed_by(mut self, base: u32, relative: &Self) -> Self {
+        let base = (base != 0).then_some(base);
         self.token |= (2 + u32::from(base.is_some())) << (22 + 3 * self.index_count());
         self.token += 1 << 20;
         let (head, count) = relative.head();
@@ -210,6 +207,19 @@ pub fn resource_shape(dimension: Dimension, stride: u32) -> u32 {
 /// The extended token for a resource's return types, which have four bits for each lane.
 pub fn return_types(types: u32) -> u32 {
     3 | (types & 0xffff) << 6
+}
+
+/// The words without meaning that FXC leaves after some instructions. `first_source` is that operand's file.
+pub(crate) fn padding(opcode: Opcode, [offsets, shape, _]: [u32; 3], first_source: Option<File>) -> &'static [u32] {
+    let is_cube =
+        matches!(Dimension::from_code(shape >> 6 & 31), Some(Dimension::TextureCube | Dimension::TextureCubeArray));
+    let could_have_offsets = offsets == 0 && !is_cube;
+    match opcode {
+        Opcode::SamplePos if first_source == Some(File::Resource) => &[0],
+        Opcode::SampleDClampFeedback if could_have_offsets => &[0x2000],
+        _ if (Opcode::SampleLFeedback..=Opcode::SampleCClampFeedback).contains(&opcode) && could_have_offsets => &[0],
+        _ => &[],
+    }
 }
 
 /// The words of an `SHDR` or `SHEX` part. It can be used again, and keeps its allocation.

@@ -4,6 +4,7 @@
 //! and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's
 //! `d3d12TokenizedProgramFormat.hpp`; the behaviour is that of the Direct3D 11.3 Functional Specification.
 
+pub mod assemble;
 mod declarations;
 mod decode;
 pub mod encode;

@@ -22,6 +22,8 @@ coded_enum! {
         Msl = 7, "msl";
         /// The text form of dxshift's own representation, for people to read.
         Ir = 8, "ir";
+        /// A container with only a root signature.
+        RootSignature = 9, "rootsig";
     }
 }
 
@@ -58,7 +60,7 @@ impl Format {
 
     /// Whether it is text.
     pub fn is_text(self) -> bool {
-        self >= Self::Glsl
+        (Self::Glsl..=Self::Ir).contains(&self)
     }
 
     /// Whether this build can write it.

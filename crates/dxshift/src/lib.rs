@@ -20,17 +20,23 @@
 //! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which byte.
 //! Each format is a cargo feature, and all are on by default.
 
+mod assemble;
+pub mod container;
 mod format;
 #[cfg(feature = "naga")]
 pub mod naga;
 mod options;
 mod read;
 mod reflection;
+pub mod root_signature;
+mod saved;
+mod scan;
 #[cfg(feature = "naga")]
 mod to_naga;
 mod translator;
 mod write;
 
+pub use assemble::assemble;
 pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
     AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor,
@@ -45,6 +51,8 @@ pub use dxshift_text::glsl::Version as GlslVersion;
 pub use format::Format;
 pub use options::Options;
 pub use reflection::{EntryPoint, PartInfo, Reflection, SourceFile};
+pub use saved::bytecode;
+pub use scan::{Found, Scanner};
 pub use translator::{Output, Translator};
 
 /// What only Direct3D 9 input has.
@@ -91,7 +99,7 @@ pub fn translate(input: &[u8], to: Format, options: &Options) -> Result<Output> 
 /// # Errors
 /// If the input is damaged or is not a shader.
 pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
-    read::Readers::default().reflect(&read::Input::open(input, options.from)?, options)
+    read::Readers::default().reflect(&read::Input::open(&bytecode(input, options.from)?, options.from)?, options)
 }
 
 /// Lists a shader's code as Microsoft's compiler does. It does not look at the [`checksum`].
@@ -105,7 +113,7 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
 /// # Errors
 /// If the input is damaged or is not bytecode.
 pub fn disassemble(input: &[u8]) -> Result<String> {
-    read::Input::open(input, None)?.listing()
+    read::Input::open(&bytecode(input, None)?, None)?.listing()
 }
 
 /// Checks a container's checksum. Other inputs have none.

@@ -1,5 +1,6 @@
 //! What [`reflect`](crate::reflect) reports.
 
+use crate::root_signature::RootSignature;
 use crate::{Checksum, Format, Interface, Name, Stage};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,9 @@ pub struct Reflection {
     /// The source files that a debug build embeds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceFile>,
+    /// The root signature that the container holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root_signature: Option<RootSignature>,
     /// The stage, signatures, resources and features.
     #[serde(flatten)]
     pub interface: Interface,

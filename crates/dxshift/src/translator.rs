@@ -56,7 +56,8 @@ impl Translator {
     /// # Errors
     /// As for [`translate`](crate::translate).
     pub fn translate(&mut self, input: &[u8], to: Format, options: &Options) -> Result<&Output> {
-        let input = Input::open(input, options.from)?;
+        let input = crate::bytecode(input, options.from)?;
+        let input = Input::open(&input, options.from)?;
         #[cfg(feature = "naga")]
         if crate::read::naga::reads(input.format) {
             return self.translate_naga(crate::read::naga::parse(&input, options)?.source(), to, options);
@@ -89,6 +90,7 @@ impl Translator {
     /// As for [`translate`](crate::translate).
     #[cfg(feature = "naga")]
     pub fn to_naga(&mut self, bytecode: &[u8], options: &Options) -> Result<crate::naga::Shader> {
+        let bytecode = &crate::bytecode(bytecode, None)?;
         let (input, to) = (Input::open(bytecode, None)?, Format::Wgsl);
         input.accept_checksum(options)?;
         let module = self.lower(to, options, |readers, builder| readers.lift(&input, options, to, builder))?;

@@ -68,7 +68,15 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Hlsl | Format::Glsl => {
                 let hull = options.link.as_ref().filter(|it| it.stage == crate::Stage::Hull).map(|it| &it.execution);
-                let job = dxshift_text::Job { module, bindings: &options.bindings, hull, names: !options.strip_names };
+                let root =
+                    crate::root_signature::attribute(if format == Format::Hlsl { &self.root_signature } else { &[] })?;
+                let job = dxshift_text::Job {
+                    module,
+                    bindings: &options.bindings,
+                    hull,
+                    names: !options.strip_names,
+                    root_signature: root.as_deref(),
+                };
                 output.placements.clear();
                 match format {
                     Format::Hlsl => dxshift_text::hlsl::write(job, &mut output.bytes),

@@ -31,6 +31,8 @@ pub struct Job<'a> {
     pub hull: Option<&'a dxshift_interface::Execution>,
     /// Whether to use the names of the source.
     pub names: bool,
+    /// The text of a root signature, which HLSL states as an attribute.
+    pub root_signature: Option<&'a str>,
 }
 
 /// What differs between the languages, beyond the table of [`operations`].

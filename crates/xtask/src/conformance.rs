@@ -41,6 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }
     for folder in &arguments.corpus {
+        tallies.push(crate::assembly::check(folder)?);
         tallies.extend([corpus::check(folder)?, corpus::check_dxil_output(folder)?, corpus::check_damaged(folder, 2)?]);
         if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
             tallies.push(shader_tests(folder, PASSES[0])?);

@@ -1,5 +1,6 @@
 //! The project's own commands. `docs/testing.md` and `docs/performance.md` say when to run which.
 
+mod assembly;
 mod bench;
 mod compare;
 mod conformance;

@@ -138,7 +138,8 @@ fn float(out: &mut String, value: f32) {
     match value.to_bits() {
         _ if value.is_infinite() => return put!(out, "{sign}1.#INF"),
         0xffc0_0000 => return out.push_str("-1.#IND"),
-        _ if value.is_nan() => return put!(out, "{sign}1.#QNAN"),
+        0x7fc0_0000 => return out.push_str("1.#QNAN"),
+        bits if value.is_nan() => return put!(out, "{bits:#010x}"),
         _ => {}
     }
     let scientific = format!("{value:.8e}");

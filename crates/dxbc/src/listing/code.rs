@@ -8,6 +8,9 @@ use dxshift_interface::{MinPrecision, lane_letters};
 /// Deeper constructs are not indented further, so that the listing grows in step with the code.
 const MOST_INDENTS: usize = 64;
 
+/// It starts the comment that lists the words after an instruction, if they are not the usual ones.
+pub(crate) const PADDING_NOTE: &str = " // padding:";
+
 pub(super) fn program(out: &mut String, program: &Program) {
     line!(out, "{}_{}_{}", program.stage.prefix(), program.model.major, program.model.minor);
     let mut depth = 0_usize;
@@ -93,7 +96,12 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
         Printer { program, kind, computed }.operand(out, operand);
     }
     if opcode == Opcode::InterfaceCall {
-        put!(out, "[{}]", program.word(instruction, 0));
+        return put!(out, "[{}]", program.word(instruction, 0));
+    }
+    let (words, first_source) = (program.words(instruction), operands.get(opcode.destinations()).map(|it| it.file));
+    if words != crate::encode::padding(opcode, instruction.extensions, first_source) {
+        out.push_str(PADDING_NOTE);
+        words.iter().for_each(|word| put!(out, " {word:#x}"));
     }
 }
 

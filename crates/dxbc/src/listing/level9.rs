@@ -4,7 +4,9 @@ use super::line;
 use dxshift_container::{Container, Part};
 use dxshift_interface::Result;
 
-const PARTS: [(&[u8; 4], &str); 3] = [(b"Aon9", "Level9"), (b"XNAP", "XNA Prepass"), (b"XNAS", "XNA")];
+/// What a constant is converted from, by its code.
+pub(crate) const CONVERSIONS: [&str; 4] = ["FLT", "BOOL", "INT", "UINT"];
+pub(crate) const PARTS: [(&[u8; 4], &str); 3] = [(b"Aon9", "Level9"), (b"XNAP", "XNA Prepass"), (b"XNAS", "XNA")];
 
 pub(super) fn programs(out: &mut String, container: &Container) -> Result<()> {
     for (tag, title) in PARTS {
@@ -33,7 +35,7 @@ fn tables(out: &mut String, part: Part) -> Result<()> {
         line!(out, "// Target Reg Buffer  Start Reg # of Regs        Data Conversion");
         line!(out, "// ---------- ------- --------- --------- ----------------------");
         for [buffer, start, count, target, low, high] in floats {
-            let name = |code: u8| ["FLT", "BOOL", "INT", "UINT"].get(usize::from(code)).copied().unwrap_or("?");
+            let name = |code: u8| CONVERSIONS.get(usize::from(code)).copied().unwrap_or("?");
             let ([x, y], [z, w]) = (low.to_le_bytes().map(name), high.to_le_bytes().map(name));
             line!(out, "// c{target:<9} cb{buffer:<5} {start:9} {count:9}  ({x:>4},{y:>4},{z:>4},{w:>4})");
         }

@@ -1,11 +1,11 @@
 //! The listing of `fxc /dumpbin`, except that each literal reads back to the same bits.
 
-mod code;
+pub(crate) mod code;
 mod declaration;
-mod level9;
+pub(crate) mod level9;
 mod literal;
 mod reflection;
-mod signature;
+pub(crate) mod signature;
 
 use crate::{Opcode, Program, names::controls};
 use dxshift_container::{Container, Part, definitions::Definitions, linkage::Linkage};

@@ -5,11 +5,15 @@ use crate::{File, Opcode, Program};
 use dxshift_container::{Container, signature};
 use dxshift_interface::{Domain, Interpolation, Result, Side, Stage, SystemValue, Varying};
 
+/// The title of each side's table.
+pub(crate) const TITLES: [&str; 3] = ["Input", "Output", "Patch Constant"];
+
 pub(super) fn tables(out: &mut String, container: &Container, program: &Program) -> Result<()> {
     let controls = |opcode| program.instructions.iter().find(|at| at.opcode == opcode).map_or(0, |at| at.controls);
     let domain = Domain::from_code(controls(Opcode::DclTessDomain));
     let mut runs_per_sample = false;
-    for (side, title) in [(Side::Patch, "Patch Constant"), (Side::Input, "Input"), (Side::Output, "Output")] {
+    for side in [Side::Patch, Side::Input, Side::Output] {
+        let title = TITLES[side as usize];
         let Some(part) = signature::find(container, side) else { continue };
         let mut elements = Vec::new();
         signature::read(part, program.stage, side, &mut elements)?;
@@ -96,7 +100,7 @@ fn special_register(element: &Varying, side: Side) -> &'static str {
     }
 }
 
-fn system_name(element: &Varying, domain: Option<Domain>) -> &'static str {
+pub(crate) fn system_name(element: &Varying, domain: Option<Domain>) -> &'static str {
     let Some(value) = element.system_value else { return "NONE" };
     match (value, domain) {
         (SystemValue::Position, _) => "POS",

@@ -3,9 +3,26 @@
 use super::Detail;
 use crate::{Format, Options, Reflection, Result};
 use dxshift_container::Reader;
-use dxshift_d3d9::{ConstantTable, Lifter, Neighbour, Target};
-use dxshift_interface::ResourceKind;
+use dxshift_d3d9::{ConstantTable, Instruction, Lifter, Neighbour, Program, Target};
+use dxshift_interface::{ResourceKind, error};
 use dxshift_ir::Builder;
+
+/// Other data has few marks to be told from a shader by, so this also asks for the bits that Direct3D ignores.
+pub(super) fn decoded_length(file: &[u8]) -> Result<usize> {
+    let (mut program, code) = (Program::default(), Reader::new(file, 0));
+    program.decode(code)?;
+    let is_plausible = |it: &Instruction| {
+        let sources = if it.opcode.is_declaration() { 0 } else { it.opcode.sources(program.version) };
+        let operands = it.sources[..sources].iter().chain(it.opcode.has_destination().then_some(&it.destination));
+        it.token >> 31 == 0 && operands.into_iter().all(|operand| operand.token >> 31 == 1)
+    };
+    let has_content = program.instructions.iter().any(|it| it.opcode.has_destination())
+        || ConstantTable::find(code, &program).is_some();
+    match has_content && program.instructions.iter().all(is_plausible) && file[..program.end].ends_with(&[0, 0]) {
+        true => Ok(program.end),
+        false => Err(error!(Invalid, "the tokens are no shader's").at(program.end)),
+    }
+}
 
 pub(super) fn listing(file: &[u8]) -> Result<String> {
     dxshift_d3d9::listing(Reader::new(file, 0))

@@ -11,6 +11,10 @@ fn code<'a>(container: &Container<'a>) -> Result<Part<'a>> {
     dxshift_dxbc::code_part(container).ok_or_else(|| error!(UnknownFormat, "the container holds no shader code"))
 }
 
+pub(super) fn decode(container: &Container) -> Result<()> {
+    dxshift_dxbc::Program::default().decode(code(container)?)
+}
+
 pub(super) fn listing(container: &Container) -> Result<String> {
     dxshift_dxbc::listing(container, code(container)?)
 }

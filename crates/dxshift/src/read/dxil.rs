@@ -13,6 +13,10 @@ fn reflection_program<'a>(container: &Container<'a>) -> Result<Program<'a>> {
     own.map_or_else(|| Program::of(container), Ok)
 }
 
+pub(super) fn decode(container: &Container) -> Result<()> {
+    Decoder::default().decode(&Program::of(container)?).map(drop)
+}
+
 pub(super) fn listing(container: &Container) -> Result<String> {
     let mut interface = Interface::default();
     // What is wrong with the metadata is best seen in the listing.

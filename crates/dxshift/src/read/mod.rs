@@ -22,6 +22,17 @@ pub(crate) enum Detail {
     Layouts,
 }
 
+/// The binary format that some bytes start as. Every container counts as DXBC.
+#[inline]
+pub(crate) fn mark(bytes: &[u8]) -> Option<Format> {
+    match bytes {
+        [b'D', b'X', b'B', b'C', ..] => Some(Format::Dxbc),
+        [0x03, 0x02, 0x23, 0x07, ..] => Some(Format::Spirv),
+        [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Some(Format::D3dbc),
+        _ => None,
+    }
+}
+
 /// An input whose format is known.
 pub(crate) struct Input<'a> {
     pub format: Format,
@@ -33,14 +44,13 @@ impl<'a> Input<'a> {
     /// `text` is the format to assume if the content has no mark.
     pub fn open(bytes: &'a [u8], text: Option<Format>) -> Result<Self> {
         ensure!(bytes.len() <= limits::INPUT_BYTES, Limit, "the input is larger than {} bytes", limits::INPUT_BYTES);
-        let (format, container) = match bytes {
-            [b'D', b'X', b'B', b'C', ..] => {
+        let (format, container) = match mark(bytes) {
+            Some(Format::Dxbc) => {
                 let container = Container::parse(bytes)?;
                 (format_of(&container)?, Some(container))
             }
-            [0x03, 0x02, 0x23, 0x07, ..] => (Format::Spirv, None),
-            [_, 1..=3, 0xfe | 0xff, 0xff, ..] => (Format::D3dbc, None),
-            _ => match text.filter(|format| format.is_text()) {
+            Some(format) => (format, None),
+            None => match text.filter(|format| format.is_text()) {
                 Some(format) => (format, None),
                 None if bytes.is_empty() => bail!(UnknownFormat, "the input is empty"),
                 None => bail!(
@@ -68,7 +78,25 @@ impl<'a> Input<'a> {
     }
 
     fn unreadable(&self) -> Error {
-        error!(Unsupported, "this build of dxshift does not read {}", self.format)
+        match self.format {
+            Format::RootSignature => error!(UnknownFormat, "the container holds only a root signature"),
+            format => error!(Unsupported, "this build of dxshift does not read {format}"),
+        }
+    }
+
+    /// Decodes the input to be sure of what it is, and gives its length without what follows it.
+    pub fn decoded_length(&self) -> Result<usize> {
+        match (self.format, &self.container) {
+            #[cfg(feature = "d3d9")]
+            (Format::D3dbc, _) => return d3d9::decoded_length(self.bytes),
+            #[cfg(feature = "dxbc")]
+            (Format::Dxbc, Some(container)) => dxbc::decode(container)?,
+            #[cfg(feature = "dxil")]
+            (Format::Dxil, Some(container)) => dxil::decode(container)?,
+            (Format::RootSignature, Some(container)) => drop(crate::root_signature::of(container)?),
+            _ => return Err(self.unreadable()),
+        }
+        Ok(self.container.map_or(0, |container| container.bytes().len()))
     }
 
     pub fn listing(&self) -> Result<String> {
@@ -79,6 +107,9 @@ impl<'a> Input<'a> {
             (Format::Dxbc, Some(container)) => dxbc::listing(container),
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::listing(container),
+            (Format::RootSignature, Some(container)) => {
+                Ok(crate::root_signature::of(container)?.iter().map(crate::root_signature::listing).collect())
+            }
             _ => Err(self.unreadable()),
         }
     }
@@ -90,6 +121,9 @@ fn format_of(container: &Container) -> Result<Format> {
     }
     if container.find(&[b"SHDR", b"SHEX"]).is_some() {
         return Ok(Format::Dxbc);
+    }
+    if container.parts().map(|part| part.tag.0).eq([*b"RTS0"]) {
+        return Ok(Format::RootSignature);
     }
     container.checksum().accept()?;
     let parts: Vec<_> = container.parts().take(16).map(|part| part.tag.to_string()).collect();
@@ -130,6 +164,7 @@ impl Readers {
                 .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
                 .collect(),
             creator: None,
+            root_signature: input.container.as_ref().map(crate::root_signature::of).transpose()?.flatten(),
             sources: Vec::new(),
             entry_points: Vec::new(),
             interface: Interface::default(),
@@ -143,6 +178,7 @@ impl Readers {
             (Format::Dxil, Some(container)) => dxil::reflect(&mut self.dxil, container, &mut reflection)?,
             #[cfg(feature = "naga")]
             (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
+            (Format::RootSignature, _) => {}
             _ => return Err(input.unreadable()),
         }
         Ok(reflection)

@@ -19,6 +19,10 @@ impl<'a> Emit<'a> {
     }
 
     fn attributes(&mut self, execution: &Execution) {
+        if let Some(text) = self.job.root_signature {
+            self.need_model(5, 0);
+            put!(self, format_args!("[RootSignature(\n    \"{}\")]\n", text.replace('\n', " \"\n    \"")));
+        }
         if let Some(domain) = execution.domain {
             put!(self, "[domain(\"", domain.name(), "\")]\n");
         }

@@ -1,0 +1,136 @@
+//! The comments before a listing's code, and the smaller parts that they state.
+
+use crate::names::GlobalFlag;
+use crate::{Opcode, Program};
+use dxshift_container::linkage::{ClassInstance, ClassType, Linkage, SlotRange};
+use dxshift_container::{Parts, Tag};
+use dxshift_interface::{Error, Feature, Features, Result, error};
+use std::ops::Range;
+
+/// A stretch of a listing.
+#[derive(Clone, Copy)]
+pub(super) struct Comments<'a> {
+    text: &'a str,
+    base: usize,
+}
+
+/// A comment without its slashes.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub text: &'a str,
+    offset: usize,
+}
+
+impl<'a> Comments<'a> {
+    pub fn new(source: &'a str, range: Range<usize>) -> Self {
+        Self { base: range.start, text: &source[range] }
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = Row<'a>> {
+        let mut end = self.base;
+        self.text.split_inclusive(['\n', '\r']).filter_map(move |line| {
+            end += line.len();
+            let text = line.trim_start().strip_prefix("//")?.trim_start();
+            Some(Row { text: text.trim_end(), offset: end - text.len() })
+        })
+    }
+
+    /// The rows of the first table after `title`, from its rule to the first empty comment.
+    pub fn table(self, title: &str) -> Option<impl Iterator<Item = Row<'a>> + use<'a>> {
+        let mut rows = self.rows();
+        rows.find(|row| row.starts_with(title))?;
+        Some(rows.skip_while(|row| !row.text.starts_with("--")).skip(1).take_while(|row| !row.text.is_empty()))
+    }
+}
+
+impl Row<'_> {
+    /// Whether its first words are these, whatever the blanks and the letter case.
+    pub fn starts_with(&self, words: &str) -> bool {
+        let mut own = self.text.split_whitespace();
+        words.split(' ').all(|word| own.next().is_some_and(|own| own.eq_ignore_ascii_case(word)))
+    }
+
+    pub fn malformed(&self, columns: &str) -> Error {
+        error!(Invalid, "a row of this table needs: {columns}").at(self.offset)
+    }
+
+    /// The numbers in its words from `first` on, with 0xffff for a dash.
+    pub fn numbers<const N: usize>(&self, first: usize, columns: &str) -> Result<[u16; N]> {
+        let number = |word: &str| {
+            if word == "-" { Some(0xffff) } else { word.trim_start_matches(char::is_alphabetic).parse().ok() }
+        };
+        let numbers: Option<Vec<_>> = self.text.split_whitespace().skip(first).take(N).map(number).collect();
+        numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| self.malformed(columns))
+    }
+
+    fn name(&self) -> dxshift_interface::Name {
+        self.text.split_whitespace().next().unwrap_or_default().into()
+    }
+}
+
+fn global_flags(program: &Program) -> u32 {
+    program.instructions.iter().filter(|it| it.opcode == Opcode::DclGlobalFlags).fold(0, |all, it| all | it.controls)
+}
+
+/// Whether a program of model 4 has something that Direct3D 10 does not know.
+pub(super) fn uses_later_tokens(program: &Program) -> bool {
+    let known = 1 << GlobalFlag::RefactoringAllowed as u32 | 1 << GlobalFlag::SkipOptimization as u32;
+    global_flags(program) & !known != 0
+}
+
+/// The features that the note names, the global flags imply, or the parts state already.
+pub(super) fn features(comments: Comments, program: &Program, parts: &Parts) -> Features {
+    let implied = [
+        (GlobalFlag::Doubles, Feature::Doubles),
+        (GlobalFlag::MinimumPrecision, Feature::MinimumPrecision),
+        (GlobalFlag::DoubleExtensions, Feature::DoubleExtensions),
+        (GlobalFlag::ShaderExtensions, Feature::ShaderExtensions),
+        (GlobalFlag::RawAndStructuredBuffers, Feature::RawBuffersInModel4),
+    ];
+    let flags = global_flags(program);
+    let implied = implied.into_iter().filter(|(flag, _)| flags >> *flag as u32 & 1 != 0).map(|(_, feature)| feature);
+    let note = comments
+        .rows()
+        .skip_while(|row| !row.starts_with("Note: shader requires"))
+        .take_while(|row| !row.text.is_empty());
+    let kept = parts.get(b"SFI0").and_then(|part| part.first_chunk().copied()).map_or(0, u64::from_le_bytes);
+    Features(
+        note.filter_map(|row| Feature::from_name(row.text)).chain(implied).fold(kept, |bits, it| bits | 1 << it as u32),
+    )
+}
+
+/// Makes the `IFCE` part, unless there is one.
+pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
+    let Some(types) = comments.table("Available Class Types:").filter(|_| parts.get(b"IFCE").is_none()) else {
+        return Ok(());
+    };
+    let mut linkage = Linkage::default();
+    for row in types {
+        let sizes = row.numbers(2, "name, id, stride, textures, samplers")?.map(u32::from);
+        linkage.types.push(ClassType { name: row.name(), sizes });
+    }
+    for row in comments.table("Available Class Instances:").into_iter().flatten() {
+        let [class, places @ ..] = row.numbers::<5>(1, "name, type, buffer, offset, texture, sampler")?.map(u32::from);
+        linkage.instances.push(ClassInstance { name: row.name(), class, places });
+    }
+    let with_title = |title| comments.rows().filter(move |row| row.starts_with(title));
+    for (classes, tables) in with_title("| Type ID").zip(with_title("| Table ID")) {
+        let cell = |row: Row, column| -> Option<Vec<u16>> {
+            row.text
+                .split('|')
+                .nth(column)?
+                .replace('-', " ")
+                .split_whitespace()
+                .map(|word| word.parse().ok())
+                .collect()
+        };
+        let range = || {
+            let slots = cell(classes, 2)?;
+            let choices = cell(classes, 3)?.into_iter().zip(cell(tables, 3)?.into_iter().map(u32::from)).collect();
+            Some(SlotRange { count: u32::from(slots.last()?.checked_sub(slots[0])?) + 1, choices })
+        };
+        linkage.slots.push(range().ok_or_else(|| classes.malformed("the slots, and a table for each type"))?);
+    }
+    parts.set(Tag(*b"IFCE"), linkage.to_bytes());
+    Ok(())
+}
