@@ -2,8 +2,8 @@
 
 use crate::{Part, Reader};
 use dxshift_interface::{
-    BaseType, DataType, Layout, Member, Model, Name, Register, RegisterClass, Resource, Result, TypeClass, coded_enum,
-    ensure, error, limits,
+    BaseType, DataType, Flavour, Layout, Member, Model, Name, Register, RegisterClass, Resource, Result, TypeClass,
+    coded_enum, ensure, error, limits,
 };
 
 coded_enum! {
@@ -160,6 +160,11 @@ impl<'a> Definitions<'a> {
                     false => binding.name.clone(),
                 };
                 resource.counter |= binding.kind >= InputKind::Append;
+                match binding.kind {
+                    InputKind::Append => resource.declared.flavour = Flavour::Append,
+                    InputKind::Consume => resource.declared.flavour = Flavour::Consume,
+                    _ => {}
+                }
                 resource.layout = layout.take();
             }
         }

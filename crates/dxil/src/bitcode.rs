@@ -51,6 +51,7 @@ pub mod types {
     pub const VOID: u32 = 2;
     pub const FLOAT: u32 = 3;
     pub const DOUBLE: u32 = 4;
+    pub const DOUBLE_PAIR: u32 = 15;
     pub const LABEL: u32 = 5;
     pub const OPAQUE: u32 = 6;
     pub const INTEGER: u32 = 7;

@@ -61,6 +61,9 @@ pub(crate) const SYSTEM_VALUES: [SystemValue; 32] = {
 const NO_REFACTORING: u64 = 1 << 1;
 const EARLY_DEPTH_STENCIL: u64 = 1 << 3;
 const NATIVE_16_BIT: u64 = 1 << 23;
+/// The attribute of an entry point whose wave operations include helper lanes.
+pub(crate) const HELPER_LANES: &str = "waveops-include-helper-lanes";
+
 /// The rows of a signature.
 const REGISTERS: u32 = 32;
 
@@ -72,6 +75,8 @@ pub(crate) struct Entry {
     /// Whether `half` and `i16` have 16 bits, and not at least as many.
     pub is_native_16_bit: bool,
     pub is_precise: bool,
+    /// The size of the payload that a mesh shader declares.
+    pub payload_bytes: u32,
     /// For each side, the varyings that are the rows of each element.
     pub elements: [Vec<Range<usize>>; 3],
     /// For each of [`CLASSES`], its resources.
@@ -87,6 +92,7 @@ impl Entry {
         let entry = Node::named(module, "dx.entryPoints").node(0);
         ensure!(entry.len() == 5, Invalid, "the module has no entry point");
         (self.main, self.patch, self.is_native_16_bit, self.is_precise) = (entry.value(0), None, false, false);
+        self.payload_bytes = 0;
         self.read_properties(entry.node(4), &mut interface.execution)?;
         for &side in Side::ALL {
             self.elements[side as usize].clear();
@@ -138,6 +144,7 @@ impl Entry {
                 9 => {
                     execution.thread_group = size(state.node(0))?;
                     (execution.output_vertices, execution.output_primitives) = (state.uint(1)?, state.uint(2)?);
+                    self.payload_bytes = state.bits(4).unwrap_or(0) as u32;
                     let is_lines = state.uint(3)? == 1;
                     execution.topology = Some(if is_lines { Topology::LineList } else { Topology::TriangleList });
                 }
@@ -178,8 +185,7 @@ impl Entry {
         let mask = ((1_u8 << lanes) - 1) << column;
         // Validators before 1.5 do not say which lanes are used.
         let used = extra.bits(extra.tagged(USED_LANES)).map_or(mask, |used| (used as u8) << column & mask);
-        let is_interpolated = (interface.stage, side) == (Stage::Pixel, Side::Input);
-        let interpolation = Interpolation::from_code(element.uint(5)?).filter(|_| is_interpolated).unwrap_or_default();
+        let interpolation = Interpolation::from_code(element.uint(5)?).unwrap_or_default();
         let signature = interface.signature_mut(side);
         let (start, most) = (signature.len(), limits::SIGNATURE_ELEMENTS);
         ensure!(start + rows as usize <= most, Limit, "a signature has more than {most} elements");

@@ -4,16 +4,20 @@ use crate::entry::CLASSES;
 use crate::metadata::{Node, name_of};
 use crate::model::{Module, Type, TypeId};
 use dxshift_interface::{
-    BaseType, DataType, Layout, Member, Name, Register, Resource, ResourceKind, Result, TypeClass, ensure, limits,
+    BaseType, DataType, Flavour, Layout, Member, Name, Register, Resource, ResourceKind, Result, TypeClass, ensure,
+    limits,
 };
 use foldhash::HashMap;
 
 /// The tags of a field's annotation.
-const MATRIX: u64 = 2;
-const OFFSET: u64 = 3;
-const NAME: u64 = 6;
-const COMPONENT: u64 = 7;
-const USED: u64 = 9;
+pub(crate) mod tag {
+    pub const MATRIX: u64 = 2;
+    pub const OFFSET: u64 = 3;
+    pub const NAME: u64 = 6;
+    pub const COMPONENT: u64 = 7;
+    pub const USED: u64 = 9;
+}
+
 const ROW_BYTES: u32 = 16;
 
 /// The compiler that made a module.
@@ -46,7 +50,13 @@ pub fn describe(module: &Module, resources: &mut [Resource]) -> Result<()> {
             let Some(resource) = places.get(&register).map(|&place| &mut resources[place]) else { continue };
             resource.name = record.name(2)?;
             if let Some(&Type::Pointer(ty, _)) = record.value(1).map(|symbol| module.type_of(symbol)) {
-                resource.layout = reader.layout(resource, reader.innermost(ty).0)?;
+                let single = reader.innermost(ty).0;
+                resource.layout = reader.layout(resource, single)?;
+                if let Type::Struct { name: Some(name), .. } = module[single] {
+                    let named = [(&b"class.Append"[..], Flavour::Append), (b"class.Consume", Flavour::Consume)];
+                    let found = named.into_iter().find(|(start, _)| module.text(name).starts_with(start));
+                    resource.declared.flavour = found.map_or(resource.declared.flavour, |(_, flavour)| flavour);
+                }
             }
         }
     }
@@ -103,18 +113,18 @@ impl Annotations<'_> {
         let (mut members, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
         for (&ty, field) in self.module.type_list(types).iter().zip(annotation.nodes().skip(1)) {
             let (ty, size, own_alignment) = self.data_type(ty, field, packing)?;
-            let stated = field.bits(field.tagged(OFFSET)).filter(|_| packing.has_rows);
+            let stated = field.bits(field.tagged(tag::OFFSET)).filter(|_| packing.has_rows);
             let offset = stated.map_or(round_up(end, own_alignment), |offset| offset as u32);
             (end, alignment) = (offset.saturating_add(size), alignment.max(own_alignment));
-            let used = packing.depth > 0 || field.bits(field.tagged(USED)) == Some(1);
-            members.push(Member { name: field.name(field.tagged(NAME))?, offset, size, ty, used, default: None });
+            let used = packing.depth > 0 || field.bits(field.tagged(tag::USED)) == Some(1);
+            members.push(Member { name: field.name(field.tagged(tag::NAME))?, offset, size, ty, used, default: None });
         }
         Ok((members, if packing.has_rows { end } else { round_up(end, alignment) }, alignment))
     }
 
     fn data_type(&mut self, ty: TypeId, field: Node<'_>, packing: Packing) -> Result<(DataType, u32, u32)> {
-        let ((element, mut count), matrix) = (self.innermost(ty), field.node(field.tagged(MATRIX)));
-        let (base, mut alignment) = self.base_type(field.bits(field.tagged(COMPONENT)).unwrap_or(0));
+        let ((element, mut count), matrix) = (self.innermost(ty), field.node(field.tagged(tag::MATRIX)));
+        let (base, mut alignment) = self.base_type(field.bits(field.tagged(tag::COMPONENT)).unwrap_or(0));
         let mut data = DataType { base, rows: 1, columns: 1, ..DataType::default() };
         let repeat = |size: u32, count: u32| {
             let stride = if packing.has_rows { round_up(size, ROW_BYTES) } else { size };
@@ -141,6 +151,11 @@ impl Annotations<'_> {
                 let name = name_of(self.module.text(name.unwrap_or_default()))?;
                 let name =
                     ["hostlayout.", "struct.", "class."].iter().fold(&*name, |name, it| name.trim_start_matches(it));
+                // LLVM numbers the structs that share a name.
+                let name = name
+                    .rsplit_once('.')
+                    .filter(|(_, number)| number.parse::<u32>().is_ok())
+                    .map_or(name, |(name, _)| name);
                 (data.class, data.name) = (TypeClass::Struct, Some(name.into()));
                 size
             }

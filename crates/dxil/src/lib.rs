@@ -16,6 +16,7 @@ mod metadata;
 pub mod model;
 pub mod opcode;
 mod program;
+mod rays;
 mod structure;
 
 pub use decode::Decoder;

@@ -37,7 +37,7 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
 pub(crate) fn detail(format: Format, options: &Options) -> Detail {
     match format {
         _ if options.strip_names => Detail::None,
-        Format::Spirv | Format::Dxil | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
+        Format::Spirv | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
         _ => Detail::Layouts,
     }
 }

@@ -73,6 +73,9 @@ pub struct Execution {
     pub thread_group: [u32; 3],
     /// The wave size that the shader demands.
     pub wave_size: Option<u32>,
+    /// Whether the helper lanes of a pixel shader must take part in its wave operations.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waves_include_helpers: bool,
     /// Whether the depth and stencil tests run before the pixel shader.
     pub early_depth_stencil: bool,
     /// Vertices or control points that one invocation can read.

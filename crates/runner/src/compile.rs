@@ -63,19 +63,26 @@ pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<(
     let mut missing = [BTreeMap::new(), BTreeMap::new()];
     for source in sources {
         let (Code::Hlsl(hlsl) | Code::Assembly(hlsl)) = &source.code else { continue };
-        let path = cached(source, hlsl);
-        if !path.exists() && !path.with_extension("txt").exists() {
-            missing[usize::from(source.model.major >= 6)].insert(path, (arguments(source), hlsl));
-        }
+        missing[usize::from(source.model.major >= 6)].insert(cached(source, hlsl), (arguments(source), hlsl));
     }
-    ["fxc", "dxc"]
-        .into_iter()
-        .zip(missing)
-        .filter(|(_, jobs)| !jobs.is_empty())
-        .try_for_each(|(name, jobs)| batch(name, &jobs))
+    fill_cache(missing)
 }
 
-fn batch(compiler: &str, jobs: &BTreeMap<PathBuf, (String, &String)>) -> Result<()> {
+/// Each file of the cache, with the arguments and the source that it is made from.
+type Jobs<'a> = BTreeMap<PathBuf, (String, &'a String)>;
+
+/// Runs those of the jobs for FXC and for DXC that have no result yet.
+fn fill_cache(jobs: [Jobs; 2]) -> Result<()> {
+    for (compiler, mut jobs) in ["fxc", "dxc"].into_iter().zip(jobs) {
+        jobs.retain(|path, _| !path.exists() && !path.with_extension("txt").exists());
+        if !jobs.is_empty() {
+            batch(compiler, &jobs)?;
+        }
+    }
+    Ok(())
+}
+
+fn batch(compiler: &str, jobs: &Jobs) -> Result<()> {
     fs::create_dir_all(cache())?;
     let (scratch, mut list) = (tempfile::tempdir_in(cache())?, String::new());
     for (line, (arguments, hlsl)) in (1..).zip(jobs.values()) {
@@ -115,14 +122,20 @@ impl Compiler {
 
 /// Compiles dxshift's HLSL with the arguments on its first line.
 pub fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
-    let hlsl = String::from_utf8(hlsl)?;
-    let arguments = hlsl.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no arguments")?;
-    let path = cached_with(arguments, &hlsl);
-    if !path.exists() && !path.with_extension("txt").exists() {
-        let compiler = if arguments.contains("s_6_") { "dxc" } else { "fxc" };
-        batch(compiler, &[(path.clone(), (arguments.into(), &hlsl))].into())?;
+    recompile_all(&[String::from_utf8(hlsl)?])?.remove(0)
+}
+
+/// The same for many sources, in one batch for each compiler.
+pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
+    let (mut paths, mut missing) = (Vec::new(), [BTreeMap::new(), BTreeMap::new()]);
+    for hlsl in sources {
+        let arguments =
+            hlsl.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no arguments")?;
+        paths.push(cached_with(arguments, hlsl));
+        missing[usize::from(arguments.contains("s_6_"))].insert(cached_with(arguments, hlsl), (arguments.into(), hlsl));
     }
-    read_cached(&path)
+    fill_cache(missing)?;
+    Ok(paths.iter().map(|path| read_cached(path)).collect())
 }
 
 /// Vulkan GLSL to SPIR-V.

@@ -1,9 +1,9 @@
 //! Carries out the steps of one file.
 
 use crate::Route;
-use crate::script::{Action, Key, Kind, Resource, State, Step, Work};
+use crate::script::{Action, Key, Kind, Resource, Shape, State, Step, Work};
 use anyhow::{Context, Result};
-use dxshift::{Interface, Model, Output};
+use dxshift::{Interface, Model, Output, ResourceKind};
 use std::collections::BTreeMap;
 
 /// One translated stage.
@@ -87,6 +87,7 @@ impl<'a> Session<'a> {
                 let samples = targets.map(|(_, target)| target.samples).max().unwrap_or(1);
                 let shaders = self.route.translate(sources, state, samples, &self.resources);
                 shaders.and_then(|shaders| {
+                    self.turn_buffers_into_textures(&shaders)?;
                     self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work })
                 })
             }
@@ -94,6 +95,20 @@ impl<'a> Session<'a> {
         self.content = None;
         self.failure = result.with_context(|| format!("line {}", step.line)).err().or(self.failure.take());
         None
+    }
+
+    /// Some tests bind a buffer where their shader has a texture. It becomes one row of texels.
+    fn turn_buffers_into_textures(&mut self, shaders: &[Shader]) -> Result<()> {
+        for declared in
+            shaders.iter().flat_map(|it| &it.interface.resources).filter(|it| it.kind == ResourceKind::Texture2D)
+        {
+            let key = Key { kind: Kind::of(declared.register.class), slot: declared.register.index };
+            if let Some(resource) = self.resources.get_mut(&key).filter(|it| it.shape == Shape::Buffer) {
+                (resource.shape, resource.data) = (Shape::Plain, self.backend.read(key)?);
+                self.backend.create(key, resource)?;
+            }
+        }
+        Ok(())
     }
 
     fn probe(&mut self, probe: &crate::probe::Probe) -> Outcome {

@@ -67,6 +67,11 @@ impl Route {
             }
             if interface.stage != Stage::Compute && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 legacy::set_fixed_function(&mut options, state);
+                if self.via.is_some() && state.fog.is_some() {
+                    // A `ps_3_0` is never fogged, which its translation no longer tells.
+                    let original = dxshift::reflect(&self.compiler.compile(&sources[index])?, &options)?.interface;
+                    options.fixed_function.fog = options.fixed_function.fog_in(&original);
+                }
             }
             if self.via == Some(Format::Wgsl) {
                 return crate::wgsl::round_trip(code, interface, options, state, bound);

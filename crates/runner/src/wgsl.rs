@@ -40,8 +40,7 @@ pub(crate) fn round_trip(
 ) -> Result<Shader> {
     describe(&mut options, interface, state, bound)?;
     let wgsl = dxshift::translate(code, Format::Wgsl, &options)?;
-    // Browsers demand this line, and naga's reader does not know it yet.
-    let text = String::from_utf8(wgsl.bytes)?.replace("enable subgroups;", "");
+
     let mut back = Options::default();
     (back.from, back.bindings.dual_source_blending) = (Some(Format::Wgsl), state.dual_source);
     for placement in &wgsl.placements.descriptors {
@@ -50,7 +49,7 @@ pub(crate) fn round_trip(
     }
     // Whatever goes wrong from here on is a fault, and no missing feature.
     let mut output =
-        dxshift::translate(text.as_bytes(), Format::Spirv, &back).map_err(|error| anyhow::anyhow!("{error}"))?;
+        dxshift::translate(&wgsl.bytes, Format::Spirv, &back).map_err(|error| anyhow::anyhow!("{error}"))?;
     for placement in &mut output.placements.descriptors {
         let original = wgsl.placements.descriptors.iter().find(|at| at.slot.binding == placement.register.index);
         placement.register = original.context("a binding has no register")?.register;

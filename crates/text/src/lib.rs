@@ -45,6 +45,10 @@ trait Language: Sized {
     fn statement(p: &mut Printer<Self>, value: Value, inst: &Inst) -> bool;
     /// Whether [`statement`](Self::statement) writes it although it has a result.
     fn is_statement(inst: &Inst) -> bool;
+    /// The type of the one member of a structured buffer that an access reaches.
+    fn member_type(_: &Printer<Self>, _: &Inst) -> Option<pieces::Typed> {
+        None
+    }
     /// Writes a `Return`. `is_last` says that the function ends after it.
     fn leave(p: &mut Printer<Self>, is_last: bool);
     /// Notes that the text uses a feature.

@@ -17,6 +17,7 @@ impl<L: Language> Printer<'_, L> {
             Scalar::I32 if !ty.1 && bits < 1 << 16 => put!(self, bits as u32, if self.is_legacy() { "" } else { "u" }),
             Scalar::I32 if ty.1 && bits != 1 << 31 || self.is_legacy() => put!(self, format_args!("{}", bits as i32)),
             Scalar::I32 if !ty.1 => put!(self, format_args!("{bits:#x}u")),
+            Scalar::I16 if ty.1 => put!(self, ty.lanes(1), format_args!("({})", bits as i16)),
             Scalar::I64 => {
                 put!(self, ty.lanes(1), format_args!("({bits:#x}{})", if L::IS_GLSL { "ul" } else { "ull" }))
             }

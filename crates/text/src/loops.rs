@@ -45,6 +45,14 @@ impl<L: Language> Printer<'_, L> {
         let (function, test) = (self.function, self.leading_test(opener));
         let counter = test.and_then(|test| self.counter(opener, test));
         let outlives = |p: &Self, param| function.results(inst.partner()).any(|merge| p.alias(merge) == Some(param));
+        let leaves = |it: &Inst| {
+            matches!(it.op, Op::Return | Op::Unreachable)
+                || it.op.terminates() && it.partner() < opener
+                || it.op == Op::Exit && it.partner() == opener
+        };
+        if !L::IS_GLSL && !function.insts()[opener.index()..inst.partner().index()].iter().any(leaves) {
+            self.lack("a loop that never ends");
+        }
         let mut first = None;
         for (param, &given) in function.results(opener).zip(function.operands(inst)) {
             let is_counter = counter.is_some_and(|(counter, _)| counter == param);

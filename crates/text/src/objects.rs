@@ -1,7 +1,7 @@
 //! Arrays, handles and specialization constants.
 
 use crate::glsl::Feature;
-use crate::pieces::{Binding, Typed, any, put, uint};
+use crate::pieces::{Binding, Typed, any, put, put_line, uint};
 use crate::{Language, Memory, Printer};
 use dxshift_interface::{Name, Parameter, RegisterClass, ResourceKind, format_name};
 use dxshift_ir::{Combine, Flags, Inst, Op, Space};
@@ -21,8 +21,13 @@ impl<L: Language> Printer<'_, L> {
             self.resources.push(Memory { name: self.names.unique(&name), is_signed, unit: None });
         }
         for object in &module.objects {
-            let name =
-                self.names.unique(if self.job.names && !object.name.is_empty() { &object.name } else { "array" });
+            let name = self.names.unique(match object.space {
+                _ if self.job.names && !object.name.is_empty() => &object.name,
+                Space::RayQuery => "query",
+                Space::Shared => "group_memory",
+                Space::Constant => "table",
+                _ => "array",
+            });
             self.objects.push(Memory { name, ..Memory::default() });
         }
         // The type of the memory decides how an atomic compares.
@@ -89,7 +94,8 @@ impl<L: Language> Printer<'_, L> {
                 Space::Shared => put!(self, if L::IS_GLSL { "shared " } else { "groupshared " }),
                 Space::Constant => put!(self, if L::IS_GLSL { "const " } else { "static const " }),
                 Space::Payload => self.lack("a mesh payload"),
-                Space::RayQuery => self.lack("a ray query"),
+                Space::RayQuery if L::IS_GLSL => self.lack("a ray query"),
+                Space::RayQuery => continue,
             }
             self.declare_array(index);
             if object.space == Space::Constant {
@@ -117,6 +123,8 @@ impl<L: Language> Printer<'_, L> {
                 self.indent();
                 self.declare_array(index);
                 put!(self, ";\n");
+            } else if object.space == Space::RayQuery {
+                put_line!(self, "RayQuery<RAY_FLAG_NONE> ", self.objects[index].name.clone(), ";");
             }
         }
     }

@@ -24,6 +24,7 @@ pub(crate) struct Entry {
     pub is_signed: bool,
     /// Whether it is the variable of a `for`.
     pub is_counter: bool,
+
     /// For a construct: whether a `Continue` leaves it. For a loop: whether one leaves a construct inside it.
     pub is_crossed: bool,
     depth: u8,
@@ -83,6 +84,7 @@ impl<L: Language> Printer<'_, L> {
             let entry = &mut self.plan[value.index()];
             (entry.arm, entry.epoch) = (open.last().map_or(Value::NONE, |(_, arm)| *arm), epoch);
             epoch += u32::from(inst.effect() >= Effect::Write);
+
             match (inst.op, open.last_mut()) {
                 (op, _) if op.opens() => open.push((value, value)),
                 (Op::Else | Op::Case, Some((opener, arm))) => {
@@ -153,7 +155,9 @@ impl<L: Language> Printer<'_, L> {
             };
             // Some forms write an operand once for each lane.
             let repeats = entry.placement == Placement::Repeated
-                || matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer) && inst.args[1].is_some()
+                || matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer)
+                    && inst.args[1].is_some()
+                    && L::member_type(self, inst).is_none()
                 || inst.op == Op::StoreVarying
                     && L::IS_GLSL
                     && self.module.varying(inst.varying()).system_value.is_some()
@@ -191,6 +195,7 @@ impl<L: Language> Printer<'_, L> {
                 Op::Load | Op::Atomic => self.objects[inst.object()].is_signed,
                 Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => false,
                 Op::IncrementCounter | Op::DecrementCounter => false,
+                Op::LoadBuffer if let Some(member) = L::member_type(self, inst) => member.1,
                 op if op.shape() == Shape::Resource => {
                     self.resources[function[function.operands(inst)[0]].imm as usize].is_signed
                 }

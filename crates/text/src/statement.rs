@@ -85,9 +85,15 @@ impl<'a, L: Language> Printer<'a, L> {
 
     /// The type and the name of a new variable.
     pub(crate) fn introduce(&mut self, value: Value) {
+        put!(self, self.typed(value));
+        self.name_variable(value);
+    }
+
+    /// The name of a new variable, after its type.
+    pub(crate) fn name_variable(&mut self, value: Value) {
         self.plan[value.index()].number = self.variables;
         self.variables += 1;
-        put!(self, self.typed(value), " ", Variable(value));
+        put!(self, " ", Variable(value));
     }
 
     /// A new variable without a value, on a line of its own.

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 const SECONDS_FOR_ONE_FILE: &str = "240";
 
+/// For a shader that writes nothing at first.
+const FURTHER_SEEDS: u64 = 12;
+
 #[derive(clap::Parser)]
 pub struct Arguments {
     /// Bytecode files, or folders of them
@@ -107,7 +110,11 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
         }
         _ => Subject::of(&bytecode, &options)?,
     };
-    let comparison = compare(&mut Vulkan::new(false)?, &[reference, candidate], 0..arguments.seeds)?;
+    let (mut vulkan, subjects) = (Vulkan::new(false)?, [reference, candidate]);
+    let mut comparison = compare(&mut vulkan, &subjects, 0..arguments.seeds)?;
+    if comparison.written == 0 {
+        comparison = compare(&mut vulkan, &subjects, arguments.seeds..arguments.seeds + FURTHER_SEEDS)?;
+    }
     ensure!(comparison.different == 0, "{comparison}");
     Ok(if comparison.written == 0 {
         "skipped: it writes nothing on these inputs".into()

@@ -1,7 +1,7 @@
 //! `cargo xtask conformance`: everything that needs the reference tools.
 
 use crate::support::{Tally, in_project, install_tools};
-use crate::{corpus, shader_test};
+use crate::{corpus, dxil, shader_test};
 use anyhow::Result;
 use clap::Parser;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,14 @@ const PASSES: &[&[&str]] = &[
     &["--model", "3", "--via", "wgsl"],
     &["--model", "5", "--via", "wgsl"],
     &["--model", "6", "--validate"],
+    &["--model", "3", "--via", "dxil"],
     &["--model", "5", "--via", "dxil"],
+    &["--model", "6", "--via", "dxil"],
+    &["--model", "3", "--via", "hlsl"],
+    &["--model", "6", "--via", "hlsl"],
+    &["--model", "3", "--via", "glsl"],
+    &["--model", "6", "--via", "glsl"],
+    &["--model", "6", "--via", "wgsl"],
     &["--model", "5", "--via", "hlsl"],
     &["--model", "5", "--via", "glsl"],
 ];
@@ -36,13 +43,14 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
     let mut tallies =
         vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
-    tallies.push(corpus::check_dxil_output(&in_project("tests/fixtures"))?);
+    tallies.push(dxil::check(&in_project("tests/fixtures"), false)?);
+    tallies.push(dxil::check(&in_project("tests/wgsl"), false)?);
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }
     for folder in &arguments.corpus {
         tallies.push(crate::assembly::check(folder)?);
-        tallies.extend([corpus::check(folder)?, corpus::check_dxil_output(folder)?, corpus::check_damaged(folder, 2)?]);
+        tallies.extend([corpus::check(folder)?, dxil::check(folder, false)?, corpus::check_damaged(folder, 2)?]);
         if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
             tallies.push(shader_tests(folder, PASSES[0])?);
         }

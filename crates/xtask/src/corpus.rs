@@ -51,30 +51,6 @@ pub fn check(folder: &Path) -> Result<Tally> {
         .sum())
 }
 
-/// Each file must give DXIL that Microsoft's validator accepts, or a refusal.
-pub fn check_dxil_output(folder: &Path) -> Result<Tally> {
-    let (scratch, mut written, mut jobs) = (tempfile::tempdir()?, Vec::new(), String::new());
-    for path in bytecode_in(&[folder])? {
-        match dxshift::translate(&std::fs::read(&path)?, Format::Dxil, &options_for(Vulkan::default())) {
-            Ok(output) => {
-                std::fs::write(scratch.path().join(format!("{}.dxil", written.len())), output.bytes)?;
-                jobs += &format!("--signed {}.dxil\n", written.len());
-                written.push(path);
-            }
-            Err(error) => println!("refused {}: {error}", path.display()),
-        }
-    }
-    std::fs::write(scratch.path().join("jobs"), jobs)?;
-    let report = dxshift_runner::tool("dxv").args(["--batch", "jobs"]).current_dir(&scratch).output()?.stdout;
-    let report = String::from_utf8_lossy(&report);
-    anyhow::ensure!(!written.is_empty() && report.lines().count() == written.len(), "dxv did not check every file");
-    let verdict = |row: &str| if row.contains("valid hash=ok") { Ok(()) } else { Err(anyhow::anyhow!("dxv: {row}")) };
-    let tally: Tally =
-        written.iter().zip(report.lines()).map(|(path, row)| Tally::of(path.display(), verdict(row))).sum();
-    println!("{}: {} of {} DXIL outputs are valid", folder.display(), tally.passed, written.len());
-    Ok(tally)
-}
-
 /// With a few seeded bits flipped, each file must give an error or valid SPIR-V.
 pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
     let files = bytecode_in(&[folder])?;

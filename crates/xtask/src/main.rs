@@ -5,10 +5,12 @@ mod bench;
 mod compare;
 mod conformance;
 mod corpus;
+mod dxil;
 mod growth;
 mod listings;
 mod pipelines;
 mod shader_test;
+mod sources;
 mod support;
 mod wgsl;
 
@@ -23,6 +25,10 @@ enum Command {
     Conformance(conformance::Arguments),
     /// Run bytecode on seeded inputs, directly and by another way, and compare what it writes
     Compare(compare::Arguments),
+    /// Check DXIL output with Microsoft's validator, and against the peers
+    Dxil(dxil::Arguments),
+    /// Check HLSL, GLSL or WGSL output with its own compiler
+    Sources(sources::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
     Bench(bench::Arguments),
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
@@ -44,6 +50,8 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Compare(arguments) => compare::run(&arguments)?,
+        Command::Dxil(arguments) => dxil::run(&arguments)?,
+        Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),

@@ -4,7 +4,7 @@ use super::Lift;
 use super::registers::first;
 use super::texture::sparse_flag;
 use crate::{File, Instruction, Opcode, Operand};
-use dxshift_interface::{ResourceKind, Result, Stage, bail, ensure, lane_runs, lanes_of};
+use dxshift_interface::{Flavour, ResourceKind, Result, Stage, bail, ensure, lane_runs, lanes_of};
 use dxshift_ir::{Barrier, Combine, Inst, Lane, Op, Scalar, Type, Value};
 
 /// Where an access starts.
@@ -145,7 +145,10 @@ impl Lift<'_> {
         let handle = self.handle(&operands[1])?;
         let place = self.b.code()[handle].imm as usize;
         // The declarations of append and consume buffers do not mention the counter.
-        self.b.module.interface.resources[place].counter = true;
+        let resource = &mut self.b.module.interface.resources[place];
+        if !std::mem::replace(&mut resource.counter, true) {
+            resource.declared.flavour = if op == Op::IncrementCounter { Flavour::Append } else { Flavour::Consume };
+        }
         let count = self.b.emit(Inst::new(op, Type::I32, [handle]));
         self.write_result(instruction, &operands[0], count)
     }

@@ -22,6 +22,8 @@ impl State<'_> {
             (types::HALF, _) => Type::Float(16),
             (types::FLOAT, _) => Type::Float(32),
             (types::DOUBLE, _) => Type::Float(64),
+            // DXC leaves this in some folded constants, and the validator lets it pass.
+            (types::DOUBLE_PAIR, _) => Type::Float(128),
             (types::INTEGER, &[width @ 1..=64]) => Type::Integer(width as u32),
             (types::OPAQUE, _) => Type::Opaque(take(&mut self.name)),
             // A struct may point to itself, so this one reference can lie ahead.
@@ -114,6 +116,7 @@ impl State<'_> {
             (constant::NULL, ..) => ValueKind::Null,
             (constant::UNDEF, ..) => ValueKind::Undef,
             (constant::INTEGER, &[value], Type::Integer(width)) => ValueKind::Integer(low_bits(signed(value), width)),
+            (constant::FLOAT, &[high, _], Type::Float(128)) => ValueKind::Float(high),
             (constant::FLOAT, &[bits], Type::Float(width)) => ValueKind::Float(low_bits(bits, width)),
             (constant::AGGREGATE, ..) => ValueKind::Aggregate(self.constant_operands(fields.iter().copied())),
             (constant::DATA | constant::STRING | constant::C_STRING, ..) => {

@@ -102,6 +102,11 @@ impl Emit<'_> {
         if from == to { value } else { self.w.a.push(Operation::Cast(cast), to, &[value]) }
     }
 
+    pub(super) fn is_not_zero(&mut self, word: ValueId) -> ValueId {
+        let zero = self.w.a.int(0);
+        self.w.a.push(Operation::Compare(Predicate::Ne, 0), I1, &[word, zero])
+    }
+
     /// A 32-bit float as a minimum-precision one.
     pub(super) fn narrow(&mut self, value: ValueId) -> ValueId {
         let module = &self.w.a.module;
@@ -311,7 +316,7 @@ impl Emit<'_> {
     }
 
     /// One lane of `source` seen as lanes of `to`.
-    fn bitcast_lane(&mut self, source: Value, to: Scalar, lane: usize) -> ValueId {
+    pub(super) fn bitcast_lane(&mut self, source: Value, to: Scalar, lane: usize) -> ValueId {
         let from = self.function[source].ty.scalar();
         let (from_bits, to_bits, integer) = (from.bits() as usize, to.bits() as usize, type_of(to.as_integer()));
         let bits = |emit: &mut Self, lane: usize| {

@@ -3,7 +3,7 @@
 use super::assembly::{I32, I64, VOID, type_of};
 use super::flags::Flags as ShaderFlags;
 use super::{Emit, unsupported};
-use crate::model::{Binary, TypeId, ValueId};
+use crate::model::{Binary, Cast, TypeId, ValueId};
 use crate::opcode::Opcode;
 use dxshift_interface::{Model, ResourceKind, Result, ensure};
 use dxshift_ir::{Combine, Flags, Inst, Op, Value, padded};
@@ -11,10 +11,23 @@ use dxshift_ir::{Combine, Flags, Inst, Op, Value, padded};
 impl Emit<'_> {
     /// Calls an operation that reads up to four lanes and a status, and takes out the lanes that are used.
     pub(super) fn read_resource(&mut self, value: Value, opcode: Opcode, ty: TypeId, arguments: &[ValueId]) {
+        let is_wide_texel = ty == I64 && self.function[value].op == Op::Fetch;
+        let ty = if is_wide_texel { I32 } else { ty };
         let result = self.w.a.dx_struct("ResRet", ty, &[ty, ty, ty, ty, I32]);
         let read = self.w.a.call(opcode, ty, result, arguments);
         self.statuses.extend(self.function[value].flags.contains(Flags::SPARSE).then_some((value, read)));
-        self.each_lane(value, |emit, lane| emit.w.a.extract(read, lane, ty));
+        self.each_lane(value, |emit, lane| match lane {
+            _ if !is_wide_texel => emit.w.a.extract(read, lane, ty),
+            0 => {
+                let [low, high] = [0, 1].map(|half| {
+                    let half = emit.w.a.extract(read, half, I32);
+                    emit.cast(Cast::ZExt, half, I64)
+                });
+                let high = emit.with_constant(Binary::Shl, high, 32);
+                emit.binary(Binary::Or, low, high)
+            }
+            _ => emit.w.a.constant(I64, (lane == 3).into()),
+        });
     }
 
     pub(super) fn dimensions(&mut self, handle: ValueId, level: ValueId) -> ValueId {

@@ -3,7 +3,7 @@
 use super::Emit;
 use super::assembly::{F16, F64, I16, I64};
 use crate::opcode::Opcode;
-use dxshift_interface::{Feature, Features, RegisterClass, ResourceKind, Side, Stage, SystemValue};
+use dxshift_interface::{Feature, Features, RegisterClass, Side, Stage, SystemValue};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq)]
@@ -100,14 +100,7 @@ impl Emit<'_> {
         let has_array_index =
             |side| has_in(side, SystemValue::RenderTargetArrayIndex) || has_in(side, SystemValue::ViewportArrayIndex);
         let declared = || interface.resources.iter().filter(|resource| !resource.heap);
-        let heaps = || {
-            interface
-                .resources
-                .iter()
-                .zip(&self.w.usage)
-                .filter(|(it, usage)| it.heap && !usage.is_empty())
-                .map(|(it, _)| it)
-        };
+
         let writable = || declared().filter(|resource| resource.register.class == RegisterClass::UnorderedAccess);
         let is_wave = |opcode: Opcode| opcode.class().starts_with("wave") || opcode.class().starts_with("quad");
         let derivatives = [
@@ -134,22 +127,23 @@ impl Emit<'_> {
             ),
             (
                 Flags::UAVS_AT_EVERY_STAGE,
-                writable().next().is_some() && !matches!(stage, Stage::Pixel | Stage::Compute),
+                writable().next().is_some() && stage != Stage::Pixel && !stage.has_thread_groups(),
             ),
             (Flags::ORDERED_VIEWS, declared().any(|resource| resource.rasterizer_ordered)),
             (
                 Flags::WRITABLE_MULTISAMPLED,
                 writable().any(|resource| resource.kind.is_multisampled()) || calls(&[Opcode::TextureStoreSample]),
             ),
-            (Flags::RESOURCE_HEAP, heaps().any(|heap| heap.kind != ResourceKind::Sampler)),
-            (Flags::SAMPLER_HEAP, heaps().any(|heap| heap.kind == ResourceKind::Sampler)),
             (
                 Flags::ARRAY_INDEX,
                 stage != Stage::Pixel && has_array_index(Side::Input)
                     || stage != Stage::Geometry && has_array_index(Side::Output),
             ),
             (Flags::STENCIL_REF, has_in(Side::Output, SystemValue::StencilRef)),
-            (Flags::SHADING_RATE, Side::ALL.iter().any(|&side| has_in(side, SystemValue::ShadingRate))),
+            (
+                Flags::SHADING_RATE,
+                has_in(Side::Input, SystemValue::ShadingRate) || has_in(Side::Output, SystemValue::ShadingRate),
+            ),
             (
                 Flags::BARYCENTRICS,
                 has_in(Side::Input, SystemValue::Barycentrics) || calls(&[Opcode::AttributeAtVertex]),

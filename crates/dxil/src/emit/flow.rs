@@ -3,7 +3,7 @@
 use super::assembly::{I1, I32, VOID, type_of};
 use super::{Emit, survey};
 use crate::model::{Operation, Predicate, Span, Type, ValueId};
-use dxshift_interface::{Result, ensure, lanes_of};
+use dxshift_interface::{Result, lanes_of};
 use dxshift_ir::{Effect, Inst, Op, Shape, Value};
 
 /// A block that may not have been placed yet.
@@ -56,11 +56,15 @@ impl Emit<'_> {
         self.w.lanes.resize(insts.len(), [ValueId::NONE; 4]);
         survey::find_used_lanes(self.function, &mut self.w.used);
         self.allocate_locals();
+        self.open_payload()?;
         self.complete_outputs();
         let mut value = Value(1);
         while let Some(inst) = insts.get(value.index()) {
             let result = match inst.op.effect() {
-                Effect::Control => self.control(value, inst).map(|last| value = last),
+                Effect::Control => {
+                    value = self.control(value, inst);
+                    Ok(())
+                }
                 effect if effect < Effect::Write && (self.w.used[value.index()] == 0 || inst.is_constant()) => Ok(()),
                 _ => self.instruction(value, inst),
             };
@@ -87,6 +91,11 @@ impl Emit<'_> {
             Op::StoreVarying => self.store_varying(inst),
             Op::Load | Op::Store | Op::Atomic => self.access_object(value, inst),
             Op::Handle => self.create_handle(value, inst),
+            Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => {
+                self.mesh_operation(inst);
+                Ok(())
+            }
+            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => self.ray_query(value, inst),
             Op::LoadRow | Op::LoadBuffer | Op::StoreBuffer | Op::BufferWords => self.access_buffer(value, inst),
             Op::AtomicBuffer | Op::AtomicTexel | Op::IncrementCounter | Op::DecrementCounter => {
                 self.access_atomically(value, inst)
@@ -166,23 +175,23 @@ impl Emit<'_> {
     }
 
     /// Gives the last instruction that it dealt with.
-    fn control(&mut self, value: Value, inst: &Inst) -> Result<Value> {
+    fn control(&mut self, value: Value, inst: &Inst) -> Value {
         match inst.op {
-            Op::If => return Ok(self.begin_if(value, inst)),
+            Op::If => return self.begin_if(value, inst),
             Op::Loop => self.begin_loop(value, inst),
             Op::Block => _ = self.open(value),
             Op::Switch => self.begin_switch(value, inst),
             Op::Else | Op::Case => {
-                let Some(frame) = self.w.flow.frames.last_mut() else { return Ok(value) };
+                let Some(frame) = self.w.flow.frames.last_mut() else { return value };
                 let label = frame.next;
                 frame.next.0 += 1;
                 // The branch went straight to where this arm jumps.
                 if label == frame.merge {
-                    return Ok(self.lone_jump(value).unwrap_or(value));
+                    return self.lone_jump(value).unwrap_or(value);
                 }
                 self.place(label);
             }
-            Op::End => self.end(value, inst)?,
+            Op::End => self.end(value, inst),
             Op::Exit | Op::Continue => self.jump(value, inst),
             // DXIL has no `unreachable`.
             Op::Return | Op::Unreachable => {
@@ -196,7 +205,7 @@ impl Emit<'_> {
             }
             _ => {}
         }
-        Ok(value)
+        value
     }
 
     fn jump(&mut self, jump: Value, inst: &Inst) {
@@ -295,7 +304,7 @@ impl Emit<'_> {
         self.terminate(Operation::Switch, &operands, (1..operands.len()).step_by(2));
     }
 
-    fn end(&mut self, end: Value, inst: &Inst) -> Result<()> {
+    fn end(&mut self, end: Value, inst: &Inst) {
         let frame = self.w.flow.frames.pop().unwrap_or_default();
         self.w.flow.frames.last_mut().into_iter().for_each(|outer| outer.returns |= frame.returns);
         if self.function[inst.partner()].op == Op::Loop {
@@ -307,17 +316,15 @@ impl Emit<'_> {
                 .flat_map(|outer| outer.exits.last().into_iter().chain(outer.continues.last()));
             let is_left =
                 !frame.exits.is_empty() || frame.returns || { jumps_out }.any(|&(_, jump)| jump > frame.opener);
-            ensure!(is_left, Unsupported, "DXIL has no loop that never ends");
-            self.close_loop(&frame);
+            self.close_loop(&frame, is_left);
         }
         if frame.exits.is_empty() {
-            return Ok(());
+            return;
         }
         self.begin_joined(frame.merge, &frame.exits);
         for (column, merge) in self.function.results(end).enumerate() {
             self.each_lane(merge, |emit, lane| emit.join(merge, column, lane, &frame.exits));
         }
-        Ok(())
     }
 
     /// Starts the block that these edges lead to. If the only one is the last branch, its block just goes on.
@@ -332,7 +339,7 @@ impl Emit<'_> {
         self.w.flow.block_start = module.blocks.pop().map(|block| block.start);
     }
 
-    fn close_loop(&mut self, frame: &Frame) {
+    fn close_loop(&mut self, frame: &Frame, is_left: bool) {
         if !frame.continues.is_empty() {
             self.begin_joined(frame.next, &frame.continues);
         }
@@ -349,7 +356,14 @@ impl Emit<'_> {
                 phi += 1;
             }
         }
-        self.branch(frame.header);
+        if is_left {
+            return self.branch(frame.header);
+        }
+        // The validator wants a way out of each loop.
+        let condition = self.opaque_true();
+        self.branch_if(condition, frame.header, frame.merge);
+        self.place(frame.merge);
+        self.terminate(Operation::Return, &[], 0..0);
     }
 
     /// The scalar that one lane of operand `column` of these jumps is where they meet.

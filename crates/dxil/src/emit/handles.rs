@@ -2,6 +2,7 @@
 
 use super::Emit;
 use super::assembly::{I8, I32, VOID};
+use super::flags::Flags as ShaderFlags;
 use crate::model::{Binary, ValueId};
 use crate::opcode::Opcode;
 use dxshift_interface::{ComponentType, Feature, Model, RegisterClass, Resource, ResourceKind, Result};
@@ -109,6 +110,9 @@ impl Emit<'_> {
         let element = if inst.args[0].is_some() { self.lane(inst.args[0], 0) } else { self.w.a.int(0) };
         let register =
             self.with_constant(Binary::Add, element, if resource.heap { 0 } else { resource.register.index.into() });
+        let heap =
+            if resource.kind == ResourceKind::Sampler { ShaderFlags::SAMPLER_HEAP } else { ShaderFlags::RESOURCE_HEAP };
+        self.flags.extend(resource.heap.then_some(heap));
         let (properties, a) = (self.properties(index), &mut self.w.a);
         let (ty, varies, class) =
             (a.handle_type(), a.boolean(inst.flags.contains(Flags::NON_UNIFORM)), a.byte(class_number(resource) as u8));

@@ -8,7 +8,8 @@ use super::signature::Element;
 use super::{Emit, VALIDATOR};
 use crate::model::{MetadataId, Type, TypeId, ValueId};
 use dxshift_interface::{
-    InputPrimitive, Model, RegisterClass, ResourceKind, Result, Side, Stage, Topology, bail, ensure, format_name,
+    InputPrimitive, Model, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, Topology, bail,
+    ensure, format_name,
 };
 use dxshift_ir::Op;
 
@@ -26,6 +27,8 @@ mod tag {
     pub const DOMAIN: u32 = 2;
     pub const HULL: u32 = 3;
     pub const THREADS: u32 = 4;
+    pub const MESH: u32 = 9;
+    pub const AMPLIFICATION: u32 = 10;
     pub const WAVE_SIZE: u32 = 11;
     pub const WAVE_SIZE_RANGE: u32 = 23;
 }
@@ -124,20 +127,14 @@ impl Emit<'_> {
             }
             _ => I32,
         };
-        let single = a.new_struct(&format_name!("class.{prefix}{}.{index}", resource.kind), &[member]);
-        let whole = if resource.is_descriptor_array() {
-            a.ty(Type::Array(single, resource.count.unwrap_or(0)))
-        } else {
-            single
-        };
-        a.ty(Type::Pointer(whole, 0))
+        a.new_struct(&format_name!("class.{prefix}{}.{index}", resource.kind), &[member])
     }
 
     fn resource_record(&mut self, index: usize) -> Node {
         const ELEMENT_TYPE: u32 = 0;
         const STRIDE: u32 = 1;
         const WIDE_ATOMICS: u32 = 3;
-        let (resource, symbol) = (&self.module.interface.resources[index], self.symbol_type(index));
+        let (resource, ty) = (&self.module.interface.resources[index], self.symbol_type(index));
         let mut extra = match resource.kind {
             kind if kind.has_texels() => vec![ELEMENT_TYPE, component_number(resource.component).into()],
             ResourceKind::StructuredBuffer => vec![STRIDE, resource.size],
@@ -147,8 +144,7 @@ impl Emit<'_> {
         let (bytes, compares, counts) = (self.buffer_bytes(index), self.compares(index), self.has_counter(index));
         extra.extend(self.wide_atomics.contains(&index).then_some([WIDE_ATOMICS, 1]).into_iter().flatten());
         let (a, register) = (&mut self.w.a, resource.register);
-        let symbol = a.undef(symbol);
-        let mut record = vec![a.meta_int(self.range_ids[index]), a.meta_value(symbol), a.meta_text(&resource.name)];
+        let mut record = vec![a.meta_int(self.range_ids[index]), symbol(a, resource, ty), a.meta_text(&resource.name)];
         record.extend(
             [register.space, register.index, resource.count.unwrap_or(u32::MAX)].map(|number| a.meta_int(number)),
         );
@@ -167,6 +163,7 @@ impl Emit<'_> {
             }
         }
         record.push(a.int_list(&extra));
+        self.symbols.push((index, a.module.nodes.len() + 1));
         a.list(&record)
     }
 
@@ -195,6 +192,7 @@ impl Emit<'_> {
 
     fn properties_of_entry(&mut self, patch: Option<ValueId>, flags: Flags) -> Result<Node> {
         let (interface, [primitive, topology, streams]) = (&self.module.interface, self.geometry_state());
+        let (payload, mesh_topology) = (self.payload_bytes(), self.mesh_topology());
         let (a, execution) = (&mut self.w.a, &interface.execution);
         let domain = execution.domain.map_or(0, |domain| domain as u32);
         let mut properties =
@@ -202,6 +200,16 @@ impl Emit<'_> {
         let state = match interface.stage {
             Stage::Vertex | Stage::Pixel => None,
             Stage::Compute => Some((tag::THREADS, a.int_list(&execution.thread_group))),
+            Stage::Mesh => {
+                let numbers = [execution.output_vertices, execution.output_primitives, mesh_topology, payload];
+                let state =
+                    [&[a.int_list(&execution.thread_group)][..], &numbers.map(|number| a.meta_int(number))].concat();
+                Some((tag::MESH, a.list(&state)))
+            }
+            Stage::Amplification => {
+                let state = [a.int_list(&execution.thread_group), a.meta_int(payload)];
+                Some((tag::AMPLIFICATION, a.list(&state)))
+            }
             Stage::Domain => Some((tag::DOMAIN, a.int_list(&[domain, execution.input_vertices]))),
             Stage::Geometry => Some((
                 tag::GEOMETRY,
@@ -263,7 +271,17 @@ impl Emit<'_> {
     }
 }
 
+/// The stand-in for the variable of a resource, each of whose descriptors has the type `single`.
+pub(super) fn symbol(a: &mut super::assembly::Assembly, resource: &Resource, single: TypeId) -> Node {
+    let whole =
+        if resource.is_descriptor_array() { a.ty(Type::Array(single, resource.count.unwrap_or(0))) } else { single };
+    let pointer = a.ty(Type::Pointer(whole, 0));
+    let symbol = a.undef(pointer);
+    a.meta_value(symbol)
+}
+
 fn signature_element(a: &mut super::assembly::Assembly, id: u32, element: &Element) -> Node {
+    const BOOLEAN: u64 = 1;
     const STREAM: u32 = 0;
     const USED: u32 = 3;
     let extra =
@@ -271,7 +289,14 @@ fn signature_element(a: &mut super::assembly::Assembly, id: u32, element: &Eleme
     let record = [
         a.meta_int(id),
         a.meta_text(&element.name),
-        a.meta(I8, component_number(element.stored_component()).into()),
+        a.meta(
+            I8,
+            if element.system_value == Some(SystemValue::CullPrimitive) {
+                BOOLEAN
+            } else {
+                component_number(element.stored_component()).into()
+            },
+        ),
         a.meta(I8, element.kind().into()),
         a.int_list(&element.indices),
         a.meta(I8, element.interpolation as u64),

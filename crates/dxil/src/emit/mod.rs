@@ -11,9 +11,12 @@ mod dependencies;
 mod flags;
 mod flow;
 mod handles;
+mod layouts;
+mod mesh;
 mod metadata;
 mod objects;
 mod pipeline_state;
+mod rays;
 mod signature;
 mod survey;
 mod texture;
@@ -80,6 +83,8 @@ struct Emit<'a> {
     objects: Vec<ValueId>,
     /// For each access that reports its status, its struct.
     statuses: Vec<(Value, ValueId)>,
+    /// Each declared resource, and the entry of the module's nodes that holds its symbol.
+    symbols: Vec<(usize, usize)>,
     /// The resources that 64-bit atomics act on.
     wide_atomics: Vec<usize>,
     /// Shader flags that only the code itself shows.
@@ -129,6 +134,7 @@ impl Writer {
             range_ids: handles::range_ids(&module.interface.resources),
             objects: vec![ValueId::NONE; module.objects.len()],
             statuses: Vec::new(),
+            symbols: Vec::new(),
             wide_atomics: Vec::new(),
             flags: flags::Flags::empty(),
         };
@@ -145,7 +151,9 @@ impl<'a> Emit<'a> {
         let a = &mut self.w.a;
         let preserves = self.module.denormals == Denormals::Preserve;
         let mode = preserves.then(|| Attribute::Text(a.text("fp32-denorm-mode"), a.text("preserve")));
-        let attributes = mode.map_or(0, |mode| a.attribute_list([mode]));
+        let includes_helpers = self.module.interface.execution.waves_include_helpers;
+        let helpers = includes_helpers.then(|| Attribute::Text(a.text(crate::entry::HELPER_LANES), a.text("")));
+        let attributes = mode.or(helpers).map_or(0, |_| a.attribute_list(mode.into_iter().chain(helpers)));
         let index = a.function(name, VOID, &[], attributes);
         self.function = function;
         self.w.a.module.functions[index].blocks = self.code()?;
@@ -199,9 +207,11 @@ impl<'a> Emit<'a> {
             ]
             .concat()
         };
-        let statistics = program(self.w.encoder.encode_declarations(&self.w.a.module));
+
         let bitcode = self.w.encoder.encode(&self.w.a.module);
         let (code, hash) = (program(bitcode), [&[0; 4][..], &Md5::digest(bitcode)].concat());
+        self.add_layouts();
+        let statistics = program(self.w.encoder.encode_declarations(&self.w.a.module));
         let [inputs, outputs, patch] = [Side::Input, Side::Output, Side::Patch].map(|side| self.signature_part(side));
         let (features, state) = (flags.features().0.to_le_bytes(), self.pipeline_state(dependencies));
         let has_patch = !self.signatures[Side::Patch as usize].elements.is_empty();

@@ -3,13 +3,14 @@
 use super::assembly::{I1, I32, I64, VOID, type_of};
 use super::flags::Flags;
 use super::{Emit, unsupported};
-use crate::model::{Atomic, Binary, Cast, Operation, Predicate, Type, TypeId, ValueId};
+use crate::model::{Atomic, Binary, Cast, Operation, Type, TypeId, ValueId};
 use crate::opcode::Opcode;
-use dxshift_interface::{Result, ensure, format_name};
+use dxshift_interface::{Result, Stage, ensure, format_name};
 use dxshift_ir::{Combine, Inst, Object, Op, Scalar, Space, Value};
 
-const SHARED_SPACE: u32 = 3;
+pub(super) const SHARED_SPACE: u32 = 3;
 const SHARED_BYTES: u64 = 32768;
+const SHARED_BYTES_OF_MESHES: u64 = 28672;
 
 /// Memory holds a boolean as a word.
 fn stored_type(object: &Object) -> TypeId {
@@ -25,9 +26,13 @@ fn alignment(object: &Object) -> u8 {
     }
 }
 
+pub(super) fn bytes_of(object: &Object) -> u64 {
+    u64::from(object.length.max(1)) * object.element.lanes() as u64 * (1 << (alignment(object) - 1))
+}
+
 impl Emit<'_> {
     /// Local and constant arrays get one more element, which takes all accesses past their end.
-    fn array_type(&mut self, object: &Object) -> TypeId {
+    pub(super) fn array_type(&mut self, object: &Object) -> TypeId {
         let length = object.length + u32::from(matches!(object.space, Space::Local | Space::Constant));
         self.w.a.ty(Type::Array(stored_type(object), length.max(1) * object.element.lanes() as u32))
     }
@@ -37,9 +42,14 @@ impl Emit<'_> {
         let objects = &self.module.objects;
         let is_local = |index: usize| matches!(objects[index].space, Space::Local | Space::RayQuery);
         (0..objects.len()).filter(|&index| is_local(index)).for_each(|index| self.objects[index] = ValueId::NONE);
-        let accesses = self.function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store));
+        let accesses =
+            self.function.insts().iter().filter(|inst| {
+                matches!(inst.op, Op::Load | Op::Store) || (Op::RayStart..=Op::RayRead).contains(&inst.op)
+            });
         for index in accesses.take_while(|_| !objects.is_empty()).map(Inst::object).filter(|&index| is_local(index)) {
-            if self.objects[index] == ValueId::NONE {
+            if self.objects[index] == ValueId::NONE && objects[index].space == Space::RayQuery {
+                self.objects[index] = self.allocate_query();
+            } else if self.objects[index] == ValueId::NONE {
                 let array = self.array_type(&objects[index]);
                 let (pointer, one) = (self.w.a.ty(Type::Pointer(array, 0)), self.w.a.int(1));
                 self.objects[index] = self.w.a.push(Operation::Alloca(alignment(&objects[index])), pointer, &[one]);
@@ -49,16 +59,13 @@ impl Emit<'_> {
 
     /// The bytes of group-shared memory that the code has used so far.
     pub(super) fn shared_bytes(&self) -> u64 {
-        let declared = self
-            .module
-            .objects
-            .iter()
-            .zip(&self.objects)
-            .filter(|&(object, &pointer)| object.space == Space::Shared && pointer != ValueId::NONE);
+        let has_sent_payload = self.module.interface.stage == Stage::Amplification;
+        let is_shared =
+            |object: &Object| object.space == Space::Shared || object.space == Space::Payload && has_sent_payload;
+        let declared = self.module.objects.iter().zip(&self.objects);
         declared
-            .map(|(object, _)| {
-                u64::from(object.length) * object.element.lanes() as u64 * (1 << (alignment(object) - 1))
-            })
+            .filter(|&(object, &pointer)| is_shared(object) && pointer != ValueId::NONE)
+            .map(|(object, _)| bytes_of(object))
             .sum()
     }
 
@@ -69,18 +76,11 @@ impl Emit<'_> {
             let (array, name) = (self.array_type(object), format_name!("{}.{index}", object.name.escape_default()));
             let data = object.data.iter().copied().chain([0; 4].into_iter().take(object.element.lanes()));
             let initializer = (object.space == Space::Constant).then(|| self.w.a.data(stored_type(object), data));
-            ensure!(
-                matches!(object.space, Space::Constant | Space::Shared),
-                Unsupported,
-                "a mesh payload cannot be written as DXIL"
-            );
+
             self.objects[index] =
                 self.w.a.global(&name, array, if initializer.is_some() { 0 } else { SHARED_SPACE }, initializer);
-            ensure!(
-                self.shared_bytes() <= SHARED_BYTES,
-                Unsupported,
-                "DXIL has only {SHARED_BYTES} bytes of group-shared memory"
-            );
+            let most = if self.module.interface.stage == Stage::Mesh { SHARED_BYTES_OF_MESHES } else { SHARED_BYTES };
+            ensure!(self.shared_bytes() <= most, Unsupported, "DXIL has only {most} bytes of group-shared memory");
         }
         Ok(self.objects[index])
     }
@@ -94,21 +94,19 @@ impl Emit<'_> {
             element = self.w.a.call(Opcode::UMin, I32, I32, &[element, length]);
         }
         let first = self.with_constant(Binary::Mul, element, object.element.lanes() as u64);
-        let space = if object.space == Space::Shared { SHARED_SPACE } else { 0 };
+        let space = if let Type::Pointer(_, space) = *self.w.a.module.type_of(array) { space } else { 0 };
         let (pointer_type, zero) = (self.w.a.ty(Type::Pointer(ty, space)), self.w.a.int(0));
         let pointer = |emit: &mut Self, lane: usize| {
             let position = emit.with_constant(Binary::Add, first, lane as u64);
-            emit.w.a.push(Operation::Gep(true), pointer_type, &[array, zero, position])
+            let path: &[_] =
+                if object.space == Space::Payload { &[array, zero, zero, position] } else { &[array, zero, position] };
+            emit.w.a.push(Operation::Gep(true), pointer_type, path)
         };
         match inst.op {
             Op::Load => self.each_lane(value, |emit, lane| {
                 let pointer = pointer(emit, lane);
                 let loaded = emit.w.a.push(Operation::Load(align, false), ty, &[pointer]);
-                if inst.ty.scalar() == Scalar::Bool {
-                    emit.w.a.push(Operation::Compare(Predicate::Ne, 0), I1, &[loaded, zero])
-                } else {
-                    loaded
-                }
+                if inst.ty.scalar() == Scalar::Bool { emit.is_not_zero(loaded) } else { loaded }
             }),
             Op::Store => {
                 for lane in 0..self.function[stored].ty.lanes() {

@@ -46,6 +46,13 @@ impl Emit<'_> {
                     0,
                 ]
             }
+            Stage::Mesh => [
+                self.shared_bytes() as u32,
+                0,
+                self.payload_bytes(),
+                execution.output_vertices | execution.output_primitives << 16,
+            ],
+            Stage::Amplification => [self.payload_bytes(), 0, 0, 0],
             _ => [0; 4],
         }
     }
@@ -116,7 +123,11 @@ impl Emit<'_> {
         words.push(
             stage as u32
                 | u32::from(uses_view) << 8
-                | if stage == Stage::Geometry { execution.output_vertices } else { patch_vectors } << 16,
+                | match stage {
+                    Stage::Geometry => execution.output_vertices,
+                    Stage::Mesh => patch_vectors | self.mesh_topology() << 8,
+                    _ => patch_vectors,
+                } << 16,
         );
         let counts =
             [inputs.elements.len() as u32, outputs.elements.len() as u32, patch.elements.len() as u32, input_vectors];

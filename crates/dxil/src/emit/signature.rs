@@ -159,6 +159,9 @@ impl Signature {
             signature.places.push(place);
         }
         signature.assign_missing_rows();
+        if stage == Stage::Mesh {
+            signature.close_gaps();
+        }
         signature.order_columns();
         let is_conservative = |it: &Varying| {
             matches!(it.system_value, Some(SystemValue::DepthLessEqual | SystemValue::DepthGreaterEqual))
@@ -207,6 +210,15 @@ impl Signature {
             if self.elements[index].row.is_none() && self.elements[index].role != Role::Unpacked {
                 self.elements[index].row = Some(self.vectors(self.elements[index].stream));
             }
+        }
+    }
+
+    /// A mesh shader is linked by semantic, and its two signatures share the registers.
+    fn close_gaps(&mut self) {
+        let taken =
+            self.elements.iter().flat_map(Element::rows).fold(0_u64, |taken, row| taken | 1_u64.unbounded_shl(row));
+        for row in self.elements.iter_mut().filter_map(|element| element.row.as_mut()) {
+            *row = (taken & !u64::MAX.unbounded_shl(*row)).count_ones();
         }
     }
 

@@ -1,14 +1,14 @@
 //! What must be known before any code is written: the shader model, and which lanes are used.
 
 use dxshift_interface::{Model, Resource, ResourceKind, Result, Side, Stage, SystemValue, bail};
-use dxshift_ir::{Denormals, Effect, Function, Inst, Module, Op, Scalar, TextureOperands, Usage};
+use dxshift_ir::{Denormals, Effect, Function, Inst, Module, Op, Scalar, Space, TextureOperands, Usage};
 
 pub(super) struct Survey {
     /// The lowest shader model that has all that the module uses, and one thing that needs it.
     pub model: Model,
     pub reason: &'static str,
     pub has_native_16_bit: bool,
-    pub has_waves: bool,
+
     /// By side and element, the lanes that are stored, counted from the element's first.
     pub stored: [Vec<u8>; 3],
 }
@@ -24,7 +24,7 @@ impl Survey {
         let is_64_bit =
             |at: usize| function.operands(inst).get(at).is_some_and(|&value| function[value].ty.scalar().bits() == 64);
         let has_groups = module.interface.stage.has_thread_groups();
-        self.has_waves |= inst.op.effect() == Effect::Convergent && inst.op != Op::IsHelper;
+
         match inst.op {
             Op::StoreVarying => {
                 let lanes = (1 << function[inst.args[0]].ty.lanes()) - 1;
@@ -98,15 +98,9 @@ impl Survey {
 
 pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
     let interface = &module.interface;
-    let stage = interface.stage;
-    dxshift_interface::ensure!(
-        !matches!(stage, Stage::Mesh | Stage::Amplification),
-        Unsupported,
-        "{stage} shaders cannot be written as DXIL"
-    );
+
     let stored = [Side::Input, Side::Output, Side::Patch].map(|side| vec![0; interface.signature(side).len()]);
-    let mut survey =
-        Survey { model: Model::new(6, 0), reason: "DXIL", has_native_16_bit: false, has_waves: false, stored };
+    let mut survey = Survey { model: Model::new(6, 0), reason: "DXIL", has_native_16_bit: false, stored };
     for function in module.functions() {
         for inst in function.insts() {
             survey.has_native_16_bit |= inst.ty.scalar().bits() == 16;
@@ -116,6 +110,8 @@ pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
         }
     }
     interface.resources.iter().zip(usage).try_for_each(|(resource, &usage)| survey.resource(resource, usage))?;
+    survey.has_native_16_bit |=
+        module.objects.iter().any(|it| it.space == Space::Payload && it.element.scalar().bits() == 16);
     for varying in Side::ALL.iter().flat_map(|&side| interface.signature(side)) {
         survey.has_native_16_bit |= Scalar::from(varying.component).bits() == 16;
         match varying.system_value {
@@ -128,6 +124,8 @@ pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
         (survey.has_native_16_bit, 2, "a 16-bit type"),
         (module.denormals == Denormals::Preserve, 2, "keeping denormals"),
         (interface.execution.wave_size.is_some(), 6, "a fixed wave size"),
+        (matches!(interface.stage, Stage::Mesh | Stage::Amplification), 5, "a mesh or amplification shader"),
+        (interface.execution.waves_include_helpers, 7, "WaveOpsIncludeHelperLanes"),
     ];
     needs.into_iter().filter(|need| need.0).for_each(|(_, minor, reason)| survey.need(minor, reason));
     Ok(survey)

@@ -1,12 +1,12 @@
 //! Sampling, texel loads and stores, and queries. An operand that does not apply must be `undef`.
 
-use super::assembly::{F32, I1, I32, VOID, type_of};
+use super::assembly::{F32, I1, I32, I64, VOID, type_of};
 use super::flags::Flags;
 use super::{Emit, unsupported};
 use crate::model::ValueId;
 use crate::opcode::Opcode;
-use dxshift_interface::{Resource, ResourceKind, Result, bail};
-use dxshift_ir::{Inst, Op, TextureOperands, Usage, Value};
+use dxshift_interface::{Resource, ResourceKind, Result};
+use dxshift_ir::{Inst, Op, Scalar, TextureOperands, Usage, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// The validator's range for a literal bias.
@@ -42,9 +42,7 @@ impl Emit<'_> {
                 self.sample(value, inst, resource.kind, &access)
             }
             Op::Fetch => self.fetch(value, resource, &access),
-            Op::StoreTexel if self.function[inst.args[2]].ty.scalar().bits() == 64 => {
-                bail!(Unsupported, "a 64-bit texel cannot be stored in DXIL output")
-            }
+
             Op::StoreTexel => self.store_texel(inst, resource),
             Op::QueryLevel => {
                 let (sampler, [x, y, z]) = (self.lane(access.sampler, 0), self.padded(access.coordinate, F32));
@@ -171,8 +169,14 @@ impl Emit<'_> {
         let [handle, coordinate, texel, sample] = inst.args;
         let (handle, [x, y, z], ty) = (self.lane(handle, 0), self.padded(coordinate, I32), self.function[texel].ty);
         // All four lanes must have a value.
-        let [r, g, b, a] = [0, 1, 2, 3].map(|lane| self.lane(texel, if lane < ty.lanes() { lane } else { 0 }));
-        let (mask, ty) = (self.w.a.byte(15), type_of(ty.scalar()));
+        let [mut r, mut g, mut b, mut a] =
+            [0, 1, 2, 3].map(|lane| self.lane(texel, if lane < ty.lanes() { lane } else { 0 }));
+        let (mask, mut ty) = (self.w.a.byte(15), type_of(ty.scalar()));
+        if ty == I64 {
+            // A 64-bit texel is viewed as two channels.
+            [r, g] = [0, 1].map(|half| self.bitcast_lane(texel, Scalar::I32, half));
+            (b, a, ty) = (r, g, I32);
+        }
         if resource.kind == ResourceKind::TypedBuffer {
             self.w.a.call(Opcode::BufferStore, ty, VOID, &[handle, x, y, r, g, b, a, mask]);
         } else if sample.is_some() {

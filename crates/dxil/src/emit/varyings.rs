@@ -1,11 +1,11 @@
 //! Inputs, outputs, and the operations that belong to one stage.
 
-use super::assembly::{F16, F32, I1, I16, I32, VOID, type_of};
+use super::assembly::{F16, F32, I16, I32, VOID, type_of};
 use super::signature::Place;
 use super::{Emit, unsupported};
-use crate::model::{Cast, Operation, Predicate, TypeId, ValueId};
+use crate::model::{Cast, TypeId, ValueId};
 use crate::opcode::Opcode;
-use dxshift_interface::{Interpolation, MinPrecision, Result, Side, Stage, SystemValue, bail, lanes_of};
+use dxshift_interface::{Interpolation, MinPrecision, Result, Side, Stage, SystemValue, bail, ensure, lanes_of};
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
 
 impl Emit<'_> {
@@ -99,8 +99,7 @@ impl Emit<'_> {
             match (varying.system_value, ty) {
                 // DXIL promises only that a front face is not zero.
                 (Some(SystemValue::IsFrontFace), I32) => {
-                    let zero = emit.w.a.int(0);
-                    let is_front = emit.w.a.push(Operation::Compare(Predicate::Ne, 0), I1, &[loaded, zero]);
+                    let is_front = emit.is_not_zero(loaded);
                     let mask = emit.cast(Cast::SExt, is_front, I32);
                     emit.cast(Cast::Bitcast, mask, own)
                 }
@@ -136,9 +135,14 @@ impl Emit<'_> {
     }
 
     pub(super) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
-        // What has no place, such as a point size, means nothing to Direct3D.
-        let Some(place) = self.place_of(inst.varying()) else { return Ok(()) };
         let ([value, vertex, ..], id) = (inst.args, inst.varying());
+        let is_size = self.module.varying(id).system_value == Some(SystemValue::PointSize);
+        ensure!(
+            !is_size || self.function.splat_bits(value) == Some(1_f32.to_bits().into()),
+            Unsupported,
+            "DXIL has no point size other than 1"
+        );
+        let Some(place) = self.place_of(id) else { return Ok(()) };
         let vertex = vertex.some().map(|vertex| self.lane(vertex, 0));
         for lane in 0..self.function[value].ty.lanes() {
             let scalar = self.lane(value, lane);

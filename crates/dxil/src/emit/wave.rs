@@ -2,7 +2,7 @@
 
 use super::assembly::{I1, I32, VOID, type_of};
 use super::{Emit, unsupported};
-use crate::model::{Binary, ValueId};
+use crate::model::{Binary, Cast, ValueId};
 use crate::opcode::Opcode;
 use dxshift_interface::Result;
 use dxshift_ir::{Combine, Inst, Op, Value};
@@ -38,6 +38,9 @@ impl Emit<'_> {
             });
             return Ok(());
         }
+        // These take no booleans, so they get them as integers.
+        let is_widened = from == I1 && matches!(inst.op, Op::QuadSwap | Op::WaveReduce);
+        let from = if is_widened { I32 } else { from };
         let combine = Combine::from_code(inst.imm).unwrap_or(Combine::Add);
         let bytes = |emit: &mut Self, bytes: &[u8]| bytes.iter().map(|&byte| emit.w.a.byte(byte)).collect::<Vec<_>>();
         let (opcode, overload, further): (_, _, Vec<ValueId>) = match (inst.op, arithmetic(combine)) {
@@ -49,11 +52,9 @@ impl Emit<'_> {
             (Op::WaveReadFirst, _) => (Opcode::WaveReadLaneFirst, from, Vec::new()),
             (Op::WaveReadLane, _) => (Opcode::WaveReadLaneAt, from, vec![self.lane(second, 0)]),
             (Op::QuadReadLane, _) => (Opcode::QuadReadLaneAt, from, vec![self.lane(second, 0)]),
-            (Op::QuadSwap, _) if from != I1 => (Opcode::QuadOp, from, bytes(self, &[inst.imm as u8])),
+            (Op::QuadSwap, _) => (Opcode::QuadOp, from, bytes(self, &[inst.imm as u8])),
             (Op::WaveReduce, Some(kind)) => (Opcode::WaveActiveOp, from, bytes(self, &kind)),
-            (Op::WaveReduce, None) if from != I1 => {
-                (Opcode::WaveActiveBit, from, bytes(self, &[combine as u8 - Combine::And as u8]))
-            }
+            (Op::WaveReduce, None) => (Opcode::WaveActiveBit, from, bytes(self, &[combine as u8 - Combine::And as u8])),
             (Op::WaveMultiPrefix, _) if combine <= Combine::Xor || combine == Combine::Mul => {
                 let kind = bytes(self, &[(combine as u8).min(4), 0]);
                 (Opcode::WaveMultiPrefixOp, from, [&self.padded::<4>(second, I32)[..], &kind].concat())
@@ -62,13 +63,11 @@ impl Emit<'_> {
             _ => return Err(unsupported(inst)),
         };
         let call = |emit: &mut Self, lane: usize| {
-            let arguments: Vec<_> = source
-                .some()
-                .map(|source| emit.lane(source, lane))
-                .into_iter()
-                .chain(further.iter().copied())
-                .collect();
-            emit.w.a.call(opcode, overload, type_of(inst.ty.scalar()), &arguments)
+            let own = source.some().map(|source| emit.lane(source, lane)).map(|own| emit.cast(Cast::ZExt, own, from));
+            let arguments: Vec<_> = own.into_iter().chain(further.iter().copied()).collect();
+            let result =
+                emit.w.a.call(opcode, overload, if is_widened { I32 } else { type_of(inst.ty.scalar()) }, &arguments);
+            if is_widened { emit.is_not_zero(result) } else { result }
         };
         if inst.ty.lanes() == lanes {
             self.each_lane(value, call);

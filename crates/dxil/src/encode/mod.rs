@@ -172,6 +172,7 @@ impl Encoder {
                 Type::Integer(width) => bits.record(types::INTEGER, &[width.into()]),
                 Type::Float(16) => bits.record(types::HALF, &[]),
                 Type::Float(64) => bits.record(types::DOUBLE, &[]),
+                Type::Float(128) => bits.record(types::DOUBLE_PAIR, &[]),
                 Type::Float(_) => bits.record(types::FLOAT, &[]),
                 Type::Pointer(pointee, space) => bits.record(types::POINTER, &[id(pointee), space.into()]),
                 Type::Array(element, length) => bits.record(types::ARRAY, &[length.into(), id(element)]),
@@ -241,6 +242,7 @@ impl Encoder {
                     bits.id(entry::FIRST_ABBREVIATION + 1);
                     bits.fixed(value, 32);
                 }
+                (ValueKind::Float(value), Type::Float(128)) => bits.record(constant::FLOAT, &[value, 0]),
                 (ValueKind::Float(value), _) => bits.record(constant::FLOAT, &[value]),
                 (ValueKind::Aggregate(members), _) => {
                     bits.list(constant::AGGREGATE, &[], module.operands(members).iter().map(number))

@@ -185,6 +185,9 @@ impl Lift<'_> {
                 let integer = convert(self, op, Flags::GUARDED, value, to.as_integer());
                 self.coerce(integer, to, is_signed)
             }
+            (Cast::SiToFp, true, true) if *self.module.type_of(operand) == LlvmType::Float(128) => {
+                self.coerce(value, to, false)
+            }
             (Cast::UiToFp | Cast::SiToFp, false, true) if from == Scalar::Bool => {
                 let [set, clear] = [if is_signed { -1.0 } else { 1.0 }, 0.0].map(|it| self.b.float(to.times(1), it));
                 self.b.select(value, set, clear)

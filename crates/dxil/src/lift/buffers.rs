@@ -67,9 +67,13 @@ impl Lift<'_> {
         Ok(self.coerce(word, scalar, false))
     }
 
-    /// The integer that a buffer holds for a number. One of minimum precision takes 32 bits.
+    /// What a buffer holds for a number: an integer, if the target sees words. One of minimum precision takes 32 bits.
     fn stored_scalar(&self, scalar: Scalar) -> Scalar {
-        if scalar == Scalar::I16 && !self.entry.is_native_16_bit { Scalar::I32 } else { scalar.as_integer() }
+        match scalar {
+            Scalar::I16 if !self.entry.is_native_16_bit => Scalar::I32,
+            _ if !self.b.expands(Op::LoadBuffer) => scalar,
+            _ => scalar.as_integer(),
+        }
     }
 
     /// The element and the byte offset, from the two arguments at `position`.

@@ -3,7 +3,7 @@
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
 use crate::entry::{CLASSES, resource_of, widened};
-use crate::model::ValueKind;
+use crate::model::{Module, Type, ValueKind};
 use crate::opcode::Opcode;
 use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
 use dxshift_ir::{Op, Value};
@@ -11,6 +11,9 @@ use foldhash::HashMap;
 
 /// The register space through which AMD's extensions reach the driver.
 const AMD_EXTENSIONS: u32 = 0x7fff_0ade;
+
+/// The element of the buffer through which NVIDIA's do. Stripping keeps the names of types.
+const NVIDIA_EXTENSIONS: &[u8] = b"struct.NvShaderExtnStruct";
 
 /// Bits of an annotation's first word, above the kind.
 const WRITABLE: u32 = 1 << 12;
@@ -29,12 +32,19 @@ pub(super) struct Handles {
 }
 
 impl Handles {
-    pub fn reset(&mut self, resources: &[Resource]) -> Result<()> {
+    pub fn reset(&mut self, module: &Module, resources: &[Resource]) -> Result<()> {
         self.bound.clear();
         self.heaps.clear();
         self.wide.clear();
         let is_extended = resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
         ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
+        let is_nvidia = |ty: &Type| matches!(*ty, Type::Struct { name: Some(name), .. } if module.text(name).starts_with(NVIDIA_EXTENSIONS));
+        let has_counter = resources.iter().any(|resource| resource.counter);
+        ensure!(
+            !(has_counter && module.types.iter().any(is_nvidia)),
+            Unsupported,
+            "NVIDIA's shader extensions (NVAPI) cannot be translated"
+        );
         Ok(())
     }
 }

@@ -13,12 +13,26 @@ const SHARED: u32 = 3;
 /// A longer array is filled by a loop.
 const UNROLLED: u32 = 16;
 
-/// How a type lies in memory, without padding.
+/// How a type lies in memory. Each number is aligned to its size, as the other stage expects of a payload.
 #[derive(Clone, Copy, Default)]
 struct Shape {
     bytes: u32,
+    alignment: u32,
+    is_padded: bool,
     /// What an array that holds it is made of, unless it cannot be in memory.
     element: Option<Scalar>,
+}
+
+impl Shape {
+    fn aligned_to(self, alignment: u32) -> Self {
+        let bytes = self.bytes.checked_next_multiple_of(alignment).unwrap_or(self.bytes);
+        Self {
+            bytes,
+            alignment: self.alignment.max(alignment),
+            is_padded: self.is_padded || bytes != self.bytes,
+            ..self
+        }
+    }
 }
 
 #[derive(Default)]
@@ -83,7 +97,12 @@ impl Lift<'_> {
     fn measure(&mut self, ty: TypeId) -> Shape {
         if let Some(scalar) = self.scalar_of(ty) {
             let scalar = if scalar == Scalar::Bool { Scalar::I32 } else { scalar };
-            return Shape { bytes: bytes_of(scalar), element: Some(scalar) };
+            return Shape {
+                bytes: bytes_of(scalar),
+                alignment: bytes_of(scalar),
+                is_padded: false,
+                element: Some(scalar),
+            };
         }
         let memory = &mut self.t.memory;
         match self.module[ty] {
@@ -91,21 +110,30 @@ impl Lift<'_> {
                 let shape = memory.shapes[element.index()];
                 Shape { bytes: shape.bytes.saturating_mul(length), ..shape }
             }
-            LlvmType::Struct { members, .. } => members.range().fold(Shape::default(), |so_far, index| {
-                let member = memory.shapes[self.module.type_lists[index].index()];
-                memory.offsets[index] = so_far.bytes;
-                let element = match (so_far.element, member.element) {
-                    (Some(a), Some(b)) if a != b => Some(if a.bits() < b.bits() { a } else { b }.as_integer()),
-                    (a, b) => a.or(b),
-                };
-                Shape { bytes: so_far.bytes.saturating_add(member.bytes), element }
-            }),
+            LlvmType::Struct { members, .. } => {
+                let whole = members.range().fold(Shape::default(), |so_far, index| {
+                    let member = memory.shapes[self.module.type_lists[index].index()];
+                    let before = so_far.aligned_to(member.alignment);
+                    memory.offsets[index] = before.bytes;
+                    let element = match (so_far.element, member.element) {
+                        (Some(a), Some(b)) if a != b => Some(if a.bits() < b.bits() { a } else { b }.as_integer()),
+                        (a, b) => a.or(b),
+                    };
+                    Shape {
+                        bytes: before.bytes.saturating_add(member.bytes),
+                        is_padded: before.is_padded || member.is_padded,
+                        element,
+                        ..before
+                    }
+                });
+                whole.aligned_to(whole.alignment)
+            }
             _ => Shape::default(),
         }
     }
 
     fn object_for(&mut self, ty: TypeId, space: Space) -> Object {
-        let Shape { bytes, element } = self.shape(ty);
+        let Shape { bytes, element, .. } = self.shape(ty);
         let element = element.unwrap_or(Scalar::I32);
         Object::new("", space, element.times(1), (bytes / bytes_of(element)).max(1))
     }
@@ -132,6 +160,7 @@ impl Lift<'_> {
             let (ty, kind) = (module[value].ty, module[value].kind);
             let (ty, numbers) = match kind {
                 ValueKind::Aggregate(members) if members.len() <= budget => {
+                    ensure!(!self.shape(ty).is_padded, Unsupported, "a constant holds a struct with padding");
                     budget -= members.len();
                     pending.extend(module.operands(members).iter().rev());
                     continue;

@@ -16,13 +16,13 @@ mod values;
 mod varyings;
 mod wave;
 
-use crate::entry::Entry;
+use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
 use crate::structure::{Graph, Planner};
 use crate::{Decoder, Program};
 use dxshift_container::Container;
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
-use dxshift_ir::{Builder, Denormals};
+use dxshift_ir::{Builder, Denormals, Object, Space, Type};
 
 /// The newest shader model that can be lifted.
 const NEWEST: Model = Model::new(6, 8);
@@ -99,7 +99,7 @@ impl Lifter {
         ensure!(model.major == 6 && model <= NEWEST, Unsupported, "Shader Model {model} cannot be translated");
         ensure!((stage == Stage::Hull) == self.entry.patch.is_some(), Invalid, "a hull shader needs a patch function");
         self.tables.memory.reset(module);
-        self.tables.handles.reset(&b.module.interface.resources)?;
+        self.tables.handles.reset(module, &b.module.interface.resources)?;
         self.tables.stored.clear();
 
         let no_code = Function::default();
@@ -120,6 +120,9 @@ impl Lifter {
                     _ => Denormals::Any,
                 };
             }
+            let includes_helpers = stage == Stage::Pixel && attribute(module, function, HELPER_LANES).is_some();
+            b.module.interface.execution.waves_include_helpers = includes_helpers;
+            let masks_helpers = stage == Stage::Pixel && !includes_helpers;
             let steps = flow::plan(module, function, &mut self.graph, &mut self.planner, &mut self.tables.flow)?;
             b.begin_function(module.values.len());
             let mut lift = Lift {
@@ -140,8 +143,7 @@ impl Lifter {
                 queries: Vec::new(),
                 arguments: &[],
                 pending_store: Default::default(),
-                masks_helpers: stage == Stage::Pixel
-                    && attribute(module, function, "waveops-include-helper-lanes").is_none(),
+                masks_helpers,
             };
             if steps.is_empty() {
                 lift.pass_control_points()?
@@ -150,6 +152,10 @@ impl Lifter {
             }
             let code = b.finish_function()?;
             if is_patch { b.module.patch = Some(code) } else { b.module.main = code }
+        }
+        // A pipeline compares the sizes of payloads, also of one that is never read.
+        if self.entry.payload_bytes > 0 && b.module.objects.iter().all(|object| object.space != Space::Payload) {
+            b.declare_object(Object::new("", Space::Payload, Type::I32, self.entry.payload_bytes.div_ceil(4)));
         }
         Ok(())
     }

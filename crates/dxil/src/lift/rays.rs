@@ -3,30 +3,7 @@
 use super::Lift;
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result, bail, ensure};
-use dxshift_ir::{Inst, Object, Op, RayProperty, Scalar, Space, Type, Value};
-
-/// What an operation reads, by the end of its name.
-const PROPERTIES: [(&str, RayProperty); 19] = [
-    ("Status", RayProperty::Kind),
-    ("Type", RayProperty::Kind),
-    ("ObjectToWorld3x4", RayProperty::ObjectToWorld),
-    ("WorldToObject3x4", RayProperty::WorldToObject),
-    ("NonOpaque", RayProperty::IsNonOpaque),
-    ("FrontFace", RayProperty::IsFrontFace),
-    ("Barycentrics", RayProperty::Barycentrics),
-    ("RayFlags", RayProperty::Flags),
-    ("WorldRayOrigin", RayProperty::WorldOrigin),
-    ("WorldRayDirection", RayProperty::WorldDirection),
-    ("RayTMin", RayProperty::Nearest),
-    ("RayT", RayProperty::Distance),
-    ("InstanceIndex", RayProperty::InstanceIndex),
-    ("InstanceID", RayProperty::InstanceId),
-    ("GeometryIndex", RayProperty::GeometryIndex),
-    ("PrimitiveIndex", RayProperty::PrimitiveIndex),
-    ("ObjectRayOrigin", RayProperty::ObjectOrigin),
-    ("ObjectRayDirection", RayProperty::ObjectDirection),
-    ("HitGroupIndex", RayProperty::HitGroupOffset),
-];
+use dxshift_ir::{Inst, Object, Op, Scalar, Space, Type, Value};
 
 impl Lift<'_> {
     /// A query is named by its number, which the code may store and choose between.
@@ -85,10 +62,10 @@ impl Lift<'_> {
     }
 
     fn read_query(&mut self, opcode: Opcode, object: u16) -> Result<Value> {
-        let Some(&(_, property)) = PROPERTIES.iter().find(|(ending, _)| opcode.name().ends_with(ending)) else {
+        let Some((property, is_committed)) = crate::rays::property_of(opcode) else {
             bail!(Unsupported, "the operation {} cannot be translated", opcode.name());
         };
-        let (ty, is_committed) = (property.ty(), opcode.name().contains("Committed"));
+        let ty = property.ty();
         let column = if property.is_matrix() { self.immediate(2)? } else { 0 };
         ensure!(column < 4, Invalid, "a transform has no column {column}");
         let operands = [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];

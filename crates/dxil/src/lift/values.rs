@@ -115,7 +115,7 @@ impl Lift<'_> {
             LlvmType::Integer(_) => Scalar::I64,
             LlvmType::Float(16) if self.entry.is_native_16_bit => Scalar::F16,
             LlvmType::Float(16) => Scalar::F32,
-            LlvmType::Float(64) => Scalar::F64,
+            LlvmType::Float(64 | 128) => Scalar::F64,
             _ => return None,
         })
     }

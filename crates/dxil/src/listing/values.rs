@@ -64,6 +64,7 @@ impl Printer<'_> {
             Type::Integer(width) => put!(self, "i{width}"),
             Type::Float(16) => put!(self, "half"),
             Type::Float(32) => put!(self, "float"),
+            Type::Float(128) => put!(self, "ppc_fp128"),
             Type::Float(_) => put!(self, "double"),
             Type::Pointer(pointee, space) => {
                 self.ty(pointee)?;
@@ -176,6 +177,7 @@ impl Printer<'_> {
             Type::Integer(1) => put!(self, "{}", bits != 0),
             Type::Integer(width) => put!(self, "{}", (bits << (64 - width)) as i64 >> (64 - width)),
             Type::Float(16) => put!(self, "0xH{bits:04X}"),
+            Type::Float(128) => put!(self, "0xM{bits:016X}{:016X}", 0),
             ty => {
                 let number = eval::to_float(if ty == Type::Float(32) { Scalar::F32 } else { Scalar::F64 }, bits);
                 let short = format!("{number:.6e}");

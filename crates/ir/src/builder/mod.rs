@@ -183,6 +183,12 @@ impl Builder {
         self.error.get_or_insert(error.at(self.origin as usize));
     }
 
+    /// Whether the target lacks an operation, so that a reader can choose the form which suits it.
+    #[inline]
+    pub fn expands(&self, op: Op) -> bool {
+        self.lowering.lacks(&Inst::new(op, Type::VOID, []))
+    }
+
     /// The code so far.
     #[inline]
     pub fn code(&self) -> &Function {

@@ -70,8 +70,8 @@ impl Vertex<'_> {
             let range = b.parameter(Parameter::PointSizeRange);
             let (least, most) = (b.extract(range, 0), b.extract(range, 1));
             let size = b.binary(Op::FMax, size, least);
-            let (size, output) =
-                (b.binary(Op::FMin, size, most), b.system_varying(Side::Output, SystemValue::PointSize));
+            let size = if least == most { most } else { b.binary(Op::FMin, size, most) };
+            let output = b.system_varying(Side::Output, SystemValue::PointSize);
             b.store_varying(output, 0, size, Value::NONE);
         }
         if let Some(output) = self.fog {

@@ -58,9 +58,26 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     reroute.run(b, module)
 }
 
-/// A pixel shader meets a mesh shader by semantic. The registers of primitives follow those of vertices.
+/// The location of what a mesh shader writes for each primitive. Those follow the registers of its vertices,
+/// unless they are numbered together, as in WGSL.
+pub fn primitive_location(mesh: &Interface, register: u32) -> u32 {
+    let is_numbered =
+        |it: &Varying| it.system_value.is_some() || it.register.is_some_and(|own| it.has_semantic("LOC", own));
+    let is_apart = |it: &Varying| mesh.outputs.iter().all(|other| other.register != it.register);
+    if mesh.outputs.iter().chain(&mesh.patch).all(is_numbered)
+        && mesh.patch.iter().filter(|it| it.register.is_some()).all(is_apart)
+    {
+        return register;
+    }
+    mesh.outputs
+        .iter()
+        .filter_map(|output| output.register)
+        .max()
+        .map_or(register, |last| register.saturating_add(last + 1))
+}
+
+/// A pixel shader meets a mesh shader by semantic.
 fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
-    let vertex_registers = mesh.outputs.iter().filter_map(|output| output.register).max().map_or(0, |last| last + 1);
     for input in pixel.inputs.iter_mut().filter(|input| input.system_value.is_none()) {
         let mut outputs = mesh.outputs.iter().map(|it| (it, false)).chain(mesh.patch.iter().map(|it| (it, true)));
         let found =
@@ -68,7 +85,7 @@ fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
         let Some((output @ &Varying { register: Some(register), .. }, is_per_primitive)) = found else {
             bail!(Options, "the mesh shader does not write {input}");
         };
-        let register = register.saturating_add(if is_per_primitive { vertex_registers } else { 0 });
+        let register = if is_per_primitive { primitive_location(mesh, register) } else { register };
         let moved = |mask: u8| mask >> input.first_lane() << output.first_lane();
         (input.register, input.mask, input.used) = (Some(register), moved(input.mask), moved(input.used));
         pixel.execution.per_primitive_inputs |= u64::from(is_per_primitive).unbounded_shl(register);

@@ -9,7 +9,7 @@ mod reroute;
 mod system_values;
 
 pub use capture::capture;
-pub use link::link;
+pub use link::{link, primitive_location};
 pub use system_values::emulate_system_values;
 
 use crate::{Builder, Module};

@@ -53,7 +53,7 @@ impl Parsed {
     /// Reads WGSL.
     pub fn wgsl(bytes: &[u8]) -> Result<Self> {
         Self::read(false, || {
-            front::wgsl::parse_str(&text(bytes)?).map_err(|error| {
+            front::wgsl::parse_str(&without_subgroups_directive(text(bytes)?)).map_err(|error| {
                 let span = error.labels().next().map(|(span, _)| span);
                 placed(error!(Invalid, "{}", error.message()), span)
             })
@@ -121,6 +121,26 @@ fn text(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>> {
     let text =
         str::from_utf8(bytes).map_err(|error| error!(Invalid, "the text is not UTF-8").at(error.valid_up_to()))?;
     Ok(text.strip_prefix('\u{feff}').map_or(text.into(), |rest| format!("   {rest}").into()))
+}
+
+/// Browsers demand `enable subgroups;`. naga has the operations but refuses the directive, so it becomes spaces.
+fn without_subgroups_directive(mut text: std::borrow::Cow<'_, str>) -> std::borrow::Cow<'_, str> {
+    const NAME: &str = "subgroups";
+    let blanked = |(at, _): (usize, &str)| {
+        let (start, end) = (text[..at].rfind("enable")?, at + text[at..].find(';')?);
+        let names = || text[start + "enable".len()..end].split(',').map(str::trim).filter(|name| !name.is_empty());
+        let is_word = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_directive = names().all(is_word)
+            && names().any(|name| name == NAME)
+            && !text[start + "enable".len()..].starts_with(char::is_alphanumeric);
+        let others = names().filter(|name| *name != NAME).collect::<Vec<_>>().join(",");
+        let rest = if others.is_empty() { others } else { format!("enable {others};") };
+        is_directive.then(|| (start..=end, format!("{rest:0$}", end + 1 - start)))
+    };
+    // Directives come before all declarations, and only comments can name it earlier.
+    let found: Vec<_> = text.match_indices(NAME).take(16).filter_map(blanked).collect();
+    found.into_iter().for_each(|(range, rest)| text.to_mut().replace_range(range, &rest));
+    text
 }
 
 fn stage_pragma(text: &str) -> Option<Stage> {

@@ -80,7 +80,7 @@ impl<'a> Lift<'a> {
     }
 
     fn declare_location(&mut self, side: Side, bound: Bound) -> Result<VaryingId> {
-        let (&Binding::Location { location, interpolation: kind, sampling, blend_src, .. }, inner) =
+        let (&Binding::Location { location, interpolation: kind, sampling, blend_src, per_primitive }, inner) =
             (bound.binding, &self.module.types[bound.ty].inner)
         else {
             bail!(Invalid, "a built-in has no location")
@@ -95,7 +95,11 @@ impl<'a> Lift<'a> {
             _ => Varying { semantic: "LOC".into(), ..Varying::default() },
         };
         let component = types::component(scalar);
-        let interpolation = if component.is_float() { interpolation } else { Interpolation::Constant };
+        if per_primitive && side == Side::Input {
+            self.b.module.interface.execution.per_primitive_inputs |= 1_u64.unbounded_shl(location);
+        }
+        let interpolation =
+            if component.is_float() && !per_primitive { interpolation } else { Interpolation::Constant };
         self.declare(
             side,
             Varying { index, register: Some(index), mask, used: mask, component, interpolation, ..named },

@@ -100,6 +100,8 @@ pub struct State {
     pub first: [u32; 2],
     /// Whether target 0 becomes colour output 0 times colour output 1.
     pub dual_source: bool,
+    /// One bit for each view that a draw renders, or 0 without view instancing.
+    pub views: u32,
     /// Whether each stage is linked with its neighbour.
     pub link: bool,
     /// What is captured, with the `uav` that receives it as the buffer.
@@ -221,6 +223,7 @@ impl State {
                     [words.expect("vertex").and(words.number())?, words.expect("instance").and(words.number())?]
             }
             "dual-source" => self.dual_source = words.one_of(&on_or_off)?,
+            "views" => self.views = words.number()?,
             "link" => self.link = words.one_of(&on_or_off)?,
             "capture" if words.take("off") => self.captures.clear(),
             "capture" => {

@@ -65,6 +65,8 @@ pub enum Number {
     Sint,
     /// Unsigned integers.
     Uint,
+    /// Unsigned integers of 64 bits, each of two lanes.
+    Wide,
     /// A float that is a depth.
     Depth,
 }

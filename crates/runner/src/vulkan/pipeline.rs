@@ -187,6 +187,7 @@ impl Vulkan {
             .sample_mask(&mask);
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .view_mask(state.views)
             .color_attachment_formats(&formats)
             .depth_attachment_format(targets.depth.0);
         let info = vk::GraphicsPipelineCreateInfo::default()
@@ -225,6 +226,7 @@ impl Vulkan {
         let rendering = vk::RenderingInfo::default()
             .render_area(targets.area)
             .layer_count(targets.layers)
+            .view_mask(call.state.views)
             .color_attachments(&colours);
         let (feedback, [first_vertex, first_instance], none) =
             (self.device.feedback.fp(), call.state.first, std::ptr::null());

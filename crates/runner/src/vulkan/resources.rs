@@ -30,6 +30,7 @@ pub(super) fn vulkan_format(format: Format) -> vk::Format {
     use vk::Format as F;
     let by_lanes = match format.number {
         Number::Depth => return F::D32_SFLOAT,
+        Number::Wide => return F::R64_UINT,
         Number::Float => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT],
         Number::Sint => [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT],
         Number::Uint => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT],
@@ -41,6 +42,7 @@ pub(super) fn vulkan_format(format: Format) -> vk::Format {
 pub(super) fn seen_as(format: Format, component: dxshift::ComponentType) -> Format {
     let number = match component {
         _ if format.number == Number::Depth => Number::Depth,
+        dxshift::ComponentType::Uint64 | dxshift::ComponentType::Sint64 => Number::Wide,
         _ if component.is_float() => Number::Float,
         _ => {
             if component.is_signed_integer() {

@@ -205,6 +205,9 @@ impl Emit<'_> {
         if let Some(chosen) = chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index)) {
             return chosen.location;
         }
+        if let (Stage::Mesh, Side::Patch, Some(register)) = (interface.stage, side, varying.register) {
+            return dxshift_ir::transform::primitive_location(interface, register);
+        }
         let main_side = if self.class_of(side) == StorageClass::Input { Side::Input } else { Side::Output };
         // The groups of registers, in order: the rasterized stream, the other streams, patch constants.
         let group = |side: Side, varying: &Varying| match side {

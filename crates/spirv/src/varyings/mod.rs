@@ -147,10 +147,14 @@ impl Emit<'_> {
             path.push(if vertex.is_some() { self.id(vertex) } else { self.invocation_id() });
         }
         let (own, id) = (self.function[value].ty, self.id(value));
-        let (mut ty, mut id) = (widened(own), self.resize(id, own, widened(own), place.is_signed));
+        let (ty, id) = (widened(own), self.resize(id, own, widened(own), place.is_signed));
         if place.ty == Type::BOOL {
-            id = result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
-            ty = Type::BOOL;
+            // lavapipe cannot compile the store of a computed boolean.
+            let is_set = result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
+            let (boolean, [clear, set]) = (self.ty(Type::BOOL), [0, 1].map(|bits| self.w.out.splat(Type::BOOL, bits)));
+            let pointer = self.pointer_to(place, &path, boolean);
+            put!(self.w.out.code, Spv::Store, pointer, clear);
+            return self.only_if(is_set, |emit| put!(emit.w.out.code, Spv::Store, pointer, set));
         }
         if ty.lanes() == place.ty.lanes() && place.first_element.is_none() {
             let (own, stored) = (self.ty(ty), self.w.out.signed_type(place.ty, place.is_signed));

@@ -1,10 +1,10 @@
 //! Varyings, buffers, atomics and barriers.
 
 use super::Emit;
-use super::signature::{intrinsic, is_factor, stream_suffix};
-use crate::pieces::{Also, Binding, Typed, Variable, any, int, put, put_line, signed_if, swizzle, uint};
+use super::signature::{intrinsic, stream_suffix};
+use crate::pieces::{Also, Typed, Variable, int, put, put_line, signed_if, swizzle};
 use dxshift_interface::{ResourceKind, Side, Stage, SystemValue};
-use dxshift_ir::{Barrier, Combine, Flags, Inst, Op, Scalar, Type, Value, padded};
+use dxshift_ir::{Barrier, Combine, Flags, Inst, Op, Scalar, Value, padded};
 
 impl Emit<'_> {
     pub(super) fn access(&mut self, value: Value, inst: &Inst) {
@@ -35,6 +35,7 @@ impl Emit<'_> {
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::Fetch | Op::QueryLevel => {
                 self.read_texture(value, inst)
             }
+            Op::RayProceed | Op::RayRead => self.read_query(inst),
             op => self.lack(op.name()),
         }
     }
@@ -52,15 +53,20 @@ impl Emit<'_> {
                 let (varying, count) = (self.module.varying(inst.varying()), self.function[a].ty.lanes());
                 self.indent();
                 let lanes = self.varying(inst, Value::NONE);
+                let (value, cut) = (signed_if(varying.component.is_signed_integer(), a), swizzle(0, lanes, count));
                 put!(
                     self,
                     swizzle(inst.first_lane(), count, lanes),
                     " = ",
-                    signed_if(varying.component.is_signed_integer(), a),
+                    if cut.is_empty() { value } else { value.tight() },
+                    cut,
                     ";\n"
                 );
             }
-            Op::StoreBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => self.store_structured(inst),
+            Op::StoreBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => {
+                self.store_structured(value, inst)
+            }
+            Op::IncrementCounter | Op::DecrementCounter if self.is_queue(a) => self.take_element(value, inst),
             Op::StoreBuffer if self.function[d].ty.scalar().bits() == 32 => {
                 let ty = self.typed(d);
                 self.indent();
@@ -69,23 +75,17 @@ impl Emit<'_> {
                 put!(self, ");\n");
             }
             Op::StoreBuffer => put_line!(self, a, ".Store<", self.typed(d), ">(", c, ", ", d, ");"),
-            Op::StoreTexel if !d.is_some() => {
+            Op::StoreTexel => {
                 let index = self.function[a].imm as usize;
                 let texel = signed_if(self.resources[index].is_signed, c);
                 let lanes = swizzle(0, self.texel_lanes(index), self.function[c].ty.lanes());
-                put_line!(
-                    self,
-                    a,
-                    "[",
-                    uint(b),
-                    "] = ",
-                    if lanes.is_empty() { texel } else { texel.tight() },
-                    lanes,
-                    ";"
-                );
+                self.indent();
+                self.texel(a, b, d);
+                put!(self, " = ", if lanes.is_empty() { texel } else { texel.tight() }, lanes, ";\n");
             }
             Op::Atomic | Op::AtomicBuffer | Op::AtomicTexel => self.atomic(value, inst),
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => self.dimensions(value, inst),
+            Op::RayStart | Op::RayAbort | Op::RayCommit => self.steer_query(inst),
             Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
             Op::EmitVertex => put_line!(
                 self,
@@ -120,8 +120,8 @@ impl Emit<'_> {
             put!(self, ".");
         }
         put!(self, element.name);
-        if is_factor(varying) {
-            put!(self, "[", varying.index, "]");
+        if let Some(row) = element.row {
+            put!(self, "[", row, "]");
         }
         element.lanes
     }
@@ -163,53 +163,6 @@ impl Emit<'_> {
         put!(self, swizzle(0, ty.lanes(), lanes), after);
     }
 
-    /// The word that is `step` after an offset in an element.
-    fn structured_word(&mut self, [handle, element, offset]: [Value; 3], step: usize) {
-        let (unit, words) = self.units(self.function[handle].imm as usize);
-        let (bytes, words) = (unit.0.scalar().bits().div_ceil(8) as usize, words as usize);
-        put!(self, handle, "[", element, "]");
-        match self.function.splat_bits(offset) {
-            _ if words == 1 => {}
-            Some(known) => put!(self, ".words[", (known as usize / bytes + step).min(words.saturating_sub(1)), "]"),
-            None => put!(self, ".words[", uint(offset).at(Binding::Product), " / ", bytes, "u + ", step, "u]"),
-        }
-    }
-
-    fn word_type(&mut self, handle: Value, ty: Type) -> Typed {
-        let (unit, scalar) = (self.units(self.function[handle].imm as usize).0, ty.scalar());
-        if scalar != unit.0.scalar() && (scalar.bits() != unit.0.scalar().bits() || scalar.bits() == 64) {
-            self.lack(format_args!("a structured buffer of both {} and {}", ty.lane(), unit.0));
-        }
-        unit.lanes(ty.lanes())
-    }
-
-    fn load_structured(&mut self, value: Value, inst: &Inst) {
-        let ([handle, element, offset, _], lanes) = (inst.args, inst.ty.lanes());
-        if inst.flags.contains(Flags::SPARSE) {
-            self.lack("a sparse load from a structured buffer");
-        }
-        let words = self.word_type(handle, inst.ty);
-        self.reinterpret(words, self.typed(value), |p| {
-            if lanes > 1 {
-                put!(p, words, "(");
-            }
-            p.list(0..lanes, |p, step| p.structured_word([handle, element, offset], step));
-            put!(p, if lanes > 1 { ")" } else { "" });
-        });
-    }
-
-    fn store_structured(&mut self, inst: &Inst) {
-        let [handle, element, offset, stored] = inst.args;
-        let (ty, word) = (self.typed(stored), self.word_type(handle, self.function[stored].ty).lanes(1));
-        for step in 0..ty.0.lanes() {
-            self.indent();
-            self.structured_word([handle, element, offset], step);
-            put!(self, " = ");
-            self.reinterpret(ty.lanes(1), word, |p| put!(p, any(stored).tight(), swizzle(step, 1, ty.0.lanes())));
-            put!(self, ";\n");
-        }
-    }
-
     fn atomic(&mut self, value: Value, inst: &Inst) {
         let [a, b, c, d, e] = padded(self.function.operands(inst));
         let is_raw = inst.op == Op::AtomicBuffer && self.resource(a).kind == ResourceKind::RawBuffer;
@@ -229,12 +182,9 @@ impl Emit<'_> {
         put!(self, "Interlocked", name, if is_raw && is_wide { "64(" } else { "(" });
         match inst.op {
             Op::Atomic => self.element(inst),
-            Op::AtomicTexel => put!(self, a, "[", uint(b), "]"),
+            Op::AtomicTexel => self.texel(a, b, Value::NONE),
             _ if is_raw => put!(self, c),
-            _ => {
-                self.word_type(a, inst.ty);
-                self.structured_word([a, b, c], 0);
-            }
+            _ => self.atomic_member(value, inst),
         }
         let [operand, comparand] = match inst.op {
             Op::Atomic => [b, c],

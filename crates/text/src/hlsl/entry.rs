@@ -29,6 +29,10 @@ impl<'a> Emit<'a> {
         if let Some(size) = execution.wave_size {
             put!(self, "[WaveSize(", size, ")]\n");
         }
+        if execution.waves_include_helpers {
+            self.need_model(6, 7);
+            put!(self, "[WaveOpsIncludeHelperLanes]\n");
+        }
         let [x, y, z] = execution.thread_group;
         match self.stage() {
             Stage::Pixel if execution.early_depth_stencil => put!(self, "[earlydepthstencil]\n"),

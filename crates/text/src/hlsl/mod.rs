@@ -2,15 +2,21 @@
 
 mod access;
 mod entry;
+mod members;
+mod packing;
+mod rays;
 mod resources;
 mod signature;
+mod structured;
 mod texture;
 
 use crate::glsl::Feature;
-use crate::pieces::put_line;
+use crate::pieces::{Typed, put_line};
 use crate::{Job, Language, Printer};
-use dxshift_interface::{Model, Result, Stage};
-use dxshift_ir::{Exits, Inst, Lowering, Op, Value};
+use dxshift_interface::{Member, Model, Name, Result, Stage};
+use dxshift_ir::{Exits, Function, Inst, Lowering, Op, Value};
+use foldhash::{HashMap, HashSet};
+use std::rc::Rc;
 
 /// What HLSL lacks. Its compilers make Direct3D's instructions, so it has every guard.
 pub const LOWERING: Lowering = {
@@ -31,6 +37,13 @@ pub(crate) struct Hlsl {
     elements: [Vec<signature::Element>; 3],
     /// The variable that the current function returns.
     result: Option<&'static str>,
+    /// By resource.
+    structured: Vec<structured::Structured>,
+    /// The latest struct of each name in reflection.
+    structs: HashMap<Name, (Vec<Member>, Rc<members::Packed>)>,
+    declared_structs: HashSet<Name>,
+    /// The last access to the element that each count of each function stands for.
+    last_accesses: HashMap<(*const Function, Value), Value>,
 }
 
 type Emit<'a> = Printer<'a, Hlsl>;
@@ -41,7 +54,9 @@ type Emit<'a> = Printer<'a, Hlsl>;
 /// If the module uses something that this writer has no form for.
 pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     let interface = &job.module.interface;
-    let model = if interface.model.major < 4 { Model::new(3, 0) } else { interface.model };
+    // Before model 3 the pipeline still applies fog. FXC has no loops in those pixel shaders.
+    let loops = || interface.stage == Stage::Pixel && job.module.main.insts().iter().any(|inst| inst.op == Op::Loop);
+    let model = if interface.model.major < 3 && loops() { Model::new(3, 0) } else { interface.model };
     let mut p = Printer::new(Hlsl { model, ..Hlsl::default() }, job);
     p.declare(|p| {
         p.declare_resources();
@@ -53,6 +68,7 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     let flags = [
         (model.major >= 6, " -HV 2018"),
         (has_16_bits, " -enable-16bit-types"),
+        (model.major < 4 && job.module.functions().any(may_cancel), " -Gis"),
         (model.major >= 6 && job.module.denormals == dxshift_ir::Denormals::Preserve, " -denorm preserve"),
         (
             model.major < 6 && interface.resources.iter().any(|it| it.count.is_none()),
@@ -60,7 +76,19 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
         ),
     ];
     let flags: String = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
-    p.finish(&format!("// -T {}_{}_{} -E main{flags}\n\n", interface.stage.prefix(), model.major, model.minor), bytes)
+    let version = if model.major < 3 { "2_a".into() } else { format!("{}_{}", model.major, model.minor) };
+    p.finish(&format!("// -T {}_{version} -E main{flags}\n\n", interface.stage.prefix()), bytes)
+}
+
+/// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1, where Direct3D 9 gives 0 for 0.
+fn may_cancel(function: &Function) -> bool {
+    let lanes = |value: Value| (0..function[value].ty.lanes()).map(move |at| function.lane(value, at));
+    let operands = |ops: &'static [Op]| {
+        let insts = function.insts().iter().filter(move |inst| ops.contains(&inst.op));
+        insts.flat_map(|inst| function.operands(inst).iter().take(2)).flat_map(move |&operand| lanes(operand))
+    };
+    let divisors: HashSet<_> = operands(&[Op::Reciprocal]).collect();
+    operands(&[Op::LegacyMul, Op::LegacyMad, Op::LegacyDot]).any(|factor| divisors.contains(&factor))
 }
 
 impl Emit<'_> {
@@ -84,6 +112,10 @@ impl Language for Hlsl {
         p.effect(value, inst)
     }
 
+    fn member_type(p: &Emit, inst: &Inst) -> Option<Typed> {
+        p.member_runs(inst).and_then(|runs| if let [only] = &runs[..] { Some(only.ty) } else { None })
+    }
+
     fn is_statement(inst: &Inst) -> bool {
         matches!(inst.op, Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords)
             || inst.flags.contains(dxshift_ir::Flags::SPARSE)
@@ -98,7 +130,7 @@ impl Language for Hlsl {
     }
 
     fn need(p: &mut Emit, feature: Feature) {
-        if let Feature::Bits16 = feature {
+        if matches!(feature, Feature::Bits16) && !p.has_minimum_integers() {
             p.language.has_16_bits = true;
             p.need_model(6, 2);
         }

@@ -3,17 +3,17 @@
 use super::Emit;
 use crate::constants::Field;
 use crate::pieces::{Typed, put};
-use dxshift_interface::{ComponentType, Feature, Resource, ResourceKind};
-use dxshift_ir::{Op, Scalar, Usage, padded};
+use dxshift_interface::{ComponentType, Feature, Flavour, Resource, ResourceKind};
+use dxshift_ir::Usage;
 
 impl Emit<'_> {
     pub(super) fn declare_resources(&mut self) {
         let is_legacy = self.is_legacy();
-        self.survey_accesses();
+        self.survey_buffers();
         self.lay_out_buffers(|_, field| !is_legacy || field.word % 4 == 0 && field.ty.0.scalar().is_float());
         for (index, resource) in self.module.interface.resources.iter().enumerate() {
             match resource.kind {
-                _ if self.usage[index].is_empty() => {}
+                _ if self.usage[index].is_empty() && resource.kind != ResourceKind::AccelerationStructure => {}
                 _ if is_legacy => self.declare_legacy(index, resource),
                 ResourceKind::ConstantBuffer if !resource.is_descriptor_array() => {
                     self.declare_cbuffer(index, resource)
@@ -21,33 +21,6 @@ impl Emit<'_> {
                 _ => self.declare_resource(index, resource),
             }
         }
-    }
-
-    fn survey_accesses(&mut self) {
-        for function in self.module.functions() {
-            for inst in function.insts() {
-                let [handle, _, _, stored] = padded(function.operands(inst));
-                let ty = match inst.op {
-                    Op::SamplePosition if handle.is_some() => {
-                        self.usage[function[handle].imm as usize] |= Usage::QUERY;
-                        continue;
-                    }
-                    Op::LoadBuffer | Op::AtomicBuffer => inst.ty,
-                    Op::StoreBuffer => function[stored].ty,
-                    _ => continue,
-                };
-                if ty.scalar().bits() != 32 {
-                    self.resources[function[handle].imm as usize].unit = Some(ty.scalar());
-                }
-            }
-        }
-    }
-
-    /// The type that a structured buffer's element is an array of, and the length of that.
-    pub(super) fn units(&self, index: usize) -> (Typed, u32) {
-        let (memory, stride) = (&self.resources[index], self.module.interface.resources[index].size);
-        let unit = memory.unit.unwrap_or(Scalar::I32);
-        (Typed(unit.times(1), memory.is_signed), stride / (unit.bits() / 8).max(1))
     }
 
     fn register(&mut self, resource: &Resource) {
@@ -130,25 +103,21 @@ impl Emit<'_> {
     }
 
     fn declare_resource(&mut self, index: usize, resource: &Resource) {
-        let (name, (word, words), mut element) =
-            (self.resources[index].name.clone(), self.units(index), Default::default());
-        let is_whole = words * (word.0.scalar().bits() / 8) == resource.size;
+        let (name, mut element) = (self.resources[index].name.clone(), Default::default());
         if resource.kind == ResourceKind::ConstantBuffer {
             element = self.names.unique(&format!("{name}_type"));
             let (ty, rows) = (self.buffers[index].row_type(), self.buffers[index].rows);
             put!(self, "struct ", element.as_str(), " { ", ty, " rows[", rows, "]; };\n");
-        } else if resource.kind == ResourceKind::StructuredBuffer && !(words == 1 && is_whole) {
-            if !is_whole {
-                self.lack(format_args!("a stride of {} bytes", resource.size));
-            }
-            element = self.names.unique(&format!("{name}_type"));
-            put!(self, "struct ", element.as_str(), " { ", word, " words[", words, "]; };\n");
+        } else if resource.kind == ResourceKind::StructuredBuffer {
+            self.declare_element_type(index);
         }
         put!(self, if resource.globally_coherent { "globallycoherent " } else { "" });
         put!(
             self,
             if resource.rasterizer_ordered {
                 "RasterizerOrdered"
+            } else if self.language.structured[index].is_queue {
+                if resource.declared.flavour == Flavour::Append { "Append" } else { "Consume" }
             } else if resource.is_writable() {
                 "RW"
             } else {
@@ -161,7 +130,11 @@ impl Emit<'_> {
             }
             ResourceKind::Sampler => put!(self, "SamplerState"),
             kind if !element.is_empty() => put!(self, kind.name(), "<", element, ">"),
-            ResourceKind::StructuredBuffer => put!(self, "StructuredBuffer<", word, ">"),
+            ResourceKind::StructuredBuffer => {
+                put!(self, "StructuredBuffer<");
+                self.element_type_name(index);
+                put!(self, ">");
+            }
             kind if kind.has_texels() => {
                 let is_normalized = matches!(resource.component, ComponentType::Unorm | ComponentType::Snorm);
                 put!(self, kind.name(), "<");

@@ -3,7 +3,7 @@
 //! HLSL cannot name a register. Its compilers put each element in the first register that has room and
 //! the same interpolation; so the order and the interpolation modes steer each to where it was.
 
-use super::Emit;
+use super::{Emit, packing};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, format_name};
 
@@ -13,6 +13,9 @@ pub(super) struct Element {
     pub mode: Interpolation,
     /// It has more lanes than the varying if nothing else keeps the next one out of its register.
     pub lanes: usize,
+    /// Its place in the array that it is declared with, and the length of that.
+    pub row: Option<usize>,
+    pub rows: usize,
 }
 
 /// The modes that tell registers apart, with their keywords.
@@ -57,15 +60,33 @@ impl Emit<'_> {
         members
     }
 
+    /// Declares the members in the order of the source, with arrays, if that puts them all where they were.
+    fn use_arrays(&mut self, side: Side, members: &mut Vec<usize>) -> bool {
+        let (signature, mut declared) = (self.module.interface.signature(side), members.clone());
+        declared.sort_unstable();
+        let groups = packing::arrays(signature, &declared);
+        if !packing::lands_in_place(signature, &groups) {
+            return false;
+        }
+        let elements = &mut self.language.elements[side as usize];
+        for group in groups.iter().filter(|group| group.len() > 1 && !is_factor(&signature[group[0]])) {
+            let first = elements[group[0]].clone();
+            for (row, &at) in group.iter().enumerate() {
+                elements[at] = Element { row: Some(row), rows: group.len(), ..first.clone() };
+            }
+        }
+        *members = groups.iter().map(|group| group[0]).collect();
+        true
+    }
+
     fn steer(&mut self, side: Side, members: &[usize]) {
         let (signature, stage) = (self.module.interface.signature(side), self.stage());
         let is_interpolated = (stage, side) == (Stage::Pixel, Side::Input);
-        let is_packed =
-            !matches!((stage, side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output)) && !self.is_legacy();
+
         let elements = &mut self.language.elements[side as usize];
         // The mode, the free lanes and the last element of each earlier register.
         let mut earlier: Vec<(Interpolation, usize, usize)> = Vec::new();
-        for row in members.chunk_by(|&a, &b| signature[a].register == signature[b].register).filter(|_| is_packed) {
+        for row in members.chunk_by(|&a, &b| signature[a].register == signature[b].register) {
             let varyings = || row.iter().map(|&at| &signature[at]);
             let stated =
                 varyings().map(|it| it.interpolation).find(|mode| is_interpolated && *mode != Interpolation::Undefined);
@@ -102,9 +123,20 @@ impl Emit<'_> {
                 };
                 let lanes = match (varying.system_value, self.module.interface.execution.domain) {
                     (Some(SystemValue::DomainLocation), Some(Domain::Isoline | Domain::Quad)) => 2,
+                    _ if side == Side::Output && self.is_legacy() && varying.has_semantic("FOG", 0) => 1,
                     _ => varying.lanes(),
                 };
-                Element { name, mode: varying.interpolation, lanes }
+                let rows = signature
+                    .iter()
+                    .filter(|other| is_factor(other) && other.system_value == varying.system_value)
+                    .count();
+                Element {
+                    name,
+                    mode: varying.interpolation,
+                    lanes,
+                    row: is_factor(varying).then_some(varying.index as usize),
+                    rows,
+                }
             });
             self.language.elements[side as usize] = elements.collect();
             for stream in 0..4 {
@@ -142,11 +174,16 @@ impl Emit<'_> {
         if !self.has_struct(side, stream) {
             return;
         }
-        let (signature, members) = (self.module.interface.signature(side), self.members(side, stream));
-        self.steer(side, &members);
+        let (signature, mut members) = (self.module.interface.signature(side), self.members(side, stream));
+
         put!(self, "\nstruct ", ["Input", "Output", "Patch"][side as usize], stream_suffix(stream), " {\n");
         let is_outermost = matches!((self.stage(), side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
-        let (keeps_gaps, mut next) = (side != Side::Patch && !is_outermost && !self.is_legacy(), 0);
+        let is_packed = !is_outermost && !self.is_legacy();
+        let needs_steering = is_packed && !self.use_arrays(side, &mut members);
+        if needs_steering {
+            self.steer(side, &members);
+        }
+        let (keeps_gaps, mut next) = (side != Side::Patch && needs_steering, 0);
         if side == Side::Output {
             put!(self, self.demanded_output());
         }
@@ -165,14 +202,16 @@ impl Emit<'_> {
 
     pub(super) fn declare_element(&mut self, side: Side, at: usize) {
         let signature = self.module.interface.signature(side);
-        let (varying, Element { name, mut mode, lanes }) =
+        let (varying, Element { name, mut mode, lanes, row, rows }) =
             (&signature[at], self.language.elements[side as usize][at].clone());
         if varying.system_value == Some(SystemValue::Position) && self.is_parameter(side, varying) {
             mode = Interpolation::Undefined;
         }
         let is_implied =
             !varying.component.is_float() && self.stage() != Stage::Pixel || self.is_legacy() || is_factor(varying);
-        let is_rasterized = side != Side::Patch && (self.stage(), side) != (Stage::Pixel, Side::Output);
+        let is_rasterized = side != Side::Patch
+            && (self.stage(), side) != (Stage::Vertex, Side::Input)
+            && (self.stage(), side) != (Stage::Pixel, Side::Output);
         let keyword = MODES.iter().find(|it| it.0 == mode && is_rasterized && !is_implied).map_or("", |it| it.1);
         put!(self, if varying.system_value.is_some() && !varying.component.is_float() { "" } else { keyword });
         match (varying.system_value, varying.min_precision) {
@@ -185,8 +224,8 @@ impl Emit<'_> {
             (_, Some(MinPrecision::Uint16)) => put!(self, "min16uint", lanes),
         }
         put!(self, " ", name);
-        if is_factor(varying) {
-            put!(self, "[", signature.iter().filter(|other| other.system_value == varying.system_value).count(), "]");
+        if row.is_some() {
+            put!(self, "[", rows, "]");
         }
         let semantic = self.semantic(side, varying);
         put!(self, " : ", semantic);

@@ -117,6 +117,15 @@ impl Emit<'_> {
         put!(self, if is_single { ", 0, 0, 1)" } else { "" });
     }
 
+    /// A texel of a writable texture.
+    pub(super) fn texel(&mut self, texture: Value, coordinate: Value, sample: Value) {
+        put!(self, texture);
+        if sample.is_some() {
+            put!(self, ".sample[", uint(sample), "]");
+        }
+        put!(self, "[", uint(coordinate), "]");
+    }
+
     /// `GetDimensions` gives everything at once, through parameters.
     pub(super) fn dimensions(&mut self, value: Value, inst: &Inst) {
         let ([handle, level, ..], number) = (inst.args, self.variables);

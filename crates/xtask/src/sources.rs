@@ -1,0 +1,147 @@
+//! `cargo xtask sources`: gives the HLSL, GLSL and WGSL that dxshift writes to their own compilers.
+
+use crate::support::{Tally, bytecode_in, check_all, in_project, output_of};
+use anyhow::{Context, Result, bail, ensure};
+use dxshift::{Format, GlslVersion, Interface, Member, Options, Resource, ResourceKind, Side, Stage, Varying};
+use dxshift_runner::{recompile_all, tool};
+use std::path::{Path, PathBuf};
+
+/// Few enough that a batch which is interrupted loses little.
+const BATCH: usize = 50;
+
+#[derive(clap::Parser)]
+pub struct Arguments {
+    /// Folders of bytecode; each gives its own line
+    #[arg(required = true)]
+    folders: Vec<PathBuf>,
+    /// hlsl, glsl, wgsl or msl. Nothing here compiles MSL, so that is only written.
+    #[arg(long, value_name = "FORMAT")]
+    to: Format,
+    /// The version of GLSL
+    #[arg(long)]
+    glsl: Option<GlslVersion>,
+    /// Take only every Nth file
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    every: usize,
+}
+
+struct Written {
+    path: PathBuf,
+    interface: Interface,
+    text: String,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    arguments.folders.iter().map(|folder| check_folder(arguments, folder)).sum()
+}
+
+fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
+    let (mut options, mut written, mut refused) = (Options::default(), Vec::new(), 0);
+    (options.ignore_checksum, options.glsl) = (true, arguments.glsl.unwrap_or_default());
+    let has_all_stages = matches!(arguments.to, Format::Hlsl | Format::Glsl);
+    for path in bytecode_in(&[folder])?.into_iter().step_by(arguments.every.max(1)) {
+        let bytes = std::fs::read(&path)?;
+        let interface = dxshift::reflect(&bytes, &options).with_context(|| path.display().to_string())?.interface;
+        if !has_all_stages && !matches!(interface.stage, Stage::Vertex | Stage::Pixel | Stage::Compute) {
+            continue;
+        }
+        match dxshift::translate(&bytes, arguments.to, &options) {
+            Ok(output) => written.push(Written { path, interface, text: String::from_utf8(output.bytes)? }),
+            Err(error) => {
+                println!("refused {}: {error}", path.display());
+                refused += 1;
+            }
+        }
+    }
+    let tally = match arguments.to {
+        Format::Hlsl => check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch)),
+        Format::Glsl => check_all(&written, |it| Tally::of(it.path.display(), check_glsl(&it.text))),
+        Format::Wgsl => check_wgsl(&written)?,
+        _ => Tally { passed: written.len(), ..Tally::default() },
+    };
+    let (passed, all) = (tally.passed, written.len() + refused);
+    let share = 100.0 * passed as f64 / all as f64;
+    println!("{}: {passed} of {all} ({share:.1}%) are good {}; {refused} are refused", folder.display(), arguments.to);
+    Ok(Tally { skipped: refused, ..tally })
+}
+
+/// The second line holds the arguments.
+fn check_glsl(text: &str) -> Result<()> {
+    let (folder, line) = (tempfile::tempdir()?, text.lines().nth(1).unwrap_or_default());
+    let arguments = line.strip_prefix("// ").context("it states no arguments")?;
+    std::fs::write(folder.path().join("shader"), text)?;
+    output_of(tool("glslang").args(arguments.split_whitespace()).arg("shader").current_dir(&folder)).map(drop)
+}
+
+fn check_wgsl(written: &[Written]) -> Result<Tally> {
+    let folder = tempfile::tempdir()?;
+    for it in written {
+        let name = format!("{}.wgsl", it.path.file_name().unwrap_or_default().display());
+        std::fs::write(folder.path().join(name), &it.text)?;
+    }
+    // Each complaint has a line, and the last line counts the good files.
+    let report = output_of(tool(in_project("tools/wgsl-in-chromium")).arg(folder.path()))?;
+    let mut lines = report.lines();
+    let passed = lines.next_back().unwrap_or_default().parse()?;
+    lines.for_each(|complaint| println!("FAILED {complaint}"));
+    Ok(Tally { passed, failed: written.len() - passed, skipped: 0 })
+}
+
+fn check_hlsl(batch: &[Written]) -> Tally {
+    let results = match recompile_all(&batch.iter().map(|it| it.text.clone()).collect::<Vec<_>>()) {
+        Ok(results) => results,
+        Err(error) => return Tally::of("a batch", Err(error)),
+    };
+    let check = |original: &Interface, bytecode: Result<Vec<u8>>| {
+        let recompiled = dxshift::reflect(&bytecode?, &Options::default())?.interface;
+        Side::ALL.iter().try_for_each(|&side| compare_signatures(original, &recompiled, side))?;
+        recompiled.resources.iter().try_for_each(|resource| compare_binding(original, resource))
+    };
+    batch.iter().zip(results).map(|(it, result)| Tally::of(it.path.display(), check(&it.interface, result))).sum()
+}
+
+/// Direct3D 9 links by semantic, and later models by register.
+fn compare_signatures(original: &Interface, recompiled: &Interface, side: Side) -> Result<()> {
+    let is_legacy = original.model.major < 4;
+    let describe = |it: &Varying| {
+        let semantic =
+            it.system_value.map_or(it.semantic.to_ascii_uppercase(), |value| value.name().to_ascii_uppercase().into());
+        let place = format!(" in stream {} at {:?}, lanes {:#x} of {}", it.stream, it.register, it.mask, it.component);
+        format!("{semantic}{}{}", it.index, if is_legacy { "" } else { &place })
+    };
+    let [before, after] = [original, recompiled].map(|interface| {
+        let stated = interface.signature(side).iter().filter(|it| it.register.is_some() || side != Side::Input);
+        stated.map(describe).collect::<Vec<_>>()
+    });
+    // FXC leaves out the inputs of Direct3D 9 that it finds unused, and adds the output that each shader must have.
+    let lost = before.iter().find(|it| !(after.contains(it) || is_legacy && side == Side::Input));
+    let added = after.iter().find(|it| !(before.contains(it) || is_legacy && side == Side::Output));
+    ensure!(lost.is_none() && added.is_none(), "the {side} signature lost {lost:?} and gained {added:?}");
+    Ok(())
+}
+
+/// A resource that nothing uses may be gone; each that is left must be as it was.
+fn compare_binding(original: &Interface, resource: &Resource) -> Result<()> {
+    let register = resource.register;
+    let Some(before) = original.resources.iter().find(|it| it.register == register) else { bail!("{register} is new") };
+    let form = |it: &Resource| {
+        let (stride, is_float) =
+            (if it.kind == ResourceKind::StructuredBuffer { it.size } else { 0 }, it.component.is_float());
+        (
+            it.kind,
+            it.count,
+            stride,
+            it.kind.has_texels() && is_float,
+            it.comparison,
+            it.globally_coherent,
+            it.rasterizer_ordered,
+        )
+    };
+    ensure!(form(before) == form(resource), "{register} was {:?} and is {:?}", form(before), form(resource));
+    let [before, after] = [before, resource].map(|it| it.layout.as_ref().map_or(&[][..], |layout| &layout.members));
+    let has_moved = |it: &&Member| {
+        before.iter().any(|old| old.name == it.name)
+            && !before.iter().any(|old| (&old.name, old.offset) == (&it.name, it.offset))
+    };
+    after.iter().find(has_moved).map_or(Ok(()), |member| bail!("{} has moved in {register}", member.name))
+}
