@@ -28,6 +28,9 @@ pub struct TranslationFlags {
     /// Give a WGSL override its value, as in gain=1.5
     #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
     overrides: Vec<(String, f64)>,
+    /// The profile to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 [default: the lowest that fits]
+    #[arg(short = 'T', long)]
+    profile: Option<dxshift::Profile>,
     /// Translate a container even if its checksum is wrong
     #[arg(long)]
     ignore_checksum: bool,
@@ -105,7 +108,7 @@ impl TranslationFlags {
         (options.entry, options.stage) = (self.entry.clone(), self.stage);
         options.naga.overrides.extend(self.overrides.iter().cloned());
         options.glsl = self.glsl;
-        options.model = self.shader_model;
+        (options.model, options.profile) = (self.shader_model, self.profile);
         options.bindings = self.bindings()?;
         options.naga_output.depth_textures.extend(&self.depth_texture);
         options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;

@@ -2,8 +2,8 @@
 
 use crate::{Part, Reader};
 use dxshift_interface::{
-    BaseType, DataType, Flavour, Layout, Member, Model, Name, Register, RegisterClass, Resource, Result, TypeClass,
-    coded_enum, ensure, error, limits,
+    BaseType, DataType, Declared, Flavour, Layout, Member, Model, Name, Register, RegisterClass, Resource, Result,
+    TypeClass, coded_enum, ensure, error, limits,
 };
 
 coded_enum! {
@@ -67,6 +67,20 @@ pub struct Binding {
     pub flags: u32,
     /// The range's id in Shader Model 5.1.
     pub id: u32,
+}
+
+impl Binding {
+    fn declared(&self) -> Declared {
+        let flavour = match self.kind {
+            InputKind::TextureBuffer => Flavour::TextureBuffer,
+            InputKind::Append => Flavour::Append,
+            InputKind::Consume => Flavour::Consume,
+            _ => Flavour::Plain,
+        };
+        let has_texels = matches!(self.kind, InputKind::Texture | InputKind::WritableTyped);
+        let lanes = if has_texels { (self.flags >> 2 & 3) as u8 + 1 } else { 0 };
+        Declared { flavour, lanes, has_register: self.flags & 1 != 0 }
+    }
 }
 
 /// One named layout.
@@ -160,11 +174,7 @@ impl<'a> Definitions<'a> {
                     false => binding.name.clone(),
                 };
                 resource.counter |= binding.kind >= InputKind::Append;
-                match binding.kind {
-                    InputKind::Append => resource.declared.flavour = Flavour::Append,
-                    InputKind::Consume => resource.declared.flavour = Flavour::Consume,
-                    _ => {}
-                }
+                resource.declared = binding.declared();
                 resource.layout = layout.take();
             }
         }

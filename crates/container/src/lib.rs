@@ -6,6 +6,7 @@ mod assembly;
 mod checksum;
 pub mod cursor;
 pub mod definitions;
+pub mod describe;
 pub mod linkage;
 mod parts;
 mod reader;

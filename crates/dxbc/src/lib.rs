@@ -7,6 +7,7 @@
 pub mod assemble;
 mod declarations;
 mod decode;
+pub mod emit;
 pub mod encode;
 mod instruction;
 mod lift;

@@ -42,9 +42,9 @@ pub use dxshift_interface::{
     AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor,
     DescriptorKind, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog, InputPrimitive,
     Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter, ParameterSource,
-    Partitioning, Placement, Placements, PushConstants, Register, RegisterClass, Remap, Resource, ResourceKind, Result,
-    Side, Slot, Stage, StreamOutput, SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Varying,
-    VaryingPlacement, lane_letters, limits, printable,
+    Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap, Resource,
+    ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue, TessellatorOutput, TexelFormat, Topology,
+    TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
 };
 #[cfg(feature = "text")]
 pub use dxshift_text::glsl::Version as GlslVersion;

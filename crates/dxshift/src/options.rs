@@ -1,6 +1,6 @@
 //! The options of a translation.
 
-use crate::{Bindings, FixedFunction, Format, Interface, Model, Stage};
+use crate::{Bindings, FixedFunction, Format, Interface, Model, Profile, Stage};
 
 /// How to translate. The default is right for every shader.
 ///
@@ -18,6 +18,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// The stage of a source that does not tell it.
     pub stage: Option<Stage>,
+    /// The profile of DXBC or Direct3D 9 output; by default the lowest that the shader fits.
+    pub profile: Option<Profile>,
     /// The shader model of DXIL output, from 6.0 to 6.8; by default the lowest that the shader needs.
     pub model: Option<Model>,
     /// Whether to translate a container whose checksum is wrong.

@@ -11,6 +11,8 @@ pub(crate) struct Writers {
     spirv: dxshift_spirv::Writer,
     #[cfg(feature = "dxil")]
     dxil: dxshift_dxil::Writer,
+    #[cfg(feature = "dxbc")]
+    dxbc: dxshift_dxbc::emit::Writer,
     /// The `RTS0` part of the input, which a Direct3D output keeps.
     pub root_signature: Vec<u8>,
 }
@@ -20,6 +22,8 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
     match format {
         #[cfg(feature = "dxil")]
         Format::Dxil => Ok(&dxshift_dxil::LOWERING),
+        #[cfg(feature = "dxbc")]
+        Format::Dxbc => Ok(&dxshift_dxbc::emit::LOWERING),
         #[cfg(feature = "spirv")]
         Format::Spirv => Ok(&dxshift_spirv::LOWERING),
         #[cfg(feature = "naga")]
@@ -51,6 +55,19 @@ impl Writers {
                 let root_signature = Some(&self.root_signature[..]).filter(|part| !part.is_empty());
                 let job = dxshift_dxil::Job { module, model: options.model, root_signature };
                 *output = Output { bytes: self.dxil.write(job)?, ..Output::default() };
+                Ok(())
+            }
+            #[cfg(feature = "dxbc")]
+            Format::Dxbc => {
+                let root_signature = [(dxshift_container::Tag(*b"RTS0"), &self.root_signature[..])];
+                let parts = &root_signature[..usize::from(!self.root_signature.is_empty())];
+                let job = dxshift_dxbc::emit::Job {
+                    module,
+                    profile: options.profile,
+                    reflection: !options.strip_names,
+                    parts,
+                };
+                *output = Output { bytes: self.dxbc.write(job)?, ..Output::default() };
                 Ok(())
             }
             #[cfg(feature = "spirv")]

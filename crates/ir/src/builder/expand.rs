@@ -75,6 +75,9 @@ impl Builder {
                 self.binary(Op::Or, field, kept)
             }
             Op::LegacyMul | Op::LegacyMad | Op::LegacyDot => self.expand_legacy(inst),
+            Op::FRem | Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh => {
+                self.expand_math(inst)
+            }
             Op::Msad => self.masked_distance(a, b, c),
             Op::PackHalf => self.pack_half_toward_zero(a),
             Op::Parameter => self.resolve_parameter(inst),

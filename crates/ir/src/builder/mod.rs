@@ -9,6 +9,7 @@ mod control;
 mod expand;
 mod expand_access;
 mod expand_legacy;
+mod expand_math;
 mod expand_wave;
 mod ladder;
 mod lanes;

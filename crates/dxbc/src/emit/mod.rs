@@ -1,0 +1,281 @@
+//! Writes the IR as a signed container with Shader Model 4 or 5 code.
+//!
+//! One walk over each function selects instructions, which [`dxshift_registers`] improves and
+//! allocates. The declarations, the model, the features and the statistics all come from a
+//! [`survey`] of the instructions that are left.
+
+mod arithmetic;
+mod buffers;
+mod declarations;
+mod doubles;
+mod flow;
+mod objects;
+mod reflection;
+mod resources;
+mod signature;
+mod statistics;
+mod survey;
+mod texture;
+mod tokens;
+mod varyings;
+
+use crate::Opcode;
+use crate::encode::Encoder;
+use dxshift_container::Tag;
+use dxshift_interface::{Error, Feature, Model, Profile, Result, Side, Stage, Variant, bail, ensure, error};
+use dxshift_ir::{Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Shape, Value};
+use dxshift_registers::{Abilities, Cell, Code, Modifier, Optimizer, Selector, Structurer};
+use foldhash::HashMap;
+
+/// What DXBC lacks. A module must have been built or rewritten with it.
+pub const LOWERING: Lowering = {
+    use Op::*;
+    let lacks = &[
+        LegacyMul,
+        LegacyMad,
+        LegacyDot,
+        HighestBit,
+        HighestSignedBit,
+        Parameter,
+        SpecConstant,
+        FRem,
+        Tan,
+        Asin,
+        Acos,
+        Atan,
+        Sinh,
+        Cosh,
+        Tanh,
+    ];
+    Lowering::new(Exits::Innermost, lacks, &[SDiv, SRem])
+};
+
+const ABILITIES: Abilities = Abilities {
+    has_jumps: true,
+    branch_nesting: flow::NESTING - 8,
+    is_static: |_, _, _| false,
+    flattened_cost: 16,
+    flattens_gradients: false,
+    holds_memory: false,
+};
+
+/// Direct3D's limit on the `r` registers and the rows of all `x` arrays together.
+const TEMPS: u32 = 4096;
+
+type Instruction = dxshift_registers::Instruction<Opcode>;
+
+impl dxshift_registers::Opcode for Opcode {
+    fn copying(modifier: Modifier) -> Self {
+        if modifier == Modifier::NEGATE_INTEGER { Self::INeg } else { Self::Mov }
+    }
+
+    fn fused(self, product: Self) -> Option<Self> {
+        match (self, product) {
+            (Self::Add, Self::Mul) => Some(Self::Mad),
+            (Self::IAdd, Self::IMul) => Some(Self::IMad),
+            _ => None,
+        }
+    }
+
+    fn commutes(self) -> bool {
+        use Opcode::*;
+        matches!(self, Add | Mul | Mad | Min | Max | Eq | Ne | And | Or | Xor)
+            || matches!(self, IAdd | IMul | IMad | IMin | IMax | UMin | UMax | IEq | INe)
+    }
+
+    fn saturates(self) -> bool {
+        use Opcode::*;
+        matches!(self, Add | Mul | Mad | Div | Min | Max | Mov | MovC | Dp2 | Dp3 | Dp4 | Exp | Log | Rcp | Rsq | Sqrt)
+            || matches!(self, Frc | SinCos | RoundNe | RoundNi | RoundPi | RoundZ)
+    }
+
+    fn writes_outputs(self) -> bool {
+        !self.operands().contains(&crate::Kind::Double)
+    }
+
+    fn index(self) -> usize {
+        self as usize
+    }
+}
+
+/// What to write.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The module, lowered with [`LOWERING`].
+    pub module: &'a Module,
+    /// The profile; by default the lowest that the module fits.
+    pub profile: Option<Profile>,
+    /// Whether to write the `RDEF` part.
+    pub reflection: bool,
+    /// Parts to add, such as a root signature.
+    pub parts: &'a [(Tag, &'a [u8])],
+}
+
+/// Writes modules, one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Writer {
+    structurer: Structurer,
+    selector: Selector<Opcode>,
+    optimizer: Optimizer,
+    /// The main function and the patch function.
+    phases: [Phase; 2],
+    encoder: Encoder,
+}
+
+/// One function after allocation.
+#[derive(Default)]
+struct Phase {
+    code: Code<Opcode>,
+    temps: u32,
+}
+
+/// The state of selecting the instructions of one function.
+struct Emit<'a> {
+    s: &'a mut Selector<Opcode>,
+    module: &'a Module,
+    function: &'a Function,
+    signatures: &'a mut signature::Signatures,
+    objects: objects::Objects,
+    is_patch_function: bool,
+    is_model_4: bool,
+    /// The operations of the open constructs.
+    open: Vec<Op>,
+    /// The status of each access that reports one.
+    statuses: HashMap<Value, Cell>,
+}
+
+/// The error for an operation that DXBC does not have.
+fn unsupported(inst: &Inst) -> Error {
+    match inst.ty.scalar() {
+        Scalar::Void => error!(Unsupported, "Shader Model 5 has no {}", inst.op.name()),
+        _ => error!(Unsupported, "Shader Model 5 has no {} on {}", inst.op.name(), inst.ty),
+    }
+}
+
+fn check(job: &Job) -> Result<()> {
+    let (module, stage) = (job.module, job.module.interface.stage);
+    ensure!(module.captured.is_empty(), Options, "Direct3D takes stream output from the pipeline, not from the shader");
+    ensure!(stage <= Stage::Compute, Unsupported, "Shader Model 5 has no {stage} shaders");
+    ensure!(module.denormals != Denormals::Preserve, Unsupported, "Shader Model 5 cannot keep 32-bit denormals");
+    ensure!(module.interface.execution.wave_size.is_none(), Unsupported, "Shader Model 5 has no fixed wave size");
+    let Some(profile) = job.profile else { return Ok(()) };
+    ensure!(matches!(profile.model.major, 4 | 5), Options, "DXBC is written for models 4.0 to 5.1, not for {profile}");
+    ensure!(profile.stage == stage, Options, "{profile} is no profile of a {stage} shader");
+    Ok(())
+}
+
+impl Writer {
+    /// Gives the bytes of the container.
+    pub fn write(&mut self, job: Job) -> Result<Vec<u8>> {
+        check(&job)?;
+        let module = job.module;
+        let mut signatures = signature::Signatures::arrange(&module.interface, job.profile)?;
+        let mut objects = objects::Objects::arrange(module)?;
+        for (index, function) in module.functions().enumerate() {
+            let reshaped = self.structurer.run(module, function, &ABILITIES)?;
+            let mut emit = Emit {
+                s: &mut self.selector,
+                module,
+                function: reshaped.as_ref().unwrap_or(function),
+                signatures: &mut signatures,
+                objects,
+                is_patch_function: index == 1,
+                is_model_4: job.profile.is_some_and(|profile| profile.model.major == 4),
+                open: Vec::new(),
+                statuses: HashMap::default(),
+            };
+            emit.function()?;
+            objects = emit.objects;
+            self.structurer.recycle(reshaped);
+            let phase = &mut self.phases[index];
+            std::mem::swap(&mut phase.code, &mut self.selector.code);
+            self.optimizer.simplify(&mut phase.code);
+            phase.temps = self.optimizer.allocate(&mut phase.code, TEMPS)?;
+        }
+        let phases = &self.phases[..module.functions().count()];
+        let survey = survey::Survey::of(module, phases, &mut signatures, &objects, job.profile)?;
+        let profile = survey.profile(module.interface.stage, job.profile)?;
+        let program = Program { module, profile, phases, signatures: &signatures, objects: &objects, survey: &survey };
+        let declarations = program.encode(&mut self.encoder);
+        Ok(program.container(&job, self.encoder.finish(), declarations))
+    }
+}
+
+impl Emit<'_> {
+    fn function(&mut self) -> Result<()> {
+        self.s.begin(self.function);
+        for (value, inst) in self.function.iter() {
+            self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        match inst.ty.scalar() {
+            Scalar::I16 | Scalar::F16 => bail!(Unsupported, "Shader Model 5 has no 16-bit numbers"),
+            Scalar::I64 => bail!(Unsupported, "Shader Model 5 has no 64-bit integers"),
+            _ => {}
+        }
+        if inst.effect() > Effect::Derivative {
+            self.finish_shared_accesses(inst);
+        }
+        self.s.enter(inst);
+        match (inst.op, inst.op.effect()) {
+            (Op::Nop | Op::Handle, _) => {}
+            (Op::Const, _) => self.constant(value, inst),
+            (Op::Compose, _) => self.s.compose(value, inst),
+            (Op::Discard, _) | (_, Effect::Control) => self.flow(value, inst)?,
+            (Op::LoadVarying | Op::StoreVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset, _) => {
+                self.varying(value, inst)?
+            }
+            (Op::Load | Op::Store | Op::Atomic, _) => self.object(value, inst)?,
+            (Op::LoadRow, _) => self.load_row(value, inst),
+            (op, _) if (Op::LoadBuffer..=Op::DecrementCounter).contains(&op) => self.buffer(value, inst)?,
+            (op, _) if op.shape() == Shape::Resource => self.texture(value, inst)?,
+            (Op::SamplePosition | Op::IsResident | Op::Parameter, _) => self.texture(value, inst)?,
+            (Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::Clock, _) => self.stage_operation(value, inst),
+            _ => self.arithmetic(value, inst)?,
+        }
+        Ok(())
+    }
+}
+
+/// All that is known of a shader once its code is final.
+struct Program<'a> {
+    module: &'a Module,
+    profile: Profile,
+    phases: &'a [Phase],
+    signatures: &'a signature::Signatures,
+    objects: &'a objects::Objects,
+    survey: &'a survey::Survey,
+}
+
+impl Program<'_> {
+    fn has_ranges(&self) -> bool {
+        self.profile.model >= Model::new(5, 1)
+    }
+
+    fn container(&self, job: &Job, code: &[u32], declarations: u32) -> Vec<u8> {
+        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+        let (stage, mut features) = (self.profile.stage, self.survey.features);
+        if matches!(self.profile.variant, Variant::Level9(_)) && self.survey.compares {
+            features.insert(Feature::Level9Comparison);
+        }
+        let sides: &[Side] = match stage {
+            Stage::Hull => &[Side::Input, Side::Output, Side::Patch],
+            Stage::Domain => &[Side::Input, Side::Patch, Side::Output],
+            _ => &[Side::Input, Side::Output],
+        };
+        let mut parts = Vec::with_capacity(7);
+        parts.extend(job.reflection.then(|| (Tag(*b"RDEF"), self.reflection())));
+        parts.extend(sides.iter().map(|&side| self.signatures.part(side, self.profile)));
+        // The runtimes from before Direct3D 11 know no features, and so must not find the code.
+        let is_extended = self.profile.model.major >= 5 || features.0 != 0;
+        parts.push((Tag(if is_extended { *b"SHEX" } else { *b"SHDR" }), bytes(code)));
+        parts.extend((features.0 != 0).then(|| (Tag(*b"SFI0"), features.0.to_le_bytes().to_vec())));
+        parts.push((Tag(*b"STAT"), bytes(&self.statistics(declarations))));
+        let own = parts.iter().map(|(tag, data)| (*tag, &data[..]));
+        dxshift_container::assemble(&own.chain(job.parts.iter().copied()).collect::<Vec<_>>())
+    }
+}

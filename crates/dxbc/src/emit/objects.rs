@@ -1,0 +1,258 @@
+//! Arrays: local ones are `x` registers, tables share the immediate constant buffer, and
+//! group-shared ones are structured `g` registers.
+
+use super::resources::split_sum;
+use super::{Emit, Instruction, unsupported};
+use crate::{File, Opcode};
+use dxshift_interface::{Result, ensure};
+use dxshift_ir::{Function, Inst, Lane, Module, Object, Op, Scalar, Space, Value};
+use dxshift_registers::{Fixed, Home, Kind, Source, Term, Vector, Words};
+use smallvec::SmallVec;
+
+const TABLE_ROWS: usize = 4096;
+/// The most words in one element of a structured array.
+const STRIDE_WORDS: u32 = 512;
+
+/// Where one object is.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    pub is_used: bool,
+    /// The first row of a table, or else the number of the register.
+    pub number: u32,
+    /// The first lane of a table.
+    column: usize,
+    /// Whether a table has another one before or after it.
+    has_neighbour: bool,
+    /// How many elements of a group-shared array are one element of its register.
+    pub grouped: u32,
+}
+
+/// Neighbouring words of one element of a `g` register.
+struct Run {
+    memory: Home,
+    element: Term,
+    first: u32,
+    words: Words,
+}
+
+#[derive(Default)]
+pub(super) struct Objects {
+    pub places: Vec<Place>,
+    pub immediate_buffer: Vec<[u32; 4]>,
+    /// What was read from group-shared memory since anything could change it.
+    loaded: SmallVec<[Run; 4]>,
+    /// A store that waits for the next one to extend it.
+    stored: Option<Run>,
+}
+
+/// The 32-bit words of one element.
+pub(super) fn words_of(object: &Object) -> u32 {
+    object.element.lanes() as u32 * object.element.scalar().bits().div_ceil(32)
+}
+
+/// A lane as a factor times a constant.
+fn split_product(function: &Function, lane: Lane) -> (Lane, u32) {
+    let inst = &function[lane.value()];
+    let constant =
+        matches!(inst.op, Op::IMul | Op::Shl).then(|| function.lane_bits(inst.args[1], lane.index())).flatten();
+    match constant.map(|bits| if inst.op == Op::Shl { 1 << (bits & 31) } else { bits as u32 }) {
+        Some(scale @ 1..) => (function.lane(inst.args[0], lane.index()), scale),
+        _ => (lane, 1),
+    }
+}
+
+impl Objects {
+    pub fn arrange(module: &Module) -> Result<Self> {
+        let mut objects = Self { places: vec![Place::default(); module.objects.len()], ..Self::default() };
+        for function in module.functions().filter(|_| !module.objects.is_empty()) {
+            for inst in function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store | Op::Atomic)) {
+                let place = &mut objects.places[inst.object()];
+                place.is_used = true;
+                if let Some(computed) = split_sum(function, inst.args[0]).0 {
+                    let scale = split_product(function, computed).1;
+                    place.grouped = if place.grouped == 0 || place.grouped == scale { scale } else { 1 };
+                }
+            }
+        }
+        let (mut counts, mut tables) = ([0; 2], Vec::new());
+        for (index, (object, place)) in
+            module.objects.iter().zip(&mut objects.places).enumerate().filter(|it| it.1.1.is_used)
+        {
+            let (words, is_shared) = (words_of(object), object.space == Space::Shared);
+            ensure!(
+                words <= 4 || is_shared,
+                Unsupported,
+                "an element of the array {} takes more than a register",
+                object.name
+            );
+            let divides = place.grouped > 0 && object.length.is_multiple_of(place.grouped);
+            place.grouped = if divides && place.grouped <= STRIDE_WORDS / words { place.grouped } else { 1 };
+            match object.space {
+                Space::Constant => tables.push(index),
+                _ => {
+                    (place.number, counts[usize::from(is_shared)]) =
+                        (counts[usize::from(is_shared)], counts[usize::from(is_shared)] + 1)
+                }
+            }
+        }
+        objects.pack_tables(module, tables)?;
+        Ok(objects)
+    }
+
+    /// Tables lie side by side where they can. Each ends with a row of zeros, for indices past its end.
+    fn pack_tables(&mut self, module: &Module, mut tables: Vec<usize>) -> Result<()> {
+        tables
+            .sort_by_key(|&index| std::cmp::Reverse((words_of(&module.objects[index]), module.objects[index].length)));
+        let (mut heights, mut topmost) = ([0; 4], [None; 4]);
+        for index in tables {
+            let (object, width) = (&module.objects[index], words_of(&module.objects[index]) as usize);
+            let height_at = |column: usize| heights[column..column + width].iter().copied().max().unwrap_or(0);
+            let (row, column) = (0..=4 - width).map(|column| (height_at(column), column)).min().unwrap_or_default();
+            let end = row + object.length as usize;
+            ensure!(
+                end <= TABLE_ROWS,
+                Unsupported,
+                "constant tables take more than Shader Model 5's {TABLE_ROWS} rows"
+            );
+            for below in topmost[column..column + width].iter_mut().filter_map(|top| top.replace(index)) {
+                self.places[below].has_neighbour = true;
+            }
+            heights[column..column + width].fill(end + 1);
+            self.places[index] = Place { number: row as u32, column, has_neighbour: row > 0, ..self.places[index] };
+            self.immediate_buffer.resize(self.immediate_buffer.len().max(end), [0; 4]);
+            let scalar = object.element.scalar();
+            let words = object.data.iter().flat_map(|&bits| {
+                let bits = if scalar == Scalar::Bool { bits.wrapping_neg() } else { bits };
+                [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.bits().div_ceil(32) as usize)
+            });
+            words
+                .enumerate()
+                .for_each(|(at, word)| self.immediate_buffer[row + at / width][column + at % width] = word);
+        }
+        Ok(())
+    }
+}
+
+impl Emit<'_> {
+    pub(super) fn object(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        let (object, place) = (&self.module.objects[inst.object()], self.objects.places[inst.object()]);
+        let words = words_of(object) as usize;
+        let first_word = if inst.op == Op::Store { inst.first_lane() * words / object.element.lanes() } else { 0 };
+        match (object.space, inst.op) {
+            (Space::Constant, Op::Load) => {
+                let index = inst.args[0];
+                let (mut base, mut relative) = self.index(index);
+                if place.has_neighbour {
+                    let limited = self.apply_bits(Opcode::UMin, self.s.vector(index), object.length);
+                    (base, relative) = (0, limited[0].cell());
+                }
+                let row = self
+                    .s
+                    .fixed(Fixed::new(File::ImmediateBuffer as u8).indexed(base.wrapping_add(place.number), relative));
+                self.s.define(value, &Vector::register(row, place.column, words));
+            }
+            (Space::Local, Op::Load | Op::Store) => {
+                let (base, relative) = self.index(inst.args[0]);
+                let row = self
+                    .s
+                    .fixed(Fixed::new(File::IndexableTemp as u8).indexed(place.number, None).indexed(base, relative));
+                if inst.op == Op::Store {
+                    self.s.store(Kind::Effect, row, first_word, self.s.vector(inst.args[1]));
+                } else {
+                    let source = Source::lanewise(Vector::register(row, 0, words));
+                    let loaded = self.s.result(Instruction::new(Opcode::Mov, Kind::Load), words, &[source]);
+                    self.s.define(value, &loaded);
+                }
+            }
+            (Space::Shared, _) => self.shared(value, inst, first_word as u32)?,
+            _ => return Err(unsupported(inst)),
+        }
+        Ok(())
+    }
+
+    /// The element of a `g` register that holds an element of its array, and the place within it.
+    fn shared_element(&mut self, index: Value, grouped: u32) -> (Term, u32) {
+        let (computed, base) = self.split_sum(index);
+        let element = match computed.map(|lane| split_product(self.function, lane)) {
+            None => Term::literal(base / grouped),
+            Some(_) if grouped == 1 => self.s.words(index)[0],
+            Some((factor, scale)) if scale == grouped && base < grouped => self.term(factor),
+            Some((factor, scale)) if scale == grouped => {
+                self.apply_bits(Opcode::IAdd, self.term(factor).into(), base / grouped)[0]
+            }
+            // Reshaping has merged the product with something else, but it is still a multiple.
+            Some(_) => {
+                let product = computed.map_or(Term::default(), |lane| self.term(lane));
+                let sum = self.apply_bits(Opcode::IAdd, product.into(), base);
+                self.divide(false, sum, Term::literal(grouped).into())[0]
+            }
+        };
+        (element, base % grouped)
+    }
+
+    fn shared(&mut self, value: Value, inst: &Inst, first_word: u32) -> Result<()> {
+        let (words, place) = (words_of(&self.module.objects[inst.object()]), self.objects.places[inst.object()]);
+        let memory = self.s.fixed(Fixed::new(File::Shared as u8).indexed(place.number, None));
+        let (element, within) = self.shared_element(inst.args[0], place.grouped);
+        let (first, stride) = (within * words + first_word, place.grouped * words);
+        match inst.op {
+            Op::Load => {
+                let loaded: Words =
+                    (first..first + words).map(|word| self.shared_word(memory, element, word, stride)).collect();
+                self.s.define(value, &loaded);
+            }
+            Op::Store => {
+                let extends = |run: &&mut Run| {
+                    (run.memory, run.element, run.first + run.words.len() as u32) == (memory, element, first)
+                };
+                if let Some(run) = self.objects.stored.as_mut().filter(extends) {
+                    run.words.extend_from_slice(self.s.words(inst.args[1]));
+                } else {
+                    self.finish_shared_store();
+                    self.objects.stored =
+                        Some(Run { memory, element, first, words: self.s.words(inst.args[1]).into() });
+                }
+            }
+            _ => {
+                let place = [element, Term::literal(4 * first)];
+                let old = self.atomic(inst, memory, place[..].into(), [inst.args[2], inst.args[1]])?;
+                self.s.define(value, &old);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the words after this one too, for the loads that follow. Those that none needs are dropped later.
+    fn shared_word(&mut self, memory: Home, element: Term, word: u32, stride: u32) -> Term {
+        let within = |run: &Run| run.words.get(word.checked_sub(run.first)? as usize).copied();
+        let mut runs =
+            self.objects.loaded.iter().rev().take(8).filter(|run| (run.memory, run.element) == (memory, element));
+        if let Some(known) = runs.find_map(within) {
+            return known;
+        }
+        let address = (Some(element), Term::literal(4 * word));
+        let loaded = self.load_words(Kind::Load, memory, address, (stride - word).min(4) as usize, None);
+        self.objects.loaded.push(Run { memory, element, first: word, words: loaded[..].into() });
+        loaded[0]
+    }
+
+    fn finish_shared_store(&mut self) {
+        let Some(Run { memory, element, first, words }) = self.objects.stored.take() else { return };
+        for (words, first) in words.chunks(4).zip((first..).step_by(4)) {
+            self.store_words(memory, (Some(element), Term::literal(4 * first)), words.into());
+        }
+    }
+
+    /// Ends the runs of accesses to group-shared memory that `next` does not go on with.
+    #[inline]
+    pub(super) fn finish_shared_accesses(&mut self, next: &Inst) {
+        let is_shared =
+            matches!(next.op, Op::Load | Op::Store) && self.module.objects[next.object()].space == Space::Shared;
+        if !(is_shared && next.op == Op::Store) && self.objects.stored.is_some() {
+            self.finish_shared_store();
+        }
+        if !(is_shared && next.op == Op::Load) {
+            self.objects.loaded.clear();
+        }
+    }
+}

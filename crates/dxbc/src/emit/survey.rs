@@ -1,0 +1,330 @@
+//! What the final code uses: its registers and resources, its features, and the model that has them all.
+
+use super::objects::{Objects, words_of};
+use super::signature::Signatures;
+use super::{Instruction, Phase, TEMPS};
+use crate::declarations::{BUFFER_ROWS, REGISTERS, side_of};
+use crate::{File, Kind, Opcode};
+use dxshift_interface::{
+    Feature, Features, Model, Name, Profile, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue,
+    Varying, bail, ensure, format_name,
+};
+use dxshift_ir::{Module, Space};
+use dxshift_registers::{Fixed, Home, Source, Traits};
+
+const MODEL_4_1: Model = Model::new(4, 1);
+const MODEL_5_0: Model = Model::new(5, 0);
+const MODEL_5_1: Model = Model::new(5, 1);
+/// By class, the registers that there are before Shader Model 5.1.
+const SLOTS: [u32; 4] = [14, 128, 16, 64];
+const FILES: usize = File::InnerCoverage as usize + 1;
+
+/// What the code does with one resource.
+#[derive(Clone, Default)]
+pub(super) struct Use {
+    /// The elements that it names by number; only 0 unless it is a descriptor array.
+    pub elements: Vec<u32>,
+    pub is_indexed: bool,
+    /// The rows of a constant buffer up to the last that it names by number, and whether it computes one.
+    pub rows: u32,
+    pub has_computed_row: bool,
+    /// Its number among the used ones of its class.
+    pub id: u32,
+}
+
+impl Use {
+    pub fn is_used(&self) -> bool {
+        self.is_indexed || !self.elements.is_empty()
+    }
+}
+
+/// The lanes that one function reads.
+pub(super) struct Reads {
+    /// By side and register.
+    pub varyings: [[u8; REGISTERS]; 3],
+    /// By file, for those without an index.
+    pub files: [u8; FILES],
+    /// The `x` registers.
+    pub arrays: Vec<bool>,
+}
+
+pub(super) struct Survey {
+    /// The lowest model that has all that the code uses, and one thing that needs it.
+    model: Model,
+    reason: Name,
+    /// The same for what only compute shaders have before model 5.
+    buffers_reason: Option<Name>,
+    pub features: Features,
+    pub is_precise: bool,
+    pub compares: bool,
+    pub resources: Vec<Use>,
+    /// The places of the used resources, in the order of their declarations.
+    pub order: Vec<usize>,
+    pub reads: Vec<Reads>,
+}
+
+impl Survey {
+    pub fn of(
+        module: &Module,
+        phases: &[Phase],
+        signatures: &mut Signatures,
+        objects: &Objects,
+        profile: Option<Profile>,
+    ) -> Result<Self> {
+        let interface = &module.interface;
+        let mut survey = Self {
+            model: Model::new(4, 0),
+            reason: Name::default(),
+            buffers_reason: None,
+            features: Features::empty(),
+            is_precise: false,
+            compares: false,
+            resources: vec![Use::default(); interface.resources.len()],
+            order: Vec::new(),
+            reads: Vec::new(),
+        };
+        for phase in phases {
+            let mut reads =
+                Reads { varyings: Default::default(), files: [0; FILES], arrays: vec![false; module.objects.len()] };
+            phase
+                .code
+                .instructions
+                .iter()
+                .for_each(|instruction| survey.instruction(module, phase, instruction, &mut reads));
+            let locals = module
+                .objects
+                .iter()
+                .zip(&objects.places)
+                .filter(|(object, place)| object.space == Space::Local && place.is_used);
+            let rows: u64 =
+                locals.filter(|(_, place)| reads.arrays[place.number as usize]).map(|it| u64::from(it.0.length)).sum();
+            let fits = rows + u64::from(phase.temps) <= TEMPS.into();
+            ensure!(
+                fits,
+                Unsupported,
+                "the shader needs more than Shader Model 5's {TEMPS} temporaries, arrays included"
+            );
+            survey.reads.push(reads);
+        }
+        for &side in Side::ALL {
+            for varying in signatures.interface.signature_mut(side) {
+                survey.varying(interface.stage, side, varying);
+            }
+        }
+        survey.order.extend((0..interface.resources.len()).filter(|&place| survey.resources[place].is_used()));
+        let rank = |class: RegisterClass| [0, 2, 1, 3][class as usize & 3];
+        survey.order.sort_by_key(|&place| {
+            (rank(interface.resources[place].register.class), interface.resources[place].register)
+        });
+        let mut counts = [0; 4];
+        for place in survey.order.clone() {
+            let count = &mut counts[interface.resources[place].register.class as usize & 3];
+            (survey.resources[place].id, *count) = (*count, *count + 1);
+            survey.resource(module, place)?;
+        }
+        survey.stage(module, objects, profile)?;
+        Ok(survey)
+    }
+
+    fn need(&mut self, model: Model, reason: impl std::fmt::Display) {
+        if model > self.model {
+            (self.model, self.reason) = (model, format_name!("{reason}"));
+        }
+    }
+
+    fn need_feature(&mut self, feature: Feature) {
+        self.features.insert(feature);
+        self.need(MODEL_5_0, format_args!("the feature \"{feature}\""));
+    }
+
+    /// The profile to write.
+    pub fn profile(&self, stage: Stage, wanted: Option<Profile>) -> Result<Profile> {
+        let Some(profile) = wanted else { return Ok(Profile::new(stage, self.model)) };
+        ensure!(
+            profile.model >= self.model,
+            Unsupported,
+            "{} needs Shader Model {}, not {profile}",
+            self.reason,
+            self.model
+        );
+        Ok(profile)
+    }
+
+    #[inline]
+    fn instruction(&mut self, module: &Module, phase: &Phase, instruction: &Instruction, reads: &mut Reads) {
+        let (code, mask) = (&phase.code, instruction.destination.mask);
+        self.is_precise |= instruction.traits.contains(Traits::PRECISE);
+        if let Home::Fixed(id) = instruction.destination.home {
+            self.register(&code.fixed[id as usize], 0, reads);
+        }
+        for source in code.sources(instruction) {
+            if let Home::Fixed(id) = source.home {
+                self.register(&code.fixed[id as usize], source.lanes_read(mask), reads);
+            }
+        }
+        match instruction.opcode {
+            Opcode::SampleC | Opcode::SampleCLz => self.compares = true,
+            Opcode::Emit | Opcode::Cut if instruction.controls != 0 => self.need(MODEL_5_0, "a second stream"),
+            opcode if opcode >= Opcode::Lod => self.later_opcode(module, phase, opcode, code.sources(instruction)),
+            _ => {}
+        }
+    }
+
+    fn later_opcode(&mut self, module: &Module, phase: &Phase, opcode: Opcode, sources: &[Source]) {
+        use Opcode::*;
+        let resource = || match sources[1].home {
+            Home::Fixed(id) => module.interface.resources.get(phase.code.fixed[id as usize].indices[0] as usize),
+            _ => None,
+        };
+        match opcode {
+            Gather4 if sources[2].lanes[0] != 0 => self.need(MODEL_5_0, "gathering another channel than red"),
+            Lod | Gather4 | SamplePos | SampleInfo => self.need(MODEL_4_1, opcode),
+            LdRaw | LdStructured | StoreRaw | StoreStructured | BufInfo | Sync => {
+                self.buffers_reason = Some(opcode.name().into())
+            }
+            Msad => self.need_feature(Feature::ShaderExtensions),
+            _ if opcode >= Gather4Feedback => self.need_feature(Feature::TiledResources),
+            _ if opcode.operands().contains(&Kind::Double) => {
+                self.need_feature(Feature::Doubles);
+                (opcode >= DDiv).then(|| self.need_feature(Feature::DoubleExtensions));
+            }
+            _ => self.need(MODEL_5_0, opcode),
+        }
+        if opcode.without_feedback() == LdUavTyped {
+            let is_wide = |it: &Resource| match (it.declared.lanes, it.format) {
+                (0, Some(format)) => format != dxshift_interface::TexelFormat::single(it.component),
+                (0, None) => module.interface.features.contains(Feature::TypedUavLoadFormats),
+                (lanes, _) => lanes > 1,
+            };
+            resource().is_some_and(is_wide).then(|| self.need_feature(Feature::TypedUavLoadFormats));
+        }
+    }
+
+    fn register(&mut self, fixed: &Fixed, lanes: u8, reads: &mut Reads) {
+        let file = File::from_code(fixed.file.into()).unwrap_or(File::Null);
+        let [first, second, third] = fixed.indices;
+        if file.class().is_some() {
+            let used = &mut self.resources[first as usize];
+            if fixed.relative[1].is_some() {
+                used.is_indexed = true;
+            } else if let Err(place) = used.elements.binary_search(&second) {
+                used.elements.insert(place, second);
+            }
+            used.has_computed_row |= fixed.relative[2].is_some();
+            used.rows = used.rows.max(third.saturating_add(1));
+        } else if let Some(side) = side_of(file, false) {
+            reads.varyings[side as usize][fixed.indices[usize::from(fixed.count) - 1] as usize] |= lanes;
+        } else if file == File::IndexableTemp {
+            reads.arrays[first as usize] = true;
+        } else {
+            reads.files[file as usize] |= lanes;
+        }
+    }
+
+    /// Notes what an element needs, and gives it the lanes that are read of it.
+    fn varying(&mut self, stage: Stage, side: Side, varying: &mut Varying) {
+        use SystemValue::*;
+        let is_read = side == Side::Input || (stage, side) == (Stage::Domain, Side::Patch);
+        for reads in self.reads.iter().filter(|_| is_read) {
+            let file = || varying.system_value.and_then(|value| super::varyings::system_file(value, false));
+            let lanes = varying.register.map(|register| reads.varyings[side as usize][register as usize]);
+            varying.used |= varying.mask & lanes.or_else(|| file().map(|file| reads.files[file as usize])).unwrap_or(0);
+        }
+        varying.min_precision.inspect(|_| self.features.insert(Feature::MinimumPrecision));
+        let is_narrow = stage == Stage::Vertex || (stage, side) == (Stage::Geometry, Side::Input);
+        match varying.system_value {
+            Some(StencilRef) => self.need_feature(Feature::StencilRef),
+            Some(InnerCoverage) => self.need_feature(Feature::InnerCoverage),
+            Some(RenderTargetArrayIndex | ViewportArrayIndex)
+                if side == Side::Output && matches!(stage, Stage::Vertex | Stage::Domain) =>
+            {
+                self.features.insert(Feature::ArrayIndexFromAnyStage);
+            }
+            Some(DepthGreaterEqual | DepthLessEqual | GsInstanceId) => self.need(MODEL_5_0, &varying.semantic),
+            Some(Coverage) if is_read => self.need(MODEL_5_0, "reading SV_Coverage"),
+            Some(Coverage | SampleIndex) => self.need(MODEL_4_1, &varying.semantic),
+            _ if varying.stream > 0 => self.need(MODEL_5_0, "a second stream"),
+            _ if stage == Stage::Pixel && varying.interpolation.is_per_sample() => {
+                self.need(MODEL_4_1, "shading each sample")
+            }
+            _ => {}
+        }
+        if is_narrow && varying.register >= Some(16) {
+            self.need(MODEL_4_1, format_args!("{varying}, in a register past the 16th,"));
+        }
+    }
+
+    fn resource(&mut self, module: &Module, place: usize) -> Result<()> {
+        let (resource, used, stage) =
+            (&module.interface.resources[place], &self.resources[place], module.interface.stage);
+        let Resource { register, kind, .. } = *resource;
+        ensure!(!resource.heap, Unsupported, "Shader Model 5 has no descriptor heaps");
+        let exists = kind <= ResourceKind::Sampler && !(resource.is_writable() && kind.is_multisampled());
+        ensure!(exists, Unsupported, "Shader Model 5 has nothing like the {kind} at {register}");
+        let bits = dxshift_ir::Scalar::from(resource.component).bits();
+        ensure!(bits == 32, Unsupported, "Shader Model 5 has no {bits}-bit texels, as at {register}");
+        ensure!(
+            used.rows <= BUFFER_ROWS,
+            Unsupported,
+            "{register} is read past the {BUFFER_ROWS} rows of a constant buffer"
+        );
+        let last = register.index.saturating_add(used.elements.last().copied().unwrap_or(0));
+        if used.is_indexed || resource.count.is_none() {
+            self.need(MODEL_5_1, format_args!("the array of resources at {register}"));
+        } else if register.space != 0 || last >= SLOTS[register.class as usize & 3] {
+            self.need(MODEL_5_1, format_args!("the register {register}"));
+        }
+        match kind {
+            ResourceKind::TextureCubeArray => self.need(MODEL_4_1, kind),
+            _ if kind.is_multisampled() && resource.samples == 0 => {
+                self.need(MODEL_4_1, format_args!("a {kind} without a sample count"))
+            }
+            _ if kind.has_bytes() => self.buffers_reason = Some(kind.name().into()),
+            _ => {}
+        }
+        if resource.is_writable() {
+            if stage != Stage::Compute || last > 0 || !kind.has_bytes() {
+                self.need(MODEL_5_0, format_args!("the writable {kind} at {register}"));
+            }
+            let needs = [
+                (!matches!(stage, Stage::Pixel | Stage::Compute), Feature::UavsAtEveryStage),
+                (last >= 8 && self.model < MODEL_5_1, Feature::UavSlots64),
+                (resource.rasterizer_ordered, Feature::OrderedViews),
+            ];
+            needs.into_iter().filter(|need| need.0).for_each(|need| self.need_feature(need.1));
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self, module: &Module, objects: &Objects, profile: Option<Profile>) -> Result<()> {
+        let (stage, execution) = (module.interface.stage, &module.interface.execution);
+        let is_model_4 = profile.is_some_and(|profile| profile.model.major == 4);
+        let is_patch = execution.input_primitive == Some(dxshift_interface::InputPrimitive::Patch);
+        // Few devices run the compute shaders and the buffers of model 4, so they are written only on request.
+        if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
+            self.need(MODEL_5_0, format_args!("a {stage} shader"));
+        } else if execution.early_depth_stencil || execution.instances > 0 || is_patch {
+            self.need(MODEL_5_0, "an early depth test, or a geometry shader with instances or patches,");
+        }
+        match self.buffers_reason.take() {
+            Some(_) if is_model_4 => self.features.insert(Feature::RawBuffersInModel4),
+            reason => reason.into_iter().for_each(|reason| self.need(MODEL_5_0, reason)),
+        }
+        let shared = module
+            .objects
+            .iter()
+            .zip(&objects.places)
+            .filter(|(object, place)| object.space == Space::Shared && place.is_used);
+        let bytes: u64 = shared.map(|(object, _)| 4 * u64::from(words_of(object)) * u64::from(object.length)).sum();
+        let (most_bytes, most_threads, deepest) = if is_model_4 { (16384, 768, 1) } else { (32768, 1024, 64) };
+        ensure!(bytes <= most_bytes, Unsupported, "group-shared memory takes {bytes} bytes; the limit is {most_bytes}");
+        let [x, y, z] = execution.thread_group.map(u128::from);
+        if x * y * z > most_threads || z > deepest {
+            bail!(
+                Unsupported,
+                "a thread group of {x}x{y}x{z} has more than {most_threads} threads or {deepest} layers"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! Packs the lanes of temporaries into registers, by a linear scan (Poletto and Sarkar, 1999).
+
+use crate::liveness::Spans;
+use crate::{Cell, Code, Opcode};
+use dxshift_interface::lanes_of;
+
+#[derive(Default)]
+pub(crate) struct Allocator {
+    places: Vec<Cell>,
+    /// Each temporary that is in use, after the time at which it starts.
+    order: Vec<(u32, u32)>,
+    /// For each lane of each register, the time from which it is free.
+    registers: Vec<[u32; 4]>,
+}
+
+/// When a lane of a temporary is first and last live, and its number.
+type Need = (u32, u32, usize);
+
+/// The lane of a register for each need. Those are in order of their starts, so any free lane is as good as another.
+#[inline]
+fn fit(register: &[u32; 4], needs: &[Need], is_pinned: bool) -> Option<[usize; 4]> {
+    let (mut lanes, mut taken) = ([0; 4], 0);
+    for (&(start, _, own), chosen) in needs.iter().zip(&mut lanes) {
+        let free = (0..4).fold(0_u8, |free, lane| free | u8::from(register[lane] <= start) << lane) & !taken;
+        *chosen = lanes_of(if is_pinned { free & 1 << own } else { free }).next()?;
+        taken |= 1 << *chosen;
+    }
+    Some(lanes)
+}
+
+impl Allocator {
+    /// Gives the number of registers, or one more than `most`.
+    pub fn run<O: Opcode>(&mut self, code: &Code<O>, spans: &[Spans], most: u32) -> u32 {
+        crate::refill(&mut self.places, spans.len(), Cell::default());
+        self.registers.clear();
+        self.order.clear();
+        let temps = spans.as_chunks::<4>().0;
+        let start_of = |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
+        self.order.extend(temps.iter().zip(0..).filter_map(|(lanes, temp)| Some((start_of(lanes)?, temp))));
+        self.order.sort_unstable();
+        for &(_, temp) in &self.order {
+            let (mut needs, mut count, is_pinned) = ([(0, 0, 0); 4], 0, code.pinned[temp as usize]);
+            for (lane, spans) in temps[temp as usize].iter().enumerate() {
+                if let (Some(first), Some(last)) = (spans.first(), spans.last()) {
+                    (needs[count], count) = ((first.start, last.end, lane), count + 1);
+                }
+            }
+            let needs = &mut needs[..count];
+            needs.sort_unstable_by_key(|&(start, _, lane)| (start, lane));
+            let found =
+                self.registers.iter().zip(0..).find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
+            let (number, lanes) = found.unwrap_or_else(|| {
+                self.registers.push([0; 4]);
+                (self.registers.len() as u32 - 1, fit(&[0; 4], needs, is_pinned).unwrap_or_default())
+            });
+            if number >= most {
+                break;
+            }
+            for (&(_, end, own), lane) in needs.iter().zip(lanes) {
+                self.registers[number as usize][lane] = end;
+                self.places[Cell::new(temp, own).index()] = Cell::new(number, lane);
+            }
+        }
+        self.registers.len() as u32
+    }
+
+    #[inline]
+    pub fn place(&self, cell: Cell) -> Cell {
+        self.places[cell.index()]
+    }
+}

@@ -1,0 +1,71 @@
+//! What the writers of DXBC and of Direct3D 9 bytecode share.
+//!
+//! Both targets have registers of four lanes, with swizzles and modifiers on sources and write masks
+//! on destinations. A writer goes through these steps:
+//!
+//! 1. A [`Structurer`] reshapes control flow into what the target has, and flattens branches.
+//! 2. The writer walks the IR and makes [`Code`] through a [`Selector`], with as many temporaries as it
+//!    likes. A value is a list of [`Term`]s, so swizzles, negations and loads of constants make no
+//!    instruction. It makes every lane of every result.
+//! 3. [`Optimizer::simplify`] drops the lanes that nothing reads, forms `mad`, folds saturation and
+//!    writes to outputs into the instruction before, and merges narrow instructions into wide ones.
+//! 4. [`Optimizer::allocate`] removes the copies that it can, and packs the lanes into few registers.
+//! 5. The writer encodes the instructions that are left.
+
+mod allocate;
+mod coalesce;
+mod code;
+mod fuse;
+mod liveness;
+mod prune;
+mod select;
+mod structure;
+mod term;
+mod tidy;
+mod vectorize;
+
+pub use code::{Cell, Code, Destination, Fixed, Instruction, Kind, Opcode, Source, Traits};
+pub use select::{Selector, Words};
+pub use structure::{Abilities, Structurer};
+pub use term::{Home, Modifier, Term, Vector};
+
+use dxshift_interface::Result;
+
+/// Improves and allocates code, and keeps its tables between shaders.
+#[derive(Default)]
+pub struct Optimizer {
+    pruner: prune::Pruner,
+    definitions: prune::Definitions,
+    vectorizer: vectorize::Vectorizer,
+    liveness: liveness::Liveness,
+    coalescer: coalesce::Coalescer,
+    allocator: allocate::Allocator,
+}
+
+impl Optimizer {
+    /// Makes the code shorter.
+    pub fn simplify<O: Opcode>(&mut self, code: &mut Code<O>) {
+        self.pruner.run(code, &mut self.definitions);
+        fuse::run(code, &mut self.definitions);
+        if !code.is_rigid {
+            self.vectorizer.run(code, &mut self.definitions);
+        }
+    }
+
+    /// Replaces the temporaries by registers, and gives the number of those. It stops counting past `most`.
+    pub fn allocate<O: Opcode>(&mut self, code: &mut Code<O>, most: u32) -> Result<u32> {
+        self.liveness.run(code)?;
+        self.coalescer.run(code, &mut self.liveness.spans);
+        let count = self.allocator.run(code, &self.liveness.spans, most);
+        if count <= most {
+            code.rename(|cell| self.allocator.place(self.coalescer.find(cell)));
+            tidy::run(code);
+        }
+        Ok(count)
+    }
+}
+
+fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
+    table.clear();
+    table.resize(length, value);
+}

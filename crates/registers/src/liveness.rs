@@ -1,0 +1,211 @@
+//! Finds where each lane of each temporary holds something that is still needed.
+//!
+//! One walk from the end suffices, as the code is structured: a lane that is written before a loop,
+//! and read in or after it, is live whenever an iteration starts.
+
+use crate::{Cell, Code, Home, Kind, Opcode, Traits};
+use dxshift_interface::{Result, ensure, limits};
+use smallvec::SmallVec;
+
+/// A stretch of time. The instruction at place `n` reads at `2n` and writes at `2n + 1`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+    /// The lane whose content it holds. Spans with the same content may share a register.
+    pub content: u32,
+}
+
+/// The content of a lane at the moment when one of its several writers changes it.
+pub(crate) const CHANGING: u32 = u32::MAX;
+
+/// In order, without overlaps.
+pub(crate) type Spans = SmallVec<[Span; 1]>;
+
+/// The lanes that are live at the places to which a construct's jumps go.
+#[derive(Default)]
+struct Frame {
+    after: Vec<Cell>,
+    /// The start of a loop, or of the arms that the walk has passed.
+    other: Vec<Cell>,
+    breaks_to: usize,
+    continues_to: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Liveness {
+    pub spans: Vec<Spans>,
+    first_write: Vec<u32>,
+    /// For each lane, the lane that it is a copy of, or itself; `CHANGING` if it has several writers.
+    contents: Vec<u32>,
+    /// For each live lane, its place in `live` and the end of its span, which is 0 for a dead one.
+    states: Vec<(u32, u32)>,
+    live: Vec<Cell>,
+    marks: Vec<u32>,
+    loop_starts: Vec<usize>,
+    frames: Vec<Frame>,
+    depth: usize,
+    work: usize,
+}
+
+impl Liveness {
+    pub fn run<O: Opcode>(&mut self, code: &Code<O>) -> Result<()> {
+        self.survey(code);
+        for (index, instruction) in code.instructions.iter().enumerate().rev() {
+            let time = 2 * index as u32;
+            if instruction.kind.is_flow() {
+                self.follow_flow(code, index);
+                let most = limits::MERGED_VALUES;
+                ensure!(self.work <= 8 * most, Limit, "too many values are kept across too many branches");
+            }
+            for cell in instruction.written() {
+                self.revive(cell, time + 2);
+                let has_several = self.contents[cell.index()] == CHANGING;
+                self.kill(cell, time + 1 + u32::from(has_several));
+                self.spans[cell.index()].extend(has_several.then_some(Span {
+                    start: time + 1,
+                    end: time + 2,
+                    content: CHANGING,
+                }));
+            }
+            if let (true, Home::Temp(temp)) = (instruction.traits.contains(Traits::APART), instruction.destination.home)
+            {
+                let span = Span { start: time, end: time + 1, content: CHANGING };
+                self.spans[Cell::new(temp, 0).index()..][..4].iter_mut().for_each(|spans| spans.push(span));
+            }
+            code.for_each_read(instruction, |cell| self.revive(cell, time + 1));
+        }
+        self.jump(0, &[]);
+        self.spans.iter_mut().filter(|spans| spans.len() > 1).for_each(|spans| spans.reverse());
+        Ok(())
+    }
+
+    fn survey<O: Opcode>(&mut self, code: &Code<O>) {
+        let cells = code.cell_count();
+        self.spans.clear();
+        self.spans.resize_with(cells, Spans::new);
+        crate::refill(&mut self.first_write, cells, u32::MAX);
+        crate::refill(&mut self.states, cells, (0, 0));
+        crate::refill(&mut self.marks, cells, 0);
+        self.contents.clear();
+        self.contents.extend(0..cells as u32);
+        self.live.clear();
+        self.loop_starts.clear();
+        self.frames.resize_with(self.frames.len().max(1), Frame::default);
+        (self.depth, self.work) = (0, 0);
+        let mut open = SmallVec::<[usize; 16]>::new();
+        for (index, instruction) in code.instructions.iter().enumerate() {
+            match instruction.kind {
+                Kind::Loop | Kind::CountedLoop => open.push(index),
+                Kind::EndLoop => self.loop_starts.extend(open.pop()),
+                _ => {}
+            }
+            for cell in instruction.written() {
+                if self.first_write[cell.index()] == u32::MAX {
+                    self.first_write[cell.index()] = index as u32;
+                } else {
+                    self.contents[cell.index()] = CHANGING;
+                }
+            }
+        }
+        for copy in code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy) {
+            for cell in copy.destination.cells() {
+                let original = code.sources(copy)[0].term(cell.lane()).cell();
+                if let Some(original) = original.filter(|_| self.contents[cell.index()] != CHANGING) {
+                    self.contents[cell.index()] = self.content(original);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn content(&self, cell: Cell) -> u32 {
+        Some(self.contents[cell.index()]).filter(|&content| content != CHANGING).unwrap_or(cell.0)
+    }
+
+    #[inline]
+    fn revive(&mut self, cell: Cell, end: u32) {
+        if self.states[cell.index()].1 == 0 {
+            self.states[cell.index()] = (self.live.len() as u32, end);
+            self.live.push(cell);
+        }
+    }
+
+    #[inline]
+    fn kill(&mut self, cell: Cell, start: u32) {
+        let ((place, end), content) = (std::mem::take(&mut self.states[cell.index()]), self.content(cell));
+        self.live.swap_remove(place as usize);
+        if let Some(moved) = self.live.get(place as usize) {
+            self.states[moved.index()].0 = place;
+        }
+        if start < end {
+            self.spans[cell.index()].push(Span { start, end, content });
+        }
+    }
+
+    /// Makes exactly `cells` live before `time`.
+    fn jump(&mut self, time: u32, cells: &[Cell]) {
+        self.work += cells.len() + self.live.len();
+        for &cell in cells {
+            self.marks[cell.index()] = time + 1;
+            self.revive(cell, time);
+        }
+        for place in (0..self.live.len()).rev() {
+            if self.marks[self.live[place].index()] != time + 1 {
+                self.kill(self.live[place], time);
+            }
+        }
+    }
+
+    fn follow_flow<O: Opcode>(&mut self, code: &Code<O>, index: usize) {
+        let (kind, time) = (code.instructions[index].kind, 2 * index as u32 + 1);
+        let mut frames = std::mem::take(&mut self.frames);
+        if matches!(kind, Kind::EndIf | Kind::EndLoop | Kind::EndSwitch) {
+            let Frame { breaks_to, continues_to, .. } = frames[self.depth];
+            self.depth += 1;
+            frames.resize_with(frames.len().max(self.depth + 1), Frame::default);
+            let frame = &mut frames[self.depth];
+            frame.breaks_to = if kind == Kind::EndIf { breaks_to } else { self.depth };
+            frame.continues_to = if kind == Kind::EndLoop { self.depth } else { continues_to };
+            frame.after.clone_from(&self.live);
+            frame.other.clear();
+            self.work += self.live.len();
+        }
+        let frame = &mut frames[self.depth];
+        match kind {
+            Kind::Else => {
+                // From here on, `after` is what the test's other outcome needs.
+                frame.other.clone_from(&self.live);
+                std::mem::swap(&mut frame.other, &mut frame.after);
+                self.jump(time, &frame.other);
+            }
+            Kind::If | Kind::CountedLoop => frame.after.iter().for_each(|&cell| self.revive(cell, time)),
+            Kind::Case => frame.other.extend(&self.live),
+            Kind::Switch => self.jump(time, &frame.other),
+            Kind::EndLoop => {
+                let start = self.loop_starts.pop().unwrap_or(0);
+                let mut note = |cell: Cell| {
+                    if self.first_write[cell.index()] < start as u32 && self.marks[cell.index()] != time + 1 {
+                        self.marks[cell.index()] = time + 1;
+                        frame.other.push(cell);
+                    }
+                };
+                frame.after.iter().copied().for_each(&mut note);
+                code.instructions[start..index].iter().for_each(|inner| code.for_each_read(inner, &mut note));
+                self.jump(time, &frame.other);
+            }
+            Kind::Break => {
+                let target = frame.breaks_to;
+                self.jump(time, &frames[target].after);
+            }
+            Kind::Continue => {
+                let target = frame.continues_to;
+                self.jump(time, &frames[target].other);
+            }
+            Kind::Return => self.jump(time, &[]),
+            _ => {}
+        }
+        self.depth -= usize::from(matches!(kind, Kind::If | Kind::Loop | Kind::CountedLoop | Kind::Switch));
+        self.frames = frames;
+    }
+}

@@ -1,0 +1,126 @@
+//! Drops the lanes and instructions whose results nothing reads.
+
+use crate::{Cell, Code, Home, Kind, Opcode, Traits};
+use dxshift_interface::lanes_of;
+
+const NONE: u32 = u32::MAX;
+/// Stands for the writer of a lane that several instructions write.
+const SEVERAL: u32 = NONE - 1;
+
+/// Who writes each lane of each temporary, and how many operands read it.
+#[derive(Default)]
+pub(crate) struct Definitions {
+    pub writers: Vec<u32>,
+    pub readers: Vec<u32>,
+}
+
+impl Definitions {
+    /// The place of the only instruction that writes a lane.
+    #[inline]
+    pub fn writer(&self, cell: Cell) -> Option<usize> {
+        Some(self.writers[cell.index()]).filter(|&writer| writer < SEVERAL).map(|writer| writer as usize)
+    }
+
+    #[inline]
+    pub fn is_written(&self, cell: Cell) -> bool {
+        self.writers[cell.index()] != NONE
+    }
+
+    #[inline]
+    pub fn move_lane(&mut self, from: Cell, to: Cell) {
+        self.writers[to.index()] = std::mem::replace(&mut self.writers[from.index()], NONE);
+    }
+
+    #[inline]
+    pub fn forget(&mut self, cell: Cell) {
+        self.writers[cell.index()] = NONE;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pruner {
+    is_needed: Vec<bool>,
+    /// For each instruction, the lanes of its destination that are needed, and `KEPT`.
+    masks: Vec<u8>,
+    /// For each lane, the start of its list in `writes`.
+    last_write: Vec<u32>,
+    /// A place that the walk has passed, and the next entry for the same lane.
+    writes: Vec<(u32, u32)>,
+    /// Lanes that turned out to be needed after the walk passed some of their writers, as in a loop.
+    late: Vec<Cell>,
+}
+
+const KEPT: u8 = 16;
+
+impl Pruner {
+    pub fn run<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
+        crate::refill(&mut self.is_needed, code.cell_count(), false);
+        crate::refill(&mut self.last_write, code.cell_count(), NONE);
+        crate::refill(&mut self.masks, code.instructions.len(), 0);
+        self.writes.clear();
+        for (index, instruction) in code.instructions.iter().enumerate().rev() {
+            let lanes = if instruction.traits.contains(Traits::OPTIONAL) { 0 } else { instruction.destination.mask };
+            let mut mask = if instruction.kind >= Kind::Output { lanes | KEPT } else { 0 };
+            for cell in instruction.written() {
+                if self.is_needed[cell.index()] {
+                    mask |= KEPT | 1 << cell.lane();
+                } else {
+                    let next = std::mem::replace(&mut self.last_write[cell.index()], self.writes.len() as u32);
+                    self.writes.push((index as u32, next));
+                }
+            }
+            self.keep(code, index, mask);
+        }
+        while let Some(cell) = self.late.pop() {
+            let mut entry = self.last_write[cell.index()];
+            while let Some(&(index, next)) = self.writes.get(entry as usize) {
+                self.keep(code, index as usize, KEPT | 1 << cell.lane());
+                entry = next;
+            }
+        }
+        self.sweep(code, definitions);
+    }
+
+    #[inline]
+    fn keep<O: Opcode>(&mut self, code: &Code<O>, index: usize, mut mask: u8) {
+        if mask == 0 {
+            return;
+        }
+        let mut instruction = code.instructions[index];
+        if instruction.traits.contains(Traits::WHOLE) {
+            mask |= instruction.destination.mask;
+        }
+        self.masks[index] |= mask;
+        instruction.destination.mask &= mask;
+        code.for_each_read(&instruction, |cell| {
+            if !std::mem::replace(&mut self.is_needed[cell.index()], true) && self.last_write[cell.index()] != NONE {
+                self.late.push(cell);
+            }
+        });
+    }
+
+    fn sweep<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
+        crate::refill(&mut definitions.writers, code.cell_count(), NONE);
+        crate::refill(&mut definitions.readers, code.cell_count(), 0);
+        let mut kept = 0;
+        for (index, &mask) in self.masks.iter().enumerate().filter(|(_, mask)| **mask != 0) {
+            let mut instruction = code.instructions[index];
+            instruction.destination.mask &= mask;
+            code.for_each_read(&instruction, |cell| definitions.readers[cell.index()] += 1);
+            for cell in instruction.written() {
+                let writer = &mut definitions.writers[cell.index()];
+                *writer = if *writer == NONE { kept as u32 } else { SEVERAL };
+            }
+            code.instructions[kept] = instruction;
+            kept += 1;
+        }
+        code.instructions.truncate(kept);
+    }
+}
+
+/// The lanes of a temporary that something writes.
+#[inline]
+pub(crate) fn occupied(definitions: &Definitions, home: Home) -> u8 {
+    let Home::Temp(temp) = home else { return 0 };
+    lanes_of(15).fold(0, |mask, lane| mask | u8::from(definitions.is_written(Cell::new(temp, lane))) << lane)
+}

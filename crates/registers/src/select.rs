@@ -1,0 +1,273 @@
+//! The part of instruction selection that does not depend on the target.
+
+use crate::{Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits, Vector};
+use dxshift_interface::lanes_of;
+use dxshift_ir::{Flags, Function, Inst, Type, Value};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+/// The terms of a value: one for each lane, or two for a lane of 64 bits.
+pub type Words = SmallVec<[Term; 8]>;
+
+/// Makes code for one function after another, and knows where each value is.
+pub struct Selector<O> {
+    /// The code so far.
+    pub code: Code<O>,
+    /// Where the terms of each value start, and their number.
+    places: Vec<(u32, u8)>,
+    terms: Vec<Term>,
+    fixed: HashMap<Fixed, u32>,
+    /// The copy of each vector that had to be gathered, with the depth and the number of its arm.
+    gathered: HashMap<Vector, (Vector, usize, u32)>,
+    /// The numbers of the arms that are open.
+    arms: Vec<u32>,
+    arm_count: u32,
+    origin: u32,
+    traits: Traits,
+}
+
+impl<O> Default for Selector<O> {
+    fn default() -> Self {
+        let (code, places, terms, fixed, gathered, arms, traits) = Default::default();
+        Self { code, places, terms, fixed, gathered, arms, arm_count: 0, origin: 0, traits }
+    }
+}
+
+fn words_per_lane(ty: Type) -> usize {
+    1 + usize::from(ty.scalar().bits() == 64)
+}
+
+impl<O: Opcode> Selector<O> {
+    /// Starts on a function.
+    pub fn begin(&mut self, function: &Function) {
+        self.code.instructions.clear();
+        self.code.sources.clear();
+        self.code.fixed.clear();
+        self.code.pinned.clear();
+        self.places.clear();
+        self.places.resize(function.insts().len(), (0, 1));
+        self.terms.clear();
+        // An absent operand reads as zero.
+        self.terms.push(Term::literal(0));
+        self.fixed.clear();
+        self.gathered.clear();
+        self.arms.clear();
+        self.open_arm();
+    }
+
+    /// Sets the origin and the precision of the instructions that follow.
+    #[inline]
+    pub fn enter(&mut self, inst: &Inst) {
+        self.origin = inst.origin;
+        self.traits = if inst.flags.contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
+    }
+
+    /// The terms of a value.
+    #[inline]
+    pub fn words(&self, value: Value) -> &[Term] {
+        let (first, count) = self.places[value.index()];
+        &self.terms[first as usize..][..count.into()]
+    }
+
+    /// The first four terms of a value.
+    #[inline]
+    pub fn vector(&self, value: Value) -> Vector {
+        self.words(value).into()
+    }
+
+    /// States where a value is.
+    #[inline]
+    pub fn define(&mut self, value: Value, terms: &[Term]) {
+        self.places[value.index()] = (self.terms.len() as u32, terms.len() as u8);
+        self.terms.extend_from_slice(terms);
+    }
+
+    /// States that a value is where another one is.
+    #[inline]
+    pub fn alias(&mut self, value: Value, other: Value) {
+        self.places[value.index()] = self.places[other.index()];
+    }
+
+    /// Defines a `Compose`.
+    #[inline]
+    pub fn compose(&mut self, value: Value, inst: &Inst) {
+        let width = words_per_lane(inst.ty);
+        self.places[value.index()] = (self.terms.len() as u32, (width * inst.ty.lanes()) as u8);
+        for lane in (0..inst.ty.lanes()).map(|at| inst.composed(at)) {
+            let first = self.places[lane.value().index()].0 as usize + width * lane.index();
+            (first..first + width).for_each(|at| self.terms.push(self.terms[at]));
+        }
+    }
+
+    /// The home of a register that is not a temporary.
+    #[inline]
+    pub fn fixed(&mut self, fixed: Fixed) -> Home {
+        Home::Fixed(*self.fixed.entry(fixed).or_insert_with(|| {
+            self.code.fixed.push(fixed);
+            self.code.fixed.len() as u32 - 1
+        }))
+    }
+
+    /// Appends an instruction.
+    #[inline]
+    pub fn push(&mut self, instruction: Instruction<O>, sources: &[Source]) {
+        self.code.push(Instruction { origin: self.origin, ..instruction.with(self.traits) }, sources);
+    }
+
+    /// Appends an instruction that writes the first lanes of a new temporary.
+    #[inline]
+    pub fn result(&mut self, instruction: Instruction<O>, lanes: usize, sources: &[Source]) -> Vector {
+        let home = self.code.temp(instruction.traits.intersects(Traits::WHOLE | Traits::APART));
+        self.push(instruction.to(home, (1 << lanes) - 1), sources);
+        Vector::register(home, 0, lanes)
+    }
+
+    /// Appends an instruction that works lane by lane on sources which may have these modifiers.
+    #[inline]
+    pub fn lanewise<const N: usize>(&mut self, opcode: O, allowed: Modifier, operands: [Vector; N]) -> Vector {
+        let sources = operands.map(|operand| Source::lanewise(self.gather(operand, allowed)));
+        self.result(Instruction::new(opcode, Kind::Lanewise), operands[0].len(), &sources)
+    }
+
+    /// The same terms in one register, with one modifier that is `allowed`.
+    #[inline]
+    pub fn gather(&mut self, vector: Vector, allowed: Modifier) -> Vector {
+        if vector.is_uniform() && allowed.contains(vector[0].modifier) { vector } else { self.regroup(vector, allowed) }
+    }
+
+    /// Copies without modifiers where it can, as only those can vanish.
+    fn regroup(&mut self, vector: Vector, allowed: Modifier) -> Vector {
+        let mut modifiers = vector.iter().filter(|term| term.home != Home::Literal).map(|term| term.modifier);
+        let shared = modifiers.next().filter(|&first| modifiers.all(|other| other == first)).unwrap_or_default();
+        let has_literal = vector.iter().any(|term| term.home == Home::Literal);
+        if shared.is_empty() || has_literal || vector.is_uniform() {
+            return self.copied(vector);
+        }
+        let plain = self.copied(vector.map(|term| Term::new(term.home, term.lane)));
+        self.gather(plain.map(|term| Term { modifier: shared, ..term }), allowed)
+    }
+
+    /// A source of all these terms.
+    #[inline]
+    pub fn whole(&mut self, vector: Vector, allowed: Modifier) -> Source {
+        Source::whole(self.gather(vector, allowed))
+    }
+
+    /// A term as a lane of a temporary.
+    pub fn cell(&mut self, term: Term) -> Cell {
+        term.cell().or_else(|| self.copied(term.into())[0].cell()).unwrap_or_default()
+    }
+
+    /// A copy in a temporary, which is made unless one is in scope.
+    pub fn copied(&mut self, vector: Vector) -> Vector {
+        if self.code.is_rigid {
+            return self.copied_in_order(vector);
+        }
+        // One copy serves every swizzle of the same terms.
+        let mut sorted = vector.terms;
+        sorted.sort_unstable();
+        let mut distinct: SmallVec<[Term; 4]> = sorted.into();
+        distinct.dedup();
+        let copy = self.copied_in_order(distinct[..].into());
+        vector.map(|term| copy[distinct.partition_point(|other| *other < term)])
+    }
+
+    fn copied_in_order(&mut self, vector: Vector) -> Vector {
+        if let Some(&(copy, depth, arm)) = self.gathered.get(&vector)
+            && self.arms.get(depth) == Some(&arm)
+        {
+            return copy;
+        }
+        // A term that comes twice takes one lane.
+        let first_of = |at: usize| vector.iter().position(|term| *term == vector[at]).unwrap_or(at);
+        let (home, mask) = (self.code.temp(false), (0..vector.len()).fold(0, |mask, at| mask | 1 << first_of(at)));
+        self.copy(Kind::Copy, home, mask, vector.terms);
+        let (copy, depth) =
+            (Vector::from_fn(vector.len(), |at| Term::new(home, first_of(at) as u32)), self.arms.len() - 1);
+        self.gathered.insert(vector, (copy, depth, self.arms[depth]));
+        copy
+    }
+
+    /// Copies to each lane in `mask` the term at its position, with one instruction for each register.
+    pub fn copy(&mut self, kind: Kind, home: Home, mut mask: u8, terms: [Term; 4]) {
+        while let Some(first) = lanes_of(mask).next().map(|lane| terms[lane]) {
+            let is_alike = |&lane: &usize| (terms[lane].home, terms[lane].modifier) == (first.home, first.modifier);
+            let part = lanes_of(mask).filter(is_alike).fold(0, |part, lane| part | 1 << lane);
+            let source = Source { lanes: terms.map(|term| term.lane), ..Source::lanewise(first.into()) };
+            let kind = if kind == Kind::Copy && !first.modifier.is_empty() { Kind::Pure } else { kind };
+            let instruction = Instruction::new(O::copying(first.modifier), kind).to(home, part);
+            self.code.push(Instruction { origin: self.origin, ..instruction }, &[source]);
+            mask &= !part;
+        }
+    }
+
+    /// Copies a vector to the lanes of a register from `first` on.
+    pub fn store(&mut self, kind: Kind, home: Home, first: usize, vector: Vector) {
+        let terms = std::array::from_fn(|lane| vector.terms[lane.saturating_sub(first)]);
+        self.copy(kind, home, ((1 << vector.len()) - 1) << first & 15, terms);
+    }
+
+    /// Starts an arm, to the end of which its values are visible.
+    pub fn open_arm(&mut self) {
+        self.arm_count = self.arm_count.wrapping_add(1);
+        self.arms.push(self.arm_count);
+    }
+
+    /// Ends an arm.
+    pub fn close_arm(&mut self) {
+        self.arms.pop();
+    }
+
+    /// Gives temporaries to the `Param`s or `Merge`s after an instruction.
+    pub fn declare_results(&mut self, function: &Function, after: Value) {
+        for result in function.results(after) {
+            let ty = function[result].ty;
+            let (count, is_wide) = (words_per_lane(ty) * ty.lanes(), words_per_lane(ty) > 1);
+            self.places[result.index()] = (self.terms.len() as u32, count as u8);
+            for first in (0..count).step_by(4) {
+                let home = self.code.temp(is_wide);
+                self.terms.extend_from_slice(&Vector::register(home, 0, count - first));
+            }
+        }
+    }
+
+    /// Hands terms to the lanes of `Param`s or `Merge`s, all at once. Each pair is a target and its source.
+    pub fn assign(&mut self, pairs: &mut [(Term, Term)]) {
+        let mut targets: SmallVec<[u32; 32]> =
+            pairs.iter().filter(|(to, from)| to != from).filter_map(|(to, _)| Some(to.cell()?.0)).collect();
+        targets.sort_unstable();
+        // A source that is also a target is saved first. Allocation removes the copies that were not needed.
+        for group in pairs.chunk_by_mut(|a, b| a.0.home == b.0.home) {
+            let mut saved = Home::Literal;
+            for (to, from) in group.iter_mut().filter(|(to, from)| to != from) {
+                let mut is_overwritten = false;
+                let mut note = |cell: Cell| is_overwritten |= targets.binary_search(&cell.0).is_ok();
+                match from.home {
+                    Home::Temp(temp) => note(Cell::new(temp, from.lane as usize)),
+                    home => self.code.for_each_index(home, &mut note),
+                }
+                if is_overwritten {
+                    saved = if saved == Home::Literal { self.code.temp(false) } else { saved };
+                    self.copy(Kind::Copy, saved, 1 << to.lane, [*from; 4]);
+                    *from = Term::new(saved, to.lane);
+                }
+            }
+        }
+        for group in pairs.chunk_by(|a, b| a.0.home == b.0.home) {
+            let (mut mask, mut terms) = (0, [Term::default(); 4]);
+            for (to, from) in group.iter().filter(|(to, from)| to != from) {
+                (mask, terms[to.lane as usize]) = (mask | 1 << to.lane, *from);
+            }
+            self.copy(Kind::Copy, group[0].0.home, mask, terms);
+        }
+    }
+
+    /// Hands values to the `Param`s or `Merge`s after an instruction.
+    pub fn hand_over(&mut self, function: &Function, after: Value, values: &[Value]) {
+        let mut pairs = SmallVec::<[(Term, Term); 16]>::new();
+        for (result, &value) in function.results(after).zip(values) {
+            pairs.extend(self.words(result).iter().copied().zip(self.words(value).iter().copied()));
+        }
+        self.assign(&mut pairs);
+    }
+}

@@ -1,0 +1,189 @@
+//! Branches, which stay or become selects.
+
+use super::{Goal, Reshaper, Slot, Slots, Way};
+use dxshift_interface::Result;
+use dxshift_ir::{Lane, Op, Scalar, Value};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+type Row = [Lane; 4];
+
+impl Reshaper<'_> {
+    fn row(&self, slot: Slot) -> Row {
+        std::array::from_fn(
+            |lane| if lane < slot.1.lanes() { self.b.get(slot.0.offset(lane)) } else { Lane::UNDEFINED },
+        )
+    }
+
+    fn set_row(&mut self, slot: Slot, row: Row) {
+        (0..slot.1.lanes()).for_each(|lane| self.b.set(slot.0.offset(lane), row[lane]));
+    }
+
+    /// Remembers what a slot holds before it changes.
+    pub(super) fn note(&mut self, slot: Slot) {
+        if !self.conditions.is_empty() {
+            self.log.push((slot, self.row(slot)));
+        }
+    }
+
+    pub(super) fn write(&mut self, slot: Slot, first_lane: usize, value: Value) {
+        self.note(slot);
+        self.b.write(slot.0.offset(first_lane), value);
+    }
+
+    pub(super) fn set_flag(&mut self, flag: Slot, is_set: bool) {
+        let value = self.b.boolean(is_set);
+        self.write(flag, 0, value);
+    }
+
+    /// Whether a branch around `stretch` becomes selects. `test` is the place of the `If`, or 0.
+    pub(super) fn flattens(&self, test: usize, stretch: Range<usize>) -> bool {
+        let (totals, abilities, test) = (self.survey.within(stretch), self.abilities, &self.source.insts()[test]);
+        let is_static = test.op == Op::If && (abilities.is_static)(self.module, self.source, test.args[0]);
+        let cannot_branch = self.branches >= abilities.branch_nesting || totals.gradients > 0;
+        totals.barriers == 0 && !is_static && (cannot_branch || totals.cost <= abilities.flattened_cost)
+    }
+
+    /// Runs `arm` with 0 for the side on which `condition` holds, and with 1 for the other.
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        is_flat: bool,
+        mut arm: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        if !is_flat {
+            self.branches += 1;
+            self.b.begin_if(condition);
+            arm(self, 0)?;
+            self.b.begin_else();
+            arm(self, 1)?;
+            self.b.end();
+            self.branches -= 1;
+            return Ok(());
+        }
+        let (start, first_inner) = (self.log.len(), self.b.declare(Scalar::Void, 0));
+        // Each slot that an arm changes, with what it holds before the branch and after each arm.
+        let mut changes = Vec::<(Slot, Row, [Row; 2])>::new();
+        for side in 0..2 {
+            let holds = if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
+            self.conditions.push(holds);
+            arm(self, side)?;
+            self.conditions.pop();
+            let logged = self.log.drain(start..).filter(|(slot, _)| slot.0 < first_inner);
+            changes.extend(logged.map(|(slot, before)| (slot, before, [before; 2])));
+            changes.sort_by_key(|change| change.0.0);
+            changes.dedup_by_key(|change| change.0.0);
+            for (slot, before, after) in &mut changes {
+                after[side] = self.row(*slot);
+                self.set_row(*slot, *before);
+            }
+        }
+        for (slot, _, [first, second]) in changes {
+            let row = self.choose(condition, first, second);
+            self.note(slot);
+            self.set_row(slot, row);
+        }
+        Ok(())
+    }
+
+    /// A lane that one side leaves undefined needs no select.
+    fn choose(&mut self, condition: Value, first: Row, second: Row) -> Row {
+        let mut row: Row = std::array::from_fn(|at| if first[at] == Lane::UNDEFINED { second[at] } else { first[at] });
+        let differing: SmallVec<[usize; 4]> =
+            (0..4).filter(|&at| second[at] != row[at] && second[at] != Lane::UNDEFINED).collect();
+        if !differing.is_empty() {
+            let [a, b] = [first, second]
+                .map(|side| self.b.compose(&differing.iter().map(|&at| side[at]).collect::<SmallVec<Row>>()));
+            let chosen = self.b.select(condition, a, b);
+            differing.into_iter().enumerate().for_each(|(index, at)| row[at] = self.b.lane(chosen, index));
+        }
+        row
+    }
+
+    /// Whether an arm never gets to the end of its `If`, and yet does not jump.
+    fn leaves_by_flag(&self, arm: &Range<usize>) -> bool {
+        let last = &self.source.insts()[arm.end - 1];
+        let target = if last.op == Op::Return { (0, last.op) } else { (last.partner().index(), last.op) };
+        let place = self.goals.iter().rposition(|goal| goal.target == target && matches!(goal.way, Way::Sets(_)));
+        place.is_some_and(|place| self.loop_within(place).is_none())
+    }
+
+    /// If one arm of the `If` at `at` leaves by a flag, copies it with all up to `end` in its other arm.
+    pub(super) fn if_with_rest(&mut self, at: usize, merges: &Slots, end: usize) -> Result<bool> {
+        let (inst, first) = (&self.source.insts()[at], self.arm_after(at));
+        let arms = [first.clone(), self.arm_after(first.end)];
+        let Some(leaving) = arms.iter().position(|arm| self.leaves_by_flag(arm)) else { return Ok(false) };
+        self.branch(self.values[inst.args[0].index()], self.flattens(at, at..end), |this, side| {
+            this.arm_towards(
+                Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
+                arms[side].clone(),
+            )?;
+            if side != leaving {
+                let rest = this.read_results(inst.partner(), merges)..end;
+                if !this.guard_rest(rest.clone())? {
+                    this.arm(rest)?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(true)
+    }
+
+    /// If a flagged jump may have been made, copies the rest of an arm so that it is skipped then.
+    pub(super) fn guard_rest(&mut self, rest: Range<usize>) -> Result<bool> {
+        let (mut skips, mut flags) = (self.b.boolean(false), Slots::new());
+        for place in (0..if self.b.is_reachable() { self.goals.len() } else { 0 }).rev() {
+            let Way::Sets(flag) = self.goals[place].way else { continue };
+            let is_set = self.b.read(flag.0, flag.1);
+            if self.b.code().splat_bits(is_set) == Some(0) {
+            } else if let Some(label) = self.loop_within(place) {
+                self.b.begin_if(is_set);
+                self.b.exit(label);
+                self.b.end();
+                self.set_flag(flag, false);
+            } else {
+                skips = self.b.binary(Op::Or, skips, is_set);
+                flags.push(flag);
+            }
+        }
+        if flags.is_empty() {
+            return Ok(false);
+        }
+        self.branch(skips, self.flattens(0, rest.clone()), |this, side| {
+            if side == 1 || flags.len() == 1 {
+                flags.iter().for_each(|&flag| this.set_flag(flag, side == 0));
+            }
+            if side == 1 { this.arm(rest.clone()) } else { Ok(()) }
+        })?;
+        Ok(true)
+    }
+
+    /// One branch after another, as their conditions exclude each other.
+    pub(super) fn switch_as_ifs(&mut self, at: usize, selector: Value, goal: impl Fn(Way) -> Goal) -> Result<()> {
+        let (mut cases, mut matches_any) = (self.cases(at), self.b.boolean(false));
+        cases.sort_by_key(|(case, _)| case.imm);
+        for (case, arm) in cases {
+            let mut matches = if case.imm == 1 { self.b.unary(Op::Not, matches_any) } else { self.b.boolean(false) };
+            for literal in self.source.case_literals(&case).filter(|_| case.imm == 0) {
+                let is_equal = self.b.binary_bits(Op::IEq, selector, literal.into());
+                matches = self.b.binary(Op::Or, matches, is_equal);
+            }
+            matches_any = self.b.binary(Op::Or, matches_any, matches);
+            // An earlier case may have left by a flag, but then it is not this one's turn.
+            let flags: Slots = self
+                .goals
+                .iter()
+                .filter_map(|goal| if let Way::Sets(flag) = goal.way { Some(flag) } else { None })
+                .collect();
+            self.branch(matches, self.flattens(0, arm.clone()), |this, side| {
+                if side == 1 {
+                    return Ok(());
+                }
+                flags.iter().for_each(|&flag| this.set_flag(flag, false));
+                let way = this.flag();
+                this.arm_towards(goal(way), arm.clone())
+            })?;
+        }
+        Ok(())
+    }
+}

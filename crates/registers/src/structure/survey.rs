@@ -1,0 +1,138 @@
+//! What reshaping needs to know about each stretch of a function.
+
+use super::Abilities;
+use dxshift_ir::{Effect, Function, Inst, Module, Op, Space};
+use std::ops::Range;
+
+/// A block with more exits than this stays one: as `if`s, it would nest too deeply.
+const DISSOLVED_EXITS: u32 = 12;
+/// What reading a texture or a buffer costs, in instructions.
+const ACCESS_COST: u32 = 24;
+
+/// Sums from the start of the function.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub cost: u32,
+    /// Instructions that may not run unless they are meant to, and jumps that stay jumps until their target ends.
+    pub barriers: u32,
+    /// Derivatives of computed values.
+    pub gradients: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    totals: Vec<Totals>,
+    /// For an opener, an `Else` or a `Case`, the place of what ends its arm.
+    pub arm_ends: Vec<u32>,
+    /// For an opener, the jumps to it.
+    jumps: Vec<u32>,
+    /// For an opener, the jumps to it that stay jumps.
+    kept_jumps: Vec<u32>,
+    /// Whether copying the function would change anything.
+    pub has_work: bool,
+}
+
+fn cost(inst: &Inst) -> u32 {
+    use Op::*;
+    match inst.op {
+        Nop | Const | Compose | Bitcast | Mask | FNeg | FAbs | Saturate | Handle | LoadRow | LoadVarying => 0,
+        Loop => ACCESS_COST,
+        Merge | Load | Discard | DerivativeX | DerivativeY => 1,
+        op if op.effect() == Effect::Control => 0,
+        op if op.effect() == Effect::Pure => 1,
+        _ => ACCESS_COST,
+    }
+}
+
+fn is_barrier(module: &Module, function: &Function, inst: &Inst, abilities: &Abilities) -> bool {
+    match inst.op {
+        Op::StoreVarying | Op::Store => !abilities.holds_memory,
+        Op::Load => !abilities.holds_memory && module.objects[inst.object()].space != Space::Constant,
+        Op::Discard => false,
+        // A descriptor that is not meant to be read may be missing.
+        Op::Handle => inst.args[0].is_some() && !function[inst.args[0]].is_constant(),
+        // Only a counted loop is sure to end.
+        Op::Loop => abilities.has_jumps,
+        _ => matches!(inst.effect(), Effect::Mutable | Effect::Convergent | Effect::Write),
+    }
+}
+
+fn is_gradient(function: &Function, inst: &Inst) -> bool {
+    let Some(&operand) = function.operands(inst).get(usize::from(inst.op == Op::Sample)) else { return false };
+    let is_input = |at| function[function.lane(operand, at).value()].op == Op::LoadVarying;
+    inst.effect() == Effect::Derivative && !(0..function[operand].ty.lanes()).all(is_input)
+}
+
+impl Survey {
+    pub fn run(&mut self, module: &Module, function: &Function, abilities: &Abilities) {
+        let count = function.insts().len();
+        for table in [&mut self.arm_ends, &mut self.jumps, &mut self.kept_jumps] {
+            crate::refill(table, count, 0);
+        }
+        function
+            .insts()
+            .iter()
+            .filter(|inst| inst.op == Op::Exit)
+            .for_each(|exit| self.jumps[exit.partner().index()] += 1);
+        self.totals.clear();
+        self.has_work = abilities.holds_memory;
+        let (mut totals, mut arms, mut loops) = (Totals::default(), Vec::new(), Vec::new());
+        for (index, inst) in function.insts().iter().enumerate() {
+            self.totals.push(totals);
+            totals.cost += cost(inst);
+            totals.barriers += u32::from(is_barrier(module, function, inst, abilities));
+            totals.gradients += u32::from(abilities.flattens_gradients && is_gradient(function, inst));
+            if inst.op.effect() != Effect::Control {
+                continue;
+            }
+            if matches!(inst.op, Op::Else | Op::Case | Op::End) {
+                self.arm_ends[arms.pop().unwrap_or(0)] = index as u32;
+            }
+            arms.extend((inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(index));
+            loops.extend((inst.op == Op::Loop).then_some(index));
+            let partner = inst.partner().index();
+            let kept_target = match inst.op {
+                Op::Exit if self.stays(function, partner, abilities) => Some(partner),
+                Op::Continue if abilities.has_jumps => Some(partner),
+                Op::Return if abilities.has_jumps => Some(0),
+                Op::Return => loops.first().copied(),
+                _ => None,
+            };
+            if let Some(target) = kept_target {
+                self.kept_jumps[target] += 1;
+                totals.barriers += 1;
+            }
+            if inst.op == Op::End {
+                loops.pop_if(|last| *last == partner);
+                totals.barriers -= self.kept_jumps[partner];
+                let start = self.totals[partner];
+                let is_flat = totals.barriers == start.barriers && totals.cost - start.cost <= abilities.flattened_cost;
+                self.has_work |= match function.insts()[partner].op {
+                    Op::If => is_flat,
+                    _ => !self.stays(function, partner, abilities),
+                };
+            }
+        }
+        self.totals.push(totals);
+    }
+
+    /// Whether exits from the construct at `opener` stay jumps.
+    pub fn stays(&self, function: &Function, opener: usize, abilities: &Abilities) -> bool {
+        match function.insts()[opener].op {
+            Op::Loop => true,
+            Op::Switch => abilities.has_jumps,
+            Op::Block => abilities.has_jumps && self.jumps[opener] > DISSOLVED_EXITS,
+            _ => false,
+        }
+    }
+
+    /// The sums over a stretch that holds no half of a construct.
+    pub fn within(&self, stretch: Range<usize>) -> Totals {
+        let (start, end) = (self.totals[stretch.start], self.totals[stretch.end]);
+        Totals {
+            cost: end.cost - start.cost,
+            barriers: end.barriers - start.barriers,
+            gradients: end.gradients - start.gradients,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Clears up after allocation: copies that do nothing, the arms that they leave empty, and jumps
+//! that are all that an `if` holds.
+
+use crate::{Code, Instruction, Kind, Opcode, Traits};
+use dxshift_interface::lanes_of;
+
+pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
+    let mut kept = Vec::with_capacity(code.instructions.len());
+    for index in 0..code.instructions.len() {
+        let instruction = code.instructions[index];
+        match instruction.kind {
+            Kind::Removed => {}
+            Kind::Copy => copy(code, &mut kept, instruction),
+            Kind::Else | Kind::EndIf => close_arm(&mut kept, instruction),
+            _ => kept.push(instruction),
+        }
+    }
+    code.instructions = kept;
+}
+
+fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy: Instruction<O>) {
+    let (source, destination) = (code.sources(&copy)[0], &mut copy.destination);
+    if source.home == destination.home {
+        lanes_of(15)
+            .filter(|&lane| source.lanes[lane] as usize == lane)
+            .for_each(|lane| destination.mask &= !(1 << lane));
+    }
+    let (home, mask) = (destination.home, destination.mask);
+    if mask == 0 {
+        return;
+    }
+    let mut reads_any = false;
+    let can_join = |last: &Instruction<O>| {
+        code.for_each_read(&copy, |cell| reads_any |= last.written().any(|written| written == cell));
+        last.kind == Kind::Copy
+            && last.destination.home == home
+            && code.sources(last)[0].home == source.home
+            && !reads_any
+    };
+    match kept.pop_if(|last| !code.is_rigid && { can_join }(last)) {
+        Some(last) => {
+            lanes_of(mask).for_each(|lane| code.sources_mut(&last)[0].lanes[lane] = source.lanes[lane]);
+            kept.push(last.to(home, last.destination.mask | mask));
+        }
+        None => kept.push(copy),
+    }
+}
+
+fn close_arm<O: Opcode>(kept: &mut Vec<Instruction<O>>, closer: Instruction<O>) {
+    if closer.kind == Kind::EndIf {
+        kept.pop_if(|last| last.kind == Kind::Else);
+    }
+    let can_turn = |test: &Instruction<O>| test.kind == Kind::If && !test.traits.contains(Traits::ONE_WAY);
+    let is_plain_jump =
+        |jump: &Instruction<O>| (Kind::Break..=Kind::Return).contains(&jump.kind) && jump.source_count == 0;
+    match (&mut kept[..], closer.kind) {
+        ([.., test], Kind::Else) if can_turn(test) => test.traits ^= Traits::NOT,
+        ([.., test], Kind::EndIf) if test.kind == Kind::If => drop(kept.pop()),
+        ([.., test, jump], Kind::EndIf) if can_turn(test) && is_plain_jump(jump) => {
+            test.kind = jump.kind;
+            kept.pop();
+        }
+        _ => kept.push(closer),
+    }
+}

@@ -1,0 +1,221 @@
+//! Merges narrow instructions that do the same into one wide instruction.
+//!
+//! Two instructions merge if neither depends on the other and each pair of their operands fits one
+//! register, so merging never adds a copy. Their results then share a register, which lets the
+//! instructions that read them merge in turn. The later one moves up, with what it depends on.
+
+use crate::prune::{Definitions, occupied};
+use crate::{Cell, Code, Home, Instruction, Kind, Opcode, Source};
+use dxshift_interface::lanes_of;
+use smallvec::SmallVec;
+
+/// How far an instruction may move. More saves few instructions and takes many registers.
+const WINDOW: usize = 160;
+/// How many earlier instructions one instruction is compared with.
+const CANDIDATES: usize = 12;
+/// How many instructions may move up with it.
+const MOVED: usize = 24;
+
+#[derive(Default)]
+pub(crate) struct Vectorizer {
+    /// Where each lane went when its temporary joined another; itself if it did not.
+    moved: Vec<Cell>,
+    /// For each instruction, the place of the one that it has moved up to.
+    times: Vec<u32>,
+    /// For each instruction, one more than the place of the last one like it that still had room.
+    earlier: Vec<u32>,
+    order: Vec<u32>,
+    stack: Vec<u32>,
+}
+
+/// Pairs of temporaries that have to join.
+type Joins = SmallVec<[(u32, u32); 5]>;
+
+fn find(moved: &[Cell], mut cell: Cell) -> Cell {
+    while moved[cell.index()] != cell {
+        cell = moved[cell.index()];
+    }
+    cell
+}
+
+impl Vectorizer {
+    pub fn run<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
+        let count = code.instructions.len();
+        self.moved.clear();
+        self.moved.extend((0..code.cell_count() as u32).map(Cell));
+        self.times.clear();
+        self.times.extend(0..count as u32);
+        crate::refill(&mut self.earlier, count, 0);
+        let (mut last, mut stretch, mut has_merged) = ([0; 256], 0, false);
+        for index in 0..count {
+            let instruction = &code.instructions[index];
+            if instruction.kind.is_flow() {
+                stretch = index + 1;
+            } else if instruction.kind == Kind::Lanewise && instruction.destination.mask != 15 {
+                let last = &mut last[instruction.opcode.index()];
+                let first = stretch.max(index.saturating_sub(WINDOW));
+                if *last as usize > first && self.merge_upwards(code, definitions, index, *last, first) {
+                    has_merged = true;
+                } else {
+                    self.earlier[index] = std::mem::replace(last, index as u32 + 1);
+                }
+            }
+        }
+        if has_merged {
+            code.rename(|cell| find(&self.moved, cell));
+            self.reorder(code, definitions);
+        }
+    }
+
+    fn refresh<O: Opcode>(&self, code: &mut Code<O>, index: usize) {
+        code.rename_at(index, &mut |cell| find(&self.moved, cell));
+    }
+
+    fn merge_upwards<O: Opcode>(
+        &mut self,
+        code: &mut Code<O>,
+        definitions: &mut Definitions,
+        index: usize,
+        mut next: u32,
+        first: usize,
+    ) -> bool {
+        self.refresh(code, index);
+        let own = code.instructions[index];
+        let mut fits = SmallVec::<[(Joins, usize, bool); 4]>::new();
+        for _ in 0..CANDIDATES {
+            let Some(place) = (next as usize).checked_sub(1).filter(|&place| place >= first) else { break };
+            next = self.earlier[place];
+            let other = &code.instructions[place];
+            let has_room = other.destination.mask.count_ones() + own.destination.mask.count_ones() <= 4;
+            if !has_room || (other.traits, other.controls) != (own.traits, own.controls) {
+                continue;
+            }
+            for swaps in [false, true].into_iter().take(1 + usize::from(own.opcode.commutes())) {
+                fits.extend(self.joins(code, definitions, other, &own, swaps).map(|joins| (joins, place, swaps)));
+            }
+        }
+        // Operands that share their registers already are the surest sign of parallel work.
+        fits.sort_unstable_by_key(|(joins, place, swaps)| (joins.len(), *place, *swaps));
+        let Some((joins, place, swaps)) = fits.into_iter().find(|fit| self.move_up(code, definitions, index, fit.1))
+        else {
+            return false;
+        };
+        joins.into_iter().for_each(|(a, b)| self.join(definitions, a, b));
+        self.refresh(code, index);
+        self.refresh(code, place);
+        let (own, other) = (code.instructions[index], code.instructions[place]);
+        if swaps {
+            code.sources_mut(&own).swap(0, 1);
+        }
+        for (from, to) in own.source_range().zip(other.source_range()) {
+            lanes_of(own.destination.mask)
+                .for_each(|lane| code.sources[to].lanes[lane] = code.sources[from].lanes[lane]);
+        }
+        code.instructions[place].destination.mask |= own.destination.mask;
+        own.written().for_each(|cell| definitions.writers[cell.index()] = place as u32);
+        code.instructions[index] = Instruction::new(own.opcode, Kind::Removed);
+        true
+    }
+
+    /// The temporary that holds an operand's lanes by now.
+    fn current(&self, home: Home, lane: u32) -> Home {
+        let Home::Temp(temp) = home else { return home };
+        Home::Temp(find(&self.moved, Cell::new(temp, lane as usize)).temp())
+    }
+
+    /// What it takes for each operand of `own` to be in the same register as that of `other`.
+    fn joins<O: Opcode>(
+        &self,
+        code: &Code<O>,
+        definitions: &Definitions,
+        other: &Instruction<O>,
+        own: &Instruction<O>,
+        swaps: bool,
+    ) -> Option<Joins> {
+        let lane = other.destination.mask.trailing_zeros();
+        let mut joins = Joins::new();
+        // Each temporary that is concerned, with the one that stands for its set, and the lanes that it takes.
+        let mut sets = SmallVec::<[(u32, u32, u32); 10]>::new();
+        let mut pair = |a: Home, b: Home| {
+            let (Home::Temp(a), Home::Temp(b)) = (a, b) else { return a == b };
+            let [first, second] = [a, b].map(|temp| {
+                sets.iter().find(|set| set.0 == temp).map(|set| set.1).unwrap_or_else(|| {
+                    sets.push((temp, temp, occupied(definitions, Home::Temp(temp)).count_ones()));
+                    temp
+                })
+            });
+            if first == second {
+                return true;
+            }
+            joins.push((a, b));
+            sets.iter_mut().filter(|set| set.1 == second).for_each(|set| set.1 = first);
+            let lanes: u32 = sets.iter().filter(|set| set.1 == first).map(|set| set.2).sum();
+            lanes <= 4 && !code.pinned[a as usize] && !code.pinned[b as usize]
+        };
+        let sources =
+            |at: usize, theirs: &Source| (code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], *theirs);
+        let fits =
+            code.sources(other).iter().enumerate().map(|(at, theirs)| sources(at, theirs)).all(|(ours, theirs)| {
+                ours.modifier == theirs.modifier
+                    && pair(self.current(theirs.home, theirs.lanes[lane as usize]), ours.home)
+            });
+        (fits && pair(self.current(other.destination.home, lane), own.destination.home)).then_some(joins)
+    }
+
+    /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it was chosen.
+    fn join(&mut self, definitions: &mut Definitions, a: u32, b: u32) {
+        let [a, b] = [a, b].map(|temp| {
+            let mut cells = (0..4).map(|lane| find(&self.moved, Cell::new(temp, lane)));
+            cells.find(|cell| cell.temp() != temp).map_or(temp, Cell::temp)
+        });
+        let free = lanes_of(!occupied(definitions, Home::Temp(a)));
+        for (from, to) in lanes_of(occupied(definitions, Home::Temp(b))).zip(free) {
+            let (from, to) = (Cell::new(b, from), Cell::new(a, to));
+            self.moved[from.index()] = to;
+            definitions.move_lane(from, to);
+        }
+    }
+
+    /// Moves what the instruction at `index` depends on before the one at `place`, if all of it can go.
+    fn move_up<O: Opcode>(&mut self, code: &Code<O>, definitions: &Definitions, index: usize, place: usize) -> bool {
+        let (time, mut found, mut next) = (self.times[place], SmallVec::<[usize; MOVED + 12]>::new(), 0);
+        found.push(index);
+        while let Some(&at) = found.get(next) {
+            let instruction = &code.instructions[at];
+            if at == place || instruction.kind > Kind::Pure || found.len() > MOVED {
+                return false;
+            }
+            code.for_each_read(instruction, |cell| {
+                let writer = definitions.writer(find(&self.moved, cell));
+                found.extend(writer.filter(|&writer| self.times[writer] >= time && !found.contains(&writer)));
+            });
+            next += 1;
+        }
+        found.into_iter().for_each(|at| self.times[at] = time);
+        true
+    }
+
+    /// Puts each instruction that has moved up before the first one that reads it.
+    fn reorder<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &Definitions) {
+        const PLACED: u32 = u32::MAX;
+        self.order.clear();
+        for index in (0..code.instructions.len()).filter(|&index| code.instructions[index].kind != Kind::Removed) {
+            self.stack.push(index as u32);
+            while let Some(&top) = self.stack.last() {
+                let (height, time) = (self.stack.len(), self.times[top as usize]);
+                if time != PLACED {
+                    code.for_each_read(&code.instructions[top as usize], |cell| {
+                        let writer = definitions.writer(cell).filter(|&writer| self.times[writer] <= time);
+                        self.stack.extend(writer.filter(|&writer| writer != top as usize).map(|writer| writer as u32));
+                    });
+                }
+                if self.stack.len() == height {
+                    self.stack.pop();
+                    self.order.extend((time != PLACED).then_some(top));
+                    self.times[top as usize] = PLACED;
+                }
+            }
+        }
+        code.instructions = self.order.iter().map(|&index| code.instructions[index as usize]).collect();
+    }
+}
