@@ -16,6 +16,9 @@ pub struct Arguments {
     /// The output format [default: from OUT's extension]
     #[arg(long, value_name = "FORMAT", value_parser = options::one_of(Format::ALL, Format::name))]
     to: Option<Format>,
+    /// Write a Make rule with the files that one HLSL input includes
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     flags: TranslationFlags,
 }
@@ -23,6 +26,7 @@ pub struct Arguments {
 struct Convert<'a> {
     translator: Translator,
     to: Format,
+    arguments: &'a Arguments,
     /// What the flags state.
     stated: &'a Options,
     /// The same, completed for the current input.
@@ -31,14 +35,21 @@ struct Convert<'a> {
 
 impl Worker for Convert<'_> {
     fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
-        let Self { translator, to, stated, options } = self;
+        let Self { translator, to, arguments, stated, options } = self;
         (options.from, options.stage) = options::told_by_name(path, stated);
         options.entry.clone_from(&stated.entry);
+        options.hlsl.file_name = path.display().to_string();
         let input = &crate::files::bytecode(path, input, options.from)?;
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
         let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
-            let output = translator.translate(input, *to, options);
-            return destination.write(&output.map_err(|error| failure(error, options))?.bytes);
+            let output = translator.translate(input, *to, options).map_err(|error| failure(error, options))?;
+            crate::failure::print_warnings(&output.warnings);
+            output
+                .includes
+                .iter()
+                .try_for_each(|included| crate::files::keep_apart(included.as_ref(), &arguments.output))?;
+            destination.write(&output.bytes)?;
+            return arguments.write_depfile(path, &output.includes);
         };
         let source = parsed.source();
         let mut convert = |options: &Options, destination: &Destination| {
@@ -63,6 +74,19 @@ impl Worker for Convert<'_> {
     }
 }
 
+impl Arguments {
+    fn write_depfile(&self, input: &Path, includes: &[String]) -> Result<(), Failure> {
+        let Some(depfile) = &self.depfile else { return Ok(()) };
+        includes
+            .iter()
+            .map(Path::new)
+            .chain([input])
+            .try_for_each(|source| crate::files::keep_apart(source, depfile))?;
+        let rule = crate::hlsl::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
+        crate::files::write(depfile, rule.map_err(Failure::usage)?.as_bytes())
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let out = &arguments.output;
     let Some(to) = arguments.to.or_else(|| Format::of_path(out)) else {
@@ -74,7 +98,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if !to.can_write() {
         return Err(Failure::usage(format_args!("this build of dxshift does not write {to}")));
     }
+    if arguments.depfile.is_some() && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir()) {
+        return Err(Failure::usage("--depfile takes one input file"));
+    }
     let options = arguments.flags.to_options()?;
-    let worker = || Convert { translator: Translator::new(), to, stated: &options, options: options.clone() };
+    let worker =
+        || Convert { translator: Translator::new(), to, arguments, stated: &options, options: options.clone() };
     arguments.inputs.run(out, to.extension(), worker)
 }

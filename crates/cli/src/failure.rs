@@ -1,6 +1,7 @@
 //! What went wrong, as one line and an exit status.
 
 use anstyle::{AnsiColor, Style};
+use dxshift::{Diagnostic, Severity};
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
@@ -50,6 +51,9 @@ impl Failure {
     fn with_excerpt(path: &Path, error: &dxshift::Error, input: &[u8], may_be_text: bool) -> Self {
         /// The characters that are shown on each side of the place.
         const REACH: usize = 100;
+        if let Some(failure) = Self::diagnosed(path, error) {
+            return failure;
+        }
         let is_text = may_be_text && dxshift::Format::detect(input).is_none();
         let Some((before, after)) = error.offset().filter(|_| is_text).and_then(|at| input.split_at_checked(at)) else {
             return Self::shader(path, error);
@@ -57,16 +61,36 @@ impl Failure {
         let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
         let (number, left) = (before.split('\n').count(), before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default());
         let (column, right) = (left.chars().count(), after.lines().next().unwrap_or_default());
-        let shown = |text: &str, skip| {
-            let text: String = text.chars().skip(skip).take(REACH).collect();
-            dxshift::printable(&text.replace('\t', "    ")).into_owned()
-        };
-        let (left, right) = (shown(left, column.saturating_sub(REACH)), shown(right, 0));
+        let (left, right): (String, String) =
+            (left.chars().skip(column.saturating_sub(REACH)).collect(), right.chars().take(REACH).collect());
         Self::File {
             cause: error.kind().name(),
             line: format!("{}:{number}:{}: {}: {}", path.display(), column + 1, error.kind(), error.message()),
-            excerpt: format!("{number:>5} | {left}{right}\n      | {}^\n", " ".repeat(left.chars().count())),
+            excerpt: excerpt(number, &left, &right),
         }
+    }
+
+    /// All errors and warnings of a compilation, the first error first.
+    fn diagnosed(path: &Path, error: &dxshift::Error) -> Option<Self> {
+        let first = error.diagnostics().iter().position(|it| it.severity == Severity::Error)?;
+        let (warnings, errors) = error.diagnostics().split_at(first);
+        let others =
+            errors[1..].iter().chain(warnings).map(|it| format!("{}: {}\n{}", it.severity, headline(it), details(it)));
+        let line = if errors[0].place.is_some() {
+            headline(&errors[0])
+        } else {
+            format!("{}: {}", path.display(), headline(&errors[0]))
+        };
+        Some(Self::File {
+            cause: error.kind().name(),
+            line,
+            excerpt: details(&errors[0]) + &others.collect::<String>(),
+        })
+    }
+
+    /// What went wrong, without the source's line.
+    pub fn line(&self) -> &str {
+        if let Self::Usage(line) | Self::File { line, .. } = self { line } else { "" }
     }
 
     /// The same as a fault of the call, for a file that an option names.
@@ -86,6 +110,32 @@ impl Failure {
     pub fn exit(self) -> ExitCode {
         self.print();
         ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+/// A line of source with a caret between its two parts.
+fn excerpt(number: impl Display, before: &str, after: &str) -> String {
+    let [before, after] = [before, after].map(|text| dxshift::printable(&text.replace('\t', "    ")).into_owned());
+    format!("{number:>5} | {before}{after}\n      | {}^\n", " ".repeat(before.chars().count()))
+}
+
+fn headline(diagnostic: &Diagnostic) -> String {
+    let place = diagnostic.place.as_ref().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
+    let code = (diagnostic.code != 0).then(|| format!(" (X{})", diagnostic.code));
+    dxshift::printable(&format!("{}{}{}", place.unwrap_or_default(), diagnostic.message, code.unwrap_or_default()))
+        .into_owned()
+}
+
+/// A diagnostic's line of source, and its notes with theirs.
+fn details(diagnostic: &Diagnostic) -> String {
+    let own = diagnostic.place.iter().map(|place| excerpt(place.line, &place.before, &place.after));
+    own.chain(diagnostic.notes.iter().map(|note| format!("note: {}\n{}", headline(note), details(note)))).collect()
+}
+
+pub fn print_warnings(warnings: &[Diagnostic]) {
+    for warning in warnings {
+        say("warning", AnsiColor::Yellow, &headline(warning));
+        let _ = std::io::stderr().write_all(details(warning).as_bytes());
     }
 }
 

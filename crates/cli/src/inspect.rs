@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, format) = (&arguments.input, arguments.to);
     let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
     (options.from, options.stage) = options::told_by_name(path, &options);
-    options.ignore_checksum = true;
+    (options.ignore_checksum, options.hlsl.file_name) = (true, path.display().to_string());
     let input = files::bytecode(path, &input, options.from)?;
     let reflection =
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;

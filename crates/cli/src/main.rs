@@ -7,6 +7,8 @@ mod disasm;
 mod extract;
 mod failure;
 mod files;
+mod fxc;
+mod hlsl;
 mod inspect;
 mod legacy;
 mod options;
@@ -34,6 +36,8 @@ struct Cli {
 enum Command {
     /// Translate shaders to another format
     Convert(convert::Arguments),
+    /// Compile HLSL with FXC's own flags; `dxshift fxc /?` lists them
+    Fxc,
     /// List bytecode as Microsoft's compilers do
     Disasm(disasm::Arguments),
     /// Show a shader's signatures, resources and features, and where they land in the output
@@ -50,8 +54,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(arguments) = fxc::arguments() {
+        return fxc::run(arguments);
+    }
     let result = match Cli::parse().command {
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Fxc => return fxc::run(std::iter::empty()),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Asm(arguments) => asm::run(&arguments),

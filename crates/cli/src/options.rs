@@ -28,7 +28,7 @@ pub struct TranslationFlags {
     /// Give a WGSL override its value, as in gain=1.5
     #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
     overrides: Vec<(String, f64)>,
-    /// The profile to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 [default: the lowest that fits]
+    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 [default: the lowest that fits]
     #[arg(short = 'T', long)]
     profile: Option<dxshift::Profile>,
     /// Translate a container even if its checksum is wrong
@@ -91,6 +91,8 @@ pub struct TranslationFlags {
     parameter: Vec<(Parameter, ParameterSource)>,
 
     #[command(flatten)]
+    hlsl: crate::hlsl::HlslFlags,
+    #[command(flatten)]
     legacy: crate::legacy::LegacyFlags,
 }
 
@@ -113,6 +115,7 @@ impl TranslationFlags {
         options.naga_output.depth_textures.extend(&self.depth_texture);
         options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;
         self.legacy.apply(&mut options);
+        self.hlsl.apply(&mut options);
         if let Some(path) = &self.link {
             let mut other_options = options.clone();
             (other_options.entry, other_options.stage) = (None, None);
@@ -152,7 +155,10 @@ pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<St
         "comp" => Some(Stage::Compute),
         _ => None,
     };
-    let format = Format::of_path(path).or_else(|| stage_of(path).map(|_| Format::Glsl));
+    let is_hlsl =
+        |extension: &str| ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str());
+    let hlsl = path.extension().and_then(|it| it.to_str()).filter(|it| stated.profile.is_some() && is_hlsl(it));
+    let format = Format::of_path(path).or(hlsl.map(|_| Format::Hlsl)).or_else(|| stage_of(path).map(|_| Format::Glsl));
     (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
 }
 

@@ -23,6 +23,8 @@
 mod assemble;
 pub mod container;
 mod format;
+#[cfg(feature = "hlsl")]
+pub mod hlsl;
 #[cfg(feature = "naga")]
 pub mod naga;
 mod options;
@@ -40,11 +42,11 @@ pub use assemble::assemble;
 pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
     AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor,
-    DescriptorKind, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog, InputPrimitive,
-    Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter, ParameterSource,
-    Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap, Resource,
-    ResourceKind, Result, Side, Slot, Stage, StreamOutput, SystemValue, TessellatorOutput, TexelFormat, Topology,
-    TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
+    DescriptorKind, Diagnostic, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog,
+    InputPrimitive, Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter,
+    ParameterSource, Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap,
+    Resource, ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, SystemValue,
+    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
 };
 #[cfg(feature = "text")]
 pub use dxshift_text::glsl::Version as GlslVersion;

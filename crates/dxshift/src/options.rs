@@ -18,7 +18,7 @@ pub struct Options {
     pub entry: Option<String>,
     /// The stage of a source that does not tell it.
     pub stage: Option<Stage>,
-    /// The profile of DXBC or Direct3D 9 output; by default the lowest that the shader fits.
+    /// The profile that HLSL is compiled for, and that of DXBC or Direct3D 9 output: by default the lowest that the shader fits.
     pub profile: Option<Profile>,
     /// The shader model of DXIL output, from 6.0 to 6.8; by default the lowest that the shader needs.
     pub model: Option<Model>,
@@ -38,6 +38,9 @@ pub struct Options {
     /// Choices for Direct3D 9 input.
     #[cfg(feature = "d3d9")]
     pub d3d9: crate::d3d9::Options,
+    /// Choices for HLSL input.
+    #[cfg(feature = "hlsl")]
+    pub hlsl: crate::hlsl::Options,
     /// Choices for WGSL, SPIR-V and GLSL input.
     #[cfg(feature = "naga")]
     pub naga: crate::naga::Options,

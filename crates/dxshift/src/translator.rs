@@ -13,6 +13,10 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Where its resources and varyings are.
     pub placements: Placements,
+    /// The warnings about an HLSL source.
+    pub warnings: Vec<crate::Diagnostic>,
+    /// The files that an HLSL source included.
+    pub includes: Vec<String>,
 }
 
 impl Output {
@@ -39,10 +43,10 @@ impl Output {
 /// ```
 #[derive(Default)]
 pub struct Translator {
-    readers: Readers,
-    builder: Builder,
-    writers: Writers,
-    output: Output,
+    pub(crate) readers: Readers,
+    pub(crate) builder: Builder,
+    pub(crate) writers: Writers,
+    pub(crate) output: Output,
 }
 
 impl Translator {
@@ -58,6 +62,10 @@ impl Translator {
     pub fn translate(&mut self, input: &[u8], to: Format, options: &Options) -> Result<&Output> {
         let input = crate::bytecode(input, options.from)?;
         let input = Input::open(&input, options.from)?;
+        #[cfg(feature = "hlsl")]
+        if input.format == Format::Hlsl {
+            return self.translate_hlsl(input.bytes, to, options).map(|()| &self.output);
+        }
         #[cfg(feature = "naga")]
         if crate::read::naga::reads(input.format) {
             return self.translate_naga(crate::read::naga::parse(&input, options)?.source(), to, options);
@@ -110,12 +118,14 @@ impl Translator {
     }
 
     /// The module that a writer of `to` takes.
-    fn lower(
+    pub(crate) fn lower(
         &mut self,
         to: Format,
         options: &Options,
         lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
     ) -> Result<Module> {
+        self.output.warnings.clear();
+        self.output.includes.clear();
         let lowering = write::lowering(to)?;
         // What the target lacks is expanded while the code is first built, which saves a pass.
         self.builder.set_target(lowering, &options.bindings.parameters);

@@ -115,7 +115,11 @@ impl Compiler {
             (Code::Text(_, text), _) => Ok(text.clone().into_bytes()),
             (Code::Glslang(glsl), _) => glslang(glsl.as_bytes(), source.stage),
             (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
-            (Code::Hlsl(_), Self::Dxshift) => bail!("dxshift does not compile HLSL"),
+            (Code::Hlsl(hlsl), Self::Dxshift) => {
+                let command =
+                    dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&arguments(source)), |_| false)?;
+                Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
+            }
         }
     }
 }

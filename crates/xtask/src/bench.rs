@@ -15,6 +15,8 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("dxbc", "msl", &["vkd3d+spirv-cross"]),
     ("dxbc", "glsl", &["vkd3d+spirv-cross"]),
     ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
+    ("hlsl", "dxbc", &["fxc", "vkd3d"]),
+    ("hlsl", "d3dbc", &["fxc", "vkd3d"]),
     ("d3dbc", "glsl", &["mojoshader"]),
 ];
 

@@ -18,11 +18,14 @@ pub struct Arguments {
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// The other way leads through this format: bytecode is read back, HLSL and GLSL go to their compilers
-    #[arg(long, value_name = "FORMAT", required_unless_present = "peer")]
+    #[arg(long, value_name = "FORMAT", required_unless_present_any = ["peer", "against"])]
     via: Option<Format>,
     /// The other way ends with dxil-spirv
     #[arg(long)]
     peer: bool,
+    /// The other way starts from this file
+    #[arg(long, value_name = "FILE", requires = "worker", hide = true)]
+    against: Option<PathBuf>,
     /// Only shaders of this stage
     #[arg(long)]
     stage: Option<Stage>,
@@ -97,7 +100,7 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
     let bytecode = match (arguments.via, &mut output) {
         (Some(Format::Hlsl), Some(output)) => recompile(std::mem::take(&mut output.bytes))?,
         (_, Some(output)) => std::mem::take(&mut output.bytes),
-        _ => input.clone(),
+        _ => arguments.against.as_ref().map_or(Ok(input.clone()), std::fs::read)?,
     };
     let candidate = match output {
         Some(mut output) if arguments.via == Some(Format::Glsl) => {

@@ -7,6 +7,7 @@ mod conformance;
 mod corpus;
 mod dxil;
 mod growth;
+mod hlsl;
 mod listings;
 mod pipelines;
 mod shader_test;
@@ -27,6 +28,8 @@ enum Command {
     Compare(compare::Arguments),
     /// Check DXIL output with Microsoft's validator, and against the peers
     Dxil(dxil::Arguments),
+    /// Compare the HLSL compiler with FXC on the rows of a jobs.tsv
+    Hlsl(hlsl::Arguments),
     /// Check HLSL, GLSL or WGSL output with its own compiler
     Sources(sources::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
@@ -51,6 +54,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
+        Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),

@@ -36,7 +36,7 @@ pub(crate) fn mark(bytes: &[u8]) -> Option<Format> {
 /// An input whose format is known.
 pub(crate) struct Input<'a> {
     pub format: Format,
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
     container: Option<Container<'a>>,
 }
 
@@ -132,6 +132,8 @@ fn format_of(container: &Container) -> Result<Format> {
 
 #[derive(Default)]
 pub(crate) struct Readers {
+    #[cfg(feature = "hlsl")]
+    pub hlsl: dxshift_hlsl::Compiler,
     #[cfg(feature = "d3d9")]
     d3d9: dxshift_d3d9::Lifter,
     #[cfg(feature = "dxbc")]
@@ -176,6 +178,8 @@ impl Readers {
             (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::reflect(&mut self.dxil, container, &mut reflection)?,
+            #[cfg(feature = "hlsl")]
+            (Format::Hlsl, _) => reflection.interface = crate::hlsl::reflect(input.bytes, options)?,
             #[cfg(feature = "naga")]
             (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
             (Format::RootSignature, _) => {}

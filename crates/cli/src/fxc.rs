@@ -1,0 +1,213 @@
+//! `dxshift fxc`, which the binary also is when it is named `fxc`. It ends with 0 or 1, as FXC does.
+
+use crate::failure::Failure;
+use crate::files;
+use dxshift::container::{Parts, Tag};
+use dxshift::hlsl::{self, Command, Task};
+use dxshift::{Diagnostic, Output, root_signature};
+use std::ffi::OsString;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::Path;
+use std::process::ExitCode;
+
+const HELP: &str = "\
+Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow at once or apart.
+
+  /T PROFILE     vs_1_1 to cs_5_1, or rootsig_1_0 and rootsig_1_1
+  /E NAME        the entry point (main), or the macro of a root signature
+  /D NAME=TEXT   define a macro               /I FOLDER    look for includes there too
+  /Fo FILE       write the bytecode           /Fc FILE     write the listing
+  /Fh FILE       write a C header             /Vn NAME     the name of its array
+  /Fe FILE       write the messages           /P FILE      only preprocess
+  --depfile FILE write a Make rule            @FILE        read more arguments
+  /Zpr, /Zpc     matrices by row or column    /WX          warnings are errors
+  /Gec, /Ges     compatible or strict syntax  /Gis         IEEE arithmetic
+  /Gfa           unroll loops                 /dumpbin     the input is bytecode
+  /nologo        print nothing on success     /no-warnings
+  /Qstrip_reflect, /Qstrip_debug, /Qstrip_priv, /Qstrip_rootsignature
+  /enable_unbounded_descriptor_tables, /force_rootsig_ver PROFILE, /rootsig-define MACRO
+  /setrootsignature FILE, /verifyrootsignature FILE, /extractrootsignature
+
+Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gfp /Gpp /Gdp /Cc /Ni /No /Lx
+/res_may_alias /all_resources_bound
+";
+
+/// Response files inside one another.
+const RESPONSE_NESTING: usize = 8;
+const BYTES_IN_A_ROW: usize = 6;
+
+enum Fault {
+    Shader(dxshift::Error),
+    Other(String),
+}
+
+impl From<dxshift::Error> for Fault {
+    fn from(error: dxshift::Error) -> Self {
+        Self::Shader(error)
+    }
+}
+
+impl From<Failure> for Fault {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure.line().into())
+    }
+}
+
+/// The arguments for FXC, if the program's name or its first argument says that it is FXC.
+pub fn arguments() -> Option<impl Iterator<Item = OsString>> {
+    let mut arguments = std::env::args_os();
+    let is_named = Path::new(&arguments.next()?).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("fxc"));
+    (is_named || arguments.next()? == "fxc").then_some(arguments)
+}
+
+fn expand(argument: String, depth: usize, all: &mut Vec<String>) -> Result<(), Fault> {
+    let Some(path) = argument.strip_prefix('@') else {
+        all.push(argument);
+        return Ok(());
+    };
+    if depth == RESPONSE_NESTING {
+        return Err(Fault::Other(format!("{path}: response files nest deeper than {RESPONSE_NESTING}")));
+    }
+    let words = hlsl::split_arguments(&encoding_rs::UTF_8.decode(&files::read(path.as_ref())?).0);
+    words.into_iter().try_for_each(|word| expand(word, depth + 1, all))
+}
+
+fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
+    let mut all = Vec::new();
+    for argument in arguments {
+        expand(
+            argument.into_string().map_err(|it| Fault::Other(format!("{} is not UTF-8", it.display())))?,
+            0,
+            &mut all,
+        )?;
+    }
+    Ok(Command::parse(&all, |path| Path::new(path).exists())?)
+}
+
+pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    let (command, result) = match parse(arguments) {
+        Ok(command) => (Some(command.clone()), carry_out(&command)),
+        Err(fault) => (None, Err(fault)),
+    };
+    let lines = |diagnostics: &[Diagnostic]| diagnostics.iter().map(|it| format!("{it}\n")).collect::<String>();
+    let mut messages = match &result {
+        Ok(_) if command.as_ref().is_some_and(|it| it.hides_warnings) => String::new(),
+        Ok(warnings) => lines(warnings),
+        Err(Fault::Shader(error)) if !error.diagnostics().is_empty() => lines(error.diagnostics()),
+        Err(Fault::Shader(error)) => format!("error: {}\n", dxshift::printable(&error.to_string())),
+        Err(Fault::Other(message)) => format!("error: {}\n", dxshift::printable(message)),
+    };
+    let mut is_good = result.is_ok();
+    if let Some((command, path)) = command.as_ref().and_then(|command| Some((command, command.messages.as_ref()?))) {
+        let written = write(command, &[], path, messages.as_bytes());
+        is_good &= written.is_ok();
+        messages = written.err().map_or(String::new(), |failure| format!("{messages}error: {}\n", failure.line()));
+    }
+    if !is_good && command.is_some() {
+        messages += "\ncompilation failed; no code produced\n";
+    }
+    // If standard error is closed, there is nowhere left to say so.
+    let _ = std::io::stderr().write_all(messages.as_bytes());
+    ExitCode::from(u8::from(!is_good))
+}
+
+fn write(command: &Command, includes: &[String], path: &str, content: &[u8]) -> Result<(), Failure> {
+    command.input.iter().chain(includes).try_for_each(|input| files::keep_apart(input.as_ref(), path.as_ref()))?;
+    files::write(path.as_ref(), content)
+}
+
+/// Gives the warnings.
+fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
+    let Some(path) = command.input.as_deref().filter(|_| command.task != Task::Help) else {
+        files::print(std::io::stdout().lock(), HELP.as_bytes())?;
+        return if command.task == Task::Help { Ok(Vec::new()) } else { Err(Fault::Other("no input file".into())) };
+    };
+    let (input, options) = (files::read(path.as_ref())?, &command.options);
+    let is_loaded = dxshift::Format::detect(&input).is_some() && options.profile.is_none();
+    let mut output = match command.task {
+        Task::Preprocess => hlsl::preprocess(&input, &options.hlsl)?,
+        Task::CompileRootSignature(version) => {
+            hlsl::root_signature(&input, options.entry.as_deref().unwrap_or("main"), version, &options.hlsl)?
+        }
+        Task::Compile if !is_loaded => dxshift::translate(&input, command.format(), options)?,
+        _ => {
+            let mut output = Output::default();
+            output.bytes = dxshift::bytecode(&input, None)?.into_owned();
+            output
+        }
+    };
+    if command.task != Task::Preprocess {
+        output.bytes = edit(command, std::mem::take(&mut output.bytes))?;
+    }
+    write_all(command, path, &output).map(|()| output.warnings)
+}
+
+fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
+    let read = |path: &String| Ok::<_, Fault>(root_signature::read(&files::read(path.as_ref())?, None)?);
+    for path in command.verify_root_signature.iter().chain(&command.set_root_signature) {
+        read(path)?.check_shader(&dxshift::reflect(&code, &Default::default())?.interface)?;
+    }
+    if command.task == Task::ExtractRootSignature {
+        code = root_signature::to_container(&root_signature::read(&code, None)?);
+    }
+    if command.set_root_signature.is_none() && (command.strip.is_empty() || !code.starts_with(b"DXBC")) {
+        return Ok(code);
+    }
+    let mut parts = Parts::of(&code)?;
+    command
+        .set_root_signature
+        .iter()
+        .try_for_each(|path| read(path).map(|it| parts.set(Tag(*b"RTS0"), it.to_bytes())))?;
+    command.strip.iter().for_each(|group| _ = parts.remove(group.tags()));
+    Ok(parts.to_bytes())
+}
+
+fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
+    let (entry, profile) = (command.options.entry.as_deref().unwrap_or("main"), command.options.profile);
+    let prefix = profile
+        .filter(|it| it.model.major < 4)
+        .map(|it| format!("{}{}{}_", it.stage.prefix(), it.model.major, it.model.minor));
+    let default = format!("g_{}{}", prefix.unwrap_or_default(), entry.replace("::", "_"));
+    let name = command.variable.as_ref().unwrap_or(&default);
+    if name.starts_with(|first: char| first.is_ascii_digit())
+        || !name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+    {
+        return Err(Fault::Other(format!("{name:?} is not a name in C")));
+    }
+    let mut text = format!("#if 0\n{}#endif\n\nconst BYTE {name}[] =\n{{", dxshift::disassemble(code)?);
+    for (index, byte) in code.iter().enumerate() {
+        let gap = if index % BYTES_IN_A_ROW == 0 { "\n    " } else { "" };
+        let _ = write!(text, "{}{gap}{byte:>3}", if index == 0 { "" } else { ", " });
+    }
+    Ok(text + "\n};\n")
+}
+
+fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Fault> {
+    let mut outputs = Vec::new();
+    outputs.extend(command.object.iter().map(|path| (path.as_str(), "object", output.bytes.clone())));
+    if command.task != Task::Preprocess {
+        let is_bare = command.object.is_none() && command.header.is_none() && command.verify_root_signature.is_none();
+        if let Some(path) = command.listing.as_deref().or(is_bare.then_some("-")) {
+            outputs.push((path, "code", dxshift::disassemble(&output.bytes)?.into_bytes()));
+        }
+        if let Some(path) = &command.header {
+            outputs.push((path, "header", header(command, &output.bytes)?.into_bytes()));
+        }
+    }
+    if let Some(path) = &command.depfile {
+        let targets: Vec<_> = outputs.iter().map(|(path, ..)| *path).filter(|&path| path != "-").collect();
+        let rule = crate::hlsl::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
+        outputs.push((path, "dependency", rule.into_bytes()));
+    }
+    let is_quiet =
+        command.is_quiet || command.task == Task::Preprocess || outputs.iter().any(|(path, ..)| *path == "-");
+    for (path, what, content) in outputs {
+        write(command, &output.includes, path, &content)?;
+        if !is_quiet {
+            let line = format!("compilation {what} save succeeded; see {}\n", dxshift::printable(path));
+            files::print(std::io::stdout().lock(), line.as_bytes())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Where the numbers of a type lie.
+
+use crate::symbol::Symbols;
+use crate::types::{Base, Form, Numeric, Type, Types};
+use dxshift_interface::{BaseType, DataType, Member, TypeClass};
+
+/// A rule for placing numbers. All but the first count 32-bit words, and leave objects out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Packing {
+    /// One place for each number or object; matrices by row.
+    Components,
+    /// Structured buffers: no gaps but before doubles.
+    Words,
+    /// Constant buffers: no vector crosses a row of four words, and each element starts one.
+    Rows,
+    /// Direct3D 9's constants: each vector has a row.
+    Registers,
+}
+
+impl Packing {
+    pub const ALL: [Self; 4] = [Self::Components, Self::Words, Self::Rows, Self::Registers];
+
+    /// The words of one number.
+    pub fn width(self, base: Base) -> u32 {
+        if matches!(self, Self::Words | Self::Rows) { base.words() } else { 1 }
+    }
+
+    fn vector_stride(self, numeric: Numeric) -> u32 {
+        let words = numeric.stored().1 * self.width(numeric.base);
+        if self == Self::Words { words } else { words.next_multiple_of(4) }
+    }
+
+    /// Where a component lies, counted by row.
+    #[inline]
+    pub fn offset_of(self, numeric: Numeric, component: u32) -> u32 {
+        if self == Self::Components {
+            return component;
+        }
+        let (row, column) = (component / u32::from(numeric.columns), component % u32::from(numeric.columns));
+        let (vector, lane) = if numeric.is_column_major() { (column, row) } else { (row, column) };
+        vector * self.vector_stride(numeric) + lane * self.width(numeric.base)
+    }
+
+    #[inline]
+    pub fn size_of(self, numeric: Numeric) -> u32 {
+        match self {
+            Self::Registers => 4 * numeric.stored().0,
+            _ => self.offset_of(numeric, numeric.count() as u32 - 1) + self.width(numeric.base),
+        }
+    }
+}
+
+fn round_up(number: u32, step: u32) -> u32 {
+    number.checked_next_multiple_of(step).unwrap_or(u32::MAX)
+}
+
+impl Types {
+    pub fn size(&self, ty: Type, packing: Packing) -> u32 {
+        self.content(ty).sizes[packing as usize]
+    }
+
+    /// The distance between the elements of an array.
+    pub fn stride(&self, element: Type, packing: Packing) -> u32 {
+        let step = match packing {
+            Packing::Components => 1,
+            Packing::Words => 1 + u32::from(self.content(element).has_doubles),
+            _ => 4,
+        };
+        round_up(self.size(element, packing), step)
+    }
+
+    /// The first offset from `offset` on at which a type can lie.
+    pub fn align(&self, offset: u32, ty: Type, packing: Packing) -> u32 {
+        let content = self.content(ty);
+        if packing == Packing::Components || !content.has_numbers {
+            return offset;
+        }
+        let offset = round_up(offset, 1 + u32::from(content.has_doubles));
+        let fits_row = ty.numeric().is_some() && offset % 4 + content.sizes[packing as usize] <= 4;
+        if packing == Packing::Words || fits_row { offset } else { round_up(offset, 4) }
+    }
+
+    /// Calls `visit` with each numeric type and object, its first component, and its offset.
+    pub fn each_placed<E>(
+        &self,
+        ty: Type,
+        packing: Packing,
+        (component, offset): (u32, u32),
+        visit: &mut impl FnMut(Type, u32, u32) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match (ty, self.array(ty)) {
+            (Type::Numeric(_) | Type::Object(_), _) => visit(ty, component, offset),
+            _ if self.components(ty) == 0 => Ok(()),
+            (_, Some(array)) => {
+                let (components, stride) = (self.components(array.element) as u32, self.stride(array.element, packing));
+                let start = |index| (component + index * components, offset + index * stride);
+                (0..array.length).try_for_each(|index| self.each_placed(array.element, packing, start(index), visit))
+            }
+            _ => self.fields(ty).iter().try_for_each(|field| {
+                let start = (component + field.offsets[0], offset + field.offsets[packing as usize]);
+                self.each_placed(field.ty, packing, start, visit)
+            }),
+        }
+    }
+
+    /// What reflection says of a type.
+    pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
+        let (inner, length) = self.innermost(ty);
+        let mut described =
+            DataType { elements: if inner == ty { 0 } else { length }, rows: 1, columns: 1, ..DataType::default() };
+        match (inner, self.structure(inner), self.object(inner)) {
+            (Type::Numeric(numeric), ..) => {
+                described.class = match numeric.form {
+                    Form::Scalar => TypeClass::Scalar,
+                    Form::Vector => TypeClass::Vector,
+                    Form::Matrix if numeric.is_column_major() => TypeClass::ColumnMajorMatrix,
+                    Form::Matrix => TypeClass::RowMajorMatrix,
+                };
+                described.base = BaseType::from_name(numeric.base.name()).unwrap_or(BaseType::Float);
+                (described.rows, described.columns) = (numeric.rows.into(), numeric.columns.into());
+                described.name = Some(self.name(inner, symbols).into());
+            }
+            (_, Some(structure), _) => {
+                let name = &symbols[structure.name];
+                (described.class, described.name) =
+                    (TypeClass::Struct, Some(if name.is_empty() { "<unnamed>" } else { name }.into()));
+                let fields = structure.fields.iter().filter(|field| self.content(field.ty).has_numbers);
+                described.members.extend(fields.map(|field| Member {
+                    name: symbols[field.name].into(),
+                    offset: 4 * field.offsets[packing as usize],
+                    ty: self.describe(field.ty, packing, symbols),
+                    used: true,
+                    ..Member::default()
+                }));
+                let numbers = |it: &Member| (it.ty.rows * it.ty.columns).saturating_mul(it.ty.elements.max(1));
+                described.columns = described.members.iter().map(numbers).fold(0, u32::saturating_add);
+            }
+            (.., object) => {
+                (described.class, described.base) =
+                    (TypeClass::Object, object.map_or(BaseType::Void, |it| it.kind.base_type()));
+            }
+        }
+        described
+    }
+}

@@ -1,0 +1,181 @@
+//! Compiles the HLSL that Microsoft's FXC takes.
+//!
+//! 1. The preprocessor turns the files into one list of tokens.
+//! 2. The parser checks as it reads, and leaves a tree in which every conversion is spelled out.
+//! 3. Lowering inlines the calls from one entry point and unrolls what has to be, through the IR's builder.
+//!
+//! `docs/hlsl.md` is the manual.
+
+mod fault;
+mod include;
+mod intrinsic;
+mod layout;
+mod literal;
+mod lower;
+mod method;
+mod object;
+mod options;
+mod parse;
+mod preprocess;
+mod source;
+mod symbol;
+mod token;
+mod tree;
+mod types;
+
+pub use include::{Include, IncludedFile, Includer};
+pub use options::Options;
+
+use dxshift_interface::{Diagnostic, Error, ErrorKind, Profile, Result, Severity, Stage, error};
+use dxshift_ir::Builder;
+use fault::{Fault, Faults, Spot, fail, require};
+
+/// What to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The main file: UTF-8, or UTF-16 with a byte order mark.
+    pub source: &'a [u8],
+    /// The name of the entry point.
+    pub entry: &'a str,
+    /// The profile, from 1.1 to 5.1.
+    pub profile: Profile,
+    /// Everything else.
+    pub options: &'a Options,
+}
+
+/// Compiles sources, one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Compiler {
+    sources: source::Sources,
+    preprocessing: preprocess::Tables,
+    program: tree::Program,
+    scopes: parse::Scopes,
+    lowering: lower::Tables,
+    faults: Faults,
+    /// The text of the root signature, and the offset of what states it.
+    root_signature: Option<(String, Option<u32>)>,
+}
+
+impl Compiler {
+    /// Fills the builder's module. The origins of its instructions are offsets that [`locate`](Self::locate) knows.
+    ///
+    /// # Errors
+    /// With a diagnostic for each error and warning.
+    pub fn compile(&mut self, job: Job, b: &mut Builder) -> Result<()> {
+        if job.profile.model.major >= 6 || job.profile.stage == Stage::Library {
+            let why = if job.profile.model.major >= 6 {
+                "DXC's dialect of HLSL; compile for 5_1 and write DXIL"
+            } else {
+                "a library"
+            };
+            return Err(error!(Unsupported, "{} is {why}", job.profile));
+        }
+        let result = self.parse(job.source, Some(job.profile), job.options, b).and_then(|()| self.lower(job, b));
+        self.conclude(result, job.options)
+    }
+
+    /// The source with its macros expanded and its files included.
+    ///
+    /// # Errors
+    /// With a diagnostic.
+    pub fn preprocess(&mut self, source: &[u8], options: &Options) -> Result<String> {
+        let result = self.read(source, options);
+        self.conclude(result, options).map(|()| self.sources.print())
+    }
+
+    /// The root signature of the latest source, and the offset of what states it.
+    pub fn root_signature(&self) -> Option<(&str, Option<usize>)> {
+        self.root_signature.as_ref().map(|(text, offset)| (text.as_str(), offset.map(|offset| offset as usize)))
+    }
+
+    /// The files that the latest source included, in the order of reading; some may come more than once.
+    pub fn includes(&self) -> impl Iterator<Item = &str> {
+        self.sources.files.iter().skip(1).map(|file| file.name.as_str())
+    }
+
+    /// The warnings about the latest source.
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        self.faults.warnings.iter().map(|warning| self.sources.diagnostic(Severity::Warning, warning))
+    }
+
+    /// Gives an error that a later step found in the latest module its file and line.
+    pub fn locate(&self, error: Error) -> Error {
+        self.report(&[*Box::<Fault>::from(error)])
+    }
+
+    fn read(&mut self, source: &[u8], options: &Options) -> fault::Result<()> {
+        self.faults.errors.clear();
+        self.faults.warnings.clear();
+        self.root_signature = None;
+        let stated = preprocess::run(source, options, &mut self.sources, &mut self.preprocessing, &mut self.faults)?;
+        self.root_signature = stated.map(|text| (text, None));
+        Ok(())
+    }
+
+    /// Without a profile, the source is an effect.
+    fn parse(
+        &mut self,
+        source: &[u8],
+        profile: Option<Profile>,
+        options: &Options,
+        b: &mut Builder,
+    ) -> fault::Result<()> {
+        self.read(source, options)?;
+        self.program.reset();
+        self.program.profile = profile;
+        self.scopes.reset();
+        parse::Parser::new(self, options, b).file()?;
+        self.faults.errors.pop().map_or(Ok(()), |last| Err(Box::new(last)))
+    }
+
+    /// The function that an entry point's name means, perhaps through namespaces.
+    fn entry_named(&mut self, name: &str) -> fault::Result<tree::FunctionId> {
+        let path: Vec<_> = name.split("::").map(|part| self.sources.symbols.intern(part)).collect();
+        self.scopes.fit(self.sources.symbols.len());
+        let mut overloads = std::iter::successors(self.scopes.function_at(&path), |&id| self.program[id].earlier);
+        let Some(function) = overloads.find(|&id| self.program[id].body.is_some()) else {
+            fail!(Spot::Nowhere, 3501, "'{name}': entrypoint not found")
+        };
+        Ok(function)
+    }
+
+    fn lower(&mut self, job: Job, b: &mut Builder) -> fault::Result<()> {
+        let function = self.entry_named(job.entry)?;
+        let is_allowed = !job.options.strict || !job.options.backward_compatible;
+        require!(is_allowed, Spot::Nowhere, 3116, "the strict and the backward compatible mode exclude each other");
+        let context = lower::Context { program: &self.program, sources: &self.sources, options: job.options };
+        let mut lower = lower::Lower::new(context, &mut self.lowering, b, job.profile);
+        if self.root_signature.is_none() {
+            self.root_signature = lower.root_signature(function)?.map(|(text, offset)| (text, Some(offset)));
+        }
+        lower.entry_point(lower::Entry { function, arguments: None })?;
+        self.faults.warnings.append(&mut self.lowering.warnings);
+        Ok(())
+    }
+
+    /// Applies `#pragma warning` and `/WX`, and turns the faults into one error.
+    fn conclude(&mut self, result: fault::Result<()>, options: &Options) -> Result<()> {
+        let Faults { errors, warnings } = &mut self.faults;
+        errors.extend(result.err().map(|fault| *fault));
+        let mut levels = foldhash::HashMap::default();
+        for (_, words) in self.sources.pragmas_named("warning").filter(|_| !warnings.is_empty()) {
+            words.fold("default", |level, word| {
+                word.parse::<u16>().map_or(word, |code| *levels.entry(code).insert_entry(level).get())
+            });
+        }
+        warnings.retain(|warning| levels.get(&warning.code) != Some(&"disable"));
+        errors.extend(
+            warnings.extract_if(.., |it| options.warnings_are_errors || levels.get(&it.code) == Some(&"error")),
+        );
+        if errors.is_empty() { Ok(()) } else { Err(self.report(&self.faults.errors)) }
+    }
+
+    fn report(&self, errors: &[Fault]) -> Error {
+        let diagnostics = errors.iter().map(|error| self.sources.diagnostic(Severity::Error, error));
+        let (kind, message) = errors.first().map_or((ErrorKind::Invalid, ""), |first| (first.kind, &first.message));
+        let error = Error::new(kind, message).with_diagnostics(self.warnings().chain(diagnostics).collect());
+        let offset =
+            errors.first().and_then(|first| self.sources.offsets(first.spot)).map(|(offset, _)| offset as usize);
+        offset.filter(|&offset| self.sources.file_index(offset) == Some(0)).into_iter().fold(error, Error::at)
+    }
+}

@@ -1,0 +1,79 @@
+//! The values of numbers, characters and strings.
+
+use crate::types::Base;
+
+/// A number's type and its bits: those of an `f64` for a float, and of an `i64` for an integer.
+pub(crate) fn number(text: &str) -> Option<(Base, u64)> {
+    let is_hex = matches!(text.as_bytes(), [b'0', b'x' | b'X', ..]);
+    if !is_hex && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+        return float(text);
+    }
+    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
+    let base = match &text.as_bytes()[digits.len()..] {
+        [] => Base::LiteralInt,
+        [b'l' | b'L'] | [b'l' | b'L', b'l' | b'L'] => Base::Int,
+        suffix if suffix.len() <= 3 => Base::Uint,
+        _ => return None,
+    };
+    let (digits, radix) = match digits.as_bytes() {
+        [_, _, _, ..] if is_hex => (&digits[2..], 16),
+        [b'0', ..] => (digits, 8),
+        _ => (digits, 10),
+    };
+    let add =
+        |total: u64, digit: char| Some(total.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
+    digits.chars().try_fold(0, add).map(|value| (base, value))
+}
+
+fn float(text: &str) -> Option<(Base, u64)> {
+    let (digits, base) = match text.as_bytes().last()? {
+        _ if text.ends_with("#INF") => (text, Base::LiteralFloat),
+        b'f' | b'F' => (&text[..text.len() - 1], Base::Float),
+        b'h' | b'H' => (&text[..text.len() - 1], Base::Half),
+        b'l' | b'L' => (&text[..text.len() - 1], Base::Double),
+        _ => (text, Base::LiteralFloat),
+    };
+    let value = match digits {
+        "1.#INF" => f64::INFINITY,
+        "1.#IND" | "1.#QNAN" => f64::NAN,
+        _ => digits.parse().ok()?,
+    };
+    Some((base, value.to_bits()))
+}
+
+/// The text between the quotes, with its escapes resolved.
+pub(crate) fn unquote(quoted: &str, text: &mut String) {
+    let mut rest = quoted[1..quoted.len() - 1].chars().peekable();
+    while let Some(character) = rest.next() {
+        let Some(escaped) = rest.next_if(|_| character == '\\') else {
+            text.push(character);
+            continue;
+        };
+        let mut digits = |first: u32, radix: u32, most: usize| {
+            let following = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(radix))?.to_digit(radix));
+            char::from(following.take(most).fold(first, |code, digit| code * radix + digit) as u8)
+        };
+        text.push(match escaped {
+            '\n' | '\r' => {
+                rest.next_if(|&next| escaped == '\r' && next == '\n');
+                continue;
+            }
+            'a' => '\x07',
+            'b' => '\x08',
+            'f' => '\x0c',
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'v' => '\x0b',
+            'x' => digits(0, 16, 2),
+            '0'..='7' => digits(escaped as u32 - '0' as u32, 8, 2),
+            other => other,
+        });
+    }
+}
+
+pub(crate) fn character(quoted: &str) -> Option<u64> {
+    let mut text = String::new();
+    unquote(quoted, &mut text);
+    text.parse::<char>().ok().map(u64::from)
+}

@@ -1,0 +1,205 @@
+//! Operations lane by lane, with the identities that FXC applies unless a value is `precise`.
+
+use super::{Lower, Parts};
+use crate::fault::{Result, require};
+use crate::tree::Operator;
+use crate::types::{Base, Numeric};
+use dxshift_ir::{Flags, Lane, Op, Scalar, Value, eval};
+use smallvec::smallvec;
+
+pub(super) const DIVISION_BY_ZERO: u16 = 4010;
+
+/// Computes on vectors of up to four lanes.
+pub(crate) type Operation<'f> = &'f mut dyn FnMut(&mut Lower, [Value; 4]) -> Result<Value>;
+
+impl Lower<'_> {
+    /// The lanes of a value.
+    #[inline]
+    pub fn parts(&self, value: Value) -> Parts {
+        Parts::from_buf_and_len(std::array::from_fn(|index| self.b.lane(value, index)), self.b.type_of(value).lanes())
+    }
+
+    /// Up to four lanes as a value. One that was never written reads as 0.
+    #[inline]
+    pub fn vector(&mut self, lanes: &[Lane], base: Base) -> Value {
+        self.b.cast(lanes, self.scalar(base))
+    }
+
+    /// The same for a computation, in which a lane that was never written is an error.
+    pub fn operand(&mut self, lanes: &[Lane], base: Base) -> Value {
+        if !lanes.contains(&Lane::UNDEFINED) {
+            return self.b.compose(lanes);
+        }
+        let poison = self.poison(base);
+        let lanes: Parts = lanes.iter().map(|&lane| if lane == Lane::UNDEFINED { poison } else { lane }).collect();
+        self.vector(&lanes, base)
+    }
+
+    /// Whether the columns of a matrix are whole values, and its rows are not.
+    pub fn is_by_column(parts: &[Lane], shape: Numeric) -> bool {
+        let below = parts.get(usize::from(shape.columns));
+        below.is_some_and(|below| {
+            shape.columns == 1 || below.value() == parts[0].value() && parts[1].value() != parts[0].value()
+        })
+    }
+
+    /// Applies an operation to operands of the shape of `result`.
+    #[inline]
+    pub fn lanewise(&mut self, result: Numeric, operands: &[&[Lane]], operation: Operation) -> Result<Parts> {
+        if result.count() > 4 || operands.iter().flat_map(|lanes| *lanes).any(|&lane| self.is_unwritten(lane)) {
+            return self.lanewise_in_groups(result, operands, operation);
+        }
+        let mut values = [Value::NONE; 4];
+        for (value, lanes) in values.iter_mut().zip(operands) {
+            *value = self.b.compose(lanes);
+        }
+        operation(self, values).map(|value| self.parts(value))
+    }
+
+    fn lanewise_in_groups(&mut self, result: Numeric, operands: &[&[Lane]], operation: Operation) -> Result<Parts> {
+        let (rows, columns) = (usize::from(result.rows), usize::from(result.columns));
+        let by_column = operands.iter().any(|lanes| Self::is_by_column(lanes, result));
+        let (groups, lanes, steps) =
+            if by_column { (columns, rows, (1, columns)) } else { (rows, columns, (columns, 1)) };
+        let mut parts: Parts = smallvec![Lane::UNDEFINED; result.count()];
+        for group in 0..groups {
+            let mut written = smallvec::SmallVec::<[usize; 4]>::new();
+            for index in (0..lanes).map(|lane| group * steps.0 + lane * steps.1) {
+                match operands.iter().any(|lanes| self.is_unwritten(lanes[index])) {
+                    true => parts[index] = self.poison(result.base),
+                    false => written.push(index),
+                }
+            }
+            if written.is_empty() {
+                continue;
+            }
+            let mut values = [Value::NONE; 4];
+            for (value, lanes) in values.iter_mut().zip(operands) {
+                *value = self.b.compose(&written.iter().map(|&index| lanes[index]).collect::<Parts>());
+            }
+            let value = operation(self, values)?;
+            written.iter().enumerate().for_each(|(lane, &index)| parts[index] = self.b.lane(value, lane));
+        }
+        Ok(parts)
+    }
+
+    /// The number in every lane of a float constant.
+    #[inline]
+    pub fn number_of(&self, value: Value) -> Option<f64> {
+        self.b.code().splat_bits(value).map(|bits| eval::to_float(self.b.type_of(value).scalar(), bits))
+    }
+
+    pub fn float_like(&mut self, like: Value, number: f64) -> Value {
+        self.b.float(self.b.type_of(like), number)
+    }
+
+    fn is_constant(&self, value: Value) -> bool {
+        self.b.code()[value].is_constant()
+    }
+
+    /// `op` on two floats, with a constant second and joined to a constant within the first.
+    fn commutative(&mut self, op: Op, neutral: f64, a: Value, b: Value) -> Value {
+        let (a, b) = if self.is_constant(a) { (b, a) } else { (a, b) };
+        if self.is_precise || !self.is_constant(b) || self.is_constant(a) {
+            return self.b.binary(op, a, b);
+        }
+        let inner = self.b.code()[a];
+        match self.number_of(b) {
+            Some(number) if number == neutral => a,
+            Some(0.0) => b,
+            Some(-1.0) if op == Op::FMul => self.b.unary(Op::FNeg, a),
+            _ if inner.op == op && self.is_constant(inner.args[1]) && !inner.flags.contains(Flags::PRECISE) => {
+                let joined = self.b.binary(op, inner.args[1], b);
+                if self.is_ordinary(joined) {
+                    self.commutative(op, neutral, inner.args[0], joined)
+                } else {
+                    self.b.binary(op, a, b)
+                }
+            }
+            _ => self.b.binary(op, a, b),
+        }
+    }
+
+    /// Whether no lane of a constant has overflowed or vanished.
+    fn is_ordinary(&self, constant: Value) -> bool {
+        let ty = self.b.type_of(constant);
+        let lane = |index| self.b.code().lane_bits(constant, index).map(|bits| eval::to_float(ty.scalar(), bits));
+        (0..ty.lanes()).all(|index| lane(index).is_some_and(f64::is_normal))
+    }
+
+    pub fn add(&mut self, a: Value, b: Value) -> Value {
+        self.commutative(Op::FAdd, 0.0, a, b)
+    }
+
+    pub fn multiply(&mut self, a: Value, b: Value) -> Value {
+        self.commutative(Op::FMul, 1.0, a, b)
+    }
+
+    pub fn subtract(&mut self, a: Value, b: Value) -> Value {
+        if self.is_constant(b) {
+            let negated = self.b.unary(Op::FNeg, b);
+            return self.add(a, negated);
+        }
+        if self.number_of(a) == Some(0.0) && !self.is_precise {
+            self.b.unary(Op::FNeg, b)
+        } else {
+            self.b.binary(Op::FSub, a, b)
+        }
+    }
+
+    pub fn divide(&mut self, a: Value, b: Value) -> Value {
+        if !self.is_precise && self.is_constant(b) && !self.is_constant(a) && self.b.type_of(a).scalar() == Scalar::F32
+        {
+            let inverse = self.b.unary(Op::Reciprocal, b);
+            if self.is_ordinary(inverse) {
+                return self.multiply(a, inverse);
+            }
+        }
+        self.b.binary(Op::FDiv, a, b)
+    }
+
+    pub fn scale(&mut self, a: Value, factor: f64) -> Value {
+        let factor = self.float_like(a, factor);
+        self.multiply(a, factor)
+    }
+
+    pub fn multiply_add(&mut self, a: Value, b: Value, addend: Value) -> Value {
+        let product = self.multiply(a, b);
+        self.add(product, addend)
+    }
+
+    pub fn negate(&mut self, value: Value) -> Value {
+        self.b.unary(if self.b.type_of(value).scalar().is_float() { Op::FNeg } else { Op::INeg }, value)
+    }
+
+    /// The type that operations on `base` are done in.
+    pub fn working_base(&self, base: Base) -> Base {
+        if self.is_legacy && base != Base::Bool { Base::Float } else { base }
+    }
+
+    pub fn operate(&mut self, operator: Operator, base: Base, a: Value, b: Value) -> Result<Value> {
+        let divides = matches!(operator, Operator::Divide | Operator::Remainder);
+        if divides && base.is_integer() {
+            let is_zero = (0..self.b.type_of(b).lanes()).any(|lane| self.b.code().lane_bits(b, lane) == Some(0));
+            require!(!is_zero, self.at, DIVISION_BY_ZERO, "integer divide by zero");
+        }
+        if self.is_legacy && base.is_integer() && (divides || operator.is_bitwise() || base.is_unsigned()) {
+            return self.operate_on_whole_floats(operator, base, a, b);
+        }
+        let (op, flags, swaps) = operator.op(self.working_base(base));
+        let power = self.b.code().splat_bits(b).filter(|bits| bits.is_power_of_two());
+        Ok(match (op, power) {
+            (Op::FAdd, _) => self.add(a, b),
+            (Op::FSub, _) => self.subtract(a, b),
+            (Op::FMul, _) => self.multiply(a, b),
+            (Op::FDiv, _) => self.divide(a, b),
+            (Op::UDiv, Some(power)) => self.b.binary_bits(Op::UShr, a, power.ilog2().into()),
+            (Op::URem, Some(power)) => self.b.binary_bits(Op::And, a, power - 1),
+            (Op::ISub, _) if self.is_constant(b) => {
+                let negated = self.b.unary(Op::INeg, b);
+                self.b.binary(Op::IAdd, a, negated)
+            }
+            _ => self.b.apply(op, flags, if swaps { [b, a] } else { [a, b] }),
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! Calls, which are inlined.
+
+use super::place::{Access, Place, Root};
+use super::statement::Tail;
+use super::{Lower, Parts};
+use crate::fault::{At, Result, fail, require};
+use crate::intrinsic::{Does, Intrinsic, Slot};
+use crate::tree::{Action, ExpressionId, FunctionId, Modifiers, Storage, VariableId};
+use crate::types::{Base, Numeric, Type};
+use dxshift_ir::{Label, Scalar, Value};
+use smallvec::SmallVec;
+
+/// The function that is being inlined, and what lasts for a whole attempt.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame {
+    /// Where its result goes, and the block that a `return` leaves.
+    pub exit: Option<(Place, Option<Label>)>,
+    /// The branches around the current code whose conditions are not constant.
+    pub conditions: usize,
+    pub wants_precision: bool,
+    /// The marks at the start of the attempt.
+    pub marks: usize,
+}
+
+/// A call of an intrinsic.
+pub(crate) struct Call<'a> {
+    pub name: &'static str,
+    pub arguments: &'a [ExpressionId],
+    /// The type and the lanes of each argument. An output has no lanes.
+    pub types: SmallVec<[Numeric; 4]>,
+    pub parts: SmallVec<[Parts; 4]>,
+    pub result: Numeric,
+}
+
+impl Call<'_> {
+    /// A scalar or vector argument as one value.
+    pub fn value(&self, lower: &mut Lower, index: usize) -> Value {
+        lower.operand(&self.parts[index], self.types[index].base)
+    }
+}
+
+impl Lower<'_> {
+    #[inline(never)]
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: &Intrinsic,
+        arguments: &[ExpressionId],
+        ty: Type,
+        at: At,
+    ) -> Result<Parts> {
+        let result = ty.numeric().unwrap_or(Numeric::scalar(Base::Int));
+        let types = arguments.iter().map(|&argument| self.numeric(argument)).collect();
+        let mut call = Call { name: intrinsic.name, arguments, types, parts: SmallVec::new(), result };
+        for (slot, &argument) in intrinsic.parameters.iter().zip(arguments) {
+            let is_output = matches!(slot, Slot::Output(_) | Slot::FixedOutput(..) | Slot::Destination);
+            call.parts.push(if is_output { Parts::new() } else { self.expression(argument)? });
+        }
+        let base = call.types.first().map_or(Base::Int, |first| first.base);
+        self.locate(at, base);
+        if !call.parts.iter().flatten().all(|&lane| self.bits(lane).is_some()) || call.parts.is_empty() {
+            self.require_model(intrinsic.since, intrinsic.name)?;
+        }
+        let operands: SmallVec<[&[_]; 4]> = call.parts.iter().map(|parts| &parts[..]).collect();
+        match intrinsic.does {
+            Does::Op(op) => self.lanewise(result, &operands, &mut |lower, [value, ..]| Ok(lower.b.unary(op, value))),
+            Does::Lanes(compute) => self.lanewise(result, &operands, &mut |lower, values| compute(lower, base, values)),
+            Does::Whole(compute) => compute(self, &call),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn call(&mut self, mut id: FunctionId, arguments: &[ExpressionId], at: At) -> Result<Parts> {
+        let (variables, values) = (self.b.declare(Scalar::Void, 0), self.t.values.len());
+        // All arguments come before any parameter, because they may call the same function.
+        let mut sources = SmallVec::<[Place; 4]>::new();
+        for (index, (&parameter, &argument)) in self.program[id].parameters.iter().zip(arguments).enumerate() {
+            let place = self.argument(parameter, argument, index == 0 && self.program[id].is_method)?;
+            sources.push(place);
+        }
+        self.at = at;
+        if self.program[id].is_method && self.types.is_interface(self.program[self.program[id].parameters[0]].ty) {
+            let own =
+                self.program.implementation(sources[0].ty, id).filter(|_| !self.types.is_interface(sources[0].ty));
+            let Some(own) = own else {
+                fail!(at, Unsupported, "an interface whose class is chosen at run time (class linkage)")
+            };
+            id = own;
+        }
+        let function = &self.program[id];
+        for (index, (&parameter, &source)) in function.parameters.iter().zip(&sources).enumerate() {
+            self.pass(parameter, source, index == 0 && function.is_method)?;
+        }
+        let result = self.inline(id, at)?;
+        for (&parameter, &source) in function.parameters.iter().zip(&sources) {
+            if !self.is_output(parameter) {
+                continue;
+            }
+            let parts = self.variable(parameter).and_then(|place| self.load(place))?;
+            self.convert(parts, self.program[parameter].ty, source.ty).and_then(|parts| self.store(source, &parts))?;
+        }
+        self.b.release(variables);
+        self.t.values.truncate(values);
+        Ok(result)
+    }
+
+    pub(super) fn is_output(&self, parameter: VariableId) -> bool {
+        let parameter = &self.program[parameter];
+        let is_stream =
+            self.types.object(parameter.ty).is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
+        parameter.modifiers.contains(Modifiers::OUT) && !is_stream
+    }
+
+    /// Where an argument is, or a copy of it if the call may change that.
+    fn argument(&mut self, parameter: VariableId, argument: ExpressionId, is_object: bool) -> Result<Place> {
+        if self.is_output(parameter) {
+            return self.place(argument, Access::Write);
+        }
+        let place = self.place(argument, Access::Read)?;
+        let is_local = place.owner.is_some_and(|owner| {
+            let owner = &self.program[owner];
+            matches!(owner.storage, Storage::Local | Storage::Parameter) && self.types.array(place.ty).is_some()
+        });
+        let is_stable = matches!(
+            place.root,
+            Root::Values(_) | Root::Constants(_) | Root::Uniform | Root::View(_) | Root::Vertices { .. }
+        );
+        if is_object || is_stable || is_local || self.types.is_interface(self.program[parameter].ty) {
+            return Ok(place);
+        }
+        self.load(place).map(|parts| self.hold(&parts, place.ty, Some(parameter)))
+    }
+
+    pub(super) fn pass(&mut self, parameter: VariableId, source: Place, is_object: bool) -> Result<()> {
+        let declared = &self.program[parameter];
+        self.note_precision(declared.modifiers);
+        let is_variable = matches!(source.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
+        let is_alias = self.keeps_value(parameter) && !self.is_output(parameter) || is_object && is_variable;
+        if is_alias || self.types.is_interface(declared.ty) {
+            let owner = source.owner.or(Some(parameter).filter(|_| matches!(source.root, Root::Values(_))));
+            self.bind(parameter, Place { owner, ..source });
+            return Ok(());
+        }
+        let place = self.allocate(parameter)?;
+        if !declared.modifiers.contains(Modifiers::IN) {
+            return Ok(());
+        }
+        let parts = self.load(source)?;
+        self.convert(parts, source.ty, declared.ty).and_then(|parts| self.store(place, &parts))
+    }
+
+    /// Lowers the body of a function whose parameters have their places.
+    pub(super) fn inline(&mut self, id: FunctionId, at: At) -> Result<Parts> {
+        let function = &self.program[id];
+        let name = self.name(function.name);
+        let Some(body) = function.body else { fail!(at, 3500, "function '{name}' is missing its implementation") };
+        require!(!self.callers.contains(&id), at, 3500, "'{name}': recursive functions are not allowed");
+        self.note_precision(function.modifiers);
+        self.callers.push(id);
+        let jumps = std::mem::take(&mut self.jumps);
+        let only = match self.program[body].action {
+            Action::Block { body, .. } => self.program.sequence(body).first().map(|&first| self.program[first].action),
+            _ => None,
+        };
+        let parts = if let Some(Action::Return(Some(value))) = only {
+            self.expression(value)?
+        } else {
+            let result = Place::new(Root::Variables(self.temporary(function.result)?), function.result, None);
+            // Nothing follows an entry point without outputs, so it can end anywhere.
+            let is_last = self.callers.len() == 1
+                && matches!(self.profile.stage, dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry);
+            let label = (!is_last).then(|| self.b.begin_block());
+            let outer = self.frame.exit.replace((result, label));
+            self.nested(|lower| lower.statement(body, Tail::Function))?;
+            self.frame.exit = outer;
+            label.inspect(|_| self.b.end());
+            self.load(result)?
+        };
+        self.jumps = jumps;
+        self.callers.pop();
+        Ok(parts)
+    }
+}

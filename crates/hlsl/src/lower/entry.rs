@@ -1,0 +1,162 @@
+//! The entry point: its parameters are the stage's inputs and outputs.
+
+mod ports;
+
+use super::place::{Place, Root};
+use super::resource::Referent;
+use super::{Lower, Parts};
+use crate::fault::{Result, fail, require};
+use crate::tree::{ExpressionId, FunctionId, Modifiers, Storage, VariableId};
+use dxshift_interface::{Execution, Stage};
+use dxshift_ir::{Function, Value};
+use ports::{Binding, Ports};
+
+/// Each attempt finds at least one mark; real shaders need three at most.
+const ATTEMPTS: usize = 16;
+
+/// What to compile.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub function: FunctionId,
+    /// In an effect, the values of its uniform parameters.
+    pub arguments: Option<&'a [ExpressionId]>,
+}
+
+impl<'a> Lower<'a> {
+    /// Fills the builder's module.
+    pub fn entry_point(&mut self, entry: Entry) -> Result<()> {
+        let function = &self.program[entry.function];
+        self.at = function.at;
+        let (execution, patch) = (self.execution(function)?, self.patch_function(entry.function)?);
+        let parameters =
+            [Some(entry.function), patch].into_iter().flatten().flat_map(|id| &self.program[id].parameters);
+        let globals = self.program.globals.iter().filter(|&&id| self.program[id].storage == Storage::Uniform);
+        let uniforms: Vec<_> = globals
+            .chain(parameters.filter(|&&id| entry.arguments.is_none() && self.is_uniform(id)))
+            .copied()
+            .collect();
+        self.lay_out_uniforms(&uniforms)?;
+        self.t.marks = Default::default();
+        for attempt in 1.. {
+            let (marks, was_precise) = (self.t.marks.count(), self.is_precise);
+            let result = self.attempt(entry, patch, &execution);
+            self.is_precise |= self.frame.wants_precision;
+            if (marks, was_precise) == (self.t.marks.count(), self.is_precise) {
+                result?;
+                break;
+            }
+            require!(attempt < ATTEMPTS, function.at, Limit, "unrolling does not settle within {ATTEMPTS} attempts");
+        }
+        let mut usage = Vec::new();
+        self.b.module.find_usage(&mut usage);
+        self.at = function.at;
+        self.check_poison(&usage)?;
+        if self.is_legacy {
+            return self.assign_legacy_registers(&uniforms, &usage);
+        }
+        self.assign_registers(&uniforms, &usage).and_then(|()| self.check_overlaps())
+    }
+
+    /// The root signature that an entry point states, and its place.
+    pub fn root_signature(&self, id: FunctionId) -> Result<Option<(String, u32)>> {
+        let at =
+            self.attribute(&self.program[id], "RootSignature").map(|it| self.sources.tokens[it.at.0 as usize].offset);
+        Ok(self.word(&self.program[id], "RootSignature", |text| Some(text.to_owned()))?.zip(at))
+    }
+
+    fn is_uniform(&self, parameter: VariableId) -> bool {
+        let parameter = &self.program[parameter];
+        let object = self.types.object(self.types.innermost(parameter.ty).0);
+        parameter.modifiers.contains(Modifiers::UNIFORM) || object.is_some_and(|it| it.kind.resource().is_some())
+    }
+
+    fn patch_function(&self, main: FunctionId) -> Result<Option<FunctionId>> {
+        if self.profile.stage != Stage::Hull {
+            return Ok(None);
+        }
+        let find =
+            |name: &str| self.program.functions.iter().rposition(|it| self.name(it.name) == name && it.body.is_some());
+        let Some(found) = self.word(&self.program[main], "patchconstantfunc", find)? else {
+            fail!(self.at, 3084, "the entry point needs the attribute 'patchconstantfunc'")
+        };
+        Ok(Some(FunctionId(found as u32)))
+    }
+
+    fn attempt(&mut self, entry: Entry, patch: Option<FunctionId>, execution: &Execution) -> Result<()> {
+        self.b.begin_module();
+        let interface = &mut self.b.module.interface;
+        (interface.stage, interface.model, interface.execution) =
+            (self.profile.stage, self.profile.model, execution.clone());
+        self.frame = super::call::Frame { marks: self.t.marks.count(), ..Default::default() };
+        (self.depth, self.callers, self.jumps, self.rolled) = (0, Vec::new(), Vec::new(), Vec::new());
+        self.t.resources.reset();
+        self.t.uniforms.read.clear();
+        self.t.tables.clear();
+        self.t.shared.clear();
+        self.t.wirings.clear();
+        self.t.warnings.clear();
+        let mut ports = Ports::default();
+        let main = self.bind_ports(entry.function, false, &mut ports)?;
+        let constants = patch.map(|patch| self.bind_ports(patch, true, &mut ports)).transpose()?;
+        self.declare_ports(&mut ports)?;
+        self.b.module.main = self.entry_function(entry, &main, &ports)?;
+        if let Some((function, bindings)) = patch.zip(constants) {
+            self.b.module.patch = Some(self.entry_function(Entry { function, ..entry }, &bindings, &ports)?);
+        }
+        self.finish_ports(&ports)
+    }
+
+    /// `bindings` has one for each parameter, and then one for the result.
+    fn entry_function(&mut self, entry: Entry, bindings: &[Binding], ports: &Ports) -> Result<Function> {
+        let function = &self.program[entry.function];
+        self.begin_function(self.program.expressions.len().min(1024));
+        self.locate(function.at, crate::types::Base::Int);
+        self.start_globals()?;
+        let mut arguments = entry.arguments.map(<[_]>::iter);
+        for (&id, binding) in function.parameters.iter().zip(bindings) {
+            let ty = self.program[id].ty;
+            let source = match binding {
+                Binding::Uniform => {
+                    match arguments.as_mut().map(|rest| rest.next().copied().or(self.program[id].initializer)) {
+                        Some(Some(value)) => self.place(value, super::place::Access::Read)?,
+                        Some(None) => fail!(self.program[id].at, 3013, "a uniform parameter has no argument"),
+                        None => Place::new(Root::Uniform, ty, Some(id)),
+                    }
+                }
+                &Binding::Vertices(wiring) if self.types.array(ty).is_some() => {
+                    Place::new(Root::Vertices { wiring, vertex: Value::NONE }, ty, None)
+                }
+                &Binding::Vertices(wiring) | &Binding::Stream(wiring) => {
+                    let lane = self.object_lane(Referent::Wired(wiring));
+                    self.hold(&[lane], ty, None)
+                }
+                Binding::Wires { inputs, .. } => {
+                    let parts: Parts = inputs
+                        .iter()
+                        .map(|wire| self.input(ports.elements[wire.element].id, wire.lane, wire.base, Value::NONE))
+                        .collect();
+                    self.hold(&parts, ty, Some(id))
+                }
+            };
+            self.pass(id, source, false)?;
+        }
+        let result = self.inline(entry.function, function.at)?;
+        for (index, binding) in bindings.iter().enumerate() {
+            let Binding::Wires { outputs, .. } = binding else { continue };
+            if !outputs.is_empty() {
+                let parts = function
+                    .parameters
+                    .get(index)
+                    .map_or(Ok(result.clone()), |&id| self.variable(id).and_then(|it| self.load(it)))?;
+                let wires: Vec<_> =
+                    outputs.iter().map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base)).collect();
+                self.locate(
+                    function.parameters.get(index).map_or(function.at, |&id| self.program[id].at),
+                    crate::types::Base::Int,
+                );
+                self.store_outputs(&wires, &parts);
+            }
+        }
+        Ok(self.b.finish_function()?)
+    }
+}

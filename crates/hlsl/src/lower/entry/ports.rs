@@ -1,0 +1,356 @@
+//! Ties parameters to signatures, and loads and stores through them.
+
+use crate::fault::{Result, fail, fault, require};
+use crate::lower::Lower;
+use crate::lower::signature::{Element, Port, Wire, Wiring};
+use crate::object::Role;
+use crate::tree::{FunctionId, Modifiers, VariableId};
+use crate::types::{Base, Object, Type};
+use dxshift_interface::{Domain, InputPrimitive, Side, Stage, SystemValue};
+use dxshift_ir::{Inst, Lane, Op, Scalar, Value, VaryingId};
+
+const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
+    (Modifiers::POINT, InputPrimitive::Point, 1),
+    (Modifiers::LINE, InputPrimitive::Line, 2),
+    (Modifiers::TRIANGLE, InputPrimitive::Triangle, 3),
+    (Modifiers::LINEADJ, InputPrimitive::LineAdjacency, 4),
+    (Modifiers::TRIANGLEADJ, InputPrimitive::TriangleAdjacency, 6),
+];
+
+/// What a parameter of an entry point is.
+pub(super) enum Binding {
+    Uniform,
+    Wires {
+        inputs: Vec<Wire>,
+        outputs: Vec<Wire>,
+    },
+    /// These two name a wiring.
+    Vertices(u32),
+    Stream(u32),
+}
+
+#[derive(Default)]
+pub(super) struct Ports {
+    pub elements: Vec<Element>,
+    /// The wires and the stream of each wiring.
+    wirings: Vec<(Vec<Wire>, u32)>,
+    streams: u8,
+    /// The control points that the main function of a hull shader reads and writes.
+    patches: [Option<(Object, u32)>; 2],
+}
+
+impl Ports {
+    fn add_wiring(&mut self, wires: Vec<Wire>, stream: u8) -> u32 {
+        self.wirings.push((wires, stream.into()));
+        self.wirings.len() as u32 - 1
+    }
+}
+
+impl Lower<'_> {
+    fn wires(&mut self, ty: Type, port: Port, ports: &mut Ports) -> Result<Vec<Wire>> {
+        let mut wires = Vec::new();
+        self.note_precision(port.modifiers);
+        self.types.fields(self.types.innermost(ty).0).iter().for_each(|field| self.note_precision(field.modifiers));
+        self.collect(ty, port, &mut ports.elements, &mut wires).map(|()| wires)
+    }
+
+    /// Gives a binding for each parameter, and then one for the result.
+    pub(super) fn bind_ports(
+        &mut self,
+        id: FunctionId,
+        is_patch_function: bool,
+        ports: &mut Ports,
+    ) -> Result<Vec<Binding>> {
+        let (function, stage) = (&self.program[id], self.profile.stage);
+        let side = if is_patch_function { Side::Patch } else { Side::Output };
+        let (name, at) = (self.name(function.name), function.at);
+        let port =
+            Port { side, stream: 0, modifiers: function.modifiers, semantic: function.semantic, name, at, repeat: 0 };
+        let has_result = function.result != Type::Void;
+        require!(
+            !has_result || !matches!(stage, Stage::Compute | Stage::Geometry),
+            at,
+            3503,
+            "'{name}': a {stage} shader cannot return a value"
+        );
+        let outputs = self.wires(function.result, port, ports)?;
+        if stage == Stage::Hull && !is_patch_function {
+            let points = crate::object::ObjectKind::named("OutputPatch").map(|kind| Object {
+                kind,
+                element: function.result,
+                count: self.b.module.interface.execution.output_vertices,
+            });
+            ports.patches[1] = points.map(|points| (points, ports.add_wiring(outputs.clone(), 0)));
+        }
+        let mut seen = [false; 2];
+        let bindings = function.parameters.iter().map(|&parameter| self.bind_port(parameter, side, &mut seen, ports));
+        let mut bindings = bindings.collect::<Result<Vec<_>>>()?;
+        bindings.push(Binding::Wires { inputs: Vec::new(), outputs });
+        Ok(bindings)
+    }
+
+    fn bind_port(&mut self, id: VariableId, written: Side, seen: &mut [bool; 2], ports: &mut Ports) -> Result<Binding> {
+        let (parameter, stage) = (&self.program[id], self.profile.stage);
+        let (name, at, modifiers, ty) = (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
+        let port =
+            Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at, repeat: 0 };
+        match self.types.object(ty).map(|object| (object, object.kind.role)) {
+            _ if self.is_uniform(id) => return Ok(Binding::Uniform),
+            Some((object, Role::InputPatch | Role::OutputPatch)) => {
+                return self.bind_patch(object, port, written, seen, ports);
+            }
+            Some((object, Role::Stream(topology))) => {
+                require!(
+                    stage == Stage::Geometry && modifiers.contains(Modifiers::IN | Modifiers::OUT),
+                    at,
+                    3514,
+                    "'{name}': a stream must be an inout parameter of a geometry shader"
+                );
+                let (stream, known) = (ports.streams, self.b.module.interface.execution.topology.replace(topology));
+                let are_points =
+                    known.is_none() || known == Some(topology) && topology == dxshift_interface::Topology::PointList;
+                require!(
+                    stream < if self.model() < 50 { 1 } else { 4 } && are_points,
+                    at,
+                    3514,
+                    "'{name}': several streams need Shader Model 5 and points"
+                );
+                ports.streams += 1;
+                let wires = self.wires(object.element, Port { side: Side::Output, stream, ..port }, ports)?;
+                return Ok(Binding::Stream(ports.add_wiring(wires, stream)));
+            }
+            _ => {}
+        }
+        if let Some(array) = self.types.array(ty).filter(|_| stage == Stage::Geometry) {
+            let execution = &mut self.b.module.interface.execution;
+            if let Some(&(_, primitive, vertices)) = PRIMITIVES.iter().find(|it| modifiers.contains(it.0)) {
+                let agrees = execution.input_primitive.replace(primitive).is_none_or(|known| known == primitive);
+                require!(
+                    agrees && array.length == vertices,
+                    at,
+                    3514,
+                    "'{name}': the array must have {vertices} elements for the one primitive"
+                );
+            }
+            require!(
+                [0, array.length].contains(&execution.input_vertices),
+                at,
+                3514,
+                "'{name}': all input arrays must have one length"
+            );
+            execution.input_vertices = array.length;
+            let wires = self.wires(array.element, port, ports)?;
+            return Ok(Binding::Vertices(ports.add_wiring(wires, 0)));
+        }
+        require!(
+            !modifiers.intersects(Modifiers::PRIMITIVE) || stage != Stage::Geometry,
+            at,
+            3514,
+            "'{name}': a primitive must be an array"
+        );
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        if modifiers.contains(Modifiers::IN) {
+            inputs = self.wires(
+                ty,
+                Port { side: if stage == Stage::Domain { Side::Patch } else { Side::Input }, ..port },
+                ports,
+            )?;
+            let is_apart = |wire: &Wire| ports.elements[wire.element].is_apart();
+            require!(
+                !matches!(stage, Stage::Hull | Stage::Geometry) || inputs.iter().all(is_apart),
+                at,
+                4502,
+                "'{name}': this input must be in an array of vertices"
+            );
+        }
+        if modifiers.contains(Modifiers::OUT) {
+            let is_allowed = written == Side::Patch || matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Domain);
+            require!(is_allowed, at, 3500, "'{name}': a {stage} shader cannot have output parameters");
+            outputs = self.wires(ty, Port { side: written, ..port }, ports)?;
+        }
+        Ok(Binding::Wires { inputs, outputs })
+    }
+
+    fn bind_patch(
+        &mut self,
+        patch: Object,
+        port: Port,
+        written: Side,
+        seen: &mut [bool; 2],
+        ports: &mut Ports,
+    ) -> Result<Binding> {
+        let (Port { name, at, .. }, stage, is_output) =
+            (port, self.profile.stage, patch.kind.role == Role::OutputPatch);
+        let is_allowed = match is_output {
+            true => stage == Stage::Domain || written == Side::Patch,
+            false => stage == Stage::Hull || stage == Stage::Geometry && self.model() >= 50,
+        };
+        require!(is_allowed, at, 3658, "'{name}': this function cannot have an {}", patch.kind.name);
+        require!(
+            !std::mem::replace(&mut seen[usize::from(is_output)], true),
+            at,
+            3658,
+            "'{name}': may only have one {} parameter",
+            patch.kind.name
+        );
+        require!(
+            patch.count <= 32,
+            at,
+            4589,
+            "maximum {} control point count (32) exceeded ({})",
+            self.profile,
+            patch.count
+        );
+        if let Some((known, wiring)) = ports.patches[usize::from(is_output)] {
+            let agrees = self.types.same(known.element, patch.element) && known.count == patch.count;
+            require!(
+                agrees,
+                at,
+                3659,
+                "'{name}': the patch constant function must use the control points of the main function"
+            );
+            return Ok(Binding::Vertices(wiring));
+        }
+        let execution = &mut self.b.module.interface.execution;
+        (execution.input_vertices, execution.input_primitive) =
+            (patch.count, (stage == Stage::Geometry).then_some(InputPrimitive::Patch));
+        let wires = self.wires(patch.element, port, ports)?;
+        let wiring = ports.add_wiring(wires, 0);
+        ports.patches[usize::from(is_output)] = Some((patch, wiring));
+        Ok(Binding::Vertices(wiring))
+    }
+
+    pub(super) fn declare_ports(&mut self, ports: &mut Ports) -> Result<()> {
+        self.declare_elements(&mut ports.elements)?;
+        let resolve = |wire: &Wire| (ports.elements[wire.element].id, wire.lane, wire.base);
+        self.t.wirings.extend(
+            ports
+                .wirings
+                .iter()
+                .map(|(wires, stream)| Wiring { wires: wires.iter().map(resolve).collect(), stream: *stream }),
+        );
+        let interface = &mut self.b.module.interface;
+        let count = |side, value| interface.signature(side).iter().filter(|it| it.system_value == Some(value)).count();
+        match interface.stage {
+            Stage::Geometry => require!(
+                interface.execution.input_primitive.is_some(),
+                self.at,
+                3514,
+                "the entry point needs an input primitive"
+            ),
+            Stage::Vertex if self.is_legacy => require!(
+                count(Side::Output, SystemValue::Position) == 1,
+                self.at,
+                4541,
+                "a vertex shader must write all four components of POSITION"
+            ),
+            Stage::Pixel if self.is_legacy => {
+                let targets = interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
+                let is_whole = targets.clone().zip(0..).all(|(it, index)| it.index == index && it.used == 15)
+                    && targets.count() > 0;
+                require!(
+                    is_whole,
+                    self.at,
+                    4530,
+                    "a pixel shader must write all four components of COLOR0, and of each colour up to its last"
+                );
+            }
+            Stage::Hull => {
+                let wanted = match interface.execution.domain {
+                    Some(Domain::Quad) => (4, 2),
+                    Some(Domain::Triangle) => (3, 1),
+                    _ => (2, 0),
+                };
+                let given =
+                    (count(Side::Patch, SystemValue::TessFactor), count(Side::Patch, SystemValue::InsideTessFactor));
+                require!(
+                    given == wanted,
+                    self.at,
+                    3670,
+                    "the domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
+                    wanted.0,
+                    wanted.1
+                );
+                interface.execution.input_vertices = interface.execution.input_vertices.max(1);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Notes which inputs the finished code reads.
+    pub(super) fn finish_ports(&mut self, ports: &Ports) -> Result<()> {
+        let reads = |inst: &&Inst| matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset);
+        let read: foldhash::HashSet<_> =
+            self.b.module.functions().flat_map(|it| it.insts()).filter(reads).map(Inst::varying).collect();
+        for element in ports.elements.iter().filter(|it| {
+            it.id.side() == Side::Input || self.profile.stage == Stage::Domain && it.id.side() == Side::Patch
+        }) {
+            if !read.contains(&element.id) {
+                self.b.module.interface.signature_mut(element.id.side())[element.id.index()].used = 0;
+            } else if self.is_legacy && self.profile.stage == Stage::Pixel && !self.is_readable(&element.varying) {
+                fail!(element.at, 4502, "invalid {} input semantic '{}'", self.profile, element.varying);
+            }
+        }
+        Ok(())
+    }
+
+    /// One lane of an input, as a number of the type `base`.
+    pub(in crate::lower) fn input(&mut self, id: VaryingId, lane: usize, base: Base, vertex: Value) -> Lane {
+        let (system, mut value) = (self.b.module.varying(id).system_value, self.b.load_varying(id, vertex));
+        let from = if self.b.type_of(value).scalar() == Scalar::F32 { Base::Float } else { Base::Uint };
+        value = match system {
+            Some(SystemValue::IsFrontFace) if base.is_float() || self.is_legacy && base != Base::Bool => {
+                let is_front = self.b.reinterpret(value, Scalar::Bool);
+                let [front, back] = [1.0, -1.0].map(|sign| self.b.float(dxshift_ir::Type::F32, sign));
+                self.b.select(is_front, front, back)
+            }
+            Some(SystemValue::Position) if self.is_legacy => {
+                let centre = self.b.constants(Scalar::F32, &[0.5_f32, 0.5, 0.0, 0.0].map(|it| it.to_bits().into()));
+                self.b.binary(Op::FSub, value, centre)
+            }
+            _ if self.is_legacy && base != Base::Bool => value,
+            _ => self.convert_value(value, from, base),
+        };
+        self.b.lane(value, lane.min(self.b.type_of(value).lanes() - 1))
+    }
+
+    pub(in crate::lower) fn vertex_input(&mut self, wiring: u32, vertex: Value, component: u32) -> Lane {
+        let wires = &self.t.wirings[wiring as usize].wires;
+        let (own, (id, lane, base)) = (component / wires.len() as u32, wires[component as usize % wires.len()]);
+        let vertex = if vertex.is_some() { vertex } else { self.b.uint(own) };
+        let is_array = self.b.module.varying(id).register.is_some();
+        self.input(id, lane, base, if is_array { vertex } else { Value::NONE })
+    }
+
+    pub(super) fn store_outputs(&mut self, wires: &[(VaryingId, usize, Base)], parts: &[Lane]) {
+        let mut cells: Vec<_> =
+            wires.iter().zip(parts).map(|(&(id, lane, base), &part)| (id.0, lane, base, part)).collect();
+        cells.sort_unstable_by_key(|cell| (cell.0, cell.1));
+        if parts.contains(&Lane::UNDEFINED) && self.t.warnings.len() < 8 {
+            self.t.warnings.push(*fault!(self.at, 3578, "an output value is not completely initialized"));
+        }
+        for element in cells.chunk_by(|a, b| a.0 == b.0) {
+            let (id, lanes) =
+                (VaryingId(element[0].0), element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>());
+            let mut value = self.vector(&lanes, element[0].2);
+            if self.is_legacy {
+                value = self.convert_value(value, element[0].2, Base::Float);
+            }
+            let value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
+            self.b.store_varying(id, 0, value, Value::NONE);
+        }
+    }
+
+    /// `Append` on a stream, or `RestartStrip` if there is no vertex.
+    pub(in crate::lower) fn emit_vertex(&mut self, stream: Lane, vertex: Option<&[Lane]>) -> Result<()> {
+        let wiring = self.wiring_of(stream)?;
+        let Wiring { wires, stream } = self.t.wirings[wiring as usize].clone();
+        vertex.inspect(|parts| self.store_outputs(&wires, parts));
+        self.b.emit(
+            Inst::new(if vertex.is_some() { Op::EmitVertex } else { Op::EndPrimitive }, dxshift_ir::Type::VOID, [])
+                .with_imm(stream),
+        );
+        Ok(())
+    }
+}

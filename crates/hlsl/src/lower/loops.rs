@@ -1,0 +1,269 @@
+//! Loops, and when they are unrolled.
+
+use super::Lower;
+use super::place::{Place, Root};
+use super::statement::Tail;
+use crate::fault::{At, Result, fail};
+use crate::tree::{Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Storage, Unrolling, VariableId};
+use dxshift_interface::{Stage, Variant, limits};
+use dxshift_ir::{Label, Op, Scalar, Type, Variable};
+
+/// FXC gives up on a loop after this many iterations, unless `[unroll]` states more.
+const ITERATIONS: u32 = 1024;
+/// A loop of up to this many tokens in all its iterations is no longer unrolled than rolled.
+const SMALL_LOOP: u32 = 72;
+
+/// Where `break` and `continue` go.
+#[derive(Clone, Copy)]
+pub(super) struct Jumps {
+    pub exit: Label,
+    pub next: Option<Next>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Next {
+    /// The end of one unrolled iteration.
+    Block(Label),
+    /// The loop's step and test, which each `continue` has a copy of; with the counter of a Direct3D 9 loop.
+    Loop(LoopId, Option<Variable>),
+}
+
+impl Lower<'_> {
+    /// The variables that some code writes, and the statics that its calls write.
+    fn written(&mut self, events: List) -> Result<Vec<VariableId>> {
+        let mut written = Vec::new();
+        for &event in &self.program.events[events.range()] {
+            match event {
+                Event::Write(variable) => written.push(variable),
+                Event::Call(function) => written.extend_from_slice(self.written_statics(function)?),
+            }
+        }
+        self.spend(events.range().len() + written.len())?;
+        written.sort_unstable();
+        written.dedup();
+        Ok(written)
+    }
+
+    fn written_statics(&mut self, id: FunctionId) -> Result<&[VariableId]> {
+        if !self.t.written_statics.contains_key(&id) {
+            self.t.written_statics.insert(id, Vec::new());
+            let mut written = self.nested(|lower| lower.written(lower.program[id].events))?;
+            // Any class may stand behind the method of an interface.
+            if self.program[id].body.is_none() {
+                written.extend(self.program.globals.iter().filter(|&&global| self.program[global].is_written));
+            }
+            written.retain(|&variable| {
+                matches!(self.program[variable].storage, Storage::Static | Storage::Uniform | Storage::Shared)
+            });
+            self.t.written_statics.insert(id, written);
+        }
+        Ok(&self.t.written_statics[&id])
+    }
+
+    /// The builder's variables behind those of the source.
+    fn lanes_of(&self, variables: &[VariableId]) -> Vec<Variable> {
+        let lanes = |&id: &VariableId| match self.t.places[id.0 as usize] {
+            Some(place @ Place { root: Root::Variables(first), .. }) => {
+                Some(place.positions(self.types.components(place.ty)).map(move |position| first.offset(position)))
+            }
+            _ => None,
+        };
+        variables.iter().filter_map(lanes).flatten().collect()
+    }
+
+    /// Whether an expression is plain arithmetic that writes only variables, and reads none of `changing`.
+    fn is_predictable(&self, id: ExpressionId, changing: &[VariableId], budget: &mut usize) -> bool {
+        *budget = budget.saturating_sub(1);
+        let is_open = *budget > 0;
+        let mut holds = |operand| is_open && self.is_predictable(operand, changing, budget);
+        match self.program[id].node {
+            _ if self.program[id].is_constant => true,
+            Node::Variable(variable) => {
+                let root = self.t.places[variable.0 as usize].map(|place| place.root);
+                changing.binary_search(&variable).is_err()
+                    && (self.is_fixed(variable)
+                        || matches!(root, Some(Root::Variables(_) | Root::Values(_) | Root::Constants(_))))
+            }
+            Node::Convert(a) | Node::Negate(a) | Node::Not(a) | Node::Swizzle(a, _) | Node::Field(a, _) => holds(a),
+            Node::Binary(_, a, b)
+            | Node::Assign(a, b)
+            | Node::Sequence(a, b)
+            | Node::Update { target: a, value: b, .. } => holds(a) && holds(b),
+            _ => false,
+        }
+    }
+
+    /// The iterations that the header allows, if constants decide them and they are at most `most`.
+    fn count_iterations(&mut self, repetition: &Loop, most: u32) -> Result<Option<u32>> {
+        let (Some(condition), true) = (repetition.condition, repetition.tests_first) else { return Ok(None) };
+        let changing = self.written(repetition.body_events)?;
+        if !repetition.step.into_iter().chain([condition]).all(|part| self.is_predictable(part, &changing, &mut 32)) {
+            return Ok(None);
+        }
+        let counters = self.written(List { end: repetition.body_events.start, ..repetition.events })?;
+        let saved: Vec<_> = self.lanes_of(&counters).into_iter().map(|lane| (lane, self.b.get(lane))).collect();
+        let mut count = 0;
+        let counted = loop {
+            let test = self.value(condition)?;
+            match self.b.code().splat_bits(test) {
+                Some(0) => break Some(count),
+                Some(_) if count < most => count += 1,
+                _ => break None,
+            }
+            repetition.step.map(|step| self.expression(step)).transpose()?;
+        };
+        saved.into_iter().for_each(|(variable, lane)| self.b.set(variable, lane));
+        Ok(counted)
+    }
+
+    /// Asks for another attempt with the loops around this code unrolled, if any can be.
+    /// Unless that `is_needed`, only loops whose iterations are known count.
+    pub(super) fn unroll_enclosing(&mut self, is_needed: bool) -> bool {
+        let open = || self.rolled.iter().filter(|(id, _)| self.program[*id].unrolling != Unrolling::Never);
+        let mut chosen: Vec<_> = open().filter(|(_, count)| count.is_some()).map(|(id, _)| *id).collect();
+        if is_needed && (chosen.is_empty() || !self.is_legacy) {
+            chosen = open().next_back().map(|(id, _)| *id).into_iter().collect();
+        }
+        self.t.marks.unrolled.extend(&chosen);
+        !chosen.is_empty()
+    }
+
+    #[inline(never)]
+    pub(super) fn repeat(&mut self, id: LoopId, at: At) -> Result<()> {
+        let repetition = &self.program[id];
+        let has_no_loops = self.model() < 20
+            || self.profile.stage == Stage::Pixel && (self.model() == 20 || self.profile.variant == Variant::B);
+        match repetition.unrolling {
+            Unrolling::Always(most) => return self.unroll(repetition, most, at),
+            Unrolling::Never if has_no_loops && self.profile.variant != Variant::Software => {
+                fail!(at, 3531, "can't unroll loops marked with loop attribute, and {} has none", self.profile)
+            }
+            _ if has_no_loops || self.is_folding || self.t.marks.unrolled.contains(&id) => {
+                return self.unroll(repetition, None, at);
+            }
+            _ => {}
+        }
+        let unrolls_any = self.options.avoid_flow_control || self.model() < 30;
+        let count = self.count_iterations(repetition, if self.is_legacy || unrolls_any { ITERATIONS } else { 4 })?;
+        let is_small = |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
+        if repetition.unrolling == Unrolling::Open && count.is_some_and(is_small) {
+            return self.unroll(repetition, None, at);
+        }
+        self.rolled.push((id, count));
+        self.roll(id, count.filter(|_| self.is_legacy))?;
+        self.rolled.pop();
+        Ok(())
+    }
+
+    /// Leaves the loop unless the condition holds.
+    fn test(&mut self, condition: Option<ExpressionId>, exit: Label) -> Result<()> {
+        let Some(condition) = condition else { return Ok(()) };
+        let holds = self.value(condition)?;
+        let ends = self.b.unary(Op::Not, holds);
+        self.exit_if(ends, exit);
+        Ok(())
+    }
+
+    fn exit_if(&mut self, ends: dxshift_ir::Value, exit: Label) {
+        self.b.begin_if(ends);
+        self.b.exit(exit);
+        self.b.end();
+    }
+
+    /// With a `count`, an integer counter decides, as Direct3D 9's `rep` does.
+    fn roll(&mut self, id: LoopId, count: Option<u32>) -> Result<()> {
+        let repetition = &self.program[id];
+        let mut written = self.written(repetition.events)?;
+        // What the loop itself declares may still have the place of an earlier call.
+        written.retain(|&variable| {
+            !(self.program[variable].storage == Storage::Local && self.program[variable].at > repetition.start)
+        });
+        let mut carried = self.lanes_of(&written);
+        let counter = count.map(|_| self.b.declare(Scalar::I32, 1));
+        if let Some(counter) = counter {
+            let zero = self.b.uint(0);
+            self.b.write(counter, zero);
+            carried.push(counter);
+        }
+        let exit = self.b.begin_loop(carried);
+        self.jumps.push(Jumps { exit, next: Some(Next::Loop(id, counter)) });
+        self.frame.conditions += 1;
+        if let Some((counter, count)) = counter.zip(count) {
+            let done = self.b.read(counter, Type::I32);
+            let ends = self.b.binary_bits(Op::UGe, done, count.into());
+            self.exit_if(ends, exit);
+        } else if repetition.tests_first {
+            self.test(repetition.condition, exit)?;
+        }
+        self.statement(repetition.body, Tail::Iteration)?;
+        self.finish_iteration(id, counter, exit)?;
+        self.frame.conditions -= 1;
+        self.jumps.pop();
+        self.b.end();
+        Ok(())
+    }
+
+    fn finish_iteration(&mut self, id: LoopId, counter: Option<Variable>, exit: Label) -> Result<()> {
+        let repetition = &self.program[id];
+        if !self.b.is_reachable() {
+            return Ok(());
+        }
+        repetition.step.map(|step| self.expression(step)).transpose()?;
+        if let Some(counter) = counter {
+            let done = self.b.read(counter, Type::I32);
+            let done = self.b.binary_bits(Op::IAdd, done, 1);
+            self.b.write(counter, done);
+        }
+        self.test(repetition.condition.filter(|_| !repetition.tests_first), exit)
+    }
+
+    pub(super) fn next_iteration(&mut self) -> Result<()> {
+        match self.jumps.iter().rev().find_map(|jumps| Some((jumps.exit, jumps.next?))) {
+            Some((_, Next::Block(iteration))) => self.b.exit(iteration),
+            Some((exit, Next::Loop(id, counter))) => {
+                self.finish_iteration(id, counter, exit)?;
+                self.b.continue_loop(exit);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn unroll(&mut self, repetition: &Loop, stated: Option<u32>, at: At) -> Result<()> {
+        let (exit, conditions) = (self.b.begin_block(), self.frame.conditions);
+        for iteration in 0.. {
+            if stated == Some(iteration) {
+                break;
+            }
+            if let Some(condition) = repetition.condition.filter(|_| repetition.tests_first || iteration > 0) {
+                let holds = self.value(condition)?;
+                match self.b.code().splat_bits(holds) {
+                    Some(0) => break,
+                    Some(_) => {}
+                    None => {
+                        let ends = self.b.unary(Op::Not, holds);
+                        self.exit_if(ends, exit);
+                        self.frame.conditions = conditions + 1;
+                    }
+                }
+            }
+            if iteration == limits::UNROLLED_ITERATIONS {
+                fail!(at, Limit, "a loop is unrolled more than {iteration} times");
+            } else if iteration == ITERATIONS && stated.is_none() {
+                fail!(at, 3511, "unable to unroll loop: it does not appear to end within {ITERATIONS} iterations");
+            }
+            let next = self.b.begin_block();
+            self.jumps.push(Jumps { exit, next: Some(Next::Block(next)) });
+            self.statement(repetition.body, Tail::Iteration)?;
+            self.jumps.pop();
+            self.b.end();
+            if !self.b.is_reachable() {
+                break;
+            }
+            repetition.step.map(|step| self.expression(step)).transpose()?;
+        }
+        self.frame.conditions = conditions;
+        self.b.end();
+        Ok(())
+    }
+}

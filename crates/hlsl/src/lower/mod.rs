@@ -1,0 +1,262 @@
+//! Lowers a checked program to the IR, inlining calls and unrolling loops as it goes.
+//!
+//! A value of any type is the list of its lanes, so copying, swizzling and reshaping make no code.
+//! Some choices are known to be wrong only further on, such as keeping an array in variables that a
+//! computed index then reaches. Those are noted in [`Marks`], and the entry point is lowered again.
+
+mod arithmetic;
+mod call;
+mod convert;
+mod entry;
+mod expression;
+mod index;
+mod legacy;
+mod loops;
+pub(crate) mod math;
+mod memory;
+mod method;
+mod place;
+mod registers;
+mod resource;
+mod semantic;
+mod signature;
+mod stage;
+mod statement;
+pub(crate) mod system;
+mod texture;
+mod uniform;
+mod variable;
+
+pub(crate) use call::Call;
+pub(crate) use entry::Entry;
+
+use crate::Options;
+use crate::fault::{At, Fault, Result, fail, require};
+use crate::source::Sources;
+use crate::symbol::Symbol;
+use crate::tree::{ExpressionId, FunctionId, LoopId, Program, VariableId};
+use crate::types::{Base, Type, Types};
+use dxshift_interface::{ErrorKind, Model, Profile, Stage, limits};
+use dxshift_ir::{Builder, Flags, Lane, Scalar, eval};
+use foldhash::{HashMap, HashSet};
+use place::Place;
+use smallvec::SmallVec;
+
+/// The lanes of a value, in the order of its components.
+pub(crate) type Parts = SmallVec<[Lane; 4]>;
+
+/// What lowering reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub program: &'a Program,
+    pub sources: &'a Sources,
+    pub options: &'a Options,
+}
+
+/// What earlier attempts at the entry point have found.
+#[derive(Default)]
+struct Marks {
+    /// Arrays that a computed index reaches.
+    in_memory: HashSet<VariableId>,
+    /// Group-shared variables whose single lanes need addresses.
+    by_lane: HashSet<VariableId>,
+    unrolled: HashSet<LoopId>,
+}
+
+impl Marks {
+    fn count(&self) -> usize {
+        self.in_memory.len() + self.by_lane.len() + self.unrolled.len()
+    }
+}
+
+/// What is kept between runs for its allocations.
+#[derive(Default)]
+pub(crate) struct Tables {
+    /// Where each variable is in the current function.
+    places: Vec<Option<Place>>,
+    /// The variables that have a place.
+    placed: Vec<VariableId>,
+    /// A stack of the lanes of values that cannot change.
+    values: Vec<Lane>,
+    /// The lanes of constant variables, which last as long as the function.
+    constants: Vec<Lane>,
+    /// The constant tables by their content, and by where they are among the `constants`.
+    tables: HashMap<(dxshift_ir::Type, Vec<u64>), usize>,
+    named_tables: HashMap<(u32, u32), usize>,
+    /// The arrays of group-shared variables.
+    shared: HashMap<VariableId, Place>,
+    /// The statics that each function writes, directly or not.
+    written_statics: HashMap<FunctionId, Vec<VariableId>>,
+    marks: Marks,
+    resources: resource::Resources,
+    uniforms: uniform::Uniforms,
+    /// The signature elements of each stream and of each array of vertices.
+    wirings: Vec<signature::Wiring>,
+    pub warnings: Vec<Fault>,
+}
+
+pub(crate) struct Lower<'a> {
+    program: &'a Program,
+    types: &'a Types,
+    sources: &'a Sources,
+    options: &'a Options,
+    t: &'a mut Tables,
+    pub b: &'a mut Builder,
+    profile: Profile,
+    /// Whether integers are floats, as in Direct3D 9.
+    is_legacy: bool,
+    /// Whether only a constant is wanted, so that there are no resources and no inputs.
+    is_folding: bool,
+    is_precise: bool,
+    /// The place of what is being lowered.
+    at: At,
+    depth: usize,
+    steps: usize,
+    frame: call::Frame,
+    /// The functions that are being inlined.
+    callers: Vec<FunctionId>,
+    jumps: Vec<loops::Jumps>,
+    /// The loops around the current code that are not unrolled, with their iterations if those are known.
+    rolled: Vec<(LoopId, Option<u32>)>,
+}
+
+/// The bits of each number of an expression, as a literal holds them, if literals decide it.
+pub(crate) fn constant(
+    context: Context,
+    t: &mut Tables,
+    b: &mut Builder,
+    value: ExpressionId,
+) -> Result<Option<Vec<u64>>> {
+    b.begin_module();
+    b.module.denormals = dxshift_ir::Denormals::Preserve;
+    let mut lower = Lower::new(context, t, b, Profile::new(Stage::Pixel, Model::new(5, 0)));
+    lower.is_folding = true;
+    lower.begin_function(0);
+    let ty = context.program[value].ty;
+    match lower.expression(value) {
+        Ok(parts) if !context.program.types.content(ty).has_objects => Ok(lower.literal_bits(&parts, ty)),
+        Err(fault) if fault.kind == ErrorKind::Limit || fault.code == arithmetic::DIVISION_BY_ZERO => Err(fault),
+        _ => Ok(None),
+    }
+}
+
+impl<'a> Lower<'a> {
+    pub fn new(
+        Context { program, sources, options }: Context<'a>,
+        t: &'a mut Tables,
+        b: &'a mut Builder,
+        profile: Profile,
+    ) -> Self {
+        t.places.resize(program.variables.len().max(t.places.len()), None);
+        t.written_statics.clear();
+        Self {
+            program,
+            types: &program.types,
+            sources,
+            options,
+            t,
+            b,
+            profile,
+            is_legacy: profile.model.major < 4,
+            is_folding: false,
+            is_precise: options.ieee_strict,
+            at: At::default(),
+            depth: 0,
+            steps: 0,
+            frame: call::Frame::default(),
+            callers: Vec::new(),
+            jumps: Vec::new(),
+            rolled: Vec::new(),
+        }
+    }
+
+    fn begin_function(&mut self, size_hint: usize) {
+        self.b.begin_function(size_hint);
+        let t = &mut *self.t;
+        t.placed.drain(..).for_each(|id| t.places[id.0 as usize] = None);
+        t.values.clear();
+        t.constants.clear();
+        t.named_tables.clear();
+        t.resources.forget_values();
+        if self.is_folding {
+            t.tables.clear();
+        }
+    }
+
+    fn literal_bits(&self, parts: &[Lane], ty: Type) -> Option<Vec<u64>> {
+        let mut bases = Vec::new();
+        self.types.flatten(ty, &mut bases);
+        let literal = |(&lane, ty): (&Lane, Type)| {
+            let (bits, base) = (self.bits(lane)?, ty.numeric()?.base);
+            Some(match self.scalar(base) {
+                scalar if scalar.is_float() => eval::to_float(scalar, bits).to_bits(),
+                Scalar::I32 if !base.is_unsigned() => eval::to_signed(Scalar::I32, bits) as u64,
+                _ => bits,
+            })
+        };
+        parts.iter().zip(bases).map(literal).collect()
+    }
+
+    /// The bits of a constant lane.
+    #[inline]
+    fn bits(&self, lane: Lane) -> Option<u64> {
+        self.b.code().lane_bits(lane.value(), lane.index())
+    }
+
+    fn name(&self, symbol: Symbol) -> &'a str {
+        &self.sources.symbols[symbol]
+    }
+
+    /// The shader model, times ten.
+    pub fn model(&self) -> u8 {
+        10 * self.profile.model.major + self.profile.model.minor
+    }
+
+    #[inline]
+    pub fn scalar(&self, base: Base) -> Scalar {
+        match base {
+            Base::Bool => Scalar::Bool,
+            _ if self.is_legacy => Scalar::F32,
+            Base::Double => Scalar::F64,
+            _ if base.is_float() => Scalar::F32,
+            _ => Scalar::I32,
+        }
+    }
+
+    /// Makes the following code come from `at`, and compute in the precision of `base`.
+    #[inline]
+    fn locate(&mut self, at: At, base: Base) {
+        self.at = at;
+        self.b.origin = self.sources.tokens[at.0 as usize].offset;
+        self.b.precision = Flags::empty();
+        self.b.precision.set(Flags::PRECISE, self.is_precise && base.is_float());
+        self.b.precision.set(Flags::MIN_PRECISION, base.min_precision().is_some());
+    }
+
+    #[inline]
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        let most = limits::SOURCE_STEPS;
+        require!(self.steps <= most, self.at, Limit, "inlining and unrolling take more than {most} steps");
+        Ok(())
+    }
+
+    /// Runs `lower` one level deeper.
+    #[inline]
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let most = 2 * limits::SOURCE_NESTING;
+        require!(self.depth < most, self.at, Limit, "expressions, statements and calls nest deeper than {most}");
+        self.spend(1)?;
+        self.depth += 1;
+        let result = lower(self);
+        self.depth -= 1;
+        result
+    }
+
+    pub fn require_model(&self, since: u8, what: &str) -> Result<()> {
+        if self.model() < since {
+            fail!(self.at, 4532, "cannot map {what} to the {} instruction set", self.profile);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,272 @@
+//! Gives the resources that the finished code uses their registers, in Shader Model 4 and later.
+
+use super::Lower;
+use super::resource::Origin;
+use crate::fault::{At, Result, fail, require};
+use crate::tree::{BufferId, Reservation, VariableId};
+use crate::types::Type;
+use dxshift_interface::{RegisterClass, Stage, SystemValue};
+use dxshift_ir::{Op, Usage};
+use std::collections::BTreeMap;
+
+/// The registers of one class and space that are taken: the end of each range, by its start.
+#[derive(Default)]
+pub(super) struct Taken {
+    ranges: BTreeMap<u32, u32>,
+    /// No register below this one is free.
+    floor: u32,
+}
+
+impl Taken {
+    /// Gives false if one of the registers was taken already.
+    pub fn take(&mut self, first: u32, count: u32) -> bool {
+        let (mut start, mut end) = (first, first.saturating_add(count));
+        let mut is_free = true;
+        while let Some((&other, &other_end)) = self.ranges.range(..end).next_back().filter(|range| *range.1 > start) {
+            self.ranges.remove(&other);
+            (start, end, is_free) = (start.min(other), end.max(other_end), false);
+        }
+        self.ranges.insert(start, end);
+        is_free
+    }
+
+    pub fn take_any(&mut self, count: u32) -> u32 {
+        while let Some(&end) = self.ranges.get(&self.floor).filter(|&&end| end > self.floor) {
+            self.floor = end;
+        }
+        let mut first = self.floor;
+        for (&start, &end) in self.ranges.range(self.floor..) {
+            if start - first >= count {
+                break;
+            }
+            first = end;
+        }
+        self.take(first, count);
+        first
+    }
+}
+
+/// A declaration that takes registers of one class.
+struct Claim {
+    /// The origin of its first component.
+    origin: Origin,
+    class: RegisterClass,
+    count: u32,
+    at: At,
+    stated: Option<Reservation>,
+    /// Its resources that are used, each with its register among the claim's.
+    used: Vec<(usize, u32)>,
+}
+
+fn letter(class: RegisterClass) -> u8 {
+    class.name().as_bytes()[0]
+}
+
+impl Lower<'_> {
+    /// The objects of a class among the first `components` of a type.
+    pub(super) fn objects_before(&self, ty: Type, class: RegisterClass, components: u32) -> u32 {
+        let each = self.types.components(self.types.innermost(ty).0).max(1) as u32;
+        match (self.types.innermost(ty).0, self.types.array(ty)) {
+            _ if components == 0 || !self.types.content(ty).has_objects => 0,
+            (inner, Some(_)) => {
+                let whole = self.objects_before(inner, class, each).saturating_mul(components / each);
+                whole.saturating_add(self.objects_before(inner, class, components % each))
+            }
+            (Type::Object(_), _) => {
+                self.types.object(ty).and_then(|it| it.kind.resource()).is_some_and(|it| it.1 == class).into()
+            }
+            _ => {
+                let own = |it: &crate::types::Field| {
+                    components.saturating_sub(it.offsets[0]).min(self.types.components(it.ty) as u32)
+                };
+                self.types
+                    .fields(ty)
+                    .iter()
+                    .map(|field| self.objects_before(field.ty, class, own(field)))
+                    .fold(0, u32::saturating_add)
+            }
+        }
+    }
+
+    fn object_claims(&self, id: VariableId, claims: &mut Vec<Claim>) -> Result<()> {
+        let (variable, reservations) = (&self.program[id], self.reservations_of(id));
+        let is_unbounded = self.types.innermost(variable.ty).1 == 0;
+        let is_allowed = !is_unbounded || self.model() >= 51 && self.options.unbounded_descriptor_tables;
+        require!(
+            is_allowed,
+            variable.at,
+            3596,
+            "an unbounded array needs Shader Model 5.1 and /enable_unbounded_descriptor_tables"
+        );
+        for &class in &RegisterClass::ALL[..4] {
+            let count = self.objects_before(variable.ty, class, self.types.components(variable.ty) as u32);
+            if count == 0 {
+                continue;
+            }
+            let (stated, count) =
+                (self.reservation(reservations, letter(class))?, if is_unbounded { u32::MAX } else { count });
+            claims.push(Claim {
+                origin: Origin::Object(id, 0),
+                class,
+                count,
+                at: variable.at,
+                stated,
+                used: Vec::new(),
+            });
+            if class == RegisterClass::Sampler {
+                let (class, stated) = (RegisterClass::ShaderResource, self.reservation(reservations, b't')?);
+                claims.push(Claim {
+                    origin: Origin::Combined(id, 0),
+                    class,
+                    count,
+                    at: variable.at,
+                    stated,
+                    used: Vec::new(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Everything that may take registers, in the order in which FXC places it.
+    fn claims(&self, uniforms: &[VariableId]) -> Result<Vec<Claim>> {
+        let buffer = |origin, class, at, stated| Claim { origin, class, count: 1, at, stated, used: Vec::new() };
+        let mut claims = Vec::from(
+            [Origin::Globals, Origin::Parameters].map(|it| buffer(it, RegisterClass::ConstantBuffer, At(0), None)),
+        );
+        for (declared, id) in self.program.buffers.iter().zip(0..) {
+            let class = if declared.is_texture { RegisterClass::ShaderResource } else { RegisterClass::ConstantBuffer };
+            let stated = self.reservation(&declared.decorations.reservations, letter(class))?;
+            let is_misplaced = stated.is_none() && !declared.decorations.reservations.is_empty();
+            require!(!is_misplaced, declared.at, 3530, "this buffer requires a '{class}' register");
+            claims.push(buffer(Origin::Buffer(BufferId(id)), class, declared.at, stated));
+        }
+        for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_objects) {
+            self.object_claims(id, &mut claims)?;
+        }
+        claims.sort_by_key(|claim| match claim.origin {
+            Origin::Combined(..) => (0, claim.at),
+            Origin::Object(..) if claim.class != RegisterClass::ConstantBuffer => (2, claim.at),
+            _ => (1, claim.at),
+        });
+        Ok(claims)
+    }
+
+    /// Refuses code that depends on lanes that were never written.
+    pub(super) fn check_poison(&self, usage: &[Usage]) -> Result<()> {
+        let poison = self.t.resources.origins.iter().position(|&origin| origin == Origin::Poison);
+        let Some(poison) = poison.filter(|&poison| !usage[poison].is_empty()) else { return Ok(()) };
+        let rows = self.b.module.functions().flat_map(|function| {
+            let loads = function
+                .insts()
+                .iter()
+                .filter(move |inst| inst.op == Op::LoadRow && function[inst.args[0]].imm as usize == poison);
+            loads.filter_map(|inst| function.splat_bits(inst.args[1]))
+        });
+        fail!(At(rows.min().unwrap_or(0) as u32), 4000, "a variable is used without having been completely initialized")
+    }
+
+    pub(super) fn assign_registers(&mut self, uniforms: &[VariableId], usage: &[Usage]) -> Result<()> {
+        let mut claims = self.claims(uniforms)?;
+        let places: foldhash::HashMap<_, _> =
+            claims.iter().enumerate().map(|(place, it)| ((it.origin, it.class), place)).collect();
+        for (resource, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty())
+        {
+            let class = self.b.module.interface.resources[resource].register.class;
+            let (first, step) = match origin {
+                Origin::Object(id, component) => {
+                    (Origin::Object(id, 0), self.objects_before(self.program[id].ty, class, component))
+                }
+                Origin::Combined(id, component) => (
+                    Origin::Combined(id, 0),
+                    self.objects_before(self.program[id].ty, RegisterClass::Sampler, component),
+                ),
+                _ => (origin, 0),
+            };
+            claims[places[&(first, class)]].used.push((resource, step));
+        }
+        let firsts = self.place_claims(&claims)?;
+        let mut order = Vec::new();
+        for (claim, (space, first)) in claims.iter().zip(firsts) {
+            for &(place, step) in &claim.used {
+                let resource = &mut self.b.module.interface.resources[place];
+                (resource.register.space, resource.register.index) = (space, first.saturating_add(step));
+                resource.declared.has_register = claim.stated.is_some();
+                order.push(place);
+                self.mark_read_members(place);
+            }
+        }
+        order.sort_by_key(|&place| self.b.module.interface.resources[place].register);
+        self.b.module.reorder_resources(&order);
+        Ok(())
+    }
+
+    /// The space and the first register of each claim.
+    fn place_claims(&self, claims: &[Claim]) -> Result<Vec<(u32, u32)>> {
+        let (mut reserved, mut occupied) = (BTreeMap::<_, Taken>::new(), BTreeMap::<_, Taken>::new());
+        let targets = self.b.module.interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
+        let targets = targets
+            .map(|it| it.index + 1)
+            .max()
+            .filter(|_| self.profile.stage == Stage::Pixel && self.model() < 51)
+            .unwrap_or(0);
+        reserved.entry((RegisterClass::UnorderedAccess, 0)).or_default().take(0, targets);
+        for claim in claims {
+            let (is_used, class) = (!claim.used.is_empty(), claim.class);
+            let Some(stated) = claim.stated else {
+                let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
+                let is_misplaced =
+                    id.is_some_and(|id| is_used && self.reservations_of(id).iter().any(|it| it.letter.is_some()));
+                require!(!is_misplaced, claim.at, 4509, "invalid register semantic: a '{class}' register is required");
+                continue;
+            };
+            require!(stated.space == 0 || self.model() >= 51, stated.at, 3591, "register spaces need Shader Model 5.1");
+            if stated.letter.is_none() || !is_used && class == RegisterClass::ConstantBuffer && self.model() < 51 {
+                continue;
+            }
+            let is_output = is_used && class == RegisterClass::UnorderedAccess && stated.index < targets;
+            require!(
+                !is_output,
+                stated.at,
+                4509,
+                "UAV registers live in the same name space as outputs, so they must be bound to at least u{targets}"
+            );
+            reserved.entry((class, stated.space)).or_default().take(stated.index, claim.count);
+            let occupied = occupied.entry((class, stated.space)).or_default();
+            let count = if self.model() >= 51 { claim.count } else { 1 };
+            let is_free = claim.used.iter().all(|&(_, step)| occupied.take(stated.index.saturating_add(step), count));
+            require!(is_free, stated.at, 4500, "overlapping register semantics: '{class}{}' is taken", stated.index);
+        }
+        let place = |claim: &Claim| match claim.stated {
+            Some(stated) if stated.letter.is_some() => (stated.space, stated.index),
+            _ if claim.used.is_empty() => (0, 0),
+            stated => {
+                let space = stated.map_or(0, |stated| stated.space);
+                (space, reserved.entry((claim.class, space)).or_default().take_any(claim.count))
+            }
+        };
+        Ok(claims.iter().map(place).collect())
+    }
+
+    fn mark_read_members(&mut self, place: usize) {
+        let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else { return };
+        let members = self.b.module.interface.resources[place].layout.iter_mut().flat_map(|layout| &mut layout.members);
+        members.zip(ids).for_each(|(member, id)| member.used = self.t.uniforms.read.contains(id));
+    }
+
+    /// Refuses two variables that are read and that the source has put at one place.
+    pub(super) fn check_overlaps(&self) -> Result<()> {
+        for layout in self.b.module.interface.resources.iter().filter_map(|resource| resource.layout.as_ref()) {
+            let mut taken = Taken::default();
+            if let Some(member) = layout.members.iter().find(|member| !taken.take(member.offset, member.size)) {
+                fail!(
+                    self.at,
+                    4019,
+                    "multiple variables found with the same user-specified location, among them '{}'",
+                    member.name
+                );
+            }
+        }
+        Ok(())
+    }
+}

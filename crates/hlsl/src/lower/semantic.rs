@@ -1,0 +1,149 @@
+//! What a semantic means in each stage and direction.
+
+use super::Lower;
+use crate::fault::{At, Result, fail, require};
+use dxshift_interface::{Side, Stage, SystemValue, Varying};
+
+/// The semantics of Direct3D 9.
+const USAGES: [&str; 14] = [
+    "POSITION",
+    "BLENDWEIGHT",
+    "BLENDINDICES",
+    "NORMAL",
+    "PSIZE",
+    "TEXCOORD",
+    "TANGENT",
+    "BINORMAL",
+    "TESSFACTOR",
+    "POSITIONT",
+    "COLOR",
+    "FOG",
+    "DEPTH",
+    "SAMPLE",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    /// It is passed on like any other value.
+    Plain,
+    InRegister,
+    /// The pipeline makes it, and it comes after all others.
+    Generated,
+    Apart,
+}
+
+/// How a stage reads a system value, if it can have it at all.
+pub(super) fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Reading> {
+    use {Reading::*, Side::*, Stage::*, SystemValue::*};
+    Some(match (stage, side, value) {
+        (Compute, Input, DispatchThreadId | GroupId | GroupThreadId | GroupIndex) => Apart,
+        (Compute, ..) => return None,
+        (Vertex, Input, VertexId | InstanceId) => InRegister,
+        (Vertex, Input, _) => Plain,
+        (Pixel, Output, Target) => InRegister,
+        (Pixel, Output, Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef) => Apart,
+        (Pixel, Output, _) => return None,
+        (Pixel, Input, Coverage | InnerCoverage) => Apart,
+        (Pixel, Input, PrimitiveId | IsFrontFace | SampleIndex) | (Geometry, Output, PrimitiveId | IsFrontFace) => {
+            Generated
+        }
+        (Geometry, Input, PrimitiveId | GsInstanceId) | (Hull, Input, PrimitiveId | OutputControlPointId) => Apart,
+        (Domain, Patch, PrimitiveId | DomainLocation) => Apart,
+        (_, Patch, TessFactor | InsideTessFactor) => InRegister,
+        (_, Patch, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => Plain,
+        (_, _, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => InRegister,
+        (_, Input | Output, InstanceId) | (Vertex | Hull | Domain, Output, VertexId) => Plain,
+        _ => return None,
+    })
+}
+
+impl Lower<'_> {
+    /// Settles the system value of an element that has its semantic and index.
+    pub(super) fn interpret(&self, side: Side, varying: &mut Varying, at: At) -> Result<Reading> {
+        if self.is_legacy {
+            return self.interpret_legacy(side, varying, at);
+        }
+        let (stage, is) = (self.profile.stage, |name: &str| varying.semantic.eq_ignore_ascii_case(name));
+        let renamed = match (stage, side) {
+            _ if !self.options.backward_compatible => None,
+            (Stage::Vertex, Side::Output) | (Stage::Pixel, Side::Input) if is("POSITION") && varying.index == 0 => {
+                Some(SystemValue::Position)
+            }
+            (Stage::Pixel, Side::Input) if is("VPOS") => Some(SystemValue::Position),
+            (Stage::Pixel, Side::Input) if is("VFACE") => Some(SystemValue::IsFrontFace),
+            (Stage::Pixel, Side::Output) if is("COLOR") => Some(SystemValue::Target),
+            (Stage::Pixel, Side::Output) if is("DEPTH") => Some(SystemValue::Depth),
+            _ => None,
+        };
+        if let Some(value) = renamed {
+            varying.semantic = value.name().into();
+        }
+        let is_system = varying.semantic.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"));
+        let value = SystemValue::from_name(&varying.semantic).filter(|_| is_system);
+        let found = match value {
+            Some(value) => reading(stage, side, value),
+            None => (!is_system && stage != Stage::Compute && (stage, side) != (Stage::Pixel, Side::Output))
+                .then_some(Reading::Plain),
+        };
+        let Some(found) = found else {
+            fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
+        };
+        varying.system_value = value.filter(|_| found != Reading::Plain);
+        let last_index = match varying.system_value {
+            Some(SystemValue::Target) => 7,
+            None
+            | Some(
+                SystemValue::ClipDistance
+                | SystemValue::CullDistance
+                | SystemValue::TessFactor
+                | SystemValue::InsideTessFactor,
+            ) => u32::MAX,
+            Some(_) => 0,
+        };
+        require!(varying.index <= last_index, at, 4502, "invalid {} {side} semantic '{varying}'", self.profile);
+        Ok(found)
+    }
+
+    fn interpret_legacy(&self, side: Side, varying: &mut Varying, at: At) -> Result<Reading> {
+        let name = varying.semantic.to_ascii_uppercase();
+        let (stage, index, is_third) = (self.profile.stage, varying.index, self.model() >= 30);
+        let name = match (name.as_str(), stage, side) {
+            ("SV_POSITION", Stage::Pixel, Side::Input) => "VPOS",
+            ("SV_POSITION", ..) => "POSITION",
+            ("SV_ISFRONTFACE", ..) => "VFACE",
+            ("SV_TARGET", Stage::Pixel, Side::Output) | ("DIFFUSE", ..) => "COLOR",
+            ("SV_DEPTH", ..) => "DEPTH",
+            (name, ..) => name,
+        };
+        let is_usage = USAGES.contains(&name) && index < 16;
+        let found = match (stage, side, name, index) {
+            (Stage::Vertex, Side::Output, "POSITION", 0) => Some(Some(SystemValue::Position)),
+            (Stage::Vertex, Side::Output, "PSIZE", 0) => Some(Some(SystemValue::PointSize)),
+            (Stage::Vertex, Side::Output, "FOG", 0) | (Stage::Vertex, Side::Output, "COLOR", 0 | 1) => Some(None),
+            (Stage::Vertex, Side::Output, "TEXCOORD", 0..8) => Some(None),
+            (Stage::Vertex, _, ..) => (is_usage && (is_third || side == Side::Input)).then_some(None),
+            (_, Side::Output, "COLOR", 0..4) => (index == 0 || self.model() >= 20).then_some(Some(SystemValue::Target)),
+            (_, Side::Output, "DEPTH", 0) => Some(Some(SystemValue::Depth)),
+            (_, Side::Output, ..) => None,
+            (_, _, "VPOS", 0) => Some(Some(SystemValue::Position)),
+            (_, _, "VFACE", 0) => Some(Some(SystemValue::IsFrontFace)),
+            _ => Some(None),
+        };
+        let Some(value) = found else {
+            fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
+        };
+        (varying.system_value, varying.semantic) = (value, value.map_or(name, |value| value.name()).into());
+        Ok(if value.is_none_or(|value| value == SystemValue::Target) { Reading::InRegister } else { Reading::Apart })
+    }
+
+    /// Whether a Direct3D 9 pixel shader can read an input. It may declare any.
+    pub(super) fn is_readable(&self, varying: &Varying) -> bool {
+        match (varying.semantic.as_str(), varying.index) {
+            ("COLOR", 0 | 1) | ("TEXCOORD", 0..8) => true,
+            ("POSITION", 0) => false,
+            (name, index) => {
+                self.model() >= 30 && (varying.system_value.is_some() || USAGES.contains(&name) && index < 16)
+            }
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The intrinsics that reach bits, memory or the pipeline.
+
+mod tessellation;
+
+pub(crate) use super::texture::legacy_texture as texture;
+pub(crate) use tessellation::tessellation_factors;
+
+use super::place::{Access, Root};
+use super::{Call, Lower, Parts};
+use crate::fault::{Result, fail, require};
+use crate::types::{Base, Numeric};
+use dxshift_interface::{Parameter, Stage};
+use dxshift_ir::{Barrier, Combine, Fineness, Flags, Inst, Lane, Op, Scalar, Type, Value};
+
+pub(crate) fn noise(lower: &mut Lower, _: &Call) -> Result<Parts> {
+    fail!(lower.at, 4532, "only a texture shader has noise")
+}
+
+pub(crate) fn abort(lower: &mut Lower, _: &Call) -> Result<Parts> {
+    fail!(lower.at, Unsupported, "abort works only in Microsoft's reference rasterizer")
+}
+
+pub(crate) fn reinterpret(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(40, call.name)?;
+    let to = lower.scalar(call.result.base);
+    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| Ok(lower.b.reinterpret(value, to)))
+}
+
+pub(crate) fn split_double(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(50, call.name)?;
+    let halves: Vec<_> = call.parts[0].iter().map(|&lane| lower.stored(&[lane], Scalar::I32)).collect();
+    for (half, &target) in call.arguments[1..].iter().enumerate() {
+        let parts = halves.iter().map(|&both| lower.b.lane(both, half)).collect();
+        lower.assign(target, parts, call.types[0].with_base(Base::Uint).into())?;
+    }
+    Ok(Parts::new())
+}
+
+pub(crate) fn join_double(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(50, call.name)?;
+    let join = |(&low, &high): (&Lane, &Lane)| {
+        let halves = lower.operand(&[low, high], Base::Uint);
+        let double = lower.b.bitcast(halves, Scalar::F64.times(1));
+        lower.b.lane(double, 0)
+    };
+    Ok(call.parts[0].iter().zip(&call.parts[1]).map(join).collect())
+}
+
+pub(crate) fn pack_half(lower: &mut Lower, _: Base, [value, ..]: [Value; 4]) -> Result<Value> {
+    lower.require_model(40, "f32tof16")?;
+    Ok(lower.b.convert(Op::PackHalf, Flags::GUARDED, value, Scalar::I32))
+}
+
+pub(crate) fn unpack_half(lower: &mut Lower, _: Base, [value, ..]: [Value; 4]) -> Result<Value> {
+    lower.require_model(40, "f16tof32")?;
+    Ok(lower.b.convert(Op::UnpackHalf, Flags::empty(), value, Scalar::F32))
+}
+
+pub(crate) fn on_bits(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(40, call.name)?;
+    let op = match call.name {
+        "countbits" => Op::CountBits,
+        "reversebits" => Op::ReverseBits,
+        "firstbitlow" => Op::LowestBit,
+        _ if call.result.base.is_unsigned() => Op::HighestBit,
+        _ => Op::HighestSignedBit,
+    };
+    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| Ok(lower.b.unary(op, value)))
+}
+
+/// Lane `n` compares the reference with the four bytes of the source from byte `n` on.
+pub(crate) fn msad(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(40, call.name)?;
+    let [reference, source, sums] = [0, 1, 2].map(|index| call.value(lower, index));
+    let (low, high) = (lower.b.swizzle(source, [0; 3]), lower.b.swizzle(source, [1; 3]));
+    let (down, up) = (lower.b.constants(Scalar::I32, &[8, 16, 24]), lower.b.constants(Scalar::I32, &[24, 16, 8]));
+    let (low, high) = (lower.b.binary(Op::UShr, low, down), lower.b.binary(Op::Shl, high, up));
+    let (first, rest) = (lower.b.extract(source, 0), lower.b.binary(Op::Or, low, high));
+    let (reference, windows) = (lower.b.broadcast(reference, 4), lower.b.concatenate(&[first, rest]));
+    let sums = lower.b.apply(Op::Msad, Flags::empty(), [reference, windows, sums]);
+    Ok(lower.parts(sums))
+}
+
+pub(crate) fn clip(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    let tests = lower.lanewise(call.types[0].with_base(Base::Bool), &[&call.parts[0]], &mut |lower, [value, ..]| {
+        Ok(lower.b.binary_float(Op::FLt, value, 0.0))
+    })?;
+    let any = super::math::reduced(lower, &tests, Op::Any, Op::Or);
+    lower.discard(any).map(|()| Parts::new())
+}
+
+pub(crate) fn derivative(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    let fineness = match call.name.split_once('_') {
+        Some((_, "fine")) => Fineness::Fine,
+        None if lower.model() < 50 => Fineness::Any,
+        _ => Fineness::Coarse,
+    };
+    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| {
+        if lower.b.code()[value].is_constant() {
+            return Ok(lower.float_like(value, 0.0));
+        }
+        lower.note_gradient()?;
+        let mut along = |op| lower.b.derivative(op, fineness, value);
+        Ok(match call.name.as_bytes()[2] {
+            b'x' => along(Op::DerivativeX),
+            b'y' => along(Op::DerivativeY),
+            _ => {
+                let [x, y] = [Op::DerivativeX, Op::DerivativeY].map(along).map(|slope| lower.b.unary(Op::FAbs, slope));
+                lower.add(x, y)
+            }
+        })
+    })
+}
+
+pub(crate) fn evaluate(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    require!(lower.profile.stage == Stage::Pixel, lower.at, 4532, "only a pixel shader has {}", call.name);
+    let (op, place) = match call.types.get(1).map(|place| place.count()) {
+        None => (Op::AtCentroid, Value::NONE),
+        Some(1) => (Op::AtSample, call.value(lower, 1)),
+        Some(_) => (Op::AtOffset, call.value(lower, 1)),
+    };
+    let place = if op == Op::AtOffset { lower.sign_extend(place, 4) } else { place };
+    let evaluate = |&lane: &Lane| {
+        let input = lower.b.code()[lane.value()];
+        require!(input.op == Op::LoadVarying, lower.at, 4590, "only an input itself can be evaluated at another place");
+        let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
+        Ok(lower.b.lane(value, lane.index()))
+    };
+    call.parts[0].iter().map(evaluate).collect()
+}
+
+pub(crate) fn target_samples(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    require!(lower.profile.stage == Stage::Pixel, lower.at, 4532, "only a pixel shader has {}", call.name);
+    lower.require_model(41, call.name)?;
+    let value = if call.parts.is_empty() {
+        lower.b.parameter(Parameter::SampleCount)
+    } else {
+        let sample = call.value(lower, 0);
+        lower.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [Value::NONE, sample]))
+    };
+    Ok(lower.parts(value))
+}
+
+/// A status is all ones if the access met only mapped tiles.
+pub(crate) fn is_mapped(lower: &mut Lower, base: Base, [status, ..]: [Value; 4]) -> Result<Value> {
+    Ok(lower.convert_value(status, base, Base::Bool))
+}
+
+pub(crate) fn non_uniform(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.t.resources.non_uniform.extend(call.parts[0].iter().map(|lane| lane.value()));
+    Ok(call.parts[0].clone())
+}
+
+pub(crate) fn barrier(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    let mut barrier = match call.name.as_bytes()[0] {
+        b'G' => Barrier::SHARED_MEMORY,
+        b'D' => Barrier::DEVICE_MEMORY,
+        _ => Barrier::SHARED_MEMORY | Barrier::DEVICE_MEMORY,
+    };
+    barrier.set(Barrier::THREADS, call.name.ends_with("Sync"));
+    let is_allowed = lower.profile.stage == Stage::Compute || barrier == Barrier::DEVICE_MEMORY;
+    require!(is_allowed, lower.at, 3664, "{} does not support {}", lower.profile, call.name);
+    lower.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+    Ok(Parts::new())
+}
+
+pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    let (at, target) = (lower.at, call.types[0]);
+    require!(lower.model() >= 50, at, 3660, "{} does not support interlocked operations", lower.profile);
+    let unsigned = crate::method::named(call.name).first().map(|method| method.does);
+    let Some(crate::method::Does::Atomic(combine)) = unsigned else { return Ok(Parts::new()) };
+    let count = 1 + usize::from(combine == Combine::CompareExchange);
+    let (place, mut operands) = (lower.place(call.arguments[0], Access::Write)?, [Value::NONE; 2]);
+    for (operand, index) in operands.iter_mut().zip((1..=count).rev()) {
+        let parts =
+            lower.convert(call.parts[index].clone(), call.types[index].into(), Numeric::scalar(target.base).into())?;
+        *operand = lower.b.cast(&parts, Scalar::I32);
+    }
+    let (combine, [value, comparand]) = (with_sign(combine, call.types[1].base), operands);
+    let address = lower.word_address(&place, target);
+    let old = match place.root {
+        Root::Buffer { handle, element } => {
+            lower.atomic(Op::AtomicBuffer, combine, &[handle, element, address, value, comparand])
+        }
+        Root::Texel { handle, coordinate } => {
+            let is_word =
+                lower.b.resource(handle).declared.lanes == 1 && !lower.b.resource(handle).component.is_float();
+            require!(is_word, at, 3681, "interlocked operations work only on resources of scalar int or uint data");
+            lower.atomic(Op::AtomicTexel, combine, &[handle, coordinate, value, comparand])
+        }
+        Root::Memory(object) if lower.b.module.objects[object].space == dxshift_ir::Space::Shared => {
+            if lower.b.module.objects[object].element != Type::I32 {
+                lower.t.marks.by_lane.extend(place.owner);
+                value
+            } else {
+                lower.b.atomic(object, address, combine, value, comparand)
+            }
+        }
+        Root::Nowhere => value,
+        _ => fail!(at, 3669, "interlocked targets must be groupshared or UAV elements"),
+    };
+    if let Some(&original) = call.arguments.get(count + 1) {
+        let old = lower.b.reinterpret(old, lower.scalar(target.base));
+        lower.assign(original, lower.parts(old), Numeric::scalar(target.base).into())?;
+    }
+    Ok(Parts::new())
+}
+
+pub(super) fn with_sign(combine: Combine, base: Base) -> Combine {
+    match combine {
+        Combine::UMin if !base.is_unsigned() => Combine::SMin,
+        Combine::UMax if !base.is_unsigned() => Combine::SMax,
+        _ => combine,
+    }
+}

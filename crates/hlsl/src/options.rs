@@ -1,0 +1,41 @@
+//! The options of a compilation.
+
+use crate::Includer;
+
+/// Choices for HLSL input, with FXC's flag for each.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The source's name in messages and for finding includes.
+    pub file_name: String,
+    /// `/D`: macros and their text.
+    pub defines: Vec<(String, String)>,
+    /// `/I`: where included files come from. Without it, `#include` is an error and no file is touched.
+    pub includer: Option<Includer>,
+    /// `/Zpr`: matrices are stored by row unless they say otherwise.
+    pub row_major: bool,
+    /// `/Gec`: globals can be written, and `tex2D` and Direct3D 9's semantics work in later models.
+    pub backward_compatible: bool,
+    /// `/Ges`: Direct3D 9's syntax is refused.
+    pub strict: bool,
+    /// `/Gis`: all float arithmetic is `precise`.
+    pub ieee_strict: bool,
+    /// `/Gfa`: loops are unrolled where they can be.
+    pub avoid_flow_control: bool,
+    /// `/enable_unbounded_descriptor_tables`.
+    pub unbounded_descriptor_tables: bool,
+    /// `/WX`.
+    pub warnings_are_errors: bool,
+    /// `/rootsig-define`: the macro that holds the root signature, in place of the entry point's attribute.
+    pub root_signature_macro: Option<String>,
+    /// `/force_rootsig_ver rootsig_1_0`: the root signature is of version 1.0 and not 1.1.
+    pub root_signature_1_0: bool,
+}
+
+impl Options {
+    /// Adds a macro from `NAME=TEXT`, or from `NAME` for one that is 1.
+    pub fn define(&mut self, definition: &str) {
+        let (name, text) = definition.split_once('=').unwrap_or((definition, "1"));
+        self.defines.push((name.into(), text.into()));
+    }
+}

@@ -1,0 +1,151 @@
+//! Calls of the source's own functions, and the choice among overloads.
+
+use super::Parser;
+use super::scope::Meaning;
+use crate::fault::{At, Result, fail, require};
+use crate::intrinsic::Intrinsic;
+use crate::tree::{Event, ExpressionId, FunctionId, Modifiers, Node, VariableId};
+use crate::types::{Base, Type};
+
+/// What a conversion does, from the mildest on. Each outweighs any number of those before it.
+#[derive(Clone, Copy)]
+enum Cost {
+    Reshape,
+    Spread,
+    Widen,
+    Narrow,
+    ChangeKindUp,
+    ChangeKindDown,
+    ToFloat,
+    FromFloat,
+    Truncate,
+}
+
+impl Cost {
+    fn weight(self) -> u128 {
+        1 << (12 * self as u32)
+    }
+
+    fn of_bases(from: Base, to: Base) -> u128 {
+        let kind = |base: Base| (base.is_float(), base.is_unsigned(), base == Base::Bool);
+        let rises = from.common(to) == to;
+        match (from.is_float(), to.is_float()) {
+            _ if from == to || from.is_literal() && from.concrete() == to => 0,
+            _ if from.is_literal() && from.is_float() == to.is_float() && to != Base::Bool => Self::Widen.weight(),
+            _ if kind(from) == kind(to) => if rises { Self::Widen } else { Self::Narrow }.weight(),
+            (false, true) => Self::ToFloat.weight() + Self::ChangeKindUp.weight(),
+            (true, false) => Self::FromFloat.weight() + Self::ChangeKindDown.weight(),
+            _ => if rises { Self::ChangeKindUp } else { Self::ChangeKindDown }.weight(),
+        }
+    }
+}
+
+impl Parser<'_> {
+    fn conversion_cost(&self, from: Type, to: Type) -> Option<u128> {
+        self.converts(from, to).then(|| match (from, to) {
+            (Type::Numeric(from), Type::Numeric(to)) => {
+                let shape = match from.count().cmp(&to.count()) {
+                    std::cmp::Ordering::Less => Cost::Spread.weight(),
+                    std::cmp::Ordering::Equal => 0,
+                    std::cmp::Ordering::Greater => Cost::Truncate.weight(),
+                };
+                shape + Cost::of_bases(from.base, to.base)
+            }
+            _ => u128::from(!self.program.types.same(from, to)) * Cost::Reshape.weight(),
+        })
+    }
+
+    /// The parameters that arguments stand for.
+    fn stated_parameters(&self, id: FunctionId) -> &[VariableId] {
+        &self.program[id].parameters[self.program[id].is_method.into()..]
+    }
+
+    fn call_cost(&self, id: FunctionId, arguments: &[ExpressionId]) -> Option<u128> {
+        let (given, omitted) = self.stated_parameters(id).split_at_checked(arguments.len())?;
+        if omitted.first().is_some_and(|&parameter| self.program[parameter].initializer.is_none()) {
+            return None;
+        }
+        given.iter().zip(arguments).try_fold(0, |total, (&parameter, &argument)| {
+            let (parameter, argument) = (&self.program[parameter], self.ty(argument));
+            let cost = |direction, from, to| {
+                if parameter.modifiers.contains(direction) { self.conversion_cost(from, to) } else { Some(0) }
+            };
+            Some(total + cost(Modifiers::IN, argument, parameter.ty)? + cost(Modifiers::OUT, parameter.ty, argument)?)
+        })
+    }
+
+    /// Reads the arguments of a function, or of a method of `object`.
+    pub(super) fn call(&mut self, meaning: Meaning, object: Option<ExpressionId>, at: At) -> Result<ExpressionId> {
+        let (mark, name) = (self.operands.len(), self.text(at));
+        self.arguments()?;
+        let latest = match meaning {
+            Meaning::Function(latest) => latest,
+            Meaning::Intrinsic(overloads) => return self.intrinsic(overloads, mark, at),
+            _ => return Err(self.unexpected()),
+        };
+        let (mut best, mut is_tied) = (None::<(u128, FunctionId)>, false);
+        for id in std::iter::successors(Some(latest), |&id| self.program[id].earlier) {
+            let Some(cost) = self.call_cost(id, &self.operands[mark..]) else { continue };
+            match best {
+                // A method hides the one of its base that has the same parameters.
+                Some((least, other)) if cost == least => {
+                    is_tied |= !self.program.same_parameters(self.stated_parameters(id), self.stated_parameters(other));
+                }
+                Some((least, _)) if cost > least => {}
+                _ => (best, is_tied) = (Some((cost, id)), false),
+            }
+        }
+        // The source's functions join the intrinsics of their name.
+        let intrinsics = Intrinsic::named(name).filter(|_| object.is_none() && best.is_none_or(|best| best.0 > 0));
+        if let Some(overloads) =
+            intrinsics.filter(|overloads| best.is_none() || self.intrinsic_fits_exactly(overloads, mark))
+        {
+            return self.intrinsic(overloads, mark, at);
+        }
+        let Some((_, id)) = best else {
+            fail!(at, 3013, "'{name}': no matching {} parameter function", self.operands.len() - mark)
+        };
+        require!(!is_tied, at, 3067, "'{name}': ambiguous function call");
+        self.bind_call(id, object, mark, at)
+    }
+
+    fn bind_call(&mut self, id: FunctionId, object: Option<ExpressionId>, mark: usize, at: At) -> Result<ExpressionId> {
+        for index in 0..self.stated_parameters(id).len() {
+            let parameter = &self.program[self.stated_parameters(id)[index]];
+            let (ty, is_output) = (parameter.ty, parameter.modifiers.contains(Modifiers::OUT));
+            let is_stream =
+                self.program.types.object(ty).is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
+            match self.operands.get(mark + index).copied() {
+                None => self.operands.extend(parameter.initializer),
+                Some(_) if is_stream => {}
+                Some(argument) if is_output => self.write_to(argument)?,
+                Some(argument) => self.operands[mark + index] = self.implicit(argument, ty)?,
+            }
+        }
+        if self.program[id].is_method {
+            let Some(object) = object.or_else(|| self.this.map(|this| self.reference(this, at))) else {
+                fail!(at, 3004, "the method '{}' needs an object", self.text(at))
+            };
+            let owner = self.program[self.program[id].parameters[0]].ty;
+            let is_own = self.ty(object) == owner || self.program.types.derives(self.ty(object), owner);
+            require!(is_own, at, 3004, "the method '{}' belongs to another class", self.text(at));
+            self.note_possible_write(object);
+            self.operands.insert(mark, object);
+        }
+        self.program.events.push(Event::Call(id));
+        Ok(self.node_of_list(|list| Node::Call(id, list), self.program[id].result, at, mark))
+    }
+
+    /// A method may write to its object, which it takes by reference.
+    fn note_possible_write(&mut self, mut part: ExpressionId) {
+        while let Node::Field(base, _) | Node::Index(base, _) | Node::Convert(base) = self.program[part].node {
+            part = base;
+        }
+        if let Node::Variable(id) = self.program[part].node
+            && self.program[id].storage != crate::tree::Storage::Uniform
+        {
+            self.program[id].is_written = true;
+            self.program.events.push(Event::Write(id));
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! The types that operators take and give.
+
+use super::Parser;
+use super::conversion::{common_shape, convert_literal};
+use crate::fault::{At, Result, fail, fault, require};
+use crate::symbol::Symbol;
+use crate::tree::{Event, ExpressionId, Modifiers, Node, Operator, Storage};
+use crate::types::{Base, Numeric, Type};
+use dxshift_ir::{Denormals, Flags, Op, Scalar, eval};
+
+impl Operator {
+    /// The operation on numbers of a type, and whether its operands change places.
+    pub fn op(self, base: Base) -> (Op, Flags, bool) {
+        use Op::*;
+        let [float, signed, unsigned] = match self {
+            Self::Multiply => [FMul, IMul, IMul],
+            Self::Divide => [FDiv, SDiv, UDiv],
+            Self::Remainder => [FRem, SRem, URem],
+            Self::Add => [FAdd, IAdd, IAdd],
+            Self::Subtract => [FSub, ISub, ISub],
+            Self::ShiftLeft => [Shl; 3],
+            Self::ShiftRight => [SShr, SShr, UShr],
+            Self::And | Self::LogicalAnd => [And; 3],
+            Self::Or | Self::LogicalOr => [Or; 3],
+            Self::Xor => [Xor; 3],
+            Self::Less | Self::Greater => [FLt, SLt, ULt],
+            Self::LessEqual | Self::GreaterEqual => [FGe, SGe, UGe],
+            Self::Equal => [FEq, IEq, IEq],
+            Self::NotEqual => [FNe, INe, INe],
+        };
+        let op = if base.is_float() {
+            float
+        } else if base.is_unsigned() {
+            unsigned
+        } else {
+            signed
+        };
+        (
+            op,
+            if op.has_guard() { Flags::GUARDED } else { Flags::empty() },
+            matches!(self, Self::Greater | Self::LessEqual),
+        )
+    }
+}
+
+/// FXC computes with literals in 64 bits.
+fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
+    let (op, _, swaps) = operator.op(base);
+    let operand = match base {
+        _ if base.is_float() => Scalar::F64,
+        Base::LiteralInt => Scalar::I64,
+        _ => Scalar::I32,
+    };
+    let result = if operator.is_comparison() { Scalar::Bool } else { operand };
+    let [a, b] = if swaps { [b, a] } else { [a, b] }.map(|bits| bits & operand.all_ones());
+    let bits = eval::lane(op, eval::Context { result, operand, denormals: Denormals::Preserve }, [a, b, 0, 0]);
+    if result == Scalar::I32 { convert_literal(bits, base, base) } else { bits }
+}
+
+impl Parser<'_> {
+    pub(super) fn numeric(&self, value: ExpressionId) -> Result<Numeric> {
+        self.ty(value)
+            .numeric()
+            .ok_or_else(|| fault!(self.program[value].at, 3022, "scalar, vector, or matrix expected"))
+    }
+
+    fn common(&self, a: Numeric, b: Numeric, at: At) -> Result<Numeric> {
+        let Some(shape) = common_shape(a, b) else {
+            fail!(at, 3020, "type mismatch between '{}' and '{}'", self.type_name(a.into()), self.type_name(b.into()))
+        };
+        Ok(shape.with_base(a.base.common(b.base)))
+    }
+
+    /// The type that an operator converts both operands to.
+    fn operand_type(&self, operator: Operator, left: ExpressionId, right: ExpressionId, at: At) -> Result<Numeric> {
+        let (a, b) = (self.numeric(left)?, self.numeric(right)?);
+        let common = self.common(a, b, at)?;
+        require!(!operator.is_bitwise() || !common.base.is_float(), at, 3082, "int or unsigned int type required");
+        let base = match (operator, common.base) {
+            (Operator::LogicalAnd | Operator::LogicalOr, _) => Base::Bool,
+            (Operator::ShiftLeft | Operator::ShiftRight, _) if !a.base.is_literal() && a.base != Base::Bool => a.base,
+            (_, Base::Bool) => Base::Int,
+            (Operator::Remainder, Base::Double) => {
+                fail!(at, 3684, "modulo cannot be used with doubles, cast to float first")
+            }
+            (_, base) => base,
+        };
+        Ok(common.with_base(base))
+    }
+
+    pub(super) fn operate(
+        &mut self,
+        operator: Operator,
+        left: ExpressionId,
+        right: ExpressionId,
+        at: At,
+    ) -> Result<ExpressionId> {
+        let operands = self.operand_type(operator, left, right, at)?;
+        let (left, right) = (self.implicit(left, operands.into())?, self.implicit(right, operands.into())?);
+        let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
+        if let (Node::Literal(a), Node::Literal(b)) = (self.program[left].node, self.program[right].node) {
+            let divides_by_zero =
+                matches!(operator, Operator::Divide | Operator::Remainder) && !operands.base.is_float() && b == 0;
+            if !divides_by_zero {
+                return Ok(self.literal(result, fold(operator, operands.base, a, b), at));
+            }
+        }
+        let (left, right) = (self.concrete(left), self.concrete(right));
+        Ok(self.node(Node::Binary(operator, left, right), result.with_base(result.base.concrete()), at, &[left, right]))
+    }
+
+    pub(super) fn prefix(&mut self, symbol: Symbol, operand: ExpressionId, at: At) -> Result<ExpressionId> {
+        let numeric = self.numeric(operand)?;
+        let base = match symbol {
+            Symbol::INCREMENT | Symbol::DECREMENT => return self.step(symbol, operand, false, at),
+            Symbol::PLUS => return Ok(operand),
+            Symbol::TILDE if numeric.base.is_float() => fail!(at, 3082, "int or unsigned int type required"),
+            Symbol::NOT => Base::Bool,
+            _ if numeric.base == Base::Bool => Base::Int,
+            _ => numeric.base,
+        };
+        let (ty, negates) = (numeric.with_base(base), symbol == Symbol::MINUS);
+        let operand = self.converted(operand, ty.into());
+        let Node::Literal(bits) = self.program[operand].node else {
+            return Ok(self.node(if negates { Node::Negate(operand) } else { Node::Not(operand) }, ty, at, &[operand]));
+        };
+        let bits = match base {
+            Base::Bool => bits ^ 1,
+            _ if base.is_float() => bits ^ 1 << 63,
+            _ => convert_literal(if negates { bits.wrapping_neg() } else { !bits }, base, base),
+        };
+        Ok(self.literal(ty, bits, at))
+    }
+
+    pub(super) fn choose(
+        &mut self,
+        condition: ExpressionId,
+        a: ExpressionId,
+        b: ExpressionId,
+        at: At,
+    ) -> Result<ExpressionId> {
+        let mut test = self.numeric(condition)?.with_base(Base::Bool);
+        let ty = match (self.ty(a), self.ty(b)) {
+            (Type::Numeric(first), Type::Numeric(second)) => {
+                let mut values = self.common(first, second, at)?;
+                if test.count() > 1 && values.count() == 1 {
+                    values = test.with_base(values.base);
+                } else if test.count() > 1 {
+                    let fits = (test.rows, test.columns) == (values.rows, values.columns);
+                    require!(fits, at, 3020, "dimension of conditional does not match value");
+                }
+                test = values.with_base(Base::Bool);
+                values.with_base(values.base.concrete()).into()
+            }
+            (first, second) => {
+                let is_same = self.program.types.same(first, second) && first != Type::Void;
+                require!(is_same && test.count() == 1, at, 3020, "type mismatch between conditional values");
+                first
+            }
+        };
+        let (condition, a, b) = (self.converted(condition, test.into()), self.implicit(a, ty)?, self.implicit(b, ty)?);
+        Ok(self.node(Node::Choose(condition, a, b), ty, at, &[condition, a, b]))
+    }
+
+    /// Checks that an expression can be written, and notes the write.
+    pub(super) fn write_to(&mut self, target: ExpressionId) -> Result<()> {
+        let (at, mut part) = (self.program[target].at, target);
+        loop {
+            part = match self.program[part].node {
+                Node::Variable(id) => {
+                    let variable = &mut self.program[id];
+                    require!(
+                        !variable.modifiers.contains(Modifiers::CONST),
+                        at,
+                        3025,
+                        "l-value specifies const object"
+                    );
+                    if variable.storage == Storage::Uniform && !self.options.backward_compatible {
+                        fail!(
+                            at,
+                            3025,
+                            "global variables are implicitly constant, enable compatibility mode to allow modification"
+                        );
+                    }
+                    variable.is_written = true;
+                    self.program.events.push(Event::Write(id));
+                    return Ok(());
+                }
+                Node::Index(base, _) => match self.program.types.object(self.ty(base)) {
+                    Some(object) if object.kind.is_writable() => return Ok(()),
+                    Some(_) => fail!(at, 3025, "l-value specifies const object"),
+                    None => base,
+                },
+                Node::Swizzle(base, picks) => {
+                    let picks = &picks[..self.program.types.components(self.ty(part))];
+                    let repeats = (1..picks.len()).any(|index| picks[..index].contains(&picks[index]));
+                    require!(!repeats, at, 3025, "l-value specifies const object");
+                    base
+                }
+                Node::Field(base, _) => base,
+                Node::Convert(base) if self.casts_in_place(self.ty(base), self.ty(part)) => base,
+                Node::Convert(_) => fail!(at, 4555, "cannot use casts on l-values"),
+                _ => fail!(at, 3025, "l-value specifies const object"),
+            };
+        }
+    }
+
+    /// Whether a cast only picks components, and converts none.
+    fn casts_in_place(&self, from: Type, to: Type) -> bool {
+        let (mut given, mut wanted) = (Vec::new(), Vec::new());
+        self.program.types.flatten(from, &mut given);
+        self.program.types.flatten(to, &mut wanted);
+        given.starts_with(&wanted)
+    }
+
+    pub(super) fn assign(&mut self, target: ExpressionId, value: ExpressionId, at: At) -> Result<ExpressionId> {
+        self.write_to(target)?;
+        let value = self.implicit(value, self.ty(target))?;
+        Ok(self.node(Node::Assign(target, value), self.ty(target), at, &[]))
+    }
+
+    pub(super) fn update(
+        &mut self,
+        operator: Operator,
+        target: ExpressionId,
+        value: ExpressionId,
+        gives_old: bool,
+        at: At,
+    ) -> Result<ExpressionId> {
+        self.write_to(target)?;
+        let (operands, ty) = (self.operand_type(operator, target, value, at)?, self.ty(target));
+        if !self.converts(operands.into(), ty) {
+            fail!(
+                at,
+                3017,
+                "cannot implicitly convert from '{}' to '{}'",
+                self.type_name(operands.into()),
+                self.type_name(ty)
+            );
+        }
+        let value = self.implicit(value, operands.into())?;
+        Ok(self.node(Node::Update { operator, target, value, gives_old }, ty, at, &[]))
+    }
+
+    /// `++` or `--`.
+    pub(super) fn step(
+        &mut self,
+        symbol: Symbol,
+        target: ExpressionId,
+        gives_old: bool,
+        at: At,
+    ) -> Result<ExpressionId> {
+        require!(self.numeric(target)?.base != Base::Bool, at, 3020, "operator cannot be used with a bool lvalue");
+        let one = self.literal(Base::LiteralInt, 1, at);
+        self.update(
+            if symbol == Symbol::INCREMENT { Operator::Add } else { Operator::Subtract },
+            target,
+            one,
+            gives_old,
+            at,
+        )
+    }
+}

@@ -1,0 +1,212 @@
+//! Macro expansion. A macro's tokens go before the rest of the input, with a mark at their end.
+
+use super::{Macro, Preprocessor};
+use crate::fault::{Result, fail, require};
+use crate::symbol::Symbol;
+use crate::token::{Kind, Lexer, Token};
+use dxshift_interface::limits;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// One argument as it is written and, once that is needed, as it expands. Both are in the scratch stack.
+struct Argument {
+    written: Range<usize>,
+    expanded: Option<Range<usize>>,
+}
+
+type Arguments = SmallVec<[Argument; 4]>;
+
+impl Preprocessor<'_> {
+    /// The next token that is not a macro.
+    #[inline(always)]
+    pub(super) fn expanded(&mut self) -> Result<Token> {
+        loop {
+            let token = self.unexpanded()?;
+            let Some(index) = self.macro_of(token.symbol).filter(|_| !token.is_spent) else { return Ok(token) };
+            if let Some(kept) = self.expand(token, index)? {
+                return Ok(kept);
+            }
+        }
+    }
+
+    pub(super) fn unexpanded_slowly(&mut self) -> Result<Token> {
+        self.unexpanded()
+    }
+
+    /// Puts a macro's tokens in front of the input, or gives the token that stands for itself.
+    #[inline(never)]
+    fn expand(&mut self, name: Token, index: usize) -> Result<Option<Token>> {
+        let definition = self.tables.macros[index].clone();
+        if definition.is_expanding {
+            return Ok(Some(Token { is_spent: true, ..name }));
+        }
+        if definition.body.is_empty() && matches!(name.symbol, Symbol::FILE_MACRO | Symbol::LINE_MACRO) {
+            let (file, line, _) = self.sources.line_of(name.offset as usize).unwrap_or_default();
+            let text = if name.symbol == Symbol::LINE_MACRO { line.to_string() } else { quoted(file) };
+            let mut lexer = self.made_text(&text, name)?;
+            return self.made_token(&mut lexer, name).map(Some);
+        }
+        let (mark, mut arguments) = (self.tables.scratch.len(), Arguments::new());
+        if let Some(count) = definition.parameters {
+            let next = self.unexpanded_slowly()?;
+            if next.symbol != Symbol::OPEN {
+                self.tables.pending.push(next);
+                return Ok(Some(name));
+            }
+            self.read_arguments(name, count, &mut arguments)?;
+        }
+        let start = self.substitute(name, &definition, &mut arguments)?;
+        let tables = &mut *self.tables;
+        tables.scratch.get_mut(start).into_iter().for_each(|first| first.follows_space = name.follows_space);
+        tables.macros[index].is_expanding = true;
+        tables.pending.push(Token { kind: Kind::MacroEnd, symbol: Symbol(index as u32), ..name });
+        tables.pending.extend(tables.scratch[start..].iter().rev());
+        let made = tables.scratch.len() - mark;
+        tables.scratch.truncate(mark);
+        self.spend(made + 1, name).map(|()| None)
+    }
+
+    fn read_arguments(&mut self, name: Token, count: usize, arguments: &mut Arguments) -> Result<()> {
+        let (mut start, mut depth) = (self.tables.scratch.len(), 0_usize);
+        loop {
+            let mut token = self.unexpanded_slowly()?;
+            require!(token.kind != Kind::End, name, 1515, "unexpected end of file in macro expansion");
+            match token.symbol {
+                Symbol::COMMA | Symbol::CLOSE if depth == 0 => {
+                    let end = self.tables.scratch.len();
+                    arguments.push(Argument { written: std::mem::replace(&mut start, end)..end, expanded: None });
+                    if token.symbol == Symbol::CLOSE {
+                        break;
+                    }
+                    continue;
+                }
+                Symbol::OPEN | Symbol::OPEN_SQUARE | Symbol::OPEN_CURLY => depth += 1,
+                Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => depth = depth.saturating_sub(1),
+                symbol => token.is_spent |= self.macro_of(symbol).is_some_and(|it| self.tables.macros[it].is_expanding),
+            }
+            self.push_scratch(token)?;
+        }
+        if arguments.len() != count && !(count == 0 && arguments.len() == 1 && arguments[0].written.is_empty()) {
+            fail!(name, 1516, "the macro '{}' takes {count} arguments, not {}", self.text(name), arguments.len());
+        }
+        Ok(())
+    }
+
+    fn push_scratch(&mut self, token: Token) -> Result<()> {
+        self.tables.scratch.push(token);
+        if self.tables.scratch.len() < self.budget { Ok(()) } else { self.spend(usize::MAX, token) }
+    }
+
+    fn expand_argument(&mut self, name: Token, written: Range<usize>) -> Result<Range<usize>> {
+        if self.tables.scratch[written.clone()].iter().all(|token| self.macro_of(token.symbol).is_none()) {
+            return Ok(written);
+        }
+        let tables = &mut *self.tables;
+        tables.pending.push(Token { offset: name.offset, spelled: name.offset, ..Token::default() });
+        tables.pending.extend(tables.scratch[written].iter().rev());
+        let start = tables.scratch.len();
+        self.nested(name, |this| {
+            loop {
+                match this.expanded()? {
+                    Token { kind: Kind::End, .. } => return Ok(start..this.tables.scratch.len()),
+                    token => this.push_scratch(token)?,
+                }
+            }
+        })
+    }
+
+    /// Leaves the macro's tokens at the top of the scratch stack, and gives their start.
+    fn substitute(&mut self, name: Token, definition: &Macro, arguments: &mut Arguments) -> Result<usize> {
+        let body = definition.body.clone();
+        let symbol_at = |this: &Self, position: usize| {
+            let token = body.contains(&position).then(|| this.tables.bodies[position]);
+            token.filter(|token| token.kind == Kind::Punctuation).map_or(Symbol::NONE, |token| token.symbol)
+        };
+        for position in body.clone() {
+            let token = self.tables.bodies[position];
+            // Unlike C, FXC also expands the operands of `#` and `##` first.
+            if token.kind == Kind::Parameter {
+                let argument = &mut arguments[token.symbol.index()];
+                if argument.expanded.is_none() {
+                    argument.expanded = Some(self.expand_argument(name, argument.written.clone())?);
+                }
+            }
+        }
+        let (start, mut pastes, mut was_empty) = (self.tables.scratch.len(), false, true);
+        for position in body.clone() {
+            let (token, first) = (self.tables.bodies[position], self.tables.scratch.len());
+            let is_parameter =
+                |position| body.contains(&position) && self.tables.bodies[position].kind == Kind::Parameter;
+            match symbol_at(self, position) {
+                Symbol::PASTE => {
+                    pastes = true;
+                    continue;
+                }
+                Symbol::HASH if is_parameter(position + 1) => continue,
+                _ if token.kind != Kind::Parameter => self.tables.scratch.push(Token { offset: name.offset, ..token }),
+                _ if symbol_at(self, position.wrapping_sub(1)) == Symbol::HASH => {
+                    let text = self.stringify(arguments[token.symbol.index()].expanded.clone().unwrap_or_default());
+                    let mut lexer = self.made_text(&text, name)?;
+                    self.made_token(&mut lexer, name).and_then(|token| self.push_scratch(token))?;
+                }
+                _ => {
+                    let tokens = arguments[token.symbol.index()].expanded.clone().unwrap_or_default();
+                    self.spend(tokens.len(), name)?;
+                    self.tables.scratch.extend_from_within(tokens);
+                    self.tables
+                        .scratch
+                        .get_mut(first)
+                        .into_iter()
+                        .for_each(|it| it.follows_space = token.follows_space);
+                }
+            }
+            let is_empty = self.tables.scratch.len() == first;
+            if pastes && !was_empty && !is_empty {
+                self.paste(first, name)?;
+            }
+            was_empty = is_empty && (was_empty || !pastes);
+            pastes = false;
+        }
+        Ok(start)
+    }
+
+    /// Joins the token at `right` of the scratch stack to the one before it.
+    fn paste(&mut self, right: usize, name: Token) -> Result<()> {
+        let (first, second) = (self.tables.scratch[right - 1], self.tables.scratch[right]);
+        let mut lexer = self.made_text(&[self.text(first), self.text(second)].concat(), name)?;
+        let mut tokens = SmallVec::<[Token; 2]>::new();
+        while let token = self.made_token(&mut lexer, Token { offset: name.offset, ..first })?
+            && token.kind != Kind::End
+        {
+            tokens.push(token);
+        }
+        self.tables.scratch.splice(right - 1..=right, tokens);
+        Ok(())
+    }
+
+    fn stringify(&self, tokens: Range<usize>) -> String {
+        let mut text = String::new();
+        for &token in &self.tables.scratch[tokens] {
+            text.extend((token.follows_space && !text.is_empty()).then_some(' '));
+            text.push_str(self.text(token));
+            if text.len() > limits::INPUT_BYTES {
+                break;
+            }
+        }
+        quoted(&text)
+    }
+
+    fn made_text(&mut self, text: &str, name: Token) -> Result<Lexer> {
+        self.spend(text.len(), name)?;
+        Ok(Lexer::new(self.sources.append(text)))
+    }
+
+    fn made_token(&mut self, lexer: &mut Lexer, like: Token) -> Result<Token> {
+        let token = lexer.next(&self.sources.text, &mut self.sources.symbols, true)?;
+        Ok(Token { offset: like.offset, follows_space: like.follows_space, starts_line: false, ..token })
+    }
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}

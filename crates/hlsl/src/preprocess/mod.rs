@@ -1,0 +1,204 @@
+//! The preprocessor: from files to one list of tokens.
+
+mod condition;
+mod directive;
+mod expand;
+mod print;
+
+use crate::Options;
+use crate::fault::{Faults, Result, Spot, fail, require};
+use crate::source::Sources;
+use crate::symbol::Symbol;
+use crate::token::{Kind, Lexer, Token};
+use dxshift_interface::limits;
+use std::ops::Range;
+
+#[derive(Clone, Default)]
+struct Macro {
+    /// The number of parameters, if it is called like a function.
+    parameters: Option<usize>,
+    /// Its tokens in `bodies`.
+    body: Range<usize>,
+    is_expanding: bool,
+}
+
+/// An open `#if`.
+struct Conditional {
+    opener: Token,
+    was_taken: bool,
+    has_else: bool,
+}
+
+/// What is kept between runs for its allocations.
+#[derive(Default)]
+pub(crate) struct Tables {
+    /// For each symbol, one more than its place in `macros`.
+    defined: Vec<u32>,
+    macros: Vec<Macro>,
+    bodies: Vec<Token>,
+    /// Tokens that come before those of the file, the next one last.
+    pending: Vec<Token>,
+    /// A stack of the arguments and the results of the macros that are being expanded.
+    scratch: Vec<Token>,
+}
+
+struct Preprocessor<'a> {
+    sources: &'a mut Sources,
+    tables: &'a mut Tables,
+    options: &'a Options,
+    faults: &'a mut Faults,
+    lexer: Lexer,
+    /// The files that include the current one, each with the number of conditionals that it has open.
+    outer: Vec<(Lexer, usize)>,
+    /// The names of all open files.
+    names: Vec<String>,
+    read_once: foldhash::HashSet<String>,
+    conditionals: Vec<Conditional>,
+    /// Whether the file's tokens end with the current line.
+    in_directive: bool,
+    /// Tokens that macros may still make.
+    budget: usize,
+    depth: usize,
+}
+
+/// Fills `sources`, and gives the text of the root signature's macro if the options name one.
+pub(crate) fn run(
+    input: &[u8],
+    options: &Options,
+    sources: &mut Sources,
+    tables: &mut Tables,
+    faults: &mut Faults,
+) -> Result<Option<String>> {
+    sources.reset();
+    tables.defined.clear();
+    tables.macros.clear();
+    tables.bodies.clear();
+    tables.pending.clear();
+    tables.scratch.clear();
+    let main = sources.add_file(options.file_name.clone(), input, None);
+    let mut preprocessor = Preprocessor {
+        sources,
+        tables,
+        options,
+        faults,
+        lexer: Lexer::default(),
+        outer: Vec::new(),
+        names: Vec::new(),
+        read_once: Default::default(),
+        conditionals: Vec::new(),
+        in_directive: false,
+        budget: limits::SOURCE_TOKENS,
+        depth: 0,
+    };
+    preprocessor.predefine()?;
+    preprocessor.lexer = Lexer::new(main);
+    loop {
+        let token = preprocessor.expanded()?;
+        preprocessor.sources.tokens.push(token);
+        if token.kind == Kind::End {
+            break;
+        }
+        let most = limits::SOURCE_TOKENS;
+        require!(preprocessor.sources.tokens.len() < most, token, Limit, "the source has more than {most} tokens");
+    }
+    options.root_signature_macro.as_deref().map(|name| preprocessor.macro_text(name)).transpose()
+}
+
+impl Preprocessor<'_> {
+    fn predefine(&mut self) -> Result<()> {
+        self.set_macro(Symbol::FILE_MACRO, Macro::default());
+        self.set_macro(Symbol::LINE_MACRO, Macro::default());
+        for (name, text) in &self.options.defines {
+            self.lexer = Lexer::new(self.sources.append(&format!("{name} {}", text.replace('\n', " "))));
+            self.define()?;
+        }
+        Ok(())
+    }
+
+    /// The strings that a macro expands to.
+    fn macro_text(&mut self, name: &str) -> Result<String> {
+        let (range, mut text) = (self.sources.append(name), String::new());
+        self.lexer = Lexer::new(range);
+        loop {
+            match self.expanded()? {
+                Token { kind: Kind::End, .. } => return Ok(text),
+                token @ Token { kind: Kind::String, .. } => crate::literal::unquote(self.text(token), &mut text),
+                _ => fail!(Spot::Nowhere, 3000, "{name:?} is not a macro that holds a root signature as a string"),
+            }
+        }
+    }
+
+    fn text(&self, token: Token) -> &str {
+        token.text(&self.sources.text)
+    }
+
+    fn set_macro(&mut self, name: Symbol, definition: Macro) {
+        let Tables { defined, macros, .. } = self.tables;
+        macros.push(definition);
+        defined.resize(defined.len().max(name.index() + 1), 0);
+        defined[name.index()] = macros.len() as u32;
+    }
+
+    #[inline]
+    fn macro_of(&self, name: Symbol) -> Option<usize> {
+        (*self.tables.defined.get(name.index())? as usize).checked_sub(1)
+    }
+
+    /// The next token of a directive, as it is written.
+    fn in_line(&mut self) -> Result<Token> {
+        self.lexer.next(&self.sources.text, &mut self.sources.symbols, true)
+    }
+
+    /// The next token, with directives carried out and macros left alone.
+    #[inline(always)]
+    fn unexpanded(&mut self) -> Result<Token> {
+        loop {
+            if let Some(token) = self.tables.pending.pop() {
+                if token.kind != Kind::MacroEnd {
+                    return Ok(token);
+                }
+                self.tables.macros[token.symbol.index()].is_expanding = false;
+                continue;
+            }
+            let token = self.lexer.next(&self.sources.text, &mut self.sources.symbols, self.in_directive)?;
+            if token.symbol == Symbol::HASH && token.starts_line && !self.in_directive {
+                self.directive(token)?;
+            } else if token.kind != Kind::End || self.in_directive || !self.close_file()? {
+                return Ok(token);
+            }
+        }
+    }
+
+    /// Goes back to the file that included the current one, if there is one.
+    fn close_file(&mut self) -> Result<bool> {
+        let outer = self.outer.pop();
+        if let Some(open) = self.conditionals.get(outer.map_or(0, |(_, open)| open)) {
+            fail!(open.opener, 1502, "this #if has no #endif");
+        }
+        self.lexer = outer.map_or(self.lexer, |(lexer, _)| lexer);
+        self.names.pop();
+        Ok(outer.is_some())
+    }
+
+    fn spend(&mut self, tokens: usize, at: Token) -> Result<()> {
+        require!(
+            tokens < self.budget,
+            at,
+            Limit,
+            "macros and includes make more than {} tokens",
+            limits::SOURCE_TOKENS
+        );
+        self.budget -= tokens;
+        Ok(())
+    }
+
+    /// Runs `inner` one level deeper.
+    fn nested<T>(&mut self, at: Token, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let most = limits::SOURCE_NESTING;
+        require!(self.depth < most, at, Limit, "macros or conditions nest deeper than {most}");
+        self.depth += 1;
+        let result = inner(self);
+        self.depth -= 1;
+        result
+    }
+}

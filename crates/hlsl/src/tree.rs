@@ -1,0 +1,464 @@
+//! The checked program. Every expression has a type, and every conversion is spelled out.
+
+use crate::fault::At;
+use crate::intrinsic::Intrinsic;
+use crate::method::Method;
+use crate::symbol::Symbol;
+use crate::types::{Type, Types};
+use dxshift_interface::Profile;
+use std::ops::{Index, IndexMut, Range};
+
+macro_rules! ids {
+    ($($id:ident: $item:ident in $list:ident;)*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) struct $id(pub u32);
+
+        impl Index<$id> for Program {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Program {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$list[id.0 as usize]
+            }
+        }
+
+        impl Stored for $item {
+            type Id = $id;
+
+            #[inline]
+            fn store(self, program: &mut Program) -> $id {
+                program.$list.push(self);
+                $id(program.$list.len() as u32 - 1)
+            }
+        }
+    )*};
+}
+
+pub(crate) trait Stored {
+    type Id;
+
+    fn store(self, program: &mut Program) -> Self::Id;
+}
+
+ids! {
+    ExpressionId: Expression in expressions;
+    StatementId: Statement in statements;
+    VariableId: Variable in variables;
+    FunctionId: Function in functions;
+    LoopId: Loop in loops;
+    BufferId: Buffer in buffers;
+}
+
+/// A part of one of the program's pools.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct List {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl List {
+    pub fn of<T: Copy>(items: &[T], pool: &mut Vec<T>) -> Self {
+        pool.extend_from_slice(items);
+        Self { start: (pool.len() - items.len()) as u32, end: pool.len() as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// In the order of their symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Operator {
+    Multiply,
+    Divide,
+    Remainder,
+    Add,
+    Subtract,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    Xor,
+    Or,
+    Less,
+    Greater,
+    LessEqual,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    LogicalAnd,
+    LogicalOr,
+}
+
+impl Operator {
+    const ALL: [(Self, u8); 18] = [
+        (Self::Multiply, 10),
+        (Self::Divide, 10),
+        (Self::Remainder, 10),
+        (Self::Add, 9),
+        (Self::Subtract, 9),
+        (Self::ShiftLeft, 8),
+        (Self::ShiftRight, 8),
+        (Self::And, 5),
+        (Self::Xor, 4),
+        (Self::Or, 3),
+        (Self::Less, 7),
+        (Self::Greater, 7),
+        (Self::LessEqual, 7),
+        (Self::GreaterEqual, 7),
+        (Self::Equal, 6),
+        (Self::NotEqual, 6),
+        (Self::LogicalAnd, 2),
+        (Self::LogicalOr, 1),
+    ];
+
+    #[inline]
+    pub fn of(symbol: Symbol) -> Option<Self> {
+        Self::ALL.get(symbol.index().wrapping_sub(Symbol::STAR.index())).map(|row| row.0)
+    }
+
+    /// The operator in `+=` and its kin.
+    pub fn of_assignment(symbol: Symbol) -> Option<Self> {
+        Self::ALL[..=Self::Or as usize].get(symbol.index().wrapping_sub(Symbol::STAR_ASSIGN.index())).map(|row| row.0)
+    }
+
+    pub fn precedence(self) -> u8 {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn is_bitwise(self) -> bool {
+        (Self::ShiftLeft..=Self::Or).contains(&self)
+    }
+
+    pub fn is_comparison(self) -> bool {
+        (Self::Less..=Self::NotEqual).contains(&self)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Node {
+    /// The bits of an `f64` for a float, and of an `i64` for the others.
+    Literal(u64),
+    /// Strings, from the expression's place to this token.
+    Text(At),
+    Null,
+    Variable(VariableId),
+    Field(ExpressionId, u32),
+    /// Components of a vector or matrix, which counts by row.
+    Swizzle(ExpressionId, [u8; 4]),
+    Index(ExpressionId, ExpressionId),
+    /// The struct within a `ConstantBuffer`.
+    Contents(ExpressionId),
+    Convert(ExpressionId),
+    /// The components of all operands, each converted.
+    Construct(List),
+    Negate(ExpressionId),
+    /// `!` on booleans and `~` on integers.
+    Not(ExpressionId),
+    /// Both operands have one type.
+    Binary(Operator, ExpressionId, ExpressionId),
+    Choose(ExpressionId, ExpressionId, ExpressionId),
+    Assign(ExpressionId, ExpressionId),
+    /// The operation is in the type of `value`.
+    Update {
+        operator: Operator,
+        target: ExpressionId,
+        value: ExpressionId,
+        gives_old: bool,
+    },
+    Sequence(ExpressionId, ExpressionId),
+    /// A method's first argument is its object. Arguments for outputs are not converted.
+    Call(FunctionId, List),
+    Intrinsic(&'static Intrinsic, List),
+    Method(&'static Method, List),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expression {
+    pub node: Node,
+    pub ty: Type,
+    pub at: At,
+    /// Whether it is made of literals alone.
+    pub is_constant: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Evaluate(ExpressionId),
+    Declare(VariableId),
+    Block {
+        body: List,
+    },
+    If {
+        condition: ExpressionId,
+        then: StatementId,
+        otherwise: Option<StatementId>,
+    },
+    Loop(LoopId),
+    /// The body has a `Case` before the statements of each.
+    Switch(ExpressionId, List),
+    /// `None` is the default.
+    Case(Option<u32>),
+    Break,
+    Continue,
+    Return(Option<ExpressionId>),
+    Discard,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Statement {
+    pub action: Action,
+    pub at: At,
+    /// Whether every way through it returns.
+    pub returns: bool,
+    /// Whether no way through it reaches the next statement.
+    pub leaves: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unrolling {
+    Open,
+    Never,
+    /// `[unroll]`, perhaps with the most iterations.
+    Always(Option<u32>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loop {
+    pub condition: Option<ExpressionId>,
+    pub step: Option<ExpressionId>,
+    pub body: StatementId,
+    pub tests_first: bool,
+    pub unrolling: Unrolling,
+    /// The first token of its body, and their number.
+    pub start: At,
+    pub tokens: u32,
+    /// The events of the whole loop, and of its body.
+    pub events: List,
+    pub body_events: List,
+}
+
+/// What a loop has to know about the code within it before that is lowered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Event {
+    Write(VariableId),
+    Call(FunctionId),
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Modifiers: u32 {
+        const CONST = 1;
+        const STATIC = 1 << 1;
+        const EXTERN = 1 << 2;
+        const UNIFORM = 1 << 3;
+        const SHARED = 1 << 4;
+        const GROUPSHARED = 1 << 5;
+        const VOLATILE = 1 << 6;
+        const PRECISE = 1 << 7;
+        const INLINE = 1 << 8;
+        const EXPORT = 1 << 9;
+        const IN = 1 << 10;
+        const OUT = 1 << 11;
+        const ROW_MAJOR = 1 << 12;
+        const COLUMN_MAJOR = 1 << 13;
+        const UNORM = 1 << 14;
+        const SNORM = 1 << 15;
+        const GLOBALLY_COHERENT = 1 << 16;
+        const LINEAR = 1 << 17;
+        const CENTROID = 1 << 18;
+        const NOINTERPOLATION = 1 << 19;
+        const NOPERSPECTIVE = 1 << 20;
+        const SAMPLE = 1 << 21;
+        const POINT = 1 << 22;
+        const LINE = 1 << 23;
+        const TRIANGLE = 1 << 24;
+        const LINEADJ = 1 << 25;
+        const TRIANGLEADJ = 1 << 26;
+        /// No word: it marks a variable that the header of a `for` declares.
+        const COUNTER = 1 << 27;
+    }
+}
+
+impl Modifiers {
+    pub const INTERPOLATION: Self = Self::from_bits_retain(31 * Self::LINEAR.bits());
+    pub const PRIMITIVE: Self = Self::from_bits_retain(31 * Self::POINT.bits());
+    /// Those that are part of a type.
+    pub const OF_TYPE: Self = Self::from_bits_retain(15 * Self::ROW_MAJOR.bits() | Self::CONST.bits());
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Semantic {
+    pub name: Symbol,
+    pub at: At,
+}
+
+/// One `register(…)`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reservation {
+    pub at: At,
+    /// In lower case; `None` if only a space is given.
+    pub letter: Option<u8>,
+    pub index: u32,
+    pub space: u32,
+    /// Whether it names the profile, which counts more than naming the stage, or nothing.
+    pub rank: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Local,
+    Parameter,
+    Static,
+    Shared,
+    Uniform,
+    Annotation,
+}
+
+/// What follows the name of a global or a parameter.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Decorations {
+    pub semantic: Option<Semantic>,
+    pub reservations: Vec<Reservation>,
+    /// `packoffset`, in words.
+    pub packed_at: Option<(At, u32)>,
+    pub annotations: Vec<VariableId>,
+    /// One state block for each element.
+    pub states: Vec<Vec<State>>,
+    /// The tokens of each value of a shader object.
+    pub values: Vec<Range<u32>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: Symbol,
+    pub at: At,
+    pub ty: Type,
+    pub storage: Storage,
+    pub modifiers: Modifiers,
+    pub initializer: Option<ExpressionId>,
+    pub is_written: bool,
+    pub is_referenced: bool,
+    /// Whether it always has the value of its initializer, which is made of literals.
+    pub is_constant: bool,
+    pub buffer: Option<BufferId>,
+    pub decorations: Option<Box<Decorations>>,
+}
+
+impl Variable {
+    pub fn semantic(&self) -> Option<Semantic> {
+        self.decorations.as_ref()?.semantic
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attribute {
+    pub name: Symbol,
+    pub at: At,
+    pub arguments: List,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Function {
+    pub name: Symbol,
+    pub at: At,
+    pub result: Type,
+    pub modifiers: Modifiers,
+    pub semantic: Option<Semantic>,
+    /// A method's first one is its object.
+    pub parameters: Vec<VariableId>,
+    pub is_method: bool,
+    pub attributes: Vec<Attribute>,
+    pub body: Option<StatementId>,
+    pub events: List,
+    /// The overload that was declared before it.
+    pub earlier: Option<FunctionId>,
+}
+
+/// A `cbuffer` or `tbuffer`.
+#[derive(Clone, Debug)]
+#[expect(dead_code, reason = "only effects read its modifiers")]
+pub(crate) struct Buffer {
+    pub name: Symbol,
+    pub at: At,
+    pub is_texture: bool,
+    pub modifiers: Modifiers,
+    pub decorations: Decorations,
+    pub members: Vec<VariableId>,
+}
+
+/// `Name[index] = value;` or `Name(values);` in a state block or pass.
+#[derive(Clone, Debug)]
+#[expect(dead_code, reason = "only effects read it")]
+pub(crate) struct State {
+    pub name: Symbol,
+    pub at: At,
+    pub index: Option<u32>,
+    pub is_call: bool,
+    /// The tokens of each value. Their names mean something only to the state, so they are not checked yet.
+    pub values: Vec<Range<u32>>,
+}
+
+/// A group, a technique or a pass.
+#[derive(Clone, Debug)]
+#[expect(dead_code, reason = "only effects read it")]
+pub(crate) struct Technique {
+    /// The word that opens it.
+    pub keyword: At,
+    pub name: Symbol,
+    pub annotations: Vec<VariableId>,
+    /// A group's techniques, or a technique's passes.
+    pub children: Vec<Technique>,
+    pub states: Vec<State>,
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    /// The profile that it was checked for, unless it is an effect.
+    pub profile: Option<Profile>,
+    pub types: Types,
+    pub expressions: Vec<Expression>,
+    pub statements: Vec<Statement>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    pub loops: Vec<Loop>,
+    pub buffers: Vec<Buffer>,
+    pub techniques: Vec<Technique>,
+    /// The variables that live as long as the shader, in the order of the source.
+    pub globals: Vec<VariableId>,
+    pub operands: Vec<ExpressionId>,
+    pub sequences: Vec<StatementId>,
+    pub events: Vec<Event>,
+}
+
+impl Program {
+    pub fn reset(&mut self) {
+        macro_rules! clear {
+            ($($($list:ident).+),*) => { $(self.$($list).+.clear();)* };
+        }
+        clear!(types.arrays, types.structs, types.objects, expressions, statements, variables, functions, loops);
+        clear!(buffers, techniques, globals, operands, sequences, events);
+    }
+
+    #[inline]
+    pub fn add<T: Stored>(&mut self, item: T) -> T::Id {
+        item.store(self)
+    }
+
+    #[inline]
+    pub fn operands(&self, list: List) -> &[ExpressionId] {
+        &self.operands[list.range()]
+    }
+
+    #[inline]
+    pub fn sequence(&self, list: List) -> &[StatementId] {
+        &self.sequences[list.range()]
+    }
+}
