@@ -136,8 +136,24 @@ impl<'a> ConstantTable<'a> {
         Ok(())
     }
 
-    /// Gives the constant buffers their layouts. Each number has the type of its register, as it is stored.
-    pub fn lay_out(&self, resources: &mut [Resource]) -> Result<()> {
+    /// Gives each sampler its variable as the one member of a layout, with 16 bytes for each register.
+    pub fn describe_samplers(&self, resources: &mut [Resource]) -> Result<()> {
+        for (Constant { name, first, count, .. }, ty) in
+            self.typed_constants()?.into_iter().filter(|(constant, _)| constant.set == RegisterSet::Sampler)
+        {
+            let member = Member { name, offset: 16 * first, size: 16 * count, ty, used: true, default: None };
+            let is_its = |it: &&mut Resource| {
+                it.register.class == RegisterClass::Sampler && it.register.index.wrapping_sub(first) < count
+            };
+            for sampler in resources.iter_mut().filter(is_its) {
+                sampler.layout = Some(Layout { size: member.size, members: vec![member.clone()] });
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the constant buffers their layouts. With `as_stored`, each number has the type of its register.
+    pub fn lay_out(&self, resources: &mut [Resource], as_stored: bool) -> Result<()> {
         fn store_as(ty: &mut DataType, base: BaseType) {
             ty.base = if ty.class == TypeClass::Struct { ty.base } else { base };
             ty.members.iter_mut().for_each(|member| store_as(&mut member.ty, base));
@@ -154,7 +170,9 @@ impl<'a> ConstantTable<'a> {
                 RegisterSet::Sampler => continue,
             };
             let Some(buffer) = resources.iter_mut().find(|buffer| buffer.register == bank.register()) else { continue };
-            store_as(&mut ty, base);
+            if as_stored {
+                store_as(&mut ty, base);
+            }
             let (offset, size) = (16 * (constant.first % BUFFER_ROWS), 16 * constant.count);
             let default = self.default_of(&constant)?;
             let layout = buffer.layout.get_or_insert_with(|| Layout { size: buffer.size, members: Vec::new() });

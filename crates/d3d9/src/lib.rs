@@ -7,6 +7,7 @@
 pub mod assemble;
 mod constant_table;
 mod declarations;
+pub mod emit;
 pub mod encode;
 mod lift;
 mod listing;

@@ -13,6 +13,8 @@ pub(crate) struct Writers {
     dxil: dxshift_dxil::Writer,
     #[cfg(feature = "dxbc")]
     dxbc: dxshift_dxbc::emit::Writer,
+    #[cfg(feature = "d3d9")]
+    d3d9: dxshift_d3d9::emit::Writer,
     /// The `RTS0` part of the input, which a Direct3D output keeps.
     pub root_signature: Vec<u8>,
 }
@@ -24,6 +26,8 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
         Format::Dxil => Ok(&dxshift_dxil::LOWERING),
         #[cfg(feature = "dxbc")]
         Format::Dxbc => Ok(&dxshift_dxbc::emit::LOWERING),
+        #[cfg(feature = "d3d9")]
+        Format::D3dbc => Ok(&dxshift_d3d9::emit::LOWERING),
         #[cfg(feature = "spirv")]
         Format::Spirv => Ok(&dxshift_spirv::LOWERING),
         #[cfg(feature = "naga")]
@@ -68,6 +72,14 @@ impl Writers {
                     parts,
                 };
                 *output = Output { bytes: self.dxbc.write(job)?, ..Output::default() };
+                Ok(())
+            }
+            #[cfg(feature = "d3d9")]
+            Format::D3dbc => {
+                let job =
+                    dxshift_d3d9::emit::Job { module, profile: options.profile, reflection: !options.strip_names };
+                let bytes = self.d3d9.write(job)?.iter().flat_map(|word| word.to_le_bytes()).collect();
+                *output = Output { bytes, ..Output::default() };
                 Ok(())
             }
             #[cfg(feature = "spirv")]

@@ -19,6 +19,9 @@ pub struct Module {
     pub denormals: Denormals,
     /// The outputs that are captured into buffers.
     pub captured: Vec<Captured>,
+    /// Rows of `b0` that the program sets itself, which a computed row reaches too. Only a target with
+    /// Direct3D 9's constant registers gets any.
+    pub defined_rows: Vec<(u32, [u32; 4])>,
     /// The parameters that became specialization constants, each with its first id.
     pub specialization: Vec<(Parameter, u32)>,
 }

@@ -16,6 +16,7 @@ mod allocate;
 mod coalesce;
 mod code;
 mod fuse;
+mod index;
 mod liveness;
 mod prune;
 mod select;
@@ -25,6 +26,7 @@ mod tidy;
 mod vectorize;
 
 pub use code::{Cell, Code, Destination, Fixed, Instruction, Kind, Opcode, Source, Traits};
+pub use index::{split_product, split_sum};
 pub use select::{Selector, Words};
 pub use structure::{Abilities, Structurer};
 pub use term::{Home, Modifier, Term, Vector};

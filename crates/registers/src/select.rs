@@ -17,8 +17,8 @@ pub struct Selector<O> {
     places: Vec<(u32, u8)>,
     terms: Vec<Term>,
     fixed: HashMap<Fixed, u32>,
-    /// The copy of each vector that had to be gathered, with the depth and the number of its arm.
-    gathered: HashMap<Vector, (Vector, usize, u32)>,
+    /// What was made of a vector for a purpose, with the depth and the number of its arm.
+    made: HashMap<(Option<usize>, Vector), (Vector, usize, u32)>,
     /// The numbers of the arms that are open.
     arms: Vec<u32>,
     arm_count: u32,
@@ -28,8 +28,8 @@ pub struct Selector<O> {
 
 impl<O> Default for Selector<O> {
     fn default() -> Self {
-        let (code, places, terms, fixed, gathered, arms, traits) = Default::default();
-        Self { code, places, terms, fixed, gathered, arms, arm_count: 0, origin: 0, traits }
+        let (code, places, terms, fixed, made, arms, traits) = Default::default();
+        Self { code, places, terms, fixed, made, arms, arm_count: 0, origin: 0, traits }
     }
 }
 
@@ -50,7 +50,7 @@ impl<O: Opcode> Selector<O> {
         // An absent operand reads as zero.
         self.terms.push(Term::literal(0));
         self.fixed.clear();
-        self.gathered.clear();
+        self.made.clear();
         self.arms.clear();
         self.open_arm();
     }
@@ -173,19 +173,26 @@ impl<O: Opcode> Selector<O> {
     }
 
     fn copied_in_order(&mut self, vector: Vector) -> Vector {
-        if let Some(&(copy, depth, arm)) = self.gathered.get(&vector)
-            && self.arms.get(depth) == Some(&arm)
-        {
-            return copy;
-        }
-        // A term that comes twice takes one lane.
-        let first_of = |at: usize| vector.iter().position(|term| *term == vector[at]).unwrap_or(at);
-        let (home, mask) = (self.code.temp(false), (0..vector.len()).fold(0, |mask, at| mask | 1 << first_of(at)));
-        self.copy(Kind::Copy, home, mask, vector.terms);
-        let (copy, depth) =
-            (Vector::from_fn(vector.len(), |at| Term::new(home, first_of(at) as u32)), self.arms.len() - 1);
-        self.gathered.insert(vector, (copy, depth, self.arms[depth]));
-        copy
+        self.remembered(None, vector, |this| {
+            let home = this.code.temp(false);
+            this.store(Kind::Copy, home, 0, vector);
+            Vector::register(home, 0, vector.len())
+        })
+    }
+
+    /// What [`remembered`](Self::remembered) has made of a vector, if that is in scope.
+    pub fn recall(&self, purpose: Option<O>, vector: Vector) -> Option<Vector> {
+        let &(result, depth, arm) = self.made.get(&(purpose.map(O::index), vector))?;
+        (self.arms.get(depth) == Some(&arm)).then_some(result)
+    }
+
+    /// Calls `make`, unless what it made of this vector for the same purpose is in scope.
+    pub fn remembered(&mut self, purpose: Option<O>, vector: Vector, make: impl FnOnce(&mut Self) -> Vector) -> Vector {
+        self.recall(purpose, vector).unwrap_or_else(|| {
+            let (result, depth) = (make(self), self.arms.len() - 1);
+            self.made.insert((purpose.map(O::index), vector), (result, depth, self.arms[depth]));
+            result
+        })
     }
 
     /// Copies to each lane in `mask` the term at its position, with one instruction for each register.

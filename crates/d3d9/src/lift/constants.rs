@@ -63,6 +63,20 @@ impl<'a> Lift<'a> {
 
     pub(super) fn relative_constant(&mut self, source: Operand) -> Result<Row> {
         let (index, reach) = (self.index(source)?, self.declarations.reach);
+        if self.has_registers {
+            if self.b.module.defined_rows.is_empty() {
+                let floats = self.defining().filter(|instruction| instruction.opcode == Opcode::Def);
+                self.b.module.defined_rows.extend(floats.map(|it| (it.destination.number.into(), it.words())));
+            }
+            return Ok(match self.b.code().splat_bits(index) {
+                Some(number) if number < reach.into() => self.constant(Bank::Float, number as u16),
+                Some(_) => Row::default(),
+                None => {
+                    let value = self.load_row(Bank::Float, index);
+                    self.row_of(value)
+                }
+            });
+        }
         let zero = self.b.float(Scalar::F32.times(4), 0.0);
         let mut value = self.load_row_or(Bank::Float, index, reach.min(BUFFER_ROWS), zero);
         if reach > BUFFER_ROWS {

@@ -39,6 +39,8 @@ pub struct Target {
     pub neighbour: Neighbour,
     /// Whether it is bytecode, which nobody reads and which can always forbid fusing and reordering.
     pub is_bytecode: bool,
+    /// Whether it has constant registers of its own, so that a relative read needs no help.
+    pub has_registers: bool,
 }
 
 /// Reads shaders, one after another, and keeps its allocations between them.
@@ -58,6 +60,7 @@ struct Lift<'a> {
     options: &'a Options,
     /// Whether a dot product adds in order, as a chain of `mad` does.
     orders_sums: bool,
+    has_registers: bool,
     /// Four variables for each of the declarations' definitions.
     definitions: Variable,
     /// Zeros with one to four lanes, once they are needed.
@@ -115,6 +118,7 @@ impl Lifter {
             end_of_registers: b.declare(Scalar::Void, 0),
             definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
             zeros: Default::default(),
+            has_registers: target.has_registers,
             orders_sums: target.is_bytecode || is_vertex && target.neighbour != Neighbour::BySemantic,
             b,
             version,

@@ -1,12 +1,11 @@
 //! Arrays: local ones are `x` registers, tables share the immediate constant buffer, and
 //! group-shared ones are structured `g` registers.
 
-use super::resources::split_sum;
 use super::{Emit, Instruction, unsupported};
 use crate::{File, Opcode};
 use dxshift_interface::{Result, ensure};
-use dxshift_ir::{Function, Inst, Lane, Module, Object, Op, Scalar, Space, Value};
-use dxshift_registers::{Fixed, Home, Kind, Source, Term, Vector, Words};
+use dxshift_ir::{Inst, Module, Object, Op, Scalar, Space, Value};
+use dxshift_registers::{Fixed, Home, Kind, Source, Term, Vector, Words, split_product, split_sum};
 use smallvec::SmallVec;
 
 const TABLE_ROWS: usize = 4096;
@@ -48,17 +47,6 @@ pub(super) struct Objects {
 /// The 32-bit words of one element.
 pub(super) fn words_of(object: &Object) -> u32 {
     object.element.lanes() as u32 * object.element.scalar().bits().div_ceil(32)
-}
-
-/// A lane as a factor times a constant.
-fn split_product(function: &Function, lane: Lane) -> (Lane, u32) {
-    let inst = &function[lane.value()];
-    let constant =
-        matches!(inst.op, Op::IMul | Op::Shl).then(|| function.lane_bits(inst.args[1], lane.index())).flatten();
-    match constant.map(|bits| if inst.op == Op::Shl { 1 << (bits & 31) } else { bits as u32 }) {
-        Some(scale @ 1..) => (function.lane(inst.args[0], lane.index()), scale),
-        _ => (lane, 1),
-    }
 }
 
 impl Objects {
@@ -172,7 +160,7 @@ impl Emit<'_> {
 
     /// The element of a `g` register that holds an element of its array, and the place within it.
     fn shared_element(&mut self, index: Value, grouped: u32) -> (Term, u32) {
-        let (computed, base) = self.split_sum(index);
+        let (computed, base) = split_sum(self.function, index);
         let element = match computed.map(|lane| split_product(self.function, lane)) {
             None => Term::literal(base / grouped),
             Some(_) if grouped == 1 => self.s.words(index)[0],

@@ -6,8 +6,8 @@
 use super::Emit;
 use crate::File;
 use dxshift_interface::{RegisterClass, Resource};
-use dxshift_ir::{Flags, Inst, Lane, Op, Value};
-use dxshift_registers::{Cell, Fixed, Home, Source, Term, Vector};
+use dxshift_ir::{Flags, Inst, Lane, Value};
+use dxshift_registers::{Cell, Fixed, Home, Source, Term, Vector, split_sum};
 
 /// The [`Fixed::detail`] of an element of a descriptor array that may differ between invocations.
 pub(super) const NON_UNIFORM: u8 = 0x80;
@@ -22,11 +22,6 @@ pub(super) fn file_of(class: RegisterClass) -> File {
 }
 
 impl<'a> Emit<'a> {
-    /// An integer as something computed, if anything, and a constant that is added to it.
-    pub(super) fn split_sum(&self, index: Value) -> (Option<Lane>, u32) {
-        split_sum(self.function, index)
-    }
-
     pub(super) fn term(&self, lane: Lane) -> Term {
         self.s.words(lane.value())[lane.index()]
     }
@@ -34,7 +29,7 @@ impl<'a> Emit<'a> {
     /// The two parts of a register's index.
     #[inline]
     pub(super) fn index(&mut self, index: Value) -> (u32, Option<Cell>) {
-        let (computed, base) = self.split_sum(index);
+        let (computed, base) = split_sum(self.function, index);
         (base, computed.map(|lane| self.s.cell(self.term(lane))))
     }
 
@@ -63,20 +58,5 @@ impl<'a> Emit<'a> {
         let (buffer, (base, relative)) = (self.descriptor(inst.args[0]), self.index(inst.args[1]));
         let row = Vector::register(self.s.fixed(buffer.indexed(base, relative)), 0, 4);
         self.s.define(value, &row);
-    }
-}
-
-/// See [`Emit::split_sum`]. A negative constant stays in the computed part, as an index cannot hold one.
-#[inline]
-pub(super) fn split_sum(function: &dxshift_ir::Function, index: Value) -> (Option<Lane>, u32) {
-    let lane = function.lane(index, 0);
-    let inst = &function[lane.value()];
-    match inst.op {
-        Op::Const | Op::Nop => (None, inst.bits() as u32),
-        Op::IAdd => match function.lane_bits(inst.args[1], lane.index()).and_then(|bits| u16::try_from(bits).ok()) {
-            Some(base) => (Some(function.lane(inst.args[0], lane.index())), base.into()),
-            None => (Some(lane), 0),
-        },
-        _ => (Some(lane), 0),
     }
 }

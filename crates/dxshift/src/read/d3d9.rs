@@ -35,14 +35,16 @@ pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Form
         _ => Neighbour::Unknown,
     };
     let is_bytecode = matches!(to, Format::Spirv | Format::Dxil | Format::Dxbc);
-    lifter.lift(file, &options.d3d9, Target { neighbour, is_bytecode }, b)?;
+    let has_registers = to == Format::D3dbc;
+    lifter.lift(file, &options.d3d9, Target { neighbour, is_bytecode, has_registers }, b)?;
     let (resources, detail) = (&mut b.module.interface.resources, crate::write::detail(to, options));
     let has_samplers = resources.last().is_some_and(|resource| resource.kind == ResourceKind::Sampler);
     if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()).filter(|_| detail != Detail::None)
     {
         // Direct3D never reads the table to run a shader, so damage to it costs only the names.
         let _ = has_samplers.then(|| table.name_samplers(resources));
-        let _ = (detail == Detail::Layouts).then(|| table.lay_out(resources));
+        let _ = (detail == Detail::Layouts).then(|| table.lay_out(resources, !has_registers));
+        let _ = has_registers.then(|| table.describe_samplers(resources));
     }
     Ok(())
 }
@@ -52,7 +54,7 @@ pub(super) fn reflect(lifter: &mut Lifter, file: &[u8], options: &Options, refle
     if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()) {
         reflection.creator = Some(table.creator()?);
         table.name_samplers(&mut reflection.interface.resources)?;
-        table.lay_out(&mut reflection.interface.resources)?;
+        table.lay_out(&mut reflection.interface.resources, true)?;
     }
     Ok(())
 }

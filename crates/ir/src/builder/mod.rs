@@ -121,6 +121,7 @@ impl Builder {
         module.interface.clear();
         module.objects.clear();
         module.captured.clear();
+        module.defined_rows.clear();
         module.specialization.clear();
         module.denormals = crate::Denormals::default();
         let functions = [Some(std::mem::take(&mut module.main)), module.patch.take()];

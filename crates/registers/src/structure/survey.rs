@@ -57,10 +57,19 @@ fn is_barrier(module: &Module, function: &Function, inst: &Inst, abilities: &Abi
     }
 }
 
-fn is_gradient(function: &Function, inst: &Inst) -> bool {
-    let Some(&operand) = function.operands(inst).get(usize::from(inst.op == Op::Sample)) else { return false };
-    let is_input = |at| function[function.lane(operand, at).value()].op == Op::LoadVarying;
-    inst.effect() == Effect::Derivative && !(0..function[operand].ty.lanes()).all(is_input)
+/// Whether it is a derivative of anything but one interpolated input.
+fn is_gradient(module: &Module, function: &Function, inst: &Inst) -> bool {
+    if inst.effect() != Effect::Derivative {
+        return false;
+    }
+    let [first, coordinate, _, level, reference] = dxshift_ir::padded(function.operands(inst));
+    let operand = if inst.op == Op::Sample { coordinate } else { first };
+    let source = function.lane(operand, 0).value();
+    let is_input =
+        function[source].op == Op::LoadVarying && module.varying(function[source].varying()).system_value.is_none();
+    let is_one_input =
+        is_input && (1..function[operand].ty.lanes()).all(|at| function.lane(operand, at).value() == source);
+    !is_one_input || level.is_some() || reference.is_some()
 }
 
 impl Survey {
@@ -81,7 +90,7 @@ impl Survey {
             self.totals.push(totals);
             totals.cost += cost(inst);
             totals.barriers += u32::from(is_barrier(module, function, inst, abilities));
-            totals.gradients += u32::from(abilities.flattens_gradients && is_gradient(function, inst));
+            totals.gradients += u32::from(abilities.flattens_gradients && is_gradient(module, function, inst));
             if inst.op.effect() != Effect::Control {
                 continue;
             }

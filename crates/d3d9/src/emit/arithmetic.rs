@@ -1,0 +1,317 @@
+//! Arithmetic, in the few instructions that Direct3D 9 has.
+
+use super::{Emit, Instruction};
+use crate::Opcode;
+use dxshift_interface::{Result, Variant, ensure};
+use dxshift_ir::{Flags, Function, Inst, Op, Scalar, Value};
+use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
+use std::f32::consts::{PI, TAU};
+
+/// The constants that `sincos` takes before model 3.
+const SINCOS_CONSTANTS: [[f32; 4]; 2] =
+    [[-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68], [-0.020_833_334, -0.125, 1.0, 0.5]];
+/// The cosine between -π and π, in powers of the angle's square.
+const COSINE: [f32; 6] = [-2.523_985e-7, 2.476_09e-5, -0.001_388_839_7, 0.041_666_64, -0.5, 1.0];
+
+pub(super) fn number(number: f32, like: Vector) -> Vector {
+    Vector::splat(Term::float(number), like.len())
+}
+
+/// Whether each lane of a float is sure to be a whole number.
+fn is_whole(function: &Function, value: Value) -> bool {
+    (0..function[value].ty.lanes()).all(|at| {
+        let op = function[function.lane(value, at).value()].op;
+        matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::SintToFloat | Op::UintToFloat)
+    })
+}
+
+impl Emit<'_> {
+    pub(super) fn constant(&self, inst: &Inst) -> Term {
+        match inst.ty.scalar() {
+            Scalar::Bool => self.truth(inst.bits() != 0),
+            Scalar::I32 => Term::float(inst.bits() as i32 as f32),
+            _ => Term::literal(inst.bits() as u32),
+        }
+    }
+
+    /// An instruction that works lane by lane.
+    #[inline]
+    pub(super) fn apply<const N: usize>(&mut self, opcode: Opcode, operands: [Vector; N]) -> Vector {
+        self.s.lanewise(opcode, Modifier::FLOAT, operands)
+    }
+
+    pub(super) fn subtract(&mut self, a: Vector, b: Vector) -> Vector {
+        let is_zero = |vector: Vector| vector.iter().all(|term| term.bits().is_some_and(|bits| bits << 1 == 0));
+        match (is_zero(a), is_zero(b)) {
+            (_, true) => a,
+            (true, _) => b.negated(),
+            _ => self.apply(Opcode::Add, [a, b.negated()]),
+        }
+    }
+
+    pub(super) fn magnitude(&mut self, a: Vector) -> Vector {
+        match self.limits.version.major {
+            _ if self.limits.is_model_3() || a.iter().all(|term| term.bits().is_some()) => {
+                a.map(|term| term.modified(Modifier::ABSOLUTE))
+            }
+            1 => self.apply(Opcode::Max, [a, a.negated()]),
+            _ => self.apply(Opcode::Abs, [a]),
+        }
+    }
+
+    /// An instruction that takes one lane at a time.
+    fn scalar(&mut self, opcode: Opcode, a: Vector) -> Vector {
+        a.map(|term| {
+            let make = |s: &mut dxshift_registers::Selector<Opcode>| {
+                s.result(Instruction::new(opcode, Kind::Pure), 1, &[Source::whole(term.into())])
+            };
+            self.s.remembered(Some(opcode), term.into(), make)[0]
+        })
+    }
+
+    /// The terms of a value, with the operand of `op` in each lane that is one.
+    pub(super) fn inside(&self, op: Op, value: Value) -> Vector {
+        Vector::from_fn(self.function[value].ty.lanes(), |at| {
+            let lane = self.function.lane(value, at);
+            let inst = &self.function[lane.value()];
+            self.s.words(if inst.op == op { inst.args[0] } else { lane.value() })[lane.index()]
+        })
+    }
+
+    /// `rsq` and `log` take the magnitude themselves.
+    fn of_magnitude(&mut self, opcode: Opcode, value: Value) -> Vector {
+        self.scalar(opcode, self.inside(Op::FAbs, value))
+    }
+
+    fn reciprocal(&mut self, value: Value) -> Vector {
+        let terms: [Term; 4] = std::array::from_fn(|at| {
+            let lane = self.function.lane(value, at.min(self.function[value].ty.lanes() - 1));
+            let (inst, term) = (&self.function[lane.value()], self.s.words(lane.value())[lane.index()]);
+            match term.bits() {
+                Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
+                None if inst.op == Op::Sqrt => self.of_magnitude(Opcode::Rsq, inst.args[0])[lane.index()],
+                None => self.scalar(Opcode::Rcp, term.into())[0],
+            }
+        });
+        terms[..self.function[value].ty.lanes()].into()
+    }
+
+    fn fraction(&mut self, a: Vector) -> Vector {
+        if self.limits.version.major > 1 {
+            return self.apply(Opcode::Frc, [a]);
+        }
+        // In `vs_1_1` it writes only `y`, or `x` and `y`.
+        let mut terms = [Term::default(); 4];
+        for (pair, results) in a.chunks(2).zip(terms.chunks_mut(2)) {
+            let (source, home) =
+                (self.s.gather(Vector::from(pair).resized(2), Modifier::FLOAT), self.s.code.temp(true));
+            let instruction = Instruction::new(Opcode::Frc, Kind::Pure).with(Traits::WHOLE);
+            self.s.push(instruction.to(home, if pair.len() == 1 { 0b10 } else { 0b11 }), &[Source::lanewise(source)]);
+            results.copy_from_slice(&[Term::new(home, 2 - pair.len() as u32), Term::new(home, 1)]);
+        }
+        terms[..a.len()].into()
+    }
+
+    fn floor(&mut self, a: Vector) -> Vector {
+        let fraction = self.fraction(a);
+        self.apply(Opcode::Add, [a, fraction.negated()])
+    }
+
+    /// A magnitude with the sign of `signed`.
+    fn with_sign(&mut self, magnitude: Vector, signed: Vector) -> Vector {
+        if self.limits.is_pixel() {
+            return self.apply(Opcode::Cmp, [signed, magnitude, magnitude.negated()]);
+        }
+        let is_negative = self.apply(Opcode::Slt, [signed, signed.negated()]);
+        let sign = self.apply(Opcode::Mad, [is_negative, number(-2.0, signed), number(1.0, signed)]);
+        self.apply(Opcode::Mul, [magnitude, sign])
+    }
+
+    fn truncate(&mut self, a: Vector) -> Vector {
+        let magnitude = self.magnitude(a);
+        let whole = self.floor(magnitude);
+        self.with_sign(whole, a)
+    }
+
+    /// Rounds a half up, and back down if that makes it odd.
+    fn round_to_even(&mut self, a: Vector) -> Vector {
+        let raised = self.apply(Opcode::Add, [a, number(0.5, a)]);
+        let fraction = self.fraction(raised);
+        let whole = self.apply(Opcode::Add, [raised, fraction.negated()]);
+        let half = self.apply(Opcode::Mul, [whole, number(0.5, a)]);
+        let (oddness, is_tie) = (self.fraction(half), self.at_least(number(0.0, a), fraction));
+        let step = self.select(is_tie, number(-2.0, a), number(0.0, a));
+        self.apply(Opcode::Mad, [oddness, step, whole])
+    }
+
+    /// Half a step more in the dividend keeps the rounding of `rcp` away from the whole numbers.
+    fn quotient(&mut self, a: Vector, b: Vector, is_signed: bool) -> Vector {
+        let [dividend, divisor] = [a, b].map(|x| if is_signed { self.magnitude(x) } else { x });
+        let inverse = divisor.map(|term| match term.bits() {
+            Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
+            None => self.scalar(Opcode::Rcp, term.into())[0],
+        });
+        let raised = self.apply(Opcode::Add, [dividend, number(0.5, a)]);
+        let ratio = self.apply(Opcode::Mul, [raised, inverse]);
+        let whole = self.floor(ratio);
+        if !is_signed {
+            return whole;
+        }
+        let signed = if b == divisor { a } else { self.apply(Opcode::Mul, [a, b]) };
+        self.with_sign(whole, signed)
+    }
+
+    /// The angle between -π and π that is this many turns past `angle`.
+    fn reduced(&mut self, angle: Vector, turns: f32) -> Vector {
+        let turns = self.apply(Opcode::Mad, [angle, number(1.0 / TAU, angle), number(turns + 0.5, angle)]);
+        let fraction = self.fraction(turns);
+        self.apply(Opcode::Mad, [fraction, number(TAU, angle), number(-PI, angle)])
+    }
+
+    fn sine_or_cosine(&mut self, inst: &Inst, mut angle: Vector) -> Vector {
+        if self.limits.version.major == 1 {
+            let angle = self.reduced(angle, if inst.op == Op::Sin { -0.25 } else { 0.0 });
+            let square = self.apply(Opcode::Mul, [angle, angle]);
+            let first = number(COSINE[0], angle);
+            return COSINE[1..]
+                .iter()
+                .fold(first, |sum, &factor| self.apply(Opcode::Mad, [square, sum, number(factor, angle)]));
+        }
+        // The sine and the cosine of one angle share their instructions.
+        let tag = Some(if inst.flags.contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
+        let known: Vec<_> = angle.iter().map(|&term| self.s.recall(tag, term.into())).collect();
+        let original = angle;
+        if inst.flags.contains(Flags::GUARDED) {
+            angle = self.reduced(angle, 0.0);
+        }
+        let [first, second] = SINCOS_CONSTANTS.map(|numbers| Source::whole(numbers.map(Term::float)[..].into()));
+        let mut terms = [Term::default(); 4];
+        for (at, known) in known.into_iter().enumerate() {
+            let sources = [Source::whole(angle[at].into()), first, second];
+            let both = known.unwrap_or_else(|| {
+                let instruction = Instruction::new(Opcode::SinCos, Kind::Pure).with(Traits::APART);
+                let count = Opcode::SinCos.sources(self.limits.version);
+                self.s.remembered(tag, original[at].into(), |s| s.result(instruction, 2, &sources[..count]))
+            });
+            terms[at] = both[usize::from(inst.op == Op::Sin)];
+        }
+        terms[..angle.len()].into()
+    }
+
+    fn dot(&mut self, a: Vector, b: Vector, addend: Term) -> Vector {
+        let opcode = [Opcode::Dp2Add, Opcode::Dp3, Opcode::Dp4][a.len() - 2];
+        if opcode == Opcode::Dp2Add && !self.limits.is_pixel() {
+            let products = self.apply(Opcode::Mul, [a, b]);
+            return self.apply(Opcode::Add, [products[0].into(), products[1].into()]);
+        }
+        let sources = [a, b, addend.into()].map(|operand| self.s.whole(operand, Modifier::FLOAT));
+        self.s.result(Instruction::new(opcode, Kind::Pure), 1, &sources[..opcode.sources(self.limits.version)])
+    }
+
+    fn sum(&mut self, inst: &Inst) -> Vector {
+        let [a, b] = [0, 1].map(|at| self.s.vector(inst.args[at]));
+        for (at, addend) in [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel()) {
+            let product = &self.function[inst.args[at]];
+            if matches!(product.op, Op::Dot | Op::LegacyDot) && self.function[product.args[0]].ty.lanes() == 2 {
+                return self.dot(self.s.vector(product.args[0]), self.s.vector(product.args[1]), addend[0]);
+            }
+        }
+        self.apply(Opcode::Add, [a, b])
+    }
+
+    fn multiply_add(&mut self, inst: &Inst) -> Vector {
+        let [a, b, c] = [0, 1, 2].map(|at| self.s.vector(inst.args[at]));
+        // `lrp` takes a register for itself, which only a wide one repays.
+        for (at, weight) in [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel() && a.len() > 2) {
+            let difference = &self.function[inst.args[at]];
+            if difference.op == Op::FSub && difference.args[1] == inst.args[2] {
+                let operands = [weight, self.s.vector(difference.args[0]), c];
+                let sources = operands.map(|operand| Source::lanewise(self.s.gather(operand, Modifier::FLOAT)));
+                return self.s.result(Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART), a.len(), &sources);
+            }
+        }
+        self.apply(Opcode::Mad, [a, b, c])
+    }
+
+    pub(super) fn saturate(&mut self, a: Vector) -> Vector {
+        if !self.limits.is_pixel() && !self.limits.is_model_3() {
+            let raised = self.apply(Opcode::Max, [a, number(0.0, a)]);
+            return self.apply(Opcode::Min, [raised, number(1.0, a)]);
+        }
+        let source = Source::lanewise(self.s.gather(a, Modifier::FLOAT));
+        self.s.result(Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE), a.len(), &[source])
+    }
+
+    /// Whether the profile has `dsx`, `dsy` and `texldd`.
+    pub(super) fn has_gradients(&self) -> bool {
+        self.limits.is_pixel() && !self.limits.is_rigid || self.limits.profile.variant == Variant::Software
+    }
+
+    pub(super) fn arithmetic(&mut self, inst: &Inst) -> Result<Vector> {
+        if inst.op.effect() != dxshift_ir::Effect::Pure && !matches!(inst.op, Op::DerivativeX | Op::DerivativeY) {
+            return Err(self.unsupported(inst));
+        }
+        let (first, [a, b]) = (inst.args[0], [0, 1].map(|at| self.s.vector(inst.args[at])));
+        Ok(match inst.op {
+            Op::FAdd => self.sum(inst),
+            Op::IAdd => self.apply(Opcode::Add, [a, b]),
+            Op::FSub | Op::ISub => self.difference(inst, a, b),
+            Op::FMul | Op::LegacyMul | Op::IMul => self.apply(Opcode::Mul, [a, b]),
+            Op::FMad | Op::Fma | Op::LegacyMad | Op::IMad => self.multiply_add(inst),
+            Op::Dot | Op::LegacyDot => self.dot(a, b, Term::float(0.0)),
+            Op::FMin | Op::SMin | Op::UMin => self.apply(Opcode::Min, [a, b]),
+            Op::FMax | Op::SMax | Op::UMax => self.apply(Opcode::Max, [a, b]),
+            Op::FNeg | Op::INeg => a.negated(),
+            Op::FAbs => self.magnitude(a),
+            Op::Saturate => self.saturate(a),
+            Op::Reciprocal => self.reciprocal(first),
+            Op::FDiv => {
+                let inverse = self.reciprocal(inst.args[1]);
+                if a.is_all(1_f32.to_bits()) { inverse } else { self.apply(Opcode::Mul, [a, inverse]) }
+            }
+            Op::InverseSqrt => self.of_magnitude(Opcode::Rsq, first),
+            Op::Sqrt => {
+                let inverse = self.of_magnitude(Opcode::Rsq, first);
+                self.scalar(Opcode::Rcp, inverse)
+            }
+            Op::Log2 => self.of_magnitude(Opcode::Log, first),
+            Op::Exp2 => self.scalar(Opcode::Exp, a),
+            Op::Sin | Op::Cos => self.sine_or_cosine(inst, a),
+            Op::SintToFloat | Op::UintToFloat => a,
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint | Op::FloatToUint
+                if is_whole(self.function, first) =>
+            {
+                a
+            }
+            Op::Fract => self.fraction(a),
+            Op::Floor | Op::FloatToUint => self.floor(a),
+            Op::Ceil => self.floor(a.negated()).negated(),
+            Op::Trunc | Op::FloatToSint => self.truncate(a),
+            Op::RoundEven => self.round_to_even(a),
+            Op::SDiv | Op::UDiv => self.quotient(a, b, inst.op == Op::SDiv),
+            Op::SRem | Op::URem => {
+                let quotient = self.quotient(a, b, inst.op == Op::SRem);
+                self.apply(Opcode::Mad, [quotient.negated(), b, a])
+            }
+            Op::Select => self.select(a, b, self.s.vector(inst.args[2])),
+            Op::Mask => self.select(a, number(-1.0, a), number(0.0, a)),
+            Op::DerivativeX | Op::DerivativeY if self.has_gradients() => self.s.lanewise(
+                if inst.op == Op::DerivativeX { Opcode::Dsx } else { Opcode::Dsy },
+                Modifier::empty(),
+                [a],
+            ),
+            // A constant register holds the float of a number, whatever its type.
+            Op::Bitcast => {
+                let is_loaded = |at| self.function[self.function.lane(first, at).value()].op == Op::LoadRow;
+                ensure!(
+                    (0..a.len()).all(is_loaded),
+                    Unsupported,
+                    "{} cannot read the bits of a number",
+                    self.limits.profile
+                );
+                a
+            }
+            _ => return Err(self.unsupported(inst)),
+        })
+    }
+}

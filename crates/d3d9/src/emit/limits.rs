@@ -1,0 +1,112 @@
+//! What each profile has, as FXC and its validator see it.
+
+use super::file_of;
+use crate::{File, Opcode, Version};
+use dxshift_interface::{Interface, Model, Profile, Result, Stage, Variant, bail, ensure};
+use dxshift_registers::{Code, Kind};
+
+const ANY: u32 = u32::MAX;
+const SOFTWARE_CONSTANTS: u32 = 8192;
+
+pub(super) struct Limits {
+    pub profile: Profile,
+    pub version: Version,
+    pub temps: u32,
+    pub constants: u32,
+    slots: u32,
+    texture_slots: u32,
+    /// How deeply loops and computed branches may nest. With loops come branches on `b` registers.
+    pub loops: usize,
+    pub branches: usize,
+    /// Whether it has only some swizzles, and limits how reads of textures depend on one another.
+    pub is_rigid: bool,
+}
+
+impl Limits {
+    pub fn of(profile: Profile) -> Result<Self> {
+        use {Stage::*, Variant::*};
+        let Profile { stage, model: Model { major, minor }, variant } = profile;
+        let (temps, constants, slots, texture_slots, loops, branches) = match (stage, major, minor, variant) {
+            (Vertex, 1, ..) => (12, 256, 128, 0, 0, 0),
+            (Vertex, 2, 0, Plain) => (12, 256, 256, 0, 1, 0),
+            (Vertex, 2, _, A) => (13, 256, 256, 0, 4, 24),
+            (Vertex, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
+            // `vs_2_x` and `ps_2_x` with all that a device may offer.
+            (Vertex, 2, ..) => (32, 256, 256, 0, 4, 24),
+            (Vertex, 3, ..) => (32, 256, ANY, ANY, 4, 24),
+            (Pixel, 2, 0, Plain) => (12, 32, 96, 32, 0, 0),
+            (Pixel, 2, _, A) => (22, 32, 512, ANY, 0, 0),
+            (Pixel, 2, _, B) => (32, 32, 512, ANY, 0, 0),
+            (Pixel, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
+            (Pixel, 2, ..) => (32, 32, 512, ANY, 4, 24),
+            (Pixel, 3, ..) => (32, 224, ANY, ANY, 4, 24),
+            _ => bail!(Options, "{profile} is no profile that Direct3D 9 bytecode is written for"),
+        };
+        let version = Version { stage, major, minor: if variant == Software { 0xff } else { minor } };
+        let is_rigid = (stage, major) == (Pixel, 2) && (variant == B || (minor, variant) == (0, Plain));
+        Ok(Self { profile, version, temps, constants, slots, texture_slots, loops, branches, is_rigid })
+    }
+
+    /// The profiles to try in turn. A shader of model 3 works only with another such, so none crosses that line.
+    pub fn choices(interface: &Interface, wanted: Option<Profile>) -> Result<Vec<Self>> {
+        let stage = interface.stage;
+        if let Some(profile) = wanted {
+            ensure!(profile.stage == stage, Options, "{profile} is no profile of a {stage} shader");
+            return Ok(vec![Self::of(profile)?]);
+        }
+        let models = match (interface.model.major, interface.model.minor) {
+            (1, _) if stage == Stage::Vertex => &[(1, 1), (2, 0), (2, 1)][..],
+            (1, _) | (2, 0) => &[(2, 0), (2, 1)],
+            (2, _) => &[(2, 1)],
+            _ => &[(3, 0)],
+        };
+        models.iter().map(|&(major, minor)| Self::of(Profile::new(stage, Model::new(major, minor)))).collect()
+    }
+
+    pub fn is_pixel(&self) -> bool {
+        self.version.stage == Stage::Pixel
+    }
+
+    pub fn is_model_3(&self) -> bool {
+        self.version.major == 3
+    }
+
+    /// Checks allocated code.
+    pub fn check(&self, code: &Code<Opcode>) -> Result<()> {
+        let (profile, mut slots, mut texture_slots) = (self.profile, 0, 0);
+        // For each open construct: whether it is a loop, whether pixels may part in it, and a derivative in it.
+        let mut open = Vec::<(bool, bool, Option<u32>)>::new();
+        for instruction in &code.instructions {
+            let opcode = super::tokens::final_opcode(instruction);
+            let (own, texture) = opcode.slots(self.version);
+            (slots, texture_slots) = (slots + own, texture_slots + texture + u32::from(opcode == Opcode::TexKill));
+            let is_gradient = matches!(opcode, Opcode::Tex | Opcode::Dsx | Opcode::Dsy)
+                && file_of(code, code.sources(instruction)[0].home) == File::Temp;
+            match instruction.kind {
+                Kind::If => open.push((false, opcode == Opcode::IfCompare, None)),
+                Kind::Loop | Kind::CountedLoop => open.push((true, false, None)),
+                Kind::Break => open.iter_mut().rfind(|construct| construct.0).into_iter().for_each(|it| it.1 = true),
+                Kind::EndIf | Kind::EndLoop => {
+                    if let Some((_, true, Some(origin))) = open.pop() {
+                        let message = "cannot sample or take a derivative at a computed place where pixels may take different ways";
+                        return Err(dxshift_interface::error!(Unsupported, "{profile} {message}").at(origin as usize));
+                    }
+                }
+                _ if is_gradient => open.iter_mut().for_each(|construct| construct.2 = Some(instruction.origin)),
+                _ => {}
+            }
+        }
+        let most = self.texture_slots;
+        ensure!(
+            texture_slots <= most,
+            Unsupported,
+            "the shader takes {texture_slots} texture slots; {profile} has {most}"
+        );
+        let (slots, most, kind) = match self.texture_slots {
+            0 | ANY => (slots, self.slots, "instruction"),
+            apart => (slots - texture_slots, self.slots - apart, "arithmetic"),
+        };
+        ensure!(slots <= most, Unsupported, "the shader takes {slots} {kind} slots; {profile} has {most}");
+        Ok(())
+    }
+}

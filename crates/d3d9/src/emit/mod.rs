@@ -1,0 +1,208 @@
+//! Writes the IR as Direct3D 9 bytecode.
+//!
+//! Registers hold only floats, so an integer is the float of its value. One walk selects instructions,
+//! which [`dxshift_registers`] improves. [`ports`] and [`swizzles`] then make each instruction one that
+//! the profile allows, and after allocation [`limits`] checks the whole.
+
+mod arithmetic;
+mod conditions;
+mod constants;
+mod flow;
+mod limits;
+mod loops;
+mod phases;
+mod ports;
+mod swizzles;
+mod table;
+mod texture;
+mod tokens;
+mod varyings;
+
+use crate::encode::Encoder;
+use crate::{File, Opcode};
+use dxshift_interface::{Error, ErrorKind, Profile, Result, Stage, bail, ensure, error};
+use dxshift_ir::{Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Value};
+use dxshift_registers::{Abilities, Code, Fixed, Home, Modifier, Optimizer, Selector, Structurer};
+use limits::Limits;
+
+/// What Direct3D 9 lacks. A module must have been built or rewritten with it.
+pub const LOWERING: Lowering = {
+    use Op::*;
+    Lowering::new(Exits::Innermost, &[Parameter, SpecConstant, FRem, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh], &[])
+};
+
+type Instruction = dxshift_registers::Instruction<Opcode>;
+
+impl dxshift_registers::Opcode for Opcode {
+    fn copying(_: Modifier) -> Self {
+        Self::Mov
+    }
+
+    fn fused(self, product: Self) -> Option<Self> {
+        ((self, product) == (Self::Add, Self::Mul)).then_some(Self::Mad)
+    }
+
+    fn commutes(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::Mad | Self::Min | Self::Max)
+    }
+
+    fn saturates(self) -> bool {
+        self.writes_outputs()
+    }
+
+    fn writes_outputs(self) -> bool {
+        !matches!(self, Self::Frc | Self::SinCos | Self::Tex | Self::TexLdL | Self::TexLdD)
+    }
+
+    fn index(self) -> usize {
+        self as usize % 128
+    }
+}
+
+/// What to write.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The module, lowered with [`LOWERING`].
+    pub module: &'a Module,
+    /// The profile; by default the lowest that the module fits, from its own model on.
+    pub profile: Option<Profile>,
+    /// Whether to write the constant table.
+    pub reflection: bool,
+}
+
+/// Writes modules, one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Writer {
+    structurer: Structurer,
+    selector: Selector<Opcode>,
+    optimizer: Optimizer,
+    encoder: Encoder,
+}
+
+/// The state of selecting instructions.
+struct Emit<'a> {
+    s: &'a mut Selector<Opcode>,
+    module: &'a Module,
+    function: &'a Function,
+    limits: &'a Limits,
+    registers: &'a mut Registers,
+    open: Vec<flow::Open>,
+}
+
+/// What the registers other than temporaries stand for.
+struct Registers {
+    varyings: varyings::Varyings,
+    constants: constants::Constants,
+    samplers: texture::Samplers,
+}
+
+fn fixed(file: File, number: u32) -> Fixed {
+    Fixed::new(file as u8).indexed(number, None)
+}
+
+/// The file of a home. Literals are float constants.
+fn file_of(code: &Code<Opcode>, home: Home) -> File {
+    match home {
+        Home::Literal => File::Constant,
+        Home::Temp(_) => File::Temp,
+        Home::Fixed(id) => File::from_code(code.fixed[id as usize].file.into()).unwrap_or_default(),
+    }
+}
+
+impl Writer {
+    /// Gives the words of the shader.
+    pub fn write(&mut self, job: Job) -> Result<&[u32]> {
+        let (module, stage) = (job.module, job.module.interface.stage);
+        ensure!(module.captured.is_empty(), Options, "Direct3D 9 has no stream output");
+        ensure!(stage <= Stage::Vertex, Unsupported, "Direct3D 9 has no {stage} shaders");
+        let mut result = Ok(());
+        for limits in Limits::choices(&module.interface, job.profile)? {
+            result = self.attempt(&job, &limits);
+            if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
+                break;
+            }
+        }
+        result.map(|()| self.encoder.finish())
+    }
+
+    fn attempt(&mut self, job: &Job, limits: &Limits) -> Result<()> {
+        let module = job.module;
+        let (varyings, constants) =
+            (varyings::Varyings::arrange(&module.interface, limits)?, constants::Constants::arrange(module, limits)?);
+        let mut registers = Registers { varyings, constants, samplers: Default::default() };
+        self.compile(module, limits, &mut registers)?;
+        self.encoder.start(limits.version);
+        if job.reflection {
+            self.encoder.comment(*b"CTAB", &table::write(module, limits, &registers.samplers))?;
+        }
+        tokens::encode(&mut self.encoder, &self.selector.code, &registers);
+        Ok(())
+    }
+
+    /// Leaves allocated code in the selector.
+    fn compile(&mut self, module: &Module, limits: &Limits, registers: &mut Registers) -> Result<()> {
+        let abilities = Abilities {
+            has_jumps: false,
+            branch_nesting: limits.branches,
+            is_static: if limits.loops > 0 { conditions::is_static } else { |_, _, _| false },
+            flattened_cost: 12,
+            flattens_gradients: true,
+            holds_memory: true,
+        };
+        let reshaped = self.structurer.run(module, &module.main, &abilities)?;
+        let function = reshaped.as_ref().unwrap_or(&module.main);
+        self.selector.begin(function);
+        self.selector.code.is_rigid = limits.is_rigid;
+        let mut emit = Emit { s: &mut self.selector, module, function, limits, registers, open: Vec::new() };
+        for (value, inst) in function.iter() {
+            emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+        }
+        self.structurer.recycle(reshaped);
+        let code = &mut self.selector.code;
+        self.optimizer.simplify(code);
+        swizzles::settle(code, limits);
+        ports::settle(code, limits, &mut registers.constants)?;
+        phases::allocate(&mut self.optimizer, code, limits)?;
+        limits.check(code)
+    }
+}
+
+impl Emit<'_> {
+    fn unsupported(&self, inst: &Inst) -> Error {
+        error!(Unsupported, "{} has no {}", self.limits.profile, inst.op.name())
+    }
+
+    #[inline]
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        if !matches!(inst.ty.scalar().bits(), 0 | 1 | 32) {
+            bail!(Unsupported, "{} has no numbers of the type {}", self.limits.profile, inst.ty.lane());
+        }
+        self.s.enter(inst);
+        let result = match inst.op {
+            Op::Nop | Op::Handle => return Ok(()),
+            Op::Compose => {
+                self.s.compose(value, inst);
+                return Ok(());
+            }
+            Op::StoreVarying => return self.store(inst),
+            Op::Discard => {
+                self.discard(inst.args[0]);
+                return Ok(());
+            }
+            op if op.effect() == Effect::Control => return self.flow(value, inst),
+            Op::Const => self.constant(inst).into(),
+            Op::LoadVarying => self.load(inst)?,
+            Op::LoadRow => self.load_row(inst)?,
+            Op::Load => self.load_table(inst)?,
+            Op::Sample | Op::SampleLevel | Op::SampleGradient => self.sample(inst)?,
+            _ if inst.ty.scalar() == Scalar::Bool => self.condition(inst)?,
+            _ => self.arithmetic(inst)?,
+        };
+        self.s.define(value, &result);
+        Ok(())
+    }
+
+    fn register(&mut self, file: File, number: u32) -> Home {
+        self.s.fixed(fixed(file, number))
+    }
+}

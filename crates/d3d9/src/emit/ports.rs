@@ -1,0 +1,200 @@
+//! The rules on what one instruction may read: one register of each file but the temporaries, no
+//! literal, and no index but the address register.
+
+use super::constants::Constants;
+use super::limits::Limits;
+use super::{Instruction, file_of, fixed};
+use crate::{File, Opcode};
+use dxshift_interface::{Result, bail, ensure, lanes_of};
+use dxshift_registers::{Cell, Code, Fixed, Home, Kind, Modifier, Source, Term, Vector};
+use smallvec::SmallVec;
+
+/// For how many instructions a copy of a constant is used again. Longer would take too many registers.
+const COPY_LIFE: usize = 12;
+
+struct Copy {
+    original: Home,
+    home: Home,
+    mask: u8,
+    place: usize,
+}
+
+struct Settler<'a> {
+    code: &'a mut Code<Opcode>,
+    limits: &'a Limits,
+    constants: &'a mut Constants,
+    /// The home of each register that holds literals.
+    homes: Vec<Home>,
+    /// What each lane of `a0` holds, and the lane to change next.
+    addresses: ([Option<Cell>; 4], usize),
+    copies: Vec<Copy>,
+}
+
+pub(super) fn settle(code: &mut Code<Opcode>, limits: &Limits, constants: &mut Constants) -> Result<()> {
+    let instructions = std::mem::take(&mut code.instructions);
+    let mut settler =
+        Settler { code, limits, constants, homes: Vec::new(), addresses: Default::default(), copies: Vec::new() };
+    for instruction in instructions.into_iter().filter(|it| it.kind != Kind::Removed) {
+        settler.instruction(instruction).map_err(|error| error.at(instruction.origin as usize))?;
+    }
+    Ok(())
+}
+
+/// Puts the literals of a source in a register's lanes, and gives the source's new lanes.
+///
+/// With `in_place`, different literals have to be in the lanes of their positions.
+fn lay_out(lanes: &mut [Option<u32>; 4], source: &Source, read: u8, in_place: bool) -> Option<[u32; 4]> {
+    let first = source.lanes[read.trailing_zeros() as usize & 3];
+    let (in_place, mut swizzle) = (in_place && lanes_of(read).any(|at| source.lanes[at] != first), [0; 4]);
+    for at in lanes_of(read) {
+        let (wanted, choices) = (Some(source.lanes[at]), if in_place { at..at + 1 } else { 0..4 });
+        let lane = choices
+            .clone()
+            .find(|&lane| lanes[lane] == wanted)
+            .or_else(|| { choices }.find(|&lane| lanes[lane].is_none()))?;
+        (lanes[lane], swizzle[at]) = (wanted, lane as u32);
+    }
+    Some(swizzle)
+}
+
+impl Settler<'_> {
+    fn home(&mut self, register: Fixed) -> Home {
+        self.code.fixed.push(register);
+        Home::Fixed(self.code.fixed.len() as u32 - 1)
+    }
+
+    /// Gives the literals among `sources` one register. Fails if they are too many.
+    fn pool(&mut self, sources: &mut [Source], mask: u8, in_place: bool) -> Result<bool> {
+        let fit = |mut lanes: [Option<u32>; 4]| {
+            let before = lanes.iter().flatten().count();
+            for source in sources.iter().filter(|source| source.home == Home::Literal) {
+                lay_out(&mut lanes, source, source.read(mask), in_place)?;
+            }
+            Some(lanes.iter().flatten().count() - before)
+        };
+        if fit([None; 4]).is_none() {
+            return Ok(false);
+        }
+        let wanted = sources
+            .iter()
+            .find(|source| source.home == Home::Literal)
+            .map(|it| it.lanes[it.read(mask).trailing_zeros() as usize]);
+        let may_fit = |lanes: &[Option<u32>; 4]| lanes.iter().any(|lane| lane.is_none() || *lane == wanted);
+        let known = self.constants.floats.iter().enumerate().filter(|(_, it)| may_fit(&it.lanes));
+        let place = match known.filter_map(|(place, it)| Some((fit(it.lanes)?, place))).min() {
+            Some((_, place)) => place,
+            None => self.constants.define(self.limits)?,
+        };
+        while self.homes.len() <= place {
+            let home = self.home(fixed(File::Constant, self.constants.floats[self.homes.len()].number));
+            self.homes.push(home);
+        }
+        for source in sources.iter_mut().filter(|source| source.home == Home::Literal) {
+            source.lanes = lay_out(&mut self.constants.floats[place].lanes, source, source.read(mask), in_place)
+                .unwrap_or_default();
+            source.home = self.homes[place];
+        }
+        Ok(true)
+    }
+
+    fn instruction(&mut self, instruction: Instruction) -> Result<()> {
+        let (mask, profile) = (instruction.destination.mask, self.limits.profile);
+        let mut sources: SmallVec<[Source; 4]> = self.code.sources(&instruction).into();
+        // The constants of `sincos` are outside the rules.
+        let is_sincos = instruction.opcode == Opcode::SinCos;
+        let ruled = if is_sincos { 1 } else { sources.len() };
+        if sources.iter().any(|source| source.home == Home::Literal)
+            && (is_sincos || !self.pool(&mut sources, mask, self.limits.is_rigid)?)
+        {
+            for source in sources.chunks_mut(1).filter(|source| source[0].home == Home::Literal) {
+                self.pool(source, mask, self.limits.is_rigid || is_sincos)?;
+            }
+        }
+        for at in 0..ruled {
+            let (source, file) = (sources[at], file_of(self.code, sources[at].home));
+            match file {
+                File::Temp | File::Sampler => continue,
+                File::Integer | File::Boolean | File::LoopCounter
+                    if instruction.kind.is_flow() && instruction.opcode != Opcode::IfCompare =>
+                {
+                    continue;
+                }
+                File::Integer | File::LoopCounter => {
+                    bail!(Unsupported, "{profile} cannot compute with what controls a loop")
+                }
+                File::Pixel => ensure!(
+                    source.lanes_read(mask) < 4,
+                    Unsupported,
+                    "{profile} has only x and y of a pixel's position"
+                ),
+                _ => {}
+            }
+            let count = |home: Home| sources[..ruled].iter().filter(|other| other.home == home).count();
+            let is_copied = |home: Home| self.copy_of(home, &sources, mask).is_some();
+            // The register that is read most keeps the port, unless there is a copy of it anyway.
+            let rivals =
+                sources[..ruled].iter().map(|other| other.home).filter(|&home| file_of(self.code, home) == file);
+            let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
+            if keeper != Some(source.home) || file == File::Constant && count(source.home) > 2 {
+                let home = self.copied(&instruction, source.home, &sources);
+                sources.iter_mut().filter(|other| other.home == source.home).for_each(|other| other.home = home);
+            }
+        }
+        self.push(instruction, &mut sources);
+        if instruction.kind.is_flow() {
+            self.addresses = Default::default();
+            self.copies.clear();
+        }
+        Ok(())
+    }
+
+    fn lanes_read(home: Home, sources: &[Source], mask: u8) -> u8 {
+        sources.iter().filter(|source| source.home == home).fold(0, |lanes, source| lanes | source.lanes_read(mask))
+    }
+
+    fn copy_of(&self, original: Home, sources: &[Source], mask: u8) -> Option<Home> {
+        let lanes = Self::lanes_read(original, sources, mask);
+        let mut recent =
+            self.copies.iter().rev().take_while(|copy| copy.place + COPY_LIFE > self.code.instructions.len());
+        recent.find(|copy| copy.original == original && copy.mask & lanes == lanes).map(|copy| copy.home)
+    }
+
+    fn copied(&mut self, reader: &Instruction, original: Home, sources: &[Source]) -> Home {
+        self.copy_of(original, sources, reader.destination.mask).unwrap_or_else(|| {
+            let mask = Self::lanes_read(original, sources, reader.destination.mask);
+            let home = self.code.temp(self.limits.is_rigid && !mask.is_power_of_two());
+            let mut copy = Instruction::new(Opcode::Mov, Kind::Copy).to(home, mask);
+            copy.origin = reader.origin;
+            self.push(copy, &mut [Source::lanewise(Vector::register(original, 0, 4))]);
+            self.copies.push(Copy { original, home, mask, place: self.code.instructions.len() });
+            home
+        })
+    }
+
+    /// Appends an instruction that reads at most one constant, after loading that one's index.
+    fn push(&mut self, instruction: Instruction, sources: &mut [Source]) {
+        for at in 0..sources.len() {
+            let (original, Home::Fixed(id)) = (sources[at].home, sources[at].home) else { continue };
+            let register = self.code.fixed[id as usize];
+            let Some(index) = register.relative[0] else { continue };
+            let lane = self
+                .addresses
+                .0
+                .iter()
+                .position(|held| *held == Some(index))
+                .unwrap_or_else(|| self.load_address(index));
+            let home = self.home(Fixed { detail: lane as u8 + 1, relative: [None; 3], ..register });
+            sources.iter_mut().filter(|source| source.home == original).for_each(|source| source.home = home);
+        }
+        self.code.push(instruction, sources);
+    }
+
+    fn load_address(&mut self, index: Cell) -> usize {
+        let (opcode, lanes) = if self.limits.version.major == 1 { (Opcode::Mov, 1) } else { (Opcode::MovA, 4) };
+        let (lane, home) = (self.addresses.1, self.home(fixed(File::Address, 0)));
+        (self.addresses.0[lane], self.addresses.1) = (Some(index), (lane + 1) % lanes);
+        let term = Term { home: Home::Temp(index.temp()), lane: index.lane() as u32, modifier: Modifier::empty() };
+        self.code.push(Instruction::new(opcode, Kind::Effect).to(home, 1 << lane), &[Source::whole(term.into())]);
+        lane
+    }
+}
