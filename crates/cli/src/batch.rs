@@ -35,7 +35,7 @@ pub struct Destination<'a> {
 impl Destination<'_> {
     /// Where one of several entry points goes: `a.spv` becomes `a.ENTRY.spv`. Standard output has no such place.
     pub fn of_entry(&self, entry: &str) -> Option<Self> {
-        let name = entry.replace(|character: char| !character.is_alphanumeric(), "_");
+        let name = entry.replace(|character: char| !character.is_alphanumeric() && !".-".contains(character), "_");
         let path = self.path.with_extension(name).with_added_extension(self.path.extension().unwrap_or_default());
         (!files::is_standard(&self.path)).then_some(Self { path, inputs: self.inputs })
     }

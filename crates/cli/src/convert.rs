@@ -1,7 +1,7 @@
 //! `dxshift convert`.
 
 use crate::batch::{Destination, Inputs, Worker};
-use crate::failure::Failure;
+use crate::failure::{self, Failure};
 use crate::options::{self, TranslationFlags};
 use dxshift::{Format, Options, Translator};
 use std::path::{Path, PathBuf};
@@ -41,6 +41,9 @@ impl Worker for Convert<'_> {
         options.hlsl.file_name = path.display().to_string();
         let input = &crate::files::bytecode(path, input, options.from)?;
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
+        if options.entry.is_none() && Format::detect(input) == Some(Format::Effect) {
+            return convert_effect(translator, *to, options, (path, input), destination);
+        }
         let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
             let output = translator.translate(input, *to, options).map_err(|error| failure(error, options))?;
             crate::failure::print_warnings(&output.warnings);
@@ -59,18 +62,13 @@ impl Worker for Convert<'_> {
         if options.entry.is_some() || source.entry_points().len() <= 1 {
             return convert(options, destination);
         }
-        // One entry point that fails does not cost the others.
-        let mut result = Ok(());
-        for (name, _) in source.entry_points() {
-            let Some(own) = destination.of_entry(name) else { return convert(options, destination) };
-            options.entry = Some(name.into());
-            if let Err(failure) = convert(options, &own)
-                && let Err(earlier) = std::mem::replace(&mut result, Err(failure))
-            {
-                earlier.print();
-            }
+        if destination.of_entry("").is_none() {
+            return convert(options, destination);
         }
-        result
+        failure::all(source.entry_points().map(|(name, _)| {
+            options.entry = Some(name.into());
+            convert(options, destination.of_entry(name).as_ref().unwrap_or(destination))
+        }))
     }
 }
 
@@ -85,6 +83,29 @@ impl Arguments {
         let rule = crate::hlsl::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
         crate::files::write(depfile, rule.map_err(Failure::usage)?.as_bytes())
     }
+}
+
+/// Translates each shader of an effect to a file of its own.
+fn convert_effect(
+    translator: &mut Translator,
+    to: Format,
+    options: &Options,
+    (path, input): (&Path, &[u8]),
+    destination: &Destination,
+) -> Result<(), Failure> {
+    let failure = |error| Failure::shader(path, &error);
+    let effect = dxshift::effect::read(input, options).map_err(failure)?;
+    let shaders = effect.shaders().map_err(failure)?;
+    if shaders.is_empty() {
+        failure::warn(path, "the effect has no shader, so nothing is written");
+    } else if shaders.len() == 1 || destination.of_entry("").is_none() {
+        return destination.write(&translator.translate(input, to, options).map_err(failure)?.bytes);
+    }
+    failure::all(shaders.iter().map(|named| {
+        let failure = |error| Failure::shader(format!("{} ({})", path.display(), named.name).as_ref(), &error);
+        let output = translator.translate(&named.shader.code, to, options).map_err(failure)?;
+        destination.of_entry(&named.name).as_ref().unwrap_or(destination).write(&output.bytes)
+    }))
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {

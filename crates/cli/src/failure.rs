@@ -141,8 +141,21 @@ pub fn print_warnings(warnings: &[Diagnostic]) {
 
 pub fn warn_of_checksum(path: &Path, input: &[u8]) {
     if let Some(Err(error)) = dxshift::checksum(input).map(dxshift::Checksum::accept) {
-        say("warning", AnsiColor::Yellow, &format!("{}: {error}", path.display()));
+        warn(path, error);
     }
+}
+
+pub fn warn(path: &Path, message: impl Display) {
+    say("warning", AnsiColor::Yellow, &format!("{}: {message}", path.display()));
+}
+
+/// Runs every job, so that one that fails does not cost the others, and gives the last failure unprinted.
+pub fn all(results: impl Iterator<Item = Result<(), Failure>>) -> Result<(), Failure> {
+    let last = results.filter_map(Result::err).reduce(|earlier, later| {
+        earlier.print();
+        later
+    });
+    last.map_or(Ok(()), Err)
 }
 
 fn say(level: &str, colour: AnsiColor, line: &str) {

@@ -52,7 +52,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let input = files::bytecode(path, &input, options.from)?;
     let reflection =
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
-    options.entry = options.entry.or_else(|| Some(reflection.entry_points.first()?.name.to_string()));
+    let first = reflection.entry_points.first().filter(|_| reflection.effect.is_none());
+    options.entry = options.entry.or_else(|| Some(first?.name.to_string()));
     warn_of_checksum(path, &input);
     if let Some(folder) = &arguments.extract_source {
         extract_source(path, &reflection, folder)?;

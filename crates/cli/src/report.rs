@@ -3,16 +3,19 @@
 use crate::inspect::{Inspection, Translation};
 use anstyle::Style;
 use dxshift::{
-    Execution, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable,
+    Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable,
 };
 use std::fmt::{Display, Write};
 
 pub fn text(inspection: &Inspection) -> String {
     let (Inspection { reflection, output }, mut text) = (inspection, String::new());
     let interface = &reflection.interface;
-    let is_shader = reflection.format != dxshift::Format::RootSignature;
-    let title =
-        if is_shader { format!("{} shader, model {}", interface.stage, interface.model) } else { "container".into() };
+    let is_shader = interface.model.major > 0 || !matches!(reflection.format, Format::RootSignature | Format::Effect);
+    let title = if is_shader {
+        format!("{} shader, model {}", interface.stage, interface.model)
+    } else {
+        reflection.effect.as_ref().map_or("container".into(), |effect| format!("{} effect", effect.version))
+    };
     table(&mut text, &title, [], summary(reflection));
     table(
         &mut text,
@@ -27,6 +30,11 @@ pub fn text(inspection: &Inspection) -> String {
         [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
     };
     table(&mut text, "Entry points", ["name", "stage"], reflection.entry_points.iter().map(entry_row));
+    for (title, items) in
+        reflection.effect.iter().flat_map(|it| [("Parameters", &it.parameters), ("Techniques", &it.techniques)])
+    {
+        table(&mut text, title, [], effect_rows(items, 0, ["", ""]));
+    }
     for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
         signature(&mut text, title, interface, side, output);
     }
@@ -73,6 +81,21 @@ fn table<const H: usize, const N: usize>(
         let style = if index == 0 && H > 0 { dim } else { Style::new() };
         let _ = writeln!(text, "  {style}{}{style:#}", cells.join("  ").trim_end());
     }
+}
+
+/// The items of an effect, with what each holds indented below it.
+fn effect_rows(items: &[dxshift::effect::SummaryItem], depth: usize, [open, close]: [&str; 2]) -> Vec<[String; 3]> {
+    let rows = items.iter().flat_map(|item| {
+        let name = if item.name.is_empty() { "(unnamed)" } else { &item.name };
+        let ty = if item.semantic.is_empty() { item.ty.clone() } else { format!("{} : {}", item.ty, item.semantic) };
+        let own = [format!("{}{open}{name}{close}", "  ".repeat(depth)), ty, item.value.clone()];
+        [
+            vec![own],
+            effect_rows(&item.annotations, depth + 1, ["<", ">"]),
+            effect_rows(&item.children, depth + 1, ["", ""]),
+        ]
+    });
+    rows.flatten().collect()
 }
 
 fn fact(name: &str, value: Option<impl Display>) -> Option<[String; 2]> {

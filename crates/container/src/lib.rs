@@ -136,7 +136,9 @@ impl<'a> Container<'a> {
 /// Builds a signed container from parts.
 pub fn assemble(parts: &[(Tag, &[u8])]) -> Vec<u8> {
     let table_end = HEADER_BYTES + 4 * parts.len();
-    let stored_size = |data: &[u8]| PART_HEADER_BYTES + data.len().next_multiple_of(4);
+    // An effect is alone in its container, and FXC does not pad it.
+    let alignment = if matches!(parts, [(tag, _)] if tag.0 == *b"FX10") { 1 } else { 4 };
+    let stored_size = |data: &[u8]| PART_HEADER_BYTES + data.len().next_multiple_of(alignment);
     let size = table_end + parts.iter().map(|(_, data)| stored_size(data)).sum::<usize>();
     let mut bytes = Vec::with_capacity(size);
     bytes.extend(MAGIC);
@@ -148,9 +150,9 @@ pub fn assemble(parts: &[(Tag, &[u8])]) -> Vec<u8> {
     }
     for (tag, data) in parts {
         bytes.extend(tag.0);
-        bytes.extend((data.len().next_multiple_of(4) as u32).to_le_bytes());
+        bytes.extend((data.len().next_multiple_of(alignment) as u32).to_le_bytes());
         bytes.extend_from_slice(data);
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        bytes.resize(bytes.len().next_multiple_of(alignment), 0);
     }
     sign(&mut bytes);
     bytes

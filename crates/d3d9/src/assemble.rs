@@ -12,6 +12,16 @@ const LAST_CONSTANT: u32 = 8191;
 pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
     let (mut text, mut code) = (Cursor::new(source, 0), Encoder::default());
     text.next_statement()?;
+    if { text }.take_word("preshader") {
+        if !comments.iter().any(|comment| comment.starts_with(b"PRES")) {
+            return Err(
+                error!(Unsupported, "a preshader cannot be assembled, only kept from the original").at(text.offset())
+            );
+        }
+        while text.next_line() && !text.is_at_profile() {
+            text.skip_line();
+        }
+    }
     code.start(text.require("a profile such as vs_2_0", take_version)?);
     for (tag, content) in comments.iter().filter_map(|comment| comment.split_first_chunk()) {
         code.comment(*tag, content)?;

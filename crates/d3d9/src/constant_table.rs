@@ -42,10 +42,12 @@ pub struct Constant {
 impl<'a> ConstantTable<'a> {
     /// The table of a program that was decoded from `code`.
     pub fn find(code: Reader<'a>, program: &Program) -> Option<Self> {
-        program.comments.iter().find_map(|comment| {
-            let content = code.rest().get(comment.start.checked_sub(code.offset())?..)?.get(..comment.len())?;
-            Some(Self { data: Reader::new(content.strip_prefix(b"CTAB")?, comment.start + 4) })
-        })
+        program.comment(code, b"CTAB").map(Self::new)
+    }
+
+    /// The table that `data` holds, after its tag.
+    pub fn new(data: Reader<'a>) -> Self {
+        Self { data }
     }
 
     /// The compiler that made the shader.
@@ -154,12 +156,24 @@ impl<'a> ConstantTable<'a> {
 
     /// Gives the constant buffers their layouts. With `as_stored`, each number has the type of its register.
     pub fn lay_out(&self, resources: &mut [Resource], as_stored: bool) -> Result<()> {
+        self.lay_out_at(resources, as_stored, |constant| Some(constant.first))
+    }
+
+    /// The same for the constants to which `place` gives a first register.
+    pub(crate) fn lay_out_at(
+        &self,
+        resources: &mut [Resource],
+        as_stored: bool,
+        place: impl Fn(&Constant) -> Option<u32>,
+    ) -> Result<()> {
         fn store_as(ty: &mut DataType, base: BaseType) {
             ty.base = if ty.class == TypeClass::Struct { ty.base } else { base };
             ty.members.iter_mut().for_each(|member| store_as(&mut member.ty, base));
         }
         let mut registers = 0;
-        for (constant, mut ty) in self.typed_constants()? {
+        for (mut constant, mut ty) in self.typed_constants()? {
+            let Some(first) = place(&constant) else { continue };
+            constant.first = first;
             registers += constant.count as usize;
             ensure!(registers <= limits::LAYOUT_MEMBERS, Limit, "the constants take {registers} registers");
             let (bank, base) = match constant.set {

@@ -9,6 +9,7 @@ mod constant_table;
 mod declarations;
 pub mod emit;
 pub mod encode;
+pub mod expression;
 mod lift;
 mod listing;
 mod opcode;
@@ -19,7 +20,7 @@ mod semantic;
 
 pub use constant_table::{Constant, ConstantTable, RegisterSet};
 pub use lift::{Lifter, Neighbour, Target};
-pub use listing::listing;
+pub use listing::{general, listing};
 pub use opcode::{Comparison, Opcode};
 pub use operand::{File, Modifier, Operand};
 pub use options::{Dimension, FloatMode, Options, Sampler};

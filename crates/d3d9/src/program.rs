@@ -163,6 +163,14 @@ impl Program {
         }
     }
 
+    /// The content of the first comment with this tag, in a program that was decoded from `code`.
+    pub fn comment<'a>(&self, code: Reader<'a>, tag: &[u8; 4]) -> Option<Reader<'a>> {
+        self.comments.iter().find_map(|comment| {
+            let content = code.rest().get(comment.start.checked_sub(code.offset())?..)?.get(..comment.len())?;
+            Some(Reader::new(content.strip_prefix(tag)?, comment.start + 4))
+        })
+    }
+
     #[inline]
     fn instruction(&mut self, tokens: &mut Tokens, token: u32, offset: usize) -> Result<()> {
         let (most, version) = (limits::INSTRUCTIONS, self.version);

@@ -67,7 +67,7 @@ pub(crate) fn language(text: &str) -> Option<Format> {
         return Some(Format::RootSignature);
     }
     // The level 9 profiles list a Direct3D 9 program first.
-    let mut format = None;
+    let mut format = cursor.take_word("preshader").then_some(Format::D3dbc);
     while cursor.is_at_profile() || format.is_some() && cursor.next_line() {
         if cursor.is_at_profile() {
             format = Some(if cursor.line().as_bytes()[3] < b'4' { Format::D3dbc } else { return Some(Format::Dxbc) });

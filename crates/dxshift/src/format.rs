@@ -24,6 +24,10 @@ coded_enum! {
         Ir = 8, "ir";
         /// A container with only a root signature.
         RootSignature = 9, "rootsig";
+        /// A compiled effect of any version.
+        Effect = 10, "fxo";
+        /// A texture shader, `tx_1_0`.
+        TextureShader = 11, "txo";
     }
 }
 

@@ -22,6 +22,8 @@
 
 mod assemble;
 pub mod container;
+#[cfg(feature = "effect")]
+pub mod effect;
 mod format;
 #[cfg(feature = "hlsl")]
 pub mod hlsl;

@@ -24,6 +24,10 @@ pub struct Reflection {
     /// The root signature that the container holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub root_signature: Option<RootSignature>,
+    /// The parameters and techniques of an effect, whose shaders are its entry points.
+    #[cfg(feature = "effect")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<crate::effect::Summary>,
     /// The stage, signatures, resources and features.
     #[serde(flatten)]
     pub interface: Interface,

@@ -100,6 +100,7 @@ fn find_mark(bytes: &[u8]) -> Option<usize> {
             any | (third & fourth >= 0xfe) & (second.wrapping_sub(1) < 0x20)
                 | (third == b'B') & (fourth == b'C')
                 | (third == b'X') & (fourth == b'T')
+                | (third == 0xf0) & (fourth == 0xbc)
         })
     };
     let starts =
@@ -160,7 +161,7 @@ impl<R: Read> Window<R> {
                     // A container that is cut short costs nothing to refuse.
                     let is_free = error.kind() == ErrorKind::Truncated && rest.starts_with(dxshift_container::MAGIC);
                     let cost = error.offset().filter(|_| !is_free).unwrap_or(1).clamp(1, rest.len());
-                    self.missed += cost as u64;
+                    self.missed += if error.kind() == ErrorKind::Limit { limits::INPUT_BYTES } else { cost } as u64;
                     self.position += if self.missed / MISS_FACTOR > offset + (4 << 20) { cost } else { 1 };
                 }
             }

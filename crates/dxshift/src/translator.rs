@@ -66,6 +66,14 @@ impl Translator {
         if input.format == Format::Hlsl {
             return self.translate_hlsl(input.bytes, to, options).map(|()| &self.output);
         }
+        #[cfg(feature = "effect")]
+        if input.format == Format::Effect {
+            return self.translate(
+                crate::effect::chosen(&crate::effect::read(input.bytes, options)?, options)?,
+                to,
+                options,
+            );
+        }
         #[cfg(feature = "naga")]
         if crate::read::naga::reads(input.format) {
             return self.translate_naga(crate::read::naga::parse(&input, options)?.source(), to, options);

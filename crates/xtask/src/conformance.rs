@@ -45,6 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
     tallies.push(dxil::check(&in_project("tests/fixtures"), false)?);
     tallies.push(dxil::check(&in_project("tests/wgsl"), false)?);
+    tallies.push(crate::effects::run()?);
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }

@@ -6,6 +6,7 @@ mod compare;
 mod conformance;
 mod corpus;
 mod dxil;
+mod effects;
 mod growth;
 mod hlsl;
 mod listings;
@@ -36,6 +37,8 @@ enum Command {
     Bench(bench::Arguments),
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
     Wgsl(wgsl::Arguments),
+    /// Check effects against Microsoft's compiler
+    Effects,
     /// Show what ten times the instructions, branches or exits cost
     Growth {
         /// Measure only this file
@@ -56,6 +59,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Dxil(arguments) => dxil::run(&arguments)?,
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
+        Command::Effects => effects::run()?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),

@@ -4,6 +4,7 @@ mod signatures;
 
 pub(crate) use signatures::{Wire, input, input_row, output, output_row};
 
+use crate::expression::Preshader;
 use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_interface::{
     Interface, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, bail, ensure, error,
@@ -64,6 +65,8 @@ pub(crate) struct Declarations {
     pub buffers: [usize; 4],
     /// The resource of each sampler's texture; the sampler is the next one.
     pub textures: [Option<usize>; SAMPLERS],
+    /// What an effect would compute on the CPU.
+    pub preshader: Option<Preshader>,
     uses: Uses,
 }
 
@@ -88,6 +91,7 @@ impl Declarations {
         self.defined.iter_mut().for_each(Vec::clear);
         self.defined[Bank::Float as usize].resize(TEMPS.into(), 0);
         self.labels.clear();
+        self.uses.rows[Bank::Float as usize] = self.preshader.as_ref().map_or(0, Preshader::rows);
         for (position, instruction) in program.instructions.iter().enumerate() {
             self.scan(position, instruction, interface).map_err(|error| error.at(instruction.offset as usize))?;
         }
@@ -102,6 +106,10 @@ impl Declarations {
     #[inline]
     pub fn definition(&self, bank: Bank, number: u16) -> Option<usize> {
         (*self.defined[bank as usize].get(usize::from(number))? as usize).checked_sub(1)
+    }
+
+    fn is_computed(&self, bank: Bank, number: u16) -> bool {
+        self.preshader.as_ref().is_some_and(|preshader| preshader.outputs.contains(&(bank as usize, number.into())))
     }
 
     /// [`definition`](Self::definition) for any source, without a branch.
@@ -154,7 +162,9 @@ impl Declarations {
         match (source.file, Bank::of(source.file)) {
             (File::Temp, _) => self.note_temp(source.number)?,
             (File::Constant, _) if source.relative.is_some() => self.uses.indexes_floats = true,
-            (_, Some(bank)) if self.definition(bank, source.number).is_none() => {
+            (_, Some(bank))
+                if self.definition(bank, source.number).is_none() && !self.is_computed(bank, source.number) =>
+            {
                 let rows = &mut self.uses.rows[bank as usize];
                 *rows = (*rows).max(u32::from(source.number) + 1);
             }

@@ -2,6 +2,7 @@
 
 use super::{Lift, Row};
 use crate::declarations::{BUFFER_ROWS, Bank};
+use crate::expression::{Evaluation, Preshader, Table};
 use crate::{Instruction, Opcode, Operand};
 use dxshift_interface::Result;
 use dxshift_ir::{Flags, Lane, Object, Op, Scalar, Type, Value};
@@ -27,6 +28,26 @@ impl<'a> Lift<'a> {
         }
     }
 
+    pub(super) fn run_preshader(&mut self) -> Result<()> {
+        let Some(Preshader { expression, inputs, outputs, .. }) = &self.declarations.preshader else { return Ok(()) };
+        let buffer = self.declarations.buffers[Bank::Float as usize];
+        let mut evaluation = Evaluation::new(self.b, expression, inputs, buffer, self.options);
+        evaluation.run()?;
+        let tables = [Table::Output, Table::Integer, Table::Boolean];
+        self.computed =
+            outputs.iter().map(|&(bank, number)| ((bank, number), evaluation.register(tables[bank], number))).collect();
+        for (&(bank, _), value) in &mut self.computed {
+            if tables[bank] == Table::Integer {
+                let whole = self.b.unary(Op::RoundEven, *value);
+                *value = self.b.convert(Op::FloatToSint, Flags::GUARDED, whole, Scalar::I32);
+            } else if tables[bank] == Table::Boolean {
+                let holds = self.b.binary_float(Op::FNe, *value, 0.0);
+                *value = self.b.convert(Op::Mask, Flags::empty(), holds, Scalar::I32);
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn constant(&mut self, bank: Bank, number: u16) -> Row {
         match self.declarations.definition(bank, number) {
@@ -36,8 +57,10 @@ impl<'a> Lift<'a> {
     }
 
     fn supplied_constant(&mut self, bank: Bank, number: u32) -> Row {
-        let row = self.b.uint(if number < BUFFER_ROWS { number } else { number - BUFFER_ROWS });
-        let mut value = self.load_row(if number < BUFFER_ROWS { bank } else { Bank::HighFloat }, row);
+        let mut value = self.computed.get(&(bank as usize, number)).copied().unwrap_or_else(|| {
+            let row = self.b.uint(if number < BUFFER_ROWS { number } else { number - BUFFER_ROWS });
+            self.load_row(if number < BUFFER_ROWS { bank } else { Bank::HighFloat }, row)
+        });
         if self.version.is_pixel_one() {
             value = self.limit(value, 1.0);
         }
@@ -83,6 +106,11 @@ impl<'a> Lift<'a> {
             let index = self.b.binary_bits(Op::ISub, index, BUFFER_ROWS.into());
             value = self.load_row_or(Bank::HighFloat, index, reach - BUFFER_ROWS, value);
         }
+        for (&(_, number), &computed) in self.computed.range(..(Bank::Float as usize + 1, 0)) {
+            let is_chosen = self.b.binary_bits(Op::IEq, index, number.into());
+            value = self.b.select(is_chosen, computed, value);
+        }
+        self.b.check()?;
         let value = self.overlay_definitions(index, value);
         Ok(self.row_of(value))
     }

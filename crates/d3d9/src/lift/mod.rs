@@ -12,9 +12,10 @@ mod texture;
 mod varyings;
 
 use crate::declarations::{Declarations, input, output};
+use crate::expression::Preshader;
 use crate::{Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_container::Reader;
-use dxshift_interface::{Interface, Result, Stage, limits};
+use dxshift_interface::{Interface, Resource, Result, Stage, limits};
 use dxshift_ir::{Builder, Flags, Lane, Lanes, Scalar, Value, Variable};
 
 /// The four lanes of a register.
@@ -67,6 +68,8 @@ struct Lift<'a> {
     zeros: [Value; 4],
     /// For relative reads: the first defined float constant, the table of values and the table of flags.
     definition_tables: Option<(u16, usize, usize)>,
+    /// The registers that a preshader computes, by bank and number.
+    computed: std::collections::BTreeMap<(usize, u32), Value>,
     open: &'a mut Vec<flow::Open>,
     temps: Variable,
     outputs: Variable,
@@ -95,7 +98,18 @@ impl Lifter {
     /// Reads what the shader shows outside, but for names and layouts.
     pub fn read_interface(&mut self, file: &[u8], options: &Options, interface: &mut Interface) -> Result<()> {
         self.program.decode(Reader::new(file, 0))?;
+        self.declarations.preshader = Preshader::of(Reader::new(file, 0), &self.program)?;
         self.declarations.read(&self.program, options, interface)
+    }
+
+    /// Adds the constants that only the last shader's preshader reads to the layout of its buffer.
+    pub fn lay_out_preshader(&self, file: &[u8], resources: &mut [Resource], as_stored: bool) -> Result<()> {
+        let Some(Preshader { inputs, added, .. }) = &self.declarations.preshader else { return Ok(()) };
+        let Some((_, Some(table))) = Preshader::decode(Reader::new(file, 0), &self.program)? else { return Ok(()) };
+        table.lay_out_at(resources, as_stored, |constant| {
+            let at = inputs.binary_search_by_key(&constant.first, |input| input.0.first).ok()?;
+            Some(inputs[at].1).filter(|start| added.contains(start))
+        })
     }
 
     /// Fills the builder's module.
@@ -126,6 +140,7 @@ impl Lifter {
             declarations: &self.declarations,
             options,
             definition_tables: None,
+            computed: Default::default(),
             open: &mut self.open,
             inputs: Default::default(),
             pads: Default::default(),
@@ -141,6 +156,7 @@ impl Lift<'_> {
     fn main(&mut self, neighbour: Neighbour) -> Result<()> {
         self.meet(neighbour)?;
         self.define_constants();
+        self.run_preshader()?;
         self.load_inputs();
         self.run(0)?;
         self.store_outputs();

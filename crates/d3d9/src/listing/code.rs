@@ -132,26 +132,36 @@ fn index(out: &mut String, operand: Operand) {
     }
 }
 
-/// Nine significant digits, which always read back to the same bits, in the style of Microsoft's `%.9g`.
+/// Nine significant digits always read back to the same bits.
 fn float(out: &mut String, value: f32) {
-    let sign = if value.is_sign_negative() { "-" } else { "" };
     match value.to_bits() {
-        _ if value.is_infinite() => return put!(out, "{sign}1.#INF"),
-        0xffc0_0000 => return out.push_str("-1.#IND"),
-        0x7fc0_0000 => return out.push_str("1.#QNAN"),
-        bits if value.is_nan() => return put!(out, "{bits:#010x}"),
-        _ => {}
+        bits if value.is_nan() && bits << 1 != 0xff80_0000 => put!(out, "{bits:#010x}"),
+        0xffc0_0000 => out.push_str("-1.#IND"),
+        _ => general(out, value.into(), 9),
     }
-    let scientific = format!("{value:.8e}");
-    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
+}
+
+/// Appends a number as Microsoft's `%.*g` prints it.
+pub fn general(out: &mut String, value: f64, digits: usize) {
+    if !value.is_finite() {
+        return out.push_str(if value.is_nan() {
+            "1.#QNAN"
+        } else if value < 0.0 {
+            "-1.#INF"
+        } else {
+            "1.#INF"
+        });
+    }
+    let scientific = format!("{value:.*e}", digits - 1);
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     let exponent: i32 = exponent.parse().unwrap_or_default();
     let trim = |digits: &str| {
         if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.len()
     };
-    if (-4..9).contains(&exponent) {
-        let plain = format!("{value:.*}", (8 - exponent) as usize);
+    if (-4..digits as i32).contains(&exponent) {
+        let plain = format!("{value:.*}", (digits as i32 - 1 - exponent) as usize);
         out.push_str(&plain[..trim(&plain)]);
     } else {
-        put!(out, "{}e{exponent:+04}", &digits[..trim(digits)]);
+        put!(out, "{}e{exponent:+04}", &mantissa[..trim(mantissa)]);
     }
 }

@@ -1,8 +1,11 @@
 //! The listing of `fxc /dumpbin`.
 
 mod code;
-mod constants;
+pub(crate) mod constants;
 
+pub use code::general;
+
+use crate::expression::Preshader;
 use crate::{ConstantTable, Program};
 use dxshift_container::Reader;
 use dxshift_interface::Result;
@@ -11,13 +14,16 @@ use dxshift_interface::Result;
 macro_rules! put {
     ($out:expr, $($format:tt)*) => {{ let _ = std::fmt::Write::write_fmt($out, format_args!($($format)*)); }};
 }
-use put;
+pub(crate) use put;
 
 /// Prints the shader that `code` is at.
 pub fn listing(code: Reader) -> Result<String> {
     let mut program = Program::default();
     program.decode(code)?;
     let mut text = String::with_capacity(512 + 32 * program.instructions.len());
+    if let Some((preshader, table)) = Preshader::decode(code, &program)? {
+        text += &preshader.listing(table)?;
+    }
     if let Some(table) = ConstantTable::find(code, &program) {
         constants::table(&mut text, &table)?;
     }

@@ -3,6 +3,7 @@
 use super::Detail;
 use crate::{Format, Options, Reflection, Result};
 use dxshift_container::Reader;
+use dxshift_d3d9::expression::{Expression, lift_texture_shader};
 use dxshift_d3d9::{ConstantTable, Instruction, Lifter, Neighbour, Program, Target};
 use dxshift_interface::{ResourceKind, error};
 use dxshift_ir::Builder;
@@ -22,6 +23,21 @@ pub(super) fn decoded_length(file: &[u8]) -> Result<usize> {
         true => Ok(program.end),
         false => Err(error!(Invalid, "the tokens are no shader's").at(program.end)),
     }
+}
+
+pub(super) fn texture_shader(file: &[u8]) -> Result<(Expression, Option<ConstantTable<'_>>)> {
+    Expression::decode(Reader::new(file, 0))
+}
+
+pub(super) fn reflect_texture_shader(file: &[u8], options: &Options, reflection: &mut Reflection) -> Result<()> {
+    reflection.creator = texture_shader(file)?.1.map(|table| table.creator()).transpose()?;
+    let mut b = Builder::default();
+    match lift_texture_shader(file, &options.d3d9, &mut b) {
+        // The interface is complete before the code is lifted.
+        Err(error) if error.kind() != crate::ErrorKind::Unsupported => return Err(error),
+        _ => reflection.interface = b.module.interface,
+    }
+    Ok(())
 }
 
 pub(super) fn listing(file: &[u8]) -> Result<String> {
@@ -45,6 +61,7 @@ pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Form
         let _ = has_samplers.then(|| table.name_samplers(resources));
         let _ = (detail == Detail::Layouts).then(|| table.lay_out(resources, !has_registers));
         let _ = has_registers.then(|| table.describe_samplers(resources));
+        let _ = (detail == Detail::Layouts).then(|| lifter.lay_out_preshader(file, resources, !has_registers));
     }
     Ok(())
 }
@@ -56,5 +73,5 @@ pub(super) fn reflect(lifter: &mut Lifter, file: &[u8], options: &Options, refle
         table.name_samplers(&mut reflection.interface.resources)?;
         table.lay_out(&mut reflection.interface.resources, true)?;
     }
-    Ok(())
+    lifter.lay_out_preshader(file, &mut reflection.interface.resources, true)
 }

@@ -6,6 +6,8 @@ mod d3d9;
 mod dxbc;
 #[cfg(feature = "dxil")]
 mod dxil;
+#[cfg(feature = "effect")]
+mod effect;
 #[cfg(feature = "naga")]
 pub(crate) mod naga;
 
@@ -29,6 +31,11 @@ pub(crate) fn mark(bytes: &[u8]) -> Option<Format> {
         [b'D', b'X', b'B', b'C', ..] => Some(Format::Dxbc),
         [0x03, 0x02, 0x23, 0x07, ..] => Some(Format::Spirv),
         [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Some(Format::D3dbc),
+        // The last is XNA's header.
+        [0x01, 0x09 | 0x10 | 0x20, 0xff, 0xfe, ..] | [0x11, 0x10, 0xff, 0xfe, ..] | [0xcf, 0x0b, 0xf0, 0xbc, ..] => {
+            Some(Format::Effect)
+        }
+        [0x00, 0x01, b'X', b'T', ..] => Some(Format::TextureShader),
         _ => None,
     }
 }
@@ -89,6 +96,10 @@ impl<'a> Input<'a> {
         match (self.format, &self.container) {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => return d3d9::decoded_length(self.bytes),
+            #[cfg(feature = "d3d9")]
+            (Format::TextureShader, _) => return Ok(d3d9::texture_shader(self.bytes)?.0.size),
+            #[cfg(feature = "effect")]
+            (Format::Effect, _) => return Ok(crate::effect::Effect::read(self.bytes)?.1),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::decode(container)?,
             #[cfg(feature = "dxil")]
@@ -103,6 +114,12 @@ impl<'a> Input<'a> {
         match (self.format, &self.container) {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => d3d9::listing(self.bytes),
+            #[cfg(feature = "d3d9")]
+            (Format::TextureShader, _) => {
+                d3d9::texture_shader(self.bytes).and_then(|(code, table)| code.listing(table))
+            }
+            #[cfg(feature = "effect")]
+            (Format::Effect, _) => crate::effect::Effect::read(self.bytes)?.0.listing(),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::listing(container),
             #[cfg(feature = "dxil")]
@@ -121,6 +138,9 @@ fn format_of(container: &Container) -> Result<Format> {
     }
     if container.find(&[b"SHDR", b"SHEX"]).is_some() {
         return Ok(Format::Dxbc);
+    }
+    if container.find(&[b"FX10"]).is_some() {
+        return Ok(Format::Effect);
     }
     if container.parts().map(|part| part.tag.0).eq([*b"RTS0"]) {
         return Ok(Format::RootSignature);
@@ -149,6 +169,8 @@ impl Readers {
         match (input.format, &input.container) {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),
+            #[cfg(feature = "d3d9")]
+            (Format::TextureShader, _) => dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b),
             #[cfg(feature = "dxbc")]
             (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
             #[cfg(feature = "dxil")]
@@ -166,6 +188,8 @@ impl Readers {
                 .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
                 .collect(),
             creator: None,
+            #[cfg(feature = "effect")]
+            effect: None,
             root_signature: input.container.as_ref().map(crate::root_signature::of).transpose()?.flatten(),
             sources: Vec::new(),
             entry_points: Vec::new(),
@@ -182,6 +206,10 @@ impl Readers {
             (Format::Hlsl, _) => reflection.interface = crate::hlsl::reflect(input.bytes, options)?,
             #[cfg(feature = "naga")]
             (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
+            #[cfg(feature = "d3d9")]
+            (Format::TextureShader, _) => d3d9::reflect_texture_shader(input.bytes, options, &mut reflection)?,
+            #[cfg(feature = "effect")]
+            (Format::Effect, _) => effect::reflect(self, input.bytes, options, &mut reflection)?,
             (Format::RootSignature, _) => {}
             _ => return Err(input.unreadable()),
         }
