@@ -163,7 +163,9 @@ impl<'a> Definitions<'a> {
                 let same_file = Register { index: binding.register.index, ..register } == binding.register;
                 same_file.then(|| register.index - binding.register.index).filter(|&step| step < binding.count.max(1))
             };
-            let buffer = buffers.binary_search_by(|buffer| buffer.name.cmp(&binding.name)).ok();
+            let find = |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
+            let of_first = || find(&dxshift_interface::format_name!("{}[0]", binding.name));
+            let buffer = find(&binding.name).or_else(|| (binding.count != 1).then(of_first).flatten());
             let mut layout = buffer.map(|index| std::mem::take(&mut buffers[index].layout));
             for resource in &mut by_register[first..] {
                 let Some(step) = step(resource.register).filter(|_| resource.name.is_empty()) else { break };

@@ -34,6 +34,9 @@ pub(crate) enum Slot {
     Scalar,
     Lanes(u8),
     Fixed(Base, u8),
+    OneLane(Base),
+    /// A format, with any values after it.
+    Text,
     Output(Option<Base>),
     FixedOutput(Base, u8),
     /// What an atomic changes.
@@ -140,7 +143,7 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "normalize"   10 Float, (Vector) Same,                  Whole(math::normalize);
     "cross"       10 Float, (Lanes(3), Lanes(3)) Lanes(3),  Whole(math::cross);
     "reflect"     10 Float, (Vector, Vector) Same,          Whole(math::reflect);
-    "refract"     10 Float, (Vector, Vector, Scalar) Same,  Whole(math::refract);
+    "refract"     10 Float, (Vector, Vector, Lanes(1)) Same,  Whole(math::refract);
     "faceforward" 10 Float, (Vector, Vector, Vector) Same,  Whole(math::faceforward);
     "lit"         10 Float, (Scalar, Scalar, Scalar) Lanes(4), Whole(math::lit);
     "dst"         10 Number, (Lanes(4), Lanes(4)) Lanes(4), Whole(math::dst);
@@ -174,9 +177,11 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "EvaluateAttributeCentroid"     50 Number, (Same) Same, Whole(system::evaluate);
     "EvaluateAttributeAtSample"     50 Number, (Same, Fixed(Base::Uint, 1)) Same, Whole(system::evaluate);
     "EvaluateAttributeSnapped"      50 Number, (Same, Fixed(Base::Int, 2)) Same, Whole(system::evaluate);
-    "GetRenderTargetSampleCount"    41 Any, () Fixed(Base::Uint, 1), Whole(system::target_samples);
+    "GetRenderTargetSampleCount"    41 Any, () OneLane(Base::Uint), Whole(system::target_samples);
     "GetRenderTargetSamplePosition" 41 Any, (Fixed(Base::Int, 1)) floats(2), Whole(system::target_samples);
     "CheckAccessFullyMapped"        50 UINT, (Scalar) BOOL, Each(system::is_mapped);
+    "printf"                        40 Any, (Text) Void,    Whole(system::message);
+    "errorf"                        40 Any, (Text) Void,    Whole(system::message);
     "abort"                         40 Any, () Void,        Whole(system::abort);
 
     "GroupMemoryBarrier"               40 Any, () Void,     Whole(system::barrier);

@@ -1,6 +1,7 @@
 //! Where the numbers of a type lie.
 
 use crate::symbol::Symbols;
+use crate::tree::Program;
 use crate::types::{Base, Form, Numeric, Type, Types};
 use dxshift_interface::{BaseType, DataType, Member, TypeClass};
 
@@ -80,6 +81,14 @@ impl Types {
         if packing == Packing::Words || fits_row { offset } else { round_up(offset, 4) }
     }
 
+    /// The same after another variable. Numbers of different precision share no row of a constant buffer.
+    pub fn align_after(&self, previous: Option<Type>, offset: u32, ty: Type, packing: Packing) -> u32 {
+        let is_reduced = |ty| self.innermost(ty).0.numeric().is_some_and(|it| it.base.min_precision().is_some());
+        let starts_row =
+            packing == Packing::Rows && previous.is_some_and(|previous| is_reduced(previous) != is_reduced(ty));
+        self.align(round_up(offset, if starts_row { 4 } else { 1 }), ty, packing)
+    }
+
     /// Calls `visit` with each numeric type and object, its first component, and its offset.
     pub fn each_placed<E>(
         &self,
@@ -102,13 +111,15 @@ impl Types {
             }),
         }
     }
+}
 
+impl Program {
     /// What reflection says of a type.
     pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
-        let (inner, length) = self.innermost(ty);
+        let (types, (inner, length)) = (&self.types, self.types.innermost(ty));
         let mut described =
             DataType { elements: if inner == ty { 0 } else { length }, rows: 1, columns: 1, ..DataType::default() };
-        match (inner, self.structure(inner), self.object(inner)) {
+        match (inner, types.structure(inner), types.object(inner)) {
             (Type::Numeric(numeric), ..) => {
                 described.class = match numeric.form {
                     Form::Scalar => TypeClass::Scalar,
@@ -118,13 +129,24 @@ impl Types {
                 };
                 described.base = BaseType::from_name(numeric.base.name()).unwrap_or(BaseType::Float);
                 (described.rows, described.columns) = (numeric.rows.into(), numeric.columns.into());
-                described.name = Some(self.name(inner, symbols).into());
+                described.name = Some(types.name(inner, symbols).into());
             }
             (_, Some(structure), _) => {
-                let name = &symbols[structure.name];
-                (described.class, described.name) =
-                    (TypeClass::Struct, Some(if name.is_empty() { "<unnamed>" } else { name }.into()));
-                let fields = structure.fields.iter().filter(|field| self.content(field.ty).has_numbers);
+                let name = self.qualified(structure.name, self.namespaces[structure.namespace as usize].1, symbols);
+                (described.class, described.name) = (TypeClass::Struct, Some(name));
+                // Direct3D 9 has no notion of a base.
+                let base =
+                    structure.base.filter(|&base| packing != Packing::Registers && types.content(base).has_numbers);
+                let inherited = |base| Member {
+                    name: "$super".into(),
+                    ty: self.describe(base, packing, symbols),
+                    used: true,
+                    ..Member::default()
+                };
+                described.members.extend(base.map(inherited));
+                let own = structure.fields[base.map_or(0, |base| types.fields(base).len())..].iter();
+                let fields =
+                    own.filter(|field| types.content(field.ty).has_numbers || !types.content(field.ty).has_objects);
                 described.members.extend(fields.map(|field| Member {
                     name: symbols[field.name].into(),
                     offset: 4 * field.offsets[packing as usize],

@@ -37,6 +37,7 @@ pub(crate) enum Gives {
     Nothing,
     Element,
     FourTexels,
+    Size,
     Fixed(Base, u8),
 }
 
@@ -45,6 +46,7 @@ pub(crate) enum Does {
     /// The operation, and the channel that it gathers or the lane of its result that it gives.
     Access(Op, u8),
     Measure,
+    Length,
     SamplePosition,
     LoadBuffer,
     StoreBuffer,
@@ -173,6 +175,11 @@ const FLOAT: Gives = Gives::Fixed(Base::Float, 1);
 /// `texture.mips[level][position]` and `texture.sample[index][position]`.
 pub(crate) static LOAD_AT_LEVEL: [Method; 1] = methods! {
     "mips" measurable 40 (Texel, Number) [] TEXEL, Access(Op::Fetch, 0);
+};
+
+/// `texture.Length`.
+pub(crate) static LENGTH: [Method; 1] = methods! {
+    "Length" measurable 50 () [] Gives::Size, Length;
 };
 
 static METHODS: &[Method] = &methods! {

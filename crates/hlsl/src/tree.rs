@@ -284,6 +284,7 @@ bitflags::bitflags! {
         const TRIANGLEADJ = 1 << 26;
         /// No word: it marks a variable that the header of a `for` declares.
         const COUNTER = 1 << 27;
+        const SINGLE = 1 << 28;
     }
 }
 
@@ -304,12 +305,13 @@ pub(crate) struct Semantic {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reservation {
     pub at: At,
-    /// In lower case; `None` if only a space is given.
-    pub letter: Option<u8>,
+    /// In lower case.
+    pub letter: u8,
     pub index: u32,
     pub space: u32,
-    /// Whether it names the profile, which counts more than naming the stage, or nothing.
-    pub rank: u8,
+    /// The stage or profile that it is for.
+    pub target: Symbol,
+    pub applies: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -339,6 +341,8 @@ pub(crate) struct Decorations {
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub name: Symbol,
+    /// The namespace or class that it is in.
+    pub namespace: Option<u32>,
     pub at: At,
     pub ty: Type,
     pub storage: Storage,
@@ -387,6 +391,7 @@ pub(crate) struct Function {
 #[expect(dead_code, reason = "only effects read its modifiers")]
 pub(crate) struct Buffer {
     pub name: Symbol,
+    pub namespace: Option<u32>,
     pub at: At,
     pub is_texture: bool,
     pub modifiers: Modifiers,
@@ -423,6 +428,8 @@ pub(crate) struct Technique {
 pub(crate) struct Program {
     /// The profile that it was checked for, unless it is an effect.
     pub profile: Option<Profile>,
+    /// Whether all of it has been read, so that a variable that is not written yet never is.
+    pub is_complete: bool,
     pub types: Types,
     pub expressions: Vec<Expression>,
     pub statements: Vec<Statement>,
@@ -433,6 +440,8 @@ pub(crate) struct Program {
     pub techniques: Vec<Technique>,
     /// The variables that live as long as the shader, in the order of the source.
     pub globals: Vec<VariableId>,
+    /// The name of each namespace and class, and the one that it is in.
+    pub namespaces: Vec<(Symbol, Option<u32>)>,
     pub operands: Vec<ExpressionId>,
     pub sequences: Vec<StatementId>,
     pub events: Vec<Event>,
@@ -440,11 +449,26 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn reset(&mut self) {
+        self.is_complete = false;
         macro_rules! clear {
             ($($($list:ident).+),*) => { $(self.$($list).+.clear();)* };
         }
         clear!(types.arrays, types.structs, types.objects, expressions, statements, variables, functions, loops);
-        clear!(buffers, techniques, globals, operands, sequences, events);
+        clear!(namespaces, buffers, techniques, globals, operands, sequences, events);
+    }
+
+    /// A name with the namespaces and classes around it.
+    pub fn qualified(
+        &self,
+        name: Symbol,
+        namespace: Option<u32>,
+        symbols: &crate::symbol::Symbols,
+    ) -> dxshift_interface::Name {
+        let text = |name: Symbol| if name == Symbol::NONE { "<unnamed>" } else { &symbols[name] };
+        let outer = std::iter::successors(namespace, |&it| self.namespaces[it as usize].1);
+        outer.fold(text(name).into(), |inner, it| {
+            dxshift_interface::format_name!("{}::{inner}", text(self.namespaces[it as usize].0))
+        })
     }
 
     #[inline]

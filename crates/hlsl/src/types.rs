@@ -225,6 +225,8 @@ pub(crate) struct Array {
     pub element: Type,
     /// 0 while it is not stated.
     pub length: u32,
+    /// Whether it is an `InputPatch` or an `OutputPatch`.
+    pub patch: Option<&'static ObjectKind>,
     content: Content,
 }
 
@@ -248,17 +250,18 @@ pub(crate) struct Struct {
     /// The struct and the interfaces that it derives from, directly or not.
     pub ancestors: Vec<u32>,
     pub is_interface: bool,
+    pub base: Option<Type>,
     /// The scope of its static members and methods.
     pub namespace: u32,
     pub content: Content,
 }
 
-/// A texture, buffer, sampler, stream, patch or effect object.
+/// A texture, buffer, sampler, stream or effect object.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Object {
     pub kind: &'static ObjectKind,
     pub element: Type,
-    /// Samples or control points.
+    /// The samples of each texel.
     pub count: u32,
 }
 
@@ -276,11 +279,16 @@ impl Types {
             self.stride(element, it).saturating_mul(length.max(1) - 1).saturating_add(inner.sizes[it as usize])
         });
         let content = Content { components: sizes[0], depth: inner.depth + 1, sizes, ..inner };
-        self.arrays.push(Array { element, length, content });
+        self.arrays.push(Array { element, length, patch: None, content });
         Type::Array(self.arrays.len() as u32 - 1)
     }
 
     pub fn object_of(&mut self, object: Object) -> Type {
+        if object.kind.is_patch() {
+            let ty = self.array_of(object.element, object.count);
+            self.arrays.last_mut().into_iter().for_each(|array| array.patch = Some(object.kind));
+            return ty;
+        }
         self.objects.push(object);
         Type::Object(self.objects.len() as u32 - 1)
     }

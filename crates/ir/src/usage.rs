@@ -38,7 +38,9 @@ impl Module {
             return;
         }
         for function in self.functions() {
-            for inst in function.insts().iter().filter(|inst| inst.op.shape() == Shape::Resource) {
+            for inst in function.insts().iter().filter(|inst| {
+                inst.op.shape() == Shape::Resource || inst.op == Op::SamplePosition && inst.args[0].is_some()
+            }) {
                 let operands = function.operands(inst);
                 let mut found = match inst.op {
                     Op::LoadRow => {

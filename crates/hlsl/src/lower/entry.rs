@@ -66,8 +66,11 @@ impl<'a> Lower<'a> {
 
     fn is_uniform(&self, parameter: VariableId) -> bool {
         let parameter = &self.program[parameter];
-        let object = self.types.object(self.types.innermost(parameter.ty).0);
-        parameter.modifiers.contains(Modifiers::UNIFORM) || object.is_some_and(|it| it.kind.resource().is_some())
+        let (object, content) =
+            (self.types.object(self.types.innermost(parameter.ty).0), self.types.content(parameter.ty));
+        let is_resource =
+            content.has_objects && !content.has_numbers && object.is_none_or(|it| it.kind.resource().is_some());
+        parameter.modifiers.contains(Modifiers::UNIFORM) || is_resource
     }
 
     fn patch_function(&self, main: FunctionId) -> Result<Option<FunctionId>> {
@@ -123,10 +126,8 @@ impl<'a> Lower<'a> {
                         None => Place::new(Root::Uniform, ty, Some(id)),
                     }
                 }
-                &Binding::Vertices(wiring) if self.types.array(ty).is_some() => {
-                    Place::new(Root::Vertices { wiring, vertex: Value::NONE }, ty, None)
-                }
-                &Binding::Vertices(wiring) | &Binding::Stream(wiring) => {
+                &Binding::Vertices(wiring) => Place::new(Root::Vertices { wiring, vertex: Value::NONE }, ty, None),
+                &Binding::Stream(wiring) => {
                     let lane = self.object_lane(Referent::Wired(wiring));
                     self.hold(&[lane], ty, None)
                 }
@@ -140,7 +141,14 @@ impl<'a> Lower<'a> {
             };
             self.pass(id, source, false)?;
         }
-        let result = self.inline(entry.function, function.at)?;
+        let mut result = self.inline(entry.function, function.at)?;
+        if let Some(wiring) = ports.passed_through.filter(|_| self.b.module.main.insts().is_empty()) {
+            let own = self.b.system_value(dxshift_interface::SystemValue::OutputControlPointId);
+            result = (0..self.t.wirings[wiring as usize].wires.len() as u32)
+                .map(|component| self.vertex_input(wiring, own, component))
+                .collect();
+        }
+        let mut position = Parts::new();
         for (index, binding) in bindings.iter().enumerate() {
             let Binding::Wires { outputs, .. } = binding else { continue };
             if !outputs.is_empty() {
@@ -155,8 +163,13 @@ impl<'a> Lower<'a> {
                     crate::types::Base::Int,
                 );
                 self.store_outputs(&wires, &parts);
+                let is_position = |wire: &&(dxshift_ir::VaryingId, usize, _)| {
+                    self.b.module.varying(wire.0).system_value == Some(dxshift_interface::SystemValue::Position)
+                };
+                position.extend(wires.iter().zip(parts).filter(|(wire, _)| is_position(wire)).map(|(_, lane)| lane));
             }
         }
+        self.store_clip_distances(function, &position, ports)?;
         Ok(self.b.finish_function()?)
     }
 }

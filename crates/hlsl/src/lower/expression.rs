@@ -162,7 +162,8 @@ impl Lower<'_> {
             let range = start as usize..start as usize + types.components(leaf);
             let (a, b) = (&a[range.clone()], &b[range.clone()]);
             let Type::Numeric(leaf) = leaf else {
-                parts.push(if a == b { a[0] } else { Lane::UNDEFINED });
+                // No object has the number 0.
+                parts.push(if a == b { a[0] } else { Lane::new(self.b.uint(0), 0) });
                 return Ok(());
             };
             let tests: Parts = range.map(|index| tests[index.min(tests.len() - 1)]).collect();

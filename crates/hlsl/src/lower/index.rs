@@ -26,25 +26,20 @@ impl Lower<'_> {
             Some(object) => {
                 let lane = self.expression(base)?[0];
                 self.at = at;
-                if object.kind.is_patch() {
-                    let root = Root::Vertices { wiring: self.wiring_of(lane)?, vertex: Value::NONE };
-                    Place::new(root, self.program[base].ty, None)
-                } else {
-                    self.require_model(40, "the indexing of a resource")?;
-                    let (handle, position) = (self.handle(lane)?, self.value(index)?);
-                    let root = match object.kind.view() {
-                        Some(ResourceKind::StructuredBuffer) => Root::Buffer { handle, element: position },
-                        _ => Root::Texel { handle, coordinate: position },
-                    };
-                    return Ok(Place::new(root, ty, None));
-                }
+                self.require_model(40, "the indexing of a resource")?;
+                let (handle, position) = (self.handle(lane)?, self.value(index)?);
+                let root = match object.kind.view() {
+                    Some(ResourceKind::StructuredBuffer) => Root::Buffer { handle, element: position },
+                    _ => Root::Texel { handle, coordinate: position },
+                };
+                return Ok(Place::new(root, ty, None));
             }
         };
         let (position, sign) = (self.value(index)?, self.numeric(index).base);
         self.locate(at, Base::Int);
-        let length = match (place.ty, self.types.array(place.ty), self.types.object(place.ty)) {
-            (Type::Numeric(it), ..) => if it.is_matrix() { it.rows } else { it.columns }.into(),
-            (_, array, patch) => array.map(|it| it.length).or(patch.map(|it| it.count)).unwrap_or(0),
+        let length = match place.ty {
+            Type::Numeric(it) => if it.is_matrix() { it.rows } else { it.columns }.into(),
+            ty => self.types.array(ty).map_or(0, |it| it.length),
         };
         let whole = self.as_integer(position);
         let known = self.b.code().splat_bits(whole);
@@ -185,7 +180,7 @@ impl Lower<'_> {
             }
             (Some(owner), Root::Variables(_) | Root::Values(_))
                 if place.ty.numeric().is_none()
-                    && (access == Access::Write || length > COMPARED_ELEMENTS)
+                    && (access == Access::Write || length > COMPARED_ELEMENTS && !self.is_input(place))
                     && self.memory_element(self.program[owner].ty, false).is_some() =>
             {
                 self.t.marks.in_memory.insert(owner);
@@ -198,6 +193,14 @@ impl Lower<'_> {
                     && self.unroll_enclosing(false)
             }
         }
+    }
+
+    /// Whether an array starts with an input itself. Such an array is short, and its elements may be evaluated anew.
+    fn is_input(&self, place: Place) -> bool {
+        let Root::Values(start) = place.root else { return false };
+        let first = self.t.values.get((start + place.component) as usize);
+        self.profile.stage == Stage::Pixel
+            && first.is_some_and(|lane| self.b.code()[lane.value()].op == Op::LoadVarying)
     }
 
     fn choose_element(&mut self, place: Place, index: Value, sign: Base, length: u32, ty: Type) -> Result<Place> {

@@ -91,8 +91,10 @@ impl Lower<'_> {
             let Origin::Constants(id) = origin else { continue };
             let count = rows[resource].min(self.types.size(self.program[id].ty, Packing::Registers) / 4);
             let (reservations, at) = (self.reservations_of(id), self.program[id].at);
-            let stated = self.reservation(reservations, b'c')?.filter(|it| it.letter.is_some()).map(|it| it.index);
-            if let Some(other) = reservations.iter().filter_map(|it| it.letter).find(|_| stated.is_none()) {
+            let stated = self.reservation(reservations, b'c')?.map(|it| it.index);
+            if let Some(other) =
+                reservations.iter().filter(|it| it.applies).map(|it| it.letter).find(|_| stated.is_none())
+            {
                 require!(
                     !matches!(other, b'b' | b'i'),
                     at,
@@ -127,7 +129,7 @@ impl Lower<'_> {
                 self.profile
             );
             firsts[resource] = first;
-            let ty = self.types.describe(variable.ty, Packing::Registers, &self.sources.symbols);
+            let ty = self.program.describe(variable.ty, Packing::Registers, &self.sources.symbols);
             let default = self.default_words(id, Packing::Registers);
             members.push(Member {
                 name: self.reflected_name(id),
@@ -172,7 +174,7 @@ impl Lower<'_> {
             let ((id, _), count) = (group[0].0, group[group.len() - 1].1 + 1);
             let (stated, at) = (self.reservation(self.reservations_of(id), b's')?, self.program[id].at);
             require!(
-                stated.is_some() || self.reservations_of(id).is_empty(),
+                stated.is_some() || self.reservations_of(id).iter().all(|it| !it.applies),
                 at,
                 4509,
                 "invalid register semantic: an 's' register is required"

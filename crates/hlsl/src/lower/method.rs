@@ -30,6 +30,9 @@ impl Lower<'_> {
         }
         self.locate(at, Base::Int);
         self.require_model(method.since, method.name)?;
+        if let Some(result) = ty.numeric().filter(|_| receiver == Lane::UNDEFINED) {
+            return Ok(smallvec::smallvec![self.poison(result.base); result.count()]);
+        }
         let (parts, results) = self.carry_out(method.does, (receiver, object), &arguments, outputs.len(), ty)?;
         for (target, lane) in outputs.into_iter().zip(results) {
             self.assign(target, Parts::from_slice(&[lane]), Base::Uint.into())?;
@@ -66,6 +69,11 @@ impl Lower<'_> {
             |ty| Place { dynamic: values[0], ..Place::new(Root::Buffer { handle, element: Value::NONE }, ty, None) };
         Ok(match does {
             Does::Measure => (none, self.measure(handle, values.first().copied(), outputs)),
+            Does::Length => {
+                let mut size = self.measure(handle, None, 0);
+                size.truncate(self.types.components(ty));
+                (size, none)
+            }
             Does::SamplePosition => {
                 let position = self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, values[0]]));
                 (self.parts(position), none)

@@ -137,7 +137,7 @@ impl Lower<'_> {
         for (declared, id) in self.program.buffers.iter().zip(0..) {
             let class = if declared.is_texture { RegisterClass::ShaderResource } else { RegisterClass::ConstantBuffer };
             let stated = self.reservation(&declared.decorations.reservations, letter(class))?;
-            let is_misplaced = stated.is_none() && !declared.decorations.reservations.is_empty();
+            let is_misplaced = stated.is_none() && declared.decorations.reservations.iter().any(|it| it.applies);
             require!(!is_misplaced, declared.at, 3530, "this buffer requires a '{class}' register");
             claims.push(buffer(Origin::Buffer(BufferId(id)), class, declared.at, stated));
         }
@@ -215,13 +215,19 @@ impl Lower<'_> {
             let (is_used, class) = (!claim.used.is_empty(), claim.class);
             let Some(stated) = claim.stated else {
                 let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
+                let is_placed = |it: &crate::tree::Decorations| {
+                    it.reservations.iter().any(|it| it.applies) || it.packed_at.is_some()
+                };
+                let is_alone = |id: &VariableId| is_used && !self.types.content(self.program[*id].ty).has_numbers;
                 let is_misplaced =
-                    id.is_some_and(|id| is_used && self.reservations_of(id).iter().any(|it| it.letter.is_some()));
+                    id.filter(is_alone).and_then(|id| self.program[id].decorations.as_deref()).is_some_and(is_placed);
                 require!(!is_misplaced, claim.at, 4509, "invalid register semantic: a '{class}' register is required");
                 continue;
             };
             require!(stated.space == 0 || self.model() >= 51, stated.at, 3591, "register spaces need Shader Model 5.1");
-            if stated.letter.is_none() || !is_used && class == RegisterClass::ConstantBuffer && self.model() < 51 {
+            let is_implied = class == RegisterClass::ConstantBuffer && self.model() < 51
+                || matches!(claim.origin, Origin::Combined(..));
+            if !is_used && is_implied {
                 continue;
             }
             let is_output = is_used && class == RegisterClass::UnorderedAccess && stated.index < targets;
@@ -238,12 +244,9 @@ impl Lower<'_> {
             require!(is_free, stated.at, 4500, "overlapping register semantics: '{class}{}' is taken", stated.index);
         }
         let place = |claim: &Claim| match claim.stated {
-            Some(stated) if stated.letter.is_some() => (stated.space, stated.index),
-            _ if claim.used.is_empty() => (0, 0),
-            stated => {
-                let space = stated.map_or(0, |stated| stated.space);
-                (space, reserved.entry((claim.class, space)).or_default().take_any(claim.count))
-            }
+            Some(stated) => (stated.space, stated.index),
+            None if claim.used.is_empty() => (0, 0),
+            None => (0, reserved.entry((claim.class, 0)).or_default().take_any(claim.count)),
         };
         Ok(claims.iter().map(place).collect())
     }

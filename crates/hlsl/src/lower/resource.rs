@@ -21,7 +21,7 @@ use foldhash::{HashMap, HashSet};
 pub(super) enum Referent {
     /// An object within a uniform variable, by its component and a computed number on top.
     Uniform(VariableId, u32, Value),
-    /// A stream or a patch, by its wiring.
+    /// A stream, by its wiring.
     Wired(u32),
 }
 
@@ -52,7 +52,7 @@ pub(super) struct Resources {
     pub non_uniform: HashSet<Value>,
     poison: Option<u32>,
     /// The dimension that each sampler is used with.
-    dimensions: HashMap<usize, ResourceKind>,
+    dimensions: HashMap<Origin, ResourceKind>,
 }
 
 impl Resources {
@@ -111,7 +111,7 @@ impl Lower<'_> {
 
     pub(super) fn wiring_of(&mut self, lane: Lane) -> Result<u32> {
         let Referent::Wired(wiring) = self.referent(lane)? else {
-            fail!(self.at, 3538, "a stream or patch must be a parameter of the entry point")
+            fail!(self.at, 3538, "a stream must be a parameter of the entry point")
         };
         Ok(wiring)
     }
@@ -166,7 +166,15 @@ impl Lower<'_> {
 
     pub(super) fn reflected_name(&self, variable: VariableId) -> Name {
         let is_marked = self.is_legacy && self.program[variable].storage == crate::tree::Storage::Parameter;
-        format_name!("{}{}", if is_marked { "$" } else { "" }, self.name(self.program[variable].name))
+        format_name!(
+            "{}{}",
+            if is_marked { "$" } else { "" },
+            self.program.qualified(
+                self.program[variable].name,
+                self.program[variable].namespace,
+                &self.sources.symbols
+            )
+        )
     }
 
     /// The first component of the descriptor array that holds a component, and its length.
@@ -195,13 +203,14 @@ impl Lower<'_> {
         let member = |packing, name: Name| {
             let (size, ty) = (
                 4 * self.types.size(object.element, packing),
-                self.types.describe(object.element, packing, &self.sources.symbols),
+                self.program.describe(object.element, packing, &self.sources.symbols),
             );
             Member { name, size, ty, used: true, ..Member::default() }
         };
         match object.kind.role {
             Role::Constants(flavour) => {
-                let members = vec![member(Packing::Rows, resource.name.clone())];
+                let mut members = vec![member(Packing::Rows, resource.name.clone())];
+                members[0].ty.elements = self.types.array(self.program[variable].ty).is_some().into();
                 resource = self.constant_resource(resource, flavour, members);
             }
             _ if kind == ResourceKind::StructuredBuffer => {
@@ -279,7 +288,13 @@ impl Lower<'_> {
         let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
         let view = Resource { name: name.clone(), declared: Declared { lanes: 4, ..Declared::default() }, ..view };
         let view = self.resource(origins[0], |_| Ok(view))?;
-        let is_consistent = *self.t.resources.dimensions.entry(view).or_insert(kind) == kind;
+        let is_consistent = *self
+            .t
+            .resources
+            .dimensions
+            .entry(if texture.is_some() { origins[0] } else { Origin::Combined(variable, 0) })
+            .or_insert(kind)
+            == kind;
         require!(is_consistent, self.at, 4539, "sampler mismatch: sampler used inconsistently");
         if !self.is_legacy {
             return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);

@@ -27,8 +27,7 @@ pub(super) enum Reading {
     /// It is passed on like any other value.
     Plain,
     InRegister,
-    /// The pipeline makes it, and it comes after all others.
-    Generated,
+
     Apart,
 }
 
@@ -45,7 +44,7 @@ pub(super) fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Re
         (Pixel, Output, _) => return None,
         (Pixel, Input, Coverage | InnerCoverage) => Apart,
         (Pixel, Input, PrimitiveId | IsFrontFace | SampleIndex) | (Geometry, Output, PrimitiveId | IsFrontFace) => {
-            Generated
+            InRegister
         }
         (Geometry, Input, PrimitiveId | GsInstanceId) | (Hull, Input, PrimitiveId | OutputControlPointId) => Apart,
         (Domain, Patch, PrimitiveId | DomainLocation) => Apart,

@@ -14,8 +14,10 @@ pub(super) struct Element {
     side: Side,
     reading: Reading,
     pub at: At,
-    /// Whether it is a later row of the array or matrix that the element before it is in.
-    continues: bool,
+
+    /// Whether it is in an array or a matrix, whose rows go to the end.
+    is_indexed: bool,
+    is_row_major: bool,
     pub id: VaryingId,
 }
 
@@ -50,8 +52,6 @@ pub(super) struct Port<'a> {
     pub semantic: Option<Semantic>,
     pub name: &'a str,
     pub at: At,
-    /// The element of the array of structs that it is in.
-    pub repeat: u32,
 }
 
 fn interpolation(modifiers: Modifiers, base: Base, is_position: bool) -> Interpolation {
@@ -66,11 +66,40 @@ fn interpolation(modifiers: Modifiers, base: Base, is_position: bool) -> Interpo
     }
 }
 
-/// The lanes of a register that are taken, and what may share it.
+bitflags::bitflags! {
+    /// The groups of semantics that decide what shares a register.
+    #[derive(Clone, Copy, Default)]
+    struct Class: u8 {
+        const PLAIN = 1;
+        const DISTANCE = 2;
+        const FACTOR = 4;
+        const SYSTEM = 8;
+        const GENERATED = 16;
+        const PER_SAMPLE = 32;
+    }
+}
+
+impl Class {
+    /// An element's class, and those that it may follow within a register.
+    fn of(value: Option<SystemValue>, stage: Stage) -> (Self, Self) {
+        use SystemValue::*;
+        match value {
+            None => (Self::PLAIN, Self::PLAIN | Self::FACTOR),
+            Some(ClipDistance | CullDistance) => (Self::DISTANCE, Self::DISTANCE),
+            Some(TessFactor | InsideTessFactor) => (Self::FACTOR, Self::PLAIN),
+            Some(PrimitiveId | IsFrontFace) if stage == Stage::Geometry => (Self::GENERATED, Self::GENERATED),
+            Some(IsFrontFace | SampleIndex) => (Self::PER_SAMPLE, Self::PER_SAMPLE),
+            Some(_) => (Self::SYSTEM, Self::PLAIN | Self::SYSTEM | Self::GENERATED),
+        }
+    }
+}
+
+/// What a register holds so far.
 #[derive(Clone, Copy, Default)]
 struct Row {
     lanes: usize,
-    kind: Option<(Interpolation, u8, bool)>,
+    mode: Interpolation,
+    classes: Class,
 }
 
 impl Lower<'_> {
@@ -105,21 +134,16 @@ impl Lower<'_> {
         if self.types.components(ty) == 0 {
             return Ok(());
         }
-        for index in 0..length {
-            let repeat = port.repeat.saturating_mul(length).saturating_add(index);
+        for _ in 0..length {
             if let Type::Numeric(numeric) = inner {
-                self.collect_numeric(numeric, Port { repeat, ..port }, index > 0, next, elements, wires)?;
+                self.collect_numeric(numeric, port, inner != ty, next, elements, wires)?;
             }
             for field in self.types.fields(inner) {
-                let outer = port.modifiers & Modifiers::INTERPOLATION;
-                let modifiers = if outer.is_empty() { field.modifiers } else { outer };
+                let modifiers =
+                    if field.modifiers.intersects(Modifiers::INTERPOLATION) { field.modifiers } else { port.modifiers };
                 let semantic = port.semantic.or(field.semantic);
-                let (own, port_of_field) = (
-                    &mut None,
-                    Port { modifiers, semantic, name: self.name(field.name), at: field.at, repeat, ..port },
-                );
-                let port_of_field =
-                    if port.semantic.is_some() { Port { repeat: port.repeat, ..port_of_field } } else { port_of_field };
+                let (own, port_of_field) =
+                    (&mut None, Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port });
                 self.collect_from(
                     field.ty,
                     port_of_field,
@@ -136,7 +160,7 @@ impl Lower<'_> {
         &self,
         numeric: Numeric,
         port: Port,
-        continues: bool,
+        in_array: bool,
         next: &mut Option<u32>,
         elements: &mut Vec<Element>,
         wires: &mut Vec<Wire>,
@@ -156,8 +180,8 @@ impl Lower<'_> {
         let stem = text.trim_end_matches(|character: char| character.is_ascii_digit());
         let stated = text[stem.len()..].parse::<u32>().unwrap_or(0);
         let mut own = Vec::new();
-        for vector in 0..vectors {
-            let index = next.unwrap_or(stated.wrapping_add(port.repeat.wrapping_mul(vectors)));
+        for _ in 0..vectors {
+            let index = next.unwrap_or(stated);
             *next = Some(index.wrapping_add(1));
             let component = if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
             let (mask, min_precision) = ((1 << lanes) - 1, numeric.base.min_precision().filter(|_| !self.is_legacy));
@@ -179,8 +203,15 @@ impl Lower<'_> {
                 base,
                 is_position,
             );
-            let element =
-                Element { varying, side: port.side, reading, at, continues: continues || vector > 0, id: VaryingId(0) };
+            let element = Element {
+                varying,
+                side: port.side,
+                reading,
+                at,
+                is_indexed: in_array || numeric.is_matrix(),
+                is_row_major: numeric.row_major == Some(true),
+                id: VaryingId(0),
+            };
             own.push(self.add_element(element, elements)?);
         }
         wires.extend((0..numeric.count()).map(|component| {
@@ -189,6 +220,28 @@ impl Lower<'_> {
             Wire { element: own[vector], lane, base: numeric.base }
         }));
         Ok(())
+    }
+
+    /// Adds the output that `[clipplanes]` implies for up to four planes.
+    pub(super) fn add_clip_distances(
+        &self,
+        index: u32,
+        lanes: usize,
+        at: At,
+        elements: &mut Vec<Element>,
+    ) -> Result<impl Iterator<Item = Wire> + use<>> {
+        let varying = Varying {
+            index,
+            mask: (1 << lanes) - 1,
+            interpolation: Interpolation::Linear,
+            ..Varying::system(SystemValue::ClipDistance)
+        };
+        let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
+        let element = self.add_element(
+            Element { varying, side, reading, at, is_indexed: false, is_row_major: false, id },
+            elements,
+        )?;
+        Ok((0..lanes).map(move |lane| Wire { element, lane, base: Base::Float }))
     }
 
     fn add_element(&self, mut element: Element, elements: &mut Vec<Element>) -> Result<usize> {
@@ -212,8 +265,9 @@ impl Lower<'_> {
         };
         let is_read = element.side == Side::Input || (element.side, self.profile.stage) == (Side::Patch, Stage::Domain);
         require!(is_read, at, 4503, "output {new} used more than once");
-        let known = &mut elements[twin].varying;
-        let agrees = self.is_legacy || known.component == new.component && known.mask == new.mask;
+        let Element { varying: known, is_row_major, .. } = &mut elements[twin];
+        let is_alike = known.component.is_float() == new.component.is_float() && *is_row_major == element.is_row_major;
+        let agrees = self.is_legacy || is_alike && known.mask == new.mask;
         require!(agrees, at, 3536, "duplicated input semantics can't change type, size, or layout ('{new}')");
         known.mask |= new.mask;
         Ok(twin)
@@ -245,7 +299,7 @@ impl Lower<'_> {
             value.name()
         );
         if *reading == Reading::Apart || value == SystemValue::IsFrontFace {
-            (varying.component, varying.min_precision) = (component, None);
+            varying.component = component;
         }
         varying.mask = (1 << lanes) - 1;
         if !component.is_float() {
@@ -254,38 +308,31 @@ impl Lower<'_> {
         Ok(())
     }
 
-    /// Puts the rows of one array or matrix, or a single element, at the first place that has room.
-    fn place_group(&self, group: &mut [Element], rows: &mut Vec<Row>) {
-        let (first, stage) = (&group[0], self.profile.stage);
-        let (lanes, value) = (first.varying.lanes(), first.varying.system_value);
-        let is_distance = matches!(value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
-        let is_factor = matches!(value, Some(SystemValue::TessFactor | SystemValue::InsideTessFactor));
-        let mode = if first.side == Side::Patch { Interpolation::Undefined } else { first.varying.interpolation };
-        let kind = Some((mode, first.varying.min_precision.map_or(0, |it| it as u8), is_distance));
-        let shares = !self.is_legacy && (stage, first.side) != (Stage::Vertex, Side::Input) && !is_factor;
-        let fits = |row: &Row| row.kind.is_none() || shares && row.kind == kind && row.lanes + lanes <= 4;
-        let start =
-            (0..=rows.len()).find(|&start| rows[start..].iter().take(group.len()).all(fits)).unwrap_or(rows.len());
-        rows.resize(rows.len().max(start + group.len()), Row::default());
-        let rows = &mut rows[start..][..group.len()];
-        let lane = rows.iter().map(|row| row.lanes).max().unwrap_or(0);
-        for ((element, row), register) in group.iter_mut().zip(rows).zip(start as u32..) {
-            *row = Row { lanes: lane + lanes, kind };
-            (element.varying.register, element.varying.mask) = (Some(register), element.varying.mask << lane);
-        }
+    /// Puts an element into the emptiest register that it may share, or else into a new one.
+    fn place_element(&self, element: &mut Element, rows: &mut Vec<Row>) {
+        let (varying, stage) = (&mut element.varying, self.profile.stage);
+        let is_instance = varying.semantic.eq_ignore_ascii_case(SystemValue::InstanceId.name());
+        let (class, follows) =
+            Class::of(varying.system_value.or(is_instance.then_some(SystemValue::InstanceId)), stage);
+        let mode = if element.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
+        let shares = !self.is_legacy && (stage, element.side) != (Stage::Vertex, Side::Input) && !element.is_indexed;
+        let fits =
+            |row: &Row| shares && row.mode == mode && follows.contains(row.classes) && row.lanes + varying.lanes() <= 4;
+        let register =
+            (0..rows.len()).filter(|&row| fits(&rows[row])).min_by_key(|&row| rows[row].lanes).unwrap_or(rows.len());
+        rows.resize(rows.len().max(register + 1), Row::default());
+        let Row { lanes, classes, .. } = rows[register];
+        rows[register] = Row { lanes: lanes + varying.lanes(), mode, classes: classes | class };
+        (varying.register, varying.mask) = (Some(register as u32), varying.mask << lanes);
     }
 
     /// Gives the elements their registers, and declares them.
     pub(super) fn declare_elements(&mut self, elements: &mut [Element]) -> Result<()> {
         let mut rows = std::collections::BTreeMap::<_, Vec<Row>>::new();
-        for generated in [false, true] {
-            for group in elements.chunk_by_mut(|_, next| next.continues) {
-                let Element { side, reading, varying: Varying { stream, system_value, .. }, .. } = group[0];
-                if system_value == Some(SystemValue::Target) {
-                    group.iter_mut().for_each(|it| it.varying.register = Some(it.varying.index));
-                } else if reading != Reading::Apart && (reading == Reading::Generated) == generated {
-                    self.place_group(group, rows.entry((side, stream)).or_default());
-                }
+        for element in elements.iter_mut().filter(|element| !element.is_apart()) {
+            match element.varying.system_value {
+                Some(SystemValue::Target) => element.varying.register = Some(element.varying.index),
+                _ => self.place_element(element, rows.entry((element.side, element.varying.stream)).or_default()),
             }
         }
         let mut order: Vec<_> = elements.iter_mut().collect();

@@ -6,8 +6,8 @@ use crate::tree::{Attribute, ExpressionId, Function, Node};
 use dxshift_interface::{Execution, Stage};
 
 impl<'a> Lower<'a> {
-    pub(super) fn attribute(&self, function: &'a Function, name: &str) -> Option<&'a Attribute> {
-        function.attributes.iter().find(|attribute| self.name(attribute.name).eq_ignore_ascii_case(name))
+    pub(super) fn attribute<'f>(&self, function: &'f Function, name: &str) -> Option<&'f Attribute> {
+        function.attributes.iter().find(|attribute| self.name(attribute.name) == name)
     }
 
     pub(super) fn string(&self, id: ExpressionId) -> Option<String> {
@@ -51,7 +51,11 @@ impl<'a> Lower<'a> {
         );
         for (number, &argument) in numbers.iter_mut().zip(arguments) {
             let context = super::Context { program: self.program, sources: self.sources, options: self.options };
-            let base = self.program[argument].ty.numeric().filter(|it| it.count() == 1).map(|it| it.base);
+            let base = self.program[argument]
+                .ty
+                .numeric()
+                .filter(|it| it.form == crate::types::Form::Scalar)
+                .map(|it| it.base);
             let known = super::constant(context, self.t, self.b, argument)?
                 .zip(base.filter(|base| !are_whole || !base.is_float()));
             let Some((bits, base)) = known else {

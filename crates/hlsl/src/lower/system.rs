@@ -16,8 +16,14 @@ pub(crate) fn noise(lower: &mut Lower, _: &Call) -> Result<Parts> {
     fail!(lower.at, 4532, "only a texture shader has noise")
 }
 
+/// Only Microsoft's reference rasterizer prints messages.
+pub(crate) fn message(_: &mut Lower, _: &Call) -> Result<Parts> {
+    Ok(Parts::new())
+}
+
 pub(crate) fn abort(lower: &mut Lower, _: &Call) -> Result<Parts> {
-    fail!(lower.at, Unsupported, "abort works only in Microsoft's reference rasterizer")
+    lower.b.ret();
+    Ok(Parts::new())
 }
 
 pub(crate) fn reinterpret(lower: &mut Lower, call: &Call) -> Result<Parts> {
@@ -120,13 +126,22 @@ pub(crate) fn evaluate(lower: &mut Lower, call: &Call) -> Result<Parts> {
         Some(_) => (Op::AtOffset, call.value(lower, 1)),
     };
     let place = if op == Op::AtOffset { lower.sign_extend(place, 4) } else { place };
-    let evaluate = |&lane: &Lane| {
-        let input = lower.b.code()[lane.value()];
-        require!(input.op == Op::LoadVarying, lower.at, 4590, "only an input itself can be evaluated at another place");
-        let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
-        Ok(lower.b.lane(value, lane.index()))
-    };
-    call.parts[0].iter().map(evaluate).collect()
+    call.parts[0].iter().map(|&lane| evaluate_lane(lower, lane, op, place)).collect()
+}
+
+fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<Lane> {
+    let input = lower.b.code()[lane.value()];
+    if input.op == Op::Select {
+        // A computed index chose among inputs.
+        let [test, a, b] = [0, 1, 2].map(|operand| lower.b.lane(input.args[operand], lane.index()));
+        let [a, b] = [a, b].map(|lane| lower.nested(|lower| evaluate_lane(lower, lane, op, place)));
+        let [test, a, b] = [test, a?, b?].map(|lane| lower.b.compose(&[lane]));
+        let chosen = lower.b.select(test, a, b);
+        return Ok(lower.b.lane(chosen, 0));
+    }
+    require!(input.op == Op::LoadVarying, lower.at, 4590, "only an input itself can be evaluated at another place");
+    let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
+    Ok(lower.b.lane(value, lane.index()))
 }
 
 pub(crate) fn target_samples(lower: &mut Lower, call: &Call) -> Result<Parts> {

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place::{Place, Root};
 use super::resource::Origin;
-use crate::fault::{Result, fail, require};
+use crate::fault::{Result, require};
 use crate::layout::Packing;
 use crate::tree::{Reservation, Storage, VariableId};
 use crate::types::{Base, Type};
@@ -36,9 +36,10 @@ impl Lower<'_> {
 
     /// The `register` of one letter that counts for this profile.
     pub(super) fn reservation(&self, reservations: &[Reservation], letter: u8) -> Result<Option<Reservation>> {
-        let own = || reservations.iter().filter(|it| it.letter.is_none_or(|own| own == letter));
-        let Some(&best) = own().max_by_key(|it| it.rank) else { return Ok(None) };
-        let agrees = own().all(|it| it.rank < best.rank || (it.index, it.space) == (best.index, best.space));
+        let own = || reservations.iter().filter(|it| it.applies && it.letter == letter);
+        let is_targeted = |it: &&Reservation| it.target != crate::symbol::Symbol::NONE;
+        let Some(&best) = own().max_by_key(is_targeted) else { return Ok(None) };
+        let agrees = own().filter(is_targeted).all(|it| it.index == best.index);
         require!(agrees, best.at, 4017, "cannot bind the same variable to multiple registers of one kind");
         Ok(Some(best))
     }
@@ -71,9 +72,7 @@ impl Lower<'_> {
     fn stated_offset(&self, id: VariableId) -> Result<Option<u32>> {
         let variable = &self.program[id];
         let Some((at, offset)) = variable.decorations.as_ref().and_then(|it| it.packed_at) else {
-            let reserved = self
-                .reservation(self.reservations_of(id), b'c')?
-                .filter(|it| it.letter.is_some() && variable.buffer.is_none());
+            let reserved = self.reservation(self.reservations_of(id), b'c')?.filter(|_| variable.buffer.is_none());
             return Ok(reserved.map(|it| it.index.min(1 << 28) * 4));
         };
         let is_line = variable.ty.numeric().is_some_and(|it| !it.is_matrix());
@@ -99,13 +98,13 @@ impl Lower<'_> {
                 None => free.push(id),
             }
         }
-        if let Some(&id) = free.first().filter(|&&id| !stated.is_empty() && self.program[id].buffer.is_some()) {
-            fail!(self.program[id].at, 3530, "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
-        }
+
         offsets.extend(stated.iter().map(|&(offset, id)| (id, offset)));
         let mut end = stated.iter().map(|&(offset, id)| offset + size(id)).max().unwrap_or(0);
+        let mut previous = None;
         for id in free {
-            let offset = self.types.align(end, self.program[id].ty, Packing::Rows).min(1 << 30);
+            let ty = self.program[id].ty;
+            let offset = self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(1 << 30);
             offsets.insert(id, offset);
             end = offset + size(id);
         }
@@ -156,9 +155,16 @@ impl Lower<'_> {
 
     fn describe_buffer(&self, origin: Origin) -> Result<Resource> {
         let (name, is_texture, at) = match origin {
-            Origin::Buffer(id) => (self.name(self.program[id].name), self.program[id].is_texture, self.program[id].at),
-            Origin::Parameters => ("$Params", false, self.at),
-            _ => ("$Globals", false, self.at),
+            Origin::Buffer(id) => {
+                let buffer = &self.program[id];
+                (
+                    self.program.qualified(buffer.name, buffer.namespace, &self.sources.symbols),
+                    buffer.is_texture,
+                    buffer.at,
+                )
+            }
+            Origin::Parameters => ("$Params".into(), false, self.at),
+            _ => ("$Globals".into(), false, self.at),
         };
         let (ids, offsets) = (&self.t.uniforms.members[&origin], &self.t.uniforms.offsets);
         let size = |id: &VariableId| self.types.size(self.program[*id].ty, Packing::Rows);
@@ -171,15 +177,14 @@ impl Lower<'_> {
             "the size of constant buffer {name} is {rows} 16-byte entries, which exceeds the maximum of {most}"
         );
         let member = |id: &VariableId| Member {
-            name: self.name(self.program[*id].name).into(),
+            name: self.reflected_name(*id),
             offset: 4 * offsets[id],
             size: 4 * size(id),
-            ty: self.types.describe(self.program[*id].ty, Packing::Rows, &self.sources.symbols),
+            ty: self.program.describe(self.program[*id].ty, Packing::Rows, &self.sources.symbols),
             used: false,
             default: self.default_words(*id, Packing::Rows),
         };
-        let resource =
-            Resource { name: name.into(), ..Resource::new(ResourceKind::ConstantBuffer, Register::default()) };
+        let resource = Resource { name, ..Resource::new(ResourceKind::ConstantBuffer, Register::default()) };
         Ok(self.constant_resource(
             resource,
             if is_texture { Flavour::TextureBuffer } else { Flavour::Plain },

@@ -26,7 +26,7 @@ impl Lower<'_> {
         let variable = &self.program[id];
         let is_literal = variable.initializer.is_some_and(|value| self.program[value].is_constant);
         variable.is_constant
-            || variable.storage == Storage::Static && !variable.is_written && is_literal && !self.is_folding
+            || variable.storage == Storage::Static && !variable.is_written && is_literal && self.program.is_complete
     }
 
     /// Gives a place to a variable that needs no code at the start.

@@ -21,13 +21,12 @@ impl Parser<'_> {
         let mut attributes = Vec::new();
         while self.take(Symbol::OPEN_SQUARE) {
             let (name, at) = self.expect_name()?;
-            let (mark, events) = (self.operands.len(), self.program.events.len());
+            let mark = self.operands.len();
             if self.symbol() == Symbol::OPEN {
+                require!(self.ahead(1).symbol != Symbol::CLOSE, self.at(), 3000, "syntax error: unexpected token ')'");
                 self.arguments()?;
             }
-            let is_pure = self.program.events.len() == events;
-            require!(is_pure, at, 3682, "expressions with side effects are illegal as attribute parameters");
-            let is_new = self.find_attribute(&attributes, self.name(name)).is_none();
+            let is_new = attributes.iter().all(|known: &Attribute| known.name != name);
             require!(is_new && attributes.len() < 64, at, 3524, "duplicate attribute {}", self.name(name));
             attributes.push(Attribute {
                 name,

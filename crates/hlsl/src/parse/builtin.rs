@@ -1,7 +1,7 @@
 //! Calls of intrinsics and of the methods of objects, checked against their tables.
 
 use super::Parser;
-use super::conversion::common_shape;
+
 use crate::fault::{At, Result, fail, require};
 use crate::intrinsic::{Domain, Intrinsic, Slot};
 use crate::method::{self, Argument, Gives, Method};
@@ -30,16 +30,30 @@ fn product(mut a: Numeric, mut b: Numeric) -> [Numeric; 3] {
     [a, b, result]
 }
 
+/// The shape in which an intrinsic works on two values. It is stricter than an operator's.
+fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
+    match (a.form, b.form) {
+        (Form::Matrix, Form::Matrix) => Some(Numeric::matrix(a.base, a.rows.min(b.rows), a.columns.min(b.columns))),
+        (Form::Matrix, Form::Vector) | (Form::Vector, Form::Matrix) => None,
+        _ => super::conversion::common_shape(a, b),
+    }
+}
+
 impl Parser<'_> {
     /// The type that the arguments have in common, within the intrinsic's domain.
     fn common_type(&self, intrinsic: &Intrinsic, arguments: &[ExpressionId]) -> Option<Numeric> {
         let mut common = None::<Numeric>;
         for (slot, &argument) in intrinsic.parameters.iter().zip(arguments) {
             let given = match slot {
-                Slot::Same | Slot::Factor | Slot::Destination => self.ty(argument).numeric()?,
-                Slot::Vector => self.ty(argument).numeric().filter(|it| !it.is_matrix() || it.count() == 1)?,
+                Slot::Same | Slot::Factor => self.ty(argument).numeric()?,
+                Slot::Destination => self.ty(argument).numeric().filter(|it| it.form == Form::Scalar)?,
+                Slot::Vector => self.ty(argument).numeric().filter(|it| !it.is_matrix())?,
                 Slot::Matrix => self.ty(argument).numeric().filter(|it| it.form != Form::Vector)?,
-                Slot::Scalar | Slot::Lanes(_) => Numeric::scalar(self.ty(argument).numeric()?.base),
+                Slot::Scalar => Numeric::scalar(self.ty(argument).numeric().filter(|it| it.count() == 1)?.base),
+                &Slot::Lanes(lanes) => {
+                    let fits = |it: &Numeric| it.form == Form::Scalar || it.form == Form::Vector && it.columns >= lanes;
+                    Numeric::scalar(self.ty(argument).numeric().filter(fits)?.base)
+                }
                 _ => continue,
             };
             let shape =
@@ -70,6 +84,15 @@ impl Parser<'_> {
                 Slot::Scalar => Numeric::scalar(common.base),
                 Slot::Lanes(lanes) => Numeric::lanes(common.base, lanes.into()),
                 Slot::Fixed(base, lanes) | Slot::FixedOutput(base, lanes) => Numeric::lanes(base, lanes.into()),
+                Slot::OneLane(base) => Numeric::vector(base, 1),
+                Slot::Text => {
+                    return self
+                        .program
+                        .types
+                        .object(self.ty(arguments[index]))
+                        .filter(|it| it.kind.role == Role::Text)
+                        .map(|_| self.ty(arguments[index]));
+                }
                 Slot::Transposed => Numeric { rows: common.columns, columns: common.rows, ..common },
                 Slot::Factor => product(factor(0)?, factor(1)?)[index],
                 Slot::Sampler(kind) => {
@@ -102,26 +125,21 @@ impl Parser<'_> {
     fn bind(&mut self, parameters: &[(Type, bool)], mark: usize) -> Result<()> {
         for (index, &(ty, is_output)) in (mark..).zip(parameters) {
             match is_output {
-                true => self.write_to(self.operands[index])?,
+                true => self.bind_output(index)?,
                 false => self.operands[index] = self.implicit(self.operands[index], ty)?,
             }
         }
         Ok(())
     }
 
-    pub(super) fn intrinsic_fits_exactly(&self, overloads: &[Intrinsic], mark: usize) -> bool {
-        let arguments = &self.operands[mark..];
-        let is_exact = |(&(ty, _), &argument): (&(Type, bool), &ExpressionId)| match self.ty(argument) {
-            Type::Numeric(given) => self.program.types.same(given.with_base(given.base.concrete()).into(), ty),
-            _ => true,
-        };
-        overloads
-            .iter()
-            .filter_map(|it| self.intrinsic_signature(it, arguments))
-            .any(|it| it.0.iter().zip(arguments).all(is_exact))
-    }
-
     pub(super) fn intrinsic(&mut self, overloads: &'static [Intrinsic], mark: usize, at: At) -> Result<ExpressionId> {
+        if overloads[0].parameters == [Slot::Text] && self.operands.len() > mark {
+            // The values that a message prints are only evaluated.
+            let (text, values) = (self.operands[mark], self.operands.split_off(mark + 1));
+            self.operands[mark] = values
+                .into_iter()
+                .rfold(text, |rest, value| self.node(Node::Sequence(value, rest), self.ty(text), at, &[]));
+        }
         let (arguments, name) = (&self.operands[mark..], overloads[0].name);
         let found = overloads.iter().find_map(|it| Some((it, self.intrinsic_signature(it, arguments)?)));
         let Some((intrinsic, (parameters, result))) = found else {
@@ -165,6 +183,7 @@ impl Parser<'_> {
         let result = match method.gives {
             Gives::Nothing => Type::Void,
             Gives::Element => object.element,
+            Gives::Size => Numeric::lanes(Base::Uint, kind.size_lanes()).into(),
             Gives::FourTexels => Numeric::vector(first, 4).into(),
             Gives::Fixed(base, lanes) => Numeric::lanes(base, lanes.into()).into(),
         };

@@ -10,33 +10,33 @@ use crate::types::{Base, Type};
 /// What a conversion does, from the mildest on. Each outweighs any number of those before it.
 #[derive(Clone, Copy)]
 enum Cost {
-    Reshape,
     Spread,
     Widen,
-    Narrow,
-    ChangeKindUp,
-    ChangeKindDown,
-    ToFloat,
-    FromFloat,
+    ChangeSign,
+    Shorten,
+    ChangeKind,
+    ToHalf,
     Truncate,
 }
 
 impl Cost {
     fn weight(self) -> u128 {
-        1 << (12 * self as u32)
+        1 << (16 * self as u32)
     }
 
-    fn of_bases(from: Base, to: Base) -> u128 {
-        let kind = |base: Base| (base.is_float(), base.is_unsigned(), base == Base::Bool);
-        let rises = from.common(to) == to;
-        match (from.is_float(), to.is_float()) {
-            _ if from == to || from.is_literal() && from.concrete() == to => 0,
-            _ if from.is_literal() && from.is_float() == to.is_float() && to != Base::Bool => Self::Widen.weight(),
-            _ if kind(from) == kind(to) => if rises { Self::Widen } else { Self::Narrow }.weight(),
-            (false, true) => Self::ToFloat.weight() + Self::ChangeKindUp.weight(),
-            (true, false) => Self::FromFloat.weight() + Self::ChangeKindDown.weight(),
-            _ => if rises { Self::ChangeKindUp } else { Self::ChangeKindDown }.weight(),
-        }
+    fn of_bases(from: Base, to: Base) -> Option<Self> {
+        use Base::*;
+        Some(match (from, to) {
+            _ if from == to => return None,
+            (LiteralInt, Int | Uint) | (LiteralFloat, Half | Float | Double) => return None,
+            (Min10Float | Min16Float | Half | Float, Float | Double) | (Min10Float, Min16Float) => Self::Widen,
+            (Min12Int | Min16Int, Min16Int | Int) | (Min16Uint, Uint) => Self::Widen,
+            (Int, Uint) | (Uint | Min16Uint, Int) => Self::ChangeSign,
+            (_, Bool) if from.is_integer() => Self::Shorten,
+            (Int | Uint | Min16Uint, _) if to.is_integer() => Self::Shorten,
+            (_, Half) if from < Half => Self::ToHalf,
+            _ => Self::ChangeKind,
+        })
     }
 }
 
@@ -49,9 +49,9 @@ impl Parser<'_> {
                     std::cmp::Ordering::Equal => 0,
                     std::cmp::Ordering::Greater => Cost::Truncate.weight(),
                 };
-                shape + Cost::of_bases(from.base, to.base)
+                shape + Cost::of_bases(from.base, to.base).map_or(0, Cost::weight)
             }
-            _ => u128::from(!self.program.types.same(from, to)) * Cost::Reshape.weight(),
+            _ => u128::from(!self.program.types.same(from, to)) * Cost::ChangeKind.weight(),
         })
     }
 
@@ -66,7 +66,12 @@ impl Parser<'_> {
             return None;
         }
         given.iter().zip(arguments).try_fold(0, |total, (&parameter, &argument)| {
-            let (parameter, argument) = (&self.program[parameter], self.ty(argument));
+            let (parameter, argument, types) = (&self.program[parameter], self.ty(argument), &self.program.types);
+            if parameter.modifiers.contains(Modifiers::OUT)
+                && types.components(argument) != types.components(parameter.ty)
+            {
+                return None;
+            }
             let cost = |direction, from, to| {
                 if parameter.modifiers.contains(direction) { self.conversion_cost(from, to) } else { Some(0) }
             };
@@ -95,11 +100,8 @@ impl Parser<'_> {
                 _ => (best, is_tied) = (Some((cost, id)), false),
             }
         }
-        // The source's functions join the intrinsics of their name.
-        let intrinsics = Intrinsic::named(name).filter(|_| object.is_none() && best.is_none_or(|best| best.0 > 0));
-        if let Some(overloads) =
-            intrinsics.filter(|overloads| best.is_none() || self.intrinsic_fits_exactly(overloads, mark))
-        {
+        // The source's functions come before the intrinsics of their name.
+        if let Some(overloads) = (best.is_none() && object.is_none()).then(|| Intrinsic::named(name)).flatten() {
             return self.intrinsic(overloads, mark, at);
         }
         let Some((_, id)) = best else {
@@ -118,7 +120,7 @@ impl Parser<'_> {
             match self.operands.get(mark + index).copied() {
                 None => self.operands.extend(parameter.initializer),
                 Some(_) if is_stream => {}
-                Some(argument) if is_output => self.write_to(argument)?,
+                Some(_) if is_output => self.bind_output(mark + index)?,
                 Some(argument) => self.operands[mark + index] = self.implicit(argument, ty)?,
             }
         }
@@ -134,6 +136,17 @@ impl Parser<'_> {
         }
         self.program.events.push(Event::Call(id));
         Ok(self.node_of_list(|list| Node::Call(id, list), self.program[id].result, at, mark))
+    }
+
+    /// Takes an argument on the stack as an output. A cast of its numbers is left to the call.
+    pub(super) fn bind_output(&mut self, index: usize) -> Result<()> {
+        let types = &self.program.types;
+        while let Node::Convert(inner) = self.program[self.operands[index]].node
+            && self.ty(inner).numeric().is_some_and(|it| it.count() == types.components(self.ty(self.operands[index])))
+        {
+            self.operands[index] = inner;
+        }
+        self.write_to(self.operands[index])
     }
 
     /// A method may write to its object, which it takes by reference.

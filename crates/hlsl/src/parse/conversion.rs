@@ -74,24 +74,32 @@ impl Parser<'_> {
             || self.componentwise(given, to, |from, to| self.component_converts(from, to))
     }
 
+    /// FXC cannot shorten anything but a matrix to one column.
+    fn cuts_to_column(&self, from: Type, to: Numeric) -> bool {
+        to.rows > 1
+            && self.program.types.components(from) > to.count()
+            && !from.numeric().is_some_and(Numeric::is_matrix)
+    }
+
     pub(super) fn converts(&self, from: Type, to: Type) -> bool {
         let types = &self.program.types;
         match (from, to) {
-            (Type::Numeric(from), Type::Numeric(to)) => shape_converts(from, to),
+            (Type::Numeric(from), Type::Numeric(to)) => {
+                shape_converts(from, to) && !self.cuts_to_column(from.into(), to)
+            }
             (Type::Void, _) | (_, Type::Void) => false,
             _ if types.same(from, to) || types.derives(from, to) => true,
             (Type::Null | Type::Object(_), _) if !matches!(to, Type::Array(_) | Type::Struct(_)) => {
                 self.component_converts(from, to)
             }
+            (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
             _ if types.is_interface(to) || types.is_interface(from) => false,
             _ if self.is_open_array(to) || self.is_open_array(from) => {
                 types.same(types.innermost(from).0, types.innermost(to).0)
             }
             _ => {
                 let is_alike = |from: Type, to| match (from.numeric(), to) {
-                    (Some(from), Type::Numeric(to)) => {
-                        from.base == to.base || from.base.is_literal() && from.base.concrete() == to.base
-                    }
+                    (Some(from), Type::Numeric(to)) => from.base == to.base,
                     _ => self.object_converts(from, to),
                 };
                 types.components(from) == types.components(to) && self.componentwise([from], to, is_alike)
@@ -103,6 +111,7 @@ impl Parser<'_> {
         let (types, grid) = (&self.program.types, |ty: Type| ty.numeric().filter(|it| it.is_matrix() && !it.is_line()));
         match (from, to) {
             (_, Type::Void) => true,
+            (_, Type::Numeric(to)) if self.cuts_to_column(from, to) => false,
             _ if self.converts(from, to) => true,
             (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) => false,
             (Type::Numeric(from), _) if from.count() == 1 => !types.content(to).has_objects && !types.is_interface(to),

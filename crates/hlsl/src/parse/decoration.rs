@@ -4,6 +4,7 @@ use super::Parser;
 use crate::fault::{At, Result, fail, require};
 use crate::symbol::Symbol;
 use crate::tree::{Decorations, Modifiers, Reservation, Semantic, Storage, VariableId};
+use dxshift_interface::{Profile, Stage};
 
 /// The letter and the number of a register such as `t3`.
 fn register(text: &str) -> Option<(u8, u32)> {
@@ -37,43 +38,51 @@ impl Parser<'_> {
         let space_of = |text: &str| {
             text.get(..5).filter(|it| it.eq_ignore_ascii_case("space")).and_then(|_| text[5..].parse().ok())
         };
-        let mut reservation = Reservation { at, letter: None, index: 0, space: 0, rank: 0 };
-        let (mut applies, mut word) = (true, self.expect_name().map(|(name, _)| self.name(name))?);
+        let mut reservation = Reservation { at, letter: 0, index: 0, space: 0, target: Symbol::NONE, applies: true };
+        let (mut word, mut offset) = (self.expect_name()?.0, self.register_offset()?);
         if self.symbol() == Symbol::COMMA && space_of(self.name(self.ahead(1).symbol)).is_none() {
-            let (prefix, version) = word.split_at_checked(2).unwrap_or_default();
-            let is_known = ["vs", "ps", "gs", "hs", "ds", "cs"].contains(&prefix)
-                && (version.is_empty() || word.parse::<dxshift_interface::Profile>().is_ok());
-            require!(is_known, at, 3089, "'{word}': invalid shader target/usage");
-            applies = self.program.profile.is_some_and(|it| it.stage.prefix() == word || it.to_string() == word);
-            reservation.rank = 1 + u8::from(!version.is_empty());
-            self.position += 1;
-            word = self.expect_name().map(|(name, _)| self.name(name))?;
+            let (target, profile) = (self.name(word), self.name(word).parse::<Profile>().ok());
+            let is_known =
+                Stage::ALL[..6].iter().any(|it| it.prefix() == target) || profile.is_some_and(|it| it.model.major < 6);
+            require!(is_known, at, 3089, "'{target}': invalid shader target/usage");
+            reservation.applies =
+                self.program.profile.is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
+            (reservation.target, self.position) = (word, self.position + 1);
+            (word, offset) = (self.expect_name()?.0, self.register_offset()?);
         }
-        if let Some(space) = space_of(word) {
-            reservation.space = space;
-        } else {
-            let Some((letter, index)) = register(word) else {
-                fail!(at, 3530, "register or offset bind {word} not valid")
+        let Some((letter, index)) = register(self.name(word)) else {
+            fail!(at, 3591, "incorrect bind semantic '{}'", self.name(word))
+        };
+        (reservation.letter, reservation.index) = (letter, index.wrapping_add(offset));
+        if self.take(Symbol::COMMA) {
+            let Some(space) = self.expect_name().map(|(name, _)| space_of(self.name(name)))? else {
+                fail!(at, 3591, "incorrect bind semantic")
             };
-            (reservation.letter, reservation.index) = (Some(letter), index);
-            if self.take(Symbol::OPEN_SQUARE) {
-                let offset = self.expression()?;
-                let Some(offset) = self.integer(offset)? else {
-                    fail!(at, 3530, "a register's offset must be a literal expression")
-                };
-                reservation.index = index.wrapping_add(offset as u32);
-                self.expect(Symbol::CLOSE_SQUARE)?;
-            }
-            if self.take(Symbol::COMMA) {
-                let Some(space) = self.expect_name().map(|(name, _)| space_of(self.name(name)))? else {
-                    fail!(at, 3591, "incorrect bind semantic")
-                };
-                reservation.space = space;
-            }
+            // With a space, FXC takes the first register whatever stage it names.
+            (reservation.space, reservation.applies) = (space, reservations.iter().all(|it| it.letter != letter));
         }
         require!(self.function.is_none(), at, 3530, "only global variables can be bound to registers");
-        reservations.extend(applies.then_some(reservation));
+        let conflicts =
+            |it: &Reservation| (it.target, it.letter) == (reservation.target, letter) && it.index != reservation.index;
+        require!(
+            !reservations.iter().any(conflicts) && reservations.len() < 64,
+            at,
+            3115,
+            "conflicting register semantics"
+        );
+        reservations.push(reservation);
         self.expect(Symbol::CLOSE)
+    }
+
+    fn register_offset(&mut self) -> Result<u32> {
+        if self.symbol() != Symbol::OPEN_SQUARE {
+            return Ok(0);
+        }
+        let (at, offset) = (self.at(), self.subscript()?);
+        let Some(offset) = self.integer(offset)? else {
+            fail!(at, 3530, "a register's offset must be a literal expression")
+        };
+        Ok(offset as u32)
     }
 
     /// The offset in words.

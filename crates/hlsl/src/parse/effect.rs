@@ -1,10 +1,13 @@
 //! Techniques, passes and state blocks. Outside an effect only their syntax counts.
 
+use super::scope::Meaning;
 use super::{Parser, SYNTAX};
 use crate::fault::{Result, fail, require};
 use crate::symbol::Symbol;
 use crate::token::Kind;
-use crate::tree::{Operator, State, Technique, VariableId};
+use crate::tree::{ExpressionId, FunctionId, Modifiers, Node, Operator, State, Technique, VariableId};
+use crate::types::Type;
+use dxshift_interface::Profile;
 use std::ops::Range;
 
 /// The functions of a pass, with the fewest and the most arguments.
@@ -39,14 +42,14 @@ impl Parser<'_> {
         let mut technique =
             Technique { keyword, name, annotations: self.annotations()?, children: Vec::new(), states: Vec::new() };
         if is_pass {
-            technique.states = self.state_block(true)?;
+            technique.states = self.state_block()?;
             return Ok(technique);
         }
         self.expect(Symbol::OPEN_CURLY)?;
         let mut names = foldhash::HashSet::default();
         while !self.take(Symbol::CLOSE_CURLY) {
             let fits = if is_group {
-                self.starts_technique() && self.symbol() != Symbol::FXGROUP
+                matches!(self.symbol(), Symbol::TECHNIQUE10 | Symbol::TECHNIQUE11)
             } else {
                 self.is_word("pass")
             };
@@ -81,11 +84,15 @@ impl Parser<'_> {
         self.position += usize::from(is_list);
         loop {
             if self.take(Symbol::SAMPLER_STATE) || self.take(Symbol::STATEBLOCK_STATE) || !is_assigned {
-                decorations.states.push(self.state_block(false)?);
+                decorations.states.push(self.state_block()?);
             } else {
-                decorations.values.push(self.state_value()?);
+                let (start, value) = (self.at(), self.assignment()?);
+                let is_literal =
+                    self.ty(value) == Type::Null || is_list && self.program.types.object(self.ty(value)).is_some();
+                require!(is_literal, start, 3011, "the initial value of a shader must be a literal expression");
+                decorations.values.push(start.0..self.at().0);
             }
-            if !is_list || !self.take(Symbol::COMMA) || self.symbol() == Symbol::CLOSE_CURLY {
+            if !is_list || !self.take(Symbol::COMMA) || is_assigned && self.symbol() == Symbol::CLOSE_CURLY {
                 break;
             }
         }
@@ -93,12 +100,22 @@ impl Parser<'_> {
             let length = decorations.states.len() + decorations.values.len();
             self.program[id].ty = self.program.types.array_of(array.element, length as u32);
         }
+        let (ty, count) = (self.program[id].ty, decorations.states.len() + decorations.values.len());
+        let fits = !is_list && !is_assigned || self.program.types.components(ty) == count;
+        require!(
+            fits,
+            self.program[id].at,
+            3017,
+            "'{}': initializer does not match type",
+            self.name(self.program[id].name)
+        );
         self.program[id].decorations = Some(decorations);
         if is_list { self.expect(Symbol::CLOSE_CURLY) } else { Ok(()) }
     }
 
-    fn state_block(&mut self, is_pass: bool) -> Result<Vec<State>> {
+    fn state_block(&mut self) -> Result<Vec<State>> {
         self.expect(Symbol::OPEN_CURLY)?;
+        let was_in_state = std::mem::replace(&mut self.in_state, true);
         let mut states = Vec::new();
         while !self.take(Symbol::CLOSE_CURLY) {
             let (name, at) = self.expect_name()?;
@@ -109,7 +126,7 @@ impl Parser<'_> {
                 let Some(&(_, fewest, most)) = PASS_FUNCTIONS.iter().find(|known| known.0 == name) else {
                     fail!(at, SYNTAX, "unrecognized FX function call ({name})")
                 };
-                require!(is_pass, at, SYNTAX, "{name} is only available in a pass");
+
                 require!((fewest..=most).contains(&count), at, SYNTAX, "parameter count mismatch ({name})");
             } else {
                 if self.take(Symbol::OPEN_SQUARE) {
@@ -125,6 +142,7 @@ impl Parser<'_> {
             self.expect(Symbol::SEMICOLON)?;
             states.push(state);
         }
+        self.in_state = was_in_state;
         Ok(states)
     }
 
@@ -141,94 +159,73 @@ impl Parser<'_> {
         Ok(values)
     }
 
-    /// Passes over an expression whose names need not be declared.
+    /// Checks a value, in which each name that is not declared counts as an integer.
     fn state_value(&mut self) -> Result<Range<u32>> {
-        let start = self.position as u32;
-        self.nested(|this| {
-            loop {
-                this.state_operand()?;
-                let symbol = this.symbol();
-                let joins = Operator::of(symbol).or(Operator::of_assignment(symbol)).is_some()
-                    || matches!(symbol, Symbol::QUESTION | Symbol::COLON | Symbol::ASSIGN);
-                if !joins {
-                    return Ok(start..this.position as u32);
-                }
-                this.position += 1;
-            }
-        })
+        let start = self.at();
+        if self.symbol() == Symbol::OPEN_CURLY {
+            self.nested(|this| this.state_values(Symbol::CLOSE_CURLY))?;
+        } else if self.take(Symbol::LESS) {
+            self.binary(Operator::Add.precedence())?;
+            self.expect(Symbol::GREATER)?;
+        } else {
+            self.assignment()?;
+        }
+        Ok(start.0..self.at().0)
     }
 
-    fn state_operand(&mut self) -> Result<()> {
-        while matches!(
-            self.symbol(),
-            Symbol::PLUS | Symbol::MINUS | Symbol::NOT | Symbol::TILDE | Symbol::INCREMENT | Symbol::DECREMENT
-        ) {
-            self.position += 1;
-        }
-        let (at, word) = (self.at(), self.name(self.symbol()));
-        match self.symbol() {
-            Symbol::OPEN_CURLY => return self.state_values(Symbol::CLOSE_CURLY).map(drop),
-            Symbol::OPEN => {
-                self.position += 1;
-                let is_cast = self.starts_type() && self.ahead(1).symbol == Symbol::CLOSE;
-                self.position -= 1;
-                self.state_values(Symbol::CLOSE)?;
-                if is_cast {
-                    return self.nested(Self::state_operand);
-                }
+    /// Checks a shader or a state block within an expression. Outside an effect it is `NULL`.
+    pub(super) fn effect_literal(&mut self) -> Result<ExpressionId> {
+        let (at, word) = (self.at(), self.symbol());
+        require!(
+            self.function.is_none() || self.in_state,
+            at,
+            3064,
+            "object literals are not allowed inside functions"
+        );
+        self.position += 1;
+        match word {
+            Symbol::SAMPLER_STATE | Symbol::STATEBLOCK_STATE => self.state_block().map(drop)?,
+            Symbol::ASM | Symbol::ASM_FRAGMENT => self.skip_group()?,
+            Symbol::COMPILE | Symbol::COMPILE_FRAGMENT => self.compiled_call(false)?,
+            _ if self.name(word) == "CompileShader" => {
+                self.expect(Symbol::OPEN)?;
+                self.compiled_call(true)?;
+                self.expect(Symbol::CLOSE)?;
             }
-            Symbol::LESS => {
-                self.position += 1;
-                self.nested(Self::state_operand)?;
-                return self.expect(Symbol::GREATER);
-            }
-            Symbol::ASM | Symbol::ASM_FRAGMENT => {
-                self.position += 1;
-                return self.skip_group();
-            }
-            Symbol::COMPILE | Symbol::COMPILE_FRAGMENT => {
-                self.position += 1;
-                self.expect_name()?;
-                return self.compiled_call();
-            }
-            _ if word == "CompileShader" && self.ahead(1).symbol == Symbol::OPEN => {
-                self.position += 2;
-                self.expect_name()?;
-                self.expect(Symbol::COMMA)?;
-                self.compiled_call()?;
-                return self.expect(Symbol::CLOSE);
-            }
-            _ if word == "ConstructGSWithSO" && self.ahead(1).symbol == Symbol::OPEN => {
-                self.position += 1;
-                let count = self.state_values(Symbol::CLOSE)?.len();
+            _ => {
+                let mark = self.operands.len();
+                self.arguments()?;
+                let count = self.operands.drain(mark..).count();
                 require!(matches!(count, 2 | 6), at, SYNTAX, "parameter count mismatch (ConstructGSWithSO)");
             }
-            _ if matches!(self.token().kind, Kind::Word | Kind::Number | Kind::String | Kind::Character) => {
-                self.position += 1
-            }
-            _ => return Err(self.unexpected()),
         }
-        loop {
-            match self.symbol() {
-                Symbol::OPEN => self.state_values(Symbol::CLOSE).map(drop)?,
-                Symbol::OPEN_SQUARE => self.state_values(Symbol::CLOSE_SQUARE).map(drop)?,
-                Symbol::DOT | Symbol::COLONS => {
-                    self.position += 1;
-                    self.expect_name()?;
-                }
-                Symbol::INCREMENT | Symbol::DECREMENT => self.position += 1,
-                _ if self.token().kind == Kind::String => self.position += 1,
-                _ => return Ok(()),
-            }
-        }
+        Ok(self.node(Node::Null, Type::Null, at, &[]))
     }
 
-    /// Passes over the `name(arguments)` of a shader that an effect compiles.
-    fn compiled_call(&mut self) -> Result<()> {
-        self.position += self.peek_meaning().1.min(self.tokens.len() - 1 - self.position);
-        if self.symbol() != Symbol::OPEN {
-            return Err(self.unexpected());
+    /// Checks the profile and the `name(arguments)` of a shader that an effect compiles.
+    fn compiled_call(&mut self, has_comma: bool) -> Result<()> {
+        let (target, at) = self.expect_name().map(|(name, at)| (self.name(name), at))?;
+        let is_known = target.parse::<Profile>().is_ok_and(|it| it.model.major < 6)
+            || matches!(target, "tx_1_0" | "vs_1_0" | "ps_1_0");
+        require!(is_known, at, 3041, "unsupported compiler target '{target}'");
+        if has_comma {
+            self.expect(Symbol::COMMA)?;
         }
-        self.state_values(Symbol::CLOSE).map(drop)
+        let (at, (meaning, length), mark) = (self.at(), self.peek_meaning(), self.operands.len());
+        let Meaning::Function(latest) = meaning else { fail!(at, 3004, "undeclared identifier '{}'", self.text(at)) };
+        self.position += length;
+        self.arguments()?;
+        let (count, program) = (self.operands.drain(mark..).count(), &*self.program);
+        let takes = |id: FunctionId| {
+            let uniforms = program[id]
+                .parameters
+                .iter()
+                .map(|&it| &program[it])
+                .filter(|it| it.modifiers.contains(Modifiers::UNIFORM));
+            (uniforms.clone().filter(|it| it.initializer.is_none()).count()..=uniforms.count()).contains(&count)
+        };
+        let fits = std::iter::successors(Some(latest), |&id| program[id].earlier).any(takes);
+        require!(fits, at, 3013, "'{}': no matching {count} parameter function", self.text(at));
+        Ok(())
     }
 }

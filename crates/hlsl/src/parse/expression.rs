@@ -152,11 +152,15 @@ impl Parser<'_> {
                 self.position += 1;
                 return Ok(self.reference(this, at));
             }
-            (_, Symbol::COMPILE | Symbol::SAMPLER_STATE | Symbol::STATEBLOCK_STATE | Symbol::ASM)
-                if self.function.is_some() =>
-            {
-                fail!(at, 3064, "object literals are not allowed inside functions")
-            }
+            (
+                _,
+                Symbol::COMPILE
+                | Symbol::COMPILE_FRAGMENT
+                | Symbol::SAMPLER_STATE
+                | Symbol::STATEBLOCK_STATE
+                | Symbol::ASM
+                | Symbol::ASM_FRAGMENT,
+            ) => return self.effect_literal(),
             _ => return self.named(),
         };
         self.position += 1;
@@ -200,6 +204,11 @@ impl Parser<'_> {
             Meaning::Function(_) => {
                 fail!(at, 3005, "'{}': identifier represents a function, not a variable", self.text(at))
             }
+            _ if matches!(self.text(at), "CompileShader" | "ConstructGSWithSO") => {
+                self.position -= 1;
+                self.effect_literal()
+            }
+            _ if self.in_state && self.symbol() != Symbol::OPEN => Ok(self.literal(Base::Int, 1, at)),
             _ => fail!(at, 3004, "undeclared identifier '{}'", self.text(at)),
         }
     }

@@ -4,7 +4,7 @@ use super::Parser;
 use super::scope::Meaning;
 use crate::fault::{At, Result, fail, require};
 use crate::symbol::Symbol;
-use crate::tree::{Attribute, Buffer, Function, FunctionId, List, Modifiers, Storage, VariableId};
+use crate::tree::{Attribute, Buffer, Decorations, Function, FunctionId, List, Modifiers, Storage, VariableId};
 use crate::types::Type;
 
 /// What comes before a function's name.
@@ -18,9 +18,8 @@ pub(super) struct Header {
 
 impl Parser<'_> {
     pub(super) fn global(&mut self) -> Result<()> {
-        let shares =
-            self.symbol() == Symbol::SHARED && matches!(self.ahead(1).symbol, Symbol::CBUFFER | Symbol::TBUFFER);
-        match self.ahead(usize::from(shares)).symbol {
+        let is_marked = self.ahead(1).symbol == Symbol::CBUFFER || self.ahead(1).symbol == Symbol::TBUFFER;
+        match self.ahead(usize::from(is_marked && matches!(self.name(self.symbol()), "shared" | "single"))).symbol {
             Symbol::SEMICOLON => return self.expect(Symbol::SEMICOLON),
             Symbol::TYPEDEF => return self.typedef(),
             Symbol::CBUFFER | Symbol::TBUFFER => return self.nested(Self::buffer),
@@ -60,7 +59,7 @@ impl Parser<'_> {
         let namespace = match self.scopes.own(name) {
             Some(Meaning::Namespace(known)) => known,
             _ => {
-                let new = self.scopes.new_namespace();
+                let new = self.new_namespace(name);
                 self.declare(name, at, Meaning::Namespace(new)).map(|()| new)?
             }
         };
@@ -71,16 +70,35 @@ impl Parser<'_> {
     }
 
     fn buffer(&mut self) -> Result<()> {
-        let modifiers = if self.take(Symbol::SHARED) { Modifiers::SHARED } else { Modifiers::empty() };
+        let modifiers = match self.name(self.symbol()) {
+            "shared" => Modifiers::SHARED,
+            "single" => Modifiers::SINGLE,
+            _ => Modifiers::empty(),
+        };
+        self.position += usize::from(!modifiers.is_empty());
         let (at, is_texture) = (self.at(), self.symbol() == Symbol::TBUFFER);
         self.position += 1;
         let (name, at) = if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
         let decorations = *self.decorations()?.unwrap_or_default();
         require!(decorations.packed_at.is_none(), at, 3091, "packoffset is only allowed in a constant buffer");
-        let id = self.program.add(Buffer { name, at, is_texture, modifiers, decorations, members: Vec::new() });
+        let id = self.program.add(Buffer {
+            name,
+            namespace: self.scopes.namespace(),
+            at,
+            is_texture,
+            modifiers,
+            decorations,
+            members: Vec::new(),
+        });
         let outer = self.buffer.replace(id);
         self.globals_in_braces()?;
         self.buffer = outer;
+        let is_placed = |&member: &VariableId| {
+            let decorations = self.program[member].decorations.as_ref();
+            decorations.is_some_and(|it| it.packed_at.is_some() || it.reservations.iter().any(|it| it.letter != b'c'))
+        };
+        let is_uniform = self.program[id].members.chunk_by(|a, b| is_placed(a) == is_placed(b)).count() <= 1;
+        require!(is_uniform, at, 3530, "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
         Ok(())
     }
 
@@ -108,7 +126,8 @@ impl Parser<'_> {
             _ => None,
         };
         let mut parameters = self.parameters()?;
-        let semantic = self.decorations()?.and_then(|decorations| decorations.semantic);
+        let Decorations { semantic, packed_at, .. } = self.decorations()?.map(|it| *it).unwrap_or_default();
+        require!(packed_at.is_none(), at, 3091, "packoffset is only allowed in a constant buffer");
         require!(
             semantic.is_none() || result != Type::Void,
             at,
@@ -155,7 +174,7 @@ impl Parser<'_> {
             && known.parameters.iter().map(direction).eq(function.parameters.iter().map(direction));
         require!(agrees && !(defines && known.body.is_some()), function.at, 3003, "redefinition of '{name}'");
         if defines {
-            function.earlier = known.earlier;
+            (function.earlier, function.attributes) = (known.earlier, known.attributes.clone());
             for (index, &own) in function.parameters.iter().enumerate() {
                 let default = self.program[self.program[id].parameters[index]].initializer;
                 self.program[own].initializer = self.program[own].initializer.or(default);
@@ -191,7 +210,7 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Result<VariableId> {
-        let (element, mut modifiers) = self.full_type()?;
+        let (element, mut modifiers) = self.full_type().map(|(ty, modifiers)| (self.without_view(ty), modifiers))?;
         let (name, at) = self.expect_name()?;
         let (ty, text) = (self.dimensions(element)?, self.name(name));
         let forbidden =
@@ -204,7 +223,12 @@ impl Parser<'_> {
             "function parameters",
         )?;
         if modifiers.contains(Modifiers::OUT) {
-            self.allow_only(modifiers, !(Modifiers::CONST | Modifiers::UNIFORM), at, 3046, "output parameters")?;
+            let forbidden = if modifiers.contains(Modifiers::IN) {
+                Modifiers::UNIFORM
+            } else {
+                Modifiers::CONST | Modifiers::UNIFORM
+            };
+            self.allow_only(modifiers, !forbidden, at, 3046, "output parameters")?;
         } else {
             modifiers |= Modifiers::IN;
         }

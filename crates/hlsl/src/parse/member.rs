@@ -75,17 +75,12 @@ impl Parser<'_> {
             }
         }
         let kind = types.object(ty).and_then(|object| object.kind.view());
-        let length = types
-            .array(ty)
-            .map(|array| array.length)
-            .or(types.object(ty).filter(|it| it.kind.is_patch()).map(|it| it.count));
+        let length = types.array(ty).map(|array| array.length);
         match (text, kind, length) {
             _ if self.symbol() == Symbol::OPEN && matches!(ty, Type::Object(_)) => self.object_method(object, text, at),
-            ("Length", _, Some(length))
-                if self.program.profile.is_none_or(|it| it.model.major >= 5)
-                    || self.program.types.array(ty).is_some() =>
-            {
-                Ok(self.literal(Base::Uint, length.into(), at))
+            ("Length", _, Some(length)) => Ok(self.literal(Base::Uint, length.into(), at)),
+            ("Length", Some(kind), _) if !kind.is_cube() && kind != ResourceKind::RawBuffer => {
+                self.bind_method(object, &method::LENGTH, self.operands.len(), at)
             }
             ("mips" | "sample", Some(kind), _) if self.symbol() == Symbol::OPEN_SQUARE => {
                 let fits = if text == "sample" { kind.is_multisampled() } else { kind.has_levels() && !kind.is_cube() };
@@ -107,17 +102,15 @@ impl Parser<'_> {
             }
             (Type::Numeric(it), ..) if it.form == Form::Vector => (it.base.into(), it.columns.into(), 1),
             (_, Some(array), _) => (array.element, array.length, 1),
-            (.., Some(object)) if object.kind.is_patch() => (object.element, object.count, 1),
+
             (.., Some(object)) if object.kind.view().is_some_and(is_indexed) => {
                 (object.element, 0, object.kind.view().map_or(1, ResourceKind::coordinate_lanes))
             }
             _ => fail!(at, 3121, "array, matrix, vector, or indexable object type expected in index expression"),
         };
-        let Some(given) = self
-            .ty(index)
-            .numeric()
-            .filter(|given| !given.is_matrix() && (given.count() == lanes || given.count() == 1))
-        else {
+        let Some(given) = self.ty(index).numeric().filter(|given| {
+            given.form == Form::Scalar || given.form == Form::Vector && given.count() == lanes && ty.numeric().is_none()
+        }) else {
             fail!(
                 at,
                 3120,

@@ -52,6 +52,8 @@ pub(crate) struct Parser<'a> {
     /// The object of the method that is being read.
     this: Option<VariableId>,
     buffer: Option<BufferId>,
+    /// Whether a state is being read, in which a name that is not declared is a constant of that state.
+    in_state: bool,
     open_loops: usize,
     open_switches: usize,
     /// Stacks for the lists that are being read.
@@ -81,6 +83,7 @@ impl<'a> Parser<'a> {
             function: None,
             this: None,
             buffer: None,
+            in_state: false,
             open_loops: 0,
             open_switches: 0,
             operands: Vec::new(),
@@ -93,6 +96,7 @@ impl<'a> Parser<'a> {
         while self.token().kind != Kind::End {
             self.recovering(Self::global)?;
         }
+        self.program.is_complete = true;
         Ok(())
     }
 
@@ -108,7 +112,7 @@ impl<'a> Parser<'a> {
         self.faults.errors.push(*fault);
         self.scopes.close_to(scope);
         (self.function, self.this, self.buffer, self.open_loops, self.open_switches) = state;
-        (self.position, self.depth) = (start, depth);
+        (self.position, self.depth, self.in_state) = (start, depth, false);
         self.operands.truncate(stacks.0);
         self.statements.truncate(stacks.1);
         let ends_with_brace = !matches!(self.symbol(), Symbol::DO | Symbol::STRUCT | Symbol::CLASS | Symbol::TYPEDEF);
@@ -198,7 +202,10 @@ impl<'a> Parser<'a> {
     }
 
     fn expect_name(&mut self) -> Result<(Symbol, At)> {
-        if !Self::is_name(self.token()) {
+        let text = self.name(self.symbol());
+        let is_reserved =
+            matches!(text, "vector" | "matrix" | "string" | "String") || text.eq_ignore_ascii_case("technique");
+        if !Self::is_name(self.token()) || is_reserved {
             return Err(self.unexpected());
         }
         let most = limits::NAME_BYTES;

@@ -67,7 +67,11 @@ impl Scopes {
         self.open.push((self.hidden.len(), None));
     }
 
-    pub fn new_namespace(&mut self) -> u32 {
+    pub fn namespace(&self) -> Option<u32> {
+        self.open.last()?.1
+    }
+
+    fn new_namespace(&mut self) -> u32 {
         self.member_names.push(Vec::new());
         self.member_names.len() as u32 - 1
     }
@@ -171,12 +175,20 @@ impl Parser<'_> {
         self.scopes.entries[name.index()].meaning
     }
 
+    fn exact_type(&self, name: &str) -> Option<Meaning> {
+        let has_views = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1));
+        exact_type(name).filter(|_| has_views || !matches!(name, "ConstantBuffer" | "TextureBuffer"))
+    }
+
     fn built_in(&self, name: Symbol) -> Meaning {
         let name = self.name(name);
-        let has_views = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1));
-        let meaning = exact_type(name).filter(|_| has_views || !matches!(name, "ConstantBuffer" | "TextureBuffer"));
-        let meaning = meaning.or_else(|| Intrinsic::named(name).map(Meaning::Intrinsic));
+        let meaning = self.exact_type(name).or_else(|| Intrinsic::named(name).map(Meaning::Intrinsic));
         meaning.or_else(|| type_in_any_case(name).filter(|_| !self.options.strict)).unwrap_or(Meaning::Nothing)
+    }
+
+    pub(super) fn new_namespace(&mut self, name: Symbol) -> u32 {
+        self.program.namespaces.push((name, self.scopes.namespace()));
+        self.scopes.new_namespace()
     }
 
     fn namespace_of(&self, meaning: Meaning) -> Option<u32> {
@@ -224,7 +236,7 @@ impl Parser<'_> {
 
     /// Declares a name that the current scope must not have yet.
     pub(super) fn declare(&mut self, name: Symbol, at: At, meaning: Meaning) -> Result<()> {
-        let is_built_in = self.scopes.depth() == 0 && exact_type(self.name(name)).is_some();
+        let is_built_in = self.scopes.depth() == 0 && self.exact_type(self.name(name)).is_some();
         if is_built_in || self.scopes.own(name).is_some() {
             fail!(at, 3003, "redefinition of '{}'", self.name(name));
         }

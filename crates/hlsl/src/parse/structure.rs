@@ -25,7 +25,7 @@ impl Parser<'_> {
                 _ => fail!(name_at, 3000, "'{}' is not a struct or class", self.name(name)),
             };
         }
-        let mut structure = Struct { name, is_interface, namespace: self.scopes.new_namespace(), ..Struct::default() };
+        let mut structure = Struct { name, is_interface, namespace: self.new_namespace(name), ..Struct::default() };
         let inherited = self.bases(&mut structure)?;
         let (id, namespace) = (self.program.types.structs.len(), structure.namespace);
         let ty = Type::Struct(id as u32);
@@ -72,7 +72,8 @@ impl Parser<'_> {
                     3095,
                     "multiple concrete base types specified"
                 );
-                (structure.fields, structure.methods) = (base.fields.clone(), base.methods.clone());
+                (structure.fields, structure.methods, structure.base) =
+                    (base.fields.clone(), base.methods.clone(), Some(ty));
                 structure.content = Content { depth: base.content.depth + 1, ..base.content };
             }
             structure.ancestors.extend(base.ancestors.iter().chain([&id]));
@@ -147,14 +148,20 @@ impl Parser<'_> {
             self.name(name)
         );
         let (inner, structure) = (self.program.types.content(ty), &self.program.types.structs[id]);
-        let inherited =
-            structure.ancestors.iter().map(|&it| self.program.types.structs[it as usize].fields.len()).max();
+        let inherited = structure.base.map(|base| self.program.types.fields(base).len());
         let is_new =
             !matches!(self.scopes.own(name), Some(Meaning::Field(index)) if index as usize >= inherited.unwrap_or(0));
         require!(is_new, at, 3003, "redefinition of '{}'", self.name(name));
         self.scopes.declare(name, Meaning::Field(structure.fields.len() as u32));
         let outer = structure.content;
-        let offsets = Packing::ALL.map(|packing| self.program.types.align(outer.sizes[packing as usize], ty, packing));
+        let offsets = Packing::ALL.map(|packing| {
+            self.program.types.align_after(
+                structure.fields.last().map(|it| it.ty),
+                outer.sizes[packing as usize],
+                ty,
+                packing,
+            )
+        });
         let structure = &mut self.program.types.structs[id];
         structure.fields.push(Field { name, at, ty, modifiers, semantic: decorations.semantic, offsets });
         structure.content = Content {

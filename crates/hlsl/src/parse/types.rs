@@ -79,8 +79,7 @@ impl Parser<'_> {
         self.modifiers(&mut modifiers)?;
         let (packing, range) = (Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR, Modifiers::UNORM | Modifiers::SNORM);
         if modifiers.intersects(packing) {
-            let (inner, wanted) =
-                (self.program.types.innermost(ty).0.numeric(), modifiers.contains(Modifiers::ROW_MAJOR));
+            let (inner, wanted) = (ty.numeric(), modifiers.contains(Modifiers::ROW_MAJOR));
             let Some(matrix) = inner.filter(|inner| inner.is_matrix()) else {
                 fail!(at, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'")
             };
@@ -118,7 +117,7 @@ impl Parser<'_> {
             (Type::Numeric(it), _) if it.is_matrix() => {
                 Numeric { row_major: it.row_major.or(Some(row_major)), ..it }.into()
             }
-            (_, Some(array)) => {
+            (_, Some(array)) if array.patch.is_none() => {
                 let element = self.with_packing(array.element, row_major);
                 self.program.types.array_of(element, array.length)
             }
@@ -133,13 +132,9 @@ impl Parser<'_> {
             Symbol::VOID => self.expect(Symbol::VOID).map(|()| Type::Void)?,
             Symbol::UNSIGNED => {
                 self.position += 1;
-                let is_spelled =
-                    self.name(self.symbol()).starts_with("int") || self.name(self.symbol()).starts_with("min16int");
                 match self.nested(Self::type_name_or_definition)?.0.numeric() {
-                    Some(it) if is_spelled && it.base == Base::Min16Int => it.with_base(Base::Min16Uint).into(),
-                    Some(it) if it.base == Base::Uint || is_spelled && it.base == Base::Int => {
-                        it.with_base(Base::Uint).into()
-                    }
+                    Some(it) if it.base == Base::Min16Int => it.with_base(Base::Min16Uint).into(),
+                    Some(it) if it.base == Base::Int => it.with_base(Base::Uint).into(),
                     _ => fail!(at, 3085, "unsigned cannot be used with this type"),
                 }
             }
@@ -211,7 +206,8 @@ impl Parser<'_> {
                 self.check_element(object, at)?;
             }
         }
-        Ok(self.program.types.object_of(object))
+        let ty = self.program.types.object_of(object);
+        self.check_size(ty, at).map(|()| ty)
     }
 
     fn check_element(&self, Object { kind, element, .. }: Object, at: At) -> Result<()> {

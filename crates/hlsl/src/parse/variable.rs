@@ -22,6 +22,7 @@ impl Parser<'_> {
         let (is_written, is_referenced, is_constant) = (false, false, false);
         let variable = Variable {
             name,
+            namespace: self.scopes.namespace(),
             at,
             ty,
             storage,
@@ -45,12 +46,8 @@ impl Parser<'_> {
     ) -> Result<SmallVec<[StatementId; 2]>> {
         let (storage, mut statements) = (self.storage(ty, modifiers)?, SmallVec::new());
         if matches!(ty, Type::Struct(_)) && self.take(Symbol::SEMICOLON) {
-            require!(
-                modifiers.is_empty(),
-                self.at(),
-                3000,
-                "syntax error: a struct without a variable cannot have modifiers"
-            );
+            let is_named = self.program.types.structure(ty).is_some_and(|it| it.name != Symbol::NONE);
+            require!(is_named && modifiers.is_empty(), self.at(), 3000, "syntax error: unexpected token ';'");
             return Ok(statements);
         }
         loop {
@@ -102,6 +99,7 @@ impl Parser<'_> {
         is_member: bool,
     ) -> Result<VariableId> {
         let (name, at) = self.expect_name()?;
+        let element = if storage == Storage::Uniform { element } else { self.without_view(element) };
         let (ty, text) = (self.dimensions(element)?, self.name(name));
         let id = self.new_variable(name, at, ty, storage, modifiers);
         self.program[id].decorations = self.decorations()?;
@@ -115,7 +113,8 @@ impl Parser<'_> {
             _ => self.declare(name, at, Meaning::Variable(id))?,
         }
         if self.symbol() == Symbol::OPEN_CURLY || self.symbol() == Symbol::ASSIGN && self.takes_effect_value(ty) {
-            require!(self.function.is_none(), at, 3064, "object literals are not allowed inside functions");
+            let is_allowed = self.function.is_none() || self.symbol() == Symbol::OPEN_CURLY;
+            require!(is_allowed, at, 3064, "object literals are not allowed inside functions");
             self.effect_initializer(id)?;
         } else if self.take(Symbol::ASSIGN) {
             require!(
@@ -132,7 +131,8 @@ impl Parser<'_> {
                 storage == Storage::Uniform && self.program.types.object(self.program.types.innermost(ty).0).is_some();
             require!(is_table, at, 3074, "'{text}': implicit array missing initial value");
         }
-        let needs_value = modifiers.contains(Modifiers::CONST) && storage == Storage::Local;
+        let is_patch = self.program.types.array(ty).is_some_and(|array| array.patch.is_some());
+        let needs_value = (modifiers.contains(Modifiers::CONST) || is_patch) && storage == Storage::Local;
         require!(initializer.is_some() || !needs_value || is_member, at, 3012, "'{text}': missing initial value");
         match storage {
             Storage::Uniform => self.add_uniform(id)?,
@@ -146,6 +146,15 @@ impl Parser<'_> {
             self.program.globals.push(id);
         }
         Ok(id)
+    }
+
+    /// Only a global `ConstantBuffer` is a resource. Any other is the struct in it.
+    pub(super) fn without_view(&self, ty: Type) -> Type {
+        self.program
+            .types
+            .object(ty)
+            .filter(|it| matches!(it.kind.role, Role::Constants(_)))
+            .map_or(ty, |view| view.element)
     }
 
     fn add_uniform(&mut self, id: VariableId) -> Result<()> {
@@ -214,8 +223,10 @@ impl Parser<'_> {
     fn takes_effect_value(&self, ty: Type) -> bool {
         let object = self.program.types.object(self.program.types.innermost(ty).0);
         let first = (1..).map(|steps| self.ahead(steps).symbol).find(|&symbol| symbol != Symbol::OPEN_CURLY);
-        matches!(first, Some(Symbol::SAMPLER_STATE | Symbol::STATEBLOCK_STATE))
-            || object.is_some_and(|object| object.kind.role == Role::Effect && self.function.is_none())
+        match object.map(|object| object.kind.role) {
+            Some(Role::Sampler(_) | Role::ComparisonSampler) => first == Some(Symbol::SAMPLER_STATE),
+            role => role == Some(Role::Effect) && self.function.is_none(),
+        }
     }
 
     pub(super) fn initializer(&mut self, id: VariableId) -> Result<()> {
@@ -240,6 +251,12 @@ impl Parser<'_> {
             require!(fits, at, 3017, "'{name}': initializer does not match type");
             self.node_of_list(Node::Construct, ty, at, mark)
         } else {
+            require!(
+                self.symbol() != Symbol::SAMPLER_STATE,
+                at,
+                3017,
+                "'{name}': only a sampler takes a sampler_state"
+            );
             let value = self.assignment()?;
             if self.is_open_array(ty) {
                 let given = self.program.types.array(self.ty(value));

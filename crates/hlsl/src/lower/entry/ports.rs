@@ -36,7 +36,11 @@ pub(super) struct Ports {
     wirings: Vec<(Vec<Wire>, u32)>,
     streams: u8,
     /// The control points that the main function of a hull shader reads and writes.
-    patches: [Option<(Object, u32)>; 2],
+    patches: [Option<(Type, u32, u32)>; 2],
+    /// The input patch, if a hull shader without a result passes it on.
+    pub passed_through: Option<u32>,
+    /// Where the distance from each of `[clipplanes]` goes.
+    distances: Vec<Wire>,
 }
 
 impl Ports {
@@ -64,8 +68,7 @@ impl Lower<'_> {
         let (function, stage) = (&self.program[id], self.profile.stage);
         let side = if is_patch_function { Side::Patch } else { Side::Output };
         let (name, at) = (self.name(function.name), function.at);
-        let port =
-            Port { side, stream: 0, modifiers: function.modifiers, semantic: function.semantic, name, at, repeat: 0 };
+        let port = Port { side, stream: 0, modifiers: function.modifiers, semantic: function.semantic, name, at };
         let has_result = function.result != Type::Void;
         require!(
             !has_result || !matches!(stage, Stage::Compute | Stage::Geometry),
@@ -73,18 +76,26 @@ impl Lower<'_> {
             3503,
             "'{name}': a {stage} shader cannot return a value"
         );
-        let outputs = self.wires(function.result, port, ports)?;
+        let mut outputs = self.wires(function.result, port, ports)?;
         if stage == Stage::Hull && !is_patch_function {
-            let points = crate::object::ObjectKind::named("OutputPatch").map(|kind| Object {
-                kind,
-                element: function.result,
-                count: self.b.module.interface.execution.output_vertices,
-            });
-            ports.patches[1] = points.map(|points| (points, ports.add_wiring(outputs.clone(), 0)));
+            let count = self.b.module.interface.execution.output_vertices;
+            ports.patches[1] = Some((function.result, count, ports.add_wiring(outputs.clone(), 0)));
         }
         let mut seen = [false; 2];
         let bindings = function.parameters.iter().map(|&parameter| self.bind_port(parameter, side, &mut seen, ports));
         let mut bindings = bindings.collect::<Result<Vec<_>>>()?;
+        if let Some((element, count, wiring)) =
+            ports.patches[0].filter(|_| stage == Stage::Hull && !is_patch_function && !has_result)
+        {
+            outputs = self.wires(element, port, ports)?;
+            (ports.patches[1], ports.passed_through) =
+                (Some((element, count, ports.add_wiring(outputs.clone(), 0))), Some(wiring));
+        }
+        let planes = self.attribute(function, "clipplanes").filter(|_| stage == Stage::Vertex && !self.is_legacy);
+        for index in 0..planes.map_or(0, |it| it.arguments.range().len().div_ceil(4)) {
+            let lanes = planes.map_or(0, |it| it.arguments.range().len() - 4 * index).min(4);
+            ports.distances.extend(self.add_clip_distances(index as u32, lanes, at, &mut ports.elements)?);
+        }
         bindings.push(Binding::Wires { inputs: Vec::new(), outputs });
         Ok(bindings)
     }
@@ -92,13 +103,10 @@ impl Lower<'_> {
     fn bind_port(&mut self, id: VariableId, written: Side, seen: &mut [bool; 2], ports: &mut Ports) -> Result<Binding> {
         let (parameter, stage) = (&self.program[id], self.profile.stage);
         let (name, at, modifiers, ty) = (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
-        let port =
-            Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at, repeat: 0 };
+        let port = Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at };
         match self.types.object(ty).map(|object| (object, object.kind.role)) {
             _ if self.is_uniform(id) => return Ok(Binding::Uniform),
-            Some((object, Role::InputPatch | Role::OutputPatch)) => {
-                return self.bind_patch(object, port, written, seen, ports);
-            }
+
             Some((object, Role::Stream(topology))) => {
                 require!(
                     stage == Stage::Geometry && modifiers.contains(Modifiers::IN | Modifiers::OUT),
@@ -120,6 +128,15 @@ impl Lower<'_> {
                 return Ok(Binding::Stream(ports.add_wiring(wires, stream)));
             }
             _ => {}
+        }
+        if let Some((array, kind)) = self.types.array(ty).and_then(|array| Some((array, array.patch?))) {
+            return self.bind_patch(
+                Object { kind, element: array.element, count: array.length },
+                port,
+                written,
+                seen,
+                ports,
+            );
         }
         if let Some(array) = self.types.array(ty).filter(|_| stage == Stage::Geometry) {
             let execution = &mut self.b.module.interface.execution;
@@ -201,8 +218,8 @@ impl Lower<'_> {
             self.profile,
             patch.count
         );
-        if let Some((known, wiring)) = ports.patches[usize::from(is_output)] {
-            let agrees = self.types.same(known.element, patch.element) && known.count == patch.count;
+        if let Some((element, count, wiring)) = ports.patches[usize::from(is_output)] {
+            let agrees = self.types.same(element, patch.element) && count == patch.count;
             require!(
                 agrees,
                 at,
@@ -216,7 +233,7 @@ impl Lower<'_> {
             (patch.count, (stage == Stage::Geometry).then_some(InputPrimitive::Patch));
         let wires = self.wires(patch.element, port, ports)?;
         let wiring = ports.add_wiring(wires, 0);
-        ports.patches[usize::from(is_output)] = Some((patch, wiring));
+        ports.patches[usize::from(is_output)] = Some((patch.element, patch.count, wiring));
         Ok(Binding::Vertices(wiring))
     }
 
@@ -340,6 +357,31 @@ impl Lower<'_> {
             let value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
             self.b.store_varying(id, 0, value, Value::NONE);
         }
+    }
+
+    /// Carries out `[clipplanes]`.
+    pub(super) fn store_clip_distances(
+        &mut self,
+        function: &crate::tree::Function,
+        position: &[Lane],
+        ports: &Ports,
+    ) -> Result<()> {
+        let Some(planes) = self.attribute(function, "clipplanes").filter(|_| !ports.distances.is_empty()) else {
+            return Ok(());
+        };
+        require!(position.len() == 4, planes.at, 3084, "clipplanes needs an SV_Position");
+        let (position, mut distances) = (self.vector(position, Base::Float), Vec::new());
+        for &plane in self.program.operands(planes.arguments) {
+            let is_plane = self.program[plane].ty.numeric().is_some_and(|it| it.base == Base::Float && it.count() == 4);
+            require!(is_plane, planes.at, 3084, "each of clipplanes must be a float4");
+            let plane = self.value(plane)?;
+            let distance = self.b.binary(Op::Dot, position, plane);
+            distances.push(self.b.lane(distance, 0));
+        }
+        let wires: Vec<_> =
+            ports.distances.iter().map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base)).collect();
+        self.store_outputs(&wires, &distances);
+        Ok(())
     }
 
     /// `Append` on a stream, or `RestartStrip` if there is no vertex.
