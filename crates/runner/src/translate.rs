@@ -67,6 +67,10 @@ impl Route {
             }
             if interface.stage != Stage::Compute && next.is_none_or(|next| next.stage == Stage::Pixel) {
                 legacy::set_fixed_function(&mut options, state);
+                // DXBC has no point size, so it passes one on as a plain output.
+                let has_size = interface.outputs.iter().any(|output| output.has_semantic("PSIZE", 0));
+                options.fixed_function.point_size |=
+                    has_size && self.via == Some(Format::Dxbc) && sources[index].model.major < 4;
                 if self.via.is_some() && state.fog.is_some() {
                     // A `ps_3_0` is never fogged, which its translation no longer tells.
                     let original = dxshift::reflect(&self.compiler.compile(&sources[index])?, &options)?.interface;

@@ -17,6 +17,9 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
     ("hlsl", "dxbc", &["fxc", "vkd3d"]),
     ("hlsl", "d3dbc", &["fxc", "vkd3d"]),
+    ("dxbc", "dxbc", &["vkd3d"]),
+    ("d3dbc", "dxbc", &["vkd3d"]),
+    ("d3dbc", "d3dbc", &["vkd3d"]),
     ("d3dbc", "glsl", &["mojoshader"]),
 ];
 
@@ -74,17 +77,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
             }
+            // No peer writes tokens from bytecode, so their way to SPIR-V is the measure.
+            let peer_target = if extension != "hlsl" && matches!(target, "dxbc" | "d3dbc") { "spirv" } else { target };
             let drivers: Vec<&Path> = [library.as_path()].into_iter().chain(peers.iter().map(Path::new)).collect();
             let mut tables = vec![Table::new(); drivers.len()];
             for _ in 0..arguments.rounds {
-                drivers
-                    .iter()
-                    .zip(&mut tables)
-                    .try_for_each(|(driver, table)| measure(driver, target, folder, table))?;
+                for (driver, table) in drivers.iter().zip(&mut tables) {
+                    measure(driver, if *driver == library { target } else { peer_target }, folder, table)?;
+                }
             }
             let set: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
             let set = if set.as_os_str().is_empty() { folder } else { &set };
             for (peer, table) in peers.iter().zip(&tables[1..]) {
+                let peer = if peer_target == target { peer.to_string() } else { format!("{peer} to {peer_target}") };
                 println!("| {extension} to {target} | {} | {peer} | {} |", set.display(), row(&tables[0], table));
             }
         }

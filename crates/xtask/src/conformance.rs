@@ -14,6 +14,10 @@ const PASSES: &[&[&str]] = &[
     &["--model", "3", "--via", "wgsl"],
     &["--model", "5", "--via", "wgsl"],
     &["--model", "6", "--validate"],
+    &["--model", "3", "--via", "d3dbc"],
+    &["--model", "3", "--via", "dxbc"],
+    &["--model", "5", "--via", "dxbc"],
+    &["--model", "6", "--via", "dxbc"],
     &["--model", "3", "--via", "dxil"],
     &["--model", "5", "--via", "dxil"],
     &["--model", "6", "--via", "dxil"],
@@ -46,11 +50,14 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     tallies.push(dxil::check(&in_project("tests/fixtures"), false)?);
     tallies.push(dxil::check(&in_project("tests/wgsl"), false)?);
     tallies.push(crate::effects::run()?);
+    tallies.push(crate::tokens::check(&in_project("tests/fixtures"), false)?);
+    tallies.push(crate::tokens::check(&in_project("tests/wgsl"), false)?);
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }
     for folder in &arguments.corpus {
         tallies.push(crate::assembly::check(folder)?);
+        tallies.push(crate::tokens::check(folder, false)?);
         tallies.extend([corpus::check(folder)?, dxil::check(folder, false)?, corpus::check_damaged(folder, 2)?]);
         if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
             tallies.push(shader_tests(folder, PASSES[0])?);

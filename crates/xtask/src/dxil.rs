@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 }
 
 /// Each file, with each of its entry points if it is a source.
-fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
+pub fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
     let mut shaders: Vec<_> = bytecode_in(&[folder])?.into_iter().map(|path| (path, None)).collect();
     for path in files_in(&[folder], "wgsl")? {
         let Ok(parsed) = Parsed::wgsl(&std::fs::read(&path)?) else { continue };

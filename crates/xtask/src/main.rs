@@ -14,6 +14,7 @@ mod pipelines;
 mod shader_test;
 mod sources;
 mod support;
+mod tokens;
 mod wgsl;
 
 use clap::Parser;
@@ -29,6 +30,8 @@ enum Command {
     Compare(compare::Arguments),
     /// Check DXIL output with Microsoft's validator, and against the peers
     Dxil(dxil::Arguments),
+    /// Check DXBC and Direct3D 9 output with FXC, and against the peers
+    Tokens(tokens::Arguments),
     /// Compare the HLSL compiler with FXC on the rows of a jobs.tsv
     Hlsl(hlsl::Arguments),
     /// Check HLSL, GLSL or WGSL output with its own compiler
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
+        Command::Tokens(arguments) => tokens::run(&arguments)?,
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Effects => effects::run()?,

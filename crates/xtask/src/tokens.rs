@@ -1,0 +1,152 @@
+//! `cargo xtask tokens`: gives the DXBC and the Direct3D 9 bytecode that dxshift writes to FXC and to the peers.
+
+use crate::dxil::shaders_in;
+use crate::support::{Tally, output_of};
+use anyhow::{Result, anyhow, ensure};
+use dxshift::{Format, Options};
+use dxshift_runner::tool;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Folders of bytecode or WGSL; each gives its own lines
+    #[arg(required = true)]
+    folders: Vec<PathBuf>,
+    /// Also have vkd3d and dxbc-spirv translate the output, wherever they translate the original
+    #[arg(long)]
+    peers: bool,
+}
+
+/// A shader that was written.
+struct Written {
+    label: String,
+    /// The input, if it is in the same format.
+    original: Option<Vec<u8>>,
+    bytes: Vec<u8>,
+}
+
+type Verdicts = Vec<Result<()>>;
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    arguments.folders.iter().map(|folder| check(folder, arguments.peers)).sum()
+}
+
+/// Each shader must give DXBC that passes, or a refusal; and Direct3D 9 bytecode its own format too.
+pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
+    [Format::Dxbc, Format::D3dbc].into_iter().map(|format| check_format(folder, format, with_peers)).sum()
+}
+
+fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally> {
+    let (mut shaders, mut written, mut options) = (shaders_in(folder)?, Vec::new(), Options::default());
+    shaders.retain(|(path, _)| format == Format::Dxbc || Format::of_path(path) == Some(format));
+    (options.ignore_checksum, options.from) = (true, Some(Format::Wgsl));
+    for (path, entry) in &shaders {
+        let (label, input) =
+            (format!("{} {}", path.display(), entry.as_deref().unwrap_or_default()), std::fs::read(path)?);
+        options.entry.clone_from(entry);
+        match dxshift::translate(&input, format, &options) {
+            Ok(output) => {
+                let original = (Format::of_path(path) == Some(format)).then_some(input);
+                written.push(Written { label, original, bytes: output.bytes });
+            }
+            Err(error) => println!("refused {label}: {error}"),
+        }
+    }
+    if written.is_empty() {
+        return Ok(Tally { skipped: shaders.len(), ..Tally::default() });
+    }
+    println!("{}: {} of {} shaders are written as {format}", folder.display(), written.len(), shaders.len());
+    let mut tallies = vec![judge("FXC", &written, |shaders| with_fxc(shaders, format))?];
+    for peer in ["vkd3d", "dxbc-spirv"].into_iter().filter(|_| with_peers) {
+        tallies.push(judge(peer, &written, |shaders| with_peer(shaders, peer, format))?);
+    }
+    compare_sizes(&written);
+    Ok(Tally { skipped: shaders.len() - written.len(), ..tallies.into_iter().sum() })
+}
+
+/// A tool may reject an output only if it rejects the original too.
+fn judge(name: &str, written: &[Written], ask: impl Fn(&[&[u8]]) -> Result<Verdicts>) -> Result<Tally> {
+    let verdicts = ask(&written.iter().map(|it| &it.bytes[..]).collect::<Vec<_>>())?;
+    let rejected: Vec<_> = written.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_err()).collect();
+    let (accepted, originals) =
+        (written.len() - rejected.len(), rejected.iter().filter_map(|it| it.0.original.as_deref()));
+    let mut originals = ask(&originals.collect::<Vec<_>>())?.into_iter();
+    let mut is_excused =
+        |it: &Written| it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err());
+    let faults = rejected.into_iter().filter(|(it, _)| !is_excused(it));
+    let tally: Tally = faults.map(|(it, verdict)| Tally::of(format_args!("{} in {name}", it.label), verdict)).sum();
+    println!(
+        "{name} accepts {accepted}, and rejects {} as it does their originals",
+        written.len() - accepted - tally.failed
+    );
+    Ok(Tally { passed: accepted, ..tally })
+}
+
+fn in_folder(shaders: &[&[u8]], format: Format) -> Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir()?;
+    for (number, bytes) in shaders.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{number:06}.{format}")), bytes)?;
+    }
+    Ok(folder)
+}
+
+/// FXC disassembles each shader. It validates Direct3D 9 bytecode when it assembles that listing again.
+fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
+    let (folder, steps) = (in_folder(shaders, format)?, if format == Format::D3dbc { 2 } else { 1 });
+    let jobs = (0..shaders.len()).flat_map(|number| {
+        let jobs = [
+            format!("/dumpbin {number:06}.{format} /Fc {number}.asm\n"),
+            format!("/assemble {number}.asm /Fo again\n"),
+        ];
+        jobs.into_iter().take(steps)
+    });
+    std::fs::write(folder.path().join("jobs"), jobs.collect::<String>())?;
+    let output = tool("fxc").args(["--batch", "jobs"]).current_dir(&folder).output()?;
+    let (report, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let rows: Vec<_> = (1..).zip(report.lines()).collect();
+    ensure!(rows.len() == steps * shaders.len(), "fxc did not run every job");
+    let verdict = |&(line, row): &(usize, &str)| {
+        let message = || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
+        if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("{}", message())) }
+    };
+    Ok(rows.chunks(steps).map(|rows| rows.iter().try_for_each(verdict)).collect())
+}
+
+fn with_peer(shaders: &[&[u8]], peer: &str, format: Format) -> Result<Verdicts> {
+    if shaders.is_empty() {
+        return Ok(Vec::new());
+    }
+    let folder = in_folder(shaders, format)?;
+    let table = output_of(tool("peers").args([peer, "spirv", "--passes", "1"]).arg(folder.path()))?;
+    ensure!(table.lines().count() == shaders.len(), "{peer} did not read every file");
+    Ok(table
+        .lines()
+        .map(|row| if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("it does not translate")) })
+        .collect())
+}
+
+/// The instructions and the temporaries, by the listing. Direct3D 9 counts slots.
+fn size(code: &[u8]) -> Option<[f64; 2]> {
+    let listing = dxshift::disassemble(code).ok()?;
+    let number = |text: &str| text.split_whitespace().next()?.parse::<f64>().ok();
+    let temps = listing.split("dcl_temps ").skip(1).filter_map(number).fold(1.0, f64::max);
+    Some([number(listing.rsplit_once("pproximately ")?.1).filter(|&count| count > 0.0)?, temps])
+}
+
+fn compare_sizes(written: &[Written]) {
+    let sizes: Vec<_> =
+        written.iter().filter_map(|it| Some((size(&it.bytes)?, size(it.original.as_ref()?)?))).collect();
+    let mean = |at: usize| {
+        (sizes.iter().map(|(ours, theirs)| (ours[at] / theirs[at]).ln()).sum::<f64>() / sizes.len() as f64).exp()
+    };
+    if sizes.iter().any(|(_, theirs)| theirs[1] > 1.0) {
+        println!(
+            "{:.2} times the originals' instructions and {:.2} times their temporaries, of {}",
+            mean(0),
+            mean(1),
+            sizes.len()
+        );
+    } else if !sizes.is_empty() {
+        println!("{:.2} times the originals' instructions, of {}", mean(0), sizes.len());
+    }
+}
