@@ -1,6 +1,6 @@
 //! HLSL to bytecode. Microsoft's results are cached beside the reference tools.
 
-use crate::script::{Code, Source};
+use crate::script::{Code, CompileOptions, Source};
 use anyhow::{Context, Result, bail, ensure};
 use md5::{Digest, Md5};
 use std::collections::BTreeMap;
@@ -34,7 +34,11 @@ fn arguments(source: &Source) -> String {
     if matches!(source.code, Code::Assembly(_)) {
         return "/assemble".into();
     }
-    let (options, model) = (source.options, source.model);
+    flags(Some(source.stage), source.model, source.options)
+}
+
+/// Without a stage, the source is an effect.
+fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileOptions) -> String {
     let flags = [
         (options.row_major == Some(true), "-Zpr"),
         (options.row_major == Some(false), "-Zpc"),
@@ -45,7 +49,7 @@ fn arguments(source: &Source) -> String {
         (model.major >= 6 && !options.unbounded_arrays, "-flegacy-resource-reservation"),
     ];
     let flags: Vec<_> = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
-    format!("-T {}_{}_{} -E main {}", source.stage.prefix(), model.major, model.minor, flags.join(" "))
+    format!("-T {}_{}_{} -E main {}", stage.map_or("fx", dxshift::Stage::prefix), model.major, model.minor, flags.join(" "))
 }
 
 /// The cache's file for the bytecode. A rejection's messages are beside it, with the extension `txt`.
@@ -115,13 +119,15 @@ impl Compiler {
             (Code::Text(_, text), _) => Ok(text.clone().into_bytes()),
             (Code::Glslang(glsl), _) => glslang(glsl.as_bytes(), source.stage),
             (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
-            (Code::Hlsl(hlsl), Self::Dxshift) => {
-                let command =
-                    dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&arguments(source)), |_| false)?;
-                Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
-            }
+            (Code::Hlsl(hlsl), Self::Dxshift) => compile_with_dxshift(hlsl, Some(source.stage), source.model, source.options),
         }
     }
+}
+
+/// Compiles a shader, or without a stage an effect, with the flags that FXC would get.
+pub fn compile_with_dxshift(hlsl: &str, stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileOptions) -> Result<Vec<u8>> {
+    let command = dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&flags(stage, model, options)), |_| false)?;
+    Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
 }
 
 /// Compiles dxshift's HLSL with the arguments on its first line.

@@ -15,7 +15,7 @@ mod translate;
 mod vulkan;
 mod wgsl;
 
-pub use compile::{Compiler, glslang, precompile, recompile, recompile_all, tool};
+pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool};
 pub use session::{Backend, Call, Outcome, Session, Shader};
 pub use translate::{Route, Variant};
 pub use vulkan::Vulkan;

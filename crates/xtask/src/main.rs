@@ -15,6 +15,7 @@ mod shader_test;
 mod sources;
 mod support;
 mod tokens;
+mod verdicts;
 mod wgsl;
 
 use clap::Parser;
@@ -24,6 +25,12 @@ use clap::Parser;
 enum Command {
     /// Run .shader_test files on a Vulkan driver
     ShaderTest(shader_test::Arguments),
+    /// Check that dxshift accepts and rejects the HLSL of .shader_test files as they say
+    Verdicts {
+        /// Files, or folders of them
+        #[arg(required = true)]
+        paths: Vec<std::path::PathBuf>,
+    },
     /// Install the reference tools and check dxshift against them
     Conformance(conformance::Arguments),
     /// Run bytecode on seeded inputs, directly and by another way, and compare what it writes
@@ -57,7 +64,8 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
             return shader_test::work(&arguments).map(|()| 0.into());
         }
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
-        Command::Conformance(arguments) => conformance::run(&arguments)?,
+        Command::Verdicts { paths } => verdicts::run(&paths)?,
+Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
         Command::Tokens(arguments) => tokens::run(&arguments)?,

@@ -3,10 +3,13 @@
 mod commands;
 mod qualifiers;
 mod resources;
+mod verdicts;
 pub(crate) mod words;
 
 pub use commands::{Compare, Draw, Fog, State, Topology};
 pub use resources::{Address, Attribute, Format, Key, Kind, Number, Resource, Sampler, Shape};
+
+pub use verdicts::{Check, Verdict, verdicts};
 
 use crate::probe::Probe;
 use anyhow::{Context, Result, bail};
@@ -178,7 +181,8 @@ impl Planner {
                 self.shaders.insert(stage, code);
             }
         } else if header.take("require") {
-            self.require(section)?;
+            let Requirements { models, options } = Requirements::parse(section)?;
+(self.model, self.options) = (models.into_iter().find(|model| self.pass.contains(model)), options);
         } else if header.take("sampler") {
             let mut sampler = Sampler::default();
             section.each_line(|_, words| sampler.parse_line(words))?;
@@ -208,7 +212,16 @@ impl Planner {
         self.steps.push(Step { line, action: Action::Create(key, resource) });
     }
 
-    fn require(&mut self, section: &Section) -> Result<()> {
+    }
+
+/// What a `[require]` section allows and asks for.
+struct Requirements {
+    models: Vec<Model>,
+    options: CompileOptions,
+}
+
+impl Requirements {
+    fn parse(section: &Section) -> Result<Self> {
         // Every driver that the tests run on has these.
         const CAPABILITIES: [&str; 12] = [
             "float64",
@@ -224,8 +237,7 @@ impl Planner {
             "fog",
             "format",
         ];
-        let mut models = self.pass.clone();
-        self.options = CompileOptions::default();
+        let (mut models, mut options) = (MODELS.to_vec(), CompileOptions::default());
         section.each_line(|_, words| {
             if words.take("shader model") {
                 let is_lower_bound = words.one_of(&[(">=", true), ("<", false)])?;
@@ -233,18 +245,17 @@ impl Planner {
                 models.retain(|&model| (model >= bound) == is_lower_bound);
             } else if words.take("options:") {
                 words.take("none");
-                self.options.row_major = words.take("row-major").then_some(true);
-                self.options.row_major = if words.take("column-major") { Some(false) } else { self.options.row_major };
-                self.options.backward_compatible = words.take("backcompat");
-                self.options.unbounded_arrays = words.take("unbounded-descriptor-arrays");
+                options.row_major = words.take("row-major").then_some(true);
+                options.row_major = if words.take("column-major") { Some(false) } else { options.row_major };
+                options.backward_compatible = words.take("backcompat");
+                options.unbounded_arrays = words.take("unbounded-descriptor-arrays");
             } else if words.take("native-16-bit") {
-                self.options.native_16_bit = true;
+                options.native_16_bit = true;
             } else if words.one_of(&CAPABILITIES.map(|name| (name, name)))? == "fog" {
                 models.retain(|model| model.major < 4);
             }
             Ok(())
         })?;
-        self.model = models.first().copied();
-        Ok(())
+        Ok(Self { models, options })
     }
 }

@@ -1,0 +1,70 @@
+//! The compile pass: what a compiler must accept and reject.
+
+use super::qualifiers::{MODELS, Qualifiers};
+use super::words::Words;
+use super::{Code, CompileOptions, Requirements, sections};
+use anyhow::Result;
+use dxshift::{Model, Stage};
+
+/// What one section is given to.
+#[derive(Clone, Copy, Debug)]
+pub enum Check {
+    /// The compiler, for this stage or as an effect.
+    Compile(Option<Stage>, Model, CompileOptions),
+    /// The preprocessor. Its output must hold `pass`, and not `fail`.
+    Preprocess,
+}
+
+/// One expected verdict.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// The line of the section.
+    pub line: usize,
+    /// Its text.
+    pub source: String,
+    /// What to do with it.
+    pub check: Check,
+    /// Whether that succeeds.
+    pub is_accepted: bool,
+}
+
+/// The models below 6.0 at which a section's verdict is known to hold for Microsoft's compiler.
+fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stage>) -> Vec<Model> {
+    let mut chosen: Vec<_> = allowed.first().copied().filter(|&lowest| !qualifiers.rejects(lowest)).into_iter().collect();
+    chosen.extend(MODELS[..8].windows(2).filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1])).flatten());
+    for range in [1, 2] {
+        if chosen.iter().all(|model| model.major / 2 != range) {
+            chosen.extend(allowed.iter().find(|model| model.major / 2 == range));
+        }
+    }
+    let lowest = match stage {
+        None | Some(Stage::Vertex | Stage::Pixel) => 2,
+        Some(Stage::Hull | Stage::Domain) => 5,
+        _ => 4,
+    };
+    allowed.iter().copied().filter(|model| chosen.contains(model) && (lowest..6).contains(&model.major)).collect()
+}
+
+/// The verdicts of a file below Shader Model 6.
+pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
+    let (mut required, mut verdicts) = (Requirements { models: MODELS.to_vec(), options: CompileOptions::default() }, Vec::new());
+    for section in sections(text)? {
+        let (mut header, line) = (Words(section.header), section.line);
+        let stage = Stage::ALL.iter().copied().find(|stage| header.take(&format!("{stage} shader")));
+        let is_preprocessed = header.take("preproc");
+        if header.take("require") {
+            required = Requirements::parse(&section)?;
+        } else if stage.is_some() || is_preprocessed || header.take("effect") {
+            let qualifiers = Qualifiers::parse(&mut header)?;
+            let (Code::Hlsl(source), true) = (section.code(&qualifiers)?, header.take("]")) else { continue };
+            let verdict = |check, model| Verdict { line, source: source.clone(), check, is_accepted: !qualifiers.rejects(model) };
+            if is_preprocessed {
+                verdicts.push(verdict(Check::Preprocess, MODELS[0]));
+                continue;
+            }
+            let models = checked_models(&required.models, &qualifiers, stage).into_iter();
+            verdicts.extend(models.map(|model| verdict(Check::Compile(stage, model, required.options), model)));
+        }
+    }
+    Ok(verdicts)
+}
