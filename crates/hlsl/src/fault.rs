@@ -89,6 +89,14 @@ pub(crate) struct Faults {
 impl Faults {
     const MOST_WARNINGS: usize = 200;
 
+    /// Notes an error from which the run goes on.
+    #[expect(clippy::boxed_local, reason = "faults are made boxed")]
+    pub fn soft_error(&mut self, error: Box<Fault>) {
+        if self.errors.len() < dxshift_interface::limits::ERRORS {
+            self.errors.push(*error);
+        }
+    }
+
     #[expect(clippy::boxed_local, reason = "faults are made boxed")]
     pub fn warn(&mut self, warning: Box<Fault>) {
         if self.warnings.len() < Self::MOST_WARNINGS {

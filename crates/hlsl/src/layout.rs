@@ -134,9 +134,8 @@ impl Program {
             (_, Some(structure), _) => {
                 let name = self.qualified(structure.name, self.namespaces[structure.namespace as usize].1, symbols);
                 (described.class, described.name) = (TypeClass::Struct, Some(name));
-                // Direct3D 9 has no notion of a base.
-                let base =
-                    structure.base.filter(|&base| packing != Packing::Registers && types.content(base).has_numbers);
+
+                let base = structure.base.filter(|&base| types.content(base).has_numbers);
                 let inherited = |base| Member {
                     name: "$super".into(),
                     ty: self.describe(base, packing, symbols),

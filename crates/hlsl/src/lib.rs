@@ -80,6 +80,8 @@ impl Compiler {
     /// With a diagnostic.
     pub fn preprocess(&mut self, source: &[u8], options: &Options) -> Result<String> {
         let result = self.read(source, options);
+        // FXC reports what the preprocessor can go on from, and still writes the text.
+        self.faults.warnings.append(&mut self.faults.errors);
         self.conclude(result, options).map(|()| self.sources.print())
     }
 

@@ -17,12 +17,17 @@ pub(crate) fn number(text: &str) -> Option<(Base, u64)> {
     };
     let (digits, radix) = match digits.as_bytes() {
         [_, _, _, ..] if is_hex => (&digits[2..], 16),
-        [b'0', ..] => (digits, 8),
+        [b'0', _, ..] => (digits, 8),
         _ => (digits, 10),
     };
-    let add =
-        |total: u64, digit: char| Some(total.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
-    digits.chars().try_fold(0, add).map(|value| (base, value))
+    let add = |total: u64, digit: char| total.checked_mul(radix.into())?.checked_add(digit.to_digit(radix)?.into());
+    let value = u32::try_from(digits.chars().try_fold(0, add)?).ok()?;
+    // FXC takes a hexadecimal or octal number as unsigned, and a decimal one as signed even if it has the top bit.
+    Some(if base == Base::Uint || radix != 10 {
+        (Base::Uint, value.into())
+    } else {
+        (base, i64::from(value as i32) as u64)
+    })
 }
 
 fn float(text: &str) -> Option<(Base, u64)> {

@@ -179,7 +179,7 @@ pub(crate) static LOAD_AT_LEVEL: [Method; 1] = methods! {
 
 /// `texture.Length`.
 pub(crate) static LENGTH: [Method; 1] = methods! {
-    "Length" measurable 50 () [] Gives::Size, Length;
+    "Length" measurable 40 () [] Gives::Size, Length;
 };
 
 static METHODS: &[Method] = &methods! {

@@ -1,6 +1,5 @@
 //! Tokens, and cutting text into them.
 
-use crate::fault::{Result, Spot, fail};
 use crate::symbol::{Symbol, Symbols};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,6 +8,8 @@ pub(crate) enum Kind {
     #[default]
     End,
     Word,
+    /// Words that `::` joins.
+    Path,
     Punctuation,
     Number,
     String,
@@ -49,6 +50,8 @@ pub(crate) struct Lexer {
     pub position: usize,
     pub end: usize,
     pub at_line_start: bool,
+    /// The start of a comment that runs to the end of the file.
+    pub open_comment: Option<u32>,
 }
 
 const WORD: [bool; 256] = {
@@ -82,6 +85,14 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
         end += 2;
     }
     skip(bytes, end, |byte| WORD[usize::from(byte)])
+}
+
+#[inline]
+fn path_end(bytes: &[u8], mut end: usize) -> usize {
+    while let [b':', b':', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] = bytes[end..] {
+        end = skip(bytes, end + 2, |byte| WORD[usize::from(byte)]);
+    }
+    end
 }
 
 fn punctuation(rest: &[u8]) -> (Symbol, usize) {
@@ -154,17 +165,17 @@ fn comment_end(bytes: &[u8], mut position: usize) -> usize {
 
 impl Lexer {
     pub fn new(range: std::ops::Range<usize>) -> Self {
-        Self { position: range.start, end: range.end, at_line_start: true }
+        Self { position: range.start, end: range.end, at_line_start: true, open_comment: None }
     }
 
     /// Passes over spaces and comments, and over line ends unless `stays_in_line`.
     #[inline]
-    pub fn skip_space(&mut self, all: &str, stays_in_line: bool) -> Result<()> {
+    pub fn skip_space(&mut self, all: &str, stays_in_line: bool) {
         let bytes = &all.as_bytes()[..self.end];
         loop {
             self.position = skip(bytes, self.position, |byte| byte == b' ');
             self.position = match bytes[self.position..] {
-                [b'\n', ..] if stays_in_line => return Ok(()),
+                [b'\n', ..] if stays_in_line => return,
                 [b'\n', ..] => {
                     self.at_line_start = true;
                     self.position + 1
@@ -173,29 +184,28 @@ impl Lexer {
                 [b'\\', b'\n', ..] => self.position + 2,
                 [b'\\', b'\r', b'\n', ..] => self.position + 3,
                 [b'/', b'/', ..] => comment_end(bytes, self.position),
-                [b'/', b'*', ..] => self.block_comment_end(bytes)?,
-                _ => return Ok(()),
+                [b'/', b'*', ..] => self.block_comment_end(bytes),
+                _ => return,
             };
         }
     }
 
-    fn block_comment_end(&self, bytes: &[u8]) -> Result<usize> {
+    fn block_comment_end(&mut self, bytes: &[u8]) -> usize {
         let body = &bytes[self.position + 2..];
-        match memchr::memchr_iter(b'/', body).find(|&at| at > 0 && body[at - 1] == b'*') {
-            Some(slash) => Ok(self.position + slash + 3),
-            None => fail!(Spot::Text(self.position as u32, self.position as u32), 1001, "the comment does not end"),
-        }
+        let slash = memchr::memchr_iter(b'/', body).find(|&at| at > 0 && body[at - 1] == b'*');
+        self.open_comment = slash.is_none().then_some(self.position as u32);
+        slash.map_or(bytes.len(), |slash| self.position + slash + 3)
     }
 
     /// Passes over the rest of a line without making tokens.
-    pub fn skip_line(&mut self, all: &str) -> Result<()> {
+    pub fn skip_line(&mut self, all: &str) {
         let bytes = &all.as_bytes()[..self.end];
         loop {
             self.position = skip(bytes, self.position, |byte| !matches!(byte, b'\n' | b'/' | b'"' | b'\\'));
             let before = self.position;
-            self.skip_space(all, true)?;
+            self.skip_space(all, true);
             match bytes.get(self.position) {
-                None | Some(b'\n') => return Ok(()),
+                None | Some(b'\n') => return,
                 Some(b'"') => self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1),
                 Some(_) => self.position += usize::from(self.position == before),
             }
@@ -203,16 +213,21 @@ impl Lexer {
     }
 
     #[inline(always)]
-    pub fn next(&mut self, all: &str, symbols: &mut Symbols, stays_in_line: bool) -> Result<Token> {
+    pub fn next(&mut self, all: &str, symbols: &mut Symbols, stays_in_line: bool) -> Token {
         let before = self.position;
-        self.skip_space(all, stays_in_line)?;
+        self.skip_space(all, stays_in_line);
         let (bytes, start) = (&all.as_bytes()[..self.end], self.position);
         let (kind, symbol, end) = match bytes[start..] {
             [] | [b'\n', ..] => (Kind::End, Symbol::NONE, start),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, Symbol::NONE, number_end(bytes, start)),
             [byte, ..] if WORD[usize::from(byte)] => {
                 let end = skip(bytes, start, |byte| WORD[usize::from(byte)]);
-                (Kind::Word, symbols.intern(&all[start..end]), end)
+                let last = path_end(bytes, end);
+                (if last == end { Kind::Word } else { Kind::Path }, symbols.intern(&all[start..last]), last)
+            }
+            [b':', b':', ..] if path_end(bytes, start) > start => {
+                let end = path_end(bytes, start);
+                (Kind::Path, symbols.intern(&all[start..end]), end)
             }
             [quote @ (b'"' | b'\''), ..] => match quoted_end(bytes, start) {
                 Some(end) => (if quote == b'"' { Kind::String } else { Kind::Character }, Symbol::NONE, end),
@@ -224,7 +239,7 @@ impl Lexer {
             },
         };
         self.position = end;
-        Ok(Token {
+        Token {
             kind,
             starts_line: std::mem::take(&mut self.at_line_start),
             follows_space: start > before,
@@ -233,6 +248,6 @@ impl Lexer {
             offset: start as u32,
             spelled: start as u32,
             length: (end - start) as u32,
-        })
+        }
     }
 }

@@ -312,6 +312,8 @@ pub(crate) struct Reservation {
     /// The stage or profile that it is for.
     pub target: Symbol,
     pub applies: bool,
+    /// Whether it names a whole profile.
+    pub is_exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -455,6 +457,13 @@ impl Program {
         }
         clear!(types.arrays, types.structs, types.objects, expressions, statements, variables, functions, loops);
         clear!(namespaces, buffers, techniques, globals, operands, sequences, events);
+    }
+
+    /// What a cast holds, if the cast changes only the type of the numbers.
+    pub fn recast_numbers(&self, id: ExpressionId) -> Option<ExpressionId> {
+        let Node::Convert(inner) = self[id].node else { return None };
+        let (from, to) = (self[inner].ty.numeric()?, self[id].ty.numeric()?);
+        (from.count() == to.count()).then_some(inner)
     }
 
     /// A name with the namespaces and classes around it.

@@ -49,7 +49,13 @@ fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileO
         (model.major >= 6 && !options.unbounded_arrays, "-flegacy-resource-reservation"),
     ];
     let flags: Vec<_> = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
-    format!("-T {}_{}_{} -E main {}", stage.map_or("fx", dxshift::Stage::prefix), model.major, model.minor, flags.join(" "))
+    format!(
+        "-T {}_{}_{} -E main {}",
+        stage.map_or("fx", dxshift::Stage::prefix),
+        model.major,
+        model.minor,
+        flags.join(" ")
+    )
 }
 
 /// The cache's file for the bytecode. A rejection's messages are beside it, with the extension `txt`.
@@ -119,14 +125,22 @@ impl Compiler {
             (Code::Text(_, text), _) => Ok(text.clone().into_bytes()),
             (Code::Glslang(glsl), _) => glslang(glsl.as_bytes(), source.stage),
             (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
-            (Code::Hlsl(hlsl), Self::Dxshift) => compile_with_dxshift(hlsl, Some(source.stage), source.model, source.options),
+            (Code::Hlsl(hlsl), Self::Dxshift) => {
+                compile_with_dxshift(hlsl, Some(source.stage), source.model, source.options)
+            }
         }
     }
 }
 
 /// Compiles a shader, or without a stage an effect, with the flags that FXC would get.
-pub fn compile_with_dxshift(hlsl: &str, stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileOptions) -> Result<Vec<u8>> {
-    let command = dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&flags(stage, model, options)), |_| false)?;
+pub fn compile_with_dxshift(
+    hlsl: &str,
+    stage: Option<dxshift::Stage>,
+    model: dxshift::Model,
+    options: CompileOptions,
+) -> Result<Vec<u8>> {
+    let command =
+        dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&flags(stage, model, options)), |_| false)?;
     Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
 }
 

@@ -65,7 +65,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         }
         Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
         Command::Verdicts { paths } => verdicts::run(&paths)?,
-Command::Conformance(arguments) => conformance::run(&arguments)?,
+        Command::Conformance(arguments) => conformance::run(&arguments)?,
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
         Command::Tokens(arguments) => tokens::run(&arguments)?,

@@ -172,6 +172,31 @@ impl Lower<'_> {
         self.b.unary(if self.b.type_of(value).scalar().is_float() { Op::FNeg } else { Op::INeg }, value)
     }
 
+    /// FXC turns a comparison round, which changes the result for NaN.
+    pub fn not(&mut self, value: Value) -> Value {
+        let inst = self.b.code()[value];
+        match inst.op {
+            Op::FLt if !self.is_precise => {
+                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]]))
+            }
+            Op::FGe if !self.is_precise => {
+                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]]))
+            }
+            _ => self.b.unary(Op::Not, value),
+        }
+    }
+
+    /// FXC's remainder: the fraction of the quotient, times the divisor.
+    pub fn remainder(&mut self, a: Value, b: Value) -> Value {
+        let quotient = self.divide(a, b);
+        let (magnitude, opposite) = (self.b.unary(Op::FAbs, quotient), self.b.unary(Op::FNeg, quotient));
+        let (fraction, is_positive) =
+            (self.b.apply(Op::Fract, Flags::GUARDED, [magnitude]), self.b.binary(Op::FGe, quotient, opposite));
+        let negated = self.b.unary(Op::FNeg, fraction);
+        let signed = self.b.select(is_positive, fraction, negated);
+        self.multiply(signed, b)
+    }
+
     /// The type that operations on `base` are done in.
     pub fn working_base(&self, base: Base) -> Base {
         if self.is_legacy && base != Base::Bool { Base::Float } else { base }
@@ -193,6 +218,18 @@ impl Lower<'_> {
             (Op::FSub, _) => self.subtract(a, b),
             (Op::FMul, _) => self.multiply(a, b),
             (Op::FDiv, _) => self.divide(a, b),
+            (Op::FRem, _) => self.remainder(a, b),
+            // Before Shader Model 3 there is no absolute value to test, and FXC tests the square.
+            (Op::FEq | Op::FNe, _)
+                if self.model() < 30
+                    && self.profile.stage == dxshift_interface::Stage::Pixel
+                    && base.is_float()
+                    && !self.is_constant(b) =>
+            {
+                let difference = self.subtract(a, b);
+                let (square, zero) = (self.b.binary(Op::FMul, difference, difference), self.float_like(a, 0.0));
+                self.b.binary(if op == Op::FEq { Op::FGe } else { Op::FLt }, zero, square)
+            }
             (Op::UDiv, Some(power)) => self.b.binary_bits(Op::UShr, a, power.ilog2().into()),
             (Op::URem, Some(power)) => self.b.binary_bits(Op::And, a, power - 1),
             (Op::ISub, _) if self.is_constant(b) => {

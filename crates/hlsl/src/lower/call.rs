@@ -91,12 +91,12 @@ impl Lower<'_> {
             self.pass(parameter, source, index == 0 && function.is_method)?;
         }
         let result = self.inline(id, at)?;
-        for (&parameter, &source) in function.parameters.iter().zip(&sources) {
+        for ((&parameter, &source), &argument) in function.parameters.iter().zip(&sources).zip(arguments) {
             if !self.is_output(parameter) {
                 continue;
             }
             let parts = self.variable(parameter).and_then(|place| self.load(place))?;
-            self.convert(parts, self.program[parameter].ty, source.ty).and_then(|parts| self.store(source, &parts))?;
+            self.store_output(source, argument, parts, self.program[parameter].ty)?;
         }
         self.b.release(variables);
         self.t.values.truncate(values);
@@ -113,7 +113,7 @@ impl Lower<'_> {
     /// Where an argument is, or a copy of it if the call may change that.
     fn argument(&mut self, parameter: VariableId, argument: ExpressionId, is_object: bool) -> Result<Place> {
         if self.is_output(parameter) {
-            return self.place(argument, Access::Write);
+            return self.output_place(argument);
         }
         let place = self.place(argument, Access::Read)?;
         let is_local = place.owner.is_some_and(|owner| {

@@ -11,10 +11,7 @@ impl Lower<'_> {
         let scalar = self.scalar(base);
         let bits = match scalar {
             _ if base.is_float() => eval::from_float(scalar, f64::from_bits(bits)),
-            Scalar::F32 if base == Base::LiteralInt || base.is_unsigned() => {
-                eval::from_float(scalar, bits as i64 as f64)
-            }
-            Scalar::F32 => eval::from_float(scalar, (bits as i32).into()),
+            Scalar::F32 => eval::from_float(scalar, bits as i64 as f64),
             _ => bits,
         };
         Lane::new(self.b.constant(scalar, bits), 0)

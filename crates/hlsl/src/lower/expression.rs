@@ -5,7 +5,7 @@ use super::{Lower, Parts};
 use crate::fault::Result;
 use crate::tree::{Expression, ExpressionId, List, Node, Operator};
 use crate::types::{Base, Numeric, Type};
-use dxshift_ir::{Lane, Op, Value};
+use dxshift_ir::{Lane, Value};
 use smallvec::{SmallVec, smallvec};
 
 impl Lower<'_> {
@@ -99,7 +99,7 @@ impl Lower<'_> {
                 let all_ones = lower.float_like(value, -1.0);
                 lower.operate(Operator::Xor, Base::Int, value, all_ones)
             }
-            _ => Ok(lower.b.unary(Op::Not, value)),
+            _ => Ok(lower.not(value)),
         })
     }
 

@@ -21,13 +21,15 @@ impl Lower<'_> {
         access: Access,
         at: At,
     ) -> Result<Place> {
+        // FXC evaluates the index first.
+        let (position, sign) = (self.value(index)?, self.numeric(index).base);
         let mut place = match self.types.object(self.program[base].ty) {
             None => self.place(base, access)?,
             Some(object) => {
                 let lane = self.expression(base)?[0];
                 self.at = at;
                 self.require_model(40, "the indexing of a resource")?;
-                let (handle, position) = (self.handle(lane)?, self.value(index)?);
+                let handle = self.handle(lane)?;
                 let root = match object.kind.view() {
                     Some(ResourceKind::StructuredBuffer) => Root::Buffer { handle, element: position },
                     _ => Root::Texel { handle, coordinate: position },
@@ -35,7 +37,6 @@ impl Lower<'_> {
                 return Ok(Place::new(root, ty, None));
             }
         };
-        let (position, sign) = (self.value(index)?, self.numeric(index).base);
         self.locate(at, Base::Int);
         let length = match place.ty {
             Type::Numeric(it) => if it.is_matrix() { it.rows } else { it.columns }.into(),

@@ -37,13 +37,14 @@ impl Lower<'_> {
         b: Value,
     ) -> Result<Value> {
         let (op, flags, _) = operator.op(base);
-        if self.b.code()[a].is_constant() && self.b.code()[b].is_constant() && !operator.is_comparison() {
+        if self.b.code()[a].is_constant() && self.b.code()[b].is_constant() && operator.is_bitwise() {
             let [to_integer, to_float] = if base.is_unsigned() {
                 [Op::FloatToUint, Op::UintToFloat]
             } else {
                 [Op::FloatToSint, Op::SintToFloat]
             };
             let operands = [a, b].map(|value| self.b.convert(to_integer, Flags::GUARDED, value, Scalar::I32));
+
             let result = self.b.apply(op, flags, operands);
             return Ok(self.b.convert(to_float, Flags::empty(), result, Scalar::F32));
         }
@@ -59,6 +60,7 @@ impl Lower<'_> {
         }
         let result = self.operate(operator, Base::Float, a, b)?;
         Ok(match operator {
+            Operator::Divide if self.b.code()[result].is_constant() => self.b.unary(Op::Trunc, result),
             // A reciprocal can fall just short, and the quotient of whole numbers is never that close to the next.
             Operator::Divide => {
                 let nudged = self.scale(result, 1.0 + 2.0 * f64::from(f32::EPSILON));
@@ -160,13 +162,16 @@ impl Lower<'_> {
         for (texture, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty()) {
             match origin {
                 Origin::Combined(id, step) => wanted.push(((id, None), step, texture)),
-                Origin::Pair([(id, step), other], true) => wanted.push(((id, Some(other)), step, texture)),
+                Origin::Pair([(id, step), (other, own)], true) => {
+                    let each = self.types.components(self.program[other].ty) as u32;
+                    wanted.push(((id, Some(other)), step.saturating_mul(each).saturating_add(own), texture));
+                }
                 _ => {}
             }
         }
         wanted.sort_unstable();
         let mut groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group[group.len() - 1].1));
+        groups.sort_by_key(|group| (std::cmp::Reverse(group[group.len() - 1].1), group[0].0.1.is_none()));
         let (mut order, mut taken) = (Vec::new(), Taken::default());
         let most =
             if self.profile.stage == Stage::Vertex && self.profile.variant != Variant::Software { 4 } else { 16 };
@@ -193,7 +198,7 @@ impl Lower<'_> {
                 else {
                     continue;
                 };
-                if self.types.array(self.program[id].ty).is_some() {
+                if count > 1 {
                     state.name = format_name!("{}[{step}]", state.name);
                 }
                 view.name = format_name!("{}_texture", state.name);
@@ -209,6 +214,11 @@ impl Lower<'_> {
     }
 
     pub(super) fn assign_legacy_registers(&mut self, uniforms: &[VariableId], usage: &[Usage]) -> Result<()> {
+        let is_infinite = |inst: &Inst| {
+            inst.op == Op::Const && inst.ty.scalar() == Scalar::F32 && !f32::from_bits(inst.bits() as u32).is_finite()
+        };
+        let is_plain = !self.b.module.main.insts().iter().any(is_infinite) || self.options.ieee_strict;
+        require!(is_plain, self.at, 4579, "NaN and infinity literals are not allowed by this shader model");
         let ((buffer, firsts), mut order) = (self.place_constants()?, self.place_samplers(uniforms, usage)?);
         if buffer.size > 0 {
             let floats = self.b.declare_resource(buffer);

@@ -132,12 +132,12 @@ impl Lower<'_> {
     pub(super) fn repeat(&mut self, id: LoopId, at: At) -> Result<()> {
         let repetition = &self.program[id];
         let has_no_loops = self.model() < 20
-            || self.profile.stage == Stage::Pixel && (self.model() == 20 || self.profile.variant == Variant::B);
+            || self.profile.variant != Variant::Software
+                && self.profile.stage == Stage::Pixel
+                && (self.model() == 20 || self.profile.variant == Variant::B);
         match repetition.unrolling {
             Unrolling::Always(most) => return self.unroll(repetition, most, at),
-            Unrolling::Never if has_no_loops && self.profile.variant != Variant::Software => {
-                fail!(at, 3531, "can't unroll loops marked with loop attribute, and {} has none", self.profile)
-            }
+
             _ if has_no_loops || self.is_folding || self.t.marks.unrolled.contains(&id) => {
                 return self.unroll(repetition, None, at);
             }
@@ -159,7 +159,7 @@ impl Lower<'_> {
     fn test(&mut self, condition: Option<ExpressionId>, exit: Label) -> Result<()> {
         let Some(condition) = condition else { return Ok(()) };
         let holds = self.value(condition)?;
-        let ends = self.b.unary(Op::Not, holds);
+        let ends = self.not(holds);
         self.exit_if(ends, exit);
         Ok(())
     }
@@ -241,7 +241,7 @@ impl Lower<'_> {
                     Some(0) => break,
                     Some(_) => {}
                     None => {
-                        let ends = self.b.unary(Op::Not, holds);
+                        let ends = self.not(holds);
                         self.exit_if(ends, exit);
                         self.frame.conditions = conditions + 1;
                     }

@@ -151,7 +151,7 @@ pub(crate) fn frac(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Va
 }
 
 pub(crate) fn fmod(lower: &mut Lower, _: Base, [a, b, ..]: [Value; 4]) -> Result<Value> {
-    Ok(lower.b.binary(Op::FRem, a, b))
+    Ok(lower.remainder(a, b))
 }
 
 pub(crate) fn sin(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Value> {

@@ -196,7 +196,15 @@ impl Lower<'_> {
         let lanes = |run: &[Cell]| run.iter().map(|cell| parts[cell.position]).collect::<Parts>();
         match place.root {
             Root::Memory(object) => {
-                let element = self.b.module.objects[object].element;
+                let dxshift_ir::Object { element, space, .. } = self.b.module.objects[object];
+                let is_own = self.model() >= 50 || space != dxshift_ir::Space::Shared || place.dynamic.is_some();
+                require!(
+                    is_own,
+                    self.at,
+                    3668,
+                    "stores to group-shared memory for {} must be indexed by SV_GroupIndex",
+                    self.profile
+                );
                 let width = element.lanes() as u32;
                 for run in cells.chunk_by(|a, b| a.offset + 1 == b.offset && !b.offset.is_multiple_of(width)) {
                     let lanes = lanes(run);

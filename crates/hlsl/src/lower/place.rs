@@ -156,7 +156,8 @@ impl Lower<'_> {
             (Type::Numeric(from), Type::Numeric(to)) => {
                 let (given, wanted) =
                     if from.is_matrix() && to.is_matrix() { (from.columns.into(), to.columns.into()) } else { (1, 1) };
-                Ok(place.pick(ty, (0..to.count()).map(|index| index / wanted * given + index % wanted)))
+                Ok(place
+                    .pick(ty, (0..to.count()).map(|index| (index / wanted * given + index % wanted) % from.count())))
             }
             _ if place.picks.is_none() && self.packing(place.root) == Packing::Components => Ok(Place { ty, ..place }),
             _ => fail!(self.at, 4555, "cannot use casts on l-values"),
@@ -186,7 +187,17 @@ impl Lower<'_> {
 
     /// Converts a value and stores it, as for an output argument.
     pub fn assign(&mut self, target: ExpressionId, parts: Parts, ty: Type) -> Result<()> {
-        let place = self.place(target, Access::Write)?;
-        self.convert(parts, ty, place.ty).and_then(|parts| self.store(place, &parts))
+        let place = self.output_place(target)?;
+        self.store_output(place, target, parts, ty)
+    }
+
+    pub(super) fn output_place(&mut self, argument: ExpressionId) -> Result<Place> {
+        self.place(self.program.recast_numbers(argument).unwrap_or(argument), Access::Write)
+    }
+
+    /// Stores a value through the cast that an argument may have.
+    pub(super) fn store_output(&mut self, place: Place, argument: ExpressionId, parts: Parts, ty: Type) -> Result<()> {
+        let (parts, cast) = (self.convert(parts, ty, self.program[argument].ty)?, self.program[argument].ty);
+        self.convert(parts, cast, place.ty).and_then(|parts| self.store(place, &parts))
     }
 }

@@ -128,7 +128,7 @@ impl Lower<'_> {
         Ok(())
     }
 
-    /// Everything that may take registers, in the order in which FXC places it.
+    /// Everything that may take registers.
     fn claims(&self, uniforms: &[VariableId]) -> Result<Vec<Claim>> {
         let buffer = |origin, class, at, stated| Claim { origin, class, count: 1, at, stated, used: Vec::new() };
         let mut claims = Vec::from(
@@ -144,12 +144,33 @@ impl Lower<'_> {
         for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_objects) {
             self.object_claims(id, &mut claims)?;
         }
-        claims.sort_by_key(|claim| match claim.origin {
-            Origin::Combined(..) => (0, claim.at),
-            Origin::Object(..) if claim.class != RegisterClass::ConstantBuffer => (2, claim.at),
-            _ => (1, claim.at),
-        });
         Ok(claims)
+    }
+
+    /// Puts the claims in the order in which FXC places them, and cuts samplers after the last in use.
+    fn order_claims(&self, claims: &mut [Claim]) {
+        let has_ranges = self.model() >= 51;
+        let used = |claim: &Claim| claim.used.iter().map(|&(_, step)| step + 1).max().unwrap_or(0);
+        claims.sort_by_cached_key(|claim| {
+            let (rank, size) = match (claim.origin, claim.class) {
+                (_, RegisterClass::ConstantBuffer) => (1, 0),
+                _ if has_ranges => (u32::from(!matches!(claim.origin, Origin::Object(..))), i64::from(claim.count)),
+                (Origin::Combined(..), _) => {
+                    return (0, -i64::from(used(claim)), claim.used.first().map_or(0, |it| it.0));
+                }
+                (Origin::Object(..), RegisterClass::Sampler) => (2, -i64::from(claim.count)),
+                (Origin::Object(..), _) => (2, 0),
+                _ => (1, 0),
+            };
+            if has_ranges { (size, rank.into(), claim.at.0 as usize) } else { (rank.into(), size, claim.at.0 as usize) }
+        });
+        let is_sampled =
+            |claim: &&mut Claim| claim.class == RegisterClass::Sampler || matches!(claim.origin, Origin::Combined(..));
+        claims
+            .iter_mut()
+            .filter(is_sampled)
+            .filter(|it| it.stated.is_none() && !has_ranges)
+            .for_each(|claim| claim.count = used(claim));
     }
 
     /// Refuses code that depends on lanes that were never written.
@@ -185,6 +206,7 @@ impl Lower<'_> {
             };
             claims[places[&(first, class)]].used.push((resource, step));
         }
+        self.order_claims(&mut claims);
         let firsts = self.place_claims(&claims)?;
         let mut order = Vec::new();
         for (claim, (space, first)) in claims.iter().zip(firsts) {
@@ -216,9 +238,12 @@ impl Lower<'_> {
             let Some(stated) = claim.stated else {
                 let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
                 let is_placed = |it: &crate::tree::Decorations| {
-                    it.reservations.iter().any(|it| it.applies) || it.packed_at.is_some()
+                    it.reservations.iter().any(|it| it.applies)
+                        || it.packed_at.is_some() && class == RegisterClass::Sampler
                 };
-                let is_alone = |id: &VariableId| is_used && !self.types.content(self.program[*id].ty).has_numbers;
+                let is_alone = |id: &VariableId| {
+                    (is_used || self.model() >= 51) && !self.types.content(self.program[*id].ty).has_numbers
+                };
                 let is_misplaced =
                     id.filter(is_alone).and_then(|id| self.program[id].decorations.as_deref()).is_some_and(is_placed);
                 require!(!is_misplaced, claim.at, 4509, "invalid register semantic: a '{class}' register is required");

@@ -147,8 +147,10 @@ impl Lower<'_> {
                 return Ok((object, name));
             } else if let Some(array) = self.types.array(ty) {
                 let each = self.types.components(array.element).max(1) as u32;
-                if self.model() < 51 && !self.is_legacy {
+                if self.model() == 50 {
                     name = format_name!("{name}[{}]", component / each);
+                } else if self.model() / 10 == 4 && !name.ends_with(']') {
+                    name = format_name!("{name}[{component}]");
                 }
                 (ty, component) = (array.element, component % each);
             } else {
@@ -288,13 +290,9 @@ impl Lower<'_> {
         let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
         let view = Resource { name: name.clone(), declared: Declared { lanes: 4, ..Declared::default() }, ..view };
         let view = self.resource(origins[0], |_| Ok(view))?;
-        let is_consistent = *self
-            .t
-            .resources
-            .dimensions
-            .entry(if texture.is_some() { origins[0] } else { Origin::Combined(variable, 0) })
-            .or_insert(kind)
-            == kind;
+        let is_apart = texture.is_some() || self.is_legacy;
+        let (key, dimension) = if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
+        let is_consistent = *self.t.resources.dimensions.entry(key).or_insert(dimension) == dimension;
         require!(is_consistent, self.at, 4539, "sampler mismatch: sampler used inconsistently");
         if !self.is_legacy {
             return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);

@@ -139,8 +139,7 @@ impl Lower<'_> {
                 self.collect_numeric(numeric, port, inner != ty, next, elements, wires)?;
             }
             for field in self.types.fields(inner) {
-                let modifiers =
-                    if field.modifiers.intersects(Modifiers::INTERPOLATION) { field.modifiers } else { port.modifiers };
+                let modifiers = field.modifiers | port.modifiers;
                 let semantic = port.semantic.or(field.semantic);
                 let (own, port_of_field) =
                     (&mut None, Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port });
@@ -177,6 +176,8 @@ impl Lower<'_> {
         };
         require!(numeric.base != Base::Double || self.is_legacy, at, 4502, "a double cannot be an input or output");
         let (text, (vectors, lanes)) = (self.name(name), numeric.stored());
+        let is_centroid = text.to_ascii_lowercase().ends_with("_centroid");
+        let text = &text[..text.len() - usize::from(is_centroid) * "_centroid".len()];
         let stem = text.trim_end_matches(|character: char| character.is_ascii_digit());
         let stated = text[stem.len()..].parse::<u32>().unwrap_or(0);
         let mut own = Vec::new();
@@ -196,7 +197,7 @@ impl Lower<'_> {
             };
             let reading = self.interpret(port.side, &mut varying, at)?;
             let is_position = varying.system_value == Some(SystemValue::Position);
-            let is_centroid = self.is_legacy && text.to_ascii_lowercase().ends_with("_centroid");
+
             let base = if self.is_legacy { Base::Float } else { numeric.base };
             varying.interpolation = interpolation(
                 port.modifiers | if is_centroid { Modifiers::CENTROID } else { Modifiers::empty() },

@@ -39,7 +39,7 @@ impl Lower<'_> {
         let own = || reservations.iter().filter(|it| it.applies && it.letter == letter);
         let is_targeted = |it: &&Reservation| it.target != crate::symbol::Symbol::NONE;
         let Some(&best) = own().max_by_key(is_targeted) else { return Ok(None) };
-        let agrees = own().filter(is_targeted).all(|it| it.index == best.index);
+        let agrees = !own().any(|it| it.is_exact) || own().all(|it| it.index == best.index);
         require!(agrees, best.at, 4017, "cannot bind the same variable to multiple registers of one kind");
         Ok(Some(best))
     }

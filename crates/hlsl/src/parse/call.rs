@@ -138,15 +138,10 @@ impl Parser<'_> {
         Ok(self.node_of_list(|list| Node::Call(id, list), self.program[id].result, at, mark))
     }
 
-    /// Takes an argument on the stack as an output. A cast of its numbers is left to the call.
+    /// Takes an argument on the stack as an output. A cast of its numbers is undone after the call.
     pub(super) fn bind_output(&mut self, index: usize) -> Result<()> {
-        let types = &self.program.types;
-        while let Node::Convert(inner) = self.program[self.operands[index]].node
-            && self.ty(inner).numeric().is_some_and(|it| it.count() == types.components(self.ty(self.operands[index])))
-        {
-            self.operands[index] = inner;
-        }
-        self.write_to(self.operands[index])
+        let argument = self.operands[index];
+        self.write_to(self.program.recast_numbers(argument).unwrap_or(argument))
     }
 
     /// A method may write to its object, which it takes by reference.

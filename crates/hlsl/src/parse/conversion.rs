@@ -10,6 +10,8 @@ use crate::types::{Base, Form, Numeric, Type};
 pub(crate) fn convert_literal(bits: u64, from: Base, to: Base) -> u64 {
     let (float, integer) = match from {
         _ if from.is_float() => (f64::from_bits(bits), f64::from_bits(bits) as i64),
+        // What literals have computed beyond 32 bits is the lowest integer.
+        Base::LiteralInt if i32::try_from(bits as i64).is_err() && to != from => (i32::MIN.into(), i32::MIN.into()),
         _ => (bits as i64 as f64, bits as i64),
     };
     match to {
@@ -128,7 +130,21 @@ impl Parser<'_> {
         match (expression.node, expression.ty, to) {
             (_, from, to) if self.program.types.same(from, to) => value,
             (Node::Literal(bits), Type::Numeric(from), Type::Numeric(numeric)) => {
-                self.literal(numeric, convert_literal(bits, from.base, numeric.base), expression.at)
+                let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4) && from.base.is_integer();
+                if is_legacy && numeric.base.is_unsigned() && (bits as i64) < 0 && self.function.is_some() {
+                    self.faults.soft_error(fault!(
+                        expression.at,
+                        3548,
+                        "uints can only be used with known-positive values here"
+                    ));
+                }
+                // Direct3D 9 holds integers as floats, which do not wrap.
+                let keeps = is_legacy && from.base.is_unsigned() && numeric.base == Base::Int;
+                self.literal(
+                    numeric,
+                    if keeps { bits } else { convert_literal(bits, from.base, numeric.base) },
+                    expression.at,
+                )
             }
             _ => self.node(Node::Convert(value), to, expression.at, &[value]),
         }

@@ -38,15 +38,17 @@ impl Parser<'_> {
         let space_of = |text: &str| {
             text.get(..5).filter(|it| it.eq_ignore_ascii_case("space")).and_then(|_| text[5..].parse().ok())
         };
-        let mut reservation = Reservation { at, letter: 0, index: 0, space: 0, target: Symbol::NONE, applies: true };
+        let mut reservation =
+            Reservation { at, letter: 0, index: 0, space: 0, target: Symbol::NONE, applies: true, is_exact: false };
         let (mut word, mut offset) = (self.expect_name()?.0, self.register_offset()?);
         if self.symbol() == Symbol::COMMA && space_of(self.name(self.ahead(1).symbol)).is_none() {
             let (target, profile) = (self.name(word), self.name(word).parse::<Profile>().ok());
             let is_known =
                 Stage::ALL[..6].iter().any(|it| it.prefix() == target) || profile.is_some_and(|it| it.model.major < 6);
             require!(is_known, at, 3089, "'{target}': invalid shader target/usage");
-            reservation.applies =
-                self.program.profile.is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
+            reservation.applies = offset == 0
+                && self.program.profile.is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
+            reservation.is_exact = profile.is_some();
             (reservation.target, self.position) = (word, self.position + 1);
             (word, offset) = (self.expect_name()?.0, self.register_offset()?);
         }
@@ -58,8 +60,11 @@ impl Parser<'_> {
             let Some(space) = self.expect_name().map(|(name, _)| space_of(self.name(name)))? else {
                 fail!(at, 3591, "incorrect bind semantic")
             };
-            // With a space, FXC takes the first register whatever stage it names.
-            (reservation.space, reservation.applies) = (space, reservations.iter().all(|it| it.letter != letter));
+            reservation.space = space;
+        }
+        if self.program.profile.is_some_and(|it| it.model.minor == 1 && it.model.major == 5) {
+            // There, FXC takes the first register whatever stage it names.
+            reservation.applies = reservations.iter().all(|it| it.letter != letter);
         }
         require!(self.function.is_none(), at, 3530, "only global variables can be bound to registers");
         let conflicts =

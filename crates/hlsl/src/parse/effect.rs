@@ -87,8 +87,7 @@ impl Parser<'_> {
                 decorations.states.push(self.state_block()?);
             } else {
                 let (start, value) = (self.at(), self.assignment()?);
-                let is_literal =
-                    self.ty(value) == Type::Null || is_list && self.program.types.object(self.ty(value)).is_some();
+                let is_literal = self.ty(value) == Type::Null || is_list;
                 require!(is_literal, start, 3011, "the initial value of a shader must be a literal expression");
                 decorations.values.push(start.0..self.at().0);
             }

@@ -19,6 +19,7 @@ pub(super) struct Header {
 impl Parser<'_> {
     pub(super) fn global(&mut self) -> Result<()> {
         let is_marked = self.ahead(1).symbol == Symbol::CBUFFER || self.ahead(1).symbol == Symbol::TBUFFER;
+        let is_marked = is_marked && matches!(self.meaning(self.symbol()), Meaning::Nothing | Meaning::Variable(_));
         match self.ahead(usize::from(is_marked && matches!(self.name(self.symbol()), "shared" | "single"))).symbol {
             Symbol::SEMICOLON => return self.expect(Symbol::SEMICOLON),
             Symbol::TYPEDEF => return self.typedef(),

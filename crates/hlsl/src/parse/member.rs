@@ -123,7 +123,7 @@ impl Parser<'_> {
         );
         if let Node::Literal(position) = self.program[index].node {
             require!(
-                length == 0 || position < u64::from(length) || self.function.is_some(),
+                length == 0 || position < u64::from(length) || self.function.is_some() || self.in_state,
                 at,
                 3504,
                 "array index out of bounds"

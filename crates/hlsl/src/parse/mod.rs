@@ -203,8 +203,8 @@ impl<'a> Parser<'a> {
 
     fn expect_name(&mut self) -> Result<(Symbol, At)> {
         let text = self.name(self.symbol());
-        let is_reserved =
-            matches!(text, "vector" | "matrix" | "string" | "String") || text.eq_ignore_ascii_case("technique");
+        let is_reserved = matches!(text, "vector" | "matrix" | "string" | "String" | "vertexshader" | "pixelshader")
+            || text.eq_ignore_ascii_case("technique");
         if !Self::is_name(self.token()) || is_reserved {
             return Err(self.unexpected());
         }

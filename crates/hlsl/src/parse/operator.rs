@@ -48,13 +48,13 @@ fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     let (op, _, swaps) = operator.op(base);
     let operand = match base {
         _ if base.is_float() => Scalar::F64,
-        Base::LiteralInt => Scalar::I64,
+        Base::LiteralInt if !operator.is_bitwise() => Scalar::I64,
         _ => Scalar::I32,
     };
     let result = if operator.is_comparison() { Scalar::Bool } else { operand };
     let [a, b] = if swaps { [b, a] } else { [a, b] }.map(|bits| bits & operand.all_ones());
     let bits = eval::lane(op, eval::Context { result, operand, denormals: Denormals::Preserve }, [a, b, 0, 0]);
-    if result == Scalar::I32 { convert_literal(bits, base, base) } else { bits }
+    if result == Scalar::I32 { convert_literal(bits, base.concrete(), base.concrete()) } else { bits }
 }
 
 impl Parser<'_> {
@@ -188,6 +188,9 @@ impl Parser<'_> {
                 }
                 Node::Index(base, _) => match self.program.types.object(self.ty(base)) {
                     Some(object) if object.kind.is_writable() => return Ok(()),
+                    None if self.program.types.array(self.ty(base)).is_some_and(|array| array.patch.is_some()) => {
+                        fail!(at, 3025, "l-value specifies const object")
+                    }
                     Some(_) => fail!(at, 3025, "l-value specifies const object"),
                     None => base,
                 },
@@ -210,7 +213,10 @@ impl Parser<'_> {
         let (mut given, mut wanted) = (Vec::new(), Vec::new());
         self.program.types.flatten(from, &mut given);
         self.program.types.flatten(to, &mut wanted);
-        given.starts_with(&wanted)
+        // In Direct3D 9 every number is a float.
+        let is_number = |ty: &Type| ty.numeric().is_some_and(|it| it.base != Base::Bool);
+        let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4) && is_number(&from) && is_number(&to);
+        is_legacy || given.starts_with(&wanted)
     }
 
     pub(super) fn assign(&mut self, target: ExpressionId, value: ExpressionId, at: At) -> Result<ExpressionId> {

@@ -99,7 +99,8 @@ impl Parser<'_> {
         is_member: bool,
     ) -> Result<VariableId> {
         let (name, at) = self.expect_name()?;
-        let element = if storage == Storage::Uniform { element } else { self.without_view(element) };
+        let inner = if storage == Storage::Uniform { element } else { self.without_view(element) };
+        let (element, modifiers) = (inner, if inner == element { modifiers } else { modifiers | Modifiers::CONST });
         let (ty, text) = (self.dimensions(element)?, self.name(name));
         let id = self.new_variable(name, at, ty, storage, modifiers);
         self.program[id].decorations = self.decorations()?;
@@ -173,6 +174,11 @@ impl Parser<'_> {
         if let Some(buffer) = self.buffer {
             self.program[id].buffer = Some(buffer);
             self.program[buffer].members.push(id);
+        }
+        let (types, has_value) = (&self.program.types, self.program[id].initializer.is_some());
+        let is_compound = types.structure(types.innermost(ty).0).is_some() && types.content(ty).has_objects;
+        if let Some(profile) = self.program.profile.filter(|it| it.model.major < 5 && is_compound && has_value) {
+            fail!(at, 3090, "{profile} does not allow textures or samplers to be members of compound types");
         }
         self.require_literal(id)
     }

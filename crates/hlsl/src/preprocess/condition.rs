@@ -80,9 +80,10 @@ impl Preprocessor<'_> {
                 let first = self.unexpanded_slowly()?;
                 let name = if first.symbol == Symbol::OPEN { self.unexpanded_slowly()? } else { first };
                 let is_closed = first.symbol != Symbol::OPEN || self.unexpanded_slowly()?.symbol == Symbol::CLOSE;
-                (is_closed && name.kind == Kind::Word).then(|| self.macro_of(name.symbol).is_some().into())
+                (is_closed && matches!(name.kind, Kind::Word | Kind::Path))
+                    .then(|| self.macro_of(name.symbol).is_some().into())
             }
-            (Kind::Word, _) => Some(0),
+            (Kind::Word | Kind::Path, _) => Some(0),
             (Kind::Number, _) => literal::number(self.text(token)).filter(|it| !it.0.is_float()).map(|it| it.1 as u32),
             (Kind::Character, _) => literal::character(self.text(token)).map(|code| code as u32),
             _ => None,

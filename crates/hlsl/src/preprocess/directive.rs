@@ -11,7 +11,7 @@ impl Preprocessor<'_> {
     #[inline(never)]
     pub(super) fn directive(&mut self, hash: Token) -> Result<()> {
         self.in_directive = true;
-        let name = self.in_line()?;
+        let name = self.in_line();
         match self.text(name) {
             "" => {}
             "define" => self.define()?,
@@ -21,7 +21,7 @@ impl Preprocessor<'_> {
             }
             "if" | "ifdef" | "ifndef" => {
                 let was_taken = self.test(name)?;
-                self.conditionals.push(Conditional { opener: hash, was_taken, has_else: false });
+                self.conditionals.push(Conditional { opener: hash, was_taken, has_else: false, takes_else: false });
                 if !was_taken {
                     self.skip_arms()?;
                 }
@@ -34,46 +34,52 @@ impl Preprocessor<'_> {
             "include" => return self.include(name),
             "line" => self.renumber()?,
             "error" => {
-                let text = self.rest_of_line()?;
+                let text = self.rest_of_line();
                 fail!(hash, 0, "{}", self.sources.text[text].trim())
             }
-            "pragma" => self.pragma()?,
+            "pragma" => self.pragma(),
             other => fail!(name, 1504, "invalid preprocessor command '{other}'"),
         }
-        self.end_directive()
+        self.end_directive();
+        Ok(())
     }
 
-    fn end_directive(&mut self) -> Result<()> {
+    fn end_directive(&mut self) {
         self.in_directive = false;
-        self.lexer.skip_line(&self.sources.text)
+        self.lexer.skip_line(&self.sources.text);
     }
 
-    fn rest_of_line(&mut self) -> Result<std::ops::Range<usize>> {
+    fn rest_of_line(&mut self) -> std::ops::Range<usize> {
         let start = self.lexer.position;
-        self.lexer.skip_line(&self.sources.text)?;
-        Ok(start..self.lexer.position)
+        self.lexer.skip_line(&self.sources.text);
+        start..self.lexer.position
     }
 
     pub(super) fn macro_name(&mut self) -> Result<Token> {
-        let name = self.in_line()?;
-        require!(name.kind == Kind::Word, name, 1500, "syntax error: a macro's name is expected");
+        let name = self.in_line();
+        require!(matches!(name.kind, Kind::Word | Kind::Path), name, 1500, "syntax error: a macro's name is expected");
         Ok(name)
     }
 
     pub(super) fn define(&mut self) -> Result<()> {
         let name = self.macro_name()?;
-        let mut token = self.in_line()?;
+        let mut token = self.in_line();
         let is_function = token.symbol == Symbol::OPEN && !token.follows_space;
-        let mut parameters = foldhash::HashMap::default();
+        let (mut parameters, mut count) = (foldhash::HashMap::default(), 0);
         while is_function && token.symbol != Symbol::CLOSE {
-            token = self.in_line()?;
+            token = self.in_line();
             if token.symbol == Symbol::CLOSE && parameters.is_empty() {
                 break;
             }
-            require!(token.kind == Kind::Word, token, 1500, "syntax error: a parameter's name is expected");
-            let is_new = parameters.insert(token.symbol, Symbol(parameters.len() as u32)).is_none();
-            require!(is_new, token, 1511, "the macro has two parameters named '{}'", self.text(token));
-            token = self.in_line()?;
+            require!(
+                matches!(token.kind, Kind::Word | Kind::Path),
+                token,
+                1500,
+                "syntax error: a parameter's name is expected"
+            );
+            parameters.entry(token.symbol).or_insert(Symbol(count));
+            count += 1;
+            token = self.in_line();
             require!(
                 matches!(token.symbol, Symbol::COMMA | Symbol::CLOSE),
                 token,
@@ -81,13 +87,13 @@ impl Preprocessor<'_> {
                 "syntax error: ',' or ')' is expected"
             );
         }
-        token = if is_function { self.in_line()? } else { token };
+        token = if is_function { self.in_line() } else { token };
         let start = self.tables.bodies.len();
         while token.kind != Kind::End {
             let parameter =
                 parameters.get(&token.symbol).map(|&symbol| Token { kind: Kind::Parameter, symbol, ..token });
             self.tables.bodies.push(parameter.unwrap_or(token));
-            token = self.in_line()?;
+            token = self.in_line();
         }
         let body = start..self.tables.bodies.len();
         self.spend(body.len(), name)?;
@@ -100,7 +106,7 @@ impl Preprocessor<'_> {
         }
         self.set_macro(
             name.symbol,
-            Macro { parameters: is_function.then_some(parameters.len()), body, is_expanding: false },
+            Macro { parameters: is_function.then_some(count as usize), body, is_expanding: false },
         );
         Ok(())
     }
@@ -117,14 +123,18 @@ impl Preprocessor<'_> {
     fn next_arm(&mut self, directive: Token) -> Result<bool> {
         let (name, of_outer_files) = (directive.text(&self.sources.text), self.outer.last().map_or(0, |outer| outer.1));
         let Some(open) = self.conditionals[of_outer_files..].last_mut() else {
-            fail!(directive, 1508, "unexpected #{name}")
+            self.faults.soft_error(fault!(directive, 1508, "unexpected #{name}"));
+            return Ok(true);
         };
         if name == "endif" {
             self.conditionals.pop();
             return Ok(true);
         }
-        require!(!open.has_else, directive, 1513, "unexpected #{name} following #else");
-        open.has_else = name == "else";
+        if open.has_else {
+            self.faults.soft_error(fault!(directive, 1513, "unexpected #{name} following #else"));
+            return Ok(open.takes_else);
+        }
+        (open.has_else, open.takes_else) = (name == "else", !open.was_taken);
         let is_taken = !open.was_taken && (open.has_else || self.condition()?);
         self.conditionals.last_mut().into_iter().for_each(|open| open.was_taken |= is_taken);
         Ok(is_taken)
@@ -134,14 +144,14 @@ impl Preprocessor<'_> {
     fn skip_arms(&mut self) -> Result<()> {
         let mut depth = 0_usize;
         loop {
-            self.lexer.skip_line(&self.sources.text)?;
-            self.lexer.skip_space(&self.sources.text, false)?;
+            self.lexer.skip_line(&self.sources.text);
+            self.lexer.skip_space(&self.sources.text, false);
             match self.sources.text.as_bytes()[..self.lexer.end].get(self.lexer.position) {
                 None => return Ok(()),
                 Some(b'#') => self.lexer.position += 1,
                 Some(_) => continue,
             }
-            let name = self.in_line()?;
+            let name = self.in_line();
             match self.text(name) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
@@ -157,7 +167,7 @@ impl Preprocessor<'_> {
 
     /// The name after `#include`, in which a backslash is no escape, and whether it is in angle brackets.
     fn included_name(&mut self) -> Result<(String, bool)> {
-        self.lexer.skip_space(&self.sources.text, true)?;
+        self.lexer.skip_space(&self.sources.text, true);
         let line = self.sources.text[self.lexer.position..self.lexer.end].lines().next().unwrap_or_default();
         if let Some((name, _)) = line.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
             self.lexer.position += name.len() + 2;
@@ -171,7 +181,7 @@ impl Preprocessor<'_> {
 
     fn include(&mut self, at: Token) -> Result<()> {
         let (name, is_system) = self.included_name()?;
-        self.end_directive()?;
+        self.end_directive();
         let Some(includer) = &self.options.includer else {
             fail!(at, 1505, "no include handler is set, so '{name}' cannot be included")
         };
@@ -217,13 +227,12 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn pragma(&mut self) -> Result<()> {
-        let text = self.rest_of_line()?;
+    fn pragma(&mut self) {
+        let text = self.rest_of_line();
         if self.sources.text[text.clone()].split([' ', '\t', '\r', '/']).find(|word| !word.is_empty()) == Some("once") {
             self.read_once.insert(self.names.last().unwrap_or(&self.options.file_name).clone());
         } else {
             self.sources.pragmas.push((self.sources.tokens.len(), text));
         }
-        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Macro expansion. A macro's tokens go before the rest of the input, with a mark at their end.
 
 use super::{Macro, Preprocessor};
-use crate::fault::{Result, fail, require};
+use crate::fault::{Result, fault};
 use crate::symbol::Symbol;
 use crate::token::{Kind, Lexer, Token};
 use dxshift_interface::limits;
@@ -44,16 +44,20 @@ impl Preprocessor<'_> {
             let (file, line, _) = self.sources.line_of(name.offset as usize).unwrap_or_default();
             let text = if name.symbol == Symbol::LINE_MACRO { line.to_string() } else { quoted(file) };
             let mut lexer = self.made_text(&text, name)?;
-            return self.made_token(&mut lexer, name).map(Some);
+            return Ok(Some(self.made_token(&mut lexer, name)));
         }
         let (mark, mut arguments) = (self.tables.scratch.len(), Arguments::new());
         if let Some(count) = definition.parameters {
             let next = self.unexpanded_slowly()?;
-            if next.symbol != Symbol::OPEN {
+            // FXC wants the bracket on the line of the name.
+            if next.symbol != Symbol::OPEN || next.starts_line {
                 self.tables.pending.push(next);
                 return Ok(Some(name));
             }
-            self.read_arguments(name, count, &mut arguments)?;
+            if !self.read_arguments(name, count, &mut arguments)? {
+                self.tables.scratch.truncate(mark);
+                return Ok(Some(name));
+            }
         }
         let start = self.substitute(name, &definition, &mut arguments)?;
         let tables = &mut *self.tables;
@@ -66,11 +70,16 @@ impl Preprocessor<'_> {
         self.spend(made + 1, name).map(|()| None)
     }
 
-    fn read_arguments(&mut self, name: Token, count: usize, arguments: &mut Arguments) -> Result<()> {
+    /// Tells whether they are right.
+    fn read_arguments(&mut self, name: Token, count: usize, arguments: &mut Arguments) -> Result<bool> {
         let (mut start, mut depth) = (self.tables.scratch.len(), 0_usize);
         loop {
             let mut token = self.unexpanded_slowly()?;
-            require!(token.kind != Kind::End, name, 1515, "unexpected end of file in macro expansion");
+            if token.kind == Kind::End {
+                self.faults.soft_error(fault!(name, 1515, "unexpected end of file in macro expansion"));
+                self.tables.pending.push(token);
+                return Ok(false);
+            }
             match token.symbol {
                 Symbol::COMMA | Symbol::CLOSE if depth == 0 => {
                     let end = self.tables.scratch.len();
@@ -86,10 +95,17 @@ impl Preprocessor<'_> {
             }
             self.push_scratch(token)?;
         }
-        if arguments.len() != count && !(count == 0 && arguments.len() == 1 && arguments[0].written.is_empty()) {
-            fail!(name, 1516, "the macro '{}' takes {count} arguments, not {}", self.text(name), arguments.len());
+        let fits = arguments.len() == count || count == 0 && arguments.len() == 1 && arguments[0].written.is_empty();
+        if !fits {
+            let given = arguments.len();
+            self.faults.soft_error(fault!(
+                name,
+                1516,
+                "the macro '{}' takes {count} arguments, not {given}",
+                self.text(name)
+            ));
         }
-        Ok(())
+        Ok(fits)
     }
 
     fn push_scratch(&mut self, token: Token) -> Result<()> {
@@ -132,55 +148,58 @@ impl Preprocessor<'_> {
                 }
             }
         }
-        let (start, mut pastes, mut was_empty) = (self.tables.scratch.len(), false, true);
+        let start = self.tables.scratch.len();
         for position in body.clone() {
             let (token, first) = (self.tables.bodies[position], self.tables.scratch.len());
-            let is_parameter =
-                |position| body.contains(&position) && self.tables.bodies[position].kind == Kind::Parameter;
-            match symbol_at(self, position) {
-                Symbol::PASTE => {
-                    pastes = true;
-                    continue;
-                }
-                Symbol::HASH if is_parameter(position + 1) => continue,
-                _ if token.kind != Kind::Parameter => self.tables.scratch.push(Token { offset: name.offset, ..token }),
-                _ if symbol_at(self, position.wrapping_sub(1)) == Symbol::HASH => {
-                    let text = self.stringify(arguments[token.symbol.index()].expanded.clone().unwrap_or_default());
-                    let mut lexer = self.made_text(&text, name)?;
-                    self.made_token(&mut lexer, name).and_then(|token| self.push_scratch(token))?;
-                }
-                _ => {
-                    let tokens = arguments[token.symbol.index()].expanded.clone().unwrap_or_default();
-                    self.spend(tokens.len(), name)?;
-                    self.tables.scratch.extend_from_within(tokens);
-                    self.tables
-                        .scratch
-                        .get_mut(first)
-                        .into_iter()
-                        .for_each(|it| it.follows_space = token.follows_space);
-                }
+            if token.kind != Kind::Parameter {
+                let quotes = token.symbol == Symbol::HASH
+                    && body.contains(&(position + 1))
+                    && self.tables.bodies[position + 1].kind == Kind::Parameter;
+                self.tables.scratch.extend((!quotes).then_some(Token { offset: name.offset, ..token }));
+                continue;
             }
-            let is_empty = self.tables.scratch.len() == first;
-            if pastes && !was_empty && !is_empty {
-                self.paste(first, name)?;
+            let tokens = arguments[token.symbol.index()].expanded.clone().unwrap_or_default();
+            if symbol_at(self, position.wrapping_sub(1)) == Symbol::HASH {
+                let mut lexer = self.made_text(&self.stringify(tokens), name)?;
+                let text = self.made_token(&mut lexer, name);
+                self.tables.scratch.push(text);
+                continue;
             }
-            was_empty = is_empty && (was_empty || !pastes);
-            pastes = false;
+            self.spend(tokens.len(), name)?;
+            // An empty argument beside `##` leaves a token without text.
+            let is_pasted =
+                [position.wrapping_sub(1), position + 1].iter().any(|&it| symbol_at(self, it) == Symbol::PASTE);
+            self.tables.scratch.extend((tokens.is_empty() && is_pasted).then(Token::default));
+            self.tables.scratch.extend_from_within(tokens);
+            self.tables.scratch.get_mut(first).into_iter().for_each(|it| it.follows_space = token.follows_space);
+        }
+        if definition.parameters.is_some()
+            && self.tables.scratch[start..].iter().any(|token| token.symbol == Symbol::PASTE)
+        {
+            self.paste(start, name)?;
         }
         Ok(start)
     }
 
-    /// Joins the token at `right` of the scratch stack to the one before it.
-    fn paste(&mut self, right: usize, name: Token) -> Result<()> {
-        let (first, second) = (self.tables.scratch[right - 1], self.tables.scratch[right]);
-        let mut lexer = self.made_text(&[self.text(first), self.text(second)].concat(), name)?;
-        let mut tokens = SmallVec::<[Token; 2]>::new();
-        while let token = self.made_token(&mut lexer, Token { offset: name.offset, ..first })?
-            && token.kind != Kind::End
-        {
-            tokens.push(token);
+    /// Carries out each `##` in the scratch stack from `start` on. FXC does that only for macros with parameters.
+    fn paste(&mut self, start: usize, name: Token) -> Result<()> {
+        let mut rest = self.tables.scratch.split_off(start).into_iter();
+        while let Some(token) = rest.next() {
+            let joins = token.symbol == Symbol::PASTE && self.tables.scratch.len() > start;
+            let Some((second, first)) =
+                joins.then(|| rest.next()).flatten().and_then(|second| Some((second, self.tables.scratch.pop()?)))
+            else {
+                self.tables.scratch.push(token);
+                continue;
+            };
+            let mut lexer = self.made_text(&[self.text(first), self.text(second)].concat(), name)?;
+            while let token = self.made_token(&mut lexer, Token { offset: name.offset, ..first })
+                && token.kind != Kind::End
+            {
+                self.tables.scratch.push(token);
+            }
         }
-        self.tables.scratch.splice(right - 1..=right, tokens);
+        self.tables.scratch.extract_if(start.., |token| token.kind == Kind::End).for_each(drop);
         Ok(())
     }
 
@@ -201,9 +220,9 @@ impl Preprocessor<'_> {
         Ok(Lexer::new(self.sources.append(text)))
     }
 
-    fn made_token(&mut self, lexer: &mut Lexer, like: Token) -> Result<Token> {
-        let token = lexer.next(&self.sources.text, &mut self.sources.symbols, true)?;
-        Ok(Token { offset: like.offset, follows_space: like.follows_space, starts_line: false, ..token })
+    fn made_token(&mut self, lexer: &mut Lexer, like: Token) -> Token {
+        let token = lexer.next(&self.sources.text, &mut self.sources.symbols, true);
+        Token { offset: like.offset, follows_space: like.follows_space, starts_line: false, ..token }
     }
 }
 

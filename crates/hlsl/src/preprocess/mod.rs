@@ -6,7 +6,7 @@ mod expand;
 mod print;
 
 use crate::Options;
-use crate::fault::{Faults, Result, Spot, fail, require};
+use crate::fault::{Faults, Result, Spot, fail, fault, require};
 use crate::source::Sources;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Lexer, Token};
@@ -27,6 +27,7 @@ struct Conditional {
     opener: Token,
     was_taken: bool,
     has_else: bool,
+    takes_else: bool,
 }
 
 /// What is kept between runs for its allocations.
@@ -94,7 +95,10 @@ pub(crate) fn run(
     preprocessor.lexer = Lexer::new(main);
     loop {
         let token = preprocessor.expanded()?;
-        preprocessor.sources.tokens.push(token);
+        match token.kind {
+            Kind::Path => preprocessor.split_path(token),
+            _ => preprocessor.sources.tokens.push(token),
+        }
         if token.kind == Kind::End {
             break;
         }
@@ -113,6 +117,21 @@ impl Preprocessor<'_> {
             self.define()?;
         }
         Ok(())
+    }
+
+    /// To the preprocessor `a::b` is one name, and to the parser it is three tokens.
+    fn split_path(&mut self, path: Token) {
+        let (mut start, end) = (path.spelled, path.spelled + path.length);
+        while start < end {
+            let rest = &self.sources.text[start as usize..end as usize];
+            let text = if rest.starts_with("::") { "::" } else { rest.split("::").next().unwrap_or(rest) };
+            let (kind, length) = (if text == "::" { Kind::Punctuation } else { Kind::Word }, text.len() as u32);
+            let offset = if path.offset == path.spelled { start } else { path.offset };
+            let (symbol, follows_space) =
+                (self.sources.symbols.intern(text), path.follows_space && start == path.spelled);
+            self.sources.tokens.push(Token { kind, symbol, follows_space, offset, spelled: start, length, ..path });
+            start += length;
+        }
     }
 
     /// The strings that a macro expands to.
@@ -145,7 +164,7 @@ impl Preprocessor<'_> {
     }
 
     /// The next token of a directive, as it is written.
-    fn in_line(&mut self) -> Result<Token> {
+    fn in_line(&mut self) -> Token {
         self.lexer.next(&self.sources.text, &mut self.sources.symbols, true)
     }
 
@@ -160,24 +179,27 @@ impl Preprocessor<'_> {
                 self.tables.macros[token.symbol.index()].is_expanding = false;
                 continue;
             }
-            let token = self.lexer.next(&self.sources.text, &mut self.sources.symbols, self.in_directive)?;
+            let token = self.lexer.next(&self.sources.text, &mut self.sources.symbols, self.in_directive);
             if token.symbol == Symbol::HASH && token.starts_line && !self.in_directive {
                 self.directive(token)?;
-            } else if token.kind != Kind::End || self.in_directive || !self.close_file()? {
+            } else if token.kind != Kind::End || self.in_directive || !self.close_file() {
                 return Ok(token);
             }
         }
     }
 
     /// Goes back to the file that included the current one, if there is one.
-    fn close_file(&mut self) -> Result<bool> {
+    fn close_file(&mut self) -> bool {
         let outer = self.outer.pop();
-        if let Some(open) = self.conditionals.get(outer.map_or(0, |(_, open)| open)) {
-            fail!(open.opener, 1502, "this #if has no #endif");
+        if let Some(open) = self.conditionals.drain(outer.map_or(0, |(_, open)| open)..).next() {
+            self.faults.soft_error(fault!(open.opener, 1502, "this #if has no #endif"));
+        }
+        if let Some(start) = self.lexer.open_comment.take() {
+            self.faults.soft_error(fault!(Spot::Text(start, start), 1001, "the comment does not end"));
         }
         self.lexer = outer.map_or(self.lexer, |(lexer, _)| lexer);
         self.names.pop();
-        Ok(outer.is_some())
+        outer.is_some()
     }
 
     fn spend(&mut self, tokens: usize, at: Token) -> Result<()> {

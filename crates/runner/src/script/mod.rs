@@ -182,7 +182,7 @@ impl Planner {
             }
         } else if header.take("require") {
             let Requirements { models, options } = Requirements::parse(section)?;
-(self.model, self.options) = (models.into_iter().find(|model| self.pass.contains(model)), options);
+            (self.model, self.options) = (models.into_iter().find(|model| self.pass.contains(model)), options);
         } else if header.take("sampler") {
             let mut sampler = Sampler::default();
             section.each_line(|_, words| sampler.parse_line(words))?;
@@ -211,8 +211,7 @@ impl Planner {
         self.has_target |= key == Key::FIRST_TARGET || key.kind == Kind::Depth;
         self.steps.push(Step { line, action: Action::Create(key, resource) });
     }
-
-    }
+}
 
 /// What a `[require]` section allows and asks for.
 struct Requirements {

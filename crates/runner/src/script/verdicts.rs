@@ -30,8 +30,11 @@ pub struct Verdict {
 
 /// The models below 6.0 at which a section's verdict is known to hold for Microsoft's compiler.
 fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stage>) -> Vec<Model> {
-    let mut chosen: Vec<_> = allowed.first().copied().filter(|&lowest| !qualifiers.rejects(lowest)).into_iter().collect();
-    chosen.extend(MODELS[..8].windows(2).filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1])).flatten());
+    let mut chosen: Vec<_> =
+        allowed.first().copied().filter(|&lowest| !qualifiers.rejects(lowest)).into_iter().collect();
+    chosen.extend(
+        MODELS[..8].windows(2).filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1])).flatten(),
+    );
     for range in [1, 2] {
         if chosen.iter().all(|model| model.major / 2 != range) {
             chosen.extend(allowed.iter().find(|model| model.major / 2 == range));
@@ -47,7 +50,8 @@ fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stag
 
 /// The verdicts of a file below Shader Model 6.
 pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
-    let (mut required, mut verdicts) = (Requirements { models: MODELS.to_vec(), options: CompileOptions::default() }, Vec::new());
+    let (mut required, mut verdicts) =
+        (Requirements { models: MODELS.to_vec(), options: CompileOptions::default() }, Vec::new());
     for section in sections(text)? {
         let (mut header, line) = (Words(section.header), section.line);
         let stage = Stage::ALL.iter().copied().find(|stage| header.take(&format!("{stage} shader")));
@@ -57,7 +61,8 @@ pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
         } else if stage.is_some() || is_preprocessed || header.take("effect") {
             let qualifiers = Qualifiers::parse(&mut header)?;
             let (Code::Hlsl(source), true) = (section.code(&qualifiers)?, header.take("]")) else { continue };
-            let verdict = |check, model| Verdict { line, source: source.clone(), check, is_accepted: !qualifiers.rejects(model) };
+            let verdict =
+                |check, model| Verdict { line, source: source.clone(), check, is_accepted: !qualifiers.rejects(model) };
             if is_preprocessed {
                 verdicts.push(verdict(Check::Preprocess, MODELS[0]));
                 continue;
