@@ -17,6 +17,12 @@ pub(super) struct Frame {
     pub exit: Option<(Place, Option<Label>)>,
     /// The branches around the current code whose conditions are not constant.
     pub conditions: usize,
+    /// In Direct3D 9, the uniform that a branch or loop reads from a register for flow control.
+    pub control: Option<(VariableId, super::legacy::Bank)>,
+    /// Whether a gradient may be computed where neighbouring pixels do not.
+    pub has_branched_gradient: bool,
+    /// Whether code may have been left early.
+    pub has_jumped: bool,
     pub wants_precision: bool,
     /// The marks at the start of the attempt.
     pub marks: usize,

@@ -54,6 +54,9 @@ impl<'a> Lower<'a> {
         if self.is_legacy {
             return self.assign_legacy_registers(&uniforms, &usage);
         }
+        if self.frame.has_branched_gradient {
+            super::gradients::flatten_branches(self.b)?;
+        }
         self.assign_registers(&uniforms, &usage).and_then(|()| self.check_overlaps())
     }
 

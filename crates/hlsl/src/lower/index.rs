@@ -86,7 +86,12 @@ impl Lower<'_> {
     }
 
     pub(super) fn as_integer(&mut self, index: Value) -> Value {
-        if self.is_legacy { self.b.convert(Op::FloatToSint, Flags::GUARDED, index, Scalar::I32) } else { index }
+        if !self.is_legacy {
+            return index;
+        }
+        // The number is whole already. Rounding it as the address register does costs nothing.
+        let whole = self.b.unary(if self.model() < 20 { Op::Floor } else { Op::RoundEven }, index);
+        self.b.convert(Op::FloatToSint, Flags::empty(), whole, Scalar::I32)
     }
 
     fn element(&self, mut place: Place, index: u32, ty: Type) -> Place {

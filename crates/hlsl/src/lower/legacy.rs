@@ -3,28 +3,38 @@
 use super::Lower;
 use super::registers::Taken;
 use super::resource::Origin;
-use crate::fault::{Result, fail, require};
+use crate::fault::{Result, require};
 use crate::layout::Packing;
-use crate::tree::{Operator, VariableId};
+use crate::tree::{ExpressionId, Node, Operator, VariableId};
 use crate::types::Base;
 use dxshift_interface::{
     Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage, Variant, format_name,
 };
 use dxshift_ir::{Builder, Flags, Inst, Op, Pass, Scalar, Usage, Value};
+use std::cmp::Reverse;
 
-/// Moves each uniform's rows to its registers in the one buffer.
-struct Relocation {
-    /// The first register for each resource that stands for a uniform.
-    firsts: Vec<u32>,
-    floats: usize,
+/// The kinds of constant register. Each is a buffer, with its code as the number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Bank {
+    Float,
+    Integer,
+    Boolean,
 }
+
+impl Bank {
+    const ALL: [(Self, u8, &str); 3] =
+        [(Self::Float, b'c', "floats"), (Self::Integer, b'i', "integers"), (Self::Boolean, b'b', "booleans")];
+}
+
+/// Moves each uniform's rows to its registers: the buffer and the first register for each resource that is one.
+struct Relocation(Vec<(usize, u32)>);
 
 impl Pass for Relocation {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         let (Op::LoadRow, &[handle, row]) = (inst.op, operands) else { return None };
-        let row = b.binary_bits(Op::IAdd, row, self.firsts[b.code()[handle].imm as usize].into());
-        let floats = b.handle(self.floats, Value::NONE, false);
-        Some(b.load_row(floats, row, inst.ty.scalar()))
+        let (buffer, first) = self.0[b.code()[handle].imm as usize];
+        let (buffer, row) = (b.handle(buffer, Value::NONE, false), b.binary_bits(Op::IAdd, row, first.into()));
+        Some(b.load_row(buffer, row, inst.ty.scalar()))
     }
 }
 
@@ -75,6 +85,27 @@ impl Lower<'_> {
         })
     }
 
+    fn is_reserved(&self, id: VariableId, letter: u8) -> bool {
+        self.reservations_of(id).iter().any(|it| it.applies && it.letter == letter)
+    }
+
+    /// The uniform that is all of a condition, if the branch on it is to read a `b` register.
+    pub(super) fn boolean_uniform(&self, condition: ExpressionId) -> Option<VariableId> {
+        let tested = if let Node::Not(inner) = self.program[condition].node { inner } else { condition };
+        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy) else { return None };
+        let has_branches = self.model() > 20 && self.profile.variant != Variant::B
+            || (self.model(), self.profile.stage) == (20, Stage::Vertex);
+        let is_wanted =
+            self.is_reserved(id, b'b') || self.profile.stage == Stage::Vertex && !self.is_reserved(id, b'c');
+        (has_branches && is_wanted).then_some(id)
+    }
+
+    /// The registers that a uniform is read from here.
+    pub(super) fn bank_of(&self, id: VariableId) -> Bank {
+        let may_be = |bank: Bank| self.is_reserved(id, Bank::ALL[bank as usize].1) || !self.is_reserved(id, b'c');
+        self.frame.control.filter(|&(own, bank)| own == id && may_be(bank)).map_or(Bank::Float, |(_, bank)| bank)
+    }
+
     /// The rows of each resource up to the last that is read; all of them if one is computed.
     fn rows_read(&self) -> Vec<u32> {
         let (function, mut rows) = (&self.b.module.main, vec![0; self.t.resources.origins.len()]);
@@ -86,53 +117,68 @@ impl Lower<'_> {
         rows
     }
 
-    /// The buffer of all float registers, and the first register of each resource that is a uniform.
-    fn place_constants(&self) -> Result<(Resource, Vec<u32>)> {
-        let (rows, mut wanted) = (self.rows_read(), Vec::new());
+    /// The registers of a uniform, without the unused ones at its end.
+    fn registers_of(&self, id: VariableId, rows_read: u32) -> u32 {
+        let (ty, rows) = (self.program[id].ty, |ty| self.types.size(ty, Packing::Registers) / 4);
+        let inner =
+            self.types.array(ty).map(|array| array.element).filter(|&element| self.types.array(element).is_some());
+        rows_read.min(rows(ty)).next_multiple_of(inner.map_or(1, rows).max(1))
+    }
+
+    /// Declares the buffer of one kind of register, and notes where its uniforms are.
+    fn place_constants(
+        &mut self,
+        (bank, letter, name): (Bank, u8, &'static str),
+        rows: &[u32],
+        places: &mut [(usize, u32)],
+    ) -> Result<Option<usize>> {
+        let (mut wanted, kind) = (Vec::new(), char::from(letter));
         for (resource, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| rows[*it] > 0) {
-            let Origin::Constants(id) = origin else { continue };
-            let count = rows[resource].min(self.types.size(self.program[id].ty, Packing::Registers) / 4);
-            let (reservations, at) = (self.reservations_of(id), self.program[id].at);
-            let stated = self.reservation(reservations, b'c')?.map(|it| it.index);
-            if let Some(other) =
-                reservations.iter().filter(|it| it.applies).map(|it| it.letter).find(|_| stated.is_none())
-            {
-                require!(
-                    !matches!(other, b'b' | b'i'),
-                    at,
-                    Unsupported,
-                    "a constant that is only in an '{}' register",
-                    char::from(other)
-                );
-                fail!(at, 4509, "invalid register semantic: a 'c' register is required");
-            }
-            wanted.push((stated.is_none(), std::cmp::Reverse(count), id, stated, resource));
+            let Origin::Constants(id, own) = origin else { continue };
+            let stated = self.reservation(self.reservations_of(id), letter)?.map(|it| it.index);
+            let is_elsewhere = own == bank && stated.is_none() && self.reservations_of(id).iter().any(|it| it.applies);
+            require!(
+                !is_elsewhere,
+                self.program[id].at,
+                4509,
+                "invalid register semantic: a '{kind}' register is required too"
+            );
+            wanted.extend(
+                (own == bank)
+                    .then(|| (stated.is_none(), Reverse(self.registers_of(id, rows[resource])), id, stated, resource)),
+            );
+        }
+        if wanted.is_empty() {
+            return Ok(None);
         }
         wanted.sort_unstable();
-        let (mut taken, mut firsts, mut members) = (Taken::default(), vec![0; rows.len()], Vec::new());
-        let mut reserved = Taken::default();
+        let (mut taken, mut reserved, mut members) = (Taken::default(), Taken::default(), Vec::new());
         for &id in self.t.uniforms.members.values().flatten() {
-            let size = self.types.size(self.program[id].ty, Packing::Registers) / 4;
-            self.reservation(self.reservations_of(id), b'c')?.map(|stated| reserved.take(stated.index, size));
+            self.reservation(self.reservations_of(id), letter)?
+                .map(|stated| reserved.take(stated.index, self.registers_of(id, u32::MAX)));
         }
-        for (_, std::cmp::Reverse(count), id, stated, resource) in wanted {
+        for (_, Reverse(count), id, stated, resource) in wanted {
             let (first, variable) = (stated.unwrap_or_else(|| reserved.take_any(count)), &self.program[id]);
             require!(
                 taken.take(first, count),
                 variable.at,
                 4500,
-                "overlapping register semantics: 'c{first}' is taken"
+                "overlapping register semantics: '{kind}{first}' is taken"
             );
             require!(
-                first.saturating_add(count) <= 8192,
+                first.saturating_add(count) <= 4096,
                 variable.at,
                 4507,
                 "maximum {} constant register index exceeded",
                 self.profile
             );
-            firsts[resource] = first;
+            places[resource] = (self.b.module.interface.resources.len(), first);
             let ty = self.program.describe(variable.ty, Packing::Registers, &self.sources.symbols);
-            let default = self.default_words(id, Packing::Registers);
+            let default = self.default_words(id, Packing::Registers).map(|words| match bank {
+                Bank::Float => words,
+                // A loop starts at 0 and steps by 1.
+                _ => vec![f32::from_bits(words[0]) as i32 as u32, 0, (bank == Bank::Integer).into(), 0],
+            });
             members.push(Member {
                 name: self.reflected_name(id),
                 offset: 16 * first,
@@ -144,11 +190,14 @@ impl Lower<'_> {
         }
         members.sort_by_key(|member| member.offset);
         let size = members.last().map_or(0, |last| last.offset + last.size);
-        let buffer = Resource::new(ResourceKind::ConstantBuffer, Register::default());
-        Ok((
-            Resource { name: Name::const_new("floats"), size, layout: Some(Layout { size, members }), ..buffer },
-            firsts,
-        ))
+        let buffer =
+            Resource::new(ResourceKind::ConstantBuffer, Register::new(RegisterClass::ConstantBuffer, bank as u32));
+        Ok(Some(self.b.declare_resource(Resource {
+            name: Name::const_new(name),
+            size,
+            layout: Some(Layout { size, members }),
+            ..buffer
+        })))
     }
 
     /// Gives each sampler and its texture one number. Gives them in the order of those.
@@ -171,7 +220,7 @@ impl Lower<'_> {
         }
         wanted.sort_unstable();
         let mut groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
-        groups.sort_by_key(|group| (std::cmp::Reverse(group[group.len() - 1].1), group[0].0.1.is_none()));
+        groups.sort_by_key(|group| (Reverse(group[group.len() - 1].1), group[0].0.1.is_none()));
         let (mut order, mut taken) = (Vec::new(), Taken::default());
         let most =
             if self.profile.stage == Stage::Vertex && self.profile.variant != Variant::Software { 4 } else { 16 };
@@ -219,13 +268,16 @@ impl Lower<'_> {
         };
         let is_plain = !self.b.module.main.insts().iter().any(is_infinite) || self.options.ieee_strict;
         require!(is_plain, self.at, 4579, "NaN and infinity literals are not allowed by this shader model");
-        let ((buffer, firsts), mut order) = (self.place_constants()?, self.place_samplers(uniforms, usage)?);
-        if buffer.size > 0 {
-            let floats = self.b.declare_resource(buffer);
-            let module = self.b.finish_module();
-            self.b.module = self.b.rewrite(module, &mut Relocation { firsts, floats })?;
-            order.insert(0, floats);
+        let (rows, mut order) = (self.rows_read(), Vec::new());
+        let mut places = vec![(0, 0); rows.len()];
+        for bank in Bank::ALL {
+            order.extend(self.place_constants(bank, &rows, &mut places)?);
         }
+        if !order.is_empty() {
+            let module = self.b.finish_module();
+            self.b.module = self.b.rewrite(module, &mut Relocation(places))?;
+        }
+        order.extend(self.place_samplers(uniforms, usage)?);
         self.b.module.reorder_resources(&order);
         Ok(())
     }

@@ -1,12 +1,16 @@
 //! Loops, and when they are unrolled.
 
 use super::Lower;
+use super::legacy::Bank;
 use super::place::{Place, Root};
 use super::statement::Tail;
 use crate::fault::{At, Result, fail};
-use crate::tree::{Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Storage, Unrolling, VariableId};
+use crate::tree::{
+    Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Operator, Storage, Unrolling, VariableId,
+};
+use crate::types::Base;
 use dxshift_interface::{Stage, Variant, limits};
-use dxshift_ir::{Label, Op, Scalar, Type, Variable};
+use dxshift_ir::{Label, Variable};
 
 /// FXC gives up on a loop after this many iterations, unless `[unroll]` states more.
 const ITERATIONS: u32 = 1024;
@@ -24,8 +28,8 @@ pub(super) struct Jumps {
 pub(super) enum Next {
     /// The end of one unrolled iteration.
     Block(Label),
-    /// The loop's step and test, which each `continue` has a copy of; with the counter of a Direct3D 9 loop.
-    Loop(LoopId, Option<Variable>),
+    /// The loop's step and test, which each `continue` has a copy of.
+    Loop(LoopId),
 }
 
 impl Lower<'_> {
@@ -150,7 +154,7 @@ impl Lower<'_> {
             return self.unroll(repetition, None, at);
         }
         self.rolled.push((id, count));
-        self.roll(id, count.filter(|_| self.is_legacy))?;
+        self.roll(id)?;
         self.rolled.pop();
         Ok(())
     }
@@ -170,58 +174,64 @@ impl Lower<'_> {
         self.b.end();
     }
 
-    /// With a `count`, an integer counter decides, as Direct3D 9's `rep` does.
-    fn roll(&mut self, id: LoopId, count: Option<u32>) -> Result<()> {
+    /// The uniform that gives the iterations of `for (i = 0; i < n; i++)`, which Direct3D 9 keeps in an `i` register.
+    fn counting_uniform(&mut self, repetition: &Loop) -> Result<Option<VariableId>> {
+        let node = |id: Option<ExpressionId>| id.map(|id| self.program[id].node);
+        let (
+            Some(Node::Binary(Operator::Less, left, right)),
+            Some(Node::Update { operator: Operator::Add, target, value, .. }),
+        ) = (node(repetition.condition), node(repetition.step))
+        else {
+            return Ok(None);
+        };
+        let [Node::Variable(counter), Node::Variable(stepped), Node::Variable(limit), Node::Literal(1)] =
+            [left, target, right, value].map(|it| self.program[it].node)
+        else {
+            return Ok(None);
+        };
+        let start = self.expression(left)?[0];
+        let is_counted = counter == stepped
+            && self.bits(start) == Some(0)
+            && !self.written(repetition.body_events)?.contains(&counter);
+        Ok(Some(limit).filter(|&limit| is_counted && self.program[limit].ty == Base::Int.into()))
+    }
+
+    fn roll(&mut self, id: LoopId) -> Result<()> {
         let repetition = &self.program[id];
         let mut written = self.written(repetition.events)?;
         // What the loop itself declares may still have the place of an earlier call.
         written.retain(|&variable| {
             !(self.program[variable].storage == Storage::Local && self.program[variable].at > repetition.start)
         });
-        let mut carried = self.lanes_of(&written);
-        let counter = count.map(|_| self.b.declare(Scalar::I32, 1));
-        if let Some(counter) = counter {
-            let zero = self.b.uint(0);
-            self.b.write(counter, zero);
-            carried.push(counter);
-        }
-        let exit = self.b.begin_loop(carried);
-        self.jumps.push(Jumps { exit, next: Some(Next::Loop(id, counter)) });
+        let limit = if self.is_legacy { self.counting_uniform(repetition)? } else { None };
+        let exit = self.b.begin_loop(self.lanes_of(&written));
+        self.jumps.push(Jumps { exit, next: Some(Next::Loop(id)) });
         self.frame.conditions += 1;
-        if let Some((counter, count)) = counter.zip(count) {
-            let done = self.b.read(counter, Type::I32);
-            let ends = self.b.binary_bits(Op::UGe, done, count.into());
-            self.exit_if(ends, exit);
-        } else if repetition.tests_first {
-            self.test(repetition.condition, exit)?;
-        }
+        self.frame.control = limit.map(|limit| (limit, Bank::Integer));
+        self.test(repetition.condition.filter(|_| repetition.tests_first), exit)?;
+        self.frame.control = None;
         self.statement(repetition.body, Tail::Iteration)?;
-        self.finish_iteration(id, counter, exit)?;
+        self.finish_iteration(id, exit)?;
         self.frame.conditions -= 1;
         self.jumps.pop();
         self.b.end();
         Ok(())
     }
 
-    fn finish_iteration(&mut self, id: LoopId, counter: Option<Variable>, exit: Label) -> Result<()> {
+    fn finish_iteration(&mut self, id: LoopId, exit: Label) -> Result<()> {
         let repetition = &self.program[id];
         if !self.b.is_reachable() {
             return Ok(());
         }
         repetition.step.map(|step| self.expression(step)).transpose()?;
-        if let Some(counter) = counter {
-            let done = self.b.read(counter, Type::I32);
-            let done = self.b.binary_bits(Op::IAdd, done, 1);
-            self.b.write(counter, done);
-        }
         self.test(repetition.condition.filter(|_| !repetition.tests_first), exit)
     }
 
     pub(super) fn next_iteration(&mut self) -> Result<()> {
         match self.jumps.iter().rev().find_map(|jumps| Some((jumps.exit, jumps.next?))) {
             Some((_, Next::Block(iteration))) => self.b.exit(iteration),
-            Some((exit, Next::Loop(id, counter))) => {
-                self.finish_iteration(id, counter, exit)?;
+            Some((exit, Next::Loop(id))) => {
+                self.finish_iteration(id, exit)?;
                 self.b.continue_loop(exit);
             }
             None => {}

@@ -9,6 +9,7 @@ mod call;
 mod convert;
 mod entry;
 mod expression;
+mod gradients;
 mod index;
 mod legacy;
 mod loops;

@@ -37,7 +37,7 @@ pub(super) enum Origin {
     Globals,
     Parameters,
     /// In Direct3D 9, one uniform, until the registers are known.
-    Constants(VariableId),
+    Constants(VariableId, super::legacy::Bank),
     /// Its rows stand for values that were computed from lanes that were never written.
     Poison,
 }

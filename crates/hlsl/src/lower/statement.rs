@@ -24,6 +24,9 @@ impl Lower<'_> {
     pub(super) fn statement(&mut self, id: StatementId, tail: Tail) -> Result<()> {
         let Statement { action, at, .. } = self.program[id];
         self.locate(at, Base::Int);
+        self.frame.has_jumped |= self.frame.conditions > 0
+            && matches!(action, Action::Break | Action::Continue | Action::Return(_))
+            && tail == Tail::More;
         match action {
             Action::Evaluate(value) => self.expression(value).map(drop)?,
             Action::Declare(variable) => self.declare(variable)?,
@@ -118,7 +121,9 @@ impl Lower<'_> {
             let Some(Action::If { condition, then, otherwise, .. }) = next.map(|id| self.program[id].action) else {
                 break next;
             };
+            self.frame.control = self.boolean_uniform(condition).map(|it| (it, super::legacy::Bank::Boolean));
             let test = self.value(condition)?;
+            self.frame.control = None;
             match self.b.code().splat_bits(test) {
                 Some(0) => {}
                 Some(_) => break Some(then),

@@ -27,6 +27,7 @@ impl Lower<'_> {
             "cannot map a gradient to the {} instruction set",
             self.profile
         );
+        self.frame.has_branched_gradient |= self.frame.conditions > 0 || self.frame.has_jumped;
         if self.is_legacy {
             self.unroll_enclosing(false);
         }

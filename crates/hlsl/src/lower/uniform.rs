@@ -199,9 +199,9 @@ impl Lower<'_> {
             (_, owner) => owner.unwrap_or_default(),
         };
         self.t.uniforms.read.insert(id);
-        let origin = if self.is_legacy { Origin::Constants(id) } else { self.buffer_of(id) };
+        let origin = if self.is_legacy { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
         let resource = self.resource(origin, |lower| match origin {
-            Origin::Constants(_) => Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default())),
+            Origin::Constants(..) => Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default())),
             _ => lower.describe_buffer(origin),
         })?;
         Ok((self.b.handle(resource, Value::NONE, false), if self.is_legacy { 0 } else { self.t.uniforms.offsets[&id] }))
