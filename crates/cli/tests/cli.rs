@@ -133,3 +133,49 @@ fn assembles_edits_and_extracts() {
     assert_eq!(run("extract game.pak in -o found"), (0, String::new(), "1 found, 1 duplicates dropped\n".into()));
     assert_eq!(read("found/game.pak.0x00000003.dxbc"), SHADER);
 }
+
+const TWO_ENTRIES: &[u8] = b"override gain: f32;
+@fragment fn bright() -> @location(0) vec4f { return vec4f(gain); }
+@vertex fn corner() -> @builtin(position) vec4f { return vec4f(1); }
+";
+
+#[test]
+fn each_entry_point_gives_a_file_unless_one_is_chosen() {
+    let folder = folder_with(&[("a.wgsl", TWO_ENTRIES)]);
+    assert_eq!(run(folder.as_ref(), "convert a.wgsl --to dxil --override gain=2").0, 0);
+    for (entry, stage) in [("bright", dxshift::Stage::Pixel), ("corner", dxshift::Stage::Vertex)] {
+        let bytes = fs::read(folder.path().join(format!("a.wgsl.{entry}.dxil"))).unwrap();
+        assert_eq!(dxshift::reflect(&bytes, &Default::default()).unwrap().interface.stage, stage);
+    }
+    let (status, ir, _) = run(folder.as_ref(), "convert a.wgsl -E bright --override gain=2.5 --to ir -o -");
+    assert!(status == 0 && ir.contains("(2.5, 2.5, 2.5, 2.5)"), "{ir}");
+    let (status, _, errors) = run(folder.as_ref(), "convert a.wgsl -E dim -o a.dxil");
+    assert!(status != 0 && errors.contains("bright, corner"), "{errors}");
+    let (status, _, errors) = run(folder.as_ref(), "convert a.wgsl -E bright -o a.dxil");
+    assert!(status != 0 && errors.contains("gain"), "{errors}");
+    let (_, report, _) = run(folder.as_ref(), "inspect a.wgsl -E corner");
+    assert!(report.contains("bright") && report.contains("corner"), "{report}");
+}
+
+#[test]
+fn glsl_takes_its_stage_from_the_flag() {
+    let source = b"#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1); }\n";
+    let folder = folder_with(&[("a.glsl", source)]);
+    let (status, _, errors) = run(folder.as_ref(), "convert a.glsl -o a.dxil");
+    assert!(status != 0 && errors.contains("stage"), "{errors}");
+    let (status, hlsl, _) = run(folder.as_ref(), "convert a.glsl --stage pixel --to hlsl -o -");
+    assert!(status == 0 && hlsl.starts_with("// -T ps_6_0"), "{hlsl}");
+}
+
+#[test]
+fn a_source_error_shows_its_line_with_a_caret() {
+    let folder = folder_with(&[(
+        "a.wgsl",
+        b"enable f16, subgroups;\n@compute @workgroup_size(1)\nfn main() { let a = nothing; }\n",
+    )]);
+    let (status, _, errors) = run(folder.as_ref(), "convert a.wgsl -o a.dxil");
+    let column = |text: &str| errors.lines().find_map(|line| line.find(text));
+    assert!(status == 1 && errors.contains("a.wgsl:3:21"), "{errors}");
+    assert_eq!(column("^"), column("nothing; }"), "{errors}");
+    assert!(!folder.path().join("a.dxil").exists());
+}

@@ -7,6 +7,7 @@
 mod compile;
 mod foreign;
 mod legacy;
+mod opengl;
 mod probe;
 pub mod script;
 mod session;
@@ -16,6 +17,7 @@ mod vulkan;
 mod wgsl;
 
 pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool};
+pub use opengl::OpenGl;
 pub use session::{Backend, Call, Outcome, Session, Shader};
 pub use translate::{Route, Variant};
 pub use vulkan::Vulkan;

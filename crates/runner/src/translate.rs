@@ -15,6 +15,8 @@ const PUSH_BYTES: u32 = 128;
 pub enum Variant {
     /// Vulkan 1.0, texel buffers, combined samplers, push constants and linked stages.
     Alternative,
+    /// GLSL stays text, for OpenGL.
+    OpenGl,
 }
 
 /// How sources become SPIR-V.
@@ -55,7 +57,7 @@ impl Route {
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
             let next = stages.get(index + 1).map(|(next, _)| next);
             let mut options = self.options(&sources[index], state, samples)?;
-            if state.link || self.variant.is_some() {
+            if state.link || self.variant == Some(Variant::Alternative) {
                 options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
             }
             // GLSL takes the tessellator's modes from the hull shader.
@@ -79,6 +81,12 @@ impl Route {
             }
             if self.via == Some(Format::Wgsl) {
                 return crate::wgsl::round_trip(code, interface, options, state, bound);
+            }
+            if self.variant == Some(Variant::OpenGl) {
+                return Ok(Shader {
+                    interface: interface.clone(),
+                    output: dxshift::translate(code, Format::Glsl, &options)?,
+                });
             }
             if self.via == Some(Format::Glsl) {
                 options.glsl = dxshift::GlslVersion::Vulkan;

@@ -102,8 +102,7 @@ const fn form_of(op: Op) -> Form {
         Op::UGe => Core(Spv::UGreaterThanEqual),
         Op::SLt => Core(Spv::SLessThan),
         Op::SGe => Core(Spv::SGreaterThanEqual),
-        Op::FloatToSint => Core(Spv::ConvertFToS),
-        Op::FloatToUint => Core(Spv::ConvertFToU),
+
         Op::SintToFloat => Core(Spv::ConvertSToF),
         Op::UintToFloat => Core(Spv::ConvertUToF),
         Op::SintResize => Core(Spv::SConvert),
@@ -163,6 +162,11 @@ impl Emit<'_> {
                 let product = self.fusable(inst, Spv::FMul, ty, a, b);
                 self.fusable(inst, Spv::FAdd, ty, product, c)
             }
+            Op::FloatToSint | Op::FloatToUint if inst.flags.contains(Flags::GUARDED) => {
+                self.saturating_conversion(inst)
+            }
+            Op::FloatToSint => result!(self, Spv::ConvertFToS, ty, a),
+            Op::FloatToUint => result!(self, Spv::ConvertFToU, ty, a),
             Op::FloatResize => {
                 let resized = result!(self, Spv::FConvert, ty, a);
                 if inst.flags.contains(Flags::PRECISE) {

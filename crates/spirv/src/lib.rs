@@ -7,6 +7,7 @@ mod arithmetic;
 mod buffers;
 mod builtins;
 mod code;
+mod conversions;
 mod descriptors;
 mod entry;
 mod flow;
@@ -61,8 +62,6 @@ pub const LOWERING: Lowering = {
             Shl,
             UShr,
             SShr,
-            FloatToSint,
-            FloatToUint,
             PackHalf,
             TextureSize,
             WaveElect,
@@ -146,6 +145,8 @@ struct Emit<'a> {
     /// The variable for a point size that the shader itself does not write, or 0.
     point_size: u32,
     quads: wave::Quads,
+    /// The saturating conversions so far.
+    conversions: u32,
 }
 
 impl Writer {
@@ -171,6 +172,7 @@ impl Writer {
             has_resource_barrier: false,
             point_size: 0,
             quads: wave::Quads::Unused,
+            conversions: 0,
         };
         let (model, main) = emit.entry_point()?;
         self.out.finish(model, main, bytes)

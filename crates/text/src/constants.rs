@@ -227,12 +227,7 @@ impl<L: Language> Printer<'_, L> {
             } else {
                 put!(p, load.args[1], "]")
             }
-            // Direct3D 9's boolean registers have one lane.
-            let is_single = p.is_legacy() && p.resource(load.args[0]).register.index == 2;
-            p.select_lanes(
-                lanes.iter().map(|lane| if is_single { 0 } else { lane.index() }),
-                if is_single { 1 } else { 4 },
-            );
+            p.select_lanes(lanes.iter().map(|lane| lane.index()), 4);
         });
     }
 

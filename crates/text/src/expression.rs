@@ -103,11 +103,20 @@ impl<L: Language> Printer<'_, L> {
             Op::Handle => self.handle(inst),
             Op::Load => self.element(inst),
             Op::SpecConstant => self.specialized(inst),
+            Op::Exp2 if let Some([base, power]) = self.as_power(inst) => {
+                put!(self, "pow(", base, ", ", Operand { may_shrink: true, ..any(power) }, ")")
+            }
             Op::Not if inst.ty == Type::BOOL => self.negation(a, binding),
             Op::FMad | Op::IMad | Op::LegacyMad if self.is_spelled_out(inst) => {
                 self.parenthesized(Binding::Sum, binding, |p| {
                     let (is_signed, product) = (p.typed(value).1, Form::Infix(" * ", Binding::Product));
                     p.apply(product, p.typed(value), &[a, b], is_signed, Binding::Sum);
+                    if let Some(bits) =
+                        p.function.splat_bits(c).filter(|bits| inst.ty.scalar() == Scalar::F32 && bits >> 31 == 1)
+                    {
+                        put!(p, " - ");
+                        return p.literal(p.typed(value), bits ^ 1 << 31, Binding::Product);
+                    }
                     let (symbol, term) = p.signed_term(c);
                     put!(p, symbol, Operand { may_shrink: true, ..signed_if(is_signed, term).at(Binding::Product) });
                 })
@@ -119,6 +128,18 @@ impl<L: Language> Printer<'_, L> {
             }
             _ => self.arithmetic(value, inst, binding),
         }
+    }
+
+    /// The base and the power of `exp2(log2(base) * power)`, which is what HLSL makes of `pow` unless the power is a whole number.
+    fn as_power(&self, inst: &Inst) -> Option<[Value; 2]> {
+        let inner = |value: Value, op| {
+            Some(self.function[value].args).filter(|_| self.function[value].op == op && self.is_inline(value))
+        };
+        let [a, b, ..] = inner(inst.args[0], Op::FMul).filter(|_| !L::IS_GLSL && inst.ty.scalar() == Scalar::F32)?;
+        let ([base, ..], power) = inner(a, Op::Log2).map(|it| (it, b)).or_else(|| Some((inner(b, Op::Log2)?, a)))?;
+        let is_fraction =
+            self.function.splat_bits(power).is_some_and(|bits| (2.0 * f32::from_bits(bits as u32)).fract() != 0.0);
+        (is_fraction && !self.function[base].is_constant()).then_some([base, power])
     }
 
     fn is_spelled_out(&self, inst: &Inst) -> bool {
@@ -149,7 +170,7 @@ impl<L: Language> Printer<'_, L> {
                 return self.apply(Form::Helper("round_even", body), result, &[a], false, binding);
             }
             Op::UMin if self.is_legacy() => return put!(self, "clamp(", a, ", 0, ", b, ")"),
-            Op::ULt | Op::UGe if self.is_legacy() => {
+            Op::ULt | Op::UGe if self.is_legacy() && !self.plan[a.index()].is_counter => {
                 let test = Form::Helper("is_below", "return a >= 0 && a < b;");
                 put!(self, if inst.op == Op::UGe { "!" } else { "" });
                 return self.apply(test, result, &[a, b], true, binding);
@@ -296,7 +317,7 @@ impl<L: Language> Printer<'_, L> {
             Op::Not => return put!(self, any(inst.args[0]).at(binding)),
             Op::IEq | Op::FEq => Some(" != "),
             Op::INe | Op::FNe => Some(" == "),
-            Op::ULt | Op::UGe if self.is_legacy() => None,
+            Op::ULt | Op::UGe if self.is_legacy() && !self.plan[inst.args[0].index()].is_counter => None,
             Op::ULt | Op::SLt => Some(" >= "),
             Op::UGe | Op::SGe => Some(" < "),
             _ => None,
@@ -319,7 +340,8 @@ impl<L: Language> Printer<'_, L> {
         }
         self.parenthesized(Binding::Choice, binding, |p| {
             put!(p, Operand { may_shrink: true, ..any(condition).at(Binding::Logic) });
-            put!(p, " ? ", a.at(Binding::Logic), " : ", b.at(Binding::Logic));
+            let [a, b] = [a, b].map(|arm| Operand { may_shrink: !p.is_splat(condition), ..arm.at(Binding::Logic) });
+            put!(p, " ? ", a, " : ", b);
         });
     }
 

@@ -20,6 +20,9 @@ mod wave;
 use dxshift_interface::{Bindings, Error, Name, Resource, Result, error};
 use dxshift_ir::{Function, Inst, Module, Usage, Value};
 
+/// Room for the declarations of most shaders.
+const HEAD_BYTES: usize = 960;
+
 /// What to write.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -103,8 +106,8 @@ impl<'a, L: Language> Printer<'a, L> {
             job,
             module,
             function: &module.main,
-            out: String::with_capacity(24 * module.main.insts().len()),
-            head: String::new(),
+            out: String::with_capacity(HEAD_BYTES + 24 * module.main.insts().len()),
+            head: String::with_capacity(HEAD_BYTES),
             helpers: Default::default(),
             plan: Vec::new(),
             open: Vec::new(),
@@ -136,9 +139,10 @@ impl<'a, L: Language> Printer<'a, L> {
 
     /// Sends what `write` writes to the declarations.
     fn declare(&mut self, write: impl FnOnce(&mut Self)) {
-        let code = std::mem::take(&mut self.out);
+        let start = self.out.len();
         write(self);
-        self.head += &std::mem::replace(&mut self.out, code);
+        self.head += &self.out[start..];
+        self.out.truncate(start);
     }
 
     fn finish(self, preamble: &str, bytes: &mut Vec<u8>) -> Result<()> {

@@ -8,7 +8,7 @@ impl<L: Language> Printer<'_, L> {
     pub(crate) fn literal(&mut self, ty: Typed, bits: u64, binding: Binding) {
         let scalar = ty.0.scalar();
         let is_negative = (ty.1 || scalar.is_float()) && scalar != Scalar::Bool && bits >> (scalar.bits() - 1) == 1;
-        let is_wrapped = is_negative && binding >= Binding::Prefix;
+        let is_wrapped = is_negative && binding > Binding::Prefix;
         self.need_scalar(scalar);
         put!(self, if is_wrapped { "(" } else { "" });
         match scalar {
@@ -43,9 +43,9 @@ impl<L: Language> Printer<'_, L> {
                 _ => put!(self, if number < 0.0 { "-1.#INF" } else { "1.#INF" }),
             },
             (Scalar::F32, false) if is_plain && self.module.interface.model.major >= 6 => {
-                put!(self, format_args!("{:?}f", number as f32));
+                put!(self, number as f32, "f");
             }
-            (Scalar::F32, _) if is_plain => put!(self, format_args!("{:?}", number as f32)),
+            (Scalar::F32, _) if is_plain => put!(self, number as f32),
             (Scalar::F16, _) if is_plain => put!(self, format_args!("float16_t({:?})", number as f32)),
             (_, true) if is_plain => put!(self, format_args!("{number:?}lf")),
             (_, false) if is_plain => put!(self, format_args!("{number:?}L")),

@@ -2,9 +2,11 @@
 
 use dxshift_interface::{Name, format_name};
 use foldhash::{HashMap, HashSet};
+use std::collections::hash_map::Entry;
 use std::sync::LazyLock;
 
 const LONGEST: usize = 96;
+const USUAL_NAMES: usize = 28;
 
 /// Words of either language and of our own text. Each also stands for itself followed by digits, as in `float4x4`.
 const WORDS: &str = "abs acos active again all and any asdouble asfloat asin asint asm asuint atan atomic_uint attribute \
@@ -68,8 +70,38 @@ const FAMILIES: &[&str] = &[
 ];
 
 /// HLSL ignores the case of some keywords.
-static RESERVED: LazyLock<HashSet<String>> =
-    LazyLock::new(|| WORDS.split_whitespace().map(str::to_ascii_lowercase).collect());
+static RESERVED: LazyLock<HashSet<Vec<u8>>> =
+    LazyLock::new(|| WORDS.split_whitespace().map(|word| word.as_bytes().to_ascii_lowercase()).collect());
+
+/// The letters and digits of `wish`, with one `_` for whatever parts them.
+fn identifier(wish: &str) -> Name {
+    let (mut bytes, mut length, mut is_parted) = ([0; LONGEST], 0, false);
+    for byte in wish.bytes() {
+        if !byte.is_ascii_alphanumeric() {
+            is_parted = length > 0;
+            continue;
+        }
+        let gap = usize::from(std::mem::take(&mut is_parted));
+        let Some(room) = bytes.get_mut(length..=length + gap) else { break };
+        (room[0], room[gap]) = (b'_', byte);
+        length += gap + 1;
+    }
+    str::from_utf8(&bytes[..length]).unwrap_or_default().into()
+}
+
+fn is_reserved(name: &str) -> bool {
+    let Some(first) = name.bytes().next().filter(u8::is_ascii_alphabetic) else { return true };
+    let lower = &mut [0; LONGEST][..name.len()];
+    lower.copy_from_slice(name.as_bytes());
+    lower.make_ascii_lowercase();
+    let digits = lower.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let stem = match &lower[..lower.len() - digits] {
+        [stem @ .., b'1'..=b'4', b'x'] | stem => stem,
+    };
+    RESERVED.contains(stem)
+        || stem.len() < lower.len() && RESERVED.contains(&*lower)
+        || FAMILIES.iter().any(|it| it.as_bytes()[0] == first && name.starts_with(it))
+}
 
 #[derive(Default)]
 pub(crate) struct Names {
@@ -80,23 +112,16 @@ pub(crate) struct Names {
 impl Names {
     /// An identifier that is like `wish` and has not been given before.
     pub fn unique(&mut self, wish: &str) -> Name {
-        let mut name = Name::default();
-        for part in wish.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()) {
-            name.push_str(if name.is_empty() { "" } else { "_" });
-            name.push_str(part);
-        }
-        name.truncate(name[..name.len().min(LONGEST)].trim_end_matches('_').len());
-        let lower = name.to_ascii_lowercase();
-        let stem = lower.trim_end_matches(|c: char| c.is_ascii_digit());
-        let stem = stem
-            .strip_suffix('x')
-            .filter(|it| it.ends_with(['1', '2', '3', '4']))
-            .map_or(stem, |it| &it[..it.len() - 1]);
-        let is_reserved = RESERVED.contains(lower.as_str())
-            || RESERVED.contains(stem)
-            || FAMILIES.iter().any(|it| name.starts_with(it));
-        if is_reserved || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        let mut name = identifier(wish);
+        if is_reserved(&name) {
             name.insert(0, '_');
+        }
+        if self.taken.capacity() == 0 {
+            self.taken.reserve(USUAL_NAMES);
+        }
+        if let Entry::Vacant(free) = self.taken.entry(name.clone()) {
+            free.insert(0);
+            return name;
         }
         let mut unique = name.clone();
         while self.taken.contains_key(&unique) {

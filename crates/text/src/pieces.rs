@@ -46,6 +46,13 @@ impl Piece for u32 {
     }
 }
 
+/// The shortest digits that give the number back. It is finite.
+impl Piece for f32 {
+    fn put<L: Language>(self, p: &mut Printer<L>) {
+        p.out.push_str(zmij::Buffer::new().format_finite(self));
+    }
+}
+
 impl Piece for usize {
     fn put<L: Language>(self, p: &mut Printer<L>) {
         (self as u32).put(p);

@@ -126,12 +126,12 @@ impl<'a, L: Language> Printer<'a, L> {
             (Op::Loop, _) => return self.open_loop(value, inst),
             (Op::If, Some(second)) if self.is_empty_arm(value, value) => {
                 self.indent();
-                put!(self, "if (");
+                put!(self, self.branch_attribute(inst), "if (");
                 self.negation(inst.args[0], Binding::Choice);
                 put!(self, ") {\n");
                 next = Some(Value(second.0 + 1));
             }
-            (Op::If, _) => put_line!(self, "if (", inst.args[0], ") {"),
+            (Op::If, _) => put_line!(self, self.branch_attribute(inst), "if (", inst.args[0], ") {"),
             (Op::Switch, _) => put_line!(self, "switch (", uint(inst.args[0]), ") {"),
             _ if self.is_legacy() => {
                 put_line!(self, "for (int once", value.0, " = 0; once", value.0, " < 1; once", value.0, "++) {")
@@ -140,6 +140,18 @@ impl<'a, L: Language> Printer<'a, L> {
         }
         self.open.push(value);
         next
+    }
+
+    /// FXC cannot read one of Direct3D 9's boolean registers unless it keeps the branch.
+    fn branch_attribute(&self, inst: &Inst) -> &'static str {
+        let test = &self.function[inst.args[0]];
+        let is_test = self.is_legacy() && matches!(test.op, Op::IEq | Op::INe);
+
+        if is_test && self.function[self.function.lane(test.args[0], 0).value()].op == Op::LoadRow {
+            "[branch] "
+        } else {
+            ""
+        }
     }
 
     fn case(&mut self, value: Value, inst: &Inst) {

@@ -28,7 +28,12 @@ const PASSES: &[&[&str]] = &[
     &["--model", "6", "--via", "wgsl"],
     &["--model", "5", "--via", "hlsl"],
     &["--model", "5", "--via", "glsl"],
+    &["--model", "3", "--via", "glsl", "--opengl"],
+    &["--model", "5", "--via", "glsl", "--opengl"],
 ];
+
+/// The ways that the fixtures are compared with their direct translation.
+const COMPARISONS: &[&[&str]] = &[&["--via", "dxil"], &["--via", "hlsl"], &["--via", "glsl"]];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,6 +57,18 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     tallies.push(crate::effects::run()?);
     tallies.push(crate::tokens::check(&in_project("tests/fixtures"), false)?);
     tallies.push(crate::tokens::check(&in_project("tests/wgsl"), false)?);
+    for via in [None, Some(dxshift::Format::Dxil)] {
+        tallies.push(crate::wgsl::run(&crate::wgsl::Arguments {
+            paths: vec![in_project("tests/wgsl")],
+            via,
+            worker: None,
+        })?);
+    }
+    for flags in COMPARISONS {
+        let fixtures = in_project("tests/fixtures");
+        let words = ["compare".as_ref(), fixtures.as_os_str()].into_iter().chain(flags.iter().map(AsRef::as_ref));
+        tallies.push(crate::compare::run(&crate::compare::Arguments::try_parse_from(words)?)?);
+    }
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
     }

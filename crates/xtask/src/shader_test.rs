@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::Format;
 use dxshift_runner::script::{Action, Step, plan};
-use dxshift_runner::{Compiler, Outcome, Route, Session, Variant, Vulkan, precompile, tool};
+use dxshift_runner::{Backend, Compiler, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Translate for Vulkan 1.0, with texel buffers, combined samplers, push constants and linked stages
     #[arg(long)]
     alternative: bool,
+    /// Run the GLSL of `--via glsl` on OpenGL
+    #[arg(long, requires = "via", conflicts_with = "alternative")]
+    opengl: bool,
     /// Count each error of the Vulkan validation layer as a failure
     #[arg(long)]
     validate: bool,
@@ -41,7 +44,7 @@ impl Arguments {
         Ok(Route {
             compiler: if self.compiler == "dxshift" { Compiler::Dxshift } else { Compiler::Microsoft },
             via: self.via.as_deref().map(str::parse::<Format>).transpose()?,
-            variant: self.alternative.then_some(Variant::Alternative),
+            variant: self.alternative.then_some(Variant::Alternative).or(self.opengl.then_some(Variant::OpenGl)),
         })
     }
 
@@ -50,6 +53,7 @@ impl Arguments {
         command.arg(SECONDS_FOR_ONE_FILE).arg(std::env::current_exe()?).args(["shader-test", "--worker"]).arg(path);
         command.args(["--model", &self.model.to_string(), "--compiler", &self.compiler]);
         command.args(self.via.iter().flat_map(|via| ["--via", via]));
+        command.args(self.opengl.then_some("--opengl"));
         command.args(self.alternative.then_some("--alternative")).args(self.validate.then_some("--validate"));
         Ok(command)
     }
@@ -102,8 +106,9 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
 }
 
 pub fn work(arguments: &Arguments) -> Result<()> {
-    let mut backend = Vulkan::new(arguments.validate)?;
-    let mut session = Session::new(&mut backend, arguments.route()?);
+    let mut backend: Box<dyn Backend> =
+        if arguments.opengl { Box::new(OpenGl::new()?) } else { Box::new(Vulkan::new(arguments.validate)?) };
+    let mut session = Session::new(&mut *backend, arguments.route()?);
     for step in arguments.plan(&arguments.paths[0])? {
         match session.step(&step) {
             Some(Outcome::Passed) => println!("probe passed"),

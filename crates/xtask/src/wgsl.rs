@@ -4,7 +4,7 @@ use crate::support::{Tally, check_all, files_in, output_of};
 use anyhow::{Context, Result, bail};
 use dxshift::naga::{BindTarget, Parsed, Source};
 use dxshift::{ErrorKind, Format, Model, Options, Register, RegisterClass, Slot, Stage, Translator};
-use dxshift_runner::script::{Action, State, Work, plan};
+use dxshift_runner::script::{self, Action, Key, Kind, Number, Resource, Shape, State, Work, plan};
 use dxshift_runner::{Backend, Call, Shader, Vulkan, tool};
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -12,6 +12,9 @@ use naga::{AddressSpace, StorageAccess, TypeInner};
 use std::path::{Path, PathBuf};
 
 const WORDS: u32 = 4096;
+/// The constant buffer that tells Direct3D the number of groups.
+const GROUP_COUNT: u32 = 99;
+const GROUPS: [u32; 3] = [1; 3];
 const SECONDS_FOR_ONE_RUN: &str = "20";
 
 #[derive(clap::Args)]
@@ -94,6 +97,7 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<&'static str
     let source = parsed.source();
     options.entry = Some(entry.into());
     let index = source.entry_points().position(|(name, _)| name == entry).context("there is no such entry point")?;
+    options.naga.special_constants = via.map(|_| Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
     let Some(map) = bind(source, index, &mut options)? else { return Ok("skipped") };
     let mut output = match translator.translate_naga(source, via.unwrap_or(Format::Spirv), &options) {
         Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Options) => return Ok("skipped"),
@@ -160,9 +164,15 @@ fn execute(backend: &mut Vulkan, shaders: &[Shader; 2], which: usize, fill: fn(u
             keys.push(key);
         }
     }
+    let (data, format) = (
+        GROUPS.into_iter().chain([0]).flat_map(u32::to_le_bytes).collect(),
+        script::Format { lanes: 4, number: Number::Uint },
+    );
+    let counts = Resource { shape: Shape::Buffer, format, extent: [1; 3], layers: 1, levels: 1, samples: 1, data };
+    backend.create(Key { kind: Kind::Constants, slot: GROUP_COUNT }, &counts)?;
     let state = State { uniforms: (0..WORDS).map(fill).collect(), ..State::default() };
     let (shaders, model) = (&shaders[which..=which], Model::new(6, 0));
-    backend.run(&Call { shaders, model, state: &state, work: Work::Dispatch([1; 3]) })?;
+    backend.run(&Call { shaders, model, state: &state, work: Work::Dispatch(GROUPS) })?;
     let bytes = keys.into_iter().map(|key| backend.read(key)).collect::<Result<Vec<_>>>()?.concat();
     Ok(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())
 }

@@ -52,7 +52,9 @@ impl Lift<'_> {
         let read = lanes_of(destinations[0].mask()).fold(0_u8, |read, position| read | 1 << memory.lane(position));
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {
-                let ty = Scalar::I32.times((read | 1).ilog2() as usize + 1);
+                // A target that loads whole vectors gets floats, if that is all that they are used as.
+                let scalar = if self.b.expands(Op::LoadBuffer) { Scalar::I32 } else { Scalar::Untyped };
+                let ty = scalar.times((read | 1).ilog2() as usize + 1);
                 let load =
                     Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(sparse_flag(destinations));
                 let loaded = self.b.emit(load);

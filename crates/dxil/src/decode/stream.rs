@@ -4,6 +4,9 @@ use crate::bitcode::{CHAR6, block, entry};
 use crate::model::Span;
 use dxshift_interface::{Result, bail, ensure};
 
+/// The bits of four six-bit chunks, which most numbers fit in.
+const SHORT_BITS: u32 = 24;
+
 /// One operand of an abbreviation.
 #[derive(Clone, Copy, Debug)]
 enum Encoding {
@@ -61,7 +64,7 @@ struct Bits<'a> {
     position: usize,
 }
 
-impl Bits<'_> {
+impl<'a> Bits<'a> {
     /// At least the next 57 bits.
     #[inline(always)]
     fn peek(&self) -> u64 {
@@ -95,14 +98,12 @@ impl Bits<'_> {
     /// A number in six-bit chunks. Most of a file is these, and a branch for each chunk would be mispredicted.
     #[inline(always)]
     fn variable6(&mut self) -> u64 {
-        let word = self.peek();
-        let last_chunks = !word & 0x82_0820;
-        if last_chunks == 0 {
+        let (value, length) = short_variable6(self.peek());
+        if length > SHORT_BITS {
             return self.variable(6);
         }
-        self.position += last_chunks.trailing_zeros() as usize + 1;
-        let word = word & (last_chunks ^ (last_chunks - 1));
-        word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000
+        self.position += length as usize;
+        value
     }
 
     #[inline(always)]
@@ -110,9 +111,37 @@ impl Bits<'_> {
         match encoding {
             Encoding::Literal(value) => value,
             Encoding::Fixed(width) => self.fixed(width),
+            Encoding::Variable(6) => self.variable6(),
             Encoding::Variable(width) => self.variable(width),
             _ => CHAR6[self.fixed(6) as usize].into(),
         }
+    }
+
+    /// Takes two numbers from each load, because each load has to wait for the length of the number before.
+    #[inline(always)]
+    fn fill_variable6(&mut self, fields: &mut Vec<u64>, count: usize) {
+        for _ in 0..count / 2 {
+            let word = self.peek();
+            let (first, length) = short_variable6(word);
+            let (second, further) = short_variable6(word >> (length % 64));
+            if length.max(further) <= SHORT_BITS {
+                self.position += (length + further) as usize;
+                fields.extend_from_slice(&[first, second]);
+            } else {
+                fields.extend([self.variable(6), self.variable(6)]);
+            }
+        }
+        if count % 2 == 1 {
+            fields.push(self.variable6());
+        }
+    }
+
+    /// Skips `count` numbers of `width` bits, and gives them.
+    #[inline(always)]
+    fn run(&mut self, count: usize, width: u32) -> impl Iterator<Item = u64> + use<'a> {
+        let Self { bytes, position } = *self;
+        self.position += count * width as usize;
+        (0..count).map(move |index| Self { bytes, position: position + index * width as usize }.fixed(width))
     }
 
     fn align(&mut self) {
@@ -127,6 +156,14 @@ impl Bits<'_> {
         ensure!(count <= left as u64, Invalid, "a record is longer than the bitcode");
         Ok(count as usize)
     }
+}
+
+/// The number in six-bit chunks that a word starts with, and its bits. It is wrong if those are more than [`SHORT_BITS`].
+#[inline(always)]
+fn short_variable6(word: u64) -> (u64, u32) {
+    let last_chunks = !word & 0x82_0820 | 1 << SHORT_BITS;
+    let word = word & (last_chunks ^ (last_chunks - 1));
+    (word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000, last_chunks.trailing_zeros() + 1)
 }
 
 #[cold]
@@ -175,7 +212,7 @@ impl<'a> Stream<'a> {
         let entry = match bits.fixed(self.width) as u32 {
             entry::UNABBREVIATED => {
                 let (code, count) = (bits.variable6(), bits.count()?);
-                fields.extend((0..count).map(|_| bits.variable6()));
+                bits.fill_variable6(fields, count);
                 Entry::Record(code as u32)
             }
             entry::END_BLOCK => {
@@ -183,38 +220,46 @@ impl<'a> Stream<'a> {
                 Entry::End
             }
             entry::ENTER_BLOCK => Entry::Block(bits.variable(8) as u32),
-            id => {
+            entry::DEFINE_ABBREVIATION => {
                 self.bits = bits;
-                return match id.checked_sub(entry::FIRST_ABBREVIATION) {
-                    Some(index) => Ok(Some(Entry::Record(self.abbreviated(index as usize, fields)?))),
-                    None => self.define().map(|()| None),
-                };
+                return self.define().map(|()| None);
+            }
+            id => {
+                return Ok(Some(Entry::Record(self.abbreviated(
+                    bits,
+                    (id - entry::FIRST_ABBREVIATION) as usize,
+                    fields,
+                )?)));
             }
         };
         self.bits = bits;
         Ok(Some(entry))
     }
 
-    fn abbreviated(&mut self, index: usize, fields: &mut Vec<u64>) -> Result<u32> {
+    #[inline(always)]
+    fn abbreviated(&mut self, mut bits: Bits<'a>, index: usize, fields: &mut Vec<u64>) -> Result<u32> {
         let Some(span) = self.abbreviations.open.get(self.first + index) else {
             bail!(Invalid, "abbreviation {index} is not defined");
         };
-        let (mut bits, encodings) = (self.bits, &self.abbreviations.encodings[span.range()]);
+        let encodings = &self.abbreviations.encodings[span.range()];
         let code = bits.scalar(encodings[0]);
         for &encoding in &encodings[1..] {
             match (encoding, encodings[encodings.len() - 1]) {
                 (Encoding::Array, element) => {
                     let count = bits.count()?;
                     match element {
-                        Encoding::Fixed(width) => fields.extend((0..count).map(|_| bits.fixed(width))),
-                        _ => fields.extend((0..count).map(|_| bits.scalar(element))),
+                        Encoding::Fixed(width) => fields.extend(bits.run(count, width)),
+                        Encoding::Char6 => {
+                            fields.extend(bits.run(count, 6).map(|code| u64::from(CHAR6[code as usize % 64])))
+                        }
+                        _ => (0..count).for_each(|_| fields.push(bits.scalar(element))),
                     }
                     break;
                 }
                 (Encoding::Blob, _) => {
                     let count = bits.count()?;
                     bits.align();
-                    fields.extend((0..count).map(|_| bits.fixed(8)));
+                    fields.extend(bits.run(count, 8));
                     bits.align();
                 }
                 _ => fields.push(bits.scalar(encoding)),
@@ -225,12 +270,14 @@ impl<'a> Stream<'a> {
         Ok(code as u32)
     }
 
+    #[inline(always)]
     fn spend(&mut self, fields: usize) -> Result<()> {
         ensure!(fields <= self.budget, Invalid, "the records have more fields than the bitcode has bits");
         self.budget -= fields;
         Ok(())
     }
 
+    #[inline(never)]
     fn define(&mut self) -> Result<()> {
         let (bits, encodings) = (&mut self.bits, &mut self.abbreviations.encodings);
         let (start, count) = (encodings.len(), bits.variable(5));

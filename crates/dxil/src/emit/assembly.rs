@@ -30,24 +30,8 @@ const BASIC: [(Type, &str); 9] = [
     (Type::Float(32), ".f32"),
     (Type::Float(64), ".f64"),
 ];
-/// LLVM's own kinds of attachment, which readers expect at these numbers, and then ours.
-const METADATA_KINDS: [&str; 15] = [
-    "dbg",
-    "tbaa",
-    "prof",
-    "fpmath",
-    "range",
-    "tbaa.struct",
-    "invariant.load",
-    "alias.scope",
-    "noalias",
-    "nontemporal",
-    "llvm.mem.parallel_loop_access",
-    "nonnull",
-    "dereferenceable",
-    "dereferenceable_or_null",
-    "dx.precise",
-];
+/// The number of the attachment `dx.precise`: the first after LLVM's own kinds.
+const PRECISE_KIND: u32 = 14;
 const SMALL_INTEGERS: usize = 260;
 
 pub(super) fn type_of(scalar: Scalar) -> TypeId {
@@ -81,10 +65,7 @@ impl Assembly {
     pub fn reset(&mut self) {
         self.module.clear();
         self.module.types.extend(BASIC.map(|(ty, _)| ty));
-        for (kind, name) in (0..).zip(METADATA_KINDS) {
-            let name = self.text(name);
-            self.module.metadata_kinds.push((kind, name));
-        }
+
         self.types.clear();
         self.structs.clear();
         self.constants.clear();
@@ -344,11 +325,12 @@ impl Assembly {
     /// Marks the last instruction, which is a call, as precise.
     pub fn mark_precise(&mut self) {
         let node = self.precise.unwrap_or_else(|| {
-            let one = self.meta_int(1);
+            let (one, name) = (self.meta_int(1), self.text("dx.precise"));
+            self.module.metadata_kinds.push((PRECISE_KIND, name));
             self.node(&[one])
         });
         self.precise = Some(node);
-        let (instruction, kind) = (self.module.instructions.len() as u32 - 1, METADATA_KINDS.len() as u32 - 1);
+        let (instruction, kind) = (self.module.instructions.len() as u32 - 1, PRECISE_KIND);
         self.module.attachments.push(Attachment { instruction, kind, node });
     }
 

@@ -84,17 +84,20 @@ impl Bits {
         self.id(entry::UNABBREVIATED);
         self.variable(code.into(), 6);
         self.variable((first.len() + rest.len()) as u64, 6);
-        first.iter().copied().chain(rest).for_each(|field| self.variable(field, 6));
-    }
-
-    pub fn text(&mut self, code: u32, first: &[u64], text: &[u8]) {
-        self.list(code, first, text.iter().map(|&byte| byte.into()));
+        for &field in first {
+            self.variable(field, 6);
+        }
+        for field in rest {
+            self.variable(field, 6);
+        }
     }
 
     /// The end of a record whose abbreviation ends with an array of bytes.
     pub fn byte_array(&mut self, text: &[u8]) {
         self.variable(text.len() as u64, 6);
-        text.iter().for_each(|&byte| self.fixed(byte.into(), 8));
+        let (words, rest) = text.as_chunks();
+        words.iter().for_each(|&word| self.fixed(u32::from_le_bytes(word).into(), 32));
+        rest.iter().for_each(|&byte| self.fixed(byte.into(), 8));
     }
 
     pub fn define(&mut self, abbreviation: &[Field]) {

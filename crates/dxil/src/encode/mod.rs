@@ -64,8 +64,14 @@ impl Encoder {
         self.bits.leave();
         self.attributes(module);
         self.types(module);
-        self.bits.text(bitcode::module::TRIPLE, &[], module.text(module.triple));
-        self.bits.text(bitcode::module::DATA_LAYOUT, &[], module.text(module.data_layout));
+        self.bits.define(&[Field::Fixed(2), Field::Array, Field::Fixed(8)]);
+        for (code, text) in
+            [(bitcode::module::TRIPLE, module.triple), (bitcode::module::DATA_LAYOUT, module.data_layout)]
+        {
+            self.bits.id(entry::FIRST_ABBREVIATION);
+            self.bits.fixed(code.into(), 2);
+            self.bits.byte_array(module.text(text));
+        }
         self.declarations(module, with_code);
         self.constants(module);
         self.metadata(module);
@@ -262,6 +268,7 @@ impl Encoder {
         let reference = |node: &Option<MetadataId>| node.map_or(0, |node| u64::from(node.0) + 1);
         self.bits.enter(block::METADATA);
         self.bits.define(&[Field::Literal(metadata::STRING.into()), Field::Array, Field::Fixed(8)]);
+        self.bits.define(&[Field::Literal(metadata::NAME.into()), Field::Array, Field::Fixed(8)]);
         for &item in &module.metadata {
             match item {
                 Metadata::String(text) => {
@@ -281,7 +288,8 @@ impl Encoder {
             }
         }
         for &(name, nodes) in &module.named_metadata {
-            self.bits.text(metadata::NAME, &[], module.text(name));
+            self.bits.id(entry::FIRST_ABBREVIATION + 1);
+            self.bits.byte_array(module.text(name));
             self.bits.list(
                 metadata::NAMED_NODE,
                 &[],
@@ -289,6 +297,9 @@ impl Encoder {
             );
         }
         self.bits.leave();
+        if module.metadata_kinds.is_empty() {
+            return;
+        }
         self.bits.enter(block::METADATA);
         self.bits.define(&[Field::Literal(metadata::KIND.into()), Field::Variable(6), Field::Array, Field::Fixed(8)]);
         for &(kind, name) in &module.metadata_kinds {

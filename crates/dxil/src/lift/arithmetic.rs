@@ -48,10 +48,13 @@ impl Lift<'_> {
             };
             let flags = self.relaxed(first) | if fast == 0 { Flags::PRECISE } else { Flags::empty() };
             // LLVM 3.7 has no negation, and subtracts from negative zero.
-            if op == Op::FSub && self.b.code().lane_bits(a, 0) == Some(1 << (ty.scalar().bits() - 1)) {
+            if self.b.code()[a].is_constant()
+                && op == Op::FSub
+                && self.b.code()[a].bits() == 1 << (ty.scalar().bits() - 1)
+            {
                 return Ok(self.b.emit(Inst::new(Op::FNeg, ty, [b]).with_flags(flags)));
             }
-            return Ok(self.b.emit(Inst::new(op, ty, [a, b]).with_flags(flags)));
+            return Ok(self.b.emit_unique(Inst::new(op, ty, [a, b]).with_flags(flags)));
         }
         let op = match binary {
             Binary::And => Op::And,

@@ -122,18 +122,26 @@ impl<'a> Lift<'a> {
                 self.t.flow.loops[range].fill(self.graph.loop_of(block));
             }
         }
+        let mut is_past_loop = false;
         for &block in &self.graph.order {
+            is_past_loop |= self.graph.has_loops && self.graph.loop_of(block) != NONE;
             for instruction in instructions(module, self.function, block) {
                 let operands = module.operands(instruction.operands);
-                if let (Operation::ExtractValue, &[aggregate, member]) = (instruction.operation, operands) {
-                    self.t.values.slots[aggregate.index()].members |= 1 << (member.0 & 7);
-                } else if instruction.operation == Operation::Phi && operands.len() > SHORT_PHI {
+                // A branch here would be mispredicted.
+                let is_extraction = matches!(instruction.operation, Operation::ExtractValue) & (operands.len() == 2);
+                if let Some(&[aggregate, member]) = module.operands[instruction.operands.start as usize..].first_chunk()
+                {
+                    let slot = std::hint::select_unpredictable(is_extraction, aggregate.index(), 0);
+                    self.t.values.slots[slot].members |= u8::from(is_extraction) << (member.0 & 7);
+                }
+                if operands.len() > SHORT_PHI && instruction.operation == Operation::Phi {
                     let pairs = operands.as_chunks().0.iter();
                     self.t.flow.incoming.extend(pairs.map(|&[value, from]| ((instruction.result, from.0), value)));
                 } else if matches!(instruction.operation, Operation::Atomic(_) | Operation::CompareExchange) {
                     self.note_atomic(operands[0])?;
                 }
-                if self.graph.has_loops {
+                // Before the first loop, nothing can use a value from one.
+                if is_past_loop {
                     self.survey_uses(instruction.operation, operands, block);
                 }
             }

@@ -29,7 +29,7 @@ impl Lift<'_> {
         if op == Op::FMad {
             flags |= self.precision(index);
         }
-        Ok(self.b.emit(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
+        Ok(self.b.emit_unique(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
     }
 
     /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most targets have.

@@ -124,7 +124,7 @@ impl Lifter {
             b.module.interface.execution.waves_include_helpers = includes_helpers;
             let masks_helpers = stage == Stage::Pixel && !includes_helpers;
             let steps = flow::plan(module, function, &mut self.graph, &mut self.planner, &mut self.tables.flow)?;
-            b.begin_function(module.values.len());
+            b.begin_function(module.values.len() / 2);
             let mut lift = Lift {
                 b,
                 module,

@@ -216,6 +216,12 @@ impl Builder {
         self.emit_packed(head, first, second)
     }
 
+    /// [`emit`](Self::emit) for pure arithmetic from an optimizer, which has left no equal instruction to look for.
+    #[inline(always)]
+    pub fn emit_unique(&mut self, inst: Inst) -> Value {
+        if self.may_simplify(&inst) | self.lowering.lacks(&inst) { self.emit(inst) } else { self.push(inst) }
+    }
+
     #[inline(never)]
     fn emit_packed(&mut self, head: u64, first: u64, second: u64) -> Value {
         let mut inst = Packed(head, first, second).unpack(0);

@@ -134,7 +134,9 @@ impl Comparison {
 /// Whether [`compare`] can run a shader.
 pub fn can_run(interface: &Interface) -> bool {
     let has_heap = interface.resources.iter().any(|it| it.heap || it.register.space == Register::HEAP_SPACE);
-    matches!(interface.stage, Stage::Compute | Stage::Pixel | Stage::Vertex) && !has_heap
+    matches!(interface.stage, Stage::Compute | Stage::Pixel | Stage::Vertex)
+        && !has_heap
+        && !interface.features.contains(Feature::TiledResources)
 }
 
 /// Each 32-bit output that a vertex shader writes.
@@ -150,7 +152,10 @@ fn captures(interface: &Interface) -> Vec<Capture> {
 /// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds of content.
 pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::ops::Range<u64>) -> Result<Comparison> {
     let reference = &subjects[0].interface;
-    ensure!(can_run(reference), "only compute, pixel and vertex shaders without descriptor heaps can be compared");
+    ensure!(
+        can_run(reference),
+        "only compute, pixel and vertex shaders without descriptor heaps or tiled resources can be compared"
+    );
     let captures = &captures(reference);
     let shader =
         |it: &Subject| anyhow::Ok(Shader { interface: it.interface.clone(), output: (it.translate)(captures)? });

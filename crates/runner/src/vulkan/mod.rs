@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 use device::Device;
 use resources::Stored;
 use std::collections::BTreeMap;
+pub(crate) use {pipeline::colour_output, resources::seen_as};
 
 /// Runs SPIR-V on the first device that the Vulkan loader offers.
 pub struct Vulkan {

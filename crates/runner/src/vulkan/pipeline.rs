@@ -60,7 +60,7 @@ fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
 }
 
 /// The pixel shader's output for one target.
-fn colour_output<'a>(call: &Call<'a>, slot: u32) -> Option<&'a dxshift::Varying> {
+pub(crate) fn colour_output<'a>(call: &Call<'a>, slot: u32) -> Option<&'a dxshift::Varying> {
     let outputs = &call.shaders.last()?.interface.outputs;
     outputs
         .iter()

@@ -39,7 +39,7 @@ pub(super) fn vulkan_format(format: Format) -> vk::Format {
 }
 
 /// `format` with lanes of the type that a shader uses, so that their bits arrive unchanged.
-pub(super) fn seen_as(format: Format, component: dxshift::ComponentType) -> Format {
+pub(crate) fn seen_as(format: Format, component: dxshift::ComponentType) -> Format {
     let number = match component {
         _ if format.number == Number::Depth => Number::Depth,
         dxshift::ComponentType::Uint64 | dxshift::ComponentType::Sint64 => Number::Wide,

@@ -27,8 +27,17 @@ impl Emit<'_> {
         // Games draw the same mesh with several shaders and test its depth for equality.
         if self.writes(SystemValue::Position) && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
         {
-            put!(self, "invariant gl_Position;\n");
+            put!(
+                self,
+                "invariant gl_Position;\n",
+                if self.has_precise_outputs() { "precise gl_Position;\n" } else { "" }
+            );
         }
+    }
+
+    /// Direct3D 9 games also rely on a dot product agreeing with a chain of `mad`, so nothing may be reordered.
+    pub(super) fn has_precise_outputs(&self) -> bool {
+        self.stage() == Stage::Vertex && self.module.interface.model.major < 4 && self.has(Feature::Precise)
     }
 
     fn writes(&self, value: SystemValue) -> bool {

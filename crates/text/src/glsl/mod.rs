@@ -10,9 +10,9 @@ mod version;
 pub(crate) use version::Feature;
 pub use version::Version;
 
-use crate::pieces::put_line;
+use crate::pieces::{put, put_line};
 use crate::{Job, Language, Printer};
-use dxshift_interface::{BufferView, Name, Placements, Result, Stage, ensure};
+use dxshift_interface::{BufferView, Name, Placements, Result, Side, Stage, ensure};
 use dxshift_ir::{Exits, Inst, Lowering, Op, Value};
 use foldhash::HashMap;
 
@@ -71,7 +71,7 @@ pub(crate) struct Glsl {
     /// OpenGL's binding points that are taken, each with its kind.
     taken: foldhash::HashSet<(u8, u32)>,
     /// The name of each located varying that has been declared, by id.
-    varyings: HashMap<u32, Name>,
+    varyings: Vec<Option<Name>>,
 }
 
 type Emit<'a> = Printer<'a, Glsl>;
@@ -85,7 +85,10 @@ pub fn write(job: Job, version: Version, bytes: &mut Vec<u8>, placements: &mut P
     let bindings = job.bindings;
     let is_plain = bindings.push_constants.is_empty() && bindings.buffers == BufferView::Storage;
     ensure!(is_plain, Unsupported, "push constants and buffers as texels cannot be written as GLSL");
-    let mut p = Printer::new(Glsl { version, ..Glsl::default() }, job);
+    let longest = Side::ALL.iter().map(|&side| job.module.interface.signature(side).len()).max().unwrap_or(0);
+    let language =
+        Glsl { version, placements: std::mem::take(placements), varyings: vec![None; 4 * longest], ..Glsl::default() };
+    let mut p = Printer::new(language, job);
     p.declare(|p| {
         p.declare_stage();
         p.declare_buffers();
@@ -95,7 +98,9 @@ pub fn write(job: Job, version: Version, bytes: &mut Vec<u8>, placements: &mut P
     let stage = ["frag", "vert", "geom", "tesc", "tese", "comp"].get(p.stage() as usize).unwrap_or(&"");
     let (profile, target) =
         (if version.is_es() { " es" } else { "" }, if p.is_vulkan() { " --target-env vulkan1.3" } else { "" });
-    let mut preamble = format!("#version {}{profile}\n// -S {stage}{target}\n", version.number());
+    let start = p.out.len();
+    put!(&mut p, "#version ", version.number(), profile, "\n// -S ", *stage, target, "\n");
+    let mut preamble = p.out.split_off(start);
     preamble.extend(p.language.extensions.iter().flat_map(|name| ["#extension ", name, " : require\n"]));
     preamble += if version.is_es() { "precision highp float;\nprecision highp int;\n\n" } else { "\n" };
     *placements = std::mem::take(&mut p.language.placements);

@@ -80,14 +80,15 @@ impl Emit<'_> {
             (_, _, Err(error)) => return self.error = self.error.take().or(Some(error)),
         };
         let Slot { set, binding } = placement.slot;
-        let parts = [
-            self.is_vulkan().then(|| format_name!("set = {set}")),
-            self.has(Feature::Bindings).then(|| format_name!("binding = {binding}")),
-            (!more.is_empty()).then(|| more.into()),
-        ];
-        if parts.iter().any(Option::is_some) {
+        let numbers = [("set = ", set, self.is_vulkan()), ("binding = ", binding, self.has(Feature::Bindings))];
+        let parts = numbers.into_iter().filter(|part| part.2).map(|(key, number, _)| (key, Some(number)));
+        let parts = parts.chain((!more.is_empty()).then_some((more, None)));
+        if parts.clone().next().is_some() {
             put!(self, "layout(");
-            self.list(parts.into_iter().flatten(), |p, part| put!(p, part));
+            self.list(parts, |p, (key, number)| {
+                put!(p, key);
+                number.into_iter().for_each(|number| put!(p, number));
+            });
             put!(self, ") ");
         }
         self.language.placements.descriptors.extend(known.is_none().then_some(placement));
@@ -113,7 +114,7 @@ impl Emit<'_> {
     }
 
     fn begin_block(&mut self, keyword: &str, name: &str) {
-        let block = self.names.unique(&format_name!("{}_{name}", self.stage().prefix()));
+        let block = self.names.unique(&Name::from_iter([self.stage().prefix(), "_", name]));
         put!(self, keyword, " ", block, " {");
     }
 

@@ -1,10 +1,8 @@
 //! Inputs and outputs, with Direct3D's meaning for each system value. Locations are as in SPIR-V output.
 
 use super::{Emit, Feature};
-use crate::pieces::{Typed, any, int, put, swizzle};
-use dxshift_interface::{
-    Interpolation, Name, Side, Stage, SystemValue, Varying, VaryingPlacement, format_name, lane_letters,
-};
+use crate::pieces::{Typed, any, int, put, signed_if, swizzle};
+use dxshift_interface::{Interpolation, Name, Side, Stage, SystemValue, Varying, VaryingPlacement, lane_letters};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value, VaryingId};
 
 /// A built-in variable.
@@ -15,6 +13,15 @@ struct Builtin {
     /// Where the varying starts, if it is an array of scalars.
     element: Option<u32>,
     is_per_vertex: bool,
+}
+
+/// Many devices have no 16-bit varyings, so those pass as 32-bit ones.
+fn widened(ty: Typed) -> Typed {
+    match ty.0.scalar() {
+        Scalar::F16 => Typed(ty.0.with_scalar(Scalar::F32), false),
+        Scalar::I16 => Typed(ty.0.with_scalar(Scalar::I32), ty.1),
+        _ => ty,
+    }
 }
 
 impl Emit<'_> {
@@ -64,7 +71,7 @@ impl Emit<'_> {
             PointCoordinate => ("gl_PointCoord", None),
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", None),
             StencilRef => ("gl_FragStencilRefARB", Some(Feature::StencilExport)),
-            ViewId => ("gl_ViewIndex", Some(Feature::Multiview)),
+            ViewId if is_vulkan => ("gl_ViewIndex", Some(Feature::Multiview)),
             Barycentrics if varying.interpolation.is_no_perspective() => {
                 ("gl_BaryCoordNoPerspEXT", Some(Feature::Barycentrics))
             }
@@ -76,7 +83,7 @@ impl Emit<'_> {
             GroupCount => ("gl_NumWorkGroups", None),
             WaveLaneIndex => ("gl_SubgroupInvocationID", Some(Feature::Subgroups)),
             WaveLaneCount => ("gl_SubgroupSize", Some(Feature::Subgroups)),
-            InnerCoverage | ShadingRate | CullPrimitive => {
+            InnerCoverage | ViewId | ShadingRate | CullPrimitive => {
                 self.lack(value);
                 return None;
             }
@@ -123,12 +130,24 @@ impl Emit<'_> {
         let own = self.module.varying(id);
         let shares = |it: &&Varying| (it.register, it.stream) == (own.register, own.stream) && it.register.is_some();
         let mut mates = self.module.interface.signature(id.side()).iter().filter(shares);
-        let is_mixed = mates.any(|it| it.system_value.is_none() && it.component != own.component);
-        Typed::of(if is_mixed { dxshift_interface::ComponentType::Uint32 } else { own.component }, own.lanes())
+        let is_mixed = mates.any(|it| {
+            it.system_value.is_none() && widened(Typed::of(it.component, 1)) != widened(Typed::of(own.component, 1))
+        });
+        widened(Typed::of(if is_mixed { dxshift_interface::ComponentType::Uint32 } else { own.component }, own.lanes()))
+    }
+
+    /// Changes a 16-bit type to its 32-bit one or back, by value.
+    fn resize(&mut self, from: Typed, to: Typed, write: impl FnOnce(&mut Self)) {
+        if from == to {
+            return write(self);
+        }
+        put!(self, to, "(");
+        write(self);
+        put!(self, ")");
     }
 
     fn located(&mut self, id: VaryingId) -> Name {
-        if let Some(name) = self.language.varyings.get(&id.0) {
+        if let Some(name) = &self.language.varyings[id.0 as usize] {
             return name.clone();
         }
         let (stage, side, varying, location) = (self.stage(), id.side(), self.module.varying(id), self.location(id));
@@ -140,27 +159,35 @@ impl Emit<'_> {
         // Without locations, stages link by name.
         let has_location = is_outermost || self.has(Feature::Locations) || stage == Stage::Geometry;
         let direction = if is_input { "in" } else { "out" };
-        let name = self.names.unique(&match has_location {
-            true => format_name!("{direction}_{}{}", varying.semantic.to_ascii_lowercase(), varying.index),
-            false => format_name!(
-                "location{location}{}",
+        let start = self.out.len();
+        match has_location {
+            true => put!(self, direction, "_", varying.semantic.as_str(), varying.index),
+            false => put!(
+                self,
+                "location",
+                location,
                 if varying.first_lane() == 0 { "" } else { lane_letters(varying.mask) }
             ),
-        });
+        }
+        self.out[start..].make_ascii_lowercase();
+        let name = self.names.unique(&self.out[start..]);
+        self.out.truncate(start);
         self.language.placements.varyings.push(VaryingPlacement { side, element: id.index(), location });
+        let carrier = self.carrier(id);
         self.declare(|p| {
+            put!(p, if !is_input && p.has_precise_outputs() { "precise " } else { "" });
             if has_location || varying.first_lane() != 0 {
                 p.locate(id, location, is_outermost, is_second_source);
             }
             if side == Side::Patch {
                 put!(p, "patch ");
             } else if !is_outermost && (stage == Stage::Pixel || !is_input && stage != Stage::Hull) {
-                p.interpolate(varying, p.carrier(id));
+                p.interpolate(varying, carrier);
             }
             let brackets = if p.module.interface.vertex_count(side).is_some() { "[];\n" } else { ";\n" };
-            put!(p, direction, " ", p.carrier(id), " ", name.as_str(), brackets);
+            put!(p, direction, " ", carrier, " ", name.as_str(), brackets);
         });
-        self.language.varyings.insert(id.0, name.clone());
+        self.language.varyings[id.0 as usize] = Some(name.clone());
         name
     }
 
@@ -248,7 +275,10 @@ impl Emit<'_> {
     pub(super) fn load_varying(&mut self, value: Value, inst: &Inst) {
         let (id, operand, ty) = (inst.varying(), inst.args[0], self.typed(value));
         let (varying, lanes) = (self.module.varying(id), inst.ty.lanes());
-        let Some(builtin) = self.builtin(id) else { return self.load_located(inst) };
+        let Some(builtin) = self.builtin(id) else {
+            let own = Typed::of(varying.component, lanes);
+            return self.resize(widened(own), own, |p| p.load_located(inst));
+        };
         self.reinterpret(builtin.ty.lanes(lanes), ty, |p| {
             if builtin.element.is_some() {
                 put!(p, builtin.ty.lanes(lanes), "(");
@@ -277,7 +307,7 @@ impl Emit<'_> {
             || !varying.component.is_float()
         {
             let own = Typed::of(varying.component, varying.lanes());
-            return self.reinterpret(self.carrier(id), own, |p| p.located_place(id, operand));
+            return self.reinterpret(self.carrier(id), widened(own), |p| p.located_place(id, operand));
         }
         self.need(Feature::Model5);
         match inst.op {
@@ -298,7 +328,10 @@ impl Emit<'_> {
             self.indent();
             self.located_place(id, vertex);
             put!(self, swizzle(inst.first_lane(), count, varying.lanes()), " = ");
-            self.reinterpret(ty, self.carrier(id).lanes(count), |p| put!(p, value));
+            let own = if ty == widened(ty) { ty } else { Typed::of(varying.component, count) };
+            self.reinterpret(widened(own), self.carrier(id).lanes(count), |p| {
+                p.resize(own, widened(own), |p| put!(p, signed_if(own.1, value)))
+            });
             put!(self, ";\n");
         }
         let Some(builtin) = builtin else { return };

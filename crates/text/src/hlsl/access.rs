@@ -143,8 +143,9 @@ impl Emit<'_> {
             // Direct3D 9 gives the corner of the pixel.
             Some(SystemValue::Position) if is_legacy => ["float4(", " + 0.5, 0.0, 1.0)"],
             _ if varying.min_precision.is_some() => {
-                put!(self, Typed::of(varying.component, ty.lanes()));
-                ["(", ")"]
+                // DXC fails on a constructor here.
+                put!(self, "((", Typed::of(varying.component, ty.lanes()));
+                [")", ")"]
             }
             _ => ["", ""],
         };

@@ -105,10 +105,10 @@ fn structure(name: Name, parts: Vec<Part>) -> Option<Rc<Packed>> {
 
 impl Emit<'_> {
     /// The type of an element of `stride` bytes, if HLSL lays it out as reflection says.
-    pub(super) fn element_type(&mut self, ty: &DataType, stride: u32) -> Option<Rc<Packed>> {
+    pub(super) fn element_type(&mut self, ty: &DataType, wish: &str, stride: u32) -> Option<Rc<Packed>> {
         // A template argument can be no array, and cannot say that it is row-major.
         let is_plain = ty.elements == 0 && ty.class != TypeClass::RowMajorMatrix;
-        self.packed(ty).filter(|packed| is_plain && packed.bytes == stride)
+        self.packed(ty, wish).filter(|packed| is_plain && packed.bytes == stride)
     }
 
     /// A type with a member, named by its offset, for each of these accesses that no earlier one covers.
@@ -151,9 +151,10 @@ impl Emit<'_> {
         structure(self.names.unique(wish), parts).filter(|packed| packed.bytes == stride)
     }
 
-    fn packed(&mut self, ty: &DataType) -> Option<Rc<Packed>> {
+    /// `wish` names a struct that reflection does not.
+    fn packed(&mut self, ty: &DataType, wish: &str) -> Option<Rc<Packed>> {
         if ty.class == TypeClass::Struct {
-            return self.packed_struct(ty);
+            return self.packed_struct(ty, ty.name.as_deref().unwrap_or(wish));
         }
         let scalar = match ty.base {
             BaseType::Float => Scalar::F32,
@@ -175,18 +176,23 @@ impl Emit<'_> {
         })
     }
 
-    fn packed_struct(&mut self, ty: &DataType) -> Option<Rc<Packed>> {
-        let wish = ty.name.clone().unwrap_or_else(|| "Element".into());
-        if let Some((_, known)) = self.language.structs.get(&wish).filter(|(members, _)| *members == ty.members) {
+    fn packed_struct(&mut self, ty: &DataType, wish: &str) -> Option<Rc<Packed>> {
+        let key = ty.name.clone().or_else(|| Some(ty.members.first()?.name.clone()))?;
+        if let Some((_, known)) = self.language.structs.get(&key).filter(|(members, _)| *members == ty.members) {
             return Some(known.clone());
         }
         let mut names = Names::default();
         let part = |Member { name, offset, ty, .. }: &Member| {
-            Some(Part { name: names.unique(name), offset: *offset, elements: ty.elements, ty: self.packed(ty)? })
+            Some(Part {
+                name: names.unique(name),
+                offset: *offset,
+                elements: ty.elements,
+                ty: self.packed(ty, &format_name!("{name}_type"))?,
+            })
         };
         let parts = ty.members.iter().map(part).collect::<Option<_>>()?;
-        let packed = structure(self.names.unique(&wish), parts)?;
-        self.language.structs.insert(wish, (ty.members.clone(), packed.clone()));
+        let packed = structure(self.names.unique(wish), parts)?;
+        self.language.structs.insert(key, (ty.members.clone(), packed.clone()));
         Some(packed)
     }
 

@@ -13,7 +13,7 @@ mod texture;
 use crate::glsl::Feature;
 use crate::pieces::{Typed, put_line};
 use crate::{Job, Language, Printer};
-use dxshift_interface::{Member, Model, Name, Result, Stage};
+use dxshift_interface::{Member, Model, Name, Resource, ResourceKind, Result, Stage};
 use dxshift_ir::{Exits, Function, Inst, Lowering, Op, Value};
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
@@ -39,7 +39,7 @@ pub(crate) struct Hlsl {
     result: Option<&'static str>,
     /// By resource.
     structured: Vec<structured::Structured>,
-    /// The latest struct of each name in reflection.
+    /// The latest struct of each name in reflection, or else of each first member's name.
     structs: HashMap<Name, (Vec<Member>, Rc<members::Packed>)>,
     declared_structs: HashSet<Name>,
     /// The last access to the element that each count of each function stands for.
@@ -54,9 +54,18 @@ type Emit<'a> = Printer<'a, Hlsl>;
 /// If the module uses something that this writer has no form for.
 pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     let interface = &job.module.interface;
-    // Before model 3 the pipeline still applies fog. FXC has no loops in those pixel shaders.
-    let loops = || interface.stage == Stage::Pixel && job.module.main.insts().iter().any(|inst| inst.op == Op::Loop);
-    let model = if interface.model.major < 3 && loops() { Model::new(3, 0) } else { interface.model };
+    // Before model 3 the pipeline still applies fog. FXC has no flow control in those pixel shaders.
+    let is_flow_constant =
+        |it: &Resource| it.kind == ResourceKind::ConstantBuffer && matches!(it.register.index, 1 | 2);
+    let has_flow = || {
+        interface.resources.iter().any(is_flow_constant)
+            || job.module.main.insts().iter().any(|inst| inst.op == Op::Loop)
+    };
+    let model = if interface.model.major < 3 && interface.stage == Stage::Pixel && has_flow() {
+        Model::new(3, 0)
+    } else {
+        interface.model
+    };
     let mut p = Printer::new(Hlsl { model, ..Hlsl::default() }, job);
     p.declare(|p| {
         p.declare_resources();

@@ -4,7 +4,7 @@ use super::Emit;
 use crate::constants::Field;
 use crate::pieces::{Typed, put};
 use dxshift_interface::{ComponentType, Feature, Flavour, Resource, ResourceKind};
-use dxshift_ir::Usage;
+use dxshift_ir::{Inst, Op, Type, Usage, Value};
 
 impl Emit<'_> {
     pub(super) fn declare_resources(&mut self) {
@@ -78,15 +78,42 @@ impl Emit<'_> {
                 }
                 return;
             }
-            (ResourceKind::ConstantBuffer, bank @ 0..3) => {
-                let (ty, letter) = [("float4 ", "c"), ("int4 ", "i"), ("bool ", "b")][bank as usize];
-                self.buffers[index].fields.clear();
-                return put!(self, ty, name, "[", buffer.rows, "] : register(", letter, "0);\n");
+            (ResourceKind::ConstantBuffer, 0) => {
+                return put!(self, "float4 ", name, "[", buffer.rows, "] : register(c0);\n");
             }
+            (ResourceKind::ConstantBuffer, bank @ (1 | 2)) => return self.declare_flow_constants(index, bank == 1),
             (ResourceKind::ConstantBuffer, _) => return self.lack("a constant buffer in Shader Model 3"),
             (kind, _) => super::texture::legacy_shape(kind),
         };
         put!(self, "sampler", shape, " ", name, " : register(s", resource.register.index, ");\n");
+    }
+
+    /// FXC keeps a constant in an `i` or `b` register only if it is a scalar, and only counts a loop or picks a branch.
+    fn declare_flow_constants(&mut self, index: usize, is_count: bool) {
+        let (code, mut rows) = (&self.module.main, std::collections::BTreeSet::new());
+        let is_own = |row: &Inst| row.op == Op::LoadRow && code[row.args[0]].imm as usize == index;
+        for inst in code.insts() {
+            rows.extend(is_own(inst).then(|| code.splat_bits(inst.args[1])).flatten());
+            let is_other_lane = |(at, &row): (usize, &Value)| {
+                is_own(&code[row]) && (inst.op != Op::Compose || inst.composed(at).index() != 0)
+            };
+            if code.operands(inst).iter().enumerate().any(is_other_lane) {
+                self.lack("a loop whose start and step are in an i register");
+            }
+        }
+        let (ty, letter, wish) = if is_count { ("int ", "i", "loop_count") } else { ("bool ", "b", "condition") };
+        self.buffers[index].fields.clear();
+        for row in rows.into_iter().map(|row| row as u32) {
+            let name = self.names.unique(&format!("{wish}{row}"));
+            put!(self, ty, name.as_str(), " : register(", letter, row, ");\n");
+            self.buffers[index].fields.push(Field {
+                name,
+                word: 4 * row,
+                ty: Typed(Type::I32, true),
+                matrix: None,
+                elements: 0,
+            });
+        }
     }
 
     /// The lanes of a texel. Atomics need one, and so do loads unless the device has further formats.

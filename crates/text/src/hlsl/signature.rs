@@ -218,10 +218,15 @@ impl Emit<'_> {
             (Some(SystemValue::IsFrontFace), _) => put!(self, if self.is_legacy() { "float" } else { "bool" }),
             (Some(SystemValue::Position), _) if self.is_legacy() && side == Side::Input => put!(self, "float2"),
             (_, None) => put!(self, Typed::of(varying.component, lanes)),
-            (_, Some(MinPrecision::Float16)) => put!(self, "min16float", lanes),
-            (_, Some(MinPrecision::Float10)) => put!(self, "min10float", lanes),
-            (_, Some(MinPrecision::Sint16)) => put!(self, "min16int", lanes),
-            (_, Some(MinPrecision::Uint16)) => put!(self, "min16uint", lanes),
+            (_, Some(precision)) => {
+                let name = match precision {
+                    MinPrecision::Float16 => "min16float",
+                    MinPrecision::Float10 => "min10float",
+                    MinPrecision::Sint16 => "min16int",
+                    MinPrecision::Uint16 => "min16uint",
+                };
+                put!(self, name, ["", "2", "3", "4"][(lanes - 1) & 3]);
+            }
         }
         put!(self, " ", name);
         if row.is_some() {

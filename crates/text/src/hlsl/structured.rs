@@ -74,17 +74,24 @@ impl Emit<'_> {
         };
         let covers = |members: &Rc<Packed>| accesses.iter().all(|access| is_reached(members, access).is_some());
         let element = resource.layout.as_ref().and_then(|layout| layout.members.first()).filter(|_| self.job.names);
-        element.and_then(|element| self.element_type(&element.ty, resource.size)).filter(covers).or_else(|| {
-            let place = |it: &Access| {
-                Some((
-                    u32::try_from(it.offset?).ok().filter(|&at| at < resource.size)?,
-                    Typed(it.ty, is_signed && it.ty.scalar().is_integer()),
-                ))
-            };
-            let (places, wish) =
-                (accesses.iter().map(place).collect::<Option<_>>()?, format!("{}_element", self.resources[index].name));
-            self.accessed_type(&wish, places, resource.size).filter(covers)
-        })
+        element
+            .and_then(|element| {
+                self.element_type(&element.ty, &format!("{}_element", self.resources[index].name), resource.size)
+            })
+            .filter(covers)
+            .or_else(|| {
+                let place = |it: &Access| {
+                    Some((
+                        u32::try_from(it.offset?).ok().filter(|&at| at < resource.size)?,
+                        Typed(it.ty, is_signed && it.ty.scalar().is_integer()),
+                    ))
+                };
+                let (places, wish) = (
+                    accesses.iter().map(place).collect::<Option<_>>()?,
+                    format!("{}_element", self.resources[index].name),
+                );
+                self.accessed_type(&wish, places, resource.size).filter(covers)
+            })
     }
 
     /// A queue must give each count straight to accesses of its own kind, and have no others.
@@ -241,6 +248,11 @@ impl Emit<'_> {
 
     pub(super) fn store_structured(&mut self, value: Value, inst: &Inst) {
         let ([handle, element, _, stored], mut step) = (inst.args, 0);
+        let cast = &self.function[stored];
+        let is_cast = cast.op == Op::Bitcast
+            && self.is_inline(stored)
+            && self.function[cast.args[0]].ty == cast.ty.with_scalar(Scalar::F32);
+        let stored = if is_cast { cast.args[0] } else { stored };
         let ty = self.typed(stored);
         for run in self.pieces(inst) {
             let (count, lanes) = (run.ty.0.lanes(), swizzle(step, run.ty.0.lanes(), ty.0.lanes()));

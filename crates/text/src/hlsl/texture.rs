@@ -103,7 +103,7 @@ impl Emit<'_> {
         }
         put!(self, texture, ".Load(");
         if resource.kind.has_levels() && !resource.is_writable() {
-            put!(self, Typed(Scalar::I32.times(resource.kind.coordinate_lanes() + 1), true), "(", int(coordinate));
+            put!(self, Typed(Scalar::I32.times(resource.kind.coordinate_lanes() + 1), true), "(", coordinate);
             if level.is_some() { put!(self, ", ", int(level), ")") } else { put!(self, ", 0)") }
         } else {
             put!(self, int(coordinate), Also(int(level)));
