@@ -142,9 +142,9 @@ const TWO_ENTRIES: &[u8] = b"override gain: f32;
 #[test]
 fn each_entry_point_gives_a_file_unless_one_is_chosen() {
     let folder = folder_with(&[("a.wgsl", TWO_ENTRIES)]);
-    assert_eq!(run(folder.as_ref(), "convert a.wgsl --to dxil --override gain=2").0, 0);
+    assert_eq!(run(folder.as_ref(), "convert a.wgsl -o out/ --to dxil --override gain=2").0, 0);
     for (entry, stage) in [("bright", dxshift::Stage::Pixel), ("corner", dxshift::Stage::Vertex)] {
-        let bytes = fs::read(folder.path().join(format!("a.wgsl.{entry}.dxil"))).unwrap();
+        let bytes = fs::read(folder.path().join(format!("out/a.wgsl.{entry}.dxil"))).unwrap();
         assert_eq!(dxshift::reflect(&bytes, &Default::default()).unwrap().interface.stage, stage);
     }
     let (status, ir, _) = run(folder.as_ref(), "convert a.wgsl -E bright --override gain=2.5 --to ir -o -");
@@ -153,7 +153,7 @@ fn each_entry_point_gives_a_file_unless_one_is_chosen() {
     assert!(status != 0 && errors.contains("bright, corner"), "{errors}");
     let (status, _, errors) = run(folder.as_ref(), "convert a.wgsl -E bright -o a.dxil");
     assert!(status != 0 && errors.contains("gain"), "{errors}");
-    let (_, report, _) = run(folder.as_ref(), "inspect a.wgsl -E corner");
+    let (_, report, _) = run(folder.as_ref(), "inspect a.wgsl");
     assert!(report.contains("bright") && report.contains("corner"), "{report}");
 }
 

@@ -64,6 +64,9 @@ impl<L: Language> Printer<'_, L> {
         let source = lanes[0].value();
         let (own, count) = (self.typed(source), lanes.len());
         let wanted = Typed(own.lanes(count).0, is_signed && !self.is_legacy() || own.1 && self.is_legacy());
+        if self.function[source].op == Op::LoadBuffer && L::is_split(self, &self.function[source]) {
+            return L::split_lanes(self, lanes, wanted);
+        }
         match own.0.lanes() {
             1 if count == 1 => put!(self, signed_if(is_signed, source).at(binding)),
             1 if L::IS_GLSL => put!(self, wanted, "(", source, ")"),

@@ -52,6 +52,12 @@ trait Language: Sized {
     fn member_type(_: &Printer<Self>, _: &Inst) -> Option<pieces::Typed> {
         None
     }
+    /// Whether a load covers several members, and is better written as those that each user takes.
+    fn is_split(_: &Printer<Self>, _: &Inst) -> bool {
+        false
+    }
+    /// Writes some lanes of such a load.
+    fn split_lanes(_: &mut Printer<Self>, _: &[dxshift_ir::Lane], _: pieces::Typed) {}
     /// Writes a `Return`. `is_last` says that the function ends after it.
     fn leave(p: &mut Printer<Self>, is_last: bool);
     /// Notes that the text uses a feature.

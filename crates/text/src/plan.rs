@@ -117,6 +117,7 @@ impl<L: Language> Printer<'_, L> {
         match inst.op {
             Op::Nop | Op::Const | Op::Handle | Op::SpecConstant => true,
             Op::LoadRow => is_fixed(inst.args[1]) || self.has_members(inst),
+            Op::LoadBuffer => L::is_split(self, inst),
             Op::LoadVarying => {
                 let is_plain = self.module.varying(inst.varying()).system_value.is_none();
                 is_fixed(inst.args[0]) && (is_plain || !L::IS_GLSL) && inst.effect() == Effect::ReadOnly

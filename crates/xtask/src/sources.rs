@@ -55,7 +55,13 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
     }
     let tally = match arguments.to {
         Format::Hlsl => check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch)),
-        Format::Glsl => check_all(&written, |it| Tally::of(it.path.display(), check_glsl(&it.text))),
+        Format::Glsl => {
+            written.sort_by_key(|it| it.interface.stage as u32);
+            // For Vulkan, glslang links all that it is given.
+            let most = if options.glsl == GlslVersion::Vulkan { 1 } else { BATCH };
+            let stages = written.chunk_by(|a, b| a.interface.stage == b.interface.stage);
+            check_all(&stages.flat_map(|stage| stage.chunks(most)).collect::<Vec<_>>(), |batch| check_glsl(batch))
+        }
         Format::Wgsl => check_wgsl(&written)?,
         _ => Tally { passed: written.len(), ..Tally::default() },
     };
@@ -65,12 +71,25 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
     Ok(Tally { skipped: refused, ..tally })
 }
 
+/// Checks shaders of one stage together, because glslang is slow to start, and halves a batch that fails.
+fn check_glsl(batch: &[Written]) -> Tally {
+    match (run_glslang(batch), batch) {
+        (result, [only]) => Tally::of(only.path.display(), result),
+        (Ok(()), _) => Tally { passed: batch.len(), ..Tally::default() },
+        _ => batch.chunks(batch.len().div_ceil(2)).map(check_glsl).sum(),
+    }
+}
+
 /// The second line holds the arguments.
-fn check_glsl(text: &str) -> Result<()> {
-    let (folder, line) = (tempfile::tempdir()?, text.lines().nth(1).unwrap_or_default());
-    let arguments = line.strip_prefix("// ").context("it states no arguments")?;
-    std::fs::write(folder.path().join("shader"), text)?;
-    output_of(tool("glslang").args(arguments.split_whitespace()).arg("shader").current_dir(&folder)).map(drop)
+fn run_glslang(batch: &[Written]) -> Result<()> {
+    let (folder, line, mut command) =
+        (tempfile::tempdir()?, batch[0].text.lines().nth(1).unwrap_or_default(), tool("glslang"));
+    command.args(line.strip_prefix("// ").context("it states no arguments")?.split_whitespace());
+    for (number, it) in batch.iter().enumerate() {
+        std::fs::write(folder.path().join(number.to_string()), &it.text)?;
+        command.arg(number.to_string());
+    }
+    output_of(command.current_dir(&folder)).map(drop)
 }
 
 fn check_wgsl(written: &[Written]) -> Result<Tally> {

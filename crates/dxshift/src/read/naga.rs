@@ -33,7 +33,15 @@ pub(super) fn reflect(input: &Input, options: &Options, reflection: &mut Reflect
     reflection.entry_points =
         source.entry_points().map(|(name, stage)| EntryPoint { name: name.into(), stage }).collect();
     let entry = options.entry.as_deref().or(source.entry_points().next().map(|(name, _)| name));
-    dxshift_naga::lift::lift(Job { source, entry, options: &options.naga, has_group_count: false }, &mut b)?;
+    // An override that has no value yet changes nothing outside, unless it sizes a group.
+    let (mut naga, module) = (options.naga.clone(), source.module);
+    if module.entry_points.iter().all(|entry| entry.workgroup_size_overrides.is_none()) {
+        let open = module.overrides.iter().filter(|(_, it)| it.init.is_none());
+        for key in open.filter_map(|(_, it)| it.id.map(|id| id.to_string()).or(it.name.clone())) {
+            naga.overrides.entry(key).or_insert(1.0);
+        }
+    }
+    dxshift_naga::lift::lift(Job { source, entry, options: &naga, has_group_count: false }, &mut b)?;
     reflection.interface = b.finish_module().interface;
     Ok(())
 }

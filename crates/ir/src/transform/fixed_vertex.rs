@@ -114,7 +114,12 @@ impl Pass for Vertex<'_> {
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
-            Op::StoreVarying => self.held().for_each(|held| held.note(b, inst, operands[0])),
+            Op::StoreVarying => {
+                self.held().for_each(|held| held.note(b, inst, operands[0]));
+                // The size that counts is stored at the end.
+                let is_size = b.module.varying(inst.varying()).system_value == Some(SystemValue::PointSize);
+                return (is_size && self.state.point_size).then_some(Value::NONE);
+            }
             Op::EmitVertex if inst.imm == 0 => self.finish_vertex(b),
             Op::Return if b.module.interface.stage != Stage::Geometry => self.finish_vertex(b),
             _ => {}

@@ -14,7 +14,7 @@ use crate::glsl::Feature;
 use crate::pieces::{Typed, put_line};
 use crate::{Job, Language, Printer};
 use dxshift_interface::{Member, Model, Name, Resource, ResourceKind, Result, Stage};
-use dxshift_ir::{Exits, Function, Inst, Lowering, Op, Value};
+use dxshift_ir::{Exits, Function, Inst, Lane, Lowering, Op, Value};
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -123,6 +123,14 @@ impl Language for Hlsl {
 
     fn member_type(p: &Emit, inst: &Inst) -> Option<Typed> {
         p.member_runs(inst).and_then(|runs| if let [only] = &runs[..] { Some(only.ty) } else { None })
+    }
+
+    fn is_split(p: &Emit, inst: &Inst) -> bool {
+        inst.flags.is_empty() && p.member_runs(inst).is_some_and(|runs| runs.len() > 1)
+    }
+
+    fn split_lanes(p: &mut Emit, lanes: &[Lane], ty: Typed) {
+        p.load_members(lanes, ty);
     }
 
     fn is_statement(inst: &Inst) -> bool {

@@ -4,7 +4,7 @@ use super::Emit;
 use super::members::{Packed, Run};
 use crate::pieces::{Binding, Typed, Variable, any, put, put_line, swizzle, uint};
 use dxshift_interface::{Flavour, Name, ResourceKind};
-use dxshift_ir::{Effect, Flags, Function, Inst, Op, Scalar, Type, Usage, Value, padded};
+use dxshift_ir::{Effect, Flags, Function, Inst, Lane, Op, Scalar, Type, Usage, Value, padded};
 use std::rc::Rc;
 
 /// The form of one structured buffer.
@@ -230,7 +230,26 @@ impl Emit<'_> {
     }
 
     pub(super) fn load_structured(&mut self, value: Value, inst: &Inst) {
-        let (runs, wanted, mut step) = (self.pieces(inst), self.typed(value), 0);
+        let runs = self.pieces(inst);
+        self.join_pieces(value, &runs, self.typed(value));
+    }
+
+    /// Some lanes of a load from a buffer that has members.
+    pub(super) fn load_members(&mut self, lanes: &[Lane], wanted: Typed) {
+        let (value, inst) = (lanes[0].value(), &self.function[lanes[0].value()]);
+        let (offset, scalar) = (self.function.splat_bits(inst.args[2]).unwrap_or(0), inst.ty.scalar());
+        let Some(members) = self.language.structured[self.function[inst.args[0]].imm as usize].members.clone() else {
+            return;
+        };
+        let runs_of = |row: &[Lane]| {
+            members.runs(offset + row[0].index() as u64 * u64::from(scalar.bits() / 8), scalar.times(row.len()))
+        };
+        let runs: Vec<_> = lanes.chunk_by(|a, b| a.index() + 1 == b.index()).filter_map(runs_of).flatten().collect();
+        self.join_pieces(value, &runs, wanted);
+    }
+
+    fn join_pieces(&mut self, value: Value, runs: &[Run], wanted: Typed) {
+        let mut step = 0;
         // Pieces of one type are cast together.
         let is_uniform = runs.iter().all(|run| run.ty.lanes(1) == runs[0].ty.lanes(1));
         let joined = if is_uniform { runs[0].ty.lanes(wanted.0.lanes()) } else { wanted };
@@ -238,7 +257,7 @@ impl Emit<'_> {
             if runs.len() > 1 {
                 put!(p, joined, "(");
             }
-            p.list(&runs, |p, run| {
+            p.list(runs, |p, run| {
                 p.reinterpret(run.ty, joined.lanes(run.ty.0.lanes()), |p| p.piece(value, run, step));
                 step += run.ty.0.lanes();
             });
