@@ -60,6 +60,8 @@ impl fmt::Display for Profile {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}_{}_", self.stage.prefix(), self.model.major)?;
         match self.variant {
+            // What Direct3D 9's assembly calls model 2 with optional abilities.
+            Variant::Plain if self.model == Model::new(2, 1) => formatter.write_str("x"),
             Variant::Plain => write!(formatter, "{}", self.model.minor),
             Variant::A => formatter.write_str("a"),
             Variant::B => formatter.write_str("b"),

@@ -343,6 +343,12 @@ impl<O: Opcode> Code<O> {
         Instruction { first_source, source_count: sources.len() as u8, ..instruction }
     }
 
+    /// Puts another instruction in the place of one, whose origin it keeps.
+    pub fn replace(&mut self, index: usize, instruction: Instruction<O>, sources: &[Source]) {
+        let origin = self.instructions[index].origin;
+        self.instructions[index] = self.with_sources(Instruction { origin, ..instruction }, sources);
+    }
+
     /// The sources of one of its instructions.
     #[inline]
     pub fn sources(&self, instruction: &Instruction<O>) -> &[Source] {

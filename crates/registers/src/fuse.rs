@@ -68,7 +68,7 @@ impl<O: Opcode> Fuser<'_, O> {
                 let terms = [0, 1, 2, 3].map(|at| a.term(at).modified(read.modifier));
                 (a.lanes, a.modifier) = (terms.map(|term| term.lane), terms[0].modifier);
             }
-            self.code.instructions[index] = self.code.with_sources(Instruction { opcode, ..sum }, &[a, b, addend]);
+            self.code.replace(index, Instruction { opcode, ..sum }, &[a, b, addend]);
             product.written().for_each(|cell| self.definitions.forget(cell));
             self.code.instructions[writer] = Instruction::new(product.opcode, Kind::Removed);
             return;

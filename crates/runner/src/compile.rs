@@ -1,7 +1,8 @@
 //! HLSL to bytecode. Microsoft's results are cached beside the reference tools.
 
-use crate::script::{Code, CompileOptions, Source};
+use crate::script::{Code, CompileOptions, Source, State};
 use anyhow::{Context, Result, bail, ensure};
+use dxshift::{Profile, ResourceKind, d3d9::Dimension};
 use md5::{Digest, Md5};
 use std::collections::BTreeMap;
 use std::fs;
@@ -142,6 +143,41 @@ pub fn compile_with_dxshift(
     let command =
         dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&flags(stage, model, options)), |_| false)?;
     Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
+}
+
+/// Compiles with dxshift for a smaller profile than the test's. All that the profile cannot do is unsupported.
+pub(crate) fn for_profile(source: &Source, hlsl: &str, profile: Profile, state: &State) -> Result<Vec<u8>> {
+    let lacks = |why: &dyn std::fmt::Display| dxshift::Error::new(dxshift::ErrorKind::Unsupported, why);
+    if profile.model.major == 1 && state.uniforms.iter().any(|&bits| f32::from_bits(bits).abs() > 1.0) {
+        bail!(lacks(&"its constants are only from -1 to 1"));
+    }
+    let arguments = dxshift::hlsl::split_arguments(&format!("{} -T {profile}", arguments(source)));
+    let command = dxshift::hlsl::Command::parse(&arguments, |_| false)?;
+    let code =
+        dxshift::translate(hlsl.as_bytes(), command.format(), &command.options).map_err(|error| lacks(&error))?.bytes;
+    let listing = dxshift::disassemble(&code)?;
+    let program = listing.split("Level9 shader bytecode:").last().and_then(|rest| rest.split("approximately").next());
+    let checked = Source { code: Code::Assembly(program.unwrap_or_default().into()), ..source.clone() };
+    precompile([&checked])?;
+    Compiler::Microsoft.compile(&checked)?;
+    if profile.model.major == 4 {
+        return crate::level9::unwrap(&code);
+    }
+    // `ps_1_x` leaves the kinds of its textures to the device, and here to the test's own profile.
+    let mut options = dxshift::Options::default();
+    for texture in dxshift::reflect(&Compiler::Dxshift.compile(source)?, &options)?.interface.resources {
+        let dimension = match texture.kind {
+            ResourceKind::Texture3D => Dimension::Volume,
+            ResourceKind::TextureCube => Dimension::Cube,
+            _ => continue,
+        };
+        options.d3d9.samplers.entry(texture.register.index).or_default().dimension = Some(dimension);
+    }
+    Ok(if options.d3d9.samplers.is_empty() {
+        code
+    } else {
+        dxshift::translate(&code, dxshift::Format::D3dbc, &options)?.bytes
+    })
 }
 
 /// Compiles dxshift's HLSL with the arguments on its first line.

@@ -7,6 +7,7 @@
 mod compile;
 mod foreign;
 mod legacy;
+mod level9;
 mod opengl;
 mod probe;
 pub mod script;

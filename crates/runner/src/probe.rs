@@ -20,6 +20,11 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// Whether it expects only floats from 0 to 1.
+    pub(crate) fn is_colour(&self) -> bool {
+        self.is_float && self.expected.iter().all(|&bits| (0.0..=1.0).contains(&f32::from_bits(bits as u32)))
+    }
+
     pub(crate) fn parse(words: &mut Words) -> Result<Self> {
         let key = if words.0.trim_start().starts_with('(') { Key::FIRST_TARGET } else { Key::parse(words)? };
         let (columns, rows, layer) = match words.list(|words| Ok(words.number()? as usize))?[..] {

@@ -116,8 +116,15 @@ impl<'a> Session<'a> {
             let is_lack = error
                 .downcast_ref()
                 .is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
-            let outcome = if is_lack && self.route.via.is_some() { Outcome::Skipped } else { Outcome::Failed };
+            let outcome = if is_lack && (self.route.via.is_some() || self.route.profile.is_some()) {
+                Outcome::Skipped
+            } else {
+                Outcome::Failed
+            };
             return outcome(format!("{error:#}"));
+        }
+        if self.route.profile.is_some_and(|profile| profile.model.major == 1) && !probe.is_colour() {
+            return Outcome::Skipped("its results are only from 0 to 1".into());
         }
         let mut check = || {
             let content = match self.content.take() {

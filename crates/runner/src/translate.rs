@@ -4,7 +4,7 @@ use crate::script::{Code, Key, Resource, Source, State};
 use crate::{Compiler, Shader, legacy};
 use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
-use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, PushConstants, Stage};
+use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, Profile, PushConstants, Stage};
 use std::collections::BTreeMap;
 
 /// The bytes of push constants that each device has.
@@ -26,6 +26,9 @@ pub struct Route {
     pub compiler: Compiler,
     /// A format to translate to and back from on the way.
     pub via: Option<Format>,
+    /// The profile for which dxshift compiles the HLSL of one stage, in place of the test's own. Of a
+    /// level 9 profile, the Direct3D 9 program runs.
+    pub profile: Option<Profile>,
     /// Other options than the default ones.
     pub variant: Option<Variant>,
 }
@@ -102,8 +105,14 @@ impl Route {
     }
 
     fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
-        let options = reading(source, state);
-        let code = self.compiler.compile(source)?;
+        let mut options = reading(source, state);
+        for (parameter, first) in [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first) {
+            options.bindings.parameters.insert(parameter, ParameterSource::Literal(vec![first.into()]));
+        }
+        let code = match (&source.code, self.profile.filter(|profile| profile.stage == source.stage)) {
+            (Code::Hlsl(hlsl), Some(profile)) => crate::compile::for_profile(source, hlsl, profile, state)?,
+            _ => self.compiler.compile(source)?,
+        };
         Ok(match self.via.filter(|&format| !matches!(format, Format::Wgsl | Format::Glsl)) {
             Some(Format::Hlsl) => crate::compile::recompile(dxshift::translate(&code, Format::Hlsl, &options)?.bytes)?,
             Some(format) => dxshift::translate(&code, format, &options)?.bytes,

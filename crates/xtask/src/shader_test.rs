@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Translate to this format, and back from it, on the way
     #[arg(long, value_name = "FORMAT")]
     via: Option<String>,
+    /// Compile the HLSL of one stage with dxshift for this profile, such as ps_1_4 or ps_4_0_level_9_3
+    #[arg(long)]
+    profile: Option<dxshift::Profile>,
     /// Translate for Vulkan 1.0, with texel buffers, combined samplers, push constants and linked stages
     #[arg(long)]
     alternative: bool,
@@ -44,6 +47,7 @@ impl Arguments {
         Ok(Route {
             compiler: if self.compiler == "dxshift" { Compiler::Dxshift } else { Compiler::Microsoft },
             via: self.via.as_deref().map(str::parse::<Format>).transpose()?,
+            profile: self.profile,
             variant: self.alternative.then_some(Variant::Alternative).or(self.opengl.then_some(Variant::OpenGl)),
         })
     }
@@ -54,6 +58,7 @@ impl Arguments {
         command.args(["--model", &self.model.to_string(), "--compiler", &self.compiler]);
         command.args(self.via.iter().flat_map(|via| ["--via", via]));
         command.args(self.opengl.then_some("--opengl"));
+        command.args(self.profile.iter().flat_map(|profile| ["--profile".into(), profile.to_string()]));
         command.args(self.alternative.then_some("--alternative")).args(self.validate.then_some("--validate"));
         Ok(command)
     }

@@ -130,7 +130,13 @@ fn size(code: &[u8]) -> Option<[f64; 2]> {
     let listing = dxshift::disassemble(code).ok()?;
     let number = |text: &str| text.split_whitespace().next()?.parse::<f64>().ok();
     let temps = listing.split("dcl_temps ").skip(1).filter_map(number).fold(1.0, f64::max);
-    Some([number(listing.rsplit_once("pproximately ")?.1).filter(|&count| count > 0.0)?, temps])
+    // Without statistics, the listing of DXBC states no count.
+    let is_instruction = |line: &&str| {
+        line.trim_start().starts_with(char::is_lowercase) && !line.starts_with("dcl_") && line.get(1..3) != Some("s_")
+    };
+    let slots = listing.rsplit_once("// approximately ").filter(|_| Format::detect(code) == Some(Format::D3dbc));
+    let count = slots.map_or(Some(listing.lines().filter(is_instruction).count() as f64), |(_, rest)| number(rest))?;
+    (count > 0.0).then_some([count, temps])
 }
 
 fn compare_sizes(written: &[Written]) {

@@ -2,7 +2,7 @@
 
 use super::{Emit, Instruction};
 use crate::Opcode;
-use dxshift_interface::{Result, Variant, ensure};
+use dxshift_interface::{Result, Variant, bail};
 use dxshift_ir::{Flags, Function, Inst, Op, Scalar, Value};
 use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
 use std::f32::consts::{PI, TAU};
@@ -54,6 +54,7 @@ impl Emit<'_> {
             _ if self.limits.is_model_3() || a.iter().all(|term| term.bits().is_some()) => {
                 a.map(|term| term.modified(Modifier::ABSOLUTE))
             }
+            1 if self.limits.is_pixel() => self.with_sign(a, a),
             1 => self.apply(Opcode::Max, [a, a.negated()]),
             _ => self.apply(Opcode::Abs, [a]),
         }
@@ -198,9 +199,13 @@ impl Emit<'_> {
         terms[..angle.len()].into()
     }
 
+    fn has_dp2add(&self) -> bool {
+        self.limits.is_pixel() && self.limits.version.major > 1
+    }
+
     fn dot(&mut self, a: Vector, b: Vector, addend: Term) -> Vector {
         let opcode = [Opcode::Dp2Add, Opcode::Dp3, Opcode::Dp4][a.len() - 2];
-        if opcode == Opcode::Dp2Add && !self.limits.is_pixel() {
+        if opcode == Opcode::Dp2Add && !self.has_dp2add() {
             let products = self.apply(Opcode::Mul, [a, b]);
             return self.apply(Opcode::Add, [products[0].into(), products[1].into()]);
         }
@@ -210,7 +215,7 @@ impl Emit<'_> {
 
     fn sum(&mut self, inst: &Inst) -> Vector {
         let [a, b] = [0, 1].map(|at| self.s.vector(inst.args[at]));
-        for (at, addend) in [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel()) {
+        for (at, addend) in [b, a].into_iter().enumerate().filter(|_| self.has_dp2add()) {
             let product = &self.function[inst.args[at]];
             if matches!(product.op, Op::Dot | Op::LegacyDot) && self.function[product.args[0]].ty.lanes() == 2 {
                 return self.dot(self.s.vector(product.args[0]), self.s.vector(product.args[1]), addend[0]);
@@ -278,13 +283,13 @@ impl Emit<'_> {
             Op::Exp2 => self.scalar(Opcode::Exp, a),
             Op::Sin | Op::Cos => self.sine_or_cosine(inst, a),
             Op::SintToFloat | Op::UintToFloat => a,
-            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint | Op::FloatToUint
-                if is_whole(self.function, first) =>
-            {
-                a
-            }
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint if is_whole(self.function, first) => a,
             Op::Fract => self.fraction(a),
-            Op::Floor | Op::FloatToUint => self.floor(a),
+            Op::Floor => self.floor(a),
+            Op::FloatToUint => {
+                let raised = self.apply(Opcode::Max, [a, number(0.0, a)]);
+                if is_whole(self.function, first) { raised } else { self.floor(raised) }
+            }
             Op::Ceil => self.floor(a.negated()).negated(),
             Op::Trunc | Op::FloatToSint => self.truncate(a),
             Op::RoundEven => self.round_to_even(a),
@@ -300,17 +305,7 @@ impl Emit<'_> {
                 Modifier::empty(),
                 [a],
             ),
-            // A constant register holds the float of a number, whatever its type.
-            Op::Bitcast => {
-                let is_loaded = |at| self.function[self.function.lane(first, at).value()].op == Op::LoadRow;
-                ensure!(
-                    (0..a.len()).all(is_loaded),
-                    Unsupported,
-                    "{} cannot read the bits of a number",
-                    self.limits.profile
-                );
-                a
-            }
+            Op::Bitcast => bail!(Unsupported, "{} cannot read the bits of a number", self.limits.profile),
             _ => return Err(self.unsupported(inst)),
         })
     }

@@ -185,12 +185,16 @@ impl Emit<'_> {
         Ok(if is_opposite { self.not(holds) } else { holds })
     }
 
-    /// `texkill` tests four lanes at once for a negative one.
+    /// `texkill` tests four lanes at once, or three in `ps_1_x`, for a negative one.
     pub(super) fn discard(&mut self, condition: Value) {
         let inst = &self.function[condition];
         let kills = self.s.vector(if inst.op == Op::Any { inst.args[0] } else { condition });
-        let survives = self.plain(self.not(kills));
-        let source: Source = self.s.whole(survives.resized(4), Modifier::FLOAT);
+        let (mut survives, lanes) = (self.not(kills), if self.limits.version.major == 1 { 3 } else { 4 });
+        if survives.len() > lanes {
+            survives = self.all(survives);
+        }
+        let survives = self.plain(survives);
+        let source: Source = self.s.whole(survives.resized(lanes), Modifier::FLOAT);
         self.s.push(Instruction::new(Opcode::TexKill, Kind::Effect), &[source]);
     }
 }

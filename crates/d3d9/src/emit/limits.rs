@@ -34,6 +34,7 @@ impl Limits {
             // `vs_2_x` and `ps_2_x` with all that a device may offer.
             (Vertex, 2, ..) => (32, 256, 256, 0, 4, 24),
             (Vertex, 3, ..) => (32, 256, ANY, ANY, 4, 24),
+            (Pixel, 1, ..) => (6, 8, ANY, ANY, 0, 0),
             (Pixel, 2, 0, Plain) => (12, 32, 96, 32, 0, 0),
             (Pixel, 2, _, A) => (22, 32, 512, ANY, 0, 0),
             (Pixel, 2, _, B) => (32, 32, 512, ANY, 0, 0),
@@ -43,7 +44,8 @@ impl Limits {
             _ => bail!(Options, "{profile} is no profile that Direct3D 9 bytecode is written for"),
         };
         let version = Version { stage, major, minor: if variant == Software { 0xff } else { minor } };
-        let is_rigid = (stage, major) == (Pixel, 2) && (variant == B || (minor, variant) == (0, Plain));
+        let is_rigid =
+            version.is_pixel_one() || (stage, major) == (Pixel, 2) && (variant == B || (minor, variant) == (0, Plain));
         Ok(Self { profile, version, temps, constants, slots, texture_slots, loops, branches, is_rigid })
     }
 
@@ -61,6 +63,11 @@ impl Limits {
             _ => &[(3, 0)],
         };
         models.iter().map(|&(major, minor)| Self::of(Profile::new(stage, Model::new(major, minor)))).collect()
+    }
+
+    /// The swizzles of a profile that has only some.
+    pub fn swizzles(&self) -> &'static [[u32; 4]] {
+        &super::swizzles::RIGID[..if self.version.major == 1 { 5 } else { 8 }]
     }
 
     pub fn is_pixel(&self) -> bool {

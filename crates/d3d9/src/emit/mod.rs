@@ -12,6 +12,7 @@ mod limits;
 mod loops;
 mod phases;
 mod ports;
+mod stages;
 mod swizzles;
 mod table;
 mod texture;
@@ -160,6 +161,9 @@ impl Writer {
         self.structurer.recycle(reshaped);
         let code = &mut self.selector.code;
         self.optimizer.simplify(code);
+        if limits.version.is_pixel_one() {
+            return stages::finish(code, limits, &mut registers.constants);
+        }
         swizzles::settle(code, limits);
         ports::settle(code, limits, &mut registers.constants)?;
         phases::allocate(&mut self.optimizer, code, limits)?;

@@ -42,20 +42,24 @@ fn depth(code: &Code<Opcode>) -> u8 {
     deepest
 }
 
+/// For each instruction, the places of those that write what it reads.
+pub(super) fn needs(code: &Code<Opcode>) -> Vec<Vec<usize>> {
+    let mut writers = vec![usize::MAX; code.cell_count()];
+    let needs = |(index, instruction): (usize, &Instruction)| {
+        let mut needs = Vec::new();
+        code.for_each_read(instruction, |cell| {
+            needs.extend(Some(writers[cell.index()]).filter(|&writer| writer < index))
+        });
+        instruction.written().for_each(|cell| writers[cell.index()] = index);
+        needs
+    };
+    code.instructions.iter().enumerate().map(needs).collect()
+}
+
 /// Reorders straight code so that reads come in batches of up to `most`.
 fn batch(code: &mut Code<Opcode>, most: usize) {
     let instructions = code.instructions.clone();
-    let mut writers = vec![usize::MAX; code.cell_count()];
-    let needs: Vec<Vec<usize>> = (instructions.iter().enumerate())
-        .map(|(index, instruction)| {
-            let mut needs = Vec::new();
-            code.for_each_read(instruction, |cell| {
-                needs.extend(Some(writers[cell.index()]).filter(|&writer| writer < index))
-            });
-            instruction.written().for_each(|cell| writers[cell.index()] = index);
-            needs
-        })
-        .collect();
+    let needs = needs(code);
     let (mut is_placed, mut order) = (vec![false; instructions.len()], Vec::new());
     for round in 0.. {
         // Whether each instruction waits for a read, and whether it could use up what earlier reads gave.

@@ -42,12 +42,22 @@ pub(super) fn settle(code: &mut Code<Opcode>, limits: &Limits, constants: &mut C
 
 /// Puts the literals of a source in a register's lanes, and gives the source's new lanes.
 ///
-/// With `in_place`, different literals have to be in the lanes of their positions.
-fn lay_out(lanes: &mut [Option<u32>; 4], source: &Source, read: u8, in_place: bool) -> Option<[u32; 4]> {
+/// With `in_place`, different literals have to be in the lanes of their positions. Before `ps_1_4`, only
+/// alpha can be repeated.
+fn lay_out(
+    lanes: &mut [Option<u32>; 4],
+    source: &Source,
+    read: u8,
+    in_place: bool,
+    limits: &Limits,
+) -> Option<[u32; 4]> {
     let first = source.lanes[read.trailing_zeros() as usize & 3];
     let (in_place, mut swizzle) = (in_place && lanes_of(read).any(|at| source.lanes[at] != first), [0; 4]);
     for at in lanes_of(read) {
-        let (wanted, choices) = (Some(source.lanes[at]), if in_place { at..at + 1 } else { 0..4 });
+        let (wanted, choices) = (
+            Some(source.lanes[at]),
+            if in_place { at..at + 1 } else { 3 * usize::from(limits.version.has_texture_stages())..4 },
+        );
         let lane = choices
             .clone()
             .find(|&lane| lanes[lane] == wanted)
@@ -68,7 +78,7 @@ impl Settler<'_> {
         let fit = |mut lanes: [Option<u32>; 4]| {
             let before = lanes.iter().flatten().count();
             for source in sources.iter().filter(|source| source.home == Home::Literal) {
-                lay_out(&mut lanes, source, source.read(mask), in_place)?;
+                lay_out(&mut lanes, source, source.read(mask), in_place, self.limits)?;
             }
             Some(lanes.iter().flatten().count() - before)
         };
@@ -90,8 +100,9 @@ impl Settler<'_> {
             self.homes.push(home);
         }
         for source in sources.iter_mut().filter(|source| source.home == Home::Literal) {
-            source.lanes = lay_out(&mut self.constants.floats[place].lanes, source, source.read(mask), in_place)
-                .unwrap_or_default();
+            source.lanes =
+                lay_out(&mut self.constants.floats[place].lanes, source, source.read(mask), in_place, self.limits)
+                    .unwrap_or_default();
             source.home = self.homes[place];
         }
         Ok(true)
@@ -135,7 +146,9 @@ impl Settler<'_> {
             let rivals =
                 sources[..ruled].iter().map(|other| other.home).filter(|&home| file_of(self.code, home) == file);
             let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
-            if keeper != Some(source.home) || file == File::Constant && count(source.home) > 2 {
+            let has_port = keeper == Some(source.home)
+                || self.limits.version.is_pixel_one() && Self::distinct(self.code, &sources, file) < 3;
+            if !has_port || file == File::Constant && count(source.home) > 2 {
                 let home = self.copied(&instruction, source.home, &sources);
                 sources.iter_mut().filter(|other| other.home == source.home).for_each(|other| other.home = home);
             }
@@ -146,6 +159,12 @@ impl Settler<'_> {
             self.copies.clear();
         }
         Ok(())
+    }
+
+    /// How many registers of a file the sources read. `ps_1_x` has two ports for each.
+    fn distinct(code: &Code<Opcode>, sources: &[Source], file: File) -> usize {
+        let is_first = |at: usize| sources[..at].iter().all(|other| other.home != sources[at].home);
+        (0..sources.len()).filter(|&at| file_of(code, sources[at].home) == file && is_first(at)).count()
     }
 
     fn lanes_read(home: Home, sources: &[Source], mask: u8) -> u8 {

@@ -18,18 +18,21 @@ pub(super) fn matching(source: &Source, swizzle: &[u32; 4], read: u8) -> u8 {
 }
 
 /// The most positions among `read`, the first among them, that one swizzle serves. Literals are laid out to fit.
-fn served(source: &Source, read: u8) -> u8 {
+fn served(source: &Source, read: u8, limits: &Limits) -> u8 {
     let first = read & read.wrapping_neg();
-    let masks = RIGID.iter().map(|swizzle| matching(source, swizzle, read)).filter(|mask| mask & first != 0);
+    let masks =
+        limits.swizzles().iter().map(|swizzle| matching(source, swizzle, read)).filter(|mask| mask & first != 0);
     masks.max_by_key(|mask| mask.count_ones()).filter(|_| source.home != Home::Literal).unwrap_or(read)
 }
 
 /// The parts into which a write mask has to be split for all sources to have a swizzle.
-fn parts(sources: &[Source], mut mask: u8) -> SmallVec<[u8; 4]> {
+fn parts(sources: &[Source], mut mask: u8, limits: &Limits) -> SmallVec<[u8; 4]> {
     let mut parts = SmallVec::new();
     while mask != 0 {
-        let part =
-            sources.iter().filter(|source| source.positions == 0).fold(mask, |part, source| served(source, part));
+        let part = sources
+            .iter()
+            .filter(|source| source.positions == 0)
+            .fold(mask, |part, source| served(source, part, limits));
         parts.push(part);
         mask &= !part;
     }
@@ -41,7 +44,7 @@ pub(super) fn is_demanding(instruction: &Instruction, at: usize, limits: &Limits
     match instruction.opcode {
         Opcode::TexKill => true,
         Opcode::Tex | Opcode::TexLdD => !limits.is_model_3() && at != 1,
-        Opcode::Mov => instruction.kind == Kind::Effect && !limits.is_model_3(),
+        Opcode::Mov => instruction.kind == Kind::Effect && limits.version.major == 2,
         _ => false,
     }
 }
@@ -95,7 +98,7 @@ impl Settler<'_> {
                     *source = self.copied(&instruction, source);
                 }
                 self.pin(source.home);
-            } else if self.limits.is_rigid && served(source, read) != read {
+            } else if self.limits.is_rigid && served(source, read, self.limits) != read {
                 *source = self.copied(&instruction, source);
             }
         }
@@ -125,7 +128,7 @@ impl Settler<'_> {
                     .iter()
                     .map(|source| Source { lanes: from.map(|lane| source.lanes[lane as usize]), ..*source })
                     .collect();
-                (to.count_ones() == mask.count_ones()).then(|| (parts(&moved, to).len(), from, to))
+                (to.count_ones() == mask.count_ones()).then(|| (parts(&moved, to, self.limits).len(), from, to))
             };
             let own = sources
                 .iter()
@@ -158,7 +161,7 @@ impl Settler<'_> {
         if !self.limits.is_rigid || destination.mask == 0 {
             return self.code.push(instruction, sources);
         }
-        for part in parts(sources, destination.mask) {
+        for part in parts(sources, destination.mask, self.limits) {
             self.code.push(instruction.to(destination.home, part), sources);
         }
     }

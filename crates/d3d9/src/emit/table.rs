@@ -129,8 +129,7 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
     }
     let mut version = crate::encode::Encoder::default();
     version.start(limits.version);
-    let is_extended = limits.version.minor == 1 && limits.profile.variant == dxshift_interface::Variant::Plain;
-    let target = tables.name(&if is_extended { limits.version.to_string() } else { limits.profile.to_string() });
+    let target = tables.name(&limits.profile.to_string());
     let creator = tables.name(CREATOR);
     let (count, table) = (entries.len() as u32, if entries.is_empty() { 0 } else { table });
     tables.fill(0, &[4 * HEADER_WORDS as u32, creator, version.words[0], count, table, NO_PRESHADER, target]);

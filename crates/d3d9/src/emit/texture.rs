@@ -64,8 +64,11 @@ impl Emit<'_> {
         let number = self.sampler(&access)?;
         let has_offset = access.offset.is_some() && function.splat_bits(access.offset) != Some(0);
         ensure!(!has_offset && !access.clamp.is_some(), Unsupported, "{profile} samples without offsets and clamps");
+        let is_first_model = self.limits.version.major == 1;
         let (opcode, mut controls) = match inst.op {
-            Op::Sample => (Opcode::Tex, if access.level.is_some() { BIAS } else { 0 }),
+            Op::Sample if !is_first_model || !access.level.is_some() => {
+                (Opcode::Tex, if access.level.is_some() { BIAS } else { 0 })
+            }
             Op::SampleLevel if self.limits.is_model_3() => (Opcode::TexLdL, 0),
             Op::SampleGradient if self.has_gradients() => (Opcode::TexLdD, 0),
             _ => return Err(self.unsupported(inst)),
@@ -84,14 +87,26 @@ impl Emit<'_> {
         }));
         let mut last = access.level.some().map(|level| function.lane(level, 0));
         ensure!(lanes.len() < 4 || last.is_none(), Unsupported, "{profile} cannot compare with a cube at a level");
-        if let Some((dividends, divisor)) =
-            self.projection(&lanes).filter(|_| (opcode, controls) == (Opcode::Tex, 0) && lanes.len() < 4)
+        if let Some((dividends, divisor)) = self
+            .projection(&lanes)
+            .filter(|_| (opcode, controls) == (Opcode::Tex, 0) && lanes.len() < 4 && !is_first_model)
         {
             (lanes, last, controls) = (dividends, Some(divisor), PROJECT);
         }
-        let positions = ((1 << lanes.len()) - 1) | u8::from(last.is_some()) << 3;
+        let mut positions = ((1 << lanes.len()) - 1) | u8::from(last.is_some()) << 3;
         let lane_at = |at: usize| last.filter(|_| at == 3).unwrap_or(lanes[at.min(lanes.len() - 1)]);
-        let position = Vector::from_fn(4, |at| self.s.words(lane_at(at).value())[lane_at(at).index()]);
+        let mut position = Vector::from_fn(4, |at| self.s.words(lane_at(at).value())[lane_at(at).index()]);
+        if is_first_model {
+            let input = &function[lanes[0].value()];
+            let is_as_it_is =
+                input.op == Op::LoadVarying && (0..count).all(|at| lanes[at] == Lane::new(lanes[0].value(), at));
+            let port = is_as_it_is
+                .then(|| self.port(input))
+                .transpose()?
+                .filter(|port| port.file == File::Texture && !access.reference.is_some());
+            position = port.map_or(position, |port| Vector::register(self.register(port.file, port.number), 0, 4));
+            positions = super::stages::COLOUR;
+        }
         let mut sources: SmallVec<[Source; 4]> = smallvec![self.position(position, positions)];
         sources.push(Source::whole(Vector::register(self.register(File::Sampler, number), 0, 4)));
         for gradient in access.gradients.into_iter().filter_map(Value::some) {

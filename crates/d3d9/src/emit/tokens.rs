@@ -1,6 +1,7 @@
 //! Encodes the declarations and the allocated instructions.
 
 use super::constants::BY_LOOP_COUNTER;
+use super::stages::{MODIFIER_SHIFT, SCALE_SHIFT};
 use super::swizzles::{RIGID, matching};
 use super::{Instruction, Registers, file_of};
 use crate::encode::{Argument, Encoder};
@@ -15,7 +16,7 @@ pub(super) fn final_opcode(instruction: &Instruction) -> Opcode {
     }
 }
 
-fn number_of(code: &Code<Opcode>, home: Home) -> u32 {
+pub(super) fn number_of(code: &Code<Opcode>, home: Home) -> u32 {
     match home {
         Home::Temp(number) => number,
         Home::Fixed(id) => code.fixed[id as usize].indices[0],
@@ -49,7 +50,7 @@ fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Ar
         Modifier::NEGATE => crate::Modifier::Negate,
         Modifier::ABSOLUTE => crate::Modifier::Abs,
         Modifier::FLOAT => crate::Modifier::NegateAbs,
-        _ => crate::Modifier::None,
+        other => crate::Modifier::from_code((other.bits() >> MODIFIER_SHIFT).into()).unwrap_or_default(),
     })
 }
 
@@ -80,6 +81,9 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
         .counters
         .iter()
         .for_each(|&(number, count)| out.define(File::Integer, number, [count, 0, 0, 0]));
+    if version.is_pixel_one() {
+        return;
+    }
     let mut declared = Vec::new();
     for port in registers.varyings.ports[0].iter().flatten() {
         let mask = match lanes_read(port.file, port.number) {
@@ -121,6 +125,7 @@ pub(super) fn encode(out: &mut Encoder, code: &Code<Opcode>, registers: &Registe
         if opcode == Opcode::TexKill {
             (destination.home, destination.mask, sources) = (sources[0].home, 15, &[]);
         }
+        sources = &sources[..sources.len().min(opcode.sources(out.version))];
         operands.clear();
         if opcode.has_destination() {
             let register = Argument::destination(
@@ -128,13 +133,14 @@ pub(super) fn encode(out: &mut Encoder, code: &Code<Opcode>, registers: &Registe
                 number_of(code, destination.home),
                 destination.mask,
             );
+            let register = register.shifted((instruction.controls >> SCALE_SHIFT) as i32);
             operands.push(if instruction.traits.contains(Traits::SATURATE) { register.saturated() } else { register });
         }
         operands.extend(sources.iter().map(|it| source(code, instruction, it)));
         let is_opposite = instruction.opcode == Opcode::IfCompare && instruction.traits.contains(Traits::NOT);
         out.instruction(
             opcode,
-            if is_opposite { opposite(instruction.controls) } else { instruction.controls },
+            if is_opposite { opposite(instruction.controls) } else { instruction.controls & 0xffff },
             &operands,
         );
     }

@@ -6,7 +6,7 @@ use super::{Emit, Instruction};
 use crate::{File, Opcode, Semantic, Usage};
 use dxshift_interface::{Interface, Interpolation, Result, Side, Stage, SystemValue, Varying, bail, ensure};
 use dxshift_ir::{Inst, Op, Value};
-use dxshift_registers::{Kind, Modifier, Source, Term, Vector};
+use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
 
 /// The registers of `ps_3_0` for inputs, and of `vs_3_0` for outputs.
 const MODEL_3_REGISTERS: [usize; 2] = [10, 12];
@@ -41,6 +41,10 @@ impl Port {
             || self.file == File::Rasterizer && self.number > 0
             || self.file == File::Output && self.semantic == Some(Semantic(Usage::PointSize, 0))
     }
+}
+
+fn is_smooth(varying: &Varying) -> bool {
+    matches!(varying.interpolation, Interpolation::Undefined | Interpolation::Linear | Interpolation::LinearCentroid)
 }
 
 fn semantic_of(varying: &Varying) -> Option<Semantic> {
@@ -84,10 +88,12 @@ fn port(varying: &Varying, side: Side, place: usize, limits: &Limits) -> Option<
             (Usage::TexCoord, 0..8) => (File::Output, index),
             _ => return None,
         },
-        (_, Side::Output, Some(SystemValue::Target), _) if varying.index < 4 => {
+        (_, Side::Output, Some(SystemValue::Target), _)
+            if varying.index < if limits.version.major == 1 { 1 } else { 4 } =>
+        {
             return Some(Port::new(File::Colour, varying.index));
         }
-        (_, Side::Output, Some(SystemValue::Depth), _) => (File::Depth, 0),
+        (_, Side::Output, Some(SystemValue::Depth), _) if limits.version.major > 1 => (File::Depth, 0),
         (_, Side::Output, ..) => return None,
         (_, _, Some(SystemValue::Position), _) if is_model_3 => {
             return Some(Port { mask: 0b11, ..Port::new(File::Pixel, 0) });
@@ -126,11 +132,8 @@ impl Varyings {
     pub fn arrange(interface: &Interface, limits: &Limits) -> Result<Self> {
         let mut ports = [Side::Input, Side::Output].map(|side| {
             let place = |(place, varying): (usize, &Varying)| {
-                let is_smooth = matches!(
-                    varying.interpolation,
-                    Interpolation::Undefined | Interpolation::Linear | Interpolation::LinearCentroid
-                );
-                let port = port(varying, side, place, limits).filter(|port| is_smooth || port.file == File::Pixel)?;
+                let port =
+                    port(varying, side, place, limits).filter(|port| is_smooth(varying) || port.file == File::Pixel)?;
                 Some(Port {
                     is_centroid: varying.interpolation == Interpolation::LinearCentroid && port.file != File::Pixel,
                     ..port
@@ -147,15 +150,13 @@ impl Varyings {
 }
 
 impl Emit<'_> {
-    fn port(&self, inst: &Inst) -> Result<Port> {
+    pub(super) fn port(&self, inst: &Inst) -> Result<Port> {
         let (id, profile) = (inst.varying(), self.limits.profile);
         let varying = self.module.varying(id);
         match self.registers.varyings.ports.get(id.side() as usize).and_then(|ports| ports[id.index()]) {
             Some(port) if port.number >= 16 => bail!(Unsupported, "{profile} has only 16 input registers"),
             Some(port) => Ok(port),
-            None if varying.interpolation > Interpolation::LinearCentroid
-                || varying.interpolation == Interpolation::Constant =>
-            {
+            None if varying.system_value.is_none() && !is_smooth(varying) => {
                 bail!(
                     Unsupported,
                     "{profile} has no {} {varying} with the interpolation \"{}\"",
@@ -212,6 +213,12 @@ impl Emit<'_> {
                 let face = self.face().into();
                 self.select(face, number(-1.0, face), number(0.0, face))
             }
+            // `ps_1_x` computes only with a copy, which has no `w`.
+            (File::Texture, _) if self.limits.version.major == 1 => {
+                let instruction = Instruction::new(Opcode::TexCoord, Kind::Pure).with(Traits::WHOLE);
+                let copy = self.s.result(instruction, 3, &[Source::whole(loaded.resized(3))]);
+                Vector::from_fn(loaded.len(), |at| *copy.get(at).unwrap_or(&loaded[at]))
+            }
             // The other lanes of the register may belong to another input.
             _ if self.limits.is_model_3() => {
                 loaded.map(|term| if port.mask >> term.lane & 1 != 0 { term } else { Term::float(0.0) })
@@ -224,21 +231,30 @@ impl Emit<'_> {
     pub(super) fn store(&mut self, inst: &Inst) -> Result<()> {
         let port = self.port(inst)?;
         let home = self.register(port.file, port.number);
-        let is_limited =
-            matches!((port.file, port.number), (File::VertexColour, _) | (File::Rasterizer, 1) | (File::Depth, _));
+        let is_limited = self.limits.version.is_pixel_one()
+            || matches!((port.file, port.number), (File::VertexColour, _) | (File::Rasterizer, 1) | (File::Depth, _));
         let value = if is_limited { self.inside(Op::Saturate, inst.args[0]) } else { self.s.vector(inst.args[0]) };
         let mut terms: [Term; 4] = std::array::from_fn(|lane| {
             lane.checked_sub(port.first_lane).and_then(|at| value.get(at).copied()).unwrap_or_default()
         });
         let mut mask = port.mask;
+        if self.limits.version.is_pixel_one() {
+            terms =
+                terms.map(|term| term.bits().map_or(term, |bits| Term::float(f32::from_bits(bits).clamp(0.0, 1.0))));
+        }
         if port.is_scalar() {
             (terms, mask) = ([value[0]; 4], 15);
         }
-        if !self.limits.is_pixel() || self.limits.is_model_3() {
-            self.s.copy(Kind::Output, home, mask, terms);
+        if !self.limits.is_pixel() || self.limits.version.major != 2 {
+            self.s.copy(
+                if self.limits.version.is_pixel_one() { Kind::Effect } else { Kind::Output },
+                home,
+                mask,
+                terms,
+            );
             return Ok(());
         }
-        // Before `ps_3_0`, one plain `mov` writes each output.
+        // In model 2, one plain `mov` writes each output.
         let source: Source = match port.file {
             File::Depth => Source::whole(Vector::splat(self.s.gather(value, Modifier::empty())[0], 4)),
             _ => self.s.whole(terms[..].into(), Modifier::FLOAT),

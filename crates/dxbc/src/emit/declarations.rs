@@ -308,7 +308,7 @@ impl Program<'_> {
         for stream in (0..4).filter(|&stream| {
             outputs.iter().any(|it| it.stream == stream) || outputs.is_empty() && stream == 0 || emits_to(stream)
         }) {
-            if self.profile.model.major >= 5 {
+            if self.profile.model.major >= 5 && execution.topology.is_some() {
                 out.instruction(Opcode::DclStream, 0, &[Argument::register(File::Stream, stream.into())]);
             }
             execution.topology.inspect(|&topology| out.instruction(Opcode::DclOutputTopology, topology as u32, &[]));

@@ -9,6 +9,7 @@ mod buffers;
 mod declarations;
 mod doubles;
 mod flow;
+mod level9;
 mod objects;
 mod reflection;
 mod resources;
@@ -120,6 +121,7 @@ pub struct Writer {
     /// The main function and the patch function.
     phases: [Phase; 2],
     encoder: Encoder,
+    level_9: dxshift_d3d9::emit::Writer,
 }
 
 /// One function after allocation.
@@ -169,6 +171,10 @@ impl Writer {
     pub fn write(&mut self, job: Job) -> Result<Vec<u8>> {
         check(&job)?;
         let module = job.module;
+        let level_9 = match job.profile.map(|profile| profile.variant) {
+            Some(Variant::Level9(level)) => Some(level9::part(&mut self.level_9, module, level)?),
+            _ => None,
+        };
         let mut signatures = signature::Signatures::arrange(&module.interface, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
         for (index, function) in module.functions().enumerate() {
@@ -197,7 +203,7 @@ impl Writer {
         let profile = survey.profile(module.interface.stage, job.profile)?;
         let program = Program { module, profile, phases, signatures: &signatures, objects: &objects, survey: &survey };
         let declarations = program.encode(&mut self.encoder);
-        Ok(program.container(&job, self.encoder.finish(), declarations))
+        Ok(program.container(&job, self.encoder.finish(), declarations, level_9))
     }
 }
 
@@ -256,10 +262,10 @@ impl Program<'_> {
         self.profile.model >= Model::new(5, 1)
     }
 
-    fn container(&self, job: &Job, code: &[u32], declarations: u32) -> Vec<u8> {
+    fn container(&self, job: &Job, code: &[u32], declarations: u32, level_9: Option<Vec<u8>>) -> Vec<u8> {
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
         let (stage, mut features) = (self.profile.stage, self.survey.features);
-        if matches!(self.profile.variant, Variant::Level9(_)) && self.survey.compares {
+        if level_9.is_some() && self.survey.compares {
             features.insert(Feature::Level9Comparison);
         }
         let sides: &[Side] = match stage {
@@ -267,11 +273,11 @@ impl Program<'_> {
             Stage::Domain => &[Side::Input, Side::Patch, Side::Output],
             _ => &[Side::Input, Side::Output],
         };
-        let mut parts = Vec::with_capacity(7);
+        let is_extended = self.profile.model.major >= 5 || features.0 != 0 && level_9.is_none();
+        let mut parts = Vec::with_capacity(8);
+        parts.extend(level_9.map(|part| (Tag(*b"Aon9"), part)));
         parts.extend(job.reflection.then(|| (Tag(*b"RDEF"), self.reflection())));
         parts.extend(sides.iter().map(|&side| self.signatures.part(side, self.profile)));
-        // The runtimes from before Direct3D 11 know no features, and so must not find the code.
-        let is_extended = self.profile.model.major >= 5 || features.0 != 0;
         parts.push((Tag(if is_extended { *b"SHEX" } else { *b"SHDR" }), bytes(code)));
         parts.extend((features.0 != 0).then(|| (Tag(*b"SFI0"), features.0.to_le_bytes().to_vec())));
         parts.push((Tag(*b"STAT"), bytes(&self.statistics(declarations))));

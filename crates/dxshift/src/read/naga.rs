@@ -3,7 +3,7 @@
 use super::Input;
 use crate::{EntryPoint, Format, Options, Reflection, Result};
 use dxshift_ir::Builder;
-use dxshift_naga::lift::{Job, Parsed, Source};
+use dxshift_naga::lift::{DrawBases, Job, Parsed, Source};
 
 /// Whether naga reads this format.
 pub(crate) fn reads(format: Format) -> bool {
@@ -20,8 +20,15 @@ pub(crate) fn parse(input: &Input, options: &Options) -> Result<Parsed> {
 
 pub(crate) fn lift(source: Source, to: Format, options: &Options, b: &mut Builder) -> Result<()> {
     let has_group_count = !matches!(to, Format::Dxil | Format::Dxbc | Format::Hlsl);
+    let draw_bases = match to {
+        Format::Dxbc if options.bindings.parameters.contains_key(&crate::Parameter::FirstVertex) => {
+            DrawBases::Parameters
+        }
+        Format::Dxbc => DrawBases::Buffer,
+        _ => DrawBases::SystemValues,
+    };
     dxshift_naga::lift::lift(
-        Job { source, entry: options.entry.as_deref(), options: &options.naga, has_group_count },
+        Job { source, entry: options.entry.as_deref(), options: &options.naga, has_group_count, draw_bases },
         b,
     )
 }
@@ -41,7 +48,10 @@ pub(super) fn reflect(input: &Input, options: &Options, reflection: &mut Reflect
             naga.overrides.entry(key).or_insert(1.0);
         }
     }
-    dxshift_naga::lift::lift(Job { source, entry, options: &naga, has_group_count: false }, &mut b)?;
+    dxshift_naga::lift::lift(
+        Job { source, entry, options: &naga, has_group_count: false, draw_bases: DrawBases::SystemValues },
+        &mut b,
+    )?;
     reflection.interface = b.finish_module().interface;
     Ok(())
 }

@@ -49,6 +49,19 @@ pub struct Job<'a> {
     pub options: &'a Options,
     /// Whether the target tells a shader how many groups were dispatched. Direct3D does not.
     pub has_group_count: bool,
+    /// Where the first vertex and the first instance of a draw come from, unless the options name a buffer.
+    pub draw_bases: DrawBases,
+}
+
+/// A source for the first vertex and the first instance of a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DrawBases {
+    /// The target tells them.
+    SystemValues,
+    /// The parameters `first-vertex` and `first-instance`.
+    Parameters,
+    /// The buffer that also holds the number of groups.
+    Buffer,
 }
 
 /// What an expression stands for.

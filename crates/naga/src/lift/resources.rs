@@ -4,8 +4,8 @@ use super::calc::calc;
 use super::place::{Index, Place, Root};
 use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
-use super::{BindTarget, Lift, SamplerHeap, Term, image};
-use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
+use super::{BindTarget, DrawBases, Lift, SamplerHeap, Term, image};
+use dxshift_interface::{Parameter, Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, GlobalVariable, Handle, MemoryDecorations, StorageAccess, TypeInner};
@@ -235,11 +235,20 @@ impl<'a> Lift<'a> {
         Ok(self.pointer(place))
     }
 
+    /// Words of the buffer in which the application tells what the target does not.
+    pub(super) fn special_constants(&mut self, first: u32, lanes: usize) -> Value {
+        let default = Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index: 1 };
+        self.supplied("special_constants", self.job.options.special_constants.unwrap_or(default), first, lanes)
+    }
+
     /// `value`, which counts from the start of a draw, plus that start.
     pub(super) fn plus_draw_base(&mut self, value: Value, base: dxshift_interface::SystemValue, lane: u32) -> Value {
-        let base = match self.job.options.special_constants {
-            Some(register) => self.supplied("special_constants", register, lane, 1),
-            None => self.b.system_value(base),
+        let base = match self.job.options.special_constants.map_or(self.job.draw_bases, |_| DrawBases::Buffer) {
+            DrawBases::SystemValues => self.b.system_value(base),
+            DrawBases::Parameters => {
+                self.b.parameter([Parameter::FirstVertex, Parameter::FirstInstance][lane as usize])
+            }
+            DrawBases::Buffer => self.special_constants(lane, 1),
         };
         calc!(self.b, (IAdd value base))
     }

@@ -5,9 +5,7 @@
 
 use super::calc::calc;
 use super::{Lift, Term, types};
-use dxshift_interface::{
-    Interpolation, Register, RegisterClass, Result, Side, Stage, SystemValue, Varying, bail, ensure,
-};
+use dxshift_interface::{Interpolation, Result, Side, Stage, SystemValue, Varying, bail, ensure};
 use dxshift_ir::{Scalar, Value, VaryingId};
 use naga::{Binding, BuiltIn, ConservativeDepth, EarlyDepthTest, Handle, Sampling, TypeInner};
 
@@ -184,11 +182,7 @@ impl<'a> Lift<'a> {
             BuiltIn::WorkGroupSize => self.b.constants(Scalar::I32, &self.entry.workgroup_size.map(u64::from)),
             BuiltIn::NumWorkGroups => match self.job.options.special_constants {
                 None if self.job.has_group_count => self.system_input(GroupCount)?,
-                given => {
-                    let default =
-                        Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index: 1 };
-                    self.supplied("special_constants", given.unwrap_or(default), 0, 3)
-                }
+                _ => self.special_constants(0, 3),
             },
             BuiltIn::NumSubgroups => {
                 let lanes = self.system_input(WaveLaneCount)?;
