@@ -8,6 +8,15 @@ pub(crate) fn number(text: &str) -> Option<(Base, u64)> {
     if !is_hex && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
         return float(text);
     }
+    let (base, value) = integer(text)?;
+    let value = u32::try_from(value).ok()?;
+    // A decimal number is signed even if it has the top bit.
+    Some((base, if base == Base::Uint { value.into() } else { i64::from(value as i32) as u64 }))
+}
+
+/// An integer's type, and the low 64 bits of its value. FXC takes a hexadecimal or octal one as unsigned.
+pub(crate) fn integer(text: &str) -> Option<(Base, u64)> {
+    let is_hex = matches!(text.as_bytes(), [b'0', b'x' | b'X', ..]);
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let base = match &text.as_bytes()[digits.len()..] {
         [] => Base::LiteralInt,
@@ -20,14 +29,9 @@ pub(crate) fn number(text: &str) -> Option<(Base, u64)> {
         [b'0', _, ..] => (digits, 8),
         _ => (digits, 10),
     };
-    let add = |total: u64, digit: char| total.checked_mul(radix.into())?.checked_add(digit.to_digit(radix)?.into());
-    let value = u32::try_from(digits.chars().try_fold(0, add)?).ok()?;
-    // FXC takes a hexadecimal or octal number as unsigned, and a decimal one as signed even if it has the top bit.
-    Some(if base == Base::Uint || radix != 10 {
-        (Base::Uint, value.into())
-    } else {
-        (base, i64::from(value as i32) as u64)
-    })
+    let add =
+        |total: u64, digit: char| Some(total.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
+    Some((if radix == 10 { base } else { Base::Uint }, digits.chars().try_fold(0, add)?))
 }
 
 fn float(text: &str) -> Option<(Base, u64)> {

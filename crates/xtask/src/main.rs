@@ -11,6 +11,7 @@ mod growth;
 mod hlsl;
 mod listings;
 mod pipelines;
+mod random_hlsl;
 mod shader_test;
 mod sources;
 mod support;
@@ -39,6 +40,8 @@ enum Command {
     Dxil(dxil::Arguments),
     /// Check DXBC and Direct3D 9 output with FXC, and against the peers
     Tokens(tokens::Arguments),
+    /// Write seeded random HLSL programs and what FXC makes of them
+    RandomHlsl(random_hlsl::Arguments),
     /// Compare the HLSL compiler with FXC on the rows of a jobs.tsv
     Hlsl(hlsl::Arguments),
     /// Check HLSL, GLSL or WGSL output with its own compiler
@@ -69,6 +72,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
         Command::Tokens(arguments) => tokens::run(&arguments)?,
+        Command::RandomHlsl(arguments) => return random_hlsl::run(&arguments).map(|()| 0.into()),
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Effects => effects::run()?,

@@ -176,12 +176,9 @@ impl Lower<'_> {
     pub fn not(&mut self, value: Value) -> Value {
         let inst = self.b.code()[value];
         match inst.op {
-            Op::FLt if !self.is_precise => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]]))
-            }
-            Op::FGe if !self.is_precise => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]]))
-            }
+            _ if self.is_precise || self.is_legacy => self.b.unary(Op::Not, value),
+            Op::FLt => self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]])),
+            Op::FGe => self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]])),
             _ => self.b.unary(Op::Not, value),
         }
     }
@@ -218,6 +215,13 @@ impl Lower<'_> {
             (Op::FSub, _) => self.subtract(a, b),
             (Op::FMul, _) => self.multiply(a, b),
             (Op::FDiv, _) => self.divide(a, b),
+            // A pixel shader has one instruction for both.
+            (Op::FGe, _)
+                if self.is_legacy && self.profile.stage == dxshift_interface::Stage::Pixel && !self.is_constant(a) =>
+            {
+                let is_less = self.b.apply(Op::FLt, flags, if swaps { [b, a] } else { [a, b] });
+                self.b.unary(Op::Not, is_less)
+            }
             (Op::FRem, _) => self.remainder(a, b),
             // Before Shader Model 3 there is no absolute value to test, and FXC tests the square.
             (Op::FEq | Op::FNe, _)

@@ -119,10 +119,7 @@ impl Lower<'_> {
 
     /// The registers of a uniform, without the unused ones at its end.
     fn registers_of(&self, id: VariableId, rows_read: u32) -> u32 {
-        let (ty, rows) = (self.program[id].ty, |ty| self.types.size(ty, Packing::Registers) / 4);
-        let inner =
-            self.types.array(ty).map(|array| array.element).filter(|&element| self.types.array(element).is_some());
-        rows_read.min(rows(ty)).next_multiple_of(inner.map_or(1, rows).max(1))
+        rows_read.min(self.types.size(self.program[id].ty, Packing::Registers) / 4)
     }
 
     /// Declares the buffer of one kind of register, and notes where its uniforms are.

@@ -198,6 +198,12 @@ impl Lower<'_> {
     /// Stores a value through the cast that an argument may have.
     pub(super) fn store_output(&mut self, place: Place, argument: ExpressionId, parts: Parts, ty: Type) -> Result<()> {
         let (parts, cast) = (self.convert(parts, ty, self.program[argument].ty)?, self.program[argument].ty);
-        self.convert(parts, cast, place.ty).and_then(|parts| self.store(place, &parts))
+        // Casts within that one only rename the place.
+        let is_renamed = self
+            .program
+            .recast_numbers(argument)
+            .is_some_and(|inner| matches!(self.program[inner].node, Node::Convert(_)));
+        self.convert(parts, cast, if is_renamed && self.is_legacy { cast } else { place.ty })
+            .and_then(|parts| self.store(place, &parts))
     }
 }

@@ -154,7 +154,7 @@ impl Lower<'_> {
         claims.sort_by_cached_key(|claim| {
             let (rank, size) = match (claim.origin, claim.class) {
                 (_, RegisterClass::ConstantBuffer) => (1, 0),
-                _ if has_ranges => (u32::from(!matches!(claim.origin, Origin::Object(..))), i64::from(claim.count)),
+                _ if has_ranges => (u32::from(!matches!(claim.origin, Origin::Object(..))), 0),
                 (Origin::Combined(..), _) => {
                     return (0, -i64::from(used(claim)), claim.used.first().map_or(0, |it| it.0));
                 }
@@ -162,7 +162,7 @@ impl Lower<'_> {
                 (Origin::Object(..), _) => (2, 0),
                 _ => (1, 0),
             };
-            if has_ranges { (size, rank.into(), claim.at.0 as usize) } else { (rank.into(), size, claim.at.0 as usize) }
+            (rank, size, claim.at.0 as usize)
         });
         let is_sampled =
             |claim: &&mut Claim| claim.class == RegisterClass::Sampler || matches!(claim.origin, Origin::Combined(..));

@@ -100,7 +100,9 @@ impl Parser<'_> {
             self.program[id].ty = self.program.types.array_of(array.element, length as u32);
         }
         let (ty, count) = (self.program[id].ty, decorations.states.len() + decorations.values.len());
-        let fits = !is_list && !is_assigned || self.program.types.components(ty) == count;
+        let is_checked = is_assigned
+            || is_list && self.program.profile.is_none_or(|it| it.model < dxshift_interface::Model::new(5, 1));
+        let fits = !is_checked || self.program.types.components(ty) == count;
         require!(
             fits,
             self.program[id].at,
@@ -117,7 +119,11 @@ impl Parser<'_> {
         let was_in_state = std::mem::replace(&mut self.in_state, true);
         let mut states = Vec::new();
         while !self.take(Symbol::CLOSE_CURLY) {
-            let (name, at) = self.expect_name()?;
+            if !Self::is_name(self.token()) {
+                return Err(self.unexpected());
+            }
+            let (name, at) = (self.symbol(), self.at());
+            self.position += 1;
             let mut state = State { name, at, index: None, is_call: self.symbol() == Symbol::OPEN, values: Vec::new() };
             if state.is_call {
                 state.values = self.state_values(Symbol::CLOSE)?;

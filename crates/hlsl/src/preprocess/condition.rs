@@ -84,7 +84,7 @@ impl Preprocessor<'_> {
                     .then(|| self.macro_of(name.symbol).is_some().into())
             }
             (Kind::Word | Kind::Path, _) => Some(0),
-            (Kind::Number, _) => literal::number(self.text(token)).filter(|it| !it.0.is_float()).map(|it| it.1 as u32),
+            (Kind::Number, _) => literal::integer(self.text(token)).map(|it| it.1 as u32),
             (Kind::Character, _) => literal::character(self.text(token)).map(|code| code as u32),
             _ => None,
         };

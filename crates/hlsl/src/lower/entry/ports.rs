@@ -309,6 +309,7 @@ impl Lower<'_> {
                 fail!(element.at, 4502, "invalid {} input semantic '{}'", self.profile, element.varying);
             }
         }
+        self.b.module.interface.inputs.pop_if(|it| it.system_value == Some(SystemValue::GsInstanceId) && it.used == 0);
         Ok(())
     }
 
