@@ -46,6 +46,10 @@ impl Emit<'_> {
                 }
                 id
             }
+            // The writer asks for these itself, too.
+            (_, Scalar::F32) if matches!(f32::from_bits(inst.bits() as u32), 0.0 | 1.0) => {
+                self.w.out.constant(Scalar::F32, inst.bits())
+            }
             (_, scalar) if scalar == Scalar::F32 || scalar == Scalar::I32 && inst.bits() >= SMALL_INTEGERS as u64 => {
                 let id = self.w.out.id();
                 put!(self.w.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
