@@ -146,7 +146,7 @@ impl Writer {
             has_jumps: false,
             branch_nesting: limits.branches,
             is_static: if limits.loops > 0 { conditions::is_static } else { |_, _, _| false },
-            flattened_cost: 12,
+            flattened_cost: 48,
             flattens_gradients: true,
             holds_memory: true,
         };

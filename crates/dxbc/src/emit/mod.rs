@@ -55,7 +55,7 @@ const ABILITIES: Abilities = Abilities {
     has_jumps: true,
     branch_nesting: flow::NESTING - 8,
     is_static: |_, _, _| false,
-    flattened_cost: 16,
+    flattened_cost: 24,
     flattens_gradients: false,
     holds_memory: false,
 };

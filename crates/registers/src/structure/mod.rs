@@ -6,6 +6,7 @@
 
 mod branch;
 mod memory;
+mod numbers;
 mod survey;
 
 use dxshift_interface::{Resource, Result, ensure};
@@ -205,6 +206,7 @@ impl Reshaper<'_> {
             Op::Return if self.abilities.has_jumps => self.b.ret(),
             Op::Return => self.jump((0, Op::Return), &[]),
             Op::Exit | Op::Continue => self.jump((inst.partner().index(), inst.op), &operands),
+            Op::FEq | Op::IEq if let Some(test) = self.test_numbers(inst) => return test,
             Op::Discard => {
                 let condition =
                     self.conditions.iter().fold(operands[0], |all, &next| self.b.binary(Op::And, next, all));

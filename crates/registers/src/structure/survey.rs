@@ -1,6 +1,7 @@
 //! What reshaping needs to know about each stretch of a function.
 
 use super::Abilities;
+use super::numbers::{self, Numbers};
 use dxshift_ir::{Effect, Function, Inst, Module, Op, Space};
 use std::ops::Range;
 
@@ -28,6 +29,8 @@ pub(super) struct Survey {
     jumps: Vec<u32>,
     /// For an opener, the jumps to it that stay jumps.
     kept_jumps: Vec<u32>,
+    /// For each value, if the target cannot index.
+    pub numbers: Vec<Numbers>,
     /// Whether copying the function would change anything.
     pub has_work: bool,
 }
@@ -83,6 +86,10 @@ impl Survey {
             .iter()
             .filter(|inst| inst.op == Op::Exit)
             .for_each(|exit| self.jumps[exit.partner().index()] += 1);
+        self.numbers.clear();
+        if abilities.holds_memory {
+            numbers::find(function, &mut self.numbers);
+        }
         self.totals.clear();
         self.has_work = abilities.holds_memory;
         let (mut totals, mut arms, mut loops) = (Totals::default(), Vec::new(), Vec::new());

@@ -1,0 +1,108 @@
+//! The few whole numbers that an index can be.
+//!
+//! Where nothing can be indexed, reading an array compares the index with each place. Knowing the
+//! numbers drops most of those tests, and lets reads at different distances from one index share the rest.
+
+use super::Reshaper;
+use dxshift_ir::{Function, Inst, Lane, Op, Scalar, Value};
+use smallvec::SmallVec;
+
+/// Sums of numbers up to this are exact as floats.
+const LARGEST: f32 = 65536.0;
+
+/// The number `least + n` for each bit `n`. Without bits, nothing is known.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Numbers {
+    least: i32,
+    bits: u64,
+}
+
+impl Numbers {
+    fn union(self, other: Self) -> Self {
+        let least = self.least.min(other.least);
+        let shifted = |it: Self| {
+            Some(it.least.abs_diff(least))
+                .filter(|&step| it.bits != 0 && step <= it.bits.leading_zeros())
+                .map(|step| it.bits << step)
+        };
+        shifted(self).zip(shifted(other)).map_or_else(Self::default, |(a, b)| Self { least, bits: a | b })
+    }
+
+    fn contains(self, number: i32) -> bool {
+        u32::try_from(number - self.least).is_ok_and(|step| step < u64::BITS && self.bits >> step & 1 != 0)
+    }
+}
+
+fn whole(function: &Function, lane: Lane) -> Option<i32> {
+    let inst = &function[lane.value()];
+    let number = match inst.ty.scalar() {
+        Scalar::F32 if inst.op == Op::Const => f32::from_bits(inst.bits() as u32),
+        Scalar::I32 if inst.op == Op::Const => inst.bits() as i32 as f32,
+        _ => return None,
+    };
+    (number.abs() <= LARGEST && number.fract() == 0.0).then_some(number as i32)
+}
+
+/// A scalar as another and the constant that is added to that.
+fn as_sum(function: &Function, inst: &Inst) -> Option<(Value, i32)> {
+    let constant = |at: usize| whole(function, Lane::new(inst.args[at], 0));
+    match inst.op {
+        Op::FAdd | Op::IAdd => {
+            constant(1).map(|step| (inst.args[0], step)).or_else(|| Some((inst.args[1], constant(0)?)))
+        }
+        Op::FSub | Op::ISub => constant(1).map(|step| (inst.args[0], -step)),
+        Op::Trunc | Op::Floor => Some((inst.args[0], 0)),
+        _ => None,
+    }
+}
+
+/// Fills `numbers` with an entry for each value.
+pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
+    crate::refill(numbers, function.insts().len(), Numbers::default());
+    let mut is_reached = vec![false; numbers.len()];
+    for (value, inst) in function.iter() {
+        if inst.op == Op::Exit {
+            for (merge, operand) in function.results(function[inst.partner()].partner()).zip(function.operands(inst)) {
+                let (known, own) = (numbers[merge.index()], numbers[operand.index()]);
+                numbers[merge.index()] =
+                    if std::mem::replace(&mut is_reached[merge.index()], true) { known.union(own) } else { own };
+            }
+        } else if inst.ty.lanes() == 1 && inst.op != Op::Merge {
+            numbers[value.index()] = match (inst.op, as_sum(function, inst)) {
+                (Op::Const, _) => whole(function, Lane::new(value, 0))
+                    .map_or_else(Numbers::default, |least| Numbers { least, bits: 1 }),
+                (Op::Select, _) => numbers[inst.args[1].index()].union(numbers[inst.args[2].index()]),
+                (Op::FloatToSint | Op::SintToFloat, _) => numbers[inst.args[0].index()],
+                (_, Some((other, step))) if (numbers[other.index()].least + step).abs() <= LARGEST as i32 => {
+                    Numbers { least: numbers[other.index()].least + step, ..numbers[other.index()] }
+                }
+                _ => Numbers::default(),
+            };
+        }
+    }
+}
+
+impl Reshaper<'_> {
+    /// A test of such numbers for being equal to constants, if `inst` is one.
+    pub(super) fn test_numbers(&mut self, inst: &Inst) -> Option<Value> {
+        let (function, numbers) = (self.source, &self.survey.numbers);
+        let side = |at: usize| {
+            let (mut tested, mut wanted) =
+                (function.lane(inst.args[0], at).value(), whole(function, function.lane(inst.args[1], at))?);
+            numbers.get(tested.index()).filter(|known| known.bits != 0)?;
+            for _ in 0..4 {
+                (tested, wanted) = as_sum(function, &function[tested])
+                    .map_or((tested, wanted), |(other, step)| (other, wanted - step));
+            }
+            Some((tested, wanted))
+        };
+        let sides = (0..inst.ty.lanes()).map(side).collect::<Option<SmallVec<[_; 4]>>>()?;
+        let test = |(tested, wanted): (Value, i32)| match inst.op {
+            _ if !numbers[tested.index()].contains(wanted) => self.b.boolean(false),
+            Op::FEq => self.b.binary_float(Op::FEq, self.values[tested.index()], wanted.into()),
+            _ => self.b.binary_bits(Op::IEq, self.values[tested.index()], wanted as u64),
+        };
+        let tests: SmallVec<[Value; 4]> = sides.into_iter().map(test).collect();
+        Some(self.b.concatenate(&tests))
+    }
+}
