@@ -41,8 +41,15 @@ impl Worker for Convert<'_> {
         options.hlsl.file_name = path.display().to_string();
         let input = &crate::files::bytecode(path, input, options.from)?;
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
-        if options.entry.is_none() && Format::detect(input) == Some(Format::Effect) {
+        let has_several = options.entry.is_none() && *to != Format::Effect;
+        if has_several && Format::detect(input) == Some(Format::Effect) {
             return convert_effect(translator, *to, options, (path, input), destination);
+        } else if has_several && options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl) {
+            let effect =
+                translator.translate(input, Format::Effect, options).map_err(|error| failure(error, options))?.clone();
+            failure::print_warnings(&effect.warnings);
+            convert_effect(translator, *to, options, (path, &effect.bytes), destination)?;
+            return arguments.write_depfile(path, &effect.includes);
         }
         let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
             let output = translator.translate(input, *to, options).map_err(|error| failure(error, options))?;

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 const HELP: &str = "\
 Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow at once or apart.
 
-  /T PROFILE     vs_1_1 to cs_5_1, or rootsig_1_0 and rootsig_1_1
+  /T PROFILE     vs_1_1 to cs_5_1, fx_2_0 to fx_5_0, or rootsig_1_0 and rootsig_1_1
   /E NAME        the entry point (main), or the macro of a root signature
   /D NAME=TEXT   define a macro               /I FOLDER    look for includes there too
   /Fo FILE       write the bytecode           /Fc FILE     write the listing
@@ -24,12 +24,13 @@ Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow
   /Zpr, /Zpc     matrices by row or column    /WX          warnings are errors
   /Gec, /Ges     compatible or strict syntax  /Gis         IEEE arithmetic
   /Gfa           unroll loops                 /dumpbin     the input is bytecode
+  /Gch           a child effect               /Gdp         state objects may depend on parameters
   /nologo        print nothing on success     /no-warnings
   /Qstrip_reflect, /Qstrip_debug, /Qstrip_priv, /Qstrip_rootsignature
   /enable_unbounded_descriptor_tables, /force_rootsig_ver PROFILE, /rootsig-define MACRO
   /setrootsignature FILE, /verifyrootsignature FILE, /extractrootsignature
 
-Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gfp /Gpp /Gdp /Cc /Ni /No /Lx
+Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gfp /Gpp /Cc /Ni /No /Lx
 /res_may_alias /all_resources_bound
 ";
 

@@ -28,9 +28,9 @@ pub struct TranslationFlags {
     /// Give a WGSL override its value, as in gain=1.5
     #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
     overrides: Vec<(String, f64)>,
-    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 [default: the lowest that fits]
+    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 or fx_2_0 [default: the lowest that fits]
     #[arg(short = 'T', long)]
-    profile: Option<dxshift::Profile>,
+    profile: Option<Target>,
     /// Translate a container even if its checksum is wrong
     #[arg(long)]
     ignore_checksum: bool,
@@ -96,6 +96,21 @@ pub struct TranslationFlags {
     legacy: crate::legacy::LegacyFlags,
 }
 
+/// What `-T` names.
+#[derive(Clone, Copy)]
+enum Target {
+    Shader(dxshift::Profile),
+    Effect(dxshift::effect::Version),
+}
+
+impl FromStr for Target {
+    type Err = dxshift::Error;
+
+    fn from_str(name: &str) -> dxshift::Result<Self> {
+        if name.starts_with("fx_") { name.parse().map(Self::Effect) } else { name.parse().map(Self::Shader) }
+    }
+}
+
 fn model(text: &str) -> Result<dxshift::Model, &'static str> {
     let numbers = text.split_once('.').and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
     numbers.map(|(major, minor)| dxshift::Model::new(major, minor)).ok_or("a shader model looks like 6.2")
@@ -110,7 +125,12 @@ impl TranslationFlags {
         (options.entry, options.stage) = (self.entry.clone(), self.stage);
         options.naga.overrides.extend(self.overrides.iter().cloned());
         options.glsl = self.glsl;
-        (options.model, options.profile) = (self.shader_model, self.profile);
+        options.model = self.shader_model;
+        match self.profile {
+            Some(Target::Effect(version)) => options.hlsl.effect = Some(version),
+            Some(Target::Shader(profile)) => options.profile = Some(profile),
+            None => {}
+        }
         options.bindings = self.bindings()?;
         options.naga_output.depth_textures.extend(&self.depth_texture);
         options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;
@@ -157,7 +177,10 @@ pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<St
     };
     let is_hlsl =
         |extension: &str| ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str());
-    let hlsl = path.extension().and_then(|it| it.to_str()).filter(|it| stated.profile.is_some() && is_hlsl(it));
+    let hlsl = path
+        .extension()
+        .and_then(|it| it.to_str())
+        .filter(|it| (stated.profile.is_some() || stated.hlsl.effect.is_some()) && is_hlsl(it));
     let format = Format::of_path(path).or(hlsl.map(|_| Format::Hlsl)).or_else(|| stage_of(path).map(|_| Format::Glsl));
     (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
 }

@@ -134,6 +134,17 @@ fn assembles_edits_and_extracts() {
     assert_eq!(read("found/game.pak.0x00000003.dxbc"), SHADER);
 }
 
+#[test]
+fn compiles_an_effect_and_translates_each_of_its_shaders() {
+    let folder = folder_with(&[("a.fx", include_bytes!("../../dxshift/examples/sprite.fx"))]);
+    let (run, read) = (|line| run(folder.as_ref(), line), |name| fs::read(folder.path().join(name)).unwrap());
+    assert_eq!((run("convert a.fx -T fx_2_0 -o a.fxo").0, run("fxc /T fx_2_0 a.fx /Fo b.fxo").0), (0, 0));
+    assert_eq!(read("a.fxo"), read("b.fxo"));
+    assert!(run("disasm a.fxo").1.contains("technique Sprite"));
+    assert_eq!((run("convert a.fx -T fx_2_0 -o a.spv").0, run("convert a.fxo -E Sprite.0.vs -o b.spv").0), (0, 0));
+    assert_eq!(read("a.Sprite.0.vs.spv"), read("b.spv"));
+}
+
 const TWO_ENTRIES: &[u8] = b"override gain: f32;
 @fragment fn bright() -> @location(0) vec4f { return vec4f(gain); }
 @vertex fn corner() -> @builtin(position) vec4f { return vec4f(1); }

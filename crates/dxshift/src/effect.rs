@@ -14,6 +14,19 @@
 //! }
 //! # Ok::<(), dxshift::Error>(())
 //! ```
+//!
+//! To compile one, name its version:
+//!
+//! ```
+//! # #[cfg(feature = "hlsl")] {
+//! let mut options = dxshift::Options::default();
+//! options.from = Some(dxshift::Format::Hlsl);
+//! options.hlsl.effect = Some(dxshift::effect::Version::V2_0);
+//! let compiled = dxshift::translate(include_bytes!("../examples/sprite.fx"), dxshift::Format::Effect, &options)?;
+//! assert_eq!(dxshift::effect::read(&compiled.bytes, &options)?.shaders()?.len(), 3);
+//! # }
+//! # Ok::<(), dxshift::Error>(())
+//! ```
 
 use crate::read::Input;
 use crate::{Format, Options, Result};

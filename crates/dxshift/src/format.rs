@@ -69,6 +69,6 @@ impl Format {
 
     /// Whether this build can write it.
     pub fn can_write(self) -> bool {
-        crate::write::lowering(self).is_ok()
+        crate::write::lowering(self).is_ok() || self == Self::Effect && cfg!(feature = "effect")
     }
 }

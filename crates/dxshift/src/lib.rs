@@ -103,6 +103,10 @@ pub fn translate(input: &[u8], to: Format, options: &Options) -> Result<Output> 
 /// # Errors
 /// If the input is damaged or is not a shader.
 pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
+    #[cfg(feature = "hlsl")]
+    if options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl) && read::mark(input).is_none() {
+        return reflect(&translate(input, Format::Effect, options)?.bytes, options);
+    }
     read::Readers::default().reflect(&read::Input::open(&bytecode(input, options.from)?, options.from)?, options)
 }
 

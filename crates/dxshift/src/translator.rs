@@ -68,11 +68,12 @@ impl Translator {
         }
         #[cfg(feature = "effect")]
         if input.format == Format::Effect {
-            return self.translate(
-                crate::effect::chosen(&crate::effect::read(input.bytes, options)?, options)?,
-                to,
-                options,
-            );
+            let effect = crate::effect::read(input.bytes, options)?;
+            if to != Format::Effect {
+                return self.translate(crate::effect::chosen(&effect, options)?, to, options);
+            }
+            self.output = Output { bytes: effect.to_bytes(), ..Output::default() };
+            return Ok(&self.output);
         }
         #[cfg(feature = "naga")]
         if crate::read::naga::reads(input.format) {

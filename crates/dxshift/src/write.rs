@@ -37,6 +37,7 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
         #[cfg(feature = "text")]
         Format::Glsl => Ok(&dxshift_text::glsl::LOWERING),
         Format::Ir => Ok(&Lowering::NONE),
+        Format::Effect => bail!(Options, "only an effect gives an effect; HLSL needs a profile such as fx_2_0"),
         _ => bail!(Unsupported, "this build of dxshift does not write {format}"),
     }
 }

@@ -7,7 +7,7 @@ mod listing;
 mod model;
 mod read;
 mod shaders;
-mod states;
+pub mod states;
 mod summary;
 mod types;
 mod write;

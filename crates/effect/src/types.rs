@@ -76,7 +76,7 @@ coded_enum! {
 
 impl Object {
     /// The objects of `fx_2_0`, whose codes count on from 4.
-    pub(crate) const EARLY: [Self; 13] = {
+    pub const EARLY: [Self; 13] = {
         use Object::*;
         [
             String,

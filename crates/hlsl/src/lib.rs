@@ -6,6 +6,7 @@
 //!
 //! `docs/hlsl.md` is the manual.
 
+mod effect;
 mod fault;
 mod include;
 mod intrinsic;
@@ -23,6 +24,7 @@ mod token;
 mod tree;
 mod types;
 
+pub use effect::{EffectJob, WriteShader};
 pub use include::{Include, IncludedFile, Includer};
 pub use options::Options;
 

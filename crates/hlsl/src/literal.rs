@@ -58,9 +58,10 @@ pub(crate) fn unquote(quoted: &str, text: &mut String) {
             text.push(character);
             continue;
         };
+        let is_hex = rest.peek().is_some_and(char::is_ascii_hexdigit);
         let mut digits = |first: u32, radix: u32, most: usize| {
             let following = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(radix))?.to_digit(radix));
-            char::from(following.take(most).fold(first, |code, digit| code * radix + digit) as u8)
+            char::from(following.take(most).fold(first, |code, digit| code.wrapping_mul(radix) | digit) as u8)
         };
         text.push(match escaped {
             '\n' | '\r' => {
@@ -74,7 +75,7 @@ pub(crate) fn unquote(quoted: &str, text: &mut String) {
             'r' => '\r',
             't' => '\t',
             'v' => '\x0b',
-            'x' => digits(0, 16, 2),
+            'x' if is_hex => digits(0, 16, usize::MAX),
             '0'..='7' => digits(escaped as u32 - '0' as u32, 8, 2),
             other => other,
         });

@@ -24,6 +24,12 @@ pub struct Options {
     pub avoid_flow_control: bool,
     /// `/enable_unbounded_descriptor_tables`.
     pub unbounded_descriptor_tables: bool,
+    /// `/T fx_…`: the source is an effect of this version, and needs no profile or entry point.
+    pub effect: Option<dxshift_effect::Version>,
+    /// `/Gch`: what an effect of model 4 marks as `shared` lives in a pool.
+    pub child_effect: bool,
+    /// `/Gdp`: the states of a state object may depend on parameters.
+    pub variable_state_objects: bool,
     /// `/WX`.
     pub warnings_are_errors: bool,
     /// `/rootsig-define`: the macro that holds the root signature, in place of the entry point's attribute.

@@ -390,7 +390,6 @@ pub(crate) struct Function {
 
 /// A `cbuffer` or `tbuffer`.
 #[derive(Clone, Debug)]
-#[expect(dead_code, reason = "only effects read its modifiers")]
 pub(crate) struct Buffer {
     pub name: Symbol,
     pub namespace: Option<u32>,
@@ -403,7 +402,6 @@ pub(crate) struct Buffer {
 
 /// `Name[index] = value;` or `Name(values);` in a state block or pass.
 #[derive(Clone, Debug)]
-#[expect(dead_code, reason = "only effects read it")]
 pub(crate) struct State {
     pub name: Symbol,
     pub at: At,
@@ -415,7 +413,6 @@ pub(crate) struct State {
 
 /// A group, a technique or a pass.
 #[derive(Clone, Debug)]
-#[expect(dead_code, reason = "only effects read it")]
 pub(crate) struct Technique {
     /// The word that opens it.
     pub keyword: At,

@@ -33,7 +33,7 @@ fn translate<'a>(
     to: Format,
     options: &mut Options,
 ) -> Result<&'a Output> {
-    if options.profile.is_some() {
+    if options.profile.is_some() || options.hlsl.effect.is_some() {
         options.from = Some(Format::Hlsl);
         return translator.translate(input, to, options);
     }
@@ -58,6 +58,7 @@ pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
     let result = match target.to_str().ok().and_then(Format::from_name) {
         Some(format) if format.can_write() => CONTEXT.with_borrow_mut(|(translator, options)| {
             options.profile = text(job.profile).and_then(|profile| profile.parse().ok());
+            options.hlsl.effect = text(job.profile).and_then(dxshift::effect::Version::from_name);
             options.entry = text(job.entry).filter(|_| options.profile.is_some()).map(str::to_owned);
             translate(translator, input, format, options).map(|output| emit(&output.bytes))
         }),

@@ -17,6 +17,8 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
     ("hlsl", "dxbc", &["fxc", "vkd3d"]),
     ("hlsl", "d3dbc", &["fxc", "vkd3d"]),
+    ("hlsl", "fxo", &["fxc"]),
+    ("fx", "fxo", &["fxc"]),
     ("dxbc", "dxbc", &["vkd3d"]),
     ("d3dbc", "dxbc", &["vkd3d"]),
     ("d3dbc", "d3dbc", &["vkd3d"]),

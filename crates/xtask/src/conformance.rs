@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         vec![corpus::check(&in_project("tests/fixtures"))?, corpus::check_damaged(&in_project("tests/fixtures"), 40)?];
     tallies.push(dxil::check(&in_project("tests/fixtures"), false)?);
     tallies.push(dxil::check(&in_project("tests/wgsl"), false)?);
-    tallies.push(crate::effects::run()?);
+    tallies.push(crate::effects::run(&Default::default())?);
     tallies.push(crate::tokens::check(&in_project("tests/fixtures"), false)?);
     tallies.push(crate::tokens::check(&in_project("tests/wgsl"), false)?);
     for via in [None, Some(dxshift::Format::Dxil)] {

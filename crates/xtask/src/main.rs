@@ -51,7 +51,7 @@ enum Command {
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
     Wgsl(wgsl::Arguments),
     /// Check effects against Microsoft's compiler
-    Effects,
+    Effects(effects::Arguments),
     /// Show what ten times the instructions, branches or exits cost
     Growth {
         /// Measure only this file
@@ -75,7 +75,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::RandomHlsl(arguments) => return random_hlsl::run(&arguments).map(|()| 0.into()),
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
-        Command::Effects => effects::run()?,
+        Command::Effects(arguments) => effects::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),

@@ -14,7 +14,7 @@ mod phases;
 mod ports;
 mod stages;
 mod swizzles;
-mod table;
+pub(crate) mod table;
 mod texture;
 mod tokens;
 mod varyings;

@@ -13,10 +13,10 @@ const HEADER_WORDS: usize = 7;
 const NO_PRESHADER: u32 = 0x100;
 
 /// One variable in one set of registers. The member's offset and size are 16 bytes for each register.
-struct Entry<'a> {
-    set: RegisterSet,
-    first: u32,
-    member: Cow<'a, Member>,
+pub(crate) struct Entry<'a> {
+    pub set: RegisterSet,
+    pub first: u32,
+    pub member: Cow<'a, Member>,
 }
 
 fn pair(low: u32, high: u32) -> u32 {
@@ -111,6 +111,13 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
     for it in samplers.iter().flatten().rev() {
         entries.push(sampler_entry(&resources[it.sampler.0], &resources[it.texture.0], it.sampler.1 + 1));
     }
+    let mut version = crate::encode::Encoder::default();
+    version.start(limits.version);
+    encode(entries, version.words[0], &limits.profile.to_string())
+}
+
+/// A table of these entries, for a program that starts with the token `version`.
+pub(crate) fn encode(mut entries: Vec<Entry>, version: u32, target: &str) -> Vec<u8> {
     // D3DX looks names up by halving.
     entries.sort_by(|a, b| a.member.name.cmp(&b.member.name));
     entries.dedup_by(|a, b| a.set == b.set && a.member.name == b.member.name);
@@ -127,11 +134,9 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
         });
         tables.fill(offset, &[name, pair(*set as u32, *first), count & 0xffff, ty, default]);
     }
-    let mut version = crate::encode::Encoder::default();
-    version.start(limits.version);
-    let target = tables.name(&limits.profile.to_string());
+    let target = tables.name(target);
     let creator = tables.name(CREATOR);
     let (count, table) = (entries.len() as u32, if entries.is_empty() { 0 } else { table });
-    tables.fill(0, &[4 * HEADER_WORDS as u32, creator, version.words[0], count, table, NO_PRESHADER, target]);
+    tables.fill(0, &[4 * HEADER_WORDS as u32, creator, version, count, table, NO_PRESHADER, target]);
     tables.bytes
 }

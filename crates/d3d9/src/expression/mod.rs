@@ -3,11 +3,13 @@
 //! Each is a constant table, a list of literals and straight-line code, in the chunks `CTAB`, `CLIT` (or `CLI4`)
 //! and `FXLC`. Microsoft publishes no header for them; the codes here are what FXC writes and lists.
 
+mod emit;
 mod lift;
 mod listing;
 mod operation;
 mod preshader;
 
+pub use emit::{LOWERING, write};
 pub(crate) use lift::Evaluation;
 pub use lift::lift_texture_shader;
 pub use operation::Operation;
@@ -170,7 +172,7 @@ impl Expression {
     }
 
     /// The program as an effect stores it, with the content of a constant table.
-    pub fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
+    fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
         let mut code = vec![self.steps.len() as u32];
         for step in &self.steps {

@@ -68,7 +68,7 @@ pub struct Command {
 }
 
 /// Flags that are accepted and change nothing.
-const WITHOUT_EFFECT: [&str; 20] = [
+const WITHOUT_EFFECT: [&str; 19] = [
     "Od",
     "O0",
     "O1",
@@ -81,7 +81,6 @@ const WITHOUT_EFFECT: [&str; 20] = [
     "Vd",
     "Gfp",
     "Gpp",
-    "Gdp",
     "Cc",
     "Ni",
     "No",
@@ -164,7 +163,11 @@ impl Command {
 
     /// The format that FXC writes for the profile.
     pub fn format(&self) -> Format {
-        if self.options.profile.is_some_and(|profile| profile.model.major < 4) { Format::D3dbc } else { Format::Dxbc }
+        match self.options.profile {
+            _ if self.options.hlsl.effect.is_some() => Format::Effect,
+            Some(profile) if profile.model.major < 4 => Format::D3dbc,
+            _ => Format::Dxbc,
+        }
     }
 
     fn switch(&mut self, flag: &str) -> bool {
@@ -176,6 +179,8 @@ impl Command {
             "ges" => hlsl.strict = true,
             "gis" => hlsl.ieee_strict = true,
             "gfa" => hlsl.avoid_flow_control = true,
+            "gch" => hlsl.child_effect = true,
+            "gdp" => hlsl.variable_state_objects = true,
             "wx" => hlsl.warnings_are_errors = true,
             "enable_unbounded_descriptor_tables" => hlsl.unbounded_descriptor_tables = true,
             "nologo" => self.is_quiet = true,
@@ -196,6 +201,7 @@ impl Command {
         let (hlsl, text) = (&mut self.options.hlsl, Some(value.to_owned()));
         match (name, Version::of_profile(value)) {
             ("T", Some(version)) => self.task = Task::CompileRootSignature(version),
+            ("T", _) if let Some(version) = crate::effect::Version::from_name(value) => hlsl.effect = Some(version),
             ("T", _) => self.options.profile = Some(value.to_ascii_lowercase().parse()?),
             ("force_rootsig_ver", Some(version)) => hlsl.root_signature_1_0 = version == Version::V1_0,
             ("force_rootsig_ver", _) => bail!(Options, "{value:?} is not rootsig_1_0 or rootsig_1_1"),

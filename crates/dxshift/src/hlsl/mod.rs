@@ -16,6 +16,7 @@
 //! ```
 
 mod command;
+mod effect;
 
 pub use command::{Command, Task, split_arguments};
 pub use dxshift_hlsl::{Include, IncludedFile, Includer, Options};
@@ -99,6 +100,9 @@ pub(crate) fn reflect(source: &[u8], options: &crate::Options) -> Result<Interfa
 
 impl Translator {
     pub(crate) fn translate_hlsl(&mut self, source: &[u8], to: Format, options: &crate::Options) -> Result<()> {
+        if let Some(version) = options.hlsl.effect {
+            return self.translate_effect(source, version, to, options);
+        }
         // Shader Models 1 to 3 mean what their bytecode does, with all the rules of Direct3D 9 that its reader knows.
         if profile_of(options)?.model.major < 4 && !matches!(to, Format::D3dbc | Format::Ir) {
             let [compiling, reading] = split(options);

@@ -73,7 +73,7 @@ fn numbers(state: Option<&State>, numbers: &[(Scalar, u32)]) -> String {
         Takes::Byte => "byte",
         Takes::Float | Takes::Vector | Takes::Matrix => "float",
         Takes::Registers(scalar) => scalar.name(),
-        Takes::Int | Takes::Mask | Takes::Object(_) => "uint",
+        Takes::Int | Takes::Object(_) => "uint",
     };
     let count = if numbers.len() > 1 { numbers.len().to_string() } else { String::new() };
     format!("{ty}{count}({})", numbers.iter().map(show).collect::<Vec<_>>().join(", "))

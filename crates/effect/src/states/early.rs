@@ -1,6 +1,6 @@
 //! The states of `fx_2_0`. The values are those of `d3d9types.h`.
 
-use super::Takes::{self, Bool, Float, Int, Mask, Matrix, Registers, Vector};
+use super::Takes::{self, Bool, Float, Int, Matrix, Registers, Vector};
 use super::{State, state};
 use crate::{Object, Scalar};
 
@@ -10,11 +10,13 @@ const SAMPLERS: u32 = 261;
 const FLOATS: Takes = Registers(Scalar::Float);
 const BLENDS: &str = "ZERO=0x1 ONE SRCCOLOR INVSRCCOLOR SRCALPHA INVSRCALPHA DESTALPHA INVDESTALPHA DESTCOLOR \
     INVDESTCOLOR SRCALPHASAT BOTHSRCALPHA BOTHINVSRCALPHA BLENDFACTOR INVBLENDFACTOR";
+const ALPHA_BLENDS: &str = "ZERO=0x1 ONE SRCALPHA=0x5 INVSRCALPHA DESTALPHA INVDESTALPHA SRCALPHASAT=0xb \
+    BLENDFACTOR=0xe INVBLENDFACTOR";
 const BLEND_OPERATIONS: &str = "ADD=0x1 SUBTRACT REVSUBTRACT MIN MAX";
 const COMPARISONS: &str = "NEVER=0x1 LESS EQUAL LESSEQUAL GREATER NOTEQUAL GREATEREQUAL ALWAYS";
 const FOG_MODES: &str = "NONE EXP EXP2 LINEAR";
 const STENCIL_OPERATIONS: &str = "KEEP=0x1 ZERO REPLACE INCRSAT DECRSAT INVERT INCR DECR";
-const WRAPS: &str = "COORD_0=0x1 COORD_1 COORD_2=0x4 COORD_3=0x8 U=0x1 V W=0x4";
+const WRAPS: &str = "U=0x1 V W=0x4 COORD0=0x1 COORD1 COORD2=0x4 COORD3=0x8";
 const SOURCES: &str = "MATERIAL COLOR1 COLOR2";
 const CHANNELS: &str = "RED=0x1 GREEN BLUE=0x4 ALPHA=0x8";
 const DEGREES: &str = "LINEAR=0x1 QUADRATIC CUBIC QUINTIC=0x5";
@@ -53,7 +55,7 @@ pub(super) static STATES: [State; 179] = [
     state("AlphaBlendEnable", Bool, 0, ""),
     state("FogEnable", Bool, 0, ""),
     state("SpecularEnable", Bool, 0, ""),
-    state("FogColor", Mask, 0, ""),
+    state("FogColor", Int, 0, ""),
     state("FogTableMode", Int, 0, FOG_MODES),
     state("FogStart", Float, 0, ""),
     state("FogEnd", Float, 0, ""),
@@ -65,9 +67,9 @@ pub(super) static STATES: [State; 179] = [
     state("StencilPass", Int, 0, STENCIL_OPERATIONS),
     state("StencilFunc", Int, 0, COMPARISONS),
     state("StencilRef", Int, 0, ""),
-    state("StencilMask", Mask, 0, ""),
-    state("StencilWriteMask", Mask, 0, ""),
-    state("TextureFactor", Mask, 0, ""),
+    state("StencilMask", Int, 0, ""),
+    state("StencilWriteMask", Int, 0, ""),
+    state("TextureFactor", Int, 0, ""),
     state("Wrap0", Int, 0, WRAPS),
     state("Wrap1", Int, 0, WRAPS),
     state("Wrap2", Int, 0, WRAPS),
@@ -86,7 +88,7 @@ pub(super) static STATES: [State; 179] = [
     state("Wrap15", Int, 0, WRAPS),
     state("Clipping", Bool, 0, ""),
     state("Lighting", Bool, 0, ""),
-    state("Ambient", Mask, 0, ""),
+    state("Ambient", Int, 0, ""),
     state("FogVertexMode", Int, 0, FOG_MODES),
     state("ColorVertex", Bool, 0, ""),
     state("LocalViewer", Bool, 0, ""),
@@ -106,9 +108,9 @@ pub(super) static STATES: [State; 179] = [
     state("PointScale_B", Float, 0, ""),
     state("PointScale_C", Float, 0, ""),
     state("MultiSampleAntialias", Bool, 0, ""),
-    state("MultiSampleMask", Mask, 0, ""),
+    state("MultiSampleMask", Int, 0, ""),
     state("PatchEdgeStyle", Int, 0, "DISCRETE CONTINUOUS"),
-    state("DebugMonitorToken", Int, 0, "ENABLE DISABLE"),
+    state("DebugMonitorToken", Int, 0, ""),
     state("IndexedVertexBlendEnable", Bool, 0, ""),
     state("ColorWriteEnable", Int, 0, CHANNELS),
     state("TweenFactor", Float, 0, ""),
@@ -133,12 +135,12 @@ pub(super) static STATES: [State; 179] = [
     state("ColorWriteEnable1", Int, 0, CHANNELS),
     state("ColorWriteEnable2", Int, 0, CHANNELS),
     state("ColorWriteEnable3", Int, 0, CHANNELS),
-    state("BlendFactor", Mask, 0, ""),
+    state("BlendFactor", Int, 0, ""),
     state("SRGBWriteEnable", Bool, 0, ""),
     state("DepthBias", Float, 0, ""),
     state("SeparateAlphaBlendEnable", Bool, 0, ""),
-    state("SrcBlendAlpha", Int, 0, BLENDS),
-    state("DestBlendAlpha", Int, 0, BLENDS),
+    state("SrcBlendAlpha", Int, 0, ALPHA_BLENDS),
+    state("DestBlendAlpha", Int, 0, ALPHA_BLENDS),
     state("BlendOpAlpha", Int, 0, BLEND_OPERATIONS),
     state("ColorOp", Int, 8, STAGE_OPERATIONS),
     state("ColorArg0", Int, 8, ARGUMENTS),
@@ -157,9 +159,9 @@ pub(super) static STATES: [State; 179] = [
     state("BumpEnvLScale", Float, 8, ""),
     state("BumpEnvLOffset", Float, 8, ""),
     state("TextureTransformFlags", Int, 8, "DISABLE COUNT1 COUNT2 COUNT3 COUNT4 PROJECTED=0x100"),
-    state("Constant", Mask, 8, ""),
+    state("Constant", Int, 8, ""),
     state("PatchSegments", Float, 0, ""),
-    state("FVF", Mask, 0, FORMATS),
+    state("FVF", Int, 0, FORMATS),
     state("ProjectionTransform", Matrix, 0, ""),
     state("ViewTransform", Matrix, 0, ""),
     state("WorldTransform", Matrix, 256, ""),
@@ -205,7 +207,7 @@ pub(super) static STATES: [State; 179] = [
     state("AddressU", Int, SAMPLERS, ADDRESS_MODES).of(Object::Sampler),
     state("AddressV", Int, SAMPLERS, ADDRESS_MODES).of(Object::Sampler),
     state("AddressW", Int, SAMPLERS, ADDRESS_MODES).of(Object::Sampler),
-    state("BorderColor", Mask, SAMPLERS, "").of(Object::Sampler),
+    state("BorderColor", Int, SAMPLERS, "").of(Object::Sampler),
     state("MagFilter", Int, SAMPLERS, FILTERS).of(Object::Sampler),
     state("MinFilter", Int, SAMPLERS, FILTERS).of(Object::Sampler),
     state("MipFilter", Int, SAMPLERS, FILTERS).of(Object::Sampler),

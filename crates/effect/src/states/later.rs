@@ -1,6 +1,6 @@
 //! The states of `fx_4_0` and later. The values are those of `d3d10.h`.
 
-use super::Takes::{self, Bool, Byte, Float, Int, Mask, Vector};
+use super::Takes::{self, Bool, Byte, Float, Int, Vector};
 use super::{State, state};
 use crate::Object;
 
@@ -32,7 +32,7 @@ pub(super) static STATES: [State; 59] = [
     state("GeometryShader", Takes::Object(Object::GeometryShader), 0, ""),
     state("DS_StencilRef", Int, 0, ""),
     state("AB_BlendFactor", Vector, 0, ""),
-    state("AB_SampleMask", Mask, 0, ""),
+    state("AB_SampleMask", Int, 0, ""),
     state("FillMode", Int, 0, "WIREFRAME=0x2 SOLID").of(Object::RasterizerState),
     state("CullMode", Int, 0, "NONE=0x1 FRONT BACK").of(Object::RasterizerState),
     state("FrontCounterClockwise", Bool, 0, "").of(Object::RasterizerState),

@@ -7,30 +7,37 @@ use crate::{Object, Scalar, Version};
 
 /// What a state is set to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Takes {
+pub enum Takes {
+    /// A truth.
     Bool,
+    /// An integer.
     Int,
-    /// An integer that listings show in hexadecimal digits.
-    Mask,
+    /// An integer of eight bits.
     Byte,
+    /// A float.
     Float,
+    /// A colour, position or direction.
     Vector,
+    /// A transform.
     Matrix,
     /// Any number of a shader's constant registers.
     Registers(Scalar),
+    /// An object, or `NULL`.
     Object(Object),
 }
 
+/// One row of a table.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct State {
+pub struct State {
+    /// Its name, which sources may write in any letter case.
     pub name: &'static str,
+    /// What it is set to.
     pub takes: Takes,
     /// The number of its indices; 0 if it has none.
     pub indices: u32,
     /// The names of its values as a C enum would list them: each without a number counts on from the last.
     values: &'static str,
     /// The state object that holds it, if not a pass.
-    #[expect(dead_code)]
     pub block: Option<Object>,
 }
 
@@ -40,14 +47,26 @@ const fn state(name: &'static str, takes: Takes, indices: u32, values: &'static 
 }
 
 impl State {
+    /// The states of a version.
     pub fn all(version: Version) -> &'static [Self] {
         if version == Version::V2_0 { &early::STATES } else { &later::STATES }
+    }
+
+    /// The number and the row of the state with this name.
+    pub fn named(version: Version, name: &str) -> Option<(u32, &'static Self)> {
+        (0..).zip(Self::all(version)).find(|(_, state)| state.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The value with this name.
+    pub fn value(&self, name: &str) -> Option<u32> {
+        self.values().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
     }
 
     const fn of(self, block: Object) -> Self {
         Self { block: Some(block), ..self }
     }
 
+    /// The values that have names.
     pub fn values(&self) -> impl Iterator<Item = (&'static str, u32)> {
         self.values.split_whitespace().scan(0, |next, item| {
             let (name, digits) = item.split_once("=0x").unwrap_or((item, ""));

@@ -88,11 +88,10 @@ impl<'a> Lower<'a> {
         Ok(Some(FunctionId(found as u32)))
     }
 
-    fn attempt(&mut self, entry: Entry, patch: Option<FunctionId>, execution: &Execution) -> Result<()> {
+    /// Starts an empty module, and forgets all of the last attempt but its marks.
+    pub(super) fn begin_attempt(&mut self) {
         self.b.begin_module();
-        let interface = &mut self.b.module.interface;
-        (interface.stage, interface.model, interface.execution) =
-            (self.profile.stage, self.profile.model, execution.clone());
+        (self.b.module.interface.stage, self.b.module.interface.model) = (self.profile.stage, self.profile.model);
         self.frame = super::call::Frame { marks: self.t.marks.count(), ..Default::default() };
         (self.depth, self.callers, self.jumps, self.rolled) = (0, Vec::new(), Vec::new(), Vec::new());
         self.t.resources.reset();
@@ -101,6 +100,11 @@ impl<'a> Lower<'a> {
         self.t.shared.clear();
         self.t.wirings.clear();
         self.t.warnings.clear();
+    }
+
+    fn attempt(&mut self, entry: Entry, patch: Option<FunctionId>, execution: &Execution) -> Result<()> {
+        self.begin_attempt();
+        self.b.module.interface.execution = execution.clone();
         let mut ports = Ports::default();
         let main = self.bind_ports(entry.function, false, &mut ports)?;
         let constants = patch.map(|patch| self.bind_ports(patch, true, &mut ports)).transpose()?;

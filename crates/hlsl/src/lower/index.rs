@@ -90,7 +90,9 @@ impl Lower<'_> {
             return index;
         }
         // The number is whole already. Rounding it as the address register does costs nothing.
-        let whole = self.b.unary(if self.model() < 20 { Op::Floor } else { Op::RoundEven }, index);
+        let rounding = if self.model() < 20 { Op::Floor } else { Op::RoundEven };
+        // In a state, MojoShader takes only a parameter itself as an index.
+        let whole = if self.is_state { index } else { self.b.unary(rounding, index) };
         self.b.convert(Op::FloatToSint, Flags::empty(), whole, Scalar::I32)
     }
 

@@ -22,6 +22,7 @@ mod resource;
 mod semantic;
 mod signature;
 mod stage;
+mod state;
 mod statement;
 pub(crate) mod system;
 mod texture;
@@ -108,6 +109,8 @@ pub(crate) struct Lower<'a> {
     is_legacy: bool,
     /// Whether only a constant is wanted, so that there are no resources and no inputs.
     is_folding: bool,
+    /// Whether it is the value of an effect's state, for which each uniform is a buffer of its own.
+    is_state: bool,
     is_precise: bool,
     /// The place of what is being lowered.
     at: At,
@@ -160,6 +163,7 @@ impl<'a> Lower<'a> {
             profile,
             is_legacy: profile.model.major < 4,
             is_folding: false,
+            is_state: false,
             is_precise: options.ieee_strict,
             at: At::default(),
             depth: 0,

@@ -17,7 +17,7 @@ const ROWS: u32 = 4096;
 #[derive(Default)]
 pub(super) struct Uniforms {
     /// The offset of each variable in its buffer, in words.
-    offsets: HashMap<VariableId, u32>,
+    pub offsets: HashMap<VariableId, u32>,
     /// The numeric variables of each buffer.
     pub members: HashMap<Origin, Vec<VariableId>>,
     pub read: HashSet<VariableId>,
@@ -199,12 +199,13 @@ impl Lower<'_> {
             (_, owner) => owner.unwrap_or_default(),
         };
         self.t.uniforms.read.insert(id);
-        let origin = if self.is_legacy { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
+        let is_alone = self.is_legacy || self.is_state;
+        let origin = if is_alone { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
         let resource = self.resource(origin, |lower| match origin {
             Origin::Constants(..) => Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default())),
             _ => lower.describe_buffer(origin),
         })?;
-        Ok((self.b.handle(resource, Value::NONE, false), if self.is_legacy { 0 } else { self.t.uniforms.offsets[&id] }))
+        Ok((self.b.handle(resource, Value::NONE, false), if is_alone { 0 } else { self.t.uniforms.offsets[&id] }))
     }
 
     pub(super) fn load_constants(&mut self, handle: Value, row: Value, scalar: Scalar) -> Value {

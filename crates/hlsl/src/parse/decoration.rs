@@ -115,7 +115,14 @@ impl Parser<'_> {
         }
         self.scopes.open();
         while !self.take(Symbol::GREATER) {
-            let (at, (ty, modifiers)) = (self.at(), self.full_type()?);
+            let (at, structs, (ty, modifiers)) = (self.at(), self.program.types.structs.len(), self.full_type()?);
+            require!(self.function.is_none(), at, 3000, "syntax error: a local variable cannot have annotations");
+            require!(
+                structs == self.program.types.structs.len(),
+                at,
+                3000,
+                "syntax error: an annotation cannot declare a type"
+            );
             self.allow_only(modifiers, Modifiers::OF_TYPE, at, 3047, "annotations")?;
             loop {
                 let id = self.nested(|this| this.variable(ty, Storage::Annotation, modifiers, false))?;

@@ -167,7 +167,18 @@ impl Parser<'_> {
     /// Checks a value, in which each name that is not declared counts as an integer.
     fn state_value(&mut self) -> Result<Range<u32>> {
         let start = self.at();
-        if self.symbol() == Symbol::OPEN_CURLY {
+        // Some names of values, such as `2WEIGHTS` and `TEXTURE`, are none in an expression.
+        let words = self.tokens[self.position..]
+            .iter()
+            .take_while(|it| matches!(it.kind, Kind::Word | Kind::Number) || it.symbol == Symbol::BAR);
+        let is_odd = |text: &str| {
+            text.eq_ignore_ascii_case("texture") || text.get(1..).is_some_and(|it| it.eq_ignore_ascii_case("weights"))
+        };
+        if words.clone().any(|it| is_odd(it.text(&self.sources.text)))
+            && self.ahead(words.clone().count()).symbol == Symbol::SEMICOLON
+        {
+            self.position += words.count();
+        } else if self.symbol() == Symbol::OPEN_CURLY {
             self.nested(|this| this.state_values(Symbol::CLOSE_CURLY))?;
         } else if self.take(Symbol::LESS) {
             self.binary(Operator::Add.precedence())?;
@@ -201,7 +212,8 @@ impl Parser<'_> {
                 let mark = self.operands.len();
                 self.arguments()?;
                 let count = self.operands.drain(mark..).count();
-                require!(matches!(count, 2 | 6), at, SYNTAX, "parameter count mismatch (ConstructGSWithSO)");
+                let fits = if self.name(word) == "BindInterfaces" { count > 0 } else { matches!(count, 2 | 6) };
+                require!(fits, at, SYNTAX, "parameter count mismatch ({})", self.name(word));
             }
         }
         Ok(self.node(Node::Null, Type::Null, at, &[]))

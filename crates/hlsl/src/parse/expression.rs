@@ -204,7 +204,7 @@ impl Parser<'_> {
             Meaning::Function(_) => {
                 fail!(at, 3005, "'{}': identifier represents a function, not a variable", self.text(at))
             }
-            _ if matches!(self.text(at), "CompileShader" | "ConstructGSWithSO") => {
+            _ if matches!(self.text(at), "CompileShader" | "ConstructGSWithSO" | "BindInterfaces") => {
                 self.position -= 1;
                 self.effect_literal()
             }

@@ -11,6 +11,7 @@ mod function;
 mod member;
 mod operator;
 mod scope;
+mod state;
 mod statement;
 mod structure;
 mod types;
@@ -18,6 +19,7 @@ mod variable;
 
 pub(crate) use conversion::convert_literal;
 pub(crate) use scope::Scopes;
+pub(crate) use state::Stated;
 
 use crate::fault::{At, Fault, Faults, Result, fail, fault, require};
 use crate::lower;

@@ -79,8 +79,8 @@ impl Parser<'_> {
             structure.ancestors.extend(base.ancestors.iter().chain([&id]));
             has_more = self.take(Symbol::COMMA);
         }
-        structure.ancestors.sort_unstable();
-        structure.ancestors.dedup();
+        let mut seen = foldhash::HashSet::default();
+        structure.ancestors.retain(|&id| seen.insert(id));
         Ok(inherited)
     }
 

@@ -186,7 +186,8 @@ impl Parser<'_> {
     pub(super) fn require_literal(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, at, ty, initializer, .. } = self.program[id];
         let Some(value) = initializer.filter(|&value| !self.program[value].is_constant) else { return Ok(()) };
-        let is_literal = self.program.types.content(ty).has_objects || self.constant(value)?.is_some();
+        let is_interface = self.program.types.is_interface(self.program.types.innermost(ty).0);
+        let is_literal = is_interface || self.program.types.content(ty).has_objects || self.constant(value)?.is_some();
         require!(is_literal, at, 3011, "'{}': initial value must be a literal expression", self.name(name));
         Ok(())
     }
@@ -253,7 +254,13 @@ impl Parser<'_> {
                 ty = self.program.types.array_of(array.element, (given / each).try_into().unwrap_or(u32::MAX));
                 self.check_size(ty, at)?;
             }
-            let fits = given == self.program.types.components(ty) && self.components_convert(ty, mark);
+            let (types, values) = (&self.program.types, &self.operands[mark..]);
+            let fits = match types.innermost(ty) {
+                (element, count) if types.is_interface(element) => {
+                    values.len() == count as usize && values.iter().all(|&it| self.converts(self.ty(it), element))
+                }
+                _ => given == types.components(ty) && self.components_convert(ty, mark),
+            };
             require!(fits, at, 3017, "'{name}': initializer does not match type");
             self.node_of_list(Node::Construct, ty, at, mark)
         } else {
@@ -281,7 +288,7 @@ impl Parser<'_> {
     }
 
     /// Puts all values between braces on the stack. Inner braces mean nothing.
-    fn braced_values(&mut self) -> Result<()> {
+    pub(super) fn braced_values(&mut self) -> Result<()> {
         self.expect(Symbol::OPEN_CURLY)?;
         while !self.take(Symbol::CLOSE_CURLY) {
             if self.symbol() == Symbol::OPEN_CURLY {

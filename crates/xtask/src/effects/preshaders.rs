@@ -1,8 +1,9 @@
-//! `cargo xtask effects`: effects against Microsoft's compiler.
+//! Executes the programs that an effect would run on the CPU.
 
-use crate::support::{Tally, in_project, install_tools, output_of};
+use crate::support::{Tally, in_project, output_of};
 use anyhow::{Context, Result, ensure};
 use dxshift::Options;
+use dxshift::effect::Source;
 use dxshift_runner::side_by_side::{Subject, compare};
 use dxshift_runner::{Vulkan, tool};
 use std::path::Path;
@@ -24,7 +25,7 @@ fn ensure_same(vulkan: &mut Vulkan, reference: &[u8], candidate: &[u8]) -> Resul
 }
 
 /// A shader with a preshader must draw what its source draws without one, with the parameters in the same registers.
-fn check_preshaders(vulkan: &mut Vulkan) -> Result<Tally> {
+pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
     let (source, options, flags) =
         (in_project("tests/effects/preshaders.fx"), Options::default(), ["-T", "fx_2_0"].map(String::from));
     let effect = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
@@ -44,8 +45,27 @@ fn check_preshaders(vulkan: &mut Vulkan) -> Result<Tally> {
     Ok(effect.shaders()?.iter().map(|named| Tally::of(&named.name, check(named))).sum())
 }
 
-pub fn run() -> Result<Tally> {
-    install_tools()?;
-    // Unloading the driver under its own threads would crash.
-    check_preshaders(Box::leak(Box::new(Vulkan::new(false)?)))
+/// Each expression of a pass as a texture shader, which is the same but for its first word.
+fn expressions(file: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let effect = dxshift::effect::read(file, &Options::default())?;
+    let states = effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
+    let mark = dxshift_d3d9::expression::TEXTURE_SHADER.to_le_bytes();
+    Ok(states
+        .filter_map(
+            |state| if let Source::Computed(code) = &state.source { Some([&mark, &code[4..]].concat()) } else { None },
+        )
+        .collect())
+}
+
+/// The expressions that dxshift compiles must give what FXC's give.
+pub fn check_expressions(vulkan: &mut Vulkan) -> Result<Tally> {
+    let (source, flags) = (in_project("tests/effects/expressions.fx"), ["-T", "fx_2_0"].map(String::from));
+    let options = dxshift::hlsl::Command::parse(&flags, |_| false)?.options;
+    let ours = expressions(&dxshift::translate(&std::fs::read(&source)?, dxshift::Format::Effect, &options)?.bytes)?;
+    let theirs = expressions(&fxc(&source, &flags)?)?;
+    ensure!(!theirs.is_empty() && theirs.len() == ours.len(), "the compilers make different numbers of expressions");
+    let pairs = theirs.iter().zip(&ours).enumerate();
+    Ok(pairs
+        .map(|(at, (theirs, ours))| Tally::of(format_args!("expression {at}"), ensure_same(vulkan, theirs, ours)))
+        .sum())
 }

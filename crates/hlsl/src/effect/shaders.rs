@@ -1,0 +1,165 @@
+//! The shaders of variables and passes.
+
+use super::Build;
+use crate::fault::{At, Result, fail, fault, require};
+use crate::lower::Entry;
+use crate::parse::Stated;
+use crate::tree::{ExpressionId, FunctionId, Storage};
+use crate::types::Base;
+use dxshift_effect::{Object, Shader, Version};
+use dxshift_interface::{Model, Name, Profile, Stage};
+use std::ops::Range;
+
+impl Build<'_, '_> {
+    /// One element of a shader variable.
+    pub(super) fn element(&mut self, tokens: Range<u32>, object: Object) -> Result<Shader> {
+        let (at, stated) = (At(tokens.start), self.parser().stated(tokens, &|_| None)?);
+        require!(
+            !matches!(stated, Stated::Expression(_)),
+            at,
+            3011,
+            "a shader's initial value must be a literal expression"
+        );
+        self.shader_for(stated, object, at)
+    }
+
+    pub(super) fn shader_for(&mut self, stated: Stated, object: Object, at: At) -> Result<Shader> {
+        let shader = self.shader(stated, at)?;
+        let stage = if shader.streams.is_empty() { shader.stage() } else { Some(Stage::Geometry) };
+        let is_its = |stage: Stage| object.name().to_ascii_lowercase().starts_with(stage.name());
+        require!(stage.is_none_or(is_its), at, 3017, "a {object} cannot be a {} shader", stage.unwrap_or_default());
+        self.spend(shader.code.len(), at).map(|()| shader)
+    }
+
+    fn shader(&mut self, stated: Stated, at: At) -> Result<Shader> {
+        let code = match stated {
+            Stated::Null | Stated::Code(_) => Vec::new(),
+            Stated::Compile { function, profile, arguments, tokens } => {
+                let key: String = tokens.map(|at| format!("{} ", self.text(At(at)))).collect();
+                if !self.compiled.contains_key(&key) {
+                    let code = self.compile(function, profile, &arguments, at)?;
+                    self.compiled.insert(key.clone(), code);
+                }
+                self.compiled[&key].clone()
+            }
+            Stated::Assembly(tokens) => self.assemble(tokens, at)?,
+            Stated::Expression(value) => return self.earlier_shader(value, at),
+            Stated::Streaming(shader, rest) => {
+                return self.shader(*shader, at).and_then(|shader| self.streaming(shader, &rest, at));
+            }
+            Stated::Bound(shader, instances) => {
+                require!(self.job.version == Version::V5_0, at, 0, "{} has no BindInterfaces", self.job.version);
+                let shader = self.shader(*shader, at)?;
+                return Ok(Shader {
+                    bindings: instances.into_iter().map(|it| self.instance(it)).collect::<Result<_>>()?,
+                    ..shader
+                });
+            }
+        };
+        Ok(Shader { code, ..Shader::default() })
+    }
+
+    fn earlier_shader(&mut self, value: ExpressionId, at: At) -> Result<Shader> {
+        let Some((id, index)) = self.reference(value) else { fail!(at, 3017, "this is not a shader") };
+        let element = index.map_or(Ok(Some(0)), |index| self.known_index(id, index))?;
+        let shader = element.and_then(|element| self.shaders.get(&id)?.get(element as usize).cloned());
+        shader.ok_or_else(|| fault!(at, 3011, "this must be a shader that is declared before, with a literal index"))
+    }
+
+    fn streaming(&mut self, shader: Shader, arguments: &[ExpressionId], at: At) -> Result<Shader> {
+        let feeds = matches!(shader.stage(), Some(Stage::Vertex | Stage::Domain | Stage::Geometry)) && !self.is_early();
+        require!(feeds, at, 0, "only a vertex, domain or geometry shader of model 4 or later has stream output");
+        require!(
+            arguments.len() == 1 || self.job.version == Version::V5_0,
+            at,
+            0,
+            "{} has only one stream",
+            self.job.version
+        );
+        let declaration = |&value: &ExpressionId| Ok(Name::from_utf8_lossy(&self.strings(value)?.concat()));
+        let streams = arguments.iter().take(4).map(declaration).collect::<Result<_>>()?;
+        let rasterized = arguments.get(4).map(|&value| self.parser().with_base(value, Base::Int));
+        let Some(rasterized) =
+            rasterized.map_or(Ok(Some(vec![0])), |value| self.numbers(value))?.and_then(|it| it.first().copied())
+        else {
+            fail!(at, 3011, "the stream that is rasterized must be a literal")
+        };
+        Ok(Shader { streams, rasterized_stream: rasterized, ..shader })
+    }
+
+    fn compile(
+        &mut self,
+        function: FunctionId,
+        mut profile: Profile,
+        arguments: &[ExpressionId],
+        at: At,
+    ) -> Result<Vec<u8>> {
+        let (version, is_lenient) = (self.job.version, self.job.options.backward_compatible);
+        let models = match version {
+            Version::V2_0 => Model::new(1, 1)..=Model::new(3, 0),
+            Version::V4_0 => Model::new(4, 0)..=Model::new(4, 0),
+            Version::V4_1 => Model::new(4, 0)..=Model::new(4, 1),
+            Version::V5_0 => Model::new(4, 0)..=Model::new(5, 0),
+        };
+        require!(
+            models.contains(&profile.model) && profile.stage != Stage::Library,
+            at,
+            3506,
+            "{version} cannot hold a shader of {profile}"
+        );
+        if (profile.stage, profile.model.major) == (Stage::Pixel, 1) {
+            require!(is_lenient, at, 3539, "ps_1_x is no longer supported; /Gec compiles it as ps_2_0");
+            self.c.faults.warn(fault!(at, 3561, "ps_1_x is no longer supported; using ps_2_0"));
+            profile.model = Model::new(2, 0);
+        }
+        let program = &self.c.program;
+        let loose = program
+            .globals
+            .iter()
+            .map(|&id| &program[id])
+            .filter(|it| it.storage == Storage::Uniform && it.buffer.is_none() && !is_lenient);
+        if let Some(half) = loose
+            .into_iter()
+            .find(|it| program.types.innermost(it.ty).0.numeric().is_some_and(|it| it.base == Base::Half))
+        {
+            fail!(
+                half.at,
+                3650,
+                "'{}': global variables cannot use the 'half' type in {profile}; /Gec makes it a float",
+                self.name(half.name)
+            );
+        }
+        self.b.set_target(self.job.lowering, &Default::default());
+        self.lower(Some(profile)).entry_point(Entry { function, arguments: Some(arguments) })?;
+        self.c.faults.warnings.append(&mut self.c.lowering.warnings);
+        let module = self.b.finish_module();
+        // Direct3D 9's runtime finds a sampler's states by its name, and would not know such a pair.
+        let is_pair = self.is_early() && module.interface.resources.iter().any(|resource| resource.name.contains('+'));
+        require!(
+            !is_pair,
+            at,
+            0,
+            "in fx_2_0, a sampler names its texture in its state, and is read with tex2D and its kin"
+        );
+        let code = (self.job.write)(&module, profile)
+            .map_err(|error| error.at(self.c.sources.tokens[at.0 as usize].offset as usize))?;
+        self.b.recycle(module);
+        Ok(code)
+    }
+
+    fn assemble(&self, tokens: Range<u32>, at: At) -> Result<Vec<u8>> {
+        require!(self.is_early(), at, 2001, "only fx_2_0 takes assembly");
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for token in &self.c.sources.tokens[tokens.start as usize..tokens.end as usize] {
+            text.extend(
+                [(token.starts_line, '\n'), (token.follows_space, ' ')].into_iter().find(|gap| gap.0).map(|gap| gap.1),
+            );
+            starts.push(text.len());
+            text += token.text(&self.c.sources.text);
+        }
+        dxshift_d3d9::assemble::assemble(&text, &[]).map_err(|error| {
+            let passed = starts.partition_point(|&start| start <= error.offset().unwrap_or(0));
+            fault!(At(tokens.start + passed.saturating_sub(1) as u32), 2000, "{}", error.message())
+        })
+    }
+}

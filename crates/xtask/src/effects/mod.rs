@@ -1,0 +1,222 @@
+//! `cargo xtask effects`: effects against Microsoft's compiler, vkd3d's disassembler and MojoShader's loader.
+
+mod preshaders;
+
+use crate::support::{Tally, check_all, files_in, in_project, install_tools, output_of};
+use anyhow::{Context, Result, bail, ensure};
+use dxshift::effect::{Assignment, Effect, Shader, Source, Value, Version};
+use dxshift::hlsl::{Command, split_arguments};
+use dxshift::{Format, Options};
+use dxshift_effect::states::{State, Takes};
+use dxshift_runner::{Vulkan, recompile_all, tool};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args, Default)]
+pub struct Arguments {
+    /// Tables such as a corpus's hlsl/jobs.tsv, whose effects are checked too
+    jobs: Vec<PathBuf>,
+}
+
+/// A source and what FXC makes of it.
+struct Case {
+    name: String,
+    arguments: String,
+    source: Vec<u8>,
+    theirs: Option<Vec<u8>>,
+}
+
+/// Each line of `cases.txt` for each of its profiles, each file beside it, and each named value of each state.
+fn own_cases() -> Result<Vec<Case>> {
+    let mut sources = Vec::new();
+    for line in
+        std::fs::read_to_string(in_project("tests/effects/cases.txt"))?.lines().filter(|line| !line.starts_with('#'))
+    {
+        let (profiles, rest) = line.split_once(' ').context("a case has no source")?;
+        let (flag, mut source) = rest.split_once(' ').filter(|(flag, _)| flag.starts_with('-')).unwrap_or(("", rest));
+        let mut shaders = String::new();
+        for (name, semantic) in [("PS ", "SV_Target"), ("VS ", "SV_Position")] {
+            let Some(rest) = source.strip_prefix(name) else { continue };
+            (source, shaders) = (rest, format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} "));
+        }
+        for profile in profiles.split(',') {
+            sources.push(format!("// -T fx_{}_{} {flag}\n{shaders}{source}", &profile[..1], profile.len() - 1));
+        }
+    }
+    for path in files_in(&[in_project("tests/effects")], "fx")? {
+        sources.push(std::fs::read_to_string(path)?.replacen("// ", "// -T ", 1));
+    }
+    for (version, vector) in [(Version::V2_0, "{1, 2, 3, 4}"), (Version::V5_0, "float4(1, 2, 3, 4)")] {
+        for state in State::all(version).iter().filter(|state| !matches!(state.takes, Takes::Object(_))) {
+            let index = if state.name == "DMapOffset" {
+                "[256]"
+            } else if state.indices > 0 {
+                "[0]"
+            } else {
+                ""
+            };
+            let set = |(at, value): (usize, &str)| match (version, state.block) {
+                (Version::V2_0, _) => format!("technique {{ pass {{ {}{index} = {value}; }} }}", state.name),
+                (_, Some(block)) => format!("{block} b{at} {{ {}{index} = {value}; }};", state.name),
+                _ => format!("technique11 {{ pass {{ {} = {value}; }} }}", state.name),
+            };
+            let values =
+                state.values().map(|(name, _)| name).chain([if state.takes == Takes::Vector { vector } else { "1" }]);
+            sources.push(format!("// -T {version}\n{}", values.enumerate().map(set).collect::<String>()));
+        }
+    }
+    let case = |(source, theirs): (&String, Result<Vec<u8>>)| Case {
+        name: source.chars().take(200).collect::<String>().replace('\n', " "),
+        arguments: source.lines().next().unwrap_or_default()[3..].into(),
+        source: source.clone().into(),
+        theirs: theirs.ok(),
+    };
+    Ok(sources.iter().zip(recompile_all(&sources)?).map(case).collect())
+}
+
+fn table_cases(table: &Path) -> Result<Vec<Case>> {
+    let (folder, mut cases) = (table.parent().unwrap_or(table), Vec::new());
+    for line in std::fs::read_to_string(table)?.lines() {
+        let [file, profile, _, flags, accepted @ ("yes" | "no"), "fxc", output] =
+            line.split('\t').collect::<Vec<_>>()[..]
+        else {
+            continue;
+        };
+        if profile.starts_with("fx_") {
+            let arguments = format!("-T {profile} {} \"{}\"", flags.trim_end_matches('-'), folder.join(file).display());
+            let theirs = (accepted == "yes")
+                .then(|| std::fs::read(folder.join("..").join(output)))
+                .transpose()
+                .context(line.to_owned())?;
+            cases.push(Case {
+                name: format!("{file} {profile}"),
+                arguments,
+                source: std::fs::read(folder.join(file))?,
+                theirs,
+            });
+        }
+    }
+    Ok(cases)
+}
+
+/// The effect with only the profile of each shader and without the code of its expressions, as lines.
+fn outline(file: &[u8]) -> Result<Vec<String>> {
+    fn shorten(shader: &mut Shader) {
+        let interface = dxshift::reflect(&shader.code, &Options::default()).map(|it| it.interface);
+        shader.code = interface.map(|it| vec![it.stage as u8, it.model.major, it.model.minor]).unwrap_or_default();
+    }
+    fn simplify(state: &mut Assignment) {
+        match &mut state.source {
+            Source::Shader(shader) => shorten(shader),
+            Source::Computed(code) | Source::ComputedElement(_, code) => code.clear(),
+            _ => {}
+        }
+    }
+    let mut effect: Effect = dxshift::effect::read(file, &Options::default())?;
+    for variable in &mut effect.variables {
+        match &mut variable.value {
+            Value::Shaders(shaders) => shaders.iter_mut().for_each(shorten),
+            Value::Blocks(blocks) => blocks.iter_mut().flatten().for_each(simplify),
+            _ => {}
+        }
+    }
+    let passes =
+        effect.groups.iter_mut().flat_map(|group| &mut group.techniques).flat_map(|technique| &mut technique.passes);
+    passes.flat_map(|pass| &mut pass.states).for_each(simplify);
+    Ok(format!("{effect:#?}").lines().map(|line| line.trim().into()).collect())
+}
+
+/// The independent programs, each with its arguments and whether it reads `fx_2_0` or the later versions.
+const JUDGES: [(&str, &[&str], bool); 3] = [
+    ("fxc", &["-dumpbin"], false),
+    ("vkd3d-compiler", &["-x", "fx", "-b", "d3d-asm"], true),
+    ("mojo-effect", &[], true),
+];
+
+/// What a program prints of an effect, without the code of shaders and expressions.
+fn as_seen_by(program: &str, arguments: &[&str], file: &[u8]) -> Result<Vec<String>> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("in"), file)?;
+    let (listing, mut lines) = (output_of(tool(program).args(arguments).arg("in").current_dir(&folder))?, Vec::new());
+    let mut rest = listing.lines().take_while(|line| *line != "object data {");
+    while let Some(line) = rest.next() {
+        let (head, code) = line.split_once("eval(").unwrap_or((line, ";"));
+        if line.ends_with("asm {") {
+            let end = format!("{}}}", &line[..line.len() - line.trim_start().len()]);
+            rest.find(|line| line.starts_with(&end));
+        } else if !code.ends_with(';') {
+            rest.find(|line| line.ends_with(';'));
+        }
+        lines.push(head.into());
+    }
+    Ok(lines)
+}
+
+fn ensure_equal(theirs: &[String], ours: &[String]) -> Result<()> {
+    let Some(at) = (0..theirs.len().max(ours.len())).find(|&at| theirs.get(at) != ours.get(at)) else { return Ok(()) };
+    let around =
+        |lines: &[String]| lines.iter().skip(at.saturating_sub(4)).take(7).cloned().collect::<Vec<_>>().join(" ");
+    bail!("FXC has `{}`, and we have `{}`", around(theirs), around(ours))
+}
+
+/// Gives our effect if both compilers accept the source.
+fn verdict(case: &Case) -> Result<Option<Vec<u8>>> {
+    let command = Command::parse(&split_arguments(&case.arguments), |path| Path::new(path).exists())?;
+    match (dxshift::translate(&case.source, Format::Effect, &command.options), &case.theirs) {
+        (Ok(_), None) => bail!("FXC rejects it"),
+        (Err(error), Some(_)) => bail!("FXC accepts it: {error}"),
+        (ours, _) => Ok(ours.ok().map(|output| output.bytes)),
+    }
+}
+
+fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
+    let verdicts = check_all(cases, |case| Tally::of(&case.name, verdict(case).map(drop)));
+    let contents = check_all(cases, |case| {
+        let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Tally::default() };
+        Tally::of(&case.name, outline(theirs).and_then(|theirs| ensure_equal(&theirs, &outline(&ours)?)))
+    });
+    let all = contents.passed + contents.failed;
+    println!(
+        "{title}: {} of {} verdicts agree; {} of {all} effects hold what FXC's do",
+        verdicts.passed,
+        cases.len(),
+        contents.passed
+    );
+    let ask = |&(program, arguments, is_early): &(&str, &[&str], bool)| {
+        let tally = check_all(cases, |case| {
+            let (Ok(Some(ours)), Some(theirs), true) =
+                (verdict(case), &case.theirs, case.arguments.contains("fx_2") == is_early)
+            else {
+                return Tally::default();
+            };
+            let Ok(expected) = as_seen_by(program, arguments, theirs) else {
+                return Tally { skipped: 1, ..Tally::default() };
+            };
+            Tally::of(
+                format_args!("{} in {program}", case.name),
+                as_seen_by(program, arguments, &ours).and_then(|found| ensure_equal(&expected, &found)),
+            )
+        });
+        println!("{title}, as {program} sees them: {tally} as it cannot read FXC's own");
+        [tally, Tally::of(program, (tally.passed > 0).then_some(()).context("it has read no effect"))].into_iter().sum()
+    };
+    JUDGES.iter().filter(|_| asks_others).map(ask).chain([verdicts, contents]).sum()
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    install_tools()?;
+    // Unloading the driver under its own threads would crash.
+    let vulkan = Box::leak(Box::new(Vulkan::new(false)?));
+    let (files, lines): (Vec<_>, Vec<_>) =
+        own_cases()?.into_iter().partition(|case| case.source.split(|&byte| byte == b'\n').count() > 2);
+    ensure!(!files.is_empty(), "there are no effects to check");
+    let mut tallies = vec![
+        preshaders::check(vulkan)?,
+        preshaders::check_expressions(vulkan)?,
+        check("own files", &files, true),
+        check("own cases", &lines, false),
+    ];
+    for table in &arguments.jobs {
+        tallies.push(check(&table.display().to_string(), &table_cases(table)?, true));
+    }
+    Ok(tallies.into_iter().sum())
+}
