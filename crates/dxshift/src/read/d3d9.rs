@@ -17,8 +17,8 @@ pub(super) fn decoded_length(file: &[u8]) -> Result<usize> {
         let operands = it.sources[..sources].iter().chain(it.opcode.has_destination().then_some(&it.destination));
         it.token >> 31 == 0 && operands.into_iter().all(|operand| operand.token >> 31 == 1)
     };
-    let has_content = program.instructions.iter().any(|it| it.opcode.has_destination())
-        || ConstantTable::find(code, &program).is_some();
+    let has_operand = |it: &Instruction| it.opcode.has_destination() || it.opcode.sources(program.version) > 0;
+    let has_content = program.instructions.iter().any(has_operand) || ConstantTable::find(code, &program).is_some();
     match has_content && program.instructions.iter().all(is_plausible) && file[..program.end].ends_with(&[0, 0]) {
         true => Ok(program.end),
         false => Err(error!(Invalid, "the tokens are no shader's").at(program.end)),
