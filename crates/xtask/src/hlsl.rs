@@ -99,7 +99,7 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
     lines
 }
 
-fn compare_interfaces(theirs: &[u8], ours: &[u8]) -> Result<()> {
+pub fn compare_interfaces(theirs: &[u8], ours: &[u8]) -> Result<()> {
     let [theirs, ours] = [theirs, ours].map(|code| dxshift::reflect(code, &Options::default()).map(|it| it.interface));
     let (theirs, ours) = (theirs?, ours?);
     let [wanted, found] = [&theirs, &ours].map(|interface| describe(interface, &theirs));
@@ -116,7 +116,7 @@ fn instructions(code: &[u8]) -> Option<f64> {
     listing.rsplit_once("pproximately ")?.1.split(' ').next()?.parse().ok()
 }
 
-fn execute(theirs: &Path, ours: &[u8]) -> Result<bool> {
+pub fn execute(theirs: &Path, ours: &[u8]) -> Result<bool> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, ours)?;
     let mut command = tool("timeout");

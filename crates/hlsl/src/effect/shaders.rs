@@ -132,7 +132,12 @@ impl Build<'_, '_> {
         self.b.set_target(self.job.lowering, &Default::default());
         self.lower(Some(profile)).entry_point(Entry { function, arguments: Some(arguments) })?;
         self.c.faults.warnings.append(&mut self.c.lowering.warnings);
-        let module = self.b.finish_module();
+        let mut module = self.b.finish_module();
+        // In `fx_2_0` every parameter has a value, which is zero unless it is given.
+        let layouts = module.interface.resources.iter_mut().filter_map(|it| it.layout.as_mut());
+        for member in layouts.flat_map(|layout| &mut layout.members).filter(|_| self.is_early()) {
+            member.default.get_or_insert_with(|| vec![0; member.size as usize / 4]);
+        }
         // Direct3D 9's runtime finds a sampler's states by its name, and would not know such a pair.
         let is_pair = self.is_early() && module.interface.resources.iter().any(|resource| resource.name.contains('+'));
         require!(

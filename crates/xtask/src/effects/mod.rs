@@ -4,10 +4,11 @@ mod preshaders;
 
 use crate::support::{Tally, check_all, files_in, in_project, install_tools, output_of};
 use anyhow::{Context, Result, bail, ensure};
-use dxshift::effect::{Assignment, Effect, Shader, Source, Value, Version};
+use dxshift::effect::{Assignment, Effect, NamedShader, Shader, Source, Value, Version};
 use dxshift::hlsl::{Command, split_arguments};
 use dxshift::{Format, Options};
 use dxshift_effect::states::{State, Takes};
+use dxshift_runner::side_by_side::can_run;
 use dxshift_runner::{Vulkan, recompile_all, tool};
 use std::path::{Path, PathBuf};
 
@@ -43,7 +44,7 @@ fn own_cases() -> Result<Vec<Case>> {
         }
     }
     for path in files_in(&[in_project("tests/effects")], "fx")? {
-        sources.push(std::fs::read_to_string(path)?.replacen("// ", "// -T ", 1));
+        sources.push(std::fs::read_to_string(path)?.replacen("// ", "// -Op -T ", 1));
     }
     for (version, vector) in [(Version::V2_0, "{1, 2, 3, 4}"), (Version::V5_0, "float4(1, 2, 3, 4)")] {
         for state in State::all(version).iter().filter(|state| !matches!(state.takes, Takes::Object(_))) {
@@ -168,6 +169,27 @@ fn verdict(case: &Case) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Each shader must have the interface and the results of FXC's. A preshader changes the registers.
+fn check_shaders(case: &Case) -> Result<Tally> {
+    let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Ok(Tally::default()) };
+    let [theirs, ours] = [theirs, &ours].map(|file| dxshift::effect::read(file, &Options::default()));
+    let check = |theirs: &[u8], ours: &[u8]| {
+        if dxshift::disassemble(theirs)?.contains("preshader") {
+            return Ok(false);
+        }
+        crate::hlsl::compare_interfaces(theirs, ours)?;
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, theirs)?;
+        Ok(!can_run(&dxshift::reflect(theirs, &Options::default())?.interface)
+            || crate::hlsl::execute(file.path(), ours).map(|_| true)?)
+    };
+    let tally = |(theirs, ours): (NamedShader, NamedShader)| match check(&theirs.shader.code, &ours.shader.code) {
+        Ok(false) => Tally { skipped: 1, ..Tally::default() },
+        result => Tally::of(format_args!("{}: {}", case.name, theirs.name), result.map(drop)),
+    };
+    Ok(theirs?.shaders()?.into_iter().zip(ours?.shaders()?).map(tally).sum())
+}
+
 fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
     let verdicts = check_all(cases, |case| Tally::of(&case.name, verdict(case).map(drop)));
     let contents = check_all(cases, |case| {
@@ -199,7 +221,13 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
         println!("{title}, as {program} sees them: {tally} as it cannot read FXC's own");
         [tally, Tally::of(program, (tally.passed > 0).then_some(()).context("it has read no effect"))].into_iter().sum()
     };
-    JUDGES.iter().filter(|_| asks_others).map(ask).chain([verdicts, contents]).sum()
+    if !asks_others {
+        return [verdicts, contents].into_iter().sum();
+    }
+    let shaders =
+        check_all(cases, |case| check_shaders(case).unwrap_or_else(|error| Tally::of(&case.name, Err(error))));
+    println!("{title}, shaders: {shaders} for a preshader");
+    JUDGES.iter().map(ask).chain([verdicts, contents, shaders]).sum()
 }
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
