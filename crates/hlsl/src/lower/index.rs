@@ -59,7 +59,7 @@ impl Lower<'_> {
         {
             place = self.as_table(place)?;
         }
-        if let Some(addressed) = self.address(place, whole, length, ty) {
+        if let Some(addressed) = self.address(place, [whole, position], length, ty) {
             return Ok(addressed);
         }
         if self.retry_for_index(place, length, access) {
@@ -117,7 +117,7 @@ impl Lower<'_> {
         }
     }
 
-    fn address(&mut self, place: Place, index: Value, length: u32, ty: Type) -> Option<Place> {
+    fn address(&mut self, place: Place, [index, position]: [Value; 2], length: u32, ty: Type) -> Option<Place> {
         let (first, packing) = (self.element(place, 0, ty), self.packing(place.root));
         let mut steps = if self.types.content(ty).has_objects {
             let is_table =
@@ -142,7 +142,14 @@ impl Lower<'_> {
         if packing == Packing::Words {
             steps *= 4;
         }
-        let mut dynamic = self.b.binary_bits(Op::IMul, index, steps.into());
+        let is_rounded = self.is_legacy && self.b.code()[index].op == Op::FloatToSint;
+        let mut dynamic = if is_rounded && matches!(place.root, Root::Uniform) && steps > 1 {
+            // Only the last rounding is free.
+            let product = self.scale(position, steps.into());
+            self.as_integer(product)
+        } else {
+            self.b.binary_bits(Op::IMul, index, steps.into())
+        };
         if place.dynamic.is_some() {
             dynamic = self.b.binary(Op::IAdd, place.dynamic, dynamic);
         }
