@@ -37,6 +37,8 @@ struct Build<'a, 'b> {
     job: EffectJob<'a>,
     /// The shaders of each variable so far.
     shaders: HashMap<VariableId, Vec<Shader>>,
+    /// The variables with a shader that only another version can hold.
+    foreign: HashSet<VariableId>,
     /// The bytecode for the text of each `compile`, as passes often repeat one.
     compiled: HashMap<String, Vec<u8>>,
     /// The bytes of the shaders and values so far.
@@ -52,8 +54,15 @@ impl Compiler {
         let (options, mut effect) = (job.options, Effect { version: job.version, ..Effect::default() });
         b.set_target(&Lowering::NONE, &Default::default());
         let result = self.parse(job.source, None, options, b).and_then(|()| {
-            let mut build =
-                Build { c: self, b, job, shaders: HashMap::default(), compiled: HashMap::default(), bytes: 0 };
+            let mut build = Build {
+                c: self,
+                b,
+                job,
+                shaders: HashMap::default(),
+                foreign: HashSet::default(),
+                compiled: HashMap::default(),
+                bytes: 0,
+            };
             build.parameters(&mut effect).and_then(|()| build.groups(&mut effect))
         });
         self.conclude(result, options).map(|()| effect)

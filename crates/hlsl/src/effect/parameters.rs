@@ -3,6 +3,7 @@
 use super::Build;
 use super::types::word;
 use crate::fault::{Result, fail, require};
+use crate::object::Role;
 use crate::tree::{BufferId, Decorations, ExpressionId, Modifiers, Node, Storage, VariableId};
 use dxshift_effect::{Buffer, Effect, Instance, Kind, Object, Value, Variable, Version};
 
@@ -13,6 +14,11 @@ fn register(decorations: &Decorations) -> Option<u32> {
     decorations.reservations.iter().find(|it| it.target == crate::symbol::Symbol::NONE).map(|it| it.index)
 }
 
+fn require_no_space(decorations: &Decorations) -> Result<()> {
+    let spaced = decorations.reservations.iter().find(|it| it.space != 0);
+    spaced.map_or(Ok(()), |it| fail!(it.at, 3721, "an effect has no register spaces"))
+}
+
 impl Build<'_, '_> {
     fn decorations(&self, id: VariableId) -> Decorations {
         self.c.program[id].decorations.as_deref().cloned().unwrap_or_default()
@@ -21,6 +27,7 @@ impl Build<'_, '_> {
     pub(super) fn parameters(&mut self, effect: &mut Effect) -> Result<()> {
         let (offsets, program) = (self.lower(None).uniform_offsets()?, &self.c.program);
         let is_child = self.job.options.child_effect && matches!(self.job.version, Version::V4_0 | Version::V4_1);
+        program.buffers.iter().try_for_each(|it| require_no_space(&it.decorations))?;
         // The first is `$Globals`.
         let mut buffers = vec![Vec::new(); 1 + program.buffers.len()];
         for id in program.globals.clone() {
@@ -28,6 +35,7 @@ impl Build<'_, '_> {
             let (at, buffer, is_shared, element) =
                 (it.at, it.buffer, it.modifiers.contains(Modifiers::SHARED), types.innermost(it.ty).0);
             let is_interface = types.is_interface(element);
+            it.decorations.as_deref().map_or(Ok(()), require_no_space)?;
             if it.storage != Storage::Uniform {
                 if object.is_some_and(Object::is_shader) {
                     self.value(id, &Default::default())?;
@@ -36,6 +44,20 @@ impl Build<'_, '_> {
             } else if types.object(element).is_some() && object.is_none()
                 || is_interface && self.job.version != Version::V5_0
             {
+                // FXC leaves such a parameter out, unless the version's compiler does not know its type.
+                let kind = types.object(element).map(|it| it.kind);
+                let is_newest =
+                    is_interface || kind.and_then(|it| Object::from_name(it.name)) >= Some(Object::ComputeShader);
+                let is_known =
+                    !(is_newest && self.is_early() || kind.is_some_and(|it| matches!(it.role, Role::Ordered(_))));
+                require!(
+                    is_known,
+                    at,
+                    0,
+                    "'{}': {} has no parameters of this type",
+                    self.name(it.name),
+                    self.job.version
+                );
                 continue;
             }
             require!(it.namespace.is_none(), at, 0, "an effect's parameters cannot be in a namespace");
@@ -129,7 +151,7 @@ impl Build<'_, '_> {
             }
             (Some(object), _) if object.is_shader() => {
                 let mut shaders =
-                    values.into_iter().map(|tokens| self.element(tokens, object)).collect::<Result<Vec<_>>>()?;
+                    values.into_iter().map(|tokens| self.element(id, tokens, object)).collect::<Result<Vec<_>>>()?;
                 shaders.resize(count, Default::default());
                 self.shaders.insert(id, shaders.clone());
                 Value::Shaders(shaders)

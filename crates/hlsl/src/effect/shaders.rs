@@ -4,15 +4,34 @@ use super::Build;
 use crate::fault::{At, Result, fail, fault, require};
 use crate::lower::Entry;
 use crate::parse::Stated;
-use crate::tree::{ExpressionId, FunctionId, Storage};
+use crate::tree::{ExpressionId, FunctionId, Storage, VariableId};
 use crate::types::Base;
 use dxshift_effect::{Object, Shader, Version};
 use dxshift_interface::{Model, Name, Profile, Stage};
 use std::ops::Range;
 
 impl Build<'_, '_> {
-    /// One element of a shader variable.
-    pub(super) fn element(&mut self, tokens: Range<u32>, object: Object) -> Result<Shader> {
+    fn holds(&self, profile: Profile) -> bool {
+        let models = match self.job.version {
+            Version::V2_0 => Model::new(1, 1)..=Model::new(3, 0),
+            Version::V4_0 => Model::new(4, 0)..=Model::new(4, 0),
+            Version::V4_1 => Model::new(4, 0)..=Model::new(4, 1),
+            Version::V5_0 => Model::new(4, 0)..=Model::new(5, 0),
+        };
+        models.contains(&profile.model) && profile.stage != Stage::Library
+    }
+
+    fn is_foreign(&self, stated: &Stated) -> bool {
+        match stated {
+            Stated::Compile { profile, .. } => !self.holds(*profile),
+            Stated::Assembly(_) => !self.is_early(),
+            Stated::Streaming(shader, _) | Stated::Bound(shader, _) => self.is_foreign(shader),
+            _ => false,
+        }
+    }
+
+    /// One element of a shader variable. It is empty if it serves the techniques of another version.
+    pub(super) fn element(&mut self, id: VariableId, tokens: Range<u32>, object: Object) -> Result<Shader> {
         let (at, stated) = (At(tokens.start), self.parser().stated(tokens, &|_| None)?);
         require!(
             !matches!(stated, Stated::Expression(_)),
@@ -20,6 +39,10 @@ impl Build<'_, '_> {
             3011,
             "a shader's initial value must be a literal expression"
         );
+        if self.is_foreign(&stated) {
+            self.foreign.insert(id);
+            return Ok(Shader::default());
+        }
         self.shader_for(stated, object, at)
     }
 
@@ -59,8 +82,15 @@ impl Build<'_, '_> {
         Ok(Shader { code, ..Shader::default() })
     }
 
+    pub(super) fn require_held(&self, id: VariableId, at: At) -> Result<()> {
+        let (version, name) = (self.job.version, self.c.program[id].name);
+        require!(!self.foreign.contains(&id), at, 3506, "{version} cannot hold the shader '{}'", self.name(name));
+        Ok(())
+    }
+
     fn earlier_shader(&mut self, value: ExpressionId, at: At) -> Result<Shader> {
         let Some((id, index)) = self.reference(value) else { fail!(at, 3017, "this is not a shader") };
+        self.require_held(id, at)?;
         let element = index.map_or(Ok(Some(0)), |index| self.known_index(id, index))?;
         let shader = element.and_then(|element| self.shaders.get(&id)?.get(element as usize).cloned());
         shader.ok_or_else(|| fault!(at, 3011, "this must be a shader that is declared before, with a literal index"))
@@ -95,18 +125,7 @@ impl Build<'_, '_> {
         at: At,
     ) -> Result<Vec<u8>> {
         let (version, is_lenient) = (self.job.version, self.job.options.backward_compatible);
-        let models = match version {
-            Version::V2_0 => Model::new(1, 1)..=Model::new(3, 0),
-            Version::V4_0 => Model::new(4, 0)..=Model::new(4, 0),
-            Version::V4_1 => Model::new(4, 0)..=Model::new(4, 1),
-            Version::V5_0 => Model::new(4, 0)..=Model::new(5, 0),
-        };
-        require!(
-            models.contains(&profile.model) && profile.stage != Stage::Library,
-            at,
-            3506,
-            "{version} cannot hold a shader of {profile}"
-        );
+        require!(self.holds(profile), at, 3506, "{version} cannot hold a shader of {profile}");
         if (profile.stage, profile.model.major) == (Stage::Pixel, 1) {
             require!(is_lenient, at, 3539, "ps_1_x is no longer supported; /Gec compiles it as ps_2_0");
             self.c.faults.warn(fault!(at, 3561, "ps_1_x is no longer supported; using ps_2_0"));

@@ -183,6 +183,7 @@ impl Build<'_, '_> {
         let (Some(own), Some((id, index))) = (own, self.reference(value)) else {
             fail!(at, 3017, "this state needs one {wanted}")
         };
+        self.require_held(id, at)?;
         let source = match index {
             _ if self.c.program[id].storage != Storage::Uniform => {
                 require!(own.is_shader(), at, 0, "a state cannot name a static {own}");

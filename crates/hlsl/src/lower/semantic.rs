@@ -65,7 +65,9 @@ impl Lower<'_> {
         let (stage, is) = (self.profile.stage, |name: &str| varying.semantic.eq_ignore_ascii_case(name));
         let renamed = match (stage, side) {
             _ if !self.options.backward_compatible => None,
-            (Stage::Vertex, Side::Output) | (Stage::Pixel, Side::Input) if is("POSITION") && varying.index == 0 => {
+            (Stage::Vertex, Side::Output) | (Stage::Geometry, _) | (Stage::Pixel, Side::Input)
+                if is("POSITION") && varying.index == 0 =>
+            {
                 Some(SystemValue::Position)
             }
             (Stage::Pixel, Side::Input) if is("VPOS") => Some(SystemValue::Position),
