@@ -304,7 +304,7 @@ pub struct Code<O> {
     pub fixed: Vec<Fixed>,
     /// For each temporary, whether its lanes must keep their places.
     pub pinned: Vec<bool>,
-    /// Whether the target has only some swizzles, so that instructions cannot merge.
+    /// Whether the target has only some swizzles, so that copies keep the order of their lanes.
     pub is_rigid: bool,
     pub(crate) sources: Vec<Source>,
 }
@@ -388,6 +388,16 @@ impl<O: Opcode> Code<O> {
         for source in self.sources[instruction.source_range()].iter_mut().filter(|source| source.positions == 0) {
             source.lanes = from.map(|lane| source.lanes[lane as usize & 3]);
         }
+    }
+
+    /// An instruction that also does the work of `other`, whose operands are in the same registers.
+    pub(crate) fn widened(&mut self, mut instruction: Instruction<O>, other: &Instruction<O>) -> Instruction<O> {
+        for (to, from) in instruction.source_range().zip(other.source_range()) {
+            lanes_of(other.destination.mask)
+                .for_each(|lane| self.sources[to].lanes[lane] = self.sources[from].lanes[lane]);
+        }
+        instruction.destination.mask |= other.destination.mask;
+        instruction
     }
 
     /// Moves the lanes that one instruction names. Those of one operand must end up in one register.

@@ -45,11 +45,11 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Makes the code shorter.
-    pub fn simplify<O: Opcode>(&mut self, code: &mut Code<O>) {
+    /// Makes the code shorter. Merging instructions takes more registers, and free swizzles to pay.
+    pub fn simplify<O: Opcode>(&mut self, code: &mut Code<O>, merges: bool) {
         self.pruner.run(code, &mut self.definitions);
         fuse::run(code, &mut self.definitions);
-        if !code.is_rigid {
+        if merges {
             self.vectorizer.run(code, &mut self.definitions);
         }
     }

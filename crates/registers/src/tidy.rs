@@ -1,7 +1,7 @@
 //! Clears up after allocation: copies that do nothing, the arms that they leave empty, and jumps
 //! that are all that an `if` holds.
 
-use crate::{Code, Instruction, Kind, Opcode, Traits};
+use crate::{Code, Instruction, Kind, Opcode, Source, Traits};
 use dxshift_interface::lanes_of;
 
 pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
@@ -11,6 +11,7 @@ pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
         match instruction.kind {
             Kind::Removed => {}
             Kind::Copy => copy(code, &mut kept, instruction),
+            Kind::Output => write_output(code, &mut kept, instruction),
             Kind::Else | Kind::EndIf => close_arm(&mut kept, instruction),
             _ => kept.push(instruction),
         }
@@ -25,8 +26,8 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
             .filter(|&lane| source.lanes[lane] as usize == lane)
             .for_each(|lane| destination.mask &= !(1 << lane));
     }
-    let (home, mask) = (destination.home, destination.mask);
-    if mask == 0 {
+    let home = destination.home;
+    if destination.mask == 0 {
         return;
     }
     let mut reads_any = false;
@@ -38,11 +39,22 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
             && !reads_any
     };
     match kept.pop_if(|last| !code.is_rigid && { can_join }(last)) {
-        Some(last) => {
-            lanes_of(mask).for_each(|lane| code.sources_mut(&last)[0].lanes[lane] = source.lanes[lane]);
-            kept.push(last.to(home, last.destination.mask | mask));
-        }
+        Some(last) => kept.push(code.widened(last, &copy)),
         None => kept.push(copy),
+    }
+}
+
+/// Neighbours that do the same to other lanes of one output become one.
+fn write_output<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, own: Instruction<O>) {
+    let shape = |it: &Instruction<O>| (it.opcode, it.kind, it.traits, it.controls, it.destination.home);
+    let is_alike =
+        |(a, b): (&Source, &Source)| (a.home, a.modifier) == (b.home, b.modifier) && a.positions | b.positions == 0;
+    let can_join = |last: &mut Instruction<O>| {
+        shape(last) == shape(&own) && code.sources(last).iter().zip(code.sources(&own)).all(is_alike)
+    };
+    match kept.pop_if(can_join) {
+        Some(last) => kept.push(code.widened(last, &own)),
+        None => kept.push(own),
     }
 }
 

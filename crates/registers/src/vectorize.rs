@@ -107,11 +107,7 @@ impl Vectorizer {
         if swaps {
             code.sources_mut(&own).swap(0, 1);
         }
-        for (from, to) in own.source_range().zip(other.source_range()) {
-            lanes_of(own.destination.mask)
-                .for_each(|lane| code.sources[to].lanes[lane] = code.sources[from].lanes[lane]);
-        }
-        code.instructions[place].destination.mask |= own.destination.mask;
+        code.instructions[place] = code.widened(other, &own);
         own.written().for_each(|cell| definitions.writers[cell.index()] = place as u32);
         code.instructions[index] = Instruction::new(own.opcode, Kind::Removed);
         true

@@ -13,6 +13,8 @@ struct Runtime {
     inner: Interface,
     /// The buffer, its first row, the number of rows, the first register, and two conversions in each of two fields.
     floats: Vec<[u16; 6]>,
+    /// The buffer, the row, the lane and the `i` register.
+    counts: Vec<[u16; 4]>,
     /// The texture and the sampler in one field, and the `s` register.
     samplers: Vec<[u16; 2]>,
 }
@@ -87,7 +89,15 @@ impl Pass for Runtime {
                 let number = pair.map(|record| record[0].to_le_bytes()[usize::from(class == RegisterClass::Sampler)]);
                 Some(number.and_then(|number| handle(b, Register::new(class, number.into()))).unwrap_or_default())
             }
-            Op::LoadRow => self.constant(b, operands[1]),
+            Op::LoadRow if inst.ty.scalar() == Scalar::F32 => self.constant(b, operands[1]),
+            Op::LoadRow => {
+                let number = b.code().splat_bits(operands[1])?;
+                let &[buffer, row, lane, _] = self.counts.iter().find(|record| u64::from(record[3]) == number)?;
+                let (buffer, row) =
+                    (handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?, b.uint(row.into()));
+                let loaded = b.load_row(buffer, row, Scalar::I32);
+                Some(b.swizzle(loaded, [lane.into(); 4]))
+            }
             Op::LoadVarying => {
                 let mut lanes = [Lane::UNDEFINED; 4];
                 for (id, element) in linked(b, inst.varying()) {
@@ -130,6 +140,6 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     Lifter::default().lift(program.rest(), &options, target, &mut b)?;
     let mut module = b.finish_module();
     let inner = std::mem::replace(&mut module.interface, outer);
-    let module = b.rewrite(module, &mut Runtime { inner, floats, samplers })?;
+    let module = b.rewrite(module, &mut Runtime { inner, floats, counts: table(part, 20)?, samplers })?;
     Ok(Writer::default().write(Job { module: &module, profile: None, reflection: true, parts: &[] })?)
 }

@@ -35,6 +35,16 @@ const PASSES: &[&[&str]] = &[
 /// The ways that the fixtures are compared with their direct translation.
 const COMPARISONS: &[&[&str]] = &[&["--via", "dxil"], &["--via", "hlsl"], &["--via", "glsl"]];
 
+/// The profiles that FXC has dropped or that no driver here runs, each with the model of the tests for it.
+const SMALL_PROFILES: [(&str, &str); 6] = [
+    ("3", "ps_1_1"),
+    ("3", "ps_1_3"),
+    ("3", "ps_1_4"),
+    ("5", "ps_4_0_level_9_1"),
+    ("5", "ps_4_0_level_9_3"),
+    ("5", "vs_4_0_level_9_1"),
+];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Folders of outside shaders: their bytecode is translated and validated, and their .shader_test files are run
@@ -71,6 +81,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     }
     for flags in PASSES {
         tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
+    }
+    for (model, profile) in SMALL_PROFILES {
+        let test = in_project("tests/shaders/small-profiles.shader_test");
+        tallies.push(shader_tests(&test, &["--model", model, "--profile", profile])?);
     }
     for folder in &arguments.corpus {
         tallies.push(crate::assembly::check(folder)?);

@@ -4,7 +4,7 @@ use super::{Emit, Instruction};
 use crate::Opcode;
 use dxshift_interface::{Result, Variant, bail};
 use dxshift_ir::{Flags, Function, Inst, Op, Scalar, Value};
-use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
+use dxshift_registers::{Kind, Modifier, Selector, Source, Term, Traits, Vector};
 use std::f32::consts::{PI, TAU};
 
 /// The constants that `sincos` takes before model 3.
@@ -45,6 +45,11 @@ impl Emit<'_> {
         match (is_zero(a), is_zero(b)) {
             (_, true) => a,
             (true, _) => b.negated(),
+            // Several comparisons often share one difference.
+            _ if a.len() == 1 => {
+                let make = |s: &mut Selector<Opcode>| s.lanewise(Opcode::Add, Modifier::FLOAT, [a, b.negated()]);
+                self.s.remembered(Some(Opcode::Sub), [a[0], b[0]][..].into(), make)
+            }
             _ => self.apply(Opcode::Add, [a, b.negated()]),
         }
     }
@@ -63,7 +68,7 @@ impl Emit<'_> {
     /// An instruction that takes one lane at a time.
     fn scalar(&mut self, opcode: Opcode, a: Vector) -> Vector {
         a.map(|term| {
-            let make = |s: &mut dxshift_registers::Selector<Opcode>| {
+            let make = |s: &mut Selector<Opcode>| {
                 s.result(Instruction::new(opcode, Kind::Pure), 1, &[Source::whole(term.into())])
             };
             self.s.remembered(Some(opcode), term.into(), make)[0]

@@ -109,15 +109,19 @@ impl Emit<'_> {
         if b.is_all(0) {
             return if a.is_all(1_f32.to_bits()) { condition } else { self.apply(Opcode::Mul, [condition, a]) };
         }
-        if a.is_all(0) {
-            return self.apply(Opcode::Mad, [condition.negated(), b, b]);
+        let step = |at: usize| {
+            let (a, b) = (f32::from_bits(a[at].bits()?), f32::from_bits(b[at].bits()?));
+            (a - b + b == a).then(|| Term::float(a - b))
+        };
+        if let Some(steps) = (0..a.len()).map(step).collect::<Option<Vec<_>>>() {
+            return self.apply(Opcode::Mad, [condition, steps[..].into(), b]);
         }
         // Zero times anything is zero here, so this is exact, which `b + (a - b) * condition` is not.
         let opposite = self.s.remembered(Some(Opcode::Add), condition, |s| {
             s.lanewise(Opcode::Add, Modifier::FLOAT, [condition.negated(), number(1.0, a)])
         });
         let kept = self.apply(Opcode::Mul, [opposite, b]);
-        self.apply(Opcode::Mad, [condition, a, kept])
+        if a.is_all(0) { kept } else { self.apply(Opcode::Mad, [condition, a, kept]) }
     }
 
     fn and(&mut self, a: Vector, b: Vector) -> Vector {

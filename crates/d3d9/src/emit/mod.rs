@@ -117,8 +117,10 @@ impl Writer {
         ensure!(module.captured.is_empty(), Options, "Direct3D 9 has no stream output");
         ensure!(stage <= Stage::Vertex, Unsupported, "Direct3D 9 has no {stage} shaders");
         let mut result = Ok(());
-        for limits in Limits::choices(&module.interface, job.profile)? {
-            result = self.attempt(&job, &limits);
+        let choices = Limits::choices(&module.interface, job.profile)?;
+        // Merging instructions may be what makes a shader fit its slots, or what makes it pass its temporaries.
+        for (limits, is_second) in choices.iter().flat_map(|limits| [(limits, false), (limits, true)]) {
+            result = self.attempt(&job, limits, limits.is_rigid == is_second);
             if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
                 break;
             }
@@ -126,12 +128,12 @@ impl Writer {
         result.map(|()| self.encoder.finish())
     }
 
-    fn attempt(&mut self, job: &Job, limits: &Limits) -> Result<()> {
+    fn attempt(&mut self, job: &Job, limits: &Limits, merges: bool) -> Result<()> {
         let module = job.module;
         let (varyings, constants) =
             (varyings::Varyings::arrange(&module.interface, limits)?, constants::Constants::arrange(module, limits)?);
         let mut registers = Registers { varyings, constants, samplers: Default::default() };
-        self.compile(module, limits, &mut registers)?;
+        self.compile(module, limits, merges, &mut registers)?;
         self.encoder.start(limits.version);
         if job.reflection {
             self.encoder.comment(*b"CTAB", &table::write(module, limits, &registers.samplers))?;
@@ -141,12 +143,12 @@ impl Writer {
     }
 
     /// Leaves allocated code in the selector.
-    fn compile(&mut self, module: &Module, limits: &Limits, registers: &mut Registers) -> Result<()> {
+    fn compile(&mut self, module: &Module, limits: &Limits, merges: bool, registers: &mut Registers) -> Result<()> {
         let abilities = Abilities {
             has_jumps: false,
             branch_nesting: limits.branches,
             is_static: if limits.loops > 0 { conditions::is_static } else { |_, _, _| false },
-            flattened_cost: 48,
+            flattened_cost: if merges { 48 } else { 8 },
             flattens_gradients: true,
             holds_memory: true,
         };
@@ -160,7 +162,7 @@ impl Writer {
         }
         self.structurer.recycle(reshaped);
         let code = &mut self.selector.code;
-        self.optimizer.simplify(code);
+        self.optimizer.simplify(code, merges && !limits.version.has_texture_stages());
         if limits.version.is_pixel_one() {
             return stages::finish(code, limits, &mut registers.constants);
         }

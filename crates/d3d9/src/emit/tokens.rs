@@ -29,7 +29,8 @@ fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Ar
     // Every profile has these swizzles. An instruction that takes one lane wants that one repeated.
     let known =
         RIGID[usize::from(source.positions == 1)..].iter().find(|swizzle| matching(source, swizzle, read) == read);
-    let lanes = known.copied().unwrap_or_else(|| {
+    // Some translators look for an input by all four lanes of its swizzle, even those that are not read.
+    let lanes = known.filter(|_| file != File::Input || code.is_rigid).copied().unwrap_or_else(|| {
         let last = source.lanes[read.ilog2() as usize];
         std::array::from_fn(|at| if read >> at & 1 != 0 { source.lanes[at] } else { last })
     });

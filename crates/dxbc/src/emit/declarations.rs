@@ -10,7 +10,8 @@ use crate::encode::{Argument, Encoder, IN_ORDER};
 use crate::names::{Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, controls};
 use crate::{File, Opcode};
 use dxshift_interface::{
-    ComponentType, Domain, Feature, Flavour, InputPrimitive, Resource, ResourceKind, Side, Stage, SystemValue, Varying,
+    ComponentType, Domain, Feature, Flavour, InputPrimitive, Interface, Resource, ResourceKind, Side, Stage,
+    SystemValue, Varying,
 };
 use dxshift_ir::Space;
 use smallvec::SmallVec;
@@ -74,7 +75,10 @@ impl Program<'_> {
         for (index, (phase, reads)) in self.phases.iter().zip(&self.survey.reads).enumerate() {
             let is_patch_function = index == 1;
             if stage == Stage::Hull {
-                if !is_patch_function && self.signatures.interface.outputs.is_empty() {
+                // Without a phase of its own, a hull shader passes on the control points that it gets.
+                let Interface { outputs, execution, .. } = &self.signatures.interface;
+                let is_idle = outputs.is_empty() && phase.code.instructions.len() == 1;
+                if !is_patch_function && is_idle && execution.input_vertices == execution.output_vertices {
                     continue;
                 }
                 out.instruction(
@@ -292,6 +296,8 @@ impl Program<'_> {
         let execution = &self.module.interface.execution;
         match execution.input_primitive {
             Some(primitive) if primitive != InputPrimitive::Patch => primitive as u32,
+            // DXIL states none for a geometry shader without inputs.
+            None if self.profile.stage == Stage::Geometry => InputPrimitive::Point as u32,
             None if self.profile.stage != Stage::Hull => 0,
             _ => InputPrimitive::Patch as u32 - 1 + execution.input_vertices,
         }
@@ -308,7 +314,7 @@ impl Program<'_> {
         for stream in (0..4).filter(|&stream| {
             outputs.iter().any(|it| it.stream == stream) || outputs.is_empty() && stream == 0 || emits_to(stream)
         }) {
-            if self.profile.model.major >= 5 && execution.topology.is_some() {
+            if self.profile.model.major >= 5 && (execution.topology.is_some() || emits_to(stream)) {
                 out.instruction(Opcode::DclStream, 0, &[Argument::register(File::Stream, stream.into())]);
             }
             execution.topology.inspect(|&topology| out.instruction(Opcode::DclOutputTopology, topology as u32, &[]));

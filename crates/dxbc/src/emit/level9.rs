@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 const HEADER_WORDS: usize = 9;
 /// No level has more float constants.
 const CONSTANTS: usize = 256;
+/// The register, and the place among the resources, of the buffer that stands for the `i` registers.
+const COUNTS: usize = 1;
 
 /// For each lane of a row, how the runtime makes it a float: as it is, or from a `bool`, an `int` or a `uint`.
 type Conversions = [u8; 4];
@@ -24,6 +26,8 @@ struct Levelling<'a> {
     rows: BTreeMap<(usize, u32), (u32, Conversions)>,
     /// The texture's and the sampler's register for each `s` register.
     samplers: Vec<[u32; 2]>,
+    /// The buffer's register, the row and the lane for each `i` register, where loops need those.
+    counts: Option<Vec<[u16; 3]>>,
     position: Variable,
 }
 
@@ -41,7 +45,7 @@ fn visit_numbers(ty: &DataType, start: u32, visit: &mut impl FnMut(u32, BaseType
 }
 
 impl<'a> Levelling<'a> {
-    fn new(source: &'a Module) -> Result<Self> {
+    fn new(source: &'a Module, level: u8) -> Result<Self> {
         let (function, mut rows) = (&source.main, BTreeMap::new());
         for load in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
             let (place, (computed, row)) = (function[load.args[0]].imm as usize, split_sum(function, load.args[1]));
@@ -70,7 +74,13 @@ impl<'a> Levelling<'a> {
                 });
             }
         }
-        Ok(Self { source, rows, samplers: Vec::new(), position: Variable::default() })
+        Ok(Self {
+            source,
+            rows,
+            samplers: Vec::new(),
+            counts: (level < 3).then(Vec::new),
+            position: Variable::default(),
+        })
     }
 
     /// The rows that an index from `row` on can reach.
@@ -128,7 +138,8 @@ impl<'a> Levelling<'a> {
         }
         let layout = Layout { size: 16 * self.offset_register() + 16, members };
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Register::default());
-        interface.resources.push(Resource { size: layout.size, layout: Some(layout), ..buffer });
+        let counts = Resource::new(buffer.kind, Register::new(RegisterClass::ConstantBuffer, COUNTS as u32));
+        interface.resources.extend([Resource { size: layout.size, layout: Some(layout), ..buffer }, counts]);
         interface
     }
 
@@ -153,6 +164,23 @@ impl<'a> Levelling<'a> {
         Some(Self::constants(b, row, inst.ty.scalar()))
     }
 
+    /// Compares a loop's counter with an `i` register, if it compares it with a number of a buffer.
+    fn test_count(&mut self, b: &mut Builder, inst: &Inst, counter: Value) -> Option<Value> {
+        let function = &self.source.main;
+        let [tested, limit] = [0, 1].map(|at| function.lane(inst.args[at], 0));
+        let load = &function[limit.value()];
+        let is_count = inst.ty.lanes() == 1 && function[tested.value()].op == Op::Param && load.op == Op::LoadRow;
+        let (counts, row) = (self.counts.as_mut().filter(|_| is_count)?, function.splat_bits(load.args[1])?);
+        let place =
+            [self.source.resource(function, load.args[0]).register.index as u16, row as u16, limit.index() as u16];
+        counts.extend((!counts.contains(&place)).then_some(place));
+        let (handle, number) =
+            (b.handle(COUNTS, Value::NONE, false), b.uint(counts.iter().position(|it| *it == place)? as u32));
+        let register = b.load_row(handle, number, Scalar::I32);
+        let count = b.extract(register, 0);
+        Some(b.binary(inst.op, counter, count))
+    }
+
     fn sample(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Value {
         let (function, mut access) = (&self.source.main, TextureOperands::from_list(operands));
         let original = TextureOperands::from_list(function.operands(inst));
@@ -174,7 +202,7 @@ impl<'a> Levelling<'a> {
             self.samplers.push(pair);
             self.samplers.len() - 1
         });
-        [access.texture, access.sampler] = [1, 2].map(|step| b.handle(2 * number + step, Value::NONE, false));
+        [access.texture, access.sampler] = [1, 2].map(|step| b.handle(COUNTS + 2 * number + step, Value::NONE, false));
         // A depth texture of level 9 has only its first level.
         let op = if access.reference.is_some() && inst.op == Op::SampleLevel { Op::Sample } else { inst.op };
         access.level = if op == inst.op { access.level } else { Value::NONE };
@@ -195,7 +223,7 @@ impl<'a> Levelling<'a> {
         b.store_varying(VaryingId::new(Side::Output, index), 0, moved, Value::NONE);
     }
 
-    fn tables(&self) -> [Vec<Vec<u16>>; 3] {
+    fn tables(&self) -> [Vec<Vec<u16>>; 4] {
         let samplers = self
             .samplers
             .iter()
@@ -211,7 +239,8 @@ impl<'a> Levelling<'a> {
             }
         }
         let offset = (self.source.interface.stage == Stage::Vertex).then(|| vec![0, self.offset_register() as u16]);
-        [samplers.collect(), floats, offset.into_iter().collect()]
+        let counts = self.counts.iter().flatten().zip(0..).map(|(count, number)| [&count[..], &[number]].concat());
+        [samplers.collect(), floats, counts.collect(), offset.into_iter().collect()]
     }
 }
 
@@ -223,6 +252,7 @@ impl Pass for Levelling<'_> {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
             Op::Handle => {}
+            Op::SLt | Op::SGe | Op::ULt | Op::UGe => return self.test_count(b, inst, operands[0]),
             Op::LoadRow => return self.load_row(b, inst, operands[1]),
             Op::Sample | Op::SampleLevel | Op::SampleGradient => return Some(self.sample(b, inst, operands)),
             Op::LoadVarying if self.source.varying(inst.varying()).system_value.is_none() => {
@@ -260,7 +290,7 @@ impl Pass for Levelling<'_> {
 
 /// The content of the part. `level` is the last number of the profile's name.
 pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> Result<Vec<u8>> {
-    let (stage, mut pass, mut b) = (module.interface.stage, Levelling::new(module)?, Builder::default());
+    let (stage, mut pass, mut b) = (module.interface.stage, Levelling::new(module, level)?, Builder::default());
     b.set_target(&legacy::LOWERING, &BTreeMap::new());
     let levelled = Module {
         interface: pass.interface(),
@@ -271,9 +301,10 @@ pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> R
     let levelled = b.rewrite(levelled, &mut pass)?;
     let profile = Profile::new(stage, Model::new(2, u8::from(level == 3)));
     let code = writer.write(legacy::Job { module: &levelled, profile: Some(profile), reflection: false })?;
-    let ([samplers, floats, generated], mut fields, mut header) = (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
-    // The header names the tables in another order than they are stored in. Those for `i` and `b` registers stay empty.
-    for (word, records) in [(7, samplers), (4, floats), (5, Vec::new()), (6, Vec::new()), (8, generated)] {
+    let ([samplers, floats, counts, generated], mut fields, mut header) =
+        (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
+    // The header names the tables in another order than they are stored in. That for `b` registers stays empty.
+    for (word, records) in [(7, samplers), (4, floats), (5, counts), (6, Vec::new()), (8, generated)] {
         header[word] = ((4 * HEADER_WORDS + 2 * fields.len()) << 16 | records.len()) as u32;
         fields.extend(records.into_iter().flatten());
     }

@@ -195,7 +195,7 @@ impl Writer {
             self.structurer.recycle(reshaped);
             let phase = &mut self.phases[index];
             std::mem::swap(&mut phase.code, &mut self.selector.code);
-            self.optimizer.simplify(&mut phase.code);
+            self.optimizer.simplify(&mut phase.code, true);
             phase.temps = self.optimizer.allocate(&mut phase.code, TEMPS)?;
         }
         let phases = &self.phases[..module.functions().count()];

@@ -138,7 +138,7 @@ impl Lower<'_> {
         let has_no_loops = self.model() < 20
             || self.profile.variant != Variant::Software
                 && self.profile.stage == Stage::Pixel
-                && (self.model() == 20 || self.profile.variant == Variant::B);
+                && (self.model() == 20 || matches!(self.profile.variant, Variant::B | Variant::Level9(0 | 1)));
         match repetition.unrolling {
             Unrolling::Always(most) => return self.unroll(repetition, most, at),
 

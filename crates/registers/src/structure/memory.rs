@@ -16,8 +16,19 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.outputs.iter().chain(self.arrays.iter().flatten()).copied()
+    /// What this code may change.
+    pub fn changed_by(&self, code: &[Inst]) -> Vec<Slot> {
+        let (mut outputs, mut arrays) = (vec![false; self.outputs.len()], vec![false; self.arrays.len()]);
+        for inst in code {
+            let is_changed = match inst.op {
+                Op::StoreVarying => outputs.get_mut(inst.varying().index()),
+                Op::Store => arrays.get_mut(inst.object()),
+                _ => None,
+            };
+            is_changed.into_iter().for_each(|is_changed| *is_changed = true);
+        }
+        let outputs = self.outputs.iter().zip(outputs).filter(|it| it.1).map(|it| it.0);
+        outputs.chain(self.arrays.iter().zip(arrays).filter(|it| it.1).flat_map(|it| it.0)).copied().collect()
     }
 }
 

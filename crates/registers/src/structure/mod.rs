@@ -291,7 +291,11 @@ impl Reshaper<'_> {
         for (slot, first) in params.iter().zip(self.source.operands(&self.source[opener])) {
             self.b.write(slot.0, self.values[first.index()]);
         }
-        let held: Vec<Slot> = self.memory.slots().collect();
+        let held = if self.abilities.holds_memory {
+            self.memory.changed_by(&self.source.insts()[self.arm_after(at)])
+        } else {
+            Vec::new()
+        };
         held.iter().for_each(|&slot| self.note(slot));
         let carried = params.iter().chain(&held).flat_map(|slot| (0..slot.1.lanes()).map(|lane| slot.0.offset(lane)));
         let label = self.b.begin_loop(carried);
