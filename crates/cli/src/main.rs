@@ -15,6 +15,7 @@ mod options;
 mod parts;
 mod report;
 mod rootsig;
+mod run;
 
 use clap::{Parser, Subcommand};
 use failure::Failure;
@@ -51,6 +52,8 @@ enum Command {
     Parts(parts::Command),
     /// Print, compile and convert root signatures
     Rootsig(rootsig::Arguments),
+    /// Run a shader on the CPU: print its outputs, or bake it into a picture
+    Run(run::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Extract(arguments) => extract::run(&arguments),
         Command::Parts(command) => parts::run(&command),
         Command::Rootsig(arguments) => rootsig::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
     };
     result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
 }

@@ -190,3 +190,32 @@ fn a_source_error_shows_its_line_with_a_caret() {
     assert_eq!(column("^"), column("nothing; }"), "{errors}");
     assert!(!folder.path().join("a.dxil").exists());
 }
+
+#[test]
+fn runs_a_pixel_shader_and_reads_back_the_picture_that_it_bakes() {
+    let ramp = b"float4 main(float2 uv : TEXCOORD) : SV_Target { return float4(uv, 0.5, 1); }";
+    let values = b"constants.tint = [1, 2, 4]\ntextures.albedo = 'ramp.exr'\nsamplers.s0 = 'nearest'";
+    let folder = folder_with(&[("ramp.hlsl", ramp), ("tint.dxbc", SHADER), ("values.toml", values)]);
+    assert_eq!(
+        run(folder.as_ref(), "run ramp.hlsl -T ps_5_0 -o ramp.exr --size 2x2"),
+        (0, String::new(), String::new())
+    );
+    let tint = |flags| run(folder.as_ref(), &format!("run tint.dxbc --values values.toml {flags}"));
+    assert_eq!(tint("--input TEXCOORD=0.9,0.1").1, "SV_Target0 = 0.75, 0.5, 2.0, 1.0\n");
+    assert_eq!(tint("--constant c0=1,1,1,2").1, "discarded\n");
+    assert!(tint("--trace").1.contains(" 0.25 0.25 0.5 1.0\n"));
+    assert_eq!(tint("--constant cutoff=1,2").0, 2);
+    assert_eq!(tint("--constant shade=1").0, 2);
+}
+
+#[test]
+fn runs_a_compute_shader_and_ends_an_endless_one() {
+    let source = b"RWStructuredBuffer<uint> data; [numthreads(2, 1, 1)]
+        void main(uint id : SV_DispatchThreadID) { uint x = data[id]; while (x < 10) x *= 2; data[id] = x; }";
+    let folder = folder_with(&[("a.hlsl", source)]);
+    assert_eq!(
+        run(folder.as_ref(), "run a.hlsl -T cs_5_0 --buffer data=1,3,5,70 --groups 2").1,
+        "u0 = 16, 12, 10, 70\n"
+    );
+    assert!(run(folder.as_ref(), "run a.hlsl -T cs_5_0 --buffer data=0").2.contains("has not ended"));
+}

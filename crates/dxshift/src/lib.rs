@@ -22,6 +22,8 @@
 
 mod assemble;
 pub mod container;
+#[cfg(feature = "cpu")]
+pub mod cpu;
 #[cfg(feature = "effect")]
 pub mod effect;
 mod format;

@@ -5,6 +5,7 @@
 //! [`Session`] carries those out on a [`Backend`].
 
 mod compile;
+mod cpu;
 mod foreign;
 mod legacy;
 mod level9;
@@ -18,6 +19,7 @@ mod vulkan;
 mod wgsl;
 
 pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool};
+pub use cpu::Cpu;
 pub use opengl::OpenGl;
 pub use session::{Backend, Call, Outcome, Session, Shader};
 pub use translate::{Route, Variant};

@@ -31,6 +31,13 @@ pub struct Call<'a> {
 pub trait Backend {
     /// Creates or replaces a resource.
     fn create(&mut self, key: Key, resource: &Resource) -> Result<()>;
+    /// Makes a shader of a module that was lowered for SPIR-V.
+    fn prepare(&self, module: dxshift_ir::Module, bindings: &dxshift::Bindings) -> Result<Shader> {
+        let (mut output, options) = (Output::default(), &Default::default());
+        let job = dxshift_spirv::Job { module: &module, options, bindings, names: false };
+        dxshift_spirv::Writer::default().write(job, &mut output.bytes, &mut output.placements)?;
+        Ok(Shader { interface: module.interface, output })
+    }
     /// Drops all resources.
     fn forget(&mut self);
     /// Fills a target with a colour, or with the depth in the first lane.
@@ -116,11 +123,10 @@ impl<'a> Session<'a> {
             let is_lack = error
                 .downcast_ref()
                 .is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
-            let outcome = if is_lack && (self.route.via.is_some() || self.route.profile.is_some()) {
-                Outcome::Skipped
-            } else {
-                Outcome::Failed
-            };
+            let is_detour = self.route.via.is_some()
+                || self.route.profile.is_some()
+                || self.route.variant == Some(crate::Variant::Cpu);
+            let outcome = if is_lack && is_detour { Outcome::Skipped } else { Outcome::Failed };
             return outcome(format!("{error:#}"));
         }
         if self.route.profile.is_some_and(|profile| profile.model.major == 1) && !probe.is_colour() {

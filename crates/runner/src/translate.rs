@@ -17,6 +17,8 @@ pub enum Variant {
     Alternative,
     /// GLSL stays text, for OpenGL.
     OpenGl,
+    /// Nothing is translated: the shaders run on the CPU.
+    Cpu,
 }
 
 /// How sources become SPIR-V.
@@ -60,7 +62,7 @@ impl Route {
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
             let next = stages.get(index + 1).map(|(next, _)| next);
             let mut options = self.options(&sources[index], state, samples)?;
-            if state.link || self.variant == Some(Variant::Alternative) {
+            if state.link || self.variant.is_some() {
                 options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
             }
             // GLSL takes the tessellator's modes from the hull shader.
@@ -84,6 +86,9 @@ impl Route {
             }
             if self.via == Some(Format::Wgsl) {
                 return crate::wgsl::round_trip(code, interface, options, state, bound);
+            }
+            if self.variant == Some(Variant::Cpu) {
+                return crate::Cpu::load(code, &options);
             }
             if self.variant == Some(Variant::OpenGl) {
                 return Ok(Shader {

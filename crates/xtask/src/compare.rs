@@ -3,8 +3,8 @@
 use crate::support::{Tally, bytecode_in, check_all, output_of};
 use anyhow::{Context, Result, ensure};
 use dxshift::{Capture, ErrorKind, Format, GlslVersion, Options, Stage};
-use dxshift_runner::side_by_side::{Subject, can_run, compare};
-use dxshift_runner::{Vulkan, glslang, recompile, tool};
+use dxshift_runner::side_by_side::{Subject, can_run, compare_across};
+use dxshift_runner::{Backend, Cpu, Shader, Vulkan, glslang, recompile, tool};
 use std::path::{Path, PathBuf};
 
 const SECONDS_FOR_ONE_FILE: &str = "240";
@@ -18,7 +18,7 @@ pub struct Arguments {
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// The other way leads through this format: bytecode is read back, HLSL and GLSL go to their compilers
-    #[arg(long, value_name = "FORMAT", required_unless_present_any = ["peer", "against"])]
+    #[arg(long, value_name = "FORMAT", required_unless_present_any = ["peer", "against", "cpu"])]
     via: Option<Format>,
     /// The other way ends with dxil-spirv
     #[arg(long)]
@@ -26,6 +26,9 @@ pub struct Arguments {
     /// The other way starts from this file
     #[arg(long, value_name = "FILE", requires = "worker", hide = true)]
     against: Option<PathBuf>,
+    /// The other way is dxshift's interpreter
+    #[arg(long, conflicts_with_all = ["peer", "via"])]
+    cpu: bool,
     /// Only shaders of this stage
     #[arg(long)]
     stage: Option<Stage>,
@@ -53,7 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         let reflection = std::fs::read(path).ok().and_then(|bytes| dxshift::reflect(&bytes, &Options::default()).ok());
         reflection.map(|it| it.interface).is_some_and(|it| {
             // Only dxshift's own SPIR-V has the decorations that capture a vertex shader's outputs.
-            let is_captured = it.stage != Stage::Vertex || !arguments.peer && arguments.via != Some(Format::Glsl);
+            let is_captured =
+                it.stage != Stage::Vertex || !arguments.peer && !arguments.cpu && arguments.via != Some(Format::Glsl);
             can_run(&it) && is_captured && arguments.stage.is_none_or(|stage| stage == it.stage)
         })
     };
@@ -65,7 +69,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         command.arg(SECONDS_FOR_ONE_FILE).arg(&program).args(["compare", "--worker"]).arg(path);
         command
             .args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))
-            .args(arguments.peer.then_some("--peer"));
+            .args(arguments.peer.then_some("--peer"))
+            .args(arguments.cpu.then_some("--cpu"));
         match output_of(
             command
                 .args(["--seeds", &arguments.seeds.to_string()])
@@ -108,15 +113,22 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
             let translate = Box::new(move |_: &[Capture]| Ok(output.clone()));
             Subject { interface: reference.interface.clone(), translate }
         }
+        _ if arguments.cpu => {
+            let Shader { interface, output } = Cpu::load(&input, &options)?;
+            Subject { interface, translate: Box::new(move |_: &[Capture]| Ok(output.clone())) }
+        }
         _ if arguments.peer => {
             Subject::foreign(dxshift::reflect(&bytecode, &options)?.interface, &through_peer(&bytecode)?)?
         }
         _ => Subject::of(&bytecode, &options)?,
     };
     let (mut vulkan, subjects) = (Vulkan::new(false)?, [reference, candidate]);
-    let mut comparison = compare(&mut vulkan, &subjects, 0..arguments.seeds)?;
+    let mut cpu = arguments.cpu.then(Cpu::default);
+    let mut compare =
+        |seeds| compare_across(&mut vulkan, cpu.as_mut().map(|it| it as &mut dyn Backend), &subjects, seeds);
+    let mut comparison = compare(0..arguments.seeds)?;
     if comparison.written == 0 {
-        comparison = compare(&mut vulkan, &subjects, arguments.seeds..arguments.seeds + FURTHER_SEEDS)?;
+        comparison = compare(arguments.seeds..arguments.seeds + FURTHER_SEEDS)?;
     }
     ensure!(comparison.different == 0, "{comparison}");
     Ok(if comparison.written == 0 {

@@ -30,6 +30,9 @@ const PASSES: &[&[&str]] = &[
     &["--model", "5", "--via", "glsl"],
     &["--model", "3", "--via", "glsl", "--opengl"],
     &["--model", "5", "--via", "glsl", "--opengl"],
+    &["--model", "3", "--via", "cpu"],
+    &["--model", "5", "--via", "cpu"],
+    &["--model", "6", "--via", "cpu"],
 ];
 
 /// The ways that the fixtures are compared with their direct translation.

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::Format;
 use dxshift_runner::script::{Action, Step, plan};
-use dxshift_runner::{Backend, Compiler, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool};
+use dxshift_runner::{Backend, Compiler, Cpu, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Who compiles the HLSL
     #[arg(long, default_value = "microsoft", value_parser = ["microsoft", "dxshift"])]
     compiler: String,
-    /// Translate to this format, and back from it, on the way
+    /// Translate to this format, and back from it, on the way; `cpu` runs the interpreter instead
     #[arg(long, value_name = "FORMAT")]
     via: Option<String>,
     /// Compile the HLSL of one stage with dxshift for this profile, such as ps_1_4 or ps_4_0_level_9_3
@@ -43,12 +43,20 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    fn is_on_cpu(&self) -> bool {
+        self.via.as_deref() == Some("cpu")
+    }
+
     fn route(&self) -> Result<Route> {
         Ok(Route {
             compiler: if self.compiler == "dxshift" { Compiler::Dxshift } else { Compiler::Microsoft },
-            via: self.via.as_deref().map(str::parse::<Format>).transpose()?,
+            via: self.via.as_deref().filter(|_| !self.is_on_cpu()).map(str::parse::<Format>).transpose()?,
             profile: self.profile,
-            variant: self.alternative.then_some(Variant::Alternative).or(self.opengl.then_some(Variant::OpenGl)),
+            variant: self
+                .alternative
+                .then_some(Variant::Alternative)
+                .or(self.opengl.then_some(Variant::OpenGl))
+                .or(self.is_on_cpu().then_some(Variant::Cpu)),
         })
     }
 
@@ -111,8 +119,13 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
 }
 
 pub fn work(arguments: &Arguments) -> Result<()> {
-    let mut backend: Box<dyn Backend> =
-        if arguments.opengl { Box::new(OpenGl::new()?) } else { Box::new(Vulkan::new(arguments.validate)?) };
+    let mut backend: Box<dyn Backend> = if arguments.is_on_cpu() {
+        Box::new(Cpu::default())
+    } else if arguments.opengl {
+        Box::new(OpenGl::new()?)
+    } else {
+        Box::new(Vulkan::new(arguments.validate)?)
+    };
     let mut session = Session::new(&mut *backend, arguments.route()?);
     for step in arguments.plan(&arguments.paths[0])? {
         match session.step(&step) {

@@ -12,6 +12,8 @@ use dxshift::{Domain, Side, Stage, TessellatorOutput};
 const FRAMEBUFFER: u32 = 0x8d40;
 const COLOUR_ATTACHMENT: u32 = 0x8ce0;
 const DEPTH_ATTACHMENT: u32 = 0x8d00;
+const POINT_SPRITE_ORIGIN: u32 = 0x8ca0;
+const LOWER_LEFT: u32 = 0x8ca1;
 const UPPER_LEFT: u32 = 0x8ca2;
 const ZERO_TO_ONE: u32 = 0x935f;
 const CLOCKWISE: u32 = 0x900;
@@ -24,6 +26,8 @@ const SAMPLE_MASK: u32 = 0x8e51;
 const PROGRAM_POINT_SIZE: u32 = 0x8642;
 const SEAMLESS_CUBES: u32 = 0x884f;
 const CLIP_DISTANCE: u32 = 0x3000;
+/// The rows up to which a subpixel would show in interpolated values.
+const SMALL_TARGET: f32 = 64.0;
 const POINTS: u32 = 0;
 const LINES: u32 = 1;
 const TRIANGLES: u32 = 4;
@@ -94,7 +98,9 @@ impl OpenGl {
             for index in 0..16_u32 {
                 let [x, y, width, height] =
                     call.state.viewports.get(&index).copied().unwrap_or([0.0, 0.0, size[0] as f32, size[1] as f32]);
-                call!(glViewportIndexedf(index, x + centre, y + centre, width, height));
+                // llvmpipe gives a centre on an edge to the triangle above. This lets a quad reach the first row.
+                let lift = if centre != 0.0 && height > SMALL_TARGET { 1.0 / 256.0 } else { 0.0 };
+                call!(glViewportIndexedf(index, x + centre, y + centre - lift, width, height + lift));
             }
         }
     }
@@ -149,10 +155,13 @@ impl OpenGl {
         unsafe {
             call!(glClipControl(UPPER_LEFT, ZERO_TO_ONE));
             call!(glFrontFace(CLOCKWISE));
+            call!(glPointParameteri(POINT_SPRITE_ORIGIN, LOWER_LEFT));
             call!(glProvokingVertex(0x8e4d));
             call!(glDepthFunc(0x200 + state.depth as u32));
             call!(glSampleMaski(0, state.sample_mask.unwrap_or(u32::MAX)));
-            call!(glBlendFuncSeparate(0x88f9, 0, 0x8589, 0));
+            // Factors of the second source forbid several targets, even without blending.
+            let [colour, alpha] = if state.dual_source { [0x88f9, 0x8589] } else { [1, 1] };
+            call!(glBlendFuncSeparate(colour, 0, alpha, 0));
             if let Some([least, most]) = state.depth_bounds {
                 switch(DEPTH_BOUNDS_TEST, true);
                 call!(glDepthBoundsEXT(f64::from(least), f64::from(most)));

@@ -1,9 +1,9 @@
 //! The vertex shader that hands a pixel shader its seeded inputs.
 
 use super::seeds::{Seed, Seeds};
-use crate::Shader;
+use crate::{Backend, Shader};
 use anyhow::Result;
-use dxshift::{Bindings, Location, Model, Output, Side, Stage, SystemValue, Varying};
+use dxshift::{Bindings, Location, Model, Side, Stage, SystemValue, Varying};
 use dxshift_ir::{Builder, Op, Scalar, Value, eval};
 
 /// One triangle that covers the target, with some perspective.
@@ -17,7 +17,7 @@ fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
     b.select(is_first, first, other)
 }
 
-pub(super) fn feeder(pixel: &Shader, seed: Seed) -> Result<Shader> {
+pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, seed: Seed) -> Result<Shader> {
     let (mut b, mut bindings) = (Builder::default(), Bindings::default());
     b.set_target(&dxshift_spirv::LOWERING, &bindings.parameters);
     b.begin_module();
@@ -51,8 +51,5 @@ pub(super) fn feeder(pixel: &Shader, seed: Seed) -> Result<Shader> {
     }
     b.ret();
     b.module.main = b.finish_function()?;
-    let (module, mut output) = (b.finish_module(), Output::default());
-    let job = dxshift_spirv::Job { module: &module, options: &Default::default(), bindings: &bindings, names: false };
-    dxshift_spirv::Writer::default().write(job, &mut output.bytes, &mut output.placements)?;
-    Ok(Shader { interface: module.interface, output })
+    backend.prepare(b.finish_module(), &bindings)
 }

@@ -151,6 +151,16 @@ fn captures(interface: &Interface) -> Vec<Capture> {
 
 /// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds of content.
 pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::ops::Range<u64>) -> Result<Comparison> {
+    compare_across(backend, None, subjects, seeds)
+}
+
+/// The same, with the candidate on `other` if that is given.
+pub fn compare_across<'a>(
+    backend: &mut (dyn Backend + 'a),
+    mut other: Option<&mut (dyn Backend + 'a)>,
+    subjects: &[Subject; 2],
+    seeds: std::ops::Range<u64>,
+) -> Result<Comparison> {
     let reference = &subjects[0].interface;
     ensure!(
         can_run(reference),
@@ -165,10 +175,15 @@ pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::o
     let has_halves =
         [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
     for seed in seeds {
-        let mut run = |shader, nudge| {
-            trial::run(backend, shader, &Setting { seed: Seed { number: seed, nudge }, reference, narrow, captures })
+        let mut run = |side: usize, nudge| {
+            let backend = other.as_deref_mut().filter(|_| side == 1).unwrap_or(&mut *backend);
+            trial::run(
+                backend,
+                &shaders[side],
+                &Setting { seed: Seed { number: seed, nudge }, reference, narrow, captures },
+            )
         };
-        let (expected, found, mut again) = (run(&shaders[0], 0.0)?, run(&shaders[1], 0.0)?, Vec::new());
+        let (expected, found, mut again) = (run(0, 0.0)?, run(1, 0.0)?, Vec::new());
         let mut nudges = NUDGES[..NUDGES.len() - usize::from(!has_halves)].iter();
         comparison = loop {
             let mut next = comparison.clone();
@@ -178,7 +193,7 @@ pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::o
                 next.add(&format!("seed {seed}, {name}"), written, &again, candidate);
             }
             let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different) else { break next };
-            again.push(run(&shaders[0], nudge)?);
+            again.push(run(0, nudge)?);
         };
         for (name, written) in found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)
         {

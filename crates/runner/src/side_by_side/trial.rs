@@ -186,7 +186,7 @@ pub(super) fn run(backend: &mut dyn Backend, shader: &Shader, setting: &Setting)
     let work = match stage {
         Stage::Compute => Work::Dispatch(GROUPS),
         Stage::Pixel => {
-            shaders.insert(0, super::feeder::feeder(shader, setting.seed)?);
+            shaders.insert(0, super::feeder::feeder(trial.backend, shader, setting.seed)?);
             trial.add_targets()?;
             Work::Draw(Draw { topology: Topology::Triangles, vertices: 3, instances: 1 })
         }

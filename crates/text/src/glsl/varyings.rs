@@ -72,6 +72,7 @@ impl Emit<'_> {
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", None),
             StencilRef => ("gl_FragStencilRefARB", Some(Feature::StencilExport)),
             ViewId if is_vulkan => ("gl_ViewIndex", Some(Feature::Multiview)),
+            ViewId if is_pixel => ("int(gl_ViewID_OVR)", Some(Feature::ViewId)),
             Barycentrics if varying.interpolation.is_no_perspective() => {
                 ("gl_BaryCoordNoPerspEXT", Some(Feature::Barycentrics))
             }

@@ -79,6 +79,7 @@ features! {
     StencilExport,     "a stencil reference",        NEVER, NEVER, "GL_ARB_shader_stencil_export";
     Interlock,         "an ordered view",            NEVER, NEVER, "GL_ARB_fragment_shader_interlock";
     Multiview,         "a view index",               NEVER, NEVER, "GL_EXT_multiview";
+    ViewId,            "a view id",                  NEVER, NEVER, "GL_OVR_multiview2";
     Barycentrics,      "barycentrics",               NEVER, NEVER, "GL_EXT_fragment_shader_barycentric";
     ComputeDerivatives, "a derivative in compute",   NEVER, NEVER, "GL_KHR_compute_shader_derivatives";
 }

@@ -1,0 +1,142 @@
+//! `dxshift run`.
+
+mod values;
+
+use crate::failure::Failure;
+use crate::files;
+use crate::options::{self, TranslationFlags};
+use dxshift::cpu::{self, Machine, Program, Step};
+use dxshift::{ComponentType, RegisterClass, Stage};
+use image::{DynamicImage, ImageFormat, Rgba32FImage};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use values::{Values, is_float};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A vertex, pixel or compute shader; `-` is standard input
+    shader: PathBuf,
+    /// Run a pixel shader for each pixel of this PNG or EXR picture
+    #[arg(short, long, value_name = "PICTURE")]
+    output: Option<PathBuf>,
+    /// The picture's size
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "512x512", requires = "output", value_parser = counts::<2>)]
+    size: [u32; 2],
+    /// The output that the picture shows
+    #[arg(long, value_name = "SEMANTIC", default_value = "SV_Target0", requires = "output")]
+    target: String,
+    /// The groups of a compute shader
+    #[arg(long, value_name = "XxYxZ", default_value = "1", conflicts_with = "output", value_parser = counts::<3>)]
+    groups: [u32; 3],
+    /// Show each operation of a vertex or pixel shader, with the byte of the input that it came from
+    #[arg(long, conflicts_with = "output")]
+    trace: bool,
+    #[command(flatten)]
+    values: values::ValueFlags,
+    #[command(flatten)]
+    flags: TranslationFlags,
+}
+
+/// Counts that are left out are 1.
+fn counts<const N: usize>(text: &str) -> Result<[u32; N], String> {
+    let mut counts = [1; N];
+    for (axis, count) in text.split(['x', ',']).enumerate() {
+        *counts.get_mut(axis).ok_or("it has too many numbers")? = count.parse().map_err(|error| format!("{error}"))?;
+    }
+    Ok(counts)
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let path = &arguments.shader;
+    let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
+    (options.from, options.stage) = options::told_by_name(path, &options);
+    options.hlsl.file_name = path.display().to_string();
+    let failure = |error| Failure::source(path, &error, &input, &options);
+    let program = cpu::program(&input, &options).map_err(failure)?;
+    // Only reflection has the members' types and initial values.
+    let mut interface = program.interface().clone();
+    for reflected in dxshift::reflect(&input, &options).map_err(failure)?.interface.resources {
+        let own = interface.resources.iter_mut().find(|it| it.register == reflected.register);
+        own.into_iter().for_each(|it| it.layout.clone_from(&reflected.layout));
+    }
+    let (values, mut text) = (arguments.values.values(&interface)?, String::new());
+    match (&arguments.output, interface.stage) {
+        (Some(output), _) => return bake(arguments, &program, &values, output),
+        (None, Stage::Compute) if arguments.trace => return Err(Failure::usage("a compute shader cannot be traced")),
+        (None, Stage::Compute) => cpu::dispatch(&program, &values.resources, arguments.groups),
+        (None, _) => invoke(&program, &values, arguments.trace, &mut text),
+    }
+    .map_err(failure)?;
+    for (register, storage) in &values.resources.storage {
+        if matches!(register.class, RegisterClass::UnorderedAccess | RegisterClass::Counter) {
+            let typed = interface.resources.iter().find(|it| it.register == *register && it.kind.has_texels());
+            let _ = writeln!(text, "{register} = {}", numbers(storage.words(), typed.map(|it| it.component)));
+        }
+    }
+    files::print(std::io::stdout().lock(), text.as_bytes())
+}
+
+/// Without a type, a word is a float if it is far from 0 as an integer.
+fn numbers(words: impl Iterator<Item = u32>, component: Option<ComponentType>) -> String {
+    let number = |word: u32| match component {
+        Some(component) if is_float(component) => format!("{:?}", f32::from_bits(word)),
+        Some(component) if !component.is_signed_integer() => word.to_string(),
+        None if (1e-12..1e12).contains(&f32::from_bits(word).abs()) => format!("{:?}", f32::from_bits(word)),
+        _ => word.cast_signed().to_string(),
+    };
+    words.map(number).collect::<Vec<_>>().join(", ")
+}
+
+/// Runs one vertex, or one pixel with three helpers that have the same inputs.
+fn invoke(program: &Program, values: &Values, is_traced: bool, text: &mut String) -> dxshift::Result<()> {
+    /// The bytes after which a trace is cut off.
+    const TRACE_BYTES: usize = 1 << 26;
+    let (mut machine, interface) = (Machine::new(program, &values.resources, 4)?, program.interface());
+    for (&element, &words) in &values.inputs {
+        (0..4).for_each(|invocation| machine.set_input(element, invocation, words));
+    }
+    let mut trace = |step: Step| {
+        if is_traced && text.len() < TRACE_BYTES {
+            let _ = writeln!(text, "{step}");
+        }
+    };
+    machine.run(&[false, true, true, true][..if interface.stage == Stage::Pixel { 4 } else { 1 }], Some(&mut trace))?;
+    if machine.is_helper(0) {
+        text.push_str("discarded\n");
+        return Ok(());
+    }
+    for (element, output) in interface.outputs.iter().enumerate() {
+        let words = machine.output(element, 0).into_iter().take(output.lanes());
+        let _ = writeln!(text, "{}{} = {}", output.semantic, output.index, numbers(words, Some(output.component)));
+    }
+    Ok(())
+}
+
+fn bake(arguments: &Arguments, program: &Program, values: &Values, path: &Path) -> Result<(), Failure> {
+    let format = ImageFormat::from_path(path).ok().filter(|it| matches!(it, ImageFormat::Png | ImageFormat::OpenExr));
+    let format = format.ok_or_else(|| Failure::usage("the picture's name must end with .png or .exr"))?;
+    let interface = program.interface();
+    let target = values::varying(&interface.outputs, &arguments.target)?;
+    let input = |element: usize, [u, v]: [f32; 2]| match values.inputs.get(&element) {
+        Some(&words) => words,
+        None if is_float(interface.inputs[element].component) => [u, v, 0.0, 1.0].map(f32::to_bits),
+        None => [0; 4],
+    };
+    let pixels = cpu::bake(program, &values.resources, arguments.size, target, input);
+    let pixels = pixels.map_err(|error| Failure::shader(&arguments.shader, &error))?;
+    let ([width, height], output) = (arguments.size, &interface.outputs[target]);
+    let colour = |words: [u32; 4]| {
+        std::array::from_fn(|lane| match words[lane] {
+            _ if lane >= output.lanes() => f32::from(lane == 3),
+            word if is_float(output.component) => f32::from_bits(word),
+            word if output.component.is_signed_integer() => word.cast_signed() as f32,
+            word => word as f32,
+        })
+    };
+    let pixel = |x, y| image::Rgba(pixels[(y * width + x) as usize].map_or([0.0; 4], colour));
+    let picture = DynamicImage::from(Rgba32FImage::from_fn(width, height, pixel));
+    let picture = if format == ImageFormat::Png { picture.into_rgba8().into() } else { picture };
+    let mut file = std::io::Cursor::new(Vec::new());
+    picture.write_to(&mut file, format).map_err(|error| Failure::file(path, "cannot write", error))?;
+    files::write(path, file.get_ref())
+}

@@ -1,0 +1,190 @@
+//! The walk over the code, with a mask of the active invocations.
+
+use crate::{Machine, Step};
+use dxshift_interface::{Result, ensure, error};
+use dxshift_ir::{Effect, Inst, Op, Shape, Value};
+
+/// An open construct.
+#[derive(Default)]
+pub(crate) struct Frame {
+    opener: Value,
+    /// The end of the arm that runs.
+    arm_end: Value,
+    /// The invocations that wait for a later arm, or for the next iteration.
+    waiting: Vec<bool>,
+    exited: Vec<bool>,
+}
+
+impl Machine<'_> {
+    pub(crate) fn execute(&mut self, mut trace: Option<&mut dyn FnMut(Step)>) -> Result<()> {
+        let (mut value, mut depth, mut steps, limit) = (Value(1), 0, 0, self.program.step_limit);
+        while let Some(inst) = self.function.insts().get(value.index()) {
+            steps += 1;
+            if inst.op.effect() == Effect::Control {
+                let endless = || error!(Limit, "the shader has not ended after {limit} steps").at(inst.origin as usize);
+                (steps <= limit).then_some(()).ok_or_else(endless)?;
+                value = self.control(value, inst, &mut depth);
+                continue;
+            }
+            self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+            if let Some(trace) = trace.as_mut().filter(|_| self.active[0] && !inst.is_constant() && inst.op != Op::Nop)
+            {
+                let shown = if inst.op == Op::StoreVarying { inst.args[0] } else { value };
+                let ty = self.function[shown].ty;
+                trace(Step { inst, lanes: &self.lanes(shown, 0)[..ty.lanes()], scalar: ty.scalar() });
+            }
+            // Helpers alone change nothing, and may loop for ever.
+            if inst.op == Op::Discard && !self.is_helper.contains(&false) {
+                break;
+            }
+            value.0 += 1;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
+        match inst.op {
+            Op::Nop | Op::Const | Op::Compose | Op::SpecConstant | Op::Handle | Op::Barrier => {}
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample => {}
+            op if op.is_lanewise() => self.lanewise(value, inst),
+            op if matches!(op.shape(), Shape::Reduction(_)) => self.reduce(value, inst),
+            Op::Bitcast => self.bitcast(value, inst),
+            Op::DerivativeX | Op::DerivativeY => self.derivative(value, inst),
+            Op::AtOffset => self.at_offset(value, inst),
+            Op::StoreVarying => {
+                let first = self.program.varying_plane(inst.varying()) + inst.first_lane();
+                for lane in 0..self.function[inst.args[0]].ty.lanes() {
+                    self.scratch.clear();
+                    self.scratch.extend_from_slice(&self.planes[self.place(inst.args[0], lane)..][..self.width]);
+                    self.blend((first + lane) * self.width, 0);
+                }
+            }
+            Op::Discard => self.fill(value, |m, at| {
+                m.is_helper[at] |= m.word(inst.args[0], 0, at) != 0;
+                [0; 4]
+            }),
+            Op::IsHelper => self.fill(value, |m, at| [m.is_helper[at].into(); 4]),
+            Op::IsResident => self.fill(value, |_, _| [1; 4]),
+            Op::Load | Op::Store | Op::Atomic => self.access_object(value, inst),
+            Op::LoadRow | Op::LoadWord | Op::StoreWord | Op::AtomicWord | Op::BufferWords => {
+                self.access_buffer(value, inst)
+            }
+            Op::IncrementCounter | Op::DecrementCounter => self.count(value, inst),
+            op if op.shape() == Shape::Resource => return self.access_texture(value, inst),
+            op => {
+                ensure!(op.effect() == Effect::Convergent, Unsupported, "{} cannot be run on the CPU", op.name());
+                self.wave(value, inst);
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies a plane from the scratch, for the active invocations.
+    fn blend(&mut self, to: usize, from: usize) {
+        let pairs = self.planes[to..][..self.width].iter_mut().zip(&self.scratch[from..]);
+        pairs.zip(&self.active).for_each(|((old, &new), &is_active)| *old = if is_active { new } else { *old });
+    }
+
+    /// Gives the `Param`s or `Merge`s after `receiver` the operands of a jump, all at once.
+    fn hand_over(&mut self, jump: &Inst, receiver: Value) {
+        let (function, program, width) = (self.function, self.program, self.width);
+        let planes = move |value: Value| {
+            let (ty, places) = (function[value].ty, program.places[value.index()]);
+            let halves =
+                move |place: u32| (place..place + ty.scalar().bits().div_ceil(32)).map(move |it| it as usize * width);
+            places.into_iter().take(ty.lanes()).flat_map(halves)
+        };
+        self.scratch.clear();
+        for from in function.operands(jump).iter().flat_map(|&operand| planes(operand)) {
+            self.scratch.extend_from_slice(&self.planes[from..][..width]);
+        }
+        for (index, to) in function.results(receiver).flat_map(planes).enumerate() {
+            self.blend(to, index * width);
+        }
+    }
+
+    /// Starts the arm that `start` opens, with those of the waiting invocations that `enters` picks.
+    fn enter(&mut self, depth: usize, start: Value, enters: impl Fn(&Self, usize) -> bool) -> Value {
+        for at in 0..self.width {
+            self.active[at] = self.frames[depth - 1].waiting[at] && enters(self, at);
+            self.frames[depth - 1].waiting[at] &= !self.active[at];
+        }
+        self.frames[depth - 1].arm_end = self.program.arm_ends[start.index()];
+        self.go_on(depth, start)
+    }
+
+    /// The next instruction, or the end of the arm if no invocation is left in it.
+    fn go_on(&self, depth: usize, value: Value) -> Value {
+        match depth.checked_sub(1) {
+            _ if self.active.contains(&true) => Value(value.0 + 1),
+            Some(innermost) => self.frames[innermost].arm_end,
+            None => Value(u32::MAX),
+        }
+    }
+
+    /// Whether an invocation's selector picks a case.
+    fn picks(&self, opener: Value, case: &Inst, at: usize) -> bool {
+        let selector = self.word(self.function[opener].args[0], 0, at);
+        let names = |case: &Inst| self.function.case_literals(case).any(|literal| literal == selector);
+        let next =
+            |arm: &Value| Some(self.program.arm_ends[arm.index()]).filter(|it| self.function[*it].op == Op::Case);
+        names(case)
+            || case.imm == 1 && !std::iter::successors(next(&opener), next).any(|other| names(&self.function[other]))
+    }
+
+    fn open(&mut self, opener: Value, depth: &mut usize) {
+        if *depth == self.frames.len() {
+            self.frames.push(Frame::default());
+        }
+        let frame = &mut self.frames[*depth];
+        frame.opener = opener;
+        frame.waiting.clone_from(&self.active);
+        frame.exited.clear();
+        frame.exited.resize(self.width, false);
+        *depth += 1;
+    }
+
+    /// Gives the instruction to go on with.
+    fn control(&mut self, value: Value, inst: &Inst, depth: &mut usize) -> Value {
+        match inst.op {
+            Op::If => {
+                self.open(value, depth);
+                self.enter(*depth, value, |m, at| m.word(inst.args[0], 0, at) != 0)
+            }
+            Op::Loop | Op::Block | Op::Switch => {
+                if inst.op == Op::Loop {
+                    self.hand_over(inst, value);
+                }
+                self.open(value, depth);
+                self.enter(*depth, value, |_, _| inst.op != Op::Switch)
+            }
+            Op::Else => self.enter(*depth, value, |_, _| true),
+            Op::Case => {
+                let opener = self.frames[*depth - 1].opener;
+                self.enter(*depth, value, |m, at| m.picks(opener, inst, at))
+            }
+            Op::End if self.frames[*depth - 1].waiting.contains(&true) => {
+                self.enter(*depth, inst.partner(), |_, _| true)
+            }
+            Op::End => {
+                *depth -= 1;
+                std::mem::swap(&mut self.active, &mut self.frames[*depth].exited);
+                self.go_on(*depth, value)
+            }
+            Op::Param | Op::Merge => Value(value.0 + 1),
+            _ => {
+                if matches!(inst.op, Op::Exit | Op::Continue) {
+                    let (opener, exits) = (inst.partner(), inst.op == Op::Exit);
+                    self.hand_over(inst, if exits { self.function[opener].partner() } else { opener });
+                    let index = self.frames[..*depth].partition_point(|frame| frame.opener < opener);
+                    let Frame { waiting, exited, .. } = &mut self.frames[index];
+                    let arrived = if exits { exited } else { waiting };
+                    arrived.iter_mut().zip(&self.active).for_each(|(has_arrived, is_active)| *has_arrived |= is_active);
+                }
+                self.active.fill(false);
+                self.go_on(*depth, value)
+            }
+        }
+    }
+}

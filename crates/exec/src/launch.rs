@@ -1,0 +1,137 @@
+//! Spreads the groups of a dispatch, or the rows of a picture, over threads.
+
+use crate::{Machine, Program, Resources};
+use dxshift_interface::{Result, Stage, SystemValue, ensure};
+use dxshift_ir::{Effect, Op};
+use std::sync::{Mutex, PoisonError};
+
+/// The pixels of one batch: enough to spread the cost of each step, and few enough to stay in the cache.
+const BATCH: usize = 64;
+/// The most pixels of a picture.
+const PIXELS: u64 = 1 << 28;
+
+/// Works through `items` on all cores, each with a machine of its own. The first error ends all.
+///
+/// # Errors
+/// Those of [`Machine::new`] and of `work`.
+pub fn in_parallel<T>(
+    (program, resources, width): (&Program, &Resources, usize),
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(&mut Machine, T) -> Result<()> + Sync,
+) -> Result<()> {
+    let cores =
+        std::thread::available_parallelism().map_or(1, usize::from).min(items.size_hint().1.unwrap_or(usize::MAX));
+    let items = Mutex::new(Some(items));
+    let lock = || items.lock().unwrap_or_else(PoisonError::into_inner);
+    let worker = || {
+        let mut machine = Machine::new(program, resources, width)?;
+        std::iter::from_fn(|| lock().as_mut()?.next())
+            .try_for_each(|item| work(&mut machine, item))
+            .inspect_err(|_| *lock() = None)
+    };
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..cores).map(|_| scope.spawn(worker)).collect();
+        let joined =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        [worker()].into_iter().chain(joined).fold(Ok(()), Result::and)
+    })
+}
+
+/// Runs a compute shader for so many groups along x, y and z.
+///
+/// # Errors
+/// If it is no compute shader, or passes a limit.
+pub fn dispatch(program: &Program, resources: &Resources, groups: [u32; 3]) -> Result<()> {
+    let (interface, size) = (program.interface(), program.interface().execution.thread_group);
+    ensure!(interface.stage == Stage::Compute, Options, "a {} shader cannot be dispatched", interface.stage);
+    let threads = vec![false; size.iter().product::<u32>() as usize];
+    let uses_quads = |inst: &dxshift_ir::Inst| {
+        inst.effect() == Effect::Derivative || matches!(inst.op, Op::QuadReadLane | Op::QuadSwap)
+    };
+    let is_tiled = size[0] % 2 == 0 && size[1] % 2 == 0 && program.module.main.insts().iter().any(uses_quads);
+    let thread = |at: u32| match is_tiled {
+        true => [
+            at / 4 % (size[0] / 2) * 2 + at % 2,
+            at / (2 * size[0]) % (size[1] / 2) * 2 + at / 2 % 2,
+            at / (size[0] * size[1]),
+        ],
+        false => [at % size[0], at / size[0] % size[1], at / (size[0] * size[1])],
+    };
+    let [across, down, deep] = groups.map(u128::from);
+    let places =
+        (0..across * down * deep).map(|at| [at % across, at / across % down, at / (across * down)].map(|it| it as u32));
+    in_parallel((program, resources, threads.len()), places, |machine, group| {
+        for at in 0..threads.len() {
+            let own = thread(at as u32);
+            let values = [
+                (SystemValue::GroupId, group),
+                (SystemValue::GroupCount, groups),
+                (SystemValue::GroupThreadId, own),
+                (SystemValue::GroupIndex, [(own[2] * size[1] + own[1]) * size[0] + own[0]; 3]),
+                (
+                    SystemValue::DispatchThreadId,
+                    [0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(own[axis])),
+                ),
+            ];
+            values.into_iter().for_each(|(value, [x, y, z])| machine.set_system_value(value, at, [x, y, z, 0]));
+        }
+        machine.run(&threads, None)
+    })
+}
+
+/// The words of one pixel's output, unless it was discarded.
+pub type Pixel = Option<[u32; 4]>;
+
+/// Runs a pixel shader for each pixel of a picture, and gives one of its outputs, row by row.
+///
+/// `SV_Position` is the pixel's centre. `input` gives each other input from its place in the signature
+/// and the pixel's coordinates from 0 to 1.
+///
+/// # Errors
+/// If it is no pixel shader, has no such output, or passes a limit.
+pub fn bake(
+    program: &Program,
+    resources: &Resources,
+    [width, height]: [u32; 2],
+    output: usize,
+    input: impl Fn(usize, [f32; 2]) -> [u32; 4] + Sync,
+) -> Result<Vec<Pixel>> {
+    let interface = program.interface();
+    ensure!(
+        interface.stage == Stage::Pixel && output < interface.outputs.len(),
+        Options,
+        "only an output of a pixel shader makes a picture"
+    );
+    ensure!(
+        (1..=PIXELS).contains(&(u64::from(width) * u64::from(height))),
+        Limit,
+        "a picture must have from 1 to {PIXELS} pixels"
+    );
+    let (width, height) = (width as usize, height as usize);
+    let mut picture = vec![None; width * height];
+    in_parallel((program, resources, BATCH), picture.chunks_mut(2 * width).enumerate(), |machine, (pair, rows)| {
+        for left in (0..width).step_by(BATCH / 2) {
+            let place = |at: usize| (left + at / 4 * 2 + at % 2, at / 2 % 2);
+            let helpers: [bool; BATCH] =
+                std::array::from_fn(|at| place(at).0 >= width || 2 * pair + place(at).1 >= height);
+            for (element, varying) in interface.inputs.iter().enumerate() {
+                for at in 0..BATCH {
+                    let [x, y] = [place(at).0, 2 * pair + place(at).1].map(|it| it as f32 + 0.5);
+                    match varying.system_value {
+                        Some(SystemValue::Position) => {
+                            machine.set_input(element, at, [x, y, 0.0, 1.0].map(f32::to_bits))
+                        }
+                        Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
+                        _ => machine.set_input(element, at, input(element, [x / width as f32, y / height as f32])),
+                    }
+                }
+            }
+            machine.run(&helpers, None)?;
+            for at in (0..BATCH).filter(|&at| !machine.is_helper(at)) {
+                rows[place(at).1 * width + place(at).0] = Some(machine.output(output, at));
+            }
+        }
+        Ok(())
+    })?;
+    Ok(picture)
+}

@@ -1,0 +1,225 @@
+//! The state of a batch of invocations.
+
+use crate::flow::Frame;
+use crate::{Program, Resources, Sampler, Storage};
+use dxshift_interface::{Register, Result, Side, SystemValue, ensure};
+use dxshift_ir::{Function, Inst, Op, Scalar, Space, Value, VaryingId, eval};
+use std::collections::BTreeMap;
+
+/// The most words that the values and arrays of one batch may take.
+const WORDS: usize = 1 << 28;
+
+/// One instruction that the first invocation has run.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    /// The instruction. Its origin is the byte of the input that it came from.
+    pub inst: &'a Inst,
+    /// The bits of each lane of its result, or of what it stores to an output.
+    pub lanes: &'a [u64],
+    /// The type of those.
+    pub scalar: Scalar,
+}
+
+/// Prints the origin, the operation and the lanes.
+impl std::fmt::Display for Step<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:6} {:16}", self.inst.origin, self.inst.op.name())?;
+        self.lanes.iter().filter(|_| self.scalar != Scalar::Void).try_for_each(|&bits| match self.scalar {
+            Scalar::F64 => write!(formatter, " {:?}", f64::from_bits(bits)),
+            scalar if scalar.is_float() => write!(formatter, " {:?}", eval::to_float(scalar, bits) as f32),
+            _ => write!(formatter, " {bits:#x}"),
+        })
+    }
+}
+
+/// What the elements of one declaration are bound to.
+pub(crate) struct Bound<'a> {
+    pub storage: BTreeMap<u32, &'a Storage>,
+    pub counters: BTreeMap<u32, &'a Storage>,
+    pub samplers: BTreeMap<u32, &'a Sampler>,
+}
+
+/// Runs one batch after another. In a pixel shader, each four invocations in a row are a quad:
+/// top left, top right, bottom left and bottom right.
+pub struct Machine<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) function: &'a Function,
+    /// The invocations of a batch.
+    pub(crate) width: usize,
+    pub(crate) planes: Vec<u32>,
+    /// The lanes of each array; those of a local one once for each invocation.
+    pub(crate) objects: Vec<Vec<u64>>,
+    pub(crate) bound: Vec<Bound<'a>>,
+    pub(crate) active: Vec<bool>,
+    pub(crate) is_helper: Vec<bool>,
+    pub(crate) frames: Vec<Frame>,
+    pub(crate) scratch: Vec<u32>,
+}
+
+fn elements<T>(all: &BTreeMap<Register, T>, first: Register, count: Option<u32>) -> impl Iterator<Item = (u32, &T)> {
+    let last = Register { index: first.index.saturating_add(count.unwrap_or(u32::MAX).saturating_sub(1)), ..first };
+    all.range(first..=last).map(move |(register, content)| (register.index - first.index, content))
+}
+
+impl<'a> Machine<'a> {
+    /// A machine for batches of `width` invocations, rounded up to whole quads.
+    ///
+    /// # Errors
+    /// If the batch would take too much memory.
+    pub fn new(program: &'a Program, resources: &'a Resources, width: usize) -> Result<Self> {
+        let (module, width) = (&program.module, width.clamp(1, WORDS).next_multiple_of(4));
+        let length = |it: &dxshift_ir::Object| {
+            (it.length as usize * it.element.lanes()).saturating_mul(if it.space == Space::Local { width } else { 1 })
+        };
+        let words = module.objects.iter().map(length).fold(program.planes.saturating_mul(width), usize::saturating_add);
+        ensure!(words <= WORDS, Limit, "{width} invocations of the shader take more than {WORDS} words");
+        let bind = |it: &dxshift_interface::Resource| {
+            let storage = |first| elements(&resources.storage, first, it.count).map(|(at, it)| (at, &**it)).collect();
+            let samplers = elements(&resources.samplers, it.register, it.count).collect();
+            Bound { storage: storage(it.register), counters: storage(it.register.counter()), samplers }
+        };
+        let mut machine = Self {
+            program,
+            function: &module.main,
+            width,
+            planes: vec![0; program.planes * width],
+            objects: module
+                .objects
+                .iter()
+                .map(|it| if it.space == Space::Constant { it.data.clone() } else { vec![0; length(it)] })
+                .collect(),
+            bound: module.interface.resources.iter().map(bind).collect(),
+            active: vec![false; width],
+            is_helper: vec![false; width],
+            frames: Vec::new(),
+            scratch: Vec::new(),
+        };
+        for (value, inst) in module.main.iter().filter(|(_, inst)| inst.op == Op::Const) {
+            (0..width).for_each(|at| machine.set(value, 0, at, inst.bits()));
+        }
+        for at in 0..width {
+            machine.set_system_value(SystemValue::WaveLaneIndex, at, [(at % program.wave_size()) as u32; 4]);
+            machine.set_system_value(SystemValue::WaveLaneCount, at, [program.wave_size() as u32; 4]);
+        }
+        Ok(machine)
+    }
+
+    /// Gives one invocation the input at this place in the signature. 16-bit inputs are given with 32 bits.
+    #[inline]
+    pub fn set_input(&mut self, element: usize, invocation: usize, words: [u32; 4]) {
+        let id = VaryingId::new(Side::Input, element);
+        let (ty, first) = (self.program.module.varying_type(id), self.program.varying_plane(id));
+        for (lane, word) in words.into_iter().enumerate().take(ty.lanes()) {
+            self.planes[(first + lane) * self.width + invocation] = match ty.scalar() {
+                Scalar::F16 => eval::from_float(Scalar::F16, f32::from_bits(word).into()) as u32,
+                scalar => word & scalar.all_ones() as u32,
+            };
+        }
+    }
+
+    /// The same for a system value, if the shader has it.
+    pub fn set_system_value(&mut self, value: SystemValue, invocation: usize, words: [u32; 4]) {
+        for (element, input) in self.program.interface().inputs.iter().enumerate() {
+            if input.system_value == Some(value) {
+                self.set_input(element, invocation, std::array::from_fn(|lane| words[(input.first_lane() + lane) % 4]));
+            }
+        }
+    }
+
+    /// What one invocation left in the output at this place in the signature, with 32 bits in each lane.
+    #[inline]
+    pub fn output(&self, element: usize, invocation: usize) -> [u32; 4] {
+        let id = VaryingId::new(Side::Output, element);
+        let (component, first) = (self.program.module.varying(id).component, self.program.varying_plane(id));
+        [0, 1, 2, 3].map(|lane| self.planes[(first + lane) * self.width + invocation]).map(|word| {
+            match component.into() {
+                Scalar::F16 => (eval::to_float(Scalar::F16, word.into()) as f32).to_bits(),
+                Scalar::I16 if component.is_signed_integer() => word as i16 as u32,
+                _ => word,
+            }
+        })
+    }
+
+    /// Whether a pixel was a helper from the start, or has been discarded.
+    pub fn is_helper(&self, invocation: usize) -> bool {
+        self.is_helper[invocation]
+    }
+
+    /// Runs as many invocations as `helpers` has entries; those that are true run as helper lanes.
+    /// `trace` sees each step of the first.
+    ///
+    /// # Errors
+    /// If it passes the program's step limit.
+    pub fn run(&mut self, helpers: &[bool], trace: Option<&mut dyn FnMut(Step)>) -> Result<()> {
+        for at in 0..self.width {
+            (self.active[at], self.is_helper[at]) = (at < helpers.len(), helpers.get(at).is_none_or(|&it| it));
+        }
+        let first = self.program.varying_plane(VaryingId::new(Side::Output, 0));
+        self.planes[first * self.width..][..4 * self.program.interface().outputs.len() * self.width].fill(0);
+        // What a shader reads before it writes must not depend on the batch before.
+        let objects = self.objects.iter_mut().zip(&self.program.module.objects);
+        objects.filter(|(_, it)| it.space != Space::Constant).for_each(|(lanes, _)| lanes.fill(0));
+        self.execute(trace)
+    }
+
+    #[inline]
+    pub(crate) fn place(&self, value: Value, lane: usize) -> usize {
+        self.program.places[value.index()][lane & 3] as usize * self.width
+    }
+
+    #[inline]
+    fn is_wide(&self, value: Value) -> bool {
+        self.function[value].ty.scalar().bits() == 64
+    }
+
+    /// One lane of a value of at most 32 bits. An absent operand is 0.
+    #[inline]
+    pub(crate) fn word(&self, value: Value, lane: usize, at: usize) -> u32 {
+        self.planes[self.place(value, lane) + at]
+    }
+
+    #[inline]
+    pub(crate) fn float(&self, value: Value, lane: usize, at: usize) -> f32 {
+        f32::from_bits(self.word(value, lane, at))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, value: Value, lane: usize, at: usize) -> u64 {
+        let place = self.place(value, lane) + at;
+        u64::from(self.planes[place])
+            | if self.is_wide(value) { u64::from(self.planes[place + self.width]) << 32 } else { 0 }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, value: Value, lane: usize, at: usize, bits: u64) {
+        let place = self.place(value, lane) + at;
+        self.planes[place] = bits as u32;
+        if self.is_wide(value) {
+            self.planes[place + self.width] = (bits >> 32) as u32;
+        }
+    }
+
+    /// Gives each active invocation the lanes that `compute` makes for it.
+    #[inline]
+    pub(crate) fn fill(&mut self, value: Value, mut compute: impl FnMut(&mut Self, usize) -> [u64; 4]) {
+        let lanes = if self.function[value].ty.scalar() == Scalar::Void { 0 } else { self.function[value].ty.lanes() };
+        for at in 0..self.width {
+            if self.active[at] {
+                let result = compute(self, at);
+                (0..lanes).for_each(|lane| self.set(value, lane, at, result[lane]));
+            }
+        }
+    }
+
+    /// All lanes of a value; those that it lacks are 0.
+    #[inline]
+    pub(crate) fn lanes(&self, value: Value, at: usize) -> [u64; 4] {
+        let count = self.function[value].ty.lanes();
+        [0, 1, 2, 3].map(|lane| if lane < count { self.get(value, lane, at) } else { 0 })
+    }
+
+    #[inline]
+    pub(crate) fn context(&self, result: Scalar, operand: Scalar) -> eval::Context {
+        eval::Context { result, operand, denormals: self.program.module.denormals }
+    }
+}

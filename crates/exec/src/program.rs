@@ -1,0 +1,94 @@
+//! A module with a place for each of its values.
+
+use dxshift_interface::{Interface, Result, Side, Stage, bail, ensure};
+use dxshift_ir::{Module, Op, Scalar, Value, VaryingId};
+
+const WAVE_SIZE: u32 = 32;
+
+/// A vertex, pixel or compute shader that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// How many instructions one batch may run, before an error ends it.
+    pub step_limit: u64,
+    pub(crate) module: Module,
+    /// The plane of each lane of each value. A 64-bit lane has its high half in the next.
+    pub(crate) places: Vec<[u32; 4]>,
+    pub(crate) planes: usize,
+    /// For each instruction that opens an arm, the `Else`, `Case` or `End` that closes it.
+    pub(crate) arm_ends: Vec<Value>,
+}
+
+impl Program {
+    /// Takes a module that was built with [`LOWERING`](crate::LOWERING).
+    ///
+    /// # Errors
+    /// If it is of another stage, or uses something that only a device has.
+    pub fn new(module: Module) -> Result<Self> {
+        let (interface, stage) = (&module.interface, module.interface.stage);
+        ensure!(
+            matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Compute),
+            Unsupported,
+            "a {stage} shader cannot be run on the CPU"
+        );
+        let threads = interface.execution.thread_group.into_iter().fold(1, u32::saturating_mul);
+        ensure!(
+            stage != Stage::Compute || (1..=1024).contains(&threads),
+            Invalid,
+            "a group cannot have {threads} threads"
+        );
+        let wide = interface.inputs.iter().chain(&interface.outputs).find(|it| Scalar::from(it.component).bits() > 32);
+        ensure!(wide.is_none(), Unsupported, "a 64-bit varying cannot be run on the CPU");
+        let planes = 1 + 4 * (interface.inputs.len() + interface.outputs.len());
+        let mut program = Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
+        program.place_values()?;
+        Ok(program)
+    }
+
+    /// What it shows outside.
+    pub fn interface(&self) -> &Interface {
+        &self.module.interface
+    }
+
+    pub(crate) fn wave_size(&self) -> usize {
+        self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two() as usize
+    }
+
+    /// Plane 0 holds zeros. Then come four for each input, and four for each output.
+    pub(crate) fn varying_plane(&self, id: VaryingId) -> usize {
+        1 + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
+    }
+
+    fn place_values(&mut self) -> Result<()> {
+        let (function, mut arms) = (&self.module.main, Vec::new());
+        self.arm_ends.resize(function.insts().len(), Value::NONE);
+        for (value, inst) in function.iter() {
+            if matches!(inst.op, Op::Else | Op::Case | Op::End) {
+                self.arm_ends[arms.pop().unwrap_or(0)] = value;
+            }
+            arms.extend((inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(value.index()));
+            let place = match inst.op {
+                Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
+                    bail!(Unsupported, "a ray query cannot be run on the CPU")
+                }
+                Op::LoadVarying if inst.args[0].is_some() => {
+                    bail!(Unsupported, "an attribute at a vertex cannot be run on the CPU")
+                }
+                Op::Compose => {
+                    [0, 1, 2, 3].map(|lane| inst.composed(lane)).map(|it| self.places[it.value().index()][it.index()])
+                }
+                Op::SpecConstant | Op::Handle => self.places[inst.args[0].index()],
+                Op::LoadVarying | Op::AtCentroid | Op::AtSample => {
+                    [0, 1, 2, 3].map(|lane| (self.varying_plane(inst.varying()) + lane) as u32)
+                }
+                _ if inst.ty.scalar() == Scalar::Void => [0; 4],
+                _ => {
+                    let (first, width) = (self.planes, inst.ty.scalar().bits().div_ceil(32) as usize);
+                    self.planes += width * inst.ty.lanes();
+                    [0, 1, 2, 3].map(|lane| (first + width * lane.min(inst.ty.lanes() - 1)) as u32)
+                }
+            };
+            self.places.push(place);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Filtering, as section 7.18 of the Direct3D 11.3 Functional Specification has it, without anisotropy.
+
+use crate::{Address, Sampler, Storage};
+use dxshift_interface::ResourceKind;
+
+/// For each face of a cube, the axis and the sign that give its `u` and its `v`.
+const FACES: [[(usize, f32); 2]; 6] = [
+    [(2, -1.0), (1, -1.0)],
+    [(2, 1.0), (1, -1.0)],
+    [(0, 1.0), (2, 1.0)],
+    [(0, 1.0), (2, -1.0)],
+    [(0, 1.0), (1, -1.0)],
+    [(0, -1.0), (1, -1.0)],
+];
+
+/// One access to a texture.
+pub(crate) struct Lookup<'a> {
+    pub storage: &'a Storage,
+    pub kind: ResourceKind,
+    pub sampler: Sampler,
+    /// The bits of a 1 in the type of the texels.
+    pub one: u32,
+    pub offset: [i32; 3],
+    pub reference: Option<f32>,
+}
+
+/// A place from 0 to 1 in a layer, or on a face.
+pub(crate) struct Position {
+    point: [f32; 3],
+    layer: u32,
+}
+
+fn face_of(direction: [f32; 3]) -> usize {
+    let [x, y, z] = direction.map(f32::abs);
+    let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
+    2 * axis + usize::from(direction[axis] < 0.0)
+}
+
+fn project(direction: [f32; 3], face: usize) -> [f32; 3] {
+    let [u, v] = FACES[face].map(|(axis, sign)| 0.5 * sign * direction[axis] / direction[face / 2].abs() + 0.5);
+    [u, v, 0.0]
+}
+
+/// The texel that an address mode leads to, unless that is the border.
+#[inline]
+fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
+    let mirrored = |texel: i32| if texel < 0 { !texel } else { texel };
+    Some(match address {
+        _ if (0..size).contains(&texel) => texel,
+        Address::Wrap => texel.rem_euclid(size),
+        Address::Mirror => size - 1 - mirrored(texel.rem_euclid(2 * size) - size),
+        Address::Clamp => texel.clamp(0, size - 1),
+        Address::MirrorOnce => mirrored(texel).min(size - 1),
+        Address::Border => return None,
+    } as u32)
+}
+
+impl Lookup<'_> {
+    fn axes(&self) -> usize {
+        if self.kind.is_cube() { 2 } else { self.kind.dimensions() }
+    }
+
+    #[inline]
+    pub fn position(&self, point: [f32; 3], layer: f32) -> Position {
+        let faces = if self.kind.is_cube() { 6 } else { 1 };
+        let last = (self.storage.layers / faces).saturating_sub(1);
+        let layer = if last == 0 { 0 } else { faces * (layer.round_ties_even() as u32).min(last) };
+        if !self.kind.is_cube() {
+            return Position { point, layer };
+        }
+        Position { point: project(point, face_of(point)), layer: layer + face_of(point) as u32 }
+    }
+
+    pub fn level_of_detail(&self, point: [f32; 3], gradients: [[f32; 3]; 2]) -> f32 {
+        let length = |mut gradient: [f32; 3]| {
+            if self.kind.is_cube() {
+                let (face, major) = (face_of(point), face_of(point) / 2);
+                let along =
+                    |axis: usize| 0.5 * (gradient[axis] - point[axis] * gradient[major] / point[major]) / point[major];
+                gradient = [along(FACES[face][0].0), along(FACES[face][1].0), 0.0];
+            }
+            gradient.iter().zip(self.storage.extent).map(|(step, size)| (step * size as f32).powi(2)).sum::<f32>()
+        };
+        0.5 * length(gradients[0]).max(length(gradients[1])).log2()
+    }
+
+    pub fn clamped(&self, level: f32) -> f32 {
+        level.max(0.0).min(self.storage.levels.len() as f32 - 1.0)
+    }
+
+    /// A texel past the edge of a face is one of the next face.
+    fn across_edge(&self, [x, y, _]: [i32; 3], layer: u32, level: u32) -> Option<usize> {
+        let (face, size, mut direction) = (layer as usize % 6, self.storage.size(level)[0] as f32, [0.0; 3]);
+        direction[face / 2] = if face % 2 == 0 { 1.0 } else { -1.0 };
+        for ((axis, sign), texel) in FACES[face].into_iter().zip([x, y]) {
+            direction[axis] = sign * (2.0 * (texel as f32 + 0.5) / size - 1.0);
+        }
+        let texel = project(direction, face_of(direction)).map(|it| (it * size).min(size - 1.0) as u32);
+        self.storage.locate(texel, layer - face as u32 + face_of(direction) as u32, level)
+    }
+
+    #[inline]
+    fn texel(&self, texel: [i32; 3], layer: u32, level: u32) -> [u32; 4] {
+        let size = self.storage.size(level);
+        let place = || {
+            let [x, y, z] =
+                [0, 1, 2].map(|axis| wrap(self.sampler.address[axis], texel[axis], size[axis].max(1) as i32));
+            Some(self.storage.locate([x?, y?, z?], layer, level))
+        };
+        let first = if self.kind.is_cube() { Some(self.across_edge(texel, layer, level)) } else { place() };
+        let words = first.map_or(self.sampler.border.map(f32::to_bits), |first| self.storage.texel(first, self.one));
+        let compare =
+            |reference| f32::from(u8::from(self.sampler.comparison.holds(reference, f32::from_bits(words[0]))));
+        self.reference.map_or(words, |reference| [compare(reference).to_bits(); 4])
+    }
+
+    /// The texel that holds a point which was moved back by `shift` texels, and where in it the point is.
+    #[inline]
+    fn corner(&self, position: &Position, level: u32, shift: f32) -> ([i32; 3], [f32; 3]) {
+        let (size, mut texel, mut weights) = (self.storage.size(level), [0; 3], [0.0; 3]);
+        for axis in 0..self.axes() {
+            let scaled = (position.point[axis] * size[axis] as f32 - shift).clamp(-1e9, 1e9);
+            let whole = scaled as i32 - i32::from((scaled as i32 as f32) > scaled);
+            (texel[axis], weights[axis]) = (whole.wrapping_add(self.offset[axis]), (scaled - whole as f32).max(0.0));
+        }
+        (texel, weights)
+    }
+
+    #[inline]
+    fn filter(&self, position: &Position, level: u32, is_linear: bool) -> [u32; 4] {
+        let (first, weights) = self.corner(position, level, if is_linear { 0.5 } else { 0.0 });
+        if !is_linear {
+            return self.texel(first, position.layer, level);
+        }
+        let mut sum = [0.0; 4];
+        for corner in 0..1 << self.axes() {
+            let steps = [0, 1, 2].map(|axis| corner >> axis & 1);
+            let weight: f32 =
+                (0..3).map(|axis| if steps[axis] == 1 { weights[axis] } else { 1.0 - weights[axis] }).product();
+            // A texel without weight must not bring in its infinity.
+            if weight != 0.0 {
+                let texel =
+                    self.texel([0, 1, 2].map(|axis| first[axis].wrapping_add(steps[axis])), position.layer, level);
+                sum.iter_mut().zip(texel).for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
+            }
+        }
+        sum.map(f32::to_bits)
+    }
+
+    pub fn sample(&self, position: &Position, level: f32) -> [u32; 4] {
+        let [shrinks_linearly, grows_linearly, blends] =
+            self.sampler.linear.map(|is_linear| is_linear && (self.one != 1));
+        let (is_linear, level) = (if level > 0.0 { shrinks_linearly } else { grows_linearly }, self.clamped(level));
+        let (first, weight) =
+            if blends { (level as u32, level - level as u32 as f32) } else { ((level + 0.5) as u32, 0.0) };
+        let near = self.filter(position, first, is_linear);
+        if weight == 0.0 {
+            return near;
+        }
+        let far = self.filter(position, first + 1, is_linear);
+        [0, 1, 2, 3]
+            .map(|lane| ((1.0 - weight) * f32::from_bits(near[lane]) + weight * f32::from_bits(far[lane])).to_bits())
+    }
+
+    pub fn gather(&self, position: &Position, channel: usize) -> [u32; 4] {
+        let ([x, y, _], _) = self.corner(position, 0, 0.5);
+        let texel =
+            |[right, down]: [i32; 2]| self.texel([x.wrapping_add(right), y.wrapping_add(down), 0], position.layer, 0);
+        [[0, 1], [1, 1], [1, 0], [0, 0]].map(|step| texel(step)[channel & 3])
+    }
+}

@@ -1,0 +1,300 @@
+//! Draws triangles. It works in homogeneous coordinates, so nothing is clipped (Olano and Greer, 1997).
+
+use super::{Cpu, lack};
+use crate::Call;
+use crate::script::{Draw, Key, Kind, Resource, Topology};
+use anyhow::Result;
+use dxshift::cpu::{Comparison, Machine, Program, Resources, Storage, in_parallel};
+use dxshift::{Interface, Interpolation, SystemValue, Varying};
+
+const BATCH: usize = 256;
+
+type Stage<'a> = (&'a Program, &'a Resources);
+/// The words of each output.
+type Vertex = Vec<[u32; 4]>;
+
+struct Triangle<'a> {
+    corners: [&'a Vertex; 3],
+    positions: [[f64; 4]; 3],
+    /// For each corner, the line that gives its weight divided by `w`.
+    edges: [[f64; 3]; 3],
+    /// Twice the area, times all `w`. It is positive for a front face.
+    determinant: f64,
+    number: u32,
+    layer: u32,
+    /// Left, top, right and bottom.
+    area: [u32; 4],
+}
+
+fn system_output(interface: &Interface, value: SystemValue) -> impl Iterator<Item = (usize, &Varying)> {
+    interface.outputs.iter().enumerate().filter(move |(_, it)| it.system_value == Some(value))
+}
+
+impl<'a> Triangle<'a> {
+    fn new(call: &Call, interface: &Interface, corners: [&'a Vertex; 3], number: u32, size: [u32; 2]) -> Option<Self> {
+        let first = |value| system_output(interface, value).next().map(|(element, _)| corners.map(|it| it[element]));
+        let [layer, viewport] = [SystemValue::RenderTargetArrayIndex, SystemValue::ViewportArrayIndex]
+            .map(|it| first(it).map_or(0, |it| it[0][0]));
+        let whole = [0.0, 0.0, size[0] as f32, size[1] as f32];
+        let [left, top, width, height] = call.state.viewports.get(&viewport).unwrap_or(&whole).map(f64::from);
+        let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
+        let positions = first(SystemValue::Position)?.map(|words| {
+            let [x, y, z, w] = words.map(|word| f64::from(f32::from_bits(word)));
+            [(x + w) * width / 2.0 + (left + centre) * w, (w - y) * height / 2.0 + (top + centre) * w, z, w]
+        });
+        let edges = [[1, 2], [2, 0], [0, 1]].map(|pair| {
+            let [[ax, ay, _, aw], [bx, by, _, bw]] = pair.map(|corner| positions[corner]);
+            [ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx]
+        });
+        let determinant = edges[0][0] * positions[0][0] + edges[0][1] * positions[0][1] + edges[0][2] * positions[0][3];
+        let mut distances = system_output(interface, SystemValue::CullDistance);
+        let is_culled = distances
+            .any(|(at, it)| (0..it.lanes()).any(|lane| corners.iter().all(|it| f32::from_bits(it[at][lane]) < 0.0)));
+        let area = [left, top, left + width, top + height].map(|edge| (edge + centre - 0.5).ceil() as u32);
+        let area = [0, 1, 2, 3].map(|side| area[side].min(size[side % 2]));
+        let edges = edges.map(|edge| edge.map(|factor| factor * determinant.signum()));
+        (determinant != 0.0 && !is_culled).then_some(Self {
+            corners,
+            positions,
+            edges,
+            determinant,
+            number,
+            layer,
+            area,
+        })
+    }
+
+    fn weights(&self, [x, y]: [u32; 2]) -> [f64; 3] {
+        self.edges.map(|[a, b, c]| a * (f64::from(x) + 0.5) + b * (f64::from(y) + 0.5) + c)
+    }
+
+    fn mix(weights: [f64; 3], values: [f64; 3]) -> f64 {
+        (weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2])
+            / (weights[0] + weights[1] + weights[2])
+    }
+
+    /// The depth and `w`.
+    fn depth(&self, weights: [f64; 3]) -> [f64; 2] {
+        let [z, w] = [2, 3].map(|lane| Self::mix(weights, self.positions.map(|it| it[lane])));
+        [z / w, w]
+    }
+
+    fn interpolate(&self, mut weights: [f64; 3], (element, lane): (usize, usize), mode: Interpolation) -> u32 {
+        let words = self.corners.map(|it| it[element][lane]);
+        if mode == Interpolation::Constant || words == [words[0]; 3] {
+            return words[0];
+        }
+        if mode.is_no_perspective() {
+            weights = [0, 1, 2].map(|corner| weights[corner] * self.positions[corner][3]);
+        }
+        (Self::mix(weights, words.map(|word| f32::from_bits(word).into())) as f32).to_bits()
+    }
+
+    /// A pixel on an edge belongs to the triangle if that is a top or left one.
+    fn covers(&self, interface: &Interface, [x, y]: [u32; 2], weights: [f64; 3]) -> bool {
+        let is_inside =
+            |(weight, [a, b, _]): (f64, [f64; 3])| weight > 0.0 || weight == 0.0 && (a > 0.0 || a == 0.0 && b > 0.0);
+        let is_clipped = |(element, it): (usize, &Varying)| {
+            (0..it.lanes())
+                .any(|lane| f32::from_bits(self.interpolate(weights, (element, lane), Interpolation::Linear)) < 0.0)
+        };
+        (self.area[0]..self.area[2]).contains(&x)
+            && (self.area[1]..self.area[3]).contains(&y)
+            && weights.into_iter().zip(self.edges).all(is_inside)
+            && (0.0..=1.0).contains(&(self.depth(weights)[0] as f32))
+            && !system_output(interface, SystemValue::ClipDistance).any(is_clipped)
+    }
+}
+
+/// What all triangles of a draw share.
+struct Pipeline<'a> {
+    call: &'a Call<'a>,
+    vertex: &'a Interface,
+    pixel: &'a Interface,
+    /// For each lane of each input, the output and the lane that feed it.
+    sources: Vec<[Option<(usize, usize)>; 4]>,
+    targets: Vec<(Key, &'a Resource, &'a Storage)>,
+}
+
+impl Pipeline<'_> {
+    fn first_word(resource: &Resource, layer: u32, [x, y]: [u32; 2]) -> usize {
+        (resource.format.lanes * ((layer * resource.extent[1] + y) * resource.extent[0] + x)) as usize
+    }
+
+    /// Tests a depth, and stores it if it passes.
+    fn test_depth(&self, triangle: &Triangle, place: [u32; 2], depth: f32) -> bool {
+        let Some((_, resource, storage)) = self.targets.iter().find(|(key, ..)| key.kind == Kind::Depth) else {
+            return true;
+        };
+        let (word, state, depth) =
+            (Self::first_word(resource, triangle.layer, place), self.call.state, depth.clamp(0.0, 1.0));
+        let old = f32::from_bits(storage.word(word));
+        let passes = Comparison::ALL[state.depth as usize].holds(depth, old)
+            && state.depth_bounds.is_none_or(|[least, most]| (least..=most).contains(&old));
+        storage.set_word(word, if passes { depth } else { old }.to_bits());
+        passes
+    }
+
+    fn input(&self, triangle: &Triangle, element: usize, [x, y]: [u32; 2], weights: [f64; 3]) -> Option<[u32; 4]> {
+        let input = &self.pixel.inputs[element];
+        let mode = if input.component.is_float() { input.interpolation } else { Interpolation::Constant };
+        Some(match input.system_value {
+            Some(SystemValue::Position) => {
+                let [z, w] = triangle.depth(weights);
+                [x as f32 + 0.5, y as f32 + 0.5, z as f32, w as f32].map(f32::to_bits)
+            }
+            Some(SystemValue::IsFrontFace) => [if triangle.determinant > 0.0 { u32::MAX } else { 0 }; 4],
+            Some(SystemValue::PrimitiveId) => [triangle.number; 4],
+            Some(SystemValue::Coverage) => [1; 4],
+            Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => return None,
+            _ => self.sources[element]
+                .map(|source| source.map_or(0, |source| triangle.interpolate(weights, source, mode))),
+        })
+    }
+
+    fn finish(&self, machine: &Machine, at: usize, triangle: &Triangle, place: [u32; 2]) {
+        let output = |value, index| {
+            system_output(self.pixel, value)
+                .find(|(_, it)| it.index == index && it.used != 0)
+                .map(|(element, it)| (machine.output(element, at), it))
+        };
+        let own = [SystemValue::Depth, SystemValue::DepthGreaterEqual, SystemValue::DepthLessEqual]
+            .into_iter()
+            .find_map(|it| output(it, 0));
+        let depth = own
+            .map_or_else(|| triangle.depth(triangle.weights(place))[0] as f32, |(words, _)| f32::from_bits(words[0]));
+        let is_masked = output(SystemValue::Coverage, 0).is_some_and(|(words, _)| words[0] & 1 == 0);
+        if is_masked || !self.pixel.execution.early_depth_stencil && !self.test_depth(triangle, place, depth) {
+            return;
+        }
+        for (key, resource, storage) in self.targets.iter().filter(|(key, ..)| key.kind == Kind::Target) {
+            let Some((mut words, varying)) = output(SystemValue::Target, key.slot) else { continue };
+            if let Some((factors, _)) = self.call.state.dual_source.then(|| output(SystemValue::Target, 1)).flatten() {
+                words =
+                    [0, 1, 2, 3].map(|lane| (f32::from_bits(words[lane]) * f32::from_bits(factors[lane])).to_bits());
+            }
+            let first = Self::first_word(resource, triangle.layer, place);
+            (0..varying.lanes().min(resource.format.lanes as usize))
+                .for_each(|lane| storage.set_word(first + lane, words[lane]));
+        }
+    }
+
+    /// Shades the two rows from `top` on.
+    fn shade(&self, machine: &mut Machine, triangle: &Triangle, top: u32) -> dxshift::Result<()> {
+        let (mut pixels, mut helpers) = (Vec::new(), Vec::new());
+        for left in (triangle.area[0] & !1..triangle.area[2]).step_by(2) {
+            let quad =
+                [0, 1, 2, 3].map(|at| [left + at % 2, top + at / 2]).map(|place| (place, triangle.weights(place)));
+            let is_outside = quad.map(|(place, weights)| {
+                let passes = || {
+                    !self.pixel.execution.early_depth_stencil
+                        || self.test_depth(triangle, place, triangle.depth(weights)[0] as f32)
+                };
+                !(triangle.covers(self.vertex, place, weights) && passes())
+            });
+            if is_outside.contains(&false) {
+                pixels.extend(quad);
+                helpers.extend(is_outside);
+            }
+        }
+        for (pixels, helpers) in pixels.chunks(BATCH).zip(helpers.chunks(BATCH)) {
+            for (at, &(place, weights)) in pixels.iter().enumerate() {
+                for element in 0..self.pixel.inputs.len() {
+                    self.input(triangle, element, place, weights)
+                        .into_iter()
+                        .for_each(|words| machine.set_input(element, at, words));
+                }
+            }
+            machine.run(helpers, None)?;
+            for (at, &(place, _)) in pixels.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
+                self.finish(machine, at, triangle, place);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Cpu {
+    fn vertices(&self, call: &Call, (program, resources): Stage, count: u32, instance: u32) -> Result<Vec<Vertex>> {
+        let (mut machine, interface, state) =
+            (Machine::new(program, resources, count as usize)?, program.interface(), call.state);
+        for (position, attribute) in state.layout.iter().enumerate() {
+            let Some(element) =
+                interface.inputs.iter().position(|it| it.has_semantic(&attribute.semantic, attribute.index))
+            else {
+                continue;
+            };
+            let words = |before: usize| {
+                state.layout[..before]
+                    .iter()
+                    .filter(|it| it.slot == attribute.slot)
+                    .map(|it| it.format.lanes)
+                    .sum::<u32>()
+            };
+            let storage = &self.stored(Key { kind: Kind::Vertices, slot: attribute.slot })?.1;
+            let one = if interface.inputs[element].component.is_float() { 1_f32.to_bits() } else { 1 };
+            for at in 0..count {
+                let first = (state.first[0] + at) * words(state.layout.len()) + words(position);
+                let lane = |lane| {
+                    if lane < attribute.format.lanes { storage.word((first + lane) as usize) } else { one * (lane / 3) }
+                };
+                machine.set_input(element, at as usize, [0, 1, 2, 3].map(lane));
+            }
+        }
+        for at in 0..count {
+            let values =
+                [SystemValue::VertexId, SystemValue::InstanceId, SystemValue::StartVertex, SystemValue::StartInstance];
+            for (value, number) in values.into_iter().zip([at, instance, state.first[0], state.first[1]]) {
+                machine.set_system_value(value, at as usize, [number; 4]);
+            }
+        }
+        machine.run(&vec![false; count as usize], None)?;
+        Ok((0..count as usize)
+            .map(|at| (0..interface.outputs.len()).map(|element| machine.output(element, at)).collect())
+            .collect())
+    }
+
+    pub(super) fn draw(&self, call: &Call, draw: Draw, vertex: Stage, pixel: Stage) -> Result<()> {
+        let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
+        let targets: Vec<_> = targets.map(|(key, (resource, storage))| (*key, resource, &**storage)).collect();
+        let is_strip = draw.topology == Topology::TriangleStrip;
+        if !is_strip && draw.topology != Topology::Triangles
+            || call.state.views != 0
+            || targets.iter().any(|(_, it, _)| it.samples > 1)
+        {
+            return Err(lack("points, patches, views or multisampling"));
+        }
+        let size = [0, 1].map(|axis| targets.iter().map(|(_, it, _)| it.extent[axis]).min().unwrap_or(0));
+        let source = |input: &Varying, lane: usize| {
+            let feeds =
+                |it: &Varying| (it.register.is_some() && it.register == input.register) && it.span() >> lane & 1 != 0;
+            let is_same = |it: &Varying| {
+                it.system_value.is_some() && (it.system_value, it.index) == (input.system_value, input.index)
+            };
+            let outputs = &vertex.0.interface().outputs;
+            let same = outputs.iter().position(is_same).map(|element| (element, lane - input.first_lane()));
+            same.or_else(|| {
+                outputs.iter().position(feeds).map(|element| (element, lane - outputs[element].first_lane()))
+            })
+        };
+        let sources = pixel
+            .0
+            .interface()
+            .inputs
+            .iter()
+            .map(|it| [0, 1, 2, 3].map(|lane| source(it, it.first_lane() + lane)))
+            .collect();
+        let pipeline = Pipeline { call, vertex: vertex.0.interface(), pixel: pixel.0.interface(), sources, targets };
+        for instance in (0..draw.instances).filter(|_| call.state.sample_mask.is_none_or(|mask| mask & 1 != 0)) {
+            let vertices = self.vertices(call, vertex, draw.vertices, instance)?;
+            for (number, corners) in (0..).zip(vertices.array_windows().step_by(if is_strip { 1 } else { 3 })) {
+                let [a, b, c] = corners;
+                let corners = if is_strip && number % 2 == 1 { [a, c, b] } else { [a, b, c] };
+                let Some(triangle) = Triangle::new(call, pipeline.vertex, corners, number, size) else { continue };
+                let rows = (triangle.area[1] & !1..triangle.area[3]).step_by(2);
+                in_parallel((pixel.0, pixel.1, BATCH), rows, |machine, top| pipeline.shade(machine, &triangle, top))?;
+            }
+        }
+        Ok(())
+    }
+}
