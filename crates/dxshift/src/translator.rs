@@ -81,7 +81,10 @@ impl Translator {
         }
         input.accept_checksum(options)?;
         input.root_signature().clone_into(&mut self.writers.root_signature);
-        self.run(to, options, |readers, builder| readers.lift(&input, options, to, builder))
+        self.writers.is_from_dxbc = input.format == Format::Dxbc;
+        let result = self.run(to, options, |readers, builder| readers.lift(&input, options, to, builder)).map(drop);
+        self.writers.is_from_dxbc = false;
+        result.map(|()| &self.output)
     }
 
     /// Translates one entry point of a naga module: see [`naga`](crate::naga).

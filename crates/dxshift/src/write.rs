@@ -17,6 +17,8 @@ pub(crate) struct Writers {
     d3d9: dxshift_d3d9::emit::Writer,
     /// The `RTS0` part of the input, which a Direct3D output keeps.
     pub root_signature: Vec<u8>,
+    /// Whether the input that is being translated is DXBC.
+    pub is_from_dxbc: bool,
 }
 
 /// What a format lacks, if this build writes it.
@@ -70,6 +72,7 @@ impl Writers {
                     module,
                     profile: options.profile,
                     reflection: !options.strip_names,
+                    is_arranged: self.is_from_dxbc,
                     parts,
                 };
                 *output = Output { bytes: self.dxbc.write(job)?, ..Output::default() };

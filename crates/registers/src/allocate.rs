@@ -37,7 +37,8 @@ impl Allocator {
         let temps = spans.as_chunks::<4>().0;
         let start_of = |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
         self.order.extend(temps.iter().zip(0..).filter_map(|(lanes, temp)| Some((start_of(lanes)?, temp))));
-        self.order.sort_unstable();
+        // They are nearly in order already.
+        self.order.sort();
         for &(_, temp) in &self.order {
             let (mut needs, mut count, is_pinned) = ([(0, 0, 0); 4], 0, code.pinned[temp as usize]);
             for (lane, spans) in temps[temp as usize].iter().enumerate() {
@@ -47,8 +48,14 @@ impl Allocator {
             }
             let needs = &mut needs[..count];
             needs.sort_unstable_by_key(|&(start, _, lane)| (start, lane));
-            let found =
-                self.registers.iter().zip(0..).find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
+            let latest = needs[count - 1].0;
+            let has_room = |(free, _): &(&[u32; 4], u32)| free.iter().filter(|&&from| from <= latest).count() >= count;
+            let found = self
+                .registers
+                .iter()
+                .zip(0..)
+                .filter(has_room)
+                .find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
             let (number, lanes) = found.unwrap_or_else(|| {
                 self.registers.push([0; 4]);
                 (self.registers.len() as u32 - 1, fit(&[0; 4], needs, is_pinned).unwrap_or_default())

@@ -119,6 +119,10 @@ impl Source {
     #[inline]
     pub fn lanes_read(&self, mask: u8) -> u8 {
         let read = self.read(mask);
+        // Most code is scalar.
+        if read.is_power_of_two() {
+            return 1 << (self.lanes[read.trailing_zeros() as usize & 3] & 3);
+        }
         (0..4).fold(0, |lanes, at| lanes | (read >> at & 1) << (self.lanes[at] & 3))
     }
 
@@ -401,6 +405,7 @@ impl<O: Opcode> Code<O> {
     }
 
     /// Moves the lanes that one instruction names. Those of one operand must end up in one register.
+    #[inline]
     pub fn rename_at(&mut self, index: usize, place: &mut impl FnMut(Cell) -> Cell) {
         let instruction = &mut self.instructions[index];
         let Destination { home, mask } = instruction.destination;
@@ -425,6 +430,10 @@ impl<O: Opcode> Code<O> {
     /// Moves the lanes that all instructions name.
     pub fn rename(&mut self, mut place: impl FnMut(Cell) -> Cell) {
         (0..self.instructions.len()).for_each(|index| self.rename_at(index, &mut place));
+        self.rename_indices(place);
+    }
+
+    pub(crate) fn rename_indices(&mut self, mut place: impl FnMut(Cell) -> Cell) {
         self.fixed
             .iter_mut()
             .flat_map(|fixed| fixed.relative.iter_mut().flatten())

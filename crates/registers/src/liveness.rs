@@ -62,11 +62,9 @@ impl Liveness {
                 self.revive(cell, time + 2);
                 let has_several = self.contents[cell.index()] == CHANGING;
                 self.kill(cell, time + 1 + u32::from(has_several));
-                self.spans[cell.index()].extend(has_several.then_some(Span {
-                    start: time + 1,
-                    end: time + 2,
-                    content: CHANGING,
-                }));
+                if has_several {
+                    self.spans[cell.index()].push(Span { start: time + 1, end: time + 2, content: CHANGING });
+                }
             }
             if let (true, Home::Temp(temp)) = (instruction.traits.contains(Traits::APART), instruction.destination.home)
             {

@@ -57,6 +57,7 @@ impl Pruner {
         crate::refill(&mut self.is_needed, code.cell_count(), false);
         crate::refill(&mut self.last_write, code.cell_count(), NONE);
         crate::refill(&mut self.masks, code.instructions.len(), 0);
+        crate::refill(&mut definitions.readers, code.cell_count(), 0);
         self.writes.clear();
         for (index, instruction) in code.instructions.iter().enumerate().rev() {
             let lanes = if instruction.traits.contains(Traits::OPTIONAL) { 0 } else { instruction.destination.mask };
@@ -69,20 +70,20 @@ impl Pruner {
                     self.writes.push((index as u32, next));
                 }
             }
-            self.keep(code, index, mask);
+            self.keep(code, index, mask, definitions);
         }
         while let Some(cell) = self.late.pop() {
             let mut entry = self.last_write[cell.index()];
             while let Some(&(index, next)) = self.writes.get(entry as usize) {
-                self.keep(code, index as usize, KEPT | 1 << cell.lane());
+                self.keep(code, index as usize, KEPT | 1 << cell.lane(), definitions);
                 entry = next;
             }
         }
         self.sweep(code, definitions);
     }
 
-    #[inline]
-    fn keep<O: Opcode>(&mut self, code: &Code<O>, index: usize, mut mask: u8) {
+    #[inline(always)]
+    fn keep<O: Opcode>(&mut self, code: &Code<O>, index: usize, mut mask: u8, definitions: &mut Definitions) {
         if mask == 0 {
             return;
         }
@@ -90,9 +91,20 @@ impl Pruner {
         if instruction.traits.contains(Traits::WHOLE) {
             mask |= instruction.destination.mask;
         }
+        let before = self.masks[index];
+        if mask & !before == 0 {
+            return;
+        }
         self.masks[index] |= mask;
-        instruction.destination.mask &= mask;
+        let whole = instruction.destination.mask;
+        // Its reads are counted anew.
+        if before != 0 {
+            instruction.destination.mask = whole & before;
+            code.for_each_read(&instruction, |cell| definitions.readers[cell.index()] -= 1);
+        }
+        instruction.destination.mask = whole & (mask | before);
         code.for_each_read(&instruction, |cell| {
+            definitions.readers[cell.index()] += 1;
             if !std::mem::replace(&mut self.is_needed[cell.index()], true) && self.last_write[cell.index()] != NONE {
                 self.late.push(cell);
             }
@@ -101,12 +113,10 @@ impl Pruner {
 
     fn sweep<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
         crate::refill(&mut definitions.writers, code.cell_count(), NONE);
-        crate::refill(&mut definitions.readers, code.cell_count(), 0);
         let mut kept = 0;
         for (index, &mask) in self.masks.iter().enumerate().filter(|(_, mask)| **mask != 0) {
             let mut instruction = code.instructions[index];
             instruction.destination.mask &= mask;
-            code.for_each_read(&instruction, |cell| definitions.readers[cell.index()] += 1);
             for cell in instruction.written() {
                 let writer = &mut definitions.writers[cell.index()];
                 *writer = if *writer == NONE { kept as u32 } else { SEVERAL };

@@ -10,9 +10,11 @@ use dxshift_interface::lanes_of;
 use smallvec::SmallVec;
 
 /// How far an instruction may move. More saves few instructions and takes many registers.
-const WINDOW: usize = 160;
+const WINDOW: usize = u64::BITS as usize;
 /// How many earlier instructions one instruction is compared with.
-const CANDIDATES: usize = 12;
+const CANDIDATES: usize = 10;
+/// How many of those that fit it tries to move up to.
+const TRIES: usize = 2;
 /// How many instructions may move up with it.
 const MOVED: usize = 24;
 
@@ -20,12 +22,26 @@ const MOVED: usize = 24;
 pub(crate) struct Vectorizer {
     /// Where each lane went when its temporary joined another; itself if it did not.
     moved: Vec<Cell>,
+    /// For each temporary, whether it has.
+    has_moved: Vec<bool>,
     /// For each instruction, the place of the one that it has moved up to.
     times: Vec<u32>,
     /// For each instruction, one more than the place of the last one like it that still had room.
     earlier: Vec<u32>,
+    /// What each instruction is known to depend on, which spares most searches.
+    ancestors: Vec<Ancestors>,
+    /// For each instruction, whether something that it reads may now come after it.
+    is_disturbed: Vec<bool>,
     order: Vec<u32>,
     stack: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Ancestors {
+    /// A bit for each instruction of the window, from the nearest on.
+    near: u64,
+    /// The place after the last one that cannot move.
+    floor: u32,
 }
 
 /// Pairs of temporaries that have to join.
@@ -43,17 +59,23 @@ impl Vectorizer {
         let count = code.instructions.len();
         self.moved.clear();
         self.moved.extend((0..code.cell_count() as u32).map(Cell));
+        crate::refill(&mut self.has_moved, code.pinned.len(), false);
         self.times.clear();
         self.times.extend(0..count as u32);
         crate::refill(&mut self.earlier, count, 0);
+        crate::refill(&mut self.ancestors, count, Ancestors::default());
+        crate::refill(&mut self.is_disturbed, count, false);
         let (mut last, mut stretch, mut has_merged) = ([0; 256], 0, false);
         for index in 0..count {
             let instruction = &code.instructions[index];
             if instruction.kind.is_flow() {
                 stretch = index + 1;
-            } else if instruction.kind == Kind::Lanewise && instruction.destination.mask != 15 {
+                continue;
+            }
+            self.ancestors[index] = self.ancestors_of(code, definitions, index);
+            if instruction.kind == Kind::Lanewise && instruction.destination.mask != 15 {
                 let last = &mut last[instruction.opcode.index()];
-                let first = stretch.max(index.saturating_sub(WINDOW));
+                let first = stretch.max(index.saturating_sub(WINDOW)).max(self.ancestors[index].floor as usize);
                 if *last as usize > first && self.merge_upwards(code, definitions, index, *last, first) {
                     has_merged = true;
                 } else {
@@ -62,9 +84,47 @@ impl Vectorizer {
             }
         }
         if has_merged {
-            code.rename(|cell| find(&self.moved, cell));
+            for index in 0..count {
+                let instruction = &code.instructions[index];
+                let has_moved = |home: Home| matches!(home, Home::Temp(temp) if self.has_moved[temp as usize]);
+                let status = instruction.status.map(|cell| Home::Temp(cell.temp()));
+                if code
+                    .sources(instruction)
+                    .iter()
+                    .map(|source| source.home)
+                    .chain(status)
+                    .chain([instruction.destination.home])
+                    .any(has_moved)
+                {
+                    self.refresh(code, index);
+                }
+            }
+            code.rename_indices(|cell| find(&self.moved, cell));
             self.reorder(code, definitions);
         }
+    }
+
+    /// It looks at one lane of each source.
+    #[inline]
+    fn ancestors_of<O: Opcode>(&self, code: &Code<O>, definitions: &Definitions, index: usize) -> Ancestors {
+        let instruction = &code.instructions[index];
+        if instruction.kind > Kind::Pure {
+            return Ancestors { near: 0, floor: index as u32 + 1 };
+        }
+        let mut all = Ancestors::default();
+        for source in code.sources(instruction) {
+            let (Home::Temp(temp), first) = (source.home, source.read(instruction.destination.mask).trailing_zeros())
+            else {
+                continue;
+            };
+            let cell = find(&self.moved, Cell::new(temp, source.lanes[first as usize & 3] as usize));
+            if let Some(writer) = definitions.writer(cell).filter(|&writer| writer < index) {
+                all.near |=
+                    (self.ancestors[writer].near << 1 | 1).checked_shl((index - writer - 1) as u32).unwrap_or(0);
+                all.floor = all.floor.max(self.ancestors[writer].floor);
+            }
+        }
+        all
     }
 
     fn refresh<O: Opcode>(&self, code: &mut Code<O>, index: usize) {
@@ -79,15 +139,17 @@ impl Vectorizer {
         mut next: u32,
         first: usize,
     ) -> bool {
-        self.refresh(code, index);
-        let own = code.instructions[index];
+        let (own, near) = (code.instructions[index], self.ancestors[index].near);
         let mut fits = SmallVec::<[(Joins, usize, bool); 4]>::new();
         for _ in 0..CANDIDATES {
             let Some(place) = (next as usize).checked_sub(1).filter(|&place| place >= first) else { break };
             next = self.earlier[place];
             let other = &code.instructions[place];
             let has_room = other.destination.mask.count_ones() + own.destination.mask.count_ones() <= 4;
-            if !has_room || (other.traits, other.controls) != (own.traits, own.controls) {
+            if near >> (index - place - 1) & 1 != 0
+                || !has_room
+                || (other.traits, other.controls) != (own.traits, own.controls)
+            {
                 continue;
             }
             for swaps in [false, true].into_iter().take(1 + usize::from(own.opcode.commutes())) {
@@ -96,7 +158,8 @@ impl Vectorizer {
         }
         // Operands that share their registers already are the surest sign of parallel work.
         fits.sort_unstable_by_key(|(joins, place, swaps)| (joins.len(), *place, *swaps));
-        let Some((joins, place, swaps)) = fits.into_iter().find(|fit| self.move_up(code, definitions, index, fit.1))
+        let Some((joins, place, swaps)) =
+            fits.into_iter().take(TRIES).find(|fit| self.move_up(code, definitions, index, fit.1))
         else {
             return false;
         };
@@ -120,6 +183,7 @@ impl Vectorizer {
     }
 
     /// What it takes for each operand of `own` to be in the same register as that of `other`.
+    #[inline]
     fn joins<O: Opcode>(
         &self,
         code: &Code<O>,
@@ -128,7 +192,19 @@ impl Vectorizer {
         own: &Instruction<O>,
         swaps: bool,
     ) -> Option<Joins> {
-        let lane = other.destination.mask.trailing_zeros();
+        let pairs = code
+            .sources(other)
+            .iter()
+            .enumerate()
+            .map(|(at, theirs)| (&code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], theirs));
+        let may_fit = |(ours, theirs): (&Source, &Source)| {
+            ours.modifier == theirs.modifier
+                && (ours.home == theirs.home || matches!((ours.home, theirs.home), (Home::Temp(_), Home::Temp(_))))
+        };
+        if !pairs.clone().all(may_fit) {
+            return None;
+        }
+        let [lane, own_lane] = [other, own].map(|it| it.destination.mask.trailing_zeros());
         let mut joins = Joins::new();
         // Each temporary that is concerned, with the one that stands for its set, and the lanes that it takes.
         let mut sets = SmallVec::<[(u32, u32, u32); 10]>::new();
@@ -148,14 +224,14 @@ impl Vectorizer {
             let lanes: u32 = sets.iter().filter(|set| set.1 == first).map(|set| set.2).sum();
             lanes <= 4 && !code.pinned[a as usize] && !code.pinned[b as usize]
         };
-        let sources =
-            |at: usize, theirs: &Source| (code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], *theirs);
-        let fits =
-            code.sources(other).iter().enumerate().map(|(at, theirs)| sources(at, theirs)).all(|(ours, theirs)| {
-                ours.modifier == theirs.modifier
-                    && pair(self.current(theirs.home, theirs.lanes[lane as usize]), ours.home)
-            });
-        (fits && pair(self.current(other.destination.home, lane), own.destination.home)).then_some(joins)
+        let fits = { pairs }.all(|(ours, theirs)| {
+            pair(
+                self.current(theirs.home, theirs.lanes[lane as usize]),
+                self.current(ours.home, ours.lanes[own_lane as usize]),
+            )
+        });
+        (fits && pair(self.current(other.destination.home, lane), self.current(own.destination.home, own_lane)))
+            .then_some(joins)
     }
 
     /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it was chosen.
@@ -164,6 +240,7 @@ impl Vectorizer {
             let mut cells = (0..4).map(|lane| find(&self.moved, Cell::new(temp, lane)));
             cells.find(|cell| cell.temp() != temp).map_or(temp, Cell::temp)
         });
+        self.has_moved[b as usize] = true;
         let free = lanes_of(!occupied(definitions, Home::Temp(a)));
         for (from, to) in lanes_of(occupied(definitions, Home::Temp(b))).zip(free) {
             let (from, to) = (Cell::new(b, from), Cell::new(a, to));
@@ -187,7 +264,7 @@ impl Vectorizer {
             });
             next += 1;
         }
-        found.into_iter().for_each(|at| self.times[at] = time);
+        found.into_iter().chain([place]).for_each(|at| (self.times[at], self.is_disturbed[at]) = (time, true));
         true
     }
 
@@ -199,7 +276,7 @@ impl Vectorizer {
             self.stack.push(index as u32);
             while let Some(&top) = self.stack.last() {
                 let (height, time) = (self.stack.len(), self.times[top as usize]);
-                if time != PLACED {
+                if time != PLACED && self.is_disturbed[top as usize] {
                     code.for_each_read(&code.instructions[top as usize], |cell| {
                         let writer = definitions.writer(cell).filter(|&writer| self.times[writer] <= time);
                         self.stack.extend(writer.filter(|&writer| writer != top as usize).map(|writer| writer as u32));

@@ -108,6 +108,9 @@ pub struct Job<'a> {
     pub profile: Option<Profile>,
     /// Whether to write the `RDEF` part.
     pub reflection: bool,
+    /// Whether a compiler has chosen its branches and the width of its instructions for this machine
+    /// already. Those are then kept, as `[branch]` asks.
+    pub is_arranged: bool,
     /// Parts to add, such as a root signature.
     pub parts: &'a [(Tag, &'a [u8])],
 }
@@ -177,8 +180,10 @@ impl Writer {
         };
         let mut signatures = signature::Signatures::arrange(&module.interface, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
+        let abilities =
+            Abilities { flattened_cost: if job.is_arranged { 0 } else { ABILITIES.flattened_cost }, ..ABILITIES };
         for (index, function) in module.functions().enumerate() {
-            let reshaped = self.structurer.run(module, function, &ABILITIES)?;
+            let reshaped = self.structurer.run(module, function, &abilities)?;
             let mut emit = Emit {
                 s: &mut self.selector,
                 module,
@@ -195,7 +200,7 @@ impl Writer {
             self.structurer.recycle(reshaped);
             let phase = &mut self.phases[index];
             std::mem::swap(&mut phase.code, &mut self.selector.code);
-            self.optimizer.simplify(&mut phase.code, true);
+            self.optimizer.simplify(&mut phase.code, !job.is_arranged);
             phase.temps = self.optimizer.allocate(&mut phase.code, TEMPS)?;
         }
         let phases = &self.phases[..module.functions().count()];
