@@ -188,6 +188,7 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "GroupMemoryBarrierWithGroupSync"  40 Any, () Void,     Whole(system::barrier);
     "DeviceMemoryBarrier"              40 Any, () Void,     Whole(system::barrier);
     "DeviceMemoryBarrierWithGroupSync" 40 Any, () Void,     Whole(system::barrier);
+    "AddUint64"    50 UINT, (Same, Same) SameAs(Base::Uint), Whole(system::add_wide);
     "AllMemoryBarrier"                 40 Any, () Void,     Whole(system::barrier);
     "AllMemoryBarrierWithGroupSync"    40 Any, () Void,     Whole(system::barrier);
 

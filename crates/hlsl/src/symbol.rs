@@ -52,7 +52,7 @@ symbols! {
     THROW "throw" TRY "try" TYPENAME "typename" UNION "union" USING "using" VIRTUAL "virtual"
 
     // Words with a meaning in some places.
-    CENTROID "centroid" LINEAR "linear" NOPERSPECTIVE "noperspective" PRECISE "precise" SAMPLE "sample" SHARED "shared"
+    CENTER "center" CENTROID "centroid" LINEAR "linear" NOPERSPECTIVE "noperspective" PRECISE "precise" SAMPLE "sample" SHARED "shared"
     DEFINED "defined" FILE_MACRO "__FILE__" LINE_MACRO "__LINE__"
 }
 

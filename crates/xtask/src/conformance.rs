@@ -4,7 +4,7 @@ use crate::support::{Tally, in_project, install_tools};
 use crate::{corpus, dxil, shader_test};
 use anyhow::Result;
 use clap::Parser;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The passes over the project's own shader tests.
 const PASSES: &[&[&str]] = &[
@@ -35,6 +35,12 @@ const PASSES: &[&[&str]] = &[
     &["--model", "6", "--via", "cpu"],
 ];
 
+/// The passes in which dxshift compiles the HLSL.
+const OWN_PASSES: &[&[&str]] =
+    &[&["--model", "3", "--compiler", "dxshift"], &["--model", "5", "--compiler", "dxshift"]];
+/// It refuses class linkage.
+const ONLY_FOR_MICROSOFT: &str = "class-linkage.shader_test";
+
 /// The ways that the fixtures are compared with their direct translation.
 const COMPARISONS: &[&[&str]] = &[&["--via", "dxil"], &["--via", "hlsl"], &["--via", "glsl"]];
 
@@ -54,8 +60,9 @@ pub struct Arguments {
     corpus: Vec<PathBuf>,
 }
 
-fn shader_tests(folder: &Path, flags: &[&str]) -> Result<Tally> {
-    let words = ["shader-test".as_ref(), folder.as_os_str()].into_iter().chain(flags.iter().map(AsRef::as_ref));
+fn shader_tests(paths: &[PathBuf], flags: &[&str]) -> Result<Tally> {
+    let paths = paths.iter().map(|path| path.as_os_str());
+    let words = std::iter::once("shader-test".as_ref()).chain(paths).chain(flags.iter().map(AsRef::as_ref));
     let tally = shader_test::run(&shader_test::Arguments::try_parse_from(words)?)?;
     println!("shader tests with {}: {} probes hold", flags.join(" "), tally.passed);
     Ok(tally)
@@ -82,8 +89,14 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         let words = ["compare".as_ref(), fixtures.as_os_str()].into_iter().chain(flags.iter().map(AsRef::as_ref));
         tallies.push(crate::compare::run(&crate::compare::Arguments::try_parse_from(words)?)?);
     }
+    let mut tests = crate::support::files_in(&[in_project("tests/shaders")], "shader_test")?;
     for flags in PASSES {
-        tallies.push(shader_tests(&in_project("tests/shaders"), flags)?);
+        tallies.push(shader_tests(&tests, flags)?);
+    }
+    tests.retain(|path| !path.ends_with(ONLY_FOR_MICROSOFT));
+    tallies.push(crate::verdicts::run(&tests)?);
+    for flags in OWN_PASSES {
+        tallies.push(shader_tests(&tests, flags)?);
     }
     for (model, profile) in SMALL_PROFILES {
         let test = in_project("tests/shaders/small-profiles.shader_test");
@@ -94,7 +107,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         tallies.push(crate::tokens::check(folder, false)?);
         tallies.extend([corpus::check(folder)?, dxil::check(folder, false)?, corpus::check_damaged(folder, 2)?]);
         if !crate::support::files_in(&[folder], "shader_test")?.is_empty() {
-            tallies.push(shader_tests(folder, PASSES[0])?);
+            tallies.push(shader_tests(std::slice::from_ref(folder), PASSES[0])?);
         }
     }
     Ok(tallies.into_iter().sum())

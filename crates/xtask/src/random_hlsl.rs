@@ -38,6 +38,8 @@ struct Generator {
     functions: usize,
     names: usize,
     loops: usize,
+    /// FXC gets a `return` wrong in a `switch` in a loop.
+    looped_switches: usize,
 }
 
 impl Generator {
@@ -149,7 +151,7 @@ impl Generator {
                 format!("{{ Number2 result = f{function}({changed}, {value}); {} = result; }}", self.place(2, true, 0))
             }
             2 if self.loops > 0 => format!("if ({}) {};", self.test(1, 0), self.pick(&["break", "continue"])),
-            3 if self.below(2) == 0 && (self.loops == 0 || !self.is_legacy) => {
+            3 if self.below(2) == 0 && (self.loops == 0 || !self.is_legacy) && self.looped_switches == 0 => {
                 format!("if ({}) return {};", self.test(1, 1), self.value(2, 1))
             }
             4 => format!("{}{};", self.place(lanes, true, 1), self.pick(&["++", "--"])),
@@ -165,12 +167,13 @@ impl Generator {
             11 if !self.is_legacy => {
                 let (_, loops) =
                     (writeln!(out, "switch ((uint)({}) % 5) {{", self.value(1, 1)), std::mem::take(&mut self.loops));
+                self.looped_switches += loops;
                 for label in ["case 1: case 3:", "default:", "case 0:"] {
                     out.push_str(label);
                     self.block(out, depth - 1);
                     out.push_str("break;\n");
                 }
-                self.loops = loops;
+                (self.loops, self.looped_switches) = (loops, self.looped_switches - loops);
                 "}".into()
             }
             12 | 13 if self.loops < 2 => return self.repetition(out, depth - 1),
@@ -219,7 +222,15 @@ impl Generator {
 
 fn program(seed: u64, profile: &str) -> String {
     let is_legacy = profile == "ps_3_0";
-    let mut generator = Generator { state: seed, is_legacy, variables: Vec::new(), functions: 0, names: 0, loops: 0 };
+    let mut generator = Generator {
+        state: seed,
+        is_legacy,
+        variables: Vec::new(),
+        functions: 0,
+        names: 0,
+        loops: 0,
+        looped_switches: 0,
+    };
     let number = if is_legacy { "float" } else { "int" };
     let mut out = format!(
         "typedef {number}2 Number2; typedef {number}4 Number4;\nstruct Pair {{ Number2 first; Number4 rest[2]; }};\n"

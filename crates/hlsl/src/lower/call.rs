@@ -17,6 +17,8 @@ pub(super) struct Frame {
     pub exit: Option<(Place, Option<Label>)>,
     /// The branches around the current code whose conditions are not constant.
     pub conditions: usize,
+    /// The exit of the unrolled loop whose end is not known, and the branches around its body.
+    pub open_ended: Option<(Label, usize)>,
     /// In Direct3D 9, the uniform that a branch or loop reads from a register for flow control.
     pub control: Option<(VariableId, super::legacy::Bank)>,
     /// Whether a gradient may be computed where neighbouring pixels do not.

@@ -1,6 +1,6 @@
 //! Expressions as values.
 
-use super::place::Access;
+use super::place::{Access, Place};
 use super::{Lower, Parts};
 use crate::fault::Result;
 use crate::tree::{Expression, ExpressionId, List, Node, Operator};
@@ -49,7 +49,7 @@ impl Lower<'_> {
                 self.place(target, Access::Write).and_then(|place| self.store(place, &parts)).map(|()| parts)
             }
             Node::Update { operator, target, value, gives_old } => {
-                self.update(id, operator, [target, value], gives_old)
+                self.update(id, operator, [target, value], gives_old).map(|(parts, _)| parts)
             }
             Node::Call(function, list) => self.call(function, self.program.operands(list), at),
             Node::Intrinsic(intrinsic, list) => self.intrinsic(intrinsic, self.program.operands(list), ty, at),
@@ -174,14 +174,15 @@ impl Lower<'_> {
         self.spend(parts.len()).map(|()| parts)
     }
 
+    /// Gives the value and the place that it went to.
     #[inline(never)]
-    fn update(
+    pub(super) fn update(
         &mut self,
         id: ExpressionId,
         operator: Operator,
         [target, value]: [ExpressionId; 2],
         gives_old: bool,
-    ) -> Result<Parts> {
+    ) -> Result<(Parts, Place)> {
         let (other, working, ty) = (self.expression(value)?, self.numeric(value), self.program[id].ty);
         let place = self.place(target, Access::Write)?;
         let old = self.load(place)?;
@@ -190,6 +191,6 @@ impl Lower<'_> {
         let new = self.binary(operator, working.base, working, &own, &other)?;
         let new = self.convert(new, working.into(), ty)?;
         self.store(place, &new)?;
-        Ok(if gives_old { old } else { new })
+        Ok((if gives_old { old } else { new }, place))
     }
 }

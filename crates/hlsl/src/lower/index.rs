@@ -46,7 +46,15 @@ impl Lower<'_> {
         let known = self.b.code().splat_bits(whole);
         if known.is_some_and(|known| length > 0 && known >= length.into()) {
             require!(self.tolerates_bad_index(index), at, 3504, "array index out of bounds");
-            return Ok(Place::new(Root::Nowhere, ty, None));
+            // As in FXC, a loop over an array ends with the array.
+            let Some((exit, _)) = self.frame.open_ended.filter(|it| it.1 == self.frame.conditions) else {
+                return Ok(Place::new(Root::Nowhere, ty, None));
+            };
+            self.b.exit(exit);
+            return Ok(match place.root {
+                Root::Vertices { .. } => Place::new(Root::Nowhere, ty, None),
+                _ => self.element(place, 0, ty),
+            });
         }
         if let Root::Vertices { wiring, vertex: Value::NONE } = place.root {
             return Ok(Place::new(Root::Vertices { wiring, vertex: whole }, ty, None));

@@ -240,7 +240,7 @@ impl Lower<'_> {
     }
 
     fn unroll(&mut self, repetition: &Loop, stated: Option<u32>, at: At) -> Result<()> {
-        let (exit, conditions) = (self.b.begin_block(), self.frame.conditions);
+        let (exit, conditions, outer) = (self.b.begin_block(), self.frame.conditions, self.frame.open_ended);
         for iteration in 0.. {
             if stated == Some(iteration) {
                 break;
@@ -253,7 +253,7 @@ impl Lower<'_> {
                     None => {
                         let ends = self.not(holds);
                         self.exit_if(ends, exit);
-                        self.frame.conditions = conditions + 1;
+                        (self.frame.conditions, self.frame.open_ended) = (conditions + 1, Some((exit, conditions + 1)));
                     }
                 }
             }
@@ -272,7 +272,7 @@ impl Lower<'_> {
             }
             repetition.step.map(|step| self.expression(step)).transpose()?;
         }
-        self.frame.conditions = conditions;
+        (self.frame.conditions, self.frame.open_ended) = (conditions, outer);
         self.b.end();
         Ok(())
     }

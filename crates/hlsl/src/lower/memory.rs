@@ -31,7 +31,8 @@ impl Lower<'_> {
             let scalar = self.stored_scalar(numeric.base);
             // Atomics work on single integers.
             let word = if scalar == Scalar::F64 { scalar } else { Scalar::I32 };
-            return Some(if by_lane { word.times(1) } else { scalar.times(numeric.columns.into()) });
+            let is_wide = scalar == Scalar::F64 && numeric.columns > 2;
+            return Some(if by_lane || is_wide { word.times(1) } else { scalar.times(numeric.columns.into()) });
         }
         let fields = self.types.structure(inner)?.fields.iter().filter(|field| self.types.components(field.ty) > 0);
         let join = |a: Option<dxshift_ir::Type>, b: Option<dxshift_ir::Type>| match (a?, b?) {

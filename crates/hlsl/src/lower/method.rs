@@ -3,7 +3,7 @@
 use super::place::{Place, Root};
 use super::texture::Arguments;
 use super::{Lower, Parts};
-use crate::fault::{At, Result};
+use crate::fault::{At, Result, require};
 use crate::method::{Argument, Does, Method};
 use crate::object::Role;
 use crate::tree::ExpressionId;
@@ -33,6 +33,7 @@ impl Lower<'_> {
         if let Some(result) = ty.numeric().filter(|_| receiver == Lane::UNDEFINED) {
             return Ok(smallvec::smallvec![self.poison(result.base); result.count()]);
         }
+
         let (parts, results) = self.carry_out(method.does, (receiver, object), &arguments, outputs.len(), ty)?;
         for (target, lane) in outputs.into_iter().zip(results) {
             self.assign(target, Parts::from_slice(&[lane]), Base::Uint.into())?;
@@ -103,15 +104,15 @@ impl Lower<'_> {
                 (none, self.parts(old))
             }
             Does::Count(op) => {
-                let count = self.count(op, handle);
+                let count = self.count(op, handle)?;
                 (self.parts(count), none)
             }
             Does::Consume => {
-                let index = self.count(Op::DecrementCounter, handle);
+                let index = self.count(Op::DecrementCounter, handle)?;
                 (self.load(element(index))?, none)
             }
             _ => {
-                let index = self.count(Op::IncrementCounter, handle);
+                let index = self.count(Op::IncrementCounter, handle)?;
                 self.store(element(index), &arguments[0].1).map(|()| Default::default())?
             }
         })
@@ -122,10 +123,12 @@ impl Lower<'_> {
         self.parts(mask)
     }
 
-    fn count(&mut self, op: Op, handle: Value) -> Value {
+    fn count(&mut self, op: Op, handle: Value) -> Result<Value> {
         let resource = self.b.code()[handle].imm as usize;
+        let agrees = !self.b.is_reachable() || *self.t.resources.counters.entry(resource).or_insert(op) == op;
+        require!(agrees, self.at, 4595, "a buffer may increment or decrement its counter, but not both");
         self.b.module.interface.resources[resource].counter |= self.b.is_reachable();
-        self.b.emit(Inst::new(op, WORD, [handle]))
+        Ok(self.b.emit(Inst::new(op, WORD, [handle])))
     }
 
     pub(super) fn atomic(&mut self, op: Op, combine: Combine, operands: &[Value]) -> Value {

@@ -147,6 +147,9 @@ impl Lower<'_> {
             Node::Convert(base) if access == Access::Write => {
                 self.place(base, access).and_then(|place| self.recast(place, ty))
             }
+            Node::Update { operator, target, value, gives_old } if access == Access::Write => {
+                self.update(id, operator, [target, value], gives_old).map(|(_, place)| place)
+            }
             _ => self.expression(id).map(|parts| self.hold(&parts, ty, None)),
         }
     }
@@ -159,8 +162,25 @@ impl Lower<'_> {
                 Ok(place
                     .pick(ty, (0..to.count()).map(|index| (index / wanted * given + index % wanted) % from.count())))
             }
-            _ if place.picks.is_none() && self.packing(place.root) == Packing::Components => Ok(Place { ty, ..place }),
+            _ if place.picks.is_none()
+                && self.keeps_order(place.root, place.ty)
+                && self.keeps_order(place.root, ty) =>
+            {
+                Ok(Place { ty, ..place })
+            }
             _ => fail!(self.at, 4555, "cannot use casts on l-values"),
+        }
+    }
+
+    /// Whether the components of a type lie in a root one after another.
+    fn keeps_order(&self, root: Root, ty: Type) -> bool {
+        let mut has_columns = false;
+        self.types.each_leaf(ty, &mut |leaf| {
+            has_columns |= leaf.numeric().is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1)
+        });
+        match self.packing(root) {
+            Packing::Words => !has_columns && !self.types.content(ty).has_doubles,
+            packing => packing == Packing::Components,
         }
     }
 

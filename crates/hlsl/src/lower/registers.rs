@@ -268,12 +268,22 @@ impl Lower<'_> {
             let is_free = claim.used.iter().all(|&(_, step)| occupied.take(stated.index.saturating_add(step), count));
             require!(is_free, stated.at, 4500, "overlapping register semantics: '{class}{}' is taken", stated.index);
         }
-        let place = |claim: &Claim| match claim.stated {
-            Some(stated) => (stated.space, stated.index),
-            None if claim.used.is_empty() => (0, 0),
-            None => (0, reserved.entry((claim.class, 0)).or_default().take_any(claim.count)),
-        };
-        Ok(claims.iter().map(place).collect())
+        let mut places: Vec<_> = claims.iter().map(|it| it.stated.map_or((0, 0), |it| (it.space, it.index))).collect();
+        let mut open: Vec<_> =
+            claims.iter().zip(&mut places).filter(|(it, _)| it.stated.is_none() && !it.used.is_empty()).collect();
+        // An unbounded array takes all that is left.
+        open.sort_by_key(|(claim, _)| claim.count == u32::MAX);
+        for (claim, (_, first)) in open {
+            *first = reserved.entry((claim.class, 0)).or_default().take_any(claim.count);
+            require!(
+                *first < u32::MAX,
+                claim.at,
+                4609,
+                "no '{}' register is left after an unbounded array",
+                claim.class
+            );
+        }
+        Ok(places)
     }
 
     fn mark_read_members(&mut self, place: usize) {

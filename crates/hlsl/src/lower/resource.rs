@@ -14,7 +14,7 @@ use dxshift_interface::{
     ComponentType, Declared, Flavour, Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind,
     format_name,
 };
-use dxshift_ir::{Lane, Scalar, Value};
+use dxshift_ir::{Lane, Op, Scalar, Value};
 use foldhash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,8 @@ pub(super) struct Resources {
     poison: Option<u32>,
     /// The dimension that each sampler is used with.
     dimensions: HashMap<Origin, ResourceKind>,
+    /// The way that each counter goes.
+    pub counters: HashMap<usize, Op>,
 }
 
 impl Resources {
@@ -60,6 +62,7 @@ impl Resources {
         self.origins.clear();
         self.places.clear();
         self.dimensions.clear();
+        self.counters.clear();
     }
 
     pub fn forget_values(&mut self) {
@@ -322,7 +325,7 @@ impl Lower<'_> {
         lane == Lane::UNDEFINED
             || self.t.resources.poison.is_some_and(|poison| {
                 let inst = &code[lane.value()];
-                inst.op == dxshift_ir::Op::LoadRow && code[inst.args[0]].imm == poison
+                inst.op == Op::LoadRow && code[inst.args[0]].imm == poison
             })
     }
 }

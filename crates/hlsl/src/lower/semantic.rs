@@ -38,7 +38,8 @@ pub(super) fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Re
         (Compute, Input, DispatchThreadId | GroupId | GroupThreadId | GroupIndex) => Apart,
         (Compute, ..) => return None,
         (Vertex, Input, VertexId | InstanceId) => InRegister,
-        (Vertex, Input, _) => Plain,
+        (Vertex, Input, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => Plain,
+        (Vertex, Input, _) => return None,
         (Pixel, Output, Target) => InRegister,
         (Pixel, Output, Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef) => Apart,
         (Pixel, Output, _) => return None,
@@ -92,13 +93,8 @@ impl Lower<'_> {
         varying.system_value = value.filter(|_| found != Reading::Plain);
         let last_index = match varying.system_value {
             Some(SystemValue::Target) => 7,
-            None
-            | Some(
-                SystemValue::ClipDistance
-                | SystemValue::CullDistance
-                | SystemValue::TessFactor
-                | SystemValue::InsideTessFactor,
-            ) => u32::MAX,
+            Some(SystemValue::ClipDistance | SystemValue::CullDistance) => 1,
+            None | Some(SystemValue::TessFactor | SystemValue::InsideTessFactor) => u32::MAX,
             Some(_) => 0,
         };
         require!(varying.index <= last_index, at, 4502, "invalid {} {side} semantic '{varying}'", self.profile);

@@ -15,10 +15,20 @@ pub(super) struct Element {
     reading: Reading,
     pub at: At,
 
-    /// Whether it is in an array or a matrix, whose rows go to the end.
-    is_indexed: bool,
+    shape: Shape,
     is_row_major: bool,
     pub id: VaryingId,
+}
+
+/// What an element is a part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    /// It starts this many rows that stay together: more than one for a matrix.
+    Rows(usize),
+    /// A later row of a matrix.
+    Follower,
+    /// Each element of an array gets a new register.
+    Indexed,
 }
 
 impl Element {
@@ -111,7 +121,7 @@ impl Lower<'_> {
         elements: &mut Vec<Element>,
         wires: &mut Vec<Wire>,
     ) -> Result<()> {
-        self.collect_from(ty, port, &mut None, elements, wires)
+        self.collect_from(ty, port, false, &mut None, elements, wires)
     }
 
     /// `next` is the index that a semantic of an outer struct has reached.
@@ -119,6 +129,7 @@ impl Lower<'_> {
         &self,
         ty: Type,
         port: Port,
+        in_array: bool,
         next: &mut Option<u32>,
         elements: &mut Vec<Element>,
         wires: &mut Vec<Wire>,
@@ -134,9 +145,10 @@ impl Lower<'_> {
         if self.types.components(ty) == 0 {
             return Ok(());
         }
+        let in_array = in_array || inner != ty;
         for _ in 0..length {
             if let Type::Numeric(numeric) = inner {
-                self.collect_numeric(numeric, port, inner != ty, next, elements, wires)?;
+                self.collect_numeric(numeric, port, in_array, next, elements, wires)?;
             }
             for field in self.types.fields(inner) {
                 let modifiers = field.modifiers | port.modifiers;
@@ -146,6 +158,7 @@ impl Lower<'_> {
                 self.collect_from(
                     field.ty,
                     port_of_field,
+                    in_array,
                     if port.semantic.is_some() { &mut *next } else { own },
                     elements,
                     wires,
@@ -181,7 +194,7 @@ impl Lower<'_> {
         let stem = text.trim_end_matches(|character: char| character.is_ascii_digit());
         let stated = text[stem.len()..].parse::<u32>().unwrap_or(0);
         let mut own = Vec::new();
-        for _ in 0..vectors {
+        for vector in 0..vectors {
             let index = next.unwrap_or(stated);
             *next = Some(index.wrapping_add(1));
             let component = if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
@@ -209,7 +222,11 @@ impl Lower<'_> {
                 side: port.side,
                 reading,
                 at,
-                is_indexed: in_array || numeric.is_matrix(),
+                shape: match vector {
+                    _ if in_array => Shape::Indexed,
+                    0 => Shape::Rows(vectors as usize),
+                    _ => Shape::Follower,
+                },
                 is_row_major: numeric.row_major == Some(true),
                 id: VaryingId(0),
             };
@@ -239,7 +256,7 @@ impl Lower<'_> {
         };
         let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
         let element = self.add_element(
-            Element { varying, side, reading, at, is_indexed: false, is_row_major: false, id },
+            Element { varying, side, reading, at, shape: Shape::Rows(1), is_row_major: false, id },
             elements,
         )?;
         Ok((0..lanes).map(move |lane| Wire { element, lane, base: Base::Float }))
@@ -310,30 +327,49 @@ impl Lower<'_> {
     }
 
     /// Puts an element into the emptiest register that it may share, or else into a new one.
-    fn place_element(&self, element: &mut Element, rows: &mut Vec<Row>) {
+    fn place_element(&self, element: &mut Element, rows: &mut Vec<Row>, last: &mut usize) -> Result<()> {
         let (varying, stage) = (&mut element.varying, self.profile.stage);
         let is_instance = varying.semantic.eq_ignore_ascii_case(SystemValue::InstanceId.name());
         let (class, follows) =
             Class::of(varying.system_value.or(is_instance.then_some(SystemValue::InstanceId)), stage);
         let mode = if element.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
-        let shares = !self.is_legacy && (stage, element.side) != (Stage::Vertex, Side::Input) && !element.is_indexed;
+        let shares = !self.is_legacy && (stage, element.side) != (Stage::Vertex, Side::Input);
         let fits =
             |row: &Row| shares && row.mode == mode && follows.contains(row.classes) && row.lanes + varying.lanes() <= 4;
-        let register =
-            (0..rows.len()).filter(|&row| fits(&rows[row])).min_by_key(|&row| rows[row].lanes).unwrap_or(rows.len());
+        let register = match element.shape {
+            Shape::Rows(count) => {
+                let runs = rows.windows(count).enumerate();
+                let free = runs.filter(|(_, run)| run.iter().all(|row| fits(row) && row.lanes == run[0].lanes));
+                free.min_by_key(|(_, run)| run[0].lanes).map(|(first, _)| first)
+            }
+            Shape::Follower => Some(*last + 1).filter(|&next| rows.get(next).is_some_and(fits)),
+            Shape::Indexed => None,
+        };
+        let register = register.unwrap_or(rows.len());
+        let is_late = stage == Stage::Pixel
+            && !self.is_legacy
+            && !class.contains(Class::PER_SAMPLE)
+            && rows[..register].iter().any(|row| row.classes.contains(Class::PER_SAMPLE));
+        require!(!is_late, element.at, 4576, "{varying} must come before SV_IsFrontFace and SV_SampleIndex");
+        *last = register;
         rows.resize(rows.len().max(register + 1), Row::default());
         let Row { lanes, classes, .. } = rows[register];
         rows[register] = Row { lanes: lanes + varying.lanes(), mode, classes: classes | class };
         (varying.register, varying.mask) = (Some(register as u32), varying.mask << lanes);
+        Ok(())
     }
 
     /// Gives the elements their registers, and declares them.
     pub(super) fn declare_elements(&mut self, elements: &mut [Element]) -> Result<()> {
-        let mut rows = std::collections::BTreeMap::<_, Vec<Row>>::new();
+        let (mut rows, mut last) = (std::collections::BTreeMap::<_, Vec<Row>>::new(), 0);
         for element in elements.iter_mut().filter(|element| !element.is_apart()) {
             match element.varying.system_value {
                 Some(SystemValue::Target) => element.varying.register = Some(element.varying.index),
-                _ => self.place_element(element, rows.entry((element.side, element.varying.stream)).or_default()),
+                _ => self.place_element(
+                    element,
+                    rows.entry((element.side, element.varying.stream)).or_default(),
+                    &mut last,
+                )?,
             }
         }
         let mut order: Vec<_> = elements.iter_mut().collect();

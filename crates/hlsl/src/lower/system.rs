@@ -9,7 +9,7 @@ use super::place::{Access, Root};
 use super::{Call, Lower, Parts};
 use crate::fault::{Result, fail, require};
 use crate::types::{Base, Numeric};
-use dxshift_interface::{Parameter, Stage};
+use dxshift_interface::{Parameter, Stage, SystemValue};
 use dxshift_ir::{Barrier, Combine, Fineness, Flags, Inst, Lane, Op, Scalar, Type, Value};
 
 pub(crate) fn noise(lower: &mut Lower, _: &Call) -> Result<Parts> {
@@ -72,6 +72,20 @@ pub(crate) fn on_bits(lower: &mut Lower, call: &Call) -> Result<Parts> {
         _ => Op::HighestSignedBit,
     };
     lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| Ok(lower.b.unary(op, value)))
+}
+
+/// Each pair of lanes is the low and the high word of a number.
+pub(crate) fn add_wide(lower: &mut Lower, call: &Call) -> Result<Parts> {
+    lower.require_model(50, call.name)?;
+    require!(call.result.count().is_multiple_of(2), lower.at, 3013, "AddUint64 takes two or four components");
+    let ([a, b], lanes) = ([0, 1].map(|index| call.value(lower, index)), call.result.count());
+    let sums = lower.b.binary(Op::IAdd, a, b);
+    let [low_sums, lows] = [sums, a].map(|value| lower.b.swizzle(value, (0..lanes).map(|lane| lane & !1)));
+    let (wraps, zeros) = (lower.b.binary(Op::ULt, low_sums, lows), lower.b.constants(Scalar::I32, &[0; 4][..lanes]));
+    let ones = lower.b.constants(Scalar::I32, &[0, 1, 0, 1][..lanes]);
+    let carries = lower.b.select(wraps, ones, zeros);
+    let sums = lower.b.binary(Op::IAdd, sums, carries);
+    Ok(lower.parts(sums))
 }
 
 /// Lane `n` compares the reference with the four bytes of the source from byte `n` on.
@@ -140,6 +154,8 @@ fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<
         return Ok(lower.b.lane(chosen, 0));
     }
     require!(input.op == Op::LoadVarying, lower.at, 4590, "only an input itself can be evaluated at another place");
+    let is_position = lower.b.module.varying(input.varying()).system_value == Some(SystemValue::Position);
+    require!(!is_position, lower.at, 3673, "the position cannot be evaluated at another place");
     let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
     Ok(lower.b.lane(value, lane.index()))
 }

@@ -100,9 +100,9 @@ impl Parser<'_> {
             self.program[id].ty = self.program.types.array_of(array.element, length as u32);
         }
         let (ty, count) = (self.program[id].ty, decorations.states.len() + decorations.values.len());
-        let is_checked = is_assigned
-            || is_list && self.program.profile.is_none_or(|it| it.model < dxshift_interface::Model::new(5, 1));
-        let fits = !is_checked || self.program.types.components(ty) == count;
+        // In Shader Model 5.1 an array of resources is also one object.
+let is_range = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1)) && self.program.types.object(self.program.types.innermost(ty).0).is_some();
+let fits = !(is_assigned || is_list) || self.program.types.components(ty) == count || is_range && count == 1;
         require!(
             fits,
             self.program[id].at,

@@ -201,6 +201,7 @@ impl Parser<'_> {
                     base
                 }
                 Node::Field(base, _) => base,
+                Node::Update { gives_old: false, .. } => return Ok(()),
                 Node::Convert(base) if self.casts_in_place(self.ty(base), self.ty(part)) => base,
                 Node::Convert(_) => fail!(at, 4555, "cannot use casts on l-values"),
                 _ => fail!(at, 3025, "l-value specifies const object"),

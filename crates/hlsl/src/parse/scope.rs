@@ -41,6 +41,8 @@ pub(crate) struct Scopes {
     hidden: Vec<(Symbol, Entry)>,
     /// For each open scope within the file's, its start in `hidden` and its namespace.
     open: Vec<(usize, Option<u32>)>,
+    /// The open namespaces that had members already, each with the depth of its scope.
+    reopened: Vec<(u32, u32)>,
     /// The members of each namespace, struct and class.
     members: foldhash::HashMap<(u32, Symbol), Meaning>,
     member_names: Vec<Vec<Symbol>>,
@@ -51,6 +53,7 @@ impl Scopes {
         self.entries.clear();
         self.hidden.clear();
         self.open.clear();
+        self.reopened.clear();
         self.members.clear();
         self.member_names.clear();
     }
@@ -78,9 +81,10 @@ impl Scopes {
 
     /// Opens a scope in which the members of a namespace are visible, and to which declarations add.
     pub fn enter(&mut self, namespace: u32) {
-        self.open();
-        self.show(namespace);
-        self.open.last_mut().into_iter().for_each(|scope| scope.1 = Some(namespace));
+        self.open.push((self.hidden.len(), Some(namespace)));
+        if !self.member_names[namespace as usize].is_empty() {
+            self.reopened.push((self.depth() as u32 + 1, namespace));
+        }
     }
 
     /// Declares the members of a namespace in the current scope.
@@ -92,6 +96,8 @@ impl Scopes {
     }
 
     pub fn close(&mut self) {
+        let depth = self.depth() as u32 + 1;
+        self.reopened.pop_if(|scope| scope.0 == depth);
         let Some((start, _)) = self.open.pop() else { return };
         self.hidden.drain(start..).rev().for_each(|(name, entry)| self.entries[name.index()] = entry);
     }
@@ -112,9 +118,18 @@ impl Scopes {
         }
     }
 
+    #[inline]
+    fn entry(&self, name: Symbol) -> Entry {
+        let declared = self.entries[name.index()];
+        let mut nearer = self.reopened.iter().rev().take_while(|scope| scope.0 > declared.depth);
+        nearer
+            .find_map(|&(depth, namespace)| Some(Entry { meaning: self.member(namespace, name)?, depth }))
+            .unwrap_or(declared)
+    }
+
     /// What the current scope itself has declared under a name.
     pub fn own(&self, name: Symbol) -> Option<Meaning> {
-        let entry = self.entries[name.index()];
+        let entry = self.entry(name);
         (entry.depth as usize == self.depth() + 1).then_some(entry.meaning)
     }
 
@@ -172,7 +187,7 @@ impl Parser<'_> {
         if matches!(self.scopes.entries[name.index()].meaning, Meaning::Unexamined) {
             self.scopes.entries[name.index()].meaning = self.built_in(name);
         }
-        self.scopes.entries[name.index()].meaning
+        self.scopes.entry(name).meaning
     }
 
     fn exact_type(&self, name: &str) -> Option<Meaning> {

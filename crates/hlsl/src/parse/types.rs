@@ -35,6 +35,7 @@ fn modifier(symbol: Symbol) -> Option<Modifiers> {
         Symbol::SNORM => Modifiers::SNORM,
         Symbol::GLOBALLY_COHERENT => Modifiers::GLOBALLY_COHERENT,
         Symbol::LINEAR => Modifiers::LINEAR,
+        Symbol::CENTER => Modifiers::empty(),
         Symbol::CENTROID => Modifiers::CENTROID,
         Symbol::NOINTERPOLATION => Modifiers::NOINTERPOLATION,
         Symbol::NOPERSPECTIVE => Modifiers::NOPERSPECTIVE,

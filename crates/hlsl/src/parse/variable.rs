@@ -161,9 +161,7 @@ impl Parser<'_> {
     fn add_uniform(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, at, ty, .. } = self.program[id];
         let is_half = self.program.types.innermost(ty).0.numeric().is_some_and(|numeric| numeric.base == Base::Half);
-        if let Some(profile) =
-            self.program.profile.filter(|_| is_half && !self.options.backward_compatible && self.buffer.is_none())
-        {
+        if let Some(profile) = self.program.profile.filter(|_| is_half && !self.options.backward_compatible) {
             let name = self.name(name);
             fail!(
                 at,

@@ -11,11 +11,8 @@ impl Preprocessor<'_> {
     #[inline(never)]
     pub(super) fn directive(&mut self, hash: Token) -> Result<()> {
         self.in_directive = true;
-        let mut name = self.in_line();
-        if let Some(length) = self.text(name).find("::").filter(|_| name.kind == Kind::Path) {
-            (name.length, self.lexer.position) = (length as u32, name.spelled as usize + length);
-        }
-        match self.text(name) {
+        let name = self.in_line();
+match self.text(name) {
             "" => {}
             "define" => self.define()?,
             "undef" => {

@@ -84,9 +84,10 @@ impl Lower<'_> {
         let mut seen = [false; 2];
         let bindings = function.parameters.iter().map(|&parameter| self.bind_port(parameter, side, &mut seen, ports));
         let mut bindings = bindings.collect::<Result<Vec<_>>>()?;
-        if let Some((element, count, wiring)) =
-            ports.patches[0].filter(|_| stage == Stage::Hull && !is_patch_function && !has_result)
-        {
+        if stage == Stage::Hull && !is_patch_function && !has_result {
+            let Some((element, count, wiring)) = ports.patches[0] else {
+                fail!(at, 3680, "'{name}': a hull shader without a result needs an InputPatch to pass on")
+            };
             outputs = self.wires(element, port, ports)?;
             (ports.patches[1], ports.passed_through) =
                 (Some((element, count, ports.add_wiring(outputs.clone(), 0))), Some(wiring));
@@ -105,7 +106,10 @@ impl Lower<'_> {
         let (name, at, modifiers, ty) = (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
         let port = Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at };
         match self.types.object(ty).map(|object| (object, object.kind.role)) {
-            _ if self.is_uniform(id) => return Ok(Binding::Uniform),
+            _ if self.is_uniform(id) => {
+let is_allowed = written != Side::Patch || !modifiers.contains(Modifiers::UNIFORM);
+require!(is_allowed, at, 3500, "'{name}': a patch constant function cannot have uniform parameters");
+return Ok(Binding::Uniform); }
 
             Some((object, Role::Stream(topology))) => {
                 require!(
@@ -272,7 +276,7 @@ impl Lower<'_> {
                     "a pixel shader must write all four components of COLOR0, and of each colour up to its last"
                 );
             }
-            Stage::Hull => {
+            Stage::Hull | Stage::Domain => {
                 let wanted = match interface.execution.domain {
                     Some(Domain::Quad) => (4, 2),
                     Some(Domain::Triangle) => (3, 1),
