@@ -135,25 +135,35 @@ impl<'a> Container<'a> {
 
 /// Builds a signed container from parts.
 pub fn assemble(parts: &[(Tag, &[u8])]) -> Vec<u8> {
-    let table_end = HEADER_BYTES + 4 * parts.len();
     // An effect is alone in its container, and FXC does not pad it.
-    let alignment = if matches!(parts, [(tag, _)] if tag.0 == *b"FX10") { 1 } else { 4 };
-    let stored_size = |data: &[u8]| PART_HEADER_BYTES + data.len().next_multiple_of(alignment);
-    let size = table_end + parts.iter().map(|(_, data)| stored_size(data)).sum::<usize>();
+    join(parts, if matches!(parts, [(tag, _)] if tag.0 == *b"FX10") { 1 } else { 4 })
+}
+
+/// The same, but each part keeps its exact size, as after `D3DSetBlobPart`.
+pub fn assemble_unpadded(parts: &[(Tag, &[u8])]) -> Vec<u8> {
+    join(parts, 1)
+}
+
+fn join(parts: &[(Tag, &[u8])], alignment: usize) -> Vec<u8> {
+    let table_end = HEADER_BYTES + 4 * parts.len();
+    let stated_size = |data: &[u8]| data.len().next_multiple_of(alignment);
+    let end = |previous: usize, data| previous.next_multiple_of(4) + PART_HEADER_BYTES + stated_size(data);
+    let size = parts.iter().fold(table_end, |previous, (_, data)| end(previous, data));
     let mut bytes = Vec::with_capacity(size);
     bytes.extend(MAGIC);
     bytes.extend([0, 0, 0, 0, 1, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened());
     let mut offset = table_end;
     for (_, data) in parts {
-        bytes.extend((offset as u32).to_le_bytes());
-        offset += stored_size(data);
+        bytes.extend((offset.next_multiple_of(4) as u32).to_le_bytes());
+        offset = end(offset, data);
     }
     for (tag, data) in parts {
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
         bytes.extend(tag.0);
-        bytes.extend((data.len().next_multiple_of(alignment) as u32).to_le_bytes());
+        bytes.extend((stated_size(data) as u32).to_le_bytes());
         bytes.extend_from_slice(data);
-        bytes.resize(bytes.len().next_multiple_of(alignment), 0);
     }
+    bytes.resize(size, 0);
     sign(&mut bytes);
     bytes
 }

@@ -13,6 +13,8 @@ pub struct Options {
     pub samplers: BTreeMap<u32, Sampler>,
     /// Whether a vertex shader runs with software vertex processing, and so can index 8192 float constants.
     pub software_vertex_processing: bool,
+    /// Whether the caller gives the varyings of model 3 their locations, so that only the declared ones exist.
+    pub is_located_later: bool,
 }
 
 coded_enum! {

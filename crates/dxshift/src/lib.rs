@@ -37,6 +37,7 @@ mod reflection;
 pub mod root_signature;
 mod saved;
 mod scan;
+pub mod steps;
 #[cfg(feature = "naga")]
 mod to_naga;
 mod translator;
@@ -70,6 +71,7 @@ pub mod d3d9 {
 /// What only SPIR-V output has.
 #[cfg(feature = "spirv")]
 pub mod spirv {
+    pub use dxshift_ir::Denormals;
     pub use dxshift_spirv::{Options, Requirements, Vulkan};
 }
 

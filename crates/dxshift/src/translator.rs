@@ -136,22 +136,33 @@ impl Translator {
         options: &Options,
         lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
     ) -> Result<Module> {
+        let module = self.build(to, options, lift)?;
+        self.transform(module, options).and_then(|module| self.fit_target(module, to))
+    }
+
+    pub(crate) fn build(
+        &mut self,
+        to: Format,
+        options: &Options,
+        lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
+    ) -> Result<Module> {
         self.output.warnings.clear();
         self.output.includes.clear();
-        let lowering = write::lowering(to)?;
         // What the target lacks is expanded while the code is first built, which saves a pass.
-        self.builder.set_target(lowering, &options.bindings.parameters);
+        self.builder.set_target(write::lowering(to)?, &options.bindings.parameters);
         self.builder.begin_module();
-        lift(&mut self.readers, &mut self.builder)?;
-        let module = self.builder.finish_module();
-        let module = self.transform(module, options)?;
+        lift(&mut self.readers, &mut self.builder).map(|()| self.builder.finish_module())
+    }
+
+    pub(crate) fn fit_target(&mut self, module: Module, to: Format) -> Result<Module> {
         match to {
             Format::Wgsl | Format::Msl => transform::emulate_system_values(&mut self.builder, module),
             _ => Ok(module),
         }
     }
 
-    fn transform(&mut self, mut module: Module, options: &Options) -> Result<Module> {
+    /// Runs the passes that the options ask for.
+    pub(crate) fn transform(&mut self, mut module: Module, options: &Options) -> Result<Module> {
         // Capturing comes first, because it may need outputs that the next stage does not read.
         if !options.bindings.stream_output.entries.is_empty() {
             module = transform::capture(&mut self.builder, module, &options.bindings.stream_output)?;

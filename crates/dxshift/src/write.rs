@@ -2,7 +2,7 @@
 
 use crate::read::Detail;
 use crate::{Format, Options, Output, Result};
-use dxshift_interface::bail;
+use dxshift_interface::{bail, ensure};
 use dxshift_ir::{Lowering, Module};
 
 #[derive(Default)]
@@ -56,6 +56,12 @@ pub(crate) fn detail(format: Format, options: &Options) -> Detail {
 impl Writers {
     #[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
     pub fn write(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
+        let has_offsets = options.bindings.remap.iter().any(|remap| remap.pushed_offset.is_some());
+        ensure!(
+            !has_offsets || format == Format::Spirv,
+            Options,
+            "{format} cannot take descriptor offsets from push constants"
+        );
         match format {
             #[cfg(feature = "dxil")]
             Format::Dxil => {

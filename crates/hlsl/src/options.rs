@@ -16,6 +16,8 @@ pub struct Options {
     pub row_major: bool,
     /// `/Gec`: globals can be written, and `tex2D` and Direct3D 9's semantics work in later models.
     pub backward_compatible: bool,
+    /// Of `/Gec`, only that globals can be written.
+    pub writable_globals: bool,
     /// `/Ges`: Direct3D 9's syntax is refused.
     pub strict: bool,
     /// `/Gis`: all float arithmetic is `precise`.

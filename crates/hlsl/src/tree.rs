@@ -292,7 +292,7 @@ impl Modifiers {
     pub const INTERPOLATION: Self = Self::from_bits_retain(31 * Self::LINEAR.bits());
     pub const PRIMITIVE: Self = Self::from_bits_retain(31 * Self::POINT.bits());
     /// Those that are part of a type.
-    pub const OF_TYPE: Self = Self::from_bits_retain(15 * Self::ROW_MAJOR.bits() | Self::CONST.bits());
+    pub const OF_TYPE: Self = Self::from_bits_retain((15 * Self::ROW_MAJOR.bits()) | Self::CONST.bits());
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -40,7 +40,7 @@ impl Bindings {
     pub fn resolve(&self, stage: Stage, register: Register) -> Result<Descriptor> {
         match self.remap.iter().find_map(|remap| remap.apply(stage, register)) {
             Some(descriptor) => Ok(descriptor),
-            None => Ok(Descriptor { slot: Slot::default_for(stage, register)?, element: None }),
+            None => Slot::default_for(stage, register).map(Descriptor::from),
         }
     }
 
@@ -50,7 +50,7 @@ impl Bindings {
     /// `kind` is the [`DescriptorKind`]'s code, 8 for an acceleration structure and 9 for counters.
     pub fn resolve_heap(&self, stage: Stage, register: Register, kind: DescriptorKind) -> Descriptor {
         let kind = if register.class == RegisterClass::Counter { 9 } else { (kind as u32).min(8) };
-        let default = Descriptor { slot: Slot { set: 0, binding: 32 * kind + 31 }, element: None };
+        let default = Slot { set: 0, binding: 32 * kind + 31 }.into();
         self.remap.iter().find_map(|remap| remap.apply(stage, register)).unwrap_or(default)
     }
 
@@ -107,6 +107,14 @@ pub struct Descriptor {
     pub slot: Slot,
     /// Its index, if the binding is an array that several registers share.
     pub element: Option<u32>,
+    /// The byte offset of a push constant that is added to that index.
+    pub pushed_offset: Option<u32>,
+}
+
+impl From<Slot> for Descriptor {
+    fn from(slot: Slot) -> Self {
+        Self { slot, element: None, pushed_offset: None }
+    }
 }
 
 /// Sends a run of registers to chosen bindings.
@@ -126,6 +134,8 @@ pub struct Remap {
     pub binding: u32,
     /// If given, the binding is one unbounded array, and the registers are its elements from here on.
     pub first_element: Option<u32>,
+    /// With `first_element`, the byte offset of a push constant that is added to it. Only SPIR-V has this.
+    pub pushed_offset: Option<u32>,
 }
 
 fn one() -> u32 {
@@ -135,7 +145,7 @@ fn one() -> u32 {
 impl Remap {
     /// Sends one register to one binding.
     pub fn new(register: Register, set: u32, binding: u32) -> Self {
-        Self { register, count: 1, stage: None, set, binding, first_element: None }
+        Self { register, count: 1, stage: None, set, binding, first_element: None, pushed_offset: None }
     }
 
     fn apply(&self, stage: Stage, register: Register) -> Option<Descriptor> {
@@ -148,7 +158,11 @@ impl Remap {
             Some(first) => (self.binding, Some(first.checked_add(step)?)),
             None => (self.binding.checked_add(step)?, None),
         };
-        Some(Descriptor { slot: Slot { set: self.set, binding }, element })
+        Some(Descriptor {
+            slot: Slot { set: self.set, binding },
+            element,
+            pushed_offset: element.and(self.pushed_offset),
+        })
     }
 }
 

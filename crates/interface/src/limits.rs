@@ -35,5 +35,7 @@ pub const COMPONENTS: u32 = 1 << 18;
 pub const UNROLLED_ITERATIONS: u32 = 1 << 16;
 /// Expressions, statements and numbers that one HLSL shader evaluates, with calls inlined and loops unrolled.
 pub const SOURCE_STEPS: usize = 1 << 26;
+/// HLSL functions of one name.
+pub const OVERLOADS: usize = 1024;
 /// Errors that one run reports.
 pub const ERRORS: usize = 20;

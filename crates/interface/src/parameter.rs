@@ -118,4 +118,6 @@ pub enum ParameterSource {
         /// The byte offset of the first lane.
         offset: u32,
     },
+    /// A source of its own for each lane.
+    Lanes(Vec<ParameterSource>),
 }

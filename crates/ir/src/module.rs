@@ -68,7 +68,8 @@ impl Module {
 }
 
 /// What 32-bit float arithmetic does with denormals. Moves, loads and other widths keep them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Denormals {
     /// Operands and results become zero with the same sign.
     #[default]

@@ -26,9 +26,14 @@ pub fn tool(program: impl AsRef<std::ffi::OsStr>) -> Command {
     command
 }
 
-fn cache() -> PathBuf {
+/// Where the reference tools are installed.
+pub fn tools_folder() -> PathBuf {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/dxshift-tools");
-    std::env::var_os("DXSHIFT_TOOLS").map_or_else(default, PathBuf::from).join("shader-test-cache")
+    std::env::var_os("DXSHIFT_TOOLS").map_or_else(default, PathBuf::from)
+}
+
+fn cache() -> PathBuf {
+    tools_folder().join("shader-test-cache")
 }
 
 fn arguments(source: &Source) -> String {

@@ -18,7 +18,7 @@ mod translate;
 mod vulkan;
 mod wgsl;
 
-pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool};
+pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool, tools_folder};
 pub use cpu::Cpu;
 pub use opengl::OpenGl;
 pub use session::{Backend, Call, Outcome, Session, Shader};

@@ -5,14 +5,15 @@ use crate::code::unsupported;
 use crate::descriptors::{Declared, View};
 use crate::objects::AtomicTarget;
 use crate::sections::{put, result};
-use dxshift_interface::{DescriptorKind, PushConstants, ResourceKind, Result, ensure};
+use dxshift_interface::{DescriptorKind, PushConstants, Register, ResourceKind, Result, ensure};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
 use spirv::{Capability, Decoration, Op as Spv, Scope, StorageClass};
+use std::collections::BTreeMap;
 
 impl Emit<'_> {
     /// Makes each pushed constant buffer an array of words in the one push constant block.
     pub(crate) fn declare_push_constants(&mut self) -> Result<()> {
-        if self.job.bindings.push_constants.is_empty() {
+        if self.job.bindings.push_constants.is_empty() && self.job.bindings.remap.is_empty() {
             return Ok(());
         }
         let interface = &self.module.interface;
@@ -43,7 +44,15 @@ impl Emit<'_> {
                 second.register
             );
         }
-        if ranges.is_empty() {
+        let mut offsets: Vec<_> = self.job.bindings.remap.iter().filter_map(|remap| remap.pushed_offset).collect();
+        offsets.sort_unstable();
+        offsets.dedup();
+        for &offset in &offsets {
+            let is_free =
+                offset.is_multiple_of(4) && ranges.iter().all(|&(start, size, ..)| offset.wrapping_sub(start) >= size);
+            ensure!(is_free, Options, "the push constant at {offset} is not a word of its own");
+        }
+        if ranges.is_empty() && offsets.is_empty() {
             return Ok(());
         }
         let out = &mut self.w.out;
@@ -54,10 +63,24 @@ impl Emit<'_> {
             self.w.descriptors.pushed.push((index, size / 4));
             self.placements.push_constants.push(range);
         }
+        for &offset in &offsets {
+            put!(out.decorations, Spv::MemberDecorate, block, members.len(), Decoration::Offset, offset);
+            members.push(word);
+        }
+        self.w.descriptors.pushed_offsets = offsets;
         out.put_global(Spv::TypeStruct, &[&[block], &members]);
         out.decorate(block, Decoration::Block);
         self.w.descriptors.push_block = out.variable(StorageClass::PushConstant, block, None);
         Ok(())
+    }
+
+    /// The push constant at a byte offset that a remap names.
+    pub(crate) fn load_pushed_offset(&mut self, offset: u32) -> u32 {
+        let descriptors = &self.w.descriptors;
+        let member = descriptors.pushed.len() + descriptors.pushed_offsets.partition_point(|&known| known < offset);
+        let (block, word, member) = (descriptors.push_block, self.ty(Type::I32), self.w.out.uint(member as u32));
+        let pointer_type = self.w.out.pointer(StorageClass::PushConstant, word);
+        result!(self, Spv::Load, word, result!(self, Spv::AccessChain, pointer_type, block, member))
     }
 
     /// Words past the pushed size read as zero.
@@ -179,11 +202,29 @@ impl Emit<'_> {
         }
     }
 
+    fn atomic_counter(&mut self, index: usize, offsets: &BTreeMap<Register, u32>) -> Result<u32> {
+        if let Some(&(_, variable)) = self.w.descriptors.atomic_counters.iter().find(|known| known.0 == index) {
+            return Ok(variable);
+        }
+        let (resource, descriptor) = (&self.module.interface.resources[index], self.descriptor(index, View::Counter)?);
+        let is_single = !resource.is_descriptor_array() && descriptor.element.is_none();
+        ensure!(is_single, Unsupported, "the atomic counter of {} cannot be in an array", resource.register);
+        let (word, out) = (self.ty(Type::I32), &mut self.w.out);
+        let variable = out.variable(StorageClass::AtomicCounter, word, None);
+        out.need(Capability::AtomicStorage);
+        out.decorate_with(variable, Decoration::Binding, descriptor.slot.binding);
+        out.decorate_with(variable, Decoration::Offset, offsets.get(&resource.register).copied().unwrap_or(0));
+        self.w.descriptors.atomic_counters.push((index, variable));
+        Ok(variable)
+    }
+
     pub(crate) fn count(&mut self, inst: &Inst) -> Result<u32> {
-        let (declared, ty, zero) =
-            (self.declared(inst.args[0], View::Counter)?, self.ty(Type::I32), self.w.out.uint(0));
-        let (pointer, scope) =
-            (self.word_pointer(inst.args[0], &declared, zero), self.w.out.uint(Scope::Device as u32));
+        let (handle, ty, zero) = (inst.args[0], self.ty(Type::I32), self.w.out.uint(0));
+        let pointer = match &self.job.options.atomic_counters {
+            Some(offsets) => self.atomic_counter(self.function[handle].imm as usize, offsets)?,
+            None => self.declared(handle, View::Counter).map(|declared| self.word_pointer(handle, &declared, zero))?,
+        };
+        let scope = self.w.out.uint(Scope::Device as u32);
         if inst.op == Op::IncrementCounter {
             return Ok(result!(self, Spv::AtomicIIncrement, ty, pointer, scope, zero));
         }

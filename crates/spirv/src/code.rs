@@ -221,6 +221,10 @@ impl Emit<'_> {
     }
 
     fn discard(&mut self, condition: Value) {
+        if self.job.options.discard_terminates {
+            let condition = self.id(condition);
+            return self.terminate_if(condition);
+        }
         let extension = "SPV_EXT_demote_to_helper_invocation";
         self.w.out.need_extended(Capability::DemoteToHelperInvocation, extension, Some(Vulkan::V1_3));
         let demote = |emit: &mut Self| put!(emit.w.out.code, Spv::DemoteToHelperInvocation);

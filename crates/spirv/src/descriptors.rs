@@ -37,6 +37,8 @@ pub(crate) struct Declared {
     pub element_pointer: u32,
     /// What to add to a handle's index, if the variable is an array of descriptors.
     pub first_element: Option<u32>,
+    /// The byte offset of a push constant to add too.
+    pub pushed_offset: Option<u32>,
 }
 
 #[derive(Default)]
@@ -48,6 +50,10 @@ pub(crate) struct Descriptors {
     /// For each constant buffer in push constants: its place in the interface and its words.
     pub pushed: Vec<(usize, u32)>,
     pub push_block: u32,
+    /// The byte offsets of the further members of that block, which hold the offsets of descriptors.
+    pub pushed_offsets: Vec<u32>,
+    /// OpenGL's counters, by their resources.
+    pub atomic_counters: Vec<(usize, u32)>,
     /// Slots of samplers that further pairs of one texture have taken.
     spare_slots: u32,
     /// Textures whose own slot a pair has taken.
@@ -67,6 +73,8 @@ impl Descriptors {
         self.others.clear();
         self.exchanged.clear();
         self.pushed.clear();
+        self.pushed_offsets.clear();
+        self.atomic_counters.clear();
         self.residency.clear();
         (self.spare_slots, self.last_sampled) = Default::default();
     }
@@ -133,7 +141,7 @@ impl Emit<'_> {
         }
     }
 
-    fn descriptor(&mut self, index: usize, view: View) -> Result<Descriptor> {
+    pub(crate) fn descriptor(&mut self, index: usize, view: View) -> Result<Descriptor> {
         let (interface, bindings) = (&self.module.interface, self.job.bindings);
         let register = interface.resources[index].register;
         let View::Combined(sampler) = view else {
@@ -145,7 +153,7 @@ impl Emit<'_> {
         };
         let sampler = sampler.map(|sampler| interface.resources[sampler].register);
         if let Some(pair) = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, sampler)) {
-            return Ok(Descriptor { slot: Slot { set: pair.set, binding: pair.binding }, element: None });
+            return Ok(Slot { set: pair.set, binding: pair.binding }.into());
         }
         if !std::mem::replace(&mut self.w.descriptors.paired[index], true) {
             return bindings.resolve(interface.stage, register);
@@ -190,6 +198,7 @@ impl Emit<'_> {
             element: Type::I32,
             element_pointer: 0,
             first_element,
+            pushed_offset: descriptor.pushed_offset,
         };
         let is_words = view == View::Counter || resource.kind.has_bytes();
         let is_storage_image = matches!(kind, Kind::StorageImage | Kind::StorageTexelBuffer);
@@ -332,14 +341,15 @@ impl Emit<'_> {
     /// The index of a handle's descriptor, if its variable is an array.
     #[inline]
     pub(crate) fn descriptor_index(&mut self, handle: Value, declared: &Declared) -> Option<u32> {
-        declared.first_element.map(|first| self.index_descriptor_array(handle, declared.kind, first))
+        declared.first_element.map(|first| self.index_descriptor_array(handle, declared, first))
     }
 
-    fn index_descriptor_array(&mut self, handle: Value, kind: Kind, first: u32) -> u32 {
+    fn index_descriptor_array(&mut self, handle: Value, declared: &Declared, first: u32) -> u32 {
         use Capability::*;
         let inst = &self.function[handle];
-        let index = inst.args[0];
-        if let Some(known) = if index.is_some() { self.function.splat_bits(index) } else { Some(0) } {
+        let (index, kind) = (inst.args[0], declared.kind);
+        let known = if index.is_some() { self.function.splat_bits(index) } else { Some(0) };
+        if let Some(known) = known.filter(|_| declared.pushed_offset.is_none()) {
             return self.w.out.uint(first.wrapping_add(known as u32));
         }
         let (dynamic, non_uniform) = match kind {
@@ -363,11 +373,15 @@ impl Emit<'_> {
             self.need_indexing(ShaderNonUniform);
             self.need_indexing(non_uniform);
         }
-        if first == 0 {
-            self.id(index)
-        } else {
-            result!(self, Op::IAdd, self.ty(Type::I32), self.id(index), self.w.out.uint(first))
+        let mut index = if index.is_some() { self.id(index) } else { self.w.out.uint(0) };
+        let (first, pushed) = (
+            (first != 0).then(|| self.w.out.uint(first)),
+            declared.pushed_offset.map(|offset| self.load_pushed_offset(offset)),
+        );
+        for term in first.into_iter().chain(pushed) {
+            index = result!(self, Op::IAdd, self.ty(Type::I32), index, term);
         }
+        index
     }
 
     /// A pointer to a handle's descriptor.

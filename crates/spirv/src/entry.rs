@@ -98,7 +98,7 @@ impl<'a> Emit<'a> {
 
     fn pixel_modes(&mut self, main: u32) {
         let interface = &self.module.interface;
-        self.mode(main, Mode::OriginUpperLeft);
+        self.mode(main, if self.job.options.lower_left_origin { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft });
         if interface.execution.early_depth_stencil {
             self.mode(main, Mode::EarlyFragmentTests);
         }
@@ -134,7 +134,9 @@ impl<'a> Emit<'a> {
         let output = match execution.topology {
             // A shader that never emits declares no topology.
             Some(Topology::PointList) | None => {
-                self.default_point_size();
+                if self.job.options.late_point_size != Some(false) {
+                    self.default_point_size();
+                }
                 Mode::OutputPoints
             }
             Some(Topology::LineStrip) => Mode::OutputLineStrip,
@@ -160,10 +162,14 @@ impl<'a> Emit<'a> {
             None => bail!(Invalid, "the {stage} shader declares no domain"),
         };
         self.mode(main, domain);
-        if stage == Stage::Domain {
+        if stage == Stage::Domain && self.job.options.late_point_size == Some(true) {
+            self.default_point_size();
+        }
+        if stage == Stage::Hull {
+            self.mode_with(main, Mode::OutputVertices, execution.output_vertices.max(1));
+        } else if execution.partitioning.is_none() {
             return Ok(());
         }
-        self.mode_with(main, Mode::OutputVertices, execution.output_vertices.max(1));
         let spacing = match execution.partitioning {
             Some(Partitioning::FractionalOdd) => Mode::SpacingFractionalOdd,
             Some(Partitioning::FractionalEven) => Mode::SpacingFractionalEven,
@@ -184,15 +190,15 @@ impl<'a> Emit<'a> {
     fn float_modes(&mut self, main: u32) {
         let options = self.job.options;
         let widths = [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
-        for (width, used) in widths {
+        for ((width, used), stated) in widths.into_iter().zip(options.denormals) {
             if !self.w.out.has(used) {
                 continue;
             }
-            let denormals = match self.module.denormals {
-                _ if !options.denormal_control => None,
-                Denormals::Flush if width == 32 => Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero)),
-                Denormals::Any if width == 32 => None,
-                _ => Some((Capability::DenormPreserve, Mode::DenormPreserve)),
+            let own = if width == 32 { self.module.denormals } else { Denormals::Preserve };
+            let denormals = match stated.or(options.denormal_control.then_some(own)) {
+                Some(Denormals::Flush) => Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero)),
+                Some(Denormals::Preserve) => Some((Capability::DenormPreserve, Mode::DenormPreserve)),
+                _ => None,
             };
             let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
             for (capability, mode) in denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials))
@@ -218,7 +224,7 @@ impl<'a> Emit<'a> {
         self.begin_function(id);
         self.forget_locals();
         match self.module.interface.stage {
-            Stage::Vertex => self.store_default_point_size(),
+            Stage::Vertex | Stage::Domain => self.store_default_point_size(),
             Stage::Pixel if self.runs_per_sample() => {
                 // A declaration makes Direct3D shade each sample, but Vulkan wants a use.
                 let ty = self.w.out.ty(Type::I32);

@@ -60,6 +60,14 @@ impl Emit<'_> {
         self.label(merge);
     }
 
+    pub(crate) fn terminate_if(&mut self, condition: u32) {
+        self.only_if(condition, |emit| {
+            put!(emit.w.out.code, Spv::Kill);
+            let unreachable = emit.w.out.id();
+            emit.label(unreachable);
+        });
+    }
+
     fn open(&mut self, opener: Value) -> &mut Frame {
         let flow = &mut self.w.flow;
         if flow.depth == flow.frames.len() {

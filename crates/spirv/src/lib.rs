@@ -24,9 +24,10 @@ mod wave;
 
 pub use requirements::Requirements;
 
-use dxshift_interface::{Bindings, Placements, Result, coded_enum};
-use dxshift_ir::{Exits, Function, Lowering, Module, Op, Usage};
+use dxshift_interface::{Bindings, Placements, Register, Result, coded_enum};
+use dxshift_ir::{Denormals, Exits, Function, Lowering, Module, Op, Usage};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// What SPIR-V lacks. A module must have been built or rewritten with it.
 pub const LOWERING: Lowering = {
@@ -102,6 +103,20 @@ pub struct Options {
     pub vulkan: Vulkan,
     /// Whether to declare what happens to denormals. Only some devices accept that.
     pub denormal_control: bool,
+    /// What to declare instead for 16, 32 and 64 bits, whatever `denormal_control` says.
+    pub denormals: [Option<Denormals>; 3],
+    /// The name of the entry point, if not `main`.
+    pub entry_name: Option<String>,
+    /// Whether a discarded pixel ends at once, for devices that cannot keep it as a helper.
+    /// Derivatives that follow are then undefined in its neighbours.
+    pub discard_terminates: bool,
+    /// Whether the device lets domain and geometry shaders give points their size. If that is not known,
+    /// only a geometry shader that makes points does.
+    pub late_point_size: Option<bool>,
+    /// Whether counters are OpenGL's atomic counters, and the byte offset of each whose offset is not 0.
+    pub atomic_counters: Option<BTreeMap<Register, u32>>,
+    /// Whether a pixel's position counts from the lower left corner, which only OpenGL allows.
+    pub lower_left_origin: bool,
 }
 
 /// What to write.
@@ -175,6 +190,6 @@ impl Writer {
             conversions: 0,
         };
         let (model, main) = emit.entry_point()?;
-        self.out.finish(model, main, bytes)
+        self.out.finish(model, main, job.options.entry_name.as_deref().unwrap_or("main"), bytes)
     }
 }

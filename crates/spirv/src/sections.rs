@@ -1,7 +1,7 @@
 //! The sections of a module, and how they are joined.
 
 use crate::Vulkan;
-use dxshift_interface::{Result, ensure};
+use dxshift_interface::{Result, ensure, limits};
 use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 
 /// SPIR-V's limits on ids, and on the words of one instruction.
@@ -156,9 +156,14 @@ impl Sections {
         id
     }
 
-    pub fn finish(&mut self, model: ExecutionModel, main: u32, bytes: &mut Vec<u8>) -> Result<()> {
+    pub fn finish(&mut self, model: ExecutionModel, main: u32, name: &str, bytes: &mut Vec<u8>) -> Result<()> {
+        ensure!(
+            name.len() <= limits::NAME_BYTES && !name.contains('\0'),
+            Options,
+            "the entry point cannot have that name"
+        );
         ensure!(self.next_id <= MOST_IDS, Limit, "the output needs more than SPIR-V's {MOST_IDS} ids");
-        let fits = !self.overflowed && self.interface.len() + 8 <= MOST_WORDS;
+        let fits = !self.overflowed && self.interface.len() + name.len() / 4 + 8 <= MOST_WORDS;
         ensure!(fits, Limit, "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one instruction");
         let minor = match self.vulkan {
             Vulkan::V1_0 => 0,
@@ -172,7 +177,7 @@ impl Sections {
         self.extensions.iter().for_each(|extension| put_text(header, Op::Extension, &[], extension, &[]));
         put_text(header, Op::ExtInstImport, &[STANDARD], "GLSL.std.450", &[]);
         put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
-        put_text(header, Op::EntryPoint, &[model as u32, main], "main", &self.interface);
+        put_text(header, Op::EntryPoint, &[model as u32, main], name, &self.interface);
 
         let sections = [
             &self.header,

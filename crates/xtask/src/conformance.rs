@@ -75,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     tallies.push(dxil::check(&in_project("tests/fixtures"), false)?);
     tallies.push(dxil::check(&in_project("tests/wgsl"), false)?);
     tallies.push(crate::effects::run(&Default::default())?);
+    tallies.push(crate::vkd3d::run(&Default::default())?);
     tallies.push(crate::tokens::check(&in_project("tests/fixtures"), false)?);
     tallies.push(crate::tokens::check(&in_project("tests/wgsl"), false)?);
     for via in [None, Some(dxshift::Format::Dxil)] {
@@ -100,7 +101,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     }
     for (model, profile) in SMALL_PROFILES {
         let test = in_project("tests/shaders/small-profiles.shader_test");
-        tallies.push(shader_tests(&test, &["--model", model, "--profile", profile])?);
+        tallies.push(shader_tests(&[test], &["--model", model, "--profile", profile])?);
     }
     for folder in &arguments.corpus {
         tallies.push(crate::assembly::check(folder)?);

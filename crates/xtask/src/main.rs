@@ -5,6 +5,7 @@ mod bench;
 mod compare;
 mod conformance;
 mod corpus;
+mod dist;
 mod dxil;
 mod effects;
 mod growth;
@@ -17,6 +18,7 @@ mod sources;
 mod support;
 mod tokens;
 mod verdicts;
+mod vkd3d;
 mod wgsl;
 
 use clap::Parser;
@@ -52,6 +54,10 @@ enum Command {
     Wgsl(wgsl::Arguments),
     /// Check effects against Microsoft's compiler
     Effects(effects::Arguments),
+    /// Build the C libraries into target/dist
+    Dist,
+    /// Run clients of libvkd3d-shader on dxshift's library
+    Vkd3d(vkd3d::Arguments),
     /// Show what ten times the instructions, branches or exits cost
     Growth {
         /// Measure only this file
@@ -76,6 +82,8 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Effects(arguments) => effects::run(&arguments)?,
+        Command::Dist => return dist::run().map(|()| 0.into()),
+        Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),

@@ -61,7 +61,7 @@ impl Generator {
         let fitting: Vec<_> =
             self.variables.iter().filter(|it| !is_target || it.is_writable && it.lanes >= lanes).cloned().collect();
         let Variable { mut text, lanes: own, length, .. } = fitting[self.below(fitting.len())].clone();
-        let may_compute = depth > 0 && !self.is_legacy && !(is_target && !text.starts_with('v'));
+        let may_compute = depth > 0 && !self.is_legacy && (!is_target || text.starts_with('v'));
         match length {
             0 => {}
             _ if may_compute && self.below(2) == 0 => {

@@ -48,6 +48,7 @@ pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Form
     let neighbour = match to {
         _ if options.link.is_some() => Neighbour::Linked,
         Format::Hlsl | Format::D3dbc | Format::Ir => Neighbour::BySemantic,
+        _ if options.d3d9.is_located_later && file.get(1) == Some(&3) => Neighbour::BySemantic,
         _ => Neighbour::Unknown,
     };
     let is_bytecode = matches!(to, Format::Spirv | Format::Dxil | Format::Dxbc);

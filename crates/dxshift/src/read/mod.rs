@@ -155,7 +155,7 @@ pub(crate) struct Readers {
     #[cfg(feature = "hlsl")]
     pub hlsl: dxshift_hlsl::Compiler,
     #[cfg(feature = "d3d9")]
-    d3d9: dxshift_d3d9::Lifter,
+    pub d3d9: dxshift_d3d9::Lifter,
     #[cfg(feature = "dxbc")]
     dxbc: dxshift_dxbc::Lifter,
     #[cfg(feature = "dxil")]

@@ -118,7 +118,7 @@ impl Lower<'_> {
             (Stage::Vertex, Side::Output, "PSIZE", 0) => Some(Some(SystemValue::PointSize)),
             (Stage::Vertex, Side::Output, "FOG", 0) | (Stage::Vertex, Side::Output, "COLOR", 0 | 1) => Some(None),
             (Stage::Vertex, Side::Output, "TEXCOORD", 0..8) => Some(None),
-            (Stage::Vertex, _, ..) => (is_usage && (is_third || side == Side::Input)).then_some(None),
+            (Stage::Vertex, ..) => (is_usage && (is_third || side == Side::Input)).then_some(None),
             (_, Side::Output, "COLOR", 0..4) => (index == 0 || self.model() >= 20).then_some(Some(SystemValue::Target)),
             (_, Side::Output, "DEPTH", 0) => Some(Some(SystemValue::Depth)),
             (_, Side::Output, ..) => None,

@@ -96,10 +96,15 @@ impl<'a> Lower<'a> {
             Stage::Compute => {
                 let (sizes, at) =
                     self.numbers::<3>(function, "numthreads", true)?.ok_or_else(|| missing("numthreads"))?;
-                let (most, deepest) = if self.model() < 50 { (768.0, 1.0) } else { (1024.0, 64.0) };
+                let (most, deepest) = if self.model() < 50 { (768.0, 1) } else { (1024.0, 64) };
                 let fits = sizes.iter().all(|&size| size >= 1.0) && sizes.iter().product::<f64>() <= most;
                 require!(fits, at, 3655, "the product of the arguments of numthreads must be between 1 and {most}");
-                require!(sizes[2] <= deepest, at, 3655, "the final dimension of numthreads must be at most {deepest}");
+                require!(
+                    sizes[2] as u32 <= deepest,
+                    at,
+                    3655,
+                    "the final dimension of numthreads must be at most {deepest}"
+                );
                 execution.thread_group = sizes.map(|size| size as u32);
             }
             Stage::Geometry => {

@@ -101,8 +101,9 @@ impl Parser<'_> {
         }
         let (ty, count) = (self.program[id].ty, decorations.states.len() + decorations.values.len());
         // In Shader Model 5.1 an array of resources is also one object.
-let is_range = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1)) && self.program.types.object(self.program.types.innermost(ty).0).is_some();
-let fits = !(is_assigned || is_list) || self.program.types.components(ty) == count || is_range && count == 1;
+        let is_range = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1))
+            && self.program.types.object(self.program.types.innermost(ty).0).is_some();
+        let fits = !(is_assigned || is_list) || self.program.types.components(ty) == count || is_range && count == 1;
         require!(
             fits,
             self.program[id].at,

@@ -6,6 +6,7 @@ use crate::fault::{At, Result, fail, require};
 use crate::symbol::Symbol;
 use crate::tree::{Attribute, Buffer, Decorations, Function, FunctionId, List, Modifiers, Storage, VariableId};
 use crate::types::Type;
+use dxshift_interface::limits::OVERLOADS;
 
 /// What comes before a function's name.
 pub(super) struct Header {
@@ -142,7 +143,10 @@ impl Parser<'_> {
             object.iter().all(|&object| Some(self.program[object].ty) == owner)
                 && self.program.same_parameters(own, &parameters)
         };
-        let twin = std::iter::successors(earlier, |&id| self.program[id].earlier).find(is_twin);
+        let mut overloads = std::iter::successors(earlier, |&id| self.program[id].earlier);
+        let has_room = overloads.clone().count() < OVERLOADS;
+        let twin = overloads.find(is_twin);
+        require!(has_room || twin.is_some(), at, Limit, "a function has more than {OVERLOADS} overloads");
         let is_method =
             twin.map_or(owner.is_some() && !modifiers.contains(Modifiers::STATIC), |twin| self.program[twin].is_method);
         if let Some(owner) = owner.filter(|_| is_method) {

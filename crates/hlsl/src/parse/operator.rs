@@ -175,7 +175,8 @@ impl Parser<'_> {
                         3025,
                         "l-value specifies const object"
                     );
-                    if variable.storage == Storage::Uniform && !self.options.backward_compatible {
+                    let is_lenient = self.options.backward_compatible || self.options.writable_globals;
+                    if variable.storage == Storage::Uniform && !is_lenient {
                         fail!(
                             at,
                             3025,

@@ -12,7 +12,7 @@ impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: Token) -> Result<()> {
         self.in_directive = true;
         let name = self.in_line();
-match self.text(name) {
+        match self.text(name) {
             "" => {}
             "define" => self.define()?,
             "undef" => {
@@ -155,11 +155,10 @@ match self.text(name) {
             match self.text(name) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
-                "elif" | "else" | "endif" if depth == 0 => {
-                    if self.next_arm(name)? {
-                        return Ok(());
-                    }
-                }
+                "elif" | "else" | "endif" if depth == 0 => match self.next_arm(name)? {
+                    true => return Ok(()),
+                    false => continue,
+                },
                 _ => {}
             }
         }

@@ -111,37 +111,48 @@ impl Builder {
         let mut lanes = [Value::NONE; 4];
         for (index, &default) in parameter.default_bits().iter().enumerate() {
             let default = self.constant(scalar, default.into());
-            lanes[index] = match source {
-                ParameterSource::Literal(ref numbers) if numbers.len() == inst.ty.lanes() => {
-                    let number = numbers[index];
-                    self.constant(
-                        scalar,
-                        if scalar.is_float() { eval::from_float(scalar, number) } else { number as u64 },
-                    )
-                }
-                ParameterSource::Specialization(first) => {
-                    if !self.module.specialization.contains(&(parameter, first)) {
-                        self.module.specialization.push((parameter, first));
-                    }
-                    let id = first.wrapping_add(index as u32);
-                    self.emit(Inst::new(Op::SpecConstant, inst.ty.lane(), [default]).with_imm(id))
-                }
-                ParameterSource::Buffer { register, offset }
-                    if register.class == RegisterClass::ConstantBuffer && offset % 4 == 0 && offset <= 0xfff0 =>
-                {
-                    self.parameter_in_buffer(register, offset + 4 * index as u32, scalar)
-                }
-                _ => {
-                    let lanes = inst.ty.lanes();
-                    self.refuse(error!(
-                        Options,
-                        "{parameter} takes {lanes} numbers, or an aligned place in a b register"
-                    ));
-                    default
-                }
+            let (own, step, count) = match &source {
+                ParameterSource::Lanes(sources) if sources.len() == inst.ty.lanes() => (&sources[index], 0, 1),
+                whole => (whole, index, inst.ty.lanes()),
             };
+            match *own {
+                ParameterSource::Literal(ref numbers) if numbers.len() != count => {
+                    self.refuse(error!(Options, "{parameter} takes {} numbers", inst.ty.lanes()))
+                }
+                ParameterSource::Specialization(first) if !self.module.specialization.contains(&(parameter, first)) => {
+                    self.module.specialization.push((parameter, first))
+                }
+                _ => {}
+            }
+            lanes[index] = self.parameter_lane(own, step, default);
         }
         self.concatenate(&lanes[..inst.ty.lanes()])
+    }
+
+    /// One lane of pipeline state, of the type of the constant `default`.
+    pub fn parameter_lane(&mut self, source: &ParameterSource, lane: usize, default: Value) -> Value {
+        let (ty, scalar) = (self.type_of(default), self.type_of(default).scalar());
+        let constant = Inst::new(Op::SpecConstant, ty, [default]);
+        match *source {
+            ParameterSource::Literal(ref numbers) if let Some(&number) = numbers.get(lane) => {
+                self.constant(scalar, if scalar.is_float() { eval::from_float(scalar, number) } else { number as u64 })
+            }
+            ParameterSource::Specialization(first) if !self.lowering.lacks(&constant) => {
+                self.emit(constant.with_imm(first.wrapping_add(lane as u32)))
+            }
+            ParameterSource::Buffer { register, offset }
+                if register.class == RegisterClass::ConstantBuffer && offset % 4 == 0 && offset <= 0xfff0 =>
+            {
+                self.parameter_in_buffer(register, offset + 4 * lane as u32, scalar)
+            }
+            _ => {
+                self.refuse(error!(
+                    Options,
+                    "a parameter needs a number for each lane, or an aligned place in a b register"
+                ));
+                default
+            }
+        }
     }
 
     fn parameter_in_buffer(&mut self, register: Register, offset: u32, scalar: Scalar) -> Value {

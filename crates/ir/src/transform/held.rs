@@ -5,13 +5,14 @@ use dxshift_interface::{ComponentType, Side, Varying};
 
 /// An output of 32-bit floats, with four variables that follow its stores.
 #[derive(Clone, Copy)]
-pub(super) struct Held {
+pub struct Held {
     id: VaryingId,
     lanes: usize,
     variables: Variable,
 }
 
 impl Held {
+    /// The first such output of stream 0 that passes `test`.
     pub fn find(outputs: &[Varying], test: impl Fn(&Varying) -> bool) -> Option<Self> {
         let fits = |output: &Varying| output.component == ComponentType::Float32 && output.stream == 0 && test(output);
         let index = outputs.iter().position(fits)?;
@@ -33,10 +34,12 @@ impl Held {
         }
     }
 
+    /// All four lanes as they are now.
     pub fn read(&self, b: &mut Builder) -> Value {
         b.read(self.variables, Scalar::F32.times(4))
     }
 
+    /// One lane as it is now.
     pub fn lane(&self, b: &mut Builder, lane: usize) -> Value {
         b.read(self.variables.offset(lane), Type::F32)
     }

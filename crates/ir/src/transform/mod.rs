@@ -9,7 +9,9 @@ mod reroute;
 mod system_values;
 
 pub use capture::capture;
+pub use held::Held;
 pub use link::{link, primitive_location};
+pub use reroute::{Reroute, Route};
 pub use system_values::emulate_system_values;
 
 use crate::{Builder, Module};

@@ -5,18 +5,25 @@ use dxshift_interface::{Result, Side, Stage};
 
 /// Lanes of an old element that go to, or come from, a new one.
 #[derive(Clone, Copy)]
-pub(super) struct Route {
+pub struct Route {
+    /// The element that the code names.
     pub old: VaryingId,
+    /// The first lane, counted from that element's own first.
     pub old_lane: usize,
+    /// The element of the new signature.
     pub new: VaryingId,
+    /// The first lane there.
     pub new_lane: usize,
+    /// The number of lanes.
     pub lanes: usize,
 }
 
 /// Replaces every access to the chosen sides by accesses along routes. Lanes without a route read
 /// as zero and are not written; new output lanes without a route are written as zero.
-pub(super) struct Reroute {
+pub struct Reroute {
+    /// The signatures that change.
     pub sides: Vec<Side>,
+    /// One lane may have several.
     pub routes: Vec<Route>,
 }
 

@@ -65,13 +65,12 @@ impl Emit<'_> {
             earlier.rev().find(|it| (it.register, it.sampler) == (register, placement.sampler)).map(|it| it.slot);
         let known = known.filter(|_| !is_heap);
         let pair = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, placement.sampler));
-        let is_moved =
-            bindings.resolve(stage, register).is_ok_and(|it| Slot::default_for(stage, register) != Ok(it.slot));
+
         placement.slot = match (known, pair, bindings.resolve(stage, register)) {
             _ if is_heap => bindings.resolve_heap(stage, register, placement.descriptor).slot,
             (Some(slot), ..) => slot,
             (_, Some(pair), _) => Slot { set: pair.set, binding: pair.binding },
-            _ if !self.is_vulkan() && !is_moved => Slot {
+            _ if !self.is_vulkan() && !bindings.remaps(stage, register) => Slot {
                 set: 0,
                 binding: self.binding_point(register, placement.descriptor, placement.count.unwrap_or(1)),
             },

@@ -107,9 +107,10 @@ impl Lower<'_> {
         let port = Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at };
         match self.types.object(ty).map(|object| (object, object.kind.role)) {
             _ if self.is_uniform(id) => {
-let is_allowed = written != Side::Patch || !modifiers.contains(Modifiers::UNIFORM);
-require!(is_allowed, at, 3500, "'{name}': a patch constant function cannot have uniform parameters");
-return Ok(Binding::Uniform); }
+                let is_allowed = written != Side::Patch || !modifiers.contains(Modifiers::UNIFORM);
+                require!(is_allowed, at, 3500, "'{name}': a patch constant function cannot have uniform parameters");
+                return Ok(Binding::Uniform);
+            }
 
             Some((object, Role::Stream(topology))) => {
                 require!(

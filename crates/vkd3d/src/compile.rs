@@ -1,0 +1,179 @@
+//! From a request to code.
+
+use crate::abi::{Choice, Source, Target};
+use crate::failure::{Code, Messages, Result, require};
+use crate::parameters::Parameters;
+use crate::request::Request;
+use crate::scan::Scan;
+use crate::signature::Signatures;
+use crate::{bindings, environment, fog, varyings};
+use dxshift::container::Parts;
+use dxshift::effect::{self, Version};
+use dxshift::steps::Steps;
+use dxshift::{Checksum, Format, Options, Output, Profile, Translator};
+use dxshift_container::Container;
+use std::borrow::Cow;
+
+/// FXC's code for an implicit truncation.
+const TRUNCATION: u16 = 3206;
+
+pub struct Job<'a> {
+    pub request: &'a Request<'a>,
+    pub messages: &'a mut Messages,
+    pub scan: Option<Scan>,
+}
+
+/// A container with the checksum that Direct3D demands.
+pub fn signed(bytes: &[u8]) -> Result<Container<'_>> {
+    let container = Container::parse(bytes).map_err(Code::InvalidArgument.from())?;
+    require!(container.checksum() == Checksum::Correct, "the container's checksum is wrong or missing");
+    Ok(container)
+}
+
+impl<'a> Job<'a> {
+    fn hlsl_options(&self) -> Options {
+        let (request, mut options) = (self.request, Options::default());
+        (options.from, options.entry) = (Some(Format::Hlsl), request.hlsl.entry.clone());
+        let hlsl = &mut options.hlsl;
+        (hlsl.defines, hlsl.includer) = (request.hlsl.defines.clone(), request.hlsl.includer.clone());
+        hlsl.file_name.clone_from(&self.messages.source_name);
+        hlsl.row_major = request.has(Choice::MatrixOrder, 1);
+        // Old semantics and `half` globals; doubles are floats before model 4 anyway.
+        hlsl.backward_compatible = request.has(Choice::BackwardCompatibility, 1 | 8);
+        hlsl.writable_globals = !request.has(Choice::BackwardCompatibility, 4);
+        (hlsl.child_effect, hlsl.unbounded_descriptor_tables) = (request.has(Choice::ChildEffect, !0), true);
+        options
+    }
+
+    fn note_warnings(&mut self, output: &Output) {
+        let shows_truncation = self.request.choice(Choice::WarnTruncation) != Some(0);
+        let shown = output.warnings.iter().filter(|warning| shows_truncation || warning.code != TRUNCATION);
+        shown.for_each(|warning| self.messages.add(warning));
+    }
+
+    pub fn preprocess(&mut self) -> Result<Vec<u8>> {
+        let output = dxshift::hlsl::preprocess(self.request.bytes, &self.hlsl_options().hlsl)?;
+        self.note_warnings(&output);
+        Ok(output.bytes)
+    }
+
+    /// The bytecode that the profile stands for.
+    fn compile_hlsl(&mut self, translator: &mut Translator) -> Result<(Source, Vec<u8>)> {
+        let (mut options, target) = (self.hlsl_options(), self.request.target);
+        let Some(name) = &self.request.hlsl.profile else {
+            return Err(Code::InvalidArgument.because("HLSL needs a vkd3d_shader_hlsl_source_info with a profile"));
+        };
+        options.hlsl.effect = Version::from_name(name);
+        if options.hlsl.effect.is_none() {
+            options.profile = Some(name.parse::<Profile>().map_err(Code::NotImplemented.from())?);
+        }
+        let (source, format, own_target) = match options.profile.map(|profile| profile.model.major) {
+            None => (Source::Effect, Format::Effect, Target::Effect),
+            Some(..4) => (Source::D3dbc, Format::D3dbc, Target::D3dbc),
+            Some(..6) => (Source::Dxbc, Format::Dxbc, Target::Dxbc),
+            Some(_) => return Err(Code::NotImplemented.because(format_args!("{name} is a profile of DXC"))),
+        };
+        let fits = [own_target, Target::None].contains(&target) || source.targets().contains(&(target as u32));
+        require!(fits, "the profile {name} does not go with the target {target}");
+        let output = translator.translate(self.request.bytes, format, &options).map_err(Code::InvalidShader.from())?;
+        self.note_warnings(output);
+        match options.hlsl.effect {
+            Some(Version::V4_0 | Version::V4_1) => Ok((source, self.bare_effect(&output.bytes)?)),
+            _ => Ok((source, output.bytes.clone())),
+        }
+    }
+
+    /// The caller wraps an effect of model 4 in its container.
+    fn bare_effect(&self, container: &[u8]) -> Result<Vec<u8>> {
+        let mut effect = effect::read(container, &Options::default())?;
+        if !self.request.has(Choice::EmptyBuffers, !0) {
+            effect.buffers.retain(|buffer| !buffer.variables.is_empty());
+        }
+        Ok(Parts::of(&effect.to_bytes())?.get(b"FX10").unwrap_or_default().to_vec())
+    }
+
+    /// Fills `scan` if it is wanted, and gives the code if that `is_written`.
+    pub fn run<'t>(&mut self, translator: &'t mut Translator, is_written: bool) -> Result<Cow<'t, [u8]>> {
+        let request = self.request;
+        let (source, bytes) = match request.source {
+            Source::Hlsl => self.compile_hlsl(translator).map(|(source, bytes)| (source, Cow::Owned(bytes)))?,
+            source => (source, Cow::Borrowed(request.bytes)),
+        };
+        let container = check(source, &bytes)?;
+        let format = match request.target {
+            Target::Spirv if is_written => Some(Format::Spirv),
+            Target::Glsl if is_written => Some(Format::Glsl),
+            Target::Msl if is_written => Some(Format::Msl),
+            _ => None,
+        };
+        let is_shader = !matches!(source, Source::Effect | Source::TextureShader);
+        if is_shader && (format.is_some() || request.wants_scan || !is_written) {
+            let code = self.translate(translator, &bytes, container, format)?;
+            if format.is_some() {
+                return Ok(code.into());
+            }
+        }
+        Ok(match request.target {
+            Target::Assembly if is_written => dxshift::disassemble(&bytes)?.into_bytes().into(),
+            _ => bytes.into_owned().into(),
+        })
+    }
+
+    fn translate<'t>(
+        &mut self,
+        translator: &'t mut Translator,
+        bytes: &[u8],
+        container: Option<Container>,
+        format: Option<Format>,
+    ) -> Result<&'t [u8]> {
+        let (request, mut options) = (self.request, Options::default());
+        let mut steps = Steps::new(translator, format.unwrap_or(Format::Ir));
+        let parameters = Parameters::new(request)?;
+        (options.ignore_checksum, options.strip_names) = (true, request.has(Choice::StripDebug, !0));
+        parameters.apply_to_reader(bytes, &mut options)?;
+        let mut module = steps.read(bytes, &options)?;
+        let (stage, is_legacy) = (module.interface.stage, container.is_none());
+
+        let mut signatures = Signatures::default();
+        if request.wants_scan || varyings::needs_signatures(request, &module.interface) || parameters.has_fog() {
+            signatures = match container {
+                Some(container) => Signatures::of_container(&container, &module.interface)?,
+                None => crate::legacy::signatures(steps.d3d9_program()),
+            };
+            if request.target != Target::None {
+                crate::legacy::add_colour(&mut signatures, &module.interface);
+                fog::add_varying(&parameters, &mut signatures, stage)?;
+            }
+        }
+        self.scan = request.wants_scan.then(|| Scan::of(&module, signatures.clone(), request.api_version()));
+        let Some(format) = format else { return Ok(&[]) };
+
+        environment::choose(request, &mut module, &mut options)?;
+        parameters.apply_to_stage(&module.interface, &mut options)?;
+        options.bindings.stream_output = request.stream_output.clone();
+        module = steps.transform(module, &options)?;
+        module = fog::blend(steps.builder(), module, &parameters, &signatures)?;
+        module = varyings::locate(steps.builder(), module, request, &parameters, &signatures, is_legacy)?;
+        bindings::bind(request, &parameters, &module, &mut options)?;
+        let code = &steps.write(module, &options)?.bytes;
+        if format == Format::Spirv {
+            environment::check(request, code)?;
+        }
+        Ok(code)
+    }
+}
+
+/// Makes sure that the bytes are what the caller says, and gives the container of a shader.
+fn check(source: Source, bytes: &[u8]) -> Result<Option<Container<'_>>> {
+    let code: &[_] = match (source, bytes) {
+        (Source::Dxbc, _) => &[b"SHDR", b"SHEX"],
+        (Source::Dxil, _) => &[b"DXIL"],
+        (Source::D3dbc, [_, 1..=3, 0xfe | 0xff, 0xff, ..])
+        | (Source::Effect, [_, 0x09..=0x20, 0xff, 0xfe, ..] | [b'D', b'X', b'B', b'C', ..])
+        | (Source::TextureShader, [_, _, b'X', b'T', ..]) => return Ok(None),
+        _ => return Err(Code::InvalidShader.because(format_args!("the source does not start as {source} does"))),
+    };
+    let container = signed(bytes)?;
+    require!(container.find(code).is_some(), "the container has no code of the type {source}");
+    Ok(Some(container))
+}

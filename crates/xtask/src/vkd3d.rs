@@ -1,0 +1,172 @@
+//! `cargo xtask vkd3d`: Debian's clients and those in `crates/vkd3d/clients`, with our library swapped in.
+
+use crate::support::{Tally, bytecode_in, files_in, in_project, install_tools, output_of};
+use anyhow::{Result, ensure};
+use dxshift_runner::{tool, tools_folder};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const EFFECT: &str = "float4 tint; technique Plain { pass { ZEnable = true; } }";
+const SHADERS: [(&str, &str); 3] = [("cs", "compute"), ("vs", "vertex"), ("ps", "pixel")];
+
+#[derive(clap::Args, Default)]
+pub struct Arguments {
+    /// Folders of bytecode and root signatures, whose scans are compared with those of vkd3d's own library
+    folders: Vec<PathBuf>,
+    /// Also run the clients that need nothing else of Debian's under valgrind
+    #[arg(long)]
+    valgrind: bool,
+}
+
+struct Bench {
+    library: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+fn sid(path: &str) -> PathBuf {
+    tools_folder().join("sid/usr").join(path)
+}
+
+impl Bench {
+    fn file(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    fn build(&self, client: &str, libraries: &[&str]) -> Result<PathBuf> {
+        let mut cc = Command::new("cc");
+        cc.args(["-Wall", "-Werror", "-Wno-missing-braces", "-Wl,--allow-shlib-undefined", "-I"])
+            .arg(sid("include/vkd3d"));
+        cc.arg("-idirafter").arg(sid("include")).arg(in_project(&format!("crates/vkd3d/clients/{client}.c")));
+        cc.arg(&self.library).arg("-L").arg(sid("lib/x86_64-linux-gnu")).args(libraries);
+        output_of(cc.arg("-o").arg(self.file(client))).map(|_| self.file(client))
+    }
+
+    /// The loader takes a library that is loaded already for all that ask for its name.
+    fn swapped(&self, program: &Path) -> Command {
+        let mut command = tool("with-sid");
+        command.env("LD_PRELOAD", &self.library).current_dir(self.scratch.path()).arg(program);
+        command
+    }
+
+    fn runtime(&self, program: &Path, compiler: &str, model: &str) -> Result<()> {
+        for (stage, entry) in SHADERS {
+            let mut compile = tool(compiler);
+            compile.args(["-T", &format!("{stage}_{model}"), "-E", entry, "-Fo"]).arg(self.file(stage));
+            output_of(compile.arg(in_project("crates/vkd3d/clients/pipeline.hlsl")))?;
+        }
+        output_of(self.swapped(program).args(SHADERS.map(|shader| shader.0))).map(drop)
+    }
+
+    fn compiler(&self, source: &str, target: &str, arguments: &[&str]) -> Result<()> {
+        let out = format!("out.{target}");
+        output_of(
+            self.swapped(&sid("bin/vkd3d-compiler")).args(["-x", source, "-b", target, "-o", &out]).args(arguments),
+        )?;
+        let text = std::fs::read(self.file(&out))?;
+        match target {
+            "spirv-binary" => {
+                output_of(tool("spirv-val").args(["--target-env", "vulkan1.0"]).arg(self.file(&out))).map(drop)
+            }
+            "glsl" => output_of(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))).map(drop),
+            "d3d-asm" | "msl" => {
+                let mark = if target == "msl" { "fragment " } else { "// " };
+                ensure!(str::from_utf8(&text)?.contains(mark), "the text lacks {mark:?}");
+                Ok(())
+            }
+            _ => Ok(dxshift::disassemble(&text).map(drop)?),
+        }
+    }
+
+    /// Each pair of a source and a target.
+    fn routes(&self) -> Result<Tally> {
+        std::fs::write(
+            self.file("a.hlsl"),
+            "float4 tint; float4 main(float4 c : COLOR) : SV_Target { return tint * c; }",
+        )?;
+        std::fs::write(self.file("a.fx"), EFFECT)?;
+        std::fs::write(self.file("a.tsh"), "float4 main(float2 p : POSITION) : COLOR { return p.xyxy; }")?;
+        output_of(tool("dxc").current_dir(self.scratch.path()).args(["-T", "ps_6_0", "-Fo", "out.dxil", "a.hlsl"]))?;
+        output_of(tool("fxc").current_dir(self.scratch.path()).args(["-T", "tx_1_0", "-Fo", "out.tx", "a.tsh"]))?;
+        let mut routes = vec![
+            ("hlsl", "d3dbc", vec!["-p", "ps_2_0", "a.hlsl"]),
+            ("hlsl", "dxbc-tpf", vec!["-p", "ps_4_0", "a.hlsl"]),
+            ("hlsl", "fx", vec!["-p", "fx_2_0", "a.fx"]),
+            ("fx", "d3d-asm", vec!["out.fx"]),
+            ("tx", "d3d-asm", vec!["out.tx"]),
+        ];
+        for target in ["spirv-binary", "d3d-asm", "glsl", "msl"] {
+            routes.push(("hlsl", target, vec!["-p", "ps_5_0", "a.hlsl"]));
+            let sources = [("d3dbc", "out.d3dbc"), ("dxbc-tpf", "out.dxbc-tpf"), ("dxbc-dxil", "out.dxil")];
+            routes.extend(sources.map(|(source, file)| (source, target, vec![file])));
+        }
+        let check = |(source, target, arguments): &(&str, &str, Vec<_>)| {
+            Tally::of(
+                format_args!("vkd3d-compiler from {source} to {target}"),
+                self.compiler(source, target, arguments),
+            )
+        };
+        Ok(routes.iter().map(check).sum())
+    }
+
+    /// Files that vkd3d refuses are skipped.
+    fn compare_scans(&self, program: &Path, files: &[PathBuf]) -> Result<Tally> {
+        let (mut tally, mut kinds) = (Tally::default(), BTreeMap::<_, usize>::new());
+        for batch in files.chunks(200) {
+            let theirs = output_of(tool("with-sid").arg(program).args(batch))?;
+            for (theirs, ours) in theirs.lines().zip(output_of(self.swapped(program).args(batch))?.lines()) {
+                let [a, b] = [theirs, ours].map(|line| line.split('|').chain(["end"]));
+                match a.zip(b).find(|(a, b)| a != b) {
+                    None => tally.passed += 1,
+                    Some(_) if theirs.contains("|refused") => tally.skipped += 1,
+                    Some((a, b)) => {
+                        println!(
+                            "FAILED {}: vkd3d has \"{a}\", and we have \"{b}\"",
+                            theirs.split('|').next().unwrap_or("")
+                        );
+                        *kinds.entry(b.split(' ').next().unwrap_or(b).to_owned()).or_default() += 1;
+                        tally.failed += 1;
+                    }
+                }
+            }
+        }
+        println!("scans: {tally}; the first differences are in {kinds:?}");
+        Ok(tally)
+    }
+
+    fn valgrind(&self, program: &Path, arguments: &[PathBuf]) -> Result<()> {
+        let mut valgrind = Command::new("valgrind");
+        valgrind.args(["-q", "--error-exitcode=1", "--leak-check=full"]).env("LD_PRELOAD", &self.library);
+        output_of(valgrind.arg(program).args(arguments)).map(drop)
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    install_tools()?;
+    let bench = Bench { library: crate::dist::vkd3d("quick", "quick")?, scratch: tempfile::tempdir()? };
+    let utilities = ["-l:libvkd3d-utils.so.1", "-lpthread"];
+    let (runtime, compiler) = (bench.build("d3d12", &utilities)?, bench.build("compiler", &utilities)?);
+    let (opengl, scan, direct) = (
+        bench.build("opengl", &["-lEGL", "-lOpenGL", "-lm"])?,
+        bench.build("scan", &[])?,
+        bench.build("direct", &["-lpthread"])?,
+    );
+    let mut tallies = vec![
+        bench.routes()?,
+        Tally::of("Direct3D 12 from DXBC", bench.runtime(&runtime, "fxc", "5_0")),
+        Tally::of("Direct3D 12 from DXIL", bench.runtime(&runtime, "dxc", "6_0")),
+    ];
+    for (program, words) in [(&compiler, &[][..]), (&direct, &[]), (&opengl, &["spirv"]), (&opengl, &["glsl"])] {
+        let result = output_of(bench.swapped(program).args(words)).map(drop);
+        tallies.push(Tally::of(format_args!("{} {words:?}", program.display()), result));
+    }
+    let mut files = vec![bench.file("out.d3dbc"), bench.file("out.dxbc-tpf"), bench.file("out.dxil")];
+    files.extend(bytecode_in(&arguments.folders)?.into_iter().chain(files_in(&arguments.folders, "rootsig")?));
+    let files = files.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+    tallies.push(bench.compare_scans(&scan, &files)?);
+    if arguments.valgrind {
+        tallies.push(Tally::of("scan under valgrind", bench.valgrind(&scan, &files)));
+        tallies.push(Tally::of("direct under valgrind", bench.valgrind(&direct, &[])));
+    }
+    Ok(tallies.into_iter().sum())
+}
