@@ -23,6 +23,8 @@ use std::fmt;
 
 /// The first four bytes of a container.
 pub const MAGIC: &[u8; 4] = b"DXBC";
+/// What Microsoft's tools fill gaps with.
+const GAP: u8 = 0xab;
 const HEADER_BYTES: usize = 32;
 const PART_HEADER_BYTES: usize = 8;
 
@@ -158,7 +160,7 @@ fn join(parts: &[(Tag, &[u8])], alignment: usize) -> Vec<u8> {
         offset = end(offset, data);
     }
     for (tag, data) in parts {
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        bytes.resize(bytes.len().next_multiple_of(4), if alignment == 1 { GAP } else { 0 });
         bytes.extend(tag.0);
         bytes.extend((stated_size(data) as u32).to_le_bytes());
         bytes.extend_from_slice(data);

@@ -71,6 +71,9 @@ impl Collector {
             (_, Side::Input) => self.version.major > 1,
             _ => self.version.major == 3,
         };
+        let has_own_lanes = is_declared
+            && (self.version.major == 3 || self.version.stage == Stage::Vertex)
+            && register.file != File::Pixel;
         let key = (register.file, register.number);
         if !is_declared && !self.registers[side as usize].contains(&key) {
             self.add(register, semantic, 0);
@@ -78,8 +81,8 @@ impl Collector {
         for (element, _) in
             self.signatures[side].iter_mut().zip(&self.registers[side as usize]).filter(|it| *it.1 == key)
         {
-            element.varying.mask |= if is_declared && register.file != File::Pixel { 0 } else { lanes };
-            element.varying.used |= lanes & element.varying.mask;
+            element.varying.mask |= if has_own_lanes { 0 } else { lanes };
+            element.varying.used |= lanes;
         }
     }
 }
@@ -108,11 +111,12 @@ pub fn signatures(program: &Program) -> Signatures {
     if version.is_pixel_one() {
         collector.note(Operand { file: File::Colour, ..Operand::default() }, 15);
     }
-    // A mask with a gap stands for the whole register, unless another element is there.
+    // A gap in a mask is closed, unless another element may be there.
     for (elements, registers) in collector.signatures.0.iter_mut().zip(&collector.registers) {
         for (element, register) in elements.iter_mut().zip(registers) {
             let is_alone = registers.iter().filter(|&other| other == register).count() == 1;
-            element.varying.mask |= if is_alone && element.varying.mask != element.varying.span() { 15 } else { 0 };
+            element.varying.mask |= if is_alone && element.varying.mask != 0 { element.varying.span() } else { 0 };
+            element.varying.used &= element.varying.mask;
         }
     }
     collector.signatures

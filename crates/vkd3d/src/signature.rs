@@ -83,6 +83,16 @@ impl Signatures {
         let mut all = Self::default();
         for &side in Side::ALL {
             all[side] = read(container, interface.stage, side, interface.execution.domain)?;
+            if interface.model.major >= 6 {
+                let declared = |element: &Element| {
+                    let Varying { semantic, index, stream, .. } = &element.varying;
+                    interface
+                        .signature(side)
+                        .iter()
+                        .position(|it| it.has_semantic(semantic, *index) && it.stream == *stream)
+                };
+                all[side].sort_by_cached_key(declared);
+            }
         }
         // vkd3d takes these from DXIL's metadata.
         for Element { varying, .. } in all.0.iter_mut().flatten().filter(|_| interface.model.major >= 6) {

@@ -17,6 +17,8 @@ pub fn target_folder() -> PathBuf {
 pub fn build(package: &str, profile: &str) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(in_project("")).args(["build", "--quiet", "--profile", profile, "--package", package]);
+    // With the same features as this program, its dependencies are not built again.
+    cargo.args(if profile == "quick" { &["--package", env!("CARGO_PKG_NAME")][..] } else { &[] });
     ensure!(cargo.status()?.success(), "{package} does not build");
     Ok(target_folder().join(profile))
 }

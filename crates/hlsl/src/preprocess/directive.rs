@@ -38,7 +38,7 @@ impl Preprocessor<'_> {
                 fail!(hash, 0, "{}", self.sources.text[text].trim())
             }
             "pragma" => self.pragma(),
-            other => fail!(name, 1504, "invalid preprocessor command '{other}'"),
+            other => self.faults.soft_error(fault!(name, 1504, "invalid preprocessor command '{other}'")),
         }
         self.end_directive();
         Ok(())

@@ -8,6 +8,9 @@ use dxshift_interface::{
 };
 use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
 
+/// The elements that an unbounded array gets in OpenGL.
+const UNBOUNDED_LENGTH: u32 = 8;
+
 /// One way in which a resource is declared.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum View {
@@ -93,14 +96,38 @@ impl Emit<'_> {
         self.language.placements.descriptors.extend(known.is_none().then_some(placement));
     }
 
-    fn placement(resource: &Resource, descriptor: DescriptorKind) -> Placement {
-        let (register, count) = (resource.register, resource.count);
+    /// The descriptors of a resource. OpenGL has few binding points, so no array is unbounded there.
+    fn length(&self, resource: &Resource) -> Option<u32> {
+        if resource.count.is_some() || resource.heap || self.is_vulkan() {
+            return resource.count;
+        }
+        let stated = self
+            .job
+            .bindings
+            .remap
+            .iter()
+            .find(|it| it.register == resource.register && it.count > 1)
+            .map(|it| it.count);
+        let handles = self.module.functions().flat_map(|function| {
+            function.insts().iter().filter(|inst| inst.op == Op::Handle).map(move |inst| (function, inst))
+        });
+        let own = handles.filter(|(_, inst)| {
+            self.module.interface.resources[inst.imm as usize].register == resource.register && inst.args[0].is_some()
+        });
+        let named = own
+            .filter_map(|(function, inst)| function.splat_bits(inst.args[0]))
+            .map(|index| (index as u32).saturating_add(1));
+        named.chain([stated.unwrap_or(UNBOUNDED_LENGTH)]).max()
+    }
+
+    fn placement(&self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
+        let (register, count) = (resource.register, self.length(resource));
         Placement { register, sampler: None, descriptor, slot: Slot::default(), first_element: 0, count, format: None }
     }
 
     fn end_declaration(&mut self, name: &str, resource: &Resource) {
         put!(self, " ", name);
-        match resource.count {
+        match self.length(resource) {
             Some(1) => {}
             Some(count) => put!(self, "[", count, "]"),
             None => {
@@ -129,7 +156,7 @@ impl Emit<'_> {
                 continue;
             }
             let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
-            let placement = Self::placement(resource, DescriptorKind::UniformBuffer);
+            let placement = self.placement(resource, DescriptorKind::UniformBuffer);
             self.place(placement, "std140", resource.heap);
             self.begin_block("uniform", &name);
             for field in &buffer.fields {
@@ -178,7 +205,7 @@ impl Emit<'_> {
         let resource = &self.module.interface.resources[index];
         match view {
             View::Words(_) | View::Counter => {
-                let mut placement = Self::placement(resource, DescriptorKind::StorageBuffer);
+                let mut placement = self.placement(resource, DescriptorKind::StorageBuffer);
                 placement.register =
                     if view == View::Counter { resource.register.counter() } else { resource.register };
                 self.need(Feature::StorageBuffers);
@@ -202,7 +229,7 @@ impl Emit<'_> {
                 }
             }
             _ if resource.kind == ResourceKind::Sampler => {
-                let placement = Self::placement(resource, DescriptorKind::Sampler);
+                let placement = self.placement(resource, DescriptorKind::Sampler);
                 self.place(placement, "", resource.heap);
                 put!(
                     self,
@@ -232,7 +259,7 @@ impl Emit<'_> {
             View::Main => (DescriptorKind::SampledImage, "texture"),
             _ => (DescriptorKind::CombinedImageSampler, "sampler"),
         };
-        let mut placement = Self::placement(resource, descriptor);
+        let mut placement = self.placement(resource, descriptor);
         if let View::Combined(sampler, _) = view {
             placement.sampler = sampler.map(|sampler| interface.resources[sampler].register);
         }

@@ -60,6 +60,9 @@ impl Emit<'_> {
         if gathers && compares && inst.imm != 0 || compares && x.is_some() && kind == ResourceKind::TextureCubeArray {
             self.lack(format_args!("this comparing {} of a {kind}", inst.op.name()));
         }
+        if !gathers && offset.is_some() && !self.function[offset].is_constant() {
+            self.lack("sampling with a computed offset");
+        }
         let is_sparse = inst.flags.contains(Flags::SPARSE);
         put!(
             self,

@@ -239,7 +239,7 @@ impl Emit<'_> {
         }
         put!(
             self,
-            if mode.is_per_sample() {
+            if mode.is_per_sample() && self.is_vulkan() {
                 "sample "
             } else if mode.is_centroid() {
                 "centroid "
@@ -303,7 +303,9 @@ impl Emit<'_> {
         if inst.op == Op::LoadVarying && operand.is_some() && self.stage() == Stage::Pixel {
             self.lack("an input at one vertex");
         }
-        if inst.op == Op::LoadVarying
+        // OpenGL would want the qualifier `sample` in the stage before too.
+        let is_moved = self.stage() == Stage::Pixel && varying.interpolation.is_per_sample() && !self.is_vulkan();
+        if inst.op == Op::LoadVarying && !is_moved
             || varying.interpolation == Interpolation::Constant
             || !varying.component.is_float()
         {
@@ -312,6 +314,7 @@ impl Emit<'_> {
         }
         self.need(Feature::Model5);
         match inst.op {
+            Op::LoadVarying => put!(self, "interpolateAtSample(", self.located(id), ", gl_SampleID)"),
             Op::AtCentroid => put!(self, "interpolateAtCentroid(", self.located(id), ")"),
             Op::AtSample => put!(self, "interpolateAtSample(", self.located(id), ", ", int(operand), ")"),
             _ => put!(self, "interpolateAtOffset(", self.located(id), ", vec2(", int(operand), ") / 16.0)"),

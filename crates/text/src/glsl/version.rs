@@ -40,7 +40,7 @@ macro_rules! features {
 
 features! {
     Desktop,           "this built-in or resource",  330,   NEVER, "";
-    Vulkan,            "an unbounded array",         NEVER, NEVER, "";
+    Vulkan,            "a descriptor heap",         NEVER, NEVER, "";
     Demote,            "demoting",                   NEVER, NEVER, "GL_EXT_demote_to_helper_invocation";
     Bits16,            "a 16-bit type",              NEVER, NEVER, "GL_EXT_shader_explicit_arithmetic_types GL_EXT_shader_16bit_storage";
     Int64,             "a 64-bit integer",           NEVER, NEVER, "GL_ARB_gpu_shader_int64";
