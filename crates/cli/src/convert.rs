@@ -87,7 +87,7 @@ impl Arguments {
             .map(Path::new)
             .chain([input])
             .try_for_each(|source| crate::files::keep_apart(source, depfile))?;
-        let rule = crate::hlsl::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
+        let rule = crate::depfile::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
         crate::files::write(depfile, rule.map_err(Failure::usage)?.as_bytes())
     }
 }

@@ -1,7 +1,7 @@
 //! What went wrong, as one line and an exit status.
 
 use anstyle::{AnsiColor, Style};
-use dxshift::{Diagnostic, Severity};
+use dxshift::{Diagnostic, Severity, SourcePlace};
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
@@ -34,39 +34,23 @@ impl Failure {
 
     /// The same; but if the input is text, with the line and a caret under the place.
     pub fn source(path: &Path, error: &dxshift::Error, input: &[u8], options: &dxshift::Options) -> Self {
-        Self::with_excerpt(path, error, input, options.from.is_some_and(dxshift::Format::is_text))
+        Self::with_excerpt(path, error, dxshift_driver::place_in_source(error, input, options))
     }
 
     /// The same for assembly and the other texts that stand for bytecode.
     pub fn text(path: &Path, error: &dxshift::Error, input: &[u8]) -> Self {
-        let (text, ..) = encoding_rs::UTF_8.decode(input);
-        Self::with_excerpt(
-            path,
-            error,
-            text.as_bytes(),
-            !text.get(..8).unwrap_or_default().contains('\0') && !input.starts_with(b"DXBC"),
-        )
+        Self::with_excerpt(path, error, dxshift_driver::place_in_assembly(error, input))
     }
 
-    fn with_excerpt(path: &Path, error: &dxshift::Error, input: &[u8], may_be_text: bool) -> Self {
-        /// The characters that are shown on each side of the place.
-        const REACH: usize = 100;
+    fn with_excerpt(path: &Path, error: &dxshift::Error, place: Option<SourcePlace>) -> Self {
         if let Some(failure) = Self::diagnosed(path, error) {
             return failure;
         }
-        let is_text = may_be_text && dxshift::Format::detect(input).is_none();
-        let Some((before, after)) = error.offset().filter(|_| is_text).and_then(|at| input.split_at_checked(at)) else {
-            return Self::shader(path, error);
-        };
-        let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
-        let (number, left) = (before.split('\n').count(), before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default());
-        let (column, right) = (left.chars().count(), after.lines().next().unwrap_or_default());
-        let (left, right): (String, String) =
-            (left.chars().skip(column.saturating_sub(REACH)).collect(), right.chars().take(REACH).collect());
+        let Some(SourcePlace { line, column, before, after, .. }) = place else { return Self::shader(path, error) };
         Self::File {
             cause: error.kind().name(),
-            line: format!("{}:{number}:{}: {}: {}", path.display(), column + 1, error.kind(), error.message()),
-            excerpt: excerpt(number, &left, &right),
+            line: format!("{}:{line}:{column}: {}: {}", path.display(), error.kind(), error.message()),
+            excerpt: excerpt(line, &before, &after),
         }
     }
 

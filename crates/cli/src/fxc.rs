@@ -198,7 +198,7 @@ fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Faul
     }
     if let Some(path) = &command.depfile {
         let targets: Vec<_> = outputs.iter().map(|(path, ..)| *path).filter(|&path| path != "-").collect();
-        let rule = crate::hlsl::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
+        let rule = crate::depfile::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
         outputs.push((path, "dependency", rule.into_bytes()));
     }
     let is_quiet =

@@ -1,11 +1,11 @@
 //! `dxshift inspect`.
 
 use crate::failure::{Failure, warn_of_checksum};
+use crate::files;
 use crate::options::{self, TranslationFlags};
-use crate::{files, report};
-use dxshift::spirv::Requirements;
-use dxshift::{Format, Placements, Reflection};
-use serde::Serialize;
+use anstyle::Style;
+use dxshift::{Format, Reflection};
+use dxshift_driver::{Inspection, Table};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -25,53 +25,40 @@ pub struct Arguments {
     flags: TranslationFlags,
 }
 
-#[derive(Serialize)]
-pub struct Inspection {
-    #[serde(flatten)]
-    pub reflection: Reflection,
-    pub output: Translation,
-}
-
-/// What translating with the given flags would give.
-#[derive(Serialize)]
-pub struct Translation {
-    pub format: Format,
-    /// Why the shader cannot be translated.
-    pub error: Option<String>,
-    #[serde(flatten)]
-    pub placements: Placements,
-    #[serde(flatten)]
-    pub requirements: Requirements,
-}
-
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, format) = (&arguments.input, arguments.to);
     let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
     (options.from, options.stage) = options::told_by_name(path, &options);
-    (options.ignore_checksum, options.hlsl.file_name) = (true, path.display().to_string());
+    options.hlsl.file_name = path.display().to_string();
     let input = files::bytecode(path, &input, options.from)?;
     let reflection =
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
-    let first = reflection.entry_points.first().filter(|_| reflection.effect.is_none());
-    options.entry = options.entry.or_else(|| Some(first?.name.to_string()));
     warn_of_checksum(path, &input);
     if let Some(folder) = &arguments.extract_source {
         extract_source(path, &reflection, folder)?;
     }
-    let translated = dxshift::translate(&input, format, &options);
-    let error = translated.as_ref().err().map(ToString::to_string);
-    let output = translated.unwrap_or_default();
-    let requirements = if format == Format::Spirv { Requirements::of(&output.bytes) } else { Requirements::default() };
-    let inspection =
-        Inspection { reflection, output: Translation { format, error, placements: output.placements, requirements } };
+    let inspection = Inspection::new(reflection, &input, format, options);
     let text = match arguments.json {
         true => {
             serde_json::to_string_pretty(&inspection).map_err(|error| Failure::file(path, "cannot write", error))?
                 + "\n"
         }
-        false => report::text(&inspection),
+        false => inspection.tables().iter().map(aligned).collect::<Vec<_>>().join("\n"),
     };
     files::print(anstream::stdout().lock(), text.as_bytes())
+}
+
+fn aligned(Table { title, header, rows }: &Table) -> String {
+    let rows: Vec<_> = Some(header).filter(|header| !header.is_empty()).into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64);
+    let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.len())).map(width).collect();
+    let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+    let lines = rows.iter().enumerate().map(|(index, row)| {
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let style = if index == 0 && !header.is_empty() { dim } else { Style::new() };
+        format!("  {style}{}{style:#}\n", cells.join("  ").trim_end())
+    });
+    format!("{bold}{title}{bold:#}\n{}", lines.collect::<String>())
 }
 
 /// The names come from the file, so only harmless characters are kept and none leads out of the folder.

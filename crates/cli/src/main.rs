@@ -3,21 +3,20 @@
 mod asm;
 mod batch;
 mod convert;
+mod depfile;
 mod disasm;
 mod extract;
 mod failure;
 mod files;
 mod fxc;
-mod hlsl;
 mod inspect;
-mod legacy;
+mod manual;
 mod options;
 mod parts;
-mod report;
 mod rootsig;
 mod run;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use failure::Failure;
 use std::process::ExitCode;
 
@@ -52,6 +51,13 @@ enum Command {
     Parts(parts::Command),
     /// Print, compile and convert root signatures
     Rootsig(rootsig::Arguments),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages
+    Man {
+        /// Where they go, as in ~/.local/share/man/man1
+        folder: std::path::PathBuf,
+    },
     /// Run a shader on the CPU: print its outputs, or bake it into a picture
     Run(run::Arguments),
 }
@@ -69,6 +75,8 @@ fn main() -> ExitCode {
         Command::Extract(arguments) => extract::run(&arguments),
         Command::Parts(command) => parts::run(&command),
         Command::Rootsig(arguments) => rootsig::run(&arguments),
+        Command::Completions { shell } => manual::completions(Cli::command(), shell),
+        Command::Man { folder } => manual::pages(Cli::command(), &folder),
         Command::Run(arguments) => run::run(&arguments),
     };
     result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)

@@ -1,260 +1,36 @@
-//! The flags that become the library's [`Options`].
+//! Flags, and the files that they name.
 
 use crate::failure::Failure;
 use crate::files;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dxshift::spirv::Vulkan;
-use dxshift::{
-    Bindings, BufferView, Capture, Format, GlslVersion, Options, Parameter, ParameterSource, PushConstants, Register,
-    Remap, Stage, TexelFormat,
-};
-use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use dxshift::{Error, ErrorKind, Options};
+use std::path::Path;
 
-type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
+pub use dxshift_driver::{one_of, pair, told_by_name};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct TranslationFlags {
-    /// The format of text inputs [default: from their extensions]
-    #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::name))]
-    from: Option<Format>,
-    /// The entry point of a source that has several [default: each, in a file of its own]
-    #[arg(short = 'E', long, value_name = "ENTRY")]
-    entry: Option<String>,
-    /// The stage of a GLSL input [default: from its extension or #pragma shader_stage]
-    #[arg(long, value_name = "STAGE", value_parser = one_of(Stage::ALL, Stage::name))]
-    stage: Option<Stage>,
-    /// Give a WGSL override its value, as in gain=1.5
-    #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
-    overrides: Vec<(String, f64)>,
-    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 or fx_2_0 [default: the lowest that fits]
-    #[arg(short = 'T', long)]
-    profile: Option<Target>,
-    /// Translate a container even if its checksum is wrong
-    #[arg(long)]
-    ignore_checksum: bool,
-    /// Leave out the names of resources and varyings
-    #[arg(long)]
-    strip_names: bool,
-    /// Fit the signature to the stage before or after, which is in this file
-    #[arg(long, value_name = "OTHER_STAGE")]
-    link: Option<PathBuf>,
-
-    /// The version of GLSL to write
-    #[arg(long, help_heading = "GLSL", value_name = "VERSION", default_value_t, value_parser = one_of(GlslVersion::ALL, GlslVersion::name))]
-    glsl: GlslVersion,
-
-    /// The shader model to write, from 6.0 to 6.8 [default: the lowest that the shader needs]
-    #[arg(long, help_heading = "DXIL", value_name = "MODEL", value_parser = model)]
-    shader_model: Option<dxshift::Model>,
-
-    /// The version of Vulkan to write for
-    #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", default_value_t, value_parser = one_of(Vulkan::ALL, Vulkan::name))]
-    vulkan: Vulkan,
-    /// Declare how denormals are treated; only some devices accept that
-    #[arg(long, help_heading = "SPIR-V")]
-    denormal_control: bool,
-
-    /// Read the whole binding layer from a TOML or JSON file; the flags below add to it
-    #[arg(long, help_heading = "Bindings", value_name = "FILE")]
-    bindings: Option<PathBuf>,
-    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7
-    #[arg(long, help_heading = "Bindings", value_name = "REGISTER=SET:BINDING", value_parser = remap)]
-    bind: Vec<Remap>,
-    /// Put a constant buffer into push constants, as in b0 or b1=64
-    #[arg(long, help_heading = "Bindings", value_name = "REGISTER[=OFFSET]", value_parser = push_constants)]
-    push_constants: Vec<PushConstants>,
-    /// Make each pair of a texture and a sampler one descriptor
-    #[arg(long, help_heading = "Bindings")]
-    combine_samplers: bool,
-    /// What raw and structured buffers and counters become [default: storage]
-    #[arg(long, help_heading = "Bindings", value_name = "VIEW", value_parser = one_of(BufferView::ALL, BufferView::name))]
-    buffers: Option<BufferView>,
-    /// State the format of a writable texture or typed buffer, as in u0=rgba8unorm
-    #[arg(long, help_heading = "Bindings", value_name = "REGISTER=FORMAT", value_parser = pair::<Register, TexelFormat>)]
-    texel_format: Vec<(Register, TexelFormat)>,
-    /// State that a texture has a depth format, as in t0; WGSL and MSL have a type of their own for those
-    #[arg(long, help_heading = "Bindings", value_name = "REGISTER")]
-    depth_texture: Vec<Register>,
-    /// In WGSL and MSL, end an indexed constant buffer at its declared size, and not at 64 KiB
-    #[arg(long, help_heading = "Bindings")]
-    declared_buffer_sizes: bool,
-    /// Make colour outputs 0 and 1 the two sources of one target
-    #[arg(long, help_heading = "Bindings")]
-    dual_source_blending: bool,
-    /// Capture lanes of an output, as in TEXCOORD1.xy, or POSITION.xyzw=1 for buffer 1
-    #[arg(long, help_heading = "Bindings", value_name = "[STREAM:]SEMANTIC.LANES[=BUFFER]", value_parser = capture)]
-    stream_output: Vec<Capture>,
-    /// Give pipeline state as numbers, as spec:ID or as REGISTER+OFFSET, as in sample-count=4
-    #[arg(long, help_heading = "Bindings", value_name = "NAME=SOURCE", value_parser = parameter)]
-    parameter: Vec<(Parameter, ParameterSource)>,
-
     #[command(flatten)]
-    hlsl: crate::hlsl::HlslFlags,
-    #[command(flatten)]
-    legacy: crate::legacy::LegacyFlags,
-}
-
-/// What `-T` names.
-#[derive(Clone, Copy)]
-enum Target {
-    Shader(dxshift::Profile),
-    Effect(dxshift::effect::Version),
-}
-
-impl FromStr for Target {
-    type Err = dxshift::Error;
-
-    fn from_str(name: &str) -> dxshift::Result<Self> {
-        if name.starts_with("fx_") { name.parse().map(Self::Effect) } else { name.parse().map(Self::Shader) }
-    }
-}
-
-fn model(text: &str) -> Result<dxshift::Model, &'static str> {
-    let numbers = text.split_once('.').and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
-    numbers.map(|(major, minor)| dxshift::Model::new(major, minor)).ok_or("a shader model looks like 6.2")
+    flags: dxshift_driver::TranslationFlags,
 }
 
 impl TranslationFlags {
     pub fn to_options(&self) -> Result<Options, Failure> {
-        let mut options = Options::default();
-        (options.from, options.ignore_checksum, options.strip_names) =
-            (self.from, self.ignore_checksum, self.strip_names);
-        (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
-        (options.entry, options.stage) = (self.entry.clone(), self.stage);
-        options.naga.overrides.extend(self.overrides.iter().cloned());
-        options.glsl = self.glsl;
-        options.model = self.shader_model;
-        match self.profile {
-            Some(Target::Effect(version)) => options.hlsl.effect = Some(version),
-            Some(Target::Shader(profile)) => options.profile = Some(profile),
-            None => {}
-        }
-        options.bindings = self.bindings()?;
-        options.naga_output.depth_textures.extend(&self.depth_texture);
-        options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;
-        self.legacy.apply(&mut options);
-        self.hlsl.apply(&mut options);
-        if let Some(path) = &self.link {
-            let mut other_options = options.clone();
-            (other_options.entry, other_options.stage) = (None, None);
-            (other_options.from, other_options.stage) = told_by_name(path, &other_options);
-            let other = dxshift::reflect(&files::read(path)?, &other_options).and_then(|other| {
-                other
-                    .checksum
-                    .filter(|_| !self.ignore_checksum)
-                    .map_or(Ok(()), dxshift::Checksum::accept)
-                    .map(|()| other)
-            });
-            options.link = Some(other.map_err(|error| Failure::shader(path, &error))?.interface);
-        }
-        Ok(options)
-    }
-
-    fn bindings(&self) -> Result<Bindings, Failure> {
-        let mut bindings: Bindings = self.bindings.as_deref().map(read_settings).transpose()?.unwrap_or_default();
-        // The first match counts, and a flag overrides the file.
-        bindings.remap.splice(..0, self.bind.iter().copied());
-        bindings.push_constants.splice(..0, self.push_constants.iter().copied());
-        bindings.combine_samplers |= self.combine_samplers;
-        bindings.buffers = self.buffers.unwrap_or(bindings.buffers);
-        bindings.formats.extend(self.texel_format.iter().copied());
-        bindings.dual_source_blending |= self.dual_source_blending;
-        bindings.stream_output.entries.extend(self.stream_output.iter().cloned());
-        bindings.parameters.extend(self.parameter.iter().cloned());
-        Ok(bindings)
+        self.flags.to_options(read, refuse)
     }
 }
 
-/// The format and stage of a text input: what the options state, or else what its name tells.
-pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<Stage>) {
-    let stage_of = |path: &Path| match path.extension()?.to_ascii_lowercase().to_str()? {
-        "vert" => Some(Stage::Vertex),
-        "frag" => Some(Stage::Pixel),
-        "comp" => Some(Stage::Compute),
-        _ => None,
-    };
-    let is_hlsl =
-        |extension: &str| ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str());
-    let hlsl = path
-        .extension()
-        .and_then(|it| it.to_str())
-        .filter(|it| (stated.profile.is_some() || stated.hlsl.effect.is_some()) && is_hlsl(it));
-    let format = Format::of_path(path).or(hlsl.map(|_| Format::Hlsl)).or_else(|| stage_of(path).map(|_| Format::Glsl));
-    (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
-}
-
-/// Reads a JSON file if its extension says so, and a TOML file otherwise.
 pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Failure> {
-    let content = files::read(path).map_err(Failure::into_usage)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&content);
-    let parsed = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        serde_json::from_str(&text).map_err(|error| error.to_string())
-    } else {
-        toml::from_str(&text).map_err(|error| {
-            let line =
-                1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
-            format!("{} at line {line}", error.message())
-        })
-    };
-    parsed.map_err(|message| Failure::usage(format_args!("{}: {message}", path.display())))
+    dxshift_driver::parse_settings(path, &read(path)?).map_err(|error| refuse(path, error))
 }
 
-/// A parser whose choices show in the help.
-pub fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = dxshift::Error> + Copy + Send + Sync,
-{
-    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(|choice| choice.parse())
+fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    files::read(path).map_err(Failure::into_usage)
 }
 
-pub fn pair<K: FromStr, V: FromStr>(text: &str) -> Parsed<(K, V)>
-where
-    Box<dyn Error + Send + Sync>: From<K::Err> + From<V::Err>,
-{
-    let (key, value) = text.split_once('=').ok_or("it has no =")?;
-    Ok((key.trim().parse()?, value.trim().parse()?))
-}
-
-fn remap(text: &str) -> Parsed<Remap> {
-    let (register, slot) = pair::<Register, String>(text)?;
-    let (set, binding) = slot.split_once(':').ok_or("it has no : between the set and the binding")?;
-    Ok(Remap::new(register, set.parse()?, binding.parse()?))
-}
-
-fn push_constants(text: &str) -> Parsed<PushConstants> {
-    let (register, offset) = if text.contains('=') { pair(text)? } else { (text.parse()?, 0) };
-    Ok(PushConstants { register, stage: None, offset, size: None })
-}
-
-fn capture(text: &str) -> Parsed<Capture> {
-    let (text, buffer) = text.split_once('=').unwrap_or((text, "0"));
-    let (stream, text) = text.split_once(':').unwrap_or(("0", text));
-    let (semantic, lanes) = text.split_once('.').ok_or("it names no lanes, such as .xyz")?;
-    let first = "xyzw".find(lanes).filter(|_| !lanes.is_empty()).ok_or("the lanes must be neighbours in xyzw")?;
-    let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
-    Ok(Capture {
-        stream: stream.parse()?,
-        semantic: (!name.is_empty()).then(|| name.into()),
-        index: if name == semantic { 0 } else { semantic[name.len()..].parse()? },
-        first_lane: first as u8,
-        lanes: lanes.len() as u8,
-        buffer: buffer.parse()?,
-    })
-}
-
-fn parameter(text: &str) -> Parsed<(Parameter, ParameterSource)> {
-    let (parameter, source) = pair::<Parameter, String>(text)?;
-    let source = match (source.strip_prefix("spec:"), source.starts_with('b')) {
-        (Some(id), _) => ParameterSource::Specialization(id.parse()?),
-        (None, true) => {
-            let (register, offset) = source.split_once('+').unwrap_or((&source, "0"));
-            ParameterSource::Buffer { register: register.parse()?, offset: offset.parse()? }
-        }
-        (None, false) => {
-            ParameterSource::Literal(source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?)
-        }
-    };
-    Ok((parameter, source))
+fn refuse(path: &Path, error: Error) -> Failure {
+    match error.kind() {
+        ErrorKind::Options => Failure::usage(format_args!("{}: {}", path.display(), error.message())),
+        _ => Failure::shader(path, &error),
+    }
 }

@@ -4,9 +4,11 @@
 //! and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's
 //! `d3d12TokenizedProgramFormat.hpp`; the behaviour is that of the Direct3D 11.3 Functional Specification.
 
+#[cfg(feature = "write")]
 pub mod assemble;
 mod declarations;
 mod decode;
+#[cfg(feature = "write")]
 pub mod emit;
 pub mod encode;
 mod instruction;

@@ -18,7 +18,8 @@
 //! shader shows outside, and [`disassemble`] lists its code.
 //!
 //! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which byte.
-//! Each format is a cargo feature, and all are on by default.
+//! Each format is a cargo feature, and all are on by default. With only `dxbc-in` and `spirv`, nothing is built
+//! but DXBC to SPIR-V.
 
 mod assemble;
 pub mod container;

@@ -54,7 +54,7 @@ pub(crate) fn detail(format: Format, options: &Options) -> Detail {
 }
 
 impl Writers {
-    #[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
+    #[allow(unused_variables, reason = "a build may have no writer that takes options")]
     pub fn write(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
         let has_offsets = options.bindings.remap.iter().any(|remap| remap.pushed_offset.is_some());
         ensure!(

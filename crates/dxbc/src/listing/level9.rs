@@ -2,6 +2,8 @@
 
 use super::line;
 use dxshift_container::{Container, Part};
+#[cfg(feature = "write")]
+use dxshift_d3d9::listing as program;
 use dxshift_interface::Result;
 
 /// What a constant is converted from, by its code.
@@ -14,9 +16,14 @@ pub(super) fn programs(out: &mut String, container: &Container) -> Result<()> {
         tables(out, part)?;
         line!(out, "//\n// {title} shader bytecode:\n//");
         let start = part.reader().at(12).word()?;
-        out.push_str(&dxshift_d3d9::listing(part.reader().at(start))?);
+        out.push_str(&program(part.reader().at(start))?);
     }
     Ok(())
+}
+
+#[cfg(not(feature = "write"))]
+fn program<Code>(_: Code) -> Result<String> {
+    dxshift_interface::bail!(Unsupported, "this build of dxshift does not list level 9 programs")
 }
 
 /// The records of the table whose number and offset are at byte `place`, as 16-bit fields.

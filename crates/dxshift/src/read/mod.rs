@@ -2,7 +2,7 @@
 
 #[cfg(feature = "d3d9")]
 mod d3d9;
-#[cfg(feature = "dxbc")]
+#[cfg(feature = "dxbc-in")]
 mod dxbc;
 #[cfg(feature = "dxil")]
 mod dxil;
@@ -100,7 +100,7 @@ impl<'a> Input<'a> {
             (Format::TextureShader, _) => return Ok(d3d9::texture_shader(self.bytes)?.0.size),
             #[cfg(feature = "effect")]
             (Format::Effect, _) => return Ok(crate::effect::Effect::read(self.bytes)?.1),
-            #[cfg(feature = "dxbc")]
+            #[cfg(feature = "dxbc-in")]
             (Format::Dxbc, Some(container)) => dxbc::decode(container)?,
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::decode(container)?,
@@ -120,7 +120,7 @@ impl<'a> Input<'a> {
             }
             #[cfg(feature = "effect")]
             (Format::Effect, _) => crate::effect::Effect::read(self.bytes)?.0.listing(),
-            #[cfg(feature = "dxbc")]
+            #[cfg(feature = "dxbc-in")]
             (Format::Dxbc, Some(container)) => dxbc::listing(container),
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::listing(container),
@@ -156,7 +156,7 @@ pub(crate) struct Readers {
     pub hlsl: dxshift_hlsl::Compiler,
     #[cfg(feature = "d3d9")]
     pub d3d9: dxshift_d3d9::Lifter,
-    #[cfg(feature = "dxbc")]
+    #[cfg(feature = "dxbc-in")]
     dxbc: dxshift_dxbc::Lifter,
     #[cfg(feature = "dxil")]
     dxil: dxshift_dxil::Lifter,
@@ -171,7 +171,7 @@ impl Readers {
             (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),
             #[cfg(feature = "d3d9")]
             (Format::TextureShader, _) => dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b),
-            #[cfg(feature = "dxbc")]
+            #[cfg(feature = "dxbc-in")]
             (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::lift(&mut self.dxil, container, detail, b),
@@ -198,7 +198,7 @@ impl Readers {
         match (input.format, &input.container) {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => d3d9::reflect(&mut self.d3d9, input.bytes, options, &mut reflection)?,
-            #[cfg(feature = "dxbc")]
+            #[cfg(feature = "dxbc-in")]
             (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => dxil::reflect(&mut self.dxil, container, &mut reflection)?,

@@ -1,14 +1,31 @@
-//! An inspection as text for people.
+//! An inspection as tables for people.
 
-use crate::inspect::{Inspection, Translation};
-use anstyle::Style;
+use crate::inspection::{Inspection, Translation};
 use dxshift::{
     Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable,
 };
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
-pub fn text(inspection: &Inspection) -> String {
-    let (Inspection { reflection, output }, mut text) = (inspection, String::new());
+/// Rows of equal length under a title. No text in it has a control character.
+#[derive(serde::Serialize)]
+pub struct Table {
+    /// What it shows.
+    pub title: String,
+    /// The names of the columns, or nothing.
+    pub header: Vec<String>,
+    /// At least one row.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Inspection {
+    /// The inspection for people to read.
+    pub fn tables(&self) -> Vec<Table> {
+        tables(self)
+    }
+}
+
+fn tables(inspection: &Inspection) -> Vec<Table> {
+    let (Inspection { reflection, output }, mut tables) = (inspection, Vec::new());
     let interface = &reflection.interface;
     let is_shader = interface.model.major > 0 || !matches!(reflection.format, Format::RootSignature | Format::Effect);
     let title = if is_shader {
@@ -16,9 +33,9 @@ pub fn text(inspection: &Inspection) -> String {
     } else {
         reflection.effect.as_ref().map_or("container".into(), |effect| format!("{} effect", effect.version))
     };
-    table(&mut text, &title, [], summary(reflection));
+    table(&mut tables, &title, [], summary(reflection));
     table(
-        &mut text,
+        &mut tables,
         "Parts",
         ["name", "offset", "bytes"],
         reflection
@@ -29,57 +46,52 @@ pub fn text(inspection: &Inspection) -> String {
     let entry_row = |entry: &dxshift::EntryPoint| {
         [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
     };
-    table(&mut text, "Entry points", ["name", "stage"], reflection.entry_points.iter().map(entry_row));
+    table(&mut tables, "Entry points", ["name", "stage"], reflection.entry_points.iter().map(entry_row));
     for (title, items) in
         reflection.effect.iter().flat_map(|it| [("Parameters", &it.parameters), ("Techniques", &it.techniques)])
     {
-        table(&mut text, title, [], effect_rows(items, 0, ["", ""]));
+        table(&mut tables, title, [], effect_rows(items, 0, ["", ""]));
     }
     for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
-        signature(&mut text, title, interface, side, output);
+        signature(&mut tables, title, interface, side, output);
     }
     let resources = interface.resources.iter().flat_map(|resource| resource_rows(resource, output));
-    table(&mut text, "Resources", ["register", "name", "kind", &format!("in {}", output.format)], resources);
+    table(&mut tables, "Resources", ["register", "name", "kind", &format!("in {}", output.format)], resources);
     for resource in &interface.resources {
         let (Some(layout), mut rows) = (&resource.layout, Vec::new()) else { continue };
         member_rows(&layout.members, 0, 0, &mut rows);
         let title = format!("Layout of {} ({} bytes)", resource.name, layout.size);
-        table(&mut text, &title, ["offset", "type", "name", ""], rows);
+        table(&mut tables, &title, ["offset", "type", "name", ""], rows);
     }
-    table(&mut text, "Required Direct3D features", [], interface.features.iter().map(|feature| [feature.to_string()]));
+    table(
+        &mut tables,
+        "Required Direct3D features",
+        [],
+        interface.features.iter().map(|feature| [feature.to_string()]),
+    );
     if let Some(root) = &reflection.root_signature {
         table(
-            &mut text,
+            &mut tables,
             &format!("Root signature {}", root.version),
             [],
             root.to_string().lines().map(|line| [line.into()]),
         );
     }
-    table(&mut text, &format!("Output as {}", output.format), [], output_rows(output).filter(|_| is_shader));
-    text
+    table(&mut tables, &format!("Output as {}", output.format), [], output_rows(output).filter(|_| is_shader));
+    tables
 }
 
-/// Prints aligned rows under a title, unless there are none.
+/// Adds rows under a title, unless there are none.
 fn table<const H: usize, const N: usize>(
-    text: &mut String,
+    tables: &mut Vec<Table>,
     title: &str,
     header: [&str; H],
     rows: impl IntoIterator<Item = [String; N]>,
 ) {
-    let mut rows: Vec<Vec<String>> =
+    let rows: Vec<Vec<String>> =
         rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into()).collect()).collect();
-    if rows.is_empty() {
-        return;
-    }
-    rows.splice(..0, (H > 0).then(|| header.map(String::from).to_vec()));
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64));
-    let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
-    let _ = writeln!(text, "{}{bold}{}{bold:#}", if text.is_empty() { "" } else { "\n" }, printable(title));
-    for (index, row) in rows.iter().enumerate() {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        let style = if index == 0 && H > 0 { dim } else { Style::new() };
-        let _ = writeln!(text, "  {style}{}{style:#}", cells.join("  ").trim_end());
+    if !rows.is_empty() {
+        tables.push(Table { title: printable(title).into(), header: header.map(String::from).to_vec(), rows });
     }
 }
 
@@ -126,7 +138,7 @@ fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
     facts.into_iter().flatten()
 }
 
-fn signature(text: &mut String, title: &str, interface: &Interface, side: Side, output: &Translation) {
+fn signature(tables: &mut Vec<Table>, title: &str, interface: &Interface, side: Side, output: &Translation) {
     let rows = interface.signature(side).iter().enumerate().map(|(element, varying)| {
         let register = varying.register.map(|register| format!("{register}.{}", lane_letters(varying.mask)));
         let ty = varying.min_precision.map_or(varying.component.name(), |precision| precision.name());
@@ -148,7 +160,7 @@ fn signature(text: &mut String, title: &str, interface: &Interface, side: Side, 
             notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
         ]
     });
-    table(text, title, ["semantic", "register", "type", &format!("in {}", output.format), ""], rows);
+    table(tables, title, ["semantic", "register", "type", &format!("in {}", output.format), ""], rows);
 }
 
 fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> {

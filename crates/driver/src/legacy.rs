@@ -1,6 +1,6 @@
 //! The flags for Direct3D 9 input and for fixed-function state.
 
-use crate::options::one_of;
+use crate::one_of;
 use dxshift::d3d9::{FloatMode, Sampler};
 use dxshift::{AlphaTest, Fog, Options};
 use std::error::Error;
