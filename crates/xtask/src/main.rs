@@ -55,7 +55,7 @@ enum Command {
     /// Check effects against Microsoft's compiler
     Effects(effects::Arguments),
     /// Build the C libraries into target/dist
-    Dist,
+    Dist(dist::Arguments),
     /// Run clients of libvkd3d-shader on dxshift's library
     Vkd3d(vkd3d::Arguments),
     /// Show what ten times the instructions, branches or exits cost
@@ -82,7 +82,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Effects(arguments) => effects::run(&arguments)?,
-        Command::Dist => return dist::run().map(|()| 0.into()),
+        Command::Dist(arguments) => return dist::run(arguments).map(|()| 0.into()),
         Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
