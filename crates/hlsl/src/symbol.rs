@@ -67,9 +67,11 @@ impl Symbol {
 }
 
 /// The text of each symbol.
-#[derive(Clone)]
+#[derive(Default)]
 pub(crate) struct Symbols {
     table: HashTable<(Symbol, u32, u32)>,
+    /// The table with only the known symbols.
+    known: HashTable<(Symbol, u32, u32)>,
     text: String,
     ends: Vec<u32>,
 }
@@ -82,24 +84,17 @@ fn hash(text: &[u8]) -> u64 {
     hasher.finish()
 }
 
-static TEMPLATE: LazyLock<Symbols> = LazyLock::new(|| {
-    let mut symbols = Symbols { table: HashTable::with_capacity(400), text: String::new(), ends: vec![0] };
-    KNOWN.iter().for_each(|text| _ = symbols.intern(text));
-    symbols
-});
-
-impl Default for Symbols {
-    fn default() -> Self {
-        TEMPLATE.clone()
-    }
-}
-
 impl Symbols {
     /// Forgets all but the known symbols.
     pub fn reset(&mut self) {
-        self.table.clone_from(&TEMPLATE.table);
-        self.text.truncate(TEMPLATE.text.len());
-        self.ends.truncate(TEMPLATE.ends.len());
+        if self.known.is_empty() {
+            (self.table, self.ends) = (HashTable::with_capacity(2 * KNOWN.len()), vec![0]);
+            KNOWN.iter().for_each(|text| _ = self.intern(text));
+            self.known = self.table.clone();
+        }
+        self.table.clone_from(&self.known);
+        self.ends.truncate(KNOWN.len() + 1);
+        self.text.truncate(self.ends[KNOWN.len()] as usize);
     }
 
     #[inline]

@@ -1,12 +1,12 @@
 //! Constant buffers, push constants, raw and structured buffers, and counters.
 
 use crate::Emit;
-use crate::code::unsupported;
+
 use crate::descriptors::{Declared, View};
 use crate::objects::AtomicTarget;
 use crate::sections::{put, result};
-use dxshift_interface::{DescriptorKind, PushConstants, Register, ResourceKind, Result, ensure};
-use dxshift_ir::{Inst, Op, Scalar, Type, Value};
+use dxshift_interface::{DescriptorKind, PushConstants, Register, ResourceKind, Result, bail, ensure};
+use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
 use spirv::{Capability, Decoration, Op as Spv, Scope, StorageClass};
 use std::collections::BTreeMap;
 
@@ -156,7 +156,7 @@ impl Emit<'_> {
         let word = if inst.op == Op::StoreWord { self.function[stored].ty } else { inst.ty };
         let is_texel = self.w.ids[handle.index()] != 0;
         if is_texel && word != Type::I32 {
-            return Err(unsupported(inst));
+            return self.access_texel_pair(value, inst, word);
         }
         let declared =
             self.declared(handle, if word == Type::I32 { View::Main } else { View::Words(word.scalar()) })?;
@@ -175,14 +175,42 @@ impl Emit<'_> {
                     comparand,
                 );
             }
-            _ if is_texel => return Ok(self.access_texel_word(value, inst, index)),
+            _ if is_texel => {
+                let stored = if inst.op == Op::StoreWord { self.id(stored) } else { 0 };
+                return Ok(self.access_texel_word(value, inst, index, stored));
+            }
             Op::LoadWord => return Ok(result!(self, Spv::Load, ty, self.element_pointer(handle, &declared, index))),
             _ => put!(self.w.out.code, Spv::Store, self.element_pointer(handle, &declared, index), self.id(stored)),
         }
         Ok(0)
     }
 
-    fn access_texel_word(&mut self, value: Value, inst: &Inst, index: u32) -> u32 {
+    /// A 64-bit word of a texel buffer is two texels.
+    fn access_texel_pair(&mut self, value: Value, inst: &Inst, word: Type) -> Result<u32> {
+        if word.scalar() != Scalar::I64 || inst.op == Op::AtomicWord || inst.flags.contains(Flags::SPARSE) {
+            bail!(
+                Unsupported,
+                "a texel buffer of 32-bit words has no {} of {} bits",
+                inst.op.name(),
+                word.scalar().bits()
+            );
+        }
+        let (single, pair, index) = (self.ty(Type::I32), Scalar::I32.times(2), self.id(inst.args[1]));
+        let low = result!(self, Spv::IAdd, single, index, index);
+        let indices = [low, result!(self, Spv::IAdd, single, low, self.w.out.uint(1))];
+        if inst.op == Op::LoadWord {
+            let halves = self.construct(pair, |emit, half| emit.access_texel_word(value, inst, indices[half], 0));
+            return Ok(result!(self, Spv::Bitcast, self.ty(word), halves));
+        }
+        let halves = result!(self, Spv::Bitcast, self.ty(pair), self.id(inst.args[2]));
+        for (half, index) in indices.into_iter().enumerate() {
+            let stored = self.extract(halves, pair, half);
+            self.access_texel_word(value, inst, index, stored);
+        }
+        Ok(0)
+    }
+
+    fn access_texel_word(&mut self, value: Value, inst: &Inst, index: u32, stored: u32) -> u32 {
         let (image, texel) = (self.id(inst.args[0]), Scalar::I32.times(4));
         match inst.op {
             Op::LoadWord => {
@@ -192,7 +220,7 @@ impl Emit<'_> {
                 self.extract(loaded, texel, 0)
             }
             Op::StoreWord => {
-                put!(self.w.out.code, Spv::ImageWrite, image, index, self.id(inst.args[2]));
+                put!(self.w.out.code, Spv::ImageWrite, image, index, stored);
                 0
             }
             _ => {

@@ -1,11 +1,12 @@
 //! Turns names from a file into identifiers that mean nothing else.
 
 use dxshift_interface::{Name, format_name};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::LazyLock;
 
 const LONGEST: usize = 96;
+const BUCKETS: usize = 512;
 const USUAL_NAMES: usize = 28;
 
 /// Words of either language and of our own text. Each also stands for itself followed by digits, as in `float4x4`.
@@ -69,9 +70,21 @@ const FAMILIES: &[&str] = &[
     "VULKAN",
 ];
 
+/// The words by their length and their first letter.
+static RESERVED: LazyLock<[Vec<&str>; BUCKETS]> = LazyLock::new(|| {
+    let mut buckets = [const { Vec::new() }; BUCKETS];
+    WORDS.split_whitespace().for_each(|word| buckets[bucket(word.as_bytes())].push(word));
+    buckets
+});
+
+fn bucket(word: &[u8]) -> usize {
+    (32 * word.len() + word.first().map_or(0, |first| usize::from(first % 32))) % BUCKETS
+}
+
 /// HLSL ignores the case of some keywords.
-static RESERVED: LazyLock<HashSet<Vec<u8>>> =
-    LazyLock::new(|| WORDS.split_whitespace().map(|word| word.as_bytes().to_ascii_lowercase()).collect());
+fn is_word(name: &[u8]) -> bool {
+    RESERVED[bucket(name)].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(name))
+}
 
 /// The letters and digits of `wish`, with one `_` for whatever parts them.
 fn identifier(wish: &str) -> Name {
@@ -91,15 +104,12 @@ fn identifier(wish: &str) -> Name {
 
 fn is_reserved(name: &str) -> bool {
     let Some(first) = name.bytes().next().filter(u8::is_ascii_alphabetic) else { return true };
-    let lower = &mut [0; LONGEST][..name.len()];
-    lower.copy_from_slice(name.as_bytes());
-    lower.make_ascii_lowercase();
-    let digits = lower.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let stem = match &lower[..lower.len() - digits] {
-        [stem @ .., b'1'..=b'4', b'x'] | stem => stem,
+    let digits = name.bytes().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let stem = match &name.as_bytes()[..name.len() - digits] {
+        [stem @ .., b'1'..=b'4', b'x' | b'X'] | stem => stem,
     };
-    RESERVED.contains(stem)
-        || stem.len() < lower.len() && RESERVED.contains(&*lower)
+    is_word(stem)
+        || stem.len() < name.len() && is_word(name.as_bytes())
         || FAMILIES.iter().any(|it| it.as_bytes()[0] == first && name.starts_with(it))
 }
 

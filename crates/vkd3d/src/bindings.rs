@@ -94,7 +94,7 @@ impl Binder<'_> {
             (it.space, it.index) == (register.space, register.index) && is_visible(it.visibility, self.stage)
         };
         let found = self.layout.pushed.iter().find(fits).filter(|_| is_single)?;
-        Some(PushConstants { register, stage: None, offset: found.offset, size: Some(found.size) })
+        Some(PushConstants { register, stage: None, offset: found.offset, size: Some(found.size.max(4)) })
     }
 
     /// The pairs that name a texture or a sampler.

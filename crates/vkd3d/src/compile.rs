@@ -16,6 +16,8 @@ use std::borrow::Cow;
 
 /// FXC's code for an implicit truncation.
 const TRUNCATION: u16 = 3206;
+/// FXC's code for what a profile lacks, which it answers with `E_NOTIMPL`.
+const CANNOT_MAP: u16 = 4532;
 
 pub struct Job<'a> {
     pub request: &'a Request<'a>,
@@ -75,7 +77,10 @@ impl<'a> Job<'a> {
         };
         let fits = [own_target, Target::None].contains(&target) || source.targets().contains(&(target as u32));
         require!(fits, "the profile {name} does not go with the target {target}");
-        let output = translator.translate(self.request.bytes, format, &options).map_err(Code::InvalidShader.from())?;
+        let output = translator.translate(self.request.bytes, format, &options).map_err(|error| {
+            let is_unmapped = error.diagnostics().iter().any(|it| it.code == CANNOT_MAP);
+            (if is_unmapped { Code::NotImplemented } else { Code::InvalidShader }).from()(error)
+        })?;
         self.note_warnings(output);
         match options.hlsl.effect {
             Some(Version::V4_0 | Version::V4_1) => Ok((source, self.bare_effect(&output.bytes)?)),

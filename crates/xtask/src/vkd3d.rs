@@ -70,7 +70,11 @@ impl Bench {
             }
             "glsl" => output_of(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))).map(drop),
             "d3d-asm" | "msl" => {
-                let mark = if target == "msl" { "fragment " } else { "// " };
+                let mark = match (target, source) {
+                    ("msl", _) => "fragment ",
+                    (_, "dxbc-dxil") => "define void @main",
+                    _ => "// ",
+                };
                 ensure!(str::from_utf8(&text)?.contains(mark), "the text lacks {mark:?}");
                 Ok(())
             }
@@ -136,7 +140,10 @@ impl Bench {
 
     fn valgrind(&self, program: &Path, arguments: &[PathBuf]) -> Result<()> {
         let mut valgrind = Command::new("valgrind");
-        valgrind.args(["-q", "--error-exitcode=1", "--leak-check=full"]).env("LD_PRELOAD", &self.library);
+        // naga's static hash tables count as possibly lost.
+        valgrind
+            .args(["-q", "--error-exitcode=1", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"])
+            .env("LD_PRELOAD", &self.library);
         output_of(valgrind.arg(program).args(arguments)).map(drop)
     }
 }

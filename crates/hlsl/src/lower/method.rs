@@ -29,6 +29,7 @@ impl Lower<'_> {
             }
         }
         self.locate(at, Base::Int);
+        require!(!self.is_legacy || !matches!(method.does, Does::Length), at, 3548, "{} has no Length", self.profile);
         self.require_model(method.since, method.name)?;
         if let Some(result) = ty.numeric().filter(|_| receiver == Lane::UNDEFINED) {
             return Ok(smallvec::smallvec![self.poison(result.base); result.count()]);
