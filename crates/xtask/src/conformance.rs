@@ -99,6 +99,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     for flags in OWN_PASSES {
         tallies.push(shader_tests(&tests, flags)?);
     }
+    let wide = in_project("tests/shaders/wide-words.shader_test");
+    tallies.push(shader_tests(&[wide], &["--model", "6", "--validate", "--alternative"])?);
     for (model, profile) in SMALL_PROFILES {
         let test = in_project("tests/shaders/small-profiles.shader_test");
         tallies.push(shader_tests(&[test], &["--model", model, "--profile", profile])?);

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use std::fmt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -43,11 +44,15 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap_or(Path::new(".")).join(path)
 }
 
-/// Installs the reference tools, which takes no time once they are there.
+/// Installs the reference tools, which takes no time once they are there, and starts this program
+/// again in their environment if it is not in that yet.
 pub fn install_tools() -> Result<()> {
     let status = Command::new("bash").arg(in_project("tools/setup")).stdout(std::io::stderr()).status()?;
     ensure!(status.success(), "tools/setup failed");
-    Ok(())
+    if std::env::var_os("VK_ADD_LAYER_PATH").is_some_and(|path| dxshift_runner::tools_folder().join("layers") == path) {
+        return Ok(());
+    }
+    Err(dxshift_runner::tool(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec().into())
 }
 
 /// Runs a command that must succeed, and gives its standard output.
