@@ -31,10 +31,10 @@ pub unsafe fn format(name: *const c_char) -> dxshift::Result<Format> {
     unsafe { text(name) }.unwrap_or_default().parse()
 }
 
-/// An input with its options. It is public for the WebAssembly module, which has a function of its own.
+/// An input with its options. It is public for the WebAssembly module, which has functions of its own.
 #[doc(hidden)]
 pub struct Call<'a> {
-    input: &'a [u8],
+    pub input: &'a [u8],
     options: Options,
 }
 
@@ -95,7 +95,7 @@ impl Call<'_> {
         Ok(Answer::new(&json.map_err(|error| Error::new(ErrorKind::Unsupported, error))?, Vec::new()))
     }
 
-    pub(crate) fn disassemble(self) -> Result<Answer, Fault> {
+    pub fn disassemble(self) -> Result<Answer, Fault> {
         let input = self.bytecode()?;
         if self.options.from != Some(Format::Hlsl) || Format::detect(&input).is_some() {
             return Ok(Answer::new(dxshift::disassemble(&input)?.as_bytes(), Vec::new()));

@@ -94,7 +94,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn new(bytes: &[u8], diagnostics: Vec<Diagnostic>) -> Self {
+    pub fn new(bytes: &[u8], diagnostics: Vec<Diagnostic>) -> Self {
         let ((whole, rest), mut last) = (bytes.as_chunks(), [0; 4]);
         last[..rest.len()].copy_from_slice(rest);
         let words = whole.iter().chain([&last]).map(|word| u32::from_ne_bytes(*word)).collect();

@@ -219,3 +219,16 @@ fn runs_a_compute_shader_and_ends_an_endless_one() {
     );
     assert!(run(folder.as_ref(), "run a.hlsl -T cs_5_0 --buffer data=0").2.contains("has not ended"));
 }
+
+#[test]
+fn completes_and_documents_its_own_flags() {
+    let folder = folder_with(&[]);
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(run(folder.as_ref(), &format!("completions {shell}")).1.contains("combine-samplers"), "{shell}");
+    }
+    assert_eq!(run(folder.as_ref(), "man man1").0, 0);
+    let page = |name| std::fs::read_to_string(folder.path().join("man1").join(name)).unwrap();
+    assert!(page("dxshift.1").contains("dxshift\\-convert(1)"));
+    assert!(page("dxshift-convert.1").contains("combine\\-samplers"));
+    assert!(page("dxshift-parts-strip.1").starts_with('.'));
+}

@@ -187,8 +187,10 @@ fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> 
     let pushed = output.placements.push_constants.iter().filter(|range| range.register == resource.register);
     let mut rows: Vec<_> =
         placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
+    let is_combined = output.placements.descriptors.iter().any(|at| at.sampler == Some(resource.register));
+    let otherwise = if is_combined { "with its textures" } else { "unused" };
     rows.extend(
-        rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { "unused" }.into())),
+        rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { otherwise }.into())),
     );
     rows
 }

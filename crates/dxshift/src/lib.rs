@@ -18,8 +18,19 @@
 //! shader shows outside, and [`disassemble`] lists its code.
 //!
 //! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which byte.
-//! Each format is a cargo feature, and all are on by default. With only `dxbc-in` and `spirv`, nothing is built
-//! but DXBC to SPIR-V.
+//!
+//! # Features
+//!
+//! All are on by default. With only `dxbc-in` and `spirv`, nothing is built but DXBC to SPIR-V.
+//!
+//! | feature | gives |
+//! | --- | --- |
+//! | `d3d9`, `dxbc`, `dxil` | That bytecode, in and out |
+//! | `dxbc-in` | DXBC in, without its writer, its assembler and the listings of level 9 profiles |
+//! | `effect`, `hlsl` | Effects; HLSL in. Both need `d3d9` and `dxbc`. |
+//! | `naga` | WGSL, SPIR-V and GLSL in; WGSL and MSL out |
+//! | `spirv`, `text` | SPIR-V out; GLSL and HLSL out |
+//! | `cpu` | Running shaders without a GPU |
 
 mod assemble;
 pub mod container;
@@ -33,6 +44,7 @@ pub mod hlsl;
 #[cfg(feature = "naga")]
 pub mod naga;
 mod options;
+#[cfg_attr(not(all(feature = "d3d9", feature = "dxbc-in")), allow(unused, reason = "only the readers use some of it"))]
 mod read;
 mod reflection;
 pub mod root_signature;

@@ -43,9 +43,9 @@ export class Dxshift {
     return JSON.parse(this.#call("web_describe", input, to, options).text) as Table[];
   }
 
-  /** Lists bytecode as Microsoft's compilers do. HLSL is first compiled for its profile. */
+  /** Lists bytecode as Microsoft's compilers do, or SPIR-V. HLSL is first compiled for its profile. */
   disassemble(input: Input, options: Options = {}): Output {
-    return this.#call("dxshift_disassemble", input, undefined, options);
+    return this.#call("web_disassemble", input, undefined, options);
   }
 
   /** Assembles a listing of Direct3D 9 bytecode or DXBC, instruction for instruction. */

@@ -2,7 +2,7 @@
 
 import type { Cause, Diagnostic, Input, Read } from "./types.js";
 
-export type Operation = "dxshift_translate" | "dxshift_reflect" | "dxshift_disassemble" | "dxshift_assemble" | "web_describe";
+export type Operation = "dxshift_translate" | "dxshift_reflect" | "dxshift_assemble" | "web_disassemble" | "web_describe";
 type Helper = "dxshift_file_set" | "dxshift_options_free" | "dxshift_result_free" | "web_allocate" | "web_free" | "web_options_new";
 type Exports = Record<Operation | Helper, (...words: number[]) => number> & { memory: WebAssembly.Memory };
 

@@ -29,6 +29,9 @@ export interface Refusal {
   error: string;
 }
 
+/** The formats that are shown as their listings. */
+export const BINARY: Format[] = ["spirv", "dxil", "dxbc", "d3dbc", "fxo"];
+
 export function work(dxshift: Dxshift, { input, options: stated, to, files }: Job): Report {
   const options: Options = { ...stated, read: (name) => files.get(name.replace(/.*[/\\]/, "").toLowerCase()) };
   const diagnostics = new Map<string, Diagnostic>();
@@ -51,26 +54,15 @@ export function work(dxshift: Dxshift, { input, options: stated, to, files }: Jo
 
   const output = attempt(() => {
     const start = performance.now();
-    const { bytes, warnings } = dxshift.translate(input, to, to === "fxo" ? options : chosen);
+    const { bytes, text, warnings } = dxshift.translate(input, to, to === "fxo" ? options : chosen);
     const milliseconds = performance.now() - start;
     note(warnings);
-    return { bytes, text: shown(dxshift, bytes, to), milliseconds };
+    return { bytes, text: BINARY.includes(to) ? dxshift.disassemble(bytes).text : text, milliseconds };
   }, (it) => it.line !== undefined);
   const listing = attempt(() => {
-    if (!["wgsl", "glsl", "spirv"].includes(format)) return { text: dxshift.disassemble(input, options).text, note: "" };
+    if (!["wgsl", "glsl"].includes(format)) return { text: dxshift.disassemble(input, options).text, note: "" };
     return { text: dxshift.disassemble(dxshift.translate(input, "dxil", chosen).bytes).text, note: "compiled to DXIL" };
   }, () => false);
   const [json, tables] = [JSON.stringify(reflection.found, null, 2), dxshift.describe(input, to, options)];
   return { diagnostics: [...diagnostics.values()], shader: { format, entries, entry: chosen.entry, json, tables, listing, output } };
-}
-
-/** Text as it is, bytecode as its listing, and SPIR-V as the words of one instruction on each line. */
-function shown(dxshift: Dxshift, bytes: Uint8Array<ArrayBuffer>, format: Format): string {
-  if (["dxil", "dxbc", "d3dbc", "fxo"].includes(format)) return dxshift.disassemble(bytes).text;
-  if (format !== "spirv") return new TextDecoder().decode(bytes);
-  const [words, lines] = [new Uint32Array(bytes.buffer), ["; The header, then an instruction on each line. spirv-dis lists the download."]];
-  for (let at = 0, length = 5; at < words.length; at += length, length = (words[at] ?? 0) >>> 16 || 1) {
-    lines.push(Array.from(words.subarray(at, at + length), (word) => word.toString(16).padStart(8, "0")).join(" "));
-  }
-  return lines.join("\n");
 }

@@ -2,7 +2,7 @@
 
 import type { Diagnostic, Format } from "../js/index.js";
 import { EXAMPLES, type Example } from "./examples.js";
-import type { Job, Report } from "./job.js";
+import { BINARY, type Job, type Report } from "./job.js";
 import { MOST_LINES, code, element, lines, problem, table } from "./view.js";
 
 const TARGETS: Record<Format, [label: string, extension: string]> = {
@@ -99,10 +99,12 @@ function showShader(): void {
   for (const id of ["listing", "reflection", "output"]) byId(id).classList.toggle("stale", !shader);
   if (!shader) return;
   const { listing, tables, entries } = shader;
-  const fill = (id: string, content: { text: string } | { error: string }, isAssembly: boolean) =>
-    byId(id).replaceChildren(...("error" in content ? [element("p", "error", content.error)] : code(content.text, isAssembly)));
+  const fill = (id: string, content: { text: string } | { error: string }, isAssembly: boolean) => {
+    const isUnfolded = byId(id).querySelector("details")?.open ?? false;
+    byId(id).replaceChildren(...("error" in content ? [element("p", "error", content.error)] : code(content.text, isAssembly, isUnfolded)));
+  };
   fill("listing", listing, true);
-  fill("output", shader.output, ["dxbc", "d3dbc", "dxil"].includes(target.value));
+  fill("output", shader.output, BINARY.includes(target.value as Format));
   byId("listing-note").textContent = "note" in listing ? listing.note : "";
   byId("reflection").replaceChildren(...tables.map(table));
   byId("entries").replaceChildren(...entries.map((name) => new Option(name)));

@@ -20,7 +20,7 @@ export function element<K extends keyof HTMLElementTagNameMap>(tag: K, className
 
 function kindOf([, comment, number, word = ""]: RegExpExecArray, isMnemonic: boolean): string | undefined {
   if (comment || number) return comment ? "comment" : "number";
-  if (isMnemonic || keywords.has(word) || /^[#@]/.test(word)) return "keyword";
+  if (isMnemonic || keywords.has(word) || /^Op[A-Z]/.test(word) || /^[#@]/.test(word)) return "keyword";
   return TYPES.test(word) ? "type" : undefined;
 }
 
@@ -42,10 +42,16 @@ export function lines(text: string, isAssembly: boolean): HTMLElement[] {
   return text.split("\n", MOST_LINES).map((text) => line(text, isAssembly));
 }
 
-export function code(text: string, isAssembly: boolean): HTMLElement[] {
+/** A whole text. The comments that start a listing repeat the reflection, so they fold away. */
+export function code(text: string, isAssembly: boolean, isUnfolded: boolean): HTMLElement[] {
   const shown = lines(text.trimEnd(), isAssembly);
+  const comments = isAssembly ? shown.findIndex((line) => !/^(\/\/|;|$)/.test(line.textContent)) : 0;
   const notice = shown.length < MOST_LINES ? [] : [element("p", "", `Only ${MOST_LINES} lines are shown. A download has all.`)];
-  return [element("div", "code", ...shown), ...notice];
+  if (comments < 8) return [element("div", "code", ...shown), ...notice];
+  const fold = element("details", "", element("summary", "", `${comments} lines of comments`), element("div", "code", ...shown.slice(0, comments)));
+  const rest = element("div", "code", ...shown.slice(comments));
+  [fold.open, rest.style.counterReset] = [isUnfolded, `line ${comments}`];
+  return [fold, rest, ...notice];
 }
 
 export function table({ title, header, rows }: Table): HTMLElement {

@@ -3,7 +3,9 @@
 #![cfg(any(target_family = "wasm", clippy))]
 #![allow(unsafe_code)]
 
-use dxshift_capi::{Call, DxshiftFile, DxshiftOptions, DxshiftResult, dxshift_options_new};
+use dxshift::{Error, ErrorKind, Format};
+use dxshift_capi::{Answer, Call, DxshiftFile, DxshiftOptions, DxshiftResult, dxshift_options_new};
+use rspirv::binary::Disassemble;
 use std::alloc::Layout;
 use std::ffi::{c_char, c_void};
 
@@ -39,6 +41,27 @@ pub unsafe extern "C" fn web_free(memory: *mut u8, size: usize) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn web_options_new(flags: *const *const c_char, count: usize) -> *mut DxshiftOptions {
     unsafe { dxshift_options_new(flags, count, Some(supply), std::ptr::null_mut()) }
+}
+
+/// Lists SPIR-V too, because a browser has no `spirv-dis` at hand.
+///
+/// # Safety
+/// As for [`dxshift_capi::dxshift_disassemble`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn web_disassemble(
+    input: *const c_void,
+    size: usize,
+    name: *const c_char,
+    options: *const DxshiftOptions,
+) -> *mut DxshiftResult {
+    let list = |call: Call| {
+        if Format::detect(call.input) != Some(Format::Spirv) {
+            return call.disassemble();
+        }
+        let module = rspirv::dr::load_bytes(call.input).map_err(|error| Error::new(ErrorKind::Invalid, error))?;
+        Ok(Answer::new(module.disassemble().as_bytes(), Vec::new()))
+    };
+    unsafe { Call::answer(input, size, name, options, list) }
 }
 
 /// The tables of `dxshift inspect`, as JSON.

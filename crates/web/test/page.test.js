@@ -27,7 +27,7 @@ page.setDefaultTimeout(120_000);
 after(() => Promise.all([browser.close(), server.close()]));
 
 const settled = () => page.waitForSelector("body[aria-busy=false]");
-const text = (id) => settled().then(() => page.innerText(`#${id}`));
+const text = (id) => settled().then(() => page.textContent(`#${id}`));
 const surprises = [];
 page.on("pageerror", (error) => surprises.push(error));
 page.on("console", (message) => message.type() === "error" && surprises.push(message.text()));
@@ -56,7 +56,7 @@ async function drop(files) {
 
 check("starts with an example", async () => {
   assert.match(await text("listing"), /dcl_sampler s0/);
-  assert.match(await text("reflection"), /albedo\s+Texture2D/);
+  assert.match(await text("reflection"), /albedoTexture2D/);
   assert.match(await text("output"), /@fragment/);
 });
 
@@ -83,7 +83,7 @@ check("shows an error at its line", async () => {
 check("downloads what the command line makes of dropped bytecode", async () => {
   await drop({ "tint.dxbc": readFileSync(join(project, TINT)) });
   await page.selectOption("#target", "spirv");
-  await settled();
+  assert.match(await text("output"), /OpEntryPoint Fragment/);
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
   assert.equal(download.suggestedFilename(), "tint.dxbc.spv");
   assert.deepEqual(readFileSync(await download.path()), native("convert", TINT, "--to", "spirv", "-o", "-"));

@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
     let pipeline = pipeline(&device, &vertex, &pixel)?;
-    let resources = resources(&device, &queue, &pipeline, &pixel)?;
+    let resources = resources(&device, &queue, &pipeline, [&vertex, &pixel])?;
     let pixels = draw(&device, &queue, &pipeline, &resources)?;
 
     for (index, &found) in pixels.iter().enumerate() {
@@ -73,26 +73,27 @@ fn pipeline(device: &wgpu::Device, vertex: &Shader, pixel: &Shader) -> Result<wg
     }))
 }
 
-/// Binds what Direct3D would have in `b0`, `t0` and `s0`.
+/// As in Direct3D, each stage has registers of its own.
 fn resources(
     device: &wgpu::Device,
     queue: &wgpu::Queue,
     pipeline: &wgpu::RenderPipeline,
-    pixel: &Shader,
+    [vertex, pixel]: [&Shader; 2],
 ) -> Result<wgpu::BindGroup> {
     let constants = buffer(device, bytemuck::cast_slice(&SPRITE), wgpu::BufferUsages::UNIFORM);
     let picture = square(2, wgpu::TextureUsages::TEXTURE_BINDING);
     let picture = device.create_texture_with_data(queue, &picture, Default::default(), PICTURE.as_flattened());
     let (view, sampler) = (picture.create_view(&Default::default()), device.create_sampler(&Default::default()));
-    let entry = |register: &str, resource| -> Result<_> {
+    let entry = |shader: &Shader, register: &str, resource| -> Result<_> {
         let register = register.parse()?;
-        let placement = pixel.placements.descriptors.iter().find(|it| it.register == register).ok_or("unused")?;
+        let placement = shader.placements.descriptors.iter().find(|it| it.register == register).ok_or("unused")?;
         Ok(wgpu::BindGroupEntry { binding: placement.slot.binding, resource })
     };
     let entries = &[
-        entry("b0", constants.as_entire_binding())?,
-        entry("t0", wgpu::BindingResource::TextureView(&view))?,
-        entry("s0", wgpu::BindingResource::Sampler(&sampler))?,
+        entry(vertex, "b0", constants.as_entire_binding())?,
+        entry(pixel, "b0", constants.as_entire_binding())?,
+        entry(pixel, "t0", wgpu::BindingResource::TextureView(&view))?,
+        entry(pixel, "s0", wgpu::BindingResource::Sampler(&sampler))?,
     ];
     let layout = &pipeline.get_bind_group_layout(0);
     Ok(device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }))
