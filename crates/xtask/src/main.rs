@@ -58,11 +58,10 @@ enum Command {
     Dist(dist::Arguments),
     /// Run clients of libvkd3d-shader on dxshift's library
     Vkd3d(vkd3d::Arguments),
-    /// Show what ten times the instructions, branches or exits cost
-    Growth {
-        /// Measure only this file
-        file: Option<std::path::PathBuf>,
-    },
+    /// Show what ten times the instructions, branches and so on cost, as the tables of docs/performance.md
+    Growth(growth::Arguments),
+    #[command(hide = true)]
+    GrowthWorker(growth::worker::Arguments),
     /// Time how long the Vulkan driver takes to build compute pipelines from each folder's SPIR-V
     Pipelines(pipelines::Arguments),
 }
@@ -86,7 +85,8 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
-        Command::Growth { file } => return growth::run(file.as_deref()).map(|()| 0.into()),
+        Command::Growth(arguments) => growth::run(&arguments)?,
+        Command::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| 0.into()),
         Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),
     };
     println!("{tally}");

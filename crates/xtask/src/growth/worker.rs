@@ -1,0 +1,79 @@
+//! Measures one route on one file.
+
+use anyhow::{Result, anyhow};
+use dxshift::{Format, Options, Translator};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+const STACK: usize = 1 << 20;
+/// Rounds go on for this long, and the best counts.
+const PATIENCE: Duration = Duration::from_millis(60);
+
+/// One step from a file to another.
+#[derive(Clone, clap::Args)]
+pub struct Route {
+    /// An HLSL profile, a format, or `listing`
+    pub language: String,
+    /// The output
+    pub to: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+    #[command(flatten)]
+    route: Route,
+}
+
+impl Route {
+    pub fn run(&self, input: &[u8], translator: &mut Translator) -> dxshift::Result<Vec<u8>> {
+        let mut options = Options::default();
+        match (self.language.as_str(), self.to) {
+            ("listing", Format::Dxil | Format::Effect) => return dxshift::disassemble(input).map(String::into_bytes),
+            ("listing", _) => return dxshift::assemble(dxshift::disassemble(input)?.as_bytes(), None),
+            ("rootsig", _) => return dxshift::assemble(input, None),
+            (version, Format::Effect) => {
+                (options.from, options.hlsl.effect) = (Some(Format::Hlsl), version.parse().ok())
+            }
+            (language, _) => {
+                options.profile = language.parse().ok();
+                options.from = Some(language.parse().unwrap_or(Format::Hlsl));
+            }
+        }
+        translator.translate(input, self.to, &options).map(|output| output.bytes.clone())
+    }
+}
+
+/// A figure of this process, in kB.
+fn memory(name: &str) -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let figure = status.lines().find_map(|line| line.strip_prefix(name)?.trim_end_matches("kB").trim().parse().ok());
+    figure.unwrap_or(f64::NAN)
+}
+
+/// The most memory that this process has held, without its code.
+fn peak_memory() -> f64 {
+    memory("VmHWM:") - memory("RssFile:")
+}
+
+fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
+    let (mut translator, before, start) = (Translator::new(), peak_memory(), Instant::now());
+    route.run(input, &mut translator)?;
+    let (mut best, memory) = (start.elapsed(), peak_memory() - before);
+    let least_rounds = if best < 4 * PATIENCE { 2 } else { 0 };
+    for _ in (0..).take_while(|&round| round < least_rounds || start.elapsed() < PATIENCE) {
+        let start = Instant::now();
+        route.run(input, &mut translator)?;
+        best = best.min(start.elapsed());
+    }
+    Ok(format!("{} {memory}", best.as_secs_f64()))
+}
+
+/// Prints the best time in seconds and the memory in kB, or the reason for a refusal.
+pub fn run(Arguments { file, route }: Arguments) -> Result<()> {
+    let input = std::fs::read(file)?;
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || measure(&input, &route))?;
+    let report = thread.join().map_err(|_| anyhow!("it panicked"))?;
+    println!("{}", report.unwrap_or_else(|error| format!("refused {}", error.message())));
+    Ok(())
+}

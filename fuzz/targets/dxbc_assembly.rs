@@ -1,0 +1,7 @@
+//! DXBC assembly.
+
+#![no_main]
+
+use dxshift_fuzz::routes;
+
+dxshift_fuzz::target!(text, routes::assembly);
