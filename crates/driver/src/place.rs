@@ -7,7 +7,8 @@ const REACH: usize = 100;
 
 /// Where an error of translating or reflecting is, if the input is text. The place names no file.
 pub fn place_in_source(error: &Error, input: &[u8], options: &Options) -> Option<SourcePlace> {
-    options.from.filter(|format| format.is_text()).and_then(|_| place(error, input))
+    options.from.filter(|format| format.is_text() && Format::detect(input).is_none())?;
+    place(error, encoding_rs::UTF_8.decode(input).0.as_bytes())
 }
 
 /// The same for an error of [`dxshift::bytecode`] or [`dxshift::assemble`].
@@ -20,6 +21,7 @@ pub fn place_in_assembly(error: &Error, input: &[u8]) -> Option<SourcePlace> {
 fn place(error: &Error, input: &[u8]) -> Option<SourcePlace> {
     let (before, after) = input.split_at_checked(error.offset().filter(|_| Format::detect(input).is_none())?)?;
     let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+    let before = before.replace("\r\n", "\n").replace('\r', "\n");
     let left = before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default();
     let column = left.chars().count();
     Some(SourcePlace {
@@ -27,6 +29,6 @@ fn place(error: &Error, input: &[u8]) -> Option<SourcePlace> {
         line: before.split('\n').count() as u32,
         column: column as u32 + 1,
         before: left.chars().skip(column.saturating_sub(REACH)).collect(),
-        after: after.lines().next().unwrap_or_default().chars().take(REACH).collect(),
+        after: after.split(['\r', '\n']).next().unwrap_or_default().chars().take(REACH).collect(),
     })
 }

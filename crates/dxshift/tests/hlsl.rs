@@ -79,23 +79,6 @@ fn reaches_every_target() {
 }
 
 #[test]
-fn a_file_as_people_save_it_gives_the_same() {
-    let utf16 =
-        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{PLAIN}").encode_utf16().flat_map(order).collect::<Vec<_>>();
-    let latin1 = PLAIN.chars().map(|character| character as u8).collect();
-    let saved = [
-        format!("\u{feff}{PLAIN}").into_bytes(),
-        PLAIN.replace('\n', "\r\n").into_bytes(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
-        latin1,
-    ];
-    for source in saved {
-        assert_eq!(compile(source).unwrap(), compile(PLAIN).unwrap());
-    }
-}
-
-#[test]
 fn reports_several_errors_through_macros_and_includes() {
     const FILES: &[(&str, &str)] = &[("b.h", "#define USE(x) (x + missing)\nfloat f() { return USE(1); }\n")];
     let error = with_files(

@@ -46,10 +46,10 @@ fn a_pipeline_chooses_the_registers() {
 }
 
 #[test]
-fn an_error_has_its_byte_even_after_a_byte_order_mark() {
+fn an_error_counts_its_byte_from_after_a_byte_order_mark() {
     let source = "\u{feff}@compute @workgroup_size(1) fn main() { let a = missing; }";
     let error = dxshift::translate(source.as_bytes(), Format::Spirv, &wgsl(None)).unwrap_err();
-    assert_eq!((error.kind(), error.offset()), (ErrorKind::Invalid, source.find("missing")));
+    assert_eq!((error.kind(), error.offset()), (ErrorKind::Invalid, source[3..].find("missing")));
 }
 
 #[test]

@@ -213,6 +213,18 @@ impl Type {
         if let Kind::Object(object) = self.kind { Some(object) } else { None }
     }
 
+    /// The members, elements and bases that it holds, with each use counted. It saturates.
+    pub fn items(&self) -> u32 {
+        let inner = match &self.kind {
+            Kind::Struct(members, base, interfaces) => {
+                let types = members.iter().map(|member| &member.ty).chain(base.as_deref()).chain(interfaces);
+                types.map(Self::items).fold(1, u32::saturating_add)
+            }
+            _ => 1,
+        };
+        self.count().saturating_mul(inner)
+    }
+
     /// The words of its value, without padding. It saturates.
     pub fn words(&self) -> u32 {
         self.count().saturating_mul(match &self.kind {

@@ -128,6 +128,7 @@ impl Compiler {
         self.program.reset();
         self.program.profile = profile;
         self.scopes.reset();
+        self.lowering.is_laid_out = false;
         parse::Parser::new(self, options, b).file()?;
         self.faults.errors.pop().map_or(Ok(()), |last| Err(Box::new(last)))
     }

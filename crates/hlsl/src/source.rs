@@ -31,6 +31,8 @@ pub(crate) struct Sources {
     pub tokens: Vec<Token>,
     /// The text of each `#pragma` after that word, with the number of tokens before it.
     pub pragmas: Vec<(usize, Range<usize>)>,
+    /// Each `#pragma pack_matrix`: the token from which it holds, and whether it says `row_major`.
+    pub packings: Vec<(usize, bool)>,
 }
 
 impl Sources {
@@ -52,6 +54,7 @@ impl Sources {
     /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
     pub fn add_file(&mut self, name: String, content: &[u8], included_at: Option<u32>) -> Range<usize> {
         let range = self.append(&encoding_rs::UTF_8.decode(content).0);
+        self.end_lines_with_feeds(range.start);
         self.files.push(File {
             name,
             range: range.clone(),
@@ -60,6 +63,16 @@ impl Sources {
             line_starts: OnceCell::new(),
         });
         range
+    }
+
+    /// Turns each carriage return that ends a line alone into a line feed.
+    fn end_lines_with_feeds(&mut self, mut position: usize) {
+        while let Some(start) = memchr::memchr(b'\r', &self.text.as_bytes()[position..]).map(|at| position + at) {
+            position = start + self.text[start..].bytes().take_while(|&byte| byte == b'\r').count();
+            if !self.text[position..].starts_with('\n') {
+                self.text.replace_range(start..position, &"\n".repeat(position - start));
+            }
+        }
     }
 
     pub fn file_index(&self, offset: usize) -> Option<usize> {

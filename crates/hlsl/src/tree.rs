@@ -439,6 +439,10 @@ pub(crate) struct Program {
     pub techniques: Vec<Technique>,
     /// The variables that live as long as the shader, in the order of the source.
     pub globals: Vec<VariableId>,
+    /// Those that may need code at the start of a shader. The many shaders of an effect each visit only these.
+    pub writable: Vec<VariableId>,
+    /// The uniforms that matter to a shader that does not use them: they state a place, or have no bound.
+    pub reserving: Vec<VariableId>,
     /// The name of each namespace and class, and the one that it is in.
     pub namespaces: Vec<(Symbol, Option<u32>)>,
     pub operands: Vec<ExpressionId>,
@@ -453,7 +457,7 @@ impl Program {
             ($($($list:ident).+),*) => { $(self.$($list).+.clear();)* };
         }
         clear!(types.arrays, types.structs, types.objects, expressions, statements, variables, functions, loops);
-        clear!(namespaces, buffers, techniques, globals, operands, sequences, events);
+        clear!(namespaces, buffers, techniques, globals, writable, reserving, operands, sequences, events);
     }
 
     /// What a cast holds, if the cast changes only the type of the numbers.

@@ -35,7 +35,9 @@ pub const COMPONENTS: u32 = 1 << 18;
 pub const UNROLLED_ITERATIONS: u32 = 1 << 16;
 /// Expressions, statements and numbers that one HLSL shader evaluates, with calls inlined and loops unrolled.
 pub const SOURCE_STEPS: usize = 1 << 26;
-/// HLSL functions of one name.
+/// HLSL functions of one name, and methods of one class.
 pub const OVERLOADS: usize = 1024;
+/// Members that all HLSL structs together take from their bases and interfaces.
+pub const INHERITED_MEMBERS: usize = 1 << 18;
 /// Errors that one run reports.
 pub const ERRORS: usize = 20;

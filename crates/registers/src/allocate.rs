@@ -3,6 +3,11 @@
 use crate::liveness::Spans;
 use crate::{Cell, Code, Opcode};
 use dxshift_interface::lanes_of;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// So many registers are searched for each temporary. A later one is filled once, and used again when it is empty.
+const SEARCHED: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Allocator {
@@ -11,6 +16,9 @@ pub(crate) struct Allocator {
     order: Vec<(u32, u32)>,
     /// For each lane of each register, the time from which it is free.
     registers: Vec<[u32; 4]>,
+    /// Of those that are not searched: the one that is being filled, and the others by the time when they are empty.
+    filling: Option<u32>,
+    filled: BinaryHeap<Reverse<(u32, u32)>>,
 }
 
 /// When a lane of a temporary is first and last live, and its number.
@@ -34,12 +42,15 @@ impl Allocator {
         crate::refill(&mut self.places, spans.len(), Cell::default());
         self.registers.clear();
         self.order.clear();
+        self.filling = None;
+        self.filled.clear();
         let temps = spans.as_chunks::<4>().0;
         let start_of = |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
         self.order.extend(temps.iter().zip(0..).filter_map(|(lanes, temp)| Some((start_of(lanes)?, temp))));
         // They are nearly in order already.
         self.order.sort();
-        for &(_, temp) in &self.order {
+        for index in 0..self.order.len() {
+            let temp = self.order[index].1;
             let (mut needs, mut count, is_pinned) = ([(0, 0, 0); 4], 0, code.pinned[temp as usize]);
             for (lane, spans) in temps[temp as usize].iter().enumerate() {
                 if let (Some(first), Some(last)) = (spans.first(), spans.last()) {
@@ -53,12 +64,12 @@ impl Allocator {
             let found = self
                 .registers
                 .iter()
-                .zip(0..)
+                .zip(0..SEARCHED as u32)
+                .chain(self.filling.map(|number| (&self.registers[number as usize], number)))
                 .filter(has_room)
                 .find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
             let (number, lanes) = found.unwrap_or_else(|| {
-                self.registers.push([0; 4]);
-                (self.registers.len() as u32 - 1, fit(&[0; 4], needs, is_pinned).unwrap_or_default())
+                (self.empty_register(needs[0].0), fit(&[0; 4], needs, is_pinned).unwrap_or_default())
             });
             if number >= most {
                 break;
@@ -69,6 +80,22 @@ impl Allocator {
             }
         }
         self.registers.len() as u32
+    }
+
+    /// A register of which no lane is in use from `time` on.
+    fn empty_register(&mut self, time: u32) -> u32 {
+        let end_of = |number: u32| self.registers[number as usize].into_iter().fold(0, u32::max);
+        self.filled.extend(self.filling.map(|number| Reverse((end_of(number), number))));
+        let is_empty = self.filled.peek().is_some_and(|&Reverse((end, _))| end <= time);
+        let number = match is_empty.then(|| self.filled.pop()).flatten() {
+            Some(Reverse((_, number))) => number,
+            None => {
+                self.registers.push([0; 4]);
+                self.registers.len() as u32 - 1
+            }
+        };
+        self.filling = Some(number).filter(|&number| number as usize >= SEARCHED);
+        number
     }
 
     #[inline]

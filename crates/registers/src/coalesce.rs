@@ -4,6 +4,9 @@ use crate::liveness::{CHANGING, Span, Spans};
 use crate::{Cell, Code, Home, Instruction, Kind, Opcode};
 use dxshift_interface::lanes_of;
 
+/// A lane with more spans keeps its copies, as each would cost time in step with those. Real shaders have dozens.
+const MOST_SPANS: usize = 1024;
+
 #[derive(Default)]
 pub(crate) struct Coalescer {
     /// The lane that each lane was laid over, or itself.
@@ -19,7 +22,8 @@ fn overlapping(spans: &[Span], span: Span) -> std::ops::Range<usize> {
 fn interfere(a: &[Span], b: &[Span]) -> bool {
     let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
     let differ = |a: &Span, b: &Span| a.content != b.content || a.content == CHANGING;
-    few.iter().any(|span| many[overlapping(many, *span)].iter().any(|other| differ(span, other)))
+    many.len() > MOST_SPANS
+        || few.iter().any(|span| many[overlapping(many, *span)].iter().any(|other| differ(span, other)))
 }
 
 fn unite(into: &mut Spans, mut other: Spans) {

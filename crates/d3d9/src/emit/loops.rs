@@ -44,7 +44,8 @@ enum Count {
 
 fn header(function: &Function, opener: Value) -> Option<Header<'_>> {
     let is_idle = |inst: &Inst| inst.op == Op::Param || inst.effect() <= Effect::ReadOnly;
-    let mut code = function.iter().skip(opener.index() + 1).skip_while(|(_, inst)| is_idle(inst));
+    let body = (opener.0 + 1..).map(Value).zip(&function.insts()[opener.index() + 1..]);
+    let mut code = body.skip_while(|(_, inst)| is_idle(inst));
     let (test, _) = code.next().filter(|(_, inst)| inst.op == Op::If)?;
     let mut code =
         code.map(|(_, inst)| inst).filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));

@@ -130,13 +130,17 @@ fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey
         .and_then(SystemValue::shape)
         .filter(|shape| shape.0.is_float() != varying.component.is_float() || !shape.0.is_float());
     let is_position = system_value == Some(SystemValue::Position);
+    let component = shape.map_or(varying.component, |(component, _)| component);
+    let suits = |precision: &MinPrecision| {
+        matches!(precision, MinPrecision::Float16 | MinPrecision::Float10) == component.is_float()
+    };
     Some(Element {
         name,
         indices: smallvec![varying.index],
         system_value,
         role,
-        component: shape.map_or(varying.component, |(component, _)| component),
-        min_precision: varying.min_precision.filter(|_| !survey.has_native_16_bit),
+        component,
+        min_precision: varying.min_precision.filter(suits).filter(|_| !survey.has_native_16_bit),
         interpolation: varying.interpolation,
         row: if system_value == Some(SystemValue::Target) {
             Some(varying.index)
@@ -177,7 +181,25 @@ impl Signature {
         signature.settle_interpolation(stage, side);
         let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS);
         ensure!(fits, Unsupported, "DXIL has only {REGISTERS} {side} registers");
-        Ok(signature)
+        signature.check_overlaps(side).map(|()| signature)
+    }
+
+    /// An element may be wider here than in its source, as a position always has four lanes.
+    fn check_overlaps(&self, side: Side) -> Result<()> {
+        let mut taken = [[0_u32; REGISTERS as usize]; 4];
+        for element in &self.elements {
+            let (mask, name) = (((1 << element.columns) - 1) << element.column, element.name.escape_debug());
+            for row in element.rows() {
+                let taken = &mut taken[usize::from(element.stream & 3)][row as usize];
+                ensure!(
+                    mask < 16 && *taken & mask == 0,
+                    Unsupported,
+                    "in DXIL the {side} {name} does not fit its register"
+                );
+                *taken |= mask;
+            }
+        }
+        Ok(())
     }
 
     /// The factors of one kind are the rows of one element.

@@ -10,6 +10,8 @@ mod dxil;
 mod effect;
 #[cfg(feature = "naga")]
 pub(crate) mod naga;
+#[cfg(any(feature = "dxbc-in", feature = "dxil"))]
+mod rules;
 
 use crate::{Checksum, Error, Format, Interface, Options, PartInfo, Reflection, Result, limits};
 use dxshift_container::Container;
@@ -172,9 +174,13 @@ impl Readers {
             #[cfg(feature = "d3d9")]
             (Format::TextureShader, _) => dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b),
             #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, detail, b),
+            (Format::Dxbc, Some(container)) => {
+                dxbc::lift(&mut self.dxbc, container, detail, b).and_then(|()| rules::check(&b.module.interface))
+            }
             #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::lift(&mut self.dxil, container, detail, b),
+            (Format::Dxil, Some(container)) => {
+                dxil::lift(&mut self.dxil, container, detail, b).and_then(|()| rules::check(&b.module.interface))
+            }
             _ => Err(input.unreadable()),
         }
     }

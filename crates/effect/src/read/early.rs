@@ -8,7 +8,7 @@ use crate::{
     Value, Variable, Version,
 };
 use dxshift_container::Reader;
-use dxshift_interface::{Name, Result, bail, error};
+use dxshift_interface::{Name, Result, bail, ensure, error};
 use foldhash::HashMap;
 
 struct Early<'a, 'b> {
@@ -96,6 +96,7 @@ impl<'a> Early<'a, '_> {
             (0..=3, Some(&scalar), _) => {
                 let (shape, [first, second]) = (Shape::ALL[class as usize], record.words()?);
                 let (rows, columns) = if shape == Shape::Vector { (second, first) } else { (first, second) };
+                ensure!(rows.max(columns) <= 4, Invalid, "a type has {rows} rows of {columns} numbers");
                 Kind::Numeric(Numeric { scalar, shape, rows, columns })
             }
             (4, _, Some(&object)) => Kind::Object(object),
@@ -109,7 +110,7 @@ impl<'a> Early<'a, '_> {
             name: self.name(name)?,
             semantic: self.name(semantic)?,
             offset: 0,
-            ty: Type { elements, ..kind.into() },
+            ty: self.areas.admit(Type { elements, ..kind.into() })?,
         })
     }
 

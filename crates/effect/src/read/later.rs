@@ -78,7 +78,8 @@ impl Areas<'_> {
             _ => None,
         };
         let kind = kind.ok_or_else(|| error!(Invalid, "there is no type {code:#x} of class {class}").at(place))?;
-        Ok((Type { name: self.name(name)?, kind, elements, size, stride }, code))
+        let name = self.name(name)?;
+        Ok((self.admit(Type { name, kind, elements, size, stride })?, code))
     }
 
     fn default_value(&mut self, offset: u32, ty: &Type) -> Result<Value> {

@@ -3,7 +3,7 @@
 mod early;
 mod later;
 
-use crate::{Effect, Version};
+use crate::{Effect, Type, Version};
 use dxshift_container::{Container, Reader};
 use dxshift_interface::{Name, Result, bail, ensure, error, limits};
 
@@ -11,6 +11,8 @@ use dxshift_interface::{Name, Result, bail, ensure, error, limits};
 const XNA: [u8; 4] = 0xbcf0_0bcf_u32.to_le_bytes();
 /// What one type, variable or state counts as against the limit.
 const ITEM_BYTES: usize = 256;
+/// The same for one element of an array.
+const ELEMENT_BYTES: usize = 16;
 
 /// The two areas of an effect: records that follow one another, and the data that their offsets point into.
 struct Areas<'a> {
@@ -77,6 +79,13 @@ impl<'a> Areas<'a> {
         );
         self.budget -= bytes;
         Ok(())
+    }
+
+    /// An array without values takes no bytes, but listing and writing it take time for each element.
+    fn admit(&mut self, ty: Type) -> Result<Type> {
+        let most = limits::ARRAY_ELEMENTS;
+        ensure!(ty.items() <= most, Limit, "a type has more than {} elements and members", most);
+        self.spend(ELEMENT_BYTES * ty.items() as usize).map(|()| ty)
     }
 
     fn repeat<T>(&mut self, count: u32, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {

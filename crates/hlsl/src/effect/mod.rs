@@ -43,6 +43,8 @@ struct Build<'a, 'b> {
     compiled: HashMap<String, Vec<u8>>,
     /// The bytes of the shaders and values so far.
     bytes: usize,
+    /// Whether a shader has been compiled, and so the globals have been found fit for one.
+    has_shader: bool,
 }
 
 impl Compiler {
@@ -62,6 +64,7 @@ impl Compiler {
                 foreign: HashSet::default(),
                 compiled: HashMap::default(),
                 bytes: 0,
+                has_shader: false,
             };
             build.parameters(&mut effect).and_then(|()| build.groups(&mut effect))
         });
@@ -96,15 +99,17 @@ impl Build<'_, '_> {
     /// Without a profile, it is one with the effect's arithmetic and no limits.
     fn lower(&mut self, profile: Option<Profile>) -> lower::Lower<'_> {
         let own = Profile::new(Stage::Vertex, Model::new(if self.is_early() { 3 } else { 5 }, 0));
-        let Compiler { program: tree::Program { variables, buffers, globals, .. }, sources, .. } = &mut *self.c;
-        let choose = |decorations: &mut tree::Decorations| {
+        let Compiler { program: tree::Program { variables, buffers, reserving, .. }, sources, lowering, .. } =
+            &mut *self.c;
+        let mut choose = |decorations: &mut tree::Decorations| {
             for it in decorations.reservations.iter_mut().filter(|it| it.target != Symbol::NONE) {
                 let target = &sources.symbols[it.target];
-                it.applies =
+                let applies =
                     profile.is_some_and(|profile| profile.stage.prefix() == target || target.parse() == Ok(profile));
+                lowering.is_laid_out &= std::mem::replace(&mut it.applies, applies) == applies;
             }
         };
-        globals.iter().for_each(|id| variables[id.0 as usize].decorations.iter_mut().for_each(|it| choose(it)));
+        reserving.iter().for_each(|id| variables[id.0 as usize].decorations.iter_mut().for_each(|it| choose(it)));
         buffers.iter_mut().for_each(|buffer| choose(&mut buffer.decorations));
         let context = lower::Context { program: &self.c.program, sources: &self.c.sources, options: self.job.options };
         lower::Lower::new(context, &mut self.c.lowering, self.b, profile.unwrap_or(own))

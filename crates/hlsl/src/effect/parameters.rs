@@ -9,6 +9,8 @@ use dxshift_effect::{Buffer, Effect, Instance, Kind, Object, Value, Variable, Ve
 
 /// What one member of a type counts as against the limit on an effect's size.
 const MEMBER_BYTES: usize = 128;
+/// The same for an element of an array, or a member of a base.
+const ELEMENT_BYTES: usize = 64;
 
 fn register(decorations: &Decorations) -> Option<u32> {
     decorations.reservations.iter().find(|it| it.target == crate::symbol::Symbol::NONE).map(|it| it.index)
@@ -122,6 +124,7 @@ impl Build<'_, '_> {
         self.spend(MEMBER_BYTES * content.members as usize + 4 * content.components as usize, it.at)?;
         let (ty, semantic) =
             (self.ty(it.ty, it.at)?, decorations.semantic.map(|it| self.name(it.name)).unwrap_or_default());
+        self.spend(ELEMENT_BYTES * ty.items() as usize, it.at)?;
         let (value, annotations) = (self.value(id, &ty)?, self.annotations(&decorations.annotations)?);
         Ok(Variable { name: self.name(it.name), semantic, ty, annotations, value, ..Variable::default() })
     }

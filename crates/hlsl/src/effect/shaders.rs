@@ -4,7 +4,7 @@ use super::Build;
 use crate::fault::{At, Result, fail, fault, require};
 use crate::lower::Entry;
 use crate::parse::Stated;
-use crate::tree::{ExpressionId, FunctionId, Storage, VariableId};
+use crate::tree::{ExpressionId, FunctionId, Storage, Variable, VariableId};
 use crate::types::Base;
 use dxshift_effect::{Object, Shader, Version};
 use dxshift_interface::{Model, Name, Profile, Stage};
@@ -131,22 +131,8 @@ impl Build<'_, '_> {
             self.c.faults.warn(fault!(at, 3561, "ps_1_x is no longer supported; using ps_2_0"));
             profile.model = Model::new(2, 0);
         }
-        let program = &self.c.program;
-        let loose = program
-            .globals
-            .iter()
-            .map(|&id| &program[id])
-            .filter(|it| it.storage == Storage::Uniform && it.buffer.is_none() && !is_lenient);
-        if let Some(half) = loose
-            .into_iter()
-            .find(|it| program.types.innermost(it.ty).0.numeric().is_some_and(|it| it.base == Base::Half))
-        {
-            fail!(
-                half.at,
-                3650,
-                "'{}': global variables cannot use the 'half' type in {profile}; /Gec makes it a float",
-                self.name(half.name)
-            );
+        if !std::mem::replace(&mut self.has_shader, true) && !is_lenient {
+            self.refuse_halves(profile)?;
         }
         self.b.set_target(self.job.lowering, &Default::default());
         self.lower(Some(profile)).entry_point(Entry { function, arguments: Some(arguments) })?;
@@ -169,6 +155,21 @@ impl Build<'_, '_> {
             .map_err(|error| error.at(self.c.sources.tokens[at.0 as usize].offset as usize))?;
         self.b.recycle(module);
         Ok(code)
+    }
+
+    fn refuse_halves(&self, profile: Profile) -> Result<()> {
+        let program = &self.c.program;
+        let is_half = |it: &&Variable| {
+            let is_loose = it.storage == Storage::Uniform && it.buffer.is_none();
+            is_loose && program.types.innermost(it.ty).0.numeric().is_some_and(|it| it.base == Base::Half)
+        };
+        let Some(half) = program.globals.iter().map(|&id| &program[id]).find(is_half) else { return Ok(()) };
+        fail!(
+            half.at,
+            3650,
+            "'{}': global variables cannot use the 'half' type in {profile}; /Gec makes it a float",
+            self.name(half.name)
+        )
     }
 
     fn assemble(&self, tokens: Range<u32>, at: At) -> Result<Vec<u8>> {

@@ -60,6 +60,8 @@ impl Build<'_, '_> {
             _ => fail!(at, 0, "in an effect, a struct or an annotation can hold only numbers"),
         };
         ty.elements = if element == whole { 0 } else { count };
+        let most = dxshift_interface::limits::ARRAY_ELEMENTS;
+        require!(ty.items() <= most, at, Limit, "a type has more than {most} elements and members");
         (ty.size, ty.stride) = match ty.kind {
             _ if self.is_early() => (0, 0),
             Kind::Interface => (count.saturating_mul(16), 16),

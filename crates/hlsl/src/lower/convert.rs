@@ -76,6 +76,10 @@ impl Lower<'_> {
                 parts.truncate(to.count());
                 self.convert_lanes(parts, from.base, to)
             }
+            (Type::Null, Type::Numeric(to)) if to.count() > 1 => {
+                let lane = self.convert(parts, from, to.base.into())?[0];
+                Ok(smallvec![lane; to.count()])
+            }
             _ if self.types.same(from, to) || self.types.is_interface(to) => Ok(parts),
             (Type::Numeric(scalar), _) if scalar.count() == 1 => {
                 let count = self.types.components(to);

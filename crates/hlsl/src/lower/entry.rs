@@ -6,7 +6,7 @@ use super::place::{Place, Root};
 use super::resource::Referent;
 use super::{Lower, Parts};
 use crate::fault::{Result, fail, require};
-use crate::tree::{ExpressionId, FunctionId, Modifiers, Storage, VariableId};
+use crate::tree::{ExpressionId, FunctionId, Modifiers, VariableId};
 use dxshift_interface::{Execution, Stage};
 use dxshift_ir::{Function, Value};
 use ports::{Binding, Ports};
@@ -30,11 +30,8 @@ impl<'a> Lower<'a> {
         let (execution, patch) = (self.execution(function)?, self.patch_function(entry.function)?);
         let parameters =
             [Some(entry.function), patch].into_iter().flatten().flat_map(|id| &self.program[id].parameters);
-        let globals = self.program.globals.iter().filter(|&&id| self.program[id].storage == Storage::Uniform);
-        let uniforms: Vec<_> = globals
-            .chain(parameters.filter(|&&id| entry.arguments.is_none() && self.is_uniform(id)))
-            .copied()
-            .collect();
+        let mut uniforms: Vec<_> =
+            parameters.filter(|&&id| entry.arguments.is_none() && self.is_uniform(id)).copied().collect();
         self.lay_out_uniforms(&uniforms)?;
         self.t.marks = Default::default();
         for attempt in 1.. {
@@ -51,6 +48,10 @@ impl<'a> Lower<'a> {
         self.b.module.find_usage(&mut usage);
         self.at = function.at;
         self.check_poison(&usage)?;
+        uniforms.extend(&self.program.reserving);
+        uniforms.extend(self.t.resources.origins.iter().filter_map(|origin| origin.object()));
+        uniforms.sort_unstable();
+        uniforms.dedup();
         if self.is_legacy {
             return self.assign_legacy_registers(&uniforms, &usage);
         }

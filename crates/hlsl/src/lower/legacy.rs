@@ -126,6 +126,7 @@ impl Lower<'_> {
     fn place_constants(
         &mut self,
         (bank, letter, name): (Bank, u8, &'static str),
+        uniforms: &[VariableId],
         rows: &[u32],
         places: &mut [(usize, u32)],
     ) -> Result<Option<usize>> {
@@ -150,7 +151,7 @@ impl Lower<'_> {
         }
         wanted.sort_unstable();
         let (mut taken, mut reserved, mut members) = (Taken::default(), Taken::default(), Vec::new());
-        for &id in self.t.uniforms.members.values().flatten() {
+        for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers) {
             self.reservation(self.reservations_of(id), letter)?
                 .map(|stated| reserved.take(stated.index, self.registers_of(id, u32::MAX)));
         }
@@ -268,7 +269,7 @@ impl Lower<'_> {
         let (rows, mut order) = (self.rows_read(), Vec::new());
         let mut places = vec![(0, 0); rows.len()];
         for bank in Bank::ALL {
-            order.extend(self.place_constants(bank, &rows, &mut places)?);
+            order.extend(self.place_constants(bank, uniforms, &rows, &mut places)?);
         }
         if !order.is_empty() {
             let module = self.b.finish_module();

@@ -54,7 +54,7 @@ impl Lower<'_> {
             let mut written = self.nested(|lower| lower.written(lower.program[id].events))?;
             // Any class may stand behind the method of an interface.
             if self.program[id].body.is_none() {
-                written.extend(self.program.globals.iter().filter(|&&global| self.program[global].is_written));
+                written.extend(self.program.writable.iter().filter(|&&global| self.program[global].is_written));
             }
             written.retain(|&variable| {
                 matches!(self.program[variable].storage, Storage::Static | Storage::Uniform | Storage::Shared)

@@ -42,6 +42,13 @@ pub(super) enum Origin {
     Poison,
 }
 
+impl Origin {
+    /// The variable that holds its object.
+    pub fn object(self) -> Option<VariableId> {
+        if let Self::Object(id, _) | Self::Combined(id, _) = self { Some(id) } else { None }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Resources {
     referents: Vec<Referent>,

@@ -4,7 +4,7 @@ use super::Lower;
 use super::resource::Origin;
 use crate::fault::{Result, require};
 use crate::layout::Packing;
-use crate::tree::{ExpressionId, Storage, VariableId};
+use crate::tree::{ExpressionId, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_interface::{ComponentType, Layout, Member, Side, Varying, limits};
 use dxshift_ir::{Scalar, Value, VaryingId};
@@ -16,15 +16,13 @@ const ATTEMPTS: usize = 8;
 impl Lower<'_> {
     /// The offset of each numeric uniform in its buffer, in words.
     pub fn uniform_offsets(&mut self) -> Result<HashMap<VariableId, u32>> {
-        let uniforms: Vec<_> =
-            self.program.globals.iter().copied().filter(|&id| self.program[id].storage == Storage::Uniform).collect();
-        self.lay_out_uniforms(&uniforms).map(|()| self.t.uniforms.offsets.clone())
+        self.lay_out_uniforms(&[]).map(|()| self.t.uniforms.offsets.clone())
     }
 
     /// Fills the builder's module with an expression. Each uniform that it reads is a buffer of its own, and each
     /// register of its value is an output.
     pub fn state_expression(&mut self, value: ExpressionId) -> Result<()> {
-        self.uniform_offsets()?;
+        self.lay_out_uniforms(&[])?;
         (self.is_state, self.t.marks) = (true, Default::default());
         for attempt in 1.. {
             let (marks, result) = (self.t.marks.count(), self.attempt_state(value));

@@ -48,13 +48,18 @@ impl Lower<'_> {
         self.program[id].decorations.as_ref().map_or(&[], |it| &it.reservations)
     }
 
-    /// Places the numeric uniforms, and works out their initial values. It ends any function in the builder.
-    pub(super) fn lay_out_uniforms(&mut self, uniforms: &[VariableId]) -> Result<()> {
+    /// Places the numeric globals and `parameters`, and works out their initial values, unless that is done.
+    /// It ends any function in the builder.
+    pub(super) fn lay_out_uniforms(&mut self, parameters: &[VariableId]) -> Result<()> {
+        if self.t.is_laid_out {
+            return Ok(());
+        }
+        let globals = self.program.globals.iter().filter(|&&id| self.program[id].storage == Storage::Uniform);
         let mut own = std::mem::take(&mut self.t.uniforms);
         own.offsets.clear();
         own.members.clear();
         own.defaults.clear();
-        for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers) {
+        for &id in globals.chain(parameters).filter(|&&id| self.types.content(self.program[id].ty).has_numbers) {
             own.members.entry(self.buffer_of(id)).or_default().push(id);
             if let Some(value) = self.program[id].initializer {
                 let context = super::Context { program: self.program, sources: self.sources, options: self.options };
@@ -64,7 +69,7 @@ impl Lower<'_> {
         let mut buffers: Vec<_> = own.members.iter().collect();
         buffers.sort_unstable_by_key(|buffer| buffer.0);
         let result = buffers.into_iter().try_for_each(|(_, members)| self.lay_out(members, &mut own.offsets));
-        self.t.uniforms = own;
+        (self.t.uniforms, self.t.is_laid_out) = (own, result.is_ok());
         result
     }
 

@@ -142,7 +142,7 @@ impl Lower<'_> {
 
     /// Gives the statics, and the uniforms that are written, their first values.
     pub(super) fn start_globals(&mut self) -> Result<()> {
-        for &id in self.program.globals.iter().filter(|&&id| self.program[id].is_referenced) {
+        for &id in self.program.writable.iter().filter(|&&id| self.program[id].is_referenced) {
             let variable = &self.program[id];
             self.at = variable.at;
             match variable.storage {

@@ -66,10 +66,7 @@ impl Parser<'_> {
             );
             technique.children.push(child);
         }
-        if name != Symbol::NONE
-            && self.scopes.depth() == 0
-            && self.program.techniques.iter().any(|known| known.name == name)
-        {
+        if name != Symbol::NONE && self.scopes.depth() == 0 && self.technique_names.contains(&name) {
             fail!(keyword, 3003, "redefinition of '{}'", self.name(name));
         }
         Ok(technique)

@@ -26,7 +26,12 @@ impl Parser<'_> {
             Symbol::TYPEDEF => return self.typedef(),
             Symbol::CBUFFER | Symbol::TBUFFER => return self.nested(Self::buffer),
             Symbol::NAMESPACE => return self.nested(Self::namespace),
-            _ if self.starts_technique() => return self.technique().map(|it| self.program.techniques.push(it)),
+            _ if self.starts_technique() => {
+                let technique = self.technique()?;
+                self.technique_names.insert(technique.name);
+                self.program.techniques.push(technique);
+                return Ok(());
+            }
             _ => {}
         }
         let attributes = self.attributes()?;
@@ -276,14 +281,13 @@ impl Parser<'_> {
             self.scopes.declare(self.program[parameter].name, Meaning::Variable(parameter));
         }
         let (start, errors) = (self.program.events.len() as u32, self.faults.errors.len());
-        let body = self.block()?;
+        let (opener, body) = (self.at(), self.block()?);
         self.scopes.close();
         ((self.function, self.this, self.buffer), (self.open_loops, self.open_switches)) = (outer, jumps);
         let events = List { start, end: self.program.events.len() as u32 };
         (self.program[id].body, self.program[id].events) = (Some(body), events);
         let function = &self.program[id];
-        let is_sound =
-            function.result == Type::Void || self.has_return(function.at) || self.faults.errors.len() > errors;
+        let is_sound = function.result == Type::Void || self.has_return(opener) || self.faults.errors.len() > errors;
         require!(is_sound, function.at, 3080, "'{}': function must return a value", self.name(function.name));
         Ok(())
     }

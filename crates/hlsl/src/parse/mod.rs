@@ -48,8 +48,9 @@ pub(crate) struct Parser<'a> {
     /// Whether the first half of a `>>` has closed a template.
     is_half_closed: bool,
     depth: usize,
-    /// Each `#pragma pack_matrix`: the token from which it holds, and whether it says `row_major`.
-    packings: Vec<(usize, bool)>,
+    /// The members that structs have taken from their bases.
+    inherited: usize,
+    technique_names: foldhash::HashSet<Symbol>,
     function: Option<FunctionId>,
     /// The object of the method that is being read.
     this: Option<VariableId>,
@@ -66,8 +67,6 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(compiler: &'a mut Compiler, options: &'a Options, b: &'a mut Builder) -> Self {
         let Compiler { sources, program, scopes, faults, lowering, .. } = compiler;
-        let packings = sources.pragmas_named("pack_matrix");
-        let packings = packings.map(|(position, mut words)| (position, words.next() == Some("row_major"))).collect();
         scopes.fit(sources.symbols.len());
         Self {
             sources,
@@ -81,7 +80,8 @@ impl<'a> Parser<'a> {
             position: 0,
             is_half_closed: false,
             depth: 0,
-            packings,
+            inherited: 0,
+            technique_names: Default::default(),
             function: None,
             this: None,
             buffer: None,

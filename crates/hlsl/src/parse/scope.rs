@@ -32,6 +32,8 @@ struct Entry {
     meaning: Meaning,
     /// The scope that declared it; 0 for what is built in.
     depth: u32,
+    /// Within a scope, the place in `hidden` of what the name means outside all scopes.
+    outermost: u32,
 }
 
 #[derive(Default)]
@@ -74,6 +76,10 @@ impl Scopes {
         self.open.last()?.1
     }
 
+    pub fn member_count(&self, namespace: u32) -> usize {
+        self.member_names[namespace as usize].len()
+    }
+
     fn new_namespace(&mut self) -> u32 {
         self.member_names.push(Vec::new());
         self.member_names.len() as u32 - 1
@@ -107,8 +113,9 @@ impl Scopes {
     }
 
     pub fn declare(&mut self, name: Symbol, meaning: Meaning) {
-        let entry = Entry { meaning, depth: self.depth() as u32 + 1 };
-        let hidden = std::mem::replace(&mut self.entries[name.index()], entry);
+        let hidden = self.entries[name.index()];
+        let outermost = if hidden.depth > 1 { hidden.outermost } else { self.hidden.len() as u32 };
+        self.entries[name.index()] = Entry { meaning, depth: self.depth() as u32 + 1, outermost };
         let Some(&(_, namespace)) = self.open.last() else { return };
         self.hidden.push((name, hidden));
         if let Some(namespace) = namespace
@@ -123,7 +130,7 @@ impl Scopes {
         let declared = self.entries[name.index()];
         let mut nearer = self.reopened.iter().rev().take_while(|scope| scope.0 > declared.depth);
         nearer
-            .find_map(|&(depth, namespace)| Some(Entry { meaning: self.member(namespace, name)?, depth }))
+            .find_map(|&(depth, namespace)| Some(Entry { meaning: self.member(namespace, name)?, depth, ..declared }))
             .unwrap_or(declared)
     }
 
@@ -148,7 +155,8 @@ impl Scopes {
 
     /// What a name means outside all scopes.
     pub fn global(&self, name: Symbol) -> Meaning {
-        self.hidden.iter().find(|hidden| hidden.0 == name).map_or(self.entries[name.index()], |hidden| hidden.1).meaning
+        let entry = self.entries[name.index()];
+        if entry.depth > 1 { self.hidden[entry.outermost as usize].1.meaning } else { entry.meaning }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::layout::Packing;
 use crate::symbol::Symbol;
 use crate::tree::{FunctionId, Modifiers};
 use crate::types::{Content, Field, Struct, Type};
+use dxshift_interface::limits;
 
 impl Parser<'_> {
     /// Reads a definition, or `struct NAME`.
@@ -65,6 +66,9 @@ impl Parser<'_> {
                 fail!(at, 3094, "base type is not a struct, class or interface")
             };
             require!(!structure.is_interface, at, 3094, "interfaces cannot inherit from other types");
+            self.inherited += self.scopes.member_count(base.namespace) + base.methods.len() + base.ancestors.len();
+            let most = limits::INHERITED_MEMBERS;
+            require!(self.inherited <= most, at, Limit, "the structs inherit more than {most} members in all");
             if !base.is_interface {
                 require!(
                     inherited.replace(base.namespace).is_none(),
@@ -94,7 +98,9 @@ impl Parser<'_> {
         let (at, (ty, modifiers)) = (self.at(), self.full_type()?);
         if self.ahead(1).symbol == Symbol::OPEN {
             let function = self.function_header(Header { attributes, result: ty, modifiers, owner: Some(owner) })?;
-            self.program.types.structs[id].methods.push(function);
+            let (methods, most) = (&mut self.program.types.structs[id].methods, limits::OVERLOADS);
+            require!(methods.len() < most, at, Limit, "a class has more than {most} methods");
+            methods.push(function);
             if self.symbol() != Symbol::OPEN_CURLY {
                 return self.expect(Symbol::SEMICOLON);
             }

@@ -109,7 +109,8 @@ impl Parser<'_> {
     /// The same, with the default packing for the rest.
     pub(super) fn full_type(&mut self) -> Result<(Type, Modifiers)> {
         let (ty, modifiers) = self.stated_type()?;
-        let pragma = self.packings[..self.packings.partition_point(|pragma| pragma.0 < self.position)].last();
+        let packings = &self.sources.packings;
+        let pragma = packings[..packings.partition_point(|pragma| pragma.0 < self.position)].last();
         Ok((self.with_packing(ty, pragma.map_or(self.options.row_major, |pragma| pragma.1)), modifiers))
     }
 

@@ -144,7 +144,12 @@ impl Parser<'_> {
             require!(self.program[id].buffer.is_some(), at, 3091, "packoffset is only allowed in a constant buffer");
         }
         if matches!(storage, Storage::Uniform | Storage::Static | Storage::Shared) {
+            let (is_uniform, decorations) = (storage == Storage::Uniform, self.program[id].decorations.as_ref());
+            let reserves = decorations.is_some_and(|it| it.packed_at.is_some() || !it.reservations.is_empty())
+                || self.program.types.innermost(ty).1 == 0;
             self.program.globals.push(id);
+            self.program.writable.extend((!is_uniform || self.options.backward_compatible).then_some(id));
+            self.program.reserving.extend((is_uniform && reserves).then_some(id));
         }
         Ok(id)
     }

@@ -105,6 +105,9 @@ pub(crate) fn run(
         let most = limits::SOURCE_TOKENS;
         require!(preprocessor.sources.tokens.len() < most, token, Limit, "the source has more than {most} tokens");
     }
+    let packings = preprocessor.sources.pragmas_named("pack_matrix");
+    preprocessor.sources.packings =
+        packings.map(|(position, mut words)| (position, words.next() == Some("row_major"))).collect();
     options.root_signature_macro.as_deref().map(|name| preprocessor.macro_text(name)).transpose()
 }
 

@@ -53,7 +53,7 @@ impl Parsed {
     /// Reads WGSL.
     pub fn wgsl(bytes: &[u8]) -> Result<Self> {
         Self::read(false, || {
-            front::wgsl::parse_str(&without_subgroups_directive(text(bytes)?)).map_err(|error| {
+            front::wgsl::parse_str(&without_subgroups_directive(text(bytes))).map_err(|error| {
                 let span = error.labels().next().map(|(span, _)| span);
                 placed(error!(Invalid, "{}", error.message()), span)
             })
@@ -68,7 +68,7 @@ impl Parsed {
 
     /// Reads Vulkan GLSL. Without `stage`, a `#pragma shader_stage` must name it.
     pub fn glsl(bytes: &[u8], stage: Option<Stage>) -> Result<Self> {
-        let text = text(bytes)?;
+        let text = text(bytes);
         let stage = match stage.or_else(|| stage_pragma(&text)) {
             Some(Stage::Vertex) => ShaderStage::Vertex,
             Some(Stage::Pixel) => ShaderStage::Fragment,
@@ -116,15 +116,13 @@ pub(super) fn stage_of(stage: ShaderStage) -> Option<Stage> {
     })
 }
 
-/// A byte order mark becomes spaces, so that offsets stay those of the file.
-fn text(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>> {
-    let text =
-        str::from_utf8(bytes).map_err(|error| error!(Invalid, "the text is not UTF-8").at(error.valid_up_to()))?;
-    Ok(text.strip_prefix('\u{feff}').map_or(text.into(), |rest| format!("   {rest}").into()))
+/// UTF-8, or UTF-16 with a byte order mark, without what some tools put after the end. Offsets count in the result.
+fn text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.trim_end_matches(['\0', '\x1a']).into()
 }
 
 /// Browsers demand `enable subgroups;`. naga has the operations but refuses the directive, so it becomes spaces.
-fn without_subgroups_directive(mut text: std::borrow::Cow<'_, str>) -> std::borrow::Cow<'_, str> {
+fn without_subgroups_directive(mut text: String) -> String {
     const NAME: &str = "subgroups";
     let blanked = |(at, _): (usize, &str)| {
         let (start, end) = (text[..at].rfind("enable")?, at + text[at..].find(';')?);
@@ -139,7 +137,7 @@ fn without_subgroups_directive(mut text: std::borrow::Cow<'_, str>) -> std::borr
     };
     // Directives come before all declarations, and only comments can name it earlier.
     let found: Vec<_> = text.match_indices(NAME).take(16).filter_map(blanked).collect();
-    found.into_iter().for_each(|(range, rest)| text.to_mut().replace_range(range, &rest));
+    found.into_iter().for_each(|(range, rest)| text.replace_range(range, &rest));
     text
 }
 

@@ -3,11 +3,11 @@
 use anyhow::{Result, anyhow};
 use dxshift::{Format, Options, Translator};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const STACK: usize = 1 << 20;
-/// Rounds go on for this long, and the best counts.
-const PATIENCE: Duration = Duration::from_millis(60);
+/// Rounds go on for about this much processor time.
+const PATIENCE: Duration = Duration::from_millis(25);
 
 /// One step from a file to another.
 #[derive(Clone, clap::Args)]
@@ -56,16 +56,24 @@ fn peak_memory() -> f64 {
     memory("VmHWM:") - memory("RssFile:")
 }
 
+/// The time for which this thread has had a processor, which other load hardly changes.
+fn processor_time() -> Duration {
+    // Linux brings the figure up to date when a thread sleeps.
+    std::thread::sleep(Duration::from_micros(20));
+    let figures = std::fs::read_to_string("/proc/thread-self/schedstat").expect("growth is measured on Linux");
+    Duration::from_nanos(figures.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or_default())
+}
+
 fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
-    let (mut translator, before, start) = (Translator::new(), peak_memory(), Instant::now());
-    route.run(input, &mut translator)?;
-    let (mut best, memory) = (start.elapsed(), peak_memory() - before);
-    let least_rounds = if best < 4 * PATIENCE { 2 } else { 0 };
-    for _ in (0..).take_while(|&round| round < least_rounds || start.elapsed() < PATIENCE) {
-        let start = Instant::now();
-        route.run(input, &mut translator)?;
-        best = best.min(start.elapsed());
-    }
+    let (mut translator, before) = (Translator::new(), peak_memory());
+    let mut time = |rounds: u32| {
+        let start = processor_time();
+        (0..rounds).try_for_each(|_| route.run(input, &mut translator).map(drop))?;
+        dxshift::Result::Ok((processor_time() - start) / rounds)
+    };
+    let (first, memory) = (time(1)?, peak_memory() - before);
+    let rounds = PATIENCE.div_duration_f32(first) as u32 / 2 + 1;
+    let best = if first > 8 * PATIENCE { first } else { time(rounds)?.min(time(rounds)?) };
     Ok(format!("{} {memory}", best.as_secs_f64()))
 }
 
