@@ -117,15 +117,7 @@ fn convert_effect(
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let out = &arguments.output;
-    let Some(to) = arguments.to.or_else(|| Format::of_path(out)) else {
-        return Err(Failure::usage(format_args!(
-            "{}: the name does not tell the output format; give --to FORMAT",
-            out.display()
-        )));
-    };
-    if !to.can_write() {
-        return Err(Failure::usage(format_args!("this build of dxshift does not write {to}")));
-    }
+    let to = options::output_format(arguments.to, out)?;
     if arguments.depfile.is_some() && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir()) {
         return Err(Failure::usage("--depfile takes one input file"));
     }

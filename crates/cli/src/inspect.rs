@@ -4,7 +4,8 @@ use crate::failure::{Failure, warn_of_checksum};
 use crate::files;
 use crate::options::{self, TranslationFlags};
 use anstyle::Style;
-use dxshift::{Format, Reflection};
+use dxshift::slice::{self, Uses};
+use dxshift::{Format, Reflection, printable};
 use dxshift_driver::{Inspection, Table};
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,9 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Show only what can reach each output: inputs, constants and textures
+    #[arg(long)]
+    uses: bool,
     /// Write the source files that a debug build embeds into this folder
     #[arg(long, value_name = "FOLDER")]
     extract_source: Option<PathBuf>,
@@ -37,15 +41,32 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if let Some(folder) = &arguments.extract_source {
         extract_source(path, &reflection, folder)?;
     }
+    if arguments.uses {
+        options.ignore_checksum = true;
+        let uses = slice::uses(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
+        return arguments.print(&uses, uses.iter().map(uses_table).collect());
+    }
     let inspection = Inspection::new(reflection, &input, format, options);
-    let text = match arguments.json {
-        true => {
-            serde_json::to_string_pretty(&inspection).map_err(|error| Failure::file(path, "cannot write", error))?
-                + "\n"
-        }
-        false => inspection.tables().iter().map(aligned).collect::<Vec<_>>().join("\n"),
+    arguments.print(&inspection, inspection.tables())
+}
+
+impl Arguments {
+    fn print(&self, report: &impl serde::Serialize, tables: Vec<Table>) -> Result<(), Failure> {
+        let failure = |error| Failure::file(&self.input, "cannot write", error);
+        let text = match self.json {
+            true => serde_json::to_string_pretty(report).map_err(failure)? + "\n",
+            false => tables.iter().map(aligned).collect::<Vec<_>>().join("\n"),
+        };
+        files::print(anstream::stdout().lock(), text.as_bytes())
+    }
+}
+
+fn uses_table(uses: &Uses) -> Table {
+    let row = |(kind, names): (&str, &Vec<String>)| {
+        vec![kind.into(), if names.is_empty() { "none".into() } else { printable(&names.join(", ")).into() }]
     };
-    files::print(anstream::stdout().lock(), text.as_bytes())
+    let rows = [("inputs", &uses.inputs), ("constants", &uses.constants), ("resources", &uses.resources)].map(row);
+    Table { title: printable(&uses.result).into(), header: Vec::new(), rows: rows.into() }
 }
 
 fn aligned(Table { title, header, rows }: &Table) -> String {

@@ -15,6 +15,7 @@ mod options;
 mod parts;
 mod rootsig;
 mod run;
+mod slice;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use failure::Failure;
@@ -60,6 +61,8 @@ enum Command {
     },
     /// Run a shader on the CPU: print its outputs, or bake it into a picture
     Run(run::Arguments),
+    /// Cut a program out of a shader: up to an instruction, with a register replaced, or for some outputs
+    Slice(slice::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => manual::completions(Cli::command(), shell),
         Command::Man { folder } => manual::pages(Cli::command(), &folder),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Slice(arguments) => slice::run(&arguments),
     };
     result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
 }

@@ -20,7 +20,7 @@ mod semantic;
 
 pub use constant_table::{Constant, ConstantTable, RegisterSet};
 pub use lift::{Lifter, Neighbour, Target};
-pub use listing::{general, listing};
+pub use listing::{general, listing, listing_with_starts};
 pub use opcode::{Comparison, Opcode};
 pub use operand::{File, Modifier, Operand};
 pub use options::{Dimension, FloatMode, Options, Sampler};

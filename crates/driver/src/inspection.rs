@@ -10,6 +10,9 @@ pub struct Inspection {
     #[serde(flatten)]
     pub(crate) reflection: Reflection,
     pub(crate) output: Translation,
+    /// How a slice was derived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) derivation: Option<String>,
 }
 
 /// What translating with the given flags would give.
@@ -35,6 +38,7 @@ impl Inspection {
         let output = translated.unwrap_or_default();
         let requirements =
             if format == Format::Spirv { Requirements::of(&output.bytes) } else { Requirements::default() };
-        Self { reflection, output: Translation { format, error, placements: output.placements, requirements } }
+        let output = Translation { format, error, placements: output.placements, requirements };
+        Self { reflection, output, derivation: dxshift::slice::derivation(input) }
     }
 }

@@ -25,7 +25,7 @@ impl Inspection {
 }
 
 fn tables(inspection: &Inspection) -> Vec<Table> {
-    let (Inspection { reflection, output }, mut tables) = (inspection, Vec::new());
+    let (Inspection { reflection, output, derivation }, mut tables) = (inspection, Vec::new());
     let interface = &reflection.interface;
     let is_shader = interface.model.major > 0 || !matches!(reflection.format, Format::RootSignature | Format::Effect);
     let title = if is_shader {
@@ -34,6 +34,7 @@ fn tables(inspection: &Inspection) -> Vec<Table> {
         reflection.effect.as_ref().map_or("container".into(), |effect| format!("{} effect", effect.version))
     };
     table(&mut tables, &title, [], summary(reflection));
+    table(&mut tables, "Derivation", [], derivation.iter().map(|record| [record.clone()]));
     table(
         &mut tables,
         "Parts",

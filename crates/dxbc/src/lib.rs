@@ -20,7 +20,7 @@ mod operand;
 
 pub use instruction::{Instruction, Program};
 pub use lift::Lifter;
-pub use listing::listing;
+pub use listing::{listing, listing_with_starts};
 pub use opcode::{Kind, Opcode};
 pub use operand::{File, Index, Operand, Selection};
 

@@ -23,5 +23,5 @@ pub use decode::Decoder;
 pub use emit::{Job, LOWERING, Writer};
 pub use encode::Encoder;
 pub use lift::Lifter;
-pub use listing::listing;
+pub use listing::{listing, listing_with_starts};
 pub use program::Program;

@@ -41,6 +41,8 @@ pub mod effect;
 mod format;
 #[cfg(feature = "hlsl")]
 pub mod hlsl;
+mod listing;
+mod module;
 #[cfg(feature = "naga")]
 pub mod naga;
 mod options;
@@ -50,6 +52,7 @@ mod reflection;
 pub mod root_signature;
 mod saved;
 mod scan;
+pub mod slice;
 pub mod steps;
 #[cfg(feature = "naga")]
 mod to_naga;

@@ -47,6 +47,7 @@ pub struct Translator {
     pub(crate) builder: Builder,
     pub(crate) writers: Writers,
     pub(crate) output: Output,
+    pub(crate) slice: Option<crate::slice::Job>,
 }
 
 impl Translator {
@@ -163,6 +164,13 @@ impl Translator {
 
     /// Runs the passes that the options ask for.
     pub(crate) fn transform(&mut self, mut module: Module, options: &Options) -> Result<Module> {
+        if let Some(slice) = &mut self.slice {
+            module = slice.apply(&mut self.builder, module)?;
+            self.writers.is_from_dxbc = false;
+            if slice.changes_stage() {
+                self.writers.root_signature.clear();
+            }
+        }
         // Capturing comes first, because it may need outputs that the next stage does not read.
         if !options.bindings.stream_output.entries.is_empty() {
             module = transform::capture(&mut self.builder, module, &options.bindings.stream_output)?;

@@ -1,90 +1,73 @@
 //! Operations on values.
 
-use crate::Machine;
+use crate::program::SPARE_PLANE;
+use crate::{Machine, kernels};
 use dxshift_ir::eval::{self, Context};
-use dxshift_ir::{Denormals, Fineness, Inst, Op, Scalar, Value};
+use dxshift_ir::{Fineness, Inst, Op, Value};
 
-/// Fills a plane from up to three others.
-type Kernel = fn(&mut [u32], [&[u32]; 3]);
-
-/// The evaluator, compiled for one common operation on 32 bits, so that its loop becomes vector code.
-fn kernel(op: Op, context: Context) -> Option<Kernel> {
-    macro_rules! kernels {
-        ($($operand:ident -> $result:ident: $($op:ident)*;)*) => {
-            match (op, context.operand, context.result, context.denormals == Denormals::Flush) {
-                $($(
-                    (Op::$op, Scalar::$operand, Scalar::$result, true) => kernels!(@loop $op, $operand, $result, Flush),
-                    (Op::$op, Scalar::$operand, Scalar::$result, false) => kernels!(@loop $op, $operand, $result, Any),
-                )*)*
-                _ => None,
-            }
-        };
-        (@loop $op:ident, $operand:ident, $result:ident, $denormals:ident) => {
-            Some(|results, [a, b, c]| {
-                let context = Context { result: Scalar::$result, operand: Scalar::$operand, denormals: Denormals::$denormals };
-                for (((result, &a), &b), &c) in results.iter_mut().zip(a).zip(b).zip(c) {
-                    *result = eval::lane(Op::$op, context, [a.into(), b.into(), c.into(), 0]) as u32;
-                }
-            })
-        };
-    }
-    if op == Op::Select && context.result.bits() <= 32 {
-        return kernels!(@loop Select, Bool, I32, Any);
-    }
-    kernels! {
-        F32 -> F32: FAdd FSub FMul FDiv FMad LegacyMul LegacyMad FNeg FAbs FMin FMax Saturate Reciprocal Sqrt InverseSqrt Exp2 Log2 Floor Fract;
-        F32 -> Bool: FEq FNe FLt FGe;
-        I32 -> I32: IAdd ISub IMul And Or Xor Shl UShr UMin;
-        I32 -> Bool: IEq INe ULt UGe SLt SGe;
-        Bool -> Bool: And Or Not;
-    }
+/// One plane to change, and a way to read the others.
+#[inline]
+pub(crate) fn split<'a>(
+    planes: &'a mut [u32],
+    to: usize,
+    width: usize,
+) -> (&'a mut [u32], impl Fn(usize) -> &'a [u32]) {
+    let (before, rest) = planes.split_at_mut(to);
+    let (own, after) = rest.split_at_mut(width);
+    let (before, after) = (&*before, &*after);
+    (own, move |from: usize| &(if from < to { &before[from..] } else { &after[from - to - width..] })[..width])
 }
 
 impl Machine<'_> {
-    /// Runs a kernel from planes that all lie before that of its result.
+    /// Fills a plane from others, if the operation has a kernel.
     #[inline]
-    fn apply(&mut self, kernel: Kernel, to: usize, from: [usize; 3]) {
-        let (earlier, rest) = self.planes.split_at_mut(to);
-        kernel(&mut rest[..self.width], from.map(|place| &earlier[place..][..self.width]));
+    fn apply(&mut self, op: Op, context: Context, to: usize, [a, b, c]: [usize; 3]) -> bool {
+        let (results, plane) = split(&mut self.planes, to, self.width);
+        kernels::compute(op, context, results, plane(a), plane(b), plane(c))
     }
 
     pub(crate) fn lanewise(&mut self, value: Value, inst: &Inst) {
         let (context, [a, b, c, _]) =
             (self.context(inst.ty.scalar(), self.function[inst.args[0]].ty.scalar()), inst.args);
-        let Some(kernel) = kernel(inst.op, context) else {
-            return self.fill(value, |m, at| {
+        let has_kernel = (0..inst.ty.lanes()).all(|lane| {
+            self.apply(inst.op, context, self.place(value, lane), [a, b, c].map(|operand| self.place(operand, lane)))
+        });
+        if !has_kernel {
+            self.fill(value, |m, at| {
                 let lane = |lane| eval::lane(inst.op, context, inst.args.map(|operand| m.get(operand, lane, at)));
                 std::array::from_fn(|index| if index < inst.ty.lanes() { lane(index) } else { 0 })
             });
-        };
-        for lane in 0..inst.ty.lanes() {
-            self.apply(kernel, self.place(value, lane), [a, b, c].map(|operand| self.place(operand, lane)));
         }
     }
 
     pub(crate) fn reduce(&mut self, value: Value, inst: &Inst) {
         let ([a, b, ..], ty) = (inst.args, self.function[inst.args[0]].ty);
-        let (context, to) = (self.context(inst.ty.scalar(), ty.scalar()), self.place(value, 0));
-        let steps = if inst.op == Op::Dot { [Op::FMul, Op::FMad] } else { [Op::LegacyMul, Op::LegacyMad] };
-        let [Some(product), Some(sum)] = steps.map(|op| kernel(op, context)) else {
+        let context = self.context(inst.ty.scalar(), ty.scalar());
+        let [product, sum] = if inst.op == Op::Dot { [Op::FMul, Op::FMad] } else { [Op::LegacyMul, Op::LegacyMad] };
+        // The sum goes to and fro between two planes, and ends in the result's.
+        let sums = [SPARE_PLANE * self.width, self.place(value, 0)];
+        let has_kernel = (0..ty.lanes()).all(|lane| {
+            let (op, left) = (if lane == 0 { product } else { sum }, ty.lanes() - lane);
+            self.apply(op, context, sums[left % 2], [self.place(a, lane), self.place(b, lane), sums[1 - left % 2]])
+        });
+        if !has_kernel {
             let reduce = |m: &mut Self, at| {
                 eval::reduce(inst.op, context, &m.lanes(a, at)[..ty.lanes()], &m.lanes(b, at)[..ty.lanes()])
             };
-            return self.fill(value, |m, at| [reduce(m, at); 4]);
-        };
-        self.apply(product, to, [self.place(a, 0), self.place(b, 0), 0]);
-        for lane in 1..ty.lanes() {
-            let [a, b] = [a, b].map(|operand| self.place(operand, lane));
-            let (earlier, rest) = self.planes.split_at_mut(to);
-            self.scratch.clear();
-            self.scratch.extend_from_slice(&rest[..self.width]);
-            sum(&mut rest[..self.width], [&earlier[a..], &earlier[b..], &self.scratch]);
+            self.fill(value, |m, at| [reduce(m, at); 4]);
         }
     }
 
     pub(crate) fn bitcast(&mut self, value: Value, inst: &Inst) {
         let (source, from) = (inst.args[0], self.function[inst.args[0]].ty);
         let [from_width, to_width] = [from, inst.ty].map(|ty| ty.scalar().bits() as usize);
+        if (from_width, to_width) == (32, 32) {
+            for lane in 0..from.lanes() {
+                let [from, to] = [source, value].map(|it| self.place(it, lane));
+                self.planes.copy_within(from..from + self.width, to);
+            }
+            return;
+        }
         self.fill(value, |m, at| {
             let (lanes, mut result) = (m.lanes(source, at), [0; 4]);
             for bit in (0..from_width * from.lanes()).step_by(16) {

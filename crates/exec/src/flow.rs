@@ -1,5 +1,6 @@
 //! The walk over the code, with a mask of the active invocations.
 
+use crate::kernels::{self, any};
 use crate::{Machine, Step};
 use dxshift_interface::{Result, ensure, error};
 use dxshift_ir::{Effect, Inst, Op, Shape, Value};
@@ -29,7 +30,8 @@ impl Machine<'_> {
             self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             if let Some(trace) = trace.as_mut().filter(|_| self.active[0] && !inst.is_constant() && inst.op != Op::Nop)
             {
-                let shown = if inst.op == Op::StoreVarying { inst.args[0] } else { value };
+                let shown =
+                    if matches!(inst.op, Op::StoreVarying | Op::Probe | Op::Discard) { inst.args[0] } else { value };
                 let ty = self.function[shown].ty;
                 trace(Step { inst, lanes: &self.lanes(shown, 0)[..ty.lanes()], scalar: ty.scalar() });
             }
@@ -45,7 +47,7 @@ impl Machine<'_> {
     #[inline]
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
         match inst.op {
-            Op::Nop | Op::Const | Op::Compose | Op::SpecConstant | Op::Handle | Op::Barrier => {}
+            Op::Nop | Op::Const | Op::Compose | Op::SpecConstant | Op::Handle | Op::Barrier | Op::Probe => {}
             Op::LoadVarying | Op::AtCentroid | Op::AtSample => {}
             op if op.is_lanewise() => self.lanewise(value, inst),
             op if matches!(op.shape(), Shape::Reduction(_)) => self.reduce(value, inst),
@@ -82,8 +84,7 @@ impl Machine<'_> {
 
     /// Copies a plane from the scratch, for the active invocations.
     fn blend(&mut self, to: usize, from: usize) {
-        let pairs = self.planes[to..][..self.width].iter_mut().zip(&self.scratch[from..]);
-        pairs.zip(&self.active).for_each(|((old, &new), &is_active)| *old = if is_active { new } else { *old });
+        kernels::blend(&mut self.planes[to..][..self.width], &self.scratch[from..], &self.active);
     }
 
     /// Gives the `Param`s or `Merge`s after `receiver` the operands of a jump, all at once.
@@ -104,11 +105,14 @@ impl Machine<'_> {
         }
     }
 
-    /// Starts the arm that `start` opens, with those of the waiting invocations that `enters` picks.
-    fn enter(&mut self, depth: usize, start: Value, enters: impl Fn(&Self, usize) -> bool) -> Value {
-        for at in 0..self.width {
-            self.active[at] = self.frames[depth - 1].waiting[at] && enters(self, at);
-            self.frames[depth - 1].waiting[at] &= !self.active[at];
+    /// Starts the arm that `start` opens, with those of the waiting invocations whose word of `condition`
+    /// it `takes`.
+    #[inline]
+    fn enter(&mut self, depth: usize, start: Value, condition: Value, takes: impl Fn(u32) -> bool) -> Value {
+        let words = &self.planes[self.place(condition, 0)..][..self.width];
+        for ((is_active, waits), &word) in self.active.iter_mut().zip(&mut self.frames[depth - 1].waiting).zip(words) {
+            *is_active = *waits & takes(word);
+            *waits &= !*is_active;
         }
         self.frames[depth - 1].arm_end = self.program.arm_ends[start.index()];
         self.go_on(depth, start)
@@ -117,20 +121,19 @@ impl Machine<'_> {
     /// The next instruction, or the end of the arm if no invocation is left in it.
     fn go_on(&self, depth: usize, value: Value) -> Value {
         match depth.checked_sub(1) {
-            _ if self.active.contains(&true) => Value(value.0 + 1),
+            _ if any(&self.active) => Value(value.0 + 1),
             Some(innermost) => self.frames[innermost].arm_end,
             None => Value(u32::MAX),
         }
     }
 
-    /// Whether an invocation's selector picks a case.
-    fn picks(&self, opener: Value, case: &Inst, at: usize) -> bool {
-        let selector = self.word(self.function[opener].args[0], 0, at);
-        let names = |case: &Inst| self.function.case_literals(case).any(|literal| literal == selector);
-        let next =
-            |arm: &Value| Some(self.program.arm_ends[arm.index()]).filter(|it| self.function[*it].op == Op::Case);
-        names(case)
-            || case.imm == 1 && !std::iter::successors(next(&opener), next).any(|other| names(&self.function[other]))
+    fn enter_case(&mut self, depth: usize, start: Value, case: &Inst) -> Value {
+        let (function, arm_ends, opener) = (self.function, &self.program.arm_ends, self.frames[depth - 1].opener);
+        let next = |arm: &Value| Some(arm_ends[arm.index()]).filter(|it| function[*it].op == Op::Case);
+        self.enter(depth, start, function[opener].args[0], |selector| {
+            let names = |case: &Inst| function.case_literals(case).any(|literal| literal == selector);
+            names(case) || case.imm == 1 && !std::iter::successors(next(&opener), next).any(|it| names(&function[it]))
+        })
     }
 
     fn open(&mut self, opener: Value, depth: &mut usize) {
@@ -150,22 +153,19 @@ impl Machine<'_> {
         match inst.op {
             Op::If => {
                 self.open(value, depth);
-                self.enter(*depth, value, |m, at| m.word(inst.args[0], 0, at) != 0)
+                self.enter(*depth, value, inst.args[0], |word| word != 0)
             }
             Op::Loop | Op::Block | Op::Switch => {
                 if inst.op == Op::Loop {
                     self.hand_over(inst, value);
                 }
                 self.open(value, depth);
-                self.enter(*depth, value, |_, _| inst.op != Op::Switch)
+                self.enter(*depth, value, Value::NONE, |_| inst.op != Op::Switch)
             }
-            Op::Else => self.enter(*depth, value, |_, _| true),
-            Op::Case => {
-                let opener = self.frames[*depth - 1].opener;
-                self.enter(*depth, value, |m, at| m.picks(opener, inst, at))
-            }
-            Op::End if self.frames[*depth - 1].waiting.contains(&true) => {
-                self.enter(*depth, inst.partner(), |_, _| true)
+            Op::Else => self.enter(*depth, value, Value::NONE, |_| true),
+            Op::Case => self.enter_case(*depth, value, inst),
+            Op::End if any(&self.frames[*depth - 1].waiting) => {
+                self.enter(*depth, inst.partner(), Value::NONE, |_| true)
             }
             Op::End => {
                 *depth -= 1;

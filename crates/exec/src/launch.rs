@@ -5,8 +5,10 @@ use dxshift_interface::{Result, Stage, SystemValue, ensure};
 use dxshift_ir::{Effect, Op};
 use std::sync::{Mutex, PoisonError};
 
-/// The pixels of one batch: enough to spread the cost of each step, and few enough to stay in the cache.
-const BATCH: usize = 64;
+/// The width and height of one batch of pixels: enough to spread the cost of each step, and few enough
+/// to stay in the cache and to take the same branches.
+const TILE: usize = 16;
+const BATCH: usize = TILE * TILE;
 /// The most pixels of a picture.
 const PIXELS: u64 = 1 << 28;
 
@@ -109,26 +111,24 @@ pub fn bake(
     );
     let (width, height) = (width as usize, height as usize);
     let mut picture = vec![None; width * height];
-    in_parallel((program, resources, BATCH), picture.chunks_mut(2 * width).enumerate(), |machine, (pair, rows)| {
-        for left in (0..width).step_by(BATCH / 2) {
-            let place = |at: usize| (left + at / 4 * 2 + at % 2, at / 2 % 2);
-            let helpers: [bool; BATCH] =
-                std::array::from_fn(|at| place(at).0 >= width || 2 * pair + place(at).1 >= height);
+    let within_tile = |at: usize| [at / 4 % (TILE / 2) * 2 + at % 2, at / (2 * TILE) * 2 + at / 2 % 2];
+    in_parallel((program, resources, BATCH), picture.chunks_mut(TILE * width).enumerate(), |machine, (band, rows)| {
+        for left in (0..width).step_by(TILE) {
+            let places: [_; BATCH] = std::array::from_fn(within_tile).map(|[x, y]| [left + x, band * TILE + y]);
+            let centre = |at: usize| places[at].map(|it| it as u32 as f32 + 0.5);
             for (element, varying) in interface.inputs.iter().enumerate() {
-                for at in 0..BATCH {
-                    let [x, y] = [place(at).0, 2 * pair + place(at).1].map(|it| it as f32 + 0.5);
-                    match varying.system_value {
-                        Some(SystemValue::Position) => {
-                            machine.set_input(element, at, [x, y, 0.0, 1.0].map(f32::to_bits))
-                        }
-                        Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
-                        _ => machine.set_input(element, at, input(element, [x / width as f32, y / height as f32])),
-                    }
+                match varying.system_value {
+                    Some(SystemValue::Position) => machine
+                        .set_inputs(element, 0..BATCH, |at| [centre(at)[0], centre(at)[1], 0.0, 1.0].map(f32::to_bits)),
+                    Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
+                    _ => machine.set_inputs(element, 0..BATCH, |at| {
+                        input(element, [centre(at)[0] / width as f32, centre(at)[1] / height as f32])
+                    }),
                 }
             }
-            machine.run(&helpers, None)?;
-            for at in (0..BATCH).filter(|&at| !machine.is_helper(at)) {
-                rows[place(at).1 * width + place(at).0] = Some(machine.output(output, at));
+            machine.run(&places.map(|[x, y]| x >= width || y >= height), None)?;
+            for (at, [x, y]) in places.into_iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
+                rows[y % TILE * width + x] = Some(machine.output(output, at));
             }
         }
         Ok(())

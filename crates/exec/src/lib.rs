@@ -7,9 +7,11 @@
 
 mod arithmetic;
 mod flow;
+mod kernels;
 mod launch;
 mod machine;
 mod memory;
+mod places;
 mod program;
 mod resources;
 mod sampling;

@@ -5,6 +5,7 @@ use crate::{Program, Resources, Sampler, Storage};
 use dxshift_interface::{Register, Result, Side, SystemValue, ensure};
 use dxshift_ir::{Function, Inst, Op, Scalar, Space, Value, VaryingId, eval};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The most words that the values and arrays of one batch may take.
 const WORDS: usize = 1 << 28;
@@ -14,22 +15,10 @@ const WORDS: usize = 1 << 28;
 pub struct Step<'a> {
     /// The instruction. Its origin is the byte of the input that it came from.
     pub inst: &'a Inst,
-    /// The bits of each lane of its result, or of what it stores to an output.
+    /// The bits of each lane of its result, or of what it stores, probes or tests.
     pub lanes: &'a [u64],
     /// The type of those.
     pub scalar: Scalar,
-}
-
-/// Prints the origin, the operation and the lanes.
-impl std::fmt::Display for Step<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:6} {:16}", self.inst.origin, self.inst.op.name())?;
-        self.lanes.iter().filter(|_| self.scalar != Scalar::Void).try_for_each(|&bits| match self.scalar {
-            Scalar::F64 => write!(formatter, " {:?}", f64::from_bits(bits)),
-            scalar if scalar.is_float() => write!(formatter, " {:?}", eval::to_float(scalar, bits) as f32),
-            _ => write!(formatter, " {bits:#x}"),
-        })
-    }
 }
 
 /// What the elements of one declaration are bound to.
@@ -47,13 +36,14 @@ pub struct Machine<'a> {
     /// The invocations of a batch.
     pub(crate) width: usize,
     pub(crate) planes: Vec<u32>,
-    /// The lanes of each array; those of a local one once for each invocation.
+    /// The lanes of each array; each of a local one once for each invocation.
     pub(crate) objects: Vec<Vec<u64>>,
     pub(crate) bound: Vec<Bound<'a>>,
     pub(crate) active: Vec<bool>,
     pub(crate) is_helper: Vec<bool>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) scratch: Vec<u32>,
+    pub(crate) taps: Vec<crate::sampling::Taps>,
 }
 
 fn elements<T>(all: &BTreeMap<Register, T>, first: Register, count: Option<u32>) -> impl Iterator<Item = (u32, &T)> {
@@ -93,6 +83,7 @@ impl<'a> Machine<'a> {
             is_helper: vec![false; width],
             frames: Vec::new(),
             scratch: Vec::new(),
+            taps: Vec::new(),
         };
         for (value, inst) in module.main.iter().filter(|(_, inst)| inst.op == Op::Const) {
             (0..width).for_each(|at| machine.set(value, 0, at, inst.bits()));
@@ -107,13 +98,21 @@ impl<'a> Machine<'a> {
     /// Gives one invocation the input at this place in the signature. 16-bit inputs are given with 32 bits.
     #[inline]
     pub fn set_input(&mut self, element: usize, invocation: usize, words: [u32; 4]) {
+        self.set_inputs(element, invocation..invocation + 1, |_| words);
+    }
+
+    #[inline]
+    pub(crate) fn set_inputs(&mut self, element: usize, invocations: Range<usize>, words: impl Fn(usize) -> [u32; 4]) {
         let id = VaryingId::new(Side::Input, element);
-        let (ty, first) = (self.program.module.varying_type(id), self.program.varying_plane(id));
-        for (lane, word) in words.into_iter().enumerate().take(ty.lanes()) {
-            self.planes[(first + lane) * self.width + invocation] = match ty.scalar() {
-                Scalar::F16 => eval::from_float(Scalar::F16, f32::from_bits(word).into()) as u32,
-                scalar => word & scalar.all_ones() as u32,
-            };
+        let (scalar, first) = (self.program.module.varying_type(id).scalar(), self.program.varying_plane(id));
+        let (planes, mask) = (&mut self.planes[first * self.width..][..4 * self.width], scalar.all_ones() as u32);
+        for at in invocations {
+            for (lane, word) in words(at).into_iter().enumerate() {
+                planes[lane * self.width + at] = match scalar {
+                    Scalar::F16 => eval::from_float(Scalar::F16, f32::from_bits(word).into()) as u32,
+                    _ => word & mask,
+                };
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Arrays, buffers, counters and atomics.
 
+use crate::arithmetic::split;
 use crate::{Machine, Storage};
 use dxshift_ir::{Combine, Inst, Op, Scalar, Space, Value, eval};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -70,23 +71,48 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn access_object(&mut self, value: Value, inst: &Inst) {
         let (object, [index, operand, comparand, _]) = (&self.program.module.objects[inst.object()], inst.args);
-        let (lanes, length) = (object.element.lanes(), object.length as usize);
-        self.fill(value, |m, at| {
-            let (element, given, mut old) = (m.word(index, 0, at) as usize, m.lanes(operand, at), [0; 4]);
-            if element >= length {
-                return old;
+        let (lanes, length, is_local) = (object.element.lanes(), object.length as usize, object.space == Space::Local);
+        let (width, mut numbers) = (self.width, std::mem::take(&mut self.objects[inst.object()]));
+        let place = |element: u32, lane: usize, at: usize| {
+            let number = lanes * element as usize + lane;
+            ((element as usize) < length).then_some(if is_local { number * width + at } else { number })
+        };
+        let is_narrow = object.element.scalar().bits() <= 32;
+        if inst.op == Op::Load && is_narrow {
+            for lane in 0..lanes {
+                let (to, from) = (self.place(value, lane), self.place(index, 0));
+                let (results, plane) = split(&mut self.planes, to, width);
+                for (at, (result, &element)) in results.iter_mut().zip(plane(from)).enumerate() {
+                    *result = place(element, lane, at).map_or(0, |it| numbers[it] as u32);
+                }
             }
-            let first = lanes * (element + if object.space == Space::Local { at * length } else { 0 });
-            old[..lanes].copy_from_slice(&m.objects[inst.object()][first..][..lanes]);
-            if inst.op == Op::Store {
-                let count = m.function[operand].ty.lanes();
-                m.objects[inst.object()][first + inst.first_lane()..][..count].copy_from_slice(&given[..count]);
-            } else if inst.op == Op::Atomic {
-                m.objects[inst.object()][first] =
-                    m.combine(inst.atomic(), inst.ty.scalar(), [old[0], given[0], m.get(comparand, 0, at)]);
+        } else if inst.op == Op::Store && is_narrow && is_local && self.function[index].is_constant() {
+            for lane in 0..self.function[operand].ty.lanes() {
+                let Some(first) = place(self.word(index, 0, 0), inst.first_lane() + lane, 0) else { break };
+                let pairs = numbers[first..][..width].iter_mut().zip(&self.planes[self.place(operand, lane)..]);
+                pairs
+                    .zip(&self.active)
+                    .for_each(|((old, &new), &is_active)| *old = if is_active { new.into() } else { *old });
             }
-            old
-        });
+        } else {
+            let count = if inst.op == Op::Store { self.function[operand].ty.lanes() } else { lanes };
+            let first = if inst.op == Op::Store { inst.first_lane() } else { 0 };
+            self.fill(value, |m, at| {
+                std::array::from_fn(|lane| {
+                    let Some(place) = place(m.word(index, 0, at), first + lane, at).filter(|_| lane < count) else {
+                        return 0;
+                    };
+                    let (old, given) = (numbers[place], m.get(operand, lane, at));
+                    numbers[place] = match inst.op {
+                        Op::Store => given,
+                        Op::Atomic => m.combine(inst.atomic(), inst.ty.scalar(), [old, given, m.get(comparand, 0, at)]),
+                        _ => old,
+                    };
+                    old
+                })
+            });
+        }
+        self.objects[inst.object()] = numbers;
     }
 
     pub(crate) fn access_buffer(&mut self, value: Value, inst: &Inst) {

@@ -4,6 +4,8 @@ use dxshift_interface::{Interface, Result, Side, Stage, bail, ensure};
 use dxshift_ir::{Module, Op, Scalar, Value, VaryingId};
 
 const WAVE_SIZE: u32 = 32;
+/// A plane for use within one instruction.
+pub(crate) const SPARE_PLANE: usize = 1;
 
 /// A vertex, pixel or compute shader that is ready to run.
 #[derive(Clone, Debug)]
@@ -38,7 +40,7 @@ impl Program {
         );
         let wide = interface.inputs.iter().chain(&interface.outputs).find(|it| Scalar::from(it.component).bits() > 32);
         ensure!(wide.is_none(), Unsupported, "a 64-bit varying cannot be run on the CPU");
-        let planes = 1 + 4 * (interface.inputs.len() + interface.outputs.len());
+        let planes = 2 + 4 * (interface.inputs.len() + interface.outputs.len());
         let mut program = Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
         program.place_values()?;
         Ok(program)
@@ -49,18 +51,24 @@ impl Program {
         &self.module.interface
     }
 
+    /// Its instructions.
+    pub fn code(&self) -> &dxshift_ir::Function {
+        &self.module.main
+    }
+
     pub(crate) fn wave_size(&self) -> usize {
         self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two() as usize
     }
 
-    /// Plane 0 holds zeros. Then come four for each input, and four for each output.
+    /// Plane 0 holds zeros, and plane 1 is spare. Then come four for each input, and four for each output.
     pub(crate) fn varying_plane(&self, id: VaryingId) -> usize {
-        1 + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
+        2 + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
     }
 
     fn place_values(&mut self) -> Result<()> {
         let (function, mut arms) = (&self.module.main, Vec::new());
         self.arm_ends.resize(function.insts().len(), Value::NONE);
+        self.places = crate::places::allocate(function, &mut self.planes);
         for (value, inst) in function.iter() {
             if matches!(inst.op, Op::Else | Op::Case | Op::End) {
                 self.arm_ends[arms.pop().unwrap_or(0)] = value;
@@ -80,14 +88,9 @@ impl Program {
                 Op::LoadVarying | Op::AtCentroid | Op::AtSample => {
                     [0, 1, 2, 3].map(|lane| (self.varying_plane(inst.varying()) + lane) as u32)
                 }
-                _ if inst.ty.scalar() == Scalar::Void => [0; 4],
-                _ => {
-                    let (first, width) = (self.planes, inst.ty.scalar().bits().div_ceil(32) as usize);
-                    self.planes += width * inst.ty.lanes();
-                    [0, 1, 2, 3].map(|lane| (first + width * lane.min(inst.ty.lanes() - 1)) as u32)
-                }
+                _ => continue,
             };
-            self.places.push(place);
+            self.places[value.index()] = place;
         }
         Ok(())
     }

@@ -69,6 +69,12 @@ impl Storage {
         self.words.get(index).map_or(0, |word| word.load(Ordering::Relaxed))
     }
 
+    #[inline]
+    pub(crate) fn four_words(&self, first: usize) -> [u32; 4] {
+        let words = self.words.get(first..).and_then(<[_]>::first_chunk);
+        words.map_or([0; 4], |[x, y, z, w]| [x, y, z, w].map(|word| word.load(Ordering::Relaxed)))
+    }
+
     /// Changes the word at `index`, if there is one.
     #[inline]
     pub fn set_word(&self, index: usize, value: u32) {

@@ -55,6 +55,52 @@ fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
     } as u32)
 }
 
+/// The texel that holds a coordinate which was moved back by `shift` texels, and where in it that is.
+#[inline]
+fn locate(coordinate: f32, size: u32, shift: f32, offset: i32) -> (i32, f32) {
+    let scaled = (coordinate * size as f32 - shift).clamp(-1e9, 1e9);
+    let whole = scaled as i32 - i32::from((scaled as i32 as f32) > scaled);
+    (whole.wrapping_add(offset), (scaled - whole as f32).max(0.0))
+}
+
+/// The two texels that a filter takes along one axis, and the weight of the second.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Taps {
+    texels: [u32; 2],
+    weight: f32,
+}
+
+impl Taps {
+    /// The sampler has no border.
+    pub fn fill(all: &mut [Self], coordinates: &[u32], sampler: Sampler, axis: usize, size: u32, offset: i32) {
+        let (address, shift) = (sampler.address[axis], if sampler.linear[0] { 0.5 } else { 0.0 });
+        for (taps, &coordinate) in all.iter_mut().zip(coordinates) {
+            let (first, weight) = locate(f32::from_bits(coordinate), size, shift, offset);
+            let texel = |step: i32| wrap(address, first.wrapping_add(step), size as i32).unwrap_or(0);
+            *taps = Self { texels: [texel(0), texel(1)], weight };
+        }
+    }
+
+    /// What [`Lookup::sample`] gives for a picture with one level and four lanes.
+    #[inline]
+    pub fn filter([x, y]: [Self; 2], storage: &Storage, is_linear: bool) -> [u32; 4] {
+        let texel = |right: usize, down: usize| {
+            storage.four_words(4 * (y.texels[down] * storage.extent[0] + x.texels[right]) as usize)
+        };
+        if !is_linear {
+            return texel(0, 0);
+        }
+        let mut sum = [0.0; 4];
+        for (right, down) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+            let weight = [1.0 - x.weight, x.weight][right] * [1.0 - y.weight, y.weight][down];
+            if weight != 0.0 {
+                sum.iter_mut().zip(texel(right, down)).for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
+            }
+        }
+        sum.map(f32::to_bits)
+    }
+}
+
 impl Lookup<'_> {
     fn axes(&self) -> usize {
         if self.kind.is_cube() { 2 } else { self.kind.dimensions() }
@@ -114,14 +160,11 @@ impl Lookup<'_> {
         self.reference.map_or(words, |reference| [compare(reference).to_bits(); 4])
     }
 
-    /// The texel that holds a point which was moved back by `shift` texels, and where in it the point is.
     #[inline]
     fn corner(&self, position: &Position, level: u32, shift: f32) -> ([i32; 3], [f32; 3]) {
         let (size, mut texel, mut weights) = (self.storage.size(level), [0; 3], [0.0; 3]);
         for axis in 0..self.axes() {
-            let scaled = (position.point[axis] * size[axis] as f32 - shift).clamp(-1e9, 1e9);
-            let whole = scaled as i32 - i32::from((scaled as i32 as f32) > scaled);
-            (texel[axis], weights[axis]) = (whole.wrapping_add(self.offset[axis]), (scaled - whole as f32).max(0.0));
+            (texel[axis], weights[axis]) = locate(position.point[axis], size[axis], shift, self.offset[axis]);
         }
         (texel, weights)
     }

@@ -102,6 +102,11 @@ impl Compiler {
         self.faults.warnings.iter().map(|warning| self.sources.diagnostic(Severity::Warning, warning))
     }
 
+    /// Where the origin of an instruction of the latest module lies.
+    pub fn place(&self, origin: u32) -> Option<dxshift_interface::SourcePlace> {
+        self.sources.place(origin)
+    }
+
     /// Gives an error that a later step found in the latest module its file and line.
     pub fn locate(&self, error: Error) -> Error {
         self.report(&[*Box::<Fault>::from(error)])

@@ -95,7 +95,7 @@ impl Sources {
         Some((name, number, starts[line(offset) - 1]))
     }
 
-    fn place(&self, offset: u32) -> Option<SourcePlace> {
+    pub fn place(&self, offset: u32) -> Option<SourcePlace> {
         let (file, line, start) = self.line_of(offset as usize)?;
         let (before, after) = (self.text.get(start..offset as usize)?, self.text.get(offset as usize..)?);
         let column = before.chars().count();

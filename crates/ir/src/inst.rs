@@ -230,6 +230,12 @@ impl Inst {
         VaryingId(self.object() as u32)
     }
 
+    /// Whether it reads a varying.
+    #[inline]
+    pub const fn loads_varying(&self) -> bool {
+        matches!(self.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset)
+    }
+
     /// The first lane that a store writes.
     #[inline]
     pub const fn first_lane(&self) -> usize {

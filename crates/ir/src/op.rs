@@ -345,6 +345,9 @@ operations! {
     /// `value`. `imm` is 0 across x, 1 across y and 2 across the diagonal.
     QuadSwap,          "quad_swap",        Convergent, Other;
 
+    /// `[value]`. Shows a value of the source, and may hand it on: see [`Watch`](crate::Watch). No writer takes it.
+    Probe,             "probe",            Write,      Other;
+
     /// `vertices, primitives`.
     SetMeshCounts,     "set_mesh_counts",  Write,      Other;
     /// `primitive, vertex indices`.

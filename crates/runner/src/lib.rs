@@ -11,6 +11,7 @@ mod legacy;
 mod level9;
 mod opengl;
 mod probe;
+pub mod random_hlsl;
 pub mod script;
 mod session;
 pub mod side_by_side;
@@ -24,3 +25,11 @@ pub use opengl::OpenGl;
 pub use session::{Backend, Call, Outcome, Session, Shader};
 pub use translate::{Route, Variant};
 pub use vulkan::Vulkan;
+
+/// The shortest time of some runs.
+fn shortest_time(runs: usize, mut run: impl FnMut() -> anyhow::Result<()>) -> anyhow::Result<std::time::Duration> {
+    (0..runs).try_fold(std::time::Duration::MAX, |best, _| {
+        let start = std::time::Instant::now();
+        run().map(|()| best.min(start.elapsed()))
+    })
+}

@@ -1,6 +1,7 @@
 //! The project's own commands. `docs/testing.md` and `docs/performance.md` say when to run which.
 
 mod assembly;
+mod bake;
 mod bench;
 mod compare;
 mod conformance;
@@ -62,6 +63,8 @@ enum Command {
     Growth(growth::Arguments),
     #[command(hide = true)]
     GrowthWorker(growth::worker::Arguments),
+    /// Time pictures that are baked on the CPU against those that the driver draws
+    Bake(bake::Arguments),
     /// Time how long the Vulkan driver takes to build compute pipelines from each folder's SPIR-V
     Pipelines(pipelines::Arguments),
 }
@@ -84,6 +87,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Dist(arguments) => return dist::run(arguments).map(|()| 0.into()),
         Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
+        Command::Bake(arguments) => bake::run(&arguments)?,
         Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
         Command::Growth(arguments) => growth::run(&arguments)?,
         Command::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| 0.into()),

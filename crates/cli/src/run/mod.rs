@@ -1,11 +1,12 @@
 //! `dxshift run`.
 
+mod texture;
 mod values;
 
 use crate::failure::Failure;
 use crate::files;
 use crate::options::{self, TranslationFlags};
-use dxshift::cpu::{self, Machine, Program, Step};
+use dxshift::cpu::{self, Machine, Program, Trace};
 use dxshift::{ComponentType, RegisterClass, Stage};
 use image::{DynamicImage, ImageFormat, Rgba32FImage};
 use std::fmt::Write;
@@ -28,7 +29,7 @@ pub struct Arguments {
     /// The groups of a compute shader
     #[arg(long, value_name = "XxYxZ", default_value = "1", conflicts_with = "output", value_parser = counts::<3>)]
     groups: [u32; 3],
-    /// Show each operation of a vertex or pixel shader, with the byte of the input that it came from
+    /// Show each instruction or source line that a vertex or pixel shader runs, with the values that it produces
     #[arg(long, conflicts_with = "output")]
     trace: bool,
     #[command(flatten)]
@@ -52,19 +53,18 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     (options.from, options.stage) = options::told_by_name(path, &options);
     options.hlsl.file_name = path.display().to_string();
     let failure = |error| Failure::source(path, &error, &input, &options);
-    let program = cpu::program(&input, &options).map_err(failure)?;
-    // Only reflection has the members' types and initial values.
-    let mut interface = program.interface().clone();
-    for reflected in dxshift::reflect(&input, &options).map_err(failure)?.interface.resources {
-        let own = interface.resources.iter_mut().find(|it| it.register == reflected.register);
-        own.into_iter().for_each(|it| it.layout.clone_from(&reflected.layout));
+    let (program, mut trace) = match arguments.trace {
+        true => Trace::of(&input, &options).map(|(program, trace)| (program, Some(trace))),
+        false => cpu::program(&input, &options).map(|program| (program, None)),
     }
-    let (values, mut text) = (arguments.values.values(&interface)?, String::new());
+    .map_err(failure)?;
+    let interface = program.interface();
+    let (values, mut text) = (arguments.values.values(interface)?, String::new());
     match (&arguments.output, interface.stage) {
         (Some(output), _) => return bake(arguments, &program, &values, output),
         (None, Stage::Compute) if arguments.trace => return Err(Failure::usage("a compute shader cannot be traced")),
         (None, Stage::Compute) => cpu::dispatch(&program, &values.resources, arguments.groups),
-        (None, _) => invoke(&program, &values, arguments.trace, &mut text),
+        (None, _) => invoke(&program, &values, &mut trace, &mut text),
     }
     .map_err(failure)?;
     for (register, storage) in &values.resources.storage {
@@ -88,19 +88,14 @@ fn numbers(words: impl Iterator<Item = u32>, component: Option<ComponentType>) -
 }
 
 /// Runs one vertex, or one pixel with three helpers that have the same inputs.
-fn invoke(program: &Program, values: &Values, is_traced: bool, text: &mut String) -> dxshift::Result<()> {
-    /// The bytes after which a trace is cut off.
-    const TRACE_BYTES: usize = 1 << 26;
+fn invoke(program: &Program, values: &Values, trace: &mut Option<Trace>, text: &mut String) -> dxshift::Result<()> {
     let (mut machine, interface) = (Machine::new(program, &values.resources, 4)?, program.interface());
     for (&element, &words) in &values.inputs {
         (0..4).for_each(|invocation| machine.set_input(element, invocation, words));
     }
-    let mut trace = |step: Step| {
-        if is_traced && text.len() < TRACE_BYTES {
-            let _ = writeln!(text, "{step}");
-        }
-    };
-    machine.run(&[false, true, true, true][..if interface.stage == Stage::Pixel { 4 } else { 1 }], Some(&mut trace))?;
+    let helpers = &[false, true, true, true][..if interface.stage == Stage::Pixel { 4 } else { 1 }];
+    machine.run(helpers, Some(&mut |step| trace.iter_mut().for_each(|trace| trace.add(step))))?;
+    text.extend(trace.iter().map(Trace::text));
     if machine.is_helper(0) {
         text.push_str("discarded\n");
         return Ok(());

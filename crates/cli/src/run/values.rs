@@ -151,15 +151,6 @@ fn sampler(text: &str) -> Result<Sampler, Failure> {
     Ok(sampler)
 }
 
-fn texture(path: &Path) -> Result<Storage, Failure> {
-    let picture =
-        image::load_from_memory(&files::read(path)?).map_err(|error| Failure::file(path, "cannot read", error))?;
-    let picture = picture.into_rgba32f();
-    let words: Vec<_> = picture.iter().map(|lane| lane.to_bits()).collect();
-    Storage::texture([picture.width(), picture.height(), 1], 1, 1, 4, &words)
-        .map_err(|error| Failure::shader(path, &error))
-}
-
 /// The initial values in the source, and the default samplers.
 fn defaults(interface: &Interface) -> Result<Resources, Failure> {
     let mut resources = Resources::default();
@@ -218,7 +209,9 @@ impl ValueFlags {
                 .insert(register, Storage::buffer(&words, if declared.kind.has_texels() { 4 } else { 1 }).into());
         }
         for (name, path, folder) in merged(file.textures, folder, &self.texture) {
-            resources.storage.insert(resource(interface, &name, VIEWS)?.0, texture(&folder.join(path))?.into());
+            resources
+                .storage
+                .insert(resource(interface, &name, VIEWS)?.0, super::texture::read(&folder.join(path))?.into());
         }
         for (name, text, _) in merged(file.samplers, folder, &self.filter) {
             resources.samplers.insert(resource(interface, &name, &[RegisterClass::Sampler])?.0, sampler(&text)?);

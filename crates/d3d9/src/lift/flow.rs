@@ -50,7 +50,7 @@ impl Lift<'_> {
     /// Lifts code up to its last `ret` or the next label.
     pub(super) fn run(&mut self, start: usize) -> Result<()> {
         let (instructions, depth) = (self.instructions, self.open.len());
-        let has_pairs = self.version.is_pixel_one();
+        let (has_pairs, is_watching) = (self.version.is_pixel_one(), self.b.is_watching());
         for (position, instruction) in instructions.iter().enumerate().skip(start) {
             self.b.origin = instruction.offset;
             self.spend()?;
@@ -60,11 +60,17 @@ impl Lift<'_> {
                 }
                 self.delays_write = instructions.get(position + 1).is_some_and(Instruction::is_co_issued);
             }
+            if is_watching {
+                self.watch_before(instruction);
+            }
             match instruction.opcode {
                 opcode if opcode.has_destination() => self.operation(instruction)?,
                 Opcode::Label => break,
                 Opcode::Ret if self.open.len() == depth => break,
                 _ => self.control(position, instruction)?,
+            }
+            if is_watching {
+                self.watch_after(instruction)?;
             }
             self.b.check()?;
         }

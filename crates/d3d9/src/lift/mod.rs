@@ -10,6 +10,7 @@ mod registers;
 mod stages;
 mod texture;
 mod varyings;
+mod watch;
 
 use crate::declarations::{Declarations, input, output};
 use crate::expression::Preshader;
@@ -158,6 +159,9 @@ impl Lift<'_> {
         self.define_constants();
         self.run_preshader()?;
         self.load_inputs();
+        if self.b.is_watching() {
+            self.find_cut_registers();
+        }
         self.run(0)?;
         self.store_outputs();
         self.b.module.main = self.b.finish_function()?;

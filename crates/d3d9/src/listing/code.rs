@@ -8,7 +8,7 @@ const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 /// Deeper code is indented no further, so that a listing grows in step with its shader.
 const DEEPEST_INDENT: usize = 64;
 
-pub(super) fn program(out: &mut String, program: &Program) {
+pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32, usize)>) {
     use Opcode::*;
     let version = program.version;
     put!(out, "    {version}\n");
@@ -18,6 +18,7 @@ pub(super) fn program(out: &mut String, program: &Program) {
         depth = depth.saturating_sub(matches!(opcode, Else | EndIf | EndLoop | EndRep).into());
         let indent = 2 * depth.min(DEEPEST_INDENT);
         put!(out, "{:indent$}{}", "", if instruction.is_co_issued() { "  + " } else { "    " });
+        starts.push((instruction.offset, out.len()));
         line(out, version, instruction);
         depth += usize::from(matches!(opcode, If | IfCompare | Else | Loop | Rep));
         if !instruction.is_co_issued() {
@@ -114,7 +115,7 @@ fn source(out: &mut String, version: Version, operand: Operand) {
     }
 }
 
-fn register(out: &mut String, version: Version, Operand { file, number, .. }: Operand) {
+pub(crate) fn register(out: &mut String, version: Version, Operand { file, number, .. }: Operand) {
     match (file, usize::from(number)) {
         (File::Rasterizer, number @ 0..3) => out.push_str(["oPos", "oFog", "oPts"][number]),
         (File::Pixel, number @ 0..2) => out.push_str(["vPos", "vFace"][number]),

@@ -78,7 +78,7 @@ impl Lift<'_> {
     }
 
     /// The rows of variables that a destination may write. Lifting reports one that is invalid.
-    fn written_rows(&self, destination: &Operand) -> (Variable, usize) {
+    pub(super) fn written_rows(&self, destination: &Operand) -> (Variable, usize) {
         let row = destination.values[1];
         match destination.file {
             File::Temp => (self.temp(destination), 1),

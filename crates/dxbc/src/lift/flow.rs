@@ -48,6 +48,7 @@ impl<'a> Lift<'a> {
     /// Lifts code up to the next label or phase. `ret` leaves `block`, or else the shader.
     pub(super) fn run(&mut self, mut position: usize, block: Option<Label>) -> Result<()> {
         self.tables.open.push(Open { kind: Kind::Body, break_to: None, continue_to: None });
+        let is_watching = self.b.is_watching();
         while let Some(instruction) = self.program.instructions.get(position) {
             let (opcode, operands) = (instruction.opcode, self.program.operands(instruction));
             if opcode == Opcode::Label || opcode.is_phase() {
@@ -55,10 +56,16 @@ impl<'a> Lift<'a> {
             }
             self.enter(instruction, operands);
             self.spend(1)?;
+            if is_watching {
+                self.watch_before(instruction);
+            }
             if opcode.destinations() > 0 {
                 self.operation(instruction, operands)?;
             } else if !opcode.is_declaration() {
                 position = self.control(position, block)?;
+            }
+            if is_watching {
+                self.watch_after(instruction)?;
             }
             self.b.check()?;
             position += 1;

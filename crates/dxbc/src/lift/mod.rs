@@ -11,6 +11,7 @@ mod memory;
 mod registers;
 mod texture;
 mod varyings;
+mod watch;
 
 use crate::declarations::{Declarations, REGISTERS, stride};
 use crate::names::controls;
@@ -133,6 +134,9 @@ impl<'a> Lift<'a> {
         self.temps = self.b.declare(Scalar::Untyped, 4 * self.program.temps as usize);
         self.outputs = self.b.declare(Scalar::Untyped, 4 * self.output_registers());
         self.load_inputs();
+        if self.b.is_watching() {
+            self.find_cut_registers();
+        }
         body(self)?;
         self.b.finish_function()
     }

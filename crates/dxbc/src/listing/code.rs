@@ -11,7 +11,7 @@ const MOST_INDENTS: usize = 64;
 /// It starts the comment that lists the words after an instruction, if they are not the usual ones.
 pub(crate) const PADDING_NOTE: &str = " // padding:";
 
-pub(super) fn program(out: &mut String, program: &Program) {
+pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32, usize)>) {
     line!(out, "{}_{}_{}", program.stage.prefix(), program.model.major, program.model.minor);
     let mut depth = 0_usize;
     for instruction in &program.instructions {
@@ -20,6 +20,7 @@ pub(super) fn program(out: &mut String, program: &Program) {
             depth = depth.saturating_sub(1);
         }
         (0..depth.min(MOST_INDENTS)).for_each(|_| out.push_str("  "));
+        starts.push((instruction.offset, out.len()));
         if opcode.is_declaration() {
             declaration::print(out, program, instruction)
         } else {

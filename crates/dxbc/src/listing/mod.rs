@@ -25,6 +25,11 @@ use {line, put};
 
 /// Prints a container and its [`code_part`](crate::code_part), with the tables that its other parts give.
 pub fn listing(container: &Container, code: Part) -> Result<String> {
+    listing_with_starts(container, code, &mut Vec::new())
+}
+
+/// The same. `starts` gets each instruction's offset in the file and in the text.
+pub fn listing_with_starts(container: &Container, code: Part, starts: &mut Vec<(u32, usize)>) -> Result<String> {
     let mut program = Program::default();
     program.decode(code)?;
     let definitions = container.find(&[b"RDEF"]).map(Definitions::parse).transpose()?;
@@ -46,7 +51,7 @@ pub fn listing(container: &Container, code: Part) -> Result<String> {
         reflection::linkage(out, &Linkage::parse(part)?);
     }
     level9::programs(out, container)?;
-    code::program(out, &program);
+    code::program(out, &program, starts);
     let slots = container.find(&[b"STAT"]).map_or(Ok(0), |part| part.reader().word())?;
     line!(out, "// Approximately {slots} instruction slots used");
     Ok(text)

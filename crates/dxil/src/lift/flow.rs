@@ -284,13 +284,22 @@ impl<'a> Lift<'a> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn conclude(&mut self, instruction: &Instruction, lifted: Lifted) -> Result<()> {
+        if self.b.is_watching() {
+            self.define_watched(instruction, lifted)
+        } else {
+            self.define(instruction.result, lifted)
+        }
+    }
+
     fn code(&mut self, block: u32) -> Result<()> {
         self.enter(block);
         let (first, mut count) = (self.t.flow.phis[block as usize], 0);
         for phi in self.phis(block) {
             let value = self.b.read(first.offset(count), self.phi_type(phi));
             let form = if self.t.flow.forms.is_empty() { None } else { self.t.flow.forms.get(&phi.result).copied() };
-            self.define(phi.result, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
+            self.conclude(phi, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
             count += 1;
         }
         // Ending the variables here lets later ones reuse them, which keeps exits cheap.
@@ -314,7 +323,7 @@ impl<'a> Lift<'a> {
                 }
                 operation => self.compute(operation, result, operands)?,
             };
-            self.define(result, lifted)?;
+            self.conclude(instruction, lifted)?;
             self.b.check()?;
         }
         self.flush_store();

@@ -14,6 +14,7 @@ mod rays;
 mod texture;
 mod values;
 mod varyings;
+mod watch;
 mod wave;
 
 use crate::entry::{Entry, HELPER_LANES};

@@ -128,6 +128,7 @@ impl Printer<'_> {
     fn line(&mut self, function: &Function, index: usize) -> Result<()> {
         let (module, instruction) = (self.module, &self.module.instructions[index]);
         put!(self, "  ");
+        self.starts.push((instruction.offset, self.text.len()));
         if instruction.result != ValueId::NONE {
             self.value(instruction.result)?;
             put!(self, " = ");

@@ -22,6 +22,7 @@ const FUNCTION_SLOT: u32 = u32::MAX;
 struct Printer<'m> {
     module: &'m Module,
     text: String,
+    starts: Vec<(u32, usize)>,
     order: order::Order,
     /// The number of each argument, result or global that has no name.
     numbers: Vec<u32>,
@@ -39,9 +40,15 @@ struct Printer<'m> {
 
 /// The listing of a module, after comments on its interface.
 pub fn listing(module: &Module, interface: &Interface) -> Result<String> {
+    listing_with_starts(module, interface, &mut Vec::new())
+}
+
+/// The same. `starts` gets each instruction's offset in the file and in the text.
+pub fn listing_with_starts(module: &Module, interface: &Interface, starts: &mut Vec<(u32, usize)>) -> Result<String> {
     let mut printer = Printer {
         module,
         text: String::new(),
+        starts: Vec::new(),
         order: order::Order::of(module),
         numbers: vec![0; module.values.len()],
         names: module.value_names.iter().map(|&(value, name)| (value, module.text(name))).collect(),
@@ -55,6 +62,7 @@ pub fn listing(module: &Module, interface: &Interface) -> Result<String> {
     printer.interface(interface);
     printer.read_attributes()?;
     printer.module()?;
+    *starts = printer.starts;
     Ok(printer.text)
 }
 

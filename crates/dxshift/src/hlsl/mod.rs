@@ -83,7 +83,7 @@ fn compile(compiler: &mut Compiler, source: &[u8], options: &crate::Options, b: 
 }
 
 /// The options that make the bytecode of a source, and those that translate that bytecode.
-fn split(options: &crate::Options) -> [crate::Options; 2] {
+pub(crate) fn split(options: &crate::Options) -> [crate::Options; 2] {
     let (from, entry, hlsl) = (options.from, options.entry.clone(), options.hlsl.clone());
     let compiling = crate::Options { from, entry, hlsl, profile: options.profile, ..Default::default() };
     [compiling, crate::Options { from: None, entry: None, profile: None, ..options.clone() }]

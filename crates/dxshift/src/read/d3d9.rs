@@ -40,8 +40,8 @@ pub(super) fn reflect_texture_shader(file: &[u8], options: &Options, reflection:
     Ok(())
 }
 
-pub(super) fn listing(file: &[u8]) -> Result<String> {
-    dxshift_d3d9::listing(Reader::new(file, 0))
+pub(super) fn listing(file: &[u8], starts: &mut Vec<(u32, usize)>) -> Result<String> {
+    dxshift_d3d9::listing_with_starts(Reader::new(file, 0), starts)
 }
 
 pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Format, b: &mut Builder) -> Result<()> {

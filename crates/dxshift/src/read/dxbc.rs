@@ -15,8 +15,8 @@ pub(super) fn decode(container: &Container) -> Result<()> {
     dxshift_dxbc::Program::default().decode(code(container)?)
 }
 
-pub(super) fn listing(container: &Container) -> Result<String> {
-    dxshift_dxbc::listing(container, code(container)?)
+pub(super) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
+    dxshift_dxbc::listing_with_starts(container, code(container)?, starts)
 }
 
 pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {

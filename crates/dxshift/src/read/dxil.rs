@@ -17,16 +17,22 @@ pub(super) fn decode(container: &Container) -> Result<()> {
     Decoder::default().decode(&Program::of(container)?).map(drop)
 }
 
-pub(super) fn listing(container: &Container) -> Result<String> {
+/// The program with debug information, if there is one.
+fn listed_program<'a>(container: &Container<'a>) -> Result<Program<'a>> {
+    container.find(&[b"ILDB"]).map_or_else(|| Program::of(container), Program::parse)
+}
+
+pub(super) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
     let mut interface = Interface::default();
     // What is wrong with the metadata is best seen in the listing.
     let _ = read_interface(&mut Lifter::default(), container, &mut interface);
-    let program = container.find(&[b"ILDB"]).map_or_else(|| Program::of(container), Program::parse)?;
-    dxshift_dxil::listing(Decoder::default().decode(&program)?, &interface)
+    dxshift_dxil::listing_with_starts(Decoder::default().decode(&listed_program(container)?)?, &interface, starts)
 }
 
 pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {
-    lifter.lift(container, &Program::of(container)?, b)?;
+    // Cuts and traces are named by the listing.
+    let program = if b.is_watching() { listed_program(container) } else { Program::of(container) };
+    lifter.lift(container, &program?, b)?;
     let resources = &mut b.module.interface.resources;
     // Names alone are not worth decoding a second module for.
     if detail == Detail::Layouts && !resources.is_empty() {

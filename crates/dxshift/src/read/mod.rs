@@ -113,9 +113,15 @@ impl<'a> Input<'a> {
     }
 
     pub fn listing(&self) -> Result<String> {
+        self.listing_with_starts(&mut Vec::new())
+    }
+
+    /// `starts` gets each instruction's offset in the file and in the text.
+    #[cfg_attr(not(any(feature = "d3d9", feature = "dxbc-in", feature = "dxil")), expect(unused_variables))]
+    pub fn listing_with_starts(&self, starts: &mut Vec<(u32, usize)>) -> Result<String> {
         match (self.format, &self.container) {
             #[cfg(feature = "d3d9")]
-            (Format::D3dbc, _) => d3d9::listing(self.bytes),
+            (Format::D3dbc, _) => d3d9::listing(self.bytes, starts),
             #[cfg(feature = "d3d9")]
             (Format::TextureShader, _) => {
                 d3d9::texture_shader(self.bytes).and_then(|(code, table)| code.listing(table))
@@ -123,9 +129,9 @@ impl<'a> Input<'a> {
             #[cfg(feature = "effect")]
             (Format::Effect, _) => crate::effect::Effect::read(self.bytes)?.0.listing(),
             #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::listing(container),
+            (Format::Dxbc, Some(container)) => dxbc::listing(container, starts),
             #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::listing(container),
+            (Format::Dxil, Some(container)) => dxil::listing(container, starts),
             (Format::RootSignature, Some(container)) => {
                 Ok(crate::root_signature::of(container)?.iter().map(crate::root_signature::listing).collect())
             }

@@ -175,6 +175,8 @@ impl Builder {
             self.frames.top().has_effect = true;
             let mut variables = std::mem::take(&mut self.frames.frames[label.0].carried);
             variables.extend(carried);
+            // A cut may replace what the loop itself never writes.
+            variables.extend(self.cut_variables.iter().filter(|&&variable| self.get(variable) != Lane::UNDEFINED));
             variables.sort_unstable();
             variables.dedup();
             for &variable in &variables {

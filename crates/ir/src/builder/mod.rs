@@ -18,10 +18,12 @@ mod rewrite;
 mod settle;
 mod simplify;
 mod variables;
+mod watch;
 
 pub use control::Label;
 pub use rewrite::Pass;
 pub use variables::Variable;
+pub use watch::{Cut, CutLane, Watch};
 
 use crate::inst::Packed;
 use crate::{Effect, Flags, Function, Inst, Lane, Lowering, Module, Op, Scalar, Type, Value};
@@ -58,6 +60,10 @@ pub struct Builder {
     pub origin: u32,
     /// [`Flags::PRECISE`] and [`Flags::MIN_PRECISION`] for new arithmetic.
     pub precision: Flags,
+    /// Where readers of bytecode put probes.
+    pub watch: Watch,
+    /// The registers of a cut.
+    cut_variables: Vec<Variable>,
     lowering: &'static Lowering,
     parameters: BTreeMap<Parameter, ParameterSource>,
     code: Function,
@@ -93,6 +99,8 @@ impl Default for Builder {
             module: Module::default(),
             origin: 0,
             precision: Flags::empty(),
+            watch: Watch::Nothing,
+            cut_variables: Vec::new(),
             lowering: &Lowering::NONE,
             parameters: BTreeMap::new(),
             code: Function::default(),
@@ -146,6 +154,7 @@ impl Builder {
         self.code.reset();
         self.numbering.reset(size_hint);
         self.variables.reset();
+        self.cut_variables.clear();
         self.frames.reset();
         self.draft.roots.clear();
         self.draft.constants.clear();

@@ -6,6 +6,7 @@ mod fixed_vertex;
 mod held;
 mod link;
 mod reroute;
+pub mod slice;
 mod system_values;
 
 pub use capture::capture;

@@ -1,6 +1,7 @@
 //! The vertex shader that hands a pixel shader its seeded inputs.
 
-use super::seeds::{Seed, Seeds};
+use super::seeds::Seeds;
+use super::trial::Setting;
 use crate::{Backend, Shader};
 use anyhow::Result;
 use dxshift::{Bindings, Location, Model, Side, Stage, SystemValue, Varying};
@@ -8,6 +9,9 @@ use dxshift_ir::{Builder, Op, Scalar, Value, eval};
 
 /// One triangle that covers the target, with some perspective.
 const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.25, 1.0], [4.5, -1.5, 0.75, 1.5], [-1.25, 3.75, 1.0, 1.25]];
+
+/// The values at those corners that give about (u, v, 0, 1).
+const PICTURE: [[f32; 4]; 3] = [[0.0, 0.0, 0.0, 1.0], [2.0, 0.0, 0.0, 1.0], [0.0, 2.0, 0.0, 1.0]];
 
 fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
     let (vertex, [first, second, third]) =
@@ -17,7 +21,7 @@ fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
     b.select(is_first, first, other)
 }
 
-pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, seed: Seed) -> Result<Shader> {
+pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -> Result<Shader> {
     let (mut b, mut bindings) = (Builder::default(), Bindings::default());
     b.set_target(&dxshift_spirv::LOWERING, &bindings.parameters);
     b.begin_module();
@@ -40,8 +44,9 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, seed: Seed) -> Resul
             location: at.location,
         }));
         let lane = |corner: usize, lane: usize| {
-            let mut seeds = Seeds::new(seed, (input.semantic.to_ascii_lowercase(), index, corner, lane));
+            let mut seeds = Seeds::new(setting.seed, (input.semantic.to_ascii_lowercase(), index, corner, lane));
             let number = if is_distance { seeds.float().abs() } else { seeds.float() };
+            let number = if setting.picture.is_some() { PICTURE[corner][lane] } else { number };
             if scalar.is_float() { eval::from_float(scalar, number.into()) } else { seeds.word(Some(false)).into() }
         };
         let value =

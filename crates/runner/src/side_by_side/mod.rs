@@ -16,7 +16,10 @@
 
 mod feeder;
 mod seeds;
+mod timing;
 mod trial;
+
+pub use timing::time_picture;
 
 use crate::{Backend, Shader};
 use anyhow::{Result, ensure};
@@ -174,13 +177,22 @@ pub fn compare_across<'a>(
     let narrow: &Vec<_> = &placements.filter(|at| at.format.is_some()).map(|at| at.register).collect();
     let has_halves =
         [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
+    // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where the nearest level changes.
+    let blends_levels = other.is_none();
     for seed in seeds {
         let mut run = |side: usize, nudge| {
             let backend = other.as_deref_mut().filter(|_| side == 1).unwrap_or(&mut *backend);
             trial::run(
                 backend,
                 &shaders[side],
-                &Setting { seed: Seed { number: seed, nudge }, reference, narrow, captures },
+                &Setting {
+                    seed: Seed { number: seed, nudge },
+                    reference,
+                    narrow,
+                    captures,
+                    blends_levels,
+                    picture: None,
+                },
             )
         };
         let (expected, found, mut again) = (run(0, 0.0)?, run(1, 0.0)?, Vec::new());

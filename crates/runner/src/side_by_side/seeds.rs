@@ -84,16 +84,21 @@ pub(super) fn format(lanes: u32, component: ComponentType) -> Format {
 }
 
 pub(super) fn buffer(format: Format, data: Vec<u8>) -> Resource {
-    Resource { shape: Shape::Buffer, extent: [data.len() as u32 / 4 / format.lanes, 1, 1], data, ..target(format) }
+    Resource {
+        shape: Shape::Buffer,
+        extent: [data.len() as u32 / 4 / format.lanes, 1, 1],
+        data,
+        ..target(format, EXTENT)
+    }
 }
 
-pub(super) fn target(format: Format) -> Resource {
-    let data = 0.5_f32.to_le_bytes().repeat((EXTENT * EXTENT * format.lanes) as usize);
-    Resource { shape: Shape::Plain, format, extent: [EXTENT, EXTENT, 1], layers: 1, levels: 1, samples: 1, data }
+pub(super) fn target(format: Format, extent: u32) -> Resource {
+    let data = 0.5_f32.to_le_bytes().repeat((extent * extent * format.lanes) as usize);
+    Resource { shape: Shape::Plain, format, extent: [extent, extent, 1], layers: 1, levels: 1, samples: 1, data }
 }
 
 /// Something to bind to a declaration, with `lanes` lanes in each texel.
-pub(super) fn resource(declared: &dxshift::Resource, lanes: u32, mut seeds: Seeds) -> Resource {
+pub(super) fn resource(declared: &dxshift::Resource, lanes: u32, has_levels: bool, mut seeds: Seeds) -> Resource {
     use ResourceKind::*;
     let (kind, format) = (declared.kind, format(lanes, declared.component));
     let (shape, extent, layers) = match kind {
@@ -107,7 +112,7 @@ pub(super) fn resource(declared: &dxshift::Resource, lanes: u32, mut seeds: Seed
         AccelerationStructure => return buffer(format, seeds.bytes(SCENE_WORDS, |_| Some(true))),
         _ => return buffer(format, seeds.bytes(BUFFER_WORDS, |word| is_float(declared, word))),
     };
-    let levels = if kind.has_levels() && !declared.is_writable() { LEVELS } else { 1 };
+    let levels = if has_levels && kind.has_levels() && !declared.is_writable() { LEVELS } else { 1 };
     let texels: u32 = (0..levels).map(|level| extent.iter().map(|it| (it >> level).max(1)).product::<u32>()).sum();
     // Nothing can be copied into a multisampled texture; it is cleared instead.
     let (samples, words) = if kind.is_multisampled() { (4, 0) } else { (1, texels * layers * lanes) };

@@ -32,6 +32,10 @@ pub(super) struct Setting<'a> {
     /// The registers that one of the translations sees as single 32-bit lanes.
     pub narrow: &'a [Register],
     pub captures: &'a [Capture],
+    /// Whether samplers blend two mip levels, and do not take the nearest.
+    pub blends_levels: bool,
+    /// The width and height of a picture as `dxshift run` bakes it: textures have one level, and inputs are (u, v, 0, 1).
+    pub picture: Option<u32>,
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
@@ -51,7 +55,21 @@ fn texels(component: ComponentType) -> dxshift::Resource {
     dxshift::Resource { component, ..dxshift::Resource::new(dxshift::ResourceKind::Texture2D, Register::default()) }
 }
 
-struct Trial<'a> {
+/// A run that is ready.
+pub(super) struct Scene {
+    shaders: Vec<Shader>,
+    state: State,
+    work: Work,
+    watched: Vec<(String, Key, Written)>,
+}
+
+impl Scene {
+    pub fn call(&self) -> Call<'_> {
+        Call { shaders: &self.shaders, model: Model::new(5, 0), state: &self.state, work: self.work }
+    }
+}
+
+pub(super) struct Trial<'a> {
     backend: &'a mut dyn Backend,
     setting: &'a Setting<'a>,
     state: State,
@@ -75,7 +93,9 @@ impl Trial<'_> {
     fn add_sampler(&mut self, interface: &Interface, register: Register) {
         let comparison = declaration(interface, register).is_some_and(|it| it.comparison).then_some(Compare::Less);
         let address = [[Address::Wrap, Address::Mirror, Address::Clamp][register.index as usize % 3]; 3];
-        self.state.samplers.insert(register.index, Sampler { linear: [true; 3], address, comparison });
+        self.state
+            .samplers
+            .insert(register.index, Sampler { linear: [true, true, self.setting.blends_levels], address, comparison });
     }
 
     /// The backend knows no spaces, so each descriptor gets a register of its own.
@@ -101,7 +121,8 @@ impl Trial<'_> {
             }
             let lanes = if setting.narrow.contains(&first) || first.class == RegisterClass::Counter { 1 } else { 4 };
             for (slot, register) in (slot..).zip(registers) {
-                let resource = seeds::resource(&declared, lanes, Seeds::new(setting.seed, register));
+                let resource =
+                    seeds::resource(&declared, lanes, setting.picture.is_none(), Seeds::new(setting.seed, register));
                 let key = Key { kind: Kind::of(first.class), slot };
                 if key.kind == Kind::Writable && resource.samples == 1 {
                     self.watch(register.to_string(), key, &resource, declared.clone(), 15)?;
@@ -124,7 +145,8 @@ impl Trial<'_> {
     }
 
     fn add_targets(&mut self) -> Result<()> {
-        self.backend.create(Key::FIRST_TARGET, &seeds::target(seeds::format(4, ComponentType::Float32)))?;
+        let extent = self.setting.picture.unwrap_or(seeds::EXTENT);
+        self.backend.create(Key::FIRST_TARGET, &seeds::target(seeds::format(4, ComponentType::Float32), extent))?;
         for output in self.setting.reference.outputs.iter().filter(|output| output.used != 0) {
             let (key, format) = match output.system_value {
                 Some(SystemValue::Target) => {
@@ -135,7 +157,7 @@ impl Trial<'_> {
                 }
                 _ => continue,
             };
-            self.watch(output.to_string(), key, &seeds::target(format), texels(output.component), output.used)?;
+            self.watch(output.to_string(), key, &seeds::target(format, extent), texels(output.component), output.used)?;
         }
         Ok(())
     }
@@ -158,51 +180,54 @@ impl Trial<'_> {
         )
     }
 
-    /// Parts the captured vertices into their outputs.
-    fn captured(&mut self, results: &mut BTreeMap<String, Written>) -> Result<()> {
-        let (all, captures) =
-            (words(&self.backend.read(Key { kind: Kind::Writable, slot: 0 })?), self.setting.captures);
-        let (stride, mut offset) = (captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>(), 0);
-        for capture in captures {
-            let (lanes, semantic) = (usize::from(capture.lanes), capture.semantic.as_deref().unwrap_or_default());
-            let output =
-                self.setting.reference.outputs.iter().find(|output| output.has_semantic(semantic, capture.index));
-            let output = output.context("a capture has no output")?;
-            let after: Vec<_> =
-                all.chunks(stride).take(VERTICES as usize).flat_map(|it| &it[offset..][..lanes]).copied().collect();
-            let (before, lanes) = (vec![0; after.len()], (lanes, output.used >> output.first_lane()));
-            results.insert(output.to_string(), Written { before, after, declared: texels(output.component), lanes });
-            offset += lanes.0;
-        }
-        Ok(())
+    pub fn prepare(backend: &mut dyn Backend, shader: &Shader, setting: &Setting) -> Result<Scene> {
+        backend.forget();
+        let mut trial = Trial { backend, setting, state: State::default(), watched: Vec::new() };
+        let (mut shaders, stage) = (vec![trial.bind(shader)?], shader.interface.stage);
+        let work = match stage {
+            Stage::Compute => Work::Dispatch(GROUPS),
+            Stage::Pixel => {
+                shaders.insert(0, super::feeder::feeder(trial.backend, shader, setting)?);
+                trial.add_targets()?;
+                Work::Draw(Draw { topology: Topology::Triangles, vertices: 3, instances: 1 })
+            }
+            _ => {
+                trial.add_targets()?;
+                trial.add_vertices(shader)?;
+                Work::Draw(Draw { topology: Topology::Points, vertices: VERTICES, instances: 1 })
+            }
+        };
+        Ok(Scene { shaders, state: trial.state, work, watched: trial.watched })
     }
+}
+
+/// Parts the captured vertices into their outputs.
+fn captured(backend: &mut dyn Backend, setting: &Setting, results: &mut BTreeMap<String, Written>) -> Result<()> {
+    let (all, captures) = (words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?), setting.captures);
+    let (stride, mut offset) = (captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>(), 0);
+    for capture in captures {
+        let (lanes, semantic) = (usize::from(capture.lanes), capture.semantic.as_deref().unwrap_or_default());
+        let output = setting.reference.outputs.iter().find(|output| output.has_semantic(semantic, capture.index));
+        let output = output.context("a capture has no output")?;
+        let after: Vec<_> =
+            all.chunks(stride).take(VERTICES as usize).flat_map(|it| &it[offset..][..lanes]).copied().collect();
+        let (before, lanes) = (vec![0; after.len()], (lanes, output.used >> output.first_lane()));
+        results.insert(output.to_string(), Written { before, after, declared: texels(output.component), lanes });
+        offset += lanes.0;
+    }
+    Ok(())
 }
 
 /// Runs a shader, and gives what it can have written, by name.
 pub(super) fn run(backend: &mut dyn Backend, shader: &Shader, setting: &Setting) -> Result<BTreeMap<String, Written>> {
-    backend.forget();
-    let mut trial = Trial { backend, setting, state: State::default(), watched: Vec::new() };
-    let (mut shaders, stage) = (vec![trial.bind(shader)?], shader.interface.stage);
-    let work = match stage {
-        Stage::Compute => Work::Dispatch(GROUPS),
-        Stage::Pixel => {
-            shaders.insert(0, super::feeder::feeder(trial.backend, shader, setting.seed)?);
-            trial.add_targets()?;
-            Work::Draw(Draw { topology: Topology::Triangles, vertices: 3, instances: 1 })
-        }
-        _ => {
-            trial.add_targets()?;
-            trial.add_vertices(shader)?;
-            Work::Draw(Draw { topology: Topology::Points, vertices: VERTICES, instances: 1 })
-        }
-    };
-    trial.backend.run(&Call { shaders: &shaders, model: Model::new(5, 0), state: &trial.state, work })?;
+    let scene = Trial::prepare(backend, shader, setting)?;
+    backend.run(&scene.call())?;
     let mut results = BTreeMap::new();
-    if stage == Stage::Vertex {
-        trial.captured(&mut results)?;
+    if shader.interface.stage == Stage::Vertex {
+        captured(backend, setting, &mut results)?;
     }
-    for (name, key, written) in trial.watched {
-        results.insert(name, Written { after: words(&trial.backend.read(key)?), ..written });
+    for (name, key, written) in scene.watched {
+        results.insert(name, Written { after: words(&backend.read(key)?), ..written });
     }
     Ok(results)
 }

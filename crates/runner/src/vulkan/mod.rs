@@ -31,6 +31,12 @@ impl Vulkan {
         Ok(Self { device: Device::new(validate)?, resources: BTreeMap::new() })
     }
 
+    /// The shortest of `runs` draws, after one that makes a lazy driver compile.
+    pub(crate) fn time_draw(&self, call: &Call, runs: usize) -> Result<std::time::Duration> {
+        let Work::Draw(draw) = call.work else { anyhow::bail!("only a draw can be timed") };
+        self.draw(call, &self.bind(call)?, draw, 1 + runs)
+    }
+
     fn stored(&self, key: Key) -> Result<&Stored> {
         self.resources.get(&key).with_context(|| format!("there is no resource {key:?}"))
     }
@@ -57,12 +63,12 @@ impl Backend for Vulkan {
     fn run(&mut self, call: &Call) -> Result<()> {
         let bound = self.bind(call)?;
         match call.work {
-            Work::Draw(draw) => self.draw(call, &bound, draw),
+            Work::Draw(draw) => self.draw(call, &bound, draw, 1).map(drop),
             Work::Dispatch(groups) if call.shaders[0].interface.stage == dxshift::Stage::Compute => {
                 self.dispatch(call, &bound, groups)
             }
             Work::Dispatch(_) => {
-                self.draw(call, &bound, Draw { topology: Topology::Triangles, vertices: 0, instances: 0 })
+                self.draw(call, &bound, Draw { topology: Topology::Triangles, vertices: 0, instances: 0 }, 1).map(drop)
             }
         }
     }

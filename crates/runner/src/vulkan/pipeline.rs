@@ -8,6 +8,7 @@ use crate::{Call, Shader};
 use anyhow::{Context, Result, bail};
 use ash::vk;
 use dxshift::{Side, Stage, SystemValue};
+use std::time::Duration;
 
 /// The targets of a draw.
 #[derive(Default)]
@@ -214,7 +215,8 @@ impl Vulkan {
             .collect()
     }
 
-    pub(super) fn draw(&self, call: &Call, bound: &Bound, draw: Draw) -> Result<()> {
+    /// Draws `runs` times with one pipeline, and gives the shortest time.
+    pub(super) fn draw(&self, call: &Call, bound: &Bound, draw: Draw, runs: usize) -> Result<Duration> {
         let (targets, input) = (self.targets(call)?, vertex_input(call)?);
         let pipeline = self.graphics_pipeline(call, bound, draw, &targets, &input)?;
         let vertices = self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
@@ -231,7 +233,7 @@ impl Vulkan {
         let (feedback, [first_vertex, first_instance], none) =
             (self.device.feedback.fp(), call.state.first, std::ptr::null());
         // SAFETY: the pipeline was made for these targets, buffers and sets.
-        self.device.submit(|raw, commands| unsafe {
+        let record = |raw: &ash::Device, commands| unsafe {
             raw.cmd_begin_rendering(commands, &rendering.depth_attachment(&depth));
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             bound.record(raw, commands, vk::PipelineBindPoint::GRAPHICS);
@@ -250,6 +252,7 @@ impl Vulkan {
                 (feedback.cmd_end_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }
             raw.cmd_end_rendering(commands);
-        })
+        };
+        crate::shortest_time(runs, || self.device.submit(record))
     }
 }

@@ -3,7 +3,7 @@
 //! ```
 //! use dxshift::cpu::{self, Resources, Storage};
 //!
-//! let program = cpu::program(include_bytes!("../examples/tint.dxbc"), &Default::default())?;
+//! let program = cpu::program(include_bytes!("../../examples/tint.dxbc"), &Default::default())?;
 //! let mut resources = Resources::default();
 //! let grey = Storage::texture([1, 1, 1], 1, 1, 4, &[0.5_f32.to_bits(); 4])?;
 //! resources.storage.insert("t0".parse()?, grey.into());
@@ -13,7 +13,11 @@
 //! # Ok::<(), dxshift::Error>(())
 //! ```
 
-use crate::{Format, Options, Result, Translator};
+mod trace;
+
+pub use trace::Trace;
+
+use crate::{Options, Result, Translator};
 pub use dxshift_exec::{
     Address, Comparison, Machine, Pixel, Program, Resources, Sampler, Step, Storage, bake, dispatch, in_parallel,
 };
@@ -23,11 +27,12 @@ pub use dxshift_exec::{
 /// # Errors
 /// As for [`translate`](crate::translate), and if the shader is of another stage.
 pub fn program(input: &[u8], options: &Options) -> Result<Program> {
-    let mut translator = Translator::new();
-    // A translation leaves its module with the builder.
-    translator.translate(input, Format::Ir, options)?;
+    prepare(&mut Translator::new(), input, options)
+}
+
+fn prepare(translator: &mut Translator, input: &[u8], options: &Options) -> Result<Program> {
+    let module = translator.module(input, options)?;
     let b = &mut translator.builder;
-    let module = b.finish_module();
     b.set_target(&dxshift_exec::LOWERING, &options.bindings.parameters);
     Program::new(b.rewrite(module, &mut ())?)
 }

@@ -3,6 +3,8 @@
 //! A lane is a `u64` that holds the value's bits, with zeros above its width. An operation without
 //! its guard may give anything in the edge cases; here it gives what the guarded one does.
 
+mod elementary;
+
 use crate::{Denormals, Op, Scalar, Shape};
 use half::f16;
 
@@ -31,11 +33,13 @@ pub fn to_float(scalar: Scalar, bits: u64) -> f64 {
 #[inline]
 pub fn from_float(scalar: Scalar, value: f64) -> u64 {
     // Processors differ in the NaN that they make, and output must not.
-    let value = if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value };
     match scalar {
+        Scalar::F16 if value.is_nan() => f16::NAN.to_bits().into(),
         Scalar::F16 => f16::from_f64(value).to_bits().into(),
+        Scalar::F64 if value.is_nan() => 0x7ff8 << 48,
         Scalar::F64 => value.to_bits(),
-        _ => (value as f32).to_bits().into(),
+        // Narrowing before the test lets the compiler do the arithmetic in 32 bits.
+        _ => u64::from(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() }),
     }
 }
 
@@ -50,7 +54,8 @@ impl Context {
     #[inline]
     fn flush(self, scalar: Scalar, bits: u64) -> u64 {
         let flushes = scalar == Scalar::F32 && self.denormals == Denormals::Flush;
-        if flushes && bits & 0x7f80_0000 == 0 { bits & 0x8000_0000 } else { bits }
+        let word = bits as u32;
+        if flushes { (word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }).into() } else { bits }
     }
 
     #[inline]
@@ -75,7 +80,13 @@ pub fn lane(op: Op, context: Context, operands: [u64; 4]) -> u64 {
             integer(op, context.operand, operands) & context.result.all_ones()
         }
         Shape::Conversion => convert(op, context, a) & context.result.all_ones(),
-        _ if op == Op::Select => [c, b][a as usize & 1],
+        _ if op == Op::Select => {
+            if a & 1 != 0 {
+                b
+            } else {
+                c
+            }
+        }
         _ => 0,
     }
 }
@@ -121,6 +132,8 @@ fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
         Op::Reciprocal => 1.0 / a,
         Op::Sqrt => a.sqrt(),
         Op::InverseSqrt => 1.0 / a.sqrt(),
+        Op::Exp2 if context.result != Scalar::F64 => elementary::exp2(a),
+        Op::Log2 if context.result != Scalar::F64 => elementary::log2(a),
         Op::Exp2 => a.exp2(),
         Op::Log2 => a.log2(),
         Op::Sin => a.sin(),
@@ -219,6 +232,7 @@ fn convert(op: Op, context: Context, a: u64) -> u64 {
     let single = context.result == Scalar::F32;
     match op {
         Op::Mask => a.wrapping_neg(),
+        Op::FloatToSint if context.result == Scalar::I32 => (context.read(a) as i32 as u32).into(),
         Op::FloatToSint => (context.read(a) as i64).clamp(!(most >> 1) as i64, (most >> 1) as i64) as u64,
         Op::FloatToUint => (context.read(a) as u64).min(most),
         // Going through a double would round a 64-bit integer twice.

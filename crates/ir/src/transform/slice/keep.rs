@@ -1,0 +1,110 @@
+//! What reaches some outputs.
+
+use super::{check_stage, free_coordinate, prune::prune, reorder_inputs, target};
+use crate::{Builder, Inst, Module, Op, Pass, Scalar, Value, Variable, VaryingId};
+use dxshift_interface::{Interpolation, Result, Side, Stage, SystemValue, Varying, ensure, lane_letters, lanes_of};
+
+/// Gathers the chosen lanes of the old outputs, and stores the new outputs at the end.
+struct Keep {
+    /// For each new output, its old place and the lanes that stay, counted from its first.
+    outputs: Vec<(usize, u8)>,
+    variables: Vec<Variable>,
+}
+
+impl Keep {
+    fn run(b: &mut Builder, module: Module, outputs: Vec<(usize, u8)>) -> Result<Module> {
+        b.rewrite(module, &mut Self { outputs, variables: Vec::new() })
+    }
+}
+
+impl Pass for Keep {
+    fn begin(&mut self, b: &mut Builder, _: bool) {
+        for new in 0..self.outputs.len() {
+            let lane = b.module.varying_type(VaryingId::new(Side::Output, new)).lane();
+            let first = b.declare(lane.scalar(), 4);
+            let one = if lane.scalar().is_float() { b.float(lane, 1.0) } else { b.splat(lane, 1) };
+            b.write(first.offset(3), one);
+            self.variables.push(first);
+        }
+    }
+
+    fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
+        if inst.op == Op::Return {
+            for (new, &first) in self.variables.iter().enumerate() {
+                let id = VaryingId::new(Side::Output, new);
+                let value = b.read(first, b.module.varying_type(id));
+                b.store_varying(id, 0, value, Value::NONE);
+            }
+        }
+        if inst.op != Op::StoreVarying {
+            return None;
+        }
+        let stored = inst.first_lane()..inst.first_lane() + b.type_of(operands[0]).lanes();
+        for (&(_, lanes), first) in
+            self.outputs.iter().zip(&self.variables).filter(|it| it.0.0 == inst.varying().index())
+        {
+            for lane in lanes_of(lanes).filter(|lane| stored.contains(lane)) {
+                b.set(first.offset(lane), b.lane(operands[0], lane - stored.start));
+            }
+        }
+        Some(Value::NONE)
+    }
+}
+
+/// Only what reaches the chosen outputs: each a place in the signature, with lanes counted from its first.
+///
+/// Their other lanes are those of (0, 0, 0, 1), and so is the position of a vertex shader that is not chosen.
+/// Other outputs, discards and writes to resources go.
+pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Result<Module> {
+    check_stage(&module)?;
+    let (old, mut outputs) = (std::mem::take(&mut module.interface.outputs), Vec::new());
+    for (place, output) in old.into_iter().enumerate() {
+        let lanes = chosen.iter().filter(|it| it.0 == place).fold(0, |all, it| all | it.1);
+        let unwritten = lanes & !(output.used >> output.first_lane());
+        ensure!(unwritten == 0, Options, "the shader does not write {output}.{}", lane_letters(unwritten));
+        if lanes != 0 || output.system_value == Some(SystemValue::Position) {
+            module.interface.outputs.push(Varying { used: output.mask, ..output });
+            outputs.push((place, lanes));
+        }
+    }
+    let module = Keep::run(b, module, outputs)?;
+    prune(b, module, |inst| inst.op == Op::StoreVarying)
+}
+
+/// Makes a pixel shader of a vertex shader, whose outputs at these places become its targets.
+///
+/// Inputs that it does not read go. Those that a pixel shader cannot have become free `TEXCOORD`s;
+/// it gives their old and new forms too.
+pub fn vertex_as_pixel(b: &mut Builder, mut module: Module, outputs: &[usize]) -> Result<(Module, Vec<[Varying; 2]>)> {
+    const TARGETS: usize = 8;
+    let interface = &mut module.interface;
+    ensure!(interface.stage == Stage::Vertex, Options, "only a vertex shader can be turned into a pixel shader");
+    ensure!(outputs.len() <= TARGETS, Options, "a pixel shader has at most {TARGETS} targets");
+    let as_target =
+        |(&old, index): (&usize, u32)| Varying { component: interface.outputs[old].component, ..target(index) };
+    interface.outputs = outputs.iter().zip(0..).map(as_target).collect();
+    interface.stage = Stage::Pixel;
+    let mut module = Keep::run(b, module, outputs.iter().map(|&old| (old, 15)).collect())?;
+
+    let loads = module.main.insts().iter().filter(|inst| inst.loads_varying());
+    let mut read: Vec<_> = loads.map(|inst| inst.varying().index()).collect();
+    read.sort_unstable();
+    read.dedup();
+    reorder_inputs(&mut module, &read);
+    module.interface.inputs.iter_mut().for_each(|input| input.register = None);
+    let mut renamed = Vec::new();
+    for at in 0..read.len() {
+        let old = module.interface.inputs[at].clone();
+        if old.system_value.is_some() || old.has_semantic("POSITION", 0) {
+            let Varying { semantic, index, .. } = free_coordinate(&module.interface);
+            module.interface.inputs[at] = Varying { semantic, index, system_value: None, ..old.clone() };
+            renamed.push([old, module.interface.inputs[at].clone()]);
+        }
+    }
+    for (input, register) in module.interface.inputs.iter_mut().zip(0..) {
+        let is_float = Scalar::from(input.component).is_float();
+        input.interpolation = if is_float { Interpolation::Linear } else { Interpolation::Constant };
+        input.register = Some(register);
+    }
+    Ok((module, renamed))
+}
