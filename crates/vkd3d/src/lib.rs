@@ -1,7 +1,7 @@
 //! dxshift behind the C interface of `libvkd3d-shader.so.1`. `docs/vkd3d.md` is the manual, and
 //! vkd3d's own header documents each function.
 //!
-//! `boundary` turns the caller's structures into a [`Request`](request::Request) and results into
+//! `boundary` turns the caller's structures into a `Request` and results into
 //! `malloc` blocks. All the rest is safe code.
 
 mod abi;

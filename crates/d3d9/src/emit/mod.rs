@@ -1,8 +1,8 @@
 //! Writes the IR as Direct3D 9 bytecode.
 //!
 //! Registers hold only floats, so an integer is the float of its value. One walk selects instructions,
-//! which [`dxshift_registers`] improves. [`ports`] and [`swizzles`] then make each instruction one that
-//! the profile allows, and after allocation [`limits`] checks the whole.
+//! which [`dxshift_registers`] improves. `ports` and `swizzles` then make each instruction one that
+//! the profile allows, and after allocation `limits` checks the whole.
 
 mod arithmetic;
 mod conditions;

@@ -2,7 +2,7 @@
 //!
 //! One walk over each function selects instructions, which [`dxshift_registers`] improves and
 //! allocates. The declarations, the model, the features and the statistics all come from a
-//! [`survey`] of the instructions that are left.
+//! `survey` of the instructions that are left.
 
 mod arithmetic;
 mod buffers;

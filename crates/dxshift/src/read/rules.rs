@@ -29,8 +29,8 @@ fn check_signature(signature: &[Varying], stage: Stage, side: Side) -> Result<()
         ensure!(belongs(varying, stage, side), Invalid, "a {stage} shader cannot have the {side} {varying}");
         let lanes = varying.system_value.and_then(SystemValue::shape).map_or(4, |(_, lanes)| lanes.into());
         ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
-        let row = |register: u32| taken.get_mut(usize::from(varying.stream))?.get_mut(register as usize);
-        if let Some(taken) = varying.register.and_then(row) {
+        let place = taken.get_mut(usize::from(varying.stream)).zip(varying.register);
+        if let Some(taken) = place.and_then(|(rows, register)| rows.get_mut(register as usize)) {
             ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");
             *taken |= varying.span();
         }
