@@ -203,7 +203,7 @@ fn runs_a_pixel_shader_and_reads_back_the_picture_that_it_bakes() {
     let tint = |flags| run(folder.as_ref(), &format!("run tint.dxbc --values values.toml {flags}"));
     assert_eq!(tint("--input TEXCOORD=0.9,0.1").1, "SV_Target0 = 0.75, 0.5, 2.0, 1.0\n");
     assert_eq!(tint("--constant c0=1,1,1,2").1, "discarded\n");
-    assert!(tint("--trace").1.contains(" 0.25 0.25 0.5 1.0\n"));
+    assert!(tint("--trace").1.contains("  =>  0.25, 0.25, 0.5, 1.0\n"));
     assert_eq!(tint("--constant cutoff=1,2").0, 2);
     assert_eq!(tint("--constant shade=1").0, 2);
 }

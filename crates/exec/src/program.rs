@@ -51,6 +51,11 @@ impl Program {
         &self.module.interface
     }
 
+    /// All of it.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
     /// Its instructions.
     pub fn code(&self) -> &dxshift_ir::Function {
         &self.module.main

@@ -94,11 +94,11 @@ impl Storage {
         is_inside.then(|| first + self.lanes * (((layer * depth + z) * height + y) * width + x) as usize)
     }
 
-    /// Lanes that it lacks are 0, but the last is `one`. Outside there are only zeros.
+    /// Lanes that it lacks are 0, but the last is `one`. Outside, its own lanes are 0 too.
     #[inline]
     pub(crate) fn texel(&self, first: Option<usize>, one: u32) -> [u32; 4] {
-        let lane = |first, lane| if lane < self.lanes { self.word(first + lane) } else { [0, 0, 0, one][lane] };
-        first.map_or([0; 4], |first| [0, 1, 2, 3].map(|at| lane(first, at)))
+        let own = |lane| first.map_or(0, |first| self.word(first + lane));
+        [0, 1, 2, 3].map(|lane| if lane < self.lanes { own(lane) } else { [0, 0, 0, one][lane] })
     }
 }
 

@@ -104,6 +104,11 @@ impl<'a> Session<'a> {
         None
     }
 
+    /// The content of a resource, unless the latest run failed.
+    pub(crate) fn finish(self, key: Key) -> Result<Vec<u8>> {
+        self.failure.map_or_else(|| self.backend.read(key), Err)
+    }
+
     /// Some tests bind a buffer where their shader has a texture. It becomes one row of texels.
     fn turn_buffers_into_textures(&mut self, shaders: &[Shader]) -> Result<()> {
         for declared in

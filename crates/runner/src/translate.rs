@@ -41,6 +41,7 @@ fn reading(source: &Source, state: &State) -> Options {
     legacy::set_input(&mut options, state);
     if let Code::Text(format, _) = source.code {
         (options.from, options.stage) = (Some(format), Some(source.stage));
+        options.profile = (format == Format::Hlsl).then(|| Profile::new(source.stage, source.model));
     }
     options
 }

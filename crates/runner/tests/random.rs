@@ -1,10 +1,11 @@
 //! Seeded random programs compute the same after every pass, and after every write and read back.
 //!
-//! `DXSHIFT_SEEDS=2000` runs more of them.
+//! `DXSHIFT_SEEDS=2000` runs more of them. naga cannot read all of our SPIR-V and GLSL, so `cargo xtask random-hlsl`
+//! runs those on a driver.
 
 use dxshift::cpu::{self, Machine, Program, Resources, Storage, Trace};
 use dxshift::slice::{self, Cut, Slice, Transform};
-use dxshift::{AlphaTest, ErrorKind, Format, GlslVersion, Options, RegisterClass, Stage, translate};
+use dxshift::{AlphaTest, ErrorKind, Format, Options, RegisterClass, Stage, translate};
 use dxshift_runner::random_hlsl::{PROFILES, program};
 
 const SEEDS: u64 = 24;
@@ -69,27 +70,32 @@ impl Case {
     fn expected(&self) -> Vec<u32> {
         results(self.source.as_bytes(), &self.options).unwrap()
     }
+}
 
-    fn reading(&self, format: Format) -> Options {
-        let (profile, mut options) = (self.options.profile, Options::default());
-        (options.from, options.stage) = (Some(format), profile.map(|it| it.stage));
-        options.profile =
-            profile.filter(|_| format == Format::Hlsl).map(|it| format!("{}_5_0", it.stage.prefix()).parse().unwrap());
-        options
+/// dxshift's HLSL states its profile on its first line.
+fn reading(written: &[u8], format: Format) -> Options {
+    let mut options = Options::default();
+    options.from = Some(format);
+    if format == Format::Hlsl {
+        options.profile = String::from_utf8_lossy(written)
+            .replacen("s_6_0", "s_5_0", 1)
+            .split(' ')
+            .nth(2)
+            .map(|it| it.parse().unwrap());
     }
+    options
 }
 
 #[test]
 fn every_write_and_read_back_keeps_the_results() {
     use Format::*;
-    let (mut writing, mut faults, mut agreed) = (Options::default(), Vec::new(), Vec::new());
-    writing.glsl = GlslVersion::Vulkan;
+    let (writing, mut faults, mut agreed) = (Options::default(), Vec::new(), Vec::new());
     for case in cases() {
         let expected = case.expected();
         for (from, code) in case.bytecodes() {
-            for via in [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl), Some(Spirv), Some(Glsl)] {
+            for via in [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl)] {
                 let written = via.map_or(Ok(code.clone()), |via| translate(&code, via, &writing).map(|it| it.bytes));
-                match written.and_then(|written| results(&written, &case.reading(via.unwrap_or(from)))) {
+                match written.and_then(|written| results(&written, &reading(&written, via.unwrap_or(from)))) {
                     Ok(found) if found == expected => agreed.push(via),
                     Err(error)
                         if via == Some(D3dbc) && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
@@ -117,6 +123,10 @@ fn passes_that_have_nothing_to_change_keep_the_results() {
                 assert_eq!(results(&code, &options).unwrap(), expected, "seed {} from {format}", case.seed);
             }
             let output = dxshift::reflect(&code, &plain).unwrap().interface.outputs[0].to_string();
+            // A slice keeps no discard.
+            if case.source.contains("discard") {
+                continue;
+            }
             let lane = case.seed as usize / PROFILES.len() % 4;
             let keep = Slice::new(Transform::Keep(vec![format!("{output}.{}", &"xyzw"[lane..=lane])]));
             let kept = results(&slice::slice(&code, &keep, Format::Dxil, &plain).unwrap().bytes, &plain).unwrap();

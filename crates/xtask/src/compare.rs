@@ -3,8 +3,8 @@
 use crate::support::{Tally, bytecode_in, check_all, output_of};
 use anyhow::{Context, Result, ensure};
 use dxshift::{Capture, ErrorKind, Format, GlslVersion, Options, Stage};
-use dxshift_runner::side_by_side::{Subject, can_run, compare_across};
-use dxshift_runner::{Backend, Cpu, Shader, Vulkan, glslang, recompile, tool};
+use dxshift_runner::side_by_side::{Subject, can_run, compare, compare_with_cpu};
+use dxshift_runner::{Cpu, Shader, Vulkan, glslang, recompile, tool};
 use std::path::{Path, PathBuf};
 
 const SECONDS_FOR_ONE_FILE: &str = "240";
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// How many seeds to run
     #[arg(long, default_value_t = 3)]
     seeds: u64,
+    /// Also show the counts of words for the files that agree
+    #[arg(long)]
+    verbose: bool,
     /// Compare one file in this process
     #[arg(long, hide = true)]
     worker: bool,
@@ -81,6 +84,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
                 print!("{}: {verdict}", path.display());
                 Tally { skipped: 1, ..Tally::default() }
             }
+            Ok(verdict) if arguments.verbose => {
+                print!("{}: {verdict}", path.display());
+                Tally { passed: 1, ..Tally::default() }
+            }
             result => Tally::of(path.display(), result.map(drop)),
         }
     }))
@@ -123,9 +130,8 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
         _ => Subject::of(&bytecode, &options)?,
     };
     let (mut vulkan, subjects) = (Vulkan::new(false)?, [reference, candidate]);
-    let mut cpu = arguments.cpu.then(Cpu::default);
-    let mut compare =
-        |seeds| compare_across(&mut vulkan, cpu.as_mut().map(|it| it as &mut dyn Backend), &subjects, seeds);
+    let run = if arguments.cpu { compare_with_cpu } else { compare };
+    let mut compare = |seeds| run(&mut vulkan, &subjects, seeds);
     let mut comparison = compare(0..arguments.seeds)?;
     if comparison.written == 0 {
         comparison = compare(arguments.seeds..arguments.seeds + FURTHER_SEEDS)?;

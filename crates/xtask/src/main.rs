@@ -43,7 +43,7 @@ enum Command {
     Dxil(dxil::Arguments),
     /// Check DXBC and Direct3D 9 output with FXC, and against the peers
     Tokens(tokens::Arguments),
-    /// Write seeded random HLSL programs and what FXC makes of them
+    /// Compare the results of seeded random HLSL programs, with each compiler and down each route
     RandomHlsl(random_hlsl::Arguments),
     /// Compare the HLSL compiler with FXC on the rows of a jobs.tsv
     Hlsl(hlsl::Arguments),
@@ -80,7 +80,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Dxil(arguments) => dxil::run(&arguments)?,
         Command::Tokens(arguments) => tokens::run(&arguments)?,
-        Command::RandomHlsl(arguments) => return random_hlsl::run(&arguments).map(|()| 0.into()),
+        Command::RandomHlsl(arguments) => random_hlsl::run(&arguments)?,
         Command::Hlsl(arguments) => hlsl::run(&arguments)?,
         Command::Sources(arguments) => sources::run(&arguments)?,
         Command::Effects(arguments) => effects::run(&arguments)?,

@@ -1,44 +1,87 @@
-//! `cargo xtask random-hlsl`: seeded random programs, compiled by FXC, as a folder for `xtask hlsl --execute`.
+//! `cargo xtask random-hlsl`: seeded random programs must give the same with each compiler and down each route.
 
+use crate::support::{Tally, check_all, output_of};
 use anyhow::Result;
-use dxshift_runner::random_hlsl::{PROFILES, program};
-use std::fmt::Write as _;
+use dxshift_runner::random_hlsl::Trial;
+use dxshift_runner::{Backend, Vulkan, tool};
 use std::path::PathBuf;
 
-#[derive(clap::Args)]
+const SECONDS_FOR_ONE_PROGRAM: &str = "240";
+/// The programs that Microsoft's compilers get at once.
+const BATCH: usize = 20;
+
+#[derive(clap::Parser)]
 pub struct Arguments {
-    /// The folder to fill; the sources go into its `hlsl`
-    pub folder: PathBuf,
     /// The first seed
     #[arg(long, default_value_t = 0)]
-    pub first: u64,
-    /// How many programs to write
+    first: u64,
+    /// How many programs to run
     #[arg(long, default_value_t = 100)]
-    pub count: u64,
+    count: u64,
+    /// Leave out the driver, and the routes through source code
+    #[arg(long)]
+    cpu: bool,
+    /// Write the first seed's program to this file, or if that exists, run what it holds instead
+    #[arg(long, value_name = "FILE")]
+    edit: Option<PathBuf>,
+    /// Run one program in this process
+    #[arg(long, hide = true)]
+    worker: bool,
 }
 
-pub fn run(Arguments { folder, first, count }: &Arguments) -> Result<()> {
-    let (sources, mut jobs, mut rows) = (folder.join("hlsl"), String::new(), Vec::new());
-    std::fs::create_dir_all(&sources)?;
-    for (seed, profile) in (*first..first + count).map(|seed| (seed, PROFILES[seed as usize % PROFILES.len()])) {
-        std::fs::write(sources.join(format!("{seed}.hlsl")), program(seed, profile))?;
-
-        writeln!(jobs, "-T {profile} {seed}.hlsl -Fo ../{seed}.bin")?;
-        rows.push(format!("{seed}.hlsl\t{profile}\tmain\t-\tyes\tfxc\t{seed}.bin\n"));
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    if arguments.worker || arguments.edit.is_some() {
+        work(arguments)?;
+        // Unloading the driver under its own threads would crash.
+        std::process::exit(0)
     }
-    std::fs::write(sources.join("jobs"), jobs)?;
-    let report = dxshift_runner::tool("fxc")
-        .args(["--batch", "jobs"])
-        .current_dir(&sources)
-        .env("DXSHIFT_JOB_TIMEOUT", "20")
-        .output()?;
-    let verdicts = String::from_utf8_lossy(&report.stdout).into_owned();
-    let accepted: Vec<_> = rows
-        .into_iter()
-        .zip(verdicts.lines())
-        .filter(|(_, verdict)| verdict.contains("\tok"))
-        .map(|(row, _)| row)
-        .collect();
-    println!("FXC compiles {} of {count}", accepted.len());
-    Ok(std::fs::write(sources.join("jobs.tsv"), accepted.concat())?)
+    let (seeds, program): (Vec<_>, _) =
+        ((arguments.first..).take(arguments.count as usize).collect(), std::env::current_exe()?);
+    let check = |seed: &u64| {
+        let mut command = tool("timeout");
+        command.arg(SECONDS_FOR_ONE_PROGRAM).arg(&program).args([
+            "random-hlsl",
+            "--worker",
+            "--first",
+            &seed.to_string(),
+        ]);
+        match output_of(command.args(arguments.cpu.then_some("--cpu"))) {
+            Ok(report) => report.lines().map(|line| count(*seed, line)).sum(),
+            Err(error) => Tally::of(format!("seed {seed}"), Err(error)),
+        }
+    };
+    let batch = |seeds: &[u64]| {
+        let trials = seeds.iter().map(|&seed| Trial::new(seed)).collect::<Result<Vec<_>>>()?;
+        Trial::precompile(&trials, !arguments.cpu).map(|()| check_all(seeds, check))
+    };
+    seeds.chunks(BATCH).map(batch).sum()
+}
+
+/// Counts and shows a line of a worker.
+fn count(seed: u64, line: &str) -> Tally {
+    if let Ok(passed) = line.parse() {
+        return Tally { passed, ..Tally::default() };
+    }
+    println!("seed {seed}: {line}");
+    let failed = usize::from(line.starts_with("FAILED"));
+    Tally { passed: 0, failed, skipped: 1 - failed }
+}
+
+fn work(arguments: &Arguments) -> Result<()> {
+    let mut trial = Trial::new(arguments.first)?;
+    match &arguments.edit {
+        Some(path) if path.exists() => trial = Trial::of(std::fs::read_to_string(path)?, trial.profile)?,
+        Some(path) => std::fs::write(path, &trial.source)?,
+        None => {}
+    }
+    if !arguments.worker {
+        Trial::precompile(std::slice::from_ref(&trial), !arguments.cpu)?;
+    }
+    let mut device = (!arguments.cpu).then(|| Vulkan::new(false)).transpose()?;
+    let report = trial.run(device.as_mut().map(|it| it as &mut dyn Backend));
+    report.remarks.iter().for_each(|remark| println!("{}", dxshift::printable(remark)));
+    report.faults.iter().for_each(|fault| println!("FAILED {}", dxshift::printable(fault)));
+    println!("{}", report.agreed);
+    std::mem::forget(device);
+    Ok(())
 }

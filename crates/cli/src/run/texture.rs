@@ -2,7 +2,7 @@
 
 use crate::failure::Failure;
 use crate::files;
-use dds::header::{Dx9PixelFormat, Header, PixelFormatFlags};
+use dds::header::{Dx9PixelFormat, Header, ParseOptions, PixelFormatFlags};
 use dds::{Channels, ColorFormat, DataRegion, Decoder, ImageViewMut};
 use dxshift::cpu::Storage;
 use std::error::Error;
@@ -32,7 +32,8 @@ fn as_sampled(decoder: &Decoder<&[u8]>) -> impl Fn([f32; 4]) -> [f32; 4] + use<>
 }
 
 fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
-    let mut decoder = Decoder::new(file)?;
+    // Some tools write an array size of 0, or a wrong count of levels.
+    let mut decoder = Decoder::new_with_options(file, &ParseOptions::new_permissive(Some(file.len() as u64)))?;
     let (layout, convert) = (decoder.layout(), as_sampled(&decoder));
     if layout.data_len() > file.len() as u64 {
         return Err("the file ends before its texels do".into());

@@ -132,8 +132,10 @@ impl Varyings {
     pub fn arrange(interface: &Interface, limits: &Limits) -> Result<Self> {
         let mut ports = [Side::Input, Side::Output].map(|side| {
             let place = |(place, varying): (usize, &Varying)| {
-                let port =
-                    port(varying, side, place, limits).filter(|port| is_smooth(varying) || port.file == File::Pixel)?;
+                // DXIL gives a position an interpolation, which says nothing.
+                let is_any = varying.system_value == Some(SystemValue::Position);
+                let port = port(varying, side, place, limits)
+                    .filter(|port| is_any || is_smooth(varying) || port.file == File::Pixel)?;
                 Some(Port {
                     is_centroid: varying.interpolation == Interpolation::LinearCentroid && port.file != File::Pixel,
                     ..port

@@ -102,6 +102,9 @@ fn declared(program: &Program, side: Side) -> Vec<Varying> {
             None => Varying { semantic: "TEXCOORD".into(), index: register, ..Varying::default() },
         };
         (element.register, element.mask, element.used) = (Some(register), mask, mask);
+        if element.system_value == Some(SystemValue::Position) && side == Side::Input {
+            element.mask = 15;
+        }
         element = operand.file.system_output().map_or(element, Varying::system);
         element.stream = if side == Side::Output { stream } else { 0 };
         let is_same = |other: &&mut Varying| {

@@ -35,6 +35,8 @@ fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
     match (a.form, b.form) {
         (Form::Matrix, Form::Matrix) => Some(Numeric::matrix(a.base, a.rows.min(b.rows), a.columns.min(b.columns))),
         (Form::Matrix, Form::Vector) | (Form::Vector, Form::Matrix) => None,
+        (Form::Scalar, _) => Some(b),
+        (_, Form::Scalar) => Some(a),
         _ => super::conversion::common_shape(a, b),
     }
 }

@@ -36,7 +36,10 @@ pub(super) fn shape_converts(from: Numeric, to: Numeric) -> bool {
 /// The shape in which an operation on two values is done.
 pub(super) fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
     match (a.count(), b.count()) {
-        (1, 1) => Some(if a.form == Form::Scalar { b } else { a }),
+        (1, 1) => Some(match (a.form, b.form) {
+            (Form::Vector, Form::Scalar) | (Form::Scalar, Form::Matrix) => b,
+            _ => a,
+        }),
         (1, _) => Some(b),
         (_, 1) => Some(a),
         _ if shape_converts(b, a) => Some(a),

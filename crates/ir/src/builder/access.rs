@@ -169,7 +169,9 @@ impl Builder {
         let allowed = match inst.op {
             Op::Discard | Op::AtCentroid | Op::AtSample | Op::AtOffset => stage == Stage::Pixel,
             Op::DerivativeX | Op::DerivativeY | Op::Sample | Op::QueryLevel => {
-                stage == Stage::Pixel || stage.has_thread_groups() && model.major >= 6
+                let lacks = stage.has_thread_groups() && model.major < 6;
+                ensure!(!lacks, Unsupported, "a {stage} shader cannot use {} before model 6", inst.op.name());
+                stage == Stage::Pixel || stage.has_thread_groups()
             }
             Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
             Op::Barrier => stage.has_thread_groups() || inst.imm == Barrier::DEVICE_MEMORY.bits(),

@@ -6,6 +6,7 @@
 mod buffers;
 mod calc;
 mod expression;
+mod float_controls;
 mod flow;
 mod image;
 mod math;

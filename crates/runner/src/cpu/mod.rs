@@ -1,6 +1,7 @@
 //! The backend that runs shaders with dxshift's own interpreter.
 
 mod raster;
+mod rough;
 
 use crate::script::{self, Key, Kind, Number, Resource, Shape, Work};
 use crate::{Backend, Call, Shader};
@@ -85,6 +86,11 @@ impl Cpu {
     /// Makes any input ready for this backend.
     pub fn load(input: &[u8], options: &Options) -> Result<Shader> {
         Ok(shader_of(dxshift::cpu::program(input, options)?))
+    }
+
+    /// The same shader, with seeded errors of the size that a device may make.
+    pub(crate) fn roughen(shader: &Shader, seed: impl std::hash::Hash) -> Result<Shader> {
+        Ok(shader_of(Program::new(rough::roughen(program_of(shader)?.module().clone(), seed)?)?))
     }
 
     /// The shortest of `runs` bakes of a draw's pixel shader.

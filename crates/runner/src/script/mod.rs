@@ -169,12 +169,13 @@ impl Planner {
         let mut header = Words(section.header);
         let stage = Stage::ALL.iter().find(|stage| header.take(&format!("{stage} shader")));
         if stage.is_some() || header.take("effect") {
-            let language = header.one_of(&["wgsl", "glslang", "glsl"].map(|name| (name, name))).ok();
+            let language = header.one_of(&["wgsl", "glslang", "glsl", "listing"].map(|name| (name, name))).ok();
             let qualifiers = Qualifiers::parse(&mut header)?;
             self.rejected = MODELS.into_iter().filter(|&model| qualifiers.rejects(model)).collect();
             if let Some(&stage) = stage {
                 let code = match (language, section.code(&qualifiers)?) {
                     (Some("glslang"), Code::Hlsl(text)) => Code::Glslang(text),
+                    (Some("listing"), Code::Hlsl(text)) => Code::Bytecode(dxshift::assemble(text.as_bytes(), None)?),
                     (Some(name), Code::Hlsl(text)) => Code::Text(name.parse()?, text),
                     (_, code) => code,
                 };

@@ -21,7 +21,7 @@ mod trial;
 
 pub use timing::time_picture;
 
-use crate::{Backend, Shader};
+use crate::{Backend, Cpu, Shader};
 use anyhow::{Result, ensure};
 use dxshift::{Capture, Feature, Format, Interface, Options, Output, Register, Stage};
 use seeds::Seed;
@@ -36,6 +36,9 @@ const FLOOR: f32 = 0.05;
 
 /// Where results differ, the reference runs again with its floats moved by these shares. The last is for halves.
 const NUDGES: [f32; 7] = [1e-6, -1e-6, 1e-5, -1e-5, 1e-4, -1e-4, 2e-3];
+
+/// Against a device, the CPU is the one that runs again: this often, with a device's errors as well.
+const ROUGH_RUNS: usize = 240;
 
 type Translate<'a> = dyn Fn(&[Capture]) -> Result<Output> + 'a;
 
@@ -72,7 +75,7 @@ pub struct Comparison {
     pub written: usize,
     /// Floats that differ within the tolerance.
     pub rounded: usize,
-    /// Words that differ by no more than the reference itself does when it runs again on barely changed floats.
+    /// Words that differ by no more than one side does from itself when it runs again on barely changed floats.
     pub unstable: usize,
     /// Words that differ.
     pub different: usize,
@@ -104,7 +107,7 @@ fn distance(words: [u32; 2], is_float: Option<bool>) -> Option<f32> {
 }
 
 impl Comparison {
-    fn add(&mut self, place: &str, reference: &Written, again: &[&[u32]], candidate: &[u32]) {
+    fn add(&mut self, place: &str, reference: &Written, candidate: &[u32], (side, again): (usize, &[&[u32]])) {
         let (lanes, mask) = reference.lanes;
         for at in (0..reference.after.len()).filter(|at| mask >> (at % lanes) & 1 != 0) {
             let words = [reference.after[at], candidate[at]];
@@ -115,8 +118,8 @@ impl Comparison {
             let is_float = seeds::is_float(&reference.declared, at as u32);
             let (apart, size) = (distance(words, is_float), f32::from_bits(words[0]).abs().max(FLOOR));
             let moves_as_far = |again: &&[u32]| {
-                again[at] != words[0]
-                    && match (distance([words[0], again[at]], is_float), apart) {
+                again[at] != words[side]
+                    && match (distance([words[side], again[at]], is_float), apart) {
                         (Some(moved), Some(apart)) => 2.0 * moved >= apart,
                         (moved, _) => moved.is_none(),
                     }
@@ -157,10 +160,18 @@ pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::o
     compare_across(backend, None, subjects, seeds)
 }
 
-/// The same, with the candidate on `other` if that is given.
-pub fn compare_across<'a>(
-    backend: &mut (dyn Backend + 'a),
-    mut other: Option<&mut (dyn Backend + 'a)>,
+/// The same for a candidate from [`Cpu::load`].
+pub fn compare_with_cpu(
+    device: &mut dyn Backend,
+    subjects: &[Subject; 2],
+    seeds: std::ops::Range<u64>,
+) -> Result<Comparison> {
+    compare_across(device, Some(Cpu::default()), subjects, seeds)
+}
+
+fn compare_across(
+    backend: &mut dyn Backend,
+    mut cpu: Option<Cpu>,
     subjects: &[Subject; 2],
     seeds: std::ops::Range<u64>,
 ) -> Result<Comparison> {
@@ -178,13 +189,12 @@ pub fn compare_across<'a>(
     let has_halves =
         [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
     // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where the nearest level changes.
-    let blends_levels = other.is_none();
+    let (blends_levels, moved) = (cpu.is_none(), usize::from(cpu.is_some()));
     for seed in seeds {
-        let mut run = |side: usize, nudge| {
-            let backend = other.as_deref_mut().filter(|_| side == 1).unwrap_or(&mut *backend);
+        let mut run = |side: usize, shader: &Shader, nudge| {
             trial::run(
-                backend,
-                &shaders[side],
+                cpu.as_mut().filter(|_| side == 1).map_or(&mut *backend, |cpu| cpu),
+                shader,
                 &Setting {
                     seed: Seed { number: seed, nudge },
                     reference,
@@ -195,17 +205,19 @@ pub fn compare_across<'a>(
                 },
             )
         };
-        let (expected, found, mut again) = (run(0, 0.0)?, run(1, 0.0)?, Vec::new());
-        let mut nudges = NUDGES[..NUDGES.len() - usize::from(!has_halves)].iter();
+        let (expected, found, mut again) = (run(0, &shaders[0], 0.0)?, run(1, &shaders[1], 0.0)?, Vec::new());
+        let nudges = &NUDGES[..NUDGES.len() - usize::from(!has_halves)];
+        let mut nudges = nudges.iter().cycle().take([nudges.len(), ROUGH_RUNS][moved]);
         comparison = loop {
             let mut next = comparison.clone();
             for (name, written) in &expected {
                 let candidate = found.get(name).map_or(&written.before, |it| &it.after);
                 let again: Vec<_> = again.iter().map(|run: &BTreeMap<_, Written>| &run[name].after[..]).collect();
-                next.add(&format!("seed {seed}, {name}"), written, &again, candidate);
+                next.add(&format!("seed {seed}, {name}"), written, candidate, (moved, &again));
             }
             let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different) else { break next };
-            again.push(run(0, nudge)?);
+            let rough = (moved == 1).then(|| Cpu::roughen(&shaders[1], (seed, again.len()))).transpose()?;
+            again.push(run(moved, rough.as_ref().unwrap_or(&shaders[0]), nudge)?);
         };
         for (name, written) in found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)
         {

@@ -15,22 +15,32 @@ impl Keep {
     fn run(b: &mut Builder, module: Module, outputs: Vec<(usize, u8)>) -> Result<Module> {
         b.rewrite(module, &mut Self { outputs, variables: Vec::new() })
     }
+
+    /// Sets some lanes of a new output to those of (0, 0, 0, 1).
+    fn fill(&self, b: &mut Builder, new: usize, lanes: u8) {
+        let ty = b.module.varying_type(VaryingId::new(Side::Output, new)).lane();
+        for lane in lanes_of(lanes) {
+            let number = u8::from(lane == 3);
+            let value = if ty.scalar().is_float() { b.float(ty, number.into()) } else { b.splat(ty, number.into()) };
+            b.write(self.variables[new].offset(lane), value);
+        }
+    }
 }
 
 impl Pass for Keep {
     fn begin(&mut self, b: &mut Builder, _: bool) {
         for new in 0..self.outputs.len() {
-            let lane = b.module.varying_type(VaryingId::new(Side::Output, new)).lane();
-            let first = b.declare(lane.scalar(), 4);
-            let one = if lane.scalar().is_float() { b.float(lane, 1.0) } else { b.splat(lane, 1) };
-            b.write(first.offset(3), one);
-            self.variables.push(first);
+            let scalar = b.module.varying_type(VaryingId::new(Side::Output, new)).scalar();
+            self.variables.push(b.declare(scalar, 4));
+            self.fill(b, new, 15);
         }
     }
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         if inst.op == Op::Return {
             for (new, &first) in self.variables.iter().enumerate() {
+                // Left as they are, the other lanes would keep alive every loop that has carried them.
+                self.fill(b, new, 15 & !self.outputs[new].1);
                 let id = VaryingId::new(Side::Output, new);
                 let value = b.read(first, b.module.varying_type(id));
                 b.store_varying(id, 0, value, Value::NONE);
