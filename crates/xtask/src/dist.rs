@@ -70,7 +70,8 @@ pub fn vkd3d(profile: &str, folder: impl AsRef<Path>) -> Result<PathBuf> {
     link(&archive("dxshift-vkd3d", profile)?, &script, &target_folder().join(folder), VKD3D)
 }
 
-fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
+/// Fills a prefix with the C API, and gives the path of its shared library.
+pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
     let (archive, lib) = (archive("dxshift-capi", profile)?, prefix.join("lib"));
     let header = fs::read_to_string(in_project("crates/capi/include/dxshift.h"))?;
     let words = header.split([' ', '*']).filter(|word| word.starts_with("dxshift_"));

@@ -50,7 +50,9 @@ enum Command {
     /// Check HLSL, GLSL or WGSL output with its own compiler
     Sources(sources::Arguments),
     /// Time dxshift against its peers, and print the table of docs/performance.md
-    Bench(bench::Arguments),
+    Bench(bench::peers::Arguments),
+    /// Time every route through the library, both C APIs, the browser package and the command line
+    Interfaces(bench::interfaces::Arguments),
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
     Wgsl(wgsl::Arguments),
     /// Check effects against Microsoft's compiler
@@ -88,7 +90,8 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bake(arguments) => bake::run(&arguments)?,
-        Command::Bench(arguments) => return bench::run(&arguments).map(|()| 0.into()),
+        Command::Bench(arguments) => return bench::peers::run(&arguments).map(|()| 0.into()),
+        Command::Interfaces(arguments) => return bench::interfaces::run(&arguments).map(|()| 0.into()),
         Command::Growth(arguments) => growth::run(&arguments)?,
         Command::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| 0.into()),
         Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),

@@ -85,7 +85,11 @@ fn reference(source: Source, entry: &str, binding_map: spv::BindingMap) -> Resul
     // The runner calls the entry point `main`.
     let mut module = module.into_owned();
     module.entry_points.iter_mut().for_each(|it| it.name = if it.name == entry { "main" } else { "other" }.into());
-    let bounds_check_policies = BoundsCheckPolicies { index: BoundsCheckPolicy::Restrict, ..Default::default() };
+    let bounds_check_policies = BoundsCheckPolicies {
+        index: BoundsCheckPolicy::Restrict,
+        buffer: BoundsCheckPolicy::Restrict,
+        ..Default::default()
+    };
     let options = spv::Options { lang_version: (1, 3), binding_map, bounds_check_policies, ..Default::default() };
     let pipeline = spv::PipelineOptions { shader_stage: naga::ShaderStage::Compute, entry_point: "main".into() };
     Ok(spv::write_vec(&module, &info, &options, Some(&pipeline))?.into_iter().flat_map(u32::to_ne_bytes).collect())

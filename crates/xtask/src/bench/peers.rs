@@ -1,10 +1,9 @@
 //! `cargo xtask bench`: times dxshift and its peers with `tools/peers`.
 
-use crate::support::{files_in, in_project, install_tools, output_of};
-use anyhow::{Context, Result};
-use std::collections::BTreeMap;
+use super::{Table, geometric_mean, library_driver, measure, set_name};
+use crate::support::{files_in, install_tools};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// The extension of the inputs, the target, and the peers that have that route.
 const ROUTES: &[(&str, &str, &[&str])] = &[
@@ -13,6 +12,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("dxil", "spirv", &["dxil-spirv", "vkd3d"]),
     ("wgsl", "dxil", &["naga+dxc-native"]),
     ("dxbc", "msl", &["vkd3d+spirv-cross"]),
+    ("dxbc", "wgsl", &["vkd3d+spirv-cross"]),
     ("dxbc", "glsl", &["vkd3d+spirv-cross"]),
     ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
     ("hlsl", "dxbc", &["fxc", "vkd3d"]),
@@ -20,6 +20,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("hlsl", "fxo", &["fxc"]),
     ("fx", "fxo", &["fxc"]),
     ("dxbc", "dxbc", &["vkd3d"]),
+    ("dxbc", "dxil", &["vkd3d"]),
     ("d3dbc", "dxbc", &["vkd3d"]),
     ("d3dbc", "d3dbc", &["vkd3d"]),
     ("d3dbc", "glsl", &["mojoshader"]),
@@ -38,38 +39,18 @@ pub struct Arguments {
     rounds: u32,
 }
 
-/// The microseconds and the output bytes of each accepted file.
-type Table = BTreeMap<String, (f64, f64)>;
-
-fn measure(peer: &Path, target: &str, folder: &Path, table: &mut Table) -> Result<()> {
-    for row in output_of(dxshift_runner::tool("peers").arg(peer).arg(target).arg(folder))?.lines() {
-        if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
-            let (time, bytes) = (time.parse::<f64>()?.max(0.1), bytes.parse()?);
-            table.entry(file.into()).and_modify(|best| best.0 = best.0.min(time)).or_insert((time, bytes));
-        }
-    }
-    Ok(())
-}
-
 fn row(ours: &Table, theirs: &Table) -> String {
     let both: Vec<_> = ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
     let total = |side: usize| both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1));
     let ((our_time, our_bytes), (their_time, their_bytes)) = (total(0), total(1));
-    let mean = (both.iter().map(|[ours, theirs]| (theirs.0 / ours.0).ln()).sum::<f64>() / both.len() as f64).exp();
+    let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0)).unwrap_or(f64::NAN);
     let (files, speed, size) = (both.len(), their_time / our_time, our_bytes / their_bytes);
     format!("{files} | {:.1} | {:.1} | {speed:.1}x | {mean:.1}x | {size:.2}", our_time / 1e3, their_time / 1e3)
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
-    let target_folder = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| in_project("target"), PathBuf::from);
-    output_of(
-        Command::new(env!("CARGO"))
-            .args(["build", "--release", "--package", "dxshift-peer"])
-            .current_dir(in_project("")),
-    )?;
-    let library =
-        target_folder.join("release/libdxshift_peer.so").canonicalize().context("the driver was not built")?;
+    let library = library_driver()?;
     println!("| route | set | peer | files | dxshift, ms | peer, ms | faster in total | geometric mean | size ratio |");
     println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |");
     for folder in &arguments.folders {
@@ -79,20 +60,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
             }
-            // No peer writes tokens from bytecode, so their way to SPIR-V is the measure.
-            let peer_target = if extension != "hlsl" && matches!(target, "dxbc" | "d3dbc") { "spirv" } else { target };
+            // Where no peer has the route, the nearest one is the measure.
+            let peer_target = match (extension, target) {
+                ("dxbc" | "d3dbc", "dxil" | "dxbc" | "d3dbc") => "spirv",
+                (_, "wgsl") => "msl",
+                _ => target,
+            };
             let drivers: Vec<&Path> = [library.as_path()].into_iter().chain(peers.iter().map(Path::new)).collect();
             let mut tables = vec![Table::new(); drivers.len()];
             for _ in 0..arguments.rounds {
                 for (driver, table) in drivers.iter().zip(&mut tables) {
-                    measure(driver, if *driver == library { target } else { peer_target }, folder, table)?;
+                    let target = if *driver == library { target } else { peer_target };
+                    measure(dxshift_runner::tool("peers").arg(driver).arg(target).arg(folder), table)?;
                 }
             }
-            let set: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
-            let set = if set.as_os_str().is_empty() { folder } else { &set };
             for (peer, table) in peers.iter().zip(&tables[1..]) {
                 let peer = if peer_target == target { peer.to_string() } else { format!("{peer} to {peer_target}") };
-                println!("| {extension} to {target} | {} | {peer} | {} |", set.display(), row(&tables[0], table));
+                println!("| {extension} to {target} | {} | {peer} | {} |", set_name(folder), row(&tables[0], table));
             }
         }
     }

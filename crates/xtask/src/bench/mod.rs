@@ -1,0 +1,47 @@
+//! The benchmarks: against the peers, and through each interface.
+
+pub mod interfaces;
+pub mod peers;
+
+use crate::dist::target_folder;
+use crate::support::{in_project, output_of};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The microseconds and the output bytes of each accepted file.
+type Table = BTreeMap<String, (f64, f64)>;
+
+/// Runs a command that prints the rows of `tools/peers`, and keeps the best time of each file.
+fn measure(command: &mut Command, table: &mut Table) -> Result<()> {
+    for row in output_of(command)?.lines() {
+        if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
+            let (time, bytes) = (time.parse::<f64>()?.max(0.1), bytes.parse()?);
+            table.entry(file.into()).and_modify(|best| best.0 = best.0.min(time)).or_insert((time, bytes));
+        }
+    }
+    Ok(())
+}
+
+/// Builds a package for release, and gives the path of one of its files.
+fn release(package: &str, file: &str) -> Result<PathBuf> {
+    output_of(Command::new(env!("CARGO")).args(["build", "--release", "-p", package]).current_dir(in_project("")))?;
+    Ok(target_folder().join("release").join(file).canonicalize()?)
+}
+
+/// The driver that calls the Rust library.
+fn library_driver() -> Result<PathBuf> {
+    release("dxshift-peer", "libdxshift_peer.so")
+}
+
+/// What a table calls a folder.
+fn set_name(folder: &Path) -> String {
+    let within: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
+    if within.as_os_str().is_empty() { folder.display().to_string() } else { within.display().to_string() }
+}
+
+fn geometric_mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = numbers.fold((0.0, 0), |(sum, count), number| (sum + number.ln(), count + 1));
+    (count > 0).then(|| (sum / f64::from(count)).exp())
+}
