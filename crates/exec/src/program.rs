@@ -30,7 +30,7 @@ impl Program {
         ensure!(
             matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Compute),
             Unsupported,
-            "a {stage} shader cannot be run on the CPU"
+            "{stage} shaders cannot be run on the CPU"
         );
         let threads = interface.execution.thread_group.into_iter().fold(1, u32::saturating_mul);
         ensure!(

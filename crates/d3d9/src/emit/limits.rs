@@ -53,7 +53,7 @@ impl Limits {
     pub fn choices(interface: &Interface, wanted: Option<Profile>) -> Result<Vec<Self>> {
         let stage = interface.stage;
         if let Some(profile) = wanted {
-            ensure!(profile.stage == stage, Options, "{profile} is no profile of a {stage} shader");
+            ensure!(profile.stage == stage, Options, "{profile} is no profile of {stage} shaders");
             return Ok(vec![Self::of(profile)?]);
         }
         let models = match (interface.model.major, interface.model.minor) {

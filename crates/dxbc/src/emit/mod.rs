@@ -165,7 +165,7 @@ fn check(job: &Job) -> Result<()> {
     ensure!(module.interface.execution.wave_size.is_none(), Unsupported, "Shader Model 5 has no fixed wave size");
     let Some(profile) = job.profile else { return Ok(()) };
     ensure!(matches!(profile.model.major, 4 | 5), Options, "DXBC is written for models 4.0 to 5.1, not for {profile}");
-    ensure!(profile.stage == stage, Options, "{profile} is no profile of a {stage} shader");
+    ensure!(profile.stage == stage, Options, "{profile} is no profile of {stage} shaders");
     Ok(())
 }
 

@@ -302,7 +302,7 @@ impl Survey {
         let is_patch = execution.input_primitive == Some(dxshift_interface::InputPrimitive::Patch);
         // Few devices run the compute shaders and the buffers of model 4, so they are written only on request.
         if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
-            self.need(MODEL_5_0, format_args!("a {stage} shader"));
+            self.need(MODEL_5_0, format_args!("the {stage} stage"));
         } else if execution.early_depth_stencil || execution.instances > 0 || is_patch {
             self.need(MODEL_5_0, "an early depth test, or a geometry shader with instances or patches,");
         }

@@ -185,6 +185,11 @@ impl Program<'_> {
             for (source, &kind) in sources.iter().zip(source_kinds) {
                 out.operand(&self.source(code, instruction, source, kind));
             }
+            // Drivers know this instruction only as FXC writes it.
+            if opcode == Opcode::SamplePos {
+                let texture = self.source(code, instruction, &sources[0], source_kinds[0]);
+                out.words.extend(encode::padding(opcode, extensions, Some(texture.file())));
+            }
             out.end(start);
         }
     }

@@ -20,7 +20,7 @@ impl Emit<'_> {
         let (detail, first_lane) = (varying.min_precision.map_or(0, |precision| precision as u8), varying.first_lane());
         let Some(register) = varying.register else {
             let Some(file) = varying.system_value.and_then(|value| system_file(value, is_written)) else {
-                bail!(Unsupported, "a {stage} shader of Shader Model 5 has no {}", varying.semantic.escape_debug());
+                bail!(Unsupported, "{stage} shaders of Shader Model 5 have no {}", varying.semantic.escape_debug());
             };
             return Ok((self.s.fixed(Fixed { detail, ..Fixed::new(file as u8) }), first_lane));
         };

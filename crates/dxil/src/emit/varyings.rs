@@ -71,7 +71,7 @@ impl Emit<'_> {
             return Ok(());
         }
         let Some(place) = self.place_of(id) else {
-            bail!(Unsupported, "DXIL has no {side} {varying} in a {stage} shader")
+            bail!(Unsupported, "DXIL has no {side} {varying} in {stage} shaders")
         };
         let mode = self.signatures[side as usize].elements[place.element].interpolation;
         let can_evaluate = mode > Interpolation::Constant && varying.system_value != Some(SystemValue::Position);

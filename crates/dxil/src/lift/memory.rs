@@ -192,7 +192,7 @@ impl Lift<'_> {
         let global = &self.module.globals[index];
         let is_shared = self.pointee(global.value)?.1 == SHARED;
         let stage = self.b.module.interface.stage;
-        ensure!(!is_shared || stage.has_thread_groups(), Invalid, "a {stage} shader cannot have group-shared memory");
+        ensure!(!is_shared || stage.has_thread_groups(), Invalid, "{stage} shaders cannot have group-shared memory");
         let mut object = self.object_for(global.ty, if is_shared { Space::Shared } else { Space::Local });
         if let Some(initializer) = global.initializer.filter(|_| global.constant && !is_shared) {
             (object.data, object.space) = (self.table(initializer, &object)?, Space::Constant);

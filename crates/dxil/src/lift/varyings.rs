@@ -100,7 +100,7 @@ impl Lift<'_> {
             Opcode::StoreVertexOutput => (Side::Output, stage == Stage::Mesh),
             _ => (Side::Patch, stage == Stage::Mesh),
         };
-        ensure!(is_allowed, Invalid, "a {stage} shader cannot use {}", opcode.name());
+        ensure!(is_allowed, Invalid, "{stage} shaders cannot use {}", opcode.name());
         let ((rows, row, lane), value) = (self.element(side)?, self.argument(3)?);
         let vertex = if stage == Stage::Mesh { self.vertex(side, 4)? } else { Value::NONE };
         for (step, index) in rows.enumerate() {

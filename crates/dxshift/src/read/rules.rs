@@ -26,7 +26,7 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
 fn check_signature(signature: &[Varying], stage: Stage, side: Side) -> Result<()> {
     let mut taken = [[0_u8; REGISTERS]; STREAMS];
     for varying in signature {
-        ensure!(belongs(varying, stage, side), Invalid, "a {stage} shader cannot have the {side} {varying}");
+        ensure!(belongs(varying, stage, side), Invalid, "{stage} shaders cannot have the {side} {varying}");
         let lanes = varying.system_value.and_then(SystemValue::shape).map_or(4, |(_, lanes)| lanes.into());
         ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
         let place = taken.get_mut(usize::from(varying.stream)).zip(varying.register);

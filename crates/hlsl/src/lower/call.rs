@@ -7,7 +7,7 @@ use crate::fault::{At, Result, fail, require};
 use crate::intrinsic::{Does, Intrinsic, Slot};
 use crate::tree::{Action, ExpressionId, FunctionId, Modifiers, Storage, VariableId};
 use crate::types::{Base, Numeric, Type};
-use dxshift_ir::{Label, Scalar, Value};
+use dxshift_ir::{Label, Lane, Scalar, Value, Variable};
 use smallvec::SmallVec;
 
 /// The function that is being inlined, and what lasts for a whole attempt.
@@ -15,10 +15,18 @@ use smallvec::SmallVec;
 pub(super) struct Frame {
     /// Where its result goes, and the block that a `return` leaves.
     pub exit: Option<(Place, Option<Label>)>,
+    /// Unless it plainly returns on every path: a variable, and the value that a `return` gives it.
+    pub has_returned: Option<(Variable, Lane)>,
+    /// The `return`s and `discard`s so far.
+    pub escapes: usize,
+    /// The loops so far that are not unrolled.
+    pub rolled_loops: usize,
     /// The branches around the current code whose conditions are not constant.
     pub conditions: usize,
     /// The exit of the unrolled loop whose end is not known, and the branches around its body.
     pub open_ended: Option<(Label, usize)>,
+    /// Whether an index has run past its array inside a branch of that loop.
+    pub has_overrun: bool,
     /// In Direct3D 9, the uniform that a branch or loop reads from a register for flow control.
     pub control: Option<(VariableId, super::legacy::Bank)>,
     /// Whether a gradient may be computed where neighbouring pixels do not.
@@ -104,6 +112,15 @@ impl Lower<'_> {
                 continue;
             }
             let parts = self.variable(parameter).and_then(|place| self.load(place))?;
+            let declared = &self.program[parameter];
+            let is_written = declared.modifiers.contains(Modifiers::IN) || !parts.contains(&Lane::UNDEFINED);
+            let name = self.name(declared.name);
+            require!(
+                is_written || !self.b.is_reachable(),
+                declared.at,
+                3508,
+                "the output parameter '{name}' is not completely initialized"
+            );
             self.store_output(source, argument, parts, self.program[parameter].ty)?;
         }
         self.b.release(variables);
@@ -156,6 +173,12 @@ impl Lower<'_> {
         self.convert(parts, source.ty, declared.ty).and_then(|parts| self.store(place, &parts))
     }
 
+    fn return_flag(&mut self) -> (Variable, Lane) {
+        let (flag, [no, yes]) = (self.b.declare(Scalar::Bool, 1), [false, true].map(|it| self.b.boolean(it)));
+        self.b.write_typed(flag, no);
+        (flag, Lane::new(yes, 0))
+    }
+
     /// Lowers the body of a function whose parameters have their places.
     pub(super) fn inline(&mut self, id: FunctionId, at: At) -> Result<Parts> {
         let function = &self.program[id];
@@ -176,11 +199,19 @@ impl Lower<'_> {
             // Nothing follows an entry point without outputs, so it can end anywhere.
             let is_last = self.callers.len() == 1
                 && matches!(self.profile.stage, dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry);
+            let may_fall_off = function.result != Type::Void && !self.program[body].returns;
+            let (has_returned, before) = (may_fall_off.then(|| self.return_flag()), self.frame);
+            self.frame.has_returned = has_returned;
+
             let label = (!is_last).then(|| self.b.begin_block());
-            let outer = self.frame.exit.replace((result, label));
+            self.frame.exit = Some((result, label));
             self.nested(|lower| lower.statement(body, Tail::Function))?;
-            self.frame.exit = outer;
+            (self.frame.exit, self.frame.has_returned) = (before.exit, before.has_returned);
             label.inspect(|_| self.b.end());
+            // FXC follows a loop further than folding does, and may find that it always returns.
+            let is_certain = self.frame.rolled_loops == before.rolled_loops && self.b.is_reachable();
+            let falls_off = has_returned.is_some_and(|(flag, yes)| self.b.get(flag) != yes);
+            require!(!(is_certain && falls_off), function.at, 3507, "'{name}': not all control paths return a value");
             self.load(result)?
         };
         self.jumps = jumps;

@@ -48,6 +48,11 @@ impl<'a> Lower<'a> {
         self.b.module.find_usage(&mut usage);
         self.at = function.at;
         self.check_poison(&usage)?;
+        if let Some(place) = self.t.barriers.first().and_then(|_| super::divergence::divergent_barrier(&self.b.module))
+        {
+            let at = self.t.barriers.get(place).copied().unwrap_or(self.at);
+            fail!(at, 4026, "a thread sync operation must be in flow control that all threads of the group share");
+        }
         uniforms.extend(&self.program.reserving);
         uniforms.extend(self.t.resources.origins.iter().filter_map(|origin| origin.object()));
         uniforms.sort_unstable();
@@ -100,6 +105,7 @@ impl<'a> Lower<'a> {
         self.t.tables.clear();
         self.t.shared.clear();
         self.t.wirings.clear();
+        self.t.barriers.clear();
         self.t.warnings.clear();
     }
 
@@ -170,7 +176,7 @@ impl<'a> Lower<'a> {
                     function.parameters.get(index).map_or(function.at, |&id| self.program[id].at),
                     crate::types::Base::Int,
                 );
-                self.store_outputs(&wires, &parts);
+                self.store_outputs(&wires, &parts)?;
                 let is_position = |wire: &&(dxshift_ir::VaryingId, usize, _)| {
                     self.b.module.varying(wire.0).system_value == Some(dxshift_interface::SystemValue::Position)
                 };

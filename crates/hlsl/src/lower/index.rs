@@ -48,6 +48,7 @@ impl Lower<'_> {
             require!(self.tolerates_bad_index(index), at, 3504, "array index out of bounds");
             // As in FXC, a loop over an array ends with the array.
             let Some((exit, _)) = self.frame.open_ended.filter(|it| it.1 == self.frame.conditions) else {
+                self.frame.has_overrun = true;
                 return Ok(Place::new(Root::Nowhere, ty, None));
             };
             self.b.exit(exit);

@@ -3,8 +3,9 @@
 use super::Lower;
 use super::legacy::Bank;
 use super::place::{Place, Root};
+use super::range::Ranges;
 use super::statement::Tail;
-use crate::fault::{At, Result, fail};
+use crate::fault::{At, Result, fail, require};
 use crate::tree::{
     Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Operator, Storage, Unrolling, VariableId,
 };
@@ -14,6 +15,8 @@ use dxshift_ir::{Label, Variable};
 
 /// FXC gives up on a loop after this many iterations, unless `[unroll]` states more.
 const ITERATIONS: u32 = 1024;
+/// The most that an `i` register counts.
+const LEGACY_ITERATIONS: u32 = 255;
 /// A loop of up to this many tokens in all its iterations is no longer unrolled than rolled.
 const SMALL_LOOP: u32 = 72;
 
@@ -121,7 +124,7 @@ impl Lower<'_> {
     }
 
     /// Asks for another attempt with the loops around this code unrolled, if any can be.
-    /// Unless that `is_needed`, only loops whose iterations are known count.
+    /// Unless that `is_needed`, only loops whose iterations have a known limit count.
     pub(super) fn unroll_enclosing(&mut self, is_needed: bool) -> bool {
         let open = || self.rolled.iter().filter(|(id, _)| self.program[*id].unrolling != Unrolling::Never);
         let mut chosen: Vec<_> = open().filter(|(_, count)| count.is_some()).map(|(id, _)| *id).collect();
@@ -140,21 +143,25 @@ impl Lower<'_> {
                 && self.profile.stage == Stage::Pixel
                 && (self.model() == 20 || matches!(self.profile.variant, Variant::B | Variant::Level9(0 | 1)));
         match repetition.unrolling {
-            Unrolling::Always(most) => return self.unroll(repetition, most, at),
-
+            Unrolling::Always(most) => return self.unroll(id, most, at),
             _ if has_no_loops || self.is_folding || self.t.marks.unrolled.contains(&id) => {
-                return self.unroll(repetition, None, at);
+                return self.unroll(id, None, at);
             }
             _ => {}
         }
         let unrolls_any = self.options.avoid_flow_control || self.model() < 30;
         let count = self.count_iterations(repetition, if self.is_legacy || unrolls_any { ITERATIONS } else { 4 })?;
         let is_small = |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
-        if repetition.unrolling == Unrolling::Open && count.is_some_and(is_small) {
-            return self.unroll(repetition, None, at);
+        let is_too_long = |count: u32| self.is_legacy && count > LEGACY_ITERATIONS;
+        if repetition.unrolling == Unrolling::Open && count.is_some_and(|count| is_small(count) || is_too_long(count)) {
+            return self.unroll(id, None, at);
         }
+        self.frame.rolled_loops += 1;
         self.rolled.push((id, count));
+        let (escapes, was_reachable) = (self.frame.escapes, self.b.is_reachable());
         self.roll(id)?;
+        let ends = self.b.is_reachable() || self.frame.escapes != escapes;
+        require!(ends || !was_reachable, at, 3696, "infinite loop detected: the loop never exits");
         self.rolled.pop();
         Ok(())
     }
@@ -163,6 +170,13 @@ impl Lower<'_> {
     fn test(&mut self, condition: Option<ExpressionId>, exit: Label) -> Result<()> {
         let Some(condition) = condition else { return Ok(()) };
         let holds = self.value(condition)?;
+        if Ranges::of(self.b).always_holds(holds) {
+            return Ok(());
+        }
+        if let (Some((_, most @ None)), true) = (self.rolled.last_mut(), self.is_legacy) {
+            let limit = Ranges::of(self.b).computed_limit(holds);
+            *most = limit.filter(|&limit| limit <= ITERATIONS.into()).map(|limit| limit as u32);
+        }
         let ends = self.not(holds);
         self.exit_if(ends, exit);
         Ok(())
@@ -239,7 +253,9 @@ impl Lower<'_> {
         Ok(())
     }
 
-    fn unroll(&mut self, repetition: &Loop, stated: Option<u32>, at: At) -> Result<()> {
+    fn unroll(&mut self, id: LoopId, stated: Option<u32>, at: At) -> Result<()> {
+        let (repetition, stated) = (&self.program[id], stated.or(self.t.marks.cut_short.get(&id).copied()));
+        let mut first_overrun = None;
         let (exit, conditions, outer) = (self.b.begin_block(), self.frame.conditions, self.frame.open_ended);
         for iteration in 0.. {
             if stated == Some(iteration) {
@@ -250,6 +266,7 @@ impl Lower<'_> {
                 match self.b.code().splat_bits(holds) {
                     Some(0) => break,
                     Some(_) => {}
+                    None if Ranges::of(self.b).never_holds(holds) => break,
                     None => {
                         let ends = self.not(holds);
                         self.exit_if(ends, exit);
@@ -260,11 +277,14 @@ impl Lower<'_> {
             if iteration == limits::UNROLLED_ITERATIONS {
                 fail!(at, Limit, "a loop is unrolled more than {iteration} times");
             } else if iteration == ITERATIONS && stated.is_none() {
+                self.t.marks.cut_short.extend(first_overrun.map(|iterations| (id, iterations)));
                 fail!(at, 3511, "unable to unroll loop: it does not appear to end within {ITERATIONS} iterations");
             }
             let next = self.b.begin_block();
             self.jumps.push(Jumps { exit, next: Some(Next::Block(next)) });
+            self.frame.has_overrun = false;
             self.statement(repetition.body, Tail::Iteration)?;
+            first_overrun = first_overrun.or(self.frame.has_overrun.then_some(iteration));
             self.jumps.pop();
             self.b.end();
             if !self.b.is_reachable() {

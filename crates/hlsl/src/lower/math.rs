@@ -239,12 +239,12 @@ fn exact_part(lower: &mut Lower, value: Value, is_exponent: bool) -> Value {
     lower.b.reinterpret(mantissa, F32)
 }
 
+/// As with FXC, the mantissa keeps its sign here, and that of a power of two is 1.
 fn estimated_part(lower: &mut Lower, value: Value, is_exponent: bool) -> Value {
     let magnitude = lower.b.unary(Op::FAbs, value);
-    let exponent = [Op::Log2, Op::Floor].into_iter().fold(magnitude, |value, op| lower.b.unary(op, value));
-    let exponent = lower.b.binary_float(Op::FAdd, exponent, 1.0);
+    let exponent = [Op::Log2, Op::Ceil].into_iter().fold(magnitude, |value, op| lower.b.unary(op, value));
     let factor = [Op::FNeg, Op::Exp2].into_iter().fold(exponent, |value, op| lower.b.unary(op, value));
-    if is_exponent { exponent } else { lower.multiply(magnitude, factor) }
+    if is_exponent { exponent } else { lower.multiply(value, factor) }
 }
 
 pub(crate) fn any_or_all(lower: &mut Lower, call: &Call) -> Result<Parts> {

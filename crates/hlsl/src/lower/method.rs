@@ -159,8 +159,12 @@ impl Lower<'_> {
         let size = self.b.emit(size);
         let mut parts = self.parts(size);
         if outputs > parts.len() {
-            let count =
-                self.b.emit(Inst::new(if has_levels { Op::TextureLevels } else { Op::TextureSamples }, WORD, [handle]));
+            let count = match self.b.resource(handle).samples {
+                _ if has_levels => self.b.emit(Inst::new(Op::TextureLevels, WORD, [handle])),
+                0 => self.b.emit(Inst::new(Op::TextureSamples, WORD, [handle])),
+                // FXC believes the declaration.
+                stated => self.b.uint(stated),
+            };
             parts.push(self.b.lane(count, 0));
         }
         parts

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod call;
 mod convert;
+mod divergence;
 mod entry;
 mod expression;
 mod gradients;
@@ -17,6 +18,7 @@ pub(crate) mod math;
 mod memory;
 mod method;
 mod place;
+mod range;
 mod registers;
 mod resource;
 mod semantic;
@@ -63,11 +65,13 @@ struct Marks {
     /// Group-shared variables whose single lanes need addresses.
     by_lane: HashSet<VariableId>,
     unrolled: HashSet<LoopId>,
+    /// The iterations of loops that only an array ends.
+    cut_short: HashMap<LoopId, u32>,
 }
 
 impl Marks {
     fn count(&self) -> usize {
-        self.in_memory.len() + self.by_lane.len() + self.unrolled.len()
+        self.in_memory.len() + self.by_lane.len() + self.unrolled.len() + self.cut_short.len()
     }
 }
 
@@ -96,6 +100,8 @@ pub(crate) struct Tables {
     pub is_laid_out: bool,
     /// The signature elements of each stream and of each array of vertices.
     wirings: Vec<signature::Wiring>,
+    /// The places of the barriers that hold threads.
+    barriers: Vec<At>,
     pub warnings: Vec<Fault>,
 }
 
@@ -122,7 +128,7 @@ pub(crate) struct Lower<'a> {
     /// The functions that are being inlined.
     callers: Vec<FunctionId>,
     jumps: Vec<loops::Jumps>,
-    /// The loops around the current code that are not unrolled, with their iterations if those are known.
+    /// The loops around the current code that are not unrolled, with their most iterations if those are known.
     rolled: Vec<(LoopId, Option<u32>)>,
 }
 

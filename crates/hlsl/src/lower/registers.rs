@@ -237,8 +237,13 @@ impl Lower<'_> {
             let (is_used, class) = (!claim.used.is_empty(), claim.class);
             let Some(stated) = claim.stated else {
                 let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
+                // Sources that also serve Direct3D 9 give a texture the register of its sampler.
+                let is_texture =
+                    |&(place, _): &(usize, u32)| self.b.module.interface.resources[place].kind.is_texture();
+                let may_be_sampler =
+                    class == RegisterClass::ShaderResource && self.model() < 51 && claim.used.iter().all(is_texture);
                 let is_placed = |it: &crate::tree::Decorations| {
-                    it.reservations.iter().any(|it| it.applies)
+                    it.reservations.iter().any(|it| it.applies && !(may_be_sampler && it.letter == b's'))
                         || it.packed_at.is_some() && class == RegisterClass::Sampler
                 };
                 let is_alone = |id: &VariableId| {

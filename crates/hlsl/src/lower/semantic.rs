@@ -2,7 +2,7 @@
 
 use super::Lower;
 use crate::fault::{At, Result, fail, require};
-use dxshift_interface::{Side, Stage, SystemValue, Varying};
+use dxshift_interface::{ComponentType, Side, Stage, SystemValue, Varying};
 
 /// The semantics of Direct3D 9.
 const USAGES: [&str; 14] = [
@@ -91,6 +91,8 @@ impl Lower<'_> {
             fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
         };
         varying.system_value = value.filter(|_| found != Reading::Plain);
+        let is_number_of_thread = stage == Stage::Compute && varying.component == ComponentType::Float32;
+        require!(!is_number_of_thread, at, 4555, "the type of '{}' must be integral", varying.semantic);
         let last_index = match varying.system_value {
             Some(SystemValue::Target) => 7,
             Some(SystemValue::ClipDistance | SystemValue::CullDistance) => 1,

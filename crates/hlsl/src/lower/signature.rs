@@ -298,8 +298,8 @@ impl Lower<'_> {
             return Ok(());
         };
         let is_read = *side == Side::Input || self.profile.stage == Stage::Domain && *side == Side::Patch;
-        let has_lanes =
-            varying.lanes() == lanes.into() || is_read && (varying.lanes() < lanes.into() || self.is_legacy);
+        let may_be_short = varying.lanes() < lanes.into() && value != SystemValue::Position;
+        let has_lanes = varying.lanes() == lanes.into() || is_read && (may_be_short || self.is_legacy);
         require!(
             has_lanes,
             *at,

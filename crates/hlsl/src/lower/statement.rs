@@ -50,6 +50,7 @@ impl Lower<'_> {
     pub fn discard(&mut self, condition: Value) -> Result<()> {
         require!(self.profile.stage == Stage::Pixel, self.at, 4532, "only a pixel shader can discard");
         if self.b.code().splat_bits(condition) != Some(0) {
+            self.frame.escapes += 1;
             self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]));
         }
         Ok(())
@@ -60,6 +61,8 @@ impl Lower<'_> {
         if let Some(value) = value {
             self.expression(value).and_then(|parts| self.store(result, &parts))?;
         }
+        self.frame.escapes += 1;
+        self.frame.has_returned.inspect(|&(flag, yes)| self.b.set(flag, yes));
         match label {
             _ if tail == Tail::Function => {}
             Some(label) => self.b.exit(label),

@@ -191,6 +191,7 @@ pub(crate) fn barrier(lower: &mut Lower, call: &Call) -> Result<Parts> {
     barrier.set(Barrier::THREADS, call.name.ends_with("Sync"));
     let is_allowed = lower.profile.stage == Stage::Compute || barrier == Barrier::DEVICE_MEMORY;
     require!(is_allowed, lower.at, 3664, "{} does not support {}", lower.profile, call.name);
+    lower.t.barriers.extend((barrier.contains(Barrier::THREADS) && lower.b.is_reachable()).then_some(lower.at));
     lower.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
     Ok(Parts::new())
 }

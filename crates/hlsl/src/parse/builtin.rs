@@ -175,6 +175,7 @@ impl Parser<'_> {
                 Argument::Texel => (Base::Int, kind.coordinate_lanes()),
                 Argument::TexelAndLevel => (Base::Int, kind.coordinate_lanes() + 1),
                 Argument::Number => (Base::Int, 1),
+                Argument::Words(lanes) if given.numeric().is_some_and(|it| it.count() > lanes.into()) => return None,
                 Argument::Words(lanes) => (Base::Uint, lanes.into()),
                 Argument::Operand => (if given.numeric()?.base == Base::Int { Base::Int } else { Base::Uint }, 1),
             };

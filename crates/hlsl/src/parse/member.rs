@@ -109,7 +109,8 @@ impl Parser<'_> {
             _ => fail!(at, 3121, "array, matrix, vector, or indexable object type expected in index expression"),
         };
         let Some(given) = self.ty(index).numeric().filter(|given| {
-            given.form == Form::Scalar || given.form == Form::Vector && given.count() == lanes && ty.numeric().is_none()
+            given.form == Form::Scalar && lanes == 1
+                || given.form == Form::Vector && given.count() == lanes && ty.numeric().is_none()
         }) else {
             fail!(
                 at,

@@ -104,6 +104,13 @@ impl Parser<'_> {
         let (ty, text) = (self.dimensions(element)?, self.name(name));
         let id = self.new_variable(name, at, ty, storage, modifiers);
         self.program[id].decorations = self.decorations()?;
+        let has_semantic = self.program[id].decorations.as_ref().is_some_and(|it| it.semantic.is_some());
+        require!(
+            !has_semantic || storage != Storage::Local || is_member,
+            at,
+            3043,
+            "'{text}': local variables cannot have semantics"
+        );
         // The counter of a `for` outlives its loop, and a later declaration may take its name.
         match self.scopes.own(name) {
             Some(Meaning::Variable(earlier))

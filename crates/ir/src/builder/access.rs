@@ -179,7 +179,7 @@ impl Builder {
             Op::DispatchMesh => stage == Stage::Amplification,
             _ => true,
         };
-        ensure!(allowed, Invalid, "a {stage} shader cannot use {}", inst.op.name());
+        ensure!(allowed, Invalid, "{stage} shaders cannot use {}", inst.op.name());
         Ok(())
     }
 

@@ -89,17 +89,6 @@ impl Builder {
         self.compose(&lanes[..count])
     }
 
-    /// Applies `operation` to each lane of `value` as a scalar, and puts the results together.
-    pub fn map_lanes(&mut self, value: Value, mut operation: impl FnMut(&mut Self, Value) -> Value) -> Value {
-        let count = self.type_of(value).lanes();
-        let mut results = [Value::NONE; 4];
-        for (index, result) in results[..count].iter_mut().enumerate() {
-            let lane = self.extract(value, index);
-            *result = operation(self, lane);
-        }
-        self.concatenate(&results[..count])
-    }
-
     /// Reads lanes of any types as `to`, the way Direct3D reads a register.
     ///
     /// The bits are kept, a boolean is all ones or zero, and as a boolean any set bit is true.

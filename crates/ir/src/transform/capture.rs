@@ -8,7 +8,7 @@ use dxshift_interface::{Result, Side, Stage, StreamOutput, Varying, ensure, erro
 pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Result<Module> {
     let stage = module.interface.stage;
     let can_capture = matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry);
-    ensure!(can_capture, Options, "a {stage} shader has no stream output");
+    ensure!(can_capture, Options, "{stage} shaders have no stream output");
     let outputs = &mut module.interface.outputs;
     let id = |index: usize| VaryingId::new(Side::Output, index);
     let declared = outputs.len();

@@ -14,7 +14,7 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     let stage = module.interface.stage;
     let is_earlier = match (stage.pipeline_order(), other.stage.pipeline_order()) {
         (Some(own), Some(others)) if own != others => own < others,
-        _ => bail!(Options, "a {stage} shader cannot be linked with a {} shader", other.stage),
+        _ => bail!(Options, "{stage} shaders cannot be linked with {} shaders", other.stage),
     };
     if matches!(stage, Stage::Mesh | Stage::Amplification) {
         return Ok(module);

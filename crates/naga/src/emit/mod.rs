@@ -147,7 +147,7 @@ pub fn convert(job: Job, placements: &mut Placements) -> Result<Converted> {
         Stage::Vertex => ShaderStage::Vertex,
         Stage::Pixel => ShaderStage::Fragment,
         Stage::Compute => ShaderStage::Compute,
-        stage => bail!(Unsupported, "{dialect} cannot be written for a {stage} shader"),
+        stage => bail!(Unsupported, "{dialect} cannot be written for {stage} shaders"),
     };
     ensure!(module.captured.is_empty(), Unsupported, "{dialect} has no stream output");
     placements.clear();

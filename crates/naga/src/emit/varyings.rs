@@ -77,7 +77,7 @@ impl Emit<'_> {
             (Stage::Compute | Stage::Pixel, _, WaveLaneIndex) => BuiltIn::SubgroupInvocationId,
             (Stage::Compute | Stage::Pixel, _, WaveLaneCount) => BuiltIn::SubgroupSize,
             (stage, ..) => {
-                bail!(Unsupported, "{} has no {value} as a {stage} shader's {side}", self.job.dialect.name())
+                bail!(Unsupported, "{} has no {value} as the {stage} shader's {side}", self.job.dialect.name())
             }
         }))
     }

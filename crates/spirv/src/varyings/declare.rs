@@ -240,7 +240,7 @@ impl Emit<'_> {
         let (stage, side, varying) = (self.module.interface.stage, id.side(), self.module.varying(id));
         let has_patch = side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh);
         if stage == Stage::Compute || !has_patch || varying.register.is_none() && varying.system_value.is_some() {
-            bail!(Invalid, "a {stage} shader cannot have the {side} {varying}");
+            bail!(Invalid, "{stage} shaders cannot have the {side} {varying}");
         }
         let (class, ty, is_signed) =
             (self.class_of(side), widened(self.module.varying_type(id)), varying.component.is_signed_integer());

@@ -22,7 +22,7 @@ impl Emit<'_> {
             }
             Stage::Geometry => self.declare_geometry(),
             Stage::Hull | Stage::Domain => self.declare_tessellation(),
-            stage => self.lack(format_args!("a {stage} shader")),
+            stage => self.lack(format_args!("the {stage} stage")),
         }
         // Games draw the same mesh with several shaders and test its depth for equality.
         if self.writes(SystemValue::Position) && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)

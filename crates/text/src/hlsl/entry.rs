@@ -62,7 +62,7 @@ impl<'a> Emit<'a> {
                     put!(self, format_args!("[maxtessfactor({most:?})]\n"));
                 }
             }
-            stage => self.lack(format_args!("a {stage} shader")),
+            stage => self.lack(format_args!("the {stage} stage")),
         }
     }
 

@@ -6,7 +6,7 @@ use crate::lower::signature::{Element, Port, Wire, Wiring};
 use crate::object::Role;
 use crate::tree::{FunctionId, Modifiers, VariableId};
 use crate::types::{Base, Object, Type};
-use dxshift_interface::{Domain, InputPrimitive, Side, Stage, SystemValue};
+use dxshift_interface::{Domain, InputPrimitive, Side, Stage, SystemValue, Varying};
 use dxshift_ir::{Inst, Lane, Op, Scalar, Value, VaryingId};
 
 const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
@@ -300,6 +300,22 @@ impl Lower<'_> {
         Ok(())
     }
 
+    /// What Direct3D would refuse when the shader is created.
+    fn check_output_sizes(&self) -> Result<()> {
+        let interface = &self.b.module.interface;
+
+        for stream in interface.outputs.chunk_by(|a, b| a.stream == b.stream) {
+            let is_distance =
+                |it: &&Varying| matches!(it.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+            let distances: usize = stream.iter().filter(is_distance).map(Varying::lanes).sum();
+            require!(distances <= 8, self.at, 4576, "there are {distances} clip and cull distances; the limit is 8");
+            let words = stream.iter().map(Varying::lanes).sum::<usize>() * interface.execution.output_vertices as usize;
+            let fits = interface.stage != Stage::Geometry || words <= 1024;
+            require!(fits, self.at, 8000, "maxvertexcount vertices have {words} components; the limit is 1024");
+        }
+        Ok(())
+    }
+
     /// Notes which inputs the finished code reads.
     pub(super) fn finish_ports(&mut self, ports: &Ports) -> Result<()> {
         let reads = |inst: &&Inst| matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset);
@@ -314,6 +330,7 @@ impl Lower<'_> {
                 fail!(element.at, 4502, "invalid {} input semantic '{}'", self.profile, element.varying);
             }
         }
+        self.check_output_sizes()?;
         self.b.module.interface.inputs.pop_if(|it| it.system_value == Some(SystemValue::GsInstanceId) && it.used == 0);
         Ok(())
     }
@@ -346,12 +363,17 @@ impl Lower<'_> {
         self.input(id, lane, base, if is_array { vertex } else { Value::NONE })
     }
 
-    pub(super) fn store_outputs(&mut self, wires: &[(VaryingId, usize, Base)], parts: &[Lane]) {
+    pub(super) fn store_outputs(&mut self, wires: &[(VaryingId, usize, Base)], parts: &[Lane]) -> Result<()> {
         let mut cells: Vec<_> =
             wires.iter().zip(parts).map(|(&(id, lane, base), &part)| (id.0, lane, base, part)).collect();
         cells.sort_unstable_by_key(|cell| (cell.0, cell.1));
         if parts.contains(&Lane::UNDEFINED) && self.t.warnings.len() < 8 {
             self.t.warnings.push(*fault!(self.at, 3578, "an output value is not completely initialized"));
+        }
+        for cell in cells.iter().filter(|cell| cell.3 == Lane::UNDEFINED && !self.is_legacy) {
+            let varying = self.b.module.varying(VaryingId(cell.0));
+            let is_optional = matches!(varying.system_value, None | Some(SystemValue::Target));
+            require!(is_optional, self.at, 4580, "the system value {varying} must be written in full");
         }
         for element in cells.chunk_by(|a, b| a.0 == b.0) {
             let (id, lanes) =
@@ -363,6 +385,7 @@ impl Lower<'_> {
             let value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
             self.b.store_varying(id, 0, value, Value::NONE);
         }
+        Ok(())
     }
 
     /// Carries out `[clipplanes]`.
@@ -386,15 +409,14 @@ impl Lower<'_> {
         }
         let wires: Vec<_> =
             ports.distances.iter().map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base)).collect();
-        self.store_outputs(&wires, &distances);
-        Ok(())
+        self.store_outputs(&wires, &distances)
     }
 
     /// `Append` on a stream, or `RestartStrip` if there is no vertex.
     pub(in crate::lower) fn emit_vertex(&mut self, stream: Lane, vertex: Option<&[Lane]>) -> Result<()> {
         let wiring = self.wiring_of(stream)?;
         let Wiring { wires, stream } = self.t.wirings[wiring as usize].clone();
-        vertex.inspect(|parts| self.store_outputs(&wires, parts));
+        vertex.map(|parts| self.store_outputs(&wires, parts)).transpose()?;
         self.b.emit(
             Inst::new(if vertex.is_some() { Op::EmitVertex } else { Op::EndPrimitive }, dxshift_ir::Type::VOID, [])
                 .with_imm(stream),

@@ -16,7 +16,7 @@ const COORDINATE: &str = "TEXCOORD";
 
 fn check_stage(module: &Module) -> Result<()> {
     let stage = module.interface.stage;
-    ensure!(matches!(stage, Stage::Vertex | Stage::Pixel), Unsupported, "a {stage} shader cannot be sliced");
+    ensure!(matches!(stage, Stage::Vertex | Stage::Pixel), Unsupported, "{stage} shaders cannot be sliced");
     Ok(())
 }
 
