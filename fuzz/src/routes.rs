@@ -8,7 +8,7 @@ const WRITERS: [Format; 8] =
     [Format::Spirv, Format::Dxbc, Format::D3dbc, Format::Dxil, Format::Glsl, Format::Hlsl, Format::Wgsl, Format::Msl];
 
 /// A number that any change of the input changes.
-fn digest(input: &[u8]) -> usize {
+pub fn digest(input: &[u8]) -> usize {
     input.iter().fold(0_usize, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())) % 1_000_003
 }
 
@@ -36,9 +36,9 @@ fn read_back(output: &[u8], format: Format) {
     }
 }
 
-/// The input chooses one writer, which gives more executions than trying all.
-fn write(input: &[u8], options: &Options) {
-    translate(input, WRITERS[digest(input) % WRITERS.len()], options);
+/// Gives an input to one writer, which makes more executions than trying all.
+pub fn write(input: &[u8], choice: usize, options: &Options) {
+    translate(input, WRITERS[choice % WRITERS.len()], options);
 }
 
 /// The input, with a right checksum if it is a container.
@@ -64,7 +64,7 @@ pub fn bytecode(input: &[u8]) {
         2 => options.spirv.vulkan = dxshift::spirv::Vulkan::V1_0,
         _ => {}
     }
-    write(input, &options);
+    write(input, digest(input), &options);
 }
 
 /// As [`bytecode`], if the input is in one of these formats.
@@ -88,7 +88,7 @@ pub fn effect(input: &[u8]) {
     read_back(&effect.to_bytes(), Format::Effect);
     let _ = (effect.listing(), effect.summary());
     for each in effect.shaders().iter().flatten().take(2) {
-        write(&each.shader.code, &options);
+        write(&each.shader.code, digest(input), &options);
     }
 }
 
@@ -122,7 +122,7 @@ pub fn source(input: &[u8]) {
     };
     match translate(input, native, &options) {
         Some(compiled) if native == Format::Effect => effect(&compiled),
-        Some(_) => write(input, &options),
+        Some(_) => write(input, digest(input), &options),
         None => {}
     }
 }

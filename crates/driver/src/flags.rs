@@ -1,5 +1,6 @@
 //! The flags that become the library's [`Options`].
 
+use crate::parse_settings;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::hlsl::Includer;
 use dxshift::spirv::Vulkan;
@@ -202,24 +203,6 @@ pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<St
         .filter(|it| (stated.profile.is_some() || stated.hlsl.effect.is_some()) && is_hlsl(it));
     let format = Format::of_path(path).or(hlsl.map(|_| Format::Hlsl)).or_else(|| stage_of(path).map(|_| Format::Glsl));
     (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
-}
-
-/// Parses a JSON file if its extension says so, and a TOML file otherwise.
-///
-/// # Errors
-/// If it is faulty, or does not describe a `T`.
-pub fn parse_settings<T: serde::de::DeserializeOwned>(path: &Path, content: &[u8]) -> dxshift::Result<T> {
-    let (text, ..) = encoding_rs::UTF_8.decode(content);
-    let parsed = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        serde_json::from_str(&text).map_err(|error| error.to_string())
-    } else {
-        toml::from_str(&text).map_err(|error| {
-            let line =
-                1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
-            format!("{} at line {line}", error.message())
-        })
-    };
-    parsed.map_err(|message| dxshift::Error::new(dxshift::ErrorKind::Options, message))
 }
 
 /// A parser whose choices show in the help.

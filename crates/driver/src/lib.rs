@@ -13,9 +13,11 @@ mod inspection;
 mod legacy;
 mod place;
 mod report;
+mod settings;
 
 pub use embedded::{Reader, parse_flags};
-pub use flags::{TranslationFlags, one_of, pair, parse_settings, told_by_name};
+pub use flags::{TranslationFlags, one_of, pair, told_by_name};
 pub use inspection::Inspection;
 pub use place::{place_in_assembly, place_in_source};
 pub use report::Table;
+pub use settings::parse_settings;

@@ -171,6 +171,9 @@ impl Declarations {
         let mut missing = operand.mask();
         let signature = interface.signature_mut(side);
         for varying in signature.iter_mut().filter(|at| at.register == Some(register as u32) && at.stream == stream) {
+            if matches!(varying.system_value, Some(SystemValue::Position | SystemValue::Target)) {
+                varying.mask |= operand.mask();
+            }
             if varying.span() & operand.mask() != 0 {
                 varying.interpolation = interpolation;
                 missing &= !varying.span();
@@ -188,9 +191,10 @@ impl Declarations {
                     Some((value, index)) => (Some(value), index),
                 };
             let component = system_value.and_then(SystemValue::shape).map_or(ComponentType::Float32, |shape| shape.0);
-            let semantic = system_value.map_or("REGISTER", SystemValue::name).into();
+            let plain = ["REGISTER", "REGISTER_Y", "REGISTER_Z", "REGISTER_W"][run.start];
+            let semantic = system_value.map_or(plain, SystemValue::name).into();
             let (register, min_precision) = (Some(register as u32), operand.min_precision());
-            signature.push(Varying {
+            let varying = Varying {
                 semantic,
                 index,
                 system_value,
@@ -201,7 +205,8 @@ impl Declarations {
                 min_precision,
                 stream,
                 interpolation,
-            });
+            };
+            signature.push(completed(varying, signature));
         }
         Ok(())
     }
@@ -229,6 +234,20 @@ impl Declarations {
         }
         Ok(())
     }
+}
+
+/// An element that is known only from its declaration, as a signature would state it after those in `earlier`.
+pub(crate) fn completed(mut element: Varying, earlier: &[Varying]) -> Varying {
+    let is_alike = |other: &&Varying| (other.system_value, other.stream) == (element.system_value, element.stream);
+    match element.system_value {
+        Some(SystemValue::Position) => element.mask = 15,
+        Some(SystemValue::Target) => element.mask |= element.mask.saturating_sub(1) & !element.span(),
+        Some(SystemValue::ClipDistance | SystemValue::CullDistance) => {
+            element.index = earlier.iter().filter(is_alike).count() as u32;
+        }
+        _ => {}
+    }
+    element
 }
 
 /// The number of the stream that an operand names.

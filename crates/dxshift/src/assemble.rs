@@ -42,6 +42,7 @@ pub fn assemble(listing: &[u8], original: Option<&[u8]>) -> Result<Vec<u8>> {
         }
         Some(format) => bail!(Unsupported, "this build of dxshift does not assemble {format}"),
         None if text.contains("target triple = \"dxil") => bail!(Unsupported, "a listing of DXIL cannot be assembled"),
+        None if crate::saved::is_too_wide(listing) => Err(crate::saved::too_wide()),
         None if Format::detect(listing).is_some() => bail!(UnknownFormat, "it is bytecode already"),
         None => Err(start(&text).expected("a profile such as ps_4_0 or vs_1_1")),
     }

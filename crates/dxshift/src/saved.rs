@@ -3,7 +3,7 @@
 use crate::read::mark;
 use crate::{Format, Result, Scanner, limits};
 use dxshift_container::Cursor;
-use dxshift_interface::{bail, ensure};
+use dxshift_interface::{bail, ensure, error};
 use std::borrow::Cow;
 
 /// `DXBC` as Unity wrote it before version 5, with the letters from `a` to `p` as digits.
@@ -12,6 +12,16 @@ const LETTERED_MAGIC: &str = "eefieced";
 pub(crate) fn text(input: &[u8]) -> Result<Cow<'_, str>> {
     ensure!(input.len() <= limits::INPUT_BYTES, Limit, "the input is larger than {} bytes", limits::INPUT_BYTES);
     Ok(encoding_rs::UTF_8.decode(input).0)
+}
+
+/// Whether it starts as a text in an encoding that is not read.
+pub(crate) fn is_too_wide(input: &[u8]) -> bool {
+    matches!(input, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..])
+        || matches!(input, [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..])
+}
+
+pub(crate) fn too_wide() -> crate::Error {
+    error!(UnknownFormat, "it looks like UTF-32, or UTF-16 without a byte order mark; save it as UTF-8")
 }
 
 /// The bytecode that an input stands for, if it is a C array, hex text or assembly; otherwise the input itself.

@@ -42,7 +42,7 @@ fn types_that_grow_faster_than_their_text_hit_a_limit() {
         ErrorKind::Limit,
         "members",
     );
-    assert_refused(compile("Texture2D t[2000000000];", "fx_5_0"), ErrorKind::Limit, "");
+    assert_refused(compile("Texture2D t[60000][60000];", "fx_5_0"), ErrorKind::Limit, "");
     let (base, derived) =
         (repeated(600, |at| format!("float f{at};")), repeated(600, |at| format!("struct D{at} : B {{ }};")));
     assert_refused(compile(&format!("struct B {{ {base} }}; {derived}"), "ps_5_0"), ErrorKind::Limit, "inherit");
@@ -84,9 +84,107 @@ fn every_writer_refuses_an_interface_that_its_stage_cannot_have() {
     }
 }
 
+fn convert(input: impl AsRef<[u8]>, to: Format) -> Result<Vec<u8>, Error> {
+    let mut options = Options::default();
+    options.ignore_checksum = true;
+    dxshift::translate(input.as_ref(), to, &options).map(|output| output.bytes)
+}
+
+fn listing(input: impl AsRef<[u8]>, to: Format) -> String {
+    dxshift::disassemble(&convert(input, to).unwrap()).unwrap()
+}
+
+/// A listing whose output signature has these rows.
+fn with_outputs(rows: &str, code: &str) -> String {
+    let head = "// Output signature:\n//\n// Name Index Mask Register SysValue Format Used\n// ---- -----";
+    format!(
+        "{head}\n{}//\n{code}\nret",
+        repeated(rows.lines().count(), |at| format!("// {}\n", rows.lines().nth(at).unwrap()))
+    )
+}
+
 #[test]
-fn dxil_refuses_a_position_that_shares_its_register() {
-    let listing = "vs_4_0\ndcl_output o0.xy\ndcl_output_siv o0.zw, position\nmov o0.xyzw, l(0, 0, 0, 1)\nret";
-    let result = dxshift::translate(listing.as_bytes(), Format::Dxil, &Options::default());
-    assert_refused(result, ErrorKind::Unsupported, "does not fit");
+fn a_system_value_has_one_place_and_one_type() {
+    let cases = [
+        ("SV_VertexID 0 x 0 VERTID uint x", "vs_5_0", "cannot have the output"),
+        ("SV_Target 9 xyzw 0 TARGET float xyzw", "ps_5_0", "there is no SV_Target9"),
+        ("SV_Target 0 zw 0 TARGET float zw", "ps_5_0", "start of its own register"),
+        ("SV_Position 0 xyzw 0 POS float xyzw\nSV_Position 0 xyzw 1 POS float xyzw", "vs_5_0", "twice"),
+        ("SV_ClipDistance 0 x 0 CLIPDST uint x", "vs_5_0", "cannot be a uint"),
+        ("A 0 xy 0 NONE float xy\nB 0 yz 0 NONE float yz", "vs_5_0", "overlaps"),
+    ];
+    for (rows, profile, cause) in cases {
+        assert_refused(convert(with_outputs(rows, profile), Format::Spirv), ErrorKind::Invalid, cause);
+    }
+}
+
+#[test]
+fn microsofts_formats_refuse_what_only_their_tools_reject() {
+    let long = format!("{} 0 x 0 NONE float x", "A".repeat(65));
+    let patch = "hs_5_0\nhs_decls\ndcl_tessellator_domain domain_tri\ndcl_tessellator_partitioning partitioning_integer\n\
+                 dcl_tessellator_output_primitive output_point";
+    let cases = [
+        (with_outputs("A 0 x 0 NONE float x\na 0 x 1 NONE float x", "vs_5_0"), "two outputs"),
+        (with_outputs(&long, "vs_5_0"), "cannot have the output"),
+        ("vs_3_0\ndcl_position v1\ndcl_position o0\nadd o0, v0, v1".into(), "two inputs"),
+        ("vs_5_0\ndcl_resource_structured t0, 4096\nret".into(), "4096 bytes"),
+        ("cs_5_0\ndcl_thread_group 1, 1, 65\nret".into(), "thread group"),
+        (format!("{patch}\ndcl_input_control_point_count 3\ndcl_output_control_point_count 3"), "each SV_TessFactor"),
+    ];
+    for (input, cause) in cases {
+        convert(&input, Format::Spirv).unwrap();
+        for to in [Format::Dxil, Format::Hlsl] {
+            let error = convert(&input, to).unwrap_err();
+            assert!(error.message().contains(cause), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_root_signature_that_no_longer_fits_is_not_passed_on() {
+    let source = "float4 c; [RootSignature(\"CBV(b0)\")] MAIN { return c; }";
+    let shader = compile(source, "ps_5_1").unwrap();
+    let mut parts = dxshift::container::Parts::of(&shader).unwrap();
+    convert(parts.to_bytes(), Format::Dxil).unwrap();
+    let other = dxshift::root_signature::read(b"CBV(b1)", None).unwrap();
+    parts.set(dxshift::container::Tag(*b"RTS0"), other.to_bytes());
+    assert_refused(convert(parts.to_bytes(), Format::Dxil), ErrorKind::Invalid, "does not bind");
+}
+
+#[test]
+fn declarations_without_a_signature_give_a_whole_one() {
+    let code = "vs_5_0\ndcl_output_siv o0.xy, position\ndcl_output_siv o1.x, clip_distance\n\
+                dcl_output_siv o2.x, clip_distance\nret";
+    let interface = dxshift::reflect(&convert(code, Format::Dxil).unwrap(), &Options::default()).unwrap().interface;
+    assert_eq!(interface.outputs.iter().map(|it| (it.index, it.mask)).collect::<Vec<_>>(), [(0, 15), (0, 1), (1, 1)]);
+}
+
+#[test]
+fn direct3d_9_output_keeps_the_rules_of_its_validator() {
+    assert!(listing("ps_2_0\nmov oDepth, c0.x", Format::D3dbc).contains("mov oC0, "));
+    let mixed = listing("ps_3_0\ncmp oC0, c0_abs, c0.y, c0.x\nadd oC1, c1_abs, c1.y", Format::D3dbc);
+    assert!(!mixed.contains("c0_abs") && !mixed.contains("c1_abs"), "{mixed}");
+    let size = convert("ps_3_0\ndcl_psize v0\nmov oC0, v0", Format::D3dbc);
+    assert_refused(size, ErrorKind::Unsupported, "no input PSIZE0");
+    let twice = convert("vs_3_0\ndcl_position v0\ndcl_normal v0\ndcl_position o0\nmov o0, v0", Format::Spirv);
+    assert_refused(twice, ErrorKind::Invalid, "two usages");
+}
+
+#[test]
+fn hlsl_for_direct3d_9_gets_a_profile_with_its_constants() {
+    assert!(convert("ps_2_0\nmov oC0, c40", Format::Hlsl).unwrap().starts_with(b"// -T ps_3_0"));
+    assert_refused(convert("ps_2_0\nmov oC0, c224", Format::Hlsl), ErrorKind::Unsupported, "225 constants");
+}
+
+#[test]
+fn an_endless_loop_in_a_branch_seems_to_end_in_dxil() {
+    let code =
+        "ps_5_0\ndcl_input_ps constant v0.x\ndcl_output o0.x\nif_nz v0.x\nloop\nendloop\nendif\nmov o0.x, l(1)\nret";
+    assert!(listing(code, Format::Dxil).contains("dx.break.cond"));
+}
+
+#[test]
+fn a_long_chain_of_else_if_fits_the_token_formats() {
+    let chain = repeated(250, |at| format!("if (x.x > {at}) x *= {at}; else "));
+    compile(&format!("MAIN {{ {chain} x = 0; return x; }}"), "ps_5_0").unwrap();
 }

@@ -45,6 +45,24 @@ fn sources() {
 }
 
 #[test]
+fn an_encoding_that_is_not_read_is_named() {
+    let forms = |text: &str| -> [Vec<u8>; 3] {
+        let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+        let marked = format!("\u{feff}{text}").chars().flat_map(|it| u32::from(it).to_le_bytes()).collect();
+        [wide(u16::to_le_bytes), wide(u16::to_be_bytes), marked]
+    };
+    for (from, text) in [(Some(Format::Hlsl), HLSL), (Some(Format::Wgsl), WGSL), (None, DXBC)] {
+        let mut options = Options::default();
+        options.from = from;
+        for bytes in forms(text) {
+            let errors =
+                [dxshift::translate(&bytes, Format::Dxbc, &options).err(), dxshift::assemble(&bytes, None).err()];
+            assert!(errors.iter().all(|error| error.as_ref().is_some_and(|it| it.message().contains("UTF-32"))));
+        }
+    }
+}
+
+#[test]
 fn assembly() {
     for text in [DXBC, D3D9, ROOT_SIGNATURE] {
         check(text, |bytes| dxshift::assemble(bytes, None));

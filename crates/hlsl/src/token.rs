@@ -152,12 +152,13 @@ fn quoted_end(bytes: &[u8], start: usize) -> Option<usize> {
     }
 }
 
-/// The line feed that ends a `//` comment. A backslash continues one, unless it follows a byte that was not UTF-8:
-/// then it is the second half of a character in Shift JIS, GBK or Big5.
+/// The line feed that ends a `//` comment. A backslash continues one, unless the line was not UTF-8 and ends
+/// outside ASCII: then it is the second half of a character in Shift JIS, GBK or Big5.
 fn comment_end(bytes: &[u8], mut position: usize) -> usize {
     while let Some(end) = memchr::memchr(b'\n', &bytes[position..]).map(|length| position + length) {
         let continued = bytes[..end].strip_suffix(b"\\").or_else(|| bytes[..end].strip_suffix(b"\\\r"));
-        if continued.is_none_or(|line| line.ends_with("\u{fffd}".as_bytes())) {
+        let is_foreign = || memchr::memmem::find(&bytes[position..end], "\u{fffd}".as_bytes()).is_some();
+        if continued.is_none_or(|line| line.last() >= Some(&0x80) && is_foreign()) {
             return end;
         }
         position = end + 1;

@@ -40,6 +40,7 @@ impl<L: Language> Printer<'_, L> {
         match (scalar, L::IS_GLSL) {
             (Scalar::F32, _) if self.is_legacy() && !is_plain => match number {
                 _ if number.is_finite() => put!(self, "0.0"),
+                _ if number.is_nan() => self.lack("a NaN in Shader Model 3"),
                 _ => put!(self, if number < 0.0 { "-1.#INF" } else { "1.#INF" }),
             },
             (Scalar::F32, false) if is_plain && self.module.interface.model.major >= 6 => {

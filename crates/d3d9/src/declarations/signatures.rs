@@ -100,6 +100,10 @@ impl Declarations {
             }
             (Stage::Vertex, _) => {
                 let (row, varying) = (input_row(version, register)?, semantic()?.varying(register.number.into()));
+                let is_other = |wire: &Wire| {
+                    wire.row == row && !interface.inputs[wire.element].has_semantic(&varying.semantic, varying.index)
+                };
+                ensure!(!self.inputs.iter().any(is_other), Invalid, "v{row} is declared with two usages");
                 return connect(&mut self.inputs, &mut interface.inputs, row, 15, varying);
             }
             (_, File::Input) if version.major == 3 => interpolated(semantic()?, register.is_centroid()),

@@ -148,7 +148,10 @@ impl Settler<'_> {
             let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
             let has_port = keeper == Some(source.home)
                 || self.limits.version.is_pixel_one() && Self::distinct(self.code, &sources, file) < 3;
-            if !has_port || file == File::Constant && count(source.home) > 2 {
+            // Two reads of one constant must agree on `_abs`.
+            let is_absolute = |it: &Source| it.modifier.contains(Modifier::ABSOLUTE);
+            let differs = |other: &Source| other.home == source.home && is_absolute(other) != is_absolute(&source);
+            if !has_port || file == File::Constant && (count(source.home) > 2 || sources[..ruled].iter().any(differs)) {
                 let home = self.copied(&instruction, source.home, &sources);
                 sources.iter_mut().filter(|other| other.home == source.home).for_each(|other| other.home = home);
             }

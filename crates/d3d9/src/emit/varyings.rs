@@ -70,6 +70,15 @@ fn port(varying: &Varying, side: Side, place: usize, limits: &Limits) -> Option<
     let declared =
         |file, number| Some(Port { semantic: Some(semantic?), mask: used_lanes(varying), ..Port::new(file, number) });
     let (file, number) = match (limits.version.stage, side, varying.system_value, semantic) {
+        (Stage::Vertex, Side::Input, _, Some(Semantic(Usage::TessFactor | Usage::PositionT, _))) => return None,
+        (
+            Stage::Pixel,
+            Side::Input,
+            _,
+            Some(Semantic(Usage::PointSize | Usage::TessFactor | Usage::PositionT | Usage::Sample, _)),
+        ) => {
+            return None;
+        }
         (Stage::Vertex, Side::Input, ..) => {
             return Some(Port {
                 mask: 15,
@@ -227,6 +236,16 @@ impl Emit<'_> {
             }
             _ => loaded,
         })
+    }
+
+    /// Direct3D 9 demands the first colour of every pixel shader.
+    pub(super) fn complete_outputs(&mut self) {
+        let is_colour = |port: &Port| (port.file, port.number) == (File::Colour, 0);
+        let has_colour = self.registers.varyings.ports[Side::Output as usize].iter().flatten().any(is_colour);
+        if self.limits.is_pixel() && !self.limits.version.is_pixel_one() && !has_colour {
+            let (home, black) = (self.register(File::Colour, 0), Vector::splat(Term::float(0.0), 4));
+            self.s.push(Instruction::new(Opcode::Mov, Kind::Effect).to(home, 15), &[Source::whole(black)]);
+        }
     }
 
     /// Reshaping has left one store for each output, of all its lanes.

@@ -1,6 +1,7 @@
 //! Signatures from a listing's tables, or from its declarations where it has none.
 
 use super::tables::{Comments, Row};
+use crate::declarations::completed;
 use crate::listing::signature::{TITLES, system_name};
 use crate::names::SystemName;
 use crate::{File, Opcode, Program};
@@ -115,7 +116,7 @@ fn declared(program: &Program, side: Side) -> Vec<Varying> {
         match elements.iter_mut().find(is_same) {
             _ if own_side != side => {}
             Some(other) => (other.mask, other.used) = (other.mask | mask, other.mask | mask),
-            None if has_room => elements.push(element),
+            None if has_room => elements.push(completed(element, &elements)),
             None => break,
         }
     }

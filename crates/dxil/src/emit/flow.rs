@@ -314,8 +314,8 @@ impl Emit<'_> {
                 .frames
                 .iter()
                 .flat_map(|outer| outer.exits.last().into_iter().chain(outer.continues.last()));
-            let is_left =
-                !frame.exits.is_empty() || frame.returns || { jumps_out }.any(|&(_, jump)| jump > frame.opener);
+            let is_left = !frame.exits.is_empty() || frame.returns || { jumps_out }
+                .any(|&(_, jump)| (frame.opener..end).contains(&jump));
             self.close_loop(&frame, is_left);
         }
         if frame.exits.is_empty() {

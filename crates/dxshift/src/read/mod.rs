@@ -10,8 +10,7 @@ mod dxil;
 mod effect;
 #[cfg(feature = "naga")]
 pub(crate) mod naga;
-#[cfg(any(feature = "dxbc-in", feature = "dxil"))]
-mod rules;
+pub(crate) mod rules;
 
 use crate::{Checksum, Error, Format, Interface, Options, PartInfo, Reflection, Result, limits};
 use dxshift_container::Container;
@@ -59,6 +58,7 @@ impl<'a> Input<'a> {
                 (format_of(&container)?, Some(container))
             }
             Some(format) => (format, None),
+            None if crate::saved::is_too_wide(bytes) => return Err(crate::saved::too_wide()),
             None => match text.filter(|format| format.is_text()) {
                 Some(format) => (format, None),
                 None if bytes.is_empty() => bail!(UnknownFormat, "the input is empty"),

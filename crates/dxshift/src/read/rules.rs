@@ -1,44 +1,132 @@
 //! What the interface of any DXBC or DXIL shader must obey, so that no writer passes nonsense on.
 
 use crate::{Interface, Result, Side, Stage, SystemValue, Varying};
-use dxshift_interface::ensure;
+use dxshift_interface::{Domain, TessellatorOutput, Topology, bail, ensure};
 
 const THREADS: u32 = 1024;
 const CONTROL_POINTS: u32 = 32;
+const EMITTED_VERTICES: u32 = 1024;
+const INSTANCES: u32 = 32;
+const MESH_ELEMENTS: u32 = 256;
+const TARGETS: u32 = 8;
+const DISTANCES: usize = 8;
 const STREAMS: usize = 4;
-const REGISTERS: usize = 32;
+pub(crate) const REGISTERS: usize = 32;
 
 pub(super) fn check(interface: &Interface) -> Result<()> {
+    check_stage(interface)?;
+    Side::ALL.iter().try_for_each(|&side| check_signature(interface, side))
+}
+
+fn check_stage(interface: &Interface) -> Result<()> {
     let (stage, execution) = (interface.stage, &interface.execution);
+    let (vertices, primitives) = (execution.output_vertices, execution.output_primitives);
     if stage.has_thread_groups() {
         let size @ [x, y, z] = execution.thread_group;
         let threads = x.saturating_mul(y).saturating_mul(z);
         ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
     }
+    if let Some(size) = execution.wave_size {
+        ensure!(size.is_power_of_two() && (4..=128).contains(&size), Invalid, "a wave cannot have {size} lanes");
+    }
     if matches!(stage, Stage::Hull | Stage::Domain) {
-        let points = execution.input_vertices.max(execution.output_vertices);
+        let points = execution.input_vertices.max(vertices);
         ensure!(points <= CONTROL_POINTS, Invalid, "a patch cannot have {points} control points");
         ensure!(execution.domain.is_some(), Invalid, "the {stage} shader declares no domain");
     }
-    Side::ALL.iter().try_for_each(|&side| check_signature(interface.signature(side), stage, side))
+    match stage {
+        Stage::Hull => {
+            let suits_domain = |output| match output {
+                TessellatorOutput::Point => true,
+                _ => (output == TessellatorOutput::Line) == (execution.domain == Some(Domain::Isoline)),
+            };
+            ensure!(execution.partitioning.is_some(), Invalid, "the hull shader declares no partitioning");
+            let has_primitive = execution.tessellator_output.is_some_and(suits_domain);
+            ensure!(has_primitive, Invalid, "the hull shader declares no output primitive that suits its domain");
+            let most = execution.max_tess_factor.unwrap_or(1.0);
+            ensure!((1.0..=64.0).contains(&most), Invalid, "the largest tessellation factor cannot be {most}");
+        }
+        Stage::Geometry => {
+            ensure!(vertices <= EMITTED_VERTICES, Invalid, "a geometry shader cannot emit {vertices} vertices");
+            let instances = execution.instances;
+            ensure!(instances <= INSTANCES, Invalid, "a geometry shader cannot have {instances} instances");
+            let has_streams = interface.outputs.windows(2).any(|pair| pair[0].stream != pair[1].stream);
+            match execution.topology {
+                None | Some(Topology::PointList) => {}
+                Some(Topology::LineStrip | Topology::TriangleStrip) if !has_streams => {}
+                Some(topology) => bail!(Invalid, "these streams cannot be a {topology}"),
+            }
+        }
+        Stage::Mesh => {
+            let fits = vertices.max(primitives) <= MESH_ELEMENTS;
+            ensure!(fits, Invalid, "a mesh cannot have {vertices} vertices and {primitives} primitives");
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
-fn check_signature(signature: &[Varying], stage: Stage, side: Side) -> Result<()> {
-    let mut taken = [[0_u8; REGISTERS]; STREAMS];
-    for varying in signature {
-        ensure!(belongs(varying, stage, side), Invalid, "{stage} shaders cannot have the {side} {varying}");
-        let lanes = varying.system_value.and_then(SystemValue::shape).map_or(4, |(_, lanes)| lanes.into());
-        ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
-        let place = taken.get_mut(usize::from(varying.stream)).zip(varying.register);
-        if let Some(taken) = place.and_then(|(rows, register)| rows.get_mut(register as usize)) {
+fn check_signature(interface: &Interface, side: Side) -> Result<()> {
+    let (signature, stage) = (interface.signature(side), interface.stage);
+    let (mut taken, mut distances) = ([[0_u8; REGISTERS]; STREAMS], [0; STREAMS]);
+    for (at, varying) in signature.iter().enumerate() {
+        let (value, stream) = (varying.system_value, usize::from(varying.stream) % STREAMS);
+        let has_stream = stream == 0 || (stage, side) == (Stage::Geometry, Side::Output);
+        let is_here = has_stream && belongs(value, varying.register.is_some(), stage, side);
+        ensure!(is_here, Invalid, "a {stage} shader cannot have the {side} {varying}");
+        ensure!(varying.mask != 0, Invalid, "{varying} has no lanes");
+        if let Some(taken) = varying.register.and_then(|register| taken[stream].get_mut(register as usize)) {
             ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");
             *taken |= varying.span();
+        }
+        let Some(value) = value else { continue };
+        check_system_value(varying, value, interface.execution.domain)?;
+        let identity = |it: &Varying| (it.system_value.map(unordered), it.index, it.stream);
+        let is_repeated = signature[..at].iter().any(|other| identity(other) == identity(varying));
+        ensure!(!is_repeated, Invalid, "the {side} {value}{} is there twice", varying.index);
+        if matches!(value, SystemValue::ClipDistance | SystemValue::CullDistance) {
+            distances[stream] += varying.lanes();
+            ensure!(distances[stream] <= DISTANCES, Invalid, "there are more than {DISTANCES} clip and cull distances");
         }
     }
     Ok(())
 }
 
-fn belongs(varying: &Varying, stage: Stage, side: Side) -> bool {
+/// A pixel has one depth, whatever it promises about it.
+fn unordered(value: SystemValue) -> SystemValue {
+    use SystemValue::*;
+    if matches!(value, DepthGreaterEqual | DepthLessEqual) { Depth } else { value }
+}
+
+/// The number of tessellation factors of one kind.
+pub(crate) fn factors(value: SystemValue, domain: Option<Domain>) -> u32 {
+    let edges = domain.map_or(0, |domain| domain as u32 + 1);
+    if value == SystemValue::TessFactor { edges } else { edges.saturating_sub(2) }
+}
+
+fn check_system_value(varying: &Varying, value: SystemValue, domain: Option<Domain>) -> Result<()> {
+    use SystemValue::*;
+    let (is_float, lanes) = match value.shape() {
+        Some((component, lanes)) => (component.is_float(), lanes.into()),
+        None => (value != Target || varying.component.is_float(), 4),
+    };
+    ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
+    ensure!(varying.component.is_float() == is_float, Invalid, "{value} cannot be a {}", varying.component);
+    let count = match value {
+        Target => TARGETS,
+        TessFactor | InsideTessFactor => factors(value, domain),
+        ClipDistance | CullDistance => u32::MAX,
+        Barycentrics => 2,
+        _ => 1,
+    };
+    ensure!(varying.index < count, Invalid, "there is no {value}{}", varying.index);
+    let is_in_place = value != Target || varying.first_lane() == 0 && varying.register == Some(varying.index);
+    ensure!(is_in_place, Invalid, "{value}{} is not at the start of its own register", varying.index);
+    Ok(())
+}
+
+/// Whether a signature can hold a plain element or this system value.
+pub(crate) fn belongs(value: Option<SystemValue>, has_register: bool, stage: Stage, side: Side) -> bool {
     use SystemValue::*;
     let has_registers = match side {
         Side::Input => !stage.has_thread_groups(),
@@ -46,22 +134,27 @@ fn belongs(varying: &Varying, stage: Stage, side: Side) -> bool {
         Side::Patch => matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh),
     };
     let is_input_of = |own| (stage, side) == (own, Side::Input);
-    match varying.system_value {
-        Some(Target | Depth | DepthGreaterEqual | DepthLessEqual | StencilRef) => {
-            (stage, side) == (Stage::Pixel, Side::Output)
-        }
-        Some(Coverage) => stage == Stage::Pixel && has_registers,
-        Some(InnerCoverage | Barycentrics) => is_input_of(Stage::Pixel),
+    let is_output_of = |own| (stage, side) == (own, Side::Output);
+    match value {
+        Some(Target | Depth | DepthGreaterEqual | DepthLessEqual | StencilRef) => is_output_of(Stage::Pixel),
+        Some(Coverage) => stage == Stage::Pixel && has_registers && !has_register,
+        _ if is_output_of(Stage::Pixel) => false,
+        Some(InnerCoverage | Barycentrics | SampleIndex) => is_input_of(Stage::Pixel),
         Some(DispatchThreadId | GroupId | GroupThreadId | GroupIndex) => side == Side::Input && !has_registers,
         Some(OutputControlPointId) => is_input_of(Stage::Hull),
         Some(DomainLocation) => is_input_of(Stage::Domain),
         Some(GsInstanceId) => is_input_of(Stage::Geometry),
-        Some(TessFactor | InsideTessFactor | CullPrimitive) => side == Side::Patch && has_registers,
+        Some(TessFactor | InsideTessFactor) => side == Side::Patch && matches!(stage, Stage::Hull | Stage::Domain),
+        Some(CullPrimitive) => (stage, side) == (Stage::Mesh, Side::Patch),
+        Some(PrimitiveId) => {
+            stage != Stage::Vertex && has_registers && (side != Side::Output || stage == Stage::Geometry)
+        }
+        Some(IsFrontFace) => is_input_of(Stage::Pixel) || is_output_of(Stage::Geometry),
+        Some(VertexId | StartVertex | StartInstance) => is_input_of(Stage::Vertex),
         None => has_registers,
-        _ if varying.register.is_some() => has_registers,
-        Some(PrimitiveId) => stage != Stage::Vertex && has_registers,
-        Some(SampleIndex | IsFrontFace) => is_input_of(Stage::Pixel),
-        Some(VertexId | InstanceId | StartVertex | StartInstance) => is_input_of(Stage::Vertex),
+        _ if has_register => has_registers,
+        Some(InstanceId) => is_input_of(Stage::Vertex),
+        Some(Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => false,
         _ => side == Side::Input || has_registers,
     }
 }

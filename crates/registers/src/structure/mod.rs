@@ -9,14 +9,12 @@ mod memory;
 mod numbers;
 mod survey;
 
+use dxshift_interface::limits::NESTING;
 use dxshift_interface::{Resource, Result, ensure};
 use dxshift_ir::{Builder, Flags, Function, Inst, Label, Lane, Module, Op, Scalar, Type, Value, Variable};
 use smallvec::SmallVec;
 use std::ops::Range;
 use survey::Survey;
-
-/// Constructs and skipped stretches inside one another. Direct3D allows far fewer.
-const NESTING: usize = 200;
 
 /// What a target can do.
 #[derive(Clone, Copy)]

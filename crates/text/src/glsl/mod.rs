@@ -70,6 +70,12 @@ pub(crate) struct Glsl {
     views: HashMap<(usize, resources::View), Name>,
     /// OpenGL's binding points that are taken, each with its kind.
     taken: foldhash::HashSet<(u8, u32)>,
+    /// For each kind and first spare point, where the search for a free one goes on.
+    searched: HashMap<(u8, u32), u32>,
+    /// The resources that have a view.
+    viewed: foldhash::HashSet<usize>,
+    /// The slot of each register that has one, with its sampler if it is combined.
+    slots: HashMap<(dxshift_interface::Register, Option<dxshift_interface::Register>), dxshift_interface::Slot>,
     /// The name of each located varying that has been declared, by id.
     varyings: Vec<Option<Name>>,
 }

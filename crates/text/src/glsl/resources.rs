@@ -55,7 +55,11 @@ impl Emit<'_> {
         let wish = (register.space == 0 && register.index < 16 - spare).then_some(spare + register.index);
         let (taken, count) = (&mut self.language.taken, count.min(256));
         let is_free = |start: &u32| (0..count).all(|step| !taken.contains(&(file, start + step)));
-        let start = wish.into_iter().chain(spare..).find(is_free).unwrap_or(0);
+        let next = self.language.searched.entry((file, spare)).or_insert(spare);
+        let start = wish.filter(is_free).unwrap_or_else(|| {
+            *next = (*next..).find(is_free).unwrap_or(0);
+            *next
+        });
         taken.extend((0..count).map(|step| (file, start + step)));
         first + start
     }
@@ -63,10 +67,7 @@ impl Emit<'_> {
     /// Writes the layout, with `more` in it, and reports the place.
     fn place(&mut self, mut placement: Placement, more: &str, is_heap: bool) {
         let (bindings, stage, register) = (self.job.bindings, self.stage(), placement.register);
-        let earlier = self.language.placements.descriptors.iter();
-        let known =
-            earlier.rev().find(|it| (it.register, it.sampler) == (register, placement.sampler)).map(|it| it.slot);
-        let known = known.filter(|_| !is_heap);
+        let known = self.language.slots.get(&(register, placement.sampler)).copied().filter(|_| !is_heap);
         let pair = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, placement.sampler));
 
         placement.slot = match (known, pair, bindings.resolve(stage, register)) {
@@ -81,6 +82,7 @@ impl Emit<'_> {
             (_, _, Ok(_)) => return self.lack("a register within a shared descriptor array"),
             (_, _, Err(error)) => return self.error = self.error.take().or(Some(error)),
         };
+        self.language.slots.insert((register, placement.sampler), placement.slot);
         let Slot { set, binding } = placement.slot;
         let numbers = [("set = ", set, self.is_vulkan()), ("binding = ", binding, self.has(Feature::Bindings))];
         let parts = numbers.into_iter().filter(|part| part.2).map(|(key, number, _)| (key, Some(number)));
@@ -180,7 +182,7 @@ impl Emit<'_> {
         let (inst, index) = (&self.function[handle], self.function[handle].imm as usize);
         let name = self.language.views.get(&(index, view)).cloned().unwrap_or_else(|| {
             let own = self.resources[index].name.clone();
-            let is_first = !self.language.views.keys().any(|(other, _)| *other == index);
+            let is_first = self.language.viewed.insert(index);
             let name = match view {
                 View::Counter => self.names.unique(&format_name!("{own}_counter")),
                 _ if is_first => own,

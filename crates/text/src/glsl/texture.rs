@@ -35,6 +35,14 @@ impl Emit<'_> {
         self.view(texture, if is_separate { View::Main } else { View::Combined(None, false) });
     }
 
+    fn is_sparse(&mut self, inst: &Inst, kind: ResourceKind) -> bool {
+        let is_sparse = inst.flags.contains(Flags::SPARSE);
+        if is_sparse && kind.dimensions() == 1 {
+            self.lack(format_args!("the residency of a {kind}"));
+        }
+        is_sparse
+    }
+
     pub(super) fn sample(&mut self, value: Value, inst: &Inst) {
         let access = TextureOperands::from_list(self.function.operands(inst));
         let TextureOperands { texture, coordinate, sampler, level, reference, offset, clamp, gradients: [x, y] } =
@@ -63,7 +71,7 @@ impl Emit<'_> {
         if !gathers && offset.is_some() && !self.function[offset].is_constant() {
             self.lack("sampling with a computed offset");
         }
-        let is_sparse = inst.flags.contains(Flags::SPARSE);
+        let is_sparse = self.is_sparse(inst, kind);
         put!(
             self,
             if is_sparse { "sparseTexture" } else { "texture" },
@@ -90,7 +98,7 @@ impl Emit<'_> {
         let TextureOperands { texture, coordinate, level, offset, .. } =
             TextureOperands::from_list(self.function.operands(inst));
         let resource = self.resource(texture);
-        let is_sparse = inst.flags.contains(Flags::SPARSE);
+        let is_sparse = self.is_sparse(inst, resource.kind);
         let names =
             if is_sparse { ["sparseTexelFetchARB(", "sparseImageLoadARB("] } else { ["texelFetch(", "imageLoad("] };
         put!(self, names[usize::from(resource.is_writable())]);

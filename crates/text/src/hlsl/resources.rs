@@ -3,7 +3,7 @@
 use super::Emit;
 use crate::constants::Field;
 use crate::pieces::{Typed, put};
-use dxshift_interface::{ComponentType, Feature, Flavour, Resource, ResourceKind};
+use dxshift_interface::{ComponentType, Feature, Flavour, Resource, ResourceKind, Stage};
 use dxshift_ir::{Inst, Op, Type, Usage, Value};
 
 impl Emit<'_> {
@@ -69,6 +69,9 @@ impl Emit<'_> {
     /// Direct3D 9's constant registers and samplers.
     fn declare_legacy(&mut self, index: usize, resource: &Resource) {
         let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
+        if (resource.kind, resource.register.index) == (ResourceKind::ConstantBuffer, 0) {
+            self.need_constants(buffer.fields.iter().map(|it| it.word / 4 + it.rows()).max().unwrap_or(buffer.rows));
+        }
         let shape = match (resource.kind, resource.register.index) {
             (ResourceKind::Sampler, _) => return,
             (ResourceKind::ConstantBuffer, 0) if !buffer.fields.is_empty() => {
@@ -88,6 +91,14 @@ impl Emit<'_> {
         put!(self, "sampler", shape, " ", name, " : register(s", resource.register.index, ");\n");
     }
 
+    fn need_constants(&mut self, rows: u32) {
+        match (self.stage(), rows) {
+            (Stage::Pixel, 225..) | (_, 257..) => self.lack(format_args!("{rows} constants in Shader Model 3")),
+            (Stage::Pixel, 33..) => self.need_model(3, 0),
+            _ => {}
+        }
+    }
+
     /// FXC keeps a constant in an `i` or `b` register only if it is a scalar, and only counts a loop or picks a branch.
     fn declare_flow_constants(&mut self, index: usize, is_count: bool) {
         let (code, mut rows) = (&self.module.main, std::collections::BTreeSet::new());
@@ -103,6 +114,9 @@ impl Emit<'_> {
         }
         let (ty, letter, wish) = if is_count { ("int ", "i", "loop_count") } else { ("bool ", "b", "condition") };
         self.buffers[index].fields.clear();
+        if rows.last() >= Some(&16) {
+            self.lack(format_args!("more than 16 {letter} registers"));
+        }
         for row in rows.into_iter().map(|row| row as u32) {
             let name = self.names.unique(&format!("{wish}{row}"));
             put!(self, ty, name.as_str(), " : register(", letter, row, ");\n");

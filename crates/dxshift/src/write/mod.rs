@@ -1,5 +1,7 @@
 //! Chooses the writer for a format.
 
+mod rules;
+
 use crate::read::Detail;
 use crate::{Format, Options, Output, Result};
 use dxshift_interface::{bail, ensure};
@@ -62,6 +64,7 @@ impl Writers {
             Options,
             "{format} cannot take descriptor offsets from push constants"
         );
+        rules::check(module, format, &self.root_signature)?;
         match format {
             #[cfg(feature = "dxil")]
             Format::Dxil => {
