@@ -126,7 +126,7 @@ fn runaway_sources_meet_a_limit() {
         main(&format!("x = {}x;", "- ".repeat(100_000))),
         main(&format!("x = x{};", ".x".repeat(100_000))),
         main("float a[65536][65536];"),
-        main("[unroll(4000000000)] while (true) x++;"),
+        main("[unroll(2000000000)] while (true) x++;"),
         format!("#if {}1", "(".repeat(100_000)),
         format!("#define F(x) x\n{}1{}", "F(".repeat(1_000), ")".repeat(1_000)),
         doubling(|n| format!("#define M{n} M{0} M{0}\n", n - 1), "M59"),

@@ -162,6 +162,8 @@ fn declarations_without_a_signature_give_a_whole_one() {
 #[test]
 fn direct3d_9_output_keeps_the_rules_of_its_validator() {
     assert!(listing("ps_2_0\nmov oDepth, c0.x", Format::D3dbc).contains("mov oC0, "));
+    assert!(listing("ps_2_0\nmov oC2, c0", Format::D3dbc).contains("mov oC1, "));
+    assert!(listing("vs_2_0\nmov oPos, c0\nmov oT0.y, c1", Format::D3dbc).contains("mov oT0.x"));
     let mixed = listing("ps_3_0\ncmp oC0, c0_abs, c0.y, c0.x\nadd oC1, c1_abs, c1.y", Format::D3dbc);
     assert!(!mixed.contains("c0_abs") && !mixed.contains("c1_abs"), "{mixed}");
     let size = convert("ps_3_0\ndcl_psize v0\nmov oC0, v0", Format::D3dbc);
@@ -187,4 +189,27 @@ fn an_endless_loop_in_a_branch_seems_to_end_in_dxil() {
 fn a_long_chain_of_else_if_fits_the_token_formats() {
     let chain = repeated(250, |at| format!("if (x.x > {at}) x *= {at}; else "));
     compile(&format!("MAIN {{ {chain} x = 0; return x; }}"), "ps_5_0").unwrap();
+}
+
+#[test]
+fn long_chains_in_wgsl_are_refused_before_they_exhaust_the_stack() {
+    let translate = |declarations: &str, body: &str| {
+        let head = "@fragment fn main(@location(0) x: vec4f) -> @location(0) vec4f";
+        let mut options = Options::default();
+        options.from = Some(Format::Wgsl);
+        dxshift::translate(format!("{declarations} {head} {{ {body} }}").as_bytes(), Format::Dxil, &options)
+    };
+    let bodies = [
+        format!("return x{};", " + x".repeat(20_000)),
+        format!("return x{};", ".xyzw".repeat(20_000)),
+        format!("return {}x;", "- ".repeat(20_000)),
+        format!("return {}x{};", "(".repeat(50), format!("{})", " * x".repeat(400)).repeat(50)),
+        format!("return {}", format!("({}", "- ".repeat(400)).repeat(50)),
+        format!("{} {{}} return x;", "if x.x > 0 { discard; } /* or */ else ".repeat(5000)),
+    ];
+    bodies.iter().for_each(|body| assert_refused(translate("", body), ErrorKind::Limit, "nest too deeply"));
+    let structs = repeated(100, |at| format!("struct S{} {{ inner: S{at} }}", at + 1));
+    assert_refused(translate(&format!("alias S0 = f32; {structs}"), "return x;"), ErrorKind::Limit, "types nest");
+    let (rule, statements) = ("-".repeat(2000), "if x.x > 0 { discard; } else { _ = x + x; }".repeat(400));
+    translate(&format!("/* /* */ {rule} */ // {rule}\n"), &format!("{statements} return x;")).unwrap();
 }

@@ -94,7 +94,11 @@ fn port(varying: &Varying, side: Side, place: usize, limits: &Limits) -> Option<
             (Usage::Fog, 0) => (File::Rasterizer, 1),
             (Usage::PointSize, 0) => (File::Rasterizer, 2),
             (Usage::Colour, 0 | 1) => (File::VertexColour, index),
-            (Usage::TexCoord, 0..8) => (File::Output, index),
+            // Its lanes may have no gaps.
+            (Usage::TexCoord, 0..8) => {
+                let mask = (2 << (used_lanes(varying) | 1).ilog2()) - 1;
+                return Some(Port { mask, ..Port::new(File::Output, index) });
+            }
             _ => return None,
         },
         (_, Side::Output, Some(SystemValue::Target), _)
@@ -108,6 +112,7 @@ fn port(varying: &Varying, side: Side, place: usize, limits: &Limits) -> Option<
             return Some(Port { mask: 0b11, ..Port::new(File::Pixel, 0) });
         }
         (_, _, Some(SystemValue::IsFrontFace), _) if is_model_3 => return Some(Port::new(File::Pixel, 1)),
+        (.., Some(Semantic(Usage::Position, 0))) => return None,
         (_, _, None, _) if is_model_3 => return declared(File::Input, 0),
         (.., Some(Semantic(Usage::Colour, index @ (0 | 1)))) => (File::Input, index),
         (.., Some(Semantic(Usage::TexCoord, index @ 0..8))) => (File::Texture, index),
@@ -145,10 +150,9 @@ impl Varyings {
                 let is_any = varying.system_value == Some(SystemValue::Position);
                 let port = port(varying, side, place, limits)
                     .filter(|port| is_any || is_smooth(varying) || port.file == File::Pixel)?;
-                Some(Port {
-                    is_centroid: varying.interpolation == Interpolation::LinearCentroid && port.file != File::Pixel,
-                    ..port
-                })
+                // Before model 3, colours are taken at the centroid without being asked.
+                let is_stated = port.file == File::Texture || port.file == File::Input && limits.is_model_3();
+                Some(Port { is_centroid: varying.interpolation == Interpolation::LinearCentroid && is_stated, ..port })
             };
             interface.signature(side).iter().enumerate().map(place).collect::<Vec<_>>()
         });
@@ -238,12 +242,17 @@ impl Emit<'_> {
         })
     }
 
-    /// Direct3D 9 demands the first colour of every pixel shader.
+    /// Direct3D 9 demands the first colour of every pixel shader, and in model 2 all before the last.
     pub(super) fn complete_outputs(&mut self) {
-        let is_colour = |port: &Port| (port.file, port.number) == (File::Colour, 0);
-        let has_colour = self.registers.varyings.ports[Side::Output as usize].iter().flatten().any(is_colour);
-        if self.limits.is_pixel() && !self.limits.version.is_pixel_one() && !has_colour {
-            let (home, black) = (self.register(File::Colour, 0), Vector::splat(Term::float(0.0), 4));
+        let ports = self.registers.varyings.ports[Side::Output as usize].iter().flatten();
+        let written = ports.filter(|it| it.file == File::Colour).fold(0_u32, |all, it| all | 1 << it.number);
+        let demanded = match (self.limits.is_pixel(), self.limits.version.major) {
+            (true, 2) => (written | 1).ilog2() + 1,
+            (true, 3) => 1,
+            _ => 0,
+        };
+        for number in (0..demanded).filter(|number| written >> number & 1 == 0) {
+            let (home, black) = (self.register(File::Colour, number), Vector::splat(Term::float(0.0), 4));
             self.s.push(Instruction::new(Opcode::Mov, Kind::Effect).to(home, 15), &[Source::whole(black)]);
         }
     }

@@ -8,7 +8,7 @@ const CONTROL_POINTS: u32 = 32;
 const EMITTED_VERTICES: u32 = 1024;
 const INSTANCES: u32 = 32;
 const MESH_ELEMENTS: u32 = 256;
-const TARGETS: u32 = 8;
+pub(crate) const TARGETS: u32 = 8;
 const DISTANCES: usize = 8;
 const STREAMS: usize = 4;
 pub(crate) const REGISTERS: usize = 32;
@@ -50,11 +50,12 @@ fn check_stage(interface: &Interface) -> Result<()> {
             ensure!(vertices <= EMITTED_VERTICES, Invalid, "a geometry shader cannot emit {vertices} vertices");
             let instances = execution.instances;
             ensure!(instances <= INSTANCES, Invalid, "a geometry shader cannot have {instances} instances");
-            let has_streams = interface.outputs.windows(2).any(|pair| pair[0].stream != pair[1].stream);
+            let has_streams = interface.outputs.iter().any(|it| it.stream > 0);
             match execution.topology {
-                None | Some(Topology::PointList) => {}
-                Some(Topology::LineStrip | Topology::TriangleStrip) if !has_streams => {}
-                Some(topology) => bail!(Invalid, "these streams cannot be a {topology}"),
+                Some(Topology::PointList) => {}
+                _ if has_streams => bail!(Invalid, "several streams must be lists of points"),
+                None | Some(Topology::LineStrip | Topology::TriangleStrip) => {}
+                Some(topology) => bail!(Invalid, "a geometry shader cannot emit a {topology}"),
             }
         }
         Stage::Mesh => {
@@ -73,7 +74,7 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
         let (value, stream) = (varying.system_value, usize::from(varying.stream) % STREAMS);
         let has_stream = stream == 0 || (stage, side) == (Stage::Geometry, Side::Output);
         let is_here = has_stream && belongs(value, varying.register.is_some(), stage, side);
-        ensure!(is_here, Invalid, "a {stage} shader cannot have the {side} {varying}");
+        ensure!(is_here, Invalid, "{stage} shaders cannot have the {side} {varying}");
         ensure!(varying.mask != 0, Invalid, "{varying} has no lanes");
         if let Some(taken) = varying.register.and_then(|register| taken[stream].get_mut(register as usize)) {
             ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");

@@ -1,10 +1,10 @@
 //! What Microsoft's validators and compilers demand of a shader, and other targets do not.
 
-use crate::read::rules::{REGISTERS, belongs, factors};
+use crate::read::rules::{REGISTERS, TARGETS, belongs, factors};
 use crate::root_signature::RootSignature;
 use crate::{Format, Interface, RegisterClass, ResourceKind, Result, Side, Stage, SystemValue, Varying};
 use dxshift_interface::{Model, bail, ensure, error};
-use dxshift_ir::{Effect, Module};
+use dxshift_ir::{Effect, Inst, Module};
 
 const SEMANTIC_BYTES: usize = 64;
 const STRIDE: u32 = 2048;
@@ -20,14 +20,22 @@ pub(super) fn check(module: &Module, format: Format, root_signature: &[u8]) -> R
             check_resources(interface, format)?;
             if root_signature.is_empty() { Ok(()) } else { check_root_signature(interface, root_signature) }
         }
-        Format::Dxbc if interface.stage.has_thread_groups() => {
-            let has_derivative = module.main.insts().iter().any(|inst| inst.op.effect() == Effect::Derivative);
-            ensure!(!has_derivative, Unsupported, "Shader Model 5 has no derivatives in a thread group");
-            Ok(())
-        }
+        Format::Dxbc if interface.model.major >= 6 => check_for_model_5(module),
         Format::D3dbc => Side::ALL.iter().try_for_each(|&side| check_repeats(interface.signature(side), side)),
         _ => Ok(()),
     }
+}
+
+fn check_for_model_5(module: &Module) -> Result<()> {
+    let is_derivative = |inst: &Inst| inst.op.effect() == Effect::Derivative;
+    let has_derivative = module.interface.stage.has_thread_groups() && module.main.insts().iter().any(is_derivative);
+    ensure!(!has_derivative, Unsupported, "Shader Model 5 has no derivatives in a thread group");
+    for resource in module.interface.resources.iter().filter(|it| it.kind == ResourceKind::StructuredBuffer) {
+        let (register, stride) = (resource.register, resource.size);
+        let fits = stride > 0 && stride.is_multiple_of(4);
+        ensure!(fits, Unsupported, "Shader Model 5 has no elements of {stride} bytes, as at {register}");
+    }
+    Ok(())
 }
 
 fn check_repeats(signature: &[Varying], side: Side) -> Result<()> {
@@ -49,9 +57,12 @@ fn check_signature(interface: &Interface, side: Side, format: Format) -> Result<
             let named = SystemValue::from_name(name);
             named.is_some() && belongs(named, true, stage, side)
         };
-        let is_good = varying.system_value.is_some()
-            || (1..=SEMANTIC_BYTES).contains(&name.len()) && (!is_reserved || format == Format::Dxil || has_meaning());
-        ensure!(is_good, Unsupported, "in {format} a {stage} shader cannot have the {side} {varying}");
+        let is_good = match varying.system_value {
+            Some(value) => value != SystemValue::Target || varying.index < TARGETS,
+            None if is_reserved && format == Format::Hlsl => has_meaning(),
+            None => (1..=SEMANTIC_BYTES).contains(&name.len()),
+        };
+        ensure!(is_good, Unsupported, "in {format}, {stage} shaders cannot have the {side} {varying}");
         if format == Format::Hlsl && interface.model.major >= 4 {
             let is_partial = varying.system_value == Some(SystemValue::Position) && varying.lanes() < 4;
             let fits = !is_partial && varying.register < Some(REGISTERS as u32);
@@ -75,7 +86,7 @@ fn check_stage(interface: &Interface, format: Format) -> Result<()> {
             let count = interface.signature(Side::Patch).iter().filter(|it| it.system_value == Some(value)).count();
             let is_complete = count == factors(value, execution.domain) as usize
                 || count == 0 && stage == Stage::Domain && !is_for_fxc;
-            ensure!(is_complete, Unsupported, "in {format} a {stage} shader must declare each {value} of its domain");
+            ensure!(is_complete, Unsupported, "in {format}, {stage} shaders must declare each {value} of their domain");
         }
         let has_points = execution.input_vertices > 0 || interface.inputs.iter().all(|it| it.register.is_none());
         ensure!(has_points || stage == Stage::Domain, Invalid, "the hull shader has inputs, but no control points");

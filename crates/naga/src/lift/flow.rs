@@ -82,7 +82,8 @@ impl<'a> Lift<'a> {
 
     /// `is_last` says that the function has nothing after them.
     fn statements(&mut self, block: &'a Block, range: std::ops::Range<usize>, is_last: bool) -> Result<()> {
-        ensure!(self.depth < limits::NESTING, Limit, "blocks and calls nest deeper than {}", limits::NESTING);
+        let most = 2 * limits::SOURCE_NESTING;
+        ensure!(self.depth < most, Limit, "blocks and calls nest deeper than {most}");
         self.spend(range.len() + 1)?;
         self.depth += 1;
         for (index, (statement, span)) in block.span_iter().enumerate().take(range.end).skip(range.start) {

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod calc;
+mod depth;
 mod expression;
 mod float_controls;
 mod flow;

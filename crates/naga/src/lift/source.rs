@@ -1,5 +1,6 @@
 //! Parses and validates with naga, and turns its errors into ours.
 
+use super::depth;
 use dxshift_interface::{Error, Result, Stage, bail, error};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ShaderStage, Span, front};
@@ -52,10 +53,14 @@ pub struct Parsed {
 impl Parsed {
     /// Reads WGSL.
     pub fn wgsl(bytes: &[u8]) -> Result<Self> {
+        let text = without_subgroups_directive(text(bytes));
+        depth::check_text(&text, true)?;
         Self::read(false, || {
-            front::wgsl::parse_str(&without_subgroups_directive(text(bytes))).map_err(|error| {
+            front::wgsl::parse_str(&text).map_err(|error| {
                 let span = error.labels().next().map(|(span, _)| span);
-                placed(error!(Invalid, "{}", error.message()), span)
+                // Of its own limits naga says no more than that they are internal, but for a note.
+                let note = error.notes().next().filter(|_| error.message().starts_with("internal"));
+                placed(error!(Invalid, "{}", note.unwrap_or(error.message())), span)
             })
         })
     }
@@ -77,6 +82,7 @@ impl Parsed {
             Some(stage) => bail!(Unsupported, "a {stage} shader cannot be read from GLSL"),
             None => bail!(Options, "GLSL does not tell its stage; state it, or add #pragma shader_stage(STAGE)"),
         };
+        depth::check_text(&text, false)?;
         Self::read(true, || {
             front::glsl::Frontend::default().parse(&stage.into(), &text).map_err(|all| match all.errors.first() {
                 Some(first) => placed(error!(Invalid, "{}", first.kind), Some(first.meta)),
@@ -88,6 +94,7 @@ impl Parsed {
     fn read(discard_terminates: bool, parse: impl FnOnce() -> Result<Module>) -> Result<Self> {
         let read = || {
             let module = parse()?;
+            depth::check_types(&module)?;
             let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
             let info = info.map_err(|error| {
                 let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |e| e.source());

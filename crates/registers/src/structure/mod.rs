@@ -9,12 +9,14 @@ mod memory;
 mod numbers;
 mod survey;
 
-use dxshift_interface::limits::NESTING;
-use dxshift_interface::{Resource, Result, ensure};
+use dxshift_interface::{Resource, Result, ensure, limits};
 use dxshift_ir::{Builder, Flags, Function, Inst, Label, Lane, Module, Op, Scalar, Type, Value, Variable};
 use smallvec::SmallVec;
 use std::ops::Range;
 use survey::Survey;
+
+/// Constructs and skipped stretches inside one another: as many as a source can have, and as fit a small stack.
+const NESTING: usize = 2 * limits::SOURCE_NESTING;
 
 /// What a target can do.
 #[derive(Clone, Copy)]

@@ -61,11 +61,11 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
         interface.resources.iter().any(is_flow_constant)
             || job.module.main.insts().iter().any(|inst| inst.op == Op::Loop)
     };
-    let model = if interface.model.major < 3 && interface.stage == Stage::Pixel && has_flow() {
-        Model::new(3, 0)
-    } else {
-        interface.model
+    let needs_model_3 = || match interface.stage {
+        Stage::Pixel => has_flow() || interface.inputs.iter().any(|it| it.system_value.is_some()),
+        _ => interface.resources.iter().any(|it| it.kind.is_texture()),
     };
+    let model = if interface.model.major < 3 && needs_model_3() { Model::new(3, 0) } else { interface.model };
     let mut p = Printer::new(Hlsl { model, ..Hlsl::default() }, job);
     p.declare(|p| {
         p.declare_resources();

@@ -158,15 +158,14 @@ impl Emit<'_> {
             || !self.members(side, stream).is_empty()
     }
 
-    /// The member that Shader Model 3 demands, if the shader lacks it.
-    fn demanded_output(&self) -> &'static str {
-        let is_demanded = |it: &Varying| {
-            it.index == 0 && matches!(it.system_value, Some(SystemValue::Position | SystemValue::Target))
-        };
-        match self.stage() {
-            _ if !self.is_legacy() || self.module.interface.outputs.iter().any(is_demanded) => "",
-            Stage::Pixel => "    float4 Unwritten : COLOR;\n",
-            _ => "    float4 Unwritten : POSITION;\n",
+    /// Shader Model 3 demands a position, or the first colour and all before the last.
+    fn declare_demanded_outputs(&mut self) {
+        let is_demanded = |it: &&Varying| matches!(it.system_value, Some(SystemValue::Position | SystemValue::Target));
+        let written = self.module.interface.outputs.iter().filter(is_demanded).map(|it| it.index);
+        let semantic = if self.stage() == Stage::Pixel { " : COLOR" } else { " : POSITION" };
+        for index in (0..=written.clone().max().unwrap_or(0)).filter(|&index| written.clone().all(|it| it != index)) {
+            let suffix = ["", "1", "2", "3"][index as usize & 3];
+            put!(self, "    float4 Unwritten", suffix, semantic, suffix, ";\n");
         }
     }
 
@@ -184,8 +183,8 @@ impl Emit<'_> {
             self.steer(side, &members);
         }
         let (keeps_gaps, mut next) = (side != Side::Patch && needs_steering, 0);
-        if side == Side::Output {
-            put!(self, self.demanded_output());
+        if side == Side::Output && self.is_legacy() {
+            self.declare_demanded_outputs();
         }
         for at in members.into_iter().filter(|&at| !is_factor(&signature[at]) || signature[at].index == 0) {
             let register = signature[at].register.filter(|_| keeps_gaps).map_or(0, |register| register.min(32));
