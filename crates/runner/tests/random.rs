@@ -1,7 +1,7 @@
 //! Seeded random programs compute the same after every pass, and after every write and read back.
 //!
-//! `DXSHIFT_SEEDS=2000` runs more of them. naga cannot read all of our SPIR-V and GLSL, so `cargo xtask random-hlsl`
-//! runs those on a driver.
+//! `DXSHIFT_SEEDS=2000` runs more of them. naga cannot read our GLSL, nor SPIR-V that demotes, so
+//! `cargo xtask random-hlsl` runs those on a driver.
 
 use dxshift::cpu::{self, Machine, Program, Resources, Storage, Trace};
 use dxshift::slice::{self, Cut, Slice, Transform};
@@ -93,19 +93,20 @@ fn every_write_and_read_back_keeps_the_results() {
     for case in cases() {
         let expected = case.expected();
         for (from, code) in case.bytecodes() {
-            for via in [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl)] {
+            for via in [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl), Some(Spirv)] {
                 let written = via.map_or(Ok(code.clone()), |via| translate(&code, via, &writing).map(|it| it.bytes));
                 match written.and_then(|written| results(&written, &reading(&written, via.unwrap_or(from)))) {
                     Ok(found) if found == expected => agreed.push(via),
                     Err(error)
                         if via == Some(D3dbc) && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
+                    Err(error) if via == Some(Spirv) && error.to_string().contains("DemoteToHelper") => {}
                     other => faults.push(format!("seed {} from {from} via {via:?}: {:?}", case.seed, other.err())),
                 }
             }
         }
     }
     assert!(faults.is_empty(), "{} of {}:\n{}", faults.len(), faults.len() + agreed.len(), faults.join("\n"));
-    assert!(agreed.contains(&Some(D3dbc)));
+    assert!(agreed.contains(&Some(D3dbc)) && agreed.contains(&Some(Spirv)));
 }
 
 #[test]

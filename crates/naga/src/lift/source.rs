@@ -68,7 +68,7 @@ impl Parsed {
     /// Reads SPIR-V. Coordinates stay as they are.
     pub fn spirv(bytes: &[u8]) -> Result<Self> {
         let options = front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-        let bytes = super::float_controls::without_preserved_specials(bytes);
+        let bytes = super::spirv::prepare(bytes)?;
         Self::read(true, || front::spv::parse_u8_slice(&bytes, &options).map_err(|error| error!(Invalid, "{error}")))
     }
 
