@@ -38,6 +38,8 @@ pub(crate) fn compute(op: Op, context: Context, results: &mut [u32], a: &[u32], 
         I32 -> F32: SintToFloat UintToFloat;
         I32 -> I32: IAdd ISub IMul IMad INeg And Or Xor Not Shl UShr SShr UMin UMax SMin SMax;
         I32 -> Bool: IEq INe ULt UGe SLt SGe;
+        F32 -> Bool: IsNan IsInf;
+        Bool -> Bool: IEq INe;
         Bool -> Bool: And Or Xor Not;
         Bool -> I32: Mask;
     }
@@ -51,6 +53,39 @@ pub(crate) fn blend(to: &mut [u32], from: &[u32], active: &[bool]) {
         let mask = u32::from(is_active).wrapping_neg();
         *old = new & mask | *old & !mask;
     }
+}
+
+/// The same into the lanes of an array.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub(crate) fn store(to: &mut [u64], from: &[u32], active: &[bool]) {
+    for ((old, &new), &is_active) in to.iter_mut().zip(from).zip(active) {
+        let mask = u64::from(is_active).wrapping_neg();
+        *old = u64::from(new) & mask | *old & !mask;
+    }
+}
+
+/// Reads an element for each invocation, or 0 past the end. Elements and invocations are so many numbers apart.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub(crate) fn load(results: &mut [u32], elements: &[u32], numbers: &[u64], [stride, step]: [usize; 2]) {
+    match numbers
+        .get((elements[0] as usize).saturating_mul(stride)..)
+        .filter(|it| !it.is_empty() && is_uniform(elements))
+    {
+        Some(numbers) if step == 0 => results.fill(numbers[0] as u32),
+        Some(numbers) => results.iter_mut().zip(numbers).for_each(|(result, &number)| *result = number as u32),
+        None => {
+            for (at, (result, &element)) in results.iter_mut().zip(elements).enumerate() {
+                let place = u64::from(element) * stride as u64 + (at * step) as u64;
+                *result = if place < numbers.len() as u64 { numbers[place as usize] as u32 } else { 0 };
+            }
+        }
+    }
+}
+
+/// Whether all invocations have the same word.
+#[inline]
+pub(crate) fn is_uniform(plane: &[u32]) -> bool {
+    plane.iter().fold(0, |others, word| others | word ^ plane[0]) == 0
 }
 
 /// Unlike `contains`, it has no branch.

@@ -112,23 +112,29 @@ pub fn bake(
     let (width, height) = (width as usize, height as usize);
     let mut picture = vec![None; width * height];
     let within_tile = |at: usize| [at / 4 % (TILE / 2) * 2 + at % 2, at / (2 * TILE) * 2 + at / 2 % 2];
+    let steps: [_; BATCH] = std::array::from_fn(within_tile);
     in_parallel((program, resources, BATCH), picture.chunks_mut(TILE * width).enumerate(), |machine, (band, rows)| {
         for left in (0..width).step_by(TILE) {
-            let places: [_; BATCH] = std::array::from_fn(within_tile).map(|[x, y]| [left + x, band * TILE + y]);
-            let centre = |at: usize| places[at].map(|it| it as u32 as f32 + 0.5);
+            let (corner, mut helpers) = ([left, band * TILE], [false; BATCH]);
+            let centres: [[_; TILE]; 2] = corner.map(|first| std::array::from_fn(|step| (first + step) as f32 + 0.5));
+            let shares = [centres[0].map(|x| x / width as f32), centres[1].map(|y| y / height as f32)];
+            let pair = |[across, down]: &[[f32; TILE]; 2], at: usize| [across[steps[at][0]], down[steps[at][1]]];
             for (element, varying) in interface.inputs.iter().enumerate() {
                 match varying.system_value {
-                    Some(SystemValue::Position) => machine
-                        .set_inputs(element, 0..BATCH, |at| [centre(at)[0], centre(at)[1], 0.0, 1.0].map(f32::to_bits)),
-                    Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
-                    _ => machine.set_inputs(element, 0..BATCH, |at| {
-                        input(element, [centre(at)[0] / width as f32, centre(at)[1] / height as f32])
+                    Some(SystemValue::Position) => machine.set_inputs(element, 0..BATCH, |at| {
+                        let [x, y] = pair(&centres, at);
+                        [x.to_bits(), y.to_bits(), 0, 1_f32.to_bits()]
                     }),
+                    Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
+                    _ => machine.set_inputs(element, 0..BATCH, |at| input(element, pair(&shares, at))),
                 }
             }
-            machine.run(&places.map(|[x, y]| x >= width || y >= height), None)?;
-            for (at, [x, y]) in places.into_iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
-                rows[y % TILE * width + x] = Some(machine.output(output, at));
+            for (is_helper, [x, y]) in helpers.iter_mut().zip(&steps) {
+                *is_helper = corner[0] + x >= width || corner[1] + y >= height;
+            }
+            machine.run(&helpers, None)?;
+            for (at, [x, y]) in steps.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
+                rows[y * width + left + x] = Some(machine.output(output, at));
             }
         }
         Ok(())

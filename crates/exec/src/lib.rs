@@ -12,6 +12,7 @@ mod launch;
 mod machine;
 mod memory;
 mod places;
+mod plain_sampling;
 mod program;
 mod resources;
 mod sampling;

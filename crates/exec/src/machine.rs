@@ -43,7 +43,8 @@ pub struct Machine<'a> {
     pub(crate) is_helper: Vec<bool>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) scratch: Vec<u32>,
-    pub(crate) taps: Vec<crate::sampling::Taps>,
+    pub(crate) taps: [crate::plain_sampling::Taps; 2],
+    pub(crate) texels: Vec<[f32; 4]>,
 }
 
 fn elements<T>(all: &BTreeMap<Register, T>, first: Register, count: Option<u32>) -> impl Iterator<Item = (u32, &T)> {
@@ -83,7 +84,8 @@ impl<'a> Machine<'a> {
             is_helper: vec![false; width],
             frames: Vec::new(),
             scratch: Vec::new(),
-            taps: Vec::new(),
+            taps: Default::default(),
+            texels: Vec::new(),
         };
         for (value, inst) in module.main.iter().filter(|(_, inst)| inst.op == Op::Const) {
             (0..width).for_each(|at| machine.set(value, 0, at, inst.bits()));
@@ -106,13 +108,20 @@ impl<'a> Machine<'a> {
         let id = VaryingId::new(Side::Input, element);
         let (scalar, first) = (self.program.module.varying_type(id).scalar(), self.program.varying_plane(id));
         let (planes, mask) = (&mut self.planes[first * self.width..][..4 * self.width], scalar.all_ones() as u32);
-        for at in invocations {
-            for (lane, word) in words(at).into_iter().enumerate() {
-                planes[lane * self.width + at] = match scalar {
-                    Scalar::F16 => eval::from_float(Scalar::F16, f32::from_bits(word).into()) as u32,
-                    _ => word & mask,
-                };
-            }
+        let (x, rest) = planes.split_at_mut(self.width);
+        let (y, rest) = rest.split_at_mut(self.width);
+        let (z, w) = rest.split_at_mut(self.width);
+        for at in invocations.clone() {
+            [x[at], y[at], z[at], w[at]] = words(at);
+        }
+        for word in
+            [x, y, z, w].into_iter().filter(|_| scalar.bits() < 32).flat_map(|plane| &mut plane[invocations.clone()])
+        {
+            *word = if scalar == Scalar::F16 {
+                eval::from_float(scalar, f32::from_bits(*word).into()) as u32
+            } else {
+                *word & mask
+            };
         }
     }
 
@@ -130,13 +139,13 @@ impl<'a> Machine<'a> {
     pub fn output(&self, element: usize, invocation: usize) -> [u32; 4] {
         let id = VaryingId::new(Side::Output, element);
         let (component, first) = (self.program.module.varying(id).component, self.program.varying_plane(id));
-        [0, 1, 2, 3].map(|lane| self.planes[(first + lane) * self.width + invocation]).map(|word| {
-            match component.into() {
-                Scalar::F16 => (eval::to_float(Scalar::F16, word.into()) as f32).to_bits(),
-                Scalar::I16 if component.is_signed_integer() => word as i16 as u32,
-                _ => word,
-            }
-        })
+        let word = |lane: usize| self.planes[(first + lane) * self.width + invocation];
+        let words = [word(0), word(1), word(2), word(3)];
+        match component.into() {
+            Scalar::F16 => words.map(|word| (eval::to_float(Scalar::F16, word.into()) as f32).to_bits()),
+            Scalar::I16 if component.is_signed_integer() => words.map(|word| word as i16 as u32),
+            _ => words,
+        }
     }
 
     /// Whether a pixel was a helper from the start, or has been discarded.

@@ -1,7 +1,7 @@
 //! Arrays, buffers, counters and atomics.
 
 use crate::arithmetic::split;
-use crate::{Machine, Storage};
+use crate::{Machine, Storage, kernels};
 use dxshift_ir::{Combine, Inst, Op, Scalar, Space, Value, eval};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -82,17 +82,18 @@ impl<'a> Machine<'a> {
             for lane in 0..lanes {
                 let (to, from) = (self.place(value, lane), self.place(index, 0));
                 let (results, plane) = split(&mut self.planes, to, width);
-                for (at, (result, &element)) in results.iter_mut().zip(plane(from)).enumerate() {
-                    *result = place(element, lane, at).map_or(0, |it| numbers[it] as u32);
-                }
+                let (stride, step) = if is_local { (width, 1) } else { (1, 0) };
+                kernels::load(
+                    results,
+                    plane(from),
+                    &numbers[(lane * stride).min(numbers.len())..],
+                    [lanes * stride, step],
+                );
             }
         } else if inst.op == Op::Store && is_narrow && is_local && self.function[index].is_constant() {
             for lane in 0..self.function[operand].ty.lanes() {
                 let Some(first) = place(self.word(index, 0, 0), inst.first_lane() + lane, 0) else { break };
-                let pairs = numbers[first..][..width].iter_mut().zip(&self.planes[self.place(operand, lane)..]);
-                pairs
-                    .zip(&self.active)
-                    .for_each(|((old, &new), &is_active)| *old = if is_active { new.into() } else { *old });
+                kernels::store(&mut numbers[first..][..width], &self.planes[self.place(operand, lane)..], &self.active);
             }
         } else {
             let count = if inst.op == Op::Store { self.function[operand].ty.lanes() } else { lanes };
@@ -117,10 +118,19 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn access_buffer(&mut self, value: Value, inst: &Inst) {
         let [handle, index, stored, _] = inst.args;
-        if inst.op == Op::LoadRow && self.function[index].is_constant() && !self.function[handle].args[0].is_some() {
-            let (storage, row) = (self.storage(handle, 0), self.word(index, 0, 0) as usize);
-            for (lane, place) in [0, 1, 2, 3].map(|lane| (lane, self.place(value, lane))) {
-                self.planes[place..][..self.width].fill(storage.map_or(0, |it| it.word(4 * row + lane)));
+        let is_plain_load = matches!(inst.op, Op::LoadRow | Op::LoadWord) && inst.ty.scalar().bits() == 32;
+        if is_plain_load && !self.function[handle].args[0].is_some() {
+            let (storage, lanes, from) = (self.storage(handle, 0), inst.ty.lanes(), self.place(index, 0));
+            let is_uniform =
+                self.function[index].is_constant() || kernels::is_uniform(&self.planes[from..][..self.width]);
+            for lane in 0..lanes {
+                let (to, stride) = (self.place(value, lane), if inst.op == Op::LoadRow { 4 } else { 1 });
+                let (results, plane) = split(&mut self.planes, to, self.width);
+                let word = |index: u32| storage.map_or(0, |it| it.word((index as usize).saturating_mul(stride) | lane));
+                match is_uniform {
+                    true => results.fill(word(plane(from)[0])),
+                    false => results.iter_mut().zip(plane(from)).for_each(|(result, &index)| *result = word(index)),
+                }
             }
             return;
         }

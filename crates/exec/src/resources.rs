@@ -69,10 +69,14 @@ impl Storage {
         self.words.get(index).map_or(0, |word| word.load(Ordering::Relaxed))
     }
 
-    #[inline]
-    pub(crate) fn four_words(&self, first: usize) -> [u32; 4] {
-        let words = self.words.get(first..).and_then(<[_]>::first_chunk);
-        words.map_or([0; 4], |[x, y, z, w]| [x, y, z, w].map(|word| word.load(Ordering::Relaxed)))
+    /// A texel of four lanes.
+    #[inline(always)]
+    pub(crate) fn four_floats(&self, texel: usize) -> [f32; 4] {
+        let float = |word: &AtomicU32| f32::from_bits(word.load(Ordering::Relaxed));
+        match self.words.as_chunks().0.get(texel) {
+            Some([x, y, z, w]) => [float(x), float(y), float(z), float(w)],
+            None => [0.0; 4],
+        }
     }
 
     /// Changes the word at `index`, if there is one.

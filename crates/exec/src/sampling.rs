@@ -41,64 +41,46 @@ fn project(direction: [f32; 3], face: usize) -> [f32; 3] {
     [u, v, 0.0]
 }
 
+/// Adding it rounds a double to a whole number, which is then in the low bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// Unlike `as`, which saturates, this becomes vector code.
+#[inline(always)]
+fn whole(number: f64) -> i32 {
+    (number + ROUNDER).to_bits() as i32
+}
+
+/// `rem_euclid` without an integer division, for the same reason.
+#[inline(always)]
+fn remainder(texel: i32, size: i32) -> i32 {
+    let quotient = ((f64::from(texel) + 0.5) * (1.0 / f64::from(size))).floor();
+    texel.wrapping_sub(whole(quotient).wrapping_mul(size))
+}
+
+#[inline(always)]
+fn mirrored(texel: i32) -> i32 {
+    texel ^ texel >> 31
+}
+
 /// The texel that an address mode leads to, unless that is the border.
-#[inline]
-fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
-    let mirrored = |texel: i32| if texel < 0 { !texel } else { texel };
+#[inline(always)]
+pub(crate) fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
     Some(match address {
-        _ if (0..size).contains(&texel) => texel,
-        Address::Wrap => texel.rem_euclid(size),
-        Address::Mirror => size - 1 - mirrored(texel.rem_euclid(2 * size) - size),
-        Address::Clamp => texel.clamp(0, size - 1),
+        Address::Wrap => remainder(texel, size),
+        Address::Mirror => size - 1 - mirrored(remainder(texel, 2 * size) - size),
+        Address::Clamp => texel.max(0).min(size - 1),
         Address::MirrorOnce => mirrored(texel).min(size - 1),
+        Address::Border if (0..size).contains(&texel) => texel,
         Address::Border => return None,
     } as u32)
 }
 
-/// The texel that holds a coordinate which was moved back by `shift` texels, and where in it that is.
-#[inline]
-fn locate(coordinate: f32, size: u32, shift: f32, offset: i32) -> (i32, f32) {
+/// The texel that holds a coordinate which was moved back by `shift` texels, and where in it that is. NaN counts as 0.
+#[inline(always)]
+pub(crate) fn locate(coordinate: f32, size: u32, shift: f32, offset: i32) -> (i32, f32) {
+    let coordinate = if coordinate.is_nan() { 0.0 } else { coordinate };
     let scaled = (coordinate * size as f32 - shift).clamp(-1e9, 1e9);
-    let whole = scaled as i32 - i32::from((scaled as i32 as f32) > scaled);
-    (whole.wrapping_add(offset), (scaled - whole as f32).max(0.0))
-}
-
-/// The two texels that a filter takes along one axis, and the weight of the second.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Taps {
-    texels: [u32; 2],
-    weight: f32,
-}
-
-impl Taps {
-    /// The sampler has no border.
-    pub fn fill(all: &mut [Self], coordinates: &[u32], sampler: Sampler, axis: usize, size: u32, offset: i32) {
-        let (address, shift) = (sampler.address[axis], if sampler.linear[0] { 0.5 } else { 0.0 });
-        for (taps, &coordinate) in all.iter_mut().zip(coordinates) {
-            let (first, weight) = locate(f32::from_bits(coordinate), size, shift, offset);
-            let texel = |step: i32| wrap(address, first.wrapping_add(step), size as i32).unwrap_or(0);
-            *taps = Self { texels: [texel(0), texel(1)], weight };
-        }
-    }
-
-    /// What [`Lookup::sample`] gives for a picture with one level and four lanes.
-    #[inline]
-    pub fn filter([x, y]: [Self; 2], storage: &Storage, is_linear: bool) -> [u32; 4] {
-        let texel = |right: usize, down: usize| {
-            storage.four_words(4 * (y.texels[down] * storage.extent[0] + x.texels[right]) as usize)
-        };
-        if !is_linear {
-            return texel(0, 0);
-        }
-        let mut sum = [0.0; 4];
-        for (right, down) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
-            let weight = [1.0 - x.weight, x.weight][right] * [1.0 - y.weight, y.weight][down];
-            if weight != 0.0 {
-                sum.iter_mut().zip(texel(right, down)).for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
-            }
-        }
-        sum.map(f32::to_bits)
-    }
+    (whole(scaled.floor().into()).wrapping_add(offset), scaled - scaled.floor())
 }
 
 impl Lookup<'_> {

@@ -1,7 +1,7 @@
 //! The operations on textures and typed buffers.
 
-use crate::sampling::{Lookup, Taps};
-use crate::{Address, Machine, Sampler, Storage};
+use crate::sampling::Lookup;
+use crate::{Machine, Sampler, Storage};
 use dxshift_interface::{ResourceKind, Result, ensure};
 use dxshift_ir::{Inst, Op, Scalar, TextureOperands, Value};
 
@@ -36,43 +36,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The common case: all invocations sample one picture of one level, with one filter.
-    fn sample_plainly(
-        &mut self,
-        value: Value,
-        inst: &Inst,
-        kind: ResourceKind,
-        access: &TextureOperands,
-    ) -> Option<()> {
-        let is_fixed = |handle: Value| !self.function[handle].args[0].is_some();
-        let is_plain = matches!(inst.op, Op::Sample | Op::SampleLevel | Op::SampleGradient)
-            && matches!(kind, ResourceKind::Texture1D | ResourceKind::Texture2D)
-            && is_fixed(access.texture)
-            && is_fixed(access.sampler)
-            && !access.reference.is_some();
-        let storage = self.storage(access.texture, 0).filter(|it| is_plain && it.levels.len() == 1 && it.lanes == 4)?;
-        let sampler = self.sampler(access.sampler, 0);
-        (sampler.linear[0] == sampler.linear[1] && !sampler.address.contains(&Address::Border)).then_some(())?;
-        let (width, results) = (self.width, [0, 1, 2, 3].map(|lane| self.place(value, lane)));
-        self.taps.resize(2 * width, Taps::default());
-        for axis in 0..2 {
-            // A line is a picture whose one row is sampled at its centre.
-            let (offset, first) = (self.word(access.offset, axis, 0) as i32, self.place(access.coordinate, axis));
-            let taps = &mut self.taps[axis * width..][..width];
-            match axis < kind.dimensions() {
-                true => Taps::fill(taps, &self.planes[first..], sampler, axis, storage.extent[axis], offset),
-                false => taps.fill(Taps::default()),
-            }
-        }
-        let (across, down) = self.taps.split_at(width);
-        for (at, (&x, &y)) in across.iter().zip(down).enumerate().filter(|(at, _)| self.active[*at]) {
-            let texel = Taps::filter([x, y], storage, sampler.linear[0]);
-            results.iter().zip(texel).for_each(|(first, word)| self.planes[first + at] = word);
-        }
-        Some(())
-    }
-
-    fn sampler(&self, handle: Value, at: usize) -> Sampler {
+    pub(crate) fn sampler(&self, handle: Value, at: usize) -> Sampler {
         let samplers = &self.bound[self.function[handle].imm as usize].samplers;
         samplers.get(&self.word(handle, 0, at)).map_or_else(Default::default, |it| **it)
     }

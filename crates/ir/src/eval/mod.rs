@@ -20,7 +20,7 @@ pub struct Context {
 }
 
 /// A float lane's value.
-#[inline]
+#[inline(always)]
 pub fn to_float(scalar: Scalar, bits: u64) -> f64 {
     match scalar {
         Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
@@ -30,7 +30,7 @@ pub fn to_float(scalar: Scalar, bits: u64) -> f64 {
 }
 
 /// The float lane nearest to `value`.
-#[inline]
+#[inline(always)]
 pub fn from_float(scalar: Scalar, value: f64) -> u64 {
     // Processors differ in the NaN that they make, and output must not.
     match scalar {
@@ -44,28 +44,33 @@ pub fn from_float(scalar: Scalar, value: f64) -> u64 {
 }
 
 /// An integer lane's value, taken as signed.
-#[inline]
+#[inline(always)]
 pub fn to_signed(scalar: Scalar, bits: u64) -> i64 {
     let spare = 64 - scalar.bits();
     (bits << spare) as i64 >> spare
 }
 
 impl Context {
-    #[inline]
+    #[inline(always)]
     fn flush(self, scalar: Scalar, bits: u64) -> u64 {
         let flushes = scalar == Scalar::F32 && self.denormals == Denormals::Flush;
         let word = bits as u32;
         if flushes { (word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }).into() } else { bits }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(self, bits: u64) -> f64 {
         to_float(self.operand, self.flush(self.operand, bits))
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(self, value: f64) -> u64 {
         self.flush(self.result, from_float(self.result, value))
+    }
+
+    #[inline(always)]
+    fn rounded(self, value: f64) -> f64 {
+        self.read(self.write(value))
     }
 }
 
@@ -108,9 +113,9 @@ pub fn reduce(op: Op, context: Context, a: &[u64], b: &[u64]) -> u64 {
 #[inline(always)]
 fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
     let sign = 1 << (context.result.bits() - 1);
-    let [a, b, c] = operands.map(|bits| context.read(bits));
-    let rounded = |value: f64| context.read(context.write(value));
-    let legacy_product = || if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
+    // No closure here: unless all is inlined, the CPU's loops do not become vector code.
+    let [a, b, c] = [context.read(operands[0]), context.read(operands[1]), context.read(operands[2])];
+    let is_legacy_zero = (a == 0.0) | (b == 0.0);
     context.write(match op {
         Op::FNeg => return operands[0] ^ sign,
         Op::FAbs => return operands[0] & !sign,
@@ -119,11 +124,11 @@ fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
         Op::FMul => a * b,
         Op::FDiv => a / b,
         Op::FRem => a % b,
-        Op::FMad => rounded(a * b) + c,
+        Op::FMad => context.rounded(a * b) + c,
         Op::Fma if context.result == Scalar::F32 => (a as f32).mul_add(b as f32, c as f32).into(),
         Op::Fma => a.mul_add(b, c),
-        Op::LegacyMul => legacy_product(),
-        Op::LegacyMad => rounded(legacy_product()) + c,
+        Op::LegacyMul => return if is_legacy_zero { 0 } else { context.write(a * b) },
+        Op::LegacyMad => context.read(if is_legacy_zero { 0 } else { context.write(a * b) }) + c,
         Op::FMin if b < a || a.is_nan() => b,
         Op::FMax if b > a || a.is_nan() => b,
         Op::FMin | Op::FMax => a,
@@ -134,6 +139,8 @@ fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
         Op::InverseSqrt => 1.0 / a.sqrt(),
         Op::Exp2 if context.result != Scalar::F64 => elementary::exp2(a),
         Op::Log2 if context.result != Scalar::F64 => elementary::log2(a),
+        Op::Sin if context.result != Scalar::F64 => elementary::sine(a, 0.0),
+        Op::Cos if context.result != Scalar::F64 => elementary::sine(a, 0.5),
         Op::Exp2 => a.exp2(),
         Op::Log2 => a.log2(),
         Op::Sin => a.sin(),
@@ -149,7 +156,7 @@ fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
         Op::Ceil => a.ceil(),
         Op::Trunc => a.trunc(),
         Op::RoundEven => a.round_ties_even(),
-        Op::Fract if rounded(a - a.floor()) == 1.0 => return context.write(1.0) - 1,
+        Op::Fract if context.rounded(a - a.floor()) == 1.0 => return context.write(1.0) - 1,
         Op::Fract => a - a.floor(),
         _ => 0.0,
     })

@@ -96,7 +96,8 @@ impl Cpu {
     /// The shortest of `runs` bakes of a draw's pixel shader.
     pub(crate) fn time_bake(&self, call: &Call, extent: u32, runs: usize) -> Result<std::time::Duration> {
         let shader = call.shaders.last().context("there is no pixel shader")?;
-        let (program, input) = (program_of(shader)?, |_, [u, v]: [f32; 2]| [u, v, 0.0, 1.0].map(f32::to_bits));
+        let (program, input) =
+            (program_of(shader)?, |_, [u, v]: [f32; 2]| [u.to_bits(), v.to_bits(), 0, 1_f32.to_bits()]);
         let resources = self.bind(call, shader, &program);
         crate::shortest_time(runs, || Ok(dxshift::cpu::bake(&program, &resources, [extent; 2], 0, input).map(drop)?))
     }

@@ -74,7 +74,7 @@ pub fn program(seed: u64, profile: &str) -> String {
     }
     (0..if model < 4 { 2 } else { 3 }).for_each(|_| out += &generator.function());
     let body = format!(
-        "Record r = {{ a.wz, a.xyz - 2, a.wyx / 2.0, a.x > a.y, a.yzxw }}; float2 c;\n\
+        "Record r = {{ a.wz, a.xyz - 2, a.wyx / 2.0, a.xz > a.y, a.yzxw }}; float2 c;\n\
          Whole2 last = f{}(a, r, a.zw - 1.5, c); note(last); note(a); note(c); note(flags);",
         generator.functions - 1
     );

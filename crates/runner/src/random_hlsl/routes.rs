@@ -46,6 +46,12 @@ fn sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
     steps.iter().flat_map(|step| if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] })
 }
 
+fn sources_mut(steps: &mut [Step]) -> impl Iterator<Item = &mut Source> {
+    steps
+        .iter_mut()
+        .flat_map(|step| if let Action::Run(sources, ..) = &mut step.action { &mut sources[..] } else { &mut [] })
+}
+
 fn is_refusal(error: &anyhow::Error) -> bool {
     error
         .downcast_ref()
@@ -83,12 +89,9 @@ impl Trial {
             plan(&format!("[require]\nshader model >= {major}.0\n{script}"), major)
         };
         let mut direct = steps(major.max(4))?;
-        for step in &mut direct {
-            let Action::Run(sources, ..) = &mut step.action else { continue };
-            for source in sources {
-                let Code::Hlsl(text) = &source.code else { continue };
-                source.code = Code::Text(Format::Hlsl, text.clone());
-            }
+        for source in sources_mut(&mut direct) {
+            let Code::Hlsl(text) = &source.code else { continue };
+            source.code = Code::Text(Format::Hlsl, text.clone());
         }
         let origins = [
             ("FXC", Compiler::Microsoft, steps(major)?),
@@ -159,9 +162,16 @@ impl Trial {
                 let route = format!("{name} via {} on the {place}", via.map_or("nothing", Format::name));
                 match origin.run(via, device.as_deref_mut().filter(|_| is_on_device).map(|it| it as _)) {
                     Ok(found) => match difference(&found, &expected) {
+                        Some(why) if via == Some(Hlsl) && origin.without_fxc().is_ok_and(|it| it == expected) => report
+                            .remarks
+                            .push(format!("{route}: FXC and dxshift compile that HLSL differently: {why}")),
                         Some(why) => report.faults.push(format!("{route}: {why}")),
                         None => report.agreed += 1,
                     },
+                    // FXC can take minutes on flattened code, or give up.
+                    Err(error) if format!("{error:#}").contains("gave no result") => {
+                        report.remarks.push(format!("{route}: {error:#}"))
+                    }
                     Err(error) if via == Some(D3dbc) && is_refusal(&error) => {
                         report.remarks.push(format!("{route}: {error:#}"))
                     }
@@ -174,6 +184,18 @@ impl Trial {
 }
 
 impl Origin {
+    /// The way through HLSL, with dxshift's compiler in the place of FXC.
+    fn without_fxc(&self) -> Result<Vec<u32>> {
+        let mut steps = self.steps.clone();
+        for source in sources_mut(&mut steps) {
+            let hlsl = String::from_utf8(
+                dxshift::translate(&self.compiler.compile(source)?, Format::Hlsl, &Options::default())?.bytes,
+            )?;
+            source.code = Code::Hlsl(hlsl);
+        }
+        Self { compiler: Compiler::Dxshift, steps, ..*self }.run(None, None)
+    }
+
     /// All that the program writes. Zeros lose their sign, which no format promises.
     fn run(&self, via: Option<Format>, device: Option<&mut dyn Backend>) -> Result<Vec<u32>> {
         let route =

@@ -6,7 +6,7 @@ use super::values::Variable;
 
 /// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3.
 pub(super) const RECORD: &str =
-    "struct Record { Whole2 first; float3 rest[2]; bool flag; row_major float2x2 grid; };\n";
+    "struct Record { Whole2 first; float3 rest[2]; bool2 flag; row_major float2x2 grid; };\n";
 
 impl Generator {
     pub(super) fn whole(&self) -> Base {
@@ -20,8 +20,8 @@ impl Generator {
     fn add_record(&mut self, path: &str) {
         let members = [
             ("first", self.whole(), 2),
-            ("rest[?2]", Base::Float, 3),
-            ("flag", Base::Bool, 1),
+            ("rest[!2]", Base::Float, 3),
+            ("flag", Base::Bool, 2),
             ("grid[!2]", Base::Float, 2),
         ];
         members.into_iter().for_each(|(member, base, lanes)| self.add(format!("{path}.{member}"), base, lanes, true));
@@ -38,7 +38,7 @@ impl Generator {
 
     fn record(&mut self) -> String {
         let [first, rest] = [self.storable(self.whole(), 2, 1), self.small(3, 1)];
-        format!("{first}, {rest}, {}, {}, {}", self.small(3, 0), self.test(1), self.small(4, 0))
+        format!("{first}, {rest}, {}, {}, {}", self.small(3, 0), self.value(Base::Bool, 2, 1), self.small(4, 0))
     }
 
     /// A whole record in scope.
@@ -106,7 +106,7 @@ impl Generator {
         let (counter, most, known) = (self.name(), 1 + self.below(4), self.variables.len());
         let (limit, attribute) = match self.below(2) {
             0 => (most.to_string(), self.pick(&["", "[unroll]", "[loop]"])),
-            _ => (format!("(int)min(abs({}), {most})", self.small(1, 0)), "[loop]"),
+            _ => (format!("(int)min(abs({}), {most})", self.small(1, 0)), self.pick(&["", "[loop]"])),
         };
         self.add(format!("((Whole){counter})"), self.whole(), 1, false);
         self.loops += 1;
