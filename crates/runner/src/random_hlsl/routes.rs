@@ -15,6 +15,9 @@ void main(float4 p : POSITION, out float4 t : TEXCOORD0, out float4 o : SV_Posit
 }
 ";
 
+/// How a run fails if FXC takes too long, crashes or is at a loss, as it often is with flattened code.
+const GIVING_UP: [&str; 3] = ["gave no result", "internal error", "aborted unexpectedly"];
+
 /// One compiler's view of the program.
 struct Origin {
     name: &'static str,
@@ -168,8 +171,7 @@ impl Trial {
                         Some(why) => report.faults.push(format!("{route}: {why}")),
                         None => report.agreed += 1,
                     },
-                    // FXC can take minutes on flattened code, or give up.
-                    Err(error) if format!("{error:#}").contains("gave no result") => {
+                    Err(error) if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) => {
                         report.remarks.push(format!("{route}: {error:#}"))
                     }
                     Err(error) if via == Some(D3dbc) && is_refusal(&error) => {

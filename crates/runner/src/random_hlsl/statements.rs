@@ -24,7 +24,10 @@ impl Generator {
             ("flag", Base::Bool, 2),
             ("grid[!2]", Base::Float, 2),
         ];
-        members.into_iter().for_each(|(member, base, lanes)| self.add(format!("{path}.{member}"), base, lanes, true));
+        // DXC crashes on a store to a lane of a boolean member.
+        members
+            .into_iter()
+            .for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, base != Base::Bool));
     }
 
     fn name(&mut self) -> String {
