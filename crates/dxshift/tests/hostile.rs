@@ -63,6 +63,19 @@ fn an_effect_cannot_state_a_huge_array_in_a_few_bytes() {
 }
 
 #[test]
+fn a_list_of_numbers_in_a_state_is_one_long_column() {
+    for count in [5_u32, 8] {
+        let list = repeated(count as usize - 1, |at| format!("{at}, "));
+        let bytes =
+            compile(&format!("technique {{ pass {{ PixelShaderConstant[0] = {{ {list} 1 }}; }} }}"), "fx_2_0").unwrap();
+        // As FXC writes it: float, by column, no name, no semantic, no elements, and the rows and columns.
+        let record = [3, 3, 0, 0, 0, count, 1].map(u32::to_le_bytes);
+        assert!(bytes.windows(28).any(|it| it == record.as_flattened()));
+        assert_eq!(dxshift::effect::read(&bytes, &Options::default()).unwrap().to_bytes(), bytes);
+    }
+}
+
+#[test]
 fn a_global_is_found_behind_any_number_of_locals() {
     let hidden = "static float g = 2; MAIN { float g = 3; { float g = 4; return x * ::g; } }";
     assert_eq!(compile(hidden, "ps_5_0").unwrap(), compile("MAIN { return x * 2; }", "ps_5_0").unwrap());

@@ -96,7 +96,9 @@ impl<'a> Early<'a, '_> {
             (0..=3, Some(&scalar), _) => {
                 let (shape, [first, second]) = (Shape::ALL[class as usize], record.words()?);
                 let (rows, columns) = if shape == Shape::Vector { (second, first) } else { (first, second) };
-                ensure!(rows.max(columns) <= 4, Invalid, "a type has {rows} rows of {columns} numbers");
+                // A state's list of numbers is one column, however long.
+                let most = if columns == 1 && class >= 2 { dxshift_interface::limits::COMPONENTS } else { 4 };
+                ensure!(rows <= most && columns <= 4, Invalid, "a type has {rows} rows of {columns} numbers");
                 Kind::Numeric(Numeric { scalar, shape, rows, columns })
             }
             (4, _, Some(&object)) => Kind::Object(object),

@@ -247,7 +247,8 @@ impl Build<'_, '_> {
         let (Some(own), count) = (types.innermost(whole).0.numeric(), types.components(whole)) else {
             fail!(at, 3017, "the state '{name}' needs a number")
         };
-        let elements = types.array(whole).map_or(0, |_| types.innermost(whole).1);
+        let is_list = self.text(at) == "{";
+        let elements = types.array(whole).filter(|_| !(is_list && is_early)).map_or(0, |_| types.innermost(whole).1);
         let (fits, wanted) = match state.takes {
             Takes::Registers(Scalar::Bool) => (true, Base::Bool),
             Takes::Registers(Scalar::Int) => (true, Base::Int),
@@ -261,11 +262,12 @@ impl Build<'_, '_> {
         };
         require!(fits, at, 3017, "the state '{name}' cannot take {count} numbers of type {}", own.base.name());
         let shape = if matches!(state.takes, Takes::Registers(_)) { Shape::ColumnMajor } else { Shape::RowMajor };
-        let is_matrix = own.form == Form::Matrix && self.text(at) != "{";
-        let (rows, columns) = if is_matrix { (own.rows, own.columns) } else { (own.rows * own.columns, 1) };
+        let is_matrix = own.form == Form::Matrix && !is_list;
+        let (rows, columns) =
+            if is_matrix { (own.rows.into(), own.columns) } else { (count as u32 / elements.max(1), 1) };
         let typed = |base: Base| {
             let scalar = if base.is_unsigned() { Scalar::Int } else { scalar(base) };
-            Type { elements, ..early_type(scalar, shape, rows.into(), columns.into()) }
+            Type { elements, ..early_type(scalar, shape, rows, columns.into()) }
         };
         // FXC takes hexadecimal digits for an unsigned number.
         let is_hex = own.base == Base::LiteralInt && self.text(at).to_ascii_lowercase().starts_with("0x");
