@@ -177,6 +177,8 @@ fn direct3d_9_output_keeps_the_rules_of_its_validator() {
     assert!(listing("ps_2_0\nmov oDepth, c0.x", Format::D3dbc).contains("mov oC0, "));
     assert!(listing("ps_2_0\nmov oC2, c0", Format::D3dbc).contains("mov oC1, "));
     assert!(listing("vs_2_0\nmov oPos, c0\nmov oT0.y, c1", Format::D3dbc).contains("mov oT0.x"));
+    let depth = convert("ps_4_0\ndcl_output oDepth\nmov oDepth, l(0.5)\nret", Format::D3dbc);
+    assert_refused(depth, ErrorKind::Unsupported, "colour 0 unwritten");
     let mixed = listing("ps_3_0\ncmp oC0, c0_abs, c0.y, c0.x\nadd oC1, c1_abs, c1.y", Format::D3dbc);
     assert!(!mixed.contains("c0_abs") && !mixed.contains("c1_abs"), "{mixed}");
     let size = convert("ps_3_0\ndcl_psize v0\nmov oC0, v0", Format::D3dbc);

@@ -160,7 +160,7 @@ impl Writer {
         for (value, inst) in function.iter() {
             emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
         }
-        emit.complete_outputs();
+        emit.complete_outputs()?;
         self.structurer.recycle(reshaped);
         let code = &mut self.selector.code;
         self.optimizer.simplify(code, merges && !limits.version.has_texture_stages());

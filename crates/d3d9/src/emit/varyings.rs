@@ -243,7 +243,7 @@ impl Emit<'_> {
     }
 
     /// Direct3D 9 demands the first colour of every pixel shader, and in model 2 all before the last.
-    pub(super) fn complete_outputs(&mut self) {
+    pub(super) fn complete_outputs(&mut self) -> Result<()> {
         let ports = self.registers.varyings.ports[Side::Output as usize].iter().flatten();
         let written = ports.filter(|it| it.file == File::Colour).fold(0_u32, |all, it| all | 1 << it.number);
         let demanded = match (self.limits.is_pixel(), self.limits.version.major) {
@@ -252,9 +252,13 @@ impl Emit<'_> {
             _ => 0,
         };
         for number in (0..demanded).filter(|number| written >> number & 1 == 0) {
+            // From Direct3D 10 on, a target without an output keeps its content.
+            let (is_undefined, profile) = (self.module.interface.model.major < 4, self.limits.profile);
+            ensure!(is_undefined, Unsupported, "{profile} cannot leave colour {number} unwritten");
             let (home, black) = (self.register(File::Colour, number), Vector::splat(Term::float(0.0), 4));
             self.s.push(Instruction::new(Opcode::Mov, Kind::Effect).to(home, 15), &[Source::whole(black)]);
         }
+        Ok(())
     }
 
     /// Reshaping has left one store for each output, of all its lanes.

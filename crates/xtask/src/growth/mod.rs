@@ -12,6 +12,8 @@ use worker::Route;
 const BOUNDS: &str = "ulimit -v 4000000; ulimit -t 20";
 /// Less memory than this many kB is the allocator's noise.
 const LEAST_MEMORY: f64 = 256.0;
+/// The factor in time that ten times the input may take.
+const GOAL: f64 = 12.0;
 const WRITERS: [Format; 8] =
     [Format::Spirv, Format::Dxil, Format::Dxbc, Format::D3dbc, Format::Glsl, Format::Hlsl, Format::Wgsl, Format::Msl];
 const READERS: [Format; 3] = [Format::D3dbc, Format::Dxbc, Format::Dxil];
@@ -23,6 +25,9 @@ pub struct Arguments {
     /// Multiplies both sizes; with 100 or so, the larger programs pass the limits
     #[arg(long, default_value_t = 1)]
     scale: usize,
+    /// Where the time grows more than twelvefold, also count instructions with valgrind; load does not change those
+    #[arg(long)]
+    instructions: bool,
     /// Also print each time, and each reason for a refusal
     #[arg(long)]
     verbose: bool,
@@ -68,6 +73,16 @@ fn cost(input: &[u8], route: &Route) -> Result<Result<[f64; 2], String>> {
     Ok(if time == "refused" { Err(memory.into()) } else { Ok([time.parse()?, memory.parse()?]) })
 }
 
+fn instructions(input: &[u8], route: &Route) -> Result<f64> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, input)?;
+    let mut command = Command::new("valgrind");
+    command.args(["--tool=callgrind", "--callgrind-out-file=/dev/null", "--log-fd=1", "--toggle-collect=*Route::run"]);
+    command.arg(std::env::current_exe()?).args(["growth-worker", "--once"]).arg(file.path());
+    let report = output_of(command.args([&route.language, route.to.name()]))?;
+    Ok(report.lines().find_map(|line| line.split_once("Collected : ")).context("valgrind gave no count")?.1.parse()?)
+}
+
 struct Table<'a> {
     arguments: &'a Arguments,
     tallies: Vec<Tally>,
@@ -77,16 +92,11 @@ impl Table<'_> {
     /// The growth of the last of `routes`. Those before it make its input.
     fn cell(&mut self, shape: &Shape, routes: &[Route]) -> String {
         let (earlier, route) = (&routes[..routes.len() - 1], &routes[routes.len() - 1]);
-        let measure = |factor: usize| {
-            let mut input = shape.source(shape.count * self.arguments.scale * factor);
-            for route in earlier {
-                match route.run(&input, &mut dxshift::Translator::new()) {
-                    Ok(output) => input = output,
-                    Err(error) => return Ok(Err(error.to_string())),
-                }
-            }
-            cost(&input, route)
+        let input = |factor: usize| {
+            let source = shape.source(shape.count * self.arguments.scale * factor);
+            earlier.iter().try_fold(source, |input, route| route.run(&input, &mut dxshift::Translator::new()))
         };
+        let measure = |factor| input(factor).map_or_else(|error| Ok(Err(error.to_string())), |it| cost(&it, route));
         let costs = measure(1).and_then(|small| Ok((small, measure(10)?)));
         let label = format!("{} from {} to {}", shape.name, route.language, route.to);
         if self.arguments.verbose {
@@ -94,7 +104,13 @@ impl Table<'_> {
         }
         let cell = match &costs {
             Ok((Ok(small), Ok(large))) => {
-                format!("{:.1} / {:.0}", large[0] / small[0], large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY))
+                let (time, memory) = (large[0] / small[0], large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY));
+                let count = |factor| instructions(&input(factor)?, route);
+                match (self.arguments.instructions && time > GOAL).then(|| anyhow::Ok(count(10)? / count(1)?)) {
+                    Some(Ok(counted)) => format!("{time:.1} ({counted:.1}) / {memory:.0}"),
+                    Some(Err(error)) => format!("{time:.1} ({error}) / {memory:.0}"),
+                    None => format!("{time:.1} / {memory:.0}"),
+                }
             }
             Ok(_) => "refused".into(),
             Err(_) => "failed".into(),

@@ -23,9 +23,14 @@ pub struct Arguments {
     file: PathBuf,
     #[command(flatten)]
     route: Route,
+    /// Run the route once and time nothing, for a tool that counts instructions
+    #[arg(long)]
+    once: bool,
 }
 
 impl Route {
+    // Instructions are counted within this function, by its name.
+    #[inline(never)]
     pub fn run(&self, input: &[u8], translator: &mut Translator) -> dxshift::Result<Vec<u8>> {
         let mut options = Options::default();
         match (self.language.as_str(), self.to) {
@@ -78,8 +83,11 @@ fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
 }
 
 /// Prints the best time in seconds and the memory in kB, or the reason for a refusal.
-pub fn run(Arguments { file, route }: Arguments) -> Result<()> {
+pub fn run(Arguments { file, route, once }: Arguments) -> Result<()> {
     let input = std::fs::read(file)?;
+    if once {
+        return Ok(route.run(&input, &mut Translator::new()).map(drop)?);
+    }
     let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || measure(&input, &route))?;
     let report = thread.join().map_err(|_| anyhow!("it panicked"))?;
     println!("{}", report.unwrap_or_else(|error| format!("refused {}", error.message())));
