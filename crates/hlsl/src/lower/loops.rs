@@ -127,11 +127,13 @@ impl Lower<'_> {
     /// Unless that `is_needed`, only loops whose iterations have a known limit count.
     pub(super) fn unroll_enclosing(&mut self, is_needed: bool) -> bool {
         let open = || self.rolled.iter().filter(|(id, _)| self.program[*id].unrolling != Unrolling::Never);
-        let mut chosen: Vec<_> = open().filter(|(_, count)| count.is_some()).map(|(id, _)| *id).collect();
+        let chosen: Vec<_> = open().filter(|(_, count)| count.is_some()).map(|(id, _)| *id).collect();
         if is_needed && (chosen.is_empty() || !self.is_legacy) {
-            chosen = open().next_back().map(|(id, _)| *id).into_iter().collect();
+            let innermost = open().next_back().map(|(id, _)| *id);
+            self.t.marks.unrolled.extend(innermost);
+            return innermost.is_some();
         }
-        self.t.marks.unrolled.extend(&chosen);
+        self.t.marks.counted.extend(&chosen);
         !chosen.is_empty()
     }
 
@@ -153,7 +155,8 @@ impl Lower<'_> {
         let count = self.count_iterations(repetition, if self.is_legacy || unrolls_any { ITERATIONS } else { 4 })?;
         let is_small = |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
         let is_too_long = |count: u32| self.is_legacy && count > LEGACY_ITERATIONS;
-        if repetition.unrolling == Unrolling::Open && count.is_some_and(|count| is_small(count) || is_too_long(count)) {
+        let is_chosen = |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
+        if repetition.unrolling == Unrolling::Open && count.is_some_and(is_chosen) {
             return self.unroll(id, None, at);
         }
         self.frame.rolled_loops += 1;

@@ -65,13 +65,15 @@ struct Marks {
     /// Group-shared variables whose single lanes need addresses.
     by_lane: HashSet<VariableId>,
     unrolled: HashSet<LoopId>,
+    /// Loops to unroll in those calls that give them a known count.
+    counted: HashSet<LoopId>,
     /// The iterations of loops that only an array ends.
     cut_short: HashMap<LoopId, u32>,
 }
 
 impl Marks {
     fn count(&self) -> usize {
-        self.in_memory.len() + self.by_lane.len() + self.unrolled.len() + self.cut_short.len()
+        self.in_memory.len() + self.by_lane.len() + self.unrolled.len() + self.counted.len() + self.cut_short.len()
     }
 }
 
