@@ -4,6 +4,7 @@
 //! and `$s` for a *small* float: a multiple of 1/4 from -32 to 32. A digit after it gives its lanes, which are
 //! otherwise the result's. `$k` is a number below 32, `@` the result's type and `#` its lanes.
 //!
+//! Numbers are decimal, because a hexadecimal one is unsigned for FXC and signed for DXC.
 //! Only small floats are multiplied, so no sum or product is ever rounded.
 
 /// The kind of a lane.
@@ -21,6 +22,9 @@ impl Base {
     }
 }
 
+/// Stands for Shader Model 5 with doubles.
+pub(super) const WITH_DOUBLES: u8 = 6;
+
 /// The types that forms give, the first shader model that has them, and the forms, parted by semicolons.
 const FORMS: &[(&[Base], u8, &str)] = {
     use Base::*;
@@ -28,11 +32,7 @@ const FORMS: &[(&[Base], u8, &str)] = {
         (&[Int, Uint, Float], 3, "($t + $t); ($t - $t); (-$t); min($t, $t); max($t, $t); (@)$b; ($t + $t1); ($t * $b)"),
         (&[Int, Uint, Float, Bool], 3, "PICK($b, $t, $t); ((bool)$b1 ? $t : $t); (@)$t1; (@)($t4).wzxy"),
         (&[Int, Uint], 4, "($t * $t); ($t ^ $t); ($t & $t); ($t | $t); (~$t); ($t << $u); ($t >> $u); ($t >> $i)"),
-        (
-            &[Int, Uint],
-            4,
-            "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 0x3f); ($t & ~0xff0 | $t << 4 & 0xff0)",
-        ),
+        (&[Int, Uint], 4, "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 63); ($t & ~4080 | $t << 4 & 4080)"),
         (&[Int, Uint], 4, "($t / ($t & ~3 | 2)); ($t % ($t & ~3 | 2)); ($t / ($k + 1)); ($t % ($k + 1)); ($t * $k)"),
         (
             &[Int, Uint],
@@ -78,6 +78,9 @@ const FORMS: &[(&[Base], u8, &str)] = {
         ),
         (&[Float], 3, "reflect($s, (@)$b); floor(exp2(floor(clamp($f, 0, 5))) + 0.5); floor(sqrt(abs($s)) + 0.01)"),
         (&[Float], 4, "round($f); ($s % 2); (@)($i % 200); (@)($u >> 24); ($s + ($i >> 26))"),
+        (&[Float], WITH_DOUBLES, "(@)((double#)$s * (double#)$s - (double#)$f); (@)max((double#)$f, abs((double#)$s))"),
+        (&[Float], WITH_DOUBLES, "(@)PICK(((double#)$f < (double#)$s), (double#)$s, -(double#)$f)"),
+        (&[Int], WITH_DOUBLES, "(@)((double#)$i / 4); (@)fma((double#)$s, (double#)$s, (double#)($u >> 4))"),
         (&[Float], 5, "f16tof32(f32tof16($s))"),
         (
             &[Bool],

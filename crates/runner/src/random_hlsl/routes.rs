@@ -174,7 +174,7 @@ impl Trial {
                     Err(error) if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) => {
                         report.remarks.push(format!("{route}: {error:#}"))
                     }
-                    Err(error) if via == Some(D3dbc) && is_refusal(&error) => {
+                    Err(error) if matches!(via, Some(D3dbc | Wgsl)) && is_refusal(&error) => {
                         report.remarks.push(format!("{route}: {error:#}"))
                     }
                     Err(error) => report.faults.push(format!("{route}: {error:#}")),

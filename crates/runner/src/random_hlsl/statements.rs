@@ -4,9 +4,8 @@ use super::Generator;
 use super::forms::Base;
 use super::values::Variable;
 
-/// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3.
-pub(super) const RECORD: &str =
-    "struct Record { Whole2 first; float3 rest[2]; bool2 flag; row_major float2x2 grid; };\n";
+/// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3. DXC crashes on booleans here.
+pub(super) const RECORD: &str = "struct Record { Whole2 first; float3 rest[2]; row_major float2x2 grid; };\n";
 
 impl Generator {
     pub(super) fn whole(&self) -> Base {
@@ -18,16 +17,8 @@ impl Generator {
     }
 
     fn add_record(&mut self, path: &str) {
-        let members = [
-            ("first", self.whole(), 2),
-            ("rest[!2]", Base::Float, 3),
-            ("flag", Base::Bool, 2),
-            ("grid[!2]", Base::Float, 2),
-        ];
-        // DXC crashes on a store to a lane of a boolean member.
-        members
-            .into_iter()
-            .for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, base != Base::Bool));
+        let members = [("first", self.whole(), 2), ("rest[!2]", Base::Float, 3), ("grid[!2]", Base::Float, 2)];
+        members.into_iter().for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, true));
     }
 
     fn name(&mut self) -> String {
@@ -41,13 +32,13 @@ impl Generator {
 
     fn record(&mut self) -> String {
         let [first, rest] = [self.storable(self.whole(), 2, 1), self.small(3, 1)];
-        format!("{first}, {rest}, {}, {}, {}", self.small(3, 0), self.value(Base::Bool, 2, 1), self.small(4, 0))
+        format!("{first}, {rest}, {}, {}", self.small(3, 0), self.small(4, 0))
     }
 
     /// A whole record in scope.
     fn some_record(&mut self, is_target: bool) -> String {
-        let path = self.variable(|it| it.path.ends_with(".flag")).path;
-        self.element(path.trim_end_matches(".flag"), is_target, 1)
+        let path = self.variable(|it| it.path.ends_with(".first")).path;
+        self.element(path.trim_end_matches(".first"), is_target, 1)
     }
 
     fn declaration(&mut self) -> String {
