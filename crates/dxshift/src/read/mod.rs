@@ -118,6 +118,7 @@ impl<'a> Input<'a> {
 
     /// `starts` gets each instruction's offset in the file and in the text.
     #[cfg_attr(not(any(feature = "d3d9", feature = "dxbc-in", feature = "dxil")), expect(unused_variables))]
+    #[allow(clippy::ptr_arg, reason = "a build may have no bytecode that fills it")]
     pub fn listing_with_starts(&self, starts: &mut Vec<(u32, usize)>) -> Result<String> {
         match (self.format, &self.container) {
             #[cfg(feature = "d3d9")]

@@ -13,12 +13,15 @@ use std::process::Command;
 /// The microseconds and the output bytes of each accepted file.
 type Table = BTreeMap<String, (f64, f64)>;
 
-/// Runs a command that prints the rows of `tools/peers`, and keeps the best time of each file.
+/// Runs a command that prints the rows of `tools/peers`, and keeps the fastest result of each file.
 fn measure(command: &mut Command, table: &mut Table) -> Result<()> {
     for row in output_of(command)?.lines() {
         if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
             let (time, bytes) = (time.parse::<f64>()?.max(0.1), bytes.parse()?);
-            table.entry(file.into()).and_modify(|best| best.0 = best.0.min(time)).or_insert((time, bytes));
+            let best = table.entry(file.into()).or_insert((time, bytes));
+            if time < best.0 {
+                *best = (time, bytes);
+            }
         }
     }
     Ok(())

@@ -3,27 +3,26 @@
 use super::{Table, geometric_mean, library_driver, measure, set_name};
 use crate::support::{files_in, install_tools};
 use anyhow::Result;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// The extension of the inputs, the target, and the peers that have that route.
-const ROUTES: &[(&str, &str, &[&str])] = &[
-    ("d3dbc", "spirv", &["mojoshader", "vkd3d"]),
-    ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"]),
-    ("dxil", "spirv", &["dxil-spirv", "vkd3d"]),
-    ("wgsl", "dxil", &["naga+dxc-native"]),
-    ("dxbc", "msl", &["vkd3d+spirv-cross"]),
-    ("dxbc", "wgsl", &["vkd3d+spirv-cross"]),
-    ("dxbc", "glsl", &["vkd3d+spirv-cross"]),
-    ("dxbc", "hlsl", &["vkd3d+spirv-cross"]),
-    ("hlsl", "dxbc", &["fxc", "vkd3d"]),
-    ("hlsl", "d3dbc", &["fxc", "vkd3d"]),
-    ("hlsl", "fxo", &["fxc"]),
-    ("fx", "fxo", &["fxc"]),
-    ("dxbc", "dxbc", &["vkd3d"]),
-    ("dxbc", "dxil", &["vkd3d"]),
-    ("d3dbc", "dxbc", &["vkd3d"]),
-    ("d3dbc", "d3dbc", &["vkd3d"]),
-    ("d3dbc", "glsl", &["mojoshader"]),
+/// The extension of the inputs, the target, and the peers with their target. Where none has the
+/// route, the nearest one is the measure.
+const ROUTES: &[(&str, &str, &[&str], &str)] = &[
+    ("d3dbc", "spirv", &["mojoshader", "vkd3d"], "spirv"),
+    ("dxbc", "spirv", &["vkd3d", "dxbc-spirv"], "spirv"),
+    ("dxil", "spirv", &["dxil-spirv", "vkd3d"], "spirv"),
+    ("wgsl", "dxil", &["naga+dxc-native"], "dxil"),
+    ("hlsl", "dxbc", &["fxc", "vkd3d"], "dxbc"),
+    ("hlsl", "d3dbc", &["fxc", "vkd3d"], "d3dbc"),
+    ("hlsl", "fxo", &["fxc"], "fxo"),
+    ("d3dbc", "glsl", &["mojoshader"], "glsl"),
+    ("dxbc", "glsl", &["vkd3d+spirv-cross"], "glsl"),
+    ("dxbc", "hlsl", &["vkd3d+spirv-cross"], "hlsl"),
+    ("dxbc", "msl", &["vkd3d+spirv-cross"], "msl"),
+    ("dxbc", "wgsl", &["vkd3d+spirv-cross"], "msl"),
+    ("dxbc", "dxil", &["vkd3d"], "spirv"),
+    ("dxbc", "dxbc", &["vkd3d"], "spirv"),
 ];
 
 #[derive(clap::Args)]
@@ -35,48 +34,52 @@ pub struct Arguments {
     #[arg(long)]
     to: Option<String>,
     /// How often dxshift and the peers take turns; each file's best time counts
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 2)]
     rounds: u32,
+    /// How often each translates the folder in a turn
+    #[arg(long, default_value_t = 3)]
+    passes: u32,
 }
 
-fn row(ours: &Table, theirs: &Table) -> String {
+impl Arguments {
+    fn time(&self, driver: impl AsRef<OsStr>, target: &str, folder: &Path, table: &mut Table) -> Result<()> {
+        let passes = format!("--passes={}", self.passes);
+        measure(dxshift_runner::tool("peers").arg(driver).arg(target).arg(folder).arg(passes), table)
+    }
+}
+
+fn figures(ours: &Table, theirs: &Table) -> Option<String> {
     let both: Vec<_> = ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
     let total = |side: usize| both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1));
     let ((our_time, our_bytes), (their_time, their_bytes)) = (total(0), total(1));
-    let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0)).unwrap_or(f64::NAN);
+    let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0))?;
     let (files, speed, size) = (both.len(), their_time / our_time, our_bytes / their_bytes);
-    format!("{files} | {:.1} | {:.1} | {speed:.1}x | {mean:.1}x | {size:.2}", our_time / 1e3, their_time / 1e3)
+    Some(format!("{files} | {:.1} | {speed:.1}x | {mean:.1}x | {size:.2}", our_time / 1e3))
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let library = library_driver()?;
-    println!("| route | set | peer | files | dxshift, ms | peer, ms | faster in total | geometric mean | size ratio |");
-    println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |");
-    for folder in &arguments.folders {
-        for &(extension, target, peers) in
-            ROUTES.iter().filter(|route| arguments.to.as_deref().is_none_or(|to| to == route.1))
-        {
+    println!("| route | set | peers | files | dxshift, ms | faster in total | geometric mean | size ratio |");
+    println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |");
+    let is_wanted = |target: &str| arguments.to.as_deref().is_none_or(|to| to == target);
+    for &(extension, target, peers, peer_target) in ROUTES.iter().filter(|route| is_wanted(route.1)) {
+        for folder in &arguments.folders {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
             }
-            // Where no peer has the route, the nearest one is the measure.
-            let peer_target = match (extension, target) {
-                ("dxbc" | "d3dbc", "dxil" | "dxbc" | "d3dbc") => "spirv",
-                (_, "wgsl") => "msl",
-                _ => target,
-            };
-            let drivers: Vec<&Path> = [library.as_path()].into_iter().chain(peers.iter().map(Path::new)).collect();
-            let mut tables = vec![Table::new(); drivers.len()];
+            let (mut ours, mut theirs) = (Table::new(), Table::new());
             for _ in 0..arguments.rounds {
-                for (driver, table) in drivers.iter().zip(&mut tables) {
-                    let target = if *driver == library { target } else { peer_target };
-                    measure(dxshift_runner::tool("peers").arg(driver).arg(target).arg(folder), table)?;
-                }
+                arguments.time(&library, target, folder, &mut ours)?;
+                peers.iter().try_for_each(|peer| arguments.time(peer, peer_target, folder, &mut theirs))?;
             }
-            for (peer, table) in peers.iter().zip(&tables[1..]) {
-                let peer = if peer_target == target { peer.to_string() } else { format!("{peer} to {peer_target}") };
-                println!("| {extension} to {target} | {} | {peer} | {} |", set_name(folder), row(&tables[0], table));
+            let detour = if peer_target == target { String::new() } else { format!(" to {peer_target}") };
+            if let Some(figures) = figures(&ours, &theirs) {
+                println!(
+                    "| {extension} to {target} | {} | {}{detour} | {figures} |",
+                    set_name(folder),
+                    peers.join(", ")
+                );
             }
         }
     }
