@@ -51,7 +51,7 @@ Patch constants(const OutputPatch<Point, 3> points, InputPatch<Corner, 3> corner
 }
 
 [domain("tri")] [partitioning("fractional_odd")] [outputtopology("triangle_cw")]
-[outputcontrolpoints(3)] [patchconstantfunc("constants")] [maxtessfactor(63)]
+[outputcontrolpoints(3)] [patchconstantfunc("constants")] [maxtessfactor(63.0)]
 Point main(InputPatch<Corner, 3> corners, uint id : SV_OutputControlPointID) {
     Corner here = corners[id], next = corners[id < 2 ? id + 1 : 0];
     float3 edge = next.position - here.position, sum = here.normal + next.normal;

@@ -89,6 +89,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             worker: None,
         })?);
     }
+    for language in ["--to=hlsl", "--to=glsl"] {
+        let words = [PathBuf::from("sources"), in_project("tests/fixtures"), language.into()];
+        tallies.push(crate::sources::run(&crate::sources::Arguments::try_parse_from(words)?)?);
+    }
     for flags in COMPARISONS {
         let fixtures = in_project("tests/fixtures");
         let words = ["compare".as_ref(), fixtures.as_os_str()].into_iter().chain(flags.iter().map(AsRef::as_ref));

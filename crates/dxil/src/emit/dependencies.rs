@@ -58,7 +58,8 @@ impl Emit<'_> {
     }
 
     fn read_by(&self, inst: &Inst) -> Sources {
-        if !matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset) {
+        let is_load = matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset);
+        if !is_load || inst.varying().side() == Side::Output {
             return Sources::default();
         }
         let (id, lanes) = (inst.varying(), (1_u128 << inst.ty.lanes()) - 1);

@@ -3,7 +3,8 @@
 //! HLSL cannot name a register. Its compilers put each element in the first register that has room and
 //! the same interpolation; so the order and the interpolation modes steer each to where it was.
 
-use super::{Emit, packing};
+use super::Emit;
+use super::packing::{self, Shape};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, format_name};
 
@@ -16,6 +17,7 @@ pub(super) struct Element {
     /// Its place in the array that it is declared with, and the length of that.
     pub row: Option<usize>,
     pub rows: usize,
+    pub is_matrix: bool,
 }
 
 /// The modes that tell registers apart, with their keywords.
@@ -65,14 +67,27 @@ impl Emit<'_> {
         let (signature, mut declared) = (self.module.interface.signature(side), members.clone());
         declared.sort_unstable();
         let groups = packing::arrays(signature, &declared);
-        if !packing::lands_in_place(signature, &groups) {
-            return false;
-        }
-        let elements = &mut self.language.elements[side as usize];
-        for group in groups.iter().filter(|group| group.len() > 1 && !is_factor(&signature[group[0]])) {
+        let shapes = match self.module.interface.model.major {
+            ..6 => packing::shapes_for_fxc(signature, side, &groups),
+            _ => packing::lands_in_place(signature, &groups).then(|| {
+                groups.iter().map(|group| if group.len() > 1 { Shape::Array } else { Shape::Single }).collect()
+            }),
+        };
+        let (Some(shapes), elements) = (shapes, &mut self.language.elements[side as usize]) else { return false };
+        for (group, shape) in groups.iter().zip(shapes) {
             let first = elements[group[0]].clone();
-            for (row, &at) in group.iter().enumerate() {
-                elements[at] = Element { row: Some(row), rows: group.len(), ..first.clone() };
+            if is_factor(&signature[group[0]]) {
+                // Only a factor that is no array can join a register.
+                elements[group[0]].row = first.row.filter(|_| first.rows > 1 || signature[group[0]].first_lane() == 0);
+            } else if shape != Shape::Single {
+                for (row, &at) in group.iter().enumerate() {
+                    elements[at] = Element {
+                        row: Some(row),
+                        rows: group.len(),
+                        is_matrix: shape == Shape::Matrix,
+                        ..first.clone()
+                    };
+                }
             }
         }
         *members = groups.iter().map(|group| group[0]).collect();
@@ -136,6 +151,7 @@ impl Emit<'_> {
                     lanes,
                     row: is_factor(varying).then_some(varying.index as usize),
                     rows,
+                    is_matrix: false,
                 }
             });
             self.language.elements[side as usize] = elements.collect();
@@ -201,7 +217,7 @@ impl Emit<'_> {
 
     pub(super) fn declare_element(&mut self, side: Side, at: usize) {
         let signature = self.module.interface.signature(side);
-        let (varying, Element { name, mut mode, lanes, row, rows }) =
+        let (varying, Element { name, mut mode, lanes, row, rows, is_matrix }) =
             (&signature[at], self.language.elements[side as usize][at].clone());
         if varying.system_value == Some(SystemValue::Position) && self.is_parameter(side, varying) {
             mode = Interpolation::Undefined;
@@ -213,10 +229,12 @@ impl Emit<'_> {
             && (self.stage(), side) != (Stage::Pixel, Side::Output);
         let keyword = MODES.iter().find(|it| it.0 == mode && is_rasterized && !is_implied).map_or("", |it| it.1);
         put!(self, if varying.system_value.is_some() && !varying.component.is_float() { "" } else { keyword });
+        let columns = if is_matrix { 1 } else { lanes };
+        put!(self, if is_matrix { "row_major " } else { "" });
         match (varying.system_value, varying.min_precision) {
             (Some(SystemValue::IsFrontFace), _) => put!(self, if self.is_legacy() { "float" } else { "bool" }),
             (Some(SystemValue::Position), _) if self.is_legacy() && side == Side::Input => put!(self, "float2"),
-            (_, None) => put!(self, Typed::of(varying.component, lanes)),
+            (_, None) => put!(self, Typed::of(varying.component, columns)),
             (_, Some(precision)) => {
                 let name = match precision {
                     MinPrecision::Float16 => "min16float",
@@ -224,11 +242,14 @@ impl Emit<'_> {
                     MinPrecision::Sint16 => "min16int",
                     MinPrecision::Uint16 => "min16uint",
                 };
-                put!(self, name, ["", "2", "3", "4"][(lanes - 1) & 3]);
+                put!(self, name, ["", "2", "3", "4"][(columns - 1) & 3]);
             }
         }
+        if is_matrix {
+            put!(self, rows, "x", lanes);
+        }
         put!(self, " ", name);
-        if row.is_some() {
+        if row.is_some() && !is_matrix {
             put!(self, "[", rows, "]");
         }
         let semantic = self.semantic(side, varying);
