@@ -153,15 +153,14 @@ impl<L: Language> Printer<'_, L> {
                 let (index, number) = split_row(function, row);
                 let buffer = &mut self.buffers[function[row.args[0]].imm as usize];
                 buffer.rows = buffer.rows.max(number + 1);
-                let is_covered = |word| buffer.field(word).is_some_and(|at| buffer.fields[at].locate(word).is_some());
-                let is_covered = lanes.into_iter().all(|lane| is_covered(4 * number + lane as u32));
-                match buffer.field(4 * number).map(|at| &mut buffer.fields[at]) {
-                    _ if is_covered && !index.is_some() => {}
-                    // An indexed member is declared as its rows.
-                    Some(field) if is_covered && field.rows() > 1 && field.locate(4 * number).is_some() => {
-                        (field.elements, field.matrix) = (field.rows(), None);
+                for word in lanes.map(|lane| 4 * number + lane as u32) {
+                    let field = buffer.field(word).map(|at| &mut buffer.fields[at]);
+                    match field.filter(|field| field.locate(word).is_some()) {
+                        Some(_) if !index.is_some() => {}
+                        // An indexed member is declared as its rows.
+                        Some(field) if field.rows() > 1 => (field.elements, field.matrix) = (field.rows(), None),
+                        _ => buffer.fields.clear(),
                     }
-                    _ => buffer.fields.clear(),
                 }
             };
             for inst in function.insts() {

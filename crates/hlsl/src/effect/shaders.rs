@@ -161,7 +161,7 @@ impl Build<'_, '_> {
         let program = &self.c.program;
         let is_half = |it: &&Variable| {
             let is_loose = it.storage == Storage::Uniform && it.buffer.is_none();
-            is_loose && program.types.innermost(it.ty).0.numeric().is_some_and(|it| it.base == Base::Half)
+            is_loose && it.ty.numeric().is_some_and(|it| it.base == Base::Half)
         };
         let Some(half) = program.globals.iter().map(|&id| &program[id]).find(is_half) else { return Ok(()) };
         fail!(

@@ -1,6 +1,7 @@
 //! What only Shader Models 1 to 3 need: integers in floats, and a register for each constant in use.
 
 use super::Lower;
+use super::range::Ranges;
 use super::registers::Taken;
 use super::resource::Origin;
 use crate::fault::{Result, require};
@@ -106,13 +107,13 @@ impl Lower<'_> {
         self.frame.control.filter(|&(own, bank)| own == id && may_be(bank)).map_or(Bank::Float, |(_, bank)| bank)
     }
 
-    /// The rows of each resource up to the last that is read; all of them if one is computed.
+    /// The rows of each resource up to the last that is read; all of them if one is computed without a limit.
     fn rows_read(&self) -> Vec<u32> {
         let (function, mut rows) = (&self.b.module.main, vec![0; self.t.resources.origins.len()]);
         for inst in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
             let known = &mut rows[function[inst.args[0]].imm as usize];
-            *known =
-                function.splat_bits(inst.args[1]).map_or(u32::MAX, |row| (row as u32).saturating_add(1)).max(*known);
+            let ranges = Ranges { code: function, interface: &self.b.module.interface };
+            *known = ranges.count_up_to(inst.args[1]).max(*known);
         }
         rows
     }

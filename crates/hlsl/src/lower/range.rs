@@ -2,9 +2,10 @@
 
 use dxshift_interface::{Interface, SystemValue};
 use dxshift_ir::{Builder, Function, Lane, Op, Scalar, Value, VaryingId};
+use std::cell::Cell;
 
-/// The operations that are followed back from a value.
-const DEPTH: u32 = 6;
+/// The most instructions that are followed back from a value.
+const SEARCHED: u32 = 48;
 
 /// Integers count as signed. A float may also be NaN, unless a bound is finite.
 #[derive(Clone, Copy)]
@@ -63,7 +64,11 @@ impl<'a> Ranges<'a> {
         Some(Range::up_to(count - 1.0))
     }
 
-    fn lane(self, lane: Lane, depth: u32) -> Range {
+    fn lane(self, lane: Lane) -> Range {
+        self.search(lane, &Cell::new(SEARCHED))
+    }
+
+    fn search(self, lane: Lane, budget: &Cell<u32>) -> Range {
         let code = self.code;
         let inst = &code[lane.value()];
         let (any, is_float) = match inst.ty.scalar() {
@@ -71,13 +76,13 @@ impl<'a> Ranges<'a> {
             Scalar::I32 => (Range::INTEGERS, false),
             _ => return Range::FLOATS,
         };
-        let operand = |index: usize| self.lane(code.lane(inst.args[index], lane.index()), depth - 1);
+        let operand = |index: usize| self.search(code.lane(inst.args[index], lane.index()), budget);
         let both = |operation: fn(f64, f64) -> f64| operand(0).combine(operand(1), operation);
         let natural = |index| Some(operand(index)).filter(|it| it.least >= 0.0).map(|it| it.most);
         let range = match inst.op {
             Op::Const if is_float => any.map(|_| f32::from_bits(inst.bits() as u32).into()),
             Op::Const => any.map(|_| (inst.bits() as i32).into()),
-            _ if depth == 0 => any,
+            _ if budget.replace(budget.get().saturating_sub(1)) == 0 => any,
             Op::LoadVarying => self.thread_number(VaryingId(inst.imm), lane.index()).unwrap_or(any),
             Op::Saturate | Op::Fract => Range::up_to(1.0),
             Op::Select => operand(1).join(operand(2)),
@@ -93,13 +98,16 @@ impl<'a> Ranges<'a> {
             Op::RoundEven => operand(0).map(f64::round_ties_even),
             Op::Trunc => operand(0).map(f64::trunc),
             Op::SintToFloat => operand(0),
-            Op::UintToFloat if natural(0).is_some() => operand(0),
+            Op::UintToFloat => natural(0).map_or(any, Range::up_to),
             // What does not fit gives the nearest integer, and NaN gives 0.
             Op::FloatToSint => operand(0).map(|it| it.trunc().clamp(any.least, any.most)).join(Range::up_to(0.0)),
             Op::FloatToUint => Range::up_to(operand(0).most.trunc().max(0.0)),
             Op::UMin | Op::And => natural(0).into_iter().chain(natural(1)).reduce(f64::min).map_or(any, Range::up_to),
-            Op::Shl if operand(1).least >= 0.0 && operand(1).most < 32.0 => both(|a, b| a * b.exp2()),
-            Op::URem if operand(1).least > 0.0 => Range::up_to(operand(1).most - 1.0),
+            Op::Shl => natural(1).filter(|&most| most < 32.0).map_or(any, |most| {
+                let shifts = Range { least: if code[inst.args[1]].is_constant() { most } else { 0.0 }, most };
+                operand(0).combine(shifts, |a, b| a * b.exp2())
+            }),
+            Op::URem => Some(operand(1)).filter(|it| it.least > 0.0).map_or(any, |it| Range::up_to(it.most - 1.0)),
             _ => any,
         };
         match is_float {
@@ -119,7 +127,7 @@ impl<'a> Ranges<'a> {
         let inst = &code[lane.value()];
         let is_less = matches!(inst.op, Op::FLt | Op::SLt | Op::ULt);
         (is_less || matches!(inst.op, Op::FGe | Op::SGe | Op::UGe)).then_some(())?;
-        let [a, b] = [0, 1].map(|index| self.lane(code.lane(inst.args[index], lane.index()), DEPTH));
+        let [a, b] = [0, 1].map(|index| self.lane(code.lane(inst.args[index], lane.index())));
         let unsigned = |range: Range| if range.least < 0.0 { Range::up_to(u32::MAX.into()) } else { range };
         let [a, b] = if matches!(inst.op, Op::ULt | Op::UGe) { [a, b].map(unsigned) } else { [a, b] };
         Some(if is_less == is_inverted { (b, a, true) } else { (a, b, false) })
@@ -143,8 +151,13 @@ impl<'a> Ranges<'a> {
 
     /// Whether the two sides of a comparison are never equal.
     pub fn are_apart(self, comparison: Value) -> bool {
-        let [a, b] = [0, 1].map(|index| self.lane(self.code.lane(self.code[comparison].args[index], 0), DEPTH));
+        let [a, b] = [0, 1].map(|index| self.lane(self.code.lane(self.code[comparison].args[index], 0)));
         a.most < b.least || b.most < a.least
+    }
+
+    /// How many elements an index can reach.
+    pub fn count_up_to(self, index: Value) -> u32 {
+        (self.lane(self.code.lane(index, 0)).most + 1.0).max(1.0) as u32
     }
 
     /// The most that a counter can be while a comparison with a computed limit holds.

@@ -172,7 +172,8 @@ impl Parser<'_> {
 
     fn add_uniform(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, at, ty, .. } = self.program[id];
-        let is_half = self.program.types.innermost(ty).0.numeric().is_some_and(|numeric| numeric.base == Base::Half);
+        // FXC does not look into arrays.
+        let is_half = ty.numeric().is_some_and(|numeric| numeric.base == Base::Half);
         if let Some(profile) = self.program.profile.filter(|_| is_half && !self.options.backward_compatible) {
             let name = self.name(name);
             fail!(
