@@ -1,6 +1,6 @@
 //! Operations on values.
 
-use crate::program::SPARE_PLANE;
+use crate::program::SPARE_PLANES;
 use crate::{Machine, kernels};
 use dxshift_ir::eval::{self, Context};
 use dxshift_ir::{Fineness, Inst, Op, Value};
@@ -45,7 +45,7 @@ impl Machine<'_> {
         let context = self.context(inst.ty.scalar(), ty.scalar());
         let [product, sum] = if inst.op == Op::Dot { [Op::FMul, Op::FMad] } else { [Op::LegacyMul, Op::LegacyMad] };
         // The sum goes to and fro between two planes, and ends in the result's.
-        let sums = [SPARE_PLANE * self.width, self.place(value, 0)];
+        let sums = [SPARE_PLANES[0] * self.width, self.place(value, 0)];
         let has_kernel = (0..ty.lanes()).all(|lane| {
             let (op, left) = (if lane == 0 { product } else { sum }, ty.lanes() - lane);
             self.apply(op, context, sums[left % 2], [self.place(a, lane), self.place(b, lane), sums[1 - left % 2]])
@@ -87,10 +87,23 @@ impl Machine<'_> {
     pub(crate) fn derivative(&mut self, value: Value, inst: &Inst) {
         let (axis, is_fine) = (usize::from(inst.op == Op::DerivativeY), inst.imm == Fineness::Fine as u32);
         let context = self.context(inst.ty.scalar(), inst.ty.scalar());
-        self.fill(value, |m, at| {
-            let [far, near] = Self::neighbours(at, axis, is_fine).map(|other| m.lanes(inst.args[0], other));
-            [0, 1, 2, 3].map(|lane| eval::lane(Op::FSub, context, [far[lane], near[lane], 0, 0]))
-        });
+        let pairs = [0, 1, 2, 3].map(|at| Self::neighbours(at, axis, is_fine));
+        for lane in 0..inst.ty.lanes() {
+            let (from, to) = (self.place(inst.args[0], lane), self.place(value, lane));
+            for side in 0..2 {
+                let (words, plane) = split(&mut self.planes, SPARE_PLANES[side] * self.width, self.width);
+                for (words, quad) in words.as_chunks_mut::<4>().0.iter_mut().zip(plane(from).as_chunks::<4>().0) {
+                    *words = std::array::from_fn(|at| quad[pairs[at][side] & 3]);
+                }
+            }
+            let [far, near] = SPARE_PLANES.map(|plane| plane * self.width);
+            if !self.apply(Op::FSub, context, to, [far, near, 0]) {
+                for at in 0..self.width {
+                    let operands = [self.planes[far + at].into(), self.planes[near + at].into(), 0, 0];
+                    self.planes[to + at] = eval::lane(Op::FSub, context, operands) as u32;
+                }
+            }
+        }
     }
 
     /// Follows the input's derivatives, which leaves out the curve that perspective gives it within a pixel.

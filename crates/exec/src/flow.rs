@@ -130,10 +130,16 @@ impl Machine<'_> {
     fn enter_case(&mut self, depth: usize, start: Value, case: &Inst) -> Value {
         let (function, arm_ends, opener) = (self.function, &self.program.arm_ends, self.frames[depth - 1].opener);
         let next = |arm: &Value| Some(arm_ends[arm.index()]).filter(|it| function[*it].op == Op::Case);
-        self.enter(depth, start, function[opener].args[0], |selector| {
+        let takes = |selector| {
             let names = |case: &Inst| function.case_literals(case).any(|literal| literal == selector);
             names(case) || case.imm == 1 && !std::iter::successors(next(&opener), next).any(|it| names(&function[it]))
-        })
+        };
+        let (selector, width) = (function[opener].args[0], self.width);
+        if kernels::is_uniform(&self.planes[self.place(selector, 0)..][..width]) {
+            let all_take = takes(self.word(selector, 0, 0));
+            return self.enter(depth, start, selector, |_| all_take);
+        }
+        self.enter(depth, start, selector, takes)
     }
 
     fn open(&mut self, opener: Value, depth: &mut usize) {

@@ -159,9 +159,11 @@ impl<'a> Machine<'a> {
     /// # Errors
     /// If it passes the program's step limit.
     pub fn run(&mut self, helpers: &[bool], trace: Option<&mut dyn FnMut(Step)>) -> Result<()> {
-        for at in 0..self.width {
-            (self.active[at], self.is_helper[at]) = (at < helpers.len(), helpers.get(at).is_none_or(|&it| it));
-        }
+        let count = helpers.len().min(self.width);
+        self.active[..count].fill(true);
+        self.active[count..].fill(false);
+        self.is_helper[..count].copy_from_slice(&helpers[..count]);
+        self.is_helper[count..].fill(true);
         let first = self.program.varying_plane(VaryingId::new(Side::Output, 0));
         self.planes[first * self.width..][..4 * self.program.interface().outputs.len() * self.width].fill(0);
         // What a shader reads before it writes must not depend on the batch before.

@@ -4,8 +4,9 @@ use dxshift_interface::{Interface, Result, Side, Stage, bail, ensure};
 use dxshift_ir::{Module, Op, Scalar, Value, VaryingId};
 
 const WAVE_SIZE: u32 = 32;
-/// A plane for use within one instruction.
-pub(crate) const SPARE_PLANE: usize = 1;
+/// Planes for use within one instruction. Plane 0 holds zeros.
+pub(crate) const SPARE_PLANES: [usize; 2] = [1, 2];
+const FIRST_VARYING_PLANE: usize = 3;
 
 /// A vertex, pixel or compute shader that is ready to run.
 #[derive(Clone, Debug)]
@@ -40,7 +41,7 @@ impl Program {
         );
         let wide = interface.inputs.iter().chain(&interface.outputs).find(|it| Scalar::from(it.component).bits() > 32);
         ensure!(wide.is_none(), Unsupported, "a 64-bit varying cannot be run on the CPU");
-        let planes = 2 + 4 * (interface.inputs.len() + interface.outputs.len());
+        let planes = FIRST_VARYING_PLANE + 4 * (interface.inputs.len() + interface.outputs.len());
         let mut program = Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
         program.place_values()?;
         Ok(program)
@@ -65,9 +66,10 @@ impl Program {
         self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two() as usize
     }
 
-    /// Plane 0 holds zeros, and plane 1 is spare. Then come four for each input, and four for each output.
+    /// There are four for each input, and then four for each output.
     pub(crate) fn varying_plane(&self, id: VaryingId) -> usize {
-        2 + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
+        FIRST_VARYING_PLANE
+            + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
     }
 
     fn place_values(&mut self) -> Result<()> {
@@ -82,6 +84,9 @@ impl Program {
             let place = match inst.op {
                 Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
                     bail!(Unsupported, "a ray query cannot be run on the CPU")
+                }
+                Op::DerivativeX | Op::DerivativeY if inst.ty.scalar().bits() > 32 => {
+                    bail!(Unsupported, "the derivative of a double cannot be run on the CPU")
                 }
                 Op::LoadVarying if inst.args[0].is_some() => {
                     bail!(Unsupported, "an attribute at a vertex cannot be run on the CPU")

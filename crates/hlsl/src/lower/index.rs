@@ -213,7 +213,7 @@ impl Lower<'_> {
             _ if access == Access::Write || content.has_objects => self.unroll_enclosing(true),
             _ => {
                 (self.is_legacy
-                    || length <= 4 && self.rolled.last().is_some_and(|it| it.1.is_some_and(|count| count <= 4)))
+                    || length <= 4 && self.rolled.last().is_some_and(|it| it.most.is_some_and(|count| count <= 4)))
                     && self.unroll_enclosing(false)
             }
         }

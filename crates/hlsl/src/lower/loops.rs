@@ -20,6 +20,15 @@ const LEGACY_ITERATIONS: u32 = 255;
 /// A loop of up to this many tokens in all its iterations is no longer unrolled than rolled.
 const SMALL_LOOP: u32 = 72;
 
+/// A loop around the current code that is not unrolled.
+pub(super) struct Rolled {
+    id: LoopId,
+    /// Its most iterations, if those are known.
+    pub most: Option<u32>,
+    /// Whether constants gave that number, and not the range of a computed limit.
+    is_counted: bool,
+}
+
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy)]
 pub(super) struct Jumps {
@@ -126,15 +135,17 @@ impl Lower<'_> {
     /// Asks for another attempt with the loops around this code unrolled, if any can be.
     /// Unless that `is_needed`, only loops whose iterations have a known limit count.
     pub(super) fn unroll_enclosing(&mut self, is_needed: bool) -> bool {
-        let open = || self.rolled.iter().filter(|(id, _)| self.program[*id].unrolling != Unrolling::Never);
-        let chosen: Vec<_> = open().filter(|(_, count)| count.is_some()).map(|(id, _)| *id).collect();
-        if is_needed && (chosen.is_empty() || !self.is_legacy) {
-            let innermost = open().next_back().map(|(id, _)| *id);
+        let open = || self.rolled.iter().filter(|it| self.program[it.id].unrolling != Unrolling::Never);
+        let limited: Vec<_> = open().filter(|it| it.most.is_some()).collect();
+        if is_needed && (limited.is_empty() || !self.is_legacy) {
+            let innermost = open().next_back().map(|it| it.id);
             self.t.marks.unrolled.extend(innermost);
             return innermost.is_some();
         }
-        self.t.marks.counted.extend(&chosen);
-        !chosen.is_empty()
+        for rolled in &limited {
+            if rolled.is_counted { &mut self.t.marks.counted } else { &mut self.t.marks.unrolled }.insert(rolled.id);
+        }
+        !limited.is_empty()
     }
 
     #[inline(never)]
@@ -160,7 +171,7 @@ impl Lower<'_> {
             return self.unroll(id, None, at);
         }
         self.frame.rolled_loops += 1;
-        self.rolled.push((id, count));
+        self.rolled.push(Rolled { id, most: count, is_counted: count.is_some() });
         let (escapes, was_reachable) = (self.frame.escapes, self.b.is_reachable());
         self.roll(id)?;
         let ends = self.b.is_reachable() || self.frame.escapes != escapes;
@@ -176,7 +187,7 @@ impl Lower<'_> {
         if Ranges::of(self.b).always_holds(holds) {
             return Ok(());
         }
-        if let (Some((_, most @ None)), true) = (self.rolled.last_mut(), self.is_legacy) {
+        if let (Some(Rolled { most: most @ None, .. }), true) = (self.rolled.last_mut(), self.is_legacy) {
             let limit = Ranges::of(self.b).computed_limit(holds);
             *most = limit.filter(|&limit| limit <= ITERATIONS.into()).map(|limit| limit as u32);
         }

@@ -130,8 +130,8 @@ pub(crate) struct Lower<'a> {
     /// The functions that are being inlined.
     callers: Vec<FunctionId>,
     jumps: Vec<loops::Jumps>,
-    /// The loops around the current code that are not unrolled, with their most iterations if those are known.
-    rolled: Vec<(LoopId, Option<u32>)>,
+    /// The loops around the current code that are not unrolled.
+    rolled: Vec<loops::Rolled>,
 }
 
 /// The bits of each number of an expression, as a literal holds them, if literals decide it.

@@ -88,6 +88,11 @@ impl Cpu {
         Ok(shader_of(dxshift::cpu::program(input, options)?))
     }
 
+    pub(crate) fn has_only_float_constants(shader: &Shader) -> Result<bool> {
+        let is_float = |inst: &dxshift_ir::Inst| inst.op != dxshift_ir::Op::LoadRow || inst.ty.scalar().is_float();
+        Ok(program_of(shader)?.code().insts().iter().all(is_float))
+    }
+
     /// The same shader, with seeded errors of the size that a device may make.
     pub(crate) fn roughen(shader: &Shader, seed: impl std::hash::Hash) -> Result<Shader> {
         Ok(shader_of(Program::new(rough::roughen(program_of(shader)?.module().clone(), seed)?)?))

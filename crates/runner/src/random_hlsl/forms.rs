@@ -98,6 +98,7 @@ const FORMS: &[(&[Base], u8, &str)] = {
 };
 
 /// What the forms need. HLSL 2021 has functions where earlier versions have operators.
+/// DXC crashes if those get vectors of one lane.
 pub(super) const MACROS: &str = "\
 #if __HLSL_VERSION >= 2021
 #define PICK select
@@ -108,6 +109,9 @@ pub(super) const MACROS: &str = "\
 #define BOTH(a, b) (a && b)
 #define EITHER(a, b) (a || b)
 #endif
+#define PICK1(c, a, b) ((bool)c ? a : b)
+#define BOTH1(a, b) ((bool)a && (bool)b)
+#define EITHER1(a, b) ((bool)a || (bool)b)
 #define SMALL(x) (floor(frac((x) / 64.0 + 0.5) * 256) / 4 - 32)
 ";
 

@@ -4,7 +4,7 @@ use super::Generator;
 use super::forms::Base;
 use super::values::Variable;
 
-/// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3. DXC crashes on booleans here.
+/// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3.
 pub(super) const RECORD: &str = "struct Record { Whole2 first; float3 rest[2]; row_major float2x2 grid; };\n";
 
 impl Generator {

@@ -118,7 +118,10 @@ impl Generator {
             }
             _ => {}
         }
-        let form = self.pick(&forms(base, self.model)).replace('@', &ty).replace('#', &lanes.to_string());
+        let mut form = self.pick(&forms(base, self.model)).replace('@', &ty).replace('#', &lanes.to_string());
+        for name in ["PICK", "BOTH", "EITHER"].into_iter().filter(|_| lanes == 1) {
+            form = form.replace(name, &format!("{name}1"));
+        }
         let mut parts = form.split('$');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for (kind, rest) in parts.map(|part| part.split_at(1)) {

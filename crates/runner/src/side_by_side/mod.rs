@@ -190,7 +190,9 @@ fn compare_across(
         [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
     // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where the nearest level changes.
     let (blends_levels, moved) = (cpu.is_none(), usize::from(cpu.is_some()));
-    for seed in seeds {
+    // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the infinities that follow.
+    let has_only_floats = cpu.is_some() && Cpu::has_only_float_constants(&shaders[1])?;
+    for seed in seeds.map(|seed| if has_only_floats && seed % 3 == 1 { 3 * seed } else { seed }) {
         let mut run = |side: usize, shader: &Shader, nudge| {
             trial::run(
                 cpu.as_mut().filter(|_| side == 1).map_or(&mut *backend, |cpu| cpu),
