@@ -228,3 +228,15 @@ fn long_chains_in_wgsl_are_refused_before_they_exhaust_the_stack() {
     let (rule, statements) = ("-".repeat(2000), "if x.x > 0 { discard; } else { _ = x + x; }".repeat(400));
     translate(&format!("/* /* */ {rule} */ // {rule}\n"), &format!("{statements} return x;")).unwrap();
 }
+
+#[test]
+fn dxbc_refuses_an_index_that_folds_to_one_past_its_array() {
+    let code = |index: i32| {
+        let declarations = "cs_5_1\ndcl_uav_raw U0[2:5], space=0\ndcl_temps 1\ndcl_thread_group 1, 1, 1";
+        format!("{declarations}\nmov r0.x, l({index})\nstore_raw U0[r0.x + 2].x, l(0), l(1)\nret")
+    };
+    assert!(listing(code(3), Format::Dxbc).contains("store_raw u5.x"));
+    for index in [4, -1] {
+        assert_refused(convert(code(index), Format::Dxbc), ErrorKind::Unsupported, "past the array");
+    }
+}

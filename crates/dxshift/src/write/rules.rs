@@ -2,9 +2,9 @@
 
 use crate::read::rules::{REGISTERS, TARGETS, belongs, factors};
 use crate::root_signature::RootSignature;
-use crate::{Format, Interface, RegisterClass, ResourceKind, Result, Side, Stage, SystemValue, Varying};
+use crate::{Format, Interface, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying};
 use dxshift_interface::{Model, bail, ensure, error};
-use dxshift_ir::{Effect, Inst, Module};
+use dxshift_ir::{Effect, Inst, Module, Op};
 
 const SEMANTIC_BYTES: usize = 64;
 const STRIDE: u32 = 2048;
@@ -20,7 +20,7 @@ pub(super) fn check(module: &Module, format: Format, root_signature: &[u8]) -> R
             check_resources(interface, format)?;
             if root_signature.is_empty() { Ok(()) } else { check_root_signature(interface, root_signature) }
         }
-        Format::Dxbc if interface.model.major >= 6 => check_for_model_5(module),
+        Format::Dxbc if interface.model >= Model::new(5, 1) => check_for_model_5(module),
         Format::D3dbc => Side::ALL.iter().try_for_each(|&side| check_repeats(interface.signature(side), side)),
         _ => Ok(()),
     }
@@ -34,6 +34,15 @@ fn check_for_model_5(module: &Module) -> Result<()> {
         let (register, stride) = (resource.register, resource.size);
         let fits = stride > 0 && stride.is_multiple_of(4);
         ensure!(fits, Unsupported, "Shader Model 5 has no elements of {stride} bytes, as at {register}");
+    }
+    let has_arrays = module.interface.resources.iter().any(Resource::is_descriptor_array);
+    for function in module.functions().filter(|_| has_arrays) {
+        for handle in function.insts().iter().filter(|inst| inst.op == Op::Handle && inst.args[0].is_some()) {
+            let Resource { register, count, .. } = module.interface.resources[handle.imm as usize];
+            let index = function.splat_bits(handle.args[0]).unwrap_or(0);
+            let is_inside = index < count.unwrap_or(u32::MAX - register.index).into();
+            ensure!(is_inside, Unsupported, "DXBC cannot name element {index}, past the array at {register}");
+        }
     }
     Ok(())
 }
