@@ -240,3 +240,10 @@ fn dxbc_refuses_an_index_that_folds_to_one_past_its_array() {
         assert_refused(convert(code(index), Format::Dxbc), ErrorKind::Unsupported, "past the array");
     }
 }
+
+#[test]
+fn a_distance_must_be_a_float() {
+    let source = "float4 main(int distance : SV_CullDistance) : SV_Target { return distance; }";
+    assert_refused(compile(source, "ps_5_0"), ErrorKind::Invalid, "must be float");
+    compile(&source.replace("int", "half"), "ps_5_0").unwrap();
+}

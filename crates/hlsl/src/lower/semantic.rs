@@ -93,6 +93,8 @@ impl Lower<'_> {
         varying.system_value = value.filter(|_| found != Reading::Plain);
         let is_number_of_thread = stage == Stage::Compute && varying.component == ComponentType::Float32;
         require!(!is_number_of_thread, at, 4555, "the type of '{}' must be integral", varying.semantic);
+        let is_distance = matches!(varying.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+        require!(!is_distance || varying.component.is_float(), at, 4576, "the type of '{varying}' must be float");
         let last_index = match varying.system_value {
             Some(SystemValue::Target) => 7,
             Some(SystemValue::ClipDistance | SystemValue::CullDistance) => 1,
