@@ -247,3 +247,12 @@ fn a_distance_must_be_a_float() {
     assert_refused(compile(source, "ps_5_0"), ErrorKind::Invalid, "must be float");
     compile(&source.replace("int", "half"), "ps_5_0").unwrap();
 }
+
+#[test]
+fn an_object_of_an_effect_must_have_the_type_of_one() {
+    let (mut bytes, mut options) = (compile("Texture2D t[77];", "fx_4_0").unwrap(), Options::default());
+    // A type's class stands before its number of elements.
+    let class = bytes.windows(8).position(|it| it == [2, 77].map(u32::to_le_bytes).as_flattened()).unwrap();
+    (bytes[class], options.ignore_checksum) = (4, true);
+    assert_refused(dxshift::effect::read(&bytes, &options), ErrorKind::Invalid, "among the objects");
+}

@@ -5,7 +5,7 @@ use crate::{
     Assignment, Buffer, Effect, Group, Instance, Kind, Member, Numeric, Object, Pass, Scalar, Shader, Shape, Source,
     Technique, Type, Value, Variable, Version,
 };
-use dxshift_interface::{Name, Result, bail, error};
+use dxshift_interface::{Name, Result, bail, ensure, error};
 
 fn stated(number: u32) -> Option<u32> {
     (number != u32::MAX).then_some(number)
@@ -97,7 +97,8 @@ impl Areas<'_> {
             let (name, (ty, _)) = (this.name(name)?, this.ty(version, ty, 0)?);
             let value = match ty.object() {
                 Some(Object::String) => this.strings(&ty)?,
-                _ => this.next().and_then(|[offset]| this.default_value(offset, &ty))?,
+                Some(_) => bail!(Invalid, "the annotation {name:?} is an object"),
+                None => this.next().and_then(|[offset]| this.default_value(offset, &ty))?,
             };
             Ok(Variable { name, ty, value, ..Variable::default() })
         })
@@ -134,6 +135,7 @@ impl Areas<'_> {
     fn object(&mut self, version: Version, is_shared: bool) -> Result<Variable> {
         let [name, ty, semantic, register] = self.next()?;
         let (name, semantic, (ty, code)) = (self.name(name)?, self.name(semantic)?, self.ty(version, ty, 0)?);
+        ensure!(ty.object().is_some(), Invalid, "{name:?} is among the objects, but its type is not");
         let value = match ty.object().filter(|_| !is_shared) {
             Some(Object::String) => self.strings(&ty)?,
             Some(object) if object.is_block() => Value::Blocks(
@@ -162,6 +164,7 @@ impl Areas<'_> {
     fn interface(&mut self, version: Version) -> Result<Variable> {
         let [name, ty, value, _flags] = self.next()?;
         let (name, (ty, _)) = (self.name(name)?, self.ty(version, ty, 0)?);
+        ensure!(ty.kind == Kind::Interface, Invalid, "{name:?} is among the interfaces, but its type is not");
         let value = if value == 0 { Value::None } else { Value::Instances(self.instances(value, ty.count())?) };
         Ok(Variable { name, ty, value, annotations: self.annotations(version)?, ..Variable::default() })
     }
