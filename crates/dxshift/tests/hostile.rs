@@ -138,6 +138,7 @@ fn microsofts_formats_refuse_what_only_their_tools_reject() {
                  dcl_tessellator_output_primitive output_point";
     let cases = [
         (with_outputs("A 0 x 0 NONE float x\na 0 x 1 NONE float x", "vs_5_0"), "two outputs"),
+        (with_outputs("SV_Position 8 xyzw 0 NONE float xyzw", "vs_5_0"), "there is no SV_Position8"),
         (with_outputs(&long, "vs_5_0"), "cannot have the output"),
         ("vs_3_0\ndcl_position v1\ndcl_position o0\nadd o0, v0, v1".into(), "two inputs"),
         ("vs_5_0\ndcl_resource_structured t0, 4096\nret".into(), "4096 bytes"),

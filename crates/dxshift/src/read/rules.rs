@@ -105,7 +105,7 @@ pub(crate) fn factors(value: SystemValue, domain: Option<Domain>) -> u32 {
     if value == SystemValue::TessFactor { edges } else { edges.saturating_sub(2) }
 }
 
-fn check_system_value(varying: &Varying, value: SystemValue, domain: Option<Domain>) -> Result<()> {
+pub(crate) fn check_system_value(varying: &Varying, value: SystemValue, domain: Option<Domain>) -> Result<()> {
     use SystemValue::*;
     let (is_float, lanes) = match value.shape() {
         Some((component, lanes)) => (component.is_float(), lanes.into()),

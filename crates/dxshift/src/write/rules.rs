@@ -1,6 +1,6 @@
 //! What Microsoft's validators and compilers demand of a shader, and other targets do not.
 
-use crate::read::rules::{REGISTERS, TARGETS, belongs, factors};
+use crate::read::rules::{REGISTERS, TARGETS, belongs, check_system_value, factors};
 use crate::root_signature::RootSignature;
 use crate::{Format, Interface, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying};
 use dxshift_interface::{Model, bail, ensure, error};
@@ -72,6 +72,12 @@ fn check_signature(interface: &Interface, side: Side, format: Format) -> Result<
             None => (1..=SEMANTIC_BYTES).contains(&name.len()),
         };
         ensure!(is_good, Unsupported, "in {format}, {stage} shaders cannot have the {side} {varying}");
+        // Between stages the name alone makes a system value, also where the source marks none.
+        let is_between = side != Side::Patch && (stage, side) != (Stage::Vertex, Side::Input);
+        let is_unmarked = varying.system_value.is_none() && is_reserved && is_between && has_meaning();
+        if is_unmarked && let Some(value) = SystemValue::from_name(name) {
+            check_system_value(varying, value, None)?;
+        }
         if format == Format::Hlsl && interface.model.major >= 4 {
             let is_partial = varying.system_value == Some(SystemValue::Position) && varying.lanes() < 4;
             let fits = !is_partial && varying.register < Some(REGISTERS as u32);
