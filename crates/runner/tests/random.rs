@@ -100,6 +100,7 @@ fn every_write_and_read_back_keeps_the_results() {
                     Err(error)
                         if via == Some(D3dbc) && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
                     Err(error) if via == Some(Spirv) && error.to_string().contains("DemoteToHelper") => {}
+                    Err(error) if via == Some(Wgsl) && error.to_string().contains("no 64-bit floats") => {}
                     other => faults.push(format!("seed {} from {from} via {via:?}: {:?}", case.seed, other.err())),
                 }
             }
