@@ -270,7 +270,7 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
     resource.name = record.name(2)?;
     resource.count = Some(record.uint(5)?).filter(|&count| count != u32::MAX && count != 0);
     if class == RegisterClass::ShaderResource {
-        resource.samples = record.uint(7)?;
+        resource.samples = if resource.kind.is_multisampled() { record.uint(7)? } else { 0 };
     } else if class == RegisterClass::UnorderedAccess {
         let is_set = |index| record.bits(index) == Some(1);
         (resource.globally_coherent, resource.counter, resource.rasterizer_ordered) = (is_set(7), is_set(8), is_set(9));

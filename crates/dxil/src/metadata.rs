@@ -73,5 +73,12 @@ impl<'m> Node<'m> {
 
 pub(crate) fn name_of(text: &[u8]) -> Result<Name> {
     ensure!(text.len() <= limits::NAME_BYTES, Limit, "a name is longer than {} bytes", limits::NAME_BYTES);
+    // Other formats end a name with this byte.
+    ensure!(!text.contains(&0), Invalid, "a name holds a NUL");
     Ok(Name::from_utf8_lossy(text))
+}
+
+#[test]
+fn a_name_holds_no_nul() {
+    assert!(name_of(b"SV_Target").is_ok() && name_of(b"SV_Tar\0et").is_err());
 }
