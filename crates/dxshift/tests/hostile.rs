@@ -257,3 +257,13 @@ fn an_object_of_an_effect_must_have_the_type_of_one() {
     (bytes[class], options.ignore_checksum) = (4, true);
     assert_refused(dxshift::effect::read(&bytes, &options), ErrorKind::Invalid, "among the objects");
 }
+
+#[test]
+fn damaged_reflection_does_not_change_the_type_of_texels() {
+    let mut bytes = compile("Texture2D t : register(t77); MAIN { return t[x.xy]; }", "ps_5_0").unwrap();
+    // A binding's kind, return type, dimension, samples and register; the kind 1 is a tbuffer.
+    let record = [2, 5, 4, u32::MAX, 77].map(u32::to_le_bytes);
+    let kind = bytes.windows(20).position(|it| it == record.as_flattened()).unwrap();
+    bytes[kind] = 1;
+    assert!(listing(bytes, Format::Dxbc).contains("(float,float,float,float) t77"));
+}

@@ -21,8 +21,11 @@ pub(super) fn dimension_of(kind: ResourceKind) -> Dimension {
 }
 
 pub(super) fn return_type_of(resource: &Resource) -> ReturnType {
+    // The flavour comes from reflection, which may be damaged.
+    let holds_constants =
+        (resource.kind, resource.declared.flavour) == (ResourceKind::TypedBuffer, Flavour::TextureBuffer);
     match resource.component {
-        _ if !resource.kind.has_texels() || resource.declared.flavour == Flavour::TextureBuffer => ReturnType::Mixed,
+        _ if !resource.kind.has_texels() || holds_constants => ReturnType::Mixed,
         ComponentType::Unorm => ReturnType::Unorm,
         ComponentType::Snorm => ReturnType::Snorm,
         ComponentType::Sint32 => ReturnType::Sint,
