@@ -67,8 +67,10 @@ pub use dxshift_interface::{
     InputPrimitive, Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter,
     ParameterSource, Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap,
     Resource, ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, SystemValue,
-    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, lane_letters, limits, printable,
+    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, limits,
 };
+#[doc(hidden)] // For the front doors of this workspace.
+pub use dxshift_interface::{lane_letters, printable};
 #[cfg(feature = "text")]
 pub use dxshift_text::glsl::Version as GlslVersion;
 pub use format::Format;

@@ -53,6 +53,8 @@ enum Command {
     Bench(bench::peers::Arguments),
     /// Time every route through the library, both C APIs, the browser package and the command line
     Interfaces(bench::interfaces::Arguments),
+    /// Draw the chart of docs/performance.md from its first table
+    Chart,
     /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
     Wgsl(wgsl::Arguments),
     /// Check effects against Microsoft's compiler
@@ -91,6 +93,7 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
         Command::Wgsl(arguments) => wgsl::run(&arguments)?,
         Command::Bake(arguments) => bake::run(&arguments)?,
         Command::Bench(arguments) => return bench::peers::run(&arguments).map(|()| 0.into()),
+        Command::Chart => return bench::chart::run().map(|()| 0.into()),
         Command::Interfaces(arguments) => return bench::interfaces::run(&arguments).map(|()| 0.into()),
         Command::Growth(arguments) => growth::run(&arguments)?,
         Command::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| 0.into()),

@@ -1,5 +1,6 @@
 //! The benchmarks: against the peers, and through each interface.
 
+pub mod chart;
 pub mod interfaces;
 pub mod peers;
 
