@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     };
     let files: Vec<_> =
         bytecode_in(&arguments.paths)?.into_iter().filter(is_wanted).step_by(arguments.every.max(1)).collect();
-    let program = std::env::current_exe()?;
+    let program = crate::support::this_program();
     Ok(check_all(&files, |path| {
         let mut command = tool("timeout");
         command.arg(SECONDS_FOR_ONE_FILE).arg(&program).args(["compare", "--worker"]).arg(path);

@@ -122,7 +122,7 @@ pub fn execute(theirs: &Path, ours: &[u8]) -> Result<bool> {
     let mut command = tool("timeout");
     command
         .arg("240")
-        .arg(std::env::current_exe()?)
+        .arg(crate::support::this_program())
         .args(["compare", "--worker", "--against"])
         .arg(file.path())
         .arg(theirs);

@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         std::process::exit(0)
     }
     let (seeds, program): (Vec<_>, _) =
-        ((arguments.first..).take(arguments.count as usize).collect(), std::env::current_exe()?);
+        ((arguments.first..).take(arguments.count as usize).collect(), crate::support::this_program());
     let check = |seed: &u64| {
         let mut command = tool("timeout");
         command.arg(SECONDS_FOR_ONE_PROGRAM).arg(&program).args([

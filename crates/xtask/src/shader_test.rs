@@ -62,7 +62,11 @@ impl Arguments {
 
     fn worker(&self, path: &Path) -> Result<Command> {
         let mut command = tool("timeout");
-        command.arg(SECONDS_FOR_ONE_FILE).arg(std::env::current_exe()?).args(["shader-test", "--worker"]).arg(path);
+        command
+            .arg(SECONDS_FOR_ONE_FILE)
+            .arg(crate::support::this_program())
+            .args(["shader-test", "--worker"])
+            .arg(path);
         command.args(["--model", &self.model.to_string(), "--compiler", &self.compiler]);
         command.args(self.via.iter().flat_map(|via| ["--via", via]));
         command.args(self.opengl.then_some("--opengl"));

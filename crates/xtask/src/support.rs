@@ -44,6 +44,11 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap_or(Path::new(".")).join(path)
 }
 
+/// A path that starts this program, also after a build has replaced its file.
+pub fn this_program() -> PathBuf {
+    format!("/proc/{}/exe", std::process::id()).into()
+}
+
 /// Installs the reference tools, which takes no time once they are there, and starts this program
 /// again in their environment if it is not in that yet.
 pub fn install_tools() -> Result<()> {

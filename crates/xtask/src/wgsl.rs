@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         // Unloading the driver under its own threads would crash.
         std::process::exit(0)
     }
-    let (mut entries, program) = (Vec::new(), std::env::current_exe()?);
+    let (mut entries, program) = (Vec::new(), crate::support::this_program());
     for path in files_in(&arguments.paths, "wgsl")? {
         let Ok(parsed) = Parsed::wgsl(&std::fs::read(&path)?) else { continue };
         let computing = parsed.source().entry_points().filter(|(_, stage)| *stage == Some(Stage::Compute));

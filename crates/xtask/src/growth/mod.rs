@@ -67,7 +67,7 @@ fn cost(input: &[u8], route: &Route) -> Result<Result<[f64; 2], String>> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, input)?;
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{BOUNDS}; exec \"$@\""), "sh"]).arg(std::env::current_exe()?);
+    command.args(["-c", &format!("{BOUNDS}; exec \"$@\""), "sh"]).arg(crate::support::this_program());
     let report = output_of(command.arg("growth-worker").arg(file.path()).args([&route.language, route.to.name()]))?;
     let (time, memory) = report.trim().split_once(' ').context("the measurement gave no figures")?;
     Ok(if time == "refused" { Err(memory.into()) } else { Ok([time.parse()?, memory.parse()?]) })
@@ -78,7 +78,7 @@ fn instructions(input: &[u8], route: &Route) -> Result<f64> {
     std::fs::write(&file, input)?;
     let mut command = Command::new("valgrind");
     command.args(["--tool=callgrind", "--callgrind-out-file=/dev/null", "--log-fd=1", "--toggle-collect=*Route::run"]);
-    command.arg(std::env::current_exe()?).args(["growth-worker", "--once"]).arg(file.path());
+    command.arg(crate::support::this_program()).args(["growth-worker", "--once"]).arg(file.path());
     let report = output_of(command.args([&route.language, route.to.name()]))?;
     Ok(report.lines().find_map(|line| line.split_once("Collected : ")).context("valgrind gave no count")?.1.parse()?)
 }
