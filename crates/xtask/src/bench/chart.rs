@@ -50,11 +50,11 @@ pub fn run() -> Result<()> {
     }
     for (index, (label, mean, goal)) in bars.iter().enumerate() {
         let (top, end, goal) = (40 + ROW * index, place(*mean), place(*goal));
-        let (base, after) = (top + 13, if (end..end + 48.0).contains(&goal) { goal } else { end } + 6.0);
+        let (base, after) = (top + 13, if (end..end + 40.0).contains(&goal) { goal } else { end } + 6.0);
         write!(svg, r#"<text x="{}" y="{base}" text-anchor="end">{label}</text>"#, LEFT - 8.0)?;
         write!(svg, r#"<rect x="{LEFT}" y="{top}" width="{}" height="16"/>"#, end - LEFT)?;
         write!(svg, r#"<line class="goal" x1="{goal}" x2="{goal}" y1="{}" y2="{}"/>"#, top - 2, top + 18)?;
-        writeln!(svg, r#"<text x="{after}" y="{base}">{mean}x</text>"#)?;
+        writeln!(svg, r#"<text x="{after}" y="{base}">{mean:.1}x</text>"#)?;
     }
     Ok(fs::write(in_project("docs/performance.svg"), svg + "</svg>\n")?)
 }
