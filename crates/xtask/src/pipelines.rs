@@ -20,7 +20,7 @@ pub struct Arguments {
 /// The seconds for one file, unless it is no compute shader or the driver fails on it.
 fn seconds(path: &Path) -> Option<f64> {
     let mut worker = dxshift_runner::tool("timeout");
-    worker.arg("60").arg(std::env::current_exe().ok()?).args(["pipelines", "--worker"]).arg(path);
+    worker.arg("60").arg(crate::support::this_program()).args(["pipelines", "--worker"]).arg(path);
     output_of(worker.env("MESA_SHADER_CACHE_DISABLE", "true")).ok()?.trim().parse().ok()
 }
 
