@@ -80,7 +80,7 @@ impl Route {
                 options.fixed_function.point_size |=
                     has_size && self.via == Some(Format::Dxbc) && sources[index].model.major < 4;
                 if self.via.is_some() && state.fog.is_some() {
-                    // A `ps_3_0` is never fogged, which its translation no longer tells.
+                    // A `ps_3_0` is never fogged, and only the original tells its model.
                     let original = dxshift::reflect(&self.compiler.compile(&sources[index])?, &options)?.interface;
                     options.fixed_function.fog = options.fixed_function.fog_in(&original);
                 }

@@ -17,7 +17,7 @@ use dxshift_ir::{Label, Variable};
 const ITERATIONS: u32 = 1024;
 /// The most that an `i` register counts.
 const LEGACY_ITERATIONS: u32 = 255;
-/// A loop of up to this many tokens in all its iterations is no longer unrolled than rolled.
+/// Up to this many tokens in all its iterations, a loop is as short unrolled as rolled.
 const SMALL_LOOP: u32 = 72;
 
 /// A loop around the current code that is not unrolled.
