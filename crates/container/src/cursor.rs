@@ -88,7 +88,9 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn take(&mut self, symbol: u8) -> bool {
         let is_next = self.peek() == Some(symbol);
-        self.position += usize::from(is_next);
+        if is_next {
+            self.position += 1;
+        }
         if is_next && symbol == b',' {
             self.skip(true);
         }

@@ -213,7 +213,8 @@ impl Parser<'_, '_> {
                 if index.is_none() && self.text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
                     index = Some(self.index()?);
                 } else {
-                    number += i64::from(self.text.literal(false)? as i32);
+                    let term = i64::from(self.text.literal(false)? as i32);
+                    number += term;
                 }
                 if !self.text.take(b'+') && self.text.peek() != Some(b'-') {
                     break;

@@ -72,7 +72,9 @@ impl Scanner {
         .filter(|found| {
             let Ok(Found { bytes, .. }) = found else { return true };
             let is_new = self.seen.insert([0, 1].map(|half: u8| self.keys.hash_one((half, bytes))));
-            self.duplicates += u64::from(!is_new);
+            if !is_new {
+                self.duplicates += 1;
+            }
             is_new
         })
     }

@@ -79,7 +79,9 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
         && !matches!(rest, [b'x' | b'r', ..])
     {
         end = digits(end + 1);
-        end += usize::from(bytes[end..].starts_with(b"#IN") || bytes[end..].starts_with(b"#QNAN"));
+        if bytes[end..].starts_with(b"#IN") || bytes[end..].starts_with(b"#QNAN") {
+            end += 1;
+        }
     }
     if let [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = bytes[end..] {
         end += 2;
@@ -210,7 +212,8 @@ impl Lexer {
             match bytes.get(self.position) {
                 None | Some(b'\n') => return,
                 Some(b'"') => self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1),
-                Some(_) => self.position += usize::from(self.position == before),
+                Some(_) if self.position == before => self.position += 1,
+                Some(_) => {}
             }
         }
     }

@@ -25,7 +25,9 @@ const POSITIONS: [([u8; 4], u8); 16] = {
             positions[place] = lane as u8;
             place += 1;
         }
-        *count += is_set as u8;
+        if is_set == 1 {
+            *count += 1;
+        }
         bit += 1;
     }
     table

@@ -39,7 +39,9 @@ impl fmt::Display for Function {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let mut depth = 1_usize;
         for (value, inst) in self.iter().filter(|(_, inst)| inst.op != Op::Nop && !inst.is_constant()) {
-            depth -= usize::from(inst.op == Op::End);
+            if inst.op == Op::End {
+                depth -= 1;
+            }
             let indent = depth - usize::from(matches!(inst.op, Op::Else | Op::Case));
             write!(out, "{:1$}", "", 2 * indent.min(MOST_INDENTS))?;
             if inst.op.opens() {

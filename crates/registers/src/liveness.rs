@@ -203,7 +203,9 @@ impl Liveness {
             Kind::Return => self.jump(time, &[]),
             _ => {}
         }
-        self.depth -= usize::from(matches!(kind, Kind::If | Kind::Loop | Kind::CountedLoop | Kind::Switch));
+        if matches!(kind, Kind::If | Kind::Loop | Kind::CountedLoop | Kind::Switch) {
+            self.depth -= 1;
+        }
         self.frames = frames;
     }
 }

@@ -83,7 +83,9 @@ impl<L: Language> Printer<'_, L> {
         for (value, inst) in function.iter() {
             let entry = &mut self.plan[value.index()];
             (entry.arm, entry.epoch) = (open.last().map_or(Value::NONE, |(_, arm)| *arm), epoch);
-            epoch += u32::from(inst.effect() >= Effect::Write);
+            if inst.effect() >= Effect::Write {
+                epoch += 1;
+            }
 
             match (inst.op, open.last_mut()) {
                 (op, _) if op.opens() => open.push((value, value)),

@@ -20,7 +20,9 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
         put!(out, "{:indent$}{}", "", if instruction.is_co_issued() { "  + " } else { "    " });
         starts.push((instruction.offset, out.len()));
         line(out, version, instruction);
-        depth += usize::from(matches!(opcode, If | IfCompare | Else | Loop | Rep));
+        if matches!(opcode, If | IfCompare | Else | Loop | Rep) {
+            depth += 1;
+        }
         if !instruction.is_co_issued() {
             let (all, texture) = opcode.slots(version);
             (slots, texture_slots) = (slots + all + u32::from(instruction.is_predicated()), texture_slots + texture);

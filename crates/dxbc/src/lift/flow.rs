@@ -208,7 +208,11 @@ impl<'a> Lift<'a> {
                 Opcode::EndSwitch if depth == 0 => break,
                 opcode => {
                     ensure!(previous != Opcode::Switch || depth > 0, Invalid, "{opcode} comes before the first case");
-                    depth += i32::from(opcode == Opcode::Switch) - i32::from(opcode == Opcode::EndSwitch);
+                    match opcode {
+                        Opcode::Switch => depth += 1,
+                        Opcode::EndSwitch => depth -= 1,
+                        _ => {}
+                    }
                 }
             }
             previous = instruction.opcode;

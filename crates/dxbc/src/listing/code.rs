@@ -27,7 +27,9 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
             operation(out, program, instruction)
         }
         line!(out);
-        depth += usize::from(matches!(opcode, Opcode::If | Opcode::Else | Opcode::Loop | Opcode::Switch));
+        if matches!(opcode, Opcode::If | Opcode::Else | Opcode::Loop | Opcode::Switch) {
+            depth += 1;
+        }
     }
 }
 

@@ -22,10 +22,13 @@ fn class_number(resource: &Resource) -> usize {
 
 /// Numbers the resources within each class. A heap is not declared, and gets no number.
 pub(super) fn range_ids(resources: &[Resource]) -> Vec<u32> {
-    let mut next = [0; 4];
+    let mut next = [0_u32; 4];
     let number = |resource: &Resource| {
-        next[class_number(resource)] += u32::from(!resource.heap);
-        next[class_number(resource)].wrapping_sub(1)
+        let id = next[class_number(resource)];
+        if !resource.heap {
+            next[class_number(resource)] += 1;
+        }
+        id
     };
     resources.iter().map(number).collect()
 }

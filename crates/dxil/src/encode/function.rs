@@ -39,7 +39,9 @@ impl Encoder {
                 let code = self.long_fields(module, instruction, next);
                 self.bits.record(code, &self.fields);
             }
-            next += u32::from(instruction.result != ValueId::NONE);
+            if instruction.result != ValueId::NONE {
+                next += 1;
+            }
         }
         let attachments: Vec<_> =
             module.attachments.iter().filter(|attachment| code.contains(&attachment.instruction)).collect();

@@ -116,7 +116,11 @@ fn a_long_chain_of_early_exits_stays_flat() {
     let graph = analyzed(&(0..LAST).map(exits).chain([vec![]]).collect::<Vec<_>>()).unwrap();
     let mut depth = 0;
     for step in Planner::default().plan(&graph, &Traits) {
-        depth += i32::from(matches!(step, Step::If(..) | Step::Block(_))) - i32::from(matches!(step, Step::End(_)));
+        match step {
+            Step::If(..) | Step::Block(_) => depth += 1,
+            Step::End(_) => depth -= 1,
+            _ => {}
+        }
         assert!(depth < 32);
     }
 }

@@ -163,7 +163,9 @@ impl Early {
             let words = match (ty.object(), source) {
                 (Some(object), _) if object.is_sampler() => vec![0],
                 (Some(object), _) => {
-                    self.blocks += u32::from(object.is_shader());
+                    if object.is_shader() {
+                        self.blocks += 1;
+                    }
                     vec![self.object()]
                 }
                 (None, Source::Numbers(numbers)) => numbers.iter().map(|number| number.1).collect(),

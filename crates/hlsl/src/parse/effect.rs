@@ -78,7 +78,9 @@ impl Parser<'_> {
         let is_assigned = self.take(Symbol::ASSIGN);
         let is_list =
             self.symbol() == Symbol::OPEN_CURLY && (is_assigned || self.ahead(1).symbol == Symbol::OPEN_CURLY);
-        self.position += usize::from(is_list);
+        if is_list {
+            self.position += 1;
+        }
         loop {
             if self.take(Symbol::SAMPLER_STATE) || self.take(Symbol::STATEBLOCK_STATE) || !is_assigned {
                 decorations.states.push(self.state_block()?);

@@ -82,7 +82,9 @@ impl Parser<'_> {
             "single" => Modifiers::SINGLE,
             _ => Modifiers::empty(),
         };
-        self.position += usize::from(!modifiers.is_empty());
+        if !modifiers.is_empty() {
+            self.position += 1;
+        }
         let (at, is_texture) = (self.at(), self.symbol() == Symbol::TBUFFER);
         self.position += 1;
         let (name, at) = if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
@@ -196,7 +198,9 @@ impl Parser<'_> {
 
     fn parameters(&mut self) -> Result<Vec<VariableId>> {
         self.expect(Symbol::OPEN)?;
-        self.position += usize::from(self.symbol() == Symbol::VOID && self.ahead(1).symbol == Symbol::CLOSE);
+        if self.symbol() == Symbol::VOID && self.ahead(1).symbol == Symbol::CLOSE {
+            self.position += 1;
+        }
         let mut parameters = Vec::new();
         self.scopes.open();
         while !self.take(Symbol::CLOSE) {

@@ -180,7 +180,9 @@ impl<'a> Parser<'a> {
     #[inline]
     fn take(&mut self, symbol: Symbol) -> bool {
         let is_next = self.symbol() == symbol;
-        self.position += usize::from(is_next);
+        if is_next {
+            self.position += 1;
+        }
         is_next
     }
 

@@ -125,7 +125,7 @@ impl Parser<'_> {
     }
 
     fn compilation(&mut self, is_call: bool) -> Result<Stated> {
-        self.position += 1 + usize::from(is_call);
+        self.position += if is_call { 2 } else { 1 };
         let (name, start) = self.expect_name()?;
         let Some(profile) = self.name(name).parse::<Profile>().ok().filter(|profile| profile.model.major < 6) else {
             fail!(start, 3041, "unsupported compiler target '{}'", self.name(name))

@@ -162,7 +162,9 @@ impl Parser<'_> {
         if self.symbol() != Symbol::SHIFT_RIGHT {
             return self.expect(Symbol::GREATER);
         }
-        self.position += usize::from(self.is_half_closed);
+        if self.is_half_closed {
+            self.position += 1;
+        }
         self.is_half_closed = !self.is_half_closed;
         Ok(())
     }

@@ -86,7 +86,7 @@ impl Builder {
     }
 
     pub(super) fn no_expansion(&mut self, inst: Inst) -> Value {
-        self.refuse(error!(Unsupported, "the target has no equivalent of {}", inst.op.name()));
+        self.refuse(error!(Internal, "the target lacks {}, and it has no expansion", inst.op.name()));
         self.append(inst)
     }
 

@@ -88,7 +88,9 @@ fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
         let register = if is_per_primitive { primitive_location(mesh, register) } else { register };
         let moved = |mask: u8| mask >> input.first_lane() << output.first_lane();
         (input.register, input.mask, input.used) = (Some(register), moved(input.mask), moved(input.used));
-        pixel.execution.per_primitive_inputs |= u64::from(is_per_primitive).unbounded_shl(register);
+        if is_per_primitive {
+            pixel.execution.per_primitive_inputs |= 1_u64.unbounded_shl(register);
+        }
     }
     Ok(())
 }

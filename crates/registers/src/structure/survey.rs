@@ -96,8 +96,12 @@ impl Survey {
         for (index, inst) in function.insts().iter().enumerate() {
             self.totals.push(totals);
             totals.cost += cost(inst);
-            totals.barriers += u32::from(is_barrier(module, function, inst, abilities));
-            totals.gradients += u32::from(abilities.flattens_gradients && is_gradient(module, function, inst));
+            if is_barrier(module, function, inst, abilities) {
+                totals.barriers += 1;
+            }
+            if abilities.flattens_gradients && is_gradient(module, function, inst) {
+                totals.gradients += 1;
+            }
             if inst.op.effect() != Effect::Control {
                 continue;
             }

@@ -136,7 +136,7 @@ impl Generator {
                 "b" => self.value(Base::Bool, lanes, depth - 1),
                 _ => self.value(base, lanes, depth - 1),
             };
-            text += &rest[usize::from(stated.is_some())..];
+            text += if stated.is_some() { &rest[1..] } else { rest };
         }
         text
     }
