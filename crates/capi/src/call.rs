@@ -92,7 +92,7 @@ impl Call<'_> {
         let (to, input) = (unsafe { format(to) }?, self.bytecode()?);
         let reflection = dxshift::reflect(&input, &self.options).map_err(|error| self.in_source(error))?;
         let json = json(&Inspection::new(reflection, &input, to, self.options.clone()));
-        Ok(Answer::new(&json.map_err(|error| Error::new(ErrorKind::Unsupported, error))?, Vec::new()))
+        Ok(Answer::new(&json.map_err(|error| Error::new(ErrorKind::Internal, error))?, Vec::new()))
     }
 
     pub fn disassemble(self) -> Result<Answer, Fault> {

@@ -124,6 +124,7 @@ impl Fault {
             ErrorKind::Unsupported => DxshiftStatus::Unsupported,
             ErrorKind::Limit => DxshiftStatus::Limit,
             ErrorKind::Options => DxshiftStatus::Options,
+            ErrorKind::Internal => DxshiftStatus::Internal,
             _ => DxshiftStatus::Invalid,
         }
     }

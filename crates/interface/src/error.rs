@@ -24,6 +24,8 @@ crate::coded_enum! {
         Limit = 5, "too large";
         /// The options are malformed or do not fit the shader.
         Options = 6, "bad options";
+        /// A fault in dxshift, and not in the input or the options. Please report it.
+        Internal = 7, "internal error";
     }
 }
 

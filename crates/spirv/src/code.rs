@@ -10,7 +10,7 @@ use spirv::{Capability, Decoration, MemorySemantics, Op as Spv, Scope};
 
 /// The error for an operation that SPIR-V, or this writer, does not have.
 pub(crate) fn unsupported(inst: &Inst) -> Error {
-    error!(Unsupported, "{} on {} cannot be written as SPIR-V", inst.op.name(), inst.ty)
+    error!(Internal, "the SPIR-V writer has no form of {} on {}", inst.op.name(), inst.ty)
 }
 
 impl Emit<'_> {

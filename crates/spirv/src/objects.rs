@@ -31,7 +31,7 @@ impl Emit<'_> {
             Space::Constant => StorageClass::Private,
             Space::Shared => StorageClass::Workgroup,
             Space::Payload => StorageClass::TaskPayloadWorkgroupEXT,
-            space => bail!(Unsupported, "{space:?} memory cannot be written as SPIR-V"),
+            space => bail!(Internal, "the SPIR-V writer has no form of {space:?} memory"),
         })
     }
 

@@ -32,8 +32,12 @@ impl Code {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let is_missing = error.kind() == ErrorKind::Unsupported && error.diagnostics().is_empty();
-        Self { code: if is_missing { Code::NotImplemented } else { Code::InvalidShader }, error }
+        let code = match error.kind() {
+            ErrorKind::Internal => Code::Internal,
+            ErrorKind::Unsupported if error.diagnostics().is_empty() => Code::NotImplemented,
+            _ => Code::InvalidShader,
+        };
+        Self { code, error }
     }
 }
 

@@ -14,9 +14,10 @@ const SIZES_SLOT: u8 = 30;
 /// Metal's slots for buffers, without that one; for textures; and for samplers.
 const SLOTS: [(u32, &str); 3] = [(SIZES_SLOT as u32, "buffer"), (128, "texture"), (16, "sampler")];
 
-fn refusal(dialect: Dialect, cause: &dyn std::error::Error) -> Error {
+/// What a dialect lacks is refused while the module is made, so whatever naga rejects afterwards is a fault of ours.
+fn rejection(dialect: Dialect, cause: &dyn std::error::Error) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(cause), |cause| cause.source()).map(ToString::to_string).collect();
-    error!(Unsupported, "{} cannot express the shader: {}", dialect.name(), causes.join(": ").replace('\n', " "))
+    error!(Internal, "naga rejects the module for {}: {}", dialect.name(), causes.join(": ").replace('\n', " "))
 }
 
 impl Converted {
@@ -28,7 +29,7 @@ impl Converted {
         validator
             .subgroup_stages(naga::valid::ShaderStages::all())
             .subgroup_operations(naga::valid::SubgroupOperationSet::all());
-        validator.validate(&self.module).map_err(|error| refusal(dialect, error.as_inner()))
+        validator.validate(&self.module).map_err(|error| rejection(dialect, error.as_inner()))
     }
 }
 
@@ -52,7 +53,7 @@ pub fn write(job: Job, bytes: &mut Vec<u8>, placements: &mut Placements) -> Resu
             text.push_str("diagnostic(off, derivative_uniformity);\n");
         }
         let written = wgsl::Writer::new(&mut text, wgsl::WriterFlags::empty()).write(&converted.module, &info);
-        written.map_err(|error| refusal(job.dialect, &error))?;
+        written.map_err(|error| rejection(job.dialect, &error))?;
     }
     *bytes = text.into_bytes();
     Ok(())
@@ -127,6 +128,6 @@ fn write_msl(
     let allow_and_force_point_size = outputs.iter().any(|output| output.system_value == Some(SystemValue::PointSize));
     let pipeline = msl::PipelineOptions { allow_and_force_point_size, ..Default::default() };
     let written = msl::Writer::new(text).write(&converted.module, info, &options, &pipeline);
-    let entry_points = written.map_err(|error| refusal(job.dialect, &error))?.entry_point_names;
-    entry_points.into_iter().try_for_each(|name| name.map(drop).map_err(|error| refusal(job.dialect, &error)))
+    let entry_points = written.map_err(|error| rejection(job.dialect, &error))?.entry_point_names;
+    entry_points.into_iter().try_for_each(|name| name.map(drop).map_err(|error| rejection(job.dialect, &error)))
 }
