@@ -17,12 +17,16 @@ mod listing;
 pub mod names;
 mod opcode;
 mod operand;
+#[cfg(feature = "write")]
+mod validate;
 
 pub use instruction::{Instruction, Program};
 pub use lift::Lifter;
 pub use listing::{listing, listing_with_starts};
 pub use opcode::{Kind, Opcode};
 pub use operand::{File, Index, Operand, Selection};
+#[cfg(feature = "write")]
+pub use validate::validate;
 
 use dxshift_container::{Container, Part};
 

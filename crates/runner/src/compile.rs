@@ -145,21 +145,31 @@ pub fn compile_with_dxshift(
     model: dxshift::Model,
     options: CompileOptions,
 ) -> Result<Vec<u8>> {
-    let command =
-        dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(&flags(stage, model, options)), |_| false)?;
-    Ok(dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes)
+    compile_with_flags(hlsl, &flags(stage, model, options))
 }
 
-/// Compiles with dxshift for a smaller profile than the test's. All that the profile cannot do is unsupported.
-pub(crate) fn for_profile(source: &Source, hlsl: &str, profile: Profile, state: &State) -> Result<Vec<u8>> {
-    let lacks = |why: &dyn std::fmt::Display| dxshift::Error::new(dxshift::ErrorKind::Unsupported, why);
-    if profile.model.major == 1 && state.uniforms.iter().any(|&bits| f32::from_bits(bits).abs() > 1.0) {
-        bail!(lacks(&"its constants are only from -1 to 1"));
+/// Compiles with dxshift, from FXC's command line.
+pub fn compile_with_flags(hlsl: &str, flags: &str) -> Result<Vec<u8>> {
+    let command = dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(flags), |_| false)?;
+    let code = dxshift::translate(hlsl.as_bytes(), command.format(), &command.options)?.bytes;
+    if command.format() == dxshift::Format::Dxbc {
+        validate_dxbc(&code)?;
     }
-    let arguments = dxshift::hlsl::split_arguments(&format!("{} -T {profile}", arguments(source)));
-    let command = dxshift::hlsl::Command::parse(&arguments, |_| false)?;
-    let code =
-        dxshift::translate(hlsl.as_bytes(), command.format(), &command.options).map_err(|error| lacks(&error))?.bytes;
+    Ok(code)
+}
+
+/// Holds a container to the rules of Direct3D 11's runtime. The error is never taken for a refusal.
+pub fn validate_dxbc(code: &[u8]) -> Result<()> {
+    let verdict = dxshift_container::Container::parse(code).and_then(|container| dxshift_dxbc::validate(&container));
+    verdict.map_err(|error| anyhow::anyhow!("Direct3D 11 would refuse it: {error}"))
+}
+
+/// Compiles with dxshift for a smaller profile than the test's.
+pub(crate) fn for_profile(source: &Source, hlsl: &str, profile: Profile, state: &State) -> Result<Vec<u8>> {
+    if profile.model.major == 1 && state.uniforms.iter().any(|&bits| f32::from_bits(bits).abs() > 1.0) {
+        bail!(dxshift::Error::new(dxshift::ErrorKind::Unsupported, "its constants are only from -1 to 1"));
+    }
+    let code = compile_with_flags(hlsl, &format!("{} -T {profile}", arguments(source)))?;
     let listing = dxshift::disassemble(&code)?;
     let program = listing.split("Level9 shader bytecode:").last().and_then(|rest| rest.split("approximately").next());
     let checked = Source { code: Code::Assembly(program.unwrap_or_default().into()), ..source.clone() };

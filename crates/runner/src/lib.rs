@@ -19,7 +19,10 @@ mod translate;
 mod vulkan;
 mod wgsl;
 
-pub use compile::{Compiler, compile_with_dxshift, glslang, precompile, recompile, recompile_all, tool, tools_folder};
+pub use compile::{
+    Compiler, compile_with_dxshift, compile_with_flags, glslang, precompile, recompile, recompile_all, tool,
+    tools_folder, validate_dxbc,
+};
 pub use cpu::Cpu;
 pub use opengl::OpenGl;
 pub use session::{Backend, Call, Outcome, Session, Shader};

@@ -125,14 +125,17 @@ impl<'a> Session<'a> {
 
     fn probe(&mut self, probe: &crate::probe::Probe) -> Outcome {
         if let Some(error) = &self.failure {
-            let is_lack = error
-                .downcast_ref()
-                .is_some_and(|error: &dxshift::Error| error.kind() == dxshift::ErrorKind::Unsupported);
+            // Microsoft's bytecode to SPIR-V is the route that has every feature.
             let is_detour = self.route.via.is_some()
                 || self.route.profile.is_some()
+                || self.route.compiler == crate::Compiler::Dxshift
                 || self.route.variant == Some(crate::Variant::Cpu);
-            let outcome = if is_lack && is_detour { Outcome::Skipped } else { Outcome::Failed };
-            return outcome(format!("{error:#}"));
+            return match error.downcast_ref::<dxshift::Error>() {
+                Some(refusal) if is_detour && refusal.kind() == dxshift::ErrorKind::Unsupported => {
+                    Outcome::Skipped(refusal.message().into())
+                }
+                _ => Outcome::Failed(format!("{error:#}")),
+            };
         }
         if self.route.profile.is_some_and(|profile| profile.model.major == 1) && !probe.is_colour() {
             return Outcome::Skipped("its results are only from 0 to 1".into());

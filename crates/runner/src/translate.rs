@@ -121,6 +121,11 @@ impl Route {
         };
         Ok(match self.via.filter(|&format| !matches!(format, Format::Wgsl | Format::Glsl)) {
             Some(Format::Hlsl) => crate::compile::recompile(dxshift::translate(&code, Format::Hlsl, &options)?.bytes)?,
+            Some(Format::Dxbc) => {
+                let dxbc = dxshift::translate(&code, Format::Dxbc, &options)?.bytes;
+                crate::validate_dxbc(&dxbc)?;
+                dxbc
+            }
             Some(format) => dxshift::translate(&code, format, &options)?.bytes,
             None => code,
         })

@@ -1,6 +1,7 @@
 //! Checks that listing and assembling loses nothing.
 
-use crate::support::{Tally, check_all, files_in};
+use crate::support::{check_all, files_in};
+use crate::tally::Tally;
 use anyhow::{Result, ensure};
 use dxshift::container::Parts;
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! `cargo xtask bake`: the time to bake a picture on the CPU, against the time that the driver takes to draw it.
 
-use crate::support::{Tally, bytecode_in};
+use crate::support::bytecode_in;
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use dxshift::{Options, Stage};
 use dxshift_runner::Vulkan;

@@ -1,10 +1,11 @@
 //! `cargo xtask compare`: another way to SPIR-V must compute what the direct one does, on seeded inputs.
 
-use crate::support::{Tally, bytecode_in, check_all, output_of};
+use crate::support::{bytecode_in, check_all, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use dxshift::{Capture, ErrorKind, Format, GlslVersion, Options, Stage};
 use dxshift_runner::side_by_side::{Subject, can_run, compare, compare_with_cpu};
-use dxshift_runner::{Cpu, Shader, Vulkan, glslang, recompile, tool};
+use dxshift_runner::{Cpu, Shader, Vulkan, glslang, recompile, tool, validate_dxbc};
 use std::path::{Path, PathBuf};
 
 const SECONDS_FOR_ONE_FILE: &str = "240";
@@ -48,16 +49,18 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
     if arguments.worker {
-        match work(arguments, &arguments.paths[0]) {
-            Err(error) if error.downcast_ref().is_some_and(is_refusal) => println!("skipped: {error:#}"),
-            verdict => println!("{}", verdict?),
+        let verdict = work(arguments, &arguments.paths[0]);
+        match verdict.as_ref().err().and_then(|error| error.downcast_ref::<dxshift::Error>()) {
+            Some(error) if is_refusal(error) => println!("skipped: {}", error.message()),
+            _ => println!("{}", verdict?),
         }
         // Unloading the driver under its own threads would crash.
         std::process::exit(0)
     }
     let is_wanted = |path: &PathBuf| {
         let reflection = std::fs::read(path).ok().and_then(|bytes| dxshift::reflect(&bytes, &Options::default()).ok());
-        reflection.map(|it| it.interface).is_some_and(|it| {
+        // A file that cannot be read goes on, and fails.
+        reflection.map(|it| it.interface).is_none_or(|it| {
             // Only dxshift's own SPIR-V has the decorations that capture a vertex shader's outputs.
             let is_captured =
                 it.stage != Stage::Vertex || !arguments.peer && !arguments.cpu && arguments.via != Some(Format::Glsl);
@@ -74,22 +77,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             .args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))
             .args(arguments.peer.then_some("--peer"))
             .args(arguments.cpu.then_some("--cpu"));
-        match output_of(
-            command
-                .args(["--seeds", &arguments.seeds.to_string()])
-                .env("LP_NUM_THREADS", "1")
-                .env("RUST_BACKTRACE", "0"),
-        ) {
-            Ok(verdict) if verdict.starts_with("skipped") => {
-                print!("{}: {verdict}", path.display());
-                Tally { skipped: 1, ..Tally::default() }
-            }
-            Ok(verdict) if arguments.verbose => {
-                print!("{}: {verdict}", path.display());
-                Tally { passed: 1, ..Tally::default() }
-            }
-            result => Tally::of(path.display(), result.map(drop)),
+        command.args(["--seeds", &arguments.seeds.to_string()]).env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0");
+        let verdict = output_of(&mut command);
+        if let (Ok(verdict), true) = (&verdict, arguments.verbose) {
+            print!("{}: {verdict}", path.display());
         }
+        Tally::of_worker(path.display(), verdict)
     }))
 }
 
@@ -114,6 +107,9 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
         (_, Some(output)) => std::mem::take(&mut output.bytes),
         _ => arguments.against.as_ref().map_or(Ok(input.clone()), std::fs::read)?,
     };
+    if arguments.via == Some(Format::Dxbc) {
+        validate_dxbc(&bytecode)?;
+    }
     let candidate = match output {
         Some(mut output) if arguments.via == Some(Format::Glsl) => {
             output.bytes = glslang(&bytecode, reference.interface.stage)?;

@@ -1,7 +1,8 @@
 //! Checks a folder of bytecode against SPIRV-Tools and Microsoft's disassemblers.
 
 use crate::listings;
-use crate::support::{Tally, bytecode_in, check_all, output_of};
+use crate::support::{bytecode_in, check_all, output_of};
+use crate::tally::Tally;
 use anyhow::Result;
 use dxshift::spirv::Vulkan;
 use dxshift::{Format, Options};
@@ -64,7 +65,11 @@ pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
                 bytes[bit / 8] ^= 1 << (bit % 8);
             }
             let output = dxshift::translate(&bytes, Format::Spirv, &options_for(Vulkan::default()));
-            output.map_or(Ok(()), |output| validate(&output.bytes, Vulkan::default()))
+            match output {
+                Ok(output) => validate(&output.bytes, Vulkan::default()),
+                Err(error) if error.kind() == dxshift::ErrorKind::Internal => Err(error.into()),
+                Err(_) => Ok(()),
+            }
         };
         (0..rounds)
             .map(|seed| Tally::of(format_args!("{} damaged with seed {seed}", path.display()), check(seed)))

@@ -1,6 +1,7 @@
 //! `cargo xtask dxil`: gives the DXIL that dxshift writes to Microsoft's validator and to dxil-spirv.
 
-use crate::support::{Tally, bytecode_in, files_in, output_of};
+use crate::support::{bytecode_in, files_in, output_of};
+use crate::tally::Tally;
 use anyhow::{Result, anyhow, ensure};
 use dxshift::naga::Parsed;
 use dxshift::{Format, Options};
@@ -27,50 +28,57 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 pub fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
     let mut shaders: Vec<_> = bytecode_in(&[folder])?.into_iter().map(|path| (path, None)).collect();
     for path in files_in(&[folder], "wgsl")? {
-        let Ok(parsed) = Parsed::wgsl(&std::fs::read(&path)?) else { continue };
-        shaders.extend(parsed.source().entry_points().map(|(name, _)| (path.clone(), Some(name.into()))));
+        match Parsed::wgsl(&std::fs::read(&path)?) {
+            Ok(parsed) => {
+                shaders.extend(parsed.source().entry_points().map(|(name, _)| (path.clone(), Some(name.into()))));
+            }
+            // Translating it gives the error again, which is then counted.
+            Err(_) => shaders.push((path, None)),
+        }
     }
     Ok(shaders)
 }
 
-fn translate(path: &Path, entry: Option<&str>) -> Result<Vec<u8>> {
+fn translate(input: &[u8], entry: Option<&str>) -> dxshift::Result<Vec<u8>> {
     let mut options = Options::default();
     (options.ignore_checksum, options.from, options.entry) = (true, Some(Format::Wgsl), entry.map(Into::into));
-    Ok(dxshift::translate(&std::fs::read(path)?, Format::Dxil, &options)?.bytes)
+    Ok(dxshift::translate(input, Format::Dxil, &options)?.bytes)
 }
 
 /// Each shader must give DXIL that the validator accepts, or a refusal.
 pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
     let (scratch, shaders, mut written, mut jobs) =
         (tempfile::tempdir()?, shaders_in(folder)?, Vec::new(), String::new());
+    let mut tally = Tally::default();
     for (path, entry) in &shaders {
         let label = format!("{} {}", path.display(), entry.as_deref().unwrap_or_default());
-        match translate(path, entry.as_deref()) {
+        match translate(&std::fs::read(path)?, entry.as_deref()) {
             Ok(bytes) => {
                 std::fs::write(scratch.path().join(format!("{:06}.dxil", written.len())), bytes)?;
                 jobs += &format!("--signed {:06}.dxil\n", written.len());
                 written.push(label);
             }
-            Err(error) => println!("refused {label}: {error}"),
+            Err(error) => tally += Tally::refusal(label, &error),
         }
     }
     std::fs::write(scratch.path().join("jobs"), jobs)?;
     let output = tool("dxv").args(["--batch", "jobs"]).current_dir(&scratch).output()?;
     let (report, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    ensure!(!written.is_empty() && report.lines().count() == written.len(), "dxv did not check every file");
+    ensure!(report.lines().count() == written.len(), "dxv did not check every file");
     let verdict = |line: usize, row: &str| {
         let message = || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
         if row.contains("valid hash=ok") { Ok(()) } else { Err(anyhow!("dxv: {}", message())) }
     };
-    let tally: Tally =
-        (1..).zip(&written).zip(report.lines()).map(|((line, label), row)| Tally::of(label, verdict(line, row))).sum();
+    for ((line, label), row) in (1..).zip(&written).zip(report.lines()) {
+        tally += Tally::of(label, verdict(line, row));
+    }
     let (valid, refused) = (tally.passed, shaders.len() - written.len());
     println!("{}: {valid} of {} shaders give valid DXIL; {refused} are refused", folder.display(), shaders.len());
     if with_peers {
         read_with_peer(scratch.path(), &written)?;
         count_instructions(folder)?;
     }
-    Ok(Tally { skipped: refused, ..tally })
+    Ok(tally)
 }
 
 fn read_with_peer(folder: &Path, labels: &[String]) -> Result<()> {
@@ -99,7 +107,7 @@ fn count_instructions(folder: &Path) -> Result<()> {
     )?;
     for (path, entry) in &shaders {
         let theirs = scratch.path().join(path.file_name().unwrap_or_default()).with_added_extension("dxil");
-        if let (Ok(ours), Ok(theirs)) = (translate(path, entry.as_deref()), std::fs::read(theirs)) {
+        if let (Ok(ours), Ok(theirs)) = (translate(&std::fs::read(path)?, entry.as_deref()), std::fs::read(theirs)) {
             counts.push([instructions(&ours)?, instructions(&theirs)?]);
         }
     }

@@ -1,6 +1,7 @@
 //! `cargo xtask hlsl`: the HLSL compiler against FXC, on the rows of a `jobs.tsv`.
 
-use crate::support::{Tally, check_all, output_of};
+use crate::support::{check_all, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
 use dxshift::hlsl::{Command, split_arguments};
 use dxshift::{Format, Interface, Member, Options, Resource, Side, Varying};
@@ -144,6 +145,9 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
         Err(error) => return count(0, Err(error.into())),
         Ok(output) => count(0, Ok(())).map(|()| output.bytes)?,
     };
+    if Format::detect(&ours) == Some(Format::Dxbc) {
+        dxshift_runner::validate_dxbc(&ours)?;
+    }
     let path = Path::new("..").join(row.output);
     // The corpus keeps no two equal files.
     let Ok(theirs) = std::fs::read(&path) else { return Ok(()) };

@@ -1,7 +1,7 @@
 //! Compares listings with Microsoft's, apart from the creator line, white space and the digits of literals.
 
-use crate::support::Tally;
-use anyhow::{Result, ensure};
+use crate::tally::Tally;
+use anyhow::Result;
 use std::path::PathBuf;
 
 /// The share of files whose listings must match.
@@ -45,7 +45,7 @@ fn first_difference(ours: &str, theirs: &str) -> Option<String> {
         .map(|index| format!("{:?} for {:?}", ours.get(index), theirs.get(index)))
 }
 
-/// One check for all the files together.
+/// A listing that differs is a skip, as long as few do.
 pub fn compare(files: &[PathBuf], disassembler: &Disassembler) -> Result<Tally> {
     if files.is_empty() {
         return Ok(Tally::default());
@@ -57,7 +57,7 @@ pub fn compare(files: &[PathBuf], disassembler: &Disassembler) -> Result<Tally> 
     }
     std::fs::write(scratch.path().join("jobs"), jobs)?;
     dxshift_runner::tool(disassembler.tool).args(["--batch", "jobs"]).current_dir(&scratch).output()?;
-    let (mut equal, mut compared) = (0, 0);
+    let (mut tally, mut compared) = (Tally::default(), 0);
     for (index, path) in files.iter().enumerate() {
         let theirs = std::fs::read(scratch.path().join(format!("{index}.asm"))).unwrap_or_default();
         let ours = dxshift::disassemble(&std::fs::read(path)?).unwrap_or_else(|error| error.to_string());
@@ -65,17 +65,18 @@ pub fn compare(files: &[PathBuf], disassembler: &Disassembler) -> Result<Tally> 
         // Debug information is listed in a simpler form than DXC's.
         let is_comparable = !theirs.contains("!DICompileUnit");
         let [ours, theirs] = [&*ours, &*theirs].map(|text| &text[text.find(disassembler.start).unwrap_or(0)..]);
-        compared += usize::from(is_comparable);
-        match first_difference(ours, theirs) {
-            _ if !is_comparable => {}
-            Some(difference) => println!("differs {}: {difference:.200}", path.display()),
-            None => equal += 1,
+        tally += match first_difference(ours, theirs) {
+            _ if !is_comparable => Tally::skip(path.display(), "debug information is listed in another form"),
+            Some(difference) => Tally::skip(path.display(), format_args!("its listing differs: {difference:.200}")),
+            None => Tally::passes(1),
+        };
+        if is_comparable {
+            compared += 1;
         }
     }
-    println!("{equal} of {compared} listings equal Microsoft's");
-    let check = || {
-        ensure!(100 * equal >= REQUIRED_PERCENT * compared, "fewer than {REQUIRED_PERCENT}% are equal");
-        Ok(())
-    };
-    Ok(Tally::of("listings", check()))
+    println!("{} of {compared} listings equal Microsoft's", tally.passed);
+    if 100 * tally.passed < REQUIRED_PERCENT * compared {
+        tally += Tally::failure("listings", format_args!("fewer than {REQUIRED_PERCENT}% are equal"));
+    }
+    Ok(tally)
 }

@@ -12,17 +12,26 @@ mod effects;
 mod growth;
 mod hlsl;
 mod listings;
+mod messages;
 mod pipelines;
 mod random_hlsl;
+mod refusals;
+mod same_output;
 mod shader_test;
 mod sources;
 mod support;
+mod tally;
 mod tokens;
 mod verdicts;
 mod vkd3d;
+mod vkd3d_suite;
 mod wgsl;
 
+use anyhow::Result;
 use clap::Parser;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use tally::Tally;
 
 #[derive(Parser)]
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
@@ -33,10 +42,33 @@ enum Command {
     Verdicts {
         /// Files, or folders of them
         #[arg(required = true)]
-        paths: Vec<std::path::PathBuf>,
+        paths: Vec<PathBuf>,
     },
     /// Install the reference tools and check dxshift against them
     Conformance(conformance::Arguments),
+    /// Run vkd3d's shader tests, and compare what fails with tests/vkd3d-differences.txt
+    Vkd3dSuite { folder: String },
+    /// Check that two builds of the command line give the same bytes and messages
+    SameOutput(same_output::Arguments),
+    /// Check SPIR-V output with spirv-val, and listings against Microsoft's
+    Spirv {
+        #[arg(required = true)]
+        folders: Vec<PathBuf>,
+    },
+    /// Check that bytecode with flipped bits gives an error or valid SPIR-V
+    Damaged {
+        folder: PathBuf,
+        /// How many damaged copies of each file
+        #[arg(long, default_value_t = 2)]
+        rounds: u64,
+    },
+    /// Check that listings assemble to the same tokens
+    Assembly {
+        #[arg(required = true)]
+        folders: Vec<PathBuf>,
+    },
+    /// Check the verdict and the first message of each HLSL file against FXC's
+    Messages { folder: PathBuf },
     /// Run bytecode on seeded inputs, directly and by another way, and compare what it writes
     Compare(compare::Arguments),
     /// Check DXIL output with Microsoft's validator, and against the peers
@@ -73,32 +105,53 @@ enum Command {
     Pipelines(pipelines::Arguments),
 }
 
-fn main() -> anyhow::Result<std::process::ExitCode> {
-    let tally = match Command::parse() {
-        Command::ShaderTest(arguments) if arguments.is_worker => {
-            return shader_test::work(&arguments).map(|()| 0.into());
+impl Command {
+    /// Gives the tally of a command that checks something.
+    fn run(self) -> Result<Option<Tally>> {
+        let tally = match self {
+            Self::ShaderTest(arguments) if arguments.is_worker => return shader_test::work(&arguments).map(|()| None),
+            Self::ShaderTest(arguments) => shader_test::run(&arguments),
+            Self::Verdicts { paths } => verdicts::run(&paths),
+            Self::Conformance(arguments) => conformance::run(&arguments),
+            Self::Vkd3dSuite { folder } => vkd3d_suite::run(&folder),
+            Self::SameOutput(arguments) => same_output::run(&arguments),
+            Self::Spirv { folders } => folders.iter().map(|folder| corpus::check(folder)).sum(),
+            Self::Damaged { folder, rounds } => corpus::check_damaged(&folder, rounds),
+            Self::Assembly { folders } => folders.iter().map(|folder| assembly::check(folder)).sum(),
+            Self::Messages { folder } => messages::run(&folder),
+            Self::Compare(arguments) => compare::run(&arguments),
+            Self::Dxil(arguments) => dxil::run(&arguments),
+            Self::Tokens(arguments) => tokens::run(&arguments),
+            Self::RandomHlsl(arguments) => random_hlsl::run(&arguments),
+            Self::Hlsl(arguments) => hlsl::run(&arguments),
+            Self::Sources(arguments) => sources::run(&arguments),
+            Self::Effects(arguments) => effects::run(&arguments),
+            Self::Vkd3d(arguments) => vkd3d::run(&arguments),
+            Self::Wgsl(arguments) => wgsl::run(&arguments),
+            Self::Bake(arguments) => bake::run(&arguments),
+            Self::Growth(arguments) => growth::run(&arguments),
+            Self::Dist(arguments) => return dist::run(arguments).map(|()| None),
+            Self::Bench(arguments) => return bench::peers::run(&arguments).map(|()| None),
+            Self::Chart => return bench::chart::run().map(|()| None),
+            Self::Interfaces(arguments) => return bench::interfaces::run(&arguments).map(|()| None),
+            Self::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| None),
+            Self::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| None),
+        };
+        tally.map(Some)
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let command = Command::parse();
+    // Its skips stand in a list of their own.
+    let shows_skips = !matches!(command, Command::Conformance(_));
+    let Some(mut tally) = command.run()? else { return Ok(ExitCode::SUCCESS) };
+    if shows_skips {
+        tally.skips.sort();
+        for skip in &tally.skips {
+            println!("skipped {}: {}", skip.subject, skip.reason);
         }
-        Command::ShaderTest(arguments) => shader_test::run(&arguments)?,
-        Command::Verdicts { paths } => verdicts::run(&paths)?,
-        Command::Conformance(arguments) => conformance::run(&arguments)?,
-        Command::Compare(arguments) => compare::run(&arguments)?,
-        Command::Dxil(arguments) => dxil::run(&arguments)?,
-        Command::Tokens(arguments) => tokens::run(&arguments)?,
-        Command::RandomHlsl(arguments) => random_hlsl::run(&arguments)?,
-        Command::Hlsl(arguments) => hlsl::run(&arguments)?,
-        Command::Sources(arguments) => sources::run(&arguments)?,
-        Command::Effects(arguments) => effects::run(&arguments)?,
-        Command::Dist(arguments) => return dist::run(arguments).map(|()| 0.into()),
-        Command::Vkd3d(arguments) => vkd3d::run(&arguments)?,
-        Command::Wgsl(arguments) => wgsl::run(&arguments)?,
-        Command::Bake(arguments) => bake::run(&arguments)?,
-        Command::Bench(arguments) => return bench::peers::run(&arguments).map(|()| 0.into()),
-        Command::Chart => return bench::chart::run().map(|()| 0.into()),
-        Command::Interfaces(arguments) => return bench::interfaces::run(&arguments).map(|()| 0.into()),
-        Command::Growth(arguments) => growth::run(&arguments)?,
-        Command::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| 0.into()),
-        Command::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| 0.into()),
-    };
+    }
     println!("{tally}");
-    Ok(u8::from(tally.failed > 0).into())
+    Ok(if tally.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

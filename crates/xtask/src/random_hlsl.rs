@@ -1,6 +1,7 @@
 //! `cargo xtask random-hlsl`: seeded random programs must give the same with each compiler and down each route.
 
-use crate::support::{Tally, check_all, output_of};
+use crate::support::{check_all, output_of};
+use crate::tally::Tally;
 use anyhow::Result;
 use dxshift_runner::random_hlsl::Trial;
 use dxshift_runner::{Backend, Vulkan, tool};
@@ -60,11 +61,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 /// Counts and shows a line of a worker.
 fn count(seed: u64, line: &str) -> Tally {
     if let Ok(passed) = line.parse() {
-        return Tally { passed, ..Tally::default() };
+        return Tally::passes(passed);
     }
-    println!("seed {seed}: {line}");
-    let failed = usize::from(line.starts_with("FAILED"));
-    Tally { passed: 0, failed, skipped: 1 - failed }
+    match line.strip_prefix("FAILED ") {
+        Some(fault) => Tally::failure(format_args!("seed {seed}"), fault),
+        None => Tally::skip(format_args!("seed {seed}"), line),
+    }
 }
 
 fn work(arguments: &Arguments) -> Result<()> {

@@ -1,6 +1,7 @@
 //! `cargo xtask shader-test`. Each file runs in a process of its own, so a driver's crash loses only that file.
 
-use crate::support::{Tally, check_all, files_in, install_tools};
+use crate::support::{check_all, files_in, install_tools};
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::Format;
@@ -110,14 +111,12 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
         report.lines().filter_map(|line| line.strip_prefix("probe ")).chain(std::iter::repeat(lost.as_str()));
     for (probe, outcome) in probes.iter().zip(outcomes) {
         let (verdict, detail) = outcome.split_once(' ').unwrap_or((outcome, ""));
-        *match verdict {
-            "passed" => &mut tally.passed,
-            "skipped" => &mut tally.skipped,
-            _ => &mut tally.failed,
-        } += 1;
-        if verdict != "passed" {
-            println!("{verdict} {}:{}: {detail}", path.display(), probe.line);
-        }
+        let subject = format!("{}:{}", path.display(), probe.line);
+        tally += match verdict {
+            "passed" => Tally::passes(1),
+            "skipped" => Tally::skip(subject, detail),
+            _ => Tally::failure(subject, detail),
+        };
     }
     Ok(tally)
 }

@@ -1,9 +1,10 @@
 //! `cargo xtask sources`: gives the HLSL, GLSL and WGSL that dxshift writes to their own compilers.
 
-use crate::support::{Tally, bytecode_in, check_all, in_project, output_of};
+use crate::support::{bytecode_in, check_all, in_project, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
 use dxshift::{Format, GlslVersion, Interface, Member, Options, Resource, ResourceKind, Side, Stage, Varying};
-use dxshift_runner::{recompile_all, tool};
+use dxshift_runner::{compile_with_flags, recompile_all, tool};
 use std::path::{Path, PathBuf};
 
 /// Few enough that a batch which is interrupted loses little.
@@ -14,12 +15,15 @@ pub struct Arguments {
     /// Folders of bytecode; each gives its own line
     #[arg(required = true)]
     folders: Vec<PathBuf>,
-    /// hlsl, glsl, wgsl or msl. Nothing here compiles MSL, so that is only written.
+    /// hlsl, glsl, wgsl or msl. Nothing here compiles MSL, so each file of that counts as skipped.
     #[arg(long, value_name = "FORMAT")]
     to: Format,
     /// The version of GLSL
     #[arg(long)]
     glsl: Option<GlslVersion>,
+    /// Who compiles the HLSL of the models up to 5.1
+    #[arg(long, default_value = "microsoft", value_parser = ["microsoft", "dxshift"])]
+    compiler: String,
     /// Take only every Nth file
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: usize,
@@ -36,7 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 }
 
 fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
-    let (mut options, mut written, mut refused) = (Options::default(), Vec::new(), 0);
+    let (mut options, mut written, mut tally) = (Options::default(), Vec::new(), Tally::default());
+    let is_own_compiler = arguments.compiler == "dxshift";
     (options.ignore_checksum, options.glsl) = (true, arguments.glsl.unwrap_or_default());
     let has_all_stages = matches!(arguments.to, Format::Hlsl | Format::Glsl);
     for path in bytecode_in(&[folder])?.into_iter().step_by(arguments.every.max(1)) {
@@ -45,15 +50,17 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
         if !has_all_stages && !matches!(interface.stage, Stage::Vertex | Stage::Pixel | Stage::Compute) {
             continue;
         }
-        match dxshift::translate(&bytes, arguments.to, &options) {
+        if is_own_compiler && interface.model.major >= 6 {
+            continue;
+        }
+        match dxshift::translate(&bytes, arguments.to, &stand_ins(&interface, arguments.to, &options)) {
             Ok(output) => written.push(Written { path, interface, text: String::from_utf8(output.bytes)? }),
-            Err(error) => {
-                println!("refused {}: {error}", path.display());
-                refused += 1;
-            }
+            Err(error) => tally += Tally::refusal(path.display(), &error),
         }
     }
-    let tally = match arguments.to {
+    let refused = tally.skips.len() + tally.failures.len();
+    tally += match arguments.to {
+        Format::Hlsl if is_own_compiler => check_all(&written, check_with_own_compiler),
         Format::Hlsl => check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch)),
         Format::Glsl => {
             written.sort_by_key(|it| it.interface.stage as u32);
@@ -63,19 +70,34 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
             check_all(&stages.flat_map(|stage| stage.chunks(most)).collect::<Vec<_>>(), |batch| check_glsl(batch))
         }
         Format::Wgsl => check_wgsl(&written)?,
-        _ => Tally { passed: written.len(), ..Tally::default() },
+        _ => written
+            .iter()
+            .map(|it| Tally::skip(it.path.display(), "it is written, but no compiler here takes it"))
+            .sum(),
     };
     let (passed, all) = (tally.passed, written.len() + refused);
     let share = 100.0 * passed as f64 / all as f64;
     println!("{}: {passed} of {all} ({share:.1}%) are good {}; {refused} are refused", folder.display(), arguments.to);
-    Ok(Tally { skipped: refused, ..tally })
+    Ok(tally)
+}
+
+/// The options with a choice for each thing that only an application knows, as any one gives source to check.
+fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
+    let mut options = options.clone();
+    if to == Format::Glsl && interface.stage == Stage::Domain {
+        let mut hull = Interface { stage: Stage::Hull, outputs: interface.inputs.clone(), ..interface.clone() };
+        hull.execution.partitioning = Some(dxshift::Partitioning::Integer);
+        hull.execution.tessellator_output = Some(dxshift::TessellatorOutput::Point);
+        options.link = Some(hull);
+    }
+    options
 }
 
 /// Checks shaders of one stage together, because glslang is slow to start, and halves a batch that fails.
 fn check_glsl(batch: &[Written]) -> Tally {
     match (run_glslang(batch), batch) {
         (result, [only]) => Tally::of(only.path.display(), result),
-        (Ok(()), _) => Tally { passed: batch.len(), ..Tally::default() },
+        (Ok(()), _) => Tally::passes(batch.len()),
         _ => batch.chunks(batch.len().div_ceil(2)).map(check_glsl).sum(),
     }
 }
@@ -101,9 +123,12 @@ fn check_wgsl(written: &[Written]) -> Result<Tally> {
     // Each complaint has a line, and the last line counts the good files.
     let report = output_of(tool(in_project("tools/wgsl-in-chromium")).arg(folder.path()))?;
     let mut lines = report.lines();
-    let passed = lines.next_back().unwrap_or_default().parse()?;
-    lines.for_each(|complaint| println!("FAILED {complaint}"));
-    Ok(Tally { passed, failed: written.len() - passed, skipped: 0 })
+    let mut tally = Tally::passes(lines.next_back().unwrap_or_default().parse()?);
+    for complaint in lines {
+        tally += Tally::failure("Chromium", complaint);
+    }
+    ensure!(tally.passed == written.len() || !tally.failures.is_empty(), "Chromium did not see every file");
+    Ok(tally)
 }
 
 fn check_hlsl(batch: &[Written]) -> Tally {
@@ -111,12 +136,23 @@ fn check_hlsl(batch: &[Written]) -> Tally {
         Ok(results) => results,
         Err(error) => return Tally::of("a batch", Err(error)),
     };
-    let check = |original: &Interface, bytecode: Result<Vec<u8>>| {
-        let recompiled = dxshift::reflect(&bytecode?, &Options::default())?.interface;
-        Side::ALL.iter().try_for_each(|&side| compare_signatures(original, &recompiled, side))?;
-        recompiled.resources.iter().try_for_each(|resource| compare_binding(original, resource))
+    let verdicts = batch.iter().zip(results);
+    verdicts.map(|(it, bytecode)| Tally::of(it.path.display(), compare_interfaces(&it.interface, bytecode))).sum()
+}
+
+/// The first line holds the arguments.
+fn check_with_own_compiler(written: &Written) -> Tally {
+    let compile = || {
+        let flags = written.text.lines().next().and_then(|line| line.strip_prefix("// "));
+        compile_with_flags(&written.text, flags.context("it states no arguments")?)
     };
-    batch.iter().zip(results).map(|(it, result)| Tally::of(it.path.display(), check(&it.interface, result))).sum()
+    Tally::of(written.path.display(), compare_interfaces(&written.interface, compile()))
+}
+
+fn compare_interfaces(original: &Interface, bytecode: Result<Vec<u8>>) -> Result<()> {
+    let recompiled = dxshift::reflect(&bytecode?, &Options::default())?.interface;
+    Side::ALL.iter().try_for_each(|&side| compare_signatures(original, &recompiled, side))?;
+    recompiled.resources.iter().try_for_each(|resource| compare_binding(original, resource))
 }
 
 /// Direct3D 9 links by semantic, and later models by register.

@@ -1,43 +1,11 @@
 //! What the commands share.
 
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
-use std::fmt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// Counts of checks.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-impl Tally {
-    /// One check. A failure is printed.
-    pub fn of(what: impl fmt::Display, result: Result<()>) -> Self {
-        let failed = result.inspect_err(|error| println!("FAILED {what}: {error:#}")).is_err();
-        Self { passed: usize::from(!failed), failed: usize::from(failed), skipped: 0 }
-    }
-}
-
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self {
-            passed: a.passed + b.passed,
-            failed: a.failed + b.failed,
-            skipped: a.skipped + b.skipped,
-        })
-    }
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
-    }
-}
 
 /// A path in the project.
 pub fn in_project(path: &str) -> PathBuf {

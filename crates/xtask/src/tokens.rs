@@ -1,10 +1,11 @@
 //! `cargo xtask tokens`: gives the DXBC and the Direct3D 9 bytecode that dxshift writes to FXC and to the peers.
 
 use crate::dxil::shaders_in;
-use crate::support::{Tally, output_of};
+use crate::support::output_of;
+use crate::tally::Tally;
 use anyhow::{Result, anyhow, ensure};
 use dxshift::{Format, Options};
-use dxshift_runner::tool;
+use dxshift_runner::{tool, validate_dxbc};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -40,6 +41,7 @@ fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally
     let (mut shaders, mut written, mut options) = (shaders_in(folder)?, Vec::new(), Options::default());
     shaders.retain(|(path, _)| format == Format::Dxbc || Format::of_path(path) == Some(format));
     (options.ignore_checksum, options.from) = (true, Some(Format::Wgsl));
+    let mut tally = Tally::default();
     for (path, entry) in &shaders {
         let (label, input) =
             (format!("{} {}", path.display(), entry.as_deref().unwrap_or_default()), std::fs::read(path)?);
@@ -49,19 +51,37 @@ fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally
                 let original = (Format::of_path(path) == Some(format)).then_some(input);
                 written.push(Written { label, original, bytes: output.bytes });
             }
-            Err(error) => println!("refused {label}: {error}"),
+            Err(error) => tally += Tally::refusal(format_args!("{} as {format}", label.trim_end()), &error),
         }
     }
     if written.is_empty() {
-        return Ok(Tally { skipped: shaders.len(), ..Tally::default() });
+        return Ok(tally);
     }
     println!("{}: {} of {} shaders are written as {format}", folder.display(), written.len(), shaders.len());
-    let mut tallies = vec![judge("FXC", &written, |shaders| with_fxc(shaders, format))?];
-    for peer in ["vkd3d", "dxbc-spirv"].into_iter().filter(|_| with_peers) {
-        tallies.push(judge(peer, &written, |shaders| with_peer(shaders, peer, format))?);
+    tally += judge("FXC", &written, |shaders| with_fxc(shaders, format))?;
+    if format == Format::Dxbc {
+        tally += judge("the checker of Direct3D 11's rules", &written, with_checker)?;
+        let originals: Vec<_> = written.iter().filter_map(|it| Some((&it.label, it.original.as_ref()?))).collect();
+        let mut accepted = 0;
+        for (label, original) in &originals {
+            match validate_dxbc(original) {
+                Ok(()) => accepted += 1,
+                Err(error) => tally += Tally::skip(label, format_args!("the original breaks a rule: {error:#}")),
+            }
+        }
+        println!("the checker accepts {accepted} of {} originals", originals.len());
+    }
+    if with_peers {
+        for peer in ["vkd3d", "dxbc-spirv"] {
+            tally += judge(peer, &written, |shaders| with_peer(shaders, peer, format))?;
+        }
     }
     compare_sizes(&written);
-    Ok(Tally { skipped: shaders.len() - written.len(), ..tallies.into_iter().sum() })
+    Ok(tally)
+}
+
+fn with_checker(shaders: &[&[u8]]) -> Result<Verdicts> {
+    Ok(shaders.iter().map(|shader| validate_dxbc(shader)).collect())
 }
 
 /// A tool may reject an output only if it rejects the original too.
@@ -73,13 +93,16 @@ fn judge(name: &str, written: &[Written], ask: impl Fn(&[&[u8]]) -> Result<Verdi
     let mut originals = ask(&originals.collect::<Vec<_>>())?.into_iter();
     let mut is_excused =
         |it: &Written| it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err());
-    let faults = rejected.into_iter().filter(|(it, _)| !is_excused(it));
-    let tally: Tally = faults.map(|(it, verdict)| Tally::of(format_args!("{} in {name}", it.label), verdict)).sum();
-    println!(
-        "{name} accepts {accepted}, and rejects {} as it does their originals",
-        written.len() - accepted - tally.failed
-    );
-    Ok(Tally { passed: accepted, ..tally })
+    let mut tally = Tally::passes(accepted);
+    for (it, verdict) in rejected {
+        if is_excused(it) {
+            tally += Tally::skip(&it.label, format_args!("{name} rejects the original too"));
+        } else {
+            tally += Tally::of(format_args!("{} in {name}", it.label), verdict);
+        }
+    }
+    println!("{name} accepts {accepted}, and rejects {} as it does their originals", tally.skips.len());
+    Ok(tally)
 }
 
 fn in_folder(shaders: &[&[u8]], format: Format) -> Result<tempfile::TempDir> {

@@ -1,9 +1,15 @@
 //! `cargo xtask verdicts`: the compile pass of `.shader_test` files, with dxshift's own compiler.
 
-use crate::support::{Tally, files_in};
+use crate::support::files_in;
+use crate::tally::Tally;
 use anyhow::{Result, bail, ensure};
+use dxshift::ErrorKind;
 use dxshift_runner::script::{Check, Verdict, verdicts};
 use std::path::PathBuf;
+
+fn kind_of(error: &anyhow::Error) -> Option<ErrorKind> {
+    error.downcast_ref().map(dxshift::Error::kind)
+}
 
 fn check(verdict: &Verdict) -> Result<()> {
     let result = match verdict.check {
@@ -20,7 +26,9 @@ fn check(verdict: &Verdict) -> Result<()> {
     };
     match result {
         Ok(()) if !verdict.is_accepted => bail!("it is not rejected"),
-        result => result.or_else(|error| if verdict.is_accepted { Err(error) } else { Ok(()) }),
+        // A fault of ours is no rejection.
+        Err(error) if !verdict.is_accepted && kind_of(&error).is_some_and(|kind| kind != ErrorKind::Internal) => Ok(()),
+        result => result,
     }
 }
 
@@ -30,7 +38,12 @@ pub fn run(paths: &[PathBuf]) -> Result<Tally> {
         for verdict in verdicts(&String::from_utf8_lossy(&std::fs::read(&path)?))? {
             let model =
                 if let Check::Compile(_, model, _) = verdict.check { format!(" at {model}") } else { String::new() };
-            tallies.push(Tally::of(format_args!("{}:{}{model}", path.display(), verdict.line), check(&verdict)));
+            tallies.push(match check(&verdict) {
+                Err(error) if kind_of(&error) == Some(ErrorKind::Unsupported) => {
+                    Tally::refusal(format_args!("{}:{}", path.display(), verdict.line), &error.downcast()?)
+                }
+                result => Tally::of(format_args!("{}:{}{model}", path.display(), verdict.line), result),
+            });
         }
     }
     Ok(tallies.into_iter().sum())

@@ -1,6 +1,7 @@
 //! `cargo xtask vkd3d`: Debian's clients and those in `crates/vkd3d/clients`, with our library swapped in.
 
-use crate::support::{Tally, bytecode_in, files_in, in_project, install_tools, output_of};
+use crate::support::{bytecode_in, files_in, in_project, install_tools, output_of};
+use crate::tally::Tally;
 use anyhow::{Result, ensure};
 use dxshift_runner::{tool, tools_folder};
 use std::collections::BTreeMap;
@@ -8,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const EFFECT: &str = "float4 tint; technique Plain { pass { ZEnable = true; } }";
+/// The library is built as this program is, so a run on the release profile tests what ships.
+const PROFILE: &str = if cfg!(debug_assertions) { "quick" } else { "release" };
 const SHADERS: [(&str, &str); 3] = [("cs", "compute"), ("vs", "vertex"), ("ps", "pixel")];
 
 #[derive(clap::Args, Default)]
@@ -120,18 +123,15 @@ impl Bench {
             let theirs = output_of(tool("with-sid").arg(program).args(batch))?;
             for (theirs, ours) in theirs.lines().zip(output_of(self.swapped(program).args(batch))?.lines()) {
                 let [a, b] = [theirs, ours].map(|line| line.split('|').chain(["end"]));
-                match a.zip(b).find(|(a, b)| a != b) {
-                    None => tally.passed += 1,
-                    Some(_) if theirs.contains("|refused") => tally.skipped += 1,
+                let file = theirs.split('|').next().unwrap_or("");
+                tally += match a.zip(b).find(|(a, b)| a != b) {
+                    None => Tally::passes(1),
+                    Some(_) if theirs.contains("|refused") => Tally::skip(file, "vkd3d refuses it"),
                     Some((a, b)) => {
-                        println!(
-                            "FAILED {}: vkd3d has \"{a}\", and we have \"{b}\"",
-                            theirs.split('|').next().unwrap_or("")
-                        );
                         *kinds.entry(b.split(' ').next().unwrap_or(b).to_owned()).or_default() += 1;
-                        tally.failed += 1;
+                        Tally::failure(file, format_args!("vkd3d has \"{a}\", and we have \"{b}\""))
                     }
-                }
+                };
             }
         }
         println!("scans: {tally}; the first differences are in {kinds:?}");
@@ -150,7 +150,7 @@ impl Bench {
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
-    let bench = Bench { library: crate::dist::vkd3d("quick", "quick")?, scratch: tempfile::tempdir()? };
+    let bench = Bench { library: crate::dist::vkd3d(PROFILE, PROFILE)?, scratch: tempfile::tempdir()? };
     let utilities = ["-l:libvkd3d-utils.so.1", "-lpthread"];
     let (runtime, compiler) = (bench.build("d3d12", &utilities)?, bench.build("compiler", &utilities)?);
     let (opengl, scan, direct) = (

@@ -1,6 +1,7 @@
 //! `cargo xtask wgsl`: naga's own SPIR-V is the reference for what a compute shader leaves in its buffers.
 
-use crate::support::{Tally, check_all, files_in, output_of};
+use crate::support::{check_all, files_in, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, bail};
 use dxshift::naga::{BindTarget, Parsed, Source};
 use dxshift::{ErrorKind, Format, Model, Options, Register, RegisterClass, Slot, Stage, Translator};
@@ -37,19 +38,25 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         std::process::exit(0)
     }
     let (mut entries, program) = (Vec::new(), crate::support::this_program());
+    let mut tally = Tally::default();
     for path in files_in(&arguments.paths, "wgsl")? {
-        let Ok(parsed) = Parsed::wgsl(&std::fs::read(&path)?) else { continue };
+        let parsed = match Parsed::wgsl(&std::fs::read(&path)?) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                tally += Tally::refusal(path.display(), &error);
+                continue;
+            }
+        };
         let computing = parsed.source().entry_points().filter(|(_, stage)| *stage == Some(Stage::Compute));
         entries.extend(computing.map(|(name, _)| (path.clone(), name.to_string())));
     }
-    Ok(check_all(&entries, |(path, entry)| {
+    tally += check_all(&entries, |(path, entry)| {
         let mut command = tool("timeout");
         command.arg(SECONDS_FOR_ONE_RUN).arg(&program).args(["wgsl", "--worker", entry]).arg(path);
-        match output_of(command.args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))) {
-            Ok(verdict) if verdict.starts_with("skipped") => Tally { skipped: 1, ..Tally::default() },
-            result => Tally::of(format_args!("{} {entry}", path.display()), result.map(drop)),
-        }
-    }))
+        let verdict = output_of(command.args(arguments.via.iter().flat_map(|via| ["--via", via.name()])));
+        Tally::of_worker(format_args!("{} {entry}", path.display()), verdict)
+    });
+    Ok(tally)
 }
 
 /// Gives each buffer a register of its own. There is none if the entry point needs more than buffers, or writes none.
@@ -95,16 +102,20 @@ fn reference(source: Source, entry: &str, binding_map: spv::BindingMap) -> Resul
     Ok(spv::write_vec(&module, &info, &options, Some(&pipeline))?.into_iter().flat_map(u32::to_ne_bytes).collect())
 }
 
-fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<&'static str> {
+fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
     let (parsed, mut options, mut translator) =
         (Parsed::wgsl(&std::fs::read(path)?)?, Options::default(), Translator::new());
     let source = parsed.source();
     options.entry = Some(entry.into());
     let index = source.entry_points().position(|(name, _)| name == entry).context("there is no such entry point")?;
     options.naga.special_constants = via.map(|_| Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
-    let Some(map) = bind(source, index, &mut options)? else { return Ok("skipped") };
+    let Some(map) = bind(source, index, &mut options)? else {
+        return Ok("skipped: it needs more than buffers, or writes none".into());
+    };
     let mut output = match translator.translate_naga(source, via.unwrap_or(Format::Spirv), &options) {
-        Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Options) => return Ok("skipped"),
+        Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Options) => {
+            return Ok(format!("skipped: {}", error.message()));
+        }
         output => output?.clone(),
     };
     if via.is_some() {
@@ -126,7 +137,7 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<&'static str
             bail!("filling {round}, buffer {}, word {}: {ours:#x} is not {theirs:#x}", at / WORDS, at % WORDS);
         }
     }
-    Ok("passed")
+    Ok("passed".into())
 }
 
 fn placement(binding: u32) -> dxshift::Placement {

@@ -143,7 +143,8 @@ impl Trial {
             match differences.as_ref().and_then(|all| all.last()) {
                 Some(why) if is_microsoft => report.remarks.push(format!("{name} disagrees with FXC: {why}")),
                 Some(why) => report.faults.push(format!("{name} disagrees with Microsoft's compilers: {why}")),
-                None => report.agreed += usize::from(!microsoft.is_empty()),
+                None if microsoft.is_empty() => {}
+                None => report.agreed += 1,
             }
             if is_microsoft {
                 microsoft.push(expected.clone());

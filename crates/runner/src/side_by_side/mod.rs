@@ -111,7 +111,9 @@ impl Comparison {
         let (lanes, mask) = reference.lanes;
         for at in (0..reference.after.len()).filter(|at| mask >> (at % lanes) & 1 != 0) {
             let words = [reference.after[at], candidate[at]];
-            self.written += usize::from(words != [reference.before[at]; 2]);
+            if words != [reference.before[at]; 2] {
+                self.written += 1;
+            }
             if words[0] == words[1] {
                 continue;
             }

@@ -2,7 +2,8 @@
 
 mod preshaders;
 
-use crate::support::{Tally, check_all, files_in, in_project, install_tools, output_of};
+use crate::support::{check_all, files_in, in_project, install_tools, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
 use dxshift::effect::{Assignment, Effect, NamedShader, Shader, Source, Value, Version};
 use dxshift::hlsl::{Command, split_arguments};
@@ -173,19 +174,19 @@ fn verdict(case: &Case) -> Result<Option<Vec<u8>>> {
 fn check_shaders(case: &Case) -> Result<Tally> {
     let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Ok(Tally::default()) };
     let [theirs, ours] = [theirs, &ours].map(|file| dxshift::effect::read(file, &Options::default()));
-    let check = |theirs: &[u8], ours: &[u8]| {
+    let check = |theirs: &[u8], ours: &[u8]| -> Result<String> {
         if dxshift::disassemble(theirs)?.contains("preshader") {
-            return Ok(false);
+            return Ok("skipped: FXC's shader has a preshader".into());
         }
         crate::hlsl::compare_interfaces(theirs, ours)?;
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, theirs)?;
-        Ok(!can_run(&dxshift::reflect(theirs, &Options::default())?.interface)
-            || crate::hlsl::execute(file.path(), ours).map(|_| true)?)
+        let has_run = can_run(&dxshift::reflect(theirs, &Options::default())?.interface)
+            && crate::hlsl::execute(file.path(), ours)?;
+        Ok(if has_run { "passed" } else { "skipped: its interface is FXC's, but it gives no result to compare" }.into())
     };
-    let tally = |(theirs, ours): (NamedShader, NamedShader)| match check(&theirs.shader.code, &ours.shader.code) {
-        Ok(false) => Tally { skipped: 1, ..Tally::default() },
-        result => Tally::of(format_args!("{}: {}", case.name, theirs.name), result.map(drop)),
+    let tally = |(theirs, ours): (NamedShader, NamedShader)| {
+        Tally::of_worker(format_args!("{} {}", case.name, theirs.name), check(&theirs.shader.code, &ours.shader.code))
     };
     Ok(theirs?.shaders()?.into_iter().zip(ours?.shaders()?).map(tally).sum())
 }
@@ -196,7 +197,7 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
         let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Tally::default() };
         Tally::of(&case.name, outline(theirs).and_then(|theirs| ensure_equal(&theirs, &outline(&ours)?)))
     });
-    let all = contents.passed + contents.failed;
+    let all = contents.passed + contents.failures.len();
     println!(
         "{title}: {} of {} verdicts agree; {} of {all} effects hold what FXC's do",
         verdicts.passed,
@@ -211,22 +212,22 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
                 return Tally::default();
             };
             let Ok(expected) = as_seen_by(program, arguments, theirs) else {
-                return Tally { skipped: 1, ..Tally::default() };
+                return Tally::skip(&case.name, format_args!("{program} cannot read FXC's own effect"));
             };
             Tally::of(
                 format_args!("{} in {program}", case.name),
                 as_seen_by(program, arguments, &ours).and_then(|found| ensure_equal(&expected, &found)),
             )
         });
-        println!("{title}, as {program} sees them: {tally} as it cannot read FXC's own");
-        [tally, Tally::of(program, (tally.passed > 0).then_some(()).context("it has read no effect"))].into_iter().sum()
+        println!("{title}, as {program} sees them: {tally}");
+        if tally.passed == 0 { Tally::failure(program, "it has read no effect") } else { tally }
     };
     if !asks_others {
         return [verdicts, contents].into_iter().sum();
     }
     let shaders =
         check_all(cases, |case| check_shaders(case).unwrap_or_else(|error| Tally::of(&case.name, Err(error))));
-    println!("{title}, shaders: {shaders} for a preshader");
+    println!("{title}, shaders: {shaders}");
     JUDGES.iter().map(ask).chain([verdicts, contents, shaders]).sum()
 }
 

@@ -1,6 +1,7 @@
 //! Executes the programs that an effect would run on the CPU.
 
-use crate::support::{Tally, in_project, output_of};
+use crate::support::{in_project, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use dxshift::Options;
 use dxshift::effect::Source;

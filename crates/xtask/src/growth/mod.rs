@@ -2,7 +2,8 @@
 
 pub mod worker;
 
-use crate::support::{Tally, in_project, output_of};
+use crate::support::{in_project, output_of};
+use crate::tally::Tally;
 use anyhow::{Context, Result, bail};
 use dxshift::Format;
 use std::process::Command;
