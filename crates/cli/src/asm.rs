@@ -32,6 +32,5 @@ impl Worker for Assemble<'_> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    arguments.parts_from.iter().try_for_each(|original| files::keep_apart(original, &arguments.output))?;
     arguments.inputs.run(&arguments.output, "bin", || Assemble(arguments))
 }

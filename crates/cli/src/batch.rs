@@ -2,6 +2,7 @@
 
 use crate::failure::Failure;
 use crate::files;
+use crate::guard::guarded;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
@@ -48,7 +49,13 @@ impl Destination<'_> {
         if self.inputs.contains(&self.path) {
             return Err(Failure::file(&self.path, "cannot write", "the output would replace an input"));
         }
-        files::write(&self.path, content)
+        files::write(&self.path, content).map_err(|failure| match failure {
+            // In a batch it is this file's failure, and the others go on.
+            Failure::Usage(line) if self.inputs.is_batch => {
+                Failure::File { cause: "cannot write", line, excerpt: String::new() }
+            }
+            other => other,
+        })
     }
 }
 
@@ -58,13 +65,18 @@ struct Protected {
     roots: HashSet<PathBuf>,
     /// The output folder, if it lies inside an input folder. Nothing in it is an input.
     skipped: Option<PathBuf>,
+    is_batch: bool,
 }
 
 impl Protected {
     fn new(inputs: &[PathBuf], out_folder: Option<&Path>) -> Self {
         let roots: HashSet<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let is_inside = |out: &PathBuf| !roots.contains(out) && out.ancestors().any(|folder| roots.contains(folder));
-        Self { skipped: out_folder.and_then(|out| out.canonicalize().ok()).filter(is_inside), roots }
+        Self {
+            skipped: out_folder.and_then(|out| out.canonicalize().ok()).filter(is_inside),
+            roots,
+            is_batch: out_folder.is_some(),
+        }
     }
 
     fn contains(&self, path: &Path) -> bool {
@@ -93,7 +105,8 @@ impl Inputs {
         if inputs.contains(out) {
             return Err(Failure::usage(format_args!("{}: the output would replace the input", out.display())));
         }
-        worker().process(input, &files::read(input)?, &Destination { path: out.into(), inputs: &inputs })
+        let content = files::read(input)?;
+        guarded(input, || worker().process(input, &content, &Destination { path: out.into(), inputs: &inputs }))?
     }
 
     /// Each input with its name in the output folder. One folder alone is mirrored by its content.
@@ -168,7 +181,8 @@ impl Inputs {
         };
         jobs.sort_by(|a, b| a.as_ref().ok().cmp(&b.as_ref().ok()));
         let results = jobs.into_iter().map(|job| {
-            job.and_then(|(path, name)| work(&path, &Destination { path: out.join(name), inputs: &inputs }))
+            let (path, name) = job?;
+            guarded(&path, || work(&path, &Destination { path: out.join(name), inputs: &inputs }))?
         });
         if results.filter_map(Result::err).inspect(Failure::print).count() == 0 {
             Ok(())
@@ -196,17 +210,21 @@ impl Inputs {
         };
         let (jobs, causes) = (Mutex::new(jobs), Mutex::new(BTreeMap::new()));
         let work = || {
-            let (mut worker, mut content) = (worker(), Vec::new());
+            let (mut own, mut content) = (worker(), Vec::new());
             while let Some(job) = { jobs.lock().unwrap_or_else(PoisonError::into_inner).next() } {
                 let result = job.and_then(|(path, name)| {
                     let destination =
                         Destination { path: out.join(name).with_added_extension(extension), inputs: &inputs };
                     files::read_into(&path, &mut content)?;
-                    worker.process(&path, &content, &destination)
+                    guarded(&path, || own.process(&path, &content, &destination)).unwrap_or_else(|panic| {
+                        own = worker();
+                        Err(panic)
+                    })
                 });
-                if let Err(failure @ Failure::File { cause, .. }) = &result {
+                if let Err(failure) = &result {
                     bar.suspend(|| failure.print());
-                    *causes.lock().unwrap_or_else(PoisonError::into_inner).entry(*cause).or_insert(0_u64) += 1;
+                    let cause = if let Failure::File { cause, .. } = failure { cause } else { "wrong call" };
+                    *causes.lock().unwrap_or_else(PoisonError::into_inner).entry(cause).or_insert(0_u64) += 1;
                 }
                 bar.inc(1);
             }
@@ -235,4 +253,40 @@ fn summarize(total: u64, causes: &BTreeMap<&str, u64>) -> Result<(), Failure> {
         let _ = writeln!(out, "{count:>8} {cause}");
     }
     if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Copies its inputs, but panics on an empty one and is of no use afterwards.
+    #[derive(Default)]
+    struct Fragile {
+        is_broken: bool,
+    }
+
+    impl Worker for Fragile {
+        fn process(&mut self, _: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
+            self.is_broken |= input.is_empty();
+            assert!(!self.is_broken, "two\nlines");
+            destination.write(input)
+        }
+    }
+
+    #[test]
+    fn a_panic_costs_one_file_and_one_line() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["a", "b", "c"].map(|name| folder.path().join(name));
+        for (path, content) in paths.iter().zip(["1", "", "3"]) {
+            std::fs::write(path, content).unwrap();
+        }
+        let out = folder.path().join("out");
+        let batch = Inputs { paths: paths.to_vec(), jobs: NonZeroUsize::new(1) };
+        assert!(matches!(batch.run(&out, "copy", Fragile::default), Err(Failure::Reported)));
+        assert_eq!(["a.copy", "b.copy", "c.copy"].map(|name| out.join(name).exists()), [true, false, true]);
+
+        let single = Inputs { paths: vec![paths[1].clone()], jobs: None };
+        let failure = single.run(&out.join("b"), "copy", Fragile::default).unwrap_err();
+        assert!(failure.line().contains("b: internal error: ") && failure.line().ends_with("two lines"), "{failure:?}");
+    }
 }

@@ -5,6 +5,7 @@ use crate::failure::{self, Failure};
 use crate::options::{self, TranslationFlags};
 use dxshift::{Format, Options, Translator};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,15 +32,23 @@ struct Convert<'a> {
     stated: &'a Options,
     /// The same, completed for the current input.
     options: Options,
+    /// The formats of a batch's inputs so far. A single input has none.
+    formats: Option<&'a Mutex<Vec<Format>>>,
 }
 
 impl Worker for Convert<'_> {
     fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
-        let Self { translator, to, arguments, stated, options } = self;
+        let Self { translator, to, arguments, stated, options, formats } = self;
         (options.from, options.stage) = options::told_by_name(path, stated);
         options.entry.clone_from(&stated.entry);
         options.hlsl.file_name = path.display().to_string();
         let input = &crate::files::bytecode(path, input, options.from)?;
+        if let Some(format) = options::format_of(input, options) {
+            match formats {
+                Some(formats) => note_format(formats, format),
+                None => arguments.flags.check_inputs(&[format], *to)?,
+            }
+        }
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
         let has_several = options.entry.is_none() && *to != Format::Effect;
         if has_several && Format::detect(input) == Some(Format::Effect) {
@@ -54,10 +63,7 @@ impl Worker for Convert<'_> {
         let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
             let output = translator.translate(input, *to, options).map_err(|error| failure(error, options))?;
             crate::failure::print_warnings(&output.warnings);
-            output
-                .includes
-                .iter()
-                .try_for_each(|included| crate::files::keep_apart(included.as_ref(), &arguments.output))?;
+            arguments.depfile.iter().try_for_each(|depfile| crate::ledger::check(depfile))?;
             destination.write(&output.bytes)?;
             return arguments.write_depfile(path, &output.includes);
         };
@@ -79,14 +85,16 @@ impl Worker for Convert<'_> {
     }
 }
 
+fn note_format(formats: &Mutex<Vec<Format>>, format: Format) {
+    let mut formats = formats.lock().unwrap_or_else(PoisonError::into_inner);
+    if !formats.contains(&format) {
+        formats.push(format);
+    }
+}
+
 impl Arguments {
     fn write_depfile(&self, input: &Path, includes: &[String]) -> Result<(), Failure> {
         let Some(depfile) = &self.depfile else { return Ok(()) };
-        includes
-            .iter()
-            .map(Path::new)
-            .chain([input])
-            .try_for_each(|source| crate::files::keep_apart(source, depfile))?;
         let rule = crate::depfile::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
         crate::files::write(depfile, rule.map_err(Failure::usage)?.as_bytes())
     }
@@ -121,8 +129,25 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.depfile.is_some() && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir()) {
         return Err(Failure::usage("--depfile takes one input file"));
     }
-    let options = arguments.flags.to_options()?;
-    let worker =
-        || Convert { translator: Translator::new(), to, arguments, stated: &options, options: options.clone() };
-    arguments.inputs.run(out, to.extension(), worker)
+    if arguments
+        .depfile
+        .as_ref()
+        .is_some_and(|depfile| std::path::absolute(depfile).ok() == std::path::absolute(out).ok())
+    {
+        return Err(Failure::usage("--depfile names the output"));
+    }
+    let options = arguments.flags.to_options(to)?;
+    let seen = Mutex::new(Vec::new());
+    let formats = arguments.inputs.is_batch(out).then_some(&seen);
+    let worker = || Convert {
+        translator: Translator::new(),
+        to,
+        arguments,
+        stated: &options,
+        options: options.clone(),
+        formats,
+    };
+    arguments.inputs.run(out, to.extension(), worker)?;
+    // A batch may mix formats, so a flag need only suit one of them.
+    arguments.flags.check_inputs(&seen.into_inner().unwrap_or_else(PoisonError::into_inner), to)
 }

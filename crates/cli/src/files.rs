@@ -1,10 +1,14 @@
 //! Reading inputs and writing outputs. `-` is standard input or output.
 
 use crate::failure::Failure;
+use crate::ledger;
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// Linux gives up on a chain of links at this length.
+const MOST_LINKS: usize = 40;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -21,9 +25,12 @@ pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
     read.map(drop).map_err(|error| Failure::file(path, "cannot read", error))
 }
 
+/// Reads a file, which no output of this call can replace from then on.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut content = Vec::new();
-    read_into(path, &mut content).map(|()| content)
+    read_into(path, &mut content)?;
+    ledger::protect(path);
+    Ok(content)
 }
 
 /// The bytecode that a file's content stands for, if it is a C array, hex text or assembly.
@@ -31,12 +38,39 @@ pub fn bytecode<'a>(path: &Path, content: &'a [u8], from: Option<dxshift::Format
     dxshift::bytecode(content, from).map_err(|error| Failure::text(path, &error, content))
 }
 
-/// Refuses an output that is this input.
-pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
-    match output.is_file() && !is_standard(output) && output.canonicalize().ok() == input.canonicalize().ok() {
-        true => Err(Failure::usage(format_args!("{}: the output would replace the input", output.display()))),
-        false => Ok(()),
+/// What a path leads to, with its links followed.
+enum Target {
+    /// A file that the caller has opened for this process, as `/dev/stdout` names one.
+    Descriptor(u32),
+    /// A device or pipe, which cannot be replaced and must not be.
+    Stream,
+    /// A plain file, and its metadata if it exists.
+    File(PathBuf, Option<Metadata>),
+}
+
+fn descriptor_named(path: &Path) -> Option<u32> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let folder = path.parent()?.canonicalize().ok()?;
+    let lists_descriptors = folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"));
+    lists_descriptors.then_some(number)
+}
+
+fn target_of(path: &Path) -> io::Result<Target> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Ok(metadata) = fs::symlink_metadata(&path) else { return Ok(Target::File(path, None)) };
+        if let Some(number) = descriptor_named(&path) {
+            return Ok(Target::Descriptor(number));
+        }
+        if metadata.is_file() {
+            return Ok(Target::File(path, Some(metadata)));
+        }
+        if !metadata.is_symlink() {
+            return Ok(Target::Stream);
+        }
+        path = path.with_file_name(fs::read_link(&path)?);
     }
+    Err(io::Error::other("its links go round in a circle"))
 }
 
 /// Writes a whole file or none of it.
@@ -44,24 +78,40 @@ pub fn write(path: &Path, content: &[u8]) -> Result<(), Failure> {
     if is_standard(path) {
         return print(io::stdout().lock(), content);
     }
-    let result = match fs::symlink_metadata(path).and_then(|_| fs::metadata(path)) {
-        // A device or pipe cannot be replaced, and must not be.
-        Ok(existing) if !existing.is_file() => fs::write(path, content),
-        Ok(_) => fs::canonicalize(path).and_then(|target| replace(&target, content)),
-        Err(_) => replace(path, content),
-    };
-    result.map_err(|error| Failure::file(path, "cannot write", error))
+    let cannot_write = |error| Failure::file(path, "cannot write", error);
+    match target_of(path).map_err(cannot_write)? {
+        Target::Descriptor(1) => print(io::stdout().lock(), content),
+        Target::Descriptor(2) => print(io::stderr().lock(), content),
+        Target::Descriptor(_) | Target::Stream => {
+            let mut stream = File::options().append(true).open(path).map_err(cannot_write)?;
+            stream.write_all(content).map_err(cannot_write)
+        }
+        Target::File(target, old) => {
+            if old.is_some() {
+                ledger::check(path)?;
+            }
+            replace(&target, old, content).map_err(cannot_write)
+        }
+    }
 }
 
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()> {
+    let permissions = old.map(|old| old.permissions());
+    // Renaming asks only the folder for leave.
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(io::Error::other("the file is read-only"));
+    }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = || tempfile::Builder::new().prefix(".dxshift").make_in(folder, |name| File::create_new(name));
     let mut temporary = match create() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create())?,
         created => created?,
     };
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
     temporary.as_file_mut().write_all(content)?;
-    temporary.persist(path).map(drop).map_err(|error| error.error)
+    ledger::put_output(path, || temporary.persist(path).map(drop).map_err(|error| error.error))
 }
 
 /// Writes to standard output. A reader that has seen enough is no failure.

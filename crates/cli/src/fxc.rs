@@ -83,7 +83,10 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
             &mut all,
         )?;
     }
-    Ok(Command::parse(&all, |path| Path::new(path).exists())?)
+    let mut command = Command::parse(&all, |path| Path::new(path).exists())?;
+    command.input.iter().for_each(crate::ledger::protect);
+    command.options.hlsl.includer = command.options.hlsl.includer.map(crate::options::protecting);
+    Ok(command)
 }
 
 pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
@@ -100,8 +103,8 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
         Err(Fault::Other(message)) => format!("error: {}\n", dxshift::printable(message)),
     };
     let mut is_good = result.is_ok();
-    if let Some((command, path)) = command.as_ref().and_then(|command| Some((command, command.messages.as_ref()?))) {
-        let written = write(command, &[], path, messages.as_bytes());
+    if let Some(path) = command.as_ref().and_then(|command| command.messages.as_ref()) {
+        let written = files::write(path.as_ref(), messages.as_bytes());
         is_good &= written.is_ok();
         messages = written.err().map_or(String::new(), |failure| format!("{messages}error: {}\n", failure.line()));
     }
@@ -111,11 +114,6 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     // If standard error is closed, there is nowhere left to say so.
     let _ = std::io::stderr().write_all(messages.as_bytes());
     ExitCode::from(u8::from(!is_good))
-}
-
-fn write(command: &Command, includes: &[String], path: &str, content: &[u8]) -> Result<(), Failure> {
-    command.input.iter().chain(includes).try_for_each(|input| files::keep_apart(input.as_ref(), path.as_ref()))?;
-    files::write(path.as_ref(), content)
 }
 
 /// Gives the warnings.
@@ -203,8 +201,11 @@ fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Faul
     }
     let is_quiet =
         command.is_quiet || command.task == Task::Preprocess || outputs.iter().any(|(path, ..)| *path == "-");
+    for (path, ..) in &outputs {
+        crate::ledger::check(path.as_ref())?;
+    }
     for (path, what, content) in outputs {
-        write(command, &output.includes, path, &content)?;
+        files::write(path.as_ref(), &content)?;
         if !is_quiet {
             let line = format!("compilation {what} save succeeded; see {}\n", dxshift::printable(path));
             files::print(std::io::stdout().lock(), line.as_bytes())?;

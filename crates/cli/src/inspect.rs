@@ -31,9 +31,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, format) = (&arguments.input, arguments.to);
-    let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
-    (options.from, options.stage) = options::told_by_name(path, &options);
-    options.hlsl.file_name = path.display().to_string();
+    let (mut options, input) = arguments.flags.open(path, format)?;
     let input = files::bytecode(path, &input, options.from)?;
     let reflection =
         dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;

@@ -2,6 +2,7 @@
 
 use crate::failure::Failure;
 use crate::files;
+use dxshift::hlsl::Includer;
 use dxshift::{Error, ErrorKind, Format, Options};
 use std::path::Path;
 
@@ -15,9 +16,39 @@ pub struct TranslationFlags {
 }
 
 impl TranslationFlags {
-    pub fn to_options(&self) -> Result<Options, Failure> {
-        self.flags.to_options(read, refuse)
+    /// The options for writing `to`. A flag that has no effect on that format is a wrong call.
+    pub fn to_options(&self, to: Format) -> Result<Options, Failure> {
+        self.flags.check_output(to).map_err(Failure::usage)?;
+        let mut options = self.flags.to_options(read, refuse)?;
+        options.hlsl.includer = options.hlsl.includer.map(protecting);
+        Ok(options)
     }
+
+    /// Refuses a flag that has no effect on any input of these formats.
+    pub fn check_inputs(&self, formats: &[Format], to: Format) -> Result<(), Failure> {
+        self.flags.check_inputs(formats, to).map_err(Failure::usage)
+    }
+
+    /// The options for one input, and its content.
+    pub fn open(&self, path: &Path, to: Format) -> Result<(Options, Vec<u8>), Failure> {
+        let mut options = self.to_options(to)?;
+        let input = files::read(path)?;
+        (options.from, options.stage) = told_by_name(path, &options);
+        options.hlsl.file_name = path.display().to_string();
+        let format = format_of(&files::bytecode(path, &input, options.from)?, &options);
+        self.check_inputs(format.as_slice(), to)?;
+        Ok((options, input))
+    }
+}
+
+/// The same includer, whose files no output can replace.
+pub fn protecting(includer: Includer) -> Includer {
+    Includer::new(move |include| includer.open(include).inspect(|file| crate::ledger::protect(&file.name)))
+}
+
+/// The format that an input is read as.
+pub fn format_of(input: &[u8], options: &Options) -> Option<Format> {
+    Format::detect(input).or(options.from)
 }
 
 pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Failure> {

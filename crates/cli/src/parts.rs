@@ -70,7 +70,6 @@ fn with_parts<T>(path: &Path, work: impl FnOnce(Parts) -> Result<T, Failure>) ->
 
 impl Files {
     fn edit(&self, edit: impl FnOnce(Parts) -> Result<Vec<u8>, Failure>) -> Result<(), Failure> {
-        files::keep_apart(&self.input, &self.output)?;
         files::write(&self.output, &with_parts(&self.input, edit)?)
     }
 
@@ -82,7 +81,7 @@ impl Files {
 impl Content {
     fn put(&self, replaces: bool) -> Result<(), Failure> {
         let Self { files, part, content } = self;
-        files::keep_apart(content, &files.output)?;
+
         let content = files::read(content)?;
         let content =
             Parts::of(&content).ok().and_then(|other| other.get(&part.0).map(<[u8]>::to_vec)).unwrap_or(content);

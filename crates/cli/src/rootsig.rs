@@ -18,7 +18,6 @@ pub struct Arguments {
 }
 
 pub fn run(&Arguments { ref input, ref output, to }: &Arguments) -> Result<(), Failure> {
-    output.iter().try_for_each(|output| files::keep_apart(input, output))?;
     let content = files::read(input)?;
     warn_of_checksum(input, &content);
     let signature = root_signature::read(&content, to).and_then(|own| own.clone().converted(to.unwrap_or(own.version)));

@@ -60,14 +60,12 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, out) = (&arguments.shader, &arguments.output);
     let to = options::output_format(arguments.to, out)?;
-    files::keep_apart(path, out)?;
-    let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
-    (options.from, options.stage) = options::told_by_name(path, &options);
-    options.hlsl.file_name = path.display().to_string();
+
+    let (options, input) = arguments.flags.open(path, to)?;
     let output = slice::slice(&input, &arguments.slice(), to, &options);
     let output = output.map_err(|error| Failure::source(path, &error, &input, &options))?;
     failure::print_warnings(&output.warnings);
-    output.includes.iter().try_for_each(|included| files::keep_apart(included.as_ref(), out))?;
+
     files::write(out, &output.bytes)?;
     // It names the inputs that are new.
     files::print(std::io::stderr().lock(), (slice::derivation(&output.bytes).unwrap_or_default() + "\n").as_bytes())

@@ -232,3 +232,16 @@ fn completes_and_documents_its_own_flags() {
     assert!(page("dxshift-convert.1").contains("combine\\-samplers"));
     assert!(page("dxshift-parts-strip.1").starts_with('.'));
 }
+
+#[test]
+fn runs_the_cases_that_went_wrong() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases");
+    let printed = |call: &str| run(&cases, &format!("run {call}")).1;
+    assert_eq!(
+        printed("run-int-in-two-sets.d3dbc --constant n=3 --input TEXCOORD=1,1,1,1"),
+        "SV_Target0 = 6.0, 6.0, 6.0, 6.0\n"
+    );
+    assert_eq!(printed("min16-cbuffer.dxil --constant b0[0]=1.0,0.5,0.25,2.0"), "SV_Target0 = 1.0, 0.5, 0.25, 2.0\n");
+    let keys = "--buffer u0=1,0,1,1,-1,-1,0,1";
+    assert!(printed(&format!("wide-switch.dxil {keys} --buffer u1=2,2,2,2")).ends_with("u1 = 10, 22, 60, 2\n"));
+}

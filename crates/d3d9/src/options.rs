@@ -15,6 +15,8 @@ pub struct Options {
     pub software_vertex_processing: bool,
     /// Whether the caller gives the varyings of model 3 their locations, so that only the declared ones exist.
     pub is_located_later: bool,
+    /// Whether rare semantics may take locations up to 30. Vulkan, OpenGL and WebGPU promise only 16.
+    pub wide_locations: bool,
 }
 
 coded_enum! {

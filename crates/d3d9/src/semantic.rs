@@ -71,6 +71,23 @@ impl Semantic {
         22 + (first_shared + index) % 9
     }
 
+    /// The same among 16 locations. The rare semantics share the last five, counted down from a start of their own.
+    pub fn low_location(self) -> u32 {
+        const LAST: u32 = 15;
+        if self.location() <= LAST {
+            return self.location();
+        }
+        let Self(usage, index) = self;
+        let start = match usage {
+            Usage::Position | Usage::BlendWeight => 0,
+            Usage::TexCoord | Usage::Depth => 2,
+            Usage::Colour => 3,
+            Usage::Normal => 4,
+            _ => 1,
+        };
+        LAST - (start + index) % 5
+    }
+
     /// Four floats with this semantic, of which none is used yet.
     pub(crate) fn varying(self, register: u32) -> Varying {
         let semantic = Name::const_new(self.0.name());

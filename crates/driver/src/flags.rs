@@ -12,7 +12,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
+pub(crate) type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// The flags of `dxshift convert` that say how to translate.
 #[derive(clap::Args)]
@@ -20,87 +20,104 @@ type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
 pub struct TranslationFlags {
     /// The format of text inputs [default: from their extensions]
     #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::name))]
-    from: Option<Format>,
+    pub(crate) from: Option<Format>,
     /// The entry point of a source that has several [default: each, in a file of its own]
     #[arg(short = 'E', long, value_name = "ENTRY")]
-    entry: Option<String>,
+    pub(crate) entry: Option<String>,
     /// The stage of a GLSL input [default: from its extension or #pragma shader_stage]
     #[arg(long, value_name = "STAGE", value_parser = one_of(Stage::ALL, Stage::name))]
-    stage: Option<Stage>,
-    /// Give a WGSL override its value, as in gain=1.5
-    #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
-    overrides: Vec<(String, f64)>,
+    pub(crate) stage: Option<Stage>,
     /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 or fx_2_0 [default: the lowest that fits]
     #[arg(short = 'T', long)]
-    profile: Option<Target>,
+    pub(crate) profile: Option<Target>,
     /// Translate a container even if its checksum is wrong
     #[arg(long)]
-    ignore_checksum: bool,
+    pub(crate) ignore_checksum: bool,
     /// Leave out the names of resources and varyings
     #[arg(long)]
     strip_names: bool,
     /// Fit the signature to the stage before or after, which is in this file
     #[arg(long, value_name = "OTHER_STAGE")]
-    link: Option<PathBuf>,
+    pub(crate) link: Option<PathBuf>,
 
-    /// The version of GLSL to write
-    #[arg(long, help_heading = "GLSL", value_name = "VERSION", default_value_t, value_parser = one_of(GlslVersion::ALL, GlslVersion::name))]
-    glsl: GlslVersion,
+    /// The version of GLSL to write [default: auto]
+    #[arg(long, help_heading = "GLSL", value_name = "VERSION", value_parser = one_of(GlslVersion::ALL, GlslVersion::name))]
+    pub(crate) glsl: Option<GlslVersion>,
+    /// For OpenGL, the length of an unbounded array of resources, as in t0=64
+    #[arg(long, help_heading = "GLSL", value_name = "REGISTER=LENGTH", value_parser = pair::<Register, u32>)]
+    pub(crate) array_length: Vec<(Register, u32)>,
+
+    /// Write a signature even if HLSL's compiler will pack it into other registers
+    #[arg(long, help_heading = "HLSL output")]
+    pub(crate) repack_signatures: bool,
+
+    /// Let a loop end after 255 rounds, as Direct3D 9 has no longer ones
+    #[arg(long, help_heading = "Direct3D 9 output")]
+    pub(crate) bounded_loops: bool,
+
+    /// Let globallycoherent resources be coherent only within a thread group
+    #[arg(long, help_heading = "WGSL and MSL output")]
+    pub(crate) group_coherence: bool,
 
     /// The shader model to write, from 6.0 to 6.8 [default: the lowest that the shader needs]
     #[arg(long, help_heading = "DXIL", value_name = "MODEL", value_parser = model)]
-    shader_model: Option<dxshift::Model>,
+    pub(crate) shader_model: Option<dxshift::Model>,
 
-    /// The version of Vulkan to write for
-    #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", default_value_t, value_parser = one_of(Vulkan::ALL, Vulkan::name))]
-    vulkan: Vulkan,
+    /// The version of Vulkan to write for [default: 1.3]
+    #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", value_parser = one_of(Vulkan::ALL, Vulkan::name))]
+    pub(crate) vulkan: Option<Vulkan>,
+    /// Whether wave code asks for maximal reconvergence and full quads, also in Vulkan GLSL [default: from Vulkan 1.3 on]
+    #[arg(long, help_heading = "SPIR-V", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub(crate) reconvergence: Option<bool>,
     /// Declare how denormals are treated; only some devices accept that
     #[arg(long, help_heading = "SPIR-V")]
-    denormal_control: bool,
+    pub(crate) denormal_control: bool,
 
     /// Read the whole binding layer from a TOML or JSON file; the flags below add to it
     #[arg(long, help_heading = "Bindings", value_name = "FILE")]
-    bindings: Option<PathBuf>,
-    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7
+    pub(crate) bindings: Option<PathBuf>,
+    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7; in Direct3D those are the space and the number
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER=SET:BINDING", value_parser = remap)]
-    bind: Vec<Remap>,
+    pub(crate) bind: Vec<Remap>,
     /// Put a constant buffer into push constants, as in b0 or b1=64
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER[=OFFSET]", value_parser = push_constants)]
-    push_constants: Vec<PushConstants>,
+    pub(crate) push_constants: Vec<PushConstants>,
     /// Make each pair of a texture and a sampler one descriptor
     #[arg(long, help_heading = "Bindings")]
-    combine_samplers: bool,
+    pub(crate) combine_samplers: bool,
     /// What raw and structured buffers and counters become [default: storage]
     #[arg(long, help_heading = "Bindings", value_name = "VIEW", value_parser = one_of(BufferView::ALL, BufferView::name))]
-    buffers: Option<BufferView>,
+    pub(crate) buffers: Option<BufferView>,
     /// State the format of a writable texture or typed buffer, as in u0=rgba8unorm
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER=FORMAT", value_parser = pair::<Register, TexelFormat>)]
-    texel_format: Vec<(Register, TexelFormat)>,
+    pub(crate) texel_format: Vec<(Register, TexelFormat)>,
     /// State that a texture has a depth format, as in t0; WGSL and MSL have a type of their own for those
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER")]
-    depth_texture: Vec<Register>,
-    /// In WGSL and MSL, end an indexed constant buffer at its declared size, and not at 64 KiB
-    #[arg(long, help_heading = "Bindings")]
-    declared_buffer_sizes: bool,
+    pub(crate) depth_texture: Vec<Register>,
+    /// Whether an indexed constant buffer ends at its declared size in WGSL and MSL, and not at 64 KiB [default: true]
+    #[arg(long, help_heading = "Bindings", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub(crate) declared_buffer_sizes: Option<bool>,
     /// Make colour outputs 0 and 1 the two sources of one target
     #[arg(long, help_heading = "Bindings")]
-    dual_source_blending: bool,
+    pub(crate) dual_source_blending: bool,
     /// Capture lanes of an output, as in TEXCOORD1.xy, or POSITION.xyzw=1 for buffer 1
     #[arg(long, help_heading = "Bindings", value_name = "[STREAM:]SEMANTIC.LANES[=BUFFER]", value_parser = capture)]
-    stream_output: Vec<Capture>,
+    pub(crate) stream_output: Vec<Capture>,
     /// Give pipeline state as numbers, as spec:ID or as REGISTER+OFFSET, as in sample-count=4
     #[arg(long, help_heading = "Bindings", value_name = "NAME=SOURCE", value_parser = parameter)]
-    parameter: Vec<(Parameter, ParameterSource)>,
+    pub(crate) parameter: Vec<(Parameter, ParameterSource)>,
 
     #[command(flatten)]
     pub(crate) hlsl: crate::hlsl::HlslFlags,
     #[command(flatten)]
-    legacy: crate::legacy::LegacyFlags,
+    pub(crate) naga: crate::naga::NagaFlags,
+    #[command(flatten)]
+    pub(crate) legacy: crate::legacy::LegacyFlags,
 }
 
 /// What `-T` names.
 #[derive(Clone, Copy)]
-enum Target {
+pub(crate) enum Target {
     Shader(dxshift::Profile),
     Effect(dxshift::effect::Version),
 }
@@ -138,12 +155,18 @@ impl TranslationFlags {
         refuse: impl Fn(&Path, dxshift::Error) -> E,
     ) -> Result<Options, E> {
         let mut options = Options::default();
-        (options.from, options.ignore_checksum, options.strip_names) =
-            (self.from, self.ignore_checksum, self.strip_names);
-        (options.spirv.vulkan, options.spirv.denormal_control) = (self.vulkan, self.denormal_control);
-        (options.entry, options.stage) = (self.entry.clone(), self.stage);
-        options.naga.overrides.extend(self.overrides.iter().cloned());
-        options.glsl = self.glsl;
+        options.from = self.from;
+        options.entry.clone_from(&self.entry);
+        options.stage = self.stage;
+        options.ignore_checksum = self.ignore_checksum;
+        options.strip_names = self.strip_names;
+        options.spirv.vulkan = self.vulkan.unwrap_or_default();
+        options.spirv.denormal_control = self.denormal_control;
+        options.reconvergence = self.reconvergence;
+        options.glsl = self.glsl.unwrap_or_default();
+        options.array_lengths.extend(self.array_length.iter().copied());
+        options.repack_signatures = self.repack_signatures;
+        options.bounded_loops = self.bounded_loops;
         options.model = self.shader_model;
         match self.profile {
             Some(Target::Effect(version)) => options.hlsl.effect = Some(version),
@@ -155,7 +178,9 @@ impl TranslationFlags {
         }
         self.add_bindings(&mut options.bindings);
         options.naga_output.depth_textures.extend(&self.depth_texture);
-        options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes;
+        options.naga_output.declared_buffer_sizes = self.declared_buffer_sizes.unwrap_or(true);
+        options.naga_output.group_coherence = self.group_coherence;
+        self.naga.apply(&mut options.naga);
         self.legacy.apply(&mut options);
         self.hlsl.apply(&mut options);
         options.hlsl.includer = includer;

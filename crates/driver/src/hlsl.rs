@@ -36,6 +36,19 @@ impl HlslFlags {
         (!self.include.is_empty()).then(|| Includer::folders(self.include.clone()))
     }
 
+    /// Each flag, and whether it is given.
+    pub fn given(&self) -> [(&'static str, bool); 7] {
+        [
+            ("-D", !self.define.is_empty()),
+            ("-I", !self.include.is_empty()),
+            ("--row-major", self.row_major),
+            ("--backward-compatible", self.backward_compatible),
+            ("--ieee-strict", self.ieee_strict),
+            ("--unbounded-descriptor-tables", self.unbounded_descriptor_tables),
+            ("--deny-warnings", self.deny_warnings),
+        ]
+    }
+
     pub fn apply(&self, options: &mut Options) {
         let hlsl = &mut options.hlsl;
         self.define.iter().for_each(|definition| hlsl.define(definition));

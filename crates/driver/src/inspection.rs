@@ -1,8 +1,9 @@
 //! What `dxshift inspect` finds out.
 
 use dxshift::spirv::Requirements;
-use dxshift::{Format, Options, Placements, Reflection};
+use dxshift::{Format, Options, Placements, Reflection, Register, Supplied};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// What a shader shows outside, and where that lands in one output.
 #[derive(Serialize)]
@@ -25,6 +26,11 @@ pub(crate) struct Translation {
     pub placements: Placements,
     #[serde(flatten)]
     pub requirements: Requirements,
+    /// What only the application can provide.
+    pub supplied: Vec<Supplied>,
+    /// In a target that has registers itself, the one of each resource.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub registers: BTreeMap<Register, Register>,
 }
 
 impl Inspection {
@@ -38,7 +44,21 @@ impl Inspection {
         let output = translated.unwrap_or_default();
         let requirements =
             if format == Format::Spirv { Requirements::of(&output.bytes) } else { Requirements::default() };
-        let output = Translation { format, error, placements: output.placements, requirements };
+        let mut registers = BTreeMap::new();
+        if error.is_none() && matches!(format, Format::Dxbc | Format::Dxil | Format::Hlsl) {
+            let interface = &reflection.interface;
+            for own in interface.resources.iter().map(|resource| resource.register) {
+                registers.insert(own, options.bindings.resolve_register(interface.stage, own).unwrap_or(own));
+            }
+        }
+        let output = Translation {
+            format,
+            error,
+            placements: output.placements,
+            requirements,
+            supplied: output.supplied,
+            registers,
+        };
         Self { reflection, output, derivation: dxshift::slice::derivation(input) }
     }
 }

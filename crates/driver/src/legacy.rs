@@ -10,19 +10,22 @@ const FIXED: &str = "Fixed-function state (its numbers come from --parameter)";
 
 #[derive(clap::Args)]
 pub struct LegacyFlags {
-    /// How to get the rule that zero times anything is zero
-    #[arg(long, help_heading = DIRECT3D_9, value_name = "MODE", default_value_t, value_parser = one_of(FloatMode::ALL, FloatMode::name))]
-    float_mode: FloatMode,
+    /// How to get the rule that zero times anything is zero [default: strict]
+    #[arg(long, help_heading = DIRECT3D_9, value_name = "MODE", value_parser = one_of(FloatMode::ALL, FloatMode::name))]
+    float_mode: Option<FloatMode>,
     /// Say what a sampler reads: 2d, cube, volume or unbound; shadow; projected. As in s1=2d,shadow
     #[arg(long, help_heading = DIRECT3D_9, value_name = "REGISTER=STATE", value_parser = sampler)]
     sampler: Vec<(u32, Sampler)>,
     /// Let a vertex shader index 8192 float constants
     #[arg(long, help_heading = DIRECT3D_9)]
     software_vertex_processing: bool,
+    /// Give rare semantics locations up to 30, for devices that have more than 16
+    #[arg(long, help_heading = DIRECT3D_9)]
+    pub(crate) wide_locations: bool,
 
-    /// Keep the pixels whose alpha compares like this with alpha-reference
-    #[arg(long, help_heading = FIXED, value_name = "TEST", default_value_t, value_parser = one_of(AlphaTest::ALL, AlphaTest::name))]
-    alpha_test: AlphaTest,
+    /// Keep the pixels whose alpha compares like this with alpha-reference [default: always]
+    #[arg(long, help_heading = FIXED, value_name = "TEST", value_parser = one_of(AlphaTest::ALL, AlphaTest::name))]
+    alpha_test: Option<AlphaTest>,
     /// Turn on user clip planes, as in 0,1
     #[arg(long, help_heading = FIXED, value_name = "PLANES", value_delimiter = ',', value_parser = clap::value_parser!(u8).range(0..8))]
     clip_planes: Vec<u8>,
@@ -47,12 +50,36 @@ pub struct LegacyFlags {
 }
 
 impl LegacyFlags {
+    /// Each flag for reading Direct3D 9, and whether it is given.
+    pub fn given_for_input(&self) -> [(&'static str, bool); 4] {
+        [
+            ("--float-mode", self.float_mode.is_some()),
+            ("--sampler", !self.sampler.is_empty()),
+            ("--software-vertex-processing", self.software_vertex_processing),
+            ("--wide-locations", self.wide_locations),
+        ]
+    }
+
+    /// The same for the fixed-function state.
+    pub fn given_fixed_function(&self) -> [(&'static str, bool); 7] {
+        [
+            ("--alpha-test", self.alpha_test.is_some()),
+            ("--clip-planes", !self.clip_planes.is_empty()),
+            ("--point-size", self.point_size),
+            ("--point-sprites", self.point_sprites),
+            ("--flat-shading", self.flat_shading),
+            ("--fog", self.fog.is_some()),
+            ("--half-pixel-offset", self.half_pixel_offset),
+        ]
+    }
+
     pub fn apply(&self, options: &mut Options) {
-        options.d3d9.float_mode = self.float_mode;
+        options.d3d9.float_mode = self.float_mode.unwrap_or_default();
+        options.d3d9.wide_locations = self.wide_locations;
         options.d3d9.samplers.extend(self.sampler.iter().copied());
         options.d3d9.software_vertex_processing = self.software_vertex_processing;
         let state = &mut options.fixed_function;
-        state.alpha_test = self.alpha_test;
+        state.alpha_test = self.alpha_test.unwrap_or_default();
         state.clip_planes = self.clip_planes.iter().fold(0, |planes, plane| planes | 1 << plane);
         (state.point_size, state.point_sprites) = (self.point_size, self.point_sprites);
         (state.flat_shading, state.half_pixel_offset) = (self.flat_shading, self.half_pixel_offset);

@@ -11,8 +11,10 @@ mod flags;
 mod hlsl;
 mod inspection;
 mod legacy;
+mod naga;
 mod place;
 mod report;
+mod routes;
 mod settings;
 
 pub use embedded::{Reader, parse_flags};

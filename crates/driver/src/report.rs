@@ -2,7 +2,8 @@
 
 use crate::inspection::{Inspection, Translation};
 use dxshift::{
-    Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side, lane_letters, printable,
+    Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side, SuppliedIn,
+    lane_letters, printable,
 };
 use std::fmt::Display;
 
@@ -79,6 +80,8 @@ fn tables(inspection: &Inspection) -> Vec<Table> {
         );
     }
     table(&mut tables, &format!("Output as {}", output.format), [], output_rows(output).filter(|_| is_shader));
+    let supplied = output.supplied.iter().map(|it| [it.parameter.to_string(), supplied_place(it.place, output.format)]);
+    table(&mut tables, "Supplied by the application", ["value", &format!("in {}", output.format)], supplied);
     tables
 }
 
@@ -115,6 +118,12 @@ fn fact(name: &str, value: Option<impl Display>) -> Option<[String; 2]> {
     value.map(|value| [name.into(), value.to_string()])
 }
 
+fn wave_size(execution: &Execution) -> Option<String> {
+    let Some(range) = execution.wave_size_range else { return execution.wave_size.map(|size| size.to_string()) };
+    let preferred = range.preferred.map(|size| format!(", best {size}")).unwrap_or_default();
+    Some(format!("{} to {}{preferred}", range.least, range.most))
+}
+
 fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
     let execution: &Execution = &reflection.interface.execution;
     let (count, [x, y, z]) = (|count: u32| (count != 0).then_some(count), execution.thread_group);
@@ -123,7 +132,7 @@ fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
         fact("checksum", reflection.checksum),
         fact("compiler", reflection.creator.as_ref()),
         fact("thread group", (x != 0).then(|| format!("{x} x {y} x {z}"))),
-        fact("wave size", execution.wave_size),
+        fact("wave size", wave_size(execution)),
         fact("depth and stencil tests", execution.early_depth_stencil.then_some("early")),
         fact("input primitive", execution.input_primitive),
         fact("input vertices", count(execution.input_vertices)),
@@ -188,6 +197,7 @@ fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> 
     let pushed = output.placements.push_constants.iter().filter(|range| range.register == resource.register);
     let mut rows: Vec<_> =
         placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
+    rows.extend(output.registers.get(&resource.register).map(|own| row(resource.register, own.to_string())));
     let is_combined = output.placements.descriptors.iter().any(|at| at.sampler == Some(resource.register));
     let otherwise = if is_combined { "with its textures" } else { "unused" };
     rows.extend(
@@ -206,15 +216,28 @@ fn member_rows(members: &[Member], base: u32, depth: usize, rows: &mut Vec<[Stri
     }
 }
 
+fn supplied_place(place: SuppliedIn, format: Format) -> String {
+    match (place, format) {
+        (SuppliedIn::Buffer { register, offset }, _) => format!("{register} at byte {offset}"),
+        (SuppliedIn::Constant(id), Format::Wgsl) => format!("override {id}"),
+        (SuppliedIn::Constant(id), Format::Msl) => format!("word {id} of b14"),
+        (SuppliedIn::Constant(_), Format::Hlsl) => "a uniform of that name".into(),
+        (SuppliedIn::Constant(id), Format::Glsl) => {
+            format!("a uniform of that name; for Vulkan, specialization constant {id}")
+        }
+        (SuppliedIn::Constant(id), _) => format!("specialization constant {id}"),
+        (other, _) => format!("{other:?}"),
+    }
+}
+
 fn output_rows(output: &Translation) -> impl Iterator<Item = [String; 2]> {
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
-    let constants: Vec<_> =
-        output.placements.specialization.iter().map(|(parameter, id)| format!("{parameter} = {id}")).collect();
     let facts = [
         fact("cannot be written", output.error.as_ref()),
         fact("capabilities", list(&output.requirements.capabilities)),
         fact("extensions", list(&output.requirements.extensions)),
-        fact("specialization ids", list(&constants)),
+        fact("device extensions", list(&output.requirements.device_extensions)),
+        fact("device features", list(&output.requirements.device_features)),
     ];
     facts.into_iter().flatten()
 }

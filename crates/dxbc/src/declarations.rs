@@ -62,7 +62,9 @@ impl Declarations {
         self.resources.iter_mut().for_each(Vec::clear);
         self.deferred.clear();
         (self.declared, self.indexable) = Default::default();
-        (self.is_refactorable, self.stream, self.in_patch_phase) = (false, 0, false);
+        // FXC sets the flag only from model 4.1 on, so in 4.0 its absence says nothing.
+        self.is_refactorable = program.model == dxshift_interface::Model::new(4, 0);
+        (self.stream, self.in_patch_phase) = (0, false);
         (interface.stage, interface.model, interface.features) = (program.stage, program.model, container.features());
         signature::read_all(container, interface)?;
         for (position, instruction) in program.instructions.iter().enumerate() {

@@ -6,7 +6,7 @@ use crate::model::{Module, ValueId};
 use dxshift_interface::{
     ComponentType, Domain, Execution, InputPrimitive, Interface, Interpolation, MinPrecision, Model, Partitioning,
     Register, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput, Topology,
-    Varying, bail, ensure, error, limits,
+    Varying, WaveSizeRange, bail, ensure, error, limits,
 };
 use std::ops::Range;
 
@@ -151,8 +151,13 @@ impl Entry {
                 10 => execution.thread_group = size(state.node(0))?,
                 // One size, or the least, the greatest and the preferred one.
                 11 | 23 => {
-                    execution.wave_size =
-                        state.bits(2).filter(|&size| size != 0).or(state.bits(0)).map(|size| size as u32)
+                    let size_at = |index| state.bits(index).map(|size| size as u32).filter(|&size| size != 0);
+                    execution.wave_size = size_at(2).or(size_at(0));
+                    if let (Some(least), Some(most)) = (size_at(0), size_at(1))
+                        && least != most
+                    {
+                        execution.wave_size_range = Some(WaveSizeRange { least, most, preferred: size_at(2) });
+                    }
                 }
                 _ => {}
             }
@@ -268,6 +273,9 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
         _ => resource_of(register, first, tagged(0).or(tagged(1)).unwrap_or(0))?,
     };
     resource.name = record.name(2)?;
+    if resource.kind.has_texels() {
+        resource.declared.lanes = texel_lanes(record);
+    }
     resource.count = Some(record.uint(5)?).filter(|&count| count != u32::MAX && count != 0);
     if class == RegisterClass::ShaderResource {
         resource.samples = if resource.kind.is_multisampled() { record.uint(7)? } else { 0 };
@@ -279,6 +287,23 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
         }
     }
     Ok(resource)
+}
+
+/// The lanes of the first member of a resource's class, or 0 if its type is another.
+fn texel_lanes(record: Node<'_>) -> u8 {
+    use crate::model::Type;
+    let module = record.module();
+    let Some(&Type::Pointer(mut ty, _)) = record.value(1).map(|symbol| module.type_of(symbol)) else { return 0 };
+    for _ in 0..limits::LAYOUT_NESTING {
+        let Type::Array(element, _) = module[ty] else { break };
+        ty = element;
+    }
+    let words = |scalar| if matches!(module[scalar], Type::Integer(64) | Type::Float(64)) { 2 } else { 1 };
+    match module.member_type(ty, 0).map(|member| (member, module[member])) {
+        Some((_, Type::Vector(scalar, lanes))) => lanes.saturating_mul(words(scalar)).min(4) as u8,
+        Some((scalar, Type::Integer(_) | Type::Float(_))) => words(scalar) as u8,
+        _ => 0,
+    }
 }
 
 /// The component of a texture that takes 64-bit atomics, whose metadata names the halves.

@@ -59,6 +59,10 @@ impl<'m> Node<'m> {
         name_of(self.text(index))
     }
 
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
     /// In a list of tags and values, the position of each value with its tag.
     pub fn tags(self) -> impl Iterator<Item = (u64, usize)> {
         const MOST_TAGS: usize = 64;

@@ -66,8 +66,8 @@ pub use dxshift_interface::{
     DescriptorKind, Diagnostic, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog,
     InputPrimitive, Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter,
     ParameterSource, Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap,
-    Resource, ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, SystemValue,
-    TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, limits,
+    Resource, ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, Supplied, SuppliedIn,
+    SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, WaveSizeRange, limits,
 };
 #[doc(hidden)] // For the front doors of this workspace.
 pub use dxshift_interface::{lane_letters, printable};

@@ -1,6 +1,7 @@
 //! The options of a translation.
 
-use crate::{Bindings, FixedFunction, Format, Interface, Model, Profile, Stage};
+use crate::{Bindings, FixedFunction, Format, Interface, Model, Profile, Register, Stage};
+use std::collections::BTreeMap;
 
 /// How to translate. The default is right for every shader.
 ///
@@ -35,6 +36,15 @@ pub struct Options {
     pub link: Option<Interface>,
     /// The fixed-function state that the shader takes over.
     pub fixed_function: FixedFunction,
+    /// Whether wave code in SPIR-V and Vulkan GLSL asks for maximal reconvergence and full quads. By default it does from
+    /// Vulkan 1.3 on. Without them, a device may choose where lanes meet again.
+    pub reconvergence: Option<bool>,
+    /// The lengths of unbounded arrays of resources in GLSL for OpenGL, which has no such arrays.
+    pub array_lengths: BTreeMap<Register, u32>,
+    /// Whether a loop of a later model may end after 255 rounds in Direct3D 9 output, which has no longer ones.
+    pub bounded_loops: bool,
+    /// Whether HLSL output may have a signature that its compiler will pack into other registers than the source's.
+    pub repack_signatures: bool,
     /// Choices for Direct3D 9 input.
     #[cfg(feature = "d3d9")]
     pub d3d9: crate::d3d9::Options,

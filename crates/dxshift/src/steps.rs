@@ -60,7 +60,7 @@ impl<'a> Steps<'a> {
     /// Writes the module.
     pub fn write(self, module: Module, options: &Options) -> Result<&'a Output> {
         let Self { translator, to } = self;
-        let module = translator.fit_target(module, to)?;
+        let module = translator.fit_target(module, to, options)?;
         translator.writers.write(&module, to, options, &mut translator.output)?;
         translator.builder.recycle(module);
         Ok(&translator.output)

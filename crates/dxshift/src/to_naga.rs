@@ -14,9 +14,11 @@ pub struct Shader {
     pub interface: Interface,
     /// Where its resources and varyings are in the module.
     pub placements: Placements,
+    /// The values that it reads and only the application knows.
+    pub supplied: Vec<crate::Supplied>,
     /// The MD5 of the input, as a key for caches.
     pub source_hash: [u8; 16],
-    /// Each way in which its results can differ from Direct3D's.
+    /// What it takes on trust, such as a format that was not stated.
     pub notes: Vec<&'static str>,
 }
 
@@ -39,6 +41,7 @@ pub(crate) fn shader(input: &[u8], module: Module, options: &Options) -> Result<
         module: converted.module,
         interface: module.interface,
         placements,
+        supplied: module.supplied,
         source_hash,
         notes: converted.notes,
     })

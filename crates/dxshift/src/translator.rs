@@ -2,7 +2,8 @@
 
 use crate::read::{Input, Readers};
 use crate::write::{self, Writers};
-use crate::{Format, Options, Placements, Result};
+use crate::{Bindings, Format, Interface, Interpolation, Model, Options, Placements, Result, SystemValue};
+use dxshift_interface::ensure;
 use dxshift_ir::{Builder, Module, transform};
 
 /// A translated shader.
@@ -13,6 +14,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Where its resources and varyings are.
     pub placements: Placements,
+    /// The values that it reads and only the application knows, such as the sample count.
+    pub supplied: Vec<crate::Supplied>,
     /// The warnings about an HLSL source.
     pub warnings: Vec<crate::Diagnostic>,
     /// The files that an HLSL source included.
@@ -138,7 +141,7 @@ impl Translator {
         lift: impl FnOnce(&mut Readers, &mut Builder) -> Result<()>,
     ) -> Result<Module> {
         let module = self.build(to, options, lift)?;
-        self.transform(module, options).and_then(|module| self.fit_target(module, to))
+        self.transform(module, options).and_then(|module| self.fit_target(module, to, options))
     }
 
     pub(crate) fn build(
@@ -155,11 +158,24 @@ impl Translator {
         lift(&mut self.readers, &mut self.builder).map(|()| self.builder.finish_module())
     }
 
-    pub(crate) fn fit_target(&mut self, module: Module, to: Format) -> Result<Module> {
-        match to {
-            Format::Wgsl | Format::Msl => transform::emulate_system_values(&mut self.builder, module),
-            _ => Ok(module),
+    /// Runs the passes that the target needs.
+    pub(crate) fn fit_target(&mut self, mut module: Module, to: Format, options: &Options) -> Result<Module> {
+        let b = &mut self.builder;
+        if matches!(to, Format::Dxbc | Format::Dxil | Format::Hlsl) {
+            move_registers(&mut module.interface, to, &options.bindings)?;
+            move_position_to_centroid(&mut module.interface);
         }
+        if matches!(to, Format::Spirv | Format::Glsl | Format::Wgsl | Format::Msl) {
+            module = transform::single_samples_as_plain(b, module)?;
+        }
+        if matches!(to, Format::Wgsl | Format::Msl) {
+            module = transform::emulate_system_values(b, module)?;
+        }
+        #[cfg(feature = "text")]
+        if to == Format::Glsl && options.glsl != crate::GlslVersion::Vulkan {
+            module = transform::zero_unbound_textures(b, module)?;
+        }
+        Ok(module)
     }
 
     /// Runs the passes that the options ask for.
@@ -188,6 +204,35 @@ impl Translator {
     pub(crate) fn into_output(self) -> Output {
         self.output
     }
+}
+
+/// Functional Specification 16.9.3.2 allows a conservative depth only there. In a covered pixel it is the centre.
+fn move_position_to_centroid(interface: &mut Interface) {
+    if !interface.has_conservative_depth_at_centre() {
+        return;
+    }
+    for input in interface.inputs.iter_mut().filter(|input| input.system_value == Some(SystemValue::Position)) {
+        input.interpolation = Interpolation::NoPerspectiveCentroid;
+    }
+}
+
+/// Applies the binding layer to a target that has registers itself.
+fn move_registers(interface: &mut Interface, to: Format, bindings: &Bindings) -> Result<()> {
+    if bindings.remap.is_empty() {
+        return Ok(());
+    }
+    let has_banks = to == Format::Hlsl && interface.model.major < 4;
+    for resource in interface.resources.iter_mut().filter(|resource| !resource.heap) {
+        let (old, new) = (resource.register, bindings.resolve_register(interface.stage, resource.register)?);
+        ensure!(old == new || !has_banks, Options, "in HLSL for Direct3D 9, {old} cannot move");
+        let counter_moves = resource.counter && bindings.remaps(interface.stage, old.counter());
+        ensure!(!counter_moves, Options, "in Direct3D the counter of {old} has no register of its own");
+        resource.register = new;
+        if new.space != 0 && to == Format::Hlsl {
+            interface.model = interface.model.max(Model::new(5, 1));
+        }
+    }
+    Ok(())
 }
 
 impl std::fmt::Debug for Translator {

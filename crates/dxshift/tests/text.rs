@@ -2,12 +2,9 @@
 
 mod common;
 
+use common::text;
 use dxshift::{ErrorKind, Format, GlslVersion, Options};
 use proptest::prelude::*;
-
-fn text(input: &[u8], to: Format, options: &Options) -> dxshift::Result<String> {
-    dxshift::translate(input, to, options).map(|output| String::from_utf8(output.bytes).unwrap())
-}
 
 #[test]
 fn hlsl_reads_like_its_source() {

@@ -2,15 +2,12 @@
 
 mod common;
 
+use common::text;
 use dxshift::{ErrorKind, Format, Options, Remap, TexelFormat, Translator};
 use proptest::prelude::*;
 
 fn fixture(name: &str, extension: &str) -> Vec<u8> {
     common::fixtures(extension).into_iter().find(|(found, _)| found == name).unwrap().1
-}
-
-fn text(input: &[u8], to: Format, options: &Options) -> dxshift::Result<String> {
-    dxshift::translate(input, to, options).map(|output| String::from_utf8(output.bytes).unwrap())
 }
 
 fn from_wgsl() -> Options {

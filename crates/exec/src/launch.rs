@@ -9,8 +9,8 @@ use std::sync::{Mutex, PoisonError};
 /// to stay in the cache and to take the same branches.
 const TILE: usize = 16;
 const BATCH: usize = TILE * TILE;
-/// The most pixels of a picture.
-const PIXELS: u64 = 1 << 28;
+/// The most bytes of a picture: 16,384 by 16,384 pixels of four bytes.
+const PICTURE_BYTES: u64 = 1 << 30;
 
 /// Works through `items` on all cores, each with a machine of its own. The first error ends all.
 ///
@@ -94,23 +94,39 @@ pub type Pixel = Option<[u32; 4]>;
 pub fn bake(
     program: &Program,
     resources: &Resources,
-    [width, height]: [u32; 2],
+    size: [u32; 2],
     output: usize,
     input: impl Fn(usize, [f32; 2]) -> [u32; 4] + Sync,
 ) -> Result<Vec<Pixel>> {
+    bake_with(program, resources, size, output, input, Some)
+}
+
+/// As [`bake`], but keeps of each pixel only what `store` makes of it. A discarded one has the default value.
+///
+/// # Errors
+/// As for [`bake`].
+pub fn bake_with<T: Clone + Default + Send>(
+    program: &Program,
+    resources: &Resources,
+    [width, height]: [u32; 2],
+    output: usize,
+    input: impl Fn(usize, [f32; 2]) -> [u32; 4] + Sync,
+    store: impl Fn([u32; 4]) -> T + Sync,
+) -> Result<Vec<T>> {
     let interface = program.interface();
     ensure!(
         interface.stage == Stage::Pixel && output < interface.outputs.len(),
         Options,
         "only an output of a pixel shader makes a picture"
     );
-    ensure!(
-        (1..=PIXELS).contains(&(u64::from(width) * u64::from(height))),
-        Limit,
-        "a picture must have from 1 to {PIXELS} pixels"
-    );
-    let (width, height) = (width as usize, height as usize);
-    let mut picture = vec![None; width * height];
+    let most = PICTURE_BYTES / size_of::<T>().max(4) as u64;
+    let pixels = u64::from(width) * u64::from(height);
+    ensure!((1..=most).contains(&pixels), Limit, "a picture of this kind must have from 1 to {most} pixels");
+    let (width, mut picture) = (width as usize, Vec::new());
+    let height = height as usize;
+    let has_room = picture.try_reserve_exact(width * height).is_ok();
+    ensure!(has_room, Limit, "there is not enough memory for a picture of {width} by {height} pixels");
+    picture.resize(width * height, T::default());
     let within_tile = |at: usize| [at / 4 % (TILE / 2) * 2 + at % 2, at / (2 * TILE) * 2 + at / 2 % 2];
     let steps: [_; BATCH] = std::array::from_fn(within_tile);
     in_parallel((program, resources, BATCH), picture.chunks_mut(TILE * width).enumerate(), |machine, (band, rows)| {
@@ -134,7 +150,7 @@ pub fn bake(
             }
             machine.run(&helpers, None)?;
             for (at, [x, y]) in steps.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
-                rows[y * width + left + x] = Some(machine.output(output, at));
+                rows[y * width + left + x] = store(machine.output(output, at));
             }
         }
         Ok(())

@@ -19,7 +19,7 @@ mod sampling;
 mod texture;
 mod wave;
 
-pub use launch::{Pixel, bake, dispatch, in_parallel};
+pub use launch::{Pixel, bake, bake_with, dispatch, in_parallel};
 pub use machine::{Machine, Step};
 pub use program::Program;
 pub use resources::{Address, Comparison, Resources, Sampler, Storage};

@@ -53,7 +53,11 @@ impl Includer {
         })
     }
 
-    pub(crate) fn open(&self, include: Include) -> io::Result<IncludedFile> {
+    /// Asks the callback.
+    ///
+    /// # Errors
+    /// Those of the callback.
+    pub fn open(&self, include: Include) -> io::Result<IncludedFile> {
         (self.0)(include)
     }
 }

@@ -83,10 +83,20 @@ impl Types {
 
     /// The same after another variable. Numbers of different precision share no row of a constant buffer.
     pub fn align_after(&self, previous: Option<Type>, offset: u32, ty: Type, packing: Packing) -> u32 {
-        let is_reduced = |ty| self.innermost(ty).0.numeric().is_some_and(|it| it.base.min_precision().is_some());
-        let starts_row =
-            packing == Packing::Rows && previous.is_some_and(|previous| is_reduced(previous) != is_reduced(ty));
+        let starts_row = packing == Packing::Rows
+            && previous.is_some_and(|previous| self.ends_reduced(previous) != self.ends_reduced(ty));
         self.align(round_up(offset, if starts_row { 4 } else { 1 }), ty, packing)
+    }
+
+    /// Whether the last number of a type has minimum precision.
+    fn ends_reduced(&self, mut ty: Type) -> bool {
+        loop {
+            ty = self.innermost(ty).0;
+            match self.fields(ty).iter().rfind(|field| self.content(field.ty).has_numbers) {
+                Some(last) => ty = last.ty,
+                None => return ty.numeric().is_some_and(|it| it.base.min_precision().is_some()),
+            }
+        }
     }
 
     /// Calls `visit` with each numeric type and object, its first component, and its offset.

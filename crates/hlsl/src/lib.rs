@@ -26,7 +26,7 @@ mod types;
 
 pub use effect::{EffectJob, WriteShader};
 pub use include::{Include, IncludedFile, Includer};
-pub use options::Options;
+pub use options::{Options, UnknownDirectives};
 
 use dxshift_interface::{Diagnostic, Error, ErrorKind, Profile, Result, Severity, Stage, error};
 use dxshift_ir::Builder;

@@ -38,6 +38,21 @@ pub struct Options {
     pub root_signature_macro: Option<String>,
     /// `/force_rootsig_ver rootsig_1_0`: the root signature is of version 1.0 and not 1.1.
     pub root_signature_1_0: bool,
+    /// What becomes of a line that starts with `#` and is no directive.
+    pub unknown_directives: UnknownDirectives,
+}
+
+/// What becomes of a line that starts with `#` and is no directive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UnknownDirectives {
+    /// It is an error, as in FXC.
+    #[default]
+    Refuse,
+    /// It is left out, with a warning.
+    Drop,
+    /// It stays in the text, with a warning.
+    Keep,
 }
 
 impl Options {

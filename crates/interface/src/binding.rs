@@ -44,6 +44,15 @@ impl Bindings {
         }
     }
 
+    /// The register that `register` becomes in DXBC, DXIL or HLSL: a remap's set is the space, and its binding the number.
+    pub fn resolve_register(&self, stage: Stage, register: Register) -> Result<Register> {
+        let Some(descriptor) = self.remap.iter().find_map(|remap| remap.apply(stage, register)) else {
+            return Ok(register);
+        };
+        crate::ensure!(descriptor.element.is_none(), Options, "in Direct3D {register} cannot move into a shared array");
+        Ok(Register { class: register.class, space: descriptor.slot.set, index: descriptor.slot.binding })
+    }
+
     /// The array that stands for a descriptor heap, seen as descriptors of one kind.
     ///
     /// Unless `register` is remapped, it is in set 0 at binding `32 * kind + 31`, which no register takes.

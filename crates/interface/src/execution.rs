@@ -66,13 +66,27 @@ crate::coded_enum! {
     }
 }
 
+/// The arguments of `[WaveSize(least, most, preferred)]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WaveSizeRange {
+    /// The smallest size.
+    pub least: u32,
+    /// The largest size.
+    pub most: u32,
+    /// The size to choose if the device has it.
+    pub preferred: Option<u32>,
+}
+
 /// State that a shader sets for its own stage. Fields of other stages are zero or `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Execution {
     /// Threads in a group of a compute, mesh or amplification shader.
     pub thread_group: [u32; 3],
-    /// The wave size that the shader demands.
+    /// The wave size that the shader demands; of a range, the preferred size or else the least.
     pub wave_size: Option<u32>,
+    /// The wave sizes that the shader accepts, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wave_size_range: Option<WaveSizeRange>,
     /// Whether the helper lanes of a pixel shader must take part in its wave operations.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub waves_include_helpers: bool,

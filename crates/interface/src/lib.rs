@@ -12,6 +12,7 @@ mod features;
 mod fixed_function;
 mod layout;
 pub mod limits;
+pub mod packing;
 mod parameter;
 mod profile;
 mod register;
@@ -99,6 +100,23 @@ impl Interface {
             (Stage::Mesh, Side::Patch) => Some(self.execution.output_primitives),
             _ => None,
         }
+    }
+
+    /// Whether a pixel shader runs once for each sample.
+    pub fn runs_per_sample(&self) -> bool {
+        let asks = |input: &Varying| {
+            input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex)
+        };
+        self.stage == Stage::Pixel && self.inputs.iter().any(asks)
+    }
+
+    /// Whether it bounds its depth by that of a position at the pixel's centre, which Direct3D does not allow.
+    pub fn has_conservative_depth_at_centre(&self) -> bool {
+        use SystemValue::{DepthGreaterEqual, DepthLessEqual, Position};
+        let is_at_centre = |input: &Varying| input.system_value == Some(Position) && !input.interpolation.is_centroid();
+        self.outputs.iter().any(|output| matches!(output.system_value, Some(DepthGreaterEqual | DepthLessEqual)))
+            && self.inputs.iter().any(is_at_centre)
+            && !self.runs_per_sample()
     }
 
     /// Forgets everything but the allocations.

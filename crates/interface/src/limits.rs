@@ -14,6 +14,8 @@ pub const VARIABLES: usize = 1 << 20;
 pub const ARRAY_ELEMENTS: u32 = 1 << 20;
 /// Resources and arrays that one shader declares.
 pub const DECLARATIONS: usize = 1 << 14;
+/// Registers of one signature, from Shader Model 4.1 on.
+pub const REGISTERS: usize = 32;
 /// Elements of one signature.
 pub const SIGNATURE_ELEMENTS: usize = 512;
 /// Bytes in one name.

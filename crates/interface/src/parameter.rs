@@ -48,6 +48,10 @@ crate::coded_enum! {
         /// The draw's base vertex, for targets that cannot ask for it.
         FirstVertex = 80, "first-vertex";
         FirstInstance = 81, "first-instance";
+        /// For OpenGL, which cannot tell: bit N of these 128 is set while nothing is bound to `tN`.
+        UnboundTextures = 84, "unbound-textures";
+        /// The groups of the dispatch, for targets that cannot ask for them.
+        GroupCount = 88, "group-count";
     }
 }
 
@@ -79,7 +83,12 @@ impl Parameter {
     /// The type of each lane.
     pub fn component(self) -> ComponentType {
         match self {
-            Self::SampleCount | Self::AlphaFunction | Self::FirstVertex | Self::FirstInstance => ComponentType::Uint32,
+            Self::SampleCount
+            | Self::AlphaFunction
+            | Self::FirstVertex
+            | Self::FirstInstance
+            | Self::UnboundTextures
+            | Self::GroupCount => ComponentType::Uint32,
             _ => ComponentType::Float32,
         }
     }
@@ -96,6 +105,7 @@ impl Parameter {
             Self::PointSizeRange => &[ONE, LARGEST],
             Self::ViewportSize => &[LARGEST; 2],
             Self::FogColour => &[0; 3],
+            Self::GroupCount => &[1; 3],
             Self::FogRange => &[0, ONE],
             _ if Self::BUMP_LUMINANCES.contains(&self) => &[0; 2],
             _ => &[0; 4],
@@ -120,4 +130,37 @@ pub enum ParameterSource {
     },
     /// A source of its own for each lane.
     Lanes(Vec<ParameterSource>),
+}
+
+/// A value that the shader reads and only the application knows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Supplied {
+    /// What it is.
+    pub parameter: Parameter,
+    /// Where the application puts it.
+    pub place: SuppliedIn,
+}
+
+impl Supplied {
+    /// `parameter` at `place`.
+    pub fn new(parameter: Parameter, place: SuppliedIn) -> Self {
+        Self { parameter, place }
+    }
+}
+
+/// Where the application puts the first lane of a value. The others follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SuppliedIn {
+    /// The specialization constant with this id, or what stands for one in the target.
+    Constant(u32),
+    /// A constant buffer.
+    Buffer {
+        /// The buffer's `b` register.
+        register: Register,
+        /// The byte offset.
+        offset: u32,
+    },
 }

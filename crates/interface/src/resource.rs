@@ -167,6 +167,10 @@ crate::coded_enum! {
         Rgba32Float = 2, "rgba32float";
         Rgba32Uint = 3, "rgba32uint";
         Rgba32Sint = 4, "rgba32sint";
+        /// Only a buffer in WGSL or MSL can have three lanes of 32 bits.
+        Rgb32Float = 6, "rgb32float";
+        Rgb32Uint = 7, "rgb32uint";
+        Rgb32Sint = 8, "rgb32sint";
         Rgba16Float = 10, "rgba16float";
         Rgba16Unorm = 11, "rgba16unorm";
         Rgba16Uint = 12, "rgba16uint";
@@ -216,6 +220,12 @@ impl TexelFormat {
         }
     }
 
+    /// The lanes of a texel.
+    pub fn lanes(self) -> usize {
+        let channels = self.name().split(['u', 's', 'f']).next().unwrap_or_default();
+        channels.matches(['r', 'g', 'b', 'a']).count()
+    }
+
     /// The format with one 32-bit lane of this type, which every device can load and use atomically.
     pub fn single(component: ComponentType) -> Self {
         match component {
@@ -224,4 +234,11 @@ impl TexelFormat {
             _ => Self::R32Uint,
         }
     }
+}
+
+#[test]
+fn a_format_has_a_lane_for_each_channel() {
+    use TexelFormat::*;
+    let formats = [R8Snorm, R32Float, Rg16Unorm, Rgb32Sint, Rg11B10Float, Rgb10A2Uint, Rgba8Unorm];
+    assert_eq!(formats.map(TexelFormat::lanes), [1, 1, 2, 3, 3, 4, 4]);
 }

@@ -107,6 +107,15 @@ impl ComponentType {
         matches!(self, Self::Float16 | Self::Float32 | Self::Float64 | Self::Unorm | Self::Snorm)
     }
 
+    /// The bits that a shader holds it in.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Uint16 | Self::Sint16 | Self::Float16 => 16,
+            Self::Uint64 | Self::Sint64 | Self::Float64 => 64,
+            Self::Uint32 | Self::Sint32 | Self::Float32 | Self::Unorm | Self::Snorm => 32,
+        }
+    }
+
     /// Whether it is a signed integer.
     pub fn is_signed_integer(self) -> bool {
         matches!(self, Self::Sint16 | Self::Sint32 | Self::Sint64)

@@ -1,7 +1,7 @@
 //! Modules, functions and arrays.
 
 use crate::{Inst, Lane, Op, Scalar, Type, Value, VaryingId};
-use dxshift_interface::{Interface, Name, Parameter, Resource, Varying};
+use dxshift_interface::{Interface, Name, Parameter, Resource, Supplied, Varying};
 use std::ops::Index;
 
 /// One entry point with all that it uses. Calls are inlined.
@@ -24,6 +24,10 @@ pub struct Module {
     pub defined_rows: Vec<(u32, [u32; 4])>,
     /// The parameters that became specialization constants, each with its first id.
     pub specialization: Vec<(Parameter, u32)>,
+    /// The values that the application has to provide.
+    pub supplied: Vec<Supplied>,
+    /// Whether the program may read a texture that is not bound, and expects zeros of it.
+    pub unbound_reads_zero: bool,
 }
 
 impl Module {

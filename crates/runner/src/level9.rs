@@ -136,7 +136,8 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     }
     let (mut b, program) = (Builder::default(), part.at(part.at(12).word()?));
     b.set_target(&LOWERING, &Default::default());
-    let target = Target { neighbour: Neighbour::BySemantic, is_bytecode: true, has_registers: false };
+    let target =
+        Target { neighbour: Neighbour::BySemantic, is_bytecode: true, has_registers: false, has_few_locations: false };
     Lifter::default().lift(program.rest(), &options, target, &mut b)?;
     let mut module = b.finish_module();
     let inner = std::mem::replace(&mut module.interface, outer);

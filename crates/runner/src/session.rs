@@ -34,7 +34,7 @@ pub trait Backend {
     /// Makes a shader of a module that was lowered for SPIR-V.
     fn prepare(&self, module: dxshift_ir::Module, bindings: &dxshift::Bindings) -> Result<Shader> {
         let (mut output, options) = (Output::default(), &Default::default());
-        let job = dxshift_spirv::Job { module: &module, options, bindings, names: false };
+        let job = dxshift_spirv::Job { module: &module, options, bindings, names: false, reconverges: true };
         dxshift_spirv::Writer::default().write(job, &mut output.bytes, &mut output.placements)?;
         Ok(Shader { interface: module.interface, output })
     }

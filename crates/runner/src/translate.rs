@@ -1,6 +1,6 @@
 //! The way from a test's sources to what a backend runs.
 
-use crate::script::{Code, Key, Resource, Source, State};
+use crate::script::{Code, Key, Kind, Resource, Source, State};
 use crate::{Compiler, Shader, legacy};
 use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
@@ -44,6 +44,22 @@ fn reading(source: &Source, state: &State) -> Options {
         options.profile = (format == Format::Hlsl).then(|| Profile::new(source.stage, source.model));
     }
     options
+}
+
+/// States what OpenGL cannot find out: which textures are not bound, and how long an unbounded array is.
+fn describe_to_opengl(options: &mut Options, interface: &Interface, bound: &BTreeMap<Key, Resource>) {
+    let mut unbound = [u32::MAX; 4];
+    for key in bound.keys().filter(|key| key.kind == Kind::ReadOnly && key.slot < 128) {
+        unbound[key.slot as usize / 32] &= !(1 << (key.slot % 32));
+    }
+    options
+        .bindings
+        .parameters
+        .insert(Parameter::UnboundTextures, ParameterSource::Literal(unbound.map(f64::from).into()));
+    for array in interface.resources.iter().filter(|resource| resource.count.is_none()) {
+        let slots = bound.keys().filter(|key| key.kind == Kind::of(array.register.class)).map(|key| key.slot + 1);
+        options.array_lengths.insert(array.register, slots.max().unwrap_or(0).saturating_sub(array.register.index));
+    }
 }
 
 impl Route {
@@ -92,6 +108,7 @@ impl Route {
                 return crate::Cpu::load(code, &options);
             }
             if self.variant == Some(Variant::OpenGl) {
+                describe_to_opengl(&mut options, interface, bound);
                 return Ok(Shader {
                     interface: interface.clone(),
                     output: dxshift::translate(code, Format::Glsl, &options)?,

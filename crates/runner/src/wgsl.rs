@@ -38,6 +38,8 @@ pub(crate) fn round_trip(
     state: &State,
     bound: &BTreeMap<Key, Resource>,
 ) -> Result<Shader> {
+    // The tests read past the declared size, as games do, and bind 64 KiB.
+    options.naga_output.declared_buffer_sizes = false;
     describe(&mut options, interface, state, bound)?;
     let wgsl = dxshift::translate(code, Format::Wgsl, &options)?;
 

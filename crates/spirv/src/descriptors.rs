@@ -3,8 +3,8 @@
 use crate::sections::result;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{
-    ComponentType, Descriptor, DescriptorKind as Kind, Feature, Placement, Register, RegisterClass, Resource,
-    ResourceKind, Result, Slot, TexelFormat, ensure, format_name,
+    ComponentType, Descriptor, DescriptorKind as Kind, Placement, Register, RegisterClass, Resource, ResourceKind,
+    Result, Slot, TexelFormat, ensure, format_name,
 };
 use dxshift_ir::{Flags, Module, Scalar, Type, Usage, Value};
 use foldhash::HashMap;
@@ -47,6 +47,8 @@ pub(crate) struct Descriptors {
     others: HashMap<(usize, View), Declared>,
     /// The variables that the shader both reads and writes.
     exchanged: Vec<u32>,
+    /// The variables of the writable resources, each with its slot.
+    written: Vec<(Slot, u32)>,
     /// For each constant buffer in push constants: its place in the interface and its words.
     pub pushed: Vec<(usize, u32)>,
     pub push_block: u32,
@@ -72,6 +74,7 @@ impl Descriptors {
         self.paired.resize(module.interface.resources.len(), false);
         self.others.clear();
         self.exchanged.clear();
+        self.written.clear();
         self.pushed.clear();
         self.pushed_offsets.clear();
         self.atomic_counters.clear();
@@ -179,9 +182,7 @@ impl Emit<'_> {
             ensure!(fits, Options, "the format {format} does not fit how {} is declared and used", resource.register);
             return Ok(Some(format));
         }
-        // Without this feature, Direct3D loads only from formats with one 32-bit lane.
-        let loads_single = usage.contains(Usage::READ) && !interface.features.contains(Feature::TypedUavLoadFormats);
-        Ok((loads_single || usage.contains(Usage::ATOMIC)).then_some(single))
+        Ok(usage.contains(Usage::ATOMIC).then_some(single))
     }
 
     fn declare(&mut self, index: usize, view: View) -> Result<Declared> {
@@ -241,6 +242,9 @@ impl Emit<'_> {
         self.w.out.decorate_with(declared.variable, Decoration::DescriptorSet, descriptor.slot.set);
         self.w.out.decorate_with(declared.variable, Decoration::Binding, descriptor.slot.binding);
         self.decorate_resource(&declared, resource, usage, view);
+        if resource.is_writable() && view != View::Counter {
+            self.w.descriptors.written.push((descriptor.slot, declared.variable));
+        }
 
         let register = if view == View::Counter { resource.register.counter() } else { resource.register };
         let sampler = if let View::Combined(Some(sampler)) = view {
@@ -319,6 +323,13 @@ impl Emit<'_> {
         // A barrier orders only the accesses to coherent variables.
         for &variable in self.w.descriptors.exchanged.iter().filter(|_| self.has_resource_barrier) {
             self.w.out.decorate(variable, Decoration::Coherent);
+        }
+        // A driver may take two variables for separate memory, even at one binding.
+        self.w.descriptors.written.sort_unstable();
+        for views in self.w.descriptors.written.chunk_by(|a, b| a.0 == b.0).filter(|views| views.len() > 1) {
+            for &(_, variable) in views {
+                self.w.out.decorate(variable, Decoration::Aliased);
+            }
         }
         self.placements.descriptors.sort_unstable_by_key(|placement| (placement.register, placement.sampler));
         // The views of one buffer share its binding.

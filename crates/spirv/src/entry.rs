@@ -19,6 +19,7 @@ impl<'a> Emit<'a> {
         let model = self.stage_modes(main)?;
         self.declare_push_constants()?;
         match &self.module.patch {
+            None if self.is_interlocked() => self.interlocked_functions(main)?,
             None => self.function(main, &self.module.main)?,
             Some(patch) => self.hull_functions(main, patch)?,
         }
@@ -91,9 +92,10 @@ impl<'a> Emit<'a> {
         }
     }
 
-    pub(crate) fn runs_per_sample(&self) -> bool {
-        let mut inputs = self.module.interface.inputs.iter();
-        inputs.any(|input| input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex))
+    fn is_interlocked(&self) -> bool {
+        let mut resources = self.module.interface.resources.iter().zip(&self.w.usage);
+        let is_pixel = self.module.interface.stage == Stage::Pixel;
+        is_pixel && resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
     }
 
     fn pixel_modes(&mut self, main: u32) {
@@ -102,10 +104,8 @@ impl<'a> Emit<'a> {
         if interface.execution.early_depth_stencil {
             self.mode(main, Mode::EarlyFragmentTests);
         }
-        let mut resources = interface.resources.iter().zip(&self.w.usage);
-        self.is_interlocked = resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty());
-        if self.is_interlocked {
-            let (capability, mode) = match self.runs_per_sample() {
+        if self.is_interlocked() {
+            let (capability, mode) = match self.module.interface.runs_per_sample() {
                 true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),
                 false => (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT),
             };
@@ -225,18 +225,28 @@ impl<'a> Emit<'a> {
         self.forget_locals();
         match self.module.interface.stage {
             Stage::Vertex | Stage::Domain => self.store_default_point_size(),
-            Stage::Pixel if self.runs_per_sample() => {
+            Stage::Pixel if self.module.interface.runs_per_sample() => {
                 // A declaration makes Direct3D shade each sample, but Vulkan wants a use.
                 let ty = self.w.out.ty(Type::I32);
                 result!(self, Op::Load, ty, self.builtin_variable(BuiltIn::SampleId, StorageClass::Input, ty));
             }
             _ => {}
         }
-        if self.is_interlocked {
-            put!(self.w.out.code, Op::BeginInvocationInterlockEXT);
-        }
         self.function = function;
         self.code()?;
+        put!(self.w.out.code, Op::FunctionEnd);
+        Ok(())
+    }
+
+    /// Both ends of an interlock must run once, in uniform flow. So the code, which may return early, is a function between them.
+    fn interlocked_functions(&mut self, main: u32) -> Result<()> {
+        let body = self.w.out.id();
+        self.function(body, &self.module.main)?;
+        self.begin_function(main);
+        put!(self.w.out.code, Op::BeginInvocationInterlockEXT);
+        result!(self, Op::FunctionCall, self.w.out.ty(Type::VOID), body);
+        put!(self.w.out.code, Op::EndInvocationInterlockEXT);
+        put!(self.w.out.code, Op::Return);
         put!(self.w.out.code, Op::FunctionEnd);
         Ok(())
     }

@@ -117,12 +117,7 @@ impl Emit<'_> {
             }
             Op::End => self.end(value, inst),
             Op::Exit | Op::Continue => put!(self.w.out.code, Spv::Branch, self.edge(value)),
-            Op::Return => {
-                if self.is_interlocked {
-                    put!(self.w.out.code, Spv::EndInvocationInterlockEXT);
-                }
-                put!(self.w.out.code, Spv::Return);
-            }
+            Op::Return => put!(self.w.out.code, Spv::Return),
             Op::Unreachable => put!(self.w.out.code, Spv::Unreachable),
             _ => {}
         }

@@ -6,9 +6,10 @@ use dxshift_ir::{Scalar, Usage};
 use spirv::{Capability, Dim, ImageFormat, Op};
 
 /// The format, and whether every device has it.
-fn image_format(format: TexelFormat) -> (ImageFormat, bool) {
+fn image_format(format: TexelFormat) -> Result<(ImageFormat, bool)> {
     use TexelFormat::*;
-    match format {
+    Ok(match format {
+        Rgb32Float | Rgb32Uint | Rgb32Sint => bail!(Options, "no storage image has the format {format}"),
         Rgba32Float => (ImageFormat::Rgba32f, true),
         Rgba32Uint => (ImageFormat::Rgba32ui, true),
         Rgba32Sint => (ImageFormat::Rgba32i, true),
@@ -48,7 +49,7 @@ fn image_format(format: TexelFormat) -> (ImageFormat, bool) {
         R8Uint => (ImageFormat::R8ui, false),
         R8Snorm => (ImageFormat::R8Snorm, false),
         R8Sint => (ImageFormat::R8i, false),
-    }
+    })
 }
 
 impl Sections {
@@ -75,7 +76,7 @@ impl Sections {
             ResourceKind::TextureCubeArray => (Dim::DimCube, SampledCubeArray),
             _ => (Dim::Dim2D, Shader),
         };
-        let (mut format, is_basic) = format.map_or((ImageFormat::Unknown, true), image_format);
+        let (mut format, is_basic) = format.map_or(Ok((ImageFormat::Unknown, true)), image_format)?;
         if is_wide {
             self.need_extended(Int64ImageEXT, "SPV_EXT_shader_image_int64", None);
             format = if component.is_signed_integer() { ImageFormat::R64i } else { ImageFormat::R64ui };

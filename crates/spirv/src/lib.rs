@@ -130,6 +130,8 @@ pub struct Job<'a> {
     pub bindings: &'a Bindings,
     /// Whether to name variables.
     pub names: bool,
+    /// Whether wave code asks for maximal reconvergence and full quads.
+    pub reconverges: bool,
 }
 
 /// Writes modules, one after another, and keeps its allocations between them.
@@ -153,8 +155,6 @@ struct Emit<'a> {
     module: &'a Module,
     function: &'a Function,
     placements: &'a mut Placements,
-    /// Whether the whole shader is inside an ordered interlock.
-    is_interlocked: bool,
     /// Whether a barrier orders accesses to buffers and textures.
     has_resource_barrier: bool,
     /// The variable for a point size that the shader itself does not write, or 0.
@@ -183,7 +183,7 @@ impl Writer {
             module,
             function,
             placements,
-            is_interlocked: false,
+
             has_resource_barrier: false,
             point_size: 0,
             quads: wave::Quads::Unused,

@@ -107,11 +107,17 @@ impl Sections {
         self.capabilities.contains(&capability)
     }
 
+    pub fn need_extension(&mut self, name: &'static str) {
+        if !self.extensions.contains(&name) {
+            self.extensions.push(name);
+        }
+    }
+
     /// A capability that takes an extension, unless Vulkan is at least `core`.
     pub fn need_extended(&mut self, capability: Capability, extension: &'static str, core: Option<Vulkan>) {
         self.need(capability);
-        if core.is_none_or(|core| self.vulkan < core) && !self.extensions.contains(&extension) {
-            self.extensions.push(extension);
+        if core.is_none_or(|core| self.vulkan < core) {
+            self.need_extension(extension);
         }
     }
 

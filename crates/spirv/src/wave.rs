@@ -3,7 +3,7 @@
 use crate::code::unsupported;
 use crate::sections::{put, result};
 use crate::{Emit, Vulkan};
-use dxshift_interface::{Model, Result, ensure};
+use dxshift_interface::{Model, Result, Stage, ensure};
 use dxshift_ir::{Combine, Inst, Op, Type};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, GroupOperation, Op as Spv, Scope};
 
@@ -85,6 +85,15 @@ impl Emit<'_> {
         let (interface, out) = (&self.module.interface, &mut self.w.out);
         let has_waves = out.vulkan >= Vulkan::V1_1 || !out.has(Capability::GroupNonUniform);
         ensure!(has_waves, Unsupported, "wave operations need Vulkan 1.1");
+        // Without these, Vulkan does not promise where lanes meet again, nor that a quad has its helpers.
+        if self.job.reconverges && out.has(Capability::GroupNonUniform) {
+            out.need_extension("SPV_KHR_maximal_reconvergence");
+            put!(out.modes, Spv::ExecutionMode, main, Mode::MaximallyReconvergesKHR);
+            if interface.stage == Stage::Pixel {
+                out.need_extended(Capability::QuadControlKHR, "SPV_KHR_quad_control", None);
+                put!(out.modes, Spv::ExecutionMode, main, Mode::RequireFullQuadsKHR);
+            }
+        }
         if self.quads == Quads::Unused || !interface.stage.has_thread_groups() {
             return Ok(());
         }

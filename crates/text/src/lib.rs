@@ -36,6 +36,12 @@ pub struct Job<'a> {
     pub names: bool,
     /// The text of a root signature, which HLSL states as an attribute.
     pub root_signature: Option<&'a str>,
+    /// Whether wave code in Vulkan GLSL asks for maximal reconvergence and full quads.
+    pub reconverges: bool,
+    /// The lengths of unbounded arrays in OpenGL.
+    pub array_lengths: &'a std::collections::BTreeMap<dxshift_interface::Register, u32>,
+    /// Whether HLSL's compiler may put varyings into other registers.
+    pub repack_signatures: bool,
 }
 
 /// What differs between the languages, beyond the table of [`operations`].
@@ -135,7 +141,11 @@ impl<'a, L: Language> Printer<'a, L> {
     #[cold]
     fn lack(&mut self, what: impl std::fmt::Display) {
         let language = if L::IS_GLSL { "GLSL" } else { "HLSL" };
-        let error = error!(Unsupported, "{what} cannot be written as {language}");
+        self.refuse(error!(Unsupported, "{what} cannot be written as {language}"));
+    }
+
+    #[cold]
+    fn refuse(&mut self, error: Error) {
         self.error.get_or_insert(if self.origin == 0 { error } else { error.at(self.origin as usize) });
     }
 

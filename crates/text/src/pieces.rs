@@ -177,9 +177,6 @@ impl Piece for Typed {
     fn put<L: Language>(self, p: &mut Printer<L>) {
         let (scalar, glsl_vector) = match (self.0.scalar(), self.1 || p.is_legacy()) {
             (Scalar::Bool, _) => ("bool", "bvec"),
-            (Scalar::I16, is_signed) if p.has_minimum_integers() => {
-                (if is_signed { "min16int" } else { "min16uint" }, "")
-            }
             (Scalar::I16, true) => ("int16_t", "i16vec"),
             (Scalar::I16, false) => ("uint16_t", "u16vec"),
             (Scalar::I64, true) => ("int64_t", "i64vec"),
@@ -207,11 +204,6 @@ impl<L: Language> Printer<'_, L> {
             Scalar::F64 => L::need(self, Feature::Doubles),
             _ => {}
         }
-    }
-
-    /// Whether the 16-bit integers stand for those of minimum precision, which HLSL cannot mix with real ones.
-    pub(crate) fn has_minimum_integers(&self) -> bool {
-        !L::IS_GLSL && self.module.interface.features.contains(dxshift_interface::Feature::MinimumPrecision)
     }
 
     pub(crate) fn indent(&mut self) {

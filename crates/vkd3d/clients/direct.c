@@ -81,10 +81,35 @@ static void every_route(void)
     }
 }
 
+/* Callers leave the target of their last compilation in the structure, and real sources have unknown directives. */
+static void leniency(void)
+{
+    static const char TEXT[] = "#defineKEY(a,b)a##b\nfloat4 main() : SV_Target { return 1; }";
+    struct vkd3d_shader_hlsl_source_info hlsl = {VKD3D_SHADER_STRUCTURE_TYPE_HLSL_SOURCE_INFO, .profile = "ps_2_0"};
+    struct vkd3d_shader_compile_info info = {VKD3D_SHADER_STRUCTURE_TYPE_COMPILE_INFO, &hlsl, {TEXT, strlen(TEXT)},
+            VKD3D_SHADER_SOURCE_HLSL, VKD3D_SHADER_TARGET_DXBC_TPF};
+    struct vkd3d_shader_code code;
+
+    CHECK(vkd3d_shader_scan(&info, NULL) == VKD3D_OK);
+    CHECK(vkd3d_shader_preprocess(&info, &code, NULL) == VKD3D_OK);
+    CHECK(memchr(code.code, 'K', code.size));
+    vkd3d_shader_free_shader_code(&code);
+
+    info.target_type = VKD3D_SHADER_TARGET_D3D_BYTECODE;
+    CHECK(vkd3d_shader_compile(&info, &code, NULL) == VKD3D_OK);
+    info.source = code;
+    info.source_type = VKD3D_SHADER_SOURCE_D3D_BYTECODE;
+    CHECK(vkd3d_shader_scan(&info, NULL) == VKD3D_OK);
+    info.target_type = 99;
+    CHECK(vkd3d_shader_scan(&info, NULL) == VKD3D_OK);
+    vkd3d_shader_free_shader_code(&code);
+}
+
 static void *work(void *unused)
 {
     every_route();
     result_codes();
+    leniency();
     return unused;
 }
 

@@ -9,6 +9,7 @@ use crate::signature::Signatures;
 use crate::{bindings, environment, fog, varyings};
 use dxshift::container::Parts;
 use dxshift::effect::{self, Version};
+use dxshift::hlsl::UnknownDirectives;
 use dxshift::steps::Steps;
 use dxshift::{Checksum, Format, Options, Output, Profile, Translator};
 use dxshift_container::Container;
@@ -39,6 +40,7 @@ impl<'a> Job<'a> {
         let hlsl = &mut options.hlsl;
         (hlsl.defines, hlsl.includer) = (request.hlsl.defines.clone(), request.hlsl.includer.clone());
         hlsl.file_name.clone_from(&self.messages.source_name);
+        hlsl.unknown_directives = UnknownDirectives::Drop;
         hlsl.row_major = request.has(Choice::MatrixOrder, 1);
         // Old semantics and `half` globals; doubles are floats before model 4 anyway.
         hlsl.backward_compatible = request.has(Choice::BackwardCompatibility, 1 | 8);
@@ -54,13 +56,15 @@ impl<'a> Job<'a> {
     }
 
     pub fn preprocess(&mut self) -> Result<Vec<u8>> {
-        let output = dxshift::hlsl::preprocess(self.request.bytes, &self.hlsl_options().hlsl)?;
+        let mut options = self.hlsl_options().hlsl;
+        options.unknown_directives = UnknownDirectives::Keep;
+        let output = dxshift::hlsl::preprocess(self.request.bytes, &options)?;
         self.note_warnings(&output);
         Ok(output.bytes)
     }
 
     /// The bytecode that the profile stands for.
-    fn compile_hlsl(&mut self, translator: &mut Translator) -> Result<(Source, Vec<u8>)> {
+    fn compile_hlsl(&mut self, translator: &mut Translator, is_written: bool) -> Result<(Source, Vec<u8>)> {
         let (mut options, target) = (self.hlsl_options(), self.request.target);
         let Some(name) = &self.request.hlsl.profile else {
             return Err(Code::InvalidArgument.because("HLSL needs a vkd3d_shader_hlsl_source_info with a profile"));
@@ -75,7 +79,7 @@ impl<'a> Job<'a> {
             Some(..6) => (Source::Dxbc, Format::Dxbc, Target::Dxbc),
             Some(_) => return Err(Code::NotImplemented.because(format_args!("{name} is a profile of DXC"))),
         };
-        let fits = [own_target, Target::None].contains(&target) || source.targets().contains(&(target as u32));
+        let fits = !is_written || target == own_target || source.targets().contains(&(target as u32));
         require!(fits, "the profile {name} does not go with the target {target}");
         let output = translator.translate(self.request.bytes, format, &options).map_err(|error| {
             let is_unmapped = error.diagnostics().iter().any(|it| it.code == CANNOT_MAP);
@@ -101,7 +105,9 @@ impl<'a> Job<'a> {
     pub fn run<'t>(&mut self, translator: &'t mut Translator, is_written: bool) -> Result<Cow<'t, [u8]>> {
         let request = self.request;
         let (source, bytes) = match request.source {
-            Source::Hlsl => self.compile_hlsl(translator).map(|(source, bytes)| (source, Cow::Owned(bytes)))?,
+            Source::Hlsl => {
+                self.compile_hlsl(translator, is_written).map(|(source, bytes)| (source, Cow::Owned(bytes)))?
+            }
             source => (source, Cow::Borrowed(request.bytes)),
         };
         let container = check(source, &bytes)?;

@@ -4,8 +4,8 @@ use crate::abi::{Choice, Target, api};
 use crate::failure::{Code, Result, require};
 use crate::request::Request;
 use dxshift::spirv::{Denormals, Vulkan};
-use dxshift::{BufferView, Feature, GlslVersion, Options, Partitioning, Stage, TessellatorOutput};
-use dxshift_ir::Module;
+use dxshift::{BufferView, GlslVersion, Options, Partitioning, Stage, TessellatorOutput, TexelFormat};
+use dxshift_ir::{Module, Usage};
 use spirv::{Capability, Op};
 
 const OPENGL: u32 = 1;
@@ -52,14 +52,27 @@ pub fn choose(request: &Request, module: &mut Module, options: &mut Options) -> 
         options.bindings.buffers = if has_storage { BufferView::TexelIfReadOnly } else { BufferView::Texel };
     }
     (options.bindings.dual_source_blending, options.glsl) = (target.dual_source_blending, GlslVersion::V440);
-    let any_format = 1 << Feature::TypedUavLoadFormats as u32;
-    interface.features.0 &= !any_format;
-    interface.features.0 |= if request.has(Choice::TypedUav, 1) { any_format } else { 0 };
+    // The interface has no way to say which textures are bound.
+    module.unbound_reads_zero = false;
     if let Some(hull) = request.tessellation.filter(|_| interface.stage == Stage::Domain && request.is_for_opengl()) {
         interface.execution.partitioning = Partitioning::from_code(hull.partitioning);
         interface.execution.tessellator_output = TessellatorOutput::from_code(hull.output);
     }
+    if !request.has(Choice::TypedUav, 1) {
+        state_read_formats(module);
+    }
     Ok(())
+}
+
+/// Unless the caller allows loads without a format, each view that is read has one lane of 32 bits.
+fn state_read_formats(module: &mut Module) {
+    let mut usage = Vec::new();
+    module.find_usage(&mut usage);
+    for (resource, usage) in module.interface.resources.iter_mut().zip(usage) {
+        if resource.is_writable() && resource.kind.has_texels() && usage.contains(Usage::READ) {
+            resource.format = Some(TexelFormat::single(resource.component));
+        }
+    }
 }
 
 /// Refuses SPIR-V that declares what the caller has not granted.

@@ -34,22 +34,25 @@ const SMALL_PROFILES: [(u8, &str); 6] = [
     (5, "vs_4_0_level_9_1"),
 ];
 
+/// What `FIXTURES` stands for below.
+const FIXTURES: &str = "tests/fixtures tests/golden tests/cases";
+
 const OTHER_CHECKS: &[&str] = &[
-    "spirv tests/fixtures tests/golden",
+    "spirv FIXTURES",
     "damaged tests/fixtures --rounds 40",
-    "assembly tests/fixtures tests/golden",
-    "dxil tests/fixtures tests/golden tests/wgsl",
-    "tokens tests/fixtures tests/golden tests/wgsl",
-    "sources tests/fixtures tests/golden --to hlsl",
-    "sources tests/fixtures tests/golden --to hlsl --compiler dxshift",
-    "sources tests/fixtures tests/golden --to glsl",
-    "sources tests/fixtures tests/golden --to glsl --glsl vulkan",
-    "sources tests/fixtures tests/golden --to wgsl",
-    "sources tests/fixtures tests/golden --to msl",
-    "compare tests/fixtures tests/golden --via dxbc",
-    "compare tests/fixtures tests/golden --via dxil",
-    "compare tests/fixtures tests/golden --via hlsl",
-    "compare tests/fixtures tests/golden --via glsl",
+    "assembly FIXTURES",
+    "dxil FIXTURES tests/wgsl",
+    "tokens FIXTURES tests/wgsl",
+    "sources FIXTURES --to hlsl",
+    "sources FIXTURES --to hlsl --compiler dxshift",
+    "sources FIXTURES --to glsl",
+    "sources FIXTURES --to glsl --glsl vulkan",
+    "sources FIXTURES --to wgsl",
+    "sources FIXTURES --to msl",
+    "compare FIXTURES --via dxbc",
+    "compare FIXTURES --via dxil",
+    "compare FIXTURES --via hlsl",
+    "compare FIXTURES --via glsl",
     "wgsl tests/wgsl",
     "wgsl tests/wgsl --via dxil",
     "effects",
@@ -99,6 +102,7 @@ pub fn run_check(words: &[&str]) -> Result<Tally> {
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
+    crate::support::output_of(&mut std::process::Command::new(in_project("tools/setup-chromium")))?;
     let mut total = Tally::default();
     for folder in &arguments.corpus {
         for command in ["assembly", "tokens", "spirv", "dxil", "damaged"] {
@@ -112,7 +116,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     ensure!(!chosen.is_empty(), "no check holds {:?}", arguments.only);
     let mut outcomes = Vec::new();
     for check in chosen {
-        let tally = run_check(&check.split(' ').collect::<Vec<_>>())?;
+        let tally = run_check(&check.replace("FIXTURES", FIXTURES).split(' ').collect::<Vec<_>>())?;
         if tally.passed == 0 && tally.skips.is_empty() && tally.failures.is_empty() {
             total += Tally::failure(check, "it found nothing to check");
         }

@@ -78,7 +78,7 @@ fn jobs_of(folder: &Path) -> Result<Vec<Job>> {
     }
     jobs.push(Job::new(folder, &["disasm", ".", "-o"]));
     for target in TARGETS {
-        jobs.push(Job::new(folder, &["convert", ".", "--ignore-checksum", "--to", target, "-o"]));
+        jobs.push(Job::new(folder, &["convert", ".", "--to", target, "-o"]));
     }
     for path in files_in(&[folder], "hlsl")? {
         let source = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();

@@ -3,6 +3,7 @@
 use crate::support::{bytecode_in, check_all, in_project, output_of};
 use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
+use dxshift::ComponentType::{Snorm, Unorm};
 use dxshift::{Format, GlslVersion, Interface, Member, Options, Resource, ResourceKind, Side, Stage, Varying};
 use dxshift_runner::{compile_with_flags, recompile_all, tool};
 use std::path::{Path, PathBuf};
@@ -90,6 +91,16 @@ fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
         hull.execution.tessellator_output = Some(dxshift::TessellatorOutput::Point);
         options.link = Some(hull);
     }
+    options.naga_output.group_coherence = true;
+    for resource in &interface.resources {
+        if resource.count.is_none() {
+            options.array_lengths.insert(resource.register, 8);
+        }
+        let is_told = matches!(resource.declared.lanes, 1 | 2 | 4) && !matches!(resource.component, Unorm | Snorm);
+        if resource.kind.has_texels() && !is_told && matches!(to, Format::Wgsl | Format::Msl) {
+            options.bindings.formats.insert(resource.register, dxshift::TexelFormat::single(resource.component));
+        }
+    }
     options
 }
 
@@ -146,7 +157,11 @@ fn check_with_own_compiler(written: &Written) -> Tally {
         let flags = written.text.lines().next().and_then(|line| line.strip_prefix("// "));
         compile_with_flags(&written.text, flags.context("it states no arguments")?)
     };
-    Tally::of(written.path.display(), compare_interfaces(&written.interface, compile()))
+    let compiled = compile();
+    if let Some(refusal) = compiled.as_ref().err().and_then(|error| error.downcast_ref()) {
+        return Tally::refusal(written.path.display(), refusal);
+    }
+    Tally::of(written.path.display(), compare_interfaces(&written.interface, compiled))
 }
 
 fn compare_interfaces(original: &Interface, bytecode: Result<Vec<u8>>) -> Result<()> {

@@ -5,10 +5,10 @@ mod values;
 
 use crate::failure::Failure;
 use crate::files;
-use crate::options::{self, TranslationFlags};
+use crate::options::TranslationFlags;
 use dxshift::cpu::{self, Machine, Program, Trace};
-use dxshift::{ComponentType, RegisterClass, Stage};
-use image::{DynamicImage, ImageFormat, Rgba32FImage};
+use dxshift::{ComponentType, Format, RegisterClass, Stage};
+use image::{ColorType, ImageFormat};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use values::{Values, is_float};
@@ -49,9 +49,7 @@ fn counts<const N: usize>(text: &str) -> Result<[u32; N], String> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let path = &arguments.shader;
-    let (mut options, input) = (arguments.flags.to_options()?, files::read(path)?);
-    (options.from, options.stage) = options::told_by_name(path, &options);
-    options.hlsl.file_name = path.display().to_string();
+    let (options, input) = arguments.flags.open(path, Format::Ir)?;
     let failure = |error| Failure::source(path, &error, &input, &options);
     let (program, mut trace) = match arguments.trace {
         true => Trace::of(&input, &options).map(|(program, trace)| (program, Some(trace))),
@@ -117,10 +115,9 @@ fn bake(arguments: &Arguments, program: &Program, values: &Values, path: &Path) 
         None if is_float(interface.inputs[element].component) => [u, v, 0.0, 1.0].map(f32::to_bits),
         None => [0; 4],
     };
-    let pixels = cpu::bake(program, &values.resources, arguments.size, target, input);
-    let pixels = pixels.map_err(|error| Failure::shader(&arguments.shader, &error))?;
     let ([width, height], output) = (arguments.size, &interface.outputs[target]);
-    let colour = |words: [u32; 4]| {
+    let failure = |error| Failure::shader(&arguments.shader, &error);
+    let colour = |words: [u32; 4]| -> [f32; 4] {
         std::array::from_fn(|lane| match words[lane] {
             _ if lane >= output.lanes() => f32::from(lane == 3),
             word if is_float(output.component) => f32::from_bits(word),
@@ -128,10 +125,19 @@ fn bake(arguments: &Arguments, program: &Program, values: &Values, path: &Path) 
             word => word as f32,
         })
     };
-    let pixel = |x, y| image::Rgba(pixels[(y * width + x) as usize].map_or([0.0; 4], colour));
-    let picture = DynamicImage::from(Rgba32FImage::from_fn(width, height, pixel));
-    let picture = if format == ImageFormat::Png { picture.into_rgba8().into() } else { picture };
     let mut file = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut file, format).map_err(|error| Failure::file(path, "cannot write", error))?;
+    let written = if format == ImageFormat::Png {
+        let bytes = |words| colour(words).map(|lane: f32| (lane.clamp(0.0, 1.0) * 255.0).round() as u8);
+        let pixels =
+            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes).map_err(failure)?;
+        image::write_buffer_with_format(&mut file, pixels.as_flattened(), width, height, ColorType::Rgba8, format)
+    } else {
+        let bytes = |words| colour(words).map(f32::to_ne_bytes);
+        let pixels =
+            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes).map_err(failure)?;
+        let bytes = pixels.as_flattened().as_flattened();
+        image::write_buffer_with_format(&mut file, bytes, width, height, ColorType::Rgba32F, format)
+    };
+    written.map_err(|error| Failure::file(path, "cannot write", error))?;
     files::write(path, file.get_ref())
 }

@@ -122,20 +122,40 @@ fn resource<'a>(
         .ok_or_else(|| unknown("such resource as", name))
 }
 
-/// The buffer and first word of a constant, how many words it has, and whether they are floats.
-fn constant(interface: &Interface, name: &str) -> Option<(Register, usize, usize, bool)> {
-    let mut buffers = interface.resources.iter().filter(|it| it.register.class == RegisterClass::ConstantBuffer);
-    let named = buffers.find_map(|buffer| {
-        let member = buffer.layout.as_ref()?.members.iter().find(|it| *it.name == *name)?;
-        let is_float = !matches!(member.ty.base, BaseType::Bool | BaseType::Int | BaseType::Uint);
-        Some((buffer.register, member.offset as usize / 4, member.size as usize / 4, is_float))
-    });
-    named.or_else(|| {
-        let (buffer, row) =
-            name.strip_prefix('c').map(|row| ("b0", row)).or_else(|| name.strip_suffix(']')?.split_once('['))?;
-        let (register, _) = resource(interface, buffer, &[RegisterClass::ConstantBuffer]).ok()?;
-        Some((register, 4 * usize::from(row.parse::<u16>().ok()?), CONSTANT_WORDS, name.starts_with('c')))
-    })
+/// Words of a constant buffer that hold a constant.
+struct Home {
+    register: Register,
+    first: usize,
+    words: usize,
+    base: BaseType,
+}
+
+/// Where a constant is. Direct3D 9 may keep one variable in several sets of registers.
+fn homes_of(interface: &Interface, name: &str) -> Vec<Home> {
+    let mut homes = Vec::new();
+    for buffer in interface.resources.iter().filter(|it| it.register.class == RegisterClass::ConstantBuffer) {
+        let members = buffer.layout.iter().flat_map(|layout| &layout.members);
+        homes.extend(members.filter(|member| *member.name == *name).map(|member| Home {
+            register: buffer.register,
+            first: member.offset as usize / 4,
+            words: member.size as usize / 4,
+            base: member.ty.base,
+        }));
+    }
+    if homes.is_empty() {
+        homes.extend(row_named(interface, name));
+    }
+    homes
+}
+
+/// A row of floats such as `c3`, or one of any numbers such as `b1[2]`.
+fn row_named(interface: &Interface, name: &str) -> Option<Home> {
+    let (buffer, row, base) = match name.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
+        Some((buffer, row)) => (buffer, row, BaseType::Int),
+        None => ("b0", name.strip_prefix('c')?, BaseType::Float),
+    };
+    let (register, _) = resource(interface, buffer, &[RegisterClass::ConstantBuffer]).ok()?;
+    Some(Home { register, first: 4 * usize::from(row.parse::<u16>().ok()?), words: CONSTANT_WORDS, base })
 }
 
 fn sampler(text: &str) -> Result<Sampler, Failure> {
@@ -184,14 +204,18 @@ impl ValueFlags {
             inputs.insert(element, std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0)));
         }
         for (name, text, _) in merged(file.constants, folder, &self.constant) {
-            let (register, first, room, is_float) =
-                constant(interface, &name).ok_or_else(|| unknown("constant", &name))?;
-            let (words, storage) = (words(&text, is_float)?, resources.storage.get(&register));
-            if words.len() > room {
-                return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
+            let homes = homes_of(interface, &name);
+            let room = homes.iter().map(|home| home.words).max().ok_or_else(|| unknown("constant", &name))?;
+            for home in homes {
+                let words = words(&text, !matches!(home.base, BaseType::Bool | BaseType::Int | BaseType::Uint))?;
+                if words.len() > room {
+                    return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
+                }
+                let storage = resources.storage.get(&home.register).ok_or_else(|| unknown("constant", &name))?;
+                for (step, word) in words.into_iter().take(home.words).enumerate() {
+                    storage.set_word(home.first + step, word);
+                }
             }
-            let storage = storage.ok_or_else(|| unknown("constant", &name))?;
-            (first..).zip(words).for_each(|(at, word)| storage.set_word(at, word));
         }
         for (name, text, folder) in merged(file.buffers, folder, &self.buffer) {
             let (register, declared) = resource(interface, &name, VIEWS)?;

@@ -1,6 +1,7 @@
 //! Loops. Each one runs a number of times that an `i` register holds, unless it is left early.
 //!
-//! A loop whose first test counts its iterations loses that test. Any other runs up to 255 times.
+//! A loop whose first test counts its iterations loses that test. Any other runs up to 255 times, so one
+//! of a later model must be known to end before that.
 
 use super::conditions::comparison;
 use super::constants::bank_of;
@@ -8,7 +9,7 @@ use super::flow::{Open, Pairs};
 use super::{Emit, Instruction};
 use crate::declarations::Bank;
 use crate::{Comparison, File, Opcode};
-use dxshift_interface::{Result, ensure};
+use dxshift_interface::{Result, bail, ensure};
 use dxshift_ir::{Effect, Function, Inst, Lane, Op, Scalar, Value};
 use dxshift_registers::{Kind, Source, Term, Vector};
 
@@ -44,11 +45,18 @@ enum Count {
 
 fn header(function: &Function, opener: Value) -> Option<Header<'_>> {
     let is_idle = |inst: &Inst| inst.op == Op::Param || inst.effect() <= Effect::ReadOnly;
-    let body = (opener.0 + 1..).map(Value).zip(&function.insts()[opener.index() + 1..]);
-    let mut code = body.skip_while(|(_, inst)| is_idle(inst));
-    let (test, _) = code.next().filter(|(_, inst)| inst.op == Op::If)?;
-    let mut code =
-        code.map(|(_, inst)| inst).filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));
+    let mut body = (opener.0 + 1..).map(Value).zip(&function.insts()[opener.index() + 1..]);
+    let (test, _) = body.find(|(_, inst)| !is_idle(inst))?;
+    way_out(function, opener, test)
+}
+
+/// The same for any instruction of a loop, if it is an `If` that only leaves the loop.
+fn way_out(function: &Function, opener: Value, test: Value) -> Option<Header<'_>> {
+    if function[test].op != Op::If {
+        return None;
+    }
+    let code = function.insts()[test.index() + 1..].iter();
+    let mut code = code.filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));
     let (first, parting, second) = (code.next()?, code.next()?, code.next()?);
     let is_exit = |inst: &Inst, target| inst.op == Op::Exit && inst.partner() == target;
     let (exit, other) = if is_exit(first, opener) { (first, second) } else { (second, first) };
@@ -82,6 +90,56 @@ fn known(function: &Function, lane: Lane) -> Option<f32> {
     Some(if inst.ty.scalar() == Scalar::F32 { f32::from_bits(bits) } else { bits as i32 as f32 })
 }
 
+/// What a test compares a counter with; and for each value of that, the rounds that pass the test.
+fn rounds(function: &Function, opener: Value, header: &Header) -> Option<(impl Fn(f32) -> Option<usize>, Lane)> {
+    let (test, sides, is_opposite) = comparison(function, function[header.test].args[0])?;
+    let (side, (first, step)) = (0..2).find_map(|side| Some((side, sequence(function, opener, sides[side])?)))?;
+    let leaves_if = header.leaves_if;
+    let leaves = move |counter: f32, limit: f32| {
+        let (a, b) = if side == 0 { (counter, limit) } else { (limit, counter) };
+        let holds = match test {
+            Comparison::Less => a < b,
+            Comparison::GreaterEqual => a >= b,
+            other => (a == b) == (other == Comparison::Equal),
+        };
+        (holds != is_opposite) == leaves_if
+    };
+    let count = move |limit: f32| {
+        std::iter::successors(Some(first), |at| Some(at + step)).take(1 << 16).position(|at| leaves(at, limit))
+    };
+    Some((count, sides[1 - side]))
+}
+
+/// The first value and the step of a counter, or of a counter plus a constant.
+fn sequence(function: &Function, opener: Value, lane: Lane) -> Option<(f32, f32)> {
+    let sum = &function[lane.value()];
+    let (mut counter, mut lead) = (lane, 0.0);
+    if matches!(sum.op, Op::IAdd | Op::FAdd) {
+        counter = function.lane(sum.args[0], lane.index());
+        lead = known(function, function.lane(sum.args[1], lane.index()))?;
+    }
+    let Induction { first, step, subtracts } = induction(function, opener, counter)?;
+    let step = known(function, step)?;
+    Some((known(function, first)? + lead, if subtracts { -step } else { step }))
+}
+
+/// Whether a test that each round makes is sure to end the loop before the device does.
+fn ends_in_time(function: &Function, opener: Value) -> bool {
+    let mut at = Value(opener.0 + 1);
+    while at < function[opener].partner() {
+        let passed = way_out(function, opener, at).and_then(|test| {
+            let (count, limit) = rounds(function, opener, &test)?;
+            count(known(function, limit)?)
+        });
+        if passed.is_some_and(|passed| passed < ITERATIONS as usize) {
+            return true;
+        }
+        let last = if function[at].op.opens() { function[at].partner() } else { at };
+        at = Value(last.0 + 1);
+    }
+    false
+}
+
 impl Emit<'_> {
     /// The `i` register of which `lane` is the lane `index`.
     fn integer_register(&self, lane: Lane, index: usize) -> Option<u32> {
@@ -92,27 +150,11 @@ impl Emit<'_> {
     }
 
     fn count(&self, opener: Value, header: &Header) -> Option<Count> {
-        let function = self.function;
-        let (test, sides, is_opposite) = comparison(function, function[header.test].args[0])?;
-        let (side, counter) = (0..2).find_map(|side| Some((side, induction(function, opener, sides[side])?)))?;
-        let (first, step) = (known(function, counter.first)?, known(function, counter.step)?);
-        let leaves = |counter: f32, limit: f32| {
-            let (a, b) = if side == 0 { (counter, limit) } else { (limit, counter) };
-            let holds = match test {
-                Comparison::Less => a < b,
-                Comparison::GreaterEqual => a >= b,
-                other => (a == b) == (other == Comparison::Equal),
-            };
-            (holds != is_opposite) == header.leaves_if
-        };
-        let step = if counter.subtracts { -step } else { step };
-        let count = |limit: f32| {
-            std::iter::successors(Some(first), |at| Some(at + step)).take(1 << 16).position(|at| leaves(at, limit))
-        };
-        if let Some(limit) = known(function, sides[1 - side]) {
+        let (count, limit) = rounds(self.function, opener, header)?;
+        if let Some(limit) = known(self.function, limit) {
             return count(limit).map(|count| Count::Known(count as u32));
         }
-        let register = self.integer_register(sides[1 - side], 0)?;
+        let register = self.integer_register(limit, 0)?;
         [0, 1, 255]
             .into_iter()
             .all(|limit: u8| count(limit.into()) == Some(limit.into()))
@@ -154,6 +196,12 @@ impl Emit<'_> {
             .filter(|it| it.results.iter().flat_map(lanes_of).all(is_at_hand))
             .and_then(|it| self.count(opener, it));
         let has_counter = matches!(count, Some(Count::Register(register)) if self.find_loop_counter(opener, register));
+        if count.is_none() && !self.may_cut_loops && !ends_in_time(function, opener) {
+            bail!(
+                Unsupported,
+                "{profile} ends a loop after {ITERATIONS} rounds, and this one may need more; --bounded-loops accepts that"
+            );
+        }
         let register = match count.unwrap_or(Count::Known(ITERATIONS)) {
             Count::Register(register) => register,
             Count::Known(count) => {

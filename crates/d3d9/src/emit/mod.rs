@@ -69,6 +69,8 @@ pub struct Job<'a> {
     pub profile: Option<Profile>,
     /// Whether to write the constant table.
     pub reflection: bool,
+    /// Whether a loop of a later model may end after 255 rounds.
+    pub bounded_loops: bool,
 }
 
 /// Writes modules, one after another, and keeps its allocations between them.
@@ -88,6 +90,8 @@ struct Emit<'a> {
     limits: &'a Limits,
     registers: &'a mut Registers,
     open: Vec<flow::Open>,
+    /// Whether a loop whose count is not known may end after 255 rounds, as those of Direct3D 9's own sources do.
+    may_cut_loops: bool,
 }
 
 /// What the registers other than temporaries stand for.
@@ -133,7 +137,7 @@ impl Writer {
         let (varyings, constants) =
             (varyings::Varyings::arrange(&module.interface, limits)?, constants::Constants::arrange(module, limits)?);
         let mut registers = Registers { varyings, constants, samplers: Default::default() };
-        self.compile(module, limits, merges, &mut registers)?;
+        self.compile(job, limits, merges, &mut registers)?;
         self.encoder.start(limits.version);
         if job.reflection {
             self.encoder.comment(*b"CTAB", &table::write(module, limits, &registers.samplers))?;
@@ -143,7 +147,9 @@ impl Writer {
     }
 
     /// Leaves allocated code in the selector.
-    fn compile(&mut self, module: &Module, limits: &Limits, merges: bool, registers: &mut Registers) -> Result<()> {
+    fn compile(&mut self, job: &Job, limits: &Limits, merges: bool, registers: &mut Registers) -> Result<()> {
+        let module = job.module;
+        let may_cut_loops = job.bounded_loops || module.interface.model.major < 4;
         let abilities = Abilities {
             has_jumps: false,
             branch_nesting: limits.branches,
@@ -156,7 +162,8 @@ impl Writer {
         let function = reshaped.as_ref().unwrap_or(&module.main);
         self.selector.begin(function);
         self.selector.code.is_rigid = limits.is_rigid;
-        let mut emit = Emit { s: &mut self.selector, module, function, limits, registers, open: Vec::new() };
+        let mut emit =
+            Emit { s: &mut self.selector, module, function, limits, registers, open: Vec::new(), may_cut_loops };
         for (value, inst) in function.iter() {
             emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
         }

@@ -43,6 +43,8 @@ pub struct Target {
     pub is_bytecode: bool,
     /// Whether it has constant registers of its own, so that a relative read needs no help.
     pub has_registers: bool,
+    /// Whether it has only 16 locations between the stages.
+    pub has_few_locations: bool,
 }
 
 /// Reads shaders, one after another, and keeps its allocations between them.
@@ -149,13 +151,13 @@ impl Lifter {
             delayed: None,
             budget: limits::INSTRUCTIONS,
         };
-        lift.main(target.neighbour).map_err(|error| error.at(lift.b.origin as usize))
+        lift.main(target).map_err(|error| error.at(lift.b.origin as usize))
     }
 }
 
 impl Lift<'_> {
-    fn main(&mut self, neighbour: Neighbour) -> Result<()> {
-        self.meet(neighbour)?;
+    fn main(&mut self, target: Target) -> Result<()> {
+        self.meet(target)?;
         self.define_constants();
         self.run_preshader()?;
         self.load_inputs();

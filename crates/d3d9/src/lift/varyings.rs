@@ -1,6 +1,6 @@
 //! Inputs and outputs. Inputs are loaded at the start, and outputs stored at the end.
 
-use super::{Lift, Neighbour, Row};
+use super::{Lift, Neighbour, Row, Target};
 use crate::declarations::{input, output};
 use crate::{Semantic, Usage};
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying, bail, lanes_of};
@@ -11,14 +11,20 @@ fn is(varying: &Varying, Semantic(usage, index): Semantic) -> bool {
 }
 
 impl Lift<'_> {
-    pub(super) fn meet(&mut self, neighbour: Neighbour) -> Result<()> {
+    pub(super) fn meet(&mut self, Target { neighbour, has_few_locations, .. }: Target) -> Result<()> {
         let side = if self.version.stage == Stage::Vertex { Side::Output } else { Side::Input };
         let signature = self.b.module.interface.signature_mut(side);
         let mut taken = 0_u32;
-        for varying in signature.iter() {
-            let Some(location) = varying.register else { continue };
+        let is_crowded = has_few_locations && neighbour == Neighbour::Unknown;
+        for varying in signature.iter_mut() {
+            let Some(mut location) = varying.register else { continue };
+            if is_crowded && let Some(usage) = Usage::from_name(&varying.semantic) {
+                location = Semantic(usage, varying.index).low_location();
+                varying.register = Some(location);
+            }
             if taken & 1 << location != 0 && neighbour == Neighbour::Unknown {
-                bail!(Unsupported, "{varying} shares its default location with another {side}; link the two stages");
+                let advice = if is_crowded { "give --link, or --wide-locations" } else { "give --link" };
+                bail!(Unsupported, "{varying} shares its default location with another {side}; {advice}");
             }
             taken |= 1 << location;
         }

@@ -123,9 +123,15 @@ impl Program<'_> {
 
     fn global_flags(&self, out: &mut Encoder) {
         let has = |feature| self.survey.features.contains(feature);
+        let is_refactorable = match (self.profile.model.major, self.profile.model.minor) {
+            // FXC never sets it here.
+            (4, 0) => false,
+            // This model cannot mark single instructions as precise.
+            (4, _) => !self.survey.is_precise,
+            _ => true,
+        };
         let flags = [
-            // Model 4 cannot mark single instructions as precise.
-            (self.profile.model.major >= 5 || !self.survey.is_precise, GlobalFlag::RefactoringAllowed),
+            (is_refactorable, GlobalFlag::RefactoringAllowed),
             (has(Feature::Doubles), GlobalFlag::Doubles),
             (self.module.interface.execution.early_depth_stencil, GlobalFlag::EarlyDepthStencil),
             (has(Feature::RawBuffersInModel4), GlobalFlag::RawAndStructuredBuffers),

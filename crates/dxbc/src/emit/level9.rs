@@ -300,7 +300,12 @@ pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> R
     };
     let levelled = b.rewrite(levelled, &mut pass)?;
     let profile = Profile::new(stage, Model::new(2, u8::from(level == 3)));
-    let code = writer.write(legacy::Job { module: &levelled, profile: Some(profile), reflection: false })?;
+    let code = writer.write(legacy::Job {
+        module: &levelled,
+        profile: Some(profile),
+        reflection: false,
+        bounded_loops: false,
+    })?;
     let ([samplers, floats, counts, generated], mut fields, mut header) =
         (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
     // The header names the tables in another order than they are stored in. That for `b` registers stays empty.

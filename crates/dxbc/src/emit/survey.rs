@@ -63,6 +63,12 @@ pub(super) struct Survey {
     pub reads: Vec<Reads>,
 }
 
+/// The resource that an access has as its second source.
+fn resource_of<'m>(module: &'m Module, phase: &Phase, sources: &[Source]) -> Option<&'m Resource> {
+    let Home::Fixed(id) = sources[1].home else { return None };
+    module.interface.resources.get(phase.code.fixed[id as usize].indices[0] as usize)
+}
+
 impl Survey {
     pub fn of(
         module: &Module,
@@ -163,7 +169,12 @@ impl Survey {
             }
         }
         match instruction.opcode {
-            Opcode::SampleC | Opcode::SampleCLz => self.compares = true,
+            Opcode::SampleC | Opcode::SampleCLz => {
+                self.compares = true;
+                if resource_of(module, phase, code.sources(instruction)).is_some_and(|it| it.kind.is_array()) {
+                    self.need(MODEL_4_1, "comparing in an array of textures");
+                }
+            }
             Opcode::Emit | Opcode::Cut if instruction.controls != 0 => self.need(MODEL_5_0, "a second stream"),
             opcode if opcode >= Opcode::Lod => self.later_opcode(module, phase, opcode, code.sources(instruction)),
             _ => {}
@@ -172,10 +183,6 @@ impl Survey {
 
     fn later_opcode(&mut self, module: &Module, phase: &Phase, opcode: Opcode, sources: &[Source]) {
         use Opcode::*;
-        let resource = || match sources[1].home {
-            Home::Fixed(id) => module.interface.resources.get(phase.code.fixed[id as usize].indices[0] as usize),
-            _ => None,
-        };
         match opcode {
             Gather4 if sources[2].lanes[0] != 0 => self.need(MODEL_5_0, "gathering another channel than red"),
             Lod | Gather4 | SamplePos | SampleInfo => self.need(MODEL_4_1, opcode),
@@ -196,7 +203,9 @@ impl Survey {
                 (0, None) => module.interface.features.contains(Feature::TypedUavLoadFormats),
                 (lanes, _) => lanes > 1,
             };
-            resource().is_some_and(is_wide).then(|| self.need_feature(Feature::TypedUavLoadFormats));
+            resource_of(module, phase, sources)
+                .is_some_and(is_wide)
+                .then(|| self.need_feature(Feature::TypedUavLoadFormats));
         }
     }
 
@@ -218,6 +227,9 @@ impl Survey {
             reads.arrays[first as usize] = true;
         } else {
             reads.files[file as usize] |= lanes;
+            if file == File::CycleCounter {
+                self.need(MODEL_5_0, "the cycle counter");
+            }
         }
     }
 
@@ -268,6 +280,7 @@ impl Survey {
             Unsupported,
             "{register} is read past the {BUFFER_ROWS} rows of a constant buffer"
         );
+        let first = register.index.saturating_add(used.elements.first().copied().unwrap_or(0));
         let last = register.index.saturating_add(used.elements.last().copied().unwrap_or(0));
         if used.is_indexed || resource.count.is_none() {
             self.need(MODEL_5_1, format_args!("the array of resources at {register}"));
@@ -286,6 +299,11 @@ impl Survey {
             if stage != Stage::Compute || last > 0 || !kind.has_bytes() {
                 self.need(MODEL_5_0, format_args!("the writable {kind} at {register}"));
             }
+            let mut targets = module.interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
+            // Direct3D 11 has one set of slots for both, and the targets come first.
+            if targets.any(|target| target.index >= first) {
+                self.need(MODEL_5_1, format_args!("{register}, in the slot of a render target,"));
+            }
             let needs = [
                 (!matches!(stage, Stage::Pixel | Stage::Compute), Feature::UavsAtEveryStage),
                 (last >= 8 && self.model < MODEL_5_1, Feature::UavSlots64),
@@ -299,6 +317,10 @@ impl Survey {
     fn stage(&mut self, module: &Module, objects: &Objects, profile: Option<Profile>) -> Result<()> {
         let (stage, execution) = (module.interface.stage, &module.interface.execution);
         let is_model_4 = profile.is_some_and(|profile| profile.model.major == 4);
+        // Model 4.0 has no way to tell precise code from other code.
+        if self.is_precise && profile.is_none() {
+            self.need(MODEL_4_1, "precise arithmetic");
+        }
         let is_patch = execution.input_primitive == Some(dxshift_interface::InputPrimitive::Patch);
         // Few devices run the compute shaders and the buffers of model 4, so they are written only on request.
         if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
@@ -307,6 +329,8 @@ impl Survey {
             self.need(MODEL_5_0, "an early depth test, or a geometry shader with instances or patches,");
         }
         match self.buffers_reason.take() {
+            // The compute shaders of model 4 have them without asking.
+            Some(_) if is_model_4 && stage == Stage::Compute => {}
             Some(_) if is_model_4 => self.features.insert(Feature::RawBuffersInModel4),
             reason => reason.into_iter().for_each(|reason| self.need(MODEL_5_0, reason)),
         }

@@ -11,6 +11,8 @@ mod operands;
 mod resources;
 mod signatures;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod varyings;
 
 use crate::names::{GlobalFlag, controls};

@@ -59,16 +59,17 @@ impl Emit<'_> {
     pub(super) fn declared_lanes(&self, index: usize) -> u32 {
         let (interface, usage) = (&self.module.interface, self.w.usage[index]);
         let resource = &interface.resources[index];
-        let has_several = match resource.format {
-            Some(format) => format.name().starts_with("rg"),
-            None => {
-                !resource.is_writable()
-                    || !usage.contains(Usage::READ)
-                    || interface.features.contains(Feature::TypedUavLoadFormats)
-            }
-        };
-        let is_wide = dxshift_ir::Scalar::from(resource.component).bits() == 64;
-        if has_several && !usage.contains(Usage::ATOMIC) && !is_wide { 4 } else { 1 }
+        if usage.contains(Usage::ATOMIC) || dxshift_ir::Scalar::from(resource.component).bits() == 64 {
+            return 1;
+        }
+        let loads_any = interface.features.contains(Feature::TypedUavLoadFormats);
+        let loads_one = resource.is_writable() && usage.contains(Usage::READ) && !loads_any;
+        match (resource.format, resource.declared.lanes) {
+            (Some(format), _) => format.lanes() as u32,
+            (None, 0) if loads_one => 1,
+            (None, 0) => 4,
+            (None, lanes) => lanes.into(),
+        }
     }
 
     pub(super) fn compares(&self, index: usize) -> bool {

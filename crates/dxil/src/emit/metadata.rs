@@ -230,9 +230,10 @@ impl Emit<'_> {
             }
             stage => bail!(Unsupported, "a {stage} shader cannot be written as DXIL"),
         };
-        let wave_size = execution.wave_size.map(|size| match self.model >= Model::new(6, 8) {
-            true => (tag::WAVE_SIZE_RANGE, a.int_list(&[size, 0, 0])),
-            false => (tag::WAVE_SIZE, a.int_list(&[size])),
+        let wave_size = execution.wave_size.map(|size| match execution.wave_size_range {
+            Some(range) => (tag::WAVE_SIZE_RANGE, a.int_list(&[range.least, range.most, range.preferred.unwrap_or(0)])),
+            None if self.model >= Model::new(6, 8) => (tag::WAVE_SIZE_RANGE, a.int_list(&[size, 0, 0])),
+            None => (tag::WAVE_SIZE, a.int_list(&[size])),
         });
         properties.extend(state.into_iter().chain(wave_size).flat_map(|(tag, node)| [a.meta_int(tag), node]));
         Ok(a.list(&properties))

@@ -119,7 +119,11 @@ impl Emit<'_> {
 
         let mut words = vec![RUNTIME_INFO_BYTES];
         words.extend(self.stage_info());
-        words.extend(execution.wave_size.map_or([0, u32::MAX], |size| [size; 2]));
+        words.extend(match (execution.wave_size_range, execution.wave_size) {
+            (Some(range), _) => [range.least, range.most],
+            (None, Some(size)) => [size; 2],
+            (None, None) => [0, u32::MAX],
+        });
         words.push(
             stage as u32
                 | u32::from(uses_view) << 8

@@ -4,6 +4,7 @@ use super::Emit;
 use super::survey::Survey;
 use crate::entry::SYSTEM_VALUES;
 use dxshift_container::signature;
+use dxshift_interface::packing::Role;
 use dxshift_interface::{
     ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
 };
@@ -11,48 +12,6 @@ use dxshift_ir::Module;
 use smallvec::{SmallVec, smallvec};
 
 const REGISTERS: u32 = 32;
-
-/// What a system value is in one signature.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
-    /// Those with a register, in the order that they must have within it.
-    Plain,
-    Interpreted,
-    Generated,
-    TessFactor,
-    Distance,
-    /// In the signature, but without a register.
-    Unpacked,
-    Absent,
-}
-
-fn role(stage: Stage, side: Side, value: SystemValue) -> Role {
-    use SystemValue::*;
-    let is_vertex_input = (stage, side) == (Stage::Vertex, Side::Input);
-    let is_plain_here = is_vertex_input || side == Side::Patch && stage != Stage::Mesh;
-    match (value, stage, side) {
-        (VertexId | InstanceId, ..) if is_vertex_input => Role::Interpreted,
-        (InstanceId, ..) => Role::Plain,
-        (Position | RenderTargetArrayIndex | ViewportArrayIndex | ClipDistance | CullDistance, ..) if is_plain_here => {
-            Role::Plain
-        }
-        (Position | RenderTargetArrayIndex | ViewportArrayIndex | ShadingRate, ..)
-        | (Target, Stage::Pixel, Side::Output) => Role::Interpreted,
-        (ClipDistance | CullDistance, ..) => Role::Distance,
-        (PrimitiveId, Stage::Mesh, Side::Patch) => Role::Interpreted,
-        (PrimitiveId | IsFrontFace, Stage::Pixel, Side::Input)
-        | (PrimitiveId | IsFrontFace, Stage::Geometry, Side::Output) => Role::Generated,
-        (TessFactor | InsideTessFactor, _, Side::Patch) => Role::TessFactor,
-        (PrimitiveId, Stage::Geometry, Side::Input) | (SampleIndex | Barycentrics, Stage::Pixel, Side::Input) => {
-            Role::Unpacked
-        }
-        (Coverage | Depth | DepthLessEqual | DepthGreaterEqual | StencilRef, Stage::Pixel, Side::Output) => {
-            Role::Unpacked
-        }
-        (CullPrimitive, Stage::Mesh, Side::Patch) => Role::Unpacked,
-        _ => Role::Absent,
-    }
-}
 
 pub(super) struct Element {
     pub name: Name,
@@ -109,7 +68,7 @@ fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey
     // The validator goes by the name, also where the source marks no system value.
     let named = SystemValue::from_name(&varying.semantic).filter(|value| value.name().starts_with("SV_"));
     let value = varying.system_value.or(named);
-    let role = match value.map(|value| role(stage, side, value)) {
+    let role = match value.map(|value| Role::of(stage, side, value)) {
         Some(Role::Absent)
             if varying.register.is_some()
                 && (varying.system_value.is_none() || value == Some(SystemValue::PointSize)) =>
@@ -122,7 +81,7 @@ fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey
     let system_value = value.filter(|_| role != Role::Plain);
     let name = match (system_value, named) {
         (Some(value), _) => value.name().into(),
-        (None, Some(value)) if self::role(stage, side, value) == Role::Absent => varying.semantic[3..].into(),
+        (None, Some(value)) if Role::of(stage, side, value) == Role::Absent => varying.semantic[3..].into(),
         (None, Some(value)) => value.name().into(),
         (None, None) => varying.semantic.clone(),
     };
@@ -167,17 +126,6 @@ impl Signature {
             signature.close_gaps();
         }
         signature.order_columns();
-        let is_conservative = |it: &Varying| {
-            matches!(it.system_value, Some(SystemValue::DepthLessEqual | SystemValue::DepthGreaterEqual))
-        };
-        if side == Side::Input && module.interface.signature(Side::Output).iter().any(is_conservative) {
-            // The validator wants the position inside the primitive then.
-            for element in signature.elements.iter_mut().filter(|it| it.system_value == Some(SystemValue::Position)) {
-                if !matches!(element.interpolation, Interpolation::LinearSample | Interpolation::NoPerspectiveSample) {
-                    element.interpolation = Interpolation::NoPerspectiveCentroid;
-                }
-            }
-        }
         signature.settle_interpolation(stage, side);
         let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS);
         ensure!(fits, Unsupported, "DXIL has only {REGISTERS} {side} registers");
@@ -250,7 +198,7 @@ impl Signature {
             a.stream == b.stream
                 && a.rows().any(|row| b.rows().contains(&row))
                 && a.column < b.column
-                && a.role > b.role
+                && a.role.rank() > b.role.rank()
         };
         let mut order: Vec<usize> = (0..self.elements.len()).collect();
         order.retain(|&index| {
@@ -259,7 +207,7 @@ impl Signature {
                 |other: &&Element| other.stream == own.stream && other.rows().any(|row| own.rows().contains(&row));
             all.iter().filter(shares_row).any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
         });
-        order.sort_by_key(|&index| (self.elements[index].role, self.elements[index].column));
+        order.sort_by_key(|&index| (self.elements[index].role.rank(), self.elements[index].column));
         let mut filled = [[0; REGISTERS as usize]; 4];
         for index in order {
             let element = &mut self.elements[index];

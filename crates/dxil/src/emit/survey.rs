@@ -124,6 +124,7 @@ pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
         (survey.has_native_16_bit, 2, "a 16-bit type"),
         (module.denormals == Denormals::Preserve, 2, "keeping denormals"),
         (interface.execution.wave_size.is_some(), 6, "a fixed wave size"),
+        (interface.execution.wave_size_range.is_some(), 8, "a range of wave sizes"),
         (matches!(interface.stage, Stage::Mesh | Stage::Amplification), 5, "a mesh or amplification shader"),
         (interface.execution.waves_include_helpers, 7, "WaveOpsIncludeHelperLanes"),
     ];

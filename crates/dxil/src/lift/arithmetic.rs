@@ -77,6 +77,8 @@ impl Lift<'_> {
         // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on them.
         let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
+        let is_short_shift = matches!(op, Op::Shl | Op::UShr | Op::SShr) && self.spare_bits(a, first) == 16;
+        let b = if is_short_shift { self.b.binary_bits(Op::And, b, 15) } else { b };
         let operands = [self.with_sign(a, first, is_signed), self.with_sign(b, first, is_signed)];
         let value = self.b.emit(Inst::new(op, ty, operands).with_flags(flags));
         Ok(self.cut_to_width(value, first))
@@ -84,14 +86,14 @@ impl Lift<'_> {
 
     /// The bits that `value` has above the width of the integer `like`. LLVM makes odd widths for tables of bits.
     #[inline]
-    fn spare_bits(&self, value: Value, like: ValueId) -> u32 {
+    pub(super) fn spare_bits(&self, value: Value, like: ValueId) -> u32 {
         let LlvmType::Integer(width) = *self.module.type_of(like) else { return 0 };
         let scalar = self.b.type_of(value).scalar();
         if scalar.is_integer() { scalar.bits().saturating_sub(width) } else { 0 }
     }
 
     #[inline]
-    fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
+    pub(super) fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
         match self.spare_bits(value, like) {
             0 => value,
             spare => self.b.binary_bits(Op::And, value, self.b.type_of(value).scalar().all_ones() >> spare),
@@ -99,7 +101,7 @@ impl Lift<'_> {
     }
 
     #[inline]
-    fn with_sign(&mut self, value: Value, like: ValueId, is_signed: bool) -> Value {
+    pub(super) fn with_sign(&mut self, value: Value, like: ValueId, is_signed: bool) -> Value {
         let spare = if is_signed { self.spare_bits(value, like) } else { 0 };
         if spare == 0 {
             return value;
@@ -198,24 +200,20 @@ impl Lift<'_> {
             (Cast::UiToFp | Cast::SiToFp, false, true) => {
                 convert(self, if is_signed { Op::SintToFloat } else { Op::UintToFloat }, Flags::empty(), value, to)
             }
-            (Cast::Bitcast, ..) => self.same_bits(value, to)?,
+            (Cast::Bitcast, ..) => self.same_bits(value, operand, result)?,
             _ => return Err(wrong_type()),
         };
         Ok(self.cut_to_width(converted, result).into())
     }
 
     /// The same bits as another type. A half of minimum precision is held as a float.
-    pub(super) fn same_bits(&mut self, value: Value, to: Scalar) -> Result<Value> {
-        Ok(match (self.b.type_of(value).scalar(), to) {
-            (from, to) if from.bits() == to.bits() => self.b.bitcast(value, to.times(1)),
-            (Scalar::F32, Scalar::I16) => {
-                let packed = self.b.convert(Op::PackHalf, Flags::empty(), value, Scalar::I32);
-                self.coerce(packed, to, false)
-            }
-            (Scalar::I16, Scalar::F32) => {
-                let word = self.coerce(value, Scalar::I32, false);
-                self.b.convert(Op::UnpackHalf, Flags::empty(), word, to)
-            }
+    pub(super) fn same_bits(&mut self, value: Value, operand: ValueId, result: ValueId) -> Result<Value> {
+        let (from, to) = (self.b.type_of(value).scalar(), self.result_scalar(result)?);
+        let [from_half, to_half] = [operand, result].map(|it| !self.relaxed(it).is_empty());
+        Ok(match (from, to) {
+            (Scalar::F32, Scalar::I32) if from_half => self.b.convert(Op::PackHalf, Flags::empty(), value, to),
+            (Scalar::I32, Scalar::F32) if to_half => self.b.convert(Op::UnpackHalf, Flags::empty(), value, to),
+            _ if from.bits() == to.bits() => self.b.bitcast(value, to.times(1)),
             _ => return Err(wrong_type()),
         })
     }
@@ -243,17 +241,12 @@ impl Lift<'_> {
                 let halves = self.b.bitcast(word, to.times(2));
                 return Ok(self.b.extract(halves, index % 2));
             }
-            // Every driver reads a half of minimum precision from 16 bits. They differ on the stride; AMD's is a word.
-            Form::Row if member < STATUS && !self.relaxed(result).is_empty() => {
-                let word = self.b.extract(value, index);
-                let word = self.b.reinterpret(word, Scalar::I32);
-                return Ok(self.b.convert(Op::UnpackHalf, Flags::empty(), word, to));
-            }
             Form::Lanes if flag.is_some() && (member == STATUS || to == Scalar::Bool) => flag,
             // A comparison has one lane, which stands for all.
             Form::Lanes | Form::Row if member < STATUS => self.b.extract(value, index.min(lanes - 1)),
             _ => return Err(wrong_type()),
         };
-        Ok(self.coerce(lane, to, false))
+        let member = self.coerce(lane, to, false);
+        Ok(self.cut_to_width(member, result))
     }
 }

@@ -67,13 +67,9 @@ impl Lift<'_> {
         Ok(self.coerce(word, scalar, false))
     }
 
-    /// What a buffer holds for a number: an integer, if the target sees words. One of minimum precision takes 32 bits.
+    /// What a buffer holds for a number: an integer, if the target sees words.
     fn stored_scalar(&self, scalar: Scalar) -> Scalar {
-        match scalar {
-            Scalar::I16 if !self.entry.is_native_16_bit => Scalar::I32,
-            _ if !self.b.expands(Op::LoadBuffer) => scalar,
-            _ => scalar.as_integer(),
-        }
+        if self.b.expands(Op::LoadBuffer) { scalar.as_integer() } else { scalar }
     }
 
     /// The element and the byte offset, from the two arguments at `position`.
@@ -110,6 +106,7 @@ impl Lift<'_> {
             let mut words = [Value::NONE; 4];
             for lane in run.clone() {
                 let value = self.argument_as(VALUES + lane, ty)?;
+                let value = self.with_sign(value, self.arguments[VALUES], true);
                 words[lane] = self.coerce(value, stored, true);
             }
             let offset = self.b.binary_bits(Op::IAdd, offset, run.start as u64 * u64::from(stored.bits() / 8));

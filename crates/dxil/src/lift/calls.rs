@@ -1,7 +1,7 @@
 //! Calls to `dx.op` functions, and their arguments.
 
 use super::Lift;
-use super::values::{Lifted, wrong_type};
+use super::values::{Form, Lifted, wrong_type};
 use crate::model::{ValueId, ValueKind};
 use crate::opcode::Opcode;
 use dxshift_interface::{Result, SystemValue, bail, ensure, error};
@@ -20,10 +20,14 @@ impl<'a> Lift<'a> {
         let code = self.immediate(0)?;
         let opcode = Opcode::from_code(code).ok_or_else(|| error!(Unsupported, "operation {code} is unknown"))?;
         self.arguments = &operands[2..];
-        if let Some(op) = opcode.op() {
-            return self.plain_operation(op, index).map(Lifted::from);
+        let mut lifted = match opcode.op() {
+            Some(op) => self.plain_operation(op, index)?.into(),
+            None => self.operation(opcode, index, result)?,
+        };
+        if lifted.form == Form::Scalar && result.index() < self.module.values.len() {
+            lifted.value = self.cut_to_width(lifted.value, result);
         }
-        self.operation(opcode, index, result)
+        Ok(lifted)
     }
 
     fn operation(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {

@@ -2,10 +2,10 @@
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
-use crate::model::{Function, Instruction, Module, Operation, ValueId, ValueKind};
+use crate::model::{Function, Instruction, Module, Operation, Type as LlvmType, ValueId, ValueKind};
 use crate::opcode::Opcode;
 use crate::structure::{Blocks, Graph, NONE, Planner, Step};
-use dxshift_interface::{Result, bail, ensure, error};
+use dxshift_interface::{Result, ensure, error};
 use dxshift_ir::{Label, Op, Scalar, Type, Variable};
 use foldhash::HashMap;
 
@@ -86,10 +86,11 @@ pub(super) fn plan<'p>(
 impl Flow {
     fn add_switch(&mut self, module: &Module, block: u32, default: u32, cases: &[ValueId]) -> Result<()> {
         let start = self.cases.len();
-        for &[literal, target] in cases.as_chunks().0 {
-            let literal = module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
-            let literal = u32::try_from(literal).map_err(|_| error!(Unsupported, "a case needs more than 32 bits"))?;
-            self.cases.push((block, target.0, literal));
+        for (&[literal, target], position) in cases.as_chunks().0.iter().zip(0..) {
+            let bits = module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
+            // The IR switches on 32 bits, so wider cases go by their positions: see `selector`.
+            let is_wide = matches!(module.type_of(literal), LlvmType::Integer(33..));
+            self.cases.push((block, target.0, if is_wide { position } else { bits as u32 }));
         }
         let cases = &mut self.cases[start..];
         cases.sort_unstable_by_key(|&(.., literal)| literal);
@@ -133,6 +134,11 @@ impl<'a> Lift<'a> {
                 {
                     let slot = std::hint::select_unpredictable(is_extraction, aggregate.index(), 0);
                     self.t.values.slots[slot].members |= u8::from(is_extraction) << (member.0 & 7);
+                }
+                if instruction.operation == Operation::Phi && self.phi_type(instruction).lanes() > 1 {
+                    for &[value, _] in operands.as_chunks().0 {
+                        self.t.values.slots[value.index()].members |= 0b1111;
+                    }
                 }
                 if operands.len() > SHORT_PHI && instruction.operation == Operation::Phi {
                     let pairs = operands.as_chunks().0.iter();
@@ -197,7 +203,8 @@ impl<'a> Lift<'a> {
             Step::Declare(block) => {
                 self.t.flow.phis[block as usize] = self.b.declare(Scalar::I32, 0);
                 for phi in self.phis(block) {
-                    self.b.declare(self.phi_type(phi).scalar(), 1);
+                    let ty = self.phi_type(phi);
+                    self.b.declare(ty.scalar(), ty.lanes());
                 }
             }
             Step::Code(block) => self.code(block)?,
@@ -206,7 +213,8 @@ impl<'a> Lift<'a> {
             Step::Block(true) => self.t.flow.labels[index] = self.b.begin_block(),
             Step::BeforeLoop(header) => self.declare_escapes(header),
             Step::Loop(header) => {
-                let (first, count) = (self.t.flow.phis[header as usize], self.phis(header).count());
+                let first = self.t.flow.phis[header as usize];
+                let count: usize = self.phis(header).map(|phi| self.phi_type(phi).lanes()).sum();
                 self.t.flow.labels[index] = self.b.begin_loop((0..count).map(|step| first.offset(step)));
             }
             Step::If(block, side) => {
@@ -216,11 +224,8 @@ impl<'a> Lift<'a> {
             }
             Step::Else => self.b.begin_else(),
             Step::Switch(block) => {
-                let selector = self.scalar(self.branch_operand(block))?;
-                self.t.flow.labels[index] = {
-                    let selector = self.selector(selector)?;
-                    self.b.begin_switch(selector)
-                };
+                let selector = self.selector(block)?;
+                self.t.flow.labels[index] = self.b.begin_switch(selector);
             }
             Step::Case(block, position) => self.case(block, position),
             Step::End(opener) if steps[opener as usize] == Step::Block(false) => {}
@@ -235,12 +240,23 @@ impl<'a> Lift<'a> {
         self.module.operands[terminator(self.module, self.function, block).operands.start as usize]
     }
 
-    fn selector(&mut self, value: dxshift_ir::Value) -> Result<dxshift_ir::Value> {
-        match self.b.type_of(value).scalar() {
-            Scalar::I64 => bail!(Unsupported, "a switch on a 64-bit integer cannot be translated"),
-            scalar if scalar.is_float() => Err(wrong_type()),
-            _ => Ok(self.coerce(value, Scalar::I32, false)),
+    fn selector(&mut self, block: u32) -> Result<dxshift_ir::Value> {
+        let value = self.scalar(self.branch_operand(block))?;
+        let ty = self.b.type_of(value);
+        if ty.scalar().is_float() {
+            return Err(wrong_type());
         }
+        if ty.scalar() != Scalar::I64 {
+            return Ok(self.coerce(value, Scalar::I32, false));
+        }
+        let cases = &self.module.operands(terminator(self.module, self.function, block).operands)[2..];
+        let mut chosen = self.b.uint(u32::MAX);
+        for (&[literal, _], position) in cases.as_chunks().0.iter().zip(0..) {
+            let literal = self.typed(literal, ty)?;
+            let (is_equal, position) = (self.b.binary(Op::IEq, value, literal), self.b.uint(position));
+            chosen = self.b.select(is_equal, position, chosen);
+        }
+        Ok(chosen)
     }
 
     fn case(&mut self, block: u32, position: usize) {
@@ -253,30 +269,49 @@ impl<'a> Lift<'a> {
         self.b.begin_case(&flow.targets, is_default);
     }
 
-    /// A pointer or handle merges its index.
+    /// A pointer or handle merges its index, and the result of a load its four words.
     fn phi_type(&self, phi: &Instruction) -> Type {
-        self.scalar_of(self.module[phi.result].ty).unwrap_or(Scalar::I32).times(1)
+        let ty = self.module[phi.result].ty;
+        if let Some(scalar) = self.scalar_of(ty) {
+            return scalar.times(1);
+        }
+        let holds_numbers = self.module.member_type(ty, 0).and_then(|member| self.scalar_of(member)).is_some();
+        let is_struct = matches!(self.module[ty], LlvmType::Struct { .. });
+        Scalar::I32.times(if is_struct && holds_numbers { 4 } else { 1 })
     }
 
     fn edge(&mut self, from: u32, to: u32) -> Result<()> {
         self.enter(from);
-        for (step, phi) in self.phis(to).enumerate() {
+        let mut next = self.t.flow.phis[to as usize];
+        for phi in self.phis(to) {
             self.b.origin = phi.offset;
             let incoming = match self.module.operands(phi.operands) {
                 long if long.len() > SHORT_PHI => self.t.flow.incoming.get(&(phi.result, from)).copied(),
                 short => short.as_chunks().0.iter().find(|[_, block]| block.0 == from).map(|&[value, _]| value),
             };
             let incoming = incoming.ok_or_else(|| error!(Invalid, "a phi has no value for one of its edges"))?;
-            let (variable, ty) = (self.t.flow.phis[to as usize].offset(step), self.phi_type(phi));
+            let (variable, ty) = (next, self.phi_type(phi));
+            next = next.offset(ty.lanes());
             if self.module[incoming].kind == ValueKind::Undef {
-                self.b.set(variable, dxshift_ir::Lane::UNDEFINED);
+                for lane in 0..ty.lanes() {
+                    self.b.set(variable.offset(lane), dxshift_ir::Lane::UNDEFINED);
+                }
                 continue;
             }
-            let Lifted { form, value, .. } = self.lifted(incoming)?;
+            let Lifted { form, mut value, flag } = self.lifted(incoming)?;
             if form != Form::Scalar || !self.t.flow.forms.is_empty() {
                 let is_same = *self.t.flow.forms.entry(phi.result).or_insert(form) == form;
-                let is_index = !matches!(form, Form::Lanes | Form::Row);
-                ensure!(is_same && is_index, Unsupported, "a phi merges structs, or different objects");
+                ensure!(is_same, Unsupported, "a phi merges different objects");
+            }
+            if matches!(form, Form::Lanes | Form::Row) {
+                let own = self.b.type_of(value);
+                ensure!(
+                    own.scalar().bits() == 32 && !flag.is_some(),
+                    Unsupported,
+                    "a phi merges structs that are not of words"
+                );
+                let words = self.b.reinterpret(value, Scalar::I32);
+                value = self.b.swizzle(words, (0..4).map(|lane| lane.min(own.lanes() - 1)));
             }
             ensure!(self.b.type_of(value) == ty, Invalid, "a phi's operand has the wrong type");
             self.b.write(variable, value);
@@ -296,8 +331,11 @@ impl<'a> Lift<'a> {
     fn code(&mut self, block: u32) -> Result<()> {
         self.enter(block);
         let (first, mut count) = (self.t.flow.phis[block as usize], 0);
+        let mut next = first;
         for phi in self.phis(block) {
-            let value = self.b.read(first.offset(count), self.phi_type(phi));
+            let ty = self.phi_type(phi);
+            let value = self.b.read(next, ty);
+            next = next.offset(ty.lanes());
             let form = if self.t.flow.forms.is_empty() { None } else { self.t.flow.forms.get(&phi.result).copied() };
             self.conclude(phi, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
             count += 1;

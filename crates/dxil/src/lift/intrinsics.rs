@@ -17,12 +17,20 @@ impl Lift<'_> {
         let (count, result) = match op.shape() {
             Shape::Float(count) if ty.scalar().is_float() => (count, ty),
             Shape::FloatTest(count) if ty.scalar().is_float() => (count, Type::BOOL),
-            Shape::Integer(1) if ty != Type::I32 && ty.scalar().is_integer() => return Ok(self.bits(op, operands[0])),
+            Shape::Integer(1)
+                if ty.scalar().is_integer()
+                    && (ty != Type::I32 || self.spare_bits(operands[0], self.arguments[0]) != 0) =>
+            {
+                return Ok(self.bits(op, operands[0]));
+            }
             Shape::Integer(count) if ty.scalar().is_integer() => (count, ty),
             _ => return Err(wrong_type()),
         };
         for (position, operand) in operands[..count.into()].iter_mut().enumerate().skip(1) {
             *operand = self.argument_as(position, ty)?;
+        }
+        for operand in &mut operands[..count.into()] {
+            *operand = self.with_sign(*operand, self.arguments[0], matches!(op, Op::SMin | Op::SMax));
         }
         let mut flags = self.relaxed(self.arguments[0]);
         flags.set(Flags::GUARDED, op.has_guard());
@@ -36,18 +44,19 @@ impl Lift<'_> {
     fn bits(&mut self, op: Op, mut value: Value) -> Value {
         let ty = self.b.type_of(value);
         let op = if op == Op::LeadingSignedBit {
+            value = self.with_sign(value, self.arguments[0], true);
             let sign = self.b.binary_bits(Op::SShr, value, u64::from(ty.scalar().bits() - 1));
             value = self.b.binary(Op::Xor, value, sign);
             Op::LeadingBit
         } else {
             op
         };
-        if ty.scalar() == Scalar::I16 {
+        if ty.scalar() != Scalar::I64 {
             let word = self.coerce(value, Scalar::I32, false);
             let from_top = matches!(op, Op::LeadingBit | Op::ReverseBits);
             let word = self.b.binary_bits(Op::Shl, word, if from_top { 16 } else { 0 });
             let result = self.b.unary(op, word);
-            return if op == Op::ReverseBits { self.coerce(result, Scalar::I16, false) } else { result };
+            return if op == Op::ReverseBits { self.coerce(result, ty.scalar(), false) } else { result };
         }
         let halves = self.b.bitcast(value, Scalar::I32.times(2));
         let results = self.b.unary(op, halves);
@@ -142,7 +151,7 @@ impl Lift<'_> {
             BitcastI16toF16 | BitcastF16toI16 | BitcastI32toF32 | BitcastF32toI32 | BitcastI64toF64
             | BitcastF64toI64 => {
                 let value = self.argument(0)?;
-                self.same_bits(value, self.result_scalar(result)?)?
+                self.same_bits(value, self.arguments[0], result)?
             }
             LegacyF32ToF16 => self.converted(Op::PackHalf, Scalar::F32, Scalar::I32)?,
             LegacyF16ToF32 => self.converted(Op::UnpackHalf, Scalar::I32, Scalar::F32)?,

@@ -140,6 +140,7 @@ impl Lift<'_> {
             self.b.broadcast(whole, 4)
         } else {
             let lanes = self.vector(position, self.b.type_of(first).scalar().times(4))?;
+            let lanes = self.with_sign(lanes, self.arguments[position], component.is_signed_integer());
             self.coerce(lanes, component.into(), component.is_signed_integer())
         };
         let inst =

@@ -109,8 +109,8 @@ impl Lift<'_> {
         Some(match self.module[ty] {
             LlvmType::Float(32) => Scalar::F32,
             LlvmType::Integer(1) => Scalar::Bool,
-            LlvmType::Integer(16) => Scalar::I16,
-            // An integer of an odd width has zeros above it.
+            LlvmType::Integer(16) if self.entry.is_native_16_bit => Scalar::I16,
+            // An integer of minimum precision, or of an odd width, has zeros above it.
             LlvmType::Integer(..=32) => Scalar::I32,
             LlvmType::Integer(_) => Scalar::I64,
             LlvmType::Float(16) if self.entry.is_native_16_bit => Scalar::F16,

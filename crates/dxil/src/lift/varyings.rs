@@ -106,6 +106,7 @@ impl Lift<'_> {
         for (step, index) in rows.enumerate() {
             let id = VaryingId::new(side, index);
             let component = self.b.module.varying(id).component;
+            let value = self.with_sign(value, self.arguments[3], component.is_signed_integer());
             let value = self.coerce(value, component.into(), component.is_signed_integer());
             self.t.stored.resize(self.t.stored.len().max(id.0 as usize + 1), false);
             self.t.stored[id.0 as usize] = true;

@@ -79,6 +79,7 @@ impl Lift<'_> {
             _ => bail!(Invalid, "{} cannot combine values that way", opcode.name()),
         };
         let value = if self.b.type_of(value) == Type::BOOL { self.coerce(value, Scalar::I32, false) } else { value };
+        let value = self.with_sign(value, self.arguments[0], matches!(combine, Combine::SMin | Combine::SMax));
         let op = if is_partitioned {
             Op::WaveMultiPrefix
         } else if matches!(opcode, WaveActiveOp | WaveActiveBit | WaveAllBitCount) {

@@ -19,7 +19,7 @@ mod command;
 mod effect;
 
 pub use command::{Command, Task, split_arguments};
-pub use dxshift_hlsl::{Include, IncludedFile, Includer, Options};
+pub use dxshift_hlsl::{Include, IncludedFile, Includer, Options, UnknownDirectives};
 
 use crate::root_signature::{RootSignature, Version};
 use crate::{Format, Interface, Output, Profile, Result, Translator};
@@ -79,7 +79,9 @@ fn profile_of(options: &crate::Options) -> Result<Profile> {
 
 fn compile(compiler: &mut Compiler, source: &[u8], options: &crate::Options, b: &mut Builder) -> Result<()> {
     let entry = options.entry.as_deref().unwrap_or("main");
-    compiler.compile(Job { source, entry, profile: profile_of(options)?, options: &options.hlsl }, b)
+    let profile = profile_of(options)?;
+    b.module.unbound_reads_zero = profile.model.major >= 4;
+    compiler.compile(Job { source, entry, profile, options: &options.hlsl }, b)
 }
 
 /// The options that make the bytecode of a source, and those that translate that bytecode.

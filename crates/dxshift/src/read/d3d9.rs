@@ -53,7 +53,8 @@ pub(super) fn lift(lifter: &mut Lifter, file: &[u8], options: &Options, to: Form
     };
     let is_bytecode = matches!(to, Format::Spirv | Format::Dxil | Format::Dxbc);
     let has_registers = to == Format::D3dbc;
-    lifter.lift(file, &options.d3d9, Target { neighbour, is_bytecode, has_registers }, b)?;
+    let has_few_locations = !options.d3d9.wide_locations && !matches!(to, Format::Dxbc | Format::Dxil);
+    lifter.lift(file, &options.d3d9, Target { neighbour, is_bytecode, has_registers, has_few_locations }, b)?;
     let (resources, detail) = (&mut b.module.interface.resources, crate::write::detail(to, options));
     let has_samplers = resources.last().is_some_and(|resource| resource.kind == ResourceKind::Sampler);
     if let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()).filter(|_| detail != Detail::None)

@@ -175,6 +175,7 @@ impl Readers {
     /// Fills the builder's module.
     pub fn lift(&mut self, input: &Input, options: &Options, to: Format, b: &mut Builder) -> Result<()> {
         let detail = crate::write::detail(to, options);
+        b.module.unbound_reads_zero = matches!(input.format, Format::Dxbc | Format::Dxil);
         match (input.format, &input.container) {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),

@@ -1,9 +1,9 @@
 //! WGSL, SPIR-V and GLSL input, through naga.
 
 use super::Input;
-use crate::{EntryPoint, Format, Options, Reflection, Result};
+use crate::{EntryPoint, Format, Model, Options, Reflection, Result};
 use dxshift_ir::Builder;
-use dxshift_naga::lift::{DrawBases, Job, Parsed, Source};
+use dxshift_naga::lift::{Job, Parsed, Source, Spaces};
 
 /// Whether naga reads this format.
 pub(crate) fn reads(format: Format) -> bool {
@@ -19,18 +19,21 @@ pub(crate) fn parse(input: &Input, options: &Options) -> Result<Parsed> {
 }
 
 pub(crate) fn lift(source: Source, to: Format, options: &Options, b: &mut Builder) -> Result<()> {
-    let has_group_count = !matches!(to, Format::Dxil | Format::Dxbc | Format::Hlsl);
-    let draw_bases = match to {
-        Format::Dxbc if options.bindings.parameters.contains_key(&crate::Parameter::FirstVertex) => {
-            DrawBases::Parameters
-        }
-        Format::Dxbc => DrawBases::Buffer,
-        _ => DrawBases::SystemValues,
+    let is_direct3d = matches!(to, Format::Dxil | Format::Dxbc | Format::Hlsl);
+    let job = Job {
+        source,
+        entry: options.entry.as_deref(),
+        options: &options.naga,
+        has_group_count: !is_direct3d,
+        has_draw_bases: !is_direct3d || to == Format::Dxil && options.model >= Some(Model::new(6, 8)),
+        spaces: match options.profile {
+            _ if to != Format::Dxbc => Spaces::Free,
+            None => Spaces::Avoided,
+            Some(profile) if profile.model < Model::new(5, 1) => Spaces::Lacking,
+            Some(_) => Spaces::Free,
+        },
     };
-    dxshift_naga::lift::lift(
-        Job { source, entry: options.entry.as_deref(), options: &options.naga, has_group_count, draw_bases },
-        b,
-    )
+    dxshift_naga::lift::lift(job, b)
 }
 
 /// Describes the chosen entry point, or the first.
@@ -49,7 +52,7 @@ pub(super) fn reflect(input: &Input, options: &Options, reflection: &mut Reflect
         }
     }
     dxshift_naga::lift::lift(
-        Job { source, entry, options: &naga, has_group_count: false, draw_bases: DrawBases::SystemValues },
+        Job { source, entry, options: &naga, has_group_count: false, has_draw_bases: true, spaces: Spaces::Free },
         &mut b,
     )?;
     reflection.interface = b.finish_module().interface;

@@ -1,6 +1,6 @@
 //! What the interface of any DXBC or DXIL shader must obey, so that no writer passes nonsense on.
 
-use crate::{Interface, Result, Side, Stage, SystemValue, Varying};
+use crate::{Interface, Result, Side, Stage, SystemValue, Varying, WaveSizeRange};
 use dxshift_interface::{Domain, TessellatorOutput, Topology, bail, ensure};
 
 const THREADS: u32 = 1024;
@@ -26,7 +26,12 @@ fn check_stage(interface: &Interface) -> Result<()> {
         let threads = x.saturating_mul(y).saturating_mul(z);
         ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
     }
-    if let Some(size) = execution.wave_size {
+    if let Some(WaveSizeRange { least, most, preferred }) = execution.wave_size_range {
+        let is_range = least < most && (least..=most).contains(&preferred.unwrap_or(least));
+        ensure!(is_range, Invalid, "the wave sizes from {least} to {most} are no range around the preferred one");
+    }
+    let ends = execution.wave_size_range.into_iter().flat_map(|range| [range.least, range.most]);
+    for size in ends.chain(execution.wave_size) {
         ensure!(size.is_power_of_two() && (4..=128).contains(&size), Invalid, "a wave cannot have {size} lanes");
     }
     if matches!(stage, Stage::Hull | Stage::Domain) {

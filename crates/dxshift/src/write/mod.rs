@@ -3,9 +3,9 @@
 mod rules;
 
 use crate::read::Detail;
-use crate::{Format, Options, Output, Result};
+use crate::{Format, Options, Output, Parameter, Result, Supplied, SuppliedIn};
 use dxshift_interface::{bail, ensure};
-use dxshift_ir::{Lowering, Module};
+use dxshift_ir::{Function, Lowering, Module, Op};
 
 #[derive(Default)]
 pub(crate) struct Writers {
@@ -49,15 +49,35 @@ pub(crate) fn lowering(format: Format) -> Result<&'static Lowering> {
 /// How much of the source's reflection a format has a use for.
 pub(crate) fn detail(format: Format, options: &Options) -> Detail {
     match format {
+        // The declared lanes of a texel choose its format, and come with the names.
+        Format::Wgsl | Format::Msl => Detail::Names,
         _ if options.strip_names => Detail::None,
-        Format::Spirv | Format::Wgsl | Format::Msl | Format::Ir => Detail::Names,
+        Format::Spirv | Format::Ir => Detail::Names,
         _ => Detail::Layouts,
     }
 }
 
+/// Whether the finished code still reads a value, in this format.
+fn is_read(supplied: &Supplied, module: &Module, format: Format) -> bool {
+    let SuppliedIn::Constant(first) = supplied.place else { return true };
+    if format == Format::Hlsl && supplied.parameter == Parameter::SampleCount {
+        return false;
+    }
+    let ids = first..first.saturating_add(supplied.parameter.default_bits().len() as u32);
+    let mut insts = module.functions().flat_map(Function::insts);
+    insts.any(|inst| inst.op == Op::SpecConstant && ids.contains(&inst.imm))
+}
+
 impl Writers {
-    #[allow(unused_variables, reason = "a build may have no writer that takes options")]
     pub fn write(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
+        self.write_code(module, format, options, output)?;
+        output.supplied.clear();
+        output.supplied.extend(module.supplied.iter().filter(|it| is_read(it, module, format)).cloned());
+        Ok(())
+    }
+
+    #[allow(unused_variables, reason = "a build may have no writer that takes options")]
+    fn write_code(&mut self, module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
         let has_offsets = options.bindings.remap.iter().any(|remap| remap.pushed_offset.is_some());
         ensure!(
             !has_offsets || format == Format::Spirv,
@@ -65,6 +85,9 @@ impl Writers {
             "{format} cannot take descriptor offsets from push constants"
         );
         rules::check(module, format, &self.root_signature)?;
+        if format == Format::Dxbc && !options.bindings.remap.is_empty() {
+            rules::check_moved_registers(&module.interface, &self.root_signature)?;
+        }
         match format {
             #[cfg(feature = "dxil")]
             Format::Dxil => {
@@ -89,8 +112,12 @@ impl Writers {
             }
             #[cfg(feature = "d3d9")]
             Format::D3dbc => {
-                let job =
-                    dxshift_d3d9::emit::Job { module, profile: options.profile, reflection: !options.strip_names };
+                let job = dxshift_d3d9::emit::Job {
+                    module,
+                    profile: options.profile,
+                    reflection: !options.strip_names,
+                    bounded_loops: options.bounded_loops,
+                };
                 let bytes = self.d3d9.write(job)?.iter().flat_map(|word| word.to_le_bytes()).collect();
                 *output = Output { bytes, ..Output::default() };
                 Ok(())
@@ -102,6 +129,7 @@ impl Writers {
                     options: &options.spirv,
                     bindings: &options.bindings,
                     names: !options.strip_names,
+                    reconverges: options.reconvergence.unwrap_or(options.spirv.vulkan >= dxshift_spirv::Vulkan::V1_3),
                 };
                 self.spirv.write(job, &mut output.bytes, &mut output.placements)
             }
@@ -118,6 +146,9 @@ impl Writers {
                     hull,
                     names: !options.strip_names,
                     root_signature: root.as_deref(),
+                    reconverges: options.reconvergence != Some(false),
+                    array_lengths: &options.array_lengths,
+                    repack_signatures: options.repack_signatures,
                 };
                 output.placements.clear();
                 match format {

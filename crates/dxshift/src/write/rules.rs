@@ -109,9 +109,11 @@ fn check_stage(interface: &Interface, format: Format) -> Result<()> {
     if stage == Stage::Geometry {
         let has_primitive = execution.input_primitive.is_some() || !is_for_fxc;
         ensure!(has_primitive, Invalid, "the geometry shader declares no input primitive");
-        let lanes = |stream| interface.outputs.iter().filter(move |it| it.stream == stream).map(Varying::lanes);
-        let widest = (0..4).map(|stream| lanes(stream).sum::<usize>()).max().unwrap_or(0);
-        let numbers = execution.output_vertices.saturating_mul(widest as u32);
+        let lanes_in =
+            |stream| interface.outputs.iter().filter(|it| it.stream == stream).map(Varying::lanes).sum::<usize>();
+        // FXC counts the widest stream, and DXIL's validator all of them together.
+        let declared = if is_for_fxc { (0..4).map(lanes_in).max().unwrap_or(0) } else { (0..4).map(lanes_in).sum() };
+        let numbers = execution.output_vertices.saturating_mul(declared as u32);
         ensure!(numbers <= EMITTED_NUMBERS, Unsupported, "in {format} a geometry shader cannot emit {numbers} numbers");
     }
     let size @ [x, y, z] = execution.thread_group;
@@ -132,6 +134,16 @@ fn check_resources(interface: &Interface, format: Format) -> Result<()> {
         let is_taken = register.class == RegisterClass::UnorderedAccess && Some(register.index) <= last_target;
         ensure!(!is_taken, Invalid, "{register} has the slot of a render target");
     }
+    check_overlaps(interface, format)
+}
+
+/// A source's own registers have passed its compiler, but moved ones may meet or leave the root signature.
+pub(super) fn check_moved_registers(interface: &Interface, root_signature: &[u8]) -> Result<()> {
+    check_overlaps(interface, Format::Dxbc)?;
+    if root_signature.is_empty() { Ok(()) } else { check_root_signature(interface, root_signature) }
+}
+
+fn check_overlaps(interface: &Interface, format: Format) -> Result<()> {
     let bound = interface.resources.iter().filter(|it| !it.heap);
     let mut ranges: Vec<_> = bound.map(|it| (it.register.class, it.register.space, it.register, it.count)).collect();
     ranges.sort_unstable_by_key(|&(class, space, register, _)| (class, space, register.index));

@@ -5,6 +5,7 @@ use super::semantic::Reading;
 use crate::fault::{At, Result, fail, require};
 use crate::tree::{Modifiers, Semantic};
 use crate::types::{Base, Numeric, Type};
+use dxshift_interface::packing::{FxcPacker, Part};
 use dxshift_interface::{ComponentType, Interpolation, Side, Stage, SystemValue, Varying, limits};
 use dxshift_ir::VaryingId;
 
@@ -14,21 +15,9 @@ pub(super) struct Element {
     side: Side,
     reading: Reading,
     pub at: At,
-
-    shape: Shape,
+    part: Part,
     is_row_major: bool,
     pub id: VaryingId,
-}
-
-/// What an element is a part of.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Shape {
-    /// It starts this many rows that stay together: more than one for a matrix.
-    Rows(usize),
-    /// A later row of a matrix.
-    Follower,
-    /// Each element of an array gets a new register.
-    Indexed,
 }
 
 impl Element {
@@ -74,42 +63,6 @@ fn interpolation(modifiers: Modifiers, base: Base, is_position: bool) -> Interpo
         true => [NoPerspectiveSample, NoPerspectiveCentroid, NoPerspective][place.unwrap_or(2)],
         false => [LinearSample, LinearCentroid, Linear][place.unwrap_or(2)],
     }
-}
-
-bitflags::bitflags! {
-    /// The groups of semantics that decide what shares a register.
-    #[derive(Clone, Copy, Default)]
-    struct Class: u8 {
-        const PLAIN = 1;
-        const DISTANCE = 2;
-        const FACTOR = 4;
-        const SYSTEM = 8;
-        const GENERATED = 16;
-        const PER_SAMPLE = 32;
-    }
-}
-
-impl Class {
-    /// An element's class, and those that it may follow within a register.
-    fn of(value: Option<SystemValue>, stage: Stage) -> (Self, Self) {
-        use SystemValue::*;
-        match value {
-            None => (Self::PLAIN, Self::PLAIN | Self::FACTOR),
-            Some(ClipDistance | CullDistance) => (Self::DISTANCE, Self::DISTANCE),
-            Some(TessFactor | InsideTessFactor) => (Self::FACTOR, Self::PLAIN),
-            Some(PrimitiveId | IsFrontFace) if stage == Stage::Geometry => (Self::GENERATED, Self::GENERATED),
-            Some(IsFrontFace | SampleIndex) => (Self::PER_SAMPLE, Self::PER_SAMPLE),
-            Some(_) => (Self::SYSTEM, Self::PLAIN | Self::SYSTEM | Self::GENERATED),
-        }
-    }
-}
-
-/// What a register holds so far.
-#[derive(Clone, Copy, Default)]
-struct Row {
-    lanes: usize,
-    mode: Interpolation,
-    classes: Class,
 }
 
 impl Lower<'_> {
@@ -222,10 +175,10 @@ impl Lower<'_> {
                 side: port.side,
                 reading,
                 at,
-                shape: match vector {
-                    _ if in_array => Shape::Indexed,
-                    0 => Shape::Rows(vectors as usize),
-                    _ => Shape::Follower,
+                part: match vector {
+                    _ if in_array => Part::InArray,
+                    0 => Part::FirstOfRows(vectors as usize),
+                    _ => Part::LaterRow,
                 },
                 is_row_major: numeric.row_major == Some(true),
                 id: VaryingId(0),
@@ -256,7 +209,7 @@ impl Lower<'_> {
         };
         let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
         let element = self.add_element(
-            Element { varying, side, reading, at, shape: Shape::Rows(1), is_row_major: false, id },
+            Element { varying, side, reading, at, part: Part::FirstOfRows(1), is_row_major: false, id },
             elements,
         )?;
         Ok((0..lanes).map(move |lane| Wire { element, lane, base: Base::Float }))
@@ -326,51 +279,28 @@ impl Lower<'_> {
         Ok(())
     }
 
-    /// Puts an element into the emptiest register that it may share, or else into a new one.
-    fn place_element(&self, element: &mut Element, rows: &mut Vec<Row>, last: &mut usize) -> Result<()> {
-        let (varying, stage) = (&mut element.varying, self.profile.stage);
-        let is_instance = varying.semantic.eq_ignore_ascii_case(SystemValue::InstanceId.name());
-        let (class, follows) =
-            Class::of(varying.system_value.or(is_instance.then_some(SystemValue::InstanceId)), stage);
-        let mode = if element.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
-        let shares = !self.is_legacy && (stage, element.side) != (Stage::Vertex, Side::Input);
-        let fits =
-            |row: &Row| shares && row.mode == mode && follows.contains(row.classes) && row.lanes + varying.lanes() <= 4;
-        let register = match element.shape {
-            Shape::Rows(count) => {
-                let runs = rows.windows(count).enumerate();
-                let free = runs.filter(|(_, run)| run.iter().all(|row| fits(row) && row.lanes == run[0].lanes));
-                free.min_by_key(|(_, run)| run[0].lanes).map(|(first, _)| first)
-            }
-            Shape::Follower => Some(*last + 1).filter(|&next| rows.get(next).is_some_and(fits)),
-            Shape::Indexed => None,
+    fn place_element(&self, element: &mut Element, packer: &mut FxcPacker) -> Result<()> {
+        let varying = &mut element.varying;
+        let Some(place) = packer.place(varying, element.part) else {
+            fail!(element.at, 4576, "{varying} must come before SV_IsFrontFace and SV_SampleIndex")
         };
-        let register = register.unwrap_or(rows.len());
-        let is_late = stage == Stage::Pixel
-            && !self.is_legacy
-            && !class.contains(Class::PER_SAMPLE)
-            && rows[..register].iter().any(|row| row.classes.contains(Class::PER_SAMPLE));
-        require!(!is_late, element.at, 4576, "{varying} must come before SV_IsFrontFace and SV_SampleIndex");
-        *last = register;
-        rows.resize(rows.len().max(register + 1), Row::default());
-        let Row { lanes, classes, .. } = rows[register];
-        rows[register] = Row { lanes: lanes + varying.lanes(), mode, classes: classes | class };
-        (varying.register, varying.mask) = (Some(register as u32), varying.mask << lanes);
+        varying.register = Some(place.register as u32);
+        varying.mask <<= place.lane;
         Ok(())
     }
 
     /// Gives the elements their registers, and declares them.
     pub(super) fn declare_elements(&mut self, elements: &mut [Element]) -> Result<()> {
-        let (mut rows, mut last) = (std::collections::BTreeMap::<_, Vec<Row>>::new(), 0);
+        let new_packer = if self.is_legacy { FxcPacker::without_sharing } else { FxcPacker::new };
+        let mut packers = std::collections::BTreeMap::new();
         for element in elements.iter_mut().filter(|element| !element.is_apart()) {
-            match element.varying.system_value {
-                Some(SystemValue::Target) => element.varying.register = Some(element.varying.index),
-                _ => self.place_element(
-                    element,
-                    rows.entry((element.side, element.varying.stream)).or_default(),
-                    &mut last,
-                )?,
+            if element.varying.system_value == Some(SystemValue::Target) {
+                element.varying.register = Some(element.varying.index);
+                continue;
             }
+            let packer = packers.entry((element.side, element.varying.stream));
+            let packer = packer.or_insert_with(|| new_packer(self.profile.stage, element.side));
+            self.place_element(element, packer)?;
         }
         let mut order: Vec<_> = elements.iter_mut().collect();
         order.sort_by_key(|it| {

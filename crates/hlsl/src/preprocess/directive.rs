@@ -1,10 +1,10 @@
 //! The lines that start with `#`.
 
 use super::{Conditional, Macro, Preprocessor};
-use crate::Include;
 use crate::fault::{Result, fail, fault, require};
 use crate::symbol::Symbol;
 use crate::token::{Kind, Lexer, Token};
+use crate::{Include, UnknownDirectives};
 use dxshift_interface::limits;
 
 impl Preprocessor<'_> {
@@ -38,6 +38,14 @@ impl Preprocessor<'_> {
                 fail!(hash, 0, "{}", self.sources.text[text].trim())
             }
             "pragma" => self.pragma(),
+            other if self.options.unknown_directives != UnknownDirectives::Refuse => {
+                self.faults.warn(fault!(name, 1504, "ignoring the unknown preprocessor command '{other}'"));
+                if self.options.unknown_directives == UnknownDirectives::Keep {
+                    self.in_directive = false;
+                    self.tables.pending.extend([name, hash]);
+                    return Ok(());
+                }
+            }
             other => self.faults.soft_error(fault!(name, 1504, "invalid preprocessor command '{other}'")),
         }
         self.end_directive();

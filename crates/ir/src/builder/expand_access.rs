@@ -2,7 +2,9 @@
 
 use super::Builder;
 use crate::{Inst, Object, Op, Scalar, Type, Value, eval, padded};
-use dxshift_interface::{Parameter, ParameterSource, Register, RegisterClass, Resource, ResourceKind, error};
+use dxshift_interface::{
+    Parameter, ParameterSource, Register, RegisterClass, Resource, ResourceKind, Supplied, SuppliedIn, error,
+};
 
 /// Direct3D's standard patterns for 1, 2, 4, 8 and 16 samples, in sixteenths of a pixel.
 #[rustfmt::skip]
@@ -124,9 +126,29 @@ impl Builder {
                 }
                 _ => {}
             }
+            match *own {
+                ParameterSource::Specialization(id) => self.note_supplied(parameter, SuppliedIn::Constant(id)),
+                ParameterSource::Buffer { register, offset } => {
+                    self.note_supplied(parameter, SuppliedIn::Buffer { register, offset });
+                }
+                _ => {}
+            }
             lanes[index] = self.parameter_lane(own, step, default);
         }
         self.concatenate(&lanes[..inst.ty.lanes()])
+    }
+
+    /// Whether the caller has said where a parameter comes from.
+    pub fn has_source(&self, parameter: Parameter) -> bool {
+        self.parameters.contains_key(&parameter)
+    }
+
+    /// Adds to the list of what the application has to provide.
+    pub fn note_supplied(&mut self, parameter: Parameter, place: SuppliedIn) {
+        let supplied = Supplied::new(parameter, place);
+        if !self.module.supplied.contains(&supplied) {
+            self.module.supplied.push(supplied);
+        }
     }
 
     /// One lane of pipeline state, of the type of the constant `default`.

@@ -131,6 +131,8 @@ impl Builder {
         module.captured.clear();
         module.defined_rows.clear();
         module.specialization.clear();
+        module.supplied.clear();
+        module.unbound_reads_zero = false;
         module.denormals = crate::Denormals::default();
         let functions = [Some(std::mem::take(&mut module.main)), module.patch.take()];
         self.spare.extend(functions.into_iter().flatten().filter(|function| function.insts.capacity() > 0));

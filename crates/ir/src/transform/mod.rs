@@ -8,12 +8,14 @@ mod link;
 mod reroute;
 pub mod slice;
 mod system_values;
+mod textures;
 
 pub use capture::capture;
 pub use held::Held;
 pub use link::{link, primitive_location};
 pub use reroute::{Reroute, Route};
 pub use system_values::emulate_system_values;
+pub use textures::{single_samples_as_plain, zero_unbound_textures};
 
 use crate::{Builder, Module};
 use dxshift_interface::{FixedFunction, Result, Stage};

@@ -1,10 +1,11 @@
 //! Arithmetic, comparisons and conversions.
 
 use super::narrow::widened;
+use super::precise::must_stand_alone;
 use super::values::{scalar_of, signed_of};
 use super::{Emit, Expr};
 use dxshift_interface::{Result, bail};
-use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value, eval};
+use dxshift_ir::{Inst, Op, Scalar, Type, Value, eval};
 use naga::{BinaryOperator as Binary, Expression, MathFunction as Math, RelationalFunction, UnaryOperator};
 
 /// What an operation is in naga, if it is one thing.
@@ -70,10 +71,12 @@ fn form_of(op: Op, is_boolean: bool) -> Option<(Form, bool)> {
 
 impl Emit<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst) -> Result<Expr> {
+        let result = self.operation(inst)?;
+        if must_stand_alone(inst) { self.hide(result, inst.ty) } else { Ok(result) }
+    }
+
+    fn operation(&mut self, inst: &Inst) -> Result<Expr> {
         let (ty, operands) = (inst.ty, self.function.operands(inst));
-        if inst.flags.contains(Flags::PRECISE) && matches!(inst.op, Op::FMad | Op::FMul | Op::Dot) {
-            self.note("precise arithmetic may be fused or reordered");
-        }
         let Some((form, is_signed)) = form_of(inst.op, ty.scalar() == Scalar::Bool) else { return self.compound(inst) };
         let is_division = matches!(inst.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
         let mut values = [if is_signed { self.signed(operands[0]) } else { self.value(operands[0]) }; 3];
@@ -122,7 +125,10 @@ impl Emit<'_> {
             }
             FMad | IMad => {
                 let [a, b, addend] = [first, second, third].map(|operand| self.value(operand));
-                let product = self.binary(Binary::Multiply, a, b);
+                let mut product = self.binary(Binary::Multiply, a, b);
+                if must_stand_alone(inst) {
+                    product = self.hide(product, ty)?;
+                }
                 self.binary(Binary::Add, product, addend)
             }
             Reciprocal | INeg => {

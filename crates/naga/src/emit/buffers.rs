@@ -148,6 +148,7 @@ impl Emit<'_> {
         Ok(match buffer.format {
             Some(R32Float | R32Uint | R32Sint | Rgba8Unorm | Rgba8Snorm) => 1,
             Some(Rg32Float | Rg32Uint | Rg32Sint) => 2,
+            Some(Rgb32Float | Rgb32Uint | Rgb32Sint) => 3,
             Some(Rgba32Float | Rgba32Uint | Rgba32Sint) | None => 4,
             Some(format) => {
                 bail!(Unsupported, "{} has no typed buffers of the format {format}", self.job.dialect.name())

@@ -90,8 +90,12 @@ impl Emit<'_> {
                 resources.any(|(it, usage)| it.kind.is_texture() && usage.contains(Usage::WRITE)),
             );
         }
-        if scope.contains(Barrier::DEVICE_MEMORY) {
-            self.note("a barrier orders memory within the thread group only");
+        // In Direct3D too, the other resources are ordered only within the group.
+        let mut resources = self.module.interface.resources.iter().zip(&self.usage);
+        if scope.contains(Barrier::DEVICE_MEMORY)
+            && resources.any(|(it, usage)| it.globally_coherent && !usage.is_empty())
+        {
+            self.need_group_coherence("barrier that orders memory")?;
         }
         flags.set(naga::Barrier::WORK_GROUP, scope.contains(Barrier::SHARED_MEMORY) || flags.is_empty());
         self.push(if scope.contains(Barrier::THREADS) {

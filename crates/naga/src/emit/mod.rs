@@ -6,8 +6,10 @@ mod atomics;
 mod buffers;
 mod descriptor_arrays;
 mod flow;
+mod formats;
 mod narrow;
 mod objects;
+mod precise;
 mod resources;
 mod text;
 mod texture;
@@ -77,14 +79,23 @@ impl Dialect {
 }
 
 /// What only the caller knows.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
     /// Textures that have a depth format. Those that the shader compares with need not be named.
     pub depth_textures: BTreeSet<Register>,
-    /// Whether a constant buffer with a computed index ends at its declared size, so that WebGPU takes a binding of
-    /// less than 64 KiB for it. Some games read past that size.
+    /// Whether a constant buffer with a computed index ends at its declared size, as it does by default. Otherwise it
+    /// has 64 KiB, for the games that read past that size, and each binding must be as large.
     pub declared_buffer_sizes: bool,
+    /// Whether a `globallycoherent` resource may be coherent only within a thread group, which is all that WGSL and
+    /// naga's MSL can promise of textures and of barriers.
+    pub group_coherence: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { depth_textures: BTreeSet::new(), declared_buffer_sizes: true, group_coherence: false }
+    }
 }
 
 /// What to convert.
@@ -109,7 +120,7 @@ pub struct Job<'a> {
 pub struct Converted {
     /// The module.
     pub module: naga::Module,
-    /// Each way in which its results can differ from Direct3D's.
+    /// What it takes on trust.
     pub notes: Vec<&'static str>,
     uses_waves: bool,
 }
@@ -138,6 +149,8 @@ struct Emit<'a> {
     atomic_objects: foldhash::HashSet<usize>,
     /// The handles with a computed index that the current case of a switch has settled, with their elements.
     chosen: Vec<(Value, u32)>,
+    /// A zero that no compiler can see through, once one has been made outside all constructs.
+    opaque_zero: Option<Expr>,
 }
 
 /// Converts a module, and replaces `placements` with where everything is in the result.
@@ -170,6 +183,7 @@ pub fn convert(job: Job, placements: &mut Placements) -> Result<Converted> {
         varyings: Default::default(),
         atomic_objects: module.main.insts().iter().filter(|inst| inst.op == Op::Atomic).map(Inst::object).collect(),
         chosen: Vec::new(),
+        opaque_zero: None,
         objects: vec![None; module.objects.len()],
     };
     module.find_usage(&mut emit.usage);
@@ -190,6 +204,14 @@ impl Emit<'_> {
 
     fn is_wgsl(&self) -> bool {
         self.job.dialect == Dialect::Wgsl
+    }
+
+    /// Refuses what would make writes visible to other thread groups, unless the caller does without that.
+    fn need_group_coherence(&mut self, what: &str) -> Result<()> {
+        let advice = format_args!("{what} across thread groups; --group-coherence does without that");
+        self.need(self.job.options.group_coherence, advice)?;
+        self.note("globallycoherent resources are coherent only within a thread group");
+        Ok(())
     }
 
     fn note(&mut self, note: &'static str) {

@@ -3,14 +3,11 @@
 use super::values::scalar_of;
 use super::{Dialect, Emit, Expr, NOWHERE};
 use dxshift_interface::{
-    ComponentType, DescriptorKind, Feature, Placement, Register, Resource, ResourceKind, Result, Slot, Stage,
-    TexelFormat, bail, ensure,
+    ComponentType, DescriptorKind, Placement, Register, Resource, ResourceKind, Result, Slot, Stage, TexelFormat, bail,
+    ensure,
 };
 use dxshift_ir::{Op, Scalar, Type, Usage, Value};
-use naga::{
-    AddressSpace, Expression, Handle, ImageClass, ImageDimension, ResourceBinding, ScalarKind, StorageAccess,
-    StorageFormat, TypeInner,
-};
+use naga::{AddressSpace, Expression, Handle, ImageClass, ImageDimension, ResourceBinding, StorageAccess, TypeInner};
 
 /// The rows of the largest constant buffer.
 const BUFFER_ROWS: u32 = 4096;
@@ -46,30 +43,12 @@ pub(super) struct Resources {
     pub used_atomics: Option<foldhash::HashSet<u32>>,
 }
 
-fn texel_scalar(component: ComponentType) -> naga::Scalar {
+pub(super) fn texel_scalar(component: ComponentType) -> naga::Scalar {
     match component {
         _ if component.is_float() => naga::Scalar::F32,
         _ if component.is_signed_integer() => naga::Scalar::I32,
         _ => naga::Scalar::U32,
     }
-}
-
-macro_rules! storage_formats {
-    ($format:expr, $($same:ident)*) => {
-        match $format {
-            $(TexelFormat::$same => StorageFormat::$same,)*
-            TexelFormat::Rgb10A2Unorm => StorageFormat::Rgb10a2Unorm,
-            TexelFormat::Rgb10A2Uint => StorageFormat::Rgb10a2Uint,
-            TexelFormat::Rg11B10Float => StorageFormat::Rg11b10Ufloat,
-        }
-    };
-}
-
-fn storage_format(format: TexelFormat) -> StorageFormat {
-    storage_formats!(format, Rgba32Float Rgba32Uint Rgba32Sint Rgba16Float Rgba16Unorm Rgba16Uint Rgba16Snorm Rgba16Sint
-        Rg32Float Rg32Uint Rg32Sint Rgba8Unorm Rgba8Uint Rgba8Snorm Rgba8Sint Rg16Float Rg16Unorm Rg16Uint Rg16Snorm
-        Rg16Sint R32Float R32Uint R32Sint Rg8Unorm Rg8Uint Rg8Snorm Rg8Sint R16Float R16Unorm R16Uint R16Snorm R16Sint
-        R8Unorm R8Uint R8Snorm R8Sint)
 }
 
 impl<'a> Emit<'a> {
@@ -222,29 +201,6 @@ impl<'a> Emit<'a> {
         declared.max(self.resources.rows[index]).clamp(1, BUFFER_ROWS)
     }
 
-    fn format_of(&mut self, resource: &Resource, register: Register, usage: Usage) -> Result<TexelFormat> {
-        let component = resource.component;
-        let formats = &self.job.bindings.formats;
-        if let Some(format) = formats.get(&register).or(formats.get(&resource.register)).copied().or(resource.format) {
-            let fits = texel_scalar(format.component()) == texel_scalar(component);
-            ensure!(fits, Options, "{register} holds {component}, which the format {format} does not");
-            return Ok(format);
-        }
-        // Without this feature Direct3D itself loads only from formats with one 32-bit lane.
-        let loads_any = self.module.interface.features.contains(Feature::TypedUavLoadFormats);
-        if usage.contains(Usage::ATOMIC) || usage.contains(Usage::READ) && resource.is_writable() && !loads_any {
-            return Ok(TexelFormat::single(component));
-        }
-        self.note("a typed buffer or writable texture has a default format, which its placement gives");
-        Ok(match (component, texel_scalar(component).kind) {
-            (ComponentType::Unorm, _) if resource.kind.is_texture() => TexelFormat::Rgba8Unorm,
-            (ComponentType::Snorm, _) if resource.kind.is_texture() => TexelFormat::Rgba8Snorm,
-            (_, ScalarKind::Float) => TexelFormat::Rgba32Float,
-            (_, ScalarKind::Sint) => TexelFormat::Rgba32Sint,
-            _ => TexelFormat::Rgba32Uint,
-        })
-    }
-
     fn image_type(
         &mut self,
         resource: &Resource,
@@ -257,8 +213,8 @@ impl<'a> Emit<'a> {
             !(multi && (kind.is_array() || format.is_some())),
             "multisampled arrays or writable multisampled textures",
         )?;
-        if resource.globally_coherent {
-            self.note("writes to a texture are not coherent between thread groups");
+        if resource.globally_coherent && usage.contains(Usage::READ | Usage::WRITE) {
+            self.need_group_coherence("texture that is coherent")?;
         }
         let class = match format {
             Some(format) => {
@@ -266,7 +222,7 @@ impl<'a> Emit<'a> {
                 access.set(StorageAccess::STORE, usage.contains(Usage::WRITE));
                 access.set(StorageAccess::LOAD, usage.contains(Usage::READ) || access.is_empty());
                 access.set(StorageAccess::ATOMIC, usage.contains(Usage::ATOMIC));
-                ImageClass::Storage { format: storage_format(format), access }
+                ImageClass::Storage { format: super::formats::storage_format(format)?, access }
             }
             None if is_depth => ImageClass::Depth { multi },
             None => ImageClass::Sampled { kind: texel_scalar(resource.component).kind, multi },

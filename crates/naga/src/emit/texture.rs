@@ -175,11 +175,24 @@ impl Emit<'_> {
                 let texel =
                     self.add(Expression::ImageLoad { image: texture.global, coordinate, array_index, sample, level });
                 let texel = if texture.is_depth { self.widen_depth(texel) } else { texel };
-                self.note("outside a texture, alpha reads as 0 even if the format has none");
                 let texel = self.texel_as(texel, texture.scalar, inst.ty);
-                self.or_zero(Some(exists), texel, inst.ty)
+                let outside = self.texel_outside(handle, &texture, inst.ty);
+                self.select(exists, texel, outside)
             }
         })
+    }
+
+    /// Outside a texture the lanes of its format are 0, and an alpha that the format lacks is 1 as ever.
+    fn texel_outside(&mut self, handle: Value, texture: &Declared, ty: Type) -> Expr {
+        let resource = self.resource(handle);
+        let format = texture.format.or_else(|| self.stated_format(resource, resource.register));
+        let has_alpha = !texture.is_depth && format.is_none_or(|format| format.lanes() == 4);
+        if has_alpha || ty.lanes() < 4 {
+            return self.constant(ty, 0);
+        }
+        let one = if ty.scalar().is_float() { dxshift_ir::eval::from_float(ty.scalar(), 1.0) } else { 1 };
+        let lanes = [0, 0, 0, one].map(|bits| self.constant(ty.lane(), bits));
+        self.construct(ty, lanes.into())
     }
 
     /// naga's texture atomics give no result and do not exchange.

@@ -51,19 +51,21 @@ pub struct Job<'a> {
     pub options: &'a Options,
     /// Whether the target tells a shader how many groups were dispatched. Direct3D does not.
     pub has_group_count: bool,
-    /// Where the first vertex and the first instance of a draw come from, unless the options name a buffer.
-    pub draw_bases: DrawBases,
+    /// Whether the target tells a shader the first vertex and the first instance of its draw.
+    pub has_draw_bases: bool,
+    /// Whether the buffers that the module does not bind itself may take a register space.
+    pub spaces: Spaces,
 }
 
-/// A source for the first vertex and the first instance of a draw.
+/// What a target thinks of register spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DrawBases {
-    /// The target tells them.
-    SystemValues,
-    /// The parameters `first-vertex` and `first-instance`.
-    Parameters,
-    /// The buffer that also holds the number of groups.
-    Buffer,
+pub enum Spaces {
+    /// They cost nothing.
+    Free,
+    /// They take a later model, so they are used only if the module's own groups need them.
+    Avoided,
+    /// It has only space 0.
+    Lacking,
 }
 
 /// What an expression stands for.

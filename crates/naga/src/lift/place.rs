@@ -3,9 +3,12 @@
 use super::calc::calc;
 use super::types::{self, Form};
 use super::{Lift, Term};
-use dxshift_interface::{Result, bail};
+use dxshift_interface::{Result, bail, ensure, limits};
 use dxshift_ir::{Combine, Inst, Op, Type, Value};
 use naga::{AtomicFunction, Expression, Handle};
+
+/// Each leaf of a value that is loaded whole takes instructions of its own.
+const MOST_LEAVES: u64 = limits::COMPONENTS as u64;
 
 /// The memory that a pointer points into.
 #[derive(Clone, Copy)]
@@ -167,6 +170,17 @@ impl<'a> Lift<'a> {
         })
     }
 
+    fn count_leaves(&self, form: Form<'a>) -> Result<u64> {
+        Ok(match form {
+            Form::Leaf(_) => 1,
+            Form::Struct(members) => types::total(&self.sizes, members).leaves.into(),
+            _ => {
+                let (element, length, _) = self.elements(form)?;
+                self.count_leaves(element)?.saturating_mul(length.into())
+            }
+        })
+    }
+
     /// The value whose leaves `leaf` gives.
     pub(super) fn collect(
         &mut self,
@@ -176,6 +190,8 @@ impl<'a> Lift<'a> {
         if let Form::Leaf(ty) = place.form {
             return Ok(Term::Value(leaf(self, place, ty)));
         }
+        let leaves = self.count_leaves(place.form)?;
+        ensure!(leaves <= MOST_LEAVES, Limit, "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}");
         let start = self.leaves.len();
         self.each_leaf(place, &mut |lift, place, ty| {
             let value = leaf(lift, place, ty);

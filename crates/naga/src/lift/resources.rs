@@ -4,14 +4,19 @@ use super::calc::calc;
 use super::place::{Index, Place, Root};
 use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
-use super::{BindTarget, DrawBases, Lift, SamplerHeap, Term, image};
-use dxshift_interface::{Parameter, Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
+use super::{BindTarget, Lift, SamplerHeap, Spaces, Term, image};
+use dxshift_interface::{
+    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, bail, ensure, error,
+};
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, GlobalVariable, Handle, MemoryDecorations, StorageAccess, TypeInner};
 
 /// The most that Direct3D allows.
 const CONSTANT_BUFFER_BYTES: u32 = 65536;
+/// The last two of Direct3D 11's constant buffers.
+const IMMEDIATES_SLOT: u32 = 12;
+const SPECIAL_CONSTANTS_SLOT: u32 = 13;
 
 #[derive(Clone, Copy)]
 pub(super) enum Global {
@@ -98,9 +103,8 @@ impl<'a> Lift<'a> {
 
     fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> BindTarget {
         let Some(own) = variable.binding else {
-            let register = self.job.options.immediates;
-            let (space, register) = register.map_or((self.spare_space(), 0), |it| (it.space, it.index));
-            return BindTarget { space, register, ..BindTarget::default() };
+            let register = self.job.options.immediates.unwrap_or_else(|| self.spare_register(0, IMMEDIATES_SLOT));
+            return BindTarget { space: register.space, register: register.index, ..BindTarget::default() };
         };
         if let Some(&target) = self.job.options.binding_map.get(&(own.group, own.binding)) {
             return target;
@@ -235,20 +239,38 @@ impl<'a> Lift<'a> {
         Ok(self.pointer(place))
     }
 
-    /// Words of the buffer in which the application tells what the target does not.
-    pub(super) fn special_constants(&mut self, first: u32, lanes: usize) -> Value {
-        let default = Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index: 1 };
-        self.supplied("special_constants", self.job.options.special_constants.unwrap_or(default), first, lanes)
+    /// The register of a buffer that the module does not bind itself: `index` of the spare space, or `slot` of space 0.
+    fn spare_register(&self, index: u32, slot: u32) -> Register {
+        let spare = Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
+        let mut globals = self.job.source.module.global_variables.iter().map(|(_, global)| global);
+        let own = naga::ResourceBinding { group: 0, binding: slot };
+        let is_taken = globals.any(|global| global.space == AddressSpace::Uniform && global.binding == Some(own));
+        let stays_in_space_0 = match self.job.spaces {
+            Spaces::Free => false,
+            Spaces::Avoided => spare.space == 1,
+            Spaces::Lacking => spare.space != 0,
+        };
+        if stays_in_space_0 && !is_taken { Register::new(RegisterClass::ConstantBuffer, slot) } else { spare }
+    }
+
+    /// A value that the target does not tell. Unless the caller has a source for it, it is in the special constants.
+    pub(super) fn special_constant(&mut self, parameter: Parameter, first_word: u32) -> Value {
+        if self.b.has_source(parameter) {
+            return self.b.parameter(parameter);
+        }
+        let register =
+            self.job.options.special_constants.unwrap_or_else(|| self.spare_register(1, SPECIAL_CONSTANTS_SLOT));
+        self.b.note_supplied(parameter, SuppliedIn::Buffer { register, offset: 4 * first_word });
+        self.supplied("special_constants", register, first_word, parameter.default_bits().len())
     }
 
     /// `value`, which counts from the start of a draw, plus that start.
     pub(super) fn plus_draw_base(&mut self, value: Value, base: dxshift_interface::SystemValue, lane: u32) -> Value {
-        let base = match self.job.options.special_constants.map_or(self.job.draw_bases, |_| DrawBases::Buffer) {
-            DrawBases::SystemValues => self.b.system_value(base),
-            DrawBases::Parameters => {
-                self.b.parameter([Parameter::FirstVertex, Parameter::FirstInstance][lane as usize])
-            }
-            DrawBases::Buffer => self.special_constants(lane, 1),
+        let parameter = [Parameter::FirstVertex, Parameter::FirstInstance][lane as usize];
+        let base = if self.job.has_draw_bases && self.job.options.special_constants.is_none() {
+            self.b.system_value(base)
+        } else {
+            self.special_constant(parameter, lane)
         };
         calc!(self.b, (IAdd value base))
     }

@@ -182,7 +182,7 @@ impl<'a> Lift<'a> {
             BuiltIn::WorkGroupSize => self.b.constants(Scalar::I32, &self.entry.workgroup_size.map(u64::from)),
             BuiltIn::NumWorkGroups => match self.job.options.special_constants {
                 None if self.job.has_group_count => self.system_input(GroupCount)?,
-                _ => self.special_constants(0, 3),
+                _ => self.special_constant(dxshift_interface::Parameter::GroupCount, 0),
             },
             BuiltIn::NumSubgroups => {
                 let lanes = self.system_input(WaveLaneCount)?;

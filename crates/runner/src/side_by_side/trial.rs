@@ -110,6 +110,12 @@ impl Trial<'_> {
                 registers.for_each(|sampler| self.add_sampler(&shader.interface, sampler));
                 continue;
             }
+            if first.space == Register::HEAP_SPACE {
+                anyhow::bail!(dxshift::Error::new(
+                    dxshift::ErrorKind::Unsupported,
+                    "nothing here fills a descriptor heap"
+                ));
+            }
             let own = declaration(&shader.interface, first).with_context(|| format!("{first} is not declared"))?;
             let mut declared = declaration(setting.reference, first).unwrap_or(own).clone();
             // Direct3D 9 keeps floats in its first file of constants, whatever their type in the source.

@@ -90,6 +90,8 @@ unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) 
             khr::acceleration_structure::NAME => vk::PhysicalDeviceAccelerationStructureFeaturesKHR,
             khr::ray_query::NAME => vk::PhysicalDeviceRayQueryFeaturesKHR,
             c"VK_KHR_compute_shader_derivatives" => vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV,
+            khr::shader_maximal_reconvergence::NAME => vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR,
+            khr::shader_quad_control::NAME => vk::PhysicalDeviceShaderQuadControlFeaturesKHR,
             khr::shader_clock::NAME => vk::PhysicalDeviceShaderClockFeaturesKHR,
         }
         instance.get_physical_device_features2(physical, &mut features);

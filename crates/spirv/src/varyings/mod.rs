@@ -114,7 +114,7 @@ impl Emit<'_> {
             }
             BuiltIn::FragCoord => {
                 let (ty, one) = (Scalar::F32.times(4), self.w.out.float(Type::F32, 1.0));
-                if self.runs_per_sample() && !varying.interpolation.is_per_sample() {
+                if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample() {
                     // Vulkan moves to the sample whenever the shader runs for each one; Direct3D only on request.
                     let corner = result!(self, Spv::ExtInst, self.ty(ty), STANDARD, GlslStd450Op::Floor, value);
                     let centre = result!(self, Spv::FAdd, self.ty(ty), corner, self.w.out.float(ty, 0.5));

@@ -24,6 +24,13 @@ impl Emit<'_> {
             Stage::Hull | Stage::Domain => self.declare_tessellation(),
             stage => self.lack(format_args!("the {stage} stage")),
         }
+        if self.reconverges() {
+            self.need(Feature::Reconvergence);
+            if self.stage() == Stage::Pixel {
+                self.need(Feature::FullQuads);
+                put!(self, "layout(full_quads) in;\n");
+            }
+        }
         // Games draw the same mesh with several shaders and test its depth for equality.
         if self.writes(SystemValue::Position) && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
         {
@@ -40,6 +47,12 @@ impl Emit<'_> {
         self.stage() == Stage::Vertex && self.module.interface.model.major < 4 && self.has(Feature::Precise)
     }
 
+    /// Unless wave code asks, Vulkan does not promise where its lanes meet again.
+    fn reconverges(&self) -> bool {
+        let is_wave = |inst: &dxshift_ir::Inst| inst.op.is_wave() || matches!(inst.op, Op::QuadReadLane | Op::QuadSwap);
+        self.job.reconverges && self.is_vulkan() && self.module.functions().flat_map(|it| it.insts()).any(is_wave)
+    }
+
     fn writes(&self, value: SystemValue) -> bool {
         self.module.interface.outputs.iter().any(|output| output.system_value == Some(value))
     }
@@ -47,11 +60,6 @@ impl Emit<'_> {
     fn is_ordered(&self) -> bool {
         let mut resources = self.module.interface.resources.iter().zip(&self.usage);
         resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
-    }
-
-    pub(super) fn runs_per_sample(&self) -> bool {
-        let mut inputs = self.module.interface.inputs.iter();
-        inputs.any(|input| input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex))
     }
 
     fn declare_pixel(&mut self) {
@@ -66,7 +74,12 @@ impl Emit<'_> {
         }
         if self.is_ordered() {
             self.need(Feature::Interlock);
-            put!(self, "layout(", if self.runs_per_sample() { "sample" } else { "pixel" }, "_interlock_ordered) in;\n");
+            put!(
+                self,
+                "layout(",
+                if self.module.interface.runs_per_sample() { "sample" } else { "pixel" },
+                "_interlock_ordered) in;\n"
+            );
         }
         // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can wait for the end.
         let mut later = self.module.main.insts().iter().skip_while(|inst| inst.op != Op::Discard);
@@ -119,7 +132,8 @@ impl Emit<'_> {
             _ => ", cw",
         };
         if hull.partitioning.is_none() {
-            put!(self, "// The spacing and the winding are the hull shader's. Link with it to set them.\n");
+            let advice = "GLSL states the hull shader's spacing and winding in the domain shader; give it with --link";
+            self.refuse(dxshift_interface::error!(Unsupported, "{advice}"));
         }
         put!(self, "layout(", domain, ", ", spacing, output, ") in;\n");
     }
@@ -128,7 +142,8 @@ impl Emit<'_> {
         let module = self.module;
         let name = if module.patch.is_some() || self.is_ordered() { "control_point" } else { "main" };
         let name = if self.is_ordered() { "ordered_main" } else { name };
-        put!(self, "\nvoid ", name, "() {\n");
+        let attribute = if self.reconverges() { " [[maximally_reconverges]]" } else { "" };
+        put!(self, "\nvoid ", name, "()", if name == "main" { attribute } else { "" }, " {\n");
         if self.defers_discard {
             put_line!(self, "bool is_discarded = false;");
         }
@@ -139,10 +154,10 @@ impl Emit<'_> {
         if let Some(patch) = &module.patch {
             put!(self, "\nvoid patch_constants() {\n");
             self.body(patch);
-            put!(self, "\nvoid main() {\n    control_point();\n    barrier();\n");
+            put!(self, "\nvoid main()", attribute, " {\n    control_point();\n    barrier();\n");
             put!(self, "    if (gl_InvocationID == 0) patch_constants();\n}\n");
         } else if self.is_ordered() {
-            put!(self, "\nvoid main() {\n    beginInvocationInterlockARB();\n    ordered_main();\n");
+            put!(self, "\nvoid main()", attribute, " {\n    beginInvocationInterlockARB();\n    ordered_main();\n");
             put!(self, "    endInvocationInterlockARB();\n}\n");
         }
     }

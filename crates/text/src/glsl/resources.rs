@@ -3,13 +3,10 @@
 use super::{Emit, Feature};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
-    DescriptorKind, Name, Placement, Register, RegisterClass, Resource, ResourceKind, Slot, Stage, TexelFormat,
+    DescriptorKind, Name, Placement, Register, RegisterClass, Resource, ResourceKind, Slot, Stage, TexelFormat, error,
     format_name,
 };
 use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
-
-/// The elements that an unbounded array gets in OpenGL.
-const UNBOUNDED_LENGTH: u32 = 8;
 
 /// One way in which a resource is declared.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -99,30 +96,34 @@ impl Emit<'_> {
     }
 
     /// The descriptors of a resource. OpenGL has few binding points, so no array is unbounded there.
-    fn length(&self, resource: &Resource) -> Option<u32> {
+    fn length(&mut self, resource: &Resource) -> Option<u32> {
         if resource.count.is_some() || resource.heap || self.is_vulkan() {
             return resource.count;
         }
-        let stated = self
-            .job
-            .bindings
-            .remap
-            .iter()
-            .find(|it| it.register == resource.register && it.count > 1)
-            .map(|it| it.count);
-        let handles = self.module.functions().flat_map(|function| {
-            function.insts().iter().filter(|inst| inst.op == Op::Handle).map(move |inst| (function, inst))
-        });
-        let own = handles.filter(|(_, inst)| {
-            self.module.interface.resources[inst.imm as usize].register == resource.register && inst.args[0].is_some()
-        });
-        let named = own
-            .filter_map(|(function, inst)| function.splat_bits(inst.args[0]))
-            .map(|index| (index as u32).saturating_add(1));
-        named.chain([stated.unwrap_or(UNBOUNDED_LENGTH)]).max()
+        let register = resource.register;
+        let remapped = self.job.bindings.remap.iter().find(|remap| remap.register == register && remap.count > 1);
+        let stated = self.job.array_lengths.get(&register).copied().or(remapped.map(|remap| remap.count));
+        // A length of 1 would not be an array.
+        let mut length = stated.unwrap_or(0).max(2);
+        for function in self.module.functions() {
+            for (handle, inst) in function.iter().filter(|(_, inst)| inst.op == Op::Handle && inst.args[0].is_some()) {
+                if self.module.resource(function, handle).register != register {
+                    continue;
+                }
+                match function.splat_bits(inst.args[0]) {
+                    Some(index) => length = length.max((index as u32).saturating_add(1)),
+                    None if stated.is_some() => {}
+                    None => self.refuse(error!(
+                        Unsupported,
+                        "OpenGL has no unbounded arrays; give the length of {register} with --array-length"
+                    )),
+                }
+            }
+        }
+        Some(length)
     }
 
-    fn placement(&self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
+    fn placement(&mut self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
         let (register, count) = (resource.register, self.length(resource));
         Placement { register, sampler: None, descriptor, slot: Slot::default(), first_element: 0, count, format: None }
     }
@@ -203,6 +204,24 @@ impl Emit<'_> {
         resource.is_writable() && (resource.globally_coherent || resource.rasterizer_ordered || has_barrier())
     }
 
+    /// Whether a buffer is accessed in words of more than one width, and so is declared more than once.
+    fn has_several_widths(&self, index: usize) -> bool {
+        let mut widths = 0_u32;
+        for function in self.module.functions() {
+            for inst in function.insts() {
+                let word = match inst.op {
+                    Op::StoreWord => function[inst.args[2]].ty,
+                    Op::LoadWord | Op::AtomicWord => inst.ty,
+                    _ => continue,
+                };
+                if function[inst.args[0]].imm as usize == index {
+                    widths |= word.scalar().bits();
+                }
+            }
+        }
+        widths.count_ones() > 1
+    }
+
     fn declare_view(&mut self, index: usize, view: View, name: &Name) {
         let resource = &self.module.interface.resources[index];
         match view {
@@ -212,6 +231,10 @@ impl Emit<'_> {
                     if view == View::Counter { resource.register.counter() } else { resource.register };
                 self.need(Feature::StorageBuffers);
                 self.place(placement, "std430", resource.heap);
+                // glslang does not tell a driver that two blocks are one memory.
+                if view != View::Counter && resource.is_writable() && self.has_several_widths(index) {
+                    put!(self, "volatile ");
+                }
                 put!(
                     self,
                     if self.is_coherent(resource) {
@@ -275,15 +298,20 @@ impl Emit<'_> {
         }
         let is_read = usage.contains(Usage::READ);
         if resource.is_writable() {
-            let has_formats = interface.features.contains(dxshift_interface::Feature::TypedUavLoadFormats)
-                || interface.model.major >= 6;
-            let single = (usage.contains(Usage::ATOMIC) || is_read && !has_formats)
-                .then(|| TexelFormat::single(resource.component));
+            let single = usage.contains(Usage::ATOMIC).then(|| TexelFormat::single(resource.component));
             placement.format =
                 self.job.bindings.formats.get(&resource.register).copied().or(resource.format).or(single);
             self.need(Feature::Images);
-            if placement.format.is_none() {
-                self.need(if is_read { Feature::FormatlessLoads } else { Feature::Desktop });
+            match placement.format {
+                Some(format) if format.lanes() == 3 && format != TexelFormat::Rg11B10Float => {
+                    self.lack(format_args!("an image of the format {format}"));
+                }
+                None if !self.has(Feature::Desktop) => {
+                    let register = resource.register;
+                    self.refuse(error!(Unsupported, "OpenGL ES needs the format of {register}; give --texel-format"));
+                }
+                None if is_read => self.need(Feature::FormatlessLoads),
+                _ => {}
             }
         }
         let format = placement.format.map(format_qualifier).unwrap_or_default();

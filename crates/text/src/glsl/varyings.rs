@@ -288,7 +288,7 @@ impl Emit<'_> {
             }
             match builtin.name {
                 // Direct3D moves to the sample only on request.
-                "gl_FragCoord" if p.runs_per_sample() && !varying.interpolation.is_per_sample() => {
+                "gl_FragCoord" if p.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample() => {
                     put!(p, "vec4(floor(gl_FragCoord.xy) + 0.5, gl_FragCoord.z, 1.0 / gl_FragCoord.w)");
                 }
                 "gl_FragCoord" => put!(p, "vec4(gl_FragCoord.xyz, 1.0 / gl_FragCoord.w)"),

@@ -54,6 +54,8 @@ features! {
     NonUniform,        "a non-uniform index",        NEVER, NEVER, "GL_EXT_nonuniform_qualifier";
     Subgroups,         "a wave operation",           NEVER, NEVER, "GL_KHR_shader_subgroup_vote GL_KHR_shader_subgroup_ballot GL_KHR_shader_subgroup_shuffle GL_KHR_shader_subgroup_arithmetic GL_KHR_shader_subgroup_quad";
     SubgroupTypes,     "a wave operation",           NEVER, NEVER, "GL_EXT_shader_subgroup_extended_types_int16 GL_EXT_shader_subgroup_extended_types_int64 GL_EXT_shader_subgroup_extended_types_float16";
+    Reconvergence,     "maximal reconvergence",      NEVER, NEVER, "GL_EXT_maximal_reconvergence";
+    FullQuads,         "full quads",                 NEVER, NEVER, "GL_EXT_shader_quad_control";
     Geometry,          "a geometry shader",          330,   320,   "";
     Tessellation,      "tessellation",               400,   320,   "";
     Compute,           "a compute shader",           430,   310,   "";

@@ -26,7 +26,14 @@ impl<'a> Emit<'a> {
         if let Some(domain) = execution.domain {
             put!(self, "[domain(\"", domain.name(), "\")]\n");
         }
-        if let Some(size) = execution.wave_size {
+        if let Some(range) = execution.wave_size_range {
+            self.need_model(6, 8);
+            put!(self, "[WaveSize(", range.least, ", ", range.most);
+            if let Some(preferred) = range.preferred {
+                put!(self, ", ", preferred);
+            }
+            put!(self, ")]\n");
+        } else if let Some(size) = execution.wave_size {
             put!(self, "[WaveSize(", size, ")]\n");
         }
         if execution.waves_include_helpers {

@@ -147,7 +147,7 @@ impl Language for Hlsl {
     }
 
     fn need(p: &mut Emit, feature: Feature) {
-        if matches!(feature, Feature::Bits16) && !p.has_minimum_integers() {
+        if matches!(feature, Feature::Bits16) {
             p.language.has_16_bits = true;
             p.need_model(6, 2);
         }

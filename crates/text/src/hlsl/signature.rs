@@ -1,12 +1,12 @@
 //! The structs of the signatures.
-//!
-//! HLSL cannot name a register. Its compilers put each element in the first register that has room and
-//! the same interpolation; so the order and the interpolation modes steer each to where it was.
 
 use super::Emit;
-use super::packing::{self, Shape};
+pub(super) use super::packing::is_factor;
+use super::packing::{self, Member, Shape};
 use crate::pieces::{Typed, put};
-use dxshift_interface::{Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, format_name};
+use dxshift_interface::{
+    Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, error, format_name,
+};
 
 #[derive(Clone, Default)]
 pub(super) struct Element {
@@ -30,10 +30,6 @@ const MODES: [(Interpolation, &str); 7] = [
     (Interpolation::LinearSample, "sample "),
     (Interpolation::NoPerspectiveSample, "noperspective sample "),
 ];
-
-pub(super) fn is_factor(varying: &Varying) -> bool {
-    matches!(varying.system_value, Some(SystemValue::TessFactor | SystemValue::InsideTessFactor))
-}
 
 /// The function that gives a system value which has no semantic.
 pub(super) fn intrinsic(varying: &Varying) -> Option<&'static str> {
@@ -62,62 +58,42 @@ impl Emit<'_> {
         members
     }
 
-    /// Declares the members in the order of the source, with arrays, if that puts them all where they were.
-    fn use_arrays(&mut self, side: Side, members: &mut Vec<usize>) -> bool {
-        let (signature, mut declared) = (self.module.interface.signature(side), members.clone());
-        declared.sort_unstable();
-        let groups = packing::arrays(signature, &declared);
-        let shapes = match self.module.interface.model.major {
-            ..6 => packing::shapes_for_fxc(signature, side, &groups),
-            _ => packing::lands_in_place(signature, &groups).then(|| {
-                groups.iter().map(|group| if group.len() > 1 { Shape::Array } else { Shape::Single }).collect()
-            }),
-        };
-        let (Some(shapes), elements) = (shapes, &mut self.language.elements[side as usize]) else { return false };
-        for (group, shape) in groups.iter().zip(shapes) {
-            let first = elements[group[0]].clone();
-            if is_factor(&signature[group[0]]) {
-                // Only a factor that is no array can join a register.
-                elements[group[0]].row = first.row.filter(|_| first.rows > 1 || signature[group[0]].first_lane() == 0);
-            } else if shape != Shape::Single {
-                for (row, &at) in group.iter().enumerate() {
-                    elements[at] = Element {
-                        row: Some(row),
-                        rows: group.len(),
-                        is_matrix: shape == Shape::Matrix,
-                        ..first.clone()
-                    };
-                }
+    /// The members with which the compiler gives each of these varyings its old register, in a signature that is packed.
+    fn arrange(&mut self, side: Side, places: &[usize]) -> Option<Vec<Member>> {
+        let interface = &self.module.interface;
+        let signature = interface.signature(side);
+        let (mut packed, apart): (Vec<_>, Vec<_>) = places.iter().partition(|&&at| signature[at].register.is_some());
+        packed.sort_unstable();
+        let Some(mut members) = packing::arrange(interface, side, &packed) else {
+            if !self.job.repack_signatures {
+                let advice = "--repack-signatures lets its compiler move them";
+                self.refuse(error!(Unsupported, "no HLSL keeps the registers of the {side} signature; {advice}"));
             }
-        }
-        *members = groups.iter().map(|group| group[0]).collect();
-        true
+            return None;
+        };
+        members.extend(self.as_they_are(side, &apart));
+        Some(members)
     }
 
-    fn steer(&mut self, side: Side, members: &[usize]) {
-        let (signature, stage) = (self.module.interface.signature(side), self.stage());
-        let is_interpolated = (stage, side) == (Stage::Pixel, Side::Input);
+    /// A member for each varying, but one for all tessellation factors of a kind.
+    fn as_they_are(&self, side: Side, places: &[usize]) -> Vec<Member> {
+        let (signature, elements) = (self.module.interface.signature(side), &self.language.elements[side as usize]);
+        let firsts = places.iter().filter(|&&at| !is_factor(&signature[at]) || signature[at].index == 0);
+        let member = |&at: &usize| {
+            let shape = if is_factor(&signature[at]) { Shape::Array } else { Shape::Single };
+            Member::Varyings { rows: vec![at], shape, mode: elements[at].mode, lanes: elements[at].lanes }
+        };
+        firsts.map(member).collect()
+    }
 
-        let elements = &mut self.language.elements[side as usize];
-        // The mode, the free lanes and the last element of each earlier register.
-        let mut earlier: Vec<(Interpolation, usize, usize)> = Vec::new();
-        for row in members.chunk_by(|&a, &b| signature[a].register == signature[b].register) {
-            let varyings = || row.iter().map(|&at| &signature[at]);
-            let stated =
-                varyings().map(|it| it.interpolation).find(|mode| is_interpolated && *mode != Interpolation::Undefined);
-            let stated = stated.or(varyings().any(|it| !it.component.is_float()).then_some(Interpolation::Constant));
-            let is_plain = varyings().all(|it| it.system_value.is_none());
-            let shortest = varyings().filter(|it| it.system_value.is_none()).map(Varying::lanes).min().unwrap_or(5);
-            let attracts = |other: &(Interpolation, usize, usize), mode| other.0 == mode && other.1 >= shortest;
-            let choices = MODES[..if side == Side::Patch || !is_plain { 1 } else { 5 }].iter().map(|(mode, _)| *mode);
-            let free = choices.into_iter().find(|&mode| !earlier.iter().any(|other| attracts(other, mode)));
-            let mode = stated.or(free).unwrap_or(Interpolation::Linear);
-            for other in earlier.iter_mut().filter(|other| attracts(other, mode) && side != Side::Patch) {
-                elements[other.2].lanes += std::mem::take(&mut other.1);
-            }
-            row.iter().for_each(|&at| elements[at].mode = mode);
-            let last = row[row.len() - 1];
-            earlier.extend(is_plain.then(|| (mode, 4 - signature[last].first_lane() - signature[last].lanes(), last)));
+    /// Makes the varyings `rows` the parts of one member.
+    fn join(&mut self, side: Side, rows: &[usize], shape: Shape, mode: Interpolation, lanes: usize) {
+        let (signature, elements) = (self.module.interface.signature(side), &mut self.language.elements[side as usize]);
+        let first = Element { mode, lanes, is_matrix: shape == Shape::Matrix, ..elements[rows[0]].clone() };
+        // Factors know their rows already.
+        let count = if is_factor(&signature[rows[0]]) { first.rows } else { rows.len() };
+        for (row, &at) in rows.iter().enumerate() {
+            elements[at] = Element { row: (shape != Shape::Single).then_some(row), rows: count, ..first.clone() };
         }
     }
 
@@ -189,28 +165,23 @@ impl Emit<'_> {
         if !self.has_struct(side, stream) {
             return;
         }
-        let (signature, mut members) = (self.module.interface.signature(side), self.members(side, stream));
-
         put!(self, "\nstruct ", ["Input", "Output", "Patch"][side as usize], stream_suffix(stream), " {\n");
-        let is_outermost = matches!((self.stage(), side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
-        let is_packed = !is_outermost && !self.is_legacy();
-        let needs_steering = is_packed && !self.use_arrays(side, &mut members);
-        if needs_steering {
-            self.steer(side, &members);
-        }
-        let (keeps_gaps, mut next) = (side != Side::Patch && needs_steering, 0);
         if side == Side::Output && self.is_legacy() {
             self.declare_demanded_outputs();
         }
-        for at in members.into_iter().filter(|&at| !is_factor(&signature[at]) || signature[at].index == 0) {
-            let register = signature[at].register.filter(|_| keeps_gaps).map_or(0, |register| register.min(32));
-            for gap in next..register {
-                put!(self, "    float4 Gap", gap, " : LOC", gap, ";\n");
+        let places = self.members(side, stream);
+        let is_outermost = matches!((self.stage(), side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
+        let arranged = if is_outermost || self.is_legacy() { None } else { self.arrange(side, &places) };
+        for member in arranged.unwrap_or_else(|| self.as_they_are(side, &places)) {
+            match member {
+                Member::Filler(register) => put!(self, "    float4 Gap", register, " : LOC", register, ";\n"),
+                Member::Varyings { rows, shape, mode, lanes } => {
+                    self.join(side, &rows, shape, mode, lanes);
+                    put!(self, "    ");
+                    self.declare_element(side, rows[0]);
+                    put!(self, ";\n");
+                }
             }
-            next = next.max(register + 1);
-            put!(self, "    ");
-            self.declare_element(side, at);
-            put!(self, ";\n");
         }
         put!(self, "};\n");
     }

@@ -137,16 +137,17 @@ unsafe fn hlsl_source(start: *const Header) -> HlslSource {
     source
 }
 
-/// Included files stay open until the request is dropped.
-pub unsafe fn read<'a>(info: *const Info, messages: &mut Messages) -> Result<Request<'a>> {
+/// Included files stay open until the request is dropped. A call that writes no code takes any target, as callers leave
+/// their last one there; a scan asks only whether it is `NONE`.
+pub unsafe fn read<'a>(info: *const Info, has_target: bool, messages: &mut Messages) -> Result<Request<'a>> {
     require!(
         !info.is_null() && unsafe { (*info).header.kind } == Structure::Compile as u32,
         "the first structure is not a vkd3d_shader_compile_info"
     );
     let (start, info) = (info.cast::<Header>(), unsafe { (*info).body });
     (messages.level, messages.source_name) = (info.log_level, unsafe { text(info.source_name) }.unwrap_or_default());
-    let (Some(source), Some(target)) = (Source::from_code(info.source_type), Target::from_code(info.target_type))
-    else {
+    let target = Target::from_code(info.target_type).or((!has_target).then_some(Target::Assembly));
+    let (Some(source), Some(target)) = (Source::from_code(info.source_type), target) else {
         return Err(Code::InvalidArgument.because("the source type or the target type is not offered"));
     };
     unsafe {

@@ -7,7 +7,7 @@ mod memory;
 mod results;
 mod root_signatures;
 
-use crate::abi::{self, Chained, Source, Target};
+use crate::abi::{self, Chained, Source};
 use crate::compile::Job;
 use crate::failure::{Messages, Result, require};
 use dxshift::Translator;
@@ -23,9 +23,9 @@ thread_local! {
 }
 
 unsafe fn run(info: *const Info, out: Option<*mut abi::Code>, messages: &mut Messages) -> Result<()> {
-    let request = unsafe { chain::read(info, messages) }?;
+    let request = unsafe { chain::read(info, out.is_some(), messages) }?;
     let (source, target) = (request.source, request.target);
-    let is_offered = source.targets().contains(&(target as u32)) || out.is_none() && target == Target::None;
+    let is_offered = source.targets().contains(&(target as u32)) || out.is_none();
     require!(is_offered, "{source} cannot be compiled to {target}");
     let mut translator = TRANSLATOR.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let mut job = Job { request: &request, messages, scan: None };
@@ -65,7 +65,7 @@ unsafe extern "C" fn vkd3d_shader_preprocess(
 ) -> c_int {
     unsafe {
         guarded(messages, |messages| {
-            let request = chain::read(info, messages)?;
+            let request = chain::read(info, false, messages)?;
             hand_over(&Job { request: &request, messages, scan: None }.preprocess()?, out)
         })
     }

@@ -331,6 +331,11 @@ impl Lower<'_> {
             }
         }
         self.check_output_sizes()?;
+        let interface = &self.b.module.interface;
+        let reads_position =
+            interface.inputs.iter().any(|it| it.system_value == Some(SystemValue::Position) && it.used != 0);
+        let is_refused = reads_position && interface.has_conservative_depth_at_centre();
+        require!(!is_refused, self.at, 8000, "with a conservative depth, SV_Position must be centroid or sample");
         self.b.module.interface.inputs.pop_if(|it| it.system_value == Some(SystemValue::GsInstanceId) && it.used == 0);
         Ok(())
     }

@@ -1,0 +1,19 @@
+//! How Microsoft's two compilers give the members of a signature their registers.
+//!
+//! Stages link by register and lane, and HLSL cannot name either. So the HLSL compiler packs with this code, and the
+//! HLSL writer asks the same code where a declaration would land.
+
+mod dxc;
+mod fxc;
+
+pub use dxc::{DxcPacker, Role};
+pub use fxc::{FxcPacker, Part};
+
+/// Where an element starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The register.
+    pub register: usize,
+    /// The first lane.
+    pub lane: usize,
+}

@@ -1,0 +1,191 @@
+//! Vulkan's names for what a module needs, from the appendix "Vulkan Environment for SPIR-V".
+
+use super::Survey;
+use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
+use std::collections::BTreeSet;
+
+pub(super) fn device_extension(spirv: &str) -> String {
+    match spirv {
+        "SPV_KHR_float_controls" => "VK_KHR_shader_float_controls".into(),
+        "SPV_KHR_maximal_reconvergence" => "VK_KHR_shader_maximal_reconvergence".into(),
+        "SPV_KHR_quad_control" => "VK_KHR_shader_quad_control".into(),
+        "SPV_EXT_demote_to_helper_invocation" => "VK_EXT_shader_demote_to_helper_invocation".into(),
+        "SPV_EXT_shader_image_int64" => "VK_EXT_shader_image_atomic_int64".into(),
+        "SPV_EXT_fragment_fully_covered" => "VK_EXT_conservative_rasterization".into(),
+        _ => spirv.replacen("SPV_", "VK_", 1),
+    }
+}
+
+/// The features, or else the properties, that allow a capability. Every device has those that give none.
+fn of_capability(capability: Capability) -> &'static [&'static str] {
+    use Capability::*;
+    match capability {
+        Geometry => &["geometryShader"],
+        Tessellation => &["tessellationShader"],
+        Float16 => &["shaderFloat16"],
+        Float64 => &["shaderFloat64"],
+        Int16 => &["shaderInt16"],
+        Int64 => &["shaderInt64"],
+        Int64ImageEXT => &["shaderImageInt64Atomics"],
+        StorageBuffer16BitAccess => &["storageBuffer16BitAccess"],
+        StorageInputOutput16 => &["storageInputOutput16"],
+        ClipDistance => &["shaderClipDistance"],
+        CullDistance => &["shaderCullDistance"],
+        TessellationPointSize | GeometryPointSize => &["shaderTessellationAndGeometryPointSize"],
+        ImageGatherExtended => &["shaderImageGatherExtended"],
+        StorageImageMultisample | ImageMSArray => &["shaderStorageImageMultisample"],
+        StorageImageExtendedFormats => &["shaderStorageImageExtendedFormats"],
+        StorageImageReadWithoutFormat => &["shaderStorageImageReadWithoutFormat"],
+        StorageImageWriteWithoutFormat => &["shaderStorageImageWriteWithoutFormat"],
+        ImageCubeArray | SampledCubeArray => &["imageCubeArray"],
+        SampleRateShading | InterpolationFunction => &["sampleRateShading"],
+        SparseResidency => &["shaderResourceResidency"],
+        MinLod => &["shaderResourceMinLod"],
+        MultiViewport => &["multiViewport"],
+        ShaderViewportIndex => &["shaderOutputViewportIndex"],
+        ShaderLayer => &["shaderOutputLayer"],
+        DrawParameters => &["shaderDrawParameters"],
+        MultiView => &["multiview"],
+        TransformFeedback => &["transformFeedback"],
+        GeometryStreams => &["geometryStreams"],
+        UniformBufferArrayDynamicIndexing => &["shaderUniformBufferArrayDynamicIndexing"],
+        SampledImageArrayDynamicIndexing => &["shaderSampledImageArrayDynamicIndexing"],
+        StorageBufferArrayDynamicIndexing => &["shaderStorageBufferArrayDynamicIndexing"],
+        StorageImageArrayDynamicIndexing => &["shaderStorageImageArrayDynamicIndexing"],
+        UniformTexelBufferArrayDynamicIndexing => &["shaderUniformTexelBufferArrayDynamicIndexing"],
+        StorageTexelBufferArrayDynamicIndexing => &["shaderStorageTexelBufferArrayDynamicIndexing"],
+        UniformBufferArrayNonUniformIndexing => &["shaderUniformBufferArrayNonUniformIndexing"],
+        SampledImageArrayNonUniformIndexing => &["shaderSampledImageArrayNonUniformIndexing"],
+        StorageBufferArrayNonUniformIndexing => &["shaderStorageBufferArrayNonUniformIndexing"],
+        StorageImageArrayNonUniformIndexing => &["shaderStorageImageArrayNonUniformIndexing"],
+        UniformTexelBufferArrayNonUniformIndexing => &["shaderUniformTexelBufferArrayNonUniformIndexing"],
+        StorageTexelBufferArrayNonUniformIndexing => &["shaderStorageTexelBufferArrayNonUniformIndexing"],
+        RuntimeDescriptorArray => &["runtimeDescriptorArray"],
+        GroupNonUniform => &["VK_SUBGROUP_FEATURE_BASIC_BIT"],
+        GroupNonUniformVote => &["VK_SUBGROUP_FEATURE_VOTE_BIT"],
+        GroupNonUniformArithmetic => &["VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"],
+        GroupNonUniformBallot => &["VK_SUBGROUP_FEATURE_BALLOT_BIT"],
+        GroupNonUniformShuffle => &["VK_SUBGROUP_FEATURE_SHUFFLE_BIT"],
+        GroupNonUniformQuad => &["VK_SUBGROUP_FEATURE_QUAD_BIT"],
+        QuadControlKHR => &["shaderQuadControl"],
+        DemoteToHelperInvocation => &["shaderDemoteToHelperInvocation"],
+        FragmentShaderPixelInterlockEXT => &["fragmentShaderPixelInterlock"],
+        FragmentShaderSampleInterlockEXT => &["fragmentShaderSampleInterlock"],
+        FragmentBarycentricKHR => &["fragmentShaderBarycentric"],
+        ComputeDerivativeGroupQuadsKHR => &["computeDerivativeGroupQuads"],
+        ComputeDerivativeGroupLinearKHR => &["computeDerivativeGroupLinear"],
+        RayQueryKHR => &["rayQuery", "accelerationStructure"],
+        RayTraversalPrimitiveCullingKHR => &["rayTraversalPrimitiveCulling"],
+        ShaderClockKHR => &["shaderSubgroupClock"],
+        _ => &[],
+    }
+}
+
+pub(super) fn of(survey: &Survey) -> BTreeSet<&'static str> {
+    let mut features = BTreeSet::new();
+    for &capability in &survey.capabilities {
+        features.extend(of_capability(capability));
+    }
+    add_float_controls(survey, &mut features);
+    add_for_stage(survey, &mut features);
+    for &variable in &survey.variables {
+        add_for_variable(survey, variable, &mut features);
+    }
+    for (class, ty) in survey.atomic_targets.iter().filter_map(|&pointer| survey.target(pointer)) {
+        match (class, survey.shape(ty)) {
+            (StorageClass::Workgroup, Some((_, 64, _))) => features.insert("shaderSharedInt64Atomics"),
+            (StorageClass::StorageBuffer | StorageClass::Uniform, Some((_, 64, _))) => {
+                features.insert("shaderBufferInt64Atomics")
+            }
+            _ => false,
+        };
+    }
+    let is_extended = |&ty: &u32| matches!(survey.shape(ty), Some((_, 16, _) | (Op::TypeInt, 64, _)));
+    if survey.wave_types.iter().any(is_extended) {
+        features.insert("shaderSubgroupExtendedTypes");
+    }
+    if survey.extensions.iter().any(|name| name == "SPV_KHR_maximal_reconvergence") {
+        features.insert("shaderMaximalReconvergence");
+    }
+    features
+}
+
+fn add_float_controls(survey: &Survey, features: &mut BTreeSet<&'static str>) {
+    let has = |capability| survey.capabilities.contains(&capability);
+    let widths = [
+        (Capability::Float16, "shaderSignedZeroInfNanPreserveFloat16"),
+        (Capability::Shader, "shaderSignedZeroInfNanPreserveFloat32"),
+        (Capability::Float64, "shaderSignedZeroInfNanPreserveFloat64"),
+    ];
+    for (width, property) in widths {
+        if has(Capability::SignedZeroInfNanPreserve) && has(width) {
+            features.insert(property);
+        }
+    }
+    for &(mode, bits) in &survey.denormal_modes {
+        let names = match mode {
+            spirv::ExecutionMode::DenormPreserve => {
+                ["shaderDenormPreserveFloat16", "shaderDenormPreserveFloat32", "shaderDenormPreserveFloat64"]
+            }
+            _ => ["shaderDenormFlushToZeroFloat16", "shaderDenormFlushToZeroFloat32", "shaderDenormFlushToZeroFloat64"],
+        };
+        features.extend(names.get(bits as usize / 32));
+    }
+}
+
+fn add_for_stage(survey: &Survey, features: &mut BTreeSet<&'static str>) {
+    let is_pixel = survey.model == Some(ExecutionModel::Fragment);
+    match survey.model {
+        Some(ExecutionModel::MeshEXT) => features.insert("meshShader"),
+        Some(ExecutionModel::TaskEXT) => features.insert("taskShader"),
+        _ => false,
+    };
+    if survey.capabilities.contains(&Capability::FragmentShadingRateKHR) {
+        features.insert(if is_pixel { "pipelineFragmentShadingRate" } else { "primitiveFragmentShadingRate" });
+    }
+}
+
+fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'static str>) {
+    let Some((class, ty)) = survey.target(variable) else { return };
+    let is_narrow = survey.shape(ty).is_some_and(|(_, _, lanes)| lanes < 4);
+    // The stage before may write a wider vector there, as Direct3D allows.
+    if class == StorageClass::Input
+        && survey.model != Some(ExecutionModel::Vertex)
+        && is_narrow
+        && survey.has(variable, Decoration::Location)
+    {
+        features.insert("maintenance4");
+    }
+    if survey.has(variable, Decoration::Index) {
+        features.insert("dualSrcBlend");
+    }
+    if !survey.has(variable, Decoration::Binding) {
+        return;
+    }
+    // The operands of an image type: its texel, dimension, depth, layers, samples, and 2 if it is for storage.
+    let is_storage = match survey.types.get(&ty) {
+        Some((Op::TypeSampler, _)) => return,
+        Some(&(Op::TypeImage, &[_, dimension, _, _, _, sampled, ..])) => {
+            let is_buffer = dimension == spirv::Dim::DimBuffer as u32;
+            features.insert(if is_buffer { "robustBufferAccess2" } else { "robustImageAccess2" });
+            sampled == 2
+        }
+        Some((Op::TypeStruct, _)) => {
+            features.insert("robustBufferAccess2");
+            class == StorageClass::StorageBuffer || survey.has(ty, Decoration::BufferBlock)
+        }
+        Some((Op::TypeSampledImage, _)) => {
+            features.insert("robustImageAccess2");
+            false
+        }
+        _ => false,
+    };
+    features.insert("nullDescriptor");
+    if is_storage && !survey.has(variable, Decoration::NonWritable) {
+        match survey.model {
+            Some(ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT) | None => false,
+            Some(ExecutionModel::Fragment) => features.insert("fragmentStoresAndAtomics"),
+            Some(_) => features.insert("vertexPipelineStoresAndAtomics"),
+        };
+    }
+}

@@ -1,0 +1,3 @@
+// -T vs_2_0
+float4 bones[8];
+float4 main(float index : BLENDINDICES) : POSITION { return bones[index]; }

@@ -1,0 +1,2 @@
+// -T ps_4_0
+float4 main(float a : A) : SV_Target { return a & 1; }

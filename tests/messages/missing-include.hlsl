@@ -1,0 +1,2 @@
+// -T ps_4_0
+#include "nowhere.h"

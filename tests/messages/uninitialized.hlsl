@@ -1,0 +1,2 @@
+// -T ps_4_0
+float4 main() : SV_Target { float a; return a; }

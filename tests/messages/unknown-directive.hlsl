@@ -1,0 +1,3 @@
+// -T ps_4_0
+#defineKEY 1
+float4 main() : SV_Target { return 0; }

@@ -1,0 +1,2 @@
+// -T ps_4_0 /WX
+float2 main(float4 a : A) : SV_Target { return a; }

@@ -1,0 +1,3 @@
+// -T ps_4_0
+float twice(float a) { return 2 * a; }
+float4 main() : SV_Target { return twice(1, 2); }
