@@ -140,13 +140,11 @@ impl Fault {
     fn diagnostics(self, name: &str) -> Vec<Diagnostic> {
         let (place, message) = match self {
             Self::Refused(_, error) if !error.diagnostics().is_empty() => return error.diagnostics().to_vec(),
-            Self::Refused(Some(place), error) => {
-                (Some(SourcePlace { file: name.into(), ..place }), error.message().into())
-            }
+            Self::Refused(Some(place), error) => (Some(place.with_file(name.into())), error.message().into()),
             Self::Refused(None, error) => (None, error.to_string()),
             Self::Panic => (None, PANIC.into()),
         };
-        vec![Diagnostic { severity: Severity::Error, code: 0, message, place, notes: Vec::new() }]
+        vec![Diagnostic::new(Severity::Error, 0, message).with_place(place)]
     }
 }
 

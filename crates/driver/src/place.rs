@@ -24,11 +24,12 @@ fn place(error: &Error, input: &[u8]) -> Option<SourcePlace> {
     let before = before.replace("\r\n", "\n").replace('\r', "\n");
     let left = before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default();
     let column = left.chars().count();
-    Some(SourcePlace {
-        file: String::new(),
-        line: before.split('\n').count() as u32,
-        column: column as u32 + 1,
-        before: left.chars().skip(column.saturating_sub(REACH)).collect(),
-        after: after.split(['\r', '\n']).next().unwrap_or_default().chars().take(REACH).collect(),
-    })
+    Some(
+        SourcePlace::default()
+            .with_file(String::new())
+            .with_line(before.split('\n').count() as u32)
+            .with_column(column as u32 + 1)
+            .with_before(left.chars().skip(column.saturating_sub(REACH)).collect())
+            .with_after(after.split(['\r', '\n']).next().unwrap_or_default().chars().take(REACH).collect()),
+    )
 }

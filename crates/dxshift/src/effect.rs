@@ -28,13 +28,13 @@
 //! # Ok::<(), dxshift::Error>(())
 //! ```
 
-use crate::read::Input;
+use crate::input::Input;
 use crate::{Format, Options, Result};
 pub use dxshift_effect::{
     Assignment, Buffer, Effect, Group, Instance, Kind, Member, NamedShader, Numeric, Object, Pass, Scalar, Shader,
     Shape, Source, Summary, SummaryItem, Technique, Type, Value, Variable, Version,
 };
-use dxshift_interface::{bail, ensure};
+use dxshift_interface::ensure;
 
 /// Reads a compiled effect, also after XNA's header.
 ///
@@ -44,27 +44,8 @@ pub fn read(input: &[u8], options: &Options) -> Result<Effect> {
     let bytecode = crate::bytecode(input, None)?;
     let input = Input::open(&bytecode, None)?;
     ensure!(input.format == Format::Effect, UnknownFormat, "it is {}, not an effect", input.format);
-    input.accept_checksum(options)?;
+    if !options.ignore_checksum {
+        input.accept_checksum()?;
+    }
     Ok(Effect::read(&bytecode)?.0)
-}
-
-/// The code of the shader that the options name, or of the only one.
-pub(crate) fn chosen<'a>(effect: &'a Effect, options: &Options) -> Result<&'a [u8]> {
-    let shaders = effect.shaders()?;
-    let names = || shaders.iter().take(32).map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
-    let code = match (&options.entry, &shaders[..]) {
-        (_, []) => bail!(Unsupported, "the effect has no shader"),
-        (None, [only]) => &only.shader.code,
-        (None, _) => bail!(Options, "choose one of the effect's shaders: {}", names()),
-        (Some(name), _) => match shaders.iter().find(|it| it.name == *name) {
-            Some(named) => &named.shader.code,
-            None => bail!(Options, "the effect has no shader {name:?}, only: {}", names()),
-        },
-    };
-    ensure!(
-        matches!(Format::detect(code), Some(Format::D3dbc | Format::Dxbc)),
-        Invalid,
-        "a shader of the effect is damaged"
-    );
-    Ok(code)
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 coded_enum! {
     /// A format of shaders.
     #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum Format {
         /// SPIR-V for Vulkan.
         Spirv = 0, "spirv";
@@ -51,24 +52,24 @@ impl Format {
         Self::ALL.iter().copied().find(|format| extension.eq_ignore_ascii_case(format.extension()))
     }
 
-    /// The binary format that `input` is in. Text has no mark to tell it by.
-    ///
-    /// ```
-    /// use dxshift::Format;
-    /// assert_eq!(Format::detect(include_bytes!("../examples/tint.dxbc")), Some(Format::Dxbc));
-    /// assert_eq!(Format::detect(b"float4 main();"), None);
-    /// ```
-    pub fn detect(input: &[u8]) -> Option<Self> {
-        crate::read::Input::open(input, None).ok().map(|input| input.format)
-    }
-
     /// Whether it is text.
     pub fn is_text(self) -> bool {
-        (Self::Glsl..=Self::Ir).contains(&self)
+        matches!(self, Self::Glsl | Self::Hlsl | Self::Wgsl | Self::Msl | Self::Ir)
     }
 
-    /// Whether this build can write it.
-    pub fn can_write(self) -> bool {
-        crate::write::lowering(self).is_ok() || self == Self::Effect && cfg!(feature = "effect")
+    /// The binary format that some bytes start as. Every container counts as DXBC.
+    #[inline]
+    pub(crate) fn of_mark(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [b'D', b'X', b'B', b'C', ..] => Some(Self::Dxbc),
+            [0x03, 0x02, 0x23, 0x07, ..] => Some(Self::Spirv),
+            // A version token: minor, major, and then the kind of shader.
+            [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Some(Self::D3dbc),
+            [0x01, 0x09 | 0x10 | 0x20, 0xff, 0xfe, ..] | [0x11, 0x10, 0xff, 0xfe, ..] => Some(Self::Effect),
+            // XNA's header, which an effect follows.
+            [0xcf, 0x0b, 0xf0, 0xbc, ..] => Some(Self::Effect),
+            [0x00, 0x01, b'X', b'T', ..] => Some(Self::TextureShader),
+            _ => None,
+        }
     }
 }

@@ -32,42 +32,50 @@
 //! | `spirv`, `text` | SPIR-V out; GLSL and HLSL out |
 //! | `cpu` | Running shaders without a GPU |
 
-mod assemble;
+// Each module uses only those above it.
+mod format;
+mod options;
+mod output;
+mod reflection;
+
+mod input;
+mod target;
+
+#[cfg_attr(not(feature = "hlsl"), allow(unused, reason = "some of it serves only some readers"))]
+mod read;
+mod write;
+
+#[cfg_attr(not(feature = "d3d9"), allow(unused, reason = "some of it serves only some readers"))]
+mod listing;
+#[cfg_attr(not(feature = "d3d9"), allow(unused, reason = "some of it serves only some readers"))]
+mod saved;
+
+mod pipeline;
+
+#[cfg_attr(not(feature = "d3d9"), allow(unused, reason = "some of it serves only some readers"))]
+mod reflect;
+
 pub mod container;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 #[cfg(feature = "effect")]
 pub mod effect;
-mod format;
 #[cfg(feature = "hlsl")]
 pub mod hlsl;
-mod listing;
-mod module;
 #[cfg(feature = "naga")]
 pub mod naga;
-mod options;
-#[cfg_attr(not(all(feature = "d3d9", feature = "dxbc-in")), allow(unused, reason = "only the readers use some of it"))]
-mod read;
-mod reflection;
 pub mod root_signature;
-mod saved;
-mod scan;
 pub mod slice;
-pub mod steps;
-#[cfg(feature = "naga")]
-mod to_naga;
-mod translator;
-mod write;
 
-pub use assemble::assemble;
 pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
-    AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Descriptor,
-    DescriptorKind, Diagnostic, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Fog,
+    AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType, Declared, Descriptor,
+    DescriptorKind, Diagnostic, Domain, Error, ErrorKind, Execution, Feature, Features, FixedFunction, Flavour, Fog,
     InputPrimitive, Interface, Interpolation, Layout, Location, Member, MinPrecision, Model, Name, Parameter,
     ParameterSource, Partitioning, Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap,
     Resource, ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, Supplied, SuppliedIn,
-    SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Varying, VaryingPlacement, WaveSizeRange, limits,
+    SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Variant, Varying, VaryingPlacement,
+    WaveSizeRange, limits,
 };
 #[doc(hidden)] // For the front doors of this workspace.
 pub use dxshift_interface::{lane_letters, printable};
@@ -75,10 +83,13 @@ pub use dxshift_interface::{lane_letters, printable};
 pub use dxshift_text::glsl::Version as GlslVersion;
 pub use format::Format;
 pub use options::Options;
+pub use output::Output;
+pub use pipeline::Translator;
+#[doc(hidden)]
+pub use pipeline::steps;
+pub use reflect::reflect;
 pub use reflection::{EntryPoint, PartInfo, Reflection, SourceFile};
-pub use saved::bytecode;
-pub use scan::{Found, Scanner};
-pub use translator::{Output, Translator};
+pub use saved::{Found, Scanner, assemble, bytecode};
 
 /// What only Direct3D 9 input has.
 #[cfg(feature = "d3d9")]
@@ -113,25 +124,6 @@ pub fn translate(input: &[u8], to: Format, options: &Options) -> Result<Output> 
     Ok(translator.into_output())
 }
 
-/// Tells what a shader shows outside. A wrong checksum is reported, not refused.
-///
-/// ```
-/// let reflection = dxshift::reflect(include_bytes!("../examples/tint.dxbc"), &Default::default())?;
-/// assert_eq!(reflection.interface.stage, dxshift::Stage::Pixel);
-/// assert!(reflection.interface.resources.iter().any(|resource| resource.name == "albedo"));
-/// # Ok::<(), dxshift::Error>(())
-/// ```
-///
-/// # Errors
-/// If the input is damaged or is not a shader.
-pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
-    #[cfg(feature = "hlsl")]
-    if options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl) && read::mark(input).is_none() {
-        return reflect(&translate(input, Format::Effect, options)?.bytes, options);
-    }
-    read::Readers::default().reflect(&read::Input::open(&bytecode(input, options.from)?, options.from)?, options)
-}
-
 /// Lists a shader's code as Microsoft's compiler does. It does not look at the [`checksum`].
 ///
 /// ```
@@ -143,7 +135,9 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
 /// # Errors
 /// If the input is damaged or is not bytecode.
 pub fn disassemble(input: &[u8]) -> Result<String> {
-    read::Input::open(&bytecode(input, None)?, None)?.listing()
+    let bytecode = bytecode(input, None)?;
+    let (text, _) = listing::listing(&input::Input::open(&bytecode, None)?)?;
+    Ok(text)
 }
 
 /// Checks a container's checksum. Other inputs have none.

@@ -1,7 +1,13 @@
-//! The instructions of a listing, which name the places of cuts and traces.
+//! Listings, and their instructions, which name the places of cuts and traces.
 
-use crate::Result;
-use crate::read::Input;
+use crate::format::Format;
+use crate::input::Input;
+use crate::read;
+use dxshift_container::root_signature::RootSignature;
+use dxshift_interface::Result;
+
+/// For each instruction, the byte at which it starts in the input and in the listing.
+type Starts = Vec<(u32, usize)>;
 
 /// The line of a listing that shows one instruction.
 #[derive(Clone, Debug)]
@@ -13,14 +19,45 @@ pub(crate) struct Line {
     pub text: String,
 }
 
-/// The lines of [`disassemble`](crate::disassemble) that show instructions, in order.
-pub(crate) fn lines(input: &Input) -> Result<Vec<Line>> {
-    let mut starts = Vec::new();
-    let listing = input.listing_with_starts(&mut starts)?;
-    let (mut number, mut counted) = (1, 0);
-    let line = |(origin, start): (u32, usize)| {
-        number += listing[std::mem::replace(&mut counted, start)..start].matches('\n').count();
-        Line { origin, number, text: listing[start..].lines().next().unwrap_or_default().trim().into() }
+pub(crate) fn listing(input: &Input) -> Result<(String, Starts)> {
+    let mut starts = Starts::new();
+    let text = match (input.format, &input.container) {
+        #[cfg(feature = "d3d9")]
+        (Format::D3dbc, _) => read::d3d9::listing(input.bytes, &mut starts)?,
+        #[cfg(feature = "d3d9")]
+        (Format::TextureShader, _) => {
+            let (code, table) = read::d3d9::texture_shader(input.bytes)?;
+            code.listing(table)?
+        }
+        #[cfg(feature = "effect")]
+        (Format::Effect, _) => dxshift_effect::Effect::read(input.bytes)?.0.listing()?,
+        #[cfg(feature = "dxbc-in")]
+        (Format::Dxbc, Some(container)) => read::dxbc::listing(container, &mut starts)?,
+        #[cfg(feature = "dxil")]
+        (Format::Dxil, Some(container)) => read::dxil::listing(container, &mut starts)?,
+        (Format::RootSignature, _) => input.root_signature()?.as_ref().map(of_root_signature).unwrap_or_default(),
+        _ => return Err(input.unreadable()),
     };
-    Ok(starts.into_iter().map(line).collect())
+    Ok((text, starts))
+}
+
+/// The text, after a line with its profile, so that [`assemble`](crate::assemble()) gives the same
+/// version.
+pub fn of_root_signature(signature: &RootSignature) -> String {
+    format!("rootsig_{}\n{signature}\n", signature.version.name().replace('.', "_"))
+}
+
+/// The lines of the listing that show instructions, in order.
+pub(crate) fn lines(input: &Input) -> Result<Vec<Line>> {
+    let (listing, starts) = listing(input)?;
+    let mut lines = Vec::new();
+    let mut number = 1;
+    let mut previous_start = 0;
+    for (origin, start) in starts {
+        number += listing[previous_start..start].matches('\n').count();
+        previous_start = start;
+        let text = listing[start..].lines().next().unwrap_or_default().trim();
+        lines.push(Line { origin, number, text: text.into() });
+    }
+    Ok(lines)
 }

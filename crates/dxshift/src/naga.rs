@@ -14,8 +14,9 @@
 //! ```
 
 use crate::Result;
-use crate::read::{self, Input};
-pub use crate::to_naga::Shader;
+use crate::input::Input;
+use crate::read;
+pub use crate::write::naga::Shader;
 pub use dxshift_naga::emit::Options as OutputOptions;
 pub use dxshift_naga::lift::{BindTarget, Options, Parsed, SamplerHeap, Source};
 pub use dxshift_naga::naga;
@@ -29,5 +30,8 @@ pub fn parse(input: &[u8], options: &crate::Options) -> Result<Option<Parsed>> {
         return Ok(None);
     }
     let input = Input::open(input, options.from)?;
-    read::naga::reads(input.format).then(|| read::naga::parse(&input, options)).transpose()
+    if !read::naga::reads(input.format) {
+        return Ok(None);
+    }
+    Ok(Some(read::naga::parse(&input, options)?))
 }

@@ -35,6 +35,7 @@ pub struct Reflection {
 
 /// One entry point of a source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct EntryPoint {
     /// The name of its function.
     pub name: Name,
@@ -44,6 +45,7 @@ pub struct EntryPoint {
 
 /// One part of a container.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct PartInfo {
     /// Its four-letter name.
     pub name: String,
@@ -55,6 +57,7 @@ pub struct PartInfo {
 
 /// A source file that a debug build embeds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SourceFile {
     /// Its path on the machine that compiled it.
     pub name: Name,

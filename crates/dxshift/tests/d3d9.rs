@@ -90,7 +90,7 @@ fn errors_name_their_cause_and_byte() {
         (vec![PS_3_0, 0x0200_0001, 0x800f_0000, 0xf0e4_1800, END], ErrorKind::Invalid, 12),
         (vec![PS_3_0, 0x0200_0001, 0x800f_0000, 0x90e4_0000, END], ErrorKind::Invalid, 4),
         (vec![PS_3_0, 43, END], ErrorKind::Invalid, 4),
-        ([&[PS_3_0][..], &call, &label, &call, &[END]].concat(), ErrorKind::Limit, 20),
+        ([&[PS_3_0][..], &call, &label, &call, &[END]].concat(), ErrorKind::Invalid, 20),
     ];
     for (tokens, kind, offset) in rows {
         let error = dxshift::translate(&bytes(&tokens), Format::Spirv, &Options::default()).unwrap_err();

@@ -64,7 +64,7 @@ fn stripping_reflection_changes_only_names() {
 #[test]
 fn registers_land_where_the_layout_and_the_remaps_say() {
     let mut options = Options::default();
-    options.bindings.remap.push(Remap { count: 2, first_element: Some(10), ..Remap::new("u1".parse().unwrap(), 3, 5) });
+    options.bindings.remap.push(Remap::new("u1".parse().unwrap(), 3, 5).with_count(2).with_first_element(Some(10)));
     let output = dxshift::translate(&fixture("histogram"), Format::Spirv, &options).unwrap();
     let found: Vec<_> = output
         .placements

@@ -8,6 +8,7 @@ pub const VERSION: (u32, u32) = (2, 1);
 
 coded_enum! {
     /// `vkd3d_shader_structure_type`.
+    #[derive(PartialOrd, Ord)]
     pub enum Structure {
         Compile = 0, "compile";
         Interface = 1, "interface";
@@ -31,6 +32,7 @@ coded_enum! {
 
 coded_enum! {
     /// `vkd3d_shader_source_type`.
+    #[derive(PartialOrd, Ord)]
     pub enum Source {
         Dxbc = 1, "dxbc-tpf";
         Hlsl = 2, "hlsl";
@@ -43,6 +45,7 @@ coded_enum! {
 
 coded_enum! {
     /// `vkd3d_shader_target_type`, without SPIR-V text.
+    #[derive(PartialOrd, Ord)]
     pub enum Target {
         None = 0, "none";
         Spirv = 1, "spirv-binary";

@@ -49,11 +49,9 @@ impl Binder<'_> {
             offset.copied().unwrap_or(abi::Offset { fixed: 0, dynamic: NO_DYNAMIC_OFFSET });
         let (table, length) = self.layout.offset_table;
         let is_array = slot.count != 1 || fixed != 0 || dynamic != NO_DYNAMIC_OFFSET;
-        let remap = Remap {
-            first_element: is_array.then_some(step.wrapping_add(fixed)),
-            pushed_offset: (dynamic != NO_DYNAMIC_OFFSET).then_some(table.wrapping_add(dynamic.wrapping_mul(4))),
-            ..Remap::new(register, slot.set, slot.binding)
-        };
+        let remap = Remap::new(register, slot.set, slot.binding)
+            .with_first_element(is_array.then_some(step.wrapping_add(fixed)))
+            .with_pushed_offset((dynamic != NO_DYNAMIC_OFFSET).then_some(table.wrapping_add(dynamic.wrapping_mul(4))));
         Some((|| {
             require!(dynamic == NO_DYNAMIC_OFFSET || dynamic < length, "the offset of {register} is past the table");
             Ok(remap)

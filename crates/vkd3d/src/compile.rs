@@ -1,16 +1,16 @@
 //! From a request to code.
 
 use crate::abi::{Choice, Source, Target};
+use crate::environment;
 use crate::failure::{Code, Messages, Result, require};
 use crate::parameters::Parameters;
 use crate::request::Request;
 use crate::scan::Scan;
 use crate::signature::Signatures;
-use crate::{bindings, environment, fog, varyings};
+use crate::translation::Translation;
 use dxshift::container::Parts;
 use dxshift::effect::{self, Version};
 use dxshift::hlsl::UnknownDirectives;
-use dxshift::steps::Steps;
 use dxshift::{Checksum, Format, Options, Output, Profile, Translator};
 use dxshift_container::Container;
 use std::borrow::Cow;
@@ -137,36 +137,27 @@ impl<'a> Job<'a> {
         container: Option<Container>,
         format: Option<Format>,
     ) -> Result<&'t [u8]> {
-        let (request, mut options) = (self.request, Options::default());
-        let mut steps = Steps::new(translator, format.unwrap_or(Format::Ir));
+        let request = self.request;
         let parameters = Parameters::new(request)?;
-        (options.ignore_checksum, options.strip_names) = (true, request.has(Choice::StripDebug, !0));
+        let mut options = Options::default();
+        // The caller's container has been checked already.
+        options.ignore_checksum = true;
+        options.strip_names = request.has(Choice::StripDebug, !0);
         parameters.apply_to_reader(bytes, &mut options)?;
-        let mut module = steps.read(bytes, &options)?;
-        let (stage, is_legacy) = (module.interface.stage, container.is_none());
-
-        let mut signatures = Signatures::default();
-        if request.wants_scan || varyings::needs_signatures(request, &module.interface) || parameters.has_fog() {
-            signatures = match container {
-                Some(container) => Signatures::of_container(&container, &module.interface)?,
-                None => crate::legacy::signatures(steps.d3d9_program()),
-            };
-            if request.target != Target::None {
-                crate::legacy::add_colour(&mut signatures, &module.interface);
-                fog::add_varying(&parameters, &mut signatures, stage)?;
-            }
-        }
-        self.scan = request.wants_scan.then(|| Scan::of(&module, signatures.clone(), request.api_version()));
-        let Some(format) = format else { return Ok(&[]) };
-
-        environment::choose(request, &mut module, &mut options)?;
-        parameters.apply_to_stage(&module.interface, &mut options)?;
-        options.bindings.stream_output = request.stream_output.clone();
-        module = steps.transform(module, &options)?;
-        module = fog::blend(steps.builder(), module, &parameters, &signatures)?;
-        module = varyings::locate(steps.builder(), module, request, &parameters, &signatures, is_legacy)?;
-        bindings::bind(request, &parameters, &module, &mut options)?;
-        let code = &steps.write(module, &options)?.bytes;
+        let mut steps = Translation {
+            request,
+            parameters,
+            container,
+            is_written: format.is_some(),
+            options,
+            signatures: Signatures::default(),
+            scan: &mut self.scan,
+        };
+        let Some(format) = format else {
+            translator.survey_with(bytes, &mut steps)?;
+            return Ok(&[]);
+        };
+        let code = &translator.translate_with(bytes, format, &mut steps)?.bytes;
         if format == Format::Spirv {
             environment::check(request, code)?;
         }

@@ -53,7 +53,7 @@ pub fn choose(request: &Request, module: &mut Module, options: &mut Options) -> 
     }
     (options.bindings.dual_source_blending, options.glsl) = (target.dual_source_blending, GlslVersion::V440);
     // The interface has no way to say which textures are bound.
-    module.unbound_reads_zero = false;
+    module.properties.unbound_reads_zero = false;
     if let Some(hull) = request.tessellation.filter(|_| interface.stage == Stage::Domain && request.is_for_opengl()) {
         interface.execution.partitioning = Partitioning::from_code(hull.partitioning);
         interface.execution.tessellator_output = TessellatorOutput::from_code(hull.output);

@@ -81,7 +81,7 @@ impl Messages {
         if error.diagnostics().is_empty() {
             let place = error.offset().map(|offset| format!(" (at byte {offset})")).unwrap_or_default();
             let message = format!("{}{place}", error.message());
-            self.add(&Diagnostic { severity: Severity::Error, code: 0, message, place: None, notes: Vec::new() });
+            self.add(&Diagnostic::new(Severity::Error, 0, message));
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::failure::{Result, require};
 use crate::parameters::{Parameters, name};
 use crate::signature::{Element, Signatures};
-use dxshift::{Interpolation, ParameterSource, Side, Stage, SystemValue, Varying};
+use dxshift::{Interpolation, ParameterSource, Side, Stage, SystemValue};
 use dxshift_ir::transform::Held;
 use dxshift_ir::{Builder, Inst, Module, Op, Pass, Type, Value, VaryingId};
 
@@ -62,7 +62,7 @@ pub fn blend(b: &mut Builder, mut module: Module, parameters: &Parameters, signa
     };
     let place = interface.inputs.iter().position(|it| it.has_semantic("FOG", 0)).unwrap_or_else(|| {
         let mask = if interface.model.major < 4 { 15 } else { 1 };
-        interface.inputs.push(Varying { mask, interpolation: Interpolation::Linear, ..element.varying.clone() });
+        interface.inputs.push(element.varying.clone().with_mask(mask).with_interpolation(Interpolation::Linear));
         interface.inputs.len() - 1
     });
     let mut pass = Blend {

@@ -17,4 +17,5 @@ mod parameters;
 mod request;
 mod scan;
 mod signature;
+mod translation;
 mod varyings;

@@ -116,7 +116,7 @@ impl Scan {
         let is_dxil = interface.model.major >= 6;
         let single = if module.denormals == Denormals::Preserve { 1 } else { 2 };
         let is_half =
-            |inst: &dxshift_ir::Inst| inst.flags.contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32;
+            |inst: &dxshift_ir::Inst| inst.flags().contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32;
         let has_halves = is_dxil && (uses(Scalar::F16) || module.functions().flat_map(|it| it.insts()).any(is_half));
         let has_doubles = interface.features.contains(Feature::Doubles) || uses(Scalar::F64);
         Self {

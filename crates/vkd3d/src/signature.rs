@@ -33,14 +33,12 @@ impl std::ops::IndexMut<Side> for Signatures {
 impl Element {
     /// Floats that mean nothing to the pipeline.
     pub fn plain(semantic: &str, index: u32, register: u32, mask: u8) -> Self {
-        let varying = Varying {
-            semantic: semantic.into(),
-            index,
-            register: Some(register),
-            mask,
-            used: mask,
-            ..Varying::default()
-        };
+        let varying = Varying::default()
+            .with_semantic(semantic.into())
+            .with_index(index)
+            .with_register(Some(register))
+            .with_mask(mask)
+            .with_used(mask);
         Self { varying, ..Self::default() }
     }
 
@@ -66,11 +64,18 @@ pub fn read(container: &Container, stage: Stage, side: Side, domain: Option<Doma
     }
     let element = |varying: Varying| {
         let is_known = varying.system_value.is_some_and(|it| {
-            it <= SystemValue::InsideTessFactor || (SystemValue::Target..=SystemValue::StencilRef).contains(&it)
+            it.has_d3d_name()
+                && !matches!(
+                    it,
+                    SystemValue::Barycentrics
+                        | SystemValue::ShadingRate
+                        | SystemValue::CullPrimitive
+                        | SystemValue::InnerCoverage
+                )
         });
         let system_value = if is_known { signature::name_code(&varying, domain) } else { 0 };
         Element {
-            varying: Varying { system_value: None, used: varying.used & varying.mask, ..varying },
+            varying: varying.clone().with_system_value(None).with_used(varying.used & varying.mask),
             system_value,
             is_added: false,
         }

@@ -8,13 +8,13 @@ use crate::fog::{self, Origin};
 use crate::parameters::Parameters;
 use crate::request::Request;
 use crate::signature::{Element, Signatures};
+use dxshift::limits::REGISTERS;
 use dxshift::{Interface, Side, Stage, SystemValue, Varying};
 use dxshift_interface::lanes_of;
 use dxshift_ir::transform::{Reroute, Route};
 use dxshift_ir::{Builder, Module, VaryingId};
 
 const NO_SWIZZLE: u32 = 0x0302_0100;
-const REGISTERS: u32 = 32;
 
 pub fn needs_signatures(request: &Request, interface: &Interface) -> bool {
     request.varying_map.is_some() || interface.model.major == 3
@@ -64,7 +64,9 @@ impl Moves {
             self.new.iter().position(|it| self.is_legacy && it.system_value.is_none() && it.register == Some(register));
         let new = shared.unwrap_or_else(|| {
             let mask = if self.is_legacy { 15 } else { mask };
-            self.new.push(Varying { register: Some(register), mask, used: mask, system_value: None, ..like.clone() });
+            self.new.push(
+                like.clone().with_register(Some(register)).with_mask(mask).with_used(mask).with_system_value(None),
+            );
             self.new.len() - 1
         });
         let (first, Some((old, only))) = (self.new[new].first_lane(), source) else { return };
@@ -151,7 +153,7 @@ fn swizzle_targets(b: &mut Builder, mut module: Module, swizzles: &[u32]) -> Res
                 moves.route((place, picked), (moves.new.len(), lane));
             }
         }
-        moves.new.push(Varying { mask: 15, used: 15, ..own });
+        moves.new.push(own.with_mask(15).with_used(15));
     }
     moves.finish(b, module)
 }
@@ -182,7 +184,7 @@ fn locate_outputs(
     };
     for &(output, register, mask) in &wanted {
         require!(
-            register < REGISTERS && (1..16).contains(&mask),
+            register < REGISTERS as u32 && (1..16).contains(&mask),
             "a varying cannot have the register {register} and the mask {mask}"
         );
         let element = elements.get(output as usize);

@@ -9,6 +9,7 @@ const STORED: Range<usize> = 4..20;
 
 coded_enum! {
     /// Whether a container's checksum matches its content.
+    #[derive(PartialOrd, Ord)]
     pub enum Checksum {
         Correct = 0, "correct";
         /// All zeros, or one of the values that tell Direct3D 12 to skip the check.

@@ -79,7 +79,7 @@ impl Binding {
         };
         let has_texels = matches!(self.kind, InputKind::Texture | InputKind::WritableTyped);
         let lanes = if has_texels { (self.flags >> 2 & 3) as u8 + 1 } else { 0 };
-        Declared { flavour, lanes, has_register: self.flags & 1 != 0 }
+        Declared::default().with_flavour(flavour).with_lanes(lanes).with_has_register(self.flags & 1 != 0)
     }
 }
 
@@ -175,7 +175,8 @@ impl<'a> Definitions<'a> {
                     true => dxshift_interface::format_name!("{}[{step}]", binding.name),
                     false => binding.name.clone(),
                 };
-                resource.counter |= binding.kind >= InputKind::Append;
+                resource.counter |=
+                    matches!(binding.kind, InputKind::Append | InputKind::Consume | InputKind::StructuredWithCounter);
                 resource.declared = binding.declared();
                 resource.layout = layout.take();
             }
@@ -203,7 +204,7 @@ impl Layouts<'_> {
         let [name, count, start, size, _flags, kind] = record.words()?;
         let kind = BufferKind::from_code(kind)
             .ok_or_else(|| error!(Invalid, "reflection has the unknown buffer type {kind}").at(record.offset()))?;
-        let layout = Layout { size, members: Vec::new() };
+        let layout = Layout::default().with_size(size);
         let mut buffer = Buffer { name: record.name_at(name)?, kind, layout, object_slots: Vec::new() };
         self.spend(1)?;
         for mut record in self.reader.at(start).records(count, if self.model5 { 40 } else { 24 })? {
@@ -212,7 +213,15 @@ impl Layouts<'_> {
             self.spend(1 + default.as_ref().map_or(0, |words| words.len() / 16))?;
             let (name, ty) = (record.name_at(name)?, self.data_type(ty, 0)?);
             let default = default.map(Iterator::collect);
-            buffer.layout.members.push(Member { name, offset, size, ty, used: flags & 2 != 0, default });
+            buffer.layout.members.push(
+                Member::default()
+                    .with_name(name)
+                    .with_offset(offset)
+                    .with_size(size)
+                    .with_ty(ty)
+                    .with_used(flags & 2 != 0)
+                    .with_default(default),
+            );
             buffer.object_slots.push(if self.model5 { record.words()? } else { [u32::MAX, 0, u32::MAX, 0] });
         }
         Ok(buffer)
@@ -225,20 +234,18 @@ impl Layouts<'_> {
         }
         let [kind, shape, counts, members] = record.words()?;
         let name = if self.model5 { record.words::<5>()?[4] } else { 0 };
-        let mut ty = DataType {
-            class: TypeClass::from_code(kind & 0xffff).unwrap_or(TypeClass::Object),
-            base: BaseType::from_code(kind >> 16).unwrap_or_default(),
-            name: (name != 0).then(|| record.name_at(name)).transpose()?,
-            rows: shape & 0xffff,
-            columns: shape >> 16,
-            elements: counts & 0xffff,
-            members: Vec::new(),
-        };
+        let mut ty = DataType::default()
+            .with_class(TypeClass::from_code(kind & 0xffff).unwrap_or(TypeClass::Object))
+            .with_base(BaseType::from_code(kind >> 16).unwrap_or_default())
+            .with_name((name != 0).then(|| record.name_at(name)).transpose()?)
+            .with_rows(shape & 0xffff)
+            .with_columns(shape >> 16)
+            .with_elements(counts & 0xffff);
         for mut member in self.reader.at(members).records(counts >> 16, 12)? {
             self.spend(1)?;
             let [name, member_type, offset] = member.words()?;
             let (name, member_type) = (member.name_at(name)?, self.data_type(member_type, depth + 1)?);
-            ty.members.push(Member { name, offset, ty: member_type, used: true, ..Member::default() });
+            ty.members.push(Member::default().with_name(name).with_offset(offset).with_ty(member_type).with_used(true));
         }
         Ok(ty)
     }

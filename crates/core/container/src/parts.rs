@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 coded_enum! {
     /// Parts that a shader runs without.
+    #[derive(PartialOrd, Ord)]
     pub enum PartGroup {
         Reflection = 0, "reflection";
         Debug = 1, "debug";

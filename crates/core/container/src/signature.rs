@@ -1,6 +1,7 @@
 //! The signature parts: `ISGN`, `OSGN`, `PCSG` and their later forms.
 
 use crate::{Container, Part, Reader, Tag};
+use dxshift_interface::system_values::Reading;
 use dxshift_interface::{
     ComponentType, Domain, Feature, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error,
     limits,
@@ -65,21 +66,20 @@ fn read_element(record: &mut Reader, has_stream: bool, has_precision: bool) -> R
     let component = match component {
         0 => ComponentType::Float32,
         code => ComponentType::from_code(code)
-            .filter(|component| *component <= ComponentType::Float64)
+            // Only texels have these two.
+            .filter(|component| !matches!(component, ComponentType::Unorm | ComponentType::Snorm))
             .ok_or_else(|| error!(Invalid, "a signature element has the unknown type {code}"))?,
     };
-    Ok(Varying {
-        semantic: record.name_at(name)?,
-        index,
-        system_value: system_value_of(system_value)?,
-        register: (register != NO_REGISTER).then_some(register),
-        mask: masks as u8 & 15,
-        used: (masks >> 8) as u8 & 15,
-        component,
-        min_precision: MinPrecision::from_code(precision),
-        stream: stream as u8,
-        ..Varying::default()
-    })
+    Ok(Varying::default()
+        .with_semantic(record.name_at(name)?)
+        .with_index(index)
+        .with_system_value(system_value_of(system_value)?)
+        .with_register((register != NO_REGISTER).then_some(register))
+        .with_mask(masks as u8 & 15)
+        .with_used((masks >> 8) as u8 & 15)
+        .with_component(component)
+        .with_min_precision(MinPrecision::from_code(precision))
+        .with_stream(stream as u8))
 }
 
 /// The system value for a `D3D_NAME`, which tells tessellation factors apart by domain.
@@ -88,9 +88,9 @@ fn system_value_of(code: u32) -> Result<Option<SystemValue>> {
         0 => Ok(None),
         11 | 13 | 15 | 16 => Ok(Some(SystemValue::TessFactor)),
         12 | 14 => Ok(Some(SystemValue::InsideTessFactor)),
-        _ => match SystemValue::from_code(code).filter(|value| *value <= SystemValue::InnerCoverage) {
-            None => Err(error!(Invalid, "a signature element has the unknown system value {code}")),
-            known => Ok(known),
+        _ => match SystemValue::from_code(code) {
+            Some(value) if value.has_d3d_name() => Ok(Some(value)),
+            _ => Err(error!(Invalid, "a signature element has the unknown system value {code}")),
         },
     }
 }
@@ -98,7 +98,7 @@ fn system_value_of(code: u32) -> Result<Option<SystemValue>> {
 /// FXC marks no system value on a pixel shader's outputs, so the semantic decides.
 fn pixel_output(semantic: &str) -> SystemValue {
     match SystemValue::from_name(semantic) {
-        Some(value) if (SystemValue::Target..=SystemValue::StencilRef).contains(&value) => value,
+        Some(value) if Reading::of(Stage::Pixel, Side::Output, value).is_some() => value,
         _ if semantic.eq_ignore_ascii_case("DEPTH") => SystemValue::Depth,
         _ => SystemValue::Target,
     }
@@ -182,7 +182,7 @@ pub fn name_code(element: &Varying, domain: Option<Domain>) -> u32 {
         (Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)), Some(Domain::Triangle)) => {
             value as u32 + 2
         }
-        (Some(value), _) if value <= SystemValue::InnerCoverage => value as u32,
+        (Some(value), _) if value.has_d3d_name() => value as u32,
         _ => 0,
     }
 }

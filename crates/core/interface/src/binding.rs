@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 /// A register that no [`Remap`] covers goes to [`Slot::default_for`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Bindings {
     /// Registers that go elsewhere than by default. The first match counts.
     pub remap: Vec<Remap>,
@@ -111,6 +112,7 @@ impl Slot {
 
 /// One descriptor, or the first of an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Descriptor {
     /// Its set and binding.
     pub slot: Slot,
@@ -129,6 +131,7 @@ impl From<Slot> for Descriptor {
 /// Sends a run of registers to chosen bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Remap {
     /// The first register.
     pub register: Register,
@@ -207,6 +210,8 @@ pub struct CombinedSampler {
 crate::coded_enum! {
     /// What raw and structured buffers and counters become.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum BufferView {
         /// Storage buffers.
         #[default]
@@ -243,6 +248,7 @@ pub struct Location {
 /// Which outputs are captured into buffers (transform feedback).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
 pub struct StreamOutput {
     /// What is captured. The entries of a buffer lie back to back, in this order.
     pub entries: Vec<Capture>,
@@ -272,6 +278,8 @@ pub struct Capture {
 
 crate::coded_enum! {
     /// A kind of descriptor. The codes are Vulkan's, where it has one.
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum DescriptorKind {
         Sampler = 0, "sampler";
         CombinedImageSampler = 1, "combined image sampler";
@@ -287,6 +295,7 @@ crate::coded_enum! {
 
 /// Where one resource is in the output.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Placement {
     /// The resource's first register.
     pub register: Register,
@@ -305,6 +314,13 @@ pub struct Placement {
     pub format: Option<TexelFormat>,
 }
 
+impl Placement {
+    /// A single descriptor, which may have any format.
+    pub fn new(register: Register, descriptor: DescriptorKind, slot: Slot) -> Self {
+        Self { register, sampler: None, descriptor, slot, first_element: 0, count: Some(1), format: None }
+    }
+}
+
 /// Where one varying is in the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VaryingPlacement {
@@ -318,6 +334,7 @@ pub struct VaryingPlacement {
 
 /// Where a shader's resources and varyings are in one output. What the shader never uses is left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Placements {
     /// The descriptors.
     pub descriptors: Vec<Placement>,

@@ -3,6 +3,9 @@
 /// Declares an enum from rows of `Variant = code, "name";`, with conversions in every direction.
 ///
 /// The code is the number that files store. The name is what listings print and serde uses.
+///
+/// No rule may lean on the order of the rows, so it derives none. An enum of the public API adds
+/// `Ord` itself, to serve as a key.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! coded_enum {
@@ -10,7 +13,7 @@ macro_rules! coded_enum {
         $($(#[$row_meta:meta])* $variant:ident = $code:literal, $text:literal;)*
     }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $visibility enum $name {
             $(#[doc = concat!("`", $text, "`.")] $(#[$row_meta])* $variant = $code,)*
         }

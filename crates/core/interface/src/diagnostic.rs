@@ -15,6 +15,7 @@ pub enum Severity {
 
 /// A place in a source file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SourcePlace {
     /// The file's name, as `#include` or `#line` gave it.
     pub file: String,
@@ -30,6 +31,7 @@ pub struct SourcePlace {
 
 /// One message. It prints as FXC prints it: `file(line,column): error X1234: text`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     /// How much it matters.
     pub severity: Severity,
@@ -43,9 +45,20 @@ pub struct Diagnostic {
     pub notes: Vec<Diagnostic>,
 }
 
+impl Diagnostic {
+    /// A message without a place.
+    pub fn new(severity: Severity, code: u16, message: String) -> Self {
+        Self { severity, code, message, place: None, notes: Vec::new() }
+    }
+}
+
 impl fmt::Display for Severity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["error", "warning", "note"][*self as usize])
+        formatter.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
     }
 }
 

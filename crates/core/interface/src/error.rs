@@ -9,6 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 crate::coded_enum! {
     /// Why an input was refused.
     #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum ErrorKind {
         /// The input is in no format that this build reads.
         UnknownFormat = 0, "not a shader";

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 crate::coded_enum! {
     /// The shape that the tessellator subdivides.
+    #[derive(PartialOrd, Ord)]
     pub enum Domain {
         Isoline = 1, "isoline";
         Triangle = 2, "tri";
@@ -11,8 +12,29 @@ crate::coded_enum! {
     }
 }
 
+impl Domain {
+    /// How many values of `SV_TessFactor` a patch has.
+    pub fn edge_factors(self) -> u32 {
+        match self {
+            Self::Isoline => 2,
+            Self::Triangle => 3,
+            Self::Quad => 4,
+        }
+    }
+
+    /// How many values of `SV_InsideTessFactor` a patch has.
+    pub fn inside_factors(self) -> u32 {
+        match self {
+            Self::Isoline => 0,
+            Self::Triangle => 1,
+            Self::Quad => 2,
+        }
+    }
+}
+
 crate::coded_enum! {
     /// How the tessellator spaces the points of an edge.
+    #[derive(PartialOrd, Ord)]
     pub enum Partitioning {
         Integer = 1, "integer";
         PowerOfTwo = 2, "pow2";
@@ -23,6 +45,7 @@ crate::coded_enum! {
 
 crate::coded_enum! {
     /// What the tessellator produces.
+    #[derive(PartialOrd, Ord)]
     pub enum TessellatorOutput {
         Point = 1, "point";
         Line = 2, "line";
@@ -33,6 +56,7 @@ crate::coded_enum! {
 
 crate::coded_enum! {
     /// What one geometry shader invocation receives.
+    #[derive(PartialOrd, Ord)]
     pub enum InputPrimitive {
         Point = 1, "point";
         Line = 2, "line";
@@ -57,6 +81,7 @@ impl InputPrimitive {
 
 crate::coded_enum! {
     /// What a geometry or mesh shader produces.
+    #[derive(PartialOrd, Ord)]
     pub enum Topology {
         PointList = 1, "pointlist";
         LineList = 2, "linelist";
@@ -79,6 +104,7 @@ pub struct WaveSizeRange {
 
 /// State that a shader sets for its own stage. Fields of other stages are zero or `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Execution {
     /// Threads in a group of a compute, mesh or amplification shader.
     pub thread_group: [u32; 3],

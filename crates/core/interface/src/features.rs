@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 crate::coded_enum! {
     /// An optional Direct3D feature. The codes are bit numbers of the `SFI0` part.
     #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum Feature {
         Doubles = 0, "Double-precision floating point";
         RawBuffersInModel4 = 1, "Raw and Structured buffers";

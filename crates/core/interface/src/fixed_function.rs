@@ -33,7 +33,7 @@ pub struct FixedFunction {
 
 crate::coded_enum! {
     /// How a pixel's alpha must compare with the reference. The codes are `D3DCMPFUNC` values.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum AlphaTest {
         /// As the parameter `alpha-function` says.
         Dynamic = 0, "dynamic";
@@ -51,6 +51,7 @@ crate::coded_enum! {
 
 crate::coded_enum! {
     /// Where the fog factor comes from. The codes are `D3DFOGMODE` values.
+    #[derive(PartialOrd, Ord)]
     pub enum Fog {
         /// The vertex shader's `FOG` output; failing that the alpha of its `COLOR1`, and failing that 1.
         Vertex = 0, "vertex";
@@ -66,22 +67,26 @@ crate::coded_enum! {
 impl FixedFunction {
     /// The fog that applies in a pixel shader, or that another stage has to prepare for.
     pub fn fog_in(&self, interface: &Interface) -> Option<Fog> {
-        self.fog.filter(|_| (interface.stage, interface.model.major) != (Stage::Pixel, 3))
+        if interface.takes_fog() { self.fog } else { None }
     }
 
-    /// The place of the varying that carries vertex fog, which is added to the signature if it is needed and missing.
+    /// The place of the varying that carries vertex fog, which is added to the signature if it is
+    /// needed and missing.
     pub fn add_fog_varying(&self, interface: &mut Interface) -> Option<usize> {
-        self.fog_in(interface).filter(|&fog| fog == Fog::Vertex)?;
-        let register = Some(if interface.model.major < 4 { FOG_LOCATION } else { LATER_FOG_LOCATION });
+        if self.fog_in(interface) != Some(Fog::Vertex) {
+            return None;
+        }
+        let register = Some(if interface.links_by_semantic() { FOG_LOCATION } else { LATER_FOG_LOCATION });
         let (signature, interpolation) = match interface.stage {
             Stage::Pixel => (&mut interface.inputs, Interpolation::Linear),
             _ => (&mut interface.outputs, Interpolation::Undefined),
         };
         let semantic = Name::const_new("FOG");
-        let known = signature.iter().position(|known| known.register == register && known.has_semantic(&semantic, 0));
-        known.or_else(|| {
-            signature.push(Varying { semantic, register, mask: 15, used: 1, interpolation, ..Varying::default() });
-            Some(signature.len() - 1)
-        })
+        let is_fog = |known: &Varying| known.register == register && known.has_semantic(&semantic, 0);
+        if let Some(place) = signature.iter().position(is_fog) {
+            return Some(place);
+        }
+        signature.push(Varying { semantic, register, mask: 15, used: 1, interpolation, ..Varying::default() });
+        Some(signature.len() - 1)
     }
 }

@@ -6,6 +6,7 @@ use std::fmt;
 
 /// The members of a constant buffer, or the element of a structured buffer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Layout {
     /// The size in bytes.
     pub size: u32,
@@ -15,6 +16,7 @@ pub struct Layout {
 
 /// A variable in a buffer, or a member of a struct.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Member {
     /// The name in the source.
     pub name: Name,
@@ -33,6 +35,7 @@ pub struct Member {
 
 /// The type of a [`Member`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct DataType {
     /// The shape.
     pub class: TypeClass,
@@ -68,7 +71,7 @@ impl fmt::Display for DataType {
 
 crate::coded_enum! {
     /// The shape of a [`DataType`]. The codes are `D3D_SHADER_VARIABLE_CLASS` values.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum TypeClass {
         #[default]
         Scalar = 0, "scalar";
@@ -85,6 +88,8 @@ crate::coded_enum! {
 crate::coded_enum! {
     /// What a [`DataType`] is made of. The codes are `D3D_SHADER_VARIABLE_TYPE` values.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum BaseType {
         #[default]
         Void = 0, "void";

@@ -17,8 +17,10 @@ mod parameter;
 mod profile;
 mod register;
 mod resource;
+mod setters;
 mod signature;
 mod stage;
+pub mod system_values;
 
 pub use binding::*;
 pub use diagnostic::*;
@@ -54,6 +56,7 @@ pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
 
 /// Everything that a pipeline needs to know about one entry point.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Interface {
     /// The pipeline stage.
     pub stage: Stage,
@@ -102,6 +105,17 @@ impl Interface {
         }
     }
 
+    /// Whether its varyings meet those of its neighbour by semantic, as in Direct3D 9, and not by
+    /// register and lane. Each then has a whole register.
+    pub fn links_by_semantic(&self) -> bool {
+        self.model.major < 4
+    }
+
+    /// Whether fixed-function fog applies to it. Direct3D 9 leaves fog to a `ps_3_0` itself.
+    pub fn takes_fog(&self) -> bool {
+        (self.stage, self.model.major) != (Stage::Pixel, 3)
+    }
+
     /// Whether a pixel shader runs once for each sample.
     pub fn runs_per_sample(&self) -> bool {
         let asks = |input: &Varying| {
@@ -117,6 +131,14 @@ impl Interface {
         self.outputs.iter().any(|output| matches!(output.system_value, Some(DepthGreaterEqual | DepthLessEqual)))
             && self.inputs.iter().any(is_at_centre)
             && !self.runs_per_sample()
+    }
+
+    /// Whether a `u` register has the number of a render target, or a lower one. Before Shader
+    /// Model 5.1 they share their slots.
+    pub fn has_view_in_target_slot(&self) -> bool {
+        let targets = self.outputs.iter().filter(|output| output.system_value == Some(SystemValue::Target));
+        let last_target = targets.map(|target| target.index).max();
+        self.resources.iter().any(|resource| resource.is_writable() && Some(resource.register.index) <= last_target)
     }
 
     /// Forgets everything but the allocations.

@@ -16,6 +16,10 @@ pub const ARRAY_ELEMENTS: u32 = 1 << 20;
 pub const DECLARATIONS: usize = 1 << 14;
 /// Registers of one signature, from Shader Model 4.1 on.
 pub const REGISTERS: usize = 32;
+/// Render targets of one pixel shader.
+pub const TARGETS: u32 = 8;
+/// Output streams of one geometry shader.
+pub const STREAMS: usize = 4;
 /// Elements of one signature.
 pub const SIGNATURE_ELEMENTS: usize = 512;
 /// Bytes in one name.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 crate::coded_enum! {
     /// A piece of pipeline state. Its code is its default specialization constant; each lane takes one.
     #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum Parameter {
         /// Samples for each pixel of the render targets.
         SampleCount = 0, "sample-count";
@@ -116,6 +117,7 @@ impl Parameter {
 /// Where the value of a [`Parameter`] comes from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum ParameterSource {
     /// These numbers, one for each lane.
     Literal(Vec<f64>),

@@ -5,6 +5,7 @@ use std::{fmt, str::FromStr};
 
 /// What sets apart the profiles of one stage and model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Variant {
     /// Nothing.
     #[default]
@@ -45,11 +46,11 @@ impl Profile {
     fn exists(self) -> bool {
         use Stage::*;
         match (self.model.major, self.model.minor, self.variant) {
-            (1, 1, Variant::Plain) | (2 | 3, 0, Variant::Plain | Variant::Software) => self.stage <= Vertex,
-            (2, 1, Variant::A) | (4, 0, Variant::Level9(0 | 1 | 3)) => self.stage <= Vertex,
+            (1, 1, Variant::Plain) | (2 | 3, 0, Variant::Plain | Variant::Software) => self.stage.is_in_direct3d_9(),
+            (2, 1, Variant::A) | (4, 0, Variant::Level9(0 | 1 | 3)) => self.stage.is_in_direct3d_9(),
             (1, 2..=4, Variant::Plain) | (2, 1, Variant::B) => self.stage == Pixel,
             (4, 0 | 1, Variant::Plain) => matches!(self.stage, Pixel | Vertex | Geometry | Compute | Library),
-            (5, 0 | 1, Variant::Plain) => self.stage <= Library,
+            (5, 0 | 1, Variant::Plain) => !self.stage.needs_model_6(),
             (6, minor, Variant::Plain) => minor <= 9,
             _ => false,
         }

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 
 crate::coded_enum! {
     /// A kind of register, named by its letter in HLSL.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum RegisterClass {
         /// Constant buffers.
         #[default]
@@ -39,6 +39,17 @@ impl Register {
     /// A register of space 0.
     pub const fn new(class: RegisterClass, index: u32) -> Self {
         Self { class, space: 0, index }
+    }
+
+    /// Whether Shader Model 5.0 has this register, and the others of an array of `count`.
+    pub fn fits_model_5_0(self, count: Option<u32>) -> bool {
+        let slots = match self.class {
+            RegisterClass::ConstantBuffer => 14,
+            RegisterClass::ShaderResource => 128,
+            RegisterClass::Sampler => 16,
+            RegisterClass::UnorderedAccess | RegisterClass::Counter => 64,
+        };
+        self.space == 0 && count.is_some_and(|count| self.index.saturating_add(count) <= slots)
     }
 
     /// The register of this one's hidden counter.

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 crate::coded_enum! {
     /// What a resource is. The codes are DXIL's.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum ResourceKind {
         Texture1D = 1, "Texture1D";
         Texture2D = 2, "Texture2D";
@@ -31,12 +33,13 @@ crate::coded_enum! {
 impl ResourceKind {
     /// Whether it is a texture of any dimension.
     pub fn is_texture(self) -> bool {
-        self <= Self::TextureCubeArray
+        use ResourceKind::*;
+        matches!(self, Texture1D | Texture2D | Texture2DMs | Texture3D | TextureCube) || self.is_array()
     }
 
     /// Whether it holds texels: a texture or a typed buffer.
     pub fn has_texels(self) -> bool {
-        self <= Self::TypedBuffer
+        self.is_texture() || self == Self::TypedBuffer
     }
 
     /// Whether it is addressed by byte: a raw or structured buffer.
@@ -87,6 +90,8 @@ impl ResourceKind {
 crate::coded_enum! {
     /// The declarations in HLSL that a [`ResourceKind`] does not tell apart.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum Flavour {
         #[default]
         Plain = 0, "plain";
@@ -99,6 +104,7 @@ crate::coded_enum! {
 
 /// How a resource was declared in HLSL. No shader needs it to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Declared {
     /// The kind of declaration.
     pub flavour: Flavour,
@@ -110,6 +116,7 @@ pub struct Declared {
 
 /// A buffer, texture or sampler, or an array of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Resource {
     /// The name in the source. It is empty if reflection was stripped.
     pub name: Name,
@@ -163,6 +170,8 @@ impl Resource {
 
 crate::coded_enum! {
     /// The format of a writable texture or typed buffer. The codes are `DXGI_FORMAT` values.
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum TexelFormat {
         Rgba32Float = 2, "rgba32float";
         Rgba32Uint = 3, "rgba32uint";

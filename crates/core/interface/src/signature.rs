@@ -6,6 +6,7 @@ use std::fmt;
 
 crate::coded_enum! {
     /// One of a shader's three signatures.
+    #[derive(PartialOrd, Ord)]
     pub enum Side {
         Input = 0, "input";
         Output = 1, "output";
@@ -17,6 +18,7 @@ crate::coded_enum! {
 crate::coded_enum! {
     /// A value that the pipeline produces or consumes. Each has Direct3D's meaning in the IR.
     #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum SystemValue {
         /// In a pixel shader, `w` is the clip-space `w` and not its reciprocal.
         Position = 1, "SV_Position";
@@ -64,6 +66,26 @@ crate::coded_enum! {
 }
 
 impl SystemValue {
+    /// Whether its code is a `D3D_NAME`. The others, from 128 on, stand in no signature part.
+    pub fn has_d3d_name(self) -> bool {
+        (self as u32) < 128
+    }
+
+    /// Whether it is one of the tessellator's factors.
+    pub fn is_tessellation_factor(self) -> bool {
+        matches!(self, Self::TessFactor | Self::InsideTessFactor)
+    }
+
+    /// Whether it is a clip or cull distance.
+    pub fn is_distance(self) -> bool {
+        matches!(self, Self::ClipDistance | Self::CullDistance)
+    }
+
+    /// Whether it is a pixel's depth, with or without a promise about it.
+    pub fn is_depth(self) -> bool {
+        matches!(self, Self::Depth | Self::DepthGreaterEqual | Self::DepthLessEqual)
+    }
+
     /// The type and the number of lanes that the value has, unless the shader chooses them.
     pub fn shape(self) -> Option<(ComponentType, u8)> {
         use SystemValue::*;
@@ -83,6 +105,8 @@ impl SystemValue {
 crate::coded_enum! {
     /// The type of one lane of a varying or texel. Codes 1 to 9 are those of signatures.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum ComponentType {
         Uint32 = 1, "uint";
         Sint32 = 2, "int";
@@ -124,6 +148,7 @@ impl ComponentType {
 
 crate::coded_enum! {
     /// A lower bound on precision. Computing in 32 bits is always right.
+    #[derive(PartialOrd, Ord)]
     pub enum MinPrecision {
         Float16 = 1, "min16f";
         Float10 = 2, "min2_8f";
@@ -134,7 +159,7 @@ crate::coded_enum! {
 
 crate::coded_enum! {
     /// How a pixel shader's input varies over a primitive.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum Interpolation {
         #[default]
         Undefined = 0, "undefined";
@@ -149,9 +174,25 @@ crate::coded_enum! {
 }
 
 impl Interpolation {
+    /// Whether the value changes over a primitive.
+    pub fn is_interpolated(self) -> bool {
+        !matches!(self, Self::Undefined | Self::Constant)
+    }
+
     /// Whether it is linear in screen space.
     pub fn is_no_perspective(self) -> bool {
         matches!(self, Self::NoPerspective | Self::NoPerspectiveCentroid | Self::NoPerspectiveSample)
+    }
+
+    /// The mode that is evaluated at the same place, and is linear in screen space, as that of
+    /// `SV_Position` always is.
+    #[must_use]
+    pub fn without_perspective(self) -> Self {
+        match self {
+            Self::LinearCentroid | Self::NoPerspectiveCentroid => Self::NoPerspectiveCentroid,
+            Self::LinearSample | Self::NoPerspectiveSample => Self::NoPerspectiveSample,
+            Self::Undefined | Self::Constant | Self::Linear | Self::NoPerspective => Self::NoPerspective,
+        }
     }
 
     /// Whether it is evaluated inside the covered part of the pixel.
@@ -167,6 +208,7 @@ impl Interpolation {
 
 /// One element of a signature: one to four lanes of one register. A matrix or array is several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Varying {
     /// The semantic's name, without its index.
     pub semantic: Name,

@@ -6,6 +6,8 @@ use std::fmt;
 crate::coded_enum! {
     /// A pipeline stage. The codes are those of the DXBC and DXIL version token.
     #[derive(Default)]
+    #[non_exhaustive]
+    #[derive(PartialOrd, Ord)]
     pub enum Stage {
         #[default]
         Pixel = 0, "pixel";
@@ -40,6 +42,21 @@ impl Stage {
     /// Whether the stage runs in thread groups.
     pub fn has_thread_groups(self) -> bool {
         matches!(self, Self::Compute | Self::Mesh | Self::Amplification)
+    }
+
+    /// Whether Direct3D 9 has the stage.
+    pub fn is_in_direct3d_9(self) -> bool {
+        matches!(self, Self::Pixel | Self::Vertex)
+    }
+
+    /// Whether it is one of the six stages of Direct3D 11.
+    pub fn is_in_direct3d_11(self) -> bool {
+        self != Self::Library && !self.needs_model_6()
+    }
+
+    /// Whether only Shader Model 6 has the stage.
+    pub fn needs_model_6(self) -> bool {
+        matches!(self, Self::Mesh | Self::Amplification)
     }
 
     /// The position in a graphics pipeline: a stage feeds those with a higher one.

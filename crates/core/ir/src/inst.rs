@@ -1,6 +1,6 @@
 //! Instructions and the names of their results.
 
-use crate::{Combine, Effect, Op, Type, VaryingId};
+use crate::{Effect, Op, Type};
 use std::fmt;
 
 /// The result of an instruction, and its position in its function.
@@ -70,29 +70,39 @@ impl fmt::Debug for Lane {
 }
 
 bitflags::bitflags! {
-    /// Refinements of an operation.
+    /// Refinements of an operation. An instruction has room for thirteen.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// May not be fused, split or reordered.
         const PRECISE = 1;
         /// May be computed with 16 bits.
-        const MIN_PRECISION = 2;
+        const MIN_PRECISION = 1 << 1;
         /// The edge cases that the operation names have Direct3D's result. Without it they have any.
-        const GUARDED = 4;
+        const GUARDED = 1 << 2;
         /// On a handle: the index may differ between invocations.
-        const NON_UNIFORM = 8;
+        const NON_UNIFORM = 1 << 3;
         /// On a handle or a load: the memory can be written.
-        const MUTABLE = 16;
+        const MUTABLE = 1 << 4;
         /// On a load: `IsResident` asks about it.
-        const SPARSE = 32;
+        const SPARSE = 1 << 5;
         /// A `Const`, or a `Compose` of them.
-        const CONSTANT = 64;
+        const CONSTANT = 1 << 6;
         /// On a merge of the builder's draft: it was untyped, so only casts use it.
-        const INFERRED = 128;
+        const INFERRED = 1 << 7;
     }
 }
 
-/// One instruction.
+impl Flags {
+    /// Those that say how exactly arithmetic is done.
+    pub const PRECISION: Self = Self::PRECISE.union(Self::MIN_PRECISION);
+}
+
+/// The number of operands lies above the flags, so that an instruction stays at 28 bytes.
+const COUNT_SHIFT: u32 = 13;
+const FLAG_MASK: u16 = (1 << COUNT_SHIFT) - 1;
+const _: () = assert!(Flags::all().bits() <= FLAG_MASK && size_of::<Inst>() == 28);
+
+/// One instruction. Its [views](crate::view) name its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Inst {
@@ -100,13 +110,11 @@ pub struct Inst {
     pub op: Op,
     /// The type of its result.
     pub ty: Type,
-    /// Refinements.
-    pub flags: Flags,
-    /// How many of `args` are operands, or [`POOLED`](Self::POOLED).
-    pub(crate) count: u8,
-    /// A number whose meaning the operation gives.
+    /// The flags; above them, how many of `args` are operands, or [`POOLED`](Self::POOLED).
+    pub(crate) flags_and_count: u16,
+    /// A number whose meaning the table of operations gives.
     pub imm: u32,
-    /// The operands if there are at most four; otherwise see [`Function::operands`](crate::Function::operands).
+    /// The operands if there are at most four.
     pub args: [Value; 4],
     /// The byte of the input that it came from.
     pub origin: u32,
@@ -114,26 +122,29 @@ pub struct Inst {
 
 /// An instruction without its origin, as three words.
 ///
-/// The hot functions of the builder take these in registers. Passing an `Inst` through memory, written
-/// by field and read by word, stalls the processor for longer than numbering it takes.
+/// The hot functions of the builder take these in registers. Passing an `Inst` through memory,
+/// written by field and read by word, stalls the processor for longer than numbering it takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Packed(pub u64, pub u64, pub u64);
 
 impl Packed {
     #[inline(always)]
     pub fn unpack(self, origin: u32) -> Inst {
-        let [op, ty, flags, count] = (self.0 as u32).to_le_bytes();
-        let args = [self.1, self.1 >> 32, self.2, self.2 >> 32].map(|half| Value(half as u32));
-        let (op, ty, flags) = (Op::ALL[usize::from(op)], Type::from_index(ty), Flags::from_bits_retain(flags));
-        Inst { op, ty, flags, count, imm: (self.0 >> 32) as u32, args, origin }
+        let Self(head, first, second) = self;
+        Inst {
+            op: Op::ALL[usize::from(head as u8)],
+            ty: Type::from_index((head >> 8) as u8),
+            flags_and_count: (head >> 16) as u16,
+            imm: (head >> 32) as u32,
+            args: [first, first >> 32, second, second >> 32].map(|half| Value(half as u32)),
+            origin,
+        }
     }
 }
 
 impl Inst {
-    /// Marks operands that are in the function's pool: `args` holds their start and number.
-    pub(crate) const POOLED: u8 = u8::MAX;
-    /// Stores and atomics keep a second number above this bit of `imm`.
-    const DETAIL_SHIFT: u32 = 24;
+    /// The count of operands that are in the function's pool: `args` holds their start and number.
+    pub(crate) const POOLED: usize = 7;
     /// An instruction that does nothing.
     pub const NOP: Self = Self::new(Op::Nop, Type::VOID, []);
 
@@ -142,54 +153,66 @@ impl Inst {
     pub const fn new<const N: usize>(op: Op, ty: Type, operands: [Value; N]) -> Self {
         let mut args = [Value::NONE; 4];
         args.split_at_mut(N).0.copy_from_slice(&operands);
-        Self { op, ty, flags: Flags::empty(), count: N as u8, imm: 0, args, origin: 0 }
+        Self::from_array(op, ty, args, N)
     }
 
-    /// An instruction whose operands are the first `count` of `args`. The others are absent, or repeat one.
+    /// An instruction whose operands are the first `count` of `args`. The others are absent, or
+    /// repeat one.
     #[inline]
     pub const fn from_array(op: Op, ty: Type, args: [Value; 4], count: usize) -> Self {
-        Self { args, count: count as u8, ..Self::new(op, ty, []) }
+        Self { op, ty, flags_and_count: (count as u16) << COUNT_SHIFT, imm: 0, args, origin: 0 }
     }
 
     #[inline(always)]
     pub(crate) fn pack(&self) -> Packed {
-        let head = u32::from_le_bytes([self.op as u8, self.ty.index() as u8, self.flags.bits(), self.count]);
+        let head = self.op as u32 | (self.ty.index() as u32) << 8 | u32::from(self.flags_and_count) << 16;
         let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-        Packed(pair(head, self.imm), pair(self.args[0].0, self.args[1].0), pair(self.args[2].0, self.args[3].0))
+        let [a, b, c, d] = self.args;
+        Packed(pair(head, self.imm), pair(a.0, b.0), pair(c.0, d.0))
+    }
+
+    /// How many of `args` are operands, or [`POOLED`](Self::POOLED).
+    #[inline(always)]
+    pub(crate) const fn count(&self) -> usize {
+        (self.flags_and_count >> COUNT_SHIFT) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) const fn set_count(&mut self, count: usize) {
+        self.flags_and_count = self.flags_and_count & FLAG_MASK | (count as u16) << COUNT_SHIFT;
     }
 
     /// Whether all four `args` are values. Those past the operands are then absent, or repeat one.
     #[inline]
     pub(crate) const fn has_inline_operands(&self) -> bool {
-        matches!(self.count, 1..=4)
+        matches!(self.count(), 1..=4)
     }
 
-    /// Sets `imm`.
-    #[inline]
-    #[must_use]
-    pub const fn with_imm(self, imm: u32) -> Self {
-        Self { imm, ..self }
-    }
-
-    /// Sets `imm` to a varying or object, with the first lane of a store or the operation of an atomic.
-    #[inline]
-    #[must_use]
-    pub const fn with_target(self, target: u32, detail: u32) -> Self {
-        self.with_imm(target | detail << Self::DETAIL_SHIFT)
+    /// Its refinements.
+    #[inline(always)]
+    pub const fn flags(&self) -> Flags {
+        Flags::from_bits_retain(self.flags_and_count & FLAG_MASK)
     }
 
     /// Adds flags.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn with_flags(self, flags: Flags) -> Self {
-        Self { flags: self.flags.union(flags), ..self }
+        Self { flags_and_count: self.flags_and_count | flags.bits(), ..self }
+    }
+
+    /// Removes flags.
+    #[inline]
+    #[must_use]
+    pub const fn without_flags(self, flags: Flags) -> Self {
+        Self { flags_and_count: self.flags_and_count & !flags.bits(), ..self }
     }
 
     /// What may be done with it.
     #[inline]
     pub fn effect(&self) -> Effect {
         match self.op.effect() {
-            Effect::ReadOnly if self.flags.contains(Flags::MUTABLE) => Effect::Mutable,
+            Effect::ReadOnly if self.flags().contains(Flags::MUTABLE) => Effect::Mutable,
             effect => effect,
         }
     }
@@ -197,53 +220,18 @@ impl Inst {
     /// Whether it is a scalar or vector constant.
     #[inline]
     pub const fn is_constant(&self) -> bool {
-        self.flags.contains(Flags::CONSTANT)
+        self.flags().contains(Flags::CONSTANT)
     }
 
-    /// The bits of a `Const`, with zeros above its width.
+    /// The bits of a `Const`, with zeros above its width. They lie where its operands would.
     #[inline]
     pub const fn bits(&self) -> u64 {
         self.args[0].0 as u64 | (self.args[1].0 as u64) << 32
-    }
-
-    /// What a `Compose` puts in lane `index`.
-    #[inline]
-    pub const fn composed(&self, index: usize) -> Lane {
-        Lane::new(self.args[index & 3], (self.imm >> (2 * (index & 3))) as usize)
-    }
-
-    /// The opener that an `End`, `Exit` or `Continue` names, or the `End` of an opener.
-    #[inline]
-    pub const fn partner(&self) -> Value {
-        Value(self.imm)
-    }
-
-    /// The index of the object that it accesses.
-    #[inline]
-    pub const fn object(&self) -> usize {
-        (self.imm & ((1 << Self::DETAIL_SHIFT) - 1)) as usize
-    }
-
-    /// The varying that it accesses.
-    #[inline]
-    pub const fn varying(&self) -> VaryingId {
-        VaryingId(self.object() as u32)
     }
 
     /// Whether it reads a varying.
     #[inline]
     pub const fn loads_varying(&self) -> bool {
         matches!(self.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset)
-    }
-
-    /// The first lane that a store writes.
-    #[inline]
-    pub const fn first_lane(&self) -> usize {
-        (self.imm >> Self::DETAIL_SHIFT) as usize
-    }
-
-    /// What an atomic does.
-    pub fn atomic(&self) -> Combine {
-        Combine::from_code(self.imm >> Self::DETAIL_SHIFT).unwrap_or(Combine::Add)
     }
 }

@@ -21,8 +21,10 @@
 //!
 //! `docs/ir.md` is the reference.
 
+mod analysis;
 mod builder;
 pub mod eval;
+mod immediate;
 mod inst;
 mod lanes;
 mod lowering;
@@ -30,20 +32,25 @@ mod module;
 mod op;
 mod operands;
 mod print;
-mod reach;
+mod properties;
+pub mod reshape;
+mod span;
+pub mod structure;
 pub mod transform;
 mod types;
-mod usage;
 mod verify;
+pub mod view;
 
-pub use builder::{Builder, Cut, CutLane, Label, Pass, Variable, Watch};
+pub use analysis::{Dependences, Rejoin, Uniformity, Usage, Varies};
+pub use builder::{Budget, Builder, Cut, CutLane, EarlyReturn, Label, Pass, Variable, Watch};
 pub use inst::{Flags, Inst, Lane, Value};
 pub use lanes::Lanes;
 pub use lowering::{Exits, Lowering};
 pub use module::{Captured, Denormals, Function, Module, Object, Space};
 pub use op::{Effect, Op, Shape};
 pub use operands::*;
-pub use reach::Dependences;
+pub use properties::Properties;
+pub use span::Span;
 pub use types::{Scalar, Type};
-pub use usage::Usage;
 pub use verify::verify;
+pub use view::TextureOperands;

@@ -13,17 +13,15 @@ pub enum Exits {
     Innermost,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Lack {
-    Nothing,
-    Guard,
-    Everything,
-}
+/// The two forms of an operation, as bits.
+const BARE: u8 = 1;
+const GUARDED: u8 = 2;
 
 /// The operations that the builder expands into simpler ones for a target.
 #[derive(Clone, Debug)]
 pub struct Lowering {
-    lacks: [Lack; Op::ALL.len()],
+    /// For each operation, the forms that the target lacks.
+    lacks: [u8; Op::ALL.len()],
     pub(crate) exits: Exits,
 }
 
@@ -33,21 +31,22 @@ impl Lowering {
 
     /// A target that lacks `operations` altogether, and has only the bare form of `guards`.
     pub const fn new(exits: Exits, operations: &[Op], guards: &[Op]) -> Self {
-        const fn mark(lacks: &mut [Lack], mut ops: &[Op], lack: Lack) {
+        const fn mark(lacks: &mut [u8], mut ops: &[Op], forms: u8) {
             while let [op, rest @ ..] = ops {
-                lacks[*op as usize] = lack;
+                lacks[*op as usize] = forms;
                 ops = rest;
             }
         }
-        let mut lacks = [Lack::Nothing; Op::ALL.len()];
-        mark(&mut lacks, guards, Lack::Guard);
-        mark(&mut lacks, operations, Lack::Everything);
+        let mut lacks = [0; Op::ALL.len()];
+        mark(&mut lacks, guards, GUARDED);
+        mark(&mut lacks, operations, BARE | GUARDED);
         Self { lacks, exits }
     }
 
     /// Whether the target lacks this instruction.
     #[inline]
     pub fn lacks(&self, inst: &Inst) -> bool {
-        self.lacks[inst.op as usize] as u8 + u8::from(inst.flags.contains(Flags::GUARDED)) >= Lack::Everything as u8
+        let needs = if inst.flags().contains(Flags::GUARDED) { BARE | GUARDED } else { BARE };
+        self.lacks[inst.op as usize] & needs != 0
     }
 }

@@ -26,8 +26,10 @@ pub struct Module {
     pub specialization: Vec<(Parameter, u32)>,
     /// The values that the application has to provide.
     pub supplied: Vec<Supplied>,
-    /// Whether the program may read a texture that is not bound, and expects zeros of it.
-    pub unbound_reads_zero: bool,
+    /// The content of the `RTS0` part that a Direct3D output keeps, or nothing.
+    pub root_signature: Vec<u8>,
+    /// What its source's format lets it rely on.
+    pub properties: crate::Properties,
 }
 
 impl Module {
@@ -163,7 +165,7 @@ impl Function {
     /// The operands of one of its instructions. Absent ones at the end may be left off.
     #[inline]
     pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
-        inst.args.get(..inst.count as usize).unwrap_or_else(|| self.pooled(inst))
+        inst.args.get(..inst.count()).unwrap_or_else(|| self.pooled(inst))
     }
 
     #[inline]

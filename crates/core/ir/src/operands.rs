@@ -1,4 +1,4 @@
-//! The immediates and long operand lists of particular operations.
+//! The small types that the immediates of particular operations have.
 
 use crate::{Scalar, Type, Value};
 use dxshift_interface::{Side, coded_enum};
@@ -31,42 +31,9 @@ impl VaryingId {
     }
 }
 
-/// The operands of `Sample`, `SampleLevel`, `SampleGradient`, `Gather`, `QueryLevel` and `Fetch`.
-///
-/// Those that do not apply are [`Value::NONE`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TextureOperands {
-    /// The texture's handle.
-    pub texture: Value,
-    /// The position, followed by the layer.
-    pub coordinate: Value,
-    /// The sampler's handle.
-    pub sampler: Value,
-    /// The level of detail, bias or sample number.
-    pub level: Value,
-    /// The value that texels are compared with.
-    pub reference: Value,
-    /// Whole texels added to the position. Only `Gather` takes one that is not constant.
-    pub offset: Value,
-    /// The lowest level of detail that may be used.
-    pub clamp: Value,
-    /// The position's derivatives along x and y.
-    pub gradients: [Value; 2],
-}
-
-impl TextureOperands {
-    /// Names the operands of an instruction.
-    #[inline]
-    pub fn from_list(operands: &[Value]) -> Self {
-        let [texture, coordinate, sampler, level, reference, offset, clamp, x, y] = padded(operands);
-        Self { texture, coordinate, sampler, level, reference, offset, clamp, gradients: [x, y] }
-    }
-
-    /// The operands in the order in which an instruction holds them.
-    #[inline]
-    pub fn to_list(&self) -> [Value; 9] {
-        let Self { texture, coordinate, sampler, level, reference, offset, clamp, gradients: [x, y] } = *self;
-        [texture, coordinate, sampler, level, reference, offset, clamp, x, y]
+impl std::fmt::Display for VaryingId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}{}", self.side(), self.index())
     }
 }
 
@@ -105,6 +72,15 @@ coded_enum! {
         Coarse = 1, "coarse";
         /// The pair in the pixel's own row or column.
         Fine = 2, "fine";
+    }
+}
+
+coded_enum! {
+    /// Which neighbour in its quad a pixel reads.
+    pub enum QuadDirection {
+        X = 0, "x";
+        Y = 1, "y";
+        Diagonal = 2, "diagonal";
     }
 }
 

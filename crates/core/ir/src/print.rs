@@ -1,7 +1,8 @@
 //! The text form of a module.
 
-use crate::{Barrier, Combine, Fineness, Flags, Function, Inst, Module, Op, Scalar, Type, Value, eval};
-use dxshift_interface::{Parameter, Side, lane_letters};
+use crate::immediate::Immediate;
+use crate::{Flags, Function, Inst, Module, Op, Scalar, Type, Value, eval};
+use dxshift_interface::{Side, lane_letters};
 use std::fmt::{self, Formatter};
 
 /// Deeper constructs are not indented further, so that the text grows in step with the code.
@@ -51,7 +52,7 @@ impl fmt::Display for Function {
                 write!(out, "{value:?}: {} = ", inst.ty)?;
             }
             out.write_str(inst.op.name())?;
-            for (name, _) in inst.flags.difference(Flags::MUTABLE).iter_names() {
+            for (name, _) in inst.flags().difference(Flags::MUTABLE).iter_names() {
                 write!(out, ".{}", name.to_ascii_lowercase())?;
             }
             self.write_immediate(out, inst)?;
@@ -70,35 +71,35 @@ impl fmt::Display for Function {
 
 impl Function {
     fn write_immediate(&self, out: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
-        let varying = inst.varying();
-        let named = |out: &mut Formatter<'_>, name: Option<&str>| write!(out, " {}", name.unwrap_or("?"));
-        match inst.op {
-            Op::Exit | Op::Continue => write!(out, " @{}", inst.imm),
-            Op::Case => {
-                self.case_literals(inst).try_for_each(|literal| write!(out, " {literal}"))?;
-                out.write_str(if inst.imm == 1 { " default" } else { "" })
+        match inst.op.immediate() {
+            // The indentation shows what an opener and its `End` belong to.
+            Immediate::Partner if inst.op.terminates() => write!(out, " @{}", inst.partner().0),
+            Immediate::Unused | Immediate::Partner | Immediate::Lanes | Immediate::CutLane => Ok(()),
+            Immediate::IsDefault => {
+                for literal in self.case_literals(inst) {
+                    write!(out, " {literal}")?;
+                }
+                out.write_str(if inst.is_default_case() { " default" } else { "" })
             }
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
-                write!(out, " {}{}", varying.side(), varying.index())
+            Immediate::Varying => write!(out, " {}", inst.varying()),
+            Immediate::VaryingLane => write!(out, " {}+{}", inst.varying(), inst.first_lane()),
+            Immediate::Object => write!(out, " object{}", inst.object()),
+            Immediate::ObjectLane => write!(out, " object{}+{}", inst.object(), inst.first_lane()),
+            Immediate::ObjectAtomic => write!(out, " {} object{}", inst.atomic(), inst.object()),
+            Immediate::Atomic => write!(out, " {}", inst.atomic()),
+            Immediate::Resource => write!(out, " resource{}", inst.resource()),
+            Immediate::Parameter => write!(out, " {}", inst.parameter()),
+            Immediate::Fineness => write!(out, " {}", inst.fineness()),
+            Immediate::Combine => write!(out, " {}", inst.combine()),
+            Immediate::Barrier => {
+                for (name, _) in inst.barrier().iter_names() {
+                    write!(out, " {}", name.to_ascii_lowercase())?;
+                }
+                Ok(())
             }
-            Op::StoreVarying => write!(out, " {}{}+{}", varying.side(), varying.index(), inst.first_lane()),
-            Op::Load | Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
-                write!(out, " object{}", inst.object())
-            }
-            Op::Store => write!(out, " object{}+{}", inst.object(), inst.first_lane()),
-            Op::Atomic => write!(out, " {} object{}", inst.atomic(), inst.object()),
-            Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => write!(out, " {}", inst.atomic()),
-            Op::Handle => write!(out, " resource{}", inst.imm),
-            Op::Parameter => named(out, Parameter::from_code(inst.imm).map(Parameter::name)),
-            Op::DerivativeX | Op::DerivativeY => named(out, Fineness::from_code(inst.imm).map(Fineness::name)),
-            Op::WaveReduce | Op::WavePrefix => named(out, Combine::from_code(inst.imm).map(Combine::name)),
-            Op::Barrier => Barrier::from_bits_truncate(inst.imm)
-                .iter_names()
-                .try_for_each(|(name, _)| write!(out, " {}", name.to_ascii_lowercase())),
-            Op::Gather | Op::SpecConstant | Op::EmitVertex | Op::EndPrimitive | Op::QuadSwap => {
+            Immediate::Channel | Immediate::SpecId | Immediate::Stream | Immediate::Direction => {
                 write!(out, " #{}", inst.imm)
             }
-            _ => Ok(()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The types of values.
 
-use dxshift_interface::ComponentType;
+use crate::Op;
+use dxshift_interface::{ComponentType, Parameter};
 use std::fmt;
 
 /// The type of one lane.
@@ -79,13 +80,13 @@ impl Scalar {
 
 impl From<ComponentType> for Scalar {
     fn from(component: ComponentType) -> Self {
-        match component {
-            ComponentType::Uint16 | ComponentType::Sint16 => Self::I16,
-            ComponentType::Uint32 | ComponentType::Sint32 => Self::I32,
-            ComponentType::Uint64 | ComponentType::Sint64 => Self::I64,
-            ComponentType::Float16 => Self::F16,
-            ComponentType::Float32 | ComponentType::Unorm | ComponentType::Snorm => Self::F32,
-            ComponentType::Float64 => Self::F64,
+        match (component.is_float(), component.bits()) {
+            (true, 16) => Self::F16,
+            (true, 64) => Self::F64,
+            (true, _) => Self::F32,
+            (false, 16) => Self::I16,
+            (false, 64) => Self::I64,
+            (false, _) => Self::I32,
         }
     }
 }
@@ -107,6 +108,22 @@ impl Type {
     pub const HANDLE: Self = Scalar::Handle.times(1);
     /// One more than the highest [`index`](Self::index).
     pub const COUNT: usize = 40;
+
+    /// The type that reading a piece of pipeline state gives.
+    pub fn of_parameter(parameter: Parameter) -> Self {
+        Scalar::from(parameter.component()).times(parameter.default_bits().len())
+    }
+
+    /// The type that a texture operation gives, on texels that read as `component`.
+    #[inline]
+    pub fn of_texel(op: Op, component: ComponentType, compares: bool) -> Self {
+        match op {
+            Op::QueryLevel => Scalar::F32.times(2),
+            Op::Gather if compares => Scalar::F32.times(4),
+            _ if compares => Self::F32,
+            _ => Scalar::from(component).times(4),
+        }
+    }
 
     /// The type of each lane.
     #[inline]

@@ -140,7 +140,7 @@ fn build(b: &mut Builder, body: &[Statement], first: Variable, open: &mut Vec<(L
 
 fn module(b: &mut Builder, body: &[Statement], scalar: Scalar) -> Module {
     b.begin_module();
-    let varying = Varying { mask: 15, component: ComponentType::Uint32, ..Varying::default() };
+    let varying = Varying::default().with_mask(15).with_component(ComponentType::Uint32);
     let [input, output] = [Side::Input, Side::Output].map(|side| b.declare_varying(side, varying.clone()));
     b.begin_function(0);
     let (first, loaded, fuel) = (b.declare(scalar, VARIABLES + 1), b.load_varying(input, Value::NONE), b.uint(FUEL));

@@ -30,10 +30,12 @@ fn expanded(op: Op, operands: [u32; 4]) -> u64 {
         }
     }
     let (mut b, context) = (Builder::default(), context(op));
-    let varying = |scalar: Scalar| Varying {
-        mask: 1,
-        component: if scalar.is_float() { ComponentType::Float32 } else { ComponentType::Uint32 },
-        ..Varying::default()
+    let varying = |scalar: Scalar| {
+        Varying::default().with_mask(1).with_component(if scalar.is_float() {
+            ComponentType::Float32
+        } else {
+            ComponentType::Uint32
+        })
     };
     b.set_target(&LOWERING, &Default::default());
     b.begin_function(0);

@@ -3,7 +3,7 @@
 //! Both targets have registers of four lanes, with swizzles and modifiers on sources and write masks
 //! on destinations. A writer goes through these steps:
 //!
-//! 1. A [`Structurer`] reshapes control flow into what the target has, and flattens branches.
+//! 1. A [`Reshaper`](dxshift_ir::reshape::Reshaper) turns control flow into what the target has, and flattens branches.
 //! 2. The writer walks the IR and makes [`Code`] through a [`Selector`], with as many temporaries as it
 //!    likes. A value is a list of [`Term`]s, so swizzles, negations and loads of constants make no
 //!    instruction. It makes every lane of every result.
@@ -20,7 +20,6 @@ mod index;
 mod liveness;
 mod prune;
 mod select;
-mod structure;
 mod term;
 mod tidy;
 mod vectorize;
@@ -28,7 +27,6 @@ mod vectorize;
 pub use code::{Cell, Code, Destination, Fixed, Instruction, Kind, Opcode, Source, Traits};
 pub use index::{split_product, split_sum};
 pub use select::{Selector, Words};
-pub use structure::{Abilities, Structurer};
 pub use term::{Home, Modifier, Term, Vector};
 
 use dxshift_interface::Result;

@@ -59,7 +59,7 @@ impl<O: Opcode> Selector<O> {
     #[inline]
     pub fn enter(&mut self, inst: &Inst) {
         self.origin = inst.origin;
-        self.traits = if inst.flags.contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
+        self.traits = if inst.flags().contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
     }
 
     /// The terms of a value.

@@ -115,7 +115,8 @@ pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
         let placed = &mut output.placements.descriptors;
         if placed.iter().all(|placement| placement.register != register) {
             let format = format.filter(|_| register.class != RegisterClass::ShaderResource);
-            placed.push(Placement { register, sampler: None, descriptor: kind, slot, first_element: 0, count, format });
+            placed
+                .push(Placement::new(register, kind, slot).with_first_element(0).with_count(count).with_format(format));
         }
     }
     let plain = interface

@@ -142,11 +142,5 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     let mut module = b.finish_module();
     let inner = std::mem::replace(&mut module.interface, outer);
     let module = b.rewrite(module, &mut Runtime { inner, floats, counts: table(part, 20)?, samplers })?;
-    Ok(Writer::default().write(Job {
-        module: &module,
-        profile: None,
-        reflection: true,
-        is_arranged: false,
-        parts: &[],
-    })?)
+    Ok(Writer::default().write(Job { module: &module, profile: None, reflection: true })?)
 }

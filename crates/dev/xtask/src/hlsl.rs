@@ -88,11 +88,8 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
         };
         let is_legacy = interface.model.major < 4;
         let varyings = interface.signature(side).iter().filter(|it| is_read(it) || it.register.is_some() && !is_legacy);
-        let settled = |it: &Varying| Varying {
-            used: is_read(it).into(),
-            register: it.register.filter(|_| !is_legacy),
-            ..it.clone()
-        };
+        let settled =
+            |it: &Varying| it.clone().with_used(is_read(it).into()).with_register(it.register.filter(|_| !is_legacy));
         lines.extend(varyings.map(|it| format!("{side} {}", describe_varying(&settled(it)))));
     }
     lines.extend(interface.resources.iter().flat_map(describe_resource));

@@ -86,7 +86,7 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
 fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
     let mut options = options.clone();
     if to == Format::Glsl && interface.stage == Stage::Domain {
-        let mut hull = Interface { stage: Stage::Hull, outputs: interface.inputs.clone(), ..interface.clone() };
+        let mut hull = interface.clone().with_stage(Stage::Hull).with_outputs(interface.inputs.clone());
         hull.execution.partitioning = Some(dxshift::Partitioning::Integer);
         hull.execution.tessellator_output = Some(dxshift::TessellatorOutput::Point);
         options.link = Some(hull);

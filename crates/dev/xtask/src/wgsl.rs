@@ -143,19 +143,13 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
 fn placement(binding: u32) -> dxshift::Placement {
     let class = RegisterClass::from_code(binding % 32).unwrap_or_default();
     let is_uniform = class == RegisterClass::ConstantBuffer;
-    dxshift::Placement {
-        register: Register::new(class, binding / 32),
-        sampler: None,
-        descriptor: if is_uniform {
-            dxshift::DescriptorKind::UniformBuffer
-        } else {
-            dxshift::DescriptorKind::StorageBuffer
-        },
-        slot: Slot { set: 0, binding },
-        first_element: 0,
-        count: Some(1),
-        format: None,
-    }
+    dxshift::Placement::new(
+        Register::new(class, binding / 32),
+        if is_uniform { dxshift::DescriptorKind::UniformBuffer } else { dxshift::DescriptorKind::StorageBuffer },
+        Slot { set: 0, binding },
+    )
+    .with_first_element(0)
+    .with_count(Some(1))
 }
 
 /// The same bits, or normal floats that differ only by rounding, or two NaNs.

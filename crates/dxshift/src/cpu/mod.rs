@@ -22,18 +22,20 @@ pub use dxshift_exec::{
     Address, Comparison, Machine, Pixel, Program, Resources, Sampler, Step, Storage, bake, bake_with, dispatch,
     in_parallel,
 };
+use dxshift_ir::{Builder, Module};
 
 /// Reads a shader, and makes it ready to run. A parameter without a source has its default.
 ///
 /// # Errors
 /// As for [`translate`](crate::translate), and if the shader is of another stage.
-pub fn program(input: &[u8], options: &Options) -> Result<Program> {
-    prepare(&mut Translator::new(), input, options)
+pub fn program(input: &[u8], mut options: &Options) -> Result<Program> {
+    let mut translator = Translator::new();
+    let module = translator.inspect(input, &mut options)?;
+    prepare(&mut translator.builder, module, options)
 }
 
-fn prepare(translator: &mut Translator, input: &[u8], options: &Options) -> Result<Program> {
-    let module = translator.module(input, options)?;
-    let b = &mut translator.builder;
+/// Expands what the interpreter lacks.
+fn prepare(b: &mut Builder, module: Module, options: &Options) -> Result<Program> {
     b.set_target(&dxshift_exec::LOWERING, &options.bindings.parameters);
     Program::new(b.rewrite(module, &mut ())?)
 }

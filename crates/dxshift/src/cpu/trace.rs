@@ -1,9 +1,10 @@
 //! Shows a run in the terms of its source.
 
 use super::{Program, Step};
-use crate::read::Input;
+use crate::input::Input;
+use crate::steps::Steps;
 use crate::{Format, Options, Result, Translator, printable};
-use dxshift_ir::{Op, Scalar, Watch, eval};
+use dxshift_ir::{Builder, Op, Scalar, Watch, eval};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -25,6 +26,28 @@ pub struct Trace {
     /// Whether the current instruction has shown a lane.
     has_lanes: bool,
     text: String,
+}
+
+/// Has the reader leave probes, and keeps what it reads, which may be a part of the input.
+struct Watcher<'a> {
+    options: &'a Options,
+    input: Vec<u8>,
+    format: Format,
+}
+
+impl Steps for Watcher<'_> {
+    type Error = crate::Error;
+
+    fn options(&self) -> &Options {
+        self.options
+    }
+
+    fn before_reading(&mut self, b: &mut Builder, input: &[u8], format: Format) -> Result<()> {
+        b.watch = Watch::Results;
+        self.input = input.to_vec();
+        self.format = format;
+        Ok(())
+    }
 }
 
 fn numbered(number: impl ToString, text: &str) -> String {
@@ -71,10 +94,11 @@ impl Trace {
     /// # Errors
     /// As for [`program`](super::program).
     pub fn of(input: &[u8], options: &Options) -> Result<(Program, Self)> {
-        let ((input, options), mut translator) = (crate::module::settled(input, options)?, Translator::new());
-        let opened = Input::open(&input, options.from)?;
-        translator.builder.watch = Watch::Results;
-        let program = super::prepare(&mut translator, &input, &options)?;
+        let mut translator = Translator::new();
+        let mut watcher = Watcher { options, input: Vec::new(), format: Format::Ir };
+        let module = translator.inspect(input, &mut watcher)?;
+        let program = super::prepare(&mut translator.builder, module, options)?;
+        let opened = Input::open(&watcher.input, Some(watcher.format))?;
         let has_probes = matches!(opened.format, Format::D3dbc | Format::Dxbc | Format::Dxil);
         let origins = program.code().insts().iter().map(|inst| inst.origin).filter(|&origin| origin != 0);
         let lines = match opened.format {
@@ -91,7 +115,7 @@ impl Trace {
                 };
                 origins.filter_map(line).collect()
             }
-            Format::Wgsl | Format::Glsl => source_lines(&input, origins),
+            Format::Wgsl | Format::Glsl => source_lines(opened.bytes, origins),
             _ => BTreeMap::new(),
         };
         Ok((program, Self { lines, has_probes, current: None, has_lanes: false, text: String::new() }))
@@ -104,19 +128,28 @@ impl Trace {
         if !is_shown || self.text.len() >= TRACE_BYTES {
             return;
         }
-        let numbers = lanes.iter().filter(|_| scalar != Scalar::Void).map(|&bits| number(scalar, bits));
-        let (numbers, line) = (numbers.collect::<Vec<_>>().join(", "), self.lines.get(&inst.origin));
+        let lanes = if scalar == Scalar::Void { &[] } else { lanes };
+        let numbers = lanes.iter().map(|&bits| number(scalar, bits)).collect::<Vec<_>>().join(", ");
+        let line = self.lines.get(&inst.origin);
         if !self.has_probes {
-            let previous = self.current.replace(inst.origin).and_then(|origin| self.lines.get(&origin));
-            line.filter(|_| line != previous).into_iter().for_each(|line| self.text.extend([line, "\n"]));
+            // A line of source is shown once for a run of its operations.
+            let previous = self.current.and_then(|origin| self.lines.get(&origin));
+            self.current = Some(inst.origin);
+            if line != previous
+                && let Some(line) = line
+            {
+                self.text.extend([line, "\n"]);
+            }
             let _ = writeln!(self.text, "      |     {} {numbers}", inst.op.name());
         } else if scalar == Scalar::Void {
+            // A probe without a value starts an instruction.
             self.text.extend([line.map_or("", String::as_str), "\n"]);
             self.has_lanes = false;
         } else {
+            // Each lane joins the line of its instruction.
             self.text.pop();
-            let is_first = !std::mem::replace(&mut self.has_lanes, true);
-            self.text.extend([if is_first { "  =>  " } else { ", " }, &numbers, "\n"]);
+            self.text.extend([if self.has_lanes { ", " } else { "  =>  " }, &numbers, "\n"]);
+            self.has_lanes = true;
         }
         if self.text.len() >= TRACE_BYTES {
             self.text += "the trace is cut off here\n";

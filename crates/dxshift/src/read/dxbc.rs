@@ -1,6 +1,6 @@
 //! Shader Model 4 and 5 input.
 
-use super::Detail;
+use crate::target::Detail;
 use crate::{Reflection, Result};
 use dxshift_container::{Container, Part, definitions::Definitions};
 use dxshift_dxbc::Lifter;
@@ -11,26 +11,30 @@ fn code<'a>(container: &Container<'a>) -> Result<Part<'a>> {
     dxshift_dxbc::code_part(container).ok_or_else(|| error!(UnknownFormat, "the container holds no shader code"))
 }
 
-pub(super) fn decode(container: &Container) -> Result<()> {
+pub(crate) fn decode(container: &Container) -> Result<()> {
     dxshift_dxbc::Program::default().decode(code(container)?)
 }
 
-pub(super) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
+pub(crate) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
     dxshift_dxbc::listing_with_starts(container, code(container)?, starts)
 }
 
 pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {
     lifter.lift(container, code(container)?, b)?;
     let resources = &mut b.module.interface.resources;
-    if let Some(part) = container.find(&[b"RDEF"]).filter(|_| detail != Detail::None && !resources.is_empty()) {
+    if detail != Detail::None
+        && !resources.is_empty()
+        && let Some(part) = container.find(&[b"RDEF"])
+    {
         // Direct3D never reads this part to run a shader, so damage to it costs only the names.
         let _ =
             Definitions::parse(part).and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
     }
-    Ok(())
+    super::rules::check(&b.module.interface)
 }
 
-pub(super) fn reflect(lifter: &mut Lifter, container: &Container, reflection: &mut Reflection) -> Result<()> {
+pub(crate) fn reflect(container: &Container, reflection: &mut Reflection) -> Result<()> {
+    let lifter = &mut Lifter::default();
     lifter.read_interface(container, code(container)?, &mut reflection.interface)?;
     if let Some(definitions) = container.find(&[b"RDEF"]).map(Definitions::parse).transpose()? {
         reflection.creator = Some(definitions.creator()?);

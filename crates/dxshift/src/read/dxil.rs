@@ -1,6 +1,6 @@
 //! Shader Model 6 input.
 
-use super::Detail;
+use crate::target::Detail;
 use crate::{Interface, Reflection, Result, SourceFile};
 use dxshift_container::Container;
 use dxshift_dxil::{Decoder, Lifter, Program, layouts};
@@ -13,7 +13,7 @@ fn reflection_program<'a>(container: &Container<'a>) -> Result<Program<'a>> {
     own.map_or_else(|| Program::of(container), Ok)
 }
 
-pub(super) fn decode(container: &Container) -> Result<()> {
+pub(crate) fn decode(container: &Container) -> Result<()> {
     Decoder::default().decode(&Program::of(container)?).map(drop)
 }
 
@@ -22,7 +22,7 @@ fn listed_program<'a>(container: &Container<'a>) -> Result<Program<'a>> {
     container.find(&[b"ILDB"]).map_or_else(|| Program::of(container), Program::parse)
 }
 
-pub(super) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
+pub(crate) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> Result<String> {
     let mut interface = Interface::default();
     // What is wrong with the metadata is best seen in the listing.
     let _ = read_interface(&mut Lifter::default(), container, &mut interface);
@@ -39,7 +39,7 @@ pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b
         // Direct3D never reads this part to run a shader, so damage to it costs only the names.
         let _ = describe(container, resources);
     }
-    Ok(())
+    super::rules::check(&b.module.interface)
 }
 
 fn describe(container: &Container, resources: &mut [crate::Resource]) -> Result<Option<crate::Name>> {
@@ -58,7 +58,8 @@ fn read_interface(
     describe(container, &mut interface.resources)
 }
 
-pub(super) fn reflect(lifter: &mut Lifter, container: &Container, reflection: &mut Reflection) -> Result<()> {
+pub(crate) fn reflect(container: &Container, reflection: &mut Reflection) -> Result<()> {
+    let lifter = &mut Lifter::default();
     reflection.creator = read_interface(lifter, container, &mut reflection.interface)?;
     if let Some(part) = container.find(&[b"ILDB"]) {
         let sources = layouts::sources(Decoder::default().decode_declarations(&Program::parse(part)?)?)?;

@@ -1,164 +1,41 @@
-//! Tells what an input is, and chooses its reader.
+//! Chooses the reader for a format. Each file here fits one format's crate to the pipeline.
 
 #[cfg(feature = "d3d9")]
-mod d3d9;
+pub(crate) mod d3d9;
 #[cfg(feature = "dxbc-in")]
-mod dxbc;
+pub(crate) mod dxbc;
 #[cfg(feature = "dxil")]
-mod dxil;
-#[cfg(feature = "effect")]
-mod effect;
+pub(crate) mod dxil;
+#[cfg(feature = "hlsl")]
+pub(crate) mod hlsl;
 #[cfg(feature = "naga")]
 pub(crate) mod naga;
-pub(crate) mod rules;
+#[cfg(any(feature = "dxbc-in", feature = "dxil"))]
+mod rules;
 
-use crate::{Checksum, Error, Format, Interface, Options, PartInfo, Reflection, Result, limits};
-use dxshift_container::Container;
-use dxshift_interface::{bail, ensure, error};
+use crate::format::Format;
+use crate::input::Input;
+use crate::options::Options;
+use crate::output::Output;
+use crate::target::Target;
+use dxshift_interface::{Error, Result};
 use dxshift_ir::Builder;
 
-/// How much of a shader's reflection to read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Detail {
-    None,
-    Names,
-    Layouts,
+/// What a module is read from.
+#[derive(Clone, Copy)]
+pub(crate) enum Shader<'a> {
+    File(&'a Input<'a>),
+    #[cfg(feature = "naga")]
+    Naga(dxshift_naga::lift::Source<'a>),
 }
 
-/// The binary format that some bytes start as. Every container counts as DXBC.
-#[inline]
-pub(crate) fn mark(bytes: &[u8]) -> Option<Format> {
-    match bytes {
-        [b'D', b'X', b'B', b'C', ..] => Some(Format::Dxbc),
-        [0x03, 0x02, 0x23, 0x07, ..] => Some(Format::Spirv),
-        [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Some(Format::D3dbc),
-        // The last is XNA's header.
-        [0x01, 0x09 | 0x10 | 0x20, 0xff, 0xfe, ..] | [0x11, 0x10, 0xff, 0xfe, ..] | [0xcf, 0x0b, 0xf0, 0xbc, ..] => {
-            Some(Format::Effect)
-        }
-        [0x00, 0x01, b'X', b'T', ..] => Some(Format::TextureShader),
-        _ => None,
+impl Shader<'_> {
+    fn is_hlsl(self) -> bool {
+        matches!(self, Self::File(input) if input.format == Format::Hlsl)
     }
 }
 
-/// An input whose format is known.
-pub(crate) struct Input<'a> {
-    pub format: Format,
-    pub bytes: &'a [u8],
-    container: Option<Container<'a>>,
-}
-
-impl<'a> Input<'a> {
-    /// `text` is the format to assume if the content has no mark.
-    pub fn open(bytes: &'a [u8], text: Option<Format>) -> Result<Self> {
-        ensure!(bytes.len() <= limits::INPUT_BYTES, Limit, "the input is larger than {} bytes", limits::INPUT_BYTES);
-        let (format, container) = match mark(bytes) {
-            Some(Format::Dxbc) => {
-                let container = Container::parse(bytes)?;
-                (format_of(&container)?, Some(container))
-            }
-            Some(format) => (format, None),
-            None if crate::saved::is_too_wide(bytes) => return Err(crate::saved::too_wide()),
-            None => match text.filter(|format| format.is_text()) {
-                Some(format) => (format, None),
-                None if bytes.is_empty() => bail!(UnknownFormat, "the input is empty"),
-                None => bail!(
-                    UnknownFormat,
-                    "it starts with \"{}\", as no bytecode does",
-                    bytes[..bytes.len().min(4)].escape_ascii()
-                ),
-            },
-        };
-        Ok(Self { format, bytes, container })
-    }
-
-    pub fn checksum(&self) -> Option<Checksum> {
-        self.container.as_ref().map(Container::checksum)
-    }
-
-    /// Refuses a wrong checksum, unless the options ignore it.
-    pub fn accept_checksum(&self, options: &Options) -> Result<()> {
-        if options.ignore_checksum { Ok(()) } else { self.checksum().map_or(Ok(()), Checksum::accept) }
-    }
-
-    /// The content of the `RTS0` part, or nothing.
-    pub fn root_signature(&self) -> &'a [u8] {
-        self.container.as_ref().and_then(|container| container.find(&[b"RTS0"])).map_or(&[], |part| part.data)
-    }
-
-    fn unreadable(&self) -> Error {
-        match self.format {
-            Format::RootSignature => error!(UnknownFormat, "the container holds only a root signature"),
-            format => error!(Unsupported, "this build of dxshift does not read {format}"),
-        }
-    }
-
-    /// Decodes the input to be sure of what it is, and gives its length without what follows it.
-    pub fn decoded_length(&self) -> Result<usize> {
-        match (self.format, &self.container) {
-            #[cfg(feature = "d3d9")]
-            (Format::D3dbc, _) => return d3d9::decoded_length(self.bytes),
-            #[cfg(feature = "d3d9")]
-            (Format::TextureShader, _) => return Ok(d3d9::texture_shader(self.bytes)?.0.size),
-            #[cfg(feature = "effect")]
-            (Format::Effect, _) => return Ok(crate::effect::Effect::read(self.bytes)?.1),
-            #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::decode(container)?,
-            #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::decode(container)?,
-            (Format::RootSignature, Some(container)) => drop(crate::root_signature::of(container)?),
-            _ => return Err(self.unreadable()),
-        }
-        Ok(self.container.map_or(0, |container| container.bytes().len()))
-    }
-
-    pub fn listing(&self) -> Result<String> {
-        self.listing_with_starts(&mut Vec::new())
-    }
-
-    /// `starts` gets each instruction's offset in the file and in the text.
-    #[cfg_attr(not(any(feature = "d3d9", feature = "dxbc-in", feature = "dxil")), expect(unused_variables))]
-    #[allow(clippy::ptr_arg, reason = "a build may have no bytecode that fills it")]
-    pub fn listing_with_starts(&self, starts: &mut Vec<(u32, usize)>) -> Result<String> {
-        match (self.format, &self.container) {
-            #[cfg(feature = "d3d9")]
-            (Format::D3dbc, _) => d3d9::listing(self.bytes, starts),
-            #[cfg(feature = "d3d9")]
-            (Format::TextureShader, _) => {
-                d3d9::texture_shader(self.bytes).and_then(|(code, table)| code.listing(table))
-            }
-            #[cfg(feature = "effect")]
-            (Format::Effect, _) => crate::effect::Effect::read(self.bytes)?.0.listing(),
-            #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::listing(container, starts),
-            #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::listing(container, starts),
-            (Format::RootSignature, Some(container)) => {
-                Ok(crate::root_signature::of(container)?.iter().map(crate::root_signature::listing).collect())
-            }
-            _ => Err(self.unreadable()),
-        }
-    }
-}
-
-fn format_of(container: &Container) -> Result<Format> {
-    if container.find(&[b"DXIL", b"ILDB"]).is_some() {
-        return Ok(Format::Dxil);
-    }
-    if container.find(&[b"SHDR", b"SHEX"]).is_some() {
-        return Ok(Format::Dxbc);
-    }
-    if container.find(&[b"FX10"]).is_some() {
-        return Ok(Format::Effect);
-    }
-    if container.parts().map(|part| part.tag.0).eq([*b"RTS0"]) {
-        return Ok(Format::RootSignature);
-    }
-    container.checksum().accept()?;
-    let parts: Vec<_> = container.parts().take(16).map(|part| part.tag.to_string()).collect();
-    bail!(UnknownFormat, "the container holds no shader code, only [{}]", parts.join(", "))
-}
-
+/// The readers that keep allocations between shaders.
 #[derive(Default)]
 pub(crate) struct Readers {
     #[cfg(feature = "hlsl")]
@@ -173,60 +50,52 @@ pub(crate) struct Readers {
 
 impl Readers {
     /// Fills the builder's module.
-    pub fn lift(&mut self, input: &Input, options: &Options, to: Format, b: &mut Builder) -> Result<()> {
-        let detail = crate::write::detail(to, options);
-        b.module.unbound_reads_zero = matches!(input.format, Format::Dxbc | Format::Dxil);
+    pub fn lift(&mut self, shader: Shader, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+        match shader {
+            Shader::File(input) => self.lift_file(input, target, options, b),
+            #[cfg(feature = "naga")]
+            Shader::Naga(source) => naga::lift(source, target, options, b),
+        }
+    }
+
+    fn lift_file(&mut self, input: &Input, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+        if !options.ignore_checksum {
+            input.accept_checksum()?;
+        }
+        if let Some(part) = input.container.and_then(|container| container.find(&[b"RTS0"])) {
+            b.module.root_signature.extend_from_slice(part.data);
+        }
         match (input.format, &input.container) {
             #[cfg(feature = "d3d9")]
-            (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, options, to, b),
+            (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, target, options, b),
             #[cfg(feature = "d3d9")]
             (Format::TextureShader, _) => dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b),
             #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => {
-                dxbc::lift(&mut self.dxbc, container, detail, b).and_then(|()| rules::check(&b.module.interface))
-            }
+            (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, target.detail, b),
             #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => {
-                dxil::lift(&mut self.dxil, container, detail, b).and_then(|()| rules::check(&b.module.interface))
-            }
+            (Format::Dxil, Some(container)) => dxil::lift(&mut self.dxil, container, target.detail, b),
+            #[cfg(feature = "hlsl")]
+            (Format::Hlsl, _) => hlsl::lift(&mut self.hlsl, input.bytes, options, b),
+            #[cfg(feature = "naga")]
+            (format, _) if naga::reads(format) => naga::lift(naga::parse(input, options)?.source(), target, options, b),
             _ => Err(input.unreadable()),
         }
     }
 
-    pub fn reflect(&mut self, input: &Input, options: &Options) -> Result<Reflection> {
-        let parts = input.container.iter().flat_map(Container::parts);
-        let mut reflection = Reflection {
-            format: input.format,
-            checksum: input.checksum(),
-            parts: parts
-                .map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() })
-                .collect(),
-            creator: None,
-            #[cfg(feature = "effect")]
-            effect: None,
-            root_signature: input.container.as_ref().map(crate::root_signature::of).transpose()?.flatten(),
-            sources: Vec::new(),
-            entry_points: Vec::new(),
-            interface: Interface::default(),
-        };
-        match (input.format, &input.container) {
-            #[cfg(feature = "d3d9")]
-            (Format::D3dbc, _) => d3d9::reflect(&mut self.d3d9, input.bytes, options, &mut reflection)?,
-            #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::reflect(&mut self.dxbc, container, &mut reflection)?,
-            #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::reflect(&mut self.dxil, container, &mut reflection)?,
-            #[cfg(feature = "hlsl")]
-            (Format::Hlsl, _) => reflection.interface = crate::hlsl::reflect(input.bytes, options)?,
-            #[cfg(feature = "naga")]
-            (format, _) if naga::reads(format) => naga::reflect(input, options, &mut reflection)?,
-            #[cfg(feature = "d3d9")]
-            (Format::TextureShader, _) => d3d9::reflect_texture_shader(input.bytes, options, &mut reflection)?,
-            #[cfg(feature = "effect")]
-            (Format::Effect, _) => effect::reflect(self, input.bytes, options, &mut reflection)?,
-            (Format::RootSignature, _) => {}
-            _ => return Err(input.unreadable()),
+    /// Adds the warnings and the included files of a shader that has just been read.
+    pub fn add_messages(&self, shader: Shader, output: &mut Output) {
+        #[cfg(feature = "hlsl")]
+        if shader.is_hlsl() {
+            hlsl::add_messages(&self.hlsl, output);
         }
-        Ok(reflection)
+    }
+
+    /// Gives an error in the shader that was read last its file and line, if it has those.
+    pub fn locate(&self, shader: Shader, error: Error) -> Error {
+        #[cfg(feature = "hlsl")]
+        if shader.is_hlsl() && error.diagnostics().is_empty() {
+            return self.hlsl.locate(error);
+        }
+        error
     }
 }

@@ -1,6 +1,7 @@
 //! WGSL, SPIR-V and GLSL input, through naga.
 
-use super::Input;
+use crate::input::Input;
+use crate::target::Target;
 use crate::{EntryPoint, Format, Model, Options, Reflection, Result};
 use dxshift_ir::Builder;
 use dxshift_naga::lift::{Job, Parsed, Source, Spaces};
@@ -18,16 +19,17 @@ pub(crate) fn parse(input: &Input, options: &Options) -> Result<Parsed> {
     }
 }
 
-pub(crate) fn lift(source: Source, to: Format, options: &Options, b: &mut Builder) -> Result<()> {
-    let is_direct3d = matches!(to, Format::Dxil | Format::Dxbc | Format::Hlsl);
+pub(super) fn lift(source: Source, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+    let is_direct3d = target.is_direct3d();
+    let is_dxil_6_8 = target.format == Format::Dxil && options.model >= Some(Model::new(6, 8));
     let job = Job {
         source,
         entry: options.entry.as_deref(),
         options: &options.naga,
         has_group_count: !is_direct3d,
-        has_draw_bases: !is_direct3d || to == Format::Dxil && options.model >= Some(Model::new(6, 8)),
-        spaces: match options.profile {
-            _ if to != Format::Dxbc => Spaces::Free,
+        has_draw_bases: !is_direct3d || is_dxil_6_8,
+        spaces: match target.profile {
+            _ if target.format != Format::Dxbc => Spaces::Free,
             None => Spaces::Avoided,
             Some(profile) if profile.model < Model::new(5, 1) => Spaces::Lacking,
             Some(_) => Spaces::Free,
@@ -37,7 +39,7 @@ pub(crate) fn lift(source: Source, to: Format, options: &Options, b: &mut Builde
 }
 
 /// Describes the chosen entry point, or the first.
-pub(super) fn reflect(input: &Input, options: &Options, reflection: &mut Reflection) -> Result<()> {
+pub(crate) fn reflect(input: &Input, options: &Options, reflection: &mut Reflection) -> Result<()> {
     let (parsed, mut b) = (parse(input, options)?, Builder::default());
     let source = parsed.source();
     reflection.entry_points =

@@ -1,17 +1,15 @@
 //! What the interface of any DXBC or DXIL shader must obey, so that no writer passes nonsense on.
 
 use crate::{Interface, Result, Side, Stage, SystemValue, Varying, WaveSizeRange};
-use dxshift_interface::{Domain, TessellatorOutput, Topology, bail, ensure};
+use dxshift_interface::limits::{REGISTERS, STREAMS};
+use dxshift_interface::{Domain, TessellatorOutput, Topology, bail, ensure, system_values};
 
 const THREADS: u32 = 1024;
 const CONTROL_POINTS: u32 = 32;
 const EMITTED_VERTICES: u32 = 1024;
 const INSTANCES: u32 = 32;
 const MESH_ELEMENTS: u32 = 256;
-pub(crate) const TARGETS: u32 = 8;
 const DISTANCES: usize = 8;
-const STREAMS: usize = 4;
-pub(crate) const REGISTERS: usize = 32;
 
 pub(super) fn check(interface: &Interface) -> Result<()> {
     check_stage(interface)?;
@@ -78,19 +76,22 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
     for (at, varying) in signature.iter().enumerate() {
         let (value, stream) = (varying.system_value, usize::from(varying.stream) % STREAMS);
         let has_stream = stream == 0 || (stage, side) == (Stage::Geometry, Side::Output);
-        let is_here = has_stream && belongs(value, varying.register.is_some(), stage, side);
-        ensure!(is_here, Invalid, "{stage} shaders cannot have the {side} {varying}");
+        let is_allowed = match value {
+            Some(value) => system_values::allows(stage, side, value, varying.register.is_some()),
+            None => system_values::allows_plain(stage, side),
+        };
+        ensure!(has_stream && is_allowed, Invalid, "{stage} shaders cannot have the {side} {varying}");
         ensure!(varying.mask != 0, Invalid, "{varying} has no lanes");
         if let Some(taken) = varying.register.and_then(|register| taken[stream].get_mut(register as usize)) {
             ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");
             *taken |= varying.span();
         }
         let Some(value) = value else { continue };
-        check_system_value(varying, value, interface.execution.domain)?;
-        let identity = |it: &Varying| (it.system_value.map(unordered), it.index, it.stream);
+        system_values::check(varying, value, interface.execution.domain)?;
+        let identity = |it: &Varying| (it.system_value.map(without_promise), it.index, it.stream);
         let is_repeated = signature[..at].iter().any(|other| identity(other) == identity(varying));
         ensure!(!is_repeated, Invalid, "the {side} {value}{} is there twice", varying.index);
-        if matches!(value, SystemValue::ClipDistance | SystemValue::CullDistance) {
+        if value.is_distance() {
             distances[stream] += varying.lanes();
             ensure!(distances[stream] <= DISTANCES, Invalid, "there are more than {DISTANCES} clip and cull distances");
         }
@@ -99,68 +100,6 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
 }
 
 /// A pixel has one depth, whatever it promises about it.
-fn unordered(value: SystemValue) -> SystemValue {
-    use SystemValue::*;
-    if matches!(value, DepthGreaterEqual | DepthLessEqual) { Depth } else { value }
-}
-
-/// The number of tessellation factors of one kind.
-pub(crate) fn factors(value: SystemValue, domain: Option<Domain>) -> u32 {
-    let edges = domain.map_or(0, |domain| domain as u32 + 1);
-    if value == SystemValue::TessFactor { edges } else { edges.saturating_sub(2) }
-}
-
-pub(crate) fn check_system_value(varying: &Varying, value: SystemValue, domain: Option<Domain>) -> Result<()> {
-    use SystemValue::*;
-    let (is_float, lanes) = match value.shape() {
-        Some((component, lanes)) => (component.is_float(), lanes.into()),
-        None => (value != Target || varying.component.is_float(), 4),
-    };
-    ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
-    ensure!(varying.component.is_float() == is_float, Invalid, "{value} cannot be a {}", varying.component);
-    let count = match value {
-        Target => TARGETS,
-        TessFactor | InsideTessFactor => factors(value, domain),
-        ClipDistance | CullDistance => u32::MAX,
-        Barycentrics => 2,
-        _ => 1,
-    };
-    ensure!(varying.index < count, Invalid, "there is no {value}{}", varying.index);
-    let is_in_place = value != Target || varying.first_lane() == 0 && varying.register == Some(varying.index);
-    ensure!(is_in_place, Invalid, "{value}{} is not at the start of its own register", varying.index);
-    Ok(())
-}
-
-/// Whether a signature can hold a plain element or this system value.
-pub(crate) fn belongs(value: Option<SystemValue>, has_register: bool, stage: Stage, side: Side) -> bool {
-    use SystemValue::*;
-    let has_registers = match side {
-        Side::Input => !stage.has_thread_groups(),
-        Side::Output => !matches!(stage, Stage::Compute | Stage::Amplification),
-        Side::Patch => matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh),
-    };
-    let is_input_of = |own| (stage, side) == (own, Side::Input);
-    let is_output_of = |own| (stage, side) == (own, Side::Output);
-    match value {
-        Some(Target | Depth | DepthGreaterEqual | DepthLessEqual | StencilRef) => is_output_of(Stage::Pixel),
-        Some(Coverage) => stage == Stage::Pixel && has_registers && !has_register,
-        _ if is_output_of(Stage::Pixel) => false,
-        Some(InnerCoverage | Barycentrics | SampleIndex) => is_input_of(Stage::Pixel),
-        Some(DispatchThreadId | GroupId | GroupThreadId | GroupIndex) => side == Side::Input && !has_registers,
-        Some(OutputControlPointId) => is_input_of(Stage::Hull),
-        Some(DomainLocation) => is_input_of(Stage::Domain),
-        Some(GsInstanceId) => is_input_of(Stage::Geometry),
-        Some(TessFactor | InsideTessFactor) => side == Side::Patch && matches!(stage, Stage::Hull | Stage::Domain),
-        Some(CullPrimitive) => (stage, side) == (Stage::Mesh, Side::Patch),
-        Some(PrimitiveId) => {
-            stage != Stage::Vertex && has_registers && (side != Side::Output || stage == Stage::Geometry)
-        }
-        Some(IsFrontFace) => is_input_of(Stage::Pixel) || is_output_of(Stage::Geometry),
-        Some(VertexId | StartVertex | StartInstance) => is_input_of(Stage::Vertex),
-        None => has_registers,
-        _ if has_register => has_registers,
-        Some(InstanceId) => is_input_of(Stage::Vertex),
-        Some(Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => false,
-        _ => side == Side::Input || has_registers,
-    }
+fn without_promise(value: SystemValue) -> SystemValue {
+    if value.is_depth() { SystemValue::Depth } else { value }
 }

@@ -1,7 +1,7 @@
 //! Finds a cut in the listing.
 
+use crate::input::Input;
 use crate::listing::{self, Line};
-use crate::read::Input;
 use crate::{Format, Result};
 use dxshift_interface::{bail, ensure, error};
 use dxshift_ir::CutLane;

@@ -19,9 +19,11 @@ pub use cut::Cut;
 pub use record::derivation;
 pub use uses::{Uses, uses};
 
-use crate::read::Input;
+use crate::input::Input;
+use crate::steps::{Steps, Workbench};
+use crate::target::Target;
 use crate::{Format, Options, Output, Result, Translator, Varying};
-use dxshift_interface::{ensure, error, printable};
+use dxshift_interface::{bail, ensure, error, printable};
 use dxshift_ir::{Builder, Module, Watch, transform::slice as pass};
 use std::fmt::Write;
 
@@ -54,10 +56,11 @@ impl Slice {
 }
 
 /// A slice on its way through a translator.
-pub(crate) struct Job {
-    slice: Slice,
+struct Job<'a> {
+    slice: &'a Slice,
+    options: &'a Options,
     /// How the result is derived, so far.
-    pub record: String,
+    record: String,
 }
 
 /// Translates a part of a shader. The result holds its [`derivation`].
@@ -65,24 +68,14 @@ pub(crate) struct Job {
 /// # Errors
 /// As for [`translate`](crate::translate), and if the cut is no instruction or a lane is unwritten.
 pub fn slice(input: &[u8], slice: &Slice, to: Format, options: &Options) -> Result<Output> {
-    let (mut translator, mut record) = (Translator::new(), record::start(input));
-    let (input, options) = &crate::module::settled(input, options)?;
-    match &slice.transform {
-        Transform::Project(cut) | Transform::Replace(cut) => {
-            let (found, line) = cut.find(&Input::open(input, options.from)?)?;
-            let name = if matches!(slice.transform, Transform::Project(_)) { "project" } else { "replace" };
-            let kind = if cut.holds_integers { " as integers" } else { "" };
-            let _ = write!(record, "{name} {}{kind} after line {} ({})", cut.lanes, line.number, line.text);
-            translator.builder.watch = Watch::Cut(found);
-        }
-        Transform::Keep(outputs) => record += &format!("keep {}", outputs.join(", ")),
-    }
     ensure!(to != Format::Effect, Options, "a slice is one shader, and no effect");
-    translator.slice = Some(Job { slice: slice.clone(), record });
-    translator.translate(input, to, options)?;
-    let record = translator.slice.take().map(|job| job.record).unwrap_or_default();
+    // A cut in early HLSL is named in the listing of its bytecode, whatever the target.
+    let target = Target { takes_early_hlsl: false, ..Target::of(to, options)? };
+    let mut job = Job { slice, options, record: record::start(input) };
+    let mut translator = Translator::new();
+    translator.run(input, target, &mut job, Translator::write)?;
     let mut output = translator.into_output();
-    record::embed(&mut output.bytes, to, &printable(&record))?;
+    record::embed(&mut output.bytes, to, &printable(&job.record))?;
     Ok(output)
 }
 
@@ -94,48 +87,90 @@ fn lanes(letters: &str) -> Result<Vec<usize>> {
 
 /// The place and the lanes of an output such as `TEXCOORD1.xy`.
 fn output(outputs: &[Varying], text: &str) -> Result<(usize, u8)> {
-    let (name, letters) = text.split_once('.').map_or((text, None), |(name, letters)| (name, Some(letters)));
+    let (name, letters) = match text.split_once('.') {
+        Some((name, letters)) => (name, Some(letters)),
+        None => (text, None),
+    };
     let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
-    let place = outputs.iter().position(|it| it.has_semantic(stem, name[stem.len()..].parse().unwrap_or(0)));
-    let all = || outputs.iter().filter(|it| it.used != 0).map(ToString::to_string).collect::<Vec<_>>().join(", ");
-    let place = place.ok_or_else(|| error!(Options, "the shader has no output {name}, only {}", all()))?;
-    let written = outputs[place].used >> outputs[place].first_lane();
-    let stated = letters.map(lanes).transpose()?.map(|lanes| lanes.iter().fold(0, |mask, lane| mask | 1 << lane));
-    Ok((place, stated.unwrap_or(written.max(1))))
+    let index = name[stem.len()..].parse().unwrap_or(0);
+    let Some(place) = outputs.iter().position(|it| it.has_semantic(stem, index)) else {
+        let written: Vec<_> = outputs.iter().filter(|it| it.used != 0).map(ToString::to_string).collect();
+        bail!(Options, "the shader has no output {name}, only {}", written.join(", "))
+    };
+    let mask = match letters {
+        Some(letters) => lanes(letters)?.iter().fold(0, |mask, lane| mask | 1 << lane),
+        // All lanes that are written, or else the first.
+        None => (outputs[place].used >> outputs[place].first_lane()).max(1),
+    };
+    Ok((place, mask))
 }
 
-impl Job {
-    pub(crate) fn changes_stage(&self) -> bool {
-        self.slice.as_pixel
+impl Steps for Job<'_> {
+    type Error = crate::Error;
+
+    fn options(&self) -> &Options {
+        self.options
     }
 
-    pub(crate) fn apply(&mut self, b: &mut Builder, module: Module) -> Result<Module> {
-        let lanes = b.cut().map_or(0, |cut| cut.lanes.len());
-        let (module, targets) = match &self.slice.transform {
-            Transform::Project(_) => (pass::project(b, module)?, vec![1]),
+    fn before_reading(&mut self, b: &mut Builder, input: &[u8], format: Format) -> Result<()> {
+        let (name, cut) = match &self.slice.transform {
+            Transform::Project(cut) => ("project", cut),
+            Transform::Replace(cut) => ("replace", cut),
+            Transform::Keep(outputs) => {
+                let _ = write!(self.record, "keep {}", outputs.join(", "));
+                return Ok(());
+            }
+        };
+        let (found, line) = cut.find(&Input::open(input, Some(format))?)?;
+        let kind = if cut.holds_integers { " as integers" } else { "" };
+        let _ = write!(self.record, "{name} {}{kind} after line {} ({})", cut.lanes, line.number, line.text);
+        b.watch = Watch::Cut(found);
+        Ok(())
+    }
+
+    fn after_reading(&mut self, bench: Workbench, module: Module) -> Result<Module> {
+        let (mut module, targets) = self.cut_out(bench.builder, module)?;
+        // No compiler has seen what is left.
+        module.properties.is_arranged = false;
+        if !self.slice.as_pixel {
+            return Ok(module);
+        }
+        // It binds the resources for the old stage.
+        module.root_signature.clear();
+        let (module, renamed) = pass::vertex_as_pixel(bench.builder, module, &targets)?;
+        self.record += ", as a pixel shader";
+        for [old, new] in renamed {
+            let _ = write!(self.record, ", with {old} as {new}");
+        }
+        Ok(module)
+    }
+}
+
+impl Job<'_> {
+    /// Gives the slice, and the places of its outputs that a pixel shader would show.
+    fn cut_out(&mut self, b: &mut Builder, module: Module) -> Result<(Module, Vec<usize>)> {
+        match &self.slice.transform {
+            // The cut's lanes follow the position.
+            Transform::Project(_) => Ok((pass::project(b, module)?, vec![1])),
             Transform::Replace(_) => {
+                let lanes = b.cut().map_or(0, |cut| cut.lanes.len());
                 let (module, input) = pass::replace(b, module, lanes)?;
                 let _ = write!(self.record, " by the input {input}");
                 let outputs = module.interface.outputs.iter().enumerate();
                 let written = outputs.filter(|(_, it)| it.used != 0).map(|(place, _)| place).collect();
-                (module, written)
+                Ok((module, written))
             }
             Transform::Keep(names) => {
                 ensure!(!names.is_empty(), Options, "no output is chosen");
-                let chosen = names.iter().map(|name| output(&module.interface.outputs, name));
-                let chosen = chosen.collect::<Result<Vec<_>>>()?;
+                let find_all = |module: &Module| -> Result<Vec<_>> {
+                    names.iter().map(|name| output(&module.interface.outputs, name)).collect()
+                };
+                let chosen = find_all(&module)?;
                 let module = pass::keep(b, module, &chosen)?;
-                let places = names.iter().map(|name| Ok(output(&module.interface.outputs, name)?.0));
-                let places = places.collect::<Result<_>>()?;
-                (module, places)
+                // Dropping the others has moved them.
+                let places = find_all(&module)?.into_iter().map(|(place, _)| place).collect();
+                Ok((module, places))
             }
-        };
-        if !self.slice.as_pixel {
-            return Ok(module);
         }
-        let (module, renamed) = pass::vertex_as_pixel(b, module, &targets)?;
-        self.record += ", as a pixel shader";
-        renamed.iter().for_each(|[old, new]| self.record += &format!(", with {old} as {new}"));
-        Ok(module)
     }
 }

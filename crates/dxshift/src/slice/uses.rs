@@ -95,8 +95,9 @@ fn describe(module: &Module, function: &Function, reaching: &[u8]) -> Uses {
 ///
 /// # Errors
 /// As for [`translate`](crate::translate).
-pub fn uses(input: &[u8], options: &Options) -> Result<Vec<Uses>> {
-    let (module, mut all) = (Translator::new().module(input, options)?, Vec::new());
+pub fn uses(input: &[u8], mut options: &Options) -> Result<Vec<Uses>> {
+    let module = Translator::new().inspect(input, &mut options)?;
+    let mut all = Vec::new();
     for function in module.functions() {
         let (dependences, mut sinks) = (Dependences::of(function), BTreeMap::<_, Vec<(Value, u8)>>::new());
         for (value, inst) in function.iter() {

@@ -10,6 +10,7 @@ use dxshift_interface::{
 
 coded_enum! {
     /// The registers that a constant is in.
+    #[derive(PartialOrd, Ord)]
     pub enum RegisterSet {
         Boolean = 0, "b";
         Integer = 1, "i";
@@ -92,7 +93,7 @@ impl<'a> ConstantTable<'a> {
         };
         let (class, base) = read(budget).map_err(|error| error.at(place))?;
         let (rows, columns, length) = (shape & 0xffff, shape >> 16, counts & 0xffff);
-        let mut ty = DataType { class, base, rows, columns, ..DataType::default() };
+        let mut ty = DataType::default().with_class(class).with_base(base).with_rows(rows).with_columns(columns);
         ty.elements = if length > 1 { length } else { 0 };
         let mut registers = match class {
             TypeClass::Struct => 0,
@@ -104,7 +105,7 @@ impl<'a> ConstantTable<'a> {
             let [name, offset] = record.words()?;
             let (member, taken) = self.data_type(set, offset, depth + 1, budget)?;
             let (name, offset) = (self.data.name_at(name)?, registers.saturating_mul(16));
-            ty.members.push(Member { name, offset, ty: member, used: true, ..Member::default() });
+            ty.members.push(Member::default().with_name(name).with_offset(offset).with_ty(member).with_used(true));
             registers = registers.saturating_add(taken);
         }
         Ok((ty, registers.saturating_mul(length.max(1))))
@@ -143,12 +144,17 @@ impl<'a> ConstantTable<'a> {
         for (Constant { name, first, count, .. }, ty) in
             self.typed_constants()?.into_iter().filter(|(constant, _)| constant.set == RegisterSet::Sampler)
         {
-            let member = Member { name, offset: 16 * first, size: 16 * count, ty, used: true, default: None };
+            let member = Member::default()
+                .with_name(name)
+                .with_offset(16 * first)
+                .with_size(16 * count)
+                .with_ty(ty)
+                .with_used(true);
             let is_its = |it: &&mut Resource| {
                 it.register.class == RegisterClass::Sampler && it.register.index.wrapping_sub(first) < count
             };
             for sampler in resources.iter_mut().filter(is_its) {
-                sampler.layout = Some(Layout { size: member.size, members: vec![member.clone()] });
+                sampler.layout = Some(Layout::default().with_size(member.size).with_members(vec![member.clone()]));
             }
         }
         Ok(())
@@ -189,9 +195,17 @@ impl<'a> ConstantTable<'a> {
             }
             let (offset, size) = (16 * (constant.first % BUFFER_ROWS), 16 * constant.count);
             let default = self.default_of(&constant)?;
-            let layout = buffer.layout.get_or_insert_with(|| Layout { size: buffer.size, members: Vec::new() });
+            let layout = buffer.layout.get_or_insert_with(|| Layout::default().with_size(buffer.size));
             layout.size = layout.size.max(offset + size);
-            layout.members.push(Member { name: constant.name, offset, size, ty, used: true, default });
+            layout.members.push(
+                Member::default()
+                    .with_name(constant.name)
+                    .with_offset(offset)
+                    .with_size(size)
+                    .with_ty(ty)
+                    .with_used(true)
+                    .with_default(default),
+            );
         }
         for layout in resources.iter_mut().filter_map(|buffer| buffer.layout.as_mut()) {
             layout.members.sort_by_key(|member| member.offset);

@@ -18,6 +18,7 @@ macro_rules! opcodes {
     ($($opcode:ident = $code:literal, $name:literal, $writes:literal, $sources:literal, $slots:literal, $texture:literal, $profiles:ident;)*) => {
         coded_enum! {
             /// What an instruction does.
+            #[derive(PartialOrd, Ord)]
             pub enum Opcode { $($opcode = $code, $name;)* }
         }
 
@@ -184,6 +185,7 @@ impl Opcode {
 
 coded_enum! {
     /// The test of `if`, `break` and `setp`.
+    #[derive(PartialOrd, Ord)]
     pub enum Comparison {
         Greater = 1, "gt";
         Equal = 2, "eq";

@@ -5,6 +5,7 @@ use dxshift_interface::coded_enum;
 coded_enum! {
     /// A kind of register.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum File {
         #[default]
         Temp = 0, "r";
@@ -34,6 +35,7 @@ coded_enum! {
 coded_enum! {
     /// What is done to a source after it is read.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Modifier {
         #[default]
         None = 0, "";

@@ -22,6 +22,7 @@ pub struct Options {
 coded_enum! {
     /// How to get Direct3D 9's rule that zero times anything is zero.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum FloatMode {
         /// Every product follows the rule.
         #[default]
@@ -46,6 +47,7 @@ pub struct Sampler {
 
 coded_enum! {
     /// The kind of texture that a sampler reads. The codes are those of `dcl`.
+    #[derive(PartialOrd, Ord)]
     pub enum Dimension {
         Flat = 2, "2d";
         Cube = 3, "cube";

@@ -4,6 +4,7 @@ use dxshift_interface::{FOG_LOCATION, Name, Varying, coded_enum};
 
 coded_enum! {
     /// The name of a semantic.
+    #[derive(PartialOrd, Ord)]
     pub enum Usage {
         Position = 0, "POSITION";
         BlendWeight = 1, "BLENDWEIGHT";
@@ -91,6 +92,6 @@ impl Semantic {
     /// Four floats with this semantic, of which none is used yet.
     pub(crate) fn varying(self, register: u32) -> Varying {
         let semantic = Name::const_new(self.0.name());
-        Varying { semantic, index: self.1, register: Some(register), mask: 15, ..Varying::default() }
+        Varying::default().with_semantic(semantic).with_index(self.1).with_register(Some(register)).with_mask(15)
     }
 }

@@ -10,7 +10,7 @@ use dxshift_interface::{
 };
 
 /// Registers in each signature.
-pub(crate) const REGISTERS: usize = 32;
+pub(crate) use dxshift_interface::limits::REGISTERS;
 /// Rows in a constant buffer.
 pub(crate) const BUFFER_ROWS: u32 = 4096;
 
@@ -157,7 +157,7 @@ impl Declarations {
             match signature.iter_mut().find(|varying| varying.system_value == Some(value) && varying.register.is_none())
             {
                 Some(varying) => varying.used = varying.mask,
-                None => signature.push(Varying { min_precision: operand.min_precision(), ..Varying::system(value) }),
+                None => signature.push(Varying::system(value).with_min_precision(operand.min_precision())),
             }
             return Ok(());
         }
@@ -196,18 +196,17 @@ impl Declarations {
             let plain = ["REGISTER", "REGISTER_Y", "REGISTER_Z", "REGISTER_W"][run.start];
             let semantic = system_value.map_or(plain, SystemValue::name).into();
             let (register, min_precision) = (Some(register as u32), operand.min_precision());
-            let varying = Varying {
-                semantic,
-                index,
-                system_value,
-                register,
-                mask,
-                used: mask,
-                component,
-                min_precision,
-                stream,
-                interpolation,
-            };
+            let varying = Varying::default()
+                .with_semantic(semantic)
+                .with_index(index)
+                .with_system_value(system_value)
+                .with_register(register)
+                .with_mask(mask)
+                .with_used(mask)
+                .with_component(component)
+                .with_min_precision(min_precision)
+                .with_stream(stream)
+                .with_interpolation(interpolation);
             signature.push(completed(varying, signature));
         }
         Ok(())

@@ -52,7 +52,7 @@ impl Program {
         let [version, length] = part.reader().words()?;
         self.model = Model::new(version as u8 >> 4, version as u8 & 15);
         self.stage = match Stage::from_code(version >> 16) {
-            Some(stage) if stage <= Stage::Compute && matches!(version as u8, 0x40 | 0x41 | 0x50 | 0x51) => stage,
+            Some(stage) if stage.is_in_direct3d_11() && matches!(version as u8, 0x40 | 0x41 | 0x50 | 0x51) => stage,
             _ => return Err(error!(Invalid, "{version:#010x} is no Shader Model 4 or 5 version").at(part.offset)),
         };
         let Some(tokens) = part.data.as_chunks().0.get(2..length as usize) else {

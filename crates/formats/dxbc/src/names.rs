@@ -4,6 +4,7 @@ use dxshift_interface::{ComponentType, ResourceKind, SystemValue, coded_enum};
 
 coded_enum! {
     /// The shape of a resource (`D3D10_SB_RESOURCE_DIMENSION`).
+    #[derive(PartialOrd, Ord)]
     pub enum Dimension {
         Unknown = 0, "unknown";
         Buffer = 1, "buffer";
@@ -35,6 +36,7 @@ impl Dimension {
 
 coded_enum! {
     /// What one lane of a texel reads as (`D3D10_SB_RESOURCE_RETURN_TYPE`).
+    #[derive(PartialOrd, Ord)]
     pub enum ReturnType {
         Unorm = 1, "unorm";
         Snorm = 2, "snorm";
@@ -63,6 +65,7 @@ impl ReturnType {
 
 coded_enum! {
     /// The system value of a declared register (`D3D10_SB_NAME`).
+    #[derive(PartialOrd, Ord)]
     pub enum SystemName {
         Undefined = 0, "undefined";
         Position = 1, "position";
@@ -106,6 +109,7 @@ impl SystemName {
 
 coded_enum! {
     /// A flag of `dcl_globalFlags`. The codes are bit numbers of the instruction's controls.
+    #[derive(PartialOrd, Ord)]
     pub enum GlobalFlag {
         RefactoringAllowed = 0, "refactoringAllowed";
         Doubles = 1, "enableDoublePrecisionFloatOps";
@@ -121,6 +125,7 @@ coded_enum! {
 
 coded_enum! {
     /// How a sampler was declared.
+    #[derive(PartialOrd, Ord)]
     pub enum SamplerMode {
         Default = 0, "mode_default";
         Comparison = 1, "mode_comparison";

@@ -42,6 +42,7 @@ macro_rules! opcodes {
        [$($destination:ident),*], [$($source:ident),*] $(=> $op:ident)?;)*) => {
         dxshift_interface::coded_enum! {
             /// An instruction or declaration.
+            #[derive(PartialOrd, Ord)]
             pub enum Opcode { $($opcode = $code, $name;)* }
         }
 

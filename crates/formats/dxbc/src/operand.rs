@@ -4,6 +4,7 @@ use dxshift_interface::{MinPrecision, RegisterClass, SystemValue, coded_enum};
 
 coded_enum! {
     /// A register file, named as listings do before Shader Model 5.1.
+    #[derive(PartialOrd, Ord)]
     pub enum File {
         Temp = 0, "r";
         Input = 1, "v";

@@ -3,6 +3,7 @@
 use crate::Program;
 use crate::metadata::Node;
 use crate::model::{Module, ValueId};
+use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::{
     ComponentType, Domain, Execution, InputPrimitive, Interface, Interpolation, MinPrecision, Model, Partitioning,
     Register, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput, Topology,
@@ -63,9 +64,6 @@ const EARLY_DEPTH_STENCIL: u64 = 1 << 3;
 const NATIVE_16_BIT: u64 = 1 << 23;
 /// The attribute of an entry point whose wave operations include helper lanes.
 pub(crate) const HELPER_LANES: &str = "waveops-include-helper-lanes";
-
-/// The rows of a signature.
-const REGISTERS: u32 = 32;
 
 /// What lifting needs of the metadata, beyond the interface.
 #[derive(Debug, Default)]
@@ -172,7 +170,8 @@ impl Entry {
         let (rows, lanes, first_row) = (element.uint(6)?, element.uint(7)?, element.uint(8)?);
         let is_packed = first_row != u32::MAX;
         let (row, column) = if is_packed { (first_row, element.uint(9)?) } else { (0, 0) };
-        let fits = rows > 0 && row.saturating_add(rows) <= REGISTERS && lanes > 0 && column.saturating_add(lanes) <= 4;
+        let fits =
+            rows > 0 && row.saturating_add(rows) <= REGISTERS as u32 && lanes > 0 && column.saturating_add(lanes) <= 4;
         ensure!(fits, Invalid, "the {side} {} does not fit the registers", semantic.escape_debug());
         let stream = extra.bits(extra.tagged(STREAM)).unwrap_or(0);
         ensure!(stream < 4, Invalid, "a signature element is in stream {stream}");
@@ -195,22 +194,23 @@ impl Entry {
         let (start, most) = (signature.len(), limits::SIGNATURE_ELEMENTS);
         ensure!(start + rows as usize <= most, Limit, "a signature has more than {most} elements");
         for step in 0..rows {
-            signature.push(Varying {
-                semantic: semantic.clone(),
-                index: element.node(4).uint(step as usize)?,
-                system_value,
-                register: is_packed.then_some(row + step),
-                mask,
-                used,
-                component: if matches!(component, ComponentType::Unorm | ComponentType::Snorm) {
-                    ComponentType::Float32
-                } else {
-                    component
-                },
-                min_precision,
-                stream: stream as u8,
-                interpolation,
-            });
+            signature.push(
+                Varying::default()
+                    .with_semantic(semantic.clone())
+                    .with_index(element.node(4).uint(step as usize)?)
+                    .with_system_value(system_value)
+                    .with_register(is_packed.then_some(row + step))
+                    .with_mask(mask)
+                    .with_used(used)
+                    .with_component(if matches!(component, ComponentType::Unorm | ComponentType::Snorm) {
+                        ComponentType::Float32
+                    } else {
+                        component
+                    })
+                    .with_min_precision(min_precision)
+                    .with_stream(stream as u8)
+                    .with_interpolation(interpolation),
+            );
         }
         self.elements[side as usize].push(start..signature.len());
         Ok(())
@@ -239,7 +239,7 @@ fn component_of(code: u32) -> Result<ComponentType> {
 pub(crate) fn resource_of(register: Register, kind: u32, detail: u32) -> Result<Resource> {
     const TEXTURE_BUFFER: u32 = 15;
     if kind == TEXTURE_BUFFER {
-        return Ok(Resource { component: ComponentType::Uint32, ..Resource::new(ResourceKind::TypedBuffer, register) });
+        return Ok(Resource::new(ResourceKind::TypedBuffer, register).with_component(ComponentType::Uint32));
     }
     let kind = ResourceKind::from_code(kind).ok_or_else(|| error!(Invalid, "{kind} is not a kind of resource"))?;
     let is_consistent = (kind == ResourceKind::Sampler) == (register.class == RegisterClass::Sampler)
@@ -269,7 +269,7 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
     let tagged = |tag| extra.bits(extra.tagged(tag)).map(|bits| bits as u32);
     let mut resource = match class {
         RegisterClass::ConstantBuffer => resource_of(register, ResourceKind::ConstantBuffer as u32, first)?,
-        RegisterClass::Sampler => Resource { comparison: first == 1, ..Resource::new(ResourceKind::Sampler, register) },
+        RegisterClass::Sampler => Resource::new(ResourceKind::Sampler, register).with_comparison(first == 1),
         _ => resource_of(register, first, tagged(0).or(tagged(1)).unwrap_or(0))?,
     };
     resource.name = record.name(2)?;

@@ -99,7 +99,7 @@ impl Annotations<'_> {
             members.truncate(1);
             members.iter_mut().for_each(|element| (element.name, element.used) = ("$Element".into(), true));
         }
-        Ok(Some(Layout { size: resource.size, members }))
+        Ok(Some(Layout::default().with_size(resource.size).with_members(members)))
     }
 
     /// The members of a struct, its size and its alignment.
@@ -117,7 +117,14 @@ impl Annotations<'_> {
             let offset = stated.map_or(round_up(end, own_alignment), |offset| offset as u32);
             (end, alignment) = (offset.saturating_add(size), alignment.max(own_alignment));
             let used = packing.depth > 0 || field.bits(field.tagged(tag::USED)) == Some(1);
-            members.push(Member { name: field.name(field.tagged(tag::NAME))?, offset, size, ty, used, default: None });
+            members.push(
+                Member::default()
+                    .with_name(field.name(field.tagged(tag::NAME))?)
+                    .with_offset(offset)
+                    .with_size(size)
+                    .with_ty(ty)
+                    .with_used(used),
+            );
         }
         Ok((members, if packing.has_rows { end } else { round_up(end, alignment) }, alignment))
     }
@@ -125,7 +132,7 @@ impl Annotations<'_> {
     fn data_type(&mut self, ty: TypeId, field: Node<'_>, packing: Packing) -> Result<(DataType, u32, u32)> {
         let ((element, mut count), matrix) = (self.innermost(ty), field.node(field.tagged(tag::MATRIX)));
         let (base, mut alignment) = self.base_type(field.bits(field.tagged(tag::COMPONENT)).unwrap_or(0));
-        let mut data = DataType { base, rows: 1, columns: 1, ..DataType::default() };
+        let mut data = DataType::default().with_base(base).with_rows(1).with_columns(1);
         let repeat = |size: u32, count: u32| {
             let stride = if packing.has_rows { round_up(size, ROW_BYTES) } else { size };
             count.checked_sub(1).map_or(0, |before| stride.saturating_mul(before).saturating_add(size))

@@ -17,7 +17,6 @@ pub mod model;
 pub mod opcode;
 mod program;
 mod rays;
-mod structure;
 
 pub use decode::Decoder;
 pub use emit::{Job, LOWERING, Writer};

@@ -5,7 +5,8 @@
 //! span is in range, and only a pointer to a named struct refers to a type that comes after it.
 
 use dxshift_interface::coded_enum;
-use std::ops::{Index, Range};
+pub use dxshift_ir::Span;
+use std::ops::Index;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident => $table:ident: $item:ty;)*) => {$(
@@ -44,42 +45,6 @@ ids! {
 impl ValueId {
     /// The result of an instruction that has none.
     pub const NONE: Self = Self(u32::MAX);
-}
-
-/// A run of entries in a pool or table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    /// The first entry.
-    pub start: u32,
-    /// The entry after the last.
-    pub end: u32,
-}
-
-impl Span {
-    /// Appends `items` to a pool.
-    #[inline]
-    pub fn push<T>(pool: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
-        let start = pool.len() as u32;
-        pool.extend(items);
-        Self { start, end: pool.len() as u32 }
-    }
-
-    /// The positions of the entries.
-    #[inline]
-    pub const fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    /// The number of entries.
-    #[inline]
-    pub const fn len(self) -> usize {
-        (self.end - self.start) as usize
-    }
-
-    /// Whether it has no entries.
-    pub const fn is_empty(self) -> bool {
-        self.start == self.end
-    }
 }
 
 /// A whole module.
@@ -378,6 +343,7 @@ impl Operation {
 
 coded_enum! {
     /// An operation on two integers. Floats share `Add`, `Sub`, `Mul`, `SDiv` and `SRem`.
+    #[derive(PartialOrd, Ord)]
     pub enum Binary {
         Add = 0, "add"; Sub = 1, "sub"; Mul = 2, "mul"; UDiv = 3, "udiv"; SDiv = 4, "sdiv"; URem = 5, "urem";
         SRem = 6, "srem"; Shl = 7, "shl"; LShr = 8, "lshr"; AShr = 9, "ashr"; And = 10, "and"; Or = 11, "or";
@@ -387,6 +353,7 @@ coded_enum! {
 
 coded_enum! {
     /// A conversion.
+    #[derive(PartialOrd, Ord)]
     pub enum Cast {
         Trunc = 0, "trunc"; ZExt = 1, "zext"; SExt = 2, "sext"; FpToUi = 3, "fptoui"; FpToSi = 4, "fptosi";
         UiToFp = 5, "uitofp"; SiToFp = 6, "sitofp"; FpTrunc = 7, "fptrunc"; FpExt = 8, "fpext";
@@ -397,6 +364,7 @@ coded_enum! {
 
 coded_enum! {
     /// A comparison. The bits of one on floats say whether it holds for equal, greater, less and unordered.
+    #[derive(PartialOrd, Ord)]
     pub enum Predicate {
         False = 0, "false"; FOeq = 1, "oeq"; FOgt = 2, "ogt"; FOge = 3, "oge"; FOlt = 4, "olt"; FOle = 5, "ole";
         FOne = 6, "one"; FOrd = 7, "ord"; FUno = 8, "uno"; FUeq = 9, "ueq"; FUgt = 10, "ugt"; FUge = 11, "uge";
@@ -408,6 +376,7 @@ coded_enum! {
 
 coded_enum! {
     /// What an `atomicrmw` does.
+    #[derive(PartialOrd, Ord)]
     pub enum Atomic {
         Exchange = 0, "xchg"; Add = 1, "add"; Sub = 2, "sub"; And = 3, "and"; Nand = 4, "nand"; Or = 5, "or";
         Xor = 6, "xor"; Max = 7, "max"; Min = 8, "min"; UMax = 9, "umax"; UMin = 10, "umin";

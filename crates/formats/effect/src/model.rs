@@ -8,6 +8,7 @@ coded_enum! {
     /// A profile of effects. The codes are their first words.
     #[derive(Default)]
     #[repr(u32)]
+    #[derive(PartialOrd, Ord)]
     pub enum Version {
         /// Direct3D 9 and XNA.
         #[default]

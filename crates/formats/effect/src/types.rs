@@ -5,6 +5,7 @@ use dxshift_interface::{Name, coded_enum, format_name};
 coded_enum! {
     /// The type of one number. The codes are those of `fx_4_0`.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Scalar {
         #[default]
         Float = 1, "float";
@@ -17,6 +18,7 @@ coded_enum! {
 coded_enum! {
     /// How numbers are arranged. The codes are those of `fx_4_0`, which keeps a matrix's order apart.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Shape {
         #[default]
         Scalar = 1, "scalar";
@@ -28,6 +30,7 @@ coded_enum! {
 
 coded_enum! {
     /// A type of object. The codes below 64 are those of `fx_4_0` and later.
+    #[derive(PartialOrd, Ord)]
     pub enum Object {
         String = 1, "String";
         BlendState = 2, "BlendState";

@@ -14,10 +14,12 @@ const WORDS: usize = 1 << 28;
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'a> {
     /// The instruction. Its origin is the byte of the input that it came from.
+    #[doc(hidden)]
     pub inst: &'a Inst,
     /// The bits of each lane of its result, or of what it stores, probes or tests.
     pub lanes: &'a [u64],
     /// The type of those.
+    #[doc(hidden)]
     pub scalar: Scalar,
 }
 

@@ -26,6 +26,7 @@ impl Program {
     ///
     /// # Errors
     /// If it is of another stage, or uses something that only a device has.
+    #[doc(hidden)]
     pub fn new(module: Module) -> Result<Self> {
         let (interface, stage) = (&module.interface, module.interface.stage);
         ensure!(
@@ -53,11 +54,13 @@ impl Program {
     }
 
     /// All of it.
+    #[doc(hidden)]
     pub fn module(&self) -> &Module {
         &self.module
     }
 
     /// Its instructions.
+    #[doc(hidden)]
     pub fn code(&self) -> &dxshift_ir::Function {
         &self.module.main
     }

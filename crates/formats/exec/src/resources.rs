@@ -109,6 +109,7 @@ impl Storage {
 coded_enum! {
     /// What a sampler does outside 0..1.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Address {
         Wrap = 1, "wrap";
         Mirror = 2, "mirror";
@@ -122,6 +123,7 @@ coded_enum! {
 coded_enum! {
     /// How a reference is compared with a texel. Bit 0 of the code stands for less, 1 for equal and 2 for greater.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Comparison {
         Never = 0, "never";
         Less = 1, "less";

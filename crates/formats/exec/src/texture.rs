@@ -91,7 +91,7 @@ impl Machine<'_> {
         let position =
             lookup.position(point, if has_layer { self.float(access.coordinate, kind.dimensions(), at) } else { 0.0 });
         let gradient = |axis: usize| match inst.op {
-            Op::SampleGradient => vector(access.gradients[axis], at),
+            Op::SampleGradient => vector(access.gradients()[axis], at),
             _ => {
                 let [far, near] = Self::neighbours(at, axis, false).map(|other| vector(access.coordinate, other));
                 [0, 1, 2].map(|lane| far[lane] - near[lane])

@@ -128,7 +128,7 @@ impl Program {
     pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
         let (types, (inner, length)) = (&self.types, self.types.innermost(ty));
         let mut described =
-            DataType { elements: if inner == ty { 0 } else { length }, rows: 1, columns: 1, ..DataType::default() };
+            DataType::default().with_elements(if inner == ty { 0 } else { length }).with_rows(1).with_columns(1);
         match (inner, types.structure(inner), types.object(inner)) {
             (Type::Numeric(numeric), ..) => {
                 described.class = match numeric.form {
@@ -146,22 +146,22 @@ impl Program {
                 (described.class, described.name) = (TypeClass::Struct, Some(name));
 
                 let base = structure.base.filter(|&base| types.content(base).has_numbers);
-                let inherited = |base| Member {
-                    name: "$super".into(),
-                    ty: self.describe(base, packing, symbols),
-                    used: true,
-                    ..Member::default()
+                let inherited = |base| {
+                    Member::default()
+                        .with_name("$super".into())
+                        .with_ty(self.describe(base, packing, symbols))
+                        .with_used(true)
                 };
                 described.members.extend(base.map(inherited));
                 let own = structure.fields[base.map_or(0, |base| types.fields(base).len())..].iter();
                 let fields =
                     own.filter(|field| types.content(field.ty).has_numbers || !types.content(field.ty).has_objects);
-                described.members.extend(fields.map(|field| Member {
-                    name: symbols[field.name].into(),
-                    offset: 4 * field.offsets[packing as usize],
-                    ty: self.describe(field.ty, packing, symbols),
-                    used: true,
-                    ..Member::default()
+                described.members.extend(fields.map(|field| {
+                    Member::default()
+                        .with_name(symbols[field.name].into())
+                        .with_offset(4 * field.offsets[packing as usize])
+                        .with_ty(self.describe(field.ty, packing, symbols))
+                        .with_used(true)
                 }));
                 let numbers = |it: &Member| (it.ty.rows * it.ty.columns).saturating_mul(it.ty.elements.max(1));
                 described.columns = described.members.iter().map(numbers).fold(0, u32::saturating_add);

@@ -99,13 +99,16 @@ impl Sources {
         let (file, line, start) = self.line_of(offset as usize)?;
         let (before, after) = (self.text.get(start..offset as usize)?, self.text.get(offset as usize..)?);
         let column = before.chars().count();
-        Some(SourcePlace {
-            file: file.into(),
-            line,
-            column: column as u32 + 1,
-            before: before.chars().skip(column.saturating_sub(REACH)).collect(),
-            after: after.chars().take(REACH).take_while(|character| !matches!(character, '\r' | '\n')).collect(),
-        })
+        Some(
+            SourcePlace::default()
+                .with_file(file.into())
+                .with_line(line)
+                .with_column(column as u32 + 1)
+                .with_before(before.chars().skip(column.saturating_sub(REACH)).collect())
+                .with_after(
+                    after.chars().take(REACH).take_while(|character| !matches!(character, '\r' | '\n')).collect(),
+                ),
+        )
     }
 
     /// The offsets of a place and of its text.
@@ -120,7 +123,7 @@ impl Sources {
     pub fn diagnostic(&self, severity: Severity, fault: &Fault) -> Diagnostic {
         let note = |message: &str, offset| {
             let place = Some(self.place(offset)?);
-            Some(Diagnostic { severity: Severity::Note, code: 0, message: message.into(), place, notes: Vec::new() })
+            Some(Diagnostic::new(Severity::Note, 0, message.into()).with_place(place))
         };
         let (offset, spelled) = self.offsets(fault.spot).unzip();
         let in_macro = spelled.filter(|_| spelled != offset).and_then(|spelled| note("in this macro", spelled));
@@ -129,7 +132,7 @@ impl Sources {
             std::iter::successors(offset, includer).skip(1).take(8).filter_map(|at| note("included here", at));
         let (place, notes) =
             (offset.and_then(|offset| self.place(offset)), in_macro.into_iter().chain(includes).collect());
-        Diagnostic { severity, code: fault.code, message: fault.message.clone(), place, notes }
+        Diagnostic::new(severity, fault.code, fault.message.clone()).with_place(place).with_notes(notes)
     }
 
     /// The words of each `#pragma` that starts with `name`, with the number of tokens before it.

@@ -148,7 +148,7 @@ impl Emit<'_> {
     #[inline]
     fn fusable(&mut self, inst: &Inst, op: Spv, ty: u32, a: u32, b: u32) -> u32 {
         let id = result!(self, op, ty, a, b);
-        if inst.flags.contains(Flags::PRECISE) {
+        if inst.flags().contains(Flags::PRECISE) {
             self.w.out.decorate(id, Decoration::NoContraction);
         }
         id
@@ -162,14 +162,14 @@ impl Emit<'_> {
                 let product = self.fusable(inst, Spv::FMul, ty, a, b);
                 self.fusable(inst, Spv::FAdd, ty, product, c)
             }
-            Op::FloatToSint | Op::FloatToUint if inst.flags.contains(Flags::GUARDED) => {
+            Op::FloatToSint | Op::FloatToUint if inst.flags().contains(Flags::GUARDED) => {
                 self.saturating_conversion(inst)
             }
             Op::FloatToSint => result!(self, Spv::ConvertFToS, ty, a),
             Op::FloatToUint => result!(self, Spv::ConvertFToU, ty, a),
             Op::FloatResize => {
                 let resized = result!(self, Spv::FConvert, ty, a);
-                if inst.flags.contains(Flags::PRECISE) {
+                if inst.flags().contains(Flags::PRECISE) {
                     self.w.out.decorate(resized, Decoration::NoContraction);
                 }
                 resized

@@ -187,7 +187,7 @@ impl Emit<'_> {
 
     /// A 64-bit word of a texel buffer is two texels.
     fn access_texel_pair(&mut self, value: Value, inst: &Inst, word: Type) -> Result<u32> {
-        if word.scalar() != Scalar::I64 || inst.op == Op::AtomicWord || inst.flags.contains(Flags::SPARSE) {
+        if word.scalar() != Scalar::I64 || inst.op == Op::AtomicWord || inst.flags().contains(Flags::SPARSE) {
             bail!(
                 Unsupported,
                 "a texel buffer of 32-bit words has no {} of {} bits",

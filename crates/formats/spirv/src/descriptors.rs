@@ -253,15 +253,13 @@ impl Emit<'_> {
             None
         };
         let (slot, first_element, count) = (descriptor.slot, descriptor.element.unwrap_or(0), resource.count);
-        self.placements.descriptors.push(Placement {
-            register,
-            sampler,
-            descriptor: kind,
-            slot,
-            first_element,
-            count,
-            format,
-        });
+        self.placements.descriptors.push(
+            Placement::new(register, kind, slot)
+                .with_sampler(sampler)
+                .with_first_element(first_element)
+                .with_count(count)
+                .with_format(format),
+        );
         Ok(declared)
     }
 
@@ -343,7 +341,7 @@ impl Emit<'_> {
     /// Marks the result `id` as differing between invocations, if the handle does.
     #[inline]
     pub(crate) fn propagate_non_uniform(&mut self, handle: Value, id: u32) -> u32 {
-        if self.function[handle].flags.contains(Flags::NON_UNIFORM) {
+        if self.function[handle].flags().contains(Flags::NON_UNIFORM) {
             self.w.out.decorate(id, Decoration::NonUniform);
         }
         id
@@ -380,7 +378,7 @@ impl Emit<'_> {
             Kind::UniformTexelBuffer | Kind::StorageTexelBuffer => self.need_indexing(dynamic),
             _ => self.w.out.need(dynamic),
         }
-        if inst.flags.contains(Flags::NON_UNIFORM) {
+        if inst.flags().contains(Flags::NON_UNIFORM) {
             self.need_indexing(ShaderNonUniform);
             self.need_indexing(non_uniform);
         }

@@ -128,7 +128,7 @@ impl<'a> Emit<'a> {
                 bail!(Unsupported, "Vulkan has no geometry shader input of patches with {points} control points")
             }
             // DXC accepts a shader that takes no input.
-            (None, _) if self.module.interface.model.major >= 6 => Mode::InputPoints,
+            (None, _) if self.module.properties.takes_points_by_default => Mode::InputPoints,
             _ => bail!(Invalid, "the geometry shader declares no input primitive"),
         };
         let output = match execution.topology {

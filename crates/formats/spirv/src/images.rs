@@ -9,7 +9,6 @@ use spirv::{Capability, Dim, ImageFormat, Op};
 fn image_format(format: TexelFormat) -> Result<(ImageFormat, bool)> {
     use TexelFormat::*;
     Ok(match format {
-        Rgb32Float | Rgb32Uint | Rgb32Sint => bail!(Options, "no storage image has the format {format}"),
         Rgba32Float => (ImageFormat::Rgba32f, true),
         Rgba32Uint => (ImageFormat::Rgba32ui, true),
         Rgba32Sint => (ImageFormat::Rgba32i, true),
@@ -49,6 +48,7 @@ fn image_format(format: TexelFormat) -> Result<(ImageFormat, bool)> {
         R8Uint => (ImageFormat::R8ui, false),
         R8Snorm => (ImageFormat::R8Snorm, false),
         R8Sint => (ImageFormat::R8i, false),
+        _ => bail!(Options, "no storage image has the format {format}"),
     })
 }
 

@@ -80,6 +80,7 @@ pub const LOWERING: Lowering = {
 coded_enum! {
     /// A version of Vulkan. It decides the version of SPIR-V, and which features need an extension.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Vulkan {
         /// SPIR-V 1.0.
         V1_0 = 0, "1.0";

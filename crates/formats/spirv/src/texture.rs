@@ -101,7 +101,7 @@ impl Emit<'_> {
                 self.id(texture),
                 loaded
             );
-            let varies = if self.function[texture].flags.contains(Flags::NON_UNIFORM) { texture } else { sampler };
+            let varies = if self.function[texture].flags().contains(Flags::NON_UNIFORM) { texture } else { sampler };
             self.propagate_non_uniform(varies, sampled)
         };
         self.w.descriptors.last_sampled = (block, texture, sampler, sampled);
@@ -158,8 +158,8 @@ impl Emit<'_> {
         let offset = if is_constant { ImageOperands::CONST_OFFSET } else { ImageOperands::OFFSET };
         let mut present = [
             (level, access.level),
-            (ImageOperands::GRAD, access.gradients[0]),
-            (ImageOperands::GRAD, access.gradients[1]),
+            (ImageOperands::GRAD, access.gradient_x),
+            (ImageOperands::GRAD, access.gradient_y),
             (offset, access.offset),
             (ImageOperands::MIN_LOD, access.clamp),
         ];
@@ -206,7 +206,7 @@ impl Emit<'_> {
 
     /// Writes an instruction that reads texels, in its sparse form if `access` needs that.
     pub(crate) fn read_image(&mut self, access: Value, op: Spv, ty: u32, operands: &[u32]) -> u32 {
-        if !self.function[access].flags.contains(Flags::SPARSE) {
+        if !self.function[access].flags().contains(Flags::SPARSE) {
             return self.w.out.result_of(op, ty, operands);
         }
         self.w.out.need(Capability::SparseResidency);

@@ -3,7 +3,7 @@
 use crate::code::unsupported;
 use crate::sections::{put, result};
 use crate::{Emit, Vulkan};
-use dxshift_interface::{Model, Result, Stage, ensure};
+use dxshift_interface::{Result, Stage, ensure};
 use dxshift_ir::{Combine, Inst, Op, Type};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, GroupOperation, Op as Spv, Scope};
 
@@ -99,7 +99,7 @@ impl Emit<'_> {
         }
         let size @ [x, y, z] = interface.execution.thread_group;
         let is_square = x.is_multiple_of(2) && y.is_multiple_of(2);
-        if self.quads == Quads::Exchanged && !(is_square && interface.model >= Model::new(6, 6)) {
+        if self.quads == Quads::Exchanged && !(is_square && self.module.properties.has_square_quads) {
             return Ok(());
         }
         ensure!(is_square || (x * y * z).is_multiple_of(4), Invalid, "a thread group of {size:?} has no quads");

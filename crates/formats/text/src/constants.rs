@@ -166,8 +166,12 @@ impl<L: Language> Printer<'_, L> {
             for inst in function.insts() {
                 for (index, row) in function.operands(inst).iter().map(|it| &function[*it]).enumerate() {
                     if row.op == Op::LoadRow {
-                        let lane = inst.composed(index).index();
-                        read(row, if inst.op == Op::Compose { lane..lane + 1 } else { 0..4 });
+                        if inst.op == Op::Compose {
+                            let lane = inst.composed(index).index();
+                            read(row, lane..lane + 1);
+                        } else {
+                            read(row, 0..4);
+                        }
                     }
                 }
             }

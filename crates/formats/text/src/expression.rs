@@ -146,7 +146,7 @@ impl<L: Language> Printer<'_, L> {
     }
 
     fn is_spelled_out(&self, inst: &Inst) -> bool {
-        if inst.op == Op::LegacyMad { self.is_legacy() } else { L::IS_GLSL || !inst.flags.contains(Flags::PRECISE) }
+        if inst.op == Op::LegacyMad { self.is_legacy() } else { L::IS_GLSL || !inst.flags().contains(Flags::PRECISE) }
     }
 
     /// What adding a float comes to: ` + x`, or ` - x` if it is a negation.

@@ -162,7 +162,7 @@ impl<L: Language> Printer<'_, L> {
         match index.some() {
             _ if !resource.is_descriptor_array() => {}
             None => put!(self, open, "0", close),
-            Some(index) if handle.flags.contains(Flags::NON_UNIFORM) => {
+            Some(index) if handle.flags().contains(Flags::NON_UNIFORM) => {
                 L::need(self, Feature::NonUniform);
                 put!(
                     self,

@@ -83,7 +83,7 @@ impl<L: Language> Printer<'_, L> {
         for (value, inst) in function.iter() {
             let entry = &mut self.plan[value.index()];
             (entry.arm, entry.epoch) = (open.last().map_or(Value::NONE, |(_, arm)| *arm), epoch);
-            if inst.effect() >= Effect::Write {
+            if inst.effect().is_always_needed() {
                 epoch += 1;
             }
 
@@ -143,7 +143,7 @@ impl<L: Language> Printer<'_, L> {
                 _ => false,
             };
             let keeps_precise =
-                !inst.flags.contains(Flags::PRECISE) || function[entry.site].flags.contains(Flags::PRECISE);
+                !inst.flags().contains(Flags::PRECISE) || function[entry.site].flags().contains(Flags::PRECISE);
             let fits = entry.uses == 1 && entry.arm == site.arm && entry.depth <= DEPTH && keeps_precise;
             entry.placement = match () {
                 _ if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd => Placement::Repeated,

@@ -57,7 +57,7 @@ impl<'a, L: Language> Printer<'a, L> {
             _ if inst.ty == Type::VOID => self.lack(inst.op.name()),
             _ => {
                 self.indent();
-                if inst.flags.contains(Flags::PRECISE) && inst.ty.scalar().is_float() && !self.is_legacy() {
+                if inst.flags().contains(Flags::PRECISE) && inst.ty.scalar().is_float() && !self.is_legacy() {
                     L::need(self, Feature::Precise);
                     put!(self, "precise ");
                 }

@@ -85,11 +85,10 @@ unsafe fn stream_output(info: abi::FeedbackInfo) -> StreamOutput {
         buffer: it.buffer,
     };
     unsafe {
-        StreamOutput {
-            entries: list(info.elements).iter().map(capture).collect(),
-            strides: list(info.strides).into(),
-            rasterized_stream: 0,
-        }
+        StreamOutput::default()
+            .with_entries(list(info.elements).iter().map(capture).collect())
+            .with_strides(list(info.strides).into())
+            .with_rasterized_stream(0)
     }
 }
 

@@ -30,7 +30,7 @@ const DATA_FLAGS: u32 = DATA_VOLATILE | DATA_STATIC_AT_EXECUTE | DATA_STATIC;
 
 coded_enum! {
     /// A version of the format.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum Version {
         V1_0 = 1, "1.0";
         /// It adds flags to descriptors and ranges.
@@ -50,7 +50,7 @@ impl Version {
 
 coded_enum! {
     /// The stages that see a parameter.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     pub enum Visibility {
         #[default]
         All = 0, "ALL";

@@ -92,7 +92,20 @@ pub(super) const FILTERS: [Names; 4] = [
     Names("FILTER_MAXIMUM_", FILTER_SHAPES),
 ];
 
+pub(super) fn filter_name(code: u32) -> Option<String> {
+    FILTERS.get((code >> REDUCTION_SHIFT) as usize)?.name(code % (1 << REDUCTION_SHIFT))
+}
+
 impl Names {
+    /// Whether each bit that is set has a name.
+    pub fn has_flags(&self, bits: u32) -> bool {
+        self.unnamed(bits) == 0
+    }
+
+    fn unnamed(&self, bits: u32) -> u32 {
+        self.1.iter().fold(bits, |rest, row| rest & !row.1)
+    }
+
     pub fn code(&self, name: &str) -> Option<u32> {
         let (prefix, rest) = name.split_at_checked(self.0.len())?;
         let is_it = |row: &&(&str, u32)| prefix.eq_ignore_ascii_case(self.0) && rest.eq_ignore_ascii_case(row.0);
@@ -105,7 +118,7 @@ impl Names {
 
     /// The names of the bits that are set, and then the number of any others.
     pub fn flags(&self, bits: u32) -> String {
-        let others = self.1.iter().fold(bits, |rest, row| rest & !row.1);
+        let others = self.unnamed(bits);
         let known = self.1.iter().filter(|row| bits & row.1 != 0).map(|row| row.0.to_owned());
         known.chain((others != 0).then(|| others.to_string())).collect::<Vec<_>>().join(" | ")
     }

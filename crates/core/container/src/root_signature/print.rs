@@ -65,8 +65,7 @@ fn parameter((parameter, visibility): &(Parameter, Visibility)) -> String {
 
 fn sampler(own: &StaticSampler) -> String {
     let default = StaticSampler::new(own.register);
-    let filters = names::FILTERS.get((own.filter >> names::REDUCTION_SHIFT) as usize);
-    let filter = filters.and_then(|filters| filters.name(own.filter % (1 << names::REDUCTION_SHIFT)));
+    let filter = names::filter_name(own.filter);
     Arguments::of(own.register)
         .with("filter", filter.unwrap_or_else(|| own.filter.to_string()), own.filter != default.filter)
         .code("addressU", &names::ADDRESS_MODES, own.address[0], default.address[0])

@@ -2,7 +2,7 @@
 
 use super::{
     DATA_FLAGS, DATA_STATIC, DESCRIPTORS_VOLATILE, Parameter, Range, RootSignature, StaticSampler, UNBOUNDED,
-    Visibility,
+    Visibility, names,
 };
 use dxshift_interface::{Interface, Register, RegisterClass, Resource, Result, Stage, bail, ensure, error};
 use std::ops::RangeInclusive;
@@ -53,6 +53,16 @@ fn check_parameter(parameter: &Parameter) -> Result<()> {
     Ok(())
 }
 
+fn check_sampler_codes(sampler: &StaticSampler) -> Result<()> {
+    let is_known = names::filter_name(sampler.filter).is_some()
+        && sampler.address.iter().all(|&mode| names::ADDRESS_MODES.name(mode).is_some())
+        && names::COMPARISONS.name(sampler.comparison).is_some()
+        && names::BORDER_COLOURS.name(sampler.border_colour).is_some()
+        && names::SAMPLER_FLAGS.has_flags(sampler.flags);
+    ensure!(is_known, Invalid, "the static sampler at {} has a state that is unknown", sampler.register);
+    Ok(())
+}
+
 fn check_sampler(sampler: &StaticSampler) -> Result<()> {
     ensure!(LOD_BIASES.contains(&sampler.lod_bias), Invalid, "mipLODBias must be from -16 to 15.99");
     ensure!(sampler.max_anisotropy <= 16, Invalid, "maxAnisotropy must be from 0 to 16");
@@ -83,6 +93,22 @@ impl RootSignature {
         all
     }
 
+    /// Checks what Microsoft's compilers demand of the text of a root signature.
+    pub fn check(&self) -> Result<()> {
+        ensure!(names::ROOT_FLAGS.has_flags(self.flags), Invalid, "the root flags {:#x} are unknown", self.flags);
+        for (parameter, _) in &self.parameters {
+            let Parameter::Table(ranges) = parameter else { continue };
+            ensure!(!ranges.is_empty(), Invalid, "a table has no range");
+            for Range { register, flags, .. } in ranges {
+                ensure!(names::RANGE_FLAGS.has_flags(*flags), Invalid, "the flags of {register} are unknown");
+            }
+        }
+        for sampler in &self.samplers {
+            check_sampler_codes(sampler)?;
+        }
+        self.check_rules(&vec![0; self.parameters.len() + self.samplers.len()])
+    }
+
     /// `places` holds the byte at which each parameter, and then each sampler, is stated.
     pub(super) fn check_rules(&self, places: &[usize]) -> Result<()> {
         let parameters = self.parameters.iter().map(|(parameter, _)| check_parameter(parameter));
@@ -101,7 +127,8 @@ impl RootSignature {
                 (other.register.class, other.register.space) == (register.class, register.space)
                     && other.last >= register.index
                     && (other.visibility == bound.visibility
-                        || other.visibility.min(bound.visibility) == Visibility::All)
+                        || other.visibility == Visibility::All
+                        || bound.visibility == Visibility::All)
             };
             if let Some(other) = furthest.iter().flatten().find(overlaps) {
                 return Err(error!(Invalid, "{register} is bound twice").at(places[bound.item.max(other.item)]));
@@ -111,7 +138,8 @@ impl RootSignature {
         Ok(())
     }
 
-    /// Checks that it binds every resource of a shader, in a way that suits the resource.
+    /// Checks that it binds every resource of a shader, in a way that suits the resource. What a
+    /// shader takes straight from a descriptor heap needs no binding.
     pub fn check_shader(&self, interface: &Interface) -> Result<()> {
         let (own, denied) = match interface.stage {
             Stage::Vertex => (Visibility::Vertex, 0x2),
@@ -121,10 +149,10 @@ impl RootSignature {
             Stage::Pixel => (Visibility::Pixel, 0x20),
             Stage::Amplification => (Visibility::Amplification, 0x100),
             Stage::Mesh => (Visibility::Mesh, 0x200),
-            Stage::Compute | Stage::Library => (Visibility::All, 0),
+            _ => (Visibility::All, 0),
         };
         let bindings = self.bindings();
-        for resource @ Resource { register, name, .. } in &interface.resources {
+        for resource @ Resource { register, name, .. } in interface.resources.iter().filter(|it| !it.heap) {
             let last = resource.count.and_then(|count| last_of(register.index, count)).unwrap_or(register.index);
             let covers = |bound: &&Bound| {
                 (bound.register.class, bound.register.space) == (register.class, register.space)

@@ -2,57 +2,11 @@
 
 use super::Place;
 use crate::limits::REGISTERS;
-use crate::{Interpolation, Side, Stage, SystemValue, Varying};
+use crate::system_values::Role;
+use crate::{Interpolation, Side, Stage, Varying};
 use std::ops::Range;
 
-/// How DXIL treats an element of a signature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It is only passed on.
-    Plain,
-    /// A system value that the pipeline reads.
-    Interpreted,
-    /// A system value that the pipeline makes.
-    Generated,
-    /// A tessellation factor.
-    TessFactor,
-    /// A clip or cull distance.
-    Distance,
-    /// It is in the signature, but has no register.
-    Unpacked,
-    /// It is not in the signature: an operation gives it.
-    Absent,
-}
-
 impl Role {
-    /// The role of a system value in one signature.
-    pub fn of(stage: Stage, side: Side, value: SystemValue) -> Self {
-        use SystemValue::*;
-        let is_vertex_input = (stage, side) == (Stage::Vertex, Side::Input);
-        let is_plain_here = is_vertex_input || side == Side::Patch && stage != Stage::Mesh;
-        match (value, stage, side) {
-            (VertexId | InstanceId, ..) if is_vertex_input => Self::Interpreted,
-            (InstanceId, ..) => Self::Plain,
-            (Position | RenderTargetArrayIndex | ViewportArrayIndex | ClipDistance | CullDistance, ..)
-                if is_plain_here =>
-            {
-                Self::Plain
-            }
-            (Position | RenderTargetArrayIndex | ViewportArrayIndex | ShadingRate, ..)
-            | (Target, Stage::Pixel, Side::Output)
-            | (PrimitiveId, Stage::Mesh, Side::Patch) => Self::Interpreted,
-            (ClipDistance | CullDistance, ..) => Self::Distance,
-            (PrimitiveId | IsFrontFace, Stage::Pixel, Side::Input)
-            | (PrimitiveId | IsFrontFace, Stage::Geometry, Side::Output) => Self::Generated,
-            (TessFactor | InsideTessFactor, _, Side::Patch) => Self::TessFactor,
-            (PrimitiveId, Stage::Geometry, Side::Input)
-            | (SampleIndex | Barycentrics, Stage::Pixel, Side::Input)
-            | (Coverage | Depth | DepthLessEqual | DepthGreaterEqual | StencilRef, Stage::Pixel, Side::Output)
-            | (CullPrimitive, Stage::Mesh, Side::Patch) => Self::Unpacked,
-            _ => Self::Absent,
-        }
-    }
-
     /// Within a register, no element stands to the left of one with a lower rank.
     pub fn rank(self) -> u8 {
         match self {

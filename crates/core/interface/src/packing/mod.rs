@@ -5,9 +5,11 @@
 
 mod dxc;
 mod fxc;
+mod spare;
 
-pub use dxc::{DxcPacker, Role};
+pub use dxc::DxcPacker;
 pub use fxc::{FxcPacker, Part};
+pub use spare::spare_register;
 
 /// Where an element starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -43,7 +43,7 @@ impl Builder {
 
     /// A piece of pipeline state.
     pub fn parameter(&mut self, parameter: Parameter) -> Value {
-        let ty = Scalar::from(parameter.component()).times(parameter.default_bits().len());
+        let ty = Type::of_parameter(parameter);
         self.emit(Inst::new(Op::Parameter, ty, []).with_imm(parameter as u32))
     }
 
@@ -129,15 +129,12 @@ impl Builder {
         self.emit(Inst::new(Op::LoadRow, scalar.times(4), [handle, row]))
     }
 
-    /// An operation that takes [`TextureOperands`]. `imm` is the channel of a `Gather`.
-    pub fn texture(&mut self, op: Op, flags: Flags, imm: u32, operands: &TextureOperands) -> Value {
-        let ty = match op {
-            Op::QueryLevel => Scalar::F32.times(2),
-            Op::Gather if operands.reference.is_some() => Scalar::F32.times(4),
-            _ if operands.reference.is_some() => Type::F32,
-            _ => Scalar::from(self.resource(operands.texture).component).times(4),
-        };
-        let inst = self.with_operands(Inst::new(op, ty, []).with_imm(imm).with_flags(flags), &operands.to_list());
+    /// An operation that takes [`TextureOperands`]. Only a `Gather` has a channel other than 0.
+    pub fn texture(&mut self, op: Op, flags: Flags, channel: u32, operands: &TextureOperands) -> Value {
+        let component = self.resource(operands.texture).component;
+        let ty = Type::of_texel(op, component, operands.reference.is_some());
+        let inst = Inst::new(op, ty, []).with_imm(channel).with_flags(flags);
+        let inst = self.with_operands(inst, &operands.to_list());
         self.emit(inst)
     }
 
@@ -145,7 +142,7 @@ impl Builder {
     pub(super) fn emit_access(&mut self, mut inst: Inst) -> Value {
         if inst.op.shape() == Shape::Resource {
             let handle = self.code.operands(&inst)[0];
-            inst.flags |= self.code[handle].flags & Flags::MUTABLE;
+            inst = inst.with_flags(self.code[handle].flags() & Flags::MUTABLE);
         }
         if let Err(error) = self.check_stage(&inst).and_then(|()| self.check_resource(&inst)) {
             self.refuse(error);

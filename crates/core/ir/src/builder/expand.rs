@@ -10,7 +10,7 @@ const BARE: Flags = Flags::empty();
 impl Builder {
     #[inline(never)]
     pub(super) fn expand(&mut self, inst: Inst) -> Value {
-        let outer = std::mem::replace(&mut self.precision, inst.flags & (Flags::PRECISE | Flags::MIN_PRECISION));
+        let outer = std::mem::replace(&mut self.precision, inst.flags() & Flags::PRECISION);
         let value = self.expand_arithmetic(inst);
         self.precision = outer;
         value

@@ -28,7 +28,7 @@ impl Builder {
                 let mut words = [Value::NONE; 4];
                 for (step, loaded) in words[..inst.ty.lanes()].iter_mut().enumerate() {
                     let index = self.binary_bits(Op::IAdd, first, step as u64);
-                    *loaded = self.emit(Inst::new(Op::LoadWord, word, [handle, index]).with_flags(inst.flags));
+                    *loaded = self.emit(Inst::new(Op::LoadWord, word, [handle, index]).with_flags(inst.flags()));
                 }
                 let bits = self.concatenate(&words[..inst.ty.lanes()]);
                 self.bitcast(bits, inst.ty)
@@ -180,10 +180,7 @@ impl Builder {
     fn parameter_in_buffer(&mut self, register: Register, offset: u32, scalar: Scalar) -> Value {
         let known = self.module.interface.resources.iter().position(|resource| resource.register == register);
         let index = known.unwrap_or_else(|| {
-            self.declare_resource(Resource {
-                name: "parameters".into(),
-                ..Resource::new(ResourceKind::ConstantBuffer, register)
-            })
+            self.declare_resource(Resource::new(ResourceKind::ConstantBuffer, register).with_name("parameters".into()))
         });
         let resource = &mut self.module.interface.resources[index];
         resource.size = resource.size.max((offset + 4).next_multiple_of(16));

@@ -8,7 +8,7 @@ const BALLOT: Type = Scalar::I32.times(4);
 impl Builder {
     pub(super) fn expand_wave(&mut self, inst: Inst) -> Value {
         let [value, partition, ..] = inst.args;
-        let is_guarded = inst.flags.contains(Flags::GUARDED);
+        let is_guarded = inst.flags().contains(Flags::GUARDED);
         let is_helper =
             if is_guarded { self.emit(Inst::new(Op::IsHelper, Type::BOOL, [])) } else { self.boolean(false) };
         let takes_part = self.unary(Op::Not, is_helper);
@@ -34,10 +34,10 @@ impl Builder {
             }
             Op::WaveAllEqual => {
                 let first =
-                    self.emit(Inst::new(Op::WaveReadFirst, self.type_of(value), [value]).with_flags(inst.flags));
+                    self.emit(Inst::new(Op::WaveReadFirst, self.type_of(value), [value]).with_flags(inst.flags()));
                 let is_float = self.type_of(value).scalar().is_float();
                 let is_equal = self.binary(if is_float { Op::FEq } else { Op::IEq }, value, first);
-                self.emit(Inst::new(Op::WaveAll, inst.ty, [is_equal]).with_flags(inst.flags))
+                self.emit(Inst::new(Op::WaveAll, inst.ty, [is_equal]).with_flags(inst.flags()))
             }
             Op::WaveMatch => self.for_each_partition(value, BALLOT, |b, belongs| {
                 let counts = b.binary(Op::And, belongs, takes_part);

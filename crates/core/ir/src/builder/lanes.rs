@@ -55,7 +55,7 @@ impl Builder {
         if (inst.ty == first.ty) & (inst.imm == in_order) & lanes.have_one_source() {
             return a.value();
         }
-        let flags = lanes.all.iter().fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags);
+        let flags = lanes.all.iter().fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags());
         self.number(inst.with_flags(flags))
     }
 

@@ -6,11 +6,13 @@
 mod access;
 mod arithmetic;
 mod control;
+pub(crate) mod copy;
 mod expand;
 mod expand_access;
 mod expand_legacy;
 mod expand_math;
 mod expand_wave;
+mod inline;
 mod ladder;
 mod lanes;
 mod numbering;
@@ -21,6 +23,7 @@ mod variables;
 mod watch;
 
 pub use control::Label;
+pub use inline::{Budget, EarlyReturn};
 pub use rewrite::Pass;
 pub use variables::Variable;
 pub use watch::{Cut, CutLane, Watch};
@@ -70,6 +73,7 @@ pub struct Builder {
     numbering: Numbering,
     variables: Variables,
     frames: Frames,
+    calls: Vec<inline::Call>,
     draft: Draft,
     /// Whether the next instruction can ever run. If not, it is built and then dropped.
     reachable: bool,
@@ -107,6 +111,7 @@ impl Default for Builder {
             numbering: Numbering::default(),
             variables: Variables::default(),
             frames: Frames::default(),
+            calls: Vec::new(),
             draft: Draft::default(),
             reachable: true,
             error: None,
@@ -132,12 +137,23 @@ impl Builder {
         module.defined_rows.clear();
         module.specialization.clear();
         module.supplied.clear();
-        module.unbound_reads_zero = false;
+        module.root_signature.clear();
+        module.properties = crate::Properties::default();
         module.denormals = crate::Denormals::default();
-        let functions = [Some(std::mem::take(&mut module.main)), module.patch.take()];
-        self.spare.extend(functions.into_iter().flatten().filter(|function| function.insts.capacity() > 0));
-        self.spare.truncate(2);
+        let main = std::mem::take(&mut module.main);
+        let patch = module.patch.take();
+        self.keep_allocations(main);
+        if let Some(patch) = patch {
+            self.keep_allocations(patch);
+        }
         self.error = None;
+    }
+
+    fn keep_allocations(&mut self, function: Function) {
+        // A module has at most two functions.
+        if function.insts.capacity() > 0 && self.spare.len() < 2 {
+            self.spare.push(function);
+        }
     }
 
     /// Hands out the module.
@@ -158,6 +174,7 @@ impl Builder {
         self.variables.reset();
         self.cut_variables.clear();
         self.frames.reset();
+        self.calls.clear();
         self.draft.roots.clear();
         self.draft.constants.clear();
         self.draft.loose.clear();
@@ -253,9 +270,11 @@ impl Builder {
     pub fn with_operands(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
         let operands = &operands[..operands.iter().rposition(|operand| operand.is_some()).map_or(0, |last| last + 1)];
         if operands.len() <= inst.args.len() {
-            (inst.count, inst.args) = (operands.len() as u8, crate::padded(operands));
+            inst.set_count(operands.len());
+            inst.args = crate::padded(operands);
         } else {
-            (inst.count, inst.args) = (Inst::POOLED, self.pool(operands.iter().copied()));
+            inst.set_count(Inst::POOLED);
+            inst.args = self.pool(operands.iter().copied());
         }
         inst
     }

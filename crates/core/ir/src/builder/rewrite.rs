@@ -1,9 +1,9 @@
 //! Passes. A pass is a copy of a module through the builder, with some instructions replaced.
 
+use super::copy::{Copier, Slot, Slots};
 use super::{Builder, Label, Variable};
-use crate::{Flags, Function, Inst, Lane, Module, Op, Value};
+use crate::{Function, Inst, Module, Op, Value};
 use dxshift_interface::Result;
-use smallvec::SmallVec;
 
 /// The changes that a copy makes. `()` makes none, and so only applies the builder's lowering.
 pub trait Pass {
@@ -23,15 +23,14 @@ impl Pass for () {}
 struct Open {
     opener: Value,
     label: Label,
-    /// The variables that stand for its `Merge`s and, after those, for its `Param`s.
-    merges: Variable,
-    params: Variable,
+    /// The first variable that it declared.
+    mark: Variable,
+    merges: Slots,
+    params: Slots,
 }
 
-struct Copy<'a> {
-    source: &'a Function,
-    /// The new value for each old one.
-    values: Vec<Value>,
+struct Rewriter<'a> {
+    copier: Copier<'a>,
     open: Vec<Open>,
     /// The variables of the pass.
     carried: std::ops::Range<u32>,
@@ -40,127 +39,106 @@ struct Copy<'a> {
 impl Builder {
     /// Copies a module. The pass finds the declarations in [`module`](Self::module) and may add to them.
     pub fn rewrite(&mut self, mut module: Module, pass: &mut impl Pass) -> Result<Module> {
-        let (main, patch) = (std::mem::take(&mut module.main), module.patch.take());
-        (self.module, self.error) = (module, None);
+        let main = std::mem::take(&mut module.main);
+        let patch = module.patch.take();
+        self.module = module;
+        self.error = None;
         self.module.main = self.rewrite_function(&main, false, pass)?;
-        self.module.patch = patch.as_ref().map(|patch| self.rewrite_function(patch, true, pass)).transpose()?;
-        self.spare.push(main);
-        self.spare.truncate(2);
+        if let Some(patch) = &patch {
+            self.module.patch = Some(self.rewrite_function(patch, true, pass)?);
+        }
+        self.keep_allocations(main);
         Ok(self.finish_module())
     }
 
     fn rewrite_function(&mut self, source: &Function, is_patch: bool, pass: &mut impl Pass) -> Result<Function> {
         self.begin_function(source.insts.len());
-        let first = self.declare(crate::Scalar::Void, 0);
+        let first = self.variable_mark();
         pass.begin(self, is_patch);
-        let carried = first.0..self.declare(crate::Scalar::Void, 0).0;
-        let mut copy = Copy { source, values: vec![Value::NONE; source.insts.len()], open: Vec::new(), carried };
+        let carried = first.0..self.variable_mark().0;
+        let mut values = Vec::new();
+        let mut rewriter = Rewriter { copier: Copier::new(source, &mut values), open: Vec::new(), carried };
         for (value, inst) in source.iter() {
-            self.origin = inst.origin;
-            self.precision = inst.flags & (Flags::PRECISE | Flags::MIN_PRECISION);
-            if let Some(new) = copy.instruction(self, value, inst, pass) {
-                copy.values[value.index()] = new;
-            }
+            self.stand_in_for(inst);
+            rewriter.instruction(self, value, inst, pass);
             self.check()?;
         }
         self.finish_function()
     }
 }
 
-impl Copy<'_> {
-    fn instruction(&mut self, b: &mut Builder, value: Value, inst: &Inst, pass: &mut impl Pass) -> Option<Value> {
-        let operands = self.source.operands(inst).iter().map(|operand| self.values[operand.index()]);
-        let operands: SmallVec<[Value; 9]> = operands.collect();
+fn write_results(b: &mut Builder, slots: &[Slot], values: &[Value]) {
+    for (slot, &value) in slots.iter().zip(values) {
+        b.write(slot.first, value);
+    }
+}
+
+impl Rewriter<'_> {
+    fn instruction(&mut self, b: &mut Builder, value: Value, inst: &Inst, pass: &mut impl Pass) {
+        let operands = self.copier.operands(inst);
         match inst.op {
+            // A `Param` or `Merge` is defined together with its construct.
             Op::Nop | Op::Param | Op::Merge => {}
-            Op::Const => return Some(b.constant(inst.ty.scalar(), inst.bits())),
-            Op::Compose => {
-                let lanes = operands.iter().enumerate().map(|(at, &source)| b.lane(source, inst.composed(at).index()));
-                return Some(b.compose(&lanes.collect::<SmallVec<[Lane; 4]>>()));
-            }
             Op::If | Op::Loop | Op::Block | Op::Switch => self.open(b, value, inst, &operands),
             Op::Else => b.begin_else(),
-            Op::Case => b.begin_case(&self.source.case_literals(inst).collect::<SmallVec<[u32; 8]>>(), inst.imm == 1),
-            Op::End => {
-                let Open { merges, .. } = self.open.pop()?;
-                b.end();
-                self.read_results(b, value, merges);
-                b.release(merges);
-            }
+            Op::Case => b.copy_case(self.copier.source, inst),
+            Op::End => self.close(b, value),
             Op::Exit | Op::Continue => self.jump(b, inst, &operands),
             Op::Unreachable => b.unreachable(),
+            Op::Return => {
+                if pass.visit(b, inst, &operands).is_none() {
+                    b.ret();
+                }
+            }
+            Op::Const | Op::Compose => self.copier.define(value, b.copy(inst, &operands)),
             _ => {
-                return pass.visit(b, inst, &operands).or_else(|| {
-                    if inst.op == Op::Return {
-                        b.ret();
-                        return None;
-                    }
-                    let copy = if inst.count == Inst::POOLED {
-                        b.with_operands(*inst, &operands)
-                    } else {
-                        Inst { args: crate::padded(&operands), ..*inst }
-                    };
-                    Some(b.emit(copy))
-                });
+                let new = pass.visit(b, inst, &operands).unwrap_or_else(|| b.copy(inst, &operands));
+                self.copier.define(value, new);
             }
         }
-        None
-    }
-
-    fn declare_results(&self, b: &mut Builder, after: Value) -> Variable {
-        let first = b.declare(crate::Scalar::Void, 0);
-        for ty in self.source.results(after).map(|result| self.source[result].ty) {
-            b.declare(ty.scalar(), ty.lanes());
-        }
-        first
-    }
-
-    fn read_results(&mut self, b: &mut Builder, after: Value, mut variable: Variable) {
-        for result in self.source.results(after) {
-            let ty = self.source[result].ty;
-            self.values[result.index()] = b.read(variable, ty);
-            variable = variable.offset(ty.lanes());
-        }
-    }
-
-    /// Gives the variable after the last one written.
-    fn write_results(b: &mut Builder, first: Variable, values: &[Value]) -> Variable {
-        values.iter().fold(first, |variable, &value| {
-            b.write(variable, value);
-            variable.offset(b.type_of(value).lanes())
-        })
     }
 
     fn open(&mut self, b: &mut Builder, opener: Value, inst: &Inst, operands: &[Value]) {
-        let merges = self.declare_results(b, inst.partner());
-        let params = self.declare_results(b, opener);
+        let mark = b.variable_mark();
+        let merges = self.copier.declare_results(b, inst.partner());
+        let params = self.copier.declare_results(b, opener);
         let label = match inst.op {
             Op::If => {
                 b.begin_if(operands[0]);
+                // Only falling off an arm leaves an `If`, so it needs no label.
                 Label::default()
             }
             Op::Loop => {
-                let end = Self::write_results(b, params, operands);
-                let label = b.begin_loop(self.carried.clone().chain(params.0..end.0).map(Variable));
-                self.read_results(b, opener, params);
+                write_results(b, &params, operands);
+                let own = params.iter().flat_map(|slot| slot.variables());
+                let label = b.begin_loop(self.carried.clone().map(Variable).chain(own));
+                self.copier.read_results(b, opener, &params);
                 label
             }
             Op::Switch => b.begin_switch(operands[0]),
             _ => b.begin_block(),
         };
-        self.open.push(Open { opener, label, merges, params });
+        self.open.push(Open { opener, label, mark, merges, params });
+    }
+
+    fn close(&mut self, b: &mut Builder, end: Value) {
+        let Some(closed) = self.open.pop() else { return };
+        b.end();
+        self.copier.read_results(b, end, &closed.merges);
+        b.release(closed.mark);
     }
 
     fn jump(&self, b: &mut Builder, inst: &Inst, operands: &[Value]) {
+        // The openers are in order, and the verifier makes sure that the target is among them.
         let depth = self.open.partition_point(|open| open.opener < inst.partner());
         let target = &self.open[depth];
         if inst.op == Op::Continue {
-            Self::write_results(b, target.params, operands);
+            write_results(b, &target.params, operands);
             return b.continue_loop(target.label);
         }
-        Self::write_results(b, target.merges, operands);
+        write_results(b, &target.merges, operands);
         // Falling off an arm leaves any construct but a loop.
-        if depth + 1 < self.open.len() || self.source[target.opener].op == Op::Loop {
+        if depth + 1 < self.open.len() || self.copier.source[target.opener].op == Op::Loop {
             b.exit(target.label);
         }
     }

@@ -28,7 +28,7 @@ impl Builder {
             Op::Shl | Op::UShr | Op::SShr => self.simplify_shift(inst),
             Op::UDiv | Op::URem => {
                 if self.all_lanes(b, |divisor| divisor != 0) {
-                    inst.flags.remove(Flags::GUARDED);
+                    *inst = inst.without_flags(Flags::GUARDED);
                 }
                 (inst.op == Op::UDiv && self.code.splat_bits(b) == Some(1)).then_some(a)
             }
@@ -107,7 +107,7 @@ impl Builder {
     fn subtract_negated(&mut self, inst: &Inst, negate: Op, subtract: Op) -> Option<Value> {
         let [a, b, ..] = inst.args;
         let operands = self.operand_of(negate, b).map(|b| [a, b]).or_else(|| Some([b, self.operand_of(negate, a)?]))?;
-        Some(self.emit(Inst::new(subtract, inst.ty, operands).with_flags(inst.flags)))
+        Some(self.emit(Inst::new(subtract, inst.ty, operands).with_flags(inst.flags())))
     }
 
     fn simplify_sum(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -118,7 +118,7 @@ impl Builder {
         let inner = self.code[a];
         if inner.op == Op::IAdd && self.code[b].is_constant() && self.code[inner.args[1]].is_constant() {
             let total = self.binary(Op::IAdd, inner.args[1], b);
-            return Some(self.apply(Op::IAdd, inst.flags, [inner.args[0], total]));
+            return Some(self.apply(Op::IAdd, inst.flags(), [inner.args[0], total]));
         }
         self.subtract_negated(inst, Op::INeg, Op::ISub)
     }
@@ -130,11 +130,11 @@ impl Builder {
             Some(0) => b,
             Some(1) => a,
             _ if inst.op == Op::IMad && (self.code[a].is_constant() || self.code.splat_bits(addend) == Some(0)) => {
-                self.apply(Op::IMul, inst.flags, [a, b])
+                self.apply(Op::IMul, inst.flags(), [a, b])
             }
             _ => return None,
         };
-        Some(if inst.op == Op::IMad { self.apply(Op::IAdd, inst.flags, [product, addend]) } else { product })
+        Some(if inst.op == Op::IMad { self.apply(Op::IAdd, inst.flags(), [product, addend]) } else { product })
     }
 
     fn simplify_shift(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -145,7 +145,7 @@ impl Builder {
             inst.args[1] = self.binary_bits(Op::And, count, width - 1);
         }
         if counted.is_constant() || counted.op == Op::And && self.all_lanes(counted.args[1], |mask| mask < width) {
-            inst.flags.remove(Flags::GUARDED);
+            *inst = inst.without_flags(Flags::GUARDED);
         }
         (self.code.splat_bits(inst.args[1]) == Some(0)).then_some(a)
     }
@@ -240,7 +240,7 @@ impl Builder {
     /// Follows an access that was split into words.
     fn simplify_residency(&mut self, access: Value) -> Option<Value> {
         let inner = self.code[access];
-        let parts = matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count as usize])?;
+        let parts = matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count()])?;
         let mut all = self.boolean(true);
         for &part in parts {
             let resident = self.emit(Inst::new(Op::IsResident, Type::BOOL, [part]));

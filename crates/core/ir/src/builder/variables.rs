@@ -127,6 +127,11 @@ impl Builder {
         first
     }
 
+    /// The variable that will be declared next, for [`release`](Self::release).
+    pub fn variable_mark(&self) -> Variable {
+        Variable(self.variables.count)
+    }
+
     /// Ends `first` and all later variables early. They must have been declared in the current arm.
     pub fn release(&mut self, first: Variable) {
         self.variables.count = first.0;

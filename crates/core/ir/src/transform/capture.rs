@@ -39,7 +39,7 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
         if lanes < output.lanes() || output.system_value.is_some() || is_taken {
             let mask = (1 << lanes) - 1;
             varying = id(outputs.len());
-            outputs.push(Varying { system_value: None, register: None, mask, used: mask, ..output });
+            outputs.push(output.with_system_value(None).with_register(None).with_mask(mask).with_used(mask));
             routes.push(Route { old: id(index), old_lane: first, new: varying, new_lane: 0, lanes });
         }
         module.captured.push(Captured { varying, buffer, offset, stride: 0 });

@@ -34,7 +34,7 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     let first_distance = outputs.len();
     for (step, group) in (0..).zip(planes.chunks(4)) {
         let (index, mask) = (first_index.saturating_add(step), (1 << group.len()) - 1);
-        outputs.push(Varying { index, mask, used: mask, ..Varying::system(SystemValue::ClipDistance) });
+        outputs.push(Varying::system(SystemValue::ClipDistance).with_index(index).with_mask(mask).with_used(mask));
     }
     let fog = fog.map(|place| VaryingId::new(Side::Output, place));
     b.rewrite(module, &mut Vertex { state, position, own_size, fog, fog_source, planes, first_distance })

@@ -22,7 +22,7 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     if other.stage == Stage::Mesh {
         return follow_mesh(&mut module.interface, other).map(|()| module);
     }
-    let by_semantic = module.interface.model.major < 4 || other.model.major < 4;
+    let by_semantic = module.interface.links_by_semantic() || other.links_by_semantic();
     if by_semantic && !is_earlier {
         compact(&mut module.interface);
         return Ok(module);
@@ -96,7 +96,7 @@ fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
 }
 
 fn compact(later: &mut Interface) {
-    if later.model.major < 4 {
+    if later.links_by_semantic() {
         let registers = later.inputs.iter_mut().filter_map(|input| input.register.as_mut());
         registers.zip(0..).for_each(|(register, location)| *register = location);
     }
@@ -139,10 +139,7 @@ impl Fit<'_> {
                 || patch_code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id)
             {
                 // It is captured, or a hull shader reads it back, whatever the next stage needs.
-                self.keep(
-                    index,
-                    Varying { register: None, mask: output.mask >> output.first_lane(), ..output.clone() },
-                );
+                self.keep(index, output.clone().with_register(None).with_mask(output.mask >> output.first_lane()));
             }
         }
         let is_supplied = |input: &Varying| {
@@ -150,7 +147,7 @@ impl Fit<'_> {
                 && (later_stage == Stage::Pixel || old.iter().any(|output| output.system_value == input.system_value))
         };
         for input in inputs.iter().filter(|input| input.register.is_some() && !is_supplied(input)) {
-            let new = self.add(Varying { used: input.mask, interpolation: Default::default(), ..input.clone() });
+            let new = self.add(input.clone().with_used(input.mask).with_interpolation(Default::default()));
             if self.by_semantic {
                 let found = old.iter().position(|output| output.has_semantic(&input.semantic, input.index));
                 self.routes.extend(found.map(|index| {
@@ -177,10 +174,10 @@ impl Fit<'_> {
                 self.keep(index, input.clone());
             } else if written == 0 {
                 // It stays declared, because the locations of patch constants follow the last input.
-                self.add(Varying { used: 0, ..input.clone() });
+                self.add(input.clone().with_used(0));
             } else {
                 let mask = input.span() & (u8::MAX >> written.leading_zeros());
-                self.keep(index, Varying { mask, used: input.used & mask, ..input.clone() });
+                self.keep(index, input.clone().with_mask(mask).with_used(input.used & mask));
             }
         }
     }

@@ -3,6 +3,7 @@
 mod capture;
 mod fixed_pixel;
 mod fixed_vertex;
+mod gradients;
 mod held;
 mod link;
 mod reroute;
@@ -11,6 +12,7 @@ mod system_values;
 mod textures;
 
 pub use capture::capture;
+pub use gradients::flatten_gradient_branches;
 pub use held::Held;
 pub use link::{link, primitive_location};
 pub use reroute::{Reroute, Route};

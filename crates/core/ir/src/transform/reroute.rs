@@ -61,7 +61,8 @@ impl Pass for Reroute {
     }
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
-        let is_moved = self.sides.contains(&inst.varying().side());
+        let is_access = inst.loads_varying() || inst.op == Op::StoreVarying;
+        let is_moved = is_access && self.sides.contains(&inst.varying().side());
         match inst.op {
             Op::EmitVertex if self.sides.contains(&Side::Output) => self.store_zeros(b, Side::Output),
             Op::StoreVarying if is_moved => {

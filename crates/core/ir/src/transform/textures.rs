@@ -39,7 +39,8 @@ impl Pass for SingleSamples {
 
 /// Makes a texture that [`Parameter::UnboundTextures`] names read as zeros. In OpenGL it would be one opaque black texel.
 pub fn zero_unbound_textures(b: &mut Builder, module: Module) -> Result<Module> {
-    if !module.unbound_reads_zero || !module.interface.resources.iter().any(|resource| unbound_bit(resource).is_some())
+    if !module.properties.unbound_reads_zero
+        || !module.interface.resources.iter().any(|resource| unbound_bit(resource).is_some())
     {
         return Ok(module);
     }
@@ -68,7 +69,7 @@ impl Pass for UnboundTextures {
         let access = b.with_operands(*inst, operands);
         let result = b.emit(access);
         // Whoever asks for the residency needs the access itself, and has tiles that are bound.
-        if inst.flags.contains(crate::Flags::SPARSE) {
+        if inst.flags().contains(crate::Flags::SPARSE) {
             return Some(result);
         }
         let words = b.parameter(Parameter::UnboundTextures);

@@ -45,15 +45,10 @@ fn shader_of(program: Program) -> Shader {
     let counters = interface.resources.iter().filter(|it| it.counter).map(|it| (it.register.counter(), it.count));
     for (register, count) in interface.resources.iter().map(|it| (it.register, it.count)).chain(counters) {
         let (descriptor, slot) = (DescriptorKind::StorageBuffer, Default::default());
-        output.placements.descriptors.push(Placement {
-            register,
-            sampler: None,
-            descriptor,
-            slot,
-            first_element: 0,
-            count,
-            format: None,
-        });
+        output
+            .placements
+            .descriptors
+            .push(Placement::new(register, descriptor, slot).with_first_element(0).with_count(count));
     }
     let plain = interface.inputs.iter().enumerate().filter(|(_, it)| it.system_value.is_none());
     output.placements.varyings = plain

@@ -4,7 +4,7 @@ use super::seeds::Seeds;
 use super::trial::Setting;
 use crate::{Backend, Shader};
 use anyhow::Result;
-use dxshift::{Bindings, Location, Model, Side, Stage, SystemValue, Varying};
+use dxshift::{Bindings, Location, Model, Side, Stage, SystemValue};
 use dxshift_ir::{Builder, Op, Scalar, Value, eval};
 
 /// One triangle that covers the target, with some perspective.
@@ -51,7 +51,7 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -
         };
         let value =
             by_corner(&mut b, scalar, [0, 1, 2].map(|corner| (0..input.lanes()).map(|at| lane(corner, at)).collect()));
-        let output = b.declare_varying(Side::Output, Varying { used: input.mask, ..input.clone() });
+        let output = b.declare_varying(Side::Output, input.clone().with_used(input.mask));
         b.store_varying(output, 0, value, Value::NONE);
     }
     b.ret();

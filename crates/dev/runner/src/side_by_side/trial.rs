@@ -52,7 +52,7 @@ fn declaration(interface: &Interface, register: Register) -> Option<&dxshift::Re
 }
 
 fn texels(component: ComponentType) -> dxshift::Resource {
-    dxshift::Resource { component, ..dxshift::Resource::new(dxshift::ResourceKind::Texture2D, Register::default()) }
+    dxshift::Resource::new(dxshift::ResourceKind::Texture2D, Register::default()).with_component(component)
 }
 
 /// A run that is ready.
@@ -123,7 +123,7 @@ impl Trial<'_> {
             if is_legacy || first.class == RegisterClass::Counter {
                 let component =
                     if is_legacy && first.index == 0 { ComponentType::Float32 } else { ComponentType::Uint32 };
-                declared = dxshift::Resource { kind: dxshift::ResourceKind::TypedBuffer, ..texels(component) };
+                declared = texels(component).with_kind(dxshift::ResourceKind::TypedBuffer);
             }
             let lanes = if setting.narrow.contains(&first) || first.class == RegisterClass::Counter { 1 } else { 4 };
             for (slot, register) in (slot..).zip(registers) {
@@ -140,11 +140,7 @@ impl Trial<'_> {
                 }
             }
             placement.register = Register::new(first.class, slot);
-            renumbered.interface.resources.push(dxshift::Resource {
-                register: placement.register,
-                count: Some(count),
-                ..own.clone()
-            });
+            renumbered.interface.resources.push(own.clone().with_register(placement.register).with_count(Some(count)));
             slot += count;
         }
         Ok(renumbered)

@@ -258,7 +258,7 @@ impl Declarations {
         for ((bank, name), rows) in Bank::ALL.into_iter().zip(rows).filter(|&(_, rows)| rows > 0) {
             self.buffers[bank as usize] = resources.len();
             let buffer = Resource::new(ResourceKind::ConstantBuffer, bank.register());
-            resources.push(Resource { name: Name::const_new(name), size: 16 * rows, ..buffer });
+            resources.push(buffer.with_name(Name::const_new(name)).with_size(16 * rows));
         }
         self.textures = [None; SAMPLERS];
         for (number, declared) in (0..).zip(self.uses.samplers).filter(|(_, declared)| declared.is_some()) {
@@ -272,7 +272,7 @@ impl Declarations {
             self.textures[number as usize] = Some(resources.len());
             resources.push(Resource::new(kind, Register::new(RegisterClass::ShaderResource, number)));
             let sampler = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, number));
-            resources.push(Resource { comparison: state.shadow, ..sampler });
+            resources.push(sampler.with_comparison(state.shadow));
         }
     }
 }

@@ -73,7 +73,7 @@ fn connect(wires: &mut Vec<Wire>, signature: &mut Vec<Varying>, row: usize, mask
 
 fn interpolated(semantic: Semantic, is_centroid: bool) -> Varying {
     let interpolation = if is_centroid { Interpolation::LinearCentroid } else { Interpolation::Linear };
-    Varying { interpolation, ..semantic.varying(semantic.location()) }
+    semantic.varying(semantic.location()).with_interpolation(interpolation)
 }
 
 fn vertex_output(semantic: Semantic) -> Varying {
@@ -120,12 +120,8 @@ impl Declarations {
     fn implied_input(&self, row: usize, is_centroid: bool) -> Varying {
         let number = row as u32;
         match row {
-            input::POSITION => {
-                Varying { interpolation: Interpolation::NoPerspective, ..Varying::system(SystemValue::Position) }
-            }
-            input::FACE => {
-                Varying { interpolation: Interpolation::Constant, ..Varying::system(SystemValue::IsFrontFace) }
-            }
+            input::POSITION => Varying::system(SystemValue::Position).with_interpolation(Interpolation::NoPerspective),
+            input::FACE => Varying::system(SystemValue::IsFrontFace).with_interpolation(Interpolation::Constant),
             input::TEXTURE.. => interpolated(Semantic(Usage::TexCoord, number - input::TEXTURE as u32), is_centroid),
             _ if self.version.stage == Stage::Vertex => Semantic::of_vertex_input(number).varying(number),
             _ => interpolated(Semantic(Usage::Colour, number), is_centroid),
@@ -155,7 +151,7 @@ impl Declarations {
             let (varying, mask) = match (version.stage, row) {
                 (Stage::Pixel, output::DEPTH) => (Varying::system(SystemValue::Depth), 1),
                 (Stage::Pixel, _) => {
-                    (Varying { index, register: Some(index), ..Varying::system(SystemValue::Target) }, 15)
+                    (Varying::system(SystemValue::Target).with_index(index).with_register(Some(index)), 15)
                 }
                 (_, output::POSITION) => (vertex_output(Semantic(Usage::Position, 0)), 15),
                 (_, output::FOG) => (vertex_output(Semantic(Usage::Fog, 0)), 1),

@@ -184,10 +184,10 @@ impl Emit<'_> {
                 .fold(first, |sum, &factor| self.apply(Opcode::Mad, [square, sum, number(factor, angle)]));
         }
         // The sine and the cosine of one angle share their instructions.
-        let tag = Some(if inst.flags.contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
+        let tag = Some(if inst.flags().contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
         let known: Vec<_> = angle.iter().map(|&term| self.s.recall(tag, term.into())).collect();
         let original = angle;
-        if inst.flags.contains(Flags::GUARDED) {
+        if inst.flags().contains(Flags::GUARDED) {
             angle = self.reduced(angle, 0.0);
         }
         let [first, second] = SINCOS_CONSTANTS.map(|numbers| Source::whole(numbers.map(Term::float)[..].into()));

@@ -38,7 +38,7 @@ pub(super) struct Constants {
 fn bank_at(module: &Module, register: Register) -> Option<Bank> {
     let banks = [Bank::Float, Bank::Integer, Bank::Boolean, Bank::HighFloat];
     // Only the buffers of Direct3D 9's own models stand for the other kinds of registers.
-    let banks = &banks[..if module.interface.model.major < 4 { banks.len() } else { 1 }];
+    let banks = &banks[..if module.properties.has_constant_banks { banks.len() } else { 1 }];
     banks.iter().copied().find(|bank| bank.register() == register)
 }
 

@@ -44,7 +44,7 @@ enum Count {
 }
 
 fn header(function: &Function, opener: Value) -> Option<Header<'_>> {
-    let is_idle = |inst: &Inst| inst.op == Op::Param || inst.effect() <= Effect::ReadOnly;
+    let is_idle = |inst: &Inst| inst.op == Op::Param || matches!(inst.effect(), Effect::Pure | Effect::ReadOnly);
     let mut body = (opener.0 + 1..).map(Value).zip(&function.insts()[opener.index() + 1..]);
     let (test, _) = body.find(|(_, inst)| !is_idle(inst))?;
     way_out(function, opener, test)

@@ -21,9 +21,10 @@ mod varyings;
 
 use crate::encode::Encoder;
 use crate::{File, Opcode};
-use dxshift_interface::{Error, ErrorKind, Profile, Result, Stage, bail, ensure, error};
+use dxshift_interface::{Error, ErrorKind, Profile, Result, bail, ensure, error};
+use dxshift_ir::reshape::{Abilities, Reshaper};
 use dxshift_ir::{Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Value};
-use dxshift_registers::{Abilities, Code, Fixed, Home, Modifier, Optimizer, Selector, Structurer};
+use dxshift_registers::{Code, Fixed, Home, Modifier, Optimizer, Selector};
 use limits::Limits;
 
 /// What Direct3D 9 lacks. A module must have been built or rewritten with it.
@@ -76,7 +77,7 @@ pub struct Job<'a> {
 /// Writes modules, one after another, and keeps its allocations between them.
 #[derive(Default)]
 pub struct Writer {
-    structurer: Structurer,
+    reshaper: Reshaper,
     selector: Selector<Opcode>,
     optimizer: Optimizer,
     encoder: Encoder,
@@ -119,7 +120,7 @@ impl Writer {
     pub fn write(&mut self, job: Job) -> Result<&[u32]> {
         let (module, stage) = (job.module, job.module.interface.stage);
         ensure!(module.captured.is_empty(), Options, "Direct3D 9 has no stream output");
-        ensure!(stage <= Stage::Vertex, Unsupported, "Direct3D 9 has no {stage} shaders");
+        ensure!(stage.is_in_direct3d_9(), Unsupported, "Direct3D 9 has no {stage} shaders");
         let mut result = Ok(());
         let choices = Limits::choices(&module.interface, job.profile)?;
         // Merging instructions may be what makes a shader fit its slots, or what makes it pass its temporaries.
@@ -149,16 +150,16 @@ impl Writer {
     /// Leaves allocated code in the selector.
     fn compile(&mut self, job: &Job, limits: &Limits, merges: bool, registers: &mut Registers) -> Result<()> {
         let module = job.module;
-        let may_cut_loops = job.bounded_loops || module.interface.model.major < 4;
+        let may_cut_loops = job.bounded_loops || module.properties.has_bounded_loops;
         let abilities = Abilities {
             has_jumps: false,
             branch_nesting: limits.branches,
-            is_static: if limits.loops > 0 { conditions::is_static } else { |_, _, _| false },
+            is_static: if limits.loops > 0 { &conditions::is_static } else { &|_, _, _| false },
             flattened_cost: if merges { 48 } else { 8 },
             flattens_gradients: true,
             holds_memory: true,
         };
-        let reshaped = self.structurer.run(module, &module.main, &abilities)?;
+        let reshaped = self.reshaper.run(module, &module.main, &abilities)?;
         let function = reshaped.as_ref().unwrap_or(&module.main);
         self.selector.begin(function);
         self.selector.code.is_rigid = limits.is_rigid;
@@ -168,7 +169,7 @@ impl Writer {
             emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
         }
         emit.complete_outputs()?;
-        self.structurer.recycle(reshaped);
+        self.reshaper.recycle(reshaped);
         let code = &mut self.selector.code;
         self.optimizer.simplify(code, merges && !limits.version.has_texture_stages());
         if limits.version.is_pixel_one() {

@@ -65,19 +65,17 @@ fn sampler_entry<'a>(sampler: &'a Resource, texture: &Resource, used: u32) -> En
             let element = element.and_then(|(name, step)| Some((name, step.parse::<u32>().ok()?)));
             let (name, step) = element.filter(|it| it.1 <= sampler.register.index).unwrap_or((&sampler.name, 0));
             let name: Name = if name.is_empty() { format_name!("{}", sampler.register) } else { name.into() };
-            let ty = DataType {
-                class: TypeClass::Object,
-                base,
-                elements: step + sampler.count.unwrap_or(used),
-                ..DataType::default()
-            };
-            Cow::Owned(Member {
-                name,
-                offset: 16 * (sampler.register.index - step),
-                size: 16 * (step + used),
-                ty,
-                ..Member::default()
-            })
+            let ty = DataType::default()
+                .with_class(TypeClass::Object)
+                .with_base(base)
+                .with_elements(step + sampler.count.unwrap_or(used));
+            Cow::Owned(
+                Member::default()
+                    .with_name(name)
+                    .with_offset(16 * (sampler.register.index - step))
+                    .with_size(16 * (step + used))
+                    .with_ty(ty),
+            )
         },
         Cow::Borrowed,
     );
@@ -93,7 +91,7 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
         (Bank::HighFloat, RegisterSet::Float, BUFFER_ROWS),
     ];
     for (bank, set, first) in
-        banks.into_iter().filter(|it| module.interface.model.major < 4 || it.2 == 0 && it.1 == RegisterSet::Float)
+        banks.into_iter().filter(|it| module.properties.has_constant_banks || it.2 == 0 && it.1 == RegisterSet::Float)
     {
         let layouts = resources
             .iter()

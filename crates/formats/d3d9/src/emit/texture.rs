@@ -109,7 +109,7 @@ impl Emit<'_> {
         }
         let mut sources: SmallVec<[Source; 4]> = smallvec![self.position(position, positions)];
         sources.push(Source::whole(Vector::register(self.register(File::Sampler, number), 0, 4)));
-        for gradient in access.gradients.into_iter().filter_map(Value::some) {
+        for gradient in access.gradients().into_iter().filter_map(Value::some) {
             sources.push(self.position(self.s.vector(gradient).resized(4), (1 << count.max(2)) - 1));
         }
         let instruction = Instruction::new(opcode, Kind::Pure).with(Traits::WHOLE).controlled(controls);

@@ -253,7 +253,7 @@ impl Emit<'_> {
         };
         for number in (0..demanded).filter(|number| written >> number & 1 == 0) {
             // From Direct3D 10 on, a target without an output keeps its content.
-            let (is_undefined, profile) = (self.module.interface.model.major < 4, self.limits.profile);
+            let (is_undefined, profile) = (self.module.properties.leaves_targets_undefined, self.limits.profile);
             ensure!(is_undefined, Unsupported, "{profile} cannot leave colour {number} unwritten");
             let (home, black) = (self.register(File::Colour, number), Vector::splat(Term::float(0.0), 4));
             self.s.push(Instruction::new(Opcode::Mov, Kind::Effect).to(home, 15), &[Source::whole(black)]);

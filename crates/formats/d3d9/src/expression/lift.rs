@@ -183,10 +183,13 @@ pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> R
     inputs.sort_by_key(|input| input.1);
     let rows = inputs.iter().map(|(constant, start)| start + constant.count).max().unwrap_or(0);
     ensure!(rows <= BUFFER_ROWS, Limit, "a texture shader has {rows} constant registers");
-    (b.module.interface.stage, b.module.interface.model, b.origin) = (Stage::Pixel, Model::new(3, 0), 0);
+    b.module.interface.stage = Stage::Pixel;
+    b.module.interface.model = Model::new(3, 0);
+    b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
+    b.origin = 0;
     if rows > 0 {
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Bank::Float.register());
-        b.declare_resource(Resource { name: Name::const_new("floats"), size: 16 * rows, ..buffer });
+        b.declare_resource(buffer.with_name(Name::const_new("floats")).with_size(16 * rows));
         table.iter().try_for_each(|table| table.lay_out(&mut b.module.interface.resources, true))?;
     }
     b.begin_function(16 * expression.steps.len());
@@ -199,15 +202,14 @@ pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> R
             .flat_map(|it| it.index.into_iter().chain([(it.table, it.lane)]))
     };
     for number in (0..2).filter(|&number| places().any(|(table, lane)| (table, lane / 4) == (Table::Input, number))) {
-        let id = evaluation
-            .b
-            .declare_varying(Side::Input, Varying { used: 15, ..Semantic(Usage::TexCoord, number).varying(number) });
+        let id =
+            evaluation.b.declare_varying(Side::Input, Semantic(Usage::TexCoord, number).varying(number).with_used(15));
         let value = evaluation.b.load_varying(id, Value::NONE);
         evaluation
             .lanes
             .extend((0..4).map(|lane| ((Table::Input, 4 * number + lane), evaluation.b.extract(value, lane as usize))));
     }
-    let target = Varying { register: Some(0), ..Varying::system(SystemValue::Target) };
+    let target = Varying::system(SystemValue::Target).with_register(Some(0));
     let id = evaluation.b.declare_varying(Side::Output, target);
     evaluation.run()?;
     let colour = evaluation.register(Table::Output, 0);

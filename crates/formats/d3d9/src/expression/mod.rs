@@ -34,6 +34,7 @@ const LANES: u32 = 1 << 18;
 
 coded_enum! {
     /// The numbers that a [`Place`] is among.
+    #[derive(PartialOrd, Ord)]
     pub enum Table {
         Literal = 1, "l";
         Constant = 2, "c";

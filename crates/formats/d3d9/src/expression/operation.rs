@@ -2,6 +2,7 @@
 
 dxshift_interface::coded_enum! {
     /// What a [`Step`](super::Step) does. Below `Dot`, the code's hundreds are the number of sources.
+    #[derive(PartialOrd, Ord)]
     pub enum Operation {
         Mov = 0x100, "mov";
         Neg = 0x101, "neg";

@@ -4,8 +4,8 @@ use super::Lift;
 use super::registers::SCALAR;
 use crate::declarations::Bank;
 use crate::{File, Instruction, Opcode, Operand};
-use dxshift_interface::{Result, bail, ensure, error, lanes_of, limits};
-use dxshift_ir::{Label, Op, Scalar, Type, Value, Variable};
+use dxshift_interface::{Result, bail, ensure, error, lanes_of};
+use dxshift_ir::{EarlyReturn, Label, Op, Scalar, Type, Value, Variable};
 use smallvec::SmallVec;
 
 /// Constructs and calls inside one another. Direct3D allows 24 branches, 4 loops and 4 calls.
@@ -17,8 +17,6 @@ pub(super) struct Open {
     /// The opcode that may come next to end it, or its first arm. The main code and a subroutine have none.
     closer: Option<Opcode>,
     break_to: Option<Label>,
-    /// What `ret` leaves, unless it ends the shader.
-    return_to: Option<Label>,
     /// The value of `aL` inside it.
     counter: Value,
     /// A loop's variables, which hold the iterations so far and `aL`, and the step of `aL`.
@@ -35,15 +33,8 @@ impl Lift<'_> {
     }
 
     fn enter(&mut self, open: Open) -> Result<()> {
-        ensure!(self.open.len() < NESTING, Limit, "control flow nests deeper than {NESTING}, or calls recurse");
+        ensure!(self.open.len() < NESTING, Limit, "control flow nests deeper than {NESTING}");
         self.open.push(open);
-        Ok(())
-    }
-
-    #[inline]
-    fn spend(&mut self) -> Result<()> {
-        ensure!(self.budget > 0, Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS);
-        self.budget -= 1;
         Ok(())
     }
 
@@ -53,7 +44,7 @@ impl Lift<'_> {
         let (has_pairs, is_watching) = (self.version.is_pixel_one(), self.b.is_watching());
         for (position, instruction) in instructions.iter().enumerate().skip(start) {
             self.b.origin = instruction.offset;
-            self.spend()?;
+            self.budget.spend(1)?;
             if has_pairs {
                 if !instruction.is_co_issued() {
                     self.commit_delayed()?;
@@ -109,7 +100,7 @@ impl Lift<'_> {
             (EndLoop, Some(EndLoop)) | (EndRep, Some(EndRep)) => self.end_loop(outer),
             (Break | BreakP | BreakCompare, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
             (Call | CallNz, _) => self.call(first.number)?,
-            (Ret, _) => match outer.return_to {
+            (Ret, _) => match self.b.call_exit() {
                 Some(subroutine) => self.b.exit(subroutine),
                 None => {
                     self.store_outputs();
@@ -129,11 +120,11 @@ impl Lift<'_> {
         let Ok(place) = labels.binary_search_by_key(&label, |&(number, _)| number) else {
             bail!(Invalid, "l{label} is called but has no code")
         };
-        let return_to = Some(self.b.begin_block());
-        self.enter(Open { return_to, counter: self.innermost().counter, ..Open::default() })?;
+        self.b.begin_call(place, EarlyReturn::ToCaller)?;
+        self.enter(Open { counter: self.innermost().counter, ..Open::default() })?;
         self.run(labels[place].1 + 1)?;
         self.open.pop();
-        self.b.end();
+        self.b.end_call();
         Ok(())
     }
 
@@ -142,7 +133,7 @@ impl Lift<'_> {
         let (mut is_written, mut depth) = (SmallVec::<[bool; 256]>::new(), 0);
         is_written.resize(self.end_of_registers.index() - self.temps.index(), false);
         for instruction in &self.instructions[position..] {
-            self.spend()?;
+            self.budget.spend(1)?;
             match instruction.opcode {
                 Opcode::Loop | Opcode::Rep => depth += 1,
                 Opcode::EndLoop | Opcode::EndRep if depth == 1 => break,
@@ -177,7 +168,7 @@ impl Lift<'_> {
         let outer = self.innermost();
         let counter =
             if closer == Opcode::EndLoop { self.b.read(variables.offset(1), Type::I32) } else { outer.counter };
-        self.enter(Open { closer: Some(closer), break_to: Some(label), counter, iteration: (variables, step), ..outer })
+        self.enter(Open { closer: Some(closer), break_to: Some(label), counter, iteration: (variables, step) })
     }
 
     fn end_loop(&mut self, open: Open) {

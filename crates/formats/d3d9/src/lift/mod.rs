@@ -89,7 +89,7 @@ struct Lift<'a> {
     delays_write: bool,
     delayed: Option<(Operand, Lanes)>,
     /// Instructions that may still be visited. Inlining can multiply them without making any code.
-    budget: usize,
+    budget: dxshift_ir::Budget,
 }
 
 impl Lifter {
@@ -118,6 +118,7 @@ impl Lifter {
     /// Fills the builder's module.
     pub fn lift(&mut self, file: &[u8], options: &Options, target: Target, b: &mut Builder) -> Result<()> {
         self.read_interface(file, options, &mut b.module.interface)?;
+        b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
         let (version, instructions) = (self.program.version, &self.program.instructions);
         b.origin = 0;
         b.begin_function(4 * instructions.len());
@@ -132,7 +133,7 @@ impl Lifter {
             textures: b.declare(Scalar::F32, if version.has_texture_stages() { 4 * 8 } else { 0 }),
             address: b.declare(Scalar::I32, 4),
             predicate: b.declare(Scalar::Bool, 4),
-            end_of_registers: b.declare(Scalar::Void, 0),
+            end_of_registers: b.variable_mark(),
             definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
             zeros: Default::default(),
             has_registers: target.has_registers,
@@ -149,7 +150,7 @@ impl Lifter {
             pads: Default::default(),
             delays_write: false,
             delayed: None,
-            budget: limits::INSTRUCTIONS,
+            budget: dxshift_ir::Budget::new(limits::INSTRUCTIONS),
         };
         lift.main(target).map_err(|error| error.at(lift.b.origin as usize))
     }

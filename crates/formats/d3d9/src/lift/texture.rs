@@ -31,7 +31,7 @@ impl Lift<'_> {
         let lanes = self.b.resource(access.texture).kind.dimensions();
         access.coordinate = self.floats(position, (1 << lanes) - 1);
         if op == Op::SampleGradient {
-            access.gradients = access.gradients.map(|gradient| self.b.swizzle(gradient, 0..lanes));
+            access.set_gradients(access.gradients().map(|gradient| self.b.swizzle(gradient, 0..lanes)));
         }
         if self.b.resource(access.sampler).comparison {
             // The depth formats of Direct3D 9 are normalized, but a float format may stand in for them.
@@ -49,7 +49,7 @@ impl Lift<'_> {
         let mut position = self.source(coordinate, 15).map(|value| self.row_of(value))?;
         let mut access = TextureOperands::default();
         match (instruction.opcode, instruction.controls()) {
-            (Opcode::TexLdD, _) => access.gradients = [self.source(along_x, 0b0111)?, self.source(along_y, 0b0111)?],
+            (Opcode::TexLdD, _) => access.set_gradients([self.source(along_x, 0b0111)?, self.source(along_y, 0b0111)?]),
             (Opcode::TexLdL, _) | (_, BIAS) => access.level = self.floats(position, 0b1000),
             (_, PROJECT) => position = self.project(position),
             _ => {}

@@ -30,7 +30,7 @@ impl Lift<'_> {
         }
         if side == Side::Output && neighbour != Neighbour::BySemantic {
             let missing = Semantic::classic().filter(|semantic| taken & 1 << semantic.location() == 0);
-            signature.extend(missing.map(|semantic| Varying { used: 15, ..semantic.varying(semantic.location()) }));
+            signature.extend(missing.map(|semantic| semantic.varying(semantic.location()).with_used(15)));
         }
         Ok(())
     }

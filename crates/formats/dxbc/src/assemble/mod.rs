@@ -37,7 +37,7 @@ fn take_profile(text: &mut Cursor) -> Option<(Stage, Model)> {
         else {
             return None;
         };
-        let stage = Stage::ALL.iter().find(|stage| **stage <= Stage::Compute && stage.prefix() == prefix)?;
+        let stage = Stage::ALL.iter().find(|stage| stage.is_in_direct3d_11() && stage.prefix() == prefix)?;
         Some((*stage, Model::new(major.parse().ok()?, minor.parse().ok()?)))
     })
 }

@@ -12,7 +12,8 @@ use dxshift_interface::{
 };
 
 pub(super) fn assemble(comments: Comments, program: &Program, features: Features, parts: &mut Parts) -> Result<()> {
-    let mut interface = Interface { stage: program.stage, model: program.model, features, ..Interface::default() };
+    let mut interface =
+        Interface::default().with_stage(program.stage).with_model(program.model).with_features(features);
     let domain = program.instructions.iter().find(|it| it.opcode == Opcode::DclTessDomain);
     interface.execution.domain = domain.and_then(|it| Domain::from_code(it.controls));
     let sides = match program.stage {
@@ -55,14 +56,14 @@ fn element(row: Row, domain: Option<Domain>) -> Result<Varying> {
         let (stream, name) = name.split_once(':').unwrap_or(("m0", name));
         let stream = stream.strip_prefix('m')?.parse().ok().filter(|stream| *stream < 4)?;
         let mut element =
-            Varying { semantic: name.into(), stream, index: words.next()?.parse().ok()?, ..Varying::default() };
+            Varying::default().with_semantic(name.into()).with_stream(stream).with_index(words.next()?.parse().ok()?);
         let has_register = words.next_if_eq(&"N/A").is_none();
         element.mask = if has_register { lanes(&mut words) } else { 1 };
         let (register, meaning, format) = (words.next()?, words.next()?, words.next()?);
         element.register = if has_register { Some(register.parse().ok()?) } else { None };
         element.system_value =
             [None].into_iter().chain(SystemValue::ALL.iter().copied().map(Some)).find(|&system_value| {
-                system_name(&Varying { system_value, index: element.index, ..Varying::default() }, domain)
+                system_name(&Varying::default().with_system_value(system_value).with_index(element.index), domain)
                     .eq_ignore_ascii_case(meaning)
             })?;
         element.min_precision = MinPrecision::from_name(format);
@@ -99,8 +100,8 @@ fn declared(program: &Program, side: Side) -> Vec<Varying> {
         let named = SystemName::from_code(program.word(instruction, 0)).and_then(SystemName::system_value);
         let is_target = (program.stage, side) == (Stage::Pixel, Side::Output);
         let mut element = match named.or(is_target.then_some((SystemValue::Target, register))) {
-            Some((value, index)) => Varying { index, ..Varying::system(value) },
-            None => Varying { semantic: "TEXCOORD".into(), index: register, ..Varying::default() },
+            Some((value, index)) => Varying::system(value).with_index(index),
+            None => Varying::default().with_semantic("TEXCOORD".into()).with_index(register),
         };
         (element.register, element.mask, element.used) = (Some(register), mask, mask);
         if element.system_value == Some(SystemValue::Position) && side == Side::Input {

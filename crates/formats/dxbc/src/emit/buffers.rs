@@ -68,7 +68,7 @@ impl Emit<'_> {
                 let mut words = Words::new();
                 for first in (0..count).step_by(4) {
                     let (address, sparse) =
-                        (self.advanced(address, first), inst.flags.contains(Flags::SPARSE).then_some(value));
+                        (self.advanced(address, first), inst.flags().contains(Flags::SPARSE).then_some(value));
                     words.extend_from_slice(&self.load_words(
                         load_kind(inst),
                         memory,

@@ -98,7 +98,7 @@ impl<'a> Levelling<'a> {
     /// Each register of the signatures is a `TEXCOORD`, but for the position.
     fn interface(&self) -> Interface {
         let stage = self.source.interface.stage;
-        let mut interface = Interface { stage, model: Model::new(2, 0), ..Interface::default() };
+        let mut interface = Interface::default().with_stage(stage).with_model(Model::new(2, 0));
         for side in [Side::Input, Side::Output] {
             let elements = self.source.interface.signature(side);
             let position =
@@ -113,15 +113,13 @@ impl<'a> Levelling<'a> {
                     sharing.fold(0, |used, it| used | it.mask),
                 );
                 let (register, interpolation) = (Some(index), element.interpolation);
-                Varying {
-                    semantic: "TEXCOORD".into(),
-                    index,
-                    register,
-                    mask: 15,
-                    used,
-                    interpolation,
-                    ..Varying::default()
-                }
+                Varying::default()
+                    .with_semantic("TEXCOORD".into())
+                    .with_index(index)
+                    .with_register(register)
+                    .with_mask(15)
+                    .with_used(used)
+                    .with_interpolation(interpolation)
             };
             // Elements of one register all stand for it, and the first of them is used.
             interface.signature_mut(side).extend(elements.iter().map(level));
@@ -132,14 +130,14 @@ impl<'a> Levelling<'a> {
             let array = Some((place, Self::array_at(&self.source.interface.resources[place], row)));
             match members.last_mut().filter(|_| array == last) {
                 Some(member) => member.size += 16,
-                None => members.push(Member { offset: 16 * number, size: 16, used: true, ..Member::default() }),
+                None => members.push(Member::default().with_offset(16 * number).with_size(16).with_used(true)),
             }
             last = array;
         }
-        let layout = Layout { size: 16 * self.offset_register() + 16, members };
+        let layout = Layout::default().with_size(16 * self.offset_register() + 16).with_members(members);
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Register::default());
         let counts = Resource::new(buffer.kind, Register::new(RegisterClass::ConstantBuffer, COUNTS as u32));
-        interface.resources.extend([Resource { size: layout.size, layout: Some(layout), ..buffer }, counts]);
+        interface.resources.extend([buffer.with_size(layout.size).with_layout(Some(layout)), counts]);
         interface
     }
 
@@ -194,10 +192,7 @@ impl<'a> Levelling<'a> {
             for (resource, class) in resources.into_iter().zip([RegisterClass::ShaderResource, RegisterClass::Sampler])
             {
                 let register = Register::new(class, self.samplers.len() as u32);
-                b.declare_resource(Resource {
-                    component: resource.component,
-                    ..Resource::new(resource.kind, register)
-                });
+                b.declare_resource(Resource::new(resource.kind, register).with_component(resource.component));
             }
             self.samplers.push(pair);
             self.samplers.len() - 1
@@ -296,6 +291,7 @@ pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> R
         interface: pass.interface(),
         objects: module.objects.clone(),
         main: module.main.clone(),
+        properties: dxshift_ir::Properties::of_model(Model::new(2, 0)),
         ..Module::default()
     };
     let levelled = b.rewrite(levelled, &mut pass)?;

@@ -24,8 +24,9 @@ use crate::Opcode;
 use crate::encode::Encoder;
 use dxshift_container::Tag;
 use dxshift_interface::{Error, Feature, Model, Profile, Result, Side, Stage, Variant, bail, ensure, error};
+use dxshift_ir::reshape::{Abilities, Reshaper};
 use dxshift_ir::{Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Shape, Value};
-use dxshift_registers::{Abilities, Cell, Code, Modifier, Optimizer, Selector, Structurer};
+use dxshift_registers::{Cell, Code, Modifier, Optimizer, Selector};
 use foldhash::HashMap;
 
 /// What DXBC lacks. A module must have been built or rewritten with it.
@@ -54,7 +55,7 @@ pub const LOWERING: Lowering = {
 const ABILITIES: Abilities = Abilities {
     has_jumps: true,
     branch_nesting: flow::NESTING - 8,
-    is_static: |_, _, _| false,
+    is_static: &|_, _, _| false,
     flattened_cost: 24,
     flattens_gradients: false,
     holds_memory: false,
@@ -108,17 +109,12 @@ pub struct Job<'a> {
     pub profile: Option<Profile>,
     /// Whether to write the `RDEF` part.
     pub reflection: bool,
-    /// Whether a compiler has chosen its branches and the width of its instructions for this machine
-    /// already. Those are then kept, as `[branch]` asks.
-    pub is_arranged: bool,
-    /// Parts to add, such as a root signature.
-    pub parts: &'a [(Tag, &'a [u8])],
 }
 
 /// Writes modules, one after another, and keeps its allocations between them.
 #[derive(Default)]
 pub struct Writer {
-    structurer: Structurer,
+    reshaper: Reshaper,
     selector: Selector<Opcode>,
     optimizer: Optimizer,
     /// The main function and the patch function.
@@ -160,7 +156,7 @@ fn unsupported(inst: &Inst) -> Error {
 fn check(job: &Job) -> Result<()> {
     let (module, stage) = (job.module, job.module.interface.stage);
     ensure!(module.captured.is_empty(), Options, "Direct3D takes stream output from the pipeline, not from the shader");
-    ensure!(stage <= Stage::Compute, Unsupported, "Shader Model 5 has no {stage} shaders");
+    ensure!(stage.is_in_direct3d_11(), Unsupported, "Shader Model 5 has no {stage} shaders");
     ensure!(module.denormals != Denormals::Preserve, Unsupported, "Shader Model 5 cannot keep 32-bit denormals");
     ensure!(module.interface.execution.wave_size.is_none(), Unsupported, "Shader Model 5 has no fixed wave size");
     let Some(profile) = job.profile else { return Ok(()) };
@@ -178,12 +174,14 @@ impl Writer {
             Some(Variant::Level9(level)) => Some(level9::part(&mut self.level_9, module, level)?),
             _ => None,
         };
-        let mut signatures = signature::Signatures::arrange(&module.interface, job.profile)?;
+        let mut signatures = signature::Signatures::arrange(module, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
-        let abilities =
-            Abilities { flattened_cost: if job.is_arranged { 0 } else { ABILITIES.flattened_cost }, ..ABILITIES };
+        let abilities = Abilities {
+            flattened_cost: if module.properties.is_arranged { 0 } else { ABILITIES.flattened_cost },
+            ..ABILITIES
+        };
         for (index, function) in module.functions().enumerate() {
-            let reshaped = self.structurer.run(module, function, &abilities)?;
+            let reshaped = self.reshaper.run(module, function, &abilities)?;
             let mut emit = Emit {
                 s: &mut self.selector,
                 module,
@@ -197,10 +195,10 @@ impl Writer {
             };
             emit.function()?;
             objects = emit.objects;
-            self.structurer.recycle(reshaped);
+            self.reshaper.recycle(reshaped);
             let phase = &mut self.phases[index];
             std::mem::swap(&mut phase.code, &mut self.selector.code);
-            self.optimizer.simplify(&mut phase.code, !job.is_arranged);
+            self.optimizer.simplify(&mut phase.code, !module.properties.is_arranged);
             phase.temps = self.optimizer.allocate(&mut phase.code, TEMPS)?;
         }
         let phases = &self.phases[..module.functions().count()];
@@ -228,7 +226,7 @@ impl Emit<'_> {
             Scalar::I64 => bail!(Unsupported, "Shader Model 5 has no 64-bit integers"),
             _ => {}
         }
-        if inst.effect() > Effect::Derivative {
+        if !matches!(inst.effect(), Effect::Pure | Effect::ReadOnly | Effect::Derivative) {
             self.finish_shared_accesses(inst);
         }
         self.s.enter(inst);
@@ -242,7 +240,7 @@ impl Emit<'_> {
             }
             (Op::Load | Op::Store | Op::Atomic, _) => self.object(value, inst)?,
             (Op::LoadRow, _) => self.load_row(value, inst),
-            (op, _) if (Op::LoadBuffer..=Op::DecrementCounter).contains(&op) => self.buffer(value, inst)?,
+            (op, _) if op.accesses_buffer() => self.buffer(value, inst)?,
             (op, _) if op.shape() == Shape::Resource => self.texture(value, inst)?,
             (Op::SamplePosition | Op::IsResident | Op::Parameter, _) => self.texture(value, inst)?,
             (Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::Clock, _) => self.stage_operation(value, inst),
@@ -287,6 +285,10 @@ impl Program<'_> {
         parts.extend((features.0 != 0).then(|| (Tag(*b"SFI0"), features.0.to_le_bytes().to_vec())));
         parts.push((Tag(*b"STAT"), bytes(&self.statistics(declarations))));
         let own = parts.iter().map(|(tag, data)| (*tag, &data[..]));
-        dxshift_container::assemble(&own.chain(job.parts.iter().copied()).collect::<Vec<_>>())
+        let mut all: Vec<_> = own.collect();
+        if !self.module.root_signature.is_empty() {
+            all.push((Tag(*b"RTS0"), &self.module.root_signature));
+        }
+        dxshift_container::assemble(&all)
     }
 }

@@ -55,9 +55,18 @@ fn plain_layout(resource: &Resource, name: &str) -> Layout {
         _ => ("$Element".into(), TypeClass::Scalar, BaseType::Uint, 1),
     };
     let elements = resource.size.div_ceil(4 * columns);
-    let (ty, size) =
-        (DataType { class, base, rows: 1, columns, elements, ..DataType::default() }, 4 * columns * elements);
-    Layout { size, members: vec![Member { name, size, ty, used: true, ..Member::default() }] }
+    let (ty, size) = (
+        DataType::default()
+            .with_class(class)
+            .with_base(base)
+            .with_rows(1)
+            .with_columns(columns)
+            .with_elements(elements),
+        4 * columns * elements,
+    );
+    Layout::default()
+        .with_size(size)
+        .with_members(vec![Member::default().with_name(name).with_size(size).with_ty(ty).with_used(true)])
 }
 
 impl Program<'_> {

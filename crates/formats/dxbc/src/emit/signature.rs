@@ -3,104 +3,88 @@
 use super::varyings::system_file;
 use dxshift_container::Tag;
 use dxshift_container::signature::{self, Form};
+use dxshift_interface::limits::REGISTERS;
+use dxshift_interface::packing::spare_register;
+use dxshift_interface::system_values::Reading;
 use dxshift_interface::{
     Interface, Interpolation, Model, Name, Profile, Result, Side, Stage, SystemValue, Varying, bail, ensure,
 };
-use dxshift_ir::Scalar;
+use dxshift_ir::Module;
+
+const MODEL_4_0_REGISTERS: u32 = 16;
 
 /// A copy of the module's signatures, with their elements in the same places.
 pub(super) struct Signatures {
     pub interface: Interface,
-}
-
-/// Whether a system value passes through a register of this signature.
-fn takes_register(stage: Stage, side: Side, value: SystemValue) -> bool {
-    use SystemValue::*;
-    match value {
-        PrimitiveId | IsFrontFace => {
-            matches!((stage, side), (Stage::Pixel, Side::Input) | (Stage::Geometry, Side::Output))
-        }
-        _ => value <= InsideTessFactor || value == Target,
-    }
-}
-
-/// Stages are translated apart and must agree, so each system value has a register of its own choice,
-/// counted from the last.
-fn preferred_register(value: Option<SystemValue>, registers: u32) -> u32 {
-    registers
-        - match value {
-            Some(SystemValue::Position) => 1,
-            Some(SystemValue::IsFrontFace) => 3,
-            _ => 4,
-        }
+    /// Whether the elements are in the order in which a part lists them.
+    is_in_order: bool,
 }
 
 fn interpolation(varying: &Varying) -> Interpolation {
-    use Interpolation::*;
-    match (varying.interpolation, varying.system_value == Some(SystemValue::Position)) {
-        _ if !varying.component.is_float() => Constant,
-        (LinearCentroid, true) => NoPerspectiveCentroid,
-        (LinearSample, true) => NoPerspectiveSample,
-        (Undefined | Constant | Linear, true) => NoPerspective,
-        (Undefined, false) => Linear,
-        (mode, _) => mode,
+    match varying.interpolation {
+        _ if !varying.component.is_float() => Interpolation::Constant,
+        mode if varying.system_value == Some(SystemValue::Position) => mode.without_perspective(),
+        Interpolation::Undefined => Interpolation::Linear,
+        mode => mode,
     }
 }
 
 impl Signatures {
-    pub fn arrange(source: &Interface, profile: Option<Profile>) -> Result<Self> {
-        let (stage, model, execution) = (source.stage, source.model, source.execution.clone());
-        let mut interface = Interface { stage, model, execution, ..Interface::default() };
-        let registers = if profile.is_some_and(|profile| profile.model == Model::new(4, 0)) { 16 } else { 32 };
+    pub fn arrange(module: &Module, profile: Option<Profile>) -> Result<Self> {
+        let (source, is_packed) = (&module.interface, module.properties.has_dxbc_signatures);
+        let stage = source.stage;
+        let mut interface = Interface::default().with_stage(stage).with_execution(source.execution.clone());
+        let is_model_4_0 = profile.is_some_and(|profile| profile.model == Model::new(4, 0));
+        let registers = if is_model_4_0 { MODEL_4_0_REGISTERS } else { REGISTERS as u32 };
         for &side in Side::ALL {
             let mut elements = source.signature(side).to_vec();
             for index in 0..elements.len() {
                 let element = &mut elements[index];
-                let bits = Scalar::from(element.component).bits();
+                let bits = element.component.bits();
                 ensure!(bits == 32, Unsupported, "Shader Model 5 has no {bits}-bit varyings, such as {element}");
                 if element.system_value == Some(SystemValue::PointSize) {
-                    (element.system_value, element.semantic) = (None, Name::const_new("PSIZE"));
+                    element.system_value = None;
+                    element.semantic = Name::const_new("PSIZE");
                 }
-                (element.used, element.interpolation) = (0, interpolation(element));
-                let value = element.system_value;
-                if value.is_some_and(|value| !takes_register(stage, side, value)) {
+                element.used = 0;
+                element.interpolation = interpolation(element);
+                let reading = match element.system_value {
+                    Some(value) => Reading::of(stage, side, value),
+                    None => Some(Reading::Plain),
+                };
+                if !matches!(reading, Some(Reading::Plain | Reading::InRegister)) {
                     element.register = None;
                     continue;
                 }
-                let (stream, is_foreign) = (element.stream, !matches!(model.major, 4 | 5));
-                let wanted = match element.register {
-                    None if value == Some(SystemValue::Target) => element.index,
-                    None => preferred_register(value, registers),
-                    Some(register) if is_foreign && value.is_some() && register >= registers => register % registers,
-                    Some(_) => continue,
-                };
-                let is_free =
-                    |register: &u32| elements.iter().all(|it| (it.register, it.stream) != (Some(*register), stream));
-                let Some(register) = (0..=wanted).rev().chain(wanted..registers).find(is_free) else {
+                let may_move = !is_packed && element.system_value.is_some();
+                if element.register.is_some_and(|register| register < registers || !may_move) {
+                    continue;
+                }
+                let Some(register) = spare_register(&elements, &elements[index], registers) else {
                     bail!(Unsupported, "no {side} register is left for {}", elements[index]);
                 };
                 elements[index].register = Some(register);
             }
-            if let Some(last) = elements.iter().find(|element| element.register >= Some(32)) {
-                bail!(Unsupported, "{last} is past Shader Model 5's 32 {side} registers");
+            if let Some(last) = elements.iter().find(|element| element.register >= Some(REGISTERS as u32)) {
+                bail!(Unsupported, "{last} is past Shader Model 5's {REGISTERS} {side} registers");
             }
             *interface.signature_mut(side) = elements;
         }
-        Ok(Self { interface })
+        Ok(Self { interface, is_in_order: is_packed })
     }
 
     pub fn part(&self, side: Side, profile: Profile) -> (Tag, Vec<u8>) {
-        let (stage, is_foreign) = (self.interface.stage, !matches!(self.interface.model.major, 4 | 5));
+        let stage = self.interface.stage;
         let is_listed = |element: &&Varying| match element.system_value {
             _ if element.register.is_some() => true,
             Some(SystemValue::PrimitiveId) => stage == Stage::Geometry,
             value => side == Side::Output && value.is_some_and(|value| system_file(value, true).is_some()),
         };
-        let mut listed = Interface { stage, model: profile.model, ..Interface::default() };
+        let mut listed = Interface::default().with_stage(stage).with_model(profile.model);
         listed.execution.domain = self.interface.execution.domain;
         let elements = listed.signature_mut(side);
         elements.extend(self.interface.signature(side).iter().filter(is_listed).cloned());
-        if is_foreign {
+        if !self.is_in_order {
             elements.sort_by_key(|element| (element.stream, element.register.unwrap_or(u32::MAX), element.mask));
         }
         let form = Form::of(&listed, side);

@@ -271,7 +271,10 @@ impl Survey {
             (&module.interface.resources[place], &self.resources[place], module.interface.stage);
         let Resource { register, kind, .. } = *resource;
         ensure!(!resource.heap, Unsupported, "Shader Model 5 has no descriptor heaps");
-        let exists = kind <= ResourceKind::Sampler && !(resource.is_writable() && kind.is_multisampled());
+        let exists = (kind.has_texels()
+            || kind.has_bytes()
+            || matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::Sampler))
+            && !(resource.is_writable() && kind.is_multisampled());
         ensure!(exists, Unsupported, "Shader Model 5 has nothing like the {kind} at {register}");
         let bits = dxshift_ir::Scalar::from(resource.component).bits();
         ensure!(bits == 32, Unsupported, "Shader Model 5 has no {bits}-bit texels, as at {register}");

@@ -125,7 +125,7 @@ impl Emit<'_> {
             (Op::Sample, true) if !has_level => (Opcode::SampleC, [access.reference, Value::NONE]),
             (Op::SampleLevel, false) => (Opcode::SampleL, [access.level, Value::NONE]),
             (Op::SampleLevel, true) if is_level_0 => (Opcode::SampleCLz, [access.reference, Value::NONE]),
-            (Op::SampleGradient, false) => (Opcode::SampleD, access.gradients),
+            (Op::SampleGradient, false) => (Opcode::SampleD, access.gradients()),
             _ => bail!(Unsupported, "Shader Model 5 compares only at level 0 or at the level of the pixel"),
         };
         let mut sources: SmallVec<[Source; 6]> = smallvec![self.floats(access.coordinate)];
@@ -138,7 +138,7 @@ impl Emit<'_> {
             Source::whole(Term::new(self.handle(access.sampler), channel).into()),
         ]);
         sources.extend(further.into_iter().filter(|operand| operand.is_some()).map(|operand| self.floats(operand)));
-        let sparse = inst.flags.contains(Flags::SPARSE).then_some(value);
+        let sparse = inst.flags().contains(Flags::SPARSE).then_some(value);
         if sparse.is_some() || access.clamp.is_some() {
             let has_clamp = matches!(opcode, Opcode::Sample | Opcode::SampleB | Opcode::SampleC | Opcode::SampleD);
             ensure!(has_clamp || !access.clamp.is_some(), Unsupported, "{opcode} cannot clamp the level");
@@ -173,7 +173,7 @@ impl Emit<'_> {
             false if is_writable => Opcode::LdUavTyped,
             false => Opcode::Ld,
         };
-        let sparse = inst.flags.contains(Flags::SPARSE).then_some(value);
+        let sparse = inst.flags().contains(Flags::SPARSE).then_some(value);
         let opcode = if sparse.is_some() { with_feedback(opcode) } else { opcode };
         self.access(
             Instruction::new(opcode, load_kind(inst)).controlled(offset.unwrap_or(0)),

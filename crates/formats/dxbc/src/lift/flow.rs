@@ -4,10 +4,10 @@ use super::Lift;
 use crate::names::controls;
 use crate::{File, Instruction, Opcode, Operand};
 use dxshift_interface::{Result, bail, ensure, error};
-use dxshift_ir::{Inst, Label, Op, Scalar, Type, Value, Variable};
+use dxshift_ir::{EarlyReturn, Inst, Label, Op, Scalar, Type, Value, Variable};
 use smallvec::SmallVec;
 
-/// Direct3D's limit on calls inside one another. It also ends recursion.
+/// Direct3D's limit on calls inside one another.
 const CALL_NESTING: usize = 32;
 
 /// A construct of the bytecode that has not ended yet.
@@ -45,8 +45,8 @@ struct Cases {
 }
 
 impl<'a> Lift<'a> {
-    /// Lifts code up to the next label or phase. `ret` leaves `block`, or else the shader.
-    pub(super) fn run(&mut self, mut position: usize, block: Option<Label>) -> Result<()> {
+    /// Lifts code up to the next label or phase.
+    pub(super) fn run(&mut self, mut position: usize) -> Result<()> {
         self.tables.open.push(Open { kind: Kind::Body, break_to: None, continue_to: None });
         let is_watching = self.b.is_watching();
         while let Some(instruction) = self.program.instructions.get(position) {
@@ -55,14 +55,14 @@ impl<'a> Lift<'a> {
                 break;
             }
             self.enter(instruction, operands);
-            self.spend(1)?;
+            self.budget.spend(1)?;
             if is_watching {
                 self.watch_before(instruction);
             }
             if opcode.destinations() > 0 {
                 self.operation(instruction, operands)?;
             } else if !opcode.is_declaration() {
-                position = self.control(position, block)?;
+                position = self.control(position)?;
             }
             if is_watching {
                 self.watch_after(instruction)?;
@@ -78,24 +78,12 @@ impl<'a> Lift<'a> {
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn spend(&mut self, instructions: usize) -> Result<()> {
-        let most = dxshift_interface::limits::INSTRUCTIONS;
-        self.budget = self
-            .budget
-            .checked_sub(instructions)
-            .ok_or_else(|| error!(Limit, "the shader grows past {most} instructions"))?;
-        Ok(())
-    }
-
     /// Lifts the subroutine or phase whose code starts at `position`.
     pub(super) fn inline(&mut self, position: usize) -> Result<()> {
-        ensure!(self.call_depth < CALL_NESTING, Invalid, "calls nest deeper than {CALL_NESTING}, or recurse");
-        self.call_depth += 1;
-        let block = self.b.begin_block();
-        self.run(position, Some(block))?;
-        self.b.end();
-        self.call_depth -= 1;
+        ensure!(self.b.call_depth() < CALL_NESTING, Invalid, "calls nest deeper than {CALL_NESTING}");
+        self.b.begin_call(position, EarlyReturn::ToCaller)?;
+        self.run(position)?;
+        self.b.end_call();
         Ok(())
     }
 
@@ -121,7 +109,7 @@ impl<'a> Lift<'a> {
     }
 
     /// Gives the position of the last instruction that it dealt with.
-    fn control(&mut self, position: usize, block: Option<Label>) -> Result<usize> {
+    fn control(&mut self, position: usize) -> Result<usize> {
         let instruction: &'a Instruction = &self.program.instructions[position];
         let (opcode, operands, outer) = (instruction.opcode, self.program.operands(instruction), *self.innermost());
         let condition = if opcode.has_test() { self.test(instruction, &operands[0])? } else { Value::NONE };
@@ -164,7 +152,7 @@ impl<'a> Lift<'a> {
             }
             (Opcode::Break | Opcode::BreakC, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
             (Opcode::Continue | Opcode::ContinueC, _) => self.b.continue_loop(outer.continue_to.ok_or_else(misplaced)?),
-            (Opcode::Ret | Opcode::RetC, _) => match block {
+            (Opcode::Ret | Opcode::RetC, _) => match self.b.call_exit() {
                 Some(block) => self.b.exit(block),
                 None => self.finish_invocation(),
             },
@@ -194,7 +182,7 @@ impl<'a> Lift<'a> {
     fn scan_cases(&mut self, switch: usize) -> Result<Cases> {
         let (mut cases, mut depth, mut previous) = (Cases::default(), 0, Opcode::Switch);
         for instruction in &self.program.instructions[switch + 1..] {
-            self.spend(usize::from(depth > 0 && instruction.opcode == Opcode::Switch))?;
+            self.budget.spend(usize::from(depth > 0 && instruction.opcode == Opcode::Switch))?;
             match instruction.opcode {
                 Opcode::Case | Opcode::Default if depth == 0 => {
                     let ends_case = matches!(previous, Opcode::Break | Opcode::Continue | Opcode::Ret);

@@ -24,8 +24,7 @@ impl<'a> Lift<'a> {
         let (first, length) = (self.program.word(instruction, 0), self.program.word(instruction, 2) >> 16);
         ensure!(first.saturating_add(length) <= SLOTS, Invalid, "fp{first} is past the last interface slot");
         self.tables.named.insert((File::Interface, first), position);
-        let instances =
-            Resource { name: "class_instances".into(), ..Resource::new(ResourceKind::ConstantBuffer, INSTANCES) };
+        let instances = Resource::new(ResourceKind::ConstantBuffer, INSTANCES).with_name("class_instances".into());
         let place = *self.class_instances.get_or_insert_with(|| self.b.declare_resource(instances));
         let size = &mut self.b.module.interface.resources[place].size;
         *size = (*size).max(32 * (first + length.max(1)));
@@ -79,7 +78,7 @@ impl<'a> Lift<'a> {
             Invalid,
             "only class linkage computes a register"
         );
-        self.spend(self.b.module.interface.resources.len())?;
+        self.budget.spend(self.b.module.interface.resources.len())?;
         let resources = self.b.module.interface.resources.iter().enumerate();
         let is_candidate = |resource: &Resource| {
             Some(resource.register.class) == operand.file.class() && resource.register != INSTANCES

@@ -75,8 +75,7 @@ struct Lift<'a> {
     /// The instance of the fork or join phase that is being lifted.
     phase_instance: Option<u32>,
     /// Instructions that may still be lifted. Inlining can multiply them without making any code.
-    budget: usize,
-    call_depth: usize,
+    budget: dxshift_ir::Budget,
 }
 
 impl Lifter {
@@ -89,6 +88,8 @@ impl Lifter {
     /// Fills the builder's module from the container and its [`code_part`](crate::code_part).
     pub fn lift(&mut self, container: &Container, code: Part, b: &mut Builder) -> Result<()> {
         self.read_interface(container, code, &mut b.module.interface)?;
+        b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
+        b.module.properties.is_arranged = true;
         b.origin = code.offset as u32;
         if self.program.temps > TEMPS {
             return Err(error!(Invalid, "r{} is past the last temporary", self.program.temps - 1).at(code.offset));
@@ -108,8 +109,7 @@ impl Lifter {
             class_instances: None,
             chosen: [None; 2],
             phase_instance: None,
-            budget: limits::INSTRUCTIONS,
-            call_depth: 0,
+            budget: dxshift_ir::Budget::new(limits::INSTRUCTIONS),
         };
         lift.module().map_err(|error| error.at(lift.b.origin as usize))
     }
@@ -144,7 +144,7 @@ impl<'a> Lift<'a> {
     fn main_code(&mut self, code: Range<usize>) -> Result<()> {
         self.prepare(code.clone())?;
         self.hoist_derivatives(code.clone())?;
-        self.run(code.start, None)?;
+        self.run(code.start)?;
         // The final `ret` may be missing.
         self.finish_invocation();
         Ok(())

@@ -65,7 +65,7 @@ impl Lift<'_> {
         };
         match opcode {
             Opcode::SampleB | Opcode::SampleL => access.level = next(self, 1)?,
-            Opcode::SampleD => access.gradients = [next(self, kind.dimensions())?, next(self, kind.dimensions())?],
+            Opcode::SampleD => access.set_gradients([next(self, kind.dimensions())?, next(self, kind.dimensions())?]),
             Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC => {
                 access.reference = next(self, 1)?
             }
@@ -83,7 +83,7 @@ impl Lift<'_> {
         if op == Op::SampleLevel && !access.level.is_some() {
             access.level = self.b.float(Type::F32, 0.0);
         }
-        let has_gradients = op != Op::SampleGradient || access.gradients.iter().all(|gradient| gradient.is_some());
+        let has_gradients = op != Op::SampleGradient || access.gradients().iter().all(|gradient| gradient.is_some());
         dxshift_interface::ensure!(has_gradients, Invalid, "{opcode} has no gradient");
         let channel = if op == Op::Gather && !access.reference.is_some() { sampler.lane(0) as u32 } else { 0 };
         let result = self.b.texture(op, sparse_flag(destinations), channel, &access);

@@ -32,7 +32,7 @@ pub fn validate(container: &Container) -> Result<()> {
     let Some(code) = crate::code_part(container) else { bail!(UnknownFormat, "the container holds no DXBC code") };
     let mut program = Program::default();
     program.decode(code)?;
-    let mut interface = Interface { stage: program.stage, model: program.model, ..Interface::default() };
+    let mut interface = Interface::default().with_stage(program.stage).with_model(program.model);
     dxshift_container::signature::read_all(container, &mut interface)?;
     signatures::check(&interface)?;
 

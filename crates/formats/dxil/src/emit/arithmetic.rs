@@ -124,7 +124,7 @@ impl Emit<'_> {
 
     /// Whether to compute with DXIL's minimum-precision floats. A constant that they cannot hold rules that out.
     fn is_narrowed(&self, inst: &Inst) -> bool {
-        let is_marked = inst.flags & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;
+        let is_marked = inst.flags() & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;
         let fits = |&operand: &Value| {
             let magnitudes = (0..inst.ty.lanes())
                 .filter_map(|lane| self.function.lane_bits(operand, lane))
@@ -168,7 +168,7 @@ impl Emit<'_> {
         arguments: &[ValueId],
     ) -> ValueId {
         let called = self.w.a.call(opcode, overload, result, arguments);
-        if inst.flags.contains(Flags::PRECISE) && overload >= F16 {
+        if inst.flags().contains(Flags::PRECISE) && overload >= F16 {
             self.w.a.mark_precise();
         }
         called
@@ -177,7 +177,7 @@ impl Emit<'_> {
     #[inline]
     fn scalar(&mut self, inst: &Inst, ty: TypeId, operands: &[ValueId]) -> Result<ValueId> {
         let (first, from) = (operands[0], self.w.a.module[operands[0]].ty);
-        let fast = if from >= F16 && !inst.flags.contains(Flags::PRECISE) { FAST } else { 0 };
+        let fast = if from >= F16 && !inst.flags().contains(Flags::PRECISE) { FAST } else { 0 };
         if from == F64 || ty == F64 {
             let is_extended = matches!(
                 inst.op,

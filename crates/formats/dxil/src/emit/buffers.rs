@@ -15,7 +15,7 @@ impl Emit<'_> {
         let ty = if is_wide_texel { I32 } else { ty };
         let result = self.w.a.dx_struct("ResRet", ty, &[ty, ty, ty, ty, I32]);
         let read = self.w.a.call(opcode, ty, result, arguments);
-        self.statuses.extend(self.function[value].flags.contains(Flags::SPARSE).then_some((value, read)));
+        self.statuses.extend(self.function[value].flags().contains(Flags::SPARSE).then_some((value, read)));
         self.each_lane(value, |emit, lane| match lane {
             _ if !is_wide_texel => emit.w.a.extract(read, lane, ty),
             0 => {

@@ -65,7 +65,9 @@ impl Emit<'_> {
                     value = self.control(value, inst);
                     Ok(())
                 }
-                effect if effect < Effect::Write && (self.w.used[value.index()] == 0 || inst.is_constant()) => Ok(()),
+                effect if !effect.is_always_needed() && (self.w.used[value.index()] == 0 || inst.is_constant()) => {
+                    Ok(())
+                }
                 _ => self.instruction(value, inst),
             };
             result.map_err(|error| error.at(inst.origin as usize))?;
@@ -166,7 +168,7 @@ impl Emit<'_> {
     fn lone_jump(&self, start: Value) -> Option<Value> {
         let makes_code = |value: &Value| {
             let inst = &self.function[*value];
-            inst.op.effect() >= Effect::Write || self.w.used[value.index()] != 0 && !inst.is_constant()
+            inst.op.effect().is_always_needed() || self.w.used[value.index()] != 0 && !inst.is_constant()
         };
         (start.0 + 1..)
             .map(Value)
@@ -248,7 +250,7 @@ impl Emit<'_> {
         let end = inst.partner();
         let last = Value(end.0 - 1);
         let is_idle = |value: &Value| {
-            function[*value].op.effect() < Effect::Write
+            !function[*value].op.effect().is_always_needed()
                 && (self.w.used[value.index()] == 0 || function[*value].is_constant())
         };
         let before = (opener.0..last.0).rev().map(Value).find(|value| !is_idle(value));

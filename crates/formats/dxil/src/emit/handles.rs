@@ -51,6 +51,8 @@ pub(super) fn component_number(component: ComponentType) -> u8 {
         ComponentType::Float64 => 10,
         ComponentType::Snorm => 13,
         ComponentType::Unorm => 14,
+        // The code of an invalid type, which the validator refuses.
+        _ => 0,
     }
 }
 
@@ -118,8 +120,11 @@ impl Emit<'_> {
             if resource.kind == ResourceKind::Sampler { ShaderFlags::SAMPLER_HEAP } else { ShaderFlags::RESOURCE_HEAP };
         self.flags.extend(resource.heap.then_some(heap));
         let (properties, a) = (self.properties(index), &mut self.w.a);
-        let (ty, varies, class) =
-            (a.handle_type(), a.boolean(inst.flags.contains(Flags::NON_UNIFORM)), a.byte(class_number(resource) as u8));
+        let (ty, varies, class) = (
+            a.handle_type(),
+            a.boolean(inst.flags().contains(Flags::NON_UNIFORM)),
+            a.byte(class_number(resource) as u8),
+        );
         let handle: ValueId = if self.model < Model::new(6, 6) {
             let id = a.int(self.range_ids[index]);
             a.call(Opcode::CreateHandle, VOID, ty, &[class, id, register, varies])

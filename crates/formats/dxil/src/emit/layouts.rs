@@ -60,7 +60,7 @@ impl Annotator<'_> {
     }
 
     fn member_type(&mut self, member: &Member) -> TypeId {
-        let DataType { class, base, ref name, rows, columns, elements, ref members } = member.ty;
+        let DataType { class, base, ref name, rows, columns, elements, ref members, .. } = member.ty;
         let mut vectors = |count: u32, lanes: u32| {
             let vector = self.a.ty(Type::Vector(scalar_of(base).0, lanes.clamp(1, 4)));
             if class == TypeClass::Vector { vector } else { self.a.ty(Type::Array(vector, count.clamp(1, 4))) }

@@ -52,8 +52,6 @@ pub struct Job<'a> {
     pub module: &'a Module,
     /// The shader model, from 6.0 to 6.8; by default the lowest that the module needs.
     pub model: Option<Model>,
-    /// The content of an `RTS0` part to embed.
-    pub root_signature: Option<&'a [u8]>,
 }
 
 /// Writes modules, one after another, and keeps its allocations between them.
@@ -221,7 +219,7 @@ impl<'a> Emit<'a> {
             (b"OSG1", Some(&outputs)),
             (b"PSG1", has_patch.then_some(&patch)),
             (b"PSV0", Some(&state)),
-            (b"RTS0", job.root_signature),
+            (b"RTS0", Some(&job.module.root_signature[..]).filter(|part| !part.is_empty())),
             (b"STAT", Some(&statistics)),
             (b"HASH", Some(&hash)),
             (b"DXIL", Some(&code)),

@@ -42,10 +42,11 @@ impl Emit<'_> {
         let objects = &self.module.objects;
         let is_local = |index: usize| matches!(objects[index].space, Space::Local | Space::RayQuery);
         (0..objects.len()).filter(|&index| is_local(index)).for_each(|index| self.objects[index] = ValueId::NONE);
-        let accesses =
-            self.function.insts().iter().filter(|inst| {
-                matches!(inst.op, Op::Load | Op::Store) || (Op::RayStart..=Op::RayRead).contains(&inst.op)
-            });
+        let accesses = self
+            .function
+            .insts()
+            .iter()
+            .filter(|inst| matches!(inst.op, Op::Load | Op::Store) || inst.op.is_ray_query());
         for index in accesses.take_while(|_| !objects.is_empty()).map(Inst::object).filter(|&index| is_local(index)) {
             if self.objects[index] == ValueId::NONE && objects[index].space == Space::RayQuery {
                 self.objects[index] = self.allocate_query();

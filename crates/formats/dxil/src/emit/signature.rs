@@ -4,14 +4,13 @@ use super::Emit;
 use super::survey::Survey;
 use crate::entry::SYSTEM_VALUES;
 use dxshift_container::signature;
-use dxshift_interface::packing::Role;
+use dxshift_interface::limits::REGISTERS;
+use dxshift_interface::system_values::Role;
 use dxshift_interface::{
     ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
 };
 use dxshift_ir::Module;
 use smallvec::{SmallVec, smallvec};
-
-const REGISTERS: u32 = 32;
 
 pub(super) struct Element {
     pub name: Name,
@@ -127,14 +126,14 @@ impl Signature {
         }
         signature.order_columns();
         signature.settle_interpolation(stage, side);
-        let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS);
+        let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS as u32);
         ensure!(fits, Unsupported, "DXIL has only {REGISTERS} {side} registers");
         signature.check_overlaps(side).map(|()| signature)
     }
 
     /// An element may be wider here than in its source, as a position always has four lanes.
     fn check_overlaps(&self, side: Side) -> Result<()> {
-        let mut taken = [[0_u32; REGISTERS as usize]; 4];
+        let mut taken = [[0_u32; REGISTERS]; 4];
         for element in &self.elements {
             let (mask, name) = (((1 << element.columns) - 1) << element.column, element.name.escape_debug());
             for row in element.rows() {
@@ -208,7 +207,7 @@ impl Signature {
             all.iter().filter(shares_row).any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
         });
         order.sort_by_key(|&index| (self.elements[index].role.rank(), self.elements[index].column));
-        let mut filled = [[0; REGISTERS as usize]; 4];
+        let mut filled = [[0; REGISTERS]; 4];
         for index in order {
             let element = &mut self.elements[index];
             let Some(rows) = filled[usize::from(element.stream & 3)]
@@ -230,18 +229,18 @@ impl Signature {
         let own = |element: &Element| match element.interpolation {
             _ if has_none || element.role == Role::Unpacked && stage == Stage::Geometry => Interpolation::Undefined,
             _ if !element.component.is_float() || side == Side::Patch => Interpolation::Constant,
-            mode if element.system_value == Some(SystemValue::Position) && !mode.is_no_perspective() => match mode {
-                Interpolation::LinearCentroid => Interpolation::NoPerspectiveCentroid,
-                Interpolation::LinearSample => Interpolation::NoPerspectiveSample,
-                _ => Interpolation::NoPerspective,
-            },
+            mode if element.system_value == Some(SystemValue::Position) => mode.without_perspective(),
             mode => mode,
         };
         let modes: Vec<_> = self.elements.iter().map(|element| (element.stream, element.row, own(element))).collect();
         for (element, &(stream, row, mode)) in self.elements.iter_mut().zip(&modes).filter(|_| !has_none) {
             let neighbours =
                 modes.iter().filter(|other| row.is_some() && (other.0, other.1) == (stream, row)).map(|other| other.2);
-            let stated = neighbours.chain([mode]).filter(|&mode| mode != Interpolation::Undefined).min();
+            // An integer makes its whole register constant.
+            let stated = neighbours
+                .chain([mode])
+                .filter(|&mode| mode != Interpolation::Undefined)
+                .min_by_key(|mode| mode.is_interpolated());
             element.interpolation =
                 stated.unwrap_or(if row.is_none() && stage == Stage::Geometry { mode } else { Interpolation::Linear });
         }
@@ -256,19 +255,20 @@ impl Emit<'_> {
     /// The content of an `ISG1`, `OSG1` or `PSG1` part.
     pub(super) fn signature_part(&self, side: Side) -> Vec<u8> {
         let rows = self.signatures[side as usize].elements.iter().flat_map(|element| {
-            (0..).zip(&element.indices).map(|(step, &index)| Varying {
-                semantic: element.name.clone(),
-                index,
-                system_value: element.system_value,
-                register: element.row.map(|row| row + step),
-                mask: ((1_u8 << element.columns) - 1) << element.column,
-                used: element.used << element.column,
-                component: element.stored_component(),
-                min_precision: element.min_precision.map(|precision| {
-                    if precision == MinPrecision::Float10 { MinPrecision::Float16 } else { precision }
-                }),
-                stream: element.stream,
-                interpolation: element.interpolation,
+            (0..).zip(&element.indices).map(|(step, &index)| {
+                Varying::default()
+                    .with_semantic(element.name.clone())
+                    .with_index(index)
+                    .with_system_value(element.system_value)
+                    .with_register(element.row.map(|row| row + step))
+                    .with_mask(((1_u8 << element.columns) - 1) << element.column)
+                    .with_used(element.used << element.column)
+                    .with_component(element.stored_component())
+                    .with_min_precision(element.min_precision.map(|precision| {
+                        if precision == MinPrecision::Float10 { MinPrecision::Float16 } else { precision }
+                    }))
+                    .with_stream(element.stream)
+                    .with_interpolation(element.interpolation)
             })
         });
         signature::write(&rows.collect::<Vec<_>>(), &self.module.interface, side, signature::Form::Dxil)

@@ -142,7 +142,7 @@ pub(super) fn find_used_lanes(function: &Function, used: &mut Vec<u8>) {
             used[value.index()] = all(inst);
         }
         let own = used[value.index()];
-        if own == 0 && inst.op.effect() < Effect::Write {
+        if own == 0 && !inst.op.effect().is_always_needed() {
             continue;
         }
         let operands = function.operands(inst);

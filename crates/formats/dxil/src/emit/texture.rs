@@ -126,7 +126,7 @@ impl Emit<'_> {
                 arguments.push(self.w.a.constant(F32, bias.to_bits().into()));
             }
             (Op::SampleGradient, _) => {
-                access.gradients.into_iter().for_each(|gradient| arguments.extend(self.padded::<3>(gradient, F32)))
+                access.gradients().into_iter().for_each(|gradient| arguments.extend(self.padded::<3>(gradient, F32)))
             }
             _ if access.level.is_some() && opcode != Opcode::SampleCmpLevelZero => {
                 arguments.push(self.lane(access.level, 0))

@@ -5,7 +5,7 @@ use super::signature::Place;
 use super::{Emit, unsupported};
 use crate::model::{Cast, TypeId, ValueId};
 use crate::opcode::Opcode;
-use dxshift_interface::{Interpolation, MinPrecision, Result, Side, Stage, SystemValue, bail, ensure, lanes_of};
+use dxshift_interface::{MinPrecision, Result, Side, Stage, SystemValue, bail, ensure, lanes_of};
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
 
 impl Emit<'_> {
@@ -74,7 +74,7 @@ impl Emit<'_> {
             bail!(Unsupported, "DXIL has no {side} {varying} in {stage} shaders")
         };
         let mode = self.signatures[side as usize].elements[place.element].interpolation;
-        let can_evaluate = mode > Interpolation::Constant && varying.system_value != Some(SystemValue::Position);
+        let can_evaluate = mode.is_interpolated() && varying.system_value != Some(SystemValue::Position);
         let (opcode, further) = match (inst.op, side) {
             (Op::AtCentroid, _) if can_evaluate => (Opcode::EvalCentroid, Vec::new()),
             (Op::AtSample, _) if can_evaluate => (Opcode::EvalSampleIndex, vec![self.lane(inst.args[0], 0)]),

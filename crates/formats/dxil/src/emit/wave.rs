@@ -55,7 +55,9 @@ impl Emit<'_> {
             (Op::QuadSwap, _) => (Opcode::QuadOp, from, bytes(self, &[inst.imm as u8])),
             (Op::WaveReduce, Some(kind)) => (Opcode::WaveActiveOp, from, bytes(self, &kind)),
             (Op::WaveReduce, None) => (Opcode::WaveActiveBit, from, bytes(self, &[combine as u8 - Combine::And as u8])),
-            (Op::WaveMultiPrefix, _) if combine <= Combine::Xor || combine == Combine::Mul => {
+            (Op::WaveMultiPrefix, _)
+                if matches!(combine, Combine::Add | Combine::And | Combine::Or | Combine::Xor | Combine::Mul) =>
+            {
                 let kind = bytes(self, &[(combine as u8).min(4), 0]);
                 (Opcode::WaveMultiPrefixOp, from, [&self.padded::<4>(second, I32)[..], &kind].concat())
             }

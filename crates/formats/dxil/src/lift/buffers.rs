@@ -128,7 +128,8 @@ impl Lift<'_> {
         let (ty, kind) = (self.b.type_of(value), self.b.resource(handle).kind);
         ensure!(matches!(ty.scalar(), Scalar::I32 | Scalar::I64), Invalid, "an atomic cannot work on {ty}");
         let (combine, position, comparand) = if opcode == Opcode::AtomicBinOp {
-            let combine = Combine::from_code(self.immediate(1)?).filter(|&combine| combine <= Combine::Exchange);
+            let combine = Combine::from_code(self.immediate(1)?)
+                .filter(|&combine| !matches!(combine, Combine::CompareExchange | Combine::Mul));
             (combine.ok_or_else(|| error!(Invalid, "an atomic operation is unknown"))?, 2, Value::NONE)
         } else {
             (Combine::CompareExchange, 1, self.argument_as(4, ty)?)

@@ -4,8 +4,8 @@ use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
 use crate::model::{Function, Instruction, Module, Operation, Type as LlvmType, ValueId, ValueKind};
 use crate::opcode::Opcode;
-use crate::structure::{Blocks, Graph, NONE, Planner, Step};
 use dxshift_interface::{Result, ensure, error};
+use dxshift_ir::structure::{Blocks, Graph, NONE, Planner, Step};
 use dxshift_ir::{Label, Op, Scalar, Type, Variable};
 use foldhash::HashMap;
 
@@ -37,19 +37,26 @@ fn terminator<'m>(module: &'m Module, function: &Function, block: u32) -> &'m In
     &module.instructions[module.blocks[(function.blocks.start + block) as usize].end as usize - 1]
 }
 
-impl Blocks for (&Module, &Function) {
+/// The blocks of one function, as the planner asks about them.
+struct Code<'a> {
+    module: &'a Module,
+    function: &'a Function,
+}
+
+impl Blocks for Code<'_> {
     fn is_switch(&self, block: u32) -> bool {
-        terminator(self.0, self.1, block).operation == Operation::Switch
+        terminator(self.module, self.function, block).operation == Operation::Switch
     }
 
     fn is_convergent(&self, block: u32) -> bool {
         let is_plain = |call: &Instruction| {
-            let code = self.0.operands(call.operands).get(1).and_then(|code| self.0.values.get(code.index()));
+            let code = self.module.operands(call.operands).get(1).and_then(|code| self.module.values.get(code.index()));
             let Some(ValueKind::Integer(code)) = code.map(|code| code.kind) else { return false };
             Opcode::from_code(code as u32).is_some_and(|opcode| opcode.op().is_some())
         };
-        let mut calls =
-            instructions(self.0, self.1, block).iter().filter(|it| matches!(it.operation, Operation::Call(_)));
+        let mut calls = instructions(self.module, self.function, block)
+            .iter()
+            .filter(|it| matches!(it.operation, Operation::Call(_)));
         !calls.all(is_plain)
     }
 }
@@ -80,7 +87,7 @@ pub(super) fn plan<'p>(
         }
     }
     graph.analyze()?;
-    Ok(planner.plan(graph, &(module, function)))
+    Ok(planner.plan(graph, &Code { module, function }))
 }
 
 impl Flow {
@@ -201,7 +208,7 @@ impl<'a> Lift<'a> {
     fn step(&mut self, steps: &[Step], index: usize, step: Step) -> Result<()> {
         match step {
             Step::Declare(block) => {
-                self.t.flow.phis[block as usize] = self.b.declare(Scalar::I32, 0);
+                self.t.flow.phis[block as usize] = self.b.variable_mark();
                 for phi in self.phis(block) {
                     let ty = self.phi_type(phi);
                     self.b.declare(ty.scalar(), ty.lanes());

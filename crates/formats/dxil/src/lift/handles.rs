@@ -120,9 +120,9 @@ impl Lift<'_> {
         if !resource.heap {
             return handle;
         }
-        let wide = Resource { component: widened(resource.component), ..resource.clone() };
+        let wide = resource.clone().with_component(widened(resource.component));
         let index = *self.t.handles.wide.entry(inst.imm as u16).or_insert_with(|| self.b.declare_resource(wide) as u16);
-        self.b.handle(index.into(), inst.args[0], inst.flags.contains(dxshift_ir::Flags::NON_UNIFORM))
+        self.b.handle(index.into(), inst.args[0], inst.flags().contains(dxshift_ir::Flags::NON_UNIFORM))
     }
 }
 
@@ -133,13 +133,11 @@ fn heap_view(basic: u32, detail: u32) -> Result<Resource> {
         _ if basic & WRITABLE != 0 => RegisterClass::UnorderedAccess,
         _ => RegisterClass::ShaderResource,
     };
-    Ok(Resource {
-        count: None,
-        heap: true,
-        rasterizer_ordered: basic & RASTERIZER_ORDERED != 0,
-        globally_coherent: basic & GLOBALLY_COHERENT != 0,
-        comparison: class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0,
-        counter: class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0,
-        ..resource_of(Register { class, space: Register::HEAP_SPACE, index: 0 }, basic & 0xff, detail)?
-    })
+    Ok(resource_of(Register { class, space: Register::HEAP_SPACE, index: 0 }, basic & 0xff, detail)?
+        .with_count(None)
+        .with_heap(true)
+        .with_rasterizer_ordered(basic & RASTERIZER_ORDERED != 0)
+        .with_globally_coherent(basic & GLOBALLY_COHERENT != 0)
+        .with_comparison(class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0)
+        .with_counter(class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0))
 }

@@ -19,10 +19,10 @@ mod wave;
 
 use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
-use crate::structure::{Graph, Planner};
 use crate::{Decoder, Program};
 use dxshift_container::Container;
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
+use dxshift_ir::structure::{Graph, Planner};
 use dxshift_ir::{Builder, Denormals, Object, Space, Type};
 
 /// The newest shader model that can be lifted.
@@ -96,6 +96,7 @@ impl Lifter {
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
         let (stage, model) = (b.module.interface.stage, b.module.interface.model);
+        b.module.properties = dxshift_ir::Properties::of_model(model);
         ensure!(stage != Stage::Library, Unsupported, "a library (ray tracing, work graphs) cannot be translated");
         ensure!(model.major == 6 && model <= NEWEST, Unsupported, "Shader Model {model} cannot be translated");
         ensure!((stage == Stage::Hull) == self.entry.patch.is_some(), Invalid, "a hull shader needs a patch function");

@@ -50,7 +50,7 @@ impl Lift<'_> {
             SampleBias | SampleCmpBias | SampleLevel | SampleCmpLevel => access.level = take(self, 1, 1)?,
             SampleCmpLevelZero => access.level = self.b.float(Type::F32, 0.0),
             SampleGrad | SampleCmpGrad => {
-                access.gradients = [take(self, kind.dimensions(), 3)?, take(self, kind.dimensions(), 3)?];
+                access.set_gradients([take(self, kind.dimensions(), 3)?, take(self, kind.dimensions(), 3)?]);
             }
             _ => {}
         }

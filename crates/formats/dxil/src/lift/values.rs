@@ -2,8 +2,8 @@
 
 use super::Lift;
 use crate::model::{Type as LlvmType, TypeId, ValueId, ValueKind};
-use crate::structure::NONE;
 use dxshift_interface::{Error, Result, bail, ensure, error};
+use dxshift_ir::structure::NONE;
 use dxshift_ir::{Scalar, Type, Value, Variable, eval};
 
 /// Constant expressions inside one another.

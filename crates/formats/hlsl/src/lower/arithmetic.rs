@@ -108,7 +108,7 @@ impl Lower<'_> {
             Some(number) if number == neutral => a,
             Some(0.0) => b,
             Some(-1.0) if op == Op::FMul => self.b.unary(Op::FNeg, a),
-            _ if inner.op == op && self.is_constant(inner.args[1]) && !inner.flags.contains(Flags::PRECISE) => {
+            _ if inner.op == op && self.is_constant(inner.args[1]) && !inner.flags().contains(Flags::PRECISE) => {
                 let joined = self.b.binary(op, inner.args[1], b);
                 if self.is_ordinary(joined) {
                     self.commutative(op, neutral, inner.args[0], joined)

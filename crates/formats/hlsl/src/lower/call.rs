@@ -7,14 +7,14 @@ use crate::fault::{At, Result, fail, require};
 use crate::intrinsic::{Does, Intrinsic, Slot};
 use crate::tree::{Action, ExpressionId, FunctionId, Modifiers, Storage, VariableId};
 use crate::types::{Base, Numeric, Type};
-use dxshift_ir::{Label, Lane, Scalar, Value, Variable};
+use dxshift_ir::{EarlyReturn, Label, Lane, Scalar, Value, Variable};
 use smallvec::SmallVec;
 
 /// The function that is being inlined, and what lasts for a whole attempt.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
-    /// Where its result goes, and the block that a `return` leaves.
-    pub exit: Option<(Place, Option<Label>)>,
+    /// Where its result goes.
+    pub result: Option<Place>,
     /// Unless it plainly returns on every path: a variable, and the value that a `return` gives it.
     pub has_returned: Option<(Variable, Lane)>,
     /// The `return`s and `discard`s so far.
@@ -86,7 +86,7 @@ impl Lower<'_> {
 
     #[inline(never)]
     pub(super) fn call(&mut self, mut id: FunctionId, arguments: &[ExpressionId], at: At) -> Result<Parts> {
-        let (variables, values) = (self.b.declare(Scalar::Void, 0), self.t.values.len());
+        let (variables, values) = (self.b.variable_mark(), self.t.values.len());
         // All arguments come before any parameter, because they may call the same function.
         let mut sources = SmallVec::<[Place; 4]>::new();
         for (index, (&parameter, &argument)) in self.program[id].parameters.iter().zip(arguments).enumerate() {
@@ -184,30 +184,34 @@ impl Lower<'_> {
         let function = &self.program[id];
         let name = self.name(function.name);
         let Some(body) = function.body else { fail!(at, 3500, "function '{name}' is missing its implementation") };
-        require!(!self.callers.contains(&id), at, 3500, "'{name}': recursive functions are not allowed");
+        require!(!self.b.is_inlining(id.0 as usize), at, 3500, "'{name}': recursive functions are not allowed");
         self.note_precision(function.modifiers);
-        self.callers.push(id);
         let jumps = std::mem::take(&mut self.jumps);
         let only = match self.program[body].action {
             Action::Block { body, .. } => self.program.sequence(body).first().map(|&first| self.program[first].action),
             _ => None,
         };
         let parts = if let Some(Action::Return(Some(value))) = only {
-            self.expression(value)?
+            self.b.begin_call(id.0 as usize, EarlyReturn::EndsShader)?;
+            let parts = self.expression(value)?;
+            self.b.end_call();
+            parts
         } else {
             let result = Place::new(Root::Variables(self.temporary(function.result)?), function.result, None);
             // Nothing follows an entry point without outputs, so it can end anywhere.
-            let is_last = self.callers.len() == 1
+            let is_last = self.b.call_depth() == 0
                 && matches!(self.profile.stage, dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry);
             let may_fall_off = function.result != Type::Void && !self.program[body].returns;
             let (has_returned, before) = (may_fall_off.then(|| self.return_flag()), self.frame);
             self.frame.has_returned = has_returned;
 
-            let label = (!is_last).then(|| self.b.begin_block());
-            self.frame.exit = Some((result, label));
+            let early_return = if is_last { EarlyReturn::EndsShader } else { EarlyReturn::ToCaller };
+            self.b.begin_call(id.0 as usize, early_return)?;
+            self.frame.result = Some(result);
             self.nested(|lower| lower.statement(body, Tail::Function))?;
-            (self.frame.exit, self.frame.has_returned) = (before.exit, before.has_returned);
-            label.inspect(|_| self.b.end());
+            self.frame.result = before.result;
+            self.frame.has_returned = before.has_returned;
+            self.b.end_call();
             // FXC follows a loop further than folding does, and may find that it always returns.
             let is_certain = self.frame.rolled_loops == before.rolled_loops && self.b.is_reachable();
             let falls_off = has_returned.is_some_and(|(flag, yes)| self.b.get(flag) != yes);
@@ -215,7 +219,6 @@ impl Lower<'_> {
             self.load(result)?
         };
         self.jumps = jumps;
-        self.callers.pop();
         Ok(parts)
     }
 }

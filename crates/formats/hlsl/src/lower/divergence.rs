@@ -4,15 +4,7 @@
 
 use super::range::Ranges;
 use dxshift_interface::SystemValue;
-use dxshift_ir::{Barrier as Fence, Module, Op, Value, VaryingId};
-
-#[derive(Default)]
-struct Construct {
-    opener: Value,
-    diverges: bool,
-    /// The barriers before it.
-    barriers: usize,
-}
+use dxshift_ir::{Barrier, Inst, Module, Op, Rejoin, Scalar, Uniformity, Value, Varies, VaryingId};
 
 /// The lanes of an input that differ within a group.
 fn thread_lanes(module: &Module, id: VaryingId) -> u8 {
@@ -29,42 +21,18 @@ fn thread_lanes(module: &Module, id: VaryingId) -> u8 {
 /// How many barriers that hold threads come before the first such one.
 pub(super) fn divergent_barrier(module: &Module) -> Option<usize> {
     use Op::*;
-    let (code, ranges) = (&module.main, Ranges { code: &module.main, interface: &module.interface });
-    let (mut differing, mut open, mut barriers) = (vec![0_u8; code.insts().len()], vec![Construct::default()], 0);
-    for (value, inst) in code.iter() {
-        let operands = || code.operands(inst).iter().fold(0, |lanes, operand| lanes | differing[operand.index()]);
-        let diverges = open.last()?.diverges;
-        match inst.op {
-            LoadVarying => differing[value.index()] = thread_lanes(module, VaryingId(inst.imm)),
-            Compose => {
-                let lanes = (0..inst.ty.lanes()).map(|at| (at, inst.composed(at)));
-                differing[value.index()] =
-                    lanes.map(|(at, lane)| (differing[lane.value().index()] >> lane.index() & 1) << at).sum();
-            }
-            ULt | UGe | SLt | SGe if ranges.never_holds(value) || ranges.always_holds(value) => {}
-            IEq | INe if ranges.are_apart(value) => {}
-            IAdd | IMad | IMul | Shl | ULt | UGe | SLt | SGe | IEq | INe | Not | Any | All => {
-                differing[value.index()] = operands();
-            }
-            And | Or if inst.ty.scalar() == dxshift_ir::Scalar::Bool => differing[value.index()] = operands(),
-            If | Switch => open.push(Construct { opener: value, diverges: diverges || operands() != 0, barriers }),
-            Loop | Block => open.push(Construct { opener: value, diverges, barriers }),
-            End => drop(open.pop()),
-            Exit | Continue | Return if diverges => {
-                let target = if inst.op == Return { Value::NONE } else { inst.partner() };
-                let position = open.iter().rposition(|it| it.opener == target)?;
-                // Threads that leave a loop also miss the start of its next iteration.
-                if inst.op == Exit && code[target].op == Loop && open[position].barriers < barriers {
-                    return Some(open[position].barriers);
-                }
-                open[position..].iter_mut().for_each(|it| it.diverges = true);
-            }
-            Barrier if Fence::from_bits_retain(inst.imm).contains(Fence::THREADS) => match diverges {
-                true => return Some(barriers),
-                false => barriers += 1,
-            },
-            _ => {}
-        }
-    }
-    None
+    let code = &module.main;
+    let ranges = Ranges { code, interface: &module.interface };
+    let varies = |value: Value, inst: &Inst| match inst.op {
+        LoadVarying => Varies::InLanes(thread_lanes(module, inst.varying())),
+        ULt | UGe | SLt | SGe if ranges.never_holds(value) || ranges.always_holds(value) => Varies::Never,
+        IEq | INe if ranges.are_apart(value) => Varies::Never,
+        Compose | IAdd | IMad | IMul | Shl | Not | Any | All => Varies::LaneByLane,
+        ULt | UGe | SLt | SGe | IEq | INe => Varies::LaneByLane,
+        And | Or if inst.ty.scalar() == Scalar::Bool => Varies::LaneByLane,
+        _ => Varies::Never,
+    };
+    let uniformity = Uniformity::of(code, Rejoin::AtTarget, varies);
+    let holds_threads = |inst: &Inst| inst.op == Op::Barrier && inst.barrier().contains(self::Barrier::THREADS);
+    code.iter().filter(|(_, inst)| holds_threads(inst)).position(|(value, _)| uniformity.is_divergent(value))
 }

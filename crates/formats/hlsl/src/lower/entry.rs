@@ -61,7 +61,8 @@ impl<'a> Lower<'a> {
             return self.assign_legacy_registers(&uniforms, &usage);
         }
         if self.frame.has_branched_gradient {
-            super::gradients::flatten_branches(self.b)?;
+            let module = self.b.finish_module();
+            self.b.module = dxshift_ir::transform::flatten_gradient_branches(self.b, module)?;
         }
         self.assign_registers(&uniforms, &usage).and_then(|()| self.check_overlaps())
     }
@@ -97,9 +98,13 @@ impl<'a> Lower<'a> {
     /// Starts an empty module, and forgets all of the last attempt but its marks.
     pub(super) fn begin_attempt(&mut self) {
         self.b.begin_module();
-        (self.b.module.interface.stage, self.b.module.interface.model) = (self.profile.stage, self.profile.model);
+        self.b.module.interface.stage = self.profile.stage;
+        self.b.module.interface.model = self.profile.model;
+        self.b.module.properties = dxshift_ir::Properties::of_model(self.profile.model);
         self.frame = super::call::Frame { marks: self.t.marks.count(), ..Default::default() };
-        (self.depth, self.callers, self.jumps, self.rolled) = (0, Vec::new(), Vec::new(), Vec::new());
+        self.depth = 0;
+        self.jumps.clear();
+        self.rolled.clear();
         self.t.resources.reset();
         self.t.uniforms.read.clear();
         self.t.tables.clear();

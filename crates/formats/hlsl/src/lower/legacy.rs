@@ -178,25 +178,28 @@ impl Lower<'_> {
                 // A loop starts at 0 and steps by 1.
                 _ => vec![f32::from_bits(words[0]) as i32 as u32, 0, (bank == Bank::Integer).into(), 0],
             });
-            members.push(Member {
-                name: self.reflected_name(id),
-                offset: 16 * first,
-                size: 16 * count,
-                ty,
-                used: true,
-                default,
-            });
+            members.push(
+                Member::default()
+                    .with_name(self.reflected_name(id))
+                    .with_offset(16 * first)
+                    .with_size(16 * count)
+                    .with_ty(ty)
+                    .with_used(true)
+                    .with_default(default),
+            );
         }
         members.sort_by_key(|member| member.offset);
         let size = members.last().map_or(0, |last| last.offset + last.size);
         let buffer =
             Resource::new(ResourceKind::ConstantBuffer, Register::new(RegisterClass::ConstantBuffer, bank as u32));
-        Ok(Some(self.b.declare_resource(Resource {
-            name: Name::const_new(name),
-            size,
-            layout: Some(Layout { size, members }),
-            ..buffer
-        })))
+        Ok(Some(
+            self.b.declare_resource(
+                buffer
+                    .with_name(Name::const_new(name))
+                    .with_size(size)
+                    .with_layout(Some(Layout::default().with_size(size).with_members(members))),
+            ),
+        ))
     }
 
     /// Gives each sampler and its texture one number. Gives them in the order of those.

@@ -10,7 +10,6 @@ mod convert;
 mod divergence;
 mod entry;
 mod expression;
-mod gradients;
 mod index;
 mod legacy;
 mod loops;
@@ -128,7 +127,6 @@ pub(crate) struct Lower<'a> {
     steps: usize,
     frame: call::Frame,
     /// The functions that are being inlined.
-    callers: Vec<FunctionId>,
     jumps: Vec<loops::Jumps>,
     /// The loops around the current code that are not unrolled.
     rolled: Vec<loops::Rolled>,
@@ -179,7 +177,6 @@ impl<'a> Lower<'a> {
             depth: 0,
             steps: 0,
             frame: call::Frame::default(),
-            callers: Vec::new(),
             jumps: Vec::new(),
             rolled: Vec::new(),
         }

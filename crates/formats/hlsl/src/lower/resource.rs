@@ -203,11 +203,9 @@ impl Lower<'_> {
         let Some((kind, class)) = object.kind.resource() else {
             fail!(self.at, 4532, "a shader cannot use a {}", object.kind.name)
         };
-        let mut resource = Resource {
-            name,
-            count: self.range_of(variable, component).1,
-            ..Resource::new(kind, Register::new(class, 0))
-        };
+        let mut resource = Resource::new(kind, Register::new(class, 0))
+            .with_name(name)
+            .with_count(self.range_of(variable, component).1);
         resource.comparison = object.kind.role == Role::ComparisonSampler;
         resource.rasterizer_ordered = matches!(object.kind.role, Role::Ordered(_));
         resource.globally_coherent = self.program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT);
@@ -217,7 +215,7 @@ impl Lower<'_> {
                 4 * self.types.size(object.element, packing),
                 self.program.describe(object.element, packing, &self.sources.symbols),
             );
-            Member { name, size, ty, used: true, ..Member::default() }
+            Member::default().with_name(name).with_size(size).with_ty(ty).with_used(true)
         };
         match object.kind.role {
             Role::Constants(flavour) => {
@@ -233,8 +231,8 @@ impl Lower<'_> {
                     4599,
                     "structured buffer elements must have from 1 to 2048 bytes"
                 );
-                let element = Member { size: resource.size, ..member(Packing::Words, "$Element".into()) };
-                resource.layout = Some(Layout { size: resource.size, members: vec![element] });
+                let element = member(Packing::Words, "$Element".into()).with_size(resource.size);
+                resource.layout = Some(Layout::default().with_size(resource.size).with_members(vec![element]));
                 resource.declared.flavour = match object.kind.role {
                     Role::Append => Flavour::Append,
                     Role::Consume => Flavour::Consume,
@@ -298,7 +296,7 @@ impl Lower<'_> {
         }
         let bound = if kind == ResourceKind::Texture1D { ResourceKind::Texture2D } else { kind };
         let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
-        let view = Resource { name: name.clone(), declared: Declared { lanes: 4, ..Declared::default() }, ..view };
+        let view = view.with_name(name.clone()).with_declared(Declared::default().with_lanes(4));
         let view = self.resource(origins[0], |_| Ok(view))?;
         let is_apart = texture.is_some() || self.is_legacy;
         let (key, dimension) = if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
@@ -307,7 +305,7 @@ impl Lower<'_> {
         if !self.is_legacy {
             return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);
         }
-        let state = Resource { name, ..Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0)) };
+        let state = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0)).with_name(name);
         let state = self.resource(origins[1], |_| Ok(state))?;
         Ok([view, state].map(|place| self.b.handle(place, Value::NONE, false)))
     }

@@ -2,6 +2,7 @@
 
 use super::Lower;
 use crate::fault::{At, Result, fail, require};
+use dxshift_interface::system_values::Reading;
 use dxshift_interface::{ComponentType, Side, Stage, SystemValue, Varying};
 
 /// The semantics of Direct3D 9.
@@ -22,39 +23,16 @@ const USAGES: [&str; 14] = [
     "SAMPLE",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reading {
-    /// It is passed on like any other value.
-    Plain,
-    InRegister,
-
-    Apart,
-}
-
 /// How a stage reads a system value, if it can have it at all.
-pub(super) fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Reading> {
-    use {Reading::*, Side::*, Stage::*, SystemValue::*};
-    Some(match (stage, side, value) {
-        (Compute, Input, DispatchThreadId | GroupId | GroupThreadId | GroupIndex) => Apart,
-        (Compute, ..) => return None,
-        (Vertex, Input, VertexId | InstanceId) => InRegister,
-        (Vertex, Input, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => Plain,
-        (Vertex, Input, _) => return None,
-        (Pixel, Output, Target) => InRegister,
-        (Pixel, Output, Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef) => Apart,
-        (Pixel, Output, _) => return None,
-        (Pixel, Input, Coverage | InnerCoverage) => Apart,
-        (Pixel, Input, PrimitiveId | IsFrontFace | SampleIndex) | (Geometry, Output, PrimitiveId | IsFrontFace) => {
-            InRegister
-        }
-        (Geometry, Input, PrimitiveId | GsInstanceId) | (Hull, Input, PrimitiveId | OutputControlPointId) => Apart,
-        (Domain, Patch, PrimitiveId | DomainLocation) => Apart,
-        (_, Patch, TessFactor | InsideTessFactor) => InRegister,
-        (_, Patch, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => Plain,
-        (_, _, Position | ClipDistance | CullDistance | RenderTargetArrayIndex | ViewportArrayIndex) => InRegister,
-        (_, Input | Output, InstanceId) | (Vertex | Hull | Domain, Output, VertexId) => Plain,
-        _ => return None,
-    })
+fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Reading> {
+    // A domain shader's own parameters are its patch constants, and those inputs that belong to no
+    // control point.
+    let is_whole = |side| Reading::of(stage, side, value) == Some(Reading::Apart);
+    match (stage, side) {
+        (Stage::Domain, Side::Patch) if is_whole(Side::Input) => Some(Reading::Apart),
+        (Stage::Domain, Side::Input) if is_whole(Side::Input) => None,
+        _ => Reading::of(stage, side, value),
+    }
 }
 
 impl Lower<'_> {

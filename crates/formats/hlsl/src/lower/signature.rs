@@ -1,11 +1,11 @@
 //! Signatures: from the semantics of parameters to elements, and from elements to registers as FXC packs them.
 
 use super::Lower;
-use super::semantic::Reading;
 use crate::fault::{At, Result, fail, require};
 use crate::tree::{Modifiers, Semantic};
 use crate::types::{Base, Numeric, Type};
 use dxshift_interface::packing::{FxcPacker, Part};
+use dxshift_interface::system_values::Reading;
 use dxshift_interface::{ComponentType, Interpolation, Side, Stage, SystemValue, Varying, limits};
 use dxshift_ir::VaryingId;
 
@@ -152,15 +152,13 @@ impl Lower<'_> {
             *next = Some(index.wrapping_add(1));
             let component = if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
             let (mask, min_precision) = ((1 << lanes) - 1, numeric.base.min_precision().filter(|_| !self.is_legacy));
-            let mut varying = Varying {
-                semantic: stem.into(),
-                index,
-                mask,
-                component,
-                min_precision,
-                stream: port.stream,
-                ..Varying::default()
-            };
+            let mut varying = Varying::default()
+                .with_semantic(stem.into())
+                .with_index(index)
+                .with_mask(mask)
+                .with_component(component)
+                .with_min_precision(min_precision)
+                .with_stream(port.stream);
             let reading = self.interpret(port.side, &mut varying, at)?;
             let is_position = varying.system_value == Some(SystemValue::Position);
 
@@ -201,12 +199,10 @@ impl Lower<'_> {
         at: At,
         elements: &mut Vec<Element>,
     ) -> Result<impl Iterator<Item = Wire> + use<>> {
-        let varying = Varying {
-            index,
-            mask: (1 << lanes) - 1,
-            interpolation: Interpolation::Linear,
-            ..Varying::system(SystemValue::ClipDistance)
-        };
+        let varying = Varying::system(SystemValue::ClipDistance)
+            .with_index(index)
+            .with_mask((1 << lanes) - 1)
+            .with_interpolation(Interpolation::Linear);
         let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
         let element = self.add_element(
             Element { varying, side, reading, at, part: Part::FirstOfRows(1), is_row_major: false, id },

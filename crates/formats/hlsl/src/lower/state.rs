@@ -38,8 +38,17 @@ impl Lower<'_> {
             let (ty, name, default) = (self.program[id].ty, self.reflected_name(id), self.default_words(id, packing));
             let (size, ty) =
                 (4 * self.types.size(ty, packing), self.program.describe(ty, packing, &self.sources.symbols));
-            let members = vec![Member { name, offset: 0, size, ty, used: true, default }];
-            self.b.module.interface.resources[resource].layout = Some(Layout { size, members });
+            let members = vec![
+                Member::default()
+                    .with_name(name)
+                    .with_offset(0)
+                    .with_size(size)
+                    .with_ty(ty)
+                    .with_used(true)
+                    .with_default(default),
+            ];
+            self.b.module.interface.resources[resource].layout =
+                Some(Layout::default().with_size(size).with_members(members));
         }
         Ok(())
     }
@@ -59,7 +68,12 @@ impl Lower<'_> {
         for row in 0..rows {
             self.b.declare_varying(
                 Side::Output,
-                Varying { index: row, register: Some(row), mask: 15, used: 15, component, ..Varying::default() },
+                Varying::default()
+                    .with_index(row)
+                    .with_register(Some(row))
+                    .with_mask(15)
+                    .with_used(15)
+                    .with_component(component),
             );
         }
         self.types.each_placed(ty, Packing::Registers, (0, 0), &mut |leaf: Type, first, offset| {

@@ -6,7 +6,7 @@ use crate::fault::{Result, require};
 use crate::tree::{Action, ExpressionId, Statement, StatementId};
 use crate::types::Base;
 use dxshift_interface::Stage;
-use dxshift_ir::{Inst, Op, Scalar, Type, Value};
+use dxshift_ir::{Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// Up to this many early returns make the code after them an `else`. Later ones jump.
@@ -57,7 +57,8 @@ impl Lower<'_> {
     }
 
     fn leave(&mut self, value: Option<ExpressionId>, tail: Tail) -> Result<()> {
-        let Some((result, label)) = self.frame.exit else { return Ok(()) };
+        let Some(result) = self.frame.result else { return Ok(()) };
+        let label = self.b.call_exit();
         if let Some(value) = value {
             self.expression(value).and_then(|parts| self.store(result, &parts))?;
         }
@@ -85,7 +86,7 @@ impl Lower<'_> {
     }
 
     fn block(&mut self, statements: &[StatementId], tail: Tail) -> Result<()> {
-        let (variables, values) = (self.b.declare(Scalar::Void, 0), self.t.values.len());
+        let (variables, values) = (self.b.variable_mark(), self.t.values.len());
         for (index, &id) in statements.iter().enumerate() {
             let rest = &statements[index + 1..];
             if rest.is_empty() || self.ends_at(id, tail) {

@@ -83,7 +83,8 @@ impl Lower<'_> {
         flags: Flags,
         ty: Type,
     ) -> Result<(Parts, Value)> {
-        let (mut operands, mut offsets, mut gradients) = (TextureOperands::default(), SmallVec::<[Value; 4]>::new(), 0);
+        let mut operands = TextureOperands::default();
+        let mut offsets = SmallVec::<[Value; 4]>::new();
         if !self.is_legacy {
             operands.texture = self.handle(object)?;
         }
@@ -101,7 +102,8 @@ impl Lower<'_> {
                 Argument::Clamp => {
                     operands.clamp = Some(value).filter(|&clamp| self.number_of(clamp) != Some(0.0)).unwrap_or_default()
                 }
-                Argument::Gradient => (operands.gradients[gradients], gradients) = (value, gradients + 1),
+                Argument::Gradient if operands.gradient_x.is_some() => operands.gradient_y = value,
+                Argument::Gradient => operands.gradient_x = value,
                 Argument::Offset => offsets.push(value),
                 Argument::TexelAndLevel => {
                     let (position, level) = parts.split_at(parts.len() - 1);
@@ -156,7 +158,7 @@ impl Lower<'_> {
         }
         // Direct3D 9 has no 1D textures, and FXC repeats the coordinate.
         if self.b.resource(operands.texture).kind == ResourceKind::Texture2D {
-            let vectors = [&mut operands.coordinate].into_iter().chain(&mut operands.gradients);
+            let vectors = [&mut operands.coordinate, &mut operands.gradient_x, &mut operands.gradient_y].into_iter();
             vectors.filter(|value| value.is_some()).for_each(|value| *value = self.b.broadcast(*value, 2));
         }
         Ok(self.b.texture(op, flags, channel, &operands))
@@ -180,7 +182,8 @@ pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let mut op = Op::Sample;
     match form {
         _ if call.parts.len() == 4 => {
-            (op, operands.gradients) = (Op::SampleGradient, [2, 3].map(|index| call.value(lower, index)))
+            op = Op::SampleGradient;
+            operands.set_gradients([2, 3].map(|index| call.value(lower, index)));
         }
         "bias" => operands.level = last,
         "lod" => (op, operands.level) = (Op::SampleLevel, last),
@@ -193,8 +196,9 @@ pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
     if kind == ResourceKind::Texture1D && !lower.is_legacy {
         let [half, zero] = [0.5, 0.0].map(|number| lower.b.float(Scalar::F32.times(1), number));
         operands.coordinate = lower.b.concatenate(&[operands.coordinate, half]);
-        operands.gradients =
-            operands.gradients.map(|it| if it.is_some() { lower.b.concatenate(&[it, zero]) } else { it });
+        operands.set_gradients(
+            operands.gradients().map(|it| if it.is_some() { lower.b.concatenate(&[it, zero]) } else { it }),
+        );
     }
     lower.sample(op, 0, Flags::empty(), operands).map(|texel| lower.parts(texel))
 }

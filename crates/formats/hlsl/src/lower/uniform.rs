@@ -150,7 +150,8 @@ impl Lower<'_> {
             .unwrap_or(0)
             .min(1 << 31)
             .next_multiple_of(16);
-        (resource.size, resource.layout, resource.declared.flavour) = (size, Some(Layout { size, members }), flavour);
+        (resource.size, resource.layout, resource.declared.flavour) =
+            (size, Some(Layout::default().with_size(size).with_members(members)), flavour);
         if flavour == Flavour::TextureBuffer {
             (resource.kind, resource.component) = (ResourceKind::TypedBuffer, ComponentType::Uint32);
             (resource.register.class, resource.size) = (RegisterClass::ShaderResource, 0);
@@ -181,15 +182,15 @@ impl Lower<'_> {
             4600,
             "the size of constant buffer {name} is {rows} 16-byte entries, which exceeds the maximum of {most}"
         );
-        let member = |id: &VariableId| Member {
-            name: self.reflected_name(*id),
-            offset: 4 * offsets[id],
-            size: 4 * size(id),
-            ty: self.program.describe(self.program[*id].ty, Packing::Rows, &self.sources.symbols),
-            used: false,
-            default: self.default_words(*id, Packing::Rows),
+        let member = |id: &VariableId| {
+            Member::default()
+                .with_name(self.reflected_name(*id))
+                .with_offset(4 * offsets[id])
+                .with_size(4 * size(id))
+                .with_ty(self.program.describe(self.program[*id].ty, Packing::Rows, &self.sources.symbols))
+                .with_default(self.default_words(*id, Packing::Rows))
         };
-        let resource = Resource { name, ..Resource::new(ResourceKind::ConstantBuffer, Register::default()) };
+        let resource = Resource::new(ResourceKind::ConstantBuffer, Register::default()).with_name(name);
         Ok(self.constant_resource(
             resource,
             if is_texture { Flavour::TextureBuffer } else { Flavour::Plain },

@@ -83,7 +83,7 @@ impl Lower<'_> {
 
     /// New variables of the builder for a type.
     pub(super) fn temporary(&mut self, ty: Type) -> Result<Variable> {
-        let first = self.b.declare(Scalar::Void, 0);
+        let first = self.b.variable_mark();
         self.spend(self.types.components(ty))?;
         self.types.each_placed(ty, Packing::Components, (0, 0), &mut |leaf, _, _| {
             let (scalar, count) = leaf.numeric().map_or((Scalar::I32, 1), |it| (self.scalar(it.base), it.count()));

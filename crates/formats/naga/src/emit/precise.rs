@@ -10,7 +10,7 @@ use naga::BinaryOperator as Binary;
 pub(super) fn must_stand_alone(inst: &Inst) -> bool {
     let is_joinable =
         matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMad | Op::Dot | Op::Reciprocal);
-    is_joinable && inst.flags.contains(Flags::PRECISE)
+    is_joinable && inst.flags().contains(Flags::PRECISE)
 }
 
 impl Emit<'_> {

@@ -98,7 +98,9 @@ impl<'a> Emit<'a> {
             Dialect::Msl => ResourceBinding { group: 0, binding: placed.len() as u32 },
             _ => ResourceBinding { group: set, binding },
         };
-        placed.push(Placement { register, sampler: None, descriptor, slot, first_element: 0, count: Some(1), format });
+        placed.push(
+            Placement::new(register, descriptor, slot).with_first_element(0).with_count(Some(1)).with_format(format),
+        );
         let name = if name.is_empty() || !self.job.names { &register.to_string().replace(',', "_") } else { name };
         Ok(self.global(name, space, Some(binding), ty, None))
     }
@@ -194,7 +196,7 @@ impl<'a> Emit<'a> {
         let declared = self.module.interface.resources[index].size.div_ceil(16);
         // Direct3D 9 has no constants past its banks.
         let is_trusted =
-            declared > 0 && (self.job.options.declared_buffer_sizes || self.module.interface.model.major < 4);
+            declared > 0 && (self.job.options.declared_buffer_sizes || self.module.properties.has_constant_banks);
         if self.usage[index].contains(Usage::DYNAMIC_ROW) && !is_trusted {
             return BUFFER_ROWS;
         }

@@ -64,7 +64,7 @@ impl Emit<'_> {
             Op::Sample if is_zero => SampleLevel::Auto,
             Op::Sample => SampleLevel::Bias(self.value(access.level)),
             Op::SampleGradient => {
-                let [x, y] = access.gradients.map(|gradient| self.position(gradient, kind, 0));
+                let [x, y] = access.gradients().map(|gradient| self.position(gradient, kind, 0));
                 SampleLevel::Gradient { x, y }
             }
             _ if is_zero => SampleLevel::Zero,

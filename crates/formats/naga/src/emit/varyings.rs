@@ -53,7 +53,7 @@ impl Emit<'_> {
             (Stage::Vertex, Side::Input, VertexId) => BuiltIn::VertexIndex,
             (Stage::Vertex, Side::Input, InstanceId) => BuiltIn::InstanceIndex,
             (Stage::Vertex, Side::Input, _) if varying.register.is_some() => {
-                return self.key(side, &Varying { system_value: None, ..varying.clone() });
+                return self.key(side, &varying.clone().with_system_value(None));
             }
             (Stage::Vertex, Side::Output, Position) => BuiltIn::Position { invariant: true },
             (Stage::Vertex, Side::Output, ClipDistance) => BuiltIn::ClipDistances,
@@ -109,7 +109,11 @@ impl Emit<'_> {
         let modes = elements
             .clone()
             .map(|(_, own)| next.iter().find(|input| input.has_semantic(&own.semantic, own.index)).unwrap_or(own));
-        let mode = modes.map(|varying| varying.interpolation).max().unwrap_or_default();
+        // The elements of one register have one mode, unless some state none.
+        let mode = modes
+            .map(|varying| varying.interpolation)
+            .find(|&mode| mode != Interpolation::Undefined)
+            .unwrap_or_default();
         let is_flat = mode == Interpolation::Constant || scalar != naga::Scalar::F32;
         let interpolation = match mode {
             _ if is_flat => naga::Interpolation::Flat,

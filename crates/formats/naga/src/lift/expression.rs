@@ -114,7 +114,7 @@ impl<'a> Lift<'a> {
             Expression::Compose { ty, ref components } => {
                 let parts: SmallVec<[Term; 4]> =
                     components.iter().map(|&it| operand(self, it)).collect::<Result<_>>()?;
-                self.spend(self.sizes[ty.index()].leaves as usize)?;
+                self.budget.spend(self.sizes[ty.index()].leaves as usize)?;
                 let leaves: SmallVec<[Value; 8]> = parts.iter().flat_map(|it| self.leaves_of(it)).copied().collect();
                 match self.form(ty)? {
                     Form::Leaf(_) => self.b.concatenate(&leaves),

@@ -3,7 +3,7 @@
 use super::place::Place;
 use super::{Lift, Term, survey};
 use dxshift_interface::{Result, bail, ensure, limits};
-use dxshift_ir::{Inst, Label, Op, Scalar, Type, Variable};
+use dxshift_ir::{EarlyReturn, Inst, Label, Op, Type, Variable};
 use naga::valid::FunctionInfo;
 use naga::{Block, Expression, Function, Handle, Statement, SwitchCase, SwitchValue};
 use smallvec::SmallVec;
@@ -18,8 +18,6 @@ pub(super) struct Frame<'a> {
     pub arguments: usize,
     pub locals: usize,
     result: Option<Place<'a>>,
-    /// The block that an early `return` leaves. Without one it leaves the shader.
-    on_return: Option<Label>,
     on_break: Label,
     on_continue: Continuation<'a>,
 }
@@ -41,7 +39,6 @@ impl<'a> Frame<'a> {
             arguments: 0,
             locals: 0,
             result: None,
-            on_return: None,
             on_break: Label::default(),
             on_continue: Continuation::Exit(Label::default()),
         }
@@ -51,8 +48,8 @@ impl<'a> Frame<'a> {
 impl<'a> Lift<'a> {
     /// Inlines a function and gives its result.
     pub(super) fn call(&mut self, function: &'a Function, info: &'a FunctionInfo, arguments: &[Term]) -> Result<Term> {
-        self.spend(function.expressions.len() + function.local_variables.len())?;
-        let (first_variable, first_term) = (self.b.declare(Scalar::I32, 0), self.terms.len());
+        self.budget.spend(function.expressions.len() + function.local_variables.len())?;
+        let (first_variable, first_term) = (self.b.variable_mark(), self.terms.len());
         let mut frame = Frame { arguments: first_term, ..Frame::new(function, info) };
         self.terms.extend_from_slice(arguments);
         frame.expressions = self.terms.len();
@@ -64,11 +61,11 @@ impl<'a> Lift<'a> {
 
         let can_leave_shader = self.depth == 0 && frame.result.is_none() && self.entry.mesh_info.is_none();
         let needs_block = !can_leave_shader && survey::returns_early(&function.body, true);
-        self.frame.on_return = needs_block.then(|| self.b.begin_block());
+        let early_return = if needs_block { EarlyReturn::ToCaller } else { EarlyReturn::EndsShader };
+        // An entry point has no handle, so functions are told apart by their addresses.
+        self.b.begin_call(std::ptr::from_ref(function).addr(), early_return)?;
         self.block(&function.body, true)?;
-        if needs_block {
-            self.b.end();
-        }
+        self.b.end_call();
         let result = frame.result.map_or(Ok(Term::Absent), |place| self.load(place))?;
         self.frame = caller;
         self.terms.truncate(first_term);
@@ -84,7 +81,7 @@ impl<'a> Lift<'a> {
     fn statements(&mut self, block: &'a Block, range: std::ops::Range<usize>, is_last: bool) -> Result<()> {
         let most = 2 * limits::SOURCE_NESTING;
         ensure!(self.depth < most, Limit, "blocks and calls nest deeper than {most}");
-        self.spend(range.len() + 1)?;
+        self.budget.spend(range.len() + 1)?;
         self.depth += 1;
         for (index, (statement, span)) in block.span_iter().enumerate().take(range.end).skip(range.start) {
             if !self.b.is_reachable() {
@@ -147,7 +144,7 @@ impl<'a> Lift<'a> {
                     let value = self.term(value)?;
                     self.store(place, value)?;
                 }
-                match self.frame.on_return {
+                match self.b.call_exit() {
                     _ if is_last => {}
                     Some(label) => self.b.exit(label),
                     None => self.b.ret(),
@@ -250,7 +247,7 @@ impl<'a> Lift<'a> {
                 }
             });
         }
-        self.spend(visited)?;
+        self.budget.spend(visited)?;
         let mut places = Vec::new();
         for pointer in pointers {
             places.extend(self.enclosing_place(pointer)?);
@@ -261,7 +258,7 @@ impl<'a> Lift<'a> {
         cells.dedup();
         let variables: Vec<_> =
             cells.into_iter().flat_map(|range| &self.cells[range]).flat_map(|it| it.variables()).collect();
-        self.spend(variables.len())?;
+        self.budget.spend(variables.len())?;
         Ok(variables)
     }
 }

@@ -25,12 +25,11 @@ pub(super) fn resource(dimension: ImageDimension, is_array: bool, class: ImageCl
         ImageDimension::Cube => [TextureCube, TextureCubeArray],
     };
     let class = if format.is_some() { RegisterClass::UnorderedAccess } else { RegisterClass::ShaderResource };
-    Ok(Resource {
-        component: types::component(scalar),
-        // Both have WebGPU's names.
-        format: format.and_then(|format| TexelFormat::from_name(&format!("{format:?}"))),
-        ..Resource::new(kinds[usize::from(is_array)], Register::new(class, 0))
-    })
+    // Both have WebGPU's names.
+    let format = format.and_then(|format| TexelFormat::from_name(&format!("{format:?}")));
+    Ok(Resource::new(kinds[usize::from(is_array)], Register::new(class, 0))
+        .with_component(types::component(scalar))
+        .with_format(format))
 }
 
 impl Lift<'_> {
@@ -137,7 +136,7 @@ impl Lift<'_> {
             SampleLevel::Zero => (Op::SampleLevel, self.b.float(Type::F32, 0.0)),
             SampleLevel::Exact(level) => (Op::SampleLevel, self.float(level)?),
             SampleLevel::Gradient { x, y } => {
-                operands.gradients = [self.value(x)?, self.value(y)?];
+                operands.set_gradients([self.value(x)?, self.value(y)?]);
                 (Op::SampleGradient, Value::NONE)
             }
         };

@@ -29,7 +29,7 @@ mod wave;
 pub use options::{BindTarget, Options, SamplerHeap};
 pub use source::{Parsed, Source};
 
-use dxshift_interface::{Model, Result, ensure, error, limits};
+use dxshift_interface::{Model, Result, error, limits};
 use dxshift_ir::{Builder, Denormals, Value};
 use foldhash::HashMap;
 use naga::back::pipeline_constants::process_overrides;
@@ -108,7 +108,7 @@ struct Lift<'a> {
     tables: HashMap<(u32, u32), u32>,
     frame: flow::Frame<'a>,
     depth: usize,
-    work: usize,
+    budget: dxshift_ir::Budget,
 }
 
 /// Fills the builder's module with one entry point.
@@ -150,7 +150,7 @@ impl<'a> Lift<'a> {
             tables: HashMap::default(),
             frame: flow::Frame::new(&entry.function, info.get_entry_point(index)),
             depth: 0,
-            work: 0,
+            budget: dxshift_ir::Budget::new(WORK),
         }
     }
 
@@ -173,13 +173,6 @@ impl<'a> Lift<'a> {
         let result = self.call(&entry.function, info, &arguments)?;
         self.store_outputs(result)?;
         self.b.module.main = self.b.finish_function()?;
-        Ok(())
-    }
-
-    /// Counts work against the limit, before it is done.
-    fn spend(&mut self, work: usize) -> Result<()> {
-        self.work = self.work.saturating_add(work);
-        ensure!(self.work <= WORK, Limit, "inlining and flattening take more than {WORK} steps");
         Ok(())
     }
 

@@ -155,7 +155,7 @@ impl<'a> Lift<'a> {
             Form::Matrix { columns: length, .. } | Form::Array { length, .. } => length,
             Form::Struct(members) => members.len() as u32,
         };
-        self.spend(parts as usize)?;
+        self.budget.spend(parts as usize)?;
         for index in 0..parts {
             let part = self.step(place, Index::Fixed(index))?;
             self.each_leaf(part, visitor)?;

@@ -6,7 +6,7 @@ use super::types::Form;
 use super::variables::Keeping;
 use super::{Lift, Term};
 use dxshift_interface::{Result, bail};
-use dxshift_ir::{Inst, Object, Op, RayProperty, Scalar, Space, Type, Value};
+use dxshift_ir::{Inst, Object, Op, RayProperty, Space, Type, Value};
 use naga::{Expression, Handle, RayQueryFunction};
 
 /// What a query has been through.
@@ -37,7 +37,7 @@ impl<'a> Lift<'a> {
     }
 
     fn read_query(&mut self, object: u32, property: RayProperty, is_committed: bool, column: u32) -> Value {
-        let operands = [property as u32, is_committed.into(), column].map(|number| self.b.uint(number));
+        let operands = [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
         self.b.emit(Inst::new(Op::RayRead, property.ty(), operands).with_imm(object))
     }
 
@@ -102,7 +102,7 @@ impl<'a> Lift<'a> {
         ];
         let columns =
             [ObjectToWorld, WorldToObject].into_iter().flat_map(|matrix| (0..4).map(move |column| (matrix, column)));
-        let first = self.b.declare(Scalar::I32, 0);
+        let first = self.b.variable_mark();
         let members: Vec<_> = (singles.into_iter().map(|property| (property, 0)).chain(columns))
             .map(|(property, column)| (property, column, self.b.declare(property.ty().scalar(), property.ty().lanes())))
             .collect();

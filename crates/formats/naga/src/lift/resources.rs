@@ -130,12 +130,12 @@ impl<'a> Lift<'a> {
             {
                 let decorations = MemoryDecorations::COHERENT | MemoryDecorations::VOLATILE;
                 let globally_coherent = variable.memory_decorations.intersects(decorations);
-                Resource { globally_coherent, ..new(ResourceKind::RawBuffer, RegisterClass::UnorderedAccess) }
+                new(ResourceKind::RawBuffer, RegisterClass::UnorderedAccess).with_globally_coherent(globally_coherent)
             }
             (AddressSpace::Storage { .. }, _) => new(ResourceKind::RawBuffer, RegisterClass::ShaderResource),
             (_, &TypeInner::Image { dim, arrayed, class }) => image::resource(dim, arrayed, class)?,
             (_, &TypeInner::Sampler { comparison }) => {
-                Resource { comparison, ..new(ResourceKind::Sampler, RegisterClass::Sampler) }
+                new(ResourceKind::Sampler, RegisterClass::Sampler).with_comparison(comparison)
             }
             (_, TypeInner::AccelerationStructure { .. }) => {
                 new(ResourceKind::AccelerationStructure, RegisterClass::ShaderResource)
@@ -144,7 +144,7 @@ impl<'a> Lift<'a> {
                 let size = self.bytes(ty);
                 ensure!(size <= CONSTANT_BUFFER_BYTES, Unsupported, "a uniform buffer is larger than 64 KiB");
                 let size = size.next_multiple_of(16);
-                Resource { size, ..new(ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer) }
+                new(ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer).with_size(size)
             }
         };
         let target = self.target(variable, array.unwrap_or(Some(1)));
@@ -153,8 +153,8 @@ impl<'a> Lift<'a> {
             let indices = heap.index_buffers.get(&group);
             let indices = *indices.ok_or_else(|| error!(Options, "group {group} has no buffer of sampler indices"))?;
             resource.register = if resource.comparison { heap.comparison } else { heap.standard };
-            let samplers = self.shared_resource("samplers", Resource { count: Some(SamplerHeap::LENGTH), ..resource });
-            let indices = Resource { size: 4, ..Resource::new(ResourceKind::StructuredBuffer, indices) };
+            let samplers = self.shared_resource("samplers", resource.with_count(Some(SamplerHeap::LENGTH)));
+            let indices = Resource::new(ResourceKind::StructuredBuffer, indices).with_size(4);
             return Ok(Global::InHeap(samplers, self.shared_resource("sampler_indices", indices), target));
         }
         (resource.register.space, resource.register.index) = (target.space, target.register);
@@ -167,7 +167,7 @@ impl<'a> Lift<'a> {
     fn shared_resource(&mut self, name: &str, resource: Resource) -> usize {
         let resources = &mut self.b.module.interface.resources;
         let Some(index) = resources.iter().position(|known| known.register == resource.register) else {
-            return self.b.declare_resource(Resource { name: name.into(), ..resource });
+            return self.b.declare_resource(resource.with_name(name.into()));
         };
         resources[index].size = resources[index].size.max(resource.size);
         index
@@ -177,8 +177,7 @@ impl<'a> Lift<'a> {
     pub(super) fn supplied(&mut self, name: &str, register: Register, first: u32, lanes: usize) -> Value {
         let (offset, ty) = (first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4, Scalar::I32.times(lanes));
         let size = (offset + 4 * lanes as u32).next_multiple_of(16);
-        let buffer =
-            self.shared_resource(name, Resource { size, ..Resource::new(ResourceKind::ConstantBuffer, register) });
+        let buffer = self.shared_resource(name, Resource::new(ResourceKind::ConstantBuffer, register).with_size(size));
         let root = Root::Uniform(self.b.handle(buffer, Value::NONE, false));
         self.load_bytes(Place { offset, ..Place::new(root, Form::Leaf(ty)) }, ty)
     }

@@ -59,7 +59,7 @@ impl Cell {
 impl<'a> Lift<'a> {
     pub(super) fn declare_cells(&mut self, name: &str, form: Form<'a>, keeping: Keeping) -> Result<Place<'a>> {
         let first = self.cells.len();
-        self.spend(self.size(form).cells as usize)?;
+        self.budget.spend(self.size(form).cells as usize)?;
         self.add_cells(name, form, 1, keeping, first)?;
         Ok(Place::new(Root::Cells(first as u32), form))
     }
@@ -81,7 +81,7 @@ impl<'a> Lift<'a> {
         let object = |space| Object::new(name, space, Cell::stored(ty), length);
         let home = match keeping {
             Keeping::Private(longest, _) if length <= longest => {
-                self.spend(length as usize)?;
+                self.budget.spend(length as usize)?;
                 Home::Values(self.b.declare(ty.scalar(), length as usize * ty.lanes()))
             }
             Keeping::Private(_, Some(local)) => {

@@ -5,11 +5,10 @@
 
 use super::calc::calc;
 use super::{Lift, Term, types};
+use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::{Interpolation, Result, Side, Stage, SystemValue, Varying, bail, ensure};
 use dxshift_ir::{Scalar, Value, VaryingId};
 use naga::{Binding, BuiltIn, ConservativeDepth, EarlyDepthTest, Handle, Sampling, TypeInner};
-
-const REGISTERS: u32 = 32;
 
 /// The first register of a system value that passes through one.
 fn register_of(value: SystemValue) -> Option<u32> {
@@ -67,7 +66,8 @@ impl<'a> Lift<'a> {
             return Ok(VaryingId::new(side, known));
         }
         if let Some(register) = varying.register {
-            let is_free = register < REGISTERS && signature.iter().all(|other| other.register != varying.register);
+            let is_free =
+                register < REGISTERS as u32 && signature.iter().all(|other| other.register != varying.register);
             ensure!(is_free, Unsupported, "location {register} is past Direct3D's registers, or a built-in needs it");
         }
         let stage = self.b.module.interface.stage;
@@ -90,7 +90,7 @@ impl<'a> Lift<'a> {
         let (index, mask) = (blend_src.unwrap_or(location), (1 << size.map_or(1, |size| size as u8)) - 1);
         let named = match (self.b.module.interface.stage, side) {
             (Stage::Pixel, Side::Output) => Varying::system(SystemValue::Target),
-            _ => Varying { semantic: "LOC".into(), ..Varying::default() },
+            _ => Varying::default().with_semantic("LOC".into()),
         };
         let component = types::component(scalar);
         if per_primitive && side == Side::Input {
@@ -100,7 +100,13 @@ impl<'a> Lift<'a> {
             if component.is_float() && !per_primitive { interpolation } else { Interpolation::Constant };
         self.declare(
             side,
-            Varying { index, register: Some(index), mask, used: mask, component, interpolation, ..named },
+            named
+                .with_index(index)
+                .with_register(Some(index))
+                .with_mask(mask)
+                .with_used(mask)
+                .with_component(component)
+                .with_interpolation(interpolation),
         )
     }
 
@@ -110,7 +116,7 @@ impl<'a> Lift<'a> {
             SystemValue::IsFrontFace | SystemValue::PrimitiveId | SystemValue::SampleIndex => Interpolation::Constant,
             _ => Interpolation::Undefined,
         };
-        self.declare(side, Varying { register: register_of(value), interpolation, ..Varying::system(value) })
+        self.declare(side, Varying::system(value).with_register(register_of(value)).with_interpolation(interpolation))
     }
 
     fn system_input(&mut self, value: SystemValue) -> Result<Value> {
@@ -175,8 +181,10 @@ impl<'a> Lift<'a> {
                     true => (0, Interpolation::Linear),
                     false => (1, Interpolation::NoPerspective),
                 };
-                let id =
-                    self.declare(Side::Input, Varying { index, interpolation, ..Varying::system(Barycentrics) })?;
+                let id = self.declare(
+                    Side::Input,
+                    Varying::system(Barycentrics).with_index(index).with_interpolation(interpolation),
+                )?;
                 self.b.load_varying(id, Value::NONE)
             }
             BuiltIn::WorkGroupSize => self.b.constants(Scalar::I32, &self.entry.workgroup_size.map(u64::from)),
@@ -238,8 +246,10 @@ impl<'a> Lift<'a> {
         let distances = self.leaves_of(&whole)[bound.first_leaf..][..count].to_vec();
         for (index, lanes) in (0..).zip(distances.chunks(4)) {
             let (register, mask) = (register_of(system).map(|first| first + index), (1 << lanes.len()) - 1);
-            let id =
-                self.declare(Side::Output, Varying { index, register, mask, used: mask, ..Varying::system(system) })?;
+            let id = self.declare(
+                Side::Output,
+                Varying::system(system).with_index(index).with_register(register).with_mask(mask).with_used(mask),
+            )?;
             let value = self.b.concatenate(lanes);
             self.b.store_varying(id, 0, value, vertex);
         }

@@ -69,7 +69,7 @@ impl Emit<'_> {
     pub(super) fn effect(&mut self, value: Value, inst: &Inst) -> bool {
         let [a, b, c, d] = inst.args;
         match inst.op {
-            _ if inst.flags.contains(dxshift_ir::Flags::SPARSE) => {
+            _ if inst.flags().contains(dxshift_ir::Flags::SPARSE) => {
                 let kind = self.resource(self.function.operands(inst)[0]).kind;
                 if kind.dimensions() == 1 {
                     self.lack(format_args!("a sparse access to a {kind}"));

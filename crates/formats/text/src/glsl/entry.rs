@@ -44,7 +44,7 @@ impl Emit<'_> {
 
     /// Direct3D 9 games also rely on a dot product agreeing with a chain of `mad`, so nothing may be reordered.
     pub(super) fn has_precise_outputs(&self) -> bool {
-        self.stage() == Stage::Vertex && self.module.interface.model.major < 4 && self.has(Feature::Precise)
+        self.stage() == Stage::Vertex && self.module.properties.has_invariant_position && self.has(Feature::Precise)
     }
 
     /// Unless wave code asks, Vulkan does not promise where its lanes meet again.

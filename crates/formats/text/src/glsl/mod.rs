@@ -157,7 +157,7 @@ impl Language for Glsl {
     }
 
     fn is_statement(inst: &Inst) -> bool {
-        inst.flags.contains(dxshift_ir::Flags::SPARSE)
+        inst.flags().contains(dxshift_ir::Flags::SPARSE)
     }
 
     fn leave(p: &mut Emit, is_last: bool) {

@@ -125,7 +125,7 @@ impl Emit<'_> {
 
     fn placement(&mut self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
         let (register, count) = (resource.register, self.length(resource));
-        Placement { register, sampler: None, descriptor, slot: Slot::default(), first_element: 0, count, format: None }
+        Placement::new(register, descriptor, Slot::default()).with_first_element(0).with_count(count)
     }
 
     fn end_declaration(&mut self, name: &str, resource: &Resource) {

@@ -36,7 +36,7 @@ impl Emit<'_> {
     }
 
     fn is_sparse(&mut self, inst: &Inst, kind: ResourceKind) -> bool {
-        let is_sparse = inst.flags.contains(Flags::SPARSE);
+        let is_sparse = inst.flags().contains(Flags::SPARSE);
         if is_sparse && kind.dimensions() == 1 {
             self.lack(format_args!("the residency of a {kind}"));
         }
@@ -45,8 +45,17 @@ impl Emit<'_> {
 
     pub(super) fn sample(&mut self, value: Value, inst: &Inst) {
         let access = TextureOperands::from_list(self.function.operands(inst));
-        let TextureOperands { texture, coordinate, sampler, level, reference, offset, clamp, gradients: [x, y] } =
-            access;
+        let TextureOperands {
+            texture,
+            coordinate,
+            sampler,
+            level,
+            reference,
+            offset,
+            clamp,
+            gradient_x: x,
+            gradient_y: y,
+        } = access;
         let (kind, compares, gathers) = (self.resource(texture).kind, reference.is_some(), inst.op == Op::Gather);
         let name = match inst.op {
             Op::Sample => "",

@@ -5,6 +5,7 @@ use dxshift_interface::coded_enum;
 coded_enum! {
     /// A version of GLSL.
     #[derive(Default)]
+    #[derive(PartialOrd, Ord)]
     pub enum Version {
         /// 4.50, raised if the shader needs that.
         #[default]

@@ -42,7 +42,11 @@ impl Emit<'_> {
 
     /// Closes the call of an access.
     pub(super) fn status(&mut self, value: Value, inst: &Inst) {
-        if inst.flags.contains(Flags::SPARSE) { put!(self, ", ", Variable(value), "_status)") } else { put!(self, ")") }
+        if inst.flags().contains(Flags::SPARSE) {
+            put!(self, ", ", Variable(value), "_status)")
+        } else {
+            put!(self, ")")
+        }
     }
 
     /// Writes an instruction that is not an expression, or gives false.
@@ -97,7 +101,7 @@ impl Emit<'_> {
             ),
             Op::EndPrimitive if !self.has_struct(Side::Output, inst.imm as u8) => {}
             Op::EndPrimitive => put_line!(self, "stream", stream_suffix(inst.imm as u8), ".RestartStrip();"),
-            _ if inst.flags.contains(Flags::SPARSE) => {
+            _ if inst.flags().contains(Flags::SPARSE) => {
                 put_line!(self, "uint v", self.variables, "_status;");
                 return false;
             }

@@ -126,7 +126,7 @@ impl Language for Hlsl {
     }
 
     fn is_split(p: &Emit, inst: &Inst) -> bool {
-        inst.flags.is_empty() && p.member_runs(inst).is_some_and(|runs| runs.len() > 1)
+        inst.flags().is_empty() && p.member_runs(inst).is_some_and(|runs| runs.len() > 1)
     }
 
     fn split_lanes(p: &mut Emit, lanes: &[Lane], ty: Typed) {
@@ -135,7 +135,7 @@ impl Language for Hlsl {
 
     fn is_statement(inst: &Inst) -> bool {
         matches!(inst.op, Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords)
-            || inst.flags.contains(dxshift_ir::Flags::SPARSE)
+            || inst.flags().contains(dxshift_ir::Flags::SPARSE)
     }
 
     fn leave(p: &mut Emit, is_last: bool) {

@@ -111,7 +111,7 @@ impl Search<'_> {
                     self.attempts += 1;
                     let (mut after, lanes) = (packer.clone(), self.lanes(first));
                     let own = &self.signature[first];
-                    let declared = Varying { interpolation: mode, mask: (1 << lanes) - 1, ..own.clone() };
+                    let declared = own.clone().with_interpolation(mode).with_mask((1 << lanes) - 1);
                     let wanted =
                         own.register.map(|register| Place { register: register as usize, lane: own.first_lane() });
                     if after.place(&declared, rows.len(), shape) != wanted {
@@ -143,7 +143,7 @@ impl Search<'_> {
     /// Fills the next empty register, unless a varying belongs there or none comes after it.
     fn fill(&mut self, packer: &Packer, left: &[usize]) -> bool {
         let mut after = packer.clone();
-        let filler = Varying { mask: 0b1111, interpolation: Interpolation::Linear, ..Varying::default() };
+        let filler = Varying::default().with_mask(0b1111).with_interpolation(Interpolation::Linear);
         let Some(Place { register, .. }) = after.place(&filler, 1, Shape::Single) else { return false };
         let registers = || left.iter().filter_map(|&place| self.signature[place].register).map(|it| it as usize);
         let is_gap = registers().all(|it| it != register) && registers().any(|it| it > register);

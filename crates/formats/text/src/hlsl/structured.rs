@@ -213,7 +213,7 @@ impl Emit<'_> {
         let (bytes, words) = (unit.0.scalar().bits().div_ceil(8) as usize, words as usize);
         match self.is_queue(handle) {
             true => put!(self, Variable(element)),
-            false if inst.flags.contains(Flags::SPARSE) => {
+            false if inst.flags().contains(Flags::SPARSE) => {
                 put!(self, handle, ".Load(", element, ", ", Variable(value), "_status)")
             }
             false => put!(self, handle, "[", element, "]"),

@@ -17,8 +17,9 @@ pub(super) fn legacy_shape(kind: ResourceKind) -> &'static str {
 impl Emit<'_> {
     pub(super) fn read_texture(&mut self, value: Value, inst: &Inst) {
         let access = TextureOperands::from_list(self.function.operands(inst));
-        let TextureOperands { texture, coordinate, sampler, level, reference, offset, clamp, gradients } = access;
-        let (is_sparse, compares) = (inst.flags.contains(Flags::SPARSE), reference.is_some());
+        let TextureOperands { texture, coordinate, sampler, level, reference, offset, clamp, gradient_x, gradient_y } =
+            access;
+        let (is_sparse, compares) = (inst.flags().contains(Flags::SPARSE), reference.is_some());
         let is_base = self.function.splat_bits(level) == Some(0);
         let (method, least_minor) = match (inst.op, compares) {
             _ if self.is_legacy() => return self.sample_legacy(inst, access),
@@ -57,7 +58,7 @@ impl Emit<'_> {
             Also(any(reference))
         );
         put!(self, Also(any(if compares && is_base && inst.op == Op::SampleLevel { Value::NONE } else { level })));
-        put!(self, Also(any(gradients[0])), Also(any(gradients[1])), Also(int(offset)));
+        put!(self, Also(any(gradient_x)), Also(any(gradient_y)), Also(int(offset)));
         if (is_sparse || clamp.is_some()) && !offset.is_some() && !self.resource(texture).kind.is_cube() {
             put!(self, ", 0");
         }
@@ -69,7 +70,7 @@ impl Emit<'_> {
     }
 
     fn sample_legacy(&mut self, inst: &Inst, access: TextureOperands) {
-        let TextureOperands { texture, coordinate, level, reference, gradients: [x, y], .. } = access;
+        let TextureOperands { texture, coordinate, level, reference, gradient_x: x, gradient_y: y, .. } = access;
         let kind = self.resource(texture).kind;
         if reference.is_some() {
             self.lack("a comparing sampler in Shader Model 3");
@@ -111,7 +112,7 @@ impl Emit<'_> {
         put!(
             self,
             Also(int(offset)),
-            if inst.flags.contains(Flags::SPARSE) && has_offset && !offset.is_some() { ", 0" } else { "" }
+            if inst.flags().contains(Flags::SPARSE) && has_offset && !offset.is_some() { ", 0" } else { "" }
         );
         self.status(value, inst);
         put!(self, if is_single { ", 0, 0, 1)" } else { "" });

@@ -68,7 +68,7 @@ impl Builder {
         }
         // What has a pool is not pure, so it is never simplified.
         let pooled = s.draft.operands(&s.draft[old]).iter().map(|&operand| s.new_value(operand));
-        (if inst.count == 0 { inst } else { Inst { args: self.pool(pooled), ..inst } }, Fate::Live)
+        (if inst.count() == 0 { inst } else { Inst { args: self.pool(pooled), ..inst } }, Fate::Live)
     }
 
     #[inline(always)]
@@ -165,7 +165,7 @@ impl Builder {
         }
         // A merge that had a type all along is used as a scalar, so it needs an instruction of its own.
         for old in (receiver.0 + 1..cursor.0).map(|old| old as usize) {
-            if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags.contains(Flags::INFERRED) {
+            if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags().contains(Flags::INFERRED) {
                 (s.moved[old], s.fates[old]) = (Lane::new(self.compose(&[s.moved[old]]), 0), Fate::Recomposed);
             }
         }

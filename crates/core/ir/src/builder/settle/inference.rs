@@ -115,7 +115,9 @@ impl Settler {
             let inst = &mut self.draft.insts[value.index()];
             if inst.ty.scalar() == Scalar::Untyped {
                 inst.ty = inst.ty.with_scalar(classes.decide(value.index()));
-                inst.flags.set(Flags::INFERRED, matches!(inst.op, Op::Merge | Op::Param));
+                if matches!(inst.op, Op::Merge | Op::Param) {
+                    *inst = inst.with_flags(Flags::INFERRED);
+                }
             }
         }
         self.classes = classes;

@@ -1,7 +1,7 @@
 //! Dead code removal.
 
 use super::{Fate, Settler};
-use crate::{Effect, Function, Inst, Op, Value};
+use crate::{Function, Inst, Op, Value};
 
 impl Settler {
     /// Marks all that the roots depend on. Cycles through loops that nothing else needs stay dead.
@@ -36,7 +36,8 @@ impl Settler {
                 }
             };
             if matches!(inst.op, Op::Param | Op::Merge) {
-                mark(inst.partner());
+                // A merge of the draft holds its construct, which has to stay with it.
+                mark(Value(inst.imm));
                 self.incoming[inst.args[0].index()..][..inst.args[1].index()]
                     .iter()
                     .for_each(|lane| mark(lane.value()));
@@ -53,7 +54,7 @@ pub(super) fn sweep(function: &mut Function, fates: &mut Vec<Fate>) {
     fates.resize(function.insts.len(), Fate::Dead);
     for index in (1..function.insts.len()).rev() {
         let inst = &function.insts[index];
-        if (fates[index] == Fate::Dead) & (inst.op.effect() < Effect::Write) {
+        if (fates[index] == Fate::Dead) & !inst.op.effect().is_always_needed() {
             function.insts[index] = Inst::NOP;
         } else if inst.has_inline_operands() {
             inst.args.iter().for_each(|operand| fates[operand.index()] = Fate::Live);

@@ -73,7 +73,8 @@ pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Resu
         let unwritten = lanes & !(output.used >> output.first_lane());
         ensure!(unwritten == 0, Options, "the shader does not write {output}.{}", lane_letters(unwritten));
         if lanes != 0 || output.system_value == Some(SystemValue::Position) {
-            module.interface.outputs.push(Varying { used: output.mask, ..output });
+            let used = output.mask;
+            module.interface.outputs.push(output.with_used(used));
             outputs.push((place, lanes));
         }
     }
@@ -90,8 +91,7 @@ pub fn vertex_as_pixel(b: &mut Builder, mut module: Module, outputs: &[usize]) -
     let interface = &mut module.interface;
     ensure!(interface.stage == Stage::Vertex, Options, "only a vertex shader can be turned into a pixel shader");
     ensure!(outputs.len() <= TARGETS, Options, "a pixel shader has at most {TARGETS} targets");
-    let as_target =
-        |(&old, index): (&usize, u32)| Varying { component: interface.outputs[old].component, ..target(index) };
+    let as_target = |(&old, index): (&usize, u32)| target(index).with_component(interface.outputs[old].component);
     interface.outputs = outputs.iter().zip(0..).map(as_target).collect();
     interface.stage = Stage::Pixel;
     let mut module = Keep::run(b, module, outputs.iter().map(|&old| (old, 15)).collect())?;
@@ -107,7 +107,7 @@ pub fn vertex_as_pixel(b: &mut Builder, mut module: Module, outputs: &[usize]) -
         let old = module.interface.inputs[at].clone();
         if old.system_value.is_some() || old.has_semantic("POSITION", 0) {
             let Varying { semantic, index, .. } = free_coordinate(&module.interface);
-            module.interface.inputs[at] = Varying { semantic, index, system_value: None, ..old.clone() };
+            module.interface.inputs[at] = old.clone().with_semantic(semantic).with_index(index).with_system_value(None);
             renamed.push([old, module.interface.inputs[at].clone()]);
         }
     }

@@ -29,24 +29,25 @@ fn last_cut(module: &Module) -> Result<Value> {
 
 fn plain(semantic: &'static str, index: u32, register: u32) -> Varying {
     let (semantic, register) = (Name::const_new(semantic), Some(register));
-    Varying { semantic, index, register, mask: 15, used: 15, ..Varying::default() }
+    Varying::default().with_semantic(semantic).with_index(index).with_register(register).with_mask(15).with_used(15)
 }
 
 fn target(index: u32) -> Varying {
-    Varying { system_value: Some(SystemValue::Target), ..plain(SystemValue::Target.name(), index, index) }
+    plain(SystemValue::Target.name(), index, index).with_system_value(Some(SystemValue::Target))
 }
 
 /// An input with the first `TEXCOORD` that is free.
-fn free_coordinate(Interface { inputs, stage, model, .. }: &Interface) -> Varying {
+fn free_coordinate(interface: &Interface) -> Varying {
+    let Interface { inputs, stage, .. } = interface;
     // In Direct3D 9 the semantic fixes the register.
-    let is_fixed = *stage == Stage::Pixel && model.major < 4;
+    let is_fixed = *stage == Stage::Pixel && interface.links_by_semantic();
     let is_taken = |index: &u32| {
         inputs.iter().any(|it| it.has_semantic(COORDINATE, *index) || is_fixed && it.register == Some(*index))
     };
     let index = (0..).find(|index| !is_taken(index)).unwrap_or_default();
     let next = inputs.iter().filter_map(|it| it.register).max().map_or(0, |last| last.saturating_add(1));
     let interpolation = if *stage == Stage::Pixel { Interpolation::Linear } else { Interpolation::Undefined };
-    Varying { interpolation, ..plain(COORDINATE, index, if is_fixed { index } else { next }) }
+    plain(COORDINATE, index, if is_fixed { index } else { next }).with_interpolation(interpolation)
 }
 
 /// Puts the inputs in a new order. `order` has the old place of each that stays.
@@ -78,7 +79,8 @@ impl Pass for Replace {
 pub fn replace(b: &mut Builder, mut module: Module, lanes: usize) -> Result<(Module, Varying)> {
     last_cut(&module)?;
     let (used, interface) = ((1 << lanes) - 1, &module.interface);
-    let input = Varying { used, mask: if interface.model.major < 4 { 15 } else { used }, ..free_coordinate(interface) };
+    let input =
+        free_coordinate(interface).with_used(used).with_mask(if interface.links_by_semantic() { 15 } else { used });
     let id = VaryingId::new(Side::Input, interface.inputs.len());
     module.interface.inputs.push(input.clone());
     let mut module = b.rewrite(module, &mut Replace(id))?;

@@ -102,7 +102,7 @@ fn truncate(function: &mut Function, last: Value) {
 pub fn project(b: &mut Builder, mut module: Module) -> Result<Module> {
     let last = last_cut(&module)?;
     truncate(&mut module.main, last);
-    let position = Varying { register: Some(0), ..Varying::system(SystemValue::Position) };
+    let position = Varying::system(SystemValue::Position).with_register(Some(0));
     let is_pixel = module.interface.stage == Stage::Pixel;
     module.interface.outputs = if is_pixel { vec![target(0)] } else { vec![position, plain("COLOR", 0, 8)] };
     let module = b.rewrite(module, &mut Project::default())?;

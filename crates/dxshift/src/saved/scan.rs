@@ -1,7 +1,10 @@
 //! Finding shaders inside other files.
 
-use crate::read::{Input, mark};
-use crate::{ErrorKind, Format, limits};
+use super::arrays;
+use crate::format::Format;
+use crate::input::{self, Input};
+use crate::read;
+use dxshift_interface::{Error, ErrorKind, Result, limits};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
@@ -13,6 +16,8 @@ const BLOCK: usize = 64;
 const MARK_BYTES: usize = 4;
 /// Near misses may cost this many times the bytes so far, after which none is searched for what it encloses.
 const MISS_FACTOR: u64 = 16;
+/// What counts as the bytes so far at the start of a stream.
+const MISS_ALLOWANCE: u64 = 4 << 20;
 
 /// A shader, root signature or effect inside a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +34,7 @@ pub struct Found {
 /// Finds bytecode at any offset of any file, and gives each different one once, however many files it scans.
 ///
 /// ```
-/// let shader = include_bytes!("../examples/tint.dxbc");
+/// let shader = include_bytes!("../../examples/tint.dxbc");
 /// let archive = [b"header", &shader[..], b"!", shader].concat();
 /// let found = dxshift::Scanner::new().scan(&archive[..]).collect::<std::io::Result<Vec<_>>>()?;
 /// assert_eq!((found.len(), found[0].offset, &found[0].bytes[..]), (1, 6, &shader[..]));
@@ -57,26 +62,32 @@ impl Scanner {
     /// A stream that is text is searched for C arrays and hex digits too.
     pub fn scan(&mut self, reader: impl Read) -> impl Iterator<Item = io::Result<Found>> {
         let mut window = Window { reader, bytes: Vec::new(), base: 0, position: 0, has_ended: false, missed: 0 };
-        let mut arrays = None;
-        let next = move || {
-            if arrays.is_none() {
-                arrays = Some(Vec::new().into_iter());
-                arrays = Some(window.arrays()?.into_iter());
+        let mut arrays = Vec::new().into_iter();
+        let mut is_at_start = true;
+        let mut next_find = move || {
+            if is_at_start {
+                is_at_start = false;
+                arrays = window.arrays()?.into_iter();
             }
-            arrays.iter_mut().flatten().next().map_or_else(|| window.next(), |found| Ok(Some(found)))
+            match arrays.next() {
+                Some(found) => Ok(Some(found)),
+                None => window.next(),
+            }
         };
-        std::iter::from_fn({
-            let mut next = next;
-            move || next().transpose()
+        let finds = std::iter::from_fn(move || next_find().transpose());
+        finds.filter(|found| match found {
+            Ok(found) => self.is_new(&found.bytes),
+            Err(_) => true,
         })
-        .filter(|found| {
-            let Ok(Found { bytes, .. }) = found else { return true };
-            let is_new = self.seen.insert([0, 1].map(|half: u8| self.keys.hash_one((half, bytes))));
-            if !is_new {
-                self.duplicates += 1;
-            }
-            is_new
-        })
+    }
+
+    /// Two keyed hashes stand for the bytes, so that memory does not grow with their size.
+    fn is_new(&mut self, bytes: &[u8]) -> bool {
+        let is_new = self.seen.insert([0_u8, 1].map(|half| self.keys.hash_one((half, bytes))));
+        if !is_new {
+            self.duplicates += 1;
+        }
+        is_new
     }
 }
 
@@ -99,15 +110,16 @@ fn find_mark(bytes: &[u8]) -> Option<usize> {
     let may_have_mark = |block: &[u8; BLOCK + MARK_BYTES]| {
         (0..BLOCK).fold(false, |any, at| {
             let (second, third, fourth) = (block[at + 1], block[at + 2], block[at + 3]);
-            any | (third & fourth >= 0xfe) & (second.wrapping_sub(1) < 0x20)
-                | (third == b'B') & (fourth == b'C')
-                | (third == b'X') & (fourth == b'T')
-                | (third == 0xf0) & (fourth == 0xbc)
+            let is_version_token = (third & fourth >= 0xfe) & (second.wrapping_sub(1) < 0x20);
+            let is_container = (third == b'B') & (fourth == b'C');
+            let is_texture_shader = (third == b'X') & (fourth == b'T');
+            let is_xna = (third == 0xf0) & (fourth == 0xbc);
+            any | is_version_token | is_container | is_texture_shader | is_xna
         })
     };
     let starts =
         (0..bytes.len()).step_by(BLOCK).filter(|&start| bytes[start..].first_chunk().is_none_or(may_have_mark));
-    let is_mark = |at: &usize| mark(&bytes[*at..]).is_some_and(|format| format != Format::Spirv);
+    let is_mark = |at: &usize| Format::of_mark(&bytes[*at..]).is_some_and(|format| format != Format::Spirv);
     starts.into_iter().find_map(|start| (start..bytes.len().min(start + BLOCK)).find(is_mark))
 }
 
@@ -118,6 +130,7 @@ impl<R: Read> Window<R> {
         self.base += std::mem::take(&mut self.position) as u64;
         let wanted = self.bytes.len().max(CHUNK);
         self.bytes.reserve(wanted);
+        // After an error the stream counts as ended.
         self.has_ended = true;
         self.has_ended = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)? < wanted;
         Ok(())
@@ -128,8 +141,8 @@ impl<R: Read> Window<R> {
         let is_text = |bytes: &[u8]| encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);
         while is_text(&self.bytes) && self.bytes.len() < limits::INPUT_BYTES {
             if self.has_ended {
-                let arrays = crate::saved::arrays(&crate::saved::text(&self.bytes).unwrap_or_default());
-                let found = |(offset, bytes): (usize, Vec<u8>)| Found::at(offset as u64, &bytes).ok();
+                let arrays = arrays::find(&input::text(&self.bytes).unwrap_or_default());
+                let found = |array: arrays::Array| Found::at(array.offset as u64, &array.bytes).ok();
                 return Ok(arrays.into_iter().filter_map(found).collect());
             }
             self.read_more()?;
@@ -159,21 +172,57 @@ impl<R: Read> Window<R> {
                 {
                     self.read_more()?;
                 }
-                Err(error) => {
-                    // A container that is cut short costs nothing to refuse.
-                    let is_free = error.kind() == ErrorKind::Truncated && rest.starts_with(dxshift_container::MAGIC);
-                    let cost = error.offset().filter(|_| !is_free).unwrap_or(1).clamp(1, rest.len());
-                    self.missed += if error.kind() == ErrorKind::Limit { limits::INPUT_BYTES } else { cost } as u64;
-                    self.position += if self.missed / MISS_FACTOR > offset + (4 << 20) { cost } else { 1 };
-                }
+                Err(error) => self.pass_miss(&error),
             }
         }
+    }
+
+    /// Moves on from a mark that starts no shader.
+    fn pass_miss(&mut self, error: &Error) {
+        let rest = &self.bytes[self.position..];
+        // A container that is cut short costs nothing to refuse.
+        let is_free = error.kind() == ErrorKind::Truncated && rest.starts_with(dxshift_container::MAGIC);
+        let decoded = match error.offset() {
+            Some(offset) if !is_free => offset.clamp(1, rest.len()),
+            _ => 1,
+        };
+        let cost = if error.kind() == ErrorKind::Limit { limits::INPUT_BYTES } else { decoded };
+        self.missed += cost as u64;
+        let is_too_dear = self.missed / MISS_FACTOR > self.base + self.position as u64 + MISS_ALLOWANCE;
+        self.position += if is_too_dear { decoded } else { 1 };
     }
 }
 
 impl Found {
-    fn at(offset: u64, rest: &[u8]) -> crate::Result<Self> {
+    fn at(offset: u64, rest: &[u8]) -> Result<Self> {
         let input = Input::open(rest, None)?;
-        Ok(Self { offset, format: input.format, bytes: rest[..input.decoded_length()?].to_vec() })
+        Ok(Self { offset, format: input.format, bytes: rest[..decoded_length(&input)?].to_vec() })
+    }
+}
+
+/// Decodes an input to be sure of what it is, and gives its length without what follows it.
+fn decoded_length(input: &Input) -> Result<usize> {
+    match (input.format, &input.container) {
+        #[cfg(feature = "d3d9")]
+        (Format::D3dbc, _) => read::d3d9::decoded_length(input.bytes),
+        #[cfg(feature = "d3d9")]
+        (Format::TextureShader, _) => Ok(read::d3d9::texture_shader(input.bytes)?.0.size),
+        #[cfg(feature = "effect")]
+        (Format::Effect, _) => Ok(dxshift_effect::Effect::read(input.bytes)?.1),
+        #[cfg(feature = "dxbc-in")]
+        (Format::Dxbc, Some(container)) => {
+            read::dxbc::decode(container)?;
+            Ok(container.bytes().len())
+        }
+        #[cfg(feature = "dxil")]
+        (Format::Dxil, Some(container)) => {
+            read::dxil::decode(container)?;
+            Ok(container.bytes().len())
+        }
+        (Format::RootSignature, Some(container)) => {
+            input.root_signature()?;
+            Ok(container.bytes().len())
+        }
+        _ => Err(input.unreadable()),
     }
 }

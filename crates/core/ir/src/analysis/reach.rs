@@ -44,7 +44,7 @@ fn memory(function: &Function, inst: &Inst) -> Option<State> {
         Load | Store | Atomic | RayStart | RayProceed | RayAbort | RayCommit | RayRead => {
             Some(State::Object(inst.object()))
         }
-        op if op.shape() == Shape::Resource && inst.flags.contains(Flags::MUTABLE) => {
+        op if op.shape() == Shape::Resource && inst.flags().contains(Flags::MUTABLE) => {
             Some(State::Resource(function[function.operands(inst)[0]].imm))
         }
         _ => None,

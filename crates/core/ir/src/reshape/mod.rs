@@ -2,16 +2,16 @@
 //!
 //! A jump that the target lacks sets a flag, and the code that it would skip goes into an `if` on
 //! that flag. An `if` becomes selects where the target cannot branch, or where that is cheaper.
-//! The function must have been built with [`Exits::Innermost`](dxshift_ir::Exits::Innermost).
+//! The function must have been built with [`Exits::Innermost`](crate::Exits::Innermost).
 
 mod branch;
 mod memory;
 mod numbers;
 mod survey;
 
+use crate::builder::copy::{Copier, Slot, Slots};
+use crate::{Builder, Function, Inst, Label, Lane, Module, Op, Type, Value};
 use dxshift_interface::{Resource, Result, ensure, limits};
-use dxshift_ir::{Builder, Flags, Function, Inst, Label, Lane, Module, Op, Scalar, Type, Value, Variable};
-use smallvec::SmallVec;
 use std::ops::Range;
 use survey::Survey;
 
@@ -20,13 +20,13 @@ const NESTING: usize = 2 * limits::SOURCE_NESTING;
 
 /// What a target can do.
 #[derive(Clone, Copy)]
-pub struct Abilities {
+pub struct Abilities<'a> {
     /// Whether it has `switch`, `continue` and an early `ret`.
     pub has_jumps: bool,
     /// How many branches on computed conditions may be inside one another.
     pub branch_nesting: usize,
     /// Whether it can always branch on this condition.
-    pub is_static: fn(&Module, &Function, Value) -> bool,
+    pub is_static: &'a dyn Fn(&Module, &Function, Value) -> bool,
     /// A branch with up to this many instructions becomes selects.
     pub flattened_cost: u32,
     /// Whether a derivative of a computed value may not be in a branch.
@@ -37,17 +37,11 @@ pub struct Abilities {
 
 /// Reshapes functions, one after another, and keeps its allocations between them.
 #[derive(Default)]
-pub struct Structurer {
+pub struct Reshaper {
     b: Builder,
     survey: Survey,
     values: Vec<Value>,
 }
-
-/// Neighbouring variables that hold one value.
-#[derive(Clone, Copy, PartialEq)]
-struct Slot(Variable, Type);
-
-type Slots = SmallVec<[Slot; 4]>;
 
 /// How a jump to the end of a construct is made.
 #[derive(Clone, Copy)]
@@ -66,14 +60,13 @@ struct Goal {
     way: Way,
 }
 
-struct Reshaper<'a> {
+struct Reshaping<'a> {
     b: &'a mut Builder,
     module: &'a Module,
     source: &'a Function,
     survey: &'a Survey,
-    abilities: &'a Abilities,
-    /// The new value for each old one.
-    values: &'a mut [Value],
+    abilities: &'a Abilities<'a>,
+    copier: Copier<'a>,
     goals: Vec<Goal>,
     /// The conditions of the flattened arms around the current place.
     conditions: Vec<Value>,
@@ -84,34 +77,34 @@ struct Reshaper<'a> {
     depth: usize,
 }
 
-impl Structurer {
+impl Reshaper {
     /// Gives the reshaped function, unless it is good as it is.
     pub fn run(&mut self, module: &Module, source: &Function, abilities: &Abilities) -> Result<Option<Function>> {
         self.survey.run(module, source, abilities);
         if !self.survey.has_work {
             return Ok(None);
         }
-        let (b, count) = (&mut self.b, source.insts().len());
+        // The builder checks each access against the stage and the resource, so it needs those.
+        let b = &mut self.b;
         b.begin_module();
-        (b.module.denormals, b.module.interface.stage, b.module.interface.model) =
-            (module.denormals, module.interface.stage, module.interface.model);
-        let checked = |it: &Resource| Resource { component: it.component, ..Resource::new(it.kind, it.register) };
-        b.module.interface.resources.extend(module.interface.resources.iter().map(checked));
+        b.module.denormals = module.denormals;
+        b.module.interface.stage = module.interface.stage;
+        b.module.interface.model = module.interface.model;
+        let outline = |it: &Resource| Resource::new(it.kind, it.register).with_component(it.component);
+        b.module.interface.resources.extend(module.interface.resources.iter().map(outline));
+        let count = source.insts().len();
         b.begin_function(count);
-        crate::refill(&mut self.values, count, Value::NONE);
-        let (goals, conditions, log, memory) = Default::default();
-        let (survey, values) = (&self.survey, &mut self.values[..]);
-        let mut reshaper = Reshaper {
+        let mut reshaper = Reshaping {
             b,
             module,
             source,
-            survey,
+            survey: &self.survey,
             abilities,
-            values,
-            goals,
-            conditions,
-            log,
-            memory,
+            copier: Copier::new(source, &mut self.values),
+            goals: Vec::new(),
+            conditions: Vec::new(),
+            log: Vec::new(),
+            memory: memory::Memory::default(),
             branches: 0,
             depth: 0,
         };
@@ -133,23 +126,17 @@ impl Structurer {
     }
 }
 
-impl Reshaper<'_> {
+impl Reshaping<'_> {
     fn flag(&mut self) -> Way {
-        let (slot, no) = (Slot(self.b.declare(Scalar::Bool, 1), Type::BOOL), self.b.boolean(false));
-        self.b.write(slot.0, no);
+        let slot = Slot::declare(self.b, Type::BOOL);
+        let no = self.b.boolean(false);
+        self.b.write(slot.first, no);
         Way::Sets(slot)
-    }
-
-    fn declare_results(&mut self, after: Value) -> Slots {
-        let types = self.source.results(after).map(|result| self.source[result].ty);
-        types.map(|ty| Slot(self.b.declare(ty.scalar(), ty.lanes()), ty)).collect()
     }
 
     /// Gives the place after the results.
     fn read_results(&mut self, after: Value, slots: &[Slot]) -> usize {
-        for (result, slot) in self.source.results(after).zip(slots) {
-            self.values[result.index()] = self.b.read(slot.0, slot.1);
-        }
+        self.copier.read_results(self.b, after, slots);
         after.index() + 1 + slots.len()
     }
 
@@ -164,14 +151,14 @@ impl Reshaper<'_> {
         let mut at = stretch.start;
         while at < stretch.end {
             let inst = &self.source.insts()[at];
-            self.b.origin = inst.origin;
-            self.b.precision = inst.flags & (Flags::PRECISE | Flags::MIN_PRECISION);
+            self.b.stand_in_for(inst);
             if !inst.op.opens() {
-                self.values[at] = self.instruction(inst);
+                let new = self.instruction(inst);
+                self.copier.define(Value(at as u32), new);
                 at += 1;
                 continue;
             }
-            let merges = self.declare_results(inst.partner());
+            let merges = self.copier.declare_results(self.b, inst.partner());
             if inst.op == Op::If && self.if_with_rest(at, &merges, stretch.end)? {
                 break;
             }
@@ -193,16 +180,9 @@ impl Reshaper<'_> {
     }
 
     fn instruction(&mut self, inst: &Inst) -> Value {
-        let operands = self.source.operands(inst).iter().map(|operand| self.values[operand.index()]);
-        let operands: SmallVec<[Value; 9]> = operands.collect();
+        let operands = self.copier.operands(inst);
         match inst.op {
             Op::Nop | Op::Unreachable => {}
-            Op::Const => return self.b.constant(inst.ty.scalar(), inst.bits()),
-            Op::Compose => {
-                let lanes =
-                    operands.iter().enumerate().map(|(at, &source)| self.b.lane(source, inst.composed(at).index()));
-                return self.b.compose(&lanes.collect::<SmallVec<[Lane; 4]>>());
-            }
             Op::Return if self.abilities.has_jumps => self.b.ret(),
             Op::Return => self.jump((0, Op::Return), &[]),
             Op::Exit | Op::Continue => self.jump((inst.partner().index(), inst.op), &operands),
@@ -212,12 +192,8 @@ impl Reshaper<'_> {
                     self.conditions.iter().fold(operands[0], |all, &next| self.b.binary(Op::And, next, all));
                 self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]));
             }
-            _ => {
-                return self.access_memory(inst, &operands).unwrap_or_else(|| {
-                    let copy = self.b.with_operands(*inst, &operands);
-                    self.b.emit(copy)
-                });
-            }
+            _ if let Some(held) = self.access_memory(inst, &operands) => return held,
+            _ => return self.b.copy(inst, &operands),
         }
         Value::NONE
     }
@@ -248,7 +224,7 @@ impl Reshaper<'_> {
 
     fn construct(&mut self, at: usize, merges: &Slots) -> Result<()> {
         let inst = &self.source.insts()[at];
-        let (operand, stays) = (self.values[inst.args[0].index()], self.survey.stays(self.source, at, self.abilities));
+        let (operand, stays) = (self.copier.value(inst.args[0]), self.survey.stays(self.source, at, self.abilities));
         let goal = |way| Goal { target: (at, Op::Exit), results: merges.clone(), way };
         match inst.op {
             Op::If => {
@@ -270,7 +246,7 @@ impl Reshaper<'_> {
             Op::Switch => {
                 let label = self.b.begin_switch(operand);
                 for (case, arm) in self.cases(at) {
-                    self.b.begin_case(&self.source.case_literals(&case).collect::<SmallVec<[u32; 8]>>(), case.imm == 1);
+                    self.b.copy_case(self.source, &case);
                     self.arm_towards(goal(Way::Jumps(label)), arm)?;
                 }
             }
@@ -287,9 +263,9 @@ impl Reshaper<'_> {
     }
 
     fn loop_body(&mut self, at: usize, exit: impl Fn(Way) -> Goal) -> Result<()> {
-        let (opener, params) = (Value(at as u32), self.declare_results(Value(at as u32)));
+        let (opener, params) = (Value(at as u32), self.copier.declare_results(self.b, Value(at as u32)));
         for (slot, first) in params.iter().zip(self.source.operands(&self.source[opener])) {
-            self.b.write(slot.0, self.values[first.index()]);
+            self.b.write(slot.first, self.copier.value(*first));
         }
         let held = if self.abilities.holds_memory {
             self.memory.changed_by(&self.source.insts()[self.arm_after(at)])
@@ -297,7 +273,7 @@ impl Reshaper<'_> {
             Vec::new()
         };
         held.iter().for_each(|&slot| self.note(slot));
-        let carried = params.iter().chain(&held).flat_map(|slot| (0..slot.1.lanes()).map(|lane| slot.0.offset(lane)));
+        let carried = params.iter().chain(&held).flat_map(|slot| slot.variables());
         let label = self.b.begin_loop(carried);
         let body = self.read_results(opener, &params)..self.arm_after(at).end;
         self.goals.push(exit(Way::Jumps(label)));

@@ -1,22 +1,22 @@
 //! Branches, which stay or become selects.
 
-use super::{Goal, Reshaper, Slot, Slots, Way};
+use super::{Goal, Reshaping, Slot, Slots, Way};
+use crate::{Lane, Op, Value};
 use dxshift_interface::Result;
-use dxshift_ir::{Lane, Op, Scalar, Value};
 use smallvec::SmallVec;
 use std::ops::Range;
 
 type Row = [Lane; 4];
 
-impl Reshaper<'_> {
+impl Reshaping<'_> {
     fn row(&self, slot: Slot) -> Row {
         std::array::from_fn(
-            |lane| if lane < slot.1.lanes() { self.b.get(slot.0.offset(lane)) } else { Lane::UNDEFINED },
+            |lane| if lane < slot.ty.lanes() { self.b.get(slot.first.offset(lane)) } else { Lane::UNDEFINED },
         )
     }
 
     fn set_row(&mut self, slot: Slot, row: Row) {
-        (0..slot.1.lanes()).for_each(|lane| self.b.set(slot.0.offset(lane), row[lane]));
+        (0..slot.ty.lanes()).for_each(|lane| self.b.set(slot.first.offset(lane), row[lane]));
     }
 
     /// Remembers what a slot holds before it changes.
@@ -28,7 +28,7 @@ impl Reshaper<'_> {
 
     pub(super) fn write(&mut self, slot: Slot, first_lane: usize, value: Value) {
         self.note(slot);
-        self.b.write(slot.0.offset(first_lane), value);
+        self.b.write(slot.first.offset(first_lane), value);
     }
 
     pub(super) fn set_flag(&mut self, flag: Slot, is_set: bool) {
@@ -61,7 +61,7 @@ impl Reshaper<'_> {
             self.branches -= 1;
             return Ok(());
         }
-        let (start, first_inner) = (self.log.len(), self.b.declare(Scalar::Void, 0));
+        let (start, first_inner) = (self.log.len(), self.b.variable_mark());
         // Each slot that an arm changes, with what it holds before the branch and after each arm.
         let mut changes = Vec::<(Slot, Row, [Row; 2])>::new();
         for side in 0..2 {
@@ -69,10 +69,10 @@ impl Reshaper<'_> {
             self.conditions.push(holds);
             arm(self, side)?;
             self.conditions.pop();
-            let logged = self.log.drain(start..).filter(|(slot, _)| slot.0 < first_inner);
+            let logged = self.log.drain(start..).filter(|(slot, _)| slot.first < first_inner);
             changes.extend(logged.map(|(slot, before)| (slot, before, [before; 2])));
-            changes.sort_by_key(|change| change.0.0);
-            changes.dedup_by_key(|change| change.0.0);
+            changes.sort_by_key(|change| change.0.first);
+            changes.dedup_by_key(|change| change.0.first);
             for (slot, before, after) in &mut changes {
                 after[side] = self.row(*slot);
                 self.set_row(*slot, *before);
@@ -103,7 +103,10 @@ impl Reshaper<'_> {
     /// Whether an arm never gets to the end of its `If`, and yet does not jump.
     fn leaves_by_flag(&self, arm: &Range<usize>) -> bool {
         let last = &self.source.insts()[arm.end - 1];
-        let target = if last.op == Op::Return { (0, last.op) } else { (last.partner().index(), last.op) };
+        let target = match last.op {
+            Op::Exit | Op::Continue => (last.partner().index(), last.op),
+            _ => (0, last.op),
+        };
         let place = self.goals.iter().rposition(|goal| goal.target == target && matches!(goal.way, Way::Sets(_)));
         place.is_some_and(|place| self.loop_within(place).is_none())
     }
@@ -113,7 +116,7 @@ impl Reshaper<'_> {
         let (inst, first) = (&self.source.insts()[at], self.arm_after(at));
         let arms = [first.clone(), self.arm_after(first.end)];
         let Some(leaving) = arms.iter().position(|arm| self.leaves_by_flag(arm)) else { return Ok(false) };
-        self.branch(self.values[inst.args[0].index()], self.flattens(at, at..end), |this, side| {
+        self.branch(self.copier.value(inst.args[0]), self.flattens(at, at..end), |this, side| {
             this.arm_towards(
                 Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
                 arms[side].clone(),
@@ -134,7 +137,7 @@ impl Reshaper<'_> {
         let (mut skips, mut flags) = (self.b.boolean(false), Slots::new());
         for place in (0..if self.b.is_reachable() { self.goals.len() } else { 0 }).rev() {
             let Way::Sets(flag) = self.goals[place].way else { continue };
-            let is_set = self.b.read(flag.0, flag.1);
+            let is_set = flag.read(self.b);
             if self.b.code().splat_bits(is_set) == Some(0) {
             } else if let Some(label) = self.loop_within(place) {
                 self.b.begin_if(is_set);

@@ -2,7 +2,7 @@
 
 use super::Abilities;
 use super::numbers::{self, Numbers};
-use dxshift_ir::{Effect, Function, Inst, Module, Op, Space};
+use crate::{Effect, Function, Inst, Module, Op, Space};
 use std::ops::Range;
 
 /// A block with more exits than this stays one: as `if`s, it would nest too deeply.
@@ -65,7 +65,7 @@ fn is_gradient(module: &Module, function: &Function, inst: &Inst) -> bool {
     if inst.effect() != Effect::Derivative {
         return false;
     }
-    let [first, coordinate, _, level, reference] = dxshift_ir::padded(function.operands(inst));
+    let [first, coordinate, _, level, reference] = crate::padded(function.operands(inst));
     let operand = if inst.op == Op::Sample { coordinate } else { first };
     let source = function.lane(operand, 0).value();
     let is_input =
@@ -79,7 +79,8 @@ impl Survey {
     pub fn run(&mut self, module: &Module, function: &Function, abilities: &Abilities) {
         let count = function.insts().len();
         for table in [&mut self.arm_ends, &mut self.jumps, &mut self.kept_jumps] {
-            crate::refill(table, count, 0);
+            table.clear();
+            table.resize(count, 0);
         }
         function
             .insts()
@@ -110,7 +111,8 @@ impl Survey {
             }
             arms.extend((inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(index));
             loops.extend((inst.op == Op::Loop).then_some(index));
-            let partner = inst.partner().index();
+            let has_partner = matches!(inst.op, Op::Exit | Op::Continue | Op::End);
+            let partner = if has_partner { inst.partner().index() } else { 0 };
             let kept_target = match inst.op {
                 Op::Exit if self.stays(function, partner, abilities) => Some(partner),
                 Op::Continue if abilities.has_jumps => Some(partner),

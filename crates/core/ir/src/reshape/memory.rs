@@ -1,9 +1,9 @@
 //! Outputs and local arrays as variables, for a target that can neither index its temporaries nor
 //! write its outputs where it likes.
 
-use super::{Reshaper, Slot};
+use super::{Reshaping, Slot};
+use crate::{Inst, Lane, Op, Space, Type, Value, VaryingId};
 use dxshift_interface::{Result, Side, ensure};
-use dxshift_ir::{Inst, Lane, Op, Space, Type, Value, VaryingId};
 
 /// The lanes of all of Direct3D 9's temporaries.
 const HELD_LANES: usize = 128;
@@ -32,9 +32,9 @@ impl Memory {
     }
 }
 
-impl Reshaper<'_> {
+impl Reshaping<'_> {
     pub(super) fn declare_memory(&mut self) -> Result<()> {
-        let mut declare = |ty: Type| Slot(self.b.declare(ty.scalar(), ty.lanes()), ty);
+        let mut declare = |ty: Type| Slot::declare(self.b, ty);
         let outputs = (0..self.module.interface.outputs.len()).map(|index| VaryingId::new(Side::Output, index));
         self.memory.outputs.extend(outputs.map(|id| declare(self.module.varying_type(id))));
         for object in &self.module.objects {
@@ -53,18 +53,20 @@ impl Reshaper<'_> {
             self.write(*self.memory.outputs.get(inst.varying().index())?, inst.first_lane(), operands[0]);
             return Some(Value::NONE);
         }
-        let is_access = matches!(inst.op, Op::Load | Op::Store);
-        let length = self.memory.arrays.get(inst.object()).map(Vec::len).filter(|&length| is_access && length > 0)?;
+        if !matches!(inst.op, Op::Load | Op::Store) {
+            return None;
+        }
+        let length = self.memory.arrays.get(inst.object()).map(Vec::len).filter(|&length| length > 0)?;
         let (index, mut loaded) = (operands[0], Value::NONE);
         let known = self.b.code().splat_bits(index).map(|index| index as usize);
         for element in known.map_or(0..length, |index| index..length.min(index + 1)) {
             let (slot, is_chosen) =
                 (self.memory.arrays[inst.object()][element], self.b.binary_bits(Op::IEq, index, element as u64));
             if inst.op == Op::Load {
-                let value = self.b.read(slot.0, slot.1);
+                let value = slot.read(self.b);
                 loaded = if loaded.is_some() { self.b.select(is_chosen, value, loaded) } else { value };
             } else {
-                let old = self.b.read(slot.0.offset(inst.first_lane()), self.b.type_of(operands[1]));
+                let old = self.b.read(slot.first.offset(inst.first_lane()), self.b.type_of(operands[1]));
                 let new = self.b.select(is_chosen, operands[1], old);
                 self.write(slot, inst.first_lane(), new);
             }
@@ -73,7 +75,7 @@ impl Reshaper<'_> {
     }
 
     pub(super) fn store_outputs(&mut self) {
-        for (index, &Slot(first, ty)) in self.memory.outputs.iter().enumerate() {
+        for (index, &Slot { first, ty }) in self.memory.outputs.iter().enumerate() {
             if (0..ty.lanes()).any(|lane| self.b.get(first.offset(lane)) != Lane::UNDEFINED) {
                 let value = self.b.read(first, ty);
                 self.b.store_varying(VaryingId::new(Side::Output, index), 0, value, Value::NONE);

@@ -61,7 +61,7 @@ impl Module {
                     Op::IncrementCounter | Op::DecrementCounter => Usage::COUNTER,
                     _ => Usage::QUERY,
                 };
-                found.set(Usage::SPARSE, inst.flags.contains(Flags::SPARSE));
+                found.set(Usage::SPARSE, inst.flags().contains(Flags::SPARSE));
                 usage[function[operands[0]].imm as usize] |= found;
             }
         }

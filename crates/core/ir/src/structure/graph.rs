@@ -4,7 +4,7 @@
 //! through skew-binary jumps (Myers, "An Applicative Random-Access Stack", 1983) and loops through a
 //! union-find (Tarjan, "Testing Flow Graph Reducibility", 1974), which keeps all of it near linear.
 
-use crate::model::Span;
+use crate::Span;
 use dxshift_interface::{Result, ensure, limits};
 
 /// No block.

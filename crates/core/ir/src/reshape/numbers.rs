@@ -3,8 +3,8 @@
 //! Where nothing can be indexed, reading an array compares the index with each place. Knowing the
 //! numbers drops most of those tests, and lets reads at different distances from one index share the rest.
 
-use super::Reshaper;
-use dxshift_ir::{Function, Inst, Lane, Op, Scalar, Value};
+use super::Reshaping;
+use crate::{Function, Inst, Lane, Op, Scalar, Value};
 use smallvec::SmallVec;
 
 /// Sums of numbers up to this are exact as floats.
@@ -58,7 +58,8 @@ fn as_sum(function: &Function, inst: &Inst) -> Option<(Value, i32)> {
 
 /// Fills `numbers` with an entry for each value.
 pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
-    crate::refill(numbers, function.insts().len(), Numbers::default());
+    numbers.clear();
+    numbers.resize(function.insts().len(), Numbers::default());
     let mut is_reached = vec![false; numbers.len()];
     for (value, inst) in function.iter() {
         if inst.op == Op::Exit {
@@ -82,7 +83,7 @@ pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
     }
 }
 
-impl Reshaper<'_> {
+impl Reshaping<'_> {
     /// A test of such numbers for being equal to constants, if `inst` is one.
     pub(super) fn test_numbers(&mut self, inst: &Inst) -> Option<Value> {
         let (function, numbers) = (self.source, &self.survey.numbers);
@@ -99,8 +100,8 @@ impl Reshaper<'_> {
         let sides = (0..inst.ty.lanes()).map(side).collect::<Option<SmallVec<[_; 4]>>>()?;
         let test = |(tested, wanted): (Value, i32)| match inst.op {
             _ if !numbers[tested.index()].contains(wanted) => self.b.boolean(false),
-            Op::FEq => self.b.binary_float(Op::FEq, self.values[tested.index()], wanted.into()),
-            _ => self.b.binary_bits(Op::IEq, self.values[tested.index()], wanted as u64),
+            Op::FEq => self.b.binary_float(Op::FEq, self.copier.value(tested), wanted.into()),
+            _ => self.b.binary_bits(Op::IEq, self.copier.value(tested), wanted as u64),
         };
         let tests: SmallVec<[Value; 4]> = sides.into_iter().map(test).collect();
         Some(self.b.concatenate(&tests))

@@ -1,0 +1,48 @@
+//! What a program may rely on, or has been through, that its instructions do not show.
+
+use dxshift_interface::Model;
+
+/// What writers and passes ask of a module, so that none has to know where it came from.
+///
+/// A reader sets these. The default suits a source that promises and expects nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Properties {
+    /// The buffers `b0`, `b1` and `b2` stand for Direct3D 9's float, integer and boolean registers,
+    /// and have exactly their declared size.
+    pub has_constant_banks: bool,
+    /// No loop is meant to run more than 255 rounds.
+    pub has_bounded_loops: bool,
+    /// A colour output that is not written is undefined. Otherwise its target keeps its content.
+    pub leaves_targets_undefined: bool,
+    /// Two vertex shaders that compute a position in the same way must get the same bits.
+    pub has_invariant_position: bool,
+    /// The program may read a texture that is not bound, and expects zeros of it.
+    pub unbound_reads_zero: bool,
+    /// The signatures have the registers and the order that DXBC demands.
+    pub has_dxbc_signatures: bool,
+    /// A compiler has chosen the branches and the width of the instructions for a register machine.
+    /// A writer for one keeps them, as `[branch]` asks.
+    pub is_arranged: bool,
+    /// A geometry shader may declare no input primitive, and then takes points.
+    pub takes_points_by_default: bool,
+    /// In a thread group of even width and height, the quads are squares of two by two threads.
+    pub has_square_quads: bool,
+}
+
+impl Properties {
+    /// Those of a Direct3D program of this shader model.
+    pub fn of_model(model: Model) -> Self {
+        let is_direct3d_9 = model.major < 4;
+        Self {
+            has_constant_banks: is_direct3d_9,
+            has_bounded_loops: is_direct3d_9,
+            leaves_targets_undefined: is_direct3d_9,
+            has_invariant_position: is_direct3d_9,
+            unbound_reads_zero: !is_direct3d_9,
+            has_dxbc_signatures: matches!(model.major, 4 | 5),
+            is_arranged: false,
+            takes_points_by_default: model.major >= 6,
+            has_square_quads: model >= Model::new(6, 6),
+        }
+    }
+}
