@@ -14,7 +14,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     options.hlsl.define("EXPOSURE=1.5");
 
     println!("cargo::rerun-if-changed={SOURCE}");
-    let (source, stem) = (std::fs::read(SOURCE)?, PathBuf::from(std::env::var("OUT_DIR")?).join("tonemap"));
+    let (source, stem) =
+        (std::fs::read(SOURCE)?, PathBuf::from(std::env::var("OUT_DIR")?).join("tonemap"));
     for format in [Format::Dxbc, Format::Spirv] {
         match dxshift::translate(&source, format, &options) {
             Ok(output) => {

@@ -4,12 +4,21 @@ use dxshift::root_signature::{self, RootSignature, Version};
 use dxshift::{Format, Options, Translator, hlsl};
 use std::cell::RefCell;
 
-const WRITERS: [Format; 8] =
-    [Format::Spirv, Format::Dxbc, Format::D3dbc, Format::Dxil, Format::Glsl, Format::Hlsl, Format::Wgsl, Format::Msl];
+const WRITERS: [Format; 8] = [
+    Format::Spirv,
+    Format::Dxbc,
+    Format::D3dbc,
+    Format::Dxil,
+    Format::Glsl,
+    Format::Hlsl,
+    Format::Wgsl,
+    Format::Msl,
+];
 
 /// A number that any change of the input changes.
 pub fn digest(input: &[u8]) -> usize {
-    input.iter().fold(0_usize, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())) % 1_000_003
+    input.iter().fold(0_usize, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+        % 1_000_003
 }
 
 /// One translator serves all inputs, so that state which a failure leaves behind shows.
@@ -32,7 +41,11 @@ fn read_back(output: &[u8], format: Format) {
     };
     if let Err(error) = result {
         use dxshift::ErrorKind::{Limit, Options, Unsupported};
-        assert!(matches!(error.kind(), Limit | Options | Unsupported), "{format} output: {}", error.message());
+        assert!(
+            matches!(error.kind(), Limit | Options | Unsupported),
+            "{format} output: {}",
+            error.message()
+        );
     }
 }
 
@@ -97,20 +110,25 @@ pub fn root_signature(signature: &RootSignature) {
     let _ = dxshift::assemble(root_signature::listing(signature).as_bytes(), None);
     for version in [Version::V1_0, Version::V1_1, Version::V1_2] {
         if let Ok(converted) = signature.clone().normalized().converted(version) {
-            root_signature::read(&root_signature::to_container(&converted), None).expect("root signature output");
+            root_signature::read(&root_signature::to_container(&converted), None)
+                .expect("root signature output");
         }
     }
 }
 
 /// Compiles a source whose first line is a comment with FXC's flags, as in `tests/fixtures`.
 pub fn source(input: &[u8]) {
-    let line = String::from_utf8_lossy(input.split(|&byte| byte == b'\n').next().unwrap_or_default());
+    let line =
+        String::from_utf8_lossy(input.split(|&byte| byte == b'\n').next().unwrap_or_default());
     let words = hlsl::split_arguments(&format!("{} source.hlsl", line.trim_start_matches("//")));
-    let Ok(hlsl::Command { mut options, .. }) = hlsl::Command::parse(&words, |_| false) else { return };
+    let Ok(hlsl::Command { mut options, .. }) = hlsl::Command::parse(&words, |_| false) else {
+        return;
+    };
     // No file is touched: every include is the source itself.
     let content = input.to_vec();
-    options.hlsl.includer =
-        Some(hlsl::Includer::new(move |it| Ok(hlsl::IncludedFile { name: it.name.into(), content: content.clone() })));
+    options.hlsl.includer = Some(hlsl::Includer::new(move |it| {
+        Ok(hlsl::IncludedFile { name: it.name.into(), content: content.clone() })
+    }));
     options.from = Some(Format::Hlsl);
     if digest(input).is_multiple_of(17) {
         let _ = hlsl::preprocess(input, &options.hlsl);

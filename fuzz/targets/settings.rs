@@ -30,7 +30,8 @@ struct Run {
 }
 
 dxshift_fuzz::target!(text, |input| {
-    let (line, content) = input.split_at(input.iter().position(|&byte| byte == b'\n').unwrap_or(input.len()));
+    let (line, content) =
+        input.split_at(input.iter().position(|&byte| byte == b'\n').unwrap_or(input.len()));
     let (words, content) = (split_arguments(&String::from_utf8_lossy(line)), content.to_vec());
     let shader = SHADERS[routes::digest(input) / 8 % SHADERS.len()];
     if line.starts_with(b"run ") {
@@ -39,7 +40,9 @@ dxshift_fuzz::target!(text, |input| {
         let _ = Run::try_parse_from(words).map(|run| run.flags.values(&interface));
         return;
     }
-    let reader = move |name: &str, _: Option<&str>| Some(IncludedFile { name: name.into(), content: content.clone() });
+    let reader = move |name: &str, _: Option<&str>| {
+        Some(IncludedFile { name: name.into(), content: content.clone() })
+    };
     if let Ok(options) = dxshift_driver::parse_flags(words, Some(Arc::new(reader))) {
         routes::write(shader, routes::digest(input), &options);
     }
@@ -67,7 +70,9 @@ mod options {
     use crate::failure::Failure;
     pub use dxshift_driver::pair;
 
-    pub fn read_settings<T: serde::de::DeserializeOwned>(path: &std::path::Path) -> Result<T, Failure> {
+    pub fn read_settings<T: serde::de::DeserializeOwned>(
+        path: &std::path::Path,
+    ) -> Result<T, Failure> {
         dxshift_driver::parse_settings(path, &crate::files::read(path)?).map_err(Failure::usage)
     }
 }

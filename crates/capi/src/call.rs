@@ -22,7 +22,11 @@ pub unsafe fn text<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
 /// # Safety
 /// `data` is null or points to `size` items.
 pub unsafe fn items<'a, T>(data: *const T, size: usize) -> Option<&'a [T]> {
-    if size == 0 { Some(&[]) } else { (!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data, size) }) }
+    if size == 0 {
+        Some(&[])
+    } else {
+        (!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data, size) })
+    }
 }
 
 /// # Safety
@@ -52,7 +56,8 @@ impl Call<'_> {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let input = unsafe { items(input.cast(), size) };
             let input = input.ok_or_else(|| Error::new(ErrorKind::Options, "the input is null"))?;
-            let mut options = unsafe { options.as_ref() }.map_or(Ok(Options::default()), |it| it.0.clone())?;
+            let mut options =
+                unsafe { options.as_ref() }.map_or(Ok(Options::default()), |it| it.0.clone())?;
             (options.from, options.stage) = told_by_name(name.as_ref().as_ref(), &options);
             options.hlsl.file_name = name.to_string();
             work(Self { input, options })
@@ -90,7 +95,8 @@ impl Call<'_> {
         json: impl FnOnce(&Inspection) -> serde_json::Result<Vec<u8>>,
     ) -> Result<Answer, Fault> {
         let (to, input) = (unsafe { format(to) }?, self.bytecode()?);
-        let reflection = dxshift::reflect(&input, &self.options).map_err(|error| self.in_source(error))?;
+        let reflection =
+            dxshift::reflect(&input, &self.options).map_err(|error| self.in_source(error))?;
         let json = json(&Inspection::new(reflection, &input, to, self.options.clone()));
         Ok(Answer::new(&json.map_err(|error| Error::new(ErrorKind::Internal, error))?, Vec::new()))
     }
@@ -106,12 +112,16 @@ impl Call<'_> {
             Some(6..) => Format::Dxil,
             _ => Format::Dxbc,
         };
-        let output = dxshift::translate(&input, format, &self.options).map_err(|error| self.in_source(error))?;
+        let output = dxshift::translate(&input, format, &self.options)
+            .map_err(|error| self.in_source(error))?;
         Ok(Answer::new(dxshift::disassemble(&output.bytes)?.as_bytes(), output.warnings))
     }
 
     pub(crate) fn assemble(self) -> Result<Answer, Fault> {
-        Ok(Answer::new(&dxshift::assemble(self.input, None).map_err(|error| self.in_assembly(error))?, Vec::new()))
+        Ok(Answer::new(
+            &dxshift::assemble(self.input, None).map_err(|error| self.in_assembly(error))?,
+            Vec::new(),
+        ))
     }
 }
 
@@ -122,7 +132,9 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status() {
         let null = std::ptr::null::<u8>();
-        let result = unsafe { Call::answer(null.cast(), 0, null.cast(), null.cast(), |_| panic!("on purpose")) };
+        let result = unsafe {
+            Call::answer(null.cast(), 0, null.cast(), null.cast(), |_| panic!("on purpose"))
+        };
         assert_eq!(unsafe { (*result).status }, crate::DxshiftStatus::Internal);
         unsafe { crate::dxshift_result_free(result) };
     }

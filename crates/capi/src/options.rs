@@ -19,7 +19,12 @@ pub struct DxshiftFile(Option<IncludedFile>);
 /// `parent` is the file with the `#include`, or null for a file that a flag names. The callback runs on the thread
 /// that called dxshift, and must return.
 pub type DxshiftRead = Option<
-    unsafe extern "C" fn(context: *mut c_void, name: *const c_char, parent: *const c_char, file: *mut DxshiftFile),
+    unsafe extern "C" fn(
+        context: *mut c_void,
+        name: *const c_char,
+        parent: *const c_char,
+        file: *mut DxshiftFile,
+    ),
 >;
 
 struct Context(*mut c_void);
@@ -32,10 +37,13 @@ fn reader(read: DxshiftRead, context: Context) -> Option<Reader> {
     let read = read?;
     Some(Arc::new(move |name, parent| {
         let (context, mut file) = (&context, DxshiftFile(None));
-        let (c_name, parent) = (std::ffi::CString::new(name).ok()?, parent.map(crate::result::c_string));
+        let (c_name, parent) =
+            (std::ffi::CString::new(name).ok()?, parent.map(crate::result::c_string));
         let parent = parent.as_ref().map_or(std::ptr::null(), |parent| parent.as_ptr());
         unsafe { read(context.0, c_name.as_ptr(), parent, &mut file) };
-        file.0.map(|file| if file.name.is_empty() { IncludedFile { name: name.into(), ..file } } else { file })
+        file.0.map(|file| {
+            if file.name.is_empty() { IncludedFile { name: name.into(), ..file } } else { file }
+        })
     }))
 }
 
@@ -55,11 +63,16 @@ pub unsafe extern "C" fn dxshift_options_new(
     context: *mut c_void,
 ) -> *mut DxshiftOptions {
     let parsed = catch_unwind(AssertUnwindSafe(|| {
-        let flags: Option<Vec<_>> = unsafe { items(flags, count) }
-            .and_then(|flags| flags.iter().map(|&flag| unsafe { text(flag) }.map(String::from)).collect());
-        parse_flags(flags.ok_or(Error::new(ErrorKind::Options, "a flag is null"))?, reader(read, Context(context)))
+        let flags: Option<Vec<_>> = unsafe { items(flags, count) }.and_then(|flags| {
+            flags.iter().map(|&flag| unsafe { text(flag) }.map(String::from)).collect()
+        });
+        parse_flags(
+            flags.ok_or(Error::new(ErrorKind::Options, "a flag is null"))?,
+            reader(read, Context(context)),
+        )
     }));
-    let parsed = parsed.unwrap_or_else(|_| Err(Error::new(ErrorKind::Options, crate::result::PANIC)));
+    let parsed =
+        parsed.unwrap_or_else(|_| Err(Error::new(ErrorKind::Options, crate::result::PANIC)));
     Box::into_raw(Box::new(DxshiftOptions(parsed)))
 }
 
@@ -86,9 +99,11 @@ pub unsafe extern "C" fn dxshift_file_set(
     data: *const c_void,
     size: usize,
 ) {
-    if let (Some(file), Some(content)) = unsafe { (file.as_mut(), items(data.cast::<u8>(), size)) } {
+    if let (Some(file), Some(content)) = unsafe { (file.as_mut(), items(data.cast::<u8>(), size)) }
+    {
         // One byte past the limit is enough for the compiler to refuse it.
         let content = content[..size.min(dxshift::limits::INPUT_BYTES + 1)].to_vec();
-        file.0 = Some(IncludedFile { name: unsafe { text(path) }.unwrap_or_default().into(), content });
+        file.0 =
+            Some(IncludedFile { name: unsafe { text(path) }.unwrap_or_default().into(), content });
     }
 }

@@ -139,8 +139,12 @@ impl Fault {
 
     fn diagnostics(self, name: &str) -> Vec<Diagnostic> {
         let (place, message) = match self {
-            Self::Refused(_, error) if !error.diagnostics().is_empty() => return error.diagnostics().to_vec(),
-            Self::Refused(Some(place), error) => (Some(place.with_file(name.into())), error.message().into()),
+            Self::Refused(_, error) if !error.diagnostics().is_empty() => {
+                return error.diagnostics().to_vec();
+            }
+            Self::Refused(Some(place), error) => {
+                (Some(place.with_file(name.into())), error.message().into())
+            }
             Self::Refused(None, error) => (None, error.to_string()),
             Self::Panic => (None, PANIC.into()),
         };
@@ -157,14 +161,21 @@ impl DxshiftResult {
     pub(crate) fn new(name: &str, outcome: Result<Answer, Fault>) -> *mut Self {
         let (status, offset, answer) = match outcome {
             Ok(answer) => (DxshiftStatus::Ok, None, answer),
-            Err(fault) => (fault.status(), fault.offset(), Answer::new(&[], fault.diagnostics(name))),
+            Err(fault) => {
+                (fault.status(), fault.offset(), Answer::new(&[], fault.diagnostics(name)))
+            }
         };
         let (mut strings, mut messages) = (Vec::new(), String::new());
-        let mut keep =
-            |text: &str| if text.is_empty() { c"".as_ptr() } else { strings.push_mut(c_string(text)).as_ptr() };
+        let mut keep = |text: &str| {
+            if text.is_empty() { c"".as_ptr() } else { strings.push_mut(c_string(text)).as_ptr() }
+        };
         let all = answer.diagnostics.iter().flat_map(|it| std::iter::once(it).chain(&it.notes));
         let diagnostics = all.map(|it| {
-            let file = if it.place.is_some() { String::new() } else { format!("{}: ", dxshift::printable(name)) };
+            let file = if it.place.is_some() {
+                String::new()
+            } else {
+                format!("{}: ", dxshift::printable(name))
+            };
             messages += &format!("{file}{it}\n");
             DxshiftDiagnostic {
                 severity: match it.severity {

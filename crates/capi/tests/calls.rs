@@ -20,7 +20,15 @@ impl Flags {
     }
 
     fn translate(&self, input: &[u8], name: &CStr, to: &CStr) -> Outcome {
-        outcome(unsafe { dxshift_translate(input.as_ptr().cast(), input.len(), name.as_ptr(), to.as_ptr(), self.0) })
+        outcome(unsafe {
+            dxshift_translate(
+                input.as_ptr().cast(),
+                input.len(),
+                name.as_ptr(),
+                to.as_ptr(),
+                self.0,
+            )
+        })
     }
 }
 
@@ -42,7 +50,10 @@ struct Outcome {
 fn outcome(pointer: *mut DxshiftResult) -> Outcome {
     unsafe {
         let result = &*pointer;
-        assert!(result.data.cast::<u32>().is_aligned() && *result.data.cast::<u8>().add(result.size) == 0);
+        assert!(
+            result.data.cast::<u32>().is_aligned()
+                && *result.data.cast::<u8>().add(result.size) == 0
+        );
         let diagnostics = std::slice::from_raw_parts(result.diagnostics, result.diagnostic_count);
         let outcome = Outcome {
             status: result.status,
@@ -55,8 +66,14 @@ fn outcome(pointer: *mut DxshiftResult) -> Outcome {
     }
 }
 
-unsafe extern "C" fn read(_: *mut c_void, name: *const c_char, parent: *const c_char, file: *mut DxshiftFile) {
-    let (name, parent) = unsafe { (CStr::from_ptr(name), (!parent.is_null()).then(|| CStr::from_ptr(parent))) };
+unsafe extern "C" fn read(
+    _: *mut c_void,
+    name: *const c_char,
+    parent: *const c_char,
+    file: *mut DxshiftFile,
+) {
+    let (name, parent) =
+        unsafe { (CStr::from_ptr(name), (!parent.is_null()).then(|| CStr::from_ptr(parent))) };
     let content: &[u8] = match (name.to_bytes(), parent.map(CStr::to_bytes)) {
         (b"a.h", Some(b"main.hlsl")) => b"#define VALUE 0.25",
         (b"a.h", Some(b"faulty.hlsl")) => b"\n  nonsense x;",
@@ -76,8 +93,12 @@ fn threads_that_share_options_get_what_the_rust_api_gives() {
     std::thread::scope(|scope| {
         for to in [c"spirv", c"dxil", c"dxbc", c"glsl", c"hlsl", c"wgsl", c"msl", c"ir"] {
             scope.spawn(move || {
-                let expected = dxshift::translate(DXBC, to.to_str().unwrap().parse().unwrap(), options).unwrap();
-                (0..20).for_each(|_| assert_eq!(flags.translate(DXBC, c"a", to).bytes, expected.bytes));
+                let expected =
+                    dxshift::translate(DXBC, to.to_str().unwrap().parse().unwrap(), options)
+                        .unwrap();
+                (0..20).for_each(|_| {
+                    assert_eq!(flags.translate(DXBC, c"a", to).bytes, expected.bytes)
+                });
             });
         }
     });
@@ -93,14 +114,18 @@ fn the_callback_supplies_includes_and_the_files_of_flags() {
 
     let mut options = Options::default();
     options.bindings.combine_samplers = true;
-    let combined = Flags::new(&[c"--bindings=layer.toml"], Some(read)).translate(DXBC, c"", c"spirv");
+    let combined =
+        Flags::new(&[c"--bindings=layer.toml"], Some(read)).translate(DXBC, c"", c"spirv");
     assert_eq!(combined.bytes, dxshift::translate(DXBC, Format::Spirv, &options).unwrap().bytes);
 }
 
 #[test]
 fn a_source_reaches_no_file_unless_a_flag_names_a_folder() {
     let source = b"#include \"../dxshift/examples/tint.hlsl\"";
-    assert_ne!(Flags::new(&[c"-Tps_5_0"], None).translate(source, c"a.hlsl", c"dxbc").status, DxshiftStatus::Ok);
+    assert_ne!(
+        Flags::new(&[c"-Tps_5_0"], None).translate(source, c"a.hlsl", c"dxbc").status,
+        DxshiftStatus::Ok
+    );
     assert_eq!(
         Flags::new(&[c"-Tps_5_0", c"-I."], None).translate(source, c"a.hlsl", c"dxbc").status,
         DxshiftStatus::Ok
@@ -113,7 +138,10 @@ fn errors_have_their_place() {
     assert_eq!(flags.translate(b"\nconst a = ?;", c"a.wgsl", c"spirv").places, [(2, 11, -1)]);
     assert_eq!(flags.translate(b"vs_1_1\n  frob r0", c"a.asm", c"spirv").places, [(2, 3, -1)]);
     let cut = flags.translate(&DXBC[..100], c"a.dxbc", c"spirv");
-    assert!(cut.status == DxshiftStatus::Truncated && matches!(cut.places[..], [(0, 0, 0..=100)]), "{cut:?}");
+    assert!(
+        cut.status == DxshiftStatus::Truncated && matches!(cut.places[..], [(0, 0, 0..=100)]),
+        "{cut:?}"
+    );
 }
 
 #[test]
@@ -123,11 +151,18 @@ fn wrong_calls_are_told() {
         (Flags::new(&[c"--link=absent"], None).translate(DXBC, c"", c"spirv"), "absent"),
         (Flags::new(&[c"-I."], Some(read)).translate(DXBC, c"", c"spirv"), "-I"),
         (Flags::new(&[], None).translate(DXBC, c"", c"jpeg"), "jpeg"),
-        (Flags(unsafe { dxshift_options_new(null(), 1, None, null_mut()) }).translate(DXBC, c"", c"spirv"), "null"),
+        (
+            Flags(unsafe { dxshift_options_new(null(), 1, None, null_mut()) })
+                .translate(DXBC, c"", c"spirv"),
+            "null",
+        ),
         (outcome(unsafe { dxshift_translate(null(), 4, null(), null(), null()) }), "null"),
     ];
     for (outcome, word) in wrong {
-        assert!(outcome.status == DxshiftStatus::Options && outcome.messages.contains(word), "{outcome:?}");
+        assert!(
+            outcome.status == DxshiftStatus::Options && outcome.messages.contains(word),
+            "{outcome:?}"
+        );
     }
 }
 
@@ -139,6 +174,9 @@ fn damaged_input_ends_in_output_or_an_error() {
         seed = seed * 48271 % 0x7fff_ffff;
         damaged[seed % DXBC.len()] = (seed >> 16) as u8;
         let outcome = flags.translate(&damaged, c"", c"spirv");
-        assert!(outcome.status != DxshiftStatus::Internal && outcome.bytes.is_empty() != outcome.places.is_empty());
+        assert!(
+            outcome.status != DxshiftStatus::Internal
+                && outcome.bytes.is_empty() != outcome.places.is_empty()
+        );
     }
 }

@@ -20,11 +20,22 @@ pub struct Arguments {
 struct Assemble<'a>(&'a Arguments);
 
 impl Worker for Assemble<'_> {
-    fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
+    fn process(
+        &mut self,
+        path: &Path,
+        input: &[u8],
+        destination: &Destination,
+    ) -> Result<(), Failure> {
         let Arguments { inputs, parts_from, .. } = self.0;
-        let inner = inputs.paths.iter().filter(|root| root.is_dir()).find_map(|root| path.strip_prefix(root).ok());
+        let inner = inputs
+            .paths
+            .iter()
+            .filter(|root| root.is_dir())
+            .find_map(|root| path.strip_prefix(root).ok());
         let name = inner.or(path.file_name().map(Path::new)).unwrap_or(path).with_extension("");
-        let original = parts_from.as_ref().map(|from| if from.is_dir() { from.join(name) } else { from.clone() });
+        let original = parts_from
+            .as_ref()
+            .map(|from| if from.is_dir() { from.join(name) } else { from.clone() });
         let original = original.as_deref().map(files::read).transpose()?;
         let bytes = dxshift::assemble(input, original.as_deref());
         destination.write(&bytes.map_err(|error| Failure::text(path, &error, input))?)

@@ -24,7 +24,12 @@ pub struct Inputs {
 
 /// Makes the output for one input. Each thread has a worker of its own.
 pub trait Worker {
-    fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure>;
+    fn process(
+        &mut self,
+        path: &Path,
+        input: &[u8],
+        destination: &Destination,
+    ) -> Result<(), Failure>;
 }
 
 /// Where one input's output goes.
@@ -36,8 +41,14 @@ pub struct Destination<'a> {
 impl Destination<'_> {
     /// Where one of several entry points goes: `a.spv` becomes `a.ENTRY.spv`. Standard output has no such place.
     pub fn of_entry(&self, entry: &str) -> Option<Self> {
-        let name = entry.replace(|character: char| !character.is_alphanumeric() && !".-".contains(character), "_");
-        let path = self.path.with_extension(name).with_added_extension(self.path.extension().unwrap_or_default());
+        let name = entry.replace(
+            |character: char| !character.is_alphanumeric() && !".-".contains(character),
+            "_",
+        );
+        let path = self
+            .path
+            .with_extension(name)
+            .with_added_extension(self.path.extension().unwrap_or_default());
         (!files::is_standard(&self.path)).then_some(Self { path, inputs: self.inputs })
     }
 
@@ -47,7 +58,11 @@ impl Destination<'_> {
 
     pub fn write(&self, content: &[u8]) -> Result<(), Failure> {
         if self.inputs.contains(&self.path) {
-            return Err(Failure::file(&self.path, "cannot write", "the output would replace an input"));
+            return Err(Failure::file(
+                &self.path,
+                "cannot write",
+                "the output would replace an input",
+            ));
         }
         files::write(&self.path, content).map_err(|failure| match failure {
             // In a batch it is this file's failure, and the others go on.
@@ -70,8 +85,11 @@ struct Protected {
 
 impl Protected {
     fn new(inputs: &[PathBuf], out_folder: Option<&Path>) -> Self {
-        let roots: HashSet<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-        let is_inside = |out: &PathBuf| !roots.contains(out) && out.ancestors().any(|folder| roots.contains(folder));
+        let roots: HashSet<_> =
+            inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        let is_inside = |out: &PathBuf| {
+            !roots.contains(out) && out.ancestors().any(|folder| roots.contains(folder))
+        };
         Self {
             skipped: out_folder.and_then(|out| out.canonicalize().ok()).filter(is_inside),
             roots,
@@ -80,8 +98,11 @@ impl Protected {
     }
 
     fn contains(&self, path: &Path) -> bool {
-        let Some(real) = path.is_file().then(|| path.canonicalize().ok()).flatten() else { return false };
-        let mut folders = real.ancestors().take_while(|folder| Some(*folder) != self.skipped.as_deref());
+        let Some(real) = path.is_file().then(|| path.canonicalize().ok()).flatten() else {
+            return false;
+        };
+        let mut folders =
+            real.ancestors().take_while(|folder| Some(*folder) != self.skipped.as_deref());
         !files::is_standard(path) && folders.any(|folder| self.roots.contains(folder))
     }
 }
@@ -97,30 +118,48 @@ impl Inputs {
     }
 
     /// In a batch, each output is named as its input with `extension` added.
-    pub fn run<W: Worker>(&self, out: &Path, extension: &str, worker: impl Fn() -> W + Sync) -> Result<(), Failure> {
+    pub fn run<W: Worker>(
+        &self,
+        out: &Path,
+        extension: &str,
+        worker: impl Fn() -> W + Sync,
+    ) -> Result<(), Failure> {
         if self.is_batch(out) {
             return self.run_batch(out, extension, worker);
         }
         let (input, inputs) = (&self.paths[0], Protected::new(&self.paths, None));
         if inputs.contains(out) {
-            return Err(Failure::usage(format_args!("{}: the output would replace the input", out.display())));
+            return Err(Failure::usage(format_args!(
+                "{}: the output would replace the input",
+                out.display()
+            )));
         }
         let content = files::read(input)?;
-        guarded(input, || worker().process(input, &content, &Destination { path: out.into(), inputs: &inputs }))?
+        guarded(input, || {
+            worker().process(input, &content, &Destination { path: out.into(), inputs: &inputs })
+        })?
     }
 
     /// Each input with its name in the output folder. One folder alone is mirrored by its content.
     fn roots(&self) -> Vec<(&Path, PathBuf)> {
         let mut seen = HashSet::new();
         let real = |path: &Path| {
-            path.canonicalize().ok().filter(|_| path.file_name().is_none()).or(std::path::absolute(path).ok())
+            path.canonicalize()
+                .ok()
+                .filter(|_| path.file_name().is_none())
+                .or(std::path::absolute(path).ok())
         };
-        let inputs = self.paths.iter().map(|path| (path.as_path(), real(path).unwrap_or_else(|| path.clone())));
+        let inputs = self
+            .paths
+            .iter()
+            .map(|path| (path.as_path(), real(path).unwrap_or_else(|| path.clone())));
         let mut roots: Vec<_> = inputs.filter(|(_, real)| seen.insert(real.clone())).collect();
-        let names: HashSet<_> = roots.iter().map(|(_, real)| real.file_name().map(OsString::from)).collect();
+        let names: HashSet<_> =
+            roots.iter().map(|(_, real)| real.file_name().map(OsString::from)).collect();
         let mut common = roots[0].1.clone();
         while !roots.iter().all(|(_, real)| real.starts_with(&common)) && common.pop() {}
-        let (is_lone_folder, names_differ) = (roots.len() == 1 && roots[0].0.is_dir(), names.len() == roots.len());
+        let (is_lone_folder, names_differ) =
+            (roots.len() == 1 && roots[0].0.is_dir(), names.len() == roots.len());
         for (_, name) in &mut roots {
             *name = match name.file_name() {
                 _ if is_lone_folder => PathBuf::new(),
@@ -140,18 +179,28 @@ impl Inputs {
     fn jobs<'a>(&'a self, inputs: &'a Protected) -> impl Iterator<Item = Job> + Send + 'a {
         self.roots().into_iter().flat_map(move |(root, name)| {
             let is_output = move |entry: &walkdir::DirEntry| {
-                entry.depth() > 0 && entry.file_type().is_dir() && entry.path().canonicalize().ok() == inputs.skipped
+                entry.depth() > 0
+                    && entry.file_type().is_dir()
+                    && entry.path().canonicalize().ok() == inputs.skipped
             };
-            let entries =
-                WalkDir::new(root).follow_links(true).into_iter().filter_entry(move |entry| !is_output(entry));
+            let entries = WalkDir::new(root)
+                .follow_links(true)
+                .into_iter()
+                .filter_entry(move |entry| !is_output(entry));
             entries.filter_map(move |entry| match entry {
-                Ok(entry) if entry.file_type().is_dir() || entry.depth() > 0 && !entry.file_type().is_file() => None,
+                Ok(entry)
+                    if entry.file_type().is_dir()
+                        || entry.depth() > 0 && !entry.file_type().is_file() =>
+                {
+                    None
+                }
                 Ok(entry) => {
                     let inner = entry.path().strip_prefix(root).unwrap_or(entry.path());
                     Some(Ok((entry.path().into(), name.iter().chain(inner).collect())))
                 }
                 Err(error) => {
-                    let detail = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    let detail =
+                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
                     Some(Err(Failure::file(error.path().unwrap_or(root), "cannot read", detail)))
                 }
             })
@@ -159,8 +208,9 @@ impl Inputs {
     }
 
     fn create_folder(&self, out: &Path) -> Result<Protected, Failure> {
-        let cannot_create =
-            |error| Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()));
+        let cannot_create = |error| {
+            Failure::usage(format_args!("{}: cannot be the output folder: {error}", out.display()))
+        };
         std::fs::create_dir_all(out).map_err(cannot_create)?;
         Ok(Protected::new(&self.paths, Some(out)))
     }
@@ -191,14 +241,22 @@ impl Inputs {
         }
     }
 
-    fn run_batch<W: Worker>(&self, out: &Path, extension: &str, worker: impl Fn() -> W + Sync) -> Result<(), Failure> {
+    fn run_batch<W: Worker>(
+        &self,
+        out: &Path,
+        extension: &str,
+        worker: impl Fn() -> W + Sync,
+    ) -> Result<(), Failure> {
         if files::is_standard(out) || self.paths.iter().any(|path| files::is_standard(path)) {
-            return Err(Failure::usage("several inputs need files to read and a folder to write to"));
+            return Err(Failure::usage(
+                "several inputs need files to read and a folder to write to",
+            ));
         }
         let inputs = self.create_folder(out)?;
         // Jobs are found as they are needed, so memory stays flat; unless outputs would turn up among them.
-        let writes_among_inputs =
-            out.canonicalize().is_ok_and(|out| inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out)));
+        let writes_among_inputs = out.canonicalize().is_ok_and(|out| {
+            inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out))
+        });
         let jobs: Box<dyn Iterator<Item = Job> + Send> = match writes_among_inputs {
             true => Box::new(self.jobs(&inputs).collect::<Vec<_>>().into_iter()),
             false => Box::new(self.jobs(&inputs)),
@@ -213,26 +271,41 @@ impl Inputs {
             let (mut own, mut content) = (worker(), Vec::new());
             while let Some(job) = { jobs.lock().unwrap_or_else(PoisonError::into_inner).next() } {
                 let result = job.and_then(|(path, name)| {
-                    let destination =
-                        Destination { path: out.join(name).with_added_extension(extension), inputs: &inputs };
+                    let destination = Destination {
+                        path: out.join(name).with_added_extension(extension),
+                        inputs: &inputs,
+                    };
                     files::read_into(&path, &mut content)?;
-                    guarded(&path, || own.process(&path, &content, &destination)).unwrap_or_else(|panic| {
-                        own = worker();
-                        Err(panic)
-                    })
+                    guarded(&path, || own.process(&path, &content, &destination)).unwrap_or_else(
+                        |panic| {
+                            own = worker();
+                            Err(panic)
+                        },
+                    )
                 });
                 if let Err(failure) = &result {
                     bar.suspend(|| failure.print());
-                    let cause = if let Failure::File { cause, .. } = failure { cause } else { "wrong call" };
-                    *causes.lock().unwrap_or_else(PoisonError::into_inner).entry(cause).or_insert(0_u64) += 1;
+                    let cause = if let Failure::File { cause, .. } = failure {
+                        cause
+                    } else {
+                        "wrong call"
+                    };
+                    *causes
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .entry(cause)
+                        .or_insert(0_u64) += 1;
                 }
                 bar.inc(1);
             }
         };
-        let threads = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let threads =
+            self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         std::thread::scope(|scope| {
             // If the system refuses a thread, the others do its share.
-            (1..threads).take_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).is_ok()).count();
+            (1..threads)
+                .take_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).is_ok())
+                .count();
             work();
         });
         bar.finish_and_clear();
@@ -242,7 +315,8 @@ impl Inputs {
 
 fn progress_bar(total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len}, {eta} left");
-    ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    ProgressBar::new(total as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 fn summarize(total: u64, causes: &BTreeMap<&str, u64>) -> Result<(), Failure> {
@@ -266,7 +340,12 @@ mod tests {
     }
 
     impl Worker for Fragile {
-        fn process(&mut self, _: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
+        fn process(
+            &mut self,
+            _: &Path,
+            input: &[u8],
+            destination: &Destination,
+        ) -> Result<(), Failure> {
             self.is_broken |= input.is_empty();
             assert!(!self.is_broken, "two\nlines");
             destination.write(input)
@@ -283,10 +362,16 @@ mod tests {
         let out = folder.path().join("out");
         let batch = Inputs { paths: paths.to_vec(), jobs: NonZeroUsize::new(1) };
         assert!(matches!(batch.run(&out, "copy", Fragile::default), Err(Failure::Reported)));
-        assert_eq!(["a.copy", "b.copy", "c.copy"].map(|name| out.join(name).exists()), [true, false, true]);
+        assert_eq!(
+            ["a.copy", "b.copy", "c.copy"].map(|name| out.join(name).exists()),
+            [true, false, true]
+        );
 
         let single = Inputs { paths: vec![paths[1].clone()], jobs: None };
         let failure = single.run(&out.join("b"), "copy", Fragile::default).unwrap_err();
-        assert!(failure.line().contains("b: internal error: ") && failure.line().ends_with("two lines"), "{failure:?}");
+        assert!(
+            failure.line().contains("b: internal error: ") && failure.line().ends_with("two lines"),
+            "{failure:?}"
+        );
     }
 }

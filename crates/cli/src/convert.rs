@@ -37,7 +37,12 @@ struct Convert<'a> {
 }
 
 impl Worker for Convert<'_> {
-    fn process(&mut self, path: &Path, input: &[u8], destination: &Destination) -> Result<(), Failure> {
+    fn process(
+        &mut self,
+        path: &Path,
+        input: &[u8],
+        destination: &Destination,
+    ) -> Result<(), Failure> {
         let Self { translator, to, arguments, stated, options, formats } = self;
         (options.from, options.stage) = options::told_by_name(path, stated);
         options.entry.clone_from(&stated.entry);
@@ -53,15 +58,22 @@ impl Worker for Convert<'_> {
         let has_several = options.entry.is_none() && *to != Format::Effect;
         if has_several && Format::detect(input) == Some(Format::Effect) {
             return convert_effect(translator, *to, options, (path, input), destination);
-        } else if has_several && options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl) {
-            let effect =
-                translator.translate(input, Format::Effect, options).map_err(|error| failure(error, options))?.clone();
+        } else if has_several && options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl)
+        {
+            let effect = translator
+                .translate(input, Format::Effect, options)
+                .map_err(|error| failure(error, options))?
+                .clone();
             failure::print_warnings(&effect.warnings);
             convert_effect(translator, *to, options, (path, &effect.bytes), destination)?;
             return arguments.write_depfile(path, &effect.includes);
         }
-        let Some(parsed) = dxshift::naga::parse(input, options).map_err(|error| failure(error, options))? else {
-            let output = translator.translate(input, *to, options).map_err(|error| failure(error, options))?;
+        let Some(parsed) =
+            dxshift::naga::parse(input, options).map_err(|error| failure(error, options))?
+        else {
+            let output = translator
+                .translate(input, *to, options)
+                .map_err(|error| failure(error, options))?;
             crate::failure::print_warnings(&output.warnings);
             arguments.depfile.iter().try_for_each(|depfile| crate::ledger::check(depfile))?;
             destination.write(&output.bytes)?;
@@ -95,7 +107,11 @@ fn note_format(formats: &Mutex<Vec<Format>>, format: Format) {
 impl Arguments {
     fn write_depfile(&self, input: &Path, includes: &[String]) -> Result<(), Failure> {
         let Some(depfile) = &self.depfile else { return Ok(()) };
-        let rule = crate::depfile::make_rule(&[&self.output.to_string_lossy()], &input.to_string_lossy(), includes);
+        let rule = crate::depfile::make_rule(
+            &[&self.output.to_string_lossy()],
+            &input.to_string_lossy(),
+            includes,
+        );
         crate::files::write(depfile, rule.map_err(Failure::usage)?.as_bytes())
     }
 }
@@ -114,10 +130,13 @@ fn convert_effect(
     if shaders.is_empty() {
         failure::warn(path, "the effect has no shader, so nothing is written");
     } else if shaders.len() == 1 || destination.of_entry("").is_none() {
-        return destination.write(&translator.translate(input, to, options).map_err(failure)?.bytes);
+        return destination
+            .write(&translator.translate(input, to, options).map_err(failure)?.bytes);
     }
     failure::all(shaders.iter().map(|named| {
-        let failure = |error| Failure::shader(format!("{} ({})", path.display(), named.name).as_ref(), &error);
+        let failure = |error| {
+            Failure::shader(format!("{} ({})", path.display(), named.name).as_ref(), &error)
+        };
         let output = translator.translate(&named.shader.code, to, options).map_err(failure)?;
         destination.of_entry(&named.name).as_ref().unwrap_or(destination).write(&output.bytes)
     }))
@@ -126,7 +145,9 @@ fn convert_effect(
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let out = &arguments.output;
     let to = options::output_format(arguments.to, out)?;
-    if arguments.depfile.is_some() && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir()) {
+    if arguments.depfile.is_some()
+        && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir())
+    {
         return Err(Failure::usage("--depfile takes one input file"));
     }
     if arguments

@@ -24,9 +24,13 @@ fn escaped(name: &str, is_target: bool) -> Result<String, String> {
 
 /// The rule that makes the targets depend on the input and on all that it included.
 pub fn make_rule(targets: &[&str], input: &str, includes: &[String]) -> Result<String, String> {
-    let targets: Vec<_> = targets.iter().map(|target| escaped(target, true)).collect::<Result<_, _>>()?;
-    let sources = std::iter::once(input).filter(|&input| input != "-").chain(includes.iter().map(String::as_str));
-    let sources: String =
-        sources.map(|source| Ok(format!(" \\\n  {}", escaped(source, false)?))).collect::<Result<_, String>>()?;
+    let targets: Vec<_> =
+        targets.iter().map(|target| escaped(target, true)).collect::<Result<_, _>>()?;
+    let sources = std::iter::once(input)
+        .filter(|&input| input != "-")
+        .chain(includes.iter().map(String::as_str));
+    let sources: String = sources
+        .map(|source| Ok(format!(" \\\n  {}", escaped(source, false)?)))
+        .collect::<Result<_, String>>()?;
     Ok(format!("{}:{sources}\n", targets.join(" ")))
 }

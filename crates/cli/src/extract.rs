@@ -27,14 +27,22 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         for found in scanner.scan(reader) {
             let found = found.map_err(cannot_read)?;
             destination
-                .with_added_extension(&format!("{:#010x}.{}", found.offset, found.format.extension()))
+                .with_added_extension(&format!(
+                    "{:#010x}.{}",
+                    found.offset,
+                    found.format.extension()
+                ))
                 .write(&found.bytes)?;
             count += 1;
         }
         Ok(())
     });
     if !matches!(result, Err(Failure::Usage(_))) {
-        let _ = writeln!(std::io::stderr(), "{count} found, {} duplicates dropped", scanner.duplicates());
+        let _ = writeln!(
+            std::io::stderr(),
+            "{count} found, {} duplicates dropped",
+            scanner.duplicates()
+        );
     }
     result
 }

@@ -23,17 +23,34 @@ impl Failure {
     }
 
     pub fn file(path: &Path, cause: &'static str, detail: impl Display) -> Self {
-        Self::File { cause, line: format!("{}: {cause}: {detail}", path.display()), excerpt: String::new() }
+        Self::File {
+            cause,
+            line: format!("{}: {cause}: {detail}", path.display()),
+            excerpt: String::new(),
+        }
     }
 
     pub fn shader(path: &Path, error: &dxshift::Error) -> Self {
         let kind = error.kind();
-        let hint = if kind == dxshift::ErrorKind::Checksum { "; --ignore-checksum translates it anyway" } else { "" };
-        Self::File { cause: kind.name(), line: format!("{}: {error}{hint}", path.display()), excerpt: String::new() }
+        let hint = if kind == dxshift::ErrorKind::Checksum {
+            "; --ignore-checksum translates it anyway"
+        } else {
+            ""
+        };
+        Self::File {
+            cause: kind.name(),
+            line: format!("{}: {error}{hint}", path.display()),
+            excerpt: String::new(),
+        }
     }
 
     /// The same; but if the input is text, with the line and a caret under the place.
-    pub fn source(path: &Path, error: &dxshift::Error, input: &[u8], options: &dxshift::Options) -> Self {
+    pub fn source(
+        path: &Path,
+        error: &dxshift::Error,
+        input: &[u8],
+        options: &dxshift::Options,
+    ) -> Self {
         Self::with_excerpt(path, error, dxshift_driver::place_in_source(error, input, options))
     }
 
@@ -46,10 +63,17 @@ impl Failure {
         if let Some(failure) = Self::diagnosed(path, error) {
             return failure;
         }
-        let Some(SourcePlace { line, column, before, after, .. }) = place else { return Self::shader(path, error) };
+        let Some(SourcePlace { line, column, before, after, .. }) = place else {
+            return Self::shader(path, error);
+        };
         Self::File {
             cause: error.kind().name(),
-            line: format!("{}:{line}:{column}: {}: {}", path.display(), error.kind(), error.message()),
+            line: format!(
+                "{}:{line}:{column}: {}: {}",
+                path.display(),
+                error.kind(),
+                error.message()
+            ),
             excerpt: excerpt(line, &before, &after),
         }
     }
@@ -58,8 +82,10 @@ impl Failure {
     fn diagnosed(path: &Path, error: &dxshift::Error) -> Option<Self> {
         let first = error.diagnostics().iter().position(|it| it.severity == Severity::Error)?;
         let (warnings, errors) = error.diagnostics().split_at(first);
-        let others =
-            errors[1..].iter().chain(warnings).map(|it| format!("{}: {}\n{}", it.severity, headline(it), details(it)));
+        let others = errors[1..]
+            .iter()
+            .chain(warnings)
+            .map(|it| format!("{}: {}\n{}", it.severity, headline(it), details(it)));
         let line = if errors[0].place.is_some() {
             headline(&errors[0])
         } else {
@@ -99,21 +125,31 @@ impl Failure {
 
 /// A line of source with a caret between its two parts.
 fn excerpt(number: impl Display, before: &str, after: &str) -> String {
-    let [before, after] = [before, after].map(|text| dxshift::printable(&text.replace('\t', "    ")).into_owned());
+    let [before, after] =
+        [before, after].map(|text| dxshift::printable(&text.replace('\t', "    ")).into_owned());
     format!("{number:>5} | {before}{after}\n      | {}^\n", " ".repeat(before.chars().count()))
 }
 
 fn headline(diagnostic: &Diagnostic) -> String {
-    let place = diagnostic.place.as_ref().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
+    let place =
+        diagnostic.place.as_ref().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
     let code = (diagnostic.code != 0).then(|| format!(" (X{})", diagnostic.code));
-    dxshift::printable(&format!("{}{}{}", place.unwrap_or_default(), diagnostic.message, code.unwrap_or_default()))
-        .into_owned()
+    dxshift::printable(&format!(
+        "{}{}{}",
+        place.unwrap_or_default(),
+        diagnostic.message,
+        code.unwrap_or_default()
+    ))
+    .into_owned()
 }
 
 /// A diagnostic's line of source, and its notes with theirs.
 fn details(diagnostic: &Diagnostic) -> String {
     let own = diagnostic.place.iter().map(|place| excerpt(place.line, &place.before, &place.after));
-    own.chain(diagnostic.notes.iter().map(|note| format!("note: {}\n{}", headline(note), details(note)))).collect()
+    own.chain(
+        diagnostic.notes.iter().map(|note| format!("note: {}\n{}", headline(note), details(note))),
+    )
+    .collect()
 }
 
 pub fn print_warnings(warnings: &[Diagnostic]) {
@@ -145,5 +181,9 @@ pub fn all(results: impl Iterator<Item = Result<(), Failure>>) -> Result<(), Fai
 fn say(level: &str, colour: AnsiColor, line: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     // If standard error is closed, there is nowhere left to say so.
-    let _ = writeln!(anstream::stderr().lock(), "{style}{level}{style:#}: {}", dxshift::printable(line));
+    let _ = writeln!(
+        anstream::stderr().lock(),
+        "{style}{level}{style:#}: {}",
+        dxshift::printable(line)
+    );
 }

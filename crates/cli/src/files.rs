@@ -34,7 +34,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 /// The bytecode that a file's content stands for, if it is a C array, hex text or assembly.
-pub fn bytecode<'a>(path: &Path, content: &'a [u8], from: Option<dxshift::Format>) -> Result<Cow<'a, [u8]>, Failure> {
+pub fn bytecode<'a>(
+    path: &Path,
+    content: &'a [u8],
+    from: Option<dxshift::Format>,
+) -> Result<Cow<'a, [u8]>, Failure> {
     dxshift::bytecode(content, from).map_err(|error| Failure::text(path, &error, content))
 }
 
@@ -51,7 +55,8 @@ enum Target {
 fn descriptor_named(path: &Path) -> Option<u32> {
     let number = path.file_name()?.to_str()?.parse().ok()?;
     let folder = path.parent()?.canonicalize().ok()?;
-    let lists_descriptors = folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"));
+    let lists_descriptors =
+        folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"));
     lists_descriptors.then_some(number)
 }
 
@@ -101,10 +106,15 @@ fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()>
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::other("the file is read-only"));
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = || tempfile::Builder::new().prefix(".dxshift").make_in(folder, |name| File::create_new(name));
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = || {
+        tempfile::Builder::new().prefix(".dxshift").make_in(folder, |name| File::create_new(name))
+    };
     let mut temporary = match create() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create())?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs::create_dir_all(folder).and_then(|()| create())?
+        }
         created => created?,
     };
     if let Some(permissions) = permissions {

@@ -58,7 +58,9 @@ impl From<Failure> for Fault {
 /// The arguments for FXC, if the program's name or its first argument says that it is FXC.
 pub fn arguments() -> Option<impl Iterator<Item = OsString>> {
     let mut arguments = std::env::args_os();
-    let is_named = Path::new(&arguments.next()?).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("fxc"));
+    let is_named = Path::new(&arguments.next()?)
+        .file_stem()
+        .is_some_and(|name| name.eq_ignore_ascii_case("fxc"));
     (is_named || arguments.next()? == "fxc").then_some(arguments)
 }
 
@@ -68,7 +70,9 @@ fn expand(argument: String, depth: usize, all: &mut Vec<String>) -> Result<(), F
         return Ok(());
     };
     if depth == RESPONSE_NESTING {
-        return Err(Fault::Other(format!("{path}: response files nest deeper than {RESPONSE_NESTING}")));
+        return Err(Fault::Other(format!(
+            "{path}: response files nest deeper than {RESPONSE_NESTING}"
+        )));
     }
     let words = hlsl::split_arguments(&encoding_rs::UTF_8.decode(&files::read(path.as_ref())?).0);
     words.into_iter().try_for_each(|word| expand(word, depth + 1, all))
@@ -78,7 +82,9 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
     let mut all = Vec::new();
     for argument in arguments {
         expand(
-            argument.into_string().map_err(|it| Fault::Other(format!("{} is not UTF-8", it.display())))?,
+            argument
+                .into_string()
+                .map_err(|it| Fault::Other(format!("{} is not UTF-8", it.display())))?,
             0,
             &mut all,
         )?;
@@ -94,7 +100,9 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
         Ok(command) => (Some(command.clone()), carry_out(&command)),
         Err(fault) => (None, Err(fault)),
     };
-    let lines = |diagnostics: &[Diagnostic]| diagnostics.iter().map(|it| format!("{it}\n")).collect::<String>();
+    let lines = |diagnostics: &[Diagnostic]| {
+        diagnostics.iter().map(|it| format!("{it}\n")).collect::<String>()
+    };
     let mut messages = match &result {
         Ok(_) if command.as_ref().is_some_and(|it| it.hides_warnings) => String::new(),
         Ok(warnings) => lines(warnings),
@@ -106,7 +114,9 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     if let Some(path) = command.as_ref().and_then(|command| command.messages.as_ref()) {
         let written = files::write(path.as_ref(), messages.as_bytes());
         is_good &= written.is_ok();
-        messages = written.err().map_or(String::new(), |failure| format!("{messages}error: {}\n", failure.line()));
+        messages = written
+            .err()
+            .map_or(String::new(), |failure| format!("{messages}error: {}\n", failure.line()));
     }
     if !is_good && command.is_some() {
         messages += "\ncompilation failed; no code produced\n";
@@ -120,15 +130,22 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
     let Some(path) = command.input.as_deref().filter(|_| command.task != Task::Help) else {
         files::print(std::io::stdout().lock(), HELP.as_bytes())?;
-        return if command.task == Task::Help { Ok(Vec::new()) } else { Err(Fault::Other("no input file".into())) };
+        return if command.task == Task::Help {
+            Ok(Vec::new())
+        } else {
+            Err(Fault::Other("no input file".into()))
+        };
     };
     let (input, options) = (files::read(path.as_ref())?, &command.options);
     let is_loaded = dxshift::Format::detect(&input).is_some() && options.profile.is_none();
     let mut output = match command.task {
         Task::Preprocess => hlsl::preprocess(&input, &options.hlsl)?,
-        Task::CompileRootSignature(version) => {
-            hlsl::root_signature(&input, options.entry.as_deref().unwrap_or("main"), version, &options.hlsl)?
-        }
+        Task::CompileRootSignature(version) => hlsl::root_signature(
+            &input,
+            options.entry.as_deref().unwrap_or("main"),
+            version,
+            &options.hlsl,
+        )?,
         Task::Compile if !is_loaded => dxshift::translate(&input, command.format(), options)?,
         _ => {
             let mut output = Output::default();
@@ -143,14 +160,17 @@ fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
 }
 
 fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
-    let read = |path: &String| Ok::<_, Fault>(root_signature::read(&files::read(path.as_ref())?, None)?);
+    let read =
+        |path: &String| Ok::<_, Fault>(root_signature::read(&files::read(path.as_ref())?, None)?);
     for path in command.verify_root_signature.iter().chain(&command.set_root_signature) {
         read(path)?.check_shader(&dxshift::reflect(&code, &Default::default())?.interface)?;
     }
     if command.task == Task::ExtractRootSignature {
         code = root_signature::to_container(&root_signature::read(&code, None)?);
     }
-    if command.set_root_signature.is_none() && (command.strip.is_empty() || !code.starts_with(b"DXBC")) {
+    if command.set_root_signature.is_none()
+        && (command.strip.is_empty() || !code.starts_with(b"DXBC"))
+    {
         return Ok(code);
     }
     let mut parts = Parts::of(&code)?;
@@ -163,7 +183,8 @@ fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
 }
 
 fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
-    let (entry, profile) = (command.options.entry.as_deref().unwrap_or("main"), command.options.profile);
+    let (entry, profile) =
+        (command.options.entry.as_deref().unwrap_or("main"), command.options.profile);
     let prefix = profile
         .filter(|it| it.model.major < 4)
         .map(|it| format!("{}{}{}_", it.stage.prefix(), it.model.major, it.model.minor));
@@ -174,7 +195,8 @@ fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
     {
         return Err(Fault::Other(format!("{name:?} is not a name in C")));
     }
-    let mut text = format!("#if 0\n{}#endif\n\nconst BYTE {name}[] =\n{{", dxshift::disassemble(code)?);
+    let mut text =
+        format!("#if 0\n{}#endif\n\nconst BYTE {name}[] =\n{{", dxshift::disassemble(code)?);
     for (index, byte) in code.iter().enumerate() {
         let gap = if index % BYTES_IN_A_ROW == 0 { "\n    " } else { "" };
         let _ = write!(text, "{}{gap}{byte:>3}", if index == 0 { "" } else { ", " });
@@ -184,9 +206,12 @@ fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
 
 fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Fault> {
     let mut outputs = Vec::new();
-    outputs.extend(command.object.iter().map(|path| (path.as_str(), "object", output.bytes.clone())));
+    outputs
+        .extend(command.object.iter().map(|path| (path.as_str(), "object", output.bytes.clone())));
     if command.task != Task::Preprocess {
-        let is_bare = command.object.is_none() && command.header.is_none() && command.verify_root_signature.is_none();
+        let is_bare = command.object.is_none()
+            && command.header.is_none()
+            && command.verify_root_signature.is_none();
         if let Some(path) = command.listing.as_deref().or(is_bare.then_some("-")) {
             outputs.push((path, "code", dxshift::disassemble(&output.bytes)?.into_bytes()));
         }
@@ -195,19 +220,23 @@ fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Faul
         }
     }
     if let Some(path) = &command.depfile {
-        let targets: Vec<_> = outputs.iter().map(|(path, ..)| *path).filter(|&path| path != "-").collect();
-        let rule = crate::depfile::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
+        let targets: Vec<_> =
+            outputs.iter().map(|(path, ..)| *path).filter(|&path| path != "-").collect();
+        let rule =
+            crate::depfile::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
         outputs.push((path, "dependency", rule.into_bytes()));
     }
-    let is_quiet =
-        command.is_quiet || command.task == Task::Preprocess || outputs.iter().any(|(path, ..)| *path == "-");
+    let is_quiet = command.is_quiet
+        || command.task == Task::Preprocess
+        || outputs.iter().any(|(path, ..)| *path == "-");
     for (path, ..) in &outputs {
         crate::ledger::check(path.as_ref())?;
     }
     for (path, what, content) in outputs {
         files::write(path.as_ref(), &content)?;
         if !is_quiet {
-            let line = format!("compilation {what} save succeeded; see {}\n", dxshift::printable(path));
+            let line =
+                format!("compilation {what} save succeeded; see {}\n", dxshift::printable(path));
             files::print(std::io::stdout().lock(), line.as_bytes())?;
         }
     }

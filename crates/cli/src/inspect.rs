@@ -33,15 +33,16 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, format) = (&arguments.input, arguments.to);
     let (mut options, input) = arguments.flags.open(path, format)?;
     let input = files::bytecode(path, &input, options.from)?;
-    let reflection =
-        dxshift::reflect(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
+    let reflection = dxshift::reflect(&input, &options)
+        .map_err(|error| Failure::source(path, &error, &input, &options))?;
     warn_of_checksum(path, &input);
     if let Some(folder) = &arguments.extract_source {
         extract_source(path, &reflection, folder)?;
     }
     if arguments.uses {
         options.ignore_checksum = true;
-        let uses = slice::uses(&input, &options).map_err(|error| Failure::source(path, &error, &input, &options))?;
+        let uses = slice::uses(&input, &options)
+            .map_err(|error| Failure::source(path, &error, &input, &options))?;
         return arguments.print(&uses, uses.iter().map(uses_table).collect());
     }
     let inspection = Inspection::new(reflection, &input, format, options);
@@ -61,19 +62,28 @@ impl Arguments {
 
 fn uses_table(uses: &Uses) -> Table {
     let row = |(kind, names): (&str, &Vec<String>)| {
-        vec![kind.into(), if names.is_empty() { "none".into() } else { printable(&names.join(", ")).into() }]
+        vec![
+            kind.into(),
+            if names.is_empty() { "none".into() } else { printable(&names.join(", ")).into() },
+        ]
     };
-    let rows = [("inputs", &uses.inputs), ("constants", &uses.constants), ("resources", &uses.resources)].map(row);
+    let rows =
+        [("inputs", &uses.inputs), ("constants", &uses.constants), ("resources", &uses.resources)]
+            .map(row);
     Table { title: printable(&uses.result).into(), header: Vec::new(), rows: rows.into() }
 }
 
 fn aligned(Table { title, header, rows }: &Table) -> String {
-    let rows: Vec<_> = Some(header).filter(|header| !header.is_empty()).into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64);
+    let rows: Vec<_> =
+        Some(header).filter(|header| !header.is_empty()).into_iter().chain(rows).collect();
+    let width = |column: usize| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64)
+    };
     let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.len())).map(width).collect();
     let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
     let lines = rows.iter().enumerate().map(|(index, row)| {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         let style = if index == 0 && !header.is_empty() { dim } else { Style::new() };
         format!("  {style}{}{style:#}\n", cells.join("  ").trim_end())
     });
@@ -87,9 +97,11 @@ fn extract_source(path: &Path, reflection: &Reflection, folder: &Path) -> Result
     }
     let mut taken = std::collections::HashSet::new();
     for (index, source) in reflection.sources.iter().enumerate() {
-        let parts = source.name.split(['/', '\\']).filter(|part| !part.trim_matches(['.', ' ']).is_empty());
-        let mut name: PathBuf =
-            parts.map(|part| part.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_")).collect();
+        let parts =
+            source.name.split(['/', '\\']).filter(|part| !part.trim_matches(['.', ' ']).is_empty());
+        let mut name: PathBuf = parts
+            .map(|part| part.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_"))
+            .collect();
         while name.as_os_str().is_empty() || !taken.insert(name.clone()) {
             name.as_mut_os_string().push(format!("_{index}"));
         }

@@ -40,8 +40,13 @@ pub fn protect(path: impl AsRef<Path>) {
 
 /// Refuses an output that is one of the inputs so far.
 pub fn check(output: &Path) -> Result<(), Failure> {
-    if !crate::files::is_standard(output) && id_of(output).is_some_and(|id| lock(&INPUTS).contains(&id)) {
-        return Err(Failure::usage(format_args!("{}: the output would replace an input", output.display())));
+    if !crate::files::is_standard(output)
+        && id_of(output).is_some_and(|id| lock(&INPUTS).contains(&id))
+    {
+        return Err(Failure::usage(format_args!(
+            "{}: the output would replace an input",
+            output.display()
+        )));
     }
     Ok(())
 }

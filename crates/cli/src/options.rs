@@ -43,7 +43,9 @@ impl TranslationFlags {
 
 /// The same includer, whose files no output can replace.
 pub fn protecting(includer: Includer) -> Includer {
-    Includer::new(move |include| includer.open(include).inspect(|file| crate::ledger::protect(&file.name)))
+    Includer::new(move |include| {
+        includer.open(include).inspect(|file| crate::ledger::protect(&file.name))
+    })
 }
 
 /// The format that an input is read as.
@@ -61,14 +63,19 @@ fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 
 fn refuse(path: &Path, error: Error) -> Failure {
     match error.kind() {
-        ErrorKind::Options => Failure::usage(format_args!("{}: {}", path.display(), error.message())),
+        ErrorKind::Options => {
+            Failure::usage(format_args!("{}: {}", path.display(), error.message()))
+        }
         _ => Failure::shader(path, &error),
     }
 }
 
 /// The format that is stated, or that the name of the output tells.
 pub fn output_format(stated: Option<Format>, out: &Path) -> Result<Format, Failure> {
-    let unknown = format_args!("{}: the name does not tell the output format; give --to FORMAT", out.display());
+    let unknown = format_args!(
+        "{}: the name does not tell the output format; give --to FORMAT",
+        out.display()
+    );
     match stated.or_else(|| Format::of_path(out)) {
         Some(to) if to.can_write() => Ok(to),
         Some(to) => Err(Failure::usage(format_args!("this build of dxshift does not write {to}"))),

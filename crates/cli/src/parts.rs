@@ -61,7 +61,10 @@ fn tags(name: &str) -> dxshift::Result<Vec<Tag>> {
     }
 }
 
-fn with_parts<T>(path: &Path, work: impl FnOnce(Parts) -> Result<T, Failure>) -> Result<T, Failure> {
+fn with_parts<T>(
+    path: &Path,
+    work: impl FnOnce(Parts) -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let input = files::read(path)?;
     let container = files::bytecode(path, &input, None)?;
     warn_of_checksum(path, &container);
@@ -83,13 +86,17 @@ impl Content {
         let Self { files, part, content } = self;
 
         let content = files::read(content)?;
-        let content =
-            Parts::of(&content).ok().and_then(|other| other.get(&part.0).map(<[u8]>::to_vec)).unwrap_or(content);
+        let content = Parts::of(&content)
+            .ok()
+            .and_then(|other| other.get(&part.0).map(<[u8]>::to_vec))
+            .unwrap_or(content);
         files.edit(|mut parts| match (parts.get(&part.0), replaces) {
             (None, true) => Err(files.lacks(*part)),
-            (Some(_), false) => {
-                Err(Failure::file(&files.input, "the part is there", format_args!("replace {part} instead")))
-            }
+            (Some(_), false) => Err(Failure::file(
+                &files.input,
+                "the part is there",
+                format_args!("replace {part} instead"),
+            )),
             _ => {
                 parts.set(*part, content);
                 Ok(parts.to_bytes())
@@ -101,7 +108,8 @@ impl Content {
 pub fn run(command: &Command) -> Result<(), Failure> {
     match command {
         Command::List { input } => with_parts(input, |parts| {
-            let lines: String = parts.iter().map(|(tag, data)| format!("{tag} {:>10}\n", data.len())).collect();
+            let lines: String =
+                parts.iter().map(|(tag, data)| format!("{tag} {:>10}\n", data.len())).collect();
             files::print(std::io::stdout().lock(), lines.as_bytes())
         }),
         Command::Extract { files, part } => {

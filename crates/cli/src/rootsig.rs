@@ -20,10 +20,13 @@ pub struct Arguments {
 pub fn run(&Arguments { ref input, ref output, to }: &Arguments) -> Result<(), Failure> {
     let content = files::read(input)?;
     warn_of_checksum(input, &content);
-    let signature = root_signature::read(&content, to).and_then(|own| own.clone().converted(to.unwrap_or(own.version)));
+    let signature = root_signature::read(&content, to)
+        .and_then(|own| own.clone().converted(to.unwrap_or(own.version)));
     let signature = signature.map_err(|error| Failure::text(input, &error, &content))?;
     match output {
         Some(output) => files::write(output, &root_signature::to_container(&signature)),
-        None => files::print(std::io::stdout().lock(), root_signature::listing(&signature).as_bytes()),
+        None => {
+            files::print(std::io::stdout().lock(), root_signature::listing(&signature).as_bytes())
+        }
     }
 }

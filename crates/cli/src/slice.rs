@@ -68,5 +68,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
     files::write(out, &output.bytes)?;
     // It names the inputs that are new.
-    files::print(std::io::stderr().lock(), (slice::derivation(&output.bytes).unwrap_or_default() + "\n").as_bytes())
+    files::print(
+        std::io::stderr().lock(),
+        (slice::derivation(&output.bytes).unwrap_or_default() + "\n").as_bytes(),
+    )
 }

@@ -11,8 +11,15 @@ fn in_project(path: &str) -> PathBuf {
 /// Standard output, or standard error if it fails. Double quotes hold words together.
 fn run(folder: &Path, line: &str) -> Result<String, String> {
     let quoted = line.split('"').enumerate();
-    let words = quoted.flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
-    let output = Command::new(env!("CARGO_BIN_EXE_dxshift")).args(words).current_dir(folder).output().unwrap();
+    let words =
+        quoted.flat_map(
+            |(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() },
+        );
+    let output = Command::new(env!("CARGO_BIN_EXE_dxshift"))
+        .args(words)
+        .current_dir(folder)
+        .output()
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
 }
@@ -20,17 +27,22 @@ fn run(folder: &Path, line: &str) -> Result<String, String> {
 fn assert_alike(found: &Path, expected: &Path) {
     let [found, expected] = [found, expected].map(|path| image::open(path).unwrap().into_rgba8());
     assert_eq!(found.dimensions(), expected.dimensions());
-    assert!(found.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) <= 1), "{found:?} is not {expected:?}");
+    assert!(
+        found.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) <= 1),
+        "{found:?} is not {expected:?}"
+    );
 }
 
 #[test]
 fn the_worked_example_prints_and_bakes_what_its_page_shows() {
-    let (folder, page) = (tempfile::tempdir().unwrap(), fs::read_to_string(in_project("docs/cpu.md")).unwrap());
+    let (folder, page) =
+        (tempfile::tempdir().unwrap(), fs::read_to_string(in_project("docs/cpu.md")).unwrap());
     for name in ["lit.hlsl", "lit.dxbc", "lit.toml"] {
         fs::copy(in_project("docs/example").join(name), folder.path().join(name)).unwrap();
     }
     let example = page.split("## Example").nth(1).unwrap();
-    let blocks = example.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
+    let blocks =
+        example.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
     for step in blocks.flat_map(|block| block.split("\n$ dxshift ").skip(1)) {
         let mut lines = step.lines();
         let printed = run(folder.as_ref(), lines.next().unwrap()).unwrap();
@@ -48,22 +60,30 @@ fn the_worked_example_prints_and_bakes_what_its_page_shows() {
         source.replace("float3 toLamp", "return float4(albedo, 1); float3 toLamp"),
     )
     .unwrap();
-    run(folder.as_ref(), "run edited.hlsl -T ps_5_0 --constant paint=0.8,0.3,0.2 -o edited.png --size 128x128")
-        .unwrap();
+    run(
+        folder.as_ref(),
+        "run edited.hlsl -T ps_5_0 --constant paint=0.8,0.3,0.2 -o edited.png --size 128x128",
+    )
+    .unwrap();
     assert_alike(&folder.path().join("edited.png"), &folder.path().join("albedo.png"));
 }
 
 #[test]
 fn a_file_of_values_may_be_saved_in_any_usual_way() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("a.hlsl"), "float2 k; float2 main(float2 t : T) : SV_Target { return k * t; }")
-        .unwrap();
+    fs::write(
+        folder.path().join("a.hlsl"),
+        "float2 k; float2 main(float2 t : T) : SV_Target { return k * t; }",
+    )
+    .unwrap();
     let toml = "# größer\n[constants]\nk = [2, 0.5]\n[inputs]\nT = \"3, 5\"\n";
-    for (name, text) in
-        [("v.toml", toml), ("v.json", "{\n\"constants\": {\"k\": [2, 0.5]},\n\"inputs\": {\"T\": [3, 5]}}\n")]
-    {
+    for (name, text) in [
+        ("v.toml", toml),
+        ("v.json", "{\n\"constants\": {\"k\": [2, 0.5]},\n\"inputs\": {\"T\": [3, 5]}}\n"),
+    ] {
         let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let wide = [u16::to_le_bytes, u16::to_be_bytes].map(|order| marked.encode_utf16().flat_map(order).collect());
+        let wide = [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|order| marked.encode_utf16().flat_map(order).collect());
         for content in [text.into(), marked.into_bytes()].into_iter().chain::<[Vec<u8>; 2]>(wide) {
             fs::write(folder.path().join(name), content).unwrap();
             let printed = run(folder.as_ref(), &format!("run a.hlsl -T ps_5_0 --values {name}"));
@@ -84,7 +104,10 @@ fn dds_files_read_as_pillow_reads_them() {
             run(folder.as_ref(), "run a.hlsl -T ps_5_0 --texture t=t.dds -o t.png --size 6x5")
         };
         bake(&file).unwrap();
-        assert_alike(&folder.path().join("t.png"), &in_project(&format!("tests/textures/{name}.png")));
+        assert_alike(
+            &folder.path().join("t.png"),
+            &in_project(&format!("tests/textures/{name}.png")),
+        );
         assert!(bake(&file[..file.len() - 1]).unwrap_err().contains("t.dds: cannot read"));
     }
 }
@@ -93,11 +116,27 @@ fn dds_files_read_as_pillow_reads_them() {
 fn a_dds_cube_keeps_its_faces_and_levels() {
     // `DDS_HEADER` for a cube of 2x2 `D3DFMT_R32F` texels with two levels. Each texel holds its number.
     let mut words = [0_u32; 32];
-    let fields =
-        [(1, 124), (2, 0x2_1007), (3, 2), (4, 2), (7, 2), (19, 32), (20, 4), (21, 114), (27, 0x40_1008), (28, 0xfe00)];
-    fields.into_iter().chain([(0, u32::from_le_bytes(*b"DDS "))]).for_each(|(at, word)| words[at] = word);
-    let file: Vec<_> =
-        words.into_iter().chain((0..30).map(|it| (it as f32).to_bits())).flat_map(u32::to_le_bytes).collect();
+    let fields = [
+        (1, 124),
+        (2, 0x2_1007),
+        (3, 2),
+        (4, 2),
+        (7, 2),
+        (19, 32),
+        (20, 4),
+        (21, 114),
+        (27, 0x40_1008),
+        (28, 0xfe00),
+    ];
+    fields
+        .into_iter()
+        .chain([(0, u32::from_le_bytes(*b"DDS "))])
+        .for_each(|(at, word)| words[at] = word);
+    let file: Vec<_> = words
+        .into_iter()
+        .chain((0..30).map(|it| (it as f32).to_bits()))
+        .flat_map(u32::to_le_bytes)
+        .collect();
     let shader = "TextureCube t; SamplerState s; float4 main() : SV_Target {
         return float4(t.SampleLevel(s, float3(0, -1, 0), 1).xy, t.SampleLevel(s, float3(0.5, -0.5, 1), 0).xw); }";
     let folder = tempfile::tempdir().unwrap();

@@ -33,9 +33,13 @@ fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
 fn standard_output_by_its_path_is_appended_to() {
     let folder = folder_with(&[("log", b"earlier\n")]);
     let log = File::options().append(true).open(folder.path().join("log")).unwrap();
-    let status = command(folder.as_ref(), "convert a.dxbc --to hlsl -o /dev/stdout").stdout(Stdio::from(log)).status();
+    let status = command(folder.as_ref(), "convert a.dxbc --to hlsl -o /dev/stdout")
+        .stdout(Stdio::from(log))
+        .status();
     assert!(status.unwrap().success());
-    assert!(fs::read_to_string(folder.path().join("log")).unwrap().starts_with("earlier\n// -T ps_5_0"));
+    assert!(
+        fs::read_to_string(folder.path().join("log")).unwrap().starts_with("earlier\n// -T ps_5_0")
+    );
 }
 
 #[test]
@@ -70,7 +74,8 @@ fn no_output_replaces_a_file_that_the_call_reads() {
 
 #[test]
 fn two_entry_points_do_not_share_a_file() {
-    let source = "@compute @workgroup_size(1) fn a_b() {} @compute @workgroup_size(2) fn a\u{b7}b() {}";
+    let source =
+        "@compute @workgroup_size(1) fn a_b() {} @compute @workgroup_size(2) fn a\u{b7}b() {}";
     let folder = folder_with(&[("a.wgsl", source.as_bytes())]);
     let (status, errors) = run(folder.as_ref(), "convert a.wgsl -o a.spv");
     assert!(status == 1 && errors.contains("another output"), "{errors}");
@@ -114,9 +119,15 @@ fn a_flag_without_an_effect_is_a_wrong_call() {
         ("convert a.dxbc a.wgsl -o out --to spirv --float-mode fast", "--float-mode"),
     ] {
         let (status, errors) = run(folder.as_ref(), call);
-        assert!(status == 2 && errors.contains(&format!("{flag} has no effect")), "{call}: {errors}");
+        assert!(
+            status == 2 && errors.contains(&format!("{flag} has no effect")),
+            "{call}: {errors}"
+        );
     }
-    assert_eq!(run(folder.as_ref(), "convert a.dxbc a.wgsl -o out --to spirv --skip-bounds-checks").0, 0);
+    assert_eq!(
+        run(folder.as_ref(), "convert a.dxbc a.wgsl -o out --to spirv --skip-bounds-checks").0,
+        0
+    );
 }
 
 #[test]

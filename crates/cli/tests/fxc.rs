@@ -10,15 +10,15 @@ fn folder() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("my inc/Sub")).unwrap();
     fs::write(folder.path().join("my inc/Sub/Tint.h"), "#pragma once\nfloat4 tint;").unwrap();
-    let source =
-        "#include \"sub\\tint.H\"\n#include <Sub/../Sub/Tint.h>\nfloat4 Main() : SV_Target { return GAIN * tint; }";
+    let source = "#include \"sub\\tint.H\"\n#include <Sub/../Sub/Tint.h>\nfloat4 Main() : SV_Target { return GAIN * tint; }";
     fs::write(folder.path().join("a.hlsl"), source).unwrap();
     folder
 }
 
 /// The exit status and standard error.
 fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> (i32, String) {
-    let output = Command::new(program.as_ref()).args(arguments).current_dir(folder).output().unwrap();
+    let output =
+        Command::new(program.as_ref()).args(arguments).current_dir(folder).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -26,13 +26,20 @@ fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> (i32, St
 fn every_spelling_of_the_flags_gives_one_result() {
     let folder = folder();
     let (path, read) = (folder.path(), |name| fs::read(folder.path().join(name)).unwrap());
-    fs::write(path.join("flags"), "# the profile\r\n/Tps_5_0 /EMain\r\n/I \"my inc\" -DGAIN=2").unwrap();
-    let (absolute, joined) = (path.join("a.hlsl").display().to_string(), format!("/Fo{}", path.join("2").display()));
+    fs::write(path.join("flags"), "# the profile\r\n/Tps_5_0 /EMain\r\n/I \"my inc\" -DGAIN=2")
+        .unwrap();
+    let (absolute, joined) =
+        (path.join("a.hlsl").display().to_string(), format!("/Fo{}", path.join("2").display()));
     for arguments in [
-        &["fxc", "/T", "ps_5_0", "/E", "Main", "/D", "GAIN=2", "/I", "my inc", "/O3", "/nologo", "/Fo", "1", "a.hlsl"]
-            [..],
+        &[
+            "fxc", "/T", "ps_5_0", "/E", "Main", "/D", "GAIN=2", "/I", "my inc", "/O3", "/nologo",
+            "/Fo", "1", "a.hlsl",
+        ][..],
         &["fxc", "@flags", &joined, &absolute],
-        &["convert", "a.hlsl", "-T", "ps_5_0", "-E", "Main", "-DGAIN=2", "-I", "my inc", "--to", "dxbc", "-o", "3"],
+        &[
+            "convert", "a.hlsl", "-T", "ps_5_0", "-E", "Main", "-DGAIN=2", "-I", "my inc", "--to",
+            "dxbc", "-o", "3",
+        ],
     ] {
         assert_eq!(run(PROGRAM, path, arguments), (0, String::new()), "{arguments:?}");
     }
@@ -43,7 +50,8 @@ fn every_spelling_of_the_flags_gives_one_result() {
 #[test]
 fn named_fxc_it_writes_a_header_a_listing_and_a_depfile() {
     let folder = folder();
-    let (path, read) = (folder.path(), |name| fs::read_to_string(folder.path().join(name)).unwrap());
+    let (path, read) =
+        (folder.path(), |name| fs::read_to_string(folder.path().join(name)).unwrap());
     std::os::unix::fs::symlink(PROGRAM, path.join("fxc")).unwrap();
     let arguments = [
         "-Tps_2_0",
@@ -69,12 +77,21 @@ fn named_fxc_it_writes_a_header_a_listing_and_a_depfile() {
 #[test]
 fn errors_have_the_form_that_build_tools_parse() {
     let folder = folder();
-    let (status, messages) =
-        run(PROGRAM, folder.path(), &["fxc", "/Tps_5_0", "/EMain", "/Imy inc", "a.hlsl", "/Fo", "out"]);
-    assert_eq!((status, messages.lines().next()), (1, Some("a.hlsl(3,36): error X3004: undeclared identifier 'GAIN'")));
+    let (status, messages) = run(
+        PROGRAM,
+        folder.path(),
+        &["fxc", "/Tps_5_0", "/EMain", "/Imy inc", "a.hlsl", "/Fo", "out"],
+    );
+    assert_eq!(
+        (status, messages.lines().next()),
+        (1, Some("a.hlsl(3,36): error X3004: undeclared identifier 'GAIN'"))
+    );
     assert!(!folder.path().join("out").exists());
-    let (status, messages) =
-        run(PROGRAM, folder.path(), &["convert", "a.hlsl", "-Tps_5_0", "-EMain", "-Imy inc", "-oa.spv"]);
+    let (status, messages) = run(
+        PROGRAM,
+        folder.path(),
+        &["convert", "a.hlsl", "-Tps_5_0", "-EMain", "-Imy inc", "-oa.spv"],
+    );
     assert_eq!(status, 1);
     assert!(
         messages.ends_with(&format!(
@@ -84,7 +101,12 @@ fn errors_have_the_form_that_build_tools_parse() {
         "{messages}"
     );
     assert_eq!(
-        run(PROGRAM, folder.path(), &["fxc", "/Tps_5_0", "/EMain", "/DGAIN", "/Imy inc", "a.hlsl", "/Fo", "a.hlsl"]).0,
+        run(
+            PROGRAM,
+            folder.path(),
+            &["fxc", "/Tps_5_0", "/EMain", "/DGAIN", "/Imy inc", "a.hlsl", "/Fo", "a.hlsl"]
+        )
+        .0,
         1
     );
 }

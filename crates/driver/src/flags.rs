@@ -5,8 +5,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::hlsl::Includer;
 use dxshift::spirv::Vulkan;
 use dxshift::{
-    Bindings, BufferView, Capture, Format, GlslVersion, Options, Parameter, ParameterSource, PushConstants, Register,
-    Remap, Stage, TexelFormat,
+    Bindings, BufferView, Capture, Format, GlslVersion, Options, Parameter, ParameterSource,
+    PushConstants, Register, Remap, Stage, TexelFormat,
 };
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -126,13 +126,21 @@ impl FromStr for Target {
     type Err = dxshift::Error;
 
     fn from_str(name: &str) -> dxshift::Result<Self> {
-        if name.starts_with("fx_") { name.parse().map(Self::Effect) } else { name.parse().map(Self::Shader) }
+        if name.starts_with("fx_") {
+            name.parse().map(Self::Effect)
+        } else {
+            name.parse().map(Self::Shader)
+        }
     }
 }
 
 fn model(text: &str) -> Result<dxshift::Model, &'static str> {
-    let numbers = text.split_once('.').and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
-    numbers.map(|(major, minor)| dxshift::Model::new(major, minor)).ok_or("a shader model looks like 6.2")
+    let numbers = text
+        .split_once('.')
+        .and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
+    numbers
+        .map(|(major, minor)| dxshift::Model::new(major, minor))
+        .ok_or("a shader model looks like 6.2")
 }
 
 impl TranslationFlags {
@@ -145,7 +153,11 @@ impl TranslationFlags {
         read: impl Fn(&Path) -> Result<Vec<u8>, E>,
         refuse: impl Fn(&Path, dxshift::Error) -> E,
     ) -> Result<Options, E> {
-        self.to_options_with(self.hlsl.includer().or(Some(Includer::folders(Vec::new()))), read, refuse)
+        self.to_options_with(
+            self.hlsl.includer().or(Some(Includer::folders(Vec::new()))),
+            read,
+            refuse,
+        )
     }
 
     pub(crate) fn to_options_with<E>(
@@ -174,7 +186,8 @@ impl TranslationFlags {
             None => {}
         }
         if let Some(path) = &self.bindings {
-            options.bindings = parse_settings(path, &read(path)?).map_err(|error| refuse(path, error))?;
+            options.bindings =
+                parse_settings(path, &read(path)?).map_err(|error| refuse(path, error))?;
         }
         self.add_bindings(&mut options.bindings);
         options.naga_output.depth_textures.extend(&self.depth_texture);
@@ -185,7 +198,8 @@ impl TranslationFlags {
         self.hlsl.apply(&mut options);
         options.hlsl.includer = includer;
         if let Some(path) = &self.link {
-            options.link = Some(neighbour(path, &read(path)?, &options).map_err(|error| refuse(path, error))?);
+            options.link =
+                Some(neighbour(path, &read(path)?, &options).map_err(|error| refuse(path, error))?);
         }
         Ok(options)
     }
@@ -203,12 +217,19 @@ impl TranslationFlags {
     }
 }
 
-fn neighbour(path: &Path, content: &[u8], options: &Options) -> dxshift::Result<dxshift::Interface> {
+fn neighbour(
+    path: &Path,
+    content: &[u8],
+    options: &Options,
+) -> dxshift::Result<dxshift::Interface> {
     let mut options = options.clone();
     (options.entry, options.stage) = (None, None);
     (options.from, options.stage) = told_by_name(path, &options);
     let other = dxshift::reflect(content, &options)?;
-    other.checksum.filter(|_| !options.ignore_checksum).map_or(Ok(()), dxshift::Checksum::accept)?;
+    other
+        .checksum
+        .filter(|_| !options.ignore_checksum)
+        .map_or(Ok(()), dxshift::Checksum::accept)?;
     Ok(other.interface)
 }
 
@@ -220,14 +241,20 @@ pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<St
         "comp" => Some(Stage::Compute),
         _ => None,
     };
-    let is_hlsl =
-        |extension: &str| ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str());
+    let is_hlsl = |extension: &str| {
+        ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str())
+    };
     let hlsl = path
         .extension()
         .and_then(|it| it.to_str())
         .filter(|it| (stated.profile.is_some() || stated.hlsl.effect.is_some()) && is_hlsl(it));
-    let format = Format::of_path(path).or(hlsl.map(|_| Format::Hlsl)).or_else(|| stage_of(path).map(|_| Format::Glsl));
-    (stated.from.or(format), stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))))
+    let format = Format::of_path(path)
+        .or(hlsl.map(|_| Format::Hlsl))
+        .or_else(|| stage_of(path).map(|_| Format::Glsl));
+    (
+        stated.from.or(format),
+        stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))),
+    )
 }
 
 /// A parser whose choices show in the help.
@@ -235,7 +262,8 @@ pub fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedVa
 where
     T: FromStr<Err = dxshift::Error> + Copy + Send + Sync,
 {
-    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(|choice| choice.parse())
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice)))
+        .try_map(|choice| choice.parse())
 }
 
 /// Parses `KEY=VALUE`.
@@ -252,7 +280,8 @@ where
 
 fn remap(text: &str) -> Parsed<Remap> {
     let (register, slot) = pair::<Register, String>(text)?;
-    let (set, binding) = slot.split_once(':').ok_or("it has no : between the set and the binding")?;
+    let (set, binding) =
+        slot.split_once(':').ok_or("it has no : between the set and the binding")?;
     Ok(Remap::new(register, set.parse()?, binding.parse()?))
 }
 
@@ -265,7 +294,10 @@ fn capture(text: &str) -> Parsed<Capture> {
     let (text, buffer) = text.split_once('=').unwrap_or((text, "0"));
     let (stream, text) = text.split_once(':').unwrap_or(("0", text));
     let (semantic, lanes) = text.split_once('.').ok_or("it names no lanes, such as .xyz")?;
-    let first = "xyzw".find(lanes).filter(|_| !lanes.is_empty()).ok_or("the lanes must be neighbours in xyzw")?;
+    let first = "xyzw"
+        .find(lanes)
+        .filter(|_| !lanes.is_empty())
+        .ok_or("the lanes must be neighbours in xyzw")?;
     let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     Ok(Capture {
         stream: stream.parse()?,
@@ -285,9 +317,9 @@ fn parameter(text: &str) -> Parsed<(Parameter, ParameterSource)> {
             let (register, offset) = source.split_once('+').unwrap_or((&source, "0"));
             ParameterSource::Buffer { register: register.parse()?, offset: offset.parse()? }
         }
-        (None, false) => {
-            ParameterSource::Literal(source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?)
-        }
+        (None, false) => ParameterSource::Literal(
+            source.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>()?,
+        ),
     };
     Ok((parameter, source))
 }

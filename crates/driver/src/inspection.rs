@@ -42,13 +42,19 @@ impl Inspection {
         let translated = dxshift::translate(input, format, &options);
         let error = translated.as_ref().err().map(ToString::to_string);
         let output = translated.unwrap_or_default();
-        let requirements =
-            if format == Format::Spirv { Requirements::of(&output.bytes) } else { Requirements::default() };
+        let requirements = if format == Format::Spirv {
+            Requirements::of(&output.bytes)
+        } else {
+            Requirements::default()
+        };
         let mut registers = BTreeMap::new();
         if error.is_none() && matches!(format, Format::Dxbc | Format::Dxil | Format::Hlsl) {
             let interface = &reflection.interface;
             for own in interface.resources.iter().map(|resource| resource.register) {
-                registers.insert(own, options.bindings.resolve_register(interface.stage, own).unwrap_or(own));
+                registers.insert(
+                    own,
+                    options.bindings.resolve_register(interface.stage, own).unwrap_or(own),
+                );
             }
         }
         let output = Translation {

@@ -89,7 +89,11 @@ impl LegacyFlags {
 
 fn sampler(text: &str) -> Result<(u32, Sampler), Box<dyn Error + Send + Sync>> {
     let (register, states) = text.split_once('=').ok_or("it has no =")?;
-    let number = register.trim().strip_prefix('s').and_then(|number| number.parse().ok()).filter(|&number| number < 16);
+    let number = register
+        .trim()
+        .strip_prefix('s')
+        .and_then(|number| number.parse().ok())
+        .filter(|&number| number < 16);
     let mut sampler = Sampler::default();
     for state in states.split(',').map(str::trim) {
         match state {

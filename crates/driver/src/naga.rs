@@ -68,7 +68,9 @@ impl NagaFlags {
     pub fn apply(&self, options: &mut Options) {
         options.overrides.extend(self.overrides.iter().cloned());
         for &(binding, (space, register)) in &self.register {
-            options.binding_map.insert(binding, BindTarget { space, register, ..BindTarget::default() });
+            options
+                .binding_map
+                .insert(binding, BindTarget { space, register, ..BindTarget::default() });
         }
         for &(binding, length) in &self.binding_array_size {
             target_of(options, binding).array_size = Some(length);
@@ -77,7 +79,9 @@ impl NagaFlags {
             target_of(options, binding).dynamic_offset = Some(index);
         }
         options.dynamic_offsets.extend(self.dynamic_offsets.iter().copied());
-        if let (Some(standard), Some(comparison)) = (self.sampler_heap, self.comparison_sampler_heap) {
+        if let (Some(standard), Some(comparison)) =
+            (self.sampler_heap, self.comparison_sampler_heap)
+        {
             let index_buffers = self.sampler_indices.iter().copied().collect();
             options.sampler_heap = Some(SamplerHeap { standard, comparison, index_buffers });
         }

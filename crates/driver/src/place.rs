@@ -19,7 +19,8 @@ pub fn place_in_assembly(error: &Error, input: &[u8]) -> Option<SourcePlace> {
 }
 
 fn place(error: &Error, input: &[u8]) -> Option<SourcePlace> {
-    let (before, after) = input.split_at_checked(error.offset().filter(|_| Format::detect(input).is_none())?)?;
+    let (before, after) =
+        input.split_at_checked(error.offset().filter(|_| Format::detect(input).is_none())?)?;
     let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
     let before = before.replace("\r\n", "\n").replace('\r', "\n");
     let left = before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default();
@@ -30,6 +31,8 @@ fn place(error: &Error, input: &[u8]) -> Option<SourcePlace> {
             .with_line(before.split('\n').count() as u32)
             .with_column(column as u32 + 1)
             .with_before(left.chars().skip(column.saturating_sub(REACH)).collect())
-            .with_after(after.split(['\r', '\n']).next().unwrap_or_default().chars().take(REACH).collect()),
+            .with_after(
+                after.split(['\r', '\n']).next().unwrap_or_default().chars().take(REACH).collect(),
+            ),
     )
 }

@@ -2,8 +2,8 @@
 
 use crate::inspection::{Inspection, Translation};
 use dxshift::{
-    Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side, SuppliedIn,
-    lane_letters, printable,
+    Execution, Format, Interface, Interpolation, Member, Reflection, Register, Resource, Side,
+    SuppliedIn, lane_letters, printable,
 };
 use std::fmt::Display;
 
@@ -28,11 +28,15 @@ impl Inspection {
 fn tables(inspection: &Inspection) -> Vec<Table> {
     let (Inspection { reflection, output, derivation }, mut tables) = (inspection, Vec::new());
     let interface = &reflection.interface;
-    let is_shader = interface.model.major > 0 || !matches!(reflection.format, Format::RootSignature | Format::Effect);
+    let is_shader = interface.model.major > 0
+        || !matches!(reflection.format, Format::RootSignature | Format::Effect);
     let title = if is_shader {
         format!("{} shader, model {}", interface.stage, interface.model)
     } else {
-        reflection.effect.as_ref().map_or("container".into(), |effect| format!("{} effect", effect.version))
+        reflection
+            .effect
+            .as_ref()
+            .map_or("container".into(), |effect| format!("{} effect", effect.version))
     };
     table(&mut tables, &title, [], summary(reflection));
     table(&mut tables, "Derivation", [], derivation.iter().map(|record| [record.clone()]));
@@ -40,25 +44,38 @@ fn tables(inspection: &Inspection) -> Vec<Table> {
         &mut tables,
         "Parts",
         ["name", "offset", "bytes"],
-        reflection
-            .parts
-            .iter()
-            .map(|part| [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)),
+        reflection.parts.iter().map(|part| {
+            [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)
+        }),
     );
     let entry_row = |entry: &dxshift::EntryPoint| {
         [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
     };
-    table(&mut tables, "Entry points", ["name", "stage"], reflection.entry_points.iter().map(entry_row));
-    for (title, items) in
-        reflection.effect.iter().flat_map(|it| [("Parameters", &it.parameters), ("Techniques", &it.techniques)])
+    table(
+        &mut tables,
+        "Entry points",
+        ["name", "stage"],
+        reflection.entry_points.iter().map(entry_row),
+    );
+    for (title, items) in reflection
+        .effect
+        .iter()
+        .flat_map(|it| [("Parameters", &it.parameters), ("Techniques", &it.techniques)])
     {
         table(&mut tables, title, [], effect_rows(items, 0, ["", ""]));
     }
-    for (side, title) in [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")] {
+    for (side, title) in
+        [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")]
+    {
         signature(&mut tables, title, interface, side, output);
     }
     let resources = interface.resources.iter().flat_map(|resource| resource_rows(resource, output));
-    table(&mut tables, "Resources", ["register", "name", "kind", &format!("in {}", output.format)], resources);
+    table(
+        &mut tables,
+        "Resources",
+        ["register", "name", "kind", &format!("in {}", output.format)],
+        resources,
+    );
     for resource in &interface.resources {
         let (Some(layout), mut rows) = (&resource.layout, Vec::new()) else { continue };
         member_rows(&layout.members, 0, 0, &mut rows);
@@ -79,9 +96,22 @@ fn tables(inspection: &Inspection) -> Vec<Table> {
             root.to_string().lines().map(|line| [line.into()]),
         );
     }
-    table(&mut tables, &format!("Output as {}", output.format), [], output_rows(output).filter(|_| is_shader));
-    let supplied = output.supplied.iter().map(|it| [it.parameter.to_string(), supplied_place(it.place, output.format)]);
-    table(&mut tables, "Supplied by the application", ["value", &format!("in {}", output.format)], supplied);
+    table(
+        &mut tables,
+        &format!("Output as {}", output.format),
+        [],
+        output_rows(output).filter(|_| is_shader),
+    );
+    let supplied = output
+        .supplied
+        .iter()
+        .map(|it| [it.parameter.to_string(), supplied_place(it.place, output.format)]);
+    table(
+        &mut tables,
+        "Supplied by the application",
+        ["value", &format!("in {}", output.format)],
+        supplied,
+    );
     tables
 }
 
@@ -92,18 +122,32 @@ fn table<const H: usize, const N: usize>(
     header: [&str; H],
     rows: impl IntoIterator<Item = [String; N]>,
 ) {
-    let rows: Vec<Vec<String>> =
-        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into()).collect()).collect();
+    let rows: Vec<Vec<String>> = rows
+        .into_iter()
+        .map(|row| row.iter().map(|cell| printable(cell).into()).collect())
+        .collect();
     if !rows.is_empty() {
-        tables.push(Table { title: printable(title).into(), header: header.map(String::from).to_vec(), rows });
+        tables.push(Table {
+            title: printable(title).into(),
+            header: header.map(String::from).to_vec(),
+            rows,
+        });
     }
 }
 
 /// The items of an effect, with what each holds indented below it.
-fn effect_rows(items: &[dxshift::effect::SummaryItem], depth: usize, [open, close]: [&str; 2]) -> Vec<[String; 3]> {
+fn effect_rows(
+    items: &[dxshift::effect::SummaryItem],
+    depth: usize,
+    [open, close]: [&str; 2],
+) -> Vec<[String; 3]> {
     let rows = items.iter().flat_map(|item| {
         let name = if item.name.is_empty() { "(unnamed)" } else { &item.name };
-        let ty = if item.semantic.is_empty() { item.ty.clone() } else { format!("{} : {}", item.ty, item.semantic) };
+        let ty = if item.semantic.is_empty() {
+            item.ty.clone()
+        } else {
+            format!("{} : {}", item.ty, item.semantic)
+        };
         let own = [format!("{}{open}{name}{close}", "  ".repeat(depth)), ty, item.value.clone()];
         [
             vec![own],
@@ -119,7 +163,9 @@ fn fact(name: &str, value: Option<impl Display>) -> Option<[String; 2]> {
 }
 
 fn wave_size(execution: &Execution) -> Option<String> {
-    let Some(range) = execution.wave_size_range else { return execution.wave_size.map(|size| size.to_string()) };
+    let Some(range) = execution.wave_size_range else {
+        return execution.wave_size.map(|size| size.to_string());
+    };
     let preferred = range.preferred.map(|size| format!(", best {size}")).unwrap_or_default();
     Some(format!("{} to {}{preferred}", range.least, range.most))
 }
@@ -148,18 +194,28 @@ fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
     facts.into_iter().flatten()
 }
 
-fn signature(tables: &mut Vec<Table>, title: &str, interface: &Interface, side: Side, output: &Translation) {
+fn signature(
+    tables: &mut Vec<Table>,
+    title: &str,
+    interface: &Interface,
+    side: Side,
+    output: &Translation,
+) {
     let rows = interface.signature(side).iter().enumerate().map(|(element, varying)| {
-        let register = varying.register.map(|register| format!("{register}.{}", lane_letters(varying.mask)));
-        let ty = varying.min_precision.map_or(varying.component.name(), |precision| precision.name());
-        let placed = output.placements.varyings.iter().find(|at| (at.side, at.element) == (side, element));
+        let register =
+            varying.register.map(|register| format!("{register}.{}", lane_letters(varying.mask)));
+        let ty =
+            varying.min_precision.map_or(varying.component.name(), |precision| precision.name());
+        let placed =
+            output.placements.varyings.iter().find(|at| (at.side, at.element) == (side, element));
         let place = match placed {
             Some(placed) => format!("location {}", placed.location),
             None if output.error.is_some() => String::new(),
             None => if varying.system_value.is_some() { "built in" } else { "unused" }.into(),
         };
         let notes = [
-            (varying.interpolation != Interpolation::Undefined).then(|| varying.interpolation.to_string()),
+            (varying.interpolation != Interpolation::Undefined)
+                .then(|| varying.interpolation.to_string()),
             (varying.stream != 0).then(|| format!("stream {}", varying.stream)),
         ];
         [
@@ -170,18 +226,28 @@ fn signature(tables: &mut Vec<Table>, title: &str, interface: &Interface, side: 
             notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
         ]
     });
-    table(tables, title, ["semantic", "register", "type", &format!("in {}", output.format), ""], rows);
+    table(
+        tables,
+        title,
+        ["semantic", "register", "type", &format!("in {}", output.format), ""],
+        rows,
+    );
 }
 
 fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> {
     let mut kind = format!("{}{}", if resource.is_writable() { "RW" } else { "" }, resource.kind);
-    kind += &if resource.kind.has_texels() { format!("<{}>", resource.component) } else { String::new() };
+    kind += &if resource.kind.has_texels() {
+        format!("<{}>", resource.component)
+    } else {
+        String::new()
+    };
     kind += &match resource.count {
         Some(1) => String::new(),
         count => format!("[{}]", count.map(|count| count.to_string()).unwrap_or_default()),
     };
-    let row =
-        |register: Register, place: String| [register.to_string(), resource.name.to_string(), kind.clone(), place];
+    let row = |register: Register, place: String| {
+        [register.to_string(), resource.name.to_string(), kind.clone(), place]
+    };
     let placed = output.placements.descriptors.iter().filter(|at| {
         [resource.register, resource.register.counter()].contains(&at.register)
             && (at.register == resource.register || resource.is_writable())
@@ -191,27 +257,46 @@ fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> 
         let format = at.format.map(|format| format!(", {format}")).unwrap_or_default();
         row(
             at.register,
-            format!("set {}, binding {}: {}{sampler}{format}", at.slot.set, at.slot.binding, at.descriptor),
+            format!(
+                "set {}, binding {}: {}{sampler}{format}",
+                at.slot.set, at.slot.binding, at.descriptor
+            ),
         )
     });
-    let pushed = output.placements.push_constants.iter().filter(|range| range.register == resource.register);
-    let mut rows: Vec<_> =
-        placed.chain(pushed.map(|range| row(range.register, format!("push constants at {}", range.offset)))).collect();
-    rows.extend(output.registers.get(&resource.register).map(|own| row(resource.register, own.to_string())));
-    let is_combined = output.placements.descriptors.iter().any(|at| at.sampler == Some(resource.register));
-    let otherwise = if is_combined { "with its textures" } else { "unused" };
+    let pushed =
+        output.placements.push_constants.iter().filter(|range| range.register == resource.register);
+    let mut rows: Vec<_> = placed
+        .chain(
+            pushed.map(|range| row(range.register, format!("push constants at {}", range.offset))),
+        )
+        .collect();
     rows.extend(
-        rows.is_empty().then(|| row(resource.register, if output.error.is_some() { "" } else { otherwise }.into())),
+        output.registers.get(&resource.register).map(|own| row(resource.register, own.to_string())),
     );
+    let is_combined =
+        output.placements.descriptors.iter().any(|at| at.sampler == Some(resource.register));
+    let otherwise = if is_combined { "with its textures" } else { "unused" };
+    rows.extend(rows.is_empty().then(|| {
+        row(resource.register, if output.error.is_some() { "" } else { otherwise }.into())
+    }));
     rows
 }
 
 fn member_rows(members: &[Member], base: u32, depth: usize, rows: &mut Vec<[String; 4]>) {
     for member in members {
         let offset = base.wrapping_add(member.offset);
-        let length = if member.ty.elements == 0 { String::new() } else { format!("[{}]", member.ty.elements) };
+        let length = if member.ty.elements == 0 {
+            String::new()
+        } else {
+            format!("[{}]", member.ty.elements)
+        };
         let name = format!("{}{}{length}", "  ".repeat(depth), member.name);
-        rows.push([offset.to_string(), member.ty.to_string(), name, if member.used { "" } else { "unused" }.into()]);
+        rows.push([
+            offset.to_string(),
+            member.ty.to_string(),
+            name,
+            if member.used { "" } else { "unused" }.into(),
+        ]);
         member_rows(&member.ty.members, offset, depth + 1, rows);
     }
 }

@@ -12,11 +12,21 @@ const SHADERS: &[Format] = &[Spirv, Dxil, Dxbc, D3dbc, Glsl, Hlsl, Wgsl, Msl, Ir
 type Scope = (&'static str, bool, &'static [Format]);
 
 /// Names the first flag that is given and suits none of `formats`.
-fn check(scopes: impl IntoIterator<Item = Scope>, formats: &[Format], side: &str) -> Result<(), String> {
-    let names = |formats: &[Format]| formats.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
+fn check(
+    scopes: impl IntoIterator<Item = Scope>,
+    formats: &[Format],
+    side: &str,
+) -> Result<(), String> {
+    let names = |formats: &[Format]| {
+        formats.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ")
+    };
     for (flag, is_given, suited) in scopes {
         if is_given && !formats.iter().any(|format| suited.contains(format)) {
-            return Err(format!("{flag} has no effect on {} {side}, only on {}", names(formats), names(suited)));
+            return Err(format!(
+                "{flag} has no effect on {} {side}, only on {}",
+                names(formats),
+                names(suited)
+            ));
         }
     }
     Ok(())
@@ -33,7 +43,10 @@ impl TranslationFlags {
             return Err("--reconvergence has no effect on GLSL for OpenGL".into());
         }
         if is_vulkan_glsl && !self.array_length.is_empty() {
-            return Err("--array-length has no effect on GLSL for Vulkan, whose arrays stay unbounded".into());
+            return Err(
+                "--array-length has no effect on GLSL for Vulkan, whose arrays stay unbounded"
+                    .into(),
+            );
         }
         let scopes: [Scope; _] = [
             ("--link", self.link.is_some(), SHADERS),
@@ -59,8 +72,13 @@ impl TranslationFlags {
             ("--parameter", !self.parameter.is_empty(), SHADERS),
             ("--wide-locations", self.legacy.wide_locations, WITH_DESCRIPTORS),
         ];
-        let of_shaders = self.legacy.given_for_input().into_iter().chain(self.legacy.given_fixed_function());
-        check(scopes.into_iter().chain(of_shaders.map(|(flag, is_given)| (flag, is_given, SHADERS))), &[to], "output")
+        let of_shaders =
+            self.legacy.given_for_input().into_iter().chain(self.legacy.given_fixed_function());
+        check(
+            scopes.into_iter().chain(of_shaders.map(|(flag, is_given)| (flag, is_given, SHADERS))),
+            &[to],
+            "output",
+        )
     }
 
     /// Checks the flags against the formats of the inputs. Each flag must suit one of them.
@@ -78,12 +96,22 @@ impl TranslationFlags {
             ("-E", self.entry.is_some(), &[Hlsl, Wgsl, Spirv, Glsl, Effect]),
             ("--stage", self.stage.is_some(), &[Glsl]),
             ("-T", self.profile.is_some() && !chooses_output && is_alone, &[Hlsl]),
-            ("--ignore-checksum", self.ignore_checksum && is_alone, &[Dxbc, Dxil, Effect, RootSignature]),
+            (
+                "--ignore-checksum",
+                self.ignore_checksum && is_alone,
+                &[Dxbc, Dxil, Effect, RootSignature],
+            ),
         ];
-        scopes.extend(self.hlsl.given().map(|(flag, is_given)| (flag, is_given && is_alone, &[Hlsl][..])));
-        scopes.extend(self.naga.given().map(|(flag, is_given)| (flag, is_given && is_alone, THROUGH_NAGA)));
+        scopes.extend(
+            self.hlsl.given().map(|(flag, is_given)| (flag, is_given && is_alone, &[Hlsl][..])),
+        );
+        scopes.extend(
+            self.naga.given().map(|(flag, is_given)| (flag, is_given && is_alone, THROUGH_NAGA)),
+        );
         let direct3d_9: &[Format] = &[D3dbc, Effect, TextureShader, Hlsl];
-        scopes.extend(self.legacy.given_for_input().map(|(flag, is_given)| (flag, is_given, direct3d_9)));
+        scopes.extend(
+            self.legacy.given_for_input().map(|(flag, is_given)| (flag, is_given, direct3d_9)),
+        );
         check(scopes, formats, "input")
     }
 }

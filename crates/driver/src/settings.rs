@@ -10,7 +10,8 @@ use std::path::Path;
 pub fn parse_settings<T: serde::de::DeserializeOwned>(path: &Path, content: &[u8]) -> Result<T> {
     let (text, ..) = encoding_rs::UTF_8.decode(content);
     let text = text.trim_end_matches(['\0', '\x1a']);
-    let parsed = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+    let parsed = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    {
         serde_json::from_str(text).map_err(|error| (error.to_string(), error.line()))
     } else {
         toml::from_str(text).map_err(|error| {
@@ -20,7 +21,8 @@ pub fn parse_settings<T: serde::de::DeserializeOwned>(path: &Path, content: &[u8
         })
     };
     parsed.map_err(|(message, line)| {
-        let hint = text.lines().nth(line.saturating_sub(1)).and_then(|line| line.chars().find_map(unseen));
+        let hint =
+            text.lines().nth(line.saturating_sub(1)).and_then(|line| line.chars().find_map(unseen));
         let hint = hint.map(|hint| format!("; that line holds {hint}")).unwrap_or_default();
         Error::new(ErrorKind::Options, message + &hint)
     })
@@ -45,11 +47,14 @@ mod tests {
     #[test]
     fn a_file_is_read_as_it_was_saved_or_the_cause_is_named() {
         for (name, text) in [("a.toml", "# note\n gain = 2\n"), ("a.json", "{\n \"gain\": 2}\n")] {
-            let parse = |bytes: &[u8]| super::parse_settings::<BTreeMap<String, u32>>(name.as_ref(), bytes);
-            let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+            let parse =
+                |bytes: &[u8]| super::parse_settings::<BTreeMap<String, u32>>(name.as_ref(), bytes);
+            let wide =
+                |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
             let (marked, padded) = (format!("\u{feff}{text}"), format!("{text}\x1a"));
             let windows = text.replace('\n', "\r\n");
-            for bytes in [marked.as_bytes(), &wide(&marked), padded.as_bytes(), windows.as_bytes()] {
+            for bytes in [marked.as_bytes(), &wide(&marked), padded.as_bytes(), windows.as_bytes()]
+            {
                 assert_eq!(parse(bytes).unwrap()["gain"], 2);
             }
             assert!(parse(&wide(text)).unwrap_err().message().contains("UTF-16"));

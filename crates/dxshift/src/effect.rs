@@ -31,8 +31,8 @@
 use crate::input::Input;
 use crate::{Format, Options, Result};
 pub use dxshift_effect::{
-    Assignment, Buffer, Effect, Group, Instance, Kind, Member, NamedShader, Numeric, Object, Pass, Scalar, Shader,
-    Shape, Source, Summary, SummaryItem, Technique, Type, Value, Variable, Version,
+    Assignment, Buffer, Effect, Group, Instance, Kind, Member, NamedShader, Numeric, Object, Pass,
+    Scalar, Shader, Shape, Source, Summary, SummaryItem, Technique, Type, Value, Variable, Version,
 };
 use dxshift_interface::ensure;
 

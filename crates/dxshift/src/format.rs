@@ -65,7 +65,9 @@ impl Format {
             [0x03, 0x02, 0x23, 0x07, ..] => Some(Self::Spirv),
             // A version token: minor, major, and then the kind of shader.
             [_, 1..=3, 0xfe | 0xff, 0xff, ..] => Some(Self::D3dbc),
-            [0x01, 0x09 | 0x10 | 0x20, 0xff, 0xfe, ..] | [0x11, 0x10, 0xff, 0xfe, ..] => Some(Self::Effect),
+            [0x01, 0x09 | 0x10 | 0x20, 0xff, 0xfe, ..] | [0x11, 0x10, 0xff, 0xfe, ..] => {
+                Some(Self::Effect)
+            }
             // XNA's header, which an effect follows.
             [0xcf, 0x0b, 0xf0, 0xbc, ..] => Some(Self::Effect),
             [0x00, 0x01, b'X', b'T', ..] => Some(Self::TextureShader),

@@ -20,7 +20,11 @@ impl<'a> Input<'a> {
         let format = match (Format::of_mark(bytes), text) {
             (Some(Format::Dxbc), _) => {
                 let container = Container::parse(bytes)?;
-                return Ok(Self { format: format_of(&container)?, bytes, container: Some(container) });
+                return Ok(Self {
+                    format: format_of(&container)?,
+                    bytes,
+                    container: Some(container),
+                });
             }
             (Some(format), _) => format,
             _ if is_too_wide(bytes) => return Err(too_wide()),
@@ -57,7 +61,9 @@ impl<'a> Input<'a> {
     /// The error for a format that holds no shader, or whose reader is not built.
     pub fn unreadable(&self) -> Error {
         match self.format {
-            Format::RootSignature => error!(UnknownFormat, "the container holds only a root signature"),
+            Format::RootSignature => {
+                error!(UnknownFormat, "the container holds only a root signature")
+            }
             format => error!(Unsupported, "this build of dxshift does not read {format}"),
         }
     }
@@ -100,7 +106,8 @@ fn format_of(container: &Container) -> Result<Format> {
     }
     // Damage is the likelier cause, and the checksum would show it.
     container.checksum().accept()?;
-    let parts: Vec<_> = container.parts().take(LISTED_PARTS).map(|part| part.tag.to_string()).collect();
+    let parts: Vec<_> =
+        container.parts().take(LISTED_PARTS).map(|part| part.tag.to_string()).collect();
     bail!(UnknownFormat, "the container holds no shader code, only [{}]", parts.join(", "))
 }
 
@@ -119,11 +126,16 @@ pub(crate) fn text(input: &[u8]) -> Result<Cow<'_, str>> {
 /// Whether it starts as a text in an encoding that is not read.
 pub(crate) fn is_too_wide(input: &[u8]) -> bool {
     let has_utf_32_mark = matches!(input, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]);
-    let is_bare_utf_16 =
-        matches!(input, [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..]);
+    let is_bare_utf_16 = matches!(
+        input,
+        [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..]
+    );
     has_utf_32_mark || is_bare_utf_16
 }
 
 pub(crate) fn too_wide() -> Error {
-    error!(UnknownFormat, "it looks like UTF-32, or UTF-16 without a byte order mark; save it as UTF-8")
+    error!(
+        UnknownFormat,
+        "it looks like UTF-32, or UTF-16 without a byte order mark; save it as UTF-8"
+    )
 }

@@ -35,7 +35,9 @@ pub(crate) fn listing(input: &Input) -> Result<(String, Starts)> {
         (Format::Dxbc, Some(container)) => read::dxbc::listing(container, &mut starts)?,
         #[cfg(feature = "dxil")]
         (Format::Dxil, Some(container)) => read::dxil::listing(container, &mut starts)?,
-        (Format::RootSignature, _) => input.root_signature()?.as_ref().map(of_root_signature).unwrap_or_default(),
+        (Format::RootSignature, _) => {
+            input.root_signature()?.as_ref().map(of_root_signature).unwrap_or_default()
+        }
         _ => return Err(input.unreadable()),
     };
     Ok((text, starts))

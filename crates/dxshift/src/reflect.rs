@@ -34,7 +34,9 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
         #[cfg(feature = "d3d9")]
         (Format::D3dbc, _) => read::d3d9::reflect(input.bytes, options, &mut reflection)?,
         #[cfg(feature = "d3d9")]
-        (Format::TextureShader, _) => read::d3d9::reflect_texture_shader(input.bytes, options, &mut reflection)?,
+        (Format::TextureShader, _) => {
+            read::d3d9::reflect_texture_shader(input.bytes, options, &mut reflection)?
+        }
         #[cfg(feature = "dxbc-in")]
         (Format::Dxbc, Some(container)) => read::dxbc::reflect(container, &mut reflection)?,
         #[cfg(feature = "dxil")]
@@ -42,7 +44,9 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
         #[cfg(feature = "hlsl")]
         (Format::Hlsl, _) => reflection.interface = hlsl_interface(&input, options)?,
         #[cfg(feature = "naga")]
-        (format, _) if read::naga::reads(format) => read::naga::reflect(&input, options, &mut reflection)?,
+        (format, _) if read::naga::reads(format) => {
+            read::naga::reflect(&input, options, &mut reflection)?
+        }
         #[cfg(feature = "effect")]
         (Format::Effect, _) => describe_effect(input.bytes, options, &mut reflection)?,
         (Format::RootSignature, _) => {}
@@ -54,7 +58,11 @@ pub fn reflect(input: &[u8], options: &Options) -> Result<Reflection> {
 /// What can be said of a file without looking at its shader.
 fn of_file(input: &Input) -> Result<Reflection> {
     let parts = input.container.iter().flat_map(Container::parts);
-    let parts = parts.map(|part| PartInfo { name: part.tag.to_string(), offset: part.offset, size: part.data.len() });
+    let parts = parts.map(|part| PartInfo {
+        name: part.tag.to_string(),
+        offset: part.offset,
+        size: part.data.len(),
+    });
     Ok(Reflection {
         format: input.format,
         checksum: input.checksum(),
@@ -75,7 +83,12 @@ fn hlsl_interface(input: &Input, options: &Options) -> Result<Interface> {
     if read::hlsl::is_early(options)? {
         return Ok(reflect(&translator.compile_early_hlsl(input, options)?, options)?.interface);
     }
-    read::hlsl::compile(&mut translator.readers.hlsl, input.bytes, options, &mut translator.builder)?;
+    read::hlsl::compile(
+        &mut translator.readers.hlsl,
+        input.bytes,
+        options,
+        &mut translator.builder,
+    )?;
     Ok(translator.builder.finish_module().interface)
 }
 
@@ -84,9 +97,10 @@ fn hlsl_interface(input: &Input, options: &Options) -> Result<Interface> {
 fn describe_effect(file: &[u8], options: &Options, reflection: &mut Reflection) -> Result<()> {
     let (effect, _) = dxshift_effect::Effect::read(file)?;
     for named in effect.shaders()? {
-        reflection
-            .entry_points
-            .push(crate::reflection::EntryPoint { stage: named.shader.stage(), name: named.name.into() });
+        reflection.entry_points.push(crate::reflection::EntryPoint {
+            stage: named.shader.stage(),
+            name: named.name.into(),
+        });
     }
     if options.entry.is_some() {
         let own = reflect(crate::pipeline::chosen_shader(&effect, options)?, options)?;

@@ -47,7 +47,13 @@ impl Target {
             _ => Detail::Layouts,
         };
         let takes_early_hlsl = matches!(format, Format::D3dbc | Format::Ir);
-        Ok(Self { format, lowering: lowering(format)?, detail, profile: options.profile, takes_early_hlsl })
+        Ok(Self {
+            format,
+            lowering: lowering(format)?,
+            detail,
+            profile: options.profile,
+            takes_early_hlsl,
+        })
     }
 
     /// Whether Direct3D 10 or later runs it, so that it has registers and Direct3D's system values.
@@ -73,7 +79,9 @@ fn lowering(format: Format) -> Result<&'static Lowering> {
         #[cfg(feature = "text")]
         Format::Glsl => Ok(&dxshift_text::glsl::LOWERING),
         Format::Ir => Ok(&Lowering::NONE),
-        Format::Effect => bail!(Options, "only an effect gives an effect; HLSL needs a profile such as fx_2_0"),
+        Format::Effect => {
+            bail!(Options, "only an effect gives an effect; HLSL needs a profile such as fx_2_0")
+        }
         _ => bail!(Unsupported, "this build of dxshift does not write {format}"),
     }
 }

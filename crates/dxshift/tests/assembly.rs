@@ -27,7 +27,10 @@ fn token_fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
 fn a_listing_and_its_original_give_the_original() {
     for (name, original) in token_fixtures() {
         let listing = dxshift::disassemble(&original).unwrap();
-        assert!(dxshift::assemble(listing.as_bytes(), Some(&original)).unwrap() == original, "{name}");
+        assert!(
+            dxshift::assemble(listing.as_bytes(), Some(&original)).unwrap() == original,
+            "{name}"
+        );
         let (alone, Ok(original)) = (assemble(&listing), Parts::of(&original)) else { continue };
         for (tag, data) in Parts::of(&alone).unwrap().iter() {
             assert_eq!(original.get(&tag.0), Some(data), "{name}: {tag}");
@@ -37,15 +40,15 @@ fn a_listing_and_its_original_give_the_original() {
 
 #[test]
 fn hand_edits_are_taken_and_a_stale_count_of_temporaries_is_raised() {
-    let clean =
-        "ps_4_0\ndcl_output o0.xyzw\ndcl_temps 8\nadd r7.x, l(1.000000), l(2.000000)\nmov o0.xyzw, r7.xxxx\nret";
+    let clean = "ps_4_0\ndcl_output o0.xyzw\ndcl_temps 8\nadd r7.x, l(1.000000), l(2.000000)\nmov o0.xyzw, r7.xxxx\nret";
     let edited = "\u{feff}PS_4_0 // mine\r\n\tDCL_OUTPUT O0\r\ndcl_temps 1\r\n/* two\r\nlines */\r\nAdd R7.R,l(1),\r\n l(2.f)\r\n\
                   mov o0, r7.xx ; out\r\nret\r\n";
     let wide: Vec<u8> = edited.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(assemble(edited), assemble(clean));
     assert_eq!(dxshift::assemble(&wide, None).unwrap(), assemble(clean));
     assert_eq!(assemble(&clean.replace("dcl_temps 8\n", "")), assemble(clean));
-    let hlsl = dxshift::translate(clean.as_bytes(), Format::Hlsl, &Options::default()).unwrap().bytes;
+    let hlsl =
+        dxshift::translate(clean.as_bytes(), Format::Hlsl, &Options::default()).unwrap().bytes;
     assert!(String::from_utf8(hlsl).unwrap().contains("SV_Target"));
 }
 
@@ -54,10 +57,22 @@ fn direct3d_9_takes_the_spellings_of_its_reference() {
     let code = assemble("ps.1.4\nTEXLD r2, r1_dz\n+mov_x2_sat r0.a, 1 - r1.g");
     assert_eq!(
         words(&code),
-        [0xffff_0104, 0x42, 0x800f_0002, 0x89e4_0001, 0x4000_0001, 0x8118_0000, 0x8655_0001, 0xffff]
+        [
+            0xffff_0104,
+            0x42,
+            0x800f_0002,
+            0x89e4_0001,
+            0x4000_0001,
+            0x8118_0000,
+            0x8655_0001,
+            0xffff
+        ]
     );
     let code = assemble("vs_3_0\n(!p0.y) mov o1.xz, -c[a0.w + 9 - 2]_abs.zy");
-    assert_eq!(words(&code)[1..6], [0x1400_0001, 0xe005_0001, 0xbd55_1000, 0xac56_2007, 0xb0ff_0000]);
+    assert_eq!(
+        words(&code)[1..6],
+        [0x1400_0001, 0xe005_0001, 0xbd55_1000, 0xac56_2007, 0xb0ff_0000]
+    );
 }
 
 #[test]
@@ -74,15 +89,46 @@ fn a_fault_is_placed_at_its_token() {
         ("CBV(b0, spaces = 1)", "spaces"),
     ];
     for (text, token) in faults {
-        assert_eq!(dxshift::assemble(text.as_bytes(), None).unwrap_err().offset(), text.find(token), "{text}");
+        assert_eq!(
+            dxshift::assemble(text.as_bytes(), None).unwrap_err().offset(),
+            text.find(token),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn root_signatures_are_laid_out_as_fxc_lays_them_out() {
     let signature = RootSignature::compile(ROOT, Some(Version::V1_0)).unwrap();
-    let head =
-        [1, 3, 0x18, 1, 0x6c, 0x40, 2, 0, 0x3c, 0, 0, 0x44, 1, 0, 0x60, 0, 0, 1, 0x4c, 0, 1, 0, 0, u32::MAX, 1, 0, 1];
+    let head = [
+        1,
+        3,
+        0x18,
+        1,
+        0x6c,
+        0x40,
+        2,
+        0,
+        0x3c,
+        0,
+        0,
+        0x44,
+        1,
+        0,
+        0x60,
+        0,
+        0,
+        1,
+        0x4c,
+        0,
+        1,
+        0,
+        0,
+        u32::MAX,
+        1,
+        0,
+        1,
+    ];
     let sampler = [0x55, 1, 1, 1, 0, 16, 4, 2, 0, 0x7f7f_ffff, 0, 0, 0];
     assert_eq!(words(&signature.to_bytes()), [&head[..], &sampler].concat());
     let newest = signature.clone().converted(Version::V1_2).unwrap();
@@ -103,7 +149,10 @@ fn root_signatures_that_break_a_rule_are_refused() {
         "StaticSampler(s0, flags = UINT_BORDER_COLOR)",
     ];
     for text in broken {
-        assert!(RootSignature::compile(text, Some(Version::V1_1)).unwrap_err().offset().is_some(), "{text}");
+        assert!(
+            RootSignature::compile(text, Some(Version::V1_1)).unwrap_err().offset().is_some(),
+            "{text}"
+        );
     }
     let interface = dxshift::reflect(TINT, &Options::default()).unwrap().interface;
     assert!(RootSignature::compile(ROOT, None).unwrap().check_shader(&interface).is_ok());
@@ -114,18 +163,32 @@ fn root_signatures_that_break_a_rule_are_refused() {
 fn hlsl_output_states_an_embedded_root_signature() {
     let mut parts = Parts::of(TINT).unwrap();
     parts.set("RTS0".parse().unwrap(), RootSignature::compile(ROOT, None).unwrap().to_bytes());
-    let hlsl = dxshift::translate(&parts.to_bytes(), Format::Hlsl, &Options::default()).unwrap().bytes;
-    assert!(String::from_utf8(hlsl).unwrap().contains("[RootSignature(\n    \"RootFlags(ALLOW_STREAM_OUTPUT), \"\n"));
+    let hlsl =
+        dxshift::translate(&parts.to_bytes(), Format::Hlsl, &Options::default()).unwrap().bytes;
+    assert!(
+        String::from_utf8(hlsl)
+            .unwrap()
+            .contains("[RootSignature(\n    \"RootFlags(ALLOW_STREAM_OUTPUT), \"\n")
+    );
 }
 
 #[test]
 fn arrays_and_hex_text_give_their_bytes() {
-    let list = |show: fn(&u8) -> String, separator| TINT.iter().map(show).collect::<Vec<_>>().join(separator);
+    let list = |show: fn(&u8) -> String, separator| {
+        TINT.iter().map(show).collect::<Vec<_>>().join(separator)
+    };
     let word_list = |show: fn(&u32) -> String| words(TINT).iter().map(show).collect::<String>();
-    let header = format!("#if 0\n{}\n#endif\n\nconst BYTE g_main[] =\n{{\n", dxshift::disassemble(TINT).unwrap());
+    let header = format!(
+        "#if 0\n{}\n#endif\n\nconst BYTE g_main[] =\n{{\n",
+        dxshift::disassemble(TINT).unwrap()
+    );
     let saved = [
         format!("{header}{}\n}};\n", list(|byte| format!("{byte:3}"), ",\r\n")),
-        format!("const unsigned char a[{}] = {{ {} }};", TINT.len(), list(|byte| format!("{byte:#04x}"), ", ")),
+        format!(
+            "const unsigned char a[{}] = {{ {} }};",
+            TINT.len(),
+            list(|byte| format!("{byte:#04x}"), ", ")
+        ),
         format!("byte[] a = {{ {} }};", list(|byte| format!("{}", *byte as i8), ", ")),
         format!(
             "DWORD a[] = {{\n#if 0\nfloat f = {{ 1, 2 }};\n#endif\n{}}};",
@@ -137,23 +200,35 @@ fn arrays_and_hex_text_give_their_bytes() {
         format!("\"{}\"", list(|byte| format!("\\x{byte:02x}"), "")),
         format!(
             "\"ps_4_0\n{}\"",
-            list(|byte| [byte >> 4, byte & 15].map(|it| char::from(b'a' + it)).iter().collect(), "")
+            list(
+                |byte| [byte >> 4, byte & 15].map(|it| char::from(b'a' + it)).iter().collect(),
+                ""
+            )
         ),
     ];
     for text in &saved {
         assert!(*dxshift::bytecode(text.as_bytes(), None).unwrap() == *TINT, "{text}");
     }
     let two = saved[0].clone() + &saved[1];
-    assert!(dxshift::disassemble(two.as_bytes()).unwrap_err().message().contains("dxshift extract"));
-    assert_eq!(Scanner::new().scan(two.as_bytes()).map(|found| found.unwrap().bytes).collect::<Vec<_>>(), [TINT]);
+    assert!(
+        dxshift::disassemble(two.as_bytes()).unwrap_err().message().contains("dxshift extract")
+    );
+    assert_eq!(
+        Scanner::new().scan(two.as_bytes()).map(|found| found.unwrap().bytes).collect::<Vec<_>>(),
+        [TINT]
+    );
 }
 
 #[test]
 fn a_scan_finds_shaders_across_its_reads_and_nothing_else() {
-    let shaders: Vec<_> = token_fixtures().chain(common::fixtures("dxil")).map(|(_, bytes)| bytes).collect();
+    let shaders: Vec<_> =
+        token_fixtures().chain(common::fixtures("dxil")).map(|(_, bytes)| bytes).collect();
     let (mut file, mut planted, mut state) = (Vec::new(), Vec::new(), 1_u64);
     for (index, shader) in shaders.iter().enumerate() {
-        file.extend([&shader[..shader.len().min(24)], &[0, 2, 0xff, 0xff, 0, 0, 0, 0, 0xff, 0xff, 0, 0]].concat());
+        file.extend(
+            [&shader[..shader.len().min(24)], &[0, 2, 0xff, 0xff, 0, 0, 0, 0, 0xff, 0xff, 0, 0]]
+                .concat(),
+        );
         file.resize_with(((index + 1) << 18) - index * index, || {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (state >> 56) as u8
@@ -162,9 +237,17 @@ fn a_scan_finds_shaders_across_its_reads_and_nothing_else() {
         file.extend(shader.repeat(2));
     }
     let mut scanner = Scanner::new();
-    let found: Vec<_> = scanner.scan(&file[..]).map(|found| found.map(|it| (it.offset, it.bytes)).unwrap()).collect();
+    let found: Vec<_> = scanner
+        .scan(&file[..])
+        .map(|found| found.map(|it| (it.offset, it.bytes)).unwrap())
+        .collect();
     assert!(found == planted && scanner.duplicates() == planted.len() as u64);
-    assert!(dxshift::disassemble(&[b"wrapper", TINT].concat()).unwrap_err().message().contains("dxshift extract"));
+    assert!(
+        dxshift::disassemble(&[b"wrapper", TINT].concat())
+            .unwrap_err()
+            .message()
+            .contains("dxshift extract")
+    );
 }
 
 proptest! {

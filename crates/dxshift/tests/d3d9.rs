@@ -18,20 +18,30 @@ fn bytes(tokens: &[u32]) -> Vec<u8> {
 
 fn locations(input: &[u8], side: Side, options: &Options) -> Vec<u32> {
     let placements = dxshift::translate(input, Format::Spirv, options).unwrap().placements.varyings;
-    let mut locations: Vec<_> = placements.iter().filter(|at| at.side == side).map(|at| at.location).collect();
+    let mut locations: Vec<_> =
+        placements.iter().filter(|at| at.side == side).map(|at| at.location).collect();
     locations.sort_unstable();
     locations
 }
 
 #[test]
 fn reflection_has_the_constant_table() {
-    let resources = dxshift::reflect(&fixture("lights"), &Options::default()).unwrap().interface.resources;
+    let resources =
+        dxshift::reflect(&fixture("lights"), &Options::default()).unwrap().interface.resources;
     let floats = &resources[0].layout.as_ref().unwrap().members;
     let member = |name| floats.iter().find(|member| member.name == name).unwrap();
     assert_eq!(member("ambient").default, Some([0.25, 0.5, 0.75, 1.0].map(f32::to_bits).to_vec()));
     let lights = &member("lights").ty;
-    assert_eq!((lights.elements, &*lights.members[1].name, lights.members[1].offset), (2, "colour", 16));
-    assert!(resources.iter().any(|texture| texture.name == "sky_texture" && texture.kind == ResourceKind::TextureCube));
+    assert_eq!(
+        (lights.elements, &*lights.members[1].name, lights.members[1].offset),
+        (2, "colour", 16)
+    );
+    assert!(
+        resources
+            .iter()
+            .any(|texture| texture.name == "sky_texture"
+                && texture.kind == ResourceKind::TextureCube)
+    );
 }
 
 #[test]
@@ -41,7 +51,10 @@ fn the_constant_table_and_trailing_bytes_change_no_code() {
     let whole = fixture("bones");
     let table_words = usize::from(u16::from_le_bytes([whole[6], whole[7]]));
     let bare = [&whole[..4], &whole[8 + 4 * table_words..], b"end"].concat();
-    assert_eq!(dxshift::translate(&bare, Format::Spirv, &options), dxshift::translate(&whole, Format::Spirv, &options));
+    assert_eq!(
+        dxshift::translate(&bare, Format::Spirv, &options),
+        dxshift::translate(&whole, Format::Spirv, &options)
+    );
 }
 
 #[test]
@@ -57,7 +70,8 @@ fn stages_meet_at_fixed_or_compact_locations() {
 
 #[test]
 fn a_direct3d_8_vertex_shader_needs_no_declarations() {
-    let input = bytes(&[0xfffe_0101, 1, 0xc00f_0000, 0x90e4_0000, 1, 0xe00f_0000, 0x90e4_0008, END]);
+    let input =
+        bytes(&[0xfffe_0101, 1, 0xc00f_0000, 0x90e4_0000, 1, 0xe00f_0000, 0x90e4_0008, END]);
     let inputs = dxshift::reflect(&input, &Options::default()).unwrap().interface.inputs;
     let found: Vec<_> = inputs.iter().map(|input| (input.to_string(), input.register)).collect();
     assert_eq!(found, [("POSITION0".into(), Some(0)), ("TEXCOORD1".into(), Some(8))]);
@@ -66,8 +80,20 @@ fn a_direct3d_8_vertex_shader_needs_no_declarations() {
 #[test]
 fn software_constants_fill_a_second_buffer() {
     // vs_3_sw: dcl_position o0, and mov o0, c4100.
-    let input = bytes(&[0xfffe_03ff, 0x0200_001f, 1 << 31, 0xe00f_0000, 0x0200_0001, 0xe00f_0000, 0xc0e4_0804, END]);
-    let descriptors = dxshift::translate(&input, Format::Spirv, &Options::default()).unwrap().placements.descriptors;
+    let input = bytes(&[
+        0xfffe_03ff,
+        0x0200_001f,
+        1 << 31,
+        0xe00f_0000,
+        0x0200_0001,
+        0xe00f_0000,
+        0xc0e4_0804,
+        END,
+    ]);
+    let descriptors = dxshift::translate(&input, Format::Spirv, &Options::default())
+        .unwrap()
+        .placements
+        .descriptors;
     assert_eq!(descriptors.iter().map(|at| at.register.to_string()).collect::<Vec<_>>(), ["b3"]);
 }
 
@@ -93,7 +119,8 @@ fn errors_name_their_cause_and_byte() {
         ([&[PS_3_0][..], &call, &label, &call, &[END]].concat(), ErrorKind::Invalid, 20),
     ];
     for (tokens, kind, offset) in rows {
-        let error = dxshift::translate(&bytes(&tokens), Format::Spirv, &Options::default()).unwrap_err();
+        let error =
+            dxshift::translate(&bytes(&tokens), Format::Spirv, &Options::default()).unwrap_err();
         assert_eq!((error.kind(), error.offset()), (kind, Some(offset)), "{error}");
     }
 }

@@ -13,7 +13,10 @@ fn fixture(name: &str) -> Vec<u8> {
 /// A pixel shader that is only these tokens, with `dcl_output o0.x` before them.
 fn from_tokens(tokens: &[u32]) -> Vec<u8> {
     let header = [0x50, 5 + tokens.len() as u32, 0x0300_0065, 0x0010_2012, 0];
-    assemble(&[(Tag(*b"SHEX"), &header.iter().chain(tokens).flat_map(|token| token.to_le_bytes()).collect::<Vec<_>>())])
+    assemble(&[(
+        Tag(*b"SHEX"),
+        &header.iter().chain(tokens).flat_map(|token| token.to_le_bytes()).collect::<Vec<_>>(),
+    )])
 }
 
 fn failure(input: &[u8]) -> dxshift::Error {
@@ -28,7 +31,10 @@ fn ir_listing_and_reflection_match_their_snapshots() {
         insta::assert_snapshot!(name, format!("{listing}\n{}", String::from_utf8(ir).unwrap()));
         let reflection = dxshift::reflect(&input, &Options::default()).unwrap();
         assert_eq!(
-            serde_json::from_str::<dxshift::Reflection>(&serde_json::to_string(&reflection).unwrap()).unwrap(),
+            serde_json::from_str::<dxshift::Reflection>(
+                &serde_json::to_string(&reflection).unwrap()
+            )
+            .unwrap(),
             reflection
         );
     }
@@ -38,7 +44,11 @@ fn ir_listing_and_reflection_match_their_snapshots() {
 fn a_translator_remembers_nothing() {
     let (mut translator, options) = (Translator::new(), Options::default());
     for (_, input) in common::fixtures("dxbc").iter().cycle().take(20) {
-        assert!(translator.translate(&from_tokens(&[0x0100_0030, 0x0100_0015]), Format::Spirv, &options).is_err());
+        assert!(
+            translator
+                .translate(&from_tokens(&[0x0100_0030, 0x0100_0015]), Format::Spirv, &options)
+                .is_err()
+        );
         let fresh = dxshift::translate(input, Format::Spirv, &options).unwrap();
         assert_eq!(translator.translate(input, Format::Spirv, &options).unwrap(), &fresh);
     }
@@ -55,8 +65,8 @@ fn stripping_reflection_changes_only_names() {
             .filter(|part| ![b"RDEF", b"STAT"].contains(&&part.tag.0))
             .map(|part| (part.tag, part.data))
             .collect();
-        let [whole, stripped] =
-            [&input, &assemble(&kept)].map(|input| dxshift::translate(input, Format::Spirv, &options).unwrap());
+        let [whole, stripped] = [&input, &assemble(&kept)]
+            .map(|input| dxshift::translate(input, Format::Spirv, &options).unwrap());
         assert_eq!(whole, stripped);
     }
 }
@@ -64,7 +74,10 @@ fn stripping_reflection_changes_only_names() {
 #[test]
 fn registers_land_where_the_layout_and_the_remaps_say() {
     let mut options = Options::default();
-    options.bindings.remap.push(Remap::new("u1".parse().unwrap(), 3, 5).with_count(2).with_first_element(Some(10)));
+    options
+        .bindings
+        .remap
+        .push(Remap::new("u1".parse().unwrap(), 3, 5).with_count(2).with_first_element(Some(10)));
     let output = dxshift::translate(&fixture("histogram"), Format::Spirv, &options).unwrap();
     let found: Vec<_> = output
         .placements
@@ -81,7 +94,12 @@ fn registers_land_where_the_layout_and_the_remaps_say() {
     ];
     assert_eq!(
         found,
-        expected.map(|(register, kind, set, binding, first)| (register.to_owned(), kind, Slot { set, binding }, first))
+        expected.map(|(register, kind, set, binding, first)| (
+            register.to_owned(),
+            kind,
+            Slot { set, binding },
+            first
+        ))
     );
 }
 
@@ -90,7 +108,8 @@ fn sloppy_bytecode_translates() {
     // An undeclared r7, no signature, code after ret, and no final ret.
     let store = [0x0500_0036, 0x0010_2012, 0, 0x0010_000a, 7];
     let input = from_tokens(
-        &[&[0x0500_0036, 0x0010_00f2, 7, 0x4001, 0x4000_0000][..], &store, &[0x0100_003e], &store].concat(),
+        &[&[0x0500_0036, 0x0010_00f2, 7, 0x4001, 0x4000_0000][..], &store, &[0x0100_003e], &store]
+            .concat(),
     );
     let ir = dxshift::translate(&input, Format::Ir, &Options::default()).unwrap().bytes;
     assert!(String::from_utf8(ir).unwrap().ends_with("store_varying output0+0 2.0, _\n  return\n"));
@@ -108,7 +127,11 @@ fn errors_name_their_cause_and_byte() {
         (from_tokens(&[0x0100_07ff]), ErrorKind::Invalid, Some(64)),
         (from_tokens(&[0x0100_003a, 0x0100_0002]), ErrorKind::Invalid, Some(68)),
         (from_tokens(&[call, label, call].concat()), ErrorKind::Invalid, Some(88)),
-        (from_tokens(&[0x0100_0030; 2000]), ErrorKind::Limit, Some(64 + 4 * dxshift::limits::NESTING)),
+        (
+            from_tokens(&[0x0100_0030; 2000]),
+            ErrorKind::Limit,
+            Some(64 + 4 * dxshift::limits::NESTING),
+        ),
     ];
     for (input, kind, offset) in rows {
         let error = failure(&input);
@@ -120,8 +143,12 @@ fn errors_name_their_cause_and_byte() {
 fn calls_that_double_at_each_level_hit_a_limit() {
     let call = |label| [0x0300_0004, 0x0010_a000, label];
     let subroutine = |label| [[0x0300_002c, 0x0010_a000, label], call(label + 1), call(label + 1)];
-    let tokens: Vec<_> =
-        [call(0)].into_iter().chain((0..30).flat_map(subroutine)).chain([subroutine(30)[0]]).flatten().collect();
+    let tokens: Vec<_> = [call(0)]
+        .into_iter()
+        .chain((0..30).flat_map(subroutine))
+        .chain([subroutine(30)[0]])
+        .flatten()
+        .collect();
     assert_eq!(failure(&from_tokens(&tokens)).kind(), ErrorKind::Limit);
 }
 

@@ -15,9 +15,19 @@ fn fixture(name: &str) -> Vec<u8> {
 fn layouts_follow_the_rules_of_their_buffers() {
     let reflection = dxshift::reflect(&fixture("compaction"), &Options::default()).unwrap();
     let layout = |name: &str| {
-        reflection.interface.resources.iter().find(|resource| resource.name == name).unwrap().layout.clone().unwrap()
+        reflection
+            .interface
+            .resources
+            .iter()
+            .find(|resource| resource.name == name)
+            .unwrap()
+            .layout
+            .clone()
+            .unwrap()
     };
-    let offsets = |members: &[dxshift::Member]| members.iter().map(|member| member.offset).collect::<Vec<_>>();
+    let offsets = |members: &[dxshift::Member]| {
+        members.iter().map(|member| member.offset).collect::<Vec<_>>()
+    };
     let (limits, items) = (layout("Limits"), layout("items"));
     assert_eq!((limits.size, offsets(&limits.members)), (120, vec![0, 48, 64]));
     assert_eq!(limits.members[0].ty.to_string(), "float4x3");
@@ -39,9 +49,11 @@ fn a_stripped_and_unsigned_file_translates_the_same() {
         let kept = container.parts().filter(|part| ![b"STAT", b"ILDB"].contains(&&part.tag.0));
         let mut stripped = assemble(&kept.map(|part| (part.tag, part.data)).collect::<Vec<_>>());
         stripped[4..20].fill(0);
-        let [whole, bare] = [&input, &stripped].map(|it| dxshift::translate(it, Format::Spirv, &Options::default()));
+        let [whole, bare] = [&input, &stripped]
+            .map(|it| dxshift::translate(it, Format::Spirv, &Options::default()));
         assert_eq!(whole.unwrap(), bare.unwrap());
-        let [whole, bare] = [&input, &stripped].map(|it| dxshift::reflect(it, &Options::default()).unwrap().interface);
+        let [whole, bare] = [&input, &stripped]
+            .map(|it| dxshift::reflect(it, &Options::default()).unwrap().interface);
         assert_eq!((whole.inputs, whole.resources.len()), (bare.inputs, bare.resources.len()));
     }
 }
@@ -52,7 +64,10 @@ fn a_library_is_refused_by_name() {
     let kind = Container::parse(&input).unwrap().find(&[b"DXIL"]).unwrap().offset + 2;
     (input[kind], options.ignore_checksum) = (dxshift::Stage::Library as u8, true);
     let error = dxshift::translate(&input, Format::Spirv, &options).unwrap_err();
-    assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("library"), "{error}");
+    assert!(
+        error.kind() == ErrorKind::Unsupported && error.message().contains("library"),
+        "{error}"
+    );
     assert!(dxshift::disassemble(&input).unwrap().contains("define void @main()"));
 }
 

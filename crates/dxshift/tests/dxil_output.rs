@@ -9,11 +9,15 @@ fn output_is_signed_and_keeps_the_stage_and_registers() {
     let options = Options::default();
     for (name, input) in common::fixtures("dxbc") {
         let output = dxshift::translate(&input, Format::Dxil, &options).unwrap();
-        let [before, after] = [&input, &output.bytes].map(|bytes| dxshift::reflect(bytes, &options).unwrap());
+        let [before, after] =
+            [&input, &output.bytes].map(|bytes| dxshift::reflect(bytes, &options).unwrap());
         assert_eq!(after.checksum, Some(Checksum::Correct), "{name}");
         assert_eq!(after.interface.stage, before.interface.stage, "{name}");
         for resource in &after.interface.resources {
-            assert!(before.interface.resources.iter().any(|it| it.register == resource.register), "{name}");
+            assert!(
+                before.interface.resources.iter().any(|it| it.register == resource.register),
+                "{name}"
+            );
         }
     }
 }
@@ -22,6 +26,7 @@ fn output_is_signed_and_keeps_the_stage_and_registers() {
 fn a_model_outside_the_range_is_refused() {
     let mut options = Options::default();
     options.model = Some(Model::new(5, 1));
-    let error = dxshift::translate(include_bytes!("../examples/tint.dxbc"), Format::Dxil, &options).unwrap_err();
+    let error = dxshift::translate(include_bytes!("../examples/tint.dxbc"), Format::Dxil, &options)
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Options);
 }

@@ -40,11 +40,20 @@ fn each_pass_names_its_shaders() {
         ("Main.Draw.1.gs", Stage::Vertex),
         ("Count.0.cs", Stage::Compute),
     ];
-    assert_eq!(shaders.iter().map(|it| (it.name.as_str(), it.stage.unwrap())).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        shaders.iter().map(|it| (it.name.as_str(), it.stage.unwrap())).collect::<Vec<_>>(),
+        expected
+    );
     let mut options = Options::default();
-    assert_eq!(dxshift::translate(SCENE, Format::Spirv, &options).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(
+        dxshift::translate(SCENE, Format::Spirv, &options).unwrap_err().kind(),
+        ErrorKind::Options
+    );
     options.entry = Some("Count.0.cs".into());
-    assert_eq!(dxshift::reflect(SCENE, &options).unwrap().interface.execution.thread_group, [8, 1, 1]);
+    assert_eq!(
+        dxshift::reflect(SCENE, &options).unwrap().interface.execution.thread_group,
+        [8, 1, 1]
+    );
     assert!(dxshift::translate(SCENE, Format::Spirv, &options).is_ok());
 }
 
@@ -53,8 +62,12 @@ fn a_preshader_becomes_part_of_its_shader() {
     let mut options = Options::default();
     options.entry = Some("Sprite.0.ps.1".into());
     let buffer = dxshift::reflect(SPRITE, &options).unwrap().interface.resources.remove(0);
-    assert_eq!(buffer.layout.unwrap().members.iter().map(|it| it.name.as_str()).collect::<Vec<_>>(), ["tint", "gain"]);
-    let hlsl = String::from_utf8(dxshift::translate(SPRITE, Format::Hlsl, &options).unwrap().bytes).unwrap();
+    assert_eq!(
+        buffer.layout.unwrap().members.iter().map(|it| it.name.as_str()).collect::<Vec<_>>(),
+        ["tint", "gain"]
+    );
+    let hlsl = String::from_utf8(dxshift::translate(SPRITE, Format::Hlsl, &options).unwrap().bytes)
+        .unwrap();
     assert!(hlsl.contains("gain * tint") || hlsl.contains("tint * gain"), "{hlsl}");
 }
 
@@ -62,7 +75,10 @@ fn a_preshader_becomes_part_of_its_shader() {
 fn a_texture_shader_is_a_pixel_shader() {
     let (_, shader) = common::fixtures("txo").remove(0);
     let interface = dxshift::reflect(&shader, &Options::default()).unwrap().interface;
-    assert_eq!((interface.stage, interface.inputs.len(), interface.resources[0].size), (Stage::Pixel, 2, 48));
+    assert_eq!(
+        (interface.stage, interface.inputs.len(), interface.resources[0].size),
+        (Stage::Pixel, 2, 48)
+    );
     assert!(dxshift::disassemble(&shader).unwrap().contains("vPSize.xy"));
 }
 
@@ -71,14 +87,22 @@ fn the_header_of_xna_is_passed_over_and_a_scan_finds_whole_effects() {
     let wrapped = [&[0xcf, 0x0b, 0xf0, 0xbc, 16, 0, 0, 0], &[0; 8], SPRITE].concat();
     assert_eq!(dxshift::disassemble(&wrapped), dxshift::disassemble(SPRITE));
     let archive = [b"XNBw", &wrapped[..], b"...", SCENE, b"."].concat();
-    assert!(Scanner::new().scan(&archive[..]).map(|found| found.unwrap().bytes).eq([wrapped, SCENE.to_vec()]));
+    assert!(
+        Scanner::new()
+            .scan(&archive[..])
+            .map(|found| found.unwrap().bytes)
+            .eq([wrapped, SCENE.to_vec()])
+    );
 }
 
 #[test]
 fn a_compiled_effect_has_the_parameters_and_shaders_of_fxc() {
     let outline = |effect: Effect| {
         let shaders: Vec<_> = effect.shaders().unwrap().into_iter().map(|it| it.name).collect();
-        (shaders, effect.variables.into_iter().map(|it| (it.name, it.ty, it.offset)).collect::<Vec<_>>())
+        (
+            shaders,
+            effect.variables.into_iter().map(|it| (it.name, it.ty, it.offset)).collect::<Vec<_>>(),
+        )
     };
     for (source, version, theirs) in SOURCES {
         let theirs = dxshift::effect::read(theirs, &Options::default()).unwrap();
@@ -94,7 +118,9 @@ fn a_state_object_depends_on_parameters_only_if_that_is_allowed() {
     let mut options = Options::default();
     options.hlsl.variable_state_objects = true;
     let effect = compile(source, Version::V4_0, options).unwrap();
-    let dxshift::effect::Value::Blocks(blocks) = &effect.variables[0].value else { panic!("{effect:?}") };
+    let dxshift::effect::Value::Blocks(blocks) = &effect.variables[0].value else {
+        panic!("{effect:?}")
+    };
     assert_eq!(blocks[0][0].source, Source::Variable("bias".into()));
 }
 
@@ -103,7 +129,8 @@ fn a_child_effect_leaves_what_is_shared_to_its_pool() {
     for is_child in [false, true] {
         let mut options = Options::default();
         options.hlsl.child_effect = is_child;
-        let effect = compile(b"shared Texture2D common; Texture2D own;", Version::V4_0, options).unwrap();
+        let effect =
+            compile(b"shared Texture2D common; Texture2D own;", Version::V4_0, options).unwrap();
         let shared = effect.variables.iter().filter(|it| it.is_shared).map(|it| it.name.as_str());
         assert!(shared.eq(is_child.then_some("common")));
     }

@@ -18,8 +18,10 @@ fn assert_snapshot(folder: &str, name: &str, content: &str) {
 
 /// Leaves out the comments of a listing, which name the version of dxshift and repeat the declarations.
 fn without_comments(listing: &str, to: Format) -> String {
-    let is_kept =
-        |line: &&str| to.is_text() || !(line.is_empty() || line.starts_with([';', '/']) || line.contains("dxshift 0"));
+    let is_kept = |line: &&str| {
+        to.is_text()
+            || !(line.is_empty() || line.starts_with([';', '/']) || line.contains("dxshift 0"))
+    };
     listing.lines().filter(is_kept).flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
@@ -66,7 +68,12 @@ fn compiled_hlsl() {
     for (name, source) in files("golden", "hlsl") {
         if !in_tests(&format!("golden/{name}.dxil")).exists() {
             let command = stated_command(&source);
-            add_section(&mut snapshot, &name, command.format(), text(&source, command.format(), &command.options));
+            add_section(
+                &mut snapshot,
+                &name,
+                command.format(),
+                text(&source, command.format(), &command.options),
+            );
         }
     }
     assert_snapshot("golden/expected", "compiled_hlsl", &snapshot);
@@ -75,11 +82,14 @@ fn compiled_hlsl() {
 #[test]
 fn effects() {
     let (source, mut snapshot) = (include_bytes!("../examples/sprite.fx"), String::new());
-    for (name, source) in [("fx_2_0", &source[..]), ("fx_5_0", &std::fs::read(in_tests("effects/scene.fx")).unwrap())] {
+    for (name, source) in
+        [("fx_2_0", &source[..]), ("fx_5_0", &std::fs::read(in_tests("effects/scene.fx")).unwrap())]
+    {
         let mut options = Options::default();
         options.from = Some(Format::Hlsl);
         options.hlsl.effect = Some(name.parse().unwrap());
-        let listing = text(source, Format::Effect, &options).map(|it| it.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+        let listing = text(source, Format::Effect, &options)
+            .map(|it| it.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
         add_section(&mut snapshot, name, Format::Ir, listing);
     }
     assert_snapshot("golden/expected", "effects", &snapshot);

@@ -21,7 +21,8 @@ fn compile(source: impl AsRef<[u8]>) -> Result<Output, Error> {
 fn with_files(source: &str, files: &'static [(&str, &str)]) -> Result<Output, Error> {
     let mut options = options("ps_5_0");
     options.hlsl.includer = Some(Includer::new(|include| {
-        let (name, content) = files.iter().find(|file| file.0 == include.name).ok_or(std::io::ErrorKind::NotFound)?;
+        let (name, content) =
+            files.iter().find(|file| file.0 == include.name).ok_or(std::io::ErrorKind::NotFound)?;
         Ok(IncludedFile { name: name.to_string(), content: content.as_bytes().to_vec() })
     }));
     dxshift::translate(source.as_bytes(), Format::Dxbc, &options)
@@ -29,13 +30,14 @@ fn with_files(source: &str, files: &'static [(&str, &str)]) -> Result<Output, Er
 
 /// Each fixture that FXC compiled, with its source and the options for it.
 fn fixtures() -> Vec<(Vec<u8>, Vec<u8>, Options)> {
-    let compiled = ["histogram", "layers", "material", "patch", "skinning", "surface"].map(|name| {
-        let read = |extension| std::fs::read(format!("{FIXTURES}/{name}.{extension}")).unwrap();
-        let (source, bytecode) = (read("hlsl"), read("dxbc"));
-        let interface = dxshift::reflect(&bytecode, &Options::default()).unwrap().interface;
-        let profile = dxshift::Profile::new(interface.stage, interface.model);
-        (source, bytecode, options(&profile.to_string()))
-    });
+    let compiled =
+        ["histogram", "layers", "material", "patch", "skinning", "surface"].map(|name| {
+            let read = |extension| std::fs::read(format!("{FIXTURES}/{name}.{extension}")).unwrap();
+            let (source, bytecode) = (read("hlsl"), read("dxbc"));
+            let interface = dxshift::reflect(&bytecode, &Options::default()).unwrap().interface;
+            let profile = dxshift::Profile::new(interface.stage, interface.model);
+            (source, bytecode, options(&profile.to_string()))
+        });
     compiled.into()
 }
 
@@ -46,12 +48,23 @@ fn signatures_bindings_and_layouts_are_those_of_fxc() {
             Err(error) if error.message().contains("class linkage") => continue,
             result => result.unwrap().bytes,
         };
-        let [ours, theirs] = [ours, theirs].map(|code| dxshift::reflect(&code, &Options::default()).unwrap().interface);
+        let [ours, theirs] = [ours, theirs]
+            .map(|code| dxshift::reflect(&code, &Options::default()).unwrap().interface);
         let places = |it: &dxshift::Interface| {
-            let varyings = it.inputs.iter().chain(&it.outputs).chain(&it.patch).filter(|it| it.register.is_some());
-            let varyings: Vec<_> = varyings.map(|it| (it.to_string(), it.register, it.mask, it.component)).collect();
+            let varyings = it
+                .inputs
+                .iter()
+                .chain(&it.outputs)
+                .chain(&it.patch)
+                .filter(|it| it.register.is_some());
+            let varyings: Vec<_> =
+                varyings.map(|it| (it.to_string(), it.register, it.mask, it.component)).collect();
             let offsets = |layout: &dxshift::Layout| {
-                layout.members.iter().map(|it| (it.name.clone(), it.offset, it.size)).collect::<Vec<_>>()
+                layout
+                    .members
+                    .iter()
+                    .map(|it| (it.name.clone(), it.offset, it.size))
+                    .collect::<Vec<_>>()
             };
             let mut resources: Vec<_> = it
                 .resources
@@ -68,10 +81,21 @@ fn signatures_bindings_and_layouts_are_those_of_fxc() {
 #[test]
 fn reaches_every_target() {
     for profile in ["ps_3_0", "ps_5_0"] {
-        for to in [Format::Spirv, Format::Dxil, Format::Dxbc, Format::Wgsl, Format::Msl, Format::Glsl, Format::Hlsl] {
+        for to in [
+            Format::Spirv,
+            Format::Dxil,
+            Format::Dxbc,
+            Format::Wgsl,
+            Format::Msl,
+            Format::Glsl,
+            Format::Hlsl,
+        ] {
             let output = dxshift::translate(PLAIN.as_bytes(), to, &options(profile)).unwrap();
             assert!(to.is_text() || Format::detect(&output.bytes) == Some(to), "{profile} to {to}");
-            assert!(!to.is_text() || String::from_utf8(output.bytes).unwrap().contains("main"), "{profile} to {to}");
+            assert!(
+                !to.is_text() || String::from_utf8(output.bytes).unwrap().contains("main"),
+                "{profile} to {to}"
+            );
         }
     }
     let error = dxshift::translate(PLAIN.as_bytes(), Format::Dxil, &options("ps_6_0")).unwrap_err();
@@ -80,7 +104,8 @@ fn reaches_every_target() {
 
 #[test]
 fn reports_several_errors_through_macros_and_includes() {
-    const FILES: &[(&str, &str)] = &[("b.h", "#define USE(x) (x + missing)\nfloat f() { return USE(1); }\n")];
+    const FILES: &[(&str, &str)] =
+        &[("b.h", "#define USE(x) (x + missing)\nfloat f() { return USE(1); }\n")];
     let error = with_files(
         "#include \"b.h\"\nfloat4 main() : SV_Target\n{\n  float2 v = float4(1, 2);\n  return other;\n}",
         FILES,
@@ -103,7 +128,10 @@ fn reports_several_errors_through_macros_and_includes() {
 fn warnings_can_be_silenced_and_denied() {
     const SOURCE: &str = "float4 u; float main() : SV_Target { return u; }";
     let warnings = compile(SOURCE).unwrap().warnings;
-    assert_eq!(warnings.iter().map(|it| (it.severity, it.code)).collect::<Vec<_>>(), [(Severity::Warning, 3206)]);
+    assert_eq!(
+        warnings.iter().map(|it| (it.severity, it.code)).collect::<Vec<_>>(),
+        [(Severity::Warning, 3206)]
+    );
     assert_eq!(compile(format!("#pragma warning(disable: 3206)\n{SOURCE}")).unwrap().warnings, []);
     let mut denying = options("ps_5_0");
     denying.hlsl.warnings_are_errors = true;
@@ -118,8 +146,11 @@ fn touches_no_file_without_an_includer() {
 
 #[test]
 fn runaway_sources_meet_a_limit() {
-    let main = |body: &str| format!("float u; float4 main() : SV_Target {{ float x = u; {body} return x; }}");
-    let doubling = |line: fn(usize) -> String, last: &str| (1..60).map(line).collect::<String>() + &main(last);
+    let main = |body: &str| {
+        format!("float u; float4 main() : SV_Target {{ float x = u; {body} return x; }}")
+    };
+    let doubling =
+        |line: fn(usize) -> String, last: &str| (1..60).map(line).collect::<String>() + &main(last);
     let sources = [
         main(&format!("x = {}1;", "(".repeat(100_000))),
         main(&"{".repeat(100_000)),
@@ -131,8 +162,12 @@ fn runaway_sources_meet_a_limit() {
         format!("#define F(x) x\n{}1{}", "F(".repeat(1_000), ")".repeat(1_000)),
         doubling(|n| format!("#define M{n} M{0} M{0}\n", n - 1), "M59"),
         "float f0(float x) { return x; }".to_owned()
-            + &doubling(|n| format!("float f{n}(float x) {{ return f{0}(f{0}(x)); }}", n - 1), "x = f59(x);"),
-        "struct S0 {};".to_owned() + &doubling(|n| format!("struct S{n} {{ S{0} a, b; }};", n - 1), ""),
+            + &doubling(
+                |n| format!("float f{n}(float x) {{ return f{0}(f{0}(x)); }}", n - 1),
+                "x = f59(x);",
+            ),
+        "struct S0 {};".to_owned()
+            + &doubling(|n| format!("struct S{n} {{ S{0} a, b; }};", n - 1), ""),
     ];
     // An unoptimized build takes several times the stack.
     let check = move || {
@@ -144,16 +179,23 @@ fn runaway_sources_meet_a_limit() {
                 &source[..80]
             );
         }
-        assert_eq!(with_files("#include \"a\"", &[("a", "#include \"a\"")]).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(
+            with_files("#include \"a\"", &[("a", "#include \"a\"")]).unwrap_err().kind(),
+            ErrorKind::Limit
+        );
     };
     std::thread::Builder::new().stack_size(16 << 20).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]
 fn long_chains_are_not_nesting() {
-    let sum = format!("float u; float4 main() : SV_Target {{ return u{}; }}", " * u + 1".repeat(3000));
-    let arms: String = (0..500).map(|arm| format!("if (u == {arm}) x = sin(u + {arm}); else ")).collect();
-    for source in [sum, format!("float u; float4 main() : SV_Target {{ float x; {arms} x = 0; return x; }}")] {
+    let sum =
+        format!("float u; float4 main() : SV_Target {{ return u{}; }}", " * u + 1".repeat(3000));
+    let arms: String =
+        (0..500).map(|arm| format!("if (u == {arm}) x = sin(u + {arm}); else ")).collect();
+    for source in
+        [sum, format!("float u; float4 main() : SV_Target {{ float x; {arms} x = 0; return x; }}")]
+    {
         dxshift::translate(source.as_bytes(), Format::Spirv, &options("ps_5_0")).unwrap();
     }
 }

@@ -19,13 +19,17 @@ fn entry_points_are_listed_and_must_be_chosen() {
     assert_eq!(names, ["variables", "workgroup_memory", "control_flow"]);
     for entry in [None, Some("main")] {
         let error = dxshift::translate(MEMORY.as_bytes(), Format::Spirv, &wgsl(entry)).unwrap_err();
-        assert!(error.kind() == ErrorKind::Options && error.message().contains("control_flow"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Options && error.message().contains("control_flow"),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_pipeline_chooses_the_registers() {
-    let source = "@group(1) @binding(0) var image: texture_2d<f32>; @group(1) @binding(1) var how: sampler;
+    let source =
+        "@group(1) @binding(0) var image: texture_2d<f32>; @group(1) @binding(1) var how: sampler;
         @group(1) @binding(2) var<storage> places: array<vec2f>;
         @vertex fn main(@builtin(vertex_index) at: u32) -> @builtin(position) vec4f {
             return textureSampleLevel(image, how, places[at], 0);
@@ -36,12 +40,18 @@ fn a_pipeline_chooses_the_registers() {
         resources.iter().map(|resource| resource.register.to_string()).collect()
     };
     assert_eq!(registers(&options), ["t0,space1", "s1,space1", "t2,space1"]);
-    options.naga.binding_map.insert((1, 2), BindTarget { register: 7, dynamic_offset: Some(5), ..Default::default() });
+    options
+        .naga
+        .binding_map
+        .insert((1, 2), BindTarget { register: 7, dynamic_offset: Some(5), ..Default::default() });
     options.naga.dynamic_offsets.insert(1, register("b3"));
     options.naga.special_constants = Some(register("b4"));
     let index_buffers = [(1, register("t9"))].into();
-    options.naga.sampler_heap =
-        Some(SamplerHeap { standard: register("s0"), comparison: register("s0,space1"), index_buffers });
+    options.naga.sampler_heap = Some(SamplerHeap {
+        standard: register("s0"),
+        comparison: register("s0,space1"),
+        index_buffers,
+    });
     assert_eq!(registers(&options), ["t0,space1", "s0", "t9", "t7", "b4", "b3"]);
 }
 
@@ -54,9 +64,14 @@ fn an_error_counts_its_byte_from_after_a_byte_order_mark() {
 
 #[test]
 fn calls_that_double_at_each_level_hit_a_limit() {
-    let functions: String = (0..40).map(|level| format!("fn f{level}() {{ f{0}(); f{0}(); }}", level + 1)).collect();
-    let source = functions + "fn f40() { var a: array<u32, 64>; } @compute @workgroup_size(1) fn main() { f0(); }";
-    assert_eq!(dxshift::translate(source.as_bytes(), Format::Spirv, &wgsl(None)).unwrap_err().kind(), ErrorKind::Limit);
+    let functions: String =
+        (0..40).map(|level| format!("fn f{level}() {{ f{0}(); f{0}(); }}", level + 1)).collect();
+    let source = functions
+        + "fn f40() { var a: array<u32, 64>; } @compute @workgroup_size(1) fn main() { f0(); }";
+    assert_eq!(
+        dxshift::translate(source.as_bytes(), Format::Spirv, &wgsl(None)).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
 }
 
 proptest! {

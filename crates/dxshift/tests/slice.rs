@@ -27,14 +27,17 @@ fn cut_out(shader: &[u8], transform: Transform, to: Format) -> dxshift::Result<V
 
 fn constants() -> Resources {
     let mut resources = Resources::default();
-    resources.storage.insert("b0".parse().unwrap(), Storage::buffer(&CONSTANTS.map(f32::to_bits), 4).into());
+    resources
+        .storage
+        .insert("b0".parse().unwrap(), Storage::buffer(&CONSTANTS.map(f32::to_bits), 4).into());
     resources
 }
 
 /// The first output of a pixel shader, all of whose inputs are `input`.
 fn colour(shader: &[u8], input: [f32; 4]) -> Option<[f32; 4]> {
     let program = cpu::program(shader, &Options::default()).unwrap();
-    let picture = cpu::bake(&program, &constants(), [1, 1], 0, |_, _| input.map(f32::to_bits)).unwrap();
+    let picture =
+        cpu::bake(&program, &constants(), [1, 1], 0, |_, _| input.map(f32::to_bits)).unwrap();
     picture[0].map(|words| words.map(f32::from_bits))
 }
 
@@ -45,7 +48,11 @@ fn projects_and_replaces_three_swizzled_lanes() {
         let projected = cut_out(&shader, Transform::Project(cut.clone()), to).unwrap();
         assert_eq!(colour(&projected, [0.0; 4]), Some([12.0, 6.0, 9.0, 1.0]), "{to}");
         let replaced = cut_out(&shader, Transform::Replace(cut.clone()), to).unwrap();
-        assert_eq!(colour(&replaced, [10.0, 20.0, 30.0, 0.0]), Some([21.0, 31.0, 11.0, 16.0]), "{to}");
+        assert_eq!(
+            colour(&replaced, [10.0, 20.0, 30.0, 0.0]),
+            Some([21.0, 31.0, 11.0, 16.0]),
+            "{to}"
+        );
     }
 }
 
@@ -55,7 +62,9 @@ fn every_writer_takes_a_slice_and_records_its_derivation() {
     // The hash is what md5sum prints for these bytes.
     let record = "dxshift slice of md5 0bedf112cce64d17a93304a7df1db69f: project r0.zxy after line 3 (mul r0, r0, c1)";
     for to in [D3dbc, Dxbc, Dxil, Spirv, Wgsl, Msl, Glsl, Hlsl, Ir] {
-        let output = cut_out(&assembled(EXAMPLE), Transform::Project(Cut::new("r0.zxy").after(3)), to).unwrap();
+        let output =
+            cut_out(&assembled(EXAMPLE), Transform::Project(Cut::new("r0.zxy").after(3)), to)
+                .unwrap();
         assert_eq!(slice::derivation(&output).as_deref(), Some(record), "{to}");
     }
     assert_eq!(slice::derivation(&assembled(EXAMPLE)), None);
@@ -75,8 +84,12 @@ fn a_wrong_cut_is_an_error_that_names_the_cause() {
         (EXAMPLE, Cut::new("r0,r0.x").after(2), "at most four lanes"),
         (EXAMPLE, Cut::new("r0"), "needs the instruction"),
     ] {
-        let error = cut_out(&assembled(listing), Transform::Project(cut), Format::Spirv).unwrap_err();
-        assert!(error.kind() == ErrorKind::Options && error.to_string().contains(message), "{error}");
+        let error =
+            cut_out(&assembled(listing), Transform::Project(cut), Format::Spirv).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Options && error.to_string().contains(message),
+            "{error}"
+        );
     }
 }
 
@@ -88,14 +101,16 @@ fn only_earlier_discards_stay_and_a_cut_in_a_loop_is_met_first_or_each_time() {
         mov r0, v0.w \n texkill r0 \n mov oC0, r1",
     );
     for to in BYTECODES {
-        let projected = cut_out(&shader, Transform::Project(Cut::new("r3.xy").after("mul")), to).unwrap();
+        let projected =
+            cut_out(&shader, Transform::Project(Cut::new("r3.xy").after("mul")), to).unwrap();
         assert_eq!(colour(&projected, [1.0, 0.0, -1.0, -1.0]), Some([9.0, 12.0, 0.0, 1.0]), "{to}");
         assert_eq!(colour(&projected, [1.0, 3.5, 1.0, -1.0]), Some([12.0, 15.0, 0.0, 1.0]), "{to}");
         for discarded in [[-1.0, 0.0, 1.0, 1.0], [1.0, 3.5, -1.0, 1.0], [1.0, 9.0, 1.0, 1.0]] {
             assert_eq!(colour(&projected, discarded), None, "{to}");
         }
         // The loop itself never writes r2.
-        let replaced = cut_out(&shader, Transform::Replace(Cut::new("r2.x").after("add")), to).unwrap();
+        let replaced =
+            cut_out(&shader, Transform::Replace(Cut::new("r2.x").after("add")), to).unwrap();
         assert_eq!(colour(&replaced, [10.0; 4]), Some([23.0, 6.0, 7.0, 8.0]), "{to}");
     }
 }
@@ -117,7 +132,11 @@ fn keeps_what_reaches_some_lanes_and_bakes_a_vertex_shader() {
         let kept = slice::slice(&source, &chosen, to, &Options::default()).unwrap().bytes;
         assert_eq!(colour(&kept, [1.0, 2.0, 0.0, 0.0]), Some([7.0, 3.0, 0.0, 1.0]), "{to}");
         let interface = dxshift::reflect(&kept, &Options::default()).unwrap().interface;
-        assert_eq!((interface.stage, interface.inputs.len(), interface.resources.len()), (Stage::Pixel, 1, 1), "{to}");
+        assert_eq!(
+            (interface.stage, interface.inputs.len(), interface.resources.len()),
+            (Stage::Pixel, 1, 1),
+            "{to}"
+        );
         assert!(!dxshift::disassemble(&kept).unwrap().contains("loop"));
         assert!(slice::derivation(&kept).unwrap().ends_with("with POSITION0 as TEXCOORD0"));
     }
@@ -126,7 +145,9 @@ fn keeps_what_reaches_some_lanes_and_bakes_a_vertex_shader() {
 #[test]
 fn tells_what_reaches_each_output_through_branches_and_loops() {
     let uses = slice::uses(VERTEX, &hlsl("vs_5_0")).unwrap();
-    let row = |it: &slice::Uses| format!("{}: {:?} {:?} {:?}", it.result, it.inputs, it.constants, it.resources);
+    let row = |it: &slice::Uses| {
+        format!("{}: {:?} {:?} {:?}", it.result, it.inputs, it.constants, it.resources)
+    };
     let expected = [
         r#"SV_Position0: ["NORMAL0.xyzw"] ["bias"] ["height (t0)"]"#,
         r#"TEXCOORD3: ["POSITION0.xyw", "NORMAL0.z"] ["offset", "scale", "bias"] ["height (t0)"]"#,
@@ -136,7 +157,10 @@ fn tells_what_reaches_each_output_through_branches_and_loops() {
 
 fn trace(shader: &[u8], options: &Options) -> String {
     let ((program, mut trace), resources) = (Trace::of(shader, options).unwrap(), constants());
-    Machine::new(&program, &resources, 4).unwrap().run(&[false], Some(&mut |step| trace.add(step))).unwrap();
+    Machine::new(&program, &resources, 4)
+        .unwrap()
+        .run(&[false], Some(&mut |step| trace.add(step)))
+        .unwrap();
     trace.text().into()
 }
 
@@ -149,7 +173,8 @@ fn a_trace_shows_each_instruction_or_line_with_its_values() {
     let source = b"float4 a, b;\nfloat4 main() : SV_Target {\n  float4 product = a * b;\n  return -product;\n}";
     let text = trace(source, &hlsl("ps_5_0"));
     assert!(
-        text.contains("    3 | float4 product = a * b;\n") && text.contains("fmul 6.0, 9.0, 12.0, 15.0\n    4 | "),
+        text.contains("    3 | float4 product = a * b;\n")
+            && text.contains("fmul 6.0, 9.0, 12.0, 15.0\n    4 | "),
         "{text}"
     );
     let mut wgsl = Options::default();
@@ -157,7 +182,8 @@ fn a_trace_shows_each_instruction_or_line_with_its_values() {
     let source = b"\xef\xbb\xbf@group(0) @binding(0) var<uniform> a: vec4f;\r\n@fragment fn main() -> @location(0) vec4f {\r\n let b = a * a;\r\n return b; }";
     let text = trace(source, &wgsl);
     assert!(
-        text.contains("    3 | let b = a * a;\n") && text.contains("fmul 4.0, 9.0, 16.0, 25.0\n    4 | "),
+        text.contains("    3 | let b = a * a;\n")
+            && text.contains("fmul 4.0, 9.0, 16.0, 25.0\n    4 | "),
         "{text}"
     );
 }

@@ -8,21 +8,30 @@ use proptest::prelude::*;
 
 #[test]
 fn hlsl_reads_like_its_source() {
-    let hlsl = text(include_bytes!("../examples/tint.dxbc"), Format::Hlsl, &Options::default()).unwrap();
+    let hlsl =
+        text(include_bytes!("../examples/tint.dxbc"), Format::Hlsl, &Options::default()).unwrap();
     assert!(hlsl.starts_with("// -T ps_5_0 -E main\n"), "{hlsl}");
-    for part in ["float cutoff : packoffset(c0.w);", "albedo : register(t0);", "float4(v0.xyz * tint, v0.w)"] {
+    for part in [
+        "float cutoff : packoffset(c0.w);",
+        "albedo : register(t0);",
+        "float4(v0.xyz * tint, v0.w)",
+    ] {
         assert!(hlsl.contains(part), "{hlsl}");
     }
 }
 
 #[test]
 fn a_version_refuses_what_it_lacks() {
-    let (_, compute) = common::fixtures("dxbc").into_iter().find(|(name, _)| name == "histogram").unwrap();
+    let (_, compute) =
+        common::fixtures("dxbc").into_iter().find(|(name, _)| name == "histogram").unwrap();
     let mut options = Options::default();
     assert!(text(&compute, Format::Glsl, &options).unwrap().starts_with("#version 450\n"));
     options.glsl = GlslVersion::Es300;
     let error = text(&compute, Format::Glsl, &options).unwrap_err();
-    assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("compute shader"), "{error}");
+    assert!(
+        error.kind() == ErrorKind::Unsupported && error.message().contains("compute shader"),
+        "{error}"
+    );
 }
 
 proptest! {

@@ -8,14 +8,22 @@ use proptest::prelude::*;
 fn compile(hlsl: &str, profile: &str) -> dxshift::Result<String> {
     let mut options = Options::default();
     (options.from, options.profile) = (Some(Format::Hlsl), Some(profile.parse()?));
-    let format = if options.profile.is_some_and(|it| it.model.major < 4) { Format::D3dbc } else { Format::Dxbc };
+    let format = if options.profile.is_some_and(|it| it.model.major < 4) {
+        Format::D3dbc
+    } else {
+        Format::Dxbc
+    };
     dxshift::disassemble(&dxshift::translate(hlsl.as_bytes(), format, &options)?.bytes)
 }
 
 /// The instructions of a listing, without the declarations.
 fn mnemonics(listing: &str) -> Vec<&str> {
     let words = listing.lines().filter_map(|line| line.split_whitespace().next());
-    words.filter(|word| !["//", "dcl", "def", "ps_", "vs_"].iter().any(|start| word.starts_with(start))).collect()
+    words
+        .filter(|word| {
+            !["//", "dcl", "def", "ps_", "vs_"].iter().any(|start| word.starts_with(start))
+        })
+        .collect()
 }
 
 /// Model 4 has no names of types, and which lanes are read may differ.
@@ -27,7 +35,12 @@ fn comparable(mut interface: Interface) -> Interface {
         }
     }
     interface.model = Default::default();
-    interface.inputs.iter_mut().chain(&mut interface.outputs).chain(&mut interface.patch).for_each(|it| it.used = 0);
+    interface
+        .inputs
+        .iter_mut()
+        .chain(&mut interface.outputs)
+        .chain(&mut interface.patch)
+        .for_each(|it| it.used = 0);
     interface.inputs.retain(|input| input.register.is_some());
     interface.resources.sort_by_key(|resource| resource.register);
     for resource in &mut interface.resources {
@@ -43,8 +56,13 @@ fn bytecode_keeps_the_interface_that_fxc_gave_it() {
     for format in [Format::Dxbc, Format::D3dbc] {
         for (name, input) in common::fixtures(format.extension()) {
             let output = dxshift::translate(&input, format, &options).unwrap().bytes;
-            let [before, after] = [&input, &output].map(|bytes| dxshift::reflect(bytes, &options).unwrap());
-            assert_eq!(after.checksum, (format == Format::Dxbc).then_some(Checksum::Correct), "{name}");
+            let [before, after] =
+                [&input, &output].map(|bytes| dxshift::reflect(bytes, &options).unwrap());
+            assert_eq!(
+                after.checksum,
+                (format == Format::Dxbc).then_some(Checksum::Correct),
+                "{name}"
+            );
             assert_eq!(comparable(after.interface), comparable(before.interface), "{name}");
         }
     }
@@ -73,7 +91,12 @@ fn what_a_profile_lacks_is_named() {
     for (hlsl, fits, small, cause) in [
         (dependent, "ps_2_a", "ps_2_0", "depend on one another"),
         (long, "ps_2_b", "ps_2_0", "arithmetic slots; ps_2_0 has 64"),
-        ("float4 main(float4 v : COLOR) : COLOR { return frac(v); }", "ps_2_0", "ps_1_4", "no instruction frc"),
+        (
+            "float4 main(float4 v : COLOR) : COLOR { return frac(v); }",
+            "ps_2_0",
+            "ps_1_4",
+            "no instruction frc",
+        ),
     ] {
         assert!(compile(hlsl, fits).is_ok(), "{fits}");
         let error = compile(hlsl, small).unwrap_err().to_string();
@@ -81,7 +104,10 @@ fn what_a_profile_lacks_is_named() {
     }
     let (mut options, input) = (Options::default(), include_bytes!("../examples/tint.dxbc"));
     options.profile = "vs_5_0".parse().ok();
-    assert_eq!(dxshift::translate(input, Format::Dxbc, &options).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(
+        dxshift::translate(input, Format::Dxbc, &options).unwrap_err().kind(),
+        ErrorKind::Options
+    );
 }
 
 proptest! {

@@ -20,7 +20,10 @@ fn from_wgsl() -> Options {
 fn a_stage_that_the_target_lacks_is_refused_by_name() {
     for format in [Format::Wgsl, Format::Msl] {
         let error = text(&fixture("patch", "dxbc"), format, &Options::default()).unwrap_err();
-        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("hull shader"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.message().contains("hull shader"),
+            "{error}"
+        );
     }
 }
 
@@ -28,16 +31,25 @@ fn a_stage_that_the_target_lacks_is_refused_by_name() {
 fn metal_slots_follow_the_registers_unless_they_are_remapped() {
     let (input, mut options) = (fixture("lights", "d3dbc"), Options::default());
     let msl = text(&input, Format::Msl, &options).unwrap();
-    assert!(["booleans [[buffer(2)]]", "sky_texture [[texture(1)]]"].iter().all(|slot| msl.contains(slot)), "{msl}");
+    assert!(
+        ["booleans [[buffer(2)]]", "sky_texture [[texture(1)]]"]
+            .iter()
+            .all(|slot| msl.contains(slot)),
+        "{msl}"
+    );
     options.bindings.remap.push(Remap::new("t0".parse().unwrap(), 0, 1));
     let msl = text(&input, Format::Msl, &options).unwrap();
-    assert!(msl.contains("albedo_texture [[texture(1)]]") && msl.contains("sky_texture [[texture(0)]]"), "{msl}");
+    assert!(
+        msl.contains("albedo_texture [[texture(1)]]") && msl.contains("sky_texture [[texture(0)]]"),
+        "{msl}"
+    );
 }
 
 #[test]
 fn a_module_comes_with_its_interface_and_the_hash_of_its_source() {
-    let shaders = ["lights", "bones"]
-        .map(|name| Translator::new().to_naga(&fixture(name, "d3dbc"), &Options::default()).unwrap());
+    let shaders = ["lights", "bones"].map(|name| {
+        Translator::new().to_naga(&fixture(name, "d3dbc"), &Options::default()).unwrap()
+    });
     assert_eq!(shaders[0].module.global_variables.len(), shaders[0].interface.resources.len());
     assert_ne!(shaders[0].source_hash, shaders[1].source_hash);
 }
@@ -61,7 +73,10 @@ fn a_barrier_needs_control_flow_that_is_provably_uniform() {
         ("if count > 0 { workgroupBarrier(); }", false),
         ("if thread > 0 { return; } workgroupBarrier();", false),
         ("for (var i = 0u; i < 4; i++) { workgroupBarrier(); if i == thread { break; } }", false),
-        ("var n = 0u; for (var i = 0u; i < 4; i++) { if n > 0 { workgroupBarrier(); } n = thread; }", false),
+        (
+            "var n = 0u; for (var i = 0u; i < 4; i++) { if n > 0 { workgroupBarrier(); } n = thread; }",
+            false,
+        ),
     ];
     for (body, is_uniform) in rows {
         let source = format!(
@@ -69,7 +84,11 @@ fn a_barrier_needs_control_flow_that_is_provably_uniform() {
             fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {{ {body} }}"
         );
         let refusal = text(source.as_bytes(), Format::Wgsl, &from_wgsl()).err();
-        assert_eq!(refusal.map(|error| error.message().contains("barriers")), (!is_uniform).then_some(true), "{body}");
+        assert_eq!(
+            refusal.map(|error| error.message().contains("barriers")),
+            (!is_uniform).then_some(true),
+            "{body}"
+        );
     }
 }
 

@@ -115,7 +115,13 @@ pub fn is_visible(visibility: u32, stage: Stage) -> bool {
     use Stage::*;
     matches!(
         (visibility, stage),
-        (0, _) | (1, Vertex) | (2, Hull) | (3, Domain) | (4, Geometry) | (5, Pixel) | (1_000_000_000, Compute)
+        (0, _)
+            | (1, Vertex)
+            | (2, Hull)
+            | (3, Domain)
+            | (4, Geometry)
+            | (5, Pixel)
+            | (1_000_000_000, Compute)
     )
 }
 
@@ -127,7 +133,8 @@ macro_rules! structures {
     )*};
 }
 
-pub type OpenInclude = unsafe extern "C" fn(*const c_char, bool, *const c_void, *mut c_void, *mut Code) -> c_int;
+pub type OpenInclude =
+    unsafe extern "C" fn(*const c_char, bool, *const c_void, *mut c_void, *mut Code) -> c_int;
 pub type CloseInclude = unsafe extern "C" fn(*const Code, *mut c_void);
 
 // Each `…Info` is what follows a `Header`. A `List` stands only where its padding does no harm.

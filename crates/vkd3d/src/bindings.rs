@@ -5,7 +5,10 @@ use crate::failure::{Code, Result, require};
 use crate::parameters::{Parameters, SPACE};
 use crate::request::{Layout, Request};
 use crate::scan::declared;
-use dxshift::{CombinedSampler, Options, PushConstants, Register, RegisterClass, Remap, Resource, ResourceKind, Stage};
+use dxshift::{
+    CombinedSampler, Options, PushConstants, Register, RegisterClass, Remap, Resource,
+    ResourceKind, Stage,
+};
 use dxshift_ir::{Module, Usage};
 
 const BUFFER: u32 = 1;
@@ -51,9 +54,15 @@ impl Binder<'_> {
         let is_array = slot.count != 1 || fixed != 0 || dynamic != NO_DYNAMIC_OFFSET;
         let remap = Remap::new(register, slot.set, slot.binding)
             .with_first_element(is_array.then_some(step.wrapping_add(fixed)))
-            .with_pushed_offset((dynamic != NO_DYNAMIC_OFFSET).then_some(table.wrapping_add(dynamic.wrapping_mul(4))));
+            .with_pushed_offset(
+                (dynamic != NO_DYNAMIC_OFFSET)
+                    .then_some(table.wrapping_add(dynamic.wrapping_mul(4))),
+            );
         Some((|| {
-            require!(dynamic == NO_DYNAMIC_OFFSET || dynamic < length, "the offset of {register} is past the table");
+            require!(
+                dynamic == NO_DYNAMIC_OFFSET || dynamic < length,
+                "the offset of {register} is past the table"
+            );
             Ok(remap)
         })())
     }
@@ -69,13 +78,19 @@ impl Binder<'_> {
         };
         let mut entries = bindings.iter().enumerate().filter(|(_, it)| fits(it));
         entries.find_map(|(place, it)| {
-            self.covered(resource, register, (it.space, it.index, it.visibility, it.slot), binding_offsets.get(place))
+            self.covered(
+                resource,
+                register,
+                (it.space, it.index, it.visibility, it.slot),
+                binding_offsets.get(place),
+            )
         })
     }
 
     /// Also gives the byte offset that OpenGL needs.
     fn counter(&mut self, resource: &Resource) -> Option<(Result<Remap>, u32)> {
-        let (Layout { counters, counter_offsets, .. }, register) = (self.layout, resource.register.counter());
+        let (Layout { counters, counter_offsets, .. }, register) =
+            (self.layout, resource.register.counter());
         if counters.is_empty() {
             return Some((Ok(self.numbered(register)), 0));
         }
@@ -87,12 +102,19 @@ impl Binder<'_> {
 
     fn pushed(&self, resource: &Resource) -> Option<PushConstants> {
         let register = resource.register;
-        let is_single = resource.kind == ResourceKind::ConstantBuffer && !resource.is_descriptor_array();
+        let is_single =
+            resource.kind == ResourceKind::ConstantBuffer && !resource.is_descriptor_array();
         let fits = |it: &&abi::PushBinding| {
-            (it.space, it.index) == (register.space, register.index) && is_visible(it.visibility, self.stage)
+            (it.space, it.index) == (register.space, register.index)
+                && is_visible(it.visibility, self.stage)
         };
         let found = self.layout.pushed.iter().find(fits).filter(|_| is_single)?;
-        Some(PushConstants { register, stage: None, offset: found.offset, size: Some(found.size.max(4)) })
+        Some(PushConstants {
+            register,
+            stage: None,
+            offset: found.offset,
+            size: Some(found.size.max(4)),
+        })
     }
 
     /// The pairs that name a texture or a sampler.
@@ -102,7 +124,8 @@ impl Binder<'_> {
             let names_it = match resource.register.class {
                 RegisterClass::Sampler => (it.pair.sampler_space, it.pair.sampler) == own,
                 RegisterClass::ShaderResource => {
-                    (it.pair.texture_space, it.pair.texture) == own && it.flags & flag_of(resource) != 0
+                    (it.pair.texture_space, it.pair.texture) == own
+                        && it.flags & flag_of(resource) != 0
                 }
                 _ => false,
             };
@@ -111,26 +134,43 @@ impl Binder<'_> {
     }
 }
 
-pub fn bind(request: &Request, parameters: &Parameters, module: &Module, options: &mut Options) -> Result<()> {
+pub fn bind(
+    request: &Request,
+    parameters: &Parameters,
+    module: &Module,
+    options: &mut Options,
+) -> Result<()> {
     let (mut binder, mut usage) =
         (Binder { layout: &request.layout, stage: module.interface.stage, next: 0 }, Vec::new());
     let bindings = &mut options.bindings;
     let has_lists = !request.layout.bindings.is_empty() || !request.layout.counters.is_empty();
-    if has_lists || module.interface.resources.iter().any(|it| it.is_writable() && it.kind.has_bytes()) {
+    if has_lists
+        || module.interface.resources.iter().any(|it| it.is_writable() && it.kind.has_bytes())
+    {
         module.find_usage(&mut usage);
     }
     bindings.remap.reserve(module.interface.resources.len());
     for (place, resource) in declared(&module.interface) {
-        let (register, usage) = (resource.register, usage.get(place).copied().unwrap_or(Usage::empty()));
-        let missing = |register| Code::InvalidShader.because(format_args!("no binding is given for {register}"));
+        let (register, usage) =
+            (resource.register, usage.get(place).copied().unwrap_or(Usage::empty()));
+        let missing = |register| {
+            Code::InvalidShader.because(format_args!("no binding is given for {register}"))
+        };
         if resource.heap {
-            return Err(Code::NotImplemented.because("this interface cannot bind a descriptor heap"));
+            return Err(
+                Code::NotImplemented.because("this interface cannot bind a descriptor heap")
+            );
         } else if let Some(range) = binder.pushed(resource) {
             bindings.push_constants.push(range);
         } else if binder.pairs(resource).next().is_some() {
-            for &abi::PairBinding { pair, slot: abi::Slot { set, binding, .. }, .. } in binder.pairs(resource) {
-                let sampler =
-                    Register { class: RegisterClass::Sampler, space: pair.sampler_space, index: pair.sampler };
+            for &abi::PairBinding { pair, slot: abi::Slot { set, binding, .. }, .. } in
+                binder.pairs(resource)
+            {
+                let sampler = Register {
+                    class: RegisterClass::Sampler,
+                    space: pair.sampler_space,
+                    index: pair.sampler,
+                };
                 match resource.kind {
                     ResourceKind::Sampler => {}
                     kind if kind.is_texture() => bindings.combined.push(CombinedSampler {
@@ -148,11 +188,14 @@ pub fn bind(request: &Request, parameters: &Parameters, module: &Module, options
             return Err(missing(register));
         }
         if usage.contains(Usage::COUNTER) {
-            let (remap, offset) = binder.counter(resource).ok_or_else(|| missing(register.counter()))?;
+            let (remap, offset) =
+                binder.counter(resource).ok_or_else(|| missing(register.counter()))?;
             bindings.remap.push(remap?);
             match &mut options.spirv.atomic_counters {
                 Some(offsets) => drop(offsets.insert(register, offset)),
-                None => require!(offset == 0, "only an atomic counter of OpenGL can have an offset"),
+                None => {
+                    require!(offset == 0, "only an atomic counter of OpenGL can have an offset")
+                }
             }
         }
     }

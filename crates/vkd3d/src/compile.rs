@@ -29,7 +29,10 @@ pub struct Job<'a> {
 /// A container with the checksum that Direct3D demands.
 pub fn signed(bytes: &[u8]) -> Result<Container<'_>> {
     let container = Container::parse(bytes).map_err(Code::InvalidArgument.from())?;
-    require!(container.checksum() == Checksum::Correct, "the container's checksum is wrong or missing");
+    require!(
+        container.checksum() == Checksum::Correct,
+        "the container's checksum is wrong or missing"
+    );
     Ok(container)
 }
 
@@ -38,20 +41,23 @@ impl<'a> Job<'a> {
         let (request, mut options) = (self.request, Options::default());
         (options.from, options.entry) = (Some(Format::Hlsl), request.hlsl.entry.clone());
         let hlsl = &mut options.hlsl;
-        (hlsl.defines, hlsl.includer) = (request.hlsl.defines.clone(), request.hlsl.includer.clone());
+        (hlsl.defines, hlsl.includer) =
+            (request.hlsl.defines.clone(), request.hlsl.includer.clone());
         hlsl.file_name.clone_from(&self.messages.source_name);
         hlsl.unknown_directives = UnknownDirectives::Drop;
         hlsl.row_major = request.has(Choice::MatrixOrder, 1);
         // Old semantics and `half` globals; doubles are floats before model 4 anyway.
         hlsl.backward_compatible = request.has(Choice::BackwardCompatibility, 1 | 8);
         hlsl.writable_globals = !request.has(Choice::BackwardCompatibility, 4);
-        (hlsl.child_effect, hlsl.unbounded_descriptor_tables) = (request.has(Choice::ChildEffect, !0), true);
+        (hlsl.child_effect, hlsl.unbounded_descriptor_tables) =
+            (request.has(Choice::ChildEffect, !0), true);
         options
     }
 
     fn note_warnings(&mut self, output: &Output) {
         let shows_truncation = self.request.choice(Choice::WarnTruncation) != Some(0);
-        let shown = output.warnings.iter().filter(|warning| shows_truncation || warning.code != TRUNCATION);
+        let shown =
+            output.warnings.iter().filter(|warning| shows_truncation || warning.code != TRUNCATION);
         shown.for_each(|warning| self.messages.add(warning));
     }
 
@@ -64,27 +70,37 @@ impl<'a> Job<'a> {
     }
 
     /// The bytecode that the profile stands for.
-    fn compile_hlsl(&mut self, translator: &mut Translator, is_written: bool) -> Result<(Source, Vec<u8>)> {
+    fn compile_hlsl(
+        &mut self,
+        translator: &mut Translator,
+        is_written: bool,
+    ) -> Result<(Source, Vec<u8>)> {
         let (mut options, target) = (self.hlsl_options(), self.request.target);
         let Some(name) = &self.request.hlsl.profile else {
-            return Err(Code::InvalidArgument.because("HLSL needs a vkd3d_shader_hlsl_source_info with a profile"));
+            return Err(Code::InvalidArgument
+                .because("HLSL needs a vkd3d_shader_hlsl_source_info with a profile"));
         };
         options.hlsl.effect = Version::from_name(name);
         if options.hlsl.effect.is_none() {
             options.profile = Some(name.parse::<Profile>().map_err(Code::NotImplemented.from())?);
         }
-        let (source, format, own_target) = match options.profile.map(|profile| profile.model.major) {
+        let (source, format, own_target) = match options.profile.map(|profile| profile.model.major)
+        {
             None => (Source::Effect, Format::Effect, Target::Effect),
             Some(..4) => (Source::D3dbc, Format::D3dbc, Target::D3dbc),
             Some(..6) => (Source::Dxbc, Format::Dxbc, Target::Dxbc),
-            Some(_) => return Err(Code::NotImplemented.because(format_args!("{name} is a profile of DXC"))),
+            Some(_) => {
+                return Err(Code::NotImplemented.because(format_args!("{name} is a profile of DXC")));
+            }
         };
-        let fits = !is_written || target == own_target || source.targets().contains(&(target as u32));
+        let fits =
+            !is_written || target == own_target || source.targets().contains(&(target as u32));
         require!(fits, "the profile {name} does not go with the target {target}");
-        let output = translator.translate(self.request.bytes, format, &options).map_err(|error| {
-            let is_unmapped = error.diagnostics().iter().any(|it| it.code == CANNOT_MAP);
-            (if is_unmapped { Code::NotImplemented } else { Code::InvalidShader }).from()(error)
-        })?;
+        let output =
+            translator.translate(self.request.bytes, format, &options).map_err(|error| {
+                let is_unmapped = error.diagnostics().iter().any(|it| it.code == CANNOT_MAP);
+                (if is_unmapped { Code::NotImplemented } else { Code::InvalidShader }).from()(error)
+            })?;
         self.note_warnings(output);
         match options.hlsl.effect {
             Some(Version::V4_0 | Version::V4_1) => Ok((source, self.bare_effect(&output.bytes)?)),
@@ -102,12 +118,16 @@ impl<'a> Job<'a> {
     }
 
     /// Fills `scan` if it is wanted, and gives the code if that `is_written`.
-    pub fn run<'t>(&mut self, translator: &'t mut Translator, is_written: bool) -> Result<Cow<'t, [u8]>> {
+    pub fn run<'t>(
+        &mut self,
+        translator: &'t mut Translator,
+        is_written: bool,
+    ) -> Result<Cow<'t, [u8]>> {
         let request = self.request;
         let (source, bytes) = match request.source {
-            Source::Hlsl => {
-                self.compile_hlsl(translator, is_written).map(|(source, bytes)| (source, Cow::Owned(bytes)))?
-            }
+            Source::Hlsl => self
+                .compile_hlsl(translator, is_written)
+                .map(|(source, bytes)| (source, Cow::Owned(bytes)))?,
             source => (source, Cow::Borrowed(request.bytes)),
         };
         let container = check(source, &bytes)?;
@@ -173,7 +193,10 @@ fn check(source: Source, bytes: &[u8]) -> Result<Option<Container<'_>>> {
         (Source::D3dbc, [_, 1..=3, 0xfe | 0xff, 0xff, ..])
         | (Source::Effect, [_, 0x09..=0x20, 0xff, 0xfe, ..] | [b'D', b'X', b'B', b'C', ..])
         | (Source::TextureShader, [_, _, b'X', b'T', ..]) => return Ok(None),
-        _ => return Err(Code::InvalidShader.because(format_args!("the source does not start as {source} does"))),
+        _ => {
+            return Err(Code::InvalidShader
+                .because(format_args!("the source does not start as {source} does")));
+        }
     };
     let container = signed(bytes)?;
     require!(container.find(code).is_some(), "the container has no code of the type {source}");

@@ -4,7 +4,9 @@ use crate::abi::{Choice, Target, api};
 use crate::failure::{Code, Result, require};
 use crate::request::Request;
 use dxshift::spirv::{Denormals, Vulkan};
-use dxshift::{BufferView, GlslVersion, Options, Partitioning, Stage, TessellatorOutput, TexelFormat};
+use dxshift::{
+    BufferView, GlslVersion, Options, Partitioning, Stage, TessellatorOutput, TexelFormat,
+};
 use dxshift_ir::{Module, Usage};
 use spirv::{Capability, Op};
 
@@ -25,7 +27,8 @@ const EXTENSIONS: [&[u8]; 7] = [
 
 impl Request<'_> {
     pub fn is_for_opengl(&self) -> bool {
-        self.target == Target::Glsl || self.target == Target::Spirv && self.spirv.environment == OPENGL
+        self.target == Target::Glsl
+            || self.target == Target::Spirv && self.spirv.environment == OPENGL
     }
 
     /// Whether a stage after the vertex shader may give points their size.
@@ -42,19 +45,27 @@ pub fn choose(request: &Request, module: &mut Module, options: &mut Options) -> 
     spirv.discard_terminates = !target.extensions.contains(&DEMOTE);
     spirv.late_point_size = Some(request.allows_late_point_size() && !request.is_for_opengl());
     spirv.lower_left_origin = request.has(Choice::FragmentOrigin, 1);
-    spirv.denormal_control = request.api_version() >= api::V2_0 && target.extensions.contains(&FLOAT_CONTROLS);
-    spirv.denormals = [Choice::Denormals16, Choice::Denormals32, Choice::Denormals64].map(|choice| {
-        [Denormals::Any, Denormals::Preserve, Denormals::Flush].get(request.choice(choice)? as usize).copied()
-    });
+    spirv.denormal_control =
+        request.api_version() >= api::V2_0 && target.extensions.contains(&FLOAT_CONTROLS);
+    spirv.denormals =
+        [Choice::Denormals16, Choice::Denormals32, Choice::Denormals64].map(|choice| {
+            [Denormals::Any, Denormals::Preserve, Denormals::Flush]
+                .get(request.choice(choice)? as usize)
+                .copied()
+        });
     let has_storage = request.has(Choice::BufferUav, 1);
     if request.target == Target::Spirv {
         spirv.atomic_counters = (request.is_for_opengl() && !has_storage).then(Default::default);
-        options.bindings.buffers = if has_storage { BufferView::TexelIfReadOnly } else { BufferView::Texel };
+        options.bindings.buffers =
+            if has_storage { BufferView::TexelIfReadOnly } else { BufferView::Texel };
     }
-    (options.bindings.dual_source_blending, options.glsl) = (target.dual_source_blending, GlslVersion::V440);
+    (options.bindings.dual_source_blending, options.glsl) =
+        (target.dual_source_blending, GlslVersion::V440);
     // The interface has no way to say which textures are bound.
     module.properties.unbound_reads_zero = false;
-    if let Some(hull) = request.tessellation.filter(|_| interface.stage == Stage::Domain && request.is_for_opengl()) {
+    if let Some(hull) =
+        request.tessellation.filter(|_| interface.stage == Stage::Domain && request.is_for_opengl())
+    {
         interface.execution.partitioning = Partitioning::from_code(hull.partitioning);
         interface.execution.tessellator_output = TessellatorOutput::from_code(hull.output);
     }
@@ -86,20 +97,27 @@ pub fn check(request: &Request, module: &[u8]) -> Result<()> {
         let lacking = match Op::from_u32(first & 0xffff) {
             Some(Op::Capability) => match Capability::from_u32(u32::from_ne_bytes(operands[0])) {
                 Some(Capability::Int64) if !grants(1) => "64-bit integers".into(),
-                Some(Capability::Float64) if !grants(2) && request.api_version() > api::V1_10 => "doubles".into(),
-                Some(Capability::GroupNonUniform) if !grants(4) || request.spirv.environment != VULKAN_1_1 => {
+                Some(Capability::Float64) if !grants(2) && request.api_version() > api::V1_10 => {
+                    "doubles".into()
+                }
+                Some(Capability::GroupNonUniform)
+                    if !grants(4) || request.spirv.environment != VULKAN_1_1 =>
+                {
                     "wave operations".into()
                 }
                 _ => "".into(),
             },
             Some(Op::Extension) => match EXTENSIONS.iter().position(|&known| known == name) {
-                Some(code) if code == 0 || request.spirv.extensions.contains(&(code as u32)) => "".into(),
+                Some(code) if code == 0 || request.spirv.extensions.contains(&(code as u32)) => {
+                    "".into()
+                }
                 _ => String::from_utf8_lossy(name),
             },
             _ => break,
         };
         if !lacking.is_empty() {
-            return Err(Code::InvalidShader.because(format_args!("the shader needs {lacking}, which the target lacks")));
+            return Err(Code::InvalidShader
+                .because(format_args!("the shader needs {lacking}, which the target lacks")));
         }
         words = rest;
     }

@@ -71,7 +71,10 @@ impl Messages {
         }
         let file = diagnostic.place.as_ref().map_or(&self.source_name, |place| &place.file);
         self.text += &printable(if file.is_empty() { "<anonymous>" } else { file });
-        let _ = diagnostic.place.as_ref().map(|place| write!(self.text, ":{}:{}", place.line, place.column));
+        let _ = diagnostic
+            .place
+            .as_ref()
+            .map(|place| write!(self.text, ":{}:{}", place.line, place.column));
         let (letter, message) = (if is_error { 'E' } else { 'W' }, printable(&diagnostic.message));
         let _ = writeln!(self.text, ": {letter}{:04}: {message}", diagnostic.code);
     }
@@ -79,7 +82,8 @@ impl Messages {
     pub fn add_error(&mut self, error: &Error) {
         error.diagnostics().iter().for_each(|diagnostic| self.add(diagnostic));
         if error.diagnostics().is_empty() {
-            let place = error.offset().map(|offset| format!(" (at byte {offset})")).unwrap_or_default();
+            let place =
+                error.offset().map(|offset| format!(" (at byte {offset})")).unwrap_or_default();
             let message = format!("{}{place}", error.message());
             self.add(&Diagnostic::new(Severity::Error, 0, message));
         }

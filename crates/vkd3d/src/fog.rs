@@ -21,7 +21,8 @@ pub fn origin(parameters: &Parameters, signatures: &Signatures) -> Result<Option
     let source = parameters.known(name::FOG_SOURCE)?.unwrap_or(0);
     require!(source <= 3, "the fog source {source} is unknown");
     let has_own = signatures.find(Side::Output, "FOG", 0).is_some_and(|it| !it.is_added);
-    let has_specular = signatures.find(Side::Output, "COLOR", 1).is_some_and(|it| it.varying.mask & 8 != 0);
+    let has_specular =
+        signatures.find(Side::Output, "COLOR", 1).is_some_and(|it| it.varying.mask & 8 != 0);
     Ok(match source {
         0 => None,
         1 => (has_specular && !has_own).then_some(Origin::Specular),
@@ -29,15 +30,22 @@ pub fn origin(parameters: &Parameters, signatures: &Signatures) -> Result<Option
     })
 }
 
-pub fn add_varying(parameters: &Parameters, signatures: &mut Signatures, stage: Stage) -> Result<()> {
+pub fn add_varying(
+    parameters: &Parameters,
+    signatures: &mut Signatures,
+    stage: Stage,
+) -> Result<()> {
     let side = match stage {
         Stage::Pixel if parameters.known(name::FOG_MODE)?.is_some() => Side::Input,
         Stage::Vertex if origin(parameters, signatures)?.is_some() => Side::Output,
         _ => return Ok(()),
     };
     if signatures.find(side, "FOG", 0).is_none() {
-        let free =
-            signatures[side].iter().filter_map(|it| it.varying.register).max().map_or(0, |last| last.saturating_add(1));
+        let free = signatures[side]
+            .iter()
+            .filter_map(|it| it.varying.register)
+            .max()
+            .map_or(0, |last| last.saturating_add(1));
         signatures[side].push(Element { is_added: true, ..Element::plain("FOG", 0, free, 1) });
     }
     Ok(())
@@ -52,19 +60,35 @@ struct Blend {
     scale: ParameterSource,
 }
 
-pub fn blend(b: &mut Builder, mut module: Module, parameters: &Parameters, signatures: &Signatures) -> Result<Module> {
+pub fn blend(
+    b: &mut Builder,
+    mut module: Module,
+    parameters: &Parameters,
+    signatures: &Signatures,
+) -> Result<Module> {
     let interface = &mut module.interface;
-    let mode = if interface.stage == Stage::Pixel { parameters.known(name::FOG_MODE)?.unwrap_or(0) } else { 0 };
+    let mode = if interface.stage == Stage::Pixel {
+        parameters.known(name::FOG_MODE)?.unwrap_or(0)
+    } else {
+        0
+    };
     require!(mode <= LINEAR, "the fog mode {mode} is unknown");
-    let colour = Held::find(&interface.outputs, |it| (it.system_value, it.index) == (Some(SystemValue::Target), 0));
-    let Some((colour, element)) = colour.zip(signatures.find(Side::Input, "FOG", 0)).filter(|_| mode != 0) else {
+    let colour = Held::find(&interface.outputs, |it| {
+        (it.system_value, it.index) == (Some(SystemValue::Target), 0)
+    });
+    let Some((colour, element)) =
+        colour.zip(signatures.find(Side::Input, "FOG", 0)).filter(|_| mode != 0)
+    else {
         return Ok(module);
     };
-    let place = interface.inputs.iter().position(|it| it.has_semantic("FOG", 0)).unwrap_or_else(|| {
-        let mask = if interface.model.major < 4 { 15 } else { 1 };
-        interface.inputs.push(element.varying.clone().with_mask(mask).with_interpolation(Interpolation::Linear));
-        interface.inputs.len() - 1
-    });
+    let place =
+        interface.inputs.iter().position(|it| it.has_semantic("FOG", 0)).unwrap_or_else(|| {
+            let mask = if interface.model.major < 4 { 15 } else { 1 };
+            interface.inputs.push(
+                element.varying.clone().with_mask(mask).with_interpolation(Interpolation::Linear),
+            );
+            interface.inputs.len() - 1
+        });
     let mut pass = Blend {
         mode,
         input: VaryingId::new(Side::Input, place),
@@ -102,9 +126,12 @@ impl Pass for Blend {
         if inst.op == Op::StoreVarying {
             self.colour.note(b, inst, operands[0]);
         } else if inst.op == Op::Return {
-            let (factor, zero, own) = (self.factor(b), b.float(Type::F32, 0.0), self.colour.read(b));
-            let (factor, mist) =
-                (b.unary(Op::Saturate, factor), [0, 1, 2, 3].map(|lane| b.parameter_lane(&self.mist, lane, zero)));
+            let (factor, zero, own) =
+                (self.factor(b), b.float(Type::F32, 0.0), self.colour.read(b));
+            let (factor, mist) = (
+                b.unary(Op::Saturate, factor),
+                [0, 1, 2, 3].map(|lane| b.parameter_lane(&self.mist, lane, zero)),
+            );
             let (factor, mist) = (b.broadcast(factor, 4), b.concatenate(&mist));
             let difference = b.binary(Op::FSub, own, mist);
             let share = b.binary(Op::FMul, difference, factor);

@@ -14,7 +14,9 @@ fn implied(version: Version, register: Operand) -> Option<(&'static str, u32, u3
         }
         (_, File::Input | File::VertexColour) => ("COLOR", number, 8 + number),
         (_, File::Texture | File::Output) => ("TEXCOORD", number, number),
-        (_, File::Rasterizer) => (*["POSITION", "FOG", "PSIZE"].get(number as usize)?, 0, 10 + number),
+        (_, File::Rasterizer) => {
+            (*["POSITION", "FOG", "PSIZE"].get(number as usize)?, 0, 10 + number)
+        }
         (_, File::Colour) => ("COLOR", number, number),
         (_, File::Depth) => ("DEPTH", 0, 0),
         (_, File::Pixel) => (*["VPOS", "VFACE"].get(number as usize)?, 0, number),
@@ -30,14 +32,21 @@ struct Collector {
 }
 
 fn side_of(file: File) -> Side {
-    if matches!(file, File::Input | File::Texture | File::Pixel) { Side::Input } else { Side::Output }
+    if matches!(file, File::Input | File::Texture | File::Pixel) {
+        Side::Input
+    } else {
+        Side::Output
+    }
 }
 
 impl Collector {
     fn add(&mut self, register: Operand, (semantic, index, number): (&str, u32, u32), mask: u8) {
-        let (side, mut element) = (side_of(register.file), Element::plain(semantic, index, number, mask));
+        let (side, mut element) =
+            (side_of(register.file), Element::plain(semantic, index, number, mask));
         let value = match (self.version.stage, side, semantic) {
-            (Stage::Vertex, Side::Output, "POSITION") | (_, _, "VPOS") => Some(SystemValue::Position),
+            (Stage::Vertex, Side::Output, "POSITION") | (_, _, "VPOS") => {
+                Some(SystemValue::Position)
+            }
             (_, _, "VFACE") => Some(SystemValue::IsFrontFace),
             (Stage::Pixel, Side::Output, "COLOR") => Some(SystemValue::Target),
             (Stage::Pixel, Side::Output, _) => Some(SystemValue::Depth),
@@ -54,7 +63,8 @@ impl Collector {
             file => file == File::Output,
         };
         let stated = Semantic::from_word(word).filter(|_| has_semantic);
-        let stated = stated.map(|Semantic(usage, index)| (Usage::name(usage), index, register.number.into()));
+        let stated = stated
+            .map(|Semantic(usage, index)| (Usage::name(usage), index, register.number.into()));
         if let Some(semantic) = stated.or_else(|| implied(self.version, register)) {
             let is_scalar = semantic.0 == "VFACE";
             self.add(register, semantic, if is_scalar { 1 } else { register.mask() });
@@ -62,8 +72,13 @@ impl Collector {
     }
 
     fn note(&mut self, register: Operand, mut lanes: u8) {
-        let (Some(semantic), side) = (implied(self.version, register), side_of(register.file)) else { return };
-        if matches!(semantic.0, "FOG" | "DEPTH" | "VFACE") || (semantic.0, side) == ("PSIZE", Side::Output) {
+        let (Some(semantic), side) = (implied(self.version, register), side_of(register.file))
+        else {
+            return;
+        };
+        if matches!(semantic.0, "FOG" | "DEPTH" | "VFACE")
+            || (semantic.0, side) == ("PSIZE", Side::Output)
+        {
             lanes = 1;
         }
         let is_declared = match (self.version.stage, side) {
@@ -78,8 +93,10 @@ impl Collector {
         if !is_declared && !self.registers[side as usize].contains(&key) {
             self.add(register, semantic, 0);
         }
-        for (element, _) in
-            self.signatures[side].iter_mut().zip(&self.registers[side as usize]).filter(|it| *it.1 == key)
+        for (element, _) in self.signatures[side]
+            .iter_mut()
+            .zip(&self.registers[side as usize])
+            .filter(|it| *it.1 == key)
         {
             element.varying.mask |= if has_own_lanes { 0 } else { lanes };
             element.varying.used |= lanes;
@@ -89,7 +106,8 @@ impl Collector {
 
 pub fn signatures(program: &Program) -> Signatures {
     let version = program.version;
-    let mut collector = Collector { version, signatures: Signatures::default(), registers: Default::default() };
+    let mut collector =
+        Collector { version, signatures: Signatures::default(), registers: Default::default() };
     for instruction in &program.instructions {
         let (opcode, destination) = (instruction.opcode, instruction.destination);
         if opcode == Opcode::Dcl {
@@ -101,11 +119,18 @@ pub fn signatures(program: &Program) -> Signatures {
         // The `t` registers of `ps_1_1` to `ps_1_3` hold coordinates only until their stage has run.
         let is_stage = opcode.slots(version).1 > 0 || opcode == Opcode::TexKill;
         let is_temporary = |it: &Operand| it.file == File::Texture && version.has_texture_stages();
-        if (opcode.has_destination() || opcode == Opcode::TexKill) && (is_stage || !is_temporary(&destination)) {
+        if (opcode.has_destination() || opcode == Opcode::TexKill)
+            && (is_stage || !is_temporary(&destination))
+        {
             collector.note(destination, destination.mask());
         }
-        for source in instruction.sources[..opcode.sources(version)].iter().filter(|it| !is_temporary(it)) {
-            collector.note(*source, (0..4).fold(0, |lanes, position| lanes | 1 << source.lane(position)));
+        for source in
+            instruction.sources[..opcode.sources(version)].iter().filter(|it| !is_temporary(it))
+        {
+            collector.note(
+                *source,
+                (0..4).fold(0, |lanes, position| lanes | 1 << source.lane(position)),
+            );
         }
     }
     if version.is_pixel_one() {
@@ -115,7 +140,8 @@ pub fn signatures(program: &Program) -> Signatures {
     for (elements, registers) in collector.signatures.0.iter_mut().zip(&collector.registers) {
         for (element, register) in elements.iter_mut().zip(registers) {
             let is_alone = registers.iter().filter(|&other| other == register).count() == 1;
-            element.varying.mask |= if is_alone && element.varying.mask != 0 { element.varying.span() } else { 0 };
+            element.varying.mask |=
+                if is_alone && element.varying.mask != 0 { element.varying.span() } else { 0 };
             element.varying.used &= element.varying.mask;
         }
     }

@@ -5,7 +5,8 @@ use crate::failure::{Code, Result, require};
 use crate::request::Request;
 use dxshift::d3d9::Dimension;
 use dxshift::{
-    AlphaTest, Interface, Options, Parameter, ParameterSource, Register, RegisterClass, Slot, Stage, SystemValue,
+    AlphaTest, Interface, Options, Parameter, ParameterSource, Register, RegisterClass, Slot,
+    Stage, SystemValue,
 };
 
 /// `vkd3d_shader_parameter_name`.
@@ -53,7 +54,8 @@ impl<'a> Parameters<'a> {
     pub fn new(request: &'a Request<'a>) -> Result<Self> {
         let is_known = |it: &abi::Parameter| (IMMEDIATE..=BUFFER).contains(&it.source);
         require!(request.parameters.iter().all(is_known), "a parameter has an unknown type");
-        let mut buffers: Vec<_> = request.parameters.iter().filter(|it| it.source == BUFFER).map(slot_of).collect();
+        let mut buffers: Vec<_> =
+            request.parameters.iter().filter(|it| it.source == BUFFER).map(slot_of).collect();
         buffers.sort_unstable();
         buffers.dedup();
         Ok(Self { request, buffers })
@@ -73,26 +75,34 @@ impl<'a> Parameters<'a> {
         require!(parameter.data_type == UINT, "the parameter {name} must be an integer");
         match parameter.source {
             IMMEDIATE => Ok(Some(parameter.value[0])),
-            _ => Err(Code::NotImplemented.because(format_args!("the parameter {name} must be an immediate constant"))),
+            _ => Err(Code::NotImplemented
+                .because(format_args!("the parameter {name} must be an immediate constant"))),
         }
     }
 
     /// Where a parameter with these defaults comes from.
     pub fn source(&self, name: u32, defaults: &[f64]) -> Result<ParameterSource> {
-        let Some(parameter) = self.find(name) else { return Ok(ParameterSource::Literal(defaults.into())) };
+        let Some(parameter) = self.find(name) else {
+            return Ok(ParameterSource::Literal(defaults.into()));
+        };
         let (lanes, is_integer) = (defaults.len(), parameter.data_type == UINT);
-        let is_convertible = is_integer == (name == name::SAMPLE_COUNT) || parameter.source == IMMEDIATE;
+        let is_convertible =
+            is_integer == (name == name::SAMPLE_COUNT) || parameter.source == IMMEDIATE;
         require!(
             is_convertible && (parameter.data_type == VECTOR) == (lanes > 1),
             "the parameter {name} has the wrong data type"
         );
-        let number = |&bits: &u32| if is_integer { f64::from(bits) } else { f32::from_bits(bits).into() };
+        let number =
+            |&bits: &u32| if is_integer { f64::from(bits) } else { f32::from_bits(bits).into() };
         Ok(match parameter.source {
-            IMMEDIATE => ParameterSource::Literal(parameter.value[..lanes].iter().map(number).collect()),
+            IMMEDIATE => {
+                ParameterSource::Literal(parameter.value[..lanes].iter().map(number).collect())
+            }
             SPECIALIZATION => ParameterSource::Specialization(parameter.value[0]),
             _ => {
                 let index = self.buffers.partition_point(|&slot| slot < slot_of(parameter)) as u32;
-                let register = Register { class: RegisterClass::ConstantBuffer, space: SPACE, index };
+                let register =
+                    Register { class: RegisterClass::ConstantBuffer, space: SPACE, index };
                 ParameterSource::Buffer { register, offset: parameter.value[2] }
             }
         })
@@ -132,7 +142,9 @@ impl<'a> Parameters<'a> {
             let sampler = options.d3d9.samplers.entry(number).or_default();
             sampler.projected = projected >> number & 1 != 0;
             sampler.shadow = legacy.is_some_and(|it| it.shadow_samplers >> number & 1 != 0);
-            let stated = legacy.filter(|_| is_model_1).and_then(|it| it.dimensions.get(number as usize).copied());
+            let stated = legacy
+                .filter(|_| is_model_1)
+                .and_then(|it| it.dimensions.get(number as usize).copied());
             sampler.dimension = stated.map(|shape| match shape {
                 5 => Dimension::Volume,
                 6 => Dimension::Cube,
@@ -152,8 +164,10 @@ impl<'a> Parameters<'a> {
             sources.insert(parameter, self.source(name, &[0.0; 4])?);
         }
         for (parameter, stage) in Parameter::BUMP_LUMINANCES.into_iter().zip(0..) {
-            sources
-                .insert(parameter, self.pair([(name::BUMP_SCALES + stage, 0.0), (name::BUMP_OFFSETS + stage, 0.0)])?);
+            sources.insert(
+                parameter,
+                self.pair([(name::BUMP_SCALES + stage, 0.0), (name::BUMP_OFFSETS + stage, 0.0)])?,
+            );
         }
         sources.insert(Parameter::AlphaReference, self.source(name::ALPHA_REFERENCE, &[0.0])?);
         sources.insert(Parameter::PointSize, self.source(name::POINT_SIZE, &[1.0])?);
@@ -169,15 +183,19 @@ impl<'a> Parameters<'a> {
             let test = self.known(name::ALPHA_FUNCTION)?.unwrap_or(AlphaTest::Always as u32);
             require!((1..=8).contains(&test), "the alpha test {test} is unknown");
             state.alpha_test = AlphaTest::from_code(test).unwrap_or_default();
-            state.flat_shading = interface.model.major < 4 && self.known(name::FLAT)?.unwrap_or(0) != 0;
+            state.flat_shading =
+                interface.model.major < 4 && self.known(name::FLAT)?.unwrap_or(0) != 0;
             state.point_sprites = self.known(name::POINT_SPRITE)?.unwrap_or(0) != 0;
             return Ok(());
         }
         state.clip_planes = self.known(name::CLIP_MASK)?.unwrap_or(0) as u8;
-        let writes_size = interface.outputs.iter().any(|it| it.system_value == Some(SystemValue::PointSize));
+        let writes_size =
+            interface.outputs.iter().any(|it| it.system_value == Some(SystemValue::PointSize));
         let has_size = writes_size || self.find(name::POINT_SIZE).is_some();
-        let is_asked = has_size && (name::POINT_SIZE..=name::POINT_SIZE_MAX).any(|name| self.find(name).is_some());
-        state.point_size = is_asked && (stage == Stage::Vertex || self.request.allows_late_point_size());
+        let is_asked = has_size
+            && (name::POINT_SIZE..=name::POINT_SIZE_MAX).any(|name| self.find(name).is_some());
+        state.point_size =
+            is_asked && (stage == Stage::Vertex || self.request.allows_late_point_size());
         Ok(())
     }
 }

@@ -33,7 +33,12 @@ fn describe(resource: &Resource, usage: Usage, version: u32, is_dxil: bool) -> a
     let (shape, data_type) = match resource.kind {
         ResourceKind::Sampler => (0, if version <= api::V1_15 { 4 } else { 0 }),
         kind if !kind.has_texels() => (1, 4),
-        _ if resource.declared.flavour == Flavour::TextureBuffer && version > api::V1_2 && !is_dxil => (1, 6),
+        _ if resource.declared.flavour == Flavour::TextureBuffer
+            && version > api::V1_2
+            && !is_dxil =>
+        {
+            (1, 6)
+        }
         kind => {
             let data_type = match resource.component {
                 ComponentType::Unorm => 1,
@@ -55,7 +60,8 @@ fn describe(resource: &Resource, usage: Usage, version: u32, is_dxil: bool) -> a
     let flags = [
         usage.contains(Usage::COUNTER),
         is_view && usage.intersects(Usage::READ | Usage::COUNTER),
-        resource.kind == ResourceKind::Sampler && (resource.comparison || usage.contains(Usage::COMPARE)),
+        resource.kind == ResourceKind::Sampler
+            && (resource.comparison || usage.contains(Usage::COMPARE)),
         usage.contains(Usage::ATOMIC),
         resource.kind == ResourceKind::RawBuffer,
     ];
@@ -73,8 +79,9 @@ fn describe(resource: &Resource, usage: Usage, version: u32, is_dxil: bool) -> a
 /// Each pair of a readable view and its sampler, in the order of first use.
 fn pairs(module: &Module) -> Vec<abi::Pair> {
     let (mut pairs, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    for (function, inst) in
-        module.functions().flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
+    for (function, inst) in module
+        .functions()
+        .flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
     {
         let operands = function.operands(inst);
         let sampler = match inst.op {
@@ -92,17 +99,26 @@ fn pairs(module: &Module) -> Vec<abi::Pair> {
         };
         // An element that is chosen at run time has no pair.
         let register = |handle: Value| {
-            let (first, index) = (module.resource(function, handle).register, function[handle].args[0]);
+            let (first, index) =
+                (module.resource(function, handle).register, function[handle].args[0]);
             let step = if index.is_some() { function.splat_bits(index)? } else { 0 };
             Some(Register { index: first.index.wrapping_add(step as u32), ..first })
         };
-        let (Some(texture), sampler @ (None | Some(Some(_)))) = (register(operands[0]), sampler.map(register)) else {
+        let (Some(texture), sampler @ (None | Some(Some(_)))) =
+            (register(operands[0]), sampler.map(register))
+        else {
             continue;
         };
         let sampler = sampler.flatten();
         if texture.class == RegisterClass::ShaderResource && seen.insert((texture, sampler)) {
-            let (sampler_space, sampler) = sampler.map_or((0, NO_SAMPLER), |it| (it.space, it.index));
-            pairs.push(abi::Pair { texture_space: texture.space, texture: texture.index, sampler_space, sampler });
+            let (sampler_space, sampler) =
+                sampler.map_or((0, NO_SAMPLER), |it| (it.space, it.index));
+            pairs.push(abi::Pair {
+                texture_space: texture.space,
+                texture: texture.index,
+                sampler_space,
+                sampler,
+            });
         }
     }
     pairs
@@ -110,17 +126,24 @@ fn pairs(module: &Module) -> Vec<abi::Pair> {
 
 impl Scan {
     pub fn of(module: &Module, signatures: Signatures, version: u32) -> Self {
-        let (interface, execution, mut usage) = (&module.interface, &module.interface.execution, Vec::new());
+        let (interface, execution, mut usage) =
+            (&module.interface, &module.interface.execution, Vec::new());
         module.find_usage(&mut usage);
-        let uses = |scalar| module.functions().flat_map(|it| it.insts()).any(|inst| inst.ty.scalar() == scalar);
+        let uses = |scalar| {
+            module.functions().flat_map(|it| it.insts()).any(|inst| inst.ty.scalar() == scalar)
+        };
         let is_dxil = interface.model.major >= 6;
         let single = if module.denormals == Denormals::Preserve { 1 } else { 2 };
-        let is_half =
-            |inst: &dxshift_ir::Inst| inst.flags().contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32;
-        let has_halves = is_dxil && (uses(Scalar::F16) || module.functions().flat_map(|it| it.insts()).any(is_half));
+        let is_half = |inst: &dxshift_ir::Inst| {
+            inst.flags().contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32
+        };
+        let has_halves = is_dxil
+            && (uses(Scalar::F16) || module.functions().flat_map(|it| it.insts()).any(is_half));
         let has_doubles = interface.features.contains(Feature::Doubles) || uses(Scalar::F64);
         Self {
-            descriptors: declared(interface).map(|(place, it)| describe(it, usage[place], version, is_dxil)).collect(),
+            descriptors: declared(interface)
+                .map(|(place, it)| describe(it, usage[place], version, is_dxil))
+                .collect(),
             pairs: pairs(module),
             signatures,
             tessellation: abi::Tessellation {

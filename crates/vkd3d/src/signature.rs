@@ -57,7 +57,12 @@ impl Element {
 }
 
 /// One signature part of a container.
-pub fn read(container: &Container, stage: Stage, side: Side, domain: Option<Domain>) -> Result<Vec<Element>> {
+pub fn read(
+    container: &Container,
+    stage: Stage,
+    side: Side,
+    domain: Option<Domain>,
+) -> Result<Vec<Element>> {
     let mut varyings = Vec::new();
     if let Some(part) = signature::find(container, side) {
         signature::read(part, stage, side, &mut varyings).map_err(Code::InvalidArgument.from())?;
@@ -100,7 +105,9 @@ impl Signatures {
             }
         }
         // vkd3d takes these from DXIL's metadata.
-        for Element { varying, .. } in all.0.iter_mut().flatten().filter(|_| interface.model.major >= 6) {
+        for Element { varying, .. } in
+            all.0.iter_mut().flatten().filter(|_| interface.model.major >= 6)
+        {
             varying.used = if varying.used == 0 { varying.mask } else { varying.used };
             varying.component = match (varying.min_precision, varying.component) {
                 (Some(_), ComponentType::Float16) => ComponentType::Float32,

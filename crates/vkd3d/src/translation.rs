@@ -48,7 +48,10 @@ impl Steps for Translation<'_> {
 
     fn after_reading(&mut self, bench: Workbench, mut module: Module) -> Result<Module> {
         let request = self.request;
-        if request.wants_scan || varyings::needs_signatures(request, &module.interface) || self.parameters.has_fog() {
+        if request.wants_scan
+            || varyings::needs_signatures(request, &module.interface)
+            || self.parameters.has_fog()
+        {
             self.read_signatures(&bench, &module)?;
         }
         if request.wants_scan {
@@ -69,7 +72,8 @@ impl Steps for Translation<'_> {
         let Self { request, parameters, signatures, options, container, .. } = self;
         let is_legacy = container.is_none();
         module = fog::blend(bench.builder, module, parameters, signatures)?;
-        module = varyings::locate(bench.builder, module, request, parameters, signatures, is_legacy)?;
+        module =
+            varyings::locate(bench.builder, module, request, parameters, signatures, is_legacy)?;
         bindings::bind(request, parameters, &module, options)?;
         Ok(module)
     }

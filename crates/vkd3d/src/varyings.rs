@@ -45,12 +45,14 @@ impl Moves {
 
     fn keep(&mut self, place: usize) {
         self.new.push(self.old[place].clone());
-        (0..self.old[place].lanes()).for_each(|lane| self.route((place, lane), (self.new.len() - 1, lane)));
+        (0..self.old[place].lanes())
+            .for_each(|lane| self.route((place, lane), (self.new.len() - 1, lane)));
     }
 
     fn find(&self, element: &Element) -> Option<usize> {
         let Varying { semantic, index, stream, .. } = &element.varying;
-        let is_size = self.is_legacy && self.side == Side::Output && element.varying.has_semantic("PSIZE", 0);
+        let is_size =
+            self.is_legacy && self.side == Side::Output && element.varying.has_semantic("PSIZE", 0);
         self.old.iter().position(|it| {
             it.has_semantic(semantic, *index) && it.stream == *stream
                 || is_size && it.system_value == Some(SystemValue::PointSize)
@@ -60,19 +62,28 @@ impl Moves {
     /// Puts an element, or zeros, into some lanes of a register.
     fn put(&mut self, source: Option<(usize, Option<usize>)>, register: u32, mask: u8) {
         let like = source.map(|(place, _)| self.old[place].clone()).unwrap_or_default();
-        let shared =
-            self.new.iter().position(|it| self.is_legacy && it.system_value.is_none() && it.register == Some(register));
+        let shared = self.new.iter().position(|it| {
+            self.is_legacy && it.system_value.is_none() && it.register == Some(register)
+        });
         let new = shared.unwrap_or_else(|| {
             let mask = if self.is_legacy { 15 } else { mask };
             self.new.push(
-                like.clone().with_register(Some(register)).with_mask(mask).with_used(mask).with_system_value(None),
+                like.clone()
+                    .with_register(Some(register))
+                    .with_mask(mask)
+                    .with_used(mask)
+                    .with_system_value(None),
             );
             self.new.len() - 1
         });
         let (first, Some((old, only))) = (self.new[new].first_lane(), source) else { return };
         for lane in lanes_of(mask) {
             // Direct3D 9 matches lanes by their place in the register, and later models by their order.
-            let own = if self.is_legacy && like.lanes() > 1 { lane } else { lane - mask.trailing_zeros() as usize };
+            let own = if self.is_legacy && like.lanes() > 1 {
+                lane
+            } else {
+                lane - mask.trailing_zeros() as usize
+            };
             if own < if only.is_some() { 1 } else { like.lanes() } {
                 self.route((old, only.unwrap_or(own)), (new, lane - first));
             }
@@ -82,7 +93,8 @@ impl Moves {
     /// Whether each element only gets another location, so that the code can stay.
     fn renumber(&mut self) -> bool {
         let is_whole = |route: &Route| {
-            route.lanes == self.old[route.old.index()].lanes() && route.lanes == self.new[route.new.index()].lanes()
+            route.lanes == self.old[route.old.index()].lanes()
+                && route.lanes == self.new[route.new.index()].lanes()
         };
         let mut new = self.old.clone();
         let is_one_to_one = self.routes.len() == new.len()
@@ -91,7 +103,9 @@ impl Moves {
         if !is_one_to_one || !self.routes.iter().all(is_whole) {
             return false;
         }
-        self.routes.iter().for_each(|route| new[route.old.index()] = self.new[route.new.index()].clone());
+        self.routes
+            .iter()
+            .for_each(|route| new[route.old.index()] = self.new[route.new.index()].clone());
         self.new = new;
         true
     }
@@ -103,8 +117,11 @@ impl Moves {
             return Ok(module);
         }
         for captured in module.captured.iter_mut() {
-            captured.varying =
-                self.routes.iter().find(|it| it.old == captured.varying).map_or(captured.varying, |it| it.new);
+            captured.varying = self
+                .routes
+                .iter()
+                .find(|it| it.old == captured.varying)
+                .map_or(captured.varying, |it| it.new);
         }
         Ok(Reroute { sides: vec![self.side], routes: self.routes }.run(b, module)?)
     }
@@ -124,7 +141,10 @@ fn locate_inputs(b: &mut Builder, mut module: Module, signatures: &Signatures) -
     let mut moves = moves(&mut module, Side::Input, true);
     for place in 0..moves.old.len() {
         let own = &moves.old[place];
-        match signatures.find(Side::Input, &own.semantic, own.index).filter(|_| own.system_value.is_none()) {
+        match signatures
+            .find(Side::Input, &own.semantic, own.index)
+            .filter(|_| own.system_value.is_none())
+        {
             Some(&Element { varying: Varying { register: Some(register), mask, .. }, .. }) => {
                 let is_alone = signatures[Side::Input]
                     .iter()
@@ -143,13 +163,17 @@ fn swizzle_targets(b: &mut Builder, mut module: Module, swizzles: &[u32]) -> Res
     let mut moves = moves(&mut module, Side::Output, false);
     for place in 0..moves.old.len() {
         let own = moves.old[place].clone();
-        let swizzle = swizzles.get(own.index as usize).filter(|_| own.system_value == Some(SystemValue::Target));
+        let swizzle = swizzles
+            .get(own.index as usize)
+            .filter(|_| own.system_value == Some(SystemValue::Target));
         let Some(swizzle) = swizzle.filter(|&&swizzle| swizzle != NO_SWIZZLE) else {
             moves.keep(place);
             continue;
         };
         for (lane, picked) in swizzle.to_le_bytes().into_iter().enumerate() {
-            if let Some(picked) = usize::from(picked).checked_sub(own.first_lane()).filter(|&it| it < own.lanes()) {
+            if let Some(picked) =
+                usize::from(picked).checked_sub(own.first_lane()).filter(|&it| it < own.lanes())
+            {
                 moves.route((place, picked), (moves.new.len(), lane));
             }
         }
@@ -167,17 +191,18 @@ fn locate_outputs(
     is_legacy: bool,
 ) -> Result<Module> {
     let captured: Vec<_> = module.captured.iter().map(|it| it.varying.index()).collect();
-    let (mut moves, elements) = (moves(&mut module, Side::Output, is_legacy), &signatures[Side::Output]);
+    let (mut moves, elements) =
+        (moves(&mut module, Side::Output, is_legacy), &signatures[Side::Output]);
     for place in 0..moves.old.len() {
         if moves.old[place].system_value.is_some() || captured.contains(&place) {
             moves.keep(place);
         }
     }
-    let own = elements
-        .iter()
-        .zip(0..)
-        .filter(|(it, _)| it.system_value == 0 && !(is_legacy && it.varying.has_semantic("PSIZE", 0)));
-    let own = own.filter_map(|(it, place)| Some((place, it.varying.register?, it.varying.mask.into())));
+    let own = elements.iter().zip(0..).filter(|(it, _)| {
+        it.system_value == 0 && !(is_legacy && it.varying.has_semantic("PSIZE", 0))
+    });
+    let own =
+        own.filter_map(|(it, place)| Some((place, it.varying.register?, it.varying.mask.into())));
     let wanted: Vec<_> = match request.varying_map {
         Some(map) => map.iter().map(|it| (it.output, it.register, it.mask)).collect(),
         None => own.collect(),
@@ -188,19 +213,20 @@ fn locate_outputs(
             "a varying cannot have the register {register} and the mask {mask}"
         );
         let element = elements.get(output as usize);
-        let source = match fog.filter(|_| element.is_some_and(|it| it.varying.has_semantic("FOG", 0))) {
-            Some(Origin::Specular) => moves
-                .old
-                .iter()
-                .position(|it| it.has_semantic("COLOR", 1))
-                .map(|place| (place, Some(3 - moves.old[place].first_lane()))),
-            Some(Origin::Position(lane)) => moves
-                .old
-                .iter()
-                .position(|it| it.system_value == Some(SystemValue::Position))
-                .map(|place| (place, Some(lane))),
-            None => element.and_then(|element| moves.find(element)).map(|place| (place, None)),
-        };
+        let source =
+            match fog.filter(|_| element.is_some_and(|it| it.varying.has_semantic("FOG", 0))) {
+                Some(Origin::Specular) => moves
+                    .old
+                    .iter()
+                    .position(|it| it.has_semantic("COLOR", 1))
+                    .map(|place| (place, Some(3 - moves.old[place].first_lane()))),
+                Some(Origin::Position(lane)) => moves
+                    .old
+                    .iter()
+                    .position(|it| it.system_value == Some(SystemValue::Position))
+                    .map(|place| (place, Some(lane))),
+                None => element.and_then(|element| moves.find(element)).map(|place| (place, None)),
+            };
         let is_alone = is_legacy && wanted.iter().filter(|it| it.1 == register).count() == 1;
         moves.put(source, register, if is_alone { 15 } else { mask as u8 });
     }
@@ -221,7 +247,11 @@ pub fn locate(
             module = locate_inputs(b, module, signatures)?;
         }
         let has_swizzles = request.spirv.swizzles.iter().any(|&swizzle| swizzle != NO_SWIZZLE);
-        return if has_swizzles { swizzle_targets(b, module, request.spirv.swizzles) } else { Ok(module) };
+        return if has_swizzles {
+            swizzle_targets(b, module, request.spirv.swizzles)
+        } else {
+            Ok(module)
+        };
     }
     let fog = if stage == Stage::Vertex { fog::origin(parameters, signatures)? } else { None };
     let has_map = request.varying_map.is_some() && !stage.has_thread_groups();

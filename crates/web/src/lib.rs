@@ -12,7 +12,12 @@ use std::ffi::{c_char, c_void};
 #[link(wasm_import_module = "host")]
 #[expect(improper_ctypes, reason = "JavaScript only hands the pointer back")]
 unsafe extern "C" {
-    fn supply(context: *mut c_void, name: *const c_char, parent: *const c_char, file: *mut DxshiftFile);
+    fn supply(
+        context: *mut c_void,
+        name: *const c_char,
+        parent: *const c_char,
+        file: *mut DxshiftFile,
+    );
 }
 
 fn layout(size: usize) -> Option<Layout> {
@@ -39,7 +44,10 @@ pub unsafe extern "C" fn web_free(memory: *mut u8, size: usize) {
 /// # Safety
 /// As for [`dxshift_options_new`].
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn web_options_new(flags: *const *const c_char, count: usize) -> *mut DxshiftOptions {
+pub unsafe extern "C" fn web_options_new(
+    flags: *const *const c_char,
+    count: usize,
+) -> *mut DxshiftOptions {
     unsafe { dxshift_options_new(flags, count, Some(supply), std::ptr::null_mut()) }
 }
 
@@ -58,7 +66,8 @@ pub unsafe extern "C" fn web_disassemble(
         if Format::detect(call.input) != Some(Format::Spirv) {
             return call.disassemble();
         }
-        let module = rspirv::dr::load_bytes(call.input).map_err(|error| Error::new(ErrorKind::Invalid, error))?;
+        let module = rspirv::dr::load_bytes(call.input)
+            .map_err(|error| Error::new(ErrorKind::Invalid, error))?;
         Ok(Answer::new(module.disassemble().as_bytes(), Vec::new()))
     };
     unsafe { Call::answer(input, size, name, options, list) }
@@ -76,5 +85,9 @@ pub unsafe extern "C" fn web_describe(
     to: *const c_char,
     options: *const DxshiftOptions,
 ) -> *mut DxshiftResult {
-    unsafe { Call::answer(input, size, name, options, |call| call.inspect(to, |it| serde_json::to_vec(&it.tables()))) }
+    unsafe {
+        Call::answer(input, size, name, options, |call| {
+            call.inspect(to, |it| serde_json::to_vec(&it.tables()))
+        })
+    }
 }

@@ -4,16 +4,22 @@ use super::built_in;
 use dxshift_container::{Container, Tag};
 use fastrand::Rng;
 
-const EDGES: [u32; 14] = [0, 1, 2, 3, 4, 8, 32, 64, 255, 4096, 0xffff, 0x7fff_ffff, 0x8000_0000, u32::MAX];
+const EDGES: [u32; 14] =
+    [0, 1, 2, 3, 4, 8, 32, 64, 255, 4096, 0xffff, 0x7fff_ffff, 0x8000_0000, u32::MAX];
 
 /// Applies `change` to one part of a container, chosen by size, or else to all of the input.
-fn in_part(input: &[u8], random: &mut Rng, change: impl FnOnce(Option<Tag>, &[u8], &mut Rng) -> Vec<u8>) -> Vec<u8> {
+fn in_part(
+    input: &[u8],
+    random: &mut Rng,
+    change: impl FnOnce(Option<Tag>, &[u8], &mut Rng) -> Vec<u8>,
+) -> Vec<u8> {
     let place = random.usize(..=input.len());
     let Some(container) = Container::parse(input).ok().filter(|_| random.u8(..32) > 0) else {
         return change(None, input, random);
     };
     let mut parts: Vec<_> = container.parts().map(|part| (part.tag, part.data)).collect();
-    let Some(index) = container.parts().position(|part| part.offset + part.data.len() >= place) else {
+    let Some(index) = container.parts().position(|part| part.offset + part.data.len() >= place)
+    else {
         return change(None, input, random);
     };
     let (tag, data) = parts[index];
@@ -36,7 +42,9 @@ fn some_words(bytes: &[u8], random: &mut Rng) -> std::ops::Range<usize> {
 pub fn mutate(input: &[u8], random: &mut Rng) -> Vec<u8> {
     in_part(input, random, |_, data, random| {
         let (mut bytes, range) = (data.to_vec(), some_words(data, random));
-        let Some(word) = bytes[range.clone()].first_chunk_mut::<4>() else { return built_in(data, 16) };
+        let Some(word) = bytes[range.clone()].first_chunk_mut::<4>() else {
+            return built_in(data, 16);
+        };
         let old = u32::from_le_bytes(*word);
         match random.u8(..12) {
             0..4 => *word = (old ^ 1 << random.u8(..32)).to_le_bytes(),
@@ -58,7 +66,8 @@ pub fn mutate(input: &[u8], random: &mut Rng) -> Vec<u8> {
 /// A copy with some words, or a whole part, of the donor.
 pub fn cross(input: &[u8], donor: &[u8], random: &mut Rng) -> Vec<u8> {
     in_part(input, random, |tag, data, random| {
-        let part = Container::parse(donor).ok().zip(tag).and_then(|(donor, tag)| donor.find(&[&tag.0]));
+        let part =
+            Container::parse(donor).ok().zip(tag).and_then(|(donor, tag)| donor.find(&[&tag.0]));
         let donor = part.map_or(donor, |part| part.data);
         let (gift, at) = (&donor[some_words(donor, random)], some_words(data, random).start);
         match random.u8(..4) {

@@ -29,7 +29,8 @@ fn one_of(list: &'static str, separator: char, random: &mut Rng) -> &'static [u8
 
 /// A random token that is a word or an operator.
 fn pick(tokens: &[&[u8]], random: &mut Rng) -> Option<usize> {
-    let places = (0..tokens.len()).filter(|&at| is_word(tokens[at][0]) || OPERATORS.contains(&tokens[at][0]));
+    let places = (0..tokens.len())
+        .filter(|&at| is_word(tokens[at][0]) || OPERATORS.contains(&tokens[at][0]));
     random.choice(places.collect::<Vec<_>>())
 }
 
@@ -57,7 +58,8 @@ pub fn mutate(input: &[u8], random: &mut Rng) -> Vec<u8> {
         _ if at > 0 && tokens[at - 1] == b"." => one_of(LANES, ' ', random).to_vec(),
         6 => [token, b"[", one_of(NUMBERS, ' ', random), b"]"].concat(),
         7 => [token, b".", one_of(LANES, ' ', random)].concat(),
-        8 => [b"((", one_of(TYPES, ' ', random), one_of(SHAPES, ',', random), b")", token, b")"].concat(),
+        8 => [b"((", one_of(TYPES, ' ', random), one_of(SHAPES, ',', random), b")", token, b")"]
+            .concat(),
         9 => one_of(NUMBERS, ' ', random).to_vec(),
         _ => return cross(input, input, random),
     };
@@ -70,8 +72,10 @@ pub fn cross(input: &[u8], donor: &[u8], random: &mut Rng) -> Vec<u8> {
     let (mut own, other) = (tokens(input), tokens(donor));
     if let Some(at) = pick(&own, random).filter(|_| random.bool()) {
         let after = |tokens: &[&[u8]], at: usize| tokens.get(at + 1).map(|token| token[0]);
-        let is_alike =
-            |&place: &usize| after(&other, place) == after(&own, at) && is_word(other[place][0]) == is_word(own[at][0]);
+        let is_alike = |&place: &usize| {
+            after(&other, place) == after(&own, at)
+                && is_word(other[place][0]) == is_word(own[at][0])
+        };
         if let Some(place) = random.choice((0..other.len()).filter(is_alike).collect::<Vec<_>>()) {
             own[at] = other[place];
             return own.concat();

@@ -42,7 +42,8 @@ pub struct Arguments {
 fn counts<const N: usize>(text: &str) -> Result<[u32; N], String> {
     let mut counts = [1; N];
     for (axis, count) in text.split(['x', ',']).enumerate() {
-        *counts.get_mut(axis).ok_or("it has too many numbers")? = count.parse().map_err(|error| format!("{error}"))?;
+        *counts.get_mut(axis).ok_or("it has too many numbers")? =
+            count.parse().map_err(|error| format!("{error}"))?;
     }
     Ok(counts)
 }
@@ -60,15 +61,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (values, mut text) = (arguments.values.values(interface)?, String::new());
     match (&arguments.output, interface.stage) {
         (Some(output), _) => return bake(arguments, &program, &values, output),
-        (None, Stage::Compute) if arguments.trace => return Err(Failure::usage("a compute shader cannot be traced")),
+        (None, Stage::Compute) if arguments.trace => {
+            return Err(Failure::usage("a compute shader cannot be traced"));
+        }
         (None, Stage::Compute) => cpu::dispatch(&program, &values.resources, arguments.groups),
         (None, _) => invoke(&program, &values, &mut trace, &mut text),
     }
     .map_err(failure)?;
     for (register, storage) in &values.resources.storage {
         if matches!(register.class, RegisterClass::UnorderedAccess | RegisterClass::Counter) {
-            let typed = interface.resources.iter().find(|it| it.register == *register && it.kind.has_texels());
-            let _ = writeln!(text, "{register} = {}", numbers(storage.words(), typed.map(|it| it.component)));
+            let typed = interface
+                .resources
+                .iter()
+                .find(|it| it.register == *register && it.kind.has_texels());
+            let _ = writeln!(
+                text,
+                "{register} = {}",
+                numbers(storage.words(), typed.map(|it| it.component))
+            );
         }
     }
     files::print(std::io::stdout().lock(), text.as_bytes())
@@ -79,15 +89,23 @@ fn numbers(words: impl Iterator<Item = u32>, component: Option<ComponentType>) -
     let number = |word: u32| match component {
         Some(component) if is_float(component) => format!("{:?}", f32::from_bits(word)),
         Some(component) if !component.is_signed_integer() => word.to_string(),
-        None if (1e-12..1e12).contains(&f32::from_bits(word).abs()) => format!("{:?}", f32::from_bits(word)),
+        None if (1e-12..1e12).contains(&f32::from_bits(word).abs()) => {
+            format!("{:?}", f32::from_bits(word))
+        }
         _ => word.cast_signed().to_string(),
     };
     words.map(number).collect::<Vec<_>>().join(", ")
 }
 
 /// Runs one vertex, or one pixel with three helpers that have the same inputs.
-fn invoke(program: &Program, values: &Values, trace: &mut Option<Trace>, text: &mut String) -> dxshift::Result<()> {
-    let (mut machine, interface) = (Machine::new(program, &values.resources, 4)?, program.interface());
+fn invoke(
+    program: &Program,
+    values: &Values,
+    trace: &mut Option<Trace>,
+    text: &mut String,
+) -> dxshift::Result<()> {
+    let (mut machine, interface) =
+        (Machine::new(program, &values.resources, 4)?, program.interface());
     for (&element, &words) in &values.inputs {
         (0..4).for_each(|invocation| machine.set_input(element, invocation, words));
     }
@@ -100,14 +118,28 @@ fn invoke(program: &Program, values: &Values, trace: &mut Option<Trace>, text: &
     }
     for (element, output) in interface.outputs.iter().enumerate() {
         let words = machine.output(element, 0).into_iter().take(output.lanes());
-        let _ = writeln!(text, "{}{} = {}", output.semantic, output.index, numbers(words, Some(output.component)));
+        let _ = writeln!(
+            text,
+            "{}{} = {}",
+            output.semantic,
+            output.index,
+            numbers(words, Some(output.component))
+        );
     }
     Ok(())
 }
 
-fn bake(arguments: &Arguments, program: &Program, values: &Values, path: &Path) -> Result<(), Failure> {
-    let format = ImageFormat::from_path(path).ok().filter(|it| matches!(it, ImageFormat::Png | ImageFormat::OpenExr));
-    let format = format.ok_or_else(|| Failure::usage("the picture's name must end with .png or .exr"))?;
+fn bake(
+    arguments: &Arguments,
+    program: &Program,
+    values: &Values,
+    path: &Path,
+) -> Result<(), Failure> {
+    let format = ImageFormat::from_path(path)
+        .ok()
+        .filter(|it| matches!(it, ImageFormat::Png | ImageFormat::OpenExr));
+    let format =
+        format.ok_or_else(|| Failure::usage("the picture's name must end with .png or .exr"))?;
     let interface = program.interface();
     let target = values::varying(&interface.outputs, &arguments.target)?;
     let input = |element: usize, [u, v]: [f32; 2]| match values.inputs.get(&element) {
@@ -127,14 +159,24 @@ fn bake(arguments: &Arguments, program: &Program, values: &Values, path: &Path) 
     };
     let mut file = std::io::Cursor::new(Vec::new());
     let written = if format == ImageFormat::Png {
-        let bytes = |words| colour(words).map(|lane: f32| (lane.clamp(0.0, 1.0) * 255.0).round() as u8);
+        let bytes =
+            |words| colour(words).map(|lane: f32| (lane.clamp(0.0, 1.0) * 255.0).round() as u8);
         let pixels =
-            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes).map_err(failure)?;
-        image::write_buffer_with_format(&mut file, pixels.as_flattened(), width, height, ColorType::Rgba8, format)
+            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes)
+                .map_err(failure)?;
+        image::write_buffer_with_format(
+            &mut file,
+            pixels.as_flattened(),
+            width,
+            height,
+            ColorType::Rgba8,
+            format,
+        )
     } else {
         let bytes = |words| colour(words).map(f32::to_ne_bytes);
         let pixels =
-            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes).map_err(failure)?;
+            cpu::bake_with(program, &values.resources, arguments.size, target, input, bytes)
+                .map_err(failure)?;
         let bytes = pixels.as_flattened().as_flattened();
         image::write_buffer_with_format(&mut file, bytes, width, height, ColorType::Rgba32F, format)
     };

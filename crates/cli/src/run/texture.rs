@@ -24,16 +24,22 @@ fn picture(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
 fn as_sampled(decoder: &Decoder<&[u8]>) -> impl Fn([f32; 4]) -> [f32; 4] + use<> {
     let is_luminance = matches!(decoder.header(), Header::Dx9(header) if matches!(&header.pixel_format,
         Dx9PixelFormat::Mask(masks) if masks.flags.contains(PixelFormatFlags::LUMINANCE)));
-    let (channels, is_signed) = (decoder.native_color().channels, format!("{:?}", decoder.format()).ends_with("SNORM"));
+    let (channels, is_signed) =
+        (decoder.native_color().channels, format!("{:?}", decoder.format()).ends_with("SNORM"));
     move |texel| {
         let [r, g, b, a] = if is_signed { texel.map(|lane| 2.0 * lane - 1.0) } else { texel };
-        if channels == Channels::Grayscale && !is_luminance { [r, 0.0, 0.0, a] } else { [r, g, b, a] }
+        if channels == Channels::Grayscale && !is_luminance {
+            [r, 0.0, 0.0, a]
+        } else {
+            [r, g, b, a]
+        }
     }
 }
 
 fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
     // Some tools write an array size of 0, or a wrong count of levels.
-    let mut decoder = Decoder::new_with_options(file, &ParseOptions::new_permissive(Some(file.len() as u64)))?;
+    let mut decoder =
+        Decoder::new_with_options(file, &ParseOptions::new_permissive(Some(file.len() as u64)))?;
     let (layout, convert) = (decoder.layout(), as_sampled(&decoder));
     if layout.data_len() > file.len() as u64 {
         return Err("the file ends before its texels do".into());
@@ -50,10 +56,16 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
             let words = 4 * size.pixels() as usize;
             let mut bytes = vec![0; 4 * words];
             for slice in 0..depth {
-                let view = ImageViewMut::new(&mut bytes, size, ColorFormat::RGBA_F32).ok_or("a level is too large")?;
+                let view = ImageViewMut::new(&mut bytes, size, ColorFormat::RGBA_F32)
+                    .ok_or("a level is too large")?;
                 decoder.read_surface(view)?;
-                let texels =
-                    bytes.as_chunks().0.as_chunks().0.iter().flat_map(|texel| convert(texel.map(f32::from_ne_bytes)));
+                let texels = bytes
+                    .as_chunks()
+                    .0
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .flat_map(|texel| convert(texel.map(f32::from_ne_bytes)));
                 let first = level_start + (layer * depth + slice) * words;
                 (first..).zip(texels).for_each(|(at, lane)| storage.set_word(at, lane.to_bits()));
             }

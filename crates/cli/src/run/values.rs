@@ -67,7 +67,9 @@ fn merged<'a>(
     let text = |entry| match entry {
         Entry::Text(text) => text,
         Entry::Number(number) => number.to_string(),
-        Entry::List(numbers) => numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
+        Entry::List(numbers) => {
+            numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+        }
     };
     let flags = flags.iter().map(|(name, text)| (name.clone(), text.clone(), Path::new("")));
     table.into_iter().map(|(name, entry)| (name, text(entry), folder)).chain(flags).collect()
@@ -77,8 +79,11 @@ fn merged<'a>(
 fn words(text: &str, is_float: bool) -> Result<Vec<u32>, Failure> {
     let word = |number: &str| {
         let integer = number.parse().ok().or_else(|| number.parse().ok().map(i32::cast_unsigned));
-        let bits = number.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
-        let word = bits.or(integer.filter(|_| !is_float)).or_else(|| number.parse().ok().map(f32::to_bits));
+        let bits =
+            number.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        let word = bits
+            .or(integer.filter(|_| !is_float))
+            .or_else(|| number.parse().ok().map(f32::to_bits));
         word.ok_or_else(|| Failure::usage(format_args!("{number:?} is not a number")))
     };
     text.split(',').map(str::trim).map(word).collect()
@@ -92,12 +97,16 @@ pub fn is_float(component: ComponentType) -> bool {
 /// Finds a semantic, whose index may be left out if it is 0.
 pub fn varying(signature: &[Varying], name: &str) -> Result<usize, Failure> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let found = signature.iter().position(|it| it.has_semantic(stem, name[stem.len()..].parse().unwrap_or(0)));
+    let found = signature
+        .iter()
+        .position(|it| it.has_semantic(stem, name[stem.len()..].parse().unwrap_or(0)));
     found.ok_or_else(|| unknown("semantic", name))
 }
 
 fn unknown(what: &str, name: &str) -> Failure {
-    Failure::usage(format_args!("the shader has no {what} {name}; `dxshift inspect` lists what it has"))
+    Failure::usage(format_args!(
+        "the shader has no {what} {name}; `dxshift inspect` lists what it has"
+    ))
 }
 
 fn resource<'a>(
@@ -133,7 +142,9 @@ struct Home {
 /// Where a constant is. Direct3D 9 may keep one variable in several sets of registers.
 fn homes_of(interface: &Interface, name: &str) -> Vec<Home> {
     let mut homes = Vec::new();
-    for buffer in interface.resources.iter().filter(|it| it.register.class == RegisterClass::ConstantBuffer) {
+    for buffer in
+        interface.resources.iter().filter(|it| it.register.class == RegisterClass::ConstantBuffer)
+    {
         let members = buffer.layout.iter().flat_map(|layout| &layout.members);
         homes.extend(members.filter(|member| *member.name == *name).map(|member| Home {
             register: buffer.register,
@@ -155,7 +166,12 @@ fn row_named(interface: &Interface, name: &str) -> Option<Home> {
         None => ("b0", name.strip_prefix('c')?, BaseType::Float),
     };
     let (register, _) = resource(interface, buffer, &[RegisterClass::ConstantBuffer]).ok()?;
-    Some(Home { register, first: 4 * usize::from(row.parse::<u16>().ok()?), words: CONSTANT_WORDS, base })
+    Some(Home {
+        register,
+        first: 4 * usize::from(row.parse::<u16>().ok()?),
+        words: CONSTANT_WORDS,
+        base,
+    })
 }
 
 fn sampler(text: &str) -> Result<Sampler, Failure> {
@@ -165,7 +181,11 @@ fn sampler(text: &str) -> Result<Sampler, Failure> {
             ("linear" | "nearest", ..) => sampler.linear = [word == "linear"; 3],
             (_, Ok(address), _) => sampler.address = [address; 3],
             (.., Ok(comparison)) => sampler.comparison = comparison,
-            _ => return Err(Failure::usage(format_args!("{word:?} is no filter, address mode or comparison"))),
+            _ => {
+                return Err(Failure::usage(format_args!(
+                    "{word:?} is no filter, address mode or comparison"
+                )));
+            }
         }
     }
     Ok(sampler)
@@ -194,24 +214,37 @@ fn defaults(interface: &Interface) -> Result<Resources, Failure> {
 
 impl ValueFlags {
     pub fn values(&self, interface: &Interface) -> Result<Values, Failure> {
-        const VIEWS: &[RegisterClass] = &[RegisterClass::ShaderResource, RegisterClass::UnorderedAccess];
-        let file: File = self.values.as_deref().map(options::read_settings).transpose()?.unwrap_or_default();
+        const VIEWS: &[RegisterClass] =
+            &[RegisterClass::ShaderResource, RegisterClass::UnorderedAccess];
+        let file: File =
+            self.values.as_deref().map(options::read_settings).transpose()?.unwrap_or_default();
         let folder = self.values.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let (mut inputs, mut resources) = (BTreeMap::new(), defaults(interface)?);
         for (name, text, _) in merged(file.inputs, folder, &self.input) {
             let element = varying(&interface.inputs, &name)?;
             let words = words(&text, is_float(interface.inputs[element].component))?;
-            inputs.insert(element, std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0)));
+            inputs
+                .insert(element, std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0)));
         }
         for (name, text, _) in merged(file.constants, folder, &self.constant) {
             let homes = homes_of(interface, &name);
-            let room = homes.iter().map(|home| home.words).max().ok_or_else(|| unknown("constant", &name))?;
+            let room = homes
+                .iter()
+                .map(|home| home.words)
+                .max()
+                .ok_or_else(|| unknown("constant", &name))?;
             for home in homes {
-                let words = words(&text, !matches!(home.base, BaseType::Bool | BaseType::Int | BaseType::Uint))?;
+                let words = words(
+                    &text,
+                    !matches!(home.base, BaseType::Bool | BaseType::Int | BaseType::Uint),
+                )?;
                 if words.len() > room {
                     return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
                 }
-                let storage = resources.storage.get(&home.register).ok_or_else(|| unknown("constant", &name))?;
+                let storage = resources
+                    .storage
+                    .get(&home.register)
+                    .ok_or_else(|| unknown("constant", &name))?;
                 for (step, word) in words.into_iter().take(home.words).enumerate() {
                     storage.set_word(home.first + step, word);
                 }
@@ -228,17 +261,21 @@ impl ValueFlags {
                     .collect(),
                 None => words(&text, declared.kind.has_texels() && is_float(declared.component))?,
             };
-            resources
-                .storage
-                .insert(register, Storage::buffer(&words, if declared.kind.has_texels() { 4 } else { 1 }).into());
+            resources.storage.insert(
+                register,
+                Storage::buffer(&words, if declared.kind.has_texels() { 4 } else { 1 }).into(),
+            );
         }
         for (name, path, folder) in merged(file.textures, folder, &self.texture) {
-            resources
-                .storage
-                .insert(resource(interface, &name, VIEWS)?.0, super::texture::read(&folder.join(path))?.into());
+            resources.storage.insert(
+                resource(interface, &name, VIEWS)?.0,
+                super::texture::read(&folder.join(path))?.into(),
+            );
         }
         for (name, text, _) in merged(file.samplers, folder, &self.filter) {
-            resources.samplers.insert(resource(interface, &name, &[RegisterClass::Sampler])?.0, sampler(&text)?);
+            resources
+                .samplers
+                .insert(resource(interface, &name, &[RegisterClass::Sampler])?.0, sampler(&text)?);
         }
         Ok(Values { inputs, resources })
     }

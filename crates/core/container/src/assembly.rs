@@ -15,7 +15,11 @@ impl Cursor<'_> {
             let place = self.offset();
             match self.peek() {
                 Some(b'#') if self.take(b'#') && self.take_word("line") => self.skip_line(),
-                Some(b'#') => return Err(error!(Unsupported, "the only directive in assembly is #line").at(place)),
+                Some(b'#') => {
+                    return Err(
+                        error!(Unsupported, "the only directive in assembly is #line").at(place)
+                    );
+                }
                 Some(b'0'..=b'9') => {
                     let start = *self;
                     while self.integer().is_ok() {}
@@ -43,7 +47,8 @@ impl Cursor<'_> {
         self.require("one to four of x, y, z and w", |ahead| {
             let letters = ahead.take_while(|byte| byte.is_ascii_alphanumeric()).as_bytes();
             let last = letters.last().filter(|_| letters.len() <= 4)?;
-            let add = |swizzle, at| Some(swizzle | lane(*letters.get(at).unwrap_or(last))? << (2 * at));
+            let add =
+                |swizzle, at| Some(swizzle | lane(*letters.get(at).unwrap_or(last))? << (2 * at));
             Some(Some(((0..4).try_fold(0, add)?, letters.len())))
         })
     }
@@ -54,7 +59,9 @@ impl Cursor<'_> {
             return Ok(None);
         }
         self.name("some of x, y, z and w, in that order", |letters| {
-            let add = |mask: u8, letter| lane(letter).filter(|lane| mask >> lane == 0).map(|lane| mask | 1 << lane);
+            let add = |mask: u8, letter| {
+                lane(letter).filter(|lane| mask >> lane == 0).map(|lane| mask | 1 << lane)
+            };
             letters.bytes().try_fold(0, add).filter(|mask| *mask != 0).map(Some)
         })
     }
@@ -65,8 +72,14 @@ impl Cursor<'_> {
             let (is_negative, numeral) = (ahead.minus(), ahead.numeral());
             let whole = match numeral.as_bytes() {
                 [b'0', b'x' | b'X', ..] => u32::from_str_radix(&numeral[2..], 16).ok()?,
-                digits if !is_float && digits.iter().all(u8::is_ascii_digit) => numeral.parse().ok()?,
-                _ => return Some(float::<f32>(numeral)?.abs().to_bits() | u32::from(is_negative) << 31),
+                digits if !is_float && digits.iter().all(u8::is_ascii_digit) => {
+                    numeral.parse().ok()?
+                }
+                _ => {
+                    return Some(
+                        float::<f32>(numeral)?.abs().to_bits() | u32::from(is_negative) << 31,
+                    );
+                }
             };
             Some(if is_negative { whole.wrapping_neg() } else { whole })
         })

@@ -23,7 +23,8 @@ impl Checksum {
     pub fn accept(self) -> Result<()> {
         match self {
             Self::Wrong => {
-                Err(error!(Checksum, "the file was damaged or edited after it was compiled").at(STORED.start))
+                Err(error!(Checksum, "the file was damaged or edited after it was compiled")
+                    .at(STORED.start))
             }
             _ => Ok(()),
         }

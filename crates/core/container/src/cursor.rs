@@ -100,7 +100,11 @@ impl<'a> Cursor<'a> {
     /// Takes one character.
     #[inline]
     pub fn expect(&mut self, symbol: u8) -> Result<()> {
-        if self.take(symbol) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(symbol)))) }
+        if self.take(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("`{}`", char::from(symbol))))
+        }
     }
 
     /// Takes the bytes that pass a test, which must pass only ASCII. There may be none.
@@ -131,12 +135,20 @@ impl<'a> Cursor<'a> {
 
     /// Runs `parse`, and fails with what was expected if that finds nothing.
     #[inline]
-    pub fn require<T>(&mut self, what: impl Display, parse: impl FnOnce(&mut Self) -> Option<T>) -> Result<T> {
+    pub fn require<T>(
+        &mut self,
+        what: impl Display,
+        parse: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Result<T> {
         self.attempt(parse).ok_or_else(|| self.expected(what))
     }
 
     /// Takes a word that `find` knows.
-    pub fn name<T>(&mut self, what: impl Display, find: impl FnOnce(&'a str) -> Option<T>) -> Result<T> {
+    pub fn name<T>(
+        &mut self,
+        what: impl Display,
+        find: impl FnOnce(&'a str) -> Option<T>,
+    ) -> Result<T> {
         self.require(what, |ahead| find(ahead.word()))
     }
 
@@ -151,7 +163,9 @@ impl<'a> Cursor<'a> {
 
     /// Takes a number from 0 to `most`.
     pub fn integer_to(&mut self, most: u32) -> Result<u32> {
-        self.require(format_args!("a number from 0 to {most}"), |ahead| ahead.integer().ok().filter(|it| *it <= most))
+        self.require(format_args!("a number from 0 to {most}"), |ahead| {
+            ahead.integer().ok().filter(|it| *it <= most)
+        })
     }
 
     /// Takes any sign, and tells whether it is a minus.
@@ -161,7 +175,8 @@ impl<'a> Cursor<'a> {
 
     /// Takes the characters of an integer or float without its sign, such as `1.5e-3f` or `1.#INF`.
     pub fn numeral(&mut self) -> &'a str {
-        let (start, is_part) = (self.offset(), |byte| is_word_byte(byte) || matches!(byte, b'.' | b'#'));
+        let (start, is_part) =
+            (self.offset(), |byte| is_word_byte(byte) || matches!(byte, b'.' | b'#'));
         let head = self.take_while(is_part);
         if head.ends_with(['e', 'E'])
             && !head.contains(['x', 'X'])
@@ -188,7 +203,9 @@ impl<'a> Cursor<'a> {
         let (offset, rest) = (ahead.offset(), ahead.line());
         let length = ahead.word().len().max(rest.chars().next().map_or(0, char::len_utf8));
         match &rest[..length.min(64)] {
-            "" if offset == self.text.len() => error!(Invalid, "expected {what}, but the text ends"),
+            "" if offset == self.text.len() => {
+                error!(Invalid, "expected {what}, but the text ends")
+            }
             "" => error!(Invalid, "expected {what}, but the line ends"),
             found => error!(Invalid, "expected {what}, not `{}`", found.escape_debug()),
         }
@@ -198,9 +215,16 @@ impl<'a> Cursor<'a> {
 
 /// The value of a [`numeral`](Cursor::numeral), with Microsoft's spellings of infinity and NaN.
 pub fn float<F: std::str::FromStr>(numeral: &str) -> Option<F> {
-    match numeral.split_once(".#").map(|(_, special)| special.trim_end_matches('0').to_ascii_uppercase()).as_deref() {
+    match numeral
+        .split_once(".#")
+        .map(|(_, special)| special.trim_end_matches('0').to_ascii_uppercase())
+        .as_deref()
+    {
         Some("INF") => "inf".parse().ok(),
         Some("IND" | "QNAN" | "SNAN") => "nan".parse().ok(),
-        _ => numeral.parse().or_else(|_| numeral.strip_suffix(['f', 'F', 'l', 'L']).unwrap_or("").parse()).ok(),
+        _ => numeral
+            .parse()
+            .or_else(|_| numeral.strip_suffix(['f', 'F', 'l', 'L']).unwrap_or("").parse())
+            .ok(),
     }
 }

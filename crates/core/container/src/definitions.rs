@@ -2,8 +2,8 @@
 
 use crate::{Part, Reader};
 use dxshift_interface::{
-    BaseType, DataType, Declared, Flavour, Layout, Member, Model, Name, Register, RegisterClass, Resource, Result,
-    TypeClass, coded_enum, ensure, error, limits,
+    BaseType, DataType, Declared, Flavour, Layout, Member, Model, Name, Register, RegisterClass,
+    Resource, Result, TypeClass, coded_enum, ensure, error, limits,
 };
 
 coded_enum! {
@@ -30,7 +30,9 @@ impl InputKind {
         match self {
             Self::ConstantBuffer => RegisterClass::ConstantBuffer,
             Self::Sampler => RegisterClass::Sampler,
-            Self::TextureBuffer | Self::Texture | Self::Structured | Self::Raw => RegisterClass::ShaderResource,
+            Self::TextureBuffer | Self::Texture | Self::Structured | Self::Raw => {
+                RegisterClass::ShaderResource
+            }
             _ => RegisterClass::UnorderedAccess,
         }
     }
@@ -79,7 +81,10 @@ impl Binding {
         };
         let has_texels = matches!(self.kind, InputKind::Texture | InputKind::WritableTyped);
         let lanes = if has_texels { (self.flags >> 2 & 3) as u8 + 1 } else { 0 };
-        Declared::default().with_flavour(flavour).with_lanes(lanes).with_has_register(self.flags & 1 != 0)
+        Declared::default()
+            .with_flavour(flavour)
+            .with_lanes(lanes)
+            .with_has_register(self.flags & 1 != 0)
     }
 }
 
@@ -110,7 +115,8 @@ pub struct Definitions<'a> {
 impl<'a> Definitions<'a> {
     /// Reads the header.
     pub fn parse(part: Part<'a>) -> Result<Self> {
-        let [buffer_count, buffers, binding_count, bindings, target, _flags, creator] = part.reader().words()?;
+        let [buffer_count, buffers, binding_count, bindings, target, _flags, creator] =
+            part.reader().words()?;
         Ok(Self {
             reader: part.reader(),
             buffers: (buffers, buffer_count),
@@ -130,22 +136,33 @@ impl<'a> Definitions<'a> {
         let has_spaces = self.model >= Model::new(5, 1);
         let (start, count) = self.bindings;
         let records = self.reader.at(start).records(count, if has_spaces { 40 } else { 32 })?;
-        ensure!(records.len() <= limits::DECLARATIONS, Limit, "more than {} resources", limits::DECLARATIONS);
+        ensure!(
+            records.len() <= limits::DECLARATIONS,
+            Limit,
+            "more than {} resources",
+            limits::DECLARATIONS
+        );
         Ok(records.map(move |mut record| {
-            let [name, kind, return_type, dimension, samples, index, count, flags] = record.words()?;
+            let [name, kind, return_type, dimension, samples, index, count, flags] =
+                record.words()?;
             let [space, id] = if has_spaces { record.words()? } else { [0, index] };
             let kind = InputKind::from_code(kind).ok_or_else(|| {
-                error!(Invalid, "reflection has the unknown resource type {kind}").at(record.offset())
+                error!(Invalid, "reflection has the unknown resource type {kind}")
+                    .at(record.offset())
             })?;
-            let (name, register) = (record.name_at(name)?, Register { class: kind.class(), space, index });
+            let (name, register) =
+                (record.name_at(name)?, Register { class: kind.class(), space, index });
             Ok(Binding { name, kind, return_type, dimension, samples, register, count, flags, id })
         }))
     }
 
     /// The layouts.
     pub fn buffers(&self) -> Result<Vec<Buffer>> {
-        let mut layouts =
-            Layouts { reader: self.reader, model5: self.model.major >= 5, budget: limits::LAYOUT_MEMBERS };
+        let mut layouts = Layouts {
+            reader: self.reader,
+            model5: self.model.major >= 5,
+            budget: limits::LAYOUT_MEMBERS,
+        };
         let (start, count) = self.buffers;
         self.reader.at(start).records(count, 24)?.map(|record| layouts.buffer(record)).collect()
     }
@@ -158,25 +175,36 @@ impl<'a> Definitions<'a> {
         buffers.sort_by(|a, b| a.name.cmp(&b.name));
         for binding in self.bindings()? {
             let binding = binding?;
-            let first = by_register.partition_point(|resource| resource.register < binding.register);
+            let first =
+                by_register.partition_point(|resource| resource.register < binding.register);
             let step = |register: Register| {
-                let same_file = Register { index: binding.register.index, ..register } == binding.register;
-                same_file.then(|| register.index - binding.register.index).filter(|&step| step < binding.count.max(1))
+                let same_file =
+                    Register { index: binding.register.index, ..register } == binding.register;
+                same_file
+                    .then(|| register.index - binding.register.index)
+                    .filter(|&step| step < binding.count.max(1))
             };
-            let find = |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
+            let find =
+                |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
             let of_first = || find(&dxshift_interface::format_name!("{}[0]", binding.name));
-            let buffer = find(&binding.name).or_else(|| (binding.count != 1).then(of_first).flatten());
+            let buffer =
+                find(&binding.name).or_else(|| (binding.count != 1).then(of_first).flatten());
             let mut layout = buffer.map(|index| std::mem::take(&mut buffers[index].layout));
             for resource in &mut by_register[first..] {
-                let Some(step) = step(resource.register).filter(|_| resource.name.is_empty()) else { break };
+                let Some(step) = step(resource.register).filter(|_| resource.name.is_empty())
+                else {
+                    break;
+                };
                 // Before Shader Model 5.1, each element of an array is declared apart.
                 let is_element = binding.count > 1 && !resource.is_descriptor_array();
                 resource.name = match is_element {
                     true => dxshift_interface::format_name!("{}[{step}]", binding.name),
                     false => binding.name.clone(),
                 };
-                resource.counter |=
-                    matches!(binding.kind, InputKind::Append | InputKind::Consume | InputKind::StructuredWithCounter);
+                resource.counter |= matches!(
+                    binding.kind,
+                    InputKind::Append | InputKind::Consume | InputKind::StructuredWithCounter
+                );
                 resource.declared = binding.declared();
                 resource.layout = layout.take();
             }
@@ -195,21 +223,26 @@ struct Layouts<'a> {
 impl Layouts<'_> {
     fn spend(&mut self, members: usize) -> Result<()> {
         let most = limits::LAYOUT_MEMBERS;
-        let too_many = || error!(Limit, "constant layouts have more than {most} members").at(self.reader.offset());
+        let too_many = || {
+            error!(Limit, "constant layouts have more than {most} members").at(self.reader.offset())
+        };
         self.budget = self.budget.checked_sub(members).ok_or_else(too_many)?;
         Ok(())
     }
 
     fn buffer(&mut self, mut record: Reader) -> Result<Buffer> {
         let [name, count, start, size, _flags, kind] = record.words()?;
-        let kind = BufferKind::from_code(kind)
-            .ok_or_else(|| error!(Invalid, "reflection has the unknown buffer type {kind}").at(record.offset()))?;
+        let kind = BufferKind::from_code(kind).ok_or_else(|| {
+            error!(Invalid, "reflection has the unknown buffer type {kind}").at(record.offset())
+        })?;
         let layout = Layout::default().with_size(size);
-        let mut buffer = Buffer { name: record.name_at(name)?, kind, layout, object_slots: Vec::new() };
+        let mut buffer =
+            Buffer { name: record.name_at(name)?, kind, layout, object_slots: Vec::new() };
         self.spend(1)?;
         for mut record in self.reader.at(start).records(count, if self.model5 { 40 } else { 24 })? {
             let [name, offset, size, flags, ty, default] = record.words()?;
-            let default = (default != 0).then(|| self.reader.at(default).word_list(size / 4)).transpose()?;
+            let default =
+                (default != 0).then(|| self.reader.at(default).word_list(size / 4)).transpose()?;
             self.spend(1 + default.as_ref().map_or(0, |words| words.len() / 16))?;
             let (name, ty) = (record.name_at(name)?, self.data_type(ty, 0)?);
             let default = default.map(Iterator::collect);
@@ -222,7 +255,11 @@ impl Layouts<'_> {
                     .with_used(flags & 2 != 0)
                     .with_default(default),
             );
-            buffer.object_slots.push(if self.model5 { record.words()? } else { [u32::MAX, 0, u32::MAX, 0] });
+            buffer.object_slots.push(if self.model5 {
+                record.words()?
+            } else {
+                [u32::MAX, 0, u32::MAX, 0]
+            });
         }
         Ok(buffer)
     }
@@ -230,7 +267,8 @@ impl Layouts<'_> {
     fn data_type(&mut self, offset: u32, depth: usize) -> Result<DataType> {
         let mut record = self.reader.at(offset);
         if depth > limits::LAYOUT_NESTING {
-            return Err(error!(Limit, "structs nest deeper than {}", limits::LAYOUT_NESTING).at(record.offset()));
+            return Err(error!(Limit, "structs nest deeper than {}", limits::LAYOUT_NESTING)
+                .at(record.offset()));
         }
         let [kind, shape, counts, members] = record.words()?;
         let name = if self.model5 { record.words::<5>()?[4] } else { 0 };
@@ -244,8 +282,15 @@ impl Layouts<'_> {
         for mut member in self.reader.at(members).records(counts >> 16, 12)? {
             self.spend(1)?;
             let [name, member_type, offset] = member.words()?;
-            let (name, member_type) = (member.name_at(name)?, self.data_type(member_type, depth + 1)?);
-            ty.members.push(Member::default().with_name(name).with_offset(offset).with_ty(member_type).with_used(true));
+            let (name, member_type) =
+                (member.name_at(name)?, self.data_type(member_type, depth + 1)?);
+            ty.members.push(
+                Member::default()
+                    .with_name(name)
+                    .with_offset(offset)
+                    .with_ty(member_type)
+                    .with_used(true),
+            );
         }
         Ok(ty)
     }

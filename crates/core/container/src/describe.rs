@@ -1,7 +1,9 @@
 //! Writes the `RDEF` part, which [`definitions`](crate::definitions) reads.
 
 use crate::definitions::{Binding, BufferKind};
-use dxshift_interface::{BaseType, DataType, Layout, Member, Model, Profile, Stage, TypeClass, format_name};
+use dxshift_interface::{
+    BaseType, DataType, Layout, Member, Model, Profile, Stage, TypeClass, format_name,
+};
 
 /// What the parts that dxshift writes name as their compiler.
 pub const CREATOR: &str = concat!("dxshift ", env!("CARGO_PKG_VERSION"));
@@ -53,7 +55,11 @@ struct Writer<'a> {
 }
 
 /// The content of an `RDEF` part. Each buffer has the name of its binding.
-pub fn write(profile: Profile, bindings: &[Binding], buffers: &[(&str, BufferKind, &Layout)]) -> Vec<u8> {
+pub fn write(
+    profile: Profile,
+    bindings: &[Binding],
+    buffers: &[(&str, BufferKind, &Layout)],
+) -> Vec<u8> {
     let (is_model_5, has_spaces) = (profile.model.major >= 5, profile.model >= Model::new(5, 1));
     let mut writer = Writer { tables: Tables::default(), is_model_5, plain_types: Vec::new() };
     let binding_words = if has_spaces { 10 } else { 8 };
@@ -79,22 +85,36 @@ pub fn write(profile: Profile, bindings: &[Binding], buffers: &[(&str, BufferKin
         ];
         writer.tables.fill(offset, &record[..binding_words]);
     }
-    let buffer_table = if buffers.is_empty() { 0 } else { writer.tables.reserve(6 * buffers.len()) };
+    let buffer_table =
+        if buffers.is_empty() { 0 } else { writer.tables.reserve(6 * buffers.len()) };
     for (&(name, kind, layout), offset) in buffers.iter().zip((buffer_table..).step_by(24)) {
         let (name, variables) = (writer.tables.name(name), writer.variables(&layout.members));
-        writer.tables.fill(offset, &[name, layout.members.len() as u32, variables, layout.size, 0, kind as u32]);
+        writer.tables.fill(
+            offset,
+            &[name, layout.members.len() as u32, variables, layout.size, 0, kind as u32],
+        );
     }
     let stage = match profile.stage {
         Stage::Pixel => 0xffff,
         Stage::Vertex => 0xfffe,
-        stage => u32::from(stage.prefix().as_bytes()[0].to_ascii_uppercase()) << 8 | u32::from(b'S'),
+        stage => {
+            u32::from(stage.prefix().as_bytes()[0].to_ascii_uppercase()) << 8 | u32::from(b'S')
+        }
     };
     let target = stage << 16 | u32::from(profile.model.major) << 8 | u32::from(profile.model.minor);
     let (mut tables, no_preshader) = (writer.tables, 0x100);
     let creator = tables.name(CREATOR);
     tables.fill(
         0,
-        &[buffers.len() as u32, buffer_table, bindings.len() as u32, binding_table, target, no_preshader, creator],
+        &[
+            buffers.len() as u32,
+            buffer_table,
+            bindings.len() as u32,
+            binding_table,
+            target,
+            no_preshader,
+            creator,
+        ],
     );
     tables.reserve(0);
     tables.bytes
@@ -112,7 +132,8 @@ impl<'a> Writer<'a> {
                 offset
             });
             let flags = if member.used { USED } else { 0 };
-            let record = [name, member.offset, member.size, flags, ty, default, u32::MAX, 0, u32::MAX, 0];
+            let record =
+                [name, member.offset, member.size, flags, ty, default, u32::MAX, 0, u32::MAX, 0];
             self.tables.fill(offset, &record[..words]);
         }
         table
@@ -123,9 +144,11 @@ impl<'a> Writer<'a> {
         if let Some(&(_, offset)) = self.plain_types.iter().find(|(known, _)| *known == ty) {
             return offset;
         }
-        let members = if ty.members.is_empty() { 0 } else { self.tables.reserve(3 * ty.members.len()) };
+        let members =
+            if ty.members.is_empty() { 0 } else { self.tables.reserve(3 * ty.members.len()) };
         for (member, offset) in ty.members.iter().zip((members..).step_by(12)) {
-            let record = [self.tables.name(&member.name), self.data_type(&member.ty), member.offset];
+            let record =
+                [self.tables.name(&member.name), self.data_type(&member.ty), member.offset];
             self.tables.fill(offset, &record);
         }
         let name = match (&ty.name, ty.class) {
@@ -136,7 +159,8 @@ impl<'a> Writer<'a> {
             (None, _) => self.tables.name(format_name!("{ty}").trim_start_matches("row_major ")),
         };
         let pair = |low: u32, high: u32| low & 0xffff | high << 16;
-        let (kind, counts) = (pair(ty.class as u32, ty.base as u32), pair(ty.elements, ty.members.len() as u32));
+        let (kind, counts) =
+            (pair(ty.class as u32, ty.base as u32), pair(ty.elements, ty.members.len() as u32));
         let record = [kind, pair(ty.rows, ty.columns), counts, members, 0, 0, 0, 0, name];
         let offset = self.tables.words(&record[..if self.is_model_5 { 9 } else { 4 }]);
         if ty.members.is_empty() && self.plain_types.len() < REMEMBERED {

@@ -79,7 +79,8 @@ impl<'a> Container<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
         ensure!(file.starts_with(MAGIC), UnknownFormat, "it does not start with DXBC");
         let ends_early = |needed: usize| {
-            error!(Truncated, "the container needs {needed} bytes but the file has {}", file.len()).at(file.len())
+            error!(Truncated, "the container needs {needed} bytes but the file has {}", file.len())
+                .at(file.len())
         };
         if file.len() < HEADER_BYTES {
             return Err(ends_early(HEADER_BYTES));
@@ -89,13 +90,14 @@ impl<'a> Container<'a> {
             return Err(error!(Invalid, "the container's version is {version:#x}, not 1").at(20));
         }
         let bytes = file.get(..size as usize).ok_or_else(|| ends_early(size as usize))?;
-        let offsets = bytes.get(HEADER_BYTES..).and_then(|rest| rest.as_chunks().0.get(..count as usize));
-        let offsets = offsets.ok_or_else(|| error!(Invalid, "{count} parts do not fit in {size} bytes").at(28))?;
+        let offsets =
+            bytes.get(HEADER_BYTES..).and_then(|rest| rest.as_chunks().0.get(..count as usize));
+        let offsets = offsets
+            .ok_or_else(|| error!(Invalid, "{count} parts do not fit in {size} bytes").at(28))?;
         let container = Self { bytes, offsets };
         match offsets.iter().position(|offset| container.part_at(*offset).is_none()) {
-            Some(index) => {
-                Err(error!(Invalid, "part {index} runs past the container's end").at(HEADER_BYTES + 4 * index))
-            }
+            Some(index) => Err(error!(Invalid, "part {index} runs past the container's end")
+                .at(HEADER_BYTES + 4 * index)),
             None => Ok(container),
         }
     }
@@ -149,11 +151,15 @@ pub fn assemble_unpadded(parts: &[(Tag, &[u8])]) -> Vec<u8> {
 fn join(parts: &[(Tag, &[u8])], alignment: usize) -> Vec<u8> {
     let table_end = HEADER_BYTES + 4 * parts.len();
     let stated_size = |data: &[u8]| data.len().next_multiple_of(alignment);
-    let end = |previous: usize, data| previous.next_multiple_of(4) + PART_HEADER_BYTES + stated_size(data);
+    let end = |previous: usize, data| {
+        previous.next_multiple_of(4) + PART_HEADER_BYTES + stated_size(data)
+    };
     let size = parts.iter().fold(table_end, |previous, (_, data)| end(previous, data));
     let mut bytes = Vec::with_capacity(size);
     bytes.extend(MAGIC);
-    bytes.extend([0, 0, 0, 0, 1, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened());
+    bytes.extend(
+        [0, 0, 0, 0, 1, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened(),
+    );
     let mut offset = table_end;
     for (_, data) in parts {
         bytes.extend((offset.next_multiple_of(4) as u32).to_le_bytes());

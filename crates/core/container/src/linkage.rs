@@ -47,7 +47,8 @@ impl Linkage {
     /// Reads the part.
     pub fn parse(part: Part) -> Result<Self> {
         let reader = part.reader();
-        let [instance_count, type_count, range_count, _slot_count, instances, types, ranges] = part.reader().words()?;
+        let [instance_count, type_count, range_count, _slot_count, instances, types, ranges] =
+            part.reader().words()?;
         let mut linkage = Self::default();
         let most = limits::DECLARATIONS;
         let mut total = instance_count as usize + type_count as usize;
@@ -60,11 +61,16 @@ impl Linkage {
         for mut record in reader.at(instances).records(instance_count, 16)? {
             let [name, class, constants, objects] = record.words()?;
             let places = [constants & 0xffff, constants >> 16, objects & 0xffff, objects >> 16];
-            linkage.instances.push(ClassInstance { name: reader.name_at(name)?, class: class & 0xffff, places });
+            linkage.instances.push(ClassInstance {
+                name: reader.name_at(name)?,
+                class: class & 0xffff,
+                places,
+            });
         }
         for mut record in reader.at(ranges).records(range_count, 16)? {
             let [count, choices, classes, tables] = record.words()?;
-            let choices = reader.at(classes).half_list(choices)?.zip(reader.at(tables).word_list(choices)?);
+            let choices =
+                reader.at(classes).half_list(choices)?.zip(reader.at(tables).word_list(choices)?);
             total += 1 + choices.len();
             ensure!(total <= most, Limit, "class linkage has more than {most} entries");
             linkage.slots.push(SlotRange { count, choices: choices.collect() });
@@ -87,17 +93,26 @@ impl Linkage {
             offset as u32
         };
         let slots = self.slots.iter().map(|range| range.count as usize).sum();
-        let mut words =
-            Vec::from([instances, types, ranges, slots, instances_at, types_at, ranges_at, 0, 0].map(|it| it as u32));
+        let mut words = Vec::from(
+            [instances, types, ranges, slots, instances_at, types_at, ranges_at, 0, 0]
+                .map(|it| it as u32),
+        );
         for SlotRange { count, choices } in &self.slots {
-            let classes = append(choices.iter().flat_map(|choice| choice.0.to_le_bytes()).collect());
+            let classes =
+                append(choices.iter().flat_map(|choice| choice.0.to_le_bytes()).collect());
             let tables = append(choices.iter().flat_map(|choice| choice.1.to_le_bytes()).collect());
             words.extend([*count, choices.len() as u32, classes, tables]);
         }
         for ClassType { name, sizes: [stride, textures, samplers] } in &self.types {
-            words.extend([append(name.bytes().chain([0]).collect()), stride << 16, textures | samplers << 16]);
+            words.extend([
+                append(name.bytes().chain([0]).collect()),
+                stride << 16,
+                textures | samplers << 16,
+            ]);
         }
-        for ClassInstance { name, class, places: [buffer, offset, texture, sampler] } in &self.instances {
+        for ClassInstance { name, class, places: [buffer, offset, texture, sampler] } in
+            &self.instances
+        {
             words.extend([
                 append(name.bytes().chain([0]).collect()),
                 *class,

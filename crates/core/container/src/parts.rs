@@ -37,7 +37,11 @@ impl<'a> Parts<'a> {
         let container = Container::parse(container)?;
         // Parts may overlap, and then a copy would be larger without bound.
         let total: usize = container.parts().map(|part| part.data.len()).sum();
-        dxshift_interface::ensure!(total <= container.bytes().len(), Invalid, "the container's parts overlap");
+        dxshift_interface::ensure!(
+            total <= container.bytes().len(),
+            Invalid,
+            "the container's parts overlap"
+        );
         Ok(Self(container.parts().map(|part| (part.tag, part.data.into())).collect()))
     }
 

@@ -59,20 +59,41 @@ impl<'a> Reader<'a> {
     }
 
     /// The next `count` 32-bit words.
-    pub fn word_list(&mut self, count: u32) -> Result<impl ExactSizeIterator<Item = u32> + use<'a>> {
-        Ok(self.bytes((count as usize).saturating_mul(4))?.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)))
+    pub fn word_list(
+        &mut self,
+        count: u32,
+    ) -> Result<impl ExactSizeIterator<Item = u32> + use<'a>> {
+        Ok(self
+            .bytes((count as usize).saturating_mul(4))?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u32::from_le_bytes(*word)))
     }
 
     /// The next `count` 16-bit numbers.
-    pub fn half_list(&mut self, count: u32) -> Result<impl ExactSizeIterator<Item = u16> + use<'a>> {
-        Ok(self.bytes((count as usize).saturating_mul(2))?.as_chunks().0.iter().map(|half| u16::from_le_bytes(*half)))
+    pub fn half_list(
+        &mut self,
+        count: u32,
+    ) -> Result<impl ExactSizeIterator<Item = u16> + use<'a>> {
+        Ok(self
+            .bytes((count as usize).saturating_mul(2))?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|half| u16::from_le_bytes(*half)))
     }
 
     /// A reader at each of the next `count` records of `size` bytes, once all are known to fit.
-    pub fn records(mut self, count: u32, size: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+    pub fn records(
+        mut self,
+        count: u32,
+        size: usize,
+    ) -> Result<impl ExactSizeIterator<Item = Self>> {
         let first = self;
         self.bytes((count as usize).saturating_mul(size))?;
-        Ok((0..count as usize).map(move |index| Self { position: first.position + index * size, ..first }))
+        Ok((0..count as usize)
+            .map(move |index| Self { position: first.position + index * size, ..first }))
     }
 
     /// The zero-terminated string at `offset` from the start of the data.
@@ -81,7 +102,8 @@ impl<'a> Reader<'a> {
         match start.rest().iter().take(limits::NAME_BYTES + 1).position(|&byte| byte == 0) {
             Some(length) => Ok(Name::new(String::from_utf8_lossy(&start.rest()[..length]))),
             None if start.rest().len() > limits::NAME_BYTES => {
-                Err(error!(Limit, "a name is longer than {} bytes", limits::NAME_BYTES).at(start.offset()))
+                Err(error!(Limit, "a name is longer than {} bytes", limits::NAME_BYTES)
+                    .at(start.offset()))
             }
             None => Err(start.past_end()),
         }

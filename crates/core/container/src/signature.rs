@@ -3,8 +3,8 @@
 use crate::{Container, Part, Reader, Tag};
 use dxshift_interface::system_values::Reading;
 use dxshift_interface::{
-    ComponentType, Domain, Feature, Interface, MinPrecision, Result, Side, Stage, SystemValue, Varying, ensure, error,
-    limits,
+    ComponentType, Domain, Feature, Interface, MinPrecision, Result, Side, Stage, SystemValue,
+    Varying, ensure, error, limits,
 };
 
 const NO_REGISTER: u32 = u32::MAX;
@@ -28,7 +28,8 @@ pub fn read_all(container: &Container, interface: &mut Interface) -> Result<()> 
     let stage = interface.stage;
     for &side in Side::ALL {
         if let Some(part) = find(container, side) {
-            read(part, stage, side, interface.signature_mut(side)).map_err(|error| error.at(part.offset))?;
+            read(part, stage, side, interface.signature_mut(side))
+                .map_err(|error| error.at(part.offset))?;
         }
     }
     Ok(())
@@ -45,7 +46,8 @@ pub fn read(part: Part, stage: Stage, side: Side, elements: &mut Vec<Varying>) -
     let is_written = side == Side::Output || side == Side::Patch && stage != Stage::Domain;
     for mut record in part.reader().at(start).records(count, size)? {
         let offset = record.offset();
-        let mut element = read_element(&mut record, has_stream, has_precision).map_err(|error| error.at(offset))?;
+        let mut element = read_element(&mut record, has_stream, has_precision)
+            .map_err(|error| error.at(offset))?;
         if is_written {
             // Outputs store the lanes that are never written.
             element.used = !element.used & 15;
@@ -121,10 +123,13 @@ impl Form {
     /// The form in which FXC stores one of an interface's signatures.
     pub fn of(interface: &Interface, side: Side) -> Self {
         let has_precision = |element: &Varying| element.min_precision.is_some();
-        if interface.features.contains(Feature::MinimumPrecision) || interface.signature(side).iter().any(has_precision)
+        if interface.features.contains(Feature::MinimumPrecision)
+            || interface.signature(side).iter().any(has_precision)
         {
             Self::Precisions
-        } else if (interface.stage, side) == (Stage::Geometry, Side::Output) && interface.model.major >= 5 {
+        } else if (interface.stage, side) == (Stage::Geometry, Side::Output)
+            && interface.model.major >= 5
+        {
             Self::Streams
         } else {
             Self::Plain
@@ -143,13 +148,16 @@ impl Form {
 
 /// The content of a signature part with these elements. `interface` gives the stage and the domain.
 pub fn write(elements: &[Varying], interface: &Interface, side: Side, form: Form) -> Vec<u8> {
-    let is_written = side == Side::Output || side == Side::Patch && interface.stage != Stage::Domain;
+    let is_written =
+        side == Side::Output || side == Side::Patch && interface.stage != Stage::Domain;
     let is_unmarked = form != Form::Dxil && (interface.stage, side) == (Stage::Pixel, Side::Output);
-    let fields = usize::from(form.tag(side).0[3].is_ascii_alphabetic())..7 + usize::from(form >= Form::Precisions);
+    let fields = usize::from(form.tag(side).0[3].is_ascii_alphabetic())
+        ..7 + usize::from(form >= Form::Precisions);
     let names_start = 8 + 4 * fields.len() * elements.len();
     let (mut records, mut names) = (Vec::<[u32; 8]>::with_capacity(elements.len()), Vec::new());
     for element in elements {
-        let earlier = elements.iter().zip(&records).find(|(other, _)| other.semantic == element.semantic);
+        let earlier =
+            elements.iter().zip(&records).find(|(other, _)| other.semantic == element.semantic);
         let name = earlier.map(|(_, record)| record[1]).unwrap_or_else(|| {
             let offset = names_start + names.len();
             names.extend(element.semantic.bytes().chain([0]));
@@ -162,7 +170,8 @@ pub fn write(elements: &[Varying], interface: &Interface, side: Side, form: Form
             if is_unmarked { 0 } else { name_code(element, interface.execution.domain) },
             element.component as u32,
             element.register.unwrap_or(NO_REGISTER),
-            u32::from(element.mask) | u32::from(if is_written { !element.used & 15 } else { element.used }) << 8,
+            u32::from(element.mask)
+                | u32::from(if is_written { !element.used & 15 } else { element.used }) << 8,
             element.min_precision.map_or(0, |precision| precision as u32),
         ]);
     }
@@ -172,16 +181,22 @@ pub fn write(elements: &[Varying], interface: &Interface, side: Side, form: Form
         names.resize(names.len().next_multiple_of(4), 0xab);
     }
     let words = records.iter().flat_map(|record| &record[fields.clone()]);
-    [elements.len() as u32, 8].iter().chain(words).flat_map(|word| word.to_le_bytes()).chain(names).collect()
+    [elements.len() as u32, 8]
+        .iter()
+        .chain(words)
+        .flat_map(|word| word.to_le_bytes())
+        .chain(names)
+        .collect()
 }
 
 /// The `D3D_NAME` of an element, which tells tessellation factors apart by domain.
 pub fn name_code(element: &Varying, domain: Option<Domain>) -> u32 {
     match (element.system_value, domain) {
         (Some(SystemValue::TessFactor), Some(Domain::Isoline)) => 16 - element.index.min(1),
-        (Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)), Some(Domain::Triangle)) => {
-            value as u32 + 2
-        }
+        (
+            Some(value @ (SystemValue::TessFactor | SystemValue::InsideTessFactor)),
+            Some(Domain::Triangle),
+        ) => value as u32 + 2,
         (Some(value), _) if value.has_d3d_name() => value as u32,
         _ => 0,
     }

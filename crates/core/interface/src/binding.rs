@@ -1,6 +1,9 @@
 //! The binding layer: where registers and varyings land in a target.
 
-use crate::{Name, Parameter, ParameterSource, Register, RegisterClass, Result, Side, Stage, TexelFormat, error};
+use crate::{
+    Name, Parameter, ParameterSource, Register, RegisterClass, Result, Side, Stage, TexelFormat,
+    error,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -47,18 +50,32 @@ impl Bindings {
 
     /// The register that `register` becomes in DXBC, DXIL or HLSL: a remap's set is the space, and its binding the number.
     pub fn resolve_register(&self, stage: Stage, register: Register) -> Result<Register> {
-        let Some(descriptor) = self.remap.iter().find_map(|remap| remap.apply(stage, register)) else {
+        let Some(descriptor) = self.remap.iter().find_map(|remap| remap.apply(stage, register))
+        else {
             return Ok(register);
         };
-        crate::ensure!(descriptor.element.is_none(), Options, "in Direct3D {register} cannot move into a shared array");
-        Ok(Register { class: register.class, space: descriptor.slot.set, index: descriptor.slot.binding })
+        crate::ensure!(
+            descriptor.element.is_none(),
+            Options,
+            "in Direct3D {register} cannot move into a shared array"
+        );
+        Ok(Register {
+            class: register.class,
+            space: descriptor.slot.set,
+            index: descriptor.slot.binding,
+        })
     }
 
     /// The array that stands for a descriptor heap, seen as descriptors of one kind.
     ///
     /// Unless `register` is remapped, it is in set 0 at binding `32 * kind + 31`, which no register takes.
     /// `kind` is the [`DescriptorKind`]'s code, 8 for an acceleration structure and 9 for counters.
-    pub fn resolve_heap(&self, stage: Stage, register: Register, kind: DescriptorKind) -> Descriptor {
+    pub fn resolve_heap(
+        &self,
+        stage: Stage,
+        register: Register,
+        kind: DescriptorKind,
+    ) -> Descriptor {
         let kind = if register.class == RegisterClass::Counter { 9 } else { (kind as u32).min(8) };
         let default = Slot { set: 0, binding: 32 * kind + 31 }.into();
         self.remap.iter().find_map(|remap| remap.apply(stage, register)).unwrap_or(default)
@@ -71,7 +88,9 @@ impl Bindings {
 
     /// The push constant range that holds the constant buffer at `register`.
     pub fn push_range(&self, stage: Stage, register: Register) -> Option<&PushConstants> {
-        self.push_constants.iter().find(|range| range.register == register && range.stage.is_none_or(|s| s == stage))
+        self.push_constants
+            .iter()
+            .find(|range| range.register == register && range.stage.is_none_or(|s| s == stage))
     }
 
     /// Whether the texture at `register` is combined with its samplers.
@@ -81,7 +100,9 @@ impl Bindings {
 }
 
 /// A descriptor set and a binding in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Slot {
     /// The descriptor set.
     pub set: u32,
@@ -105,7 +126,9 @@ impl Slot {
             Stage::Domain => 4,
         };
         let first = register.index.checked_mul(32);
-        let first = first.ok_or_else(|| error!(Options, "{register} is too high for the default layout; remap it"))?;
+        let first = first.ok_or_else(|| {
+            error!(Options, "{register} is too high for the default layout; remap it")
+        })?;
         Ok(Self { set: register.space, binding: first + 5 * stage + register.class as u32 })
     }
 }
@@ -157,12 +180,22 @@ fn one() -> u32 {
 impl Remap {
     /// Sends one register to one binding.
     pub fn new(register: Register, set: u32, binding: u32) -> Self {
-        Self { register, count: 1, stage: None, set, binding, first_element: None, pushed_offset: None }
+        Self {
+            register,
+            count: 1,
+            stage: None,
+            set,
+            binding,
+            first_element: None,
+            pushed_offset: None,
+        }
     }
 
     fn apply(&self, stage: Stage, register: Register) -> Option<Descriptor> {
-        let step = register.index.checked_sub(self.register.index).filter(|&step| step < self.count)?;
-        let same_file = (register.class, register.space) == (self.register.class, self.register.space);
+        let step =
+            register.index.checked_sub(self.register.index).filter(|&step| step < self.count)?;
+        let same_file =
+            (register.class, register.space) == (self.register.class, self.register.space);
         if !same_file || self.stage.is_some_and(|only| only != stage) {
             return None;
         }
@@ -226,7 +259,8 @@ crate::coded_enum! {
 impl BufferView {
     /// Whether a buffer of this class becomes a texel buffer.
     pub fn is_texel(self, class: RegisterClass) -> bool {
-        self == Self::Texel || self == Self::TexelIfReadOnly && class == RegisterClass::ShaderResource
+        self == Self::Texel
+            || self == Self::TexelIfReadOnly && class == RegisterClass::ShaderResource
     }
 }
 
@@ -317,7 +351,15 @@ pub struct Placement {
 impl Placement {
     /// A single descriptor, which may have any format.
     pub fn new(register: Register, descriptor: DescriptorKind, slot: Slot) -> Self {
-        Self { register, sampler: None, descriptor, slot, first_element: 0, count: Some(1), format: None }
+        Self {
+            register,
+            sampler: None,
+            descriptor,
+            slot,
+            first_element: 0,
+            count: Some(1),
+            format: None,
+        }
     }
 }
 

@@ -47,7 +47,12 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), offset: None, diagnostics: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            offset: None,
+            diagnostics: Vec::new(),
+        }))
     }
 
     #[doc(hidden)]

@@ -76,17 +76,26 @@ impl FixedFunction {
         if self.fog_in(interface) != Some(Fog::Vertex) {
             return None;
         }
-        let register = Some(if interface.links_by_semantic() { FOG_LOCATION } else { LATER_FOG_LOCATION });
+        let register =
+            Some(if interface.links_by_semantic() { FOG_LOCATION } else { LATER_FOG_LOCATION });
         let (signature, interpolation) = match interface.stage {
             Stage::Pixel => (&mut interface.inputs, Interpolation::Linear),
             _ => (&mut interface.outputs, Interpolation::Undefined),
         };
         let semantic = Name::const_new("FOG");
-        let is_fog = |known: &Varying| known.register == register && known.has_semantic(&semantic, 0);
+        let is_fog =
+            |known: &Varying| known.register == register && known.has_semantic(&semantic, 0);
         if let Some(place) = signature.iter().position(is_fog) {
             return Some(place);
         }
-        signature.push(Varying { semantic, register, mask: 15, used: 1, interpolation, ..Varying::default() });
+        signature.push(Varying {
+            semantic,
+            register,
+            mask: 15,
+            used: 1,
+            interpolation,
+            ..Varying::default()
+        });
         Some(signature.len() - 1)
     }
 }

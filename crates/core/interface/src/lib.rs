@@ -47,11 +47,14 @@ pub use serde as __serde;
 
 /// Text from a file with its control characters escaped, so that it cannot leave its line or drive a terminal.
 pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
-    let is_unsafe = |character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}');
+    let is_unsafe =
+        |character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}');
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// Everything that a pipeline needs to know about one entry point.
@@ -98,7 +101,9 @@ impl Interface {
     /// How many vertices a signature holds at once, if it is an array of vertices.
     pub fn vertex_count(&self, side: Side) -> Option<u32> {
         match (self.stage, side) {
-            (Stage::Hull | Stage::Domain | Stage::Geometry, Side::Input) => Some(self.execution.input_vertices),
+            (Stage::Hull | Stage::Domain | Stage::Geometry, Side::Input) => {
+                Some(self.execution.input_vertices)
+            }
             (Stage::Hull | Stage::Mesh, Side::Output) => Some(self.execution.output_vertices),
             (Stage::Mesh, Side::Patch) => Some(self.execution.output_primitives),
             _ => None,
@@ -119,7 +124,8 @@ impl Interface {
     /// Whether a pixel shader runs once for each sample.
     pub fn runs_per_sample(&self) -> bool {
         let asks = |input: &Varying| {
-            input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex)
+            input.interpolation.is_per_sample()
+                || input.system_value == Some(SystemValue::SampleIndex)
         };
         self.stage == Stage::Pixel && self.inputs.iter().any(asks)
     }
@@ -127,8 +133,12 @@ impl Interface {
     /// Whether it bounds its depth by that of a position at the pixel's centre, which Direct3D does not allow.
     pub fn has_conservative_depth_at_centre(&self) -> bool {
         use SystemValue::{DepthGreaterEqual, DepthLessEqual, Position};
-        let is_at_centre = |input: &Varying| input.system_value == Some(Position) && !input.interpolation.is_centroid();
-        self.outputs.iter().any(|output| matches!(output.system_value, Some(DepthGreaterEqual | DepthLessEqual)))
+        let is_at_centre = |input: &Varying| {
+            input.system_value == Some(Position) && !input.interpolation.is_centroid()
+        };
+        self.outputs
+            .iter()
+            .any(|output| matches!(output.system_value, Some(DepthGreaterEqual | DepthLessEqual)))
             && self.inputs.iter().any(is_at_centre)
             && !self.runs_per_sample()
     }
@@ -136,9 +146,12 @@ impl Interface {
     /// Whether a `u` register has the number of a render target, or a lower one. Before Shader
     /// Model 5.1 they share their slots.
     pub fn has_view_in_target_slot(&self) -> bool {
-        let targets = self.outputs.iter().filter(|output| output.system_value == Some(SystemValue::Target));
+        let targets =
+            self.outputs.iter().filter(|output| output.system_value == Some(SystemValue::Target));
         let last_target = targets.map(|target| target.index).max();
-        self.resources.iter().any(|resource| resource.is_writable() && Some(resource.register.index) <= last_target)
+        self.resources
+            .iter()
+            .any(|resource| resource.is_writable() && Some(resource.register.index) <= last_target)
     }
 
     /// Forgets everything but the allocations.

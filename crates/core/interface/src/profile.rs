@@ -46,10 +46,16 @@ impl Profile {
     fn exists(self) -> bool {
         use Stage::*;
         match (self.model.major, self.model.minor, self.variant) {
-            (1, 1, Variant::Plain) | (2 | 3, 0, Variant::Plain | Variant::Software) => self.stage.is_in_direct3d_9(),
-            (2, 1, Variant::A) | (4, 0, Variant::Level9(0 | 1 | 3)) => self.stage.is_in_direct3d_9(),
+            (1, 1, Variant::Plain) | (2 | 3, 0, Variant::Plain | Variant::Software) => {
+                self.stage.is_in_direct3d_9()
+            }
+            (2, 1, Variant::A) | (4, 0, Variant::Level9(0 | 1 | 3)) => {
+                self.stage.is_in_direct3d_9()
+            }
             (1, 2..=4, Variant::Plain) | (2, 1, Variant::B) => self.stage == Pixel,
-            (4, 0 | 1, Variant::Plain) => matches!(self.stage, Pixel | Vertex | Geometry | Compute | Library),
+            (4, 0 | 1, Variant::Plain) => {
+                matches!(self.stage, Pixel | Vertex | Geometry | Compute | Library)
+            }
             (5, 0 | 1, Variant::Plain) => !self.stage.needs_model_6(),
             (6, minor, Variant::Plain) => minor <= 9,
             _ => false,
@@ -84,14 +90,18 @@ impl FromStr for Profile {
                 "b" => (1, Variant::B),
                 "sw" => (0, Variant::Software),
                 _ => match rest.split_once("_level_9_") {
-                    Some((minor, level)) => (minor.parse().ok()?, Variant::Level9(level.parse().ok()?)),
+                    Some((minor, level)) => {
+                        (minor.parse().ok()?, Variant::Level9(level.parse().ok()?))
+                    }
                     None => (rest.parse().ok()?, Variant::Plain),
                 },
             };
             let stage = *Stage::ALL.iter().find(|stage| stage.prefix() == prefix)?;
             Some(Self { stage, model: Model::new(major.parse().ok()?, minor), variant })
         };
-        parse().filter(|it| it.exists()).ok_or_else(|| error!(Options, "{text:?} is not a profile such as ps_5_0"))
+        parse()
+            .filter(|it| it.exists())
+            .ok_or_else(|| error!(Options, "{text:?} is not a profile such as ps_5_0"))
     }
 }
 

@@ -79,7 +79,9 @@ impl FromStr for Register {
                 index: index.trim().parse().ok()?,
             })
         };
-        parse().ok_or_else(|| error!(Options, "{text:?} is not a register such as t3, counter0 or b0,space1"))
+        parse().ok_or_else(|| {
+            error!(Options, "{text:?} is not a register such as t3, counter0 or b0,space1")
+        })
     }
 }
 

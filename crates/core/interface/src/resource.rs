@@ -34,7 +34,8 @@ impl ResourceKind {
     /// Whether it is a texture of any dimension.
     pub fn is_texture(self) -> bool {
         use ResourceKind::*;
-        matches!(self, Texture1D | Texture2D | Texture2DMs | Texture3D | TextureCube) || self.is_array()
+        matches!(self, Texture1D | Texture2D | Texture2DMs | Texture3D | TextureCube)
+            || self.is_array()
     }
 
     /// Whether it holds texels: a texture or a typed buffer.
@@ -49,7 +50,13 @@ impl ResourceKind {
 
     /// Whether it has layers.
     pub fn is_array(self) -> bool {
-        matches!(self, Self::Texture1DArray | Self::Texture2DArray | Self::Texture2DMsArray | Self::TextureCubeArray)
+        matches!(
+            self,
+            Self::Texture1DArray
+                | Self::Texture2DArray
+                | Self::Texture2DMsArray
+                | Self::TextureCubeArray
+        )
     }
 
     /// Whether it has several samples for each texel.
@@ -71,7 +78,9 @@ impl ResourceKind {
     pub fn dimensions(self) -> usize {
         match self {
             Self::Texture3D | Self::TextureCube | Self::TextureCubeArray => 3,
-            Self::Texture2D | Self::Texture2DArray | Self::Texture2DMs | Self::Texture2DMsArray => 2,
+            Self::Texture2D | Self::Texture2DArray | Self::Texture2DMs | Self::Texture2DMsArray => {
+                2
+            }
             _ => 1,
         }
     }

@@ -181,7 +181,10 @@ impl Interpolation {
 
     /// Whether it is linear in screen space.
     pub fn is_no_perspective(self) -> bool {
-        matches!(self, Self::NoPerspective | Self::NoPerspectiveCentroid | Self::NoPerspectiveSample)
+        matches!(
+            self,
+            Self::NoPerspective | Self::NoPerspectiveCentroid | Self::NoPerspectiveSample
+        )
     }
 
     /// The mode that is evaluated at the same place, and is linear in screen space, as that of
@@ -191,7 +194,9 @@ impl Interpolation {
         match self {
             Self::LinearCentroid | Self::NoPerspectiveCentroid => Self::NoPerspectiveCentroid,
             Self::LinearSample | Self::NoPerspectiveSample => Self::NoPerspectiveSample,
-            Self::Undefined | Self::Constant | Self::Linear | Self::NoPerspective => Self::NoPerspective,
+            Self::Undefined | Self::Constant | Self::Linear | Self::NoPerspective => {
+                Self::NoPerspective
+            }
         }
     }
 
@@ -273,7 +278,8 @@ impl fmt::Display for Varying {
 
 /// The letters of the lanes in `mask`, such as `xz`.
 pub fn lane_letters(mask: u8) -> &'static str {
-    ["", "x", "y", "xy", "z", "xz", "yz", "xyz", "w", "xw", "yw", "xyw", "zw", "xzw", "yzw", "xyzw"][mask as usize & 15]
+    ["", "x", "y", "xy", "z", "xz", "yz", "xyz", "w", "xw", "yw", "xyw", "zw", "xzw", "yzw", "xyzw"]
+        [mask as usize & 15]
 }
 
 /// The lanes in `mask`, in order.

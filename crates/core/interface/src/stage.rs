@@ -73,7 +73,9 @@ impl Stage {
 }
 
 /// A shader model, such as 5.1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Model {
     /// The number before the dot.
     pub major: u8,

@@ -169,7 +169,8 @@ pub fn allows_plain(stage: Stage, side: Side) -> bool {
 /// Whether a signature of bytecode can hold a system value, with or without a register.
 pub fn allows(stage: Stage, side: Side, value: SystemValue, has_register: bool) -> bool {
     let Some(&(_, Some(role), _)) = row(stage, side, value) else { return false };
-    let is_passed_on = matches!(role, Role::Plain | Role::Distance) || value == SystemValue::Position;
+    let is_passed_on =
+        matches!(role, Role::Plain | Role::Distance) || value == SystemValue::Position;
     match value {
         // What only passes from stage to stage has no other way to travel.
         _ if is_passed_on => has_register,
@@ -202,7 +203,12 @@ pub fn check(varying: &Varying, value: SystemValue, domain: Option<Domain>) -> R
     };
     let index = varying.index;
     ensure!(varying.lanes() <= lanes, Invalid, "{varying} has more lanes than its system value");
-    ensure!(varying.component.is_float() == is_float, Invalid, "{value} cannot be a {}", varying.component);
+    ensure!(
+        varying.component.is_float() == is_float,
+        Invalid,
+        "{value} cannot be a {}",
+        varying.component
+    );
     ensure!(index < index_count(value, domain), Invalid, "there is no {value}{index}");
     if value == SystemValue::Target {
         let is_in_place = varying.first_lane() == 0 && varying.register == Some(index);

@@ -165,7 +165,8 @@ impl Inst {
 
     #[inline(always)]
     pub(crate) fn pack(&self) -> Packed {
-        let head = self.op as u32 | (self.ty.index() as u32) << 8 | u32::from(self.flags_and_count) << 16;
+        let head =
+            self.op as u32 | (self.ty.index() as u32) << 8 | u32::from(self.flags_and_count) << 16;
         let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let [a, b, c, d] = self.args;
         Packed(pair(head, self.imm), pair(a.0, b.0), pair(c.0, d.0))

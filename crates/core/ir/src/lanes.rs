@@ -73,7 +73,8 @@ impl Lanes {
     #[inline(always)]
     pub(crate) fn gather(&self, op: Op, scalar: Scalar) -> Inst {
         let [a, b, c, d] = self.all;
-        let indices = (a.index() | b.index() << 2 | c.index() << 4 | d.index() << 6) & ((1 << (2 * self.count)) - 1);
+        let indices = (a.index() | b.index() << 2 | c.index() << 4 | d.index() << 6)
+            & ((1 << (2 * self.count)) - 1);
         let args = [a.value(), b.value(), c.value(), d.value()];
         Inst::from_array(op, scalar.times(self.count), args, self.count).with_imm(indices as u32)
     }

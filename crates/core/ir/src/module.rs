@@ -137,7 +137,11 @@ impl Object {
 
     /// A constant table with these lanes.
     pub fn table(name: impl Into<Name>, element: Type, data: Vec<u64>) -> Self {
-        Self { length: (data.len() / element.lanes()) as u32, data, ..Self::new(name, Space::Constant, element, 0) }
+        Self {
+            length: (data.len() / element.lanes()) as u32,
+            data,
+            ..Self::new(name, Space::Constant, element, 0)
+        }
     }
 }
 

@@ -395,7 +395,8 @@ impl Op {
     /// Whether [`eval::lane`](crate::eval::lane) computes each lane from the same lane of the operands.
     #[inline]
     pub const fn is_lanewise(self) -> bool {
-        !matches!(self.shape(), Shape::Reduction(_) | Shape::Resource | Shape::Other) || matches!(self, Self::Select)
+        !matches!(self.shape(), Shape::Reduction(_) | Shape::Resource | Shape::Other)
+            || matches!(self, Self::Select)
     }
 
     /// Whether it has edge cases that [`Flags::GUARDED`](crate::Flags::GUARDED) settles.
@@ -431,7 +432,10 @@ impl Op {
     /// Whether it works on a ray query.
     #[inline]
     pub const fn is_ray_query(self) -> bool {
-        matches!(self, Self::RayStart | Self::RayProceed | Self::RayAbort | Self::RayCommit | Self::RayRead)
+        matches!(
+            self,
+            Self::RayStart | Self::RayProceed | Self::RayAbort | Self::RayCommit | Self::RayRead
+        )
     }
 
     /// Whether it opens a construct.

@@ -140,9 +140,8 @@ impl RayProperty {
             IsNonOpaque | IsFrontFace => Type::BOOL,
             Nearest | Distance => Type::F32,
             Barycentrics => Scalar::F32.times(2),
-            ObjectToWorld | WorldToObject | WorldOrigin | WorldDirection | ObjectOrigin | ObjectDirection => {
-                Scalar::F32.times(3)
-            }
+            ObjectToWorld | WorldToObject | WorldOrigin | WorldDirection | ObjectOrigin
+            | ObjectDirection => Scalar::F32.times(3),
             _ => Type::I32,
         }
     }

@@ -25,11 +25,23 @@ impl fmt::Display for Module {
             }
         }
         for (index, resource) in interface.resources.iter().enumerate() {
-            writeln!(out, "resource{index}: {:?}, {} at {}", resource.name, resource.kind, resource.register)?;
+            writeln!(
+                out,
+                "resource{index}: {:?}, {} at {}",
+                resource.name, resource.kind, resource.register
+            )?;
         }
         for (index, object) in self.objects.iter().enumerate() {
-            write!(out, "object{index}: {:?}, {:?} {}[{}]", object.name, object.space, object.element, object.length)?;
-            if object.data.is_empty() { writeln!(out)? } else { writeln!(out, " = {:x?}", object.data)? }
+            write!(
+                out,
+                "object{index}: {:?}, {:?} {}[{}]",
+                object.name, object.space, object.element, object.length
+            )?;
+            if object.data.is_empty() {
+                writeln!(out)?
+            } else {
+                writeln!(out, " = {:x?}", object.data)?
+            }
         }
         write!(out, "\nmain:\n{}", self.main)?;
         self.patch.as_ref().map_or(Ok(()), |patch| write!(out, "\npatch:\n{patch}"))
@@ -39,7 +51,9 @@ impl fmt::Display for Module {
 impl fmt::Display for Function {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let mut depth = 1_usize;
-        for (value, inst) in self.iter().filter(|(_, inst)| inst.op != Op::Nop && !inst.is_constant()) {
+        for (value, inst) in
+            self.iter().filter(|(_, inst)| inst.op != Op::Nop && !inst.is_constant())
+        {
             if inst.op == Op::End {
                 depth -= 1;
             }
@@ -74,7 +88,9 @@ impl Function {
         match inst.op.immediate() {
             // The indentation shows what an opener and its `End` belong to.
             Immediate::Partner if inst.op.terminates() => write!(out, " @{}", inst.partner().0),
-            Immediate::Unused | Immediate::Partner | Immediate::Lanes | Immediate::CutLane => Ok(()),
+            Immediate::Unused | Immediate::Partner | Immediate::Lanes | Immediate::CutLane => {
+                Ok(())
+            }
             Immediate::IsDefault => {
                 for literal in self.case_literals(inst) {
                     write!(out, " {literal}")?;

@@ -1,14 +1,19 @@
 //! Seeded random structured programs must compute the same as their IR, under every rule for exits.
 
 use dxshift_interface::{ComponentType, Side, Varying};
-use dxshift_ir::{Builder, Denormals, Exits, Label, Lowering, Module, Op, Scalar, Type, Value, Variable, eval};
+use dxshift_ir::{
+    Builder, Denormals, Exits, Label, Lowering, Module, Op, Scalar, Type, Value, Variable, eval,
+};
 use proptest::prelude::*;
 
 const VARIABLES: usize = 4;
 /// Iterations of all loops together.
 const FUEL: u32 = 12;
-static LOWERINGS: [Lowering; 3] =
-    [Lowering::NONE, Lowering::new(Exits::ThroughSwitches, &[], &[]), Lowering::new(Exits::Innermost, &[], &[])];
+static LOWERINGS: [Lowering; 3] = [
+    Lowering::NONE,
+    Lowering::new(Exits::ThroughSwitches, &[], &[]),
+    Lowering::new(Exits::Innermost, &[], &[]),
+];
 
 #[derive(Clone, Debug)]
 enum Statement {
@@ -38,14 +43,19 @@ fn statements() -> impl Strategy<Value = Vec<Statement>> {
                 .prop_map(|(a, then, otherwise)| Statement::If(a, then, otherwise)),
             list(inner.clone()).prop_map(Statement::Loop),
             list(inner.clone()).prop_map(Statement::Block),
-            (variable(), prop::collection::vec(list(inner), 1..3)).prop_map(|(a, cases)| Statement::Switch(a, cases)),
+            (variable(), prop::collection::vec(list(inner), 1..3))
+                .prop_map(|(a, cases)| Statement::Switch(a, cases)),
         ]
     });
     list(statement.boxed())
 }
 
 /// Runs the program itself. Gives the jump that is under way, with the depth of its goal.
-fn interpret(body: &[Statement], state: &mut [u32; VARIABLES + 1], depth: usize) -> Option<(usize, bool)> {
+fn interpret(
+    body: &[Statement],
+    state: &mut [u32; VARIABLES + 1],
+    depth: usize,
+) -> Option<(usize, bool)> {
     let passes = |jump: Option<(usize, bool)>| jump.filter(|&(goal, _)| goal < depth);
     body.iter().find_map(|statement| match statement {
         &Statement::Assign(a, b, literal) => {
@@ -56,9 +66,13 @@ fn interpret(body: &[Statement], state: &mut [u32; VARIABLES + 1], depth: usize)
             state.swap(0, 1);
             None
         }
-        Statement::If(a, then, otherwise) => interpret(if state[*a] & 1 != 0 { then } else { otherwise }, state, depth),
+        Statement::If(a, then, otherwise) => {
+            interpret(if state[*a] & 1 != 0 { then } else { otherwise }, state, depth)
+        }
         Statement::Block(body) => passes(interpret(body, state, depth + 1)),
-        Statement::Switch(a, cases) => passes(interpret(cases.get(state[*a] as usize & 3)?, state, depth + 1)),
+        Statement::Switch(a, cases) => {
+            passes(interpret(cases.get(state[*a] as usize & 3)?, state, depth + 1))
+        }
         Statement::Loop(body) => loop {
             state[VARIABLES] = state[VARIABLES].checked_sub(1)?;
             match interpret(body, state, depth + 1) {
@@ -66,7 +80,9 @@ fn interpret(body: &[Statement], state: &mut [u32; VARIABLES + 1], depth: usize)
                 _ => {}
             }
         },
-        &Statement::Jump(out, continues) => depth.checked_sub(out + 1).map(|goal| (goal, continues)),
+        &Statement::Jump(out, continues) => {
+            depth.checked_sub(out + 1).map(|goal| (goal, continues))
+        }
     })
 }
 
@@ -76,11 +92,12 @@ fn build(b: &mut Builder, body: &[Statement], first: Variable, open: &mut Vec<(L
             let value = b.read(first.offset(variable), Type::I32);
             b.binary_bits(op, value, literal)
         };
-        let inside = |b: &mut Builder, open: &mut Vec<_>, construct: (Label, bool), body: &[Statement]| {
-            open.push(construct);
-            build(b, body, first, open);
-            open.pop();
-        };
+        let inside =
+            |b: &mut Builder, open: &mut Vec<_>, construct: (Label, bool), body: &[Statement]| {
+                open.push(construct);
+                build(b, body, first, open);
+                open.pop();
+            };
         match statement {
             &Statement::Assign(a, source, literal) => {
                 let product = read(b, source.unwrap_or(0), Op::IMul, source.map_or(0, |_| 3));
@@ -141,9 +158,11 @@ fn build(b: &mut Builder, body: &[Statement], first: Variable, open: &mut Vec<(L
 fn module(b: &mut Builder, body: &[Statement], scalar: Scalar) -> Module {
     b.begin_module();
     let varying = Varying::default().with_mask(15).with_component(ComponentType::Uint32);
-    let [input, output] = [Side::Input, Side::Output].map(|side| b.declare_varying(side, varying.clone()));
+    let [input, output] =
+        [Side::Input, Side::Output].map(|side| b.declare_varying(side, varying.clone()));
     b.begin_function(0);
-    let (first, loaded, fuel) = (b.declare(scalar, VARIABLES + 1), b.load_varying(input, Value::NONE), b.uint(FUEL));
+    let (first, loaded, fuel) =
+        (b.declare(scalar, VARIABLES + 1), b.load_varying(input, Value::NONE), b.uint(FUEL));
     b.write(first, loaded);
     b.write(first.offset(VARIABLES), fuel);
     build(b, body, first, &mut Vec::new());
@@ -159,7 +178,9 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
     let (mut values, mut at) = (vec![[0_u64; 4]; function.insts().len()], 0);
     // A constant is visible even where the arm that holds it did not run.
     for (value, inst) in function.iter().filter(|(_, inst)| inst.is_constant()) {
-        (0..inst.ty.lanes()).for_each(|lane| values[value.index()][lane] = function.lane_bits(value, lane).unwrap());
+        (0..inst.ty.lanes()).for_each(|lane| {
+            values[value.index()][lane] = function.lane_bits(value, lane).unwrap()
+        });
     }
     let is_around = |inner: usize, opener: usize| {
         function.insts()[opener].op.opens() && function.insts()[opener].imm as usize > inner
@@ -172,17 +193,22 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
     };
     loop {
         let inst = &function.insts()[at];
-        let operands: Vec<_> = function.operands(inst).iter().map(|operand| values[operand.index()]).collect();
+        let operands: Vec<_> =
+            function.operands(inst).iter().map(|operand| values[operand.index()]).collect();
         let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
         match inst.op {
             _ if inst.is_constant() => {}
-            Op::Compose => values[at] = [0, 1, 2, 3].map(|lane| operand(lane)[inst.composed(lane).index()]),
+            Op::Compose => {
+                values[at] = [0, 1, 2, 3].map(|lane| operand(lane)[inst.composed(lane).index()])
+            }
             Op::LoadVarying => values[at] = input.map(u64::from),
             Op::StoreVarying => return operand(0).map(|lane| lane as u32),
             Op::If if operand(0)[0] == 0 => at = arms(at).next().unwrap(),
             Op::Switch => {
                 let chosen = arms(at).find(|&case| {
-                    function.case_literals(&function.insts()[case]).any(|it| u64::from(it) == operand(0)[0])
+                    function
+                        .case_literals(&function.insts()[case])
+                        .any(|it| u64::from(it) == operand(0)[0])
                 });
                 at = chosen.or(arms(at).find(|&case| function.insts()[case].imm == 1)).unwrap();
             }
@@ -190,12 +216,21 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
                 let opener = if inst.op == Op::Loop { at } else { inst.imm as usize };
                 let may_cross_switch = inst.op == Op::Continue
                     || exits == Exits::ThroughSwitches && function.insts()[opener].op == Op::Loop;
-                for crossed in
-                    (opener + 1..at).filter(|&inner| is_around(at, inner)).map(|inner| function.insts()[inner].op)
+                for crossed in (opener + 1..at)
+                    .filter(|&inner| is_around(at, inner))
+                    .map(|inner| function.insts()[inner].op)
                 {
-                    assert!(exits == Exits::Any || crossed == Op::If || crossed != Op::Loop && may_cross_switch);
+                    assert!(
+                        exits == Exits::Any
+                            || crossed == Op::If
+                            || crossed != Op::Loop && may_cross_switch
+                    );
                 }
-                at = if inst.op == Op::Exit { function.insts()[opener].imm as usize } else { opener };
+                at = if inst.op == Op::Exit {
+                    function.insts()[opener].imm as usize
+                } else {
+                    opener
+                };
                 values[at + 1..][..operands.len()].copy_from_slice(&operands);
             }
             op if op.is_lanewise() => {
@@ -204,8 +239,9 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
                     operand: function[inst.args[0]].ty.scalar(),
                     denormals: Denormals::Flush,
                 };
-                values[at] =
-                    [0, 1, 2, 3].map(|lane| eval::lane(op, context, [0, 1, 2, 3].map(|index| operand(index)[lane])));
+                values[at] = [0, 1, 2, 3].map(|lane| {
+                    eval::lane(op, context, [0, 1, 2, 3].map(|index| operand(index)[lane]))
+                });
             }
             Op::Nop | Op::If | Op::Block | Op::Param | Op::Merge => {}
             op => panic!("{op:?} was reached"),

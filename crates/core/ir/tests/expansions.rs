@@ -1,13 +1,30 @@
 //! The evaluator gives Direct3D's results, and each expansion computes what the evaluator does.
 
 use dxshift_interface::{ComponentType, Side, Varying};
-use dxshift_ir::{Builder, Denormals, Exits, Flags, Inst, Lowering, Op, Scalar, Shape, Value, eval};
+use dxshift_ir::{
+    Builder, Denormals, Exits, Flags, Inst, Lowering, Op, Scalar, Shape, Value, eval,
+};
 use proptest::prelude::*;
 
-const LACKED: [Op; 6] =
-    [Op::LeadingBit, Op::LeadingSignedBit, Op::UExtractBits, Op::SExtractBits, Op::InsertBits, Op::Msad];
-const GUARDED: [Op; 9] =
-    [Op::UDiv, Op::URem, Op::Shl, Op::UShr, Op::SShr, Op::Fract, Op::FloatToSint, Op::FloatToUint, Op::PackHalf];
+const LACKED: [Op; 6] = [
+    Op::LeadingBit,
+    Op::LeadingSignedBit,
+    Op::UExtractBits,
+    Op::SExtractBits,
+    Op::InsertBits,
+    Op::Msad,
+];
+const GUARDED: [Op; 9] = [
+    Op::UDiv,
+    Op::URem,
+    Op::Shl,
+    Op::UShr,
+    Op::SShr,
+    Op::Fract,
+    Op::FloatToSint,
+    Op::FloatToUint,
+    Op::PackHalf,
+];
 static LOWERING: Lowering = Lowering::new(Exits::Any, &LACKED, &GUARDED);
 
 fn context(op: Op) -> eval::Context {
@@ -26,7 +43,8 @@ fn expanded(op: Op, operands: [u32; 4]) -> u64 {
     impl dxshift_ir::Pass for Substitute {
         fn visit(&mut self, b: &mut Builder, inst: &Inst, _: &[Value]) -> Option<Value> {
             assert!(!LOWERING.lacks(inst));
-            (inst.op == Op::LoadVarying).then(|| b.constant(inst.ty.scalar(), self.0[inst.varying().index()].into()))
+            (inst.op == Op::LoadVarying)
+                .then(|| b.constant(inst.ty.scalar(), self.0[inst.varying().index()].into()))
         }
     }
     let (mut b, context) = (Builder::default(), context(op));
@@ -45,13 +63,17 @@ fn expanded(op: Op, operands: [u32; 4]) -> u64 {
         let id = b.declare_varying(Side::Input, varying(context.operand));
         *input = b.load_varying(id, Value::NONE);
     }
-    let result = b.emit(Inst::from_array(op, context.result.times(1), inputs, count).with_flags(Flags::GUARDED));
+    let result = b.emit(
+        Inst::from_array(op, context.result.times(1), inputs, count).with_flags(Flags::GUARDED),
+    );
     let output = b.declare_varying(Side::Output, varying(context.result));
     b.store_varying(output, 0, result, Value::NONE);
     b.module.main = b.finish_function().unwrap();
     let module = b.finish_module();
     let folded = b.rewrite(module, &mut Substitute(operands)).unwrap().main;
-    folded.splat_bits(folded.insts().iter().find(|inst| inst.op == Op::StoreVarying).unwrap().args[0]).unwrap()
+    folded
+        .splat_bits(folded.insts().iter().find(|inst| inst.op == Op::StoreVarying).unwrap().args[0])
+        .unwrap()
 }
 
 /// The rows come from section 22 of the Direct3D 11.3 Functional Specification.
@@ -77,7 +99,11 @@ fn evaluator_gives_the_specified_edge_cases() {
         (Op::PackHalf, [float(1e10), 0, 0, 0], 0x7bff),
     ];
     for (op, operands, expected) in rows {
-        assert_eq!(eval::lane(op, context(op), operands.map(u64::from)), expected.into(), "{op:?} of {operands:x?}");
+        assert_eq!(
+            eval::lane(op, context(op), operands.map(u64::from)),
+            expected.into(),
+            "{op:?} of {operands:x?}"
+        );
     }
 }
 

@@ -29,7 +29,8 @@ type Need = (u32, u32, usize);
 fn fit(register: &[u32; 4], needs: &[Need], is_pinned: bool) -> Option<[usize; 4]> {
     let (mut lanes, mut taken) = ([0; 4], 0);
     for (&(start, _, own), chosen) in needs.iter().zip(&mut lanes) {
-        let free = (0..4).fold(0_u8, |free, lane| free | u8::from(register[lane] <= start) << lane) & !taken;
+        let free = (0..4).fold(0_u8, |free, lane| free | u8::from(register[lane] <= start) << lane)
+            & !taken;
         *chosen = lanes_of(if is_pinned { free & 1 << own } else { free }).next()?;
         taken |= 1 << *chosen;
     }
@@ -45,8 +46,11 @@ impl Allocator {
         self.filling = None;
         self.filled.clear();
         let temps = spans.as_chunks::<4>().0;
-        let start_of = |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
-        self.order.extend(temps.iter().zip(0..).filter_map(|(lanes, temp)| Some((start_of(lanes)?, temp))));
+        let start_of =
+            |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
+        self.order.extend(
+            temps.iter().zip(0..).filter_map(|(lanes, temp)| Some((start_of(lanes)?, temp))),
+        );
         // They are nearly in order already.
         self.order.sort();
         for index in 0..self.order.len() {
@@ -60,7 +64,9 @@ impl Allocator {
             let needs = &mut needs[..count];
             needs.sort_unstable_by_key(|&(start, _, lane)| (start, lane));
             let latest = needs[count - 1].0;
-            let has_room = |(free, _): &(&[u32; 4], u32)| free.iter().filter(|&&from| from <= latest).count() >= count;
+            let has_room = |(free, _): &(&[u32; 4], u32)| {
+                free.iter().filter(|&&from| from <= latest).count() >= count
+            };
             let found = self
                 .registers
                 .iter()
@@ -69,7 +75,10 @@ impl Allocator {
                 .filter(has_room)
                 .find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
             let (number, lanes) = found.unwrap_or_else(|| {
-                (self.empty_register(needs[0].0), fit(&[0; 4], needs, is_pinned).unwrap_or_default())
+                (
+                    self.empty_register(needs[0].0),
+                    fit(&[0; 4], needs, is_pinned).unwrap_or_default(),
+                )
             });
             if number >= most {
                 break;

@@ -23,7 +23,9 @@ fn interfere(a: &[Span], b: &[Span]) -> bool {
     let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
     let differ = |a: &Span, b: &Span| a.content != b.content || a.content == CHANGING;
     many.len() > MOST_SPANS
-        || few.iter().any(|span| many[overlapping(many, *span)].iter().any(|other| differ(span, other)))
+        || few
+            .iter()
+            .any(|span| many[overlapping(many, *span)].iter().any(|other| differ(span, other)))
 }
 
 fn unite(into: &mut Spans, mut other: Spans) {
@@ -43,9 +45,12 @@ impl Coalescer {
     pub fn run<O: Opcode>(&mut self, code: &Code<O>, spans: &mut [Spans]) {
         self.parents.clear();
         self.parents.extend((0..code.cell_count() as u32).map(Cell));
-        let copies = || code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy);
+        let copies =
+            || code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy);
         let is_merge = |copy: &&Instruction<O>| {
-            copy.written().any(|cell| spans[cell.index()].first().is_some_and(|span| span.content == CHANGING))
+            copy.written().any(|cell| {
+                spans[cell.index()].first().is_some_and(|span| span.content == CHANGING)
+            })
         };
         // A merged value has several copies, of which some are in loops; so it goes first.
         let (merges, others): (Vec<_>, Vec<_>) = copies().partition(is_merge);
@@ -65,19 +70,32 @@ impl Coalescer {
     }
 
     /// A pinned temporary only ever moves onto another pinned one.
-    fn remove<O: Opcode>(&mut self, code: &Code<O>, copy: &Instruction<O>, spans: &mut [Spans]) -> Option<()> {
+    fn remove<O: Opcode>(
+        &mut self,
+        code: &Code<O>,
+        copy: &Instruction<O>,
+        spans: &mut [Spans],
+    ) -> Option<()> {
         let source = code.sources(copy)[0];
-        let (Home::Temp(written), Home::Temp(read)) = (copy.destination.home, source.home) else { return None };
+        let (Home::Temp(written), Home::Temp(read)) = (copy.destination.home, source.home) else {
+            return None;
+        };
         // For each lane of the temporary that moves, the lane of the other that it is laid over.
         let (mut targets, mut taken, mut temps) = ([None; 4], 0_u8, (0, 0));
         for lane in lanes_of(copy.destination.mask) {
-            let (mut to, mut from) =
-                (self.find(Cell::new(written, lane)), self.find(Cell::new(read, source.lanes[lane] as usize)));
+            let (mut to, mut from) = (
+                self.find(Cell::new(written, lane)),
+                self.find(Cell::new(read, source.lanes[lane] as usize)),
+            );
             if code.pinned[from.temp() as usize] {
                 std::mem::swap(&mut to, &mut from);
             }
-            let is_repeated = targets[from.lane()].replace(to.lane()).is_some() || taken >> to.lane() & 1 != 0;
-            if to.temp() == from.temp() || is_repeated || interfere(&spans[to.index()], &spans[from.index()]) {
+            let is_repeated =
+                targets[from.lane()].replace(to.lane()).is_some() || taken >> to.lane() & 1 != 0;
+            if to.temp() == from.temp()
+                || is_repeated
+                || interfere(&spans[to.index()], &spans[from.index()])
+            {
                 return None;
             }
             (taken, temps) = (taken | 1 << to.lane(), (to.temp(), from.temp()));
@@ -100,7 +118,9 @@ impl Coalescer {
             }
         }
         for (lane, target) in targets.into_iter().enumerate() {
-            let (from, Some(to)) = (Cell::new(from, lane), target.map(|target| Cell::new(into, target))) else {
+            let (from, Some(to)) =
+                (Cell::new(from, lane), target.map(|target| Cell::new(into, target)))
+            else {
                 continue;
             };
             let moved = std::mem::take(&mut spans[from.index()]);

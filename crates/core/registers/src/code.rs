@@ -146,7 +146,8 @@ impl Destination {
     /// The lanes of a temporary that it writes.
     #[inline]
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        let (temp, mask) = if let Home::Temp(temp) = self.home { (temp, self.mask) } else { (0, 0) };
+        let (temp, mask) =
+            if let Home::Temp(temp) = self.home { (temp, self.mask) } else { (0, 0) };
         lanes_of(mask).map(move |lane| Cell::new(temp, lane))
     }
 }
@@ -315,7 +316,13 @@ pub struct Code<O> {
 
 impl<O> Default for Code<O> {
     fn default() -> Self {
-        Self { instructions: Vec::new(), fixed: Vec::new(), pinned: Vec::new(), is_rigid: false, sources: Vec::new() }
+        Self {
+            instructions: Vec::new(),
+            fixed: Vec::new(),
+            pinned: Vec::new(),
+            is_rigid: false,
+            sources: Vec::new(),
+        }
     }
 }
 
@@ -341,7 +348,11 @@ impl<O: Opcode> Code<O> {
     }
 
     #[inline]
-    pub(crate) fn with_sources(&mut self, instruction: Instruction<O>, sources: &[Source]) -> Instruction<O> {
+    pub(crate) fn with_sources(
+        &mut self,
+        instruction: Instruction<O>,
+        sources: &[Source],
+    ) -> Instruction<O> {
         let first_source = self.sources.len() as u32;
         self.sources.extend_from_slice(sources);
         Instruction { first_source, source_count: sources.len() as u8, ..instruction }
@@ -350,7 +361,8 @@ impl<O: Opcode> Code<O> {
     /// Puts another instruction in the place of one, whose origin it keeps.
     pub fn replace(&mut self, index: usize, instruction: Instruction<O>, sources: &[Source]) {
         let origin = self.instructions[index].origin;
-        self.instructions[index] = self.with_sources(Instruction { origin, ..instruction }, sources);
+        self.instructions[index] =
+            self.with_sources(Instruction { origin, ..instruction }, sources);
     }
 
     /// The sources of one of its instructions.
@@ -389,13 +401,20 @@ impl<O: Opcode> Code<O> {
     pub fn redirect(&mut self, index: usize, to: Destination, from: [u32; 4]) {
         let instruction = &mut self.instructions[index];
         instruction.destination = to;
-        for source in self.sources[instruction.source_range()].iter_mut().filter(|source| source.positions == 0) {
+        for source in self.sources[instruction.source_range()]
+            .iter_mut()
+            .filter(|source| source.positions == 0)
+        {
             source.lanes = from.map(|lane| source.lanes[lane as usize & 3]);
         }
     }
 
     /// An instruction that also does the work of `other`, whose operands are in the same registers.
-    pub(crate) fn widened(&mut self, mut instruction: Instruction<O>, other: &Instruction<O>) -> Instruction<O> {
+    pub(crate) fn widened(
+        &mut self,
+        mut instruction: Instruction<O>,
+        other: &Instruction<O>,
+    ) -> Instruction<O> {
         for (to, from) in instruction.source_range().zip(other.source_range()) {
             lanes_of(other.destination.mask)
                 .for_each(|lane| self.sources[to].lanes[lane] = self.sources[from].lanes[lane]);
@@ -414,7 +433,8 @@ impl<O: Opcode> Code<O> {
             let Home::Temp(temp) = source.home else { continue };
             for position in lanes_of(source.read(mask)) {
                 let cell = place(Cell::new(temp, source.lanes[position] as usize));
-                (source.home, source.lanes[position]) = (Home::Temp(cell.temp()), cell.lane() as u32);
+                (source.home, source.lanes[position]) =
+                    (Home::Temp(cell.temp()), cell.lane() as u32);
             }
         }
         let Home::Temp(temp) = home else { return };
@@ -424,7 +444,11 @@ impl<O: Opcode> Code<O> {
             (to.home, from[cell.lane()]) = (Home::Temp(cell.temp()), lane as u32);
             to.mask |= 1 << cell.lane();
         }
-        if from == [0, 1, 2, 3] { instruction.destination = to } else { self.redirect(index, to, from) }
+        if from == [0, 1, 2, 3] {
+            instruction.destination = to
+        } else {
+            self.redirect(index, to, from)
+        }
     }
 
     /// Moves the lanes that all instructions name.

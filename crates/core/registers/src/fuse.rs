@@ -23,7 +23,9 @@ pub(crate) fn run<O: Opcode>(code: &mut Code<O>, definitions: &mut Definitions) 
     for index in 0..fuser.code.instructions.len() {
         let instruction = fuser.code.instructions[index];
         match instruction.kind {
-            Kind::Lanewise if instruction.opcode == O::copying(Modifier::empty()) => fuser.saturate(index),
+            Kind::Lanewise if instruction.opcode == O::copying(Modifier::empty()) => {
+                fuser.saturate(index)
+            }
             Kind::Lanewise if instruction.source_count == 2 => fuser.add_product(index),
             Kind::Output => fuser.write_output(index),
             Kind::Emit => fuser.emitted = index + 1,
@@ -43,11 +45,15 @@ impl<O: Opcode> Fuser<'_, O> {
         let Home::Temp(temp) = source.home else { return None };
         let lanes = source.lanes_read(mask);
         let writer = self.definitions.writer(Cell::new(temp, lanes.trailing_zeros() as usize))?;
-        let is_sole =
-            |cell: Cell| self.definitions.readers[cell.index()] == 1 && self.definitions.writer(cell) == Some(writer);
+        let is_sole = |cell: Cell| {
+            self.definitions.readers[cell.index()] == 1
+                && self.definitions.writer(cell) == Some(writer)
+        };
         let destination = self.code.instructions[writer].destination;
-        (destination.home == source.home && destination.mask == lanes && destination.cells().all(is_sole))
-            .then_some(writer)
+        (destination.home == source.home
+            && destination.mask == lanes
+            && destination.cells().all(is_sole))
+        .then_some(writer)
     }
 
     fn add_product(&mut self, index: usize) {
@@ -57,13 +63,15 @@ impl<O: Opcode> Fuser<'_, O> {
             let Some(writer) = self.sole_writer(&read, sum.destination.mask) else { continue };
             let product = self.code.instructions[writer];
             let Some(opcode) = sum.opcode.fused(product.opcode) else { continue };
-            let is_plain = product.traits.is_empty() && sum.traits.is_empty() && product.kind == Kind::Lanewise;
+            let is_plain = product.traits.is_empty()
+                && sum.traits.is_empty()
+                && product.kind == Kind::Lanewise;
             if !is_plain || writer < self.stretch || read.modifier.contains(Modifier::ABSOLUTE) {
                 continue;
             }
-            let [mut a, b] = [0, 1]
-                .map(|at| self.code.sources(&product)[at])
-                .map(|factor| Source { lanes: read.lanes.map(|lane| factor.lanes[lane as usize & 3]), ..factor });
+            let [mut a, b] = [0, 1].map(|at| self.code.sources(&product)[at]).map(|factor| {
+                Source { lanes: read.lanes.map(|lane| factor.lanes[lane as usize & 3]), ..factor }
+            });
             if !read.modifier.is_empty() {
                 let terms = [0, 1, 2, 3].map(|at| a.term(at).modified(read.modifier));
                 (a.lanes, a.modifier) = (terms.map(|term| term.lane), terms[0].modifier);
@@ -86,7 +94,8 @@ impl<O: Opcode> Fuser<'_, O> {
     }
 
     fn forward(&mut self, writer: usize, index: usize) {
-        let (copy, original) = (self.code.instructions[index], self.code.instructions[writer].destination);
+        let (copy, original) =
+            (self.code.instructions[index], self.code.instructions[writer].destination);
         original.cells().for_each(|cell| self.definitions.forget(cell));
         self.code.redirect(writer, copy.destination, self.code.sources(&copy)[0].lanes);
         self.code.instructions[writer].traits |= copy.traits & Traits::SATURATE;
@@ -98,9 +107,12 @@ impl<O: Opcode> Fuser<'_, O> {
     }
 
     fn saturate(&mut self, index: usize) {
-        let saturates =
-            |writer: &Instruction<O>| matches!(writer.kind, Kind::Lanewise | Kind::Pure) && writer.opcode.saturates();
-        if let Some(writer) = self.forwarding_writer(index).filter(|&writer| saturates(&self.code.instructions[writer]))
+        let saturates = |writer: &Instruction<O>| {
+            matches!(writer.kind, Kind::Lanewise | Kind::Pure) && writer.opcode.saturates()
+        };
+        if let Some(writer) = self
+            .forwarding_writer(index)
+            .filter(|&writer| saturates(&self.code.instructions[writer]))
         {
             self.forward(writer, index);
         }
@@ -110,13 +122,18 @@ impl<O: Opcode> Fuser<'_, O> {
         let destination = self.code.instructions[index].destination;
         let Home::Fixed(id) = destination.home else { return };
         let written = &mut self.written[id as usize];
-        let last = lanes_of(destination.mask).map(|lane| std::mem::replace(&mut written[lane], index + 1)).max();
+        let last = lanes_of(destination.mask)
+            .map(|lane| std::mem::replace(&mut written[lane], index + 1))
+            .max();
         // An earlier write may be in a branch that returns, and so has to stay the last one there.
         let earliest = match last.unwrap_or(0).max(self.emitted) {
             0 if self.depth == 0 => 0,
             last => last.max(self.stretch),
         };
-        let Some(writer) = self.forwarding_writer(index).filter(|&writer| writer >= earliest) else { return };
+        let Some(writer) = self.forwarding_writer(index).filter(|&writer| writer >= earliest)
+        else {
+            return;
+        };
         let instruction = &mut self.code.instructions[writer];
         if instruction.opcode.writes_outputs() && instruction.kind <= Kind::Load {
             instruction.kind = Kind::Output;

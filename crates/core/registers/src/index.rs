@@ -11,7 +11,10 @@ pub fn split_sum(function: &Function, index: Value) -> (Option<Lane>, u32) {
     let inst = &function[lane.value()];
     match inst.op {
         Op::Const | Op::Nop => (None, inst.bits() as u32),
-        Op::IAdd => match function.lane_bits(inst.args[1], lane.index()).and_then(|bits| u16::try_from(bits).ok()) {
+        Op::IAdd => match function
+            .lane_bits(inst.args[1], lane.index())
+            .and_then(|bits| u16::try_from(bits).ok())
+        {
             Some(base) => (Some(function.lane(inst.args[0], lane.index())), base.into()),
             None => (Some(lane), 0),
         },
@@ -22,8 +25,9 @@ pub fn split_sum(function: &Function, index: Value) -> (Option<Lane>, u32) {
 /// A lane as a factor times a constant.
 pub fn split_product(function: &Function, lane: Lane) -> (Lane, u32) {
     let inst = &function[lane.value()];
-    let constant =
-        matches!(inst.op, Op::IMul | Op::Shl).then(|| function.lane_bits(inst.args[1], lane.index())).flatten();
+    let constant = matches!(inst.op, Op::IMul | Op::Shl)
+        .then(|| function.lane_bits(inst.args[1], lane.index()))
+        .flatten();
     match constant.map(|bits| if inst.op == Op::Shl { 1 << (bits & 31) } else { bits as u32 }) {
         Some(scale @ 1..) => (function.lane(inst.args[0], lane.index()), scale),
         _ => (lane, 1),

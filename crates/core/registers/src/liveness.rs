@@ -56,20 +56,31 @@ impl Liveness {
             if instruction.kind.is_flow() {
                 self.follow_flow(code, index);
                 let most = limits::MERGED_VALUES;
-                ensure!(self.work <= 8 * most, Limit, "too many values are kept across too many branches");
+                ensure!(
+                    self.work <= 8 * most,
+                    Limit,
+                    "too many values are kept across too many branches"
+                );
             }
             for cell in instruction.written() {
                 self.revive(cell, time + 2);
                 let has_several = self.contents[cell.index()] == CHANGING;
                 self.kill(cell, time + 1 + u32::from(has_several));
                 if has_several {
-                    self.spans[cell.index()].push(Span { start: time + 1, end: time + 2, content: CHANGING });
+                    self.spans[cell.index()].push(Span {
+                        start: time + 1,
+                        end: time + 2,
+                        content: CHANGING,
+                    });
                 }
             }
-            if let (true, Home::Temp(temp)) = (instruction.traits.contains(Traits::APART), instruction.destination.home)
+            if let (true, Home::Temp(temp)) =
+                (instruction.traits.contains(Traits::APART), instruction.destination.home)
             {
                 let span = Span { start: time, end: time + 1, content: CHANGING };
-                self.spans[Cell::new(temp, 0).index()..][..4].iter_mut().for_each(|spans| spans.push(span));
+                self.spans[Cell::new(temp, 0).index()..][..4]
+                    .iter_mut()
+                    .for_each(|spans| spans.push(span));
             }
             code.for_each_read(instruction, |cell| self.revive(cell, time + 1));
         }
@@ -109,7 +120,8 @@ impl Liveness {
         for copy in code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy) {
             for cell in copy.destination.cells() {
                 let original = code.sources(copy)[0].term(cell.lane()).cell();
-                if let Some(original) = original.filter(|_| self.contents[cell.index()] != CHANGING) {
+                if let Some(original) = original.filter(|_| self.contents[cell.index()] != CHANGING)
+                {
                     self.contents[cell.index()] = self.content(original);
                 }
             }
@@ -131,7 +143,8 @@ impl Liveness {
 
     #[inline]
     fn kill(&mut self, cell: Cell, start: u32) {
-        let ((place, end), content) = (std::mem::take(&mut self.states[cell.index()]), self.content(cell));
+        let ((place, end), content) =
+            (std::mem::take(&mut self.states[cell.index()]), self.content(cell));
         self.live.swap_remove(place as usize);
         if let Some(moved) = self.live.get(place as usize) {
             self.states[moved.index()].0 = place;
@@ -177,19 +190,25 @@ impl Liveness {
                 std::mem::swap(&mut frame.other, &mut frame.after);
                 self.jump(time, &frame.other);
             }
-            Kind::If | Kind::CountedLoop => frame.after.iter().for_each(|&cell| self.revive(cell, time)),
+            Kind::If | Kind::CountedLoop => {
+                frame.after.iter().for_each(|&cell| self.revive(cell, time))
+            }
             Kind::Case => frame.other.extend(&self.live),
             Kind::Switch => self.jump(time, &frame.other),
             Kind::EndLoop => {
                 let start = self.loop_starts.pop().unwrap_or(0);
                 let mut note = |cell: Cell| {
-                    if self.first_write[cell.index()] < start as u32 && self.marks[cell.index()] != time + 1 {
+                    if self.first_write[cell.index()] < start as u32
+                        && self.marks[cell.index()] != time + 1
+                    {
                         self.marks[cell.index()] = time + 1;
                         frame.other.push(cell);
                     }
                 };
                 frame.after.iter().copied().for_each(&mut note);
-                code.instructions[start..index].iter().for_each(|inner| code.for_each_read(inner, &mut note));
+                code.instructions[start..index]
+                    .iter()
+                    .for_each(|inner| code.for_each_read(inner, &mut note));
                 self.jump(time, &frame.other);
             }
             Kind::Break => {

@@ -18,7 +18,9 @@ impl Definitions {
     /// The place of the only instruction that writes a lane.
     #[inline]
     pub fn writer(&self, cell: Cell) -> Option<usize> {
-        Some(self.writers[cell.index()]).filter(|&writer| writer < SEVERAL).map(|writer| writer as usize)
+        Some(self.writers[cell.index()])
+            .filter(|&writer| writer < SEVERAL)
+            .map(|writer| writer as usize)
     }
 
     #[inline]
@@ -60,13 +62,20 @@ impl Pruner {
         crate::refill(&mut definitions.readers, code.cell_count(), 0);
         self.writes.clear();
         for (index, instruction) in code.instructions.iter().enumerate().rev() {
-            let lanes = if instruction.traits.contains(Traits::OPTIONAL) { 0 } else { instruction.destination.mask };
+            let lanes = if instruction.traits.contains(Traits::OPTIONAL) {
+                0
+            } else {
+                instruction.destination.mask
+            };
             let mut mask = if instruction.kind >= Kind::Output { lanes | KEPT } else { 0 };
             for cell in instruction.written() {
                 if self.is_needed[cell.index()] {
                     mask |= KEPT | 1 << cell.lane();
                 } else {
-                    let next = std::mem::replace(&mut self.last_write[cell.index()], self.writes.len() as u32);
+                    let next = std::mem::replace(
+                        &mut self.last_write[cell.index()],
+                        self.writes.len() as u32,
+                    );
                     self.writes.push((index as u32, next));
                 }
             }
@@ -83,7 +92,13 @@ impl Pruner {
     }
 
     #[inline(always)]
-    fn keep<O: Opcode>(&mut self, code: &Code<O>, index: usize, mut mask: u8, definitions: &mut Definitions) {
+    fn keep<O: Opcode>(
+        &mut self,
+        code: &Code<O>,
+        index: usize,
+        mut mask: u8,
+        definitions: &mut Definitions,
+    ) {
         if mask == 0 {
             return;
         }
@@ -105,7 +120,9 @@ impl Pruner {
         instruction.destination.mask = whole & (mask | before);
         code.for_each_read(&instruction, |cell| {
             definitions.readers[cell.index()] += 1;
-            if !std::mem::replace(&mut self.is_needed[cell.index()], true) && self.last_write[cell.index()] != NONE {
+            if !std::mem::replace(&mut self.is_needed[cell.index()], true)
+                && self.last_write[cell.index()] != NONE
+            {
                 self.late.push(cell);
             }
         });
@@ -132,5 +149,7 @@ impl Pruner {
 #[inline]
 pub(crate) fn occupied(definitions: &Definitions, home: Home) -> u8 {
     let Home::Temp(temp) = home else { return 0 };
-    lanes_of(15).fold(0, |mask, lane| mask | u8::from(definitions.is_written(Cell::new(temp, lane))) << lane)
+    lanes_of(15).fold(0, |mask, lane| {
+        mask | u8::from(definitions.is_written(Cell::new(temp, lane))) << lane
+    })
 }

@@ -1,6 +1,8 @@
 //! The part of instruction selection that does not depend on the target.
 
-use crate::{Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits, Vector};
+use crate::{
+    Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits, Vector,
+};
 use dxshift_interface::lanes_of;
 use dxshift_ir::{Flags, Function, Inst, Type, Value};
 use foldhash::HashMap;
@@ -59,7 +61,8 @@ impl<O: Opcode> Selector<O> {
     #[inline]
     pub fn enter(&mut self, inst: &Inst) {
         self.origin = inst.origin;
-        self.traits = if inst.flags().contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
+        self.traits =
+            if inst.flags().contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
     }
 
     /// The terms of a value.
@@ -111,12 +114,18 @@ impl<O: Opcode> Selector<O> {
     /// Appends an instruction.
     #[inline]
     pub fn push(&mut self, instruction: Instruction<O>, sources: &[Source]) {
-        self.code.push(Instruction { origin: self.origin, ..instruction.with(self.traits) }, sources);
+        self.code
+            .push(Instruction { origin: self.origin, ..instruction.with(self.traits) }, sources);
     }
 
     /// Appends an instruction that writes the first lanes of a new temporary.
     #[inline]
-    pub fn result(&mut self, instruction: Instruction<O>, lanes: usize, sources: &[Source]) -> Vector {
+    pub fn result(
+        &mut self,
+        instruction: Instruction<O>,
+        lanes: usize,
+        sources: &[Source],
+    ) -> Vector {
         let home = self.code.temp(instruction.traits.intersects(Traits::WHOLE | Traits::APART));
         self.push(instruction.to(home, (1 << lanes) - 1), sources);
         Vector::register(home, 0, lanes)
@@ -124,7 +133,12 @@ impl<O: Opcode> Selector<O> {
 
     /// Appends an instruction that works lane by lane on sources which may have these modifiers.
     #[inline]
-    pub fn lanewise<const N: usize>(&mut self, opcode: O, allowed: Modifier, operands: [Vector; N]) -> Vector {
+    pub fn lanewise<const N: usize>(
+        &mut self,
+        opcode: O,
+        allowed: Modifier,
+        operands: [Vector; N],
+    ) -> Vector {
         let sources = operands.map(|operand| Source::lanewise(self.gather(operand, allowed)));
         self.result(Instruction::new(opcode, Kind::Lanewise), operands[0].len(), &sources)
     }
@@ -132,13 +146,21 @@ impl<O: Opcode> Selector<O> {
     /// The same terms in one register, with one modifier that is `allowed`.
     #[inline]
     pub fn gather(&mut self, vector: Vector, allowed: Modifier) -> Vector {
-        if vector.is_uniform() && allowed.contains(vector[0].modifier) { vector } else { self.regroup(vector, allowed) }
+        if vector.is_uniform() && allowed.contains(vector[0].modifier) {
+            vector
+        } else {
+            self.regroup(vector, allowed)
+        }
     }
 
     /// Copies without modifiers where it can, as only those can vanish.
     fn regroup(&mut self, vector: Vector, allowed: Modifier) -> Vector {
-        let mut modifiers = vector.iter().filter(|term| term.home != Home::Literal).map(|term| term.modifier);
-        let shared = modifiers.next().filter(|&first| modifiers.all(|other| other == first)).unwrap_or_default();
+        let mut modifiers =
+            vector.iter().filter(|term| term.home != Home::Literal).map(|term| term.modifier);
+        let shared = modifiers
+            .next()
+            .filter(|&first| modifiers.all(|other| other == first))
+            .unwrap_or_default();
         let has_literal = vector.iter().any(|term| term.home == Home::Literal);
         if shared.is_empty() || has_literal || vector.is_uniform() {
             return self.copied(vector);
@@ -187,7 +209,12 @@ impl<O: Opcode> Selector<O> {
     }
 
     /// Calls `make`, unless what it made of this vector for the same purpose is in scope.
-    pub fn remembered(&mut self, purpose: Option<O>, vector: Vector, make: impl FnOnce(&mut Self) -> Vector) -> Vector {
+    pub fn remembered(
+        &mut self,
+        purpose: Option<O>,
+        vector: Vector,
+        make: impl FnOnce(&mut Self) -> Vector,
+    ) -> Vector {
         self.recall(purpose, vector).unwrap_or_else(|| {
             let (result, depth) = (make(self), self.arms.len() - 1);
             self.made.insert((purpose.map(O::index), vector), (result, depth, self.arms[depth]));
@@ -198,10 +225,14 @@ impl<O: Opcode> Selector<O> {
     /// Copies to each lane in `mask` the term at its position, with one instruction for each register.
     pub fn copy(&mut self, kind: Kind, home: Home, mut mask: u8, terms: [Term; 4]) {
         while let Some(first) = lanes_of(mask).next().map(|lane| terms[lane]) {
-            let is_alike = |&lane: &usize| (terms[lane].home, terms[lane].modifier) == (first.home, first.modifier);
+            let is_alike = |&lane: &usize| {
+                (terms[lane].home, terms[lane].modifier) == (first.home, first.modifier)
+            };
             let part = lanes_of(mask).filter(is_alike).fold(0, |part, lane| part | 1 << lane);
-            let source = Source { lanes: terms.map(|term| term.lane), ..Source::lanewise(first.into()) };
-            let kind = if kind == Kind::Copy && !first.modifier.is_empty() { Kind::Pure } else { kind };
+            let source =
+                Source { lanes: terms.map(|term| term.lane), ..Source::lanewise(first.into()) };
+            let kind =
+                if kind == Kind::Copy && !first.modifier.is_empty() { Kind::Pure } else { kind };
             let instruction = Instruction::new(O::copying(first.modifier), kind).to(home, part);
             self.code.push(Instruction { origin: self.origin, ..instruction }, &[source]);
             mask &= !part;
@@ -240,15 +271,19 @@ impl<O: Opcode> Selector<O> {
 
     /// Hands terms to the lanes of `Param`s or `Merge`s, all at once. Each pair is a target and its source.
     pub fn assign(&mut self, pairs: &mut [(Term, Term)]) {
-        let mut targets: SmallVec<[u32; 32]> =
-            pairs.iter().filter(|(to, from)| to != from).filter_map(|(to, _)| Some(to.cell()?.0)).collect();
+        let mut targets: SmallVec<[u32; 32]> = pairs
+            .iter()
+            .filter(|(to, from)| to != from)
+            .filter_map(|(to, _)| Some(to.cell()?.0))
+            .collect();
         targets.sort_unstable();
         // A source that is also a target is saved first. Allocation removes the copies that were not needed.
         for group in pairs.chunk_by_mut(|a, b| a.0.home == b.0.home) {
             let mut saved = Home::Literal;
             for (to, from) in group.iter_mut().filter(|(to, from)| to != from) {
                 let mut is_overwritten = false;
-                let mut note = |cell: Cell| is_overwritten |= targets.binary_search(&cell.0).is_ok();
+                let mut note =
+                    |cell: Cell| is_overwritten |= targets.binary_search(&cell.0).is_ok();
                 match from.home {
                     Home::Temp(temp) => note(Cell::new(temp, from.lane as usize)),
                     home => self.code.for_each_index(home, &mut note),

@@ -74,7 +74,9 @@ impl Term {
     #[inline]
     pub fn cell(self) -> Option<Cell> {
         match self.home {
-            Home::Temp(temp) if self.modifier.is_empty() => Some(Cell::new(temp, self.lane as usize)),
+            Home::Temp(temp) if self.modifier.is_empty() => {
+                Some(Cell::new(temp, self.lane as usize))
+            }
             _ => None,
         }
     }
@@ -105,7 +107,10 @@ impl Vector {
     #[inline]
     pub fn from_fn(count: usize, term_at: impl Fn(usize) -> Term) -> Self {
         let last = count.clamp(1, 4) - 1;
-        Self { terms: [term_at(0), term_at(last.min(1)), term_at(last.min(2)), term_at(last)], count: last as u8 + 1 }
+        Self {
+            terms: [term_at(0), term_at(last.min(1)), term_at(last.min(2)), term_at(last)],
+            count: last as u8 + 1,
+        }
     }
 
     /// `count` neighbouring lanes of a register.

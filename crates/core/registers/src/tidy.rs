@@ -32,7 +32,9 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
     }
     let mut reads_any = false;
     let can_join = |last: &Instruction<O>| {
-        code.for_each_read(&copy, |cell| reads_any |= last.written().any(|written| written == cell));
+        code.for_each_read(&copy, |cell| {
+            reads_any |= last.written().any(|written| written == cell)
+        });
         last.kind == Kind::Copy
             && last.destination.home == home
             && code.sources(last)[0].home == source.home
@@ -45,12 +47,19 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
 }
 
 /// Neighbours that do the same to other lanes of one output become one.
-fn write_output<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, own: Instruction<O>) {
-    let shape = |it: &Instruction<O>| (it.opcode, it.kind, it.traits, it.controls, it.destination.home);
-    let is_alike =
-        |(a, b): (&Source, &Source)| (a.home, a.modifier) == (b.home, b.modifier) && a.positions | b.positions == 0;
+fn write_output<O: Opcode>(
+    code: &mut Code<O>,
+    kept: &mut Vec<Instruction<O>>,
+    own: Instruction<O>,
+) {
+    let shape =
+        |it: &Instruction<O>| (it.opcode, it.kind, it.traits, it.controls, it.destination.home);
+    let is_alike = |(a, b): (&Source, &Source)| {
+        (a.home, a.modifier) == (b.home, b.modifier) && a.positions | b.positions == 0
+    };
     let can_join = |last: &mut Instruction<O>| {
-        shape(last) == shape(&own) && code.sources(last).iter().zip(code.sources(&own)).all(is_alike)
+        shape(last) == shape(&own)
+            && code.sources(last).iter().zip(code.sources(&own)).all(is_alike)
     };
     match kept.pop_if(can_join) {
         Some(last) => kept.push(code.widened(last, &own)),
@@ -62,9 +71,11 @@ fn close_arm<O: Opcode>(kept: &mut Vec<Instruction<O>>, closer: Instruction<O>) 
     if closer.kind == Kind::EndIf {
         kept.pop_if(|last| last.kind == Kind::Else);
     }
-    let can_turn = |test: &Instruction<O>| test.kind == Kind::If && !test.traits.contains(Traits::ONE_WAY);
-    let is_plain_jump =
-        |jump: &Instruction<O>| (Kind::Break..=Kind::Return).contains(&jump.kind) && jump.source_count == 0;
+    let can_turn =
+        |test: &Instruction<O>| test.kind == Kind::If && !test.traits.contains(Traits::ONE_WAY);
+    let is_plain_jump = |jump: &Instruction<O>| {
+        (Kind::Break..=Kind::Return).contains(&jump.kind) && jump.source_count == 0
+    };
     match (&mut kept[..], closer.kind) {
         ([.., test], Kind::Else) if can_turn(test) => test.traits ^= Traits::NOT,
         ([.., test], Kind::EndIf) if test.kind == Kind::If => drop(kept.pop()),

@@ -75,8 +75,12 @@ impl Vectorizer {
             self.ancestors[index] = self.ancestors_of(code, definitions, index);
             if instruction.kind == Kind::Lanewise && instruction.destination.mask != 15 {
                 let last = &mut last[instruction.opcode.index()];
-                let first = stretch.max(index.saturating_sub(WINDOW)).max(self.ancestors[index].floor as usize);
-                if *last as usize > first && self.merge_upwards(code, definitions, index, *last, first) {
+                let first = stretch
+                    .max(index.saturating_sub(WINDOW))
+                    .max(self.ancestors[index].floor as usize);
+                if *last as usize > first
+                    && self.merge_upwards(code, definitions, index, *last, first)
+                {
                     has_merged = true;
                 } else {
                     self.earlier[index] = std::mem::replace(last, index as u32 + 1);
@@ -86,7 +90,8 @@ impl Vectorizer {
         if has_merged {
             for index in 0..count {
                 let instruction = &code.instructions[index];
-                let has_moved = |home: Home| matches!(home, Home::Temp(temp) if self.has_moved[temp as usize]);
+                let has_moved =
+                    |home: Home| matches!(home, Home::Temp(temp) if self.has_moved[temp as usize]);
                 let status = instruction.status.map(|cell| Home::Temp(cell.temp()));
                 if code
                     .sources(instruction)
@@ -106,21 +111,29 @@ impl Vectorizer {
 
     /// It looks at one lane of each source.
     #[inline]
-    fn ancestors_of<O: Opcode>(&self, code: &Code<O>, definitions: &Definitions, index: usize) -> Ancestors {
+    fn ancestors_of<O: Opcode>(
+        &self,
+        code: &Code<O>,
+        definitions: &Definitions,
+        index: usize,
+    ) -> Ancestors {
         let instruction = &code.instructions[index];
         if instruction.kind > Kind::Pure {
             return Ancestors { near: 0, floor: index as u32 + 1 };
         }
         let mut all = Ancestors::default();
         for source in code.sources(instruction) {
-            let (Home::Temp(temp), first) = (source.home, source.read(instruction.destination.mask).trailing_zeros())
+            let (Home::Temp(temp), first) =
+                (source.home, source.read(instruction.destination.mask).trailing_zeros())
             else {
                 continue;
             };
-            let cell = find(&self.moved, Cell::new(temp, source.lanes[first as usize & 3] as usize));
+            let cell =
+                find(&self.moved, Cell::new(temp, source.lanes[first as usize & 3] as usize));
             if let Some(writer) = definitions.writer(cell).filter(|&writer| writer < index) {
-                all.near |=
-                    (self.ancestors[writer].near << 1 | 1).checked_shl((index - writer - 1) as u32).unwrap_or(0);
+                all.near |= (self.ancestors[writer].near << 1 | 1)
+                    .checked_shl((index - writer - 1) as u32)
+                    .unwrap_or(0);
                 all.floor = all.floor.max(self.ancestors[writer].floor);
             }
         }
@@ -142,10 +155,13 @@ impl Vectorizer {
         let (own, near) = (code.instructions[index], self.ancestors[index].near);
         let mut fits = SmallVec::<[(Joins, usize, bool); 4]>::new();
         for _ in 0..CANDIDATES {
-            let Some(place) = (next as usize).checked_sub(1).filter(|&place| place >= first) else { break };
+            let Some(place) = (next as usize).checked_sub(1).filter(|&place| place >= first) else {
+                break;
+            };
             next = self.earlier[place];
             let other = &code.instructions[place];
-            let has_room = other.destination.mask.count_ones() + own.destination.mask.count_ones() <= 4;
+            let has_room =
+                other.destination.mask.count_ones() + own.destination.mask.count_ones() <= 4;
             if near >> (index - place - 1) & 1 != 0
                 || !has_room
                 || (other.traits, other.controls) != (own.traits, own.controls)
@@ -153,7 +169,10 @@ impl Vectorizer {
                 continue;
             }
             for swaps in [false, true].into_iter().take(1 + usize::from(own.opcode.commutes())) {
-                fits.extend(self.joins(code, definitions, other, &own, swaps).map(|joins| (joins, place, swaps)));
+                fits.extend(
+                    self.joins(code, definitions, other, &own, swaps)
+                        .map(|joins| (joins, place, swaps)),
+                );
             }
         }
         // Operands that share their registers already are the surest sign of parallel work.
@@ -192,14 +211,13 @@ impl Vectorizer {
         own: &Instruction<O>,
         swaps: bool,
     ) -> Option<Joins> {
-        let pairs = code
-            .sources(other)
-            .iter()
-            .enumerate()
-            .map(|(at, theirs)| (&code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], theirs));
+        let pairs = code.sources(other).iter().enumerate().map(|(at, theirs)| {
+            (&code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], theirs)
+        });
         let may_fit = |(ours, theirs): (&Source, &Source)| {
             ours.modifier == theirs.modifier
-                && (ours.home == theirs.home || matches!((ours.home, theirs.home), (Home::Temp(_), Home::Temp(_))))
+                && (ours.home == theirs.home
+                    || matches!((ours.home, theirs.home), (Home::Temp(_), Home::Temp(_))))
         };
         if !pairs.clone().all(may_fit) {
             return None;
@@ -230,8 +248,12 @@ impl Vectorizer {
                 self.current(ours.home, ours.lanes[own_lane as usize]),
             )
         });
-        (fits && pair(self.current(other.destination.home, lane), self.current(own.destination.home, own_lane)))
-            .then_some(joins)
+        (fits
+            && pair(
+                self.current(other.destination.home, lane),
+                self.current(own.destination.home, own_lane),
+            ))
+        .then_some(joins)
     }
 
     /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it was chosen.
@@ -250,8 +272,15 @@ impl Vectorizer {
     }
 
     /// Moves what the instruction at `index` depends on before the one at `place`, if all of it can go.
-    fn move_up<O: Opcode>(&mut self, code: &Code<O>, definitions: &Definitions, index: usize, place: usize) -> bool {
-        let (time, mut found, mut next) = (self.times[place], SmallVec::<[usize; MOVED + 12]>::new(), 0);
+    fn move_up<O: Opcode>(
+        &mut self,
+        code: &Code<O>,
+        definitions: &Definitions,
+        index: usize,
+        place: usize,
+    ) -> bool {
+        let (time, mut found, mut next) =
+            (self.times[place], SmallVec::<[usize; MOVED + 12]>::new(), 0);
         found.push(index);
         while let Some(&at) = found.get(next) {
             let instruction = &code.instructions[at];
@@ -260,11 +289,16 @@ impl Vectorizer {
             }
             code.for_each_read(instruction, |cell| {
                 let writer = definitions.writer(find(&self.moved, cell));
-                found.extend(writer.filter(|&writer| self.times[writer] >= time && !found.contains(&writer)));
+                found.extend(
+                    writer.filter(|&writer| self.times[writer] >= time && !found.contains(&writer)),
+                );
             });
             next += 1;
         }
-        found.into_iter().chain([place]).for_each(|at| (self.times[at], self.is_disturbed[at]) = (time, true));
+        found
+            .into_iter()
+            .chain([place])
+            .for_each(|at| (self.times[at], self.is_disturbed[at]) = (time, true));
         true
     }
 
@@ -272,14 +306,21 @@ impl Vectorizer {
     fn reorder<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &Definitions) {
         const PLACED: u32 = u32::MAX;
         self.order.clear();
-        for index in (0..code.instructions.len()).filter(|&index| code.instructions[index].kind != Kind::Removed) {
+        for index in (0..code.instructions.len())
+            .filter(|&index| code.instructions[index].kind != Kind::Removed)
+        {
             self.stack.push(index as u32);
             while let Some(&top) = self.stack.last() {
                 let (height, time) = (self.stack.len(), self.times[top as usize]);
                 if time != PLACED && self.is_disturbed[top as usize] {
                     code.for_each_read(&code.instructions[top as usize], |cell| {
-                        let writer = definitions.writer(cell).filter(|&writer| self.times[writer] <= time);
-                        self.stack.extend(writer.filter(|&writer| writer != top as usize).map(|writer| writer as u32));
+                        let writer =
+                            definitions.writer(cell).filter(|&writer| self.times[writer] <= time);
+                        self.stack.extend(
+                            writer
+                                .filter(|&writer| writer != top as usize)
+                                .map(|writer| writer as u32),
+                        );
                     });
                 }
                 if self.stack.len() == height {
@@ -289,6 +330,7 @@ impl Vectorizer {
                 }
             }
         }
-        code.instructions = self.order.iter().map(|&index| code.instructions[index as usize]).collect();
+        code.instructions =
+            self.order.iter().map(|&index| code.instructions[index as usize]).collect();
     }
 }

@@ -38,7 +38,9 @@ fn translate<'a>(
         return translator.translate(input, to, options);
     }
     options.from = Some(Format::Wgsl);
-    let Some(parsed) = dxshift::naga::parse(input, options)? else { return translator.translate(input, to, options) };
+    let Some(parsed) = dxshift::naga::parse(input, options)? else {
+        return translator.translate(input, to, options);
+    };
     options.entry = parsed.source().entry_points().next().map(|(name, _)| name.into());
     translator.translate_naga(parsed.source(), to, options)
 }
@@ -50,19 +52,25 @@ fn translate<'a>(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
     // SAFETY: the caller passes `size` bytes and a zero-terminated target.
-    let (input, target) = unsafe { (std::slice::from_raw_parts(job.data, job.size), CStr::from_ptr(job.target)) };
+    let (input, target) =
+        unsafe { (std::slice::from_raw_parts(job.data, job.size), CStr::from_ptr(job.target)) };
     // SAFETY: the profile and the entry point are null or zero-terminated.
-    let text = |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str().ok()).flatten();
+    let text = |text: *const c_char| {
+        (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str().ok()).flatten()
+    };
     // SAFETY: `emit` reads exactly the bytes that it is given.
     let emit = |bytes: &[u8]| unsafe { (job.emit)(bytes.as_ptr(), bytes.len()) };
     let result = match target.to_str().ok().and_then(Format::from_name) {
         Some(format) if format.can_write() => CONTEXT.with_borrow_mut(|(translator, options)| {
             options.profile = text(job.profile).and_then(|profile| profile.parse().ok());
             options.hlsl.effect = text(job.profile).and_then(dxshift::effect::Version::from_name);
-            options.entry = text(job.entry).filter(|_| options.profile.is_some()).map(str::to_owned);
+            options.entry =
+                text(job.entry).filter(|_| options.profile.is_some()).map(str::to_owned);
             translate(translator, input, format, options).map(|output| emit(&output.bytes))
         }),
-        None if target == c"asm" => dxshift::disassemble(input).map(|listing| emit(listing.as_bytes())),
+        None if target == c"asm" => {
+            dxshift::disassemble(input).map(|listing| emit(listing.as_bytes()))
+        }
         _ => return UNUSABLE,
     };
     if result.is_ok() { OK } else { FAIL }

@@ -54,7 +54,8 @@ fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileO
         (model.major >= 6, "-Qstrip_reflect -Qstrip_debug -flegacy-macro-expansion"),
         (model.major >= 6 && !options.unbounded_arrays, "-flegacy-resource-reservation"),
     ];
-    let flags: Vec<_> = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
+    let flags: Vec<_> =
+        flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
     format!(
         "-T {}_{}_{} -E main {}",
         stage.map_or("fx", dxshift::Stage::prefix),
@@ -79,7 +80,8 @@ pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<(
     let mut missing = [BTreeMap::new(), BTreeMap::new()];
     for source in sources {
         let (Code::Hlsl(hlsl) | Code::Assembly(hlsl)) = &source.code else { continue };
-        missing[usize::from(source.model.major >= 6)].insert(cached(source, hlsl), (arguments(source), hlsl));
+        missing[usize::from(source.model.major >= 6)]
+            .insert(cached(source, hlsl), (arguments(source), hlsl));
     }
     fill_cache(missing)
 }
@@ -107,14 +109,19 @@ fn batch(compiler: &str, jobs: &Jobs) -> Result<()> {
     }
     fs::write(scratch.path().join("jobs"), list)?;
     let output = tool(compiler).args(["--batch", "jobs"]).current_dir(&scratch).output()?;
-    let (verdicts, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    ensure!(verdicts.lines().count() == jobs.len(), "{compiler} did not run; is tools/setup done?\n{messages}");
+    let (verdicts, messages) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        verdicts.lines().count() == jobs.len(),
+        "{compiler} did not run; is tools/setup done?\n{messages}"
+    );
     for ((line, path), verdict) in (1..).zip(jobs.keys()).zip(verdicts.lines()) {
         let prefix = format!("{line}: ");
         match verdict.split('\t').nth(1) {
             Some("ok") => fs::rename(scratch.path().join(format!("{line}.bin")), path)?,
             Some("fail") => {
-                let own: Vec<_> = messages.lines().filter_map(|message| message.strip_prefix(&prefix)).collect();
+                let own: Vec<_> =
+                    messages.lines().filter_map(|message| message.strip_prefix(&prefix)).collect();
                 fs::write(path.with_extension("txt"), own.join(" "))?;
             }
             _ => eprintln!("{compiler}: {verdict}"),
@@ -130,7 +137,9 @@ impl Compiler {
             (Code::Bytecode(bytes), _) => Ok(bytes.clone()),
             (Code::Text(_, text), _) => Ok(text.clone().into_bytes()),
             (Code::Glslang(glsl), _) => glslang(glsl.as_bytes(), source.stage),
-            (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => read_cached(&cached(source, hlsl)),
+            (Code::Hlsl(hlsl), Self::Microsoft) | (Code::Assembly(hlsl), _) => {
+                read_cached(&cached(source, hlsl))
+            }
             (Code::Hlsl(hlsl), Self::Dxshift) => {
                 compile_with_dxshift(hlsl, Some(source.stage), source.model, source.options)
             }
@@ -160,19 +169,34 @@ pub fn compile_with_flags(hlsl: &str, flags: &str) -> Result<Vec<u8>> {
 
 /// Holds a container to the rules of Direct3D 11's runtime. The error is never taken for a refusal.
 pub fn validate_dxbc(code: &[u8]) -> Result<()> {
-    let verdict = dxshift_container::Container::parse(code).and_then(|container| dxshift_dxbc::validate(&container));
+    let verdict = dxshift_container::Container::parse(code)
+        .and_then(|container| dxshift_dxbc::validate(&container));
     verdict.map_err(|error| anyhow::anyhow!("Direct3D 11 would refuse it: {error}"))
 }
 
 /// Compiles with dxshift for a smaller profile than the test's.
-pub(crate) fn for_profile(source: &Source, hlsl: &str, profile: Profile, state: &State) -> Result<Vec<u8>> {
-    if profile.model.major == 1 && state.uniforms.iter().any(|&bits| f32::from_bits(bits).abs() > 1.0) {
-        bail!(dxshift::Error::new(dxshift::ErrorKind::Unsupported, "its constants are only from -1 to 1"));
+pub(crate) fn for_profile(
+    source: &Source,
+    hlsl: &str,
+    profile: Profile,
+    state: &State,
+) -> Result<Vec<u8>> {
+    if profile.model.major == 1
+        && state.uniforms.iter().any(|&bits| f32::from_bits(bits).abs() > 1.0)
+    {
+        bail!(dxshift::Error::new(
+            dxshift::ErrorKind::Unsupported,
+            "its constants are only from -1 to 1"
+        ));
     }
     let code = compile_with_flags(hlsl, &format!("{} -T {profile}", arguments(source)))?;
     let listing = dxshift::disassemble(&code)?;
-    let program = listing.split("Level9 shader bytecode:").last().and_then(|rest| rest.split("approximately").next());
-    let checked = Source { code: Code::Assembly(program.unwrap_or_default().into()), ..source.clone() };
+    let program = listing
+        .split("Level9 shader bytecode:")
+        .last()
+        .and_then(|rest| rest.split("approximately").next());
+    let checked =
+        Source { code: Code::Assembly(program.unwrap_or_default().into()), ..source.clone() };
     precompile([&checked])?;
     Compiler::Microsoft.compile(&checked)?;
     if profile.model.major == 4 {
@@ -180,13 +204,16 @@ pub(crate) fn for_profile(source: &Source, hlsl: &str, profile: Profile, state: 
     }
     // `ps_1_x` leaves the kinds of its textures to the device, and here to the test's own profile.
     let mut options = dxshift::Options::default();
-    for texture in dxshift::reflect(&Compiler::Dxshift.compile(source)?, &options)?.interface.resources {
+    for texture in
+        dxshift::reflect(&Compiler::Dxshift.compile(source)?, &options)?.interface.resources
+    {
         let dimension = match texture.kind {
             ResourceKind::Texture3D => Dimension::Volume,
             ResourceKind::TextureCube => Dimension::Cube,
             _ => continue,
         };
-        options.d3d9.samplers.entry(texture.register.index).or_default().dimension = Some(dimension);
+        options.d3d9.samplers.entry(texture.register.index).or_default().dimension =
+            Some(dimension);
     }
     Ok(if options.d3d9.samplers.is_empty() {
         code
@@ -204,10 +231,14 @@ pub fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
 pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
     let (mut paths, mut missing) = (Vec::new(), [BTreeMap::new(), BTreeMap::new()]);
     for hlsl in sources {
-        let arguments =
-            hlsl.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no arguments")?;
+        let arguments = hlsl
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("// "))
+            .context("it states no arguments")?;
         paths.push(cached_with(arguments, hlsl));
-        missing[usize::from(arguments.contains("s_6_"))].insert(cached_with(arguments, hlsl), (arguments.into(), hlsl));
+        missing[usize::from(arguments.contains("s_6_"))]
+            .insert(cached_with(arguments, hlsl), (arguments.into(), hlsl));
     }
     fill_cache(missing)?;
     Ok(paths.iter().map(|path| read_cached(path)).collect())
@@ -216,12 +247,19 @@ pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
 /// Vulkan GLSL to SPIR-V.
 pub fn glslang(glsl: &[u8], stage: dxshift::Stage) -> Result<Vec<u8>> {
     let extensions = ["frag", "vert", "geom", "tesc", "tese", "comp"];
-    let name = format!("shader.{}", extensions.get(stage as usize).context("GLSL has no such stage")?);
+    let name =
+        format!("shader.{}", extensions.get(stage as usize).context("GLSL has no such stage")?);
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join(&name), glsl)?;
-    let output =
-        tool("glslang").args(["--target-env", "vulkan1.1", &name, "-o", "out"]).current_dir(&folder).output()?;
-    ensure!(output.status.success(), "glslang rejects it: {}", String::from_utf8_lossy(&output.stdout));
+    let output = tool("glslang")
+        .args(["--target-env", "vulkan1.1", &name, "-o", "out"])
+        .current_dir(&folder)
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "glslang rejects it: {}",
+        String::from_utf8_lossy(&output.stdout)
+    );
     Ok(fs::read(folder.path().join("out"))?)
 }
 

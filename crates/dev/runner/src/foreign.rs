@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use dxshift::{
-    DescriptorKind, Interface, Output, Placement, Register, RegisterClass, Resource, ResourceKind, Side, Slot, Stage,
-    TexelFormat, VaryingPlacement,
+    DescriptorKind, Interface, Output, Placement, Register, RegisterClass, Resource, ResourceKind,
+    Side, Slot, Stage, TexelFormat, VaryingPlacement,
 };
 use spirv::{Decoration, Dim, ExecutionModel, ImageFormat, Op, StorageClass};
 use std::collections::HashMap;
@@ -24,7 +24,8 @@ pub(crate) struct Variable {
 fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32], usize)> {
     let mut end = 5;
     std::iter::from_fn(move || {
-        let (head, operands) = spirv.get(end..end + (*spirv.get(end)? as usize >> 16))?.split_first()?;
+        let (head, operands) =
+            spirv.get(end..end + (*spirv.get(end)? as usize >> 16))?.split_first()?;
         end += 1 + operands.len();
         Some((Op::from_u32(head & 0xffff), operands, end - 1))
     })
@@ -32,7 +33,8 @@ fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32], usiz
 
 pub(crate) fn is_compute(spirv: &[u32]) -> bool {
     let compute = ExecutionModel::GLCompute as u32;
-    instructions(spirv).any(|(op, operands, _)| op == Some(Op::EntryPoint) && operands.first() == Some(&compute))
+    instructions(spirv)
+        .any(|(op, operands, _)| op == Some(Op::EntryPoint) && operands.first() == Some(&compute))
 }
 
 /// The descriptors, in the order of their declarations.
@@ -41,13 +43,20 @@ pub(crate) fn variables(spirv: &[u32]) -> Vec<Variable> {
     let (mut decorations, mut types, mut found) = (HashMap::new(), HashMap::new(), Vec::new());
     for (op, operands, last) in instructions(spirv) {
         match (op, operands) {
-            (Some(Op::Decorate), &[id, decoration, _]) => drop(decorations.insert((id, decoration), last)),
+            (Some(Op::Decorate), &[id, decoration, _]) => {
+                drop(decorations.insert((id, decoration), last))
+            }
             (Some(Op::TypeSampler), &[id]) => drop(types.insert(id, (Sampler, None))),
-            (Some(Op::TypeAccelerationStructureKHR), &[id]) => drop(types.insert(id, (AccelerationStructure, None))),
+            (Some(Op::TypeAccelerationStructureKHR), &[id]) => {
+                drop(types.insert(id, (AccelerationStructure, None)))
+            }
             (Some(Op::TypeImage), &[id, _, dim, _, _, _, sampled, format, ..]) => {
                 let is_buffer = dim == Dim::DimBuffer as u32;
-                let by_use =
-                    if is_buffer { [UniformTexelBuffer, StorageTexelBuffer] } else { [SampledImage, StorageImage] };
+                let by_use = if is_buffer {
+                    [UniformTexelBuffer, StorageTexelBuffer]
+                } else {
+                    [SampledImage, StorageImage]
+                };
                 let format = match ImageFormat::from_u32(format) {
                     Some(ImageFormat::R32f) => Some(TexelFormat::R32Float),
                     Some(ImageFormat::R32i) => Some(TexelFormat::R32Sint),
@@ -61,10 +70,14 @@ pub(crate) fn variables(spirv: &[u32]) -> Vec<Variable> {
                 types.extend(types.get(&inner).map(|&known| (id, known)));
             }
             (Some(Op::Variable), &[ty, id, class]) => {
-                let places =
-                    [Decoration::DescriptorSet, Decoration::Binding].map(|it| decorations.get(&(id, it as u32)));
+                let places = [Decoration::DescriptorSet, Decoration::Binding]
+                    .map(|it| decorations.get(&(id, it as u32)));
                 let [Some(&set), Some(&binding)] = places else { continue };
-                let buffer = if class == StorageClass::Uniform as u32 { UniformBuffer } else { StorageBuffer };
+                let buffer = if class == StorageClass::Uniform as u32 {
+                    UniformBuffer
+                } else {
+                    StorageBuffer
+                };
                 let (kind, format) = types.get(&ty).copied().unwrap_or((buffer, None));
                 let slot = Slot { set: spirv[set], binding: spirv[binding] };
                 found.push(Variable { slot, kind, format, decorations: [set, binding] });
@@ -80,7 +93,9 @@ fn descriptor_of(resource: &Resource) -> DescriptorKind {
         (ResourceKind::ConstantBuffer, _) => DescriptorKind::UniformBuffer,
         (ResourceKind::Sampler, _) => DescriptorKind::Sampler,
         (ResourceKind::AccelerationStructure, _) => DescriptorKind::AccelerationStructure,
-        (ResourceKind::RawBuffer | ResourceKind::StructuredBuffer, _) => DescriptorKind::StorageBuffer,
+        (ResourceKind::RawBuffer | ResourceKind::StructuredBuffer, _) => {
+            DescriptorKind::StorageBuffer
+        }
         (ResourceKind::TypedBuffer, true) => DescriptorKind::StorageTexelBuffer,
         (ResourceKind::TypedBuffer, false) => DescriptorKind::UniformTexelBuffer,
         (_, true) => DescriptorKind::StorageImage,
@@ -90,7 +105,8 @@ fn descriptor_of(resource: &Resource) -> DescriptorKind {
 
 /// Moves the descriptors of dxil-spirv's output, where all register classes share one numbering, to the default layout.
 pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
-    let mut words: Vec<_> = spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let mut words: Vec<_> =
+        spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
     let (mut output, variables) = (Output::default(), variables(&words));
     let is_at = |resource: &Resource, Slot { set, binding }| {
         (resource.register.space, resource.register.index) == (set, binding)
@@ -98,25 +114,38 @@ pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
     for (at, variable) in variables.iter().enumerate() {
         let Variable { slot, kind, format, decorations: [set, binding] } = *variable;
         let is_alike = |other: &&Variable| (other.slot, other.kind) == (slot, kind);
-        let mut fitting: Vec<_> =
-            interface.resources.iter().filter(|it| is_at(it, slot) && descriptor_of(it) == kind).collect();
+        let mut fitting: Vec<_> = interface
+            .resources
+            .iter()
+            .filter(|it| is_at(it, slot) && descriptor_of(it) == kind)
+            .collect();
         fitting.sort_by_key(|resource| resource.register.class);
         // A buffer may be declared several times, with other types, and `t` registers come before `u` registers.
         let repeats = variables.iter().filter(is_alike).count();
-        anyhow::ensure!(fitting.len() <= 1 || fitting.len() == repeats, "several registers could be at {slot:?}");
+        anyhow::ensure!(
+            fitting.len() <= 1 || fitting.len() == repeats,
+            "several registers could be at {slot:?}"
+        );
         let own = fitting.get(variables[..at].iter().filter(is_alike).count()).or(fitting.first());
-        let counted =
-            |it: &&Resource| it.counter && is_at(it, Slot { set: slot.set.wrapping_sub(COUNTER_SETS), ..slot });
-        let counter = || interface.resources.iter().find(counted).map(|it| (it.register.counter(), it.count));
+        let counted = |it: &&Resource| {
+            it.counter && is_at(it, Slot { set: slot.set.wrapping_sub(COUNTER_SETS), ..slot })
+        };
+        let counter =
+            || interface.resources.iter().find(counted).map(|it| (it.register.counter(), it.count));
         let found = own.map(|it| (it.register, it.count)).or_else(counter);
-        let (register, count): (Register, _) = found.with_context(|| format!("no register is at {slot:?}"))?;
+        let (register, count): (Register, _) =
+            found.with_context(|| format!("no register is at {slot:?}"))?;
         let slot = Slot::default_for(interface.stage, register)?;
         (words[set], words[binding]) = (slot.set, slot.binding);
         let placed = &mut output.placements.descriptors;
         if placed.iter().all(|placement| placement.register != register) {
             let format = format.filter(|_| register.class != RegisterClass::ShaderResource);
-            placed
-                .push(Placement::new(register, kind, slot).with_first_element(0).with_count(count).with_format(format));
+            placed.push(
+                Placement::new(register, kind, slot)
+                    .with_first_element(0)
+                    .with_count(count)
+                    .with_format(format),
+            );
         }
     }
     let plain = interface
@@ -124,8 +153,9 @@ pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
         .iter()
         .enumerate()
         .filter(|(_, it)| interface.stage == Stage::Pixel && it.system_value.is_none());
-    let placed =
-        plain.filter_map(|(element, it)| Some(VaryingPlacement { side: Side::Input, element, location: it.register? }));
+    let placed = plain.filter_map(|(element, it)| {
+        Some(VaryingPlacement { side: Side::Input, element, location: it.register? })
+    });
     output.placements.varyings = placed.collect();
     output.bytes = words.into_iter().flat_map(u32::to_ne_bytes).collect();
     Ok(output)

@@ -45,7 +45,9 @@ pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
     }
     match state.fog {
         Some(Fog::Linear(range)) => set(options, Parameter::FogRange, &range),
-        Some(Fog::Exp(density) | Fog::Exp2(density)) => set(options, Parameter::FogDensity, &[density]),
+        Some(Fog::Exp(density) | Fog::Exp2(density)) => {
+            set(options, Parameter::FogDensity, &[density])
+        }
         _ => {}
     }
 }

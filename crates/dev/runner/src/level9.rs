@@ -21,20 +21,23 @@ struct Runtime {
 
 fn table<const FIELDS: usize>(part: Reader, place: u32) -> Result<Vec<[u16; FIELDS]>> {
     let word = part.at(place).word()?;
-    let fields: Vec<u16> = part.at(word >> 16).half_list((word & 0xffff) * FIELDS as u32)?.collect();
+    let fields: Vec<u16> =
+        part.at(word >> 16).half_list((word & 0xffff) * FIELDS as u32)?.collect();
     Ok(fields.as_chunks().0.to_vec())
 }
 
 fn handle(b: &mut Builder, register: Register) -> Option<Value> {
-    let place = b.module.interface.resources.iter().position(|resource| resource.register == register)?;
+    let place =
+        b.module.interface.resources.iter().position(|resource| resource.register == register)?;
     Some(b.handle(place, Value::NONE, false))
 }
 
 /// The elements that are in the register for which a `TEXCOORD` of the program stands.
 fn elements(interface: &Interface, side: Side, inner: &Varying) -> Vec<(VaryingId, Varying)> {
     let signature = interface.signature(side);
-    let is_plain =
-        |register: &u32| signature.iter().all(|it| it.register != Some(*register) || it.system_value.is_none());
+    let is_plain = |register: &u32| {
+        signature.iter().all(|it| it.register != Some(*register) || it.system_value.is_none())
+    };
     let register = (0..).filter(is_plain).nth(inner.index as usize);
     let is_it = |it: &Varying| match inner.system_value {
         Some(_) => (it.system_value, it.index) == (inner.system_value, inner.index),
@@ -54,8 +57,10 @@ impl Runtime {
         let mut value = b.float(Scalar::F32.times(4), 0.0);
         for &[buffer, first_row, count, first, low, high] in &self.floats {
             let step = b.binary_bits(Op::ISub, number, first.into());
-            let (is_inside, row) =
-                (b.binary_bits(Op::ULt, step, count.into()), b.binary_bits(Op::IAdd, step, first_row.into()));
+            let (is_inside, row) = (
+                b.binary_bits(Op::ULt, step, count.into()),
+                b.binary_bits(Op::IAdd, step, first_row.into()),
+            );
             let buffer = handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?;
             let (bits, mut lanes) = (b.load_row(buffer, row, Scalar::I32), Vec::new());
             for (at, conversion) in [low, high].into_iter().flat_map(u16::to_le_bytes).enumerate() {
@@ -81,20 +86,29 @@ impl Pass for Runtime {
         };
         match inst.op {
             Op::Handle => {
-                let Register { class, index, .. } = self.inner.resources[inst.imm as usize].register;
-                let pair = self
-                    .samplers
-                    .iter()
-                    .find(|record| u32::from(record[1]) == index && class != RegisterClass::ConstantBuffer);
-                let number = pair.map(|record| record[0].to_le_bytes()[usize::from(class == RegisterClass::Sampler)]);
-                Some(number.and_then(|number| handle(b, Register::new(class, number.into()))).unwrap_or_default())
+                let Register { class, index, .. } =
+                    self.inner.resources[inst.imm as usize].register;
+                let pair = self.samplers.iter().find(|record| {
+                    u32::from(record[1]) == index && class != RegisterClass::ConstantBuffer
+                });
+                let number = pair.map(|record| {
+                    record[0].to_le_bytes()[usize::from(class == RegisterClass::Sampler)]
+                });
+                Some(
+                    number
+                        .and_then(|number| handle(b, Register::new(class, number.into())))
+                        .unwrap_or_default(),
+                )
             }
             Op::LoadRow if inst.ty.scalar() == Scalar::F32 => self.constant(b, operands[1]),
             Op::LoadRow => {
                 let number = b.code().splat_bits(operands[1])?;
-                let &[buffer, row, lane, _] = self.counts.iter().find(|record| u64::from(record[3]) == number)?;
-                let (buffer, row) =
-                    (handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?, b.uint(row.into()));
+                let &[buffer, row, lane, _] =
+                    self.counts.iter().find(|record| u64::from(record[3]) == number)?;
+                let (buffer, row) = (
+                    handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?,
+                    b.uint(row.into()),
+                );
                 let loaded = b.load_row(buffer, row, Scalar::I32);
                 Some(b.swizzle(loaded, [lane.into(); 4]))
             }
@@ -105,14 +119,17 @@ impl Pass for Runtime {
                     if !element.component.is_float() {
                         value = b.convert(Op::SintToFloat, Flags::empty(), value, Scalar::F32);
                     }
-                    (0..element.lanes()).for_each(|at| lanes[element.first_lane() + at] = b.lane(value, at));
+                    (0..element.lanes())
+                        .for_each(|at| lanes[element.first_lane() + at] = b.lane(value, at));
                 }
                 Some(b.cast(&lanes, Scalar::F32))
             }
             Op::StoreVarying => {
                 for (id, element) in linked(b, inst.varying()) {
-                    let mut value =
-                        b.swizzle(operands[0], element.first_lane()..element.first_lane() + element.lanes());
+                    let mut value = b.swizzle(
+                        operands[0],
+                        element.first_lane()..element.first_lane() + element.lanes(),
+                    );
                     if !element.component.is_float() {
                         value = b.convert(Op::FloatToSint, Flags::GUARDED, value, Scalar::I32);
                     }
@@ -127,8 +144,12 @@ impl Pass for Runtime {
 
 pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     let outer = dxshift::reflect(container, &Default::default())?.interface;
-    let part = Container::parse(container)?.find(&[b"Aon9"]).context("the container has no level 9 part")?.reader();
-    let (floats, samplers, mut options) = (table(part, 16)?, table::<2>(part, 28)?, d3d9::Options::default());
+    let part = Container::parse(container)?
+        .find(&[b"Aon9"])
+        .context("the container has no level 9 part")?
+        .reader();
+    let (floats, samplers, mut options) =
+        (table(part, 16)?, table::<2>(part, 28)?, d3d9::Options::default());
     for &[pair, number] in &samplers {
         let register = Register::new(RegisterClass::Sampler, (pair >> 8).into());
         options.samplers.entry(number.into()).or_default().shadow =
@@ -136,11 +157,16 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     }
     let (mut b, program) = (Builder::default(), part.at(part.at(12).word()?));
     b.set_target(&LOWERING, &Default::default());
-    let target =
-        Target { neighbour: Neighbour::BySemantic, is_bytecode: true, has_registers: false, has_few_locations: false };
+    let target = Target {
+        neighbour: Neighbour::BySemantic,
+        is_bytecode: true,
+        has_registers: false,
+        has_few_locations: false,
+    };
     Lifter::default().lift(program.rest(), &options, target, &mut b)?;
     let mut module = b.finish_module();
     let inner = std::mem::replace(&mut module.interface, outer);
-    let module = b.rewrite(module, &mut Runtime { inner, floats, counts: table(part, 20)?, samplers })?;
+    let module =
+        b.rewrite(module, &mut Runtime { inner, floats, counts: table(part, 20)?, samplers })?;
     Ok(Writer::default().write(Job { module: &module, profile: None, reflection: true })?)
 }

@@ -20,8 +20,8 @@ mod vulkan;
 mod wgsl;
 
 pub use compile::{
-    Compiler, compile_with_dxshift, compile_with_flags, glslang, precompile, recompile, recompile_all, tool,
-    tools_folder, validate_dxbc,
+    Compiler, compile_with_dxshift, compile_with_flags, glslang, precompile, recompile,
+    recompile_all, tool, tools_folder, validate_dxbc,
 };
 pub use cpu::Cpu;
 pub use opengl::OpenGl;
@@ -30,7 +30,10 @@ pub use translate::{Route, Variant};
 pub use vulkan::Vulkan;
 
 /// The shortest time of some runs.
-fn shortest_time(runs: usize, mut run: impl FnMut() -> anyhow::Result<()>) -> anyhow::Result<std::time::Duration> {
+fn shortest_time(
+    runs: usize,
+    mut run: impl FnMut() -> anyhow::Result<()>,
+) -> anyhow::Result<std::time::Duration> {
     (0..runs).try_fold(std::time::Duration::MAX, |best, _| {
         let start = std::time::Instant::now();
         run().map(|()| best.min(start.elapsed()))

@@ -22,11 +22,16 @@ pub struct Probe {
 impl Probe {
     /// Whether it expects only floats from 0 to 1.
     pub(crate) fn is_colour(&self) -> bool {
-        self.is_float && self.expected.iter().all(|&bits| (0.0..=1.0).contains(&f32::from_bits(bits as u32)))
+        self.is_float
+            && self.expected.iter().all(|&bits| (0.0..=1.0).contains(&f32::from_bits(bits as u32)))
     }
 
     pub(crate) fn parse(words: &mut Words) -> Result<Self> {
-        let key = if words.0.trim_start().starts_with('(') { Key::FIRST_TARGET } else { Key::parse(words)? };
+        let key = if words.0.trim_start().starts_with('(') {
+            Key::FIRST_TARGET
+        } else {
+            Key::parse(words)?
+        };
         let (columns, rows, layer) = match words.list(|words| Ok(words.number()? as usize))?[..] {
             [x] => (x..x + 1, 0..1, 0),
             [x, y] => (x..x + 1, y..y + 1, 0),
@@ -50,15 +55,23 @@ impl Probe {
             (4, false) => Ok(words.number()?.into()),
             (_, false) => words.integer(),
         })?;
-        ensure!(!expected.is_empty() && !columns.is_empty() && !rows.is_empty(), "the probe checks nothing");
+        ensure!(
+            !expected.is_empty() && !columns.is_empty() && !rows.is_empty(),
+            "the probe checks nothing"
+        );
         let ulps = if is_float && words.has_number() { words.integer()? } else { 0 };
         Ok(Self { key, columns, rows, layer, width, is_float, expected, ulps })
     }
 
     fn matches(&self, expected: u64, found: u64) -> bool {
         let sign = 1 << (8 * self.width - 1);
-        let ordered = |bits: u64| if bits & sign == 0 { bits } else { (bits & !sign).wrapping_neg() };
-        if self.is_float { ordered(expected).abs_diff(ordered(found)) <= self.ulps } else { expected == found }
+        let ordered =
+            |bits: u64| if bits & sign == 0 { bits } else { (bits & !sign).wrapping_neg() };
+        if self.is_float {
+            ordered(expected).abs_diff(ordered(found)) <= self.ulps
+        } else {
+            expected == found
+        }
     }
 
     fn show(&self, values: &[u64]) -> String {
@@ -73,16 +86,26 @@ impl Probe {
     /// `content` is level 0 of all layers, tightly packed.
     pub(crate) fn check(&self, resource: &Resource, content: &[u8]) -> Result<()> {
         let [width, height, _] = resource.extent.map(|extent| extent as usize);
-        let pitch = if resource.shape == Shape::Buffer { 0 } else { 4 * resource.format.lanes as usize * width };
+        let pitch = if resource.shape == Shape::Buffer {
+            0
+        } else {
+            4 * resource.format.lanes as usize * width
+        };
         let step = if self.expected.len() == 1 { self.width } else { 16 };
-        let value = |bytes: &[u8]| bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
+        let value =
+            |bytes: &[u8]| bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
         for (x, y) in self.rows.clone().flat_map(|y| self.columns.clone().map(move |x| (x, y))) {
             let start = (self.layer * height + y) * pitch + x * step;
             let bytes = content
                 .get(start..start + self.width * self.expected.len())
                 .context("the place is outside the resource")?;
             let found = bytes.chunks(self.width).map(value);
-            if !self.expected.iter().zip(found.clone()).all(|(&expected, found)| self.matches(expected, found)) {
+            if !self
+                .expected
+                .iter()
+                .zip(found.clone())
+                .all(|(&expected, found)| self.matches(expected, found))
+            {
                 bail!(
                     "at ({x}, {y}) expected ({}) but found ({})",
                     self.show(&self.expected),

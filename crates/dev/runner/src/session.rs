@@ -34,7 +34,13 @@ pub trait Backend {
     /// Makes a shader of a module that was lowered for SPIR-V.
     fn prepare(&self, module: dxshift_ir::Module, bindings: &dxshift::Bindings) -> Result<Shader> {
         let (mut output, options) = (Output::default(), &Default::default());
-        let job = dxshift_spirv::Job { module: &module, options, bindings, names: false, reconverges: true };
+        let job = dxshift_spirv::Job {
+            module: &module,
+            options,
+            bindings,
+            names: false,
+            reconverges: true,
+        };
         dxshift_spirv::Writer::default().write(job, &mut output.bytes, &mut output.placements)?;
         Ok(Shader { interface: module.interface, output })
     }
@@ -90,17 +96,26 @@ impl<'a> Session<'a> {
             Action::Copy(from, to) => self.backend.copy(*from, *to),
             Action::Run(sources, state, work) => {
                 self.failure = None;
-                let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
+                let targets = self
+                    .resources
+                    .iter()
+                    .filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
                 let samples = targets.map(|(_, target)| target.samples).max().unwrap_or(1);
                 let shaders = self.route.translate(sources, state, samples, &self.resources);
                 shaders.and_then(|shaders| {
                     self.turn_buffers_into_textures(&shaders)?;
-                    self.backend.run(&Call { shaders: &shaders, model: sources[0].model, state, work: *work })
+                    self.backend.run(&Call {
+                        shaders: &shaders,
+                        model: sources[0].model,
+                        state,
+                        work: *work,
+                    })
                 })
             }
         };
         self.content = None;
-        self.failure = result.with_context(|| format!("line {}", step.line)).err().or(self.failure.take());
+        self.failure =
+            result.with_context(|| format!("line {}", step.line)).err().or(self.failure.take());
         None
     }
 
@@ -111,11 +126,16 @@ impl<'a> Session<'a> {
 
     /// Some tests bind a buffer where their shader has a texture. It becomes one row of texels.
     fn turn_buffers_into_textures(&mut self, shaders: &[Shader]) -> Result<()> {
-        for declared in
-            shaders.iter().flat_map(|it| &it.interface.resources).filter(|it| it.kind == ResourceKind::Texture2D)
+        for declared in shaders
+            .iter()
+            .flat_map(|it| &it.interface.resources)
+            .filter(|it| it.kind == ResourceKind::Texture2D)
         {
-            let key = Key { kind: Kind::of(declared.register.class), slot: declared.register.index };
-            if let Some(resource) = self.resources.get_mut(&key).filter(|it| it.shape == Shape::Buffer) {
+            let key =
+                Key { kind: Kind::of(declared.register.class), slot: declared.register.index };
+            if let Some(resource) =
+                self.resources.get_mut(&key).filter(|it| it.shape == Shape::Buffer)
+            {
                 (resource.shape, resource.data) = (Shape::Plain, self.backend.read(key)?);
                 self.backend.create(key, resource)?;
             }
@@ -137,7 +157,8 @@ impl<'a> Session<'a> {
                 _ => Outcome::Failed(format!("{error:#}")),
             };
         }
-        if self.route.profile.is_some_and(|profile| profile.model.major == 1) && !probe.is_colour() {
+        if self.route.profile.is_some_and(|profile| profile.model.major == 1) && !probe.is_colour()
+        {
             return Outcome::Skipped("its results are only from 0 to 1".into());
         }
         let mut check = || {

@@ -4,7 +4,10 @@ use crate::script::{Code, Key, Kind, Resource, Source, State};
 use crate::{Compiler, Shader, legacy};
 use anyhow::{Context, Result};
 use dxshift::spirv::Vulkan;
-use dxshift::{BufferView, Format, Interface, Options, Parameter, ParameterSource, Profile, PushConstants, Stage};
+use dxshift::{
+    BufferView, Format, Interface, Options, Parameter, ParameterSource, Profile, PushConstants,
+    Stage,
+};
 use std::collections::BTreeMap;
 
 /// The bytes of push constants that each device has.
@@ -41,24 +44,34 @@ fn reading(source: &Source, state: &State) -> Options {
     legacy::set_input(&mut options, state);
     if let Code::Text(format, _) = source.code {
         (options.from, options.stage) = (Some(format), Some(source.stage));
-        options.profile = (format == Format::Hlsl).then(|| Profile::new(source.stage, source.model));
+        options.profile =
+            (format == Format::Hlsl).then(|| Profile::new(source.stage, source.model));
     }
     options
 }
 
 /// States what OpenGL cannot find out: which textures are not bound, and how long an unbounded array is.
-fn describe_to_opengl(options: &mut Options, interface: &Interface, bound: &BTreeMap<Key, Resource>) {
+fn describe_to_opengl(
+    options: &mut Options,
+    interface: &Interface,
+    bound: &BTreeMap<Key, Resource>,
+) {
     let mut unbound = [u32::MAX; 4];
     for key in bound.keys().filter(|key| key.kind == Kind::ReadOnly && key.slot < 128) {
         unbound[key.slot as usize / 32] &= !(1 << (key.slot % 32));
     }
-    options
-        .bindings
-        .parameters
-        .insert(Parameter::UnboundTextures, ParameterSource::Literal(unbound.map(f64::from).into()));
+    options.bindings.parameters.insert(
+        Parameter::UnboundTextures,
+        ParameterSource::Literal(unbound.map(f64::from).into()),
+    );
     for array in interface.resources.iter().filter(|resource| resource.count.is_none()) {
-        let slots = bound.keys().filter(|key| key.kind == Kind::of(array.register.class)).map(|key| key.slot + 1);
-        options.array_lengths.insert(array.register, slots.max().unwrap_or(0).saturating_sub(array.register.index));
+        let slots = bound
+            .keys()
+            .filter(|key| key.kind == Kind::of(array.register.class))
+            .map(|key| key.slot + 1);
+        options
+            .array_lengths
+            .insert(array.register, slots.max().unwrap_or(0).saturating_sub(array.register.index));
     }
 }
 
@@ -73,31 +86,40 @@ impl Route {
     ) -> Result<Vec<Shader>> {
         let mut stages = Vec::new();
         for source in sources {
-            let code = self.bytecode(source, state).with_context(|| format!("the {} shader", source.stage))?;
+            let code = self
+                .bytecode(source, state)
+                .with_context(|| format!("the {} shader", source.stage))?;
             stages.push((dxshift::reflect(&code, &reading(source, state))?.interface, code));
         }
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
             let next = stages.get(index + 1).map(|(next, _)| next);
             let mut options = self.options(&sources[index], state, samples)?;
             if state.link || self.variant.is_some() {
-                options.link = next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
+                options.link =
+                    next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
             }
             // GLSL takes the tessellator's modes from the hull shader.
             if self.via == Some(Format::Glsl) && interface.stage == Stage::Domain && !state.link {
                 options.link = index.checked_sub(1).map(|previous| stages[previous].0.clone());
             }
-            if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel) {
+            if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel)
+            {
                 options.bindings.stream_output.entries.clone_from(&state.captures);
             }
-            if interface.stage != Stage::Compute && next.is_none_or(|next| next.stage == Stage::Pixel) {
+            if interface.stage != Stage::Compute
+                && next.is_none_or(|next| next.stage == Stage::Pixel)
+            {
                 legacy::set_fixed_function(&mut options, state);
                 // DXBC has no point size, so it passes one on as a plain output.
-                let has_size = interface.outputs.iter().any(|output| output.has_semantic("PSIZE", 0));
+                let has_size =
+                    interface.outputs.iter().any(|output| output.has_semantic("PSIZE", 0));
                 options.fixed_function.point_size |=
                     has_size && self.via == Some(Format::Dxbc) && sources[index].model.major < 4;
                 if self.via.is_some() && state.fog.is_some() {
                     // A `ps_3_0` is never fogged, and only the original tells its model.
-                    let original = dxshift::reflect(&self.compiler.compile(&sources[index])?, &options)?.interface;
+                    let original =
+                        dxshift::reflect(&self.compiler.compile(&sources[index])?, &options)?
+                            .interface;
                     options.fixed_function.fog = options.fixed_function.fog_in(&original);
                 }
             }
@@ -129,15 +151,25 @@ impl Route {
 
     fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
         let mut options = reading(source, state);
-        for (parameter, first) in [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first) {
-            options.bindings.parameters.insert(parameter, ParameterSource::Literal(vec![first.into()]));
+        for (parameter, first) in
+            [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first)
+        {
+            options
+                .bindings
+                .parameters
+                .insert(parameter, ParameterSource::Literal(vec![first.into()]));
         }
-        let code = match (&source.code, self.profile.filter(|profile| profile.stage == source.stage)) {
-            (Code::Hlsl(hlsl), Some(profile)) => crate::compile::for_profile(source, hlsl, profile, state)?,
-            _ => self.compiler.compile(source)?,
-        };
+        let code =
+            match (&source.code, self.profile.filter(|profile| profile.stage == source.stage)) {
+                (Code::Hlsl(hlsl), Some(profile)) => {
+                    crate::compile::for_profile(source, hlsl, profile, state)?
+                }
+                _ => self.compiler.compile(source)?,
+            };
         Ok(match self.via.filter(|&format| !matches!(format, Format::Wgsl | Format::Glsl)) {
-            Some(Format::Hlsl) => crate::compile::recompile(dxshift::translate(&code, Format::Hlsl, &options)?.bytes)?,
+            Some(Format::Hlsl) => {
+                crate::compile::recompile(dxshift::translate(&code, Format::Hlsl, &options)?.bytes)?
+            }
             Some(Format::Dxbc) => {
                 let dxbc = dxshift::translate(&code, Format::Dxbc, &options)?.bytes;
                 crate::validate_dxbc(&dxbc)?;
@@ -151,13 +183,16 @@ impl Route {
     fn options(&self, source: &Source, state: &State, samples: u32) -> Result<Options> {
         let mut options = reading(source, state);
         let bindings = &mut options.bindings;
-        bindings.parameters.insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));
+        bindings
+            .parameters
+            .insert(Parameter::SampleCount, ParameterSource::Literal(vec![samples.into()]));
         bindings.dual_source_blending = state.dual_source;
         if self.variant == Some(Variant::Alternative) {
             options.spirv.vulkan = Vulkan::V1_0;
             (bindings.buffers, bindings.combine_samplers) = (BufferView::Texel, true);
             let size = 4 * state.uniforms.len() as u32;
-            let range = PushConstants { register: "b0".parse()?, stage: None, offset: 0, size: Some(size) };
+            let range =
+                PushConstants { register: "b0".parse()?, stage: None, offset: 0, size: Some(size) };
             bindings.push_constants.extend((1..=PUSH_BYTES).contains(&size).then_some(range));
         }
         Ok(options)

@@ -3,7 +3,9 @@
 use crate::Shader;
 use crate::script::{Key, Kind, Number, Resource, State};
 use anyhow::{Context, Result};
-use dxshift::{Format, Interface, Options, Parameter, ParameterSource, RegisterClass, Side, TexelFormat};
+use dxshift::{
+    Format, Interface, Options, Parameter, ParameterSource, RegisterClass, Side, TexelFormat,
+};
 use std::collections::BTreeMap;
 
 /// States what only the application knows: the formats of its views, and the draw's bases.
@@ -14,17 +16,27 @@ fn describe(
     bound: &BTreeMap<Key, Resource>,
 ) -> Result<()> {
     for resource in interface.resources.iter().filter(|resource| resource.kind.has_texels()) {
-        let kind =
-            if resource.register.class == RegisterClass::ShaderResource { Kind::ReadOnly } else { Kind::Writable };
-        let Some(format) = bound.get(&Key { kind, slot: resource.register.index }).map(|view| view.format) else {
+        let kind = if resource.register.class == RegisterClass::ShaderResource {
+            Kind::ReadOnly
+        } else {
+            Kind::Writable
+        };
+        let Some(format) =
+            bound.get(&Key { kind, slot: resource.register.index }).map(|view| view.format)
+        else {
             continue;
         };
         let lanes = ["r", "rg", "", "rgba"][format.lanes as usize - 1];
         let number = &TexelFormat::single(resource.component).name()[1..];
         options.bindings.formats.insert(resource.register, format!("{lanes}{number}").parse()?);
-        options.naga_output.depth_textures.extend((format.number == Number::Depth).then_some(resource.register));
+        options
+            .naga_output
+            .depth_textures
+            .extend((format.number == Number::Depth).then_some(resource.register));
     }
-    for (parameter, first) in [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first) {
+    for (parameter, first) in
+        [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first)
+    {
         options.bindings.parameters.insert(parameter, ParameterSource::Literal(vec![first.into()]));
     }
     Ok(())
@@ -46,16 +58,22 @@ pub(crate) fn round_trip(
     let mut back = Options::default();
     (back.from, back.bindings.dual_source_blending) = (Some(Format::Wgsl), state.dual_source);
     for placement in &wgsl.placements.descriptors {
-        let target = dxshift::naga::BindTarget { register: placement.slot.binding, ..Default::default() };
+        let target =
+            dxshift::naga::BindTarget { register: placement.slot.binding, ..Default::default() };
         back.naga.binding_map.insert((placement.slot.set, placement.slot.binding), target);
     }
     // Whatever goes wrong from here on is a fault, and no missing feature.
-    let mut output =
-        dxshift::translate(&wgsl.bytes, Format::Spirv, &back).map_err(|error| anyhow::anyhow!("{error}"))?;
+    let mut output = dxshift::translate(&wgsl.bytes, Format::Spirv, &back)
+        .map_err(|error| anyhow::anyhow!("{error}"))?;
     for placement in &mut output.placements.descriptors {
-        let original = wgsl.placements.descriptors.iter().find(|at| at.slot.binding == placement.register.index);
+        let original = wgsl
+            .placements
+            .descriptors
+            .iter()
+            .find(|at| at.slot.binding == placement.register.index);
         placement.register = original.context("a binding has no register")?.register;
     }
-    output.placements.varyings = wgsl.placements.varyings.into_iter().filter(|at| at.side == Side::Input).collect();
+    output.placements.varyings =
+        wgsl.placements.varyings.into_iter().filter(|at| at.side == Side::Input).collect();
     Ok(Shader { interface: interface.clone(), output })
 }

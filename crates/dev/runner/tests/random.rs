@@ -33,7 +33,11 @@ fn resources(program: &Program) -> Resources {
     let mut resources = Resources::default();
     for resource in &program.interface().resources {
         let is_constant = resource.register.class == RegisterClass::ConstantBuffer;
-        let storage = if is_constant { Storage::buffer(&constants, 4) } else { Storage::buffer(&[0; 128], 1) };
+        let storage = if is_constant {
+            Storage::buffer(&constants, 4)
+        } else {
+            Storage::buffer(&[0; 128], 1)
+        };
         resources.storage.insert(resource.register, storage.into());
     }
     resources
@@ -45,25 +49,35 @@ fn results(shader: &[u8], options: &Options) -> dxshift::Result<Vec<u32>> {
     let resources = resources(&program);
     if program.interface().stage == Stage::Compute {
         cpu::dispatch(&program, &resources, [1; 3])?;
-        let written = resources.storage.iter().filter(|(register, _)| register.class == RegisterClass::UnorderedAccess);
+        let written = resources
+            .storage
+            .iter()
+            .filter(|(register, _)| register.class == RegisterClass::UnorderedAccess);
         return Ok(written.flat_map(|(_, storage)| storage.words()).collect());
     }
     let input = |_, [u, v]: [f32; 2]| [u, v, 1.0 - u, (u + v) / 2.0].map(f32::to_bits);
     let pixels = cpu::bake(&program, &resources, [8, 4], 0, input)?;
-    Ok(pixels.into_iter().flatten().flatten().map(|word| (f32::from_bits(word) + 0.0).to_bits()).collect())
+    Ok(pixels
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|word| (f32::from_bits(word) + 0.0).to_bits())
+        .collect())
 }
 
 impl Case {
     fn bytecode(&self, format: Format) -> dxshift::Result<Vec<u8>> {
         let mut options = self.options.clone();
-        options.profile = if format == Format::D3dbc { Some("ps_3_0".parse()?) } else { options.profile };
+        options.profile =
+            if format == Format::D3dbc { Some("ps_3_0".parse()?) } else { options.profile };
         Ok(translate(self.source.as_bytes(), format, &options)?.bytes)
     }
 
     /// Direct3D 9 bytecode only holds some programs.
     fn bytecodes(&self) -> impl Iterator<Item = (Format, Vec<u8>)> {
         let legacy = self.is_legacy.then(|| self.bytecode(Format::D3dbc).ok()).flatten();
-        let modern = [Format::Dxbc, Format::Dxil].map(|format| (format, self.bytecode(format).unwrap()));
+        let modern =
+            [Format::Dxbc, Format::Dxil].map(|format| (format, self.bytecode(format).unwrap()));
         modern.into_iter().chain(legacy.map(|code| (Format::D3dbc, code)))
     }
 
@@ -93,36 +107,66 @@ fn every_write_and_read_back_keeps_the_results() {
     for case in cases() {
         let expected = case.expected();
         for (from, code) in case.bytecodes() {
-            for via in [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl), Some(Spirv)] {
-                let written = via.map_or(Ok(code.clone()), |via| translate(&code, via, &writing).map(|it| it.bytes));
-                match written.and_then(|written| results(&written, &reading(&written, via.unwrap_or(from)))) {
+            for via in
+                [None, Some(Dxbc), Some(Dxil), Some(D3dbc), Some(Hlsl), Some(Wgsl), Some(Spirv)]
+            {
+                let written = via.map_or(Ok(code.clone()), |via| {
+                    translate(&code, via, &writing).map(|it| it.bytes)
+                });
+                match written
+                    .and_then(|written| results(&written, &reading(&written, via.unwrap_or(from))))
+                {
                     Ok(found) if found == expected => agreed.push(via),
                     Err(error)
-                        if via == Some(D3dbc) && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
-                    Err(error) if via == Some(Spirv) && error.to_string().contains("DemoteToHelper") => {}
-                    Err(error) if via == Some(Wgsl) && error.to_string().contains("no 64-bit floats") => {}
-                    other => faults.push(format!("seed {} from {from} via {via:?}: {:?}", case.seed, other.err())),
+                        if via == Some(D3dbc)
+                            && matches!(
+                                error.kind(),
+                                ErrorKind::Unsupported | ErrorKind::Limit
+                            ) => {}
+                    Err(error)
+                        if via == Some(Spirv) && error.to_string().contains("DemoteToHelper") => {}
+                    Err(error)
+                        if via == Some(Wgsl) && error.to_string().contains("no 64-bit floats") => {}
+                    other => faults.push(format!(
+                        "seed {} from {from} via {via:?}: {:?}",
+                        case.seed,
+                        other.err()
+                    )),
                 }
             }
         }
     }
-    assert!(faults.is_empty(), "{} of {}:\n{}", faults.len(), faults.len() + agreed.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} of {}:\n{}",
+        faults.len(),
+        faults.len() + agreed.len(),
+        faults.join("\n")
+    );
     assert!(agreed.contains(&Some(D3dbc)) && agreed.contains(&Some(Spirv)));
 }
 
 #[test]
 fn passes_that_have_nothing_to_change_keep_the_results() {
     let plain = Options::default();
-    for case in cases().filter(|case| case.options.profile.is_some_and(|it| it.stage == Stage::Pixel)) {
+    for case in
+        cases().filter(|case| case.options.profile.is_some_and(|it| it.stage == Stage::Pixel))
+    {
         let expected = case.expected();
         for (format, code) in case.bytecodes() {
-            let (mut tested, mut linked, mut feeding) = (plain.clone(), plain.clone(), case.options.clone());
+            let (mut tested, mut linked, mut feeding) =
+                (plain.clone(), plain.clone(), case.options.clone());
             tested.fixed_function.alpha_test = AlphaTest::Dynamic;
             feeding.profile = Some("vs_5_0".parse().unwrap());
             let feeder = b"float4 main(inout float4 t : TEXCOORD0) : SV_Position { return t; }";
             linked.link = Some(dxshift::reflect(feeder, &feeding).unwrap().interface);
             for options in [tested, linked] {
-                assert_eq!(results(&code, &options).unwrap(), expected, "seed {} from {format}", case.seed);
+                assert_eq!(
+                    results(&code, &options).unwrap(),
+                    expected,
+                    "seed {} from {format}",
+                    case.seed
+                );
             }
             let output = dxshift::reflect(&code, &plain).unwrap().interface.outputs[0].to_string();
             // A slice keeps no discard.
@@ -130,10 +174,14 @@ fn passes_that_have_nothing_to_change_keep_the_results() {
                 continue;
             }
             let lane = case.seed as usize / PROFILES.len() % 4;
-            let keep = Slice::new(Transform::Keep(vec![format!("{output}.{}", &"xyzw"[lane..=lane])]));
-            let kept = results(&slice::slice(&code, &keep, Format::Dxil, &plain).unwrap().bytes, &plain).unwrap();
-            let filled =
-                |(at, &word): (usize, &u32)| if at % 4 == lane { word } else { f32::from(at % 4 == 3).to_bits() };
+            let keep =
+                Slice::new(Transform::Keep(vec![format!("{output}.{}", &"xyzw"[lane..=lane])]));
+            let kept =
+                results(&slice::slice(&code, &keep, Format::Dxil, &plain).unwrap().bytes, &plain)
+                    .unwrap();
+            let filled = |(at, &word): (usize, &u32)| {
+                if at % 4 == lane { word } else { f32::from(at % 4 == 3).to_bits() }
+            };
             assert_eq!(
                 kept,
                 expected.iter().enumerate().map(filled).collect::<Vec<_>>(),
@@ -149,9 +197,15 @@ fn pixel(program: &Program, fed: f32, mut trace: Option<&mut Trace>) -> Option<[
     let resources = resources(program);
     let mut machine = Machine::new(program, &resources, 4).unwrap();
     for (element, input) in program.interface().inputs.iter().enumerate() {
-        machine.set_input(element, 0, if input.index == 0 { [0.2, 0.9, 0.5, 0.7] } else { [fed; 4] }.map(f32::to_bits));
+        machine.set_input(
+            element,
+            0,
+            if input.index == 0 { [0.2, 0.9, 0.5, 0.7] } else { [fed; 4] }.map(f32::to_bits),
+        );
     }
-    machine.run(&[false], Some(&mut |step| trace.iter_mut().for_each(|trace| trace.add(step)))).unwrap();
+    machine
+        .run(&[false], Some(&mut |step| trace.iter_mut().for_each(|trace| trace.add(step))))
+        .unwrap();
     (!machine.is_helper(0)).then(|| machine.output(0, 0).map(f32::from_bits))
 }
 
@@ -161,9 +215,9 @@ fn traced(line: &str) -> Option<(&str, String, f32)> {
     let words: Vec<_> = rest.split([' ', ',']).filter(|word| !word.is_empty()).collect();
     let lane = match words[..] {
         [value, "=", "fadd" | "fmul" | "fsub", ..] => value.into(),
-        ["add" | "mul" | "mad", register, ..] if register.starts_with('r') => {
-            register.split_once('.').map_or(format!("{register}.x"), |(name, lanes)| format!("{name}.{}", &lanes[..1]))
-        }
+        ["add" | "mul" | "mad", register, ..] if register.starts_with('r') => register
+            .split_once('.')
+            .map_or(format!("{register}.x"), |(name, lanes)| format!("{name}.{}", &lanes[..1])),
         _ => return None,
     };
     Some((number.trim(), lane, values.split(',').next()?.trim().parse().ok()?))
@@ -178,14 +232,20 @@ fn a_cut_holds_what_the_trace_shows_and_feeding_that_back_changes_nothing() {
             let whole = pixel(&program, 0.0, Some(&mut trace));
             let steps: Vec<_> = trace.text().lines().filter_map(traced).collect();
             for (line, lane, _) in steps.iter().step_by(1 + steps.len() / 6) {
-                let (cut, visits) = (Cut::new(lane).after(line), steps.iter().filter(|it| it.0 == *line));
+                let (cut, visits) =
+                    (Cut::new(lane).after(line), steps.iter().filter(|it| it.0 == *line));
                 let values: Vec<_> = visits.map(|it| it.2).collect();
                 let run = |transform| {
-                    let sliced = slice::slice(&code, &Slice::new(transform), Format::Dxbc, &plain).unwrap();
+                    let sliced =
+                        slice::slice(&code, &Slice::new(transform), Format::Dxbc, &plain).unwrap();
                     pixel(&cpu::program(&sliced.bytes, &plain).unwrap(), values[0], None)
                 };
                 let place = format!("seed {} from {format}, {lane} after line {line}", case.seed);
-                assert_eq!(run(Transform::Project(cut.clone())), Some([values[0], 0.0, 0.0, 1.0]), "{place}");
+                assert_eq!(
+                    run(Transform::Project(cut.clone())),
+                    Some([values[0], 0.0, 0.0, 1.0]),
+                    "{place}"
+                );
                 assert!(values.len() > 1 || run(Transform::Replace(cut)) == whole, "{place}");
                 cuts += 1;
             }

@@ -28,18 +28,23 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
-    let is_pixel =
-        |code: &[u8]| dxshift::reflect(code, &Options::default()).is_ok_and(|it| it.interface.stage == Stage::Pixel);
-    let files = bytecode_in(&arguments.paths)?.into_iter().filter_map(|path| Some((std::fs::read(&path).ok()?, path)));
+    let is_pixel = |code: &[u8]| {
+        dxshift::reflect(code, &Options::default())
+            .is_ok_and(|it| it.interface.stage == Stage::Pixel)
+    };
+    let files = bytecode_in(&arguments.paths)?
+        .into_iter()
+        .filter_map(|path| Some((std::fs::read(&path).ok()?, path)));
     let (mut vulkan, mut ratios, mut tallies) = (Vulkan::new(false)?, Vec::new(), Vec::new());
     for (code, path) in files.filter(|(code, _)| is_pixel(code)).step_by(arguments.every.max(1)) {
-        let result = time_picture(&mut vulkan, &code, arguments.size, arguments.runs).and_then(|times| {
-            let [drawn, baked] = times.map(|time| 1e3 * time.as_secs_f64());
-            println!("{:5.1}x {baked:7.1} ms {drawn:7.1} ms {}", baked / drawn, path.display());
-            ratios.push(baked / drawn);
-            ensure!(baked <= GOAL * drawn, "the bake takes more than {GOAL} times as long");
-            Ok(())
-        });
+        let result =
+            time_picture(&mut vulkan, &code, arguments.size, arguments.runs).and_then(|times| {
+                let [drawn, baked] = times.map(|time| 1e3 * time.as_secs_f64());
+                println!("{:5.1}x {baked:7.1} ms {drawn:7.1} ms {}", baked / drawn, path.display());
+                ratios.push(baked / drawn);
+                ensure!(baked <= GOAL * drawn, "the bake takes more than {GOAL} times as long");
+                Ok(())
+            });
         tallies.push(Tally::of(path.display(), result));
     }
     ratios.sort_by(f64::total_cmp);

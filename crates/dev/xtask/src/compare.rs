@@ -58,17 +58,22 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         std::process::exit(0)
     }
     let is_wanted = |path: &PathBuf| {
-        let reflection = std::fs::read(path).ok().and_then(|bytes| dxshift::reflect(&bytes, &Options::default()).ok());
+        let reflection = std::fs::read(path)
+            .ok()
+            .and_then(|bytes| dxshift::reflect(&bytes, &Options::default()).ok());
         // A file that cannot be read goes on, and fails.
         reflection.map(|it| it.interface).is_none_or(|it| {
             // Only dxshift's own SPIR-V has the decorations that capture a vertex shader's outputs.
-            let is_captured =
-                it.stage != Stage::Vertex || !arguments.peer && !arguments.cpu && arguments.via != Some(Format::Glsl);
+            let is_captured = it.stage != Stage::Vertex
+                || !arguments.peer && !arguments.cpu && arguments.via != Some(Format::Glsl);
             can_run(&it) && is_captured && arguments.stage.is_none_or(|stage| stage == it.stage)
         })
     };
-    let files: Vec<_> =
-        bytecode_in(&arguments.paths)?.into_iter().filter(is_wanted).step_by(arguments.every.max(1)).collect();
+    let files: Vec<_> = bytecode_in(&arguments.paths)?
+        .into_iter()
+        .filter(is_wanted)
+        .step_by(arguments.every.max(1))
+        .collect();
     let program = crate::support::this_program();
     Ok(check_all(&files, |path| {
         let mut command = tool("timeout");
@@ -77,7 +82,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             .args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))
             .args(arguments.peer.then_some("--peer"))
             .args(arguments.cpu.then_some("--cpu"));
-        command.args(["--seeds", &arguments.seeds.to_string()]).env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0");
+        command
+            .args(["--seeds", &arguments.seeds.to_string()])
+            .env("LP_NUM_THREADS", "1")
+            .env("RUST_BACKTRACE", "0");
         let verdict = output_of(&mut command);
         if let (Ok(verdict), true) = (&verdict, arguments.verbose) {
             print!("{}: {verdict}", path.display());
@@ -93,7 +101,11 @@ fn is_refusal(error: &dxshift::Error) -> bool {
 fn through_peer(bytecode: &[u8]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("in"), bytecode)?;
-    output_of(tool("peers").args(["dxil-spirv", "spirv", "in", "--passes", "1", "--out", "."]).current_dir(&folder))?;
+    output_of(
+        tool("peers")
+            .args(["dxil-spirv", "spirv", "in", "--passes", "1", "--out", "."])
+            .current_dir(&folder),
+    )?;
     std::fs::read(folder.path().join("in.spirv")).context("dxil-spirv refuses it")
 }
 
@@ -101,7 +113,8 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
     let (input, mut options) = (std::fs::read(path)?, Options::default());
     (options.ignore_checksum, options.glsl) = (true, GlslVersion::Vulkan);
     let reference = Subject::of(&input, &options)?;
-    let mut output = arguments.via.map(|via| dxshift::translate(&input, via, &options)).transpose()?;
+    let mut output =
+        arguments.via.map(|via| dxshift::translate(&input, via, &options)).transpose()?;
     let bytecode = match (arguments.via, &mut output) {
         (Some(Format::Hlsl), Some(output)) => recompile(std::mem::take(&mut output.bytes))?,
         (_, Some(output)) => std::mem::take(&mut output.bytes),
@@ -120,9 +133,10 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
             let Shader { interface, output } = Cpu::load(&input, &options)?;
             Subject { interface, translate: Box::new(move |_: &[Capture]| Ok(output.clone())) }
         }
-        _ if arguments.peer => {
-            Subject::foreign(dxshift::reflect(&bytecode, &options)?.interface, &through_peer(&bytecode)?)?
-        }
+        _ if arguments.peer => Subject::foreign(
+            dxshift::reflect(&bytecode, &options)?.interface,
+            &through_peer(&bytecode)?,
+        )?,
         _ => Subject::of(&bytecode, &options)?,
     };
     let (mut vulkan, subjects) = (Vulkan::new(false)?, [reference, candidate]);

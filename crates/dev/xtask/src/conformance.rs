@@ -95,7 +95,8 @@ fn own_checks() -> Vec<String> {
 pub fn run_check(words: &[&str]) -> Result<Tally> {
     let (start, line) = (Instant::now(), words.join(" "));
     let command = crate::Command::try_parse_from(["xtask"].iter().chain(words))?;
-    let tally = command.run().with_context(|| line.clone())?.context("the command checks nothing")?;
+    let tally =
+        command.run().with_context(|| line.clone())?.context("the command checks nothing")?;
     println!("== {line}: {tally}, in {} s", start.elapsed().as_secs());
     Ok(tally)
 }

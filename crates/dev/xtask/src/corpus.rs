@@ -16,7 +16,10 @@ fn is_dxil(path: &Path) -> bool {
 
 fn validate(spirv: &[u8], vulkan: Vulkan) -> Result<()> {
     static VALIDATOR: OnceLock<String> = OnceLock::new();
-    let find = || output_of(dxshift_runner::tool("which").arg("spirv-val")).unwrap_or_else(|_| "spirv-val".into());
+    let find = || {
+        output_of(dxshift_runner::tool("which").arg("spirv-val"))
+            .unwrap_or_else(|_| "spirv-val".into())
+    };
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, spirv)?;
     output_of(
@@ -39,7 +42,11 @@ pub fn check(folder: &Path) -> Result<Tally> {
     let files = bytecode_in(&[folder])?;
     let valid = check_all(&files, |path| {
         let check = |vulkan| {
-            validate(&dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?.bytes, vulkan)
+            validate(
+                &dxshift::translate(&std::fs::read(path)?, Format::Spirv, &options_for(vulkan))?
+                    .bytes,
+                vulkan,
+            )
         };
         // Waves, meshes and rays are newer than Vulkan 1.0.
         let oldest = if is_dxil(path) { Vulkan::V1_2 } else { Vulkan::V1_0 };
@@ -47,9 +54,13 @@ pub fn check(folder: &Path) -> Result<Tally> {
     });
     println!("{}: {} of {} files give valid SPIR-V", folder.display(), valid.passed, files.len());
     let (modules, tokens): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_dxil(path));
-    Ok([valid, listings::compare(&tokens, &listings::FXC)?, listings::compare(&modules, &listings::DXC)?]
-        .into_iter()
-        .sum())
+    Ok([
+        valid,
+        listings::compare(&tokens, &listings::FXC)?,
+        listings::compare(&modules, &listings::DXC)?,
+    ]
+    .into_iter()
+    .sum())
 }
 
 /// With a few seeded bits flipped, each file must give an error or valid SPIR-V.
@@ -60,7 +71,9 @@ pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
             let mut bytes = std::fs::read(path)?;
             let mut state = seed.wrapping_add(bytes.len() as u64);
             for _ in 0..=seed % 3 {
-                state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+                state = state
+                    .wrapping_mul(6_364_136_223_846_793_005)
+                    .wrapping_add(1_442_695_040_888_963_407);
                 let bit = (state >> 24) as usize % (8 * bytes.len());
                 bytes[bit / 8] ^= 1 << (bit % 8);
             }
@@ -72,7 +85,9 @@ pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
             }
         };
         (0..rounds)
-            .map(|seed| Tally::of(format_args!("{} damaged with seed {seed}", path.display()), check(seed)))
+            .map(|seed| {
+                Tally::of(format_args!("{} damaged with seed {seed}", path.display()), check(seed))
+            })
             .sum()
     });
     println!("{}: {} damaged files give an error or valid SPIR-V", folder.display(), tally.passed);

@@ -51,13 +51,21 @@ fn archive(package: &str, profile: &str) -> Result<PathBuf> {
 
 /// Links an archive into a shared library that exports the functions of a version script.
 fn link(archive: &Path, script: &str, folder: &Path, name: &str) -> Result<PathBuf> {
-    let functions =
-        script.split_whitespace().filter_map(|word| word.strip_suffix(';')).filter(|word| word.contains('_'));
+    let functions = script
+        .split_whitespace()
+        .filter_map(|word| word.strip_suffix(';'))
+        .filter(|word| word.contains('_'));
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, script)?;
     fs::create_dir_all(folder)?;
     let mut link = Command::new("cc");
-    link.args(["-shared", "-s", "-Wl,--gc-sections", "-Wl,--no-undefined", &format!("-Wl,-soname,{name}")]);
+    link.args([
+        "-shared",
+        "-s",
+        "-Wl,--gc-sections",
+        "-Wl,--no-undefined",
+        &format!("-Wl,-soname,{name}"),
+    ]);
     link.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(file.path());
     link.args(functions.map(|function| format!("-Wl,--require-defined={function}")));
     output_of(link.arg(archive).args(SYSTEM_LIBRARIES).arg("-o").arg(folder.join(name)))?;
@@ -75,7 +83,8 @@ pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
     let (archive, lib) = (archive("dxshift-capi", profile)?, prefix.join("lib"));
     let header = fs::read_to_string(in_project("crates/capi/include/dxshift.h"))?;
     let words = header.split([' ', '*']).filter(|word| word.starts_with("dxshift_"));
-    let functions: String = words.filter_map(|word| Some(format!("{}; ", word.split_once('(')?.0))).collect();
+    let functions: String =
+        words.filter_map(|word| Some(format!("{}; ", word.split_once('(')?.0))).collect();
     let library = link(&archive, &format!("{{ global: {functions} local: *; }};"), &lib, DXSHIFT)?;
     output_of(Command::new("ln").args(["-sf", DXSHIFT]).arg(lib.join("libdxshift.so")))?;
     fs::copy(archive, lib.join("libdxshift.a"))?;
@@ -85,7 +94,9 @@ pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
         "prefix=${{pcfiledir}}/../..\n\nName: dxshift\nDescription: Compiles and translates Direct3D shaders\n\
          Version: {version}\nCflags: -I${{prefix}}/include\nLibs: -L${{prefix}}/lib -ldxshift\nLibs.private: {private}\n"
     );
-    for (folder, name, content) in [("include", "dxshift.h", header), ("lib/pkgconfig", "dxshift.pc", description)] {
+    for (folder, name, content) in
+        [("include", "dxshift.h", header), ("lib/pkgconfig", "dxshift.pc", description)]
+    {
         fs::create_dir_all(prefix.join(folder))?;
         fs::write(prefix.join(folder).join(name), content)?;
     }

@@ -26,11 +26,17 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 
 /// Each file, with each of its entry points if it is a source.
 pub fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
-    let mut shaders: Vec<_> = bytecode_in(&[folder])?.into_iter().map(|path| (path, None)).collect();
+    let mut shaders: Vec<_> =
+        bytecode_in(&[folder])?.into_iter().map(|path| (path, None)).collect();
     for path in files_in(&[folder], "wgsl")? {
         match Parsed::wgsl(&std::fs::read(&path)?) {
             Ok(parsed) => {
-                shaders.extend(parsed.source().entry_points().map(|(name, _)| (path.clone(), Some(name.into()))));
+                shaders.extend(
+                    parsed
+                        .source()
+                        .entry_points()
+                        .map(|(name, _)| (path.clone(), Some(name.into()))),
+                );
             }
             // Translating it gives the error again, which is then counted.
             Err(_) => shaders.push((path, None)),
@@ -41,7 +47,8 @@ pub fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
 
 fn translate(input: &[u8], entry: Option<&str>) -> dxshift::Result<Vec<u8>> {
     let mut options = Options::default();
-    (options.ignore_checksum, options.from, options.entry) = (true, Some(Format::Wgsl), entry.map(Into::into));
+    (options.ignore_checksum, options.from, options.entry) =
+        (true, Some(Format::Wgsl), entry.map(Into::into));
     Ok(dxshift::translate(input, Format::Dxil, &options)?.bytes)
 }
 
@@ -63,17 +70,23 @@ pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
     }
     std::fs::write(scratch.path().join("jobs"), jobs)?;
     let output = tool("dxv").args(["--batch", "jobs"]).current_dir(&scratch).output()?;
-    let (report, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (report, messages) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     ensure!(report.lines().count() == written.len(), "dxv did not check every file");
     let verdict = |line: usize, row: &str| {
-        let message = || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
+        let message =
+            || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
         if row.contains("valid hash=ok") { Ok(()) } else { Err(anyhow!("dxv: {}", message())) }
     };
     for ((line, label), row) in (1..).zip(&written).zip(report.lines()) {
         tally += Tally::of(label, verdict(line, row));
     }
     let (valid, refused) = (tally.passed, shaders.len() - written.len());
-    println!("{}: {valid} of {} shaders give valid DXIL; {refused} are refused", folder.display(), shaders.len());
+    println!(
+        "{}: {valid} of {} shaders give valid DXIL; {refused} are refused",
+        folder.display(),
+        shaders.len()
+    );
     if with_peers {
         read_with_peer(scratch.path(), &written)?;
         count_instructions(folder)?;
@@ -82,20 +95,24 @@ pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
 }
 
 fn read_with_peer(folder: &Path, labels: &[String]) -> Result<()> {
-    let table = output_of(tool("peers").args(["dxil-spirv", "spirv", "--passes", "1"]).arg(folder))?;
-    let rejected: Vec<_> = labels.iter().zip(table.lines()).filter(|(_, row)| !row.contains("\tok\t")).collect();
+    let table =
+        output_of(tool("peers").args(["dxil-spirv", "spirv", "--passes", "1"]).arg(folder))?;
+    let rejected: Vec<_> =
+        labels.iter().zip(table.lines()).filter(|(_, row)| !row.contains("\tok\t")).collect();
     rejected.iter().for_each(|(label, _)| println!("dxil-spirv rejects {label}"));
     println!("dxil-spirv accepts {} of {}", table.lines().count() - rejected.len(), labels.len());
     Ok(())
 }
 
 fn instructions(bytes: &[u8]) -> Result<f64> {
-    Ok(Decoder::default().decode(&Program::of(&Container::parse(bytes)?)?)?.instructions.len() as f64)
+    Ok(Decoder::default().decode(&Program::of(&Container::parse(bytes)?)?)?.instructions.len()
+        as f64)
 }
 
 /// The peer takes the first entry point of each file.
 fn count_instructions(folder: &Path) -> Result<()> {
-    let (scratch, mut shaders, mut counts) = (tempfile::tempdir()?, shaders_in(folder)?, Vec::new());
+    let (scratch, mut shaders, mut counts) =
+        (tempfile::tempdir()?, shaders_in(folder)?, Vec::new());
     shaders.retain(|(_, entry)| entry.is_some());
     shaders.dedup_by(|a, b| a.0 == b.0);
     if shaders.is_empty() {
@@ -103,16 +120,25 @@ fn count_instructions(folder: &Path) -> Result<()> {
     }
     let paths = shaders.iter().map(|(path, _)| path);
     output_of(
-        tool("peers").args(["naga+dxc-native", "dxil", "--passes", "1"]).args(paths).arg("--out").arg(scratch.path()),
+        tool("peers")
+            .args(["naga+dxc-native", "dxil", "--passes", "1"])
+            .args(paths)
+            .arg("--out")
+            .arg(scratch.path()),
     )?;
     for (path, entry) in &shaders {
-        let theirs = scratch.path().join(path.file_name().unwrap_or_default()).with_added_extension("dxil");
-        if let (Ok(ours), Ok(theirs)) = (translate(&std::fs::read(path)?, entry.as_deref()), std::fs::read(theirs)) {
+        let theirs =
+            scratch.path().join(path.file_name().unwrap_or_default()).with_added_extension("dxil");
+        if let (Ok(ours), Ok(theirs)) =
+            (translate(&std::fs::read(path)?, entry.as_deref()), std::fs::read(theirs))
+        {
             counts.push([instructions(&ours)?, instructions(&theirs)?]);
         }
     }
     let [ours, theirs] = [0, 1].map(|side| counts.iter().map(|pair| pair[side]).sum::<f64>());
-    let mean = (counts.iter().map(|[ours, theirs]| (ours / theirs).ln()).sum::<f64>() / counts.len() as f64).exp();
+    let mean = (counts.iter().map(|[ours, theirs]| (ours / theirs).ln()).sum::<f64>()
+        / counts.len() as f64)
+        .exp();
     let (files, total) = (counts.len(), ours / theirs);
     println!(
         "{files} files: {ours} instructions against DXC's {theirs}: {total:.2}x in total, {mean:.2}x geometric mean"

@@ -48,8 +48,10 @@ fn row(line: &str) -> Option<Row<'_>> {
         return None;
     };
     profile.contains("s_").then_some(())?;
-    let words =
-        split_arguments(&format!("-T {profile} -E {entry} {} \"{file}\"", if flags == "-" { "" } else { flags }));
+    let words = split_arguments(&format!(
+        "-T {profile} -E {entry} {} \"{file}\"",
+        if flags == "-" { "" } else { flags }
+    ));
     // A profile that does not exist is left out, and so is an error too.
     let without_profile = || Command::parse(&words[2..], |_| false).ok();
     let command = Command::parse(&words, |_| false).ok().or_else(without_profile)?;
@@ -67,15 +69,20 @@ fn describe_varying(it: &Varying) -> String {
 
 fn describe_member(it: &Member) -> String {
     let members: Vec<_> = it.ty.members.iter().map(describe_member).collect();
-    format!("{} {}[{}] at {} of {} = {:?} {members:?}", it.ty, it.name, it.ty.elements, it.offset, it.size, it.default)
+    format!(
+        "{} {}[{}] at {} of {} = {:?} {members:?}",
+        it.ty, it.name, it.ty.elements, it.offset, it.size, it.default
+    )
 }
 
 fn describe_resource(it: &Resource) -> Vec<String> {
     let Resource { name, register, count, kind, component, comparison, counter, .. } = it;
     let members = it.layout.iter().flat_map(|layout| &layout.members).map(describe_member);
-    std::iter::once(format!("{kind} {name} at {register} {count:?} {component} {comparison} {counter}"))
-        .chain(members)
-        .collect()
+    std::iter::once(format!(
+        "{kind} {name} at {register} {count:?} {component} {comparison} {counter}"
+    ))
+    .chain(members)
+    .collect()
 }
 
 /// All that a pipeline or an application relies on.
@@ -84,12 +91,21 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
     for &side in Side::ALL {
         // What is not read has no declaration, and in Direct3D 9 no register that matters.
         let is_read = |it: &Varying| {
-            reference.signature(side).iter().any(|own| own.has_semantic(&it.semantic, it.index) && own.used != 0)
+            reference
+                .signature(side)
+                .iter()
+                .any(|own| own.has_semantic(&it.semantic, it.index) && own.used != 0)
         };
         let is_legacy = interface.model.major < 4;
-        let varyings = interface.signature(side).iter().filter(|it| is_read(it) || it.register.is_some() && !is_legacy);
-        let settled =
-            |it: &Varying| it.clone().with_used(is_read(it).into()).with_register(it.register.filter(|_| !is_legacy));
+        let varyings = interface
+            .signature(side)
+            .iter()
+            .filter(|it| is_read(it) || it.register.is_some() && !is_legacy);
+        let settled = |it: &Varying| {
+            it.clone()
+                .with_used(is_read(it).into())
+                .with_register(it.register.filter(|_| !is_legacy))
+        };
         lines.extend(varyings.map(|it| format!("{side} {}", describe_varying(&settled(it)))));
     }
     lines.extend(interface.resources.iter().flat_map(describe_resource));
@@ -98,13 +114,19 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
 }
 
 pub fn compare_interfaces(theirs: &[u8], ours: &[u8]) -> Result<()> {
-    let [theirs, ours] = [theirs, ours].map(|code| dxshift::reflect(code, &Options::default()).map(|it| it.interface));
+    let [theirs, ours] = [theirs, ours]
+        .map(|code| dxshift::reflect(code, &Options::default()).map(|it| it.interface));
     let (theirs, ours) = (theirs?, ours?);
     let [wanted, found] = [&theirs, &ours].map(|interface| describe(interface, &theirs));
     let only = |these: &[String], others: &[String]| {
         these.iter().filter(|line| !others.contains(line)).take(2).cloned().collect::<Vec<_>>()
     };
-    ensure!(wanted == found, "FXC has {:?}, and we have {:?}", only(&wanted, &found), only(&found, &wanted));
+    ensure!(
+        wanted == found,
+        "FXC has {:?}, and we have {:?}",
+        only(&wanted, &found),
+        only(&found, &wanted)
+    );
     Ok(())
 }
 
@@ -124,12 +146,14 @@ pub fn execute(theirs: &Path, ours: &[u8]) -> Result<bool> {
         .args(["compare", "--worker", "--against"])
         .arg(file.path())
         .arg(theirs);
-    Ok(!output_of(command.env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0"))?.starts_with("skipped"))
+    Ok(!output_of(command.env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0"))?
+        .starts_with("skipped"))
 }
 
 fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()> {
     let count = |check: usize, result: Result<()>| {
-        let checks = &mut counts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).checks[check];
+        let checks =
+            &mut counts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).checks[check];
         *checks = [checks[0] + usize::from(result.is_ok()), checks[1] + 1];
         result
     };
@@ -138,7 +162,9 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
         dxshift::translate(&source, row.command.format(), &row.command.options)
     }));
     let ours = match result.ok().context("it panics")? {
-        result if !row.is_accepted => return count(1, result.map_or(Ok(()), |_| bail!("FXC rejects it"))),
+        result if !row.is_accepted => {
+            return count(1, result.map_or(Ok(()), |_| bail!("FXC rejects it")));
+        }
         Err(error) => return count(0, Err(error.into())),
         Ok(output) => count(0, Ok(())).map(|()| output.bytes)?,
     };
@@ -151,35 +177,46 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
     if let Some(folder) = &arguments.out {
         std::fs::write(folder.join(path.file_name().unwrap_or_default()), &ours)?;
     }
-    if let Some((ours, theirs)) = instructions(&ours).zip(instructions(&theirs)).filter(|_| !row.line.contains("-Od")) {
-        counts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).ratios.push((ours / theirs).ln());
+    if let Some((ours, theirs)) =
+        instructions(&ours).zip(instructions(&theirs)).filter(|_| !row.line.contains("-Od"))
+    {
+        counts
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+            .ratios
+            .push((ours / theirs).ln());
     }
     dxshift::translate(&ours, Format::Spirv, &Options::default()).or_else(|error| {
-        dxshift::translate(&theirs, Format::Spirv, &Options::default()).map_or(Ok(Default::default()), |_| Err(error))
+        dxshift::translate(&theirs, Format::Spirv, &Options::default())
+            .map_or(Ok(Default::default()), |_| Err(error))
     })?;
     count(2, compare_interfaces(&theirs, &ours))?;
     if arguments.execute && can_run(&dxshift::reflect(&theirs, &Options::default())?.interface) {
         // FXC's Direct3D 9 code loses digits in `lrp` and `atan2`, so its own Shader Model 5 code may decide.
-        let referee = Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
+        let referee =
+            Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
         let appeal = |error| match referee != path && referee.exists() {
-            true => {
-                execute(&referee, &ours).inspect(|_| println!("{} agrees only with {}", row.output, referee.display()))
-            }
+            true => execute(&referee, &ours)
+                .inspect(|_| println!("{} agrees only with {}", row.output, referee.display())),
             false => Err(error),
         };
-        return execute(&path, &ours)
-            .or_else(appeal)
-            .map_or_else(|error| count(3, Err(error)), |has_run| if has_run { count(3, Ok(())) } else { Ok(()) });
+        return execute(&path, &ours).or_else(appeal).map_or_else(
+            |error| count(3, Err(error)),
+            |has_run| if has_run { count(3, Ok(())) } else { Ok(()) },
+        );
     }
     Ok(())
 }
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
-    let (table, before) = (std::fs::read_to_string(arguments.folder.join("jobs.tsv"))?, std::env::current_dir()?);
+    let (table, before) =
+        (std::fs::read_to_string(arguments.folder.join("jobs.tsv"))?, std::env::current_dir()?);
     let (rows, counts) = (
         table
             .lines()
-            .filter(|line| line.contains(&arguments.only) && !(arguments.execute && line.contains("-Od")))
+            .filter(|line| {
+                line.contains(&arguments.only) && !(arguments.execute && line.contains("-Od"))
+            })
             .filter_map(row)
             .collect::<Vec<_>>(),
         Mutex::default(),
@@ -188,9 +225,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let name = |row: &Row| row.line.split('\t').take(3).collect::<Vec<_>>().join(" ");
     let tally = check_all(&rows, |row| Tally::of(name(row), check(arguments, row, &counts)));
     std::env::set_current_dir(before)?;
-    let Counts { checks, ratios } = counts.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let Counts { checks, ratios } =
+        counts.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
     for (what, [passed, all]) in
-        ["accepted", "rejected", "with FXC's interface", "with FXC's results"].into_iter().zip(checks)
+        ["accepted", "rejected", "with FXC's interface", "with FXC's results"]
+            .into_iter()
+            .zip(checks)
     {
         println!("{passed} of {all} {what}");
     }

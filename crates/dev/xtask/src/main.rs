@@ -109,7 +109,9 @@ impl Command {
     /// Gives the tally of a command that checks something.
     fn run(self) -> Result<Option<Tally>> {
         let tally = match self {
-            Self::ShaderTest(arguments) if arguments.is_worker => return shader_test::work(&arguments).map(|()| None),
+            Self::ShaderTest(arguments) if arguments.is_worker => {
+                return shader_test::work(&arguments).map(|()| None);
+            }
             Self::ShaderTest(arguments) => shader_test::run(&arguments),
             Self::Verdicts { paths } => verdicts::run(&paths),
             Self::Conformance(arguments) => conformance::run(&arguments),
@@ -117,7 +119,9 @@ impl Command {
             Self::SameOutput(arguments) => same_output::run(&arguments),
             Self::Spirv { folders } => folders.iter().map(|folder| corpus::check(folder)).sum(),
             Self::Damaged { folder, rounds } => corpus::check_damaged(&folder, rounds),
-            Self::Assembly { folders } => folders.iter().map(|folder| assembly::check(folder)).sum(),
+            Self::Assembly { folders } => {
+                folders.iter().map(|folder| assembly::check(folder)).sum()
+            }
             Self::Messages { folder } => messages::run(&folder),
             Self::Compare(arguments) => compare::run(&arguments),
             Self::Dxil(arguments) => dxil::run(&arguments),
@@ -133,7 +137,9 @@ impl Command {
             Self::Dist(arguments) => return dist::run(arguments).map(|()| None),
             Self::Bench(arguments) => return bench::peers::run(&arguments).map(|()| None),
             Self::Chart => return bench::chart::run().map(|()| None),
-            Self::Interfaces(arguments) => return bench::interfaces::run(&arguments).map(|()| None),
+            Self::Interfaces(arguments) => {
+                return bench::interfaces::run(&arguments).map(|()| None);
+            }
             Self::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| None),
             Self::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| None),
         };

@@ -12,7 +12,11 @@ use std::path::Path;
 
 fn check(path: &Path) -> Result<()> {
     let source = std::fs::read_to_string(path)?;
-    let flags = source.lines().next().and_then(|line| line.strip_prefix("// ")).context("it states no flags")?;
+    let flags = source
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("// "))
+        .context("it states no flags")?;
     let words = split_arguments(flags);
     let command = Command::parse(&words, |_| false)?;
     let ours = dxshift::translate(source.as_bytes(), command.format(), &command.options);
@@ -30,7 +34,8 @@ fn check(path: &Path) -> Result<()> {
     let line = first.place.as_ref().map(|place| format!("({},", place.line));
     // FXC gives some messages no place.
     let is_same = |message: &str| {
-        message.contains(&code) && (message.starts_with(&code) || line.as_ref().is_some_and(|it| message.contains(it)))
+        message.contains(&code)
+            && (message.starts_with(&code) || line.as_ref().is_some_and(|it| message.contains(it)))
     };
     ensure!(said.lines().any(is_same), "dxshift says \"{first}\", and FXC: {said}");
     Ok(())

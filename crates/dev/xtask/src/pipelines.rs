@@ -27,15 +27,22 @@ fn seconds(path: &Path) -> Option<f64> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let folders = &arguments.folders;
     if arguments.worker {
-        let words: Vec<_> =
-            std::fs::read(&folders[0])?.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+        let words: Vec<_> = std::fs::read(&folders[0])?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u32::from_le_bytes(*word))
+            .collect();
         let vulkan = dxshift_runner::Vulkan::new(false)?;
         vulkan.time_pipeline(&words)?.inspect(|time| println!("{}", time.as_secs_f64()));
         std::process::exit(0);
     }
     let files = files_in(&folders[..1], "spirv")?.into_iter().step_by(arguments.every.max(1));
     let times = |file: PathBuf| {
-        folders.iter().map(|folder| seconds(&folder.join(file.file_name()?))).collect::<Option<Vec<_>>>()
+        folders
+            .iter()
+            .map(|folder| seconds(&folder.join(file.file_name()?)))
+            .collect::<Option<Vec<_>>>()
     };
     let rows: Vec<_> = files.filter_map(times).collect();
     for (column, folder) in folders.iter().enumerate() {

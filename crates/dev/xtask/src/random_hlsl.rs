@@ -36,8 +36,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         // Unloading the driver under its own threads would crash.
         std::process::exit(0)
     }
-    let (seeds, program): (Vec<_>, _) =
-        ((arguments.first..).take(arguments.count as usize).collect(), crate::support::this_program());
+    let (seeds, program): (Vec<_>, _) = (
+        (arguments.first..).take(arguments.count as usize).collect(),
+        crate::support::this_program(),
+    );
     let check = |seed: &u64| {
         let mut command = tool("timeout");
         command.arg(SECONDS_FOR_ONE_PROGRAM).arg(&program).args([
@@ -72,7 +74,9 @@ fn count(seed: u64, line: &str) -> Tally {
 fn work(arguments: &Arguments) -> Result<()> {
     let mut trial = Trial::new(arguments.first)?;
     match &arguments.edit {
-        Some(path) if path.exists() => trial = Trial::of(std::fs::read_to_string(path)?, trial.profile)?,
+        Some(path) if path.exists() => {
+            trial = Trial::of(std::fs::read_to_string(path)?, trial.profile)?
+        }
         Some(path) => std::fs::write(path, &trial.source)?,
         None => {}
     }

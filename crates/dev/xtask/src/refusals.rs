@@ -26,7 +26,10 @@ fn lines_of(skips: &[Skip]) -> BTreeSet<String> {
         let name = file.rsplit('/').next().unwrap_or(file);
         *counts.entry((name, reason)).or_insert(0) += 1;
     }
-    counts.into_iter().map(|((name, reason), count)| format!("{name} ({count}): {reason}")).collect()
+    counts
+        .into_iter()
+        .map(|((name, reason), count)| format!("{name} ({count}): {reason}"))
+        .collect()
 }
 
 impl Refusals {
@@ -41,7 +44,8 @@ impl Refusals {
                 current = Some(check);
                 continue;
             }
-            let check = current.with_context(|| format!("{PATH}: {line:?} stands before the first check"))?;
+            let check = current
+                .with_context(|| format!("{PATH}: {line:?} stands before the first check"))?;
             checks.entry(check.to_owned()).or_default().insert(line.to_owned());
         }
         Ok(Self(checks))
@@ -55,7 +59,8 @@ impl Refusals {
             tally += Tally::failure(check, format_args!("{PATH} does not list {line}"));
         }
         for line in listed.difference(&found) {
-            tally += Tally::failure(check, format_args!("{PATH} lists what did not happen: {line}"));
+            tally +=
+                Tally::failure(check, format_args!("{PATH} lists what did not happen: {line}"));
         }
         tally
     }
@@ -87,16 +92,25 @@ mod tests {
 
     #[test]
     fn one_skip_more_or_fewer_is_a_failure() {
-        let list = Refusals::parse("# A comment.\n[a check]\na.shader_test (2): no waves\n").unwrap();
-        let skip = |subject: &str, reason: &str| Skip { subject: subject.into(), reason: reason.into() };
-        let listed = [skip("tests/a.shader_test:3", "no waves"), skip("tests/a.shader_test:9", "no waves")];
+        let list =
+            Refusals::parse("# A comment.\n[a check]\na.shader_test (2): no waves\n").unwrap();
+        let skip =
+            |subject: &str, reason: &str| Skip { subject: subject.into(), reason: reason.into() };
+        let listed =
+            [skip("tests/a.shader_test:3", "no waves"), skip("tests/a.shader_test:9", "no waves")];
         let holds = |check, skips: &[Skip]| list.compare(check, skips).failures.is_empty();
 
         assert!(holds("a check", &listed));
         assert!(!holds("a check", &listed[..1]));
         assert!(!holds("a check", &[]));
-        assert!(!holds("a check", &[&listed[..], &[skip("tests/a.shader_test:12", "no waves")]].concat()));
-        assert!(!holds("a check", &[listed[0].clone(), skip("tests/a.shader_test:9", "no doubles")]));
+        assert!(!holds(
+            "a check",
+            &[&listed[..], &[skip("tests/a.shader_test:12", "no waves")]].concat()
+        ));
+        assert!(!holds(
+            "a check",
+            &[listed[0].clone(), skip("tests/a.shader_test:9", "no doubles")]
+        ));
         assert!(!holds("another check", &listed));
     }
 }

@@ -45,13 +45,20 @@ impl Job {
     fn run(&self, binary: &Path) -> Result<Trace> {
         let scratch = tempfile::tempdir()?;
         let mut command = Command::new(binary);
-        let output = command.current_dir(&self.folder).args(&self.words).arg(scratch.path().join("out")).output();
+        let output = command
+            .current_dir(&self.folder)
+            .args(&self.words)
+            .arg(scratch.path().join("out"))
+            .output();
         let output = output.with_context(|| format!("cannot run {}", binary.display()))?;
         let mut files = BTreeMap::new();
         for entry in walkdir::WalkDir::new(&scratch) {
             let entry = entry?;
             if entry.file_type().is_file() {
-                files.insert(entry.path().strip_prefix(&scratch)?.to_owned(), std::fs::read(entry.path())?);
+                files.insert(
+                    entry.path().strip_prefix(&scratch)?.to_owned(),
+                    std::fs::read(entry.path())?,
+                );
             }
         }
         let messages = String::from_utf8_lossy(&output.stderr).lines().map(Into::into).collect();
@@ -63,7 +70,11 @@ fn jobs_of(folder: &Path) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     if let Ok(table) = std::fs::read_to_string(folder.join("jobs.tsv")) {
         for row in table.lines() {
-            let [file, profile, entry, flags, _, "fxc", _] = row.split('\t').collect::<Vec<_>>()[..] else { continue };
+            let [file, profile, entry, flags, _, "fxc", _] =
+                row.split('\t').collect::<Vec<_>>()[..]
+            else {
+                continue;
+            };
             let mut job = Job::new(folder, &["fxc", file, "-T", profile]);
             if entry != "-" {
                 job.words.extend(["-E".into(), entry.into()]);
@@ -82,7 +93,9 @@ fn jobs_of(folder: &Path) -> Result<Vec<Job>> {
     }
     for path in files_in(&[folder], "hlsl")? {
         let source = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
-        let Some(flags) = source.lines().next().and_then(|line| line.strip_prefix("// ")) else { continue };
+        let Some(flags) = source.lines().next().and_then(|line| line.strip_prefix("// ")) else {
+            continue;
+        };
         let mut job = Job::new(folder, &["fxc"]);
         job.words.push(path.strip_prefix(folder)?.into());
         job.words.extend(flags.split_whitespace().chain(["-Fo"]).map(Into::into));
@@ -93,11 +106,15 @@ fn jobs_of(folder: &Path) -> Result<Vec<Job>> {
 
 fn compare(job: &Job, binaries: &[PathBuf; 2]) -> Result<Tally> {
     let (first, second) = (job.run(&binaries[0])?, job.run(&binaries[1])?);
-    let subject = format!("in {}, {}", job.folder.display(), job.words.join(" ".as_ref()).display());
+    let subject =
+        format!("in {}, {}", job.folder.display(), job.words.join(" ".as_ref()).display());
     let mut tally = Tally::default();
     // Any other status is a crash or a wrong call, and two of those prove nothing.
     if first.status != second.status || !matches!(first.status, Some(0 | 1)) {
-        tally += Tally::failure(&subject, format_args!("they end with {:?} and {:?}", first.status, second.status));
+        tally += Tally::failure(
+            &subject,
+            format_args!("they end with {:?} and {:?}", first.status, second.status),
+        );
     }
     for message in first.messages.symmetric_difference(&second.messages) {
         tally += Tally::failure(&subject, format_args!("only one says: {message}"));
@@ -121,5 +138,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     for folder in &arguments.folders {
         jobs.extend(jobs_of(folder)?);
     }
-    Ok(check_all(&jobs, |job| compare(job, &binaries).unwrap_or_else(|error| Tally::of("a call", Err(error)))))
+    Ok(check_all(&jobs, |job| {
+        compare(job, &binaries).unwrap_or_else(|error| Tally::of("a call", Err(error)))
+    }))
 }

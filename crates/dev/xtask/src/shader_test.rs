@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::Format;
 use dxshift_runner::script::{Action, Step, plan};
-use dxshift_runner::{Backend, Compiler, Cpu, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool};
+use dxshift_runner::{
+    Backend, Compiler, Cpu, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool,
+};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -50,8 +52,17 @@ impl Arguments {
 
     fn route(&self) -> Result<Route> {
         Ok(Route {
-            compiler: if self.compiler == "dxshift" { Compiler::Dxshift } else { Compiler::Microsoft },
-            via: self.via.as_deref().filter(|_| !self.is_on_cpu()).map(str::parse::<Format>).transpose()?,
+            compiler: if self.compiler == "dxshift" {
+                Compiler::Dxshift
+            } else {
+                Compiler::Microsoft
+            },
+            via: self
+                .via
+                .as_deref()
+                .filter(|_| !self.is_on_cpu())
+                .map(str::parse::<Format>)
+                .transpose()?,
             profile: self.profile,
             variant: self
                 .alternative
@@ -71,13 +82,18 @@ impl Arguments {
         command.args(["--model", &self.model.to_string(), "--compiler", &self.compiler]);
         command.args(self.via.iter().flat_map(|via| ["--via", via]));
         command.args(self.opengl.then_some("--opengl"));
-        command.args(self.profile.iter().flat_map(|profile| ["--profile".into(), profile.to_string()]));
-        command.args(self.alternative.then_some("--alternative")).args(self.validate.then_some("--validate"));
+        command.args(
+            self.profile.iter().flat_map(|profile| ["--profile".into(), profile.to_string()]),
+        );
+        command
+            .args(self.alternative.then_some("--alternative"))
+            .args(self.validate.then_some("--validate"));
         Ok(command)
     }
 
     fn plan(&self, path: &Path) -> Result<Vec<Step>> {
-        plan(&String::from_utf8_lossy(&std::fs::read(path)?), self.model).with_context(|| path.display().to_string())
+        plan(&String::from_utf8_lossy(&std::fs::read(path)?), self.model)
+            .with_context(|| path.display().to_string())
     }
 }
 
@@ -87,28 +103,37 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let files: Vec<_> = paths.iter().map(|path| (path, arguments.plan(path))).collect();
     if arguments.route()?.compiler == Compiler::Microsoft {
         let steps = files.iter().flat_map(|(_, steps)| steps.iter().flatten());
-        let sources =
-            steps.flat_map(|step| if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] });
+        let sources = steps.flat_map(|step| {
+            if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] }
+        });
         // A machine that has the cache but not the compilers can still run the tests.
-        precompile(sources.clone()).or_else(|_| install_tools().and_then(|()| precompile(sources)))?;
+        precompile(sources.clone())
+            .or_else(|_| install_tools().and_then(|()| precompile(sources)))?;
     }
     Ok(check_all(&files, |(path, steps)| match steps {
-        Ok(steps) => run_file(arguments, path, steps).unwrap_or_else(|error| Tally::of(path.display(), Err(error))),
+        Ok(steps) => run_file(arguments, path, steps)
+            .unwrap_or_else(|error| Tally::of(path.display(), Err(error))),
         Err(error) => Tally::of("a file", Err(anyhow::anyhow!("{error:#}"))),
     }))
 }
 
 fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally> {
-    let probes: Vec<_> = steps.iter().filter(|step| matches!(step.action, Action::Probe(_))).collect();
+    let probes: Vec<_> =
+        steps.iter().filter(|step| matches!(step.action, Action::Probe(_))).collect();
     if probes.is_empty() {
         return Ok(Tally::default());
     }
     let output = arguments.worker(path)?.output()?;
     let (report, mut tally) = (String::from_utf8_lossy(&output.stdout), Tally::default());
-    let lost =
-        format!("FAILED the run ended early, {}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
-    let outcomes =
-        report.lines().filter_map(|line| line.strip_prefix("probe ")).chain(std::iter::repeat(lost.as_str()));
+    let lost = format!(
+        "FAILED the run ended early, {}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    let outcomes = report
+        .lines()
+        .filter_map(|line| line.strip_prefix("probe "))
+        .chain(std::iter::repeat(lost.as_str()));
     for (probe, outcome) in probes.iter().zip(outcomes) {
         let (verdict, detail) = outcome.split_once(' ').unwrap_or((outcome, ""));
         let subject = format!("{}:{}", path.display(), probe.line);

@@ -4,7 +4,9 @@ use crate::support::{bytecode_in, check_all, in_project, output_of};
 use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
 use dxshift::ComponentType::{Snorm, Unorm};
-use dxshift::{Format, GlslVersion, Interface, Member, Options, Resource, ResourceKind, Side, Stage, Varying};
+use dxshift::{
+    Format, GlslVersion, Interface, Member, Options, Resource, ResourceKind, Side, Stage, Varying,
+};
 use dxshift_runner::{compile_with_flags, recompile_all, tool};
 use std::path::{Path, PathBuf};
 
@@ -47,38 +49,58 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
     let has_all_stages = matches!(arguments.to, Format::Hlsl | Format::Glsl);
     for path in bytecode_in(&[folder])?.into_iter().step_by(arguments.every.max(1)) {
         let bytes = std::fs::read(&path)?;
-        let interface = dxshift::reflect(&bytes, &options).with_context(|| path.display().to_string())?.interface;
-        if !has_all_stages && !matches!(interface.stage, Stage::Vertex | Stage::Pixel | Stage::Compute) {
+        let interface = dxshift::reflect(&bytes, &options)
+            .with_context(|| path.display().to_string())?
+            .interface;
+        if !has_all_stages
+            && !matches!(interface.stage, Stage::Vertex | Stage::Pixel | Stage::Compute)
+        {
             continue;
         }
         if is_own_compiler && interface.model.major >= 6 {
             continue;
         }
-        match dxshift::translate(&bytes, arguments.to, &stand_ins(&interface, arguments.to, &options)) {
-            Ok(output) => written.push(Written { path, interface, text: String::from_utf8(output.bytes)? }),
+        match dxshift::translate(
+            &bytes,
+            arguments.to,
+            &stand_ins(&interface, arguments.to, &options),
+        ) {
+            Ok(output) => {
+                written.push(Written { path, interface, text: String::from_utf8(output.bytes)? })
+            }
             Err(error) => tally += Tally::refusal(path.display(), &error),
         }
     }
     let refused = tally.skips.len() + tally.failures.len();
     tally += match arguments.to {
         Format::Hlsl if is_own_compiler => check_all(&written, check_with_own_compiler),
-        Format::Hlsl => check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch)),
+        Format::Hlsl => {
+            check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch))
+        }
         Format::Glsl => {
             written.sort_by_key(|it| it.interface.stage as u32);
             // For Vulkan, glslang links all that it is given.
             let most = if options.glsl == GlslVersion::Vulkan { 1 } else { BATCH };
             let stages = written.chunk_by(|a, b| a.interface.stage == b.interface.stage);
-            check_all(&stages.flat_map(|stage| stage.chunks(most)).collect::<Vec<_>>(), |batch| check_glsl(batch))
+            check_all(&stages.flat_map(|stage| stage.chunks(most)).collect::<Vec<_>>(), |batch| {
+                check_glsl(batch)
+            })
         }
         Format::Wgsl => check_wgsl(&written)?,
         _ => written
             .iter()
-            .map(|it| Tally::skip(it.path.display(), "it is written, but no compiler here takes it"))
+            .map(|it| {
+                Tally::skip(it.path.display(), "it is written, but no compiler here takes it")
+            })
             .sum(),
     };
     let (passed, all) = (tally.passed, written.len() + refused);
     let share = 100.0 * passed as f64 / all as f64;
-    println!("{}: {passed} of {all} ({share:.1}%) are good {}; {refused} are refused", folder.display(), arguments.to);
+    println!(
+        "{}: {passed} of {all} ({share:.1}%) are good {}; {refused} are refused",
+        folder.display(),
+        arguments.to
+    );
     Ok(tally)
 }
 
@@ -86,7 +108,8 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
 fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
     let mut options = options.clone();
     if to == Format::Glsl && interface.stage == Stage::Domain {
-        let mut hull = interface.clone().with_stage(Stage::Hull).with_outputs(interface.inputs.clone());
+        let mut hull =
+            interface.clone().with_stage(Stage::Hull).with_outputs(interface.inputs.clone());
         hull.execution.partitioning = Some(dxshift::Partitioning::Integer);
         hull.execution.tessellator_output = Some(dxshift::TessellatorOutput::Point);
         options.link = Some(hull);
@@ -96,9 +119,13 @@ fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
         if resource.count.is_none() {
             options.array_lengths.insert(resource.register, 8);
         }
-        let is_told = matches!(resource.declared.lanes, 1 | 2 | 4) && !matches!(resource.component, Unorm | Snorm);
+        let is_told = matches!(resource.declared.lanes, 1 | 2 | 4)
+            && !matches!(resource.component, Unorm | Snorm);
         if resource.kind.has_texels() && !is_told && matches!(to, Format::Wgsl | Format::Msl) {
-            options.bindings.formats.insert(resource.register, dxshift::TexelFormat::single(resource.component));
+            options
+                .bindings
+                .formats
+                .insert(resource.register, dxshift::TexelFormat::single(resource.component));
         }
     }
     options
@@ -138,7 +165,10 @@ fn check_wgsl(written: &[Written]) -> Result<Tally> {
     for complaint in lines {
         tally += Tally::failure("Chromium", complaint);
     }
-    ensure!(tally.passed == written.len() || !tally.failures.is_empty(), "Chromium did not see every file");
+    ensure!(
+        tally.passed == written.len() || !tally.failures.is_empty(),
+        "Chromium did not see every file"
+    );
     Ok(tally)
 }
 
@@ -148,7 +178,11 @@ fn check_hlsl(batch: &[Written]) -> Tally {
         Err(error) => return Tally::of("a batch", Err(error)),
     };
     let verdicts = batch.iter().zip(results);
-    verdicts.map(|(it, bytecode)| Tally::of(it.path.display(), compare_interfaces(&it.interface, bytecode))).sum()
+    verdicts
+        .map(|(it, bytecode)| {
+            Tally::of(it.path.display(), compare_interfaces(&it.interface, bytecode))
+        })
+        .sum()
 }
 
 /// The first line holds the arguments.
@@ -174,29 +208,43 @@ fn compare_interfaces(original: &Interface, bytecode: Result<Vec<u8>>) -> Result
 fn compare_signatures(original: &Interface, recompiled: &Interface, side: Side) -> Result<()> {
     let is_legacy = original.model.major < 4;
     let describe = |it: &Varying| {
-        let semantic =
-            it.system_value.map_or(it.semantic.to_ascii_uppercase(), |value| value.name().to_ascii_uppercase().into());
-        let place = format!(" in stream {} at {:?}, lanes {:#x} of {}", it.stream, it.register, it.mask, it.component);
+        let semantic = it.system_value.map_or(it.semantic.to_ascii_uppercase(), |value| {
+            value.name().to_ascii_uppercase().into()
+        });
+        let place = format!(
+            " in stream {} at {:?}, lanes {:#x} of {}",
+            it.stream, it.register, it.mask, it.component
+        );
         format!("{semantic}{}{}", it.index, if is_legacy { "" } else { &place })
     };
     let [before, after] = [original, recompiled].map(|interface| {
-        let stated = interface.signature(side).iter().filter(|it| it.register.is_some() || side != Side::Input);
+        let stated = interface
+            .signature(side)
+            .iter()
+            .filter(|it| it.register.is_some() || side != Side::Input);
         stated.map(describe).collect::<Vec<_>>()
     });
     // FXC leaves out the inputs of Direct3D 9 that it finds unused, and adds the output that each shader must have.
     let lost = before.iter().find(|it| !(after.contains(it) || is_legacy && side == Side::Input));
     let added = after.iter().find(|it| !(before.contains(it) || is_legacy && side == Side::Output));
-    ensure!(lost.is_none() && added.is_none(), "the {side} signature lost {lost:?} and gained {added:?}");
+    ensure!(
+        lost.is_none() && added.is_none(),
+        "the {side} signature lost {lost:?} and gained {added:?}"
+    );
     Ok(())
 }
 
 /// A resource that nothing uses may be gone; each that is left must be as it was.
 fn compare_binding(original: &Interface, resource: &Resource) -> Result<()> {
     let register = resource.register;
-    let Some(before) = original.resources.iter().find(|it| it.register == register) else { bail!("{register} is new") };
+    let Some(before) = original.resources.iter().find(|it| it.register == register) else {
+        bail!("{register} is new")
+    };
     let form = |it: &Resource| {
-        let (stride, is_float) =
-            (if it.kind == ResourceKind::StructuredBuffer { it.size } else { 0 }, it.component.is_float());
+        let (stride, is_float) = (
+            if it.kind == ResourceKind::StructuredBuffer { it.size } else { 0 },
+            it.component.is_float(),
+        );
         (
             it.kind,
             it.count,
@@ -207,11 +255,20 @@ fn compare_binding(original: &Interface, resource: &Resource) -> Result<()> {
             it.rasterizer_ordered,
         )
     };
-    ensure!(form(before) == form(resource), "{register} was {:?} and is {:?}", form(before), form(resource));
-    let [before, after] = [before, resource].map(|it| it.layout.as_ref().map_or(&[][..], |layout| &layout.members));
+    ensure!(
+        form(before) == form(resource),
+        "{register} was {:?} and is {:?}",
+        form(before),
+        form(resource)
+    );
+    let [before, after] =
+        [before, resource].map(|it| it.layout.as_ref().map_or(&[][..], |layout| &layout.members));
     let has_moved = |it: &&Member| {
         before.iter().any(|old| old.name == it.name)
             && !before.iter().any(|old| (&old.name, old.offset) == (&it.name, it.offset))
     };
-    after.iter().find(has_moved).map_or(Ok(()), |member| bail!("{} has moved in {register}", member.name))
+    after
+        .iter()
+        .find(has_moved)
+        .map_or(Ok(()), |member| bail!("{} has moved in {register}", member.name))
 }

@@ -20,17 +20,24 @@ pub fn this_program() -> PathBuf {
 /// Installs the reference tools, which takes no time once they are there, and starts this program
 /// again in their environment if it is not in that yet.
 pub fn install_tools() -> Result<()> {
-    let status = Command::new("bash").arg(in_project("tools/setup")).stdout(std::io::stderr()).status()?;
+    let status =
+        Command::new("bash").arg(in_project("tools/setup")).stdout(std::io::stderr()).status()?;
     ensure!(status.success(), "tools/setup failed");
-    if std::env::var_os("VK_ADD_LAYER_PATH").is_some_and(|path| dxshift_runner::tools_folder().join("layers") == path) {
+    if std::env::var_os("VK_ADD_LAYER_PATH")
+        .is_some_and(|path| dxshift_runner::tools_folder().join("layers") == path)
+    {
         return Ok(());
     }
-    Err(dxshift_runner::tool(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec().into())
+    Err(dxshift_runner::tool(std::env::current_exe()?)
+        .args(std::env::args_os().skip(1))
+        .exec()
+        .into())
 }
 
 /// Runs a command that must succeed, and gives its standard output.
 pub fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {command:?}"))?;
+    let output =
+        command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {command:?}"))?;
     let text = String::from_utf8_lossy(&output.stdout).into_owned();
     ensure!(
         output.status.success(),
@@ -45,9 +52,14 @@ pub fn output_of(command: &mut Command) -> Result<String> {
 /// The named files, and those with `extension` in the named folders; sorted.
 pub fn files_in(paths: &[impl AsRef<Path>], extension: &str) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in paths.iter().flat_map(|path| walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name()) {
+    for entry in paths
+        .iter()
+        .flat_map(|path| walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name())
+    {
         let entry = entry?;
-        if entry.file_type().is_file() && (entry.depth() == 0 || entry.path().extension() == Some(extension.as_ref())) {
+        if entry.file_type().is_file()
+            && (entry.depth() == 0 || entry.path().extension() == Some(extension.as_ref()))
+        {
             files.push(entry.into_path());
         }
     }
@@ -66,10 +78,18 @@ pub fn bytecode_in(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
 /// Checks each item, on all cores.
 pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Tally + Sync) -> Tally {
     let next = AtomicUsize::new(0);
-    let work = || std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&check).sum::<Tally>();
+    let work = || {
+        std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)))
+            .map(&check)
+            .sum::<Tally>()
+    };
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
+        let threads: Vec<_> = (0..std::thread::available_parallelism().map_or(1, usize::from))
+            .map(|_| scope.spawn(work))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .sum()
     })
 }

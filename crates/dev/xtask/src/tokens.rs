@@ -34,39 +34,56 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 
 /// Each shader must give DXBC that passes, or a refusal; and Direct3D 9 bytecode its own format too.
 pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
-    [Format::Dxbc, Format::D3dbc].into_iter().map(|format| check_format(folder, format, with_peers)).sum()
+    [Format::Dxbc, Format::D3dbc]
+        .into_iter()
+        .map(|format| check_format(folder, format, with_peers))
+        .sum()
 }
 
 fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally> {
-    let (mut shaders, mut written, mut options) = (shaders_in(folder)?, Vec::new(), Options::default());
+    let (mut shaders, mut written, mut options) =
+        (shaders_in(folder)?, Vec::new(), Options::default());
     shaders.retain(|(path, _)| format == Format::Dxbc || Format::of_path(path) == Some(format));
     (options.ignore_checksum, options.from) = (true, Some(Format::Wgsl));
     let mut tally = Tally::default();
     for (path, entry) in &shaders {
-        let (label, input) =
-            (format!("{} {}", path.display(), entry.as_deref().unwrap_or_default()), std::fs::read(path)?);
+        let (label, input) = (
+            format!("{} {}", path.display(), entry.as_deref().unwrap_or_default()),
+            std::fs::read(path)?,
+        );
         options.entry.clone_from(entry);
         match dxshift::translate(&input, format, &options) {
             Ok(output) => {
                 let original = (Format::of_path(path) == Some(format)).then_some(input);
                 written.push(Written { label, original, bytes: output.bytes });
             }
-            Err(error) => tally += Tally::refusal(format_args!("{} as {format}", label.trim_end()), &error),
+            Err(error) => {
+                tally += Tally::refusal(format_args!("{} as {format}", label.trim_end()), &error)
+            }
         }
     }
     if written.is_empty() {
         return Ok(tally);
     }
-    println!("{}: {} of {} shaders are written as {format}", folder.display(), written.len(), shaders.len());
+    println!(
+        "{}: {} of {} shaders are written as {format}",
+        folder.display(),
+        written.len(),
+        shaders.len()
+    );
     tally += judge("FXC", &written, |shaders| with_fxc(shaders, format))?;
     if format == Format::Dxbc {
         tally += judge("the checker of Direct3D 11's rules", &written, with_checker)?;
-        let originals: Vec<_> = written.iter().filter_map(|it| Some((&it.label, it.original.as_ref()?))).collect();
+        let originals: Vec<_> =
+            written.iter().filter_map(|it| Some((&it.label, it.original.as_ref()?))).collect();
         let mut accepted = 0;
         for (label, original) in &originals {
             match validate_dxbc(original) {
                 Ok(()) => accepted += 1,
-                Err(error) => tally += Tally::skip(label, format_args!("the original breaks a rule: {error:#}")),
+                Err(error) => {
+                    tally +=
+                        Tally::skip(label, format_args!("the original breaks a rule: {error:#}"))
+                }
             }
         }
         println!("the checker accepts {accepted} of {} originals", originals.len());
@@ -85,14 +102,20 @@ fn with_checker(shaders: &[&[u8]]) -> Result<Verdicts> {
 }
 
 /// A tool may reject an output only if it rejects the original too.
-fn judge(name: &str, written: &[Written], ask: impl Fn(&[&[u8]]) -> Result<Verdicts>) -> Result<Tally> {
+fn judge(
+    name: &str,
+    written: &[Written],
+    ask: impl Fn(&[&[u8]]) -> Result<Verdicts>,
+) -> Result<Tally> {
     let verdicts = ask(&written.iter().map(|it| &it.bytes[..]).collect::<Vec<_>>())?;
-    let rejected: Vec<_> = written.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_err()).collect();
+    let rejected: Vec<_> =
+        written.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_err()).collect();
     let (accepted, originals) =
         (written.len() - rejected.len(), rejected.iter().filter_map(|it| it.0.original.as_deref()));
     let mut originals = ask(&originals.collect::<Vec<_>>())?.into_iter();
-    let mut is_excused =
-        |it: &Written| it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err());
+    let mut is_excused = |it: &Written| {
+        it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err())
+    };
     let mut tally = Tally::passes(accepted);
     for (it, verdict) in rejected {
         if is_excused(it) {
@@ -101,7 +124,10 @@ fn judge(name: &str, written: &[Written], ask: impl Fn(&[&[u8]]) -> Result<Verdi
             tally += Tally::of(format_args!("{} in {name}", it.label), verdict);
         }
     }
-    println!("{name} accepts {accepted}, and rejects {} as it does their originals", tally.skips.len());
+    println!(
+        "{name} accepts {accepted}, and rejects {} as it does their originals",
+        tally.skips.len()
+    );
     Ok(tally)
 }
 
@@ -115,7 +141,8 @@ fn in_folder(shaders: &[&[u8]], format: Format) -> Result<tempfile::TempDir> {
 
 /// FXC disassembles each shader. It validates Direct3D 9 bytecode when it assembles that listing again.
 fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
-    let (folder, steps) = (in_folder(shaders, format)?, if format == Format::D3dbc { 2 } else { 1 });
+    let (folder, steps) =
+        (in_folder(shaders, format)?, if format == Format::D3dbc { 2 } else { 1 });
     let jobs = (0..shaders.len()).flat_map(|number| {
         let jobs = [
             format!("/dumpbin {number:06}.{format} /Fc {number}.asm\n"),
@@ -125,11 +152,13 @@ fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
     });
     std::fs::write(folder.path().join("jobs"), jobs.collect::<String>())?;
     let output = tool("fxc").args(["--batch", "jobs"]).current_dir(&folder).output()?;
-    let (report, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (report, messages) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let rows: Vec<_> = (1..).zip(report.lines()).collect();
     ensure!(rows.len() == steps * shaders.len(), "fxc did not run every job");
     let verdict = |&(line, row): &(usize, &str)| {
-        let message = || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
+        let message =
+            || messages.lines().find_map(|it| it.strip_prefix(&format!("{line}: "))).unwrap_or(row);
         if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("{}", message())) }
     };
     Ok(rows.chunks(steps).map(|rows| rows.iter().try_for_each(verdict)).collect())
@@ -144,7 +173,11 @@ fn with_peer(shaders: &[&[u8]], peer: &str, format: Format) -> Result<Verdicts> 
     ensure!(table.lines().count() == shaders.len(), "{peer} did not read every file");
     Ok(table
         .lines()
-        .map(|row| if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("it does not translate")) })
+        .map(
+            |row| {
+                if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("it does not translate")) }
+            },
+        )
         .collect())
 }
 
@@ -155,18 +188,29 @@ fn size(code: &[u8]) -> Option<[f64; 2]> {
     let temps = listing.split("dcl_temps ").skip(1).filter_map(number).fold(1.0, f64::max);
     // Without statistics, the listing of DXBC states no count.
     let is_instruction = |line: &&str| {
-        line.trim_start().starts_with(char::is_lowercase) && !line.starts_with("dcl_") && line.get(1..3) != Some("s_")
+        line.trim_start().starts_with(char::is_lowercase)
+            && !line.starts_with("dcl_")
+            && line.get(1..3) != Some("s_")
     };
-    let slots = listing.rsplit_once("// approximately ").filter(|_| Format::detect(code) == Some(Format::D3dbc));
-    let count = slots.map_or(Some(listing.lines().filter(is_instruction).count() as f64), |(_, rest)| number(rest))?;
+    let slots = listing
+        .rsplit_once("// approximately ")
+        .filter(|_| Format::detect(code) == Some(Format::D3dbc));
+    let count = slots
+        .map_or(Some(listing.lines().filter(is_instruction).count() as f64), |(_, rest)| {
+            number(rest)
+        })?;
     (count > 0.0).then_some([count, temps])
 }
 
 fn compare_sizes(written: &[Written]) {
-    let sizes: Vec<_> =
-        written.iter().filter_map(|it| Some((size(&it.bytes)?, size(it.original.as_ref()?)?))).collect();
+    let sizes: Vec<_> = written
+        .iter()
+        .filter_map(|it| Some((size(&it.bytes)?, size(it.original.as_ref()?)?)))
+        .collect();
     let mean = |at: usize| {
-        (sizes.iter().map(|(ours, theirs)| (ours[at] / theirs[at]).ln()).sum::<f64>() / sizes.len() as f64).exp()
+        (sizes.iter().map(|(ours, theirs)| (ours[at] / theirs[at]).ln()).sum::<f64>()
+            / sizes.len() as f64)
+            .exp()
     };
     if sizes.iter().any(|(_, theirs)| theirs[1] > 1.0) {
         println!(

@@ -16,18 +16,28 @@ fn check(verdict: &Verdict) -> Result<()> {
         Check::Compile(stage, model, options) => {
             dxshift_runner::compile_with_dxshift(&verdict.source, stage, model, options).map(drop)
         }
-        Check::Preprocess => dxshift::hlsl::preprocess(verdict.source.as_bytes(), &Default::default())
-            .map_err(Into::into)
-            .and_then(|output| {
-                let text = String::from_utf8(output.bytes)?;
-                ensure!(!verdict.is_accepted || text.contains("pass") && !text.contains("fail"), "it gives {text:?}");
-                Ok(())
-            }),
+        Check::Preprocess => {
+            dxshift::hlsl::preprocess(verdict.source.as_bytes(), &Default::default())
+                .map_err(Into::into)
+                .and_then(|output| {
+                    let text = String::from_utf8(output.bytes)?;
+                    ensure!(
+                        !verdict.is_accepted || text.contains("pass") && !text.contains("fail"),
+                        "it gives {text:?}"
+                    );
+                    Ok(())
+                })
+        }
     };
     match result {
         Ok(()) if !verdict.is_accepted => bail!("it is not rejected"),
         // A fault of ours is no rejection.
-        Err(error) if !verdict.is_accepted && kind_of(&error).is_some_and(|kind| kind != ErrorKind::Internal) => Ok(()),
+        Err(error)
+            if !verdict.is_accepted
+                && kind_of(&error).is_some_and(|kind| kind != ErrorKind::Internal) =>
+        {
+            Ok(())
+        }
         result => result,
     }
 }
@@ -36,13 +46,19 @@ pub fn run(paths: &[PathBuf]) -> Result<Tally> {
     let mut tallies = Vec::new();
     for path in files_in(paths, "shader_test")? {
         for verdict in verdicts(&String::from_utf8_lossy(&std::fs::read(&path)?))? {
-            let model =
-                if let Check::Compile(_, model, _) = verdict.check { format!(" at {model}") } else { String::new() };
+            let model = if let Check::Compile(_, model, _) = verdict.check {
+                format!(" at {model}")
+            } else {
+                String::new()
+            };
             tallies.push(match check(&verdict) {
-                Err(error) if kind_of(&error) == Some(ErrorKind::Unsupported) => {
-                    Tally::refusal(format_args!("{}:{}", path.display(), verdict.line), &error.downcast()?)
+                Err(error) if kind_of(&error) == Some(ErrorKind::Unsupported) => Tally::refusal(
+                    format_args!("{}:{}", path.display(), verdict.line),
+                    &error.downcast()?,
+                ),
+                result => {
+                    Tally::of(format_args!("{}:{}{model}", path.display(), verdict.line), result)
                 }
-                result => Tally::of(format_args!("{}:{}{model}", path.display(), verdict.line), result),
             });
         }
     }

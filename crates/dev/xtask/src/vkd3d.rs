@@ -40,7 +40,9 @@ impl Bench {
         let mut cc = Command::new("cc");
         cc.args(["-Wall", "-Werror", "-Wno-missing-braces", "-Wl,--allow-shlib-undefined", "-I"])
             .arg(sid("include/vkd3d"));
-        cc.arg("-idirafter").arg(sid("include")).arg(in_project(&format!("crates/vkd3d/clients/{client}.c")));
+        cc.arg("-idirafter")
+            .arg(sid("include"))
+            .arg(in_project(&format!("crates/vkd3d/clients/{client}.c")));
         cc.arg(&self.library).arg("-L").arg(sid("lib/x86_64-linux-gnu")).args(libraries);
         output_of(cc.arg("-o").arg(self.file(client))).map(|_| self.file(client))
     }
@@ -55,7 +57,9 @@ impl Bench {
     fn runtime(&self, program: &Path, compiler: &str, model: &str) -> Result<()> {
         for (stage, entry) in SHADERS {
             let mut compile = tool(compiler);
-            compile.args(["-T", &format!("{stage}_{model}"), "-E", entry, "-Fo"]).arg(self.file(stage));
+            compile
+                .args(["-T", &format!("{stage}_{model}"), "-E", entry, "-Fo"])
+                .arg(self.file(stage));
             output_of(compile.arg(in_project("crates/vkd3d/clients/pipeline.hlsl")))?;
         }
         output_of(self.swapped(program).args(SHADERS.map(|shader| shader.0))).map(drop)
@@ -64,14 +68,19 @@ impl Bench {
     fn compiler(&self, source: &str, target: &str, arguments: &[&str]) -> Result<()> {
         let out = format!("out.{target}");
         output_of(
-            self.swapped(&sid("bin/vkd3d-compiler")).args(["-x", source, "-b", target, "-o", &out]).args(arguments),
+            self.swapped(&sid("bin/vkd3d-compiler"))
+                .args(["-x", source, "-b", target, "-o", &out])
+                .args(arguments),
         )?;
         let text = std::fs::read(self.file(&out))?;
         match target {
-            "spirv-binary" => {
-                output_of(tool("spirv-val").args(["--target-env", "vulkan1.0"]).arg(self.file(&out))).map(drop)
+            "spirv-binary" => output_of(
+                tool("spirv-val").args(["--target-env", "vulkan1.0"]).arg(self.file(&out)),
+            )
+            .map(drop),
+            "glsl" => {
+                output_of(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))).map(drop)
             }
-            "glsl" => output_of(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))).map(drop),
             "d3d-asm" | "msl" => {
                 let mark = match (target, source) {
                     ("msl", _) => "fragment ",
@@ -92,9 +101,20 @@ impl Bench {
             "float4 tint; float4 main(float4 c : COLOR) : SV_Target { return tint * c; }",
         )?;
         std::fs::write(self.file("a.fx"), EFFECT)?;
-        std::fs::write(self.file("a.tsh"), "float4 main(float2 p : POSITION) : COLOR { return p.xyxy; }")?;
-        output_of(tool("dxc").current_dir(self.scratch.path()).args(["-T", "ps_6_0", "-Fo", "out.dxil", "a.hlsl"]))?;
-        output_of(tool("fxc").current_dir(self.scratch.path()).args(["-T", "tx_1_0", "-Fo", "out.tx", "a.tsh"]))?;
+        std::fs::write(
+            self.file("a.tsh"),
+            "float4 main(float2 p : POSITION) : COLOR { return p.xyxy; }",
+        )?;
+        output_of(
+            tool("dxc")
+                .current_dir(self.scratch.path())
+                .args(["-T", "ps_6_0", "-Fo", "out.dxil", "a.hlsl"]),
+        )?;
+        output_of(
+            tool("fxc")
+                .current_dir(self.scratch.path())
+                .args(["-T", "tx_1_0", "-Fo", "out.tx", "a.tsh"]),
+        )?;
         let mut routes = vec![
             ("hlsl", "d3dbc", vec!["-p", "ps_2_0", "a.hlsl"]),
             ("hlsl", "dxbc-tpf", vec!["-p", "ps_4_0", "a.hlsl"]),
@@ -104,7 +124,8 @@ impl Bench {
         ];
         for target in ["spirv-binary", "d3d-asm", "glsl", "msl"] {
             routes.push(("hlsl", target, vec!["-p", "ps_5_0", "a.hlsl"]));
-            let sources = [("d3dbc", "out.d3dbc"), ("dxbc-tpf", "out.dxbc-tpf"), ("dxbc-dxil", "out.dxil")];
+            let sources =
+                [("d3dbc", "out.d3dbc"), ("dxbc-tpf", "out.dxbc-tpf"), ("dxbc-dxil", "out.dxil")];
             routes.extend(sources.map(|(source, file)| (source, target, vec![file])));
         }
         let check = |(source, target, arguments): &(&str, &str, Vec<_>)| {
@@ -121,7 +142,9 @@ impl Bench {
         let (mut tally, mut kinds) = (Tally::default(), BTreeMap::<_, usize>::new());
         for batch in files.chunks(200) {
             let theirs = output_of(tool("with-sid").arg(program).args(batch))?;
-            for (theirs, ours) in theirs.lines().zip(output_of(self.swapped(program).args(batch))?.lines()) {
+            for (theirs, ours) in
+                theirs.lines().zip(output_of(self.swapped(program).args(batch))?.lines())
+            {
                 let [a, b] = [theirs, ours].map(|line| line.split('|').chain(["end"]));
                 let file = theirs.split('|').next().unwrap_or("");
                 tally += match a.zip(b).find(|(a, b)| a != b) {
@@ -142,7 +165,12 @@ impl Bench {
         let mut valgrind = Command::new("valgrind");
         // naga's static hash tables count as possibly lost.
         valgrind
-            .args(["-q", "--error-exitcode=1", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"])
+            .args([
+                "-q",
+                "--error-exitcode=1",
+                "--leak-check=full",
+                "--errors-for-leak-kinds=definite,indirect",
+            ])
             .env("LD_PRELOAD", &self.library);
         output_of(valgrind.arg(program).args(arguments)).map(drop)
     }
@@ -150,9 +178,11 @@ impl Bench {
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
-    let bench = Bench { library: crate::dist::vkd3d(PROFILE, PROFILE)?, scratch: tempfile::tempdir()? };
+    let bench =
+        Bench { library: crate::dist::vkd3d(PROFILE, PROFILE)?, scratch: tempfile::tempdir()? };
     let utilities = ["-l:libvkd3d-utils.so.1", "-lpthread"];
-    let (runtime, compiler) = (bench.build("d3d12", &utilities)?, bench.build("compiler", &utilities)?);
+    let (runtime, compiler) =
+        (bench.build("d3d12", &utilities)?, bench.build("compiler", &utilities)?);
     let (opengl, scan, direct) = (
         bench.build("opengl", &["-lEGL", "-lOpenGL", "-lm"])?,
         bench.build("scan", &[])?,
@@ -163,12 +193,19 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         Tally::of("Direct3D 12 from DXBC", bench.runtime(&runtime, "fxc", "5_0")),
         Tally::of("Direct3D 12 from DXIL", bench.runtime(&runtime, "dxc", "6_0")),
     ];
-    for (program, words) in [(&compiler, &[][..]), (&direct, &[]), (&opengl, &["spirv"]), (&opengl, &["glsl"])] {
+    for (program, words) in
+        [(&compiler, &[][..]), (&direct, &[]), (&opengl, &["spirv"]), (&opengl, &["glsl"])]
+    {
         let result = output_of(bench.swapped(program).args(words)).map(drop);
         tallies.push(Tally::of(format_args!("{} {words:?}", program.display()), result));
     }
-    let mut files = vec![bench.file("out.d3dbc"), bench.file("out.dxbc-tpf"), bench.file("out.dxil")];
-    files.extend(bytecode_in(&arguments.folders)?.into_iter().chain(files_in(&arguments.folders, "rootsig")?));
+    let mut files =
+        vec![bench.file("out.d3dbc"), bench.file("out.dxbc-tpf"), bench.file("out.dxil")];
+    files.extend(
+        bytecode_in(&arguments.folders)?
+            .into_iter()
+            .chain(files_in(&arguments.folders, "rootsig")?),
+    );
     let files = files.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
     tallies.push(bench.compare_scans(&scan, &files)?);
     if arguments.valgrind {

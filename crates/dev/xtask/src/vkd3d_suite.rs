@@ -16,7 +16,8 @@ fn known_differences(text: &str) -> Result<Vec<(&str, BTreeMap<String, &str>)>> 
             passes.push((flags, BTreeMap::new()));
             continue;
         }
-        let malformed = || format!("{DIFFERENCES}: {line:?} is not FILE LINE...: REASON under a pass");
+        let malformed =
+            || format!("{DIFFERENCES}: {line:?} is not FILE LINE...: REASON under a pass");
         let (place, reason) = line.split_once(": ").with_context(malformed)?;
         let (file, numbers) = place.split_once(' ').with_context(malformed)?;
         let (_, probes) = passes.last_mut().with_context(malformed)?;
@@ -34,15 +35,23 @@ pub fn run(folder: &str) -> Result<Tally> {
         let words: Vec<_> = ["shader-test", folder].into_iter().chain(flags.split(' ')).collect();
         let tally = run_check(&words)?;
         total += Tally::passes(tally.passed);
-        for probe in tally.failures.into_iter().chain(tally.skips.into_iter().map(|skip| skip.subject)) {
+        for probe in
+            tally.failures.into_iter().chain(tally.skips.into_iter().map(|skip| skip.subject))
+        {
             let name = probe.rsplit('/').next().unwrap_or(&probe);
             total += match known.remove(name) {
                 Some(reason) => Tally::skip(format_args!("{name} with {flags}"), reason),
-                None => Tally::failure(name, format_args!("with {flags}, {DIFFERENCES} does not list it")),
+                None => Tally::failure(
+                    name,
+                    format_args!("with {flags}, {DIFFERENCES} does not list it"),
+                ),
             };
         }
         for probe in known.keys() {
-            total += Tally::failure(probe, format_args!("with {flags} it holds, but {DIFFERENCES} lists it"));
+            total += Tally::failure(
+                probe,
+                format_args!("with {flags} it holds, but {DIFFERENCES} lists it"),
+            );
         }
     }
     Ok(total)

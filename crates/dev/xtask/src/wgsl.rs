@@ -4,7 +4,9 @@ use crate::support::{check_all, files_in, output_of};
 use crate::tally::Tally;
 use anyhow::{Context, Result, bail};
 use dxshift::naga::{BindTarget, Parsed, Source};
-use dxshift::{ErrorKind, Format, Model, Options, Register, RegisterClass, Slot, Stage, Translator};
+use dxshift::{
+    ErrorKind, Format, Model, Options, Register, RegisterClass, Slot, Stage, Translator,
+};
 use dxshift_runner::script::{self, Action, Key, Kind, Number, Resource, Shape, State, Work, plan};
 use dxshift_runner::{Backend, Call, Shader, Vulkan, tool};
 use naga::back::spv;
@@ -47,13 +49,15 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
                 continue;
             }
         };
-        let computing = parsed.source().entry_points().filter(|(_, stage)| *stage == Some(Stage::Compute));
+        let computing =
+            parsed.source().entry_points().filter(|(_, stage)| *stage == Some(Stage::Compute));
         entries.extend(computing.map(|(name, _)| (path.clone(), name.to_string())));
     }
     tally += check_all(&entries, |(path, entry)| {
         let mut command = tool("timeout");
         command.arg(SECONDS_FOR_ONE_RUN).arg(&program).args(["wgsl", "--worker", entry]).arg(path);
-        let verdict = output_of(command.args(arguments.via.iter().flat_map(|via| ["--via", via.name()])));
+        let verdict =
+            output_of(command.args(arguments.via.iter().flat_map(|via| ["--via", via.name()])));
         Tally::of_worker(format_args!("{} {entry}", path.display()), verdict)
     });
     Ok(tally)
@@ -62,11 +66,16 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 /// Gives each buffer a register of its own. There is none if the entry point needs more than buffers, or writes none.
 fn bind(source: Source, entry: usize, options: &mut Options) -> Result<Option<spv::BindingMap>> {
     let (mut map, mut writes) = (spv::BindingMap::new(), false);
-    let used =
-        source.module.global_variables.iter().filter(|(it, _)| !source.info.get_entry_point(entry)[*it].is_empty());
+    let used = source
+        .module
+        .global_variables
+        .iter()
+        .filter(|(it, _)| !source.info.get_entry_point(entry)[*it].is_empty());
     for (index, (_, global)) in (0..).zip(used) {
         let class = match global.space {
-            _ if matches!(source.module.types[global.ty].inner, TypeInner::BindingArray { .. }) => return Ok(None),
+            _ if matches!(source.module.types[global.ty].inner, TypeInner::BindingArray { .. }) => {
+                return Ok(None);
+            }
             AddressSpace::Private | AddressSpace::WorkGroup => continue,
             AddressSpace::Uniform => RegisterClass::ConstantBuffer,
             AddressSpace::Storage { access: StorageAccess::LOAD } => RegisterClass::ShaderResource,
@@ -76,10 +85,18 @@ fn bind(source: Source, entry: usize, options: &mut Options) -> Result<Option<sp
         writes |= class == RegisterClass::UnorderedAccess;
         let own = global.binding.context("a buffer has no binding")?;
         let binding = Slot::default_for(Stage::Compute, Register::new(class, index))?.binding;
-        options.naga.binding_map.insert((own.group, own.binding), BindTarget { register: index, ..Default::default() });
+        options
+            .naga
+            .binding_map
+            .insert((own.group, own.binding), BindTarget { register: index, ..Default::default() });
         map.insert(
             own,
-            spv::BindingInfo { descriptor_set: 0, binding, binding_array_size: None, external_texture: false },
+            spv::BindingInfo {
+                descriptor_set: 0,
+                binding,
+                binding_array_size: None,
+                external_texture: false,
+            },
         );
     }
     Ok(writes.then_some(map))
@@ -87,19 +104,37 @@ fn bind(source: Source, entry: usize, options: &mut Options) -> Result<Option<sp
 
 fn reference(source: Source, entry: &str, binding_map: spv::BindingMap) -> Result<Vec<u8>> {
     let chosen = Some((naga::ShaderStage::Compute, entry));
-    let (module, info) =
-        naga::back::pipeline_constants::process_overrides(source.module, source.info, chosen, &Default::default())?;
+    let (module, info) = naga::back::pipeline_constants::process_overrides(
+        source.module,
+        source.info,
+        chosen,
+        &Default::default(),
+    )?;
     // The runner calls the entry point `main`.
     let mut module = module.into_owned();
-    module.entry_points.iter_mut().for_each(|it| it.name = if it.name == entry { "main" } else { "other" }.into());
+    module
+        .entry_points
+        .iter_mut()
+        .for_each(|it| it.name = if it.name == entry { "main" } else { "other" }.into());
     let bounds_check_policies = BoundsCheckPolicies {
         index: BoundsCheckPolicy::Restrict,
         buffer: BoundsCheckPolicy::Restrict,
         ..Default::default()
     };
-    let options = spv::Options { lang_version: (1, 3), binding_map, bounds_check_policies, ..Default::default() };
-    let pipeline = spv::PipelineOptions { shader_stage: naga::ShaderStage::Compute, entry_point: "main".into() };
-    Ok(spv::write_vec(&module, &info, &options, Some(&pipeline))?.into_iter().flat_map(u32::to_ne_bytes).collect())
+    let options = spv::Options {
+        lang_version: (1, 3),
+        binding_map,
+        bounds_check_policies,
+        ..Default::default()
+    };
+    let pipeline = spv::PipelineOptions {
+        shader_stage: naga::ShaderStage::Compute,
+        entry_point: "main".into(),
+    };
+    Ok(spv::write_vec(&module, &info, &options, Some(&pipeline))?
+        .into_iter()
+        .flat_map(u32::to_ne_bytes)
+        .collect())
 }
 
 fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
@@ -107,12 +142,17 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
         (Parsed::wgsl(&std::fs::read(path)?)?, Options::default(), Translator::new());
     let source = parsed.source();
     options.entry = Some(entry.into());
-    let index = source.entry_points().position(|(name, _)| name == entry).context("there is no such entry point")?;
-    options.naga.special_constants = via.map(|_| Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
+    let index = source
+        .entry_points()
+        .position(|(name, _)| name == entry)
+        .context("there is no such entry point")?;
+    options.naga.special_constants =
+        via.map(|_| Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
     let Some(map) = bind(source, index, &mut options)? else {
         return Ok("skipped: it needs more than buffers, or writes none".into());
     };
-    let mut output = match translator.translate_naga(source, via.unwrap_or(Format::Spirv), &options) {
+    let mut output = match translator.translate_naga(source, via.unwrap_or(Format::Spirv), &options)
+    {
         Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Options) => {
             return Ok(format!("skipped: {}", error.message()));
         }
@@ -121,20 +161,28 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
     if via.is_some() {
         output = dxshift::translate(&output.bytes, Format::Spirv, &Options::default())?;
     }
-    let mut shaders = [output.clone(), output].map(|output| Shader { interface: Default::default(), output });
+    let mut shaders =
+        [output.clone(), output].map(|output| Shader { interface: Default::default(), output });
     shaders.iter_mut().for_each(|shader| shader.interface.stage = Stage::Compute);
     // naga keeps what we find dead, so its layout comes from the map.
     let reference_output = &mut shaders[1].output;
-    reference_output.placements.descriptors = map.values().map(|info| placement(info.binding)).collect();
+    reference_output.placements.descriptors =
+        map.values().map(|info| placement(info.binding)).collect();
     reference_output.bytes = reference(source, entry, map)?;
     let mut backend = Vulkan::new(false)?;
     // Small integers make useful sizes and indices, but are denormal as floats; so floats get a turn too.
-    let fillings: [fn(u32) -> u32; 2] = [|at| at * 7 % 11 + 1, |at| ((at * 37 % 64) as f32 / 16.0 + 0.25).to_bits()];
+    let fillings: [fn(u32) -> u32; 2] =
+        [|at| at * 7 % 11 + 1, |at| ((at * 37 % 64) as f32 / 16.0 + 0.25).to_bits()];
     for (round, fill) in fillings.into_iter().enumerate() {
         let [ours, theirs] = [0, 1].map(|which| execute(&mut backend, &shaders, which, fill));
-        if let Some((at, (ours, theirs))) = (0..).zip(ours?.into_iter().zip(theirs?)).find(|(_, (a, b))| !agree(*a, *b))
+        if let Some((at, (ours, theirs))) =
+            (0..).zip(ours?.into_iter().zip(theirs?)).find(|(_, (a, b))| !agree(*a, *b))
         {
-            bail!("filling {round}, buffer {}, word {}: {ours:#x} is not {theirs:#x}", at / WORDS, at % WORDS);
+            bail!(
+                "filling {round}, buffer {}, word {}: {ours:#x} is not {theirs:#x}",
+                at / WORDS,
+                at % WORDS
+            );
         }
     }
     Ok("passed".into())
@@ -145,7 +193,11 @@ fn placement(binding: u32) -> dxshift::Placement {
     let is_uniform = class == RegisterClass::ConstantBuffer;
     dxshift::Placement::new(
         Register::new(class, binding / 32),
-        if is_uniform { dxshift::DescriptorKind::UniformBuffer } else { dxshift::DescriptorKind::StorageBuffer },
+        if is_uniform {
+            dxshift::DescriptorKind::UniformBuffer
+        } else {
+            dxshift::DescriptorKind::StorageBuffer
+        },
         Slot { set: 0, binding },
     )
     .with_first_element(0)
@@ -155,17 +207,29 @@ fn placement(binding: u32) -> dxshift::Placement {
 /// The same bits, or normal floats that differ only by rounding, or two NaNs.
 fn agree(ours: u32, theirs: u32) -> bool {
     let [a, b] = [ours, theirs].map(f32::from_bits);
-    ours == theirs || a.is_normal() && b.is_normal() && ((a - b) / b).abs() < 1e-4 || a.is_nan() && b.is_nan()
+    ours == theirs
+        || a.is_normal() && b.is_normal() && ((a - b) / b).abs() < 1e-4
+        || a.is_nan() && b.is_nan()
 }
 
 /// The words of all storage buffers after one group has run.
-fn execute(backend: &mut Vulkan, shaders: &[Shader; 2], which: usize, fill: fn(u32) -> u32) -> Result<Vec<u32>> {
+fn execute(
+    backend: &mut Vulkan,
+    shaders: &[Shader; 2],
+    which: usize,
+    fill: fn(u32) -> u32,
+) -> Result<Vec<u32>> {
     let (mut script, mut keys) = (String::new(), Vec::new());
-    for register in shaders[1].output.placements.descriptors.iter().map(|placement| placement.register) {
+    for register in
+        shaders[1].output.placements.descriptors.iter().map(|placement| placement.register)
+    {
         let kind = if register.class == RegisterClass::UnorderedAccess { "uav" } else { "srv" };
         let words: Vec<_> = (0..WORDS).map(|at| fill(at + register.index).to_string()).collect();
-        script +=
-            &format!("[{kind} {}]\nformat r32-uint\nsize (buffer, {WORDS})\n{}\n", register.index, words.join(" "));
+        script += &format!(
+            "[{kind} {}]\nformat r32-uint\nsize (buffer, {WORDS})\n{}\n",
+            register.index,
+            words.join(" ")
+        );
     }
     for step in plan(&script, 6)? {
         if let Action::Create(key, resource) = step.action {
@@ -177,7 +241,15 @@ fn execute(backend: &mut Vulkan, shaders: &[Shader; 2], which: usize, fill: fn(u
         GROUPS.into_iter().chain([0]).flat_map(u32::to_le_bytes).collect(),
         script::Format { lanes: 4, number: Number::Uint },
     );
-    let counts = Resource { shape: Shape::Buffer, format, extent: [1; 3], layers: 1, levels: 1, samples: 1, data };
+    let counts = Resource {
+        shape: Shape::Buffer,
+        format,
+        extent: [1; 3],
+        layers: 1,
+        levels: 1,
+        samples: 1,
+        data,
+    };
     backend.create(Key { kind: Kind::Constants, slot: GROUP_COUNT }, &counts)?;
     let state = State { uniforms: (0..WORDS).map(fill).collect(), ..State::default() };
     let (shaders, model) = (&shaders[which..=which], Model::new(6, 0));

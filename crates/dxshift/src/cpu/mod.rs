@@ -19,8 +19,8 @@ pub use trace::Trace;
 
 use crate::{Options, Result, Translator};
 pub use dxshift_exec::{
-    Address, Comparison, Machine, Pixel, Program, Resources, Sampler, Step, Storage, bake, bake_with, dispatch,
-    in_parallel,
+    Address, Comparison, Machine, Pixel, Program, Resources, Sampler, Step, Storage, bake,
+    bake_with, dispatch, in_parallel,
 };
 use dxshift_ir::{Builder, Module};
 

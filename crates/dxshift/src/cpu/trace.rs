@@ -57,7 +57,8 @@ fn numbered(number: impl ToString, text: &str) -> String {
 
 fn source_lines(source: &[u8], origins: impl Iterator<Item = u32>) -> BTreeMap<u32, String> {
     let text = encoding_rs::UTF_8.decode(source).0;
-    let starts: Vec<_> = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let starts: Vec<_> =
+        std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let line = |origin: u32| {
         let number = starts.partition_point(|&start| start <= origin as usize);
         let end = starts.get(number).copied().unwrap_or(text.len());
@@ -100,31 +101,42 @@ impl Trace {
         let program = super::prepare(&mut translator.builder, module, options)?;
         let opened = Input::open(&watcher.input, Some(watcher.format))?;
         let has_probes = matches!(opened.format, Format::D3dbc | Format::Dxbc | Format::Dxil);
-        let origins = program.code().insts().iter().map(|inst| inst.origin).filter(|&origin| origin != 0);
+        let origins =
+            program.code().insts().iter().map(|inst| inst.origin).filter(|&origin| origin != 0);
         let lines = match opened.format {
-            _ if has_probes => {
-                crate::listing::lines(&opened)?.iter().map(|it| (it.origin, numbered(it.number, &it.text))).collect()
-            }
+            _ if has_probes => crate::listing::lines(&opened)?
+                .iter()
+                .map(|it| (it.origin, numbered(it.number, &it.text)))
+                .collect(),
             #[cfg(feature = "hlsl")]
             Format::Hlsl => {
                 let line = |origin| {
                     let place = translator.readers.hlsl.place(origin)?;
                     let is_included = place.file != options.hlsl.file_name;
                     let file = if is_included { format!("{}:", place.file) } else { String::new() };
-                    Some((origin, numbered(format!("{file}{}", place.line), &(place.before + &place.after))))
+                    Some((
+                        origin,
+                        numbered(format!("{file}{}", place.line), &(place.before + &place.after)),
+                    ))
                 };
                 origins.filter_map(line).collect()
             }
             Format::Wgsl | Format::Glsl => source_lines(opened.bytes, origins),
             _ => BTreeMap::new(),
         };
-        Ok((program, Self { lines, has_probes, current: None, has_lanes: false, text: String::new() }))
+        Ok((
+            program,
+            Self { lines, has_probes, current: None, has_lanes: false, text: String::new() },
+        ))
     }
 
     /// Notes one step.
     pub fn add(&mut self, Step { inst, lanes, scalar }: Step) {
-        let is_shown =
-            if self.has_probes { inst.op == Op::Probe } else { !matches!(inst.op, Op::Handle | Op::Compose) };
+        let is_shown = if self.has_probes {
+            inst.op == Op::Probe
+        } else {
+            !matches!(inst.op, Op::Handle | Op::Compose)
+        };
         if !is_shown || self.text.len() >= TRACE_BYTES {
             return;
         }

@@ -144,11 +144,13 @@ impl Command {
             if command.switch(flag) {
                 continue;
             }
-            let Some((name, joined)) = WITH_VALUE.iter().find_map(|name| Some((*name, flag.strip_prefix(name)?)))
+            let Some((name, joined)) =
+                WITH_VALUE.iter().find_map(|name| Some((*name, flag.strip_prefix(name)?)))
             else {
                 bail!(Options, "{argument:?} is neither an option nor a file")
             };
-            let joined = joined.strip_prefix('=').filter(|_| name.starts_with('-')).unwrap_or(joined);
+            let joined =
+                joined.strip_prefix('=').filter(|_| name.starts_with('-')).unwrap_or(joined);
             let value = if joined.is_empty() { rest.next() } else { Some(joined) };
             match (name, value.ok_or_else(|| error!(Options, "{argument} needs a value"))?) {
                 ("I", folder) => folders.push(PathBuf::from(folder.replace('\\', "/"))),
@@ -201,10 +203,16 @@ impl Command {
         let (hlsl, text) = (&mut self.options.hlsl, Some(value.to_owned()));
         match (name, Version::of_profile(value)) {
             ("T", Some(version)) => self.task = Task::CompileRootSignature(version),
-            ("T", _) if let Some(version) = crate::effect::Version::from_name(value) => hlsl.effect = Some(version),
+            ("T", _) if let Some(version) = crate::effect::Version::from_name(value) => {
+                hlsl.effect = Some(version)
+            }
             ("T", _) => self.options.profile = Some(value.to_ascii_lowercase().parse()?),
-            ("force_rootsig_ver", Some(version)) => hlsl.root_signature_1_0 = version == Version::V1_0,
-            ("force_rootsig_ver", _) => bail!(Options, "{value:?} is not rootsig_1_0 or rootsig_1_1"),
+            ("force_rootsig_ver", Some(version)) => {
+                hlsl.root_signature_1_0 = version == Version::V1_0
+            }
+            ("force_rootsig_ver", _) => {
+                bail!(Options, "{value:?} is not rootsig_1_0 or rootsig_1_1")
+            }
             ("rootsig-define", _) => hlsl.root_signature_macro = text,
             ("E", _) => self.options.entry = text,
             ("D", _) => hlsl.define(value),

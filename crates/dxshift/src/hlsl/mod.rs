@@ -32,7 +32,8 @@ use dxshift_hlsl::Compiler;
 /// If a directive or a macro is faulty, or an included file is missing.
 pub fn preprocess(source: &[u8], options: &Options) -> Result<Output> {
     let mut compiler = Compiler::default();
-    let mut output = Output { bytes: compiler.preprocess(source, options)?.into_bytes(), ..Output::default() };
+    let mut output =
+        Output { bytes: compiler.preprocess(source, options)?.into_bytes(), ..Output::default() };
     add_messages(&compiler, &mut output);
     Ok(output)
 }
@@ -41,13 +42,20 @@ pub fn preprocess(source: &[u8], options: &Options) -> Result<Output> {
 ///
 /// # Errors
 /// As for [`preprocess`], and if the root signature is faulty.
-pub fn root_signature(source: &[u8], name: &str, version: Version, options: &Options) -> Result<Output> {
+pub fn root_signature(
+    source: &[u8],
+    name: &str,
+    version: Version,
+    options: &Options,
+) -> Result<Output> {
     let mut compiler = Compiler::default();
     let mut options = options.clone();
     options.root_signature_macro = Some(name.into());
     compiler.preprocess(source, &options)?;
-    let bytes =
-        stated_root_signature(&compiler, version, None)?.iter().flat_map(crate::root_signature::to_container).collect();
+    let bytes = stated_root_signature(&compiler, version, None)?
+        .iter()
+        .flat_map(crate::root_signature::to_container)
+        .collect();
     let mut output = Output { bytes, ..Output::default() };
     add_messages(&compiler, &mut output);
     Ok(output)

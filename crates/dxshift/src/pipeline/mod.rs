@@ -43,7 +43,10 @@ pub struct Translator {
 }
 
 /// What takes the finished module, with the target that it was made for.
-pub(crate) trait Finish<T>: FnOnce(&mut Translator, Module, &Target, &Options) -> Result<T> {}
+pub(crate) trait Finish<T>:
+    FnOnce(&mut Translator, Module, &Target, &Options) -> Result<T>
+{
+}
 
 impl<T, F: FnOnce(&mut Translator, Module, &Target, &Options) -> Result<T>> Finish<T> for F {}
 
@@ -57,7 +60,12 @@ impl Translator {
     ///
     /// # Errors
     /// As for [`translate`](crate::translate).
-    pub fn translate(&mut self, input: &[u8], to: Format, mut options: &Options) -> Result<&Output> {
+    pub fn translate(
+        &mut self,
+        input: &[u8],
+        to: Format,
+        mut options: &Options,
+    ) -> Result<&Output> {
         #[cfg(feature = "effect")]
         if to == Format::Effect && self.write_effect(input, options)? {
             return Ok(&self.output);
@@ -93,12 +101,19 @@ impl Translator {
     /// # Errors
     /// As for [`translate`](crate::translate).
     #[cfg(feature = "naga")]
-    pub fn to_naga(&mut self, bytecode: &[u8], mut options: &Options) -> Result<crate::write::naga::Shader> {
+    pub fn to_naga(
+        &mut self,
+        bytecode: &[u8],
+        mut options: &Options,
+    ) -> Result<crate::write::naga::Shader> {
         // The hash is that of the bytecode, however it was saved.
         let bytecode = saved::bytecode(bytecode, options.from)?;
-        self.run(&bytecode, Target::of(Format::Wgsl, options)?, &mut options, |_, module, _, options| {
-            crate::write::naga::shader(&bytecode, module, options)
-        })
+        self.run(
+            &bytecode,
+            Target::of(Format::Wgsl, options)?,
+            &mut options,
+            |_, module, _, options| crate::write::naga::shader(&bytecode, module, options),
+        )
     }
 
     /// The whole pipeline, on the content of a file.
@@ -134,11 +149,12 @@ impl Translator {
         // Any stage may fail on an instruction of HLSL, and only the compiler knows its line.
         let locate = |translator: &Self, error| translator.readers.locate(shader, error);
 
-        let module = self.read(shader, &target, steps.options()).map_err(|error| locate(self, error))?;
+        let module =
+            self.read(shader, &target, steps.options()).map_err(|error| locate(self, error))?;
         let module = steps.after_reading(self.workbench(), module)?;
 
-        let module =
-            transform::as_asked(&mut self.builder, module, steps.options()).map_err(|error| locate(self, error))?;
+        let module = transform::as_asked(&mut self.builder, module, steps.options())
+            .map_err(|error| locate(self, error))?;
         let module = steps.after_transforms(self.workbench(), module)?;
 
         let module = transform::for_target(&mut self.builder, module, &target, steps.options())
@@ -155,14 +171,23 @@ impl Translator {
         Ok(self.builder.finish_module())
     }
 
-    pub(crate) fn write(&mut self, module: Module, target: &Target, options: &Options) -> Result<()> {
+    pub(crate) fn write(
+        &mut self,
+        module: Module,
+        target: &Target,
+        options: &Options,
+    ) -> Result<()> {
         self.writers.write(&module, target, options, &mut self.output)?;
         self.builder.recycle(module);
         Ok(())
     }
 
     /// The module of a shader, for what looks at it and writes none.
-    pub(crate) fn inspect<S: Steps>(&mut self, file: &[u8], steps: &mut S) -> Result<Module, S::Error> {
+    pub(crate) fn inspect<S: Steps>(
+        &mut self,
+        file: &[u8],
+        steps: &mut S,
+    ) -> Result<Module, S::Error> {
         self.run(file, Target::INSPECTION, steps, |_, module, _, _| Ok(module))
     }
 

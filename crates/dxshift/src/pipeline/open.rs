@@ -14,7 +14,10 @@ use {
 
 impl Translator {
     /// The bytecode to read in place of `input`, if there is any.
-    #[cfg_attr(not(feature = "hlsl"), expect(unused_variables, reason = "only HLSL changes the target"))]
+    #[cfg_attr(
+        not(feature = "hlsl"),
+        expect(unused_variables, reason = "only HLSL changes the target")
+    )]
     pub(crate) fn inner_bytecode(
         &mut self,
         input: &Input,
@@ -28,7 +31,10 @@ impl Translator {
         // These models mean what their bytecode does, with all the rules of Direct3D 9 that its
         // reader knows.
         #[cfg(feature = "hlsl")]
-        if input.format == Format::Hlsl && !target.takes_early_hlsl && crate::read::hlsl::is_early(options)? {
+        if input.format == Format::Hlsl
+            && !target.takes_early_hlsl
+            && crate::read::hlsl::is_early(options)?
+        {
             // The profile is that of the source, and says nothing of the output.
             target.profile = None;
             return Ok(Some(self.compile_early_hlsl(input, options)?));
@@ -38,7 +44,11 @@ impl Translator {
 
     /// Only the options for the compiler count here. The others apply to the bytecode.
     #[cfg(feature = "hlsl")]
-    pub(crate) fn compile_early_hlsl(&mut self, input: &Input, options: &Options) -> Result<Vec<u8>> {
+    pub(crate) fn compile_early_hlsl(
+        &mut self,
+        input: &Input,
+        options: &Options,
+    ) -> Result<Vec<u8>> {
         let compiling = Options {
             entry: options.entry.clone(),
             profile: options.profile,
@@ -71,14 +81,22 @@ impl Translator {
     pub(super) fn write_effect(&mut self, file: &[u8], options: &Options) -> Result<bool> {
         self.output = crate::output::Output::default();
         let bytes = crate::saved::bytecode(file, options.from)?;
-        let Some(effect) = self.effect_of(&Input::open(&bytes, options.from)?, options)? else { return Ok(false) };
+        let Some(effect) = self.effect_of(&Input::open(&bytes, options.from)?, options)? else {
+            return Ok(false);
+        };
         self.output.bytes = effect.to_bytes();
         Ok(true)
     }
 
     #[cfg(feature = "hlsl")]
-    fn compile_effect(&mut self, source: &[u8], version: dxshift_effect::Version, options: &Options) -> Result<Effect> {
-        let format = if version == dxshift_effect::Version::V2_0 { Format::D3dbc } else { Format::Dxbc };
+    fn compile_effect(
+        &mut self,
+        source: &[u8],
+        version: dxshift_effect::Version,
+        options: &Options,
+    ) -> Result<Effect> {
+        let format =
+            if version == dxshift_effect::Version::V2_0 { Format::D3dbc } else { Format::Dxbc };
         // The runtime finds each shader's parameters by their names, so no option may drop or move
         // them.
         let writing = Options::default();
@@ -86,10 +104,21 @@ impl Translator {
         let writers = &mut self.writers;
         let write = &mut |module: &_, profile| {
             let mut output = crate::output::Output::default();
-            writers.write(module, &Target { profile: Some(profile), ..target }, &writing, &mut output)?;
+            writers.write(
+                module,
+                &Target { profile: Some(profile), ..target },
+                &writing,
+                &mut output,
+            )?;
             Ok(output.bytes)
         };
-        let job = dxshift_hlsl::EffectJob { source, version, options: &options.hlsl, lowering: target.lowering, write };
+        let job = dxshift_hlsl::EffectJob {
+            source,
+            version,
+            options: &options.hlsl,
+            lowering: target.lowering,
+            write,
+        };
         let effect = self.readers.hlsl.compile_effect(job, &mut self.builder)?;
         crate::read::hlsl::add_messages(&self.readers.hlsl, &mut self.output);
         Ok(effect)
@@ -102,7 +131,8 @@ pub(crate) fn chosen_shader<'a>(effect: &'a Effect, options: &Options) -> Result
     /// The shaders that an error lists.
     const LISTED: usize = 32;
     let shaders = effect.shaders()?;
-    let names = || shaders.iter().take(LISTED).map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
+    let names =
+        || shaders.iter().take(LISTED).map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
     let code = match (&options.entry, &shaders[..]) {
         (_, []) => bail!(Unsupported, "the effect has no shader"),
         (None, [only]) => &only.shader.code,

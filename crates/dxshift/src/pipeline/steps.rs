@@ -21,7 +21,12 @@ pub trait Steps {
     fn options(&self) -> &Options;
 
     /// Sees the bytecode or source that is about to be read.
-    fn before_reading(&mut self, _b: &mut Builder, _input: &[u8], _format: Format) -> Result<(), Self::Error> {
+    fn before_reading(
+        &mut self,
+        _b: &mut Builder,
+        _input: &[u8],
+        _format: Format,
+    ) -> Result<(), Self::Error> {
         Ok(())
     }
 
@@ -31,7 +36,11 @@ pub trait Steps {
     }
 
     /// Runs after those, and before the passes that the target needs.
-    fn after_transforms(&mut self, _bench: Workbench, module: Module) -> Result<Module, Self::Error> {
+    fn after_transforms(
+        &mut self,
+        _bench: Workbench,
+        module: Module,
+    ) -> Result<Module, Self::Error> {
         Ok(module)
     }
 }
@@ -48,7 +57,10 @@ impl Steps for &Options {
 pub struct Workbench<'a> {
     /// The builder for a pass. It expands what the target lacks.
     pub builder: &'a mut Builder,
-    #[cfg_attr(not(feature = "d3d9"), expect(dead_code, reason = "only that reader has more to show"))]
+    #[cfg_attr(
+        not(feature = "d3d9"),
+        expect(dead_code, reason = "only that reader has more to show")
+    )]
     pub(super) readers: &'a Readers,
 }
 
@@ -63,16 +75,26 @@ impl Workbench<'_> {
 #[doc(hidden)]
 impl Translator {
     /// [`translate`](Self::translate) with steps of the caller's own.
-    pub fn translate_with<S: Steps>(&mut self, input: &[u8], to: Format, steps: &mut S) -> Result<&Output, S::Error> {
+    pub fn translate_with<S: Steps>(
+        &mut self,
+        input: &[u8],
+        to: Format,
+        steps: &mut S,
+    ) -> Result<&Output, S::Error> {
         self.run(input, Target::of(to, steps.options())?, steps, Self::write)?;
         Ok(&self.output)
     }
 
     /// Runs the steps for their own sake, and writes nothing.
     pub fn survey_with<S: Steps>(&mut self, input: &[u8], steps: &mut S) -> Result<(), S::Error> {
-        self.run(input, Target::of(Format::Ir, steps.options())?, steps, |translator, module, _, _| {
-            translator.builder.recycle(module);
-            Ok(())
-        })
+        self.run(
+            input,
+            Target::of(Format::Ir, steps.options())?,
+            steps,
+            |translator, module, _, _| {
+                translator.builder.recycle(module);
+                Ok(())
+            },
+        )
     }
 }

@@ -3,7 +3,9 @@
 use crate::format::Format;
 use crate::options::Options;
 use crate::target::Target;
-use dxshift_interface::{Bindings, FixedFunction, Interpolation, Model, Result, SystemValue, ensure};
+use dxshift_interface::{
+    Bindings, FixedFunction, Interpolation, Model, Result, SystemValue, ensure,
+};
 use dxshift_ir::{Builder, Module, transform};
 
 /// Runs the passes that the options ask for.
@@ -26,7 +28,12 @@ pub(super) fn as_asked(b: &mut Builder, mut module: Module, options: &Options) -
 }
 
 /// Runs the passes that the target needs.
-pub(super) fn for_target(b: &mut Builder, mut module: Module, target: &Target, options: &Options) -> Result<Module> {
+pub(super) fn for_target(
+    b: &mut Builder,
+    mut module: Module,
+    target: &Target,
+    options: &Options,
+) -> Result<Module> {
     let format = target.format;
     if target.is_direct3d() {
         move_registers(&mut module, format, &options.bindings)?;
@@ -70,7 +77,11 @@ fn move_registers(module: &mut Module, format: Format, bindings: &Bindings) -> R
         let new = bindings.resolve_register(interface.stage, old)?;
         ensure!(old == new || !is_fixed, Options, "in HLSL for Direct3D 9, {old} cannot move");
         let counter_moves = resource.counter && bindings.remaps(interface.stage, old.counter());
-        ensure!(!counter_moves, Options, "in Direct3D the counter of {old} has no register of its own");
+        ensure!(
+            !counter_moves,
+            Options,
+            "in Direct3D the counter of {old} has no register of its own"
+        );
         resource.register = new;
         // HLSL is written for the module's model, and only 5.1 has spaces and any number of slots.
         if format == Format::Hlsl && old != new && !new.fits_model_5_0(resource.count) {

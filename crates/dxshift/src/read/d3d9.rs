@@ -20,8 +20,10 @@ pub(crate) fn decoded_length(file: &[u8]) -> Result<usize> {
             && instruction.sources[..sources].iter().all(|source| source.token >> 31 == 1)
             && (!opcode.has_destination() || instruction.destination.token >> 31 == 1)
     };
-    let has_operand = |it: &Instruction| it.opcode.has_destination() || it.opcode.sources(program.version) > 0;
-    let has_content = program.instructions.iter().any(has_operand) || ConstantTable::find(code, &program).is_some();
+    let has_operand =
+        |it: &Instruction| it.opcode.has_destination() || it.opcode.sources(program.version) > 0;
+    let has_content = program.instructions.iter().any(has_operand)
+        || ConstantTable::find(code, &program).is_some();
     let has_plain_end = file[..program.end].ends_with(&[0, 0]);
     if !has_content || !has_plain_end || !program.instructions.iter().all(is_plausible) {
         return Err(error!(Invalid, "the tokens are no shader's").at(program.end));
@@ -33,7 +35,11 @@ pub(crate) fn texture_shader(file: &[u8]) -> Result<(Expression, Option<Constant
     Expression::decode(Reader::new(file, 0))
 }
 
-pub(crate) fn reflect_texture_shader(file: &[u8], options: &Options, reflection: &mut Reflection) -> Result<()> {
+pub(crate) fn reflect_texture_shader(
+    file: &[u8],
+    options: &Options,
+    reflection: &mut Reflection,
+) -> Result<()> {
     reflection.creator = texture_shader(file)?.1.map(|table| table.creator()).transpose()?;
     let mut b = Builder::default();
     match lift_texture_shader(file, &options.d3d9, &mut b) {
@@ -69,13 +75,16 @@ pub(super) fn lift(
         neighbour,
         is_bytecode: matches!(format, Format::Spirv | Format::Dxil | Format::Dxbc),
         has_registers,
-        has_few_locations: !options.d3d9.wide_locations && !matches!(format, Format::Dxbc | Format::Dxil),
+        has_few_locations: !options.d3d9.wide_locations
+            && !matches!(format, Format::Dxbc | Format::Dxil),
     };
     lifter.lift(file, &options.d3d9, needs, b)?;
     if target.detail == Detail::None {
         return Ok(());
     }
-    let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()) else { return Ok(()) };
+    let Some(table) = ConstantTable::find(Reader::new(file, 0), lifter.program()) else {
+        return Ok(());
+    };
     // Direct3D never reads the table to run a shader, so damage to it costs only the names.
     let resources = &mut b.module.interface.resources;
     // Samplers are declared last.

@@ -8,7 +8,8 @@ use dxshift_interface::error;
 use dxshift_ir::Builder;
 
 fn code<'a>(container: &Container<'a>) -> Result<Part<'a>> {
-    dxshift_dxbc::code_part(container).ok_or_else(|| error!(UnknownFormat, "the container holds no shader code"))
+    dxshift_dxbc::code_part(container)
+        .ok_or_else(|| error!(UnknownFormat, "the container holds no shader code"))
 }
 
 pub(crate) fn decode(container: &Container) -> Result<()> {
@@ -19,7 +20,12 @@ pub(crate) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> 
     dxshift_dxbc::listing_with_starts(container, code(container)?, starts)
 }
 
-pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {
+pub(super) fn lift(
+    lifter: &mut Lifter,
+    container: &Container,
+    detail: Detail,
+    b: &mut Builder,
+) -> Result<()> {
     lifter.lift(container, code(container)?, b)?;
     let resources = &mut b.module.interface.resources;
     if detail != Detail::None
@@ -27,8 +33,8 @@ pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b
         && let Some(part) = container.find(&[b"RDEF"])
     {
         // Direct3D never reads this part to run a shader, so damage to it costs only the names.
-        let _ =
-            Definitions::parse(part).and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
+        let _ = Definitions::parse(part)
+            .and_then(|definitions| definitions.describe(resources, detail == Detail::Layouts));
     }
     super::rules::check(&b.module.interface)
 }

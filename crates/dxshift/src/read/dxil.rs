@@ -26,10 +26,19 @@ pub(crate) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> 
     let mut interface = Interface::default();
     // What is wrong with the metadata is best seen in the listing.
     let _ = read_interface(&mut Lifter::default(), container, &mut interface);
-    dxshift_dxil::listing_with_starts(Decoder::default().decode(&listed_program(container)?)?, &interface, starts)
+    dxshift_dxil::listing_with_starts(
+        Decoder::default().decode(&listed_program(container)?)?,
+        &interface,
+        starts,
+    )
 }
 
-pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b: &mut Builder) -> Result<()> {
+pub(super) fn lift(
+    lifter: &mut Lifter,
+    container: &Container,
+    detail: Detail,
+    b: &mut Builder,
+) -> Result<()> {
     // Cuts and traces are named by the listing.
     let program = if b.is_watching() { listed_program(container) } else { Program::of(container) };
     lifter.lift(container, &program?, b)?;
@@ -42,7 +51,10 @@ pub(super) fn lift(lifter: &mut Lifter, container: &Container, detail: Detail, b
     super::rules::check(&b.module.interface)
 }
 
-fn describe(container: &Container, resources: &mut [crate::Resource]) -> Result<Option<crate::Name>> {
+fn describe(
+    container: &Container,
+    resources: &mut [crate::Resource],
+) -> Result<Option<crate::Name>> {
     let (mut decoder, program) = (Decoder::default(), reflection_program(container)?);
     let module = decoder.decode_declarations(&program)?;
     layouts::describe(module, resources).map_err(|error| error.at(program.offset))?;
@@ -62,8 +74,10 @@ pub(crate) fn reflect(container: &Container, reflection: &mut Reflection) -> Res
     let lifter = &mut Lifter::default();
     reflection.creator = read_interface(lifter, container, &mut reflection.interface)?;
     if let Some(part) = container.find(&[b"ILDB"]) {
-        let sources = layouts::sources(Decoder::default().decode_declarations(&Program::parse(part)?)?)?;
-        reflection.sources = sources.into_iter().map(|(name, text)| SourceFile { name, text }).collect();
+        let sources =
+            layouts::sources(Decoder::default().decode_declarations(&Program::parse(part)?)?)?;
+        reflection.sources =
+            sources.into_iter().map(|(name, text)| SourceFile { name, text }).collect();
     }
     Ok(())
 }

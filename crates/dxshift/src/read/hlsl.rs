@@ -16,12 +16,22 @@ pub(crate) fn is_early(options: &Options) -> Result<bool> {
     Ok(profile(options)?.model.major < 4)
 }
 
-pub(crate) fn compile(compiler: &mut Compiler, source: &[u8], options: &Options, b: &mut Builder) -> Result<()> {
+pub(crate) fn compile(
+    compiler: &mut Compiler,
+    source: &[u8],
+    options: &Options,
+    b: &mut Builder,
+) -> Result<()> {
     let entry = options.entry.as_deref().unwrap_or("main");
     compiler.compile(Job { source, entry, profile: profile(options)?, options: &options.hlsl }, b)
 }
 
-pub(super) fn lift(compiler: &mut Compiler, source: &[u8], options: &Options, b: &mut Builder) -> Result<()> {
+pub(super) fn lift(
+    compiler: &mut Compiler,
+    source: &[u8],
+    options: &Options,
+    b: &mut Builder,
+) -> Result<()> {
     compile(compiler, source, options, b)?;
     let version = if options.hlsl.root_signature_1_0 { Version::V1_0 } else { Version::V1_1 };
     let signature = stated_root_signature(compiler, version, Some(&b.module.interface))?;
@@ -59,5 +69,6 @@ pub(crate) fn stated_root_signature(
 pub(crate) fn add_messages(compiler: &Compiler, output: &mut Output) {
     let mut seen = std::collections::HashSet::new();
     output.warnings = compiler.warnings().collect();
-    output.includes = compiler.includes().filter(|&name| seen.insert(name)).map(str::to_owned).collect();
+    output.includes =
+        compiler.includes().filter(|&name| seen.insert(name)).map(str::to_owned).collect();
 }

@@ -50,7 +50,13 @@ pub(crate) struct Readers {
 
 impl Readers {
     /// Fills the builder's module.
-    pub fn lift(&mut self, shader: Shader, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+    pub fn lift(
+        &mut self,
+        shader: Shader,
+        target: &Target,
+        options: &Options,
+        b: &mut Builder,
+    ) -> Result<()> {
         match shader {
             Shader::File(input) => self.lift_file(input, target, options, b),
             #[cfg(feature = "naga")]
@@ -58,7 +64,13 @@ impl Readers {
         }
     }
 
-    fn lift_file(&mut self, input: &Input, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+    fn lift_file(
+        &mut self,
+        input: &Input,
+        target: &Target,
+        options: &Options,
+        b: &mut Builder,
+    ) -> Result<()> {
         if !options.ignore_checksum {
             input.accept_checksum()?;
         }
@@ -69,15 +81,23 @@ impl Readers {
             #[cfg(feature = "d3d9")]
             (Format::D3dbc, _) => d3d9::lift(&mut self.d3d9, input.bytes, target, options, b),
             #[cfg(feature = "d3d9")]
-            (Format::TextureShader, _) => dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b),
+            (Format::TextureShader, _) => {
+                dxshift_d3d9::expression::lift_texture_shader(input.bytes, &options.d3d9, b)
+            }
             #[cfg(feature = "dxbc-in")]
-            (Format::Dxbc, Some(container)) => dxbc::lift(&mut self.dxbc, container, target.detail, b),
+            (Format::Dxbc, Some(container)) => {
+                dxbc::lift(&mut self.dxbc, container, target.detail, b)
+            }
             #[cfg(feature = "dxil")]
-            (Format::Dxil, Some(container)) => dxil::lift(&mut self.dxil, container, target.detail, b),
+            (Format::Dxil, Some(container)) => {
+                dxil::lift(&mut self.dxil, container, target.detail, b)
+            }
             #[cfg(feature = "hlsl")]
             (Format::Hlsl, _) => hlsl::lift(&mut self.hlsl, input.bytes, options, b),
             #[cfg(feature = "naga")]
-            (format, _) if naga::reads(format) => naga::lift(naga::parse(input, options)?.source(), target, options, b),
+            (format, _) if naga::reads(format) => {
+                naga::lift(naga::parse(input, options)?.source(), target, options, b)
+            }
             _ => Err(input.unreadable()),
         }
     }

@@ -19,7 +19,12 @@ pub(crate) fn parse(input: &Input, options: &Options) -> Result<Parsed> {
     }
 }
 
-pub(super) fn lift(source: Source, target: &Target, options: &Options, b: &mut Builder) -> Result<()> {
+pub(super) fn lift(
+    source: Source,
+    target: &Target,
+    options: &Options,
+    b: &mut Builder,
+) -> Result<()> {
     let is_direct3d = target.is_direct3d();
     let is_dxil_6_8 = target.format == Format::Dxil && options.model >= Some(Model::new(6, 8));
     let job = Job {
@@ -42,8 +47,10 @@ pub(super) fn lift(source: Source, target: &Target, options: &Options, b: &mut B
 pub(crate) fn reflect(input: &Input, options: &Options, reflection: &mut Reflection) -> Result<()> {
     let (parsed, mut b) = (parse(input, options)?, Builder::default());
     let source = parsed.source();
-    reflection.entry_points =
-        source.entry_points().map(|(name, stage)| EntryPoint { name: name.into(), stage }).collect();
+    reflection.entry_points = source
+        .entry_points()
+        .map(|(name, stage)| EntryPoint { name: name.into(), stage })
+        .collect();
     let entry = options.entry.as_deref().or(source.entry_points().next().map(|(name, _)| name));
     // An override that has no value yet changes nothing outside, unless it sizes a group.
     let (mut naga, module) = (options.naga.clone(), source.module);
@@ -54,7 +61,14 @@ pub(crate) fn reflect(input: &Input, options: &Options, reflection: &mut Reflect
         }
     }
     dxshift_naga::lift::lift(
-        Job { source, entry, options: &naga, has_group_count: false, has_draw_bases: true, spaces: Spaces::Free },
+        Job {
+            source,
+            entry,
+            options: &naga,
+            has_group_count: false,
+            has_draw_bases: true,
+            spaces: Spaces::Free,
+        },
         &mut b,
     )?;
     reflection.interface = b.finish_module().interface;

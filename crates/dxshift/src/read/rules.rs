@@ -22,15 +22,27 @@ fn check_stage(interface: &Interface) -> Result<()> {
     if stage.has_thread_groups() {
         let size @ [x, y, z] = execution.thread_group;
         let threads = x.saturating_mul(y).saturating_mul(z);
-        ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
+        ensure!(
+            (1..=THREADS).contains(&threads),
+            Invalid,
+            "a thread group cannot have the size {size:?}"
+        );
     }
     if let Some(WaveSizeRange { least, most, preferred }) = execution.wave_size_range {
         let is_range = least < most && (least..=most).contains(&preferred.unwrap_or(least));
-        ensure!(is_range, Invalid, "the wave sizes from {least} to {most} are no range around the preferred one");
+        ensure!(
+            is_range,
+            Invalid,
+            "the wave sizes from {least} to {most} are no range around the preferred one"
+        );
     }
     let ends = execution.wave_size_range.into_iter().flat_map(|range| [range.least, range.most]);
     for size in ends.chain(execution.wave_size) {
-        ensure!(size.is_power_of_two() && (4..=128).contains(&size), Invalid, "a wave cannot have {size} lanes");
+        ensure!(
+            size.is_power_of_two() && (4..=128).contains(&size),
+            Invalid,
+            "a wave cannot have {size} lanes"
+        );
     }
     if matches!(stage, Stage::Hull | Stage::Domain) {
         let points = execution.input_vertices.max(vertices);
@@ -41,18 +53,41 @@ fn check_stage(interface: &Interface) -> Result<()> {
         Stage::Hull => {
             let suits_domain = |output| match output {
                 TessellatorOutput::Point => true,
-                _ => (output == TessellatorOutput::Line) == (execution.domain == Some(Domain::Isoline)),
+                _ => {
+                    (output == TessellatorOutput::Line)
+                        == (execution.domain == Some(Domain::Isoline))
+                }
             };
-            ensure!(execution.partitioning.is_some(), Invalid, "the hull shader declares no partitioning");
+            ensure!(
+                execution.partitioning.is_some(),
+                Invalid,
+                "the hull shader declares no partitioning"
+            );
             let has_primitive = execution.tessellator_output.is_some_and(suits_domain);
-            ensure!(has_primitive, Invalid, "the hull shader declares no output primitive that suits its domain");
+            ensure!(
+                has_primitive,
+                Invalid,
+                "the hull shader declares no output primitive that suits its domain"
+            );
             let most = execution.max_tess_factor.unwrap_or(1.0);
-            ensure!((1.0..=64.0).contains(&most), Invalid, "the largest tessellation factor cannot be {most}");
+            ensure!(
+                (1.0..=64.0).contains(&most),
+                Invalid,
+                "the largest tessellation factor cannot be {most}"
+            );
         }
         Stage::Geometry => {
-            ensure!(vertices <= EMITTED_VERTICES, Invalid, "a geometry shader cannot emit {vertices} vertices");
+            ensure!(
+                vertices <= EMITTED_VERTICES,
+                Invalid,
+                "a geometry shader cannot emit {vertices} vertices"
+            );
             let instances = execution.instances;
-            ensure!(instances <= INSTANCES, Invalid, "a geometry shader cannot have {instances} instances");
+            ensure!(
+                instances <= INSTANCES,
+                Invalid,
+                "a geometry shader cannot have {instances} instances"
+            );
             let has_streams = interface.outputs.iter().any(|it| it.stream > 0);
             match execution.topology {
                 Some(Topology::PointList) => {}
@@ -63,7 +98,11 @@ fn check_stage(interface: &Interface) -> Result<()> {
         }
         Stage::Mesh => {
             let fits = vertices.max(primitives) <= MESH_ELEMENTS;
-            ensure!(fits, Invalid, "a mesh cannot have {vertices} vertices and {primitives} primitives");
+            ensure!(
+                fits,
+                Invalid,
+                "a mesh cannot have {vertices} vertices and {primitives} primitives"
+            );
         }
         _ => {}
     }
@@ -80,9 +119,15 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
             Some(value) => system_values::allows(stage, side, value, varying.register.is_some()),
             None => system_values::allows_plain(stage, side),
         };
-        ensure!(has_stream && is_allowed, Invalid, "{stage} shaders cannot have the {side} {varying}");
+        ensure!(
+            has_stream && is_allowed,
+            Invalid,
+            "{stage} shaders cannot have the {side} {varying}"
+        );
         ensure!(varying.mask != 0, Invalid, "{varying} has no lanes");
-        if let Some(taken) = varying.register.and_then(|register| taken[stream].get_mut(register as usize)) {
+        if let Some(taken) =
+            varying.register.and_then(|register| taken[stream].get_mut(register as usize))
+        {
             ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");
             *taken |= varying.span();
         }
@@ -93,7 +138,11 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
         ensure!(!is_repeated, Invalid, "the {side} {value}{} is there twice", varying.index);
         if value.is_distance() {
             distances[stream] += varying.lanes();
-            ensure!(distances[stream] <= DISTANCES, Invalid, "there are more than {DISTANCES} clip and cull distances");
+            ensure!(
+                distances[stream] <= DISTANCES,
+                Invalid,
+                "there are more than {DISTANCES} clip and cull distances"
+            );
         }
     }
     Ok(())

@@ -40,7 +40,9 @@ pub(super) fn find(text: &str) -> Vec<Array> {
         match next {
             None => return found,
             Some(b'#') => skip_directive(&mut cursor),
-            Some(b'-') if cursor.take(b'-') => run.push(&text[offset..cursor.offset() + cursor.word().len()]),
+            Some(b'-') if cursor.take(b'-') => {
+                run.push(&text[offset..cursor.offset() + cursor.word().len()])
+            }
             _ if word.is_empty() => cursor.skip_character(),
             _ if continues || word.starts_with(LETTERED_MAGIC) => run.push(word),
             _ => {}
@@ -81,7 +83,8 @@ fn skip_directive(cursor: &mut Cursor) {
 
 /// A number without its `0x` and its suffix.
 fn digits(word: &str) -> &str {
-    let bare = ["0x", "0X", "x"].iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or(word);
+    let bare =
+        ["0x", "0X", "x"].iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or(word);
     match bare.trim_end_matches(['u', 'U', 'l', 'L']) {
         "" => word,
         digits => digits,
@@ -91,11 +94,13 @@ fn digits(word: &str) -> &str {
 /// The first reading of some numbers that starts as bytecode does.
 fn bytes_of(run: &[&str]) -> Option<Vec<u8>> {
     type Reading = fn(&[&str]) -> Option<Vec<u8>>;
-    const READINGS: [Reading; 5] = [as_c_bytes, as_c_words, as_hex_bytes, as_hex_words, as_lettered_bytes];
+    const READINGS: [Reading; 5] =
+        [as_c_bytes, as_c_words, as_hex_bytes, as_hex_words, as_lettered_bytes];
     if run.is_empty() {
         return None;
     }
-    let is_bytecode = |bytes: &Vec<u8>| bytes.len() >= SMALLEST_SHADER && Format::of_mark(bytes).is_some();
+    let is_bytecode =
+        |bytes: &Vec<u8>| bytes.len() >= SMALLEST_SHADER && Format::of_mark(bytes).is_some();
     READINGS.iter().filter_map(|reading| reading(run)).find(is_bytecode)
 }
 

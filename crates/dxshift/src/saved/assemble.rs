@@ -13,7 +13,9 @@ pub(super) fn assemble(listing: &[u8], original: Option<&[u8]>) -> Result<Vec<u8
         #[cfg(feature = "d3d9")]
         Some(Format::D3dbc) => {
             let comments = match original {
-                Some(original) => dxshift_d3d9::assemble::comments(original).map_err(of_original)?,
+                Some(original) => {
+                    dxshift_d3d9::assemble::comments(original).map_err(of_original)?
+                }
                 None => Vec::new(),
             };
             dxshift_d3d9::assemble::assemble(&text, &comments)
@@ -25,14 +27,22 @@ pub(super) fn assemble(listing: &[u8], original: Option<&[u8]>) -> Result<Vec<u8
             };
             match format {
                 #[cfg(feature = "dxbc")]
-                Format::Dxbc if parts.get(b"DXIL").is_none() => dxshift_dxbc::assemble::assemble(&text, &mut parts)?,
-                Format::RootSignature => parts.set(Tag(*b"RTS0"), root_signature(&text)?.to_bytes()),
-                _ => bail!(Unsupported, "a listing of DXBC cannot be assembled into this container"),
+                Format::Dxbc if parts.get(b"DXIL").is_none() => {
+                    dxshift_dxbc::assemble::assemble(&text, &mut parts)?
+                }
+                Format::RootSignature => {
+                    parts.set(Tag(*b"RTS0"), root_signature(&text)?.to_bytes())
+                }
+                _ => {
+                    bail!(Unsupported, "a listing of DXBC cannot be assembled into this container")
+                }
             }
             Ok(parts.to_bytes())
         }
         Some(format) => bail!(Unsupported, "this build of dxshift does not assemble {format}"),
-        None if text.contains("target triple = \"dxil") => bail!(Unsupported, "a listing of DXIL cannot be assembled"),
+        None if text.contains("target triple = \"dxil") => {
+            bail!(Unsupported, "a listing of DXIL cannot be assembled")
+        }
         None if input::is_too_wide(listing) => Err(input::too_wide()),
         None if Format::detect(listing).is_some() => bail!(UnknownFormat, "it is bytecode already"),
         None => Err(start(&text).expected("a profile such as ps_4_0 or vs_1_1")),

@@ -46,8 +46,14 @@ fn unpack(input: &[u8]) -> Result<Cow<'_, [u8]>> {
     };
     match count {
         0 => Ok(input.into()),
-        1 => bail!(UnknownFormat, "it is no shader, but there is one inside it; `dxshift extract` takes it out"),
-        _ => bail!(UnknownFormat, "there are {count} shaders inside it; `dxshift extract` takes them out"),
+        1 => bail!(
+            UnknownFormat,
+            "it is no shader, but there is one inside it; `dxshift extract` takes it out"
+        ),
+        _ => bail!(
+            UnknownFormat,
+            "there are {count} shaders inside it; `dxshift extract` takes them out"
+        ),
     }
 }
 

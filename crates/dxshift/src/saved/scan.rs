@@ -61,7 +61,8 @@ impl Scanner {
     /// What a stream holds, in order. Each find has been decoded, and nothing inside one is given apart.
     /// A stream that is text is searched for C arrays and hex digits too.
     pub fn scan(&mut self, reader: impl Read) -> impl Iterator<Item = io::Result<Found>> {
-        let mut window = Window { reader, bytes: Vec::new(), base: 0, position: 0, has_ended: false, missed: 0 };
+        let mut window =
+            Window { reader, bytes: Vec::new(), base: 0, position: 0, has_ended: false, missed: 0 };
         let mut arrays = Vec::new().into_iter();
         let mut is_at_start = true;
         let mut next_find = move || {
@@ -117,9 +118,11 @@ fn find_mark(bytes: &[u8]) -> Option<usize> {
             any | is_version_token | is_container | is_texture_shader | is_xna
         })
     };
-    let starts =
-        (0..bytes.len()).step_by(BLOCK).filter(|&start| bytes[start..].first_chunk().is_none_or(may_have_mark));
-    let is_mark = |at: &usize| Format::of_mark(&bytes[*at..]).is_some_and(|format| format != Format::Spirv);
+    let starts = (0..bytes.len())
+        .step_by(BLOCK)
+        .filter(|&start| bytes[start..].first_chunk().is_none_or(may_have_mark));
+    let is_mark =
+        |at: &usize| Format::of_mark(&bytes[*at..]).is_some_and(|format| format != Format::Spirv);
     starts.into_iter().find_map(|start| (start..bytes.len().min(start + BLOCK)).find(is_mark))
 }
 
@@ -132,17 +135,20 @@ impl<R: Read> Window<R> {
         self.bytes.reserve(wanted);
         // After an error the stream counts as ended.
         self.has_ended = true;
-        self.has_ended = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)? < wanted;
+        self.has_ended =
+            self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)? < wanted;
         Ok(())
     }
 
     /// Reads on while the stream looks like a text that has arrays, and gives those if that is all of it.
     fn arrays(&mut self) -> io::Result<Vec<Found>> {
-        let is_text = |bytes: &[u8]| encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);
+        let is_text =
+            |bytes: &[u8]| encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);
         while is_text(&self.bytes) && self.bytes.len() < limits::INPUT_BYTES {
             if self.has_ended {
                 let arrays = arrays::find(&input::text(&self.bytes).unwrap_or_default());
-                let found = |array: arrays::Array| Found::at(array.offset as u64, &array.bytes).ok();
+                let found =
+                    |array: arrays::Array| Found::at(array.offset as u64, &array.bytes).ok();
                 return Ok(arrays.into_iter().filter_map(found).collect());
             }
             self.read_more()?;
@@ -168,7 +174,9 @@ impl<R: Read> Window<R> {
                     return Ok(Some(found));
                 }
                 Err(error)
-                    if error.kind() == ErrorKind::Truncated && !self.has_ended && rest.len() < limits::INPUT_BYTES =>
+                    if error.kind() == ErrorKind::Truncated
+                        && !self.has_ended
+                        && rest.len() < limits::INPUT_BYTES =>
                 {
                     self.read_more()?;
                 }
@@ -181,14 +189,16 @@ impl<R: Read> Window<R> {
     fn pass_miss(&mut self, error: &Error) {
         let rest = &self.bytes[self.position..];
         // A container that is cut short costs nothing to refuse.
-        let is_free = error.kind() == ErrorKind::Truncated && rest.starts_with(dxshift_container::MAGIC);
+        let is_free =
+            error.kind() == ErrorKind::Truncated && rest.starts_with(dxshift_container::MAGIC);
         let decoded = match error.offset() {
             Some(offset) if !is_free => offset.clamp(1, rest.len()),
             _ => 1,
         };
         let cost = if error.kind() == ErrorKind::Limit { limits::INPUT_BYTES } else { decoded };
         self.missed += cost as u64;
-        let is_too_dear = self.missed / MISS_FACTOR > self.base + self.position as u64 + MISS_ALLOWANCE;
+        let is_too_dear =
+            self.missed / MISS_FACTOR > self.base + self.position as u64 + MISS_ALLOWANCE;
         self.position += if is_too_dear { decoded } else { 1 };
     }
 }

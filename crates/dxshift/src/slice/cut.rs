@@ -27,10 +27,12 @@ fn squeezed(text: &str) -> String {
 fn instruction<'a>(lines: &'a [Line], name: &str) -> Result<&'a Line> {
     if let Ok(number) = name.parse::<usize>() {
         let line = lines.iter().find(|line| line.number == number);
-        return line.ok_or_else(|| error!(Options, "line {number} of the listing is no instruction"));
+        return line
+            .ok_or_else(|| error!(Options, "line {number} of the listing is no instruction"));
     }
     let wanted = squeezed(name);
-    let mut found: Vec<_> = lines.iter().filter(|line| squeezed(&line.text).starts_with(&wanted)).collect();
+    let mut found: Vec<_> =
+        lines.iter().filter(|line| squeezed(&line.text).starts_with(&wanted)).collect();
     if found.iter().any(|line| squeezed(&line.text) == wanted) {
         found.retain(|line| squeezed(&line.text) == wanted);
     }
@@ -38,7 +40,8 @@ fn instruction<'a>(lines: &'a [Line], name: &str) -> Result<&'a Line> {
         [line] => Ok(line),
         [] => bail!(Options, "no instruction of the listing starts with {name:?}"),
         _ => {
-            let numbers: Vec<_> = found.iter().take(8).map(|line| line.number.to_string()).collect();
+            let numbers: Vec<_> =
+                found.iter().take(8).map(|line| line.number.to_string()).collect();
             bail!(
                 Options,
                 "{} instructions start with {name:?}; give a line, such as {}",
@@ -71,10 +74,16 @@ impl Cut {
         let (lines, mut lanes, mut last_definition) = (listing::lines(input)?, Vec::new(), None);
         for name in self.lanes.split(',').map(str::trim) {
             if format == Format::Dxil {
-                let definition =
-                    lines.iter().position(|line| line.text.split_once(" = ").is_some_and(|it| it.0 == name));
-                let definition = definition.ok_or_else(|| error!(Options, "the listing defines no value {name:?}"))?;
-                lanes.push(CutLane { register: name.into(), origin: lines[definition].origin, lane: 0 });
+                let definition = lines
+                    .iter()
+                    .position(|line| line.text.split_once(" = ").is_some_and(|it| it.0 == name));
+                let definition = definition
+                    .ok_or_else(|| error!(Options, "the listing defines no value {name:?}"))?;
+                lanes.push(CutLane {
+                    register: name.into(),
+                    origin: lines[definition].origin,
+                    lane: 0,
+                });
                 last_definition = last_definition.max(Some(definition));
             } else {
                 let (register, letters) = name.split_once('.').unwrap_or((name, "xyzw"));
@@ -82,12 +91,23 @@ impl Cut {
                 lanes.extend(super::lanes(letters)?.into_iter().map(named));
             }
         }
-        ensure!(lanes.len() <= 4, Options, "a cut has at most four lanes, and {} has {}", self.lanes, lanes.len());
+        ensure!(
+            lanes.len() <= 4,
+            Options,
+            "a cut has at most four lanes, and {} has {}",
+            self.lanes,
+            lanes.len()
+        );
         let line = match (&self.after, last_definition) {
             (Some(name), _) => instruction(&lines, name)?,
             (None, Some(definition)) => &lines[definition],
-            (None, None) => bail!(Options, "a cut in registers needs the instruction that it comes after"),
+            (None, None) => {
+                bail!(Options, "a cut in registers needs the instruction that it comes after")
+            }
         };
-        Ok((dxshift_ir::Cut { origin: line.origin, lanes, holds_integers: self.holds_integers }, line.clone()))
+        Ok((
+            dxshift_ir::Cut { origin: line.origin, lanes, holds_integers: self.holds_integers },
+            line.clone(),
+        ))
     }
 }

@@ -81,8 +81,11 @@ pub fn slice(input: &[u8], slice: &Slice, to: Format, options: &Options) -> Resu
 
 /// The lanes that some letters of a swizzle name.
 fn lanes(letters: &str) -> Result<Vec<usize>> {
-    let lanes: Option<Vec<_>> = letters.chars().map(|it| "xyzw".find(it).or_else(|| "rgba".find(it))).collect();
-    lanes.filter(|it| !it.is_empty()).ok_or_else(|| error!(Options, "{letters:?} are not lanes, such as xyz"))
+    let lanes: Option<Vec<_>> =
+        letters.chars().map(|it| "xyzw".find(it).or_else(|| "rgba".find(it))).collect();
+    lanes
+        .filter(|it| !it.is_empty())
+        .ok_or_else(|| error!(Options, "{letters:?} are not lanes, such as xyz"))
 }
 
 /// The place and the lanes of an output such as `TEXCOORD1.xy`.
@@ -94,7 +97,8 @@ fn output(outputs: &[Varying], text: &str) -> Result<(usize, u8)> {
     let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
     let index = name[stem.len()..].parse().unwrap_or(0);
     let Some(place) = outputs.iter().position(|it| it.has_semantic(stem, index)) else {
-        let written: Vec<_> = outputs.iter().filter(|it| it.used != 0).map(ToString::to_string).collect();
+        let written: Vec<_> =
+            outputs.iter().filter(|it| it.used != 0).map(ToString::to_string).collect();
         bail!(Options, "the shader has no output {name}, only {}", written.join(", "))
     };
     let mask = match letters {
@@ -123,7 +127,11 @@ impl Steps for Job<'_> {
         };
         let (found, line) = cut.find(&Input::open(input, Some(format))?)?;
         let kind = if cut.holds_integers { " as integers" } else { "" };
-        let _ = write!(self.record, "{name} {}{kind} after line {} ({})", cut.lanes, line.number, line.text);
+        let _ = write!(
+            self.record,
+            "{name} {}{kind} after line {} ({})",
+            cut.lanes, line.number, line.text
+        );
         b.watch = Watch::Cut(found);
         Ok(())
     }
@@ -157,7 +165,8 @@ impl Job<'_> {
                 let (module, input) = pass::replace(b, module, lanes)?;
                 let _ = write!(self.record, " by the input {input}");
                 let outputs = module.interface.outputs.iter().enumerate();
-                let written = outputs.filter(|(_, it)| it.used != 0).map(|(place, _)| place).collect();
+                let written =
+                    outputs.filter(|(_, it)| it.used != 0).map(|(place, _)| place).collect();
                 Ok((module, written))
             }
             Transform::Keep(names) => {

@@ -24,7 +24,8 @@ fn spirv_debug_start(module: &[u8]) -> usize {
     /// Extensions, imports, the memory model, entry points, execution modes and capabilities.
     const OPCODES: [u16; 7] = [10, 11, 14, 15, 16, 17, 331];
     let mut at = 20;
-    while let Some(word) = module.get(at..).and_then(<[u8]>::first_chunk).map(|word| u32::from_ne_bytes(*word))
+    while let Some(word) =
+        module.get(at..).and_then(<[u8]>::first_chunk).map(|word| u32::from_ne_bytes(*word))
         && OPCODES.contains(&(word as u16))
     {
         at += 4 * (word >> 16) as usize;
@@ -48,7 +49,9 @@ pub(super) fn embed(file: &mut Vec<u8>, format: Format, record: &str) -> Result<
             return Ok(());
         }
         Format::D3dbc => (file.len() - 4, (words << 16 | D3D9_COMMENT).to_le_bytes()),
-        Format::Spirv => (spirv_debug_start(file), ((words + 1) << 16 | SPIRV_SOURCE_EXTENSION).to_ne_bytes()),
+        Format::Spirv => {
+            (spirv_debug_start(file), ((words + 1) << 16 | SPIRV_SOURCE_EXTENSION).to_ne_bytes())
+        }
         _ => {
             // The full stop keeps a backslash from the end of the line.
             let stop = if record.ends_with('\\') { "." } else { "" };

@@ -38,30 +38,44 @@ fn sink(function: &Function, inst: &Inst) -> Option<Sink> {
 }
 
 fn resource_name(Resource { name, register, .. }: &Resource) -> String {
-    if name.is_empty() || *name == register.to_string() { register.to_string() } else { format!("{name} ({register})") }
+    if name.is_empty() || *name == register.to_string() {
+        register.to_string()
+    } else {
+        format!("{name} ({register})")
+    }
 }
 
 /// The names of some lanes of a row.
-fn constant_names(interface: &Interface, buffer: &Resource, row: Option<u32>, lanes: u8) -> Vec<String> {
+fn constant_names(
+    interface: &Interface,
+    buffer: &Resource,
+    row: Option<u32>,
+    lanes: u8,
+) -> Vec<String> {
     let Some(row) = row else { return vec![format!("{}[*]", buffer.register)] };
     let (mut names, mut unnamed) = (Vec::new(), 0);
     for lane in lanes_of(lanes) {
         let byte = 16 * u64::from(row) + 4 * lane as u64;
         let mut members = buffer.layout.iter().flat_map(|layout| &layout.members);
-        match members.find(|it| byte.checked_sub(it.offset.into()).is_some_and(|step| step < it.size.into())) {
+        match members
+            .find(|it| byte.checked_sub(it.offset.into()).is_some_and(|step| step < it.size.into()))
+        {
             Some(member) => names.push(member.name.to_string()),
             None => unnamed |= 1 << lane,
         }
     }
-    let bank = ["c", "i", "b"].get(buffer.register.index as usize).filter(|_| interface.model.major < 4);
-    let row = bank.map_or_else(|| format!("{}[{row}]", buffer.register), |bank| format!("{bank}{row}"));
+    let bank =
+        ["c", "i", "b"].get(buffer.register.index as usize).filter(|_| interface.model.major < 4);
+    let row =
+        bank.map_or_else(|| format!("{}[{row}]", buffer.register), |bank| format!("{bank}{row}"));
     names.extend((unnamed != 0).then(|| format!("{row}.{}", lane_letters(unnamed))));
     names
 }
 
 fn describe(module: &Module, function: &Function, reaching: &[u8]) -> Uses {
     let (interface, mut uses) = (&module.interface, Uses::default());
-    let (mut varyings, mut rows, mut resources) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    let (mut varyings, mut rows, mut resources) =
+        (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for (inst, &lanes) in function.insts().iter().zip(reaching).filter(|(_, lanes)| **lanes != 0) {
         if inst.loads_varying() {
             *varyings.entry((inst.varying().side(), inst.varying().index())).or_insert(0) |= lanes;
@@ -74,14 +88,21 @@ fn describe(module: &Module, function: &Function, reaching: &[u8]) -> Uses {
     }
     for ((side, index), lanes) in varyings {
         let prefix = if side == Side::Input { String::new() } else { format!("{side} ") };
-        uses.inputs.push(format!("{prefix}{}.{}", interface.signature(side)[index], lane_letters(lanes)));
+        uses.inputs.push(format!(
+            "{prefix}{}.{}",
+            interface.signature(side)[index],
+            lane_letters(lanes)
+        ));
     }
     for ((buffer, row), lanes) in rows {
         uses.constants.extend(constant_names(interface, &interface.resources[buffer], row, lanes));
     }
     uses.constants.dedup();
-    uses.resources =
-        resources.into_values().filter(|it| it.kind != ResourceKind::ConstantBuffer).map(resource_name).collect();
+    uses.resources = resources
+        .into_values()
+        .filter(|it| it.kind != ResourceKind::ConstantBuffer)
+        .map(resource_name)
+        .collect();
     uses
 }
 
@@ -99,9 +120,12 @@ pub fn uses(input: &[u8], mut options: &Options) -> Result<Vec<Uses>> {
     let module = Translator::new().inspect(input, &mut options)?;
     let mut all = Vec::new();
     for function in module.functions() {
-        let (dependences, mut sinks) = (Dependences::of(function), BTreeMap::<_, Vec<(Value, u8)>>::new());
+        let (dependences, mut sinks) =
+            (Dependences::of(function), BTreeMap::<_, Vec<(Value, u8)>>::new());
         for (value, inst) in function.iter() {
-            sink(function, inst).into_iter().for_each(|sink| sinks.entry(sink).or_default().push((value, 15)));
+            sink(function, inst)
+                .into_iter()
+                .for_each(|sink| sinks.entry(sink).or_default().push((value, 15)));
         }
         for (sink, writes) in sinks {
             let result = match sink {

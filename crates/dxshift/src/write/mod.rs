@@ -37,7 +37,13 @@ fn is_read(supplied: &Supplied, module: &Module, format: Format) -> bool {
 
 impl Writers {
     /// Fills in all of `output` but the messages.
-    pub fn write(&mut self, module: &Module, target: &Target, options: &Options, output: &mut Output) -> Result<()> {
+    pub fn write(
+        &mut self,
+        module: &Module,
+        target: &Target,
+        options: &Options,
+        output: &mut Output,
+    ) -> Result<()> {
         let format = target.format;
         let has_offsets = options.bindings.remap.iter().any(|remap| remap.pushed_offset.is_some());
         ensure!(
@@ -49,26 +55,43 @@ impl Writers {
         output.placements.clear();
         self.write_code(module, target, options, output)?;
         output.supplied.clear();
-        output.supplied.extend(module.supplied.iter().filter(|it| is_read(it, module, format)).cloned());
+        output
+            .supplied
+            .extend(module.supplied.iter().filter(|it| is_read(it, module, format)).cloned());
         Ok(())
     }
 
     #[allow(unused_variables, reason = "a build may have no writer that takes options")]
-    fn write_code(&mut self, module: &Module, target: &Target, options: &Options, output: &mut Output) -> Result<()> {
+    fn write_code(
+        &mut self,
+        module: &Module,
+        target: &Target,
+        options: &Options,
+        output: &mut Output,
+    ) -> Result<()> {
         let names = !options.strip_names;
         let profile = target.profile;
         match target.format {
             #[cfg(feature = "dxil")]
-            Format::Dxil => output.bytes = self.dxil.write(dxshift_dxil::Job { module, model: options.model })?,
+            Format::Dxil => {
+                output.bytes =
+                    self.dxil.write(dxshift_dxil::Job { module, model: options.model })?
+            }
             #[cfg(feature = "dxbc")]
             Format::Dxbc => {
-                output.bytes = self.dxbc.write(dxshift_dxbc::emit::Job { module, profile, reflection: names })?
+                output.bytes = self.dxbc.write(dxshift_dxbc::emit::Job {
+                    module,
+                    profile,
+                    reflection: names,
+                })?
             }
             #[cfg(feature = "d3d9")]
             Format::D3dbc => {
                 let bounded_loops = options.bounded_loops;
-                let job = dxshift_d3d9::emit::Job { module, profile, reflection: names, bounded_loops };
-                output.bytes = self.d3d9.write(job)?.iter().flat_map(|word| word.to_le_bytes()).collect();
+                let job =
+                    dxshift_d3d9::emit::Job { module, profile, reflection: names, bounded_loops };
+                output.bytes =
+                    self.d3d9.write(job)?.iter().flat_map(|word| word.to_le_bytes()).collect();
             }
             #[cfg(feature = "spirv")]
             Format::Spirv => {
@@ -87,12 +110,20 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Hlsl => {
                 let attribute = root_signature_attribute(module)?;
-                dxshift_text::hlsl::write(text_job(module, attribute.as_deref(), options), &mut output.bytes)?;
+                dxshift_text::hlsl::write(
+                    text_job(module, attribute.as_deref(), options),
+                    &mut output.bytes,
+                )?;
             }
             #[cfg(feature = "text")]
             Format::Glsl => {
                 let job = text_job(module, None, options);
-                dxshift_text::glsl::write(job, options.glsl, &mut output.bytes, &mut output.placements)?;
+                dxshift_text::glsl::write(
+                    job,
+                    options.glsl,
+                    &mut output.bytes,
+                    &mut output.placements,
+                )?;
             }
             // No other format makes a `Target`.
             _ => output.bytes = module.to_string().into_bytes(),
@@ -102,8 +133,13 @@ impl Writers {
 }
 
 #[cfg(feature = "text")]
-fn text_job<'a>(module: &'a Module, root_signature: Option<&'a str>, options: &'a Options) -> dxshift_text::Job<'a> {
-    let hull = options.link.as_ref().filter(|neighbour| neighbour.stage == dxshift_interface::Stage::Hull);
+fn text_job<'a>(
+    module: &'a Module,
+    root_signature: Option<&'a str>,
+    options: &'a Options,
+) -> dxshift_text::Job<'a> {
+    let hull =
+        options.link.as_ref().filter(|neighbour| neighbour.stage == dxshift_interface::Stage::Hull);
     dxshift_text::Job {
         module,
         bindings: &options.bindings,

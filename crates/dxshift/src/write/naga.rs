@@ -24,10 +24,22 @@ pub struct Shader {
 
 fn job<'a>(module: &'a Module, dialect: Dialect, options: &'a Options) -> Job<'a> {
     let (bindings, neighbour) = (&options.bindings, options.link.as_ref());
-    Job { module, dialect, options: &options.naga_output, bindings, neighbour, names: !options.strip_names }
+    Job {
+        module,
+        dialect,
+        options: &options.naga_output,
+        bindings,
+        neighbour,
+        names: !options.strip_names,
+    }
 }
 
-pub(super) fn write(module: &Module, format: Format, options: &Options, output: &mut Output) -> Result<()> {
+pub(super) fn write(
+    module: &Module,
+    format: Format,
+    options: &Options,
+    output: &mut Output,
+) -> Result<()> {
     let dialect = if format == Format::Msl { Dialect::Msl } else { Dialect::Wgsl };
     emit::write(job(module, dialect, options), &mut output.bytes, &mut output.placements)
 }

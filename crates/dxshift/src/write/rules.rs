@@ -4,8 +4,8 @@ use crate::format::Format;
 use dxshift_container::root_signature::RootSignature;
 use dxshift_interface::limits::{REGISTERS, STREAMS, TARGETS};
 use dxshift_interface::{
-    Bindings, Error, Interface, Model, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, bail, ensure,
-    error, system_values,
+    Bindings, Error, Interface, Model, Resource, ResourceKind, Result, Side, Stage, SystemValue,
+    Varying, bail, ensure, error, system_values,
 };
 use dxshift_ir::{Effect, Function, Inst, Module, Op};
 
@@ -41,7 +41,8 @@ pub(super) fn check(module: &Module, format: Format, bindings: &Bindings) -> Res
     let interface = &module.interface;
     match format {
         Format::Dxil | Format::Hlsl => {
-            let judge = Judge { format, hlsl_model: (format == Format::Hlsl).then_some(interface.model) };
+            let judge =
+                Judge { format, hlsl_model: (format == Format::Hlsl).then_some(interface.model) };
             for &side in Side::ALL {
                 check_signature(interface, side, judge)?;
             }
@@ -69,12 +70,17 @@ pub(super) fn check(module: &Module, format: Format, bindings: &Bindings) -> Res
 fn check_for_model_5(module: &Module) -> Result<()> {
     let resources = &module.interface.resources;
     let is_derivative = |inst: &Inst| inst.op.effect() == Effect::Derivative;
-    let has_derivative = module.interface.stage.has_thread_groups() && module.main.insts().iter().any(is_derivative);
+    let has_derivative =
+        module.interface.stage.has_thread_groups() && module.main.insts().iter().any(is_derivative);
     ensure!(!has_derivative, Unsupported, "Shader Model 5 has no derivatives in a thread group");
     for resource in resources.iter().filter(|it| it.kind == ResourceKind::StructuredBuffer) {
         let Resource { register, size: stride, .. } = *resource;
         let fits = stride > 0 && stride.is_multiple_of(4);
-        ensure!(fits, Unsupported, "Shader Model 5 has no elements of {stride} bytes, as at {register}");
+        ensure!(
+            fits,
+            Unsupported,
+            "Shader Model 5 has no elements of {stride} bytes, as at {register}"
+        );
     }
     if resources.iter().any(Resource::is_descriptor_array) {
         for function in module.functions() {
@@ -89,15 +95,25 @@ fn check_constant_elements(function: &Function, resources: &[Resource]) -> Resul
         let Some(index) = function.splat_bits(handle.as_handle().index) else { continue };
         let Resource { register, count, .. } = resources[handle.resource()];
         let is_inside = index < count.unwrap_or(u32::MAX - register.index).into();
-        ensure!(is_inside, Unsupported, "DXBC cannot name element {index}, past the array at {register}");
+        ensure!(
+            is_inside,
+            Unsupported,
+            "DXBC cannot name element {index}, past the array at {register}"
+        );
     }
     Ok(())
 }
 
 fn check_repeats(signature: &[Varying], side: Side) -> Result<()> {
     for (at, varying) in signature.iter().enumerate().filter(|(_, it)| it.system_value.is_none()) {
-        let is_same = |it: &Varying| it.stream == varying.stream && it.has_semantic(&varying.semantic, varying.index);
-        ensure!(!signature[..at].iter().any(is_same), Invalid, "two {side}s have the semantic {varying}");
+        let is_same = |it: &Varying| {
+            it.stream == varying.stream && it.has_semantic(&varying.semantic, varying.index)
+        };
+        ensure!(
+            !signature[..at].iter().any(is_same),
+            Invalid,
+            "two {side}s have the semantic {varying}"
+        );
     }
     Ok(())
 }
@@ -109,21 +125,29 @@ fn check_signature(interface: &Interface, side: Side, judge: Judge) -> Result<()
     for varying in signature {
         check_semantic(varying, interface.stage, side, judge.format)?;
         if judge.format == Format::Hlsl && !judge.is_hlsl_below(4, 0) {
-            let is_partial = varying.system_value == Some(SystemValue::Position) && varying.lanes() < 4;
-            let is_past_last = varying.register.is_some_and(|register| register >= REGISTERS as u32);
+            let is_partial =
+                varying.system_value == Some(SystemValue::Position) && varying.lanes() < 4;
+            let is_past_last =
+                varying.register.is_some_and(|register| register >= REGISTERS as u32);
             ensure!(
                 !is_partial && !is_past_last,
                 Unsupported,
                 "in HLSL the {side} {varying} does not fit its register"
             );
         }
-        let is_distance = varying.system_value.is_some_and(SystemValue::is_distance) && varying.stream == 0;
+        let is_distance =
+            varying.system_value.is_some_and(SystemValue::is_distance) && varying.stream == 0;
         if is_distance && let Some(register) = varying.register {
             distance_registers |= 1_u64.unbounded_shl(register);
         }
     }
     let fits = distance_registers.count_ones() <= DISTANCE_REGISTERS;
-    ensure!(fits, Unsupported, "{} has only two registers for clip and cull distances", judge.format);
+    ensure!(
+        fits,
+        Unsupported,
+        "{} has only two registers for clip and cull distances",
+        judge.format
+    );
     Ok(())
 }
 
@@ -133,7 +157,8 @@ fn check_semantic(varying: &Varying, stage: Stage, side: Side, format: Format) -
     // Some system values are plain ones outside their own stages, under the same name.
     let mut named = None;
     if varying.system_value.is_none() && is_reserved {
-        named = SystemValue::from_name(name).filter(|&value| system_values::allows(stage, side, value, true));
+        named = SystemValue::from_name(name)
+            .filter(|&value| system_values::allows(stage, side, value, true));
     }
     let is_good = match varying.system_value {
         Some(value) => value != SystemValue::Target || varying.index < TARGETS,
@@ -157,7 +182,12 @@ fn check_stage(interface: &Interface, judge: Judge) -> Result<()> {
             let size @ [x, y, z] = interface.execution.thread_group;
             let most = if stage == Stage::Compute { COMPUTE_THREADS } else { MESH_THREADS };
             let fits = z <= THREAD_GROUP_DEPTH && x.saturating_mul(y).saturating_mul(z) <= most;
-            ensure!(fits, Unsupported, "in {} a thread group cannot have the size {size:?}", judge.format);
+            ensure!(
+                fits,
+                Unsupported,
+                "in {} a thread group cannot have the size {size:?}",
+                judge.format
+            );
             Ok(())
         }
         _ => Ok(()),
@@ -169,8 +199,10 @@ fn check_tessellation(interface: &Interface, judge: Judge) -> Result<()> {
     // DXC lets a domain shader leave out factors that it does not read.
     let may_be_absent = *stage == Stage::Domain && !judge.is_fxc();
     for value in [SystemValue::TessFactor, SystemValue::InsideTessFactor] {
-        let count = interface.patch.iter().filter(|it| it.system_value == Some(value)).count() as u32;
-        let is_complete = count == system_values::index_count(value, execution.domain) || count == 0 && may_be_absent;
+        let count =
+            interface.patch.iter().filter(|it| it.system_value == Some(value)).count() as u32;
+        let is_complete = count == system_values::index_count(value, execution.domain)
+            || count == 0 && may_be_absent;
         ensure!(
             is_complete,
             Unsupported,
@@ -187,9 +219,18 @@ fn check_tessellation(interface: &Interface, judge: Judge) -> Result<()> {
 
 fn check_geometry(interface: &Interface, judge: Judge) -> Result<()> {
     let has_primitive = interface.execution.input_primitive.is_some();
-    ensure!(has_primitive || !judge.is_fxc(), Invalid, "the geometry shader declares no input primitive");
+    ensure!(
+        has_primitive || !judge.is_fxc(),
+        Invalid,
+        "the geometry shader declares no input primitive"
+    );
     let lanes_in = |stream: usize| -> usize {
-        interface.outputs.iter().filter(|it| usize::from(it.stream) == stream).map(Varying::lanes).sum()
+        interface
+            .outputs
+            .iter()
+            .filter(|it| usize::from(it.stream) == stream)
+            .map(Varying::lanes)
+            .sum()
     };
     // FXC counts the widest stream, and DXIL's validator all of them together.
     let streams = (0..STREAMS).map(lanes_in);
@@ -205,7 +246,11 @@ fn check_geometry(interface: &Interface, judge: Judge) -> Result<()> {
 }
 
 fn check_resources(interface: &Interface, judge: Judge) -> Result<()> {
-    for resource in interface.resources.iter().filter(|it| !it.heap && it.kind == ResourceKind::StructuredBuffer) {
+    for resource in interface
+        .resources
+        .iter()
+        .filter(|it| !it.heap && it.kind == ResourceKind::StructuredBuffer)
+    {
         let Resource { register, size: stride, .. } = *resource;
         ensure!(
             stride <= STRIDE,
@@ -234,7 +279,8 @@ fn check_registers(module: &Module, format: Format) -> Result<()> {
         return Ok(());
     }
     // The offsets of its errors count within the part, and would mislead.
-    check_root_signature(module).map_err(|error: Error| error!(Invalid, "root signature: {}", error.message()))
+    check_root_signature(module)
+        .map_err(|error: Error| error!(Invalid, "root signature: {}", error.message()))
 }
 
 fn check_root_signature(module: &Module) -> Result<()> {

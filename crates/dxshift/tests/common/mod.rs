@@ -14,9 +14,12 @@ pub fn in_tests(path: &str) -> PathBuf {
 /// The name and content of each file with this extension in one folder of `tests`, in order.
 pub fn files(folder: &str, extension: &str) -> Vec<(String, Vec<u8>)> {
     let entries = std::fs::read_dir(in_tests(folder)).unwrap();
-    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some(extension.as_ref()));
-    let mut all: Vec<_> =
-        paths.map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read(path).unwrap())).collect();
+    let paths = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some(extension.as_ref()));
+    let mut all: Vec<_> = paths
+        .map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read(path).unwrap()))
+        .collect();
     all.sort();
     assert!(!all.is_empty());
     all
@@ -29,7 +32,8 @@ pub fn fixtures(extension: &str) -> Vec<(String, Vec<u8>)> {
 
 /// The compiler's command that stands in the first line of a source.
 pub fn stated_command(source: &[u8]) -> dxshift::hlsl::Command {
-    let flags = str::from_utf8(source).unwrap().lines().next().unwrap().strip_prefix("// ").unwrap();
+    let flags =
+        str::from_utf8(source).unwrap().lines().next().unwrap().strip_prefix("// ").unwrap();
     dxshift::hlsl::Command::parse(&dxshift::hlsl::split_arguments(flags), |_| false).unwrap()
 }
 

@@ -14,9 +14,11 @@ pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
     text.next_statement()?;
     if { text }.take_word("preshader") {
         if !comments.iter().any(|comment| comment.starts_with(b"PRES")) {
-            return Err(
-                error!(Unsupported, "a preshader cannot be assembled, only kept from the original").at(text.offset())
-            );
+            return Err(error!(
+                Unsupported,
+                "a preshader cannot be assembled, only kept from the original"
+            )
+            .at(text.offset()));
         }
         while text.next_line() && !text.is_at_profile() {
             text.skip_line();
@@ -37,14 +39,21 @@ pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
 pub fn comments(shader: &[u8]) -> Result<Vec<&[u8]>> {
     let mut program = Program::default();
     program.decode(Reader::new(shader, 0))?;
-    Ok(program.comments.into_iter().map(|comment| &shader[comment]).filter(|it| !it.starts_with(b"DBUG")).collect())
+    Ok(program
+        .comments
+        .into_iter()
+        .map(|comment| &shader[comment])
+        .filter(|it| !it.starts_with(b"DBUG"))
+        .collect())
 }
 
 /// Takes a profile such as `vs_2_0` or `ps.1.4`, if one of Direct3D 9 is next.
 pub fn take_version(text: &mut Cursor) -> Option<Version> {
     text.attempt(|ahead| {
         let name = ahead.numeral().to_ascii_lowercase();
-        let [stage, major, minor] = name.split(['_', '.']).collect::<Vec<_>>()[..] else { return None };
+        let [stage, major, minor] = name.split(['_', '.']).collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let minor = match minor {
             "x" | "a" | "b" if major == "2" => 1,
             "sw" => 0xff,
@@ -86,28 +95,44 @@ fn opcode(name: &str) -> Option<(Opcode, u32)> {
         ("texcrd", Opcode::TexCoord, 0),
         ("breakp", Opcode::BreakP, 0),
     ];
-    let alias = || aliases.iter().find(|alias| name.eq_ignore_ascii_case(alias.0)).map(|alias| (alias.1, alias.2));
+    let alias = || {
+        aliases
+            .iter()
+            .find(|alias| name.eq_ignore_ascii_case(alias.0))
+            .map(|alias| (alias.1, alias.2))
+    };
     Opcode::from_name(name).map(|opcode| (opcode, 0)).or_else(alias)
 }
 
 /// Splits `texcoord3` into its letters and its number.
 fn numbered(word: &str) -> Option<(&str, u32)> {
-    let (name, digits) = word.split_at(word.find(|character: char| character.is_ascii_digit()).unwrap_or(word.len()));
+    let (name, digits) = word
+        .split_at(word.find(|character: char| character.is_ascii_digit()).unwrap_or(word.len()));
     Some((name, if digits.is_empty() { 0 } else { digits.parse().ok()? }))
 }
 
 impl Suffixes {
     fn add(&mut self, opcode: Opcode, suffix: &str) -> Option<()> {
         let (plain, shifts) = (Argument::word(0), ["d8", "d4", "d2", "", "x2", "x4", "x8"]);
-        let flags = [("sat", plain.saturated()), ("pp", plain.partial_precision()), ("centroid", plain.centroid())];
+        let flags = [
+            ("sat", plain.saturated()),
+            ("pp", plain.partial_precision()),
+            ("centroid", plain.centroid()),
+        ];
         let shifts = (-3..).zip(shifts).map(|(power, name)| (name, plain.shifted(power)));
-        if let Some((_, flag)) = flags.into_iter().chain(shifts).find(|(name, _)| suffix.eq_ignore_ascii_case(name)) {
+        if let Some((_, flag)) =
+            flags.into_iter().chain(shifts).find(|(name, _)| suffix.eq_ignore_ascii_case(name))
+        {
             self.destination |= flag.token;
             return (opcode.has_destination() || opcode == Opcode::Break).then_some(());
         }
         match opcode {
-            Opcode::If | Opcode::Break | Opcode::SetP => self.comparison = Some(Comparison::from_name(suffix)?),
-            Opcode::Dcl if let Some(kind) = Dimension::from_name(suffix) => self.declared = (kind as u32) << 27,
+            Opcode::If | Opcode::Break | Opcode::SetP => {
+                self.comparison = Some(Comparison::from_name(suffix)?)
+            }
+            Opcode::Dcl if let Some(kind) = Dimension::from_name(suffix) => {
+                self.declared = (kind as u32) << 27
+            }
             Opcode::Dcl => {
                 let (usage, index) = numbered(suffix).filter(|(_, index)| *index < 16)?;
                 self.declared = index << 16 | Usage::from_name(usage)? as u32;
@@ -134,24 +159,32 @@ impl Parser<'_, '_> {
         }
         if opcode.has_destination() {
             let destination = self.destination()?;
-            operands.push(Argument { token: destination.token | suffixes.destination, ..destination });
+            operands
+                .push(Argument { token: destination.token | suffixes.destination, ..destination });
         }
         operands.extend(predicate);
         for position in (0..opcode.sources(self.version)).filter(|_| opcode != Opcode::Dcl) {
             if position > 0 || opcode.has_destination() {
                 self.text.expect(b',')?;
             }
-            if opcode == Opcode::BreakP && (suffixes.destination != 0 || self.text.line().trim_end().ends_with('.')) {
+            if opcode == Opcode::BreakP
+                && (suffixes.destination != 0 || self.text.line().trim_end().ends_with('.'))
+            {
                 // FXC lists this source as if it were a destination, which puts its lane and modifier in the suffixes.
                 let token = self.register()?.0.select((suffixes.destination >> 20) as u8).token;
                 operands.push(Argument::word(token | suffixes.destination & 15 << 24));
                 self.text.skip_line();
                 break;
             }
-            operands.push(if opcode.is_declaration() { Argument::word(self.literal(opcode)?) } else { self.source()? });
+            operands.push(if opcode.is_declaration() {
+                Argument::word(self.literal(opcode)?)
+            } else {
+                self.source()?
+            });
         }
         if self.text.peek() == Some(b',') {
-            return Err(error!(Invalid, "{opcode} takes no more operands in {}", self.version).at(self.text.offset()));
+            return Err(error!(Invalid, "{opcode} takes no more operands in {}", self.version)
+                .at(self.text.offset()));
         }
         code.instruction(opcode, controls | own_controls, &operands);
         Ok(())
@@ -162,12 +195,17 @@ impl Parser<'_, '_> {
             let (mut pieces, mut suffixes) = (word.split('_'), Suffixes::default());
             let (opcode, controls) = opcode(pieces.next()?)?;
             pieces.try_for_each(|suffix| suffixes.add(opcode, suffix))?;
-            (opcode != Opcode::SetP || suffixes.comparison.is_some()).then_some((opcode, controls, suffixes))
+            (opcode != Opcode::SetP || suffixes.comparison.is_some())
+                .then_some((opcode, controls, suffixes))
         })?;
         let opcode = match (opcode, suffixes.comparison) {
             (Opcode::If, Some(_)) => Opcode::IfCompare,
             (Opcode::Break, Some(_)) => Opcode::BreakCompare,
-            (Opcode::Break, None) if self.text.peek() == Some(b'!') || { *self.text }.take_word("p0") => Opcode::BreakP,
+            (Opcode::Break, None)
+                if self.text.peek() == Some(b'!') || { *self.text }.take_word("p0") =>
+            {
+                Opcode::BreakP
+            }
             _ => opcode,
         };
         Ok((opcode, controls | suffixes.comparison.map_or(0, |test| test as u32), suffixes))
@@ -190,14 +228,18 @@ impl Parser<'_, '_> {
             ("vPos", File::Pixel, 0),
             ("vFace", File::Pixel, 1),
         ];
-        if let Some(&(_, file, number)) = named.iter().find(|row| word.eq_ignore_ascii_case(row.0)) {
+        if let Some(&(_, file, number)) = named.iter().find(|row| word.eq_ignore_ascii_case(row.0))
+        {
             return Some((file, number));
         }
         let (name, number) = numbered(word)?;
-        let file = if name.eq_ignore_ascii_case("oT") { File::Output } else { File::from_name(name)? };
-        let needs_number = !matches!(file, File::Depth | File::LoopCounter) && { *self.text }.peek() != Some(b'[');
+        let file =
+            if name.eq_ignore_ascii_case("oT") { File::Output } else { File::from_name(name)? };
+        let needs_number =
+            !matches!(file, File::Depth | File::LoopCounter) && { *self.text }.peek() != Some(b'[');
         // These two share a code, so each would turn into the other.
-        let foreign = if self.version.stage == Stage::Vertex { File::Texture } else { File::Address };
+        let foreign =
+            if self.version.stage == Stage::Vertex { File::Texture } else { File::Address };
         (file != foreign && (name != word || !needs_number)).then_some((file, number))
     }
 
@@ -205,12 +247,16 @@ impl Parser<'_, '_> {
     fn register(&mut self) -> Result<(Argument, String)> {
         let (start, place) = (*self.text, self.text.offset());
         let word = self.text.take_while(|byte| byte.is_ascii_alphanumeric());
-        let found = self.file(word).ok_or_else(|| start.expected(format_args!("a register of {}", self.version)))?;
+        let found = self
+            .file(word)
+            .ok_or_else(|| start.expected(format_args!("a register of {}", self.version)))?;
         let (file, mut number, mut index) = (found.0, i64::from(found.1), None);
         let mut modifier = self.modifier();
         if self.text.take(b'[') {
             loop {
-                if index.is_none() && self.text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
+                if index.is_none()
+                    && self.text.peek().is_some_and(|byte| byte.is_ascii_alphabetic())
+                {
                     index = Some(self.index()?);
                 } else {
                     let term = i64::from(self.text.literal(false)? as i32);
@@ -225,14 +271,28 @@ impl Parser<'_, '_> {
         }
         let last = if file == File::Constant { LAST_CONSTANT } else { LAST_REGISTER };
         let Some(number) = u32::try_from(number).ok().filter(|number| *number <= last) else {
-            return Err(error!(Invalid, "a register's number must be from 0 to {last}, not {number}").at(place));
+            return Err(error!(
+                Invalid,
+                "a register's number must be from 0 to {last}, not {number}"
+            )
+            .at(place));
         };
         let register = Argument::source(file, number);
-        Ok((index.map_or(register, |index| Argument { index, ..register.indexed_by(File::Address, 0) }), modifier))
+        Ok((
+            index.map_or(register, |index| Argument {
+                index,
+                ..register.indexed_by(File::Address, 0)
+            }),
+            modifier,
+        ))
     }
 
     fn modifier(&mut self) -> String {
-        if self.text.peek() == Some(b'_') { self.text.word().to_ascii_lowercase() } else { String::new() }
+        if self.text.peek() == Some(b'_') {
+            self.text.word().to_ascii_lowercase()
+        } else {
+            String::new()
+        }
     }
 
     /// The token of `a0` or `aL` in an index.
@@ -245,7 +305,8 @@ impl Parser<'_, '_> {
         };
         let swizzle = self.text.swizzle()?.map_or(IN_ORDER, |(swizzle, _)| swizzle);
         if is_one && swizzle & 3 != 0 {
-            return Err(error!(Invalid, "only a0.x can be an index in {}", self.version).at({ start }.offset()));
+            return Err(error!(Invalid, "only a0.x can be an index in {}", self.version)
+                .at({ start }.offset()));
         }
         Ok(Argument::source(file, 0).swizzled(swizzle).token)
     }
@@ -266,8 +327,11 @@ impl Parser<'_, '_> {
         };
         let (register, suffix) = self.register()?;
         let swizzle = self.text.swizzle()?.map_or(IN_ORDER, |(swizzle, _)| swizzle);
-        let name = format!("{prefix}{suffix}{}", self.modifier()).replace("_db", "_dz").replace("_da", "_dw");
-        let modifier = Modifier::from_name(&name).ok_or_else(|| error!(Invalid, "{name} is no modifier").at(place))?;
+        let name = format!("{prefix}{suffix}{}", self.modifier())
+            .replace("_db", "_dz")
+            .replace("_da", "_dw");
+        let modifier = Modifier::from_name(&name)
+            .ok_or_else(|| error!(Invalid, "{name} is no modifier").at(place))?;
         Ok(register.swizzled(swizzle).modified(modifier))
     }
 }

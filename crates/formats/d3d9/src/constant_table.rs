@@ -4,8 +4,8 @@ use crate::Program;
 use crate::declarations::{BUFFER_ROWS, Bank};
 use dxshift_container::Reader;
 use dxshift_interface::{
-    BaseType, DataType, Layout, Member, Name, RegisterClass, Resource, Result, TypeClass, coded_enum, ensure, error,
-    format_name, limits,
+    BaseType, DataType, Layout, Member, Name, RegisterClass, Resource, Result, TypeClass,
+    coded_enum, ensure, error, format_name, limits,
 };
 
 coded_enum! {
@@ -62,10 +62,18 @@ impl<'a> ConstantTable<'a> {
         Ok(self.data.at(offset).records(count, 20)?.map(|mut record| {
             let place = record.offset();
             let [name, registers, count, type_offset, default_offset] = record.words()?;
-            let set = RegisterSet::from_code(registers & 0xffff)
-                .ok_or_else(|| error!(Invalid, "the register set {} is unknown", registers & 0xffff).at(place))?;
+            let set = RegisterSet::from_code(registers & 0xffff).ok_or_else(|| {
+                error!(Invalid, "the register set {} is unknown", registers & 0xffff).at(place)
+            })?;
             let (first, count) = (registers >> 16, count & 0xffff);
-            Ok(Constant { name: self.data.name_at(name)?, set, first, count, type_offset, default_offset })
+            Ok(Constant {
+                name: self.data.name_at(name)?,
+                set,
+                first,
+                count,
+                type_offset,
+                default_offset,
+            })
         }))
     }
 
@@ -81,19 +89,33 @@ impl<'a> ConstantTable<'a> {
     }
 
     /// A type, and the registers that it takes.
-    fn data_type(&self, set: RegisterSet, offset: u32, depth: usize, budget: &mut usize) -> Result<(DataType, u32)> {
+    fn data_type(
+        &self,
+        set: RegisterSet,
+        offset: u32,
+        depth: usize,
+        budget: &mut usize,
+    ) -> Result<(DataType, u32)> {
         let mut record = self.data.at(offset);
         let place = record.offset();
         let [kind, shape, counts, members] = record.words()?;
         let read = |budget: &mut usize| {
-            ensure!(depth < limits::LAYOUT_NESTING && *budget > 0, Limit, "the types of the constants are too large");
+            ensure!(
+                depth < limits::LAYOUT_NESTING && *budget > 0,
+                Limit,
+                "the types of the constants are too large"
+            );
             *budget -= 1;
             let known = TypeClass::from_code(kind & 0xffff).zip(BaseType::from_code(kind >> 16));
             known.ok_or_else(|| error!(Invalid, "the type {kind:#x} is unknown"))
         };
         let (class, base) = read(budget).map_err(|error| error.at(place))?;
         let (rows, columns, length) = (shape & 0xffff, shape >> 16, counts & 0xffff);
-        let mut ty = DataType::default().with_class(class).with_base(base).with_rows(rows).with_columns(columns);
+        let mut ty = DataType::default()
+            .with_class(class)
+            .with_base(base)
+            .with_rows(rows)
+            .with_columns(columns);
         ty.elements = if length > 1 { length } else { 0 };
         let mut registers = match class {
             TypeClass::Struct => 0,
@@ -105,7 +127,13 @@ impl<'a> ConstantTable<'a> {
             let [name, offset] = record.words()?;
             let (member, taken) = self.data_type(set, offset, depth + 1, budget)?;
             let (name, offset) = (self.data.name_at(name)?, registers.saturating_mul(16));
-            ty.members.push(Member::default().with_name(name).with_offset(offset).with_ty(member).with_used(true));
+            ty.members.push(
+                Member::default()
+                    .with_name(name)
+                    .with_offset(offset)
+                    .with_ty(member)
+                    .with_used(true),
+            );
             registers = registers.saturating_add(taken);
         }
         Ok((ty, registers.saturating_mul(length.max(1))))
@@ -116,7 +144,9 @@ impl<'a> ConstantTable<'a> {
         let mut data = self.data.at(constant.default_offset);
         Ok(match constant.set {
             _ if constant.default_offset == 0 => None,
-            RegisterSet::Boolean => Some(data.word_list(constant.count)?.flat_map(|word| [word, 0, 0, 0]).collect()),
+            RegisterSet::Boolean => {
+                Some(data.word_list(constant.count)?.flat_map(|word| [word, 0, 0, 0]).collect())
+            }
             _ => Some(data.word_list(4 * constant.count)?.collect()),
         })
     }
@@ -124,7 +154,9 @@ impl<'a> ConstantTable<'a> {
     /// Gives the textures and samplers their names.
     pub fn name_samplers(&self, resources: &mut [Resource]) -> Result<()> {
         for constant in self.constants()? {
-            let Constant { name, set: RegisterSet::Sampler, first, count, .. } = constant? else { continue };
+            let Constant { name, set: RegisterSet::Sampler, first, count, .. } = constant? else {
+                continue;
+            };
             for resource in resources.iter_mut() {
                 let step = resource.register.index.wrapping_sub(first);
                 let suffix = match resource.register.class {
@@ -132,8 +164,11 @@ impl<'a> ConstantTable<'a> {
                     RegisterClass::Sampler if step < count => "",
                     _ => continue,
                 };
-                resource.name =
-                    if count > 1 { format_name!("{name}{step}{suffix}") } else { format_name!("{name}{suffix}") };
+                resource.name = if count > 1 {
+                    format_name!("{name}{step}{suffix}")
+                } else {
+                    format_name!("{name}{suffix}")
+                };
             }
         }
         Ok(())
@@ -141,8 +176,10 @@ impl<'a> ConstantTable<'a> {
 
     /// Gives each sampler its variable as the one member of a layout, with 16 bytes for each register.
     pub fn describe_samplers(&self, resources: &mut [Resource]) -> Result<()> {
-        for (Constant { name, first, count, .. }, ty) in
-            self.typed_constants()?.into_iter().filter(|(constant, _)| constant.set == RegisterSet::Sampler)
+        for (Constant { name, first, count, .. }, ty) in self
+            .typed_constants()?
+            .into_iter()
+            .filter(|(constant, _)| constant.set == RegisterSet::Sampler)
         {
             let member = Member::default()
                 .with_name(name)
@@ -151,10 +188,13 @@ impl<'a> ConstantTable<'a> {
                 .with_ty(ty)
                 .with_used(true);
             let is_its = |it: &&mut Resource| {
-                it.register.class == RegisterClass::Sampler && it.register.index.wrapping_sub(first) < count
+                it.register.class == RegisterClass::Sampler
+                    && it.register.index.wrapping_sub(first) < count
             };
             for sampler in resources.iter_mut().filter(is_its) {
-                sampler.layout = Some(Layout::default().with_size(member.size).with_members(vec![member.clone()]));
+                sampler.layout = Some(
+                    Layout::default().with_size(member.size).with_members(vec![member.clone()]),
+                );
             }
         }
         Ok(())
@@ -181,21 +221,32 @@ impl<'a> ConstantTable<'a> {
             let Some(first) = place(&constant) else { continue };
             constant.first = first;
             registers += constant.count as usize;
-            ensure!(registers <= limits::LAYOUT_MEMBERS, Limit, "the constants take {registers} registers");
+            ensure!(
+                registers <= limits::LAYOUT_MEMBERS,
+                Limit,
+                "the constants take {registers} registers"
+            );
             let (bank, base) = match constant.set {
-                RegisterSet::Float if constant.first < BUFFER_ROWS => (Bank::Float, BaseType::Float),
+                RegisterSet::Float if constant.first < BUFFER_ROWS => {
+                    (Bank::Float, BaseType::Float)
+                }
                 RegisterSet::Float => (Bank::HighFloat, BaseType::Float),
                 RegisterSet::Integer => (Bank::Integer, BaseType::Int),
                 RegisterSet::Boolean => (Bank::Boolean, BaseType::Bool),
                 RegisterSet::Sampler => continue,
             };
-            let Some(buffer) = resources.iter_mut().find(|buffer| buffer.register == bank.register()) else { continue };
+            let Some(buffer) =
+                resources.iter_mut().find(|buffer| buffer.register == bank.register())
+            else {
+                continue;
+            };
             if as_stored {
                 store_as(&mut ty, base);
             }
             let (offset, size) = (16 * (constant.first % BUFFER_ROWS), 16 * constant.count);
             let default = self.default_of(&constant)?;
-            let layout = buffer.layout.get_or_insert_with(|| Layout::default().with_size(buffer.size));
+            let layout =
+                buffer.layout.get_or_insert_with(|| Layout::default().with_size(buffer.size));
             layout.size = layout.size.max(offset + size);
             layout.members.push(
                 Member::default()

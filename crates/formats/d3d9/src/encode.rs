@@ -97,7 +97,10 @@ impl Argument {
     #[inline]
     pub fn indexed_by(self, file: File, lane: u8) -> Self {
         let index = Self::source(file, 0);
-        Self { index: if file == File::LoopCounter { index } else { index.select(lane) }.token, ..self.with(RELATIVE) }
+        Self {
+            index: if file == File::LoopCounter { index } else { index.select(lane) }.token,
+            ..self.with(RELATIVE)
+        }
     }
 
     /// A destination that is limited to the range from 0 to 1.
@@ -163,7 +166,11 @@ impl Encoder {
 
     /// Appends a `dcl` with a [`Usage`](crate::Usage) and its index; both are 0 where the profile has none.
     pub fn declare(&mut self, usage: u32, index: u32, register: Argument) {
-        self.instruction(Opcode::Dcl, 0, &[Argument::word(PARAMETER | index << 16 | usage), register]);
+        self.instruction(
+            Opcode::Dcl,
+            0,
+            &[Argument::word(PARAMETER | index << 16 | usage), register],
+        );
     }
 
     /// Appends the `dcl` of a sampler, whose `kind` is 2 for 2D, 3 for a cube and 4 for a volume.
@@ -182,7 +189,11 @@ impl Encoder {
     /// Appends a comment, such as the constant table, padded as FXC pads it.
     pub fn comment(&mut self, tag: [u8; 4], content: &[u8]) -> Result<()> {
         let words = 1 + content.len().div_ceil(4);
-        ensure!(words <= COMMENT_WORDS, Limit, "a comment needs {words} words; the format allows {COMMENT_WORDS}");
+        ensure!(
+            words <= COMMENT_WORDS,
+            Limit,
+            "a comment needs {words} words; the format allows {COMMENT_WORDS}"
+        );
         self.words.extend([COMMENT | (words as u32) << 16, u32::from_le_bytes(tag)]);
         self.words.extend(content.chunks(4).map(|chunk| {
             let mut word = [0xab; 4];

@@ -32,15 +32,19 @@ impl Version {
             [minor, major, 0xff, 0xff] => (Stage::Pixel, major, minor),
             _ => bail!(UnknownFormat, "{token:#010x} is not the version of a Direct3D 9 shader"),
         };
-        let exists = matches!((major, minor), (1, 0 | 1) | (2, 0 | 1 | SOFTWARE) | (3, 0 | SOFTWARE))
-            || matches!((stage, major, minor), (Stage::Pixel, 1, 2..=4));
+        let exists =
+            matches!((major, minor), (1, 0 | 1) | (2, 0 | 1 | SOFTWARE) | (3, 0 | SOFTWARE))
+                || matches!((stage, major, minor), (Stage::Pixel, 1, 2..=4));
         ensure!(exists, Invalid, "there is no profile {}_{major}_{minor}", stage.prefix());
         Ok(Self { stage, major, minor })
     }
 
     /// The shader model. A software profile has that of its hardware twin.
     pub fn model(self) -> Model {
-        Model::new(self.major, if self.is_software() { u8::from(self.major == 2) } else { self.minor })
+        Model::new(
+            self.major,
+            if self.is_software() { u8::from(self.major == 2) } else { self.minor },
+        )
     }
 
     /// Whether it is `2_sw` or `3_sw`.
@@ -99,7 +103,8 @@ impl Instruction {
     /// The test of an instruction that compares.
     pub fn comparison(&self) -> Result<Comparison> {
         let code = self.controls() & 7;
-        Comparison::from_code(code).ok_or_else(|| error!(Invalid, "{} has the unknown test {code}", self.opcode))
+        Comparison::from_code(code)
+            .ok_or_else(|| error!(Invalid, "{} has the unknown test {code}", self.opcode))
     }
 
     /// Whether it writes only the lanes in which its predicate holds.
@@ -151,14 +156,19 @@ impl Program {
                     return Ok(());
                 }
                 COMMENT => {
-                    let content = tokens.offset..tokens.offset + 4 * (token >> 16 & 0x7fff) as usize;
+                    let content =
+                        tokens.offset..tokens.offset + 4 * (token >> 16 & 0x7fff) as usize;
                     if content.end > end {
-                        return Err(error!(Truncated, "a comment runs past the end of the file").at(offset));
+                        return Err(
+                            error!(Truncated, "a comment runs past the end of the file").at(offset)
+                        );
                     }
                     (tokens.rest, tokens.offset) = (&tokens.rest[content.len()..], content.end);
                     self.comments.push(content);
                 }
-                _ => self.instruction(&mut tokens, token, offset).map_err(|error| error.at(offset))?,
+                _ => self
+                    .instruction(&mut tokens, token, offset)
+                    .map_err(|error| error.at(offset))?,
             }
         }
     }
@@ -166,7 +176,10 @@ impl Program {
     /// The content of the first comment with this tag, in a program that was decoded from `code`.
     pub fn comment<'a>(&self, code: Reader<'a>, tag: &[u8; 4]) -> Option<Reader<'a>> {
         self.comments.iter().find_map(|comment| {
-            let content = code.rest().get(comment.start.checked_sub(code.offset())?..)?.get(..comment.len())?;
+            let content = code
+                .rest()
+                .get(comment.start.checked_sub(code.offset())?..)?
+                .get(..comment.len())?;
             Some(Reader::new(content.strip_prefix(tag)?, comment.start + 4))
         })
     }
@@ -174,7 +187,11 @@ impl Program {
     #[inline]
     fn instruction(&mut self, tokens: &mut Tokens, token: u32, offset: usize) -> Result<()> {
         let (most, version) = (limits::INSTRUCTIONS, self.version);
-        ensure!(self.instructions.len() < most, Limit, "the shader has more than {most} instructions");
+        ensure!(
+            self.instructions.len() < most,
+            Limit,
+            "the shader has more than {most} instructions"
+        );
         let Some(opcode) = Opcode::from_code(token & 0xffff) else {
             bail!(Invalid, "the opcode {} is unknown", token & 0xffff)
         };
@@ -207,7 +224,11 @@ impl Program {
             }
         }
         let (stated, taken) = (token as usize >> 24 & 15, (tokens.offset - offset) / 4 - 1);
-        ensure!(version.major == 1 || stated == taken, Invalid, "{opcode} states {stated} words but takes {taken}");
+        ensure!(
+            version.major == 1 || stated == taken,
+            Invalid,
+            "{opcode} states {stated} words but takes {taken}"
+        );
         Ok(())
     }
 }
@@ -222,7 +243,9 @@ impl Tokens<'_> {
     #[inline(always)]
     fn next(&mut self) -> Result<u32> {
         let Some((&word, rest)) = self.rest.split_first_chunk() else {
-            return Err(error!(Truncated, "the file ends before the shader's end token").at(self.offset));
+            return Err(
+                error!(Truncated, "the file ends before the shader's end token").at(self.offset)
+            );
         };
         (self.rest, self.offset) = (rest, self.offset + 4);
         Ok(u32::from_le_bytes(word))
@@ -261,7 +284,8 @@ impl Tokens<'_> {
         }
         let index = self.register()?;
         if !matches!((index.file, index.number), (File::Address | File::LoopCounter, 0)) {
-            return Err(error!(Invalid, "{}{} cannot be an index", index.file, index.number).at(self.offset - 4));
+            return Err(error!(Invalid, "{}{} cannot be an index", index.file, index.number)
+                .at(self.offset - 4));
         }
         Ok((index.file, index.lane(0) as u8))
     }
@@ -270,7 +294,9 @@ impl Tokens<'_> {
     fn source(&mut self) -> Result<Operand> {
         let (offset, source) = (self.offset, self.operand()?);
         match source.token >> 24 & 15 {
-            code if code > Modifier::Not as u32 => Err(error!(Invalid, "the modifier {code} is unknown").at(offset)),
+            code if code > Modifier::Not as u32 => {
+                Err(error!(Invalid, "the modifier {code} is unknown").at(offset))
+            }
             _ => Ok(source),
         }
     }

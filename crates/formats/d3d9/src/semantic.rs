@@ -92,6 +92,10 @@ impl Semantic {
     /// Four floats with this semantic, of which none is used yet.
     pub(crate) fn varying(self, register: u32) -> Varying {
         let semantic = Name::const_new(self.0.name());
-        Varying::default().with_semantic(semantic).with_index(self.1).with_register(Some(register)).with_mask(15)
+        Varying::default()
+            .with_semantic(semantic)
+            .with_index(self.1)
+            .with_register(Some(register))
+            .with_mask(15)
     }
 }

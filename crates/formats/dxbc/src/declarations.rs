@@ -4,9 +4,9 @@ use crate::names::{Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, c
 use crate::{File, Instruction, Opcode, Operand, Program};
 use dxshift_container::{Container, signature};
 use dxshift_interface::{
-    ComponentType, Domain, InputPrimitive, Interface, Interpolation, Partitioning, Register, RegisterClass, Resource,
-    ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput, Topology, Varying, bail, ensure, error,
-    lane_runs, limits,
+    ComponentType, Domain, InputPrimitive, Interface, Interpolation, Partitioning, Register,
+    RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput,
+    Topology, Varying, bail, ensure, error, lane_runs, limits,
 };
 
 /// Registers in each signature.
@@ -58,14 +58,20 @@ impl Declarations {
         }
     }
 
-    pub fn read(&mut self, container: &Container, program: &Program, interface: &mut Interface) -> Result<()> {
+    pub fn read(
+        &mut self,
+        container: &Container,
+        program: &Program,
+        interface: &mut Interface,
+    ) -> Result<()> {
         self.resources.iter_mut().for_each(Vec::clear);
         self.deferred.clear();
         (self.declared, self.indexable) = Default::default();
         // FXC sets the flag only from model 4.1 on, so in 4.0 its absence says nothing.
         self.is_refactorable = program.model == dxshift_interface::Model::new(4, 0);
         (self.stream, self.in_patch_phase) = (0, false);
-        (interface.stage, interface.model, interface.features) = (program.stage, program.model, container.features());
+        (interface.stage, interface.model, interface.features) =
+            (program.stage, program.model, container.features());
         signature::read_all(container, interface)?;
         for (position, instruction) in program.instructions.iter().enumerate() {
             if instruction.opcode.is_declaration()
@@ -84,39 +90,56 @@ impl Declarations {
         Ok(())
     }
 
-    fn declaration(&mut self, program: &Program, position: usize, interface: &mut Interface) -> Result<()> {
+    fn declaration(
+        &mut self,
+        program: &Program,
+        position: usize,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let instruction = &program.instructions[position];
-        let (controls, word) = (instruction.controls, |position| program.word(instruction, position));
+        let (controls, word) =
+            (instruction.controls, |position| program.word(instruction, position));
         let execution = &mut interface.execution;
         match instruction.opcode {
             Opcode::DclGlobalFlags => {
                 self.is_refactorable |= controls >> GlobalFlag::RefactoringAllowed as u32 & 1 != 0;
-                execution.early_depth_stencil |= controls >> GlobalFlag::EarlyDepthStencil as u32 & 1 != 0;
+                execution.early_depth_stencil |=
+                    controls >> GlobalFlag::EarlyDepthStencil as u32 & 1 != 0;
             }
             Opcode::DclThreadGroup => execution.thread_group = [word(0), word(1), word(2)],
-            Opcode::DclOutputTopology => execution.topology = Some(known(Topology::from_code, controls, "topology")?),
+            Opcode::DclOutputTopology => {
+                execution.topology = Some(known(Topology::from_code, controls, "topology")?)
+            }
             Opcode::DclInputPrimitive => {
-                let (primitive, vertices) = known(InputPrimitive::with_vertex_count, controls, "primitive")?;
+                let (primitive, vertices) =
+                    known(InputPrimitive::with_vertex_count, controls, "primitive")?;
                 (execution.input_primitive, execution.input_vertices) = (Some(primitive), vertices);
             }
             Opcode::DclMaxOut => execution.output_vertices = word(0),
             Opcode::DclGsInstances => execution.instances = word(0),
             Opcode::DclInputControlPointCount => execution.input_vertices = controls & 0x3f,
             Opcode::DclOutputControlPointCount => execution.output_vertices = controls & 0x3f,
-            Opcode::DclTessDomain => execution.domain = Some(known(Domain::from_code, controls, "domain")?),
+            Opcode::DclTessDomain => {
+                execution.domain = Some(known(Domain::from_code, controls, "domain")?)
+            }
             Opcode::DclTessPartitioning => {
-                execution.partitioning = Some(known(Partitioning::from_code, controls, "partitioning")?);
+                execution.partitioning =
+                    Some(known(Partitioning::from_code, controls, "partitioning")?);
             }
             Opcode::DclTessOutputPrimitive => {
-                execution.tessellator_output = Some(known(TessellatorOutput::from_code, controls, "primitive")?);
+                execution.tessellator_output =
+                    Some(known(TessellatorOutput::from_code, controls, "primitive")?);
             }
             Opcode::DclMaxTessFactor => execution.max_tess_factor = Some(f32::from_bits(word(0))),
             Opcode::DclStream => self.stream = stream_of(&program.operands(instruction)[0])? as u8,
             Opcode::DclIndexRange => {
                 let operand = &program.operands(instruction)[0];
                 let (side, first) = self.register_of(operand)?;
-                let masks = self.indexable[side as usize][first..].iter_mut().take(word(0) as usize);
-                masks.for_each(|mask| *mask |= if operand.mask() == 0 { 15 } else { operand.mask() });
+                let masks =
+                    self.indexable[side as usize][first..].iter_mut().take(word(0) as usize);
+                masks.for_each(|mask| {
+                    *mask |= if operand.mask() == 0 { 15 } else { operand.mask() }
+                });
             }
             opcode if (Opcode::DclInput..=Opcode::DclOutputSiv).contains(&opcode) => {
                 self.varying(program, instruction, interface)?;
@@ -127,11 +150,18 @@ impl Declarations {
             Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => {
                 self.bind(program, instruction, interface)?
             }
-            Opcode::DclResourceRaw | Opcode::DclResourceStructured => self.bind(program, instruction, interface)?,
+            Opcode::DclResourceRaw | Opcode::DclResourceStructured => {
+                self.bind(program, instruction, interface)?
+            }
             Opcode::DclTemps | Opcode::DclFunctionBody => {}
             opcode => {
                 if opcode.is_phase() {
-                    ensure!(program.stage == Stage::Hull, Invalid, "{opcode} is in a {} shader", program.stage);
+                    ensure!(
+                        program.stage == Stage::Hull,
+                        Invalid,
+                        "{opcode} is in a {} shader",
+                        program.stage
+                    );
                     self.in_patch_phase = opcode >= Opcode::HsForkPhase;
                 }
                 self.deferred.push(position);
@@ -145,34 +175,53 @@ impl Declarations {
         let register = operand.values[operand.index_count().saturating_sub(1)] as usize;
         match side_of(operand.file, self.in_patch_phase) {
             Some(side) if register < REGISTERS => Ok((side, register)),
-            _ => bail!(Invalid, "{}{register} cannot be declared as an input or output", operand.file),
+            _ => bail!(
+                Invalid,
+                "{}{register} cannot be declared as an input or output",
+                operand.file
+            ),
         }
     }
 
-    fn varying(&mut self, program: &Program, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
+    fn varying(
+        &mut self,
+        program: &Program,
+        instruction: &Instruction,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let operand = &program.operands(instruction)[0];
         let special = operand.file.system_input().map(|value| (Side::Input, value));
-        if let Some((side, value)) = special.or(operand.file.system_output().map(|value| (Side::Output, value))) {
+        if let Some((side, value)) =
+            special.or(operand.file.system_output().map(|value| (Side::Output, value)))
+        {
             let signature = interface.signature_mut(side);
-            match signature.iter_mut().find(|varying| varying.system_value == Some(value) && varying.register.is_none())
+            match signature
+                .iter_mut()
+                .find(|varying| varying.system_value == Some(value) && varying.register.is_none())
             {
                 Some(varying) => varying.used = varying.mask,
-                None => signature.push(Varying::system(value).with_min_precision(operand.min_precision())),
+                None => signature
+                    .push(Varying::system(value).with_min_precision(operand.min_precision())),
             }
             return Ok(());
         }
-        if matches!(operand.file, File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter) {
+        if matches!(operand.file, File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter)
+        {
             return Ok(());
         }
         let (side, register) = self.register_of(operand)?;
         self.declared[side as usize][register] |= operand.mask();
-        let is_interpolated = (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode);
+        let is_interpolated =
+            (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode);
         let mode = if is_interpolated { instruction.controls & 15 } else { 0 };
         let interpolation = known(Interpolation::from_code, mode, "interpolation mode")?;
         let stream = if side == Side::Output { self.stream } else { 0 };
         let mut missing = operand.mask();
         let signature = interface.signature_mut(side);
-        for varying in signature.iter_mut().filter(|at| at.register == Some(register as u32) && at.stream == stream) {
+        for varying in signature
+            .iter_mut()
+            .filter(|at| at.register == Some(register as u32) && at.stream == stream)
+        {
             if matches!(varying.system_value, Some(SystemValue::Position | SystemValue::Target)) {
                 varying.mask |= operand.mask();
             }
@@ -185,14 +234,18 @@ impl Declarations {
         for run in lane_runs(missing) {
             let mask = ((1 << run.len()) - 1) << run.start;
             let (system_value, index) =
-                match known(SystemName::from_code, program.word(instruction, 0), "system value")?.system_value() {
+                match known(SystemName::from_code, program.word(instruction, 0), "system value")?
+                    .system_value()
+                {
                     None if (program.stage, side) == (Stage::Pixel, Side::Output) => {
                         (Some(SystemValue::Target), register as u32)
                     }
                     None => (None, register as u32),
                     Some((value, index)) => (Some(value), index),
                 };
-            let component = system_value.and_then(SystemValue::shape).map_or(ComponentType::Float32, |shape| shape.0);
+            let component = system_value
+                .and_then(SystemValue::shape)
+                .map_or(ComponentType::Float32, |shape| shape.0);
             let plain = ["REGISTER", "REGISTER_Y", "REGISTER_Z", "REGISTER_W"][run.start];
             let semantic = system_value.map_or(plain, SystemValue::name).into();
             let (register, min_precision) = (Some(register as u32), operand.min_precision());
@@ -212,21 +265,40 @@ impl Declarations {
         Ok(())
     }
 
-    fn bind(&mut self, program: &Program, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
+    fn bind(
+        &mut self,
+        program: &Program,
+        instruction: &Instruction,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let operand = &program.operands(instruction)[0];
         let mut resource = describe_resource(program, instruction)?;
         let class = resource.register.class;
-        ensure!(operand.file.class() == Some(class), Invalid, "{} cannot declare {}", instruction.opcode, operand.file);
+        ensure!(
+            operand.file.class() == Some(class),
+            Invalid,
+            "{} cannot declare {}",
+            instruction.opcode,
+            operand.file
+        );
         let [id, first, last, _] = operand.values;
         resource.register.index = id;
         if program.has_ranges() {
-            ensure!(first <= last, Invalid, "a range of registers runs from {first} back to {last}");
+            ensure!(
+                first <= last,
+                Invalid,
+                "a range of registers runs from {first} back to {last}"
+            );
             resource.register.index = first;
             resource.register.space = program.words(instruction).last().copied().unwrap_or(0);
             resource.count = (last != u32::MAX).then(|| last - first + 1);
         }
         let most = limits::DECLARATIONS;
-        ensure!((id as usize) < most && interface.resources.len() < most, Limit, "resources are numbered up to {most}");
+        ensure!(
+            (id as usize) < most && interface.resources.len() < most,
+            Limit,
+            "resources are numbered up to {most}"
+        );
         let places = &mut self.resources[class as usize & 3];
         places.resize(places.len().max(id as usize + 1), 0);
         if places[id as usize] == 0 {
@@ -239,10 +311,14 @@ impl Declarations {
 
 /// An element that is known only from its declaration, as a signature would state it after those in `earlier`.
 pub(crate) fn completed(mut element: Varying, earlier: &[Varying]) -> Varying {
-    let is_alike = |other: &&Varying| (other.system_value, other.stream) == (element.system_value, element.stream);
+    let is_alike = |other: &&Varying| {
+        (other.system_value, other.stream) == (element.system_value, element.stream)
+    };
     match element.system_value {
         Some(SystemValue::Position) => element.mask = 15,
-        Some(SystemValue::Target) => element.mask |= element.mask.saturating_sub(1) & !element.span(),
+        Some(SystemValue::Target) => {
+            element.mask |= element.mask.saturating_sub(1) & !element.span()
+        }
         Some(SystemValue::ClipDistance | SystemValue::CullDistance) => {
             element.index = earlier.iter().filter(is_alike).count() as u32;
         }
@@ -273,17 +349,24 @@ pub(crate) fn stride(bytes: u32) -> Result<u32> {
 
 /// Everything about a declared resource but its registers.
 fn describe_resource(program: &Program, instruction: &Instruction) -> Result<Resource> {
-    let (opcode, controls, word) = (instruction.opcode, instruction.controls, program.word(instruction, 0));
+    let (opcode, controls, word) =
+        (instruction.opcode, instruction.controls, program.word(instruction, 0));
     let class = match opcode {
         Opcode::DclConstantBuffer => RegisterClass::ConstantBuffer,
         Opcode::DclSampler => RegisterClass::Sampler,
-        Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => RegisterClass::UnorderedAccess,
+        Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => {
+            RegisterClass::UnorderedAccess
+        }
         _ => RegisterClass::ShaderResource,
     };
     let mut resource = Resource::new(ResourceKind::RawBuffer, Register::new(class, 0));
     match opcode {
         Opcode::DclConstantBuffer => {
-            let rows = if program.has_ranges() { word } else { program.operands(instruction)[0].values[1] };
+            let rows = if program.has_ranges() {
+                word
+            } else {
+                program.operands(instruction)[0].values[1]
+            };
             resource.kind = ResourceKind::ConstantBuffer;
             resource.size = 16 * if rows == 0 { BUFFER_ROWS } else { rows.min(BUFFER_ROWS) };
         }
@@ -294,8 +377,10 @@ fn describe_resource(program: &Program, instruction: &Instruction) -> Result<Res
         Opcode::DclResource | Opcode::DclUavTyped => {
             let kind = |code| Dimension::from_code(code)?.kind().filter(|kind| kind.has_texels());
             resource.kind = known(kind, controls & 31, "resource dimension")?;
-            resource.component = known(ReturnType::from_code, word & 15, "return type")?.component();
-            resource.samples = if resource.kind.is_multisampled() { controls >> 5 & 0x7f } else { 0 };
+            resource.component =
+                known(ReturnType::from_code, word & 15, "return type")?.component();
+            resource.samples =
+                if resource.kind.is_multisampled() { controls >> 5 & 0x7f } else { 0 };
         }
         Opcode::DclResourceStructured | Opcode::DclUavStructured => {
             (resource.kind, resource.size) = (ResourceKind::StructuredBuffer, stride(word)?);

@@ -52,16 +52,26 @@ impl Program {
         let [version, length] = part.reader().words()?;
         self.model = Model::new(version as u8 >> 4, version as u8 & 15);
         self.stage = match Stage::from_code(version >> 16) {
-            Some(stage) if stage.is_in_direct3d_11() && matches!(version as u8, 0x40 | 0x41 | 0x50 | 0x51) => stage,
-            _ => return Err(error!(Invalid, "{version:#010x} is no Shader Model 4 or 5 version").at(part.offset)),
+            Some(stage)
+                if stage.is_in_direct3d_11()
+                    && matches!(version as u8, 0x40 | 0x41 | 0x50 | 0x51) =>
+            {
+                stage
+            }
+            _ => {
+                return Err(error!(Invalid, "{version:#010x} is no Shader Model 4 or 5 version")
+                    .at(part.offset));
+            }
         };
         let Some(tokens) = part.data.as_chunks().0.get(2..length as usize) else {
-            return Err(error!(Invalid, "the program's {length} words do not fit its part").at(part.offset + 4));
+            return Err(error!(Invalid, "the program's {length} words do not fit its part")
+                .at(part.offset + 4));
         };
         let mut rest = tokens;
         while !rest.is_empty() {
             let offset = part.offset + 4 * (length as usize - rest.len());
-            rest = self.decode_instruction(rest, offset as u32).map_err(|error| error.at(offset))?;
+            rest =
+                self.decode_instruction(rest, offset as u32).map_err(|error| error.at(offset))?;
         }
         Ok(())
     }
@@ -75,10 +85,16 @@ impl Program {
             bail!(Invalid, "opcode {} is unknown", first & 0x7ff)
         };
         let is_custom = opcode == Opcode::CustomData;
-        let can_be_long = matches!(opcode, Opcode::DclFunctionTable | Opcode::DclInterface) && first & EXTENDED != 0;
-        let (length, header) = if is_custom || can_be_long { (tokens.next()?, 2) } else { (first >> 24 & 0x7f, 1) };
+        let can_be_long = matches!(opcode, Opcode::DclFunctionTable | Opcode::DclInterface)
+            && first & EXTENDED != 0;
+        let (length, header) =
+            if is_custom || can_be_long { (tokens.next()?, 2) } else { (first >> 24 & 0x7f, 1) };
         let Some(own) = all.get(header..length as usize) else {
-            bail!(Invalid, "{opcode} has a length of {length} words, with {} left in the program", all.len());
+            bail!(
+                Invalid,
+                "{opcode} has a length of {length} words, with {} left in the program",
+                all.len()
+            );
         };
         tokens = Tokens(own);
 
@@ -86,7 +102,8 @@ impl Program {
         let mut previous = if header == 1 { first } else { 0 };
         while previous & EXTENDED != 0 {
             previous = tokens.next()?;
-            if let Some(extension) = extensions.get_mut((previous & 0x3f).wrapping_sub(1) as usize) {
+            if let Some(extension) = extensions.get_mut((previous & 0x3f).wrapping_sub(1) as usize)
+            {
                 *extension = previous & !EXTENDED;
             }
         }
@@ -102,7 +119,14 @@ impl Program {
         }
         let controls = if is_custom { first >> 11 } else { first >> 11 & 0x1fff };
         let words = first_word..self.words.len() as u32;
-        self.instructions.push(Instruction { opcode, controls, offset, extensions, first_operand, words });
+        self.instructions.push(Instruction {
+            opcode,
+            controls,
+            offset,
+            extensions,
+            first_operand,
+            words,
+        });
         Ok(&all[length as usize..])
     }
 
@@ -157,8 +181,18 @@ impl Program {
             _ => [0; 4],
         };
         let mask = if file == File::Null { 0 } else { mask };
-        self.temps = self.temps.max(if file == File::Temp { values[0].saturating_add(1) } else { 0 });
-        self.operands.push(Operand { file, swizzle, mask, relative: 0, token, extension, values, first_relative: 0 });
+        self.temps =
+            self.temps.max(if file == File::Temp { values[0].saturating_add(1) } else { 0 });
+        self.operands.push(Operand {
+            file,
+            swizzle,
+            mask,
+            relative: 0,
+            token,
+            extension,
+            values,
+            first_relative: 0,
+        });
         if is_relative {
             *tokens = self.decode_relative_indices(*tokens, depth)?;
         }
@@ -167,14 +201,22 @@ impl Program {
 
     /// Fills in the indices of the last operand, and gives the tokens after them.
     #[inline(never)]
-    fn decode_relative_indices<'a>(&mut self, mut tokens: Tokens<'a>, depth: u32) -> Result<Tokens<'a>> {
+    fn decode_relative_indices<'a>(
+        &mut self,
+        mut tokens: Tokens<'a>,
+        depth: u32,
+    ) -> Result<Tokens<'a>> {
         ensure!(depth < INDEX_NESTING, Invalid, "indices nest deeper than {INDEX_NESTING}");
         let last = self.operands.len() - 1;
         let Operand { token, file, .. } = self.operands[last];
         ensure!(file != File::Temp, Invalid, "an r register has a computed index");
         for position in 0..self.operands[last].index_count() {
             let form = token >> (22 + 3 * position) & 7;
-            ensure!(matches!(form, 0 | 2 | 3), Invalid, "an index has form {form}, which no register takes");
+            ensure!(
+                matches!(form, 0 | 2 | 3),
+                Invalid,
+                "an index has form {form}, which no register takes"
+            );
             if form != 2 {
                 self.operands[last].values[position] = tokens.next()?;
             }

@@ -73,7 +73,12 @@ impl Argument {
     /// `d(x, y)`.
     #[inline]
     pub fn doubles([x, y]: [u64; 2]) -> Self {
-        Self::new(File::Immediate64).masked(0).with_words(&[x as u32, (x >> 32) as u32, y as u32, (y >> 32) as u32])
+        Self::new(File::Immediate64).masked(0).with_words(&[
+            x as u32,
+            (x >> 32) as u32,
+            y as u32,
+            (y >> 32) as u32,
+        ])
     }
 
     /// Appends the words of a literal.
@@ -105,7 +110,8 @@ impl Argument {
 
     /// Whether one more index fits, computed from `relative` if that is given.
     pub fn has_room_for(&self, relative: Option<&Self>) -> bool {
-        self.index_count() < 3 && (self.length + 1 + relative.map_or(0, |it| 2 + it.length)) as usize <= TAIL_WORDS
+        self.index_count() < 3
+            && (self.length + 1 + relative.map_or(0, |it| 2 + it.length)) as usize <= TAIL_WORDS
     }
 
     /// Adds the index `relative + base`. As with FXC, a base of 0 is not stored.
@@ -172,7 +178,8 @@ impl Argument {
     /// With a minimum precision.
     #[inline]
     pub fn with_precision(mut self, precision: Option<MinPrecision>) -> Self {
-        self.modifiers = self.modifiers & !(7 << 14) | precision.map_or(0, |precision| (precision as u32) << 14);
+        self.modifiers =
+            self.modifiers & !(7 << 14) | precision.map_or(0, |precision| (precision as u32) << 14);
         self
     }
 
@@ -185,7 +192,11 @@ impl Argument {
 
     #[inline]
     fn head(&self) -> ([u32; 2], usize) {
-        if self.modifiers == 0 { ([self.token, 0], 1) } else { ([self.token | EXTENDED, self.modifiers | 1], 2) }
+        if self.modifiers == 0 {
+            ([self.token, 0], 1)
+        } else {
+            ([self.token | EXTENDED, self.modifiers | 1], 2)
+        }
     }
 
     #[inline]
@@ -210,14 +221,24 @@ pub fn return_types(types: u32) -> u32 {
 }
 
 /// The words without meaning that FXC leaves after some instructions. `first_source` is that operand's file.
-pub(crate) fn padding(opcode: Opcode, [offsets, shape, _]: [u32; 3], first_source: Option<File>) -> &'static [u32] {
-    let is_cube =
-        matches!(Dimension::from_code(shape >> 6 & 31), Some(Dimension::TextureCube | Dimension::TextureCubeArray));
+pub(crate) fn padding(
+    opcode: Opcode,
+    [offsets, shape, _]: [u32; 3],
+    first_source: Option<File>,
+) -> &'static [u32] {
+    let is_cube = matches!(
+        Dimension::from_code(shape >> 6 & 31),
+        Some(Dimension::TextureCube | Dimension::TextureCubeArray)
+    );
     let could_have_offsets = offsets == 0 && !is_cube;
     match opcode {
         Opcode::SamplePos if first_source == Some(File::Resource) => &[0],
         Opcode::SampleDClampFeedback if could_have_offsets => &[0x2000],
-        _ if (Opcode::SampleLFeedback..=Opcode::SampleCClampFeedback).contains(&opcode) && could_have_offsets => &[0],
+        _ if (Opcode::SampleLFeedback..=Opcode::SampleCClampFeedback).contains(&opcode)
+            && could_have_offsets =>
+        {
+            &[0]
+        }
         _ => &[],
     }
 }
@@ -233,7 +254,10 @@ impl Encoder {
     /// Starts a program in place of the last.
     pub fn start(&mut self, stage: Stage, model: Model) {
         self.words.clear();
-        self.words.extend([(stage as u32) << 16 | u32::from(model.major) << 4 | u32::from(model.minor), 0]);
+        self.words.extend([
+            (stage as u32) << 16 | u32::from(model.major) << 4 | u32::from(model.minor),
+            0,
+        ]);
     }
 
     /// Appends an instruction. For `controls`, see [`controls`](crate::names::controls).
@@ -244,14 +268,26 @@ impl Encoder {
 
     /// Appends an instruction with extended tokens, of which those that are 0 are left out.
     #[inline]
-    pub fn extended(&mut self, opcode: Opcode, controls: u32, extensions: &[u32], operands: &[Argument]) {
+    pub fn extended(
+        &mut self,
+        opcode: Opcode,
+        controls: u32,
+        extensions: &[u32],
+        operands: &[Argument],
+    ) {
         let start = self.begin(opcode, controls, extensions);
         operands.iter().for_each(|operand| self.operand(operand));
         self.end(start);
     }
 
     /// Appends a declaration: its operand, if it has one, and then plain words.
-    pub fn declaration(&mut self, opcode: Opcode, controls: u32, operand: Option<Argument>, words: &[u32]) {
+    pub fn declaration(
+        &mut self,
+        opcode: Opcode,
+        controls: u32,
+        operand: Option<Argument>,
+        words: &[u32],
+    ) {
         let start = self.begin(opcode, controls, &[]);
         operand.iter().for_each(|operand| self.operand(operand));
         self.words.extend_from_slice(words);

@@ -42,7 +42,9 @@ impl Instruction {
     /// The dimension and stride of its resource, if it states them.
     pub fn resource_shape(&self) -> Option<(Dimension, u32)> {
         let token = self.extensions[1];
-        Dimension::from_code(token >> 6 & 31).filter(|_| token != 0).map(|dimension| (dimension, token >> 11 & 0xfff))
+        Dimension::from_code(token >> 6 & 31)
+            .filter(|_| token != 0)
+            .map(|dimension| (dimension, token >> 11 & 0xfff))
     }
 
     /// The return types of its resource, with four bits for each lane, if it states them.
@@ -90,8 +92,9 @@ impl Program {
     #[inline]
     pub fn index(&self, operand: &Operand, position: usize) -> Index<'_> {
         let earlier = (operand.relative & ((1 << position) - 1)).count_ones();
-        let relative =
-            operand.is_relative(position).then(|| &self.relatives[(operand.first_relative + earlier) as usize]);
+        let relative = operand
+            .is_relative(position)
+            .then(|| &self.relatives[(operand.first_relative + earlier) as usize]);
         Index { base: operand.values[position], relative }
     }
 

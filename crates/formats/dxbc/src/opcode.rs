@@ -328,7 +328,10 @@ impl Opcode {
 
     /// Whether it tests its first operand for being zero or not zero.
     pub fn has_test(self) -> bool {
-        matches!(self, Self::BreakC | Self::CallC | Self::ContinueC | Self::Discard | Self::If | Self::RetC)
+        matches!(
+            self,
+            Self::BreakC | Self::CallC | Self::ContinueC | Self::Discard | Self::If | Self::RetC
+        )
     }
 
     /// The same access without a status destination and without a clamp operand.

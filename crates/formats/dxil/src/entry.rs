@@ -5,9 +5,9 @@ use crate::metadata::Node;
 use crate::model::{Module, ValueId};
 use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::{
-    ComponentType, Domain, Execution, InputPrimitive, Interface, Interpolation, MinPrecision, Model, Partitioning,
-    Register, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput, Topology,
-    Varying, WaveSizeRange, bail, ensure, error, limits,
+    ComponentType, Domain, Execution, InputPrimitive, Interface, Interpolation, MinPrecision,
+    Model, Partitioning, Register, RegisterClass, Resource, ResourceKind, Result, Side, Stage,
+    SystemValue, TessellatorOutput, Topology, Varying, WaveSizeRange, bail, ensure, error, limits,
 };
 use std::ops::Range;
 
@@ -83,13 +83,20 @@ pub(crate) struct Entry {
 
 impl Entry {
     /// Fills `interface`, which is empty, but for its features.
-    pub fn read(&mut self, program: &Program<'_>, module: &Module, interface: &mut Interface) -> Result<()> {
+    pub fn read(
+        &mut self,
+        program: &Program<'_>,
+        module: &Module,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let stage = Stage::from_code(program.kind);
-        interface.stage = stage.ok_or_else(|| error!(Invalid, "{} is not a kind of shader", program.kind))?;
+        interface.stage =
+            stage.ok_or_else(|| error!(Invalid, "{} is not a kind of shader", program.kind))?;
         interface.model = Model::new(program.model[0], program.model[1]);
         let entry = Node::named(module, "dx.entryPoints").node(0);
         ensure!(entry.len() == 5, Invalid, "the module has no entry point");
-        (self.main, self.patch, self.is_native_16_bit, self.is_precise) = (entry.value(0), None, false, false);
+        (self.main, self.patch, self.is_native_16_bit, self.is_precise) =
+            (entry.value(0), None, false, false);
         self.payload_bytes = 0;
         self.read_properties(entry.node(4), &mut interface.execution)?;
         for &side in Side::ALL {
@@ -101,7 +108,11 @@ impl Entry {
         for (index, class) in CLASSES.into_iter().enumerate() {
             let (start, records) = (interface.resources.len(), entry.node(3).node(index));
             let most = limits::DECLARATIONS;
-            ensure!(start + records.len() <= most, Limit, "more than {most} resources are declared");
+            ensure!(
+                start + records.len() <= most,
+                Limit,
+                "more than {most} resources are declared"
+            );
             for record in records.nodes() {
                 interface.resources.push(read_resource(record, class)?);
             }
@@ -111,7 +122,9 @@ impl Entry {
     }
 
     fn read_properties(&mut self, properties: Node<'_>, execution: &mut Execution) -> Result<()> {
-        let size = |node: Node<'_>| Ok::<_, dxshift_interface::Error>([node.uint(0)?, node.uint(1)?, node.uint(2)?]);
+        let size = |node: Node<'_>| {
+            Ok::<_, dxshift_interface::Error>([node.uint(0)?, node.uint(1)?, node.uint(2)?])
+        };
         for (tag, index) in properties.tags() {
             let state = properties.node(index);
             match tag {
@@ -127,12 +140,17 @@ impl Entry {
                     execution.input_vertices = input.map_or(0, |(_, vertices)| vertices);
                     execution.output_vertices = state.uint(1)?;
                     execution.topology = Topology::from_code(state.uint(3)?);
-                    execution.instances = Some(state.uint(4)?).filter(|&count| count > 1).unwrap_or(0);
+                    execution.instances =
+                        Some(state.uint(4)?).filter(|&count| count > 1).unwrap_or(0);
                 }
-                2 => (execution.domain, execution.input_vertices) = (Domain::from_code(state.uint(0)?), state.uint(1)?),
+                2 => {
+                    (execution.domain, execution.input_vertices) =
+                        (Domain::from_code(state.uint(0)?), state.uint(1)?)
+                }
                 3 => {
                     self.patch = state.value(0);
-                    (execution.input_vertices, execution.output_vertices) = (state.uint(1)?, state.uint(2)?);
+                    (execution.input_vertices, execution.output_vertices) =
+                        (state.uint(1)?, state.uint(2)?);
                     execution.domain = Domain::from_code(state.uint(3)?);
                     execution.partitioning = Partitioning::from_code(state.uint(4)?);
                     execution.tessellator_output = TessellatorOutput::from_code(state.uint(5)?);
@@ -141,20 +159,24 @@ impl Entry {
                 4 => execution.thread_group = size(state)?,
                 9 => {
                     execution.thread_group = size(state.node(0))?;
-                    (execution.output_vertices, execution.output_primitives) = (state.uint(1)?, state.uint(2)?);
+                    (execution.output_vertices, execution.output_primitives) =
+                        (state.uint(1)?, state.uint(2)?);
                     self.payload_bytes = state.bits(4).unwrap_or(0) as u32;
                     let is_lines = state.uint(3)? == 1;
-                    execution.topology = Some(if is_lines { Topology::LineList } else { Topology::TriangleList });
+                    execution.topology =
+                        Some(if is_lines { Topology::LineList } else { Topology::TriangleList });
                 }
                 10 => execution.thread_group = size(state.node(0))?,
                 // One size, or the least, the greatest and the preferred one.
                 11 | 23 => {
-                    let size_at = |index| state.bits(index).map(|size| size as u32).filter(|&size| size != 0);
+                    let size_at =
+                        |index| state.bits(index).map(|size| size as u32).filter(|&size| size != 0);
                     execution.wave_size = size_at(2).or(size_at(0));
                     if let (Some(least), Some(most)) = (size_at(0), size_at(1))
                         && least != most
                     {
-                        execution.wave_size_range = Some(WaveSizeRange { least, most, preferred: size_at(2) });
+                        execution.wave_size_range =
+                            Some(WaveSizeRange { least, most, preferred: size_at(2) });
                     }
                 }
                 _ => {}
@@ -163,15 +185,22 @@ impl Entry {
         Ok(())
     }
 
-    fn read_element(&mut self, element: Node<'_>, side: Side, interface: &mut Interface) -> Result<()> {
+    fn read_element(
+        &mut self,
+        element: Node<'_>,
+        side: Side,
+        interface: &mut Interface,
+    ) -> Result<()> {
         const STREAM: u64 = 0;
         const USED_LANES: u64 = 3;
         let (semantic, extra) = (element.name(1)?, element.node(10));
         let (rows, lanes, first_row) = (element.uint(6)?, element.uint(7)?, element.uint(8)?);
         let is_packed = first_row != u32::MAX;
         let (row, column) = if is_packed { (first_row, element.uint(9)?) } else { (0, 0) };
-        let fits =
-            rows > 0 && row.saturating_add(rows) <= REGISTERS as u32 && lanes > 0 && column.saturating_add(lanes) <= 4;
+        let fits = rows > 0
+            && row.saturating_add(rows) <= REGISTERS as u32
+            && lanes > 0
+            && column.saturating_add(lanes) <= 4;
         ensure!(fits, Invalid, "the {side} {} does not fit the registers", semantic.escape_debug());
         let stream = extra.bits(extra.tagged(STREAM)).unwrap_or(0);
         ensure!(stream < 4, Invalid, "a signature element is in stream {stream}");
@@ -183,12 +212,17 @@ impl Entry {
             component => (component, None),
         };
         let system_value = match (element.uint(3)? as usize).checked_sub(1) {
-            Some(kind) => Some(*SYSTEM_VALUES.get(kind).ok_or_else(|| error!(Invalid, "a system value is unknown"))?),
+            Some(kind) => Some(
+                *SYSTEM_VALUES
+                    .get(kind)
+                    .ok_or_else(|| error!(Invalid, "a system value is unknown"))?,
+            ),
             None => None,
         };
         let mask = ((1_u8 << lanes) - 1) << column;
         // Validators before 1.5 do not say which lanes are used.
-        let used = extra.bits(extra.tagged(USED_LANES)).map_or(mask, |used| (used as u8) << column & mask);
+        let used =
+            extra.bits(extra.tagged(USED_LANES)).map_or(mask, |used| (used as u8) << column & mask);
         let interpolation = Interpolation::from_code(element.uint(5)?).unwrap_or_default();
         let signature = interface.signature_mut(side);
         let (start, most) = (signature.len(), limits::SIGNATURE_ELEMENTS);
@@ -202,11 +236,13 @@ impl Entry {
                     .with_register(is_packed.then_some(row + step))
                     .with_mask(mask)
                     .with_used(used)
-                    .with_component(if matches!(component, ComponentType::Unorm | ComponentType::Snorm) {
-                        ComponentType::Float32
-                    } else {
-                        component
-                    })
+                    .with_component(
+                        if matches!(component, ComponentType::Unorm | ComponentType::Snorm) {
+                            ComponentType::Float32
+                        } else {
+                            component
+                        },
+                    )
                     .with_min_precision(min_precision)
                     .with_stream(stream as u8)
                     .with_interpolation(interpolation),
@@ -239,11 +275,15 @@ fn component_of(code: u32) -> Result<ComponentType> {
 pub(crate) fn resource_of(register: Register, kind: u32, detail: u32) -> Result<Resource> {
     const TEXTURE_BUFFER: u32 = 15;
     if kind == TEXTURE_BUFFER {
-        return Ok(Resource::new(ResourceKind::TypedBuffer, register).with_component(ComponentType::Uint32));
+        return Ok(Resource::new(ResourceKind::TypedBuffer, register)
+            .with_component(ComponentType::Uint32));
     }
-    let kind = ResourceKind::from_code(kind).ok_or_else(|| error!(Invalid, "{kind} is not a kind of resource"))?;
-    let is_consistent = (kind == ResourceKind::Sampler) == (register.class == RegisterClass::Sampler)
-        && (kind == ResourceKind::ConstantBuffer) == (register.class == RegisterClass::ConstantBuffer);
+    let kind = ResourceKind::from_code(kind)
+        .ok_or_else(|| error!(Invalid, "{kind} is not a kind of resource"))?;
+    let is_consistent = (kind == ResourceKind::Sampler)
+        == (register.class == RegisterClass::Sampler)
+        && (kind == ResourceKind::ConstantBuffer)
+            == (register.class == RegisterClass::ConstantBuffer);
     ensure!(is_consistent, Invalid, "{register} cannot hold a {kind}");
     let mut resource = Resource::new(kind, register);
     if kind.has_texels() {
@@ -251,9 +291,10 @@ pub(crate) fn resource_of(register: Register, kind: u32, detail: u32) -> Result<
         resource.component = match component_of(detail & 0xff)? {
             ComponentType::Float16 => ComponentType::Float32,
             ComponentType::Sint16 => ComponentType::Sint32,
-            ComponentType::Uint16 | ComponentType::Uint64 | ComponentType::Sint64 | ComponentType::Float64 => {
-                ComponentType::Uint32
-            }
+            ComponentType::Uint16
+            | ComponentType::Uint64
+            | ComponentType::Sint64
+            | ComponentType::Float64 => ComponentType::Uint32,
             component => component,
         };
     } else if matches!(kind, ResourceKind::StructuredBuffer | ResourceKind::ConstantBuffer) {
@@ -268,8 +309,12 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
     let (first, extra) = (record.uint(6)?, record.node(record.len() - 1));
     let tagged = |tag| extra.bits(extra.tagged(tag)).map(|bits| bits as u32);
     let mut resource = match class {
-        RegisterClass::ConstantBuffer => resource_of(register, ResourceKind::ConstantBuffer as u32, first)?,
-        RegisterClass::Sampler => Resource::new(ResourceKind::Sampler, register).with_comparison(first == 1),
+        RegisterClass::ConstantBuffer => {
+            resource_of(register, ResourceKind::ConstantBuffer as u32, first)?
+        }
+        RegisterClass::Sampler => {
+            Resource::new(ResourceKind::Sampler, register).with_comparison(first == 1)
+        }
         _ => resource_of(register, first, tagged(0).or(tagged(1)).unwrap_or(0))?,
     };
     resource.name = record.name(2)?;
@@ -281,7 +326,8 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
         resource.samples = if resource.kind.is_multisampled() { record.uint(7)? } else { 0 };
     } else if class == RegisterClass::UnorderedAccess {
         let is_set = |index| record.bits(index) == Some(1);
-        (resource.globally_coherent, resource.counter, resource.rasterizer_ordered) = (is_set(7), is_set(8), is_set(9));
+        (resource.globally_coherent, resource.counter, resource.rasterizer_ordered) =
+            (is_set(7), is_set(8), is_set(9));
         if resource.kind.has_texels() && tagged(ATOMIC_64) == Some(1) {
             resource.component = widened(resource.component);
         }
@@ -293,12 +339,16 @@ fn read_resource(record: Node<'_>, class: RegisterClass) -> Result<Resource> {
 fn texel_lanes(record: Node<'_>) -> u8 {
     use crate::model::Type;
     let module = record.module();
-    let Some(&Type::Pointer(mut ty, _)) = record.value(1).map(|symbol| module.type_of(symbol)) else { return 0 };
+    let Some(&Type::Pointer(mut ty, _)) = record.value(1).map(|symbol| module.type_of(symbol))
+    else {
+        return 0;
+    };
     for _ in 0..limits::LAYOUT_NESTING {
         let Type::Array(element, _) = module[ty] else { break };
         ty = element;
     }
-    let words = |scalar| if matches!(module[scalar], Type::Integer(64) | Type::Float(64)) { 2 } else { 1 };
+    let words =
+        |scalar| if matches!(module[scalar], Type::Integer(64) | Type::Float(64)) { 2 } else { 1 };
     match module.member_type(ty, 0).map(|member| (member, module[member])) {
         Some((_, Type::Vector(scalar, lanes))) => lanes.saturating_mul(words(scalar)).min(4) as u8,
         Some((scalar, Type::Integer(_) | Type::Float(_))) => words(scalar) as u8,

@@ -13,7 +13,8 @@ pub(crate) struct Node<'m> {
 impl<'m> Node<'m> {
     /// The named node, which is empty if the module has none.
     pub fn named(module: &'m Module, name: &str) -> Self {
-        let found = module.named_metadata.iter().find(|(known, _)| module.text(*known) == name.as_bytes());
+        let found =
+            module.named_metadata.iter().find(|(known, _)| module.text(*known) == name.as_bytes());
         Self { module, operands: found.map_or(&[], |(_, nodes)| &module.nodes[nodes.range()]) }
     }
 
@@ -48,11 +49,17 @@ impl<'m> Node<'m> {
 
     /// A number that has to be there.
     pub fn uint(self, index: usize) -> Result<u32> {
-        self.bits(index).map(|bits| bits as u32).ok_or_else(|| error!(Invalid, "the metadata lacks a number"))
+        self.bits(index)
+            .map(|bits| bits as u32)
+            .ok_or_else(|| error!(Invalid, "the metadata lacks a number"))
     }
 
     pub fn text(self, index: usize) -> &'m [u8] {
-        if let Some(Metadata::String(span)) = self.get(index) { self.module.text(span) } else { &[] }
+        if let Some(Metadata::String(span)) = self.get(index) {
+            self.module.text(span)
+        } else {
+            &[]
+        }
     }
 
     pub fn name(self, index: usize) -> Result<Name> {
@@ -66,7 +73,10 @@ impl<'m> Node<'m> {
     /// In a list of tags and values, the position of each value with its tag.
     pub fn tags(self) -> impl Iterator<Item = (u64, usize)> {
         const MOST_TAGS: usize = 64;
-        (1..self.len()).step_by(2).take(MOST_TAGS).filter_map(move |index| Some((self.bits(index - 1)?, index)))
+        (1..self.len())
+            .step_by(2)
+            .take(MOST_TAGS)
+            .filter_map(move |index| Some((self.bits(index - 1)?, index)))
     }
 
     /// The position of the value with this tag, or one that holds nothing.
@@ -76,7 +86,12 @@ impl<'m> Node<'m> {
 }
 
 pub(crate) fn name_of(text: &[u8]) -> Result<Name> {
-    ensure!(text.len() <= limits::NAME_BYTES, Limit, "a name is longer than {} bytes", limits::NAME_BYTES);
+    ensure!(
+        text.len() <= limits::NAME_BYTES,
+        Limit,
+        "a name is longer than {} bytes",
+        limits::NAME_BYTES
+    );
     // Other formats end a name with this byte.
     ensure!(!text.contains(&0), Invalid, "a name holds a NUL");
     Ok(Name::from_utf8_lossy(text))

@@ -150,7 +150,9 @@ impl Module {
     #[inline]
     pub fn member_type(&self, aggregate: TypeId, index: u64) -> Option<TypeId> {
         match self[aggregate] {
-            Type::Struct { members, .. } => self.type_list(members).get(usize::try_from(index).ok()?).copied(),
+            Type::Struct { members, .. } => {
+                self.type_list(members).get(usize::try_from(index).ok()?).copied()
+            }
             Type::Array(element, _) | Type::Vector(element, _) => Some(element),
             _ => None,
         }

@@ -30,10 +30,17 @@ impl<'a> Program<'a> {
     pub fn parse(part: Part<'a>) -> Result<Self> {
         let [version, _words, magic, _dxil_version, start, size] = part.reader().words()?;
         if magic.to_le_bytes() != *b"DXIL" {
-            return Err(error!(Invalid, "the {} part holds no DXIL program", part.tag).at(part.offset));
+            return Err(
+                error!(Invalid, "the {} part holds no DXIL program", part.tag).at(part.offset)
+            );
         }
         let mut reader = part.reader().at(start.saturating_add(Self::MAGIC_OFFSET));
         let (offset, bitcode) = (reader.offset(), reader.bytes(size as usize)?);
-        Ok(Self { kind: version >> 16, model: [(version >> 4 & 15) as u8, (version & 15) as u8], bitcode, offset })
+        Ok(Self {
+            kind: version >> 16,
+            model: [(version >> 4 & 15) as u8, (version & 15) as u8],
+            bitcode,
+            offset,
+        })
     }
 }

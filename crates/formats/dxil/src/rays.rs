@@ -35,6 +35,8 @@ pub(crate) fn property_of(opcode: Opcode) -> Option<(RayProperty, bool)> {
 
 /// The operation that reads a property. Those of the ray itself have only one.
 pub(crate) fn opcode_of(property: RayProperty, is_committed: bool) -> Option<Opcode> {
-    let find = |wanted| Opcode::ALL.iter().copied().find(|&opcode| property_of(opcode) == Some((property, wanted)));
+    let find = |wanted| {
+        Opcode::ALL.iter().copied().find(|&opcode| property_of(opcode) == Some((property, wanted)))
+    };
     find(is_committed).or_else(|| find(false))
 }

@@ -193,7 +193,11 @@ impl Shader {
         match self.code[..] {
             [_, _, kind, 0xff, ..] => Some(if kind == 0xfe { Stage::Vertex } else { Stage::Pixel }),
             _ => Stage::from_code(
-                dxshift_dxbc::code_part(&Container::parse(&self.code).ok()?)?.reader().word().ok()? >> 16,
+                dxshift_dxbc::code_part(&Container::parse(&self.code).ok()?)?
+                    .reader()
+                    .word()
+                    .ok()?
+                    >> 16,
             ),
         }
     }

@@ -27,13 +27,23 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn add(&mut self, name: &str, shaders: &'a [Shader], is_array: bool) -> Result<()> {
-        for (element, shader) in shaders.iter().enumerate().filter(|(_, shader)| !shader.code.is_empty()) {
+        for (element, shader) in
+            shaders.iter().enumerate().filter(|(_, shader)| !shader.code.is_empty())
+        {
             let name = if is_array { format!("{name}.{element}") } else { name.into() };
             let earlier = self.taken.entry(name.to_lowercase()).or_insert(0);
-            self.all.push(NamedShader { name: if *earlier == 0 { name } else { format!("{name}-{earlier}") }, shader });
+            self.all.push(NamedShader {
+                name: if *earlier == 0 { name } else { format!("{name}-{earlier}") },
+                shader,
+            });
             *earlier += 1;
         }
-        ensure!(self.all.len() <= MOST_SHADERS, Limit, "the passes use more than {} shaders", MOST_SHADERS);
+        ensure!(
+            self.all.len() <= MOST_SHADERS,
+            Limit,
+            "the passes use more than {} shaders",
+            MOST_SHADERS
+        );
         Ok(())
     }
 }
@@ -50,49 +60,62 @@ fn label(name: &str, position: usize) -> String {
 impl Effect {
     /// The shaders of each pass, and then those that no pass uses. Each has a name of its own, which suits a file.
     pub fn shaders(&self) -> Result<Vec<NamedShader<'_>>> {
-        let arrays = self
-            .variables
-            .iter()
-            .filter_map(|it| if let Value::Shaders(shaders) = &it.value { Some((it, &shaders[..])) } else { None });
+        let arrays = self.variables.iter().filter_map(|it| {
+            if let Value::Shaders(shaders) = &it.value { Some((it, &shaders[..])) } else { None }
+        });
         let by_name: HashMap<_, _> =
             arrays.clone().map(|(variable, shaders)| (variable.name.as_str(), shaders)).collect();
         let (mut names, mut used) = (Names::default(), HashSet::default());
-        let techniques =
-            self.groups.iter().flat_map(|group| group.techniques.iter().enumerate().map(move |it| (&group.name, it)));
+        let techniques = self
+            .groups
+            .iter()
+            .flat_map(|group| group.techniques.iter().enumerate().map(move |it| (&group.name, it)));
         for (group, (position, technique)) in techniques {
-            let technique_name = if group.is_empty() { String::new() } else { label(group, 0) + "." }
-                + &label(&technique.name, position);
+            let technique_name =
+                if group.is_empty() { String::new() } else { label(group, 0) + "." }
+                    + &label(&technique.name, position);
             let states = technique
                 .passes
                 .iter()
                 .enumerate()
                 .flat_map(|pass| pass.1.states.iter().map(move |state| (pass, state)));
             for ((position, pass), assignment) in states {
-                let takes = State::all(self.version).get(assignment.state as usize).map(|state| state.takes);
+                let takes = State::all(self.version)
+                    .get(assignment.state as usize)
+                    .map(|state| state.takes);
                 let Some(Takes::Object(object)) =
                     takes.filter(|takes| matches!(takes, Takes::Object(it) if it.is_shader()))
                 else {
                     continue;
                 };
-                let name =
-                    format!("{technique_name}.{}.{}s", label(&pass.name, position), object.name()[..1].to_lowercase());
+                let name = format!(
+                    "{technique_name}.{}.{}s",
+                    label(&pass.name, position),
+                    object.name()[..1].to_lowercase()
+                );
                 let (array, element) = match &assignment.source {
                     Source::Shader(shader) => {
                         names.add(&name, std::slice::from_ref(shader), false)?;
                         continue;
                     }
-                    Source::Variable(path) => match path.strip_suffix(']').and_then(|path| path.split_once('[')) {
-                        Some((array, index)) => (array, index.parse().ok()),
-                        None => (path.as_str(), Some(0)),
-                    },
+                    Source::Variable(path) => {
+                        match path.strip_suffix(']').and_then(|path| path.split_once('[')) {
+                            Some((array, index)) => (array, index.parse().ok()),
+                            None => (path.as_str(), Some(0)),
+                        }
+                    }
                     Source::Element(array, index) => (array.as_str(), Some(*index as usize)),
-                    Source::ElementAt(array, _) | Source::ComputedElement(array, _) => (array.as_str(), None),
+                    Source::ElementAt(array, _) | Source::ComputedElement(array, _) => {
+                        (array.as_str(), None)
+                    }
                     Source::Numbers(_) | Source::Computed(_) => continue,
                 };
                 let shaders = by_name.get(array).copied().unwrap_or_default();
                 names.add(
                     &name,
-                    element.map_or(shaders, |at| shaders.get(at..at.saturating_add(1)).unwrap_or_default()),
+                    element.map_or(shaders, |at| {
+                        shaders.get(at..at.saturating_add(1)).unwrap_or_default()
+                    }),
                     element.is_none(),
                 )?;
                 used.insert(array);

@@ -43,16 +43,24 @@ impl Effect {
     /// What `inspect` shows.
     pub fn summary(&self) -> Result<Summary> {
         let mut techniques = Vec::new();
-        for (group, technique) in
-            self.groups.iter().flat_map(|group| group.techniques.iter().map(move |it| (&group.name, it)))
+        for (group, technique) in self
+            .groups
+            .iter()
+            .flat_map(|group| group.techniques.iter().map(move |it| (&group.name, it)))
         {
-            let passes = technique
-                .passes
-                .iter()
-                .map(|it| self.item(it.name.to_string(), &it.annotations, self.states(&it.states, true)?));
-            let name =
-                if group.is_empty() { technique.name.to_string() } else { format!("{group}|{}", technique.name) };
-            techniques.push(self.item(name, &technique.annotations, passes.collect::<Result<_>>()?)?);
+            let passes = technique.passes.iter().map(|it| {
+                self.item(it.name.to_string(), &it.annotations, self.states(&it.states, true)?)
+            });
+            let name = if group.is_empty() {
+                technique.name.to_string()
+            } else {
+                format!("{group}|{}", technique.name)
+            };
+            techniques.push(self.item(
+                name,
+                &technique.annotations,
+                passes.collect::<Result<_>>()?,
+            )?);
         }
         Ok(Summary {
             version: self.version,
@@ -61,14 +69,23 @@ impl Effect {
         })
     }
 
-    fn item(&self, name: String, annotations: &[Variable], children: Vec<SummaryItem>) -> Result<SummaryItem> {
-        let annotations = annotations.iter().map(|annotation| self.variable(annotation)).collect::<Result<_>>()?;
+    fn item(
+        &self,
+        name: String,
+        annotations: &[Variable],
+        children: Vec<SummaryItem>,
+    ) -> Result<SummaryItem> {
+        let annotations = annotations
+            .iter()
+            .map(|annotation| self.variable(annotation))
+            .collect::<Result<_>>()?;
         Ok(SummaryItem { name, annotations, children, ..SummaryItem::default() })
     }
 
     fn variable(&self, it: &Variable) -> Result<SummaryItem> {
-        let element =
-            |(index, states): (usize, &Vec<_>)| self.item(format!("[{index}]"), &[], self.states(states, false)?);
+        let element = |(index, states): (usize, &Vec<_>)| {
+            self.item(format!("[{index}]"), &[], self.states(states, false)?)
+        };
         let children = match &it.value {
             Value::Blocks(blocks) if it.ty.elements > 0 => {
                 blocks.iter().enumerate().map(element).collect::<Result<_>>()?
@@ -77,7 +94,12 @@ impl Effect {
             _ => Vec::new(),
         };
         let item = self.item(declarator(&it.name, &it.ty), &it.annotations, children)?;
-        Ok(SummaryItem { ty: it.ty.name.to_string(), semantic: it.semantic.to_string(), value: value(it), ..item })
+        Ok(SummaryItem {
+            ty: it.ty.name.to_string(),
+            semantic: it.semantic.to_string(),
+            value: value(it),
+            ..item
+        })
     }
 
     fn states(&self, states: &[Assignment], is_pass: bool) -> Result<Vec<SummaryItem>> {

@@ -98,7 +98,8 @@ impl Object {
         ]
     };
     /// The shaders that have a second code, from 25 on, for the data of `fx_5_0`.
-    pub(crate) const EXTENDED: [Self; 3] = [Self::PixelShader, Self::VertexShader, Self::GeometryShader];
+    pub(crate) const EXTENDED: [Self; 3] =
+        [Self::PixelShader, Self::VertexShader, Self::GeometryShader];
     /// The code of a geometry shader with one stream's declaration.
     pub(crate) const STREAMING_SHADER: u32 = 8;
     pub(crate) const FIRST_EXTENDED: u32 = 25;
@@ -195,8 +196,12 @@ impl From<Kind> for Type {
     fn from(kind: Kind) -> Self {
         let name = match &kind {
             Kind::Numeric(Numeric { scalar, shape: Shape::Scalar, .. }) => scalar.name().into(),
-            Kind::Numeric(Numeric { scalar, shape: Shape::Vector, columns, .. }) => format_name!("{scalar}{columns}"),
-            Kind::Numeric(Numeric { scalar, rows, columns, .. }) => format_name!("{scalar}{rows}x{columns}"),
+            Kind::Numeric(Numeric { scalar, shape: Shape::Vector, columns, .. }) => {
+                format_name!("{scalar}{columns}")
+            }
+            Kind::Numeric(Numeric { scalar, rows, columns, .. }) => {
+                format_name!("{scalar}{rows}x{columns}")
+            }
             Kind::Object(object) => object.name().into(),
             Kind::Struct(..) => "struct".into(),
             Kind::Interface => "interface".into(),
@@ -220,7 +225,11 @@ impl Type {
     pub fn items(&self) -> u32 {
         let inner = match &self.kind {
             Kind::Struct(members, base, interfaces) => {
-                let types = members.iter().map(|member| &member.ty).chain(base.as_deref()).chain(interfaces);
+                let types = members
+                    .iter()
+                    .map(|member| &member.ty)
+                    .chain(base.as_deref())
+                    .chain(interfaces);
                 types.map(Self::items).fold(1, u32::saturating_add)
             }
             _ => 1,
@@ -232,7 +241,9 @@ impl Type {
     pub fn words(&self) -> u32 {
         self.count().saturating_mul(match &self.kind {
             Kind::Numeric(numeric) => numeric.rows.saturating_mul(numeric.columns),
-            Kind::Struct(members, ..) => members.iter().fold(0, |sum, member| member.ty.words().saturating_add(sum)),
+            Kind::Struct(members, ..) => {
+                members.iter().fold(0, |sum, member| member.ty.words().saturating_add(sum))
+            }
             Kind::Object(_) => 0,
             Kind::Interface => 4,
         })

@@ -22,18 +22,30 @@ impl Machine<'_> {
         while let Some(inst) = self.function.insts().get(value.index()) {
             steps += 1;
             if inst.op.effect() == Effect::Control {
-                let endless = || error!(Limit, "the shader has not ended after {limit} steps").at(inst.origin as usize);
+                let endless = || {
+                    error!(Limit, "the shader has not ended after {limit} steps")
+                        .at(inst.origin as usize)
+                };
                 (steps <= limit).then_some(()).ok_or_else(endless)?;
                 value = self.control(value, inst, &mut depth);
                 continue;
             }
             self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
-            if let Some(trace) = trace.as_mut().filter(|_| self.active[0] && !inst.is_constant() && inst.op != Op::Nop)
+            if let Some(trace) = trace
+                .as_mut()
+                .filter(|_| self.active[0] && !inst.is_constant() && inst.op != Op::Nop)
             {
-                let shown =
-                    if matches!(inst.op, Op::StoreVarying | Op::Probe | Op::Discard) { inst.args[0] } else { value };
+                let shown = if matches!(inst.op, Op::StoreVarying | Op::Probe | Op::Discard) {
+                    inst.args[0]
+                } else {
+                    value
+                };
                 let ty = self.function[shown].ty;
-                trace(Step { inst, lanes: &self.lanes(shown, 0)[..ty.lanes()], scalar: ty.scalar() });
+                trace(Step {
+                    inst,
+                    lanes: &self.lanes(shown, 0)[..ty.lanes()],
+                    scalar: ty.scalar(),
+                });
             }
             // Helpers alone change nothing, and may loop for ever.
             if inst.op == Op::Discard && !self.is_helper.contains(&false) {
@@ -47,7 +59,13 @@ impl Machine<'_> {
     #[inline]
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
         match inst.op {
-            Op::Nop | Op::Const | Op::Compose | Op::SpecConstant | Op::Handle | Op::Barrier | Op::Probe => {}
+            Op::Nop
+            | Op::Const
+            | Op::Compose
+            | Op::SpecConstant
+            | Op::Handle
+            | Op::Barrier
+            | Op::Probe => {}
             Op::LoadVarying | Op::AtCentroid | Op::AtSample => {}
             op if op.is_lanewise() => self.lanewise(value, inst),
             op if matches!(op.shape(), Shape::Reduction(_)) => self.reduce(value, inst),
@@ -58,7 +76,9 @@ impl Machine<'_> {
                 let first = self.program.varying_plane(inst.varying()) + inst.first_lane();
                 for lane in 0..self.function[inst.args[0]].ty.lanes() {
                     self.scratch.clear();
-                    self.scratch.extend_from_slice(&self.planes[self.place(inst.args[0], lane)..][..self.width]);
+                    self.scratch.extend_from_slice(
+                        &self.planes[self.place(inst.args[0], lane)..][..self.width],
+                    );
                     self.blend((first + lane) * self.width, 0);
                 }
             }
@@ -75,7 +95,12 @@ impl Machine<'_> {
             Op::IncrementCounter | Op::DecrementCounter => self.count(value, inst),
             op if op.shape() == Shape::Resource => return self.access_texture(value, inst),
             op => {
-                ensure!(op.effect() == Effect::Convergent, Unsupported, "{} cannot be run on the CPU", op.name());
+                ensure!(
+                    op.effect() == Effect::Convergent,
+                    Unsupported,
+                    "{} cannot be run on the CPU",
+                    op.name()
+                );
                 self.wave(value, inst);
             }
         }
@@ -92,8 +117,9 @@ impl Machine<'_> {
         let (function, program, width) = (self.function, self.program, self.width);
         let planes = move |value: Value| {
             let (ty, places) = (function[value].ty, program.places[value.index()]);
-            let halves =
-                move |place: u32| (place..place + ty.scalar().bits().div_ceil(32)).map(move |it| it as usize * width);
+            let halves = move |place: u32| {
+                (place..place + ty.scalar().bits().div_ceil(32)).map(move |it| it as usize * width)
+            };
             places.into_iter().take(ty.lanes()).flat_map(halves)
         };
         self.scratch.clear();
@@ -108,9 +134,17 @@ impl Machine<'_> {
     /// Starts the arm that `start` opens, with those of the waiting invocations whose word of `condition`
     /// it `takes`.
     #[inline]
-    fn enter(&mut self, depth: usize, start: Value, condition: Value, takes: impl Fn(u32) -> bool) -> Value {
+    fn enter(
+        &mut self,
+        depth: usize,
+        start: Value,
+        condition: Value,
+        takes: impl Fn(u32) -> bool,
+    ) -> Value {
         let words = &self.planes[self.place(condition, 0)..][..self.width];
-        for ((is_active, waits), &word) in self.active.iter_mut().zip(&mut self.frames[depth - 1].waiting).zip(words) {
+        for ((is_active, waits), &word) in
+            self.active.iter_mut().zip(&mut self.frames[depth - 1].waiting).zip(words)
+        {
             *is_active = *waits & takes(word);
             *waits &= !*is_active;
         }
@@ -128,11 +162,16 @@ impl Machine<'_> {
     }
 
     fn enter_case(&mut self, depth: usize, start: Value, case: &Inst) -> Value {
-        let (function, arm_ends, opener) = (self.function, &self.program.arm_ends, self.frames[depth - 1].opener);
-        let next = |arm: &Value| Some(arm_ends[arm.index()]).filter(|it| function[*it].op == Op::Case);
+        let (function, arm_ends, opener) =
+            (self.function, &self.program.arm_ends, self.frames[depth - 1].opener);
+        let next =
+            |arm: &Value| Some(arm_ends[arm.index()]).filter(|it| function[*it].op == Op::Case);
         let takes = |selector| {
-            let names = |case: &Inst| function.case_literals(case).any(|literal| literal == selector);
-            names(case) || case.imm == 1 && !std::iter::successors(next(&opener), next).any(|it| names(&function[it]))
+            let names =
+                |case: &Inst| function.case_literals(case).any(|literal| literal == selector);
+            names(case)
+                || case.imm == 1
+                    && !std::iter::successors(next(&opener), next).any(|it| names(&function[it]))
         };
         let (selector, width) = (function[opener].args[0], self.width);
         if kernels::is_uniform(&self.planes[self.place(selector, 0)..][..width]) {
@@ -182,11 +221,18 @@ impl Machine<'_> {
             _ => {
                 if matches!(inst.op, Op::Exit | Op::Continue) {
                     let (opener, exits) = (inst.partner(), inst.op == Op::Exit);
-                    self.hand_over(inst, if exits { self.function[opener].partner() } else { opener });
-                    let index = self.frames[..*depth].partition_point(|frame| frame.opener < opener);
+                    self.hand_over(
+                        inst,
+                        if exits { self.function[opener].partner() } else { opener },
+                    );
+                    let index =
+                        self.frames[..*depth].partition_point(|frame| frame.opener < opener);
                     let Frame { waiting, exited, .. } = &mut self.frames[index];
                     let arrived = if exits { exited } else { waiting };
-                    arrived.iter_mut().zip(&self.active).for_each(|(has_arrived, is_active)| *has_arrived |= is_active);
+                    arrived
+                        .iter_mut()
+                        .zip(&self.active)
+                        .for_each(|(has_arrived, is_active)| *has_arrived |= is_active);
                 }
                 self.active.fill(false);
                 self.go_on(*depth, value)

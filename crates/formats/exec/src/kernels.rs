@@ -7,11 +7,21 @@ use multiversion::multiversion;
 /// Fills a plane from up to three others with the evaluator, specialized for one common operation so
 /// that its loop becomes vector code. Gives `false` for any other operation.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub(crate) fn compute(op: Op, context: Context, results: &mut [u32], a: &[u32], b: &[u32], c: &[u32]) -> bool {
+pub(crate) fn compute(
+    op: Op,
+    context: Context,
+    results: &mut [u32],
+    a: &[u32],
+    b: &[u32],
+    c: &[u32],
+) -> bool {
     macro_rules! each {
         ($op:ident, $operand:ident, $result:ident, $denormals:ident) => {{
-            let context =
-                Context { result: Scalar::$result, operand: Scalar::$operand, denormals: Denormals::$denormals };
+            let context = Context {
+                result: Scalar::$result,
+                operand: Scalar::$operand,
+                denormals: Denormals::$denormals,
+            };
             for (((result, &a), &b), &c) in results.iter_mut().zip(a).zip(b).zip(c) {
                 *result = eval::lane(Op::$op, context, [a.into(), b.into(), c.into(), 0]) as u32;
             }
@@ -66,17 +76,25 @@ pub(crate) fn store(to: &mut [u64], from: &[u32], active: &[bool]) {
 
 /// Reads an element for each invocation, or 0 past the end. Elements and invocations are so many numbers apart.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub(crate) fn load(results: &mut [u32], elements: &[u32], numbers: &[u64], [stride, step]: [usize; 2]) {
+pub(crate) fn load(
+    results: &mut [u32],
+    elements: &[u32],
+    numbers: &[u64],
+    [stride, step]: [usize; 2],
+) {
     match numbers
         .get((elements[0] as usize).saturating_mul(stride)..)
         .filter(|it| !it.is_empty() && is_uniform(elements))
     {
         Some(numbers) if step == 0 => results.fill(numbers[0] as u32),
-        Some(numbers) => results.iter_mut().zip(numbers).for_each(|(result, &number)| *result = number as u32),
+        Some(numbers) => {
+            results.iter_mut().zip(numbers).for_each(|(result, &number)| *result = number as u32)
+        }
         None => {
             for (at, (result, &element)) in results.iter_mut().zip(elements).enumerate() {
                 let place = u64::from(element) * stride as u64 + (at * step) as u64;
-                *result = if place < numbers.len() as u64 { numbers[place as usize] as u32 } else { 0 };
+                *result =
+                    if place < numbers.len() as u64 { numbers[place as usize] as u32 } else { 0 };
             }
         }
     }

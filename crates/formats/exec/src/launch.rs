@@ -21,8 +21,9 @@ pub fn in_parallel<T>(
     items: impl Iterator<Item = T> + Send,
     work: impl Fn(&mut Machine, T) -> Result<()> + Sync,
 ) -> Result<()> {
-    let cores =
-        std::thread::available_parallelism().map_or(1, usize::from).min(items.size_hint().1.unwrap_or(usize::MAX));
+    let cores = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(items.size_hint().1.unwrap_or(usize::MAX));
     let items = Mutex::new(Some(items));
     let lock = || items.lock().unwrap_or_else(PoisonError::into_inner);
     let worker = || {
@@ -33,8 +34,9 @@ pub fn in_parallel<T>(
     };
     std::thread::scope(|scope| {
         let others: Vec<_> = (1..cores).map(|_| scope.spawn(worker)).collect();
-        let joined =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined = others
+            .into_iter()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         [worker()].into_iter().chain(joined).fold(Ok(()), Result::and)
     })
 }
@@ -45,12 +47,18 @@ pub fn in_parallel<T>(
 /// If it is no compute shader, or passes a limit.
 pub fn dispatch(program: &Program, resources: &Resources, groups: [u32; 3]) -> Result<()> {
     let (interface, size) = (program.interface(), program.interface().execution.thread_group);
-    ensure!(interface.stage == Stage::Compute, Options, "a {} shader cannot be dispatched", interface.stage);
+    ensure!(
+        interface.stage == Stage::Compute,
+        Options,
+        "a {} shader cannot be dispatched",
+        interface.stage
+    );
     let threads = vec![false; size.iter().product::<u32>() as usize];
     let uses_quads = |inst: &dxshift_ir::Inst| {
         inst.effect() == Effect::Derivative || matches!(inst.op, Op::QuadReadLane | Op::QuadSwap)
     };
-    let is_tiled = size[0] % 2 == 0 && size[1] % 2 == 0 && program.module.main.insts().iter().any(uses_quads);
+    let is_tiled =
+        size[0] % 2 == 0 && size[1] % 2 == 0 && program.module.main.insts().iter().any(uses_quads);
     let thread = |at: u32| match is_tiled {
         true => [
             at / 4 % (size[0] / 2) * 2 + at % 2,
@@ -60,8 +68,8 @@ pub fn dispatch(program: &Program, resources: &Resources, groups: [u32; 3]) -> R
         false => [at % size[0], at / size[0] % size[1], at / (size[0] * size[1])],
     };
     let [across, down, deep] = groups.map(u128::from);
-    let places =
-        (0..across * down * deep).map(|at| [at % across, at / across % down, at / (across * down)].map(|it| it as u32));
+    let places = (0..across * down * deep)
+        .map(|at| [at % across, at / across % down, at / (across * down)].map(|it| it as u32));
     in_parallel((program, resources, threads.len()), places, |machine, group| {
         for at in 0..threads.len() {
             let own = thread(at as u32);
@@ -72,10 +80,13 @@ pub fn dispatch(program: &Program, resources: &Resources, groups: [u32; 3]) -> R
                 (SystemValue::GroupIndex, [(own[2] * size[1] + own[1]) * size[0] + own[0]; 3]),
                 (
                     SystemValue::DispatchThreadId,
-                    [0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(own[axis])),
+                    [0, 1, 2]
+                        .map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(own[axis])),
                 ),
             ];
-            values.into_iter().for_each(|(value, [x, y, z])| machine.set_system_value(value, at, [x, y, z, 0]));
+            values
+                .into_iter()
+                .for_each(|(value, [x, y, z])| machine.set_system_value(value, at, [x, y, z, 0]));
         }
         machine.run(&threads, None)
     })
@@ -121,39 +132,61 @@ pub fn bake_with<T: Clone + Default + Send>(
     );
     let most = PICTURE_BYTES / size_of::<T>().max(4) as u64;
     let pixels = u64::from(width) * u64::from(height);
-    ensure!((1..=most).contains(&pixels), Limit, "a picture of this kind must have from 1 to {most} pixels");
+    ensure!(
+        (1..=most).contains(&pixels),
+        Limit,
+        "a picture of this kind must have from 1 to {most} pixels"
+    );
     let (width, mut picture) = (width as usize, Vec::new());
     let height = height as usize;
     let has_room = picture.try_reserve_exact(width * height).is_ok();
-    ensure!(has_room, Limit, "there is not enough memory for a picture of {width} by {height} pixels");
+    ensure!(
+        has_room,
+        Limit,
+        "there is not enough memory for a picture of {width} by {height} pixels"
+    );
     picture.resize(width * height, T::default());
-    let within_tile = |at: usize| [at / 4 % (TILE / 2) * 2 + at % 2, at / (2 * TILE) * 2 + at / 2 % 2];
+    let within_tile =
+        |at: usize| [at / 4 % (TILE / 2) * 2 + at % 2, at / (2 * TILE) * 2 + at / 2 % 2];
     let steps: [_; BATCH] = std::array::from_fn(within_tile);
-    in_parallel((program, resources, BATCH), picture.chunks_mut(TILE * width).enumerate(), |machine, (band, rows)| {
-        for left in (0..width).step_by(TILE) {
-            let (corner, mut helpers) = ([left, band * TILE], [false; BATCH]);
-            let centres: [[_; TILE]; 2] = corner.map(|first| std::array::from_fn(|step| (first + step) as f32 + 0.5));
-            let shares = [centres[0].map(|x| x / width as f32), centres[1].map(|y| y / height as f32)];
-            let pair = |[across, down]: &[[f32; TILE]; 2], at: usize| [across[steps[at][0]], down[steps[at][1]]];
-            for (element, varying) in interface.inputs.iter().enumerate() {
-                match varying.system_value {
-                    Some(SystemValue::Position) => machine.set_inputs(element, 0..BATCH, |at| {
-                        let [x, y] = pair(&centres, at);
-                        [x.to_bits(), y.to_bits(), 0, 1_f32.to_bits()]
-                    }),
-                    Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
-                    _ => machine.set_inputs(element, 0..BATCH, |at| input(element, pair(&shares, at))),
+    in_parallel(
+        (program, resources, BATCH),
+        picture.chunks_mut(TILE * width).enumerate(),
+        |machine, (band, rows)| {
+            for left in (0..width).step_by(TILE) {
+                let (corner, mut helpers) = ([left, band * TILE], [false; BATCH]);
+                let centres: [[_; TILE]; 2] =
+                    corner.map(|first| std::array::from_fn(|step| (first + step) as f32 + 0.5));
+                let shares =
+                    [centres[0].map(|x| x / width as f32), centres[1].map(|y| y / height as f32)];
+                let pair = |[across, down]: &[[f32; TILE]; 2], at: usize| {
+                    [across[steps[at][0]], down[steps[at][1]]]
+                };
+                for (element, varying) in interface.inputs.iter().enumerate() {
+                    match varying.system_value {
+                        Some(SystemValue::Position) => {
+                            machine.set_inputs(element, 0..BATCH, |at| {
+                                let [x, y] = pair(&centres, at);
+                                [x.to_bits(), y.to_bits(), 0, 1_f32.to_bits()]
+                            })
+                        }
+                        Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {}
+                        _ => machine
+                            .set_inputs(element, 0..BATCH, |at| input(element, pair(&shares, at))),
+                    }
+                }
+                for (is_helper, [x, y]) in helpers.iter_mut().zip(&steps) {
+                    *is_helper = corner[0] + x >= width || corner[1] + y >= height;
+                }
+                machine.run(&helpers, None)?;
+                for (at, [x, y]) in
+                    steps.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at))
+                {
+                    rows[y * width + left + x] = store(machine.output(output, at));
                 }
             }
-            for (is_helper, [x, y]) in helpers.iter_mut().zip(&steps) {
-                *is_helper = corner[0] + x >= width || corner[1] + y >= height;
-            }
-            machine.run(&helpers, None)?;
-            for (at, [x, y]) in steps.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
-                rows[y * width + left + x] = store(machine.output(output, at));
-            }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     Ok(picture)
 }

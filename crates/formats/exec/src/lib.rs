@@ -31,7 +31,25 @@ pub const LOWERING: Lowering = {
     use Op::*;
     Lowering::new(
         Exits::Any,
-        &[Parameter, SamplePosition, LoadBuffer, StoreBuffer, AtomicBuffer, WaveMatch, WaveMultiPrefix],
-        &[TextureSize, WaveElect, WaveAny, WaveAll, WaveBallot, WaveAllEqual, WaveReadFirst, WaveReduce, WavePrefix],
+        &[
+            Parameter,
+            SamplePosition,
+            LoadBuffer,
+            StoreBuffer,
+            AtomicBuffer,
+            WaveMatch,
+            WaveMultiPrefix,
+        ],
+        &[
+            TextureSize,
+            WaveElect,
+            WaveAny,
+            WaveAll,
+            WaveBallot,
+            WaveAllEqual,
+            WaveReadFirst,
+            WaveReduce,
+            WavePrefix,
+        ],
     )
 };

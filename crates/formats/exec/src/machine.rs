@@ -49,8 +49,15 @@ pub struct Machine<'a> {
     pub(crate) texels: Vec<[f32; 4]>,
 }
 
-fn elements<T>(all: &BTreeMap<Register, T>, first: Register, count: Option<u32>) -> impl Iterator<Item = (u32, &T)> {
-    let last = Register { index: first.index.saturating_add(count.unwrap_or(u32::MAX).saturating_sub(1)), ..first };
+fn elements<T>(
+    all: &BTreeMap<Register, T>,
+    first: Register,
+    count: Option<u32>,
+) -> impl Iterator<Item = (u32, &T)> {
+    let last = Register {
+        index: first.index.saturating_add(count.unwrap_or(u32::MAX).saturating_sub(1)),
+        ..first
+    };
     all.range(first..=last).map(move |(register, content)| (register.index - first.index, content))
 }
 
@@ -61,15 +68,31 @@ impl<'a> Machine<'a> {
     /// If the batch would take too much memory.
     pub fn new(program: &'a Program, resources: &'a Resources, width: usize) -> Result<Self> {
         let (module, width) = (&program.module, width.clamp(1, WORDS).next_multiple_of(4));
-        let length = |it: &dxshift_ir::Object| {
-            (it.length as usize * it.element.lanes()).saturating_mul(if it.space == Space::Local { width } else { 1 })
-        };
-        let words = module.objects.iter().map(length).fold(program.planes.saturating_mul(width), usize::saturating_add);
-        ensure!(words <= WORDS, Limit, "{width} invocations of the shader take more than {WORDS} words");
+        let length =
+            |it: &dxshift_ir::Object| {
+                (it.length as usize * it.element.lanes())
+                    .saturating_mul(if it.space == Space::Local { width } else { 1 })
+            };
+        let words = module
+            .objects
+            .iter()
+            .map(length)
+            .fold(program.planes.saturating_mul(width), usize::saturating_add);
+        ensure!(
+            words <= WORDS,
+            Limit,
+            "{width} invocations of the shader take more than {WORDS} words"
+        );
         let bind = |it: &dxshift_interface::Resource| {
-            let storage = |first| elements(&resources.storage, first, it.count).map(|(at, it)| (at, &**it)).collect();
+            let storage = |first| {
+                elements(&resources.storage, first, it.count).map(|(at, it)| (at, &**it)).collect()
+            };
             let samplers = elements(&resources.samplers, it.register, it.count).collect();
-            Bound { storage: storage(it.register), counters: storage(it.register.counter()), samplers }
+            Bound {
+                storage: storage(it.register),
+                counters: storage(it.register.counter()),
+                samplers,
+            }
         };
         let mut machine = Self {
             program,
@@ -79,7 +102,9 @@ impl<'a> Machine<'a> {
             objects: module
                 .objects
                 .iter()
-                .map(|it| if it.space == Space::Constant { it.data.clone() } else { vec![0; length(it)] })
+                .map(|it| {
+                    if it.space == Space::Constant { it.data.clone() } else { vec![0; length(it)] }
+                })
                 .collect(),
             bound: module.interface.resources.iter().map(bind).collect(),
             active: vec![false; width],
@@ -93,8 +118,16 @@ impl<'a> Machine<'a> {
             (0..width).for_each(|at| machine.set(value, 0, at, inst.bits()));
         }
         for at in 0..width {
-            machine.set_system_value(SystemValue::WaveLaneIndex, at, [(at % program.wave_size()) as u32; 4]);
-            machine.set_system_value(SystemValue::WaveLaneCount, at, [program.wave_size() as u32; 4]);
+            machine.set_system_value(
+                SystemValue::WaveLaneIndex,
+                at,
+                [(at % program.wave_size()) as u32; 4],
+            );
+            machine.set_system_value(
+                SystemValue::WaveLaneCount,
+                at,
+                [program.wave_size() as u32; 4],
+            );
         }
         Ok(machine)
     }
@@ -106,18 +139,27 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub(crate) fn set_inputs(&mut self, element: usize, invocations: Range<usize>, words: impl Fn(usize) -> [u32; 4]) {
+    pub(crate) fn set_inputs(
+        &mut self,
+        element: usize,
+        invocations: Range<usize>,
+        words: impl Fn(usize) -> [u32; 4],
+    ) {
         let id = VaryingId::new(Side::Input, element);
-        let (scalar, first) = (self.program.module.varying_type(id).scalar(), self.program.varying_plane(id));
-        let (planes, mask) = (&mut self.planes[first * self.width..][..4 * self.width], scalar.all_ones() as u32);
+        let (scalar, first) =
+            (self.program.module.varying_type(id).scalar(), self.program.varying_plane(id));
+        let (planes, mask) =
+            (&mut self.planes[first * self.width..][..4 * self.width], scalar.all_ones() as u32);
         let (x, rest) = planes.split_at_mut(self.width);
         let (y, rest) = rest.split_at_mut(self.width);
         let (z, w) = rest.split_at_mut(self.width);
         for at in invocations.clone() {
             [x[at], y[at], z[at], w[at]] = words(at);
         }
-        for word in
-            [x, y, z, w].into_iter().filter(|_| scalar.bits() < 32).flat_map(|plane| &mut plane[invocations.clone()])
+        for word in [x, y, z, w]
+            .into_iter()
+            .filter(|_| scalar.bits() < 32)
+            .flat_map(|plane| &mut plane[invocations.clone()])
         {
             *word = if scalar == Scalar::F16 {
                 eval::from_float(scalar, f32::from_bits(*word).into()) as u32
@@ -131,7 +173,11 @@ impl<'a> Machine<'a> {
     pub fn set_system_value(&mut self, value: SystemValue, invocation: usize, words: [u32; 4]) {
         for (element, input) in self.program.interface().inputs.iter().enumerate() {
             if input.system_value == Some(value) {
-                self.set_input(element, invocation, std::array::from_fn(|lane| words[(input.first_lane() + lane) % 4]));
+                self.set_input(
+                    element,
+                    invocation,
+                    std::array::from_fn(|lane| words[(input.first_lane() + lane) % 4]),
+                );
             }
         }
     }
@@ -140,11 +186,14 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn output(&self, element: usize, invocation: usize) -> [u32; 4] {
         let id = VaryingId::new(Side::Output, element);
-        let (component, first) = (self.program.module.varying(id).component, self.program.varying_plane(id));
+        let (component, first) =
+            (self.program.module.varying(id).component, self.program.varying_plane(id));
         let word = |lane: usize| self.planes[(first + lane) * self.width + invocation];
         let words = [word(0), word(1), word(2), word(3)];
         match component.into() {
-            Scalar::F16 => words.map(|word| (eval::to_float(Scalar::F16, word.into()) as f32).to_bits()),
+            Scalar::F16 => {
+                words.map(|word| (eval::to_float(Scalar::F16, word.into()) as f32).to_bits())
+            }
             Scalar::I16 if component.is_signed_integer() => words.map(|word| word as i16 as u32),
             _ => words,
         }
@@ -167,7 +216,9 @@ impl<'a> Machine<'a> {
         self.is_helper[..count].copy_from_slice(&helpers[..count]);
         self.is_helper[count..].fill(true);
         let first = self.program.varying_plane(VaryingId::new(Side::Output, 0));
-        self.planes[first * self.width..][..4 * self.program.interface().outputs.len() * self.width].fill(0);
+        self.planes[first * self.width..]
+            [..4 * self.program.interface().outputs.len() * self.width]
+            .fill(0);
         // What a shader reads before it writes must not depend on the batch before.
         let objects = self.objects.iter_mut().zip(&self.program.module.objects);
         objects.filter(|(_, it)| it.space != Space::Constant).for_each(|(lanes, _)| lanes.fill(0));
@@ -213,8 +264,16 @@ impl<'a> Machine<'a> {
 
     /// Gives each active invocation the lanes that `compute` makes for it.
     #[inline]
-    pub(crate) fn fill(&mut self, value: Value, mut compute: impl FnMut(&mut Self, usize) -> [u64; 4]) {
-        let lanes = if self.function[value].ty.scalar() == Scalar::Void { 0 } else { self.function[value].ty.lanes() };
+    pub(crate) fn fill(
+        &mut self,
+        value: Value,
+        mut compute: impl FnMut(&mut Self, usize) -> [u64; 4],
+    ) {
+        let lanes = if self.function[value].ty.scalar() == Scalar::Void {
+            0
+        } else {
+            self.function[value].ty.lanes()
+        };
         for at in 0..self.width {
             if self.active[at] {
                 let result = compute(self, at);

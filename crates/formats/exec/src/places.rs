@@ -4,7 +4,8 @@ use dxshift_ir::{Function, Inst, Op, Scalar, Value};
 
 /// The first and the last instruction during which each value needs its planes.
 fn lifetimes(function: &Function) -> Vec<[Value; 2]> {
-    let (mut lifetimes, mut loops, mut closed) = (Vec::<[Value; 2]>::new(), Vec::<Value>::new(), Value::NONE);
+    let (mut lifetimes, mut loops, mut closed) =
+        (Vec::<[Value; 2]>::new(), Vec::<Value>::new(), Value::NONE);
     for (value, inst) in function.iter() {
         let mut operands = function.operands(inst).to_vec();
         while let Some(used) = operands.pop() {
@@ -50,7 +51,9 @@ pub(crate) fn allocate(function: &Function, planes: &mut usize) -> Vec<[u32; 4]>
     let owners = function.iter().filter(|(_, inst)| has_own_planes(inst));
     // A result gets its planes before the operands give up theirs.
     let mut events: Vec<_> = owners
-        .flat_map(|(value, _)| [false, true].map(|ends| (lifetimes[value.index()][usize::from(ends)], ends, value)))
+        .flat_map(|(value, _)| {
+            [false, true].map(|ends| (lifetimes[value.index()][usize::from(ends)], ends, value))
+        })
         .collect();
     events.sort_unstable();
     let (mut places, mut free) = (vec![[0; 4]; lifetimes.len()], [Vec::new(), Vec::new()]);
@@ -63,7 +66,9 @@ pub(crate) fn allocate(function: &Function, planes: &mut usize) -> Vec<[u32; 4]>
         }
         for lane in 0..4 {
             place[lane] = match lane < ty.lanes() {
-                true => free[width - 1].pop().unwrap_or_else(|| std::mem::replace(planes, *planes + width) as u32),
+                true => free[width - 1]
+                    .pop()
+                    .unwrap_or_else(|| std::mem::replace(planes, *planes + width) as u32),
                 false => place[lane - 1],
             };
         }

@@ -29,7 +29,9 @@ fn find(Taps { first, second, weights }: &mut Taps, coordinates: &[u32], axis: A
     weights.resize(coordinates.len(), 0.0);
     first.resize(coordinates.len(), 0);
     second.resize(coordinates.len(), 0);
-    for (((first, second), weight), &coordinate) in first.iter_mut().zip(&mut *second).zip(weights).zip(coordinates) {
+    for (((first, second), weight), &coordinate) in
+        first.iter_mut().zip(&mut *second).zip(weights).zip(coordinates)
+    {
         let (texel, within) = locate(f32::from_bits(coordinate), axis.size, shift, axis.offset);
         (*first, *second, *weight) = (texel as u32, texel.wrapping_add(1) as u32, within);
     }
@@ -107,19 +109,25 @@ impl Machine<'_> {
             && is_fixed(access.texture)
             && is_fixed(access.sampler)
             && !access.reference.is_some();
-        let storage = self.storage(access.texture, 0).filter(|it| is_plain && it.levels.len() == 1 && it.lanes == 4)?;
+        let storage = self
+            .storage(access.texture, 0)
+            .filter(|it| is_plain && it.levels.len() == 1 && it.lanes == 4)?;
         let (sampler, width) = (self.sampler(access.sampler, 0), self.width);
         let is_linear = sampler.linear[0];
-        (is_linear == sampler.linear[1] && !sampler.address.contains(&Address::Border)).then_some(())?;
+        (is_linear == sampler.linear[1] && !sampler.address.contains(&Address::Border))
+            .then_some(())?;
         for index in 0..2 {
-            let (address, offset) = (sampler.address[index], self.word(access.offset, index, 0) as i32);
+            let (address, offset) =
+                (sampler.address[index], self.word(access.offset, index, 0) as i32);
             let (axis, first) = match index < kind.dimensions() {
                 true => (
                     Axis { address, size: storage.extent[index], offset, is_linear },
                     self.place(access.coordinate, index),
                 ),
                 // A line is a picture of one row, and plane 0 holds zeros.
-                false => (Axis { address: Address::Clamp, size: 1, offset: 0, is_linear: false }, 0),
+                false => {
+                    (Axis { address: Address::Clamp, size: 1, offset: 0, is_linear: false }, 0)
+                }
             };
             find(&mut self.taps[index], &self.planes[first..][..width], axis);
         }

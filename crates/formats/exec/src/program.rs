@@ -40,10 +40,15 @@ impl Program {
             Invalid,
             "a group cannot have {threads} threads"
         );
-        let wide = interface.inputs.iter().chain(&interface.outputs).find(|it| Scalar::from(it.component).bits() > 32);
+        let wide = interface
+            .inputs
+            .iter()
+            .chain(&interface.outputs)
+            .find(|it| Scalar::from(it.component).bits() > 32);
         ensure!(wide.is_none(), Unsupported, "a 64-bit varying cannot be run on the CPU");
         let planes = FIRST_VARYING_PLANE + 4 * (interface.inputs.len() + interface.outputs.len());
-        let mut program = Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
+        let mut program =
+            Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
         program.place_values()?;
         Ok(program)
     }
@@ -66,13 +71,15 @@ impl Program {
     }
 
     pub(crate) fn wave_size(&self) -> usize {
-        self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two() as usize
+        self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two()
+            as usize
     }
 
     /// There are four for each input, and then four for each output.
     pub(crate) fn varying_plane(&self, id: VaryingId) -> usize {
         FIRST_VARYING_PLANE
-            + 4 * (id.index() + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
+            + 4 * (id.index()
+                + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
     }
 
     fn place_values(&mut self) -> Result<()> {
@@ -83,7 +90,10 @@ impl Program {
             if matches!(inst.op, Op::Else | Op::Case | Op::End) {
                 self.arm_ends[arms.pop().unwrap_or(0)] = value;
             }
-            arms.extend((inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(value.index()));
+            arms.extend(
+                (inst.op.opens() || matches!(inst.op, Op::Else | Op::Case))
+                    .then_some(value.index()),
+            );
             let place = match inst.op {
                 Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
                     bail!(Unsupported, "a ray query cannot be run on the CPU")
@@ -94,9 +104,9 @@ impl Program {
                 Op::LoadVarying if inst.args[0].is_some() => {
                     bail!(Unsupported, "an attribute at a vertex cannot be run on the CPU")
                 }
-                Op::Compose => {
-                    [0, 1, 2, 3].map(|lane| inst.composed(lane)).map(|it| self.places[it.value().index()][it.index()])
-                }
+                Op::Compose => [0, 1, 2, 3]
+                    .map(|lane| inst.composed(lane))
+                    .map(|it| self.places[it.value().index()][it.index()]),
                 Op::SpecConstant | Op::Handle => self.places[inst.args[0].index()],
                 Op::LoadVarying | Op::AtCentroid | Op::AtSample => {
                     [0, 1, 2, 3].map(|lane| (self.varying_plane(inst.varying()) + lane) as u32)

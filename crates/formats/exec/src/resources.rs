@@ -31,8 +31,15 @@ pub struct Storage {
 impl Storage {
     /// A buffer. As a typed one, it has `lanes` words in each texel.
     pub fn buffer(words: &[u32], lanes: usize) -> Self {
-        let (lanes, words) = (lanes.clamp(1, 4), words.iter().copied().map(AtomicU32::new).collect::<Box<_>>());
-        Self { extent: [(words.len() / lanes) as u32, 1, 1], layers: 1, lanes, levels: vec![0], words }
+        let (lanes, words) =
+            (lanes.clamp(1, 4), words.iter().copied().map(AtomicU32::new).collect::<Box<_>>());
+        Self {
+            extent: [(words.len() / lanes) as u32, 1, 1],
+            layers: 1,
+            lanes,
+            levels: vec![0],
+            words,
+        }
     }
 
     /// A texture. `words` holds each level with all its layers, tightly packed; what it lacks is zero.
@@ -40,7 +47,13 @@ impl Storage {
     ///
     /// # Errors
     /// If it has no texels, or too many.
-    pub fn texture(extent: [u32; 3], layers: u32, levels: u32, lanes: usize, words: &[u32]) -> Result<Self> {
+    pub fn texture(
+        extent: [u32; 3],
+        layers: u32,
+        levels: u32,
+        lanes: usize,
+        words: &[u32],
+    ) -> Result<Self> {
         let mut texture = Self { extent, layers, levels: Vec::new(), ..Self::buffer(&[], lanes) };
         let mut total = 0_u64;
         for level in 0..levels.min(32) {
@@ -53,8 +66,13 @@ impl Storage {
             Limit,
             "a texture must have from 1 to {WORDS} words"
         );
-        texture.words =
-            words.iter().copied().chain(std::iter::repeat(0)).take(total as usize).map(AtomicU32::new).collect();
+        texture.words = words
+            .iter()
+            .copied()
+            .chain(std::iter::repeat(0))
+            .take(total as usize)
+            .map(AtomicU32::new)
+            .collect();
         Ok(texture)
     }
 
@@ -95,7 +113,8 @@ impl Storage {
     pub(crate) fn locate(&self, [x, y, z]: [u32; 3], layer: u32, level: u32) -> Option<usize> {
         let (first, [width, height, depth]) = (self.levels.get(level as usize)?, self.size(level));
         let is_inside = x < width && y < height && z < depth && layer < self.layers;
-        is_inside.then(|| first + self.lanes * (((layer * depth + z) * height + y) * width + x) as usize)
+        is_inside
+            .then(|| first + self.lanes * (((layer * depth + z) * height + y) * width + x) as usize)
     }
 
     /// Lanes that it lacks are 0, but the last is `one`. Outside, its own lanes are 0 too.

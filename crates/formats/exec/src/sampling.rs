@@ -37,7 +37,8 @@ fn face_of(direction: [f32; 3]) -> usize {
 }
 
 fn project(direction: [f32; 3], face: usize) -> [f32; 3] {
-    let [u, v] = FACES[face].map(|(axis, sign)| 0.5 * sign * direction[axis] / direction[face / 2].abs() + 0.5);
+    let [u, v] = FACES[face]
+        .map(|(axis, sign)| 0.5 * sign * direction[axis] / direction[face / 2].abs() + 0.5);
     [u, v, 0.0]
 }
 
@@ -103,11 +104,17 @@ impl Lookup<'_> {
         let length = |mut gradient: [f32; 3]| {
             if self.kind.is_cube() {
                 let (face, major) = (face_of(point), face_of(point) / 2);
-                let along =
-                    |axis: usize| 0.5 * (gradient[axis] - point[axis] * gradient[major] / point[major]) / point[major];
+                let along = |axis: usize| {
+                    0.5 * (gradient[axis] - point[axis] * gradient[major] / point[major])
+                        / point[major]
+                };
                 gradient = [along(FACES[face][0].0), along(FACES[face][1].0), 0.0];
             }
-            gradient.iter().zip(self.storage.extent).map(|(step, size)| (step * size as f32).powi(2)).sum::<f32>()
+            gradient
+                .iter()
+                .zip(self.storage.extent)
+                .map(|(step, size)| (step * size as f32).powi(2))
+                .sum::<f32>()
         };
         0.5 * length(gradients[0]).max(length(gradients[1])).log2()
     }
@@ -118,12 +125,14 @@ impl Lookup<'_> {
 
     /// A texel past the edge of a face is one of the next face.
     fn across_edge(&self, [x, y, _]: [i32; 3], layer: u32, level: u32) -> Option<usize> {
-        let (face, size, mut direction) = (layer as usize % 6, self.storage.size(level)[0] as f32, [0.0; 3]);
+        let (face, size, mut direction) =
+            (layer as usize % 6, self.storage.size(level)[0] as f32, [0.0; 3]);
         direction[face / 2] = if face % 2 == 0 { 1.0 } else { -1.0 };
         for ((axis, sign), texel) in FACES[face].into_iter().zip([x, y]) {
             direction[axis] = sign * (2.0 * (texel as f32 + 0.5) / size - 1.0);
         }
-        let texel = project(direction, face_of(direction)).map(|it| (it * size).min(size - 1.0) as u32);
+        let texel =
+            project(direction, face_of(direction)).map(|it| (it * size).min(size - 1.0) as u32);
         self.storage.locate(texel, layer - face as u32 + face_of(direction) as u32, level)
     }
 
@@ -131,14 +140,19 @@ impl Lookup<'_> {
     fn texel(&self, texel: [i32; 3], layer: u32, level: u32) -> [u32; 4] {
         let size = self.storage.size(level);
         let place = || {
-            let [x, y, z] =
-                [0, 1, 2].map(|axis| wrap(self.sampler.address[axis], texel[axis], size[axis].max(1) as i32));
+            let [x, y, z] = [0, 1, 2].map(|axis| {
+                wrap(self.sampler.address[axis], texel[axis], size[axis].max(1) as i32)
+            });
             Some(self.storage.locate([x?, y?, z?], layer, level))
         };
-        let first = if self.kind.is_cube() { Some(self.across_edge(texel, layer, level)) } else { place() };
-        let words = first.map_or(self.sampler.border.map(f32::to_bits), |first| self.storage.texel(first, self.one));
-        let compare =
-            |reference| f32::from(u8::from(self.sampler.comparison.holds(reference, f32::from_bits(words[0]))));
+        let first =
+            if self.kind.is_cube() { Some(self.across_edge(texel, layer, level)) } else { place() };
+        let words = first.map_or(self.sampler.border.map(f32::to_bits), |first| {
+            self.storage.texel(first, self.one)
+        });
+        let compare = |reference| {
+            f32::from(u8::from(self.sampler.comparison.holds(reference, f32::from_bits(words[0]))))
+        };
         self.reference.map_or(words, |reference| [compare(reference).to_bits(); 4])
     }
 
@@ -146,7 +160,8 @@ impl Lookup<'_> {
     fn corner(&self, position: &Position, level: u32, shift: f32) -> ([i32; 3], [f32; 3]) {
         let (size, mut texel, mut weights) = (self.storage.size(level), [0; 3], [0.0; 3]);
         for axis in 0..self.axes() {
-            (texel[axis], weights[axis]) = locate(position.point[axis], size[axis], shift, self.offset[axis]);
+            (texel[axis], weights[axis]) =
+                locate(position.point[axis], size[axis], shift, self.offset[axis]);
         }
         (texel, weights)
     }
@@ -160,13 +175,19 @@ impl Lookup<'_> {
         let mut sum = [0.0; 4];
         for corner in 0..1 << self.axes() {
             let steps = [0, 1, 2].map(|axis| corner >> axis & 1);
-            let weight: f32 =
-                (0..3).map(|axis| if steps[axis] == 1 { weights[axis] } else { 1.0 - weights[axis] }).product();
+            let weight: f32 = (0..3)
+                .map(|axis| if steps[axis] == 1 { weights[axis] } else { 1.0 - weights[axis] })
+                .product();
             // A texel without weight must not bring in its infinity.
             if weight != 0.0 {
-                let texel =
-                    self.texel([0, 1, 2].map(|axis| first[axis].wrapping_add(steps[axis])), position.layer, level);
-                sum.iter_mut().zip(texel).for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
+                let texel = self.texel(
+                    [0, 1, 2].map(|axis| first[axis].wrapping_add(steps[axis])),
+                    position.layer,
+                    level,
+                );
+                sum.iter_mut()
+                    .zip(texel)
+                    .for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
             }
         }
         sum.map(f32::to_bits)
@@ -175,22 +196,29 @@ impl Lookup<'_> {
     pub fn sample(&self, position: &Position, level: f32) -> [u32; 4] {
         let [shrinks_linearly, grows_linearly, blends] =
             self.sampler.linear.map(|is_linear| is_linear && (self.one != 1));
-        let (is_linear, level) = (if level > 0.0 { shrinks_linearly } else { grows_linearly }, self.clamped(level));
-        let (first, weight) =
-            if blends { (level as u32, level - level as u32 as f32) } else { ((level + 0.5) as u32, 0.0) };
+        let (is_linear, level) =
+            (if level > 0.0 { shrinks_linearly } else { grows_linearly }, self.clamped(level));
+        let (first, weight) = if blends {
+            (level as u32, level - level as u32 as f32)
+        } else {
+            ((level + 0.5) as u32, 0.0)
+        };
         let near = self.filter(position, first, is_linear);
         if weight == 0.0 {
             return near;
         }
         let far = self.filter(position, first + 1, is_linear);
-        [0, 1, 2, 3]
-            .map(|lane| ((1.0 - weight) * f32::from_bits(near[lane]) + weight * f32::from_bits(far[lane])).to_bits())
+        [0, 1, 2, 3].map(|lane| {
+            ((1.0 - weight) * f32::from_bits(near[lane]) + weight * f32::from_bits(far[lane]))
+                .to_bits()
+        })
     }
 
     pub fn gather(&self, position: &Position, channel: usize) -> [u32; 4] {
         let ([x, y, _], _) = self.corner(position, 0, 0.5);
-        let texel =
-            |[right, down]: [i32; 2]| self.texel([x.wrapping_add(right), y.wrapping_add(down), 0], position.layer, 0);
+        let texel = |[right, down]: [i32; 2]| {
+            self.texel([x.wrapping_add(right), y.wrapping_add(down), 0], position.layer, 0)
+        };
         [[0, 1], [1, 1], [1, 0], [0, 0]].map(|step| texel(step)[channel & 3])
     }
 }

@@ -49,7 +49,8 @@ impl Fault {
 
 impl From<Error> for Box<Fault> {
     fn from(error: Error) -> Self {
-        let spot = error.offset().map_or(Spot::Nowhere, |offset| Spot::Text(offset as u32, offset as u32));
+        let spot =
+            error.offset().map_or(Spot::Nowhere, |offset| Spot::Text(offset as u32, offset as u32));
         let code = if error.kind() == ErrorKind::Limit { 3531 } else { 4532 };
         Box::new(Fault { kind: error.kind(), code, message: error.message().into(), spot })
     }

@@ -33,7 +33,9 @@ type Callback = dyn Fn(Include) -> io::Result<IncludedFile> + Send + Sync;
 
 impl Includer {
     /// Takes the files from `callback`.
-    pub fn new(callback: impl Fn(Include) -> io::Result<IncludedFile> + Send + Sync + 'static) -> Self {
+    pub fn new(
+        callback: impl Fn(Include) -> io::Result<IncludedFile> + Send + Sync + 'static,
+    ) -> Self {
         Self(Arc::new(callback))
     }
 
@@ -42,9 +44,12 @@ impl Includer {
     pub fn folders(folders: Vec<PathBuf>) -> Self {
         Self::new(move |include| {
             let name = include.name.replace('\\', "/");
-            let beside = include.parents.iter().rev().filter_map(|parent| Path::new(parent).parent());
-            let mut places = beside.chain(folders.iter().map(PathBuf::as_path)).chain([Path::new("")]);
-            let found = places.find_map(|place| find(place, Path::new(&name)).filter(|path| path.is_file()));
+            let beside =
+                include.parents.iter().rev().filter_map(|parent| Path::new(parent).parent());
+            let mut places =
+                beside.chain(folders.iter().map(PathBuf::as_path)).chain([Path::new("")]);
+            let found = places
+                .find_map(|place| find(place, Path::new(&name)).filter(|path| path.is_file()));
             let path = found.ok_or(io::ErrorKind::NotFound)?;
             let mut content = Vec::new();
             let most = dxshift_interface::limits::INPUT_BYTES as u64 + 1;
@@ -66,8 +71,9 @@ fn find(folder: &Path, name: &Path) -> Option<PathBuf> {
     name.components().try_fold(folder.to_path_buf(), |mut path, part| {
         use std::path::Component::{CurDir, Normal, ParentDir};
         // One spelling for each file keeps `#pragma once` right. A link's parent is not the folder before it.
-        let goes_up =
-            part == ParentDir && matches!(path.components().next_back(), Some(Normal(_))) && !path.is_symlink();
+        let goes_up = part == ParentDir
+            && matches!(path.components().next_back(), Some(Normal(_)))
+            && !path.is_symlink();
         if goes_up || part == CurDir {
             _ = goes_up && path.pop();
             return Some(path);
@@ -76,8 +82,12 @@ fn find(folder: &Path, name: &Path) -> Option<PathBuf> {
             return Some(path.join(part));
         }
         let wanted = part.as_os_str().to_string_lossy().to_lowercase();
-        let entries = fs::read_dir(Path::new(".").join(&path)).ok()?.flatten().map(|entry| entry.file_name());
-        entries.filter(|entry| entry.to_string_lossy().to_lowercase() == wanted).min().map(|entry| path.join(entry))
+        let entries =
+            fs::read_dir(Path::new(".").join(&path)).ok()?.flatten().map(|entry| entry.file_name());
+        entries
+            .filter(|entry| entry.to_string_lossy().to_lowercase() == wanted)
+            .min()
+            .map(|entry| path.join(entry))
     })
 }
 

@@ -249,6 +249,7 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
 impl Intrinsic {
     /// The overloads of a name.
     pub fn named(name: &str) -> Option<&'static [Self]> {
-        Some(crate::method::rows_named(INTRINSICS, name, |intrinsic| intrinsic.name)).filter(|rows| !rows.is_empty())
+        Some(crate::method::rows_named(INTRINSICS, name, |intrinsic| intrinsic.name))
+            .filter(|rows| !rows.is_empty())
     }
 }

@@ -37,7 +37,8 @@ impl Packing {
         if self == Self::Components {
             return component;
         }
-        let (row, column) = (component / u32::from(numeric.columns), component % u32::from(numeric.columns));
+        let (row, column) =
+            (component / u32::from(numeric.columns), component % u32::from(numeric.columns));
         let (vector, lane) = if numeric.is_column_major() { (column, row) } else { (row, column) };
         vector * self.vector_stride(numeric) + lane * self.width(numeric.base)
     }
@@ -82,9 +83,16 @@ impl Types {
     }
 
     /// The same after another variable. Numbers of different precision share no row of a constant buffer.
-    pub fn align_after(&self, previous: Option<Type>, offset: u32, ty: Type, packing: Packing) -> u32 {
+    pub fn align_after(
+        &self,
+        previous: Option<Type>,
+        offset: u32,
+        ty: Type,
+        packing: Packing,
+    ) -> u32 {
         let starts_row = packing == Packing::Rows
-            && previous.is_some_and(|previous| self.ends_reduced(previous) != self.ends_reduced(ty));
+            && previous
+                .is_some_and(|previous| self.ends_reduced(previous) != self.ends_reduced(ty));
         self.align(round_up(offset, if starts_row { 4 } else { 1 }), ty, packing)
     }
 
@@ -111,12 +119,16 @@ impl Types {
             (Type::Numeric(_) | Type::Object(_), _) => visit(ty, component, offset),
             _ if self.components(ty) == 0 => Ok(()),
             (_, Some(array)) => {
-                let (components, stride) = (self.components(array.element) as u32, self.stride(array.element, packing));
+                let (components, stride) =
+                    (self.components(array.element) as u32, self.stride(array.element, packing));
                 let start = |index| (component + index * components, offset + index * stride);
-                (0..array.length).try_for_each(|index| self.each_placed(array.element, packing, start(index), visit))
+                (0..array.length).try_for_each(|index| {
+                    self.each_placed(array.element, packing, start(index), visit)
+                })
             }
             _ => self.fields(ty).iter().try_for_each(|field| {
-                let start = (component + field.offsets[0], offset + field.offsets[packing as usize]);
+                let start =
+                    (component + field.offsets[0], offset + field.offsets[packing as usize]);
                 self.each_placed(field.ty, packing, start, visit)
             }),
         }
@@ -127,8 +139,10 @@ impl Program {
     /// What reflection says of a type.
     pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
         let (types, (inner, length)) = (&self.types, self.types.innermost(ty));
-        let mut described =
-            DataType::default().with_elements(if inner == ty { 0 } else { length }).with_rows(1).with_columns(1);
+        let mut described = DataType::default()
+            .with_elements(if inner == ty { 0 } else { length })
+            .with_rows(1)
+            .with_columns(1);
         match (inner, types.structure(inner), types.object(inner)) {
             (Type::Numeric(numeric), ..) => {
                 described.class = match numeric.form {
@@ -137,12 +151,17 @@ impl Program {
                     Form::Matrix if numeric.is_column_major() => TypeClass::ColumnMajorMatrix,
                     Form::Matrix => TypeClass::RowMajorMatrix,
                 };
-                described.base = BaseType::from_name(numeric.base.name()).unwrap_or(BaseType::Float);
+                described.base =
+                    BaseType::from_name(numeric.base.name()).unwrap_or(BaseType::Float);
                 (described.rows, described.columns) = (numeric.rows.into(), numeric.columns.into());
                 described.name = Some(types.name(inner, symbols).into());
             }
             (_, Some(structure), _) => {
-                let name = self.qualified(structure.name, self.namespaces[structure.namespace as usize].1, symbols);
+                let name = self.qualified(
+                    structure.name,
+                    self.namespaces[structure.namespace as usize].1,
+                    symbols,
+                );
                 (described.class, described.name) = (TypeClass::Struct, Some(name));
 
                 let base = structure.base.filter(|&base| types.content(base).has_numbers);
@@ -153,9 +172,11 @@ impl Program {
                         .with_used(true)
                 };
                 described.members.extend(base.map(inherited));
-                let own = structure.fields[base.map_or(0, |base| types.fields(base).len())..].iter();
-                let fields =
-                    own.filter(|field| types.content(field.ty).has_numbers || !types.content(field.ty).has_objects);
+                let own =
+                    structure.fields[base.map_or(0, |base| types.fields(base).len())..].iter();
+                let fields = own.filter(|field| {
+                    types.content(field.ty).has_numbers || !types.content(field.ty).has_objects
+                });
                 described.members.extend(fields.map(|field| {
                     Member::default()
                         .with_name(symbols[field.name].into())
@@ -163,8 +184,11 @@ impl Program {
                         .with_ty(self.describe(field.ty, packing, symbols))
                         .with_used(true)
                 }));
-                let numbers = |it: &Member| (it.ty.rows * it.ty.columns).saturating_mul(it.ty.elements.max(1));
-                described.columns = described.members.iter().map(numbers).fold(0, u32::saturating_add);
+                let numbers = |it: &Member| {
+                    (it.ty.rows * it.ty.columns).saturating_mul(it.ty.elements.max(1))
+                };
+                described.columns =
+                    described.members.iter().map(numbers).fold(0, u32::saturating_add);
             }
             (.., object) => {
                 (described.class, described.base) =

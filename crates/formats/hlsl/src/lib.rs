@@ -72,7 +72,9 @@ impl Compiler {
             };
             return Err(error!(Unsupported, "{} is {why}", job.profile));
         }
-        let result = self.parse(job.source, Some(job.profile), job.options, b).and_then(|()| self.lower(job, b));
+        let result = self
+            .parse(job.source, Some(job.profile), job.options, b)
+            .and_then(|()| self.lower(job, b));
         self.conclude(result, job.options)
     }
 
@@ -89,7 +91,9 @@ impl Compiler {
 
     /// The root signature of the latest source, and the offset of what states it.
     pub fn root_signature(&self) -> Option<(&str, Option<usize>)> {
-        self.root_signature.as_ref().map(|(text, offset)| (text.as_str(), offset.map(|offset| offset as usize)))
+        self.root_signature
+            .as_ref()
+            .map(|(text, offset)| (text.as_str(), offset.map(|offset| offset as usize)))
     }
 
     /// The files that the latest source included, in the order of reading; some may come more than once.
@@ -99,7 +103,10 @@ impl Compiler {
 
     /// The warnings about the latest source.
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.faults.warnings.iter().map(|warning| self.sources.diagnostic(Severity::Warning, warning))
+        self.faults
+            .warnings
+            .iter()
+            .map(|warning| self.sources.diagnostic(Severity::Warning, warning))
     }
 
     /// Where the origin of an instruction of the latest module lies.
@@ -116,7 +123,13 @@ impl Compiler {
         self.faults.errors.clear();
         self.faults.warnings.clear();
         self.root_signature = None;
-        let stated = preprocess::run(source, options, &mut self.sources, &mut self.preprocessing, &mut self.faults)?;
+        let stated = preprocess::run(
+            source,
+            options,
+            &mut self.sources,
+            &mut self.preprocessing,
+            &mut self.faults,
+        )?;
         self.root_signature = stated.map(|text| (text, None));
         Ok(())
     }
@@ -142,7 +155,8 @@ impl Compiler {
     fn entry_named(&mut self, name: &str) -> fault::Result<tree::FunctionId> {
         let path: Vec<_> = name.split("::").map(|part| self.sources.symbols.intern(part)).collect();
         self.scopes.fit(self.sources.symbols.len());
-        let mut overloads = std::iter::successors(self.scopes.function_at(&path), |&id| self.program[id].earlier);
+        let mut overloads =
+            std::iter::successors(self.scopes.function_at(&path), |&id| self.program[id].earlier);
         let Some(function) = overloads.find(|&id| self.program[id].body.is_some()) else {
             fail!(Spot::Nowhere, 3501, "'{name}': entrypoint not found")
         };
@@ -152,11 +166,18 @@ impl Compiler {
     fn lower(&mut self, job: Job, b: &mut Builder) -> fault::Result<()> {
         let function = self.entry_named(job.entry)?;
         let is_allowed = !job.options.strict || !job.options.backward_compatible;
-        require!(is_allowed, Spot::Nowhere, 3116, "the strict and the backward compatible mode exclude each other");
-        let context = lower::Context { program: &self.program, sources: &self.sources, options: job.options };
+        require!(
+            is_allowed,
+            Spot::Nowhere,
+            3116,
+            "the strict and the backward compatible mode exclude each other"
+        );
+        let context =
+            lower::Context { program: &self.program, sources: &self.sources, options: job.options };
         let mut lower = lower::Lower::new(context, &mut self.lowering, b, job.profile);
         if self.root_signature.is_none() {
-            self.root_signature = lower.root_signature(function)?.map(|(text, offset)| (text, Some(offset)));
+            self.root_signature =
+                lower.root_signature(function)?.map(|(text, offset)| (text, Some(offset)));
         }
         lower.entry_point(lower::Entry { function, arguments: None })?;
         self.faults.warnings.append(&mut self.lowering.warnings);
@@ -170,22 +191,31 @@ impl Compiler {
         let mut levels = foldhash::HashMap::default();
         for (_, words) in self.sources.pragmas_named("warning").filter(|_| !warnings.is_empty()) {
             words.fold("default", |level, word| {
-                word.parse::<u16>().map_or(word, |code| *levels.entry(code).insert_entry(level).get())
+                word.parse::<u16>()
+                    .map_or(word, |code| *levels.entry(code).insert_entry(level).get())
             });
         }
         warnings.retain(|warning| levels.get(&warning.code) != Some(&"disable"));
-        errors.extend(
-            warnings.extract_if(.., |it| options.warnings_are_errors || levels.get(&it.code) == Some(&"error")),
-        );
+        errors.extend(warnings.extract_if(.., |it| {
+            options.warnings_are_errors || levels.get(&it.code) == Some(&"error")
+        }));
         if errors.is_empty() { Ok(()) } else { Err(self.report(&self.faults.errors)) }
     }
 
     fn report(&self, errors: &[Fault]) -> Error {
-        let diagnostics = errors.iter().map(|error| self.sources.diagnostic(Severity::Error, error));
-        let (kind, message) = errors.first().map_or((ErrorKind::Invalid, ""), |first| (first.kind, &first.message));
-        let error = Error::new(kind, message).with_diagnostics(self.warnings().chain(diagnostics).collect());
-        let offset =
-            errors.first().and_then(|first| self.sources.offsets(first.spot)).map(|(offset, _)| offset as usize);
-        offset.filter(|&offset| self.sources.file_index(offset) == Some(0)).into_iter().fold(error, Error::at)
+        let diagnostics =
+            errors.iter().map(|error| self.sources.diagnostic(Severity::Error, error));
+        let (kind, message) =
+            errors.first().map_or((ErrorKind::Invalid, ""), |first| (first.kind, &first.message));
+        let error = Error::new(kind, message)
+            .with_diagnostics(self.warnings().chain(diagnostics).collect());
+        let offset = errors
+            .first()
+            .and_then(|first| self.sources.offsets(first.spot))
+            .map(|(offset, _)| offset as usize);
+        offset
+            .filter(|&offset| self.sources.file_index(offset) == Some(0))
+            .into_iter()
+            .fold(error, Error::at)
     }
 }

@@ -29,8 +29,9 @@ pub(crate) fn integer(text: &str) -> Option<(Base, u64)> {
         [b'0', _, ..] => (digits, 8),
         _ => (digits, 10),
     };
-    let add =
-        |total: u64, digit: char| Some(total.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
+    let add = |total: u64, digit: char| {
+        Some(total.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()))
+    };
     Some((if radix == 10 { base } else { Base::Uint }, digits.chars().try_fold(0, add)?))
 }
 
@@ -60,8 +61,12 @@ pub(crate) fn unquote(quoted: &str, text: &mut String) {
         };
         let is_hex = rest.peek().is_some_and(char::is_ascii_hexdigit);
         let mut digits = |first: u32, radix: u32, most: usize| {
-            let following = std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(radix))?.to_digit(radix));
-            char::from(following.take(most).fold(first, |code, digit| code.wrapping_mul(radix) | digit) as u8)
+            let following =
+                std::iter::from_fn(|| rest.next_if(|digit| digit.is_digit(radix))?.to_digit(radix));
+            char::from(
+                following.take(most).fold(first, |code, digit| code.wrapping_mul(radix) | digit)
+                    as u8,
+            )
         };
         text.push(match escaped {
             '\n' | '\r' => {

@@ -72,16 +72,25 @@ pub(crate) struct Method {
 
 impl Method {
     /// What each of `count` arguments is for, if there can be that many.
-    pub fn arguments(&self, of: &ObjectKind, count: usize) -> Option<impl Iterator<Item = Argument> + use<>> {
+    pub fn arguments(
+        &self,
+        of: &ObjectKind,
+        count: usize,
+    ) -> Option<impl Iterator<Item = Argument> + use<>> {
         let kind = of.view().unwrap_or(ResourceKind::StructuredBuffer);
         let has_offset = kind.is_texture() && !kind.is_cube();
         let exists = move |argument: &Argument| *argument != Argument::Offset || has_offset;
         let all = self.required.iter().chain(self.optional).copied().filter(exists);
         let fits = match self.does {
-            Does::Measure if self.required.contains(&Argument::Number) => count == kind.size_lanes() + 2,
+            Does::Measure if self.required.contains(&Argument::Number) => {
+                count == kind.size_lanes() + 2
+            }
             Does::Measure => {
                 count
-                    == kind.size_lanes() + usize::from(kind.is_multisampled() || kind == ResourceKind::StructuredBuffer)
+                    == kind.size_lanes()
+                        + usize::from(
+                            kind.is_multisampled() || kind == ResourceKind::StructuredBuffer,
+                        )
             }
             _ => (self.required.len()..=all.clone().count()).contains(&count),
         };
@@ -118,7 +127,9 @@ fn multisampled(of: &ObjectKind) -> bool {
 }
 
 fn one_level(of: &ObjectKind) -> bool {
-    of.view().is_some_and(|kind| kind == ResourceKind::TypedBuffer || kind.has_texels() && of.is_writable())
+    of.view().is_some_and(|kind| {
+        kind == ResourceKind::TypedBuffer || kind.has_texels() && of.is_writable()
+    })
 }
 
 fn structured(of: &ObjectKind) -> bool {
@@ -245,7 +256,11 @@ static METHODS: &[Method] = &methods! {
 };
 
 /// The neighbouring rows of a table that have one name.
-pub(crate) fn rows_named<T>(table: &'static [T], name: &str, name_of: impl Fn(&T) -> &str) -> &'static [T] {
+pub(crate) fn rows_named<T>(
+    table: &'static [T],
+    name: &str,
+    name_of: impl Fn(&T) -> &str,
+) -> &'static [T] {
     let rest = &table[table.iter().position(|row| name_of(row) == name).unwrap_or(table.len())..];
     &rest[..rest.iter().take_while(|row| name_of(row) == name).count()]
 }

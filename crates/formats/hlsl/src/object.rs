@@ -126,17 +126,27 @@ impl ObjectKind {
         Some(match self.role {
             Role::Read(kind) => (kind, RegisterClass::ShaderResource),
             Role::Write(kind) | Role::Ordered(kind) => (kind, RegisterClass::UnorderedAccess),
-            Role::Append | Role::Consume => (ResourceKind::StructuredBuffer, RegisterClass::UnorderedAccess),
-            Role::Constants(Flavour::Plain) => (ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer),
+            Role::Append | Role::Consume => {
+                (ResourceKind::StructuredBuffer, RegisterClass::UnorderedAccess)
+            }
+            Role::Constants(Flavour::Plain) => {
+                (ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer)
+            }
             Role::Constants(_) => (ResourceKind::TypedBuffer, RegisterClass::ShaderResource),
-            Role::Sampler(_) | Role::ComparisonSampler => (ResourceKind::Sampler, RegisterClass::Sampler),
+            Role::Sampler(_) | Role::ComparisonSampler => {
+                (ResourceKind::Sampler, RegisterClass::Sampler)
+            }
             _ => return None,
         })
     }
 
     /// The kind of a texture or buffer.
     pub fn view(&self) -> Option<ResourceKind> {
-        if let Role::Read(kind) | Role::Write(kind) | Role::Ordered(kind) = self.role { Some(kind) } else { None }
+        if let Role::Read(kind) | Role::Write(kind) | Role::Ordered(kind) = self.role {
+            Some(kind)
+        } else {
+            None
+        }
     }
 
     pub fn is_writable(&self) -> bool {
@@ -151,8 +161,17 @@ impl ObjectKind {
     pub fn needs_element(&self) -> Option<bool> {
         match (self.role, self.view()) {
             (_, Some(ResourceKind::RawBuffer)) => None,
-            (Role::Read(kind), _) => Some(kind == ResourceKind::StructuredBuffer || kind.is_multisampled()),
-            (Role::Sampler(_) | Role::ComparisonSampler | Role::AnyTexture | Role::Text | Role::Effect, _) => None,
+            (Role::Read(kind), _) => {
+                Some(kind == ResourceKind::StructuredBuffer || kind.is_multisampled())
+            }
+            (
+                Role::Sampler(_)
+                | Role::ComparisonSampler
+                | Role::AnyTexture
+                | Role::Text
+                | Role::Effect,
+                _,
+            ) => None,
             _ => Some(true),
         }
     }

@@ -52,7 +52,12 @@ impl Sources {
     }
 
     /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
-    pub fn add_file(&mut self, name: String, content: &[u8], included_at: Option<u32>) -> Range<usize> {
+    pub fn add_file(
+        &mut self,
+        name: String,
+        content: &[u8],
+        included_at: Option<u32>,
+    ) -> Range<usize> {
         let range = self.append(&encoding_rs::UTF_8.decode(content).0);
         self.end_lines_with_feeds(range.start);
         self.files.push(File {
@@ -67,7 +72,9 @@ impl Sources {
 
     /// Turns each carriage return that ends a line alone into a line feed.
     fn end_lines_with_feeds(&mut self, mut position: usize) {
-        while let Some(start) = memchr::memchr(b'\r', &self.text.as_bytes()[position..]).map(|at| position + at) {
+        while let Some(start) =
+            memchr::memchr(b'\r', &self.text.as_bytes()[position..]).map(|at| position + at)
+        {
             position = start + self.text[start..].bytes().take_while(|&byte| byte == b'\r').count();
             if !self.text[position..].starts_with('\n') {
                 self.text.replace_range(start..position, &"\n".repeat(position - start));
@@ -85,19 +92,26 @@ impl Sources {
         let file = &self.files[self.file_index(offset)?];
         let starts = file.line_starts.get_or_init(|| {
             let ends = memchr::memchr_iter(b'\n', self.text[file.range.clone()].as_bytes());
-            std::iter::once(0).chain(ends.map(|end| end + 1)).map(|start| file.range.start + start).collect()
+            std::iter::once(0)
+                .chain(ends.map(|end| end + 1))
+                .map(|start| file.range.start + start)
+                .collect()
         });
         let line = |offset| starts.partition_point(|&start| start <= offset);
-        let (name, number) = match file.renamings[..file.renamings.partition_point(|it| it.0 <= offset)].last() {
-            Some((from, number, name)) => (name, number.wrapping_add((line(offset) - line(*from)) as u32)),
-            None => (&file.name, line(offset) as u32),
-        };
+        let (name, number) =
+            match file.renamings[..file.renamings.partition_point(|it| it.0 <= offset)].last() {
+                Some((from, number, name)) => {
+                    (name, number.wrapping_add((line(offset) - line(*from)) as u32))
+                }
+                None => (&file.name, line(offset) as u32),
+            };
         Some((name, number, starts[line(offset) - 1]))
     }
 
     pub fn place(&self, offset: u32) -> Option<SourcePlace> {
         let (file, line, start) = self.line_of(offset as usize)?;
-        let (before, after) = (self.text.get(start..offset as usize)?, self.text.get(offset as usize..)?);
+        let (before, after) =
+            (self.text.get(start..offset as usize)?, self.text.get(offset as usize..)?);
         let column = before.chars().count();
         Some(
             SourcePlace::default()
@@ -106,7 +120,11 @@ impl Sources {
                 .with_column(column as u32 + 1)
                 .with_before(before.chars().skip(column.saturating_sub(REACH)).collect())
                 .with_after(
-                    after.chars().take(REACH).take_while(|character| !matches!(character, '\r' | '\n')).collect(),
+                    after
+                        .chars()
+                        .take(REACH)
+                        .take_while(|character| !matches!(character, '\r' | '\n'))
+                        .collect(),
                 ),
         )
     }
@@ -115,7 +133,9 @@ impl Sources {
     pub fn offsets(&self, spot: Spot) -> Option<(u32, u32)> {
         match spot {
             Spot::Nowhere => None,
-            Spot::Token(at) => self.tokens.get(at.0 as usize).map(|token| (token.offset, token.spelled)),
+            Spot::Token(at) => {
+                self.tokens.get(at.0 as usize).map(|token| (token.offset, token.spelled))
+            }
             Spot::Text(offset, spelled) => Some((offset, spelled)),
         }
     }
@@ -126,17 +146,28 @@ impl Sources {
             Some(Diagnostic::new(Severity::Note, 0, message.into()).with_place(place))
         };
         let (offset, spelled) = self.offsets(fault.spot).unzip();
-        let in_macro = spelled.filter(|_| spelled != offset).and_then(|spelled| note("in this macro", spelled));
+        let in_macro = spelled
+            .filter(|_| spelled != offset)
+            .and_then(|spelled| note("in this macro", spelled));
         let includer = |offset: &u32| self.files[self.file_index(*offset as usize)?].included_at;
-        let includes =
-            std::iter::successors(offset, includer).skip(1).take(8).filter_map(|at| note("included here", at));
-        let (place, notes) =
-            (offset.and_then(|offset| self.place(offset)), in_macro.into_iter().chain(includes).collect());
-        Diagnostic::new(severity, fault.code, fault.message.clone()).with_place(place).with_notes(notes)
+        let includes = std::iter::successors(offset, includer)
+            .skip(1)
+            .take(8)
+            .filter_map(|at| note("included here", at));
+        let (place, notes) = (
+            offset.and_then(|offset| self.place(offset)),
+            in_macro.into_iter().chain(includes).collect(),
+        );
+        Diagnostic::new(severity, fault.code, fault.message.clone())
+            .with_place(place)
+            .with_notes(notes)
     }
 
     /// The words of each `#pragma` that starts with `name`, with the number of tokens before it.
-    pub fn pragmas_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (usize, impl Iterator<Item = &'a str>)> {
+    pub fn pragmas_named<'a>(
+        &'a self,
+        name: &'a str,
+    ) -> impl Iterator<Item = (usize, impl Iterator<Item = &'a str>)> {
         self.pragmas.iter().filter_map(move |(position, range)| {
             let is_gap = |character: char| !character.is_ascii_alphanumeric() && character != '_';
             let mut words = self.text[range.clone()].split(is_gap).filter(|word| !word.is_empty());

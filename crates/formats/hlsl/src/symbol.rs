@@ -100,7 +100,10 @@ impl Symbols {
     #[inline]
     pub fn intern(&mut self, name: &str) -> Symbol {
         let (code, pool) = (hash(name.as_bytes()), self.text.as_bytes());
-        match self.table.find(code, |&(_, start, end)| &pool[start as usize..end as usize] == name.as_bytes()) {
+        match self
+            .table
+            .find(code, |&(_, start, end)| &pool[start as usize..end as usize] == name.as_bytes())
+        {
             Some(&(known, ..)) => known,
             None => self.add(code, name),
         }
@@ -112,7 +115,9 @@ impl Symbols {
         self.ends.push(self.text.len() as u32);
         let pool = self.text.as_bytes();
         let entry = (symbol, start, pool.len() as u32);
-        self.table.insert_unique(code, entry, |&(_, start, end)| hash(&pool[start as usize..end as usize]));
+        self.table.insert_unique(code, entry, |&(_, start, end)| {
+            hash(&pool[start as usize..end as usize])
+        });
         symbol
     }
 

@@ -157,9 +157,12 @@ fn quoted_end(bytes: &[u8], start: usize) -> Option<usize> {
 /// The line feed that ends a `//` comment. A backslash continues one, unless the line was not UTF-8 and ends
 /// outside ASCII: then it is the second half of a character in Shift JIS, GBK or Big5.
 fn comment_end(bytes: &[u8], mut position: usize) -> usize {
-    while let Some(end) = memchr::memchr(b'\n', &bytes[position..]).map(|length| position + length) {
-        let continued = bytes[..end].strip_suffix(b"\\").or_else(|| bytes[..end].strip_suffix(b"\\\r"));
-        let is_foreign = || memchr::memmem::find(&bytes[position..end], "\u{fffd}".as_bytes()).is_some();
+    while let Some(end) = memchr::memchr(b'\n', &bytes[position..]).map(|length| position + length)
+    {
+        let continued =
+            bytes[..end].strip_suffix(b"\\").or_else(|| bytes[..end].strip_suffix(b"\\\r"));
+        let is_foreign =
+            || memchr::memmem::find(&bytes[position..end], "\u{fffd}".as_bytes()).is_some();
         if continued.is_none_or(|line| line.last() >= Some(&0x80) && is_foreign()) {
             return end;
         }
@@ -206,12 +209,15 @@ impl Lexer {
     pub fn skip_line(&mut self, all: &str) {
         let bytes = &all.as_bytes()[..self.end];
         loop {
-            self.position = skip(bytes, self.position, |byte| !matches!(byte, b'\n' | b'/' | b'"' | b'\\'));
+            self.position =
+                skip(bytes, self.position, |byte| !matches!(byte, b'\n' | b'/' | b'"' | b'\\'));
             let before = self.position;
             self.skip_space(all, true);
             match bytes.get(self.position) {
                 None | Some(b'\n') => return,
-                Some(b'"') => self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1),
+                Some(b'"') => {
+                    self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1)
+                }
                 Some(_) if self.position == before => self.position += 1,
                 Some(_) => {}
             }
@@ -225,18 +231,26 @@ impl Lexer {
         let (bytes, start) = (&all.as_bytes()[..self.end], self.position);
         let (kind, symbol, end) = match bytes[start..] {
             [] | [b'\n', ..] => (Kind::End, Symbol::NONE, start),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, Symbol::NONE, number_end(bytes, start)),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+                (Kind::Number, Symbol::NONE, number_end(bytes, start))
+            }
             [byte, ..] if WORD[usize::from(byte)] => {
                 let end = skip(bytes, start, |byte| WORD[usize::from(byte)]);
                 let last = path_end(bytes, end);
-                (if last == end { Kind::Word } else { Kind::Path }, symbols.intern(&all[start..last]), last)
+                (
+                    if last == end { Kind::Word } else { Kind::Path },
+                    symbols.intern(&all[start..last]),
+                    last,
+                )
             }
             [b':', b':', ..] if path_end(bytes, start) > start => {
                 let end = path_end(bytes, start);
                 (Kind::Path, symbols.intern(&all[start..end]), end)
             }
             [quote @ (b'"' | b'\''), ..] => match quoted_end(bytes, start) {
-                Some(end) => (if quote == b'"' { Kind::String } else { Kind::Character }, Symbol::NONE, end),
+                Some(end) => {
+                    (if quote == b'"' { Kind::String } else { Kind::Character }, Symbol::NONE, end)
+                }
                 None => (Kind::Stray, Symbol::NONE, start + 1),
             },
             _ => match punctuation(&bytes[start..]) {

@@ -126,7 +126,9 @@ impl Operator {
 
     /// The operator in `+=` and its kin.
     pub fn of_assignment(symbol: Symbol) -> Option<Self> {
-        Self::ALL[..=Self::Or as usize].get(symbol.index().wrapping_sub(Symbol::STAR_ASSIGN.index())).map(|row| row.0)
+        Self::ALL[..=Self::Or as usize]
+            .get(symbol.index().wrapping_sub(Symbol::STAR_ASSIGN.index()))
+            .map(|row| row.0)
     }
 
     pub fn precedence(self) -> u8 {
@@ -292,7 +294,8 @@ impl Modifiers {
     pub const INTERPOLATION: Self = Self::from_bits_retain(31 * Self::LINEAR.bits());
     pub const PRIMITIVE: Self = Self::from_bits_retain(31 * Self::POINT.bits());
     /// Those that are part of a type.
-    pub const OF_TYPE: Self = Self::from_bits_retain((15 * Self::ROW_MAJOR.bits()) | Self::CONST.bits());
+    pub const OF_TYPE: Self =
+        Self::from_bits_retain((15 * Self::ROW_MAJOR.bits()) | Self::CONST.bits());
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -456,8 +459,20 @@ impl Program {
         macro_rules! clear {
             ($($($list:ident).+),*) => { $(self.$($list).+.clear();)* };
         }
-        clear!(types.arrays, types.structs, types.objects, expressions, statements, variables, functions, loops);
-        clear!(namespaces, buffers, techniques, globals, writable, reserving, operands, sequences, events);
+        clear!(
+            types.arrays,
+            types.structs,
+            types.objects,
+            expressions,
+            statements,
+            variables,
+            functions,
+            loops
+        );
+        clear!(
+            namespaces, buffers, techniques, globals, writable, reserving, operands, sequences,
+            events
+        );
     }
 
     /// What a cast holds, if the cast changes only the type of the numbers.

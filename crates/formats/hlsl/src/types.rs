@@ -170,7 +170,8 @@ impl Numeric {
     }
 
     pub fn same(self, other: Self) -> bool {
-        (self.base, self.form, self.rows, self.columns) == (other.base, other.form, other.rows, other.columns)
+        (self.base, self.form, self.rows, self.columns)
+            == (other.base, other.form, other.rows, other.columns)
     }
 }
 
@@ -276,7 +277,9 @@ impl Types {
     pub fn array_of(&mut self, element: Type, length: u32) -> Type {
         let inner = self.content(element);
         let sizes = Packing::ALL.map(|it| {
-            self.stride(element, it).saturating_mul(length.max(1) - 1).saturating_add(inner.sizes[it as usize])
+            self.stride(element, it)
+                .saturating_mul(length.max(1) - 1)
+                .saturating_add(inner.sizes[it as usize])
         });
         let content = Content { components: sizes[0], depth: inner.depth + 1, sizes, ..inner };
         self.arrays.push(Array { element, length, patch: None, content });
@@ -331,14 +334,24 @@ impl Types {
         match ty {
             Type::Void => Content::default(),
             Type::Numeric(it) => {
-                let (sizes, has_doubles) = (Packing::ALL.map(|packing| packing.size_of(it)), it.base == Base::Double);
-                Content { components: sizes[0], has_numbers: true, has_doubles, sizes, ..Content::default() }
+                let (sizes, has_doubles) =
+                    (Packing::ALL.map(|packing| packing.size_of(it)), it.base == Base::Double);
+                Content {
+                    components: sizes[0],
+                    has_numbers: true,
+                    has_doubles,
+                    sizes,
+                    ..Content::default()
+                }
             }
             Type::Array(id) => self.arrays[id as usize].content,
             Type::Struct(id) => self.structs[id as usize].content,
-            Type::Object(_) | Type::Null => {
-                Content { components: 1, has_objects: true, sizes: [1, 0, 0, 0], ..Content::default() }
-            }
+            Type::Object(_) | Type::Null => Content {
+                components: 1,
+                has_objects: true,
+                sizes: [1, 0, 0, 0],
+                ..Content::default()
+            },
         }
     }
 
@@ -363,7 +376,9 @@ impl Types {
     /// Appends the type of each component.
     pub fn flatten(&self, ty: Type, into: &mut impl Extend<Type>) {
         self.each_leaf(ty, &mut |leaf| match leaf {
-            Type::Numeric(numeric) => into.extend(std::iter::repeat_n(numeric.base.into(), numeric.count())),
+            Type::Numeric(numeric) => {
+                into.extend(std::iter::repeat_n(numeric.base.into(), numeric.count()))
+            }
             object => into.extend([object]),
         });
     }
@@ -395,14 +410,18 @@ impl Types {
                 Form::Matrix => format!("{}{rows}x{columns}", base.name()),
             },
             Type::Array(_) => {
-                let dimensions = std::iter::successors(self.array(ty), |array| self.array(array.element));
-                dimensions
-                    .fold(self.name(self.innermost(ty).0, symbols), |name, array| format!("{name}[{}]", array.length))
+                let dimensions =
+                    std::iter::successors(self.array(ty), |array| self.array(array.element));
+                dimensions.fold(self.name(self.innermost(ty).0, symbols), |name, array| {
+                    format!("{name}[{}]", array.length)
+                })
             }
             Type::Struct(id) => format!("struct {}", &symbols[self.structs[id as usize].name]),
             Type::Object(id) => match self.objects[id as usize] {
                 Object { kind, element: Type::Void, .. } => kind.name.into(),
-                Object { kind, element, .. } => format!("{}<{}>", kind.name, self.name(element, symbols)),
+                Object { kind, element, .. } => {
+                    format!("{}<{}>", kind.name, self.name(element, symbols))
+                }
             },
         }
     }

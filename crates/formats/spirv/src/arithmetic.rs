@@ -130,7 +130,16 @@ impl Emit<'_> {
                     1 => result!(self, Spv::ExtInst, ty, STANDARD, op, self.id(a)),
                     2 => result!(self, Spv::ExtInst, ty, STANDARD, op, self.id(a), self.id(b)),
                     _ => {
-                        let fused = result!(self, Spv::ExtInst, ty, STANDARD, op, self.id(a), self.id(b), self.id(c));
+                        let fused = result!(
+                            self,
+                            Spv::ExtInst,
+                            ty,
+                            STANDARD,
+                            op,
+                            self.id(a),
+                            self.id(b),
+                            self.id(c)
+                        );
                         self.w.out.decorate(fused, Decoration::NoContraction);
                         fused
                     }
@@ -155,7 +164,8 @@ impl Emit<'_> {
     }
 
     fn several(&mut self, inst: &Inst, ty: u32) -> Result<u32> {
-        let [a, b, c] = [0, 1, 2].map(|at| inst.args[at].some().map_or(0, |operand| self.id(operand)));
+        let [a, b, c] =
+            [0, 1, 2].map(|at| inst.args[at].some().map_or(0, |operand| self.id(operand)));
         Ok(match inst.op {
             // Games rely on `mad` agreeing with a multiplication and an addition.
             Op::FMad => {
@@ -177,7 +187,13 @@ impl Emit<'_> {
             Op::IMad => result!(self, Spv::IAdd, ty, result!(self, Spv::IMul, ty, a, b), c),
             // Vulkan leaves its own remainder undefined for negative operands.
             Op::SRem => {
-                result!(self, Spv::ISub, ty, a, result!(self, Spv::IMul, ty, result!(self, Spv::SDiv, ty, a, b), b))
+                result!(
+                    self,
+                    Spv::ISub,
+                    ty,
+                    a,
+                    result!(self, Spv::IMul, ty, result!(self, Spv::SDiv, ty, a, b), b)
+                )
             }
             Op::Reciprocal => {
                 let one = self.w.out.float(inst.ty, 1.0);
@@ -188,23 +204,36 @@ impl Emit<'_> {
                 result!(self, Spv::ExtInst, ty, STANDARD, Std::NClamp, a, zero, one)
             }
             Op::Mask => {
-                let [ones, zero] = [inst.ty.scalar().all_ones(), 0].map(|bits| self.w.out.splat(inst.ty, bits));
+                let [ones, zero] =
+                    [inst.ty.scalar().all_ones(), 0].map(|bits| self.w.out.splat(inst.ty, bits));
                 result!(self, Spv::Select, ty, a, ones, zero)
             }
             Op::UMulHigh | Op::SMulHigh => {
-                let op = if inst.op == Op::UMulHigh { Spv::UMulExtended } else { Spv::SMulExtended };
-                let halves = result!(self, op, self.w.out.plain_type(Spv::TypeStruct, &[ty, ty]), a, b);
+                let op =
+                    if inst.op == Op::UMulHigh { Spv::UMulExtended } else { Spv::SMulExtended };
+                let halves =
+                    result!(self, op, self.w.out.plain_type(Spv::TypeStruct, &[ty, ty]), a, b);
                 result!(self, Spv::CompositeExtract, ty, halves, 1)
             }
             Op::UnpackHalf => self.construct(inst.ty, |emit, lane| {
-                let (pair, word) = (Scalar::F32.times(2), emit.extract(a, inst.ty.with_scalar(Scalar::I32), lane));
-                let both = result!(emit, Spv::ExtInst, emit.ty(pair), STANDARD, Std::UnpackHalf2x16, word);
+                let (pair, word) =
+                    (Scalar::F32.times(2), emit.extract(a, inst.ty.with_scalar(Scalar::I32), lane));
+                let both =
+                    result!(emit, Spv::ExtInst, emit.ty(pair), STANDARD, Std::UnpackHalf2x16, word);
                 emit.extract(both, pair, 0)
             }),
             Op::PackHalf => self.construct(inst.ty, |emit, lane| {
-                let (value, zero) =
-                    (emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane), emit.w.out.float(Type::F32, 0.0));
-                let pair = result!(emit, Spv::CompositeConstruct, emit.ty(Scalar::F32.times(2)), value, zero);
+                let (value, zero) = (
+                    emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane),
+                    emit.w.out.float(Type::F32, 0.0),
+                );
+                let pair = result!(
+                    emit,
+                    Spv::CompositeConstruct,
+                    emit.ty(Scalar::F32.times(2)),
+                    value,
+                    zero
+                );
                 result!(emit, Spv::ExtInst, emit.ty(Type::I32), STANDARD, Std::PackHalf2x16, pair)
             }),
             _ => return Err(unsupported(inst)),

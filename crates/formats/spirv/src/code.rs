@@ -31,8 +31,23 @@ impl Emit<'_> {
             (Op::Compose, _) => {
                 let ([x, y, z, w], ty, id) = (inst.args, self.ty(inst.ty), self.w.out.id());
                 match inst.ty.lanes() {
-                    2 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y)),
-                    3 => put!(self.w.out.globals, Spv::ConstantComposite, ty, id, self.id(x), self.id(y), self.id(z)),
+                    2 => put!(
+                        self.w.out.globals,
+                        Spv::ConstantComposite,
+                        ty,
+                        id,
+                        self.id(x),
+                        self.id(y)
+                    ),
+                    3 => put!(
+                        self.w.out.globals,
+                        Spv::ConstantComposite,
+                        ty,
+                        id,
+                        self.id(x),
+                        self.id(y),
+                        self.id(z)
+                    ),
                     _ => put!(
                         self.w.out.globals,
                         Spv::ConstantComposite,
@@ -50,7 +65,10 @@ impl Emit<'_> {
             (_, Scalar::F32) if matches!(f32::from_bits(inst.bits() as u32), 0.0 | 1.0) => {
                 self.w.out.constant(Scalar::F32, inst.bits())
             }
-            (_, scalar) if scalar == Scalar::F32 || scalar == Scalar::I32 && inst.bits() >= SMALL_INTEGERS as u64 => {
+            (_, scalar)
+                if scalar == Scalar::F32
+                    || scalar == Scalar::I32 && inst.bits() >= SMALL_INTEGERS as u64 =>
+            {
                 let id = self.w.out.id();
                 put!(self.w.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
                 id
@@ -74,10 +92,12 @@ impl Emit<'_> {
         let mut value = Value(1);
         while let Some(inst) = insts.get(value.index()) {
             if inst.op.effect() == Effect::Control {
-                value = self.control(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+                value =
+                    self.control(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             } else if inst.op != Op::Nop && !inst.is_constant() {
-                self.w.ids[value.index()] =
-                    self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+                self.w.ids[value.index()] = self
+                    .instruction(value, inst)
+                    .map_err(|error| error.at(inst.origin as usize))?;
             }
             value.0 += 1;
         }
@@ -91,9 +111,13 @@ impl Emit<'_> {
             Op::Compose => return Ok(self.compose(inst)),
             Op::Handle => return self.load_descriptor(value),
             Op::LoadRow => return self.load_row(inst),
-            Op::LoadWord | Op::StoreWord | Op::AtomicWord | Op::BufferWords => return self.access_word(value, inst),
+            Op::LoadWord | Op::StoreWord | Op::AtomicWord | Op::BufferWords => {
+                return self.access_word(value, inst);
+            }
             Op::IncrementCounter | Op::DecrementCounter => return self.count(inst),
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => return self.load_varying(inst),
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
+                return self.load_varying(inst);
+            }
             Op::Load | Op::Store | Op::Atomic => return self.access_object(inst),
             Op::StoreVarying => self.store_varying(inst)?,
             Op::DerivativeX | Op::DerivativeY => return Ok(self.derivative(inst)),
@@ -101,13 +125,20 @@ impl Emit<'_> {
             Op::SpecConstant => return Ok(self.specialization_constant(inst)),
             Op::Clock => {
                 self.w.out.need_extended(Capability::ShaderClockKHR, "SPV_KHR_shader_clock", None);
-                return Ok(result!(self, Spv::ReadClockKHR, self.ty(inst.ty), self.w.out.uint(Scope::Subgroup as u32)));
+                return Ok(result!(
+                    self,
+                    Spv::ReadClockKHR,
+                    self.ty(inst.ty),
+                    self.w.out.uint(Scope::Subgroup as u32)
+                ));
             }
             Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
             Op::Discard => self.discard(inst.args[0]),
             Op::EmitVertex | Op::EndPrimitive => self.emit_to_stream(inst),
             Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst)?,
-            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => return self.ray_query(inst),
+            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
+                return self.ray_query(inst);
+            }
             op if op.effect() == Effect::Convergent => return self.wave(inst),
             op if op.shape() == Shape::Resource => return self.access_texture(value, inst),
             _ => return self.arithmetic(inst),
@@ -119,16 +150,26 @@ impl Emit<'_> {
         let (function, ty, count) = (self.function, self.ty(inst.ty), inst.ty.lanes());
         let (first, width) = (inst.args[0], |value: Value| function[value].ty.lanes());
         if count == 1 {
-            return result!(self, Spv::CompositeExtract, ty, self.id(first), inst.composed(0).index());
+            return result!(
+                self,
+                Spv::CompositeExtract,
+                ty,
+                self.id(first),
+                inst.composed(0).index()
+            );
         }
         let sources = &inst.args[..count];
         let second = sources.iter().copied().find(|&source| source != first).unwrap_or(first);
         let mut words = [0; 6];
-        if width(first) > 1 && width(second) > 1 && sources.iter().all(|&source| source == first || source == second) {
+        if width(first) > 1
+            && width(second) > 1
+            && sources.iter().all(|&source| source == first || source == second)
+        {
             (words[0], words[1]) = (self.id(first), self.id(second));
             for (index, &source) in sources.iter().enumerate() {
-                words[2 + index] =
-                    (inst.composed(index).index() + if source == first { 0 } else { width(first) }) as u32;
+                words[2 + index] = (inst.composed(index).index()
+                    + if source == first { 0 } else { width(first) })
+                    as u32;
             }
             return match (count, words) {
                 (2, [a, b, x, y, ..]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y),
@@ -140,7 +181,8 @@ impl Emit<'_> {
         while index < count {
             let (source, lanes) = (sources[index], width(sources[index]));
             let is_whole = index + lanes <= count
-                && (0..lanes).all(|at| inst.composed(index + at) == dxshift_ir::Lane::new(source, at));
+                && (0..lanes)
+                    .all(|at| inst.composed(index + at) == dxshift_ir::Lane::new(source, at));
             words[parts] = match is_whole {
                 true => self.id(source),
                 false => result!(
@@ -158,11 +200,19 @@ impl Emit<'_> {
 
     /// Lane `lane` of the value `id`, whose type is `ty`.
     pub(crate) fn extract(&mut self, id: u32, ty: Type, lane: usize) -> u32 {
-        if ty.lanes() == 1 { id } else { result!(self, Spv::CompositeExtract, self.ty(ty.lane()), id, lane) }
+        if ty.lanes() == 1 {
+            id
+        } else {
+            result!(self, Spv::CompositeExtract, self.ty(ty.lane()), id, lane)
+        }
     }
 
     /// The value of type `ty` whose lanes `lane_at` gives.
-    pub(crate) fn construct(&mut self, ty: Type, mut lane_at: impl FnMut(&mut Self, usize) -> u32) -> u32 {
+    pub(crate) fn construct(
+        &mut self,
+        ty: Type,
+        mut lane_at: impl FnMut(&mut Self, usize) -> u32,
+    ) -> u32 {
         let mut lanes = [0; 4];
         (0..ty.lanes()).for_each(|index| lanes[index] = lane_at(self, index));
         if ty.lanes() == 1 {
@@ -195,7 +245,12 @@ impl Emit<'_> {
         self.w.out.intern(Spv::SpecConstant, inst.imm, &[ty], |out, id| {
             match inst.ty.scalar() {
                 Scalar::Bool => {
-                    put!(out.globals, if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse }, ty, id)
+                    put!(
+                        out.globals,
+                        if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse },
+                        ty,
+                        id
+                    )
                 }
                 _ => put!(out.globals, Spv::SpecConstant, ty, id, default),
             }
@@ -207,14 +262,22 @@ impl Emit<'_> {
         let orders_resources = barrier.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY);
         self.has_resource_barrier |= orders_resources;
         let mut semantics = MemorySemantics::empty();
-        semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, orders_resources);
+        semantics
+            .set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, orders_resources);
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, barrier.contains(Barrier::SHARED_MEMORY));
         semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
-        let scope = if barrier.contains(Barrier::DEVICE_MEMORY) { Scope::Device } else { Scope::Workgroup };
+        let scope =
+            if barrier.contains(Barrier::DEVICE_MEMORY) { Scope::Device } else { Scope::Workgroup };
         let out = &mut self.w.out;
         let (scope, semantics) = (out.uint(scope as u32), out.uint(semantics.bits()));
         if barrier.contains(Barrier::THREADS) {
-            put!(out.code, Spv::ControlBarrier, out.uint(Scope::Workgroup as u32), scope, semantics);
+            put!(
+                out.code,
+                Spv::ControlBarrier,
+                out.uint(Scope::Workgroup as u32),
+                scope,
+                semantics
+            );
         } else {
             put!(out.code, Spv::MemoryBarrier, scope, semantics);
         }
@@ -226,7 +289,11 @@ impl Emit<'_> {
             return self.terminate_if(condition);
         }
         let extension = "SPV_EXT_demote_to_helper_invocation";
-        self.w.out.need_extended(Capability::DemoteToHelperInvocation, extension, Some(Vulkan::V1_3));
+        self.w.out.need_extended(
+            Capability::DemoteToHelperInvocation,
+            extension,
+            Some(Vulkan::V1_3),
+        );
         let demote = |emit: &mut Self| put!(emit.w.out.code, Spv::DemoteToHelperInvocation);
         if self.function.splat_bits(condition) == Some(1) {
             return demote(self);
@@ -245,6 +312,10 @@ impl Emit<'_> {
             return put!(out.code, if emits { Spv::EmitVertex } else { Spv::EndPrimitive });
         }
         out.need(Capability::GeometryStreams);
-        put!(out.code, if emits { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive }, out.uint(inst.imm));
+        put!(
+            out.code,
+            if emits { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive },
+            out.uint(inst.imm)
+        );
     }
 }

@@ -16,9 +16,13 @@ impl Emit<'_> {
             return self.saturate(inst, from, value);
         }
         let (ty, parameter, mut is_new) = (self.ty(inst.ty), self.ty(from), false);
-        let function = self.w.out.intern(Spv::Function, inst.op as u32, &[ty, parameter], |_, _| is_new = true);
+        let function =
+            self.w
+                .out
+                .intern(Spv::Function, inst.op as u32, &[ty, parameter], |_, _| is_new = true);
         if is_new {
-            let (signature, out) = (self.w.out.plain_type(Spv::TypeFunction, &[ty, parameter]), &mut self.w.out);
+            let (signature, out) =
+                (self.w.out.plain_type(Spv::TypeFunction, &[ty, parameter]), &mut self.w.out);
             let start = out.code.len();
             put!(out.code, Spv::Function, ty, function, FunctionControl::INLINE.bits(), signature);
             let value = result!(self, Spv::FunctionParameter, parameter);
@@ -33,18 +37,36 @@ impl Emit<'_> {
 
     fn saturate(&mut self, inst: &Inst, from: Type, value: u32) -> u32 {
         let (is_signed, ty) = (inst.op == Op::FloatToSint, self.ty(inst.ty));
-        let (largest, boolean) =
-            (inst.ty.scalar().all_ones() >> u32::from(is_signed), self.ty(from.with_scalar(dxshift_ir::Scalar::Bool)));
+        let (largest, boolean) = (
+            inst.ty.scalar().all_ones() >> u32::from(is_signed),
+            self.ty(from.with_scalar(dxshift_ir::Scalar::Bool)),
+        );
         // The largest integer is not a float, so the upper limit cannot be applied before converting.
         let limit = largest as f64 + 1.0;
         let least = self.w.out.float(from, if is_signed { -limit } else { 0.0 });
         let raised = result!(self, Spv::ExtInst, self.ty(from), STANDARD, Std::NMax, value, least);
-        let converted = result!(self, if is_signed { Spv::ConvertFToS } else { Spv::ConvertFToU }, ty, raised);
-        let is_too_large = result!(self, Spv::FOrdGreaterThanEqual, boolean, value, self.w.out.float(from, limit));
-        let limited = result!(self, Spv::Select, ty, is_too_large, self.w.out.splat(inst.ty, largest), converted);
+        let converted =
+            result!(self, if is_signed { Spv::ConvertFToS } else { Spv::ConvertFToU }, ty, raised);
+        let is_too_large =
+            result!(self, Spv::FOrdGreaterThanEqual, boolean, value, self.w.out.float(from, limit));
+        let limited = result!(
+            self,
+            Spv::Select,
+            ty,
+            is_too_large,
+            self.w.out.splat(inst.ty, largest),
+            converted
+        );
         if !is_signed {
             return limited;
         }
-        result!(self, Spv::Select, ty, result!(self, Spv::IsNan, boolean, value), self.w.out.splat(inst.ty, 0), limited)
+        result!(
+            self,
+            Spv::Select,
+            ty,
+            result!(self, Spv::IsNan, boolean, value),
+            self.w.out.splat(inst.ty, 0),
+            limited
+        )
     }
 }

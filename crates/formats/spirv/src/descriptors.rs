@@ -3,8 +3,8 @@
 use crate::sections::result;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{
-    ComponentType, Descriptor, DescriptorKind as Kind, Placement, Register, RegisterClass, Resource, ResourceKind,
-    Result, Slot, TexelFormat, ensure, format_name,
+    ComponentType, Descriptor, DescriptorKind as Kind, Placement, Register, RegisterClass,
+    Resource, ResourceKind, Result, Slot, TexelFormat, ensure, format_name,
 };
 use dxshift_ir::{Flags, Module, Scalar, Type, Usage, Value};
 use foldhash::HashMap;
@@ -116,11 +116,15 @@ impl Emit<'_> {
     }
 
     fn descriptor_kind(&self, index: usize, view: View) -> Kind {
-        let (resource, buffers) = (&self.module.interface.resources[index], self.job.bindings.buffers);
+        let (resource, buffers) =
+            (&self.module.interface.resources[index], self.job.bindings.buffers);
         // Only an image can report whether its tiles are mapped.
-        let is_texel = buffers.is_texel(resource.register.class) || self.w.usage[index].contains(Usage::SPARSE);
+        let is_texel = buffers.is_texel(resource.register.class)
+            || self.w.usage[index].contains(Usage::SPARSE);
         match (view, resource.kind, resource.is_writable()) {
-            (View::Counter, ..) if buffers.is_texel(RegisterClass::Counter) => Kind::StorageTexelBuffer,
+            (View::Counter, ..) if buffers.is_texel(RegisterClass::Counter) => {
+                Kind::StorageTexelBuffer
+            }
             (View::Counter | View::Words(_), ..) => Kind::StorageBuffer,
             (View::Combined(_), ..) => Kind::CombinedImageSampler,
             (_, ResourceKind::ConstantBuffer, _) => Kind::UniformBuffer,
@@ -150,20 +154,35 @@ impl Emit<'_> {
         let View::Combined(sampler) = view else {
             let register = if view == View::Counter { register.counter() } else { register };
             if interface.resources[index].heap {
-                return Ok(bindings.resolve_heap(interface.stage, register, self.descriptor_kind(index, view)));
+                return Ok(bindings.resolve_heap(
+                    interface.stage,
+                    register,
+                    self.descriptor_kind(index, view),
+                ));
             }
             return bindings.resolve(interface.stage, register);
         };
         let sampler = sampler.map(|sampler| interface.resources[sampler].register);
-        if let Some(pair) = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, sampler)) {
+        if let Some(pair) = bindings
+            .combined
+            .iter()
+            .find(|pair| (pair.texture, pair.sampler) == (register, sampler))
+        {
             return Ok(Slot { set: pair.set, binding: pair.binding }.into());
         }
         if !std::mem::replace(&mut self.w.descriptors.paired[index], true) {
             return bindings.resolve(interface.stage, register);
         }
-        ensure!(bindings.combine_samplers, Options, "{register} needs a slot for each sampler that it is used with");
+        ensure!(
+            bindings.combine_samplers,
+            Options,
+            "{register} needs a slot for each sampler that it is used with"
+        );
         self.w.descriptors.spare_slots += 1;
-        bindings.resolve(interface.stage, Register::new(RegisterClass::Sampler, self.w.descriptors.spare_slots - 1))
+        bindings.resolve(
+            interface.stage,
+            Register::new(RegisterClass::Sampler, self.w.descriptors.spare_slots - 1),
+        )
     }
 
     /// The format that a storage image or texel buffer is declared with.
@@ -177,9 +196,17 @@ impl Emit<'_> {
             return Ok(None);
         }
         let single = TexelFormat::single(resource.component);
-        if let Some(format) = self.job.bindings.formats.get(&resource.register).copied().or(resource.format) {
-            let fits = format.component() == single.component() && (format == single || !usage.contains(Usage::ATOMIC));
-            ensure!(fits, Options, "the format {format} does not fit how {} is declared and used", resource.register);
+        if let Some(format) =
+            self.job.bindings.formats.get(&resource.register).copied().or(resource.format)
+        {
+            let fits = format.component() == single.component()
+                && (format == single || !usage.contains(Usage::ATOMIC));
+            ensure!(
+                fits,
+                Options,
+                "the format {format} does not fit how {} is declared and used",
+                resource.register
+            );
             return Ok(Some(format));
         }
         Ok(usage.contains(Usage::ATOMIC).then_some(single))
@@ -188,8 +215,10 @@ impl Emit<'_> {
     fn declare(&mut self, index: usize, view: View) -> Result<Declared> {
         let (resource, usage) = (&self.module.interface.resources[index], self.w.usage[index]);
         let (kind, descriptor) = (self.descriptor_kind(index, view), self.descriptor(index, view)?);
-        let (class, first_element) =
-            (StorageClass::UniformConstant, descriptor.element.or(resource.is_descriptor_array().then_some(0)));
+        let (class, first_element) = (
+            StorageClass::UniformConstant,
+            descriptor.element.or(resource.is_descriptor_array().then_some(0)),
+        );
         let mut declared = Declared {
             variable: 0,
             kind,
@@ -209,8 +238,12 @@ impl Emit<'_> {
             None
         };
         match kind {
-            Kind::UniformBuffer | Kind::StorageBuffer => self.buffer_types(&mut declared, resource, usage, view),
-            Kind::AccelerationStructure => declared.ty = self.w.out.ray_type(Op::TypeAccelerationStructureKHR)?,
+            Kind::UniformBuffer | Kind::StorageBuffer => {
+                self.buffer_types(&mut declared, resource, usage, view)
+            }
+            Kind::AccelerationStructure => {
+                declared.ty = self.w.out.ray_type(Op::TypeAccelerationStructureKHR)?
+            }
             Kind::Sampler => declared.ty = self.w.out.plain_type(Op::TypeSampler, &[]),
             _ => {
                 let (shape, component) = if is_words {
@@ -237,7 +270,11 @@ impl Emit<'_> {
         if length.is_none() {
             self.need_indexing(Capability::RuntimeDescriptorArray);
         }
-        let held = if first_element.is_some() { self.w.out.array(declared.ty, length, 0) } else { declared.ty };
+        let held = if first_element.is_some() {
+            self.w.out.array(declared.ty, length, 0)
+        } else {
+            declared.ty
+        };
         declared.variable = self.w.out.variable(declared.class, held, None);
         self.w.out.decorate_with(declared.variable, Decoration::DescriptorSet, descriptor.slot.set);
         self.w.out.decorate_with(declared.variable, Decoration::Binding, descriptor.slot.binding);
@@ -246,13 +283,15 @@ impl Emit<'_> {
             self.w.descriptors.written.push((descriptor.slot, declared.variable));
         }
 
-        let register = if view == View::Counter { resource.register.counter() } else { resource.register };
+        let register =
+            if view == View::Counter { resource.register.counter() } else { resource.register };
         let sampler = if let View::Combined(Some(sampler)) = view {
             Some(self.module.interface.resources[sampler].register)
         } else {
             None
         };
-        let (slot, first_element, count) = (descriptor.slot, descriptor.element.unwrap_or(0), resource.count);
+        let (slot, first_element, count) =
+            (descriptor.slot, descriptor.element.unwrap_or(0), resource.count);
         self.placements.descriptors.push(
             Placement::new(register, kind, slot)
                 .with_sampler(sampler)
@@ -263,15 +302,25 @@ impl Emit<'_> {
         Ok(declared)
     }
 
-    fn buffer_types(&mut self, declared: &mut Declared, resource: &Resource, usage: Usage, view: View) {
+    fn buffer_types(
+        &mut self,
+        declared: &mut Declared,
+        resource: &Resource,
+        usage: Usage,
+        view: View,
+    ) {
         let out = &mut self.w.out;
         let (mut length, mut block) = (None, Decoration::Block);
         declared.class = StorageClass::Uniform;
         if declared.kind == Kind::UniformBuffer {
             // Games index past the declared size, and get what is bound there.
-            length =
-                Some(if usage.contains(Usage::DYNAMIC_ROW) { BUFFER_ROWS } else { resource.size.div_ceil(16).max(1) });
-            declared.element = if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 }.times(4);
+            length = Some(if usage.contains(Usage::DYNAMIC_ROW) {
+                BUFFER_ROWS
+            } else {
+                resource.size.div_ceil(16).max(1)
+            });
+            declared.element =
+                if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 }.times(4);
         } else if out.vulkan == Vulkan::V1_0 {
             block = Decoration::BufferBlock;
         } else {
@@ -280,27 +329,47 @@ impl Emit<'_> {
         if let View::Words(scalar) = view {
             declared.element = scalar.times(1);
             if scalar.bits() == 16 {
-                out.need_extended(Capability::StorageBuffer16BitAccess, "SPV_KHR_16bit_storage", Some(Vulkan::V1_1));
+                out.need_extended(
+                    Capability::StorageBuffer16BitAccess,
+                    "SPV_KHR_16bit_storage",
+                    Some(Vulkan::V1_1),
+                );
             }
         }
         let element = out.ty(declared.element);
-        let array = out.array(element, length, declared.element.scalar().bits() / 8 * declared.element.lanes() as u32);
-        (declared.ty, declared.element_pointer) = (out.block(array, block), out.pointer(declared.class, element));
+        let array = out.array(
+            element,
+            length,
+            declared.element.scalar().bits() / 8 * declared.element.lanes() as u32,
+        );
+        (declared.ty, declared.element_pointer) =
+            (out.block(array, block), out.pointer(declared.class, element));
     }
 
-    fn decorate_resource(&mut self, declared: &Declared, resource: &Resource, usage: Usage, view: View) {
+    fn decorate_resource(
+        &mut self,
+        declared: &Declared,
+        resource: &Resource,
+        usage: Usage,
+        view: View,
+    ) {
         let (out, variable) = (&mut self.w.out, declared.variable);
         if self.job.names {
             match (resource.name.as_str(), view) {
                 ("", _) if resource.heap => out.name(variable, "heap"),
-                ("", View::Counter) => out.name(variable, &format_name!("{}", resource.register.counter())),
+                ("", View::Counter) => {
+                    out.name(variable, &format_name!("{}", resource.register.counter()))
+                }
                 ("", _) => out.name(variable, &format_name!("{}", resource.register)),
                 (name, View::Counter) => out.name(variable, &format_name!("{name}_counter")),
                 (name, _) => out.name(variable, name),
             }
         }
         if view == View::Counter
-            || !matches!(declared.kind, Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer)
+            || !matches!(
+                declared.kind,
+                Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer
+            )
         {
             return;
         }
@@ -324,12 +393,16 @@ impl Emit<'_> {
         }
         // A driver may take two variables for separate memory, even at one binding.
         self.w.descriptors.written.sort_unstable();
-        for views in self.w.descriptors.written.chunk_by(|a, b| a.0 == b.0).filter(|views| views.len() > 1) {
+        for views in
+            self.w.descriptors.written.chunk_by(|a, b| a.0 == b.0).filter(|views| views.len() > 1)
+        {
             for &(_, variable) in views {
                 self.w.out.decorate(variable, Decoration::Aliased);
             }
         }
-        self.placements.descriptors.sort_unstable_by_key(|placement| (placement.register, placement.sampler));
+        self.placements
+            .descriptors
+            .sort_unstable_by_key(|placement| (placement.register, placement.sampler));
         // The views of one buffer share its binding.
         self.placements.descriptors.dedup();
     }
@@ -362,9 +435,15 @@ impl Emit<'_> {
             return self.w.out.uint(first.wrapping_add(known as u32));
         }
         let (dynamic, non_uniform) = match kind {
-            Kind::UniformBuffer => (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing),
-            Kind::StorageBuffer => (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing),
-            Kind::StorageImage => (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing),
+            Kind::UniformBuffer => {
+                (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing)
+            }
+            Kind::StorageBuffer => {
+                (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing)
+            }
+            Kind::StorageImage => {
+                (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing)
+            }
             Kind::UniformTexelBuffer => {
                 (UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing)
             }
@@ -396,24 +475,33 @@ impl Emit<'_> {
     /// A pointer to a handle's descriptor.
     pub(crate) fn descriptor_pointer(&mut self, handle: Value, declared: &Declared) -> u32 {
         let Some(index) = self.descriptor_index(handle, declared) else { return declared.variable };
-        let pointer =
-            result!(self, Op::AccessChain, self.w.out.pointer(declared.class, declared.ty), declared.variable, index);
+        let pointer = result!(
+            self,
+            Op::AccessChain,
+            self.w.out.pointer(declared.class, declared.ty),
+            declared.variable,
+            index
+        );
         self.propagate_non_uniform(handle, pointer)
     }
 
     /// The image or sampler that a handle names in one view.
     pub(crate) fn load_view(&mut self, handle: Value, declared: &Declared) -> u32 {
-        let loaded = result!(self, Op::Load, declared.ty, self.descriptor_pointer(handle, declared));
+        let loaded =
+            result!(self, Op::Load, declared.ty, self.descriptor_pointer(handle, declared));
         self.propagate_non_uniform(handle, loaded)
     }
 
     /// Loads an image or sampler once for all uses of its handle. Other handles need no code.
     pub(crate) fn load_descriptor(&mut self, handle: Value) -> Result<u32> {
-        let (index, resource) = (self.function[handle].imm as usize, self.module.resource(self.function, handle));
+        let (index, resource) =
+            (self.function[handle].imm as usize, self.module.resource(self.function, handle));
         let is_loaded = match self.descriptor_kind(index, View::Main) {
             Kind::UniformBuffer | Kind::StorageBuffer => false,
             // Whether a sampler is combined depends on the texture of each use.
-            Kind::Sampler => !self.job.bindings.combine_samplers && self.job.bindings.combined.is_empty(),
+            Kind::Sampler => {
+                !self.job.bindings.combine_samplers && self.job.bindings.combined.is_empty()
+            }
             _ => !self.is_combined(resource) && self.w.usage[index] != Usage::COUNTER,
         };
         if !is_loaded {

@@ -3,7 +3,8 @@
 use crate::sections::{put, result};
 use crate::{Emit, Vulkan};
 use dxshift_interface::{
-    Domain, InputPrimitive, Partitioning, Result, Stage, SystemValue, TessellatorOutput, Topology, bail, ensure,
+    Domain, InputPrimitive, Partitioning, Result, Stage, SystemValue, TessellatorOutput, Topology,
+    bail, ensure,
 };
 use dxshift_ir::{Denormals, Function, Type};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op, Scope, StorageClass};
@@ -32,7 +33,13 @@ impl<'a> Emit<'a> {
         }
         if self.w.varyings.writes_builtin(BuiltIn::FragDepth) {
             self.mode(main, Mode::DepthReplacing);
-            let writes = |value| self.module.interface.outputs.iter().any(|output| output.system_value == Some(value));
+            let writes = |value| {
+                self.module
+                    .interface
+                    .outputs
+                    .iter()
+                    .any(|output| output.system_value == Some(value))
+            };
             match (writes(SystemValue::DepthGreaterEqual), writes(SystemValue::DepthLessEqual)) {
                 (true, false) => self.mode(main, Mode::DepthGreater),
                 (false, true) => self.mode(main, Mode::DepthLess),
@@ -67,20 +74,38 @@ impl<'a> Emit<'a> {
             Stage::Compute | Stage::Mesh | Stage::Amplification => {
                 let size @ [x, y, z] = interface.execution.thread_group;
                 let threads = x.saturating_mul(y).saturating_mul(z);
-                ensure!((1..=THREADS).contains(&threads), Invalid, "a thread group cannot have the size {size:?}");
+                ensure!(
+                    (1..=THREADS).contains(&threads),
+                    Invalid,
+                    "a thread group cannot have the size {size:?}"
+                );
                 put!(self.w.out.modes, Op::ExecutionMode, main, Mode::LocalSize, x, y, z);
-                if interface.stage == Stage::Compute { ExecutionModel::GLCompute } else { self.mesh_modes(main)? }
+                if interface.stage == Stage::Compute {
+                    ExecutionModel::GLCompute
+                } else {
+                    self.mesh_modes(main)?
+                }
             }
             Stage::Geometry => self.geometry_modes(main).map(|()| ExecutionModel::Geometry)?,
-            Stage::Hull => self.tessellation_modes(main).map(|()| ExecutionModel::TessellationControl)?,
-            Stage::Domain => self.tessellation_modes(main).map(|()| ExecutionModel::TessellationEvaluation)?,
+            Stage::Hull => {
+                self.tessellation_modes(main).map(|()| ExecutionModel::TessellationControl)?
+            }
+            Stage::Domain => {
+                self.tessellation_modes(main).map(|()| ExecutionModel::TessellationEvaluation)?
+            }
             stage => bail!(Unsupported, "a {stage} shader cannot be written as SPIR-V"),
         })
     }
 
     /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is written.
     fn default_point_size(&mut self) {
-        if !self.module.interface.outputs.iter().any(|output| output.system_value == Some(SystemValue::PointSize)) {
+        if !self
+            .module
+            .interface
+            .outputs
+            .iter()
+            .any(|output| output.system_value == Some(SystemValue::PointSize))
+        {
             let ty = self.w.out.ty(Type::F32);
             self.point_size = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
         }
@@ -95,19 +120,31 @@ impl<'a> Emit<'a> {
     fn is_interlocked(&self) -> bool {
         let mut resources = self.module.interface.resources.iter().zip(&self.w.usage);
         let is_pixel = self.module.interface.stage == Stage::Pixel;
-        is_pixel && resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
+        is_pixel
+            && resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
     }
 
     fn pixel_modes(&mut self, main: u32) {
         let interface = &self.module.interface;
-        self.mode(main, if self.job.options.lower_left_origin { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft });
+        self.mode(
+            main,
+            if self.job.options.lower_left_origin {
+                Mode::OriginLowerLeft
+            } else {
+                Mode::OriginUpperLeft
+            },
+        );
         if interface.execution.early_depth_stencil {
             self.mode(main, Mode::EarlyFragmentTests);
         }
         if self.is_interlocked() {
             let (capability, mode) = match self.module.interface.runs_per_sample() {
-                true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),
-                false => (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT),
+                true => {
+                    (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT)
+                }
+                false => {
+                    (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT)
+                }
             };
             self.w.out.need_extended(capability, "SPV_EXT_fragment_shader_interlock", None);
             self.mode(main, mode);
@@ -125,7 +162,10 @@ impl<'a> Emit<'a> {
             (Some(_), 4) => Mode::InputLinesAdjacency,
             (Some(_), 6) => Mode::InputTrianglesAdjacency,
             (Some(InputPrimitive::Patch), points) => {
-                bail!(Unsupported, "Vulkan has no geometry shader input of patches with {points} control points")
+                bail!(
+                    Unsupported,
+                    "Vulkan has no geometry shader input of patches with {points} control points"
+                )
             }
             // DXC accepts a shader that takes no input.
             (None, _) if self.module.properties.takes_points_by_default => Mode::InputPoints,
@@ -180,7 +220,9 @@ impl<'a> Emit<'a> {
         match execution.tessellator_output {
             Some(TessellatorOutput::Point) => self.mode(main, Mode::PointMode),
             Some(TessellatorOutput::TriangleClockwise) => self.mode(main, Mode::VertexOrderCw),
-            Some(TessellatorOutput::TriangleCounterclockwise) => self.mode(main, Mode::VertexOrderCcw),
+            Some(TessellatorOutput::TriangleCounterclockwise) => {
+                self.mode(main, Mode::VertexOrderCcw)
+            }
             _ => {}
         }
         Ok(())
@@ -189,19 +231,25 @@ impl<'a> Emit<'a> {
     /// Without these modes a driver may assume that there are no NaNs and infinities.
     fn float_modes(&mut self, main: u32) {
         let options = self.job.options;
-        let widths = [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
+        let widths =
+            [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
         for ((width, used), stated) in widths.into_iter().zip(options.denormals) {
             if !self.w.out.has(used) {
                 continue;
             }
             let own = if width == 32 { self.module.denormals } else { Denormals::Preserve };
             let denormals = match stated.or(options.denormal_control.then_some(own)) {
-                Some(Denormals::Flush) => Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero)),
-                Some(Denormals::Preserve) => Some((Capability::DenormPreserve, Mode::DenormPreserve)),
+                Some(Denormals::Flush) => {
+                    Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero))
+                }
+                Some(Denormals::Preserve) => {
+                    Some((Capability::DenormPreserve, Mode::DenormPreserve))
+                }
                 _ => None,
             };
             let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
-            for (capability, mode) in denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials))
+            for (capability, mode) in
+                denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials))
             {
                 self.w.out.need_extended(capability, "SPV_KHR_float_controls", Some(Vulkan::V1_2));
                 self.mode_with(main, mode, width);
@@ -228,7 +276,12 @@ impl<'a> Emit<'a> {
             Stage::Pixel if self.module.interface.runs_per_sample() => {
                 // A declaration makes Direct3D shade each sample, but Vulkan wants a use.
                 let ty = self.w.out.ty(Type::I32);
-                result!(self, Op::Load, ty, self.builtin_variable(BuiltIn::SampleId, StorageClass::Input, ty));
+                result!(
+                    self,
+                    Op::Load,
+                    ty,
+                    self.builtin_variable(BuiltIn::SampleId, StorageClass::Input, ty)
+                );
             }
             _ => {}
         }
@@ -257,9 +310,11 @@ impl<'a> Emit<'a> {
         self.function(point_function, &self.module.main)?;
         self.function(patch_function, patch)?;
         self.begin_function(main);
-        let (void, boolean, zero) = (self.w.out.ty(Type::VOID), self.w.out.ty(Type::BOOL), self.w.out.uint(0));
+        let (void, boolean, zero) =
+            (self.w.out.ty(Type::VOID), self.w.out.ty(Type::BOOL), self.w.out.uint(0));
         result!(self, Op::FunctionCall, void, point_function);
-        let scopes = [Scope::Workgroup, Scope::Invocation].map(|scope| self.w.out.uint(scope as u32));
+        let scopes =
+            [Scope::Workgroup, Scope::Invocation].map(|scope| self.w.out.uint(scope as u32));
         put!(self.w.out.code, Op::ControlBarrier, scopes[0], scopes[1], zero);
         let is_first = result!(self, Op::IEqual, boolean, self.invocation_id(), zero);
         self.only_if(is_first, |emit| {

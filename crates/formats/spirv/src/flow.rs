@@ -89,9 +89,15 @@ impl Emit<'_> {
     /// Notes the edge of a jump from the current block, and gives the label that it goes to.
     fn edge(&mut self, jump: Value) -> u32 {
         let inst = &self.function[jump];
-        let (block, frame) = (self.w.flow.block, &mut self.w.flow.frames[self.w.ids[inst.partner().index()] as usize]);
-        let (edges, label) =
-            if inst.op == Op::Exit { (&mut frame.exits, frame.merge) } else { (&mut frame.continues, frame.next) };
+        let (block, frame) = (
+            self.w.flow.block,
+            &mut self.w.flow.frames[self.w.ids[inst.partner().index()] as usize],
+        );
+        let (edges, label) = if inst.op == Op::Exit {
+            (&mut frame.exits, frame.merge)
+        } else {
+            (&mut frame.continues, frame.next)
+        };
         edges.push((block, jump));
         label
     }
@@ -135,17 +141,19 @@ impl Emit<'_> {
     /// The exit of an `If`'s second arm, if the arm has nothing else.
     fn empty_else(&self, opener: Value) -> Option<Value> {
         let exit = Value(self.function[opener].partner().0 - 1);
-        let before =
-            self.function.insts()[..exit.index()].iter().rfind(|inst| inst.op != Op::Nop && !inst.is_constant())?;
+        let before = self.function.insts()[..exit.index()]
+            .iter()
+            .rfind(|inst| inst.op != Op::Nop && !inst.is_constant())?;
         let inst = &self.function[exit];
         (before.op == Op::Else && inst.op == Op::Exit && inst.partner() == opener).then_some(exit)
     }
 
     fn begin_if(&mut self, opener: Value, inst: &Inst) -> Value {
-        let (function, condition, empty_else) = (self.function, self.id(inst.args[0]), self.empty_else(opener));
+        let (function, condition, empty_else) =
+            (self.function, self.id(inst.args[0]), self.empty_else(opener));
         let (then, first) = (self.w.out.id(), self.first_of_arm(opener));
-        let leaves_loop =
-            matches!(function[first].op, Op::Exit | Op::Continue) && function[function[first].partner()].op == Op::Loop;
+        let leaves_loop = matches!(function[first].op, Op::Exit | Op::Continue)
+            && function[function[first].partner()].op == Op::Loop;
         // A conditional break or continue needs no construct of its own.
         if leaves_loop && empty_else.is_some() && function.results(inst.partner()).len() == 0 {
             put!(self.w.out.code, Spv::BranchConditional, condition, self.edge(first), then);
@@ -170,7 +178,8 @@ impl Emit<'_> {
         (frame.header, frame.phis) = (header, phis);
         let &mut Frame { merge, next, .. } = frame;
         for (param, &first) in self.function.results(opener).zip(self.function.operands(inst)) {
-            let (ty, id, first) = (self.ty(self.function[param].ty), self.w.out.id(), self.id(first));
+            let (ty, id, first) =
+                (self.ty(self.function[param].ty), self.w.out.id(), self.id(first));
             put!(self.w.out.code, Spv::Phi, ty, id, first, before, first, next);
             self.w.ids[param.index()] = id;
         }
@@ -194,7 +203,11 @@ impl Emit<'_> {
             }
             value = Value(if inner.op.opens() { inner.partner().0 } else { value.0 } + 1);
         }
-        ensure!(operands.len() / 2 - 1 <= MOST_CASES, Limit, "a switch has more than SPIR-V's {MOST_CASES} cases");
+        ensure!(
+            operands.len() / 2 - 1 <= MOST_CASES,
+            Limit,
+            "a switch has more than SPIR-V's {MOST_CASES} cases"
+        );
         put!(self.w.out.code, Spv::SelectionMerge, merge, 0);
         self.w.out.put_code(Spv::Switch, &[&operands]);
         Ok(())
@@ -204,8 +217,11 @@ impl Emit<'_> {
         let frame = std::mem::take(self.innermost());
         if self.function[inst.partner()].op == Op::Loop {
             self.label(frame.next);
-            for (column, param) in
-                self.function.results(inst.partner()).enumerate().filter(|_| !frame.continues.is_empty())
+            for (column, param) in self
+                .function
+                .results(inst.partner())
+                .enumerate()
+                .filter(|_| !frame.continues.is_empty())
             {
                 let back = self.join(param, column, &frame.continues);
                 self.w.out.code[frame.phis + HEADER_PHI_WORDS * column + BACK_VALUE] = back;
@@ -225,9 +241,9 @@ impl Emit<'_> {
         let function = self.function;
         let mut operands = std::mem::take(&mut self.w.flow.operands);
         operands.clear();
-        operands.extend(
-            edges.iter().flat_map(|&(block, jump)| [self.id(function.operands(&function[jump])[column]), block]),
-        );
+        operands.extend(edges.iter().flat_map(|&(block, jump)| {
+            [self.id(function.operands(&function[jump])[column]), block]
+        }));
         let id = if operands.iter().step_by(2).all(|&value| value == operands[0]) {
             operands[0]
         } else {

@@ -67,7 +67,9 @@ impl Sections {
             bail!(Unsupported, "a {kind} of {component} cannot be written as SPIR-V");
         }
         let (dim, capability) = match kind {
-            ResourceKind::TypedBuffer => (Dim::DimBuffer, if is_storage { ImageBuffer } else { SampledBuffer }),
+            ResourceKind::TypedBuffer => {
+                (Dim::DimBuffer, if is_storage { ImageBuffer } else { SampledBuffer })
+            }
             ResourceKind::Texture1D | ResourceKind::Texture1DArray => {
                 (Dim::Dim1D, if is_storage { Image1D } else { Sampled1D })
             }
@@ -76,10 +78,12 @@ impl Sections {
             ResourceKind::TextureCubeArray => (Dim::DimCube, SampledCubeArray),
             _ => (Dim::Dim2D, Shader),
         };
-        let (mut format, is_basic) = format.map_or(Ok((ImageFormat::Unknown, true)), image_format)?;
+        let (mut format, is_basic) =
+            format.map_or(Ok((ImageFormat::Unknown, true)), image_format)?;
         if is_wide {
             self.need_extended(Int64ImageEXT, "SPV_EXT_shader_image_int64", None);
-            format = if component.is_signed_integer() { ImageFormat::R64i } else { ImageFormat::R64ui };
+            format =
+                if component.is_signed_integer() { ImageFormat::R64i } else { ImageFormat::R64ui };
         }
         let is_formatless = is_storage && format == ImageFormat::Unknown;
         let needs = [
@@ -90,9 +94,13 @@ impl Sections {
             (is_formatless && usage.contains(Usage::READ), StorageImageReadWithoutFormat),
             (is_formatless && usage.contains(Usage::WRITE), StorageImageWriteWithoutFormat),
         ];
-        needs.into_iter().filter(|(applies, _)| *applies).for_each(|(_, capability)| self.need(capability));
+        needs
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .for_each(|(_, capability)| self.need(capability));
 
-        let texel = self.signed_type(Scalar::from(component).times(1), component.is_signed_integer());
+        let texel =
+            self.signed_type(Scalar::from(component).times(1), component.is_signed_integer());
         let is_depth = usage.contains(Usage::COMPARE) && !usage.contains(Usage::SAMPLE);
         let rest = [
             dim as u32,
@@ -103,6 +111,8 @@ impl Sections {
             format as u32,
         ];
         let key = [kind as u32, is_depth.into(), is_storage.into(), format as u32];
-        Ok(self.intern(Op::TypeImage, texel, &key, |out, id| out.put_global(Op::TypeImage, &[&[id, texel], &rest])))
+        Ok(self.intern(Op::TypeImage, texel, &key, |out, id| {
+            out.put_global(Op::TypeImage, &[&[id, texel], &rest])
+        }))
     }
 }

@@ -167,7 +167,12 @@ struct Emit<'a> {
 
 impl Writer {
     /// Replaces `bytes` with the module's SPIR-V, and `placements` with where everything is in it.
-    pub fn write(&mut self, job: Job, bytes: &mut Vec<u8>, placements: &mut Placements) -> Result<()> {
+    pub fn write(
+        &mut self,
+        job: Job,
+        bytes: &mut Vec<u8>,
+        placements: &mut Placements,
+    ) -> Result<()> {
         let module = job.module;
         self.out.reset(job.options.vulkan);
         module.find_usage(&mut self.usage);

@@ -22,7 +22,9 @@ impl Emit<'_> {
     /// Local arrays are declared anew in each function.
     pub(crate) fn forget_locals(&mut self) {
         let objects = self.module.objects.iter().zip(&mut self.w.objects);
-        objects.filter(|(object, _)| object.space == Space::Local).for_each(|(_, declared)| *declared = [0; 2]);
+        objects
+            .filter(|(object, _)| object.space == Space::Local)
+            .for_each(|(_, declared)| *declared = [0; 2]);
     }
 
     fn object_class(&self, object: usize) -> Result<StorageClass> {
@@ -40,10 +42,12 @@ impl Emit<'_> {
         let (object, class) = (&self.module.objects[index], self.object_class(index)?);
         let (out, lanes) = (&mut self.w.out, object.element.lanes());
         let element = out.ty(object.element);
-        let array = out.array(element, Some(object.length + u32::from(is_guarded(object.space))), 0);
+        let array =
+            out.array(element, Some(object.length + u32::from(is_guarded(object.space))), 0);
         let initializer = (object.space == Space::Constant).then(|| {
             let rows = object.data.chunks(lanes).chain([&[0; 4][..lanes]]);
-            let rows: Vec<u32> = rows.map(|row| out.constants(object.element.scalar(), row)).collect();
+            let rows: Vec<u32> =
+                rows.map(|row| out.constants(object.element.scalar(), row)).collect();
             let id = out.id();
             out.put_global(Spv::ConstantComposite, &[&[array, id], &rows]);
             id
@@ -69,7 +73,8 @@ impl Emit<'_> {
         let [variable, pointer_type] = self.object(inst.object())?;
         let [index, value, comparand, _] = inst.args;
         let mut element = self.id(index);
-        let is_inside = self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
+        let is_inside =
+            self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
         if is_guarded(object.space) && !is_inside {
             element = self.at_most(element, object.length);
         }
@@ -77,7 +82,14 @@ impl Emit<'_> {
         if inst.op == Op::Store && stored != object.element {
             let class = self.object_class(inst.object())?;
             let (lane_type, value) = (self.ty(stored.lane()), self.id(value));
-            self.store_lanes(class, lane_type, &[variable, element], inst.first_lane(), value, stored);
+            self.store_lanes(
+                class,
+                lane_type,
+                &[variable, element],
+                inst.first_lane(),
+                value,
+                stored,
+            );
             return Ok(0);
         }
         let pointer = result!(self, Spv::AccessChain, pointer_type, variable, element);
@@ -87,14 +99,25 @@ impl Emit<'_> {
                 put!(self.w.out.code, Spv::Store, pointer, self.id(value));
                 Ok(0)
             }
-            _ => {
-                self.atomic(inst, AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false }, value, comparand)
-            }
+            _ => self.atomic(
+                inst,
+                AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false },
+                value,
+                comparand,
+            ),
         }
     }
 
     pub(crate) fn at_most(&mut self, index: u32, most: u32) -> u32 {
-        result!(self, Spv::ExtInst, self.ty(Type::I32), STANDARD, GlslStd450Op::UMin, index, self.w.out.uint(most))
+        result!(
+            self,
+            Spv::ExtInst,
+            self.ty(Type::I32),
+            STANDARD,
+            GlslStd450Op::UMin,
+            index,
+            self.w.out.uint(most)
+        )
     }
 
     /// Stores each lane of `value` to the vector or array that `path` leads to, from `first` on.
@@ -116,7 +139,13 @@ impl Emit<'_> {
         }
     }
 
-    pub(crate) fn atomic(&mut self, inst: &Inst, target: AtomicTarget, value: Value, comparand: Value) -> Result<u32> {
+    pub(crate) fn atomic(
+        &mut self,
+        inst: &Inst,
+        target: AtomicTarget,
+        value: Value,
+        comparand: Value,
+    ) -> Result<u32> {
         let op = match inst.atomic() {
             Combine::Add => Spv::AtomicIAdd,
             Combine::And => Spv::AtomicAnd,

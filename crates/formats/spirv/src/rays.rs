@@ -27,7 +27,9 @@ fn reading(property: RayProperty) -> (Spv, bool) {
         RayProperty::PrimitiveIndex => (Spv::RayQueryGetIntersectionPrimitiveIndexKHR, true),
         RayProperty::ObjectOrigin => (Spv::RayQueryGetIntersectionObjectRayOriginKHR, true),
         RayProperty::ObjectDirection => (Spv::RayQueryGetIntersectionObjectRayDirectionKHR, true),
-        RayProperty::HitGroupOffset => (Spv::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, true),
+        RayProperty::HitGroupOffset => {
+            (Spv::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, true)
+        }
     }
 }
 
@@ -57,10 +59,17 @@ impl Emit<'_> {
                 let operands: Vec<u32> = operands.iter().map(|&operand| self.id(operand)).collect();
                 self.w.out.put_code(Spv::RayQueryInitializeKHR, &[&[query], &operands]);
             }
-            (Op::RayProceed, _) => return Ok(result!(self, Spv::RayQueryProceedKHR, self.ty(inst.ty), query)),
+            (Op::RayProceed, _) => {
+                return Ok(result!(self, Spv::RayQueryProceedKHR, self.ty(inst.ty), query));
+            }
             (Op::RayAbort, _) => put!(self.w.out.code, Spv::RayQueryTerminateKHR, query),
             (Op::RayCommit, &[distance]) if distance.is_some() => {
-                put!(self.w.out.code, Spv::RayQueryGenerateIntersectionKHR, query, self.id(distance));
+                put!(
+                    self.w.out.code,
+                    Spv::RayQueryGenerateIntersectionKHR,
+                    query,
+                    self.id(distance)
+                );
             }
             (Op::RayCommit, _) => put!(self.w.out.code, Spv::RayQueryConfirmIntersectionKHR, query),
             _ => return self.read_query(inst, query),
@@ -69,10 +78,15 @@ impl Emit<'_> {
     }
 
     fn read_query(&mut self, inst: &Inst, query: u32) -> Result<u32> {
-        let [property, is_committed, column, _] = inst.args.map(|operand| self.function[operand].bits() as u32);
+        let [property, is_committed, column, _] =
+            inst.args.map(|operand| self.function[operand].bits() as u32);
         let property = RayProperty::from_code(property).ok_or_else(|| unsupported(inst))?;
         let ((op, takes_hit), ty) = (reading(property), self.ty(inst.ty));
-        let whole_type = if property.is_matrix() { self.w.out.plain_type(Spv::TypeMatrix, &[ty, 4]) } else { ty };
+        let whole_type = if property.is_matrix() {
+            self.w.out.plain_type(Spv::TypeMatrix, &[ty, 4])
+        } else {
+            ty
+        };
         let whole = match takes_hit {
             true => result!(self, op, whole_type, query, self.w.out.uint(is_committed)),
             false => result!(self, op, whole_type, query),

@@ -82,8 +82,13 @@ impl Sections {
         self.capabilities.clear();
         self.capabilities.push(Capability::Shader);
         self.extensions.clear();
-        let sections =
-            [&mut self.interface, &mut self.modes, &mut self.names, &mut self.decorations, &mut self.globals];
+        let sections = [
+            &mut self.interface,
+            &mut self.modes,
+            &mut self.names,
+            &mut self.decorations,
+            &mut self.globals,
+        ];
         sections
             .into_iter()
             .chain([&mut self.functions, &mut self.locals, &mut self.code, &mut self.header])
@@ -114,7 +119,12 @@ impl Sections {
     }
 
     /// A capability that takes an extension, unless Vulkan is at least `core`.
-    pub fn need_extended(&mut self, capability: Capability, extension: &'static str, core: Option<Vulkan>) {
+    pub fn need_extended(
+        &mut self,
+        capability: Capability,
+        extension: &'static str,
+        core: Option<Vulkan>,
+    ) {
         self.need(capability);
         if core.is_none_or(|core| self.vulkan < core) {
             self.need_extension(extension);
@@ -153,7 +163,8 @@ impl Sections {
     /// Declares a variable that holds `pointee`.
     pub fn variable(&mut self, class: StorageClass, pointee: u32, initializer: Option<u32>) -> u32 {
         let (pointer, id) = (self.pointer(class, pointee), self.id());
-        let section = if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
+        let section =
+            if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
         put_list(section, Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
         let lists_all = self.vulkan >= Vulkan::V1_2 && class != StorageClass::Function;
         if lists_all || matches!(class, StorageClass::Input | StorageClass::Output) {
@@ -162,15 +173,29 @@ impl Sections {
         id
     }
 
-    pub fn finish(&mut self, model: ExecutionModel, main: u32, name: &str, bytes: &mut Vec<u8>) -> Result<()> {
+    pub fn finish(
+        &mut self,
+        model: ExecutionModel,
+        main: u32,
+        name: &str,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
         ensure!(
             name.len() <= limits::NAME_BYTES && !name.contains('\0'),
             Options,
             "the entry point cannot have that name"
         );
-        ensure!(self.next_id <= MOST_IDS, Limit, "the output needs more than SPIR-V's {MOST_IDS} ids");
+        ensure!(
+            self.next_id <= MOST_IDS,
+            Limit,
+            "the output needs more than SPIR-V's {MOST_IDS} ids"
+        );
         let fits = !self.overflowed && self.interface.len() + name.len() / 4 + 8 <= MOST_WORDS;
-        ensure!(fits, Limit, "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one instruction");
+        ensure!(
+            fits,
+            Limit,
+            "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one instruction"
+        );
         let minor = match self.vulkan {
             Vulkan::V1_0 => 0,
             Vulkan::V1_1 => 3,
@@ -180,7 +205,9 @@ impl Sections {
         let header = &mut self.header;
         header.extend([spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, self.next_id, 0]);
         self.capabilities.iter().for_each(|&capability| put!(header, Op::Capability, capability));
-        self.extensions.iter().for_each(|extension| put_text(header, Op::Extension, &[], extension, &[]));
+        self.extensions
+            .iter()
+            .for_each(|extension| put_text(header, Op::Extension, &[], extension, &[]));
         put_text(header, Op::ExtInstImport, &[STANDARD], "GLSL.std.450", &[]);
         put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
         put_text(header, Op::EntryPoint, &[model as u32, main], name, &self.interface);

@@ -40,26 +40,45 @@ impl Emit<'_> {
             Op::StoreTexel => {
                 let (ty, texel) = (function[operands[2]].ty, self.id(operands[2]));
                 let (own, stored) = (self.ty(ty), self.w.out.signed_type(ty, is_signed));
-                let words = [self.id(handle), self.id(operands[1]), self.retype(texel, own, stored)];
+                let words =
+                    [self.id(handle), self.id(operands[1]), self.retype(texel, own, stored)];
                 let sample = operands.get(3).and_then(|sample| sample.some());
                 let sample = sample.map(|sample| [ImageOperands::SAMPLE.bits(), self.id(sample)]);
                 self.w.out.put_code(Spv::ImageWrite, &[&words, sample.as_slice().as_flattened()]);
                 Ok(0)
             }
             Op::AtomicTexel => {
-                let (declared, coordinate) = (self.declared(handle, View::Main)?, self.id(operands[1]));
+                let (declared, coordinate) =
+                    (self.declared(handle, View::Main)?, self.id(operands[1]));
                 let texel = self.w.out.signed_type(inst.ty, is_signed);
                 let pointer = self.texel_pointer(handle, &declared, texel, coordinate);
-                self.atomic(inst, AtomicTarget { pointer, scope: Scope::Device, is_signed }, inst.args[2], inst.args[3])
+                self.atomic(
+                    inst,
+                    AtomicTarget { pointer, scope: Scope::Device, is_signed },
+                    inst.args[2],
+                    inst.args[3],
+                )
             }
-            Op::QueryLevel | Op::TextureSize | Op::TextureLevels | Op::TextureSamples => self.query(inst, resource),
+            Op::QueryLevel | Op::TextureSize | Op::TextureLevels | Op::TextureSamples => {
+                self.query(inst, resource)
+            }
             _ => Err(unsupported(inst)),
         }
     }
 
-    pub(crate) fn texel_pointer(&mut self, handle: Value, declared: &Declared, texel: u32, coordinate: u32) -> u32 {
-        let (ty, image) = (self.w.out.pointer(StorageClass::Image, texel), self.descriptor_pointer(handle, declared));
-        let pointer = result!(self, Spv::ImageTexelPointer, ty, image, coordinate, self.w.out.uint(0));
+    pub(crate) fn texel_pointer(
+        &mut self,
+        handle: Value,
+        declared: &Declared,
+        texel: u32,
+        coordinate: u32,
+    ) -> u32 {
+        let (ty, image) = (
+            self.w.out.pointer(StorageClass::Image, texel),
+            self.descriptor_pointer(handle, declared),
+        );
+        let pointer =
+            result!(self, Spv::ImageTexelPointer, ty, image, coordinate, self.w.out.uint(0));
         self.propagate_non_uniform(handle, pointer)
     }
 
@@ -86,10 +105,12 @@ impl Emit<'_> {
                 "the array of samplers at {} cannot be combined",
                 samplers.register
             );
-            let declared = self.declared(texture, View::Combined(Some(self.function[sampler].imm as usize)))?;
+            let declared =
+                self.declared(texture, View::Combined(Some(self.function[sampler].imm as usize)))?;
             self.load_view(texture, &declared)
         } else {
-            let (image, samplers) = (self.declared(texture, View::Main)?, self.declared(sampler, View::Main)?);
+            let (image, samplers) =
+                (self.declared(texture, View::Main)?, self.declared(sampler, View::Main)?);
             let loaded = match self.w.ids[sampler.index()] {
                 0 => self.load_view(sampler, &samplers),
                 loaded => loaded,
@@ -101,27 +122,54 @@ impl Emit<'_> {
                 self.id(texture),
                 loaded
             );
-            let varies = if self.function[texture].flags().contains(Flags::NON_UNIFORM) { texture } else { sampler };
+            let varies = if self.function[texture].flags().contains(Flags::NON_UNIFORM) {
+                texture
+            } else {
+                sampler
+            };
             self.propagate_non_uniform(varies, sampled)
         };
         self.w.descriptors.last_sampled = (block, texture, sampler, sampled);
         Ok(sampled)
     }
 
-    fn read_texels(&mut self, value: Value, inst: &Inst, resource: &Resource, access: TextureOperands) -> Result<u32> {
+    fn read_texels(
+        &mut self,
+        value: Value,
+        inst: &Inst,
+        resource: &Resource,
+        access: TextureOperands,
+    ) -> Result<u32> {
         let compares = access.reference.is_some();
         let (op, level) = match inst.op {
             Op::Fetch => {
                 let op = if resource.is_writable() { Spv::ImageRead } else { Spv::ImageFetch };
-                (op, if resource.kind.is_multisampled() { ImageOperands::SAMPLE } else { ImageOperands::LOD })
+                (
+                    op,
+                    if resource.kind.is_multisampled() {
+                        ImageOperands::SAMPLE
+                    } else {
+                        ImageOperands::LOD
+                    },
+                )
             }
-            Op::Gather => (if compares { Spv::ImageDrefGather } else { Spv::ImageGather }, ImageOperands::LOD),
+            Op::Gather => {
+                (if compares { Spv::ImageDrefGather } else { Spv::ImageGather }, ImageOperands::LOD)
+            }
             Op::Sample => (
-                if compares { Spv::ImageSampleDrefImplicitLod } else { Spv::ImageSampleImplicitLod },
+                if compares {
+                    Spv::ImageSampleDrefImplicitLod
+                } else {
+                    Spv::ImageSampleImplicitLod
+                },
                 ImageOperands::BIAS,
             ),
             _ => (
-                if compares { Spv::ImageSampleDrefExplicitLod } else { Spv::ImageSampleExplicitLod },
+                if compares {
+                    Spv::ImageSampleDrefExplicitLod
+                } else {
+                    Spv::ImageSampleExplicitLod
+                },
                 ImageOperands::LOD,
             ),
         };
@@ -137,7 +185,10 @@ impl Emit<'_> {
             words.push(self.w.out.uint(inst.imm));
         }
         self.image_operands(inst, &access, level, &mut words)?;
-        let (own, held) = (self.ty(inst.ty), self.w.out.signed_type(inst.ty, resource.component.is_signed_integer()));
+        let (own, held) = (
+            self.ty(inst.ty),
+            self.w.out.signed_type(inst.ty, resource.component.is_signed_integer()),
+        );
         let texels = self.read_image(value, op, held, &words);
         Ok(self.retype(texels, held, own))
     }
@@ -220,7 +271,9 @@ impl Emit<'_> {
 
     pub(crate) fn is_resident(&mut self, access: Value) -> u32 {
         match self.w.descriptors.residency.iter().rfind(|(known, _)| *known == access) {
-            Some(&(_, code)) => result!(self, Spv::ImageSparseTexelsResident, self.ty(Type::BOOL), code),
+            Some(&(_, code)) => {
+                result!(self, Spv::ImageSparseTexelsResident, self.ty(Type::BOOL), code)
+            }
             None => self.w.out.splat(Type::BOOL, 1),
         }
     }
@@ -229,7 +282,13 @@ impl Emit<'_> {
         let ([handle, second, sampler, _], ty) = (inst.args, self.ty(inst.ty));
         self.w.out.need(Capability::ImageQuery);
         if inst.op == Op::QueryLevel {
-            return Ok(result!(self, Spv::ImageQueryLod, ty, self.sampled_image(handle, sampler)?, self.id(second)));
+            return Ok(result!(
+                self,
+                Spv::ImageQueryLod,
+                ty,
+                self.sampled_image(handle, sampler)?,
+                self.id(second)
+            ));
         }
         let image = self.image(handle)?;
         Ok(match inst.op {

@@ -18,7 +18,11 @@ pub(crate) struct Known {
 
 impl Default for Known {
     fn default() -> Self {
-        Self { values: [[0; Type::COUNT]; 2], small: [0; SMALL_INTEGERS], others: HashMap::default() }
+        Self {
+            values: [[0; Type::COUNT]; 2],
+            small: [0; SMALL_INTEGERS],
+            others: HashMap::default(),
+        }
     }
 }
 
@@ -32,7 +36,13 @@ impl Known {
 impl Sections {
     /// The id for a declaration with this key of at most five words, which `declare` writes if it is new.
     #[inline]
-    pub fn intern(&mut self, op: Op, first: u32, rest: &[u32], declare: impl FnOnce(&mut Self, u32)) -> u32 {
+    pub fn intern(
+        &mut self,
+        op: Op,
+        first: u32,
+        rest: &[u32],
+        declare: impl FnOnce(&mut Self, u32),
+    ) -> u32 {
         let rest = rest.iter().fold(0, |packed, &word| packed << 32 | u128::from(word));
         let key = ((op as u64) << 32 | u64::from(first), rest);
         if let Some(&known) = self.known.others.get(&key) {
@@ -46,7 +56,9 @@ impl Sections {
 
     /// A type that consists of these operands.
     pub fn plain_type(&mut self, op: Op, operands: &[u32]) -> u32 {
-        self.intern(op, operands.len() as u32, operands, |out, id| out.put_global(op, &[&[id], operands]))
+        self.intern(op, operands.len() as u32, operands, |out, id| {
+            out.put_global(op, &[&[id], operands])
+        })
     }
 
     /// The type of a value. Its integers are unsigned.
@@ -72,11 +84,19 @@ impl Sections {
         let (scalar, id) = (ty.scalar(), self.id());
         match scalar {
             _ if ty.lanes() > 1 => {
-                put!(self.globals, Op::TypeVector, id, self.signed_type(ty.lane(), is_signed), ty.lanes())
+                put!(
+                    self.globals,
+                    Op::TypeVector,
+                    id,
+                    self.signed_type(ty.lane(), is_signed),
+                    ty.lanes()
+                )
             }
             Scalar::Bool => put!(self.globals, Op::TypeBool, id),
             _ if scalar.is_float() => put!(self.globals, Op::TypeFloat, id, scalar.bits()),
-            _ if scalar.is_integer() => put!(self.globals, Op::TypeInt, id, scalar.bits(), is_signed),
+            _ if scalar.is_integer() => {
+                put!(self.globals, Op::TypeInt, id, scalar.bits(), is_signed)
+            }
             _ => put!(self.globals, Op::TypeVoid, id),
         }
         match scalar {
@@ -126,8 +146,15 @@ impl Sections {
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> u32 {
         let (ty, words) = (self.ty(scalar.times(1)), [bits as u32, (bits >> 32) as u32]);
         let declare = |out: &mut Self, id: u32| match scalar {
-            Scalar::Bool => put!(out.globals, if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, id),
-            Scalar::I64 | Scalar::F64 => put!(out.globals, Op::Constant, ty, id, words[0], words[1]),
+            Scalar::Bool => put!(
+                out.globals,
+                if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse },
+                ty,
+                id
+            ),
+            Scalar::I64 | Scalar::F64 => {
+                put!(out.globals, Op::Constant, ty, id, words[0], words[1])
+            }
             _ => put!(out.globals, Op::Constant, ty, id, words[0]),
         };
         if scalar != Scalar::I32 || bits >= self.known.small.len() as u64 {

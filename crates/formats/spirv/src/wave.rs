@@ -36,7 +36,11 @@ impl Emit<'_> {
         use Capability::*;
         let (ty, [value, lane, ..]) = (self.ty(inst.ty), inst.args);
         if inst.op == Op::IsHelper {
-            self.w.out.need_extended(DemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation", None);
+            self.w.out.need_extended(
+                DemoteToHelperInvocation,
+                "SPV_EXT_demote_to_helper_invocation",
+                None,
+            );
             return Ok(result!(self, Spv::IsHelperInvocationEXT, ty));
         }
         self.w.out.need(GroupNonUniform);
@@ -53,23 +57,43 @@ impl Emit<'_> {
             Op::WaveAll => (Spv::GroupNonUniformAll, GroupNonUniformVote, [value, 0]),
             Op::WaveAllEqual => (Spv::GroupNonUniformAllEqual, GroupNonUniformVote, [value, 0]),
             Op::WaveBallot => (Spv::GroupNonUniformBallot, GroupNonUniformBallot, [value, 0]),
-            Op::WaveReadFirst => (Spv::GroupNonUniformBroadcastFirst, GroupNonUniformBallot, [value, 0]),
-            Op::WaveReadLane => (Spv::GroupNonUniformShuffle, GroupNonUniformShuffle, [value, self.id(lane)]),
-            Op::QuadSwap => (Spv::GroupNonUniformQuadSwap, GroupNonUniformQuad, [value, self.w.out.uint(inst.imm)]),
+            Op::WaveReadFirst => {
+                (Spv::GroupNonUniformBroadcastFirst, GroupNonUniformBallot, [value, 0])
+            }
+            Op::WaveReadLane => {
+                (Spv::GroupNonUniformShuffle, GroupNonUniformShuffle, [value, self.id(lane)])
+            }
+            Op::QuadSwap => (
+                Spv::GroupNonUniformQuadSwap,
+                GroupNonUniformQuad,
+                [value, self.w.out.uint(inst.imm)],
+            ),
             Op::QuadReadLane if self.function[lane].is_constant() => {
                 (Spv::GroupNonUniformQuadBroadcast, GroupNonUniformQuad, [value, self.id(lane)])
             }
             Op::QuadReadLane => {
-                let (word, own) = (self.ty(Type::I32), self.load_integer_builtin(BuiltIn::SubgroupLocalInvocationId));
+                let (word, own) = (
+                    self.ty(Type::I32),
+                    self.load_integer_builtin(BuiltIn::SubgroupLocalInvocationId),
+                );
                 let first = result!(self, Spv::BitwiseAnd, word, own, self.w.out.uint(!3));
                 let source = result!(self, Spv::IAdd, word, first, self.id(lane));
                 (Spv::GroupNonUniformShuffle, GroupNonUniformShuffle, [value, source])
             }
             Op::WaveReduce | Op::WavePrefix => {
-                let forms = Combine::from_code(inst.imm).and_then(combining).ok_or_else(|| unsupported(inst))?;
-                let lanes =
-                    if inst.op == Op::WaveReduce { GroupOperation::Reduce } else { GroupOperation::ExclusiveScan };
-                (forms[usize::from(inst.ty.scalar().is_float())], GroupNonUniformArithmetic, [lanes as u32, value])
+                let forms = Combine::from_code(inst.imm)
+                    .and_then(combining)
+                    .ok_or_else(|| unsupported(inst))?;
+                let lanes = if inst.op == Op::WaveReduce {
+                    GroupOperation::Reduce
+                } else {
+                    GroupOperation::ExclusiveScan
+                };
+                (
+                    forms[usize::from(inst.ty.scalar().is_float())],
+                    GroupNonUniformArithmetic,
+                    [lanes as u32, value],
+                )
             }
             _ => return Err(unsupported(inst)),
         };
@@ -99,10 +123,15 @@ impl Emit<'_> {
         }
         let size @ [x, y, z] = interface.execution.thread_group;
         let is_square = x.is_multiple_of(2) && y.is_multiple_of(2);
-        if self.quads == Quads::Exchanged && !(is_square && self.module.properties.has_square_quads) {
+        if self.quads == Quads::Exchanged && !(is_square && self.module.properties.has_square_quads)
+        {
             return Ok(());
         }
-        ensure!(is_square || (x * y * z).is_multiple_of(4), Invalid, "a thread group of {size:?} has no quads");
+        ensure!(
+            is_square || (x * y * z).is_multiple_of(4),
+            Invalid,
+            "a thread group of {size:?} has no quads"
+        );
         let (capability, mode) = match is_square {
             true => (Capability::ComputeDerivativeGroupQuadsKHR, Mode::DerivativeGroupQuadsKHR),
             false => (Capability::ComputeDerivativeGroupLinearKHR, Mode::DerivativeGroupLinearKHR),

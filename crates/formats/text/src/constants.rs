@@ -31,7 +31,9 @@ impl Field {
 
     /// The word after its last.
     pub fn end(&self) -> u32 {
-        self.word.saturating_add((self.rows() - 1).saturating_mul(4)).saturating_add(self.ty.0.lanes() as u32)
+        self.word
+            .saturating_add((self.rows() - 1).saturating_mul(4))
+            .saturating_add(self.ty.0.lanes() as u32)
     }
 
     /// The row and the lane at which it holds a word of the buffer.
@@ -64,7 +66,10 @@ impl Buffer {
 /// The row of a `LoadRow` as a value, if it has one, plus a constant.
 fn split_row(function: &Function, load: &Inst) -> (Value, u32) {
     let (row, sum) = (load.args[1], &function[load.args[1]]);
-    match (function.splat_bits(row), (sum.op == Op::IAdd).then(|| function.splat_bits(sum.args[1])).flatten()) {
+    match (
+        function.splat_bits(row),
+        (sum.op == Op::IAdd).then(|| function.splat_bits(sum.args[1])).flatten(),
+    ) {
         (Some(known), _) => (Value::NONE, known.min(u64::from(ROWS - 1)) as u32),
         (_, Some(base)) if base < ROWS.into() => (sum.args[0], base as u32),
         _ => (row, 0),
@@ -73,12 +78,18 @@ fn split_row(function: &Function, load: &Inst) -> (Value, u32) {
 
 fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>) -> Option<()> {
     for Member { name, offset, ty, .. } in members {
-        let (name, word) =
-            (format_name!("{prefix}{name}"), base.checked_add(offset / 4).filter(|word| *word < 4 * ROWS)?);
+        let (name, word) = (
+            format_name!("{prefix}{name}"),
+            base.checked_add(offset / 4).filter(|word| *word < 4 * ROWS)?,
+        );
         if ty.class == TypeClass::Struct {
             let mut start = word;
             for element in 0..ty.elements.max(1) {
-                let prefix = if ty.elements == 0 { format_name!("{name}_") } else { format_name!("{name}{element}_") };
+                let prefix = if ty.elements == 0 {
+                    format_name!("{name}_")
+                } else {
+                    format_name!("{name}{element}_")
+                };
                 let before = fields.len();
                 flatten(&ty.members, &prefix, start, fields)?;
                 start = fields[before..].last()?.end().checked_next_multiple_of(4)?;
@@ -96,9 +107,13 @@ fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>)
             TypeClass::ColumnMajorMatrix => (ty.rows, Some((ty.columns, true))),
             _ => (ty.columns, None),
         };
-        let is_sane = [ty.rows, ty.columns].iter().all(|count| (1..=4).contains(count)) && offset % 4 == 0;
-        let starts_well =
-            if matrix.is_some() || ty.elements > 0 { word % 4 == 0 } else { word % 4 + lanes.min(5) <= 4 };
+        let is_sane =
+            [ty.rows, ty.columns].iter().all(|count| (1..=4).contains(count)) && offset % 4 == 0;
+        let starts_well = if matrix.is_some() || ty.elements > 0 {
+            word % 4 == 0
+        } else {
+            word % 4 + lanes.min(5) <= 4
+        };
         (is_sane && starts_well && fields.len() < 4 * ROWS as usize).then_some(())?;
         fields.push(Field {
             name,
@@ -117,12 +132,16 @@ impl<L: Language> Printer<'_, L> {
         let module = self.module;
         for (resource, usage) in module.interface.resources.iter().zip(&self.usage) {
             let mut fields = Vec::new();
-            let is_named = resource.kind == ResourceKind::ConstantBuffer && self.job.names && !usage.is_empty();
+            let is_named = resource.kind == ResourceKind::ConstantBuffer
+                && self.job.names
+                && !usage.is_empty();
             // An index may run past its array into other members. Only FXC is known to let it.
             let can_index = !L::IS_GLSL && (4..6).contains(&module.interface.model.major);
-            let is_plain = (can_index || !usage.contains(Usage::DYNAMIC_ROW)) && !resource.is_descriptor_array();
+            let is_plain = (can_index || !usage.contains(Usage::DYNAMIC_ROW))
+                && !resource.is_descriptor_array();
             let layout = resource.layout.as_ref().filter(|_| is_named && is_plain);
-            let is_flat = layout.and_then(|layout| flatten(&layout.members, "", 0, &mut fields)).is_some();
+            let is_flat =
+                layout.and_then(|layout| flatten(&layout.members, "", 0, &mut fields)).is_some();
             fields.sort_by_key(|field| field.word);
             let previous = || std::iter::once(None).chain(fields.iter().map(Some));
             let fits = previous().zip(&fields).all(|(previous, field)| {
@@ -138,7 +157,12 @@ impl<L: Language> Printer<'_, L> {
             };
             let (has_integers, is_qualified) =
                 (usage.contains(Usage::INTEGER_ROW), L::IS_GLSL || resource.is_descriptor_array());
-            self.buffers.push(Buffer { fields, rows: rows.clamp(1, ROWS), has_integers, is_qualified });
+            self.buffers.push(Buffer {
+                fields,
+                rows: rows.clamp(1, ROWS),
+                has_integers,
+                is_qualified,
+            });
         }
         self.check_reads();
         for field in self.buffers.iter_mut().flat_map(|buffer| &mut buffer.fields) {
@@ -158,13 +182,17 @@ impl<L: Language> Printer<'_, L> {
                     match field.filter(|field| field.locate(word).is_some()) {
                         Some(_) if !index.is_some() => {}
                         // An indexed member is declared as its rows.
-                        Some(field) if field.rows() > 1 => (field.elements, field.matrix) = (field.rows(), None),
+                        Some(field) if field.rows() > 1 => {
+                            (field.elements, field.matrix) = (field.rows(), None)
+                        }
                         _ => buffer.fields.clear(),
                     }
                 }
             };
             for inst in function.insts() {
-                for (index, row) in function.operands(inst).iter().map(|it| &function[*it]).enumerate() {
+                for (index, row) in
+                    function.operands(inst).iter().map(|it| &function[*it]).enumerate()
+                {
                     if row.op == Op::LoadRow {
                         if inst.op == Op::Compose {
                             let lane = inst.composed(index).index();
@@ -181,7 +209,10 @@ impl<L: Language> Printer<'_, L> {
     /// The buffer that a lane of a row is in, and its word there without the computed part of the row.
     fn word_of(&self, lane: Lane) -> (usize, u32) {
         let load = &self.function[lane.value()];
-        (self.function[load.args[0]].imm as usize, 4 * split_row(self.function, load).1 + lane.index() as u32)
+        (
+            self.function[load.args[0]].imm as usize,
+            4 * split_row(self.function, load).1 + lane.index() as u32,
+        )
     }
 
     /// What a row that is written as members needs of its index.
@@ -195,7 +226,9 @@ impl<L: Language> Printer<'_, L> {
     }
 
     pub(crate) fn share_member(&self, a: Lane, b: Lane) -> bool {
-        let [a, b] = [a, b].map(|lane| self.word_of(lane)).map(|(buffer, word)| self.buffers[buffer].field(word));
+        let [a, b] = [a, b]
+            .map(|lane| self.word_of(lane))
+            .map(|(buffer, word)| self.buffers[buffer].field(word));
         a == b
     }
 
@@ -235,11 +268,14 @@ impl<L: Language> Printer<'_, L> {
     }
 
     fn field_lanes(&mut self, field: &Field, row: u32, index: Value, lanes: &[Lane]) {
-        let (count, lanes) = (field.ty.0.lanes(), lanes.iter().map(|lane| lane.index() - field.word as usize % 4));
+        let (count, lanes) =
+            (field.ty.0.lanes(), lanes.iter().map(|lane| lane.index() - field.word as usize % 4));
         put!(self, field.name.as_str());
         match field.matrix.filter(|_| !L::IS_GLSL) {
             None if index.is_some() && row == 0 => put!(self, "[", index, "]"),
-            None if index.is_some() => put!(self, "[", uint(index).at(Binding::Sum), " + ", row, "u]"),
+            None if index.is_some() => {
+                put!(self, "[", uint(index).at(Binding::Sum), " + ", row, "u]")
+            }
             None if field.elements > 0 || field.matrix.is_some() => put!(self, "[", row, "]"),
             None => {}
             Some((rows, is_column)) => {

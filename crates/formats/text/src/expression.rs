@@ -14,13 +14,16 @@ impl<L: Language> Printer<'_, L> {
         let (inst, own) = (&self.function[value], self.typed(value));
         let wanted = Typed(own.0, operand.is_signed.unwrap_or(own.1));
         if self.is_inline(value) && matches!(inst.op, Op::Const | Op::Compose | Op::LoadRow) {
-            let count = if operand.may_shrink && self.is_splat(value) { 1 } else { inst.ty.lanes() };
+            let count =
+                if operand.may_shrink && self.is_splat(value) { 1 } else { inst.ty.lanes() };
             return self.lanes(value, wanted.lanes(count), binding);
         }
         let is_converted = wanted != own && own.0.scalar().is_integer() && !self.is_legacy();
-        self.reinterpret(own, if is_converted { wanted } else { own }, |p| match p.is_inline(value) {
-            true => p.expression(value, if is_converted { Binding::Choice } else { binding }),
-            false => put!(p, Variable(value)),
+        self.reinterpret(own, if is_converted { wanted } else { own }, |p| {
+            match p.is_inline(value) {
+                true => p.expression(value, if is_converted { Binding::Choice } else { binding }),
+                false => put!(p, Variable(value)),
+            }
         });
     }
 
@@ -37,16 +40,21 @@ impl<L: Language> Printer<'_, L> {
         let (function, count) = (self.function, ty.0.lanes());
         let lanes = &[0, 1, 2, 3].map(|index| function.lane(value, index))[..count];
         if function[value].is_constant() {
-            let bits: SmallVec<[u64; 4]> = lanes.iter().map(|lane| function[lane.value()].bits()).collect();
+            let bits: SmallVec<[u64; 4]> =
+                lanes.iter().map(|lane| function[lane.value()].bits()).collect();
             return self.literals(ty, &bits, binding);
         }
         let is_row = |lane: &Lane| {
-            function[lane.value()].op == Op::LoadRow && (self.is_inline(lane.value()) || lane.value() == value)
+            function[lane.value()].op == Op::LoadRow
+                && (self.is_inline(lane.value()) || lane.value() == value)
         };
         let joins = |a: &Lane, b: &Lane| {
-            a.value() == b.value() && !function[a.value()].is_constant() && (!is_row(a) || self.share_member(*a, *b))
+            a.value() == b.value()
+                && !function[a.value()].is_constant()
+                && (!is_row(a) || self.share_member(*a, *b))
         };
-        let runs: SmallVec<[(&[Lane], bool); 4]> = lanes.chunk_by(joins).map(|run| (run, is_row(&run[0]))).collect();
+        let runs: SmallVec<[(&[Lane], bool); 4]> =
+            lanes.chunk_by(joins).map(|run| (run, is_row(&run[0]))).collect();
         let write = |p: &mut Self, (run, is_row): (&[Lane], bool), binding| match is_row {
             true => p.row_lanes(run, ty.lanes(run.len())),
             false => p.run(run, ty.1, binding),
@@ -63,7 +71,8 @@ impl<L: Language> Printer<'_, L> {
     fn run(&mut self, lanes: &[Lane], is_signed: bool, binding: Binding) {
         let source = lanes[0].value();
         let (own, count) = (self.typed(source), lanes.len());
-        let wanted = Typed(own.lanes(count).0, is_signed && !self.is_legacy() || own.1 && self.is_legacy());
+        let wanted =
+            Typed(own.lanes(count).0, is_signed && !self.is_legacy() || own.1 && self.is_legacy());
         if self.function[source].op == Op::LoadBuffer && L::is_split(self, &self.function[source]) {
             return L::split_lanes(self, lanes, wanted);
         }
@@ -81,7 +90,11 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// A swizzle, unless it would take all `count` lanes in order.
-    pub(crate) fn select_lanes(&mut self, lanes: impl Iterator<Item = usize> + Clone, count: usize) {
+    pub(crate) fn select_lanes(
+        &mut self,
+        lanes: impl Iterator<Item = usize> + Clone,
+        count: usize,
+    ) {
         if !lanes.clone().eq(0..count) {
             self.out.push('.');
             self.out.extend(lanes.map(|lane| ['x', 'y', 'z', 'w'][lane & 3]));
@@ -112,16 +125,26 @@ impl<L: Language> Printer<'_, L> {
             Op::Not if inst.ty == Type::BOOL => self.negation(a, binding),
             Op::FMad | Op::IMad | Op::LegacyMad if self.is_spelled_out(inst) => {
                 self.parenthesized(Binding::Sum, binding, |p| {
-                    let (is_signed, product) = (p.typed(value).1, Form::Infix(" * ", Binding::Product));
+                    let (is_signed, product) =
+                        (p.typed(value).1, Form::Infix(" * ", Binding::Product));
                     p.apply(product, p.typed(value), &[a, b], is_signed, Binding::Sum);
-                    if let Some(bits) =
-                        p.function.splat_bits(c).filter(|bits| inst.ty.scalar() == Scalar::F32 && bits >> 31 == 1)
+                    if let Some(bits) = p
+                        .function
+                        .splat_bits(c)
+                        .filter(|bits| inst.ty.scalar() == Scalar::F32 && bits >> 31 == 1)
                     {
                         put!(p, " - ");
                         return p.literal(p.typed(value), bits ^ 1 << 31, Binding::Product);
                     }
                     let (symbol, term) = p.signed_term(c);
-                    put!(p, symbol, Operand { may_shrink: true, ..signed_if(is_signed, term).at(Binding::Product) });
+                    put!(
+                        p,
+                        symbol,
+                        Operand {
+                            may_shrink: true,
+                            ..signed_if(is_signed, term).at(Binding::Product)
+                        }
+                    );
                 })
             }
             op if matches!(op.shape(), Shape::Resource | Shape::Other) => {
@@ -136,33 +159,50 @@ impl<L: Language> Printer<'_, L> {
     /// The base and the power of `exp2(log2(base) * power)`, which is what HLSL makes of `pow` unless the power is a whole number.
     fn as_power(&self, inst: &Inst) -> Option<[Value; 2]> {
         let inner = |value: Value, op| {
-            Some(self.function[value].args).filter(|_| self.function[value].op == op && self.is_inline(value))
+            Some(self.function[value].args)
+                .filter(|_| self.function[value].op == op && self.is_inline(value))
         };
-        let [a, b, ..] = inner(inst.args[0], Op::FMul).filter(|_| !L::IS_GLSL && inst.ty.scalar() == Scalar::F32)?;
-        let ([base, ..], power) = inner(a, Op::Log2).map(|it| (it, b)).or_else(|| Some((inner(b, Op::Log2)?, a)))?;
-        let is_fraction =
-            self.function.splat_bits(power).is_some_and(|bits| (2.0 * f32::from_bits(bits as u32)).fract() != 0.0);
+        let [a, b, ..] = inner(inst.args[0], Op::FMul)
+            .filter(|_| !L::IS_GLSL && inst.ty.scalar() == Scalar::F32)?;
+        let ([base, ..], power) =
+            inner(a, Op::Log2).map(|it| (it, b)).or_else(|| Some((inner(b, Op::Log2)?, a)))?;
+        let is_fraction = self
+            .function
+            .splat_bits(power)
+            .is_some_and(|bits| (2.0 * f32::from_bits(bits as u32)).fract() != 0.0);
         (is_fraction && !self.function[base].is_constant()).then_some([base, power])
     }
 
     fn is_spelled_out(&self, inst: &Inst) -> bool {
-        if inst.op == Op::LegacyMad { self.is_legacy() } else { L::IS_GLSL || !inst.flags().contains(Flags::PRECISE) }
+        if inst.op == Op::LegacyMad {
+            self.is_legacy()
+        } else {
+            L::IS_GLSL || !inst.flags().contains(Flags::PRECISE)
+        }
     }
 
     /// What adding a float comes to: ` + x`, or ` - x` if it is a negation.
     fn signed_term(&self, term: Value) -> (&'static str, Value) {
         let inst = &self.function[term];
-        if inst.op == Op::FNeg && self.is_inline(term) { (" - ", inst.args[0]) } else { (" + ", term) }
+        if inst.op == Op::FNeg && self.is_inline(term) {
+            (" - ", inst.args[0])
+        } else {
+            (" + ", term)
+        }
     }
 
     /// How the operands of an instruction are to be signed.
     fn sign_for(&self, value: Value, inst: &Inst) -> bool {
-        let variable = if self.function[inst.args[0]].is_constant() { inst.args[1] } else { inst.args[0] };
-        operand_sign(inst).unwrap_or(self.typed(if inst.op.shape() == Shape::IntegerTest { variable } else { value }).1)
+        let variable =
+            if self.function[inst.args[0]].is_constant() { inst.args[1] } else { inst.args[0] };
+        operand_sign(inst).unwrap_or(
+            self.typed(if inst.op.shape() == Shape::IntegerTest { variable } else { value }).1,
+        )
     }
 
     fn arithmetic(&mut self, value: Value, inst: &Inst, binding: Binding) {
-        let ([a, b, ..], result, is_signed) = (inst.args, self.typed(value), self.sign_for(value, inst));
+        let ([a, b, ..], result, is_signed) =
+            (inst.args, self.typed(value), self.sign_for(value, inst));
         let op = match inst.op {
             // These are Direct3D 9's own products.
             Op::LegacyMul if self.is_legacy() => Op::FMul,
@@ -184,7 +224,8 @@ impl<L: Language> Printer<'_, L> {
             return self.lack(format_args!("{} of {}", op.name(), self.function[a].ty));
         };
         operations::feature(op).into_iter().for_each(|feature| L::need(self, feature));
-        let (is_constant, difference) = (self.function[a].is_constant(), Form::Infix(" - ", Binding::Sum));
+        let (is_constant, difference) =
+            (self.function[a].is_constant(), Form::Infix(" - ", Binding::Sum));
         let scalar = inst.ty.scalar();
         let decrement = self.function.splat_bits(b).and_then(|bits| match op {
             Op::IAdd if scalar == Scalar::I32 && bits >> 16 == 0xffff => Some((1 << 32) - bits),
@@ -210,7 +251,14 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
-    fn apply(&mut self, form: Form, result: Typed, operands: &[Value], is_signed: bool, binding: Binding) {
+    fn apply(
+        &mut self,
+        form: Form,
+        result: Typed,
+        operands: &[Value],
+        is_signed: bool,
+        binding: Binding,
+    ) {
         let operand = |index: usize| signed_if(is_signed, operands[index]);
         match form {
             Form::Infix(symbol, own) => self.parenthesized(own, binding, |p| {
@@ -225,9 +273,8 @@ impl<L: Language> Printer<'_, L> {
                 put!(p, Operand { may_shrink: shrinks_left, ..operand(0).at(left) }, symbol);
                 put!(p, Operand { may_shrink: true, ..operand(1).at(right) });
             }),
-            Form::Unary(symbol) => {
-                self.parenthesized(Binding::Prefix, binding, |p| put!(p, symbol, operand(0).tight()))
-            }
+            Form::Unary(symbol) => self
+                .parenthesized(Binding::Prefix, binding, |p| put!(p, symbol, operand(0).tight())),
             _ => {
                 let source = Typed(self.function[operands[0]].ty, is_signed);
                 let shrinks = matches!(form, Form::Call("min" | "max"));
@@ -272,7 +319,9 @@ impl<L: Language> Printer<'_, L> {
                     put!(p, "return ", result, "(");
                     p.list(0..result.0.lanes(), |p, lane| {
                         put!(p, name, "(");
-                        p.list(&["a", "b", "c"][..count], |p, parameter| put!(p, *parameter, swizzle(lane, 1, 4)));
+                        p.list(&["a", "b", "c"][..count], |p, parameter| {
+                            put!(p, *parameter, swizzle(lane, 1, 4))
+                        });
                         put!(p, ")");
                     });
                     put!(p, ");");
@@ -287,7 +336,14 @@ impl<L: Language> Printer<'_, L> {
         put!(self, closing);
     }
 
-    fn define(&mut self, name: &'static str, result: Typed, source: Typed, count: usize, body: impl FnOnce(&mut Self)) {
+    fn define(
+        &mut self,
+        name: &'static str,
+        result: Typed,
+        source: Typed,
+        count: usize,
+        body: impl FnOnce(&mut Self),
+    ) {
         if self.helpers.insert((name, [result.0, source.0])) {
             self.declare(|p| {
                 put!(p, "\n", result, " ", name, "(");
@@ -306,7 +362,10 @@ impl<L: Language> Printer<'_, L> {
             let unsigned = Typed(result.0.with_scalar(Scalar::I32), false);
             put!(
                 self,
-                [("T", result), ("A", source)].iter().find(|it| it.0 == letter).map_or(unsigned, |it| it.1),
+                [("T", result), ("A", source)]
+                    .iter()
+                    .find(|it| it.0 == letter)
+                    .map_or(unsigned, |it| it.1),
                 rest
             );
         }
@@ -320,7 +379,11 @@ impl<L: Language> Printer<'_, L> {
             Op::Not => return put!(self, any(inst.args[0]).at(binding)),
             Op::IEq | Op::FEq => Some(" != "),
             Op::INe | Op::FNe => Some(" == "),
-            Op::ULt | Op::UGe if self.is_legacy() && !self.plan[inst.args[0].index()].is_counter => None,
+            Op::ULt | Op::UGe
+                if self.is_legacy() && !self.plan[inst.args[0].index()].is_counter =>
+            {
+                None
+            }
             Op::ULt | Op::SLt => Some(" >= "),
             Op::UGe | Op::SGe => Some(" < "),
             _ => None,
@@ -329,7 +392,13 @@ impl<L: Language> Printer<'_, L> {
             Some(symbol) => (Form::Infix(symbol, Binding::Comparison), &inst.args[..2]),
             None => (Form::Unary("!"), &[condition][..]),
         };
-        self.apply(form, self.typed(condition), operands, symbol.is_some() && self.sign_for(condition, inst), binding);
+        self.apply(
+            form,
+            self.typed(condition),
+            operands,
+            symbol.is_some() && self.sign_for(condition, inst),
+            binding,
+        );
     }
 
     fn select(&mut self, value: Value, inst: &Inst, binding: Binding) {
@@ -343,7 +412,10 @@ impl<L: Language> Printer<'_, L> {
         }
         self.parenthesized(Binding::Choice, binding, |p| {
             put!(p, Operand { may_shrink: true, ..any(condition).at(Binding::Logic) });
-            let [a, b] = [a, b].map(|arm| Operand { may_shrink: !p.is_splat(condition), ..arm.at(Binding::Logic) });
+            let [a, b] = [a, b].map(|arm| Operand {
+                may_shrink: !p.is_splat(condition),
+                ..arm.at(Binding::Logic)
+            });
             put!(p, " ? ", a, " : ", b);
         });
     }
@@ -358,9 +430,10 @@ impl<L: Language> Printer<'_, L> {
             (a, b) if a == b && to.0.scalar().is_float() => {
                 Form::EachLane("from_bits", "return asdouble(uint(a), uint(a >> 32));")
             }
-            (a, b) if a == b => {
-                Form::EachLane("to_bits", "uint2 r;\n    asuint(a, r.x, r.y);\n    return r.x | ($T(r.y) << 32);")
-            }
+            (a, b) if a == b => Form::EachLane(
+                "to_bits",
+                "uint2 r;\n    asuint(a, r.x, r.y);\n    return r.x | ($T(r.y) << 32);",
+            ),
             (a, b) if a == 2 * b || b == 2 * a => return self.regroup(source, narrow, wide, a < b),
             _ => return self.lack(format_args!("a cast of {} to {}", from.0, to.0)),
         };
@@ -370,7 +443,8 @@ impl<L: Language> Printer<'_, L> {
     /// Splits each lane of the wide type in two, or joins them.
     fn regroup(&mut self, source: Value, narrow: Typed, wide: Typed, splits: bool) {
         let unsigned = |ty: Typed| Typed(ty.0.with_scalar(ty.0.scalar().as_integer()), false);
-        let (halves, whole) = (unsigned(narrow), if wide.0.scalar() == Scalar::F64 { wide } else { unsigned(wide) });
+        let (halves, whole) =
+            (unsigned(narrow), if wide.0.scalar() == Scalar::F64 { wide } else { unsigned(wide) });
         let (from, to, own, result) =
             if splits { (whole, halves, wide, narrow) } else { (halves, whole, narrow, wide) };
         let mut form = operations::halves(whole.0.scalar(), splits, L::IS_GLSL);
@@ -379,12 +453,15 @@ impl<L: Language> Printer<'_, L> {
             let length = self.out.len();
             self.call(form, to.lanes(to.0.lanes() / 2), from.lanes(from.0.lanes() / 2), 1, |_| {});
             self.out.truncate(length);
-            let (pair, [low, high]) = if splits { ("split_pair", [".x", ".y"]) } else { ("join_pair", [".xy", ".zw"]) };
+            let (pair, [low, high]) =
+                if splits { ("split_pair", [".x", ".y"]) } else { ("join_pair", [".xy", ".zw"]) };
             self.define(pair, to, from, 1, |p| {
                 put!(p, "return ", to, "(", name, "(a", low, "), ", name, "(a", high, "));")
             });
             form = Form::Call(pair);
         }
-        self.reinterpret(to, result, |p| p.call(form, to, from, 1, |p| p.reinterpret(own, from, |p| put!(p, source))));
+        self.reinterpret(to, result, |p| {
+            p.call(form, to, from, 1, |p| p.reinterpret(own, from, |p| put!(p, source)))
+        });
     }
 }

@@ -146,7 +146,11 @@ impl<'a, L: Language> Printer<'a, L> {
 
     #[cold]
     fn refuse(&mut self, error: Error) {
-        self.error.get_or_insert(if self.origin == 0 { error } else { error.at(self.origin as usize) });
+        self.error.get_or_insert(if self.origin == 0 {
+            error
+        } else {
+            error.at(self.origin as usize)
+        });
     }
 
     fn resource(&self, handle: Value) -> &'a Resource {
@@ -164,7 +168,9 @@ impl<'a, L: Language> Printer<'a, L> {
     fn finish(self, preamble: &str, bytes: &mut Vec<u8>) -> Result<()> {
         self.error.map_or(Ok(()), Err)?;
         bytes.clear();
-        [preamble, &self.head, &self.out].iter().for_each(|part| bytes.extend_from_slice(part.as_bytes()));
+        [preamble, &self.head, &self.out]
+            .iter()
+            .for_each(|part| bytes.extend_from_slice(part.as_bytes()));
         Ok(())
     }
 }

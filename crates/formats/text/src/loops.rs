@@ -21,9 +21,11 @@ impl<L: Language> Printer<'_, L> {
             let first = &function[self.next_statement(start)];
             first.op == Op::Exit && first.partner() == opener
         };
-        let assigns = function.results(function[opener].partner()).any(|merge| self.alias(merge).is_none());
+        let assigns =
+            function.results(function[opener].partner()).any(|merge| self.alias(merge).is_none());
         let goes_on = self.is_empty_arm(test, test);
-        let fits = if goes_on { leaves(second) } else { leaves(test) && self.is_empty_arm(second, test) };
+        let fits =
+            if goes_on { leaves(second) } else { leaves(test) && self.is_empty_arm(second, test) };
         (fits && !assigns).then_some(Test { opener: test, goes_on })
     }
 
@@ -34,23 +36,33 @@ impl<L: Language> Printer<'_, L> {
             .link?
             .some()
             .filter(|it| self.next_statement(*it) == function[opener].partner())?;
-        function.results(opener).zip(function.operands(&function[next])).find_map(|(param, &given)| {
-            let Inst { op, args: [base, step, ..], .. } = function[given];
-            let steps = op == Op::IAdd && base == param && function[step].op == Op::Const && self.is_inline(given);
-            (steps && function[function[test.opener].args[0]].args[..2].contains(&param)).then_some((param, step))
-        })
+        function.results(opener).zip(function.operands(&function[next])).find_map(
+            |(param, &given)| {
+                let Inst { op, args: [base, step, ..], .. } = function[given];
+                let steps = op == Op::IAdd
+                    && base == param
+                    && function[step].op == Op::Const
+                    && self.is_inline(given);
+                (steps && function[function[test.opener].args[0]].args[..2].contains(&param))
+                    .then_some((param, step))
+            },
+        )
     }
 
     pub(crate) fn open_loop(&mut self, opener: Value, inst: &Inst) -> Option<Value> {
         let (function, test) = (self.function, self.leading_test(opener));
         let counter = test.and_then(|test| self.counter(opener, test));
-        let outlives = |p: &Self, param| function.results(inst.partner()).any(|merge| p.alias(merge) == Some(param));
+        let outlives = |p: &Self, param| {
+            function.results(inst.partner()).any(|merge| p.alias(merge) == Some(param))
+        };
         let leaves = |it: &Inst| {
             matches!(it.op, Op::Return | Op::Unreachable)
                 || it.op.terminates() && it.partner() < opener
                 || it.op == Op::Exit && it.partner() == opener
         };
-        if !L::IS_GLSL && !function.insts()[opener.index()..inst.partner().index()].iter().any(leaves) {
+        if !L::IS_GLSL
+            && !function.insts()[opener.index()..inst.partner().index()].iter().any(leaves)
+        {
             self.lack("a loop that never ends");
         }
         let mut first = None;
@@ -80,8 +92,12 @@ impl<L: Language> Printer<'_, L> {
             None => put!(self, "true"),
         }
         match counter {
-            Some((param, step)) if function[step].bits() == 1 => put!(self, "; ", Variable(param), "++"),
-            Some((param, step)) => put!(self, "; ", Variable(param), " += ", signed_if(self.typed(param).1, step)),
+            Some((param, step)) if function[step].bits() == 1 => {
+                put!(self, "; ", Variable(param), "++")
+            }
+            Some((param, step)) => {
+                put!(self, "; ", Variable(param), " += ", signed_if(self.typed(param).1, step))
+            }
             None => {}
         }
         put!(self, ") {\n");
@@ -106,28 +122,49 @@ impl<L: Language> Printer<'_, L> {
     /// Whether the text of `value` names a variable that `is_changed`.
     fn reads(&self, value: Value, is_changed: &impl Fn(Value) -> bool) -> bool {
         let operands = self.function.operands(&self.function[value]);
-        if self.is_inline(value) { operands.iter().any(|it| self.reads(*it, is_changed)) } else { is_changed(value) }
+        if self.is_inline(value) {
+            operands.iter().any(|it| self.reads(*it, is_changed))
+        } else {
+            is_changed(value)
+        }
     }
 
     pub(crate) fn next_iteration(&mut self, value: Value, inst: &Inst) {
         let (function, opener) = (self.function, inst.partner());
         let all = function.results(opener).zip(function.operands(inst).iter().copied());
-        let changes: SmallVec<[_; 8]> =
-            all.filter(|(param, given)| param != given && !self.plan[param.index()].is_counter).collect();
+        let changes: SmallVec<[_; 8]> = all
+            .filter(|(param, given)| param != given && !self.plan[param.index()].is_counter)
+            .collect();
         // All variables change at once, so a new value that reads an earlier one waits in a temporary.
         let mut waiting: SmallVec<[Option<u32>; 8]> = SmallVec::new();
         for (index, &(param, given)) in changes.iter().enumerate() {
-            let is_earlier = |read: Value| changes[..index].binary_search_by_key(&read, |change| change.0).is_ok();
+            let is_earlier = |read: Value| {
+                changes[..index].binary_search_by_key(&read, |change| change.0).is_ok()
+            };
             waiting.push(self.reads(given, &is_earlier).then_some(self.variables));
             if let Some(number) = waiting[index] {
                 self.variables += 1;
-                put_line!(self, self.typed(param), " v", number, " = ", signed_if(self.typed(param).1, given), ";");
+                put_line!(
+                    self,
+                    self.typed(param),
+                    " v",
+                    number,
+                    " = ",
+                    signed_if(self.typed(param).1, given),
+                    ";"
+                );
             }
         }
         for ((param, given), waiting) in changes.into_iter().zip(waiting) {
             match waiting {
                 Some(number) => put_line!(self, Variable(param), " = v", number, ";"),
-                None => put_line!(self, Variable(param), " = ", signed_if(self.typed(param).1, given), ";"),
+                None => put_line!(
+                    self,
+                    Variable(param),
+                    " = ",
+                    signed_if(self.typed(param).1, given),
+                    ";"
+                ),
             }
         }
         if self.innermost(|op| op != Op::If) != opener {
@@ -139,7 +176,11 @@ impl<L: Language> Printer<'_, L> {
     }
 
     fn innermost(&self, fits: impl Fn(Op) -> bool) -> Value {
-        self.open.iter().copied().rfind(|opener| fits(self.function[*opener].op)).unwrap_or_default()
+        self.open
+            .iter()
+            .copied()
+            .rfind(|opener| fits(self.function[*opener].op))
+            .unwrap_or_default()
     }
 
     /// A `continue` cannot leave a `do`, nor in FXC a `switch`; so it breaks out of each in turn.

@@ -148,9 +148,29 @@ impl Names {
 mod tests {
     #[test]
     fn names_are_harmless_and_distinct() {
-        let wishes = ["light", "light", "float4x4", "v12", "a */ b\n", "9", "gl_Position", "$Globals", "x__y"];
+        let wishes = [
+            "light",
+            "light",
+            "float4x4",
+            "v12",
+            "a */ b\n",
+            "9",
+            "gl_Position",
+            "$Globals",
+            "x__y",
+        ];
         let mut names = super::Names::default();
-        let expected = ["light", "light_1", "_float4x4", "_v12", "a_b", "_9", "_gl_Position", "Globals", "x_y"];
+        let expected = [
+            "light",
+            "light_1",
+            "_float4x4",
+            "_v12",
+            "a_b",
+            "_9",
+            "_gl_Position",
+            "Globals",
+            "x_y",
+        ];
         assert_eq!(wishes.map(|wish| names.unique(wish)), expected);
     }
 }

@@ -32,14 +32,18 @@ impl<L: Language> Printer<'_, L> {
         }
         // The type of the memory decides how an atomic compares.
         for function in module.functions() {
-            for inst in
-                function.insts().iter().filter(|inst| matches!(inst.op, Op::Atomic | Op::AtomicBuffer | Op::AtomicWord))
+            for inst in function
+                .insts()
+                .iter()
+                .filter(|inst| matches!(inst.op, Op::Atomic | Op::AtomicBuffer | Op::AtomicWord))
             {
                 let is_signed = matches!(inst.atomic(), Combine::SMin | Combine::SMax);
                 let handle = function.operands(inst)[0];
                 if inst.op == Op::Atomic {
                     self.objects[inst.object()].is_signed |= is_signed;
-                } else if L::IS_GLSL || module.resource(function, handle).kind == ResourceKind::StructuredBuffer {
+                } else if L::IS_GLSL
+                    || module.resource(function, handle).kind == ResourceKind::StructuredBuffer
+                {
                     self.resources[function[handle].imm as usize].is_signed |= is_signed;
                 }
             }
@@ -57,7 +61,9 @@ impl<L: Language> Printer<'_, L> {
             Combine::UMin => ("Min", false),
             Combine::UMax => ("Max", false),
             Combine::Exchange => ("Exchange", is_signed),
-            Combine::CompareExchange => (if L::IS_GLSL { "CompSwap" } else { "CompareExchange" }, is_signed),
+            Combine::CompareExchange => {
+                (if L::IS_GLSL { "CompSwap" } else { "CompareExchange" }, is_signed)
+            }
             Combine::Add | Combine::Mul => ("Add", is_signed),
         };
         if needs_signed != is_signed {
@@ -73,7 +79,8 @@ impl<L: Language> Printer<'_, L> {
     }
 
     fn declare_array(&mut self, index: usize) {
-        let (object, Memory { name, is_signed, .. }) = (&self.module.objects[index], self.objects[index].clone());
+        let (object, Memory { name, is_signed, .. }) =
+            (&self.module.objects[index], self.objects[index].clone());
         put!(
             self,
             Typed(object.element, is_signed),
@@ -116,7 +123,8 @@ impl<L: Language> Printer<'_, L> {
 
     pub(crate) fn declare_locals(&mut self) {
         let mut is_used = vec![false; self.module.objects.len()];
-        let accesses = self.function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store));
+        let accesses =
+            self.function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store));
         accesses.for_each(|inst| is_used[inst.object()] = true);
         for (index, object) in self.module.objects.iter().enumerate() {
             if is_used[index] && object.space == Space::Local {
@@ -146,7 +154,9 @@ impl<L: Language> Printer<'_, L> {
                 object.length,
                 ")]"
             ),
-            None if self.has_spare(object.space) => put!(self, "[min(", uint(index), ", ", object.length, "u)]"),
+            None if self.has_spare(object.space) => {
+                put!(self, "[min(", uint(index), ", ", object.length, "u)]")
+            }
             None => put!(self, "[", index, "]"),
         }
     }
@@ -157,7 +167,8 @@ impl<L: Language> Printer<'_, L> {
     }
 
     pub(crate) fn descriptor_index(&mut self, handle: &Inst) {
-        let (resource, index) = (&self.module.interface.resources[handle.imm as usize], handle.args[0]);
+        let (resource, index) =
+            (&self.module.interface.resources[handle.imm as usize], handle.args[0]);
         let [open, close] = if resource.heap && !L::IS_GLSL { ["(", ")"] } else { ["[", "]"] };
         match index.some() {
             _ if !resource.is_descriptor_array() => {}
@@ -192,8 +203,10 @@ impl<L: Language> Printer<'_, L> {
         if let Some((_, name)) = self.specialized.iter().find(|(id, _)| *id == inst.imm) {
             return put!(self, name.clone());
         }
-        let wish =
-            parameter.map_or_else(|| format_name!("constant{}", inst.imm), |(it, lane)| format_name!("{it}_{lane}"));
+        let wish = parameter.map_or_else(
+            || format_name!("constant{}", inst.imm),
+            |(it, lane)| format_name!("{it}_{lane}"),
+        );
         let name: Name = self.names.unique(&wish);
         self.declare(|p| {
             match L::IS_GLSL && L::has(p, Feature::Vulkan) {

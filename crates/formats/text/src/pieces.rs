@@ -208,12 +208,17 @@ impl<L: Language> Printer<'_, L> {
 
     pub(crate) fn indent(&mut self) {
         /// Deeper code is not indented further, so that the text grows in step with the shader.
-        const SPACES: &str = "                                                                                ";
+        const SPACES: &str =
+            "                                                                                ";
         self.out.push_str(&SPACES[..SPACES.len().min(4 * (self.open.len() + 1))]);
     }
 
     /// Writes items with commas between them.
-    pub(crate) fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+    pub(crate) fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             put!(self, if index == 0 { "" } else { ", " });
             write(self, item);

@@ -45,11 +45,14 @@ pub(crate) struct Entry {
 pub(crate) fn operand_sign(inst: &Inst) -> Option<bool> {
     use Op::*;
     match inst.op {
-        SDiv | SRem | SMin | SMax | SShr | SMulHigh | SLt | SGe | SintToFloat | SintResize | HighestSignedBit
-        | INeg => Some(true),
-        UDiv | URem | UMin | UMax | UShr | UMulHigh | ULt | UGe | UintToFloat | UintResize | HighestBit => Some(false),
+        SDiv | SRem | SMin | SMax | SShr | SMulHigh | SLt | SGe | SintToFloat | SintResize
+        | HighestSignedBit | INeg => Some(true),
+        UDiv | URem | UMin | UMax | UShr | UMulHigh | ULt | UGe | UintToFloat | UintResize
+        | HighestBit => Some(false),
         CountBits | ReverseBits | LowestBit | UnpackHalf => Some(false),
-        WaveReduce | WavePrefix => Some(matches!(Combine::from_code(inst.imm), Some(Combine::SMin | Combine::SMax))),
+        WaveReduce | WavePrefix => {
+            Some(matches!(Combine::from_code(inst.imm), Some(Combine::SMin | Combine::SMax)))
+        }
         _ => None,
     }
 }
@@ -96,17 +99,28 @@ impl<L: Language> Printer<'_, L> {
                 (Op::Continue, _) => {
                     let link = &mut self.plan[inst.imm as usize].link;
                     *link = Some(if link.is_none() { value } else { Value::NONE });
-                    let inner = open.iter().rev().map(|(opener, _)| *opener).take_while(|it| *it != inst.partner());
+                    let inner = open
+                        .iter()
+                        .rev()
+                        .map(|(opener, _)| *opener)
+                        .take_while(|it| *it != inst.partner());
                     for crossed in inner.filter(|it| function[*it].op != Op::If) {
-                        [crossed, inst.partner()].iter().for_each(|it| self.plan[it.index()].is_crossed = true);
+                        [crossed, inst.partner()]
+                            .iter()
+                            .for_each(|it| self.plan[it.index()].is_crossed = true);
                     }
                 }
                 (Op::Exit, _) => {
-                    for (merge, &given) in
-                        function.results(function[inst.partner()].partner()).zip(function.operands(inst))
+                    for (merge, &given) in function
+                        .results(function[inst.partner()].partner())
+                        .zip(function.operands(inst))
                     {
                         let link = &mut self.plan[merge.index()].link;
-                        *link = Some(if link.is_none_or(|known| known == given) { given } else { Value::NONE });
+                        *link = Some(if link.is_none_or(|known| known == given) {
+                            given
+                        } else {
+                            Value::NONE
+                        });
                     }
                 }
                 _ => {}
@@ -122,7 +136,9 @@ impl<L: Language> Printer<'_, L> {
             Op::LoadBuffer => L::is_split(self, inst),
             Op::LoadVarying => {
                 let is_plain = self.module.varying(inst.varying()).system_value.is_none();
-                is_fixed(inst.args[0]) && (is_plain || !L::IS_GLSL) && inst.effect() == Effect::ReadOnly
+                is_fixed(inst.args[0])
+                    && (is_plain || !L::IS_GLSL)
+                    && inst.effect() == Effect::ReadOnly
             }
             _ => inst.is_constant(),
         }
@@ -134,7 +150,8 @@ impl<L: Language> Printer<'_, L> {
         for (value, inst) in function.iter().rev() {
             let mut entry = self.plan[value.index()];
             let site = self.plan[entry.site.index()];
-            let is_swizzle = inst.op == Op::Compose && inst.args.iter().all(|it| *it == inst.args[0] || !it.is_some());
+            let is_swizzle = inst.op == Op::Compose
+                && inst.args.iter().all(|it| *it == inst.args[0] || !it.is_some());
             let can_move = match inst.effect() {
                 Effect::Pure | Effect::ReadOnly => {
                     !matches!(inst.op, Op::SampleLevel | Op::SampleGradient | Op::Gather)
@@ -142,11 +159,14 @@ impl<L: Language> Printer<'_, L> {
                 Effect::Mutable => entry.epoch == site.epoch,
                 _ => false,
             };
-            let keeps_precise =
-                !inst.flags().contains(Flags::PRECISE) || function[entry.site].flags().contains(Flags::PRECISE);
-            let fits = entry.uses == 1 && entry.arm == site.arm && entry.depth <= DEPTH && keeps_precise;
+            let keeps_precise = !inst.flags().contains(Flags::PRECISE)
+                || function[entry.site].flags().contains(Flags::PRECISE);
+            let fits =
+                entry.uses == 1 && entry.arm == site.arm && entry.depth <= DEPTH && keeps_precise;
             entry.placement = match () {
-                _ if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd => Placement::Repeated,
+                _ if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd => {
+                    Placement::Repeated
+                }
                 _ if fits && can_move && !L::is_statement(inst) => Placement::Inline,
                 _ if is_swizzle => Placement::Repeated,
                 _ => Placement::Statement,
@@ -167,12 +187,13 @@ impl<L: Language> Printer<'_, L> {
                 || inst.op == Op::LoadVarying && L::IS_GLSL;
             let is_signed = operand_sign(inst).unwrap_or(entry.is_signed && passes_sign(inst.op));
             let mut previous = Value::NONE;
-            let member =
-                (inst.op == Op::LoadRow && self.has_members(inst)).then(|| [inst.args[0], self.row_index(inst)]);
+            let member = (inst.op == Op::LoadRow && self.has_members(inst))
+                .then(|| [inst.args[0], self.row_index(inst)]);
             for &operand in member.as_ref().map_or(function.operands(inst), |operands| operands) {
                 if inst.op != Op::Compose || std::mem::replace(&mut previous, operand) != operand {
                     let used = &mut self.plan[operand.index()];
-                    (used.uses, used.site, used.depth) = (used.uses.saturating_add(1 + u8::from(repeats)), site, depth);
+                    (used.uses, used.site, used.depth) =
+                        (used.uses.saturating_add(1 + u8::from(repeats)), site, depth);
                     used.is_signed |= is_signed;
                 }
             }
@@ -185,10 +206,14 @@ impl<L: Language> Printer<'_, L> {
             let wished = self.plan[value.index()].is_signed;
             self.plan[value.index()].is_signed = match inst.op {
                 Op::Const => false,
-                Op::Merge => self.alias(value).map_or(wished, |param| self.plan[param.index()].is_signed),
+                Op::Merge => {
+                    self.alias(value).map_or(wished, |param| self.plan[param.index()].is_signed)
+                }
                 Op::Param | Op::LoadRow => wished,
                 Op::Bitcast => {
-                    wished && function[inst.args[0]].ty.lanes() == inst.ty.lanes() && inst.ty.scalar().bits() < 64
+                    wished
+                        && function[inst.args[0]].ty.lanes() == inst.ty.lanes()
+                        && inst.ty.scalar().bits() < 64
                 }
                 Op::FloatToSint => true,
                 Op::LoadVarying => {
@@ -203,7 +228,8 @@ impl<L: Language> Printer<'_, L> {
                     self.resources[function[function.operands(inst)[0]].imm as usize].is_signed
                 }
                 op if passes_sign(op) => {
-                    let mut operands = function.operands(inst).iter().skip(usize::from(op == Op::Select));
+                    let mut operands =
+                        function.operands(inst).iter().skip(usize::from(op == Op::Select));
                     let variable = operands.find(|operand| !function[**operand].is_constant());
                     variable.is_some_and(|operand| self.plan[operand.index()].is_signed)
                 }
@@ -214,9 +240,12 @@ impl<L: Language> Printer<'_, L> {
 
     /// The `Param` whose variable still holds a loop's `Merge` after the loop.
     pub(crate) fn alias(&self, merge: Value) -> Option<Value> {
-        let param = self.plan[merge.index()].link.filter(|given| self.function[*given].op == Op::Param)?;
+        let param =
+            self.plan[merge.index()].link.filter(|given| self.function[*given].op == Op::Param)?;
         // The variable of an inner loop has gone out of scope, and that of an outer loop will change.
-        let (opener, end) = (self.plan[param.index()].arm, self.function[self.plan[param.index()].arm].partner());
-        (self.plan[opener.index()].arm == self.plan[merge.index()].arm && end < merge).then_some(param)
+        let (opener, end) =
+            (self.plan[param.index()].arm, self.function[self.plan[param.index()].arm].partner());
+        (self.plan[opener.index()].arm == self.plan[merge.index()].arm && end < merge)
+            .then_some(param)
     }
 }

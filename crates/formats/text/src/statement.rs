@@ -45,19 +45,33 @@ impl<'a, L: Language> Printer<'a, L> {
             Op::Return | Op::Unreachable => L::leave(self, self.open.is_empty()),
             Op::Store => {
                 let (object, stored) = (&self.module.objects[inst.object()], inst.args[1]);
-                let lanes =
-                    crate::pieces::swizzle(inst.first_lane(), self.function[stored].ty.lanes(), object.element.lanes());
+                let lanes = crate::pieces::swizzle(
+                    inst.first_lane(),
+                    self.function[stored].ty.lanes(),
+                    object.element.lanes(),
+                );
                 self.indent();
                 self.element(inst);
-                put!(self, lanes, " = ", signed_if(self.objects[inst.object()].is_signed, stored), ";\n");
+                put!(
+                    self,
+                    lanes,
+                    " = ",
+                    signed_if(self.objects[inst.object()].is_signed, stored),
+                    ";\n"
+                );
             }
-            Op::Discard if self.function.splat_bits(inst.args[0]) == Some(1) => put_line!(self, self.discard()),
+            Op::Discard if self.function.splat_bits(inst.args[0]) == Some(1) => {
+                put_line!(self, self.discard())
+            }
             Op::Discard => put_line!(self, "if (", inst.args[0], ") ", self.discard()),
             _ if L::statement(self, value, inst) => {}
             _ if inst.ty == Type::VOID => self.lack(inst.op.name()),
             _ => {
                 self.indent();
-                if inst.flags().contains(Flags::PRECISE) && inst.ty.scalar().is_float() && !self.is_legacy() {
+                if inst.flags().contains(Flags::PRECISE)
+                    && inst.ty.scalar().is_float()
+                    && !self.is_legacy()
+                {
                     L::need(self, Feature::Precise);
                     put!(self, "precise ");
                 }
@@ -105,14 +119,21 @@ impl<'a, L: Language> Printer<'a, L> {
 
     /// The first instruction after `value` that is a statement.
     pub(crate) fn next_statement(&self, value: Value) -> Value {
-        let is_silent = |it: &Value| self.is_inline(*it) || matches!(self.function[*it].op, Op::Param | Op::Merge);
-        (value.0 + 1..self.plan.len() as u32).map(Value).find(|it| !is_silent(it)).unwrap_or_default()
+        let is_silent = |it: &Value| {
+            self.is_inline(*it) || matches!(self.function[*it].op, Op::Param | Op::Merge)
+        };
+        (value.0 + 1..self.plan.len() as u32)
+            .map(Value)
+            .find(|it| !is_silent(it))
+            .unwrap_or_default()
     }
 
     /// Whether the arm that starts at `start` only leaves its `If`.
     pub(crate) fn is_empty_arm(&self, start: Value, opener: Value) -> bool {
         let first = &self.function[self.next_statement(start)];
-        first.op == Op::Exit && first.partner() == opener && self.function.operands(first).is_empty()
+        first.op == Op::Exit
+            && first.partner() == opener
+            && self.function.operands(first).is_empty()
     }
 
     fn open(&mut self, value: Value, inst: &Inst) -> Option<Value> {
@@ -131,10 +152,21 @@ impl<'a, L: Language> Printer<'a, L> {
                 put!(self, ") {\n");
                 next = Some(Value(second.0 + 1));
             }
-            (Op::If, _) => put_line!(self, self.branch_attribute(inst), "if (", inst.args[0], ") {"),
+            (Op::If, _) => {
+                put_line!(self, self.branch_attribute(inst), "if (", inst.args[0], ") {")
+            }
             (Op::Switch, _) => put_line!(self, "switch (", uint(inst.args[0]), ") {"),
             _ if self.is_legacy() => {
-                put_line!(self, "for (int once", value.0, " = 0; once", value.0, " < 1; once", value.0, "++) {")
+                put_line!(
+                    self,
+                    "for (int once",
+                    value.0,
+                    " = 0; once",
+                    value.0,
+                    " < 1; once",
+                    value.0,
+                    "++) {"
+                )
             }
             _ => put_line!(self, "do {"),
         }
@@ -181,12 +213,15 @@ impl<'a, L: Language> Printer<'a, L> {
 
     fn exit(&mut self, value: Value, inst: &Inst) {
         let target = &self.function[inst.partner()];
-        for (merge, &given) in self.function.results(target.partner()).zip(self.function.operands(inst)) {
+        for (merge, &given) in
+            self.function.results(target.partner()).zip(self.function.operands(inst))
+        {
             if self.alias(merge).is_none() {
                 put_line!(self, Variable(merge), " = ", signed_if(self.typed(merge).1, given), ";");
             }
         }
-        let falls_out = target.op == Op::If || target.op == Op::Block && self.next_statement(value) == target.partner();
+        let falls_out = target.op == Op::If
+            || target.op == Op::Block && self.next_statement(value) == target.partner();
         if !falls_out {
             put_line!(self, "break;");
         }

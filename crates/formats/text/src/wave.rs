@@ -17,8 +17,11 @@ impl<L: Language> Printer<'_, L> {
                 if index != 0 {
                     L::need(self, Feature::DerivativeControl);
                 }
-                let (start, ends) =
-                    if L::IS_GLSL { ("dFd", ["", "Coarse", "Fine"]) } else { ("dd", ["", "_coarse", "_fine"]) };
+                let (start, ends) = if L::IS_GLSL {
+                    ("dFd", ["", "Coarse", "Fine"])
+                } else {
+                    ("dd", ["", "_coarse", "_fine"])
+                };
                 let has_ends = L::IS_GLSL || self.module.interface.model.major >= 5;
                 put!(
                     self,

@@ -45,7 +45,8 @@ unsafe fn legacy_size(tokens: *const u32) -> usize {
 }
 
 unsafe fn source_bytes<'a>(mut code: abi::Code, source: Source) -> Result<&'a [u8]> {
-    if source == Source::D3dbc && code.size > dxshift::limits::INPUT_BYTES && !code.bytes.is_null() {
+    if source == Source::D3dbc && code.size > dxshift::limits::INPUT_BYTES && !code.bytes.is_null()
+    {
         code.size = unsafe { legacy_size(code.bytes.cast()) };
     }
     let bytes = unsafe { memory::bytes(&code) }?;
@@ -59,7 +60,8 @@ pub fn without_terminator(text: &[u8]) -> &[u8] {
 
 unsafe fn layout<'a>(start: *const Header) -> Layout<'a> {
     unsafe {
-        let Some(info) = find::<abi::InterfaceInfo>(start, Structure::Interface).map(|it| *it) else {
+        let Some(info) = find::<abi::InterfaceInfo>(start, Structure::Interface).map(|it| *it)
+        else {
             return Layout::default();
         };
         let offsets = find::<abi::OffsetInfo>(start, Structure::Offsets).map(|it| *it);
@@ -104,7 +106,8 @@ unsafe fn parameters(start: *const Header, spirv: Option<abi::SpirvInfo>) -> Vec
                 (3, _) => 3,
                 _ => 1,
             };
-            let value = std::array::from_fn(|word| if word < words { (*own).value[word] } else { 0 });
+            let value =
+                std::array::from_fn(|word| if word < words { (*own).value[word] } else { 0 });
             abi::Parameter { name, source, data_type, alignment: [], value }
         };
         return (0..count as usize).map(read).collect();
@@ -116,7 +119,11 @@ unsafe fn parameters(start: *const Header, spirv: Option<abi::SpirvInfo>) -> Vec
         alignment: [],
         value: [value, 0, 0, 0],
     };
-    spirv.map_or(&[][..], |it| unsafe { slice(it.parameters, it.parameter_count) }).iter().map(widen).collect()
+    spirv
+        .map_or(&[][..], |it| unsafe { slice(it.parameters, it.parameter_count) })
+        .iter()
+        .map(widen)
+        .collect()
 }
 
 unsafe fn hlsl_source(start: *const Header) -> HlslSource {
@@ -125,32 +132,45 @@ unsafe fn hlsl_source(start: *const Header) -> HlslSource {
         if let Some(info) = find::<abi::HlslInfo>(start, Structure::Hlsl) {
             (source.entry, source.profile) = (text((*info).entry), text((*info).profile));
         }
-        if let Some(info) = find::<abi::PreprocessInfo>(start, Structure::Preprocess).map(|it| *it) {
-            let define = |it: &abi::Macro| Some((text(it.name)?, text(it.text).unwrap_or_default()));
+        if let Some(info) = find::<abi::PreprocessInfo>(start, Structure::Preprocess).map(|it| *it)
+        {
+            let define =
+                |it: &abi::Macro| Some((text(it.name)?, text(it.text).unwrap_or_default()));
             source.defines = list(info.macros).iter().filter_map(define).collect();
             includes = Includes::new(&info);
         }
     }
-    source.includer =
-        Some(includes.map_or_else(|| dxshift::hlsl::Includer::folders(vec![".".into()]), Includes::includer));
+    source.includer = Some(
+        includes
+            .map_or_else(|| dxshift::hlsl::Includer::folders(vec![".".into()]), Includes::includer),
+    );
     source
 }
 
 /// Included files stay open until the request is dropped. A call that writes no code takes any target, as callers leave
 /// their last one there; a scan asks only whether it is `NONE`.
-pub unsafe fn read<'a>(info: *const Info, has_target: bool, messages: &mut Messages) -> Result<Request<'a>> {
+pub unsafe fn read<'a>(
+    info: *const Info,
+    has_target: bool,
+    messages: &mut Messages,
+) -> Result<Request<'a>> {
     require!(
         !info.is_null() && unsafe { (*info).header.kind } == Structure::Compile as u32,
         "the first structure is not a vkd3d_shader_compile_info"
     );
     let (start, info) = (info.cast::<Header>(), unsafe { (*info).body });
-    (messages.level, messages.source_name) = (info.log_level, unsafe { text(info.source_name) }.unwrap_or_default());
+    (messages.level, messages.source_name) =
+        (info.log_level, unsafe { text(info.source_name) }.unwrap_or_default());
     let target = Target::from_code(info.target_type).or((!has_target).then_some(Target::Assembly));
     let (Some(source), Some(target)) = (Source::from_code(info.source_type), target) else {
-        return Err(Code::InvalidArgument.because("the source type or the target type is not offered"));
+        return Err(
+            Code::InvalidArgument.because("the source type or the target type is not offered")
+        );
     };
     unsafe {
-        let spirv = find::<abi::SpirvInfo>(start, Structure::Spirv).map(|it| *it).filter(|_| target == Target::Spirv);
+        let spirv = find::<abi::SpirvInfo>(start, Structure::Spirv)
+            .map(|it| *it)
+            .filter(|_| target == Target::Spirv);
         Ok(Request {
             bytes: source_bytes(info.source, source)?,
             source,
@@ -169,7 +189,8 @@ pub unsafe fn read<'a>(info: *const Info, has_target: bool, messages: &mut Messa
                 .map(|it| stream_output(*it))
                 .unwrap_or_default(),
             parameters: parameters(start, spirv),
-            varying_map: find::<abi::List<abi::MappedVarying>>(start, Structure::VaryingMap).map(|it| list(*it)),
+            varying_map: find::<abi::List<abi::MappedVarying>>(start, Structure::VaryingMap)
+                .map(|it| list(*it)),
             legacy: find::<abi::LegacyInfo>(start, Structure::Legacy).map(|it| *it),
             hlsl: if source == Source::Hlsl { hlsl_source(start) } else { HlslSource::default() },
             wants_scan: RESULTS.into_iter().any(|kind| find::<u32>(start, kind).is_some()),

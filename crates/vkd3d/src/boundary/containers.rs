@@ -63,7 +63,8 @@ unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
 ) -> c_int {
     unsafe {
         guarded(messages, |_| {
-            let parts = slice(sections, count).iter().map(|it| Ok((Tag(it.tag), memory::bytes(&it.data)?)));
+            let parts =
+                slice(sections, count).iter().map(|it| Ok((Tag(it.tag), memory::bytes(&it.data)?)));
             hand_over(&assemble_unpadded(&parts.collect::<Result<Vec<_>>>()?), out)
         })
     }
@@ -78,7 +79,12 @@ unsafe extern "C" fn vkd3d_shader_parse_input_signature(
     unsafe {
         guarded(messages, |_| {
             out.write_bytes(0, 1);
-            let elements = crate::signature::read(&signed(memory::bytes(code)?)?, Stage::Vertex, Side::Input, None)?;
+            let elements = crate::signature::read(
+                &signed(memory::bytes(code)?)?,
+                Stage::Vertex,
+                Side::Input,
+                None,
+            )?;
             signature_of(&elements).map(|signature| out.write(signature))
         })
     }

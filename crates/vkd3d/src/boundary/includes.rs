@@ -20,7 +20,12 @@ unsafe impl Send for Includes {}
 
 impl Includes {
     pub unsafe fn new(info: &abi::PreprocessInfo) -> Option<Self> {
-        Some(Self { open: info.open?, close: info.close, context: info.context, nested: Vec::new() })
+        Some(Self {
+            open: info.open?,
+            close: info.close,
+            context: info.context,
+            nested: Vec::new(),
+        })
     }
 
     pub fn includer(self) -> Includer {
@@ -36,14 +41,22 @@ impl Includes {
 
     fn read(&mut self, include: Include) -> Result<IncludedFile> {
         self.close_to(include.parents.len().saturating_sub(1));
-        let (name, mut code) = (CString::new(include.name)?, abi::Code { bytes: std::ptr::null(), size: 0 });
+        let (name, mut code) =
+            (CString::new(include.name)?, abi::Code { bytes: std::ptr::null(), size: 0 });
         let parent = self.nested.last().map_or(std::ptr::null(), |parent| parent.bytes.cast());
-        if unsafe { (self.open)(name.as_ptr(), !include.is_system, parent, self.context, &mut code) } < 0 {
+        if unsafe {
+            (self.open)(name.as_ptr(), !include.is_system, parent, self.context, &mut code)
+        } < 0
+        {
             return Err(ErrorKind::NotFound.into());
         }
         self.nested.push(code);
-        let content = unsafe { memory::bytes(&code) }.map_err(|failure| Error::other(failure.error))?;
-        Ok(IncludedFile { name: include.name.into(), content: chain::without_terminator(content).into() })
+        let content =
+            unsafe { memory::bytes(&code) }.map_err(|failure| Error::other(failure.error))?;
+        Ok(IncludedFile {
+            name: include.name.into(),
+            content: chain::without_terminator(content).into(),
+        })
     }
 }
 

@@ -8,7 +8,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// A null pointer is an empty list.
 pub unsafe fn slice<'a, T>(items: *const T, count: impl TryInto<usize>) -> &'a [T] {
     match count.try_into() {
-        Ok(count) if count > 0 && !items.is_null() => unsafe { std::slice::from_raw_parts(items, count) },
+        Ok(count) if count > 0 && !items.is_null() => unsafe {
+            std::slice::from_raw_parts(items, count)
+        },
         _ => &[],
     }
 }
@@ -46,7 +48,11 @@ pub fn block_with<T: Copy>(items: &[T], tail: &[u8]) -> Result<*mut T> {
 
 /// A block with these items, or null for none.
 pub fn block<T: Copy>(items: &[T]) -> Result<*const T> {
-    if items.is_empty() { Ok(std::ptr::null()) } else { block_with(items, &[]).map(<*mut T>::cast_const) }
+    if items.is_empty() {
+        Ok(std::ptr::null())
+    } else {
+        block_with(items, &[]).map(<*mut T>::cast_const)
+    }
 }
 
 pub unsafe fn free<T>(block: *const T) {
@@ -60,12 +66,17 @@ pub unsafe fn hand_over(code: &[u8], out: *mut abi::Code) -> Result<()> {
 }
 
 /// Runs one call. No panic leaves it, and `out` gets its messages.
-pub unsafe fn guarded(out: *mut *mut c_char, call: impl FnOnce(&mut Messages) -> Result<()>) -> c_int {
+pub unsafe fn guarded(
+    out: *mut *mut c_char,
+    call: impl FnOnce(&mut Messages) -> Result<()>,
+) -> c_int {
     let mut messages = Messages::new();
     let result = catch_unwind(AssertUnwindSafe(|| call(&mut messages)));
-    let result = result.unwrap_or_else(|_| Err(Code::Internal.because("dxshift has met a fault of its own")));
-    let code =
-        result.inspect_err(|failure| messages.add_error(&failure.error)).map_or_else(|it| it.code as c_int, |()| 0);
+    let result = result
+        .unwrap_or_else(|_| Err(Code::Internal.because("dxshift has met a fault of its own")));
+    let code = result
+        .inspect_err(|failure| messages.add_error(&failure.error))
+        .map_or_else(|it| it.code as c_int, |()| 0);
     if !out.is_null() {
         unsafe { out.write(block(messages.text.as_bytes()).unwrap_or_default().cast_mut().cast()) };
     }

@@ -22,7 +22,11 @@ thread_local! {
     static TRANSLATOR: Cell<Option<Box<Translator>>> = const { Cell::new(None) };
 }
 
-unsafe fn run(info: *const Info, out: Option<*mut abi::Code>, messages: &mut Messages) -> Result<()> {
+unsafe fn run(
+    info: *const Info,
+    out: Option<*mut abi::Code>,
+    messages: &mut Messages,
+) -> Result<()> {
     let request = unsafe { chain::read(info, out.is_some(), messages) }?;
     let (source, target) = (request.source, request.target);
     let is_offered = source.targets().contains(&(target as u32)) || out.is_none();
@@ -38,7 +42,11 @@ unsafe fn run(info: *const Info, out: Option<*mut abi::Code>, messages: &mut Mes
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_compile(info: *const Info, out: *mut abi::Code, messages: *mut *mut c_char) -> c_int {
+unsafe extern "C" fn vkd3d_shader_compile(
+    info: *const Info,
+    out: *mut abi::Code,
+    messages: *mut *mut c_char,
+) -> c_int {
     unsafe {
         guarded(messages, |messages| {
             results::clear(info.cast());
@@ -73,7 +81,9 @@ unsafe extern "C" fn vkd3d_shader_preprocess(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) -> *const c_char {
-    for (place, number) in [(major, abi::VERSION.0), (minor, abi::VERSION.1)].into_iter().filter(|it| !it.0.is_null()) {
+    for (place, number) in
+        [(major, abi::VERSION.0), (minor, abi::VERSION.1)].into_iter().filter(|it| !it.0.is_null())
+    {
         unsafe { place.write(number) };
     }
     concat!("vkd3d-shader 2.1 (dxshift ", env!("CARGO_PKG_VERSION"), ")\0").as_ptr().cast()
@@ -82,13 +92,17 @@ unsafe extern "C" fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
     use Source::*;
-    static CODES: [u32; 6] = [Dxbc as u32, Hlsl as u32, D3dbc as u32, Dxil as u32, Effect as u32, TextureShader as u32];
+    static CODES: [u32; 6] =
+        [Dxbc as u32, Hlsl as u32, D3dbc as u32, Dxil as u32, Effect as u32, TextureShader as u32];
     unsafe { count.write(CODES.len() as u32) };
     CODES.as_ptr()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {
+unsafe extern "C" fn vkd3d_shader_get_supported_target_types(
+    source: u32,
+    count: *mut u32,
+) -> *const u32 {
     let targets = Source::from_code(source).map(Source::targets);
     unsafe { count.write(targets.map_or(0, <[_]>::len) as u32) };
     targets.map_or(std::ptr::null(), <[_]>::as_ptr)

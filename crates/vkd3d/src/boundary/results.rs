@@ -22,7 +22,8 @@ fn list_of<T: Copy>(items: &[T]) -> Result<List<T>> {
 pub fn signature_of(elements: &[Element]) -> Result<Signature> {
     let mut names = Vec::new();
     let convert = |element: &Element| {
-        let (it, start) = (&element.varying, size_of::<abi::Element>() * elements.len() + names.len());
+        let (it, start) =
+            (&element.varying, size_of::<abi::Element>() * elements.len() + names.len());
         names.extend(it.semantic.bytes().chain([0]));
         abi::Element {
             semantic: std::ptr::without_provenance(start),
@@ -50,9 +51,11 @@ pub fn signature_of(elements: &[Element]) -> Result<Signature> {
 /// Makes the lists safe to free, whatever becomes of the call.
 pub unsafe fn clear(start: *const Header) {
     unsafe {
-        find::<List<abi::Descriptor>>(start, Structure::Descriptors).inspect(|place| place.write(empty()));
+        find::<List<abi::Descriptor>>(start, Structure::Descriptors)
+            .inspect(|place| place.write(empty()));
         find::<List<abi::Pair>>(start, Structure::Pairs).inspect(|place| place.write(empty()));
-        find::<[Signature; 3]>(start, Structure::Signatures).inspect(|place| place.write([empty(); 3]));
+        find::<[Signature; 3]>(start, Structure::Signatures)
+            .inspect(|place| place.write([empty(); 3]));
     }
 }
 
@@ -69,8 +72,10 @@ pub unsafe fn fill(start: *const Header, scan: &Scan) -> Result<()> {
                 (*place)[side] = signature_of(elements)?;
             }
         }
-        find::<abi::Tessellation>(start, Structure::Tessellation).inspect(|place| place.write(scan.tessellation));
-        find::<[u32; 3]>(start, Structure::ThreadGroup).inspect(|place| place.write(scan.thread_group));
+        find::<abi::Tessellation>(start, Structure::Tessellation)
+            .inspect(|place| place.write(scan.tessellation));
+        find::<[u32; 3]>(start, Structure::ThreadGroup)
+            .inspect(|place| place.write(scan.thread_group));
         find::<[u32; 3]>(start, Structure::Denormals).inspect(|place| place.write(scan.denormals));
     }
     Ok(())
@@ -81,12 +86,16 @@ unsafe fn release<T>(list: *mut List<T>) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_scan_descriptor_info(info: *mut Chained<List<abi::Descriptor>>) {
+unsafe extern "C" fn vkd3d_shader_free_scan_descriptor_info(
+    info: *mut Chained<List<abi::Descriptor>>,
+) {
     unsafe { release(&raw mut (*info).body) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(info: *mut Chained<List<abi::Pair>>) {
+unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(
+    info: *mut Chained<List<abi::Pair>>,
+) {
     unsafe { release(&raw mut (*info).body) }
 }
 
@@ -109,7 +118,8 @@ unsafe extern "C" fn vkd3d_shader_find_signature_element(
 ) -> *const abi::Element {
     let name_of = |name| unsafe { CStr::from_ptr(name) }.to_bytes();
     let fits = |it: &&abi::Element| {
-        (it.index, it.stream) == (index, stream) && name_of(it.semantic).eq_ignore_ascii_case(name_of(name))
+        (it.index, it.stream) == (index, stream)
+            && name_of(it.semantic).eq_ignore_ascii_case(name_of(name))
     };
     unsafe { list(*signature) }.iter().find(fits).map_or(std::ptr::null(), std::ptr::from_ref)
 }
@@ -124,9 +134,18 @@ unsafe extern "C" fn vkd3d_shader_build_varying_map(
     unsafe {
         count.write(0);
         for input in list(*inputs).iter().filter(|input| input.system_value == 0) {
-            let found = vkd3d_shader_find_signature_element(outputs, input.semantic, input.index, 0);
-            let output = if found.is_null() { (*outputs).count } else { found.offset_from((*outputs).items) as u32 };
-            map.add(*count as usize).write(abi::MappedVarying { output, register: input.register, mask: input.mask });
+            let found =
+                vkd3d_shader_find_signature_element(outputs, input.semantic, input.index, 0);
+            let output = if found.is_null() {
+                (*outputs).count
+            } else {
+                found.offset_from((*outputs).items) as u32
+            };
+            map.add(*count as usize).write(abi::MappedVarying {
+                output,
+                register: input.register,
+                mask: input.mask,
+            });
             *count += 1;
         }
     }

@@ -4,15 +4,19 @@ use super::memory::{self, block, guarded, hand_over, slice};
 use crate::abi::{self, CLASSES, RootContent, RootParameter, RootTable, descriptor_type};
 use crate::compile::signed;
 use crate::failure::{Code, Failure, Result, require};
-use dxshift::root_signature::{self, Parameter, Range, RootSignature, StaticSampler, Version, Visibility};
+use dxshift::root_signature::{
+    self, Parameter, Range, RootSignature, StaticSampler, Version, Visibility,
+};
 use dxshift::{Register, RegisterClass};
 use std::ffi::{c_char, c_int};
 
 const TABLE: u32 = 0;
 const CONSTANTS: u32 = 1;
 /// The classes of root descriptors, from this type of parameter on.
-const DESCRIPTORS: (u32, [RegisterClass; 3]) =
-    (2, [RegisterClass::ConstantBuffer, RegisterClass::ShaderResource, RegisterClass::UnorderedAccess]);
+const DESCRIPTORS: (u32, [RegisterClass; 3]) = (
+    2,
+    [RegisterClass::ConstantBuffer, RegisterClass::ShaderResource, RegisterClass::UnorderedAccess],
+);
 
 fn unknown(what: &str, code: u32) -> Failure {
     Code::InvalidArgument.because(format_args!("the {what} {code} is unknown"))
@@ -28,26 +32,47 @@ fn visibility_of(code: u32) -> Result<Visibility> {
     Visibility::from_code(code).ok_or_else(|| unknown("visibility", code))
 }
 
-unsafe fn read_parameter(parameter: &RootParameter, has_flags: bool) -> Result<(Parameter, Visibility)> {
+unsafe fn read_parameter(
+    parameter: &RootParameter,
+    has_flags: bool,
+) -> Result<(Parameter, Visibility)> {
     let word = |index: usize| unsafe { parameter.content.words[index] };
     let register = |class| Register { class, index: word(0), space: word(1) };
     let range = |words: &[u32]| {
-        let class = *CLASSES.get(words[0] as usize).ok_or_else(|| unknown("range type", words[0]))?;
+        let class =
+            *CLASSES.get(words[0] as usize).ok_or_else(|| unknown("range type", words[0]))?;
         let (flags, offset) = if has_flags { (words[4], words[5]) } else { (0, words[4]) };
-        Ok(Range { register: Register { class, index: words[2], space: words[3] }, count: words[1], flags, offset })
+        Ok(Range {
+            register: Register { class, index: words[2], space: words[3] },
+            count: words[1],
+            flags,
+            offset,
+        })
     };
     let read = match parameter.kind {
         TABLE => {
-            let (RootTable { count, ranges }, width) = (unsafe { parameter.content.table }, 5 + usize::from(has_flags));
+            let (RootTable { count, ranges }, width) =
+                (unsafe { parameter.content.table }, 5 + usize::from(has_flags));
             Parameter::Table(
-                unsafe { slice(ranges, count as usize * width) }.chunks(width).map(range).collect::<Result<_>>()?,
+                unsafe { slice(ranges, count as usize * width) }
+                    .chunks(width)
+                    .map(range)
+                    .collect::<Result<_>>()?,
             )
         }
-        CONSTANTS => Parameter::Constants { register: register(RegisterClass::ConstantBuffer), count: word(2) },
+        CONSTANTS => Parameter::Constants {
+            register: register(RegisterClass::ConstantBuffer),
+            count: word(2),
+        },
         kind => {
-            let class =
-                DESCRIPTORS.1.get((kind - DESCRIPTORS.0) as usize).ok_or_else(|| unknown("parameter type", kind))?;
-            Parameter::Descriptor { register: register(*class), flags: if has_flags { word(2) } else { 0 } }
+            let class = DESCRIPTORS
+                .1
+                .get((kind - DESCRIPTORS.0) as usize)
+                .ok_or_else(|| unknown("parameter type", kind))?;
+            Parameter::Descriptor {
+                register: register(*class),
+                flags: if has_flags { word(2) } else { 0 },
+            }
         }
     };
     Ok((read, visibility_of(parameter.visibility)?))
@@ -68,7 +93,8 @@ fn read_sampler(
         visibility,
     }: &abi::StaticSampler,
 ) -> Result<StaticSampler> {
-    let (register, visibility) = (Register { class: RegisterClass::Sampler, space, index }, visibility_of(visibility)?);
+    let (register, visibility) =
+        (Register { class: RegisterClass::Sampler, space, index }, visibility_of(visibility)?);
     Ok(StaticSampler {
         register,
         visibility,
@@ -88,8 +114,9 @@ unsafe fn read(given: *const abi::RootSignature) -> Result<RootSignature> {
     let version = version_of(unsafe { (*given).version })?;
     unsafe {
         let it = (*given).description;
-        let parameters =
-            slice(it.parameters, it.parameter_count).iter().map(|it| read_parameter(it, version != Version::V1_0));
+        let parameters = slice(it.parameters, it.parameter_count)
+            .iter()
+            .map(|it| read_parameter(it, version != Version::V1_0));
         let samplers = slice(it.samplers, it.sampler_count).iter().map(read_sampler);
         Ok(RootSignature {
             version,
@@ -100,8 +127,12 @@ unsafe fn read(given: *const abi::RootSignature) -> Result<RootSignature> {
     }
 }
 
-fn write_parameter((parameter, visibility): &(Parameter, Visibility), has_flags: bool) -> Result<RootParameter> {
-    let words = |register: &Register, last| RootContent { words: [register.index, register.space, last] };
+fn write_parameter(
+    (parameter, visibility): &(Parameter, Visibility),
+    has_flags: bool,
+) -> Result<RootParameter> {
+    let words =
+        |register: &Register, last| RootContent { words: [register.index, register.space, last] };
     let (kind, content) = match parameter {
         Parameter::Table(ranges) => {
             let words = ranges.iter().flat_map(|&Range { register, count, flags, offset }| {
@@ -113,7 +144,10 @@ fn write_parameter((parameter, visibility): &(Parameter, Visibility), has_flags:
             (
                 TABLE,
                 RootContent {
-                    table: RootTable { count: ranges.len() as u32, ranges: block(&words.collect::<Vec<_>>())? },
+                    table: RootTable {
+                        count: ranges.len() as u32,
+                        ranges: block(&words.collect::<Vec<_>>())?,
+                    },
                 },
             )
         }
@@ -159,8 +193,11 @@ fn write_sampler(
 
 fn written(signature: &RootSignature) -> Result<abi::RootSignature> {
     let has_flags = version_of(signature.version as u32)? != Version::V1_0;
-    let parameters =
-        signature.parameters.iter().map(|it| write_parameter(it, has_flags)).collect::<Result<Vec<_>>>()?;
+    let parameters = signature
+        .parameters
+        .iter()
+        .map(|it| write_parameter(it, has_flags))
+        .collect::<Result<Vec<_>>>()?;
     let samplers: Vec<_> = signature.samplers.iter().map(write_sampler).collect();
     let description = abi::RootDescription {
         parameter_count: parameters.len() as u32,
@@ -182,8 +219,11 @@ unsafe extern "C" fn vkd3d_shader_parse_root_signature(
         guarded(messages, |_| {
             out.write_bytes(0, 1);
             let part = signed(memory::bytes(code)?)?.find(&[b"RTS0"]);
-            let part = part.ok_or_else(|| Code::InvalidArgument.because("the container has no root signature"))?;
-            let signature = RootSignature::from_bytes(part.data, part.offset).map_err(Code::InvalidArgument.from())?;
+            let part = part.ok_or_else(|| {
+                Code::InvalidArgument.because("the container has no root signature")
+            })?;
+            let signature = RootSignature::from_bytes(part.data, part.offset)
+                .map_err(Code::InvalidArgument.from())?;
             written(&signature).map(|signature| out.write(signature))
         })
     }
@@ -231,7 +271,10 @@ unsafe extern "C" fn vkd3d_shader_convert_root_signature(
 unsafe extern "C" fn vkd3d_shader_free_root_signature(signature: *mut abi::RootSignature) {
     unsafe {
         let it = (*signature).description;
-        for table in slice(it.parameters, it.parameter_count).iter().filter(|parameter| parameter.kind == TABLE) {
+        for table in slice(it.parameters, it.parameter_count)
+            .iter()
+            .filter(|parameter| parameter.kind == TABLE)
+        {
             memory::free(table.content.table.ranges);
         }
         memory::free(it.parameters);

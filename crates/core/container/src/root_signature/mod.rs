@@ -161,14 +161,23 @@ impl StaticSampler {
 impl RootSignature {
     /// The same bindings in another version. Version 1.0 treats everything as volatile, so going up says so.
     pub fn converted(mut self, version: Version) -> Result<Self> {
-        let keeps_samplers = version == Version::V1_2 || self.samplers.iter().all(|sampler| sampler.flags == 0);
-        ensure!(keeps_samplers, Unsupported, "root signature {version} has no flags on static samplers");
+        let keeps_samplers =
+            version == Version::V1_2 || self.samplers.iter().all(|sampler| sampler.flags == 0);
+        ensure!(
+            keeps_samplers,
+            Unsupported,
+            "root signature {version} has no flags on static samplers"
+        );
         if (self.version == Version::V1_0) != (version == Version::V1_0) {
             let all = if version == Version::V1_0 { 0 } else { u32::MAX };
             for (parameter, _) in &mut self.parameters {
                 match parameter {
                     Parameter::Table(ranges) => ranges.iter_mut().for_each(|range| {
-                        let data = if range.register.class == RegisterClass::Sampler { 0 } else { DATA_VOLATILE };
+                        let data = if range.register.class == RegisterClass::Sampler {
+                            0
+                        } else {
+                            DATA_VOLATILE
+                        };
                         range.flags = all & (DESCRIPTORS_VOLATILE | data);
                     }),
                     Parameter::Descriptor { flags, .. } => *flags = all & DATA_VOLATILE,

@@ -44,9 +44,12 @@ pub(super) const RANGE_FLAGS: Names = Names(
         ("DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS", 0x10000),
     ],
 );
-pub(super) const SAMPLER_FLAGS: Names = Names("", &[("UINT_BORDER_COLOR", 1), ("NON_NORMALIZED_COORDINATES", 2)]);
-pub(super) const ADDRESS_MODES: Names =
-    Names("TEXTURE_ADDRESS_", &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)]);
+pub(super) const SAMPLER_FLAGS: Names =
+    Names("", &[("UINT_BORDER_COLOR", 1), ("NON_NORMALIZED_COORDINATES", 2)]);
+pub(super) const ADDRESS_MODES: Names = Names(
+    "TEXTURE_ADDRESS_",
+    &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)],
+);
 pub(super) const COMPARISONS: Names = Names(
     "COMPARISON_",
     &[
@@ -108,7 +111,9 @@ impl Names {
 
     pub fn code(&self, name: &str) -> Option<u32> {
         let (prefix, rest) = name.split_at_checked(self.0.len())?;
-        let is_it = |row: &&(&str, u32)| prefix.eq_ignore_ascii_case(self.0) && rest.eq_ignore_ascii_case(row.0);
+        let is_it = |row: &&(&str, u32)| {
+            prefix.eq_ignore_ascii_case(self.0) && rest.eq_ignore_ascii_case(row.0)
+        };
         self.1.iter().find(is_it).map(|row| row.1)
     }
 

@@ -39,7 +39,8 @@ impl RootSignature {
     /// Whether a text starts as that of a root signature does.
     pub fn starts(text: &str) -> bool {
         let mut text = Parser::new(text, None, true).text;
-        let keywords = ["RootFlags", "RootConstants", "DescriptorTable", "StaticSampler", "CBV", "SRV", "UAV"];
+        let keywords =
+            ["RootFlags", "RootConstants", "DescriptorTable", "StaticSampler", "CBV", "SRV", "UAV"];
         keywords.iter().any(|keyword| text.take_word(keyword)) && text.take(b'(')
     }
 }
@@ -76,13 +77,16 @@ impl<'a> Parser<'a> {
             }
         }
         let needs_1_2 = signature.samplers.iter().any(|sampler| sampler.flags != 0);
-        signature.version = self.version.unwrap_or(if needs_1_2 { Version::V1_2 } else { Version::V1_1 });
+        signature.version =
+            self.version.unwrap_or(if needs_1_2 { Version::V1_2 } else { Version::V1_1 });
         places.extend(sampler_places);
         Ok((signature, places))
     }
 
     fn class(&mut self, what: &str, count: usize) -> Result<RegisterClass> {
-        self.text.name(what, |word| Some(CLASSES[..count].iter().find(|row| word.eq_ignore_ascii_case(row.1))?.0))
+        self.text.name(what, |word| {
+            Some(CLASSES[..count].iter().find(|row| word.eq_ignore_ascii_case(row.1))?.0)
+        })
     }
 
     fn parameter(&mut self, place: usize) -> Result<(Parameter, Visibility)> {
@@ -92,12 +96,23 @@ impl<'a> Parser<'a> {
         if self.text.take_word("RootConstants") {
             let Item { state, count, .. } =
                 self.item(RegisterClass::ConstantBuffer, "space visibility num32BitConstants")?;
-            let count = count.ok_or_else(|| error!(Invalid, "RootConstants lacks num32BitConstants").at(place))?;
-            return Ok((Parameter::Constants { register: state.register, count }, state.visibility));
+            let count = count.ok_or_else(|| {
+                error!(Invalid, "RootConstants lacks num32BitConstants").at(place)
+            })?;
+            return Ok((
+                Parameter::Constants { register: state.register, count },
+                state.visibility,
+            ));
         }
-        let class = self.class("RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler", 3)?;
+        let class = self.class(
+            "RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler",
+            3,
+        )?;
         let Item { state, .. } = self.item(class, "space visibility flags")?;
-        Ok((Parameter::Descriptor { register: state.register, flags: state.flags }, state.visibility))
+        Ok((
+            Parameter::Descriptor { register: state.register, flags: state.flags },
+            state.visibility,
+        ))
     }
 
     fn table(&mut self) -> Result<(Parameter, Visibility)> {
@@ -109,8 +124,14 @@ impl<'a> Parser<'a> {
                 visibility = Some(self.visibility()?);
             } else {
                 let class = self.class("CBV, SRV, UAV or Sampler", 4)?;
-                let Item { state, count, offset } = self.item(class, "space flags numDescriptors offset")?;
-                ranges.push(Range { register: state.register, count: count.unwrap_or(1), flags: state.flags, offset });
+                let Item { state, count, offset } =
+                    self.item(class, "space flags numDescriptors offset")?;
+                ranges.push(Range {
+                    register: state.register,
+                    count: count.unwrap_or(1),
+                    flags: state.flags,
+                    offset,
+                });
             }
             if !self.text.take(b',') {
                 break;
@@ -123,11 +144,13 @@ impl<'a> Parser<'a> {
     /// A register of `class`, and any of `keys` with their values, in any order.
     fn item(&mut self, class: RegisterClass, keys: &'static str) -> Result<Item> {
         let state = StaticSampler::new(Register { class, space: 0, index: 0 });
-        let (mut item, mut index, mut stated) = (Item { state, count: None, offset: UNBOUNDED }, None, Vec::new());
+        let (mut item, mut index, mut stated) =
+            (Item { state, count: None, offset: UNBOUNDED }, None, Vec::new());
         self.text.expect(b'(')?;
         loop {
             let place = self.text.offset();
-            let find = |word: &str| keys.split_whitespace().find(|key| word.eq_ignore_ascii_case(key));
+            let find =
+                |word: &str| keys.split_whitespace().find(|key| word.eq_ignore_ascii_case(key));
             if let Some(key) = self.text.attempt(|ahead| find(ahead.word())) {
                 if stated.contains(&key) {
                     return Err(error!(Invalid, "{key} is stated twice").at(place));
@@ -137,23 +160,33 @@ impl<'a> Parser<'a> {
                 self.value(key, keys == SAMPLER_KEYS, &mut item)?;
             } else {
                 let what = format_args!("one {class} register, or one of: {keys}");
-                let number = |word: &str| word.to_ascii_lowercase().strip_prefix(class.name())?.parse().ok();
-                index = Some(self.text.name(what, |word| number(word).filter(|_| index.is_none()))?);
+                let number =
+                    |word: &str| word.to_ascii_lowercase().strip_prefix(class.name())?.parse().ok();
+                index =
+                    Some(self.text.name(what, |word| number(word).filter(|_| index.is_none()))?);
             }
             if !self.text.take(b',') {
                 break;
             }
         }
-        item.state.register.index = index.ok_or_else(|| self.text.expected(format_args!("a {class} register")))?;
+        item.state.register.index =
+            index.ok_or_else(|| self.text.expected(format_args!("a {class} register")))?;
         self.text.expect(b')')?;
         Ok(item)
     }
 
-    fn value(&mut self, key: &str, is_sampler: bool, Item { state, count, offset }: &mut Item) -> Result<()> {
+    fn value(
+        &mut self,
+        key: &str,
+        is_sampler: bool,
+        Item { state, count, offset }: &mut Item,
+    ) -> Result<()> {
         match key {
             "space" => state.register.space = self.number()?,
             "visibility" => state.visibility = self.visibility()?,
-            "flags" if is_sampler => state.flags = self.flags(&names::SAMPLER_FLAGS, Version::V1_2)?,
+            "flags" if is_sampler => {
+                state.flags = self.flags(&names::SAMPLER_FLAGS, Version::V1_2)?
+            }
             "flags" => state.flags = self.flags(&names::RANGE_FLAGS, Version::V1_1)?,
             "numDescriptors" if self.text.take_word("unbounded") => *count = Some(UNBOUNDED),
             "numDescriptors" | "num32BitConstants" => *count = Some(self.number()?),
@@ -179,14 +212,19 @@ impl<'a> Parser<'a> {
     }
 
     fn visibility(&mut self) -> Result<Visibility> {
-        let find = |word: &str| Visibility::from_name(word.to_ascii_uppercase().strip_prefix("SHADER_VISIBILITY_")?);
+        let find = |word: &str| {
+            Visibility::from_name(word.to_ascii_uppercase().strip_prefix("SHADER_VISIBILITY_")?)
+        };
         self.text.name("a name such as SHADER_VISIBILITY_PIXEL", find)
     }
 
     /// A name from any of the lists. A list's position counts as a filter's reduction.
     fn code(&mut self, lists: &[Names]) -> Result<u32> {
-        let named =
-            |word| (0..).zip(lists).find_map(|(at, list)| Some(list.code(word)? | at << names::REDUCTION_SHIFT));
+        let named = |word| {
+            (0..)
+                .zip(lists)
+                .find_map(|(at, list)| Some(list.code(word)? | at << names::REDUCTION_SHIFT))
+        };
         let what = format_args!("a name such as {}{}", lists[0].0, lists[0].1[0].0);
         self.text.name(what, |word| named(word).or(word.parse().ok().filter(|_| self.is_lenient)))
     }

@@ -10,7 +10,11 @@ struct Arguments(Vec<String>);
 
 impl Arguments {
     fn of(register: Register) -> Self {
-        Self(vec![format!("{}{}", register.class, register.index)]).number("space", register.space, 0)
+        Self(vec![format!("{}{}", register.class, register.index)]).number(
+            "space",
+            register.space,
+            0,
+        )
     }
 
     fn with(mut self, key: &str, value: impl Display, is_stated: bool) -> Self {
@@ -35,15 +39,22 @@ impl Arguments {
     }
 
     fn item(self, keyword: &str, visibility: Visibility) -> String {
-        let all =
-            self.with("visibility", format_args!("SHADER_VISIBILITY_{visibility}"), visibility != Visibility::All);
+        let all = self.with(
+            "visibility",
+            format_args!("SHADER_VISIBILITY_{visibility}"),
+            visibility != Visibility::All,
+        );
         format!("{keyword}({})", all.0.join(", "))
     }
 }
 
 fn range(&Range { register, count, flags, offset }: &Range) -> String {
     Arguments::of(register)
-        .with("numDescriptors", if count == UNBOUNDED { "unbounded".into() } else { count.to_string() }, count != 1)
+        .with(
+            "numDescriptors",
+            if count == UNBOUNDED { "unbounded".into() } else { count.to_string() },
+            count != 1,
+        )
         .number("offset", offset, UNBOUNDED)
         .flags(&names::RANGE_FLAGS, flags)
         .item(CLASSES[range_type(register.class)].1, Visibility::All)
@@ -54,9 +65,9 @@ fn parameter((parameter, visibility): &(Parameter, Visibility)) -> String {
         Parameter::Table(ref ranges) => {
             Arguments(ranges.iter().map(range).collect()).item("DescriptorTable", *visibility)
         }
-        Parameter::Constants { register, count } => {
-            Arguments::of(register).with("num32BitConstants", count, true).item("RootConstants", *visibility)
-        }
+        Parameter::Constants { register, count } => Arguments::of(register)
+            .with("num32BitConstants", count, true)
+            .item("RootConstants", *visibility),
         Parameter::Descriptor { register, flags } => Arguments::of(register)
             .flags(&names::RANGE_FLAGS, flags)
             .item(CLASSES[range_type(register.class)].1, *visibility),
@@ -67,7 +78,11 @@ fn sampler(own: &StaticSampler) -> String {
     let default = StaticSampler::new(own.register);
     let filter = names::filter_name(own.filter);
     Arguments::of(own.register)
-        .with("filter", filter.unwrap_or_else(|| own.filter.to_string()), own.filter != default.filter)
+        .with(
+            "filter",
+            filter.unwrap_or_else(|| own.filter.to_string()),
+            own.filter != default.filter,
+        )
         .code("addressU", &names::ADDRESS_MODES, own.address[0], default.address[0])
         .code("addressV", &names::ADDRESS_MODES, own.address[1], default.address[1])
         .code("addressW", &names::ADDRESS_MODES, own.address[2], default.address[2])
@@ -100,8 +115,10 @@ impl Display for RootSignature {
             0 => is_empty.then(|| "RootFlags(0)".into()),
             bits => Some(format!("RootFlags({})", names::ROOT_FLAGS.flags(bits))),
         };
-        let items =
-            flags.into_iter().chain(self.parameters.iter().map(parameter)).chain(self.samplers.iter().map(sampler));
+        let items = flags
+            .into_iter()
+            .chain(self.parameters.iter().map(parameter))
+            .chain(self.samplers.iter().map(sampler));
         formatter.write_str(&items.collect::<Vec<_>>().join(",\n"))
     }
 }

@@ -1,10 +1,12 @@
 //! What Direct3D demands of a root signature, alone and beside a shader.
 
 use super::{
-    DATA_FLAGS, DATA_STATIC, DESCRIPTORS_VOLATILE, Parameter, Range, RootSignature, StaticSampler, UNBOUNDED,
-    Visibility, names,
+    DATA_FLAGS, DATA_STATIC, DESCRIPTORS_VOLATILE, Parameter, Range, RootSignature, StaticSampler,
+    UNBOUNDED, Visibility, names,
 };
-use dxshift_interface::{Interface, Register, RegisterClass, Resource, Result, Stage, bail, ensure, error};
+use dxshift_interface::{
+    Interface, Register, RegisterClass, Resource, Result, Stage, bail, ensure, error,
+};
 use std::ops::RangeInclusive;
 
 const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
@@ -27,8 +29,16 @@ fn check_table(ranges: &[Range]) -> Result<()> {
     let is_sampler = |range: &Range| range.register.class == RegisterClass::Sampler;
     let mut next = Some(0);
     for range @ &Range { register, count, flags, offset } in ranges {
-        ensure!(is_sampler(range) == is_sampler(&ranges[0]), Invalid, "a table mixes samplers with other descriptors");
-        ensure!(last_of(register.index, count).is_some(), Invalid, "{register} cannot have {count} descriptors");
+        ensure!(
+            is_sampler(range) == is_sampler(&ranges[0]),
+            Invalid,
+            "a table mixes samplers with other descriptors"
+        );
+        ensure!(
+            last_of(register.index, count).is_some(),
+            Invalid,
+            "{register} cannot have {count} descriptors"
+        );
         let first = if offset == UNBOUNDED { next } else { Some(offset) };
         let Some(last) = first.and_then(|first| last_of(first, count)) else {
             bail!(Invalid, "the range of {register} lies past the end of any table")
@@ -46,7 +56,11 @@ fn check_parameter(parameter: &Parameter) -> Result<()> {
         Parameter::Table(ranges) => check_table(ranges)?,
         Parameter::Descriptor { register, flags } => {
             let fits = flags & !DATA_FLAGS == 0 && flags.count_ones() <= 1;
-            ensure!(fits, Invalid, "{register} is a root descriptor, which takes one DATA flag at most");
+            ensure!(
+                fits,
+                Invalid,
+                "{register} is a root descriptor, which takes one DATA flag at most"
+            );
         }
         Parameter::Constants { .. } => {}
     }
@@ -59,14 +73,27 @@ fn check_sampler_codes(sampler: &StaticSampler) -> Result<()> {
         && names::COMPARISONS.name(sampler.comparison).is_some()
         && names::BORDER_COLOURS.name(sampler.border_colour).is_some()
         && names::SAMPLER_FLAGS.has_flags(sampler.flags);
-    ensure!(is_known, Invalid, "the static sampler at {} has a state that is unknown", sampler.register);
+    ensure!(
+        is_known,
+        Invalid,
+        "the static sampler at {} has a state that is unknown",
+        sampler.register
+    );
     Ok(())
 }
 
 fn check_sampler(sampler: &StaticSampler) -> Result<()> {
-    ensure!(LOD_BIASES.contains(&sampler.lod_bias), Invalid, "mipLODBias must be from -16 to 15.99");
+    ensure!(
+        LOD_BIASES.contains(&sampler.lod_bias),
+        Invalid,
+        "mipLODBias must be from -16 to 15.99"
+    );
     ensure!(sampler.max_anisotropy <= 16, Invalid, "maxAnisotropy must be from 0 to 16");
-    ensure!(sampler.min_lod.is_finite() && sampler.max_lod.is_finite(), Invalid, "minLOD and maxLOD must be finite");
+    ensure!(
+        sampler.min_lod.is_finite() && sampler.max_lod.is_finite(),
+        Invalid,
+        "minLOD and maxLOD must be finite"
+    );
     Ok(())
 }
 
@@ -83,24 +110,37 @@ impl RootSignature {
         };
         for (item, &(ref parameter, visibility)) in self.parameters.iter().enumerate() {
             match parameter {
-                Parameter::Table(ranges) => ranges.iter().for_each(|it| add(it.register, it.count, visibility, item)),
+                Parameter::Table(ranges) => {
+                    ranges.iter().for_each(|it| add(it.register, it.count, visibility, item))
+                }
                 Parameter::Constants { register, .. } | Parameter::Descriptor { register, .. } => {
                     add(*register, 1, visibility, item);
                 }
             }
         }
-        (self.parameters.len()..).zip(&self.samplers).for_each(|(item, it)| add(it.register, 1, it.visibility, item));
+        (self.parameters.len()..)
+            .zip(&self.samplers)
+            .for_each(|(item, it)| add(it.register, 1, it.visibility, item));
         all
     }
 
     /// Checks what Microsoft's compilers demand of the text of a root signature.
     pub fn check(&self) -> Result<()> {
-        ensure!(names::ROOT_FLAGS.has_flags(self.flags), Invalid, "the root flags {:#x} are unknown", self.flags);
+        ensure!(
+            names::ROOT_FLAGS.has_flags(self.flags),
+            Invalid,
+            "the root flags {:#x} are unknown",
+            self.flags
+        );
         for (parameter, _) in &self.parameters {
             let Parameter::Table(ranges) = parameter else { continue };
             ensure!(!ranges.is_empty(), Invalid, "a table has no range");
             for Range { register, flags, .. } in ranges {
-                ensure!(names::RANGE_FLAGS.has_flags(*flags), Invalid, "the flags of {register} are unknown");
+                ensure!(
+                    names::RANGE_FLAGS.has_flags(*flags),
+                    Invalid,
+                    "the flags of {register} are unknown"
+                );
             }
         }
         for sampler in &self.samplers {
@@ -112,16 +152,22 @@ impl RootSignature {
     /// `places` holds the byte at which each parameter, and then each sampler, is stated.
     pub(super) fn check_rules(&self, places: &[usize]) -> Result<()> {
         let parameters = self.parameters.iter().map(|(parameter, _)| check_parameter(parameter));
-        for (result, &place) in parameters.chain(self.samplers.iter().map(check_sampler)).zip(places) {
+        for (result, &place) in
+            parameters.chain(self.samplers.iter().map(check_sampler)).zip(places)
+        {
             result.map_err(|error| error.at(place))?;
         }
         let mut bindings = self.bindings();
-        bindings.sort_by_key(|bound| (bound.register.class, bound.register.space, bound.register.index));
+        bindings.sort_by_key(|bound| {
+            (bound.register.class, bound.register.space, bound.register.index)
+        });
         // For each visibility, the binding that reaches furthest so far.
         let mut furthest = [None::<&Bound>; Visibility::ALL.len()];
         for bound @ Bound { register, .. } in &bindings {
             if register.space >= FIRST_RESERVED_SPACE {
-                return Err(error!(Invalid, "space {} is reserved", register.space).at(places[bound.item]));
+                return Err(
+                    error!(Invalid, "space {} is reserved", register.space).at(places[bound.item])
+                );
             }
             let overlaps = |other: &&&Bound| {
                 (other.register.class, other.register.space) == (register.class, register.space)
@@ -131,7 +177,8 @@ impl RootSignature {
                         || bound.visibility == Visibility::All)
             };
             if let Some(other) = furthest.iter().flatten().find(overlaps) {
-                return Err(error!(Invalid, "{register} is bound twice").at(places[bound.item.max(other.item)]));
+                return Err(error!(Invalid, "{register} is bound twice")
+                    .at(places[bound.item.max(other.item)]));
             }
             furthest[bound.visibility as usize] = Some(bound);
         }
@@ -152,19 +199,33 @@ impl RootSignature {
             _ => (Visibility::All, 0),
         };
         let bindings = self.bindings();
-        for resource @ Resource { register, name, .. } in interface.resources.iter().filter(|it| !it.heap) {
-            let last = resource.count.and_then(|count| last_of(register.index, count)).unwrap_or(register.index);
+        for resource @ Resource { register, name, .. } in
+            interface.resources.iter().filter(|it| !it.heap)
+        {
+            let last = resource
+                .count
+                .and_then(|count| last_of(register.index, count))
+                .unwrap_or(register.index);
             let covers = |bound: &&Bound| {
                 (bound.register.class, bound.register.space) == (register.class, register.space)
                     && (bound.register.index <= register.index && last <= bound.last)
                     && [own, Visibility::All].contains(&bound.visibility)
             };
-            let Some(bound) = bindings.iter().find(covers).filter(|_| self.flags & denied == 0) else {
-                bail!(Invalid, "the root signature does not bind {name} ({register}) for this stage")
+            let Some(bound) = bindings.iter().find(covers).filter(|_| self.flags & denied == 0)
+            else {
+                bail!(
+                    Invalid,
+                    "the root signature does not bind {name} ({register}) for this stage"
+                )
             };
-            let is_in_root = matches!(self.parameters.get(bound.item), Some((Parameter::Descriptor { .. }, _)));
+            let is_in_root =
+                matches!(self.parameters.get(bound.item), Some((Parameter::Descriptor { .. }, _)));
             let needs_table = resource.kind.has_texels();
-            ensure!(!is_in_root || !needs_table, Invalid, "{name} ({register}) has texels, so it must be in a table");
+            ensure!(
+                !is_in_root || !needs_table,
+                Invalid,
+                "{name} ({register}) has texels, so it must be in a table"
+            );
         }
         Ok(())
     }

@@ -76,7 +76,9 @@ impl Row {
 fn take_first(rows: &mut [Row], request: &Request, first_lane: usize) -> Option<Place> {
     for register in 0..(rows.len() + 1).saturating_sub(request.rows) {
         let span = register..register + request.rows;
-        let is_allowed = |&lane: &usize| span.clone().all(|row| rows[row].accepts(request, Ties::of(row, &span), lane));
+        let is_allowed = |&lane: &usize| {
+            span.clone().all(|row| rows[row].accepts(request, Ties::of(row, &span), lane))
+        };
         let Some(lane) = (first_lane..=4 - request.lanes).find(is_allowed) else { continue };
         for index in span.clone() {
             let row = &mut rows[index];
@@ -115,13 +117,22 @@ impl DxcPacker {
 
     /// Places the next element: `rows` varyings like `first`. It gives `None` if there is no room.
     pub fn place(&mut self, first: &Varying, rows: usize) -> Option<Place> {
-        let role = first.system_value.map_or(Role::Plain, |value| Role::of(self.stage, self.side, value));
-        let mode = if self.side == Side::Patch { Interpolation::Undefined } else { first.interpolation };
-        let request = Request { role, kind: (mode, first.component.bits() == 16), rows, lanes: first.lanes() };
+        let role =
+            first.system_value.map_or(Role::Plain, |value| Role::of(self.stage, self.side, value));
+        let mode =
+            if self.side == Side::Patch { Interpolation::Undefined } else { first.interpolation };
+        let request = Request {
+            role,
+            kind: (mode, first.component.bits() == 16),
+            rows,
+            lanes: first.lanes(),
+        };
         match role {
             Role::Distance => self.place_distance(&request),
             // An array of factors takes the last lane, which leaves the others to plain values.
-            Role::TessFactor if rows > 1 && request.lanes == 1 => take_first(&mut self.rows, &request, 3),
+            Role::TessFactor if rows > 1 && request.lanes == 1 => {
+                take_first(&mut self.rows, &request, 3)
+            }
             _ => take_first(&mut self.rows, &request, 0),
         }
     }
@@ -131,7 +142,8 @@ impl DxcPacker {
         for own in first..first + request.rows {
             if self.distance_registers[own].is_none() {
                 let whole = Request { rows: 1, lanes: 4, ..*request };
-                self.distance_registers[own] = Some(take_first(&mut self.rows, &whole, 0)?.register);
+                self.distance_registers[own] =
+                    Some(take_first(&mut self.rows, &whole, 0)?.register);
             }
         }
         Some(Place { register: self.distance_registers[first]?, lane })

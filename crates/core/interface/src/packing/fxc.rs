@@ -88,23 +88,36 @@ impl FxcPacker {
     /// Places the next element. It gives `None` for an input that comes after one that must be last.
     pub fn place(&mut self, varying: &Varying, part: Part) -> Option<Place> {
         let class = Class::of(varying, self.stage);
-        let mode = if self.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
+        let mode =
+            if self.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
         let fits = |row: &Row| {
             let may_follow = row.classes.iter().flatten().all(|&other| class.may_follow(other));
-            self.shares_registers && row.mode == mode && may_follow && row.lanes + varying.lanes() <= 4
+            self.shares_registers
+                && row.mode == mode
+                && may_follow
+                && row.lanes + varying.lanes() <= 4
         };
         let shared = match part {
             Part::FirstOfRows(count) => {
                 let runs = self.rows.windows(count).enumerate();
-                let free = runs.filter(|(_, run)| run.iter().all(|row| fits(row) && row.lanes == run[0].lanes));
+                let free = runs.filter(|(_, run)| {
+                    run.iter().all(|row| fits(row) && row.lanes == run[0].lanes)
+                });
                 free.min_by_key(|(_, run)| run[0].lanes).map(|(first, _)| first)
             }
-            Part::LaterRow => Some(self.previous + 1).filter(|&next| self.rows.get(next).is_some_and(fits)),
+            Part::LaterRow => {
+                Some(self.previous + 1).filter(|&next| self.rows.get(next).is_some_and(fits))
+            }
             Part::InArray => None,
         };
         let register = shared.unwrap_or(self.rows.len());
-        let is_too_late = self.rows[..register].iter().any(|row| row.classes.contains(&Some(Class::Last)));
-        if self.stage == Stage::Pixel && self.shares_registers && class != Class::Last && is_too_late {
+        let is_too_late =
+            self.rows[..register].iter().any(|row| row.classes.contains(&Some(Class::Last)));
+        if self.stage == Stage::Pixel
+            && self.shares_registers
+            && class != Class::Last
+            && is_too_late
+        {
             return None;
         }
         if shared.is_none() {

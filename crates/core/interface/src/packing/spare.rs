@@ -16,7 +16,9 @@ pub fn spare_register(signature: &[Varying], element: &Varying, registers: u32) 
         (None, _) => registers - 4,
     };
     let is_free = |register: &u32| {
-        !signature.iter().any(|other| other.register == Some(*register) && other.stream == element.stream)
+        !signature
+            .iter()
+            .any(|other| other.register == Some(*register) && other.stream == element.stream)
     };
     (0..=wanted).rev().chain(wanted..registers).find(is_free)
 }

@@ -81,7 +81,8 @@ impl<'a> Dependences<'a> {
     /// lanes of the stored value, and anything else without a result has all or none.
     pub fn reaching(&self, results: impl IntoIterator<Item = (Value, u8)>) -> Vec<u8> {
         let lanes = vec![0; self.parents.len()];
-        let mut search = Search { graph: self, lanes, states: BTreeMap::new(), pending: Vec::new() };
+        let mut search =
+            Search { graph: self, lanes, states: BTreeMap::new(), pending: Vec::new() };
         results.into_iter().for_each(|(value, lanes)| search.mark(value, lanes));
         search.mark_changers(State::Running, 15);
         while let Some((value, lanes)) = search.pending.pop() {
@@ -126,20 +127,26 @@ impl Search<'_> {
         self.mark(parent, 15);
         match inst.op {
             Op::Compose => {
-                lanes_of(lanes).map(|at| inst.composed(at)).for_each(|it| self.mark(it.value(), 1 << it.index()));
+                lanes_of(lanes)
+                    .map(|at| inst.composed(at))
+                    .for_each(|it| self.mark(it.value(), 1 << it.index()));
             }
             Op::Param | Op::Merge => self.follow_edges(value, parent, lanes),
             Op::Exit | Op::Continue => {}
             op if op.opens() => {
                 self.mark_changers(State::Construct(value), 15);
-                operands.iter().filter(|_| op != Op::Loop).for_each(|&condition| self.mark(condition, 15));
+                operands
+                    .iter()
+                    .filter(|_| op != Op::Loop)
+                    .for_each(|&condition| self.mark(condition, 15));
             }
             op => {
                 let keeps_lanes = op.is_lanewise()
                     || matches!(op, Op::DerivativeX | Op::DerivativeY)
                     || op == Op::Bitcast && function[operands[0]].ty.lanes() == inst.ty.lanes();
                 for (position, &operand) in operands.iter().enumerate() {
-                    let is_stored = matches!((op, position), (Op::StoreVarying, 0) | (Op::Store, 1));
+                    let is_stored =
+                        matches!((op, position), (Op::StoreVarying, 0) | (Op::Store, 1));
                     self.mark(operand, if keeps_lanes || is_stored { lanes } else { 15 });
                 }
                 if let Some(state) = memory(function, inst).filter(|_| inst.ty != Type::VOID) {
@@ -155,10 +162,15 @@ impl Search<'_> {
     fn follow_edges(&mut self, result: Value, opener: Value, lanes: u8) {
         let (graph, function) = (self.graph, self.graph.function);
         let is_param = function[result].op == Op::Param;
-        let (receiver, jump) = if is_param { (opener, Op::Continue) } else { (function[opener].partner(), Op::Exit) };
-        let jumps = graph.changers(State::Construct(opener)).iter().filter(|&&it| function[it].op == jump);
+        let (receiver, jump) =
+            if is_param { (opener, Op::Continue) } else { (function[opener].partner(), Op::Exit) };
+        let jumps =
+            graph.changers(State::Construct(opener)).iter().filter(|&&it| function[it].op == jump);
         for &edge in jumps.chain(is_param.then_some(&opener)) {
-            self.mark(function.operands(&function[edge])[result.index() - receiver.index() - 1], lanes);
+            self.mark(
+                function.operands(&function[edge])[result.index() - receiver.index() - 1],
+                lanes,
+            );
         }
     }
 }

@@ -99,10 +99,21 @@ struct Graph<'a, F> {
 
 impl Uniformity {
     /// Analyzes a function. `varies` is asked about each instruction that has a result.
-    pub fn of(function: &Function, rejoin: Rejoin, varies: impl Fn(Value, &Inst) -> Varies) -> Self {
+    pub fn of(
+        function: &Function,
+        rejoin: Rejoin,
+        varies: impl Fn(Value, &Inst) -> Varies,
+    ) -> Self {
         let count = function.insts().len();
-        let mut graph =
-            Graph { function, rejoin, varies, edges: Vec::new(), differing: vec![0; count], open: Vec::new(), flow: 0 };
+        let mut graph = Graph {
+            function,
+            rejoin,
+            varies,
+            edges: Vec::new(),
+            differing: vec![0; count],
+            open: Vec::new(),
+            flow: 0,
+        };
         graph.flow = graph.node(&[]);
         let mut flows = Vec::with_capacity(count);
         for (value, inst) in function.iter() {
@@ -166,7 +177,9 @@ impl<F: Fn(Value, &Inst) -> Varies> Graph<'_, F> {
         for (position, operand) in self.function.operands(inst).iter().enumerate() {
             let lanes = match inst.op {
                 _ if varies == Varies::WithOperands => Lanes::All,
-                Op::Compose => Lanes::One { from: inst.composed(position).index() as u8, to: position as u8 },
+                Op::Compose => {
+                    Lanes::One { from: inst.composed(position).index() as u8, to: position as u8 }
+                }
                 op if op.is_lanewise() => Lanes::Same,
                 _ => Lanes::All,
             };
@@ -204,7 +217,8 @@ impl<F: Fn(Value, &Inst) -> Varies> Graph<'_, F> {
         if matches!(inst.op, Op::Exit | Op::Continue) {
             let opener = inst.partner();
             depth = self.open.partition_point(|open| open.opener <= opener);
-            let receiver = if inst.op == Op::Exit { self.function[opener].partner() } else { opener };
+            let receiver =
+                if inst.op == Op::Exit { self.function[opener].partner() } else { opener };
             self.hand_over(inst, receiver);
         }
         if let Some(innermost) = self.open.last() {
@@ -216,7 +230,8 @@ impl<F: Fn(Value, &Inst) -> Varies> Graph<'_, F> {
     /// Adds jumps to those of the innermost construct.
     fn note(&mut self, jumps: Jumps) {
         let Some(innermost) = self.open.len().checked_sub(1) else { return };
-        let has_same_goal = |known: &&Jumps| (known.depth, known.repeats) == (jumps.depth, jumps.repeats);
+        let has_same_goal =
+            |known: &&Jumps| (known.depth, known.repeats) == (jumps.depth, jumps.repeats);
         match self.open[innermost].jumps.iter().find(has_same_goal) {
             Some(known) => self.connect(jumps.flow, known.flow),
             None => {

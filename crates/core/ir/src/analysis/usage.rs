@@ -39,7 +39,8 @@ impl Module {
         }
         for function in self.functions() {
             for inst in function.insts().iter().filter(|inst| {
-                inst.op.shape() == Shape::Resource || inst.op == Op::SamplePosition && inst.args[0].is_some()
+                inst.op.shape() == Shape::Resource
+                    || inst.op == Op::SamplePosition && inst.args[0].is_some()
             }) {
                 let operands = function.operands(inst);
                 let mut found = match inst.op {
@@ -49,15 +50,23 @@ impl Module {
                         found.set(Usage::INTEGER_ROW, inst.ty.scalar() != Scalar::F32);
                         found
                     }
-                    Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::QueryLevel => {
-                        let TextureOperands { sampler, reference, .. } = TextureOperands::from_list(operands);
-                        let sampling = if reference.is_some() { Usage::COMPARE } else { Usage::SAMPLE };
+                    Op::Sample
+                    | Op::SampleLevel
+                    | Op::SampleGradient
+                    | Op::Gather
+                    | Op::QueryLevel => {
+                        let TextureOperands { sampler, reference, .. } =
+                            TextureOperands::from_list(operands);
+                        let sampling =
+                            if reference.is_some() { Usage::COMPARE } else { Usage::SAMPLE };
                         usage[function[sampler].imm as usize] |= sampling;
                         sampling | Usage::READ
                     }
                     Op::LoadBuffer | Op::LoadWord | Op::Fetch => Usage::READ,
                     Op::StoreBuffer | Op::StoreWord | Op::StoreTexel => Usage::WRITE,
-                    Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => Usage::ATOMIC | Usage::READ | Usage::WRITE,
+                    Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => {
+                        Usage::ATOMIC | Usage::READ | Usage::WRITE
+                    }
                     Op::IncrementCounter | Op::DecrementCounter => Usage::COUNTER,
                     _ => Usage::QUERY,
                 };

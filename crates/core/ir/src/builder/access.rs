@@ -2,11 +2,12 @@
 
 use super::Builder;
 use crate::{
-    Barrier, Combine, Effect, Flags, Inst, Object, Op, Scalar, Shape, Space, TextureOperands, Type, Value, VaryingId,
-    padded,
+    Barrier, Combine, Effect, Flags, Inst, Object, Op, Scalar, Shape, Space, TextureOperands, Type,
+    Value, VaryingId, padded,
 };
 use dxshift_interface::{
-    Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, ensure, error, limits,
+    Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, ensure, error,
+    limits,
 };
 
 impl Builder {
@@ -19,7 +20,13 @@ impl Builder {
 
     /// The element with this system value, which is added without a register if there is none.
     pub fn system_varying(&mut self, side: Side, value: SystemValue) -> VaryingId {
-        match self.module.interface.signature(side).iter().position(|varying| varying.system_value == Some(value)) {
+        match self
+            .module
+            .interface
+            .signature(side)
+            .iter()
+            .position(|varying| varying.system_value == Some(value))
+        {
             Some(index) => VaryingId::new(side, index),
             None => self.declare_varying(side, Varying::system(value)),
         }
@@ -38,7 +45,10 @@ impl Builder {
 
     /// Stores `value` to a varying, from the varying's lane `first_lane` on.
     pub fn store_varying(&mut self, id: VaryingId, first_lane: usize, value: Value, vertex: Value) {
-        self.emit(Inst::new(Op::StoreVarying, Type::VOID, [value, vertex]).with_target(id.0, first_lane as u32));
+        self.emit(
+            Inst::new(Op::StoreVarying, Type::VOID, [value, vertex])
+                .with_target(id.0, first_lane as u32),
+        );
     }
 
     /// A piece of pipeline state.
@@ -50,7 +60,11 @@ impl Builder {
     /// Adds an array and gives its index.
     pub fn declare_object(&mut self, object: Object) -> usize {
         if object.length > limits::ARRAY_ELEMENTS {
-            self.refuse(error!(Limit, "an array has more than {} elements", limits::ARRAY_ELEMENTS));
+            self.refuse(error!(
+                Limit,
+                "an array has more than {} elements",
+                limits::ARRAY_ELEMENTS
+            ));
         }
         self.module.objects.push(object);
         self.last_declared(self.module.objects.len())
@@ -64,7 +78,11 @@ impl Builder {
 
     fn last_declared(&mut self, count: usize) -> usize {
         if count > limits::DECLARATIONS {
-            self.refuse(error!(Limit, "more than {} resources or arrays are declared", limits::DECLARATIONS));
+            self.refuse(error!(
+                Limit,
+                "more than {} resources or arrays are declared",
+                limits::DECLARATIONS
+            ));
         }
         count - 1
     }
@@ -77,13 +95,15 @@ impl Builder {
     /// Loads one element of an array.
     pub fn load(&mut self, object: usize, index: Value) -> Value {
         let Object { element, space, ref data, .. } = self.module.objects[object];
-        let typed = if element.scalar() == Scalar::Untyped { Scalar::I32 } else { element.scalar() };
+        let typed =
+            if element.scalar() == Scalar::Untyped { Scalar::I32 } else { element.scalar() };
         if self.is_past_end(object, index) {
             return self.splat(element.with_scalar(typed), 0);
         }
         if let (Space::Constant, Some(row)) = (space, self.code.splat_bits(index)) {
             let mut bits = [0; 4];
-            bits[..element.lanes()].copy_from_slice(&data[row as usize * element.lanes()..][..element.lanes()]);
+            bits[..element.lanes()]
+                .copy_from_slice(&data[row as usize * element.lanes()..][..element.lanes()]);
             return self.constants(typed, &bits[..element.lanes()]);
         }
         let flags = if space == Space::Constant { Flags::empty() } else { Flags::MUTABLE };
@@ -93,19 +113,32 @@ impl Builder {
     /// Stores `value` to one element of an array, from its lane `first_lane` on.
     pub fn store(&mut self, object: usize, index: Value, first_lane: usize, value: Value) {
         if !self.is_past_end(object, index) {
-            let store = Inst::new(Op::Store, Type::VOID, [index, value]).with_target(object as u32, first_lane as u32);
+            let store = Inst::new(Op::Store, Type::VOID, [index, value])
+                .with_target(object as u32, first_lane as u32);
             let store = self.emit(store);
-            self.draft.loose.extend((self.type_of(value).scalar() == Scalar::Untyped).then_some(store));
+            self.draft
+                .loose
+                .extend((self.type_of(value).scalar() == Scalar::Untyped).then_some(store));
         }
     }
 
     /// Changes one element of a shared array atomically, and gives its old value.
-    pub fn atomic(&mut self, object: usize, index: Value, combine: Combine, value: Value, comparand: Value) -> Value {
+    pub fn atomic(
+        &mut self,
+        object: usize,
+        index: Value,
+        combine: Combine,
+        value: Value,
+        comparand: Value,
+    ) -> Value {
         let ty = self.type_of(value);
         if self.is_past_end(object, index) {
             return self.splat(ty, 0);
         }
-        self.emit(Inst::new(Op::Atomic, ty, [index, value, comparand]).with_target(object as u32, combine as u32))
+        self.emit(
+            Inst::new(Op::Atomic, ty, [index, value, comparand])
+                .with_target(object as u32, combine as u32),
+        )
     }
 
     /// A resource, or the element `index` of an array of them.
@@ -113,8 +146,15 @@ impl Builder {
     pub fn handle(&mut self, resource: usize, index: Value, non_uniform: bool) -> Value {
         let mut flags = Flags::empty();
         flags.set(Flags::MUTABLE, self.module.interface.resources[resource].is_writable());
-        flags.set(Flags::NON_UNIFORM, non_uniform && index.is_some() && !self.code[index].is_constant());
-        self.number(Inst::new(Op::Handle, Type::HANDLE, [index]).with_imm(resource as u32).with_flags(flags))
+        flags.set(
+            Flags::NON_UNIFORM,
+            non_uniform && index.is_some() && !self.code[index].is_constant(),
+        );
+        self.number(
+            Inst::new(Op::Handle, Type::HANDLE, [index])
+                .with_imm(resource as u32)
+                .with_flags(flags),
+        )
     }
 
     /// The resource that a handle names.
@@ -130,7 +170,13 @@ impl Builder {
     }
 
     /// An operation that takes [`TextureOperands`]. Only a `Gather` has a channel other than 0.
-    pub fn texture(&mut self, op: Op, flags: Flags, channel: u32, operands: &TextureOperands) -> Value {
+    pub fn texture(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        channel: u32,
+        operands: &TextureOperands,
+    ) -> Value {
         let component = self.resource(operands.texture).component;
         let ty = Type::of_texel(op, component, operands.reference.is_some());
         let inst = Inst::new(op, ty, []).with_imm(channel).with_flags(flags);
@@ -167,7 +213,12 @@ impl Builder {
             Op::Discard | Op::AtCentroid | Op::AtSample | Op::AtOffset => stage == Stage::Pixel,
             Op::DerivativeX | Op::DerivativeY | Op::Sample | Op::QueryLevel => {
                 let lacks = stage.has_thread_groups() && model.major < 6;
-                ensure!(!lacks, Unsupported, "a {stage} shader cannot use {} before model 6", inst.op.name());
+                ensure!(
+                    !lacks,
+                    Unsupported,
+                    "a {stage} shader cannot use {} before model 6",
+                    inst.op.name()
+                );
                 stage == Stage::Pixel || stage.has_thread_groups()
             }
             Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
@@ -191,10 +242,16 @@ impl Builder {
         let fits = match inst.op {
             Op::LoadRow => kind == ResourceKind::ConstantBuffer,
             Op::LoadBuffer | Op::LoadWord | Op::BufferWords => kind.has_bytes(),
-            Op::StoreBuffer | Op::StoreWord | Op::AtomicBuffer | Op::AtomicWord => kind.has_bytes() && writable,
+            Op::StoreBuffer | Op::StoreWord | Op::AtomicBuffer | Op::AtomicWord => {
+                kind.has_bytes() && writable
+            }
             Op::IncrementCounter | Op::DecrementCounter => writable,
             Op::StoreTexel => kind.has_texels() && writable,
-            Op::AtomicTexel => kind.has_texels() && writable && Scalar::from(resource.component) == inst.ty.scalar(),
+            Op::AtomicTexel => {
+                kind.has_texels()
+                    && writable
+                    && Scalar::from(resource.component) == inst.ty.scalar()
+            }
             Op::Fetch => kind.has_texels() && !kind.is_cube(),
             Op::TextureSize => kind.has_texels(),
             Op::TextureLevels => kind.has_levels() && !writable,
@@ -203,12 +260,20 @@ impl Builder {
                 let [_, _, sampler, _, reference] = padded(operands);
                 let can_gather = kind.dimensions() == 2 || kind.is_cube();
                 let can_compare = kind != ResourceKind::Texture3D && resource.component.is_float();
-                (kind.has_levels() && !writable && self.resource(sampler).kind == ResourceKind::Sampler)
+                (kind.has_levels()
+                    && !writable
+                    && self.resource(sampler).kind == ResourceKind::Sampler)
                     && (inst.op != Op::Gather || can_gather)
                     && (!reference.is_some() || can_compare)
             }
         };
-        ensure!(fits, Invalid, "{} cannot be used on the {kind} at {}", inst.op.name(), resource.register);
+        ensure!(
+            fits,
+            Invalid,
+            "{} cannot be used on the {kind} at {}",
+            inst.op.name(),
+            resource.register
+        );
         Ok(())
     }
 }

@@ -87,7 +87,10 @@ impl Builder {
     /// A [`Shape::Conversion`] to the same number of lanes of `to`.
     pub fn convert(&mut self, op: Op, flags: Flags, value: Value, to: Scalar) -> Value {
         let precision = if op == Op::Mask { Flags::empty() } else { self.precision };
-        self.emit(Inst::new(op, self.type_of(value).with_scalar(to), [value]).with_flags(flags | precision))
+        self.emit(
+            Inst::new(op, self.type_of(value).with_scalar(to), [value])
+                .with_flags(flags | precision),
+        )
     }
 
     /// The same bits as another type of the same total width.
@@ -99,7 +102,10 @@ impl Builder {
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         let ty = self.type_of(a);
         let condition = self.broadcast(condition, ty.lanes());
-        self.emit(Inst::new(Op::Select, ty, [condition, a, b]).with_flags(self.precision & Flags::MIN_PRECISION))
+        self.emit(
+            Inst::new(Op::Select, ty, [condition, a, b])
+                .with_flags(self.precision & Flags::MIN_PRECISION),
+        )
     }
 
     /// `DerivativeX` or `DerivativeY`.

@@ -90,11 +90,19 @@ impl Builder {
         let outer = *self.frames.top();
         let state = State {
             kind: Some(opener.op),
-            opener: if self.reachable && folded.is_none() { self.push(opener) } else { Value::NONE },
+            opener: if self.reachable && folded.is_none() {
+                self.push(opener)
+            } else {
+                Value::NONE
+            },
             was_reachable: self.reachable,
             folded,
             innermost_loop: if opener.op == Op::Loop { label } else { outer.innermost_loop },
-            innermost_breakable: if opener.op == Op::If { outer.innermost_breakable } else { label },
+            innermost_breakable: if opener.op == Op::If {
+                outer.innermost_breakable
+            } else {
+                label
+            },
             ..State::default()
         };
         self.frames.depth = label.0;
@@ -176,7 +184,11 @@ impl Builder {
             let mut variables = std::mem::take(&mut self.frames.frames[label.0].carried);
             variables.extend(carried);
             // A cut may replace what the loop itself never writes.
-            variables.extend(self.cut_variables.iter().filter(|&&variable| self.get(variable) != Lane::UNDEFINED));
+            variables.extend(
+                self.cut_variables
+                    .iter()
+                    .filter(|&&variable| self.get(variable) != Lane::UNDEFINED),
+            );
             variables.sort_unstable();
             variables.dedup();
             for &variable in &variables {
@@ -200,7 +212,10 @@ impl Builder {
         self.frames.top().has_last_arm |= is_default;
         if self.frames.top().opener.is_some() {
             let args = self.pool(literals.iter().copied().map(Value));
-            self.push(Inst { args, ..Inst::new(Op::Case, Type::VOID, []).with_imm(is_default.into()) });
+            self.push(Inst {
+                args,
+                ..Inst::new(Op::Case, Type::VOID, []).with_imm(is_default.into())
+            });
         }
         self.open_arm(true);
     }
@@ -274,9 +289,11 @@ impl Builder {
         let State { checkpoint, exits: edge, .. } = *self.frames.at(label);
         if self.reachable && self.afford_merges(self.variables.log_length_since(checkpoint)) {
             let frame = &mut self.frames.frames[label.0];
-            frame
-                .changes
-                .extend(self.variables.changed_since(checkpoint).map(|(variable, lane)| (edge, variable, lane)));
+            frame.changes.extend(
+                self.variables
+                    .changed_since(checkpoint)
+                    .map(|(variable, lane)| (edge, variable, lane)),
+            );
             frame.state.exits += 1;
             self.jump(Op::Exit, label, edge);
         }
@@ -285,9 +302,9 @@ impl Builder {
     pub(super) fn continue_directly(&mut self, label: Label) {
         if self.reachable && self.afford_merges(self.frames.frames[label.0].carried.len()) {
             let frame = &mut self.frames.frames[label.0];
-            frame
-                .carried_lanes
-                .extend(frame.carried.iter().map(|variable| self.variables.slots[variable.index()].lane));
+            frame.carried_lanes.extend(
+                frame.carried.iter().map(|variable| self.variables.slots[variable.index()].lane),
+            );
             frame.state.continues += 1;
             let edge = frame.state.continues;
             self.jump(Op::Continue, label, edge);
@@ -296,14 +313,21 @@ impl Builder {
 
     /// Makes a new `Param` or `Merge` the content of a variable.
     fn define_merge(&mut self, op: Op, opener: Value, variable: Variable) -> Value {
-        let merge =
-            self.push(Inst::new(op, self.variables.slots[variable.index()].scalar.times(1), []).with_imm(opener.0));
+        let merge = self.push(
+            Inst::new(op, self.variables.slots[variable.index()].scalar.times(1), [])
+                .with_imm(opener.0),
+        );
         self.draft.loose.push(merge);
         self.set(variable, Lane::new(merge, 0));
         merge
     }
 
-    fn connect(code: &mut [Inst], incoming: &mut Vec<Lane>, merge: Value, lanes: impl ExactSizeIterator<Item = Lane>) {
+    fn connect(
+        code: &mut [Inst],
+        incoming: &mut Vec<Lane>,
+        merge: Value,
+        lanes: impl ExactSizeIterator<Item = Lane>,
+    ) {
         let args = &mut code[merge.index()].args;
         (args[0], args[1]) = (Value(incoming.len() as u32), Value(lanes.len() as u32));
         incoming.extend(lanes);
@@ -321,7 +345,8 @@ impl Builder {
     /// Gives each variable that the closed construct changed its value from all exits.
     fn merge_exits(&mut self, label: Label) {
         let State { opener, exits, .. } = *self.frames.at(label);
-        let (mut merged, mut table) = (std::mem::take(&mut self.frames.merged), std::mem::take(&mut self.frames.table));
+        let (mut merged, mut table) =
+            (std::mem::take(&mut self.frames.merged), std::mem::take(&mut self.frames.table));
         merged.clear();
         table.clear();
         for &(_, variable, _) in &self.frames.frames[label.0].changes {
@@ -338,15 +363,22 @@ impl Builder {
                 table.extend(std::iter::repeat_n(self.get(variable), exits));
             }
             for &(edge, variable, lane) in &self.frames.frames[label.0].changes {
-                table[self.variables.slots[variable.index()].column as usize * exits + edge as usize] = lane;
+                table[self.variables.slots[variable.index()].column as usize * exits
+                    + edge as usize] = lane;
             }
             for (&variable, lanes) in merged.iter().zip(table.chunks(exits)) {
-                let is_visible = lanes[0].value() < opener || self.code[lanes[0].value()].is_constant();
+                let is_visible =
+                    lanes[0].value() < opener || self.code[lanes[0].value()].is_constant();
                 if is_visible && lanes.iter().all(|&lane| lane == lanes[0]) {
                     self.set(variable, lanes[0]);
                 } else {
                     let merge = self.define_merge(Op::Merge, opener, variable);
-                    Self::connect(&mut self.code.insts, &mut self.draft.incoming, merge, lanes.iter().copied());
+                    Self::connect(
+                        &mut self.code.insts,
+                        &mut self.draft.incoming,
+                        merge,
+                        lanes.iter().copied(),
+                    );
                 }
             }
         }

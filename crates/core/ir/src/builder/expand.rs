@@ -70,14 +70,20 @@ impl Builder {
                 let mask = self.low_bits(d);
                 let mask = self.apply(Op::Shl, Flags::GUARDED, [mask, c]);
                 let field = self.apply(Op::Shl, Flags::GUARDED, [b, c]);
-                let (field, outside) = (self.binary(Op::And, field, mask), self.unary(Op::Not, mask));
+                let (field, outside) =
+                    (self.binary(Op::And, field, mask), self.unary(Op::Not, mask));
                 let kept = self.binary(Op::And, a, outside);
                 self.binary(Op::Or, field, kept)
             }
             Op::LegacyMul | Op::LegacyMad | Op::LegacyDot => self.expand_legacy(inst),
-            Op::FRem | Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh => {
-                self.expand_math(inst)
-            }
+            Op::FRem
+            | Op::Tan
+            | Op::Asin
+            | Op::Acos
+            | Op::Atan
+            | Op::Sinh
+            | Op::Cosh
+            | Op::Tanh => self.expand_math(inst),
             Op::Msad => self.masked_distance(a, b, c),
             Op::PackHalf => self.pack_half_toward_zero(a),
             Op::Parameter => self.resolve_parameter(inst),
@@ -86,7 +92,11 @@ impl Builder {
     }
 
     pub(super) fn no_expansion(&mut self, inst: Inst) -> Value {
-        self.refuse(error!(Internal, "the target lacks {}, and it has no expansion", inst.op.name()));
+        self.refuse(error!(
+            Internal,
+            "the target lacks {}, and it has no expansion",
+            inst.op.name()
+        ));
         self.append(inst)
     }
 
@@ -114,7 +124,8 @@ impl Builder {
         let limit = largest as f64 + 1.0;
         let raised = self.binary_float(Op::FMax, value, if is_signed { -limit } else { 0.0 });
         let converted = self.convert(op, BARE, raised, to);
-        let (too_large, largest) = (self.binary_float(Op::FGe, value, limit), self.splat(ty, largest));
+        let (too_large, largest) =
+            (self.binary_float(Op::FGe, value, limit), self.splat(ty, largest));
         let result = self.select(too_large, largest, converted);
         if !is_signed {
             return result;
@@ -131,7 +142,8 @@ impl Builder {
             });
             let (larger, smaller) = (self.binary(Op::UMax, a, b), self.binary(Op::UMin, a, b));
             let distance = self.binary(Op::ISub, larger, smaller);
-            let (counts, total) = (self.binary_bits(Op::INe, a, 0), self.binary(Op::IAdd, sum, distance));
+            let (counts, total) =
+                (self.binary_bits(Op::INe, a, 0), self.binary(Op::IAdd, sum, distance));
             self.select(counts, total, sum)
         })
     }

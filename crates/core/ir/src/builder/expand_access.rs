@@ -3,7 +3,8 @@
 use super::Builder;
 use crate::{Inst, Object, Op, Scalar, Type, Value, eval, padded};
 use dxshift_interface::{
-    Parameter, ParameterSource, Register, RegisterClass, Resource, ResourceKind, Supplied, SuppliedIn, error,
+    Parameter, ParameterSource, Register, RegisterClass, Resource, ResourceKind, Supplied,
+    SuppliedIn, error,
 };
 
 /// Direct3D's standard patterns for 1, 2, 4, 8 and 16 samples, in sixteenths of a pixel.
@@ -28,7 +29,9 @@ impl Builder {
                 let mut words = [Value::NONE; 4];
                 for (step, loaded) in words[..inst.ty.lanes()].iter_mut().enumerate() {
                     let index = self.binary_bits(Op::IAdd, first, step as u64);
-                    *loaded = self.emit(Inst::new(Op::LoadWord, word, [handle, index]).with_flags(inst.flags()));
+                    *loaded = self.emit(
+                        Inst::new(Op::LoadWord, word, [handle, index]).with_flags(inst.flags()),
+                    );
                 }
                 let bits = self.concatenate(&words[..inst.ty.lanes()]);
                 self.bitcast(bits, inst.ty)
@@ -38,14 +41,21 @@ impl Builder {
                 let ty = self.type_of(bits);
                 let first = self.word_index(handle, a, b, ty.lane());
                 for step in 0..ty.lanes() {
-                    let operands = [handle, self.binary_bits(Op::IAdd, first, step as u64), self.extract(bits, step)];
+                    let operands = [
+                        handle,
+                        self.binary_bits(Op::IAdd, first, step as u64),
+                        self.extract(bits, step),
+                    ];
                     self.emit(Inst::new(Op::StoreWord, Type::VOID, operands));
                 }
                 Value::NONE
             }
             Op::AtomicBuffer => {
                 let index = self.word_index(handle, a, b, inst.ty);
-                self.emit(Inst::new(Op::AtomicWord, inst.ty, [handle, index, value, comparand]).with_imm(inst.imm))
+                self.emit(
+                    Inst::new(Op::AtomicWord, inst.ty, [handle, index, value, comparand])
+                        .with_imm(inst.imm),
+                )
             }
             Op::TextureSize => {
                 let size = self.emit(Inst::new(inst.op, inst.ty, [handle, a]));
@@ -77,10 +87,13 @@ impl Builder {
     }
 
     fn standard_sample_position(&mut self, handle: Value, sample: Value) -> Value {
-        let known = self.module.objects.iter().position(|object| object.name == SAMPLE_PATTERNS_NAME);
+        let known =
+            self.module.objects.iter().position(|object| object.name == SAMPLE_PATTERNS_NAME);
         let table = known.unwrap_or_else(|| {
             let lanes = SAMPLE_PATTERNS.as_flattened().iter();
-            let data = lanes.map(|&sixteenths| eval::from_float(Scalar::F32, f64::from(sixteenths) / 16.0)).collect();
+            let data = lanes
+                .map(|&sixteenths| eval::from_float(Scalar::F32, f64::from(sixteenths) / 16.0))
+                .collect();
             self.declare_object(Object::table(SAMPLE_PATTERNS_NAME, Scalar::F32.times(2), data))
         });
         let count = match handle.some() {
@@ -89,15 +102,22 @@ impl Builder {
         };
         // The pattern for n samples starts at row n - 1, and row 0 is the centre.
         let first = self.binary_bits(Op::ISub, count, 1);
-        let (exists, row) = (self.binary(Op::ULt, sample, count), self.binary(Op::IAdd, first, sample));
+        let (exists, row) =
+            (self.binary(Op::ULt, sample, count), self.binary(Op::IAdd, first, sample));
         let centre = self.uint(0);
         let row = self.select(exists, row, centre);
         self.load(table, row)
     }
 
     pub(super) fn resolve_parameter(&mut self, inst: Inst) -> Value {
-        let Some(parameter) = Parameter::from_code(inst.imm) else { return self.no_expansion(inst) };
-        let source = self.parameters.get(&parameter).cloned().unwrap_or(ParameterSource::Specialization(inst.imm));
+        let Some(parameter) = Parameter::from_code(inst.imm) else {
+            return self.no_expansion(inst);
+        };
+        let source = self
+            .parameters
+            .get(&parameter)
+            .cloned()
+            .unwrap_or(ParameterSource::Specialization(inst.imm));
         let has_constants = !self.lowering.lacks(&Inst::new(Op::SpecConstant, inst.ty, []));
         if !has_constants && matches!(source, ParameterSource::Specialization(_)) {
             // Direct3D's own formats can ask the pipeline for this one.
@@ -114,20 +134,26 @@ impl Builder {
         for (index, &default) in parameter.default_bits().iter().enumerate() {
             let default = self.constant(scalar, default.into());
             let (own, step, count) = match &source {
-                ParameterSource::Lanes(sources) if sources.len() == inst.ty.lanes() => (&sources[index], 0, 1),
+                ParameterSource::Lanes(sources) if sources.len() == inst.ty.lanes() => {
+                    (&sources[index], 0, 1)
+                }
                 whole => (whole, index, inst.ty.lanes()),
             };
             match *own {
                 ParameterSource::Literal(ref numbers) if numbers.len() != count => {
                     self.refuse(error!(Options, "{parameter} takes {} numbers", inst.ty.lanes()))
                 }
-                ParameterSource::Specialization(first) if !self.module.specialization.contains(&(parameter, first)) => {
+                ParameterSource::Specialization(first)
+                    if !self.module.specialization.contains(&(parameter, first)) =>
+                {
                     self.module.specialization.push((parameter, first))
                 }
                 _ => {}
             }
             match *own {
-                ParameterSource::Specialization(id) => self.note_supplied(parameter, SuppliedIn::Constant(id)),
+                ParameterSource::Specialization(id) => {
+                    self.note_supplied(parameter, SuppliedIn::Constant(id))
+                }
                 ParameterSource::Buffer { register, offset } => {
                     self.note_supplied(parameter, SuppliedIn::Buffer { register, offset });
                 }
@@ -152,18 +178,31 @@ impl Builder {
     }
 
     /// One lane of pipeline state, of the type of the constant `default`.
-    pub fn parameter_lane(&mut self, source: &ParameterSource, lane: usize, default: Value) -> Value {
+    pub fn parameter_lane(
+        &mut self,
+        source: &ParameterSource,
+        lane: usize,
+        default: Value,
+    ) -> Value {
         let (ty, scalar) = (self.type_of(default), self.type_of(default).scalar());
         let constant = Inst::new(Op::SpecConstant, ty, [default]);
         match *source {
-            ParameterSource::Literal(ref numbers) if let Some(&number) = numbers.get(lane) => {
-                self.constant(scalar, if scalar.is_float() { eval::from_float(scalar, number) } else { number as u64 })
-            }
+            ParameterSource::Literal(ref numbers) if let Some(&number) = numbers.get(lane) => self
+                .constant(
+                    scalar,
+                    if scalar.is_float() {
+                        eval::from_float(scalar, number)
+                    } else {
+                        number as u64
+                    },
+                ),
             ParameterSource::Specialization(first) if !self.lowering.lacks(&constant) => {
                 self.emit(constant.with_imm(first.wrapping_add(lane as u32)))
             }
             ParameterSource::Buffer { register, offset }
-                if register.class == RegisterClass::ConstantBuffer && offset % 4 == 0 && offset <= 0xfff0 =>
+                if register.class == RegisterClass::ConstantBuffer
+                    && offset % 4 == 0
+                    && offset <= 0xfff0 =>
             {
                 self.parameter_in_buffer(register, offset + 4 * lane as u32, scalar)
             }
@@ -178,9 +217,17 @@ impl Builder {
     }
 
     fn parameter_in_buffer(&mut self, register: Register, offset: u32, scalar: Scalar) -> Value {
-        let known = self.module.interface.resources.iter().position(|resource| resource.register == register);
+        let known = self
+            .module
+            .interface
+            .resources
+            .iter()
+            .position(|resource| resource.register == register);
         let index = known.unwrap_or_else(|| {
-            self.declare_resource(Resource::new(ResourceKind::ConstantBuffer, register).with_name("parameters".into()))
+            self.declare_resource(
+                Resource::new(ResourceKind::ConstantBuffer, register)
+                    .with_name("parameters".into()),
+            )
         });
         let resource = &mut self.module.interface.resources[index];
         resource.size = resource.size.max((offset + 4).next_multiple_of(16));

@@ -19,7 +19,8 @@ impl Builder {
                 self.apply(Op::FMad, Flags::empty(), [whole, y, x])
             }
             Op::Tan => {
-                let [sine, cosine] = [Op::Sin, Op::Cos].map(|op| self.apply(op, Flags::GUARDED, [x]));
+                let [sine, cosine] =
+                    [Op::Sin, Op::Cos].map(|op| self.apply(op, Flags::GUARDED, [x]));
                 self.binary(Op::FDiv, sine, cosine)
             }
             Op::Acos => self.arc_cosine(x),
@@ -32,16 +33,21 @@ impl Builder {
                 // In this form a large operand gives 1, and not infinity over infinity.
                 let scaled = self.binary_float(Op::FMul, x, 2.0 * LOG2_E);
                 let power = self.unary(Op::Exp2, scaled);
-                let (sum, one, two) =
-                    (self.binary_float(Op::FAdd, power, 1.0), self.float(ty, 1.0), self.float(ty, 2.0));
+                let (sum, one, two) = (
+                    self.binary_float(Op::FAdd, power, 1.0),
+                    self.float(ty, 1.0),
+                    self.float(ty, 2.0),
+                );
                 let rest = self.binary(Op::FDiv, two, sum);
                 self.binary(Op::FSub, one, rest)
             }
             _ => {
                 let scaled = self.binary_float(Op::FMul, x, LOG2_E);
                 let negated = self.unary(Op::FNeg, scaled);
-                let [rising, falling] = [scaled, negated].map(|exponent| self.unary(Op::Exp2, exponent));
-                let twice = self.binary(if op == Op::Sinh { Op::FSub } else { Op::FAdd }, rising, falling);
+                let [rising, falling] =
+                    [scaled, negated].map(|exponent| self.unary(Op::Exp2, exponent));
+                let twice =
+                    self.binary(if op == Op::Sinh { Op::FSub } else { Op::FAdd }, rising, falling);
                 self.binary_float(Op::FMul, twice, 0.5)
             }
         }
@@ -61,7 +67,8 @@ impl Builder {
         let rest = self.binary(Op::FSub, one, magnitude);
         let (root, factor) = (self.unary(Op::Sqrt, rest), self.polynomial(magnitude, &ARC_COSINE));
         let angle = self.binary(Op::FMul, factor, root);
-        let (is_negative, mirrored) = (self.binary_float(Op::FLt, x, 0.0), self.binary(Op::FSub, half_turn, angle));
+        let (is_negative, mirrored) =
+            (self.binary_float(Op::FLt, x, 0.0), self.binary(Op::FSub, half_turn, angle));
         self.select(is_negative, mirrored, angle)
     }
 
@@ -73,9 +80,11 @@ impl Builder {
         let square = self.binary(Op::FMul, small, small);
         let factor = self.polynomial(square, &ARC_TANGENT);
         let angle = self.binary(Op::FMul, small, factor);
-        let (is_steep, rest) = (self.binary(Op::FLt, one, magnitude), self.binary(Op::FSub, right_angle, angle));
+        let (is_steep, rest) =
+            (self.binary(Op::FLt, one, magnitude), self.binary(Op::FSub, right_angle, angle));
         let angle = self.select(is_steep, rest, angle);
-        let (is_negative, negated) = (self.binary_float(Op::FLt, x, 0.0), self.unary(Op::FNeg, angle));
+        let (is_negative, negated) =
+            (self.binary_float(Op::FLt, x, 0.0), self.unary(Op::FNeg, angle));
         self.select(is_negative, negated, angle)
     }
 }

@@ -9,8 +9,11 @@ impl Builder {
     pub(super) fn expand_wave(&mut self, inst: Inst) -> Value {
         let [value, partition, ..] = inst.args;
         let is_guarded = inst.flags().contains(Flags::GUARDED);
-        let is_helper =
-            if is_guarded { self.emit(Inst::new(Op::IsHelper, Type::BOOL, [])) } else { self.boolean(false) };
+        let is_helper = if is_guarded {
+            self.emit(Inst::new(Op::IsHelper, Type::BOOL, []))
+        } else {
+            self.boolean(false)
+        };
         let takes_part = self.unary(Op::Not, is_helper);
         let bare = |op, operand| Inst::new(op, inst.ty, [operand]).with_imm(inst.imm);
         match inst.op {
@@ -33,8 +36,10 @@ impl Builder {
                 self.emit(Inst::new(Op::WaveReadLane, inst.ty, [value, first]))
             }
             Op::WaveAllEqual => {
-                let first =
-                    self.emit(Inst::new(Op::WaveReadFirst, self.type_of(value), [value]).with_flags(inst.flags()));
+                let first = self.emit(
+                    Inst::new(Op::WaveReadFirst, self.type_of(value), [value])
+                        .with_flags(inst.flags()),
+                );
                 let is_float = self.type_of(value).scalar().is_float();
                 let is_equal = self.binary(if is_float { Op::FEq } else { Op::IEq }, value, first);
                 self.emit(Inst::new(Op::WaveAll, inst.ty, [is_equal]).with_flags(inst.flags()))
@@ -44,7 +49,8 @@ impl Builder {
                 b.emit(Inst::new(Op::WaveBallot, BALLOT, [counts]))
             }),
             _ => {
-                let neutral = self.neutral(inst.ty, Combine::from_code(inst.imm).unwrap_or(Combine::Add));
+                let neutral =
+                    self.neutral(inst.ty, Combine::from_code(inst.imm).unwrap_or(Combine::Add));
                 let value = self.select(is_helper, neutral, value);
                 if inst.op != Op::WaveMultiPrefix {
                     return self.emit(bare(inst.op, value));
@@ -67,12 +73,18 @@ impl Builder {
         let own = self.system_value(dxshift_interface::SystemValue::WaveLaneIndex);
         let late = self.binary_bits(Op::Or, own, HELPER_BIT);
         let rank = self.select(takes_part, own, late);
-        let least = self.emit(Inst::new(Op::WaveReduce, Type::I32, [rank]).with_imm(Combine::UMin as u32));
+        let least =
+            self.emit(Inst::new(Op::WaveReduce, Type::I32, [rank]).with_imm(Combine::UMin as u32));
         self.binary_bits(Op::And, least, HELPER_BIT - 1)
     }
 
     /// Runs `body` for one set of lanes with equal keys after another. Each lane keeps the result for its own set.
-    fn for_each_partition(&mut self, key: Value, ty: Type, body: impl FnOnce(&mut Self, Value) -> Value) -> Value {
+    fn for_each_partition(
+        &mut self,
+        key: Value,
+        ty: Type,
+        body: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
         let key = self.reinterpret(key, self.type_of(key).scalar().as_integer());
         let result = self.declare(ty.scalar(), ty.lanes());
         let repeat = self.begin_loop([]);

@@ -28,8 +28,17 @@ impl Builder {
     /// # Errors
     /// If the function is being inlined already, or the calls nest too deeply.
     pub fn begin_call(&mut self, callee: usize, early_return: EarlyReturn) -> Result<()> {
-        ensure!(!self.is_inlining(callee), Invalid, "a function calls itself, and shaders cannot recurse");
-        ensure!(self.calls.len() < limits::NESTING, Limit, "calls nest deeper than {}", limits::NESTING);
+        ensure!(
+            !self.is_inlining(callee),
+            Invalid,
+            "a function calls itself, and shaders cannot recurse"
+        );
+        ensure!(
+            self.calls.len() < limits::NESTING,
+            Limit,
+            "calls nest deeper than {}",
+            limits::NESTING
+        );
         let exit = match early_return {
             EarlyReturn::ToCaller => Some(self.begin_block()),
             EarlyReturn::EndsShader => None,

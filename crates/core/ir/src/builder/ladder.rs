@@ -83,9 +83,13 @@ impl Builder {
         let (nearest, nearest_loop) = (state.innermost_breakable, state.innermost_loop);
         let selector = self.read(SELECTOR, Type::I32);
         let jumps = [(nearest, false), (nearest_loop, true), (nearest_loop, false)];
-        for (goal, continues) in jumps.into_iter().take(if nearest == nearest_loop { 2 } else { 3 }) {
+        for (goal, continues) in jumps.into_iter().take(if nearest == nearest_loop { 2 } else { 3 })
+        {
             let jump = Jump { goal, continues };
-            if goal >= farthest && self.frames.at(goal).ladder.is_goal[usize::from(continues)] && self.is_direct(jump) {
+            if goal >= farthest
+                && self.frames.at(goal).ladder.is_goal[usize::from(continues)]
+                && self.is_direct(jump)
+            {
                 let arrived = self.binary_bits(Op::IEq, selector, jump.code().into());
                 self.begin_if(arrived);
                 self.set(SELECTOR, Lane::UNDEFINED);

@@ -21,7 +21,9 @@ impl Builder {
             lane = match inst.op {
                 Op::Compose => inst.composed(lane.index()),
                 Op::Cast if inst.ty.scalar() != Scalar::Bool => inst.composed(lane.index()),
-                Op::Mask if inst.ty.scalar() == Scalar::I32 => Lane::new(inst.args[0], lane.index()),
+                Op::Mask if inst.ty.scalar() == Scalar::I32 => {
+                    Lane::new(inst.args[0], lane.index())
+                }
                 Op::Bitcast if self.type_of(inst.args[0]).lanes() == inst.ty.lanes() => {
                     Lane::new(inst.args[0], lane.index())
                 }
@@ -55,7 +57,10 @@ impl Builder {
         if (inst.ty == first.ty) & (inst.imm == in_order) & lanes.have_one_source() {
             return a.value();
         }
-        let flags = lanes.all.iter().fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags());
+        let flags = lanes
+            .all
+            .iter()
+            .fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags());
         self.number(inst.with_flags(flags))
     }
 
@@ -75,7 +80,11 @@ impl Builder {
 
     /// A scalar in each of `lanes` lanes. A vector stays as it is.
     pub fn broadcast(&mut self, value: Value, lanes: usize) -> Value {
-        if self.type_of(value).lanes() > 1 || lanes == 1 { value } else { self.swizzle(value, (0..lanes).map(|_| 0)) }
+        if self.type_of(value).lanes() > 1 || lanes == 1 {
+            value
+        } else {
+            self.swizzle(value, (0..lanes).map(|_| 0))
+        }
     }
 
     /// All lanes of these values, at most four, as one vector.
@@ -113,11 +122,16 @@ impl Builder {
 
     fn cast_foreign(&mut self, lanes: &[Lane], to: Scalar) -> Value {
         let scalar_of = |builder: &Self, lane: &Lane| builder.type_of(lane.value()).scalar();
-        if to == Scalar::Untyped || lanes.iter().any(|lane| scalar_of(self, lane) == Scalar::Untyped) {
+        if to == Scalar::Untyped
+            || lanes.iter().any(|lane| scalar_of(self, lane) == Scalar::Untyped)
+        {
             return self.number(Lanes::from(lanes).gather(Op::Cast, to));
         }
         let from = scalar_of(self, &lanes[0]);
-        if lanes.iter().all(|lane| scalar_of(self, lane) == from && self.known_bits(*lane).is_none()) {
+        if lanes
+            .iter()
+            .all(|lane| scalar_of(self, lane) == from && self.known_bits(*lane).is_none())
+        {
             let value = self.compose(lanes);
             return self.reinterpret(value, to);
         }
@@ -167,7 +181,8 @@ impl Builder {
     /// [`select`](Self::select) between lanes of any types. The result may be untyped.
     pub fn select_lanes(&mut self, condition: Value, a: &[Lane], b: &[Lane]) -> Value {
         let mut variable = a.iter().chain(b).filter(|lane| self.known_bits(**lane).is_none());
-        let first = variable.next().map_or(Scalar::Untyped, |lane| self.type_of(lane.value()).scalar());
+        let first =
+            variable.next().map_or(Scalar::Untyped, |lane| self.type_of(lane.value()).scalar());
         let fits = |lane: &Lane| match self.known_bits(*lane) {
             Some(bits) if first == Scalar::F32 => super::settle::is_plain_float(bits),
             Some(_) => first == Scalar::I32,

@@ -123,7 +123,11 @@ impl Default for Builder {
 
 impl Builder {
     /// Sets what the target of the following modules lacks, and where it takes parameters from.
-    pub fn set_target(&mut self, lowering: &'static Lowering, parameters: &BTreeMap<Parameter, ParameterSource>) {
+    pub fn set_target(
+        &mut self,
+        lowering: &'static Lowering,
+        parameters: &BTreeMap<Parameter, ParameterSource>,
+    ) {
         self.lowering = lowering;
         self.parameters.clone_from(parameters);
     }
@@ -198,12 +202,17 @@ impl Builder {
     /// Reports the first broken rule or passed limit.
     #[inline]
     pub fn check(&mut self) -> Result<()> {
-        if self.error.is_none() && self.code.insts.len() <= limits::INSTRUCTIONS { Ok(()) } else { Err(self.failure()) }
+        if self.error.is_none() && self.code.insts.len() <= limits::INSTRUCTIONS {
+            Ok(())
+        } else {
+            Err(self.failure())
+        }
     }
 
     #[cold]
     fn failure(&self) -> Error {
-        let too_long = || error!(Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS);
+        let too_long =
+            || error!(Limit, "the shader grows past {} instructions", limits::INSTRUCTIONS);
         self.error.clone().unwrap_or_else(too_long).at(self.origin as usize)
     }
 
@@ -247,7 +256,11 @@ impl Builder {
     /// [`emit`](Self::emit) for pure arithmetic from an optimizer, which has left no equal instruction to look for.
     #[inline(always)]
     pub fn emit_unique(&mut self, inst: Inst) -> Value {
-        if self.may_simplify(&inst) | self.lowering.lacks(&inst) { self.emit(inst) } else { self.push(inst) }
+        if self.may_simplify(&inst) | self.lowering.lacks(&inst) {
+            self.emit(inst)
+        } else {
+            self.push(inst)
+        }
     }
 
     #[inline(never)]
@@ -262,13 +275,18 @@ impl Builder {
             }
             return if self.lowering.lacks(&inst) { self.expand(inst) } else { self.number(inst) };
         }
-        if self.lowering.lacks(&inst) { self.expand(inst) } else { self.number_packed(head, first, second) }
+        if self.lowering.lacks(&inst) {
+            self.expand(inst)
+        } else {
+            self.number_packed(head, first, second)
+        }
     }
 
     /// Gives an instruction any number of operands. Absent ones at the end are left off.
     #[inline]
     pub fn with_operands(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
-        let operands = &operands[..operands.iter().rposition(|operand| operand.is_some()).map_or(0, |last| last + 1)];
+        let operands = &operands
+            [..operands.iter().rposition(|operand| operand.is_some()).map_or(0, |last| last + 1)];
         if operands.len() <= inst.args.len() {
             inst.set_count(operands.len());
             inst.args = crate::padded(operands);
@@ -281,7 +299,12 @@ impl Builder {
 
     /// Puts a list in the pool and gives the `args` that name it.
     fn pool(&mut self, list: impl ExactSizeIterator<Item = Value>) -> [Value; 4] {
-        let args = [Value(self.code.pool.len() as u32), Value(list.len() as u32), Value::NONE, Value::NONE];
+        let args = [
+            Value(self.code.pool.len() as u32),
+            Value(list.len() as u32),
+            Value::NONE,
+            Value::NONE,
+        ];
         self.code.pool.extend(list);
         args
     }

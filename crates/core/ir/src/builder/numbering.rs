@@ -38,7 +38,10 @@ pub(super) fn hash(Packed(head, first, second): Packed) -> u32 {
 impl Numbering {
     pub fn reset(&mut self, size_hint: usize) {
         self.buckets.clear();
-        self.buckets.resize(size_hint.clamp(FEWEST_BUCKETS, MOST_BUCKETS).next_power_of_two(), Default::default());
+        self.buckets.resize(
+            size_hint.clamp(FEWEST_BUCKETS, MOST_BUCKETS).next_power_of_two(),
+            Default::default(),
+        );
         self.room = self.buckets.len();
         self.scoped.clear();
         self.scopes.clear();
@@ -86,7 +89,11 @@ impl Numbering {
         self.buckets.resize(2 * size, Default::default());
         for index in 0..size {
             let entries = std::mem::take(&mut self.buckets[index]);
-            entries.into_iter().rev().filter(|entry| entry.value.is_some()).for_each(|entry| self.place(entry));
+            entries
+                .into_iter()
+                .rev()
+                .filter(|entry| entry.value.is_some())
+                .for_each(|entry| self.place(entry));
         }
         self.room = size;
     }

@@ -51,13 +51,19 @@ impl Builder {
         Ok(self.finish_module())
     }
 
-    fn rewrite_function(&mut self, source: &Function, is_patch: bool, pass: &mut impl Pass) -> Result<Function> {
+    fn rewrite_function(
+        &mut self,
+        source: &Function,
+        is_patch: bool,
+        pass: &mut impl Pass,
+    ) -> Result<Function> {
         self.begin_function(source.insts.len());
         let first = self.variable_mark();
         pass.begin(self, is_patch);
         let carried = first.0..self.variable_mark().0;
         let mut values = Vec::new();
-        let mut rewriter = Rewriter { copier: Copier::new(source, &mut values), open: Vec::new(), carried };
+        let mut rewriter =
+            Rewriter { copier: Copier::new(source, &mut values), open: Vec::new(), carried };
         for (value, inst) in source.iter() {
             self.stand_in_for(inst);
             rewriter.instruction(self, value, inst, pass);

@@ -34,8 +34,12 @@ impl Builder {
             }
             Op::And | Op::Or | Op::Xor => self.simplify_logic(inst),
             Op::Not => self.simplify_not(a),
-            Op::IEq | Op::INe if self.code.splat_bits(b) == Some(0) => self.simplify_zero_test(inst.op, a),
-            Op::IEq | Op::INe if self.code.splat_bits(a) == Some(0) => self.simplify_zero_test(inst.op, b),
+            Op::IEq | Op::INe if self.code.splat_bits(b) == Some(0) => {
+                self.simplify_zero_test(inst.op, a)
+            }
+            Op::IEq | Op::INe if self.code.splat_bits(a) == Some(0) => {
+                self.simplify_zero_test(inst.op, b)
+            }
             Op::Select => self.simplify_select(inst),
             Op::Bitcast => self.simplify_bitcast(a, inst.ty),
             Op::Dot if self.type_of(a).lanes() == 1 => Some(self.binary(Op::FMul, a, b)),
@@ -50,12 +54,16 @@ impl Builder {
 
     fn fold(&mut self, inst: &Inst) -> Option<Value> {
         let operands = self.code.operands(inst);
-        if operands.is_empty() || !operands.iter().all(|&operand| self.code[operand].is_constant()) {
+        if operands.is_empty() || !operands.iter().all(|&operand| self.code[operand].is_constant())
+        {
             return None;
         }
         let from = self.type_of(operands[0]);
-        let context =
-            eval::Context { result: inst.ty.scalar(), operand: from.scalar(), denormals: self.module.denormals };
+        let context = eval::Context {
+            result: inst.ty.scalar(),
+            operand: from.scalar(),
+            denormals: self.module.denormals,
+        };
         let mut bits = [[0; 4]; 4];
         for (lanes, &operand) in bits.iter_mut().zip(operands) {
             for (index, lane) in lanes[..from.lanes()].iter_mut().enumerate() {
@@ -68,12 +76,15 @@ impl Builder {
                 *result = eval::lane(inst.op, context, bits.map(|lanes| lanes[index]));
             }
         } else if inst.op == Op::Bitcast {
-            let (from_width, to_width) = (from.scalar().bits() as usize, inst.ty.scalar().bits() as usize);
+            let (from_width, to_width) =
+                (from.scalar().bits() as usize, inst.ty.scalar().bits() as usize);
             for at in (0..from_width * from.lanes()).step_by(16) {
-                results[at / to_width] |= (bits[0][at / from_width] >> (at % from_width) & 0xffff) << (at % to_width);
+                results[at / to_width] |=
+                    (bits[0][at / from_width] >> (at % from_width) & 0xffff) << (at % to_width);
             }
         } else if matches!(inst.op.shape(), Shape::Reduction(_)) {
-            results[0] = eval::reduce(inst.op, context, &bits[0][..from.lanes()], &bits[1][..from.lanes()]);
+            results[0] =
+                eval::reduce(inst.op, context, &bits[0][..from.lanes()], &bits[1][..from.lanes()]);
         } else {
             return None;
         }
@@ -91,7 +102,9 @@ impl Builder {
     #[inline]
     pub(super) fn all_lanes(&self, value: Value, test: impl Fn(u64) -> bool) -> bool {
         let inst = &self.code[value];
-        inst.is_constant() && (0..inst.ty.lanes()).all(|index| self.code.lane_bits(value, index).is_some_and(&test))
+        inst.is_constant()
+            && (0..inst.ty.lanes())
+                .all(|index| self.code.lane_bits(value, index).is_some_and(&test))
     }
 
     /// Puts a constant second, and gives its bits if its lanes are equal.
@@ -106,7 +119,10 @@ impl Builder {
     #[inline]
     fn subtract_negated(&mut self, inst: &Inst, negate: Op, subtract: Op) -> Option<Value> {
         let [a, b, ..] = inst.args;
-        let operands = self.operand_of(negate, b).map(|b| [a, b]).or_else(|| Some([b, self.operand_of(negate, a)?]))?;
+        let operands = self
+            .operand_of(negate, b)
+            .map(|b| [a, b])
+            .or_else(|| Some([b, self.operand_of(negate, a)?]))?;
         Some(self.emit(Inst::new(subtract, inst.ty, operands).with_flags(inst.flags())))
     }
 
@@ -116,7 +132,10 @@ impl Builder {
         }
         let [a, b, ..] = inst.args;
         let inner = self.code[a];
-        if inner.op == Op::IAdd && self.code[b].is_constant() && self.code[inner.args[1]].is_constant() {
+        if inner.op == Op::IAdd
+            && self.code[b].is_constant()
+            && self.code[inner.args[1]].is_constant()
+        {
             let total = self.binary(Op::IAdd, inner.args[1], b);
             return Some(self.apply(Op::IAdd, inst.flags(), [inner.args[0], total]));
         }
@@ -129,12 +148,18 @@ impl Builder {
         let product = match factor {
             Some(0) => b,
             Some(1) => a,
-            _ if inst.op == Op::IMad && (self.code[a].is_constant() || self.code.splat_bits(addend) == Some(0)) => {
+            _ if inst.op == Op::IMad
+                && (self.code[a].is_constant() || self.code.splat_bits(addend) == Some(0)) =>
+            {
                 self.apply(Op::IMul, inst.flags(), [a, b])
             }
             _ => return None,
         };
-        Some(if inst.op == Op::IMad { self.apply(Op::IAdd, inst.flags(), [product, addend]) } else { product })
+        Some(if inst.op == Op::IMad {
+            self.apply(Op::IAdd, inst.flags(), [product, addend])
+        } else {
+            product
+        })
     }
 
     fn simplify_shift(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -144,7 +169,9 @@ impl Builder {
         if counted.is_constant() && !self.all_lanes(count, |count| count < width) {
             inst.args[1] = self.binary_bits(Op::And, count, width - 1);
         }
-        if counted.is_constant() || counted.op == Op::And && self.all_lanes(counted.args[1], |mask| mask < width) {
+        if counted.is_constant()
+            || counted.op == Op::And && self.all_lanes(counted.args[1], |mask| mask < width)
+        {
             *inst = inst.without_flags(Flags::GUARDED);
         }
         (self.code.splat_bits(inst.args[1]) == Some(0)).then_some(a)
@@ -158,7 +185,9 @@ impl Builder {
             (Op::And | Op::Or, ..) if a == b => Some(a),
             (Op::And, ..) if is_zero || is_ones => Some(if is_zero { b } else { a }),
             (Op::Or, ..) if is_zero || is_ones => Some(if is_zero { a } else { b }),
-            (Op::Xor, ..) if is_zero || is_ones => Some(if is_zero { a } else { self.unary(Op::Not, a) }),
+            (Op::Xor, ..) if is_zero || is_ones => {
+                Some(if is_zero { a } else { self.unary(Op::Not, a) })
+            }
             (op, Some(a), Some(b)) => {
                 let both = self.emit(Inst::new(op, ty.with_scalar(Scalar::Bool), [a, b]));
                 Some(self.reinterpret(both, ty.scalar()))
@@ -197,7 +226,9 @@ impl Builder {
     fn simplify_zero_test(&mut self, op: Op, tested: Value) -> Option<Value> {
         let inner = self.code[tested];
         let [condition, a, b, _] = inner.args;
-        let is_flag = inner.op == Op::Select && self.all_lanes(a, |a| a != 0) && self.all_lanes(b, |b| b == 0);
+        let is_flag = inner.op == Op::Select
+            && self.all_lanes(a, |a| a != 0)
+            && self.all_lanes(b, |b| b == 0);
         (inner.op == Op::Mask || is_flag)
             .then(|| if op == Op::INe { condition } else { self.unary(Op::Not, condition) })
     }
@@ -224,12 +255,18 @@ impl Builder {
         let inner = self.code[a];
         let cancels = |value: Value| match self.operand_of(Op::Bitcast, value) {
             Some(original) => self.type_of(original) == to,
-            None => self.all_lanes(value, |bits| to.scalar() != Scalar::F32 || super::settle::is_plain_float(bits)),
+            None => self.all_lanes(value, |bits| {
+                to.scalar() != Scalar::F32 || super::settle::is_plain_float(bits)
+            }),
         };
         match inner.op {
             _ if inner.ty == to => Some(a),
             Op::Bitcast => Some(self.bitcast(inner.args[0], to)),
-            Op::Select if inner.ty.lanes() == to.lanes() && cancels(inner.args[1]) && cancels(inner.args[2]) => {
+            Op::Select
+                if inner.ty.lanes() == to.lanes()
+                    && cancels(inner.args[1])
+                    && cancels(inner.args[2]) =>
+            {
                 let (a, b) = (self.bitcast(inner.args[1], to), self.bitcast(inner.args[2], to));
                 Some(self.select(inner.args[0], a, b))
             }
@@ -240,7 +277,8 @@ impl Builder {
     /// Follows an access that was split into words.
     fn simplify_residency(&mut self, access: Value) -> Option<Value> {
         let inner = self.code[access];
-        let parts = matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count()])?;
+        let parts =
+            matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count()])?;
         let mut all = self.boolean(true);
         for &part in parts {
             let resident = self.emit(Inst::new(Op::IsResident, Type::BOOL, [part]));

@@ -98,7 +98,9 @@ impl Variables {
     /// The variables that existed at the checkpoint and were set since; some come more than once.
     pub fn changed_since(&self, checkpoint: Checkpoint) -> impl Iterator<Item = (Variable, Lane)> {
         let changed = self.log[checkpoint.log..].iter().map(|&(variable, ..)| variable);
-        changed.filter(move |variable| variable.0 < checkpoint.count).map(|v| (v, self.slots[v.index()].lane))
+        changed
+            .filter(move |variable| variable.0 < checkpoint.count)
+            .map(|v| (v, self.slots[v.index()].lane))
     }
 
     /// The number of log entries since the checkpoint.
@@ -115,7 +117,11 @@ impl Builder {
         let first = Variable(self.variables.count);
         let end = first.index() + count;
         if end > limits::VARIABLES {
-            self.refuse(error!(Limit, "more than {} lanes of variables exist at once", limits::VARIABLES));
+            self.refuse(error!(
+                Limit,
+                "more than {} lanes of variables exist at once",
+                limits::VARIABLES
+            ));
         }
         for index in first.index()..end.min(self.variables.slots.len()) {
             self.set(Variable(index as u32), Lane::UNDEFINED);
@@ -168,7 +174,9 @@ impl Builder {
     /// [`write`](Self::write) to variables that take on the value's type, and never hold another.
     pub fn write_typed(&mut self, first: Variable, value: Value) {
         let ty = self.type_of(value);
-        self.variables.slots[first.index()..][..ty.lanes()].iter_mut().for_each(|slot| slot.scalar = ty.scalar());
+        self.variables.slots[first.index()..][..ty.lanes()]
+            .iter_mut()
+            .for_each(|slot| slot.scalar = ty.scalar());
         self.write(first, value);
     }
 
@@ -177,7 +185,8 @@ impl Builder {
     pub fn write(&mut self, first: Variable, value: Value) {
         let is_untyped = self.variables.slots[first.index()].scalar == Scalar::Untyped;
         for index in 0..self.type_of(value).lanes() {
-            let lane = if is_untyped { self.untyped_lane(value, index) } else { self.lane(value, index) };
+            let lane =
+                if is_untyped { self.untyped_lane(value, index) } else { self.lane(value, index) };
             self.set(first.offset(index), lane);
         }
     }

@@ -70,22 +70,37 @@ impl Builder {
 
     /// Finds the variables of the cut, before any code. `find` gives the first of a register.
     pub fn find_cut_registers(&mut self, find: impl Fn(&str) -> Option<Variable>) {
-        for CutLane { register, lane, .. } in self.cut().map(|cut| cut.lanes.clone()).unwrap_or_default() {
+        for CutLane { register, lane, .. } in
+            self.cut().map(|cut| cut.lanes.clone()).unwrap_or_default()
+        {
             match find(&register) {
                 Some(first) => self.cut_variables.push(first.offset(lane)),
-                None => return self.refuse(error!(Options, "{register} is no temporary or output of the shader")),
+                None => {
+                    return self.refuse(error!(
+                        Options,
+                        "{register} is no temporary or output of the shader"
+                    ));
+                }
             }
         }
     }
 
     /// Makes the cut in those variables, if it lies after the instruction at `origin`.
     pub fn cut_registers(&mut self, origin: u32) {
-        let Some(cut) = self.cut().filter(|cut| cut.origin == origin && self.reachable).cloned() else { return };
+        let Some(cut) = self.cut().filter(|cut| cut.origin == origin && self.reachable).cloned()
+        else {
+            return;
+        };
         self.origin = origin;
-        for (position, (variable, named)) in self.cut_variables.clone().into_iter().zip(&cut.lanes).enumerate() {
+        for (position, (variable, named)) in
+            self.cut_variables.clone().into_iter().zip(&cut.lanes).enumerate()
+        {
             if self.get(variable) == Lane::UNDEFINED {
                 let letter = lane_letters(1 << named.lane);
-                return self.refuse(error!(Options, "{}.{letter} is not written before the cut", named.register));
+                return self.refuse(error!(
+                    Options,
+                    "{}.{letter} is not written before the cut", named.register
+                ));
             }
             let scalar = match self.variables.slots[variable.index()].scalar {
                 Scalar::Untyped if cut.holds_integers => Scalar::I32,
@@ -108,7 +123,9 @@ impl Builder {
                 let [one, zero] = [1.0, 0.0].map(|number| self.float(Type::F32, number));
                 self.select(value, one, zero)
             }
-            _ if scalar.is_float() => self.convert(Op::FloatResize, Flags::empty(), value, Scalar::F32),
+            _ if scalar.is_float() => {
+                self.convert(Op::FloatResize, Flags::empty(), value, Scalar::F32)
+            }
             _ => self.convert(Op::SintToFloat, Flags::empty(), value, Scalar::F32),
         };
         let probed = self.emit(Inst::new(Op::Probe, Type::F32, [float]).with_imm(position as u32));

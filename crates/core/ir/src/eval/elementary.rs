@@ -43,7 +43,8 @@ pub(super) fn log2(x: f64) -> f64 {
         [1.0, 1.0 / 3.0, 0.2, 1.0 / 7.0, 1.0 / 9.0, 1.0 / 11.0, 1.0 / 13.0, 1.0 / 15.0, 1.0 / 17.0];
     let offset = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits());
     let exponent = (offset >> 32) as i32 >> (FRACTION_BITS - 32);
-    let mantissa = f64::from_bits(x.to_bits().wrapping_sub(offset >> FRACTION_BITS << FRACTION_BITS));
+    let mantissa =
+        f64::from_bits(x.to_bits().wrapping_sub(offset >> FRACTION_BITS << FRACTION_BITS));
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let usual = f64::from(exponent) + 2.0 * LOG2_E * ratio * polynomial(ratio * ratio, ARTANH);
     let unusual = if x == 0.0 { f64::NEG_INFINITY } else { x };
@@ -74,17 +75,33 @@ pub(super) fn sine(x: f64, half_turns: f64) -> f64 {
 mod tests {
     #[test]
     fn sines_are_those_of_the_standard_library() {
-        for x in (0..u32::MAX).step_by(9973).map(f32::from_bits).chain([f32::INFINITY]).map(f64::from) {
+        for x in
+            (0..u32::MAX).step_by(9973).map(f32::from_bits).chain([f32::INFINITY]).map(f64::from)
+        {
             for (ours, theirs) in [(super::sine(x, 0.0), x.sin()), (super::sine(x, 0.5), x.cos())] {
                 let allowed = if x.abs() < 1e8 { 1e-9 * theirs.abs() } else { 1e-15 * x.abs() };
-                assert!((ours - theirs).abs() <= allowed || ours.is_nan() && theirs.is_nan(), "{x}: {ours}");
+                assert!(
+                    (ours - theirs).abs() <= allowed || ours.is_nan() && theirs.is_nan(),
+                    "{x}: {ours}"
+                );
             }
         }
     }
 
     #[test]
     fn round_as_the_standard_library_does() {
-        let special = [0.0, -0.0, 1.0, 8.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -149.0, -150.0, 128.0];
+        let special = [
+            0.0,
+            -0.0,
+            1.0,
+            8.0,
+            f32::INFINITY,
+            f32::NEG_INFINITY,
+            f32::NAN,
+            -149.0,
+            -150.0,
+            128.0,
+        ];
         for x in (0..u32::MAX).step_by(9973).map(f32::from_bits).chain(special).map(f64::from) {
             for (ours, theirs) in [(super::exp2(x), x.exp2()), (super::log2(x), x.log2())] {
                 assert!(

@@ -39,7 +39,9 @@ pub fn from_float(scalar: Scalar, value: f64) -> u64 {
         Scalar::F64 if value.is_nan() => 0x7ff8 << 48,
         Scalar::F64 => value.to_bits(),
         // Narrowing before the test lets the compiler do the arithmetic in 32 bits.
-        _ => u64::from(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() }),
+        _ => {
+            u64::from(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() })
+        }
     }
 }
 
@@ -55,7 +57,11 @@ impl Context {
     fn flush(self, scalar: Scalar, bits: u64) -> u64 {
         let flushes = scalar == Scalar::F32 && self.denormals == Denormals::Flush;
         let word = bits as u32;
-        if flushes { (word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }).into() } else { bits }
+        if flushes {
+            (word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }).into()
+        } else {
+            bits
+        }
     }
 
     #[inline(always)]
@@ -114,7 +120,8 @@ pub fn reduce(op: Op, context: Context, a: &[u64], b: &[u64]) -> u64 {
 fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
     let sign = 1 << (context.result.bits() - 1);
     // No closure here: unless all is inlined, the CPU's loops do not become vector code.
-    let [a, b, c] = [context.read(operands[0]), context.read(operands[1]), context.read(operands[2])];
+    let [a, b, c] =
+        [context.read(operands[0]), context.read(operands[1]), context.read(operands[2])];
     let is_legacy_zero = (a == 0.0) | (b == 0.0);
     context.write(match op {
         Op::FNeg => return operands[0] ^ sign,
@@ -216,7 +223,9 @@ fn integer(op: Op, scalar: Scalar, [a, b, c, d]: [u64; 4]) -> u64 {
         Op::InsertBits => (b & low_bits(d)) << count(c) | a & !(low_bits(d) << count(c)),
         Op::Msad => {
             let bytes = (a as u32).to_le_bytes().into_iter().zip((b as u32).to_le_bytes());
-            let distances = bytes.filter(|&(reference, _)| reference != 0).map(|(a, b)| u64::from(a.abs_diff(b)));
+            let distances = bytes
+                .filter(|&(reference, _)| reference != 0)
+                .map(|(a, b)| u64::from(a.abs_diff(b)));
             c.wrapping_add(distances.sum())
         }
         Op::And => a & b,
@@ -240,7 +249,9 @@ fn convert(op: Op, context: Context, a: u64) -> u64 {
     match op {
         Op::Mask => a.wrapping_neg(),
         Op::FloatToSint if context.result == Scalar::I32 => (context.read(a) as i32 as u32).into(),
-        Op::FloatToSint => (context.read(a) as i64).clamp(!(most >> 1) as i64, (most >> 1) as i64) as u64,
+        Op::FloatToSint => {
+            (context.read(a) as i64).clamp(!(most >> 1) as i64, (most >> 1) as i64) as u64
+        }
         Op::FloatToUint => (context.read(a) as u64).min(most),
         // Going through a double would round a 64-bit integer twice.
         Op::SintToFloat if single => (to_signed(context.operand, a) as f32).to_bits().into(),

@@ -10,9 +10,13 @@ type Row = [Lane; 4];
 
 impl Reshaping<'_> {
     fn row(&self, slot: Slot) -> Row {
-        std::array::from_fn(
-            |lane| if lane < slot.ty.lanes() { self.b.get(slot.first.offset(lane)) } else { Lane::UNDEFINED },
-        )
+        std::array::from_fn(|lane| {
+            if lane < slot.ty.lanes() {
+                self.b.get(slot.first.offset(lane))
+            } else {
+                Lane::UNDEFINED
+            }
+        })
     }
 
     fn set_row(&mut self, slot: Slot, row: Row) {
@@ -38,10 +42,14 @@ impl Reshaping<'_> {
 
     /// Whether a branch around `stretch` becomes selects. `test` is the place of the `If`, or 0.
     pub(super) fn flattens(&self, test: usize, stretch: Range<usize>) -> bool {
-        let (totals, abilities, test) = (self.survey.within(stretch), self.abilities, &self.source.insts()[test]);
-        let is_static = test.op == Op::If && (abilities.is_static)(self.module, self.source, test.args[0]);
+        let (totals, abilities, test) =
+            (self.survey.within(stretch), self.abilities, &self.source.insts()[test]);
+        let is_static =
+            test.op == Op::If && (abilities.is_static)(self.module, self.source, test.args[0]);
         let cannot_branch = self.branches >= abilities.branch_nesting || totals.gradients > 0;
-        totals.barriers == 0 && !is_static && (cannot_branch || totals.cost <= abilities.flattened_cost)
+        totals.barriers == 0
+            && !is_static
+            && (cannot_branch || totals.cost <= abilities.flattened_cost)
     }
 
     /// Runs `arm` with 0 for the side on which `condition` holds, and with 1 for the other.
@@ -88,14 +96,21 @@ impl Reshaping<'_> {
 
     /// A lane that one side leaves undefined needs no select.
     fn choose(&mut self, condition: Value, first: Row, second: Row) -> Row {
-        let mut row: Row = std::array::from_fn(|at| if first[at] == Lane::UNDEFINED { second[at] } else { first[at] });
+        let mut row: Row =
+            std::array::from_fn(
+                |at| if first[at] == Lane::UNDEFINED { second[at] } else { first[at] },
+            );
         let differing: SmallVec<[usize; 4]> =
             (0..4).filter(|&at| second[at] != row[at] && second[at] != Lane::UNDEFINED).collect();
         if !differing.is_empty() {
-            let [a, b] = [first, second]
-                .map(|side| self.b.compose(&differing.iter().map(|&at| side[at]).collect::<SmallVec<Row>>()));
+            let [a, b] = [first, second].map(|side| {
+                self.b.compose(&differing.iter().map(|&at| side[at]).collect::<SmallVec<Row>>())
+            });
             let chosen = self.b.select(condition, a, b);
-            differing.into_iter().enumerate().for_each(|(index, at)| row[at] = self.b.lane(chosen, index));
+            differing
+                .into_iter()
+                .enumerate()
+                .for_each(|(index, at)| row[at] = self.b.lane(chosen, index));
         }
         row
     }
@@ -107,7 +122,10 @@ impl Reshaping<'_> {
             Op::Exit | Op::Continue => (last.partner().index(), last.op),
             _ => (0, last.op),
         };
-        let place = self.goals.iter().rposition(|goal| goal.target == target && matches!(goal.way, Way::Sets(_)));
+        let place = self
+            .goals
+            .iter()
+            .rposition(|goal| goal.target == target && matches!(goal.way, Way::Sets(_)));
         place.is_some_and(|place| self.loop_within(place).is_none())
     }
 
@@ -115,7 +133,9 @@ impl Reshaping<'_> {
     pub(super) fn if_with_rest(&mut self, at: usize, merges: &Slots, end: usize) -> Result<bool> {
         let (inst, first) = (&self.source.insts()[at], self.arm_after(at));
         let arms = [first.clone(), self.arm_after(first.end)];
-        let Some(leaving) = arms.iter().position(|arm| self.leaves_by_flag(arm)) else { return Ok(false) };
+        let Some(leaving) = arms.iter().position(|arm| self.leaves_by_flag(arm)) else {
+            return Ok(false);
+        };
         self.branch(self.copier.value(inst.args[0]), self.flattens(at, at..end), |this, side| {
             this.arm_towards(
                 Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
@@ -162,11 +182,20 @@ impl Reshaping<'_> {
     }
 
     /// One branch after another, as their conditions exclude each other.
-    pub(super) fn switch_as_ifs(&mut self, at: usize, selector: Value, goal: impl Fn(Way) -> Goal) -> Result<()> {
+    pub(super) fn switch_as_ifs(
+        &mut self,
+        at: usize,
+        selector: Value,
+        goal: impl Fn(Way) -> Goal,
+    ) -> Result<()> {
         let (mut cases, mut matches_any) = (self.cases(at), self.b.boolean(false));
         cases.sort_by_key(|(case, _)| case.imm);
         for (case, arm) in cases {
-            let mut matches = if case.imm == 1 { self.b.unary(Op::Not, matches_any) } else { self.b.boolean(false) };
+            let mut matches = if case.imm == 1 {
+                self.b.unary(Op::Not, matches_any)
+            } else {
+                self.b.boolean(false)
+            };
             for literal in self.source.case_literals(&case).filter(|_| case.imm == 0) {
                 let is_equal = self.b.binary_bits(Op::IEq, selector, literal.into());
                 matches = self.b.binary(Op::Or, matches, is_equal);

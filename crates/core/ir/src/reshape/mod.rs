@@ -79,7 +79,12 @@ struct Reshaping<'a> {
 
 impl Reshaper {
     /// Gives the reshaped function, unless it is good as it is.
-    pub fn run(&mut self, module: &Module, source: &Function, abilities: &Abilities) -> Result<Option<Function>> {
+    pub fn run(
+        &mut self,
+        module: &Module,
+        source: &Function,
+        abilities: &Abilities,
+    ) -> Result<Option<Function>> {
         self.survey.run(module, source, abilities);
         if !self.survey.has_work {
             return Ok(None);
@@ -90,7 +95,8 @@ impl Reshaper {
         b.module.denormals = module.denormals;
         b.module.interface.stage = module.interface.stage;
         b.module.interface.model = module.interface.model;
-        let outline = |it: &Resource| Resource::new(it.kind, it.register).with_component(it.component);
+        let outline =
+            |it: &Resource| Resource::new(it.kind, it.register).with_component(it.component);
         b.module.interface.resources.extend(module.interface.resources.iter().map(outline));
         let count = source.insts().len();
         b.begin_function(count);
@@ -147,7 +153,11 @@ impl Reshaping<'_> {
 
     fn arm(&mut self, stretch: Range<usize>) -> Result<()> {
         self.depth += 1;
-        ensure!(self.depth < NESTING, Limit, "control flow and early exits nest deeper than {NESTING}");
+        ensure!(
+            self.depth < NESTING,
+            Limit,
+            "control flow and early exits nest deeper than {NESTING}"
+        );
         let mut at = stretch.start;
         while at < stretch.end {
             let inst = &self.source.insts()[at];
@@ -188,8 +198,10 @@ impl Reshaping<'_> {
             Op::Exit | Op::Continue => self.jump((inst.partner().index(), inst.op), &operands),
             Op::FEq | Op::IEq if let Some(test) = self.test_numbers(inst) => return test,
             Op::Discard => {
-                let condition =
-                    self.conditions.iter().fold(operands[0], |all, &next| self.b.binary(Op::And, next, all));
+                let condition = self
+                    .conditions
+                    .iter()
+                    .fold(operands[0], |all, &next| self.b.binary(Op::And, next, all));
                 self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]));
             }
             _ if let Some(held) = self.access_memory(inst, &operands) => return held,
@@ -224,15 +236,19 @@ impl Reshaping<'_> {
 
     fn construct(&mut self, at: usize, merges: &Slots) -> Result<()> {
         let inst = &self.source.insts()[at];
-        let (operand, stays) = (self.copier.value(inst.args[0]), self.survey.stays(self.source, at, self.abilities));
+        let (operand, stays) =
+            (self.copier.value(inst.args[0]), self.survey.stays(self.source, at, self.abilities));
         let goal = |way| Goal { target: (at, Op::Exit), results: merges.clone(), way };
         match inst.op {
             Op::If => {
                 let first = self.arm_after(at);
-                let (arms, is_flat) =
-                    ([first.clone(), self.arm_after(first.end)], self.flattens(at, at..inst.partner().index()));
-                return self
-                    .branch(operand, is_flat, |this, side| this.arm_towards(goal(Way::Falls), arms[side].clone()));
+                let (arms, is_flat) = (
+                    [first.clone(), self.arm_after(first.end)],
+                    self.flattens(at, at..inst.partner().index()),
+                );
+                return self.branch(operand, is_flat, |this, side| {
+                    this.arm_towards(goal(Way::Falls), arms[side].clone())
+                });
             }
             Op::Switch if !stays => return self.switch_as_ifs(at, operand, goal),
             Op::Block if !stays => {
@@ -257,13 +273,16 @@ impl Reshaping<'_> {
     }
 
     fn cases(&self, switch: usize) -> Vec<(Inst, Range<usize>)> {
-        let places = std::iter::successors(Some(self.arm_after(switch).end), |&case| Some(self.arm_after(case).end));
+        let places = std::iter::successors(Some(self.arm_after(switch).end), |&case| {
+            Some(self.arm_after(case).end)
+        });
         let cases = places.take_while(|&place| self.source.insts()[place].op == Op::Case);
         cases.map(|place| (self.source.insts()[place], self.arm_after(place))).collect()
     }
 
     fn loop_body(&mut self, at: usize, exit: impl Fn(Way) -> Goal) -> Result<()> {
-        let (opener, params) = (Value(at as u32), self.copier.declare_results(self.b, Value(at as u32)));
+        let (opener, params) =
+            (Value(at as u32), self.copier.declare_results(self.b, Value(at as u32)));
         for (slot, first) in params.iter().zip(self.source.operands(&self.source[opener])) {
             self.b.write(slot.first, self.copier.value(*first));
         }

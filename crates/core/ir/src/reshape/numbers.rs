@@ -25,11 +25,14 @@ impl Numbers {
                 .filter(|&step| it.bits != 0 && step <= it.bits.leading_zeros())
                 .map(|step| it.bits << step)
         };
-        shifted(self).zip(shifted(other)).map_or_else(Self::default, |(a, b)| Self { least, bits: a | b })
+        shifted(self)
+            .zip(shifted(other))
+            .map_or_else(Self::default, |(a, b)| Self { least, bits: a | b })
     }
 
     fn contains(self, number: i32) -> bool {
-        u32::try_from(number - self.least).is_ok_and(|step| step < u64::BITS && self.bits >> step & 1 != 0)
+        u32::try_from(number - self.least)
+            .is_ok_and(|step| step < u64::BITS && self.bits >> step & 1 != 0)
     }
 }
 
@@ -47,9 +50,9 @@ fn whole(function: &Function, lane: Lane) -> Option<i32> {
 fn as_sum(function: &Function, inst: &Inst) -> Option<(Value, i32)> {
     let constant = |at: usize| whole(function, Lane::new(inst.args[at], 0));
     match inst.op {
-        Op::FAdd | Op::IAdd => {
-            constant(1).map(|step| (inst.args[0], step)).or_else(|| Some((inst.args[1], constant(0)?)))
-        }
+        Op::FAdd | Op::IAdd => constant(1)
+            .map(|step| (inst.args[0], step))
+            .or_else(|| Some((inst.args[1], constant(0)?))),
         Op::FSub | Op::ISub => constant(1).map(|step| (inst.args[0], -step)),
         Op::Trunc | Op::Floor => Some((inst.args[0], 0)),
         _ => None,
@@ -63,18 +66,28 @@ pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
     let mut is_reached = vec![false; numbers.len()];
     for (value, inst) in function.iter() {
         if inst.op == Op::Exit {
-            for (merge, operand) in function.results(function[inst.partner()].partner()).zip(function.operands(inst)) {
+            for (merge, operand) in
+                function.results(function[inst.partner()].partner()).zip(function.operands(inst))
+            {
                 let (known, own) = (numbers[merge.index()], numbers[operand.index()]);
-                numbers[merge.index()] =
-                    if std::mem::replace(&mut is_reached[merge.index()], true) { known.union(own) } else { own };
+                numbers[merge.index()] = if std::mem::replace(&mut is_reached[merge.index()], true)
+                {
+                    known.union(own)
+                } else {
+                    own
+                };
             }
         } else if inst.ty.lanes() == 1 && inst.op != Op::Merge {
             numbers[value.index()] = match (inst.op, as_sum(function, inst)) {
                 (Op::Const, _) => whole(function, Lane::new(value, 0))
                     .map_or_else(Numbers::default, |least| Numbers { least, bits: 1 }),
-                (Op::Select, _) => numbers[inst.args[1].index()].union(numbers[inst.args[2].index()]),
+                (Op::Select, _) => {
+                    numbers[inst.args[1].index()].union(numbers[inst.args[2].index()])
+                }
                 (Op::FloatToSint | Op::SintToFloat, _) => numbers[inst.args[0].index()],
-                (_, Some((other, step))) if (numbers[other.index()].least + step).abs() <= LARGEST as i32 => {
+                (_, Some((other, step)))
+                    if (numbers[other.index()].least + step).abs() <= LARGEST as i32 =>
+                {
                     Numbers { least: numbers[other.index()].least + step, ..numbers[other.index()] }
                 }
                 _ => Numbers::default(),
@@ -88,8 +101,10 @@ impl Reshaping<'_> {
     pub(super) fn test_numbers(&mut self, inst: &Inst) -> Option<Value> {
         let (function, numbers) = (self.source, &self.survey.numbers);
         let side = |at: usize| {
-            let (mut tested, mut wanted) =
-                (function.lane(inst.args[0], at).value(), whole(function, function.lane(inst.args[1], at))?);
+            let (mut tested, mut wanted) = (
+                function.lane(inst.args[0], at).value(),
+                whole(function, function.lane(inst.args[1], at))?,
+            );
             numbers.get(tested.index()).filter(|known| known.bits != 0)?;
             for _ in 0..4 {
                 (tested, wanted) = as_sum(function, &function[tested])

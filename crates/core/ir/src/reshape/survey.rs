@@ -38,7 +38,8 @@ pub(super) struct Survey {
 fn cost(inst: &Inst) -> u32 {
     use Op::*;
     match inst.op {
-        Nop | Const | Compose | Bitcast | Mask | FNeg | FAbs | Saturate | Handle | LoadRow | LoadVarying => 0,
+        Nop | Const | Compose | Bitcast | Mask | FNeg | FAbs | Saturate | Handle | LoadRow
+        | LoadVarying => 0,
         Loop => ACCESS_COST,
         Merge | Load | Discard | DerivativeX | DerivativeY => 1,
         op if op.effect() == Effect::Control => 0,
@@ -50,7 +51,9 @@ fn cost(inst: &Inst) -> u32 {
 fn is_barrier(module: &Module, function: &Function, inst: &Inst, abilities: &Abilities) -> bool {
     match inst.op {
         Op::StoreVarying | Op::Store => !abilities.holds_memory,
-        Op::Load => !abilities.holds_memory && module.objects[inst.object()].space != Space::Constant,
+        Op::Load => {
+            !abilities.holds_memory && module.objects[inst.object()].space != Space::Constant
+        }
         Op::Discard => false,
         // A descriptor that is not meant to be read may be missing.
         Op::Handle => inst.args[0].is_some() && !function[inst.args[0]].is_constant(),
@@ -68,10 +71,10 @@ fn is_gradient(module: &Module, function: &Function, inst: &Inst) -> bool {
     let [first, coordinate, _, level, reference] = crate::padded(function.operands(inst));
     let operand = if inst.op == Op::Sample { coordinate } else { first };
     let source = function.lane(operand, 0).value();
-    let is_input =
-        function[source].op == Op::LoadVarying && module.varying(function[source].varying()).system_value.is_none();
-    let is_one_input =
-        is_input && (1..function[operand].ty.lanes()).all(|at| function.lane(operand, at).value() == source);
+    let is_input = function[source].op == Op::LoadVarying
+        && module.varying(function[source].varying()).system_value.is_none();
+    let is_one_input = is_input
+        && (1..function[operand].ty.lanes()).all(|at| function.lane(operand, at).value() == source);
     !is_one_input || level.is_some() || reference.is_some()
 }
 
@@ -109,7 +112,9 @@ impl Survey {
             if matches!(inst.op, Op::Else | Op::Case | Op::End) {
                 self.arm_ends[arms.pop().unwrap_or(0)] = index as u32;
             }
-            arms.extend((inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(index));
+            arms.extend(
+                (inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(index),
+            );
             loops.extend((inst.op == Op::Loop).then_some(index));
             let has_partner = matches!(inst.op, Op::Exit | Op::Continue | Op::End);
             let partner = if has_partner { inst.partner().index() } else { 0 };
@@ -128,7 +133,8 @@ impl Survey {
                 loops.pop_if(|last| *last == partner);
                 totals.barriers -= self.kept_jumps[partner];
                 let start = self.totals[partner];
-                let is_flat = totals.barriers == start.barriers && totals.cost - start.cost <= abilities.flattened_cost;
+                let is_flat = totals.barriers == start.barriers
+                    && totals.cost - start.cost <= abilities.flattened_cost;
                 self.has_work |= match function.insts()[partner].op {
                     Op::If => is_flat,
                     _ => !self.stays(function, partner, abilities),

@@ -85,7 +85,8 @@ impl Graph {
 
     /// Adds the next block. No successor may come twice.
     pub fn push(&mut self, successors: impl IntoIterator<Item = u32>) {
-        self.nodes.push(Node { successors: Span::push(&mut self.edges, successors), ..Node::UNREACHED });
+        self.nodes
+            .push(Node { successors: Span::push(&mut self.edges, successors), ..Node::UNREACHED });
     }
 
     /// The number of blocks.
@@ -144,7 +145,11 @@ impl Graph {
         self.sort();
         self.find_dominators();
         self.list_predecessors();
-        ensure!(self.predecessors(0).is_empty(), Invalid, "a branch leads to the function's first block");
+        ensure!(
+            self.predecessors(0).is_empty(),
+            Invalid,
+            "a branch leads to the function's first block"
+        );
         if self.has_loops { self.find_loops() } else { Ok(()) }
     }
 
@@ -166,7 +171,10 @@ impl Graph {
             }
         }
         self.order.reverse();
-        self.order.iter().zip(0..).for_each(|(&block, rank)| self.nodes[block as usize].rank = rank);
+        self.order
+            .iter()
+            .zip(0..)
+            .for_each(|(&block, rank)| self.nodes[block as usize].rank = rank);
     }
 
     fn common_dominator(&self, mut a: u32, mut b: u32) -> u32 {
@@ -204,7 +212,8 @@ impl Graph {
                     continue;
                 }
                 let known = self[successor].dominator;
-                self.at(successor).dominator = if known == NONE { block } else { self.common_dominator(known, block) };
+                self.at(successor).dominator =
+                    if known == NONE { block } else { self.common_dominator(known, block) };
                 self.at(successor).entries += 1;
             }
         }
@@ -217,7 +226,8 @@ impl Graph {
             let Node { dominator, size, .. } = self.nodes[block as usize];
             let first = self.nodes[dominator as usize].link;
             self.nodes[dominator as usize].link += size;
-            (self.nodes[block as usize].first, self.nodes[block as usize].link) = (first, first + 1);
+            (self.nodes[block as usize].first, self.nodes[block as usize].link) =
+                (first, first + 1);
         }
     }
 
@@ -255,9 +265,17 @@ impl Graph {
         let mut pending = Vec::new();
         for rank in (0..self.order.len()).rev() {
             let header = self.order[rank];
-            pending.extend(self.predecessors(header).iter().filter(|&&source| self[source].rank as usize >= rank));
+            pending.extend(
+                self.predecessors(header)
+                    .iter()
+                    .filter(|&&source| self[source].rank as usize >= rank),
+            );
             let is_reducible = pending.iter().all(|&latch| self.dominates(header, latch));
-            ensure!(is_reducible, Invalid, "the control flow is irreducible: a loop has several entries");
+            ensure!(
+                is_reducible,
+                Invalid,
+                "the control flow is irreducible: a loop has several entries"
+            );
             while let Some(block) = pending.pop() {
                 let block = self.representative(block);
                 if block != header {
@@ -268,8 +286,15 @@ impl Graph {
         }
         for rank in 0..self.order.len() {
             let block = self.order[rank];
-            let depth = self.nodes.get(self[block].outer_loop as usize).map_or(0, |outer| outer.loop_depth) + 1;
-            ensure!(depth as usize <= limits::NESTING, Limit, "control flow nests deeper than {}", limits::NESTING);
+            let depth =
+                self.nodes.get(self[block].outer_loop as usize).map_or(0, |outer| outer.loop_depth)
+                    + 1;
+            ensure!(
+                depth as usize <= limits::NESTING,
+                Limit,
+                "control flow nests deeper than {}",
+                limits::NESTING
+            );
             self.at(block).loop_depth = depth;
         }
         Ok(())

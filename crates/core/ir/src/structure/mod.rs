@@ -107,7 +107,9 @@ impl Planner {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Region(block, place) if graph[block].is_header => self.repeat(block, place),
-                Task::Region(block, place) | Task::Body(block, place) => self.body(graph, blocks, block, place),
+                Task::Region(block, place) | Task::Body(block, place) => {
+                    self.body(graph, blocks, block, place)
+                }
                 Task::Branch(from, to, place) => self.branch(graph, from, to, place),
                 Task::Step(step) => self.steps.push(step),
                 Task::Restore(block, jump) => self.links[block as usize].jump = jump,
@@ -118,19 +120,29 @@ impl Planner {
 
     fn find_followers(&mut self, graph: &Graph, blocks: &impl Blocks) {
         self.links.clear();
-        let unlinked = Links { followers: [NONE; 2], previous: NONE, is_follower: false, jump: Step::Else };
+        let unlinked =
+            Links { followers: [NONE; 2], previous: NONE, is_follower: false, jump: Step::Else };
         self.links.resize(graph.blocks(), unlinked);
         for &block in &graph.order[1..] {
             let node = &graph[block];
-            let (leader, list) = match graph.outermost_left(graph.loop_of(node.dominator), node.outer_loop) {
-                // What a `break` does on its way out may stay in the loop, which saves a ladder.
-                Some(_) if node.entries == 1 && is_brief(graph, block) && !blocks.is_convergent(block) => continue,
-                Some(header) => (header, 1),
-                None if node.entries == 1 => continue,
-                None => (node.dominator, 0),
-            };
-            let previous = std::mem::replace(&mut self.links[leader as usize].followers[list], block);
-            (self.links[block as usize].previous, self.links[block as usize].is_follower) = (previous, true);
+            let (leader, list) =
+                match graph.outermost_left(graph.loop_of(node.dominator), node.outer_loop) {
+                    // What a `break` does on its way out may stay in the loop, which saves a ladder.
+                    Some(_)
+                        if node.entries == 1
+                            && is_brief(graph, block)
+                            && !blocks.is_convergent(block) =>
+                    {
+                        continue;
+                    }
+                    Some(header) => (header, 1),
+                    None if node.entries == 1 => continue,
+                    None => (node.dominator, 0),
+                };
+            let previous =
+                std::mem::replace(&mut self.links[leader as usize].followers[list], block);
+            (self.links[block as usize].previous, self.links[block as usize].is_follower) =
+                (previous, true);
         }
     }
 
@@ -155,7 +167,10 @@ impl Planner {
     fn open_breakable(&mut self, step: Step, place: Place) -> u32 {
         let opener = self.push(step);
         if let Some(links) = self.links.get_mut(place.next as usize) {
-            self.tasks.push(Task::Restore(place.next, std::mem::replace(&mut links.jump, Step::Exit(opener))));
+            self.tasks.push(Task::Restore(
+                place.next,
+                std::mem::replace(&mut links.jump, Step::Exit(opener)),
+            ));
         }
         self.tasks.push(Task::Step(Step::End(opener)));
         opener
@@ -164,7 +179,8 @@ impl Planner {
     fn repeat(&mut self, header: u32, place: Place) {
         self.push(Step::BeforeLoop(header));
         let place = self.open_followers(self.links[header as usize].followers[1], place);
-        self.links[header as usize].jump = Step::Continue(self.open_breakable(Step::Loop(header), place));
+        self.links[header as usize].jump =
+            Step::Continue(self.open_breakable(Step::Loop(header), place));
         self.tasks.push(Task::Body(header, place.inside(header)));
     }
 
@@ -174,7 +190,9 @@ impl Planner {
         match *graph.successors(block) {
             [] => {}
             [only] => self.branch(graph, block, only, place),
-            [first, second] if !blocks.is_switch(block) => self.choose(graph, block, [first, second], place),
+            [first, second] if !blocks.is_switch(block) => {
+                self.choose(graph, block, [first, second], place)
+            }
             ref targets => {
                 self.open_breakable(Step::Switch(block), place);
                 for (position, &target) in targets.iter().enumerate().rev() {
@@ -190,7 +208,8 @@ impl Planner {
     }
 
     fn choose(&mut self, graph: &Graph, block: u32, targets: [u32; 2], place: Place) {
-        let sizes = targets.map(|to| if self.is_inline(graph, block, to) { graph[to].size } else { 0 });
+        let sizes =
+            targets.map(|to| if self.is_inline(graph, block, to) { graph[to].size } else { 0 });
         let runs_on = [0, 1].map(|side| match sizes[side] {
             0 => targets[side] == place.next,
             _ => place.next != NONE && graph.leads_to(targets[side], place.next),
@@ -206,7 +225,12 @@ impl Planner {
         let arm = |side: usize, place| Task::Branch(block, targets[side], place);
         if has_else {
             let inside = place.inside(place.next);
-            self.tasks.extend([end, arm(1 - inner, inside), Task::Step(Step::Else), arm(inner, inside)]);
+            self.tasks.extend([
+                end,
+                arm(1 - inner, inside),
+                Task::Step(Step::Else),
+                arm(inner, inside),
+            ]);
         } else {
             self.tasks.extend([arm(1 - inner, place), end, arm(inner, place.inside(NONE))]);
         }
@@ -232,7 +256,8 @@ impl Planner {
 
 /// Whether a block that leaves a loop only leads on to where the loop's other exits meet it.
 fn is_brief(graph: &Graph, block: u32) -> bool {
-    let is_in_loop = |other: u32| graph.loop_of(graph[other].dominator) == graph.loop_of(graph[block].dominator);
+    let is_in_loop =
+        |other: u32| graph.loop_of(graph[other].dominator) == graph.loop_of(graph[block].dominator);
     graph[block].size == 1
         && matches!(*graph.successors(block), [next] if graph[next].entries > 1 && !graph[next].is_header && is_in_loop(next))
 }

@@ -6,7 +6,8 @@ struct Random(u64);
 
 impl Random {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
     }
 }
@@ -35,7 +36,8 @@ fn reducible(random: &mut Random) -> Graph {
     let mut successors = vec![Vec::new(); count];
     for (block, targets) in successors[..count - 1].iter_mut().enumerate() {
         let wanted = [2, 2, 2, 2, 2, 1, 1, 1, 4][random.below(9)];
-        targets.extend((0..wanted).map(|_| (block + 1 + random.below(reach)).min(count - 1) as u32));
+        targets
+            .extend((0..wanted).map(|_| (block + 1 + random.below(reach)).min(count - 1) as u32));
         targets.sort_unstable();
         targets.dedup();
     }
@@ -52,8 +54,11 @@ fn reducible(random: &mut Random) -> Graph {
 
 /// Runs the steps. At each block it draws a successor, and that must be the next block to run.
 fn walk(graph: &Graph, steps: &[Step], random: &mut Random) {
-    let end_of = |opener: usize| steps.iter().position(|step| *step == Step::End(opener as u32)).unwrap();
-    let opens = |step: Step| matches!(step, Step::Block(_) | Step::Loop(_) | Step::If(..) | Step::Switch(_));
+    let end_of =
+        |opener: usize| steps.iter().position(|step| *step == Step::End(opener as u32)).unwrap();
+    let opens = |step: Step| {
+        matches!(step, Step::Block(_) | Step::Loop(_) | Step::If(..) | Step::Switch(_))
+    };
     let end_of_arm = |mut at: usize| loop {
         at += 1;
         match steps[at] {
@@ -85,7 +90,9 @@ fn walk(graph: &Graph, steps: &[Step], random: &mut Random) {
                     at = end_of_arm(at);
                 }
             }
-            Step::End(opener) if matches!(steps[opener as usize], Step::Loop(_)) => at = opener as usize,
+            Step::End(opener) if matches!(steps[opener as usize], Step::Loop(_)) => {
+                at = opener as usize
+            }
             Step::Exit(opener) | Step::Continue(opener) => {
                 let (opener, end) = (opener as usize, end_of(opener as usize));
                 assert!((opener..end).contains(&at) && steps[opener] != Step::Block(false));
@@ -103,7 +110,10 @@ fn the_program_takes_the_same_paths_as_the_graph() {
     for _ in 0..400 {
         let graph = reducible(&mut random);
         let steps = planner.plan(&graph, &Traits);
-        assert_eq!(steps.iter().filter(|step| matches!(step, Step::Code(_))).count(), graph.order.len());
+        assert_eq!(
+            steps.iter().filter(|step| matches!(step, Step::Code(_))).count(),
+            graph.order.len()
+        );
         (0..8).for_each(|_| walk(&graph, steps, &mut random));
     }
 }
@@ -112,7 +122,8 @@ fn the_program_takes_the_same_paths_as_the_graph() {
 fn a_long_chain_of_early_exits_stays_flat() {
     const LAST: u32 = 140_000;
     // Only every seventh block branches, so that none of those is a switch.
-    let exits = |block: u32| if block.is_multiple_of(7) { vec![block + 1, LAST] } else { vec![block + 1] };
+    let exits =
+        |block: u32| if block.is_multiple_of(7) { vec![block + 1, LAST] } else { vec![block + 1] };
     let graph = analyzed(&(0..LAST).map(exits).chain([vec![]]).collect::<Vec<_>>()).unwrap();
     let mut depth = 0;
     for step in Planner::default().plan(&graph, &Traits) {

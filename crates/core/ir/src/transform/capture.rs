@@ -12,16 +12,20 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
     let outputs = &mut module.interface.outputs;
     let id = |index: usize| VaryingId::new(Side::Output, index);
     let declared = outputs.len();
-    let mut routes: Vec<_> = (0..declared).map(|at| Route::whole(id(at), id(at), outputs[at].lanes())).collect();
+    let mut routes: Vec<_> =
+        (0..declared).map(|at| Route::whole(id(at), id(at), outputs[at].lanes())).collect();
     let mut ends = [0; 4];
     for entry in &layout.entries {
-        let (buffer, first, lanes) = (u32::from(entry.buffer), usize::from(entry.first_lane), usize::from(entry.lanes));
+        let (buffer, first, lanes) =
+            (u32::from(entry.buffer), usize::from(entry.first_lane), usize::from(entry.lanes));
         let end = ends
             .get_mut(buffer as usize)
             .ok_or_else(|| error!(Options, "there is no stream output buffer {buffer}"))?;
         let offset = std::mem::replace(end, *end + 4 * lanes as u32);
         let Some(semantic) = &entry.semantic else { continue };
-        let matches = |output: &Varying| output.stream == entry.stream && output.has_semantic(semantic, entry.index);
+        let matches = |output: &Varying| {
+            output.stream == entry.stream && output.has_semantic(semantic, entry.index)
+        };
         let index = outputs[..declared].iter().position(matches).ok_or_else(|| {
             error!(
                 Options,
@@ -32,15 +36,25 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
             )
         })?;
         let output = outputs[index].clone();
-        let fits = lanes > 0 && first + lanes <= output.lanes() && Scalar::from(output.component).bits() == 32;
+        let fits = lanes > 0
+            && first + lanes <= output.lanes()
+            && Scalar::from(output.component).bits() == 32;
         ensure!(fits, Options, "{output} does not have {lanes} 32-bit lanes from lane {first} on");
         let is_taken = module.captured.iter().any(|captured| captured.varying == id(index));
         let mut varying = id(index);
         if lanes < output.lanes() || output.system_value.is_some() || is_taken {
             let mask = (1 << lanes) - 1;
             varying = id(outputs.len());
-            outputs.push(output.with_system_value(None).with_register(None).with_mask(mask).with_used(mask));
-            routes.push(Route { old: id(index), old_lane: first, new: varying, new_lane: 0, lanes });
+            outputs.push(
+                output.with_system_value(None).with_register(None).with_mask(mask).with_used(mask),
+            );
+            routes.push(Route {
+                old: id(index),
+                old_lane: first,
+                new: varying,
+                new_lane: 0,
+                lanes,
+            });
         }
         module.captured.push(Captured { varying, buffer, offset, stride: 0 });
     }
@@ -48,7 +62,11 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
         let (buffer, end) = (captured.buffer, ends[captured.buffer as usize]);
         captured.stride = layout.strides.get(buffer as usize).copied().unwrap_or(end);
         let fits = captured.stride >= end && captured.stride % 4 == 0;
-        ensure!(fits, Options, "the stride of buffer {buffer} must be a multiple of 4 and at least {end}");
+        ensure!(
+            fits,
+            Options,
+            "the stride of buffer {buffer} must be a multiple of 4 and at least {end}"
+        );
     }
     Reroute { sides: vec![Side::Output], routes }.run(b, module)
 }

@@ -2,13 +2,17 @@
 
 use super::held::Held;
 use crate::{Builder, Inst, Lane, Module, Op, Pass, Scalar, Type, Value, VaryingId};
-use dxshift_interface::{AlphaTest, FixedFunction, Fog, Interpolation, Parameter, Result, Side, SystemValue};
+use dxshift_interface::{
+    AlphaTest, FixedFunction, Fog, Interpolation, Parameter, Result, Side, SystemValue,
+};
 use std::f64::consts::LOG2_E;
 
 pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) -> Result<Module> {
     let interface = &mut module.interface;
-    for input in
-        interface.inputs.iter_mut().filter(|input| state.flat_shading && input.semantic.eq_ignore_ascii_case("COLOR"))
+    for input in interface
+        .inputs
+        .iter_mut()
+        .filter(|input| state.flat_shading && input.semantic.eq_ignore_ascii_case("COLOR"))
     {
         input.interpolation = Interpolation::Constant;
     }
@@ -16,9 +20,11 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     if fog.is_none() && state.alpha_test == AlphaTest::Always && !state.point_sprites {
         return Ok(module);
     }
-    let fog_input = state.add_fog_varying(interface).map(|place| VaryingId::new(Side::Input, place));
-    let colour =
-        Held::find(&interface.outputs, |output| (output.system_value, output.index) == (Some(SystemValue::Target), 0));
+    let fog_input =
+        state.add_fog_varying(interface).map(|place| VaryingId::new(Side::Input, place));
+    let colour = Held::find(&interface.outputs, |output| {
+        (output.system_value, output.index) == (Some(SystemValue::Target), 0)
+    });
     b.rewrite(module, &mut Pixel { state, fog, fog_input, colour })
 }
 
@@ -43,9 +49,11 @@ impl Pixel<'_> {
         // One less than the code has a bit for each of less, equal and greater.
         let bits = b.binary_bits(Op::ISub, function, 1);
         let mut passes = b.binary_bits(Op::IEq, function, AlphaTest::Always as u64);
-        for (bit, op, left, right) in
-            [(1, Op::FLt, alpha, reference), (2, Op::FEq, alpha, reference), (4, Op::FLt, reference, alpha)]
-        {
+        for (bit, op, left, right) in [
+            (1, Op::FLt, alpha, reference),
+            (2, Op::FEq, alpha, reference),
+            (4, Op::FLt, reference, alpha),
+        ] {
             let bit = b.binary_bits(Op::And, bits, bit);
             let (counts, holds) = (b.binary_bits(Op::INe, bit, 0), b.binary(op, left, right));
             let holds = b.binary(Op::And, counts, holds);
@@ -63,7 +71,10 @@ impl Pixel<'_> {
             let position = b.load_varying(id, Value::NONE);
             return b.extract(position, lane - first);
         }
-        let whole = b.declare_varying(Side::Input, dxshift_interface::Varying::system(SystemValue::Position));
+        let whole = b.declare_varying(
+            Side::Input,
+            dxshift_interface::Varying::system(SystemValue::Position),
+        );
         let position = b.load_varying(whole, Value::NONE);
         b.extract(position, lane)
     }
@@ -77,7 +88,8 @@ impl Pixel<'_> {
         if fog == Fog::Linear {
             let range = b.parameter(Parameter::FogRange);
             let (start, end) = (b.extract(range, 0), b.extract(range, 1));
-            let (left, length) = (b.binary(Op::FSub, end, distance), b.binary(Op::FSub, end, start));
+            let (left, length) =
+                (b.binary(Op::FSub, end, distance), b.binary(Op::FSub, end, start));
             return b.binary(Op::FDiv, left, length);
         }
         let density = b.parameter(Parameter::FogDensity);
@@ -94,17 +106,22 @@ impl Pixel<'_> {
         let (factor, one) = (b.binary_float(Op::FMax, factor, 0.0), b.float(Type::F32, 1.0));
         let (rest, own) = (b.binary(Op::FSub, one, factor), colour.read(b));
         let [own, mist] =
-            [(b.swizzle(own, 0..3), factor), (b.parameter(Parameter::FogColour), rest)].map(|(colour, weight)| {
-                let weight = b.broadcast(weight, 3);
-                b.binary(Op::FMul, colour, weight)
-            });
+            [(b.swizzle(own, 0..3), factor), (b.parameter(Parameter::FogColour), rest)].map(
+                |(colour, weight)| {
+                    let weight = b.broadcast(weight, 3);
+                    b.binary(Op::FMul, colour, weight)
+                },
+            );
         let blended = b.binary(Op::FAdd, own, mist);
         colour.replace(b, blended);
     }
 
     fn finish(&self, b: &mut Builder) {
         if self.state.alpha_test != AlphaTest::Always {
-            let alpha = self.colour.map(|colour| colour.lane(b, 3)).unwrap_or_else(|| b.float(Type::F32, 1.0));
+            let alpha = self
+                .colour
+                .map(|colour| colour.lane(b, 3))
+                .unwrap_or_else(|| b.float(Type::F32, 1.0));
             self.test_alpha(b, alpha);
         }
         if let Some((colour, fog)) = self.colour.zip(self.fog) {
@@ -120,12 +137,17 @@ impl Pass for Pixel<'_> {
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
-            Op::StoreVarying => self.colour.iter().for_each(|colour| colour.note(b, inst, operands[0])),
+            Op::StoreVarying => {
+                self.colour.iter().for_each(|colour| colour.note(b, inst, operands[0]))
+            }
             Op::Return => self.finish(b),
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset
                 if self.state.point_sprites
                     && inst.ty.scalar() == Scalar::F32
-                    && b.module.varying(inst.varying()).semantic.eq_ignore_ascii_case("TEXCOORD") =>
+                    && b.module
+                        .varying(inst.varying())
+                        .semantic
+                        .eq_ignore_ascii_case("TEXCOORD") =>
             {
                 let point = b.system_value(SystemValue::PointCoordinate);
                 let lanes = [b.lane(point, 0), b.lane(point, 1), Lane::UNDEFINED, Lane::UNDEFINED];

@@ -2,7 +2,9 @@
 
 use super::held::Held;
 use crate::{Builder, Inst, Module, Op, Pass, Type, Value, VaryingId};
-use dxshift_interface::{FixedFunction, Parameter, Result, Side, Stage, SystemValue, Varying, ensure, lanes_of};
+use dxshift_interface::{
+    FixedFunction, Parameter, Result, Side, Stage, SystemValue, Varying, ensure, lanes_of,
+};
 
 /// Direct3D's limit on clip and cull distances.
 const DISTANCES: usize = 8;
@@ -18,26 +20,43 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     let outputs = &mut interface.outputs;
     let find = |test: &dyn Fn(&Varying) -> bool| Held::find(&outputs[..declared], test);
     let fog_source = find(&|output| output.has_semantic("FOG", 0)).map(|held| (held, 0));
-    let fog_source = fog_source.or_else(|| find(&|output| output.has_semantic("COLOR", 1)).map(|held| (held, 3)));
-    let own_size =
-        find(&|output| output.system_value == Some(SystemValue::PointSize) || output.has_semantic("PSIZE", 0));
+    let fog_source = fog_source
+        .or_else(|| find(&|output| output.has_semantic("COLOR", 1)).map(|held| (held, 3)));
+    let own_size = find(&|output| {
+        output.system_value == Some(SystemValue::PointSize) || output.has_semantic("PSIZE", 0)
+    });
     let position = find(&|output| output.system_value == Some(SystemValue::Position));
 
-    let is_distance =
-        |output: &&Varying| matches!(output.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+    let is_distance = |output: &&Varying| {
+        matches!(output.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance))
+    };
     let own_distances = outputs.iter().filter(is_distance);
-    let total = own_distances.clone().map(Varying::lanes).sum::<usize>() + state.clip_planes.count_ones() as usize;
-    ensure!(total <= DISTANCES, Options, "the clip planes and the shader's own distances are more than {DISTANCES}");
+    let total = own_distances.clone().map(Varying::lanes).sum::<usize>()
+        + state.clip_planes.count_ones() as usize;
+    ensure!(
+        total <= DISTANCES,
+        Options,
+        "the clip planes and the shader's own distances are more than {DISTANCES}"
+    );
     let first_index = own_distances.map(|output| output.index.saturating_add(1)).max().unwrap_or(0);
-    let planes = lanes_of(state.clip_planes).chain(lanes_of(state.clip_planes >> 4).map(|plane| plane + 4));
+    let planes =
+        lanes_of(state.clip_planes).chain(lanes_of(state.clip_planes >> 4).map(|plane| plane + 4));
     let planes: Vec<_> = planes.map(|plane| Parameter::CLIP_PLANES[plane]).collect();
     let first_distance = outputs.len();
     for (step, group) in (0..).zip(planes.chunks(4)) {
         let (index, mask) = (first_index.saturating_add(step), (1 << group.len()) - 1);
-        outputs.push(Varying::system(SystemValue::ClipDistance).with_index(index).with_mask(mask).with_used(mask));
+        outputs.push(
+            Varying::system(SystemValue::ClipDistance)
+                .with_index(index)
+                .with_mask(mask)
+                .with_used(mask),
+        );
     }
     let fog = fog.map(|place| VaryingId::new(Side::Output, place));
-    b.rewrite(module, &mut Vertex { state, position, own_size, fog, fog_source, planes, first_distance })
+    b.rewrite(
+        module,
+        &mut Vertex { state, position, own_size, fog, fog_source, planes, first_distance },
+    )
 }
 
 struct Vertex<'a> {
@@ -53,7 +72,10 @@ struct Vertex<'a> {
 
 impl Vertex<'_> {
     fn held(&mut self) -> impl Iterator<Item = &mut Held> {
-        self.position.iter_mut().chain(&mut self.own_size).chain(self.fog_source.iter_mut().map(|(held, _)| held))
+        self.position
+            .iter_mut()
+            .chain(&mut self.own_size)
+            .chain(self.fog_source.iter_mut().map(|(held, _)| held))
     }
 
     fn finish_vertex(&mut self, b: &mut Builder) {
@@ -66,7 +88,10 @@ impl Vertex<'_> {
             }
         }
         if self.state.point_size {
-            let size = self.own_size.map(|held| held.lane(b, 0)).unwrap_or_else(|| b.parameter(Parameter::PointSize));
+            let size = self
+                .own_size
+                .map(|held| held.lane(b, 0))
+                .unwrap_or_else(|| b.parameter(Parameter::PointSize));
             let range = b.parameter(Parameter::PointSizeRange);
             let (least, most) = (b.extract(range, 0), b.extract(range, 1));
             let size = b.binary(Op::FMax, size, least);
@@ -75,8 +100,10 @@ impl Vertex<'_> {
             b.store_varying(output, 0, size, Value::NONE);
         }
         if let Some(output) = self.fog {
-            let factor =
-                self.fog_source.map(|(held, lane)| held.lane(b, lane)).unwrap_or_else(|| b.float(Type::F32, 1.0));
+            let factor = self
+                .fog_source
+                .map(|(held, lane)| held.lane(b, lane))
+                .unwrap_or_else(|| b.float(Type::F32, 1.0));
             let factor = b.broadcast(factor, 4);
             b.store_varying(output, 0, factor, Value::NONE);
         }
@@ -90,7 +117,12 @@ impl Vertex<'_> {
                 *distance = b.binary(Op::Dot, position, plane);
             }
             let distances = b.concatenate(&distances[..group.len()]);
-            b.store_varying(VaryingId::new(Side::Output, self.first_distance + step), 0, distances, Value::NONE);
+            b.store_varying(
+                VaryingId::new(Side::Output, self.first_distance + step),
+                0,
+                distances,
+                Value::NONE,
+            );
         }
     }
 }
@@ -117,7 +149,8 @@ impl Pass for Vertex<'_> {
             Op::StoreVarying => {
                 self.held().for_each(|held| held.note(b, inst, operands[0]));
                 // The size that counts is stored at the end.
-                let is_size = b.module.varying(inst.varying()).system_value == Some(SystemValue::PointSize);
+                let is_size =
+                    b.module.varying(inst.varying()).system_value == Some(SystemValue::PointSize);
                 return (is_size && self.state.point_size).then_some(Value::NONE);
             }
             Op::EmitVertex if inst.imm == 0 => self.finish_vertex(b),

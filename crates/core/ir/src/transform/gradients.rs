@@ -2,14 +2,20 @@
 //! FXC does so, and shaders rely on it.
 
 use crate::reshape::{Abilities, Reshaper};
-use crate::{Builder, Effect, Exits, Inst, Lowering, Module, Op, Rejoin, Uniformity, Value, Varies};
+use crate::{
+    Builder, Effect, Exits, Inst, Lowering, Module, Op, Rejoin, Uniformity, Value, Varies,
+};
 use dxshift_interface::Result;
 
 const SHORT_JUMPS: Lowering = Lowering::new(Exits::Innermost, &[], &[]);
 
 /// Only what is computed from constant buffers is the same in all pixels.
 fn varies(_: Value, inst: &Inst) -> Varies {
-    if inst.effect() == Effect::Pure || inst.op == Op::LoadRow { Varies::WithOperands } else { Varies::ALWAYS }
+    if inst.effect() == Effect::Pure || inst.op == Op::LoadRow {
+        Varies::WithOperands
+    } else {
+        Varies::ALWAYS
+    }
 }
 
 /// Turns each such branch into selects, unless all pixels agree on its condition.

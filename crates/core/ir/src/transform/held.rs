@@ -14,7 +14,9 @@ pub struct Held {
 impl Held {
     /// The first such output of stream 0 that passes `test`.
     pub fn find(outputs: &[Varying], test: impl Fn(&Varying) -> bool) -> Option<Self> {
-        let fits = |output: &Varying| output.component == ComponentType::Float32 && output.stream == 0 && test(output);
+        let fits = |output: &Varying| {
+            output.component == ComponentType::Float32 && output.stream == 0 && test(output)
+        };
         let index = outputs.iter().position(fits)?;
         let id = VaryingId::new(Side::Output, index);
         Some(Self { id, lanes: outputs[index].lanes(), variables: Variable::default() })

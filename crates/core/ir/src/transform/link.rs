@@ -31,15 +31,18 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     if by_semantic {
         compact(other.to_mut());
     }
-    let (own_side, other_side) = if is_earlier { (Side::Output, Side::Input) } else { (Side::Input, Side::Output) };
+    let (own_side, other_side) =
+        if is_earlier { (Side::Output, Side::Input) } else { (Side::Input, Side::Output) };
     let mut pairs = vec![(own_side, other_side)];
     if matches!((stage, other.stage), (Stage::Hull, Stage::Domain) | (Stage::Domain, Stage::Hull)) {
         pairs.push((Side::Patch, Side::Patch));
     }
-    let mut reroute = Reroute { sides: pairs.iter().map(|&(own, _)| own).collect(), routes: Vec::new() };
+    let mut reroute =
+        Reroute { sides: pairs.iter().map(|&(own, _)| own).collect(), routes: Vec::new() };
     for (side, other_side) in pairs {
         let old = std::mem::take(module.interface.signature_mut(side));
-        let mut fit = Fit { side, by_semantic, old: &old, new: Vec::new(), routes: &mut reroute.routes };
+        let mut fit =
+            Fit { side, by_semantic, old: &old, new: Vec::new(), routes: &mut reroute.routes };
         if is_earlier {
             fit.adopt_inputs(&module, other.stage, other.signature(other_side));
         } else {
@@ -61,8 +64,9 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
 /// The location of what a mesh shader writes for each primitive. Those follow the registers of its vertices,
 /// unless they are numbered together, as in WGSL.
 pub fn primitive_location(mesh: &Interface, register: u32) -> u32 {
-    let is_numbered =
-        |it: &Varying| it.system_value.is_some() || it.register.is_some_and(|own| it.has_semantic("LOC", own));
+    let is_numbered = |it: &Varying| {
+        it.system_value.is_some() || it.register.is_some_and(|own| it.has_semantic("LOC", own))
+    };
     let is_apart = |it: &Varying| mesh.outputs.iter().all(|other| other.register != it.register);
     if mesh.outputs.iter().chain(&mesh.patch).all(is_numbered)
         && mesh.patch.iter().filter(|it| it.register.is_some()).all(is_apart)
@@ -79,15 +83,19 @@ pub fn primitive_location(mesh: &Interface, register: u32) -> u32 {
 /// A pixel shader meets a mesh shader by semantic.
 fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
     for input in pixel.inputs.iter_mut().filter(|input| input.system_value.is_none()) {
-        let mut outputs = mesh.outputs.iter().map(|it| (it, false)).chain(mesh.patch.iter().map(|it| (it, true)));
-        let found =
-            outputs.find(|(it, _)| it.has_semantic(&input.semantic, input.index) && it.lanes() >= input.lanes());
-        let Some((output @ &Varying { register: Some(register), .. }, is_per_primitive)) = found else {
+        let mut outputs =
+            mesh.outputs.iter().map(|it| (it, false)).chain(mesh.patch.iter().map(|it| (it, true)));
+        let found = outputs.find(|(it, _)| {
+            it.has_semantic(&input.semantic, input.index) && it.lanes() >= input.lanes()
+        });
+        let Some((output @ &Varying { register: Some(register), .. }, is_per_primitive)) = found
+        else {
             bail!(Options, "the mesh shader does not write {input}");
         };
         let register = if is_per_primitive { primitive_location(mesh, register) } else { register };
         let moved = |mask: u8| mask >> input.first_lane() << output.first_lane();
-        (input.register, input.mask, input.used) = (Some(register), moved(input.mask), moved(input.used));
+        (input.register, input.mask, input.used) =
+            (Some(register), moved(input.mask), moved(input.used));
         if is_per_primitive {
             pixel.execution.per_primitive_inputs |= 1_u64.unbounded_shl(register);
         }
@@ -113,7 +121,10 @@ struct Fit<'a> {
 /// The lanes of a register that both elements occupy.
 fn overlap(output: &Varying, input: &Varying) -> u8 {
     let same_width = Scalar::from(output.component).bits() == Scalar::from(input.component).bits();
-    let meet = output.register.is_some() && output.register == input.register && output.stream == 0 && same_width;
+    let meet = output.register.is_some()
+        && output.register == input.register
+        && output.stream == 0
+        && same_width;
     if meet { output.span() & input.span() } else { 0 }
 }
 
@@ -139,19 +150,32 @@ impl Fit<'_> {
                 || patch_code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id)
             {
                 // It is captured, or a hull shader reads it back, whatever the next stage needs.
-                self.keep(index, output.clone().with_register(None).with_mask(output.mask >> output.first_lane()));
+                self.keep(
+                    index,
+                    output
+                        .clone()
+                        .with_register(None)
+                        .with_mask(output.mask >> output.first_lane()),
+                );
             }
         }
         let is_supplied = |input: &Varying| {
             input.system_value.is_some()
-                && (later_stage == Stage::Pixel || old.iter().any(|output| output.system_value == input.system_value))
+                && (later_stage == Stage::Pixel
+                    || old.iter().any(|output| output.system_value == input.system_value))
         };
         for input in inputs.iter().filter(|input| input.register.is_some() && !is_supplied(input)) {
-            let new = self.add(input.clone().with_used(input.mask).with_interpolation(Default::default()));
+            let new = self
+                .add(input.clone().with_used(input.mask).with_interpolation(Default::default()));
             if self.by_semantic {
-                let found = old.iter().position(|output| output.has_semantic(&input.semantic, input.index));
+                let found =
+                    old.iter().position(|output| output.has_semantic(&input.semantic, input.index));
                 self.routes.extend(found.map(|index| {
-                    Route::whole(VaryingId::new(self.side, index), new, old[index].lanes().min(input.lanes()))
+                    Route::whole(
+                        VaryingId::new(self.side, index),
+                        new,
+                        old[index].lanes().min(input.lanes()),
+                    )
                 }));
                 continue;
             }
@@ -169,7 +193,8 @@ impl Fit<'_> {
 
     fn drop_unwritten(&mut self, outputs: &[Varying]) {
         for (index, input) in self.old.iter().enumerate() {
-            let written = outputs.iter().fold(0, |written, output| written | overlap(output, input));
+            let written =
+                outputs.iter().fold(0, |written, output| written | overlap(output, input));
             if input.system_value.is_some() || input.register.is_none() {
                 self.keep(index, input.clone());
             } else if written == 0 {

@@ -27,7 +27,10 @@ pub fn fixed_function(b: &mut Builder, module: Module, state: &FixedFunction) ->
     match module.interface.stage {
         Stage::Pixel => fixed_pixel::apply(b, module, state),
         Stage::Vertex | Stage::Domain | Stage::Geometry => fixed_vertex::apply(b, module, state),
-        Stage::Mesh => dxshift_interface::bail!(Unsupported, "a mesh shader cannot take over fixed-function state"),
+        Stage::Mesh => dxshift_interface::bail!(
+            Unsupported,
+            "a mesh shader cannot take over fixed-function state"
+        ),
         _ => Ok(module),
     }
 }

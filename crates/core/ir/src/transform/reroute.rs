@@ -42,7 +42,9 @@ impl Reroute {
             let id = VaryingId::new(side, index);
             let ty = b.module.varying_type(id);
             let is_routed = |lane: usize| {
-                self.routes.iter().any(|route| route.new == id && lane.wrapping_sub(route.new_lane) < route.lanes)
+                self.routes
+                    .iter()
+                    .any(|route| route.new == id && lane.wrapping_sub(route.new_lane) < route.lanes)
             };
             for lane in (0..ty.lanes()).filter(|&lane| !is_routed(lane)) {
                 let zero = b.splat(ty.lane(), 0);
@@ -55,7 +57,9 @@ impl Reroute {
 impl Pass for Reroute {
     fn begin(&mut self, b: &mut Builder, is_patch_function: bool) {
         let side = if is_patch_function { Side::Patch } else { Side::Output };
-        if self.sides.contains(&side) && !matches!(b.module.interface.stage, Stage::Geometry | Stage::Mesh) {
+        if self.sides.contains(&side)
+            && !matches!(b.module.interface.stage, Stage::Geometry | Stage::Mesh)
+        {
             self.store_zeros(b, side);
         }
     }
@@ -64,16 +68,24 @@ impl Pass for Reroute {
         let is_access = inst.loads_varying() || inst.op == Op::StoreVarying;
         let is_moved = is_access && self.sides.contains(&inst.varying().side());
         match inst.op {
-            Op::EmitVertex if self.sides.contains(&Side::Output) => self.store_zeros(b, Side::Output),
+            Op::EmitVertex if self.sides.contains(&Side::Output) => {
+                self.store_zeros(b, Side::Output)
+            }
             Op::StoreVarying if is_moved => {
                 let [value, vertex] = crate::padded(operands);
                 let (first, count) = (inst.first_lane(), b.type_of(value).lanes());
                 for route in self.routes_from(inst.varying()) {
-                    let stored = first.max(route.old_lane)..(first + count).min(route.old_lane + route.lanes);
+                    let stored = first.max(route.old_lane)
+                        ..(first + count).min(route.old_lane + route.lanes);
                     if !stored.is_empty() {
                         let part = b.swizzle(value, stored.start - first..stored.end - first);
                         let part = b.reinterpret(part, b.module.varying_type(route.new).scalar());
-                        b.store_varying(route.new, route.new_lane + stored.start - route.old_lane, part, vertex);
+                        b.store_varying(
+                            route.new,
+                            route.new_lane + stored.start - route.old_lane,
+                            part,
+                            vertex,
+                        );
                     }
                 }
                 return Some(Value::NONE);
@@ -81,10 +93,13 @@ impl Pass for Reroute {
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset if is_moved => {
                 let mut lanes = [Lane::UNDEFINED; 4];
                 for route in self.routes_from(inst.varying()) {
-                    let load = Inst { ty: b.module.varying_type(route.new), ..inst.with_imm(route.new.0) };
+                    let load =
+                        Inst { ty: b.module.varying_type(route.new), ..inst.with_imm(route.new.0) };
                     let load = b.with_operands(load, operands);
                     let loaded = b.emit(load);
-                    (0..route.lanes).for_each(|at| lanes[route.old_lane + at] = b.lane(loaded, route.new_lane + at));
+                    (0..route.lanes).for_each(|at| {
+                        lanes[route.old_lane + at] = b.lane(loaded, route.new_lane + at)
+                    });
                 }
                 return Some(b.cast(&lanes[..inst.ty.lanes()], inst.ty.scalar()));
             }

@@ -9,7 +9,11 @@ pub fn emulate_system_values(b: &mut Builder, module: Module) -> Result<Module> 
         Stage::Vertex => input.system_value.and_then(base_of).is_some(),
         _ => is_sample_position(input),
     };
-    if module.interface.inputs.iter().any(is_affected) { b.rewrite(module, &mut Emulate) } else { Ok(module) }
+    if module.interface.inputs.iter().any(is_affected) {
+        b.rewrite(module, &mut Emulate)
+    } else {
+        Ok(module)
+    }
 }
 
 fn base_of(value: SystemValue) -> Option<Parameter> {
@@ -21,14 +25,17 @@ fn base_of(value: SystemValue) -> Option<Parameter> {
 }
 
 fn is_sample_position(input: &Varying) -> bool {
-    input.system_value == Some(SystemValue::Position) && input.interpolation.is_per_sample() && input.mask & 3 == 3
+    input.system_value == Some(SystemValue::Position)
+        && input.interpolation.is_per_sample()
+        && input.mask & 3 == 3
 }
 
 fn move_to_sample(b: &mut Builder, position: Value) -> Value {
     let (sample, centre) = (b.system_value(SystemValue::SampleIndex), b.swizzle(position, 0..2));
     let offset = b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [Value::NONE, sample]));
     let (moved, lanes) = (b.binary(Op::FAdd, centre, offset), b.type_of(position).lanes());
-    let all: Vec<_> = (0..lanes).map(|lane| b.lane(if lane < 2 { moved } else { position }, lane)).collect();
+    let all: Vec<_> =
+        (0..lanes).map(|lane| b.lane(if lane < 2 { moved } else { position }, lane)).collect();
     b.compose(&all)
 }
 

@@ -5,13 +5,20 @@ use dxshift_interface::{Parameter, Resource, ResourceKind, Result};
 
 /// Makes each multisampled texture that declares one sample a plain one, as such an image is in other APIs.
 pub fn single_samples_as_plain(b: &mut Builder, mut module: Module) -> Result<Module> {
-    let has_one_sample = |resource: &Resource| resource.kind.is_multisampled() && resource.samples == 1;
+    let has_one_sample =
+        |resource: &Resource| resource.kind.is_multisampled() && resource.samples == 1;
     if !module.interface.resources.iter().any(has_one_sample) {
         return Ok(module);
     }
     let is_affected = module.interface.resources.iter().map(has_one_sample).collect();
-    for resource in module.interface.resources.iter_mut().filter(|resource| has_one_sample(resource)) {
-        resource.kind = if resource.kind.is_array() { ResourceKind::Texture2DArray } else { ResourceKind::Texture2D };
+    for resource in
+        module.interface.resources.iter_mut().filter(|resource| has_one_sample(resource))
+    {
+        resource.kind = if resource.kind.is_array() {
+            ResourceKind::Texture2DArray
+        } else {
+            ResourceKind::Texture2D
+        };
     }
     b.rewrite(module, &mut SingleSamples { is_affected })
 }
@@ -22,13 +29,16 @@ struct SingleSamples {
 
 impl Pass for SingleSamples {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
-        if inst.op.shape() != Shape::Resource || !self.is_affected[b.code()[operands[0]].imm as usize] {
+        if inst.op.shape() != Shape::Resource
+            || !self.is_affected[b.code()[operands[0]].imm as usize]
+        {
             return None;
         }
         match inst.op {
             Op::TextureSamples => Some(b.uint(1)),
             Op::Fetch => {
-                let access = TextureOperands { level: b.uint(0), ..TextureOperands::from_list(operands) };
+                let access =
+                    TextureOperands { level: b.uint(0), ..TextureOperands::from_list(operands) };
                 let fetch = b.with_operands(*inst, &access.to_list());
                 Some(b.emit(fetch))
             }
@@ -49,7 +59,8 @@ pub fn zero_unbound_textures(b: &mut Builder, module: Module) -> Result<Module> 
 
 /// The parameter has a bit for each of Direct3D 11's slots.
 fn unbound_bit(resource: &Resource) -> Option<u32> {
-    let is_single = resource.kind.has_texels() && !resource.is_writable() && !resource.is_descriptor_array();
+    let is_single =
+        resource.kind.has_texels() && !resource.is_writable() && !resource.is_descriptor_array();
     let register = resource.register;
     (is_single && register.space == 0 && register.index < 128).then_some(register.index)
 }
@@ -62,7 +73,11 @@ impl Pass for UnboundTextures {
         let differs_wholly = match inst.op {
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples => true,
             Op::Gather if inst.imm as usize == ALPHA => true,
-            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Fetch if inst.ty.lanes() > ALPHA => false,
+            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Fetch
+                if inst.ty.lanes() > ALPHA =>
+            {
+                false
+            }
             _ => return None,
         };
         let bit = unbound_bit(b.resource(operands[0]))?;
@@ -80,7 +95,11 @@ impl Pass for UnboundTextures {
         let mut lanes = Vec::new();
         for index in 0..inst.ty.lanes() {
             let lane = b.extract(result, index);
-            lanes.push(if differs_wholly || index == ALPHA { b.select(is_unbound, zero, lane) } else { lane });
+            lanes.push(if differs_wholly || index == ALPHA {
+                b.select(is_unbound, zero, lane)
+            } else {
+                lane
+            });
         }
         Some(b.concatenate(&lanes))
     }

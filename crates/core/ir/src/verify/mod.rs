@@ -53,7 +53,9 @@ impl Verifier<'_> {
         if inst.op == Op::Nop {
             return Ok(());
         }
-        let is_visible = |operand: &Value| !operand.is_some() || self.visible.get(operand.index()) == Some(&true);
+        let is_visible = |operand: &Value| {
+            !operand.is_some() || self.visible.get(operand.index()) == Some(&true)
+        };
         require(self.function.operands(inst).iter().all(is_visible), "an operand is out of scope")?;
         let is_settled = inst.op != Op::Cast && inst.ty.scalar() != Scalar::Untyped;
         require(is_settled, "a type is not settled")?;
@@ -85,11 +87,16 @@ impl Verifier<'_> {
             Op::Else => require(function[innermost].op == Op::If, "it is not in an if"),
             Op::Case => require(function[innermost].op == Op::Switch, "it is not in a switch"),
             Op::End => {
-                let is_paired = self.open.pop() == Some(inst.partner()) && function[innermost].partner() == value;
+                let is_paired = self.open.pop() == Some(inst.partner())
+                    && function[innermost].partner() == value;
                 require(is_paired, "it does not match its opener")
             }
-            Op::Param => require(matches!(previous, Op::Loop | Op::Param), "it does not follow a loop"),
-            Op::Merge => require(matches!(previous, Op::End | Op::Merge), "it does not follow an end"),
+            Op::Param => {
+                require(matches!(previous, Op::Loop | Op::Param), "it does not follow a loop")
+            }
+            Op::Merge => {
+                require(matches!(previous, Op::End | Op::Merge), "it does not follow an end")
+            }
             Op::Exit | Op::Continue => {
                 let is_enclosed = self.open.binary_search(&inst.partner()).is_ok();
                 require(is_enclosed, "its target does not enclose it")?;

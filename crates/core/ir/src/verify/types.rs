@@ -109,8 +109,9 @@ impl Typing<'_> {
 
     fn fits_list(&self) -> bool {
         let (function, inst) = (self.function, self.inst);
-        let feeds_results_after =
-            |receiver: Value| function.results(receiver).map(|result| function[result].ty).eq(self.operand_types());
+        let feeds_results_after = |receiver: Value| {
+            function.results(receiver).map(|result| function[result].ty).eq(self.operand_types())
+        };
         match inst.op {
             Op::Compose => {
                 let fits = |index: usize| {
@@ -189,7 +190,9 @@ impl Typing<'_> {
 
     fn is_written(&self, ty: Type) -> bool {
         let inst = self.inst;
-        let is_part_of = |whole: Type| ty.scalar() == whole.scalar() && inst.first_lane() + ty.lanes() <= whole.lanes();
+        let is_part_of = |whole: Type| {
+            ty.scalar() == whole.scalar() && inst.first_lane() + ty.lanes() <= whole.lanes()
+        };
         match inst.op {
             Op::Load | Op::LoadBuffer | Op::LoadWord => ty == Type::VOID,
             Op::StoreVarying => is_part_of(self.module.varying_type(inst.varying())),
@@ -205,7 +208,9 @@ impl Typing<'_> {
         let kind = self.resource().kind;
         let expected = match self.inst.op {
             Op::QueryLevel => Scalar::F32.times(kind.dimensions()),
-            Op::Fetch | Op::StoreTexel | Op::AtomicTexel => Scalar::I32.times(kind.coordinate_lanes()),
+            Op::Fetch | Op::StoreTexel | Op::AtomicTexel => {
+                Scalar::I32.times(kind.coordinate_lanes())
+            }
             _ => Scalar::F32.times(kind.coordinate_lanes()),
         };
         ty == expected

@@ -8,8 +8,8 @@ use crate::{Backend, Call, Shader};
 use anyhow::{Context, Result};
 use dxshift::cpu::{Address, Comparison, Program, Resources, Sampler, Storage};
 use dxshift::{
-    DescriptorKind, Error, ErrorKind, Options, Output, Placement, Register, RegisterClass, Side, Stage,
-    VaryingPlacement,
+    DescriptorKind, Error, ErrorKind, Options, Output, Placement, Register, RegisterClass, Side,
+    Stage, VaryingPlacement,
 };
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -35,24 +35,35 @@ fn lack(what: &str) -> anyhow::Error {
 }
 
 fn program_of(shader: &Shader) -> Result<Rc<Program>> {
-    let index = usize::from_le_bytes(shader.output.bytes[..].try_into().context("the shader is not for the CPU")?);
+    let index = usize::from_le_bytes(
+        shader.output.bytes[..].try_into().context("the shader is not for the CPU")?,
+    );
     Ok(PROGRAMS.with_borrow(|programs| programs[index].clone()))
 }
 
 /// A shader that has a placement for each resource, in order, and then for each counter.
 fn shader_of(program: Program) -> Shader {
     let (interface, mut output) = (program.interface().clone(), Output::default());
-    let counters = interface.resources.iter().filter(|it| it.counter).map(|it| (it.register.counter(), it.count));
-    for (register, count) in interface.resources.iter().map(|it| (it.register, it.count)).chain(counters) {
+    let counters = interface
+        .resources
+        .iter()
+        .filter(|it| it.counter)
+        .map(|it| (it.register.counter(), it.count));
+    for (register, count) in
+        interface.resources.iter().map(|it| (it.register, it.count)).chain(counters)
+    {
         let (descriptor, slot) = (DescriptorKind::StorageBuffer, Default::default());
-        output
-            .placements
-            .descriptors
-            .push(Placement::new(register, descriptor, slot).with_first_element(0).with_count(count));
+        output.placements.descriptors.push(
+            Placement::new(register, descriptor, slot).with_first_element(0).with_count(count),
+        );
     }
     let plain = interface.inputs.iter().enumerate().filter(|(_, it)| it.system_value.is_none());
     output.placements.varyings = plain
-        .map(|(element, it)| VaryingPlacement { side: Side::Input, element, location: it.register.unwrap_or(0) })
+        .map(|(element, it)| VaryingPlacement {
+            side: Side::Input,
+            element,
+            location: it.register.unwrap_or(0),
+        })
         .collect();
     output.bytes = PROGRAMS.with_borrow_mut(|programs| {
         programs.push(program.into());
@@ -84,7 +95,9 @@ impl Cpu {
     }
 
     pub(crate) fn has_only_float_constants(shader: &Shader) -> Result<bool> {
-        let is_float = |inst: &dxshift_ir::Inst| inst.op != dxshift_ir::Op::LoadRow || inst.ty.scalar().is_float();
+        let is_float = |inst: &dxshift_ir::Inst| {
+            inst.op != dxshift_ir::Op::LoadRow || inst.ty.scalar().is_float()
+        };
         Ok(program_of(shader)?.code().insts().iter().all(is_float))
     }
 
@@ -94,12 +107,20 @@ impl Cpu {
     }
 
     /// The shortest of `runs` bakes of a draw's pixel shader.
-    pub(crate) fn time_bake(&self, call: &Call, extent: u32, runs: usize) -> Result<std::time::Duration> {
+    pub(crate) fn time_bake(
+        &self,
+        call: &Call,
+        extent: u32,
+        runs: usize,
+    ) -> Result<std::time::Duration> {
         let shader = call.shaders.last().context("there is no pixel shader")?;
-        let (program, input) =
-            (program_of(shader)?, |_, [u, v]: [f32; 2]| [u.to_bits(), v.to_bits(), 0, 1_f32.to_bits()]);
+        let (program, input) = (program_of(shader)?, |_, [u, v]: [f32; 2]| {
+            [u.to_bits(), v.to_bits(), 0, 1_f32.to_bits()]
+        });
         let resources = self.bind(call, shader, &program);
-        crate::shortest_time(runs, || Ok(dxshift::cpu::bake(&program, &resources, [extent; 2], 0, input).map(drop)?))
+        crate::shortest_time(runs, || {
+            Ok(dxshift::cpu::bake(&program, &resources, [extent; 2], 0, input).map(drop)?)
+        })
     }
 
     fn stored(&self, key: Key) -> Result<&(Resource, Arc<Storage>)> {
@@ -107,20 +128,30 @@ impl Cpu {
     }
 
     fn bind(&self, call: &Call, shader: &Shader, program: &Program) -> Resources {
-        let (mut bound, uniforms) = (Resources::default(), Arc::new(Storage::buffer(&call.state.uniforms, 4)));
+        let (mut bound, uniforms) =
+            (Resources::default(), Arc::new(Storage::buffer(&call.state.uniforms, 4)));
         let declared = &program.interface().resources;
         let counters = declared.iter().filter(|it| it.counter).map(|it| it.register.counter());
-        for (first, placement) in
-            declared.iter().map(|it| it.register).chain(counters).zip(&shader.output.placements.descriptors)
+        for (first, placement) in declared
+            .iter()
+            .map(|it| it.register)
+            .chain(counters)
+            .zip(&shader.output.placements.descriptors)
         {
             for step in 0..placement.count.unwrap_or(UNBOUNDED) {
-                let (register, slot) =
-                    (Register { index: first.index + step, ..first }, placement.register.index + step);
-                let own = self.resources.get(&Key { kind: Kind::of(first.class), slot }).map(|(_, storage)| storage);
+                let (register, slot) = (
+                    Register { index: first.index + step, ..first },
+                    placement.register.index + step,
+                );
+                let own = self
+                    .resources
+                    .get(&Key { kind: Kind::of(first.class), slot })
+                    .map(|(_, storage)| storage);
                 if first.class == RegisterClass::Sampler {
-                    bound
-                        .samplers
-                        .insert(register, sampler_of(call.state.samplers.get(&slot).copied().unwrap_or_default()));
+                    bound.samplers.insert(
+                        register,
+                        sampler_of(call.state.samplers.get(&slot).copied().unwrap_or_default()),
+                    );
                 } else if let Some(storage) =
                     own.or((first.class == RegisterClass::ConstantBuffer).then_some(&uniforms))
                 {
@@ -134,10 +165,14 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn create(&mut self, key: Key, resource: &Resource) -> Result<()> {
-        let mut words: Vec<_> = resource.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+        let mut words: Vec<_> =
+            resource.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
         let lanes = resource.format.lanes as usize;
         let storage = if resource.shape == Shape::Buffer {
-            words.resize(if words.is_empty() { lanes * resource.extent[0] as usize } else { words.len() }, 0);
+            words.resize(
+                if words.is_empty() { lanes * resource.extent[0] as usize } else { words.len() },
+                0,
+            );
             Storage::buffer(&words, lanes)
         } else {
             Storage::texture(resource.extent, resource.layers, resource.levels, lanes, &words)?
@@ -158,7 +193,8 @@ impl Backend for Cpu {
         let (resource, storage) = self.stored(key)?;
         let is_integer = matches!(resource.format.number, Number::Sint | Number::Uint);
         let texel = value.map(|lane| if is_integer { lane as i32 as u32 } else { lane.to_bits() });
-        (0..storage.words().len()).for_each(|at| storage.set_word(at, texel[at % resource.format.lanes as usize]));
+        (0..storage.words().len())
+            .for_each(|at| storage.set_word(at, texel[at % resource.format.lanes as usize]));
         Ok(())
     }
 
@@ -169,10 +205,13 @@ impl Backend for Cpu {
     }
 
     fn run(&mut self, call: &Call) -> Result<()> {
-        let stage = |shader| program_of(shader).map(|program| (self.bind(call, shader, &program), program));
+        let stage =
+            |shader| program_of(shader).map(|program| (self.bind(call, shader, &program), program));
         let stages = call.shaders.iter().map(stage).collect::<Result<Vec<_>>>()?;
         match (call.work, &stages[..]) {
-            (Work::Dispatch(groups), [(resources, program)]) if program.interface().stage == Stage::Compute => {
+            (Work::Dispatch(groups), [(resources, program)])
+                if program.interface().stage == Stage::Compute =>
+            {
                 Ok(dxshift::cpu::dispatch(program, resources, groups)?)
             }
             (Work::Draw(draw), [vertex, pixel]) if call.state.captures.is_empty() => {

@@ -26,31 +26,53 @@ struct Triangle<'a> {
     area: [u32; 4],
 }
 
-fn system_output(interface: &Interface, value: SystemValue) -> impl Iterator<Item = (usize, &Varying)> {
+fn system_output(
+    interface: &Interface,
+    value: SystemValue,
+) -> impl Iterator<Item = (usize, &Varying)> {
     interface.outputs.iter().enumerate().filter(move |(_, it)| it.system_value == Some(value))
 }
 
 impl<'a> Triangle<'a> {
-    fn new(call: &Call, interface: &Interface, corners: [&'a Vertex; 3], number: u32, size: [u32; 2]) -> Option<Self> {
-        let first = |value| system_output(interface, value).next().map(|(element, _)| corners.map(|it| it[element]));
-        let [layer, viewport] = [SystemValue::RenderTargetArrayIndex, SystemValue::ViewportArrayIndex]
-            .map(|it| first(it).map_or(0, |it| it[0][0]));
+    fn new(
+        call: &Call,
+        interface: &Interface,
+        corners: [&'a Vertex; 3],
+        number: u32,
+        size: [u32; 2],
+    ) -> Option<Self> {
+        let first = |value| {
+            system_output(interface, value).next().map(|(element, _)| corners.map(|it| it[element]))
+        };
+        let [layer, viewport] =
+            [SystemValue::RenderTargetArrayIndex, SystemValue::ViewportArrayIndex]
+                .map(|it| first(it).map_or(0, |it| it[0][0]));
         let whole = [0.0, 0.0, size[0] as f32, size[1] as f32];
-        let [left, top, width, height] = call.state.viewports.get(&viewport).unwrap_or(&whole).map(f64::from);
+        let [left, top, width, height] =
+            call.state.viewports.get(&viewport).unwrap_or(&whole).map(f64::from);
         let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
         let positions = first(SystemValue::Position)?.map(|words| {
             let [x, y, z, w] = words.map(|word| f64::from(f32::from_bits(word)));
-            [(x + w) * width / 2.0 + (left + centre) * w, (w - y) * height / 2.0 + (top + centre) * w, z, w]
+            [
+                (x + w) * width / 2.0 + (left + centre) * w,
+                (w - y) * height / 2.0 + (top + centre) * w,
+                z,
+                w,
+            ]
         });
         let edges = [[1, 2], [2, 0], [0, 1]].map(|pair| {
             let [[ax, ay, _, aw], [bx, by, _, bw]] = pair.map(|corner| positions[corner]);
             [ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx]
         });
-        let determinant = edges[0][0] * positions[0][0] + edges[0][1] * positions[0][1] + edges[0][2] * positions[0][3];
+        let determinant = edges[0][0] * positions[0][0]
+            + edges[0][1] * positions[0][1]
+            + edges[0][2] * positions[0][3];
         let mut distances = system_output(interface, SystemValue::CullDistance);
-        let is_culled = distances
-            .any(|(at, it)| (0..it.lanes()).any(|lane| corners.iter().all(|it| f32::from_bits(it[at][lane]) < 0.0)));
-        let area = [left, top, left + width, top + height].map(|edge| (edge + centre - 0.5).ceil() as u32);
+        let is_culled = distances.any(|(at, it)| {
+            (0..it.lanes()).any(|lane| corners.iter().all(|it| f32::from_bits(it[at][lane]) < 0.0))
+        });
+        let area =
+            [left, top, left + width, top + height].map(|edge| (edge + centre - 0.5).ceil() as u32);
         let area = [0, 1, 2, 3].map(|side| area[side].min(size[side % 2]));
         let edges = edges.map(|edge| edge.map(|factor| factor * determinant.signum()));
         (determinant != 0.0 && !is_culled).then_some(Self {
@@ -79,7 +101,12 @@ impl<'a> Triangle<'a> {
         [z / w, w]
     }
 
-    fn interpolate(&self, mut weights: [f64; 3], (element, lane): (usize, usize), mode: Interpolation) -> u32 {
+    fn interpolate(
+        &self,
+        mut weights: [f64; 3],
+        (element, lane): (usize, usize),
+        mode: Interpolation,
+    ) -> u32 {
         let words = self.corners.map(|it| it[element][lane]);
         if mode == Interpolation::Constant || words == [words[0]; 3] {
             return words[0];
@@ -92,11 +119,14 @@ impl<'a> Triangle<'a> {
 
     /// A pixel on an edge belongs to the triangle if that is a top or left one.
     fn covers(&self, interface: &Interface, [x, y]: [u32; 2], weights: [f64; 3]) -> bool {
-        let is_inside =
-            |(weight, [a, b, _]): (f64, [f64; 3])| weight > 0.0 || weight == 0.0 && (a > 0.0 || a == 0.0 && b > 0.0);
+        let is_inside = |(weight, [a, b, _]): (f64, [f64; 3])| {
+            weight > 0.0 || weight == 0.0 && (a > 0.0 || a == 0.0 && b > 0.0)
+        };
         let is_clipped = |(element, it): (usize, &Varying)| {
-            (0..it.lanes())
-                .any(|lane| f32::from_bits(self.interpolate(weights, (element, lane), Interpolation::Linear)) < 0.0)
+            (0..it.lanes()).any(|lane| {
+                f32::from_bits(self.interpolate(weights, (element, lane), Interpolation::Linear))
+                    < 0.0
+            })
         };
         (self.area[0]..self.area[2]).contains(&x)
             && (self.area[1]..self.area[3]).contains(&y)
@@ -118,16 +148,22 @@ struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     fn first_word(resource: &Resource, layer: u32, [x, y]: [u32; 2]) -> usize {
-        (resource.format.lanes * ((layer * resource.extent[1] + y) * resource.extent[0] + x)) as usize
+        (resource.format.lanes * ((layer * resource.extent[1] + y) * resource.extent[0] + x))
+            as usize
     }
 
     /// Tests a depth, and stores it if it passes.
     fn test_depth(&self, triangle: &Triangle, place: [u32; 2], depth: f32) -> bool {
-        let Some((_, resource, storage)) = self.targets.iter().find(|(key, ..)| key.kind == Kind::Depth) else {
+        let Some((_, resource, storage)) =
+            self.targets.iter().find(|(key, ..)| key.kind == Kind::Depth)
+        else {
             return true;
         };
-        let (word, state, depth) =
-            (Self::first_word(resource, triangle.layer, place), self.call.state, depth.clamp(0.0, 1.0));
+        let (word, state, depth) = (
+            Self::first_word(resource, triangle.layer, place),
+            self.call.state,
+            depth.clamp(0.0, 1.0),
+        );
         let old = f32::from_bits(storage.word(word));
         let passes = Comparison::ALL[state.depth as usize].holds(depth, old)
             && state.depth_bounds.is_none_or(|[least, most]| (least..=most).contains(&old));
@@ -135,20 +171,30 @@ impl Pipeline<'_> {
         passes
     }
 
-    fn input(&self, triangle: &Triangle, element: usize, [x, y]: [u32; 2], weights: [f64; 3]) -> Option<[u32; 4]> {
+    fn input(
+        &self,
+        triangle: &Triangle,
+        element: usize,
+        [x, y]: [u32; 2],
+        weights: [f64; 3],
+    ) -> Option<[u32; 4]> {
         let input = &self.pixel.inputs[element];
-        let mode = if input.component.is_float() { input.interpolation } else { Interpolation::Constant };
+        let mode =
+            if input.component.is_float() { input.interpolation } else { Interpolation::Constant };
         Some(match input.system_value {
             Some(SystemValue::Position) => {
                 let [z, w] = triangle.depth(weights);
                 [x as f32 + 0.5, y as f32 + 0.5, z as f32, w as f32].map(f32::to_bits)
             }
-            Some(SystemValue::IsFrontFace) => [if triangle.determinant > 0.0 { u32::MAX } else { 0 }; 4],
+            Some(SystemValue::IsFrontFace) => {
+                [if triangle.determinant > 0.0 { u32::MAX } else { 0 }; 4]
+            }
             Some(SystemValue::PrimitiveId) => [triangle.number; 4],
             Some(SystemValue::Coverage) => [1; 4],
             Some(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => return None,
-            _ => self.sources[element]
-                .map(|source| source.map_or(0, |source| triangle.interpolate(weights, source, mode))),
+            _ => self.sources[element].map(|source| {
+                source.map_or(0, |source| triangle.interpolate(weights, source, mode))
+            }),
         })
     }
 
@@ -161,17 +207,29 @@ impl Pipeline<'_> {
         let own = [SystemValue::Depth, SystemValue::DepthGreaterEqual, SystemValue::DepthLessEqual]
             .into_iter()
             .find_map(|it| output(it, 0));
-        let depth = own
-            .map_or_else(|| triangle.depth(triangle.weights(place))[0] as f32, |(words, _)| f32::from_bits(words[0]));
-        let is_masked = output(SystemValue::Coverage, 0).is_some_and(|(words, _)| words[0] & 1 == 0);
-        if is_masked || !self.pixel.execution.early_depth_stencil && !self.test_depth(triangle, place, depth) {
+        let depth = own.map_or_else(
+            || triangle.depth(triangle.weights(place))[0] as f32,
+            |(words, _)| f32::from_bits(words[0]),
+        );
+        let is_masked =
+            output(SystemValue::Coverage, 0).is_some_and(|(words, _)| words[0] & 1 == 0);
+        if is_masked
+            || !self.pixel.execution.early_depth_stencil && !self.test_depth(triangle, place, depth)
+        {
             return;
         }
-        for (key, resource, storage) in self.targets.iter().filter(|(key, ..)| key.kind == Kind::Target) {
-            let Some((mut words, varying)) = output(SystemValue::Target, key.slot) else { continue };
-            if let Some((factors, _)) = self.call.state.dual_source.then(|| output(SystemValue::Target, 1)).flatten() {
-                words =
-                    [0, 1, 2, 3].map(|lane| (f32::from_bits(words[lane]) * f32::from_bits(factors[lane])).to_bits());
+        for (key, resource, storage) in
+            self.targets.iter().filter(|(key, ..)| key.kind == Kind::Target)
+        {
+            let Some((mut words, varying)) = output(SystemValue::Target, key.slot) else {
+                continue;
+            };
+            if let Some((factors, _)) =
+                self.call.state.dual_source.then(|| output(SystemValue::Target, 1)).flatten()
+            {
+                words = [0, 1, 2, 3].map(|lane| {
+                    (f32::from_bits(words[lane]) * f32::from_bits(factors[lane])).to_bits()
+                });
             }
             let first = Self::first_word(resource, triangle.layer, place);
             (0..varying.lanes().min(resource.format.lanes as usize))
@@ -183,8 +241,9 @@ impl Pipeline<'_> {
     fn shade(&self, machine: &mut Machine, triangle: &Triangle, top: u32) -> dxshift::Result<()> {
         let (mut pixels, mut helpers) = (Vec::new(), Vec::new());
         for left in (triangle.area[0] & !1..triangle.area[2]).step_by(2) {
-            let quad =
-                [0, 1, 2, 3].map(|at| [left + at % 2, top + at / 2]).map(|place| (place, triangle.weights(place)));
+            let quad = [0, 1, 2, 3]
+                .map(|at| [left + at % 2, top + at / 2])
+                .map(|place| (place, triangle.weights(place)));
             let is_outside = quad.map(|(place, weights)| {
                 let passes = || {
                     !self.pixel.execution.early_depth_stencil
@@ -206,7 +265,9 @@ impl Pipeline<'_> {
                 }
             }
             machine.run(helpers, None)?;
-            for (at, &(place, _)) in pixels.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at)) {
+            for (at, &(place, _)) in
+                pixels.iter().enumerate().filter(|&(at, _)| !machine.is_helper(at))
+            {
                 self.finish(machine, at, triangle, place);
             }
         }
@@ -215,12 +276,20 @@ impl Pipeline<'_> {
 }
 
 impl Cpu {
-    fn vertices(&self, call: &Call, (program, resources): Stage, count: u32, instance: u32) -> Result<Vec<Vertex>> {
+    fn vertices(
+        &self,
+        call: &Call,
+        (program, resources): Stage,
+        count: u32,
+        instance: u32,
+    ) -> Result<Vec<Vertex>> {
         let (mut machine, interface, state) =
             (Machine::new(program, resources, count as usize)?, program.interface(), call.state);
         for (position, attribute) in state.layout.iter().enumerate() {
-            let Some(element) =
-                interface.inputs.iter().position(|it| it.has_semantic(&attribute.semantic, attribute.index))
+            let Some(element) = interface
+                .inputs
+                .iter()
+                .position(|it| it.has_semantic(&attribute.semantic, attribute.index))
             else {
                 continue;
             };
@@ -232,31 +301,46 @@ impl Cpu {
                     .sum::<u32>()
             };
             let storage = &self.stored(Key { kind: Kind::Vertices, slot: attribute.slot })?.1;
-            let one = if interface.inputs[element].component.is_float() { 1_f32.to_bits() } else { 1 };
+            let one =
+                if interface.inputs[element].component.is_float() { 1_f32.to_bits() } else { 1 };
             for at in 0..count {
                 let first = (state.first[0] + at) * words(state.layout.len()) + words(position);
                 let lane = |lane| {
-                    if lane < attribute.format.lanes { storage.word((first + lane) as usize) } else { one * (lane / 3) }
+                    if lane < attribute.format.lanes {
+                        storage.word((first + lane) as usize)
+                    } else {
+                        one * (lane / 3)
+                    }
                 };
                 machine.set_input(element, at as usize, [0, 1, 2, 3].map(lane));
             }
         }
         for at in 0..count {
-            let values =
-                [SystemValue::VertexId, SystemValue::InstanceId, SystemValue::StartVertex, SystemValue::StartInstance];
-            for (value, number) in values.into_iter().zip([at, instance, state.first[0], state.first[1]]) {
+            let values = [
+                SystemValue::VertexId,
+                SystemValue::InstanceId,
+                SystemValue::StartVertex,
+                SystemValue::StartInstance,
+            ];
+            for (value, number) in
+                values.into_iter().zip([at, instance, state.first[0], state.first[1]])
+            {
                 machine.set_system_value(value, at as usize, [number; 4]);
             }
         }
         machine.run(&vec![false; count as usize], None)?;
         Ok((0..count as usize)
-            .map(|at| (0..interface.outputs.len()).map(|element| machine.output(element, at)).collect())
+            .map(|at| {
+                (0..interface.outputs.len()).map(|element| machine.output(element, at)).collect()
+            })
             .collect())
     }
 
     pub(super) fn draw(&self, call: &Call, draw: Draw, vertex: Stage, pixel: Stage) -> Result<()> {
-        let targets = self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
-        let targets: Vec<_> = targets.map(|(key, (resource, storage))| (*key, resource, &**storage)).collect();
+        let targets =
+            self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
+        let targets: Vec<_> =
+            targets.map(|(key, (resource, storage))| (*key, resource, &**storage)).collect();
         let is_strip = draw.topology == Topology::TriangleStrip;
         if !is_strip && draw.topology != Topology::Triangles
             || call.state.views != 0
@@ -264,17 +348,27 @@ impl Cpu {
         {
             return Err(lack("points, patches, views or multisampling"));
         }
-        let size = [0, 1].map(|axis| targets.iter().map(|(_, it, _)| it.extent[axis]).min().unwrap_or(0));
+        let size =
+            [0, 1].map(|axis| targets.iter().map(|(_, it, _)| it.extent[axis]).min().unwrap_or(0));
         let source = |input: &Varying, lane: usize| {
-            let feeds =
-                |it: &Varying| (it.register.is_some() && it.register == input.register) && it.span() >> lane & 1 != 0;
+            let feeds = |it: &Varying| {
+                (it.register.is_some() && it.register == input.register)
+                    && it.span() >> lane & 1 != 0
+            };
             let is_same = |it: &Varying| {
-                it.system_value.is_some() && (it.system_value, it.index) == (input.system_value, input.index)
+                it.system_value.is_some()
+                    && (it.system_value, it.index) == (input.system_value, input.index)
             };
             let outputs = &vertex.0.interface().outputs;
-            let same = outputs.iter().position(is_same).map(|element| (element, lane - input.first_lane()));
+            let same = outputs
+                .iter()
+                .position(is_same)
+                .map(|element| (element, lane - input.first_lane()));
             same.or_else(|| {
-                outputs.iter().position(feeds).map(|element| (element, lane - outputs[element].first_lane()))
+                outputs
+                    .iter()
+                    .position(feeds)
+                    .map(|element| (element, lane - outputs[element].first_lane()))
             })
         };
         let sources = pixel
@@ -284,15 +378,30 @@ impl Cpu {
             .iter()
             .map(|it| [0, 1, 2, 3].map(|lane| source(it, it.first_lane() + lane)))
             .collect();
-        let pipeline = Pipeline { call, vertex: vertex.0.interface(), pixel: pixel.0.interface(), sources, targets };
-        for instance in (0..draw.instances).filter(|_| call.state.sample_mask.is_none_or(|mask| mask & 1 != 0)) {
+        let pipeline = Pipeline {
+            call,
+            vertex: vertex.0.interface(),
+            pixel: pixel.0.interface(),
+            sources,
+            targets,
+        };
+        for instance in
+            (0..draw.instances).filter(|_| call.state.sample_mask.is_none_or(|mask| mask & 1 != 0))
+        {
             let vertices = self.vertices(call, vertex, draw.vertices, instance)?;
-            for (number, corners) in (0..).zip(vertices.array_windows().step_by(if is_strip { 1 } else { 3 })) {
+            for (number, corners) in
+                (0..).zip(vertices.array_windows().step_by(if is_strip { 1 } else { 3 }))
+            {
                 let [a, b, c] = corners;
                 let corners = if is_strip && number % 2 == 1 { [a, c, b] } else { [a, b, c] };
-                let Some(triangle) = Triangle::new(call, pipeline.vertex, corners, number, size) else { continue };
+                let Some(triangle) = Triangle::new(call, pipeline.vertex, corners, number, size)
+                else {
+                    continue;
+                };
                 let rows = (triangle.area[1] & !1..triangle.area[3]).step_by(2);
-                in_parallel((pixel.0, pixel.1, BATCH), rows, |machine, top| pipeline.shade(machine, &triangle, top))?;
+                in_parallel((pixel.0, pixel.1, BATCH), rows, |machine, top| {
+                    pipeline.shade(machine, &triangle, top)
+                })?;
             }
         }
         Ok(())

@@ -27,7 +27,8 @@ impl Pass for Rough {
             self.0.write_usize(lane);
             u64::from(((1.0 + error * ((self.0.finish() % 3) as f64 - 1.0)) as f32).to_bits())
         };
-        let factors = b.constants(Scalar::F32, &(0..inst.ty.lanes()).map(factor).collect::<Vec<_>>());
+        let factors =
+            b.constants(Scalar::F32, &(0..inst.ty.lanes()).map(factor).collect::<Vec<_>>());
         Some(b.binary(FMul, exact, factors))
     }
 }

@@ -37,14 +37,18 @@ pub(super) fn open() -> Result<()> {
     type Handle = *const c_void;
     // SAFETY: these are EGL's signatures, and the library stays loaded.
     unsafe {
-        let library = Box::leak(Box::new(libloading::Library::new("libEGL.so.1").context("cannot load EGL")?));
+        let library = Box::leak(Box::new(
+            libloading::Library::new("libEGL.so.1").context("cannot load EGL")?,
+        ));
         let lookup = *library.get::<Lookup>(b"eglGetProcAddress")?;
         LOOKUP.get_or_init(|| lookup);
         let none: Handle = null();
         let display = call!(eglGetPlatformDisplay(SURFACELESS, none, none) -> Handle);
-        let has_started = call!(eglInitialize(display, none, none) -> u32) & call!(eglBindAPI(OPENGL_API) -> u32);
+        let has_started =
+            call!(eglInitialize(display, none, none) -> u32) & call!(eglBindAPI(OPENGL_API) -> u32);
         let context = call!(eglCreateContext(display, none, none, WANTED.as_ptr()) -> Handle);
-        let is_current = has_started & call!(eglMakeCurrent(display, none, none, context) -> u32) != 0;
+        let is_current =
+            has_started & call!(eglMakeCurrent(display, none, none, context) -> u32) != 0;
         ensure!(is_current && !context.is_null(), "there is no OpenGL 4.6 context");
     }
     Ok(())

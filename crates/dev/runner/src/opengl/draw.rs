@@ -42,7 +42,9 @@ fn framebuffer(attachments: &[(u32, u32)]) -> u32 {
     // SAFETY: one name is asked for.
     unsafe {
         call!(glCreateFramebuffers(1, &raw mut name));
-        attachments.iter().for_each(|&(point, texture)| call!(glNamedFramebufferTexture(name, point, texture, 0)));
+        attachments.iter().for_each(|&(point, texture)| {
+            call!(glNamedFramebufferTexture(name, point, texture, 0))
+        });
     }
     name
 }
@@ -52,17 +54,28 @@ pub(super) fn resolve(stored: &Stored) -> Result<u32> {
     const COLOUR: u32 = 0x4000;
     const NEAREST: u32 = 0x2600;
     let resolved = resources::store(&Resource { samples: 1, ..stored.description.clone() })?.name;
-    let ([from, to], [width, height, _]) =
-        ([stored.name, resolved].map(|it| framebuffer(&[(COLOUR_ATTACHMENT, it)])), stored.description.extent);
+    let ([from, to], [width, height, _]) = (
+        [stored.name, resolved].map(|it| framebuffer(&[(COLOUR_ATTACHMENT, it)])),
+        stored.description.extent,
+    );
     // SAFETY: all arguments are integers.
-    unsafe { call!(glBlitNamedFramebuffer(from, to, 0, 0, width, height, 0, 0, width, height, COLOUR, NEAREST)) };
+    unsafe {
+        call!(glBlitNamedFramebuffer(
+            from, to, 0, 0, width, height, 0, 0, width, height, COLOUR, NEAREST
+        ))
+    };
     Ok(resolved)
 }
 
 /// What reaches stream output.
 fn captured_primitive(call: &Call, draw: Draw) -> u32 {
-    let stage =
-        |stage| call.shaders.iter().map(|it| &it.interface).find(|it| it.stage == stage).map(|it| &it.execution);
+    let stage = |stage| {
+        call.shaders
+            .iter()
+            .map(|it| &it.interface)
+            .find(|it| it.stage == stage)
+            .map(|it| &it.execution)
+    };
     match (stage(Stage::Geometry).and_then(|it| it.topology), stage(Stage::Hull)) {
         (Some(dxshift::Topology::PointList), _) => POINTS,
         (Some(dxshift::Topology::LineStrip), _) => LINES,
@@ -76,12 +89,23 @@ fn captured_primitive(call: &Call, draw: Draw) -> u32 {
 impl OpenGl {
     fn set_targets(&self, call: &Call) {
         let (mut attachments, mut buffers, mut size) = (Vec::new(), [0; 8], [u32::MAX; 2]);
-        for (key, stored) in self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth)) {
-            let (resource, output) =
-                (&stored.description, colour_output(call, key.slot).filter(|_| key.kind == Kind::Target));
-            let point = if key.kind == Kind::Depth { DEPTH_ATTACHMENT } else { COLOUR_ATTACHMENT + key.slot };
-            attachments
-                .push((point, output.map_or(stored.name, |it| stored.view(seen_as(resource.format, it.component)))));
+        for (key, stored) in
+            self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth))
+        {
+            let (resource, output) = (
+                &stored.description,
+                colour_output(call, key.slot).filter(|_| key.kind == Kind::Target),
+            );
+            let point = if key.kind == Kind::Depth {
+                DEPTH_ATTACHMENT
+            } else {
+                COLOUR_ATTACHMENT + key.slot
+            };
+            attachments.push((
+                point,
+                output
+                    .map_or(stored.name, |it| stored.view(seen_as(resource.format, it.component))),
+            ));
             size = [0, 1].map(|axis| size[axis].min(resource.extent[axis]));
             if let Some(output) = output.filter(|it| it.index == 0 || !call.state.dual_source) {
                 let [r, g, b, a] = [0, 1, 2, 3].map(|lane| output.mask >> lane & 1);
@@ -94,13 +118,26 @@ impl OpenGl {
         // SAFETY: as many buffers are passed as are counted.
         unsafe {
             call!(glBindFramebuffer(FRAMEBUFFER, framebuffer(&attachments)));
-            call!(glDrawBuffers(buffers.iter().rposition(|&it| it != 0).unwrap_or(0) as i32 + 1, buffers.as_ptr()));
+            call!(glDrawBuffers(
+                buffers.iter().rposition(|&it| it != 0).unwrap_or(0) as i32 + 1,
+                buffers.as_ptr()
+            ));
             for index in 0..16_u32 {
-                let [x, y, width, height] =
-                    call.state.viewports.get(&index).copied().unwrap_or([0.0, 0.0, size[0] as f32, size[1] as f32]);
+                let [x, y, width, height] = call.state.viewports.get(&index).copied().unwrap_or([
+                    0.0,
+                    0.0,
+                    size[0] as f32,
+                    size[1] as f32,
+                ]);
                 // llvmpipe gives a centre on an edge to the triangle above. This lets a quad reach the first row.
                 let lift = if centre != 0.0 && height > SMALL_TARGET { 1.0 / 256.0 } else { 0.0 };
-                call!(glViewportIndexedf(index, x + centre, y + centre - lift, width, height + lift));
+                call!(glViewportIndexedf(
+                    index,
+                    x + centre,
+                    y + centre - lift,
+                    width,
+                    height + lift
+                ));
             }
         }
     }
@@ -114,23 +151,36 @@ impl OpenGl {
             for element in &call.state.layout {
                 let stride = &mut strides[element.slot as usize];
                 let offset = std::mem::replace(stride, *stride + 4 * element.format.lanes);
-                let placed = shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input);
-                let mut inputs = placed.map(|at| (at.location, &shader.interface.inputs[at.element]));
-                let Some((location, input)) = inputs.find(|(_, it)| it.has_semantic(&element.semantic, element.index))
+                let placed =
+                    shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input);
+                let mut inputs =
+                    placed.map(|at| (at.location, &shader.interface.inputs[at.element]));
+                let Some((location, input)) =
+                    inputs.find(|(_, it)| it.has_semantic(&element.semantic, element.index))
                 else {
                     continue;
                 };
                 match formats(seen_as(element.format, input.component)) {
-                    [.., FLOAT] => call!(glVertexAttribFormat(location, element.format.lanes, FLOAT, 0_u8, offset)),
-                    [.., ty] => call!(glVertexAttribIFormat(location, element.format.lanes, ty, offset)),
+                    [.., FLOAT] => call!(glVertexAttribFormat(
+                        location,
+                        element.format.lanes,
+                        FLOAT,
+                        0_u8,
+                        offset
+                    )),
+                    [.., ty] => {
+                        call!(glVertexAttribIFormat(location, element.format.lanes, ty, offset))
+                    }
                 }
                 call!(glVertexAttribBinding(location, element.slot));
                 call!(glEnableVertexAttribArray(location));
             }
             for (slot, stride) in (0..).zip(strides).filter(|(_, stride)| *stride != 0) {
                 // A shader cannot tell OpenGL's first vertex from its own number, so the buffers start there instead.
-                let (name, start) =
-                    (self.stored(Key { kind: Kind::Vertices, slot })?.name, call.state.first[0] * stride);
+                let (name, start) = (
+                    self.stored(Key { kind: Kind::Vertices, slot })?.name,
+                    call.state.first[0] * stride,
+                );
                 call!(glBindVertexBuffer(slot, name, start as usize, stride));
             }
         }
@@ -141,14 +191,17 @@ impl OpenGl {
         let state = call.state;
         self.set_targets(call);
         self.set_vertices(call)?;
-        [DEPTH_TEST, SAMPLE_MASK, PROGRAM_POINT_SIZE, SEAMLESS_CUBES].into_iter().for_each(|it| switch(it, true));
+        [DEPTH_TEST, SAMPLE_MASK, PROGRAM_POINT_SIZE, SEAMLESS_CUBES]
+            .into_iter()
+            .for_each(|it| switch(it, true));
         switch(BLEND, state.dual_source);
         let last = call
             .shaders
             .iter()
             .rfind(|it| it.interface.stage != Stage::Pixel)
             .map_or(&[][..], |it| &it.interface.outputs);
-        let own = last.iter().filter(|it| it.system_value == Some(dxshift::SystemValue::ClipDistance));
+        let own =
+            last.iter().filter(|it| it.system_value == Some(dxshift::SystemValue::ClipDistance));
         let distances = own.map(dxshift::Varying::lanes).sum::<usize>() + state.clip_planes.len();
         (0..8).for_each(|plane| switch(CLIP_DISTANCE + plane, (plane as usize) < distances));
         // SAFETY: the arguments have the types of OpenGL's parameters, and none is a pointer.
@@ -185,7 +238,13 @@ impl OpenGl {
             if !state.captures.is_empty() {
                 call!(glBeginTransformFeedback(captured_primitive(call, draw)));
             }
-            call!(glDrawArraysInstancedBaseInstance(mode, 0, draw.vertices, draw.instances, state.first[1]));
+            call!(glDrawArraysInstancedBaseInstance(
+                mode,
+                0,
+                draw.vertices,
+                draw.instances,
+                state.first[1]
+            ));
             if !state.captures.is_empty() {
                 call!(glEndTransformFeedback());
             }

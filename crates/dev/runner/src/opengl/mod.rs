@@ -34,19 +34,30 @@ fn program(shaders: &[Shader]) -> Result<u32> {
         let program = call!(glCreateProgram() -> u32);
         for shader in shaders {
             let kinds = [0x8b30_u32, 0x8b31, 0x8dd9, 0x8e88, 0x8e87, 0x91b9];
-            let kind = *kinds.get(shader.interface.stage as usize).context("OpenGL has no such stage")?;
+            let kind =
+                *kinds.get(shader.interface.stage as usize).context("OpenGL has no such stage")?;
             let (name, text) = (call!(glCreateShader(kind) -> u32), &shader.output.bytes);
             call!(glShaderSource(name, 1, [text.as_ptr()].as_ptr(), [text.len() as i32].as_ptr()));
             call!(glCompileShader(name));
             call!(glAttachShader(program, name));
             if log[0] == 0 {
-                call!(glGetShaderInfoLog(name, log.len() as i32, null_mut::<i32>(), log.as_mut_ptr()));
+                call!(glGetShaderInfoLog(
+                    name,
+                    log.len() as i32,
+                    null_mut::<i32>(),
+                    log.as_mut_ptr()
+                ));
             }
         }
         call!(glLinkProgram(program));
         call!(glGetProgramiv(program, LINK_STATUS, &raw mut is_linked));
         if log[0] == 0 {
-            call!(glGetProgramInfoLog(program, log.len() as i32, null_mut::<i32>(), log.as_mut_ptr()));
+            call!(glGetProgramInfoLog(
+                program,
+                log.len() as i32,
+                null_mut::<i32>(),
+                log.as_mut_ptr()
+            ));
         }
         let log = String::from_utf8_lossy(&log).replace('\0', "");
         if log.contains("error: extension `") {
@@ -73,11 +84,21 @@ impl OpenGl {
     /// What the file does not provide is unbound.
     fn bind(&self, call: &Call, shader: &Shader, placement: &Placement, step: u32, uniforms: u32) {
         let (register, point) = (placement.register, placement.slot.binding + step);
-        let stored = self.resources.get(&Key { kind: Kind::of(register.class), slot: register.index + step });
-        let declared = shader.interface.resources.iter().find(|it| it.register == register && it.kind.has_texels());
-        let format =
-            stored.zip(declared).map(|(stored, declared)| seen_as(stored.description.format, declared.component));
-        let (name, view) = (stored.map(|it| it.name), stored.zip(format).map_or(0, |(it, format)| it.view(format)));
+        let stored = self
+            .resources
+            .get(&Key { kind: Kind::of(register.class), slot: register.index + step });
+        let declared = shader
+            .interface
+            .resources
+            .iter()
+            .find(|it| it.register == register && it.kind.has_texels());
+        let format = stored
+            .zip(declared)
+            .map(|(stored, declared)| seen_as(stored.description.format, declared.component));
+        let (name, view) = (
+            stored.map(|it| it.name),
+            stored.zip(format).map_or(0, |(it, format)| it.view(format)),
+        );
         // SAFETY: all arguments are integers.
         unsafe {
             match placement.descriptor {
@@ -88,13 +109,19 @@ impl OpenGl {
                     call!(glBindBufferBase(SHADER_STORAGE_BUFFER, point, name.unwrap_or(0)))
                 }
                 DescriptorKind::StorageImage | DescriptorKind::StorageTexelBuffer => {
-                    let [internal, ..] = formats(format.unwrap_or(Format { lanes: 1, number: Number::Uint }));
+                    let [internal, ..] =
+                        formats(format.unwrap_or(Format { lanes: 1, number: Number::Uint }));
                     call!(glBindImageTexture(point, view, 0, 1_u8, 0, READ_WRITE, internal));
                 }
                 _ => {
-                    let sampler = placement.sampler.and_then(|sampler| call.state.samplers.get(&sampler.index));
+                    let sampler = placement
+                        .sampler
+                        .and_then(|sampler| call.state.samplers.get(&sampler.index));
                     call!(glBindTextureUnit(point, view));
-                    call!(glBindSampler(point, resources::sampler(sampler.copied().unwrap_or_default())));
+                    call!(glBindSampler(
+                        point,
+                        resources::sampler(sampler.copied().unwrap_or_default())
+                    ));
                 }
             }
         }
@@ -114,7 +141,8 @@ impl Backend for OpenGl {
     fn clear(&mut self, key: Key, value: [f32; 4]) -> Result<()> {
         let stored = self.stored(key)?;
         let [_, format, ty] = formats(stored.description.format);
-        let texel = value.map(|lane| if ty == resources::FLOAT { lane.to_bits() } else { lane as i32 as u32 });
+        let texel = value
+            .map(|lane| if ty == resources::FLOAT { lane.to_bits() } else { lane as i32 as u32 });
         // SAFETY: a texel has at most four words.
         unsafe { call!(glClearTexImage(stored.name, 0, format, ty, texel.as_ptr())) };
         check()
@@ -153,11 +181,14 @@ impl Backend for OpenGl {
     }
 
     fn run(&mut self, call: &Call) -> Result<()> {
-        let words: Vec<u8> = call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let (program, uniforms) = (program(call.shaders)?, resources::buffer(&words, CONSTANT_BUFFER_BYTES));
+        let words: Vec<u8> =
+            call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let (program, uniforms) =
+            (program(call.shaders)?, resources::buffer(&words, CONSTANT_BUFFER_BYTES));
         for shader in call.shaders {
             for placement in &shader.output.placements.descriptors {
-                (0..placement.count.unwrap_or(1)).for_each(|step| self.bind(call, shader, placement, step, uniforms));
+                (0..placement.count.unwrap_or(1))
+                    .for_each(|step| self.bind(call, shader, placement, step, uniforms));
             }
         }
         // SAFETY: all arguments are integers.
@@ -178,16 +209,29 @@ impl Backend for OpenGl {
     fn read(&mut self, key: Key) -> Result<Vec<u8>> {
         let stored = self.stored(key)?;
         let (resource, mut size) = (&stored.description, 0_i32);
-        let ([_, format, ty], mut content) = (formats(resource.format), vec![0_u8; resource.size_of(0).1]);
+        let ([_, format, ty], mut content) =
+            (formats(resource.format), vec![0_u8; resource.size_of(0).1]);
         // SAFETY: the content has the size that is passed.
         unsafe {
             if resource.shape == Shape::Buffer {
                 call!(glGetNamedBufferParameteriv(stored.name, BUFFER_SIZE, &raw mut size));
                 content.resize(size as usize, 0);
-                call!(glGetNamedBufferSubData(stored.name, 0_usize, content.len(), content.as_mut_ptr()));
+                call!(glGetNamedBufferSubData(
+                    stored.name,
+                    0_usize,
+                    content.len(),
+                    content.as_mut_ptr()
+                ));
             } else {
                 let name = if resource.samples > 1 { draw::resolve(stored)? } else { stored.name };
-                call!(glGetTextureImage(name, 0, format, ty, content.len() as i32, content.as_mut_ptr()));
+                call!(glGetTextureImage(
+                    name,
+                    0,
+                    format,
+                    ty,
+                    content.len() as i32,
+                    content.as_mut_ptr()
+                ));
             }
         }
         check().map(|()| content)

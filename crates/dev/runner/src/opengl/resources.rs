@@ -43,7 +43,10 @@ impl Resource {
     /// The size of a level, whose layers count as depth, and its bytes.
     pub(super) fn size_of(&self, level: u32) -> ([u32; 3], usize) {
         let [width, height, depth] = self.extent.map(|extent| (extent >> level).max(1));
-        ([width, height, depth * self.layers], (4 * self.format.lanes * width * height * depth * self.layers) as usize)
+        (
+            [width, height, depth * self.layers],
+            (4 * self.format.lanes * width * height * depth * self.layers) as usize,
+        )
     }
 }
 
@@ -60,7 +63,8 @@ pub(super) fn buffer(data: &[u8], size: usize) -> u32 {
 }
 
 pub(super) fn store(resource: &Resource) -> Result<Stored> {
-    let (description, [internal, format, ty], mut name) = (resource.clone(), formats(resource.format), 0_u32);
+    let (description, [internal, format, ty], mut name) =
+        (resource.clone(), formats(resource.format), 0_u32);
     let ([width, height, depth], bytes) = resource.size_of(0);
     if resource.shape == Shape::Buffer {
         return Ok(Stored {
@@ -73,9 +77,18 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
         call!(glCreateTextures(resource.target(), 1, &raw mut name));
         match resource.shape {
             Shape::Plain if resource.samples > 1 => {
-                call!(glTextureStorage2DMultisample(name, resource.samples, internal, width, height, 1_u8))
+                call!(glTextureStorage2DMultisample(
+                    name,
+                    resource.samples,
+                    internal,
+                    width,
+                    height,
+                    1_u8
+                ))
             }
-            Shape::Plain | Shape::Cube => call!(glTextureStorage2D(name, resource.levels, internal, width, height)),
+            Shape::Plain | Shape::Cube => {
+                call!(glTextureStorage2D(name, resource.levels, internal, width, height))
+            }
             Shape::Array | Shape::Volume | Shape::CubeArray => {
                 call!(glTextureStorage3D(name, resource.levels, internal, width, height, depth))
             }
@@ -87,10 +100,32 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
             let content: Vec<u8> = rest.by_ref().take(bytes).collect();
             match resource.shape {
                 Shape::Plain => {
-                    call!(glTextureSubImage2D(name, level, 0, 0, width, height, format, ty, content.as_ptr()))
+                    call!(glTextureSubImage2D(
+                        name,
+                        level,
+                        0,
+                        0,
+                        width,
+                        height,
+                        format,
+                        ty,
+                        content.as_ptr()
+                    ))
                 }
                 _ => {
-                    call!(glTextureSubImage3D(name, level, 0, 0, 0, width, height, depth, format, ty, content.as_ptr()))
+                    call!(glTextureSubImage3D(
+                        name,
+                        level,
+                        0,
+                        0,
+                        0,
+                        width,
+                        height,
+                        depth,
+                        format,
+                        ty,
+                        content.as_ptr()
+                    ))
                 }
             }
         }
@@ -135,13 +170,16 @@ pub(super) fn sampler(sampler: Sampler) -> u32 {
         Address::Border => 0x812d,
     });
     let filters = [(0x2801, 0x2700 + min + 2 * mip), (0x2800, 0x2600 + mag)];
-    let comparison = sampler.comparison.map(|compare| [(0x884c, 0x884e), (0x884d, 0x200 + compare as u32)]);
+    let comparison =
+        sampler.comparison.map(|compare| [(0x884c, 0x884e), (0x884d, 0x200 + compare as u32)]);
     let mut name = 0_u32;
     // SAFETY: each key takes one integer.
     unsafe {
         call!(glCreateSamplers(1, &raw mut name));
-        for (key, value) in
-            filters.into_iter().chain([(0x2802, u), (0x2803, v), (0x8072, w)]).chain(comparison.into_iter().flatten())
+        for (key, value) in filters
+            .into_iter()
+            .chain([(0x2802, u), (0x2803, v), (0x8072, w)])
+            .chain(comparison.into_iter().flatten())
         {
             call!(glSamplerParameteri(name, key, value));
         }

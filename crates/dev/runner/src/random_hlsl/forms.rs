@@ -29,11 +29,31 @@ pub(super) const WITH_DOUBLES: u8 = 6;
 const FORMS: &[(&[Base], u8, &str)] = {
     use Base::*;
     &[
-        (&[Int, Uint, Float], 3, "($t + $t); ($t - $t); (-$t); min($t, $t); max($t, $t); (@)$b; ($t + $t1); ($t * $b)"),
-        (&[Int, Uint, Float, Bool], 3, "PICK($b, $t, $t); ((bool)$b1 ? $t : $t); (@)$t1; (@)($t4).wzxy"),
-        (&[Int, Uint], 4, "($t * $t); ($t ^ $t); ($t & $t); ($t | $t); (~$t); ($t << $u); ($t >> $u); ($t >> $i)"),
-        (&[Int, Uint], 4, "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 63); ($t & ~4080 | $t << 4 & 4080)"),
-        (&[Int, Uint], 4, "($t / ($t & ~3 | 2)); ($t % ($t & ~3 | 2)); ($t / ($k + 1)); ($t % ($k + 1)); ($t * $k)"),
+        (
+            &[Int, Uint, Float],
+            3,
+            "($t + $t); ($t - $t); (-$t); min($t, $t); max($t, $t); (@)$b; ($t + $t1); ($t * $b)",
+        ),
+        (
+            &[Int, Uint, Float, Bool],
+            3,
+            "PICK($b, $t, $t); ((bool)$b1 ? $t : $t); (@)$t1; (@)($t4).wzxy",
+        ),
+        (
+            &[Int, Uint],
+            4,
+            "($t * $t); ($t ^ $t); ($t & $t); ($t | $t); (~$t); ($t << $u); ($t >> $u); ($t >> $i)",
+        ),
+        (
+            &[Int, Uint],
+            4,
+            "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 63); ($t & ~4080 | $t << 4 & 4080)",
+        ),
+        (
+            &[Int, Uint],
+            4,
+            "($t / ($t & ~3 | 2)); ($t % ($t & ~3 | 2)); ($t / ($k + 1)); ($t % ($k + 1)); ($t * $k)",
+        ),
         (
             &[Int, Uint],
             4,
@@ -45,7 +65,11 @@ const FORMS: &[(&[Base], u8, &str)] = {
             4,
             "(@)$u; (@)$f; asint($u); asint($s + 33); abs($i >> 1); sign($i); sign($f); ($i % -($k + 2)); ($i / -4)",
         ),
-        (&[Uint], 4, "(@)$i; (@)abs($f); asuint($i); asuint($s - 33); ($i + $u); ($u / ($i | 1)); min($u, (@)$i)"),
+        (
+            &[Uint],
+            4,
+            "(@)$i; (@)abs($f); asuint($i); asuint($s - 33); ($i + $u); ($u / ($i | 1)); min($u, (@)$i)",
+        ),
         (
             &[Uint],
             5,
@@ -76,11 +100,23 @@ const FORMS: &[(&[Base], u8, &str)] = {
             3,
             "(@)determinant(float2x2($s4)); (@)mul(float2x2($s4), float2x2($s4))._m10_m01_m11_m00; (@)(int#)$f",
         ),
-        (&[Float], 3, "reflect($s, (@)$b); floor(exp2(floor(clamp($f, 0, 5))) + 0.5); floor(sqrt(abs($s)) + 0.01)"),
+        (
+            &[Float],
+            3,
+            "reflect($s, (@)$b); floor(exp2(floor(clamp($f, 0, 5))) + 0.5); floor(sqrt(abs($s)) + 0.01)",
+        ),
         (&[Float], 4, "round($f); ($s % 2); (@)($i % 200); (@)($u >> 24); ($s + ($i >> 26))"),
-        (&[Float], WITH_DOUBLES, "(@)((double#)$s * (double#)$s - (double#)$f); (@)max((double#)$f, abs((double#)$s))"),
+        (
+            &[Float],
+            WITH_DOUBLES,
+            "(@)((double#)$s * (double#)$s - (double#)$f); (@)max((double#)$f, abs((double#)$s))",
+        ),
         (&[Float], WITH_DOUBLES, "(@)PICK(((double#)$f < (double#)$s), (double#)$s, -(double#)$f)"),
-        (&[Int], WITH_DOUBLES, "(@)((double#)$i / 4); (@)fma((double#)$s, (double#)$s, (double#)($u >> 4))"),
+        (
+            &[Int],
+            WITH_DOUBLES,
+            "(@)((double#)$i / 4); (@)fma((double#)$s, (double#)$s, (double#)($u >> 4))",
+        ),
         (&[Float], 5, "f16tof32(f32tof16($s))"),
         (
             &[Bool],
@@ -92,8 +128,16 @@ const FORMS: &[(&[Base], u8, &str)] = {
             3,
             "(!$b); BOTH($b, $b); EITHER($b, $b); ($b != $b); ($b == $b); (@)any($b3); (@)all($b2); (@)any($f2)",
         ),
-        (&[Bool], 4, "($i < $i); ($i >= $i); ($u <= $u); ($u > $u); ($i < $u); ($i < 0); (($u & 3) == 1); (@)($i & 4)"),
-        (&[Bool], 4, "($i % 3 != $i % 2); ($u % 5 > $f); (@)all($u2 & 5); (@)($b ^ $b); (@)($b & $b)"),
+        (
+            &[Bool],
+            4,
+            "($i < $i); ($i >= $i); ($u <= $u); ($u > $u); ($i < $u); ($i < 0); (($u & 3) == 1); (@)($i & 4)",
+        ),
+        (
+            &[Bool],
+            4,
+            "($i % 3 != $i % 2); ($u % 5 > $f); (@)all($u2 & 5); (@)($b ^ $b); (@)($b & $b)",
+        ),
     ]
 };
 

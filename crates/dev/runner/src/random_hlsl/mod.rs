@@ -60,7 +60,9 @@ pub fn program(seed: u64, profile: &str) -> String {
     let (model, is_pixel) = (profile.as_bytes()[3] - b'0', profile.starts_with("ps"));
     let model = if model == 5 && seed % 16 >= 12 { forms::WITH_DOUBLES } else { model };
     let mut generator = Generator { state: seed, model, is_pixel, ..Generator::default() };
-    let mut out = [forms::MACROS, GLOBALS, if model < 4 { FLOATS } else { INTEGERS }, statements::RECORD].concat();
+    let mut out =
+        [forms::MACROS, GLOBALS, if model < 4 { FLOATS } else { INTEGERS }, statements::RECORD]
+            .concat();
     generator.add("floats[?4]", Base::Float, 4, false);
     generator.add("table[?3]", Base::Float, 2, false);
     generator.add("flags", Base::Bool, 3, true);

@@ -46,25 +46,32 @@ pub struct Report {
 }
 
 fn sources(steps: &[Step]) -> impl Iterator<Item = &Source> {
-    steps.iter().flat_map(|step| if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] })
+    steps.iter().flat_map(|step| {
+        if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] }
+    })
 }
 
 fn sources_mut(steps: &mut [Step]) -> impl Iterator<Item = &mut Source> {
-    steps
-        .iter_mut()
-        .flat_map(|step| if let Action::Run(sources, ..) = &mut step.action { &mut sources[..] } else { &mut [] })
+    steps.iter_mut().flat_map(|step| {
+        if let Action::Run(sources, ..) = &mut step.action { &mut sources[..] } else { &mut [] }
+    })
 }
 
 fn is_refusal(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref()
-        .is_some_and(|it: &dxshift::Error| matches!(it.kind(), ErrorKind::Unsupported | ErrorKind::Limit))
+    error.downcast_ref().is_some_and(|it: &dxshift::Error| {
+        matches!(it.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
+    })
 }
 
 fn difference(found: &[u32], expected: &[u32]) -> Option<String> {
     let mut places = (0..expected.len()).filter(|&at| found[at] != expected[at]);
     let at = places.next()?;
-    Some(format!("word {at} is {:#x} and not {:#x}; {} more differ", found[at], expected[at], places.count()))
+    Some(format!(
+        "word {at} is {:#x} and not {:#x}; {} more differ",
+        found[at],
+        expected[at],
+        places.count()
+    ))
 }
 
 impl Trial {
@@ -77,16 +84,23 @@ impl Trial {
     /// A program that has the interface of the random ones.
     pub fn of(source: String, profile: &'static str) -> Result<Self> {
         let (major, is_pixel) = (profile.as_bytes()[3] - b'0', profile.starts_with("ps"));
-        let uniforms: String =
-            (0..16).map(|at| format!("uniform {at} float {}\n", 0.37 * f64::from(at * at) + 0.06)).collect();
+        let uniforms: String = (0..16)
+            .map(|at| format!("uniform {at} float {}\n", 0.37 * f64::from(at * at) + 0.06))
+            .collect();
         let script = match is_pixel {
-            true => format!("{PIXEL}[pixel shader]\n{source}[test]\n{uniforms}clear rtv 0 99 99 99 99\ndraw quad\n"),
+            true => format!(
+                "{PIXEL}[pixel shader]\n{source}[test]\n{uniforms}clear rtv 0 99 99 99 99\ndraw quad\n"
+            ),
             false => {
-                format!("{COMPUTE}{}\n[compute shader]\n{source}[test]\n{uniforms}dispatch 1 1 1\n", "0 ".repeat(128))
+                format!(
+                    "{COMPUTE}{}\n[compute shader]\n{source}[test]\n{uniforms}dispatch 1 1 1\n",
+                    "0 ".repeat(128)
+                )
             }
         };
         // A line that starts with a bracket would start a section.
-        let script = script.replace(&source, &format!(" {}\n", source.trim_end().replace('\n', "\n ")));
+        let script =
+            script.replace(&source, &format!(" {}\n", source.trim_end().replace('\n', "\n ")));
         let steps = |major: u8| {
             let script = script.replace("SHIFT", if major < 4 { "0.125" } else { "0" });
             plan(&format!("[require]\nshader model >= {major}.0\n{script}"), major)
@@ -102,16 +116,27 @@ impl Trial {
             ("dxshift's bytecode", Compiler::Dxshift, steps(major)?),
             ("the source", Compiler::Dxshift, direct),
         ];
-        let origins = origins.into_iter().map(|(name, compiler, steps)| Origin { name, compiler, steps }).collect();
+        let origins = origins
+            .into_iter()
+            .map(|(name, compiler, steps)| Origin { name, compiler, steps })
+            .collect();
         Ok(Self { source, profile, origins })
     }
 
     /// Runs Microsoft's compilers on these programs, in batches; with `on_device` also on dxshift's HLSL for them.
     pub fn precompile(trials: &[Self], on_device: bool) -> Result<()> {
         let origins = || trials.iter().flat_map(|trial| &trial.origins);
-        precompile(origins().filter(|it| it.compiler == Compiler::Microsoft).flat_map(|it| sources(&it.steps)))?;
+        precompile(
+            origins()
+                .filter(|it| it.compiler == Compiler::Microsoft)
+                .flat_map(|it| sources(&it.steps)),
+        )?;
         let hlsl = |compiler: Compiler, source| {
-            let output = dxshift::translate(&compiler.compile(source).ok()?, Format::Hlsl, &Options::default());
+            let output = dxshift::translate(
+                &compiler.compile(source).ok()?,
+                Format::Hlsl,
+                &Options::default(),
+            );
             String::from_utf8(output.ok()?.bytes).ok()
         };
         let all = origins()
@@ -130,32 +155,46 @@ impl Trial {
             let expected = match origin.run(None, None) {
                 Ok(words) => words,
                 Err(error) => {
-                    let is_rejected = sources(&origin.steps).any(|it| is_microsoft && compiler.compile(it).is_err());
+                    let is_rejected = sources(&origin.steps)
+                        .any(|it| is_microsoft && compiler.compile(it).is_err());
                     let is_remark = is_rejected || is_refusal(&error) && self.profile == "ps_3_0";
                     // A compiler's warnings come before its error.
                     let message = format!("{error:#}");
                     let message = &message[message.find("error").unwrap_or(0)..];
-                    if is_remark { &mut report.remarks } else { &mut report.faults }.push(format!("{name}: {message}"));
+                    if is_remark { &mut report.remarks } else { &mut report.faults }
+                        .push(format!("{name}: {message}"));
                     continue;
                 }
             };
-            let differences: Option<Vec<_>> = microsoft.iter().map(|it| difference(&expected, it)).collect();
+            let differences: Option<Vec<_>> =
+                microsoft.iter().map(|it| difference(&expected, it)).collect();
             match differences.as_ref().and_then(|all| all.last()) {
-                Some(why) if is_microsoft => report.remarks.push(format!("{name} disagrees with FXC: {why}")),
-                Some(why) => report.faults.push(format!("{name} disagrees with Microsoft's compilers: {why}")),
+                Some(why) if is_microsoft => {
+                    report.remarks.push(format!("{name} disagrees with FXC: {why}"))
+                }
+                Some(why) => report
+                    .faults
+                    .push(format!("{name} disagrees with Microsoft's compilers: {why}")),
                 None if microsoft.is_empty() => {}
                 None => report.agreed += 1,
             }
             if is_microsoft {
                 microsoft.push(expected.clone());
-            } else if microsoft.len() == 2 && microsoft[0] != microsoft[1] && microsoft.contains(&expected) {
-                report
-                    .remarks
-                    .push(format!("{name} sides with {}", if microsoft[0] == expected { "FXC" } else { "DXC" }));
+            } else if microsoft.len() == 2
+                && microsoft[0] != microsoft[1]
+                && microsoft.contains(&expected)
+            {
+                report.remarks.push(format!(
+                    "{name} sides with {}",
+                    if microsoft[0] == expected { "FXC" } else { "DXC" }
+                ));
             }
             let on_cpu = [Dxbc, Dxil, D3dbc].map(|via| (Some(via), false));
-            let on_device =
-                [Dxbc, Dxil, D3dbc, Hlsl, Glsl, Wgsl].map(Some).into_iter().chain([None]).map(|via| (via, true));
+            let on_device = [Dxbc, Dxil, D3dbc, Hlsl, Glsl, Wgsl]
+                .map(Some)
+                .into_iter()
+                .chain([None])
+                .map(|via| (via, true));
             let has_device = device.is_some();
             for (via, is_on_device) in on_cpu.into_iter().chain(on_device.filter(|_| has_device)) {
                 let is_source = sources(&origin.steps).any(|it| matches!(it.code, Code::Text(..)));
@@ -163,16 +202,26 @@ impl Trial {
                     continue;
                 }
                 let place = if is_on_device { "device" } else { "CPU" };
-                let route = format!("{name} via {} on the {place}", via.map_or("nothing", Format::name));
-                match origin.run(via, device.as_deref_mut().filter(|_| is_on_device).map(|it| it as _)) {
+                let route =
+                    format!("{name} via {} on the {place}", via.map_or("nothing", Format::name));
+                match origin
+                    .run(via, device.as_deref_mut().filter(|_| is_on_device).map(|it| it as _))
+                {
                     Ok(found) => match difference(&found, &expected) {
-                        Some(why) if via == Some(Hlsl) && origin.without_fxc().is_ok_and(|it| it == expected) => report
-                            .remarks
-                            .push(format!("{route}: FXC and dxshift compile that HLSL differently: {why}")),
+                        Some(why)
+                            if via == Some(Hlsl)
+                                && origin.without_fxc().is_ok_and(|it| it == expected) =>
+                        {
+                            report.remarks.push(format!(
+                                "{route}: FXC and dxshift compile that HLSL differently: {why}"
+                            ))
+                        }
                         Some(why) => report.faults.push(format!("{route}: {why}")),
                         None => report.agreed += 1,
                     },
-                    Err(error) if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) => {
+                    Err(error)
+                        if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) =>
+                    {
                         report.remarks.push(format!("{route}: {error:#}"))
                     }
                     Err(error) if matches!(via, Some(D3dbc | Wgsl)) && is_refusal(&error) => {
@@ -192,7 +241,12 @@ impl Origin {
         let mut steps = self.steps.clone();
         for source in sources_mut(&mut steps) {
             let hlsl = String::from_utf8(
-                dxshift::translate(&self.compiler.compile(source)?, Format::Hlsl, &Options::default())?.bytes,
+                dxshift::translate(
+                    &self.compiler.compile(source)?,
+                    Format::Hlsl,
+                    &Options::default(),
+                )?
+                .bytes,
             )?;
             source.code = Code::Hlsl(hlsl);
         }
@@ -201,14 +255,27 @@ impl Origin {
 
     /// All that the program writes. Zeros lose their sign, which no format promises.
     fn run(&self, via: Option<Format>, device: Option<&mut dyn Backend>) -> Result<Vec<u32>> {
-        let route =
-            Route { compiler: self.compiler, via, profile: None, variant: device.is_none().then_some(Variant::Cpu) };
-        let (mut cpu, is_pixel) = (Cpu::default(), sources(&self.steps).any(|it| it.stage == Stage::Pixel));
+        let route = Route {
+            compiler: self.compiler,
+            via,
+            profile: None,
+            variant: device.is_none().then_some(Variant::Cpu),
+        };
+        let (mut cpu, is_pixel) =
+            (Cpu::default(), sources(&self.steps).any(|it| it.stage == Stage::Pixel));
         let mut session = Session::new(device.map_or(&mut cpu, |it| it as &mut dyn Backend), route);
         self.steps.iter().for_each(|step| drop(session.step(step)));
-        let bytes = session.finish(if is_pixel { Key::FIRST_TARGET } else { Key { kind: Kind::Writable, slot: 0 } })?;
+        let bytes = session.finish(if is_pixel {
+            Key::FIRST_TARGET
+        } else {
+            Key { kind: Kind::Writable, slot: 0 }
+        })?;
         let word = |bytes: &[u8; 4]| {
-            if is_pixel { (f32::from_le_bytes(*bytes) + 0.0).to_bits() } else { u32::from_le_bytes(*bytes) }
+            if is_pixel {
+                (f32::from_le_bytes(*bytes) + 0.0).to_bits()
+            } else {
+                u32::from_le_bytes(*bytes)
+            }
         };
         Ok(bytes.as_chunks().0.iter().map(word).collect())
     }

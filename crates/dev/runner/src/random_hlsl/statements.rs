@@ -5,20 +5,33 @@ use super::forms::Base;
 use super::values::Variable;
 
 /// The members of `Record`. `Whole` is `int`, or `float` in Shader Model 3.
-pub(super) const RECORD: &str = "struct Record { Whole2 first; float3 rest[2]; row_major float2x2 grid; };\n";
+pub(super) const RECORD: &str =
+    "struct Record { Whole2 first; float3 rest[2]; row_major float2x2 grid; };\n";
 
 impl Generator {
     pub(super) fn whole(&self) -> Base {
         if self.model < 4 { Base::Float } else { Base::Int }
     }
 
-    pub(super) fn add(&mut self, path: impl Into<String>, base: Base, lanes: usize, is_writable: bool) {
+    pub(super) fn add(
+        &mut self,
+        path: impl Into<String>,
+        base: Base,
+        lanes: usize,
+        is_writable: bool,
+    ) {
         self.variables.push(Variable { path: path.into(), base, lanes, is_writable });
     }
 
     fn add_record(&mut self, path: &str) {
-        let members = [("first", self.whole(), 2), ("rest[!2]", Base::Float, 3), ("grid[!2]", Base::Float, 2)];
-        members.into_iter().for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, true));
+        let members = [
+            ("first", self.whole(), 2),
+            ("rest[!2]", Base::Float, 3),
+            ("grid[!2]", Base::Float, 2),
+        ];
+        members
+            .into_iter()
+            .for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, true));
     }
 
     fn name(&mut self) -> String {
@@ -42,14 +55,21 @@ impl Generator {
     }
 
     fn declaration(&mut self) -> String {
-        let (base, lanes, length, name) = (self.base(), 1 + self.below(4), 2 + self.below(3), self.name());
+        let (base, lanes, length, name) =
+            (self.base(), 1 + self.below(4), 2 + self.below(3), self.name());
         let ty = base.name();
         let (declarator, indices, count) = match self.below(9) {
             0 => (format!("{ty}{length}x{lanes} {name}"), format!("[!{length}]"), length),
             1 | 2 => (format!("{ty}{lanes} {name}[{length}]"), format!("[?{length}]"), length),
-            3 => (format!("{ty}{lanes} {name}[2][{length}]"), format!("[?2][?{length}]"), 2 * length),
+            3 => {
+                (format!("{ty}{lanes} {name}[2][{length}]"), format!("[?2][?{length}]"), 2 * length)
+            }
             4 => {
-                let text = format!("Record {name}[2] = {{ {}, {} }};", self.record(), self.some_record(false));
+                let text = format!(
+                    "Record {name}[2] = {{ {}, {} }};",
+                    self.record(),
+                    self.some_record(false)
+                );
                 self.add_record(&format!("{name}[!2]"));
                 return text;
             }
@@ -63,7 +83,8 @@ impl Generator {
     fn assignment(&mut self) -> String {
         let variable = self.variable(|it| it.is_writable);
         let (base, lanes) = (variable.base, 1 + self.below(variable.lanes));
-        let (target, value) = (self.place(&variable, lanes, true, 1), self.storable(base, lanes, 2));
+        let (target, value) =
+            (self.place(&variable, lanes, true, 1), self.storable(base, lanes, 2));
         let forms: &[_] = match base {
             Base::Float | Base::Bool => &["T = V;", "T = V;", "note(V);", "note(T = V);"],
             _ if self.below(2) == 0 => &["T = V;", "T += V;", "T -= V;", "T ^= V;", "note(V);"],
@@ -88,19 +109,26 @@ impl Generator {
     /// Compilers differ where an argument is a global that the function changes too, so none is.
     fn call(&mut self) -> String {
         let (function, whole, name) = (self.below(self.functions), self.whole(), self.name());
-        let changed =
-            self.variable(|it| it.path.starts_with(['a', 'v']) && it.is_writable && (it.base, it.lanes) == (whole, 4));
-        let arguments = [self.place(&changed, 4, true, 0), self.some_record(false), self.small(2, 1)].join(", ");
+        let changed = self.variable(|it| {
+            it.path.starts_with(['a', 'v']) && it.is_writable && (it.base, it.lanes) == (whole, 4)
+        });
+        let arguments =
+            [self.place(&changed, 4, true, 0), self.some_record(false), self.small(2, 1)]
+                .join(", ");
         self.calls += 1;
         self.add(name.clone(), Base::Float, 2, true);
-        format!("float2 {name}; {{ Whole2 result = f{function}({arguments}, {name}); note(result); }}")
+        format!(
+            "float2 {name}; {{ Whole2 result = f{function}({arguments}, {name}); note(result); }}"
+        )
     }
 
     fn repetition(&mut self, depth: usize) -> String {
         let (counter, most, known) = (self.name(), 1 + self.below(4), self.variables.len());
         let (limit, attribute) = match self.below(2) {
             0 => (most.to_string(), self.pick(&["", "[unroll]", "[loop]"])),
-            _ => (format!("(int)min(abs({}), {most})", self.small(1, 0)), self.pick(&["", "[loop]"])),
+            _ => {
+                (format!("(int)min(abs({}), {most})", self.small(1, 0)), self.pick(&["", "[loop]"]))
+            }
         };
         self.add(format!("((Whole){counter})"), self.whole(), 1, false);
         self.loops += 1;
@@ -112,7 +140,9 @@ impl Generator {
             0..=2 => format!("{attribute} for ({start}; {counter} < {end}; {counter}++) {body}"),
             3 => format!("{start}; {attribute} while ({counter}++ < {end}) {body}"),
             4 => format!("{start}; {attribute} do {body} while (++{counter} < {end});"),
-            _ => format!("{start}; [loop] for (;;) {{ note({counter}); if (++{counter} > {end}) break; {body} }}"),
+            _ => format!(
+                "{start}; [loop] for (;;) {{ note({counter}); if (++{counter} > {end}) break; {body} }}"
+            ),
         };
         format!("int {end} = {limit}; {text}")
     }
@@ -132,8 +162,12 @@ impl Generator {
     fn leaving(&mut self) -> String {
         let may_return = !self.is_in_looped_switch && (self.loops == 0 || self.model >= 4);
         let jump = match self.below(4) {
-            0 | 1 if self.loops > 0 && !self.is_in_looped_switch => self.pick(&["break", "continue"]).into(),
-            2 if self.is_pixel && self.below(4) == 0 => return format!("if ({} > 6) discard;", self.small(1, 0)),
+            0 | 1 if self.loops > 0 && !self.is_in_looped_switch => {
+                self.pick(&["break", "continue"]).into()
+            }
+            2 if self.is_pixel && self.below(4) == 0 => {
+                return format!("if ({} > 6) discard;", self.small(1, 0));
+            }
             _ if may_return => format!("return {}", self.storable(self.whole(), 2, 1)),
             _ => "break".into(),
         };
@@ -147,11 +181,17 @@ impl Generator {
             2 | 3 if self.functions > 0 && self.calls < 2 && self.loops < 2 => self.call(),
             4 => self.leaving(),
             5 if self.loops > 0 => self.leaving(),
-            6 if self.below(2) == 0 => format!("{} = {};", self.some_record(true), self.some_record(false)),
+            6 if self.below(2) == 0 => {
+                format!("{} = {};", self.some_record(true), self.some_record(false))
+            }
             10..=12 => {
                 let (attribute, test) = (self.pick(&["", "", "[branch] "]), self.test(2));
                 let text = format!("{attribute}if ({test}) {}", self.block(depth - 1));
-                if self.below(2) == 0 { format!("{text} else {}", self.block(depth - 1)) } else { text }
+                if self.below(2) == 0 {
+                    format!("{text} else {}", self.block(depth - 1))
+                } else {
+                    text
+                }
             }
             13 if self.model >= 4 => self.selection(depth - 1),
             14..=16 if self.loops < 2 => self.repetition(depth - 1),

@@ -4,7 +4,8 @@ use super::Generator;
 use super::forms::{Base, forms};
 
 /// Integers at which something often goes wrong.
-const EDGES: [u32; 10] = [0, 1, 31, 32, 255, 0xffff, 0x7fff_ffff, 0x8000_0000, 0xffff_fffe, 0xffff_ffff];
+const EDGES: [u32; 10] =
+    [0, 1, 31, 32, 255, 0xffff, 0x7fff_ffff, 0x8000_0000, 0xffff_fffe, 0xffff_ffff];
 
 /// A vector that a name leads to.
 #[derive(Clone)]
@@ -18,7 +19,10 @@ pub(super) struct Variable {
 
 impl Generator {
     pub(super) fn below(&mut self, count: usize) -> usize {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state = self
+            .state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) as usize % count
     }
 
@@ -46,13 +50,18 @@ impl Generator {
         let mut parts = path.split('[');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let Some(length) = part.strip_prefix(['?', '!']).map(|rest| usize::from(rest.as_bytes()[0] - b'0')) else {
+            let Some(length) =
+                part.strip_prefix(['?', '!']).map(|rest| usize::from(rest.as_bytes()[0] - b'0'))
+            else {
                 text += &format!("[{part}");
                 continue;
             };
-            let may_compute = depth > 0 && !(is_target && (self.model < 4 || part.starts_with('!')));
+            let may_compute =
+                depth > 0 && !(is_target && (self.model < 4 || part.starts_with('!')));
             let index = match may_compute && self.below(2) == 0 {
-                true if self.model < 4 => format!("(int)clamp({}, 0, {})", self.small(1, 0), length - 1),
+                true if self.model < 4 => {
+                    format!("(int)clamp({}, 0, {})", self.small(1, 0), length - 1)
+                }
                 true => format!("(uint){} % {length}", self.value(Base::Uint, 1, depth - 1)),
                 false => self.below(length).to_string(),
             };
@@ -62,11 +71,22 @@ impl Generator {
     }
 
     /// Some lanes of a variable. Those of a target are all different.
-    pub(super) fn place(&mut self, variable: &Variable, lanes: usize, is_target: bool, depth: usize) -> String {
+    pub(super) fn place(
+        &mut self,
+        variable: &Variable,
+        lanes: usize,
+        is_target: bool,
+        depth: usize,
+    ) -> String {
         if lanes == 1 && variable.lanes > 1 && self.below(4) == 0 {
-            return self.element(&format!("{}[!{}]", variable.path, variable.lanes), is_target, depth);
+            return self.element(
+                &format!("{}[!{}]", variable.path, variable.lanes),
+                is_target,
+                depth,
+            );
         }
-        let (text, mut letters) = (self.element(&variable.path, is_target, depth), vec!['x', 'y', 'z', 'w']);
+        let (text, mut letters) =
+            (self.element(&variable.path, is_target, depth), vec!['x', 'y', 'z', 'w']);
         letters.truncate(variable.lanes);
         let letter = |_| {
             let at = self.below(letters.len());
@@ -78,7 +98,9 @@ impl Generator {
     fn literal(&mut self, base: Base) -> String {
         match base {
             Base::Bool => self.pick(&["false", "true"]).into(),
-            Base::Float if self.below(2) == 0 => self.pick(&["0.0", "1.0", "-1.0", "0.5", "2.0"]).into(),
+            Base::Float if self.below(2) == 0 => {
+                self.pick(&["0.0", "1.0", "-1.0", "0.5", "2.0"]).into()
+            }
             Base::Float => format!("{:?}", self.below(65) as f32 / 4.0 - 8.0),
             _ if self.below(3) == 0 => format!("{:#x}u", self.pick(&EDGES)),
             _ => (self.below(20) as i32 - if base == Base::Int { 8 } else { 0 }).to_string(),
@@ -118,7 +140,8 @@ impl Generator {
             }
             _ => {}
         }
-        let mut form = self.pick(&forms(base, self.model)).replace('@', &ty).replace('#', &lanes.to_string());
+        let mut form =
+            self.pick(&forms(base, self.model)).replace('@', &ty).replace('#', &lanes.to_string());
         for name in ["PICK", "BOTH", "EITHER"].into_iter().filter(|_| lanes == 1) {
             form = form.replace(name, &format!("{name}1"));
         }

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use dxshift::{Capture, Model, Stage};
 use std::collections::BTreeMap;
 
-const QUAD_SHADER: &str = "float4 main(float4 position : position) : sv_position { return position; }\n";
+const QUAD_SHADER: &str =
+    "float4 main(float4 position : position) : sv_position { return position; }\n";
 const UNWRITTEN_UNIFORM: u32 = 0x7f7f_7f7f;
 
 /// A comparison. The order is Vulkan's.
@@ -136,21 +137,36 @@ impl Planner {
         let action = if words.take("draw") {
             let draw = self.draw(line, words)?;
             self.ensure_target(line);
-            let mut stages: Vec<_> =
-                self.shaders.keys().copied().filter(|stage| stage.pipeline_order().is_some()).collect();
+            let mut stages: Vec<_> = self
+                .shaders
+                .keys()
+                .copied()
+                .filter(|stage| stage.pipeline_order().is_some())
+                .collect();
             stages.sort_by_key(|stage| stage.pipeline_order());
             self.run(&stages, model, Work::Draw(draw))?
         } else if words.take("dispatch mesh") {
             self.ensure_target(line);
             let mut stages = vec![Stage::Amplification, Stage::Mesh, Stage::Pixel];
             stages.retain(|stage| self.shaders.contains_key(stage));
-            self.run(&stages, model, Work::Dispatch([words.number()?, words.number()?, words.number()?]))?
+            self.run(
+                &stages,
+                model,
+                Work::Dispatch([words.number()?, words.number()?, words.number()?]),
+            )?
         } else if words.take("dispatch") {
-            self.run(&[Stage::Compute], model, Work::Dispatch([words.number()?, words.number()?, words.number()?]))?
+            self.run(
+                &[Stage::Compute],
+                model,
+                Work::Dispatch([words.number()?, words.number()?, words.number()?]),
+            )?
         } else if words.take("clear") {
             let key = Key::parse(words)?;
             self.ensure_target(line);
-            Action::Clear(key, if key.kind == Kind::Depth { [words.float()?; 4] } else { words.floats()? })
+            Action::Clear(
+                key,
+                if key.kind == Kind::Depth { [words.float()?; 4] } else { words.floats()? },
+            )
         } else if words.take("copy") {
             Action::Copy(Key::parse(words)?, Key::parse(words)?)
         } else if words.take("probe") {
@@ -170,10 +186,18 @@ impl Planner {
 
     fn run(&self, stages: &[Stage], model: Model, work: Work) -> Result<Action> {
         let source = |&stage: &Stage| {
-            let code = self.shaders.get(&stage).with_context(|| format!("there is no {stage} shader"))?.clone();
+            let code = self
+                .shaders
+                .get(&stage)
+                .with_context(|| format!("there is no {stage} shader"))?
+                .clone();
             Ok(Source { stage, model, code, options: self.options })
         };
-        Ok(Action::Run(stages.iter().map(source).collect::<Result<_>>()?, Box::new(self.state.clone()), work))
+        Ok(Action::Run(
+            stages.iter().map(source).collect::<Result<_>>()?,
+            Box::new(self.state.clone()),
+            work,
+        ))
     }
 
     fn draw(&mut self, line: usize, words: &mut Words) -> Result<Draw> {
@@ -216,26 +240,36 @@ impl State {
             "sample" if words.take("mask") => self.sample_mask = Some(words.number()?),
             "viewport" => {
                 let (index, area) = (words.number()?, words.list(Words::float)?);
-                self.viewports.insert(index, area.try_into().ok().context("a viewport has four numbers")?);
+                self.viewports
+                    .insert(index, area.try_into().ok().context("a viewport has four numbers")?);
             }
             "first" => {
-                self.first =
-                    [words.expect("vertex").and(words.number())?, words.expect("instance").and(words.number())?]
+                self.first = [
+                    words.expect("vertex").and(words.number())?,
+                    words.expect("instance").and(words.number())?,
+                ]
             }
             "dual-source" => self.dual_source = words.one_of(&on_or_off)?,
             "views" => self.views = words.number()?,
             "link" => self.link = words.one_of(&on_or_off)?,
             "capture" if words.take("off") => self.captures.clear(),
             "capture" => {
-                let (buffer, stream, semantic) =
-                    (Key::parse(words)?.slot as u8, words.number()? as u8, Some(words.word().into()));
-                let (index, first_lane, lanes) = (words.number()?, words.number()? as u8, words.number()? as u8);
+                let (buffer, stream, semantic) = (
+                    Key::parse(words)?.slot as u8,
+                    words.number()? as u8,
+                    Some(words.word().into()),
+                );
+                let (index, first_lane, lanes) =
+                    (words.number()?, words.number()? as u8, words.number()? as u8);
                 self.captures.push(Capture { stream, semantic, index, first_lane, lanes, buffer });
             }
             "alpha" if words.take("test") => {
-                self.alpha_test = (Compare::parse(words)?, if words.has_number() { words.float()? } else { 0.0 });
+                self.alpha_test =
+                    (Compare::parse(words)?, if words.has_number() { words.float()? } else { 0.0 });
             }
-            "shade" if words.take("mode") => self.flat_shading = words.one_of(&[("flat", true), ("linear", false)])?,
+            "shade" if words.take("mode") => {
+                self.flat_shading = words.one_of(&[("flat", true), ("linear", false)])?
+            }
             "clip-plane" => {
                 let index = words.number()?;
                 if words.take("disable") {
@@ -250,9 +284,12 @@ impl State {
             "float-mode" => self.d3d9.float_mode = words.word().parse()?,
             "texture" => {
                 let sampler = self.d3d9.samplers.entry(words.number()?).or_default();
-                (sampler.dimension, sampler.projected) = (Some(words.word().parse()?), words.take("projected"));
+                (sampler.dimension, sampler.projected) =
+                    (Some(words.word().parse()?), words.take("projected"));
             }
-            "parameter" => drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?)),
+            "parameter" => {
+                drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?))
+            }
             "fog" => self.fog(words)?,
             unknown => anyhow::bail!("the command {unknown:?} is unknown"),
         }
@@ -261,8 +298,9 @@ impl State {
 
     fn fog(&mut self, words: &mut Words) -> Result<()> {
         let mode = words.word();
-        self.fog_is_orthographic =
-            words.one_of(&[("ortho", true), ("non-ortho", false)]).unwrap_or(self.fog_is_orthographic);
+        self.fog_is_orthographic = words
+            .one_of(&[("ortho", true), ("non-ortho", false)])
+            .unwrap_or(self.fog_is_orthographic);
         self.fog = match mode {
             "disable" => None,
             "none" => Some(Fog::Vertex),
@@ -276,9 +314,11 @@ impl State {
 
     fn uniform(&mut self, words: &mut Words) -> Result<()> {
         let (offset, ty) = (words.number()? as usize, words.word());
-        let types = ["float", "int", "uint", "float4", "int4", "uint4", "double2", "int64_t2", "uint64_t2"];
+        let types =
+            ["float", "int", "uint", "float4", "int4", "uint4", "double2", "int64_t2", "uint64_t2"];
         ensure!(types.contains(&ty), "the type {ty:?} is unknown");
-        let (count, width) = if ty.ends_with('2') { (2, 2) } else { (if ty.ends_with('4') { 4 } else { 1 }, 1) };
+        let (count, width) =
+            if ty.ends_with('2') { (2, 2) } else { (if ty.ends_with('4') { 4 } else { 1 }, 1) };
         let end = (offset + count * width).next_multiple_of(4);
         self.uniforms.resize(self.uniforms.len().max(end), UNWRITTEN_UNIFORM);
         for slot in self.uniforms[offset..].chunks_mut(width).take(count) {

@@ -100,7 +100,9 @@ struct Section<'a> {
 
 fn sections(text: &str) -> Result<Vec<Section<'_>>> {
     let mut sections: Vec<Section> = Vec::new();
-    for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.is_empty() && !text.starts_with('%')) {
+    for (line, text) in
+        (1..).zip(text.lines()).filter(|(_, text)| !text.is_empty() && !text.starts_with('%'))
+    {
         match (text.strip_prefix('['), sections.last_mut()) {
             (Some(header), _) => sections.push(Section { line, header, body: Vec::new() }),
             (None, Some(section)) => section.body.push((line, text)),
@@ -114,17 +116,24 @@ impl Section<'_> {
     /// Runs `parse` on each line that is not blank.
     fn each_line(&self, mut parse: impl FnMut(usize, &mut Words) -> Result<()>) -> Result<()> {
         let mut lines = self.body.iter().filter(|(_, text)| !text.trim().is_empty());
-        lines
-            .try_for_each(|&(line, text)| parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}")))
+        lines.try_for_each(|&(line, text)| {
+            parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}"))
+        })
     }
 
     fn code(&self, qualifiers: &Qualifiers) -> Result<Code> {
         if !qualifiers.is_hex() {
             let text = self.body.iter().flat_map(|(_, text)| [text, "\n"]).collect();
-            return Ok(if qualifiers.is_assembly() { Code::Assembly(text) } else { Code::Hlsl(text) });
+            return Ok(if qualifiers.is_assembly() {
+                Code::Assembly(text)
+            } else {
+                Code::Hlsl(text)
+            });
         }
-        let words =
-            self.body.iter().flat_map(|(_, text)| text.split('%').next().unwrap_or_default().split_whitespace());
+        let words = self
+            .body
+            .iter()
+            .flat_map(|(_, text)| text.split('%').next().unwrap_or_default().split_whitespace());
         let words = words.map(|word| u32::from_str_radix(word, 16).map(u32::to_le_bytes));
         Ok(Code::Bytecode(words.collect::<Result<Vec<_>, _>>()?.concat()))
     }
@@ -159,7 +168,9 @@ pub fn plan(text: &str, major: u8) -> Result<Vec<Step>> {
         steps: Vec::new(),
     };
     for section in sections(text)? {
-        planner.section(&section).with_context(|| format!("the section at line {}", section.line))?;
+        planner
+            .section(&section)
+            .with_context(|| format!("the section at line {}", section.line))?;
     }
     Ok(planner.steps)
 }
@@ -169,13 +180,17 @@ impl Planner {
         let mut header = Words(section.header);
         let stage = Stage::ALL.iter().find(|stage| header.take(&format!("{stage} shader")));
         if stage.is_some() || header.take("effect") {
-            let language = header.one_of(&["wgsl", "glslang", "glsl", "listing"].map(|name| (name, name))).ok();
+            let language = header
+                .one_of(&["wgsl", "glslang", "glsl", "listing"].map(|name| (name, name)))
+                .ok();
             let qualifiers = Qualifiers::parse(&mut header)?;
             self.rejected = MODELS.into_iter().filter(|&model| qualifiers.rejects(model)).collect();
             if let Some(&stage) = stage {
                 let code = match (language, section.code(&qualifiers)?) {
                     (Some("glslang"), Code::Hlsl(text)) => Code::Glslang(text),
-                    (Some("listing"), Code::Hlsl(text)) => Code::Bytecode(dxshift::assemble(text.as_bytes(), None)?),
+                    (Some("listing"), Code::Hlsl(text)) => {
+                        Code::Bytecode(dxshift::assemble(text.as_bytes(), None)?)
+                    }
                     (Some(name), Code::Hlsl(text)) => Code::Text(name.parse()?, text),
                     (_, code) => code,
                 };
@@ -183,14 +198,17 @@ impl Planner {
             }
         } else if header.take("require") {
             let Requirements { models, options } = Requirements::parse(section)?;
-            (self.model, self.options) = (models.into_iter().find(|model| self.pass.contains(model)), options);
+            (self.model, self.options) =
+                (models.into_iter().find(|model| self.pass.contains(model)), options);
         } else if header.take("sampler") {
             let mut sampler = Sampler::default();
             section.each_line(|_, words| sampler.parse_line(words))?;
             self.state.samplers.insert(header.number()?, sampler);
         } else if header.take("input layout") {
             self.state.layout.clear();
-            section.each_line(|_, words| Attribute::parse(words).map(|attribute| self.state.layout.push(attribute)))?;
+            section.each_line(|_, words| {
+                Attribute::parse(words).map(|attribute| self.state.layout.push(attribute))
+            })?;
         } else if header.take("test") {
             if let Some(model) = self.model.filter(|model| !self.rejected.contains(model)) {
                 section.each_line(|line, words| self.command(line, words, model))?;
@@ -246,7 +264,8 @@ impl Requirements {
             } else if words.take("options:") {
                 words.take("none");
                 options.row_major = words.take("row-major").then_some(true);
-                options.row_major = if words.take("column-major") { Some(false) } else { options.row_major };
+                options.row_major =
+                    if words.take("column-major") { Some(false) } else { options.row_major };
                 options.backward_compatible = words.take("backcompat");
                 options.unbounded_arrays = words.take("unbounded-descriptor-arrays");
             } else if words.take("native-16-bit") {

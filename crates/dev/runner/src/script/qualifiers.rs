@@ -17,11 +17,30 @@ pub(super) const MODELS: [Model; 10] = [
     Model::new(6, 6),
     Model::new(6, 8),
 ];
-const NAMES: [&str; 9] =
-    ["d3dbc-asm", "fail", "notimpl", "if", "todo", "bug", "d3dbc-hex", "dxbc-tpf-hex", "dxbc-dxil-hex"];
+const NAMES: [&str; 9] = [
+    "d3dbc-asm",
+    "fail",
+    "notimpl",
+    "if",
+    "todo",
+    "bug",
+    "d3dbc-hex",
+    "dxbc-tpf-hex",
+    "dxbc-dxil-hex",
+];
 /// None of these is ever set, which is the strictest reading of a file.
-const TAGS: [&str; 10] =
-    ["vulkan", "d3d12", "opengl", "glsl", "msl", "warp", "llvmpipe", "mvk", "mvk<1.2.11", "mesa<23.3"];
+const TAGS: [&str; 10] = [
+    "vulkan",
+    "d3d12",
+    "opengl",
+    "glsl",
+    "msl",
+    "warp",
+    "llvmpipe",
+    "mvk",
+    "mvk<1.2.11",
+    "mesa<23.3",
+];
 
 pub(super) fn model(text: &str) -> Result<Model> {
     let (major, minor) = text.split_once('.').unwrap_or((text, "0"));
@@ -38,7 +57,9 @@ fn holds(condition: &str, current: Model) -> Result<bool> {
         _ if TAGS.contains(&term.trim_start_matches('!')) => Ok(term.starts_with('!')),
         _ => bail!("the tag {term:?} is unknown"),
     };
-    let group = |group: &str| group.split('&').try_fold(true, |all, text| anyhow::Ok(all & term(text.trim())?));
+    let group = |group: &str| {
+        group.split('&').try_fold(true, |all, text| anyhow::Ok(all & term(text.trim())?))
+    };
     condition.split('|').try_fold(false, |any, text| Ok(any | group(text)?))
 }
 
@@ -49,8 +70,10 @@ impl Qualifiers {
             let mut models = MODELS.to_vec();
             if let Some(rest) = words.0.strip_prefix('(') {
                 let (condition, rest) = rest.split_once(')').context("a condition does not end")?;
-                let verdicts = MODELS.iter().map(|&model| Ok(holds(condition, model)?.then_some(model)));
-                (models, words.0) = (verdicts.filter_map(Result::transpose).collect::<Result<_>>()?, rest);
+                let verdicts =
+                    MODELS.iter().map(|&model| Ok(holds(condition, model)?.then_some(model)));
+                (models, words.0) =
+                    (verdicts.filter_map(Result::transpose).collect::<Result<_>>()?, rest);
             }
             found.push((name, models));
         }
@@ -59,7 +82,9 @@ impl Qualifiers {
 
     /// Whether Microsoft's compiler rejects the shader.
     pub fn rejects(&self, model: Model) -> bool {
-        self.0.iter().any(|(name, models)| matches!(*name, "fail" | "notimpl") && models.contains(&model))
+        self.0
+            .iter()
+            .any(|(name, models)| matches!(*name, "fail" | "notimpl") && models.contains(&model))
     }
 
     /// Whether the command runs.

@@ -144,7 +144,15 @@ impl Resource {
             Format { lanes: 4, number: Number::Float }
         };
         let shape = if kind == Kind::Vertices { Shape::Buffer } else { Shape::Plain };
-        Self { shape, format, extent: [640, 480, 1], layers: 1, levels: 1, samples: 1, data: Vec::new() }
+        Self {
+            shape,
+            format,
+            extent: [640, 480, 1],
+            layers: 1,
+            levels: 1,
+            samples: 1,
+            data: Vec::new(),
+        }
     }
 
     pub(super) fn parse_line(&mut self, words: &mut Words) -> Result<()> {
@@ -158,16 +166,29 @@ impl Resource {
             self.levels = words.number()?;
         } else if words.take("size") {
             let items = words.list(|words| Ok(words.word()))?;
-            let numbers = items.iter().skip(1).map(|item| Words(item).number()).collect::<Result<Vec<_>>>()?;
-            (self.shape, self.extent, self.layers, self.samples) = match (items.first().copied(), &numbers[..]) {
-                (Some("2d"), &[width, height]) => (Shape::Plain, [width, height, 1], 1, 1),
-                (Some("2darray"), &[width, height, layers]) => (Shape::Array, [width, height, 1], layers, 1),
-                (Some("2dms"), &[samples, width, height]) => (Shape::Plain, [width, height, 1], 1, samples),
-                (Some("3d"), &[width, height, depth]) => (Shape::Volume, [width, height, depth], 1, 1),
-                (Some("cube"), &[width]) => (Shape::Cube, [width, width, 1], 6, 1),
-                (Some("buffer" | "raw_buffer" | "counter_buffer"), &[length]) => (Shape::Buffer, [length, 1, 1], 1, 1),
-                _ => bail!("the size {items:?} is unknown"),
-            };
+            let numbers = items
+                .iter()
+                .skip(1)
+                .map(|item| Words(item).number())
+                .collect::<Result<Vec<_>>>()?;
+            (self.shape, self.extent, self.layers, self.samples) =
+                match (items.first().copied(), &numbers[..]) {
+                    (Some("2d"), &[width, height]) => (Shape::Plain, [width, height, 1], 1, 1),
+                    (Some("2darray"), &[width, height, layers]) => {
+                        (Shape::Array, [width, height, 1], layers, 1)
+                    }
+                    (Some("2dms"), &[samples, width, height]) => {
+                        (Shape::Plain, [width, height, 1], 1, samples)
+                    }
+                    (Some("3d"), &[width, height, depth]) => {
+                        (Shape::Volume, [width, height, depth], 1, 1)
+                    }
+                    (Some("cube"), &[width]) => (Shape::Cube, [width, width, 1], 6, 1),
+                    (Some("buffer" | "raw_buffer" | "counter_buffer"), &[length]) => {
+                        (Shape::Buffer, [length, 1, 1], 1, 1)
+                    }
+                    _ => bail!("the size {items:?} is unknown"),
+                };
         } else {
             while words.has_number() {
                 let is_float = Words(words.0).word().contains('.');
@@ -177,7 +198,11 @@ impl Resource {
                     words.number()?.to_le_bytes()
                 });
             }
-            anyhow::ensure!(words.0.trim().is_empty() || words.take("%"), "{:?} is not data", words.0);
+            anyhow::ensure!(
+                words.0.trim().is_empty() || words.take("%"),
+                "{:?} is not data",
+                words.0
+            );
         }
         Ok(())
     }
@@ -250,7 +275,13 @@ pub struct Attribute {
 
 impl Attribute {
     pub(super) fn parse(words: &mut Words) -> Result<Self> {
-        let (slot, format, semantic) = (words.number()?, Format::parse(words)?, words.word().to_owned());
-        Ok(Self { slot, format, semantic, index: if words.has_number() { words.number()? } else { 0 } })
+        let (slot, format, semantic) =
+            (words.number()?, Format::parse(words)?, words.word().to_owned());
+        Ok(Self {
+            slot,
+            format,
+            semantic,
+            index: if words.has_number() { words.number()? } else { 0 },
+        })
     }
 }

@@ -30,10 +30,17 @@ pub struct Verdict {
 
 /// The models below 6.0 at which a section's verdict is known to hold for Microsoft's compiler.
 fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stage>) -> Vec<Model> {
-    let mut chosen: Vec<_> =
-        allowed.first().copied().filter(|&lowest| !qualifiers.rejects(lowest)).into_iter().collect();
+    let mut chosen: Vec<_> = allowed
+        .first()
+        .copied()
+        .filter(|&lowest| !qualifiers.rejects(lowest))
+        .into_iter()
+        .collect();
     chosen.extend(
-        MODELS[..8].windows(2).filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1])).flatten(),
+        MODELS[..8]
+            .windows(2)
+            .filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1]))
+            .flatten(),
     );
     for range in [1, 2] {
         if chosen.iter().all(|model| model.major / 2 != range) {
@@ -45,7 +52,11 @@ fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stag
         Some(Stage::Hull | Stage::Domain) => 5,
         _ => 4,
     };
-    allowed.iter().copied().filter(|model| chosen.contains(model) && (lowest..6).contains(&model.major)).collect()
+    allowed
+        .iter()
+        .copied()
+        .filter(|model| chosen.contains(model) && (lowest..6).contains(&model.major))
+        .collect()
 }
 
 /// The verdicts of a file below Shader Model 6.
@@ -54,21 +65,30 @@ pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
         (Requirements { models: MODELS.to_vec(), options: CompileOptions::default() }, Vec::new());
     for section in sections(text)? {
         let (mut header, line) = (Words(section.header), section.line);
-        let stage = Stage::ALL.iter().copied().find(|stage| header.take(&format!("{stage} shader")));
+        let stage =
+            Stage::ALL.iter().copied().find(|stage| header.take(&format!("{stage} shader")));
         let is_preprocessed = header.take("preproc");
         if header.take("require") {
             required = Requirements::parse(&section)?;
         } else if stage.is_some() || is_preprocessed || header.take("effect") {
             let qualifiers = Qualifiers::parse(&mut header)?;
-            let (Code::Hlsl(source), true) = (section.code(&qualifiers)?, header.take("]")) else { continue };
-            let verdict =
-                |check, model| Verdict { line, source: source.clone(), check, is_accepted: !qualifiers.rejects(model) };
+            let (Code::Hlsl(source), true) = (section.code(&qualifiers)?, header.take("]")) else {
+                continue;
+            };
+            let verdict = |check, model| Verdict {
+                line,
+                source: source.clone(),
+                check,
+                is_accepted: !qualifiers.rejects(model),
+            };
             if is_preprocessed {
                 verdicts.push(verdict(Check::Preprocess, MODELS[0]));
                 continue;
             }
             let models = checked_models(&required.models, &qualifiers, stage).into_iter();
-            verdicts.extend(models.map(|model| verdict(Check::Compile(stage, model, required.options), model)));
+            verdicts.extend(
+                models.map(|model| verdict(Check::Compile(stage, model, required.options), model)),
+            );
         }
     }
     Ok(verdicts)

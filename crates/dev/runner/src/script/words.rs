@@ -22,14 +22,17 @@ impl<'a> Words<'a> {
     /// The meaning of the first of these keywords that comes next.
     pub fn one_of<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
         let found = choices.iter().find(|(keyword, _)| self.take(keyword));
-        found.map(|&(_, meaning)| meaning).ok_or_else(|| anyhow!("{:?} is unknown here", self.0.trim()))
+        found
+            .map(|&(_, meaning)| meaning)
+            .ok_or_else(|| anyhow!("{:?} is unknown here", self.0.trim()))
     }
 
     /// The text up to the next blank or punctuation; a comma before it is passed over.
     pub fn word(&mut self) -> &'a str {
         let text = self.0.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
-        let (word, rest) =
-            text.split_at(text.find(|c: char| c.is_whitespace() || "(),;]".contains(c)).unwrap_or(text.len()));
+        let (word, rest) = text.split_at(
+            text.find(|c: char| c.is_whitespace() || "(),;]".contains(c)).unwrap_or(text.len()),
+        );
         self.0 = rest;
         word
     }
@@ -57,8 +60,11 @@ impl<'a> Words<'a> {
     /// A number as C reads a float, rounded once to the type asked for.
     pub fn float<F: std::str::FromStr>(&mut self) -> Result<F> {
         let is_hex = Words(self.0).word().contains("0x");
-        let text = if is_hex { (self.integer()? as i64).to_string() } else { self.word().to_owned() };
-        text.parse().or_else(|_| text.trim_end_matches('f').parse()).map_err(|_| anyhow!("{text:?} is not a number"))
+        let text =
+            if is_hex { (self.integer()? as i64).to_string() } else { self.word().to_owned() };
+        text.parse()
+            .or_else(|_| text.trim_end_matches('f').parse())
+            .map_err(|_| anyhow!("{text:?} is not a number"))
     }
 
     pub fn floats<const N: usize>(&mut self) -> Result<[f32; N]> {

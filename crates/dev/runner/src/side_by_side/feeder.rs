@@ -8,7 +8,8 @@ use dxshift::{Bindings, Location, Model, Side, Stage, SystemValue};
 use dxshift_ir::{Builder, Op, Scalar, Value, eval};
 
 /// One triangle that covers the target, with some perspective.
-const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.25, 1.0], [4.5, -1.5, 0.75, 1.5], [-1.25, 3.75, 1.0, 1.25]];
+const CORNERS: [[f32; 4]; 3] =
+    [[-1.0, -1.0, 0.25, 1.0], [4.5, -1.5, 0.75, 1.5], [-1.25, 3.75, 1.0, 1.25]];
 
 /// The values at those corners that give about (u, v, 0, 1).
 const PICTURE: [[f32; 4]; 3] = [[0.0, 0.0, 0.0, 1.0], [2.0, 0.0, 0.0, 1.0], [0.0, 2.0, 0.0, 1.0]];
@@ -16,7 +17,8 @@ const PICTURE: [[f32; 4]; 3] = [[0.0, 0.0, 0.0, 1.0], [2.0, 0.0, 0.0, 1.0], [0.0
 fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
     let (vertex, [first, second, third]) =
         (b.system_value(SystemValue::VertexId), corners.map(|it| b.constants(scalar, &it)));
-    let (is_first, is_second) = (b.binary_bits(Op::IEq, vertex, 0), b.binary_bits(Op::IEq, vertex, 1));
+    let (is_first, is_second) =
+        (b.binary_bits(Op::IEq, vertex, 0), b.binary_bits(Op::IEq, vertex, 1));
     let other = b.select(is_second, second, third);
     b.select(is_first, first, other)
 }
@@ -28,15 +30,28 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -
     (b.module.interface.stage, b.module.interface.model) = (Stage::Vertex, Model::new(5, 0));
     b.begin_function(0);
     let position = b.system_varying(Side::Output, SystemValue::Position);
-    let corner = by_corner(&mut b, Scalar::F32, CORNERS.map(|it| it.map(|lane| lane.to_bits().into()).into()));
+    let corner = by_corner(
+        &mut b,
+        Scalar::F32,
+        CORNERS.map(|it| it.map(|lane| lane.to_bits().into()).into()),
+    );
     b.store_varying(position, 0, corner, Value::NONE);
     for (element, input) in pixel.interface.inputs.iter().enumerate() {
-        let placed = pixel.output.placements.varyings.iter().find(|at| at.side == Side::Input && at.element == element);
-        let is_distance = matches!(input.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+        let placed = pixel
+            .output
+            .placements
+            .varyings
+            .iter()
+            .find(|at| at.side == Side::Input && at.element == element);
+        let is_distance = matches!(
+            input.system_value,
+            Some(SystemValue::ClipDistance | SystemValue::CullDistance)
+        );
         if placed.is_none() && !is_distance {
             continue;
         }
-        let (semantic, index, scalar) = (input.semantic.clone(), input.index, Scalar::from(input.component));
+        let (semantic, index, scalar) =
+            (input.semantic.clone(), input.index, Scalar::from(input.component));
         bindings.locations.extend(placed.map(|at| Location {
             side: Side::Output,
             semantic,
@@ -44,13 +59,23 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -
             location: at.location,
         }));
         let lane = |corner: usize, lane: usize| {
-            let mut seeds = Seeds::new(setting.seed, (input.semantic.to_ascii_lowercase(), index, corner, lane));
+            let mut seeds = Seeds::new(
+                setting.seed,
+                (input.semantic.to_ascii_lowercase(), index, corner, lane),
+            );
             let number = if is_distance { seeds.float().abs() } else { seeds.float() };
             let number = if setting.picture.is_some() { PICTURE[corner][lane] } else { number };
-            if scalar.is_float() { eval::from_float(scalar, number.into()) } else { seeds.word(Some(false)).into() }
+            if scalar.is_float() {
+                eval::from_float(scalar, number.into())
+            } else {
+                seeds.word(Some(false)).into()
+            }
         };
-        let value =
-            by_corner(&mut b, scalar, [0, 1, 2].map(|corner| (0..input.lanes()).map(|at| lane(corner, at)).collect()));
+        let value = by_corner(
+            &mut b,
+            scalar,
+            [0, 1, 2].map(|corner| (0..input.lanes()).map(|at| lane(corner, at)).collect()),
+        );
         let output = b.declare_varying(Side::Output, input.clone().with_used(input.mask));
         b.store_varying(output, 0, value, Value::NONE);
     }

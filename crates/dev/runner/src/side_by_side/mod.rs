@@ -58,7 +58,10 @@ impl<'a> Subject<'a> {
             options.bindings.stream_output.entries = captures.to_vec();
             Ok(dxshift::translate(input, Format::Spirv, &options)?)
         };
-        Ok(Self { interface: dxshift::reflect(input, options)?.interface, translate: Box::new(translate) })
+        Ok(Self {
+            interface: dxshift::reflect(input, options)?.interface,
+            translate: Box::new(translate),
+        })
     }
 
     /// The SPIR-V that dxil-spirv makes under `tools/peers` for a compute or pixel shader with this interface.
@@ -102,12 +105,19 @@ fn distance(words: [u32; 2], is_float: Option<bool>) -> Option<f32> {
     if are_nan {
         Some(0.0)
     } else {
-        Some((a - b).abs()).filter(|it| it.is_finite() && is_float.unwrap_or(looks_float(a) && looks_float(b)))
+        Some((a - b).abs())
+            .filter(|it| it.is_finite() && is_float.unwrap_or(looks_float(a) && looks_float(b)))
     }
 }
 
 impl Comparison {
-    fn add(&mut self, place: &str, reference: &Written, candidate: &[u32], (side, again): (usize, &[&[u32]])) {
+    fn add(
+        &mut self,
+        place: &str,
+        reference: &Written,
+        candidate: &[u32],
+        (side, again): (usize, &[&[u32]]),
+    ) {
         let (lanes, mask) = reference.lanes;
         for at in (0..reference.after.len()).filter(|at| mask >> (at % lanes) & 1 != 0) {
             let words = [reference.after[at], candidate[at]];
@@ -118,7 +128,8 @@ impl Comparison {
                 continue;
             }
             let is_float = seeds::is_float(&reference.declared, at as u32);
-            let (apart, size) = (distance(words, is_float), f32::from_bits(words[0]).abs().max(FLOOR));
+            let (apart, size) =
+                (distance(words, is_float), f32::from_bits(words[0]).abs().max(FLOOR));
             let moves_as_far = |again: &&[u32]| {
                 again[at] != words[side]
                     && match (distance([words[side], again[at]], is_float), apart) {
@@ -131,8 +142,11 @@ impl Comparison {
             } else if again.iter().any(moves_as_far) {
                 self.unstable += 1;
             } else {
-                let [expected, found] = words.map(|word| format!("{word:#x} ({:e})", f32::from_bits(word)));
-                self.first_difference.get_or_insert_with(|| format!("{place}, word {at}: {found} is not {expected}"));
+                let [expected, found] =
+                    words.map(|word| format!("{word:#x} ({:e})", f32::from_bits(word)));
+                self.first_difference.get_or_insert_with(|| {
+                    format!("{place}, word {at}: {found} is not {expected}")
+                });
                 self.different += 1;
             }
         }
@@ -141,7 +155,8 @@ impl Comparison {
 
 /// Whether [`compare`] can run a shader.
 pub fn can_run(interface: &Interface) -> bool {
-    let has_heap = interface.resources.iter().any(|it| it.heap || it.register.space == Register::HEAP_SPACE);
+    let has_heap =
+        interface.resources.iter().any(|it| it.heap || it.register.space == Register::HEAP_SPACE);
     matches!(interface.stage, Stage::Compute | Stage::Pixel | Stage::Vertex)
         && !has_heap
         && !interface.features.contains(Feature::TiledResources)
@@ -149,16 +164,28 @@ pub fn can_run(interface: &Interface) -> bool {
 
 /// Each 32-bit output that a vertex shader writes.
 fn captures(interface: &Interface) -> Vec<Capture> {
-    let written = interface.outputs.iter().filter(|it| interface.stage == Stage::Vertex && it.used & it.mask != 0);
+    let written = interface
+        .outputs
+        .iter()
+        .filter(|it| interface.stage == Stage::Vertex && it.used & it.mask != 0);
     let capture = |output: &dxshift::Varying| {
         let lanes = ((output.used & output.mask) >> output.first_lane()).ilog2() as u8 + 1;
-        Capture { semantic: Some(output.semantic.clone()), index: output.index, lanes, ..Capture::default() }
+        Capture {
+            semantic: Some(output.semantic.clone()),
+            index: output.index,
+            lanes,
+            ..Capture::default()
+        }
     };
     written.filter(|it| dxshift_ir::Scalar::from(it.component).bits() == 32).map(capture).collect()
 }
 
 /// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds of content.
-pub fn compare(backend: &mut dyn Backend, subjects: &[Subject; 2], seeds: std::ops::Range<u64>) -> Result<Comparison> {
+pub fn compare(
+    backend: &mut dyn Backend,
+    subjects: &[Subject; 2],
+    seeds: std::ops::Range<u64>,
+) -> Result<Comparison> {
     compare_across(backend, None, subjects, seeds)
 }
 
@@ -183,13 +210,17 @@ fn compare_across(
         "only compute, pixel and vertex shaders without descriptor heaps or tiled resources can be compared"
     );
     let captures = &captures(reference);
-    let shader =
-        |it: &Subject| anyhow::Ok(Shader { interface: it.interface.clone(), output: (it.translate)(captures)? });
-    let (shaders, mut comparison) = ([shader(&subjects[0])?, shader(&subjects[1])?], Comparison::default());
+    let shader = |it: &Subject| {
+        anyhow::Ok(Shader { interface: it.interface.clone(), output: (it.translate)(captures)? })
+    };
+    let (shaders, mut comparison) =
+        ([shader(&subjects[0])?, shader(&subjects[1])?], Comparison::default());
     let placements = shaders.iter().flat_map(|shader| &shader.output.placements.descriptors);
-    let narrow: &Vec<_> = &placements.filter(|at| at.format.is_some()).map(|at| at.register).collect();
-    let has_halves =
-        [Feature::Native16Bit, Feature::MinimumPrecision].into_iter().any(|it| reference.features.contains(it));
+    let narrow: &Vec<_> =
+        &placements.filter(|at| at.format.is_some()).map(|at| at.register).collect();
+    let has_halves = [Feature::Native16Bit, Feature::MinimumPrecision]
+        .into_iter()
+        .any(|it| reference.features.contains(it));
     // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where the nearest level changes.
     let (blends_levels, moved) = (cpu.is_none(), usize::from(cpu.is_some()));
     // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the infinities that follow.
@@ -209,24 +240,34 @@ fn compare_across(
                 },
             )
         };
-        let (expected, found, mut again) = (run(0, &shaders[0], 0.0)?, run(1, &shaders[1], 0.0)?, Vec::new());
+        let (expected, found, mut again) =
+            (run(0, &shaders[0], 0.0)?, run(1, &shaders[1], 0.0)?, Vec::new());
         let nudges = &NUDGES[..NUDGES.len() - usize::from(!has_halves)];
         let mut nudges = nudges.iter().cycle().take([nudges.len(), ROUGH_RUNS][moved]);
         comparison = loop {
             let mut next = comparison.clone();
             for (name, written) in &expected {
                 let candidate = found.get(name).map_or(&written.before, |it| &it.after);
-                let again: Vec<_> = again.iter().map(|run: &BTreeMap<_, Written>| &run[name].after[..]).collect();
+                let again: Vec<_> =
+                    again.iter().map(|run: &BTreeMap<_, Written>| &run[name].after[..]).collect();
                 next.add(&format!("seed {seed}, {name}"), written, candidate, (moved, &again));
             }
-            let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different) else { break next };
-            let rough = (moved == 1).then(|| Cpu::roughen(&shaders[1], (seed, again.len()))).transpose()?;
+            let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different)
+            else {
+                break next;
+            };
+            let rough =
+                (moved == 1).then(|| Cpu::roughen(&shaders[1], (seed, again.len()))).transpose()?;
             again.push(run(moved, rough.as_ref().unwrap_or(&shaders[0]), nudge)?);
         };
-        for (name, written) in found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)
+        for (name, written) in
+            found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)
         {
-            comparison.first_difference.get_or_insert_with(|| format!("seed {seed}: only the candidate writes {name}"));
-            comparison.different += written.after.iter().zip(&written.before).filter(|(a, b)| a != b).count();
+            comparison
+                .first_difference
+                .get_or_insert_with(|| format!("seed {seed}: only the candidate writes {name}"));
+            comparison.different +=
+                written.after.iter().zip(&written.before).filter(|(a, b)| a != b).count();
         }
     }
     Ok(comparison)

@@ -34,13 +34,17 @@ impl Seeds {
     }
 
     fn next(&mut self) -> u64 {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state = self
+            .state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         self.state >> 40
     }
 
     /// From 0 to 1, or for every third seed from -2 to 2.
     pub fn float(&mut self) -> f32 {
-        let [unit, step] = [self.next(), self.next()].map(|bits| (bits + 1) as f32 / (1 << 24) as f32);
+        let [unit, step] =
+            [self.next(), self.next()].map(|bits| (bits + 1) as f32 / (1 << 24) as f32);
         let exact = if self.seed.number % 3 == 2 { 4.0 * unit - 2.0 } else { unit };
         exact * (1.0 + self.seed.nudge * (2.0 * step - 1.0))
     }
@@ -61,13 +65,19 @@ impl Seeds {
 
 /// Whether the member that holds the byte at `offset` is made of floats.
 fn is_float_at(members: &[Member], offset: u32) -> Option<bool> {
-    let member = members.iter().filter(|member| member.offset <= offset).max_by_key(|member| member.offset)?;
+    let member = members
+        .iter()
+        .filter(|member| member.offset <= offset)
+        .max_by_key(|member| member.offset)?;
     if member.ty.class == TypeClass::Struct {
         let stride = member.size.next_multiple_of(16) / member.ty.elements.max(1);
         let inner = offset - member.offset;
         return is_float_at(&member.ty.members, inner.checked_rem(stride).unwrap_or(inner));
     }
-    Some(matches!(member.ty.base, BaseType::Float | BaseType::Min16Float | BaseType::Min10Float | BaseType::Double))
+    Some(matches!(
+        member.ty.base,
+        BaseType::Float | BaseType::Min16Float | BaseType::Min10Float | BaseType::Double
+    ))
 }
 
 /// Whether a word of a resource is a float, if its declaration tells.
@@ -75,7 +85,11 @@ pub(super) fn is_float(declared: &dxshift::Resource, word: u32) -> Option<bool> 
     if declared.kind.has_texels() {
         return Some(declared.component.is_float());
     }
-    let stride = if declared.kind == ResourceKind::StructuredBuffer { declared.size.max(4) } else { u32::MAX };
+    let stride = if declared.kind == ResourceKind::StructuredBuffer {
+        declared.size.max(4)
+    } else {
+        u32::MAX
+    };
     is_float_at(&declared.layout.as_ref()?.members, 4 * word % stride)
 }
 
@@ -94,11 +108,24 @@ pub(super) fn buffer(format: Format, data: Vec<u8>) -> Resource {
 
 pub(super) fn target(format: Format, extent: u32) -> Resource {
     let data = 0.5_f32.to_le_bytes().repeat((extent * extent * format.lanes) as usize);
-    Resource { shape: Shape::Plain, format, extent: [extent, extent, 1], layers: 1, levels: 1, samples: 1, data }
+    Resource {
+        shape: Shape::Plain,
+        format,
+        extent: [extent, extent, 1],
+        layers: 1,
+        levels: 1,
+        samples: 1,
+        data,
+    }
 }
 
 /// Something to bind to a declaration, with `lanes` lanes in each texel.
-pub(super) fn resource(declared: &dxshift::Resource, lanes: u32, has_levels: bool, mut seeds: Seeds) -> Resource {
+pub(super) fn resource(
+    declared: &dxshift::Resource,
+    lanes: u32,
+    has_levels: bool,
+    mut seeds: Seeds,
+) -> Resource {
     use ResourceKind::*;
     let (kind, format) = (declared.kind, format(lanes, declared.component));
     let (shape, extent, layers) = match kind {
@@ -112,10 +139,14 @@ pub(super) fn resource(declared: &dxshift::Resource, lanes: u32, has_levels: boo
         AccelerationStructure => return buffer(format, seeds.bytes(SCENE_WORDS, |_| Some(true))),
         _ => return buffer(format, seeds.bytes(BUFFER_WORDS, |word| is_float(declared, word))),
     };
-    let levels = if has_levels && kind.has_levels() && !declared.is_writable() { LEVELS } else { 1 };
-    let texels: u32 = (0..levels).map(|level| extent.iter().map(|it| (it >> level).max(1)).product::<u32>()).sum();
+    let levels =
+        if has_levels && kind.has_levels() && !declared.is_writable() { LEVELS } else { 1 };
+    let texels: u32 = (0..levels)
+        .map(|level| extent.iter().map(|it| (it >> level).max(1)).product::<u32>())
+        .sum();
     // Nothing can be copied into a multisampled texture; it is cleared instead.
-    let (samples, words) = if kind.is_multisampled() { (4, 0) } else { (1, texels * layers * lanes) };
+    let (samples, words) =
+        if kind.is_multisampled() { (4, 0) } else { (1, texels * layers * lanes) };
     let data = seeds.bytes(words, |_| Some(declared.component.is_float()));
     Resource { shape, format, extent, layers, levels, samples, data }
 }

@@ -10,7 +10,12 @@ use std::time::Duration;
 /// The best of `runs` times for each, without compiling: first the device's draw, then the bake.
 ///
 /// Both get the same seeded constants and textures of one level, and (u, v, 0, 1) for each input.
-pub fn time_picture(vulkan: &mut Vulkan, input: &[u8], extent: u32, runs: usize) -> Result<[Duration; 2]> {
+pub fn time_picture(
+    vulkan: &mut Vulkan,
+    input: &[u8],
+    extent: u32,
+    runs: usize,
+) -> Result<[Duration; 2]> {
     let options = Options::default();
     let interface = dxshift::reflect(input, &options)?.interface;
     let seed = Seed { number: 0, nudge: 0.0 };
@@ -22,7 +27,10 @@ pub fn time_picture(vulkan: &mut Vulkan, input: &[u8], extent: u32, runs: usize)
         blends_levels: false,
         picture: Some(extent),
     };
-    let shader = Shader { interface: interface.clone(), output: dxshift::translate(input, Format::Spirv, &options)? };
+    let shader = Shader {
+        interface: interface.clone(),
+        output: dxshift::translate(input, Format::Spirv, &options)?,
+    };
     let scene = Trial::prepare(vulkan, &shader, &setting)?;
     let drawn = vulkan.time_draw(&scene.call(), runs)?;
     let mut cpu = Cpu::default();

@@ -2,11 +2,14 @@
 
 use super::seeds::{self, Seed, Seeds};
 use crate::script::{
-    Address, Attribute, Compare, Draw, Format, Key, Kind, Number, Resource, Sampler, State, Topology, Work,
+    Address, Attribute, Compare, Draw, Format, Key, Kind, Number, Resource, Sampler, State,
+    Topology, Work,
 };
 use crate::{Backend, Call, Shader};
 use anyhow::{Context, Result};
-use dxshift::{Capture, ComponentType, Interface, Model, Register, RegisterClass, Side, Stage, SystemValue};
+use dxshift::{
+    Capture, ComponentType, Interface, Model, Register, RegisterClass, Side, Stage, SystemValue,
+};
 use std::collections::BTreeMap;
 
 const GROUPS: [u32; 3] = [2, 2, 1];
@@ -43,7 +46,11 @@ fn words(bytes: &[u8]) -> Vec<u32> {
 }
 
 fn declaration(interface: &Interface, register: Register) -> Option<&dxshift::Resource> {
-    let class = if register.class == RegisterClass::Counter { RegisterClass::UnorderedAccess } else { register.class };
+    let class = if register.class == RegisterClass::Counter {
+        RegisterClass::UnorderedAccess
+    } else {
+        register.class
+    };
     interface.resources.iter().find(|it| {
         let step = register.index.checked_sub(it.register.index);
         (it.register.class, it.register.space) == (class, register.space)
@@ -52,7 +59,8 @@ fn declaration(interface: &Interface, register: Register) -> Option<&dxshift::Re
 }
 
 fn texels(component: ComponentType) -> dxshift::Resource {
-    dxshift::Resource::new(dxshift::ResourceKind::Texture2D, Register::default()).with_component(component)
+    dxshift::Resource::new(dxshift::ResourceKind::Texture2D, Register::default())
+        .with_component(component)
 }
 
 /// A run that is ready.
@@ -65,7 +73,12 @@ pub(super) struct Scene {
 
 impl Scene {
     pub fn call(&self) -> Call<'_> {
-        Call { shaders: &self.shaders, model: Model::new(5, 0), state: &self.state, work: self.work }
+        Call {
+            shaders: &self.shaders,
+            model: Model::new(5, 0),
+            state: &self.state,
+            work: self.work,
+        }
     }
 }
 
@@ -86,16 +99,24 @@ impl Trial<'_> {
         mask: u8,
     ) -> Result<()> {
         let lanes = (resource.format.lanes as usize, mask);
-        self.watched.push((name, key, Written { before: words(&resource.data), after: Vec::new(), declared, lanes }));
+        self.watched.push((
+            name,
+            key,
+            Written { before: words(&resource.data), after: Vec::new(), declared, lanes },
+        ));
         self.backend.create(key, resource)
     }
 
     fn add_sampler(&mut self, interface: &Interface, register: Register) {
-        let comparison = declaration(interface, register).is_some_and(|it| it.comparison).then_some(Compare::Less);
-        let address = [[Address::Wrap, Address::Mirror, Address::Clamp][register.index as usize % 3]; 3];
-        self.state
-            .samplers
-            .insert(register.index, Sampler { linear: [true, true, self.setting.blends_levels], address, comparison });
+        let comparison = declaration(interface, register)
+            .is_some_and(|it| it.comparison)
+            .then_some(Compare::Less);
+        let address =
+            [[Address::Wrap, Address::Mirror, Address::Clamp][register.index as usize % 3]; 3];
+        self.state.samplers.insert(
+            register.index,
+            Sampler { linear: [true, true, self.setting.blends_levels], address, comparison },
+        );
     }
 
     /// The backend knows no spaces, so each descriptor gets a register of its own.
@@ -104,8 +125,12 @@ impl Trial<'_> {
         renumbered.interface.resources.clear();
         for placement in &mut renumbered.output.placements.descriptors {
             let (first, count) = (placement.register, placement.count.unwrap_or(ELEMENTS));
-            let registers = (0..count.min(ELEMENTS)).map(|step| Register { index: first.index + step, ..first });
-            placement.sampler.into_iter().for_each(|sampler| self.add_sampler(&shader.interface, sampler));
+            let registers = (0..count.min(ELEMENTS))
+                .map(|step| Register { index: first.index + step, ..first });
+            placement
+                .sampler
+                .into_iter()
+                .for_each(|sampler| self.add_sampler(&shader.interface, sampler));
             if first.class == RegisterClass::Sampler {
                 registers.for_each(|sampler| self.add_sampler(&shader.interface, sampler));
                 continue;
@@ -116,19 +141,33 @@ impl Trial<'_> {
                     "nothing here fills a descriptor heap"
                 ));
             }
-            let own = declaration(&shader.interface, first).with_context(|| format!("{first} is not declared"))?;
+            let own = declaration(&shader.interface, first)
+                .with_context(|| format!("{first} is not declared"))?;
             let mut declared = declaration(setting.reference, first).unwrap_or(own).clone();
             // Direct3D 9 keeps floats in its first file of constants, whatever their type in the source.
-            let is_legacy = setting.reference.model.major < 4 && first.class == RegisterClass::ConstantBuffer;
+            let is_legacy =
+                setting.reference.model.major < 4 && first.class == RegisterClass::ConstantBuffer;
             if is_legacy || first.class == RegisterClass::Counter {
-                let component =
-                    if is_legacy && first.index == 0 { ComponentType::Float32 } else { ComponentType::Uint32 };
+                let component = if is_legacy && first.index == 0 {
+                    ComponentType::Float32
+                } else {
+                    ComponentType::Uint32
+                };
                 declared = texels(component).with_kind(dxshift::ResourceKind::TypedBuffer);
             }
-            let lanes = if setting.narrow.contains(&first) || first.class == RegisterClass::Counter { 1 } else { 4 };
+            let lanes = if setting.narrow.contains(&first) || first.class == RegisterClass::Counter
+            {
+                1
+            } else {
+                4
+            };
             for (slot, register) in (slot..).zip(registers) {
-                let resource =
-                    seeds::resource(&declared, lanes, setting.picture.is_none(), Seeds::new(setting.seed, register));
+                let resource = seeds::resource(
+                    &declared,
+                    lanes,
+                    setting.picture.is_none(),
+                    Seeds::new(setting.seed, register),
+                );
                 let key = Key { kind: Kind::of(first.class), slot };
                 if key.kind == Kind::Writable && resource.samples == 1 {
                     self.watch(register.to_string(), key, &resource, declared.clone(), 15)?;
@@ -140,7 +179,10 @@ impl Trial<'_> {
                 }
             }
             placement.register = Register::new(first.class, slot);
-            renumbered.interface.resources.push(own.clone().with_register(placement.register).with_count(Some(count)));
+            renumbered
+                .interface
+                .resources
+                .push(own.clone().with_register(placement.register).with_count(Some(count)));
             slot += count;
         }
         Ok(renumbered)
@@ -148,30 +190,49 @@ impl Trial<'_> {
 
     fn add_targets(&mut self) -> Result<()> {
         let extent = self.setting.picture.unwrap_or(seeds::EXTENT);
-        self.backend.create(Key::FIRST_TARGET, &seeds::target(seeds::format(4, ComponentType::Float32), extent))?;
+        self.backend.create(
+            Key::FIRST_TARGET,
+            &seeds::target(seeds::format(4, ComponentType::Float32), extent),
+        )?;
         for output in self.setting.reference.outputs.iter().filter(|output| output.used != 0) {
             let (key, format) = match output.system_value {
-                Some(SystemValue::Target) => {
-                    (Key { kind: Kind::Target, slot: output.index }, seeds::format(4, output.component))
-                }
-                Some(SystemValue::Depth | SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual) => {
+                Some(SystemValue::Target) => (
+                    Key { kind: Kind::Target, slot: output.index },
+                    seeds::format(4, output.component),
+                ),
+                Some(
+                    SystemValue::Depth
+                    | SystemValue::DepthGreaterEqual
+                    | SystemValue::DepthLessEqual,
+                ) => {
                     (Key { kind: Kind::Depth, slot: 0 }, Format { lanes: 1, number: Number::Depth })
                 }
                 _ => continue,
             };
-            self.watch(output.to_string(), key, &seeds::target(format, extent), texels(output.component), output.used)?;
+            self.watch(
+                output.to_string(),
+                key,
+                &seeds::target(format, extent),
+                texels(output.component),
+                output.used,
+            )?;
         }
         Ok(())
     }
 
     fn add_vertices(&mut self, shader: &Shader) -> Result<()> {
-        for (slot, placed) in (0..).zip(shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input)) {
+        for (slot, placed) in
+            (0..).zip(shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input))
+        {
             let input = &shader.interface.inputs[placed.element];
-            let (format, semantic) =
-                (seeds::format(4, input.component), input.semantic.to_ascii_lowercase().to_string());
+            let (format, semantic) = (
+                seeds::format(4, input.component),
+                input.semantic.to_ascii_lowercase().to_string(),
+            );
             let data = Seeds::new(self.setting.seed, (&semantic, input.index))
                 .bytes(4 * VERTICES, |_| Some(input.component.is_float()));
-            self.backend.create(Key { kind: Kind::Vertices, slot }, &seeds::buffer(format, data))?;
+            self.backend
+                .create(Key { kind: Kind::Vertices, slot }, &seeds::buffer(format, data))?;
             self.state.layout.push(Attribute { slot, format, semantic, index: input.index });
         }
         self.state.captures = self.setting.captures.to_vec();
@@ -204,24 +265,46 @@ impl Trial<'_> {
 }
 
 /// Parts the captured vertices into their outputs.
-fn captured(backend: &mut dyn Backend, setting: &Setting, results: &mut BTreeMap<String, Written>) -> Result<()> {
-    let (all, captures) = (words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?), setting.captures);
-    let (stride, mut offset) = (captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>(), 0);
+fn captured(
+    backend: &mut dyn Backend,
+    setting: &Setting,
+    results: &mut BTreeMap<String, Written>,
+) -> Result<()> {
+    let (all, captures) =
+        (words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?), setting.captures);
+    let (stride, mut offset) =
+        (captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>(), 0);
     for capture in captures {
-        let (lanes, semantic) = (usize::from(capture.lanes), capture.semantic.as_deref().unwrap_or_default());
-        let output = setting.reference.outputs.iter().find(|output| output.has_semantic(semantic, capture.index));
+        let (lanes, semantic) =
+            (usize::from(capture.lanes), capture.semantic.as_deref().unwrap_or_default());
+        let output = setting
+            .reference
+            .outputs
+            .iter()
+            .find(|output| output.has_semantic(semantic, capture.index));
         let output = output.context("a capture has no output")?;
-        let after: Vec<_> =
-            all.chunks(stride).take(VERTICES as usize).flat_map(|it| &it[offset..][..lanes]).copied().collect();
+        let after: Vec<_> = all
+            .chunks(stride)
+            .take(VERTICES as usize)
+            .flat_map(|it| &it[offset..][..lanes])
+            .copied()
+            .collect();
         let (before, lanes) = (vec![0; after.len()], (lanes, output.used >> output.first_lane()));
-        results.insert(output.to_string(), Written { before, after, declared: texels(output.component), lanes });
+        results.insert(
+            output.to_string(),
+            Written { before, after, declared: texels(output.component), lanes },
+        );
         offset += lanes.0;
     }
     Ok(())
 }
 
 /// Runs a shader, and gives what it can have written, by name.
-pub(super) fn run(backend: &mut dyn Backend, shader: &Shader, setting: &Setting) -> Result<BTreeMap<String, Written>> {
+pub(super) fn run(
+    backend: &mut dyn Backend,
+    shader: &Shader,
+    setting: &Setting,
+) -> Result<BTreeMap<String, Written>> {
     let scene = Trial::prepare(backend, shader, setting)?;
     backend.run(&scene.call())?;
     let mut results = BTreeMap::new();

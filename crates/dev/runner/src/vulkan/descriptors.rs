@@ -20,11 +20,22 @@ pub(super) struct Bound {
 }
 
 impl Bound {
-    pub unsafe fn record(&self, raw: &ash::Device, commands: vk::CommandBuffer, point: vk::PipelineBindPoint) {
+    pub unsafe fn record(
+        &self,
+        raw: &ash::Device,
+        commands: vk::CommandBuffer,
+        point: vk::PipelineBindPoint,
+    ) {
         // SAFETY: the caller is recording `commands`, and the sets were made for the layout.
         unsafe {
             raw.cmd_bind_descriptor_sets(commands, point, self.layout, 0, &self.sets, &[]);
-            raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::ALL, 0, &self.pushed);
+            raw.cmd_push_constants(
+                commands,
+                self.layout,
+                vk::ShaderStageFlags::ALL,
+                0,
+                &self.pushed,
+            );
         }
     }
 }
@@ -41,24 +52,30 @@ impl Vulkan {
     pub(super) fn bind(&self, call: &Call) -> Result<Bound> {
         let raw = &self.device.raw;
         let placed = || {
-            call.shaders
-                .iter()
-                .flat_map(|shader| shader.output.placements.descriptors.iter().map(move |at| (shader, at)))
+            call.shaders.iter().flat_map(|shader| {
+                shader.output.placements.descriptors.iter().map(move |at| (shader, at))
+            })
         };
         let set_count = placed().map(|(_, at)| at.slot.set + 1).max().unwrap_or(1);
-        let sizes = placed()
-            .map(|(_, at)| binding(at))
-            .map(|it| vk::DescriptorPoolSize { ty: it.descriptor_type, descriptor_count: it.descriptor_count });
+        let sizes = placed().map(|(_, at)| binding(at)).map(|it| vk::DescriptorPoolSize {
+            ty: it.descriptor_type,
+            descriptor_count: it.descriptor_count,
+        });
         let sizes: Vec<_> = sizes.collect();
-        let push_range = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(PUSH_BYTES)];
-        let mut pushed: Vec<u8> = call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let push_range = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::ALL)
+            .size(PUSH_BYTES)];
+        let mut pushed: Vec<u8> =
+            call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
         let uniforms = self.device.buffer(&pushed, CONSTANT_BUFFER_BYTES)?.raw;
         pushed.resize(PUSH_BYTES as usize, 0);
         // SAFETY: the pool is sized for exactly these layouts.
         let bound = unsafe {
             let layout_of = |set| {
-                let bindings: Vec<_> =
-                    placed().filter(|(_, at)| at.slot.set == set).map(|(_, at)| binding(at)).collect();
+                let bindings: Vec<_> = placed()
+                    .filter(|(_, at)| at.slot.set == set)
+                    .map(|(_, at)| binding(at))
+                    .collect();
                 raw.create_descriptor_set_layout(
                     &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
                     None,
@@ -69,10 +86,13 @@ impl Vulkan {
                 &vk::DescriptorPoolCreateInfo::default().max_sets(set_count).pool_sizes(&sizes),
                 None,
             )?;
-            let layout =
-                vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push_range);
+            let layout = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&layouts)
+                .push_constant_ranges(&push_range);
             let sets = raw.allocate_descriptor_sets(
-                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+                &vk::DescriptorSetAllocateInfo::default()
+                    .descriptor_pool(pool)
+                    .set_layouts(&layouts),
             )?;
             Bound { layout: raw.create_pipeline_layout(&layout, None)?, sets, pushed }
         };
@@ -111,7 +131,8 @@ impl Vulkan {
                 .index
                 .checked_sub(resource.register.index)
                 .filter(|_| resource.register.class == register.class);
-            step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX)) && resource.kind.has_texels()
+            step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX))
+                && resource.kind.has_texels()
         });
         let format = stored.map(|stored| match declared {
             Some(declared) => seen_as(stored.description.format, declared.component),
@@ -125,32 +146,46 @@ impl Vulkan {
             Some(Object::Image(_)) => bail!("a texture is bound to {register}, which is a buffer"),
             None => Ok(vk::Buffer::null()),
         };
-        let whole = |buffer| [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
+        let whole =
+            |buffer| [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
         // SAFETY: each write has the kind of info that its descriptor type takes.
         unsafe {
             let update = |write: vk::WriteDescriptorSet| raw.update_descriptor_sets(&[write], &[]);
             match placement.descriptor {
-                DescriptorKind::UniformBuffer if stored.is_none() => update(write.buffer_info(&whole(uniforms))),
+                DescriptorKind::UniformBuffer if stored.is_none() => {
+                    update(write.buffer_info(&whole(uniforms)))
+                }
                 DescriptorKind::AccelerationStructure => {
-                    let scene = stored.map(|stored| self.device.scene(&self.device.read(stored)?)).transpose()?;
+                    let scene = stored
+                        .map(|stored| self.device.scene(&self.device.read(stored)?))
+                        .transpose()?;
                     let scenes = [scene.unwrap_or_default()];
-                    let mut info =
-                        vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&scenes);
+                    let mut info = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                        .acceleration_structures(&scenes);
                     update(write.descriptor_count(1).push_next(&mut info));
                 }
                 DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer => {
                     update(write.buffer_info(&whole(buffer()?)))
                 }
                 DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer => {
-                    let info = vk::BufferViewCreateInfo::default().buffer(buffer()?).range(vk::WHOLE_SIZE);
-                    let view = format.map(|format| raw.create_buffer_view(&info.format(vulkan_format(format)), None));
+                    let info =
+                        vk::BufferViewCreateInfo::default().buffer(buffer()?).range(vk::WHOLE_SIZE);
+                    let view = format.map(|format| {
+                        raw.create_buffer_view(&info.format(vulkan_format(format)), None)
+                    });
                     update(write.texel_buffer_view(&[view.transpose()?.unwrap_or_default()]));
                 }
                 _ => {
                     let is_sampler = register.class == RegisterClass::Sampler;
-                    let sampler = if is_sampler { Some(slot) } else { placement.sampler.map(|sampler| sampler.index) };
+                    let sampler = if is_sampler {
+                        Some(slot)
+                    } else {
+                        placement.sampler.map(|sampler| sampler.index)
+                    };
                     let sampler = self.sampler(
-                        sampler.and_then(|slot| call.state.samplers.get(&slot).copied()).unwrap_or_default(),
+                        sampler
+                            .and_then(|slot| call.state.samplers.get(&slot).copied())
+                            .unwrap_or_default(),
                     )?;
                     let view = stored
                         .zip(format)

@@ -31,47 +31,63 @@ unsafe extern "system" fn note_message(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data for the duration of the call.
     let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default();
-    MESSAGES.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_string_lossy().replace('\n', " "));
+    MESSAGES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(message.to_string_lossy().replace('\n', " "));
     vk::FALSE
 }
 
 unsafe fn create_instance(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-    let (layers, extensions) = ([c"VK_LAYER_KHRONOS_validation".as_ptr()], [ext::debug_utils::NAME.as_ptr()]);
+    let (layers, extensions) =
+        ([c"VK_LAYER_KHRONOS_validation".as_ptr()], [ext::debug_utils::NAME.as_ptr()]);
     let count = usize::from(validate);
-    let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_layer_names(&layers[..count]);
+    let info = vk::InstanceCreateInfo::default()
+        .application_info(&application)
+        .enabled_layer_names(&layers[..count]);
     let messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
         .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
         .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
         .pfn_user_callback(Some(note_message));
     // SAFETY: the create infos are complete and outlive the calls.
     unsafe {
-        let instance = entry.create_instance(&info.enabled_extension_names(&extensions[..count]), None)?;
+        let instance =
+            entry.create_instance(&info.enabled_extension_names(&extensions[..count]), None)?;
         if validate {
-            ext::debug_utils::Instance::new(entry, &instance).create_debug_utils_messenger(&messenger, None)?;
+            ext::debug_utils::Instance::new(entry, &instance)
+                .create_debug_utils_messenger(&messenger, None)?;
         }
         Ok(instance)
     }
 }
 
 /// Turns on every feature of these extensions that the device has.
-unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<ash::Device> {
+unsafe fn create_device(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+) -> Result<ash::Device> {
     // SAFETY: `physical` belongs to `instance`, and each chained struct outlives the calls.
     unsafe {
         let offered = instance.enumerate_device_extension_properties(physical)?;
-        let is_offered = |name: &CStr| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let is_offered = |name: &CStr| {
+            offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+        };
         let mut core = (
             vk::PhysicalDeviceVulkan11Features::default(),
             vk::PhysicalDeviceVulkan12Features::default(),
             vk::PhysicalDeviceVulkan13Features::default(),
         );
-        let mut features =
-            vk::PhysicalDeviceFeatures2::default().push_next(&mut core.0).push_next(&mut core.1).push_next(&mut core.2);
-        let mut names: Vec<_> = [ext::shader_stencil_export::NAME, khr::deferred_host_operations::NAME]
-            .into_iter()
-            .filter(|name| is_offered(name))
-            .map(CStr::as_ptr)
-            .collect();
+        let mut features = vk::PhysicalDeviceFeatures2::default()
+            .push_next(&mut core.0)
+            .push_next(&mut core.1)
+            .push_next(&mut core.2);
+        let mut names: Vec<_> =
+            [ext::shader_stencil_export::NAME, khr::deferred_host_operations::NAME]
+                .into_iter()
+                .filter(|name| is_offered(name))
+                .map(CStr::as_ptr)
+                .collect();
         macro_rules! extensions {
             ($($name:expr => $features:ty,)*) => {$(
                 let mut chained = <$features>::default();
@@ -96,7 +112,9 @@ unsafe fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice) 
         }
         instance.get_physical_device_features2(physical, &mut features);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names);
         Ok(instance.create_device(physical, &info.push_next(&mut features), None)?)
     }
 }
@@ -107,18 +125,24 @@ impl Device {
         unsafe {
             let entry = ash::Entry::load().context("cannot load Vulkan")?;
             let instance = create_instance(&entry, validate).context("cannot start Vulkan")?;
-            let physical = *instance.enumerate_physical_devices()?.first().context("there is no Vulkan device")?;
+            let physical = *instance
+                .enumerate_physical_devices()?
+                .first()
+                .context("there is no Vulkan device")?;
             let raw = create_device(&instance, physical)?;
-            let pool = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
+            let pool = vk::CommandPoolCreateInfo::default()
+                .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
             let pool = raw.create_command_pool(&pool, None)?;
-            let commands = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let commands =
+                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             Ok(Self {
                 feedback: ext::transform_feedback::Device::new(&instance, &raw),
                 mesh: ext::mesh_shader::Device::new(&instance, &raw),
                 scenes: khr::acceleration_structure::Device::new(&instance, &raw),
-                scene_usage: match instance
-                    .get_device_proc_addr(raw.handle(), c"vkCreateAccelerationStructureKHR".as_ptr())
-                {
+                scene_usage: match instance.get_device_proc_addr(
+                    raw.handle(),
+                    c"vkCreateAccelerationStructureKHR".as_ptr(),
+                ) {
                     Some(_) => {
                         vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR
                             | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
@@ -127,7 +151,10 @@ impl Device {
                 },
                 queue: raw.get_device_queue(0, 0),
                 commands: raw.allocate_command_buffers(&commands)?[0],
-                memory_types: instance.get_physical_device_memory_properties(physical).memory_types_as_slice().to_vec(),
+                memory_types: instance
+                    .get_physical_device_memory_properties(physical)
+                    .memory_types_as_slice()
+                    .to_vec(),
                 readback: Default::default(),
                 _entry: entry,
                 raw,
@@ -141,11 +168,15 @@ impl Device {
         properties: vk::MemoryPropertyFlags,
     ) -> Result<vk::DeviceMemory> {
         let fits = |&index: &usize| {
-            needs.memory_type_bits >> index & 1 != 0 && self.memory_types[index].property_flags.contains(properties)
+            needs.memory_type_bits >> index & 1 != 0
+                && self.memory_types[index].property_flags.contains(properties)
         };
         let index = (0..self.memory_types.len()).find(fits).context("no kind of memory fits")?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index as u32);
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index as u32);
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         // SAFETY: the type and the size come from the device.
         Ok(unsafe { self.raw.allocate_memory(&info.push_next(&mut flags), None) }?)
     }
@@ -154,7 +185,8 @@ impl Device {
     pub fn submit(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<()> {
         let (raw, commands) = (&self.raw, [self.commands]);
         let written = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE);
-        let barrier = [written.dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];
+        let barrier =
+            [written.dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];
         let all = vk::PipelineStageFlags::ALL_COMMANDS;
         // SAFETY: the command buffer is idle, because each submission is waited for.
         unsafe {
@@ -170,10 +202,15 @@ impl Device {
                 &[],
             );
             raw.end_command_buffer(self.commands)?;
-            raw.queue_submit(self.queue, &[vk::SubmitInfo::default().command_buffers(&commands)], vk::Fence::null())?;
+            raw.queue_submit(
+                self.queue,
+                &[vk::SubmitInfo::default().command_buffers(&commands)],
+                vk::Fence::null(),
+            )?;
             raw.queue_wait_idle(self.queue)?;
         }
-        let messages = std::mem::take(&mut *MESSAGES.lock().unwrap_or_else(PoisonError::into_inner));
+        let messages =
+            std::mem::take(&mut *MESSAGES.lock().unwrap_or_else(PoisonError::into_inner));
         ensure!(messages.is_empty(), "the validation layer says: {}", messages.join(" "));
         Ok(())
     }

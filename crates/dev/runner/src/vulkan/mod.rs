@@ -64,12 +64,19 @@ impl Backend for Vulkan {
         let bound = self.bind(call)?;
         match call.work {
             Work::Draw(draw) => self.draw(call, &bound, draw, 1).map(drop),
-            Work::Dispatch(groups) if call.shaders[0].interface.stage == dxshift::Stage::Compute => {
+            Work::Dispatch(groups)
+                if call.shaders[0].interface.stage == dxshift::Stage::Compute =>
+            {
                 self.dispatch(call, &bound, groups)
             }
-            Work::Dispatch(_) => {
-                self.draw(call, &bound, Draw { topology: Topology::Triangles, vertices: 0, instances: 0 }, 1).map(drop)
-            }
+            Work::Dispatch(_) => self
+                .draw(
+                    call,
+                    &bound,
+                    Draw { topology: Topology::Triangles, vertices: 0, instances: 0 },
+                    1,
+                )
+                .map(drop),
         }
     }
 

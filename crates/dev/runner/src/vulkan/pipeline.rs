@@ -21,7 +21,8 @@ struct Targets {
     samples: u32,
 }
 
-type VertexInput = (Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>);
+type VertexInput =
+    (Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>);
 
 fn vertex_input(call: &Call) -> Result<VertexInput> {
     let (shader, (mut bindings, mut attributes)) = (&call.shaders[0], VertexInput::default());
@@ -29,9 +30,14 @@ fn vertex_input(call: &Call) -> Result<VertexInput> {
     for element in &call.state.layout {
         let known = bindings.iter().position(|binding| binding.binding == element.slot);
         let index = known.unwrap_or(bindings.len());
-        bindings.extend(known.is_none().then(|| vk::VertexInputBindingDescription::default().binding(element.slot)));
+        bindings.extend(
+            known
+                .is_none()
+                .then(|| vk::VertexInputBindingDescription::default().binding(element.slot)),
+        );
         let mut inputs = placed().map(|at| (at.location, &shader.interface.inputs[at.element]));
-        if let Some((location, input)) = inputs.find(|(_, input)| input.has_semantic(&element.semantic, element.index))
+        if let Some((location, input)) =
+            inputs.find(|(_, input)| input.has_semantic(&element.semantic, element.index))
         {
             let format = vulkan_format(seen_as(element.format, input.component));
             attributes.push(vk::VertexInputAttributeDescription {
@@ -43,8 +49,12 @@ fn vertex_input(call: &Call) -> Result<VertexInput> {
         }
         bindings[index].stride += 4 * element.format.lanes;
     }
-    anyhow::ensure!(attributes.len() == placed().count(), "the input layout lacks an input of the vertex shader");
-    bindings.retain(|binding| attributes.iter().any(|attribute| attribute.binding == binding.binding));
+    anyhow::ensure!(
+        attributes.len() == placed().count(),
+        "the input layout lacks an input of the vertex shader"
+    );
+    bindings
+        .retain(|binding| attributes.iter().any(|attribute| attribute.binding == binding.binding));
     Ok((bindings, attributes))
 }
 
@@ -53,9 +63,20 @@ fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
     let count = call.state.viewports.keys().last().map_or(1, |last| last + 1);
     let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
     let viewport = |index| {
-        let [x, y, width, height] =
-            call.state.viewports.get(&index).copied().unwrap_or([0.0, 0.0, area.width as f32, area.height as f32]);
-        vk::Viewport { x: x + centre, y: y + centre + height, width, height: -height, min_depth: 0.0, max_depth: 1.0 }
+        let [x, y, width, height] = call.state.viewports.get(&index).copied().unwrap_or([
+            0.0,
+            0.0,
+            area.width as f32,
+            area.height as f32,
+        ]);
+        vk::Viewport {
+            x: x + centre,
+            y: y + centre + height,
+            width,
+            height: -height,
+            min_depth: 0.0,
+            max_depth: 1.0,
+        }
     };
     (0..count).map(viewport).collect()
 }
@@ -63,9 +84,9 @@ fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
 /// The pixel shader's output for one target.
 pub(crate) fn colour_output<'a>(call: &Call<'a>, slot: u32) -> Option<&'a dxshift::Varying> {
     let outputs = &call.shaders.last()?.interface.outputs;
-    outputs
-        .iter()
-        .find(|output| output.system_value == Some(SystemValue::Target) && output.index == slot && output.used != 0)
+    outputs.iter().find(|output| {
+        output.system_value == Some(SystemValue::Target) && output.index == slot && output.used != 0
+    })
 }
 
 impl Vulkan {
@@ -83,13 +104,18 @@ impl Vulkan {
         };
         let words: Vec<_> = shader.output.words().collect();
         // SAFETY: the words outlive the call.
-        let module =
-            unsafe { self.device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }?;
+        let module = unsafe {
+            self.device
+                .raw
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
+        }?;
         Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"))
     }
 
     pub(super) fn dispatch(&self, call: &Call, bound: &Bound, [x, y, z]: [u32; 3]) -> Result<()> {
-        let info = [vk::ComputePipelineCreateInfo::default().stage(self.stage(&call.shaders[0])?).layout(bound.layout)];
+        let info = [vk::ComputePipelineCreateInfo::default()
+            .stage(self.stage(&call.shaders[0])?)
+            .layout(bound.layout)];
         // SAFETY: the pipeline and the sets have one layout.
         unsafe {
             let pipeline = self
@@ -111,7 +137,9 @@ impl Vulkan {
             area: vk::Extent2D { width: u32::MAX, height: u32::MAX }.into(),
             ..Targets::default()
         };
-        for (key, stored) in self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth)) {
+        for (key, stored) in
+            self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth))
+        {
             let (resource, extent) = (&stored.description, &mut targets.area.extent);
             (extent.width, extent.height) =
                 (extent.width.min(resource.extent[0]), extent.height.min(resource.extent[1]));
@@ -138,8 +166,10 @@ impl Vulkan {
         targets: &Targets,
         input: &VertexInput,
     ) -> Result<vk::Pipeline> {
-        let (state, stages) =
-            (call.state, call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?);
+        let (state, stages) = (
+            call.state,
+            call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?,
+        );
         let (topology, points) = match draw.topology {
             Topology::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
             Topology::Triangles => (vk::PrimitiveTopology::TRIANGLE_LIST, 1),
@@ -147,7 +177,8 @@ impl Vulkan {
             Topology::Patches(points) => (vk::PrimitiveTopology::PATCH_LIST, points),
         };
         let viewports = viewports(call, targets.area.extent);
-        let (scissors, mask) = (vec![targets.area; viewports.len()], [state.sample_mask.unwrap_or(u32::MAX)]);
+        let (scissors, mask) =
+            (vec![targets.area; viewports.len()], [state.sample_mask.unwrap_or(u32::MAX)]);
         let formats: Vec<_> = targets.colours.iter().map(|&(format, _)| format).collect();
         let blend = |slot| {
             vk::PipelineColorBlendAttachmentState::default()
@@ -179,10 +210,14 @@ impl Vulkan {
             .vertex_binding_descriptions(&input.0)
             .vertex_attribute_descriptions(&input.1);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
-        let tessellation = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
-        let raster =
-            vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
+        let tessellation =
+            vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewports(&viewports)
+            .scissors(&scissors);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .front_face(vk::FrontFace::CLOCKWISE)
+            .line_width(1.0);
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::from_raw(targets.samples))
             .sample_mask(&mask);
@@ -208,23 +243,50 @@ impl Vulkan {
             .map_err(|(_, error)| error)?[0])
     }
 
-    fn buffers(&self, kind: Kind, slots: impl Iterator<Item = u32>) -> Result<Vec<(u32, vk::Buffer)>> {
-        let buffer = |stored: &Stored| if let Object::Buffer(buffer) = stored.object { Some(buffer.raw) } else { None };
+    fn buffers(
+        &self,
+        kind: Kind,
+        slots: impl Iterator<Item = u32>,
+    ) -> Result<Vec<(u32, vk::Buffer)>> {
+        let buffer = |stored: &Stored| {
+            if let Object::Buffer(buffer) = stored.object { Some(buffer.raw) } else { None }
+        };
         slots
-            .map(|slot| Ok((slot, buffer(self.stored(Key { kind, slot })?).context("a texture is used as a buffer")?)))
+            .map(|slot| {
+                Ok((
+                    slot,
+                    buffer(self.stored(Key { kind, slot })?)
+                        .context("a texture is used as a buffer")?,
+                ))
+            })
             .collect()
     }
 
     /// Draws `runs` times with one pipeline, and gives the shortest time.
-    pub(super) fn draw(&self, call: &Call, bound: &Bound, draw: Draw, runs: usize) -> Result<Duration> {
+    pub(super) fn draw(
+        &self,
+        call: &Call,
+        bound: &Bound,
+        draw: Draw,
+        runs: usize,
+    ) -> Result<Duration> {
         let (targets, input) = (self.targets(call)?, vertex_input(call)?);
         let pipeline = self.graphics_pipeline(call, bound, draw, &targets, &input)?;
-        let vertices = self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
-        let captured = self.buffers(Kind::Writable, call.state.captures.iter().map(|capture| capture.buffer.into()))?;
+        let vertices =
+            self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
+        let captured = self.buffers(
+            Kind::Writable,
+            call.state.captures.iter().map(|capture| capture.buffer.into()),
+        )?;
         let attachment = |&(_, view): &(_, _)| {
-            vk::RenderingAttachmentInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL)
+            vk::RenderingAttachmentInfo::default()
+                .image_view(view)
+                .image_layout(vk::ImageLayout::GENERAL)
         };
-        let (colours, depth) = (targets.colours.iter().map(attachment).collect::<Vec<_>>(), attachment(&targets.depth));
+        let (colours, depth) = (
+            targets.colours.iter().map(attachment).collect::<Vec<_>>(),
+            attachment(&targets.depth),
+        );
         let rendering = vk::RenderingInfo::default()
             .render_area(targets.area)
             .layer_count(targets.layers)
@@ -237,16 +299,28 @@ impl Vulkan {
             raw.cmd_begin_rendering(commands, &rendering.depth_attachment(&depth));
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             bound.record(raw, commands, vk::PipelineBindPoint::GRAPHICS);
-            vertices.iter().for_each(|&(slot, buffer)| raw.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]));
+            vertices.iter().for_each(|&(slot, buffer)| {
+                raw.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0])
+            });
             captured.iter().for_each(|(slot, buffer)| {
-                (feedback.cmd_bind_transform_feedback_buffers_ext)(commands, *slot, 1, buffer, &0, none)
+                (feedback.cmd_bind_transform_feedback_buffers_ext)(
+                    commands, *slot, 1, buffer, &0, none,
+                )
             });
             if !captured.is_empty() {
                 (feedback.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }
             match call.work {
-                Work::Dispatch([x, y, z]) => self.device.mesh.cmd_draw_mesh_tasks(commands, x, y, z),
-                Work::Draw(_) => raw.cmd_draw(commands, draw.vertices, draw.instances, first_vertex, first_instance),
+                Work::Dispatch([x, y, z]) => {
+                    self.device.mesh.cmd_draw_mesh_tasks(commands, x, y, z)
+                }
+                Work::Draw(_) => raw.cmd_draw(
+                    commands,
+                    draw.vertices,
+                    draw.instances,
+                    first_vertex,
+                    first_instance,
+                ),
             }
             if !captured.is_empty() {
                 (feedback.cmd_end_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);

@@ -57,16 +57,23 @@ pub(crate) fn seen_as(format: Format, component: dxshift::ComponentType) -> Form
 
 impl Resource {
     fn whole(&self) -> vk::ImageSubresourceRange {
-        let aspect =
-            if self.format.number == Number::Depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
-        vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(self.levels).layer_count(self.layers)
+        let aspect = if self.format.number == Number::Depth {
+            vk::ImageAspectFlags::DEPTH
+        } else {
+            vk::ImageAspectFlags::COLOR
+        };
+        vk::ImageSubresourceRange::default()
+            .aspect_mask(aspect)
+            .level_count(self.levels)
+            .layer_count(self.layers)
     }
 
     /// One mip level, its size, and its bytes.
     fn level(&self, level: u32) -> (vk::ImageSubresourceLayers, vk::Extent3D, usize) {
         let [width, height, depth] = self.extent.map(|extent| (extent >> level).max(1));
-        let layers =
-            vk::ImageSubresourceLayers::default().aspect_mask(self.whole().aspect_mask).layer_count(self.layers);
+        let layers = vk::ImageSubresourceLayers::default()
+            .aspect_mask(self.whole().aspect_mask)
+            .layer_count(self.layers);
         (
             layers.mip_level(level),
             vk::Extent3D { width, height, depth },
@@ -110,13 +117,18 @@ impl Device {
             | U::SHADER_DEVICE_ADDRESS
             | self.scene_usage
             | U::TRANSFORM_FEEDBACK_BUFFER_EXT;
-        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let visible =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the memory is the buffer's own, and at least `size` bytes of it are mapped.
         unsafe {
-            let raw = self.raw.create_buffer(&vk::BufferCreateInfo::default().size(size as u64).usage(usage), None)?;
+            let raw = self.raw.create_buffer(
+                &vk::BufferCreateInfo::default().size(size as u64).usage(usage),
+                None,
+            )?;
             let memory = self.allocate(self.raw.get_buffer_memory_requirements(raw), visible)?;
             self.raw.bind_buffer_memory(raw, memory, 0)?;
-            let mapped = self.raw.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
+            let mapped =
+                self.raw.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
             mapped.write_bytes(0, size);
             mapped.copy_from(data.as_ptr(), data.len());
             Ok(Buffer { raw, mapped, size })
@@ -152,7 +164,8 @@ impl Device {
         // SAFETY: the memory is the image's own, and the barrier covers exactly the image.
         unsafe {
             let image = self.raw.create_image(&info, None)?;
-            let memory = self.allocate(self.raw.get_image_memory_requirements(image), Default::default())?;
+            let memory =
+                self.allocate(self.raw.get_image_memory_requirements(image), Default::default())?;
             self.raw.bind_image_memory(image, memory, 0)?;
             let barrier = [vk::ImageMemoryBarrier::default()
                 .image(image)
@@ -169,8 +182,15 @@ impl Device {
     pub fn store(&self, kind: Kind, resource: &Resource) -> Result<Stored> {
         let description = resource.clone();
         if resource.shape == Shape::Buffer {
-            let size = if resource.data.is_empty() { 4 * resource.format.lanes * resource.extent[0] } else { 0 };
-            return Ok(Stored { description, object: Object::Buffer(self.buffer(&resource.data, size as usize)?) });
+            let size = if resource.data.is_empty() {
+                4 * resource.format.lanes * resource.extent[0]
+            } else {
+                0
+            };
+            return Ok(Stored {
+                description,
+                object: Object::Buffer(self.buffer(&resource.data, size as usize)?),
+            });
         }
         let image = self.image(kind, resource)?;
         if !resource.data.is_empty() {
@@ -185,7 +205,9 @@ impl Device {
     }
 
     pub fn image_view(&self, stored: &Stored, format: Format) -> Result<vk::ImageView> {
-        let Object::Image(image) = stored.object else { bail!("a buffer is bound where a texture is needed") };
+        let Object::Image(image) = stored.object else {
+            bail!("a buffer is bound where a texture is needed")
+        };
         let shape = match stored.description.shape {
             Shape::Array => vk::ImageViewType::TYPE_2D_ARRAY,
             Shape::Volume => vk::ImageViewType::TYPE_3D,
@@ -195,9 +217,14 @@ impl Device {
             Shape::LineArray => vk::ImageViewType::TYPE_1D_ARRAY,
             _ => vk::ImageViewType::TYPE_2D,
         };
-        let info = vk::ImageViewCreateInfo::default().image(image).view_type(shape).format(vulkan_format(format));
+        let info = vk::ImageViewCreateInfo::default()
+            .image(image)
+            .view_type(shape)
+            .format(vulkan_format(format));
         // SAFETY: the image is mutable in format, and the range is its own.
-        Ok(unsafe { self.raw.create_image_view(&info.subresource_range(stored.description.whole()), None) }?)
+        Ok(unsafe {
+            self.raw.create_image_view(&info.subresource_range(stored.description.whole()), None)
+        }?)
     }
 
     pub fn clear(&self, stored: &Stored, value: [f32; 4]) -> Result<()> {
@@ -206,13 +233,17 @@ impl Device {
         };
         let depth = vk::ClearDepthStencilValue { depth: value[0], stencil: 0 };
         let colour = match stored.description.format.number {
-            Number::Sint | Number::Uint => vk::ClearColorValue { int32: value.map(|lane| lane as i32) },
+            Number::Sint | Number::Uint => {
+                vk::ClearColorValue { int32: value.map(|lane| lane as i32) }
+            }
             _ => vk::ClearColorValue { float32: value },
         };
         // SAFETY: the range is the image's own.
         self.submit(|raw, commands| unsafe {
             match stored.description.format.number {
-                Number::Depth => raw.cmd_clear_depth_stencil_image(commands, image, GENERAL, &depth, &range),
+                Number::Depth => {
+                    raw.cmd_clear_depth_stencil_image(commands, image, GENERAL, &depth, &range)
+                }
                 _ => raw.cmd_clear_color_image(commands, image, GENERAL, &colour, &range),
             }
         })
@@ -232,15 +263,25 @@ impl Device {
                     &[vk::BufferCopy::default().size(from.size.min(to.size) as u64)],
                 );
             }),
-            (Object::Image(from), Object::Image(to)) if is_alike => self.submit(|raw, commands| unsafe {
-                for ((layers, extent, _), level) in
-                    (0..source.levels.min(target.levels)).map(|level| (source.level(level), level))
-                {
-                    let region =
-                        vk::ImageCopy::default().src_subresource(layers).dst_subresource(target.level(level).0);
-                    raw.cmd_copy_image(commands, from, GENERAL, to, GENERAL, &[region.extent(extent)]);
-                }
-            }),
+            (Object::Image(from), Object::Image(to)) if is_alike => {
+                self.submit(|raw, commands| unsafe {
+                    for ((layers, extent, _), level) in (0..source.levels.min(target.levels))
+                        .map(|level| (source.level(level), level))
+                    {
+                        let region = vk::ImageCopy::default()
+                            .src_subresource(layers)
+                            .dst_subresource(target.level(level).0);
+                        raw.cmd_copy_image(
+                            commands,
+                            from,
+                            GENERAL,
+                            to,
+                            GENERAL,
+                            &[region.extent(extent)],
+                        );
+                    }
+                })
+            }
             _ => bail!("only resources of one shape can be copied"),
         }
     }
@@ -252,9 +293,14 @@ impl Device {
             Object::Image(image) => image,
         };
         if resource.samples > 1 {
-            let (resolved, (layers, extent, _)) =
-                (self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?, resource.level(0));
-            let region = [vk::ImageResolve::default().src_subresource(layers).dst_subresource(layers).extent(extent)];
+            let (resolved, (layers, extent, _)) = (
+                self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?,
+                resource.level(0),
+            );
+            let region = [vk::ImageResolve::default()
+                .src_subresource(layers)
+                .dst_subresource(layers)
+                .extent(extent)];
             // SAFETY: both images have this region.
             self.submit(|raw, commands| unsafe {
                 raw.cmd_resolve_image(commands, image, GENERAL, resolved, GENERAL, &region)

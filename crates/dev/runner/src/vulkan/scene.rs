@@ -16,7 +16,8 @@ impl Device {
         let buffer = self.buffer(data, size)?.raw;
         // SAFETY: every buffer is made with an address.
         Ok((buffer, unsafe {
-            self.raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
+            self.raw
+                .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
         }))
     }
 
@@ -27,28 +28,47 @@ impl Device {
     ) -> Result<vk::AccelerationStructureKHR> {
         use vk::AccelerationStructureTypeKHR as Level;
         let is_top = geometry.geometry_type == vk::GeometryTypeKHR::INSTANCES;
-        let (level, geometries) = (if is_top { Level::TOP_LEVEL } else { Level::BOTTOM_LEVEL }, [geometry]);
-        let info = vk::AccelerationStructureBuildGeometryInfoKHR::default().ty(level).geometries(&geometries);
-        let (mut sizes, on_device) = (Default::default(), vk::AccelerationStructureBuildTypeKHR::DEVICE);
+        let (level, geometries) =
+            (if is_top { Level::TOP_LEVEL } else { Level::BOTTOM_LEVEL }, [geometry]);
+        let info = vk::AccelerationStructureBuildGeometryInfoKHR::default()
+            .ty(level)
+            .geometries(&geometries);
+        let (mut sizes, on_device) =
+            (Default::default(), vk::AccelerationStructureBuildTypeKHR::DEVICE);
         // SAFETY: the storage and the scratch have the sizes that the device asks for.
         unsafe {
-            self.scenes.get_acceleration_structure_build_sizes(on_device, &info, &[count], &mut sizes);
-            let (size, (_, device_address)) =
-                (sizes.acceleration_structure_size, self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?);
+            self.scenes.get_acceleration_structure_build_sizes(
+                on_device,
+                &info,
+                &[count],
+                &mut sizes,
+            );
+            let (size, (_, device_address)) = (
+                sizes.acceleration_structure_size,
+                self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?,
+            );
             let storage = self.buffer(&[], size as usize)?.raw;
-            let created = vk::AccelerationStructureCreateInfoKHR::default().buffer(storage).size(size).ty(level);
+            let created = vk::AccelerationStructureCreateInfoKHR::default()
+                .buffer(storage)
+                .size(size)
+                .ty(level);
             let structure = self.scenes.create_acceleration_structure(&created, None)?;
-            let info =
-                info.dst_acceleration_structure(structure).scratch_data(vk::DeviceOrHostAddressKHR { device_address });
-            let range = [vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)];
-            self.submit(|_, commands| self.scenes.cmd_build_acceleration_structures(commands, &[info], &[&range]))?;
+            let info = info
+                .dst_acceleration_structure(structure)
+                .scratch_data(vk::DeviceOrHostAddressKHR { device_address });
+            let range =
+                [vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)];
+            self.submit(|_, commands| {
+                self.scenes.cmd_build_acceleration_structures(commands, &[info], &[&range])
+            })?;
             Ok(structure)
         }
     }
 
     /// A scene with one instance of these triangles, which are not opaque.
     pub fn scene(&self, vertices: &[u8]) -> Result<vk::AccelerationStructureKHR> {
-        let (count, (_, device_address)) = ((vertices.len() / VERTEX_BYTES) as u32, self.addressed(vertices, 0)?);
+        let (count, (_, device_address)) =
+            ((vertices.len() / VERTEX_BYTES) as u32, self.addressed(vertices, 0)?);
         let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
             .vertex_format(vk::Format::R32G32B32_SFLOAT)
             .vertex_data(vk::DeviceOrHostAddressConstKHR { device_address })
@@ -56,15 +76,23 @@ impl Device {
             .max_vertex(count.saturating_sub(1))
             .index_type(vk::IndexType::NONE_KHR);
         let geometry = vk::AccelerationStructureGeometryKHR::default();
-        let mesh = self.build(geometry.geometry(vk::AccelerationStructureGeometryDataKHR { triangles }), count / 3)?;
-        let mesh = vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(mesh);
+        let mesh = self.build(
+            geometry.geometry(vk::AccelerationStructureGeometryDataKHR { triangles }),
+            count / 3,
+        )?;
+        let mesh =
+            vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(mesh);
         // SAFETY: the structure has just been built.
         let address = unsafe { self.scenes.get_acceleration_structure_device_address(&mesh) };
 
-        let transform = [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, INSTANCE_Z].map(f32::to_bits);
-        let rest = [0xff << 24 | INSTANCE_ID, HIT_GROUP_OFFSET, address as u32, (address >> 32) as u32];
-        let instance: Vec<u8> = transform.into_iter().chain(rest).flat_map(u32::to_le_bytes).collect();
-        let data = vk::DeviceOrHostAddressConstKHR { device_address: self.addressed(&instance, 0)?.1 };
+        let transform =
+            [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, INSTANCE_Z].map(f32::to_bits);
+        let rest =
+            [0xff << 24 | INSTANCE_ID, HIT_GROUP_OFFSET, address as u32, (address >> 32) as u32];
+        let instance: Vec<u8> =
+            transform.into_iter().chain(rest).flat_map(u32::to_le_bytes).collect();
+        let data =
+            vk::DeviceOrHostAddressConstKHR { device_address: self.addressed(&instance, 0)?.1 };
         let instances = vk::AccelerationStructureGeometryInstancesDataKHR::default().data(data);
         let geometry = geometry.geometry_type(vk::GeometryTypeKHR::INSTANCES);
         self.build(geometry.geometry(vk::AccelerationStructureGeometryDataKHR { instances }), 1)

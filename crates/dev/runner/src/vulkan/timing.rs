@@ -12,7 +12,9 @@ fn bindings(spirv: &[u32]) -> Option<Vec<(u32, vk::DescriptorSetLayoutBinding<'s
     found.sort_by_key(|variable| variable.slot);
     found.dedup_by_key(|variable| variable.slot);
     let layout = |variable: &foreign::Variable| {
-        let layout = vk::DescriptorSetLayoutBinding::default().binding(variable.slot.binding).descriptor_count(1);
+        let layout = vk::DescriptorSetLayoutBinding::default()
+            .binding(variable.slot.binding)
+            .descriptor_count(1);
         let kind = vk::DescriptorType::from_raw(variable.kind as i32);
         (variable.slot.set, layout.descriptor_type(kind).stage_flags(vk::ShaderStageFlags::ALL))
     };
@@ -27,23 +29,34 @@ impl Vulkan {
         // SAFETY: the layout has every descriptor of the shader, and no invocation runs.
         unsafe {
             let layout_of = |set: u32| {
-                let own: Vec<_> =
-                    bindings.iter().filter(|(other, _)| *other == set).map(|&(_, layout)| layout).collect();
-                raw.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&own), None)
+                let own: Vec<_> = bindings
+                    .iter()
+                    .filter(|(other, _)| *other == set)
+                    .map(|&(_, layout)| layout)
+                    .collect();
+                raw.create_descriptor_set_layout(
+                    &vk::DescriptorSetLayoutCreateInfo::default().bindings(&own),
+                    None,
+                )
             };
-            let sets =
-                (0..bindings.last().map_or(0, |(set, _)| set + 1)).map(layout_of).collect::<Result<Vec<_>, _>>()?;
-            let layout =
-                raw.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
+            let sets = (0..bindings.last().map_or(0, |(set, _)| set + 1))
+                .map(layout_of)
+                .collect::<Result<Vec<_>, _>>()?;
+            let layout = raw.create_pipeline_layout(
+                &vk::PipelineLayoutCreateInfo::default().set_layouts(&sets),
+                None,
+            )?;
             let start = Instant::now();
-            let module = raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
+            let module =
+                raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(module)
                 .name(c"main");
             let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
-            let pipeline =
-                raw.create_compute_pipelines(Default::default(), &info, None).map_err(|(_, error)| error)?[0];
+            let pipeline = raw
+                .create_compute_pipelines(Default::default(), &info, None)
+                .map_err(|(_, error)| error)?[0];
             self.device.submit(|raw, commands| {
                 raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
                 raw.cmd_dispatch(commands, 0, 0, 0);

@@ -17,8 +17,7 @@ const GOALS: [(&str, f64); 6] = [
 const LEFT: f64 = 230.0;
 const DECADE: f64 = 210.0;
 const ROW: usize = 24;
-const STYLE: &str =
-    "text{font:13px sans-serif;fill:#222}line{stroke:#ddd}rect{fill:#3566c4}.goal{stroke:#d9730d;stroke-width:3}";
+const STYLE: &str = "text{font:13px sans-serif;fill:#222}line{stroke:#ddd}rect{fill:#3566c4}.goal{stroke:#d9730d;stroke-width:3}";
 
 fn place(factor: f64) -> f64 {
     (LEFT + DECADE * factor.log10().max(0.0)).round()
@@ -26,7 +25,9 @@ fn place(factor: f64) -> f64 {
 
 /// The label, the geometric mean and the goal of a row.
 fn bar(row: &str) -> Option<(String, f64, f64)> {
-    let ["", route, set, _, _, _, _, mean, _, ""] = row.split('|').map(str::trim).collect::<Vec<_>>()[..] else {
+    let ["", route, set, _, _, _, _, mean, _, ""] =
+        row.split('|').map(str::trim).collect::<Vec<_>>()[..]
+    else {
         return None;
     };
     let goal = GOALS.iter().find(|goal| goal.0 == route)?.1;
@@ -35,12 +36,17 @@ fn bar(row: &str) -> Option<(String, f64, f64)> {
 
 pub fn run() -> Result<()> {
     let page = fs::read_to_string(in_project("docs/performance.md"))?;
-    let table = page.split("\n\n").find(|block| block.starts_with('|')).context("the page has no table")?;
+    let table =
+        page.split("\n\n").find(|block| block.starts_with('|')).context("the page has no table")?;
     let bars: Vec<_> = table.lines().filter_map(bar).collect();
     let bottom = 40 + ROW * bars.len();
-    let mut svg = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{}">"#, bottom + 28);
+    let mut svg =
+        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{}">"#, bottom + 28);
     writeln!(svg, r#"<style>{STYLE}</style><rect width="100%" height="100%" style="fill:#fff"/>"#)?;
-    writeln!(svg, r#"<text x="{LEFT}" y="22">Times as fast as the faster peer; the orange mark is the goal</text>"#)?;
+    writeln!(
+        svg,
+        r#"<text x="{LEFT}" y="22">Times as fast as the faster peer; the orange mark is the goal</text>"#
+    )?;
     for factor in [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0] {
         let (x, y) = (place(factor), bottom + 18);
         writeln!(
@@ -50,10 +56,16 @@ pub fn run() -> Result<()> {
     }
     for (index, (label, mean, goal)) in bars.iter().enumerate() {
         let (top, end, goal) = (40 + ROW * index, place(*mean), place(*goal));
-        let (base, after) = (top + 13, if (end..end + 40.0).contains(&goal) { goal } else { end } + 6.0);
+        let (base, after) =
+            (top + 13, if (end..end + 40.0).contains(&goal) { goal } else { end } + 6.0);
         write!(svg, r#"<text x="{}" y="{base}" text-anchor="end">{label}</text>"#, LEFT - 8.0)?;
         write!(svg, r#"<rect x="{LEFT}" y="{top}" width="{}" height="16"/>"#, end - LEFT)?;
-        write!(svg, r#"<line class="goal" x1="{goal}" x2="{goal}" y1="{}" y2="{}"/>"#, top - 2, top + 18)?;
+        write!(
+            svg,
+            r#"<line class="goal" x1="{goal}" x2="{goal}" y1="{}" y2="{}"/>"#,
+            top - 2,
+            top + 18
+        )?;
         writeln!(svg, r#"<text x="{after}" y="{base}">{mean:.1}x</text>"#)?;
     }
     Ok(fs::write(in_project("docs/performance.svg"), svg + "</svg>\n")?)

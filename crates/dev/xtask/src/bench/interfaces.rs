@@ -36,7 +36,9 @@ struct Job {
 fn jobs_in(folder: &Path, extension: &str) -> Result<Vec<Job>> {
     if let (Ok(rows), "hlsl") = (fs::read_to_string(folder.join("jobs.tsv")), extension) {
         let job = |row: &str| {
-            let [file, profile, entry, "-", "yes", "fxc", _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            let [file, profile, entry, "-", "yes", "fxc", _] =
+                row.split('\t').collect::<Vec<_>>()[..]
+            else {
                 return None;
             };
             let first_lines = format!("// -T {profile} -E main\n#define {entry} main\n");
@@ -47,7 +49,9 @@ fn jobs_in(folder: &Path, extension: &str) -> Result<Vec<Job>> {
     }
     let job = |path| {
         let content = fs::read(path)?;
-        let profile = content.strip_prefix(b"// -T ").and_then(|rest| rest.split(|&byte| byte == b' ').next());
+        let profile = content
+            .strip_prefix(b"// -T ")
+            .and_then(|rest| rest.split(|&byte| byte == b' ').next());
         Ok(Job { profile: profile.map(|profile| String::from_utf8_lossy(profile).into()), content })
     };
     files_in(&[folder], extension)?.into_iter().map(job).collect()
@@ -66,11 +70,19 @@ impl Interfaces {
         let c_api = prefix.with_file_name("release/c-api-driver.so");
         let (library, command_line) = (library_driver()?, release("dxshift-cli", "dxshift")?);
         let mut compile = Command::new("cc");
-        compile.args(["-O2", "-shared", "-fPIC", "-o"]).arg(&c_api).arg(in_project("crates/dev/peer/c-api.c"));
+        compile
+            .args(["-O2", "-shared", "-fPIC", "-o"])
+            .arg(&c_api)
+            .arg(in_project("crates/dev/peer/c-api.c"));
         compile.arg("-I").arg(prefix.join("include")).arg("-I").arg(in_project("tools/peers-src"));
         compile.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(prefix.join("lib"));
         output_of(compile.arg(dist::dxshift("release", &prefix)?))?;
-        Ok(Self { library, c_api, vkd3d: dist::vkd3d("release", prefix.join("lib"))?, command_line })
+        Ok(Self {
+            library,
+            c_api,
+            vkd3d: dist::vkd3d("release", prefix.join("lib"))?,
+            command_line,
+        })
     }
 
     /// The times of the Rust library, the C API, libvkd3d-shader and the browser package.
@@ -79,18 +91,29 @@ impl Interfaces {
         measure(tool("peers").arg(&self.library).arg(target).arg(folder), &mut library)?;
         measure(tool("peers").arg(&self.c_api).arg(target).arg(folder), &mut c_api)?;
         if !matches!(target, "dxil" | "hlsl" | "wgsl") {
-            measure(tool("peers").args(["vkd3d", target]).arg(folder).arg("--lib").arg(&self.vkd3d), &mut vkd3d)?;
+            measure(
+                tool("peers").args(["vkd3d", target]).arg(folder).arg("--lib").arg(&self.vkd3d),
+                &mut vkd3d,
+            )?;
         }
         if target_folder().join("dist/web").exists() {
             let script = in_project("crates/web/test/time.js");
             measure(
-                Command::new("node").env_remove("LD_LIBRARY_PATH").arg(script).arg(target).arg(folder),
+                Command::new("node")
+                    .env_remove("LD_LIBRARY_PATH")
+                    .arg(script)
+                    .arg(target)
+                    .arg(folder),
                 &mut browser,
             )?;
         }
         // Only `tools/peers` puts the profile after the name.
-        let by_file =
-            |table: Table| table.into_iter().map(|(label, time)| (label.split(':').take(1).collect(), time)).collect();
+        let by_file = |table: Table| {
+            table
+                .into_iter()
+                .map(|(label, time)| (label.split(':').take(1).collect(), time))
+                .collect()
+        };
         Ok([library, c_api, vkd3d, browser].map(by_file))
     }
 
@@ -100,8 +123,14 @@ impl Interfaces {
         for _ in 0..3 {
             let out = tempfile::tempdir()?;
             let mut command = Command::new(&self.command_line);
-            command.env_remove("LD_LIBRARY_PATH").args(["convert", "-j1", "--to", target]).arg(input);
-            command.args(profile.into_iter().flat_map(|profile| ["-T", profile])).arg("-o").arg(out.path().join("out"));
+            command
+                .env_remove("LD_LIBRARY_PATH")
+                .args(["convert", "-j1", "--to", target])
+                .arg(input);
+            command
+                .args(profile.into_iter().flat_map(|profile| ["-T", profile]))
+                .arg("-o")
+                .arg(out.path().join("out"));
             let start = Instant::now();
             output_of(&mut command)?;
             best = best.min(start.elapsed().as_secs_f64() * 1e6);
@@ -114,8 +143,10 @@ impl Interfaces {
         let (scratch, mut batches) = (tempfile::tempdir()?, BTreeMap::new());
         let (mut alone, mut together) = (0.0, 0.0);
         for (index, &(path, job, library)) in accepted.iter().enumerate() {
-            let (profile, folder) =
-                (job.profile.as_deref(), scratch.path().join(job.profile.as_deref().unwrap_or("all")));
+            let (profile, folder) = (
+                job.profile.as_deref(),
+                scratch.path().join(job.profile.as_deref().unwrap_or("all")),
+            );
             alone += self.convert(path, profile, target)? - library;
             together -= library;
             fs::create_dir_all(&folder)?;
@@ -131,7 +162,12 @@ impl Interfaces {
         Ok([alone, together].map(|sum| sum / accepted.len() as f64))
     }
 
-    fn row(&self, staged: &[(PathBuf, &Job)], folder: &Path, target: &str) -> Result<Option<String>> {
+    fn row(
+        &self,
+        staged: &[(PathBuf, &Job)],
+        folder: &Path,
+        target: &str,
+    ) -> Result<Option<String>> {
         let [library, c_api, vkd3d, browser] = self.call(target, folder)?;
         let time = |table: &Table, path: &Path| Some(table.get(path.to_str()?)?.0);
         // The library's driver picks one of several entry points, where the others need its name.
@@ -141,27 +177,40 @@ impl Interfaces {
             .filter(is_plain)
             .filter_map(|(path, job)| Some((&**path, *job, time(&library, path)?)))
             .collect();
-        let Some(typical) = geometric_mean(accepted.iter().map(|&(_, _, time)| time)) else { return Ok(None) };
+        let Some(typical) = geometric_mean(accepted.iter().map(|&(_, _, time)| time)) else {
+            return Ok(None);
+        };
         let factors = [c_api, vkd3d, browser].map(|table| {
-            let factor =
-                geometric_mean(accepted.iter().filter_map(|&(path, _, ours)| Some(time(&table, path)? / ours)));
+            let factor = geometric_mean(
+                accepted.iter().filter_map(|&(path, _, ours)| Some(time(&table, path)? / ours)),
+            );
             factor.map_or(String::new(), |factor| format!("{factor:.2}x"))
         });
         let [alone, together] = self.overheads(&accepted, target)?;
-        Ok(Some(format!("{} | {typical:.1} | {} | {alone:+.0} | {together:+.0}", accepted.len(), factors.join(" | "))))
+        Ok(Some(format!(
+            "{} | {typical:.1} | {} | {alone:+.0} | {together:+.0}",
+            accepted.len(),
+            factors.join(" | ")
+        )))
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let interfaces = Interfaces::build()?;
-    println!("| set | route | files | library, µs | C API | libvkd3d-shader | browser | one file, µs | batch, µs |");
+    println!(
+        "| set | route | files | library, µs | C API | libvkd3d-shader | browser | one file, µs | batch, µs |"
+    );
     println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
-    for (folder, extension) in arguments.folders.iter().flat_map(|folder| INPUTS.map(|extension| (folder, extension))) {
+    for (folder, extension) in
+        arguments.folders.iter().flat_map(|folder| INPUTS.map(|extension| (folder, extension)))
+    {
         let (jobs, scratch) = (jobs_in(folder, extension)?, tempfile::tempdir()?);
-        let sample = jobs.iter().step_by(jobs.len().div_ceil(arguments.files.max(1)).max(1)).enumerate();
-        let staged: Vec<_> =
-            sample.map(|(index, job)| (scratch.path().join(format!("{index}.{extension}")), job)).collect();
+        let sample =
+            jobs.iter().step_by(jobs.len().div_ceil(arguments.files.max(1)).max(1)).enumerate();
+        let staged: Vec<_> = sample
+            .map(|(index, job)| (scratch.path().join(format!("{index}.{extension}")), job))
+            .collect();
         staged.iter().try_for_each(|(path, job)| fs::write(path, &job.content))?;
         for target in TARGETS.iter().filter(|_| !staged.is_empty()) {
             if let Some(row) = interfaces.row(&staged, scratch.path(), target)? {

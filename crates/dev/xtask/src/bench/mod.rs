@@ -30,7 +30,11 @@ fn measure(command: &mut Command, table: &mut Table) -> Result<()> {
 
 /// Builds a package for release, and gives the path of one of its files.
 fn release(package: &str, file: &str) -> Result<PathBuf> {
-    output_of(Command::new(env!("CARGO")).args(["build", "--release", "-p", package]).current_dir(in_project("")))?;
+    output_of(
+        Command::new(env!("CARGO"))
+            .args(["build", "--release", "-p", package])
+            .current_dir(in_project("")),
+    )?;
     Ok(target_folder().join("release").join(file).canonicalize()?)
 }
 
@@ -42,10 +46,15 @@ fn library_driver() -> Result<PathBuf> {
 /// What a table calls a folder.
 fn set_name(folder: &Path) -> String {
     let within: PathBuf = folder.iter().skip_while(|part| *part != "corpus").skip(1).collect();
-    if within.as_os_str().is_empty() { folder.display().to_string() } else { within.display().to_string() }
+    if within.as_os_str().is_empty() {
+        folder.display().to_string()
+    } else {
+        within.display().to_string()
+    }
 }
 
 fn geometric_mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = numbers.fold((0.0, 0), |(sum, count), number| (sum + number.ln(), count + 1));
+    let (sum, count) =
+        numbers.fold((0.0, 0), |(sum, count), number| (sum + number.ln(), count + 1));
     (count > 0).then(|| (sum / f64::from(count)).exp())
 }

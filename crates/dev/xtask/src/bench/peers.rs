@@ -42,15 +42,27 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn time(&self, driver: impl AsRef<OsStr>, target: &str, folder: &Path, table: &mut Table) -> Result<()> {
+    fn time(
+        &self,
+        driver: impl AsRef<OsStr>,
+        target: &str,
+        folder: &Path,
+        table: &mut Table,
+    ) -> Result<()> {
         let passes = format!("--passes={}", self.passes);
-        measure(dxshift_runner::tool("peers").arg(driver).arg(target).arg(folder).arg(passes), table)
+        measure(
+            dxshift_runner::tool("peers").arg(driver).arg(target).arg(folder).arg(passes),
+            table,
+        )
     }
 }
 
 fn figures(ours: &Table, theirs: &Table) -> Option<String> {
-    let both: Vec<_> = ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
-    let total = |side: usize| both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1));
+    let both: Vec<_> =
+        ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
+    let total = |side: usize| {
+        both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1))
+    };
     let ((our_time, our_bytes), (their_time, their_bytes)) = (total(0), total(1));
     let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0))?;
     let (files, speed, size) = (both.len(), their_time / our_time, our_bytes / their_bytes);
@@ -60,10 +72,13 @@ fn figures(ours: &Table, theirs: &Table) -> Option<String> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let library = library_driver()?;
-    println!("| route | set | peers | files | dxshift, ms | faster in total | geometric mean | size ratio |");
+    println!(
+        "| route | set | peers | files | dxshift, ms | faster in total | geometric mean | size ratio |"
+    );
     println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |");
     let is_wanted = |target: &str| arguments.to.as_deref().is_none_or(|to| to == target);
-    for &(extension, target, peers, peer_target) in ROUTES.iter().filter(|route| is_wanted(route.1)) {
+    for &(extension, target, peers, peer_target) in ROUTES.iter().filter(|route| is_wanted(route.1))
+    {
         for folder in &arguments.folders {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
@@ -71,9 +86,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             let (mut ours, mut theirs) = (Table::new(), Table::new());
             for _ in 0..arguments.rounds {
                 arguments.time(&library, target, folder, &mut ours)?;
-                peers.iter().try_for_each(|peer| arguments.time(peer, peer_target, folder, &mut theirs))?;
+                peers
+                    .iter()
+                    .try_for_each(|peer| arguments.time(peer, peer_target, folder, &mut theirs))?;
             }
-            let detour = if peer_target == target { String::new() } else { format!(" to {peer_target}") };
+            let detour =
+                if peer_target == target { String::new() } else { format!(" to {peer_target}") };
             if let Some(figures) = figures(&ours, &theirs) {
                 println!(
                     "| {extension} to {target} | {} | {}{detour} | {figures} |",

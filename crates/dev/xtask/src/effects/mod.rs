@@ -30,25 +30,36 @@ struct Case {
 /// Each line of `cases.txt` for each of its profiles, each file beside it, and each named value of each state.
 fn own_cases() -> Result<Vec<Case>> {
     let mut sources = Vec::new();
-    for line in
-        std::fs::read_to_string(in_project("tests/effects/cases.txt"))?.lines().filter(|line| !line.starts_with('#'))
+    for line in std::fs::read_to_string(in_project("tests/effects/cases.txt"))?
+        .lines()
+        .filter(|line| !line.starts_with('#'))
     {
         let (profiles, rest) = line.split_once(' ').context("a case has no source")?;
-        let (flag, mut source) = rest.split_once(' ').filter(|(flag, _)| flag.starts_with('-')).unwrap_or(("", rest));
+        let (flag, mut source) =
+            rest.split_once(' ').filter(|(flag, _)| flag.starts_with('-')).unwrap_or(("", rest));
         let mut shaders = String::new();
         for (name, semantic) in [("PS ", "SV_Target"), ("VS ", "SV_Position")] {
             let Some(rest) = source.strip_prefix(name) else { continue };
-            (source, shaders) = (rest, format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} "));
+            (source, shaders) =
+                (rest, format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} "));
         }
         for profile in profiles.split(',') {
-            sources.push(format!("// -T fx_{}_{} {flag}\n{shaders}{source}", &profile[..1], profile.len() - 1));
+            sources.push(format!(
+                "// -T fx_{}_{} {flag}\n{shaders}{source}",
+                &profile[..1],
+                profile.len() - 1
+            ));
         }
     }
     for path in files_in(&[in_project("tests/effects")], "fx")? {
         sources.push(std::fs::read_to_string(path)?.replacen("// ", "// -Op -T ", 1));
     }
-    for (version, vector) in [(Version::V2_0, "{1, 2, 3, 4}"), (Version::V5_0, "float4(1, 2, 3, 4)")] {
-        for state in State::all(version).iter().filter(|state| !matches!(state.takes, Takes::Object(_))) {
+    for (version, vector) in
+        [(Version::V2_0, "{1, 2, 3, 4}"), (Version::V5_0, "float4(1, 2, 3, 4)")]
+    {
+        for state in
+            State::all(version).iter().filter(|state| !matches!(state.takes, Takes::Object(_)))
+        {
             let index = if state.name == "DMapOffset" {
                 "[256]"
             } else if state.indices > 0 {
@@ -57,13 +68,22 @@ fn own_cases() -> Result<Vec<Case>> {
                 ""
             };
             let set = |(at, value): (usize, &str)| match (version, state.block) {
-                (Version::V2_0, _) => format!("technique {{ pass {{ {}{index} = {value}; }} }}", state.name),
-                (_, Some(block)) => format!("{block} b{at} {{ {}{index} = {value}; }};", state.name),
+                (Version::V2_0, _) => {
+                    format!("technique {{ pass {{ {}{index} = {value}; }} }}", state.name)
+                }
+                (_, Some(block)) => {
+                    format!("{block} b{at} {{ {}{index} = {value}; }};", state.name)
+                }
                 _ => format!("technique11 {{ pass {{ {} = {value}; }} }}", state.name),
             };
-            let values =
-                state.values().map(|(name, _)| name).chain([if state.takes == Takes::Vector { vector } else { "1" }]);
-            sources.push(format!("// -T {version}\n{}", values.enumerate().map(set).collect::<String>()));
+            let values = state
+                .values()
+                .map(|(name, _)| name)
+                .chain([if state.takes == Takes::Vector { vector } else { "1" }]);
+            sources.push(format!(
+                "// -T {version}\n{}",
+                values.enumerate().map(set).collect::<String>()
+            ));
         }
     }
     let case = |(source, theirs): (&String, Result<Vec<u8>>)| Case {
@@ -84,7 +104,11 @@ fn table_cases(table: &Path) -> Result<Vec<Case>> {
             continue;
         };
         if profile.starts_with("fx_") {
-            let arguments = format!("-T {profile} {} \"{}\"", flags.trim_end_matches('-'), folder.join(file).display());
+            let arguments = format!(
+                "-T {profile} {} \"{}\"",
+                flags.trim_end_matches('-'),
+                folder.join(file).display()
+            );
             let theirs = (accepted == "yes")
                 .then(|| std::fs::read(folder.join("..").join(output)))
                 .transpose()
@@ -104,7 +128,9 @@ fn table_cases(table: &Path) -> Result<Vec<Case>> {
 fn outline(file: &[u8]) -> Result<Vec<String>> {
     fn shorten(shader: &mut Shader) {
         let interface = dxshift::reflect(&shader.code, &Options::default()).map(|it| it.interface);
-        shader.code = interface.map(|it| vec![it.stage as u8, it.model.major, it.model.minor]).unwrap_or_default();
+        shader.code = interface
+            .map(|it| vec![it.stage as u8, it.model.major, it.model.minor])
+            .unwrap_or_default();
     }
     fn simplify(state: &mut Assignment) {
         match &mut state.source {
@@ -121,8 +147,11 @@ fn outline(file: &[u8]) -> Result<Vec<String>> {
             _ => {}
         }
     }
-    let passes =
-        effect.groups.iter_mut().flat_map(|group| &mut group.techniques).flat_map(|technique| &mut technique.passes);
+    let passes = effect
+        .groups
+        .iter_mut()
+        .flat_map(|group| &mut group.techniques)
+        .flat_map(|technique| &mut technique.passes);
     passes.flat_map(|pass| &mut pass.states).for_each(simplify);
     Ok(format!("{effect:#?}").lines().map(|line| line.trim().into()).collect())
 }
@@ -138,7 +167,8 @@ const JUDGES: [(&str, &[&str], bool); 3] = [
 fn as_seen_by(program: &str, arguments: &[&str], file: &[u8]) -> Result<Vec<String>> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("in"), file)?;
-    let (listing, mut lines) = (output_of(tool(program).args(arguments).arg("in").current_dir(&folder))?, Vec::new());
+    let (listing, mut lines) =
+        (output_of(tool(program).args(arguments).arg("in").current_dir(&folder))?, Vec::new());
     let mut rest = listing.lines().take_while(|line| *line != "object data {");
     while let Some(line) = rest.next() {
         let (head, code) = line.split_once("eval(").unwrap_or((line, ";"));
@@ -154,15 +184,20 @@ fn as_seen_by(program: &str, arguments: &[&str], file: &[u8]) -> Result<Vec<Stri
 }
 
 fn ensure_equal(theirs: &[String], ours: &[String]) -> Result<()> {
-    let Some(at) = (0..theirs.len().max(ours.len())).find(|&at| theirs.get(at) != ours.get(at)) else { return Ok(()) };
-    let around =
-        |lines: &[String]| lines.iter().skip(at.saturating_sub(4)).take(7).cloned().collect::<Vec<_>>().join(" ");
+    let Some(at) = (0..theirs.len().max(ours.len())).find(|&at| theirs.get(at) != ours.get(at))
+    else {
+        return Ok(());
+    };
+    let around = |lines: &[String]| {
+        lines.iter().skip(at.saturating_sub(4)).take(7).cloned().collect::<Vec<_>>().join(" ")
+    };
     bail!("FXC has `{}`, and we have `{}`", around(theirs), around(ours))
 }
 
 /// Gives our effect if both compilers accept the source.
 fn verdict(case: &Case) -> Result<Option<Vec<u8>>> {
-    let command = Command::parse(&split_arguments(&case.arguments), |path| Path::new(path).exists())?;
+    let command =
+        Command::parse(&split_arguments(&case.arguments), |path| Path::new(path).exists())?;
     match (dxshift::translate(&case.source, Format::Effect, &command.options), &case.theirs) {
         (Ok(_), None) => bail!("FXC rejects it"),
         (Err(error), Some(_)) => bail!("FXC accepts it: {error}"),
@@ -172,8 +207,11 @@ fn verdict(case: &Case) -> Result<Option<Vec<u8>>> {
 
 /// Each shader must have the interface and the results of FXC's. A preshader changes the registers.
 fn check_shaders(case: &Case) -> Result<Tally> {
-    let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Ok(Tally::default()) };
-    let [theirs, ours] = [theirs, &ours].map(|file| dxshift::effect::read(file, &Options::default()));
+    let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else {
+        return Ok(Tally::default());
+    };
+    let [theirs, ours] =
+        [theirs, &ours].map(|file| dxshift::effect::read(file, &Options::default()));
     let check = |theirs: &[u8], ours: &[u8]| -> Result<String> {
         if dxshift::disassemble(theirs)?.contains("preshader") {
             return Ok("skipped: FXC's shader has a preshader".into());
@@ -183,10 +221,18 @@ fn check_shaders(case: &Case) -> Result<Tally> {
         std::fs::write(&file, theirs)?;
         let has_run = can_run(&dxshift::reflect(theirs, &Options::default())?.interface)
             && crate::hlsl::execute(file.path(), ours)?;
-        Ok(if has_run { "passed" } else { "skipped: its interface is FXC's, but it gives no result to compare" }.into())
+        Ok(if has_run {
+            "passed"
+        } else {
+            "skipped: its interface is FXC's, but it gives no result to compare"
+        }
+        .into())
     };
     let tally = |(theirs, ours): (NamedShader, NamedShader)| {
-        Tally::of_worker(format_args!("{} {}", case.name, theirs.name), check(&theirs.shader.code, &ours.shader.code))
+        Tally::of_worker(
+            format_args!("{} {}", case.name, theirs.name),
+            check(&theirs.shader.code, &ours.shader.code),
+        )
     };
     Ok(theirs?.shaders()?.into_iter().zip(ours?.shaders()?).map(tally).sum())
 }
@@ -194,8 +240,13 @@ fn check_shaders(case: &Case) -> Result<Tally> {
 fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
     let verdicts = check_all(cases, |case| Tally::of(&case.name, verdict(case).map(drop)));
     let contents = check_all(cases, |case| {
-        let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else { return Tally::default() };
-        Tally::of(&case.name, outline(theirs).and_then(|theirs| ensure_equal(&theirs, &outline(&ours)?)))
+        let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else {
+            return Tally::default();
+        };
+        Tally::of(
+            &case.name,
+            outline(theirs).and_then(|theirs| ensure_equal(&theirs, &outline(&ours)?)),
+        )
     });
     let all = contents.passed + contents.failures.len();
     println!(
@@ -212,11 +263,15 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
                 return Tally::default();
             };
             let Ok(expected) = as_seen_by(program, arguments, theirs) else {
-                return Tally::skip(&case.name, format_args!("{program} cannot read FXC's own effect"));
+                return Tally::skip(
+                    &case.name,
+                    format_args!("{program} cannot read FXC's own effect"),
+                );
             };
             Tally::of(
                 format_args!("{} in {program}", case.name),
-                as_seen_by(program, arguments, &ours).and_then(|found| ensure_equal(&expected, &found)),
+                as_seen_by(program, arguments, &ours)
+                    .and_then(|found| ensure_equal(&expected, &found)),
             )
         });
         println!("{title}, as {program} sees them: {tally}");
@@ -225,8 +280,9 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
     if !asks_others {
         return [verdicts, contents].into_iter().sum();
     }
-    let shaders =
-        check_all(cases, |case| check_shaders(case).unwrap_or_else(|error| Tally::of(&case.name, Err(error))));
+    let shaders = check_all(cases, |case| {
+        check_shaders(case).unwrap_or_else(|error| Tally::of(&case.name, Err(error)))
+    });
     println!("{title}, shaders: {shaders}");
     JUDGES.iter().map(ask).chain([verdicts, contents, shaders]).sum()
 }
@@ -235,8 +291,9 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     install_tools()?;
     // Unloading the driver under its own threads would crash.
     let vulkan = Box::leak(Box::new(Vulkan::new(false)?));
-    let (files, lines): (Vec<_>, Vec<_>) =
-        own_cases()?.into_iter().partition(|case| case.source.split(|&byte| byte == b'\n').count() > 2);
+    let (files, lines): (Vec<_>, Vec<_>) = own_cases()?
+        .into_iter()
+        .partition(|case| case.source.split(|&byte| byte == b'\n').count() > 2);
     ensure!(!files.is_empty(), "there are no effects to check");
     let mut tallies = vec![
         preshaders::check(vulkan)?,

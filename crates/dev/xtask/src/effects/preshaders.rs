@@ -19,28 +19,44 @@ fn fxc(source: &Path, flags: &[String]) -> Result<Vec<u8>> {
 
 fn ensure_same(vulkan: &mut Vulkan, reference: &[u8], candidate: &[u8]) -> Result<()> {
     let options = Options::default();
-    let comparison =
-        compare(vulkan, &[Subject::of(reference, &options)?, Subject::of(candidate, &options)?], 0..SEEDS)?;
+    let comparison = compare(
+        vulkan,
+        &[Subject::of(reference, &options)?, Subject::of(candidate, &options)?],
+        0..SEEDS,
+    )?;
     ensure!(comparison.different == 0 && comparison.written > 0, "{comparison}");
     Ok(())
 }
 
 /// A shader with a preshader must draw what its source draws without one, with the parameters in the same registers.
 pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
-    let (source, options, flags) =
-        (in_project("tests/effects/preshaders.fx"), Options::default(), ["-T", "fx_2_0"].map(String::from));
+    let (source, options, flags) = (
+        in_project("tests/effects/preshaders.fx"),
+        Options::default(),
+        ["-T", "fx_2_0"].map(String::from),
+    );
     let effect = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
     let mut check = |named: &dxshift::effect::NamedShader| {
-        ensure!(dxshift::disassemble(&named.shader.code)?.contains("preshader"), "it has no preshader");
+        ensure!(
+            dxshift::disassemble(&named.shader.code)?.contains("preshader"),
+            "it has no preshader"
+        );
         let resources = dxshift::reflect(&named.shader.code, &options)?.interface.resources;
         let members = &resources[0].layout.as_ref().context("it has no layout")?.members;
-        let defines = effect.variables.iter().map(|it| match members.iter().find(|member| member.name == it.name) {
-            Some(member) => format!("-DAT_{}=:register(c{})", it.name, member.offset / 16),
-            None => format!("-DAT_{}=:UNUSED", it.name),
+        let defines = effect.variables.iter().map(|it| {
+            match members.iter().find(|member| member.name == it.name) {
+                Some(member) => format!("-DAT_{}=:register(c{})", it.name, member.offset / 16),
+                None => format!("-DAT_{}=:UNUSED", it.name),
+            }
         });
-        let flags: Vec<_> = flags.iter().cloned().chain(["-Op".into(), "-DPLACED".into()]).chain(defines).collect();
+        let flags: Vec<_> =
+            flags.iter().cloned().chain(["-Op".into(), "-DPLACED".into()]).chain(defines).collect();
         let plain = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
-        let same = plain.shaders()?.into_iter().find(|it| it.name == named.name).context("the pass is gone")?;
+        let same = plain
+            .shaders()?
+            .into_iter()
+            .find(|it| it.name == named.name)
+            .context("the pass is gone")?;
         ensure_same(vulkan, &same.shader.code, &named.shader.code)
     };
     Ok(effect.shaders()?.iter().map(|named| Tally::of(&named.name, check(named))).sum())
@@ -49,24 +65,37 @@ pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
 /// Each expression of a pass as a texture shader, which is the same but for its first word.
 fn expressions(file: &[u8]) -> Result<Vec<Vec<u8>>> {
     let effect = dxshift::effect::read(file, &Options::default())?;
-    let states = effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
+    let states =
+        effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
     let mark = dxshift_d3d9::expression::TEXTURE_SHADER.to_le_bytes();
     Ok(states
-        .filter_map(
-            |state| if let Source::Computed(code) = &state.source { Some([&mark, &code[4..]].concat()) } else { None },
-        )
+        .filter_map(|state| {
+            if let Source::Computed(code) = &state.source {
+                Some([&mark, &code[4..]].concat())
+            } else {
+                None
+            }
+        })
         .collect())
 }
 
 /// The expressions that dxshift compiles must give what FXC's give.
 pub fn check_expressions(vulkan: &mut Vulkan) -> Result<Tally> {
-    let (source, flags) = (in_project("tests/effects/expressions.fx"), ["-T", "fx_2_0"].map(String::from));
+    let (source, flags) =
+        (in_project("tests/effects/expressions.fx"), ["-T", "fx_2_0"].map(String::from));
     let options = dxshift::hlsl::Command::parse(&flags, |_| false)?.options;
-    let ours = expressions(&dxshift::translate(&std::fs::read(&source)?, dxshift::Format::Effect, &options)?.bytes)?;
+    let ours = expressions(
+        &dxshift::translate(&std::fs::read(&source)?, dxshift::Format::Effect, &options)?.bytes,
+    )?;
     let theirs = expressions(&fxc(&source, &flags)?)?;
-    ensure!(!theirs.is_empty() && theirs.len() == ours.len(), "the compilers make different numbers of expressions");
+    ensure!(
+        !theirs.is_empty() && theirs.len() == ours.len(),
+        "the compilers make different numbers of expressions"
+    );
     let pairs = theirs.iter().zip(&ours).enumerate();
     Ok(pairs
-        .map(|(at, (theirs, ours))| Tally::of(format_args!("expression {at}"), ensure_same(vulkan, theirs, ours)))
+        .map(|(at, (theirs, ours))| {
+            Tally::of(format_args!("expression {at}"), ensure_same(vulkan, theirs, ours))
+        })
         .sum())
 }

@@ -15,8 +15,16 @@ const BOUNDS: &str = "ulimit -v 4000000; ulimit -t 20";
 const LEAST_MEMORY: f64 = 256.0;
 /// The factor in time that ten times the input may take.
 const GOAL: f64 = 12.0;
-const WRITERS: [Format; 8] =
-    [Format::Spirv, Format::Dxil, Format::Dxbc, Format::D3dbc, Format::Glsl, Format::Hlsl, Format::Wgsl, Format::Msl];
+const WRITERS: [Format; 8] = [
+    Format::Spirv,
+    Format::Dxil,
+    Format::Dxbc,
+    Format::D3dbc,
+    Format::Glsl,
+    Format::Hlsl,
+    Format::Wgsl,
+    Format::Msl,
+];
 const READERS: [Format; 3] = [Format::D3dbc, Format::Dxbc, Format::Dxil];
 
 #[derive(clap::Args)]
@@ -53,7 +61,9 @@ impl<'a> Shape<'a> {
     fn source(&self, count: usize) -> Vec<u8> {
         let text = self.text.replace("MAIN", "float4 main(float4 x : TEXCOORD) : SV_Target");
         let text = text.replace("\\n", "\n").replace("$N", &count.to_string());
-        let repeat = |piece: &str, at: usize| piece.replace("$+", &(at + 1).to_string()).replace('$', &at.to_string());
+        let repeat = |piece: &str, at: usize| {
+            piece.replace("$+", &(at + 1).to_string()).replace('$', &at.to_string())
+        };
         let expand = |(index, piece): (usize, &str)| match index % 2 {
             0 => piece.to_owned(),
             _ => (0..count).map(|at| repeat(piece, at)).collect(),
@@ -68,9 +78,14 @@ fn cost(input: &[u8], route: &Route) -> Result<Result<[f64; 2], String>> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, input)?;
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{BOUNDS}; exec \"$@\""), "sh"]).arg(crate::support::this_program());
-    let report = output_of(command.arg("growth-worker").arg(file.path()).args([&route.language, route.to.name()]))?;
-    let (time, memory) = report.trim().split_once(' ').context("the measurement gave no figures")?;
+    command
+        .args(["-c", &format!("{BOUNDS}; exec \"$@\""), "sh"])
+        .arg(crate::support::this_program());
+    let report = output_of(
+        command.arg("growth-worker").arg(file.path()).args([&route.language, route.to.name()]),
+    )?;
+    let (time, memory) =
+        report.trim().split_once(' ').context("the measurement gave no figures")?;
     Ok(if time == "refused" { Err(memory.into()) } else { Ok([time.parse()?, memory.parse()?]) })
 }
 
@@ -78,10 +93,20 @@ fn instructions(input: &[u8], route: &Route) -> Result<f64> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, input)?;
     let mut command = Command::new("valgrind");
-    command.args(["--tool=callgrind", "--callgrind-out-file=/dev/null", "--log-fd=1", "--toggle-collect=*Route::run"]);
+    command.args([
+        "--tool=callgrind",
+        "--callgrind-out-file=/dev/null",
+        "--log-fd=1",
+        "--toggle-collect=*Route::run",
+    ]);
     command.arg(crate::support::this_program()).args(["growth-worker", "--once"]).arg(file.path());
     let report = output_of(command.args([&route.language, route.to.name()]))?;
-    Ok(report.lines().find_map(|line| line.split_once("Collected : ")).context("valgrind gave no count")?.1.parse()?)
+    Ok(report
+        .lines()
+        .find_map(|line| line.split_once("Collected : "))
+        .context("valgrind gave no count")?
+        .1
+        .parse()?)
 }
 
 struct Table<'a> {
@@ -95,9 +120,13 @@ impl Table<'_> {
         let (earlier, route) = (&routes[..routes.len() - 1], &routes[routes.len() - 1]);
         let input = |factor: usize| {
             let source = shape.source(shape.count * self.arguments.scale * factor);
-            earlier.iter().try_fold(source, |input, route| route.run(&input, &mut dxshift::Translator::new()))
+            earlier
+                .iter()
+                .try_fold(source, |input, route| route.run(&input, &mut dxshift::Translator::new()))
         };
-        let measure = |factor| input(factor).map_or_else(|error| Ok(Err(error.to_string())), |it| cost(&it, route));
+        let measure = |factor| {
+            input(factor).map_or_else(|error| Ok(Err(error.to_string())), |it| cost(&it, route))
+        };
         let costs = measure(1).and_then(|small| Ok((small, measure(10)?)));
         let label = format!("{} from {} to {}", shape.name, route.language, route.to);
         if self.arguments.verbose {
@@ -105,9 +134,12 @@ impl Table<'_> {
         }
         let cell = match &costs {
             Ok((Ok(small), Ok(large))) => {
-                let (time, memory) = (large[0] / small[0], large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY));
+                let (time, memory) =
+                    (large[0] / small[0], large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY));
                 let count = |factor| instructions(&input(factor)?, route);
-                match (self.arguments.instructions && time > GOAL).then(|| anyhow::Ok(count(10)? / count(1)?)) {
+                match (self.arguments.instructions && time > GOAL)
+                    .then(|| anyhow::Ok(count(10)? / count(1)?))
+                {
                     Some(Ok(counted)) => format!("{time:.1} ({counted:.1}) / {memory:.0}"),
                     Some(Err(error)) => format!("{time:.1} ({error}) / {memory:.0}"),
                     None => format!("{time:.1} / {memory:.0}"),
@@ -120,10 +152,20 @@ impl Table<'_> {
         cell
     }
 
-    fn print(&mut self, head: &[&str], shapes: &[Shape], routes: impl Fn(&Shape) -> Vec<Vec<Route>>) {
-        println!("| ten times the | {} |\n| --- |{}", head.join(" | "), " ---: |".repeat(head.len()));
+    fn print(
+        &mut self,
+        head: &[&str],
+        shapes: &[Shape],
+        routes: impl Fn(&Shape) -> Vec<Vec<Route>>,
+    ) {
+        println!(
+            "| ten times the | {} |\n| --- |{}",
+            head.join(" | "),
+            " ---: |".repeat(head.len())
+        );
         for shape in shapes {
-            let cells: Vec<_> = routes(shape).iter().map(|routes| self.cell(shape, routes)).collect();
+            let cells: Vec<_> =
+                routes(shape).iter().map(|routes| self.cell(shape, routes)).collect();
             println!("| {} | {} |", shape.name, cells.join(" | "));
         }
         println!();
@@ -136,17 +178,24 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let lines = file.lines().filter(|line| !line.starts_with('#'));
     let mut shapes = lines.map(Shape::parse).collect::<Result<Vec<_>>>()?;
     shapes.retain(|shape| shape.name.contains(arguments.name.as_deref().unwrap_or_default()));
-    let (common, special): (Vec<_>, Vec<_>) = shapes.into_iter().partition(|shape| shape.language == "all");
+    let (common, special): (Vec<_>, Vec<_>) =
+        shapes.into_iter().partition(|shape| shape.language == "all");
     let route = |language: &str, to| Route { language: language.into(), to };
     let compile = |to| route(if to == Format::D3dbc { "ps_3_0" } else { "ps_5_1" }, to);
     let mut table = Table { arguments, tallies: Vec::new() };
     println!("Each cell is the factor in time / in memory. From HLSL to each writer:\n");
-    table.print(&WRITERS.map(Format::name), &common, |_| WRITERS.map(|to| vec![compile(to)]).into());
+    table
+        .print(&WRITERS.map(Format::name), &common, |_| WRITERS.map(|to| vec![compile(to)]).into());
     println!("From each reader to SPIR-V; and listing and assembling again:\n");
-    table.print(&["d3dbc", "dxbc", "dxil", "d3dbc listing", "dxbc listing", "dxil listing"], &common, |_| {
-        let reading = READERS.map(|from| vec![compile(from), route(from.name(), Format::Spirv)]);
-        [reading, READERS.map(|from| vec![compile(from), route("listing", from)])].concat()
-    });
+    table.print(
+        &["d3dbc", "dxbc", "dxil", "d3dbc listing", "dxbc listing", "dxil listing"],
+        &common,
+        |_| {
+            let reading =
+                READERS.map(|from| vec![compile(from), route(from.name(), Format::Spirv)]);
+            [reading, READERS.map(|from| vec![compile(from), route("listing", from)])].concat()
+        },
+    );
     println!("What one language has, compiled to bytecode; and that bytecode's listing:\n");
     table.print(&["compiled", "listing"], &special, |shape| {
         let to = match shape.language {

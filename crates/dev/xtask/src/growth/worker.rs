@@ -34,8 +34,12 @@ impl Route {
     pub fn run(&self, input: &[u8], translator: &mut Translator) -> dxshift::Result<Vec<u8>> {
         let mut options = Options::default();
         match (self.language.as_str(), self.to) {
-            ("listing", Format::Dxil | Format::Effect) => return dxshift::disassemble(input).map(String::into_bytes),
-            ("listing", _) => return dxshift::assemble(dxshift::disassemble(input)?.as_bytes(), None),
+            ("listing", Format::Dxil | Format::Effect) => {
+                return dxshift::disassemble(input).map(String::into_bytes);
+            }
+            ("listing", _) => {
+                return dxshift::assemble(dxshift::disassemble(input)?.as_bytes(), None);
+            }
             ("rootsig", _) => return dxshift::assemble(input, None),
             (version, Format::Effect) => {
                 (options.from, options.hlsl.effect) = (Some(Format::Hlsl), version.parse().ok())
@@ -52,7 +56,9 @@ impl Route {
 /// A figure of this process, in kB.
 fn memory(name: &str) -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let figure = status.lines().find_map(|line| line.strip_prefix(name)?.trim_end_matches("kB").trim().parse().ok());
+    let figure = status
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.trim_end_matches("kB").trim().parse().ok());
     figure.unwrap_or(f64::NAN)
 }
 
@@ -65,8 +71,11 @@ fn peak_memory() -> f64 {
 fn processor_time() -> Duration {
     // Linux brings the figure up to date when a thread sleeps.
     std::thread::sleep(Duration::from_micros(20));
-    let figures = std::fs::read_to_string("/proc/thread-self/schedstat").expect("growth is measured on Linux");
-    Duration::from_nanos(figures.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or_default())
+    let figures = std::fs::read_to_string("/proc/thread-self/schedstat")
+        .expect("growth is measured on Linux");
+    Duration::from_nanos(
+        figures.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or_default(),
+    )
 }
 
 fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
@@ -88,7 +97,8 @@ pub fn run(Arguments { file, route, once }: Arguments) -> Result<()> {
     if once {
         return Ok(route.run(&input, &mut Translator::new()).map(drop)?);
     }
-    let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || measure(&input, &route))?;
+    let thread =
+        std::thread::Builder::new().stack_size(STACK).spawn(move || measure(&input, &route))?;
     let report = thread.join().map_err(|_| anyhow!("it panicked"))?;
     println!("{}", report.unwrap_or_else(|error| format!("refused {}", error.message())));
     Ok(())

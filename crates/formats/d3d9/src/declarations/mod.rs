@@ -7,7 +7,8 @@ pub(crate) use signatures::{Wire, input, input_row, output, output_row};
 use crate::expression::Preshader;
 use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_interface::{
-    Interface, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, bail, ensure, error,
+    Interface, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, bail, ensure,
+    error,
 };
 
 /// The rows of one constant buffer.
@@ -81,10 +82,16 @@ struct Uses {
 }
 
 impl Declarations {
-    pub fn read(&mut self, program: &Program, options: &Options, interface: &mut Interface) -> Result<()> {
+    pub fn read(
+        &mut self,
+        program: &Program,
+        options: &Options,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let version = program.version;
         (interface.stage, interface.model) = (version.stage, version.model());
-        (self.version, self.temps, self.uses) = (version, usize::from(version.is_pixel_one()), Uses::default());
+        (self.version, self.temps, self.uses) =
+            (version, usize::from(version.is_pixel_one()), Uses::default());
         self.inputs.clear();
         self.outputs.clear();
         self.definitions.clear();
@@ -93,7 +100,8 @@ impl Declarations {
         self.labels.clear();
         self.uses.rows[Bank::Float as usize] = self.preshader.as_ref().map_or(0, Preshader::rows);
         for (position, instruction) in program.instructions.iter().enumerate() {
-            self.scan(position, instruction, interface).map_err(|error| error.at(instruction.offset as usize))?;
+            self.scan(position, instruction, interface)
+                .map_err(|error| error.at(instruction.offset as usize))?;
         }
         self.labels.sort_unstable();
         self.imply_inputs(interface)?;
@@ -109,19 +117,29 @@ impl Declarations {
     }
 
     fn is_computed(&self, bank: Bank, number: u16) -> bool {
-        self.preshader.as_ref().is_some_and(|preshader| preshader.outputs.contains(&(bank as usize, number.into())))
+        self.preshader
+            .as_ref()
+            .is_some_and(|preshader| preshader.outputs.contains(&(bank as usize, number.into())))
     }
 
     /// [`definition`](Self::definition) for any source, without a branch.
     #[inline(always)]
     pub fn defined_float(&self, source: Operand) -> Option<usize> {
         let is_direct = (source.file == File::Constant) & source.relative.is_none();
-        let place = self.defined[Bank::Float as usize].get(usize::from(source.number)).copied().unwrap_or(0);
+        let place = self.defined[Bank::Float as usize]
+            .get(usize::from(source.number))
+            .copied()
+            .unwrap_or(0);
         (place as usize * usize::from(is_direct)).checked_sub(1)
     }
 
     #[inline]
-    fn scan(&mut self, position: usize, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
+    fn scan(
+        &mut self,
+        position: usize,
+        instruction: &Instruction,
+        interface: &mut Interface,
+    ) -> Result<()> {
         let (opcode, version) = (instruction.opcode, self.version);
         ensure!(opcode.exists_in(version), Invalid, "{version} has no instruction {opcode}");
         match opcode {
@@ -136,13 +154,17 @@ impl Declarations {
             // Temporaries and definitions alternate too irregularly for a branch between them.
             let is_temp = (source.file == File::Temp) & (source.number < TEMPS);
             if is_temp | self.defined_float(source).is_some() {
-                self.temps = self.temps.max(usize::from(is_temp) * (usize::from(source.number) + 1));
+                self.temps =
+                    self.temps.max(usize::from(is_temp) * (usize::from(source.number) + 1));
             } else {
                 self.note_read(source)?;
             }
         }
         for step in 1..opcode.matrix().map_or(0, |(_, rows)| rows as u16) {
-            self.note_read(Operand { number: instruction.sources[1].number + step, ..instruction.sources[1] })?;
+            self.note_read(Operand {
+                number: instruction.sources[1].number + step,
+                ..instruction.sources[1]
+            })?;
         }
         if version.is_pixel_one() {
             self.note_stage(instruction)?;
@@ -163,7 +185,8 @@ impl Declarations {
             (File::Temp, _) => self.note_temp(source.number)?,
             (File::Constant, _) if source.relative.is_some() => self.uses.indexes_floats = true,
             (_, Some(bank))
-                if self.definition(bank, source.number).is_none() && !self.is_computed(bank, source.number) =>
+                if self.definition(bank, source.number).is_none()
+                    && !self.is_computed(bank, source.number) =>
             {
                 let rows = &mut self.uses.rows[bank as usize];
                 *rows = (*rows).max(u32::from(source.number) + 1);
@@ -171,10 +194,11 @@ impl Declarations {
             (File::Input | File::Texture | File::Pixel, _) => {
                 let row = input_row(self.version, source)?;
                 self.uses.read[row] |= source.relative.is_none();
-                let needs_declaration =
-                    (self.version.stage, self.version.major, source.file) == (Stage::Pixel, 3, File::Input);
-                let is_known =
-                    !needs_declaration || source.relative.is_some() || self.inputs.iter().any(|wire| wire.row == row);
+                let needs_declaration = (self.version.stage, self.version.major, source.file)
+                    == (Stage::Pixel, 3, File::Input);
+                let is_known = !needs_declaration
+                    || source.relative.is_some()
+                    || self.inputs.iter().any(|wire| wire.row == row);
                 ensure!(is_known, Invalid, "v{row} is read but not declared");
             }
             (File::Sampler, _) => drop(self.sampler(source)?.get_or_insert(Dimension::Flat)),
@@ -187,9 +211,17 @@ impl Declarations {
     fn note_write(&mut self, destination: Operand) -> Result<()> {
         match destination.file {
             File::Temp => self.note_temp(destination.number)?,
-            File::Texture if self.version.has_texture_stages() => drop(input_row(self.version, destination)?),
+            File::Texture if self.version.has_texture_stages() => {
+                drop(input_row(self.version, destination)?)
+            }
             File::Address | File::Predicate => {
-                ensure!(destination.number == 0, Invalid, "there is no {}{}", destination.file, destination.number)
+                ensure!(
+                    destination.number == 0,
+                    Invalid,
+                    "there is no {}{}",
+                    destination.file,
+                    destination.number
+                )
             }
             _ => self.uses.written[output_row(self.version, destination)?] |= destination.mask(),
         }
@@ -201,8 +233,14 @@ impl Declarations {
         use Opcode::*;
         let (opcode, destination) = (instruction.opcode, instruction.destination);
         if opcode.slots(self.version).1 > 0 {
-            let (has_stages, fits_both) = (self.version.has_texture_stages(), matches!(opcode, Tex | TexCoord));
-            ensure!(has_stages || fits_both, Invalid, "{} has no instruction {opcode}", self.version);
+            let (has_stages, fits_both) =
+                (self.version.has_texture_stages(), matches!(opcode, Tex | TexCoord));
+            ensure!(
+                has_stages || fits_both,
+                Invalid,
+                "{} has no instruction {opcode}",
+                self.version
+            );
             let file = if has_stages { File::Texture } else { File::Temp };
             ensure!(destination.file == file, Invalid, "{opcode} must write a {file} register");
             if has_stages && !matches!(opcode, TexReg2Ar | TexReg2Gb | TexReg2Rgb) {
@@ -213,7 +251,9 @@ impl Declarations {
             Tex | TexBem | TexBemL | TexReg2Ar | TexReg2Gb | TexM3x2Tex | TexDp3Tex => {
                 *self.sampler(destination)? = Some(Dimension::Flat)
             }
-            TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec => *self.sampler(destination)? = Some(Dimension::Cube),
+            TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec => {
+                *self.sampler(destination)? = Some(Dimension::Cube)
+            }
             TexReg2Rgb => *self.sampler(destination)? = Some(Dimension::Volume),
             TexM3x2Depth | TexDepth => self.uses.written[output::DEPTH] = 1,
             _ => {}
@@ -223,7 +263,10 @@ impl Declarations {
 
     fn sampler(&mut self, operand: Operand) -> Result<&mut Option<Dimension>> {
         let number = usize::from(operand.number);
-        self.uses.samplers.get_mut(number).ok_or_else(|| error!(Invalid, "s{number} is past the last sampler"))
+        self.uses
+            .samplers
+            .get_mut(number)
+            .ok_or_else(|| error!(Invalid, "s{number} is past the last sampler"))
     }
 
     fn define(&mut self, position: usize, instruction: &Instruction) -> Result<()> {
@@ -254,14 +297,17 @@ impl Declarations {
             _ => floats.max(224),
         };
         let floats = if self.uses.indexes_floats { floats.max(self.reach) } else { floats };
-        let rows = [floats.min(BUFFER_ROWS), integers, booleans, floats.saturating_sub(BUFFER_ROWS)];
+        let rows =
+            [floats.min(BUFFER_ROWS), integers, booleans, floats.saturating_sub(BUFFER_ROWS)];
         for ((bank, name), rows) in Bank::ALL.into_iter().zip(rows).filter(|&(_, rows)| rows > 0) {
             self.buffers[bank as usize] = resources.len();
             let buffer = Resource::new(ResourceKind::ConstantBuffer, bank.register());
             resources.push(buffer.with_name(Name::const_new(name)).with_size(16 * rows));
         }
         self.textures = [None; SAMPLERS];
-        for (number, declared) in (0..).zip(self.uses.samplers).filter(|(_, declared)| declared.is_some()) {
+        for (number, declared) in
+            (0..).zip(self.uses.samplers).filter(|(_, declared)| declared.is_some())
+        {
             let state = options.samplers.get(&number).copied().unwrap_or_default();
             let kind = match state.dimension.or(declared) {
                 Some(Dimension::Flat) => ResourceKind::Texture2D,
@@ -270,8 +316,10 @@ impl Declarations {
                 _ => continue,
             };
             self.textures[number as usize] = Some(resources.len());
-            resources.push(Resource::new(kind, Register::new(RegisterClass::ShaderResource, number)));
-            let sampler = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, number));
+            resources
+                .push(Resource::new(kind, Register::new(RegisterClass::ShaderResource, number)));
+            let sampler =
+                Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, number));
             resources.push(sampler.with_comparison(state.shadow));
         }
     }

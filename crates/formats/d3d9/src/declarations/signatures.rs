@@ -2,7 +2,9 @@
 
 use super::Declarations;
 use crate::{Dimension, File, Instruction, Operand, Semantic, Usage, Version};
-use dxshift_interface::{Interface, Interpolation, Result, Stage, SystemValue, Varying, bail, ensure, error};
+use dxshift_interface::{
+    Interface, Interpolation, Result, Stage, SystemValue, Varying, bail, ensure, error,
+};
 
 /// All inputs as one list of rows: the `v` registers, then these.
 pub(crate) mod input {
@@ -35,7 +37,9 @@ pub(crate) struct Wire {
 pub(crate) fn input_row(version: Version, operand: Operand) -> Result<usize> {
     let (is_pixel, number) = (version.stage == Stage::Pixel, usize::from(operand.number));
     Ok(match operand.file {
-        File::Input if number < if is_pixel && version.major < 3 { 2 } else { input::TEXTURE } => number,
+        File::Input if number < if is_pixel && version.major < 3 { 2 } else { input::TEXTURE } => {
+            number
+        }
         File::Texture if number < 8 && version.major < 3 => input::TEXTURE + number,
         File::Pixel if number < 2 && is_pixel => input::POSITION + number,
         file => bail!(Invalid, "{version} has no input {file}{number}"),
@@ -47,7 +51,11 @@ pub(crate) fn input_row(version: Version, operand: Operand) -> Result<usize> {
 pub(crate) fn output_row(version: Version, operand: Operand) -> Result<usize> {
     let (number, is_classic) = (usize::from(operand.number), version.major < 3);
     Ok(match (version.stage, operand.file) {
-        (Stage::Vertex, File::Output) if number < if is_classic { output::COLOUR } else { output::ROWS } => number,
+        (Stage::Vertex, File::Output)
+            if number < if is_classic { output::COLOUR } else { output::ROWS } =>
+        {
+            number
+        }
         (Stage::Vertex, File::VertexColour) if number < 2 && is_classic => output::COLOUR + number,
         (Stage::Vertex, File::Rasterizer) if number < 3 && is_classic => output::POSITION + number,
         (Stage::Pixel, File::Colour) if number < output::DEPTH && version.major > 1 => number,
@@ -57,10 +65,17 @@ pub(crate) fn output_row(version: Version, operand: Operand) -> Result<usize> {
 }
 
 /// Wires lanes of a row to the element with the semantic of `varying`, which is added if there is none.
-fn connect(wires: &mut Vec<Wire>, signature: &mut Vec<Varying>, row: usize, mask: u8, varying: Varying) -> Result<()> {
+fn connect(
+    wires: &mut Vec<Wire>,
+    signature: &mut Vec<Varying>,
+    row: usize,
+    mask: u8,
+    varying: Varying,
+) -> Result<()> {
     ensure!(wires.len() < 4 * input::ROWS, Invalid, "more registers are declared than there are");
     let is_same = |known: &Varying| {
-        (known.register, known.index) == (varying.register, varying.index) && known.semantic == varying.semantic
+        (known.register, known.index) == (varying.register, varying.index)
+            && known.semantic == varying.semantic
     };
     let element = signature.iter().position(is_same).unwrap_or_else(|| {
         signature.push(varying);
@@ -72,7 +87,8 @@ fn connect(wires: &mut Vec<Wire>, signature: &mut Vec<Varying>, row: usize, mask
 }
 
 fn interpolated(semantic: Semantic, is_centroid: bool) -> Varying {
-    let interpolation = if is_centroid { Interpolation::LinearCentroid } else { Interpolation::Linear };
+    let interpolation =
+        if is_centroid { Interpolation::LinearCentroid } else { Interpolation::Linear };
     semantic.varying(semantic.location()).with_interpolation(interpolation)
 }
 
@@ -85,32 +101,62 @@ fn vertex_output(semantic: Semantic) -> Varying {
 }
 
 impl Declarations {
-    pub(super) fn declare(&mut self, instruction: &Instruction, interface: &mut Interface) -> Result<()> {
-        let (register, word, version) = (instruction.destination, instruction.words()[0], self.version);
-        let semantic =
-            || Semantic::from_word(word).ok_or_else(|| error!(Invalid, "the usage {} is unknown", word & 31));
+    pub(super) fn declare(
+        &mut self,
+        instruction: &Instruction,
+        interface: &mut Interface,
+    ) -> Result<()> {
+        let (register, word, version) =
+            (instruction.destination, instruction.words()[0], self.version);
+        let semantic = || {
+            Semantic::from_word(word)
+                .ok_or_else(|| error!(Invalid, "the usage {} is unknown", word & 31))
+        };
         let varying = match (version.stage, register.file) {
             (_, File::Sampler) => {
-                *self.sampler(register)? = Some(Dimension::from_code(word >> 27 & 15).unwrap_or(Dimension::Flat));
+                *self.sampler(register)? =
+                    Some(Dimension::from_code(word >> 27 & 15).unwrap_or(Dimension::Flat));
                 return Ok(());
             }
             (Stage::Vertex, File::Output) if version.major == 3 => {
                 let (row, varying) = (output_row(version, register)?, vertex_output(semantic()?));
-                return connect(&mut self.outputs, &mut interface.outputs, row, register.mask(), varying);
+                return connect(
+                    &mut self.outputs,
+                    &mut interface.outputs,
+                    row,
+                    register.mask(),
+                    varying,
+                );
             }
             (Stage::Vertex, _) => {
-                let (row, varying) = (input_row(version, register)?, semantic()?.varying(register.number.into()));
+                let (row, varying) =
+                    (input_row(version, register)?, semantic()?.varying(register.number.into()));
                 let is_other = |wire: &Wire| {
-                    wire.row == row && !interface.inputs[wire.element].has_semantic(&varying.semantic, varying.index)
+                    wire.row == row
+                        && !interface.inputs[wire.element]
+                            .has_semantic(&varying.semantic, varying.index)
                 };
-                ensure!(!self.inputs.iter().any(is_other), Invalid, "v{row} is declared with two usages");
+                ensure!(
+                    !self.inputs.iter().any(is_other),
+                    Invalid,
+                    "v{row} is declared with two usages"
+                );
                 return connect(&mut self.inputs, &mut interface.inputs, row, 15, varying);
             }
-            (_, File::Input) if version.major == 3 => interpolated(semantic()?, register.is_centroid()),
+            (_, File::Input) if version.major == 3 => {
+                interpolated(semantic()?, register.is_centroid())
+            }
             _ => self.implied_input(input_row(version, register)?, register.is_centroid()),
         };
-        let mask = if version.major == 3 && register.file == File::Input { register.mask() } else { 15 };
-        connect(&mut self.inputs, &mut interface.inputs, input_row(version, register)?, mask, varying)?;
+        let mask =
+            if version.major == 3 && register.file == File::Input { register.mask() } else { 15 };
+        connect(
+            &mut self.inputs,
+            &mut interface.inputs,
+            input_row(version, register)?,
+            mask,
+            varying,
+        )?;
         if let Some(element) = interface.inputs.last_mut().filter(|_| version.major < 3) {
             element.used = register.mask();
         }
@@ -120,10 +166,16 @@ impl Declarations {
     fn implied_input(&self, row: usize, is_centroid: bool) -> Varying {
         let number = row as u32;
         match row {
-            input::POSITION => Varying::system(SystemValue::Position).with_interpolation(Interpolation::NoPerspective),
-            input::FACE => Varying::system(SystemValue::IsFrontFace).with_interpolation(Interpolation::Constant),
-            input::TEXTURE.. => interpolated(Semantic(Usage::TexCoord, number - input::TEXTURE as u32), is_centroid),
-            _ if self.version.stage == Stage::Vertex => Semantic::of_vertex_input(number).varying(number),
+            input::POSITION => Varying::system(SystemValue::Position)
+                .with_interpolation(Interpolation::NoPerspective),
+            input::FACE => Varying::system(SystemValue::IsFrontFace)
+                .with_interpolation(Interpolation::Constant),
+            input::TEXTURE.. => {
+                interpolated(Semantic(Usage::TexCoord, number - input::TEXTURE as u32), is_centroid)
+            }
+            _ if self.version.stage == Stage::Vertex => {
+                Semantic::of_vertex_input(number).varying(number)
+            }
             _ => interpolated(Semantic(Usage::Colour, number), is_centroid),
         }
     }
@@ -150,13 +202,18 @@ impl Declarations {
             let index = row as u32;
             let (varying, mask) = match (version.stage, row) {
                 (Stage::Pixel, output::DEPTH) => (Varying::system(SystemValue::Depth), 1),
-                (Stage::Pixel, _) => {
-                    (Varying::system(SystemValue::Target).with_index(index).with_register(Some(index)), 15)
-                }
+                (Stage::Pixel, _) => (
+                    Varying::system(SystemValue::Target)
+                        .with_index(index)
+                        .with_register(Some(index)),
+                    15,
+                ),
                 (_, output::POSITION) => (vertex_output(Semantic(Usage::Position, 0)), 15),
                 (_, output::FOG) => (vertex_output(Semantic(Usage::Fog, 0)), 1),
                 (_, output::POINT_SIZE) => (vertex_output(Semantic(Usage::PointSize, 0)), 1),
-                (_, output::COLOUR..) => (vertex_output(Semantic(Usage::Colour, index - output::COLOUR as u32)), mask),
+                (_, output::COLOUR..) => {
+                    (vertex_output(Semantic(Usage::Colour, index - output::COLOUR as u32)), mask)
+                }
                 _ => (vertex_output(Semantic(Usage::TexCoord, index)), mask),
             };
             connect(&mut self.outputs, &mut interface.outputs, row, mask, varying)?;

@@ -8,8 +8,10 @@ use dxshift_registers::{Kind, Modifier, Selector, Source, Term, Traits, Vector};
 use std::f32::consts::{PI, TAU};
 
 /// The constants that `sincos` takes before model 3.
-const SINCOS_CONSTANTS: [[f32; 4]; 2] =
-    [[-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68], [-0.020_833_334, -0.125, 1.0, 0.5]];
+const SINCOS_CONSTANTS: [[f32; 4]; 2] = [
+    [-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68],
+    [-0.020_833_334, -0.125, 1.0, 0.5],
+];
 /// The cosine between -π and π, in powers of the angle's square.
 const COSINE: [f32; 6] = [-2.523_985e-7, 2.476_09e-5, -0.001_388_839_7, 0.041_666_64, -0.5, 1.0];
 
@@ -21,7 +23,10 @@ pub(super) fn number(number: f32, like: Vector) -> Vector {
 fn is_whole(function: &Function, value: Value) -> bool {
     (0..function[value].ty.lanes()).all(|at| {
         let op = function[function.lane(value, at).value()].op;
-        matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::SintToFloat | Op::UintToFloat)
+        matches!(
+            op,
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::SintToFloat | Op::UintToFloat
+        )
     })
 }
 
@@ -36,18 +41,26 @@ impl Emit<'_> {
 
     /// An instruction that works lane by lane.
     #[inline]
-    pub(super) fn apply<const N: usize>(&mut self, opcode: Opcode, operands: [Vector; N]) -> Vector {
+    pub(super) fn apply<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        operands: [Vector; N],
+    ) -> Vector {
         self.s.lanewise(opcode, Modifier::FLOAT, operands)
     }
 
     pub(super) fn subtract(&mut self, a: Vector, b: Vector) -> Vector {
-        let is_zero = |vector: Vector| vector.iter().all(|term| term.bits().is_some_and(|bits| bits << 1 == 0));
+        let is_zero = |vector: Vector| {
+            vector.iter().all(|term| term.bits().is_some_and(|bits| bits << 1 == 0))
+        };
         match (is_zero(a), is_zero(b)) {
             (_, true) => a,
             (true, _) => b.negated(),
             // Several comparisons often share one difference.
             _ if a.len() == 1 => {
-                let make = |s: &mut Selector<Opcode>| s.lanewise(Opcode::Add, Modifier::FLOAT, [a, b.negated()]);
+                let make = |s: &mut Selector<Opcode>| {
+                    s.lanewise(Opcode::Add, Modifier::FLOAT, [a, b.negated()])
+                };
                 self.s.remembered(Some(Opcode::Sub), [a[0], b[0]][..].into(), make)
             }
             _ => self.apply(Opcode::Add, [a, b.negated()]),
@@ -92,10 +105,13 @@ impl Emit<'_> {
     fn reciprocal(&mut self, value: Value) -> Vector {
         let terms: [Term; 4] = std::array::from_fn(|at| {
             let lane = self.function.lane(value, at.min(self.function[value].ty.lanes() - 1));
-            let (inst, term) = (&self.function[lane.value()], self.s.words(lane.value())[lane.index()]);
+            let (inst, term) =
+                (&self.function[lane.value()], self.s.words(lane.value())[lane.index()]);
             match term.bits() {
                 Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
-                None if inst.op == Op::Sqrt => self.of_magnitude(Opcode::Rsq, inst.args[0])[lane.index()],
+                None if inst.op == Op::Sqrt => {
+                    self.of_magnitude(Opcode::Rsq, inst.args[0])[lane.index()]
+                }
                 None => self.scalar(Opcode::Rcp, term.into())[0],
             }
         });
@@ -109,10 +125,15 @@ impl Emit<'_> {
         // In `vs_1_1` it writes only `y`, or `x` and `y`.
         let mut terms = [Term::default(); 4];
         for (pair, results) in a.chunks(2).zip(terms.chunks_mut(2)) {
-            let (source, home) =
-                (self.s.gather(Vector::from(pair).resized(2), Modifier::FLOAT), self.s.code.temp(true));
+            let (source, home) = (
+                self.s.gather(Vector::from(pair).resized(2), Modifier::FLOAT),
+                self.s.code.temp(true),
+            );
             let instruction = Instruction::new(Opcode::Frc, Kind::Pure).with(Traits::WHOLE);
-            self.s.push(instruction.to(home, if pair.len() == 1 { 0b10 } else { 0b11 }), &[Source::lanewise(source)]);
+            self.s.push(
+                instruction.to(home, if pair.len() == 1 { 0b10 } else { 0b11 }),
+                &[Source::lanewise(source)],
+            );
             results.copy_from_slice(&[Term::new(home, 2 - pair.len() as u32), Term::new(home, 1)]);
         }
         terms[..a.len()].into()
@@ -129,7 +150,8 @@ impl Emit<'_> {
             return self.apply(Opcode::Cmp, [signed, magnitude, magnitude.negated()]);
         }
         let is_negative = self.apply(Opcode::Slt, [signed, signed.negated()]);
-        let sign = self.apply(Opcode::Mad, [is_negative, number(-2.0, signed), number(1.0, signed)]);
+        let sign =
+            self.apply(Opcode::Mad, [is_negative, number(-2.0, signed), number(1.0, signed)]);
         self.apply(Opcode::Mul, [magnitude, sign])
     }
 
@@ -169,7 +191,8 @@ impl Emit<'_> {
 
     /// The angle between -π and π that is this many turns past `angle`.
     fn reduced(&mut self, angle: Vector, turns: f32) -> Vector {
-        let turns = self.apply(Opcode::Mad, [angle, number(1.0 / TAU, angle), number(turns + 0.5, angle)]);
+        let turns =
+            self.apply(Opcode::Mad, [angle, number(1.0 / TAU, angle), number(turns + 0.5, angle)]);
         let fraction = self.fraction(turns);
         self.apply(Opcode::Mad, [fraction, number(TAU, angle), number(-PI, angle)])
     }
@@ -179,25 +202,29 @@ impl Emit<'_> {
             let angle = self.reduced(angle, if inst.op == Op::Sin { -0.25 } else { 0.0 });
             let square = self.apply(Opcode::Mul, [angle, angle]);
             let first = number(COSINE[0], angle);
-            return COSINE[1..]
-                .iter()
-                .fold(first, |sum, &factor| self.apply(Opcode::Mad, [square, sum, number(factor, angle)]));
+            return COSINE[1..].iter().fold(first, |sum, &factor| {
+                self.apply(Opcode::Mad, [square, sum, number(factor, angle)])
+            });
         }
         // The sine and the cosine of one angle share their instructions.
-        let tag = Some(if inst.flags().contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
+        let tag =
+            Some(if inst.flags().contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
         let known: Vec<_> = angle.iter().map(|&term| self.s.recall(tag, term.into())).collect();
         let original = angle;
         if inst.flags().contains(Flags::GUARDED) {
             angle = self.reduced(angle, 0.0);
         }
-        let [first, second] = SINCOS_CONSTANTS.map(|numbers| Source::whole(numbers.map(Term::float)[..].into()));
+        let [first, second] =
+            SINCOS_CONSTANTS.map(|numbers| Source::whole(numbers.map(Term::float)[..].into()));
         let mut terms = [Term::default(); 4];
         for (at, known) in known.into_iter().enumerate() {
             let sources = [Source::whole(angle[at].into()), first, second];
             let both = known.unwrap_or_else(|| {
                 let instruction = Instruction::new(Opcode::SinCos, Kind::Pure).with(Traits::APART);
                 let count = Opcode::SinCos.sources(self.limits.version);
-                self.s.remembered(tag, original[at].into(), |s| s.result(instruction, 2, &sources[..count]))
+                self.s.remembered(tag, original[at].into(), |s| {
+                    s.result(instruction, 2, &sources[..count])
+                })
             });
             terms[at] = both[usize::from(inst.op == Op::Sin)];
         }
@@ -215,15 +242,25 @@ impl Emit<'_> {
             return self.apply(Opcode::Add, [products[0].into(), products[1].into()]);
         }
         let sources = [a, b, addend.into()].map(|operand| self.s.whole(operand, Modifier::FLOAT));
-        self.s.result(Instruction::new(opcode, Kind::Pure), 1, &sources[..opcode.sources(self.limits.version)])
+        self.s.result(
+            Instruction::new(opcode, Kind::Pure),
+            1,
+            &sources[..opcode.sources(self.limits.version)],
+        )
     }
 
     fn sum(&mut self, inst: &Inst) -> Vector {
         let [a, b] = [0, 1].map(|at| self.s.vector(inst.args[at]));
         for (at, addend) in [b, a].into_iter().enumerate().filter(|_| self.has_dp2add()) {
             let product = &self.function[inst.args[at]];
-            if matches!(product.op, Op::Dot | Op::LegacyDot) && self.function[product.args[0]].ty.lanes() == 2 {
-                return self.dot(self.s.vector(product.args[0]), self.s.vector(product.args[1]), addend[0]);
+            if matches!(product.op, Op::Dot | Op::LegacyDot)
+                && self.function[product.args[0]].ty.lanes() == 2
+            {
+                return self.dot(
+                    self.s.vector(product.args[0]),
+                    self.s.vector(product.args[1]),
+                    addend[0],
+                );
             }
         }
         self.apply(Opcode::Add, [a, b])
@@ -232,12 +269,19 @@ impl Emit<'_> {
     fn multiply_add(&mut self, inst: &Inst) -> Vector {
         let [a, b, c] = [0, 1, 2].map(|at| self.s.vector(inst.args[at]));
         // `lrp` takes a register for itself, which only a wide one repays.
-        for (at, weight) in [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel() && a.len() > 2) {
+        for (at, weight) in
+            [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel() && a.len() > 2)
+        {
             let difference = &self.function[inst.args[at]];
             if difference.op == Op::FSub && difference.args[1] == inst.args[2] {
                 let operands = [weight, self.s.vector(difference.args[0]), c];
-                let sources = operands.map(|operand| Source::lanewise(self.s.gather(operand, Modifier::FLOAT)));
-                return self.s.result(Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART), a.len(), &sources);
+                let sources = operands
+                    .map(|operand| Source::lanewise(self.s.gather(operand, Modifier::FLOAT)));
+                return self.s.result(
+                    Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART),
+                    a.len(),
+                    &sources,
+                );
             }
         }
         self.apply(Opcode::Mad, [a, b, c])
@@ -249,16 +293,23 @@ impl Emit<'_> {
             return self.apply(Opcode::Min, [raised, number(1.0, a)]);
         }
         let source = Source::lanewise(self.s.gather(a, Modifier::FLOAT));
-        self.s.result(Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE), a.len(), &[source])
+        self.s.result(
+            Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE),
+            a.len(),
+            &[source],
+        )
     }
 
     /// Whether the profile has `dsx`, `dsy` and `texldd`.
     pub(super) fn has_gradients(&self) -> bool {
-        self.limits.is_pixel() && !self.limits.is_rigid || self.limits.profile.variant == Variant::Software
+        self.limits.is_pixel() && !self.limits.is_rigid
+            || self.limits.profile.variant == Variant::Software
     }
 
     pub(super) fn arithmetic(&mut self, inst: &Inst) -> Result<Vector> {
-        if inst.op.effect() != dxshift_ir::Effect::Pure && !matches!(inst.op, Op::DerivativeX | Op::DerivativeY) {
+        if inst.op.effect() != dxshift_ir::Effect::Pure
+            && !matches!(inst.op, Op::DerivativeX | Op::DerivativeY)
+        {
             return Err(self.unsupported(inst));
         }
         let (first, [a, b]) = (inst.args[0], [0, 1].map(|at| self.s.vector(inst.args[at])));
@@ -277,7 +328,11 @@ impl Emit<'_> {
             Op::Reciprocal => self.reciprocal(first),
             Op::FDiv => {
                 let inverse = self.reciprocal(inst.args[1]);
-                if a.is_all(1_f32.to_bits()) { inverse } else { self.apply(Opcode::Mul, [a, inverse]) }
+                if a.is_all(1_f32.to_bits()) {
+                    inverse
+                } else {
+                    self.apply(Opcode::Mul, [a, inverse])
+                }
             }
             Op::InverseSqrt => self.of_magnitude(Opcode::Rsq, first),
             Op::Sqrt => {
@@ -288,7 +343,11 @@ impl Emit<'_> {
             Op::Exp2 => self.scalar(Opcode::Exp, a),
             Op::Sin | Op::Cos => self.sine_or_cosine(inst, a),
             Op::SintToFloat | Op::UintToFloat => a,
-            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint if is_whole(self.function, first) => a,
+            Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint
+                if is_whole(self.function, first) =>
+            {
+                a
+            }
             Op::Fract => self.fraction(a),
             Op::Floor => self.floor(a),
             Op::FloatToUint => {
@@ -310,7 +369,9 @@ impl Emit<'_> {
                 Modifier::empty(),
                 [a],
             ),
-            Op::Bitcast => bail!(Unsupported, "{} cannot read the bits of a number", self.limits.profile),
+            Op::Bitcast => {
+                bail!(Unsupported, "{} cannot read the bits of a number", self.limits.profile)
+            }
             _ => return Err(self.unsupported(inst)),
         })
     }

@@ -16,13 +16,17 @@ use dxshift_registers::{Kind, Modifier, Source, Term, Vector};
 pub(super) fn unwrapped(function: &Function, condition: Value) -> (Lane, bool) {
     let (mut lane, mut is_opposite) = (function.lane(condition, 0), false);
     while function[lane.value()].op == Op::Not {
-        (lane, is_opposite) = (function.lane(function[lane.value()].args[0], lane.index()), !is_opposite);
+        (lane, is_opposite) =
+            (function.lane(function[lane.value()].args[0], lane.index()), !is_opposite);
     }
     (lane, is_opposite)
 }
 
 /// The test that a condition is, with its two sides, and whether its sense is the opposite.
-pub(super) fn comparison(function: &Function, condition: Value) -> Option<(Comparison, [Lane; 2], bool)> {
+pub(super) fn comparison(
+    function: &Function,
+    condition: Value,
+) -> Option<(Comparison, [Lane; 2], bool)> {
     let (lane, is_opposite) = unwrapped(function, condition);
     let inst = &function[lane.value()];
     let test = match inst.op {
@@ -37,12 +41,17 @@ pub(super) fn comparison(function: &Function, condition: Value) -> Option<(Compa
 }
 
 /// The `b` register that a condition tests, and whether it asks for that to be false.
-pub(super) fn boolean_register(module: &Module, function: &Function, condition: Value) -> Option<(u32, bool)> {
+pub(super) fn boolean_register(
+    module: &Module,
+    function: &Function,
+    condition: Value,
+) -> Option<(u32, bool)> {
     let (test, [tested, zero], is_opposite) = comparison(function, condition)?;
     let load = &function[tested.value()];
-    let is_register = load.op == Op::LoadRow && matches!(bank_of(module, function, load.args[0]), Some(Bank::Boolean));
-    let is_zero_test =
-        matches!(test, Comparison::Equal | Comparison::NotEqual) && function.splat_bits(zero.value()) == Some(0);
+    let is_register = load.op == Op::LoadRow
+        && matches!(bank_of(module, function, load.args[0]), Some(Bank::Boolean));
+    let is_zero_test = matches!(test, Comparison::Equal | Comparison::NotEqual)
+        && function.splat_bits(zero.value()) == Some(0);
     let number = (is_register && is_zero_test).then(|| function.splat_bits(load.args[1]))??;
     Some((number as u32, is_opposite != (test == Comparison::Equal)))
 }
@@ -100,14 +109,21 @@ impl Emit<'_> {
 
     pub(super) fn select(&mut self, condition: Vector, a: Vector, b: Vector) -> Vector {
         let side = |turned: Vector, plain: Vector| {
-            Vector::from_fn(a.len(), |at| if is_turned(condition[at]) { turned[at] } else { plain[at] })
+            Vector::from_fn(
+                a.len(),
+                |at| if is_turned(condition[at]) { turned[at] } else { plain[at] },
+            )
         };
         let (a, b, condition) = (side(b, a), side(a, b), bare(condition));
         if self.limits.is_pixel() {
             return self.apply(Opcode::Cmp, [condition, a, b]);
         }
         if b.is_all(0) {
-            return if a.is_all(1_f32.to_bits()) { condition } else { self.apply(Opcode::Mul, [condition, a]) };
+            return if a.is_all(1_f32.to_bits()) {
+                condition
+            } else {
+                self.apply(Opcode::Mul, [condition, a])
+            };
         }
         let step = |at: usize| {
             let (a, b) = (f32::from_bits(a[at].bits()?), f32::from_bits(b[at].bits()?));
@@ -126,7 +142,10 @@ impl Emit<'_> {
 
     fn and(&mut self, a: Vector, b: Vector) -> Vector {
         let sense = |vector: Vector| {
-            vector.iter().all(|&term| is_turned(term) == is_turned(vector[0])).then(|| is_turned(vector[0]))
+            vector
+                .iter()
+                .all(|&term| is_turned(term) == is_turned(vector[0]))
+                .then(|| is_turned(vector[0]))
         };
         match (sense(a), sense(b)) {
             (Some(false), Some(false)) => self.apply(Opcode::Min, [a, b]),
@@ -167,10 +186,14 @@ impl Emit<'_> {
                 let [same, other] = [b, self.not(b)].map(|side| self.plain(side));
                 (self.select(a, same, other), inst.op != Op::IEq)
             }
-            Op::FLt | Op::SLt | Op::ULt if !self.limits.is_pixel() => (self.apply(Opcode::Slt, [a, b]), false),
+            Op::FLt | Op::SLt | Op::ULt if !self.limits.is_pixel() => {
+                (self.apply(Opcode::Slt, [a, b]), false)
+            }
             Op::FLt | Op::SLt | Op::ULt => (self.at_least(a, b), true),
             Op::FGe | Op::SGe | Op::UGe => (self.at_least(a, b), false),
-            Op::INe if self.is_face(inst.args[0]) && b.is_all(0) => (Vector::splat(self.face(), a.len()), false),
+            Op::INe if self.is_face(inst.args[0]) && b.is_all(0) => {
+                (Vector::splat(self.face(), a.len()), false)
+            }
             Op::FEq | Op::IEq => (self.equal(a, b), false),
             Op::FNe | Op::INe => (self.equal(a, b), true),
             Op::IsNan => {
@@ -180,8 +203,10 @@ impl Emit<'_> {
             Op::IsInf => {
                 let magnitude = self.magnitude(a);
                 let excess = self.apply(Opcode::Add, [magnitude, number(-f32::MAX, a)]);
-                let (is_finite, is_number) =
-                    (self.at_least(number(0.0, a), excess), self.at_least(magnitude, number(0.0, a)));
+                let (is_finite, is_number) = (
+                    self.at_least(number(0.0, a), excess),
+                    self.at_least(magnitude, number(0.0, a)),
+                );
                 (self.and(is_number, self.not(is_finite)), false)
             }
             _ => return Err(self.unsupported(inst)),
@@ -193,7 +218,8 @@ impl Emit<'_> {
     pub(super) fn discard(&mut self, condition: Value) {
         let inst = &self.function[condition];
         let kills = self.s.vector(if inst.op == Op::Any { inst.args[0] } else { condition });
-        let (mut survives, lanes) = (self.not(kills), if self.limits.version.major == 1 { 3 } else { 4 });
+        let (mut survives, lanes) =
+            (self.not(kills), if self.limits.version.major == 1 { 3 } else { 4 });
         if survives.len() > lanes {
             survives = self.all(survives);
         }

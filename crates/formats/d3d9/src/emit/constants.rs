@@ -48,7 +48,8 @@ pub(super) fn bank_of(module: &Module, function: &Function, handle: Value) -> Op
 
 /// The registers that each variable of a buffer takes.
 fn member_rows(buffer: &Resource) -> impl Iterator<Item = Range<u32>> {
-    let members = buffer.layout.iter().flat_map(|layout| &layout.members).filter(|member| member.used);
+    let members =
+        buffer.layout.iter().flat_map(|layout| &layout.members).filter(|member| member.used);
     members.map(|member| member.offset / 16..member.offset.saturating_add(member.size).div_ceil(16))
 }
 
@@ -58,10 +59,14 @@ impl Constants {
             (&module.main, Self { tables: vec![None; module.objects.len()], ..Self::default() });
         let mut is_taken = vec![false; limits.constants as usize];
         let mut take = |bank: Option<Bank>, rows: Range<u32>| match bank {
-            Some(Bank::Float) => {
-                is_taken.iter_mut().take(rows.end as usize).skip(rows.start as usize).for_each(|it| *it = true)
+            Some(Bank::Float) => is_taken
+                .iter_mut()
+                .take(rows.end as usize)
+                .skip(rows.start as usize)
+                .for_each(|it| *it = true),
+            Some(Bank::Integer) => {
+                (rows.start..rows.end.min(32)).for_each(|row| constants.taken_counters |= 1 << row)
             }
-            Some(Bank::Integer) => (rows.start..rows.end.min(32)).for_each(|row| constants.taken_counters |= 1 << row),
             _ => {}
         };
         for buffer in &module.interface.resources {
@@ -84,7 +89,9 @@ impl Constants {
         // Past that register, the last ones are the least likely to be reached.
         let free = (0..limits.constants).filter(|&number| !is_taken[number as usize]);
         constants.free.extend(
-            free.clone().filter(|&number| number > open_from).chain(free.rev().filter(|&number| number < open_from)),
+            free.clone()
+                .filter(|&number| number > open_from)
+                .chain(free.rev().filter(|&number| number < open_from)),
         );
         Ok(constants)
     }
@@ -92,14 +99,18 @@ impl Constants {
     fn exhausted(limits: &Limits) -> dxshift_interface::Error {
         error!(
             Unsupported,
-            "the shader needs more than the {} constant registers of {}", limits.constants, limits.profile
+            "the shader needs more than the {} constant registers of {}",
+            limits.constants,
+            limits.profile
         )
     }
 
     /// Makes a register for literals, and gives its place in `floats`.
     pub fn define(&mut self, limits: &Limits) -> Result<usize> {
-        self.floats
-            .push(Definition { number: self.free.pop().ok_or_else(|| Self::exhausted(limits))?, lanes: [None; 4] });
+        self.floats.push(Definition {
+            number: self.free.pop().ok_or_else(|| Self::exhausted(limits))?,
+            lanes: [None; 4],
+        });
         Ok(self.floats.len() - 1)
     }
 
@@ -121,15 +132,26 @@ impl Constants {
     }
 
     /// The first of neighbouring registers that hold these rows.
-    fn table(&mut self, object: usize, rows: impl ExactSizeIterator<Item = Vector>, limits: &Limits) -> Result<u32> {
+    fn table(
+        &mut self,
+        object: usize,
+        rows: impl ExactSizeIterator<Item = Vector>,
+        limits: &Limits,
+    ) -> Result<u32> {
         if let Some(first) = self.tables[object] {
             return Ok(first);
         }
-        let (length, is_run) = (rows.len().max(1), |run: &[u32]| run.array_windows().all(|[a, b]| a.abs_diff(*b) == 1));
-        let start = self.free.windows(length).rposition(is_run).ok_or_else(|| Self::exhausted(limits))?;
+        let (length, is_run) = (rows.len().max(1), |run: &[u32]| {
+            run.array_windows().all(|[a, b]| a.abs_diff(*b) == 1)
+        });
+        let start =
+            self.free.windows(length).rposition(is_run).ok_or_else(|| Self::exhausted(limits))?;
         let first = self.free.drain(start..start + length).min().unwrap_or(0);
         for (row, number) in rows.zip(first..) {
-            self.floats.push(Definition { number, lanes: std::array::from_fn(|at| row.get(at).map(|term| term.lane)) });
+            self.floats.push(Definition {
+                number,
+                lanes: std::array::from_fn(|at| row.get(at).map(|term| term.lane)),
+            });
         }
         Ok(*self.tables[object].insert(first))
     }
@@ -170,21 +192,26 @@ impl Emit<'_> {
     ) -> Result<Vector> {
         let (factor, scale) = split_product(self.function, index);
         let mut candidates = rows.filter(|row| row.abs_diff(base).is_multiple_of(scale));
-        let Some(first) = candidates.next().filter(|_| candidates.size_hint().1 <= Some(BUFFER_ROWS as usize)) else {
+        let Some(first) =
+            candidates.next().filter(|_| candidates.size_hint().1 <= Some(BUFFER_ROWS as usize))
+        else {
             bail!(Unsupported, "{} cannot index an array of this length", self.limits.profile)
         };
         let mut chosen = row_at(self, first);
         for row in candidates {
             let (factor, value) = (self.term(factor).into(), row_at(self, row));
-            let is_reached =
-                self.at_least(factor, number(((i64::from(row) - i64::from(base)) / i64::from(scale)) as f32, factor));
+            let is_reached = self.at_least(
+                factor,
+                number(((i64::from(row) - i64::from(base)) / i64::from(scale)) as f32, factor),
+            );
             chosen = self.select(is_reached.resized(value.len()), value, chosen);
         }
         Ok(chosen)
     }
 
     pub(super) fn load_row(&mut self, inst: &Inst) -> Result<Vector> {
-        let (buffer, profile) = (self.module.resource(self.function, inst.args[0]), self.limits.profile);
+        let (buffer, profile) =
+            (self.module.resource(self.function, inst.args[0]), self.limits.profile);
         let (computed, row) = split_sum(self.function, inst.args[1]);
         let (file, first, most) = match bank_at(self.module, buffer.register) {
             Some(Bank::Float) => (File::Constant, 0, self.limits.constants),
@@ -198,15 +225,24 @@ impl Emit<'_> {
             ),
         };
         let number = row.saturating_add(first);
-        ensure!(number < most, Unsupported, "{profile} has {most} {file} registers, and so no {file}{number}");
-        let register = |emit: &mut Self, row: u32| Vector::register(emit.register(file, first + row), 0, 4);
+        ensure!(
+            number < most,
+            Unsupported,
+            "{profile} has {most} {file} registers, and so no {file}{number}"
+        );
+        let register =
+            |emit: &mut Self, row: u32| Vector::register(emit.register(file, first + row), 0, 4);
         match computed {
             None if file == File::Boolean => Ok(self.boolean_as_number(number)),
             None => Ok(register(self, row)),
-            Some(_) if file != File::Constant => bail!(Unsupported, "{profile} cannot index its {file} registers"),
+            Some(_) if file != File::Constant => {
+                bail!(Unsupported, "{profile} cannot index its {file} registers")
+            }
             Some(index) if !self.limits.is_pixel() => Ok(self.indexed(number, index, 4)),
             Some(index) => {
-                let Some(rows) = member_rows(buffer).find(|rows| rows.contains(&row) && rows.end <= most) else {
+                let Some(rows) =
+                    member_rows(buffer).find(|rows| rows.contains(&row) && rows.end <= most)
+                else {
                     bail!(Unsupported, "{profile} cannot index constants that belong to no array")
                 };
                 self.chosen(row, index, rows, register)
@@ -226,7 +262,9 @@ impl Emit<'_> {
     fn boolean_as_number(&mut self, number: u32) -> Vector {
         let home = self.s.code.temp(false);
         self.test_register(number, Traits::ONE_WAY);
-        for (value, opcode, kind) in [(1.0, Opcode::Else, Kind::Else), (0.0, Opcode::EndIf, Kind::EndIf)] {
+        for (value, opcode, kind) in
+            [(1.0, Opcode::Else, Kind::Else), (0.0, Opcode::EndIf, Kind::EndIf)]
+        {
             self.s.store(Kind::Copy, home, 0, Term::float(value).into());
             self.mark(opcode, kind);
         }
@@ -238,10 +276,14 @@ impl Emit<'_> {
         if object.space != Space::Constant {
             return Err(self.unsupported(inst));
         }
-        let (lanes, truths) = (object.element.lanes(), [false, true].map(|holds| self.truth(holds)));
+        let (lanes, truths) =
+            (object.element.lanes(), [false, true].map(|holds| self.truth(holds)));
         let row_at = |row: u32| {
             Vector::from_fn(lanes, |at| {
-                match (object.data.get(row as usize * lanes + at).copied().unwrap_or(0), object.element.scalar()) {
+                match (
+                    object.data.get(row as usize * lanes + at).copied().unwrap_or(0),
+                    object.element.scalar(),
+                ) {
                     (bits, Scalar::Bool) => truths[usize::from(bits != 0)],
                     (bits, Scalar::I32) => Term::float(bits as i32 as f32),
                     (bits, _) => Term::literal(bits as u32),
@@ -254,8 +296,11 @@ impl Emit<'_> {
                 self.chosen(base, index, 0..object.length, |_, row| row_at(row))
             }
             (Some(index), base) => {
-                let first =
-                    self.registers.constants.table(inst.object(), (0..object.length).map(row_at), self.limits)?;
+                let first = self.registers.constants.table(
+                    inst.object(),
+                    (0..object.length).map(row_at),
+                    self.limits,
+                )?;
                 ensure!(
                     first + base < self.limits.constants,
                     Unsupported,

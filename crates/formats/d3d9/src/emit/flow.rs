@@ -94,14 +94,22 @@ impl Emit<'_> {
 
     fn test(&mut self, condition: Value) -> Result<()> {
         let (profile, sense) =
-            (self.limits.profile, |is_opposite| if is_opposite { Traits::NOT } else { Traits::empty() });
+            (
+                self.limits.profile,
+                |is_opposite| if is_opposite { Traits::NOT } else { Traits::empty() },
+            );
         let depth = self.open.iter().filter(|open| matches!(open, Open::If)).count();
         ensure!(depth < BRANCHES, Unsupported, "{profile} nests branches only {BRANCHES} deep");
-        if let Some((number, is_opposite)) = boolean_register(self.module, self.function, condition) {
+        if let Some((number, is_opposite)) = boolean_register(self.module, self.function, condition)
+        {
             self.test_register(number, sense(is_opposite) | Traits::ONE_WAY);
             return Ok(());
         }
-        ensure!(self.limits.branches > 0, Unsupported, "{profile} cannot branch on a computed condition");
+        ensure!(
+            self.limits.branches > 0,
+            Unsupported,
+            "{profile} cannot branch on a computed condition"
+        );
         let (test, sides, is_opposite) = match comparison(self.function, condition) {
             Some((test, sides, is_opposite)) => {
                 (test, sides.map(|lane| self.s.words(lane.value())[lane.index()]), is_opposite)
@@ -109,12 +117,17 @@ impl Emit<'_> {
             None => {
                 let term = self.s.words(condition)[0];
                 let bare = Term { modifier: term.modifier - Modifier::NOT, ..term };
-                let test = if self.limits.is_pixel() { Comparison::GreaterEqual } else { Comparison::NotEqual };
+                let test = if self.limits.is_pixel() {
+                    Comparison::GreaterEqual
+                } else {
+                    Comparison::NotEqual
+                };
                 (test, [bare, bare.modified(Modifier::NEGATE)], bare != term)
             }
         };
-        let instruction =
-            Instruction::new(Opcode::IfCompare, Kind::If).controlled(test as u32).with(sense(is_opposite));
+        let instruction = Instruction::new(Opcode::IfCompare, Kind::If)
+            .controlled(test as u32)
+            .with(sense(is_opposite));
         self.s.push(instruction, &sides.map(|term| Source::whole(term.into())));
         Ok(())
     }

@@ -26,27 +26,42 @@ impl Limits {
     pub fn of(profile: Profile) -> Result<Self> {
         use {Stage::*, Variant::*};
         let Profile { stage, model: Model { major, minor }, variant } = profile;
-        let (temps, constants, slots, texture_slots, loops, branches) = match (stage, major, minor, variant) {
-            (Vertex, 1, ..) => (12, 256, 128, 0, 0, 0),
-            (Vertex, 2, 0, Plain) => (12, 256, 256, 0, 1, 0),
-            (Vertex, 2, _, A) => (13, 256, 256, 0, 4, 24),
-            (Vertex, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
-            // `vs_2_x` and `ps_2_x` with all that a device may offer.
-            (Vertex, 2, ..) => (32, 256, 256, 0, 4, 24),
-            (Vertex, 3, ..) => (32, 256, ANY, ANY, 4, 24),
-            (Pixel, 1, ..) => (6, 8, ANY, ANY, 0, 0),
-            (Pixel, 2, 0, Plain) => (12, 32, 96, 32, 0, 0),
-            (Pixel, 2, _, A) => (22, 32, 512, ANY, 0, 0),
-            (Pixel, 2, _, B) => (32, 32, 512, ANY, 0, 0),
-            (Pixel, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
-            (Pixel, 2, ..) => (32, 32, 512, ANY, 4, 24),
-            (Pixel, 3, ..) => (32, 224, ANY, ANY, 4, 24),
-            _ => bail!(Options, "{profile} is no profile that Direct3D 9 bytecode is written for"),
-        };
-        let version = Version { stage, major, minor: if variant == Software { 0xff } else { minor } };
-        let is_rigid =
-            version.is_pixel_one() || (stage, major) == (Pixel, 2) && (variant == B || (minor, variant) == (0, Plain));
-        Ok(Self { profile, version, temps, constants, slots, texture_slots, loops, branches, is_rigid })
+        let (temps, constants, slots, texture_slots, loops, branches) =
+            match (stage, major, minor, variant) {
+                (Vertex, 1, ..) => (12, 256, 128, 0, 0, 0),
+                (Vertex, 2, 0, Plain) => (12, 256, 256, 0, 1, 0),
+                (Vertex, 2, _, A) => (13, 256, 256, 0, 4, 24),
+                (Vertex, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
+                // `vs_2_x` and `ps_2_x` with all that a device may offer.
+                (Vertex, 2, ..) => (32, 256, 256, 0, 4, 24),
+                (Vertex, 3, ..) => (32, 256, ANY, ANY, 4, 24),
+                (Pixel, 1, ..) => (6, 8, ANY, ANY, 0, 0),
+                (Pixel, 2, 0, Plain) => (12, 32, 96, 32, 0, 0),
+                (Pixel, 2, _, A) => (22, 32, 512, ANY, 0, 0),
+                (Pixel, 2, _, B) => (32, 32, 512, ANY, 0, 0),
+                (Pixel, 2 | 3, _, Software) => (32, SOFTWARE_CONSTANTS, ANY, ANY, 4, 24),
+                (Pixel, 2, ..) => (32, 32, 512, ANY, 4, 24),
+                (Pixel, 3, ..) => (32, 224, ANY, ANY, 4, 24),
+                _ => bail!(
+                    Options,
+                    "{profile} is no profile that Direct3D 9 bytecode is written for"
+                ),
+            };
+        let version =
+            Version { stage, major, minor: if variant == Software { 0xff } else { minor } };
+        let is_rigid = version.is_pixel_one()
+            || (stage, major) == (Pixel, 2) && (variant == B || (minor, variant) == (0, Plain));
+        Ok(Self {
+            profile,
+            version,
+            temps,
+            constants,
+            slots,
+            texture_slots,
+            loops,
+            branches,
+            is_rigid,
+        })
     }
 
     /// The profiles to try in turn. A shader of model 3 works only with another such, so none crosses that line.
@@ -62,7 +77,10 @@ impl Limits {
             (2, _) => &[(2, 1)],
             _ => &[(3, 0)],
         };
-        models.iter().map(|&(major, minor)| Self::of(Profile::new(stage, Model::new(major, minor)))).collect()
+        models
+            .iter()
+            .map(|&(major, minor)| Self::of(Profile::new(stage, Model::new(major, minor))))
+            .collect()
     }
 
     /// The swizzles of a profile that has only some.
@@ -86,20 +104,28 @@ impl Limits {
         for instruction in &code.instructions {
             let opcode = super::tokens::final_opcode(instruction);
             let (own, texture) = opcode.slots(self.version);
-            (slots, texture_slots) = (slots + own, texture_slots + texture + u32::from(opcode == Opcode::TexKill));
+            (slots, texture_slots) =
+                (slots + own, texture_slots + texture + u32::from(opcode == Opcode::TexKill));
             let is_gradient = matches!(opcode, Opcode::Tex | Opcode::Dsx | Opcode::Dsy)
                 && file_of(code, code.sources(instruction)[0].home) == File::Temp;
             match instruction.kind {
                 Kind::If => open.push((false, opcode == Opcode::IfCompare, None)),
                 Kind::Loop | Kind::CountedLoop => open.push((true, false, None)),
-                Kind::Break => open.iter_mut().rfind(|construct| construct.0).into_iter().for_each(|it| it.1 = true),
+                Kind::Break => open
+                    .iter_mut()
+                    .rfind(|construct| construct.0)
+                    .into_iter()
+                    .for_each(|it| it.1 = true),
                 Kind::EndIf | Kind::EndLoop => {
                     if let Some((_, true, Some(origin))) = open.pop() {
                         let message = "cannot sample or take a derivative at a computed place where pixels may take different ways";
-                        return Err(dxshift_interface::error!(Unsupported, "{profile} {message}").at(origin as usize));
+                        return Err(dxshift_interface::error!(Unsupported, "{profile} {message}")
+                            .at(origin as usize));
                     }
                 }
-                _ if is_gradient => open.iter_mut().for_each(|construct| construct.2 = Some(instruction.origin)),
+                _ if is_gradient => {
+                    open.iter_mut().for_each(|construct| construct.2 = Some(instruction.origin))
+                }
                 _ => {}
             }
         }
@@ -113,7 +139,11 @@ impl Limits {
             0 | ANY => (slots, self.slots, "instruction"),
             apart => (slots - texture_slots, self.slots - apart, "arithmetic"),
         };
-        ensure!(slots <= most, Unsupported, "the shader takes {slots} {kind} slots; {profile} has {most}");
+        ensure!(
+            slots <= most,
+            Unsupported,
+            "the shader takes {slots} {kind} slots; {profile} has {most}"
+        );
         Ok(())
     }
 }

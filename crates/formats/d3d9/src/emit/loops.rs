@@ -44,7 +44,9 @@ enum Count {
 }
 
 fn header(function: &Function, opener: Value) -> Option<Header<'_>> {
-    let is_idle = |inst: &Inst| inst.op == Op::Param || matches!(inst.effect(), Effect::Pure | Effect::ReadOnly);
+    let is_idle = |inst: &Inst| {
+        inst.op == Op::Param || matches!(inst.effect(), Effect::Pure | Effect::ReadOnly)
+    };
     let mut body = (opener.0 + 1..).map(Value).zip(&function.insts()[opener.index() + 1..]);
     let (test, _) = body.find(|(_, inst)| !is_idle(inst))?;
     way_out(function, opener, test)
@@ -56,21 +58,33 @@ fn way_out(function: &Function, opener: Value, test: Value) -> Option<Header<'_>
         return None;
     }
     let code = function.insts()[test.index() + 1..].iter();
-    let mut code = code.filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));
+    let mut code =
+        code.filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));
     let (first, parting, second) = (code.next()?, code.next()?, code.next()?);
     let is_exit = |inst: &Inst, target| inst.op == Op::Exit && inst.partner() == target;
     let (exit, other) = if is_exit(first, opener) { (first, second) } else { (second, first) };
-    let fits =
-        parting.op == Op::Else && is_exit(exit, opener) && is_exit(other, test) && function.operands(other).is_empty();
-    fits.then(|| Header { test, leaves_if: is_exit(first, opener), results: function.operands(exit) })
+    let fits = parting.op == Op::Else
+        && is_exit(exit, opener)
+        && is_exit(other, test)
+        && function.operands(other).is_empty();
+    fits.then(|| Header {
+        test,
+        leaves_if: is_exit(first, opener),
+        results: function.operands(exit),
+    })
 }
 
 fn induction(function: &Function, opener: Value, lane: Lane) -> Option<Induction> {
-    let column =
-        lane.value().index().checked_sub(opener.index() + 1).filter(|_| function[lane.value()].op == Op::Param)?;
+    let column = lane
+        .value()
+        .index()
+        .checked_sub(opener.index() + 1)
+        .filter(|_| function[lane.value()].op == Op::Param)?;
     let end = function[opener].partner().index();
-    let next =
-        function.insts()[..end].iter().rfind(|inst| inst.op != Op::Nop).filter(|inst| inst.op == Op::Continue)?;
+    let next = function.insts()[..end]
+        .iter()
+        .rfind(|inst| inst.op != Op::Nop)
+        .filter(|inst| inst.op == Op::Continue)?;
     let next = function.lane(*function.operands(next).get(column)?, lane.index());
     let sum = &function[next.value()];
     let [a, b] = matches!(sum.op, Op::IAdd | Op::ISub | Op::FAdd | Op::FSub)
@@ -91,9 +105,14 @@ fn known(function: &Function, lane: Lane) -> Option<f32> {
 }
 
 /// What a test compares a counter with; and for each value of that, the rounds that pass the test.
-fn rounds(function: &Function, opener: Value, header: &Header) -> Option<(impl Fn(f32) -> Option<usize>, Lane)> {
+fn rounds(
+    function: &Function,
+    opener: Value,
+    header: &Header,
+) -> Option<(impl Fn(f32) -> Option<usize>, Lane)> {
     let (test, sides, is_opposite) = comparison(function, function[header.test].args[0])?;
-    let (side, (first, step)) = (0..2).find_map(|side| Some((side, sequence(function, opener, sides[side])?)))?;
+    let (side, (first, step)) =
+        (0..2).find_map(|side| Some((side, sequence(function, opener, sides[side])?)))?;
     let leaves_if = header.leaves_if;
     let leaves = move |counter: f32, limit: f32| {
         let (a, b) = if side == 0 { (counter, limit) } else { (limit, counter) };
@@ -105,7 +124,9 @@ fn rounds(function: &Function, opener: Value, header: &Header) -> Option<(impl F
         (holds != is_opposite) == leaves_if
     };
     let count = move |limit: f32| {
-        std::iter::successors(Some(first), |at| Some(at + step)).take(1 << 16).position(|at| leaves(at, limit))
+        std::iter::successors(Some(first), |at| Some(at + step))
+            .take(1 << 16)
+            .position(|at| leaves(at, limit))
     };
     Some((count, sides[1 - side]))
 }
@@ -146,7 +167,10 @@ impl Emit<'_> {
         let load = &self.function[lane.value()];
         let is_it = load.op == Op::LoadRow && lane.index() == index;
         let bank = is_it.then(|| bank_of(self.module, self.function, load.args[0]))??;
-        self.function.splat_bits(load.args[1]).filter(|_| matches!(bank, Bank::Integer)).map(|row| row as u32)
+        self.function
+            .splat_bits(load.args[1])
+            .filter(|_| matches!(bank, Bank::Integer))
+            .map(|row| row as u32)
     }
 
     fn count(&self, opener: Value, header: &Header) -> Option<Count> {
@@ -168,11 +192,13 @@ impl Emit<'_> {
             let mut terms = self.s.vector(param).to_vec();
             for (at, term) in terms.iter_mut().enumerate() {
                 let is_counter = |it: Induction| {
-                    [self.integer_register(it.first, 1), self.integer_register(it.step, 2)] == [Some(register); 2]
+                    [self.integer_register(it.first, 1), self.integer_register(it.step, 2)]
+                        == [Some(register); 2]
                         && !it.subtracts
                 };
                 if induction(self.function, opener, Lane::new(param, at)).is_some_and(is_counter) {
-                    (*term, has_counter) = (Term::new(self.register(File::LoopCounter, 0), 0), true);
+                    (*term, has_counter) =
+                        (Term::new(self.register(File::LoopCounter, 0), 0), true);
                 }
             }
             self.s.define(param, &terms);
@@ -188,9 +214,12 @@ impl Emit<'_> {
         self.s.declare_results(function, opener);
         self.s.declare_results(function, inst.partner());
         let header = header(function, opener);
-        let is_at_hand =
-            |lane: Lane| lane.value() < opener || matches!(function[lane.value()].op, Op::Param | Op::Const);
-        let lanes_of = |&value: &Value| (0..function[value].ty.lanes()).map(move |at| function.lane(value, at));
+        let is_at_hand = |lane: Lane| {
+            lane.value() < opener || matches!(function[lane.value()].op, Op::Param | Op::Const)
+        };
+        let lanes_of = |&value: &Value| {
+            (0..function[value].ty.lanes()).map(move |at| function.lane(value, at))
+        };
         let count = header
             .as_ref()
             .filter(|it| it.results.iter().flat_map(lanes_of).all(is_at_hand))
@@ -205,25 +234,36 @@ impl Emit<'_> {
         let register = match count.unwrap_or(Count::Known(ITERATIONS)) {
             Count::Register(register) => register,
             Count::Known(count) => {
-                ensure!(count <= ITERATIONS, Unsupported, "a loop runs {count} times; {profile} allows {ITERATIONS}");
+                ensure!(
+                    count <= ITERATIONS,
+                    Unsupported,
+                    "a loop runs {count} times; {profile} allows {ITERATIONS}"
+                );
                 self.registers.constants.counter(count, self.limits)?
             }
         };
         let mut pairs = self.pairs(opener, function.operands(inst));
         let mut shadows = Pairs::new();
         if let Some(header) = &header {
-            self.share_merges(opener, header, count.is_some().then_some((&mut pairs, &mut shadows)));
+            self.share_merges(
+                opener,
+                header,
+                count.is_some().then_some((&mut pairs, &mut shadows)),
+            );
         }
         pairs.retain(|(param, _)| param.cell().is_some());
         self.s.assign(&mut pairs);
-        let [counter, control] = [(File::LoopCounter, 0), (File::Integer, register)]
-            .map(|(file, number)| Source::whole(Vector::register(self.register(file, number), 0, 4)));
+        let [counter, control] =
+            [(File::LoopCounter, 0), (File::Integer, register)].map(|(file, number)| {
+                Source::whole(Vector::register(self.register(file, number), 0, 4))
+            });
         let kind = if count.is_some() { Kind::CountedLoop } else { Kind::Loop };
         match has_counter {
             true => self.s.push(Instruction::new(Opcode::Loop, kind), &[counter, control]),
             false => self.s.push(Instruction::new(Opcode::Rep, kind), &[control]),
         }
-        let count_test = header.filter(|_| count.is_some()).map_or(Value::NONE, |header| header.test);
+        let count_test =
+            header.filter(|_| count.is_some()).map_or(Value::NONE, |header| header.test);
         self.open.push(Open::Loop(Loop {
             closer: if has_counter { Opcode::EndLoop } else { Opcode::EndRep },
             count_test,
@@ -235,7 +275,12 @@ impl Emit<'_> {
 
     /// A loop that runs out makes no copies, so each merge has to hold its value all along: it is the
     /// parameter itself. `counted` takes the copies for the other merges, before the loop and at its end.
-    fn share_merges(&mut self, opener: Value, header: &Header, mut counted: Option<(&mut Pairs, &mut Pairs)>) {
+    fn share_merges(
+        &mut self,
+        opener: Value,
+        header: &Header,
+        mut counted: Option<(&mut Pairs, &mut Pairs)>,
+    ) {
         let (function, mut shared) = (self.function, Vec::new());
         for (merge, &result) in function.results(function[opener].partner()).zip(header.results) {
             let mut terms = self.s.vector(merge).to_vec();
@@ -252,7 +297,8 @@ impl Emit<'_> {
                     shared.push(term);
                     *own = term;
                 } else if let Some((entry, shadows)) = &mut counted {
-                    let first = entry.iter().find(|pair| is_param && pair.0 == term).map(|pair| pair.1);
+                    let first =
+                        entry.iter().find(|pair| is_param && pair.0 == term).map(|pair| pair.1);
                     entry.push((*own, first.unwrap_or_else(|| self.plain(term.into())[0])));
                     shadows.extend(is_param.then_some((*own, term)));
                 }
@@ -264,7 +310,9 @@ impl Emit<'_> {
     pub(super) fn close_iteration(&mut self, inst: &Inst) {
         let mut pairs = self.pairs(inst.partner(), self.function.operands(inst));
         if let Some(Open::Loop(it)) = self.open.last() {
-            let next = |&(shadow, param): &(Term, Term)| Some((shadow, pairs.iter().find(|pair| pair.0 == param)?.1));
+            let next = |&(shadow, param): &(Term, Term)| {
+                Some((shadow, pairs.iter().find(|pair| pair.0 == param)?.1))
+            };
             let shadows: Pairs = it.shadows.iter().filter_map(next).collect();
             pairs.extend(shadows);
         }

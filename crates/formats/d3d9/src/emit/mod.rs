@@ -30,7 +30,11 @@ use limits::Limits;
 /// What Direct3D 9 lacks. A module must have been built or rewritten with it.
 pub const LOWERING: Lowering = {
     use Op::*;
-    Lowering::new(Exits::Innermost, &[Parameter, SpecConstant, FRem, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh], &[])
+    Lowering::new(
+        Exits::Innermost,
+        &[Parameter, SpecConstant, FRem, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh],
+        &[],
+    )
 };
 
 type Instruction = dxshift_registers::Instruction<Opcode>;
@@ -124,7 +128,9 @@ impl Writer {
         let mut result = Ok(());
         let choices = Limits::choices(&module.interface, job.profile)?;
         // Merging instructions may be what makes a shader fit its slots, or what makes it pass its temporaries.
-        for (limits, is_second) in choices.iter().flat_map(|limits| [(limits, false), (limits, true)]) {
+        for (limits, is_second) in
+            choices.iter().flat_map(|limits| [(limits, false), (limits, true)])
+        {
             result = self.attempt(&job, limits, limits.is_rigid == is_second);
             if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
                 break;
@@ -135,8 +141,10 @@ impl Writer {
 
     fn attempt(&mut self, job: &Job, limits: &Limits, merges: bool) -> Result<()> {
         let module = job.module;
-        let (varyings, constants) =
-            (varyings::Varyings::arrange(&module.interface, limits)?, constants::Constants::arrange(module, limits)?);
+        let (varyings, constants) = (
+            varyings::Varyings::arrange(&module.interface, limits)?,
+            constants::Constants::arrange(module, limits)?,
+        );
         let mut registers = Registers { varyings, constants, samplers: Default::default() };
         self.compile(job, limits, merges, &mut registers)?;
         self.encoder.start(limits.version);
@@ -148,7 +156,13 @@ impl Writer {
     }
 
     /// Leaves allocated code in the selector.
-    fn compile(&mut self, job: &Job, limits: &Limits, merges: bool, registers: &mut Registers) -> Result<()> {
+    fn compile(
+        &mut self,
+        job: &Job,
+        limits: &Limits,
+        merges: bool,
+        registers: &mut Registers,
+    ) -> Result<()> {
         let module = job.module;
         let may_cut_loops = job.bounded_loops || module.properties.has_bounded_loops;
         let abilities = Abilities {
@@ -163,8 +177,15 @@ impl Writer {
         let function = reshaped.as_ref().unwrap_or(&module.main);
         self.selector.begin(function);
         self.selector.code.is_rigid = limits.is_rigid;
-        let mut emit =
-            Emit { s: &mut self.selector, module, function, limits, registers, open: Vec::new(), may_cut_loops };
+        let mut emit = Emit {
+            s: &mut self.selector,
+            module,
+            function,
+            limits,
+            registers,
+            open: Vec::new(),
+            may_cut_loops,
+        };
         for (value, inst) in function.iter() {
             emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
         }
@@ -190,7 +211,12 @@ impl Emit<'_> {
     #[inline]
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
         if !matches!(inst.ty.scalar().bits(), 0 | 1 | 32) {
-            bail!(Unsupported, "{} has no numbers of the type {}", self.limits.profile, inst.ty.lane());
+            bail!(
+                Unsupported,
+                "{} has no numbers of the type {}",
+                self.limits.profile,
+                inst.ty.lane()
+            );
         }
         self.s.enter(inst);
         let result = match inst.op {

@@ -28,16 +28,23 @@ fn depth(code: &Code<Opcode>) -> u8 {
         code.for_each_read(instruction, |cell| {
             order = order.max(registers[cell.temp() as usize].map_or(0, |it| it[cell.lane()]))
         });
-        let written = if let Home::Temp(number) = instruction.destination.home { Some(number as usize) } else { None };
+        let written = if let Home::Temp(number) = instruction.destination.home {
+            Some(number as usize)
+        } else {
+            None
+        };
         if reads_texture(instruction) {
-            let before = written.and_then(|number| registers[number]).and_then(|lanes| lanes.into_iter().max());
-            let is_dependent = before.is_some() || file_of(code, code.sources(instruction)[0].home) == File::Temp;
+            let before = written
+                .and_then(|number| registers[number])
+                .and_then(|lanes| lanes.into_iter().max());
+            let is_dependent =
+                before.is_some() || file_of(code, code.sources(instruction)[0].home) == File::Temp;
             order = order.max(before.unwrap_or(0)).saturating_add(is_dependent.into());
             deepest = deepest.max(order);
         }
-        instruction
-            .written()
-            .for_each(|cell| registers[cell.temp() as usize].get_or_insert_default()[cell.lane()] = order);
+        instruction.written().for_each(|cell| {
+            registers[cell.temp() as usize].get_or_insert_default()[cell.lane()] = order
+        });
     }
     deepest
 }
@@ -63,8 +70,11 @@ fn batch(code: &mut Code<Opcode>, most: usize) {
     let (mut is_placed, mut order) = (vec![false; instructions.len()], Vec::new());
     for round in 0.. {
         // Whether each instruction waits for a read, and whether it could use up what earlier reads gave.
-        let (mut waits, mut consumes, mut batch) = (vec![false; needs.len()], vec![false; needs.len()], Vec::new());
-        for (index, instruction) in instructions.iter().enumerate().filter(|(index, _)| !is_placed[*index]) {
+        let (mut waits, mut consumes, mut batch) =
+            (vec![false; needs.len()], vec![false; needs.len()], Vec::new());
+        for (index, instruction) in
+            instructions.iter().enumerate().filter(|(index, _)| !is_placed[*index])
+        {
             let is_ready = needs[index].iter().all(|&need| !waits[need]);
             let is_direct = needs[index].is_empty();
             waits[index] = !is_ready || reads_texture(instruction);
@@ -72,18 +82,24 @@ fn batch(code: &mut Code<Opcode>, most: usize) {
                 && instruction.kind != Kind::Effect
                 && needs[index].iter().any(|&need| consumes[need] || is_placed[need]);
             batch.extend(
-                (is_ready && reads_texture(instruction) && (round > 0 || is_direct) && batch.len() < most)
+                (is_ready
+                    && reads_texture(instruction)
+                    && (round > 0 || is_direct)
+                    && batch.len() < most)
                     .then_some(index),
             );
         }
         let is_last = round > 0 && batch.is_empty();
-        let mut is_wanted: Vec<bool> = consumes.iter().map(|&consumes| consumes || is_last).collect();
+        let mut is_wanted: Vec<bool> =
+            consumes.iter().map(|&consumes| consumes || is_last).collect();
         batch.iter().flat_map(|&index| &needs[index]).for_each(|&need| is_wanted[need] = true);
         for index in (0..needs.len()).rev() {
             needs[index].iter().for_each(|&need| is_wanted[need] |= is_wanted[index]);
         }
         for index in (0..needs.len()).filter(|&index| is_wanted[index]).chain(batch) {
-            order.extend((!std::mem::replace(&mut is_placed[index], true)).then_some(instructions[index]));
+            order.extend(
+                (!std::mem::replace(&mut is_placed[index], true)).then_some(instructions[index]),
+            );
         }
         if is_last {
             break;
@@ -92,11 +108,19 @@ fn batch(code: &mut Code<Opcode>, most: usize) {
     code.instructions = order;
 }
 
-pub(super) fn allocate(optimizer: &mut Optimizer, code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
+pub(super) fn allocate(
+    optimizer: &mut Optimizer,
+    code: &mut Code<Opcode>,
+    limits: &Limits,
+) -> Result<()> {
     let (profile, most) = (limits.profile, limits.temps);
     let original = (limits.is_rigid && code.instructions.len() <= LONGEST).then(|| code.clone());
     let count = optimizer.allocate(code, most)?;
-    ensure!(count <= most, Unsupported, "the shader needs more than the {most} temporaries of {profile}");
+    ensure!(
+        count <= most,
+        Unsupported,
+        "the shader needs more than the {most} temporaries of {profile}"
+    );
     let Some(original) = original.filter(|_| depth(code) > DEEPEST) else { return Ok(()) };
     for reads in BATCHES {
         code.clone_from(&original);
@@ -105,5 +129,8 @@ pub(super) fn allocate(optimizer: &mut Optimizer, code: &mut Code<Opcode>, limit
             return Ok(());
         }
     }
-    bail!(Unsupported, "reads of textures depend on one another more than the {DEEPEST} times that {profile} allows")
+    bail!(
+        Unsupported,
+        "reads of textures depend on one another more than the {DEEPEST} times that {profile} allows"
+    )
 }

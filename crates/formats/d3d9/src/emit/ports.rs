@@ -30,10 +30,20 @@ struct Settler<'a> {
     copies: Vec<Copy>,
 }
 
-pub(super) fn settle(code: &mut Code<Opcode>, limits: &Limits, constants: &mut Constants) -> Result<()> {
+pub(super) fn settle(
+    code: &mut Code<Opcode>,
+    limits: &Limits,
+    constants: &mut Constants,
+) -> Result<()> {
     let instructions = std::mem::take(&mut code.instructions);
-    let mut settler =
-        Settler { code, limits, constants, homes: Vec::new(), addresses: Default::default(), copies: Vec::new() };
+    let mut settler = Settler {
+        code,
+        limits,
+        constants,
+        homes: Vec::new(),
+        addresses: Default::default(),
+        copies: Vec::new(),
+    };
     for instruction in instructions.into_iter().filter(|it| it.kind != Kind::Removed) {
         settler.instruction(instruction).map_err(|error| error.at(instruction.origin as usize))?;
     }
@@ -52,11 +62,16 @@ fn lay_out(
     limits: &Limits,
 ) -> Option<[u32; 4]> {
     let first = source.lanes[read.trailing_zeros() as usize & 3];
-    let (in_place, mut swizzle) = (in_place && lanes_of(read).any(|at| source.lanes[at] != first), [0; 4]);
+    let (in_place, mut swizzle) =
+        (in_place && lanes_of(read).any(|at| source.lanes[at] != first), [0; 4]);
     for at in lanes_of(read) {
         let (wanted, choices) = (
             Some(source.lanes[at]),
-            if in_place { at..at + 1 } else { 3 * usize::from(limits.version.has_texture_stages())..4 },
+            if in_place {
+                at..at + 1
+            } else {
+                3 * usize::from(limits.version.has_texture_stages())..4
+            },
         );
         let lane = choices
             .clone()
@@ -89,20 +104,27 @@ impl Settler<'_> {
             .iter()
             .find(|source| source.home == Home::Literal)
             .map(|it| it.lanes[it.read(mask).trailing_zeros() as usize]);
-        let may_fit = |lanes: &[Option<u32>; 4]| lanes.iter().any(|lane| lane.is_none() || *lane == wanted);
+        let may_fit =
+            |lanes: &[Option<u32>; 4]| lanes.iter().any(|lane| lane.is_none() || *lane == wanted);
         let known = self.constants.floats.iter().enumerate().filter(|(_, it)| may_fit(&it.lanes));
         let place = match known.filter_map(|(place, it)| Some((fit(it.lanes)?, place))).min() {
             Some((_, place)) => place,
             None => self.constants.define(self.limits)?,
         };
         while self.homes.len() <= place {
-            let home = self.home(fixed(File::Constant, self.constants.floats[self.homes.len()].number));
+            let home =
+                self.home(fixed(File::Constant, self.constants.floats[self.homes.len()].number));
             self.homes.push(home);
         }
         for source in sources.iter_mut().filter(|source| source.home == Home::Literal) {
-            source.lanes =
-                lay_out(&mut self.constants.floats[place].lanes, source, source.read(mask), in_place, self.limits)
-                    .unwrap_or_default();
+            source.lanes = lay_out(
+                &mut self.constants.floats[place].lanes,
+                source,
+                source.read(mask),
+                in_place,
+                self.limits,
+            )
+            .unwrap_or_default();
             source.home = self.homes[place];
         }
         Ok(true)
@@ -140,20 +162,32 @@ impl Settler<'_> {
                 ),
                 _ => {}
             }
-            let count = |home: Home| sources[..ruled].iter().filter(|other| other.home == home).count();
+            let count =
+                |home: Home| sources[..ruled].iter().filter(|other| other.home == home).count();
             let is_copied = |home: Home| self.copy_of(home, &sources, mask).is_some();
             // The register that is read most keeps the port, unless there is a copy of it anyway.
-            let rivals =
-                sources[..ruled].iter().map(|other| other.home).filter(|&home| file_of(self.code, home) == file);
+            let rivals = sources[..ruled]
+                .iter()
+                .map(|other| other.home)
+                .filter(|&home| file_of(self.code, home) == file);
             let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
             let has_port = keeper == Some(source.home)
-                || self.limits.version.is_pixel_one() && Self::distinct(self.code, &sources, file) < 3;
+                || self.limits.version.is_pixel_one()
+                    && Self::distinct(self.code, &sources, file) < 3;
             // Two reads of one constant must agree on `_abs`.
             let is_absolute = |it: &Source| it.modifier.contains(Modifier::ABSOLUTE);
-            let differs = |other: &Source| other.home == source.home && is_absolute(other) != is_absolute(&source);
-            if !has_port || file == File::Constant && (count(source.home) > 2 || sources[..ruled].iter().any(differs)) {
+            let differs = |other: &Source| {
+                other.home == source.home && is_absolute(other) != is_absolute(&source)
+            };
+            if !has_port
+                || file == File::Constant
+                    && (count(source.home) > 2 || sources[..ruled].iter().any(differs))
+            {
                 let home = self.copied(&instruction, source.home, &sources);
-                sources.iter_mut().filter(|other| other.home == source.home).for_each(|other| other.home = home);
+                sources
+                    .iter_mut()
+                    .filter(|other| other.home == source.home)
+                    .for_each(|other| other.home = home);
             }
         }
         self.push(instruction, &mut sources);
@@ -167,18 +201,28 @@ impl Settler<'_> {
     /// How many registers of a file the sources read. `ps_1_x` has two ports for each.
     fn distinct(code: &Code<Opcode>, sources: &[Source], file: File) -> usize {
         let is_first = |at: usize| sources[..at].iter().all(|other| other.home != sources[at].home);
-        (0..sources.len()).filter(|&at| file_of(code, sources[at].home) == file && is_first(at)).count()
+        (0..sources.len())
+            .filter(|&at| file_of(code, sources[at].home) == file && is_first(at))
+            .count()
     }
 
     fn lanes_read(home: Home, sources: &[Source], mask: u8) -> u8 {
-        sources.iter().filter(|source| source.home == home).fold(0, |lanes, source| lanes | source.lanes_read(mask))
+        sources
+            .iter()
+            .filter(|source| source.home == home)
+            .fold(0, |lanes, source| lanes | source.lanes_read(mask))
     }
 
     fn copy_of(&self, original: Home, sources: &[Source], mask: u8) -> Option<Home> {
         let lanes = Self::lanes_read(original, sources, mask);
-        let mut recent =
-            self.copies.iter().rev().take_while(|copy| copy.place + COPY_LIFE > self.code.instructions.len());
-        recent.find(|copy| copy.original == original && copy.mask & lanes == lanes).map(|copy| copy.home)
+        let mut recent = self
+            .copies
+            .iter()
+            .rev()
+            .take_while(|copy| copy.place + COPY_LIFE > self.code.instructions.len());
+        recent
+            .find(|copy| copy.original == original && copy.mask & lanes == lanes)
+            .map(|copy| copy.home)
     }
 
     fn copied(&mut self, reader: &Instruction, original: Home, sources: &[Source]) -> Home {
@@ -196,7 +240,9 @@ impl Settler<'_> {
     /// Appends an instruction that reads at most one constant, after loading that one's index.
     fn push(&mut self, instruction: Instruction, sources: &mut [Source]) {
         for at in 0..sources.len() {
-            let (original, Home::Fixed(id)) = (sources[at].home, sources[at].home) else { continue };
+            let (original, Home::Fixed(id)) = (sources[at].home, sources[at].home) else {
+                continue;
+            };
             let register = self.code.fixed[id as usize];
             let Some(index) = register.relative[0] else { continue };
             let lane = self
@@ -206,17 +252,28 @@ impl Settler<'_> {
                 .position(|held| *held == Some(index))
                 .unwrap_or_else(|| self.load_address(index));
             let home = self.home(Fixed { detail: lane as u8 + 1, relative: [None; 3], ..register });
-            sources.iter_mut().filter(|source| source.home == original).for_each(|source| source.home = home);
+            sources
+                .iter_mut()
+                .filter(|source| source.home == original)
+                .for_each(|source| source.home = home);
         }
         self.code.push(instruction, sources);
     }
 
     fn load_address(&mut self, index: Cell) -> usize {
-        let (opcode, lanes) = if self.limits.version.major == 1 { (Opcode::Mov, 1) } else { (Opcode::MovA, 4) };
+        let (opcode, lanes) =
+            if self.limits.version.major == 1 { (Opcode::Mov, 1) } else { (Opcode::MovA, 4) };
         let (lane, home) = (self.addresses.1, self.home(fixed(File::Address, 0)));
         (self.addresses.0[lane], self.addresses.1) = (Some(index), (lane + 1) % lanes);
-        let term = Term { home: Home::Temp(index.temp()), lane: index.lane() as u32, modifier: Modifier::empty() };
-        self.code.push(Instruction::new(opcode, Kind::Effect).to(home, 1 << lane), &[Source::whole(term.into())]);
+        let term = Term {
+            home: Home::Temp(index.temp()),
+            lane: index.lane() as u32,
+            modifier: Modifier::empty(),
+        };
+        self.code.push(
+            Instruction::new(opcode, Kind::Effect).to(home, 1 << lane),
+            &[Source::whole(term.into())],
+        );
         lane
     }
 }

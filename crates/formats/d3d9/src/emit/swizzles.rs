@@ -20,9 +20,15 @@ pub(super) fn matching(source: &Source, swizzle: &[u32; 4], read: u8) -> u8 {
 /// The most positions among `read`, the first among them, that one swizzle serves. Literals are laid out to fit.
 fn served(source: &Source, read: u8, limits: &Limits) -> u8 {
     let first = read & read.wrapping_neg();
-    let masks =
-        limits.swizzles().iter().map(|swizzle| matching(source, swizzle, read)).filter(|mask| mask & first != 0);
-    masks.max_by_key(|mask| mask.count_ones()).filter(|_| source.home != Home::Literal).unwrap_or(read)
+    let masks = limits
+        .swizzles()
+        .iter()
+        .map(|swizzle| matching(source, swizzle, read))
+        .filter(|mask| mask & first != 0);
+    masks
+        .max_by_key(|mask| mask.count_ones())
+        .filter(|_| source.home != Home::Literal)
+        .unwrap_or(read)
 }
 
 /// The parts into which a write mask has to be split for all sources to have a swizzle.
@@ -66,7 +72,8 @@ pub(super) fn settle(code: &mut Code<Opcode>, limits: &Limits) {
             temps[temp as usize].0 += 1;
         }
     }
-    let (instructions, mut settler) = (std::mem::take(&mut code.instructions), Settler { code, limits, temps });
+    let (instructions, mut settler) =
+        (std::mem::take(&mut code.instructions), Settler { code, limits, temps });
     instructions
         .into_iter()
         .filter(|it| it.kind != Kind::Removed)
@@ -85,7 +92,9 @@ impl Settler<'_> {
             instruction = self.placed(instruction);
         }
         let mut sources: SmallVec<[Source; 4]> = self.code.sources(&instruction).into();
-        for (at, source) in sources.iter_mut().enumerate().filter(|(_, source)| source.positions != 0) {
+        for (at, source) in
+            sources.iter_mut().enumerate().filter(|(_, source)| source.positions != 0)
+        {
             let (read, file) = (source.positions, file_of(self.code, source.home));
             let is_depth = file_of(self.code, instruction.destination.home) == File::Depth;
             if is_demanding(&instruction, at, self.limits) && !is_depth {
@@ -94,7 +103,10 @@ impl Settler<'_> {
                     File::Input => self.limits.is_model_3() || instruction.opcode == Opcode::Mov,
                     _ => instruction.opcode == Opcode::Mov && source.home != Home::Literal,
                 };
-                if !is_allowed || !source.modifier.is_empty() || matching(source, &IN_ORDER, read) != read {
+                if !is_allowed
+                    || !source.modifier.is_empty()
+                    || matching(source, &IN_ORDER, read) != read
+                {
                     *source = self.copied(&instruction, source);
                 }
                 self.pin(source.home);
@@ -109,9 +121,11 @@ impl Settler<'_> {
     fn placed(&mut self, instruction: Instruction) -> Instruction {
         self.code.instructions.push(instruction);
         let (index, temps) = (self.code.instructions.len() - 1, &self.temps);
-        self.code
-            .rename_at(index, &mut |cell| Cell::new(cell.temp(), temps[cell.temp() as usize].1[cell.lane()].into()));
-        let (instruction, mask) = (self.code.instructions[index], self.code.instructions[index].destination.mask);
+        self.code.rename_at(index, &mut |cell| {
+            Cell::new(cell.temp(), temps[cell.temp() as usize].1[cell.lane()].into())
+        });
+        let (instruction, mask) =
+            (self.code.instructions[index], self.code.instructions[index].destination.mask);
         if let Home::Temp(temp) = instruction.destination.home
             && (self.temps[temp as usize].0 > 1 || !mask.is_power_of_two())
             && !std::mem::replace(&mut self.code.pinned[temp as usize], true)
@@ -122,13 +136,18 @@ impl Settler<'_> {
             let cost = |places: &[u32; 4]| {
                 let (mut from, mut to) = (IN_ORDER, 0_u8);
                 lanes_of(mask).for_each(|lane| {
-                    (from[places[lane] as usize & 3], to) = (lane as u32, to | 1 << (places[lane] & 3))
+                    (from[places[lane] as usize & 3], to) =
+                        (lane as u32, to | 1 << (places[lane] & 3))
                 });
                 let moved: SmallVec<[Source; 3]> = sources
                     .iter()
-                    .map(|source| Source { lanes: from.map(|lane| source.lanes[lane as usize]), ..*source })
+                    .map(|source| Source {
+                        lanes: from.map(|lane| source.lanes[lane as usize]),
+                        ..*source
+                    })
                     .collect();
-                (to.count_ones() == mask.count_ones()).then(|| (parts(&moved, to, self.limits).len(), from, to))
+                (to.count_ones() == mask.count_ones())
+                    .then(|| (parts(&moved, to, self.limits).len(), from, to))
             };
             let own = sources
                 .iter()
@@ -149,7 +168,10 @@ impl Settler<'_> {
 
     /// A copy of a source that has each lane at its position.
     fn copied(&mut self, reader: &Instruction, source: &Source) -> Source {
-        let (home, kind) = (self.code.temp(true), if source.modifier.is_empty() { Kind::Copy } else { Kind::Pure });
+        let (home, kind) = (
+            self.code.temp(true),
+            if source.modifier.is_empty() { Kind::Copy } else { Kind::Pure },
+        );
         let mut copy = Instruction::new(Opcode::Mov, kind).to(home, source.positions);
         copy.origin = reader.origin;
         self.push(copy, &[Source { positions: 0, ..*source }]);

@@ -5,7 +5,9 @@ use super::texture::Samplers;
 use crate::RegisterSet;
 use crate::declarations::{BUFFER_ROWS, Bank};
 use dxshift_container::describe::{CREATOR, Tables};
-use dxshift_interface::{BaseType, DataType, Member, Name, Resource, ResourceKind, TypeClass, format_name};
+use dxshift_interface::{
+    BaseType, DataType, Member, Name, Resource, ResourceKind, TypeClass, format_name,
+};
 use dxshift_ir::Module;
 use std::borrow::Cow;
 
@@ -31,16 +33,26 @@ fn data_type(tables: &mut Tables, ty: &DataType) -> u32 {
             .map(|member| numbers(&member.ty).saturating_mul(member.ty.elements.max(1)))
             .fold(own, u32::saturating_add)
     }
-    let members: Vec<u32> =
-        ty.members.iter().flat_map(|member| [tables.name(&member.name), data_type(tables, &member.ty)]).collect();
+    let members: Vec<u32> = ty
+        .members
+        .iter()
+        .flat_map(|member| [tables.name(&member.name), data_type(tables, &member.ty)])
+        .collect();
     let members = if members.is_empty() { 0 } else { tables.words(&members) };
     let base = match ty.base {
-        BaseType::Uint | BaseType::Min12Int | BaseType::Min16Int | BaseType::Min16Uint => BaseType::Int,
-        BaseType::Double | BaseType::Float16 | BaseType::Min10Float | BaseType::Min16Float => BaseType::Float,
+        BaseType::Uint | BaseType::Min12Int | BaseType::Min16Int | BaseType::Min16Uint => {
+            BaseType::Int
+        }
+        BaseType::Double | BaseType::Float16 | BaseType::Min10Float | BaseType::Min16Float => {
+            BaseType::Float
+        }
         base => base,
     };
-    let shape =
-        if ty.class == TypeClass::Struct { pair(1, numbers(ty)) } else { pair(ty.rows.max(1), ty.columns.max(1)) };
+    let shape = if ty.class == TypeClass::Struct {
+        pair(1, numbers(ty))
+    } else {
+        pair(ty.rows.max(1), ty.columns.max(1))
+    };
     tables.words(&[
         pair(ty.class as u32, base as u32),
         shape,
@@ -63,8 +75,10 @@ fn sampler_entry<'a>(sampler: &'a Resource, texture: &Resource, used: u32) -> En
             // An element that is declared apart has its place in its name.
             let element = sampler.name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
             let element = element.and_then(|(name, step)| Some((name, step.parse::<u32>().ok()?)));
-            let (name, step) = element.filter(|it| it.1 <= sampler.register.index).unwrap_or((&sampler.name, 0));
-            let name: Name = if name.is_empty() { format_name!("{}", sampler.register) } else { name.into() };
+            let (name, step) =
+                element.filter(|it| it.1 <= sampler.register.index).unwrap_or((&sampler.name, 0));
+            let name: Name =
+                if name.is_empty() { format_name!("{}", sampler.register) } else { name.into() };
             let ty = DataType::default()
                 .with_class(TypeClass::Object)
                 .with_base(base)
@@ -90,16 +104,17 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
         (Bank::Float, RegisterSet::Float, 0),
         (Bank::HighFloat, RegisterSet::Float, BUFFER_ROWS),
     ];
-    for (bank, set, first) in
-        banks.into_iter().filter(|it| module.properties.has_constant_banks || it.2 == 0 && it.1 == RegisterSet::Float)
-    {
+    for (bank, set, first) in banks.into_iter().filter(|it| {
+        module.properties.has_constant_banks || it.2 == 0 && it.1 == RegisterSet::Float
+    }) {
         let layouts = resources
             .iter()
             .filter(|buffer| buffer.register == bank.register())
             .filter_map(|buffer| buffer.layout.as_ref());
         // The table cannot say that a variable starts within a register.
-        let members =
-            layouts.flat_map(|layout| &layout.members).filter(|member| member.used && member.offset.is_multiple_of(16));
+        let members = layouts
+            .flat_map(|layout| &layout.members)
+            .filter(|member| member.used && member.offset.is_multiple_of(16));
         entries.extend(members.map(|member| Entry {
             set,
             first: first + member.offset / 16,
@@ -107,7 +122,11 @@ pub(super) fn write(module: &Module, limits: &Limits, samplers: &Samplers) -> Ve
         }));
     }
     for it in samplers.iter().flatten().rev() {
-        entries.push(sampler_entry(&resources[it.sampler.0], &resources[it.texture.0], it.sampler.1 + 1));
+        entries.push(sampler_entry(
+            &resources[it.sampler.0],
+            &resources[it.texture.0],
+            it.sampler.1 + 1,
+        ));
     }
     let mut version = crate::encode::Encoder::default();
     version.start(limits.version);
@@ -123,11 +142,15 @@ pub(crate) fn encode(mut entries: Vec<Entry>, version: u32, target: &str) -> Vec
     tables.reserve(HEADER_WORDS);
     let table = tables.reserve(5 * entries.len());
     for (Entry { set, first, member }, offset) in entries.iter().zip((table..).step_by(20)) {
-        let (name, ty, count) =
-            (tables.name(&member.name), data_type(&mut tables, &member.ty), member.size.div_ceil(16));
+        let (name, ty, count) = (
+            tables.name(&member.name),
+            data_type(&mut tables, &member.ty),
+            member.size.div_ceil(16),
+        );
         let default = member.default.as_ref().map_or(0, |words| {
             let step = if *set == RegisterSet::Boolean { 4 } else { 1 };
-            let padded = (0..4 * count as usize).step_by(step).map(|at| words.get(at).copied().unwrap_or(0));
+            let padded =
+                (0..4 * count as usize).step_by(step).map(|at| words.get(at).copied().unwrap_or(0));
             tables.words(&padded.collect::<Vec<_>>())
         });
         tables.fill(offset, &[name, pair(*set as u32, *first), count & 0xffff, ty, default]);
@@ -135,6 +158,7 @@ pub(crate) fn encode(mut entries: Vec<Entry>, version: u32, target: &str) -> Vec
     let target = tables.name(target);
     let creator = tables.name(CREATOR);
     let (count, table) = (entries.len() as u32, if entries.is_empty() { 0 } else { table });
-    tables.fill(0, &[4 * HEADER_WORDS as u32, creator, version, count, table, NO_PRESHADER, target]);
+    tables
+        .fill(0, &[4 * HEADER_WORDS as u32, creator, version, count, table, NO_PRESHADER, target]);
     tables.bytes
 }

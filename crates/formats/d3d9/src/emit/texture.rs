@@ -23,7 +23,8 @@ impl Emit<'_> {
     fn sampler(&mut self, access: &TextureOperands) -> Result<u32> {
         let (function, profile) = (self.function, self.limits.profile);
         let [texture, sampler] = [access.texture, access.sampler].map(|handle| {
-            let element = function[handle].args[0].some().map_or(Some(0), |index| function.splat_bits(index));
+            let element =
+                function[handle].args[0].some().map_or(Some(0), |index| function.splat_bits(index));
             element.map(|element| (function[handle].imm as usize, element as u32))
         });
         let Some((texture, sampler)) = texture.zip(sampler) else {
@@ -53,8 +54,10 @@ impl Emit<'_> {
             let inst = &self.function[lane.value()];
             (inst.op == Op::FDiv).then(|| self.function.lane(inst.args[at], lane.index()))
         };
-        let divisor = part(&lanes[0], 1).filter(|divisor| !self.function[divisor.value()].is_constant())?;
-        let dividends = lanes.iter().map(|lane| part(lane, 0).filter(|_| part(lane, 1) == Some(divisor)));
+        let divisor =
+            part(&lanes[0], 1).filter(|divisor| !self.function[divisor.value()].is_constant())?;
+        let dividends =
+            lanes.iter().map(|lane| part(lane, 0).filter(|_| part(lane, 1) == Some(divisor)));
         Some((dividends.collect::<Option<_>>()?, divisor))
     }
 
@@ -63,7 +66,11 @@ impl Emit<'_> {
         let access = TextureOperands::from_list(function.operands(inst));
         let number = self.sampler(&access)?;
         let has_offset = access.offset.is_some() && function.splat_bits(access.offset) != Some(0);
-        ensure!(!has_offset && !access.clamp.is_some(), Unsupported, "{profile} samples without offsets and clamps");
+        ensure!(
+            !has_offset && !access.clamp.is_some(),
+            Unsupported,
+            "{profile} samples without offsets and clamps"
+        );
         let is_first_model = self.limits.version.major == 1;
         let (opcode, mut controls) = match inst.op {
             Op::Sample if !is_first_model || !access.level.is_some() => {
@@ -86,33 +93,42 @@ impl Emit<'_> {
             }
         }));
         let mut last = access.level.some().map(|level| function.lane(level, 0));
-        ensure!(lanes.len() < 4 || last.is_none(), Unsupported, "{profile} cannot compare with a cube at a level");
-        if let Some((dividends, divisor)) = self
-            .projection(&lanes)
-            .filter(|_| (opcode, controls) == (Opcode::Tex, 0) && lanes.len() < 4 && !is_first_model)
-        {
+        ensure!(
+            lanes.len() < 4 || last.is_none(),
+            Unsupported,
+            "{profile} cannot compare with a cube at a level"
+        );
+        if let Some((dividends, divisor)) = self.projection(&lanes).filter(|_| {
+            (opcode, controls) == (Opcode::Tex, 0) && lanes.len() < 4 && !is_first_model
+        }) {
             (lanes, last, controls) = (dividends, Some(divisor), PROJECT);
         }
         let mut positions = ((1 << lanes.len()) - 1) | u8::from(last.is_some()) << 3;
-        let lane_at = |at: usize| last.filter(|_| at == 3).unwrap_or(lanes[at.min(lanes.len() - 1)]);
-        let mut position = Vector::from_fn(4, |at| self.s.words(lane_at(at).value())[lane_at(at).index()]);
+        let lane_at =
+            |at: usize| last.filter(|_| at == 3).unwrap_or(lanes[at.min(lanes.len() - 1)]);
+        let mut position =
+            Vector::from_fn(4, |at| self.s.words(lane_at(at).value())[lane_at(at).index()]);
         if is_first_model {
             let input = &function[lanes[0].value()];
-            let is_as_it_is =
-                input.op == Op::LoadVarying && (0..count).all(|at| lanes[at] == Lane::new(lanes[0].value(), at));
+            let is_as_it_is = input.op == Op::LoadVarying
+                && (0..count).all(|at| lanes[at] == Lane::new(lanes[0].value(), at));
             let port = is_as_it_is
                 .then(|| self.port(input))
                 .transpose()?
                 .filter(|port| port.file == File::Texture && !access.reference.is_some());
-            position = port.map_or(position, |port| Vector::register(self.register(port.file, port.number), 0, 4));
+            position = port.map_or(position, |port| {
+                Vector::register(self.register(port.file, port.number), 0, 4)
+            });
             positions = super::stages::COLOUR;
         }
         let mut sources: SmallVec<[Source; 4]> = smallvec![self.position(position, positions)];
         sources.push(Source::whole(Vector::register(self.register(File::Sampler, number), 0, 4)));
         for gradient in access.gradients().into_iter().filter_map(Value::some) {
-            sources.push(self.position(self.s.vector(gradient).resized(4), (1 << count.max(2)) - 1));
+            sources
+                .push(self.position(self.s.vector(gradient).resized(4), (1 << count.max(2)) - 1));
         }
-        let instruction = Instruction::new(opcode, Kind::Pure).with(Traits::WHOLE).controlled(controls);
+        let instruction =
+            Instruction::new(opcode, Kind::Pure).with(Traits::WHOLE).controlled(controls);
         Ok(self.s.result(instruction, 4, &sources).resized(inst.ty.lanes()))
     }
 
@@ -120,7 +136,8 @@ impl Emit<'_> {
     fn position(&mut self, terms: Vector, positions: u8) -> Source {
         let mut terms = terms;
         if !terms.is_uniform() || !terms[0].modifier.is_empty() {
-            let (home, all): (_, [Term; 4]) = (self.s.code.temp(false), std::array::from_fn(|at| terms[at]));
+            let (home, all): (_, [Term; 4]) =
+                (self.s.code.temp(false), std::array::from_fn(|at| terms[at]));
             self.s.copy(Kind::Copy, home, positions, all);
             terms = Vector::register(home, 0, 4);
         }

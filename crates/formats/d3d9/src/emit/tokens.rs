@@ -25,19 +25,23 @@ pub(super) fn number_of(code: &Code<Opcode>, home: Home) -> u32 {
 }
 
 fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Argument {
-    let (file, read) = (file_of(code, source.home), source.read(instruction.destination.mask).max(1));
+    let (file, read) =
+        (file_of(code, source.home), source.read(instruction.destination.mask).max(1));
     // Every profile has these swizzles. An instruction that takes one lane wants that one repeated.
-    let known =
-        RIGID[usize::from(source.positions == 1)..].iter().find(|swizzle| matching(source, swizzle, read) == read);
+    let known = RIGID[usize::from(source.positions == 1)..]
+        .iter()
+        .find(|swizzle| matching(source, swizzle, read) == read);
     // Some translators look for an input by all four lanes of its swizzle, even those that are not read.
-    let lanes = known.filter(|_| file != File::Input || code.is_rigid).copied().unwrap_or_else(|| {
-        let last = source.lanes[read.ilog2() as usize];
-        std::array::from_fn(|at| if read >> at & 1 != 0 { source.lanes[at] } else { last })
-    });
+    let lanes =
+        known.filter(|_| file != File::Input || code.is_rigid).copied().unwrap_or_else(|| {
+            let last = source.lanes[read.ilog2() as usize];
+            std::array::from_fn(|at| if read >> at & 1 != 0 { source.lanes[at] } else { last })
+        });
     let mut argument = Argument::source(file, number_of(code, source.home));
     let is_face = (file, number_of(code, source.home)) == (File::Pixel, 1);
     if file != File::Boolean && !is_face {
-        argument = argument.swizzled(lanes.iter().rev().fold(0, |swizzle, &lane| swizzle << 2 | lane as u8 & 3));
+        argument = argument
+            .swizzled(lanes.iter().rev().fold(0, |swizzle, &lane| swizzle << 2 | lane as u8 & 3));
     }
     if let Home::Fixed(id) = source.home {
         argument = match code.fixed[id as usize].detail {
@@ -47,11 +51,15 @@ fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Ar
         };
     }
     argument.modified(match source.modifier {
-        _ if file == File::Boolean && instruction.traits.contains(Traits::NOT) => crate::Modifier::Not,
+        _ if file == File::Boolean && instruction.traits.contains(Traits::NOT) => {
+            crate::Modifier::Not
+        }
         Modifier::NEGATE => crate::Modifier::Negate,
         Modifier::ABSOLUTE => crate::Modifier::Abs,
         Modifier::FLOAT => crate::Modifier::NegateAbs,
-        other => crate::Modifier::from_code((other.bits() >> MODIFIER_SHIFT).into()).unwrap_or_default(),
+        other => {
+            crate::Modifier::from_code((other.bits() >> MODIFIER_SHIFT).into()).unwrap_or_default()
+        }
     })
 }
 
@@ -75,7 +83,11 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
         read.iter().filter(|it| (it.0, it.1) == (file, number)).fold(0, |lanes, it| lanes | it.2)
     };
     for definition in &registers.constants.floats {
-        out.define(File::Constant, definition.number, definition.lanes.map(Option::unwrap_or_default));
+        out.define(
+            File::Constant,
+            definition.number,
+            definition.lanes.map(Option::unwrap_or_default),
+        );
     }
     registers
         .constants
@@ -95,11 +107,19 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
             lanes if version.major == 3 => lanes & port.mask,
             lanes => (2 << lanes.ilog2()) - 1,
         };
-        if mask != 0 && port.number < 16 && (version.major == 3 || !declared.contains(&(port.file, port.number))) {
+        if mask != 0
+            && port.number < 16
+            && (version.major == 3 || !declared.contains(&(port.file, port.number)))
+        {
             declared.push((port.file, port.number));
             let register = Argument::destination(port.file, port.number, mask);
-            let (usage, index) = port.semantic.map_or((0, 0), |Semantic(usage, index)| (usage as u32, index));
-            out.declare(usage, index, if port.is_centroid { register.centroid() } else { register });
+            let (usage, index) =
+                port.semantic.map_or((0, 0), |Semantic(usage, index)| (usage as u32, index));
+            out.declare(
+                usage,
+                index,
+                if port.is_centroid { register.centroid() } else { register },
+            );
         }
     }
     for (number, sampler) in (0..).zip(&registers.samplers) {
@@ -111,8 +131,14 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
             (file_of(code, home), number_of(code, home)) == (port.file, port.number)
                 && it.destination.mask & port.mask != 0
         };
-        if let Some(Semantic(usage, index)) = port.semantic.filter(|_| code.instructions.iter().any(writes)) {
-            out.declare(usage as u32, index, Argument::destination(port.file, port.number, port.mask));
+        if let Some(Semantic(usage, index)) =
+            port.semantic.filter(|_| code.instructions.iter().any(writes))
+        {
+            out.declare(
+                usage as u32,
+                index,
+                Argument::destination(port.file, port.number, port.mask),
+            );
         }
     }
 }
@@ -135,13 +161,22 @@ pub(super) fn encode(out: &mut Encoder, code: &Code<Opcode>, registers: &Registe
                 destination.mask,
             );
             let register = register.shifted((instruction.controls >> SCALE_SHIFT) as i32);
-            operands.push(if instruction.traits.contains(Traits::SATURATE) { register.saturated() } else { register });
+            operands.push(if instruction.traits.contains(Traits::SATURATE) {
+                register.saturated()
+            } else {
+                register
+            });
         }
         operands.extend(sources.iter().map(|it| source(code, instruction, it)));
-        let is_opposite = instruction.opcode == Opcode::IfCompare && instruction.traits.contains(Traits::NOT);
+        let is_opposite =
+            instruction.opcode == Opcode::IfCompare && instruction.traits.contains(Traits::NOT);
         out.instruction(
             opcode,
-            if is_opposite { opposite(instruction.controls) } else { instruction.controls & 0xffff },
+            if is_opposite {
+                opposite(instruction.controls)
+            } else {
+                instruction.controls & 0xffff
+            },
             &operands,
         );
     }

@@ -104,19 +104,32 @@ struct Emit<'a> {
 /// Writes a module whose buffers each hold one variable, and whose outputs are the registers of the result.
 pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
     let (resources, nowhere) = (&module.interface.resources, Place::new(Table::Literal, 0));
-    let mut members: Vec<_> =
-        resources.iter().enumerate().filter_map(|(at, it)| Some((at, it.layout.as_ref()?.members.first()?))).collect();
-    ensure!(members.len() == resources.len(), Unsupported, "a state's expression cannot read textures or buffers");
+    let mut members: Vec<_> = resources
+        .iter()
+        .enumerate()
+        .filter_map(|(at, it)| Some((at, it.layout.as_ref()?.members.first()?)))
+        .collect();
+    ensure!(
+        members.len() == resources.len(),
+        Unsupported,
+        "a state's expression cannot read textures or buffers"
+    );
     members.sort_by_key(|(_, member)| std::cmp::Reverse(member.size.div_ceil(16)));
     let (mut firsts, mut entries, mut next) = (vec![0; resources.len()], Vec::new(), 0);
     for (resource, member) in members {
         entries.push(Entry { set: RegisterSet::Float, first: next, member: Cow::Borrowed(member) });
         (firsts[resource], next) = (next, next + member.size.div_ceil(16));
-        ensure!(next <= crate::declarations::BUFFER_ROWS, Limit, "a state's expression reads {next} registers");
+        ensure!(
+            next <= crate::declarations::BUFFER_ROWS,
+            Limit,
+            "a state's expression reads {next} registers"
+        );
     }
     let (function, version) = (&module.main, if is_typed { TYPED_EXPRESSION } else { EXPRESSION });
-    let (expression, places) =
-        (Expression { version, ..Expression::default() }, vec![[nowhere; 4]; function.insts().len()]);
+    let (expression, places) = (
+        Expression { version, ..Expression::default() },
+        vec![[nowhere; 4]; function.insts().len()],
+    );
     let is_scalar = function.insts().iter().filter(|inst| inst.op == Op::StoreVarying).count() == 1;
     let mut emit = Emit {
         module,
@@ -131,9 +144,9 @@ pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
         active: nowhere,
         temps: 0,
     };
-    function
-        .iter()
-        .try_for_each(|(value, inst)| emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize)))?;
+    function.iter().try_for_each(|(value, inst)| {
+        emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))
+    })?;
     ensure!(emit.temps < super::LANES, Limit, "a state's expression has {} steps", emit.temps);
     emit.expression.encode(&table::encode(entries, version, "tx"))
 }
@@ -179,14 +192,18 @@ impl Emit<'_> {
     /// One lane of an operation.
     fn apply(&mut self, op: Op, sources: &[Place]) -> Result<Place> {
         use Op::*;
-        let direct =
-            DIRECT.iter().find(|row| row.0 == op).and_then(|row| if self.is_typed { Some(row.2) } else { row.1 });
+        let direct = DIRECT
+            .iter()
+            .find(|row| row.0 == op)
+            .and_then(|row| if self.is_typed { Some(row.2) } else { row.1 });
         if let Some(operation) = direct {
             let result = self.step(operation, sources);
             // Whether these give a mask or 1.0 is not known, as FXC does not write them; both count as true.
-            let truths =
-                (self.is_typed && matches!(op, FLt | FGe)).then(|| [1, 0].map(|bit| self.literal(Scalar::Bool, bit)));
-            return Ok(truths.map_or(result, |[yes, no]| self.step(Operation::MovC, &[result, yes, no])));
+            let truths = (self.is_typed && matches!(op, FLt | FGe))
+                .then(|| [1, 0].map(|bit| self.literal(Scalar::Bool, bit)));
+            return Ok(
+                truths.map_or(result, |[yes, no]| self.step(Operation::MovC, &[result, yes, no]))
+            );
         }
         let (x, y, z) = (sources[0], sources[1 % sources.len()], sources[2 % sources.len()]);
         let (op, sources) = match op {
@@ -198,9 +215,10 @@ impl Emit<'_> {
             ISub => (IAdd, vec![x, self.apply(INeg, &[y])?]),
             FMad | Fma => (FAdd, vec![self.apply(FMul, &[x, y])?, z]),
             IMad => (IAdd, vec![self.apply(IMul, &[x, y])?, z]),
-            SRem if self.is_typed => {
-                (ISub, vec![x, self.apply(SDiv, &[x, y]).and_then(|whole| self.apply(IMul, &[whole, y]))?])
-            }
+            SRem if self.is_typed => (
+                ISub,
+                vec![x, self.apply(SDiv, &[x, y]).and_then(|whole| self.apply(IMul, &[whole, y]))?],
+            ),
             FDiv => (FMul, vec![x, self.apply(Reciprocal, &[y])?]),
             Sqrt => (Reciprocal, vec![self.apply(InverseSqrt, &[x])?]),
             FAbs => (FMax, vec![x, self.apply(FNeg, &[x])?]),
@@ -212,7 +230,13 @@ impl Emit<'_> {
                 }],
             ),
             Floor => (FSub, vec![x, self.apply(Fract, &[x])?]),
-            Ceil => (FAdd, vec![x, self.apply(FNeg, &[x]).and_then(|opposite| self.apply(Fract, &[opposite]))?]),
+            Ceil => (
+                FAdd,
+                vec![
+                    x,
+                    self.apply(FNeg, &[x]).and_then(|opposite| self.apply(Fract, &[opposite]))?,
+                ],
+            ),
             Trunc => (
                 Select,
                 vec![
@@ -234,7 +258,11 @@ impl Emit<'_> {
             FEq | IEq => (And, vec![self.apply(FGe, &[x, y])?, self.apply(FGe, &[y, x])?]),
             FNe | INe | Xor => (Not, vec![self.apply(FEq, &[x, y])?]),
             Not => (FSub, vec![self.float(1.0), x]),
-            Select => return self.apply(FNeg, &[x]).map(|negated| self.step(Operation::Cmp, &[negated, z, y])),
+            Select => {
+                return self
+                    .apply(FNeg, &[x])
+                    .map(|negated| self.step(Operation::Cmp, &[negated, z, y]));
+            }
             _ => bail!(Unsupported, "a state's expression cannot have the operation {}", op.name()),
         };
         self.apply(op, &sources)
@@ -246,7 +274,8 @@ impl Emit<'_> {
         if known.is_some() {
             rest = None;
         } else if self.function[row].op == Op::IAdd
-            && let Some(step) = self.function.splat_bits(self.function[row].args[1]).filter(|&step| step < 1 << 16)
+            && let Some(step) =
+                self.function.splat_bits(self.function[row].args[1]).filter(|&step| step < 1 << 16)
         {
             (rest, known) = (Some(self.function[row].args[0]), Some(step));
         }
@@ -267,21 +296,33 @@ impl Emit<'_> {
         let mut result = self.places[value.index()];
         match inst.op {
             Op::Nop | Op::Handle | Op::Merge | Op::Return => {}
-            Op::If | Op::Else | Op::Block | Op::Exit | Op::End | Op::Unreachable => self.control(value, inst)?,
-            _ if inst.ty.scalar() == Scalar::F64 => bail!(Unsupported, "a state's expression cannot have doubles"),
+            Op::If | Op::Else | Op::Block | Op::Exit | Op::End | Op::Unreachable => {
+                self.control(value, inst)?
+            }
+            _ if inst.ty.scalar() == Scalar::F64 => {
+                bail!(Unsupported, "a state's expression cannot have doubles")
+            }
             Op::Const => result[0] = self.literal(inst.ty.scalar(), inst.bits()),
             Op::Compose => (0..lanes)
                 .map(|it| function.lane(value, it))
                 .zip(&mut result)
                 .for_each(|(it, to)| *to = self.places[it.value().index()][it.index()]),
             Op::LoadRow => {
-                result = self.row(Table::Constant, self.firsts[function[operands[0]].imm as usize], operands[1])
+                result = self.row(
+                    Table::Constant,
+                    self.firsts[function[operands[0]].imm as usize],
+                    operands[1],
+                )
             }
             Op::Load if !self.module.objects[inst.imm as usize].data.is_empty() => {
-                let (data, first) =
-                    (&self.module.objects[inst.imm as usize].data, self.expression.literals.len().div_ceil(4));
+                let (data, first) = (
+                    &self.module.objects[inst.imm as usize].data,
+                    self.expression.literals.len().div_ceil(4),
+                );
                 let rows = data.chunks(lanes).flat_map(|row| {
-                    [0, 1, 2, 3].map(|lane| self.bits(inst.ty.scalar(), row.get(lane).copied().unwrap_or(0)))
+                    [0, 1, 2, 3].map(|lane| {
+                        self.bits(inst.ty.scalar(), row.get(lane).copied().unwrap_or(0))
+                    })
                 });
                 let rows: Vec<_> = rows.collect();
                 self.expression.literals.resize(4 * first, 0);
@@ -293,23 +334,32 @@ impl Emit<'_> {
                 self.places[operands[0].index()][0],
             ),
             Op::Dot | Op::Any | Op::All => {
-                let (a, b) = (self.places[operands[0].index()], self.places[operands[operands.len() - 1].index()]);
+                let (a, b) = (
+                    self.places[operands[0].index()],
+                    self.places[operands[operands.len() - 1].index()],
+                );
                 for lane in 0..function[operands[0]].ty.lanes() {
                     let (term, join) = if inst.op == Op::Dot {
                         (self.apply(Op::FMul, &[a[lane], b[lane]])?, Op::FAdd)
                     } else {
                         (a[lane], if inst.op == Op::Any { Op::Or } else { Op::And })
                     };
-                    result[0] = if lane == 0 { term } else { self.apply(join, &[result[0], term])? };
+                    result[0] =
+                        if lane == 0 { term } else { self.apply(join, &[result[0], term])? };
                 }
             }
             _ if operands.is_empty() || inst.op.effect() != dxshift_ir::Effect::Pure => {
-                bail!(Unsupported, "a state's expression cannot have the operation {}", inst.op.name())
+                bail!(
+                    Unsupported,
+                    "a state's expression cannot have the operation {}",
+                    inst.op.name()
+                )
             }
             op => {
                 for (lane, to) in result.iter_mut().enumerate().take(lanes) {
-                    let source =
-                        |operand: &Value| self.places[operand.index()][lane.min(function[*operand].ty.lanes() - 1)];
+                    let source = |operand: &Value| {
+                        self.places[operand.index()][lane.min(function[*operand].ty.lanes() - 1)]
+                    };
                     *to = self.apply(op, &operands.iter().map(source).collect::<Vec<_>>())?;
                 }
             }
@@ -322,7 +372,12 @@ impl Emit<'_> {
 
     fn store(&mut self, lane: u32, source: Place) {
         let destination = Place::new(Table::Output, lane);
-        match self.expression.steps.last_mut().filter(|last| last.destination == source && self.is_scalar) {
+        match self
+            .expression
+            .steps
+            .last_mut()
+            .filter(|last| last.destination == source && self.is_scalar)
+        {
             Some(last) => last.destination = destination,
             None => self.expression.steps.push(Step {
                 operation: Operation::Mov,
@@ -345,13 +400,16 @@ impl Emit<'_> {
                 if inst.op == Op::If {
                     let holds = self.places[inst.args[0].index()][0];
                     otherwise = Some(
-                        self.apply(Op::Not, &[holds]).and_then(|fails| self.apply(Op::And, &[self.active, fails]))?,
+                        self.apply(Op::Not, &[holds])
+                            .and_then(|fails| self.apply(Op::And, &[self.active, fails]))?,
                     );
                     self.active = self.apply(Op::And, &[self.active, holds])?;
                 }
                 self.open.push(Open { opener: value, otherwise, left: never, results: Vec::new() });
             }
-            Op::Else => self.active = self.open.last().and_then(|open| open.otherwise).unwrap_or(never),
+            Op::Else => {
+                self.active = self.open.last().and_then(|open| open.otherwise).unwrap_or(never)
+            }
             Op::Exit => {
                 let at = self
                     .open
@@ -362,7 +420,8 @@ impl Emit<'_> {
                     let mut lanes = self.places[operand.index()];
                     if let Some(&earlier) = self.open[at].results.get(position) {
                         for lane in 0..self.function[*operand].ty.lanes() {
-                            lanes[lane] = self.apply(Op::Select, &[self.active, lanes[lane], earlier[lane]])?;
+                            lanes[lane] =
+                                self.apply(Op::Select, &[self.active, lanes[lane], earlier[lane]])?;
                         }
                         self.open[at].results[position] = lanes;
                     } else {
@@ -373,7 +432,10 @@ impl Emit<'_> {
             }
             Op::End => {
                 let Some(Open { left, results, .. }) = self.open.pop() else { return Ok(()) };
-                self.function.results(value).zip(results).for_each(|(merge, lanes)| self.places[merge.index()] = lanes);
+                self.function
+                    .results(value)
+                    .zip(results)
+                    .for_each(|(merge, lanes)| self.places[merge.index()] = lanes);
                 self.active = left;
             }
             _ => {}

@@ -5,7 +5,8 @@ use crate::declarations::{BUFFER_ROWS, Bank};
 use crate::{Constant, FloatMode, Options, Semantic, Usage};
 use dxshift_container::Reader;
 use dxshift_interface::{
-    Model, Name, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, bail, ensure, error,
+    Model, Name, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, bail, ensure,
+    error,
 };
 use dxshift_ir::{Builder, Flags, Op, Scalar, Type, Value};
 use std::collections::HashMap;
@@ -32,7 +33,8 @@ impl<'a> Evaluation<'a> {
         buffer: usize,
         options: &Options,
     ) -> Self {
-        let product = if options.float_mode == FloatMode::Strict { Op::LegacyMul } else { Op::FMul };
+        let product =
+            if options.float_mode == FloatMode::Strict { Op::LegacyMul } else { Op::FMul };
         Self { b, expression, inputs, buffer, product, lanes: HashMap::new() }
     }
 
@@ -43,18 +45,21 @@ impl<'a> Evaluation<'a> {
     /// The lanes of a register; those that were never written are zero.
     pub fn register(&mut self, table: Table, number: u32) -> Value {
         let zero = self.b.float(Type::F32, 0.0);
-        self.b
-            .concatenate(&[0, 1, 2, 3].map(|lane| self.lanes.get(&(table, 4 * number + lane)).copied().unwrap_or(zero)))
+        self.b.concatenate(
+            &[0, 1, 2, 3]
+                .map(|lane| self.lanes.get(&(table, 4 * number + lane)).copied().unwrap_or(zero)),
+        )
     }
 
     fn step(&mut self, step: &Step) -> Result<()> {
         let mut sources = Vec::with_capacity(step.sources.len());
         for (position, &place) in step.sources.iter().enumerate() {
-            let count = if step.broadcasts && position == 0 || step.operation == Operation::ScatteredDot {
-                1
-            } else {
-                step.lanes
-            };
+            let count =
+                if step.broadcasts && position == 0 || step.operation == Operation::ScatteredDot {
+                    1
+                } else {
+                    step.lanes
+                };
             let lanes = (0..count)
                 .map(|lane| self.read(Place { lane: place.lane + lane, ..place }))
                 .collect::<Result<Vec<_>>>()?;
@@ -65,8 +70,13 @@ impl<'a> Evaluation<'a> {
                 self.b.broadcast(value, step.lanes as usize)
             });
         }
-        let (result, Place { table, lane, index }) = (self.compute(step.operation, &sources)?, step.destination);
-        ensure!(table >= Table::Output && index.is_none(), Invalid, "an expression writes where it cannot");
+        let (result, Place { table, lane, index }) =
+            (self.compute(step.operation, &sources)?, step.destination);
+        ensure!(
+            table >= Table::Output && index.is_none(),
+            Invalid,
+            "an expression writes where it cannot"
+        );
         for position in 0..step.written() {
             self.lanes.insert((table, lane + position), self.b.extract(result, position as usize));
         }
@@ -85,10 +95,13 @@ impl<'a> Evaluation<'a> {
                 None => bail!(Invalid, "an expression reads a literal that it lacks"),
             },
             Table::Constant => {
-                let owner = self.inputs[..self.inputs.partition_point(|it| it.0.first <= lane / 4)].last();
-                let owner = owner.filter(|(constant, _)| lane / 4 < constant.first + constant.count);
-                let (constant, start) =
-                    owner.ok_or_else(|| error!(Invalid, "an expression reads c{}, which its table lacks", lane / 4))?;
+                let owner =
+                    self.inputs[..self.inputs.partition_point(|it| it.0.first <= lane / 4)].last();
+                let owner =
+                    owner.filter(|(constant, _)| lane / 4 < constant.first + constant.count);
+                let (constant, start) = owner.ok_or_else(|| {
+                    error!(Invalid, "an expression reads c{}, which its table lacks", lane / 4)
+                })?;
                 let mut row = self.b.uint(start + lane / 4 - constant.first);
                 if let Some((table, lane)) = index {
                     let step = self.read(Place::new(table, lane))?;
@@ -101,7 +114,11 @@ impl<'a> Evaluation<'a> {
                 let row = self.b.load_row(handle, row, Scalar::F32);
                 Ok(self.b.extract(row, lane as usize % 4))
             }
-            _ => Ok(self.lanes.get(&(table, lane)).copied().unwrap_or_else(|| self.b.float(Type::F32, 0.0))),
+            _ => Ok(self
+                .lanes
+                .get(&(table, lane))
+                .copied()
+                .unwrap_or_else(|| self.b.float(Type::F32, 0.0))),
         }
     }
 
@@ -109,8 +126,14 @@ impl<'a> Evaluation<'a> {
         use Operation::*;
         let (b, x, y) = (&mut *self.b, sources[0], sources[1 % sources.len()]);
         let [zero, one] = [0.0, 1.0].map(|number| b.float(b.type_of(x), number));
-        let unary =
-            [(Neg, Op::FNeg), (Rcp, Op::Reciprocal), (Frc, Op::Fract), (Exp, Op::Exp2), (Sin, Op::Sin), (Cos, Op::Cos)];
+        let unary = [
+            (Neg, Op::FNeg),
+            (Rcp, Op::Reciprocal),
+            (Frc, Op::Fract),
+            (Exp, Op::Exp2),
+            (Sin, Op::Sin),
+            (Cos, Op::Cos),
+        ];
         let more = [
             (Asin, Op::Asin),
             (Acos, Op::Acos),
@@ -150,11 +173,16 @@ impl<'a> Evaluation<'a> {
                 let (left, right) = sources.split_at(sources.len() / 2);
                 let (left, right) = (b.concatenate(left), b.concatenate(right));
                 let products = b.binary(self.product, left, right);
-                let terms: Vec<_> = (0..b.type_of(products).lanes()).map(|lane| b.extract(products, lane)).collect();
+                let terms: Vec<_> = (0..b.type_of(products).lanes())
+                    .map(|lane| b.extract(products, lane))
+                    .collect();
                 terms[1..].iter().fold(terms[0], |sum, &term| b.binary(Op::FAdd, sum, term))
             }
             Noise | ScatteredNoise => {
-                bail!(Unsupported, "`noise` takes its values from tables inside D3DX, which nothing specifies")
+                bail!(
+                    Unsupported,
+                    "`noise` takes its values from tables inside D3DX, which nothing specifies"
+                )
             }
             _ => bail!(Invalid, "only the expressions of later effects have {operation}"),
         })
@@ -163,13 +191,18 @@ impl<'a> Evaluation<'a> {
 
 /// C's `atan2`.
 fn angle(b: &mut Builder, y: Value, x: Value) -> Value {
-    let [zero, half_turn, quarter_turn] = [0.0, PI, FRAC_PI_2].map(|number| b.float(b.type_of(x), number));
+    let [zero, half_turn, quarter_turn] =
+        [0.0, PI, FRAC_PI_2].map(|number| b.float(b.type_of(x), number));
     let (ratio, is_left, is_upright) =
         (b.binary(Op::FDiv, y, x), b.binary(Op::FLt, x, zero), b.binary(Op::FEq, x, zero));
     let (is_below, is_level) = (b.binary(Op::FLt, y, zero), b.binary(Op::FEq, y, zero));
-    let (slope, upright, sideways) =
-        (b.unary(Op::Atan, ratio), b.select(is_level, zero, quarter_turn), b.select(is_left, half_turn, zero));
-    let (slope, turn) = (b.select(is_upright, zero, slope), b.select(is_upright, upright, sideways));
+    let (slope, upright, sideways) = (
+        b.unary(Op::Atan, ratio),
+        b.select(is_level, zero, quarter_turn),
+        b.select(is_left, half_turn, zero),
+    );
+    let (slope, turn) =
+        (b.select(is_upright, zero, slope), b.select(is_upright, upright, sideways));
     let opposite = b.unary(Op::FNeg, turn);
     let turn = b.select(is_below, opposite, turn);
     b.binary(Op::FAdd, slope, turn)
@@ -178,8 +211,10 @@ fn angle(b: &mut Builder, y: Value, x: Value) -> Value {
 /// Fills the builder's module with a pixel shader that takes a texel's position as `TEXCOORD0` and its size as `TEXCOORD1`.
 pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> Result<()> {
     let (expression, table) = Expression::decode(Reader::new(file, 0))?;
-    let constants: Vec<Constant> = table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
-    let mut inputs: Vec<_> = constants.into_iter().map(|constant| (constant.clone(), constant.first)).collect();
+    let constants: Vec<Constant> =
+        table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
+    let mut inputs: Vec<_> =
+        constants.into_iter().map(|constant| (constant.clone(), constant.first)).collect();
     inputs.sort_by_key(|input| input.1);
     let rows = inputs.iter().map(|(constant, start)| start + constant.count).max().unwrap_or(0);
     ensure!(rows <= BUFFER_ROWS, Limit, "a texture shader has {rows} constant registers");
@@ -190,7 +225,9 @@ pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> R
     if rows > 0 {
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Bank::Float.register());
         b.declare_resource(buffer.with_name(Name::const_new("floats")).with_size(16 * rows));
-        table.iter().try_for_each(|table| table.lay_out(&mut b.module.interface.resources, true))?;
+        table
+            .iter()
+            .try_for_each(|table| table.lay_out(&mut b.module.interface.resources, true))?;
     }
     b.begin_function(16 * expression.steps.len());
     let mut evaluation = Evaluation::new(b, &expression, &inputs, 0, options);
@@ -201,13 +238,17 @@ pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> R
             .flat_map(|step| &step.sources)
             .flat_map(|it| it.index.into_iter().chain([(it.table, it.lane)]))
     };
-    for number in (0..2).filter(|&number| places().any(|(table, lane)| (table, lane / 4) == (Table::Input, number))) {
-        let id =
-            evaluation.b.declare_varying(Side::Input, Semantic(Usage::TexCoord, number).varying(number).with_used(15));
+    for number in (0..2)
+        .filter(|&number| places().any(|(table, lane)| (table, lane / 4) == (Table::Input, number)))
+    {
+        let id = evaluation.b.declare_varying(
+            Side::Input,
+            Semantic(Usage::TexCoord, number).varying(number).with_used(15),
+        );
         let value = evaluation.b.load_varying(id, Value::NONE);
-        evaluation
-            .lanes
-            .extend((0..4).map(|lane| ((Table::Input, 4 * number + lane), evaluation.b.extract(value, lane as usize))));
+        evaluation.lanes.extend((0..4).map(|lane| {
+            ((Table::Input, 4 * number + lane), evaluation.b.extract(value, lane as usize))
+        }));
     }
     let target = Varying::system(SystemValue::Target).with_register(Some(0));
     let id = evaluation.b.declare_varying(Side::Output, target);

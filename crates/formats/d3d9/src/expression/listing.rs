@@ -16,16 +16,25 @@ impl Expression {
     pub fn listing(&self, table: Option<ConstantTable>) -> Result<String> {
         let mut out = String::new();
         table.iter().try_for_each(|table| constants::table(&mut out, table))?;
-        out.push_str(if self.version == TEXTURE_SHADER { "    tx_1_0\n" } else { "    preshader\n" });
+        out.push_str(if self.version == TEXTURE_SHADER {
+            "    tx_1_0\n"
+        } else {
+            "    preshader\n"
+        });
         self.lines(None)?.iter().for_each(|line| put!(&mut out, "    {line}\n"));
         let count = self.steps.len();
-        put!(&mut out, "\n// approximately {count} instruction{} used\n", if count == 1 { "" } else { "s" });
+        put!(
+            &mut out,
+            "\n// approximately {count} instruction{} used\n",
+            if count == 1 { "" } else { "s" }
+        );
         Ok(out)
     }
 
     /// The instructions, with the names that `table` has for constants.
     pub fn lines(&self, table: Option<ConstantTable>) -> Result<Vec<String>> {
-        let mut names: Vec<_> = table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
+        let mut names: Vec<_> =
+            table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
         names.sort_by_key(|constant: &Constant| constant.first);
         let printer = Printer { expression: self, names };
         Ok(self.steps.iter().map(|step| printer.step(step)).collect())
@@ -38,7 +47,8 @@ impl Printer<'_> {
         for (position, &source) in step.sources.iter().enumerate() {
             let is_one = step.broadcasts && position == 0;
             if source.table == Table::Literal && source.index.is_none() {
-                let lanes = (0..step.lanes).map(|lane| self.literal(source.lane + if is_one { 0 } else { lane }));
+                let lanes = (0..step.lanes)
+                    .map(|lane| self.literal(source.lane + if is_one { 0 } else { lane }));
                 put!(&mut out, ", ({})", lanes.collect::<Vec<_>>().join(", "));
             } else {
                 put!(&mut out, ", {}", self.place(source, if is_one { 1 } else { step.lanes }));
@@ -51,7 +61,9 @@ impl Printer<'_> {
         let bits = self.expression.literals.get(lane as usize).copied().unwrap_or(0);
         let (mut out, single) = (String::new(), f32::from_bits(bits as u32));
         match self.expression.version {
-            TYPED_EXPRESSION if single.is_normal() || bits == 1 << 31 => put!(&mut out, "{single:.6}"),
+            TYPED_EXPRESSION if single.is_normal() || bits == 1 << 31 => {
+                put!(&mut out, "{single:.6}")
+            }
             TYPED_EXPRESSION => put!(&mut out, "{}", bits as i32),
             _ => crate::listing::general(&mut out, f64::from_bits(bits), 9),
         }
@@ -64,8 +76,8 @@ impl Printer<'_> {
         let owner = self.names[..self.names.partition_point(|it| it.first <= register)].last();
         let mut out = match (table, version) {
             (Table::Constant, _) if let Some(Constant { name, first, count, .. }) = owner => {
-                let step =
-                    (register > *first || *count > 1 && index.is_none()).then(|| format!("[{}]", register - first));
+                let step = (register > *first || *count > 1 && index.is_none())
+                    .then(|| format!("[{}]", register - first));
                 format!("{}{}", printable(name), step.unwrap_or_default())
             }
             (Table::Input, _) if register < 2 => ["vPos", "vPSize"][register as usize].into(),

@@ -96,7 +96,9 @@ impl Place {
     fn read(code: &mut Reader) -> Result<Self> {
         let indices = code.word()?;
         let mut lane = || match code.words()? {
-            [table, lane] if let Some(table) = Table::from_code(table).filter(|_| lane < LANES) => Ok((table, lane)),
+            [table, lane] if let Some(table) = Table::from_code(table).filter(|_| lane < LANES) => {
+                Ok((table, lane))
+            }
             [table, lane] => bail!(Invalid, "an expression names lane {lane} of table {table}"),
         };
         ensure!(indices <= 1, Unsupported, "an operand of an expression has {indices} indices");
@@ -109,12 +111,18 @@ impl Step {
     fn read(code: &mut Reader) -> Result<Self> {
         let [token, count] = code.words()?;
         let (number, lanes) = (token >> 20 & 0x7ff, token & 0xffff);
-        let operation =
-            Operation::from_code(number).ok_or_else(|| error!(Invalid, "the operation {number:#x} is unknown"))?;
+        let operation = Operation::from_code(number)
+            .ok_or_else(|| error!(Invalid, "the operation {number:#x} is unknown"))?;
         let fits = (1..=4).contains(&lanes) && operation.takes(count);
         ensure!(fits, Invalid, "{operation} has {count} sources of {lanes} lanes");
         let sources = (0..count).map(|_| Place::read(code)).collect::<Result<_>>()?;
-        Ok(Self { operation, lanes, broadcasts: token & BROADCAST != 0, sources, destination: Place::read(code)? })
+        Ok(Self {
+            operation,
+            lanes,
+            broadcasts: token & BROADCAST != 0,
+            sources,
+            destination: Place::read(code)?,
+        })
     }
 
     /// The lanes that it writes.
@@ -129,9 +137,13 @@ impl Expression {
         let (start, mut chunks) = (code.offset(), Vec::new());
         let mut expression = Self { version: TYPED_EXPRESSION, ..Self::default() };
         if code.rest().starts_with(dxshift_container::MAGIC) {
-            let container =
-                Container::parse(code.rest()).map_err(|error| error!(Invalid, "{}", error.message()).at(start))?;
-            chunks.extend(container.parts().map(|part| (part.tag.0, Reader::new(part.data, start + part.offset))));
+            let container = Container::parse(code.rest())
+                .map_err(|error| error!(Invalid, "{}", error.message()).at(start))?;
+            chunks.extend(
+                container
+                    .parts()
+                    .map(|part| (part.tag.0, Reader::new(part.data, start + part.offset))),
+            );
             expression.size = container.bytes().len();
         } else {
             let cut = |_| error!(Truncated, "an expression ends before its end token").at(start);
@@ -148,7 +160,8 @@ impl Expression {
                     "an expression has the stray token {token:#010x}"
                 );
                 let offset = code.offset() + 4;
-                let chunk = code.bytes(4 * (token >> 16) as usize).map_err(cut)?.split_first_chunk();
+                let chunk =
+                    code.bytes(4 * (token >> 16) as usize).map_err(cut)?.split_first_chunk();
                 chunks.extend(chunk.map(|(tag, data)| (*tag, Reader::new(data, offset))));
             }
             expression.size = code.offset() - start;
@@ -164,7 +177,8 @@ impl Expression {
             let count = data.word()?;
             expression.literals = data.word_list(count)?.map(u64::from).collect();
         }
-        let mut data = find(b"FXLC").ok_or_else(|| error!(Invalid, "an expression has no code").at(start))?;
+        let mut data =
+            find(b"FXLC").ok_or_else(|| error!(Invalid, "an expression has no code").at(start))?;
         for _ in 0..data.word()? {
             let offset = data.offset();
             expression.steps.push(Step::read(&mut data).map_err(|error| error.at(offset))?);
@@ -174,11 +188,14 @@ impl Expression {
 
     /// The program as an effect stores it, with the content of a constant table.
     fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
-        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+        let bytes =
+            |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
         let mut code = vec![self.steps.len() as u32];
         for step in &self.steps {
             code.extend([
-                (u32::from(step.broadcasts) * BROADCAST) | (step.operation as u32) << 20 | step.lanes,
+                (u32::from(step.broadcasts) * BROADCAST)
+                    | (step.operation as u32) << 20
+                    | step.lanes,
                 step.sources.len() as u32,
             ]);
             for place in step.sources.iter().chain([&step.destination]) {
@@ -193,10 +210,14 @@ impl Expression {
             }
         }
         code.extend(END_OF_CODE);
-        let (width, count) =
-            (if self.version == TYPED_EXPRESSION { 4 } else { 8 }, self.literals.len().next_multiple_of(4));
+        let (width, count) = (
+            if self.version == TYPED_EXPRESSION { 4 } else { 8 },
+            self.literals.len().next_multiple_of(4),
+        );
         let mut literals = bytes(&[count as u32]);
-        literals.extend(self.literals.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)));
+        literals.extend(
+            self.literals.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)),
+        );
         literals.resize(4 + width * count, 0);
         if self.version == TYPED_EXPRESSION {
             code.push(END);

@@ -11,7 +11,11 @@ const LIT_POWER: f64 = 127.9961;
 
 impl Lift<'_> {
     #[inline]
-    fn sources<const N: usize>(&mut self, instruction: &Instruction, mask: u8) -> Result<[Value; N]> {
+    fn sources<const N: usize>(
+        &mut self,
+        instruction: &Instruction,
+        mask: u8,
+    ) -> Result<[Value; N]> {
         let mut values = [Value::NONE; N];
         for (value, &source) in values.iter_mut().zip(&instruction.sources) {
             *value = self.source(source, mask)?;
@@ -22,7 +26,8 @@ impl Lift<'_> {
     #[inline]
     pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (destination, [first, second, third, _]) = (instruction.destination, instruction.sources);
+        let (destination, [first, second, third, _]) =
+            (instruction.destination, instruction.sources);
         let mask = destination.mask();
         let value = match instruction.opcode {
             Mov if self.is_plain_move(instruction) => {
@@ -31,7 +36,10 @@ impl Lift<'_> {
             }
             Mov | MovA => self.source(first, mask)?,
             Add if second.modifier() == Modifier::Negate => {
-                let (a, b) = (self.source(first, mask)?, self.source(second.with_modifier(Modifier::None), mask)?);
+                let (a, b) = (
+                    self.source(first, mask)?,
+                    self.source(second.with_modifier(Modifier::None), mask)?,
+                );
                 self.b.binary(Op::FSub, a, b)
             }
             Add => self.lanewise::<2>(instruction, Op::FAdd)?,
@@ -50,7 +58,8 @@ impl Lift<'_> {
             Dp3 => self.sources(instruction, 0b0111).map(|[a, b]| self.dot(a, b))?,
             Dp4 => self.sources(instruction, 0b1111).map(|[a, b]| self.dot(a, b))?,
             Dp2Add => {
-                let ([a, b], addend) = (self.sources(instruction, 0b0011)?, self.source(third, SCALAR)?);
+                let ([a, b], addend) =
+                    (self.sources(instruction, 0b0011)?, self.source(third, SCALAR)?);
                 let product = self.dot(a, b);
                 self.b.binary(Op::FAdd, product, addend)
             }
@@ -66,7 +75,8 @@ impl Lift<'_> {
             }
             Slt | Sge => {
                 let [a, b] = self.sources(instruction, mask)?;
-                let holds = self.b.binary(if instruction.opcode == Slt { Op::FLt } else { Op::FGe }, a, b);
+                let holds =
+                    self.b.binary(if instruction.opcode == Slt { Op::FLt } else { Op::FGe }, a, b);
                 self.choose(holds, 1.0, 0.0)
             }
             Sgn => {
@@ -104,9 +114,12 @@ impl Lift<'_> {
     #[inline]
     fn is_plain_move(&self, instruction: &Instruction) -> bool {
         let destination = instruction.destination;
-        let is_modified = destination.saturates() | (destination.shift() != 0) | instruction.is_predicated();
-        let is_special = matches!(destination.file, File::Address | File::Predicate) | destination.relative.is_some();
-        !(is_modified | is_special | self.version.is_pixel_one()) && instruction.sources[0].modifier() == Modifier::None
+        let is_modified =
+            destination.saturates() | (destination.shift() != 0) | instruction.is_predicated();
+        let is_special = matches!(destination.file, File::Address | File::Predicate)
+            | destination.relative.is_some();
+        !(is_modified | is_special | self.version.is_pixel_one())
+            && instruction.sources[0].modifier() == Modifier::None
     }
 
     #[inline]
@@ -170,8 +183,10 @@ impl Lift<'_> {
     fn is_plain_product(&self, a: Value, b: Value) -> bool {
         let code = self.b.code();
         let is_ordinary = |value: Value| {
-            let is_normal =
-                |lane| code.lane_bits(value, lane).is_some_and(|bits| f32::from_bits(bits as u32).is_normal());
+            let is_normal = |lane| {
+                code.lane_bits(value, lane)
+                    .is_some_and(|bits| f32::from_bits(bits as u32).is_normal())
+            };
             code[value].is_constant() && (0..code[value].ty.lanes()).all(is_normal)
         };
         self.options.float_mode != FloatMode::Strict || a == b || is_ordinary(a) || is_ordinary(b)
@@ -182,12 +197,20 @@ impl Lift<'_> {
     }
 
     pub(super) fn multiply_add(&mut self, a: Value, b: Value, addend: Value) -> Value {
-        self.b.apply(if self.is_plain_product(a, b) { Op::FMad } else { Op::LegacyMad }, Flags::empty(), [a, b, addend])
+        self.b.apply(
+            if self.is_plain_product(a, b) { Op::FMad } else { Op::LegacyMad },
+            Flags::empty(),
+            [a, b, addend],
+        )
     }
 
     pub(super) fn dot(&mut self, a: Value, b: Value) -> Value {
         if !self.orders_sums {
-            return self.b.binary(if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot }, a, b);
+            return self.b.binary(
+                if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot },
+                a,
+                b,
+            );
         }
         let products = self.multiply(a, b);
         (1..self.b.type_of(a).lanes()).fold(self.b.extract(products, 0), |sum, lane| {
@@ -205,7 +228,11 @@ impl Lift<'_> {
     /// A function that can give infinity, which the fast mode does not allow.
     fn finite(&mut self, op: Op, value: Value) -> Value {
         let result = self.b.unary(op, value);
-        if self.options.float_mode == FloatMode::Fast { self.limit(result, f32::MAX.into()) } else { result }
+        if self.options.float_mode == FloatMode::Fast {
+            self.limit(result, f32::MAX.into())
+        } else {
+            result
+        }
     }
 
     /// An exponent of 0 gives 1 for every base, in every mode.
@@ -237,7 +264,11 @@ impl Lift<'_> {
     fn partial_exponential(&mut self, instruction: &Instruction) -> Result<()> {
         let value = self.source(instruction.sources[0], SCALAR)?;
         let whole = self.b.unary(Op::Floor, value);
-        let parts = [self.finite(Op::Exp2, whole), self.b.binary(Op::FSub, value, whole), self.finite(Op::Exp2, value)];
+        let parts = [
+            self.finite(Op::Exp2, whole),
+            self.b.binary(Op::FSub, value, whole),
+            self.finite(Op::Exp2, value),
+        ];
         let [x, y, z] = parts.map(|part| self.b.lane(part, 0));
         let one = self.number(1.0);
         self.write_row(instruction, [x, y, z, one])
@@ -253,7 +284,8 @@ impl Lift<'_> {
                 let mask = (1 << lanes) - 1;
                 let vector = self.source(first, mask)?;
                 for row in lanes_of(instruction.destination.mask()).filter(|&row| row < rows) {
-                    let factor = self.source(Operand { number: second.number + row as u16, ..second }, mask)?;
+                    let factor = self
+                        .source(Operand { number: second.number + row as u16, ..second }, mask)?;
                     values[row] = self.dot(vector, factor);
                 }
             }
@@ -263,24 +295,39 @@ impl Lift<'_> {
             }
             (Opcode::Dst, _) => {
                 let [a, b] = self.sources(instruction, 0b0010)?;
-                values = [one, self.multiply(a, b), self.source(first, 0b0100)?, self.source(second, 0b1000)?];
+                values = [
+                    one,
+                    self.multiply(a, b),
+                    self.source(first, 0b0100)?,
+                    self.source(second, 0b1000)?,
+                ];
             }
             (Opcode::Crs, _) => {
                 let [a, b] = self.sources(instruction, 0b0111)?;
                 let [left, right] = [(a, b), (b, a)].map(|(next, after)| {
-                    let (next, after) = (self.b.swizzle(next, [1, 2, 0]), self.b.swizzle(after, [2, 0, 1]));
+                    let (next, after) =
+                        (self.b.swizzle(next, [1, 2, 0]), self.b.swizzle(after, [2, 0, 1]));
                     self.multiply(next, after)
                 });
                 let product = self.b.binary(Op::FSub, left, right);
                 (0..3).for_each(|lane| values[lane] = self.b.extract(product, lane));
             }
             (Opcode::Lit, _) => {
-                let (diffuse, specular) = (self.source(first, 0b0001)?, self.source(first, 0b0010)?);
-                let exponent = self.source(first, 0b1000).map(|exponent| self.limit(exponent, LIT_POWER))?;
-                let [faces, shines] = [diffuse, specular].map(|term| self.compare_with(Comparison::Greater, term, 0.0));
-                let (is_lit, zero) = (self.b.binary(Op::And, faces, shines), self.b.float(Type::F32, 0.0));
+                let (diffuse, specular) =
+                    (self.source(first, 0b0001)?, self.source(first, 0b0010)?);
+                let exponent =
+                    self.source(first, 0b1000).map(|exponent| self.limit(exponent, LIT_POWER))?;
+                let [faces, shines] = [diffuse, specular]
+                    .map(|term| self.compare_with(Comparison::Greater, term, 0.0));
+                let (is_lit, zero) =
+                    (self.b.binary(Op::And, faces, shines), self.b.float(Type::F32, 0.0));
                 let highlight = self.power(specular, exponent);
-                values = [one, self.b.binary(Op::FMax, diffuse, zero), self.b.select(is_lit, highlight, zero), one];
+                values = [
+                    one,
+                    self.b.binary(Op::FMax, diffuse, zero),
+                    self.b.select(is_lit, highlight, zero),
+                    one,
+                ];
             }
             (opcode, _) => bail!(Invalid, "{} has no instruction {opcode}", self.version),
         }

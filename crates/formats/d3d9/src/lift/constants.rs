@@ -20,8 +20,11 @@ impl<'a> Lift<'a> {
         for (place, instruction) in self.defining().enumerate() {
             let scalar = if instruction.opcode == Opcode::Def { Scalar::F32 } else { Scalar::I32 };
             for (lane, word) in instruction.words().into_iter().enumerate() {
-                let word =
-                    if self.version.is_pixel_one() { f32::from_bits(word).clamp(-1.0, 1.0).to_bits() } else { word };
+                let word = if self.version.is_pixel_one() {
+                    f32::from_bits(word).clamp(-1.0, 1.0).to_bits()
+                } else {
+                    word
+                };
                 let value = self.b.constant(scalar, word.into());
                 self.b.set(self.definitions.offset(4 * place + lane), Lane::new(value, 0));
             }
@@ -29,13 +32,18 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn run_preshader(&mut self) -> Result<()> {
-        let Some(Preshader { expression, inputs, outputs, .. }) = &self.declarations.preshader else { return Ok(()) };
+        let Some(Preshader { expression, inputs, outputs, .. }) = &self.declarations.preshader
+        else {
+            return Ok(());
+        };
         let buffer = self.declarations.buffers[Bank::Float as usize];
         let mut evaluation = Evaluation::new(self.b, expression, inputs, buffer, self.options);
         evaluation.run()?;
         let tables = [Table::Output, Table::Integer, Table::Boolean];
-        self.computed =
-            outputs.iter().map(|&(bank, number)| ((bank, number), evaluation.register(tables[bank], number))).collect();
+        self.computed = outputs
+            .iter()
+            .map(|&(bank, number)| ((bank, number), evaluation.register(tables[bank], number)))
+            .collect();
         for (&(bank, _), value) in &mut self.computed {
             if tables[bank] == Table::Integer {
                 let whole = self.b.unary(Op::RoundEven, *value);
@@ -88,8 +96,12 @@ impl<'a> Lift<'a> {
         let (index, reach) = (self.index(source)?, self.declarations.reach);
         if self.has_registers {
             if self.b.module.defined_rows.is_empty() {
-                let floats = self.defining().filter(|instruction| instruction.opcode == Opcode::Def);
-                self.b.module.defined_rows.extend(floats.map(|it| (it.destination.number.into(), it.words())));
+                let floats =
+                    self.defining().filter(|instruction| instruction.opcode == Opcode::Def);
+                self.b
+                    .module
+                    .defined_rows
+                    .extend(floats.map(|it| (it.destination.number.into(), it.words())));
             }
             return Ok(match self.b.code().splat_bits(index) {
                 Some(number) if number < reach.into() => self.constant(Bank::Float, number as u16),
@@ -116,16 +128,21 @@ impl<'a> Lift<'a> {
     }
 
     fn overlay_definitions(&mut self, index: Value, mut value: Value) -> Value {
-        let floats = self.defining().enumerate().filter(|(_, instruction)| instruction.opcode == Opcode::Def);
+        let floats = self
+            .defining()
+            .enumerate()
+            .filter(|(_, instruction)| instruction.opcode == Opcode::Def);
         if self.declarations.definitions.len() <= COMPARED_DEFINITIONS {
             for (place, instruction) in floats {
-                let is_chosen = self.b.binary_bits(Op::IEq, index, instruction.destination.number.into());
+                let is_chosen =
+                    self.b.binary_bits(Op::IEq, index, instruction.destination.number.into());
                 let defined = self.floats(self.variable_row(self.definitions, place), 15);
                 value = self.b.select(is_chosen, defined, value);
             }
             return value;
         }
-        let (first, values, flags) = self.definition_tables.unwrap_or_else(|| self.tabulate_definitions());
+        let (first, values, flags) =
+            self.definition_tables.unwrap_or_else(|| self.tabulate_definitions());
         let step = self.b.binary_bits(Op::ISub, index, first.into());
         let (defined, flag) = (self.b.load(values, step), self.b.load(flags, step));
         let is_defined = self.b.binary_bits(Op::INe, flag, 0);
@@ -142,14 +159,19 @@ impl<'a> Lift<'a> {
             let row = usize::from(instruction.destination.number - first);
             (values[row], flags[row]) = (instruction.words().map(u64::from), 1);
         }
-        let values = self.b.declare_object(Object::table("defined", Scalar::F32.times(4), values.into_flattened()));
+        let values = self.b.declare_object(Object::table(
+            "defined",
+            Scalar::F32.times(4),
+            values.into_flattened(),
+        ));
         let flags = self.b.declare_object(Object::table("is_defined", Type::I32, flags));
         *self.definition_tables.insert((first, values, flags))
     }
 
     /// What `a0` holds after `value` is written to it. Model 1 rounds down, whatever its reference says.
     pub(super) fn address_from(&mut self, value: Value) -> Value {
-        let whole = self.b.unary(if self.version.major == 1 { Op::Floor } else { Op::RoundEven }, value);
+        let whole =
+            self.b.unary(if self.version.major == 1 { Op::Floor } else { Op::RoundEven }, value);
         self.b.convert(Op::FloatToSint, Flags::empty(), whole, Scalar::I32)
     }
 }

@@ -49,7 +49,8 @@ impl Lift<'_> {
                 if !instruction.is_co_issued() {
                     self.commit_delayed()?;
                 }
-                self.delays_write = instructions.get(position + 1).is_some_and(Instruction::is_co_issued);
+                self.delays_write =
+                    instructions.get(position + 1).is_some_and(Instruction::is_co_issued);
             }
             if is_watching {
                 self.watch_before(instruction);
@@ -71,7 +72,8 @@ impl Lift<'_> {
 
     fn control(&mut self, position: usize, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, [first, second, ..], outer) = (instruction.opcode, instruction.sources, self.innermost());
+        let (opcode, [first, second, ..], outer) =
+            (instruction.opcode, instruction.sources, self.innermost());
         ensure!(!instruction.is_predicated(), Invalid, "{opcode} cannot have a predicate");
         let misplaced = || error!(Invalid, "{opcode} is outside the construct that it belongs to");
         let condition = match opcode {
@@ -98,7 +100,9 @@ impl Lift<'_> {
             (Loop, _) => self.begin_loop(position, EndLoop, second)?,
             (Rep, _) => self.begin_loop(position, EndRep, first)?,
             (EndLoop, Some(EndLoop)) | (EndRep, Some(EndRep)) => self.end_loop(outer),
-            (Break | BreakP | BreakCompare, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
+            (Break | BreakP | BreakCompare, _) => {
+                self.b.exit(outer.break_to.ok_or_else(misplaced)?)
+            }
             (Call | CallNz, _) => self.call(first.number)?,
             (Ret, _) => match self.b.call_exit() {
                 Some(subroutine) => self.b.exit(subroutine),
@@ -139,22 +143,38 @@ impl Lift<'_> {
                 Opcode::EndLoop | Opcode::EndRep if depth == 1 => break,
                 Opcode::EndLoop | Opcode::EndRep => depth -= 1,
                 Opcode::Call | Opcode::CallNz => is_written.fill(true),
-                opcode if !opcode.has_destination() || opcode.is_declaration() || opcode == Opcode::TexKill => {}
+                opcode
+                    if !opcode.has_destination()
+                        || opcode.is_declaration()
+                        || opcode == Opcode::TexKill => {}
                 _ if instruction.destination.relative.is_some() => is_written.fill(true),
                 _ => {
-                    let first = self.variable(instruction.destination)?.index() - self.temps.index();
-                    lanes_of(instruction.destination.mask()).for_each(|lane| is_written[first + lane] = true);
+                    let first =
+                        self.variable(instruction.destination)?.index() - self.temps.index();
+                    lanes_of(instruction.destination.mask())
+                        .for_each(|lane| is_written[first + lane] = true);
                 }
             }
         }
-        Ok((0..is_written.len()).filter(|&step| is_written[step]).map(|step| self.temps.offset(step)).collect())
+        Ok((0..is_written.len())
+            .filter(|&step| is_written[step])
+            .map(|step| self.temps.offset(step))
+            .collect())
     }
 
     fn begin_loop(&mut self, position: usize, closer: Opcode, control: Operand) -> Result<()> {
-        ensure!(control.file == File::Integer, Invalid, "{}{} cannot control a loop", control.file, control.number);
+        ensure!(
+            control.file == File::Integer,
+            Invalid,
+            "{}{} cannot control a loop",
+            control.file,
+            control.number
+        );
         let row = self.constant(Bank::Integer, control.number);
-        let [count, start, step] = [0, 1, 2].map(|position| self.b.cast(&[row[control.lane(position)]], Scalar::I32));
-        let (variables, mut carried) = (self.b.declare(Scalar::I32, 2), self.written_in_loop(position)?);
+        let [count, start, step] =
+            [0, 1, 2].map(|position| self.b.cast(&[row[control.lane(position)]], Scalar::I32));
+        let (variables, mut carried) =
+            (self.b.declare(Scalar::I32, 2), self.written_in_loop(position)?);
         let zero = self.b.uint(0);
         self.b.write(variables, zero);
         self.b.write(variables.offset(1), start);
@@ -166,9 +186,17 @@ impl Lift<'_> {
         self.b.exit(label);
         self.b.end();
         let outer = self.innermost();
-        let counter =
-            if closer == Opcode::EndLoop { self.b.read(variables.offset(1), Type::I32) } else { outer.counter };
-        self.enter(Open { closer: Some(closer), break_to: Some(label), counter, iteration: (variables, step) })
+        let counter = if closer == Opcode::EndLoop {
+            self.b.read(variables.offset(1), Type::I32)
+        } else {
+            outer.counter
+        };
+        self.enter(Open {
+            closer: Some(closer),
+            break_to: Some(label),
+            counter,
+            iteration: (variables, step),
+        })
     }
 
     fn end_loop(&mut self, open: Open) {

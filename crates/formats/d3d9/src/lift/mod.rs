@@ -99,16 +99,30 @@ impl Lifter {
     }
 
     /// Reads what the shader shows outside, but for names and layouts.
-    pub fn read_interface(&mut self, file: &[u8], options: &Options, interface: &mut Interface) -> Result<()> {
+    pub fn read_interface(
+        &mut self,
+        file: &[u8],
+        options: &Options,
+        interface: &mut Interface,
+    ) -> Result<()> {
         self.program.decode(Reader::new(file, 0))?;
         self.declarations.preshader = Preshader::of(Reader::new(file, 0), &self.program)?;
         self.declarations.read(&self.program, options, interface)
     }
 
     /// Adds the constants that only the last shader's preshader reads to the layout of its buffer.
-    pub fn lay_out_preshader(&self, file: &[u8], resources: &mut [Resource], as_stored: bool) -> Result<()> {
-        let Some(Preshader { inputs, added, .. }) = &self.declarations.preshader else { return Ok(()) };
-        let Some((_, Some(table))) = Preshader::decode(Reader::new(file, 0), &self.program)? else { return Ok(()) };
+    pub fn lay_out_preshader(
+        &self,
+        file: &[u8],
+        resources: &mut [Resource],
+        as_stored: bool,
+    ) -> Result<()> {
+        let Some(Preshader { inputs, added, .. }) = &self.declarations.preshader else {
+            return Ok(());
+        };
+        let Some((_, Some(table))) = Preshader::decode(Reader::new(file, 0), &self.program)? else {
+            return Ok(());
+        };
         table.lay_out_at(resources, as_stored, |constant| {
             let at = inputs.binary_search_by_key(&constant.first, |input| input.0.first).ok()?;
             Some(inputs[at].1).filter(|start| added.contains(start))
@@ -116,7 +130,13 @@ impl Lifter {
     }
 
     /// Fills the builder's module.
-    pub fn lift(&mut self, file: &[u8], options: &Options, target: Target, b: &mut Builder) -> Result<()> {
+    pub fn lift(
+        &mut self,
+        file: &[u8],
+        options: &Options,
+        target: Target,
+        b: &mut Builder,
+    ) -> Result<()> {
         self.read_interface(file, options, &mut b.module.interface)?;
         b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
         let (version, instructions) = (self.program.version, &self.program.instructions);
@@ -126,7 +146,8 @@ impl Lifter {
         // Games compute one position in several ways, and test its depth for equality.
         let is_vertex = version.stage == Stage::Vertex;
         b.precision.set(Flags::PRECISE, target.is_bytecode && is_vertex);
-        let output_rows = if version.stage == Stage::Pixel { output::DEPTH + 1 } else { output::ROWS };
+        let output_rows =
+            if version.stage == Stage::Pixel { output::DEPTH + 1 } else { output::ROWS };
         let mut lift = Lift {
             temps: b.declare(Scalar::F32, 4 * self.declarations.temps),
             outputs: b.declare(Scalar::F32, 4 * output_rows),
@@ -137,7 +158,8 @@ impl Lifter {
             definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
             zeros: Default::default(),
             has_registers: target.has_registers,
-            orders_sums: target.is_bytecode || is_vertex && target.neighbour != Neighbour::BySemantic,
+            orders_sums: target.is_bytecode
+                || is_vertex && target.neighbour != Neighbour::BySemantic,
             b,
             version,
             instructions,
@@ -179,9 +201,11 @@ impl Lift<'_> {
             Dcl | Def | DefI | DefB => Ok(()),
             TexKill => self.kill(instruction),
             Tex | TexLdL | TexLdD if self.version.major > 1 => self.load_texture(instruction),
-            Tex | TexCoord | TexBem | TexBemL | TexReg2Ar | TexReg2Gb | TexReg2Rgb | TexDp3 | TexDp3Tex | TexDepth
-            | TexM3x2Pad | TexM3x2Tex | TexM3x2Depth | TexM3x3Pad | TexM3x3 | TexM3x3Tex | TexM3x3Spec
-            | TexM3x3VSpec | Bem => self.stage_operation(instruction),
+            Tex | TexCoord | TexBem | TexBemL | TexReg2Ar | TexReg2Gb | TexReg2Rgb | TexDp3
+            | TexDp3Tex | TexDepth | TexM3x2Pad | TexM3x2Tex | TexM3x2Depth | TexM3x3Pad
+            | TexM3x3 | TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec | Bem => {
+                self.stage_operation(instruction)
+            }
             _ if instruction.destination.mask() == 0 => Ok(()),
             _ => self.arithmetic(instruction),
         }

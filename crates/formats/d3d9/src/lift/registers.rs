@@ -31,7 +31,9 @@ impl Lift<'_> {
     /// The number of a register that is addressed relatively.
     pub(super) fn index(&mut self, operand: Operand) -> Result<Value> {
         let offset = match operand.relative {
-            Some((File::Address, lane)) => self.b.cast(&[self.b.get(self.address.offset(lane.into()))], Scalar::I32),
+            Some((File::Address, lane)) => {
+                self.b.cast(&[self.b.get(self.address.offset(lane.into()))], Scalar::I32)
+            }
             _ => self.loop_counter().ok_or_else(|| error!(Invalid, "aL is used outside a loop"))?,
         };
         Ok(self.b.binary_bits(Op::IAdd, offset, operand.number.into()))
@@ -49,11 +51,16 @@ impl Lift<'_> {
     /// The first variable of a temporary or a defined constant, which most sources are.
     #[inline(always)]
     fn source_variable(&self, source: Operand) -> Option<Variable> {
-        let (is_temp, place) =
-            ((source.file == File::Temp) & source.relative.is_none(), self.declarations.defined_float(source));
-        let (temp, defined) =
-            (self.temps.offset(4 * usize::from(source.number)), self.definitions.offset(4 * place.unwrap_or(0)));
-        (is_temp | place.is_some()).then_some(std::hint::select_unpredictable(is_temp, temp, defined))
+        let (is_temp, place) = (
+            (source.file == File::Temp) & source.relative.is_none(),
+            self.declarations.defined_float(source),
+        );
+        let (temp, defined) = (
+            self.temps.offset(4 * usize::from(source.number)),
+            self.definitions.offset(4 * place.unwrap_or(0)),
+        );
+        (is_temp | place.is_some())
+            .then_some(std::hint::select_unpredictable(is_temp, temp, defined))
     }
 
     #[inline(never)]
@@ -62,8 +69,12 @@ impl Lift<'_> {
         Ok(match (source.file, source.relative) {
             (File::Constant, None) => self.constant(Bank::Float, source.number),
             (File::Constant, _) => self.relative_constant(source)?,
-            (File::Texture, None) if self.version.has_texture_stages() => self.variable_row(self.textures, number),
-            (File::Input | File::Texture | File::Pixel, None) => self.inputs[input_row(self.version, source)?],
+            (File::Texture, None) if self.version.has_texture_stages() => {
+                self.variable_row(self.textures, number)
+            }
+            (File::Input | File::Texture | File::Pixel, None) => {
+                self.inputs[input_row(self.version, source)?]
+            }
             (File::Input, _) => self.relative_input(source)?,
             (file, _) => bail!(Invalid, "{file}{number} cannot be read like this"),
         })
@@ -71,7 +82,9 @@ impl Lift<'_> {
 
     fn relative_input(&mut self, source: Operand) -> Result<Row> {
         let (index, mut value) = (self.index(source)?, self.floats(Row::default(), 15));
-        for row in (0..input::TEXTURE).filter(|&row| self.declarations.inputs.iter().any(|wire| wire.row == row)) {
+        for row in (0..input::TEXTURE)
+            .filter(|&row| self.declarations.inputs.iter().any(|wire| wire.row == row))
+        {
             let (is_chosen, candidate) =
                 (self.b.binary_bits(Op::IEq, index, row as u64), self.floats(self.inputs[row], 15));
             value = self.b.select(is_chosen, candidate, value);
@@ -91,7 +104,9 @@ impl Lift<'_> {
     #[inline(always)]
     pub(super) fn lanes(&mut self, source: Operand, mask: u8) -> Result<Lanes> {
         if let Some(first) = self.source_variable(source) {
-            return Ok(Lanes::from_mask(mask, |position| self.b.get(first.offset(source.lane(position)))));
+            return Ok(Lanes::from_mask(mask, |position| {
+                self.b.get(first.offset(source.lane(position)))
+            }));
         }
         let row = self.rare_row(source)?;
         Ok(Lanes::from_mask(mask, |position| row[source.lane(position)]))
@@ -121,14 +136,18 @@ impl Lift<'_> {
             }
             Not => bail!(Invalid, "a float cannot have the modifier !"),
         };
-        let negates = matches!(modifier, Negate | NegateAbs | NegateBias | NegateDouble | NegateSign);
+        let negates =
+            matches!(modifier, Negate | NegateAbs | NegateBias | NegateDouble | NegateSign);
         Ok(if negates { self.b.unary(Op::FNeg, value) } else { value })
     }
 
     /// The division of `ps_1_x`, by a scalar.
     pub(super) fn quotient_or_one(&mut self, dividend: Value, divisor: Value) -> Value {
         let quotient = self.divide(dividend, divisor);
-        let (is_zero, one) = (self.b.binary_float(Op::FEq, divisor, 0.0), self.b.float(self.b.type_of(dividend), 1.0));
+        let (is_zero, one) = (
+            self.b.binary_float(Op::FEq, divisor, 0.0),
+            self.b.float(self.b.type_of(dividend), 1.0),
+        );
         self.b.select(is_zero, one, quotient)
     }
 
@@ -146,7 +165,10 @@ impl Lift<'_> {
             }
             File::Predicate => {
                 let row = self.variable_row(self.predicate, 0);
-                self.b.cast_lanes(Lanes::from_mask(mask, |position| row[source.lane(position)]), Scalar::Bool)
+                self.b.cast_lanes(
+                    Lanes::from_mask(mask, |position| row[source.lane(position)]),
+                    Scalar::Bool,
+                )
             }
             file => bail!(Invalid, "{file}{} cannot be a condition", source.number),
         };
@@ -195,7 +217,11 @@ impl Lift<'_> {
 
     /// [`write`](Self::write) for a value of the destination's own type, without the modifiers.
     #[inline]
-    pub(super) fn write_exactly(&mut self, instruction: &Instruction, mut value: Value) -> Result<()> {
+    pub(super) fn write_exactly(
+        &mut self,
+        instruction: &Instruction,
+        mut value: Value,
+    ) -> Result<()> {
         let destination = instruction.destination;
         if instruction.is_predicated() || destination.relative.is_some() {
             value = self.b.broadcast(value, destination.mask().count_ones() as usize);
@@ -206,7 +232,8 @@ impl Lift<'_> {
             };
             return self.write_where(destination, holds, value);
         }
-        let lanes = Lanes::from_fn(self.b.type_of(value).lanes(), |index| self.b.lane(value, index));
+        let lanes =
+            Lanes::from_fn(self.b.type_of(value).lanes(), |index| self.b.lane(value, index));
         self.commit_delayed()?;
         if self.delays_write {
             self.delayed = Some((destination, lanes));
@@ -226,7 +253,9 @@ impl Lift<'_> {
     #[inline]
     pub(super) fn commit(&mut self, destination: Operand, lanes: Lanes) -> Result<()> {
         let first = self.variable(destination)?;
-        lanes.spread(destination.mask(), |position, lane: Lane| self.b.set(first.offset(position), lane));
+        lanes.spread(destination.mask(), |position, lane: Lane| {
+            self.b.set(first.offset(position), lane)
+        });
         Ok(())
     }
 
@@ -235,7 +264,12 @@ impl Lift<'_> {
             self.blend(self.variable(destination)?, destination.mask(), holds, value);
             return Ok(());
         }
-        ensure!(destination.file == File::Output, Invalid, "{} registers cannot be indexed", destination.file);
+        ensure!(
+            destination.file == File::Output,
+            Invalid,
+            "{} registers cannot be indexed",
+            destination.file
+        );
         let (index, lanes) = (self.index(destination)?, self.b.type_of(holds).lanes());
         for wire in &self.declarations.outputs {
             let is_chosen = self.b.binary_bits(Op::IEq, index, wire.row as u64);

@@ -13,7 +13,11 @@ impl Lift<'_> {
         let stage = usize::from(instruction.destination.number);
         ensure!(stage < self.pads.len(), Invalid, "there is no texture stage {stage}");
         let has_source = opcode.sources(self.version) > 0;
-        let source = if has_source { self.source(first, 15).map(|value| self.row_of(value))? } else { Row::default() };
+        let source = if has_source {
+            self.source(first, 15).map(|value| self.row_of(value))?
+        } else {
+            Row::default()
+        };
         let (coordinates, zero) = (self.coordinates(stage), Lane::UNDEFINED);
         let position = match opcode {
             TexCoord if has_source => return self.write_row(instruction, source),
@@ -41,12 +45,20 @@ impl Lift<'_> {
                 self.pads[stage] = self.matrix_product(instruction, source, 1)?;
                 return Ok(());
             }
-            TexDp3 => return self.matrix_product(instruction, source, 1).and_then(|dot| self.write(instruction, dot)),
-            TexDp3Tex => {
-                [self.matrix_product(instruction, source, 1).map(|dot| self.b.lane(dot, 0))?, zero, zero, zero]
+            TexDp3 => {
+                return self
+                    .matrix_product(instruction, source, 1)
+                    .and_then(|dot| self.write(instruction, dot));
             }
+            TexDp3Tex => [
+                self.matrix_product(instruction, source, 1).map(|dot| self.b.lane(dot, 0))?,
+                zero,
+                zero,
+                zero,
+            ],
             TexM3x2Tex | TexM3x2Depth => {
-                let [u, v, ..] = self.matrix_product(instruction, source, 2).map(|value| self.row_of(value))?;
+                let [u, v, ..] =
+                    self.matrix_product(instruction, source, 2).map(|value| self.row_of(value))?;
                 if opcode == TexM3x2Depth {
                     self.write_depth([u, v, zero, zero]);
                     return Ok(());
@@ -58,7 +70,8 @@ impl Lift<'_> {
                 let eye = match opcode {
                     TexM3x3 => return self.write_opaque(instruction, normal),
                     TexM3x3Spec => self.source(second, 0b0111)?,
-                    TexM3x3VSpec => self.floats([2, 1, 0, 0].map(|back| self.coordinates(stage - back)[3]), 0b0111),
+                    TexM3x3VSpec => self
+                        .floats([2, 1, 0, 0].map(|back| self.coordinates(stage - back)[3]), 0b0111),
                     _ => Value::NONE,
                 };
                 let direction = if eye.is_some() { self.reflect(eye, normal) } else { normal };
@@ -78,7 +91,11 @@ impl Lift<'_> {
 
     fn projected_coordinates(&mut self, stage: usize) -> Row {
         let coordinates = self.coordinates(stage);
-        if self.sampler_state(stage as u16).projected { self.project(coordinates) } else { coordinates }
+        if self.sampler_state(stage as u16).projected {
+            self.project(coordinates)
+        } else {
+            coordinates
+        }
     }
 
     /// Writes three lanes and an alpha of 1.
@@ -95,14 +112,22 @@ impl Lift<'_> {
     }
 
     /// The dot products of the last `rows` stages: those of the pads, and this instruction's own.
-    fn matrix_product(&mut self, instruction: &Instruction, source: Row, rows: usize) -> Result<Value> {
+    fn matrix_product(
+        &mut self,
+        instruction: &Instruction,
+        source: Row,
+        rows: usize,
+    ) -> Result<Value> {
         let stage = usize::from(instruction.destination.number);
-        let (coordinates, vector) = (self.floats(self.coordinates(stage), 0b0111), self.floats(source, 0b0111));
+        let (coordinates, vector) =
+            (self.floats(self.coordinates(stage), 0b0111), self.floats(source, 0b0111));
         let mut dots = self.pads;
         dots[stage] = self.dot(coordinates, vector);
         let dots = (stage + 1).checked_sub(rows).map(|first| &dots[first..=stage]);
         let dots = dots.filter(|dots| dots.iter().all(|dot| dot.is_some()));
-        Ok(self.b.concatenate(dots.ok_or_else(|| error!(Invalid, "{} lacks a pad before it", instruction.opcode))?))
+        Ok(self.b.concatenate(
+            dots.ok_or_else(|| error!(Invalid, "{} lacks a pad before it", instruction.opcode))?,
+        ))
     }
 
     /// `2 (N.E / N.N) N - E`.
@@ -116,7 +141,9 @@ impl Lift<'_> {
     }
 
     fn stage_parameter(&mut self, parameters: &[Parameter], stage: usize) -> Result<Value> {
-        let parameter = parameters.get(stage).ok_or_else(|| error!(Invalid, "stage {stage} has no bump mapping"))?;
+        let parameter = parameters
+            .get(stage)
+            .ok_or_else(|| error!(Invalid, "stage {stage} has no bump mapping"))?;
         Ok(self.b.parameter(*parameter))
     }
 
@@ -125,7 +152,8 @@ impl Lift<'_> {
         let matrix = self.stage_parameter(&Parameter::BUMP_MATRICES, stage)?;
         let mut moved = self.floats(position, 0b0011);
         for (row, lane) in slope.into_iter().take(2).enumerate() {
-            let (factors, amount) = (self.b.swizzle(matrix, [2 * row, 2 * row + 1]), self.floats([lane; 4], 0b0011));
+            let (factors, amount) =
+                (self.b.swizzle(matrix, [2 * row, 2 * row + 1]), self.floats([lane; 4], 0b0011));
             moved = self.multiply_add(factors, amount, moved);
         }
         position[..2].copy_from_slice(&self.row_of(moved)[..2]);
@@ -134,7 +162,8 @@ impl Lift<'_> {
 
     fn apply_luminance(&mut self, stage: usize, texel: Row, slope: Row) -> Result<Row> {
         let state = self.stage_parameter(&Parameter::BUMP_LUMINANCES, stage)?;
-        let (blue, scale, offset) = (self.floats(slope, 0b0100), self.b.extract(state, 0), self.b.extract(state, 1));
+        let (blue, scale, offset) =
+            (self.floats(slope, 0b0100), self.b.extract(state, 0), self.b.extract(state, 1));
         let luminance = self.multiply_add(blue, scale, offset);
         let (texel, luminance) = (self.floats(texel, 15), self.b.broadcast(luminance, 4));
         let lit = self.multiply(texel, luminance);

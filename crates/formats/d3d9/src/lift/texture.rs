@@ -23,15 +23,24 @@ impl Lift<'_> {
     }
 
     /// `access` holds the level, or gradients of three lanes.
-    pub(super) fn sample(&mut self, op: Op, number: u16, position: Row, mut access: TextureOperands) -> Row {
+    pub(super) fn sample(
+        &mut self,
+        op: Op,
+        number: u16,
+        position: Row,
+        mut access: TextureOperands,
+    ) -> Row {
         let Some(texture) = self.declarations.textures[usize::from(number)] else {
             return [0.0, 0.0, 0.0, 1.0].map(|number| self.number(number));
         };
-        [access.texture, access.sampler] = [texture, texture + 1].map(|place| self.b.handle(place, Value::NONE, false));
+        [access.texture, access.sampler] =
+            [texture, texture + 1].map(|place| self.b.handle(place, Value::NONE, false));
         let lanes = self.b.resource(access.texture).kind.dimensions();
         access.coordinate = self.floats(position, (1 << lanes) - 1);
         if op == Op::SampleGradient {
-            access.set_gradients(access.gradients().map(|gradient| self.b.swizzle(gradient, 0..lanes)));
+            access.set_gradients(
+                access.gradients().map(|gradient| self.b.swizzle(gradient, 0..lanes)),
+            );
         }
         if self.b.resource(access.sampler).comparison {
             // The depth formats of Direct3D 9 are normalized, but a float format may stand in for them.
@@ -45,11 +54,19 @@ impl Lift<'_> {
     /// `texld` and its kin from Shader Model 2 on.
     pub(super) fn load_texture(&mut self, instruction: &Instruction) -> Result<()> {
         let [coordinate, sampler, along_x, along_y] = instruction.sources;
-        ensure!(sampler.file == File::Sampler, Invalid, "{}{} is not a sampler", sampler.file, sampler.number);
+        ensure!(
+            sampler.file == File::Sampler,
+            Invalid,
+            "{}{} is not a sampler",
+            sampler.file,
+            sampler.number
+        );
         let mut position = self.source(coordinate, 15).map(|value| self.row_of(value))?;
         let mut access = TextureOperands::default();
         match (instruction.opcode, instruction.controls()) {
-            (Opcode::TexLdD, _) => access.set_gradients([self.source(along_x, 0b0111)?, self.source(along_y, 0b0111)?]),
+            (Opcode::TexLdD, _) => {
+                access.set_gradients([self.source(along_x, 0b0111)?, self.source(along_y, 0b0111)?])
+            }
             (Opcode::TexLdL, _) | (_, BIAS) => access.level = self.floats(position, 0b1000),
             (_, PROJECT) => position = self.project(position),
             _ => {}

@@ -11,7 +11,10 @@ fn is(varying: &Varying, Semantic(usage, index): Semantic) -> bool {
 }
 
 impl Lift<'_> {
-    pub(super) fn meet(&mut self, Target { neighbour, has_few_locations, .. }: Target) -> Result<()> {
+    pub(super) fn meet(
+        &mut self,
+        Target { neighbour, has_few_locations, .. }: Target,
+    ) -> Result<()> {
         let side = if self.version.stage == Stage::Vertex { Side::Output } else { Side::Input };
         let signature = self.b.module.interface.signature_mut(side);
         let mut taken = 0_u32;
@@ -23,21 +26,29 @@ impl Lift<'_> {
                 varying.register = Some(location);
             }
             if taken & 1 << location != 0 && neighbour == Neighbour::Unknown {
-                let advice = if is_crowded { "give --link, or --wide-locations" } else { "give --link" };
-                bail!(Unsupported, "{varying} shares its default location with another {side}; {advice}");
+                let advice =
+                    if is_crowded { "give --link, or --wide-locations" } else { "give --link" };
+                bail!(
+                    Unsupported,
+                    "{varying} shares its default location with another {side}; {advice}"
+                );
             }
             taken |= 1 << location;
         }
         if side == Side::Output && neighbour != Neighbour::BySemantic {
-            let missing = Semantic::classic().filter(|semantic| taken & 1 << semantic.location() == 0);
-            signature.extend(missing.map(|semantic| semantic.varying(semantic.location()).with_used(15)));
+            let missing =
+                Semantic::classic().filter(|semantic| taken & 1 << semantic.location() == 0);
+            signature.extend(
+                missing.map(|semantic| semantic.varying(semantic.location()).with_used(15)),
+            );
         }
         Ok(())
     }
 
     pub(super) fn load_inputs(&mut self) {
         for wire in &self.declarations.inputs {
-            let mut value = self.b.load_varying(VaryingId::new(Side::Input, wire.element), Value::NONE);
+            let mut value =
+                self.b.load_varying(VaryingId::new(Side::Input, wire.element), Value::NONE);
             value = match wire.row {
                 input::POSITION => {
                     let half = 0.5_f32.to_bits().into();
@@ -48,7 +59,9 @@ impl Lift<'_> {
                     let is_front = self.b.reinterpret(value, Scalar::Bool);
                     self.choose(is_front, 1.0, -1.0)
                 }
-                ..input::TEXTURE if self.version.is_pixel_one() => self.b.unary(Op::Saturate, value),
+                ..input::TEXTURE if self.version.is_pixel_one() => {
+                    self.b.unary(Op::Saturate, value)
+                }
                 _ => value,
             };
             let row = self.row_of(value);
@@ -74,13 +87,19 @@ impl Lift<'_> {
     }
 
     fn output_value(&mut self, element: usize) -> Value {
-        let (mut row, is_scalar) = (self.unwritten(element), self.b.module.interface.outputs[element].lanes() == 1);
-        let mut saturates = self.b.module.interface.outputs[element].system_value == Some(SystemValue::Depth);
+        let (mut row, is_scalar) =
+            (self.unwritten(element), self.b.module.interface.outputs[element].lanes() == 1);
+        let mut saturates =
+            self.b.module.interface.outputs[element].system_value == Some(SystemValue::Depth);
         for wire in self.declarations.outputs.iter().filter(|wire| wire.element == element) {
             let written = self.variable_row(self.outputs, wire.row);
             lanes_of(wire.mask).for_each(|lane| row[lane] = written[lane]);
-            row[0] = lanes_of(wire.mask).next().filter(|_| is_scalar).map_or(row[0], |lane| written[lane]);
-            saturates |= self.version.major < 3 && (output::COLOUR..output::POSITION).contains(&wire.row);
+            row[0] = lanes_of(wire.mask)
+                .next()
+                .filter(|_| is_scalar)
+                .map_or(row[0], |lane| written[lane]);
+            saturates |=
+                self.version.major < 3 && (output::COLOUR..output::POSITION).contains(&wire.row);
         }
         let value = self.floats(row, if is_scalar { 1 } else { 15 });
         if saturates { self.b.unary(Op::Saturate, value) } else { value }

@@ -12,7 +12,8 @@ fn writes(instruction: &Instruction) -> bool {
 impl Lift<'_> {
     #[cold]
     pub(super) fn find_cut_registers(&mut self) {
-        let destinations = self.instructions.iter().filter(|it| writes(it)).map(|it| it.destination);
+        let destinations =
+            self.instructions.iter().filter(|it| writes(it)).map(|it| it.destination);
         let named = destinations.filter_map(|operand| {
             let mut name = String::new();
             crate::listing::register(&mut name, self.version, operand);
@@ -25,7 +26,9 @@ impl Lift<'_> {
     #[cold]
     pub(super) fn watch_before(&mut self, instruction: &Instruction) {
         use Opcode::*;
-        if !instruction.opcode.is_declaration() && !matches!(instruction.opcode, Else | EndIf | Label) {
+        if !instruction.opcode.is_declaration()
+            && !matches!(instruction.opcode, Else | EndIf | Label)
+        {
             self.b.watch_instruction();
         }
     }
@@ -33,7 +36,11 @@ impl Lift<'_> {
     #[cold]
     pub(super) fn watch_after(&mut self, instruction: &Instruction) -> Result<()> {
         let is_cut = self.b.cut().is_some_and(|cut| cut.origin == instruction.offset);
-        ensure!(!(is_cut && self.delays_write), Options, "the cut lies inside a pair of co-issued instructions");
+        ensure!(
+            !(is_cut && self.delays_write),
+            Options,
+            "the cut lies inside a pair of co-issued instructions"
+        );
         let destination = instruction.destination;
         if let Some((_, lanes)) = self.delayed.filter(|_| self.delays_write) {
             lanes.spread(destination.mask(), |_, lane| self.b.watch_result(lane));

@@ -25,10 +25,15 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
         }
         if !instruction.is_co_issued() {
             let (all, texture) = opcode.slots(version);
-            (slots, texture_slots) = (slots + all + u32::from(instruction.is_predicated()), texture_slots + texture);
+            (slots, texture_slots) =
+                (slots + all + u32::from(instruction.is_predicated()), texture_slots + texture);
         }
     }
-    put!(out, "\n// approximately {slots} instruction slot{} used", if slots == 1 { "" } else { "s" });
+    put!(
+        out,
+        "\n// approximately {slots} instruction slot{} used",
+        if slots == 1 { "" } else { "s" }
+    );
     if texture_slots > 0 {
         put!(out, " ({texture_slots} texture, {} arithmetic)", slots.saturating_sub(texture_slots));
     }
@@ -48,7 +53,9 @@ fn line(out: &mut String, version: Version, instruction: &Instruction) {
         destination(out, version, instruction.destination);
         separator = ", ";
     }
-    for operand in instruction.sources[..opcode.sources(version)].iter().filter(|_| opcode != Opcode::Dcl) {
+    for operand in
+        instruction.sources[..opcode.sources(version)].iter().filter(|_| opcode != Opcode::Dcl)
+    {
         out.push_str(std::mem::replace(&mut separator, ", "));
         match opcode {
             Opcode::Def => float(out, f32::from_bits(operand.token)),
@@ -77,7 +84,9 @@ fn mnemonic(out: &mut String, version: Version, instruction: &Instruction) {
         (Opcode::Dcl, File::Sampler) => {
             Dimension::from_code(word >> 27 & 15).iter().for_each(|kind| put!(out, "_{kind}"))
         }
-        (Opcode::Dcl, File::Input | File::Output) if version.stage == Stage::Vertex || version.major == 3 => {
+        (Opcode::Dcl, File::Input | File::Output)
+            if version.stage == Stage::Vertex || version.major == 3 =>
+        {
             if let Some(Semantic(usage, index)) = Semantic::from_word(word) {
                 put!(out, "_{}", usage.name().to_ascii_lowercase());
                 (index > 0).then(|| put!(out, "{index}"));
@@ -92,8 +101,11 @@ fn destination(out: &mut String, version: Version, operand: Operand) {
         0 => {}
         shift => put!(out, "_{}{}", if shift > 0 { 'x' } else { 'd' }, 1 << shift.abs()),
     }
-    let suffixes =
-        [(operand.saturates(), "_sat"), (operand.is_partial_precision(), "_pp"), (operand.is_centroid(), "_centroid")];
+    let suffixes = [
+        (operand.saturates(), "_sat"),
+        (operand.is_partial_precision(), "_pp"),
+        (operand.is_centroid(), "_centroid"),
+    ];
     out.extend(suffixes.into_iter().filter(|(applies, _)| *applies).map(|(_, suffix)| suffix));
     out.push(' ');
     register(out, version, operand);
@@ -159,7 +171,12 @@ pub fn general(out: &mut String, value: f64, digits: usize) {
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     let exponent: i32 = exponent.parse().unwrap_or_default();
     let trim = |digits: &str| {
-        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.len()
+        if digits.contains('.') {
+            digits.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            digits
+        }
+        .len()
     };
     if (-4..digits as i32).contains(&exponent) {
         let plain = format!("{value:.*}", (digits as i32 - 1 - exponent) as usize);

@@ -12,10 +12,16 @@ pub(crate) fn table(out: &mut String, table: &ConstantTable) -> Result<()> {
     }
     out.push_str("//\n// Parameters:\n//\n");
     // A variable that is in several sets of registers has an entry for each.
-    let distinct = constants.chunk_by(|a, b| a.0.name == b.0.name).map(|same| (&*same[0].0.name, &same[0].1));
+    let distinct =
+        constants.chunk_by(|a, b| a.0.name == b.0.name).map(|same| (&*same[0].0.name, &same[0].1));
     variables(out, distinct, 3);
     let width = constants.iter().map(|(constant, _)| constant.name.len()).fold(12, usize::max);
-    put!(out, "//\n//\n// Registers:\n//\n//   {:width$} Reg   Size\n//   {:-<width$} ----- ----\n", "Name", "");
+    put!(
+        out,
+        "//\n//\n// Registers:\n//\n//   {:width$} Reg   Size\n//   {:-<width$} ----- ----\n",
+        "Name",
+        ""
+    );
     constants.sort_by_key(|(constant, _)| (constant.set, constant.first));
     for (constant, _) in &constants {
         put!(
@@ -31,11 +37,18 @@ pub(crate) fn table(out: &mut String, table: &ConstantTable) -> Result<()> {
     Ok(())
 }
 
-fn variables<'a>(out: &mut String, list: impl Iterator<Item = (&'a str, &'a DataType)>, indent: usize) {
+fn variables<'a>(
+    out: &mut String,
+    list: impl Iterator<Item = (&'a str, &'a DataType)>,
+    indent: usize,
+) {
     let mut follows_struct = None;
     for (name, ty) in list {
         let is_struct = ty.class == TypeClass::Struct;
-        if follows_struct.replace(is_struct).is_some_and(|follows_struct| follows_struct || is_struct) {
+        if follows_struct
+            .replace(is_struct)
+            .is_some_and(|follows_struct| follows_struct || is_struct)
+        {
             put!(out, "//{:indent$}\n", "");
         }
         variable(out, name, ty, indent);

@@ -12,8 +12,11 @@ use foldhash::HashMap;
 use std::sync::LazyLock;
 
 /// Mnemonics that listings have besides the opcodes' names.
-const ALIASES: [(&str, Opcode); 3] =
-    [("dcl_immediateConstantBuffer", Opcode::CustomData), ("ld2dms", Opcode::LdMs), ("ld_ms", Opcode::LdMs)];
+const ALIASES: [(&str, Opcode); 3] = [
+    ("dcl_immediateConstantBuffer", Opcode::CustomData),
+    ("ld2dms", Opcode::LdMs),
+    ("ld_ms", Opcode::LdMs),
+];
 /// No mnemonic is longer, with all its suffixes.
 const LONGEST: usize = 80;
 
@@ -50,7 +53,9 @@ impl<'a> Suffixes<'a> {
 
     /// Takes all that are next of those with these names, and gives their bits together.
     pub fn bits(&mut self, known: &[(&str, u32)]) -> u32 {
-        let find = |suffix: &str| known.iter().find(|row| suffix.eq_ignore_ascii_case(row.0)).map(|row| row.1);
+        let find = |suffix: &str| {
+            known.iter().find(|row| suffix.eq_ignore_ascii_case(row.0)).map(|row| row.1)
+        };
         std::iter::from_fn(|| self.take(find)).fold(0, |bits, bit| bits | bit)
     }
 
@@ -66,7 +71,9 @@ impl<'a> Suffixes<'a> {
 fn known_suffixes(opcode: Opcode) -> &'static [(&'static str, u32)] {
     match opcode {
         Opcode::Sync => &[("sat", 4), ("uglobal", 8), ("ugroup", 4), ("g", 2), ("t", 1)],
-        Opcode::ResInfo => &[("sat", controls::SATURATE), ("indexable", 0), ("rcpfloat", 1), ("uint", 2)],
+        Opcode::ResInfo => {
+            &[("sat", controls::SATURATE), ("indexable", 0), ("rcpfloat", 1), ("uint", 2)]
+        }
         Opcode::SampleInfo => &[("sat", controls::SATURATE), ("indexable", 0), ("uint", 1)],
         _ if opcode.destinations() == 0 => &[],
         _ => &[("sat", controls::SATURATE), ("aoffimmi", 0), ("indexable", 0)],
@@ -78,8 +85,12 @@ impl<'a> Parser<'a> {
         let (place, mut controls, mut extensions) = (suffixes.place, 0, [0; 3]);
         let line = self.text.line();
         if opcode.has_test() {
-            let find = |suffix: &str| ["z", "nz"].iter().position(|test| suffix.eq_ignore_ascii_case(test));
-            let test = suffixes.take(find).ok_or_else(|| error!(Invalid, "{opcode} needs _z or _nz").at(place))?;
+            let find = |suffix: &str| {
+                ["z", "nz"].iter().position(|test| suffix.eq_ignore_ascii_case(test))
+            };
+            let test = suffixes
+                .take(find)
+                .ok_or_else(|| error!(Invalid, "{opcode} needs _z or _nz").at(place))?;
             controls = test as u32 * controls::NOT_ZERO;
         }
         loop {
@@ -103,14 +114,22 @@ impl<'a> Parser<'a> {
             self.code.words.push(function);
             self.code.operand(&interface);
         }
-        for (position, &kind) in opcode.operands().iter().enumerate().filter(|_| opcode != Opcode::InterfaceCall) {
+        for (position, &kind) in
+            opcode.operands().iter().enumerate().filter(|_| opcode != Opcode::InterfaceCall)
+        {
             if position > 0 {
                 self.text.expect(b',')?;
             }
             // FXC lists the coordinates of these as integers.
-            let is_gather = matches!(opcode.without_feedback(), Opcode::Gather4Po | Opcode::Gather4PoC);
-            let kind = if is_gather && position == opcode.destinations() { Kind::Int } else { kind };
-            let role = if position < opcode.destinations() { Role::Destination } else { Role::Source(kind) };
+            let is_gather =
+                matches!(opcode.without_feedback(), Opcode::Gather4Po | Opcode::Gather4PoC);
+            let kind =
+                if is_gather && position == opcode.destinations() { Kind::Int } else { kind };
+            let role = if position < opcode.destinations() {
+                Role::Destination
+            } else {
+                Role::Source(kind)
+            };
             let operand = self.operand(role)?;
             first_source = first_source.or((role != Role::Destination).then(|| operand.file()));
             self.code.operand(&operand);
@@ -134,8 +153,13 @@ impl<'a> Parser<'a> {
         text.chars().chain(['"']).for_each(|_| self.text.skip_character());
         let (mut bytes, mut rest) = (Vec::new(), text.bytes());
         while let Some(byte) = rest.next() {
-            let escaped =
-                |letter| b"\n\r\t\x08".iter().zip(b"nrtb").find(|it| *it.1 == letter).map_or(letter, |it| *it.0);
+            let escaped = |letter| {
+                b"\n\r\t\x08"
+                    .iter()
+                    .zip(b"nrtb")
+                    .find(|it| *it.1 == letter)
+                    .map_or(letter, |it| *it.0)
+            };
             bytes.push(if byte == b'\\' { rest.next().map_or(byte, escaped) } else { byte });
         }
         let (mut operands, mut count) = (Encoder::default(), 0);
@@ -144,7 +168,8 @@ impl<'a> Parser<'a> {
             count += 1;
         }
         let mut words =
-            [&[id, 1, bytes.len() as u32, count, operands.words.len() as u32], &operands.words[..]].concat();
+            [&[id, 1, bytes.len() as u32, count, operands.words.len() as u32], &operands.words[..]]
+                .concat();
         bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
         words.extend(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)));
         self.code.custom_data(controls::MESSAGE, &words);
@@ -153,7 +178,9 @@ impl<'a> Parser<'a> {
 
     fn end(&mut self, start: usize, place: usize) -> Result<()> {
         if self.code.words.len() - start > INSTRUCTION_WORDS {
-            return Err(error!(Limit, "an instruction takes more than {INSTRUCTION_WORDS} words").at(place));
+            return Err(
+                error!(Limit, "an instruction takes more than {INSTRUCTION_WORDS} words").at(place)
+            );
         }
         self.code.end(start);
         Ok(())
@@ -165,8 +192,11 @@ impl<'a> Parser<'a> {
         self.text.name("`precise`", |word| word.eq_ignore_ascii_case("precise").then_some(()))?;
         let mut lanes = 15;
         if self.text.take(b'(') {
-            let add = |lanes, letter: char| Some(lanes | 1 << "xyzw".find(letter.to_ascii_lowercase())?);
-            lanes = self.text.name("some of x, y, z and w", |letters| letters.chars().try_fold(0, add))?;
+            let add =
+                |lanes, letter: char| Some(lanes | 1 << "xyzw".find(letter.to_ascii_lowercase())?);
+            lanes = self
+                .text
+                .name("some of x, y, z and w", |letters| letters.chars().try_fold(0, add))?;
             self.text.expect(b')')?;
         }
         self.text.expect(b']').map(|()| lanes)
@@ -176,15 +206,18 @@ impl<'a> Parser<'a> {
     fn extension(&mut self) -> Result<u32> {
         let mut ahead = self.text;
         ahead.expect(b'(')?;
-        let token = if let Some(dimension) = ahead.attempt(|ahead| Dimension::from_name(ahead.word())) {
+        let token = if let Some(dimension) =
+            ahead.attempt(|ahead| Dimension::from_name(ahead.word()))
+        {
             let has_stride = ahead.take(b',') && ahead.take_word("stride") && ahead.take(b'=');
             encode::resource_shape(dimension, if has_stride { ahead.integer_to(0xfff)? } else { 0 })
         } else if matches!(ahead.peek(), Some(b'-' | b'0'..=b'9')) {
             let mut offsets = [0; 3];
             for offset in &mut offsets {
                 let in_range = |offset: &i32| (-8..8).contains(offset);
-                *offset = ahead
-                    .require("an offset from -8 to 7", |it| Some(it.literal(false).ok()? as i32).filter(in_range))?;
+                *offset = ahead.require("an offset from -8 to 7", |it| {
+                    Some(it.literal(false).ok()? as i32).filter(in_range)
+                })?;
                 ahead.take(b',');
             }
             encode::texel_offsets(offsets)
@@ -200,12 +233,13 @@ impl<'a> Parser<'a> {
         let mut types = 0;
         for (lane, opening) in [b'(', b',', b',', b','].into_iter().enumerate() {
             self.text.expect(opening)?;
-            let code = self.text.require("a resource's dimension or return type", |ahead| {
-                match ahead.take_while(|byte| byte.is_ascii_alphabetic() || b"<>?".contains(&byte)) {
+            let code =
+                self.text.require("a resource's dimension or return type", |ahead| match ahead
+                    .take_while(|byte| byte.is_ascii_alphabetic() || b"<>?".contains(&byte))
+                {
                     "?" => Some(0),
                     name => ReturnType::from_name(name).map(|known| known as u32),
-                }
-            })?;
+                })?;
             types |= code << (4 * lane);
         }
         self.text.expect(b')').map(|()| types)

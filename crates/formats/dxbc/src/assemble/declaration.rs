@@ -24,7 +24,9 @@ impl Parser<'_> {
         let mut it = Declared::default();
         match opcode {
             CustomData => return suffixes.end(opcode).and_then(|()| self.custom_data()),
-            DclConstantBuffer => self.resource(opcode, File::ConstantBuffer, &mut suffixes, &mut it)?,
+            DclConstantBuffer => {
+                self.resource(opcode, File::ConstantBuffer, &mut suffixes, &mut it)?
+            }
             DclSampler => self.resource(opcode, File::Sampler, &mut suffixes, &mut it)?,
             DclResource | DclResourceRaw | DclResourceStructured => {
                 self.resource(opcode, File::Resource, &mut suffixes, &mut it)?
@@ -34,12 +36,17 @@ impl Parser<'_> {
             }
             DclInterface => {
                 it.controls = suffixes.bits(&[("dynamicindexed", controls::DYNAMIC)]);
-                let (id, length, functions) = (self.number_of(File::Interface)?, self.bracketed()?, self.bracketed()?);
+                let (id, length, functions) =
+                    (self.number_of(File::Interface)?, self.bracketed()?, self.bracketed()?);
                 let tables = self.members(File::FunctionTable)?;
-                it.words = [id, functions, length << 16 | tables.len() as u32].into_iter().chain(tables).collect();
+                it.words = [id, functions, length << 16 | tables.len() as u32]
+                    .into_iter()
+                    .chain(tables)
+                    .collect();
             }
             DclFunctionTable => {
-                let (id, bodies) = (self.number_of(File::FunctionTable)?, self.members(File::FunctionBody)?);
+                let (id, bodies) =
+                    (self.number_of(File::FunctionTable)?, self.members(File::FunctionBody)?);
                 it.words = [id, bodies.len() as u32].into_iter().chain(bodies).collect();
             }
             _ if opcode.operands().is_empty() => self.state(opcode, &mut it)?,
@@ -54,15 +61,24 @@ impl Parser<'_> {
     }
 
     /// The code that `find` gives for the word after `prefix`. Listings have a number where a code has no name.
-    fn code(&mut self, example: &str, prefix: &str, find: impl Fn(&str) -> Option<u32>) -> Result<u32> {
+    fn code(
+        &mut self,
+        example: &str,
+        prefix: &str,
+        find: impl Fn(&str) -> Option<u32>,
+    ) -> Result<u32> {
         self.text.name(format_args!("a name such as {prefix}{example}"), |word| {
-            let (_, name) = word.split_at_checked(prefix.len()).filter(|(own, _)| own.eq_ignore_ascii_case(prefix))?;
+            let (_, name) = word
+                .split_at_checked(prefix.len())
+                .filter(|(own, _)| own.eq_ignore_ascii_case(prefix))?;
             find(name).or(name.parse().ok())
         })
     }
 
     fn number_of(&mut self, file: File) -> Result<u32> {
-        self.text.name(format_args!("{file} and a number"), |word| register_name(word).filter(|it| it.0 == file)?.1)
+        self.text.name(format_args!("{file} and a number"), |word| {
+            register_name(word).filter(|it| it.0 == file)?.1
+        })
     }
 
     /// `= {fb0, fb1}`.
@@ -85,30 +101,50 @@ impl Parser<'_> {
     }
 
     /// A declaration without an operand.
-    fn state(&mut self, opcode: Opcode, Declared { controls, words, .. }: &mut Declared) -> Result<()> {
+    fn state(
+        &mut self,
+        opcode: Opcode,
+        Declared { controls, words, .. }: &mut Declared,
+    ) -> Result<()> {
         use Opcode::*;
         match opcode {
             DclGlobalFlags => {
                 while self.text.peek().is_some() {
-                    *controls |=
-                        1 << self.text.name("a flag such as refactoringAllowed", GlobalFlag::from_name)? as u32;
+                    *controls |= 1
+                        << self
+                            .text
+                            .name("a flag such as refactoringAllowed", GlobalFlag::from_name)?
+                            as u32;
                     self.text.take(b'|');
                 }
             }
-            DclOutputTopology => *controls = self.code("pointlist", "", |it| Some(Topology::from_name(it)? as u32))?,
+            DclOutputTopology => {
+                *controls =
+                    self.code("pointlist", "", |it| Some(Topology::from_name(it)? as u32))?
+            }
             DclInputPrimitive => {
                 *controls = self.code("triangle", "", |name| match name.strip_prefix("patch") {
-                    Some(points) => Some(InputPrimitive::Patch as u32 + u32::from(points.parse::<u8>().ok()?) - 1),
+                    Some(points) => Some(
+                        InputPrimitive::Patch as u32 + u32::from(points.parse::<u8>().ok()?) - 1,
+                    ),
                     None => Some(InputPrimitive::from_name(name)? as u32),
                 })?;
             }
-            DclInputControlPointCount | DclOutputControlPointCount => *controls = self.text.integer_to(63)?,
-            DclTessDomain => *controls = self.code("tri", "domain_", |it| Some(Domain::from_name(it)? as u32))?,
+            DclInputControlPointCount | DclOutputControlPointCount => {
+                *controls = self.text.integer_to(63)?
+            }
+            DclTessDomain => {
+                *controls = self.code("tri", "domain_", |it| Some(Domain::from_name(it)? as u32))?
+            }
             DclTessPartitioning => {
-                *controls = self.code("integer", "partitioning_", |it| Some(Partitioning::from_name(it)? as u32))?;
+                *controls = self.code("integer", "partitioning_", |it| {
+                    Some(Partitioning::from_name(it)? as u32)
+                })?;
             }
             DclTessOutputPrimitive => {
-                *controls = self.code("point", "output_", |it| Some(TessellatorOutput::from_name(it)? as u32))?;
+                *controls = self.code("point", "output_", |it| {
+                    Some(TessellatorOutput::from_name(it)? as u32)
+                })?;
             }
             DclMaxTessFactor => {
                 let is_wrapped = self.text.take_word("l") && self.text.take(b'(');
@@ -130,16 +166,28 @@ impl Parser<'_> {
     fn registers(&mut self, opcode: Opcode, it: &mut Declared) -> Result<()> {
         use Opcode::*;
         if (DclInputPs..=DclInputPsSiv).contains(&opcode) {
-            let (place, known) = (self.text.offset(), ["constant", "linear", "noperspective", "centroid", "sample"]);
-            let mode = known.into_iter().filter(|word| self.text.take_word(word)).collect::<Vec<_>>().join(" ");
+            let (place, known) =
+                (self.text.offset(), ["constant", "linear", "noperspective", "centroid", "sample"]);
+            let mode = known
+                .into_iter()
+                .filter(|word| self.text.take_word(word))
+                .collect::<Vec<_>>()
+                .join(" ");
             let unknown = || error!(Invalid, "`{mode}` is no interpolation mode").at(place);
-            it.controls = if mode.is_empty() { 0 } else { Interpolation::from_name(&mode).ok_or_else(unknown)? as u32 };
+            it.controls = if mode.is_empty() {
+                0
+            } else {
+                Interpolation::from_name(&mode).ok_or_else(unknown)? as u32
+            };
         }
         it.operand = Some(self.operand(Role::Declared)?);
         match opcode {
-            DclInputSgv | DclInputSiv | DclInputPsSgv | DclInputPsSiv | DclOutputSgv | DclOutputSiv => {
+            DclInputSgv | DclInputSiv | DclInputPsSgv | DclInputPsSiv | DclOutputSgv
+            | DclOutputSiv => {
                 self.text.expect(b',')?;
-                it.words.push(self.code("position", "", |name| Some(SystemName::from_name(name)? as u32))?);
+                it.words.push(
+                    self.code("position", "", |name| Some(SystemName::from_name(name)? as u32))?,
+                );
             }
             DclIndexRange | DclTgsmRaw => self.numbers(1, &mut it.words)?,
             DclTgsmStructured => self.numbers(2, &mut it.words)?,
@@ -148,10 +196,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn resource(&mut self, opcode: Opcode, file: File, suffixes: &mut Suffixes, it: &mut Declared) -> Result<()> {
+    fn resource(
+        &mut self,
+        opcode: Opcode,
+        file: File,
+        suffixes: &mut Suffixes,
+        it: &mut Declared,
+    ) -> Result<()> {
         use Opcode::*;
         if matches!(opcode, DclResource | DclUavTyped) {
-            let missing = error!(Invalid, "{opcode} needs a dimension, such as _texture2d").at(suffixes.place);
+            let missing = error!(Invalid, "{opcode} needs a dimension, such as _texture2d")
+                .at(suffixes.place);
             it.controls = suffixes.take(Dimension::from_name).ok_or(missing)? as u32;
             let mut ahead = self.text;
             if ahead.take(b'(') && ahead.peek().is_some_and(|byte| byte.is_ascii_digit()) {
@@ -162,7 +217,11 @@ impl Parser<'_> {
             it.words.push(self.return_types()?);
         }
         if file == File::UnorderedAccess {
-            let known = [("glc", controls::COHERENT), ("rov", controls::ORDERED), ("opc", controls::COUNTER)];
+            let known = [
+                ("glc", controls::COHERENT),
+                ("rov", controls::ORDERED),
+                ("opc", controls::COUNTER),
+            ];
             it.controls |= suffixes.bits(&known);
         }
         let mut operand = Argument::register(file, self.number_of(file)?);
@@ -170,7 +229,11 @@ impl Parser<'_> {
             self.text.expect(b'[')?;
             operand = operand.indexed(self.text.integer()?).swizzled(IN_ORDER);
             self.text.expect(b':')?;
-            operand = operand.indexed(if self.text.take(b'*') { u32::MAX } else { self.text.integer()? });
+            operand = operand.indexed(if self.text.take(b'*') {
+                u32::MAX
+            } else {
+                self.text.integer()?
+            });
             self.text.expect(b']')?;
         }
         match opcode {
@@ -181,19 +244,23 @@ impl Parser<'_> {
                 }
                 self.text.expect(b',')?;
                 let find = |word: &str| {
-                    ["immediateIndexed", "dynamicIndexed"].iter().position(|it| word.eq_ignore_ascii_case(it))
+                    ["immediateIndexed", "dynamicIndexed"]
+                        .iter()
+                        .position(|it| word.eq_ignore_ascii_case(it))
                 };
                 it.controls = self.text.name("immediateIndexed or dynamicIndexed", find)? as u32;
             }
             DclSampler => {
                 self.text.expect(b',')?;
-                it.controls = self.code("mode_default", "", |name| Some(SamplerMode::from_name(name)? as u32))?;
+                it.controls = self
+                    .code("mode_default", "", |name| Some(SamplerMode::from_name(name)? as u32))?;
             }
             DclResourceStructured | DclUavStructured => self.numbers(1, &mut it.words)?,
             _ => {}
         }
         if self.has_ranges {
-            let has_space = self.text.take(b',') && self.text.take_word("space") && self.text.take(b'=');
+            let has_space =
+                self.text.take(b',') && self.text.take_word("space") && self.text.take(b'=');
             it.words.push(if has_space { self.text.integer()? } else { 0 });
         }
         it.operand = Some(operand);

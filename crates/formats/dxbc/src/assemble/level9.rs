@@ -28,27 +28,38 @@ fn record(row: Row) -> Result<Option<(usize, Vec<u16>)>> {
         b'c' if is_from_buffer => {
             let columns = "register, buffer, start, count, four conversions";
             let [target, buffer, start, count] = row.numbers(0, columns)?;
-            let code = |name: &str| CONVERSIONS.iter().position(|known| *known == name.trim()).map(|code| code as u16);
+            let code = |name: &str| {
+                CONVERSIONS.iter().position(|known| *known == name.trim()).map(|code| code as u16)
+            };
             let codes: Vec<_> = row.text.split(['(', ',', ')']).filter_map(code).collect();
             let [x, y, z, w] = codes[..] else { return Err(row.malformed(columns)) };
             (FLOATS, vec![buffer, start, count, target, pair(x, y), pair(z, w)])
         }
         b'i' | b'b' if is_from_buffer => {
-            let [target, buffer, source, component] = row.numbers(0, "register, buffer, source, component")?;
-            (if letter == b'i' { INTEGERS } else { BOOLEANS }, vec![buffer, source, component, target])
+            let [target, buffer, source, component] =
+                row.numbers(0, "register, buffer, source, component")?;
+            (
+                if letter == b'i' { INTEGERS } else { BOOLEANS },
+                vec![buffer, source, component, target],
+            )
         }
         b's' => {
             let [target, sampler, texture] = row.numbers(0, "target, sampler, resource")?;
             (SAMPLERS, vec![pair(texture, sampler), target])
         }
-        b'c' => (GENERATED, vec![u16::from(!row.text.ends_with("offset")), row.numbers::<1>(0, "register")?[0]]),
+        b'c' => (
+            GENERATED,
+            vec![u16::from(!row.text.ends_with("offset")), row.numbers::<1>(0, "register")?[0]],
+        ),
         _ => return Ok(None),
     }))
 }
 
 /// Assembles the program that `text` is at, with the tables in the comments before it.
 pub(super) fn assemble(text: &mut Cursor, comments: Comments, parts: &mut Parts) -> Result<()> {
-    let title = |row: Row| PARTS.iter().find(|(_, title)| row.starts_with(&format!("{title} shader bytecode:")));
+    let title = |row: Row| {
+        PARTS.iter().find(|(_, title)| row.starts_with(&format!("{title} shader bytecode:")))
+    };
     let mut ahead = *text;
     let (Some((tag, _)), Some(version)) =
         (comments.rows().filter_map(title).last(), assemble::take_version(&mut ahead))
@@ -74,9 +85,13 @@ pub(super) fn assemble(text: &mut Cursor, comments: Comments, parts: &mut Parts)
     }
     let (start, words) = ((HEADER_BYTES + fields.len()) as u32, code.finish());
     ensure!(start <= 0xffff, Limit, "the tables of a level 9 program take {start} bytes");
-    let (kind, size) = (if version.stage == Stage::Vertex { 0xfffe_0200 } else { 0xffff_0200 }, 4 * words.len() as u32);
+    let (kind, size) = (
+        if version.stage == Stage::Vertex { 0xfffe_0200 } else { 0xffff_0200 },
+        4 * words.len() as u32,
+    );
     header[..4].copy_from_slice(&[start + size, kind, size, start]);
-    let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    let bytes =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     parts.set(Tag(**tag), [bytes(&header), fields, bytes(words)].concat());
     Ok(())
 }

@@ -33,11 +33,14 @@ struct Temps {
 fn take_profile(text: &mut Cursor) -> Option<(Stage, Model)> {
     text.attempt(|ahead| {
         let name = ahead.numeral().to_ascii_lowercase();
-        let [prefix, major @ ("4" | "5"), minor @ ("0" | "1"), ..] = name.split(['_', '.']).collect::<Vec<_>>()[..]
+        let [prefix, major @ ("4" | "5"), minor @ ("0" | "1"), ..] =
+            name.split(['_', '.']).collect::<Vec<_>>()[..]
         else {
             return None;
         };
-        let stage = Stage::ALL.iter().find(|stage| stage.is_in_direct3d_11() && stage.prefix() == prefix)?;
+        let stage = Stage::ALL
+            .iter()
+            .find(|stage| stage.is_in_direct3d_11() && stage.prefix() == prefix)?;
         Some((*stage, Model::new(major.parse().ok()?, minor.parse().ok()?)))
     })
 }
@@ -57,8 +60,12 @@ pub fn assemble(source: &str, parts: &mut Parts) -> Result<()> {
         level9::assemble(&mut text, tables::Comments::new(source, comments..start), parts)?;
         comments = start;
     };
-    let mut parser =
-        Parser { text, code: Encoder::default(), has_ranges: model >= Model::new(5, 1), temps: Temps::default() };
+    let mut parser = Parser {
+        text,
+        code: Encoder::default(),
+        has_ranges: model >= Model::new(5, 1),
+        temps: Temps::default(),
+    };
     parser.code.start(stage, model);
     while parser.text.next_statement()? {
         parser.statement()?;
@@ -72,7 +79,8 @@ pub fn assemble(source: &str, parts: &mut Parts) -> Result<()> {
     let features = tables::features(comments, &program, parts);
     signature::assemble(comments, &program, features, parts)?;
     tables::linkage(comments, parts)?;
-    let is_extended = model.major > 4 || stage == Stage::Compute || tables::uses_later_tokens(&program);
+    let is_extended =
+        model.major > 4 || stage == Stage::Compute || tables::uses_later_tokens(&program);
     parts.put(&[b"SHDR", b"SHEX"], Tag(*if is_extended { b"SHEX" } else { b"SHDR" }), code);
     if features != Features::empty() {
         parts.set(Tag(*b"SFI0"), features.0.to_le_bytes().to_vec());
@@ -103,10 +111,13 @@ impl Parser<'_> {
     }
 
     fn settle_temps(&mut self) {
-        let (Temps { used, declared_at, code_at }, words) = (std::mem::take(&mut self.temps), &mut self.code.words);
+        let (Temps { used, declared_at, code_at }, words) =
+            (std::mem::take(&mut self.temps), &mut self.code.words);
         match (declared_at, code_at) {
             (Some(at), _) => words[at] = words[at].max(used),
-            (None, Some(at)) if used > 0 => drop(words.splice(at..at, [Opcode::DclTemps as u32 | 2 << 24, used])),
+            (None, Some(at)) if used > 0 => {
+                drop(words.splice(at..at, [Opcode::DclTemps as u32 | 2 << 24, used]))
+            }
             _ => {}
         }
     }

@@ -26,13 +26,17 @@ pub(super) enum Role {
 fn implied_lanes(file: File, role: Role) -> Selection {
     use File::*;
     match (file, role) {
-        (Temp | Input | Output | IndexableTemp, Role::Destination | Role::Declared) => Selection::Mask(15),
-        (Temp | Input | IndexableTemp | ConstantBuffer | ImmediateBuffer | Resource, Role::Source(_)) => {
-            Selection::Swizzle(IN_ORDER)
+        (Temp | Input | Output | IndexableTemp, Role::Destination | Role::Declared) => {
+            Selection::Mask(15)
         }
-        (InputCoverage | InnerCoverage | Depth | DepthGreaterEqual | DepthLessEqual | StencilRef, _) => {
-            Selection::Scalar
-        }
+        (
+            Temp | Input | IndexableTemp | ConstantBuffer | ImmediateBuffer | Resource,
+            Role::Source(_),
+        ) => Selection::Swizzle(IN_ORDER),
+        (
+            InputCoverage | InnerCoverage | Depth | DepthGreaterEqual | DepthLessEqual | StencilRef,
+            _,
+        ) => Selection::Scalar,
         (PrimitiveId | OutputControlPointId | OutputCoverage, Role::Declared) => Selection::None,
         (PrimitiveId | OutputControlPointId | OutputCoverage, _) => Selection::Scalar,
         _ => Selection::None,
@@ -41,7 +45,8 @@ fn implied_lanes(file: File, role: Role) -> Selection {
 
 /// A register's name: its file, and its first index if the name holds that.
 pub(super) fn register_name(word: &str) -> Option<(File, Option<u32>)> {
-    let (name, digits) = word.split_at(word.trim_end_matches(|character: char| character.is_ascii_digit()).len());
+    let (name, digits) =
+        word.split_at(word.trim_end_matches(|character: char| character.is_ascii_digit()).len());
     let number = if digits.is_empty() { None } else { Some(digits.parse().ok()?) };
     match File::from_name(name)? {
         File::Immediate32 if number.is_some() => Some((File::Label, number)),
@@ -53,8 +58,10 @@ pub(super) fn register_name(word: &str) -> Option<(File, Option<u32>)> {
 fn index_counts(file: File) -> std::ops::RangeInclusive<u32> {
     use File::*;
     match file {
-        Temp | ImmediateBuffer | Label | Stream | Shared | FunctionBody | FunctionTable | PatchConstant | This => 1..=1,
-        Input | Output | Sampler | Resource | UnorderedAccess | Interface | FunctionInput | FunctionOutput => 1..=2,
+        Temp | ImmediateBuffer | Label | Stream | Shared | FunctionBody | FunctionTable
+        | PatchConstant | This => 1..=1,
+        Input | Output | Sampler | Resource | UnorderedAccess | Interface | FunctionInput
+        | FunctionOutput => 1..=2,
         IndexableTemp | InputControlPoint | OutputControlPoint => 2..=2,
         ConstantBuffer => 2..=3,
         _ => 0..=0,
@@ -66,9 +73,12 @@ impl Parser<'_> {
         let takes_modifiers = matches!(role, Role::Source(_) | Role::Index(_));
         let is_negated = takes_modifiers && self.text.take(b'-');
         let is_absolute = takes_modifiers && self.text.take(b'|');
-        let (place, (file, number)) = (self.text.offset(), self.text.name("a register", register_name)?);
+        let (place, (file, number)) =
+            (self.text.offset(), self.text.name("a register", register_name)?);
         let mut operand = match (file, role) {
-            (File::Immediate32, Role::Source(kind)) => self.literals(matches!(kind, Kind::Float | Kind::Double))?,
+            (File::Immediate32, Role::Source(kind)) => {
+                self.literals(matches!(kind, Kind::Float | Kind::Double))?
+            }
             (File::Immediate32, Role::Index(_)) => self.literals(false)?,
             (File::Immediate64, Role::Source(_)) if number.is_none() => self.doubles()?,
             (File::Immediate32 | File::Immediate64, _) => {
@@ -88,10 +98,14 @@ impl Parser<'_> {
 
     /// What stands in braces after an operand.
     fn note(&mut self, operand: Argument) -> Result<Argument> {
-        let precision = |word: &str| MinPrecision::from_name(word).map(Some).or((word == "def32").then_some(None));
+        let precision = |word: &str| {
+            MinPrecision::from_name(word).map(Some).or((word == "def32").then_some(None))
+        };
         let operand = match self.text.take_word("nonuniform") {
             true => operand.non_uniform(),
-            false => operand.with_precision(self.text.name("a precision such as min16f", precision)?),
+            false => {
+                operand.with_precision(self.text.name("a precision such as min16f", precision)?)
+            }
         };
         if self.text.take_word("as") {
             self.text.name("a precision such as min16f", precision)?;
@@ -102,22 +116,27 @@ impl Parser<'_> {
     fn register(&mut self, file: File, number: Option<u32>, role: Role) -> Result<Argument> {
         if file == File::Temp {
             let number = number.filter(|number| *number < TEMPS);
-            let number = number.ok_or_else(|| error!(Invalid, "an r register needs a number below {TEMPS}"))?;
+            let number = number
+                .ok_or_else(|| error!(Invalid, "an r register needs a number below {TEMPS}"))?;
             self.temps.used = self.temps.used.max(number + 1);
         }
-        let mut operand = number.map_or(Argument::new(file), |number| Argument::register(file, number));
+        let mut operand =
+            number.map_or(Argument::new(file), |number| Argument::register(file, number));
         while (role != Role::Interface || operand.index_count() < 2) && self.text.take(b'[') {
             operand = self.index(operand, if let Role::Index(depth) = role { depth } else { 0 })?;
         }
         if !index_counts(file).contains(&operand.index_count()) {
-            return Err(error!(Invalid, "{file} cannot have {} numbers and indices", operand.index_count()));
+            return Err(error!(
+                Invalid,
+                "{file} cannot have {} numbers and indices",
+                operand.index_count()
+            ));
         }
         let lanes = match role {
             Role::Destination | Role::Declared => self.text.mask()?.map(Selection::Mask),
-            _ => self
-                .text
-                .swizzle()?
-                .map(|(lanes, count)| if count == 1 { Selection::One(lanes) } else { Selection::Swizzle(lanes) }),
+            _ => self.text.swizzle()?.map(|(lanes, count)| {
+                if count == 1 { Selection::One(lanes) } else { Selection::Swizzle(lanes) }
+            }),
         };
         Ok(operand.with_selection(lanes.unwrap_or(implied_lanes(file, role))))
     }
@@ -140,7 +159,9 @@ impl Parser<'_> {
         }
         self.text.expect(b']')?;
         match relative {
-            _ if !operand.has_room_for(relative.as_ref()) => Err(error!(Invalid, "a register has too many indices")),
+            _ if !operand.has_room_for(relative.as_ref()) => {
+                Err(error!(Invalid, "a register has too many indices"))
+            }
             Some(relative) => Ok(operand.indexed_by(base, &relative)),
             None => Ok(operand.indexed(base)),
         }
@@ -172,11 +193,13 @@ impl Parser<'_> {
                 let (sign, numeral) = (u64::from(ahead.minus()) << 63, ahead.numeral());
                 match numeral.strip_prefix("0x") {
                     Some(digits) => u64::from_str_radix(digits, 16).ok().map(|bits| bits ^ sign),
-                    None => float::<f64>(numeral.trim_end_matches('l')).map(|value| value.abs().to_bits() | sign),
+                    None => float::<f64>(numeral.trim_end_matches('l'))
+                        .map(|value| value.abs().to_bits() | sign),
                 }
             })
         })?;
-        let scalar = Argument::new(File::Immediate64).scalar().with_words(&[x as u32, (x >> 32) as u32]);
+        let scalar =
+            Argument::new(File::Immediate64).scalar().with_words(&[x as u32, (x >> 32) as u32]);
         Ok(if count == 1 { scalar } else { Argument::doubles([x, y]) })
     }
 }

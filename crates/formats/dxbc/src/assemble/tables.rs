@@ -39,7 +39,11 @@ impl<'a> Comments<'a> {
     pub fn table(self, title: &str) -> Option<impl Iterator<Item = Row<'a>> + use<'a>> {
         let mut rows = self.rows();
         rows.find(|row| row.starts_with(title))?;
-        Some(rows.skip_while(|row| !row.text.starts_with("--")).skip(1).take_while(|row| !row.text.is_empty()))
+        Some(
+            rows.skip_while(|row| !row.text.starts_with("--"))
+                .skip(1)
+                .take_while(|row| !row.text.is_empty()),
+        )
     }
 }
 
@@ -57,9 +61,14 @@ impl Row<'_> {
     /// The numbers in its words from `first` on, with 0xffff for a dash.
     pub fn numbers<const N: usize>(&self, first: usize, columns: &str) -> Result<[u16; N]> {
         let number = |word: &str| {
-            if word == "-" { Some(0xffff) } else { word.trim_start_matches(char::is_alphabetic).parse().ok() }
+            if word == "-" {
+                Some(0xffff)
+            } else {
+                word.trim_start_matches(char::is_alphabetic).parse().ok()
+            }
         };
-        let numbers: Option<Vec<_>> = self.text.split_whitespace().skip(first).take(N).map(number).collect();
+        let numbers: Option<Vec<_>> =
+            self.text.split_whitespace().skip(first).take(N).map(number).collect();
         numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| self.malformed(columns))
     }
 
@@ -69,12 +78,17 @@ impl Row<'_> {
 }
 
 fn global_flags(program: &Program) -> u32 {
-    program.instructions.iter().filter(|it| it.opcode == Opcode::DclGlobalFlags).fold(0, |all, it| all | it.controls)
+    program
+        .instructions
+        .iter()
+        .filter(|it| it.opcode == Opcode::DclGlobalFlags)
+        .fold(0, |all, it| all | it.controls)
 }
 
 /// Whether a program of model 4 has something that Direct3D 10 does not know.
 pub(super) fn uses_later_tokens(program: &Program) -> bool {
-    let known = 1 << GlobalFlag::RefactoringAllowed as u32 | 1 << GlobalFlag::SkipOptimization as u32;
+    let known =
+        1 << GlobalFlag::RefactoringAllowed as u32 | 1 << GlobalFlag::SkipOptimization as u32;
     global_flags(program) & !known != 0
 }
 
@@ -88,20 +102,30 @@ pub(super) fn features(comments: Comments, program: &Program, parts: &Parts) -> 
         (GlobalFlag::RawAndStructuredBuffers, Feature::RawBuffersInModel4),
     ];
     let flags = global_flags(program);
-    let implied = implied.into_iter().filter(|(flag, _)| flags >> *flag as u32 & 1 != 0).map(|(_, feature)| feature);
+    let implied = implied
+        .into_iter()
+        .filter(|(flag, _)| flags >> *flag as u32 & 1 != 0)
+        .map(|(_, feature)| feature);
     let note = comments
         .rows()
         .skip_while(|row| !row.starts_with("Note: shader requires"))
         .take_while(|row| !row.text.is_empty());
-    let kept = parts.get(b"SFI0").and_then(|part| part.first_chunk().copied()).map_or(0, u64::from_le_bytes);
+    let kept = parts
+        .get(b"SFI0")
+        .and_then(|part| part.first_chunk().copied())
+        .map_or(0, u64::from_le_bytes);
     Features(
-        note.filter_map(|row| Feature::from_name(row.text)).chain(implied).fold(kept, |bits, it| bits | 1 << it as u32),
+        note.filter_map(|row| Feature::from_name(row.text))
+            .chain(implied)
+            .fold(kept, |bits, it| bits | 1 << it as u32),
     )
 }
 
 /// Makes the `IFCE` part, unless there is one.
 pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
-    let Some(types) = comments.table("Available Class Types:").filter(|_| parts.get(b"IFCE").is_none()) else {
+    let Some(types) =
+        comments.table("Available Class Types:").filter(|_| parts.get(b"IFCE").is_none())
+    else {
         return Ok(());
     };
     let mut linkage = Linkage::default();
@@ -110,7 +134,8 @@ pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
         linkage.types.push(ClassType { name: row.name(), sizes });
     }
     for row in comments.table("Available Class Instances:").into_iter().flatten() {
-        let [class, places @ ..] = row.numbers::<5>(1, "name, type, buffer, offset, texture, sampler")?.map(u32::from);
+        let [class, places @ ..] =
+            row.numbers::<5>(1, "name, type, buffer, offset, texture, sampler")?.map(u32::from);
         linkage.instances.push(ClassInstance { name: row.name(), class, places });
     }
     let with_title = |title| comments.rows().filter(move |row| row.starts_with(title));
@@ -126,10 +151,15 @@ pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
         };
         let range = || {
             let slots = cell(classes, 2)?;
-            let choices = cell(classes, 3)?.into_iter().zip(cell(tables, 3)?.into_iter().map(u32::from)).collect();
+            let choices = cell(classes, 3)?
+                .into_iter()
+                .zip(cell(tables, 3)?.into_iter().map(u32::from))
+                .collect();
             Some(SlotRange { count: u32::from(slots.last()?.checked_sub(slots[0])?) + 1, choices })
         };
-        linkage.slots.push(range().ok_or_else(|| classes.malformed("the slots, and a table for each type"))?);
+        linkage.slots.push(
+            range().ok_or_else(|| classes.malformed("the slots, and a table for each type"))?,
+        );
     }
     parts.set(Tag(*b"IFCE"), linkage.to_bytes());
     Ok(())

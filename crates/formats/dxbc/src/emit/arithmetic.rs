@@ -12,7 +12,9 @@ use std::sync::LazyLock;
 /// For each operation of the IR, the instruction on 32-bit lanes that the table of opcodes gives for it.
 static OPCODES: LazyLock<[Option<Opcode>; Op::ALL.len()]> = LazyLock::new(|| {
     let mut opcodes = [None; Op::ALL.len()];
-    for &opcode in Opcode::ALL.iter().rev().filter(|opcode| !opcode.operands().contains(&crate::Kind::Double)) {
+    for &opcode in
+        Opcode::ALL.iter().rev().filter(|opcode| !opcode.operands().contains(&crate::Kind::Double))
+    {
         opcode.operation().into_iter().for_each(|op| opcodes[op as usize] = Some(opcode));
     }
     opcodes
@@ -34,14 +36,19 @@ fn negated_integer(vector: Vector) -> Vector {
 
 impl Emit<'_> {
     pub(super) fn constant(&mut self, value: Value, inst: &Inst) {
-        let bits = if inst.ty.scalar() == Scalar::Bool { inst.bits().wrapping_neg() } else { inst.bits() };
+        let bits =
+            if inst.ty.scalar() == Scalar::Bool { inst.bits().wrapping_neg() } else { inst.bits() };
         let words = [bits as u32, (bits >> 32) as u32].map(Term::literal);
         self.s.define(value, &words[..if inst.ty.scalar() == Scalar::F64 { 2 } else { 1 }]);
     }
 
     /// An instruction that works lane by lane.
     #[inline]
-    pub(super) fn apply<const N: usize>(&mut self, opcode: Opcode, operands: [Vector; N]) -> Vector {
+    pub(super) fn apply<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        operands: [Vector; N],
+    ) -> Vector {
         self.s.lanewise(opcode, modifiers(opcode), operands)
     }
 
@@ -51,10 +58,20 @@ impl Emit<'_> {
     }
 
     /// One result of an instruction that has two.
-    fn one_of_two<const N: usize>(&mut self, opcode: Opcode, which: u32, operands: [Vector; N]) -> Vector {
-        let sources = operands.map(|operand| Source::lanewise(self.s.gather(operand, modifiers(opcode))));
+    fn one_of_two<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        which: u32,
+        operands: [Vector; N],
+    ) -> Vector {
+        let sources =
+            operands.map(|operand| Source::lanewise(self.s.gather(operand, modifiers(opcode))));
         // Only the low half of a product can be fused with a sum.
-        let kind = if opcode == Opcode::IMul && which == FIRST_RESULT { Kind::Pure } else { Kind::Lanewise };
+        let kind = if opcode == Opcode::IMul && which == FIRST_RESULT {
+            Kind::Pure
+        } else {
+            Kind::Lanewise
+        };
         self.s.result(Instruction::new(opcode, kind).controlled(which), operands[0].len(), &sources)
     }
 
@@ -67,27 +84,34 @@ impl Emit<'_> {
         let (mut lane, mut is_opposite) = (self.function.lane(condition, index), false);
         loop {
             let inst = &self.function[lane.value()];
-            let is_zero_test =
-                matches!(inst.op, Op::IEq | Op::INe) && self.function.lane_bits(inst.args[1], lane.index()) == Some(0);
+            let is_zero_test = matches!(inst.op, Op::IEq | Op::INe)
+                && self.function.lane_bits(inst.args[1], lane.index()) == Some(0);
             if !(is_zero_test || inst.op == Op::Not && inst.ty.scalar() == Scalar::Bool) {
                 return (self.s.words(lane.value())[lane.index()], is_opposite);
             }
-            (lane, is_opposite) = (self.function.lane(inst.args[0], lane.index()), is_opposite != (inst.op != Op::INe));
+            (lane, is_opposite) = (
+                self.function.lane(inst.args[0], lane.index()),
+                is_opposite != (inst.op != Op::INe),
+            );
         }
     }
 
     fn select(&mut self, inst: &Inst) -> Vector {
         let [condition, mut a, mut b, _] = inst.args;
-        let tests: SmallVec<[_; 4]> = (0..inst.ty.lanes()).map(|lane| self.test(condition, lane)).collect();
+        let tests: SmallVec<[_; 4]> =
+            (0..inst.ty.lanes()).map(|lane| self.test(condition, lane)).collect();
         let mut tested = Vector::from_fn(tests.len(), |lane| tests[lane].0);
         if !tested.is_uniform() || tests.iter().any(|test| test.1 != tests[0].1) {
             tested = self.s.vector(condition);
         } else if tests[0].1 {
             std::mem::swap(&mut a, &mut b);
         }
-        let allowed = if inst.ty.scalar() == Scalar::F32 { Modifier::FLOAT } else { Modifier::empty() };
-        let operands = [(tested, Modifier::empty()), (self.s.vector(a), allowed), (self.s.vector(b), allowed)];
-        let sources = operands.map(|(operand, allowed)| Source::lanewise(self.s.gather(operand, allowed)));
+        let allowed =
+            if inst.ty.scalar() == Scalar::F32 { Modifier::FLOAT } else { Modifier::empty() };
+        let operands =
+            [(tested, Modifier::empty()), (self.s.vector(a), allowed), (self.s.vector(b), allowed)];
+        let sources =
+            operands.map(|(operand, allowed)| Source::lanewise(self.s.gather(operand, allowed)));
         self.s.result(Instruction::new(Opcode::MovC, Kind::Lanewise), tests.len(), &sources)
     }
 
@@ -116,7 +140,8 @@ impl Emit<'_> {
 
     #[inline]
     fn single(&mut self, inst: &Inst) -> Result<Vector> {
-        let (a, operand) = (self.s.vector(inst.args[0]), |emit: &Self, at: usize| emit.s.vector(inst.args[at]));
+        let (a, operand) =
+            (self.s.vector(inst.args[0]), |emit: &Self, at: usize| emit.s.vector(inst.args[at]));
         let b = operand(self, 1);
         Ok(match inst.op {
             Op::Mask => a,
@@ -127,21 +152,31 @@ impl Emit<'_> {
             Op::FSub => self.apply(Opcode::Add, [a, b.negated()]),
             Op::ISub => self.apply(Opcode::IAdd, [a, negated_integer(b)]),
             Op::Fma => self.apply(Opcode::Mad, [a, b, operand(self, 2)]),
-            Op::Reciprocal if self.is_model_4 => self.apply(Opcode::Div, [Vector::splat(Term::float(1.0), a.len()), a]),
+            Op::Reciprocal if self.is_model_4 => {
+                self.apply(Opcode::Div, [Vector::splat(Term::float(1.0), a.len()), a])
+            }
             Op::Saturate => {
                 let source = Source::lanewise(self.s.gather(a, Modifier::FLOAT));
-                self.s.result(Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE), a.len(), &[source])
+                self.s.result(
+                    Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE),
+                    a.len(),
+                    &[source],
+                )
             }
             Op::Dot => {
                 let sources = [a, b].map(|operand| self.s.whole(operand, Modifier::FLOAT));
                 let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][a.len() - 2];
                 self.s.result(Instruction::new(opcode, Kind::Pure), 1, &sources)
             }
-            Op::Any | Op::All => self.reduce(if inst.op == Op::Any { Opcode::Or } else { Opcode::And }, a),
-            Op::IsNan => self.apply(Opcode::Ne, [a, a]),
-            Op::IsInf => {
-                self.apply_bits(Opcode::Eq, a.map(|term| term.modified(Modifier::ABSOLUTE)), f32::INFINITY.to_bits())
+            Op::Any | Op::All => {
+                self.reduce(if inst.op == Op::Any { Opcode::Or } else { Opcode::And }, a)
             }
+            Op::IsNan => self.apply(Opcode::Ne, [a, a]),
+            Op::IsInf => self.apply_bits(
+                Opcode::Eq,
+                a.map(|term| term.modified(Modifier::ABSOLUTE)),
+                f32::INFINITY.to_bits(),
+            ),
             Op::Sin => self.one_of_two(Opcode::SinCos, FIRST_RESULT, [a]),
             Op::Cos => self.one_of_two(Opcode::SinCos, SECOND_RESULT, [a]),
             Op::IMul => self.product(a, b),
@@ -156,7 +191,9 @@ impl Emit<'_> {
             Op::DerivativeX | Op::DerivativeY => {
                 let choices = match Fineness::from_code(inst.imm) {
                     Some(Fineness::Fine) => [Opcode::DerivRtxFine, Opcode::DerivRtyFine],
-                    Some(Fineness::Coarse) if !self.is_model_4 => [Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse],
+                    Some(Fineness::Coarse) if !self.is_model_4 => {
+                        [Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse]
+                    }
                     _ => [Opcode::DerivRtx, Opcode::DerivRty],
                 };
                 self.apply(choices[usize::from(inst.op == Op::DerivativeY)], [a])
@@ -176,29 +213,42 @@ impl Emit<'_> {
         while lanes.len() > 1 {
             let half = lanes.len() / 2;
             let joined = self.apply(opcode, [lanes[..half].into(), lanes[half..2 * half].into()]);
-            lanes = Vector::from_fn(lanes.len() - half, |at| if at < half { joined[at] } else { lanes[2 * half] });
+            lanes = Vector::from_fn(lanes.len() - half, |at| {
+                if at < half { joined[at] } else { lanes[2 * half] }
+            });
         }
         lanes
     }
 
     pub(super) fn divide(&mut self, wants_remainder: bool, a: Vector, b: Vector) -> Vector {
         if !b.iter().all(|term| term.bits().is_some_and(u32::is_power_of_two)) {
-            return self.one_of_two(Opcode::UDiv, if wants_remainder { SECOND_RESULT } else { FIRST_RESULT }, [a, b]);
+            return self.one_of_two(
+                Opcode::UDiv,
+                if wants_remainder { SECOND_RESULT } else { FIRST_RESULT },
+                [a, b],
+            );
         }
         match wants_remainder {
             true => self.apply(Opcode::And, [a, b.map(|power| Term::literal(power.lane - 1))]),
-            false => self.apply(Opcode::UShr, [a, b.map(|power| Term::literal(power.lane.ilog2()))]),
+            false => {
+                self.apply(Opcode::UShr, [a, b.map(|power| Term::literal(power.lane.ilog2()))])
+            }
         }
     }
 
     /// Divides the magnitudes. A remainder has the dividend's sign.
     fn divide_signed(&mut self, wants_remainder: bool, a: Vector, b: Vector) -> Vector {
-        let is_positive = |vector: Vector| vector.iter().all(|term| term.bits().is_some_and(|bits| bits as i32 >= 0));
-        let magnitudes =
-            [a, b].map(|x| if is_positive(x) { x } else { self.apply(Opcode::IMax, [x, negated_integer(x)]) });
+        let is_positive = |vector: Vector| {
+            vector.iter().all(|term| term.bits().is_some_and(|bits| bits as i32 >= 0))
+        };
+        let magnitudes = [a, b].map(|x| {
+            if is_positive(x) { x } else { self.apply(Opcode::IMax, [x, negated_integer(x)]) }
+        });
         let result = self.divide(wants_remainder, magnitudes[0], magnitudes[1]);
-        let signs = if wants_remainder || is_positive(b) { a } else { self.apply(Opcode::Xor, [a, b]) };
-        let (is_negative, negated) = (self.apply_bits(Opcode::And, signs, 1 << 31), self.apply(Opcode::INeg, [result]));
+        let signs =
+            if wants_remainder || is_positive(b) { a } else { self.apply(Opcode::Xor, [a, b]) };
+        let (is_negative, negated) =
+            (self.apply_bits(Opcode::And, signs, 1 << 31), self.apply(Opcode::INeg, [result]));
         self.apply(Opcode::MovC, [is_negative, negated, result])
     }
 }

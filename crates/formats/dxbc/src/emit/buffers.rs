@@ -47,14 +47,22 @@ impl Emit<'_> {
             Some(_) => [Opcode::LdStructured, Opcode::LdStructuredFeedback],
             None => [Opcode::LdRaw, Opcode::LdRawFeedback],
         };
-        self.access(Instruction::new(opcodes[usize::from(sparse.is_some())], kind), count, &sources, sparse)
+        self.access(
+            Instruction::new(opcodes[usize::from(sparse.is_some())], kind),
+            count,
+            &sources,
+            sparse,
+        )
     }
 
     pub(super) fn store_words(&mut self, memory: Home, address: Address, words: Vector) {
         let mut sources = self.address_sources(address);
         sources.push(Source::lanewise(self.s.gather(words, Modifier::empty())));
         let opcode = if address.0.is_some() { Opcode::StoreStructured } else { Opcode::StoreRaw };
-        self.s.push(Instruction::new(opcode, Kind::Effect).to(memory, (1 << words.len()) - 1), &sources);
+        self.s.push(
+            Instruction::new(opcode, Kind::Effect).to(memory, (1 << words.len()) - 1),
+            &sources,
+        );
     }
 
     pub(super) fn buffer(&mut self, value: Value, inst: &Inst) -> Result<()> {
@@ -67,8 +75,10 @@ impl Emit<'_> {
                 let count = inst.ty.lanes() * inst.ty.scalar().bits() as usize / 32;
                 let mut words = Words::new();
                 for first in (0..count).step_by(4) {
-                    let (address, sparse) =
-                        (self.advanced(address, first), inst.flags().contains(Flags::SPARSE).then_some(value));
+                    let (address, sparse) = (
+                        self.advanced(address, first),
+                        inst.flags().contains(Flags::SPARSE).then_some(value),
+                    );
                     words.extend_from_slice(&self.load_words(
                         load_kind(inst),
                         memory,
@@ -101,9 +111,16 @@ impl Emit<'_> {
                 }
             }
             Op::IncrementCounter | Op::DecrementCounter => {
-                let opcode =
-                    if inst.op == Op::IncrementCounter { Opcode::ImmAtomicAlloc } else { Opcode::ImmAtomicConsume };
-                self.s.result(Instruction::new(opcode, Kind::Effect), 1, &[Source::whole(Term::new(memory, 0).into())])
+                let opcode = if inst.op == Op::IncrementCounter {
+                    Opcode::ImmAtomicAlloc
+                } else {
+                    Opcode::ImmAtomicConsume
+                };
+                self.s.result(
+                    Instruction::new(opcode, Kind::Effect),
+                    1,
+                    &[Source::whole(Term::new(memory, 0).into())],
+                )
             }
             _ => return Err(unsupported(inst)),
         };
@@ -117,7 +134,13 @@ impl Emit<'_> {
     }
 
     /// Always the form with a result; encoding picks the other if nothing reads that.
-    pub(super) fn atomic(&mut self, inst: &Inst, memory: Home, place: Vector, operands: [Value; 2]) -> Result<Vector> {
+    pub(super) fn atomic(
+        &mut self,
+        inst: &Inst,
+        memory: Home,
+        place: Vector,
+        operands: [Value; 2],
+    ) -> Result<Vector> {
         let combine = inst.atomic();
         let is_exchange = matches!(combine, Combine::Exchange | Combine::CompareExchange);
         ensure!(
@@ -138,7 +161,10 @@ impl Emit<'_> {
             _ => Opcode::ImmAtomicIAdd,
         };
         let mut sources = SmallVec::<[Source; 4]>::new();
-        sources.extend([Source::whole(Term::new(memory, 0).into()), self.s.whole(place, Modifier::empty())]);
+        sources.extend([
+            Source::whole(Term::new(memory, 0).into()),
+            self.s.whole(place, Modifier::empty()),
+        ]);
         sources.extend(
             operands
                 .into_iter()

@@ -23,10 +23,18 @@ impl Emit<'_> {
     }
 
     /// `modifier` is that of the last source.
-    fn on_doubles(&mut self, instruction: Instruction, operands: &[Vector], modifier: Modifier) -> Vector {
+    fn on_doubles(
+        &mut self,
+        instruction: Instruction,
+        operands: &[Vector],
+        modifier: Modifier,
+    ) -> Vector {
         let source = |(at, &operand): (usize, &Vector)| match operand.len() {
             1 => self.s.whole(operand, Modifier::empty()),
-            _ => self.double_source(operand, if at + 1 == operands.len() { modifier } else { Modifier::empty() }),
+            _ => self.double_source(
+                operand,
+                if at + 1 == operands.len() { modifier } else { Modifier::empty() },
+            ),
         };
         let sources: SmallVec<[Source; 3]> = operands.iter().enumerate().map(source).collect();
         match instruction.opcode.operands()[0] {
@@ -50,7 +58,10 @@ impl Emit<'_> {
             let operands: SmallVec<[Vector; 3]> = operands.iter().map(at).collect();
             let mut result = self.double_lane(inst, &operands)?;
             if inst.op == Op::Dot && lane > 0 {
-                result = self.plain_on_doubles(Opcode::DAdd, &[std::mem::take(&mut words)[..].into(), result]);
+                result = self.plain_on_doubles(
+                    Opcode::DAdd,
+                    &[std::mem::take(&mut words)[..].into(), result],
+                );
             }
             words.extend_from_slice(&result);
         }
@@ -60,12 +71,17 @@ impl Emit<'_> {
 
     fn double_lane(&mut self, inst: &Inst, operands: &[Vector]) -> Result<Vector> {
         let (a, pure) = (operands[0], |opcode| Instruction::new(opcode, Kind::Pure));
-        let magnitude = |emit: &mut Self| emit.on_doubles(pure(Opcode::DMov), operands, Modifier::ABSOLUTE);
+        let magnitude =
+            |emit: &mut Self| emit.on_doubles(pure(Opcode::DMov), operands, Modifier::ABSOLUTE);
         Ok(match inst.op {
             Op::Select => self.plain_on_doubles(Opcode::DMovC, operands),
             Op::FNeg => self.on_doubles(pure(Opcode::DMov), operands, Modifier::NEGATE),
             Op::FAbs => magnitude(self),
-            Op::Saturate => self.on_doubles(pure(Opcode::DMov).with(Traits::SATURATE), operands, Modifier::empty()),
+            Op::Saturate => self.on_doubles(
+                pure(Opcode::DMov).with(Traits::SATURATE),
+                operands,
+                Modifier::empty(),
+            ),
             Op::FSub => self.on_doubles(pure(Opcode::DAdd), operands, Modifier::NEGATE),
             Op::Dot => self.plain_on_doubles(Opcode::DMul, operands),
             Op::FMad => {
@@ -85,7 +101,10 @@ impl Emit<'_> {
                         && kinds.contains(&crate::Kind::Double)
                         && (kinds[0] == crate::Kind::Double) == gives_double
                 };
-                self.plain_on_doubles(*Opcode::ALL.iter().find(fits).ok_or_else(|| unsupported(inst))?, operands)
+                self.plain_on_doubles(
+                    *Opcode::ALL.iter().find(fits).ok_or_else(|| unsupported(inst))?,
+                    operands,
+                )
             }
         })
     }

@@ -21,8 +21,10 @@ impl Emit<'_> {
 
     fn tested(&mut self, opcode: Opcode, kind: Kind, condition: Value) {
         let (term, is_opposite) = self.test(condition, 0);
-        let (source, sense) =
-            (self.s.whole(term.into(), Modifier::empty()), if is_opposite { Traits::NOT } else { Traits::empty() });
+        let (source, sense) = (
+            self.s.whole(term.into(), Modifier::empty()),
+            if is_opposite { Traits::NOT } else { Traits::empty() },
+        );
         self.s.push(Instruction::new(opcode, kind).with(sense), &[source]);
     }
 
@@ -38,9 +40,9 @@ impl Emit<'_> {
                     self.mark(Opcode::Else, Kind::Else);
                     return Ok(());
                 }
-                function
-                    .case_literals(inst)
-                    .for_each(|literal| self.mark_with(Opcode::Case, Kind::Case, Term::literal(literal)));
+                function.case_literals(inst).for_each(|literal| {
+                    self.mark_with(Opcode::Case, Kind::Case, Term::literal(literal))
+                });
                 (inst.imm == 1).then(|| self.mark(Opcode::Default, Kind::Case));
             }
             Op::End => {
@@ -70,13 +72,23 @@ impl Emit<'_> {
     }
 
     fn open_construct(&mut self, opener: Value, inst: &Inst) -> Result<()> {
-        ensure!(self.open.len() < NESTING, Unsupported, "Shader Model 5 nests control flow only {NESTING} deep");
+        ensure!(
+            self.open.len() < NESTING,
+            Unsupported,
+            "Shader Model 5 nests control flow only {NESTING} deep"
+        );
         let function = self.function;
         self.s.declare_results(function, inst.partner());
         let leaves_loop = |inner: &Inst| inner.op == Op::Continue && inner.partner() < opener;
         // A block is a loop that runs once, unless it has to pass on a `continue`.
         let op = match inst.op {
-            Op::Block if !function.insts()[opener.index()..inst.partner().index()].iter().any(leaves_loop) => Op::Loop,
+            Op::Block
+                if !function.insts()[opener.index()..inst.partner().index()]
+                    .iter()
+                    .any(leaves_loop) =>
+            {
+                Op::Loop
+            }
             op => op,
         };
         match op {

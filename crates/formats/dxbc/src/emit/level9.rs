@@ -3,10 +3,12 @@
 
 use dxshift_d3d9::emit as legacy;
 use dxshift_interface::{
-    BaseType, DataType, Interface, Layout, Member, Model, Profile, Register, RegisterClass, Resource, ResourceKind,
-    Result, Side, Stage, SystemValue, TypeClass, Varying, ensure, error,
+    BaseType, DataType, Interface, Layout, Member, Model, Profile, Register, RegisterClass,
+    Resource, ResourceKind, Result, Side, Stage, SystemValue, TypeClass, Varying, ensure, error,
 };
-use dxshift_ir::{Builder, Flags, Inst, Module, Op, Pass, Scalar, TextureOperands, Value, Variable, VaryingId};
+use dxshift_ir::{
+    Builder, Flags, Inst, Module, Op, Pass, Scalar, TextureOperands, Value, Variable, VaryingId,
+};
 use dxshift_registers::split_sum;
 use std::collections::BTreeMap;
 
@@ -33,14 +35,23 @@ struct Levelling<'a> {
 
 /// Calls `visit` with the byte offset and the type of each number, and gives the offset after the last.
 fn visit_numbers(ty: &DataType, start: u32, visit: &mut impl FnMut(u32, BaseType)) -> u32 {
-    let (rows, lanes) =
-        if ty.class == TypeClass::ColumnMajorMatrix { (ty.columns, ty.rows) } else { (ty.rows, ty.columns) };
+    let (rows, lanes) = if ty.class == TypeClass::ColumnMajorMatrix {
+        (ty.columns, ty.rows)
+    } else {
+        (ty.rows, ty.columns)
+    };
     (0..ty.elements.clamp(1, CONSTANTS as u32)).fold(start, |end, element| {
         let first = if element == 0 { start } else { end.next_multiple_of(16) };
-        let members = ty.members.iter().filter(|member| first.saturating_add(member.offset) < 1 << 16);
-        let end = members.map(|member| visit_numbers(&member.ty, first + member.offset, visit)).max();
-        let offsets = (0..rows.min(4)).flat_map(|row| (0..lanes.min(4)).map(move |lane| first + 16 * row + 4 * lane));
-        end.or_else(|| offsets.inspect(|&offset| visit(offset, ty.base)).last().map(|last| last + 4)).unwrap_or(first)
+        let members =
+            ty.members.iter().filter(|member| first.saturating_add(member.offset) < 1 << 16);
+        let end =
+            members.map(|member| visit_numbers(&member.ty, first + member.offset, visit)).max();
+        let offsets = (0..rows.min(4))
+            .flat_map(|row| (0..lanes.min(4)).map(move |lane| first + 16 * row + 4 * lane));
+        end.or_else(|| {
+            offsets.inspect(|&offset| visit(offset, ty.base)).last().map(|last| last + 4)
+        })
+        .unwrap_or(first)
     })
 }
 
@@ -48,19 +59,41 @@ impl<'a> Levelling<'a> {
     fn new(source: &'a Module, level: u8) -> Result<Self> {
         let (function, mut rows) = (&source.main, BTreeMap::new());
         for load in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
-            let (place, (computed, row)) = (function[load.args[0]].imm as usize, split_sum(function, load.args[1]));
+            let (place, (computed, row)) =
+                (function[load.args[0]].imm as usize, split_sum(function, load.args[1]));
             let buffer = &source.interface.resources[place];
-            ensure!(!buffer.is_descriptor_array(), Unsupported, "level 9 has no arrays of constant buffers");
-            let read = if computed.is_some() { Self::array_at(buffer, row) } else { row..row.saturating_add(1) };
-            rows.extend(read.take(CONSTANTS + 1).map(|row| ((place, row), (0, Conversions::default()))));
-            ensure!(rows.len() <= CONSTANTS, Unsupported, "level 9 has at most {CONSTANTS} constant registers");
+            ensure!(
+                !buffer.is_descriptor_array(),
+                Unsupported,
+                "level 9 has no arrays of constant buffers"
+            );
+            let read = if computed.is_some() {
+                Self::array_at(buffer, row)
+            } else {
+                row..row.saturating_add(1)
+            };
+            rows.extend(
+                read.take(CONSTANTS + 1).map(|row| ((place, row), (0, Conversions::default()))),
+            );
+            ensure!(
+                rows.len() <= CONSTANTS,
+                Unsupported,
+                "level 9 has at most {CONSTANTS} constant registers"
+            );
         }
         rows.values_mut().zip(0..).for_each(|(row, number)| row.0 = number);
-        for (place, buffer) in
-            source.interface.resources.iter().enumerate().filter(|it| it.1.kind == ResourceKind::ConstantBuffer)
+        for (place, buffer) in source
+            .interface
+            .resources
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.kind == ResourceKind::ConstantBuffer)
         {
-            for member in
-                buffer.layout.iter().flat_map(|layout| &layout.members).filter(|member| member.offset < 1 << 16)
+            for member in buffer
+                .layout
+                .iter()
+                .flat_map(|layout| &layout.members)
+                .filter(|member| member.offset < 1 << 16)
             {
                 visit_numbers(&member.ty, member.offset, &mut |offset, base| {
                     rows.entry((place, offset / 16)).and_modify(|row| {
@@ -86,7 +119,9 @@ impl<'a> Levelling<'a> {
     /// The rows that an index from `row` on can reach.
     fn array_at(buffer: &Resource, row: u32) -> std::ops::Range<u32> {
         let members = buffer.layout.iter().flat_map(|layout| &layout.members);
-        let mut rows = members.map(|member| member.offset / 16..member.offset.saturating_add(member.size).div_ceil(16));
+        let mut rows = members.map(|member| {
+            member.offset / 16..member.offset.saturating_add(member.size).div_ceil(16)
+        });
         rows.rfind(|rows| rows.contains(&row)).unwrap_or(0..buffer.size.div_ceil(16).max(row + 1))
     }
 
@@ -101,10 +136,13 @@ impl<'a> Levelling<'a> {
         let mut interface = Interface::default().with_stage(stage).with_model(Model::new(2, 0));
         for side in [Side::Input, Side::Output] {
             let elements = self.source.interface.signature(side);
-            let position =
-                elements.iter().find(|it| it.system_value == Some(SystemValue::Position)).and_then(|it| it.register);
+            let position = elements
+                .iter()
+                .find(|it| it.system_value == Some(SystemValue::Position))
+                .and_then(|it| it.register);
             let level = |element: &Varying| {
-                let Some(register) = element.register.filter(|_| element.system_value.is_none()) else {
+                let Some(register) = element.register.filter(|_| element.system_value.is_none())
+                else {
                     return element.clone();
                 };
                 let sharing = elements.iter().filter(|other| other.register == element.register);
@@ -130,14 +168,19 @@ impl<'a> Levelling<'a> {
             let array = Some((place, Self::array_at(&self.source.interface.resources[place], row)));
             match members.last_mut().filter(|_| array == last) {
                 Some(member) => member.size += 16,
-                None => members.push(Member::default().with_offset(16 * number).with_size(16).with_used(true)),
+                None => members
+                    .push(Member::default().with_offset(16 * number).with_size(16).with_used(true)),
             }
             last = array;
         }
-        let layout = Layout::default().with_size(16 * self.offset_register() + 16).with_members(members);
+        let layout =
+            Layout::default().with_size(16 * self.offset_register() + 16).with_members(members);
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Register::default());
-        let counts = Resource::new(buffer.kind, Register::new(RegisterClass::ConstantBuffer, COUNTS as u32));
-        interface.resources.extend([buffer.with_size(layout.size).with_layout(Some(layout)), counts]);
+        let counts =
+            Resource::new(buffer.kind, Register::new(RegisterClass::ConstantBuffer, COUNTS as u32));
+        interface
+            .resources
+            .extend([buffer.with_size(layout.size).with_layout(Some(layout)), counts]);
         interface
     }
 
@@ -145,7 +188,9 @@ impl<'a> Levelling<'a> {
     fn varying(&self, id: VaryingId) -> (VaryingId, usize) {
         let (elements, own) = (self.source.interface.signature(id.side()), self.source.varying(id));
         let is_plain = |it: &Varying| it.system_value.is_none() && it.register.is_some();
-        let first = elements.iter().position(|it| is_plain(it) && is_plain(own) && it.register == own.register);
+        let first = elements
+            .iter()
+            .position(|it| is_plain(it) && is_plain(own) && it.register == own.register);
         first.map_or((id, 0), |first| (VaryingId::new(id.side(), first), own.first_lane()))
     }
 
@@ -167,13 +212,21 @@ impl<'a> Levelling<'a> {
         let function = &self.source.main;
         let [tested, limit] = [0, 1].map(|at| function.lane(inst.args[at], 0));
         let load = &function[limit.value()];
-        let is_count = inst.ty.lanes() == 1 && function[tested.value()].op == Op::Param && load.op == Op::LoadRow;
-        let (counts, row) = (self.counts.as_mut().filter(|_| is_count)?, function.splat_bits(load.args[1])?);
-        let place =
-            [self.source.resource(function, load.args[0]).register.index as u16, row as u16, limit.index() as u16];
+        let is_count = inst.ty.lanes() == 1
+            && function[tested.value()].op == Op::Param
+            && load.op == Op::LoadRow;
+        let (counts, row) =
+            (self.counts.as_mut().filter(|_| is_count)?, function.splat_bits(load.args[1])?);
+        let place = [
+            self.source.resource(function, load.args[0]).register.index as u16,
+            row as u16,
+            limit.index() as u16,
+        ];
         counts.extend((!counts.contains(&place)).then_some(place));
-        let (handle, number) =
-            (b.handle(COUNTS, Value::NONE, false), b.uint(counts.iter().position(|it| *it == place)? as u32));
+        let (handle, number) = (
+            b.handle(COUNTS, Value::NONE, false),
+            b.uint(counts.iter().position(|it| *it == place)? as u32),
+        );
         let register = b.load_row(handle, number, Scalar::I32);
         let count = b.extract(register, 0);
         Some(b.binary(inst.op, counter, count))
@@ -182,37 +235,53 @@ impl<'a> Levelling<'a> {
     fn sample(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Value {
         let (function, mut access) = (&self.source.main, TextureOperands::from_list(operands));
         let original = TextureOperands::from_list(function.operands(inst));
-        let resources = [original.texture, original.sampler].map(|handle| self.source.resource(function, handle));
-        let elements = [original.texture, original.sampler].map(|handle| split_sum(function, function[handle].args[0]));
+        let resources = [original.texture, original.sampler]
+            .map(|handle| self.source.resource(function, handle));
+        let elements = [original.texture, original.sampler]
+            .map(|handle| split_sum(function, function[handle].args[0]));
         if elements.iter().any(|element| element.0.is_some()) {
             b.refuse(error!(Unsupported, "level 9 cannot index textures or samplers"));
         }
         let pair = [0, 1].map(|at| resources[at].register.index.saturating_add(elements[at].1));
         let number = self.samplers.iter().position(|known| *known == pair).unwrap_or_else(|| {
-            for (resource, class) in resources.into_iter().zip([RegisterClass::ShaderResource, RegisterClass::Sampler])
+            for (resource, class) in
+                resources.into_iter().zip([RegisterClass::ShaderResource, RegisterClass::Sampler])
             {
                 let register = Register::new(class, self.samplers.len() as u32);
-                b.declare_resource(Resource::new(resource.kind, register).with_component(resource.component));
+                b.declare_resource(
+                    Resource::new(resource.kind, register).with_component(resource.component),
+                );
             }
             self.samplers.push(pair);
             self.samplers.len() - 1
         });
-        [access.texture, access.sampler] = [1, 2].map(|step| b.handle(COUNTS + 2 * number + step, Value::NONE, false));
+        [access.texture, access.sampler] =
+            [1, 2].map(|step| b.handle(COUNTS + 2 * number + step, Value::NONE, false));
         // A depth texture of level 9 has only its first level.
-        let op = if access.reference.is_some() && inst.op == Op::SampleLevel { Op::Sample } else { inst.op };
+        let op = if access.reference.is_some() && inst.op == Op::SampleLevel {
+            Op::Sample
+        } else {
+            inst.op
+        };
         access.level = if op == inst.op { access.level } else { Value::NONE };
         b.texture(op, Flags::empty(), 0, &access)
     }
 
     fn store_position(&self, b: &mut Builder) {
-        let Some(index) =
-            self.source.interface.outputs.iter().position(|it| it.system_value == Some(SystemValue::Position))
+        let Some(index) = self
+            .source
+            .interface
+            .outputs
+            .iter()
+            .position(|it| it.system_value == Some(SystemValue::Position))
         else {
             return;
         };
-        let (position, row) = (b.read(self.position, Scalar::F32.times(4)), b.uint(self.offset_register()));
+        let (position, row) =
+            (b.read(self.position, Scalar::F32.times(4)), b.uint(self.offset_register()));
         let offset = Self::constants(b, row, Scalar::F32);
-        let operands = [b.swizzle(position, [3, 3]), b.swizzle(offset, 0..2), b.swizzle(position, 0..2)];
+        let operands =
+            [b.swizzle(position, [3, 3]), b.swizzle(offset, 0..2), b.swizzle(position, 0..2)];
         let parts = [b.apply(Op::FMad, Flags::empty(), operands), b.swizzle(position, 2..4)];
         let moved = b.concatenate(&parts);
         b.store_varying(VaryingId::new(Side::Output, index), 0, moved, Value::NONE);
@@ -227,14 +296,24 @@ impl<'a> Levelling<'a> {
         let mut floats: Vec<Vec<u16>> = Vec::new();
         for (&(place, row), &(number, [x, y, z, w])) in &self.rows {
             let buffer = self.source.interface.resources[place].register.index as u16;
-            let (row, kinds) = (row as u16, [u16::from_le_bytes([x, y]), u16::from_le_bytes([z, w])]);
-            match floats.last_mut().filter(|last| (last[0], last[1] + last[2]) == (buffer, row) && last[4..] == kinds) {
+            let (row, kinds) =
+                (row as u16, [u16::from_le_bytes([x, y]), u16::from_le_bytes([z, w])]);
+            match floats
+                .last_mut()
+                .filter(|last| (last[0], last[1] + last[2]) == (buffer, row) && last[4..] == kinds)
+            {
                 Some(last) => last[2] += 1,
                 None => floats.push([[buffer, row, 1, number as u16].as_slice(), &kinds].concat()),
             }
         }
-        let offset = (self.source.interface.stage == Stage::Vertex).then(|| vec![0, self.offset_register() as u16]);
-        let counts = self.counts.iter().flatten().zip(0..).map(|(count, number)| [&count[..], &[number]].concat());
+        let offset = (self.source.interface.stage == Stage::Vertex)
+            .then(|| vec![0, self.offset_register() as u16]);
+        let counts = self
+            .counts
+            .iter()
+            .flatten()
+            .zip(0..)
+            .map(|(count, number)| [&count[..], &[number]].concat());
         [samplers.collect(), floats, counts.collect(), offset.into_iter().collect()]
     }
 }
@@ -249,7 +328,9 @@ impl Pass for Levelling<'_> {
             Op::Handle => {}
             Op::SLt | Op::SGe | Op::ULt | Op::UGe => return self.test_count(b, inst, operands[0]),
             Op::LoadRow => return self.load_row(b, inst, operands[1]),
-            Op::Sample | Op::SampleLevel | Op::SampleGradient => return Some(self.sample(b, inst, operands)),
+            Op::Sample | Op::SampleLevel | Op::SampleGradient => {
+                return Some(self.sample(b, inst, operands));
+            }
             Op::LoadVarying if self.source.varying(inst.varying()).system_value.is_none() => {
                 let (id, first) = self.varying(inst.varying());
                 let register = b.load_varying(id, Value::NONE);
@@ -260,7 +341,10 @@ impl Pass for Levelling<'_> {
                     b.convert(Op::FloatToSint, Flags::empty(), loaded, Scalar::I32)
                 });
             }
-            Op::StoreVarying if self.source.varying(inst.varying()).system_value == Some(SystemValue::Position) => {
+            Op::StoreVarying
+                if self.source.varying(inst.varying()).system_value
+                    == Some(SystemValue::Position) =>
+            {
                 b.write(self.position.offset(inst.first_lane()), operands[0]);
             }
             Op::StoreVarying => {
@@ -285,7 +369,8 @@ impl Pass for Levelling<'_> {
 
 /// The content of the part. `level` is the last number of the profile's name.
 pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> Result<Vec<u8>> {
-    let (stage, mut pass, mut b) = (module.interface.stage, Levelling::new(module, level)?, Builder::default());
+    let (stage, mut pass, mut b) =
+        (module.interface.stage, Levelling::new(module, level)?, Builder::default());
     b.set_target(&legacy::LOWERING, &BTreeMap::new());
     let levelled = Module {
         interface: pass.interface(),
@@ -305,12 +390,16 @@ pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> R
     let ([samplers, floats, counts, generated], mut fields, mut header) =
         (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
     // The header names the tables in another order than they are stored in. That for `b` registers stays empty.
-    for (word, records) in [(7, samplers), (4, floats), (5, counts), (6, Vec::new()), (8, generated)] {
+    for (word, records) in
+        [(7, samplers), (4, floats), (5, counts), (6, Vec::new()), (8, generated)]
+    {
         header[word] = ((4 * HEADER_WORDS + 2 * fields.len()) << 16 | records.len()) as u32;
         fields.extend(records.into_iter().flatten());
     }
     let (start, size) = ((4 * HEADER_WORDS + 2 * fields.len()) as u32, 4 * code.len() as u32);
     header[..4].copy_from_slice(&[start + size, code[0] & !0xff, size, start]);
-    let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-    Ok([bytes(&header), fields.iter().flat_map(|field| field.to_le_bytes()).collect(), bytes(code)].concat())
+    let bytes =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    Ok([bytes(&header), fields.iter().flat_map(|field| field.to_le_bytes()).collect(), bytes(code)]
+        .concat())
 }

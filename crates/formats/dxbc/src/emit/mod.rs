@@ -23,9 +23,13 @@ mod varyings;
 use crate::Opcode;
 use crate::encode::Encoder;
 use dxshift_container::Tag;
-use dxshift_interface::{Error, Feature, Model, Profile, Result, Side, Stage, Variant, bail, ensure, error};
+use dxshift_interface::{
+    Error, Feature, Model, Profile, Result, Side, Stage, Variant, bail, ensure, error,
+};
 use dxshift_ir::reshape::{Abilities, Reshaper};
-use dxshift_ir::{Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Shape, Value};
+use dxshift_ir::{
+    Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Shape, Value,
+};
 use dxshift_registers::{Cell, Code, Modifier, Optimizer, Selector};
 use foldhash::HashMap;
 
@@ -87,8 +91,24 @@ impl dxshift_registers::Opcode for Opcode {
 
     fn saturates(self) -> bool {
         use Opcode::*;
-        matches!(self, Add | Mul | Mad | Div | Min | Max | Mov | MovC | Dp2 | Dp3 | Dp4 | Exp | Log | Rcp | Rsq | Sqrt)
-            || matches!(self, Frc | SinCos | RoundNe | RoundNi | RoundPi | RoundZ)
+        matches!(
+            self,
+            Add | Mul
+                | Mad
+                | Div
+                | Min
+                | Max
+                | Mov
+                | MovC
+                | Dp2
+                | Dp3
+                | Dp4
+                | Exp
+                | Log
+                | Rcp
+                | Rsq
+                | Sqrt
+        ) || matches!(self, Frc | SinCos | RoundNe | RoundNi | RoundPi | RoundZ)
     }
 
     fn writes_outputs(self) -> bool {
@@ -155,12 +175,28 @@ fn unsupported(inst: &Inst) -> Error {
 
 fn check(job: &Job) -> Result<()> {
     let (module, stage) = (job.module, job.module.interface.stage);
-    ensure!(module.captured.is_empty(), Options, "Direct3D takes stream output from the pipeline, not from the shader");
+    ensure!(
+        module.captured.is_empty(),
+        Options,
+        "Direct3D takes stream output from the pipeline, not from the shader"
+    );
     ensure!(stage.is_in_direct3d_11(), Unsupported, "Shader Model 5 has no {stage} shaders");
-    ensure!(module.denormals != Denormals::Preserve, Unsupported, "Shader Model 5 cannot keep 32-bit denormals");
-    ensure!(module.interface.execution.wave_size.is_none(), Unsupported, "Shader Model 5 has no fixed wave size");
+    ensure!(
+        module.denormals != Denormals::Preserve,
+        Unsupported,
+        "Shader Model 5 cannot keep 32-bit denormals"
+    );
+    ensure!(
+        module.interface.execution.wave_size.is_none(),
+        Unsupported,
+        "Shader Model 5 has no fixed wave size"
+    );
     let Some(profile) = job.profile else { return Ok(()) };
-    ensure!(matches!(profile.model.major, 4 | 5), Options, "DXBC is written for models 4.0 to 5.1, not for {profile}");
+    ensure!(
+        matches!(profile.model.major, 4 | 5),
+        Options,
+        "DXBC is written for models 4.0 to 5.1, not for {profile}"
+    );
     ensure!(profile.stage == stage, Options, "{profile} is no profile of {stage} shaders");
     Ok(())
 }
@@ -177,7 +213,11 @@ impl Writer {
         let mut signatures = signature::Signatures::arrange(module, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
         let abilities = Abilities {
-            flattened_cost: if module.properties.is_arranged { 0 } else { ABILITIES.flattened_cost },
+            flattened_cost: if module.properties.is_arranged {
+                0
+            } else {
+                ABILITIES.flattened_cost
+            },
             ..ABILITIES
         };
         for (index, function) in module.functions().enumerate() {
@@ -204,7 +244,14 @@ impl Writer {
         let phases = &self.phases[..module.functions().count()];
         let survey = survey::Survey::of(module, phases, &mut signatures, &objects, job.profile)?;
         let profile = survey.profile(module.interface.stage, job.profile)?;
-        let program = Program { module, profile, phases, signatures: &signatures, objects: &objects, survey: &survey };
+        let program = Program {
+            module,
+            profile,
+            phases,
+            signatures: &signatures,
+            objects: &objects,
+            survey: &survey,
+        };
         let declarations = program.encode(&mut self.encoder);
         Ok(program.container(&job, self.encoder.finish(), declarations, level_9))
     }
@@ -235,15 +282,20 @@ impl Emit<'_> {
             (Op::Const, _) => self.constant(value, inst),
             (Op::Compose, _) => self.s.compose(value, inst),
             (Op::Discard, _) | (_, Effect::Control) => self.flow(value, inst)?,
-            (Op::LoadVarying | Op::StoreVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset, _) => {
-                self.varying(value, inst)?
-            }
+            (
+                Op::LoadVarying | Op::StoreVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset,
+                _,
+            ) => self.varying(value, inst)?,
             (Op::Load | Op::Store | Op::Atomic, _) => self.object(value, inst)?,
             (Op::LoadRow, _) => self.load_row(value, inst),
             (op, _) if op.accesses_buffer() => self.buffer(value, inst)?,
             (op, _) if op.shape() == Shape::Resource => self.texture(value, inst)?,
-            (Op::SamplePosition | Op::IsResident | Op::Parameter, _) => self.texture(value, inst)?,
-            (Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::Clock, _) => self.stage_operation(value, inst),
+            (Op::SamplePosition | Op::IsResident | Op::Parameter, _) => {
+                self.texture(value, inst)?
+            }
+            (Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::Clock, _) => {
+                self.stage_operation(value, inst)
+            }
             _ => self.arithmetic(value, inst)?,
         }
         Ok(())
@@ -265,8 +317,15 @@ impl Program<'_> {
         self.profile.model >= Model::new(5, 1)
     }
 
-    fn container(&self, job: &Job, code: &[u32], declarations: u32, level_9: Option<Vec<u8>>) -> Vec<u8> {
-        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    fn container(
+        &self,
+        job: &Job,
+        code: &[u32],
+        declarations: u32,
+        level_9: Option<Vec<u8>>,
+    ) -> Vec<u8> {
+        let bytes =
+            |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
         let (stage, mut features) = (self.profile.stage, self.survey.features);
         if level_9.is_some() && self.survey.compares {
             features.insert(Feature::Level9Comparison);

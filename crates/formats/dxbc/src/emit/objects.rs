@@ -51,14 +51,20 @@ pub(super) fn words_of(object: &Object) -> u32 {
 
 impl Objects {
     pub fn arrange(module: &Module) -> Result<Self> {
-        let mut objects = Self { places: vec![Place::default(); module.objects.len()], ..Self::default() };
+        let mut objects =
+            Self { places: vec![Place::default(); module.objects.len()], ..Self::default() };
         for function in module.functions().filter(|_| !module.objects.is_empty()) {
-            for inst in function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store | Op::Atomic)) {
+            for inst in function
+                .insts()
+                .iter()
+                .filter(|inst| matches!(inst.op, Op::Load | Op::Store | Op::Atomic))
+            {
                 let place = &mut objects.places[inst.object()];
                 place.is_used = true;
                 if let Some(computed) = split_sum(function, inst.args[0]).0 {
                     let scale = split_product(function, computed).1;
-                    place.grouped = if place.grouped == 0 || place.grouped == scale { scale } else { 1 };
+                    place.grouped =
+                        if place.grouped == 0 || place.grouped == scale { scale } else { 1 };
                 }
             }
         }
@@ -74,7 +80,8 @@ impl Objects {
                 object.name
             );
             let divides = place.grouped > 0 && object.length.is_multiple_of(place.grouped);
-            place.grouped = if divides && place.grouped <= STRIDE_WORDS / words { place.grouped } else { 1 };
+            place.grouped =
+                if divides && place.grouped <= STRIDE_WORDS / words { place.grouped } else { 1 };
             match object.space {
                 Space::Constant => tables.push(index),
                 _ => {
@@ -89,33 +96,42 @@ impl Objects {
 
     /// Tables lie side by side where they can. Each ends with a row of zeros, for indices past its end.
     fn pack_tables(&mut self, module: &Module, mut tables: Vec<usize>) -> Result<()> {
-        tables
-            .sort_by_key(|&index| std::cmp::Reverse((words_of(&module.objects[index]), module.objects[index].length)));
+        tables.sort_by_key(|&index| {
+            std::cmp::Reverse((words_of(&module.objects[index]), module.objects[index].length))
+        });
         let (mut heights, mut topmost) = ([0; 4], [None; 4]);
         for index in tables {
-            let (object, width) = (&module.objects[index], words_of(&module.objects[index]) as usize);
-            let height_at = |column: usize| heights[column..column + width].iter().copied().max().unwrap_or(0);
-            let (row, column) = (0..=4 - width).map(|column| (height_at(column), column)).min().unwrap_or_default();
+            let (object, width) =
+                (&module.objects[index], words_of(&module.objects[index]) as usize);
+            let height_at =
+                |column: usize| heights[column..column + width].iter().copied().max().unwrap_or(0);
+            let (row, column) =
+                (0..=4 - width).map(|column| (height_at(column), column)).min().unwrap_or_default();
             let end = row + object.length as usize;
             ensure!(
                 end <= TABLE_ROWS,
                 Unsupported,
                 "constant tables take more than Shader Model 5's {TABLE_ROWS} rows"
             );
-            for below in topmost[column..column + width].iter_mut().filter_map(|top| top.replace(index)) {
+            for below in
+                topmost[column..column + width].iter_mut().filter_map(|top| top.replace(index))
+            {
                 self.places[below].has_neighbour = true;
             }
             heights[column..column + width].fill(end + 1);
-            self.places[index] = Place { number: row as u32, column, has_neighbour: row > 0, ..self.places[index] };
+            self.places[index] =
+                Place { number: row as u32, column, has_neighbour: row > 0, ..self.places[index] };
             self.immediate_buffer.resize(self.immediate_buffer.len().max(end), [0; 4]);
             let scalar = object.element.scalar();
             let words = object.data.iter().flat_map(|&bits| {
                 let bits = if scalar == Scalar::Bool { bits.wrapping_neg() } else { bits };
-                [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.bits().div_ceil(32) as usize)
+                [bits as u32, (bits >> 32) as u32]
+                    .into_iter()
+                    .take(scalar.bits().div_ceil(32) as usize)
             });
-            words
-                .enumerate()
-                .for_each(|(at, word)| self.immediate_buffer[row + at / width][column + at % width] = word);
+            words.enumerate().for_each(|(at, word)| {
+                self.immediate_buffer[row + at / width][column + at % width] = word
+            });
         }
         Ok(())
     }
@@ -123,32 +139,42 @@ impl Objects {
 
 impl Emit<'_> {
     pub(super) fn object(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (object, place) = (&self.module.objects[inst.object()], self.objects.places[inst.object()]);
+        let (object, place) =
+            (&self.module.objects[inst.object()], self.objects.places[inst.object()]);
         let words = words_of(object) as usize;
-        let first_word = if inst.op == Op::Store { inst.first_lane() * words / object.element.lanes() } else { 0 };
+        let first_word = if inst.op == Op::Store {
+            inst.first_lane() * words / object.element.lanes()
+        } else {
+            0
+        };
         match (object.space, inst.op) {
             (Space::Constant, Op::Load) => {
                 let index = inst.args[0];
                 let (mut base, mut relative) = self.index(index);
                 if place.has_neighbour {
-                    let limited = self.apply_bits(Opcode::UMin, self.s.vector(index), object.length);
+                    let limited =
+                        self.apply_bits(Opcode::UMin, self.s.vector(index), object.length);
                     (base, relative) = (0, limited[0].cell());
                 }
-                let row = self
-                    .s
-                    .fixed(Fixed::new(File::ImmediateBuffer as u8).indexed(base.wrapping_add(place.number), relative));
+                let row = self.s.fixed(
+                    Fixed::new(File::ImmediateBuffer as u8)
+                        .indexed(base.wrapping_add(place.number), relative),
+                );
                 self.s.define(value, &Vector::register(row, place.column, words));
             }
             (Space::Local, Op::Load | Op::Store) => {
                 let (base, relative) = self.index(inst.args[0]);
-                let row = self
-                    .s
-                    .fixed(Fixed::new(File::IndexableTemp as u8).indexed(place.number, None).indexed(base, relative));
+                let row = self.s.fixed(
+                    Fixed::new(File::IndexableTemp as u8)
+                        .indexed(place.number, None)
+                        .indexed(base, relative),
+                );
                 if inst.op == Op::Store {
                     self.s.store(Kind::Effect, row, first_word, self.s.vector(inst.args[1]));
                 } else {
                     let source = Source::lanewise(Vector::register(row, 0, words));
-                    let loaded = self.s.result(Instruction::new(Opcode::Mov, Kind::Load), words, &[source]);
+                    let loaded =
+                        self.s.result(Instruction::new(Opcode::Mov, Kind::Load), words, &[source]);
                     self.s.define(value, &loaded);
                 }
             }
@@ -179,31 +205,39 @@ impl Emit<'_> {
     }
 
     fn shared(&mut self, value: Value, inst: &Inst, first_word: u32) -> Result<()> {
-        let (words, place) = (words_of(&self.module.objects[inst.object()]), self.objects.places[inst.object()]);
+        let (words, place) =
+            (words_of(&self.module.objects[inst.object()]), self.objects.places[inst.object()]);
         let memory = self.s.fixed(Fixed::new(File::Shared as u8).indexed(place.number, None));
         let (element, within) = self.shared_element(inst.args[0], place.grouped);
         let (first, stride) = (within * words + first_word, place.grouped * words);
         match inst.op {
             Op::Load => {
-                let loaded: Words =
-                    (first..first + words).map(|word| self.shared_word(memory, element, word, stride)).collect();
+                let loaded: Words = (first..first + words)
+                    .map(|word| self.shared_word(memory, element, word, stride))
+                    .collect();
                 self.s.define(value, &loaded);
             }
             Op::Store => {
                 let extends = |run: &&mut Run| {
-                    (run.memory, run.element, run.first + run.words.len() as u32) == (memory, element, first)
+                    (run.memory, run.element, run.first + run.words.len() as u32)
+                        == (memory, element, first)
                 };
                 if let Some(run) = self.objects.stored.as_mut().filter(extends) {
                     run.words.extend_from_slice(self.s.words(inst.args[1]));
                 } else {
                     self.finish_shared_store();
-                    self.objects.stored =
-                        Some(Run { memory, element, first, words: self.s.words(inst.args[1]).into() });
+                    self.objects.stored = Some(Run {
+                        memory,
+                        element,
+                        first,
+                        words: self.s.words(inst.args[1]).into(),
+                    });
                 }
             }
             _ => {
                 let place = [element, Term::literal(4 * first)];
-                let old = self.atomic(inst, memory, place[..].into(), [inst.args[2], inst.args[1]])?;
+                let old =
+                    self.atomic(inst, memory, place[..].into(), [inst.args[2], inst.args[1]])?;
                 self.s.define(value, &old);
             }
         }
@@ -213,19 +247,27 @@ impl Emit<'_> {
     /// Reads the words after this one too, for the loads that follow. Those that none needs are dropped later.
     fn shared_word(&mut self, memory: Home, element: Term, word: u32, stride: u32) -> Term {
         let within = |run: &Run| run.words.get(word.checked_sub(run.first)? as usize).copied();
-        let mut runs =
-            self.objects.loaded.iter().rev().take(8).filter(|run| (run.memory, run.element) == (memory, element));
+        let mut runs = self
+            .objects
+            .loaded
+            .iter()
+            .rev()
+            .take(8)
+            .filter(|run| (run.memory, run.element) == (memory, element));
         if let Some(known) = runs.find_map(within) {
             return known;
         }
         let address = (Some(element), Term::literal(4 * word));
-        let loaded = self.load_words(Kind::Load, memory, address, (stride - word).min(4) as usize, None);
+        let loaded =
+            self.load_words(Kind::Load, memory, address, (stride - word).min(4) as usize, None);
         self.objects.loaded.push(Run { memory, element, first: word, words: loaded[..].into() });
         loaded[0]
     }
 
     fn finish_shared_store(&mut self) {
-        let Some(Run { memory, element, first, words }) = self.objects.stored.take() else { return };
+        let Some(Run { memory, element, first, words }) = self.objects.stored.take() else {
+            return;
+        };
         for (words, first) in words.chunks(4).zip((first..).step_by(4)) {
             self.store_words(memory, (Some(element), Term::literal(4 * first)), words.into());
         }
@@ -234,8 +276,8 @@ impl Emit<'_> {
     /// Ends the runs of accesses to group-shared memory that `next` does not go on with.
     #[inline]
     pub(super) fn finish_shared_accesses(&mut self, next: &Inst) {
-        let is_shared =
-            matches!(next.op, Op::Load | Op::Store) && self.module.objects[next.object()].space == Space::Shared;
+        let is_shared = matches!(next.op, Op::Load | Op::Store)
+            && self.module.objects[next.object()].space == Space::Shared;
         if !(is_shared && next.op == Op::Store) && self.objects.stored.is_some() {
             self.finish_shared_store();
         }

@@ -39,8 +39,12 @@ impl<'a> Emit<'a> {
 
     fn descriptor(&mut self, handle: Value) -> Fixed {
         let (inst, file) = (&self.function[handle], file_of(self.resource(handle).register.class));
-        let ((base, relative), is_non_uniform) = (self.index(inst.args[0]), inst.flags().contains(Flags::NON_UNIFORM));
-        let fixed = Fixed { detail: if is_non_uniform { NON_UNIFORM } else { 0 }, ..Fixed::new(file as u8) };
+        let ((base, relative), is_non_uniform) =
+            (self.index(inst.args[0]), inst.flags().contains(Flags::NON_UNIFORM));
+        let fixed = Fixed {
+            detail: if is_non_uniform { NON_UNIFORM } else { 0 },
+            ..Fixed::new(file as u8)
+        };
         fixed.indexed(inst.imm, None).indexed(base, relative)
     }
 

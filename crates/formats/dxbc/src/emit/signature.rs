@@ -7,7 +7,8 @@ use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::packing::spare_register;
 use dxshift_interface::system_values::Reading;
 use dxshift_interface::{
-    Interface, Interpolation, Model, Name, Profile, Result, Side, Stage, SystemValue, Varying, bail, ensure,
+    Interface, Interpolation, Model, Name, Profile, Result, Side, Stage, SystemValue, Varying,
+    bail, ensure,
 };
 use dxshift_ir::Module;
 
@@ -33,7 +34,8 @@ impl Signatures {
     pub fn arrange(module: &Module, profile: Option<Profile>) -> Result<Self> {
         let (source, is_packed) = (&module.interface, module.properties.has_dxbc_signatures);
         let stage = source.stage;
-        let mut interface = Interface::default().with_stage(stage).with_execution(source.execution.clone());
+        let mut interface =
+            Interface::default().with_stage(stage).with_execution(source.execution.clone());
         let is_model_4_0 = profile.is_some_and(|profile| profile.model == Model::new(4, 0));
         let registers = if is_model_4_0 { MODEL_4_0_REGISTERS } else { REGISTERS as u32 };
         for &side in Side::ALL {
@@ -41,7 +43,11 @@ impl Signatures {
             for index in 0..elements.len() {
                 let element = &mut elements[index];
                 let bits = element.component.bits();
-                ensure!(bits == 32, Unsupported, "Shader Model 5 has no {bits}-bit varyings, such as {element}");
+                ensure!(
+                    bits == 32,
+                    Unsupported,
+                    "Shader Model 5 has no {bits}-bit varyings, such as {element}"
+                );
                 if element.system_value == Some(SystemValue::PointSize) {
                     element.system_value = None;
                     element.semantic = Name::const_new("PSIZE");
@@ -65,7 +71,9 @@ impl Signatures {
                 };
                 elements[index].register = Some(register);
             }
-            if let Some(last) = elements.iter().find(|element| element.register >= Some(REGISTERS as u32)) {
+            if let Some(last) =
+                elements.iter().find(|element| element.register >= Some(REGISTERS as u32))
+            {
                 bail!(Unsupported, "{last} is past Shader Model 5's {REGISTERS} {side} registers");
             }
             *interface.signature_mut(side) = elements;
@@ -78,14 +86,19 @@ impl Signatures {
         let is_listed = |element: &&Varying| match element.system_value {
             _ if element.register.is_some() => true,
             Some(SystemValue::PrimitiveId) => stage == Stage::Geometry,
-            value => side == Side::Output && value.is_some_and(|value| system_file(value, true).is_some()),
+            value => {
+                side == Side::Output
+                    && value.is_some_and(|value| system_file(value, true).is_some())
+            }
         };
         let mut listed = Interface::default().with_stage(stage).with_model(profile.model);
         listed.execution.domain = self.interface.execution.domain;
         let elements = listed.signature_mut(side);
         elements.extend(self.interface.signature(side).iter().filter(is_listed).cloned());
         if !self.is_in_order {
-            elements.sort_by_key(|element| (element.stream, element.register.unwrap_or(u32::MAX), element.mask));
+            elements.sort_by_key(|element| {
+                (element.stream, element.register.unwrap_or(u32::MAX), element.mask)
+            });
         }
         let form = Form::of(&listed, side);
         (form.tag(side), signature::write(listed.signature(side), &listed, side, form))

@@ -59,11 +59,14 @@ fn class_of(opcode: Opcode) -> Option<Count> {
         SampleC | SampleCLz | Gather4C | Gather4PoC => Count::Comparisons,
         SampleB => Count::Biases,
         SampleD => Count::Gradients,
-        FtoI | FtoU | ItoF | UtoF | FtoD | DtoF | DtoI | DtoU | ItoD | UtoD | F16toF32 | F32toF16 => Count::Conversions,
+        FtoI | FtoU | ItoF | UtoF | FtoD | DtoF | DtoI | DtoU | ItoD | UtoD | F16toF32
+        | F32toF16 => Count::Conversions,
         Sync => Count::Barriers,
         StoreUavTyped | StoreRaw | StoreStructured => Count::Stores,
         opcode if (AtomicAnd..=ImmAtomicUMin).contains(&opcode) => Count::Atomics,
-        opcode if opcode.destinations() == 0 || opcode.operands().contains(&Kind::Object) => return None,
+        opcode if opcode.destinations() == 0 || opcode.operands().contains(&Kind::Object) => {
+            return None;
+        }
         opcode => match opcode.operands()[opcode.destinations()] {
             Kind::Float | Kind::Double => Count::Float,
             Kind::Int => Count::Int,
@@ -74,7 +77,8 @@ fn class_of(opcode: Opcode) -> Option<Count> {
 
 impl Program<'_> {
     pub(super) fn statistics(&self, declarations: u32) -> Vec<u32> {
-        let (mut words, interface) = (vec![0; Count::Stores as usize + 1], &self.signatures.interface);
+        let (mut words, interface) =
+            (vec![0; Count::Stores as usize + 1], &self.signatures.interface);
         for phase in self.phases {
             let is_array = |home: Home| matches!(home, Home::Fixed(id) if phase.code.fixed[id as usize].file == File::IndexableTemp as u8);
             for instruction in &phase.code.instructions {
@@ -88,7 +92,10 @@ impl Program<'_> {
                     Opcode::Mov if { homes }.any(is_array) => Some(Count::ArrayAccesses),
                     opcode => class_of(opcode),
                 };
-                [Count::Instructions].into_iter().chain(class).for_each(|count| words[count as usize] += 1);
+                [Count::Instructions]
+                    .into_iter()
+                    .chain(class)
+                    .for_each(|count| words[count as usize] += 1);
             }
         }
         let (execution, stage) = (&interface.execution, interface.stage);
@@ -106,7 +113,10 @@ impl Program<'_> {
         let facts = [
             (Count::Temps, self.phases.iter().map(|phase| phase.temps).max().unwrap_or(0)),
             (Count::Declarations, declarations),
-            (Count::ArrayRows, arrays.map(|(object, _)| object.length).fold(0, u32::saturating_add)),
+            (
+                Count::ArrayRows,
+                arrays.map(|(object, _)| object.length).fold(0, u32::saturating_add),
+            ),
             (Count::InputPrimitive, self.input_primitive()),
             (Count::Topology, execution.topology.map_or(0, |it| it as u32)),
             (Count::OutputVertices, only(Stage::Geometry, execution.output_vertices)),
@@ -114,14 +124,19 @@ impl Program<'_> {
             (Count::Instances, execution.instances),
             (
                 Count::ControlPoints,
-                only(Stage::Hull, execution.output_vertices) + only(Stage::Domain, execution.input_vertices),
+                only(Stage::Hull, execution.output_vertices)
+                    + only(Stage::Domain, execution.input_vertices),
             ),
             (Count::TessellatorOutput, execution.tessellator_output.map_or(0, |it| it as u32)),
             (Count::Partitioning, execution.partitioning.map_or(0, |it| it as u32)),
             (Count::Domain, execution.domain.map_or(0, |it| it as u32)),
         ];
         facts.into_iter().for_each(|(count, number)| words[count as usize] = number);
-        words.truncate(if self.profile.model.major >= 5 { words.len() } else { Count::Instances as usize });
+        words.truncate(if self.profile.model.major >= 5 {
+            words.len()
+        } else {
+            Count::Instances as usize
+        });
         words
     }
 }

@@ -6,8 +6,8 @@ use super::{Instruction, Phase, TEMPS};
 use crate::declarations::{BUFFER_ROWS, REGISTERS, side_of};
 use crate::{File, Kind, Opcode};
 use dxshift_interface::{
-    Feature, Features, Model, Name, Profile, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue,
-    Varying, bail, ensure, format_name,
+    Feature, Features, Model, Name, Profile, RegisterClass, Resource, ResourceKind, Result, Side,
+    Stage, SystemValue, Varying, bail, ensure, format_name,
 };
 use dxshift_ir::{Module, Space};
 use dxshift_registers::{Fixed, Home, Source, Traits};
@@ -90,8 +90,11 @@ impl Survey {
             reads: Vec::new(),
         };
         for phase in phases {
-            let mut reads =
-                Reads { varyings: Default::default(), files: [0; FILES], arrays: vec![false; module.objects.len()] };
+            let mut reads = Reads {
+                varyings: Default::default(),
+                files: [0; FILES],
+                arrays: vec![false; module.objects.len()],
+            };
             phase
                 .code
                 .instructions
@@ -102,8 +105,10 @@ impl Survey {
                 .iter()
                 .zip(&objects.places)
                 .filter(|(object, place)| object.space == Space::Local && place.is_used);
-            let rows: u64 =
-                locals.filter(|(_, place)| reads.arrays[place.number as usize]).map(|it| u64::from(it.0.length)).sum();
+            let rows: u64 = locals
+                .filter(|(_, place)| reads.arrays[place.number as usize])
+                .map(|it| u64::from(it.0.length))
+                .sum();
             let fits = rows + u64::from(phase.temps) <= TEMPS.into();
             ensure!(
                 fits,
@@ -117,7 +122,9 @@ impl Survey {
                 survey.varying(interface.stage, side, varying);
             }
         }
-        survey.order.extend((0..interface.resources.len()).filter(|&place| survey.resources[place].is_used()));
+        survey.order.extend(
+            (0..interface.resources.len()).filter(|&place| survey.resources[place].is_used()),
+        );
         let rank = |class: RegisterClass| [0, 2, 1, 3][class as usize & 3];
         survey.order.sort_by_key(|&place| {
             (rank(interface.resources[place].register.class), interface.resources[place].register)
@@ -157,7 +164,13 @@ impl Survey {
     }
 
     #[inline]
-    fn instruction(&mut self, module: &Module, phase: &Phase, instruction: &Instruction, reads: &mut Reads) {
+    fn instruction(
+        &mut self,
+        module: &Module,
+        phase: &Phase,
+        instruction: &Instruction,
+        reads: &mut Reads,
+    ) {
         let (code, mask) = (&phase.code, instruction.destination.mask);
         self.is_precise |= instruction.traits.contains(Traits::PRECISE);
         if let Home::Fixed(id) = instruction.destination.home {
@@ -171,12 +184,18 @@ impl Survey {
         match instruction.opcode {
             Opcode::SampleC | Opcode::SampleCLz => {
                 self.compares = true;
-                if resource_of(module, phase, code.sources(instruction)).is_some_and(|it| it.kind.is_array()) {
+                if resource_of(module, phase, code.sources(instruction))
+                    .is_some_and(|it| it.kind.is_array())
+                {
                     self.need(MODEL_4_1, "comparing in an array of textures");
                 }
             }
-            Opcode::Emit | Opcode::Cut if instruction.controls != 0 => self.need(MODEL_5_0, "a second stream"),
-            opcode if opcode >= Opcode::Lod => self.later_opcode(module, phase, opcode, code.sources(instruction)),
+            Opcode::Emit | Opcode::Cut if instruction.controls != 0 => {
+                self.need(MODEL_5_0, "a second stream")
+            }
+            opcode if opcode >= Opcode::Lod => {
+                self.later_opcode(module, phase, opcode, code.sources(instruction))
+            }
             _ => {}
         }
     }
@@ -184,7 +203,9 @@ impl Survey {
     fn later_opcode(&mut self, module: &Module, phase: &Phase, opcode: Opcode, sources: &[Source]) {
         use Opcode::*;
         match opcode {
-            Gather4 if sources[2].lanes[0] != 0 => self.need(MODEL_5_0, "gathering another channel than red"),
+            Gather4 if sources[2].lanes[0] != 0 => {
+                self.need(MODEL_5_0, "gathering another channel than red")
+            }
             Lod | Gather4 | SamplePos | SampleInfo => self.need(MODEL_4_1, opcode),
             LdRaw | LdStructured | StoreRaw | StoreStructured | BufInfo | Sync => {
                 self.buffers_reason = Some(opcode.name().into())
@@ -222,7 +243,8 @@ impl Survey {
             used.has_computed_row |= fixed.relative[2].is_some();
             used.rows = used.rows.max(third.saturating_add(1));
         } else if let Some(side) = side_of(file, false) {
-            reads.varyings[side as usize][fixed.indices[usize::from(fixed.count) - 1] as usize] |= lanes;
+            reads.varyings[side as usize][fixed.indices[usize::from(fixed.count) - 1] as usize] |=
+                lanes;
         } else if file == File::IndexableTemp {
             reads.arrays[first as usize] = true;
         } else {
@@ -238,9 +260,13 @@ impl Survey {
         use SystemValue::*;
         let is_read = side == Side::Input || (stage, side) == (Stage::Domain, Side::Patch);
         for reads in self.reads.iter().filter(|_| is_read) {
-            let file = || varying.system_value.and_then(|value| super::varyings::system_file(value, false));
-            let lanes = varying.register.map(|register| reads.varyings[side as usize][register as usize]);
-            varying.used |= varying.mask & lanes.or_else(|| file().map(|file| reads.files[file as usize])).unwrap_or(0);
+            let file = || {
+                varying.system_value.and_then(|value| super::varyings::system_file(value, false))
+            };
+            let lanes =
+                varying.register.map(|register| reads.varyings[side as usize][register as usize]);
+            varying.used |= varying.mask
+                & lanes.or_else(|| file().map(|file| reads.files[file as usize])).unwrap_or(0);
         }
         varying.min_precision.inspect(|_| self.features.insert(Feature::MinimumPrecision));
         let is_narrow = stage == Stage::Vertex || (stage, side) == (Stage::Geometry, Side::Input);
@@ -252,7 +278,9 @@ impl Survey {
             {
                 self.features.insert(Feature::ArrayIndexFromAnyStage);
             }
-            Some(DepthGreaterEqual | DepthLessEqual | GsInstanceId) => self.need(MODEL_5_0, &varying.semantic),
+            Some(DepthGreaterEqual | DepthLessEqual | GsInstanceId) => {
+                self.need(MODEL_5_0, &varying.semantic)
+            }
             Some(Coverage) if is_read => self.need(MODEL_5_0, "reading SV_Coverage"),
             Some(Coverage | SampleIndex) => self.need(MODEL_4_1, &varying.semantic),
             _ if varying.stream > 0 => self.need(MODEL_5_0, "a second stream"),
@@ -277,7 +305,11 @@ impl Survey {
             && !(resource.is_writable() && kind.is_multisampled());
         ensure!(exists, Unsupported, "Shader Model 5 has nothing like the {kind} at {register}");
         let bits = dxshift_ir::Scalar::from(resource.component).bits();
-        ensure!(bits == 32, Unsupported, "Shader Model 5 has no {bits}-bit texels, as at {register}");
+        ensure!(
+            bits == 32,
+            Unsupported,
+            "Shader Model 5 has no {bits}-bit texels, as at {register}"
+        );
         ensure!(
             used.rows <= BUFFER_ROWS,
             Unsupported,
@@ -302,7 +334,11 @@ impl Survey {
             if stage != Stage::Compute || last > 0 || !kind.has_bytes() {
                 self.need(MODEL_5_0, format_args!("the writable {kind} at {register}"));
             }
-            let mut targets = module.interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
+            let mut targets = module
+                .interface
+                .outputs
+                .iter()
+                .filter(|it| it.system_value == Some(SystemValue::Target));
             // Direct3D 11 has one set of slots for both, and the targets come first.
             if targets.any(|target| target.index >= first) {
                 self.need(MODEL_5_1, format_args!("{register}, in the slot of a render target,"));
@@ -317,7 +353,12 @@ impl Survey {
         Ok(())
     }
 
-    fn stage(&mut self, module: &Module, objects: &Objects, profile: Option<Profile>) -> Result<()> {
+    fn stage(
+        &mut self,
+        module: &Module,
+        objects: &Objects,
+        profile: Option<Profile>,
+    ) -> Result<()> {
         let (stage, execution) = (module.interface.stage, &module.interface.execution);
         let is_model_4 = profile.is_some_and(|profile| profile.model.major == 4);
         // Model 4.0 has no way to tell precise code from other code.
@@ -329,7 +370,10 @@ impl Survey {
         if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
             self.need(MODEL_5_0, format_args!("the {stage} stage"));
         } else if execution.early_depth_stencil || execution.instances > 0 || is_patch {
-            self.need(MODEL_5_0, "an early depth test, or a geometry shader with instances or patches,");
+            self.need(
+                MODEL_5_0,
+                "an early depth test, or a geometry shader with instances or patches,",
+            );
         }
         match self.buffers_reason.take() {
             // The compute shaders of model 4 have them without asking.
@@ -342,9 +386,16 @@ impl Survey {
             .iter()
             .zip(&objects.places)
             .filter(|(object, place)| object.space == Space::Shared && place.is_used);
-        let bytes: u64 = shared.map(|(object, _)| 4 * u64::from(words_of(object)) * u64::from(object.length)).sum();
-        let (most_bytes, most_threads, deepest) = if is_model_4 { (16384, 768, 1) } else { (32768, 1024, 64) };
-        ensure!(bytes <= most_bytes, Unsupported, "group-shared memory takes {bytes} bytes; the limit is {most_bytes}");
+        let bytes: u64 = shared
+            .map(|(object, _)| 4 * u64::from(words_of(object)) * u64::from(object.length))
+            .sum();
+        let (most_bytes, most_threads, deepest) =
+            if is_model_4 { (16384, 768, 1) } else { (32768, 1024, 64) };
+        ensure!(
+            bytes <= most_bytes,
+            Unsupported,
+            "group-shared memory takes {bytes} bytes; the limit is {most_bytes}"
+        );
         let [x, y, z] = execution.thread_group.map(u128::from);
         if x * y * z > most_threads || z > deepest {
             bail!(

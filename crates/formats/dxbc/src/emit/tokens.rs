@@ -7,7 +7,9 @@ use crate::encode::{self, Argument, Encoder};
 use crate::names::controls;
 use crate::{File, Kind, Opcode};
 use dxshift_interface::{MinPrecision, Model, ResourceKind};
-use dxshift_registers::{self as registers, Cell, Code, Destination, Fixed, Home, Modifier, Source, Traits};
+use dxshift_registers::{
+    self as registers, Cell, Code, Destination, Fixed, Home, Modifier, Source, Traits,
+};
 
 /// In an instruction's controls, above those of the bytecode: four bits for each texel offset.
 pub(super) const OFFSETS_SHIFT: u32 = 16;
@@ -43,7 +45,8 @@ fn lane_of(cell: Cell) -> Argument {
 }
 
 fn indexed(argument: Argument, base: u32, relative: Option<Cell>) -> Argument {
-    relative.map_or_else(|| argument.indexed(base), |cell| argument.indexed_by(base, &lane_of(cell)))
+    relative
+        .map_or_else(|| argument.indexed(base), |cell| argument.indexed_by(base, &lane_of(cell)))
 }
 
 fn file_of(fixed: &Fixed) -> File {
@@ -59,15 +62,20 @@ impl Program<'_> {
     fn register(&self, fixed: &Fixed) -> Argument {
         let (file, [first, element, row]) = (file_of(fixed), fixed.indices);
         if file.class().is_none() {
-            let plain = Argument::new(file).with_precision(MinPrecision::from_code(fixed.detail.into()));
-            return (0..fixed.count.into())
-                .fold(plain, |argument, at| indexed(argument, fixed.indices[at], fixed.relative[at]));
+            let plain =
+                Argument::new(file).with_precision(MinPrecision::from_code(fixed.detail.into()));
+            return (0..fixed.count.into()).fold(plain, |argument, at| {
+                indexed(argument, fixed.indices[at], fixed.relative[at])
+            });
         }
-        let number = self.module.interface.resources[first as usize].register.index.wrapping_add(element);
+        let number =
+            self.module.interface.resources[first as usize].register.index.wrapping_add(element);
         let mut argument = match self.has_ranges() {
-            true => {
-                indexed(Argument::register(file, self.survey.resources[first as usize].id), number, fixed.relative[1])
-            }
+            true => indexed(
+                Argument::register(file, self.survey.resources[first as usize].id),
+                number,
+                fixed.relative[1],
+            ),
             false => Argument::register(file, number),
         };
         if file == File::ConstantBuffer {
@@ -77,7 +85,11 @@ impl Program<'_> {
     }
 
     #[inline]
-    fn destination(&self, code: &Code<Opcode>, Destination { home, mask }: Destination) -> Argument {
+    fn destination(
+        &self,
+        code: &Code<Opcode>,
+        Destination { home, mask }: Destination,
+    ) -> Argument {
         match home {
             Home::Temp(number) if mask != 0 => Argument::temp(number).masked(mask),
             Home::Fixed(id) if is_scalar(file_of(&code.fixed[id as usize])) => {
@@ -89,21 +101,37 @@ impl Program<'_> {
     }
 
     #[inline]
-    fn source(&self, code: &Code<Opcode>, instruction: &Instruction, source: &Source, kind: Kind) -> Argument {
+    fn source(
+        &self,
+        code: &Code<Opcode>,
+        instruction: &Instruction,
+        source: &Source,
+        kind: Kind,
+    ) -> Argument {
         let read = source.read(instruction.destination.mask).max(1);
-        let (first, is_single) = (source.lanes[read.trailing_zeros() as usize], read.is_power_of_two());
-        let at = |position: usize, unread: u32| if read >> position & 1 != 0 { source.lanes[position] } else { unread };
+        let (first, is_single) =
+            (source.lanes[read.trailing_zeros() as usize], read.is_power_of_two());
+        let at = |position: usize, unread: u32| {
+            if read >> position & 1 != 0 { source.lanes[position] } else { unread }
+        };
         let register = match source.home {
             Home::Literal if kind == Kind::Double => {
-                return Argument::doubles([u64::from(source.lanes[0]) | u64::from(source.lanes[1]) << 32; 2]);
+                return Argument::doubles(
+                    [u64::from(source.lanes[0]) | u64::from(source.lanes[1]) << 32; 2],
+                );
             }
             Home::Literal if is_single => return Argument::literal(first),
-            Home::Literal => return Argument::literals([0, 1, 2, 3].map(|position| at(position, 0))),
+            Home::Literal => {
+                return Argument::literals([0, 1, 2, 3].map(|position| at(position, 0)));
+            }
             Home::Temp(number) => Argument::temp(number),
             Home::Fixed(id) => self.register(&code.fixed[id as usize]),
         };
-        let swizzle =
-            || (0..4).fold(0, |swizzle, position| swizzle | (at(position, first) as u8 & 3) << (2 * position));
+        let swizzle = || {
+            (0..4).fold(0, |swizzle, position| {
+                swizzle | (at(position, first) as u8 & 3) << (2 * position)
+            })
+        };
         let mut argument = match source.home {
             Home::Fixed(_) if kind == Kind::Object => {
                 let gathers = instruction.opcode.name().starts_with("gather");
@@ -122,26 +150,37 @@ impl Program<'_> {
         }
         // `ineg` is the copy of a negated integer.
         let is_negated = source.modifier.intersects(Modifier::NEGATE | Modifier::NEGATE_INTEGER);
-        let is_copy = instruction.opcode == Opcode::INeg && instruction.kind != registers::Kind::Lanewise;
+        let is_copy =
+            instruction.opcode == Opcode::INeg && instruction.kind != registers::Kind::Lanewise;
         if is_negated && !is_copy { argument.negated() } else { argument }
     }
 
     /// The texel offsets and, as FXC states them in model 5.0, the resource's shape and return type.
     fn extensions(&self, code: &Code<Opcode>, instruction: &Instruction) -> [u32; 3] {
         let offsets = instruction.controls >> OFFSETS_SHIFT & 0xfff;
-        let offsets =
-            if offsets == 0 { 0 } else { encode::texel_offsets([0, 4, 8].map(|shift| (offsets >> shift) as i32)) };
+        let offsets = if offsets == 0 {
+            0
+        } else {
+            encode::texel_offsets([0, 4, 8].map(|shift| (offsets >> shift) as i32))
+        };
         let states_shape = self.profile.model == Model::new(5, 0)
             && !matches!(instruction.opcode, Opcode::Lod | Opcode::SampleInfo | Opcode::SamplePos);
-        let mut read = code.sources(instruction).iter().filter(|source| states_shape && source.positions == 0);
+        let mut read =
+            code.sources(instruction).iter().filter(|source| states_shape && source.positions == 0);
         let resource = read.find_map(|source| match source.home {
-            Home::Fixed(id) if matches!(file_of(&code.fixed[id as usize]), File::Resource | File::UnorderedAccess) => {
+            Home::Fixed(id)
+                if matches!(
+                    file_of(&code.fixed[id as usize]),
+                    File::Resource | File::UnorderedAccess
+                ) =>
+            {
                 Some(&self.module.interface.resources[code.fixed[id as usize].indices[0] as usize])
             }
             _ => None,
         });
         let Some(resource) = resource else { return [offsets, 0, 0] };
-        let stride = if resource.kind == ResourceKind::StructuredBuffer { resource.size } else { 0 };
+        let stride =
+            if resource.kind == ResourceKind::StructuredBuffer { resource.size } else { 0 };
         [
             offsets,
             encode::resource_shape(dimension_of(resource.kind), stride),
@@ -152,10 +191,15 @@ impl Program<'_> {
     pub(super) fn code(&self, out: &mut Encoder, phase: &Phase) {
         let code = &phase.code;
         for instruction in &code.instructions {
-            let (opcode, traits) = (final_opcode(instruction, self.profile.model), instruction.traits);
+            let (opcode, traits) =
+                (final_opcode(instruction, self.profile.model), instruction.traits);
             let kinds = opcode.operands();
             if matches!(opcode, Opcode::EmitStream | Opcode::CutStream) {
-                out.instruction(opcode, 0, &[Argument::register(File::Stream, instruction.controls)]);
+                out.instruction(
+                    opcode,
+                    0,
+                    &[Argument::register(File::Stream, instruction.controls)],
+                );
                 continue;
             }
             let mut controls = instruction.controls & 0xffff;
@@ -165,19 +209,30 @@ impl Program<'_> {
             if traits.contains(Traits::SATURATE) {
                 controls |= controls::SATURATE;
             }
-            if traits.contains(Traits::PRECISE) && self.profile.model.major >= 5 && opcode.destinations() > 0 {
+            if traits.contains(Traits::PRECISE)
+                && self.profile.model.major >= 5
+                && opcode.destinations() > 0
+            {
                 controls |= u32::from(instruction.destination.mask) << controls::PRECISE_SHIFT;
             }
-            let extensions = if kinds.contains(&Kind::Object) { self.extensions(code, instruction) } else { [0; 3] };
-            let (start, sources) = (out.begin(opcode, controls, &extensions), code.sources(instruction));
+            let extensions = if kinds.contains(&Kind::Object) {
+                self.extensions(code, instruction)
+            } else {
+                [0; 3]
+            };
+            let (start, sources) =
+                (out.begin(opcode, controls, &extensions), code.sources(instruction));
             let (destinations, source_kinds) = kinds.split_at(kinds.len() - sources.len());
             let null = Argument::new(File::Null);
             match destinations.len() {
                 0 => {}
                 1 => out.operand(&self.destination(code, instruction.destination)),
                 _ => {
-                    let status = instruction.status.map(|cell| Argument::temp(cell.temp()).masked(1 << cell.lane()));
-                    let mut both = [self.destination(code, instruction.destination), status.unwrap_or(null)];
+                    let status = instruction
+                        .status
+                        .map(|cell| Argument::temp(cell.temp()).masked(1 << cell.lane()));
+                    let mut both =
+                        [self.destination(code, instruction.destination), status.unwrap_or(null)];
                     both.rotate_left(usize::from(instruction.controls & SECOND_RESULT != 0));
                     both.iter().for_each(|destination| out.operand(destination));
                 }

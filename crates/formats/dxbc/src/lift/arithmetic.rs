@@ -27,7 +27,12 @@ pub(super) fn derivative_of(opcode: Opcode) -> Option<(Op, Fineness)> {
 impl Lift<'_> {
     /// An instruction that is one operation of the IR.
     #[inline]
-    pub(super) fn lanewise(&mut self, instruction: &Instruction, op: Op, operands: &[Operand]) -> Result<()> {
+    pub(super) fn lanewise(
+        &mut self,
+        instruction: &Instruction,
+        op: Op,
+        operands: &[Operand],
+    ) -> Result<()> {
         let (destination, kinds) = (&operands[0], instruction.opcode.operands());
         let (to, from) = (kinds[0].scalar(), kinds[1].scalar());
         let mask = match (to, from) {
@@ -46,25 +51,33 @@ impl Lift<'_> {
         };
         let sources = match op {
             // The bytecode puts the width first, and the IR last.
-            Op::UExtractBits | Op::SExtractBits => [source(3)?, source(2)?, source(1)?, Value::NONE],
+            Op::UExtractBits | Op::SExtractBits => {
+                [source(3)?, source(2)?, source(1)?, Value::NONE]
+            }
             Op::InsertBits => [source(4)?, source(3)?, source(2)?, source(1)?],
             _ => [source(1)?, source(2)?, source(3)?, Value::NONE],
         };
         let is_test = matches!(op.shape(), Shape::FloatTest(_) | Shape::IntegerTest);
         let ty = self.b.type_of(sources[0]).with_scalar(if is_test { Scalar::Bool } else { to });
         let guard = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
-        let inst = Inst::from_array(op, ty, sources, operands.len() - 1).with_flags(guard | self.b.precision);
+        let inst = Inst::from_array(op, ty, sources, operands.len() - 1)
+            .with_flags(guard | self.b.precision);
         let result = self.b.emit(inst);
         self.write_result(instruction, destination, result)
     }
 
-    pub(super) fn arithmetic(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+    pub(super) fn arithmetic(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Operand],
+    ) -> Result<()> {
         let opcode = instruction.opcode;
         let (destinations, sources) = operands.split_at(opcode.destinations());
         if let [first, second] = destinations {
             return self.two_results(instruction, [first, second], sources);
         }
-        let Some(destination) = destinations.first().filter(|destination| destination.mask() != 0) else {
+        let Some(destination) = destinations.first().filter(|destination| destination.mask() != 0)
+        else {
             return Ok(());
         };
         let mask = destination.mask();
@@ -81,13 +94,18 @@ impl Lift<'_> {
             Opcode::DMovC => {
                 let mask = double_mask(mask);
                 let condition = self.source(&sources[0], mask, Scalar::Bool)?;
-                let (a, b) = (self.double_source(&sources[1], mask)?, self.double_source(&sources[2], mask)?);
+                let (a, b) = (
+                    self.double_source(&sources[1], mask)?,
+                    self.double_source(&sources[2], mask)?,
+                );
                 self.b.select(condition, a, b)
             }
             Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4 => {
                 let mask = first(2 + opcode as usize - Opcode::Dp2 as usize);
-                let (a, b) =
-                    (self.source(&sources[0], mask, Scalar::F32)?, self.source(&sources[1], mask, Scalar::F32)?);
+                let (a, b) = (
+                    self.source(&sources[0], mask, Scalar::F32)?,
+                    self.source(&sources[1], mask, Scalar::F32)?,
+                );
                 self.b.binary(Op::Dot, a, b)
             }
             // A status is opaque, so ours is the answer itself.
@@ -142,22 +160,34 @@ impl Lift<'_> {
         })
     }
 
-    fn one_of_two_results(&mut self, opcode: Opcode, second: bool, sources: &[Operand], mask: u8) -> Result<Lanes> {
+    fn one_of_two_results(
+        &mut self,
+        opcode: Opcode,
+        second: bool,
+        sources: &[Operand],
+        mask: u8,
+    ) -> Result<Lanes> {
         if opcode == Opcode::SwapC {
             let (a, b) = (&sources[1], &sources[2]);
             return self.choose(&sources[0], if second { [a, b] } else { [b, a] }, mask);
         }
         if opcode == Opcode::SinCos {
             let angle = self.source(&sources[0], mask, Scalar::F32)?;
-            let result = self.b.apply(if second { Op::Cos } else { Op::Sin }, Flags::GUARDED, [angle]);
+            let result =
+                self.b.apply(if second { Op::Cos } else { Op::Sin }, Flags::GUARDED, [angle]);
             return Ok(self.b.untyped_lanes(result));
         }
-        let (a, b) = (self.source(&sources[0], mask, Scalar::I32)?, self.source(&sources[1], mask, Scalar::I32)?);
+        let (a, b) = (
+            self.source(&sources[0], mask, Scalar::I32)?,
+            self.source(&sources[1], mask, Scalar::I32)?,
+        );
         let result = match (opcode, second) {
             (Opcode::IMul, false) => self.b.binary(Op::SMulHigh, a, b),
             (Opcode::UMul, false) => self.b.binary(Op::UMulHigh, a, b),
             (Opcode::IMul | Opcode::UMul, true) => self.b.binary(Op::IMul, a, b),
-            (Opcode::UDiv, _) => self.b.apply(if second { Op::URem } else { Op::UDiv }, Flags::GUARDED, [a, b]),
+            (Opcode::UDiv, _) => {
+                self.b.apply(if second { Op::URem } else { Op::UDiv }, Flags::GUARDED, [a, b])
+            }
             (Opcode::UAddC, false) => self.b.binary(Op::IAdd, a, b),
             (Opcode::UAddC, true) => {
                 let sum = self.b.binary(Op::IAdd, a, b);
@@ -176,15 +206,26 @@ impl Lift<'_> {
     }
 
     /// `a` in the lanes of `mask` if `condition` holds; `b` otherwise.
-    pub(super) fn select_row(&mut self, condition: Value, mask: u8, a: [Lane; 4], mut b: [Lane; 4]) -> [Lane; 4] {
+    pub(super) fn select_row(
+        &mut self,
+        condition: Value,
+        mask: u8,
+        a: [Lane; 4],
+        mut b: [Lane; 4],
+    ) -> [Lane; 4] {
         match self.b.code().splat_bits(condition) {
             Some(0) => {}
             Some(_) => lanes_of(mask).for_each(|lane| b[lane] = a[lane]),
             None if mask == 0 => {}
             None => {
-                let (taken, kept) = (Lanes::from_mask(mask, |lane| a[lane]), Lanes::from_mask(mask, |lane| b[lane]));
+                let (taken, kept) = (
+                    Lanes::from_mask(mask, |lane| a[lane]),
+                    Lanes::from_mask(mask, |lane| b[lane]),
+                );
                 let chosen = self.b.select_lanes(condition, &taken, &kept);
-                lanes_of(mask).enumerate().for_each(|(index, lane)| b[lane] = self.b.untyped_lane(chosen, index));
+                lanes_of(mask)
+                    .enumerate()
+                    .for_each(|(index, lane)| b[lane] = self.b.untyped_lane(chosen, index));
             }
         }
         b

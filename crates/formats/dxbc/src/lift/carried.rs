@@ -26,7 +26,13 @@ impl Carried {
     /// A write is news only to the loops that began after the variable's last one.
     fn note(&mut self, position: usize, variable: Variable) {
         let last = std::mem::replace(&mut self.last_written[variable.index()], position);
-        self.pairs.extend(self.loops.iter().rev().take_while(|&&start| start >= last).map(|&start| (start, variable)));
+        self.pairs.extend(
+            self.loops
+                .iter()
+                .rev()
+                .take_while(|&&start| start >= last)
+                .map(|&start| (start, variable)),
+        );
     }
 }
 
@@ -35,7 +41,9 @@ impl Lift<'_> {
         let instructions = &self.program.instructions[code.clone()];
         let mut carried = std::mem::take(&mut self.tables.carried);
         carried.pairs.clear();
-        if let Some(first_loop) = instructions.iter().position(|instruction| instruction.opcode == Opcode::Loop) {
+        if let Some(first_loop) =
+            instructions.iter().position(|instruction| instruction.opcode == Opcode::Loop)
+        {
             let variables = self.b.declare(Scalar::Untyped, 0).index();
             carried.loops.clear();
             carried.last_written.clear();
@@ -48,17 +56,21 @@ impl Lift<'_> {
                     _ if carried.loops.is_empty() => {}
                     // A subroutine may write anything.
                     Opcode::Call | Opcode::CallC | Opcode::InterfaceCall => {
-                        if carried.loops.last() >= Some(&std::mem::replace(&mut last_call, position)) {
+                        if carried.loops.last()
+                            >= Some(&std::mem::replace(&mut last_call, position))
+                        {
                             (0..variables - self.temps.index())
                                 .for_each(|step| carried.note(position, self.temps.offset(step)));
                         }
                     }
                     opcode => {
-                        for destination in &self.program.operands(instruction)[..opcode.destinations()] {
+                        for destination in
+                            &self.program.operands(instruction)[..opcode.destinations()]
+                        {
                             let (first, rows) = self.written_rows(destination);
-                            for step in
-                                (0..rows).flat_map(|row| lanes_of(destination.mask()).map(move |lane| 4 * row + lane))
-                            {
+                            for step in (0..rows).flat_map(|row| {
+                                lanes_of(destination.mask()).map(move |lane| 4 * row + lane)
+                            }) {
                                 carried.note(position, first.offset(step));
                             }
                         }
@@ -84,7 +96,9 @@ impl Lift<'_> {
             File::Temp => (self.temp(destination), 1),
             File::Output if destination.is_relative(0) => (self.outputs, self.output_registers()),
             File::IndexableTemp => match self.indexable(destination) {
-                Ok(Indexable::Variables(first, rows)) if row < rows => (first.offset(4 * row as usize), 1),
+                Ok(Indexable::Variables(first, rows)) if row < rows => {
+                    (first.offset(4 * row as usize), 1)
+                }
                 _ => (self.temps, 0),
             },
             _ => self

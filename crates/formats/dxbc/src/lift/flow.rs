@@ -80,7 +80,11 @@ impl<'a> Lift<'a> {
 
     /// Lifts the subroutine or phase whose code starts at `position`.
     pub(super) fn inline(&mut self, position: usize) -> Result<()> {
-        ensure!(self.b.call_depth() < CALL_NESTING, Invalid, "calls nest deeper than {CALL_NESTING}");
+        ensure!(
+            self.b.call_depth() < CALL_NESTING,
+            Invalid,
+            "calls nest deeper than {CALL_NESTING}"
+        );
         self.b.begin_call(position, EarlyReturn::ToCaller)?;
         self.run(position)?;
         self.b.end_call();
@@ -111,8 +115,10 @@ impl<'a> Lift<'a> {
     /// Gives the position of the last instruction that it dealt with.
     fn control(&mut self, position: usize) -> Result<usize> {
         let instruction: &'a Instruction = &self.program.instructions[position];
-        let (opcode, operands, outer) = (instruction.opcode, self.program.operands(instruction), *self.innermost());
-        let condition = if opcode.has_test() { self.test(instruction, &operands[0])? } else { Value::NONE };
+        let (opcode, operands, outer) =
+            (instruction.opcode, self.program.operands(instruction), *self.innermost());
+        let condition =
+            if opcode.has_test() { self.test(instruction, &operands[0])? } else { Value::NONE };
         let is_conditional = opcode.has_test() && !matches!(opcode, Opcode::If | Opcode::Discard);
         if is_conditional {
             self.b.begin_if(condition);
@@ -129,7 +135,11 @@ impl<'a> Lift<'a> {
             }
             (Opcode::Loop, _) => {
                 let label = Some(self.b.begin_loop(self.tables.carried.of(position)));
-                self.tables.open.push(Open { kind: Kind::Loop, break_to: label, continue_to: label });
+                self.tables.open.push(Open {
+                    kind: Kind::Loop,
+                    break_to: label,
+                    continue_to: label,
+                });
             }
             (Opcode::Switch, _) => self.begin_switch(position, &operands[0])?,
             (Opcode::Case | Opcode::Default, Kind::Switch | Kind::FallingSwitch { .. }) => {
@@ -145,13 +155,22 @@ impl<'a> Lift<'a> {
                 self.tables.open.pop();
             }
             (
-                Opcode::Else | Opcode::Case | Opcode::Default | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch,
+                Opcode::Else
+                | Opcode::Case
+                | Opcode::Default
+                | Opcode::EndIf
+                | Opcode::EndLoop
+                | Opcode::EndSwitch,
                 _,
             ) => {
                 return Err(misplaced());
             }
-            (Opcode::Break | Opcode::BreakC, _) => self.b.exit(outer.break_to.ok_or_else(misplaced)?),
-            (Opcode::Continue | Opcode::ContinueC, _) => self.b.continue_loop(outer.continue_to.ok_or_else(misplaced)?),
+            (Opcode::Break | Opcode::BreakC, _) => {
+                self.b.exit(outer.break_to.ok_or_else(misplaced)?)
+            }
+            (Opcode::Continue | Opcode::ContinueC, _) => {
+                self.b.continue_loop(outer.continue_to.ok_or_else(misplaced)?)
+            }
             (Opcode::Ret | Opcode::RetC, _) => match self.b.call_exit() {
                 Some(block) => self.b.exit(block),
                 None => self.finish_invocation(),
@@ -163,7 +182,9 @@ impl<'a> Lift<'a> {
             }
             (Opcode::InterfaceCall, _) => self.call_interface(instruction, &operands[0])?,
             (Opcode::Discard, _) if self.b.code().splat_bits(condition) == Some(0) => {}
-            (Opcode::Discard, _) => drop(self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]))),
+            (Opcode::Discard, _) => {
+                drop(self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition])))
+            }
             _ => self.operation(instruction, operands)?,
         }
         if is_conditional {
@@ -175,7 +196,11 @@ impl<'a> Lift<'a> {
     /// The literal of a `case`, or `None` for `default`.
     fn case_literal(&self, instruction: &Instruction) -> Result<Option<u32>> {
         let operand = self.program.operands(instruction).first();
-        ensure!(operand.is_none_or(|operand| operand.file == File::Immediate32), Invalid, "a case is not a literal");
+        ensure!(
+            operand.is_none_or(|operand| operand.file == File::Immediate32),
+            Invalid,
+            "a case is not a literal"
+        );
         Ok(operand.map(|operand| operand.values[0]))
     }
 
@@ -185,9 +210,10 @@ impl<'a> Lift<'a> {
             self.budget.spend(usize::from(depth > 0 && instruction.opcode == Opcode::Switch))?;
             match instruction.opcode {
                 Opcode::Case | Opcode::Default if depth == 0 => {
-                    let ends_case = matches!(previous, Opcode::Break | Opcode::Continue | Opcode::Ret);
-                    cases.falls_through |=
-                        !ends_case && !matches!(previous, Opcode::Switch | Opcode::Case | Opcode::Default);
+                    let ends_case =
+                        matches!(previous, Opcode::Break | Opcode::Continue | Opcode::Ret);
+                    cases.falls_through |= !ends_case
+                        && !matches!(previous, Opcode::Switch | Opcode::Case | Opcode::Default);
                     match self.case_literal(instruction)? {
                         Some(literal) => cases.literals.push(literal),
                         None => cases.defaults += 1,
@@ -195,7 +221,11 @@ impl<'a> Lift<'a> {
                 }
                 Opcode::EndSwitch if depth == 0 => break,
                 opcode => {
-                    ensure!(previous != Opcode::Switch || depth > 0, Invalid, "{opcode} comes before the first case");
+                    ensure!(
+                        previous != Opcode::Switch || depth > 0,
+                        Invalid,
+                        "{opcode} comes before the first case"
+                    );
                     match opcode {
                         Opcode::Switch => depth += 1,
                         Opcode::EndSwitch => depth -= 1,
@@ -232,7 +262,9 @@ impl<'a> Lift<'a> {
 
     /// Opens one arm for a run of `case`s, and gives the position of the last.
     fn begin_case(&mut self, position: usize) -> Result<usize> {
-        let is_case = |instruction: &&Instruction| matches!(instruction.opcode, Opcode::Case | Opcode::Default);
+        let is_case = |instruction: &&Instruction| {
+            matches!(instruction.opcode, Opcode::Case | Opcode::Default)
+        };
         let (mut literals, mut is_default) = (SmallVec::<[u32; 8]>::new(), false);
         for instruction in self.program.instructions[position..].iter().take_while(is_case) {
             match self.case_literal(instruction)? {
@@ -240,7 +272,9 @@ impl<'a> Lift<'a> {
                 None => is_default = true,
             }
         }
-        if let Kind::FallingSwitch { selector, matches_none, has_entered, ref mut in_case } = self.innermost().kind {
+        if let Kind::FallingSwitch { selector, matches_none, has_entered, ref mut in_case } =
+            self.innermost().kind
+        {
             if std::mem::replace(in_case, true) {
                 self.b.end();
             }

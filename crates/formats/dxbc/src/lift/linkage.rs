@@ -6,7 +6,9 @@
 
 use super::Lift;
 use crate::{File, Instruction, Operand};
-use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
+use dxshift_interface::{
+    Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
+};
 use dxshift_ir::{Lane, Op, Scalar, Value};
 
 /// No program can declare this register: Direct3D 11 has 14 slots and reserves one more.
@@ -21,10 +23,16 @@ fn choice_of(operand: &Operand) -> Option<usize> {
 impl<'a> Lift<'a> {
     pub(super) fn declare_interface(&mut self, position: usize) -> Result<()> {
         let instruction = &self.program.instructions[position];
-        let (first, length) = (self.program.word(instruction, 0), self.program.word(instruction, 2) >> 16);
-        ensure!(first.saturating_add(length) <= SLOTS, Invalid, "fp{first} is past the last interface slot");
+        let (first, length) =
+            (self.program.word(instruction, 0), self.program.word(instruction, 2) >> 16);
+        ensure!(
+            first.saturating_add(length) <= SLOTS,
+            Invalid,
+            "fp{first} is past the last interface slot"
+        );
         self.tables.named.insert((File::Interface, first), position);
-        let instances = Resource::new(ResourceKind::ConstantBuffer, INSTANCES).with_name("class_instances".into());
+        let instances = Resource::new(ResourceKind::ConstantBuffer, INSTANCES)
+            .with_name("class_instances".into());
         let place = *self.class_instances.get_or_insert_with(|| self.b.declare_resource(instances));
         let size = &mut self.b.module.interface.resources[place].size;
         *size = (*size).max(32 * (first + length.max(1)));
@@ -32,9 +40,11 @@ impl<'a> Lift<'a> {
     }
 
     fn instance_row(&mut self, slot: Value, row: u64) -> Result<Value> {
-        let place =
-            self.class_instances.ok_or_else(|| error!(Invalid, "there is no interface to take an instance from"))?;
-        let (handle, first) = (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::Shl, slot, 1));
+        let place = self
+            .class_instances
+            .ok_or_else(|| error!(Invalid, "there is no interface to take an instance from"))?;
+        let (handle, first) =
+            (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::Shl, slot, 1));
         let row = self.b.binary_bits(Op::IAdd, first, row);
         let lanes = self.load_row(handle, row, Scalar::I32);
         Ok(self.b.cast(&lanes, Scalar::I32))
@@ -52,9 +62,14 @@ impl<'a> Lift<'a> {
         Ok(self.program.words(&self.program.instructions[position]))
     }
 
-    pub(super) fn call_interface(&mut self, instruction: &Instruction, interface: &Operand) -> Result<()> {
+    pub(super) fn call_interface(
+        &mut self,
+        instruction: &Instruction,
+        interface: &Operand,
+    ) -> Result<()> {
         let (first, site) = (interface.values[0], self.program.word(instruction, 0) as usize);
-        let mut tables = self.declared_words(File::Interface, first)?.get(3..).unwrap_or_default().to_vec();
+        let mut tables =
+            self.declared_words(File::Interface, first)?.get(3..).unwrap_or_default().to_vec();
         tables.sort_unstable();
         tables.dedup();
         let slot = self.index_from(interface, 1, first.wrapping_neg())?;
@@ -62,8 +77,11 @@ impl<'a> Lift<'a> {
         let chosen = self.b.extract(row, 0);
         self.b.begin_switch(chosen);
         for table in tables {
-            let bodies = self.declared_words(File::FunctionTable, table)?.get(2..).unwrap_or_default();
-            let Some(&body) = bodies.get(site) else { bail!(Invalid, "ft{table} has no function {site}") };
+            let bodies =
+                self.declared_words(File::FunctionTable, table)?.get(2..).unwrap_or_default();
+            let Some(&body) = bodies.get(site) else {
+                bail!(Invalid, "ft{table} has no function {site}")
+            };
             self.b.begin_case(&[table], false);
             self.call(File::FunctionBody, body)?;
         }
@@ -72,7 +90,11 @@ impl<'a> Lift<'a> {
     }
 
     /// The places and registers of the declared resources of one class that pass `fits`.
-    fn candidates(&mut self, operand: &Operand, fits: impl Fn(&Resource) -> bool) -> Result<Vec<(usize, u32)>> {
+    fn candidates(
+        &mut self,
+        operand: &Operand,
+        fits: impl Fn(&Resource) -> bool,
+    ) -> Result<Vec<(usize, u32)>> {
         ensure!(
             self.class_instances.is_some() && !self.program.has_ranges(),
             Invalid,
@@ -89,11 +111,17 @@ impl<'a> Lift<'a> {
             .collect())
     }
 
-    pub(super) fn chosen_constant_row(&mut self, operand: &Operand, row: Value) -> Result<[Lane; 4]> {
+    pub(super) fn chosen_constant_row(
+        &mut self,
+        operand: &Operand,
+        row: Value,
+    ) -> Result<[Lane; 4]> {
         let (chosen, mut lanes) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
         for (place, register) in self.candidates(operand, |_| true)? {
-            let (handle, is_chosen) =
-                (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::IEq, chosen, register.into()));
+            let (handle, is_chosen) = (
+                self.b.handle(place, Value::NONE, false),
+                self.b.binary_bits(Op::IEq, chosen, register.into()),
+            );
             let loaded = self.load_row(handle, row, Scalar::Untyped);
             lanes = self.select_row(is_chosen, 15, loaded, lanes);
         }
@@ -109,17 +137,25 @@ impl<'a> Lift<'a> {
 
     /// Lifts an instruction once for each texture or sampler that a computed register may name.
     /// Gives false if there is nothing left to choose.
-    pub(super) fn choose_resource(&mut self, instruction: &'a Instruction, operands: &'a [Operand]) -> Result<bool> {
+    pub(super) fn choose_resource(
+        &mut self,
+        instruction: &'a Instruction,
+        operands: &'a [Operand],
+    ) -> Result<bool> {
         let mut computed = operands.iter().filter(|operand| operand.is_relative(0));
-        let open =
-            computed.find_map(|operand| Some((operand, choice_of(operand).filter(|&at| self.chosen[at].is_none())?)));
+        let open = computed.find_map(|operand| {
+            Some((operand, choice_of(operand).filter(|&at| self.chosen[at].is_none())?))
+        });
         let Some((operand, choice)) = open else { return Ok(false) };
         let kind = instruction.resource_shape().and_then(|(dimension, _)| dimension.kind());
-        let component = instruction.return_types().and_then(|types| crate::names::ReturnType::from_code(types & 15));
+        let component = instruction
+            .return_types()
+            .and_then(|types| crate::names::ReturnType::from_code(types & 15));
         let fits = |resource: &Resource| {
-            let has_type =
-                !resource.kind.has_texels() || component.is_none_or(|wanted| wanted.component() == resource.component);
-            resource.kind == ResourceKind::Sampler || kind.is_none_or(|kind| kind == resource.kind) && has_type
+            let has_type = !resource.kind.has_texels()
+                || component.is_none_or(|wanted| wanted.component() == resource.component);
+            resource.kind == ResourceKind::Sampler
+                || kind.is_none_or(|kind| kind == resource.kind) && has_type
         };
         let (candidates, chosen) = (self.candidates(operand, fits)?, self.index(operand, 0)?);
         self.b.begin_switch(chosen);

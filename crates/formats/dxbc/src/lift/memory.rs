@@ -20,7 +20,13 @@ impl Lift<'_> {
             let handle = self.handle(memory)?;
             let resource = self.b.resource(handle);
             let fits = element.is_some() == (resource.kind == ResourceKind::StructuredBuffer);
-            ensure!(fits, Invalid, "the {} at {} is not addressed like one", resource.kind, resource.register);
+            ensure!(
+                fits,
+                Invalid,
+                "the {} at {} is not addressed like one",
+                resource.kind,
+                resource.register
+            );
             return Ok(Address::Buffer { handle, element, offset });
         }
         let (object, stride) = self.shared(memory)?;
@@ -41,27 +47,41 @@ impl Lift<'_> {
 
     /// The address from one operand for a raw access, or from two for a structured one.
     fn address_from(&mut self, memory: &Operand, operands: &[Operand]) -> Result<Address> {
-        let element = if operands.len() == 2 { self.source(&operands[0], 1, Scalar::I32)? } else { Value::NONE };
+        let element = if operands.len() == 2 {
+            self.source(&operands[0], 1, Scalar::I32)?
+        } else {
+            Value::NONE
+        };
         let offset = self.source(&operands[operands.len() - 1], 1, Scalar::I32)?;
         self.address(memory, element, offset)
     }
 
-    pub(super) fn load_words(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+    pub(super) fn load_words(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Operand],
+    ) -> Result<()> {
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
         let (place, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
-        let read = lanes_of(destinations[0].mask()).fold(0_u8, |read, position| read | 1 << memory.lane(position));
+        let read = lanes_of(destinations[0].mask())
+            .fold(0_u8, |read, position| read | 1 << memory.lane(position));
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {
                 // A target that loads whole vectors gets floats, if that is all that they are used as.
-                let scalar = if self.b.expands(Op::LoadBuffer) { Scalar::I32 } else { Scalar::Untyped };
+                let scalar =
+                    if self.b.expands(Op::LoadBuffer) { Scalar::I32 } else { Scalar::Untyped };
                 let ty = scalar.times((read | 1).ilog2() as usize + 1);
-                let load =
-                    Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(sparse_flag(destinations));
+                let load = Inst::new(Op::LoadBuffer, ty, [handle, element, offset])
+                    .with_flags(sparse_flag(destinations));
                 let loaded = self.b.emit(load);
                 self.write_access(instruction, destinations, loaded, memory)
             }
             Address::Shared { object, word } => {
-                ensure!(destinations.len() == 1, Invalid, "group-shared memory has no tiles to report on");
+                ensure!(
+                    destinations.len() == 1,
+                    Invalid,
+                    "group-shared memory has no tiles to report on"
+                );
                 let mut row = [Lane::UNDEFINED; 4];
                 for lane in lanes_of(read) {
                     let index = self.b.binary_bits(Op::IAdd, word, lane as u64);
@@ -80,13 +100,19 @@ impl Lift<'_> {
                 for run in lane_runs(memory.mask()) {
                     let value = self.source(stored, first(run.len()) << run.start, Scalar::I32)?;
                     let offset = self.b.binary_bits(Op::IAdd, offset, 4 * run.start as u64);
-                    self.b.emit(Inst::new(Op::StoreBuffer, Type::VOID, [handle, element, offset, value]));
+                    self.b.emit(Inst::new(
+                        Op::StoreBuffer,
+                        Type::VOID,
+                        [handle, element, offset, value],
+                    ));
                 }
             }
             Address::Shared { object, word } => {
                 for lane in lanes_of(memory.mask()) {
-                    let (index, value) =
-                        (self.b.binary_bits(Op::IAdd, word, lane as u64), self.source(stored, 1 << lane, Scalar::I32)?);
+                    let (index, value) = (
+                        self.b.binary_bits(Op::IAdd, word, lane as u64),
+                        self.source(stored, 1 << lane, Scalar::I32)?,
+                    );
                     self.b.store(object, index, 0, value);
                 }
             }
@@ -110,7 +136,11 @@ impl Lift<'_> {
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
         let (memory, place) = (&destinations[destinations.len() - 1], &sources[0]);
         let value = self.source(&sources[sources.len() - 1], 1, Scalar::I32)?;
-        let comparand = if sources.len() == 3 { self.source(&sources[1], 1, Scalar::I32)? } else { Value::NONE };
+        let comparand = if sources.len() == 3 {
+            self.source(&sources[1], 1, Scalar::I32)?
+        } else {
+            Value::NONE
+        };
         let atomic = |op| Inst::new(op, Type::I32, []).with_target(0, combine as u32);
 
         let kind = match memory.file {
@@ -126,38 +156,65 @@ impl Lift<'_> {
                 (x, self.source(place, 2, Scalar::I32)?)
             };
             match self.address(memory, element, offset)? {
-                Address::Shared { object, word } => self.b.atomic(object, word, combine, value, comparand),
+                Address::Shared { object, word } => {
+                    self.b.atomic(object, word, combine, value, comparand)
+                }
                 Address::Buffer { handle, .. } => {
-                    let inst =
-                        self.b.with_operands(atomic(Op::AtomicBuffer), &[handle, element, offset, value, comparand]);
+                    let inst = self.b.with_operands(
+                        atomic(Op::AtomicBuffer),
+                        &[handle, element, offset, value, comparand],
+                    );
                     self.b.emit(inst)
                 }
             }
         } else {
-            let (handle, coordinate) =
-                (self.handle(memory)?, self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?);
-            let inst = self.b.with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
+            let (handle, coordinate) = (
+                self.handle(memory)?,
+                self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?,
+            );
+            let inst = self
+                .b
+                .with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
             self.b.emit(inst)
         };
-        if destinations.len() == 2 { self.write_result(instruction, &destinations[0], old) } else { Ok(()) }
+        if destinations.len() == 2 {
+            self.write_result(instruction, &destinations[0], old)
+        } else {
+            Ok(())
+        }
     }
 
-    pub(super) fn counter(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
-        let op = if instruction.opcode == Opcode::ImmAtomicAlloc { Op::IncrementCounter } else { Op::DecrementCounter };
+    pub(super) fn counter(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Operand],
+    ) -> Result<()> {
+        let op = if instruction.opcode == Opcode::ImmAtomicAlloc {
+            Op::IncrementCounter
+        } else {
+            Op::DecrementCounter
+        };
         let handle = self.handle(&operands[1])?;
         let place = self.b.code()[handle].imm as usize;
         // The declarations of append and consume buffers do not mention the counter.
         let resource = &mut self.b.module.interface.resources[place];
         if !std::mem::replace(&mut resource.counter, true) {
-            resource.declared.flavour = if op == Op::IncrementCounter { Flavour::Append } else { Flavour::Consume };
+            resource.declared.flavour =
+                if op == Op::IncrementCounter { Flavour::Append } else { Flavour::Consume };
         }
         let count = self.b.emit(Inst::new(op, Type::I32, [handle]));
         self.write_result(instruction, &operands[0], count)
     }
 
     pub(super) fn barrier(&mut self, instruction: &Instruction) -> Result<()> {
-        let meanings = [Barrier::THREADS, Barrier::SHARED_MEMORY, Barrier::GROUP_MEMORY, Barrier::DEVICE_MEMORY];
-        let mut barrier: Barrier = lanes_of(instruction.controls as u8).map(|bit| meanings[bit]).collect();
+        let meanings = [
+            Barrier::THREADS,
+            Barrier::SHARED_MEMORY,
+            Barrier::GROUP_MEMORY,
+            Barrier::DEVICE_MEMORY,
+        ];
+        let mut barrier: Barrier =
+            lanes_of(instruction.controls as u8).map(|bit| meanings[bit]).collect();
         if barrier == Barrier::GROUP_MEMORY && self.program.stage != Stage::Compute {
             barrier = Barrier::DEVICE_MEMORY;
         }

@@ -80,7 +80,12 @@ struct Lift<'a> {
 
 impl Lifter {
     /// Reads what the shader shows outside, but for names and layouts.
-    pub fn read_interface(&mut self, container: &Container, code: Part, interface: &mut Interface) -> Result<()> {
+    pub fn read_interface(
+        &mut self,
+        container: &Container,
+        code: Part,
+        interface: &mut Interface,
+    ) -> Result<()> {
         self.program.decode(code)?;
         self.declarations.read(container, &self.program, interface)
     }
@@ -92,7 +97,8 @@ impl Lifter {
         b.module.properties.is_arranged = true;
         b.origin = code.offset as u32;
         if self.program.temps > TEMPS {
-            return Err(error!(Invalid, "r{} is past the last temporary", self.program.temps - 1).at(code.offset));
+            return Err(error!(Invalid, "r{} is past the last temporary", self.program.temps - 1)
+                .at(code.offset));
         }
         self.tables.shared.clear();
         self.tables.named.clear();
@@ -124,7 +130,8 @@ impl<'a> Lift<'a> {
         if self.program.stage == Stage::Hull {
             return self.hull_shader();
         }
-        self.b.module.main = self.function(|lift| lift.main_code(0..lift.program.instructions.len()))?;
+        self.b.module.main =
+            self.function(|lift| lift.main_code(0..lift.program.instructions.len()))?;
         Ok(())
     }
 
@@ -152,7 +159,12 @@ impl<'a> Lift<'a> {
 
     fn hull_shader(&mut self) -> Result<()> {
         let instructions = &self.program.instructions;
-        let starts = self.declarations.deferred.iter().copied().filter(|&at| instructions[at].opcode.is_phase());
+        let starts = self
+            .declarations
+            .deferred
+            .iter()
+            .copied()
+            .filter(|&at| instructions[at].opcode.is_phase());
         let bounds: Vec<usize> = starts.chain([instructions.len()]).collect();
         let phases = |opcode: Opcode| {
             bounds
@@ -160,10 +172,11 @@ impl<'a> Lift<'a> {
                 .filter(move |[at, _]| instructions[*at].opcode == opcode)
                 .map(|&[at, end]| at + 1..end)
         };
-        self.b.module.main = self.function(|lift| match phases(Opcode::HsControlPointPhase).next() {
-            Some(code) => lift.main_code(code),
-            None => lift.pass_control_points(),
-        })?;
+        self.b.module.main =
+            self.function(|lift| match phases(Opcode::HsControlPointPhase).next() {
+                Some(code) => lift.main_code(code),
+                None => lift.pass_control_points(),
+            })?;
         self.phase_instance = Some(0);
         self.b.module.patch = Some(self.function(|lift| {
             phases(Opcode::HsForkPhase)
@@ -178,11 +191,16 @@ impl<'a> Lift<'a> {
     fn patch_phase(&mut self, code: Range<usize>) -> Result<()> {
         let first_variable = self.b.declare(Scalar::Untyped, 0);
         self.prepare(code.clone())?;
-        let counts =
-            |at: &&Instruction| matches!(at.opcode, Opcode::DclForkInstanceCount | Opcode::DclJoinInstanceCount);
+        let counts = |at: &&Instruction| {
+            matches!(at.opcode, Opcode::DclForkInstanceCount | Opcode::DclJoinInstanceCount)
+        };
         let declared = self.program.instructions[code.clone()].iter().find(counts);
         let instances = declared.map_or(1, |declaration| self.program.word(declaration, 0).max(1));
-        ensure!(instances <= PHASE_INSTANCES, Invalid, "a hull shader phase has {instances} instances");
+        ensure!(
+            instances <= PHASE_INSTANCES,
+            Invalid,
+            "a hull shader phase has {instances} instances"
+        );
         for instance in 0..instances {
             self.phase_instance = Some(instance);
             self.inline(code.start)?;
@@ -192,30 +210,45 @@ impl<'a> Lift<'a> {
     }
 
     /// The deferred declarations within `code`.
-    fn deferred_in(&self, code: Range<usize>) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
+    fn deferred_in(
+        &self,
+        code: Range<usize>,
+    ) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
         let (program, deferred) = (self.program, &self.declarations.deferred);
         let later = &deferred[deferred.partition_point(|&position| position < code.start)..];
-        later.iter().take_while(move |&&position| position < code.end).map(|&at| (at, &program.instructions[at]))
+        later
+            .iter()
+            .take_while(move |&&position| position < code.end)
+            .map(|&at| (at, &program.instructions[at]))
     }
 
     fn declare_global(&mut self, position: usize) -> Result<()> {
         let instruction = &self.program.instructions[position];
-        let (words, word) = (self.program.words(instruction), |at| self.program.word(instruction, at));
+        let (words, word) =
+            (self.program.words(instruction), |at| self.program.word(instruction, at));
         self.b.origin = instruction.offset;
         match instruction.opcode {
             Opcode::CustomData if instruction.controls == controls::IMMEDIATE_BUFFER => {
                 self.immediate_buffer = words.as_chunks().0;
             }
             Opcode::DclTgsmRaw | Opcode::DclTgsmStructured => {
-                ensure!(self.program.stage == Stage::Compute, Invalid, "only compute shaders have group-shared memory");
+                ensure!(
+                    self.program.stage == Stage::Compute,
+                    Invalid,
+                    "only compute shaders have group-shared memory"
+                );
                 let id = self.program.operands(instruction)[0].values[0];
                 let is_raw = instruction.opcode == Opcode::DclTgsmRaw;
                 let stride = if is_raw { 0 } else { stride(word(0))? };
-                let length = if is_raw { word(0).div_ceil(4) } else { (stride / 4).saturating_mul(word(1)) };
-                let object = Object::new(format_name!("g{id}"), Space::Shared, Scalar::I32.times(1), length);
+                let length =
+                    if is_raw { word(0).div_ceil(4) } else { (stride / 4).saturating_mul(word(1)) };
+                let object =
+                    Object::new(format_name!("g{id}"), Space::Shared, Scalar::I32.times(1), length);
                 self.tables.shared.insert(id, (self.b.declare_object(object), stride));
             }
-            Opcode::DclFunctionTable => drop(self.tables.named.insert((File::FunctionTable, word(0)), position)),
+            Opcode::DclFunctionTable => {
+                drop(self.tables.named.insert((File::FunctionTable, word(0)), position))
+            }
             Opcode::DclInterface => self.declare_interface(position)?,
             Opcode::Label => self.declare_label(position),
             _ => {}
@@ -243,7 +276,10 @@ impl<'a> Lift<'a> {
                 let indexed = indexed.get_or_insert_with(|| self.indexed_arrays(code.clone()));
                 let array = if length <= rows_left && indexed.binary_search(&id).is_err() {
                     rows_left -= length;
-                    Indexable::Variables(self.b.declare(Scalar::Untyped, 4 * length as usize), length)
+                    Indexable::Variables(
+                        self.b.declare(Scalar::Untyped, 4 * length as usize),
+                        length,
+                    )
                 } else {
                     let element = Scalar::Untyped.times(lanes as usize);
                     Indexable::Object(self.b.declare_object(Object::new(
@@ -263,17 +299,24 @@ impl<'a> Lift<'a> {
     /// The sorted ids of the `x` arrays that `code` indexes at run time.
     fn indexed_arrays(&self, code: Range<usize>) -> Vec<u32> {
         fn visit(program: &Program, operand: &Operand, ids: &mut Vec<u32>) {
-            for relative in (0..operand.index_count()).filter_map(|at| program.index(operand, at).relative) {
+            for relative in
+                (0..operand.index_count()).filter_map(|at| program.index(operand, at).relative)
+            {
                 ids.extend((operand.file == File::IndexableTemp).then_some(operand.values[0]));
                 visit(program, relative, ids);
             }
         }
         let mut ids = Vec::new();
         let start_of = |at: usize| {
-            self.program.instructions.get(at).map_or(self.program.operands.len(), |it| it.first_operand as usize)
+            self.program
+                .instructions
+                .get(at)
+                .map_or(self.program.operands.len(), |it| it.first_operand as usize)
         };
         let operands = self.program.operands[start_of(code.start)..start_of(code.end)].iter();
-        operands.filter(|operand| operand.relative != 0).for_each(|operand| visit(self.program, operand, &mut ids));
+        operands
+            .filter(|operand| operand.relative != 0)
+            .for_each(|operand| visit(self.program, operand, &mut ids));
         ids.sort_unstable();
         ids
     }
@@ -282,8 +325,14 @@ impl<'a> Lift<'a> {
     #[inline]
     fn enter(&mut self, instruction: &Instruction, operands: &[Operand]) {
         let mut precision = Flags::empty();
-        precision.set(Flags::PRECISE, !self.declarations.is_refactorable || instruction.precise_lanes() != 0);
-        precision.set(Flags::MIN_PRECISION, operands.first().is_some_and(|first| first.min_precision().is_some()));
+        precision.set(
+            Flags::PRECISE,
+            !self.declarations.is_refactorable || instruction.precise_lanes() != 0,
+        );
+        precision.set(
+            Flags::MIN_PRECISION,
+            operands.first().is_some_and(|first| first.min_precision().is_some()),
+        );
         (self.b.origin, self.b.precision) = (instruction.offset, precision);
     }
 
@@ -298,7 +347,9 @@ impl<'a> Lift<'a> {
             return Ok(());
         }
         match instruction.opcode.without_feedback() {
-            Sample | SampleB | SampleC | SampleCLz | SampleD | SampleL | Lod => self.sample(instruction, operands),
+            Sample | SampleB | SampleC | SampleCLz | SampleD | SampleL | Lod => {
+                self.sample(instruction, operands)
+            }
             Gather4 | Gather4C | Gather4Po | Gather4PoC => self.sample(instruction, operands),
             Ld | LdMs | LdUavTyped => self.fetch(instruction, operands),
             ResInfo | BufInfo | SampleInfo | SamplePos => self.query(instruction, operands),
@@ -306,10 +357,16 @@ impl<'a> Lift<'a> {
             LdRaw | LdStructured => self.load_words(instruction, operands),
             StoreRaw | StoreStructured => self.store_words(operands),
             ImmAtomicAlloc | ImmAtomicConsume => self.counter(instruction, operands),
-            opcode if (AtomicAnd..=ImmAtomicUMin).contains(&opcode) => self.atomic(instruction, operands),
+            opcode if (AtomicAnd..=ImmAtomicUMin).contains(&opcode) => {
+                self.atomic(instruction, operands)
+            }
             Sync => self.barrier(instruction),
-            EvalCentroid | EvalSampleIndex | EvalSnapped => self.evaluate_input(instruction, operands),
-            Emit | Cut | EmitThenCut | EmitStream | CutStream | EmitThenCutStream => self.emit(instruction, operands),
+            EvalCentroid | EvalSampleIndex | EvalSnapped => {
+                self.evaluate_input(instruction, operands)
+            }
+            Emit | Cut | EmitThenCut | EmitStream | CutStream | EmitThenCutStream => {
+                self.emit(instruction, operands)
+            }
             _ => self.arithmetic(instruction, operands),
         }
     }
@@ -317,7 +374,10 @@ impl<'a> Lift<'a> {
     /// The handle of a `cb`, `t`, `s` or `u` operand.
     #[inline]
     fn handle(&mut self, operand: &Operand) -> Result<Value> {
-        let class = operand.file.class().ok_or_else(|| error!(Invalid, "{} is not a resource", operand.file))?;
+        let class = operand
+            .file
+            .class()
+            .ok_or_else(|| error!(Invalid, "{} is not a resource", operand.file))?;
         if operand.is_relative(0) {
             return self.chosen_handle(operand);
         }

@@ -16,7 +16,9 @@ impl Lift<'_> {
     #[inline]
     pub(super) fn row_of(&self, value: Value) -> [Lane; 4] {
         let count = self.b.type_of(value).lanes();
-        std::array::from_fn(|index| if index < count { self.b.untyped_lane(value, index) } else { Lane::UNDEFINED })
+        std::array::from_fn(|index| {
+            if index < count { self.b.untyped_lane(value, index) } else { Lane::UNDEFINED }
+        })
     }
 
     /// An operand's index at `position`.
@@ -26,7 +28,12 @@ impl Lift<'_> {
     }
 
     /// An operand's index at `position`, counted from `first`.
-    pub(super) fn index_from(&mut self, operand: &Operand, position: usize, first: u32) -> Result<Value> {
+    pub(super) fn index_from(
+        &mut self,
+        operand: &Operand,
+        position: usize,
+        first: u32,
+    ) -> Result<Value> {
         let index = self.program.index(operand, position);
         let base = self.b.uint(index.base.wrapping_sub(first));
         let Some(relative) = index.relative else { return Ok(base) };
@@ -50,10 +57,17 @@ impl Lift<'_> {
     /// The lanes that an operand gives for the positions in `mask`, before its modifiers.
     /// What has no type of its own is loaded as `preferred`.
     #[inline(always)]
-    pub(super) fn source_lanes(&mut self, operand: &Operand, mask: u8, preferred: Scalar) -> Result<Lanes> {
+    pub(super) fn source_lanes(
+        &mut self,
+        operand: &Operand,
+        mask: u8,
+        preferred: Scalar,
+    ) -> Result<Lanes> {
         if operand.file == File::Temp {
             let first = self.temp(operand);
-            return Ok(Lanes::from_mask(mask, |position| self.b.get(first.offset(operand.lane(position)))));
+            return Ok(Lanes::from_mask(mask, |position| {
+                self.b.get(first.offset(operand.lane(position)))
+            }));
         }
         let mut row = [Lane::UNDEFINED; 4];
         self.read_row(operand, mask, preferred, &mut row)?;
@@ -62,7 +76,13 @@ impl Lift<'_> {
 
     /// Fills the lanes of `row` that an operand reads for `mask`.
     #[inline(never)]
-    fn read_row(&mut self, operand: &Operand, mask: u8, preferred: Scalar, row: &mut [Lane; 4]) -> Result<()> {
+    fn read_row(
+        &mut self,
+        operand: &Operand,
+        mask: u8,
+        preferred: Scalar,
+        row: &mut [Lane; 4],
+    ) -> Result<()> {
         if !matches!(operand.file, File::Immediate32 | File::Immediate64) {
             *row = self.row(operand, mask, preferred)?;
             return Ok(());
@@ -71,7 +91,10 @@ impl Lift<'_> {
         let mut last = (0, Lane::UNDEFINED);
         for lane in lanes_of(mask).map(|position| operand.lane(position)) {
             if operand.values[lane] != last.0 || last.1 == Lane::UNDEFINED {
-                last = (operand.values[lane], Lane::new(self.b.constant(scalar, operand.values[lane].into()), 0));
+                last = (
+                    operand.values[lane],
+                    Lane::new(self.b.constant(scalar, operand.values[lane].into()), 0),
+                );
             }
             row[lane] = last.1;
         }
@@ -82,12 +105,20 @@ impl Lift<'_> {
     fn row(&mut self, operand: &Operand, mask: u8, preferred: Scalar) -> Result<[Lane; 4]> {
         let value = match operand.file {
             File::ConstantBuffer => return self.constant_row(operand, preferred),
-            File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant | File::Output => {
+            File::Input
+            | File::InputControlPoint
+            | File::OutputControlPoint
+            | File::PatchConstant
+            | File::Output => {
                 return self.varying_row(operand);
             }
             File::IndexableTemp => match self.indexable(operand)? {
-                Indexable::Variables(_, rows) if operand.values[1] >= rows => return Ok(Default::default()),
-                Indexable::Variables(first, _) => return Ok(self.variable_row(first, operand.values[1] as usize)),
+                Indexable::Variables(_, rows) if operand.values[1] >= rows => {
+                    return Ok(Default::default());
+                }
+                Indexable::Variables(first, _) => {
+                    return Ok(self.variable_row(first, operand.values[1] as usize));
+                }
                 Indexable::Object(object) => {
                     let index = self.index(operand, 1)?;
                     self.b.load(object, index)
@@ -98,7 +129,9 @@ impl Lift<'_> {
                 let slot = self.index(operand, 0)?;
                 self.class_instance(slot)?
             }
-            File::ForkInstanceId | File::JoinInstanceId => self.b.uint(self.phase_instance.unwrap_or(0)),
+            File::ForkInstanceId | File::JoinInstanceId => {
+                self.b.uint(self.phase_instance.unwrap_or(0))
+            }
             File::CycleCounter => self.b.emit(Inst::new(Op::Clock, Scalar::I32.times(2), [])),
             file => match file.system_input() {
                 Some(system_value) => self.b.system_value(system_value),
@@ -106,7 +139,11 @@ impl Lift<'_> {
             },
         };
         let row = self.row_of(value);
-        Ok(if self.b.type_of(value).lanes() == 1 && operand.file != File::IndexableTemp { [row[0]; 4] } else { row })
+        Ok(if self.b.type_of(value).lanes() == 1 && operand.file != File::IndexableTemp {
+            [row[0]; 4]
+        } else {
+            row
+        })
     }
 
     pub(super) fn variable_row(&self, first: Variable, register: usize) -> [Lane; 4] {
@@ -118,11 +155,19 @@ impl Lift<'_> {
         let read = lanes_of(mask).fold(0, |read, position| read | 1 << operand.lane(position));
         let table = *self.immediate_tables[usize::from(read)].get_or_insert_with(|| {
             // Past its end a table reads as zero anyway.
-            let last = self.immediate_buffer.iter().rposition(|row| lanes_of(read).any(|lane| row[lane] != 0));
+            let last = self
+                .immediate_buffer
+                .iter()
+                .rposition(|row| lanes_of(read).any(|lane| row[lane] != 0));
             let rows = &self.immediate_buffer[..last.map_or(0, |last| last + 1)];
-            let data = rows.iter().flat_map(|row| lanes_of(read).map(|lane| row[lane].into())).collect();
+            let data =
+                rows.iter().flat_map(|row| lanes_of(read).map(|lane| row[lane].into())).collect();
             let element = Scalar::Untyped.times(read.count_ones() as usize);
-            self.b.declare_object(Object::table(format_name!("icb_{}", lane_letters(read)), element, data))
+            self.b.declare_object(Object::table(
+                format_name!("icb_{}", lane_letters(read)),
+                element,
+                data,
+            ))
         });
         let (index, mut row) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
         let loaded = self.b.load(table, index);
@@ -159,7 +204,10 @@ impl Lift<'_> {
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
         // Most code is scalar, and then the operand is at hand already.
         if operand.file == File::Temp && operand.extension == 0 && mask.is_power_of_two() {
-            let held = self.b.get(self.temp(operand).offset(operand.lane(mask.trailing_zeros() as usize))).value();
+            let held = self
+                .b
+                .get(self.temp(operand).offset(operand.lane(mask.trailing_zeros() as usize)))
+                .value();
             if self.b.type_of(held) == scalar.times(1) {
                 return Ok(held);
             }
@@ -174,7 +222,9 @@ impl Lift<'_> {
             && operand.extension == 0
             && scalar != Scalar::Bool
         {
-            return Ok(self.b.splat(scalar.times(mask.count_ones() as usize), operand.values[0].into()));
+            return Ok(self
+                .b
+                .splat(scalar.times(mask.count_ones() as usize), operand.values[0].into()));
         }
         let lanes = self.source_lanes(operand, mask, scalar)?;
         let value = self.b.cast_lanes(lanes, scalar);
@@ -248,7 +298,12 @@ impl Lift<'_> {
 
     /// Writes lanes that keep their bits, unless the instruction saturates them.
     #[inline(always)]
-    pub(super) fn write_moved(&mut self, instruction: &Instruction, destination: &Operand, lanes: Lanes) -> Result<()> {
+    pub(super) fn write_moved(
+        &mut self,
+        instruction: &Instruction,
+        destination: &Operand,
+        lanes: Lanes,
+    ) -> Result<()> {
         if instruction.saturates() && !lanes.is_empty() {
             let value = self.b.cast_lanes(lanes, Scalar::F32);
             return self.write_result(instruction, destination, value);
@@ -264,8 +319,9 @@ impl Lift<'_> {
             File::Temp => self.write_variables(self.temp(destination), destination.mask(), lanes),
             File::Null => {}
             file => {
-                let lanes =
-                    Lanes::from_fn(destination.mask().count_ones() as usize, |at| lanes[at.min(lanes.len() - 1)]);
+                let lanes = Lanes::from_fn(destination.mask().count_ones() as usize, |at| {
+                    lanes[at.min(lanes.len() - 1)]
+                });
                 return if file == File::IndexableTemp {
                     self.write_indexable(destination, lanes)
                 } else {
@@ -289,9 +345,16 @@ impl Lift<'_> {
                 self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes)
             }
             Indexable::Object(object) => {
-                let (index, element) = (self.index(destination, 1)?, self.b.module.objects[object].element);
+                let (index, element) =
+                    (self.index(destination, 1)?, self.b.module.objects[object].element);
                 let fits = destination.mask() <= first(element.lanes());
-                ensure!(fits, Invalid, "x{} has only {} lanes", destination.values[0], element.lanes());
+                ensure!(
+                    fits,
+                    Invalid,
+                    "x{} has only {} lanes",
+                    destination.values[0],
+                    element.lanes()
+                );
                 let mut lanes = &lanes[..];
                 for run in lane_runs(destination.mask()) {
                     let (stored, rest) = lanes.split_at(run.len());

@@ -12,14 +12,19 @@ const AS_INTEGER: u32 = 2;
 
 /// [`Flags::SPARSE`] if there is a status destination.
 pub(super) fn sparse_flag(destinations: &[Operand]) -> Flags {
-    if destinations.get(1).is_some_and(|status| status.mask() != 0) { Flags::SPARSE } else { Flags::empty() }
+    if destinations.get(1).is_some_and(|status| status.mask() != 0) {
+        Flags::SPARSE
+    } else {
+        Flags::empty()
+    }
 }
 
 impl Lift<'_> {
     fn texel_offset(&mut self, instruction: &Instruction, kind: ResourceKind) -> Value {
         let offsets = instruction.texel_offsets().unwrap_or_default().map(|offset| offset as u64);
         let offsets = &offsets[..kind.dimensions()];
-        let applies = kind.is_texture() && !kind.is_cube() && offsets.iter().any(|&offset| offset != 0);
+        let applies =
+            kind.is_texture() && !kind.is_cube() && offsets.iter().any(|&offset| offset != 0);
         if applies { self.b.constants(Scalar::I32, offsets) } else { Value::NONE }
     }
 
@@ -33,7 +38,12 @@ impl Lift<'_> {
     ) -> Result<()> {
         let row = self.row_of(access);
         let is_comparison = self.b.type_of(access) == Type::F32;
-        self.write_swizzled(instruction, &destinations[0], if is_comparison { [row[0]; 4] } else { row }, selector)?;
+        self.write_swizzled(
+            instruction,
+            &destinations[0],
+            if is_comparison { [row[0]; 4] } else { row },
+            selector,
+        )?;
         if sparse_flag(destinations).is_empty() {
             return Ok(());
         }
@@ -45,11 +55,15 @@ impl Lift<'_> {
         let opcode = instruction.opcode.without_feedback();
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
         let has_offset = matches!(opcode, Opcode::Gather4Po | Opcode::Gather4PoC);
-        let (resource, sampler) = (&sources[1 + usize::from(has_offset)], &sources[2 + usize::from(has_offset)]);
+        let (resource, sampler) =
+            (&sources[1 + usize::from(has_offset)], &sources[2 + usize::from(has_offset)]);
         let mut further = sources[3 + usize::from(has_offset)..].iter();
 
-        let mut access =
-            TextureOperands { texture: self.handle(resource)?, sampler: self.handle(sampler)?, ..Default::default() };
+        let mut access = TextureOperands {
+            texture: self.handle(resource)?,
+            sampler: self.handle(sampler)?,
+            ..Default::default()
+        };
         let kind = self.b.resource(access.texture).kind;
         let lanes = if opcode == Opcode::Lod { kind.dimensions() } else { kind.coordinate_lanes() };
         access.coordinate = self.source(&sources[0], first(lanes), Scalar::F32)?;
@@ -60,12 +74,15 @@ impl Lift<'_> {
             access.offset = self.texel_offset(instruction, kind);
         }
         let mut next = |lift: &mut Self, lanes: usize| match further.next() {
-            Some(operand) if operand.file != File::Null => lift.source(operand, first(lanes), Scalar::F32),
+            Some(operand) if operand.file != File::Null => {
+                lift.source(operand, first(lanes), Scalar::F32)
+            }
             _ => Ok(Value::NONE),
         };
         match opcode {
             Opcode::SampleB | Opcode::SampleL => access.level = next(self, 1)?,
-            Opcode::SampleD => access.set_gradients([next(self, kind.dimensions())?, next(self, kind.dimensions())?]),
+            Opcode::SampleD => access
+                .set_gradients([next(self, kind.dimensions())?, next(self, kind.dimensions())?]),
             Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC => {
                 access.reference = next(self, 1)?
             }
@@ -83,23 +100,32 @@ impl Lift<'_> {
         if op == Op::SampleLevel && !access.level.is_some() {
             access.level = self.b.float(Type::F32, 0.0);
         }
-        let has_gradients = op != Op::SampleGradient || access.gradients().iter().all(|gradient| gradient.is_some());
+        let has_gradients = op != Op::SampleGradient
+            || access.gradients().iter().all(|gradient| gradient.is_some());
         dxshift_interface::ensure!(has_gradients, Invalid, "{opcode} has no gradient");
-        let channel = if op == Op::Gather && !access.reference.is_some() { sampler.lane(0) as u32 } else { 0 };
+        let channel = if op == Op::Gather && !access.reference.is_some() {
+            sampler.lane(0) as u32
+        } else {
+            0
+        };
         let result = self.b.texture(op, sparse_flag(destinations), channel, &access);
         self.write_access(instruction, destinations, result, resource)
     }
 
     pub(super) fn fetch(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
-        let mut access = TextureOperands { texture: self.handle(&sources[1])?, ..Default::default() };
+        let mut access =
+            TextureOperands { texture: self.handle(&sources[1])?, ..Default::default() };
         let resource = self.b.resource(access.texture);
         let (kind, is_writable) = (resource.kind, resource.is_writable());
-        access.coordinate = self.source(&sources[0], first(kind.coordinate_lanes()), Scalar::I32)?;
+        access.coordinate =
+            self.source(&sources[0], first(kind.coordinate_lanes()), Scalar::I32)?;
         access.level = match sources.get(2) {
             Some(sample) if kind.is_multisampled() => self.source(sample, 1, Scalar::I32)?,
             None if kind.is_multisampled() => self.b.uint(0),
-            _ if kind.has_levels() && !is_writable => self.source(&sources[0], 0b1000, Scalar::I32)?,
+            _ if kind.has_levels() && !is_writable => {
+                self.source(&sources[0], 0b1000, Scalar::I32)?
+            }
             _ => Value::NONE,
         };
         if !is_writable {
@@ -121,8 +147,8 @@ impl Lift<'_> {
 
     pub(super) fn query(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
         let resource = &operands[1 + usize::from(instruction.opcode == Opcode::ResInfo)];
-        let asks_rasterizer =
-            resource.file == File::Rasterizer && matches!(instruction.opcode, Opcode::SampleInfo | Opcode::SamplePos);
+        let asks_rasterizer = resource.file == File::Rasterizer
+            && matches!(instruction.opcode, Opcode::SampleInfo | Opcode::SamplePos);
         let handle = if asks_rasterizer { Value::NONE } else { self.handle(resource)? };
         let has_samples = asks_rasterizer || self.b.resource(handle).kind.is_multisampled();
         let row = match instruction.opcode {
@@ -130,17 +156,24 @@ impl Lift<'_> {
             Opcode::BufInfo => [self.buffer_size(handle); 4],
             Opcode::SamplePos if has_samples => {
                 let sample = self.source(&operands[2], 1, Scalar::I32)?;
-                let position = self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, sample]));
+                let position = self.b.emit(Inst::new(
+                    Op::SamplePosition,
+                    Scalar::F32.times(2),
+                    [handle, sample],
+                ));
                 self.row_of(position)
             }
             Opcode::SamplePos => Default::default(),
             _ => {
                 let count = match handle.some() {
                     None => self.b.parameter(Parameter::SampleCount),
-                    Some(handle) if has_samples => self.b.emit(Inst::new(Op::TextureSamples, Type::I32, [handle])),
+                    Some(handle) if has_samples => {
+                        self.b.emit(Inst::new(Op::TextureSamples, Type::I32, [handle]))
+                    }
                     Some(_) => self.b.uint(1),
                 };
-                let count = if instruction.controls & 1 != 0 { count } else { self.count_as_float(count) };
+                let count =
+                    if instruction.controls & 1 != 0 { count } else { self.count_as_float(count) };
                 self.row_of(count)
             }
         };
@@ -151,13 +184,22 @@ impl Lift<'_> {
         self.b.convert(Op::UintToFloat, Flags::empty(), count, Scalar::F32)
     }
 
-    fn texture_size(&mut self, instruction: &Instruction, handle: Value, level: &Operand) -> Result<[Lane; 4]> {
+    fn texture_size(
+        &mut self,
+        instruction: &Instruction,
+        handle: Value,
+        level: &Operand,
+    ) -> Result<[Lane; 4]> {
         let resource = self.b.resource(handle);
-        let (kind, has_levels) = (resource.kind, resource.kind.has_levels() && !resource.is_writable());
-        let (ty, level) = (Scalar::I32.times(kind.size_lanes()), self.source(level, 1, Scalar::I32)?);
+        let (kind, has_levels) =
+            (resource.kind, resource.kind.has_levels() && !resource.is_writable());
+        let (ty, level) =
+            (Scalar::I32.times(kind.size_lanes()), self.source(level, 1, Scalar::I32)?);
         let (mut size, mut levels);
         if has_levels {
-            size = self.b.emit(Inst::new(Op::TextureSize, ty, [handle, level]).with_flags(Flags::GUARDED));
+            size = self
+                .b
+                .emit(Inst::new(Op::TextureSize, ty, [handle, level]).with_flags(Flags::GUARDED));
             levels = self.b.emit(Inst::new(Op::TextureLevels, Type::I32, [handle]));
         } else {
             let (exists, zero) = (self.b.binary_bits(Op::IEq, level, 0), self.b.splat(ty, 0));
@@ -171,7 +213,8 @@ impl Lift<'_> {
         let mut row = self.row_of(size);
         row[3] = self.b.lane(levels, 0);
         if form == AS_RECIPROCAL {
-            let (inverse, extents) = (self.b.unary(Op::Reciprocal, size), ty.lanes() - usize::from(kind.is_array()));
+            let (inverse, extents) =
+                (self.b.unary(Op::Reciprocal, size), ty.lanes() - usize::from(kind.is_array()));
             row[..extents].copy_from_slice(&self.row_of(inverse)[..extents]);
         }
         Ok(row)
@@ -185,7 +228,9 @@ impl Lift<'_> {
         let count = self.b.emit(Inst::new(op, Type::I32, [handle]));
         let size = match kind {
             ResourceKind::RawBuffer => self.b.binary_bits(Op::Shl, count, 2),
-            ResourceKind::StructuredBuffer => self.b.binary_bits(Op::UDiv, count, (stride / 4).into()),
+            ResourceKind::StructuredBuffer => {
+                self.b.binary_bits(Op::UDiv, count, (stride / 4).into())
+            }
             _ => count,
         };
         self.b.lane(size, 0)

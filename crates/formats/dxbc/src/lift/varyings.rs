@@ -32,7 +32,12 @@ impl Lift<'_> {
                     Invalid,
                     "{varying} is past the last {side} register"
                 );
-                ensure!(Scalar::from(varying.component).bits() == 32, Invalid, "{varying} is a {}", varying.component);
+                ensure!(
+                    Scalar::from(varying.component).bits() == 32,
+                    Invalid,
+                    "{varying} is a {}",
+                    varying.component
+                );
             }
         }
         Ok(())
@@ -51,7 +56,9 @@ impl Lift<'_> {
     pub(super) fn output_register(&self, operand: &Operand) -> Option<usize> {
         let is_pixel = self.program.stage == Stage::Pixel;
         match operand.file {
-            File::Output => Some(operand.values[0] as usize).filter(|&row| !is_pixel || row < TARGETS),
+            File::Output => {
+                Some(operand.values[0] as usize).filter(|&row| !is_pixel || row < TARGETS)
+            }
             file => file.system_output().filter(|_| is_pixel).map(pixel_row),
         }
         .filter(|&row| row < self.output_registers())
@@ -93,8 +100,12 @@ impl Lift<'_> {
             let varying = self.b.module.varying(id);
             if varying.register == Some(register as u32) {
                 let span = varying.span();
-                let value = self.b.emit(Inst::new(op, self.b.module.varying_type(id), [operand]).with_imm(id.0));
-                lanes_of(span).enumerate().for_each(|(index, lane)| row[lane] = Lane::new(value, index));
+                let value = self
+                    .b
+                    .emit(Inst::new(op, self.b.module.varying_type(id), [operand]).with_imm(id.0));
+                lanes_of(span)
+                    .enumerate()
+                    .for_each(|(index, lane)| row[lane] = Lane::new(value, index));
             }
         }
         row
@@ -120,14 +131,20 @@ impl Lift<'_> {
         let position = operand.index_count().saturating_sub(1);
         if !operand.is_relative(position) {
             let register = operand.values[position] as usize;
-            ensure!(register < REGISTERS, Invalid, "{}{register} is past the last register", operand.file);
+            ensure!(
+                register < REGISTERS,
+                Invalid,
+                "{}{register} is past the last register",
+                operand.file
+            );
             return Ok(row_at(self, register));
         }
         let index = self.index(operand, position)?;
         let read = (0..4).fold(0, |read, position| read | 1 << operand.lane(position));
         let mut row = [Lane::UNDEFINED; 4];
         for (register, mask) in self.index_range(side).filter(|(_, mask)| mask & read != 0) {
-            let (is_chosen, candidate) = (self.b.binary_bits(Op::IEq, index, register as u64), row_at(self, register));
+            let (is_chosen, candidate) =
+                (self.b.binary_bits(Op::IEq, index, register as u64), row_at(self, register));
             row = self.select_row(is_chosen, mask & read, candidate, row);
         }
         Ok(row)
@@ -145,18 +162,32 @@ impl Lift<'_> {
             };
             return self.indexed_row(operand, side, row_at);
         }
-        let vertices = self.b.module.interface.vertex_count(side).filter(|_| operand.index_count() == 2);
-        let Some(vertices) = vertices else { bail!(Invalid, "{} cannot be read like this here", operand.file) };
+        let vertices =
+            self.b.module.interface.vertex_count(side).filter(|_| operand.index_count() == 2);
+        let Some(vertices) = vertices else {
+            bail!(Invalid, "{} cannot be read like this here", operand.file)
+        };
         let vertex = self.index(operand, 0)?;
         if self.b.code().splat_bits(vertex).unwrap_or(0) >= vertices.into() {
             return Ok(Default::default());
         }
-        self.indexed_row(operand, side, |lift, register| lift.load_register(side, register, Op::LoadVarying, vertex))
+        self.indexed_row(operand, side, |lift, register| {
+            lift.load_register(side, register, Op::LoadVarying, vertex)
+        })
     }
 
-    pub(super) fn evaluate_input(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
+    pub(super) fn evaluate_input(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Operand],
+    ) -> Result<()> {
         let (destination, input) = (&operands[0], &operands[1]);
-        ensure!(input.file == File::Input, Invalid, "{} needs an input register", instruction.opcode);
+        ensure!(
+            input.file == File::Input,
+            Invalid,
+            "{} needs an input register",
+            instruction.opcode
+        );
         let (op, place) = match instruction.opcode {
             Opcode::EvalCentroid => (Op::AtCentroid, Value::NONE),
             Opcode::EvalSampleIndex => (Op::AtSample, self.source(&operands[2], 1, Scalar::I32)?),
@@ -165,13 +196,16 @@ impl Lift<'_> {
                 (Op::AtOffset, self.sign_extend(offset, 4))
             }
         };
-        let row = self
-            .indexed_row(input, Side::Input, |lift, register| lift.load_register(Side::Input, register, op, place))?;
+        let row = self.indexed_row(input, Side::Input, |lift, register| {
+            lift.load_register(Side::Input, register, op, place)
+        })?;
         if destination.mask() == 0 {
             return Ok(());
         }
-        let value =
-            self.b.cast(&Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]), Scalar::F32);
+        let value = self.b.cast(
+            &Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]),
+            Scalar::F32,
+        );
         let value = self.modify(input, value);
         self.write_result(instruction, destination, value)
     }
@@ -185,9 +219,13 @@ impl Lift<'_> {
     /// Direct3D allows derivatives of inputs inside branches. Computing them, or the coordinates of
     /// a sample, at the start keeps them right; value numbering finds them again where they are used.
     pub(super) fn hoist_derivatives(&mut self, code: Range<usize>) -> Result<()> {
-        let instructions = if self.program.stage == Stage::Pixel { &self.program.instructions[code] } else { &[] };
+        let instructions =
+            if self.program.stage == Stage::Pixel { &self.program.instructions[code] } else { &[] };
         let branches = |at: &Instruction| {
-            matches!(at.opcode, Opcode::If | Opcode::Loop | Opcode::Switch | Opcode::RetC | Opcode::CallC)
+            matches!(
+                at.opcode,
+                Opcode::If | Opcode::Loop | Opcode::Switch | Opcode::RetC | Opcode::CallC
+            )
         };
         for instruction in instructions.iter().skip_while(|instruction| !branches(instruction)) {
             let opcode = instruction.opcode;
@@ -196,14 +234,19 @@ impl Lift<'_> {
                 continue;
             }
             let operands = self.program.operands(instruction);
-            if operands[1].file != File::Input || operands[1].relative != 0 || operands[0].mask() == 0 {
+            if operands[1].file != File::Input
+                || operands[1].relative != 0
+                || operands[0].mask() == 0
+            {
                 continue;
             }
             self.enter(instruction, operands);
             if !is_sample {
                 self.derivative(opcode, operands)?;
-            } else if let Some(Ok(place)) =
-                operands[2].file.class().map(|class| self.declarations.resource(class, operands[2].values[0]))
+            } else if let Some(Ok(place)) = operands[2]
+                .file
+                .class()
+                .map(|class| self.declarations.resource(class, operands[2].values[0]))
             {
                 let lanes = self.b.module.interface.resources[place].kind.coordinate_lanes();
                 self.source(&operands[1], first(lanes), Scalar::F32)?;
@@ -218,12 +261,22 @@ impl Lift<'_> {
             let (index, rows) = (self.index(destination, 0)?, self.output_registers());
             let mut written = [Lane::UNDEFINED; 4];
             lanes.spread(mask, |position, lane| written[position] = lane);
-            for (register, _) in
-                self.index_range(self.output_side()).filter(|&(row, lanes)| row < rows && lanes & mask != 0)
+            for (register, _) in self
+                .index_range(self.output_side())
+                .filter(|&(row, lanes)| row < rows && lanes & mask != 0)
             {
                 let is_chosen = self.b.binary_bits(Op::IEq, index, register as u64);
-                let row = self.select_row(is_chosen, mask, written, self.variable_row(self.outputs, register));
-                self.write_variables(self.outputs.offset(4 * register), mask, Lanes::from_mask(mask, |lane| row[lane]));
+                let row = self.select_row(
+                    is_chosen,
+                    mask,
+                    written,
+                    self.variable_row(self.outputs, register),
+                );
+                self.write_variables(
+                    self.outputs.offset(4 * register),
+                    mask,
+                    Lanes::from_mask(mask, |lane| row[lane]),
+                );
             }
             return Ok(());
         }
@@ -240,7 +293,8 @@ impl Lift<'_> {
             let is_written = self.program.stage == Stage::Pixel && varying.used != 0;
             return varying.system_value.filter(|_| is_written).map(pixel_row);
         };
-        let is_declared = self.declarations.declared[side as usize][register as usize] & varying.span() != 0;
+        let is_declared =
+            self.declarations.declared[side as usize][register as usize] & varying.span() != 0;
         // The next stage may read a plain output that is not declared, so it has to exist.
         (is_declared || varying.system_value.is_none()).then_some(register as usize)
     }
@@ -250,16 +304,21 @@ impl Lift<'_> {
         for index in 0..self.b.module.interface.signature(side).len() {
             let id = VaryingId::new(side, index);
             let varying = self.b.module.varying(id);
-            if let Some(row) = self.stored_row(side, varying).filter(|_| u32::from(varying.stream) == stream) {
-                let value =
-                    self.b.read(self.outputs.offset(4 * row + varying.first_lane()), self.b.module.varying_type(id));
+            if let Some(row) =
+                self.stored_row(side, varying).filter(|_| u32::from(varying.stream) == stream)
+            {
+                let value = self.b.read(
+                    self.outputs.offset(4 * row + varying.first_lane()),
+                    self.b.module.varying_type(id),
+                );
                 self.b.store_varying(id, 0, value, Value::NONE);
             }
         }
     }
 
     pub(super) fn finish_invocation(&mut self) {
-        if self.b.is_reachable() && !matches!(self.program.stage, Stage::Geometry | Stage::Compute) {
+        if self.b.is_reachable() && !matches!(self.program.stage, Stage::Geometry | Stage::Compute)
+        {
             self.store_outputs(0);
         }
         self.b.ret();
@@ -273,7 +332,10 @@ impl Lift<'_> {
             let output = self.b.module.varying(id);
             let (Some(register), span) = (output.register, output.span()) else { continue };
             let row = self.load_register(Side::Input, register as usize, Op::LoadVarying, own);
-            let value = self.b.cast(&Lanes::from_mask(span, |lane| row[lane]), self.b.module.varying_type(id).scalar());
+            let value = self.b.cast(
+                &Lanes::from_mask(span, |lane| row[lane]),
+                self.b.module.varying_type(id).scalar(),
+            );
             self.b.store_varying(id, 0, value, Value::NONE);
         }
         self.b.check()
@@ -281,7 +343,12 @@ impl Lift<'_> {
 
     pub(super) fn emit(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
         let opcode = instruction.opcode;
-        ensure!(self.program.stage == Stage::Geometry, Invalid, "{opcode} is in a {} shader", self.program.stage);
+        ensure!(
+            self.program.stage == Stage::Geometry,
+            Invalid,
+            "{opcode} is in a {} shader",
+            self.program.stage
+        );
         let stream = operands.first().map_or(Ok(0), stream_of)?;
         if !matches!(opcode, Opcode::Cut | Opcode::CutStream) {
             self.store_outputs(stream);

@@ -7,10 +7,17 @@ use dxshift_interface::{Result, ensure, lanes_of};
 impl Lift<'_> {
     #[cold]
     pub(super) fn find_cut_registers(&mut self) {
-        let files = [('r', self.temps, self.program.temps as usize), ('o', self.outputs, self.output_registers())];
+        let files = [
+            ('r', self.temps, self.program.temps as usize),
+            ('o', self.outputs, self.output_registers()),
+        ];
         self.b.find_cut_registers(|name| {
             files.into_iter().find_map(|(letter, first, count)| {
-                let number = name.strip_prefix(letter)?.parse().ok().filter(|&number: &usize| number < count)?;
+                let number = name
+                    .strip_prefix(letter)?
+                    .parse()
+                    .ok()
+                    .filter(|&number: &usize| number < count)?;
                 Some(first.offset(4 * number))
             })
         });
@@ -20,7 +27,8 @@ impl Lift<'_> {
     pub(super) fn watch_before(&mut self, instruction: &Instruction) {
         use Opcode::*;
         let opcode = instruction.opcode;
-        if !opcode.is_declaration() && !matches!(opcode, Else | EndIf | Case | Default | EndSwitch) {
+        if !opcode.is_declaration() && !matches!(opcode, Else | EndIf | Case | Default | EndSwitch)
+        {
             self.b.watch_instruction();
         }
     }
@@ -28,8 +36,13 @@ impl Lift<'_> {
     #[cold]
     pub(super) fn watch_after(&mut self, instruction: &Instruction) -> Result<()> {
         let is_cut = self.b.cut().is_some_and(|cut| cut.origin == instruction.offset);
-        ensure!(!is_cut || instruction.opcode != Opcode::Switch, Options, "the cut lies before the first case");
-        for destination in &self.program.operands(instruction)[..instruction.opcode.destinations()] {
+        ensure!(
+            !is_cut || instruction.opcode != Opcode::Switch,
+            Options,
+            "the cut lies before the first case"
+        );
+        for destination in &self.program.operands(instruction)[..instruction.opcode.destinations()]
+        {
             if let (first, 1) = self.written_rows(destination) {
                 let row = self.variable_row(first, 0);
                 lanes_of(destination.mask()).for_each(|lane| self.b.watch_result(row[lane]));

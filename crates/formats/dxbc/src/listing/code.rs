@@ -34,8 +34,8 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
 }
 
 pub(super) fn return_types(out: &mut String, types: u32) {
-    let [x, y, z, w] =
-        [0, 4, 8, 12].map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
+    let [x, y, z, w] = [0, 4, 8, 12]
+        .map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
     put!(out, "({x},{y},{z},{w})");
 }
 
@@ -90,7 +90,8 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
     let is_arithmetic = !opcode.operands().contains(&Kind::Object) && result.is_some();
     for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
         out.push_str(if position == 0 { "" } else { ", " });
-        let is_converted = is_arithmetic && position >= opcode.destinations() && kind == opcode.operands()[0];
+        let is_converted =
+            is_arithmetic && position >= opcode.destinations() && kind == opcode.operands()[0];
         let is_condition = matches!(opcode, Opcode::MovC) && position == 1;
         let computed = result.filter(|_| is_converted && !is_condition).map(Operand::min_precision);
         // FXC takes these for integer instructions, because of their offsets.
@@ -101,7 +102,8 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
     if opcode == Opcode::InterfaceCall {
         return put!(out, "[{}]", program.word(instruction, 0));
     }
-    let (words, first_source) = (program.words(instruction), operands.get(opcode.destinations()).map(|it| it.file));
+    let (words, first_source) =
+        (program.words(instruction), operands.get(opcode.destinations()).map(|it| it.file));
     if words != crate::encode::padding(opcode, instruction.extensions, first_source) {
         out.push_str(PADDING_NOTE);
         words.iter().for_each(|word| put!(out, " {word:#x}"));
@@ -128,7 +130,9 @@ impl Printer<'_> {
         out.push_str(if operand.is_absolute() { "|" } else { "" });
         let name = |precision: Option<MinPrecision>| precision.map_or("def32", MinPrecision::name);
         match (operand.min_precision(), self.computed) {
-            (own, Some(computed)) if own != computed => put!(out, " {{{} as {}}}", name(own), name(computed)),
+            (own, Some(computed)) if own != computed => {
+                put!(out, " {{{} as {}}}", name(own), name(computed))
+            }
             (Some(own), _) => put!(out, " {{{own}}}"),
             _ => {}
         }
@@ -147,7 +151,8 @@ impl Printer<'_> {
                 literal::double(out, u64::from(high) << 32 | u64::from(low));
             }
         } else {
-            for (at, &bits) in operand.values.iter().take(if is_scalar { 1 } else { 4 }).enumerate() {
+            for (at, &bits) in operand.values.iter().take(if is_scalar { 1 } else { 4 }).enumerate()
+            {
                 out.push_str(if at == 0 { "" } else { separator });
                 literal::word(out, bits, self.kind);
             }
@@ -158,9 +163,14 @@ impl Printer<'_> {
     fn register(self, out: &mut String, operand: &Operand) {
         let file = operand.file;
         let is_range = self.program.has_ranges() && file.class().is_some();
-        out.extend(file.name().chars().map(|letter| if is_range { letter.to_ascii_uppercase() } else { letter }));
-        let is_vertex = matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint)
-            && operand.index_count() == 2;
+        out.extend(
+            file.name()
+                .chars()
+                .map(|letter| if is_range { letter.to_ascii_uppercase() } else { letter }),
+        );
+        let is_vertex =
+            matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint)
+                && operand.index_count() == 2;
         let has_number = !is_vertex && !matches!(file, File::ImmediateBuffer | File::This);
         for position in 0..operand.index_count() {
             let index = self.program.index(operand, position);

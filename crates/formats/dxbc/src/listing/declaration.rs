@@ -4,7 +4,9 @@ use super::code::{Printer, return_types};
 use super::{literal, put};
 use crate::names::{Dimension, GlobalFlag, SamplerMode, SystemName, controls};
 use crate::{Instruction, Kind, Opcode, Program};
-use dxshift_interface::{Domain, InputPrimitive, Interpolation, Partitioning, TessellatorOutput, Topology};
+use dxshift_interface::{
+    Domain, InputPrimitive, Interpolation, Partitioning, TessellatorOutput, Topology,
+};
 use std::fmt::Display;
 
 /// The name for a code, or the number if it has none.
@@ -17,7 +19,8 @@ fn list(prefix: &str, ids: &[u32]) -> String {
 }
 
 pub(super) fn print(out: &mut String, program: &Program, instruction: &Instruction) {
-    let (opcode, controls, words) = (instruction.opcode, instruction.controls, program.words(instruction));
+    let (opcode, controls, words) =
+        (instruction.opcode, instruction.controls, program.words(instruction));
     let word = |position| program.word(instruction, position);
     if opcode == Opcode::CustomData {
         return custom_data(out, controls, words);
@@ -51,10 +54,16 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
             Some((InputPrimitive::Patch, points)) => put!(out, " patch{points} "),
             _ => put!(out, " {} ", named(InputPrimitive::from_code, controls)),
         },
-        Opcode::DclInputControlPointCount | Opcode::DclOutputControlPointCount => put!(out, " {controls}"),
+        Opcode::DclInputControlPointCount | Opcode::DclOutputControlPointCount => {
+            put!(out, " {controls}")
+        }
         Opcode::DclTessDomain => put!(out, " domain_{}", named(Domain::from_code, controls)),
-        Opcode::DclTessPartitioning => put!(out, " partitioning_{}", named(Partitioning::from_code, controls)),
-        Opcode::DclTessOutputPrimitive => put!(out, " output_{}", named(TessellatorOutput::from_code, controls)),
+        Opcode::DclTessPartitioning => {
+            put!(out, " partitioning_{}", named(Partitioning::from_code, controls))
+        }
+        Opcode::DclTessOutputPrimitive => {
+            put!(out, " output_{}", named(TessellatorOutput::from_code, controls))
+        }
         Opcode::DclMaxTessFactor => {
             out.push_str(" l(");
             literal::float(out, word(0));
@@ -75,18 +84,26 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
 }
 
 fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
-    let (opcode, controls, first_word) = (instruction.opcode, instruction.controls, program.word(instruction, 0));
+    let (opcode, controls, first_word) =
+        (instruction.opcode, instruction.controls, program.word(instruction, 0));
     let operand = &program.operands(instruction)[0];
     let is_typed = matches!(opcode, Opcode::DclResource | Opcode::DclUavTyped);
     if is_typed {
         put!(out, "_{}", named(Dimension::from_code, controls & 31));
-        if Dimension::from_code(controls & 31).and_then(Dimension::kind).is_some_and(|kind| kind.is_multisampled()) {
+        if Dimension::from_code(controls & 31)
+            .and_then(Dimension::kind)
+            .is_some_and(|kind| kind.is_multisampled())
+        {
             put!(out, "({})", controls >> 5 & 0x7f);
         }
     }
     if matches!(opcode, Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured) {
-        let suffixes =
-            [(controls::COHERENT, "_glc"), (controls::ORDERED, "_rov"), (controls::COUNTER, "_opc")].into_iter();
+        let suffixes = [
+            (controls::COHERENT, "_glc"),
+            (controls::ORDERED, "_rov"),
+            (controls::COUNTER, "_opc"),
+        ]
+        .into_iter();
         out.extend(suffixes.filter(|(bit, _)| controls & bit != 0).map(|(_, suffix)| suffix));
     }
     out.push(' ');
@@ -99,7 +116,11 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
     put!(
         out,
         "{}{id}",
-        if is_upper_case { operand.file.name().to_ascii_uppercase() } else { operand.file.to_string() }
+        if is_upper_case {
+            operand.file.name().to_ascii_uppercase()
+        } else {
+            operand.file.to_string()
+        }
     );
     match last {
         _ if !program.has_ranges() => {}
@@ -108,7 +129,11 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
     }
     match opcode {
         Opcode::DclConstantBuffer => {
-            let access = if controls & controls::DYNAMIC != 0 { "dynamicIndexed" } else { "immediateIndexed" };
+            let access = if controls & controls::DYNAMIC != 0 {
+                "dynamicIndexed"
+            } else {
+                "immediateIndexed"
+            };
             put!(out, "[{}], {access}", if program.has_ranges() { first_word } else { first });
         }
         Opcode::DclSampler => put!(out, ", {}", named(SamplerMode::from_code, controls & 15)),

@@ -25,7 +25,9 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
                 out.push_str(" Size:   N/A")
             }
             line!(out, "{}", if variable.used { "" } else { " [unused]" });
-            for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
+            for (index, row) in
+                variable.default.iter().flat_map(|words| words.chunks(4)).enumerate()
+            {
                 out.push_str(if index == 0 { "//      = " } else { "//        " });
                 row.iter().for_each(|word| put!(out, "{word:#010x} "));
                 line!(out);
@@ -37,7 +39,12 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
                     _ if first == u32::MAX => {}
                     0 => {}
                     1 => line!(out, "{:40}// {title}:   {letter}{first}", ""),
-                    _ => line!(out, "{:40}// {title}s: {letter}{first}-{letter}{}", "", first.wrapping_add(count - 1)),
+                    _ => line!(
+                        out,
+                        "{:40}// {title}s: {letter}{first}-{letter}{}",
+                        "",
+                        first.wrapping_add(count - 1)
+                    ),
                 }
             }
         }
@@ -87,14 +94,24 @@ pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()
     let has_ids = definitions.model >= Model::new(5, 1);
     let (id_title, id_rule) = if has_ids { ("      ID", " -------") } else { ("", "") };
     line!(out, "// Resource Bindings:\n//");
-    line!(out, "// Name                                 Type  Format         Dim{id_title}      HLSL Bind  Count");
-    line!(out, "// ------------------------------ ---------- ------- -----------{id_rule} -------------- ------");
+    line!(
+        out,
+        "// Name                                 Type  Format         Dim{id_title}      HLSL Bind  Count"
+    );
+    line!(
+        out,
+        "// ------------------------------ ---------- ------- -----------{id_rule} -------------- ------"
+    );
     for binding in &bindings {
         let [kind, format, dimension] = describe(binding);
         put!(out, "// {:<30} {kind:>10} {format:>7} {dimension:>11}", Comment(&binding.name));
         let prefix = if binding.register.class == RegisterClass::ConstantBuffer { "c" } else { "" };
         if has_ids {
-            put!(out, " {:>7}", format!("{prefix}{}{}", binding.register.class, binding.id).to_ascii_uppercase());
+            put!(
+                out,
+                " {:>7}",
+                format!("{prefix}{}{}", binding.register.class, binding.id).to_ascii_uppercase()
+            );
         }
         let count = if binding.count == 0 { "unbounded".into() } else { binding.count.to_string() };
         line!(out, " {:>14} {count:>6} ", format!("{prefix}{}", binding.register));
@@ -108,7 +125,9 @@ fn describe(binding: &Binding) -> [String; 3] {
     const COMPARISON: u32 = 2;
     let kind = match binding.kind {
         InputKind::Sampler if binding.flags & COMPARISON != 0 => "sampler_c",
-        InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler => binding.kind.name(),
+        InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler => {
+            binding.kind.name()
+        }
         kind if kind.class() == RegisterClass::ShaderResource => "texture",
         _ => "UAV",
     };
@@ -122,13 +141,29 @@ fn describe(binding: &Binding) -> [String; 3] {
         InputKind::Consume => ("struct", "consume"),
         InputKind::StructuredWithCounter => ("struct", "r/w+cnt"),
         InputKind::Texture | InputKind::WritableTyped => {
-            let names =
-                ["NA", "buf", "1d", "1darray", "2d", "2darray", "2dMS", "2darrayMS", "3d", "cube", "cubearray", "buf"];
+            let names = [
+                "NA",
+                "buf",
+                "1d",
+                "1darray",
+                "2d",
+                "2darray",
+                "2dMS",
+                "2darrayMS",
+                "3d",
+                "cube",
+                "cubearray",
+                "buf",
+            ];
             let name = names.get(binding.dimension as usize).unwrap_or(&"?");
-            let samples =
-                if name.ends_with("MS") && binding.samples != 0 { binding.samples.to_string() } else { String::new() };
+            let samples = if name.ends_with("MS") && binding.samples != 0 {
+                binding.samples.to_string()
+            } else {
+                String::new()
+            };
             let lanes = ["", "2", "3", "4"][binding.flags as usize >> 2 & 3];
-            let component = ReturnType::from_code(binding.return_type).map_or("?", ReturnType::name);
+            let component =
+                ReturnType::from_code(binding.return_type).map_or("?", ReturnType::name);
             return [kind.into(), format!("{component}{lanes}"), format!("{name}{samples}")];
         }
     };
@@ -142,7 +177,11 @@ pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
     line!(out, "// ------------------------------ ---- --------- ------- -------");
     for (id, class) in linkage.types.iter().enumerate() {
         let [stride, textures, samplers] = class.sizes;
-        line!(out, "// {:<30} {id:>4} {stride:>9} {textures:>7} {samplers:>7}", Comment(&class.name));
+        line!(
+            out,
+            "// {:<30} {id:>4} {stride:>9} {textures:>7} {samplers:>7}",
+            Comment(&class.name)
+        );
     }
     if !linkage.instances.is_empty() {
         line!(out, "//\n// Available Class Instances:\n//");

@@ -9,7 +9,9 @@ use dxshift_interface::{Domain, Interpolation, Result, Side, Stage, SystemValue,
 pub(crate) const TITLES: [&str; 3] = ["Input", "Output", "Patch Constant"];
 
 pub(super) fn tables(out: &mut String, container: &Container, program: &Program) -> Result<()> {
-    let controls = |opcode| program.instructions.iter().find(|at| at.opcode == opcode).map_or(0, |at| at.controls);
+    let controls = |opcode| {
+        program.instructions.iter().find(|at| at.opcode == opcode).map_or(0, |at| at.controls)
+    };
     let domain = Domain::from_code(controls(Opcode::DclTessDomain));
     let mut runs_per_sample = false;
     for side in [Side::Patch, Side::Input, Side::Output] {
@@ -28,7 +30,8 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
             line!(out, "//");
         }
         out.push_str(if side == Side::Output { "" } else { "//\n" });
-        runs_per_sample |= elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
+        runs_per_sample |=
+            elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
     }
     // FXC takes the notes below from the statistics, so a stripped file has none.
     if container.find(&[b"STAT"]).is_none() {
@@ -36,19 +39,25 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
     }
     runs_per_sample |= program.instructions.iter().any(|instruction| {
         (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode)
-            && Interpolation::from_code(instruction.controls & 15).is_some_and(Interpolation::is_per_sample)
+            && Interpolation::from_code(instruction.controls & 15)
+                .is_some_and(Interpolation::is_per_sample)
     });
     if runs_per_sample && program.stage == Stage::Pixel {
         line!(out, "// Pixel Shader runs at sample frequency\n//");
     }
-    let name = |names: &[&'static str], opcode| names.get(controls(opcode) as usize).copied().unwrap_or("?");
+    let name = |names: &[&'static str], opcode| {
+        names.get(controls(opcode) as usize).copied().unwrap_or("?")
+    };
     if matches!(program.stage, Stage::Hull | Stage::Domain) {
         let points = if program.stage == Stage::Hull {
             Opcode::DclOutputControlPointCount
         } else {
             Opcode::DclInputControlPointCount
         };
-        line!(out, "// Tessellation Domain   # of control points\n// -------------------- --------------------");
+        line!(
+            out,
+            "// Tessellation Domain   # of control points\n// -------------------- --------------------"
+        );
         line!(
             out,
             "// {:<20} {:>20}\n//",
@@ -75,20 +84,29 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
 
 fn row(out: &mut String, element: &Varying, side: Side, domain: Option<Domain>, has_streams: bool) {
     let columns = |mask: u8| -> String {
-        "xyzw".char_indices().map(|(at, lane)| if mask >> at & 1 != 0 { lane } else { ' ' }).collect()
+        "xyzw"
+            .char_indices()
+            .map(|(at, lane)| if mask >> at & 1 != 0 { lane } else { ' ' })
+            .collect()
     };
     let stream = if has_streams { format!("m{}:", element.stream) } else { String::new() };
     let name = format!("{stream}{}", Comment(&element.semantic));
     let (mask, register, used) = match element.register {
         Some(register) => (columns(element.mask), register.to_string(), columns(element.used)),
-        None => {
-            ("N/A".into(), special_register(element, side).into(), if element.used != 0 { "YES" } else { "NO" }.into())
-        }
+        None => (
+            "N/A".into(),
+            special_register(element, side).into(),
+            if element.used != 0 { "YES" } else { "NO" }.into(),
+        ),
     };
-    let format = element.min_precision.map_or(element.component.name(), |precision| precision.name());
+    let format =
+        element.min_precision.map_or(element.component.name(), |precision| precision.name());
     let (index, meaning) = (element.index, system_name(element, domain));
     let gap = if register.len() > 8 { "    " } else { " " };
-    line!(out, "// {name:<20} {index:>5} {mask:>6}{gap}{register:>8} {meaning:>8} {format:>7} {used:>6}");
+    line!(
+        out,
+        "// {name:<20} {index:>5} {mask:>6}{gap}{register:>8} {meaning:>8} {format:>7} {used:>6}"
+    );
 }
 
 fn special_register(element: &Varying, side: Side) -> &'static str {

@@ -9,11 +9,11 @@ use dxshift_interface::{Feature, Model, Result, Stage, ensure};
 fn stages_of(opcode: Opcode) -> Option<&'static [Stage]> {
     use Opcode::*;
     Some(match opcode.without_feedback() {
-        DerivRtx | DerivRty | DerivRtxCoarse | DerivRtxFine | DerivRtyCoarse | DerivRtyFine | Sample | SampleB
-        | SampleC | Lod | Discard | EvalSnapped | EvalSampleIndex | EvalCentroid | DclInputPs | DclInputPsSgv
-        | DclInputPsSiv => &[Stage::Pixel],
-        Emit | Cut | EmitThenCut | EmitStream | CutStream | EmitThenCutStream | DclStream | DclOutputTopology
-        | DclInputPrimitive | DclMaxOut | DclGsInstances => &[Stage::Geometry],
+        DerivRtx | DerivRty | DerivRtxCoarse | DerivRtxFine | DerivRtyCoarse | DerivRtyFine
+        | Sample | SampleB | SampleC | Lod | Discard | EvalSnapped | EvalSampleIndex
+        | EvalCentroid | DclInputPs | DclInputPsSgv | DclInputPsSiv => &[Stage::Pixel],
+        Emit | Cut | EmitThenCut | EmitStream | CutStream | EmitThenCutStream | DclStream
+        | DclOutputTopology | DclInputPrimitive | DclMaxOut | DclGsInstances => &[Stage::Geometry],
         HsDecls
         | HsControlPointPhase
         | HsForkPhase
@@ -70,9 +70,13 @@ impl Checker<'_> {
             need_flag(GlobalFlag::Doubles)?;
         }
         match opcode {
-            DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD => need_flag(GlobalFlag::DoubleExtensions),
+            DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD => {
+                need_flag(GlobalFlag::DoubleExtensions)
+            }
             Msad => need_flag(GlobalFlag::ShaderExtensions),
-            DclResourceRaw | DclResourceStructured if model.major == 4 && stage != Stage::Compute => {
+            DclResourceRaw | DclResourceStructured
+                if model.major == 4 && stage != Stage::Compute =>
+            {
                 need_flag(GlobalFlag::RawAndStructuredBuffers)
             }
             _ if opcode == CheckAccess || opcode != opcode.without_feedback() => {
@@ -92,17 +96,30 @@ impl Checker<'_> {
         ];
         for (flag, feature) in pairs {
             let agree = self.has_flag(flag) == self.features.contains(feature);
-            ensure!(agree, Invalid, "the flag {flag} and the feature \"{feature}\" in SFI0 do not agree");
+            ensure!(
+                agree,
+                Invalid,
+                "the flag {flag} and the feature \"{feature}\" in SFI0 do not agree"
+            );
         }
-        let has_doubles = self.has_flag(GlobalFlag::Doubles) || !self.has_flag(GlobalFlag::DoubleExtensions);
+        let has_doubles =
+            self.has_flag(GlobalFlag::Doubles) || !self.has_flag(GlobalFlag::DoubleExtensions);
         ensure!(has_doubles, Invalid, "the extensions of doubles are enabled, and doubles are not");
         if self.has_flag(GlobalFlag::RawAndStructuredBuffers) {
             let is_needed = self.program.model.major == 4 && self.program.stage != Stage::Compute;
-            ensure!(is_needed, Invalid, "compute shaders and Shader Model 5 cannot have enableRawAndStructuredBuffers");
+            ensure!(
+                is_needed,
+                Invalid,
+                "compute shaders and Shader Model 5 cannot have enableRawAndStructuredBuffers"
+            );
         }
         if self.has_flag(GlobalFlag::EarlyDepthStencil) {
             let is_allowed = self.program.model.major >= 5 && self.program.stage == Stage::Pixel;
-            ensure!(is_allowed, Invalid, "only pixel shaders of Shader Model 5 can force an early depth test");
+            ensure!(
+                is_allowed,
+                Invalid,
+                "only pixel shaders of Shader Model 5 can force an early depth test"
+            );
         }
         Ok(())
     }

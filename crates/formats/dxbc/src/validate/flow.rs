@@ -28,9 +28,14 @@ impl Flow {
         use Opcode::*;
         let opcode = instruction.opcode;
         match self.previous {
-            Some(Switch) => ensure!(matches!(opcode, Case | Default | EndSwitch), Invalid, "{opcode} follows switch"),
+            Some(Switch) => ensure!(
+                matches!(opcode, Case | Default | EndSwitch),
+                Invalid,
+                "{opcode} follows switch"
+            ),
             Some(jump @ (Break | Continue)) => {
-                let ends_arm = matches!(opcode, Case | Default | EndSwitch | EndLoop | Else | EndIf);
+                let ends_arm =
+                    matches!(opcode, Case | Default | EndSwitch | EndLoop | Else | EndIf);
                 ensure!(ends_arm, Invalid, "{opcode} follows {jump}, and can never run");
             }
             _ => {}
@@ -42,7 +47,9 @@ impl Flow {
                 self.first_arms.push(false);
             }
             (Loop, _) => self.open.push(Construct::Loop),
-            (Switch, _) => self.open.push(Construct::Switch { cases: Vec::new(), has_default: false }),
+            (Switch, _) => {
+                self.open.push(Construct::Switch { cases: Vec::new(), has_default: false })
+            }
             (Else, Some(Construct::If { has_else })) if !*has_else => {
                 *has_else = true;
                 self.first_arms.pop();
@@ -52,17 +59,32 @@ impl Flow {
                 self.open.pop();
                 has_left = self.first_arms.pop() == Some(true) && self.has_left;
             }
-            (EndLoop, Some(Construct::Loop)) | (EndSwitch, Some(Construct::Switch { .. })) => _ = self.open.pop(),
+            (EndLoop, Some(Construct::Loop)) | (EndSwitch, Some(Construct::Switch { .. })) => {
+                _ = self.open.pop()
+            }
             (Case, Some(Construct::Switch { cases, .. })) => {
                 let literal = &program.operands(instruction)[0];
                 ensure!(literal.file == File::Immediate32, Invalid, "a case is not a literal");
-                ensure!(!cases.contains(&literal.values[0]), Invalid, "the case {} stands twice", literal.values[0]);
+                ensure!(
+                    !cases.contains(&literal.values[0]),
+                    Invalid,
+                    "the case {} stands twice",
+                    literal.values[0]
+                );
                 cases.push(literal.values[0]);
             }
-            (Default, Some(Construct::Switch { has_default, .. })) if !*has_default => *has_default = true,
-            (Else | EndIf | EndLoop | EndSwitch | Case | Default, _) => bail!(Invalid, "{opcode} is out of place"),
+            (Default, Some(Construct::Switch { has_default, .. })) if !*has_default => {
+                *has_default = true
+            }
+            (Else | EndIf | EndLoop | EndSwitch | Case | Default, _) => {
+                bail!(Invalid, "{opcode} is out of place")
+            }
             (Label, innermost) => {
-                ensure!(innermost.is_none() && self.has_left, Invalid, "the code before a label does not return");
+                ensure!(
+                    innermost.is_none() && self.has_left,
+                    Invalid,
+                    "the code before a label does not return"
+                );
                 self.is_in_subroutine = true;
             }
             _ => {}
@@ -96,7 +118,11 @@ impl Flow {
 
     pub fn finish(self) -> Result<()> {
         ensure!(self.open.is_empty(), Invalid, "the program ends inside a construct");
-        ensure!(!self.is_in_subroutine || self.has_left, Invalid, "the last subroutine does not return");
+        ensure!(
+            !self.is_in_subroutine || self.has_left,
+            Invalid,
+            "the last subroutine does not return"
+        );
         Ok(())
     }
 }

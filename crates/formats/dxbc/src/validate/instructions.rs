@@ -19,7 +19,9 @@ fn takes(opcode: Opcode, file: File, kind: ResourceKind) -> bool {
     match opcode {
         Sample | SampleB | SampleL | SampleD | Lod => is_read_only && kind.has_levels(),
         SampleC | SampleCLz => is_read_only && kind.has_levels() && kind != ResourceKind::Texture3D,
-        Gather4 | Gather4C => is_read_only && kind.has_levels() && (kind.dimensions() == 2 || kind.is_cube()),
+        Gather4 | Gather4C => {
+            is_read_only && kind.has_levels() && (kind.dimensions() == 2 || kind.is_cube())
+        }
         Gather4Po | Gather4PoC => is_read_only && kind.has_levels() && kind.dimensions() == 2,
         Ld => is_read_only && kind.has_texels() && !kind.is_multisampled() && !kind.is_cube(),
         LdMs | SamplePos => is_read_only && kind.is_multisampled(),
@@ -31,7 +33,9 @@ fn takes(opcode: Opcode, file: File, kind: ResourceKind) -> bool {
         LdStructured => kind == ResourceKind::StructuredBuffer,
         StoreRaw => !is_read_only && kind == ResourceKind::RawBuffer,
         StoreStructured => !is_read_only && kind == ResourceKind::StructuredBuffer,
-        ImmAtomicAlloc | ImmAtomicConsume => file == File::UnorderedAccess && kind == ResourceKind::StructuredBuffer,
+        ImmAtomicAlloc | ImmAtomicConsume => {
+            file == File::UnorderedAccess && kind == ResourceKind::StructuredBuffer
+        }
         // The atomics.
         _ => !is_read_only,
     }
@@ -40,21 +44,27 @@ fn takes(opcode: Opcode, file: File, kind: ResourceKind) -> bool {
 impl Checker<'_> {
     pub(super) fn check_instruction(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, operands) = (instruction.opcode.without_feedback(), self.program.operands(instruction));
+        let (opcode, operands) =
+            (instruction.opcode.without_feedback(), self.program.operands(instruction));
         for operand in operands.iter().filter(|operand| !operand.is_relative(0)) {
             match operand.file {
-                File::Resource | File::UnorderedAccess | File::Shared => self.check_access(opcode, operand)?,
+                File::Resource | File::UnorderedAccess | File::Shared => {
+                    self.check_access(opcode, operand)?
+                }
                 File::Sampler => self.check_sampler(opcode, operand)?,
                 _ => {}
             }
         }
         match opcode {
-            Emit | Cut | EmitThenCut => ensure!(self.streams.is_empty(), Invalid, "{opcode} names no stream"),
+            Emit | Cut | EmitThenCut => {
+                ensure!(self.streams.is_empty(), Invalid, "{opcode} names no stream")
+            }
             EvalSnapped | EvalSampleIndex | EvalCentroid => self.check_evaluation(&operands[1])?,
             Sync => self.check_sync(instruction.controls)?,
             SampleB => {
                 let bias = &operands[instruction.opcode.destinations() + 3];
-                let fits = bias.file != File::Immediate32 || (-16.0..=15.99).contains(&f32::from_bits(bias.values[0]));
+                let fits = bias.file != File::Immediate32
+                    || (-16.0..=15.99).contains(&f32::from_bits(bias.values[0]));
                 ensure!(fits, Invalid, "a literal bias is outside -16 to 15.99");
             }
             _ => {}
@@ -64,7 +74,11 @@ impl Checker<'_> {
             ensure!(!is_marked, Invalid, "Shader Model 4 cannot mark an instruction as precise");
             let owns_element = || operands[1].file == File::ThreadIndexInGroup;
             let is_shared_store = opcode == StoreStructured && operands[0].file == File::Shared;
-            ensure!(!is_shared_store || owns_element(), Invalid, "in model 4 a thread writes only its own element");
+            ensure!(
+                !is_shared_store || owns_element(),
+                Invalid,
+                "in model 4 a thread writes only its own element"
+            );
         }
         Ok(())
     }
@@ -74,15 +88,26 @@ impl Checker<'_> {
         let (file, number, model) = (operand.file, operand.values[0], self.program.model);
         let Some(resource) = self.resources.get_mut(&(file, number)) else { return Ok(()) };
         let kind = resource.kind;
-        ensure!(takes(opcode, file, kind), Invalid, "{opcode} cannot use the {kind} {file}{number}");
-        let is_integer = matches!(resource.return_type(), Some(ReturnType::Sint | ReturnType::Uint));
+        ensure!(
+            takes(opcode, file, kind),
+            Invalid,
+            "{opcode} cannot use the {kind} {file}{number}"
+        );
+        let is_integer =
+            matches!(resource.return_type(), Some(ReturnType::Sint | ReturnType::Uint));
         match opcode {
             Sample | SampleB | SampleL | SampleD | SampleC | SampleCLz => {
                 ensure!(!is_integer, Invalid, "{opcode} cannot filter the integers of t{number}");
                 let compares_layers = matches!(opcode, SampleC | SampleCLz) && kind.is_array();
-                ensure!(!compares_layers || model > Model::new(4, 0), Invalid, "model 4.0 cannot compare in an array");
+                ensure!(
+                    !compares_layers || model > Model::new(4, 0),
+                    Invalid,
+                    "model 4.0 cannot compare in an array"
+                );
             }
-            StoreUavTyped => ensure!(operand.mask() == 15, Invalid, "{opcode} must write four lanes"),
+            StoreUavTyped => {
+                ensure!(operand.mask() == 15, Invalid, "{opcode} must write four lanes")
+            }
             StoreRaw | StoreStructured => {
                 ensure!(
                     matches!(operand.mask(), 1 | 3 | 7 | 15),
@@ -92,7 +117,11 @@ impl Checker<'_> {
             }
             ImmAtomicAlloc | ImmAtomicConsume => {
                 let earlier = resource.counted_by.replace(opcode);
-                ensure!(earlier.is_none_or(|it| it == opcode), Invalid, "the counter of u{number} goes both ways");
+                ensure!(
+                    earlier.is_none_or(|it| it == opcode),
+                    Invalid,
+                    "the counter of u{number} goes both ways"
+                );
             }
             _ if opcode.name().contains("atomic") && kind.has_texels() => {
                 ensure!(is_integer, Invalid, "{opcode} needs integers in u{number}");
@@ -103,10 +132,19 @@ impl Checker<'_> {
     }
 
     fn check_sampler(&self, opcode: Opcode, operand: &Operand) -> Result<()> {
-        let Some(sampler) = self.resources.get(&(File::Sampler, operand.values[0])) else { return Ok(()) };
-        let compares = matches!(opcode, Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC);
+        let Some(sampler) = self.resources.get(&(File::Sampler, operand.values[0])) else {
+            return Ok(());
+        };
+        let compares = matches!(
+            opcode,
+            Opcode::SampleC | Opcode::SampleCLz | Opcode::Gather4C | Opcode::Gather4PoC
+        );
         let mode = if compares { SamplerMode::Comparison } else { SamplerMode::Default };
-        ensure!(sampler.declaration.controls & 15 == mode as u32, Invalid, "{opcode} needs a sampler of {mode}");
+        ensure!(
+            sampler.declaration.controls & 15 == mode as u32,
+            Invalid,
+            "{opcode} needs a sampler of {mode}"
+        );
         Ok(())
     }
 
@@ -114,9 +152,17 @@ impl Checker<'_> {
         ensure!(input.file == File::Input, Invalid, "only an input can be evaluated");
         for declared in self.phase.varyings.iter().filter(|it| it.file == File::Input) {
             if declared.register == register_of(input) {
-                ensure!(declared.name != Some(SystemName::Position), Invalid, "the position cannot be evaluated");
+                ensure!(
+                    declared.name != Some(SystemName::Position),
+                    Invalid,
+                    "the position cannot be evaluated"
+                );
                 let is_constant = declared.interpolation == Some(Interpolation::Constant);
-                ensure!(!is_constant, Invalid, "an input that is not interpolated cannot be evaluated");
+                ensure!(
+                    !is_constant,
+                    Invalid,
+                    "an input that is not interpolated cannot be evaluated"
+                );
             }
         }
         Ok(())
@@ -125,10 +171,18 @@ impl Checker<'_> {
     fn check_sync(&self, bits: u32) -> Result<()> {
         let views = bits & (VIEWS_IN_GROUP | VIEWS_GLOBALLY);
         ensure!(views != 0 || bits & SHARED_MEMORY != 0, Invalid, "sync orders no memory");
-        ensure!(views != VIEWS_IN_GROUP | VIEWS_GLOBALLY, Invalid, "sync has two scopes for writable views");
+        ensure!(
+            views != VIEWS_IN_GROUP | VIEWS_GLOBALLY,
+            Invalid,
+            "sync has two scopes for writable views"
+        );
         let has_group = self.program.stage == Stage::Compute;
         let needs_group = bits & (THREADS | SHARED_MEMORY | VIEWS_IN_GROUP) != 0;
-        ensure!(has_group || !needs_group, Invalid, "outside compute shaders there is only sync_uglobal");
+        ensure!(
+            has_group || !needs_group,
+            Invalid,
+            "outside compute shaders there is only sync_uglobal"
+        );
         Ok(())
     }
 }

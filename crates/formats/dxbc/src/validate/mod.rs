@@ -29,7 +29,9 @@ const TEMPS: u32 = 4096;
 /// # Errors
 /// The first rule that it breaks, at the byte of the instruction.
 pub fn validate(container: &Container) -> Result<()> {
-    let Some(code) = crate::code_part(container) else { bail!(UnknownFormat, "the container holds no DXBC code") };
+    let Some(code) = crate::code_part(container) else {
+        bail!(UnknownFormat, "the container holds no DXBC code")
+    };
     let mut program = Program::default();
     program.decode(code)?;
     let mut interface = Interface::default().with_stage(program.stage).with_model(program.model);
@@ -121,8 +123,8 @@ impl<'a> Checker<'a> {
             | DclSampler
             | DclTgsmRaw
             | DclTgsmStructured => self.declare_resource(instruction)?,
-            DclInput | DclInputSgv | DclInputSiv | DclInputPs | DclInputPsSgv | DclInputPsSiv | DclOutput
-            | DclOutputSgv | DclOutputSiv => self.declare_varying(instruction)?,
+            DclInput | DclInputSgv | DclInputSiv | DclInputPs | DclInputPsSgv | DclInputPsSiv
+            | DclOutput | DclOutputSgv | DclOutputSiv => self.declare_varying(instruction)?,
             DclIndexRange => self.phase.index_ranges.push(instruction),
             DclTemps => {
                 ensure!(self.phase.temps.is_none(), Invalid, "the temporaries are declared twice");
@@ -130,7 +132,11 @@ impl<'a> Checker<'a> {
             }
             DclIndexableTemp => {
                 let (number, rows, lanes) = (word(0), word(1), word(2));
-                ensure!(rows > 0 && (1..=4).contains(&lanes), Invalid, "x{number} has {rows} rows of {lanes} lanes");
+                ensure!(
+                    rows > 0 && (1..=4).contains(&lanes),
+                    Invalid,
+                    "x{number} has {rows} rows of {lanes} lanes"
+                );
                 let earlier = self.phase.arrays.insert(number, (rows, lanes));
                 ensure!(earlier.is_none(), Invalid, "x{number} is declared twice");
             }
@@ -138,7 +144,8 @@ impl<'a> Checker<'a> {
             DclStream => self.declare_stream(instruction)?,
             // Each stream or phase has one of these, and class linkage has many.
             DclOutputTopology => _ = self.settings.insert(DclOutputTopology, instruction),
-            DclForkInstanceCount | DclJoinInstanceCount | DclFunctionBody | DclFunctionTable | DclInterface => {}
+            DclForkInstanceCount | DclJoinInstanceCount | DclFunctionBody | DclFunctionTable
+            | DclInterface => {}
             opcode => {
                 let earlier = self.settings.insert(opcode, instruction);
                 ensure!(earlier.is_none(), Invalid, "{opcode} stands twice");
@@ -149,8 +156,13 @@ impl<'a> Checker<'a> {
 
     fn declare_immediate_buffer(&mut self, instruction: &Instruction) -> Result<()> {
         let words = self.program.words(instruction).len() as u32;
-        ensure!(self.immediate_rows.is_none(), Invalid, "the immediate constant buffer is declared twice");
-        let fits = words.is_multiple_of(4) && (1..=crate::declarations::BUFFER_ROWS).contains(&(words / 4));
+        ensure!(
+            self.immediate_rows.is_none(),
+            Invalid,
+            "the immediate constant buffer is declared twice"
+        );
+        let fits = words.is_multiple_of(4)
+            && (1..=crate::declarations::BUFFER_ROWS).contains(&(words / 4));
         ensure!(fits, Invalid, "the immediate constant buffer has {words} words");
         self.immediate_rows = Some(words / 4);
         Ok(())
@@ -158,9 +170,17 @@ impl<'a> Checker<'a> {
 
     fn declare_stream(&mut self, instruction: &Instruction) -> Result<()> {
         let stream = self.program.operands(instruction)[0].values[0];
-        ensure!(stream < 4 && !self.streams.contains(&stream), Invalid, "m{stream} cannot be declared here");
+        ensure!(
+            stream < 4 && !self.streams.contains(&stream),
+            Invalid,
+            "m{stream} cannot be declared here"
+        );
         let has_outputs = self.phase.varyings.iter().any(|varying| varying.file == File::Output);
-        ensure!(!has_outputs || !self.streams.is_empty(), Invalid, "an output stands before the first stream");
+        ensure!(
+            !has_outputs || !self.streams.is_empty(),
+            Invalid,
+            "an output stands before the first stream"
+        );
         self.streams.push(stream);
         Ok(())
     }
@@ -169,17 +189,28 @@ impl<'a> Checker<'a> {
         std::mem::take(&mut self.flow).finish()?;
         let array_rows: u64 = self.phase.arrays.values().map(|&(rows, _)| u64::from(rows)).sum();
         let rows = array_rows + u64::from(self.phase.temps.unwrap_or(0));
-        ensure!(rows <= TEMPS.into(), Invalid, "there are {rows} temporaries with the arrays; the limit is {TEMPS}");
+        ensure!(
+            rows <= TEMPS.into(),
+            Invalid,
+            "there are {rows} temporaries with the arrays; the limit is {TEMPS}"
+        );
         self.check_varyings_together()
     }
 
     fn has_flag(&self, flag: GlobalFlag) -> bool {
-        let flags = self.settings.get(&Opcode::DclGlobalFlags).map_or(0, |declaration| declaration.controls);
+        let flags = self
+            .settings
+            .get(&Opcode::DclGlobalFlags)
+            .map_or(0, |declaration| declaration.controls);
         flags & (1 << flag as u32) != 0
     }
 
     fn need_feature(&self, feature: Feature, what: impl std::fmt::Display) -> Result<()> {
-        ensure!(self.features.contains(feature), Invalid, "{what} needs the feature \"{feature}\" in SFI0");
+        ensure!(
+            self.features.contains(feature),
+            Invalid,
+            "{what} needs the feature \"{feature}\" in SFI0"
+        );
         Ok(())
     }
 }

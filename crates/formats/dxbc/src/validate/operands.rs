@@ -12,7 +12,8 @@ const DOUBLE_SWIZZLES: [u8; 4] = [0xe4, 0x44, 0x4e, 0xee];
 const DOUBLE_MASKS: [u8; 3] = [0b0011, 0b1100, 0b1111];
 
 fn is_writable(file: File) -> bool {
-    matches!(file, File::Temp | File::IndexableTemp | File::Output | File::Null) || file.system_output().is_some()
+    matches!(file, File::Temp | File::IndexableTemp | File::Output | File::Null)
+        || file.system_output().is_some()
 }
 
 fn is_one_lane(operand: &Operand) -> bool {
@@ -24,7 +25,8 @@ fn takes_one_lane(opcode: Opcode, position: usize) -> bool {
     use Opcode::*;
     let source = position - opcode.destinations();
     match opcode.without_feedback() {
-        BreakC | CallC | ContinueC | Discard | If | RetC | Switch | Case | ResInfo | LdRaw | StoreRaw => source == 0,
+        BreakC | CallC | ContinueC | Discard | If | RetC | Switch | Case | ResInfo | LdRaw
+        | StoreRaw => source == 0,
         LdStructured | StoreStructured => source <= 1,
         SampleC | SampleCLz | SampleL | SampleB | Gather4C => source == 3,
         Gather4PoC => source == 4,
@@ -41,7 +43,12 @@ impl Checker<'_> {
         for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
             let is_destination = position < opcode.destinations();
             if kind == Kind::Object {
-                ensure!(!operand.is_modified(), Invalid, "{opcode} has a modifier on {}", operand.file);
+                ensure!(
+                    !operand.is_modified(),
+                    Invalid,
+                    "{opcode} has a modifier on {}",
+                    operand.file
+                );
             } else if is_destination {
                 check_destination(opcode, operand, kind)?;
             } else {
@@ -62,7 +69,11 @@ impl Checker<'_> {
 
     fn check_precision(&self, opcode: Opcode, operand: &Operand, kind: Kind) -> Result<()> {
         let Some(precision) = operand.min_precision() else { return Ok(()) };
-        ensure!(self.has_flag(GlobalFlag::MinimumPrecision), Invalid, "minimum precision is used, but not enabled");
+        ensure!(
+            self.has_flag(GlobalFlag::MinimumPrecision),
+            Invalid,
+            "minimum precision is used, but not enabled"
+        );
         let is_float = matches!(precision, MinPrecision::Float16 | MinPrecision::Float10);
         let fits = match kind {
             Kind::Float => is_float,
@@ -77,18 +88,25 @@ impl Checker<'_> {
     fn check_reference(&self, operand: &Operand, is_destination: bool) -> Result<()> {
         for position in 0..operand.index_count() {
             let Some(relative) = self.program.index(operand, position).relative else { continue };
-            let is_allowed = matches!(relative.file, File::Temp | File::IndexableTemp) && is_one_lane(relative);
+            let is_allowed =
+                matches!(relative.file, File::Temp | File::IndexableTemp) && is_one_lane(relative);
             ensure!(is_allowed, Invalid, "an index is not one lane of an r or x register");
             self.check_reference(relative, false)?;
         }
         let (file, [first, second, ..]) = (operand.file, operand.values);
         match file {
-            File::Temp => ensure!(first < self.phase.temps.unwrap_or(0), Invalid, "r{first} is not declared"),
+            File::Temp => {
+                ensure!(first < self.phase.temps.unwrap_or(0), Invalid, "r{first} is not declared")
+            }
             File::IndexableTemp => {
                 let Some(&(rows, lanes)) = self.phase.arrays.get(&first) else {
                     bail!(Invalid, "x{first} is not declared")
                 };
-                ensure!(second < rows || operand.is_relative(1), Invalid, "x{first} has no row {second}");
+                ensure!(
+                    second < rows || operand.is_relative(1),
+                    Invalid,
+                    "x{first} has no row {second}"
+                );
                 let has_lanes = !is_destination || u32::from(operand.mask()) >> lanes == 0;
                 ensure!(has_lanes, Invalid, "x{first} has only {lanes} lanes");
             }
@@ -99,13 +117,20 @@ impl Checker<'_> {
             File::ConstantBuffer => self.check_constant(operand)?,
             File::Resource | File::Sampler | File::UnorderedAccess | File::Shared => {
                 // Class linkage computes the number of a resource.
-                let is_declared = self.resources.contains_key(&(file, first)) || operand.is_relative(0);
+                let is_declared =
+                    self.resources.contains_key(&(file, first)) || operand.is_relative(0);
                 ensure!(is_declared, Invalid, "{file}{first} is not declared");
             }
-            File::Stream => ensure!(self.streams.contains(&first), Invalid, "m{first} is not declared"),
+            File::Stream => {
+                ensure!(self.streams.contains(&first), Invalid, "m{first} is not declared")
+            }
             _ if side_of(file, false).is_some() => self.check_varying(operand, is_destination)?,
-            File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter => self.check_named(operand)?,
-            _ if file.system_input().or(file.system_output()).is_some() => self.check_named(operand)?,
+            File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter => {
+                self.check_named(operand)?
+            }
+            _ if file.system_input().or(file.system_output()).is_some() => {
+                self.check_named(operand)?
+            }
             _ => {}
         }
         Ok(())
@@ -115,7 +140,8 @@ impl Checker<'_> {
         let Some(&declared) = self.phase.named_registers.get(&operand.file) else {
             bail!(Invalid, "{} is not declared", operand.file)
         };
-        let is_vector = matches!(operand.file, File::ThreadId | File::GroupId | File::ThreadIdInGroup);
+        let is_vector =
+            matches!(operand.file, File::ThreadId | File::GroupId | File::ThreadIdInGroup);
         let has_lanes = !is_vector || lanes_named(operand, false) & !declared == 0;
         ensure!(has_lanes, Invalid, "a lane of {} is not declared", operand.file);
         Ok(())
@@ -134,7 +160,10 @@ impl Checker<'_> {
             ensure!(is_dynamic, Invalid, "cb{number} is indexed, but not declared so");
         } else {
             // A size of 0 stands for the largest.
-            let (row, rows) = (operand.values[row_position], if buffer.size == 0 { BUFFER_ROWS } else { buffer.size });
+            let (row, rows) = (
+                operand.values[row_position],
+                if buffer.size == 0 { BUFFER_ROWS } else { buffer.size },
+            );
             ensure!(row < rows, Invalid, "cb{number} has no row {row}");
         }
         Ok(())
@@ -142,21 +171,36 @@ impl Checker<'_> {
 
     fn check_varying(&self, operand: &Operand, is_destination: bool) -> Result<()> {
         let (file, register) = (operand.file, register_of(operand));
-        ensure!(is_destination == (file == File::Output), Invalid, "{file} cannot be used in this direction");
+        ensure!(
+            is_destination == (file == File::Output),
+            Invalid,
+            "{file} cannot be used in this direction"
+        );
         if operand.index_count() == 2 && !operand.is_relative(0) {
             let vertex = operand.values[0];
-            ensure!(Some(vertex) < self.vertices_of(file), Invalid, "{file} has no vertex {vertex}");
+            ensure!(
+                Some(vertex) < self.vertices_of(file),
+                Invalid,
+                "{file} has no vertex {vertex}"
+            );
         }
         if operand.is_relative(operand.index_count().saturating_sub(1)) {
             let covers = |range: &&Instruction| {
                 let start = &self.program.operands(range)[0];
-                start.file == file && register.wrapping_sub(register_of(start)) < self.program.word(range, 0)
+                start.file == file
+                    && register.wrapping_sub(register_of(start)) < self.program.word(range, 0)
             };
-            ensure!(self.phase.index_ranges.iter().any(covers), Invalid, "{file}{register} is in no index range");
+            ensure!(
+                self.phase.index_ranges.iter().any(covers),
+                Invalid,
+                "{file}{register} is in no index range"
+            );
             return Ok(());
         }
         let mut declared = 0;
-        for varying in self.phase.varyings.iter().filter(|it| it.file == file && it.register == register) {
+        for varying in
+            self.phase.varyings.iter().filter(|it| it.file == file && it.register == register)
+        {
             declared |= varying.mask;
         }
         let has_lanes = lanes_named(operand, is_destination) & !declared == 0;
@@ -174,14 +218,22 @@ fn lanes_named(operand: &Operand, is_destination: bool) -> u8 {
 }
 
 fn check_destination(opcode: Opcode, operand: &Operand, kind: Kind) -> Result<()> {
-    ensure!(is_writable(operand.file) && !operand.is_modified(), Invalid, "{opcode} cannot write to its destination");
+    ensure!(
+        is_writable(operand.file) && !operand.is_modified(),
+        Invalid,
+        "{opcode} cannot write to its destination"
+    );
     match operand.selection() {
         _ if operand.file == File::Null => {}
         Selection::Mask(mask) if kind == Kind::Double => {
             ensure!(DOUBLE_MASKS.contains(&mask), Invalid, "{opcode} writes half a double");
         }
         Selection::Mask(mask) => ensure!(mask != 0, Invalid, "{opcode} writes no lane"),
-        _ => ensure!(operand.file.system_output().is_some(), Invalid, "the destination of {opcode} has no mask"),
+        _ => ensure!(
+            operand.file.system_output().is_some(),
+            Invalid,
+            "the destination of {opcode} has no mask"
+        ),
     }
     Ok(())
 }
@@ -189,12 +241,25 @@ fn check_destination(opcode: Opcode, operand: &Operand, kind: Kind) -> Result<()
 fn check_source(opcode: Opcode, operand: &Operand, kind: Kind) -> Result<()> {
     let is_move = matches!(opcode, Opcode::Mov | Opcode::MovC);
     let is_float = matches!(kind, Kind::Float | Kind::Double) || is_move;
-    ensure!(is_float || !operand.is_absolute(), Invalid, "{opcode} cannot take the magnitude of an operand");
-    let is_signed = kind == Kind::Int && !matches!(opcode, Opcode::IShl | Opcode::IShr | Opcode::Switch);
-    ensure!(is_float || is_signed || !operand.is_negated(), Invalid, "{opcode} cannot negate an operand");
+    ensure!(
+        is_float || !operand.is_absolute(),
+        Invalid,
+        "{opcode} cannot take the magnitude of an operand"
+    );
+    let is_signed =
+        kind == Kind::Int && !matches!(opcode, Opcode::IShl | Opcode::IShr | Opcode::Switch);
+    ensure!(
+        is_float || is_signed || !operand.is_negated(),
+        Invalid,
+        "{opcode} cannot negate an operand"
+    );
     if let (Kind::Double, Selection::Swizzle(swizzle)) = (kind, operand.selection()) {
         ensure!(DOUBLE_SWIZZLES.contains(&swizzle), Invalid, "{opcode} reads half a double");
     }
-    ensure!(operand.file != File::CycleCounter || opcode == Opcode::Mov, Invalid, "only mov reads the cycle counter");
+    ensure!(
+        operand.file != File::CycleCounter || opcode == Opcode::Mov,
+        Invalid,
+        "only mov reads the cycle counter"
+    );
     Ok(())
 }

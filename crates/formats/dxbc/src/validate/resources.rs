@@ -34,8 +34,12 @@ fn kind_of(declaration: &Instruction) -> Option<ResourceKind> {
         DclConstantBuffer => Some(ResourceKind::ConstantBuffer),
         DclSampler => Some(ResourceKind::Sampler),
         DclResourceRaw | DclUavRaw | DclTgsmRaw => Some(ResourceKind::RawBuffer),
-        DclResourceStructured | DclUavStructured | DclTgsmStructured => Some(ResourceKind::StructuredBuffer),
-        _ => Dimension::from_code(declaration.controls & 31)?.kind().filter(|kind| kind.has_texels()),
+        DclResourceStructured | DclUavStructured | DclTgsmStructured => {
+            Some(ResourceKind::StructuredBuffer)
+        }
+        _ => {
+            Dimension::from_code(declaration.controls & 31)?.kind().filter(|kind| kind.has_texels())
+        }
     }
 }
 
@@ -43,14 +47,18 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_resource(&mut self, declaration: &'a Instruction) -> Result<()> {
         let operand = &self.program.operands(declaration)[0];
         let (file, number) = (operand.file, operand.values[0]);
-        let Some(kind) = kind_of(declaration) else { bail!(Invalid, "{file}{number} has no known dimension") };
+        let Some(kind) = kind_of(declaration) else {
+            bail!(Invalid, "{file}{number} has no known dimension")
+        };
         let size = match file {
             File::ConstantBuffer if !self.program.has_ranges() => operand.values[1],
             _ => self.program.word(declaration, 0),
         };
         let shared_bytes = match declaration.opcode {
             Opcode::DclTgsmRaw => size.into(),
-            Opcode::DclTgsmStructured => u64::from(size) * u64::from(self.program.word(declaration, 1)),
+            Opcode::DclTgsmStructured => {
+                u64::from(size) * u64::from(self.program.word(declaration, 1))
+            }
             _ => 0,
         };
         let declared = Declared { declaration, kind, size, shared_bytes, counted_by: None };
@@ -101,24 +109,48 @@ impl<'a> Checker<'a> {
         let (kind, size, controls) = (declared.kind, declared.size, declared.declaration.controls);
         let (stage, model) = (self.program.stage, self.program.model);
         match kind {
-            ResourceKind::ConstantBuffer => ensure!(size <= BUFFER_ROWS, Invalid, "a constant buffer has {size} rows"),
+            ResourceKind::ConstantBuffer => {
+                ensure!(size <= BUFFER_ROWS, Invalid, "a constant buffer has {size} rows")
+            }
             ResourceKind::Sampler => {
-                ensure!(SamplerMode::from_code(controls & 15).is_some(), Invalid, "a sampler has no known mode");
+                ensure!(
+                    SamplerMode::from_code(controls & 15).is_some(),
+                    Invalid,
+                    "a sampler has no known mode"
+                );
             }
             ResourceKind::RawBuffer if file != File::Shared => {}
             ResourceKind::RawBuffer | ResourceKind::StructuredBuffer => {
-                let fits = size > 0 && size.is_multiple_of(4) && (size <= STRIDE || file == File::Shared);
+                let fits =
+                    size > 0 && size.is_multiple_of(4) && (size <= STRIDE || file == File::Shared);
                 ensure!(fits, Invalid, "a buffer cannot have elements of {size} bytes");
             }
             _ => {
-                ensure!(declared.return_type().is_some(), Invalid, "a {kind} has no known return type");
+                ensure!(
+                    declared.return_type().is_some(),
+                    Invalid,
+                    "a {kind} has no known return type"
+                );
                 // A writable view has its flags where a texture has its number of samples.
                 let samples = if file == File::Resource { controls >> 5 & 0x7f } else { 0 };
-                ensure!(kind.is_multisampled() || samples == 0, Invalid, "a {kind} has a number of samples");
+                ensure!(
+                    kind.is_multisampled() || samples == 0,
+                    Invalid,
+                    "a {kind} has a number of samples"
+                );
                 if model == Model::new(4, 0) {
-                    ensure!(kind != ResourceKind::TextureCubeArray, Invalid, "Shader Model 4.0 has no {kind}");
-                    let is_allowed = !kind.is_multisampled() || samples > 0 && stage == Stage::Pixel;
-                    ensure!(is_allowed, Invalid, "in model 4.0 a {kind} needs a pixel shader and a number of samples");
+                    ensure!(
+                        kind != ResourceKind::TextureCubeArray,
+                        Invalid,
+                        "Shader Model 4.0 has no {kind}"
+                    );
+                    let is_allowed =
+                        !kind.is_multisampled() || samples > 0 && stage == Stage::Pixel;
+                    ensure!(
+                        is_allowed,
+                        Invalid,
+                        "in model 4.0 a {kind} needs a pixel shader and a number of samples"
+                    );
                 }
             }
         }
@@ -126,17 +158,26 @@ impl<'a> Checker<'a> {
     }
 
     fn check_writable(&self, number: u32, declared: &Declared) -> Result<()> {
-        let (kind, flags, stage) = (declared.kind, declared.declaration.controls, self.program.stage);
+        let (kind, flags, stage) =
+            (declared.kind, declared.declaration.controls, self.program.stage);
         ensure!(!kind.is_multisampled() && !kind.is_cube(), Invalid, "a {kind} cannot be writable");
         let may_count = kind == ResourceKind::StructuredBuffer;
-        ensure!(may_count || flags & controls::COUNTER == 0, Invalid, "u{number} cannot have a counter");
+        ensure!(
+            may_count || flags & controls::COUNTER == 0,
+            Invalid,
+            "u{number} cannot have a counter"
+        );
         let has_views = self.program.model.major >= 5 || stage == Stage::Compute;
         ensure!(has_views, Invalid, "in Shader Model 4 only compute shaders have writable views");
         if !matches!(stage, Stage::Pixel | Stage::Compute) {
             self.need_feature(Feature::UavsAtEveryStage, format_args!("u{number}"))?;
         }
         if flags & controls::ORDERED != 0 {
-            ensure!(stage == Stage::Pixel, Invalid, "only pixel shaders have rasterizer-ordered views");
+            ensure!(
+                stage == Stage::Pixel,
+                Invalid,
+                "only pixel shaders have rasterizer-ordered views"
+            );
             self.need_feature(Feature::OrderedViews, format_args!("u{number}"))?;
         }
         Ok(())

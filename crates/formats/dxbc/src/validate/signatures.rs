@@ -1,7 +1,9 @@
 //! The signature parts, by themselves.
 
 use crate::declarations::REGISTERS;
-use dxshift_interface::{ComponentType, Interface, Result, Side, Stage, SystemValue, Varying, ensure};
+use dxshift_interface::{
+    ComponentType, Interface, Result, Side, Stage, SystemValue, Varying, ensure,
+};
 
 /// Clip and cull distances together.
 const DISTANCE_LANES: usize = 8;
@@ -13,11 +15,21 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
         for (position, varying) in signature.iter().enumerate() {
             check_type(varying)?;
             let Some(register) = varying.register else { continue };
-            ensure!(register < registers_of(interface, side), Invalid, "the {side} {varying} is past the registers");
+            ensure!(
+                register < registers_of(interface, side),
+                Invalid,
+                "the {side} {varying} is past the registers"
+            );
             let overlaps = |other: &Varying| {
-                other.stream == varying.stream && other.register == varying.register && other.mask & varying.mask != 0
+                other.stream == varying.stream
+                    && other.register == varying.register
+                    && other.mask & varying.mask != 0
             };
-            ensure!(!signature[..position].iter().any(overlaps), Invalid, "the {side} {varying} overlaps another");
+            ensure!(
+                !signature[..position].iter().any(overlaps),
+                Invalid,
+                "the {side} {varying} overlaps another"
+            );
         }
         for stream in 0..4 {
             check_distances(signature, stream)?;
@@ -37,23 +49,47 @@ fn registers_of(interface: &Interface, side: Side) -> u32 {
 
 fn check_type(varying: &Varying) -> Result<()> {
     use SystemValue::*;
-    let (is_float, is_scalar) = (varying.component == ComponentType::Float32, varying.mask.count_ones() == 1);
+    let (is_float, is_scalar) =
+        (varying.component == ComponentType::Float32, varying.mask.count_ones() == 1);
     let fits = match varying.system_value {
         Some(Position) => is_float && varying.mask == 15,
         Some(ClipDistance | CullDistance) => is_float,
-        Some(Depth | DepthGreaterEqual | DepthLessEqual | TessFactor | InsideTessFactor) => is_float && is_scalar,
-        Some(RenderTargetArrayIndex | ViewportArrayIndex | VertexId | PrimitiveId | InstanceId | IsFrontFace)
-        | Some(SampleIndex | Coverage | StencilRef) => varying.component == ComponentType::Uint32 && is_scalar,
-        _ => matches!(varying.component, ComponentType::Float32 | ComponentType::Sint32 | ComponentType::Uint32),
+        Some(Depth | DepthGreaterEqual | DepthLessEqual | TessFactor | InsideTessFactor) => {
+            is_float && is_scalar
+        }
+        Some(
+            RenderTargetArrayIndex
+            | ViewportArrayIndex
+            | VertexId
+            | PrimitiveId
+            | InstanceId
+            | IsFrontFace,
+        )
+        | Some(SampleIndex | Coverage | StencilRef) => {
+            varying.component == ComponentType::Uint32 && is_scalar
+        }
+        _ => matches!(
+            varying.component,
+            ComponentType::Float32 | ComponentType::Sint32 | ComponentType::Uint32
+        ),
     };
-    ensure!(fits, Invalid, "{varying} cannot be {} lanes of {}", varying.lanes(), varying.component);
+    ensure!(
+        fits,
+        Invalid,
+        "{varying} cannot be {} lanes of {}",
+        varying.lanes(),
+        varying.component
+    );
     Ok(())
 }
 
 fn check_distances(signature: &[Varying], stream: u8) -> Result<()> {
     let (mut lanes, mut registers) = (0, Vec::new());
     for varying in signature.iter().filter(|varying| varying.stream == stream) {
-        if matches!(varying.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance)) {
+        if matches!(
+            varying.system_value,
+            Some(SystemValue::ClipDistance | SystemValue::CullDistance)
+        ) {
             lanes += varying.lanes();
             if !registers.contains(&varying.register) {
                 registers.push(varying.register);
@@ -61,6 +97,11 @@ fn check_distances(signature: &[Varying], stream: u8) -> Result<()> {
         }
     }
     let fits = lanes <= DISTANCE_LANES && registers.len() <= DISTANCE_REGISTERS;
-    ensure!(fits, Invalid, "clip and cull distances take {lanes} lanes of {} registers", registers.len());
+    ensure!(
+        fits,
+        Invalid,
+        "clip and cull distances take {lanes} lanes of {} registers",
+        registers.len()
+    );
     Ok(())
 }

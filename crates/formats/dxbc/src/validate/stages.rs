@@ -37,7 +37,8 @@ impl Checker<'_> {
         if self.program.stage != Stage::Geometry {
             return self.setting(Opcode::DclInputControlPointCount);
         }
-        let declaration = self.program.instructions.iter().find(|it| it.opcode == Opcode::DclInputPrimitive)?;
+        let declaration =
+            self.program.instructions.iter().find(|it| it.opcode == Opcode::DclInputPrimitive)?;
         InputPrimitive::with_vertex_count(declaration.controls).map(|(_, vertices)| vertices)
     }
 
@@ -51,10 +52,17 @@ impl Checker<'_> {
     }
 
     fn check_geometry(&self) -> Result<()> {
-        let primitive = self.setting(Opcode::DclInputPrimitive).and_then(InputPrimitive::with_vertex_count);
-        let Some((primitive, _)) = primitive else { bail!(Invalid, "the geometry shader has no input primitive") };
+        let primitive =
+            self.setting(Opcode::DclInputPrimitive).and_then(InputPrimitive::with_vertex_count);
+        let Some((primitive, _)) = primitive else {
+            bail!(Invalid, "the geometry shader has no input primitive")
+        };
         let has_patches = self.program.model.major >= 5;
-        ensure!(has_patches || primitive != InputPrimitive::Patch, Invalid, "Shader Model 4 has no patches");
+        ensure!(
+            has_patches || primitive != InputPrimitive::Patch,
+            Invalid,
+            "Shader Model 4 has no patches"
+        );
 
         let topology = self.setting(Opcode::DclOutputTopology).and_then(Topology::from_code);
         let is_strip = matches!(topology, Some(Topology::LineStrip | Topology::TriangleStrip));
@@ -67,14 +75,26 @@ impl Checker<'_> {
 
         let vertices = self.demanded_word(Opcode::DclMaxOut, 0)?;
         for stream in 0..4 {
-            let outputs = self.phase.varyings.iter().filter(|it| it.file == File::Output && it.stream == stream);
+            let outputs = self
+                .phase
+                .varyings
+                .iter()
+                .filter(|it| it.file == File::Output && it.stream == stream);
             let lanes: u32 = outputs.map(|output| output.mask.count_ones()).sum();
             let numbers = vertices.saturating_mul(lanes.max(1));
-            ensure!(numbers <= EMITTED_NUMBERS, Invalid, "the geometry shader emits {numbers} numbers");
+            ensure!(
+                numbers <= EMITTED_NUMBERS,
+                Invalid,
+                "the geometry shader emits {numbers} numbers"
+            );
         }
         if self.settings.contains_key(&Opcode::DclGsInstances) {
             let instances = self.demanded_word(Opcode::DclGsInstances, 0)?;
-            ensure!((1..=GEOMETRY_INSTANCES).contains(&instances), Invalid, "there are {instances} instances");
+            ensure!(
+                (1..=GEOMETRY_INSTANCES).contains(&instances),
+                Invalid,
+                "there are {instances} instances"
+            );
         }
         Ok(())
     }
@@ -91,12 +111,22 @@ impl Checker<'_> {
             return Ok(());
         }
         check_points(Opcode::DclOutputControlPointCount)?;
-        let partitioning = self.setting(Opcode::DclTessPartitioning).and_then(Partitioning::from_code);
-        let output = self.setting(Opcode::DclTessOutputPrimitive).and_then(TessellatorOutput::from_code);
-        ensure!(partitioning.is_some() && output.is_some(), Invalid, "the tessellator's modes are missing or unknown");
+        let partitioning =
+            self.setting(Opcode::DclTessPartitioning).and_then(Partitioning::from_code);
+        let output =
+            self.setting(Opcode::DclTessOutputPrimitive).and_then(TessellatorOutput::from_code);
+        ensure!(
+            partitioning.is_some() && output.is_some(),
+            Invalid,
+            "the tessellator's modes are missing or unknown"
+        );
         if self.settings.contains_key(&Opcode::DclMaxTessFactor) {
             let factor = f32::from_bits(self.demanded_word(Opcode::DclMaxTessFactor, 0)?);
-            ensure!((1.0..=64.0).contains(&factor), Invalid, "the largest tessellation factor is {factor}");
+            ensure!(
+                (1.0..=64.0).contains(&factor),
+                Invalid,
+                "the largest tessellation factor is {factor}"
+            );
         }
         Ok(())
     }
@@ -105,20 +135,38 @@ impl Checker<'_> {
         let side = |axis| self.demanded_word(Opcode::DclThreadGroup, axis).map(u128::from);
         let (x, y, z) = (side(0)?, side(1)?, side(2)?);
         let is_model_4 = self.program.model.major == 4;
-        let (most_threads, most_layers, most_bytes) = if is_model_4 { (768, 1, 16384) } else { (1024, 64, 32768) };
+        let (most_threads, most_layers, most_bytes) =
+            if is_model_4 { (768, 1, 16384) } else { (1024, 64, 32768) };
         let threads = x * y * z;
-        ensure!((1..=most_threads).contains(&threads) && z <= most_layers, Invalid, "the group is {x}x{y}x{z}");
+        ensure!(
+            (1..=most_threads).contains(&threads) && z <= most_layers,
+            Invalid,
+            "the group is {x}x{y}x{z}"
+        );
 
-        let shared: Vec<_> = self.resources.range((File::Shared, 0)..=(File::Shared, u32::MAX)).collect();
+        let shared: Vec<_> =
+            self.resources.range((File::Shared, 0)..=(File::Shared, u32::MAX)).collect();
         let bytes: u128 = shared.iter().map(|(_, array)| u128::from(array.shared_bytes)).sum();
-        ensure!(bytes <= most_bytes, Invalid, "shared memory takes {bytes} bytes; the limit is {most_bytes}");
+        ensure!(
+            bytes <= most_bytes,
+            Invalid,
+            "shared memory takes {bytes} bytes; the limit is {most_bytes}"
+        );
         if is_model_4 {
             // Each thread owns one element of each array (Functional Specification 18.7.4).
             for ((_, number), array) in shared {
                 let elements = u128::from(self.program.word(array.declaration, 1));
-                ensure!(elements == threads, Invalid, "g{number} has {elements} elements for {threads} threads");
+                ensure!(
+                    elements == threads,
+                    Invalid,
+                    "g{number} has {elements} elements for {threads} threads"
+                );
             }
-            ensure!(bytes / threads <= 256, Invalid, "each thread has more than 256 bytes of shared memory");
+            ensure!(
+                bytes / threads <= 256,
+                Invalid,
+                "each thread has more than 256 bytes of shared memory"
+            );
         }
         Ok(())
     }

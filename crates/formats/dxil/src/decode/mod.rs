@@ -6,7 +6,9 @@ mod tables;
 
 use crate::Program;
 use crate::bitcode::{self, block};
-use crate::model::{Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind};
+use crate::model::{
+    Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind,
+};
 use dxshift_interface::{Error, Result, bail, ensure, error};
 use foldhash::HashMap;
 use stream::{Abbreviations, Entry, Stream};
@@ -80,7 +82,8 @@ impl Numbering {
 
     #[inline]
     fn position(&mut self, number: u32) -> u32 {
-        let position = u64::from(number) + u64::from(if number < self.first_local { 0 } else { self.shift });
+        let position =
+            u64::from(number) + u64::from(if number < self.first_local { 0 } else { self.shift });
         self.needed = self.needed.max(position + 1);
         position as u32
     }
@@ -139,7 +142,8 @@ fn signed(field: u64) -> u64 {
 /// The enum that a field stands for.
 #[inline]
 fn coded<T>(field: u64, from_code: fn(u32) -> Option<T>) -> Result<T> {
-    from_code(field as u32).ok_or_else(|| error!(Invalid, "{field} is not the code of an operation"))
+    from_code(field as u32)
+        .ok_or_else(|| error!(Invalid, "{field} is not the code of an operation"))
 }
 
 impl State<'_> {
@@ -164,9 +168,15 @@ impl State<'_> {
                 Entry::Block(id @ (block::ATTRIBUTES | block::ATTRIBUTE_GROUPS)) => {
                     self.records(stream, id, fields, Self::attribute_record)?;
                 }
-                Entry::Block(id @ block::CONSTANTS) => self.records(stream, id, fields, Self::constant_record)?,
-                Entry::Block(id @ block::METADATA) => self.records(stream, id, fields, Self::metadata_record)?,
-                Entry::Block(id @ block::SYMBOLS) => self.records(stream, id, fields, Self::symbol_record)?,
+                Entry::Block(id @ block::CONSTANTS) => {
+                    self.records(stream, id, fields, Self::constant_record)?
+                }
+                Entry::Block(id @ block::METADATA) => {
+                    self.records(stream, id, fields, Self::metadata_record)?
+                }
+                Entry::Block(id @ block::SYMBOLS) => {
+                    self.records(stream, id, fields, Self::symbol_record)?
+                }
                 Entry::Block(_) => stream.skip(),
             }
         }
@@ -195,7 +205,9 @@ impl State<'_> {
     fn module_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         let value = ValueId(self.module.values.len() as u32);
         match code {
-            bitcode::module::VERSION => ensure!(fields == [1], Invalid, "the bitcode is not from LLVM 3.7"),
+            bitcode::module::VERSION => {
+                ensure!(fields == [1], Invalid, "the bitcode is not from LLVM 3.7")
+            }
             bitcode::module::TRIPLE => self.module.triple = self.text(fields),
             bitcode::module::DATA_LAYOUT => self.module.data_layout = self.text(fields),
             bitcode::module::GLOBAL => {
@@ -206,7 +218,10 @@ impl State<'_> {
                     Type::Pointer(pointee, space) => (pointee, space),
                     _ => bail!(Invalid, "a global is not a pointer"),
                 };
-                let (pointer, kind) = (self.pointer_to(ty, space), ValueKind::Global(self.module.globals.len() as u32));
+                let (pointer, kind) = (
+                    self.pointer_to(ty, space),
+                    ValueKind::Global(self.module.globals.len() as u32),
+                );
                 let global = Global {
                     name: Span::default(),
                     value,
@@ -224,12 +239,24 @@ impl State<'_> {
                 let ([ty, _convention, is_declaration, linkage, attributes], _) = split(fields)?;
                 let ty = self.type_id(ty)?;
                 let ty = if let Type::Pointer(pointee, _) = self.module[ty] { pointee } else { ty };
-                ensure!(matches!(self.module[ty], Type::Function(..)), Invalid, "a function's type is not a signature");
+                ensure!(
+                    matches!(self.module[ty], Type::Function(..)),
+                    Invalid,
+                    "a function's type is not a signature"
+                );
                 let (pointer, index) = (self.pointer_to(ty, 0), self.module.functions.len());
                 self.bodies.extend((is_declaration == 0).then_some(index));
-                self.module.values.push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
+                self.module
+                    .values
+                    .push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
                 let (linkage, attributes) = (linkage as u32, attributes as u32);
-                self.module.functions.push(Function { value, ty, linkage, attributes, ..Function::default() });
+                self.module.functions.push(Function {
+                    value,
+                    ty,
+                    linkage,
+                    attributes,
+                    ..Function::default()
+                });
             }
             _ => {}
         }
@@ -237,7 +264,11 @@ impl State<'_> {
     }
 
     fn check_references(&self) -> Result<()> {
-        ensure!(self.values.needed <= self.module.values.len() as u64, Invalid, "a value is used but never defined");
+        ensure!(
+            self.values.needed <= self.module.values.len() as u64,
+            Invalid,
+            "a value is used but never defined"
+        );
         let known = self.module.metadata.len() as u64;
         ensure!(self.metadata.needed <= known, Invalid, "metadata is used but never defined");
         Ok(())

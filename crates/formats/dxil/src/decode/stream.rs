@@ -141,7 +141,9 @@ impl<'a> Bits<'a> {
     fn run(&mut self, count: usize, width: u32) -> impl Iterator<Item = u64> + use<'a> {
         let Self { bytes, position } = *self;
         self.position += count * width as usize;
-        (0..count).map(move |index| Self { bytes, position: position + index * width as usize }.fixed(width))
+        (0..count).map(move |index| {
+            Self { bytes, position: position + index * width as usize }.fixed(width)
+        })
     }
 
     fn align(&mut self) {
@@ -163,12 +165,19 @@ impl<'a> Bits<'a> {
 fn short_variable6(word: u64) -> (u64, u32) {
     let last_chunks = !word & 0x82_0820 | 1 << SHORT_BITS;
     let word = word & (last_chunks ^ (last_chunks - 1));
-    (word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000, last_chunks.trailing_zeros() + 1)
+    (
+        word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000,
+        last_chunks.trailing_zeros() + 1,
+    )
 }
 
 #[cold]
 fn last_word(bytes: &[u8], start: usize) -> u64 {
-    bytes.get(start..).unwrap_or_default().iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+    bytes
+        .get(start..)
+        .unwrap_or_default()
+        .iter()
+        .rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 impl<'a> Stream<'a> {
@@ -237,7 +246,12 @@ impl<'a> Stream<'a> {
     }
 
     #[inline(always)]
-    fn abbreviated(&mut self, mut bits: Bits<'a>, index: usize, fields: &mut Vec<u64>) -> Result<u32> {
+    fn abbreviated(
+        &mut self,
+        mut bits: Bits<'a>,
+        index: usize,
+        fields: &mut Vec<u64>,
+    ) -> Result<u32> {
         let Some(span) = self.abbreviations.open.get(self.first + index) else {
             bail!(Invalid, "abbreviation {index} is not defined");
         };
@@ -249,9 +263,9 @@ impl<'a> Stream<'a> {
                     let count = bits.count()?;
                     match element {
                         Encoding::Fixed(width) => fields.extend(bits.run(count, width)),
-                        Encoding::Char6 => {
-                            fields.extend(bits.run(count, 6).map(|code| u64::from(CHAR6[code as usize % 64])))
-                        }
+                        Encoding::Char6 => fields.extend(
+                            bits.run(count, 6).map(|code| u64::from(CHAR6[code as usize % 64])),
+                        ),
                         _ => (0..count).for_each(|_| fields.push(bits.scalar(element))),
                     }
                     break;
@@ -272,7 +286,11 @@ impl<'a> Stream<'a> {
 
     #[inline(always)]
     fn spend(&mut self, fields: usize) -> Result<()> {
-        ensure!(fields <= self.budget, Invalid, "the records have more fields than the bitcode has bits");
+        ensure!(
+            fields <= self.budget,
+            Invalid,
+            "the records have more fields than the bitcode has bits"
+        );
         self.budget -= fields;
         Ok(())
     }
@@ -312,7 +330,9 @@ impl<'a> Stream<'a> {
         self.bits.align();
         self.bits.position += 32;
         (self.width, self.first) = (width as u32, self.abbreviations.open.len());
-        self.abbreviations.open.extend(self.abbreviations.shared.get(id as usize).into_iter().flatten());
+        self.abbreviations
+            .open
+            .extend(self.abbreviations.shared.get(id as usize).into_iter().flatten());
         self.spend(self.abbreviations.open.len() - self.first)?;
         Ok(outer)
     }
@@ -339,11 +359,17 @@ impl<'a> Stream<'a> {
             match self.step(fields)? {
                 Some(Entry::End) => return Ok(()),
                 Some(Entry::Block(_)) => self.skip(),
-                Some(Entry::Record(SET_BLOCK)) => target = fields.first().map_or(usize::MAX, |&id| id as usize),
+                Some(Entry::Record(SET_BLOCK)) => {
+                    target = fields.first().map_or(usize::MAX, |&id| id as usize)
+                }
                 Some(Entry::Record(_)) => {}
                 None => {
                     let defined = self.abbreviations.open.pop();
-                    self.abbreviations.shared.get_mut(target).into_iter().for_each(|list| list.extend(defined));
+                    self.abbreviations
+                        .shared
+                        .get_mut(target)
+                        .into_iter()
+                        .for_each(|list| list.extend(defined));
                 }
             }
         }

@@ -3,7 +3,8 @@
 use super::{State, coded, signed, split, too_short};
 use crate::bitcode::{attribute, constant, metadata, symbol, types};
 use crate::model::{
-    Attribute, AttributeGroup, Binary, Cast, Metadata, Operation, Predicate, Span, Type, TypeId, Value, ValueKind,
+    Attribute, AttributeGroup, Binary, Cast, Metadata, Operation, Predicate, Span, Type, TypeId,
+    Value, ValueKind,
 };
 use dxshift_interface::{Result, bail, ensure, error};
 use std::mem::take;
@@ -27,9 +28,15 @@ impl State<'_> {
             (types::INTEGER, &[width @ 1..=64]) => Type::Integer(width as u32),
             (types::OPAQUE, _) => Type::Opaque(take(&mut self.name)),
             // A struct may point to itself, so this one reference can lie ahead.
-            (types::POINTER, &[pointee, space]) => Type::Pointer(TypeId(pointee as u32), space as u32),
-            (types::ARRAY, &[length @ ..=0xffff_ffff, element]) => Type::Array(self.type_id(element)?, length as u32),
-            (types::VECTOR, &[length @ 1..=1024, element]) => Type::Vector(self.type_id(element)?, length as u32),
+            (types::POINTER, &[pointee, space]) => {
+                Type::Pointer(TypeId(pointee as u32), space as u32)
+            }
+            (types::ARRAY, &[length @ ..=0xffff_ffff, element]) => {
+                Type::Array(self.type_id(element)?, length as u32)
+            }
+            (types::VECTOR, &[length @ 1..=1024, element]) => {
+                Type::Vector(self.type_id(element)?, length as u32)
+            }
             (types::STRUCT | types::NAMED_STRUCT, [packed, members @ ..]) => Type::Struct {
                 name: (code == types::NAMED_STRUCT).then(|| take(&mut self.name)),
                 members: self.type_list(members)?,
@@ -45,11 +52,16 @@ impl State<'_> {
     }
 
     fn type_list(&mut self, fields: &[u64]) -> Result<Span> {
-        self.type_id(fields.iter().copied().max().unwrap_or_default()).or_else(|error| match fields {
-            [] => Ok(TypeId(0)),
-            _ => Err(error),
-        })?;
-        Ok(Span::push(&mut self.module.type_lists, fields.iter().map(|&field| TypeId(field as u32))))
+        self.type_id(fields.iter().copied().max().unwrap_or_default()).or_else(
+            |error| match fields {
+                [] => Ok(TypeId(0)),
+                _ => Err(error),
+            },
+        )?;
+        Ok(Span::push(
+            &mut self.module.type_lists,
+            fields.iter().map(|&field| TypeId(field as u32)),
+        ))
     }
 
     /// Checks the references that lay ahead, and notes the types that instructions give without naming them.
@@ -58,9 +70,11 @@ impl State<'_> {
             match *ty {
                 Type::Integer(1) => self.boolean = Some(TypeId(index as u32)),
                 Type::Pointer(pointee, space) => {
-                    let is_named = |ty: &Type| matches!(ty, Type::Struct { name: Some(_), .. } | Type::Opaque(_));
-                    let is_known =
-                        pointee.index() < index || self.module.types.get(pointee.index()).is_some_and(is_named);
+                    let is_named = |ty: &Type| {
+                        matches!(ty, Type::Struct { name: Some(_), .. } | Type::Opaque(_))
+                    };
+                    let is_known = pointee.index() < index
+                        || self.module.types.get(pointee.index()).is_some_and(is_named);
                     ensure!(is_known, Invalid, "type {} is not defined", pointee.0);
                     self.pointers.insert((pointee, space), TypeId(index as u32));
                 }
@@ -72,7 +86,9 @@ impl State<'_> {
 
     pub(super) fn attribute_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         if code == attribute::LIST {
-            self.module.attribute_lists.push(Span::push(&mut self.module.numbers, fields.iter().copied()));
+            self.module
+                .attribute_lists
+                .push(Span::push(&mut self.module.numbers, fields.iter().copied()));
         } else if code == attribute::GROUP {
             let ([id, slot], mut rest) = split(fields)?;
             let start = self.module.attributes.len() as u32;
@@ -83,7 +99,11 @@ impl State<'_> {
                     [1, key, value, rest @ ..] => (Attribute::Number(*key as u32, *value), rest),
                     [kind @ (3 | 4), rest @ ..] => {
                         let (key, rest) = self.terminated(rest)?;
-                        let (value, rest) = if *kind == 4 { self.terminated(rest)? } else { (Span::default(), rest) };
+                        let (value, rest) = if *kind == 4 {
+                            self.terminated(rest)?
+                        } else {
+                            (Span::default(), rest)
+                        };
                         (Attribute::Text(key, value), rest)
                     }
                     _ => bail!(Invalid, "an attribute is malformed"),
@@ -91,7 +111,11 @@ impl State<'_> {
                 self.module.attributes.push(attribute);
             }
             let attributes = Span { start, end: self.module.attributes.len() as u32 };
-            self.module.attribute_groups.push(AttributeGroup { id: id as u32, slot: slot as u32, attributes });
+            self.module.attribute_groups.push(AttributeGroup {
+                id: id as u32,
+                slot: slot as u32,
+                attributes,
+            });
         }
         Ok(())
     }
@@ -108,32 +132,54 @@ impl State<'_> {
             return Ok(());
         }
         // Until a record says otherwise, constants are 32-bit integers.
-        let default = || self.module.types.iter().position(|ty| *ty == Type::Integer(32)).map(|at| TypeId(at as u32));
-        let ty = self.constant_type.or_else(default).ok_or_else(|| error!(Invalid, "a constant has no type"))?;
+        let default = || {
+            self.module
+                .types
+                .iter()
+                .position(|ty| *ty == Type::Integer(32))
+                .map(|at| TypeId(at as u32))
+        };
+        let ty = self
+            .constant_type
+            .or_else(default)
+            .ok_or_else(|| error!(Invalid, "a constant has no type"))?;
         self.constant_type = Some(ty);
         let low_bits = |bits: u64, width: u32| bits & u64::MAX >> (64 - width);
         let kind = match (code, fields, self.module[ty]) {
             (constant::NULL, ..) => ValueKind::Null,
             (constant::UNDEF, ..) => ValueKind::Undef,
-            (constant::INTEGER, &[value], Type::Integer(width)) => ValueKind::Integer(low_bits(signed(value), width)),
+            (constant::INTEGER, &[value], Type::Integer(width)) => {
+                ValueKind::Integer(low_bits(signed(value), width))
+            }
             (constant::FLOAT, &[high, _], Type::Float(128)) => ValueKind::Float(high),
-            (constant::FLOAT, &[bits], Type::Float(width)) => ValueKind::Float(low_bits(bits, width)),
-            (constant::AGGREGATE, ..) => ValueKind::Aggregate(self.constant_operands(fields.iter().copied())),
+            (constant::FLOAT, &[bits], Type::Float(width)) => {
+                ValueKind::Float(low_bits(bits, width))
+            }
+            (constant::AGGREGATE, ..) => {
+                ValueKind::Aggregate(self.constant_operands(fields.iter().copied()))
+            }
             (constant::DATA | constant::STRING | constant::C_STRING, ..) => {
                 let terminator = (code == constant::C_STRING).then_some(0);
-                ValueKind::Data(Span::push(&mut self.module.numbers, fields.iter().copied().chain(terminator)))
+                ValueKind::Data(Span::push(
+                    &mut self.module.numbers,
+                    fields.iter().copied().chain(terminator),
+                ))
             }
             (constant::BINARY, &[operation, a, b, ref flags @ ..], _) => {
                 let flags = flags.first().map_or(0, |&flags| flags as u8);
-                self.expression(Operation::Binary(coded(operation, Binary::from_code)?, flags), [a, b])
+                self.expression(
+                    Operation::Binary(coded(operation, Binary::from_code)?, flags),
+                    [a, b],
+                )
             }
             (constant::CAST, &[cast, _, value], _) => {
                 self.expression(Operation::Cast(coded(cast, Cast::from_code)?), [value])
             }
-            (constant::COMPARE, &[_, a, b, predicate], _) => {
-                self.expression(Operation::Compare(coded(predicate, Predicate::from_code)?, 0), [a, b])
+            (constant::COMPARE, &[_, a, b, predicate], _) => self
+                .expression(Operation::Compare(coded(predicate, Predicate::from_code)?, 0), [a, b]),
+            (constant::SELECT, &[condition, a, b], _) => {
+                self.expression(Operation::Select, [condition, a, b])
             }
-            (constant::SELECT, &[condition, a, b], _) => self.expression(Operation::Select, [condition, a, b]),
             (constant::GEP | constant::IN_BOUNDS_GEP, [_, _, ..], _) => {
                 // Pairs of type and value, perhaps after the type that is indexed.
                 let operands = fields[fields.len() % 2 + 1..].iter().step_by(2).copied();
@@ -146,11 +192,17 @@ impl State<'_> {
     }
 
     fn constant_operands(&mut self, numbers: impl IntoIterator<Item = u64>) -> Span {
-        let values = numbers.into_iter().map(|number| crate::model::ValueId(self.values.position(number as u32)));
+        let values = numbers
+            .into_iter()
+            .map(|number| crate::model::ValueId(self.values.position(number as u32)));
         Span::push(&mut self.module.operands, values)
     }
 
-    fn expression(&mut self, operation: Operation, numbers: impl IntoIterator<Item = u64>) -> ValueKind {
+    fn expression(
+        &mut self,
+        operation: Operation,
+        numbers: impl IntoIterator<Item = u64>,
+    ) -> ValueKind {
         ValueKind::Expression(operation, self.constant_operands(numbers))
     }
 
@@ -175,7 +227,9 @@ impl State<'_> {
                 self.module.metadata_kinds.push((kind as u32, name));
                 return Ok(());
             }
-            _ => Metadata::Debug(code, Span::push(&mut self.module.numbers, fields.iter().copied())),
+            _ => {
+                Metadata::Debug(code, Span::push(&mut self.module.numbers, fields.iter().copied()))
+            }
         };
         self.module.metadata.push(item);
         Ok(())
@@ -197,12 +251,18 @@ impl State<'_> {
             let value = self.value_id(number);
             match self.module.values.get(value.index()).map(|value| value.kind) {
                 Some(ValueKind::Global(index)) => self.module.globals[index as usize].name = name,
-                Some(ValueKind::Function(index)) => self.module.functions[index as usize].name = name,
+                Some(ValueKind::Function(index)) => {
+                    self.module.functions[index as usize].name = name
+                }
                 _ => self.module.value_names.push((value, name)),
             }
         } else if let (symbol::BLOCK, Some(function)) = (code, self.current_function()) {
             let blocks = self.module.functions[function].blocks;
-            ensure!(number < blocks.len() as u64, Invalid, "block {number} has a name but does not exist");
+            ensure!(
+                number < blocks.len() as u64,
+                Invalid,
+                "block {number} has a name but does not exist"
+            );
             self.module.block_names.push((blocks.start + number as u32, name));
         }
         Ok(())

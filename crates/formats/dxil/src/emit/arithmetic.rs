@@ -117,19 +117,24 @@ impl Emit<'_> {
             return module.operands(widening.operands)[0];
         }
         match module.bits(value) {
-            Some(bits) => self.w.a.constant(F16, eval::from_float(Scalar::F16, eval::to_float(Scalar::F32, bits))),
+            Some(bits) => self
+                .w
+                .a
+                .constant(F16, eval::from_float(Scalar::F16, eval::to_float(Scalar::F32, bits))),
             None => self.cast(Cast::FpTrunc, value, F16),
         }
     }
 
     /// Whether to compute with DXIL's minimum-precision floats. A constant that they cannot hold rules that out.
     fn is_narrowed(&self, inst: &Inst) -> bool {
-        let is_marked = inst.flags() & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;
+        let is_marked =
+            inst.flags() & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;
         let fits = |&operand: &Value| {
             let magnitudes = (0..inst.ty.lanes())
                 .filter_map(|lane| self.function.lane_bits(operand, lane))
                 .map(|bits| f32::from_bits(bits as u32).abs());
-            { magnitudes }.all(|magnitude| magnitude == 0.0 || (6.2e-5..=65504.0).contains(&magnitude))
+            { magnitudes }
+                .all(|magnitude| magnitude == 0.0 || (6.2e-5..=65504.0).contains(&magnitude))
         };
         is_marked
             && !self.survey.has_native_16_bit
@@ -143,11 +148,16 @@ impl Emit<'_> {
         let mut previous = ([ValueId::NONE; 4], ValueId::NONE);
         for lane in lanes_of(self.w.used[value.index()]) {
             let mut scalars = [ValueId::NONE; 4];
-            scalars.iter_mut().zip(operands).for_each(|(scalar, &operand)| *scalar = self.lane(operand, lane));
+            scalars
+                .iter_mut()
+                .zip(operands)
+                .for_each(|(scalar, &operand)| *scalar = self.lane(operand, lane));
             if scalars != previous.0 {
                 previous.0 = scalars;
                 previous.1 = if is_narrowed {
-                    scalars[..operands.len()].iter_mut().for_each(|scalar| *scalar = self.narrow(*scalar));
+                    scalars[..operands.len()]
+                        .iter_mut()
+                        .for_each(|scalar| *scalar = self.narrow(*scalar));
                     let narrow = self.scalar(inst, F16, &scalars[..operands.len()])?;
                     self.cast(Cast::FpExt, narrow, F32)
                 } else {
@@ -189,8 +199,8 @@ impl Emit<'_> {
                     | Op::SintToFloat
                     | Op::UintToFloat
             );
-            self.flags |=
-                ShaderFlags::DOUBLES | if is_extended { ShaderFlags::DOUBLE_EXTENSIONS } else { ShaderFlags::empty() };
+            self.flags |= ShaderFlags::DOUBLES
+                | if is_extended { ShaderFlags::DOUBLE_EXTENSIONS } else { ShaderFlags::empty() };
         }
         Ok(match FORMS[inst.op as usize] {
             // The validator refuses a division by a literal zero, whose result may be anything.
@@ -215,7 +225,13 @@ impl Emit<'_> {
         })
     }
 
-    fn intrinsic(&mut self, inst: &Inst, opcode: Opcode, ty: TypeId, operands: &[ValueId]) -> Result<ValueId> {
+    fn intrinsic(
+        &mut self,
+        inst: &Inst,
+        opcode: Opcode,
+        ty: TypeId,
+        operands: &[ValueId],
+    ) -> Result<ValueId> {
         let from = self.w.a.module[operands[0]].ty;
         Ok(match opcode {
             Opcode::Fma if ty != F64 => self.float_call(inst, Opcode::FMad, ty, ty, operands),
@@ -227,7 +243,10 @@ impl Emit<'_> {
                 self.w.a.push(Operation::Compare(Predicate::FUno, 0), I1, &[operands[0]; 2])
             }
             _ if from == F64
-                && !matches!(inst.op, Op::FAbs | Op::Saturate | Op::FMin | Op::FMax | Op::FMad | Op::Fma) =>
+                && !matches!(
+                    inst.op,
+                    Op::FAbs | Op::Saturate | Op::FMin | Op::FMax | Op::FMad | Op::Fma
+                ) =>
             {
                 return Err(unsupported(inst));
             }
@@ -235,7 +254,13 @@ impl Emit<'_> {
         })
     }
 
-    fn several(&mut self, inst: &Inst, ty: TypeId, operands: &[ValueId], fast: u8) -> Result<ValueId> {
+    fn several(
+        &mut self,
+        inst: &Inst,
+        ty: TypeId,
+        operands: &[ValueId],
+        fast: u8,
+    ) -> Result<ValueId> {
         let (first, from, a) = (operands[0], self.w.a.module[operands[0]].ty, &mut self.w.a);
         let scalar = if ty == F16 { Scalar::F16 } else { inst.ty.scalar() };
         let mut with_left = |binary: Binary, bits: u64| {
@@ -248,7 +273,9 @@ impl Emit<'_> {
             Op::INeg => with_left(Binary::Sub, 0),
             Op::Not => self.with_constant(Binary::Xor, first, scalar.all_ones()),
             Op::Select => a.push(Operation::Select, ty, operands),
-            Op::FloatResize => self.cast(if ty < from { Cast::FpTrunc } else { Cast::FpExt }, first, ty),
+            Op::FloatResize => {
+                self.cast(if ty < from { Cast::FpTrunc } else { Cast::FpExt }, first, ty)
+            }
             Op::SintResize | Op::UintResize if ty < from => self.cast(Cast::Trunc, first, ty),
             Op::SintResize => self.cast(Cast::SExt, first, ty),
             Op::UintResize => self.cast(Cast::ZExt, first, ty),
@@ -256,8 +283,12 @@ impl Emit<'_> {
             Op::UnpackHalf => a.call(Opcode::LegacyF16ToF32, VOID, F32, operands),
             Op::UMulHigh | Op::SMulHigh if ty == I32 => {
                 let pair = a.dx_struct("twoi32", VOID, &[I32; 2]);
-                let halves =
-                    a.call(if inst.op == Op::UMulHigh { Opcode::UMul } else { Opcode::IMul }, I32, pair, operands);
+                let halves = a.call(
+                    if inst.op == Op::UMulHigh { Opcode::UMul } else { Opcode::IMul },
+                    I32,
+                    pair,
+                    operands,
+                );
                 a.extract(halves, 0, I32)
             }
             _ => return Err(unsupported(inst)),
@@ -269,7 +300,9 @@ impl Emit<'_> {
         let ([a, b, ..], ty) = (inst.args, type_of(inst.ty.scalar()));
         let lanes = self.function[a].ty.lanes();
         match inst.op {
-            Op::Bitcast => self.each_lane(value, |emit, lane| emit.bitcast_lane(a, inst.ty.scalar(), lane)),
+            Op::Bitcast => {
+                self.each_lane(value, |emit, lane| emit.bitcast_lane(a, inst.ty.scalar(), lane))
+            }
             Op::Dot if ty != F64 => {
                 let operands: smallvec::SmallVec<[_; 8]> = [a, b]
                     .into_iter()
@@ -277,7 +310,13 @@ impl Emit<'_> {
                     .map(|(it, lane)| self.lane(it, lane))
                     .collect();
                 self.each_lane(value, |emit, _| {
-                    emit.float_call(inst, [Opcode::Dot2, Opcode::Dot3, Opcode::Dot4][lanes - 2], ty, ty, &operands)
+                    emit.float_call(
+                        inst,
+                        [Opcode::Dot2, Opcode::Dot3, Opcode::Dot4][lanes - 2],
+                        ty,
+                        ty,
+                        &operands,
+                    )
                 });
             }
             Op::Dot | Op::Any | Op::All => {
@@ -307,8 +346,15 @@ impl Emit<'_> {
                     [Opcode::DerivCoarseX, Opcode::DerivCoarseY]
                 };
                 self.each_lane(value, |emit, lane| match emit.lane(a, lane) {
-                    constant if emit.w.a.module.bits(constant).is_some() => emit.w.a.constant(ty, 0),
-                    varying => emit.w.a.call(forms[usize::from(inst.op == Op::DerivativeY)], ty, ty, &[varying]),
+                    constant if emit.w.a.module.bits(constant).is_some() => {
+                        emit.w.a.constant(ty, 0)
+                    }
+                    varying => emit.w.a.call(
+                        forms[usize::from(inst.op == Op::DerivativeY)],
+                        ty,
+                        ty,
+                        &[varying],
+                    ),
                 });
             }
         }
@@ -318,7 +364,8 @@ impl Emit<'_> {
     /// One lane of `source` seen as lanes of `to`.
     pub(super) fn bitcast_lane(&mut self, source: Value, to: Scalar, lane: usize) -> ValueId {
         let from = self.function[source].ty.scalar();
-        let (from_bits, to_bits, integer) = (from.bits() as usize, to.bits() as usize, type_of(to.as_integer()));
+        let (from_bits, to_bits, integer) =
+            (from.bits() as usize, to.bits() as usize, type_of(to.as_integer()));
         let bits = |emit: &mut Self, lane: usize| {
             let scalar = emit.lane(source, lane);
             emit.cast(Cast::Bitcast, scalar, type_of(from.as_integer()))
@@ -326,7 +373,10 @@ impl Emit<'_> {
         let result = match (from, to) {
             _ if from_bits == to_bits => self.lane(source, lane),
             (Scalar::F64, _) if to_bits == 32 => {
-                let (double, pair) = (self.lane(source, lane / 2), self.w.a.dx_struct("splitdouble", VOID, &[I32; 2]));
+                let (double, pair) = (
+                    self.lane(source, lane / 2),
+                    self.w.a.dx_struct("splitdouble", VOID, &[I32; 2]),
+                );
                 let halves = self.w.a.call(Opcode::SplitDouble, F64, pair, &[double]);
                 self.w.a.extract(halves, lane % 2, I32)
             }
@@ -336,7 +386,8 @@ impl Emit<'_> {
             }
             _ if from_bits > to_bits => {
                 let whole = bits(self, lane * to_bits / from_bits);
-                let shifted = self.with_constant(Binary::LShr, whole, (lane * to_bits % from_bits) as u64);
+                let shifted =
+                    self.with_constant(Binary::LShr, whole, (lane * to_bits % from_bits) as u64);
                 self.cast(Cast::Trunc, shifted, integer)
             }
             _ => {

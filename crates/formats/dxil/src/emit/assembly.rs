@@ -1,8 +1,8 @@
 //! Adds types, constants, declarations, instructions and metadata to a module, each only once.
 
 use crate::model::{
-    Attachment, Attribute, AttributeGroup, Function, Global, Instruction, Metadata, MetadataId, Module, Operation,
-    Span, Type, TypeId, Value, ValueId, ValueKind,
+    Attachment, Attribute, AttributeGroup, Function, Global, Instruction, Metadata, MetadataId,
+    Module, Operation, Span, Type, TypeId, Value, ValueId, ValueKind,
 };
 use crate::opcode::{Opcode, Purity};
 use dxshift_interface::format_name;
@@ -104,12 +104,22 @@ impl Assembly {
     }
 
     /// The struct `dx.types.NAME`, with the suffix of `overload`.
-    pub fn dx_struct(&mut self, name: &'static str, overload: TypeId, members: &[TypeId]) -> TypeId {
-        if let Some(&(.., known)) = self.structs.iter().find(|known| known.1 == overload && known.0 == name) {
+    pub fn dx_struct(
+        &mut self,
+        name: &'static str,
+        overload: TypeId,
+        members: &[TypeId],
+    ) -> TypeId {
+        if let Some(&(.., known)) =
+            self.structs.iter().find(|known| known.1 == overload && known.0 == name)
+        {
             return known;
         }
-        let full =
-            if name.is_empty() { "".into() } else { format_name!("dx.types.{name}{}", BASIC[overload.index()].1) };
+        let full = if name.is_empty() {
+            "".into()
+        } else {
+            format_name!("dx.types.{name}{}", BASIC[overload.index()].1)
+        };
         let id = self.new_struct(&full, members);
         self.structs.push((name, overload, id));
         id
@@ -193,9 +203,16 @@ impl Assembly {
     }
 
     /// A global variable. With an initializer, it is an internal constant.
-    pub fn global(&mut self, name: &str, ty: TypeId, space: u32, initializer: Option<ValueId>) -> ValueId {
+    pub fn global(
+        &mut self,
+        name: &str,
+        ty: TypeId,
+        space: u32,
+        initializer: Option<ValueId>,
+    ) -> ValueId {
         const INTERNAL: u32 = 3;
-        let (name, pointer, constant) = (self.text(name), self.ty(Type::Pointer(ty, space)), initializer.is_some());
+        let (name, pointer, constant) =
+            (self.text(name), self.ty(Type::Pointer(ty, space)), initializer.is_some());
         let value = self.value(pointer, ValueKind::Global(self.module.globals.len() as u32));
         let initializer = Some(initializer.unwrap_or_else(|| self.undef(ty)));
         let linkage = if constant { INTERNAL } else { 0 };
@@ -214,22 +231,34 @@ impl Assembly {
 
     /// Gives the number that functions name the list by.
     pub fn attribute_list(&mut self, attributes: impl IntoIterator<Item = Attribute>) -> u32 {
-        let (id, attributes) =
-            (self.module.attribute_groups.len() as u32 + 1, Span::push(&mut self.module.attributes, attributes));
+        let (id, attributes) = (
+            self.module.attribute_groups.len() as u32 + 1,
+            Span::push(&mut self.module.attributes, attributes),
+        );
         self.module.attribute_groups.push(AttributeGroup { id, slot: u32::MAX, attributes });
         self.module.attribute_lists.push(Span::push(&mut self.module.numbers, [id.into()]));
         id
     }
 
     /// Declares a function, and gives its place in the module's list.
-    pub fn function(&mut self, name: &str, result: TypeId, parameters: &[TypeId], attributes: u32) -> usize {
+    pub fn function(
+        &mut self,
+        name: &str,
+        result: TypeId,
+        parameters: &[TypeId],
+        attributes: u32,
+    ) -> usize {
         let module = &self.module;
         let is_same = |ty: &TypeId| matches!(module[*ty], Type::Function(other, list) if other == result && module.type_list(list) == parameters);
-        let ty = module.functions.iter().map(|function| function.ty).find(is_same).unwrap_or_else(|| {
-            let parameters = Span::push(&mut self.module.type_lists, parameters.iter().copied());
-            self.add_type(Type::Function(result, parameters))
-        });
-        let (name, pointer, index) = (self.text(name), self.ty(Type::Pointer(ty, 0)), self.module.functions.len());
+        let ty = module.functions.iter().map(|function| function.ty).find(is_same).unwrap_or_else(
+            || {
+                let parameters =
+                    Span::push(&mut self.module.type_lists, parameters.iter().copied());
+                self.add_type(Type::Function(result, parameters))
+            },
+        );
+        let (name, pointer, index) =
+            (self.text(name), self.ty(Type::Pointer(ty, 0)), self.module.functions.len());
         let value = self.value(pointer, ValueKind::Function(index as u32));
         self.module.functions.push(Function { name, value, ty, attributes, ..Function::default() });
         index
@@ -247,12 +276,19 @@ impl Assembly {
         const NO_UNWIND: u32 = 18;
         let name = match self.module[overload] {
             Type::Struct { name: Some(name), .. } => {
-                format!("dx.op.{}.{}", opcode.class(), String::from_utf8_lossy(self.module.text(name)))
+                format!(
+                    "dx.op.{}.{}",
+                    opcode.class(),
+                    String::from_utf8_lossy(self.module.text(name))
+                )
             }
             _ => format!("dx.op.{}{}", opcode.class(), BASIC[overload.index()].1),
         };
-        let known =
-            self.module.functions.iter().position(|function| self.module.text(function.name) == name.as_bytes());
+        let known = self
+            .module
+            .functions
+            .iter()
+            .position(|function| self.module.text(function.name) == name.as_bytes());
         let index = known.unwrap_or_else(|| {
             let purity = opcode.purity();
             let same = self
@@ -272,11 +308,16 @@ impl Assembly {
                 };
                 self.attribute_list(flags.iter().map(|&flag| Attribute::Flag(flag)))
             };
-            let parameters: Vec<_> =
-                [I32].into_iter().chain(arguments.iter().map(|&argument| self.module[argument].ty)).collect();
+            let parameters: Vec<_> = [I32]
+                .into_iter()
+                .chain(arguments.iter().map(|&argument| self.module[argument].ty))
+                .collect();
             self.function(&name, result, &parameters, attributes)
         });
-        let used = arguments.iter().map(|&argument| self.module[argument].ty).filter(|ty| ty.index() < BASIC.len());
+        let used = arguments
+            .iter()
+            .map(|&argument| self.module[argument].ty)
+            .filter(|ty| ty.index() < BASIC.len());
         self.used_types = used.fold(self.used_types, |types, ty| types | 1 << ty.0);
         self.operations.insert((opcode, overload), self.module.functions[index].value);
         self.module.functions[index].value
@@ -305,9 +346,16 @@ impl Assembly {
 
     /// Calls an operation. `overload` is the type in its function's name, or [`VOID`].
     #[inline]
-    pub fn call(&mut self, opcode: Opcode, overload: TypeId, result: TypeId, arguments: &[ValueId]) -> ValueId {
+    pub fn call(
+        &mut self,
+        opcode: Opcode,
+        overload: TypeId,
+        result: TypeId,
+        arguments: &[ValueId],
+    ) -> ValueId {
         let known = self.operations.get(&(opcode, overload)).copied();
-        let function = known.unwrap_or_else(|| self.declare_operation(opcode, overload, result, arguments));
+        let function =
+            known.unwrap_or_else(|| self.declare_operation(opcode, overload, result, arguments));
         let (code, first) = (self.int(opcode as u32), self.module.operands.len());
         self.module.operands.extend([function, code]);
         arguments.iter().for_each(|&argument| self.module.operands.push(argument));
@@ -340,7 +388,11 @@ impl Assembly {
     }
 
     pub fn meta_value(&mut self, value: ValueId) -> Option<MetadataId> {
-        let id = self.metadata_values.get(&value).copied().unwrap_or_else(|| self.metadata(Metadata::Value(value)));
+        let id = self
+            .metadata_values
+            .get(&value)
+            .copied()
+            .unwrap_or_else(|| self.metadata(Metadata::Value(value)));
         self.metadata_values.insert(value, id);
         Some(id)
     }
@@ -372,7 +424,8 @@ impl Assembly {
 
     /// A node of 32-bit integers, or null if there are none.
     pub fn int_list(&mut self, values: &[u32]) -> Option<MetadataId> {
-        let operands: smallvec::SmallVec<[_; 8]> = values.iter().map(|&value| self.meta_int(value)).collect();
+        let operands: smallvec::SmallVec<[_; 8]> =
+            values.iter().map(|&value| self.meta_int(value)).collect();
         self.list(&operands)
     }
 

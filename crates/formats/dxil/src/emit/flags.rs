@@ -75,7 +75,10 @@ const FEATURES: [(Flags, Feature); 27] = [
 impl Flags {
     pub fn features(self) -> Features {
         let mut features = Features::empty();
-        FEATURES.iter().filter(|(flag, _)| self.contains(*flag)).for_each(|&(_, feature)| features.insert(feature));
+        FEATURES
+            .iter()
+            .filter(|(flag, _)| self.contains(*flag))
+            .for_each(|&(_, feature)| features.insert(feature));
         if self.contains(Self::LOW_PRECISION) {
             features.insert(if self.contains(Self::NATIVE_16_BIT) {
                 Feature::Native16Bit
@@ -89,20 +92,30 @@ impl Flags {
 
 impl Emit<'_> {
     pub(super) fn shader_flags(&self) -> Flags {
-        let (interface, a, stage) = (&self.module.interface, &self.w.a, self.module.interface.stage);
+        let (interface, a, stage) =
+            (&self.module.interface, &self.w.a, self.module.interface.stage);
         let (uses, calls) = (
             |ty: crate::model::TypeId| a.used_types >> ty.0 & 1 != 0,
             |opcodes: &[Opcode]| a.has_called(|opcode, _| opcodes.contains(&opcode)),
         );
         let has_in = |side: Side, value: SystemValue| {
-            self.signatures[side as usize].elements.iter().any(|element| element.system_value == Some(value))
+            self.signatures[side as usize]
+                .elements
+                .iter()
+                .any(|element| element.system_value == Some(value))
         };
-        let has_array_index =
-            |side| has_in(side, SystemValue::RenderTargetArrayIndex) || has_in(side, SystemValue::ViewportArrayIndex);
+        let has_array_index = |side| {
+            has_in(side, SystemValue::RenderTargetArrayIndex)
+                || has_in(side, SystemValue::ViewportArrayIndex)
+        };
         let declared = || interface.resources.iter().filter(|resource| !resource.heap);
 
-        let writable = || declared().filter(|resource| resource.register.class == RegisterClass::UnorderedAccess);
-        let is_wave = |opcode: Opcode| opcode.class().starts_with("wave") || opcode.class().starts_with("quad");
+        let writable = || {
+            declared().filter(|resource| resource.register.class == RegisterClass::UnorderedAccess)
+        };
+        let is_wave = |opcode: Opcode| {
+            opcode.class().starts_with("wave") || opcode.class().starts_with("quad")
+        };
         let derivatives = [
             Opcode::DerivCoarseX,
             Opcode::DerivCoarseY,
@@ -119,11 +132,20 @@ impl Emit<'_> {
             (Flags::INT64, uses(I64)),
             (Flags::LOW_PRECISION, uses(F16) || uses(I16)),
             (Flags::NATIVE_16_BIT, self.survey.has_native_16_bit),
-            (Flags::EARLY_DEPTH_STENCIL, interface.execution.early_depth_stencil && stage == Stage::Pixel),
-            (Flags::RAW_AND_STRUCTURED_BUFFERS, declared().any(|resource| resource.kind.has_bytes())),
+            (
+                Flags::EARLY_DEPTH_STENCIL,
+                interface.execution.early_depth_stencil && stage == Stage::Pixel,
+            ),
+            (
+                Flags::RAW_AND_STRUCTURED_BUFFERS,
+                declared().any(|resource| resource.kind.has_bytes()),
+            ),
             (
                 Flags::UAV_SLOTS_64,
-                writable().map(|resource| u64::from(resource.count.unwrap_or(u32::MAX))).sum::<u64>() > 8,
+                writable()
+                    .map(|resource| u64::from(resource.count.unwrap_or(u32::MAX)))
+                    .sum::<u64>()
+                    > 8,
             ),
             (
                 Flags::UAVS_AT_EVERY_STAGE,
@@ -132,7 +154,8 @@ impl Emit<'_> {
             (Flags::ORDERED_VIEWS, declared().any(|resource| resource.rasterizer_ordered)),
             (
                 Flags::WRITABLE_MULTISAMPLED,
-                writable().any(|resource| resource.kind.is_multisampled()) || calls(&[Opcode::TextureStoreSample]),
+                writable().any(|resource| resource.kind.is_multisampled())
+                    || calls(&[Opcode::TextureStoreSample]),
             ),
             (
                 Flags::ARRAY_INDEX,
@@ -142,11 +165,13 @@ impl Emit<'_> {
             (Flags::STENCIL_REF, has_in(Side::Output, SystemValue::StencilRef)),
             (
                 Flags::SHADING_RATE,
-                has_in(Side::Input, SystemValue::ShadingRate) || has_in(Side::Output, SystemValue::ShadingRate),
+                has_in(Side::Input, SystemValue::ShadingRate)
+                    || has_in(Side::Output, SystemValue::ShadingRate),
             ),
             (
                 Flags::BARYCENTRICS,
-                has_in(Side::Input, SystemValue::Barycentrics) || calls(&[Opcode::AttributeAtVertex]),
+                has_in(Side::Input, SystemValue::Barycentrics)
+                    || calls(&[Opcode::AttributeAtVertex]),
             ),
             (Flags::INNER_COVERAGE, calls(&[Opcode::InnerCoverage])),
             (Flags::MSAD, calls(&[Opcode::Msad])),
@@ -154,11 +179,26 @@ impl Emit<'_> {
             (Flags::VIEW_ID, calls(&[Opcode::ViewID])),
             (Flags::RAY_QUERIES, calls(&[Opcode::AllocateRayQuery])),
             (Flags::WAVE_OPS, a.has_called(|opcode, _| is_wave(opcode))),
-            (Flags::MESH_DERIVATIVES, matches!(stage, Stage::Mesh | Stage::Amplification) && calls(&derivatives)),
-            (Flags::ADVANCED_TEXTURE_OPS, calls(&[Opcode::SampleCmpLevel, Opcode::TextureStoreSample])),
-            (Flags::COMPARE_WITH_GRADIENT_OR_BIAS, calls(&[Opcode::SampleCmpGrad, Opcode::SampleCmpBias])),
-            (Flags::EXTENDED_COMMAND_INFO, calls(&[Opcode::StartVertexLocation, Opcode::StartInstanceLocation])),
+            (
+                Flags::MESH_DERIVATIVES,
+                matches!(stage, Stage::Mesh | Stage::Amplification) && calls(&derivatives),
+            ),
+            (
+                Flags::ADVANCED_TEXTURE_OPS,
+                calls(&[Opcode::SampleCmpLevel, Opcode::TextureStoreSample]),
+            ),
+            (
+                Flags::COMPARE_WITH_GRADIENT_OR_BIAS,
+                calls(&[Opcode::SampleCmpGrad, Opcode::SampleCmpBias]),
+            ),
+            (
+                Flags::EXTENDED_COMMAND_INFO,
+                calls(&[Opcode::StartVertexLocation, Opcode::StartInstanceLocation]),
+            ),
         ];
-        rules.into_iter().filter(|(_, applies)| *applies).fold(self.flags, |flags, (flag, _)| flags | flag)
+        rules
+            .into_iter()
+            .filter(|(_, applies)| *applies)
+            .fold(self.flags, |flags, (flag, _)| flags | flag)
     }
 }

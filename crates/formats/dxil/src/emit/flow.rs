@@ -49,7 +49,8 @@ impl Emit<'_> {
         flow.frames.clear();
         flow.placed.clear();
         flow.to_patch.clear();
-        (flow.first_block, flow.block_start) = (module.blocks.len(), Some(module.instructions.len() as u32));
+        (flow.first_block, flow.block_start) =
+            (module.blocks.len(), Some(module.instructions.len() as u32));
         flow.last_convergent = Value::NONE;
         self.statuses.clear();
         self.w.lanes.clear();
@@ -65,7 +66,10 @@ impl Emit<'_> {
                     value = self.control(value, inst);
                     Ok(())
                 }
-                effect if !effect.is_always_needed() && (self.w.used[value.index()] == 0 || inst.is_constant()) => {
+                effect
+                    if !effect.is_always_needed()
+                        && (self.w.used[value.index()] == 0 || inst.is_constant()) =>
+                {
                     Ok(())
                 }
                 _ => self.instruction(value, inst),
@@ -74,7 +78,9 @@ impl Emit<'_> {
             value.0 += 1;
         }
         let (flow, module) = (&self.w.flow, &mut self.w.a.module);
-        flow.to_patch.iter().for_each(|&at| module.operands[at] = ValueId(flow.placed[module.operands[at].index()]));
+        flow.to_patch.iter().for_each(|&at| {
+            module.operands[at] = ValueId(flow.placed[module.operands[at].index()])
+        });
         Ok(Span { start: flow.first_block as u32, end: module.blocks.len() as u32 })
     }
 
@@ -82,14 +88,18 @@ impl Emit<'_> {
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
         match inst.op {
             Op::Compose => {
-                self.each_lane(value, |emit, lane| emit.lane(inst.composed(lane).value(), inst.composed(lane).index()));
+                self.each_lane(value, |emit, lane| {
+                    emit.lane(inst.composed(lane).value(), inst.composed(lane).index())
+                });
                 Ok(())
             }
             op if op.is_lanewise() => self.lanewise(value, inst),
             Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::DerivativeX | Op::DerivativeY => {
                 self.across_lanes(value, inst)
             }
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => self.load_varying(value, inst),
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
+                self.load_varying(value, inst)
+            }
             Op::StoreVarying => self.store_varying(inst),
             Op::Load | Op::Store | Op::Atomic => self.access_object(value, inst),
             Op::Handle => self.create_handle(value, inst),
@@ -97,12 +107,18 @@ impl Emit<'_> {
                 self.mesh_operation(inst);
                 Ok(())
             }
-            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => self.ray_query(value, inst),
-            Op::LoadRow | Op::LoadBuffer | Op::StoreBuffer | Op::BufferWords => self.access_buffer(value, inst),
+            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
+                self.ray_query(value, inst)
+            }
+            Op::LoadRow | Op::LoadBuffer | Op::StoreBuffer | Op::BufferWords => {
+                self.access_buffer(value, inst)
+            }
             Op::AtomicBuffer | Op::AtomicTexel | Op::IncrementCounter | Op::DecrementCounter => {
                 self.access_atomically(value, inst)
             }
-            op if op.shape() == Shape::Resource || matches!(op, Op::SamplePosition | Op::IsResident) => {
+            op if op.shape() == Shape::Resource
+                || matches!(op, Op::SamplePosition | Op::IsResident) =>
+            {
                 self.access_texture(value, inst)
             }
             op if op.effect() == Effect::Convergent => {
@@ -128,7 +144,12 @@ impl Emit<'_> {
     }
 
     /// Ends the current block. `labels` are the positions among the operands that hold a label.
-    fn terminate(&mut self, operation: Operation, operands: &[ValueId], labels: impl Iterator<Item = usize>) {
+    fn terminate(
+        &mut self,
+        operation: Operation,
+        operands: &[ValueId],
+        labels: impl Iterator<Item = usize>,
+    ) {
         let Some(start) = self.w.flow.block_start.take() else { return };
         let first = self.w.a.module.operands.len();
         self.w.flow.to_patch.extend(labels.map(|at| first + at));
@@ -141,7 +162,11 @@ impl Emit<'_> {
     }
 
     fn branch_if(&mut self, condition: ValueId, then: Label, otherwise: Label) {
-        self.terminate(Operation::Branch, &[condition, ValueId(then.0), ValueId(otherwise.0)], 1..3);
+        self.terminate(
+            Operation::Branch,
+            &[condition, ValueId(then.0), ValueId(otherwise.0)],
+            1..3,
+        );
     }
 
     fn open(&mut self, opener: Value) -> &mut Frame {
@@ -158,8 +183,11 @@ impl Emit<'_> {
     fn edge(&mut self, jump: Value) -> Label {
         let (inst, edge) = (&self.function[jump], (self.current_block(), jump));
         let frame = self.frame(inst.partner());
-        let (edges, label) =
-            if inst.op == Op::Exit { (&mut frame.exits, frame.merge) } else { (&mut frame.continues, frame.next) };
+        let (edges, label) = if inst.op == Op::Exit {
+            (&mut frame.exits, frame.merge)
+        } else {
+            (&mut frame.continues, frame.next)
+        };
         edges.push(edge);
         label
     }
@@ -168,7 +196,8 @@ impl Emit<'_> {
     fn lone_jump(&self, start: Value) -> Option<Value> {
         let makes_code = |value: &Value| {
             let inst = &self.function[*value];
-            inst.op.effect().is_always_needed() || self.w.used[value.index()] != 0 && !inst.is_constant()
+            inst.op.effect().is_always_needed()
+                || self.w.used[value.index()] != 0 && !inst.is_constant()
         };
         (start.0 + 1..)
             .map(Value)
@@ -240,13 +269,15 @@ impl Emit<'_> {
         });
         let (zero, pointer) = (a.int(0), a.ty(Type::Pointer(I32, 0)));
         let operands = Span::push(&mut a.module.operands, [global, zero, zero]);
-        let element = a.value(pointer, crate::model::ValueKind::Expression(Operation::Gep(true), operands));
+        let element =
+            a.value(pointer, crate::model::ValueKind::Expression(Operation::Gep(true), operands));
         let loaded = a.push(Operation::Load(0, false), I32, &[element]);
         a.push(Operation::Compare(Predicate::Eq, 0), I1, &[loaded, zero])
     }
 
     fn begin_if(&mut self, opener: Value, inst: &Inst) -> Value {
-        let (function, condition, own) = (self.function, self.lane(inst.args[0], 0), self.new_label());
+        let (function, condition, own) =
+            (self.function, self.lane(inst.args[0], 0), self.new_label());
         let end = inst.partner();
         let last = Value(end.0 - 1);
         let is_idle = |value: &Value| {
@@ -254,13 +285,19 @@ impl Emit<'_> {
                 && (self.w.used[value.index()] == 0 || function[*value].is_constant())
         };
         let before = (opener.0..last.0).rev().map(Value).find(|value| !is_idle(value));
-        let second = before.filter(|&before| function[before].op == Op::Else).and_then(|start| self.lone_jump(start));
+        let second = before
+            .filter(|&before| function[before].op == Op::Else)
+            .and_then(|start| self.lone_jump(start));
         // Two edges from one block to another could not be told apart.
         let target = |jump: Value| (function[jump].op, function[jump].imm);
-        let first = self.lone_jump(opener).filter(|&first| second.is_none_or(|second| target(second) != target(first)));
+        let first = self
+            .lone_jump(opener)
+            .filter(|&first| second.is_none_or(|second| target(second) != target(first)));
         let &mut Frame { merge, next, .. } = self.open(opener);
-        let (then, otherwise) =
-            (first.map_or(own, |jump| self.edge(jump)), second.map_or(next, |jump| self.edge(jump)));
+        let (then, otherwise) = (
+            first.map_or(own, |jump| self.edge(jump)),
+            second.map_or(next, |jump| self.edge(jump)),
+        );
         self.frame(opener).next = if second.is_some() { merge } else { next };
         self.branch_if(condition, then, otherwise);
         first.unwrap_or_else(|| {
@@ -296,7 +333,9 @@ impl Emit<'_> {
             let inner = &function[value];
             if inner.op == Op::Case {
                 operands.extend(
-                    function.case_literals(inner).flat_map(|literal| [self.w.a.int(literal), ValueId(label.0)]),
+                    function
+                        .case_literals(inner)
+                        .flat_map(|literal| [self.w.a.int(literal), ValueId(label.0)]),
                 );
                 operands[1] = if inner.imm == 1 { ValueId(label.0) } else { operands[1] };
                 label = self.new_label();
@@ -332,7 +371,8 @@ impl Emit<'_> {
     /// Starts the block that these edges lead to. If the only one is the last branch, its block just goes on.
     fn begin_joined(&mut self, label: Label, edges: &[Edge]) {
         let (last_block, module) = (self.current_block() - 1, &mut self.w.a.module);
-        let is_plain_branch = module.instructions.last().is_some_and(|last| last.operands.len() == 1);
+        let is_plain_branch =
+            module.instructions.last().is_some_and(|last| last.operands.len() == 1);
         if !matches!(*edges, [(block, _)] if block == last_block && is_plain_branch) {
             return self.place(label);
         }
@@ -351,9 +391,13 @@ impl Emit<'_> {
                 if frame.continues.is_empty() {
                     self.w.a.module.instructions[phi].operands.end -= 2;
                 } else {
-                    let back = [self.join(param, column, lane, &frame.continues), ValueId(self.current_block())];
+                    let back = [
+                        self.join(param, column, lane, &frame.continues),
+                        ValueId(self.current_block()),
+                    ];
                     let module = &mut self.w.a.module;
-                    module.operands[module.instructions[phi].operands.range()][2..].copy_from_slice(&back);
+                    module.operands[module.instructions[phi].operands.range()][2..]
+                        .copy_from_slice(&back);
                 }
                 phi += 1;
             }
@@ -375,7 +419,11 @@ impl Emit<'_> {
         for &(block, jump) in edges {
             let carried = function.operands(&function[jump]).get(column).copied();
             operands.extend([
-                if let Some(carried) = carried { self.lane(carried, lane) } else { self.w.a.undef(ty) },
+                if let Some(carried) = carried {
+                    self.lane(carried, lane)
+                } else {
+                    self.w.a.undef(ty)
+                },
                 ValueId(block),
             ]);
         }

@@ -5,7 +5,9 @@ use super::assembly::{I8, I32, VOID};
 use super::flags::Flags as ShaderFlags;
 use crate::model::{Binary, ValueId};
 use crate::opcode::Opcode;
-use dxshift_interface::{ComponentType, Feature, Model, RegisterClass, Resource, ResourceKind, Result};
+use dxshift_interface::{
+    ComponentType, Feature, Model, RegisterClass, Resource, ResourceKind, Result,
+};
 use dxshift_ir::{Flags, Inst, Usage, Value};
 
 /// DXIL's classes of resources, in the order of their numbers.
@@ -34,7 +36,9 @@ pub(super) fn range_ids(resources: &[Resource]) -> Vec<u32> {
 }
 
 pub(super) fn last_register(resource: &Resource) -> u32 {
-    resource.count.map_or(u32::MAX, |count| resource.register.index.saturating_add(count.max(1) - 1))
+    resource
+        .count
+        .map_or(u32::MAX, |count| resource.register.index.saturating_add(count.max(1) - 1))
 }
 
 /// DXIL's number for a component type.
@@ -61,7 +65,9 @@ impl Emit<'_> {
     pub(super) fn declared_lanes(&self, index: usize) -> u32 {
         let (interface, usage) = (&self.module.interface, self.w.usage[index]);
         let resource = &interface.resources[index];
-        if usage.contains(Usage::ATOMIC) || dxshift_ir::Scalar::from(resource.component).bits() == 64 {
+        if usage.contains(Usage::ATOMIC)
+            || dxshift_ir::Scalar::from(resource.component).bits() == 64
+        {
             return 1;
         }
         let loads_any = interface.features.contains(Feature::TypedUavLoadFormats);
@@ -76,11 +82,13 @@ impl Emit<'_> {
 
     pub(super) fn compares(&self, index: usize) -> bool {
         let (resource, usage) = (&self.module.interface.resources[index], self.w.usage[index]);
-        resource.kind == ResourceKind::Sampler && (resource.comparison || usage.contains(Usage::COMPARE))
+        resource.kind == ResourceKind::Sampler
+            && (resource.comparison || usage.contains(Usage::COMPARE))
     }
 
     pub(super) fn has_counter(&self, index: usize) -> bool {
-        self.module.interface.resources[index].counter || self.w.usage[index].contains(Usage::COUNTER)
+        self.module.interface.resources[index].counter
+            || self.w.usage[index].contains(Usage::COUNTER)
     }
 
     /// The bytes of a constant buffer.
@@ -97,7 +105,9 @@ impl Emit<'_> {
             resource.globally_coherent,
             self.compares(index) || self.has_counter(index),
         ];
-        let first = (12..).zip(bits).fold(resource.kind as u32, |word, (bit, is_set)| word | u32::from(is_set) << bit);
+        let first = (12..)
+            .zip(bits)
+            .fold(resource.kind as u32, |word, (bit, is_set)| word | u32::from(is_set) << bit);
         let second = match resource.kind {
             kind if kind.has_texels() => {
                 u32::from(component_number(resource.component))
@@ -113,11 +123,18 @@ impl Emit<'_> {
 
     pub(super) fn create_handle(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let (index, resource) = (inst.imm as usize, self.module.resource(self.function, value));
-        let element = if inst.args[0].is_some() { self.lane(inst.args[0], 0) } else { self.w.a.int(0) };
-        let register =
-            self.with_constant(Binary::Add, element, if resource.heap { 0 } else { resource.register.index.into() });
-        let heap =
-            if resource.kind == ResourceKind::Sampler { ShaderFlags::SAMPLER_HEAP } else { ShaderFlags::RESOURCE_HEAP };
+        let element =
+            if inst.args[0].is_some() { self.lane(inst.args[0], 0) } else { self.w.a.int(0) };
+        let register = self.with_constant(
+            Binary::Add,
+            element,
+            if resource.heap { 0 } else { resource.register.index.into() },
+        );
+        let heap = if resource.kind == ResourceKind::Sampler {
+            ShaderFlags::SAMPLER_HEAP
+        } else {
+            ShaderFlags::RESOURCE_HEAP
+        };
         self.flags.extend(resource.heap.then_some(heap));
         let (properties, a) = (self.properties(index), &mut self.w.a);
         let (ty, varies, class) = (
@@ -134,13 +151,16 @@ impl Emit<'_> {
                 a.call(Opcode::CreateHandleFromHeap, VOID, ty, &[register, is_sampler, varies])
             } else {
                 let [first, last, space] =
-                    [resource.register.index, last_register(resource), resource.register.space].map(|it| a.int(it));
+                    [resource.register.index, last_register(resource), resource.register.space]
+                        .map(|it| a.int(it));
                 let binding_type = a.dx_struct("ResBind", VOID, &[I32, I32, I32, I8]);
                 let binding = a.aggregate(binding_type, &[first, last, space, class]);
                 a.call(Opcode::CreateHandleFromBinding, VOID, ty, &[binding, register, varies])
             };
-            let (properties_type, words) =
-                (a.dx_struct("ResourceProperties", VOID, &[I32; 2]), properties.map(|word| a.int(word)));
+            let (properties_type, words) = (
+                a.dx_struct("ResourceProperties", VOID, &[I32; 2]),
+                properties.map(|word| a.int(word)),
+            );
             let properties = a.aggregate(properties_type, &words);
             a.call(Opcode::AnnotateHandle, VOID, ty, &[bare, properties])
         };

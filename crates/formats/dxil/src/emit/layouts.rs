@@ -4,7 +4,9 @@ use super::Emit;
 use super::assembly::{Assembly, F16, F32, F64, I1, I16, I32, I64};
 use crate::layouts::tag;
 use crate::model::{MetadataId, Type, TypeId};
-use dxshift_interface::{BaseType, DataType, Flavour, Member, ResourceKind, TypeClass, format_name};
+use dxshift_interface::{
+    BaseType, DataType, Flavour, Member, ResourceKind, TypeClass, format_name,
+};
 
 /// The type that holds a number, and DXIL's number for its component type.
 fn scalar_of(base: BaseType) -> (TypeId, u32) {
@@ -15,7 +17,9 @@ fn scalar_of(base: BaseType) -> (TypeId, u32) {
         BaseType::Int => (I32, 4),
         BaseType::Int64 => (I64, 6),
         BaseType::Uint64 => (I64, 7),
-        BaseType::Float16 | BaseType::Min16Float | BaseType::Min10Float | BaseType::Min8Float => (F16, 8),
+        BaseType::Float16 | BaseType::Min16Float | BaseType::Min10Float | BaseType::Min8Float => {
+            (F16, 8)
+        }
         BaseType::Float => (F32, 9),
         BaseType::Double => (F64, 10),
         _ => (I32, 5),
@@ -60,10 +64,15 @@ impl Annotator<'_> {
     }
 
     fn member_type(&mut self, member: &Member) -> TypeId {
-        let DataType { class, base, ref name, rows, columns, elements, ref members, .. } = member.ty;
+        let DataType { class, base, ref name, rows, columns, elements, ref members, .. } =
+            member.ty;
         let mut vectors = |count: u32, lanes: u32| {
             let vector = self.a.ty(Type::Vector(scalar_of(base).0, lanes.clamp(1, 4)));
-            if class == TypeClass::Vector { vector } else { self.a.ty(Type::Array(vector, count.clamp(1, 4))) }
+            if class == TypeClass::Vector {
+                vector
+            } else {
+                self.a.ty(Type::Array(vector, count.clamp(1, 4)))
+            }
         };
         let single = match class {
             TypeClass::Vector | TypeClass::RowMajorMatrix => vectors(rows, columns),
@@ -79,12 +88,20 @@ impl Annotator<'_> {
 
     fn field(&mut self, Member { name, offset, ty, used, .. }: &Member) -> Option<MetadataId> {
         let a = &mut *self.a;
-        let order = [TypeClass::RowMajorMatrix, TypeClass::ColumnMajorMatrix].iter().position(|&it| it == ty.class);
+        let order = [TypeClass::RowMajorMatrix, TypeClass::ColumnMajorMatrix]
+            .iter()
+            .position(|&it| it == ty.class);
         let pairs = [
             (tag::NAME, a.meta_text(name)),
-            (tag::MATRIX, order.and_then(|order| a.int_list(&[ty.rows, ty.columns, order as u32 + 1]))),
+            (
+                tag::MATRIX,
+                order.and_then(|order| a.int_list(&[ty.rows, ty.columns, order as u32 + 1])),
+            ),
             (tag::OFFSET, a.meta_int(*offset)),
-            (tag::COMPONENT, (ty.class != TypeClass::Struct).then(|| a.meta_int(scalar_of(ty.base).1)).flatten()),
+            (
+                tag::COMPONENT,
+                (ty.class != TypeClass::Struct).then(|| a.meta_int(scalar_of(ty.base).1)).flatten(),
+            ),
             (tag::USED, a.meta(I1, (*used).into())),
         ];
         let stated = pairs.into_iter().filter(|(_, value)| value.is_some());
@@ -100,7 +117,10 @@ impl Emit<'_> {
         let mut annotator = Annotator { structs: vec![self.w.a.meta_int(0)], a: &mut self.w.a };
         for &(index, place) in &self.symbols {
             let resource = &self.module.interface.resources[index];
-            let Some(layout) = resource.layout.as_ref().filter(|layout| !layout.members.is_empty()) else { continue };
+            let Some(layout) = resource.layout.as_ref().filter(|layout| !layout.members.is_empty())
+            else {
+                continue;
+            };
             let name = match (resource.kind, resource.declared.flavour) {
                 (ResourceKind::ConstantBuffer, _) => resource.name.clone(),
                 (kind, Flavour::Append) => format_name!("class.Append{kind}"),

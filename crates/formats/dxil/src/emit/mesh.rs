@@ -35,11 +35,20 @@ impl Emit<'_> {
     pub(super) fn open_payload(&mut self) -> Result<()> {
         let Some(index) = self.payload_object() else { return Ok(()) };
         let object = &self.module.objects[index];
-        ensure!(bytes_of(object) <= PAYLOAD_BYTES, Unsupported, "DXIL has only {PAYLOAD_BYTES} bytes of payload");
+        ensure!(
+            bytes_of(object) <= PAYLOAD_BYTES,
+            Unsupported,
+            "DXIL has only {PAYLOAD_BYTES} bytes of payload"
+        );
         if self.module.interface.stage != Stage::Mesh {
             let ty = self.payload_type(object);
             self.objects[index] = self.w.a.global("payload", ty, SHARED_SPACE, None);
-        } else if self.function.insts().iter().any(|inst| inst.op == Op::Load && inst.object() == index) {
+        } else if self
+            .function
+            .insts()
+            .iter()
+            .any(|inst| inst.op == Op::Load && inst.object() == index)
+        {
             let ty = self.payload_type(object);
             let pointer = self.w.a.ty(Type::Pointer(ty, 0));
             self.objects[index] = self.w.a.call(Opcode::GetMeshPayload, ty, pointer, &[]);
@@ -60,7 +69,11 @@ impl Emit<'_> {
             }
             _ => {
                 let (payload, [x, y, z]) = (self.sent_payload(), self.padded(first, I32));
-                let ty = if let Type::Pointer(ty, _) = *self.w.a.module.type_of(payload) { ty } else { VOID };
+                let ty = if let Type::Pointer(ty, _) = *self.w.a.module.type_of(payload) {
+                    ty
+                } else {
+                    VOID
+                };
                 self.w.a.call(Opcode::DispatchMesh, ty, VOID, &[x, y, z, payload])
             }
         };

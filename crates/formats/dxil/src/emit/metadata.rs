@@ -8,8 +8,8 @@ use super::signature::Element;
 use super::{Emit, VALIDATOR};
 use crate::model::{MetadataId, Type, TypeId, ValueId};
 use dxshift_interface::{
-    InputPrimitive, Model, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, Topology, bail,
-    ensure, format_name,
+    InputPrimitive, Model, RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue,
+    Topology, bail, ensure, format_name,
 };
 use dxshift_ir::Op;
 
@@ -60,8 +60,10 @@ impl Emit<'_> {
             let records: Vec<_> = own.map(|(index, _)| self.resource_record(index)).collect();
             self.w.a.list(&records)
         });
-        let (properties, state) = (self.properties_of_entry(patch, flags)?, self.view_state(flags, dependencies));
-        let (a, [major, minor]) = (&mut self.w.a, [self.model.major, self.model.minor].map(u32::from));
+        let (properties, state) =
+            (self.properties_of_entry(patch, flags)?, self.view_state(flags, dependencies));
+        let (a, [major, minor]) =
+            (&mut self.w.a, [self.model.major, self.model.minor].map(u32::from));
         (a.module.triple, a.module.data_layout) =
             (a.text("dxil-ms-dx"), a.text(LAYOUTS[usize::from(self.survey.has_native_16_bit)]));
         let resources = a.list(&classes);
@@ -74,12 +76,22 @@ impl Emit<'_> {
             ("dx.valver", VALIDATOR.map(|number| a.meta_int(number)).to_vec()),
             (
                 "dx.shaderModel",
-                vec![a.meta_text(self.module.interface.stage.prefix()), a.meta_int(major), a.meta_int(minor)],
+                vec![
+                    a.meta_text(self.module.interface.stage.prefix()),
+                    a.meta_int(major),
+                    a.meta_int(minor),
+                ],
             ),
             ("dx.viewIdState", vec![state]),
             (
                 "dx.entryPoints",
-                vec![a.meta_value(main), a.meta_text("main"), a.list(&signatures), resources, properties],
+                vec![
+                    a.meta_value(main),
+                    a.meta_text("main"),
+                    a.list(&signatures),
+                    resources,
+                    properties,
+                ],
             ),
         ];
         a.name_node("dx.resources", resources);
@@ -91,10 +103,12 @@ impl Emit<'_> {
     }
 
     fn check_ranges(&self) -> Result<()> {
-        let mut declared: Vec<_> = self.module.interface.resources.iter().filter(|resource| !resource.heap).collect();
+        let mut declared: Vec<_> =
+            self.module.interface.resources.iter().filter(|resource| !resource.heap).collect();
         declared.sort_by_key(|resource| resource.register);
         for [a, b] in declared.array_windows() {
-            let overlap = (a.register.class, a.register.space) == (b.register.class, b.register.space)
+            let overlap = (a.register.class, a.register.space)
+                == (b.register.class, b.register.space)
                 && last_register(a) >= b.register.index;
             ensure!(
                 !overlap,
@@ -109,8 +123,10 @@ impl Emit<'_> {
 
     /// The type of a resource's symbol, from which the validator takes the lanes of its texels.
     fn symbol_type(&mut self, index: usize) -> TypeId {
-        let (resource, lanes, a) = (&self.module.interface.resources[index], self.declared_lanes(index), &mut self.w.a);
-        let (scalar, prefix) = (type_of(resource.component.into()), if resource.is_writable() { "RW" } else { "" });
+        let (resource, lanes, a) =
+            (&self.module.interface.resources[index], self.declared_lanes(index), &mut self.w.a);
+        let (scalar, prefix) =
+            (type_of(resource.component.into()), if resource.is_writable() { "RW" } else { "" });
         let member = match resource.kind {
             kind if kind.has_texels() => {
                 if lanes == 1 {
@@ -119,8 +135,12 @@ impl Emit<'_> {
                     a.ty(Type::Vector(scalar, lanes))
                 }
             }
-            ResourceKind::StructuredBuffer if resource.size % 4 == 0 => a.ty(Type::Array(I32, resource.size / 4)),
-            ResourceKind::StructuredBuffer => a.ty(Type::Array(super::assembly::I16, resource.size / 2)),
+            ResourceKind::StructuredBuffer if resource.size % 4 == 0 => {
+                a.ty(Type::Array(I32, resource.size / 4))
+            }
+            ResourceKind::StructuredBuffer => {
+                a.ty(Type::Array(super::assembly::I16, resource.size / 2))
+            }
             ResourceKind::ConstantBuffer => {
                 let row = a.ty(Type::Vector(F32, 4));
                 a.ty(Type::Array(row, resource.size.div_ceil(16)))
@@ -136,24 +156,33 @@ impl Emit<'_> {
         const WIDE_ATOMICS: u32 = 3;
         let (resource, ty) = (&self.module.interface.resources[index], self.symbol_type(index));
         let mut extra = match resource.kind {
-            kind if kind.has_texels() => vec![ELEMENT_TYPE, component_number(resource.component).into()],
+            kind if kind.has_texels() => {
+                vec![ELEMENT_TYPE, component_number(resource.component).into()]
+            }
             ResourceKind::StructuredBuffer => vec![STRIDE, resource.size],
             ResourceKind::AccelerationStructure => vec![ELEMENT_TYPE, 4],
             _ => Vec::new(),
         };
-        let (bytes, compares, counts) = (self.buffer_bytes(index), self.compares(index), self.has_counter(index));
-        extra.extend(self.wide_atomics.contains(&index).then_some([WIDE_ATOMICS, 1]).into_iter().flatten());
+        let (bytes, compares, counts) =
+            (self.buffer_bytes(index), self.compares(index), self.has_counter(index));
+        extra.extend(
+            self.wide_atomics.contains(&index).then_some([WIDE_ATOMICS, 1]).into_iter().flatten(),
+        );
         let (a, register) = (&mut self.w.a, resource.register);
-        let mut record = vec![a.meta_int(self.range_ids[index]), symbol(a, resource, ty), a.meta_text(&resource.name)];
+        let mut record = vec![
+            a.meta_int(self.range_ids[index]),
+            symbol(a, resource, ty),
+            a.meta_text(&resource.name),
+        ];
         record.extend(
-            [register.space, register.index, resource.count.unwrap_or(u32::MAX)].map(|number| a.meta_int(number)),
+            [register.space, register.index, resource.count.unwrap_or(u32::MAX)]
+                .map(|number| a.meta_int(number)),
         );
         match register.class {
             RegisterClass::ConstantBuffer => record.push(a.meta_int(bytes)),
             RegisterClass::Sampler => record.push(a.meta_int(compares.into())),
-            RegisterClass::ShaderResource => {
-                record.extend([resource.kind as u32, resource.samples].map(|number| a.meta_int(number)))
-            }
+            RegisterClass::ShaderResource => record
+                .extend([resource.kind as u32, resource.samples].map(|number| a.meta_int(number))),
             _ => {
                 record.push(a.meta_int(resource.kind as u32));
                 record.extend(
@@ -181,8 +210,11 @@ impl Emit<'_> {
             .iter()
             .filter(|inst| matches!(inst.op, Op::EmitVertex | Op::EndPrimitive))
             .map(|inst| inst.imm);
-        let streams =
-            self.signatures[Side::Output as usize].elements.iter().map(|element| element.stream.into()).chain(emitted);
+        let streams = self.signatures[Side::Output as usize]
+            .elements
+            .iter()
+            .map(|element| element.stream.into())
+            .chain(emitted);
         [
             primitive,
             execution.topology.unwrap_or(Topology::PointList) as u32,
@@ -191,19 +223,31 @@ impl Emit<'_> {
     }
 
     fn properties_of_entry(&mut self, patch: Option<ValueId>, flags: Flags) -> Result<Node> {
-        let (interface, [primitive, topology, streams]) = (&self.module.interface, self.geometry_state());
+        let (interface, [primitive, topology, streams]) =
+            (&self.module.interface, self.geometry_state());
         let (payload, mesh_topology) = (self.payload_bytes(), self.mesh_topology());
         let (a, execution) = (&mut self.w.a, &interface.execution);
         let domain = execution.domain.map_or(0, |domain| domain as u32);
-        let mut properties =
-            if flags.is_empty() { Vec::new() } else { vec![a.meta_int(tag::FLAGS), a.meta(I64, flags.bits())] };
+        let mut properties = if flags.is_empty() {
+            Vec::new()
+        } else {
+            vec![a.meta_int(tag::FLAGS), a.meta(I64, flags.bits())]
+        };
         let state = match interface.stage {
             Stage::Vertex | Stage::Pixel => None,
             Stage::Compute => Some((tag::THREADS, a.int_list(&execution.thread_group))),
             Stage::Mesh => {
-                let numbers = [execution.output_vertices, execution.output_primitives, mesh_topology, payload];
-                let state =
-                    [&[a.int_list(&execution.thread_group)][..], &numbers.map(|number| a.meta_int(number))].concat();
+                let numbers = [
+                    execution.output_vertices,
+                    execution.output_primitives,
+                    mesh_topology,
+                    payload,
+                ];
+                let state = [
+                    &[a.int_list(&execution.thread_group)][..],
+                    &numbers.map(|number| a.meta_int(number)),
+                ]
+                .concat();
                 Some((tag::MESH, a.list(&state)))
             }
             Stage::Amplification => {
@@ -213,7 +257,13 @@ impl Emit<'_> {
             Stage::Domain => Some((tag::DOMAIN, a.int_list(&[domain, execution.input_vertices]))),
             Stage::Geometry => Some((
                 tag::GEOMETRY,
-                a.int_list(&[primitive, execution.output_vertices, streams, topology, execution.instances.max(1)]),
+                a.int_list(&[
+                    primitive,
+                    execution.output_vertices,
+                    streams,
+                    topology,
+                    execution.instances.max(1),
+                ]),
             )),
             Stage::Hull => {
                 let (spacing, output) = (
@@ -231,29 +281,46 @@ impl Emit<'_> {
             stage => bail!(Unsupported, "a {stage} shader cannot be written as DXIL"),
         };
         let wave_size = execution.wave_size.map(|size| match execution.wave_size_range {
-            Some(range) => (tag::WAVE_SIZE_RANGE, a.int_list(&[range.least, range.most, range.preferred.unwrap_or(0)])),
-            None if self.model >= Model::new(6, 8) => (tag::WAVE_SIZE_RANGE, a.int_list(&[size, 0, 0])),
+            Some(range) => (
+                tag::WAVE_SIZE_RANGE,
+                a.int_list(&[range.least, range.most, range.preferred.unwrap_or(0)]),
+            ),
+            None if self.model >= Model::new(6, 8) => {
+                (tag::WAVE_SIZE_RANGE, a.int_list(&[size, 0, 0]))
+            }
             None => (tag::WAVE_SIZE, a.int_list(&[size])),
         });
-        properties.extend(state.into_iter().chain(wave_size).flat_map(|(tag, node)| [a.meta_int(tag), node]));
+        properties.extend(
+            state.into_iter().chain(wave_size).flat_map(|(tag, node)| [a.meta_int(tag), node]),
+        );
         Ok(a.list(&properties))
     }
 
     /// One more than the number of the last scalar in a stream of a signature.
     fn scalars(&self, side: Side, stream: u8) -> u32 {
-        let own = self.signatures[side as usize].elements.iter().filter(|element| element.stream == stream);
-        own.filter_map(|it| Some(4 * (it.row? + it.indices.len() as u32 - 1) + u32::from(it.column + it.columns)))
-            .max()
-            .unwrap_or(0)
+        let own = self.signatures[side as usize]
+            .elements
+            .iter()
+            .filter(|element| element.stream == stream);
+        own.filter_map(|it| {
+            Some(4 * (it.row? + it.indices.len() as u32 - 1) + u32::from(it.column + it.columns))
+        })
+        .max()
+        .unwrap_or(0)
     }
 
     fn view_state(&self, flags: Flags, dependencies: &Dependencies) -> Vec<u32> {
-        let (stage, inputs, patch) =
-            (self.module.interface.stage, self.scalars(Side::Input, 0), self.scalars(Side::Patch, 0));
+        let (stage, inputs, patch) = (
+            self.module.interface.stage,
+            self.scalars(Side::Input, 0),
+            self.scalars(Side::Patch, 0),
+        );
         let mut state = vec![inputs];
         let mut add_group = |group: usize, outputs: u32| {
             state.push(outputs);
-            state.extend(dependencies.on_view(group, outputs).filter(|_| flags.contains(Flags::VIEW_ID)));
+            state.extend(
+                dependencies.on_view(group, outputs).filter(|_| flags.contains(Flags::VIEW_ID)),
+            );
             state.extend(dependencies.table(Side::Input, inputs, group, outputs));
         };
         (0..if stage == Stage::Geometry { 4 } else { 1 })
@@ -273,9 +340,16 @@ impl Emit<'_> {
 }
 
 /// The stand-in for the variable of a resource, each of whose descriptors has the type `single`.
-pub(super) fn symbol(a: &mut super::assembly::Assembly, resource: &Resource, single: TypeId) -> Node {
-    let whole =
-        if resource.is_descriptor_array() { a.ty(Type::Array(single, resource.count.unwrap_or(0))) } else { single };
+pub(super) fn symbol(
+    a: &mut super::assembly::Assembly,
+    resource: &Resource,
+    single: TypeId,
+) -> Node {
+    let whole = if resource.is_descriptor_array() {
+        a.ty(Type::Array(single, resource.count.unwrap_or(0)))
+    } else {
+        single
+    };
     let pointer = a.ty(Type::Pointer(whole, 0));
     let symbol = a.undef(pointer);
     a.meta_value(symbol)
@@ -285,8 +359,9 @@ fn signature_element(a: &mut super::assembly::Assembly, id: u32, element: &Eleme
     const BOOLEAN: u64 = 1;
     const STREAM: u32 = 0;
     const USED: u32 = 3;
-    let extra =
-        [[STREAM, element.stream.into()], [USED, element.used.into()]].into_iter().filter(|[_, value]| *value != 0);
+    let extra = [[STREAM, element.stream.into()], [USED, element.used.into()]]
+        .into_iter()
+        .filter(|[_, value]| *value != 0);
     let record = [
         a.meta_int(id),
         a.meta_text(&element.name),

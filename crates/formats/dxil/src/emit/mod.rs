@@ -119,8 +119,8 @@ impl Writer {
             survey.reason,
             survey.model
         );
-        let signatures =
-            [Side::Input, Side::Output, Side::Patch].map(|side| Signature::describe(module, side, &survey));
+        let signatures = [Side::Input, Side::Output, Side::Patch]
+            .map(|side| Signature::describe(module, side, &survey));
         let [inputs, outputs, patch] = signatures;
         let mut emit = Emit {
             w: self,
@@ -137,7 +137,8 @@ impl Writer {
             flags: flags::Flags::empty(),
         };
         let main = emit.define("main", &module.main)?;
-        let patch = module.patch.as_ref().map(|patch| emit.define("patch_constants", patch)).transpose()?;
+        let patch =
+            module.patch.as_ref().map(|patch| emit.define("patch_constants", patch)).transpose()?;
         let (flags, dependencies) = (emit.shader_flags(), emit.dependencies());
         emit.metadata(main, patch, flags, &dependencies)?;
         Ok(emit.container(job, flags, &dependencies))
@@ -148,10 +149,13 @@ impl<'a> Emit<'a> {
     fn define(&mut self, name: &str, function: &'a Function) -> Result<ValueId> {
         let a = &mut self.w.a;
         let preserves = self.module.denormals == Denormals::Preserve;
-        let mode = preserves.then(|| Attribute::Text(a.text("fp32-denorm-mode"), a.text("preserve")));
+        let mode =
+            preserves.then(|| Attribute::Text(a.text("fp32-denorm-mode"), a.text("preserve")));
         let includes_helpers = self.module.interface.execution.waves_include_helpers;
-        let helpers = includes_helpers.then(|| Attribute::Text(a.text(crate::entry::HELPER_LANES), a.text("")));
-        let attributes = mode.or(helpers).map_or(0, |_| a.attribute_list(mode.into_iter().chain(helpers)));
+        let helpers = includes_helpers
+            .then(|| Attribute::Text(a.text(crate::entry::HELPER_LANES), a.text("")));
+        let attributes =
+            mode.or(helpers).map_or(0, |_| a.attribute_list(mode.into_iter().chain(helpers)));
         let index = a.function(name, VOID, &[], attributes);
         self.function = function;
         self.w.a.module.functions[index].blocks = self.code()?;
@@ -181,7 +185,9 @@ impl<'a> Emit<'a> {
     /// The first `N` lanes of an operand, with `undef` of `ty` where it has none.
     fn padded<const N: usize>(&mut self, value: Value, ty: crate::model::TypeId) -> [ValueId; N] {
         let count = if value.is_some() { self.function[value].ty.lanes() } else { 0 };
-        std::array::from_fn(|lane| if lane < count { self.lane(value, lane) } else { self.w.a.undef(ty) })
+        std::array::from_fn(
+            |lane| if lane < count { self.lane(value, lane) } else { self.w.a.undef(ty) },
+        )
     }
 
     /// Gives each used lane of `value` the scalar that `make` makes for it.
@@ -192,7 +198,12 @@ impl<'a> Emit<'a> {
         }
     }
 
-    fn container(&mut self, job: Job, flags: flags::Flags, dependencies: &dependencies::Dependencies) -> Vec<u8> {
+    fn container(
+        &mut self,
+        job: Job,
+        flags: flags::Flags,
+        dependencies: &dependencies::Dependencies,
+    ) -> Vec<u8> {
         let (stage, model) = (self.module.interface.stage, self.model);
         let program = |bitcode: &[u8]| {
             let version = (stage as u32) << 16 | u32::from(model.major << 4 | model.minor);
@@ -210,8 +221,10 @@ impl<'a> Emit<'a> {
         let (code, hash) = (program(bitcode), [&[0; 4][..], &Md5::digest(bitcode)].concat());
         self.add_layouts();
         let statistics = program(self.w.encoder.encode_declarations(&self.w.a.module));
-        let [inputs, outputs, patch] = [Side::Input, Side::Output, Side::Patch].map(|side| self.signature_part(side));
-        let (features, state) = (flags.features().0.to_le_bytes(), self.pipeline_state(dependencies));
+        let [inputs, outputs, patch] =
+            [Side::Input, Side::Output, Side::Patch].map(|side| self.signature_part(side));
+        let (features, state) =
+            (flags.features().0.to_le_bytes(), self.pipeline_state(dependencies));
         let has_patch = !self.signatures[Side::Patch as usize].elements.is_empty();
         let parts = [
             (b"SFI0", Some(&features[..])),
@@ -225,7 +238,10 @@ impl<'a> Emit<'a> {
             (b"DXIL", Some(&code)),
         ];
         dxshift_container::assemble(
-            &parts.into_iter().filter_map(|(tag, data)| Some((Tag(*tag), data?))).collect::<Vec<_>>(),
+            &parts
+                .into_iter()
+                .filter_map(|(tag, data)| Some((Tag(*tag), data?)))
+                .collect::<Vec<_>>(),
         )
     }
 }

@@ -14,9 +14,15 @@ const ELEMENT_BYTES: u32 = 16;
 impl Emit<'_> {
     /// The first four words, whose meaning depends on the stage.
     fn stage_info(&self) -> [u32; 4] {
-        let (execution, [inputs, outputs, _]) = (&self.module.interface.execution, &self.signatures);
+        let (execution, [inputs, outputs, _]) =
+            (&self.module.interface.execution, &self.signatures);
         let writes = |values: &[SystemValue]| {
-            u32::from(outputs.elements.iter().any(|it| it.system_value.is_some_and(|value| values.contains(&value))))
+            u32::from(
+                outputs
+                    .elements
+                    .iter()
+                    .any(|it| it.system_value.is_some_and(|value| values.contains(&value))),
+            )
         };
         let (domain, has_position) =
             (execution.domain.map_or(0, |domain| domain as u32), writes(&[SystemValue::Position]));
@@ -34,13 +40,16 @@ impl Emit<'_> {
                 [primitive, topology, streams, has_position]
             }
             Stage::Pixel => {
-                let per_sample = inputs
-                    .elements
-                    .iter()
-                    .any(|it| it.interpolation.is_per_sample() || it.system_value == Some(SystemValue::SampleIndex));
+                let per_sample = inputs.elements.iter().any(|it| {
+                    it.interpolation.is_per_sample()
+                        || it.system_value == Some(SystemValue::SampleIndex)
+                });
                 [
-                    writes(&[SystemValue::Depth, SystemValue::DepthLessEqual, SystemValue::DepthGreaterEqual])
-                        | u32::from(per_sample) << 8,
+                    writes(&[
+                        SystemValue::Depth,
+                        SystemValue::DepthLessEqual,
+                        SystemValue::DepthGreaterEqual,
+                    ]) | u32::from(per_sample) << 8,
                     0,
                     0,
                     0,
@@ -65,9 +74,9 @@ impl Emit<'_> {
             RegisterClass::UnorderedAccess,
         ];
         let resources = self.module.interface.resources.iter().enumerate();
-        let ordered = classes
-            .into_iter()
-            .flat_map(|class| resources.clone().filter(move |(_, it)| it.register.class == class && !it.heap));
+        let ordered = classes.into_iter().flat_map(|class| {
+            resources.clone().filter(move |(_, it)| it.register.class == class && !it.heap)
+        });
         let binding = |(index, resource): (usize, &dxshift_interface::Resource)| {
             let writable = 3 * u32::from(resource.is_writable());
             let kind = match resource.kind {
@@ -95,13 +104,30 @@ impl Emit<'_> {
         for element in self.signatures.iter().flat_map(|signature| &signature.elements) {
             let name = if element.system_value.is_some() { 0 } else { strings.len() };
             strings.extend(element.name.bytes().chain([0]).filter(|_| name != 0));
-            let known = indices.windows(element.indices.len()).position(|window| *window == *element.indices);
+            let known = indices
+                .windows(element.indices.len())
+                .position(|window| *window == *element.indices);
             let first = known.unwrap_or(indices.len());
             indices.extend(element.indices.iter().filter(|_| known.is_none()));
             let columns = element.columns | element.row.map_or(0, |_| element.column << 4 | 0x40);
-            let place = [element.indices.len() as u8, element.row.unwrap_or(0) as u8, columns, element.kind()];
-            let form = [element.stored_component() as u8, element.interpolation as u8, element.stream << 4, 0];
-            records.push([name as u32, first as u32, u32::from_le_bytes(place), u32::from_le_bytes(form)]);
+            let place = [
+                element.indices.len() as u8,
+                element.row.unwrap_or(0) as u8,
+                columns,
+                element.kind(),
+            ];
+            let form = [
+                element.stored_component() as u8,
+                element.interpolation as u8,
+                element.stream << 4,
+                0,
+            ];
+            records.push([
+                name as u32,
+                first as u32,
+                u32::from_le_bytes(place),
+                u32::from_le_bytes(form),
+            ]);
         }
         (strings, indices, records)
     }
@@ -114,8 +140,11 @@ impl Emit<'_> {
         let entry_name = strings.len() as u32;
         strings.extend(b"main\0");
         strings.resize(strings.len().next_multiple_of(4), 0);
-        let (input_vectors, patch_vectors, output_vectors) =
-            (inputs.vectors(0), patch.vectors(0), [0, 1, 2, 3].map(|stream| outputs.vectors(stream)));
+        let (input_vectors, patch_vectors, output_vectors) = (
+            inputs.vectors(0),
+            patch.vectors(0),
+            [0, 1, 2, 3].map(|stream| outputs.vectors(stream)),
+        );
 
         let mut words = vec![RUNTIME_INFO_BYTES];
         words.extend(self.stage_info());
@@ -133,32 +162,50 @@ impl Emit<'_> {
                     _ => patch_vectors,
                 } << 16,
         );
-        let counts =
-            [inputs.elements.len() as u32, outputs.elements.len() as u32, patch.elements.len() as u32, input_vectors];
-        words.extend([counts, output_vectors].map(|bytes| u32::from_le_bytes(bytes.map(|byte| byte as u8))));
+        let counts = [
+            inputs.elements.len() as u32,
+            outputs.elements.len() as u32,
+            patch.elements.len() as u32,
+            input_vectors,
+        ];
+        words.extend(
+            [counts, output_vectors].map(|bytes| u32::from_le_bytes(bytes.map(|byte| byte as u8))),
+        );
         words.extend(execution.thread_group);
         let bindings = self.bindings();
         words.extend(
-            [entry_name, bindings.len() as u32].into_iter().chain((!bindings.is_empty()).then_some(BINDING_BYTES)),
+            [entry_name, bindings.len() as u32]
+                .into_iter()
+                .chain((!bindings.is_empty()).then_some(BINDING_BYTES)),
         );
         words.extend(bindings.as_flattened());
         words.push(strings.len() as u32);
         words.extend(strings.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)));
         words.extend(
-            [indices.len() as u32].into_iter().chain(indices).chain((!elements.is_empty()).then_some(ELEMENT_BYTES)),
+            [indices.len() as u32]
+                .into_iter()
+                .chain(indices)
+                .chain((!elements.is_empty()).then_some(ELEMENT_BYTES)),
         );
         words.extend(elements.as_flattened());
 
-        let written_patch = if matches!(stage, Stage::Hull | Stage::Mesh) { patch_vectors } else { 0 };
+        let written_patch =
+            if matches!(stage, Stage::Hull | Stage::Mesh) { patch_vectors } else { 0 };
         let groups = || (0..).zip(output_vectors).chain([(PATCH, written_patch)]);
         words.extend(
-            groups().filter(|_| uses_view).flat_map(|(group, vectors)| dependencies.on_view(group, 4 * vectors)),
-        );
-        words.extend(
             groups()
-                .flat_map(|(group, vectors)| dependencies.table(Side::Input, 4 * input_vectors, group, 4 * vectors)),
+                .filter(|_| uses_view)
+                .flat_map(|(group, vectors)| dependencies.on_view(group, 4 * vectors)),
         );
-        words.extend(dependencies.table(Side::Patch, 4 * (patch_vectors - written_patch), 0, 4 * output_vectors[0]));
+        words.extend(groups().flat_map(|(group, vectors)| {
+            dependencies.table(Side::Input, 4 * input_vectors, group, 4 * vectors)
+        }));
+        words.extend(dependencies.table(
+            Side::Patch,
+            4 * (patch_vectors - written_patch),
+            0,
+            4 * output_vectors[0],
+        ));
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 }

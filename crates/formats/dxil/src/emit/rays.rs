@@ -14,7 +14,9 @@ impl Emit<'_> {
             Op::RayStart => (Opcode::RayQueryTraceRayInline, VOID, VOID),
             Op::RayProceed => (Opcode::RayQueryProceed, I1, I1),
             Op::RayAbort => (Opcode::RayQueryAbort, VOID, VOID),
-            Op::RayCommit if inst.args[0].is_some() => (Opcode::RayQueryCommitProceduralPrimitiveHit, VOID, VOID),
+            Op::RayCommit if inst.args[0].is_some() => {
+                (Opcode::RayQueryCommitProceduralPrimitiveHit, VOID, VOID)
+            }
             Op::RayCommit => (Opcode::RayQueryCommitNonOpaqueTriangleHit, VOID, VOID),
             _ => return self.read_query(value, inst),
         };
@@ -27,8 +29,8 @@ impl Emit<'_> {
     }
 
     fn read_query(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let [property, is_committed, column] =
-            padded(self.function.operands(inst)).map(|operand| self.function.splat_bits(operand).unwrap_or(0));
+        let [property, is_committed, column] = padded(self.function.operands(inst))
+            .map(|operand| self.function.splat_bits(operand).unwrap_or(0));
         let property = RayProperty::from_code(property as u32).ok_or_else(|| unsupported(inst))?;
         let opcode = opcode_of(property, is_committed != 0).ok_or_else(|| unsupported(inst))?;
         let (query, ty) = (self.objects[inst.object()], type_of(inst.ty.scalar()));

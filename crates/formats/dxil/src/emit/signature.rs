@@ -7,7 +7,8 @@ use dxshift_container::signature;
 use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::system_values::Role;
 use dxshift_interface::{
-    ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying, ensure,
+    ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying,
+    ensure,
 };
 use dxshift_ir::Module;
 use smallvec::{SmallVec, smallvec};
@@ -32,7 +33,10 @@ pub(super) struct Element {
 
 impl Element {
     pub fn kind(&self) -> u8 {
-        SYSTEM_VALUES.iter().position(|&kind| Some(kind) == self.system_value).map_or(0, |index| index as u8 + 1)
+        SYSTEM_VALUES
+            .iter()
+            .position(|&kind| Some(kind) == self.system_value)
+            .map_or(0, |index| index as u8 + 1)
     }
 
     /// The component type, with a minimum precision as the 16-bit type that stands for it.
@@ -63,9 +67,15 @@ pub(super) struct Signature {
     pub places: Vec<Option<Place>>,
 }
 
-fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey) -> Option<Element> {
+fn describe_element(
+    stage: Stage,
+    side: Side,
+    varying: &Varying,
+    survey: &Survey,
+) -> Option<Element> {
     // The validator goes by the name, also where the source marks no system value.
-    let named = SystemValue::from_name(&varying.semantic).filter(|value| value.name().starts_with("SV_"));
+    let named =
+        SystemValue::from_name(&varying.semantic).filter(|value| value.name().starts_with("SV_"));
     let value = varying.system_value.or(named);
     let role = match value.map(|value| Role::of(stage, side, value)) {
         Some(Role::Absent)
@@ -80,7 +90,9 @@ fn describe_element(stage: Stage, side: Side, varying: &Varying, survey: &Survey
     let system_value = value.filter(|_| role != Role::Plain);
     let name = match (system_value, named) {
         (Some(value), _) => value.name().into(),
-        (None, Some(value)) if Role::of(stage, side, value) == Role::Absent => varying.semantic[3..].into(),
+        (None, Some(value)) if Role::of(stage, side, value) == Role::Absent => {
+            varying.semantic[3..].into()
+        }
         (None, Some(value)) => value.name().into(),
         (None, None) => varying.semantic.clone(),
     };
@@ -117,7 +129,8 @@ impl Signature {
         let stage = module.interface.stage;
         let mut signature = Self { elements: Vec::new(), places: Vec::new() };
         for varying in module.interface.signature(side) {
-            let place = describe_element(stage, side, varying, survey).map(|element| signature.add(element));
+            let place = describe_element(stage, side, varying, survey)
+                .map(|element| signature.add(element));
             signature.places.push(place);
         }
         signature.assign_missing_rows();
@@ -135,7 +148,8 @@ impl Signature {
     fn check_overlaps(&self, side: Side) -> Result<()> {
         let mut taken = [[0_u32; REGISTERS]; 4];
         for element in &self.elements {
-            let (mask, name) = (((1 << element.columns) - 1) << element.column, element.name.escape_debug());
+            let (mask, name) =
+                (((1 << element.columns) - 1) << element.column, element.name.escape_debug());
             for row in element.rows() {
                 let taken = &mut taken[usize::from(element.stream & 3)][row as usize];
                 ensure!(
@@ -151,10 +165,9 @@ impl Signature {
 
     /// The factors of one kind are the rows of one element.
     fn add(&mut self, element: Element) -> Place {
-        let same = self
-            .elements
-            .iter()
-            .position(|other| other.role == Role::TessFactor && other.system_value == element.system_value);
+        let same = self.elements.iter().position(|other| {
+            other.role == Role::TessFactor && other.system_value == element.system_value
+        });
         let Some(index) = same else {
             self.elements.push(element);
             return Place { element: self.elements.len() - 1, row: 0 };
@@ -184,8 +197,11 @@ impl Signature {
 
     /// A mesh shader is linked by semantic, and its two signatures share the registers.
     fn close_gaps(&mut self) {
-        let taken =
-            self.elements.iter().flat_map(Element::rows).fold(0_u64, |taken, row| taken | 1_u64.unbounded_shl(row));
+        let taken = self
+            .elements
+            .iter()
+            .flat_map(Element::rows)
+            .fold(0_u64, |taken, row| taken | 1_u64.unbounded_shl(row));
         for row in self.elements.iter_mut().filter_map(|element| element.row.as_mut()) {
             *row = (taken & !u64::MAX.unbounded_shl(*row)).count_ones();
         }
@@ -202,9 +218,12 @@ impl Signature {
         let mut order: Vec<usize> = (0..self.elements.len()).collect();
         order.retain(|&index| {
             let (own, all) = (&self.elements[index], &self.elements);
-            let shares_row =
-                |other: &&Element| other.stream == own.stream && other.rows().any(|row| own.rows().contains(&row));
-            all.iter().filter(shares_row).any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
+            let shares_row = |other: &&Element| {
+                other.stream == own.stream && other.rows().any(|row| own.rows().contains(&row))
+            };
+            all.iter()
+                .filter(shares_row)
+                .any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
         });
         order.sort_by_key(|&index| (self.elements[index].role.rank(), self.elements[index].column));
         let mut filled = [[0; REGISTERS]; 4];
@@ -224,25 +243,43 @@ impl Signature {
     fn settle_interpolation(&mut self, stage: Stage, side: Side) {
         let has_none = matches!(
             (stage, side),
-            (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output) | (Stage::Hull | Stage::Domain, Side::Patch)
+            (Stage::Vertex, Side::Input)
+                | (Stage::Pixel, Side::Output)
+                | (Stage::Hull | Stage::Domain, Side::Patch)
         );
         let own = |element: &Element| match element.interpolation {
-            _ if has_none || element.role == Role::Unpacked && stage == Stage::Geometry => Interpolation::Undefined,
+            _ if has_none || element.role == Role::Unpacked && stage == Stage::Geometry => {
+                Interpolation::Undefined
+            }
             _ if !element.component.is_float() || side == Side::Patch => Interpolation::Constant,
-            mode if element.system_value == Some(SystemValue::Position) => mode.without_perspective(),
+            mode if element.system_value == Some(SystemValue::Position) => {
+                mode.without_perspective()
+            }
             mode => mode,
         };
-        let modes: Vec<_> = self.elements.iter().map(|element| (element.stream, element.row, own(element))).collect();
-        for (element, &(stream, row, mode)) in self.elements.iter_mut().zip(&modes).filter(|_| !has_none) {
-            let neighbours =
-                modes.iter().filter(|other| row.is_some() && (other.0, other.1) == (stream, row)).map(|other| other.2);
+        let modes: Vec<_> = self
+            .elements
+            .iter()
+            .map(|element| (element.stream, element.row, own(element)))
+            .collect();
+        for (element, &(stream, row, mode)) in
+            self.elements.iter_mut().zip(&modes).filter(|_| !has_none)
+        {
+            let neighbours = modes
+                .iter()
+                .filter(|other| row.is_some() && (other.0, other.1) == (stream, row))
+                .map(|other| other.2);
             // An integer makes its whole register constant.
             let stated = neighbours
                 .chain([mode])
                 .filter(|&mode| mode != Interpolation::Undefined)
                 .min_by_key(|mode| mode.is_interpolated());
             element.interpolation =
-                stated.unwrap_or(if row.is_none() && stage == Stage::Geometry { mode } else { Interpolation::Linear });
+                stated.unwrap_or(if row.is_none() && stage == Stage::Geometry {
+                    mode
+                } else {
+                    Interpolation::Linear
+                });
         }
         self.elements
             .iter_mut()
@@ -265,12 +302,21 @@ impl Emit<'_> {
                     .with_used(element.used << element.column)
                     .with_component(element.stored_component())
                     .with_min_precision(element.min_precision.map(|precision| {
-                        if precision == MinPrecision::Float10 { MinPrecision::Float16 } else { precision }
+                        if precision == MinPrecision::Float10 {
+                            MinPrecision::Float16
+                        } else {
+                            precision
+                        }
                     }))
                     .with_stream(element.stream)
                     .with_interpolation(element.interpolation)
             })
         });
-        signature::write(&rows.collect::<Vec<_>>(), &self.module.interface, side, signature::Form::Dxil)
+        signature::write(
+            &rows.collect::<Vec<_>>(),
+            &self.module.interface,
+            side,
+            signature::Form::Dxil,
+        )
     }
 }

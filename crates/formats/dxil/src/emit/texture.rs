@@ -16,16 +16,24 @@ impl Emit<'_> {
     pub(super) fn access_texture(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let (operands, ty) = (self.function.operands(inst), type_of(inst.ty.scalar()));
         if inst.op == Op::IsResident {
-            let access = self.statuses.iter().rfind(|(access, _)| *access == operands[0]).map(|&(_, read)| read);
+            let access = self
+                .statuses
+                .iter()
+                .rfind(|(access, _)| *access == operands[0])
+                .map(|&(_, read)| read);
             let status = access.map(|read| self.w.a.extract(read, 4, I32));
-            let resident = status.map(|status| self.w.a.call(Opcode::CheckAccessFullyMapped, I32, I1, &[status]));
+            let resident = status
+                .map(|status| self.w.a.call(Opcode::CheckAccessFullyMapped, I32, I1, &[status]));
             self.w.lanes[value.index()][0] = resident.unwrap_or_else(|| self.w.a.boolean(true));
             return Ok(());
         }
         if inst.op == Op::SamplePosition {
-            let (pair, arguments) =
-                (self.w.a.dx_struct("SamplePos", VOID, &[F32; 2]), operands.iter().filter(|operand| operand.is_some()));
-            let arguments: SmallVec<[_; 2]> = arguments.map(|&operand| self.lane(operand, 0)).collect();
+            let (pair, arguments) = (
+                self.w.a.dx_struct("SamplePos", VOID, &[F32; 2]),
+                operands.iter().filter(|operand| operand.is_some()),
+            );
+            let arguments: SmallVec<[_; 2]> =
+                arguments.map(|&operand| self.lane(operand, 0)).collect();
             let opcode = if arguments.len() == 2 {
                 Opcode::Texture2DMSGetSamplePosition
             } else {
@@ -35,7 +43,8 @@ impl Emit<'_> {
             self.each_lane(value, |emit, lane| emit.w.a.extract(position, lane, F32));
             return Ok(());
         }
-        let (handle, resource) = (self.lane(operands[0], 0), self.module.resource(self.function, operands[0]));
+        let (handle, resource) =
+            (self.lane(operands[0], 0), self.module.resource(self.function, operands[0]));
         let access = TextureOperands::from_list(operands);
         match inst.op {
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather => {
@@ -45,10 +54,16 @@ impl Emit<'_> {
 
             Op::StoreTexel => self.store_texel(inst, resource),
             Op::QueryLevel => {
-                let (sampler, [x, y, z]) = (self.lane(access.sampler, 0), self.padded(access.coordinate, F32));
+                let (sampler, [x, y, z]) =
+                    (self.lane(access.sampler, 0), self.padded(access.coordinate, F32));
                 self.each_lane(value, |emit, lane| {
                     let is_clamped = emit.w.a.boolean(lane == 0);
-                    emit.w.a.call(Opcode::CalculateLOD, F32, F32, &[handle, sampler, x, y, z, is_clamped])
+                    emit.w.a.call(
+                        Opcode::CalculateLOD,
+                        F32,
+                        F32,
+                        &[handle, sampler, x, y, z, is_clamped],
+                    )
                 });
             }
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples => {
@@ -59,7 +74,11 @@ impl Emit<'_> {
                 };
                 let dimensions = self.dimensions(handle, level);
                 self.each_lane(value, |emit, lane| {
-                    emit.w.a.extract(dimensions, if inst.op == Op::TextureSize { lane } else { 3 }, ty)
+                    emit.w.a.extract(
+                        dimensions,
+                        if inst.op == Op::TextureSize { lane } else { 3 },
+                        ty,
+                    )
                 });
             }
             _ => return Err(unsupported(inst)),
@@ -71,7 +90,9 @@ impl Emit<'_> {
     fn offsets(&mut self, kind: ResourceKind, offset: Value) -> [ValueId; 3] {
         let count = if kind.is_cube() { 0 } else { kind.dimensions() };
         let given: [_; 3] = self.padded(offset, I32);
-        std::array::from_fn(|at| if at < count && !offset.is_some() { self.w.a.int(0) } else { given[at] })
+        std::array::from_fn(|at| {
+            if at < count && !offset.is_some() { self.w.a.int(0) } else { given[at] }
+        })
     }
 
     fn note_computed_offset(&mut self, offset: Value) {
@@ -84,8 +105,15 @@ impl Emit<'_> {
         let mut arguments: SmallVec<[ValueId; 18]> =
             smallvec![self.lane(access.texture, 0), self.lane(access.sampler, 0)];
         arguments.extend(self.padded::<4>(access.coordinate, F32));
-        arguments.extend(self.offsets(kind, access.offset).into_iter().take(if inst.op == Op::Gather { 2 } else { 3 }));
-        let (compares, is_level_zero) = (access.reference.is_some(), self.function.splat_bits(access.level) == Some(0));
+        arguments.extend(
+            self.offsets(kind, access.offset).into_iter().take(if inst.op == Op::Gather {
+                2
+            } else {
+                3
+            }),
+        );
+        let (compares, is_level_zero) =
+            (access.reference.is_some(), self.function.splat_bits(access.level) == Some(0));
         let opcode = match (inst.op, compares) {
             (Op::Gather, false) => Opcode::TextureGather,
             (Op::Gather, true) => Opcode::TextureGatherCmp,
@@ -125,9 +153,10 @@ impl Emit<'_> {
                 let bias = f32::from_bits(bias as u32).max(BIAS.0).min(BIAS.1);
                 arguments.push(self.w.a.constant(F32, bias.to_bits().into()));
             }
-            (Op::SampleGradient, _) => {
-                access.gradients().into_iter().for_each(|gradient| arguments.extend(self.padded::<3>(gradient, F32)))
-            }
+            (Op::SampleGradient, _) => access
+                .gradients()
+                .into_iter()
+                .for_each(|gradient| arguments.extend(self.padded::<3>(gradient, F32))),
             _ if access.level.is_some() && opcode != Opcode::SampleCmpLevelZero => {
                 arguments.push(self.lane(access.level, 0))
             }
@@ -146,7 +175,10 @@ impl Emit<'_> {
             type_of(self.function[value].ty.scalar()),
             self.function[access.texture].imm as usize,
         );
-        if resource.is_writable() && self.w.usage[index].contains(Usage::READ) && self.declared_lanes(index) > 1 {
+        if resource.is_writable()
+            && self.w.usage[index].contains(Usage::READ)
+            && self.declared_lanes(index) > 1
+        {
             self.flags |= Flags::UAV_LOAD_FORMATS;
         }
         let [x, y, z] = self.padded(access.coordinate, I32);
@@ -167,7 +199,8 @@ impl Emit<'_> {
 
     fn store_texel(&mut self, inst: &Inst, resource: &Resource) {
         let [handle, coordinate, texel, sample] = inst.args;
-        let (handle, [x, y, z], ty) = (self.lane(handle, 0), self.padded(coordinate, I32), self.function[texel].ty);
+        let (handle, [x, y, z], ty) =
+            (self.lane(handle, 0), self.padded(coordinate, I32), self.function[texel].ty);
         // All four lanes must have a value.
         let [mut r, mut g, mut b, mut a] =
             [0, 1, 2, 3].map(|lane| self.lane(texel, if lane < ty.lanes() { lane } else { 0 }));
@@ -181,7 +214,12 @@ impl Emit<'_> {
             self.w.a.call(Opcode::BufferStore, ty, VOID, &[handle, x, y, r, g, b, a, mask]);
         } else if sample.is_some() {
             let sample = self.lane(sample, 0);
-            self.w.a.call(Opcode::TextureStoreSample, ty, VOID, &[handle, x, y, z, r, g, b, a, mask, sample]);
+            self.w.a.call(
+                Opcode::TextureStoreSample,
+                ty,
+                VOID,
+                &[handle, x, y, z, r, g, b, a, mask, sample],
+            );
         } else {
             self.w.a.call(Opcode::TextureStore, ty, VOID, &[handle, x, y, z, r, g, b, a, mask]);
         }

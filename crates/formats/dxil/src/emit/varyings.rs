@@ -22,7 +22,14 @@ impl Emit<'_> {
             Some(_) => I16,
             None => type_of(element.component.into()),
         };
-        ([self.w.a.int(place.element as u32), self.w.a.int(place.row), self.w.a.byte(lane as u8)], ty)
+        (
+            [
+                self.w.a.int(place.element as u32),
+                self.w.a.int(place.row),
+                self.w.a.byte(lane as u8),
+            ],
+            ty,
+        )
     }
 
     /// A system value that has an operation of its own, and whether that takes a lane.
@@ -35,7 +42,9 @@ impl Emit<'_> {
             SystemValue::GroupIndex => (Opcode::FlattenedThreadIdInGroup, false),
             SystemValue::OutputControlPointId => (Opcode::OutputControlPointID, false),
             SystemValue::GsInstanceId => (Opcode::GSInstanceID, false),
-            SystemValue::PrimitiveId if self.module.interface.stage != Stage::Pixel => (Opcode::PrimitiveID, false),
+            SystemValue::PrimitiveId if self.module.interface.stage != Stage::Pixel => {
+                (Opcode::PrimitiveID, false)
+            }
             SystemValue::SampleIndex => (Opcode::SampleIndex, false),
             SystemValue::Coverage => (Opcode::Coverage, false),
             SystemValue::InnerCoverage => (Opcode::InnerCoverage, false),
@@ -50,8 +59,13 @@ impl Emit<'_> {
 
     fn load_system_value(&mut self, value: Value, opcode: Opcode, takes_lane: bool) {
         let ty = type_of(self.function[value].ty.scalar());
-        let overload = if matches!(opcode, Opcode::WaveGetLaneIndex | Opcode::WaveGetLaneCount) { VOID } else { ty };
-        let has_third = self.module.interface.execution.domain == Some(dxshift_interface::Domain::Triangle);
+        let overload = if matches!(opcode, Opcode::WaveGetLaneIndex | Opcode::WaveGetLaneCount) {
+            VOID
+        } else {
+            ty
+        };
+        let has_third =
+            self.module.interface.execution.domain == Some(dxshift_interface::Domain::Triangle);
         self.each_lane(value, |emit, lane| {
             let a = &mut emit.w.a;
             let lane = match opcode {
@@ -64,9 +78,12 @@ impl Emit<'_> {
     }
 
     pub(super) fn load_varying(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (id, stage, own) = (inst.varying(), self.module.interface.stage, type_of(inst.ty.scalar()));
+        let (id, stage, own) =
+            (inst.varying(), self.module.interface.stage, type_of(inst.ty.scalar()));
         let (varying, side) = (self.module.varying(id), id.side());
-        if let Some((opcode, takes_lane)) = varying.system_value.and_then(|value| self.intrinsic_for(value)) {
+        if let Some((opcode, takes_lane)) =
+            varying.system_value.and_then(|value| self.intrinsic_for(value))
+        {
             self.load_system_value(value, opcode, takes_lane);
             return Ok(());
         }
@@ -74,18 +91,27 @@ impl Emit<'_> {
             bail!(Unsupported, "DXIL has no {side} {varying} in {stage} shaders")
         };
         let mode = self.signatures[side as usize].elements[place.element].interpolation;
-        let can_evaluate = mode.is_interpolated() && varying.system_value != Some(SystemValue::Position);
+        let can_evaluate =
+            mode.is_interpolated() && varying.system_value != Some(SystemValue::Position);
         let (opcode, further) = match (inst.op, side) {
             (Op::AtCentroid, _) if can_evaluate => (Opcode::EvalCentroid, Vec::new()),
-            (Op::AtSample, _) if can_evaluate => (Opcode::EvalSampleIndex, vec![self.lane(inst.args[0], 0)]),
-            (Op::AtOffset, _) if can_evaluate => (Opcode::EvalSnapped, self.padded::<2>(inst.args[0], I32).to_vec()),
+            (Op::AtSample, _) if can_evaluate => {
+                (Opcode::EvalSampleIndex, vec![self.lane(inst.args[0], 0)])
+            }
+            (Op::AtOffset, _) if can_evaluate => {
+                (Opcode::EvalSnapped, self.padded::<2>(inst.args[0], I32).to_vec())
+            }
             (Op::LoadVarying, Side::Input) if stage == Stage::Pixel && inst.args[0].is_some() => {
-                let Some(vertex) = self.function.splat_bits(inst.args[0]) else { return Err(unsupported(inst)) };
+                let Some(vertex) = self.function.splat_bits(inst.args[0]) else {
+                    return Err(unsupported(inst));
+                };
                 (Opcode::AttributeAtVertex, vec![self.w.a.byte(vertex as u8)])
             }
             (_, Side::Patch) => (Opcode::LoadPatchConstant, Vec::new()),
             (_, Side::Output) => (Opcode::LoadOutputControlPoint, vec![self.lane(inst.args[0], 0)]),
-            (Op::LoadVarying, _) => (Opcode::LoadInput, self.padded::<1>(inst.args[0], I32).to_vec()),
+            (Op::LoadVarying, _) => {
+                (Opcode::LoadInput, self.padded::<1>(inst.args[0], I32).to_vec())
+            }
             _ => (Opcode::LoadInput, vec![self.w.a.undef(I32)]),
         };
         self.each_lane(value, |emit, lane| {
@@ -94,7 +120,10 @@ impl Emit<'_> {
                 opcode,
                 ty,
                 ty,
-                &address.into_iter().chain(further.iter().copied()).collect::<smallvec::SmallVec<[_; 5]>>(),
+                &address
+                    .into_iter()
+                    .chain(further.iter().copied())
+                    .collect::<smallvec::SmallVec<[_; 5]>>(),
             );
             match (varying.system_value, ty) {
                 // DXIL promises only that a front face is not zero.
@@ -104,16 +133,25 @@ impl Emit<'_> {
                     emit.cast(Cast::Bitcast, mask, own)
                 }
                 (_, F16) => emit.cast(Cast::FpExt, loaded, own),
-                (_, I16) => {
-                    emit.cast(if varying.component.is_signed_integer() { Cast::SExt } else { Cast::ZExt }, loaded, own)
-                }
+                (_, I16) => emit.cast(
+                    if varying.component.is_signed_integer() { Cast::SExt } else { Cast::ZExt },
+                    loaded,
+                    own,
+                ),
                 _ => emit.cast(Cast::Bitcast, loaded, own),
             }
         });
         Ok(())
     }
 
-    fn store_lane(&mut self, id: VaryingId, place: Place, lane: usize, scalar: ValueId, vertex: Option<ValueId>) {
+    fn store_lane(
+        &mut self,
+        id: VaryingId,
+        place: Place,
+        lane: usize,
+        scalar: ValueId,
+        vertex: Option<ValueId>,
+    ) {
         let (address, ty) = self.address(id.side(), place, lane);
         let scalar = match (self.w.a.module[scalar].ty, ty) {
             (F32, F16) => self.narrow(scalar),
@@ -130,7 +168,11 @@ impl Emit<'_> {
             opcode,
             ty,
             VOID,
-            &address.into_iter().chain([scalar]).chain(vertex).collect::<smallvec::SmallVec<[_; 5]>>(),
+            &address
+                .into_iter()
+                .chain([scalar])
+                .chain(vertex)
+                .collect::<smallvec::SmallVec<[_; 5]>>(),
         );
     }
 
@@ -153,7 +195,8 @@ impl Emit<'_> {
 
     /// The validator wants a store to each lane of each system value; those that the code lacks get zero.
     pub(super) fn complete_outputs(&mut self) {
-        let side = if std::ptr::eq(self.function, &self.module.main) { Side::Output } else { Side::Patch };
+        let side =
+            if std::ptr::eq(self.function, &self.module.main) { Side::Output } else { Side::Patch };
         let is_mesh = self.module.interface.stage == Stage::Mesh;
         for index in (0..self.module.interface.signature(side).len()).filter(|_| !is_mesh) {
             let id = VaryingId::new(side, index);
@@ -161,7 +204,8 @@ impl Emit<'_> {
             let element = &self.signatures[side as usize].elements[place.element];
             if element.system_value.is_some_and(|value| value != SystemValue::Target) {
                 let zero = self.w.a.constant(type_of(element.component.into()), 0);
-                let missing = ((1 << element.columns) - 1) & !self.survey.stored[side as usize][index];
+                let missing =
+                    ((1 << element.columns) - 1) & !self.survey.stored[side as usize][index];
                 lanes_of(missing).for_each(|lane| self.store_lane(id, place, lane, zero, None));
             }
         }
@@ -187,7 +231,8 @@ impl Emit<'_> {
                 (Opcode::Barrier, vec![self.w.a.int(barrier.bits())])
             }
             Op::Parameter => {
-                self.w.lanes[value.index()][0] = self.w.a.call(Opcode::RenderTargetGetSampleCount, VOID, I32, &[]);
+                self.w.lanes[value.index()][0] =
+                    self.w.a.call(Opcode::RenderTargetGetSampleCount, VOID, I32, &[]);
                 return Ok(());
             }
             Op::Clock => {

@@ -4,7 +4,10 @@ mod bits;
 mod function;
 
 use crate::bitcode::{self, attribute, block, constant, entry, metadata, symbol, types};
-use crate::model::{Attribute, Metadata, MetadataId, Module, Operation, Span, Type, TypeId, Value, ValueId, ValueKind};
+use crate::model::{
+    Attribute, Metadata, MetadataId, Module, Operation, Span, Type, TypeId, Value, ValueId,
+    ValueKind,
+};
 use bits::{Bits, Field};
 
 /// The record of a `BLOCKINFO` block that names the block which the next abbreviations are for.
@@ -60,14 +63,18 @@ impl Encoder {
         self.bits.record(bitcode::module::VERSION, &[1]);
         self.bits.enter(block::INFO);
         self.bits.record(SET_BLOCK, &[block::FUNCTION.into()]);
-        function::ABBREVIATIONS.iter().filter(|_| with_code).for_each(|abbreviation| self.bits.define(abbreviation));
+        function::ABBREVIATIONS
+            .iter()
+            .filter(|_| with_code)
+            .for_each(|abbreviation| self.bits.define(abbreviation));
         self.bits.leave();
         self.attributes(module);
         self.types(module);
         self.bits.define(&[Field::Fixed(2), Field::Array, Field::Fixed(8)]);
-        for (code, text) in
-            [(bitcode::module::TRIPLE, module.triple), (bitcode::module::DATA_LAYOUT, module.data_layout)]
-        {
+        for (code, text) in [
+            (bitcode::module::TRIPLE, module.triple),
+            (bitcode::module::DATA_LAYOUT, module.data_layout),
+        ] {
             self.bits.id(entry::FIRST_ABBREVIATION);
             self.bits.fixed(code.into(), 2);
             self.bits.byte_array(module.text(text));
@@ -76,7 +83,9 @@ impl Encoder {
         self.constants(module);
         self.metadata(module);
         self.symbols(module);
-        for function in module.functions.iter().filter(|function| with_code && !function.blocks.is_empty()) {
+        for function in
+            module.functions.iter().filter(|function| with_code && !function.blocks.is_empty())
+        {
             self.function(module, function, first_local);
         }
         self.bits.leave();
@@ -91,22 +100,35 @@ impl Encoder {
         let is_constant = |value: &Value| {
             !matches!(
                 value.kind,
-                ValueKind::Global(_) | ValueKind::Function(_) | ValueKind::Argument | ValueKind::Result(_)
+                ValueKind::Global(_)
+                    | ValueKind::Function(_)
+                    | ValueKind::Argument
+                    | ValueKind::Result(_)
             )
         };
         if with_code {
-            self.constants
-                .extend((0..).zip(&module.values).filter(|(_, value)| is_constant(value)).map(|(id, _)| ValueId(id)));
+            self.constants.extend(
+                (0..)
+                    .zip(&module.values)
+                    .filter(|(_, value)| is_constant(value))
+                    .map(|(id, _)| ValueId(id)),
+            );
         } else {
             let mut named: Vec<_> = module
                 .metadata
                 .iter()
-                .filter_map(|item| if let Metadata::Value(value) = *item { Some(value) } else { None })
+                .filter_map(
+                    |item| if let Metadata::Value(value) = *item { Some(value) } else { None },
+                )
                 .collect();
             while let Some(value) = named.pop() {
-                if is_constant(&module[value]) && std::mem::replace(&mut self.numbers[value.index()], 0) != 0 {
+                if is_constant(&module[value])
+                    && std::mem::replace(&mut self.numbers[value.index()], 0) != 0
+                {
                     self.constants.push(value);
-                    if let ValueKind::Aggregate(parts) | ValueKind::Expression(_, parts) = module[value].kind {
+                    if let ValueKind::Aggregate(parts) | ValueKind::Expression(_, parts) =
+                        module[value].kind
+                    {
                         named.extend(module.operands(parts));
                     }
                 }
@@ -136,7 +158,8 @@ impl Encoder {
         }
         self.bits.enter(block::ATTRIBUTE_GROUPS);
         for group in &module.attribute_groups {
-            let terminated = |text: Span| module.text(text).iter().map(|&byte| u64::from(byte)).chain([0]);
+            let terminated =
+                |text: Span| module.text(text).iter().map(|&byte| u64::from(byte)).chain([0]);
             self.fields.clear();
             self.fields.extend([group.id, group.slot].map(u64::from));
             for &attribute in &module.attributes[group.attributes.range()] {
@@ -146,23 +169,28 @@ impl Encoder {
                     Attribute::Text(key, value) if value.is_empty() => {
                         self.fields.extend([3].into_iter().chain(terminated(key)))
                     }
-                    Attribute::Text(key, value) => {
-                        self.fields.extend([4].into_iter().chain(terminated(key)).chain(terminated(value)))
-                    }
+                    Attribute::Text(key, value) => self
+                        .fields
+                        .extend([4].into_iter().chain(terminated(key)).chain(terminated(value))),
                 }
             }
             self.bits.record(attribute::GROUP, &self.fields);
         }
         self.bits.leave();
         self.bits.enter(block::ATTRIBUTES);
-        module.attribute_lists.iter().for_each(|list| self.bits.record(attribute::LIST, &module.numbers[list.range()]));
+        module
+            .attribute_lists
+            .iter()
+            .for_each(|list| self.bits.record(attribute::LIST, &module.numbers[list.range()]));
         self.bits.leave();
     }
 
     fn types(&mut self, module: &Module) {
         let bits = &mut self.bits;
-        let (id, list) =
-            (|ty: TypeId| u64::from(ty.0), |span: Span| module.type_list(span).iter().map(|ty| u64::from(ty.0)));
+        let (id, list) = (
+            |ty: TypeId| u64::from(ty.0),
+            |span: Span| module.type_list(span).iter().map(|ty| u64::from(ty.0)),
+        );
         bits.enter(block::TYPES);
         bits.define(&[Field::Literal(types::STRUCT_NAME.into()), Field::Array, Field::Fixed(8)]);
         bits.record(types::COUNT, &[module.types.len() as u64]);
@@ -180,9 +208,15 @@ impl Encoder {
                 Type::Float(64) => bits.record(types::DOUBLE, &[]),
                 Type::Float(128) => bits.record(types::DOUBLE_PAIR, &[]),
                 Type::Float(_) => bits.record(types::FLOAT, &[]),
-                Type::Pointer(pointee, space) => bits.record(types::POINTER, &[id(pointee), space.into()]),
-                Type::Array(element, length) => bits.record(types::ARRAY, &[length.into(), id(element)]),
-                Type::Vector(element, length) => bits.record(types::VECTOR, &[length.into(), id(element)]),
+                Type::Pointer(pointee, space) => {
+                    bits.record(types::POINTER, &[id(pointee), space.into()])
+                }
+                Type::Array(element, length) => {
+                    bits.record(types::ARRAY, &[length.into(), id(element)])
+                }
+                Type::Vector(element, length) => {
+                    bits.record(types::VECTOR, &[length.into(), id(element)])
+                }
                 Type::Struct { name, members, packed } => {
                     bits.list(
                         if name.is_some() { types::NAMED_STRUCT } else { types::STRUCT },
@@ -191,7 +225,9 @@ impl Encoder {
                     );
                 }
                 Type::Opaque(_) => bits.record(types::OPAQUE, &[0]),
-                Type::Function(result, parameters) => bits.list(types::FUNCTION, &[0, id(result)], list(parameters)),
+                Type::Function(result, parameters) => {
+                    bits.list(types::FUNCTION, &[0, id(result)], list(parameters))
+                }
             }
         }
         bits.leave();
@@ -200,7 +236,11 @@ impl Encoder {
     fn declarations(&mut self, module: &Module, with_code: bool) {
         const EXPLICIT_TYPE: u64 = 2;
         for global in &module.globals {
-            let space = if let Type::Pointer(_, space) = *module.type_of(global.value) { space.into() } else { 0_u64 };
+            let space = if let Type::Pointer(_, space) = *module.type_of(global.value) {
+                space.into()
+            } else {
+                0_u64
+            };
             let flags = space << 2 | EXPLICIT_TYPE | u64::from(global.constant);
             let (initializer, linkage) = match global.initializer.filter(|_| with_code) {
                 Some(initializer) => (self.number(initializer) + 1, global.linkage.into()),
@@ -222,13 +262,25 @@ impl Encoder {
         for function in &module.functions {
             let is_declaration = !with_code || function.blocks.is_empty();
             let linkage = if is_declaration { 0 } else { function.linkage };
-            let fields = [function.ty.0, 0, is_declaration.into(), linkage, function.attributes, 0, 0, 0, 0, 0];
+            let fields = [
+                function.ty.0,
+                0,
+                is_declaration.into(),
+                linkage,
+                function.attributes,
+                0,
+                0,
+                0,
+                0,
+                0,
+            ];
             self.bits.record(bitcode::module::FUNCTION, &fields.map(u64::from));
         }
     }
 
     fn constants(&mut self, module: &Module) {
-        let (bits, number) = (&mut self.bits, |value: &ValueId| u64::from(self.numbers[value.index()]));
+        let (bits, number) =
+            (&mut self.bits, |value: &ValueId| u64::from(self.numbers[value.index()]));
         bits.enter(block::CONSTANTS);
         bits.define(&[Field::Literal(constant::INTEGER.into()), Field::Variable(8)]);
         bits.define(&[Field::Literal(constant::FLOAT.into()), Field::Fixed(32)]);
@@ -248,14 +300,19 @@ impl Encoder {
                     bits.id(entry::FIRST_ABBREVIATION + 1);
                     bits.fixed(value, 32);
                 }
-                (ValueKind::Float(value), Type::Float(128)) => bits.record(constant::FLOAT, &[value, 0]),
+                (ValueKind::Float(value), Type::Float(128)) => {
+                    bits.record(constant::FLOAT, &[value, 0])
+                }
                 (ValueKind::Float(value), _) => bits.record(constant::FLOAT, &[value]),
                 (ValueKind::Aggregate(members), _) => {
                     bits.list(constant::AGGREGATE, &[], module.operands(members).iter().map(number))
                 }
-                (ValueKind::Data(data), _) => bits.record(constant::DATA, &module.numbers[data.range()]),
+                (ValueKind::Data(data), _) => {
+                    bits.record(constant::DATA, &module.numbers[data.range()])
+                }
                 (ValueKind::Expression(operation, operands), _) => {
-                    let (code, fields) = expression(module, operation, module.operands(operands), number);
+                    let (code, fields) =
+                        expression(module, operation, module.operands(operands), number);
                     bits.record(code, &fields);
                 }
                 _ => bits.record(constant::NULL, &[]),
@@ -275,16 +332,22 @@ impl Encoder {
                     self.bits.id(entry::FIRST_ABBREVIATION);
                     self.bits.byte_array(module.text(text));
                 }
-                Metadata::Value(value) => {
-                    self.bits.record(metadata::VALUE, &[module[value].ty.0.into(), self.number(value)])
+                Metadata::Value(value) => self
+                    .bits
+                    .record(metadata::VALUE, &[module[value].ty.0.into(), self.number(value)]),
+                Metadata::Node(nodes) => self.bits.list(
+                    metadata::NODE,
+                    &[],
+                    module.nodes[nodes.range()].iter().map(reference),
+                ),
+                Metadata::Distinct(nodes) => self.bits.list(
+                    metadata::DISTINCT_NODE,
+                    &[],
+                    module.nodes[nodes.range()].iter().map(reference),
+                ),
+                Metadata::Debug(code, fields) => {
+                    self.bits.record(code, &module.numbers[fields.range()])
                 }
-                Metadata::Node(nodes) => {
-                    self.bits.list(metadata::NODE, &[], module.nodes[nodes.range()].iter().map(reference))
-                }
-                Metadata::Distinct(nodes) => {
-                    self.bits.list(metadata::DISTINCT_NODE, &[], module.nodes[nodes.range()].iter().map(reference))
-                }
-                Metadata::Debug(code, fields) => self.bits.record(code, &module.numbers[fields.range()]),
             }
         }
         for &(name, nodes) in &module.named_metadata {
@@ -301,7 +364,12 @@ impl Encoder {
             return;
         }
         self.bits.enter(block::METADATA);
-        self.bits.define(&[Field::Literal(metadata::KIND.into()), Field::Variable(6), Field::Array, Field::Fixed(8)]);
+        self.bits.define(&[
+            Field::Literal(metadata::KIND.into()),
+            Field::Variable(6),
+            Field::Array,
+            Field::Fixed(8),
+        ]);
         for &(kind, name) in &module.metadata_kinds {
             self.bits.id(entry::FIRST_ABBREVIATION);
             self.bits.variable(kind.into(), 6);
@@ -312,10 +380,16 @@ impl Encoder {
 
     fn symbols(&mut self, module: &Module) {
         self.bits.enter(block::SYMBOLS);
-        self.bits.define(&[Field::Literal(symbol::VALUE.into()), Field::Variable(8), Field::Array, Field::Fixed(8)]);
+        self.bits.define(&[
+            Field::Literal(symbol::VALUE.into()),
+            Field::Variable(8),
+            Field::Array,
+            Field::Fixed(8),
+        ]);
         let globals = module.globals.iter().map(|global| (global.value, global.name));
-        for (value, name) in
-            globals.chain(module.functions.iter().map(|it| (it.value, it.name))).filter(|(_, name)| !name.is_empty())
+        for (value, name) in globals
+            .chain(module.functions.iter().map(|it| (it.value, it.name)))
+            .filter(|(_, name)| !name.is_empty())
         {
             self.bits.id(entry::FIRST_ABBREVIATION);
             self.bits.variable(self.number(value), 8);
@@ -337,13 +411,19 @@ fn expression(
     operands: &[ValueId],
     number: impl Fn(&ValueId) -> u64,
 ) -> (u32, Vec<u64>) {
-    let (numbers, ty) = (operands.iter().map(&number), |value: &ValueId| u64::from(module[*value].ty.0));
+    let (numbers, ty) =
+        (operands.iter().map(&number), |value: &ValueId| u64::from(module[*value].ty.0));
     match operation {
-        Operation::Binary(binary, _) => (constant::BINARY, [binary as u64].into_iter().chain(numbers).collect()),
-        Operation::Cast(cast) => (constant::CAST, vec![cast as u64, ty(&operands[0]), number(&operands[0])]),
-        Operation::Compare(predicate, _) => {
-            (constant::COMPARE, [ty(&operands[0])].into_iter().chain(numbers).chain([predicate as u64]).collect())
+        Operation::Binary(binary, _) => {
+            (constant::BINARY, [binary as u64].into_iter().chain(numbers).collect())
         }
+        Operation::Cast(cast) => {
+            (constant::CAST, vec![cast as u64, ty(&operands[0]), number(&operands[0])])
+        }
+        Operation::Compare(predicate, _) => (
+            constant::COMPARE,
+            [ty(&operands[0])].into_iter().chain(numbers).chain([predicate as u64]).collect(),
+        ),
         Operation::Gep(in_bounds) => {
             let pairs = operands.iter().flat_map(|operand| [ty(operand), number(operand)]);
             (

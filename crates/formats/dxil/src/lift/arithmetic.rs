@@ -12,13 +12,22 @@ pub(super) const STATUS: u32 = 4;
 impl Lift<'_> {
     /// An instruction or constant expression that is not a call and not control flow.
     #[inline(always)]
-    pub(super) fn compute(&mut self, operation: Operation, result: ValueId, operands: &[ValueId]) -> Result<Lifted> {
+    pub(super) fn compute(
+        &mut self,
+        operation: Operation,
+        result: ValueId,
+        operands: &[ValueId],
+    ) -> Result<Lifted> {
         match (operation, operands) {
-            (Operation::Binary(binary, flags), &[a, b]) => self.binary(binary, flags, a, b).map(Lifted::from),
+            (Operation::Binary(binary, flags), &[a, b]) => {
+                self.binary(binary, flags, a, b).map(Lifted::from)
+            }
             (Operation::ExtractValue, &[aggregate, member]) => {
                 self.member(result, aggregate, member.0).map(Lifted::from)
             }
-            (Operation::Compare(predicate, _), &[a, b]) => self.compare(predicate, a, b).map(Lifted::from),
+            (Operation::Compare(predicate, _), &[a, b]) => {
+                self.compare(predicate, a, b).map(Lifted::from)
+            }
             (Operation::Cast(cast), &[value]) => self.cast(cast, result, value),
             (Operation::Select, &[condition, a, b]) => self.select(condition, a, b),
             _ => self.access_memory(operation, result, operands),
@@ -28,12 +37,19 @@ impl Lift<'_> {
     /// [`Flags::MIN_PRECISION`] if a float of this value's type needs only 16 bits.
     #[inline]
     pub(super) fn relaxed(&self, value: ValueId) -> Flags {
-        let is_relaxed = !self.entry.is_native_16_bit && matches!(self.module.type_of(value), LlvmType::Float(16));
+        let is_relaxed = !self.entry.is_native_16_bit
+            && matches!(self.module.type_of(value), LlvmType::Float(16));
         if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
     }
 
     #[inline(always)]
-    fn binary(&mut self, binary: Binary, fast: u8, first: ValueId, second: ValueId) -> Result<Value> {
+    fn binary(
+        &mut self,
+        binary: Binary,
+        fast: u8,
+        first: ValueId,
+        second: ValueId,
+    ) -> Result<Value> {
         let a = self.scalar(first)?;
         let ty = self.b.type_of(a);
         let b = self.typed(second, ty)?;
@@ -46,7 +62,8 @@ impl Lift<'_> {
                 Binary::SRem => Op::FRem,
                 _ => return Err(wrong_type()),
             };
-            let flags = self.relaxed(first) | if fast == 0 { Flags::PRECISE } else { Flags::empty() };
+            let flags =
+                self.relaxed(first) | if fast == 0 { Flags::PRECISE } else { Flags::empty() };
             // LLVM 3.7 has no negation, and subtracts from negative zero.
             if self.b.code()[a].is_constant()
                 && op == Op::FSub
@@ -77,7 +94,8 @@ impl Lift<'_> {
         // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on them.
         let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
-        let is_short_shift = matches!(op, Op::Shl | Op::UShr | Op::SShr) && self.spare_bits(a, first) == 16;
+        let is_short_shift =
+            matches!(op, Op::Shl | Op::UShr | Op::SShr) && self.spare_bits(a, first) == 16;
         let b = if is_short_shift { self.b.binary_bits(Op::And, b, 15) } else { b };
         let operands = [self.with_sign(a, first, is_signed), self.with_sign(b, first, is_signed)];
         let value = self.b.emit(Inst::new(op, ty, operands).with_flags(flags));
@@ -96,7 +114,11 @@ impl Lift<'_> {
     pub(super) fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
         match self.spare_bits(value, like) {
             0 => value,
-            spare => self.b.binary_bits(Op::And, value, self.b.type_of(value).scalar().all_ones() >> spare),
+            spare => self.b.binary_bits(
+                Op::And,
+                value,
+                self.b.type_of(value).scalar().all_ones() >> spare,
+            ),
         }
     }
 
@@ -166,7 +188,11 @@ impl Lift<'_> {
     fn cast(&mut self, cast: Cast, result: ValueId, operand: ValueId) -> Result<Lifted> {
         if matches!(self.module.type_of(result), LlvmType::Pointer(..)) {
             let pointer = self.lifted(operand)?;
-            return if matches!(pointer.form, Form::Pointer(_)) { Ok(pointer) } else { Err(wrong_type()) };
+            return if matches!(pointer.form, Form::Pointer(_)) {
+                Ok(pointer)
+            } else {
+                Err(wrong_type())
+            };
         }
         let (mut value, to) = (self.scalar(operand)?, self.result_scalar(result)?);
         let from = self.b.type_of(value).scalar();
@@ -180,12 +206,15 @@ impl Lift<'_> {
                 let lowest = self.b.binary_bits(Op::And, value, 1);
                 self.coerce(lowest, to, false)
             }
-            (Cast::Trunc | Cast::ZExt | Cast::SExt, false, false) | (Cast::FpTrunc | Cast::FpExt, true, true) => {
-                self.coerce(value, to, is_signed)
-            }
+            (Cast::Trunc | Cast::ZExt | Cast::SExt, false, false)
+            | (Cast::FpTrunc | Cast::FpExt, true, true) => self.coerce(value, to, is_signed),
             (Cast::FpToUi | Cast::FpToSi, true, false) => {
                 // A half cannot hold the limits that the guard compares with.
-                value = if from == Scalar::F16 { self.coerce(value, Scalar::F32, false) } else { value };
+                value = if from == Scalar::F16 {
+                    self.coerce(value, Scalar::F32, false)
+                } else {
+                    value
+                };
                 let op = if is_signed { Op::FloatToSint } else { Op::FloatToUint };
                 let integer = convert(self, op, Flags::GUARDED, value, to.as_integer());
                 self.coerce(integer, to, is_signed)
@@ -194,12 +223,17 @@ impl Lift<'_> {
                 self.coerce(value, to, false)
             }
             (Cast::UiToFp | Cast::SiToFp, false, true) if from == Scalar::Bool => {
-                let [set, clear] = [if is_signed { -1.0 } else { 1.0 }, 0.0].map(|it| self.b.float(to.times(1), it));
+                let [set, clear] = [if is_signed { -1.0 } else { 1.0 }, 0.0]
+                    .map(|it| self.b.float(to.times(1), it));
                 self.b.select(value, set, clear)
             }
-            (Cast::UiToFp | Cast::SiToFp, false, true) => {
-                convert(self, if is_signed { Op::SintToFloat } else { Op::UintToFloat }, Flags::empty(), value, to)
-            }
+            (Cast::UiToFp | Cast::SiToFp, false, true) => convert(
+                self,
+                if is_signed { Op::SintToFloat } else { Op::UintToFloat },
+                Flags::empty(),
+                value,
+                to,
+            ),
             (Cast::Bitcast, ..) => self.same_bits(value, operand, result)?,
             _ => return Err(wrong_type()),
         };
@@ -207,29 +241,43 @@ impl Lift<'_> {
     }
 
     /// The same bits as another type. A half of minimum precision is held as a float.
-    pub(super) fn same_bits(&mut self, value: Value, operand: ValueId, result: ValueId) -> Result<Value> {
+    pub(super) fn same_bits(
+        &mut self,
+        value: Value,
+        operand: ValueId,
+        result: ValueId,
+    ) -> Result<Value> {
         let (from, to) = (self.b.type_of(value).scalar(), self.result_scalar(result)?);
         let [from_half, to_half] = [operand, result].map(|it| !self.relaxed(it).is_empty());
         Ok(match (from, to) {
-            (Scalar::F32, Scalar::I32) if from_half => self.b.convert(Op::PackHalf, Flags::empty(), value, to),
-            (Scalar::I32, Scalar::F32) if to_half => self.b.convert(Op::UnpackHalf, Flags::empty(), value, to),
+            (Scalar::F32, Scalar::I32) if from_half => {
+                self.b.convert(Op::PackHalf, Flags::empty(), value, to)
+            }
+            (Scalar::I32, Scalar::F32) if to_half => {
+                self.b.convert(Op::UnpackHalf, Flags::empty(), value, to)
+            }
             _ if from.bits() == to.bits() => self.b.bitcast(value, to.times(1)),
             _ => return Err(wrong_type()),
         })
     }
 
     fn select(&mut self, condition: ValueId, a: ValueId, b: ValueId) -> Result<Lifted> {
-        let (condition, a, b) = (self.typed(condition, Type::BOOL)?, self.lifted(a)?, self.lifted(b)?);
+        let (condition, a, b) =
+            (self.typed(condition, Type::BOOL)?, self.lifted(a)?, self.lifted(b)?);
         if a.form != b.form || matches!(a.form, Form::Lanes | Form::Row | Form::Unset) {
             bail!(Unsupported, "a select chooses between structs, or different objects");
         }
         let ty = self.b.type_of(a.value);
         ensure!(ty == self.b.type_of(b.value), Invalid, "a select's operands differ in type");
-        Ok(Lifted::new(a.form, self.b.emit(Inst::new(Op::Select, ty, [condition, a.value, b.value]))))
+        Ok(Lifted::new(
+            a.form,
+            self.b.emit(Inst::new(Op::Select, ty, [condition, a.value, b.value])),
+        ))
     }
 
     fn member(&mut self, result: ValueId, aggregate: ValueId, member: u32) -> Result<Value> {
-        let (Lifted { form, value, flag }, to) = (self.lifted(aggregate)?, self.result_scalar(result)?);
+        let (Lifted { form, value, flag }, to) =
+            (self.lifted(aggregate)?, self.result_scalar(result)?);
         let (lanes, index) = (self.b.type_of(value).lanes(), member as usize);
         let lane = match form {
             Form::Row if to.bits() == 64 && index < 2 => {
@@ -243,7 +291,9 @@ impl Lift<'_> {
             }
             Form::Lanes if flag.is_some() && (member == STATUS || to == Scalar::Bool) => flag,
             // A comparison has one lane, which stands for all.
-            Form::Lanes | Form::Row if member < STATUS => self.b.extract(value, index.min(lanes - 1)),
+            Form::Lanes | Form::Row if member < STATUS => {
+                self.b.extract(value, index.min(lanes - 1))
+            }
             _ => return Err(wrong_type()),
         };
         let member = self.coerce(lane, to, false);

@@ -11,7 +11,11 @@ use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Type, Value};
 impl Lift<'_> {
     /// The type of the members of the struct that a call gives.
     pub(super) fn member_scalar(&self, result: ValueId) -> Result<Scalar> {
-        let member = self.module.values.get(result.index()).and_then(|value| self.module.member_type(value.ty, 0));
+        let member = self
+            .module
+            .values
+            .get(result.index())
+            .and_then(|value| self.module.member_type(value.ty, 0));
         member.and_then(|member| self.scalar_of(member)).ok_or_else(wrong_type)
     }
 
@@ -34,22 +38,27 @@ impl Lift<'_> {
     }
 
     pub(super) fn load_row(&mut self, result: ValueId) -> Result<Lifted> {
-        let scalar = if self.member_scalar(result)? == Scalar::F32 { Scalar::F32 } else { Scalar::I32 };
+        let scalar =
+            if self.member_scalar(result)? == Scalar::F32 { Scalar::F32 } else { Scalar::I32 };
         let (handle, row) = (self.handle(0)?, self.integer(1)?);
         Ok(Lifted::new(Form::Row, self.b.load_row(handle, row, scalar)))
     }
 
     /// One number at a byte offset of a constant buffer.
     pub(super) fn load_constant(&mut self, result: ValueId) -> Result<Value> {
-        let (handle, offset, scalar) = (self.handle(0)?, self.integer(1)?, self.result_scalar(result)?);
+        let (handle, offset, scalar) =
+            (self.handle(0)?, self.integer(1)?, self.result_scalar(result)?);
         let word_at = |lift: &mut Self, step: u64| {
             let offset = lift.b.binary_bits(Op::IAdd, offset, step);
-            let (row, within) = (lift.b.binary_bits(Op::UShr, offset, 4), lift.b.binary_bits(Op::And, offset, 12));
+            let (row, within) =
+                (lift.b.binary_bits(Op::UShr, offset, 4), lift.b.binary_bits(Op::And, offset, 12));
             let row = lift.b.load_row(handle, row, Scalar::I32);
             let first = lift.b.extract(row, 0);
             (1..4).fold(first, |other, lane| {
-                let (is_chosen, word) =
-                    (lift.b.binary_bits(Op::IEq, within, 4 * lane as u64), lift.b.extract(row, lane));
+                let (is_chosen, word) = (
+                    lift.b.binary_bits(Op::IEq, within, 4 * lane as u64),
+                    lift.b.extract(row, lane),
+                );
                 lift.b.select(is_chosen, word, other)
             })
         };
@@ -88,7 +97,8 @@ impl Lift<'_> {
         let ([element, offset], flags) = (self.address(handle, 1)?, self.sparse_flag(result));
         let lanes = (self.used_members(result) & 15 | 1).ilog2() as usize + 1;
         let ty = self.stored_scalar(self.member_scalar(result)?).times(lanes);
-        let loaded = self.b.emit(Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags));
+        let loaded =
+            self.b.emit(Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags));
         Ok(self.with_status(loaded, flags))
     }
 
@@ -109,7 +119,11 @@ impl Lift<'_> {
                 let value = self.with_sign(value, self.arguments[VALUES], true);
                 words[lane] = self.coerce(value, stored, true);
             }
-            let offset = self.b.binary_bits(Op::IAdd, offset, run.start as u64 * u64::from(stored.bits() / 8));
+            let offset = self.b.binary_bits(
+                Op::IAdd,
+                offset,
+                run.start as u64 * u64::from(stored.bits() / 8),
+            );
             let value = self.b.concatenate(&words[run]);
             self.b.emit(Inst::new(Op::StoreBuffer, Type::VOID, [handle, element, offset, value]));
         }
@@ -120,31 +134,47 @@ impl Lift<'_> {
         let (handle, is_up) = (self.handle(0)?, self.immediate(1)? as i8 > 0);
         let resource = self.b.code()[handle].imm as usize;
         self.b.module.interface.resources[resource].counter = true;
-        Ok(self.b.emit(Inst::new(if is_up { Op::IncrementCounter } else { Op::DecrementCounter }, Type::I32, [handle])))
+        Ok(self.b.emit(Inst::new(
+            if is_up { Op::IncrementCounter } else { Op::DecrementCounter },
+            Type::I32,
+            [handle],
+        )))
     }
 
     pub(super) fn resource_atomic(&mut self, opcode: Opcode) -> Result<Value> {
         let (mut handle, value) = (self.handle(0)?, self.argument(5)?);
         let (ty, kind) = (self.b.type_of(value), self.b.resource(handle).kind);
-        ensure!(matches!(ty.scalar(), Scalar::I32 | Scalar::I64), Invalid, "an atomic cannot work on {ty}");
+        ensure!(
+            matches!(ty.scalar(), Scalar::I32 | Scalar::I64),
+            Invalid,
+            "an atomic cannot work on {ty}"
+        );
         let (combine, position, comparand) = if opcode == Opcode::AtomicBinOp {
             let combine = Combine::from_code(self.immediate(1)?)
                 .filter(|&combine| !matches!(combine, Combine::CompareExchange | Combine::Mul));
-            (combine.ok_or_else(|| error!(Invalid, "an atomic operation is unknown"))?, 2, Value::NONE)
+            (
+                combine.ok_or_else(|| error!(Invalid, "an atomic operation is unknown"))?,
+                2,
+                Value::NONE,
+            )
         } else {
             (Combine::CompareExchange, 1, self.argument_as(4, ty)?)
         };
         let atomic = |op| Inst::new(op, ty, []).with_target(0, combine as u32);
         if kind.has_bytes() {
             let [element, offset] = self.address(handle, position)?;
-            let inst = self.b.with_operands(atomic(Op::AtomicBuffer), &[handle, element, offset, value, comparand]);
+            let inst = self.b.with_operands(
+                atomic(Op::AtomicBuffer),
+                &[handle, element, offset, value, comparand],
+            );
             return Ok(self.b.emit(inst));
         }
         if ty.scalar() == Scalar::I64 {
             handle = self.wide_handle(handle);
         }
         let coordinate = self.vector(position, Scalar::I32.times(kind.coordinate_lanes()))?;
-        let inst = self.b.with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
+        let inst =
+            self.b.with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
         Ok(self.b.emit(inst))
     }
 }

@@ -8,17 +8,32 @@ use dxshift_interface::{Result, SystemValue, bail, ensure, error};
 use dxshift_ir::{Barrier, Flags, Inst, Lane, Op, Scalar, Type, Value};
 
 impl<'a> Lift<'a> {
-    pub(super) fn call(&mut self, index: u32, result: ValueId, operands: &'a [ValueId]) -> Result<Lifted> {
-        let ValueKind::Function(callee) = self.module[operands[0]].kind else { return Err(wrong_type()) };
+    pub(super) fn call(
+        &mut self,
+        index: u32,
+        result: ValueId,
+        operands: &'a [ValueId],
+    ) -> Result<Lifted> {
+        let ValueKind::Function(callee) = self.module[operands[0]].kind else {
+            return Err(wrong_type());
+        };
         let name = self.module.text(self.module.functions[callee as usize].name);
         if !name.starts_with(b"dx.op.") {
-            let is_hint = [&b"llvm.dbg."[..], b"llvm.lifetime."].iter().any(|prefix| name.starts_with(prefix));
-            ensure!(is_hint, Unsupported, "the call to {} is not inlined", name[..name.len().min(80)].escape_ascii());
+            let is_hint = [&b"llvm.dbg."[..], b"llvm.lifetime."]
+                .iter()
+                .any(|prefix| name.starts_with(prefix));
+            ensure!(
+                is_hint,
+                Unsupported,
+                "the call to {} is not inlined",
+                name[..name.len().min(80)].escape_ascii()
+            );
             return Ok(Lifted::default());
         }
         self.arguments = &operands[1..];
         let code = self.immediate(0)?;
-        let opcode = Opcode::from_code(code).ok_or_else(|| error!(Unsupported, "operation {code} is unknown"))?;
+        let opcode = Opcode::from_code(code)
+            .ok_or_else(|| error!(Unsupported, "operation {code} is unknown"))?;
         self.arguments = &operands[2..];
         let mut lifted = match opcode.op() {
             Some(op) => self.plain_operation(op, index)?.into(),
@@ -33,7 +48,9 @@ impl<'a> Lift<'a> {
     fn operation(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {
         use Opcode::*;
         let value = match opcode {
-            CreateHandle | CreateHandleFromBinding | CreateHandleFromHeap => return self.create_handle(opcode),
+            CreateHandle | CreateHandleFromBinding | CreateHandleFromHeap => {
+                return self.create_handle(opcode);
+            }
             AnnotateHandle => return self.annotate_handle(),
             CBufferLoadLegacy => return self.load_row(result),
             CBufferLoad => self.load_constant(result)?,
@@ -41,16 +58,21 @@ impl<'a> Lift<'a> {
             BufferStore | RawBufferStore => self.store_buffer()?,
             BufferUpdateCounter => self.update_counter()?,
             AtomicBinOp | AtomicCompareExchange => self.resource_atomic(opcode)?,
-            Sample | SampleBias | SampleLevel | SampleGrad | SampleCmp | SampleCmpLevelZero | SampleCmpLevel
-            | SampleCmpGrad | SampleCmpBias | TextureGather | TextureGatherCmp | TextureGatherRaw => {
+            Sample | SampleBias | SampleLevel | SampleGrad | SampleCmp | SampleCmpLevelZero
+            | SampleCmpLevel | SampleCmpGrad | SampleCmpBias | TextureGather | TextureGatherCmp
+            | TextureGatherRaw => {
                 return self.sample(opcode, result);
             }
             TextureLoad => return self.load_texture(result),
             TextureStore | TextureStoreSample => self.store_texture(opcode)?,
             GetDimensions => return self.dimensions(),
             CalculateLOD => self.level_of_detail()?,
-            Texture2DMSGetSamplePosition | RenderTargetGetSamplePosition => return self.sample_position(opcode),
-            RenderTargetGetSampleCount => self.b.parameter(dxshift_interface::Parameter::SampleCount),
+            Texture2DMSGetSamplePosition | RenderTargetGetSamplePosition => {
+                return self.sample_position(opcode);
+            }
+            RenderTargetGetSampleCount => {
+                self.b.parameter(dxshift_interface::Parameter::SampleCount)
+            }
             CheckAccessFullyMapped => {
                 let status = self.integer(0)?;
                 self.coerce(status, Scalar::Bool, false)
@@ -76,15 +98,26 @@ impl<'a> Lift<'a> {
             Barrier | BarrierByMemoryType | BarrierByMemoryHandle => self.barrier(opcode)?,
             IsHelperLane => self.is_helper(),
             AllocateRayQuery => self.allocate_query()?,
-            WriteSamplerFeedback | WriteSamplerFeedbackBias | WriteSamplerFeedbackLevel | WriteSamplerFeedbackGrad => {
+            WriteSamplerFeedback
+            | WriteSamplerFeedbackBias
+            | WriteSamplerFeedbackLevel
+            | WriteSamplerFeedbackGrad => {
                 bail!(Unsupported, "sampler feedback ({}) has no equivalent", opcode.name())
             }
-            _ if let Some(system_value) = system_value_of(opcode) => self.system_value(system_value)?,
+            _ if let Some(system_value) = system_value_of(opcode) => {
+                self.system_value(system_value)?
+            }
             _ if opcode.class().starts_with("rayQuery") => self.ray_query(opcode)?,
-            _ if opcode.class().starts_with("wave") || opcode.class().starts_with("quad") => return self.wave(opcode),
+            _ if opcode.class().starts_with("wave") || opcode.class().starts_with("quad") => {
+                return self.wave(opcode);
+            }
             _ => return self.intrinsic(opcode, index, result),
         };
-        Ok(if value.is_some() && self.b.type_of(value) != Type::VOID { value.into() } else { Lifted::default() })
+        Ok(if value.is_some() && self.b.type_of(value) != Type::VOID {
+            value.into()
+        } else {
+            Lifted::default()
+        })
     }
 
     fn barrier(&mut self, opcode: Opcode) -> Result<Value> {
@@ -94,15 +127,21 @@ impl<'a> Lift<'a> {
         let mut barrier = if opcode == Opcode::Barrier {
             Barrier::from_bits_truncate(self.immediate(0)?)
         } else {
-            let memory = if opcode == Opcode::BarrierByMemoryType { self.immediate(0)? } else { RESOURCES };
+            let memory =
+                if opcode == Opcode::BarrierByMemoryType { self.immediate(0)? } else { RESOURCES };
             let semantics = self.immediate(1)?;
             let mut barrier = Barrier::from_bits_truncate(semantics & Barrier::THREADS.bits());
-            let scope = if semantics & DEVICE_SCOPE != 0 { Barrier::DEVICE_MEMORY } else { Barrier::GROUP_MEMORY };
+            let scope = if semantics & DEVICE_SCOPE != 0 {
+                Barrier::DEVICE_MEMORY
+            } else {
+                Barrier::GROUP_MEMORY
+            };
             barrier.set(scope, memory & RESOURCES != 0);
             barrier.set(Barrier::SHARED_MEMORY, memory & SHARED != 0);
             barrier
         };
-        if !self.b.module.interface.stage.has_thread_groups() && !barrier.contains(Barrier::THREADS) {
+        if !self.b.module.interface.stage.has_thread_groups() && !barrier.contains(Barrier::THREADS)
+        {
             barrier = Barrier::DEVICE_MEMORY;
         }
         self.flush_store();
@@ -115,7 +154,8 @@ impl<'a> Lift<'a> {
     /// [`Flags::PRECISE`] if the instruction at `index` is marked so.
     pub(super) fn precision(&self, index: u32) -> Flags {
         let attachments = &self.module.attachments;
-        let own = attachments[attachments.partition_point(|it| it.instruction < index)..].iter().take(8);
+        let own =
+            attachments[attachments.partition_point(|it| it.instruction < index)..].iter().take(8);
         let mut own = own.take_while(|attachment| attachment.instruction == index);
         let is_precise = self.entry.is_precise || own.any(|it| Some(it.kind) == self.precise_kind);
         if is_precise { Flags::PRECISE } else { Flags::empty() }
@@ -124,7 +164,8 @@ impl<'a> Lift<'a> {
     #[inline]
     pub(super) fn argument_id(&self, position: usize) -> Result<ValueId> {
         // An argument of the type `metadata` is not a value.
-        let argument = self.arguments.get(position).filter(|id| id.index() < self.module.values.len());
+        let argument =
+            self.arguments.get(position).filter(|id| id.index() < self.module.values.len());
         argument.copied().ok_or_else(|| error!(Invalid, "a call lacks an argument"))
     }
 

@@ -2,7 +2,9 @@
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
-use crate::model::{Function, Instruction, Module, Operation, Type as LlvmType, ValueId, ValueKind};
+use crate::model::{
+    Function, Instruction, Module, Operation, Type as LlvmType, ValueId, ValueKind,
+};
 use crate::opcode::Opcode;
 use dxshift_interface::{Result, ensure, error};
 use dxshift_ir::structure::{Blocks, Graph, NONE, Planner, Step};
@@ -50,7 +52,11 @@ impl Blocks for Code<'_> {
 
     fn is_convergent(&self, block: u32) -> bool {
         let is_plain = |call: &Instruction| {
-            let code = self.module.operands(call.operands).get(1).and_then(|code| self.module.values.get(code.index()));
+            let code = self
+                .module
+                .operands(call.operands)
+                .get(1)
+                .and_then(|code| self.module.values.get(code.index()));
             let Some(ValueKind::Integer(code)) = code.map(|code| code.kind) else { return false };
             Opcode::from_code(code as u32).is_some_and(|opcode| opcode.op().is_some())
         };
@@ -77,10 +83,13 @@ pub(super) fn plan<'p>(
     for block in 0..function.blocks.len() as u32 {
         let last = terminator(module, function, block);
         match (last.operation, module.operands(last.operands)) {
-            (Operation::Branch, [_, first, second]) if first != second => graph.push([first.0, second.0]),
+            (Operation::Branch, [_, first, second]) if first != second => {
+                graph.push([first.0, second.0])
+            }
             (Operation::Branch, [.., only]) => graph.push([only.0]),
             (Operation::Switch, [_, default, cases @ ..]) => {
-                flow.add_switch(module, block, default.0, cases).map_err(|error| error.at(last.offset as usize))?;
+                flow.add_switch(module, block, default.0, cases)
+                    .map_err(|error| error.at(last.offset as usize))?;
                 graph.push(flow.targets.iter().copied());
             }
             _ => graph.push([]),
@@ -91,20 +100,32 @@ pub(super) fn plan<'p>(
 }
 
 impl Flow {
-    fn add_switch(&mut self, module: &Module, block: u32, default: u32, cases: &[ValueId]) -> Result<()> {
+    fn add_switch(
+        &mut self,
+        module: &Module,
+        block: u32,
+        default: u32,
+        cases: &[ValueId],
+    ) -> Result<()> {
         let start = self.cases.len();
         for (&[literal, target], position) in cases.as_chunks().0.iter().zip(0..) {
-            let bits = module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
+            let bits =
+                module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
             // The IR switches on 32 bits, so wider cases go by their positions: see `selector`.
             let is_wide = matches!(module.type_of(literal), LlvmType::Integer(33..));
             self.cases.push((block, target.0, if is_wide { position } else { bits as u32 }));
         }
         let cases = &mut self.cases[start..];
         cases.sort_unstable_by_key(|&(.., literal)| literal);
-        ensure!(cases.array_windows().all(|[a, b]| a.2 != b.2), Invalid, "a switch has a case twice");
+        ensure!(
+            cases.array_windows().all(|[a, b]| a.2 != b.2),
+            Invalid,
+            "a switch has a case twice"
+        );
         cases.sort_unstable();
         self.targets.clear();
-        self.targets.extend(cases.iter().map(|&(_, target, _)| target).filter(|&target| target != default));
+        self.targets
+            .extend(cases.iter().map(|&(_, target, _)| target).filter(|&target| target != default));
         self.targets.dedup();
         self.targets.push(default);
         Ok(())
@@ -113,7 +134,9 @@ impl Flow {
 
 impl<'a> Lift<'a> {
     fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
-        instructions(self.module, self.function, block).iter().take_while(|it| it.operation == Operation::Phi)
+        instructions(self.module, self.function, block)
+            .iter()
+            .take_while(|it| it.operation == Operation::Phi)
     }
 
     /// Finds what has to be known before a value is lifted: the members that are used, and the loops that it leaves.
@@ -136,21 +159,30 @@ impl<'a> Lift<'a> {
             for instruction in instructions(module, self.function, block) {
                 let operands = module.operands(instruction.operands);
                 // A branch here would be mispredicted.
-                let is_extraction = matches!(instruction.operation, Operation::ExtractValue) & (operands.len() == 2);
-                if let Some(&[aggregate, member]) = module.operands[instruction.operands.start as usize..].first_chunk()
+                let is_extraction = matches!(instruction.operation, Operation::ExtractValue)
+                    & (operands.len() == 2);
+                if let Some(&[aggregate, member]) =
+                    module.operands[instruction.operands.start as usize..].first_chunk()
                 {
                     let slot = std::hint::select_unpredictable(is_extraction, aggregate.index(), 0);
                     self.t.values.slots[slot].members |= u8::from(is_extraction) << (member.0 & 7);
                 }
-                if instruction.operation == Operation::Phi && self.phi_type(instruction).lanes() > 1 {
+                if instruction.operation == Operation::Phi && self.phi_type(instruction).lanes() > 1
+                {
                     for &[value, _] in operands.as_chunks().0 {
                         self.t.values.slots[value.index()].members |= 0b1111;
                     }
                 }
                 if operands.len() > SHORT_PHI && instruction.operation == Operation::Phi {
                     let pairs = operands.as_chunks().0.iter();
-                    self.t.flow.incoming.extend(pairs.map(|&[value, from]| ((instruction.result, from.0), value)));
-                } else if matches!(instruction.operation, Operation::Atomic(_) | Operation::CompareExchange) {
+                    self.t
+                        .flow
+                        .incoming
+                        .extend(pairs.map(|&[value, from]| ((instruction.result, from.0), value)));
+                } else if matches!(
+                    instruction.operation,
+                    Operation::Atomic(_) | Operation::CompareExchange
+                ) {
                     self.note_atomic(operands[0])?;
                 }
                 // Before the first loop, nothing can use a value from one.
@@ -167,7 +199,9 @@ impl<'a> Lift<'a> {
     fn survey_uses(&mut self, operation: Operation, operands: &[ValueId], block: u32) {
         let here = self.graph.loop_of(block);
         let mut note = |value: ValueId, block: u32, here: u32| {
-            if let Some(ValueKind::Result(index)) = self.module.values.get(value.index()).map(|value| value.kind) {
+            if let Some(ValueKind::Result(index)) =
+                self.module.values.get(value.index()).map(|value| value.kind)
+            {
                 let home = self.t.flow.loops[index as usize];
                 if home != NONE && home != here {
                     self.note_use(value, home, block);
@@ -176,7 +210,11 @@ impl<'a> Lift<'a> {
         };
         let values = match operation {
             Operation::Phi => {
-                return operands.as_chunks().0.iter().for_each(|&[value, from]| note(value, from.0, NONE));
+                return operands
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .for_each(|&[value, from]| note(value, from.0, NONE));
             }
             Operation::Branch if operands.len() == 1 => return,
             Operation::Branch | Operation::Switch | Operation::ExtractValue => &operands[..1],
@@ -187,8 +225,11 @@ impl<'a> Lift<'a> {
 
     pub(super) fn run(&mut self, steps: &[Step]) -> Result<()> {
         self.survey()?;
-        let returns = |block| terminator(self.module, self.function, block).operation == Operation::Return;
-        let mut blocks = steps.iter().filter_map(|step| if let Step::Code(block) = *step { Some(block) } else { None });
+        let returns =
+            |block| terminator(self.module, self.function, block).operation == Operation::Return;
+        let mut blocks = steps
+            .iter()
+            .filter_map(|step| if let Step::Code(block) = *step { Some(block) } else { None });
         self.last_return = blocks.rfind(|&block| returns(block)).unwrap_or(NONE);
         self.begin_memory()?;
         self.t.flow.phis.resize(self.graph.blocks(), Variable::default());
@@ -222,11 +263,13 @@ impl<'a> Lift<'a> {
             Step::Loop(header) => {
                 let first = self.t.flow.phis[header as usize];
                 let count: usize = self.phis(header).map(|phi| self.phi_type(phi).lanes()).sum();
-                self.t.flow.labels[index] = self.b.begin_loop((0..count).map(|step| first.offset(step)));
+                self.t.flow.labels[index] =
+                    self.b.begin_loop((0..count).map(|step| first.offset(step)));
             }
             Step::If(block, side) => {
                 let condition = self.typed(self.branch_operand(block), Type::BOOL)?;
-                let condition = if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
+                let condition =
+                    if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
                 self.b.begin_if(condition);
             }
             Step::Else => self.b.begin_else(),
@@ -256,11 +299,13 @@ impl<'a> Lift<'a> {
         if ty.scalar() != Scalar::I64 {
             return Ok(self.coerce(value, Scalar::I32, false));
         }
-        let cases = &self.module.operands(terminator(self.module, self.function, block).operands)[2..];
+        let cases =
+            &self.module.operands(terminator(self.module, self.function, block).operands)[2..];
         let mut chosen = self.b.uint(u32::MAX);
         for (&[literal, _], position) in cases.as_chunks().0.iter().zip(0..) {
             let literal = self.typed(literal, ty)?;
-            let (is_equal, position) = (self.b.binary(Op::IEq, value, literal), self.b.uint(position));
+            let (is_equal, position) =
+                (self.b.binary(Op::IEq, value, literal), self.b.uint(position));
             chosen = self.b.select(is_equal, position, chosen);
         }
         Ok(chosen)
@@ -272,7 +317,9 @@ impl<'a> Lift<'a> {
         let cases = flow.cases[flow.cases.partition_point(|case| (case.0, case.1) < key)..].iter();
         flow.targets.clear();
         let is_default = position + 1 == targets.len();
-        flow.targets.extend(cases.take_while(|case| (case.0, case.1) == key && !is_default).map(|case| case.2));
+        flow.targets.extend(
+            cases.take_while(|case| (case.0, case.1) == key && !is_default).map(|case| case.2),
+        );
         self.b.begin_case(&flow.targets, is_default);
     }
 
@@ -282,7 +329,8 @@ impl<'a> Lift<'a> {
         if let Some(scalar) = self.scalar_of(ty) {
             return scalar.times(1);
         }
-        let holds_numbers = self.module.member_type(ty, 0).and_then(|member| self.scalar_of(member)).is_some();
+        let holds_numbers =
+            self.module.member_type(ty, 0).and_then(|member| self.scalar_of(member)).is_some();
         let is_struct = matches!(self.module[ty], LlvmType::Struct { .. });
         Scalar::I32.times(if is_struct && holds_numbers { 4 } else { 1 })
     }
@@ -293,10 +341,18 @@ impl<'a> Lift<'a> {
         for phi in self.phis(to) {
             self.b.origin = phi.offset;
             let incoming = match self.module.operands(phi.operands) {
-                long if long.len() > SHORT_PHI => self.t.flow.incoming.get(&(phi.result, from)).copied(),
-                short => short.as_chunks().0.iter().find(|[_, block]| block.0 == from).map(|&[value, _]| value),
+                long if long.len() > SHORT_PHI => {
+                    self.t.flow.incoming.get(&(phi.result, from)).copied()
+                }
+                short => short
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .find(|[_, block]| block.0 == from)
+                    .map(|&[value, _]| value),
             };
-            let incoming = incoming.ok_or_else(|| error!(Invalid, "a phi has no value for one of its edges"))?;
+            let incoming = incoming
+                .ok_or_else(|| error!(Invalid, "a phi has no value for one of its edges"))?;
             let (variable, ty) = (next, self.phi_type(phi));
             next = next.offset(ty.lanes());
             if self.module[incoming].kind == ValueKind::Undef {
@@ -343,7 +399,11 @@ impl<'a> Lift<'a> {
             let ty = self.phi_type(phi);
             let value = self.b.read(next, ty);
             next = next.offset(ty.lanes());
-            let form = if self.t.flow.forms.is_empty() { None } else { self.t.flow.forms.get(&phi.result).copied() };
+            let form = if self.t.flow.forms.is_empty() {
+                None
+            } else {
+                self.t.flow.forms.get(&phi.result).copied()
+            };
             self.conclude(phi, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
             count += 1;
         }
@@ -351,10 +411,14 @@ impl<'a> Lift<'a> {
         if block != 0 && !self.graph[block].is_header {
             self.b.release(first);
         }
-        let start = self.module.blocks[(self.function.blocks.start + block) as usize].start + count as u32;
-        for (instruction, index) in instructions(self.module, self.function, block)[count..].iter().zip(start..) {
+        let start =
+            self.module.blocks[(self.function.blocks.start + block) as usize].start + count as u32;
+        for (instruction, index) in
+            instructions(self.module, self.function, block)[count..].iter().zip(start..)
+        {
             self.b.origin = instruction.offset;
-            let (operands, result) = (self.module.operands(instruction.operands), instruction.result);
+            let (operands, result) =
+                (self.module.operands(instruction.operands), instruction.result);
             let lifted = match instruction.operation {
                 Operation::Call(_) => self.call(index, result, operands)?,
                 Operation::Branch | Operation::Switch => break,

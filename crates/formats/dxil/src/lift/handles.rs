@@ -5,7 +5,9 @@ use super::values::{Form, Lifted, wrong_type};
 use crate::entry::{CLASSES, resource_of, widened};
 use crate::model::{Module, Type, ValueKind};
 use crate::opcode::Opcode;
-use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error};
+use dxshift_interface::{
+    Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
+};
 use dxshift_ir::{Op, Value};
 use foldhash::HashMap;
 
@@ -36,7 +38,8 @@ impl Handles {
         self.bound.clear();
         self.heaps.clear();
         self.wide.clear();
-        let is_extended = resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
+        let is_extended =
+            resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
         ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
         let is_nvidia = |ty: &Type| matches!(*ty, Type::Struct { name: Some(name), .. } if module.text(name).starts_with(NVIDIA_EXTENSIONS));
         let has_counter = resources.iter().any(|resource| resource.counter);
@@ -73,16 +76,28 @@ impl Lift<'_> {
                 let [index, _, space, class] = self.constant_struct(0)?;
                 let bound = &mut self.t.handles.bound;
                 if bound.is_empty() {
-                    bound.extend(self.b.module.interface.resources.iter().map(|resource| resource.register).zip(0..));
+                    bound.extend(
+                        self.b
+                            .module
+                            .interface
+                            .resources
+                            .iter()
+                            .map(|resource| resource.register)
+                            .zip(0..),
+                    );
                 }
-                let found = CLASSES.get(class as usize).and_then(|&class| bound.get(&Register { class, space, index }));
+                let found = CLASSES
+                    .get(class as usize)
+                    .and_then(|&class| bound.get(&Register { class, space, index }));
                 (found.map(|&resource| resource.into()), 1)
             }
         };
-        let resource = resource.ok_or_else(|| error!(Invalid, "a handle names a resource that is not declared"))?;
+        let resource = resource
+            .ok_or_else(|| error!(Invalid, "a handle names a resource that is not declared"))?;
         let declared = &self.b.module.interface.resources[resource];
         let (first, count) = (declared.register.index, declared.count);
-        let form = Form::Handle(resource as u16, count != Some(1) && self.immediate(position + 1)? != 0);
+        let form =
+            Form::Handle(resource as u16, count != Some(1) && self.immediate(position + 1)? != 0);
         if count == Some(1) {
             return Ok(Lifted::new(form, self.b.uint(0)));
         }
@@ -110,8 +125,13 @@ impl Lift<'_> {
         let Form::Handle(resource, non_uniform) = handle.form else {
             bail!(Invalid, "an argument is not a typed handle")
         };
-        let is_array = self.b.module.interface.resources[usize::from(resource)].is_descriptor_array();
-        Ok(self.b.handle(resource.into(), if is_array { handle.value } else { Value::NONE }, non_uniform))
+        let is_array =
+            self.b.module.interface.resources[usize::from(resource)].is_descriptor_array();
+        Ok(self.b.handle(
+            resource.into(),
+            if is_array { handle.value } else { Value::NONE },
+            non_uniform,
+        ))
     }
 
     /// The same texture with 64-bit texels. No annotation says that one from a heap has them.
@@ -121,8 +141,17 @@ impl Lift<'_> {
             return handle;
         }
         let wide = resource.clone().with_component(widened(resource.component));
-        let index = *self.t.handles.wide.entry(inst.imm as u16).or_insert_with(|| self.b.declare_resource(wide) as u16);
-        self.b.handle(index.into(), inst.args[0], inst.flags().contains(dxshift_ir::Flags::NON_UNIFORM))
+        let index = *self
+            .t
+            .handles
+            .wide
+            .entry(inst.imm as u16)
+            .or_insert_with(|| self.b.declare_resource(wide) as u16);
+        self.b.handle(
+            index.into(),
+            inst.args[0],
+            inst.flags().contains(dxshift_ir::Flags::NON_UNIFORM),
+        )
     }
 }
 
@@ -133,11 +162,15 @@ fn heap_view(basic: u32, detail: u32) -> Result<Resource> {
         _ if basic & WRITABLE != 0 => RegisterClass::UnorderedAccess,
         _ => RegisterClass::ShaderResource,
     };
-    Ok(resource_of(Register { class, space: Register::HEAP_SPACE, index: 0 }, basic & 0xff, detail)?
-        .with_count(None)
-        .with_heap(true)
-        .with_rasterizer_ordered(basic & RASTERIZER_ORDERED != 0)
-        .with_globally_coherent(basic & GLOBALLY_COHERENT != 0)
-        .with_comparison(class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0)
-        .with_counter(class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0))
+    Ok(resource_of(
+        Register { class, space: Register::HEAP_SPACE, index: 0 },
+        basic & 0xff,
+        detail,
+    )?
+    .with_count(None)
+    .with_heap(true)
+    .with_rasterizer_ordered(basic & RASTERIZER_ORDERED != 0)
+    .with_globally_coherent(basic & GLOBALLY_COHERENT != 0)
+    .with_comparison(class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0)
+    .with_counter(class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0))
 }

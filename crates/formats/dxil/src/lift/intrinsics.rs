@@ -19,7 +19,8 @@ impl Lift<'_> {
             Shape::FloatTest(count) if ty.scalar().is_float() => (count, Type::BOOL),
             Shape::Integer(1)
                 if ty.scalar().is_integer()
-                    && (ty != Type::I32 || self.spare_bits(operands[0], self.arguments[0]) != 0) =>
+                    && (ty != Type::I32
+                        || self.spare_bits(operands[0], self.arguments[0]) != 0) =>
             {
                 return Ok(self.bits(op, operands[0]));
             }
@@ -30,14 +31,17 @@ impl Lift<'_> {
             *operand = self.argument_as(position, ty)?;
         }
         for operand in &mut operands[..count.into()] {
-            *operand = self.with_sign(*operand, self.arguments[0], matches!(op, Op::SMin | Op::SMax));
+            *operand =
+                self.with_sign(*operand, self.arguments[0], matches!(op, Op::SMin | Op::SMax));
         }
         let mut flags = self.relaxed(self.arguments[0]);
         flags.set(Flags::GUARDED, op.has_guard());
         if op == Op::FMad {
             flags |= self.precision(index);
         }
-        Ok(self.b.emit_unique(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
+        Ok(self
+            .b
+            .emit_unique(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
     }
 
     /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most targets have.
@@ -56,7 +60,11 @@ impl Lift<'_> {
             let from_top = matches!(op, Op::LeadingBit | Op::ReverseBits);
             let word = self.b.binary_bits(Op::Shl, word, if from_top { 16 } else { 0 });
             let result = self.b.unary(op, word);
-            return if op == Op::ReverseBits { self.coerce(result, ty.scalar(), false) } else { result };
+            return if op == Op::ReverseBits {
+                self.coerce(result, ty.scalar(), false)
+            } else {
+                result
+            };
         }
         let halves = self.b.bitcast(value, Scalar::I32.times(2));
         let results = self.b.unary(op, halves);
@@ -89,7 +97,12 @@ impl Lift<'_> {
         Ok(values)
     }
 
-    pub(super) fn intrinsic(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {
+    pub(super) fn intrinsic(
+        &mut self,
+        opcode: Opcode,
+        index: u32,
+        result: ValueId,
+    ) -> Result<Lifted> {
         use Opcode::*;
         let pair = Scalar::I32.times(2);
         Ok(Lifted::from(match opcode {
@@ -97,15 +110,24 @@ impl Lift<'_> {
                 let (first, lanes) = (self.float_argument(0)?, 2 + opcode as usize - Dot2 as usize);
                 let ty = self.b.type_of(first).scalar().times(lanes);
                 let operands = [self.vector(0, ty)?, self.vector(lanes, ty)?];
-                self.b.apply(Op::Dot, self.precision(index) | self.relaxed(self.arguments[0]), operands)
+                self.b.apply(
+                    Op::Dot,
+                    self.precision(index) | self.relaxed(self.arguments[0]),
+                    operands,
+                )
             }
             IsFinite | IsNormal => {
                 let value = self.float_argument(0)?;
                 self.classify(value, opcode == IsNormal)
             }
             DerivCoarseX | DerivCoarseY | DerivFineX | DerivFineY => {
-                let op = if matches!(opcode, DerivCoarseX | DerivFineX) { Op::DerivativeX } else { Op::DerivativeY };
-                let fineness = if opcode <= DerivCoarseY { Fineness::Coarse } else { Fineness::Fine };
+                let op = if matches!(opcode, DerivCoarseX | DerivFineX) {
+                    Op::DerivativeX
+                } else {
+                    Op::DerivativeY
+                };
+                let fineness =
+                    if opcode <= DerivCoarseY { Fineness::Coarse } else { Fineness::Fine };
                 let value = self.float_argument(0)?;
                 let wide = self.coerce(value, Scalar::F32, false);
                 let derivative = self.b.derivative(op, fineness, wide);
@@ -129,7 +151,8 @@ impl Lift<'_> {
                     UMul => [Op::UMulHigh, Op::IMul],
                     _ => [Op::UDiv, Op::URem],
                 };
-                let (operands, flags) = (self.integers::<2>()?, if opcode == UDiv { Flags::GUARDED } else { BARE });
+                let (operands, flags) =
+                    (self.integers::<2>()?, if opcode == UDiv { Flags::GUARDED } else { BARE });
                 let results = ops.map(|op| self.b.apply(op, flags, operands));
                 return Ok(Lifted::new(Form::Lanes, self.b.concatenate(&results)));
             }
@@ -147,9 +170,11 @@ impl Lift<'_> {
                 let value = self.argument_as(0, Scalar::F64.times(1))?;
                 return Ok(Lifted::new(Form::Lanes, self.b.bitcast(value, pair)));
             }
-            CycleCounterLegacy => return Ok(Lifted::new(Form::Lanes, self.b.emit(Inst::new(Op::Clock, pair, [])))),
-            BitcastI16toF16 | BitcastF16toI16 | BitcastI32toF32 | BitcastF32toI32 | BitcastI64toF64
-            | BitcastF64toI64 => {
+            CycleCounterLegacy => {
+                return Ok(Lifted::new(Form::Lanes, self.b.emit(Inst::new(Op::Clock, pair, []))));
+            }
+            BitcastI16toF16 | BitcastF16toI16 | BitcastI32toF32 | BitcastF32toI32
+            | BitcastI64toF64 | BitcastF64toI64 => {
                 let value = self.argument(0)?;
                 self.same_bits(value, self.arguments[0], result)?
             }
@@ -161,7 +186,8 @@ impl Lift<'_> {
             Dot2AddHalf => {
                 let (sum, first) = (self.argument_as(0, Type::F32)?, self.float_argument(1)?);
                 let ty = self.b.type_of(first).scalar().times(2);
-                let [a, b] = [self.vector(1, ty)?, self.vector(3, ty)?].map(|it| self.coerce(it, Scalar::F32, false));
+                let [a, b] = [self.vector(1, ty)?, self.vector(3, ty)?]
+                    .map(|it| self.coerce(it, Scalar::F32, false));
                 let product = self.b.binary(Op::Dot, a, b);
                 self.b.binary(Op::FAdd, sum, product)
             }
@@ -173,7 +199,10 @@ impl Lift<'_> {
             }
             Unpack4x8 => {
                 let word = self.integer(1)?;
-                return Ok(Lifted::new(Form::Lanes, self.unpack_bytes(word, self.immediate(0)? == 1)));
+                return Ok(Lifted::new(
+                    Form::Lanes,
+                    self.unpack_bytes(word, self.immediate(0)? == 1),
+                ));
             }
             Pack4x8 => self.pack_bytes()?,
             _ => bail!(Unsupported, "the operation {} cannot be translated", opcode.name()),
@@ -207,7 +236,8 @@ impl Lift<'_> {
     }
 
     fn unpack_bytes(&mut self, word: Value, is_signed: bool) -> Value {
-        let (words, counts) = (self.b.broadcast(word, 4), self.b.constants(Scalar::I32, &[24, 16, 8, 0]));
+        let (words, counts) =
+            (self.b.broadcast(word, 4), self.b.constants(Scalar::I32, &[24, 16, 8, 0]));
         let raised = self.b.binary(Op::Shl, words, counts);
         self.b.binary_bits(if is_signed { Op::SShr } else { Op::UShr }, raised, 24)
     }
@@ -222,8 +252,10 @@ impl Lift<'_> {
             lanes = self.b.binary_bits(Op::SMax, lanes, least as u64);
             lanes = self.b.binary_bits(Op::SMin, lanes, most as u64);
         }
-        let (bytes, counts) =
-            (self.b.binary_bits(Op::And, lanes, 0xff), self.b.constants(Scalar::I32, &[0, 8, 16, 24]));
+        let (bytes, counts) = (
+            self.b.binary_bits(Op::And, lanes, 0xff),
+            self.b.constants(Scalar::I32, &[0, 8, 16, 24]),
+        );
         let (placed, zero) = (self.b.binary(Op::Shl, bytes, counts), self.b.uint(0));
         Ok(self.fold_lanes(Op::Or, zero, placed))
     }

@@ -116,7 +116,9 @@ impl Lift<'_> {
                     let before = so_far.aligned_to(member.alignment);
                     memory.offsets[index] = before.bytes;
                     let element = match (so_far.element, member.element) {
-                        (Some(a), Some(b)) if a != b => Some(if a.bits() < b.bits() { a } else { b }.as_integer()),
+                        (Some(a), Some(b)) if a != b => {
+                            Some(if a.bits() < b.bits() { a } else { b }.as_integer())
+                        }
                         (a, b) => a.or(b),
                     };
                     Shape {
@@ -154,19 +156,32 @@ impl Lift<'_> {
         let (module, length, unit) = (self.module, object.length as usize, object.element.scalar());
         self.initialized += length;
         let most = limits::ARRAY_ELEMENTS as usize;
-        ensure!(self.initialized <= most, Limit, "the constant arrays have more than {most} elements");
-        let (mut data, mut pending, mut budget) = (Vec::new(), vec![initializer], 4 * length + module.operands.len());
+        ensure!(
+            self.initialized <= most,
+            Limit,
+            "the constant arrays have more than {most} elements"
+        );
+        let (mut data, mut pending, mut budget) =
+            (Vec::new(), vec![initializer], 4 * length + module.operands.len());
         while let Some(value) = pending.pop() {
             let (ty, kind) = (module[value].ty, module[value].kind);
             let (ty, numbers) = match kind {
                 ValueKind::Aggregate(members) if members.len() <= budget => {
-                    ensure!(!self.shape(ty).is_padded, Unsupported, "a constant holds a struct with padding");
+                    ensure!(
+                        !self.shape(ty).is_padded,
+                        Unsupported,
+                        "a constant holds a struct with padding"
+                    );
                     budget -= members.len();
                     pending.extend(module.operands(members).iter().rev());
                     continue;
                 }
-                ValueKind::Data(numbers) => (module.member_type(ty, 0).unwrap_or(ty), &module.numbers[numbers.range()]),
-                ValueKind::Integer(ref bits) | ValueKind::Float(ref bits) => (ty, std::slice::from_ref(bits)),
+                ValueKind::Data(numbers) => {
+                    (module.member_type(ty, 0).unwrap_or(ty), &module.numbers[numbers.range()])
+                }
+                ValueKind::Integer(ref bits) | ValueKind::Float(ref bits) => {
+                    (ty, std::slice::from_ref(bits))
+                }
                 ValueKind::Null | ValueKind::Undef => (ty, &[0][..]),
                 _ => bail!(Invalid, "an initializer is malformed"),
             };
@@ -178,7 +193,9 @@ impl Lift<'_> {
                 "an initializer is too long"
             );
             for bits in numbers.iter().map(|&bits| self.constant_bits(ty, bits)) {
-                data.extend((0..parts).map(|part| bits.unbounded_shr(part * unit.bits()) & unit.all_ones()));
+                data.extend(
+                    (0..parts).map(|part| bits.unbounded_shr(part * unit.bits()) & unit.all_ones()),
+                );
             }
         }
         data.resize(length, 0);
@@ -192,8 +209,13 @@ impl Lift<'_> {
         let global = &self.module.globals[index];
         let is_shared = self.pointee(global.value)?.1 == SHARED;
         let stage = self.b.module.interface.stage;
-        ensure!(!is_shared || stage.has_thread_groups(), Invalid, "{stage} shaders cannot have group-shared memory");
-        let mut object = self.object_for(global.ty, if is_shared { Space::Shared } else { Space::Local });
+        ensure!(
+            !is_shared || stage.has_thread_groups(),
+            Invalid,
+            "{stage} shaders cannot have group-shared memory"
+        );
+        let mut object =
+            self.object_for(global.ty, if is_shared { Space::Shared } else { Space::Local });
         if let Some(initializer) = global.initializer.filter(|_| global.constant && !is_shared) {
             (object.data, object.space) = (self.table(initializer, &object)?, Space::Constant);
         }
@@ -205,8 +227,12 @@ impl Lift<'_> {
 
     /// Gives the invocation's own globals their first content.
     pub(super) fn begin_memory(&mut self) -> Result<()> {
-        for (index, global) in self.module.globals.iter().enumerate().filter(|(_, global)| !global.constant) {
-            let Some(initializer) = global.initializer.filter(|&it| self.module[it].kind != ValueKind::Undef) else {
+        for (index, global) in
+            self.module.globals.iter().enumerate().filter(|(_, global)| !global.constant)
+        {
+            let Some(initializer) =
+                global.initializer.filter(|&it| self.module[it].kind != ValueKind::Undef)
+            else {
                 continue;
             };
             let Form::Pointer(object) = self.global(index)?.form else { continue };
@@ -214,10 +240,14 @@ impl Lift<'_> {
             if declared.space == Space::Local {
                 let data = self.table(initializer, &declared)?;
                 let is_zero = data.iter().all(|&bits| bits == 0);
-                let table = (!is_zero).then(|| self.b.declare_object(Object::table("", declared.element, data)));
+                let table = (!is_zero)
+                    .then(|| self.b.declare_object(Object::table("", declared.element, data)));
                 for_each_index(self.b, declared.length, |b, index| {
-                    let value =
-                        if let Some(table) = table { b.load(table, index) } else { b.splat(declared.element, 0) };
+                    let value = if let Some(table) = table {
+                        b.load(table, index)
+                    } else {
+                        b.splat(declared.element, 0)
+                    };
                     b.store(object.into(), index, 0, value);
                 });
             }
@@ -227,7 +257,9 @@ impl Lift<'_> {
 
     /// The object, the index and the type of the elements.
     fn pointer(&mut self, id: ValueId) -> Result<(usize, Value, Scalar)> {
-        let Lifted { form: Form::Pointer(object), value, .. } = self.lifted(id)? else { return Err(wrong_type()) };
+        let Lifted { form: Form::Pointer(object), value, .. } = self.lifted(id)? else {
+            return Err(wrong_type());
+        };
         Ok((object.into(), value, self.b.module.objects[usize::from(object)].element.scalar()))
     }
 
@@ -240,7 +272,9 @@ impl Lift<'_> {
         match (operation, operands) {
             (Operation::Gep(_), [base, indices @ ..]) => self.step_into(*base, indices),
             (Operation::Load(..), &[pointer]) => self.load(pointer, result).map(Lifted::from),
-            (Operation::Store(..), &[pointer, value]) => self.store(pointer, value).map(|()| Lifted::default()),
+            (Operation::Store(..), &[pointer, value]) => {
+                self.store(pointer, value).map(|()| Lifted::default())
+            }
             (Operation::Alloca(_), &[count]) if self.module.bits(count) == Some(1) => {
                 let object = self.object_for(self.pointee(result)?.0, Space::Local);
                 let object = self.b.declare_object(object) as u16;
@@ -270,23 +304,35 @@ impl Lift<'_> {
                 let value = self.scalar(value)?;
                 let comparand = self.typed(comparand, self.b.type_of(value))?;
                 let value = self.atomic(pointer, Combine::CompareExchange, value, comparand)?;
-                Ok(Lifted { form: Form::Lanes, value, flag: self.b.binary(Op::IEq, value, comparand) })
+                Ok(Lifted {
+                    form: Form::Lanes,
+                    value,
+                    flag: self.b.binary(Op::IEq, value, comparand),
+                })
             }
-            _ => bail!(Invalid, "the instruction {operation:?} is malformed, misplaced or not allowed in a shader"),
+            _ => bail!(
+                Invalid,
+                "the instruction {operation:?} is malformed, misplaced or not allowed in a shader"
+            ),
         }
     }
 
     fn step_into(&mut self, base: ValueId, indices: &[ValueId]) -> Result<Lifted> {
-        let ((object, mut position, unit), (mut ty, _)) = (self.pointer(base)?, self.pointee(base)?);
+        let ((object, mut position, unit), (mut ty, _)) =
+            (self.pointer(base)?, self.pointee(base)?);
         for (depth, &index) in indices.iter().enumerate() {
             let mut bytes = self.shape(ty).bytes;
             let mut count = self.scalar(index)?;
             if depth > 0 {
-                let (outer, member) = (self.module[ty], self.module.bits(index).unwrap_or(u64::MAX));
+                let (outer, member) =
+                    (self.module[ty], self.module.bits(index).unwrap_or(u64::MAX));
                 ty = self.module.member_type(ty, member).ok_or_else(wrong_type)?;
                 bytes = self.shape(ty).bytes;
                 if let LlvmType::Struct { members, .. } = outer {
-                    (bytes, count) = (self.t.memory.offsets[members.start as usize + member as usize], self.b.uint(1));
+                    (bytes, count) = (
+                        self.t.memory.offsets[members.start as usize + member as usize],
+                        self.b.uint(1),
+                    );
                 }
             }
             if self.b.code().lane_bits(count, 0) != Some(0) {
@@ -328,7 +374,8 @@ impl Lift<'_> {
 
     fn store(&mut self, pointer: ValueId, value: ValueId) -> Result<()> {
         let ((object, index, unit), mut value) = (self.pointer(pointer)?, self.scalar(value)?);
-        let is_received = self.b.module.interface.stage == Stage::Mesh && self.t.memory.payload == Some(object as u16);
+        let is_received = self.b.module.interface.stage == Stage::Mesh
+            && self.t.memory.payload == Some(object as u16);
         let is_constant = is_received || self.b.module.objects[object].space == Space::Constant;
         ensure!(!is_constant, Invalid, "a store changes a constant");
         let count = Self::parts(self.b.type_of(value).scalar(), unit)?;
@@ -341,17 +388,33 @@ impl Lift<'_> {
         }
         let parts = self.b.bitcast(value, unit.times(count));
         for step in 0..count {
-            let (index, part) = (self.b.binary_bits(Op::IAdd, index, step as u64), self.b.extract(parts, step));
+            let (index, part) =
+                (self.b.binary_bits(Op::IAdd, index, step as u64), self.b.extract(parts, step));
             self.b.store(object, index, 0, part);
         }
         Ok(())
     }
 
-    fn atomic(&mut self, pointer: ValueId, combine: Combine, value: Value, comparand: Value) -> Result<Value> {
-        let ((object, index, unit), scalar) = (self.pointer(pointer)?, self.b.type_of(value).scalar());
+    fn atomic(
+        &mut self,
+        pointer: ValueId,
+        combine: Combine,
+        value: Value,
+        comparand: Value,
+    ) -> Result<Value> {
+        let ((object, index, unit), scalar) =
+            (self.pointer(pointer)?, self.b.type_of(value).scalar());
         let is_shared = self.b.module.objects[object].space == Space::Shared;
-        ensure!(is_shared && matches!(scalar, Scalar::I32 | Scalar::I64), Invalid, "an atomic needs a shared integer");
-        ensure!(unit == scalar, Unsupported, "an atomic works on part of a struct with numbers of other sizes");
+        ensure!(
+            is_shared && matches!(scalar, Scalar::I32 | Scalar::I64),
+            Invalid,
+            "an atomic needs a shared integer"
+        );
+        ensure!(
+            unit == scalar,
+            Unsupported,
+            "an atomic works on part of a struct with numbers of other sizes"
+        );
         Ok(self.b.atomic(object, index, combine, value, comparand))
     }
 
@@ -381,7 +444,11 @@ impl Lift<'_> {
     }
 
     pub(super) fn mesh_payload(&mut self, result: ValueId) -> Result<Lifted> {
-        ensure!(self.b.module.interface.stage == Stage::Mesh, Invalid, "only a mesh shader receives a payload");
+        ensure!(
+            self.b.module.interface.stage == Stage::Mesh,
+            Invalid,
+            "only a mesh shader receives a payload"
+        );
         if self.t.memory.payload.is_none() {
             let object = self.object_for(self.pointee(result)?.0, Space::Payload);
             self.t.memory.payload = Some(self.b.declare_object(object) as u16);
@@ -395,7 +462,10 @@ impl Lift<'_> {
         let payload = self.object_for(self.pointee(pointer)?.0, Space::Payload);
         let (length, element) = (payload.length, payload.element.scalar());
         if self.t.memory.payload.is_some() || unit.bits() != element.bits() {
-            return Err(error!(Unsupported, "a payload is dispatched twice, or is part of a struct of other numbers"));
+            return Err(error!(
+                Unsupported,
+                "a payload is dispatched twice, or is part of a struct of other numbers"
+            ));
         }
         let payload = self.b.declare_object(payload);
         self.t.memory.payload = Some(payload as u16);

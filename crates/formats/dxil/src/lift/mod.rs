@@ -75,7 +75,12 @@ struct Lift<'a> {
 
 impl Lifter {
     /// Fills the builder's module, which has been begun.
-    pub fn lift(&mut self, container: &Container<'_>, program: &Program<'_>, b: &mut Builder) -> Result<()> {
+    pub fn lift(
+        &mut self,
+        container: &Container<'_>,
+        program: &Program<'_>,
+        b: &mut Builder,
+    ) -> Result<()> {
         self.lift_module(container, program, b).map_err(|error| error.at(program.offset))
     }
 
@@ -91,22 +96,40 @@ impl Lifter {
         self.entry.read(program, module, interface).map_err(|error| error.at(program.offset))
     }
 
-    fn lift_module(&mut self, container: &Container<'_>, program: &Program<'_>, b: &mut Builder) -> Result<()> {
+    fn lift_module(
+        &mut self,
+        container: &Container<'_>,
+        program: &Program<'_>,
+        b: &mut Builder,
+    ) -> Result<()> {
         let module = self.decoder.decode_code(program)?;
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
         let (stage, model) = (b.module.interface.stage, b.module.interface.model);
         b.module.properties = dxshift_ir::Properties::of_model(model);
-        ensure!(stage != Stage::Library, Unsupported, "a library (ray tracing, work graphs) cannot be translated");
-        ensure!(model.major == 6 && model <= NEWEST, Unsupported, "Shader Model {model} cannot be translated");
-        ensure!((stage == Stage::Hull) == self.entry.patch.is_some(), Invalid, "a hull shader needs a patch function");
+        ensure!(
+            stage != Stage::Library,
+            Unsupported,
+            "a library (ray tracing, work graphs) cannot be translated"
+        );
+        ensure!(
+            model.major == 6 && model <= NEWEST,
+            Unsupported,
+            "Shader Model {model} cannot be translated"
+        );
+        ensure!(
+            (stage == Stage::Hull) == self.entry.patch.is_some(),
+            Invalid,
+            "a hull shader needs a patch function"
+        );
         self.tables.memory.reset(module);
         self.tables.handles.reset(module, &b.module.interface.resources)?;
         self.tables.stored.clear();
 
         let no_code = Function::default();
-        for (value, is_patch) in
-            [(self.entry.main, false)].into_iter().chain(self.entry.patch.map(|it| (Some(it), true)))
+        for (value, is_patch) in [(self.entry.main, false)]
+            .into_iter()
+            .chain(self.entry.patch.map(|it| (Some(it), true)))
         {
             let function = match value.map(|value| module[value].kind) {
                 Some(ValueKind::Function(index)) => &module.functions[index as usize],
@@ -122,10 +145,17 @@ impl Lifter {
                     _ => Denormals::Any,
                 };
             }
-            let includes_helpers = stage == Stage::Pixel && attribute(module, function, HELPER_LANES).is_some();
+            let includes_helpers =
+                stage == Stage::Pixel && attribute(module, function, HELPER_LANES).is_some();
             b.module.interface.execution.waves_include_helpers = includes_helpers;
             let masks_helpers = stage == Stage::Pixel && !includes_helpers;
-            let steps = flow::plan(module, function, &mut self.graph, &mut self.planner, &mut self.tables.flow)?;
+            let steps = flow::plan(
+                module,
+                function,
+                &mut self.graph,
+                &mut self.planner,
+                &mut self.tables.flow,
+            )?;
             b.begin_function(module.values.len() / 2);
             let mut lift = Lift {
                 b,
@@ -156,8 +186,15 @@ impl Lifter {
             if is_patch { b.module.patch = Some(code) } else { b.module.main = code }
         }
         // A pipeline compares the sizes of payloads, also of one that is never read.
-        if self.entry.payload_bytes > 0 && b.module.objects.iter().all(|object| object.space != Space::Payload) {
-            b.declare_object(Object::new("", Space::Payload, Type::I32, self.entry.payload_bytes.div_ceil(4)));
+        if self.entry.payload_bytes > 0
+            && b.module.objects.iter().all(|object| object.space != Space::Payload)
+        {
+            b.declare_object(Object::new(
+                "",
+                Space::Payload,
+                Type::I32,
+                self.entry.payload_bytes.div_ceil(4),
+            ));
         }
         Ok(())
     }
@@ -170,7 +207,9 @@ fn attribute<'m>(module: &'m Module, function: &Function, name: &str) -> Option<
     let id = *module.numbers[list.range()].last()?;
     let group = module.attribute_groups.iter().find(|group| u64::from(group.id) == id)?;
     module.attributes[group.attributes.range()].iter().find_map(|attribute| match *attribute {
-        Attribute::Text(key, value) if module.text(key) == name.as_bytes() => Some(module.text(value)),
+        Attribute::Text(key, value) if module.text(key) == name.as_bytes() => {
+            Some(module.text(value))
+        }
         _ => None,
     })
 }

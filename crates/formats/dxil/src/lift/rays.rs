@@ -37,16 +37,19 @@ impl Lift<'_> {
         let (object, fixed_flags) = self.queries[query];
         let inst = match opcode {
             Opcode::RayQueryTraceRayInline => {
-                let (scene, flags, point) = (self.handle(1)?, self.integer(2)?, Scalar::F32.times(3));
+                let (scene, flags, point) =
+                    (self.handle(1)?, self.integer(2)?, Scalar::F32.times(3));
                 let kind = self.b.resource(scene).kind;
                 ensure!(
                     kind == ResourceKind::AccelerationStructure,
                     Invalid,
                     "a ray cannot be traced through a {kind}"
                 );
-                let (flags, mask) = (self.b.binary_bits(Op::Or, flags, fixed_flags.into()), self.integer(3)?);
+                let (flags, mask) =
+                    (self.b.binary_bits(Op::Or, flags, fixed_flags.into()), self.integer(3)?);
                 let (origin, nearest) = (self.vector(4, point)?, self.argument_as(7, Type::F32)?);
-                let (direction, farthest) = (self.vector(8, point)?, self.argument_as(11, Type::F32)?);
+                let (direction, farthest) =
+                    (self.vector(8, point)?, self.argument_as(11, Type::F32)?);
                 let operands = [scene, flags, mask, origin, nearest, direction, farthest];
                 self.b.with_operands(Inst::new(Op::RayStart, Type::VOID, []), &operands)
             }
@@ -68,12 +71,14 @@ impl Lift<'_> {
         let ty = property.ty();
         let column = if property.is_matrix() { self.immediate(2)? } else { 0 };
         ensure!(column < 4, Invalid, "a transform has no column {column}");
-        let operands = [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
+        let operands =
+            [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
         let whole = self.b.emit(Inst::new(Op::RayRead, ty, operands).with_imm(object.into()));
         let mut chosen = self.b.extract(whole, 0);
         for lane in 1..ty.lanes() {
             let wanted = self.integer(1)?;
-            let (is_chosen, value) = (self.b.binary_bits(Op::IEq, wanted, lane as u64), self.b.extract(whole, lane));
+            let (is_chosen, value) =
+                (self.b.binary_bits(Op::IEq, wanted, lane as u64), self.b.extract(whole, lane));
             chosen = self.b.select(is_chosen, value, chosen);
         }
         Ok(chosen)

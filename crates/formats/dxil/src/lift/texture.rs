@@ -14,8 +14,10 @@ const OFFSET: usize = 6;
 impl Lift<'_> {
     /// The texel offset at `position`, of which `bits` bits count. It is absent if it is zero.
     fn texel_offset(&mut self, position: usize, kind: ResourceKind, bits: u64) -> Result<Value> {
-        let is_zero =
-            |step| self.is_undefined(position + step) || self.immediate(position + step).is_ok_and(|it| it == 0);
+        let is_zero = |step| {
+            self.is_undefined(position + step)
+                || self.immediate(position + step).is_ok_and(|it| it == 0)
+        };
         if !kind.is_texture() || kind.is_cube() || (0..kind.dimensions()).all(is_zero) {
             return Ok(Value::NONE);
         }
@@ -26,7 +28,11 @@ impl Lift<'_> {
 
     pub(super) fn sample(&mut self, opcode: Opcode, result: ValueId) -> Result<Lifted> {
         use Opcode::*;
-        let mut access = TextureOperands { texture: self.handle(0)?, sampler: self.handle(1)?, ..Default::default() };
+        let mut access = TextureOperands {
+            texture: self.handle(0)?,
+            sampler: self.handle(1)?,
+            ..Default::default()
+        };
         let (kind, flags) = (self.b.resource(access.texture).kind, self.sparse_flag(result));
         access.coordinate = self.vector(COORDINATE, Scalar::F32.times(kind.coordinate_lanes()))?;
         if matches!(opcode, TextureGather | TextureGatherCmp | TextureGatherRaw) {
@@ -38,7 +44,10 @@ impl Lift<'_> {
             next += places;
             lift.vector(next - places, Scalar::F32.times(lanes))
         };
-        if matches!(opcode, SampleCmp | SampleCmpLevelZero | SampleCmpLevel | SampleCmpGrad | SampleCmpBias) {
+        if matches!(
+            opcode,
+            SampleCmp | SampleCmpLevelZero | SampleCmpLevel | SampleCmpGrad | SampleCmpBias
+        ) {
             access.reference = take(self, 1, 1)?;
         }
         let op = match opcode {
@@ -47,21 +56,32 @@ impl Lift<'_> {
             _ => Op::Sample,
         };
         match opcode {
-            SampleBias | SampleCmpBias | SampleLevel | SampleCmpLevel => access.level = take(self, 1, 1)?,
+            SampleBias | SampleCmpBias | SampleLevel | SampleCmpLevel => {
+                access.level = take(self, 1, 1)?
+            }
             SampleCmpLevelZero => access.level = self.b.float(Type::F32, 0.0),
             SampleGrad | SampleCmpGrad => {
-                access.set_gradients([take(self, kind.dimensions(), 3)?, take(self, kind.dimensions(), 3)?]);
+                access.set_gradients([
+                    take(self, kind.dimensions(), 3)?,
+                    take(self, kind.dimensions(), 3)?,
+                ]);
             }
             _ => {}
         }
-        if op != Op::SampleLevel && !self.is_undefined(next) && self.immediate(next).ok() != Some(0) {
+        if op != Op::SampleLevel && !self.is_undefined(next) && self.immediate(next).ok() != Some(0)
+        {
             access.clamp = self.argument_as(next, Type::F32)?;
         }
         let texels = self.b.texture(op, flags, 0, &access);
         Ok(self.with_status(texels, flags))
     }
 
-    fn gather(&mut self, opcode: Opcode, result: ValueId, mut access: TextureOperands) -> Result<Lifted> {
+    fn gather(
+        &mut self,
+        opcode: Opcode,
+        result: ValueId,
+        mut access: TextureOperands,
+    ) -> Result<Lifted> {
         let (kind, flags) = (self.b.resource(access.texture).kind, self.sparse_flag(result));
         if kind.dimensions() == 2 {
             access.offset = self.texel_offset(OFFSET, kind, 6)?;
@@ -84,7 +104,11 @@ impl Lift<'_> {
     }
 
     pub(super) fn level_of_detail(&mut self) -> Result<Value> {
-        let mut access = TextureOperands { texture: self.handle(0)?, sampler: self.handle(1)?, ..Default::default() };
+        let mut access = TextureOperands {
+            texture: self.handle(0)?,
+            sampler: self.handle(1)?,
+            ..Default::default()
+        };
         let lanes = self.b.resource(access.texture).kind.dimensions();
         access.coordinate = self.vector(COORDINATE, Scalar::F32.times(lanes))?;
         let levels = self.b.texture(Op::QueryLevel, Flags::empty(), 0, &access);
@@ -99,8 +123,10 @@ impl Lift<'_> {
         level: Value,
         offset: Value,
     ) -> Lifted {
-        let (access, flags) =
-            (TextureOperands { texture, coordinate, level, offset, ..Default::default() }, self.sparse_flag(result));
+        let (access, flags) = (
+            TextureOperands { texture, coordinate, level, offset, ..Default::default() },
+            self.sparse_flag(result),
+        );
         let texel = self.b.texture(Op::Fetch, flags, 0, &access);
         let mut lifted = self.with_status(texel, flags);
         if self.b.type_of(texel).scalar() == Scalar::I64 {
@@ -112,7 +138,8 @@ impl Lift<'_> {
 
     pub(super) fn load_texture(&mut self, result: ValueId) -> Result<Lifted> {
         let handle = self.handle(0)?;
-        let (kind, is_writable) = (self.b.resource(handle).kind, self.b.resource(handle).is_writable());
+        let (kind, is_writable) =
+            (self.b.resource(handle).kind, self.b.resource(handle).is_writable());
         let has_level = kind.is_multisampled() || kind.has_levels() && !is_writable;
         let level = if has_level { self.integer(1)? } else { Value::NONE };
         let mut coordinate = self.vector(2, Scalar::I32.times(kind.coordinate_lanes()))?;
@@ -140,11 +167,14 @@ impl Lift<'_> {
             self.b.broadcast(whole, 4)
         } else {
             let lanes = self.vector(position, self.b.type_of(first).scalar().times(4))?;
-            let lanes = self.with_sign(lanes, self.arguments[position], component.is_signed_integer());
+            let lanes =
+                self.with_sign(lanes, self.arguments[position], component.is_signed_integer());
             self.coerce(lanes, component.into(), component.is_signed_integer())
         };
-        let inst =
-            self.b.with_operands(Inst::new(Op::StoreTexel, Type::VOID, []), &[handle, coordinate, texel, sample]);
+        let inst = self.b.with_operands(
+            Inst::new(Op::StoreTexel, Type::VOID, []),
+            &[handle, coordinate, texel, sample],
+        );
         Ok(self.b.emit(inst))
     }
 
@@ -174,10 +204,14 @@ impl Lift<'_> {
         }
         let size = Inst::new(Op::TextureSize, Scalar::I32.times(kind.size_lanes()), [handle]);
         let (size, last) = if has_levels {
-            let leveled = Inst::new(size.op, size.ty, [handle, self.integer(1)?]).with_flags(Flags::GUARDED);
+            let leveled =
+                Inst::new(size.op, size.ty, [handle, self.integer(1)?]).with_flags(Flags::GUARDED);
             (self.b.emit(leveled), ask(self, Op::TextureLevels))
         } else {
-            (self.b.emit(size), if kind.is_multisampled() { ask(self, Op::TextureSamples) } else { self.b.uint(1) })
+            (
+                self.b.emit(size),
+                if kind.is_multisampled() { ask(self, Op::TextureSamples) } else { self.b.uint(1) },
+            )
         };
         let zero = self.b.uint(0);
         let mut lanes = [zero, zero, zero, last].map(|value| self.b.lane(value, 0));
@@ -188,8 +222,15 @@ impl Lift<'_> {
     pub(super) fn sample_position(&mut self, opcode: Opcode) -> Result<Lifted> {
         let has_texture = opcode == Opcode::Texture2DMSGetSamplePosition;
         let handle = if has_texture { self.handle(0)? } else { Value::NONE };
-        ensure!(!has_texture || self.b.resource(handle).kind.is_multisampled(), Invalid, "a texture has no samples");
+        ensure!(
+            !has_texture || self.b.resource(handle).kind.is_multisampled(),
+            Invalid,
+            "a texture has no samples"
+        );
         let sample = self.integer(has_texture.into())?;
-        Ok(Lifted::new(Form::Lanes, self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, sample]))))
+        Ok(Lifted::new(
+            Form::Lanes,
+            self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, sample])),
+        ))
     }
 }

@@ -92,7 +92,8 @@ impl Values {
 
     pub fn sort_escapes(&mut self) {
         self.by_loop.clear();
-        self.by_loop.extend(self.escapes.iter().enumerate().map(|(index, escape)| (escape.header, index)));
+        self.by_loop
+            .extend(self.escapes.iter().enumerate().map(|(index, escape)| (escape.header, index)));
         self.by_loop.sort_unstable();
     }
 }
@@ -123,7 +124,11 @@ impl Lift<'_> {
     /// The type of a result that must be a number or boolean.
     #[inline]
     pub(super) fn result_scalar(&self, result: ValueId) -> Result<Scalar> {
-        self.module.values.get(result.index()).and_then(|value| self.scalar_of(value.ty)).ok_or_else(wrong_type)
+        self.module
+            .values
+            .get(result.index())
+            .and_then(|value| self.scalar_of(value.ty))
+            .ok_or_else(wrong_type)
     }
 
     /// Notes that a value which is computed in the loop `home` is used in `block`.
@@ -131,11 +136,14 @@ impl Lift<'_> {
         let values = &mut self.t.values;
         let known = values.slots[value.index()].escape.checked_sub(1).map(|index| index as usize);
         let from = known.map_or(home, |index| values.escapes[index].header);
-        let Some(header) = self.graph.outermost_left(from, self.graph.loop_of(block)) else { return };
+        let Some(header) = self.graph.outermost_left(from, self.graph.loop_of(block)) else {
+            return;
+        };
         if let Some(index) = known {
             return values.escapes[index].header = header;
         }
-        let width = if matches!(self.module.type_of(value), LlvmType::Struct { .. }) { 5 } else { 1 };
+        let width =
+            if matches!(self.module.type_of(value), LlvmType::Struct { .. }) { 5 } else { 1 };
         values.escapes.push(Escape { header, variable: None, width });
         values.slots[value.index()].escape = values.escapes.len() as u32;
     }
@@ -160,11 +168,19 @@ impl Lift<'_> {
     }
 
     fn keep(&mut self, escape: u32, lifted: Lifted) -> Result<()> {
-        let Escape { variable: Some(variable), width, .. } = self.t.values.escapes[escape as usize - 1] else {
+        let Escape { variable: Some(variable), width, .. } =
+            self.t.values.escapes[escape as usize - 1]
+        else {
             return Err(wrong_type());
         };
-        for (value, step) in [(lifted.value, 0), (lifted.flag, 4)].into_iter().filter(|(value, _)| value.is_some()) {
-            ensure!(step + self.b.type_of(value).lanes() <= width, Invalid, "a result has the wrong type");
+        for (value, step) in
+            [(lifted.value, 0), (lifted.flag, 4)].into_iter().filter(|(value, _)| value.is_some())
+        {
+            ensure!(
+                step + self.b.type_of(value).lanes() <= width,
+                Invalid,
+                "a result has the wrong type"
+            );
             self.b.write_typed(variable.offset(step), value);
         }
         Ok(())
@@ -174,7 +190,10 @@ impl Lift<'_> {
     #[inline(always)]
     pub(super) fn scalar(&mut self, id: ValueId) -> Result<Value> {
         let (slot, here) = (&self.t.values.slots[id.index()], self.t.values.scope.0);
-        if (here.wrapping_sub(slot.first) < slot.count) & (slot.escape == 0) & (slot.lifted.form == Form::Scalar) {
+        if (here.wrapping_sub(slot.first) < slot.count)
+            & (slot.escape == 0)
+            & (slot.lifted.form == Form::Scalar)
+        {
             return Ok(slot.lifted.value);
         }
         let lifted = self.lifted(id)?;
@@ -198,7 +217,9 @@ impl Lift<'_> {
             return Ok(lifted);
         }
         let mut lifted = slot.lifted;
-        if let Some(variable) = slot.escape.checked_sub(1).and_then(|at| self.t.values.escapes[at as usize].variable) {
+        if let Some(variable) =
+            slot.escape.checked_sub(1).and_then(|at| self.t.values.escapes[at as usize].variable)
+        {
             for (value, step) in [(&mut lifted.value, 0), (&mut lifted.flag, 4)] {
                 if value.is_some() {
                     *value = self.b.read(variable.offset(step), self.b.type_of(*value));
@@ -226,10 +247,19 @@ impl Lift<'_> {
             ValueKind::Global(index) => return self.global(index as usize),
             ValueKind::Expression(operation, operands) => {
                 self.t.values.depth += 1;
-                ensure!(self.t.values.depth <= EXPRESSION_DEPTH, Limit, "constant expressions nest too deeply");
+                ensure!(
+                    self.t.values.depth <= EXPRESSION_DEPTH,
+                    Limit,
+                    "constant expressions nest too deeply"
+                );
                 let operands = self.module.operands(operands);
-                let is_constant = |&operand: &ValueId| !matches!(self.module[operand].kind, ValueKind::Result(_));
-                ensure!(operands.iter().all(is_constant), Invalid, "a constant is made of something else");
+                let is_constant =
+                    |&operand: &ValueId| !matches!(self.module[operand].kind, ValueKind::Result(_));
+                ensure!(
+                    operands.iter().all(is_constant),
+                    Invalid,
+                    "a constant is made of something else"
+                );
                 let lifted = self.compute(operation, id, operands)?;
                 self.t.values.depth -= 1;
                 return Ok(lifted);
@@ -244,7 +274,11 @@ impl Lift<'_> {
     /// `value` as another type of the same class. Integers change their width, or else their class, by `is_signed`.
     #[inline]
     pub(super) fn coerce(&mut self, value: Value, to: Scalar, is_signed: bool) -> Value {
-        if self.b.type_of(value).scalar() == to { value } else { self.change_type(value, to, is_signed) }
+        if self.b.type_of(value).scalar() == to {
+            value
+        } else {
+            self.change_type(value, to, is_signed)
+        }
     }
 
     fn change_type(&mut self, value: Value, to: Scalar, is_signed: bool) -> Value {
@@ -253,18 +287,26 @@ impl Lift<'_> {
         let resize = match ty.scalar() {
             Scalar::Bool => {
                 let [set, clear] = [if is_signed { u64::MAX } else { 1 }, 0];
-                let [set, clear] = [set, clear].map(|bits| self.b.splat(ty.with_scalar(to.as_integer()), bits));
+                let [set, clear] =
+                    [set, clear].map(|bits| self.b.splat(ty.with_scalar(to.as_integer()), bits));
                 let number = self.b.select(value, set, clear);
                 return self.b.reinterpret(number, to);
             }
-            from if to == Scalar::Bool || from.bits() == to.bits() => return self.b.reinterpret(value, to),
+            from if to == Scalar::Bool || from.bits() == to.bits() => {
+                return self.b.reinterpret(value, to);
+            }
             from if from.is_float() && to.is_float() => Op::FloatResize,
             _ if is_signed => Op::SintResize,
             _ => Op::UintResize,
         };
         if resize == Op::FloatResize {
             // Otherwise a driver may drop a rounding to half whose result is widened again.
-            return self.b.convert(resize, if to == Scalar::F16 { Flags::PRECISE } else { Flags::empty() }, value, to);
+            return self.b.convert(
+                resize,
+                if to == Scalar::F16 { Flags::PRECISE } else { Flags::empty() },
+                value,
+                to,
+            );
         }
         let bits = self.b.reinterpret(value, ty.scalar().as_integer());
         let resized = self.b.convert(resize, Flags::empty(), bits, to.as_integer());

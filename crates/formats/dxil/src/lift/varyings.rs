@@ -3,7 +3,9 @@
 use super::Lift;
 use crate::model::ValueId;
 use crate::opcode::Opcode;
-use dxshift_interface::{Feature, Result, Side, Stage, SystemValue, Topology, ensure, error, lane_runs};
+use dxshift_interface::{
+    Feature, Result, Side, Stage, SystemValue, Topology, ensure, error, lane_runs,
+};
 use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Type, Value, VaryingId};
 use std::ops::Range;
 
@@ -20,21 +22,29 @@ impl Lift<'_> {
     fn element(&mut self, side: Side) -> Result<(Range<usize>, Value, usize)> {
         let (id, lane) = (self.immediate(0)?, self.immediate(2)? as usize);
         let rows = self.entry.elements[side as usize].get(id as usize).cloned();
-        let rows = rows.ok_or_else(|| error!(Invalid, "the {side} signature has no element {id}"))?;
+        let rows =
+            rows.ok_or_else(|| error!(Invalid, "the {side} signature has no element {id}"))?;
         let varying = &self.b.module.interface.signature(side)[rows.start];
         ensure!(lane < varying.lanes(), Invalid, "{varying} has no lane {lane}");
         let row = self.integer(1)?;
         Ok(match self.b.code().lane_bits(row, 0) {
-            Some(row) => (rows.clone().nth(row as usize).map_or(0..0, |index| index..index + 1), Value::NONE, lane),
+            Some(row) => (
+                rows.clone().nth(row as usize).map_or(0..0, |index| index..index + 1),
+                Value::NONE,
+                lane,
+            ),
             None => (rows, row, lane),
         })
     }
 
     /// The vertex in an argument, if the signature is an array of them.
     fn vertex(&mut self, side: Side, position: usize) -> Result<Value> {
-        let Some(count) = self.b.module.interface.vertex_count(side) else { return Ok(Value::NONE) };
+        let Some(count) = self.b.module.interface.vertex_count(side) else {
+            return Ok(Value::NONE);
+        };
         let vertex = self.integer(position)?;
-        let is_past_end = self.b.code().lane_bits(vertex, 0).is_some_and(|vertex| vertex >= count.into());
+        let is_past_end =
+            self.b.code().lane_bits(vertex, 0).is_some_and(|vertex| vertex >= count.into());
         Ok(if is_past_end { self.b.uint(0) } else { vertex })
     }
 
@@ -46,7 +56,12 @@ impl Lift<'_> {
             _ => (Side::Input, Some(Stage::Pixel)),
         };
         let own_stage = self.b.module.interface.stage;
-        ensure!(stage.is_none_or(|it| it == own_stage), Invalid, "a {own_stage} shader cannot use {}", opcode.name());
+        ensure!(
+            stage.is_none_or(|it| it == own_stage),
+            Invalid,
+            "a {own_stage} shader cannot use {}",
+            opcode.name()
+        );
         let (op, operand) = match opcode {
             Opcode::EvalCentroid => (Op::AtCentroid, Value::NONE),
             Opcode::EvalSampleIndex => (Op::AtSample, self.integer(3)?),
@@ -71,7 +86,9 @@ impl Lift<'_> {
         let mut chosen = Value::NONE;
         for (step, index) in rows.enumerate() {
             let id = VaryingId::new(side, index);
-            let load = Inst::new(op, self.b.module.varying_type(id), [operand]).with_imm(id.0).with_flags(flags);
+            let load = Inst::new(op, self.b.module.varying_type(id), [operand])
+                .with_imm(id.0)
+                .with_flags(flags);
             let whole = self.b.emit(load);
             let value = self.b.extract(whole, lane);
             chosen = if step == 0 {
@@ -81,7 +98,11 @@ impl Lift<'_> {
                 self.b.select(is_chosen, value, chosen)
             };
         }
-        Ok(if chosen.is_some() { self.coerce(chosen, scalar, false) } else { self.b.constant(scalar, 0) })
+        Ok(if chosen.is_some() {
+            self.coerce(chosen, scalar, false)
+        } else {
+            self.b.constant(scalar, 0)
+        })
     }
 
     pub(super) fn system_value(&mut self, system_value: SystemValue) -> Result<Value> {
@@ -140,11 +161,14 @@ impl Lift<'_> {
     /// Returns. The next stage may read an output that this one never writes, so the last return makes it exist.
     pub(super) fn leave(&mut self, is_last: bool) {
         self.flush_store();
-        let (stage, side) = (self.b.module.interface.stage, if self.is_patch { Side::Patch } else { Side::Output });
+        let (stage, side) =
+            (self.b.module.interface.stage, if self.is_patch { Side::Patch } else { Side::Output });
         if is_last && !matches!(stage, Stage::Pixel | Stage::Mesh) {
             for index in 0..self.b.module.interface.signature(side).len() {
                 let id = VaryingId::new(side, index);
-                if self.t.stored.get(id.0 as usize) != Some(&true) && self.b.module.varying(id).system_value.is_none() {
+                if self.t.stored.get(id.0 as usize) != Some(&true)
+                    && self.b.module.varying(id).system_value.is_none()
+                {
                     let zero = self.b.splat(self.b.module.varying_type(id), 0);
                     self.b.store_varying(id, 0, zero, Value::NONE);
                 }
@@ -157,10 +181,12 @@ impl Lift<'_> {
     pub(super) fn pass_control_points(&mut self) -> Result<()> {
         let own = self.b.system_value(SystemValue::OutputControlPointId);
         for index in 0..self.b.module.interface.outputs.len() {
-            let (interface, output) = (&self.b.module.interface, &self.b.module.interface.outputs[index]);
+            let (interface, output) =
+                (&self.b.module.interface, &self.b.module.interface.outputs[index]);
             let place = |it: &dxshift_interface::Varying| (it.register, it.mask, it.component);
             let input = interface.inputs.iter().position(|input| place(input) == place(output));
-            let input = input.ok_or_else(|| error!(Invalid, "no input matches the control point's {output}"))?;
+            let input = input
+                .ok_or_else(|| error!(Invalid, "no input matches the control point's {output}"))?;
             let value = self.b.load_varying(VaryingId::new(Side::Input, input), own);
             self.b.store_varying(VaryingId::new(Side::Output, index), 0, value, Value::NONE);
         }

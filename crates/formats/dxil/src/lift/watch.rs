@@ -7,7 +7,11 @@ use dxshift_interface::{Result, ensure, error};
 
 impl Lift<'_> {
     #[cold]
-    pub(super) fn define_watched(&mut self, instruction: &Instruction, lifted: Lifted) -> Result<()> {
+    pub(super) fn define_watched(
+        &mut self,
+        instruction: &Instruction,
+        lifted: Lifted,
+    ) -> Result<()> {
         let lifted = self.watch_result(instruction, lifted)?;
         self.define(instruction.result, lifted)?;
         self.watch_after(instruction)
@@ -17,13 +21,18 @@ impl Lift<'_> {
     fn watch_result(&mut self, instruction: &Instruction, mut lifted: Lifted) -> Result<Lifted> {
         self.b.origin = instruction.offset;
         self.b.watch_instruction();
-        let is_number = matches!(lifted.form, Form::Scalar | Form::Lanes | Form::Row) && lifted.value.is_some();
+        let is_number =
+            matches!(lifted.form, Form::Scalar | Form::Lanes | Form::Row) && lifted.value.is_some();
         let has_result = self.module.values.get(instruction.result.index()).is_some();
-        for lane in 0..if is_number && has_result { self.b.type_of(lifted.value).lanes() } else { 0 } {
+        for lane in
+            0..if is_number && has_result { self.b.type_of(lifted.value).lanes() } else { 0 }
+        {
             self.b.watch_result(self.b.lane(lifted.value, lane));
         }
         let Some(cut) = self.b.cut().cloned() else { return Ok(lifted) };
-        for (position, named) in cut.lanes.iter().enumerate().filter(|(_, it)| it.origin == instruction.offset) {
+        for (position, named) in
+            cut.lanes.iter().enumerate().filter(|(_, it)| it.origin == instruction.offset)
+        {
             ensure!(
                 is_number && lifted.form == Form::Scalar,
                 Options,
@@ -37,12 +46,17 @@ impl Lift<'_> {
 
     /// Marks the cut, if it lies after this instruction.
     fn watch_after(&mut self, instruction: &Instruction) -> Result<()> {
-        let Some(cut) = self.b.cut().filter(|cut| cut.origin == instruction.offset).cloned() else { return Ok(()) };
+        let Some(cut) = self.b.cut().filter(|cut| cut.origin == instruction.offset).cloned() else {
+            return Ok(());
+        };
         for named in &cut.lanes {
-            let defines = |it: &&Instruction| it.offset == named.origin && it.operation != Operation::Return;
+            let defines =
+                |it: &&Instruction| it.offset == named.origin && it.operation != Operation::Return;
             let definition = self.module.instructions.iter().rfind(defines);
             let lifted = definition.and_then(|it| self.lifted(it.result).ok());
-            lifted.ok_or_else(|| error!(Options, "{} is not written before the cut", named.register))?;
+            lifted.ok_or_else(|| {
+                error!(Options, "{} is not written before the cut", named.register)
+            })?;
         }
         self.b.end_cut();
         Ok(())

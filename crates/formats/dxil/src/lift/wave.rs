@@ -20,11 +20,16 @@ impl Lift<'_> {
         use Opcode::*;
         let flags = if self.masks_helpers { Flags::GUARDED } else { Flags::empty() };
         if opcode == WaveIsFirstLane {
-            return Ok(self.b.emit(Inst::new(Op::WaveElect, Type::BOOL, []).with_flags(flags)).into());
+            return Ok(self
+                .b
+                .emit(Inst::new(Op::WaveElect, Type::BOOL, []).with_flags(flags))
+                .into());
         }
-        let takes_condition = matches!(opcode, WaveAnyTrue | WaveAllTrue | WaveActiveBallot | QuadVote)
-            || matches!(opcode, WaveAllBitCount | WavePrefixBitCount | WaveMultiPrefixBitCount);
-        let value = if takes_condition { self.argument_as(0, Type::BOOL)? } else { self.argument(0)? };
+        let takes_condition =
+            matches!(opcode, WaveAnyTrue | WaveAllTrue | WaveActiveBallot | QuadVote)
+                || matches!(opcode, WaveAllBitCount | WavePrefixBitCount | WaveMultiPrefixBitCount);
+        let value =
+            if takes_condition { self.argument_as(0, Type::BOOL)? } else { self.argument(0)? };
         let ty = self.b.type_of(value);
         let inst = match opcode {
             WaveAnyTrue => Inst::new(Op::WaveAny, ty, [value]),
@@ -41,12 +46,16 @@ impl Lift<'_> {
             QuadOp => {
                 let direction = self.immediate(1)?;
                 ensure!(direction < 3, Invalid, "a quad has no direction {direction}");
-                return Ok(self.b.emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(direction)).into());
+                return Ok(self
+                    .b
+                    .emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(direction))
+                    .into());
             }
             QuadVote => {
                 let op = if self.immediate(1)? == 0 { Op::Or } else { Op::And };
                 let vote = (0..2).fold(value, |so_far, direction| {
-                    let other = self.b.emit(Inst::new(Op::QuadSwap, ty, [so_far]).with_imm(direction));
+                    let other =
+                        self.b.emit(Inst::new(Op::QuadSwap, ty, [so_far]).with_imm(direction));
                     self.b.binary(op, so_far, other)
                 });
                 return Ok(vote.into());
@@ -64,7 +73,8 @@ impl Lift<'_> {
     fn combination(&mut self, opcode: Opcode, value: Value) -> Result<Inst> {
         use Opcode::*;
         let is_partitioned = matches!(opcode, WaveMultiPrefixOp | WaveMultiPrefixBitCount);
-        let (partition, next) = if is_partitioned { (self.vector(1, BALLOT)?, 5) } else { (Value::NONE, 1) };
+        let (partition, next) =
+            if is_partitioned { (self.vector(1, BALLOT)?, 5) } else { (Value::NONE, 1) };
         let is_float = self.b.type_of(value).scalar().is_float();
         let is_signed = is_float || self.immediate(next + 1).is_ok_and(|sign| sign == 0);
         let combine = match (opcode, self.immediate(next).unwrap_or(u32::MAX)) {
@@ -78,8 +88,16 @@ impl Lift<'_> {
             (WaveActiveBit, 2) | (WaveMultiPrefixOp, 3) if !is_float => Combine::Xor,
             _ => bail!(Invalid, "{} cannot combine values that way", opcode.name()),
         };
-        let value = if self.b.type_of(value) == Type::BOOL { self.coerce(value, Scalar::I32, false) } else { value };
-        let value = self.with_sign(value, self.arguments[0], matches!(combine, Combine::SMin | Combine::SMax));
+        let value = if self.b.type_of(value) == Type::BOOL {
+            self.coerce(value, Scalar::I32, false)
+        } else {
+            value
+        };
+        let value = self.with_sign(
+            value,
+            self.arguments[0],
+            matches!(combine, Combine::SMin | Combine::SMax),
+        );
         let op = if is_partitioned {
             Op::WaveMultiPrefix
         } else if matches!(opcode, WaveActiveOp | WaveActiveBit | WaveAllBitCount) {
@@ -87,6 +105,9 @@ impl Lift<'_> {
         } else {
             Op::WavePrefix
         };
-        Ok(self.b.with_operands(Inst::new(op, self.b.type_of(value), []).with_imm(combine as u32), &[value, partition]))
+        Ok(self.b.with_operands(
+            Inst::new(op, self.b.type_of(value), []).with_imm(combine as u32),
+            &[value, partition],
+        ))
     }
 }

@@ -2,7 +2,9 @@
 
 use super::{FUNCTION_SLOT, Printer, linkage, put};
 use crate::model::ValueKind;
-use crate::model::{Binary, Function, Instruction, MetadataId, Module, Operation, Predicate, Type, TypeId, ValueId};
+use crate::model::{
+    Binary, Function, Instruction, MetadataId, Module, Operation, Predicate, Type, TypeId, ValueId,
+};
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result};
 
@@ -24,7 +26,8 @@ impl Printer<'_> {
         let (module, list) = (self.module, function.attributes);
         let Some((result, parameters)) = signature(module, function.value) else { return Ok(()) };
         self.number_values(function);
-        let flags = self.attributes.get(&(list, FUNCTION_SLOT)).and_then(|text| text.split('"').next());
+        let flags =
+            self.attributes.get(&(list, FUNCTION_SLOT)).and_then(|text| text.split('"').next());
         match flags.map(str::trim_end).filter(|flags| !flags.is_empty()) {
             Some(flags) => put!(self, "\n; Function Attrs: {flags}\n"),
             None => put!(self, "\n"),
@@ -63,7 +66,9 @@ impl Printer<'_> {
         }
         for block in function.blocks.range() {
             self.block_numbers[block] = next(self.block_names.contains_key(&(block as u32)));
-            let results = self.module.instructions[self.module.blocks[block].range()].iter().map(|it| it.result);
+            let results = self.module.instructions[self.module.blocks[block].range()]
+                .iter()
+                .map(|it| it.result);
             for result in results.filter(|&result| result != ValueId::NONE) {
                 self.numbers[result.index()] = next(self.names.contains_key(&result));
             }
@@ -85,10 +90,13 @@ impl Printer<'_> {
         }
         let orders = &module.block_orders;
         let own = orders[orders.partition_point(|it| it.0 < function.blocks.start)..].iter();
-        for (block, ranks) in own.take_while(|it| function.blocks.range().contains(&(it.0 as usize))) {
+        for (block, ranks) in
+            own.take_while(|it| function.blocks.range().contains(&(it.0 as usize)))
+        {
             let list = &mut all[(block - function.blocks.start) as usize];
             if list.len() == ranks.len() {
-                let mut ranked: Vec<_> = module.numbers[ranks.range()].iter().zip(list.drain(..)).collect();
+                let mut ranked: Vec<_> =
+                    module.numbers[ranks.range()].iter().zip(list.drain(..)).collect();
                 ranked.sort_unstable();
                 list.extend(ranked.into_iter().map(|(_, source)| source));
             }
@@ -107,12 +115,20 @@ impl Printer<'_> {
                 put!(self, "\n; <label>:{}", self.block_numbers[block as usize]);
             }
             if block != function.blocks.start {
-                let padding = COMMENT_COLUMN.saturating_sub(self.text.len().saturating_sub(start)).max(1);
-                put!(self, "{:padding$}; {}", "", if sources.is_empty() { "No predecessors!" } else { "preds = " });
+                let padding =
+                    COMMENT_COLUMN.saturating_sub(self.text.len().saturating_sub(start)).max(1);
+                put!(
+                    self,
+                    "{:padding$}; {}",
+                    "",
+                    if sources.is_empty() { "No predecessors!" } else { "preds = " }
+                );
                 self.list(sources, ", ", Self::block)?;
             }
             self.text.push('\n');
-            self.list(self.module.blocks[block as usize].range(), "", |printer, index| printer.line(function, index))?;
+            self.list(self.module.blocks[block as usize].range(), "", |printer, index| {
+                printer.line(function, index)
+            })?;
         }
         Ok(())
     }
@@ -137,18 +153,33 @@ impl Printer<'_> {
         self.mnemonic(instruction.operation, operands);
         self.text += if instruction.operation == Operation::Unreachable { "" } else { " " };
         self.operands(function.blocks.start, instruction, operands)?;
-        let attachments =
-            &module.attachments[module.attachments.partition_point(|it| (it.instruction as usize) < index)..];
-        self.list(attachments.iter().take_while(|it| it.instruction as usize == index), "", |printer, attachment| {
-            // Kinds are listed in the order of their numbers.
-            let kind = module.metadata_kinds.get(attachment.kind as usize).map(|kind| kind.1).unwrap_or_default();
-            put!(printer, ", ");
-            printer.name('!', module.text(kind));
-            printer.text.push(' ');
-            printer.metadata(Some(attachment.node))
-        })?;
-        if let Ok(found) = module.locations.binary_search_by_key(&index, |location| location.instruction as usize) {
-            put!(self, " ; line:{} col:{}", module.locations[found].line, module.locations[found].column);
+        let attachments = &module.attachments
+            [module.attachments.partition_point(|it| (it.instruction as usize) < index)..];
+        self.list(
+            attachments.iter().take_while(|it| it.instruction as usize == index),
+            "",
+            |printer, attachment| {
+                // Kinds are listed in the order of their numbers.
+                let kind = module
+                    .metadata_kinds
+                    .get(attachment.kind as usize)
+                    .map(|kind| kind.1)
+                    .unwrap_or_default();
+                put!(printer, ", ");
+                printer.name('!', module.text(kind));
+                printer.text.push(' ');
+                printer.metadata(Some(attachment.node))
+            },
+        )?;
+        if let Ok(found) =
+            module.locations.binary_search_by_key(&index, |location| location.instruction as usize)
+        {
+            put!(
+                self,
+                " ; line:{} col:{}",
+                module.locations[found].line,
+                module.locations[found].column
+            );
         }
         if let Operation::Call(_) = instruction.operation {
             self.explain(operands);
@@ -162,16 +193,19 @@ impl Printer<'_> {
             let ty = self.module[*value].ty;
             matches!(self.module[self.module.member_type(ty, 0).unwrap_or(ty)], Type::Float(_))
         };
-        let fast = |flags: u8| if flags & 1 != 0 { &[" fast"][..] } else { &["", " nnan", " ninf", " nsz", " arcp"] };
+        let fast = |flags: u8| {
+            if flags & 1 != 0 { &[" fast"][..] } else { &["", " nnan", " ninf", " nsz", " arcp"] }
+        };
         let (name, flags, words): (&str, u8, &[&str]) = match operation {
             Operation::Binary(binary, flags) if is_float(&operands[0]) => {
                 self.text.push('f');
                 let name = if binary <= Binary::Mul { binary.name() } else { &binary.name()[1..] };
                 (name, flags, fast(flags))
             }
-            Operation::Binary(binary @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl), flags) => {
-                (binary.name(), flags, &[" nuw", " nsw"])
-            }
+            Operation::Binary(
+                binary @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl),
+                flags,
+            ) => (binary.name(), flags, &[" nuw", " nsw"]),
             Operation::Binary(binary, flags) => (binary.name(), flags, &[" exact"]),
             Operation::Compare(predicate, flags) => {
                 (if predicate <= Predicate::True { "fcmp" } else { "icmp" }, flags, fast(flags))
@@ -197,7 +231,13 @@ impl Printer<'_> {
             Operation::Unreachable => ("unreachable", 0, &[]),
         };
         self.text += name;
-        self.text.extend(words.iter().enumerate().filter(|(bit, _)| flags >> bit & 1 != 0).map(|(_, word)| *word));
+        self.text.extend(
+            words
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| flags >> bit & 1 != 0)
+                .map(|(_, word)| *word),
+        );
         match operation {
             Operation::Compare(predicate, _) => put!(self, " {predicate}"),
             Operation::Atomic(atomic) => put!(self, " {atomic}"),
@@ -205,7 +245,12 @@ impl Printer<'_> {
         }
     }
 
-    fn operands(&mut self, first_block: u32, instruction: &Instruction, operands: &[ValueId]) -> Result<()> {
+    fn operands(
+        &mut self,
+        first_block: u32,
+        instruction: &Instruction,
+        operands: &[ValueId],
+    ) -> Result<()> {
         let label = |printer: &mut Self, block: &ValueId| {
             put!(printer, "label ");
             printer.block(first_block + block.0)
@@ -230,9 +275,12 @@ impl Printer<'_> {
                     printer.block(first_block + block.0).map(|()| put!(printer, " ]"))
                 })?;
             }
-            (Operation::Call(list), [callee, arguments @ ..]) => self.call(list.into(), *callee, arguments)?,
+            (Operation::Call(list), [callee, arguments @ ..]) => {
+                self.call(list.into(), *callee, arguments)?
+            }
             (operation @ (Operation::ExtractValue | Operation::InsertValue), _) => {
-                let (values, indices) = operands.split_at(1 + usize::from(operation == Operation::InsertValue));
+                let (values, indices) =
+                    operands.split_at(1 + usize::from(operation == Operation::InsertValue));
                 self.typed_list(values)?;
                 indices.iter().for_each(|index| put!(self, ", {}", index.0));
             }
@@ -248,14 +296,22 @@ impl Printer<'_> {
                 self.pointee(operands[0])?;
                 put!(self, ", ");
                 self.typed_list(operands)?;
-                self.alignment(if let Operation::Load(alignment, _) = operation { alignment } else { 0 });
+                self.alignment(if let Operation::Load(alignment, _) = operation {
+                    alignment
+                } else {
+                    0
+                });
             }
             (Operation::Store(alignment, _), &[pointer, value]) => {
                 self.typed_list(&[value, pointer])?;
                 self.alignment(alignment);
             }
-            (Operation::Atomic(_), _) => self.typed_list(operands).map(|()| put!(self, " seq_cst"))?,
-            (Operation::CompareExchange, _) => self.typed_list(operands).map(|()| put!(self, " seq_cst seq_cst"))?,
+            (Operation::Atomic(_), _) => {
+                self.typed_list(operands).map(|()| put!(self, " seq_cst"))?
+            }
+            (Operation::CompareExchange, _) => {
+                self.typed_list(operands).map(|()| put!(self, " seq_cst seq_cst"))?
+            }
             (Operation::Branch, [only]) => label(self, only)?,
             (Operation::Branch, [condition, targets @ ..]) => {
                 self.typed(*condition).map(|()| put!(self, ", "))?;
@@ -283,15 +339,19 @@ impl Printer<'_> {
         self.text.push(' ');
         self.value(callee)?;
         self.text.push('(');
-        self.list(arguments.iter().zip(parameters).zip(1..), ", ", |printer, ((&argument, &ty), slot)| {
-            printer.ty(ty)?;
-            printer.slot_attributes(list, slot);
-            printer.text.push(' ');
-            match printer.module[ty] {
-                Type::Metadata => printer.metadata(Some(MetadataId(argument.0))),
-                _ => printer.value(argument),
-            }
-        })?;
+        self.list(
+            arguments.iter().zip(parameters).zip(1..),
+            ", ",
+            |printer, ((&argument, &ty), slot)| {
+                printer.ty(ty)?;
+                printer.slot_attributes(list, slot);
+                printer.text.push(' ');
+                match printer.module[ty] {
+                    Type::Metadata => printer.metadata(Some(MetadataId(argument.0))),
+                    _ => printer.value(argument),
+                }
+            },
+        )?;
         self.text.push(')');
         self.group_number(list).into_iter().for_each(|number| put!(self, " #{number}"));
         Ok(())
@@ -300,11 +360,14 @@ impl Printer<'_> {
     fn explain(&mut self, operands: &[ValueId]) -> Option<()> {
         let module = self.module;
         let ValueKind::Function(callee) = module[operands[0]].kind else { return None };
-        let argument = |position: usize| operands.get(position).filter(|id| id.index() < module.values.len());
+        let argument =
+            |position: usize| operands.get(position).filter(|id| id.index() < module.values.len());
         module.text(module.functions[callee as usize].name).strip_prefix(b"dx.op.")?;
         let opcode = Opcode::from_code(module.bits(*argument(1)?)? as u32)?;
         put!(self, "  ; {}({})", opcode.name(), opcode.parameters());
-        if let (Opcode::AnnotateHandle, ValueKind::Aggregate(words)) = (opcode, module[*argument(3)?].kind) {
+        if let (Opcode::AnnotateHandle, ValueKind::Aggregate(words)) =
+            (opcode, module[*argument(3)?].kind)
+        {
             let &[basic, detail] = module.operands(words) else { return None };
             self.annotation(module.bits(basic)?, module.bits(detail)?);
         }
@@ -314,26 +377,39 @@ impl Printer<'_> {
     fn annotation(&mut self, basic: u64, detail: u64) {
         const COMPONENTS: &str = "invalid I1 I16 U16 I32 U32 I64 U64 F16 F32 F64 SNormF16 UNormF16 SNormF32 UNormF32 \
             SNormF64 UNormF64 PackedS8x32 PackedU8x32";
-        let [is_writable, is_ordered, is_coherent, has_extra] = [12, 13, 14, 15].map(|bit| basic >> bit & 1 != 0);
+        let [is_writable, is_ordered, is_coherent, has_extra] =
+            [12, 13, 14, 15].map(|bit| basic >> bit & 1 != 0);
         let access = if is_ordered { "ROV" } else { ["", "RW"][usize::from(is_writable)] };
         put!(self, "  resource: {}", if is_coherent { "globallycoherent " } else { "" });
         match ResourceKind::from_code(basic as u32 & 0xff) {
             None => put!(self, "TBuffer"),
             Some(ResourceKind::ConstantBuffer) => put!(self, "CBuffer"),
-            Some(ResourceKind::Sampler) => put!(self, "Sampler{}State", if has_extra { "Comparison" } else { "" }),
+            Some(ResourceKind::Sampler) => {
+                put!(self, "Sampler{}State", if has_extra { "Comparison" } else { "" })
+            }
             Some(ResourceKind::AccelerationStructure) => put!(self, "RTAccelerationStructure"),
             Some(kind @ ResourceKind::RawBuffer) => put!(self, "{access}{kind}"),
             Some(kind @ ResourceKind::StructuredBuffer) => {
-                put!(self, "{access}{kind}<stride={detail}{}>", if has_extra { ", counter" } else { "" });
+                put!(
+                    self,
+                    "{access}{kind}<stride={detail}{}>",
+                    if has_extra { ", counter" } else { "" }
+                );
             }
             Some(kind) if kind.has_texels() => {
                 put!(self, "{access}{}{kind}<", if kind.is_texture() { "" } else { "Typed" });
                 if let lanes @ 2.. = detail >> 8 & 0xff {
                     put!(self, "{lanes}x");
                 }
-                put!(self, "{}>", COMPONENTS.split_whitespace().nth(detail as usize & 0xff).unwrap_or("invalid"));
+                put!(
+                    self,
+                    "{}>",
+                    COMPONENTS.split_whitespace().nth(detail as usize & 0xff).unwrap_or("invalid")
+                );
             }
-            Some(kind) => put!(self, "{kind}<{}>", if detail == 0 { "MinMip" } else { "MipRegionUsed" }),
+            Some(kind) => {
+                put!(self, "{kind}<{}>", if detail == 0 { "MinMip" } else { "MipRegionUsed" })
+            }
         }
     }
 }

@@ -12,7 +12,10 @@ fn shape(code: u32) -> (&'static str, &'static str) {
         14 => ("Enumerator", "value !name"),
         15 => ("BasicType", "tag !name size align encoding"),
         16 => ("File", "!filename !directory"),
-        17 => ("DerivedType", "tag !name !file line !scope !baseType size align offset flags !extraData"),
+        17 => (
+            "DerivedType",
+            "tag !name !file line !scope !baseType size align offset flags !extraData",
+        ),
         18 => (
             "CompositeType",
             "tag !name !file line !scope !baseType size align offset flags !elements runtimeLang !vtableHolder \
@@ -34,9 +37,10 @@ fn shape(code: u32) -> (&'static str, &'static str) {
         24 => ("Namespace", "!scope !file !name line"),
         25 => ("TemplateTypeParameter", "!name !type"),
         26 => ("TemplateValueParameter", "tag !name !type !value"),
-        27 => {
-            ("GlobalVariable", "!scope !name !linkageName !file line !type isLocal isDefinition !variable !declaration")
-        }
+        27 => (
+            "GlobalVariable",
+            "!scope !name !linkageName !file line !type isLocal isDefinition !variable !declaration",
+        ),
         28 => ("LocalVariable", "tag !scope !name !file line !type arg flags"),
         29 => ("Expression", ""),
         31 => ("ImportedEntity", "tag !scope !entity line !name"),
@@ -45,10 +49,15 @@ fn shape(code: u32) -> (&'static str, &'static str) {
 }
 
 /// Each field's name, its number, and the metadata that it names.
-fn fields(module: &Module, code: u32, record: &[u64]) -> impl Iterator<Item = (&'static str, u64, Option<MetadataId>)> {
+fn fields(
+    module: &Module,
+    code: u32,
+    record: &[u64],
+) -> impl Iterator<Item = (&'static str, u64, Option<MetadataId>)> {
     let names = shape(code).1.split_whitespace().chain(std::iter::repeat(""));
     names.zip(record.iter().skip(1)).map(|(name, &number)| {
-        let is_reference = name.starts_with('!') && (1..=module.metadata.len() as u64).contains(&number);
+        let is_reference =
+            name.starts_with('!') && (1..=module.metadata.len() as u64).contains(&number);
         (name.trim_start_matches('!'), number, is_reference.then(|| MetadataId(number as u32 - 1)))
     })
 }
@@ -60,8 +69,14 @@ pub(super) fn references(module: &Module, code: u32, record: &[u64]) -> Vec<Meta
 impl Printer<'_> {
     pub(super) fn debug_node(&mut self, code: u32, record: &[u64]) -> Result<()> {
         let module = self.module;
-        put!(self, "{}!DI{}(", if record.first() == Some(&1) { "distinct " } else { "" }, shape(code).0);
-        let stated = fields(module, code, record).filter(|&(name, number, _)| number != 0 || name.is_empty());
+        put!(
+            self,
+            "{}!DI{}(",
+            if record.first() == Some(&1) { "distinct " } else { "" },
+            shape(code).0
+        );
+        let stated = fields(module, code, record)
+            .filter(|&(name, number, _)| number != 0 || name.is_empty());
         self.list(stated, ", ", |printer, (name, number, reference)| {
             put!(printer, "{name}{}", if name.is_empty() { "" } else { ": " });
             match reference.map(|reference| module[reference]) {

@@ -44,7 +44,11 @@ pub fn listing(module: &Module, interface: &Interface) -> Result<String> {
 }
 
 /// The same. `starts` gets each instruction's offset in the file and in the text.
-pub fn listing_with_starts(module: &Module, interface: &Interface, starts: &mut Vec<(u32, usize)>) -> Result<String> {
+pub fn listing_with_starts(
+    module: &Module,
+    interface: &Interface,
+    starts: &mut Vec<(u32, usize)>,
+) -> Result<String> {
     let mut printer = Printer {
         module,
         text: String::new(),
@@ -53,7 +57,11 @@ pub fn listing_with_starts(module: &Module, interface: &Interface, starts: &mut 
         numbers: vec![0; module.values.len()],
         names: module.value_names.iter().map(|&(value, name)| (value, module.text(name))).collect(),
         block_numbers: vec![0; module.blocks.len()],
-        block_names: module.block_names.iter().map(|&(block, name)| (block, module.text(name))).collect(),
+        block_names: module
+            .block_names
+            .iter()
+            .map(|&(block, name)| (block, module.text(name)))
+            .collect(),
         attributes: HashMap::default(),
         groups: Vec::new(),
         group_numbers: HashMap::default(),
@@ -77,51 +85,90 @@ fn attribute_name(code: u32) -> &'static str {
 
 impl Printer<'_> {
     fn check_length(&self) -> Result<()> {
-        ensure!(self.text.len() <= limits::INPUT_BYTES, Limit, "the listing passes {} bytes", limits::INPUT_BYTES);
+        ensure!(
+            self.text.len() <= limits::INPUT_BYTES,
+            Limit,
+            "the listing passes {} bytes",
+            limits::INPUT_BYTES
+        );
         Ok(())
     }
 
     fn interface(&mut self, interface: &Interface) {
-        put!(self, ";\n; {}_{}_{}\n", interface.stage.prefix(), interface.model.major, interface.model.minor);
+        put!(
+            self,
+            ";\n; {}_{}_{}\n",
+            interface.stage.prefix(),
+            interface.model.major,
+            interface.model.minor
+        );
         interface.features.iter().for_each(|feature| put!(self, "; Requires: {feature}\n"));
         for &side in Side::ALL.iter().filter(|&&side| !interface.signature(side).is_empty()) {
-            put!(self, ";\n; {side} signature:\n;\n; Name                 Index   Mask Register    Format   Used\n");
+            put!(
+                self,
+                ";\n; {side} signature:\n;\n; Name                 Index   Mask Register    Format   Used\n"
+            );
             for it in interface.signature(side) {
                 let register = it.register.map_or("N/A".into(), |register| register.to_string());
-                let (name, mask, used) = (printable(&it.semantic), lane_letters(it.mask), lane_letters(it.used));
-                put!(self, "; {name:<20} {:>5} {mask:>6} {register:>8} {:>9} {used:>6}\n", it.index, it.component);
+                let (name, mask, used) =
+                    (printable(&it.semantic), lane_letters(it.mask), lane_letters(it.used));
+                put!(
+                    self,
+                    "; {name:<20} {:>5} {mask:>6} {register:>8} {:>9} {used:>6}\n",
+                    it.index,
+                    it.component
+                );
             }
         }
         if !interface.resources.is_empty() {
-            put!(self, ";\n; Resource Bindings:\n;\n; {:<30} {:>20} {:>14}     Count\n", "Name", "Type", "HLSL Bind");
+            put!(
+                self,
+                ";\n; Resource Bindings:\n;\n; {:<30} {:>20} {:>14}     Count\n",
+                "Name",
+                "Type",
+                "HLSL Bind"
+            );
         }
         for it in &interface.resources {
             let count = it.count.map_or("unbounded".into(), |count| count.to_string());
-            put!(self, "; {:<30} {:>20} {:>14} {count:>9}\n", printable(&it.name), it.kind, it.register.to_string());
+            put!(
+                self,
+                "; {:<30} {:>20} {:>14} {count:>9}\n",
+                printable(&it.name),
+                it.kind,
+                it.register.to_string()
+            );
         }
         put!(self, ";\n");
     }
 
     fn read_attributes(&mut self) -> Result<()> {
         let (module, start) = (self.module, self.text.len());
-        let groups: HashMap<_, _> = module.attribute_groups.iter().map(|group| (u64::from(group.id), group)).collect();
+        let groups: HashMap<_, _> =
+            module.attribute_groups.iter().map(|group| (u64::from(group.id), group)).collect();
         for (list, number) in module.attribute_lists.iter().zip(1..) {
             for group in module.numbers[list.range()].iter().filter_map(|id| groups.get(id)) {
                 let own = self.text.len();
-                self.list(&module.attributes[group.attributes.range()], " ", |printer, attribute| {
-                    match *attribute {
-                        Attribute::Flag(code) => put!(printer, "{}", attribute_name(code)),
-                        Attribute::Number(1, alignment) => put!(printer, "align {alignment}"),
-                        Attribute::Number(code, value) => put!(printer, "{}({value})", attribute_name(code)),
-                        Attribute::Text(key, value) => {
-                            printer.quoted("", module.text(key));
-                            if !value.is_empty() {
-                                printer.quoted("=", module.text(value));
+                self.list(
+                    &module.attributes[group.attributes.range()],
+                    " ",
+                    |printer, attribute| {
+                        match *attribute {
+                            Attribute::Flag(code) => put!(printer, "{}", attribute_name(code)),
+                            Attribute::Number(1, alignment) => put!(printer, "align {alignment}"),
+                            Attribute::Number(code, value) => {
+                                put!(printer, "{}({value})", attribute_name(code))
+                            }
+                            Attribute::Text(key, value) => {
+                                printer.quoted("", module.text(key));
+                                if !value.is_empty() {
+                                    printer.quoted("=", module.text(value));
+                                }
                             }
                         }
-                    }
-                    Ok(())
-                })?;
+                        Ok(())
+                    },
+                )?;
                 self.attributes.insert((number, group.slot), self.text[own..].into());
             }
         }
@@ -159,7 +206,11 @@ impl Printer<'_> {
     }
 
     /// Prints lines after an empty one, unless there are none.
-    fn section<T>(&mut self, items: &[T], mut print: impl FnMut(&mut Self, &T) -> Result<()>) -> Result<()> {
+    fn section<T>(
+        &mut self,
+        items: &[T],
+        mut print: impl FnMut(&mut Self, &T) -> Result<()>,
+    ) -> Result<()> {
         self.text += if items.is_empty() { "" } else { "\n" };
         self.list(items, "", |printer, item| print(printer, item).map(|()| printer.text.push('\n')))
     }
@@ -173,7 +224,9 @@ impl Printer<'_> {
             printer.ty(ty)?;
             put!(printer, " = type ");
             if let Type::Struct { members, packed, .. } = module[ty] {
-                return printer.braces(packed, module.type_list(members), |printer, &member| printer.ty(member));
+                return printer.braces(packed, module.type_list(members), |printer, &member| {
+                    printer.ty(member)
+                });
             }
             put!(printer, "opaque");
             Ok(())
@@ -195,10 +248,16 @@ impl Printer<'_> {
         })?;
         self.section(&self.order.nodes.clone(), |printer, &node| {
             printer.metadata(Some(node))?;
-            put!(printer, " = {}", if matches!(module[node], Metadata::Distinct(_)) { "distinct " } else { "" });
+            put!(
+                printer,
+                " = {}",
+                if matches!(module[node], Metadata::Distinct(_)) { "distinct " } else { "" }
+            );
             match module[node] {
                 Metadata::Node(operands) | Metadata::Distinct(operands) => printer.node(operands),
-                Metadata::Debug(code, fields) => printer.debug_node(code, &module.numbers[fields.range()]),
+                Metadata::Debug(code, fields) => {
+                    printer.debug_node(code, &module.numbers[fields.range()])
+                }
                 _ => Ok(()),
             }
         })

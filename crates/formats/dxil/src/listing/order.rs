@@ -24,7 +24,9 @@ fn children(module: &Module, node: MetadataId) -> Vec<MetadataId> {
         Metadata::Node(span) | Metadata::Distinct(span) => {
             module.nodes[span.range()].iter().flatten().copied().collect()
         }
-        Metadata::Debug(code, fields) => super::debug::references(module, code, &module.numbers[fields.range()]),
+        Metadata::Debug(code, fields) => {
+            super::debug::references(module, code, &module.numbers[fields.range()])
+        }
         _ => Vec::new(),
     }
 }
@@ -33,14 +35,17 @@ fn children(module: &Module, node: MetadataId) -> Vec<MetadataId> {
 fn items(module: &Module, operation: Operation, operands: &[ValueId]) -> Vec<Item> {
     let values = match operation {
         Operation::Call(_) => {
-            let parameters = super::code::signature(module, operands[0]).map_or(&[][..], |(_, parameters)| parameters);
+            let parameters = super::code::signature(module, operands[0])
+                .map_or(&[][..], |(_, parameters)| parameters);
             let item = |(&id, &ty): (&ValueId, &TypeId)| match module[ty] {
                 Type::Metadata => Item::Metadata(MetadataId(id.0)),
                 _ => Item::Value(id),
             };
             return operands[1..].iter().zip(parameters).map(item).collect();
         }
-        Operation::Phi => return operands.iter().step_by(2).map(|&value| Item::Value(value)).collect(),
+        Operation::Phi => {
+            return operands.iter().step_by(2).map(|&value| Item::Value(value)).collect();
+        }
         Operation::Branch | Operation::Switch | Operation::ExtractValue => &[],
         Operation::InsertValue => &operands[..2],
         _ => operands,
@@ -57,7 +62,12 @@ impl Order {
             seen_metadata: vec![false; module.metadata.len()],
             ..Self::default()
         };
-        let named = || module.named_metadata.iter().flat_map(|(_, nodes)| module.nodes[nodes.range()].iter().flatten());
+        let named = || {
+            module
+                .named_metadata
+                .iter()
+                .flat_map(|(_, nodes)| module.nodes[nodes.range()].iter().flatten())
+        };
         named().for_each(|&node| order.number(module, node));
         for global in &module.globals {
             order.add_type(module, module[global.value].ty);
@@ -66,14 +76,22 @@ impl Order {
         let mut attachments = module.attachments.iter().peekable();
         for function in &module.functions {
             order.add_type(module, module[function.value].ty);
-            for index in module.blocks[function.blocks.range()].iter().flat_map(|block| block.range()) {
+            for index in
+                module.blocks[function.blocks.range()].iter().flat_map(|block| block.range())
+            {
                 let instruction = &module.instructions[index];
                 if let Some(result) = module.values.get(instruction.result.index()) {
                     order.add_type(module, result.ty);
                 }
-                let attached = std::iter::from_fn(|| attachments.next_if(|it| it.instruction as usize <= index));
-                let operands = items(module, instruction.operation, module.operands(instruction.operands));
-                for item in operands.into_iter().chain(attached.map(|attachment| Item::Metadata(attachment.node))) {
+                let attached = std::iter::from_fn(|| {
+                    attachments.next_if(|it| it.instruction as usize <= index)
+                });
+                let operands =
+                    items(module, instruction.operation, module.operands(instruction.operands));
+                for item in operands
+                    .into_iter()
+                    .chain(attached.map(|attachment| Item::Metadata(attachment.node)))
+                {
                     order.add(module, item);
                     if let Item::Metadata(node) = item {
                         order.number(module, node);
@@ -101,19 +119,32 @@ impl Order {
         let mut pending = vec![item];
         while let Some(item) = pending.pop() {
             match item {
-                Item::Metadata(node) if !std::mem::replace(&mut self.seen_metadata[node.index()], true) => {
+                Item::Metadata(node)
+                    if !std::mem::replace(&mut self.seen_metadata[node.index()], true) =>
+                {
                     pending.extend(children(module, node).into_iter().rev().map(Item::Metadata));
                     if let Metadata::Value(value) = module[node] {
                         pending.push(Item::Value(value));
                     }
                 }
-                Item::Value(value) if !std::mem::replace(&mut self.seen_values[value.index()], true) => {
+                Item::Value(value)
+                    if !std::mem::replace(&mut self.seen_values[value.index()], true) =>
+                {
                     match module[value].kind {
-                        ValueKind::Global(_) | ValueKind::Function(_) | ValueKind::Argument | ValueKind::Result(_) => {
+                        ValueKind::Global(_)
+                        | ValueKind::Function(_)
+                        | ValueKind::Argument
+                        | ValueKind::Result(_) => {
                             continue;
                         }
                         ValueKind::Aggregate(operands) | ValueKind::Expression(_, operands) => {
-                            pending.extend(module.operands(operands).iter().rev().map(|&operand| Item::Value(operand)));
+                            pending.extend(
+                                module
+                                    .operands(operands)
+                                    .iter()
+                                    .rev()
+                                    .map(|&operand| Item::Value(operand)),
+                            );
                         }
                         _ => {}
                     }
@@ -132,7 +163,9 @@ impl Order {
                 self.structs.push(ty);
             }
             let (first, rest) = match module[ty] {
-                Type::Pointer(inner, _) | Type::Array(inner, _) | Type::Vector(inner, _) => (Some(inner), &[][..]),
+                Type::Pointer(inner, _) | Type::Array(inner, _) | Type::Vector(inner, _) => {
+                    (Some(inner), &[][..])
+                }
                 Type::Struct { members, .. } => (None, module.type_list(members)),
                 Type::Function(result, parameters) => (Some(result), module.type_list(parameters)),
                 _ => continue,

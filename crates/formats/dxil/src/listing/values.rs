@@ -18,7 +18,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn bare_name(&mut self, name: &[u8]) {
-        let is_plain = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
+        let is_plain =
+            name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
         match is_plain && !name.first().is_some_and(u8::is_ascii_digit) {
             true => self.text.extend(name.iter().map(|&byte| char::from(byte))),
             false => self.quoted("", name),
@@ -32,7 +33,11 @@ impl Printer<'_> {
 
     fn nested(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.depth += 1;
-        ensure!(self.depth as usize <= limits::LAYOUT_NESTING, Limit, "types or constants nest too deeply");
+        ensure!(
+            self.depth as usize <= limits::LAYOUT_NESTING,
+            Limit,
+            "types or constants nest too deeply"
+        );
         print(self)?;
         self.depth -= 1;
         self.check_length()
@@ -76,14 +81,20 @@ impl Printer<'_> {
                 self.ty(element)?;
                 self.text.push(close);
             }
-            Type::Struct { name: Some(name), .. } | Type::Opaque(name) => self.name('%', module.text(name)),
+            Type::Struct { name: Some(name), .. } | Type::Opaque(name) => {
+                self.name('%', module.text(name))
+            }
             Type::Struct { members, packed, .. } => {
-                self.braces(packed, module.type_list(members), |printer, &member| printer.ty(member))?;
+                self.braces(packed, module.type_list(members), |printer, &member| {
+                    printer.ty(member)
+                })?;
             }
             Type::Function(result, parameters) => {
                 self.ty(result)?;
                 put!(self, " (");
-                self.list(module.type_list(parameters), ", ", |printer, &parameter| printer.ty(parameter))?;
+                self.list(module.type_list(parameters), ", ", |printer, &parameter| {
+                    printer.ty(parameter)
+                })?;
                 put!(self, ")");
             }
         }
@@ -116,7 +127,9 @@ impl Printer<'_> {
                 name if name.is_empty() => put!(self, "@{}", self.numbers[value.index()]),
                 name => self.name('@', module.text(name)),
             },
-            (ValueKind::Function(index), _) => self.name('@', module.text(module.functions[index as usize].name)),
+            (ValueKind::Function(index), _) => {
+                self.name('@', module.text(module.functions[index as usize].name))
+            }
             (ValueKind::Argument | ValueKind::Result(_), _) => match self.names.get(&value) {
                 Some(name) => self.name('%', name),
                 None => put!(self, "%{}", self.numbers[value.index()]),
@@ -127,7 +140,9 @@ impl Printer<'_> {
             (ValueKind::Null, _) => put!(self, "zeroinitializer"),
             (ValueKind::Integer(bits) | ValueKind::Float(bits), _) => self.number(ty, bits),
             (ValueKind::Aggregate(members), Type::Struct { packed, .. }) => {
-                self.braces(packed, module.operands(members), |printer, &member| printer.typed(member))?;
+                self.braces(packed, module.operands(members), |printer, &member| {
+                    printer.typed(member)
+                })?;
             }
             (ValueKind::Aggregate(elements), _) => {
                 self.text.push(open);
@@ -135,7 +150,8 @@ impl Printer<'_> {
                 self.text.push(close);
             }
             (ValueKind::Data(numbers), _) => {
-                let (element, numbers) = (module.member_type(ty, 0).unwrap_or(ty), &module.numbers[numbers.range()]);
+                let (element, numbers) =
+                    (module.member_type(ty, 0).unwrap_or(ty), &module.numbers[numbers.range()]);
                 if module[element] == Type::Integer(8) && open == '[' {
                     self.quoted("c", &numbers.iter().map(|&byte| byte as u8).collect::<Vec<_>>());
                     return Ok(());
@@ -169,7 +185,11 @@ impl Printer<'_> {
     }
 
     pub(super) fn pointee(&mut self, pointer: ValueId) -> Result<()> {
-        if let Type::Pointer(pointee, _) = *self.module.type_of(pointer) { self.ty(pointee) } else { Ok(()) }
+        if let Type::Pointer(pointee, _) = *self.module.type_of(pointer) {
+            self.ty(pointee)
+        } else {
+            Ok(())
+        }
     }
 
     fn number(&mut self, ty: TypeId, bits: u64) {
@@ -179,10 +199,15 @@ impl Printer<'_> {
             Type::Float(16) => put!(self, "0xH{bits:04X}"),
             Type::Float(128) => put!(self, "0xM{bits:016X}{:016X}", 0),
             ty => {
-                let number = eval::to_float(if ty == Type::Float(32) { Scalar::F32 } else { Scalar::F64 }, bits);
+                let number = eval::to_float(
+                    if ty == Type::Float(32) { Scalar::F32 } else { Scalar::F64 },
+                    bits,
+                );
                 let short = format!("{number:.6e}");
                 match short.split_once('e').filter(|_| short.parse() == Ok(number)) {
-                    Some((digits, exponent)) => put!(self, "{digits}e{:+03}", exponent.parse().unwrap_or(0)),
+                    Some((digits, exponent)) => {
+                        put!(self, "{digits}e{:+03}", exponent.parse().unwrap_or(0))
+                    }
                     None => put!(self, "0x{:X}", number.to_bits()),
                 }
             }
@@ -191,7 +216,9 @@ impl Printer<'_> {
 
     pub(super) fn node(&mut self, operands: Span) -> Result<()> {
         put!(self, "!{{");
-        self.list(&self.module.nodes[operands.range()], ", ", |printer, &operand| printer.metadata(operand))?;
+        self.list(&self.module.nodes[operands.range()], ", ", |printer, &operand| {
+            printer.metadata(operand)
+        })?;
         put!(self, "}}");
         Ok(())
     }

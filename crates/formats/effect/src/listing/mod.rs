@@ -4,7 +4,9 @@ mod values;
 
 pub(crate) use values::{state_name, state_value, value};
 
-use crate::{Assignment, Buffer, Effect, Kind, Shader, Source, Technique, Type, Value, Variable, Version};
+use crate::{
+    Assignment, Buffer, Effect, Kind, Shader, Source, Technique, Type, Value, Variable, Version,
+};
 use dxshift_container::{Container, Reader};
 use dxshift_interface::{Result, error, printable};
 use std::fmt::{Display, Write};
@@ -24,17 +26,22 @@ macro_rules! put {
 impl Effect {
     /// The parameters and techniques, with the listings of the shaders.
     pub fn listing(&self) -> Result<String> {
-        let mut p = Printer { version: self.version, out: format!("//\n// FX Version: {}\n", self.version) };
+        let mut p = Printer {
+            version: self.version,
+            out: format!("//\n// FX Version: {}\n", self.version),
+        };
         if matches!(self.version, Version::V4_0 | Version::V4_1) {
-            let is_child = self.buffers.iter().any(|it| it.is_shared) || self.variables.iter().any(|it| it.is_shared);
+            let is_child = self.buffers.iter().any(|it| it.is_shared)
+                || self.variables.iter().any(|it| it.is_shared);
             put!(p, 0, "// Child effect (requires effect pool): {is_child}\n");
         }
         if self.version == Version::V2_0 {
             p.section(0, "parameter", self.variables.iter(), |p, it| p.variable(0, it, ";\n"))?;
         }
         let is_interface = |it: &&Variable| it.ty.kind == Kind::Interface;
-        for (is_shared, place) in
-            [(false, "local"), (true, "shared")].into_iter().filter(|_| self.version != Version::V2_0)
+        for (is_shared, place) in [(false, "local"), (true, "shared")]
+            .into_iter()
+            .filter(|_| self.version != Version::V2_0)
         {
             p.section(
                 0,
@@ -42,12 +49,17 @@ impl Effect {
                 self.buffers.iter().filter(|it| it.is_shared == is_shared),
                 Printer::buffer,
             )?;
-            let objects = self.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
+            let objects =
+                self.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
             p.section(0, &format!("{place} object"), objects, |p, it| p.variable(0, it, ";\n"))?;
         }
-        p.section(0, "local interface", self.variables.iter().filter(is_interface), |p, it| p.variable(0, it, ";\n"))?;
+        p.section(0, "local interface", self.variables.iter().filter(is_interface), |p, it| {
+            p.variable(0, it, ";\n")
+        })?;
         if self.version < Version::V5_0 {
-            return p.section(0, "technique", self.techniques(), |p, it| p.technique(0, it)).map(|()| p.out);
+            return p
+                .section(0, "technique", self.techniques(), |p, it| p.technique(0, it))
+                .map(|()| p.out);
         }
         p.section(0, "groups", self.groups.iter(), |p, group| {
             p.open(0, "fxgroup", &group.name, &group.annotations)?;
@@ -110,8 +122,20 @@ impl Printer {
         Ok(())
     }
 
-    fn open(&mut self, indent: usize, keyword: &str, name: &str, annotations: &[Variable]) -> Result<()> {
-        put!(self, indent, "{keyword}{}{}", if name.is_empty() { "" } else { " " }, printable(name));
+    fn open(
+        &mut self,
+        indent: usize,
+        keyword: &str,
+        name: &str,
+        annotations: &[Variable],
+    ) -> Result<()> {
+        put!(
+            self,
+            indent,
+            "{keyword}{}{}",
+            if name.is_empty() { "" } else { " " },
+            printable(name)
+        );
         self.annotations(indent, annotations)?;
         put!(self, 0, "\n{:indent$}{{\n", "");
         Ok(())
@@ -123,7 +147,8 @@ impl Printer {
             if buffer.is_texture { 't' } else { 'c' },
             if buffer.is_single { " single" } else { "" }
         );
-        let register = buffer.register.map(|number| format!(" : register(b{number})")).unwrap_or_default();
+        let register =
+            buffer.register.map(|number| format!(" : register(b{number})")).unwrap_or_default();
         self.open(0, &keyword, &format!("{}{register}", buffer.name), &buffer.annotations)?;
         for variable in &buffer.variables {
             self.variable(4, variable, ";")?;
@@ -142,24 +167,43 @@ impl Printer {
 
     /// A struct of `fx_2_0` has no name, so its members are shown.
     fn ty(&mut self, ty: &Type) {
-        let Kind::Struct(members, ..) = &ty.kind else { return put!(self, 0, "{:7}", printable(&ty.name)) };
+        let Kind::Struct(members, ..) = &ty.kind else {
+            return put!(self, 0, "{:7}", printable(&ty.name));
+        };
         put!(self, 0, "{:7}", printable(&ty.name));
         if self.version == Version::V2_0 {
             put!(self, 0, "{{ ");
             for member in members {
                 self.ty(&member.ty);
-                put!(self, 1, "{}{}; ", declarator(&member.name, &member.ty), semantic(&member.semantic));
+                put!(
+                    self,
+                    1,
+                    "{}{}; ",
+                    declarator(&member.name, &member.ty),
+                    semantic(&member.semantic)
+                );
             }
             put!(self, 0, "}}");
         }
     }
 
     fn variable(&mut self, indent: usize, it: &Variable, end: &str) -> Result<()> {
-        put!(self, indent, "{}", if it.is_shared && self.version == Version::V2_0 { "shared " } else { "" });
+        put!(
+            self,
+            indent,
+            "{}",
+            if it.is_shared && self.version == Version::V2_0 { "shared " } else { "" }
+        );
         self.ty(&it.ty);
         put!(self, 1, "{}{}", declarator(&it.name, &it.ty), semantic(&it.semantic));
         if it.is_placed {
-            put!(self, 1, ": packoffset(c{}.{})", it.offset / 16, ['x', 'y', 'z', 'w'][it.offset as usize / 4 % 4]);
+            put!(
+                self,
+                1,
+                ": packoffset(c{}.{})",
+                it.offset / 16,
+                ['x', 'y', 'z', 'w'][it.offset as usize / 4 % 4]
+            );
         }
         self.annotations(indent, &it.annotations)?;
         self.initializer(indent, it)?;
@@ -221,15 +265,21 @@ impl Printer {
             put!(self, 2 * indent + 4, "\n{:indent$}}}", "");
         }
         let note = |p: &mut Self, text: String| put!(p, 0, "\n{:1$}/* {text} */", "", indent - 4);
-        for (number, stream) in shader.streams.iter().enumerate().filter(|(_, stream)| !stream.is_empty()) {
-            let number = if shader.streams.len() > 1 { format!(" {number}") } else { String::new() };
+        for (number, stream) in
+            shader.streams.iter().enumerate().filter(|(_, stream)| !stream.is_empty())
+        {
+            let number =
+                if shader.streams.len() > 1 { format!(" {number}") } else { String::new() };
             note(self, format!("Stream{number} out decl: \"{}\"", printable(stream)));
         }
         if shader.streams.len() > 1 {
             note(self, format!("Stream {} to rasterizer", shader.rasterized_stream));
         }
         for (number, binding) in shader.bindings.iter().enumerate() {
-            note(self, format!("Interface parameter {number} bound to: {}", values::instance(binding)));
+            note(
+                self,
+                format!("Interface parameter {number} bound to: {}", values::instance(binding)),
+            );
         }
         Ok(())
     }
@@ -239,7 +289,9 @@ impl Printer {
             put!(self, indent, "{:8} = ", state_name(self.version, state, is_pass));
             match &state.source {
                 Source::Shader(shader) => self.shader(indent, shader)?,
-                _ => put!(self, 0, "{}", state_value(self.version, state, &format!("\n{:24}", ""))?),
+                _ => {
+                    put!(self, 0, "{}", state_value(self.version, state, &format!("\n{:24}", ""))?)
+                }
             }
             put!(self, 0, ";\n");
         }
@@ -264,7 +316,11 @@ impl Printer {
 }
 
 pub(crate) fn declarator(name: &str, ty: &Type) -> String {
-    if ty.elements <= 1 { printable(name).into() } else { format!("{}[{}]", printable(name), ty.elements) }
+    if ty.elements <= 1 {
+        printable(name).into()
+    } else {
+        format!("{}[{}]", printable(name), ty.elements)
+    }
 }
 
 fn semantic(name: &str) -> String {

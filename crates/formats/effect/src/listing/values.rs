@@ -9,7 +9,9 @@ use dxshift_interface::{Result, error, printable};
 fn number(scalar: Scalar, bits: u32) -> String {
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
-        Scalar::Int | Scalar::Uint if bits as i32 > 10_000 || scalar == Scalar::Uint && bits > 10_000 => {
+        Scalar::Int | Scalar::Uint
+            if bits as i32 > 10_000 || scalar == Scalar::Uint && bits > 10_000 =>
+        {
             format!("{bits:#010x}")
         }
         Scalar::Int => (bits as i32).to_string(),
@@ -33,15 +35,18 @@ pub(crate) fn value(Variable { ty, value, .. }: &Variable) -> String {
             words.iter().map(|&bits| number(numeric.scalar, bits)).collect()
         }
         (Value::Numbers(words), _) => words.iter().map(|bits| format!("{bits:#010x}")).collect(),
-        (Value::Strings(strings), _) => {
-            strings.iter().map(|text| format!("\"{}\"", printable(&String::from_utf8_lossy(text)))).collect()
-        }
+        (Value::Strings(strings), _) => strings
+            .iter()
+            .map(|text| format!("\"{}\"", printable(&String::from_utf8_lossy(text))))
+            .collect(),
         (Value::Instances(instances), _) => instances.iter().map(instance).collect(),
         _ => return String::new(),
     };
     match &items[..] {
         [only] => only.clone(),
-        [first, rest @ ..] if matches!(value, Value::Numbers(_)) && rest.iter().all(|item| item == first) => {
+        [first, rest @ ..]
+            if matches!(value, Value::Numbers(_)) && rest.iter().all(|item| item == first) =>
+        {
             format!("{{ {first} }}")
         }
         _ => format!("{{ {} }}", items.join(", ")),
@@ -51,7 +56,9 @@ pub(crate) fn value(Variable { ty, value, .. }: &Variable) -> String {
 /// A sampler of `fx_2_0` gives its states an index that means nothing.
 pub(crate) fn state_name(version: Version, assignment: &Assignment, is_pass: bool) -> String {
     match State::all(version).get(assignment.state as usize) {
-        Some(state) if state.indices == 0 || version == Version::V2_0 && !is_pass => state.name.into(),
+        Some(state) if state.indices == 0 || version == Version::V2_0 && !is_pass => {
+            state.name.into()
+        }
         Some(state) => format!("{}[{}]", state.name, assignment.index),
         None => format!("State{}[{}]", assignment.state, assignment.index),
     }
@@ -60,7 +67,9 @@ pub(crate) fn state_name(version: Version, assignment: &Assignment, is_pass: boo
 fn numbers(state: Option<&State>, numbers: &[(Scalar, u32)]) -> String {
     let takes = state.map_or(Takes::Int, |state| state.takes);
     let show = |&(scalar, bits): &(Scalar, u32)| {
-        let name = state.and_then(|state| state.values().find(|&(_, value)| value == bits && scalar != Scalar::Float));
+        let name = state.and_then(|state| {
+            state.values().find(|&(_, value)| value == bits && scalar != Scalar::Float)
+        });
         match (name, takes, scalar) {
             (Some((name, _)), ..) => format!("{name} /* {} */", number(scalar, bits)),
             (_, Takes::Byte, Scalar::Int | Scalar::Uint) => format!("{bits:#04x}"),
@@ -80,14 +89,22 @@ fn numbers(state: Option<&State>, numbers: &[(Scalar, u32)]) -> String {
 }
 
 /// `separator` stands between the instructions of an expression.
-pub(crate) fn state_value(version: Version, assignment: &Assignment, separator: &str) -> Result<String> {
+pub(crate) fn state_value(
+    version: Version,
+    assignment: &Assignment,
+    separator: &str,
+) -> Result<String> {
     let computed = |code: &[u8]| {
-        let lines = Expression::decode(Reader::new(code, 0)).and_then(|(expression, table)| expression.lines(table));
-        let lines = lines.map_err(|error| error!(Invalid, "an expression of the effect is damaged: {error}"))?;
+        let lines = Expression::decode(Reader::new(code, 0))
+            .and_then(|(expression, table)| expression.lines(table));
+        let lines = lines
+            .map_err(|error| error!(Invalid, "an expression of the effect is damaged: {error}"))?;
         Ok(format!("eval({})", lines.join(separator)))
     };
     Ok(match &assignment.source {
-        Source::Numbers(values) => numbers(State::all(version).get(assignment.state as usize), values),
+        Source::Numbers(values) => {
+            numbers(State::all(version).get(assignment.state as usize), values)
+        }
         Source::Variable(name) => printable(name).into(),
         Source::Element(name, index) => format!("{}[{index}]", printable(name)),
         Source::ElementAt(name, index) => format!("{}[{}]", printable(name), printable(index)),

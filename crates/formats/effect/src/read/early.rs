@@ -4,8 +4,8 @@
 use super::{Areas, check_depth, name, until_zero};
 use crate::states::{State, Takes};
 use crate::{
-    Assignment, Effect, Group, Kind, Member, Numeric, Object, Pass, Scalar, Shader, Shape, Source, Technique, Type,
-    Value, Variable, Version,
+    Assignment, Effect, Group, Kind, Member, Numeric, Object, Pass, Scalar, Shader, Shape, Source,
+    Technique, Type, Value, Variable, Version,
 };
 use dxshift_container::Reader;
 use dxshift_interface::{Name, Result, bail, ensure, error};
@@ -35,7 +35,11 @@ pub(super) fn read(areas: &mut Areas) -> Result<Effect> {
 }
 
 impl<'a> Early<'a, '_> {
-    fn repeat<T>(&mut self, count: u32, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn repeat<T>(
+        &mut self,
+        count: u32,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         (0..count).map(|_| self.areas.spend(super::ITEM_BYTES).and_then(|()| read(self))).collect()
     }
 
@@ -80,12 +84,16 @@ impl<'a> Early<'a, '_> {
         Ok(Pass {
             name,
             annotations,
-            states: self.repeat(states, |this| this.areas.next().and_then(|record| this.assignment(record)))?,
+            states: self.repeat(states, |this| {
+                this.areas.next().and_then(|record| this.assignment(record))
+            })?,
         })
     }
 
     fn annotations(&mut self, count: u32) -> Result<Vec<Variable>> {
-        self.repeat(count, |this| this.areas.next().and_then(|[ty, value]| this.variable(ty, value)))
+        self.repeat(count, |this| {
+            this.areas.next().and_then(|[ty, value]| this.variable(ty, value))
+        })
     }
 
     fn member(&mut self, record: &mut Reader, depth: usize) -> Result<Member> {
@@ -95,16 +103,29 @@ impl<'a> Early<'a, '_> {
         let kind = match (class, scalar, Object::EARLY.get(base.wrapping_sub(4) as usize)) {
             (0..=3, Some(&scalar), _) => {
                 let (shape, [first, second]) = (Shape::ALL[class as usize], record.words()?);
-                let (rows, columns) = if shape == Shape::Vector { (second, first) } else { (first, second) };
+                let (rows, columns) =
+                    if shape == Shape::Vector { (second, first) } else { (first, second) };
                 // A state's list of numbers is one column, however long.
-                let most = if columns == 1 && class >= 2 { dxshift_interface::limits::COMPONENTS } else { 4 };
-                ensure!(rows <= most && columns <= 4, Invalid, "a type has {rows} rows of {columns} numbers");
+                let most = if columns == 1 && class >= 2 {
+                    dxshift_interface::limits::COMPONENTS
+                } else {
+                    4
+                };
+                ensure!(
+                    rows <= most && columns <= 4,
+                    Invalid,
+                    "a type has {rows} rows of {columns} numbers"
+                );
                 Kind::Numeric(Numeric { scalar, shape, rows, columns })
             }
             (4, _, Some(&object)) => Kind::Object(object),
             (5, ..) => {
                 let count = record.word()?;
-                Kind::Struct(self.repeat(count, |this| this.member(record, depth + 1))?, None, Vec::new())
+                Kind::Struct(
+                    self.repeat(count, |this| this.member(record, depth + 1))?,
+                    None,
+                    Vec::new(),
+                )
             }
             _ => return Err(error!(Invalid, "there is no type {base} of class {class}").at(place)),
         };
@@ -125,12 +146,12 @@ impl<'a> Early<'a, '_> {
         };
         let value = match ty.object() {
             None => Value::Numbers(self.areas.numbers(offset, ty.words())?),
-            Some(Object::String) => {
-                Value::Strings(self.repeat(ty.count(), |this| Ok(until_zero(object(this)?).into()))?)
-            }
-            Some(kind) if kind.is_shader() => Value::Shaders(
-                self.repeat(ty.count(), |this| Ok(Shader { code: object(this)?.into(), ..Shader::default() }))?,
+            Some(Object::String) => Value::Strings(
+                self.repeat(ty.count(), |this| Ok(until_zero(object(this)?).into()))?,
             ),
+            Some(kind) if kind.is_shader() => Value::Shaders(self.repeat(ty.count(), |this| {
+                Ok(Shader { code: object(this)?.into(), ..Shader::default() })
+            })?),
             Some(kind) if kind.is_sampler() => Value::Blocks(self.repeat(ty.count(), |this| {
                 let count = data.word()?;
                 this.repeat(count, |this| this.assignment(data.words()?))
@@ -143,9 +164,12 @@ impl<'a> Early<'a, '_> {
     fn assignment(&mut self, [state, index, ty, value]: [u32; 4]) -> Result<Assignment> {
         let ty = self.member(&mut self.areas.data.at(ty), 0)?.ty;
         let numbers = match ty.kind {
-            Kind::Numeric(Numeric { scalar, .. }) => {
-                self.areas.numbers(value, ty.words())?.into_iter().map(|bits| (scalar, bits)).collect()
-            }
+            Kind::Numeric(Numeric { scalar, .. }) => self
+                .areas
+                .numbers(value, ty.words())?
+                .into_iter()
+                .map(|bits| (scalar, bits))
+                .collect(),
             _ => vec![(Scalar::Int, 0)],
         };
         Ok(Assignment { state, index, ty, source: Source::Numbers(numbers) })
@@ -156,17 +180,20 @@ impl<'a> Early<'a, '_> {
             (self.areas.next()?.map(|word| word as usize), self.content()?);
         let states = match effect.groups[0].techniques.get_mut(technique) {
             Some(technique) => technique.passes.get_mut(owner).map(|pass| &mut pass.states),
-            None => match effect.variables.get_mut(owner).filter(|_| technique as u32 == u32::MAX) {
-                Some(Variable { value: Value::Blocks(blocks), .. }) => {
-                    blocks.get_mut(if element as u32 == u32::MAX { 0 } else { element })
+            None => {
+                match effect.variables.get_mut(owner).filter(|_| technique as u32 == u32::MAX) {
+                    Some(Variable { value: Value::Blocks(blocks), .. }) => {
+                        blocks.get_mut(if element as u32 == u32::MAX { 0 } else { element })
+                    }
+                    _ => None,
                 }
-                _ => None,
-            },
+            }
         };
         let Some(assignment) = states.and_then(|states| states.get_mut(position)) else {
             bail!(Invalid, "a value belongs to a state that the effect lacks")
         };
-        let takes = State::all(Version::V2_0).get(assignment.state as usize).map(|state| state.takes);
+        let takes =
+            State::all(Version::V2_0).get(assignment.state as usize).map(|state| state.takes);
         assignment.source = match kind {
             0 if matches!(takes, Some(Takes::Object(object)) if object.is_shader()) => {
                 Source::Shader(Shader { code: content.into(), ..Shader::default() })
@@ -174,7 +201,8 @@ impl<'a> Early<'a, '_> {
             0 => Source::Computed(content.into()),
             1 => Source::Variable(name(content)),
             2 => {
-                let mut selector = Reader::new(content, self.areas.records.offset() - content.len());
+                let mut selector =
+                    Reader::new(content, self.areas.records.offset() - content.len());
                 let array = selector.word().and_then(|size| selector.bytes(size as usize))?;
                 Source::ComputedElement(name(array), selector.rest().into())
             }

@@ -27,13 +27,17 @@ impl Effect {
     pub fn read(file: &[u8]) -> Result<(Self, usize)> {
         if file.starts_with(dxshift_container::MAGIC) {
             let container = Container::parse(file)?;
-            let part =
-                container.find(&[b"FX10"]).ok_or_else(|| error!(UnknownFormat, "the container holds no effect"))?;
+            let part = container
+                .find(&[b"FX10"])
+                .ok_or_else(|| error!(UnknownFormat, "the container holds no effect"))?;
             return Ok((Self::read_bare(part.reader())?.0, container.bytes().len()));
         }
         let mut header = Reader::new(file, 0);
-        let start =
-            if file.starts_with(&XNA) { header.words::<2>().map_err(|_| cut(file.len()))?[1] as usize } else { 0 };
+        let start = if file.starts_with(&XNA) {
+            header.words::<2>().map_err(|_| cut(file.len()))?[1] as usize
+        } else {
+            0
+        };
         Self::read_bare(Reader::new(file.get(start..).ok_or_else(|| cut(file.len()))?, start))
     }
 
@@ -88,7 +92,11 @@ impl<'a> Areas<'a> {
         self.spend(ELEMENT_BYTES * ty.items() as usize).map(|()| ty)
     }
 
-    fn repeat<T>(&mut self, count: u32, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn repeat<T>(
+        &mut self,
+        count: u32,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         (0..count).map(|_| self.spend(ITEM_BYTES).and_then(|()| read(self))).collect()
     }
 
@@ -114,6 +122,11 @@ fn name(bytes: &[u8]) -> Name {
 }
 
 fn check_depth(depth: usize) -> Result<()> {
-    ensure!(depth < limits::LAYOUT_NESTING, Limit, "types nest deeper than {}", limits::LAYOUT_NESTING);
+    ensure!(
+        depth < limits::LAYOUT_NESTING,
+        Limit,
+        "types nest deeper than {}",
+        limits::LAYOUT_NESTING
+    );
     Ok(())
 }

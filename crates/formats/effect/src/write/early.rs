@@ -35,13 +35,23 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
     for (position, technique) in (0..).zip(effect.techniques()) {
         let mut records = early.annotations(&technique.annotations);
         for (owner, pass) in (0..).zip(&technique.passes) {
-            let (annotations, states) =
-                (early.annotations(&pass.annotations), early.states([position, owner, NONE], &pass.states));
-            records.extend([early.name(&pass.name), pass.annotations.len() as u32, pass.states.len() as u32]);
+            let (annotations, states) = (
+                early.annotations(&pass.annotations),
+                early.states([position, owner, NONE], &pass.states),
+            );
+            records.extend([
+                early.name(&pass.name),
+                pass.annotations.len() as u32,
+                pass.states.len() as u32,
+            ]);
             records.extend(annotations.into_iter().chain(states));
             early.blocks += 1;
         }
-        let head = [early.name(&technique.name), technique.annotations.len() as u32, technique.passes.len() as u32];
+        let head = [
+            early.name(&technique.name),
+            technique.annotations.len() as u32,
+            technique.passes.len() as u32,
+        ];
         early.records.words(&[&head, &records[..]].concat());
     }
     let mut file = Area::default();
@@ -54,8 +64,13 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
         early.last_object + 1,
     ]);
     file.bytes(&early.records.0);
-    file.words(&[early.objects.iter().map(|(count, _)| count).sum(), early.state_values.len() as u32]);
-    for area in early.objects.iter().map(|(_, area)| area).rev().chain(early.state_values.iter().rev()) {
+    file.words(&[
+        early.objects.iter().map(|(count, _)| count).sum(),
+        early.state_values.len() as u32,
+    ]);
+    for area in
+        early.objects.iter().map(|(_, area)| area).rev().chain(early.state_values.iter().rev())
+    {
         file.bytes(&area.0);
     }
     file.0
@@ -72,28 +87,49 @@ impl Early {
     }
 
     /// Writes a type, and notes where each name and semantic has to be entered.
-    fn ty<'a>(&mut self, ty: &'a Type, names: [&'a str; 2], blanks: &mut Vec<(usize, &'a str)>) -> u32 {
+    fn ty<'a>(
+        &mut self,
+        ty: &'a Type,
+        names: [&'a str; 2],
+        blanks: &mut Vec<(usize, &'a str)>,
+    ) -> u32 {
         let (base, class, rest) = match &ty.kind {
             Kind::Numeric(it) => {
-                let base = if it.scalar == Scalar::Bool { 1 } else { 2 + u32::from(it.scalar == Scalar::Float) };
+                let base = if it.scalar == Scalar::Bool {
+                    1
+                } else {
+                    2 + u32::from(it.scalar == Scalar::Float)
+                };
                 (
                     base,
                     it.shape as u32 - 1,
-                    if it.shape == Shape::Vector { vec![it.columns, it.rows] } else { vec![it.rows, it.columns] },
+                    if it.shape == Shape::Vector {
+                        vec![it.columns, it.rows]
+                    } else {
+                        vec![it.rows, it.columns]
+                    },
                 )
             }
-            Kind::Object(object) => {
-                (4 + Object::EARLY.iter().position(|it| it == object).unwrap_or(1) as u32, 4, Vec::new())
-            }
+            Kind::Object(object) => (
+                4 + Object::EARLY.iter().position(|it| it == object).unwrap_or(1) as u32,
+                4,
+                Vec::new(),
+            ),
             Kind::Struct(members, ..) => (0, 5, vec![members.len() as u32]),
             Kind::Interface => (0, 5, vec![0]),
         };
         let start = self.data.words(&[&[base, class, 0, 0, ty.elements], &rest[..]].concat());
         blanks.extend(
-            [8, 12].map(|field| start as usize + field).into_iter().zip(names).filter(|(_, name)| !name.is_empty()),
+            [8, 12]
+                .map(|field| start as usize + field)
+                .into_iter()
+                .zip(names)
+                .filter(|(_, name)| !name.is_empty()),
         );
         if let Kind::Struct(members, ..) = &ty.kind {
-            members.iter().for_each(|member| _ = self.ty(&member.ty, [&member.name, &member.semantic], blanks));
+            members.iter().for_each(|member| {
+                _ = self.ty(&member.ty, [&member.name, &member.semantic], blanks)
+            });
         }
         start
     }
@@ -125,7 +161,8 @@ impl Early {
             _ if ty.object().is_some() => vec![Vec::new(); ty.count() as usize],
             _ => return self.data.words(&vec![0; ty.words() as usize]),
         };
-        let (ids, mut area): (Vec<_>, _) = (contents.iter().map(|_| self.object()).collect(), Area::default());
+        let (ids, mut area): (Vec<_>, _) =
+            (contents.iter().map(|_| self.object()).collect(), Area::default());
         for (&id, content) in ids.iter().zip(&contents) {
             area.words(&[id]);
             padded(&mut area, content);
@@ -143,7 +180,11 @@ impl Early {
         let annotations = self.annotations(&parameter.annotations);
         self.fill(blanks);
         self.records.words(
-            &[&[ty, value, parameter.is_shared.into(), parameter.annotations.len() as u32], &annotations[..]].concat(),
+            &[
+                &[ty, value, parameter.is_shared.into(), parameter.annotations.len() as u32],
+                &annotations[..],
+            ]
+            .concat(),
         );
     }
 
@@ -178,7 +219,12 @@ impl Early {
         (0..).zip(states).flat_map(record).collect()
     }
 
-    fn state_value(&mut self, [technique, owner, element]: [u32; 3], position: u32, source: &Source) {
+    fn state_value(
+        &mut self,
+        [technique, owner, element]: [u32; 3],
+        position: u32,
+        source: &Source,
+    ) {
         let (kind, content) = match source {
             Source::Numbers(_) => return,
             Source::Shader(shader) => (0, shader.code.clone()),

@@ -2,8 +2,8 @@
 
 use super::Area;
 use crate::{
-    Assignment, Buffer, Effect, Instance, Kind, Object, Shader, Shape, Source, Technique, Type, Value, Variable,
-    Version,
+    Assignment, Buffer, Effect, Instance, Kind, Object, Shader, Shape, Source, Technique, Type,
+    Value, Variable, Version,
 };
 use foldhash::HashMap;
 
@@ -21,12 +21,16 @@ struct Later<'a> {
 
 pub(super) fn write(effect: &Effect) -> Vec<u8> {
     let mut later = Later { version: effect.version, data: Area(vec![0; 4]), ..Later::default() };
-    let (mut header, is_interface) = (vec![effect.version as u32], |it: &&Variable| it.ty.kind == Kind::Interface);
+    let (mut header, is_interface) =
+        (vec![effect.version as u32], |it: &&Variable| it.ty.kind == Kind::Interface);
     for is_shared in [false, true] {
         let buffers = effect.buffers.iter().filter(|buffer| buffer.is_shared == is_shared);
-        let objects = effect.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
+        let objects =
+            effect.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
         let numbers = buffers.clone().map(|buffer| buffer.variables.len()).sum();
-        header.extend([buffers.clone().count(), numbers, objects.clone().count()].map(|count| count as u32));
+        header.extend(
+            [buffers.clone().count(), numbers, objects.clone().count()].map(|count| count as u32),
+        );
         buffers.for_each(|buffer| later.buffer(buffer));
         objects.for_each(|object| later.object(object));
     }
@@ -43,7 +47,8 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
         effect.parameters().filter(|it| !it.is_shared && test(&it.ty)).map(|it| it.ty.count()).sum()
     };
     let objects = |test: &dyn Fn(Object) -> bool| elements(&|ty| ty.object().is_some_and(test));
-    let states = effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
+    let states =
+        effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
     let inline = states.filter(|state| matches!(state.source, Source::Shader(_))).count() as u32;
     header.extend([effect.techniques().count() as u32, later.data.0.len() as u32]);
     header.extend([objects(&|it| it == Object::String), objects(&Object::is_resource)]);
@@ -58,8 +63,13 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
     header.extend(kinds.map(|kind| objects(&|it| it == kind)));
     header.extend([objects(&Object::is_shader) + inline, inline]);
     if effect.version == Version::V5_0 {
-        header.extend([effect.groups.len() as u32, objects(&Object::is_writable), interfaces.count() as u32]);
-        header.extend([elements(&|ty| ty.kind == Kind::Interface), elements(&implements_interface)]);
+        header.extend([
+            effect.groups.len() as u32,
+            objects(&Object::is_writable),
+            interfaces.count() as u32,
+        ]);
+        header
+            .extend([elements(&|ty| ty.kind == Kind::Interface), elements(&implements_interface)]);
     }
     let mut file = Area::default();
     file.words(&header);
@@ -74,8 +84,12 @@ fn implements_interface(ty: &Type) -> bool {
 fn object_code(object: Object, value: &Value) -> u32 {
     let shaders = if let Value::Shaders(shaders) = value { &shaders[..] } else { &[] };
     match Object::EXTENDED.iter().position(|&kind| kind == object) {
-        Some(step) if shaders.iter().any(Shader::is_extended) => Object::FIRST_EXTENDED + step as u32,
-        Some(_) if shaders.iter().any(|shader| !shader.streams.is_empty()) => Object::STREAMING_SHADER,
+        Some(step) if shaders.iter().any(Shader::is_extended) => {
+            Object::FIRST_EXTENDED + step as u32
+        }
+        Some(_) if shaders.iter().any(|shader| !shader.streams.is_empty()) => {
+            Object::STREAMING_SHADER
+        }
         _ => object as u32,
     }
 }
@@ -94,12 +108,21 @@ impl<'a> Later<'a> {
         if let Some(&offset) = self.types.get(&key) {
             return offset;
         }
-        let mut words = vec![self.name(&ty.name), 0, ty.elements, ty.size, ty.stride, 4 * ty.words()];
+        let mut words =
+            vec![self.name(&ty.name), 0, ty.elements, ty.size, ty.stride, 4 * ty.words()];
         words[1] = match &ty.kind {
             Kind::Numeric(it) => {
-                let (shape, by_column) =
-                    (it.shape.min(Shape::RowMajor) as u32, u32::from(it.shape == Shape::ColumnMajor));
-                words.push(shape | (it.scalar as u32) << 3 | it.rows << 8 | it.columns << 11 | by_column << 14);
+                let (shape, by_column) = (
+                    it.shape.min(Shape::RowMajor) as u32,
+                    u32::from(it.shape == Shape::ColumnMajor),
+                );
+                words.push(
+                    shape
+                        | (it.scalar as u32) << 3
+                        | it.rows << 8
+                        | it.columns << 11
+                        | by_column << 14,
+                );
                 1
             }
             Kind::Object(_) => {
@@ -117,9 +140,13 @@ impl<'a> Later<'a> {
                     ]);
                 }
                 if self.version == Version::V5_0 {
-                    words
-                        .extend([base.as_ref().map_or(0, |base| self.ty(base, &Value::None)), interfaces.len() as u32]);
-                    words.extend(interfaces.iter().map(|interface| self.ty(interface, &Value::None)));
+                    words.extend([
+                        base.as_ref().map_or(0, |base| self.ty(base, &Value::None)),
+                        interfaces.len() as u32,
+                    ]);
+                    words.extend(
+                        interfaces.iter().map(|interface| self.ty(interface, &Value::None)),
+                    );
                 }
                 3
             }
@@ -142,31 +169,52 @@ impl<'a> Later<'a> {
             Value::Numbers(words) => vec![self.data.words(words)],
             Value::Strings(strings) => strings.iter().map(|text| self.string(text)).collect(),
             Value::Instances(instances) => vec![self.instances(instances)],
-            Value::Blocks(blocks) => {
-                blocks.iter().flat_map(|states| [vec![states.len() as u32], self.states(states)]).flatten().collect()
-            }
+            Value::Blocks(blocks) => blocks
+                .iter()
+                .flat_map(|states| [vec![states.len() as u32], self.states(states)])
+                .flatten()
+                .collect(),
             Value::Shaders(shaders) => {
                 let words = match ty.object().map_or(0, |object| object_code(object, value)) {
                     Object::STREAMING_SHADER => 2,
                     Object::FIRST_EXTENDED.. => 9,
                     _ => 1,
                 };
-                shaders.iter().flat_map(|shader| self.shader(shader).into_iter().take(words)).collect()
+                shaders
+                    .iter()
+                    .flat_map(|shader| self.shader(shader).into_iter().take(words))
+                    .collect()
             }
         }
     }
 
     fn instances(&mut self, instances: &'a [Instance]) -> u32 {
-        let words: Vec<_> =
-            instances.iter().flat_map(|(name, index)| [self.name(name), index.unwrap_or(NONE)]).collect();
+        let words: Vec<_> = instances
+            .iter()
+            .flat_map(|(name, index)| [self.name(name), index.unwrap_or(NONE)])
+            .collect();
         if words.is_empty() { 0 } else { self.data.words(&words) }
     }
 
     /// The record of `fx_5_0`, which the earlier ones are the start of.
-    fn shader(&mut self, Shader { code, streams, rasterized_stream, bindings }: &'a Shader) -> [u32; 9] {
+    fn shader(
+        &mut self,
+        Shader { code, streams, rasterized_stream, bindings }: &'a Shader,
+    ) -> [u32; 9] {
         let code = if code.is_empty() { 0 } else { self.data.sized(code) };
-        let [a, b, c, d] = [0, 1, 2, 3].map(|stream| streams.get(stream).map_or(0, |name| self.name(name)));
-        [code, a, b, c, d, streams.len() as u32, *rasterized_stream, bindings.len() as u32, self.instances(bindings)]
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|stream| streams.get(stream).map_or(0, |name| self.name(name)));
+        [
+            code,
+            a,
+            b,
+            c,
+            d,
+            streams.len() as u32,
+            *rasterized_stream,
+            bindings.len() as u32,
+            self.instances(bindings),
+        ]
     }
 
     fn annotations(&mut self, annotations: &'a [Variable]) {
@@ -204,17 +252,29 @@ impl<'a> Later<'a> {
             self.annotations(&buffer.annotations);
         }
         for it in &buffer.variables {
-            let ([name, ty], semantic, value) = (self.declared(it), self.name(&it.semantic), self.value(it));
+            let ([name, ty], semantic, value) =
+                (self.declared(it), self.name(&it.semantic), self.value(it));
             self.variable(
                 it,
-                &[name, ty, semantic, it.offset, value.first().copied().unwrap_or(0), u32::from(it.is_placed) << 2],
+                &[
+                    name,
+                    ty,
+                    semantic,
+                    it.offset,
+                    value.first().copied().unwrap_or(0),
+                    u32::from(it.is_placed) << 2,
+                ],
             );
         }
     }
 
     fn object(&mut self, it: &'a Variable) {
-        let ([name, ty], semantic, value) = (self.declared(it), self.name(&it.semantic), self.value(it));
-        self.variable(it, &[&[name, ty, semantic, it.register.unwrap_or(NONE)], &value[..]].concat());
+        let ([name, ty], semantic, value) =
+            (self.declared(it), self.name(&it.semantic), self.value(it));
+        self.variable(
+            it,
+            &[&[name, ty, semantic, it.register.unwrap_or(NONE)], &value[..]].concat(),
+        );
     }
 
     fn interface(&mut self, it: &'a Variable) {
@@ -232,7 +292,11 @@ impl<'a> Later<'a> {
     }
 
     fn states(&mut self, states: &'a [Assignment]) -> Vec<u32> {
-        states.iter().flat_map(|it| [[it.state, it.index], self.source(&it.source)]).flatten().collect()
+        states
+            .iter()
+            .flat_map(|it| [[it.state, it.index], self.source(&it.source)])
+            .flatten()
+            .collect()
     }
 
     /// The kind of a state's value, and its offset.
@@ -248,7 +312,9 @@ impl<'a> Later<'a> {
             Source::Variable(name) => return [2, self.name(name)],
             Source::Element(name, index) => (3, vec![self.name(name), *index]),
             Source::ElementAt(name, index) => (4, vec![self.name(name), self.name(index)]),
-            Source::ComputedElement(name, code) => (5, vec![self.name(name), self.data.sized(code)]),
+            Source::ComputedElement(name, code) => {
+                (5, vec![self.name(name), self.data.sized(code)])
+            }
             Source::Computed(code) => return [6, self.data.sized(code)],
             Source::Shader(shader) if shader.is_extended() => (8, self.shader(shader).into()),
             Source::Shader(shader) => (7, self.shader(shader)[..2].into()),

@@ -12,7 +12,9 @@ impl Effect {
         match self.version {
             Version::V2_0 => early::write(self),
             Version::V5_0 => later::write(self),
-            Version::V4_0 | Version::V4_1 => dxshift_container::assemble(&[(Tag(*b"FX10"), &later::write(self))]),
+            Version::V4_0 | Version::V4_1 => {
+                dxshift_container::assemble(&[(Tag(*b"FX10"), &later::write(self))])
+            }
         }
     }
 }

@@ -52,8 +52,13 @@ impl Compiler {
     ///
     /// # Errors
     /// With a diagnostic for each error and warning.
-    pub fn compile_effect(&mut self, job: EffectJob, b: &mut Builder) -> dxshift_interface::Result<Effect> {
-        let (options, mut effect) = (job.options, Effect { version: job.version, ..Effect::default() });
+    pub fn compile_effect(
+        &mut self,
+        job: EffectJob,
+        b: &mut Builder,
+    ) -> dxshift_interface::Result<Effect> {
+        let (options, mut effect) =
+            (job.options, Effect { version: job.version, ..Effect::default() });
         b.set_target(&Lowering::NONE, &Default::default());
         let result = self.parse(job.source, None, options, b).and_then(|()| {
             let mut build = Build {
@@ -99,19 +104,30 @@ impl Build<'_, '_> {
     /// Without a profile, it is one with the effect's arithmetic and no limits.
     fn lower(&mut self, profile: Option<Profile>) -> lower::Lower<'_> {
         let own = Profile::new(Stage::Vertex, Model::new(if self.is_early() { 3 } else { 5 }, 0));
-        let Compiler { program: tree::Program { variables, buffers, reserving, .. }, sources, lowering, .. } =
-            &mut *self.c;
+        let Compiler {
+            program: tree::Program { variables, buffers, reserving, .. },
+            sources,
+            lowering,
+            ..
+        } = &mut *self.c;
         let mut choose = |decorations: &mut tree::Decorations| {
             for it in decorations.reservations.iter_mut().filter(|it| it.target != Symbol::NONE) {
                 let target = &sources.symbols[it.target];
-                let applies =
-                    profile.is_some_and(|profile| profile.stage.prefix() == target || target.parse() == Ok(profile));
+                let applies = profile.is_some_and(|profile| {
+                    profile.stage.prefix() == target || target.parse() == Ok(profile)
+                });
                 lowering.is_laid_out &= std::mem::replace(&mut it.applies, applies) == applies;
             }
         };
-        reserving.iter().for_each(|id| variables[id.0 as usize].decorations.iter_mut().for_each(|it| choose(it)));
+        reserving.iter().for_each(|id| {
+            variables[id.0 as usize].decorations.iter_mut().for_each(|it| choose(it))
+        });
         buffers.iter_mut().for_each(|buffer| choose(&mut buffer.decorations));
-        let context = lower::Context { program: &self.c.program, sources: &self.c.sources, options: self.job.options };
+        let context = lower::Context {
+            program: &self.c.program,
+            sources: &self.c.sources,
+            options: self.job.options,
+        };
         lower::Lower::new(context, &mut self.c.lowering, self.b, profile.unwrap_or(own))
     }
 
@@ -121,7 +137,11 @@ impl Build<'_, '_> {
             return Ok(Some(vec![bits; self.c.program.types.components(self.c.program[value].ty)]));
         }
         self.b.set_target(&Lowering::NONE, &Default::default());
-        let context = lower::Context { program: &self.c.program, sources: &self.c.sources, options: self.job.options };
+        let context = lower::Context {
+            program: &self.c.program,
+            sources: &self.c.sources,
+            options: self.job.options,
+        };
         lower::constant(context, &mut self.c.lowering, self.b, value)
     }
 
@@ -134,17 +154,27 @@ impl Build<'_, '_> {
                     fail!(it.keyword, 3000, "{version} has no {}", self.text(it.keyword))
                 }
                 Symbol::FXGROUP => {
-                    require!(!it.children.is_empty(), it.keyword, 3000, "a group needs a technique");
+                    require!(
+                        !it.children.is_empty(),
+                        it.keyword,
+                        3000,
+                        "a group needs a technique"
+                    );
                     if version == Version::V5_0 {
-                        let (name, annotations) = (self.name(it.name), self.annotations(&it.annotations)?);
-                        let techniques =
-                            it.children.iter().map(|child| self.technique(child)).collect::<Result<_>>()?;
+                        let (name, annotations) =
+                            (self.name(it.name), self.annotations(&it.annotations)?);
+                        let techniques = it
+                            .children
+                            .iter()
+                            .map(|child| self.technique(child))
+                            .collect::<Result<_>>()?;
                         effect.groups.push(Group { name, annotations, techniques });
                     }
                 }
                 // Each version passes over the techniques of the others.
                 Symbol::TECHNIQUE11 if version != Version::V5_0 => {}
-                _ if matches!(keyword, Symbol::TECHNIQUE10 | Symbol::TECHNIQUE11) == self.is_early() => {}
+                _ if matches!(keyword, Symbol::TECHNIQUE10 | Symbol::TECHNIQUE11)
+                    == self.is_early() => {}
                 _ => {
                     position.get_or_insert(effect.groups.len());
                     loose.techniques.push(self.technique(&it)?);
@@ -161,7 +191,10 @@ impl Build<'_, '_> {
             effect.groups.insert(position, loose);
         }
         let mut seen = HashSet::default();
-        self.c.faults.warnings.retain(|warning| seen.insert((self.c.sources.offsets(warning.spot), warning.code)));
+        self.c
+            .faults
+            .warnings
+            .retain(|warning| seen.insert((self.c.sources.offsets(warning.spot), warning.code)));
         Ok(())
     }
 
@@ -174,6 +207,10 @@ impl Build<'_, '_> {
                 states: self.block(&it.states, None)?,
             })
         };
-        Ok(Technique { name, annotations, passes: it.children.iter().map(pass).collect::<Result<_>>()? })
+        Ok(Technique {
+            name,
+            annotations,
+            passes: it.children.iter().map(pass).collect::<Result<_>>()?,
+        })
     }
 }

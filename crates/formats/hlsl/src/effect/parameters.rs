@@ -13,7 +13,11 @@ const MEMBER_BYTES: usize = 128;
 const ELEMENT_BYTES: usize = 64;
 
 fn register(decorations: &Decorations) -> Option<u32> {
-    decorations.reservations.iter().find(|it| it.target == crate::symbol::Symbol::NONE).map(|it| it.index)
+    decorations
+        .reservations
+        .iter()
+        .find(|it| it.target == crate::symbol::Symbol::NONE)
+        .map(|it| it.index)
 }
 
 fn require_no_space(decorations: &Decorations) -> Result<()> {
@@ -28,14 +32,20 @@ impl Build<'_, '_> {
 
     pub(super) fn parameters(&mut self, effect: &mut Effect) -> Result<()> {
         let (offsets, program) = (self.lower(None).uniform_offsets()?, &self.c.program);
-        let is_child = self.job.options.child_effect && matches!(self.job.version, Version::V4_0 | Version::V4_1);
+        let is_child = self.job.options.child_effect
+            && matches!(self.job.version, Version::V4_0 | Version::V4_1);
         program.buffers.iter().try_for_each(|it| require_no_space(&it.decorations))?;
         // The first is `$Globals`.
         let mut buffers = vec![Vec::new(); 1 + program.buffers.len()];
         for id in program.globals.clone() {
-            let (it, types, object) = (&self.c.program[id], &self.c.program.types, self.object(self.c.program[id].ty));
-            let (at, buffer, is_shared, element) =
-                (it.at, it.buffer, it.modifiers.contains(Modifiers::SHARED), types.innermost(it.ty).0);
+            let (it, types, object) =
+                (&self.c.program[id], &self.c.program.types, self.object(self.c.program[id].ty));
+            let (at, buffer, is_shared, element) = (
+                it.at,
+                it.buffer,
+                it.modifiers.contains(Modifiers::SHARED),
+                types.innermost(it.ty).0,
+            );
             let is_interface = types.is_interface(element);
             it.decorations.as_deref().map_or(Ok(()), require_no_space)?;
             if it.storage != Storage::Uniform {
@@ -48,10 +58,11 @@ impl Build<'_, '_> {
             {
                 // FXC leaves such a parameter out, unless the version's compiler does not know its type.
                 let kind = types.object(element).map(|it| it.kind);
-                let is_newest =
-                    is_interface || kind.and_then(|it| Object::from_name(it.name)) >= Some(Object::ComputeShader);
-                let is_known =
-                    !(is_newest && self.is_early() || kind.is_some_and(|it| matches!(it.role, Role::Ordered(_))));
+                let is_newest = is_interface
+                    || kind.and_then(|it| Object::from_name(it.name))
+                        >= Some(Object::ComputeShader);
+                let is_known = !(is_newest && self.is_early()
+                    || kind.is_some_and(|it| matches!(it.role, Role::Ordered(_))));
                 require!(
                     is_known,
                     at,
@@ -62,19 +73,37 @@ impl Build<'_, '_> {
                 );
                 continue;
             }
-            require!(it.namespace.is_none(), at, 0, "an effect's parameters cannot be in a namespace");
+            require!(
+                it.namespace.is_none(),
+                at,
+                0,
+                "an effect's parameters cannot be in a namespace"
+            );
             let mut variable = self.variable(id)?;
             if self.is_early() {
-                let is_texture_array = variable.ty.elements > 0 && object.is_some_and(Object::is_resource);
+                let is_texture_array =
+                    variable.ty.elements > 0 && object.is_some_and(Object::is_resource);
                 require!(!is_texture_array, at, 0, "fx_2_0 has no arrays of textures");
                 effect.variables.push(Variable { is_shared, ..variable });
             } else if object.is_some() || is_interface {
-                effect.variables.push(if is_shared && is_child { pooled(variable) } else { variable });
+                effect.variables.push(if is_shared && is_child {
+                    pooled(variable)
+                } else {
+                    variable
+                });
             } else {
-                require!(!is_shared, at, 0, "'{}': a number cannot be shared, only its cbuffer", variable.name);
-                let members: &mut Vec<Variable> = &mut buffers[buffer.map_or(0, |it| 1 + it.0 as usize)];
-                variable.offset =
-                    offsets.get(&id).map_or_else(|| size(members.last()), |words| words.saturating_mul(4));
+                require!(
+                    !is_shared,
+                    at,
+                    0,
+                    "'{}': a number cannot be shared, only its cbuffer",
+                    variable.name
+                );
+                let members: &mut Vec<Variable> =
+                    &mut buffers[buffer.map_or(0, |it| 1 + it.0 as usize)];
+                variable.offset = offsets
+                    .get(&id)
+                    .map_or_else(|| size(members.last()), |words| words.saturating_mul(4));
                 variable.is_placed = {
                     let it = self.decorations(id);
                     it.packed_at.is_some() || buffer.is_none() && register(&it).is_some()
@@ -82,12 +111,22 @@ impl Build<'_, '_> {
                 members.push(variable);
             }
         }
-        for (position, variables) in buffers.into_iter().enumerate().filter(|(_, variables)| !variables.is_empty()) {
-            let mut buffer = Buffer { name: "$Globals".into(), size: size(&variables), variables, ..Buffer::default() };
-            if let Some(it) = position.checked_sub(1).map(|index| self.c.program[BufferId(index as u32)].clone()) {
+        for (position, variables) in
+            buffers.into_iter().enumerate().filter(|(_, variables)| !variables.is_empty())
+        {
+            let mut buffer = Buffer {
+                name: "$Globals".into(),
+                size: size(&variables),
+                variables,
+                ..Buffer::default()
+            };
+            if let Some(it) =
+                position.checked_sub(1).map(|index| self.c.program[BufferId(index as u32)].clone())
+            {
                 (buffer.name, buffer.is_texture, buffer.register) =
                     (self.name(it.name), it.is_texture, register(&it.decorations));
-                buffer.is_single = it.modifiers.contains(Modifiers::SINGLE) && self.job.version == Version::V5_0;
+                buffer.is_single =
+                    it.modifiers.contains(Modifiers::SINGLE) && self.job.version == Version::V5_0;
                 buffer.is_shared = it.modifiers.contains(Modifiers::SHARED) && is_child;
                 if buffer.is_shared {
                     buffer.variables = buffer.variables.into_iter().map(pooled).collect();
@@ -121,24 +160,40 @@ impl Build<'_, '_> {
     fn variable(&mut self, id: VariableId) -> Result<Variable> {
         let (it, decorations) = (self.c.program[id].clone(), self.decorations(id));
         let content = self.c.program.types.content(it.ty);
-        self.spend(MEMBER_BYTES * content.members as usize + 4 * content.components as usize, it.at)?;
-        let (ty, semantic) =
-            (self.ty(it.ty, it.at)?, decorations.semantic.map(|it| self.name(it.name)).unwrap_or_default());
+        self.spend(
+            MEMBER_BYTES * content.members as usize + 4 * content.components as usize,
+            it.at,
+        )?;
+        let (ty, semantic) = (
+            self.ty(it.ty, it.at)?,
+            decorations.semantic.map(|it| self.name(it.name)).unwrap_or_default(),
+        );
         self.spend(ELEMENT_BYTES * ty.items() as usize, it.at)?;
-        let (value, annotations) = (self.value(id, &ty)?, self.annotations(&decorations.annotations)?);
-        Ok(Variable { name: self.name(it.name), semantic, ty, annotations, value, ..Variable::default() })
+        let (value, annotations) =
+            (self.value(id, &ty)?, self.annotations(&decorations.annotations)?);
+        Ok(Variable {
+            name: self.name(it.name),
+            semantic,
+            ty,
+            annotations,
+            value,
+            ..Variable::default()
+        })
     }
 
     fn value(&mut self, id: VariableId, ty: &dxshift_effect::Type) -> Result<Value> {
-        let (it, Decorations { states, values, .. }) = (self.c.program[id].clone(), self.decorations(id));
-        let (object, count) = (self.object(it.ty), self.c.program.types.innermost(it.ty).1 as usize);
+        let (it, Decorations { states, values, .. }) =
+            (self.c.program[id].clone(), self.decorations(id));
+        let (object, count) =
+            (self.object(it.ty), self.c.program.types.innermost(it.ty).1 as usize);
         let fits = |given: usize, is_its_kind: bool| given == 0 || given == count && is_its_kind;
         let fits = fits(states.len(), object.is_some_and(Object::is_block))
             && fits(values.len(), object.is_some_and(Object::is_shader));
         require!(fits, it.at, 3017, "'{}': initializer does not match type", self.name(it.name));
         Ok(match (object, it.initializer) {
             (Some(Object::String), value) => {
-                let mut strings = value.map(|value| self.strings(value)).transpose()?.unwrap_or_default();
+                let mut strings =
+                    value.map(|value| self.strings(value)).transpose()?.unwrap_or_default();
                 strings.resize(count, Vec::new());
                 Value::Strings(strings)
             }
@@ -147,21 +202,28 @@ impl Build<'_, '_> {
             }
             (Some(object), _) if object.is_block() => {
                 let block = if object.is_sampler() { Object::Sampler } else { object };
-                let mut blocks =
-                    states.iter().map(|states| self.block(states, Some(block))).collect::<Result<Vec<_>>>()?;
+                let mut blocks = states
+                    .iter()
+                    .map(|states| self.block(states, Some(block)))
+                    .collect::<Result<Vec<_>>>()?;
                 blocks.resize(count, Vec::new());
                 Value::Blocks(blocks)
             }
             (Some(object), _) if object.is_shader() => {
-                let mut shaders =
-                    values.into_iter().map(|tokens| self.element(id, tokens, object)).collect::<Result<Vec<_>>>()?;
+                let mut shaders = values
+                    .into_iter()
+                    .map(|tokens| self.element(id, tokens, object))
+                    .collect::<Result<Vec<_>>>()?;
                 shaders.resize(count, Default::default());
                 self.shaders.insert(id, shaders.clone());
                 Value::Shaders(shaders)
             }
-            (None, Some(value)) if ty.kind == Kind::Interface => {
-                Value::Instances(self.items(value).into_iter().map(|item| self.instance(item)).collect::<Result<_>>()?)
-            }
+            (None, Some(value)) if ty.kind == Kind::Interface => Value::Instances(
+                self.items(value)
+                    .into_iter()
+                    .map(|item| self.instance(item))
+                    .collect::<Result<_>>()?,
+            ),
             (None, Some(value)) => self.numbers(value)?.map_or(Value::None, Value::Numbers),
             (None, None) if self.is_early() => Value::Numbers(vec![0; ty.words() as usize]),
             _ => Value::None,
@@ -173,7 +235,9 @@ impl Build<'_, '_> {
         let mut types = Vec::new();
         self.c.program.types.flatten(self.c.program[value].ty, &mut types);
         let bases = types.into_iter().filter_map(|ty| Some(ty.numeric()?.base));
-        Ok(self.constant(value)?.map(|bits| bits.into_iter().zip(bases).map(|(bits, base)| word(bits, base)).collect()))
+        Ok(self
+            .constant(value)?
+            .map(|bits| bits.into_iter().zip(bases).map(|(bits, base)| word(bits, base)).collect()))
     }
 
     /// An expression without the conversions around it.
@@ -218,10 +282,15 @@ impl Build<'_, '_> {
     }
 
     /// A variable, and the index after it if there is one.
-    pub(super) fn reference(&self, value: ExpressionId) -> Option<(VariableId, Option<ExpressionId>)> {
+    pub(super) fn reference(
+        &self,
+        value: ExpressionId,
+    ) -> Option<(VariableId, Option<ExpressionId>)> {
         match self.c.program[value].node {
             Node::Variable(id) => Some((id, None)),
-            Node::Index(array, index) if self.c.program.types.array(self.c.program[array].ty).is_some() => {
+            Node::Index(array, index)
+                if self.c.program.types.array(self.c.program[array].ty).is_some() =>
+            {
                 let Node::Variable(id) = self.c.program[array].node else { return None };
                 Some((id, Some(index)))
             }
@@ -230,13 +299,22 @@ impl Build<'_, '_> {
     }
 
     /// The element of an array that an index names, if literals decide it.
-    pub(super) fn known_index(&mut self, array: VariableId, index: ExpressionId) -> Result<Option<u32>> {
+    pub(super) fn known_index(
+        &mut self,
+        array: VariableId,
+        index: ExpressionId,
+    ) -> Result<Option<u32>> {
         let (whole, length) = (
             self.parser().with_base(index, crate::types::Base::Int),
             self.c.program.types.innermost(self.c.program[array].ty).1,
         );
         let known = self.numbers(whole)?.map(|words| words[0]);
-        require!(known.is_none_or(|known| known < length), self.c.program[index].at, 3504, "array index out of bounds");
+        require!(
+            known.is_none_or(|known| known < length),
+            self.c.program[index].at,
+            3504,
+            "array index out of bounds"
+        );
         Ok(known)
     }
 

@@ -31,7 +31,12 @@ impl Build<'_, '_> {
     }
 
     /// One element of a shader variable. It is empty if it serves the techniques of another version.
-    pub(super) fn element(&mut self, id: VariableId, tokens: Range<u32>, object: Object) -> Result<Shader> {
+    pub(super) fn element(
+        &mut self,
+        id: VariableId,
+        tokens: Range<u32>,
+        object: Object,
+    ) -> Result<Shader> {
         let (at, stated) = (At(tokens.start), self.parser().stated(tokens, &|_| None)?);
         require!(
             !matches!(stated, Stated::Expression(_)),
@@ -50,7 +55,13 @@ impl Build<'_, '_> {
         let shader = self.shader(stated, at)?;
         let stage = if shader.streams.is_empty() { shader.stage() } else { Some(Stage::Geometry) };
         let is_its = |stage: Stage| object.name().to_ascii_lowercase().starts_with(stage.name());
-        require!(stage.is_none_or(is_its), at, 3017, "a {object} cannot be a {} shader", stage.unwrap_or_default());
+        require!(
+            stage.is_none_or(is_its),
+            at,
+            3017,
+            "a {object} cannot be a {} shader",
+            stage.unwrap_or_default()
+        );
         self.spend(shader.code.len(), at).map(|()| shader)
     }
 
@@ -68,13 +79,24 @@ impl Build<'_, '_> {
             Stated::Assembly(tokens) => self.assemble(tokens, at)?,
             Stated::Expression(value) => return self.earlier_shader(value, at),
             Stated::Streaming(shader, rest) => {
-                return self.shader(*shader, at).and_then(|shader| self.streaming(shader, &rest, at));
+                return self
+                    .shader(*shader, at)
+                    .and_then(|shader| self.streaming(shader, &rest, at));
             }
             Stated::Bound(shader, instances) => {
-                require!(self.job.version == Version::V5_0, at, 0, "{} has no BindInterfaces", self.job.version);
+                require!(
+                    self.job.version == Version::V5_0,
+                    at,
+                    0,
+                    "{} has no BindInterfaces",
+                    self.job.version
+                );
                 let shader = self.shader(*shader, at)?;
                 return Ok(Shader {
-                    bindings: instances.into_iter().map(|it| self.instance(it)).collect::<Result<_>>()?,
+                    bindings: instances
+                        .into_iter()
+                        .map(|it| self.instance(it))
+                        .collect::<Result<_>>()?,
                     ..shader
                 });
             }
@@ -84,21 +106,38 @@ impl Build<'_, '_> {
 
     pub(super) fn require_held(&self, id: VariableId, at: At) -> Result<()> {
         let (version, name) = (self.job.version, self.c.program[id].name);
-        require!(!self.foreign.contains(&id), at, 3506, "{version} cannot hold the shader '{}'", self.name(name));
+        require!(
+            !self.foreign.contains(&id),
+            at,
+            3506,
+            "{version} cannot hold the shader '{}'",
+            self.name(name)
+        );
         Ok(())
     }
 
     fn earlier_shader(&mut self, value: ExpressionId, at: At) -> Result<Shader> {
-        let Some((id, index)) = self.reference(value) else { fail!(at, 3017, "this is not a shader") };
+        let Some((id, index)) = self.reference(value) else {
+            fail!(at, 3017, "this is not a shader")
+        };
         self.require_held(id, at)?;
         let element = index.map_or(Ok(Some(0)), |index| self.known_index(id, index))?;
-        let shader = element.and_then(|element| self.shaders.get(&id)?.get(element as usize).cloned());
-        shader.ok_or_else(|| fault!(at, 3011, "this must be a shader that is declared before, with a literal index"))
+        let shader =
+            element.and_then(|element| self.shaders.get(&id)?.get(element as usize).cloned());
+        shader.ok_or_else(|| {
+            fault!(at, 3011, "this must be a shader that is declared before, with a literal index")
+        })
     }
 
     fn streaming(&mut self, shader: Shader, arguments: &[ExpressionId], at: At) -> Result<Shader> {
-        let feeds = matches!(shader.stage(), Some(Stage::Vertex | Stage::Domain | Stage::Geometry)) && !self.is_early();
-        require!(feeds, at, 0, "only a vertex, domain or geometry shader of model 4 or later has stream output");
+        let feeds = matches!(shader.stage(), Some(Stage::Vertex | Stage::Domain | Stage::Geometry))
+            && !self.is_early();
+        require!(
+            feeds,
+            at,
+            0,
+            "only a vertex, domain or geometry shader of model 4 or later has stream output"
+        );
         require!(
             arguments.len() == 1 || self.job.version == Version::V5_0,
             at,
@@ -106,11 +145,13 @@ impl Build<'_, '_> {
             "{} has only one stream",
             self.job.version
         );
-        let declaration = |&value: &ExpressionId| Ok(Name::from_utf8_lossy(&self.strings(value)?.concat()));
+        let declaration =
+            |&value: &ExpressionId| Ok(Name::from_utf8_lossy(&self.strings(value)?.concat()));
         let streams = arguments.iter().take(4).map(declaration).collect::<Result<_>>()?;
         let rasterized = arguments.get(4).map(|&value| self.parser().with_base(value, Base::Int));
-        let Some(rasterized) =
-            rasterized.map_or(Ok(Some(vec![0])), |value| self.numbers(value))?.and_then(|it| it.first().copied())
+        let Some(rasterized) = rasterized
+            .map_or(Ok(Some(vec![0])), |value| self.numbers(value))?
+            .and_then(|it| it.first().copied())
         else {
             fail!(at, 3011, "the stream that is rasterized must be a literal")
         };
@@ -127,7 +168,12 @@ impl Build<'_, '_> {
         let (version, is_lenient) = (self.job.version, self.job.options.backward_compatible);
         require!(self.holds(profile), at, 3506, "{version} cannot hold a shader of {profile}");
         if (profile.stage, profile.model.major) == (Stage::Pixel, 1) {
-            require!(is_lenient, at, 3539, "ps_1_x is no longer supported; /Gec compiles it as ps_2_0");
+            require!(
+                is_lenient,
+                at,
+                3539,
+                "ps_1_x is no longer supported; /Gec compiles it as ps_2_0"
+            );
             self.c.faults.warn(fault!(at, 3561, "ps_1_x is no longer supported; using ps_2_0"));
             profile.model = Model::new(2, 0);
         }
@@ -144,7 +190,8 @@ impl Build<'_, '_> {
             member.default.get_or_insert_with(|| vec![0; member.size as usize / 4]);
         }
         // Direct3D 9's runtime finds a sampler's states by its name, and would not know such a pair.
-        let is_pair = self.is_early() && module.interface.resources.iter().any(|resource| resource.name.contains('+'));
+        let is_pair = self.is_early()
+            && module.interface.resources.iter().any(|resource| resource.name.contains('+'));
         require!(
             !is_pair,
             at,
@@ -163,7 +210,9 @@ impl Build<'_, '_> {
             let is_loose = it.storage == Storage::Uniform && it.buffer.is_none();
             is_loose && it.ty.numeric().is_some_and(|it| it.base == Base::Half)
         };
-        let Some(half) = program.globals.iter().map(|&id| &program[id]).find(is_half) else { return Ok(()) };
+        let Some(half) = program.globals.iter().map(|&id| &program[id]).find(is_half) else {
+            return Ok(());
+        };
         fail!(
             half.at,
             3650,
@@ -177,7 +226,10 @@ impl Build<'_, '_> {
         let (mut text, mut starts) = (String::new(), Vec::new());
         for token in &self.c.sources.tokens[tokens.start as usize..tokens.end as usize] {
             text.extend(
-                [(token.starts_line, '\n'), (token.follows_space, ' ')].into_iter().find(|gap| gap.0).map(|gap| gap.1),
+                [(token.starts_line, '\n'), (token.follows_space, ' ')]
+                    .into_iter()
+                    .find(|gap| gap.0)
+                    .map(|gap| gap.1),
             );
             starts.push(text.len());
             text += token.text(&self.c.sources.text);

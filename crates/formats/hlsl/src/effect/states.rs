@@ -36,13 +36,20 @@ fn early_type(scalar: Scalar, shape: Shape, rows: u32, columns: u32) -> Type {
 
 impl Build<'_, '_> {
     /// The states of a state object, or of a pass. Of two for the same, the later one counts.
-    pub(super) fn block(&mut self, states: &[tree::State], block: Option<Object>) -> Result<Vec<Assignment>> {
+    pub(super) fn block(
+        &mut self,
+        states: &[tree::State],
+        block: Option<Object>,
+    ) -> Result<Vec<Assignment>> {
         let (mut all, mut seen) = (Vec::new(), HashSet::default());
         states.iter().try_for_each(|state| self.statement(state, block, true, &mut all))?;
         all.reverse();
         all.retain(|it| seen.insert((it.state, it.index)));
         all.reverse();
-        let sets = |name| State::named(self.job.version, name).is_some_and(|(number, _)| seen.contains(&(number, 0)));
+        let sets = |name| {
+            State::named(self.job.version, name)
+                .is_some_and(|(number, _)| seen.contains(&(number, 0)))
+        };
         if let Some(first) = states.first() {
             require!(
                 sets("HullShader") == sets("DomainShader"),
@@ -62,12 +69,17 @@ impl Build<'_, '_> {
         all: &mut Vec<Assignment>,
     ) -> Result<()> {
         let (name, count) = (self.name(it.name), it.values.len());
-        if name.eq_ignore_ascii_case("StateBlock") && self.is_early() && block.is_none() && may_include {
+        if name.eq_ignore_ascii_case("StateBlock")
+            && self.is_early()
+            && block.is_none()
+            && may_include
+        {
             let stated = self.parser().stated(it.values[0].clone(), &|_| None)?;
-            let variable = if let Stated::Expression(value) = stated { self.reference(value) } else { None };
-            let Some([states]) =
-                variable.and_then(|(id, _)| self.c.program[id].decorations.as_ref()?.states.first_chunk().cloned())
-            else {
+            let variable =
+                if let Stated::Expression(value) = stated { self.reference(value) } else { None };
+            let Some([states]) = variable.and_then(|(id, _)| {
+                self.c.program[id].decorations.as_ref()?.states.first_chunk().cloned()
+            }) else {
                 fail!(it.at, 0, "StateBlock needs a variable of the type stateblock")
             };
             return states.iter().try_for_each(|state| self.statement(state, None, false, all));
@@ -84,10 +96,21 @@ impl Build<'_, '_> {
         // FXC puts the first argument of a call last.
         for position in (1..count).chain([0]) {
             let (name, index) = target(position);
-            let setting = Setting { name, index, tokens: it.values[position].clone(), at: it.at, is_call: it.is_call };
+            let setting = Setting {
+                name,
+                index,
+                tokens: it.values[position].clone(),
+                at: it.at,
+                is_call: it.is_call,
+            };
             if self.is_early() && name.eq_ignore_ascii_case("Filter") {
                 FILTERS.into_iter().try_for_each(|(name, bit)| {
-                    self.set(&Setting { name, tokens: setting.tokens.clone(), ..setting }, block, Some(bit), all)
+                    self.set(
+                        &Setting { name, tokens: setting.tokens.clone(), ..setting },
+                        block,
+                        Some(bit),
+                        all,
+                    )
                 })?;
             } else {
                 self.set(&setting, block, None, all)?;
@@ -104,51 +127,88 @@ impl Build<'_, '_> {
         all: &mut Vec<Assignment>,
     ) -> Result<()> {
         let (version, &Setting { name, at, .. }) = (self.job.version, it);
-        let is_here = |(_, state): &(u32, &State)| state.block == block || self.is_early() && block.is_none();
+        let is_here =
+            |(_, state): &(u32, &State)| state.block == block || self.is_early() && block.is_none();
         let Some((number, state)) = State::named(version, name).filter(is_here) else {
             match (State::named(version, name), State::named(Version::V2_0, name)) {
                 (Some(_), _) => {
-                    fail!(at, 0, "the state '{name}' does not belong in a {}", block.map_or("pass", Object::name))
+                    fail!(
+                        at,
+                        0,
+                        "the state '{name}' does not belong in a {}",
+                        block.map_or("pass", Object::name)
+                    )
                 }
                 (_, Some(_)) if self.job.options.backward_compatible => return Ok(()),
                 (_, Some(_)) => {
-                    fail!(at, 0, "{version} does not have Direct3D 9's state '{name}'; /Gec passes over it")
+                    fail!(
+                        at,
+                        0,
+                        "{version} does not have Direct3D 9's state '{name}'; /Gec passes over it"
+                    )
                 }
                 _ => fail!(at, 0, "unrecognized state '{name}'"),
             }
         };
         let is_known = match state.takes {
             Takes::Object(Object::Texture) => version != Version::V5_0 || block.is_some(),
-            Takes::Object(object) if object.is_shader() => version == Version::V5_0 || object < Object::ComputeShader,
+            Takes::Object(object) if object.is_shader() => {
+                version == Version::V5_0 || object < Object::ComputeShader
+            }
             Takes::Object(object) => it.is_call || object.is_sampler(),
             _ => true,
         };
         require!(is_known, at, 0, "{version} cannot set '{name}' like this");
         let indices = self.indices(state, it, block.is_some())?;
-        let later_filter =
-            |word: &str| Some(1 + (State::named(Version::V4_0, "Filter")?.1.value(word)? >> filter_bit? & 1));
-        let stated =
-            self.parser().stated(it.tokens.clone(), &|word| state.value(word).or_else(|| later_filter(word)))?;
+        let later_filter = |word: &str| {
+            Some(1 + (State::named(Version::V4_0, "Filter")?.1.value(word)? >> filter_bit? & 1))
+        };
+        let stated = self
+            .parser()
+            .stated(it.tokens.clone(), &|word| state.value(word).or_else(|| later_filter(word)))?;
         let at = At(it.tokens.start);
-        require!(self.is_early() || self.text(at) != "{", at, 3000, "{version} takes no list in braces here");
+        require!(
+            self.is_early() || self.text(at) != "{",
+            at,
+            3000,
+            "{version} takes no list in braces here"
+        );
         let (ty, source) = match state.takes {
             Takes::Object(object) => self.object_value(stated, object, at)?,
             _ => self.number_value(stated, state, at)?,
         };
         let is_fixed = matches!(source, Source::Numbers(_))
-            || matches!((state.takes, &source), (Takes::Object(_), Source::Variable(_) | Source::Element(..)));
-        let may_vary = self.is_early() || block.is_none() || self.job.options.variable_state_objects;
-        require!(is_fixed || may_vary, at, 0, "'{name}': a state object takes only literals, unless /Gdp is given");
+            || matches!(
+                (state.takes, &source),
+                (Takes::Object(_), Source::Variable(_) | Source::Element(..))
+            );
+        let may_vary =
+            self.is_early() || block.is_none() || self.job.options.variable_state_objects;
+        require!(
+            is_fixed || may_vary,
+            at,
+            0,
+            "'{name}': a state object takes only literals, unless /Gdp is given"
+        );
         let ty = if self.is_early() { ty } else { Type::default() };
-        all.extend(indices.map(|index| Assignment { state: number, index, ty: ty.clone(), source: source.clone() }));
+        all.extend(indices.map(|index| Assignment {
+            state: number,
+            index,
+            ty: ty.clone(),
+            source: source.clone(),
+        }));
         Ok(())
     }
 
     fn indices(&self, state: &State, it: &Setting, is_in_object: bool) -> Result<Range<u32>> {
         let (name, version) = (state.name, self.job.version);
         // These set all targets at once, and in `fx_4_0` there is only one of each.
-        let is_blend = state.block == Some(Object::BlendState) && name.contains("Blend") && name != "BlendEnable";
-        let has_none = state.indices == 0 || self.is_early() && is_in_object || is_blend && version == Version::V4_0;
+        let is_blend = state.block == Some(Object::BlendState)
+            && name.contains("Blend")
+            && name != "BlendEnable";
+        let has_none = state.indices == 0
+            || self.is_early() && is_in_object
+            || is_blend && version == Version::V4_0;
         match it.index {
             None if self.is_early() && is_in_object => Ok(OWN_SAMPLER..OWN_SAMPLER + 1),
             None if has_none => Ok(0..1),
@@ -156,7 +216,8 @@ impl Build<'_, '_> {
             None => fail!(it.at, 0, "the state '{name}' needs an index"),
             Some(_) if has_none => fail!(it.at, 0, "the state '{name}' has no index"),
             Some(index)
-                if index >= state.indices || state.block == Some(Object::Sampler) && SAMPLER_GAP.contains(&index) =>
+                if index >= state.indices
+                    || state.block == Some(Object::Sampler) && SAMPLER_GAP.contains(&index) =>
             {
                 fail!(it.at, 0, "the state '{name}' has no index {index}")
             }
@@ -165,21 +226,31 @@ impl Build<'_, '_> {
     }
 
     fn object_value(&mut self, stated: Stated, wanted: Object, at: At) -> Result<(Type, Source)> {
-        let null = (early_type(Scalar::Int, Shape::RowMajor, 1, 1), Source::Numbers(vec![(Scalar::Int, 0)]));
+        let null = (
+            early_type(Scalar::Int, Shape::RowMajor, 1, 1),
+            Source::Numbers(vec![(Scalar::Int, 0)]),
+        );
         let value = match stated {
             Stated::Null => return Ok(null),
             Stated::Expression(value) => value,
-            _ => return Ok((Kind::Object(wanted).into(), Source::Shader(self.shader_for(stated, wanted, at)?))),
+            _ => {
+                return Ok((
+                    Kind::Object(wanted).into(),
+                    Source::Shader(self.shader_for(stated, wanted, at)?),
+                ));
+            }
         };
         if !self.is_early() && self.numbers(value)?.is_some_and(|words| words == [0]) {
             return Ok(null);
         }
         let fits = |own: &Object| {
-            *own == wanted || own.is_sampler() && wanted.is_sampler() || own.is_resource() && wanted.is_resource()
+            *own == wanted
+                || own.is_sampler() && wanted.is_sampler()
+                || own.is_resource() && wanted.is_resource()
         };
-        let own = self
-            .object(self.c.program[value].ty)
-            .filter(|own| fits(own) && self.c.program.types.array(self.c.program[value].ty).is_none());
+        let own = self.object(self.c.program[value].ty).filter(|own| {
+            fits(own) && self.c.program.types.array(self.c.program[value].ty).is_none()
+        });
         let (Some(own), Some((id, index))) = (own, self.reference(value)) else {
             fail!(at, 3017, "this state needs one {wanted}")
         };
@@ -204,7 +275,12 @@ impl Build<'_, '_> {
     }
 
     /// `stride` is what a literal index is multiplied by.
-    fn element_of(&mut self, array: VariableId, index: ExpressionId, stride: u32) -> Result<Source> {
+    fn element_of(
+        &mut self,
+        array: VariableId,
+        index: ExpressionId,
+        stride: u32,
+    ) -> Result<Source> {
         let name = self.name(self.c.program[array].name);
         if let Some(known) = self.known_index(array, index)? {
             return Ok(if self.is_early() {
@@ -220,7 +296,11 @@ impl Build<'_, '_> {
                 Source::ElementAt(name, self.name(self.c.program[id].name))
             }
             _ => {
-                let whole = if base.is_integer() { index } else { self.parser().with_base(index, Base::Uint) };
+                let whole = if base.is_integer() {
+                    index
+                } else {
+                    self.parser().with_base(index, Base::Uint)
+                };
                 Source::ComputedElement(name, self.expression(whole)?)
             }
         })
@@ -244,33 +324,55 @@ impl Build<'_, '_> {
             _ => fail!(at, 3017, "the state '{name}' needs a number"),
         };
         let (whole, types) = (self.c.program[value].ty, &self.c.program.types);
-        let (Some(own), count) = (types.innermost(whole).0.numeric(), types.components(whole)) else {
+        let (Some(own), count) = (types.innermost(whole).0.numeric(), types.components(whole))
+        else {
             fail!(at, 3017, "the state '{name}' needs a number")
         };
         let is_list = self.text(at) == "{";
-        let elements = types.array(whole).filter(|_| !(is_list && is_early)).map_or(0, |_| types.innermost(whole).1);
+        let elements = types
+            .array(whole)
+            .filter(|_| !(is_list && is_early))
+            .map_or(0, |_| types.innermost(whole).1);
         let (fits, wanted) = match state.takes {
             Takes::Registers(Scalar::Bool) => (true, Base::Bool),
             Takes::Registers(Scalar::Int) => (true, Base::Int),
             Takes::Matrix | Takes::Registers(_) => (true, Base::Float),
-            Takes::Vector => {
-                (count == 4 || is_early && (count == 3 || count == 1 && own.base.is_integer()), Base::Float)
-            }
+            Takes::Vector => (
+                count == 4 || is_early && (count == 3 || count == 1 && own.base.is_integer()),
+                Base::Float,
+            ),
             Takes::Float => (count == 1, Base::Float),
             Takes::Bool if !is_early => (count == 1, Base::Bool),
-            _ => (count == 1 || is_early && count == 4, if is_early { Base::Int } else { Base::Uint }),
+            _ => (
+                count == 1 || is_early && count == 4,
+                if is_early { Base::Int } else { Base::Uint },
+            ),
         };
-        require!(fits, at, 3017, "the state '{name}' cannot take {count} numbers of type {}", own.base.name());
-        let shape = if matches!(state.takes, Takes::Registers(_)) { Shape::ColumnMajor } else { Shape::RowMajor };
+        require!(
+            fits,
+            at,
+            3017,
+            "the state '{name}' cannot take {count} numbers of type {}",
+            own.base.name()
+        );
+        let shape = if matches!(state.takes, Takes::Registers(_)) {
+            Shape::ColumnMajor
+        } else {
+            Shape::RowMajor
+        };
         let is_matrix = own.form == Form::Matrix && !is_list;
-        let (rows, columns) =
-            if is_matrix { (own.rows.into(), own.columns) } else { (count as u32 / elements.max(1), 1) };
+        let (rows, columns) = if is_matrix {
+            (own.rows.into(), own.columns)
+        } else {
+            (count as u32 / elements.max(1), 1)
+        };
         let typed = |base: Base| {
             let scalar = if base.is_unsigned() { Scalar::Int } else { scalar(base) };
             Type { elements, ..early_type(scalar, shape, rows, columns.into()) }
         };
         // FXC takes hexadecimal digits for an unsigned number.
-        let is_hex = own.base == Base::LiteralInt && self.text(at).to_ascii_lowercase().starts_with("0x");
+        let is_hex =
+            own.base == Base::LiteralInt && self.text(at).to_ascii_lowercase().starts_with("0x");
         let base = if is_early {
             wanted
         } else if is_hex {
@@ -279,16 +381,27 @@ impl Build<'_, '_> {
             own.base
         };
         if let Some(bits) = self.constant(value)?.filter(|_| !is_early || self.text(at) != "<") {
-            let number =
-                |bits| (scalar(base), super::types::word(crate::parse::convert_literal(bits, own.base, base), base));
+            let number = |bits| {
+                (
+                    scalar(base),
+                    super::types::word(crate::parse::convert_literal(bits, own.base, base), base),
+                )
+            };
             return Ok((typed(base), Source::Numbers(bits.into_iter().map(number).collect())));
         }
-        let is_as_stored = scalar(own.base) == scalar(wanted) || own.base.is_integer() && wanted.is_integer();
+        let is_as_stored =
+            scalar(own.base) == scalar(wanted) || own.base.is_integer() && wanted.is_integer();
         let source = match self.parameter(value).filter(|_| is_as_stored && !is_early) {
             Some((id, None)) => Source::Variable(self.name(self.c.program[id].name)),
-            Some((id, Some(index))) => self.element_of(id, index, self.c.program.types.stride(whole, Packing::Rows))?,
+            Some((id, Some(index))) => {
+                self.element_of(id, index, self.c.program.types.stride(whole, Packing::Rows))?
+            }
             None => {
-                let value = if is_early || is_as_stored { value } else { self.parser().with_base(value, wanted) };
+                let value = if is_early || is_as_stored {
+                    value
+                } else {
+                    self.parser().with_base(value, wanted)
+                };
                 Source::Computed(self.expression(value)?)
             }
         };

@@ -16,7 +16,10 @@ impl Lower<'_> {
     /// The lanes of a value.
     #[inline]
     pub fn parts(&self, value: Value) -> Parts {
-        Parts::from_buf_and_len(std::array::from_fn(|index| self.b.lane(value, index)), self.b.type_of(value).lanes())
+        Parts::from_buf_and_len(
+            std::array::from_fn(|index| self.b.lane(value, index)),
+            self.b.type_of(value).lanes(),
+        )
     }
 
     /// Up to four lanes as a value. One that was never written reads as 0.
@@ -31,7 +34,8 @@ impl Lower<'_> {
             return self.b.compose(lanes);
         }
         let poison = self.poison(base);
-        let lanes: Parts = lanes.iter().map(|&lane| if lane == Lane::UNDEFINED { poison } else { lane }).collect();
+        let lanes: Parts =
+            lanes.iter().map(|&lane| if lane == Lane::UNDEFINED { poison } else { lane }).collect();
         self.vector(&lanes, base)
     }
 
@@ -39,14 +43,22 @@ impl Lower<'_> {
     pub fn is_by_column(parts: &[Lane], shape: Numeric) -> bool {
         let below = parts.get(usize::from(shape.columns));
         below.is_some_and(|below| {
-            shape.columns == 1 || below.value() == parts[0].value() && parts[1].value() != parts[0].value()
+            shape.columns == 1
+                || below.value() == parts[0].value() && parts[1].value() != parts[0].value()
         })
     }
 
     /// Applies an operation to operands of the shape of `result`.
     #[inline]
-    pub fn lanewise(&mut self, result: Numeric, operands: &[&[Lane]], operation: Operation) -> Result<Parts> {
-        if result.count() > 4 || operands.iter().flat_map(|lanes| *lanes).any(|&lane| self.is_unwritten(lane)) {
+    pub fn lanewise(
+        &mut self,
+        result: Numeric,
+        operands: &[&[Lane]],
+        operation: Operation,
+    ) -> Result<Parts> {
+        if result.count() > 4
+            || operands.iter().flat_map(|lanes| *lanes).any(|&lane| self.is_unwritten(lane))
+        {
             return self.lanewise_in_groups(result, operands, operation);
         }
         let mut values = [Value::NONE; 4];
@@ -56,7 +68,12 @@ impl Lower<'_> {
         operation(self, values).map(|value| self.parts(value))
     }
 
-    fn lanewise_in_groups(&mut self, result: Numeric, operands: &[&[Lane]], operation: Operation) -> Result<Parts> {
+    fn lanewise_in_groups(
+        &mut self,
+        result: Numeric,
+        operands: &[&[Lane]],
+        operation: Operation,
+    ) -> Result<Parts> {
         let (rows, columns) = (usize::from(result.rows), usize::from(result.columns));
         let by_column = operands.iter().any(|lanes| Self::is_by_column(lanes, result));
         let (groups, lanes, steps) =
@@ -75,10 +92,14 @@ impl Lower<'_> {
             }
             let mut values = [Value::NONE; 4];
             for (value, lanes) in values.iter_mut().zip(operands) {
-                *value = self.b.compose(&written.iter().map(|&index| lanes[index]).collect::<Parts>());
+                *value =
+                    self.b.compose(&written.iter().map(|&index| lanes[index]).collect::<Parts>());
             }
             let value = operation(self, values)?;
-            written.iter().enumerate().for_each(|(lane, &index)| parts[index] = self.b.lane(value, lane));
+            written
+                .iter()
+                .enumerate()
+                .for_each(|(lane, &index)| parts[index] = self.b.lane(value, lane));
         }
         Ok(parts)
     }
@@ -86,7 +107,10 @@ impl Lower<'_> {
     /// The number in every lane of a float constant.
     #[inline]
     pub fn number_of(&self, value: Value) -> Option<f64> {
-        self.b.code().splat_bits(value).map(|bits| eval::to_float(self.b.type_of(value).scalar(), bits))
+        self.b
+            .code()
+            .splat_bits(value)
+            .map(|bits| eval::to_float(self.b.type_of(value).scalar(), bits))
     }
 
     pub fn float_like(&mut self, like: Value, number: f64) -> Value {
@@ -108,7 +132,10 @@ impl Lower<'_> {
             Some(number) if number == neutral => a,
             Some(0.0) => b,
             Some(-1.0) if op == Op::FMul => self.b.unary(Op::FNeg, a),
-            _ if inner.op == op && self.is_constant(inner.args[1]) && !inner.flags().contains(Flags::PRECISE) => {
+            _ if inner.op == op
+                && self.is_constant(inner.args[1])
+                && !inner.flags().contains(Flags::PRECISE) =>
+            {
                 let joined = self.b.binary(op, inner.args[1], b);
                 if self.is_ordinary(joined) {
                     self.commutative(op, neutral, inner.args[0], joined)
@@ -123,7 +150,9 @@ impl Lower<'_> {
     /// Whether no lane of a constant has overflowed or vanished.
     fn is_ordinary(&self, constant: Value) -> bool {
         let ty = self.b.type_of(constant);
-        let lane = |index| self.b.code().lane_bits(constant, index).map(|bits| eval::to_float(ty.scalar(), bits));
+        let lane = |index| {
+            self.b.code().lane_bits(constant, index).map(|bits| eval::to_float(ty.scalar(), bits))
+        };
         (0..ty.lanes()).all(|index| lane(index).is_some_and(f64::is_normal))
     }
 
@@ -148,7 +177,10 @@ impl Lower<'_> {
     }
 
     pub fn divide(&mut self, a: Value, b: Value) -> Value {
-        if !self.is_precise && self.is_constant(b) && !self.is_constant(a) && self.b.type_of(a).scalar() == Scalar::F32
+        if !self.is_precise
+            && self.is_constant(b)
+            && !self.is_constant(a)
+            && self.b.type_of(a).scalar() == Scalar::F32
         {
             let inverse = self.b.unary(Op::Reciprocal, b);
             if self.is_ordinary(inverse) {
@@ -169,7 +201,10 @@ impl Lower<'_> {
     }
 
     pub fn negate(&mut self, value: Value) -> Value {
-        self.b.unary(if self.b.type_of(value).scalar().is_float() { Op::FNeg } else { Op::INeg }, value)
+        self.b.unary(
+            if self.b.type_of(value).scalar().is_float() { Op::FNeg } else { Op::INeg },
+            value,
+        )
     }
 
     /// FXC turns a comparison round, which changes the result for NaN.
@@ -177,8 +212,12 @@ impl Lower<'_> {
         let inst = self.b.code()[value];
         match inst.op {
             _ if self.is_precise || self.is_legacy => self.b.unary(Op::Not, value),
-            Op::FLt => self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]])),
-            Op::FGe => self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]])),
+            Op::FLt => {
+                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]]))
+            }
+            Op::FGe => {
+                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]]))
+            }
             _ => self.b.unary(Op::Not, value),
         }
     }
@@ -186,9 +225,12 @@ impl Lower<'_> {
     /// FXC's remainder: the fraction of the quotient, times the divisor.
     pub fn remainder(&mut self, a: Value, b: Value) -> Value {
         let quotient = self.divide(a, b);
-        let (magnitude, opposite) = (self.b.unary(Op::FAbs, quotient), self.b.unary(Op::FNeg, quotient));
-        let (fraction, is_positive) =
-            (self.b.apply(Op::Fract, Flags::GUARDED, [magnitude]), self.b.binary(Op::FGe, quotient, opposite));
+        let (magnitude, opposite) =
+            (self.b.unary(Op::FAbs, quotient), self.b.unary(Op::FNeg, quotient));
+        let (fraction, is_positive) = (
+            self.b.apply(Op::Fract, Flags::GUARDED, [magnitude]),
+            self.b.binary(Op::FGe, quotient, opposite),
+        );
         let negated = self.b.unary(Op::FNeg, fraction);
         let signed = self.b.select(is_positive, fraction, negated);
         self.multiply(signed, b)
@@ -202,10 +244,14 @@ impl Lower<'_> {
     pub fn operate(&mut self, operator: Operator, base: Base, a: Value, b: Value) -> Result<Value> {
         let divides = matches!(operator, Operator::Divide | Operator::Remainder);
         if divides && base.is_integer() {
-            let is_zero = (0..self.b.type_of(b).lanes()).any(|lane| self.b.code().lane_bits(b, lane) == Some(0));
+            let is_zero = (0..self.b.type_of(b).lanes())
+                .any(|lane| self.b.code().lane_bits(b, lane) == Some(0));
             require!(!is_zero, self.at, DIVISION_BY_ZERO, "integer divide by zero");
         }
-        if self.is_legacy && base.is_integer() && (divides || operator.is_bitwise() || base.is_unsigned()) {
+        if self.is_legacy
+            && base.is_integer()
+            && (divides || operator.is_bitwise() || base.is_unsigned())
+        {
             return self.operate_on_whole_floats(operator, base, a, b);
         }
         let (op, flags, swaps) = operator.op(self.working_base(base));
@@ -217,7 +263,9 @@ impl Lower<'_> {
             (Op::FDiv, _) => self.divide(a, b),
             // A pixel shader has one instruction for both.
             (Op::FGe, _)
-                if self.is_legacy && self.profile.stage == dxshift_interface::Stage::Pixel && !self.is_constant(a) =>
+                if self.is_legacy
+                    && self.profile.stage == dxshift_interface::Stage::Pixel
+                    && !self.is_constant(a) =>
             {
                 let is_less = self.b.apply(Op::FLt, flags, if swaps { [b, a] } else { [a, b] });
                 self.b.unary(Op::Not, is_less)
@@ -231,7 +279,8 @@ impl Lower<'_> {
                     && !self.is_constant(b) =>
             {
                 let difference = self.subtract(a, b);
-                let (square, zero) = (self.b.binary(Op::FMul, difference, difference), self.float_like(a, 0.0));
+                let (square, zero) =
+                    (self.b.binary(Op::FMul, difference, difference), self.float_like(a, 0.0));
                 self.b.binary(if op == Op::FEq { Op::FGe } else { Op::FLt }, zero, square)
             }
             (Op::UDiv, Some(power)) => self.b.binary_bits(Op::UShr, a, power.ilog2().into()),

@@ -66,39 +66,63 @@ impl Lower<'_> {
     ) -> Result<Parts> {
         let result = ty.numeric().unwrap_or(Numeric::scalar(Base::Int));
         let types = arguments.iter().map(|&argument| self.numeric(argument)).collect();
-        let mut call = Call { name: intrinsic.name, arguments, types, parts: SmallVec::new(), result };
+        let mut call =
+            Call { name: intrinsic.name, arguments, types, parts: SmallVec::new(), result };
         for (slot, &argument) in intrinsic.parameters.iter().zip(arguments) {
-            let is_output = matches!(slot, Slot::Output(_) | Slot::FixedOutput(..) | Slot::Destination);
+            let is_output =
+                matches!(slot, Slot::Output(_) | Slot::FixedOutput(..) | Slot::Destination);
             call.parts.push(if is_output { Parts::new() } else { self.expression(argument)? });
         }
         let base = call.types.first().map_or(Base::Int, |first| first.base);
         self.locate(at, base);
-        if !call.parts.iter().flatten().all(|&lane| self.bits(lane).is_some()) || call.parts.is_empty() {
+        if !call.parts.iter().flatten().all(|&lane| self.bits(lane).is_some())
+            || call.parts.is_empty()
+        {
             self.require_model(intrinsic.since, intrinsic.name)?;
         }
         let operands: SmallVec<[&[_]; 4]> = call.parts.iter().map(|parts| &parts[..]).collect();
         match intrinsic.does {
-            Does::Op(op) => self.lanewise(result, &operands, &mut |lower, [value, ..]| Ok(lower.b.unary(op, value))),
-            Does::Lanes(compute) => self.lanewise(result, &operands, &mut |lower, values| compute(lower, base, values)),
+            Does::Op(op) => self.lanewise(result, &operands, &mut |lower, [value, ..]| {
+                Ok(lower.b.unary(op, value))
+            }),
+            Does::Lanes(compute) => {
+                self.lanewise(result, &operands, &mut |lower, values| compute(lower, base, values))
+            }
             Does::Whole(compute) => compute(self, &call),
         }
     }
 
     #[inline(never)]
-    pub(super) fn call(&mut self, mut id: FunctionId, arguments: &[ExpressionId], at: At) -> Result<Parts> {
+    pub(super) fn call(
+        &mut self,
+        mut id: FunctionId,
+        arguments: &[ExpressionId],
+        at: At,
+    ) -> Result<Parts> {
         let (variables, values) = (self.b.variable_mark(), self.t.values.len());
         // All arguments come before any parameter, because they may call the same function.
         let mut sources = SmallVec::<[Place; 4]>::new();
-        for (index, (&parameter, &argument)) in self.program[id].parameters.iter().zip(arguments).enumerate() {
-            let place = self.argument(parameter, argument, index == 0 && self.program[id].is_method)?;
+        for (index, (&parameter, &argument)) in
+            self.program[id].parameters.iter().zip(arguments).enumerate()
+        {
+            let place =
+                self.argument(parameter, argument, index == 0 && self.program[id].is_method)?;
             sources.push(place);
         }
         self.at = at;
-        if self.program[id].is_method && self.types.is_interface(self.program[self.program[id].parameters[0]].ty) {
-            let own =
-                self.program.implementation(sources[0].ty, id).filter(|_| !self.types.is_interface(sources[0].ty));
+        if self.program[id].is_method
+            && self.types.is_interface(self.program[self.program[id].parameters[0]].ty)
+        {
+            let own = self
+                .program
+                .implementation(sources[0].ty, id)
+                .filter(|_| !self.types.is_interface(sources[0].ty));
             let Some(own) = own else {
-                fail!(at, Unsupported, "an interface whose class is chosen at run time (class linkage)")
+                fail!(
+                    at,
+                    Unsupported,
+                    "an interface whose class is chosen at run time (class linkage)"
+                )
             };
             id = own;
         }
@@ -107,13 +131,16 @@ impl Lower<'_> {
             self.pass(parameter, source, index == 0 && function.is_method)?;
         }
         let result = self.inline(id, at)?;
-        for ((&parameter, &source), &argument) in function.parameters.iter().zip(&sources).zip(arguments) {
+        for ((&parameter, &source), &argument) in
+            function.parameters.iter().zip(&sources).zip(arguments)
+        {
             if !self.is_output(parameter) {
                 continue;
             }
             let parts = self.variable(parameter).and_then(|place| self.load(place))?;
             let declared = &self.program[parameter];
-            let is_written = declared.modifiers.contains(Modifiers::IN) || !parts.contains(&Lane::UNDEFINED);
+            let is_written =
+                declared.modifiers.contains(Modifiers::IN) || !parts.contains(&Lane::UNDEFINED);
             let name = self.name(declared.name);
             require!(
                 is_written || !self.b.is_reachable(),
@@ -130,38 +157,59 @@ impl Lower<'_> {
 
     pub(super) fn is_output(&self, parameter: VariableId) -> bool {
         let parameter = &self.program[parameter];
-        let is_stream =
-            self.types.object(parameter.ty).is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
+        let is_stream = self
+            .types
+            .object(parameter.ty)
+            .is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
         parameter.modifiers.contains(Modifiers::OUT) && !is_stream
     }
 
     /// Where an argument is, or a copy of it if the call may change that.
-    fn argument(&mut self, parameter: VariableId, argument: ExpressionId, is_object: bool) -> Result<Place> {
+    fn argument(
+        &mut self,
+        parameter: VariableId,
+        argument: ExpressionId,
+        is_object: bool,
+    ) -> Result<Place> {
         if self.is_output(parameter) {
             return self.output_place(argument);
         }
         let place = self.place(argument, Access::Read)?;
         let is_local = place.owner.is_some_and(|owner| {
             let owner = &self.program[owner];
-            matches!(owner.storage, Storage::Local | Storage::Parameter) && self.types.array(place.ty).is_some()
+            matches!(owner.storage, Storage::Local | Storage::Parameter)
+                && self.types.array(place.ty).is_some()
         });
         let is_stable = matches!(
             place.root,
-            Root::Values(_) | Root::Constants(_) | Root::Uniform | Root::View(_) | Root::Vertices { .. }
+            Root::Values(_)
+                | Root::Constants(_)
+                | Root::Uniform
+                | Root::View(_)
+                | Root::Vertices { .. }
         );
-        if is_object || is_stable || is_local || self.types.is_interface(self.program[parameter].ty) {
+        if is_object || is_stable || is_local || self.types.is_interface(self.program[parameter].ty)
+        {
             return Ok(place);
         }
         self.load(place).map(|parts| self.hold(&parts, place.ty, Some(parameter)))
     }
 
-    pub(super) fn pass(&mut self, parameter: VariableId, source: Place, is_object: bool) -> Result<()> {
+    pub(super) fn pass(
+        &mut self,
+        parameter: VariableId,
+        source: Place,
+        is_object: bool,
+    ) -> Result<()> {
         let declared = &self.program[parameter];
         self.note_precision(declared.modifiers);
-        let is_variable = matches!(source.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
-        let is_alias = self.keeps_value(parameter) && !self.is_output(parameter) || is_object && is_variable;
+        let is_variable =
+            matches!(source.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
+        let is_alias =
+            self.keeps_value(parameter) && !self.is_output(parameter) || is_object && is_variable;
         if is_alias || self.types.is_interface(declared.ty) {
-            let owner = source.owner.or(Some(parameter).filter(|_| matches!(source.root, Root::Values(_))));
+            let owner =
+                source.owner.or(Some(parameter).filter(|_| matches!(source.root, Root::Values(_))));
             self.bind(parameter, Place { owner, ..source });
             return Ok(());
         }
@@ -174,7 +222,8 @@ impl Lower<'_> {
     }
 
     fn return_flag(&mut self) -> (Variable, Lane) {
-        let (flag, [no, yes]) = (self.b.declare(Scalar::Bool, 1), [false, true].map(|it| self.b.boolean(it)));
+        let (flag, [no, yes]) =
+            (self.b.declare(Scalar::Bool, 1), [false, true].map(|it| self.b.boolean(it)));
         self.b.write_typed(flag, no);
         (flag, Lane::new(yes, 0))
     }
@@ -183,12 +232,21 @@ impl Lower<'_> {
     pub(super) fn inline(&mut self, id: FunctionId, at: At) -> Result<Parts> {
         let function = &self.program[id];
         let name = self.name(function.name);
-        let Some(body) = function.body else { fail!(at, 3500, "function '{name}' is missing its implementation") };
-        require!(!self.b.is_inlining(id.0 as usize), at, 3500, "'{name}': recursive functions are not allowed");
+        let Some(body) = function.body else {
+            fail!(at, 3500, "function '{name}' is missing its implementation")
+        };
+        require!(
+            !self.b.is_inlining(id.0 as usize),
+            at,
+            3500,
+            "'{name}': recursive functions are not allowed"
+        );
         self.note_precision(function.modifiers);
         let jumps = std::mem::take(&mut self.jumps);
         let only = match self.program[body].action {
-            Action::Block { body, .. } => self.program.sequence(body).first().map(|&first| self.program[first].action),
+            Action::Block { body, .. } => {
+                self.program.sequence(body).first().map(|&first| self.program[first].action)
+            }
             _ => None,
         };
         let parts = if let Some(Action::Return(Some(value))) = only {
@@ -197,15 +255,23 @@ impl Lower<'_> {
             self.b.end_call();
             parts
         } else {
-            let result = Place::new(Root::Variables(self.temporary(function.result)?), function.result, None);
+            let result = Place::new(
+                Root::Variables(self.temporary(function.result)?),
+                function.result,
+                None,
+            );
             // Nothing follows an entry point without outputs, so it can end anywhere.
             let is_last = self.b.call_depth() == 0
-                && matches!(self.profile.stage, dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry);
+                && matches!(
+                    self.profile.stage,
+                    dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry
+                );
             let may_fall_off = function.result != Type::Void && !self.program[body].returns;
             let (has_returned, before) = (may_fall_off.then(|| self.return_flag()), self.frame);
             self.frame.has_returned = has_returned;
 
-            let early_return = if is_last { EarlyReturn::EndsShader } else { EarlyReturn::ToCaller };
+            let early_return =
+                if is_last { EarlyReturn::EndsShader } else { EarlyReturn::ToCaller };
             self.b.begin_call(id.0 as usize, early_return)?;
             self.frame.result = Some(result);
             self.nested(|lower| lower.statement(body, Tail::Function))?;
@@ -213,9 +279,15 @@ impl Lower<'_> {
             self.frame.has_returned = before.has_returned;
             self.b.end_call();
             // FXC follows a loop further than folding does, and may find that it always returns.
-            let is_certain = self.frame.rolled_loops == before.rolled_loops && self.b.is_reachable();
+            let is_certain =
+                self.frame.rolled_loops == before.rolled_loops && self.b.is_reachable();
             let falls_off = has_returned.is_some_and(|(flag, yes)| self.b.get(flag) != yes);
-            require!(!(is_certain && falls_off), function.at, 3507, "'{name}': not all control paths return a value");
+            require!(
+                !(is_certain && falls_off),
+                function.at,
+                3507,
+                "'{name}': not all control paths return a value"
+            );
             self.load(result)?
         };
         self.jumps = jumps;

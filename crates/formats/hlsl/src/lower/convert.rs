@@ -23,12 +23,15 @@ impl Lower<'_> {
             (Scalar::Bool, Scalar::Bool) | (Scalar::I32, Scalar::I32) => return value,
             (Scalar::Bool, _) => {
                 let one = if wanted.is_float() { eval::from_float(wanted, 1.0) } else { 1 };
-                let [one, zero] = [one, 0].map(|bits| self.b.splat(given.with_scalar(wanted), bits));
+                let [one, zero] =
+                    [one, 0].map(|bits| self.b.splat(given.with_scalar(wanted), bits));
                 return self.b.select(value, one, zero);
             }
             (Scalar::I32, Scalar::Bool) => return self.b.binary_bits(Op::INe, value, 0),
             (_, Scalar::Bool) => return self.is_not_zero(value),
-            (Scalar::F32, Scalar::F32) if from.is_float() && to.is_integer() => return self.b.unary(Op::Trunc, value),
+            (Scalar::F32, Scalar::F32) if from.is_float() && to.is_integer() => {
+                return self.b.unary(Op::Trunc, value);
+            }
             (Scalar::I32, _) => {
                 if from.is_unsigned() {
                     Op::UintToFloat
@@ -45,13 +48,18 @@ impl Lower<'_> {
             }
             _ => Op::FloatResize,
         };
-        self.b.convert(op, if op.has_guard() { Flags::GUARDED } else { Flags::empty() }, value, wanted)
+        self.b.convert(
+            op,
+            if op.has_guard() { Flags::GUARDED } else { Flags::empty() },
+            value,
+            wanted,
+        )
     }
 
     fn is_not_zero(&mut self, value: Value) -> Value {
         let inst = self.b.code()[value];
-        let is_flag =
-            inst.op == Op::Select && [1, 2].map(|arm| self.number_of(inst.args[arm])) == [Some(1.0), Some(0.0)];
+        let is_flag = inst.op == Op::Select
+            && [1, 2].map(|arm| self.number_of(inst.args[arm])) == [Some(1.0), Some(0.0)];
         if is_flag { inst.args[0] } else { self.b.binary_bits(Op::FNe, value, 0) }
     }
 
@@ -59,7 +67,9 @@ impl Lower<'_> {
         if self.scalar(from) == self.scalar(to.base) && !(from.is_float() && to.base.is_integer()) {
             return Ok(lanes);
         }
-        self.lanewise(to, &[&lanes], &mut |lower, [value, ..]| Ok(lower.convert_value(value, from, to.base)))
+        self.lanewise(to, &[&lanes], &mut |lower, [value, ..]| {
+            Ok(lower.convert_value(value, from, to.base))
+        })
     }
 
     pub(super) fn convert(&mut self, mut parts: Parts, from: Type, to: Type) -> Result<Parts> {
@@ -70,8 +80,11 @@ impl Lower<'_> {
             }
             (Type::Numeric(from), Type::Numeric(to)) => {
                 if from.is_matrix() && to.is_matrix() {
-                    parts =
-                        parts.chunks(from.columns.into()).flat_map(|row| &row[..to.columns.into()]).copied().collect();
+                    parts = parts
+                        .chunks(from.columns.into())
+                        .flat_map(|row| &row[..to.columns.into()])
+                        .copied()
+                        .collect();
                 }
                 parts.truncate(to.count());
                 self.convert_lanes(parts, from.base, to)
@@ -83,7 +96,11 @@ impl Lower<'_> {
             _ if self.types.same(from, to) || self.types.is_interface(to) => Ok(parts),
             (Type::Numeric(scalar), _) if scalar.count() == 1 => {
                 let count = self.types.components(to);
-                self.convert_components(smallvec![parts[0]; count], &vec![scalar.base.into(); count], to)
+                self.convert_components(
+                    smallvec![parts[0]; count],
+                    &vec![scalar.base.into(); count],
+                    to,
+                )
             }
             _ => {
                 let mut given = Vec::new();
@@ -94,7 +111,12 @@ impl Lower<'_> {
     }
 
     /// Gives lanes, whose types are `given`, the types of the components of `to`.
-    pub(super) fn convert_components(&mut self, mut parts: Parts, given: &[Type], to: Type) -> Result<Parts> {
+    pub(super) fn convert_components(
+        &mut self,
+        mut parts: Parts,
+        given: &[Type],
+        to: Type,
+    ) -> Result<Parts> {
         let mut leaves = SmallVec::<[Type; 4]>::new();
         self.types.each_leaf(to, &mut |leaf| leaves.push(leaf));
         let mut position = 0;

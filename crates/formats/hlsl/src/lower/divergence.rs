@@ -25,7 +25,9 @@ pub(super) fn divergent_barrier(module: &Module) -> Option<usize> {
     let ranges = Ranges { code, interface: &module.interface };
     let varies = |value: Value, inst: &Inst| match inst.op {
         LoadVarying => Varies::InLanes(thread_lanes(module, inst.varying())),
-        ULt | UGe | SLt | SGe if ranges.never_holds(value) || ranges.always_holds(value) => Varies::Never,
+        ULt | UGe | SLt | SGe if ranges.never_holds(value) || ranges.always_holds(value) => {
+            Varies::Never
+        }
         IEq | INe if ranges.are_apart(value) => Varies::Never,
         Compose | IAdd | IMad | IMul | Shl | Not | Any | All => Varies::LaneByLane,
         ULt | UGe | SLt | SGe | IEq | INe => Varies::LaneByLane,
@@ -33,6 +35,9 @@ pub(super) fn divergent_barrier(module: &Module) -> Option<usize> {
         _ => Varies::Never,
     };
     let uniformity = Uniformity::of(code, Rejoin::AtTarget, varies);
-    let holds_threads = |inst: &Inst| inst.op == Op::Barrier && inst.barrier().contains(self::Barrier::THREADS);
-    code.iter().filter(|(_, inst)| holds_threads(inst)).position(|(value, _)| uniformity.is_divergent(value))
+    let holds_threads =
+        |inst: &Inst| inst.op == Op::Barrier && inst.barrier().contains(self::Barrier::THREADS);
+    code.iter()
+        .filter(|(_, inst)| holds_threads(inst))
+        .position(|(value, _)| uniformity.is_divergent(value))
 }

@@ -28,10 +28,14 @@ impl<'a> Lower<'a> {
         let function = &self.program[entry.function];
         self.at = function.at;
         let (execution, patch) = (self.execution(function)?, self.patch_function(entry.function)?);
-        let parameters =
-            [Some(entry.function), patch].into_iter().flatten().flat_map(|id| &self.program[id].parameters);
-        let mut uniforms: Vec<_> =
-            parameters.filter(|&&id| entry.arguments.is_none() && self.is_uniform(id)).copied().collect();
+        let parameters = [Some(entry.function), patch]
+            .into_iter()
+            .flatten()
+            .flat_map(|id| &self.program[id].parameters);
+        let mut uniforms: Vec<_> = parameters
+            .filter(|&&id| entry.arguments.is_none() && self.is_uniform(id))
+            .copied()
+            .collect();
         self.lay_out_uniforms(&uniforms)?;
         self.t.marks = Default::default();
         for attempt in 1.. {
@@ -42,16 +46,29 @@ impl<'a> Lower<'a> {
                 result?;
                 break;
             }
-            require!(attempt < ATTEMPTS, function.at, Limit, "unrolling does not settle within {ATTEMPTS} attempts");
+            require!(
+                attempt < ATTEMPTS,
+                function.at,
+                Limit,
+                "unrolling does not settle within {ATTEMPTS} attempts"
+            );
         }
         let mut usage = Vec::new();
         self.b.module.find_usage(&mut usage);
         self.at = function.at;
         self.check_poison(&usage)?;
-        if let Some(place) = self.t.barriers.first().and_then(|_| super::divergence::divergent_barrier(&self.b.module))
+        if let Some(place) = self
+            .t
+            .barriers
+            .first()
+            .and_then(|_| super::divergence::divergent_barrier(&self.b.module))
         {
             let at = self.t.barriers.get(place).copied().unwrap_or(self.at);
-            fail!(at, 4026, "a thread sync operation must be in flow control that all threads of the group share");
+            fail!(
+                at,
+                4026,
+                "a thread sync operation must be in flow control that all threads of the group share"
+            );
         }
         uniforms.extend(&self.program.reserving);
         uniforms.extend(self.t.resources.origins.iter().filter_map(|origin| origin.object()));
@@ -69,17 +86,21 @@ impl<'a> Lower<'a> {
 
     /// The root signature that an entry point states, and its place.
     pub fn root_signature(&self, id: FunctionId) -> Result<Option<(String, u32)>> {
-        let at =
-            self.attribute(&self.program[id], "RootSignature").map(|it| self.sources.tokens[it.at.0 as usize].offset);
+        let at = self
+            .attribute(&self.program[id], "RootSignature")
+            .map(|it| self.sources.tokens[it.at.0 as usize].offset);
         Ok(self.word(&self.program[id], "RootSignature", |text| Some(text.to_owned()))?.zip(at))
     }
 
     fn is_uniform(&self, parameter: VariableId) -> bool {
         let parameter = &self.program[parameter];
-        let (object, content) =
-            (self.types.object(self.types.innermost(parameter.ty).0), self.types.content(parameter.ty));
-        let is_resource =
-            content.has_objects && !content.has_numbers && object.is_none_or(|it| it.kind.resource().is_some());
+        let (object, content) = (
+            self.types.object(self.types.innermost(parameter.ty).0),
+            self.types.content(parameter.ty),
+        );
+        let is_resource = content.has_objects
+            && !content.has_numbers
+            && object.is_none_or(|it| it.kind.resource().is_some());
         parameter.modifiers.contains(Modifiers::UNIFORM) || is_resource
     }
 
@@ -87,8 +108,12 @@ impl<'a> Lower<'a> {
         if self.profile.stage != Stage::Hull {
             return Ok(None);
         }
-        let find =
-            |name: &str| self.program.functions.iter().rposition(|it| self.name(it.name) == name && it.body.is_some());
+        let find = |name: &str| {
+            self.program
+                .functions
+                .iter()
+                .rposition(|it| self.name(it.name) == name && it.body.is_some())
+        };
         let Some(found) = self.word(&self.program[main], "patchconstantfunc", find)? else {
             fail!(self.at, 3084, "the entry point needs the attribute 'patchconstantfunc'")
         };
@@ -114,7 +139,12 @@ impl<'a> Lower<'a> {
         self.t.warnings.clear();
     }
 
-    fn attempt(&mut self, entry: Entry, patch: Option<FunctionId>, execution: &Execution) -> Result<()> {
+    fn attempt(
+        &mut self,
+        entry: Entry,
+        patch: Option<FunctionId>,
+        execution: &Execution,
+    ) -> Result<()> {
         self.begin_attempt();
         self.b.module.interface.execution = execution.clone();
         let mut ports = Ports::default();
@@ -123,13 +153,19 @@ impl<'a> Lower<'a> {
         self.declare_ports(&mut ports)?;
         self.b.module.main = self.entry_function(entry, &main, &ports)?;
         if let Some((function, bindings)) = patch.zip(constants) {
-            self.b.module.patch = Some(self.entry_function(Entry { function, ..entry }, &bindings, &ports)?);
+            self.b.module.patch =
+                Some(self.entry_function(Entry { function, ..entry }, &bindings, &ports)?);
         }
         self.finish_ports(&ports)
     }
 
     /// `bindings` has one for each parameter, and then one for the result.
-    fn entry_function(&mut self, entry: Entry, bindings: &[Binding], ports: &Ports) -> Result<Function> {
+    fn entry_function(
+        &mut self,
+        entry: Entry,
+        bindings: &[Binding],
+        ports: &Ports,
+    ) -> Result<Function> {
         let function = &self.program[entry.function];
         self.begin_function(self.program.expressions.len().min(1024));
         self.locate(function.at, crate::types::Base::Int);
@@ -139,13 +175,20 @@ impl<'a> Lower<'a> {
             let ty = self.program[id].ty;
             let source = match binding {
                 Binding::Uniform => {
-                    match arguments.as_mut().map(|rest| rest.next().copied().or(self.program[id].initializer)) {
+                    match arguments
+                        .as_mut()
+                        .map(|rest| rest.next().copied().or(self.program[id].initializer))
+                    {
                         Some(Some(value)) => self.place(value, super::place::Access::Read)?,
-                        Some(None) => fail!(self.program[id].at, 3013, "a uniform parameter has no argument"),
+                        Some(None) => {
+                            fail!(self.program[id].at, 3013, "a uniform parameter has no argument")
+                        }
                         None => Place::new(Root::Uniform, ty, Some(id)),
                     }
                 }
-                &Binding::Vertices(wiring) => Place::new(Root::Vertices { wiring, vertex: Value::NONE }, ty, None),
+                &Binding::Vertices(wiring) => {
+                    Place::new(Root::Vertices { wiring, vertex: Value::NONE }, ty, None)
+                }
                 &Binding::Stream(wiring) => {
                     let lane = self.object_lane(Referent::Wired(wiring));
                     self.hold(&[lane], ty, None)
@@ -153,7 +196,14 @@ impl<'a> Lower<'a> {
                 Binding::Wires { inputs, .. } => {
                     let parts: Parts = inputs
                         .iter()
-                        .map(|wire| self.input(ports.elements[wire.element].id, wire.lane, wire.base, Value::NONE))
+                        .map(|wire| {
+                            self.input(
+                                ports.elements[wire.element].id,
+                                wire.lane,
+                                wire.base,
+                                Value::NONE,
+                            )
+                        })
                         .collect();
                     self.hold(&parts, ty, Some(id))
                 }
@@ -161,7 +211,8 @@ impl<'a> Lower<'a> {
             self.pass(id, source, false)?;
         }
         let mut result = self.inline(entry.function, function.at)?;
-        if let Some(wiring) = ports.passed_through.filter(|_| self.b.module.main.insts().is_empty()) {
+        if let Some(wiring) = ports.passed_through.filter(|_| self.b.module.main.insts().is_empty())
+        {
             let own = self.b.system_value(dxshift_interface::SystemValue::OutputControlPointId);
             result = (0..self.t.wirings[wiring as usize].wires.len() as u32)
                 .map(|component| self.vertex_input(wiring, own, component))
@@ -171,21 +222,29 @@ impl<'a> Lower<'a> {
         for (index, binding) in bindings.iter().enumerate() {
             let Binding::Wires { outputs, .. } = binding else { continue };
             if !outputs.is_empty() {
-                let parts = function
-                    .parameters
-                    .get(index)
-                    .map_or(Ok(result.clone()), |&id| self.variable(id).and_then(|it| self.load(it)))?;
-                let wires: Vec<_> =
-                    outputs.iter().map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base)).collect();
+                let parts = function.parameters.get(index).map_or(Ok(result.clone()), |&id| {
+                    self.variable(id).and_then(|it| self.load(it))
+                })?;
+                let wires: Vec<_> = outputs
+                    .iter()
+                    .map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base))
+                    .collect();
                 self.locate(
                     function.parameters.get(index).map_or(function.at, |&id| self.program[id].at),
                     crate::types::Base::Int,
                 );
                 self.store_outputs(&wires, &parts)?;
                 let is_position = |wire: &&(dxshift_ir::VaryingId, usize, _)| {
-                    self.b.module.varying(wire.0).system_value == Some(dxshift_interface::SystemValue::Position)
+                    self.b.module.varying(wire.0).system_value
+                        == Some(dxshift_interface::SystemValue::Position)
                 };
-                position.extend(wires.iter().zip(parts).filter(|(wire, _)| is_position(wire)).map(|(_, lane)| lane));
+                position.extend(
+                    wires
+                        .iter()
+                        .zip(parts)
+                        .filter(|(wire, _)| is_position(wire))
+                        .map(|(_, lane)| lane),
+                );
             }
         }
         self.store_clip_distances(function, &position, ports)?;

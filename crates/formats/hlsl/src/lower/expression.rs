@@ -37,22 +37,28 @@ impl Lower<'_> {
         let Expression { node, ty, at, .. } = self.program[id];
         match node {
             Node::Literal(_) | Node::Text(_) | Node::Null => Ok(smallvec![Lane::UNDEFINED]),
-            Node::Variable(_) | Node::Field(..) | Node::Swizzle(..) | Node::Index(..) | Node::Contents(_) => {
-                self.place(id, Access::Read).and_then(|place| self.load(place))
-            }
+            Node::Variable(_)
+            | Node::Field(..)
+            | Node::Swizzle(..)
+            | Node::Index(..)
+            | Node::Contents(_) => self.place(id, Access::Read).and_then(|place| self.load(place)),
             Node::Convert(_) | Node::Binary(..) | Node::Sequence(..) => self.chain(id),
             Node::Construct(list) => self.construct(list, ty),
             Node::Negate(operand) | Node::Not(operand) => self.unary(id, operand),
             Node::Choose(condition, a, b) => self.choose(id, [condition, a, b]),
             Node::Assign(target, value) => {
                 let parts = self.expression(value)?;
-                self.place(target, Access::Write).and_then(|place| self.store(place, &parts)).map(|()| parts)
+                self.place(target, Access::Write)
+                    .and_then(|place| self.store(place, &parts))
+                    .map(|()| parts)
             }
             Node::Update { operator, target, value, gives_old } => {
                 self.update(id, operator, [target, value], gives_old).map(|(parts, _)| parts)
             }
             Node::Call(function, list) => self.call(function, self.program.operands(list), at),
-            Node::Intrinsic(intrinsic, list) => self.intrinsic(intrinsic, self.program.operands(list), ty, at),
+            Node::Intrinsic(intrinsic, list) => {
+                self.intrinsic(intrinsic, self.program.operands(list), ty, at)
+            }
             Node::Method(method, list) => self.method(method, self.program.operands(list), ty, at),
         }
     }
@@ -61,7 +67,9 @@ impl Lower<'_> {
     #[inline(never)]
     fn chain(&mut self, mut id: ExpressionId) -> Result<Parts> {
         let mut pending = SmallVec::<[ExpressionId; 8]>::new();
-        while let Node::Convert(left) | Node::Binary(_, left, _) | Node::Sequence(left, _) = self.program[id].node {
+        while let Node::Convert(left) | Node::Binary(_, left, _) | Node::Sequence(left, _) =
+            self.program[id].node
+        {
             pending.push(std::mem::replace(&mut id, left));
         }
         self.spend(pending.len())?;
@@ -85,13 +93,21 @@ impl Lower<'_> {
         Ok(parts)
     }
 
-    pub fn binary(&mut self, operator: Operator, base: Base, result: Numeric, a: &[Lane], b: &[Lane]) -> Result<Parts> {
+    pub fn binary(
+        &mut self,
+        operator: Operator,
+        base: Base,
+        result: Numeric,
+        a: &[Lane],
+        b: &[Lane],
+    ) -> Result<Parts> {
         self.lanewise(result, &[a, b], &mut |lower, [a, b, ..]| lower.operate(operator, base, a, b))
     }
 
     #[inline(never)]
     fn unary(&mut self, id: ExpressionId, operand: ExpressionId) -> Result<Parts> {
-        let (parts, ty, Expression { node, at, .. }) = (self.expression(operand)?, self.numeric(id), self.program[id]);
+        let (parts, ty, Expression { node, at, .. }) =
+            (self.expression(operand)?, self.numeric(id), self.program[id]);
         self.locate(at, ty.base);
         self.lanewise(ty, &[&parts], &mut |lower, [value, ..]| match node {
             Node::Negate(_) => Ok(lower.negate(value)),
@@ -110,13 +126,18 @@ impl Lower<'_> {
             let (given, wanted) = (self.program[operand].ty, self.types.innermost(ty).0.numeric());
             match (self.program[operand].node, given, wanted) {
                 (Node::Literal(bits), Type::Numeric(from), Some(to)) => {
-                    let lane = self.literal(crate::parse::convert_literal(bits, from.base, to.base), to.base);
+                    let lane = self
+                        .literal(crate::parse::convert_literal(bits, from.base, to.base), to.base);
                     parts.extend(std::iter::repeat_n(lane, from.count()));
                 }
                 (_, Type::Numeric(from), Some(to)) => {
                     let own = self.expression(operand)?;
                     self.locate(self.program[operand].at, from.base.max(to.base));
-                    parts.extend_from_slice(&self.convert(own, given, from.with_base(to.base).into())?);
+                    parts.extend_from_slice(&self.convert(
+                        own,
+                        given,
+                        from.with_base(to.base).into(),
+                    )?);
                 }
                 _ => return self.construct_by_component(operands, parts, ty),
             }
@@ -125,7 +146,12 @@ impl Lower<'_> {
     }
 
     /// Goes on from `parts`, which the first operands gave and which are converted.
-    fn construct_by_component(&mut self, operands: &[ExpressionId], mut parts: Parts, ty: Type) -> Result<Parts> {
+    fn construct_by_component(
+        &mut self,
+        operands: &[ExpressionId],
+        mut parts: Parts,
+        ty: Type,
+    ) -> Result<Parts> {
         let (mut given, mut wanted, done) = (Vec::new(), Vec::new(), parts.len());
         self.types.flatten(ty, &mut wanted);
         for &operand in operands {
@@ -134,7 +160,12 @@ impl Lower<'_> {
             match (self.program[operand].node, &given[start..], wanted.get(start)) {
                 _ if start < done => {}
                 (Node::Literal(bits), &[Type::Numeric(from)], Some(&Type::Numeric(to))) => {
-                    parts.push(self.literal(crate::parse::convert_literal(bits, from.base, to.base), to.base));
+                    parts.push(
+                        self.literal(
+                            crate::parse::convert_literal(bits, from.base, to.base),
+                            to.base,
+                        ),
+                    );
                     given[start] = wanted[start];
                 }
                 _ => parts.extend_from_slice(&self.expression(operand)?),
@@ -153,24 +184,38 @@ impl Lower<'_> {
     }
 
     /// There is one test for all components, or one for each.
-    pub(super) fn select(&mut self, tests: &[Lane], a: &[Lane], b: &[Lane], ty: Type) -> Result<Parts> {
-        if let Some(bits) = self.bits(tests[0]).filter(|_| tests.iter().all(|&test| test == tests[0])) {
+    pub(super) fn select(
+        &mut self,
+        tests: &[Lane],
+        a: &[Lane],
+        b: &[Lane],
+        ty: Type,
+    ) -> Result<Parts> {
+        if let Some(bits) =
+            self.bits(tests[0]).filter(|_| tests.iter().all(|&test| test == tests[0]))
+        {
             return Ok(Parts::from_slice(if bits != 0 { a } else { b }));
         }
         let (mut parts, types) = (Parts::new(), self.types);
-        types.each_placed(ty, crate::layout::Packing::Components, (0, 0), &mut |leaf, start, _| {
-            let range = start as usize..start as usize + types.components(leaf);
-            let (a, b) = (&a[range.clone()], &b[range.clone()]);
-            let Type::Numeric(leaf) = leaf else {
-                // No object has the number 0.
-                parts.push(if a == b { a[0] } else { Lane::new(self.b.uint(0), 0) });
-                return Ok(());
-            };
-            let tests: Parts = range.map(|index| tests[index.min(tests.len() - 1)]).collect();
-            let chosen =
-                self.lanewise(leaf, &[&tests, a, b], &mut |lower, [test, a, b, _]| Ok(lower.b.select(test, a, b)));
-            chosen.map(|chosen| parts.extend_from_slice(&chosen))
-        })?;
+        types.each_placed(
+            ty,
+            crate::layout::Packing::Components,
+            (0, 0),
+            &mut |leaf, start, _| {
+                let range = start as usize..start as usize + types.components(leaf);
+                let (a, b) = (&a[range.clone()], &b[range.clone()]);
+                let Type::Numeric(leaf) = leaf else {
+                    // No object has the number 0.
+                    parts.push(if a == b { a[0] } else { Lane::new(self.b.uint(0), 0) });
+                    return Ok(());
+                };
+                let tests: Parts = range.map(|index| tests[index.min(tests.len() - 1)]).collect();
+                let chosen = self.lanewise(leaf, &[&tests, a, b], &mut |lower, [test, a, b, _]| {
+                    Ok(lower.b.select(test, a, b))
+                });
+                chosen.map(|chosen| parts.extend_from_slice(&chosen))
+            },
+        )?;
         self.spend(parts.len()).map(|()| parts)
     }
 
@@ -183,7 +228,8 @@ impl Lower<'_> {
         [target, value]: [ExpressionId; 2],
         gives_old: bool,
     ) -> Result<(Parts, Place)> {
-        let (other, working, ty) = (self.expression(value)?, self.numeric(value), self.program[id].ty);
+        let (other, working, ty) =
+            (self.expression(value)?, self.numeric(value), self.program[id].ty);
         let place = self.place(target, Access::Write)?;
         let old = self.load(place)?;
         self.locate(self.program[id].at, working.base);

@@ -31,7 +31,9 @@ impl Lower<'_> {
                 self.require_model(40, "the indexing of a resource")?;
                 let handle = self.handle(lane)?;
                 let root = match object.kind.view() {
-                    Some(ResourceKind::StructuredBuffer) => Root::Buffer { handle, element: position },
+                    Some(ResourceKind::StructuredBuffer) => {
+                        Root::Buffer { handle, element: position }
+                    }
                     _ => Root::Texel { handle, coordinate: position },
                 };
                 return Ok(Place::new(root, ty, None));
@@ -47,7 +49,8 @@ impl Lower<'_> {
         if known.is_some_and(|known| length > 0 && known >= length.into()) {
             require!(self.tolerates_bad_index(index), at, 3504, "array index out of bounds");
             // As in FXC, a loop over an array ends with the array.
-            let Some((exit, _)) = self.frame.open_ended.filter(|it| it.1 == self.frame.conditions) else {
+            let Some((exit, _)) = self.frame.open_ended.filter(|it| it.1 == self.frame.conditions)
+            else {
                 self.frame.has_overrun = true;
                 return Ok(Place::new(Root::Nowhere, ty, None));
             };
@@ -111,8 +114,9 @@ impl Lower<'_> {
             return place.pick(ty, (index * count) as usize..((index + 1) * count) as usize);
         };
         place.component = place.component.wrapping_add(index.wrapping_mul(count));
-        place.offset =
-            place.offset.wrapping_add(index.wrapping_mul(self.types.stride(array.element, self.packing(place.root))));
+        place.offset = place.offset.wrapping_add(
+            index.wrapping_mul(self.types.stride(array.element, self.packing(place.root))),
+        );
         Place { ty: array.element, ..place }
     }
 
@@ -120,24 +124,35 @@ impl Lower<'_> {
     fn granule(&self, root: Root) -> Option<u32> {
         match root {
             Root::Memory(object) => Some(self.b.module.objects[object].element.lanes() as u32),
-            Root::Uniform | Root::View(_) if !self.is_legacy || self.profile.stage == Stage::Vertex => Some(4),
+            Root::Uniform | Root::View(_)
+                if !self.is_legacy || self.profile.stage == Stage::Vertex =>
+            {
+                Some(4)
+            }
             Root::Buffer { .. } | Root::Nowhere => Some(1),
             _ => None,
         }
     }
 
-    fn address(&mut self, place: Place, [index, position]: [Value; 2], length: u32, ty: Type) -> Option<Place> {
+    fn address(
+        &mut self,
+        place: Place,
+        [index, position]: [Value; 2],
+        length: u32,
+        ty: Type,
+    ) -> Option<Place> {
         let (first, packing) = (self.element(place, 0, ty), self.packing(place.root));
         let mut steps = if self.types.content(ty).has_objects {
-            let is_table =
-                self.types.object(self.types.innermost(ty).0).is_some() && matches!(place.root, Root::Uniform);
+            let is_table = self.types.object(self.types.innermost(ty).0).is_some()
+                && matches!(place.root, Root::Uniform);
             (is_table && self.model() >= 51).then(|| self.types.components(ty) as u32)?
         } else {
             let stride = match place.ty {
                 Type::Numeric(whole) => {
                     let (picks, count) = (place.picked(whole), self.types.components(ty));
                     let offset = |index| packing.offset_of(picks.of, picks.get(index));
-                    let stride = if length > 1 { offset(count).checked_sub(offset(0))? } else { 0 };
+                    let stride =
+                        if length > 1 { offset(count).checked_sub(offset(0))? } else { 0 };
                     (count..whole.count())
                         .all(|index| offset(index) == offset(index - count) + stride)
                         .then_some(stride)?
@@ -168,7 +183,9 @@ impl Lower<'_> {
     /// The same array as a constant table, if all of it is constant.
     fn as_table(&mut self, place: Place) -> Result<Place> {
         let key = match place.root {
-            Root::Constants(start) => Some((start + place.component, self.types.components(place.ty) as u32)),
+            Root::Constants(start) => {
+                Some((start + place.component, self.types.components(place.ty) as u32))
+            }
             Root::Values(_) | Root::Variables(_) => None,
             _ => return Ok(place),
         };
@@ -177,7 +194,9 @@ impl Lower<'_> {
         if let Some(&object) = key.and_then(|key| self.t.named_tables.get(&key)) {
             return Ok(table(object));
         }
-        let as_stored = |lower: &Self, lane| lower.b.known_bits(lane).map(|bits| bits & element.scalar().all_ones());
+        let as_stored = |lower: &Self, lane| {
+            lower.b.known_bits(lane).map(|bits| bits & element.scalar().all_ones())
+        };
         let parts = self.load(place)?;
         let Some(data) = parts
             .iter()
@@ -187,7 +206,9 @@ impl Lower<'_> {
             return Ok(place);
         };
         let name = place.owner.map_or("table", |owner| self.name(self.program[owner].name));
-        let make = |key: &(_, Vec<u64>)| self.b.declare_object(Object::table(name, element, key.1.clone()));
+        let make = |key: &(_, Vec<u64>)| {
+            self.b.declare_object(Object::table(name, element, key.1.clone()))
+        };
         let object = *self.t.tables.entry((element, data)).or_insert_with_key(make);
         self.t.named_tables.extend(key.map(|key| (key, object)));
         Ok(table(object))
@@ -196,7 +217,8 @@ impl Lower<'_> {
     /// Asks for another attempt in which this index works, if there can be one.
     fn retry_for_index(&mut self, place: Place, length: u32, access: Access) -> bool {
         let content = self.types.content(place.ty);
-        let owner = place.owner.filter(|_| !self.is_legacy && !self.is_folding && !content.has_objects);
+        let owner =
+            place.owner.filter(|_| !self.is_legacy && !self.is_folding && !content.has_objects);
         match (owner, place.root) {
             (Some(owner), Root::Memory(_)) if self.program[owner].storage == Storage::Shared => {
                 self.t.marks.by_lane.insert(owner);
@@ -204,7 +226,8 @@ impl Lower<'_> {
             }
             (Some(owner), Root::Variables(_) | Root::Values(_))
                 if place.ty.numeric().is_none()
-                    && (access == Access::Write || length > COMPARED_ELEMENTS && !self.is_input(place))
+                    && (access == Access::Write
+                        || length > COMPARED_ELEMENTS && !self.is_input(place))
                     && self.memory_element(self.program[owner].ty, false).is_some() =>
             {
                 self.t.marks.in_memory.insert(owner);
@@ -213,7 +236,11 @@ impl Lower<'_> {
             _ if access == Access::Write || content.has_objects => self.unroll_enclosing(true),
             _ => {
                 (self.is_legacy
-                    || length <= 4 && self.rolled.last().is_some_and(|it| it.most.is_some_and(|count| count <= 4)))
+                    || length <= 4
+                        && self
+                            .rolled
+                            .last()
+                            .is_some_and(|it| it.most.is_some_and(|count| count <= 4)))
                     && self.unroll_enclosing(false)
             }
         }
@@ -227,15 +254,24 @@ impl Lower<'_> {
             && first.is_some_and(|lane| self.b.code()[lane.value()].op == Op::LoadVarying)
     }
 
-    fn choose_element(&mut self, place: Place, index: Value, sign: Base, length: u32, ty: Type) -> Result<Place> {
+    fn choose_element(
+        &mut self,
+        place: Place,
+        index: Value,
+        sign: Base,
+        length: u32,
+        ty: Type,
+    ) -> Result<Place> {
         if length == 0 {
             fail!(self.at, 3504, "an array without a length cannot be indexed here");
         }
         let mut chosen: Parts = self.load(self.element(place, 0, ty))?;
         for start in (1..length).step_by(4) {
-            let numbers: Parts =
-                (start..length.min(start + 4)).map(|number| self.literal(number.into(), sign)).collect();
-            let (indices, numbers) = (self.b.broadcast(index, numbers.len()), self.b.compose(&numbers));
+            let numbers: Parts = (start..length.min(start + 4))
+                .map(|number| self.literal(number.into(), sign))
+                .collect();
+            let (indices, numbers) =
+                (self.b.broadcast(index, numbers.len()), self.b.compose(&numbers));
             let tests = self.operate(Operator::Equal, Base::Int, indices, numbers)?;
             for (number, test) in (start..).zip(self.parts(tests)) {
                 let mut candidate = self.load(self.element(place, number, ty))?;

@@ -9,7 +9,8 @@ use crate::layout::Packing;
 use crate::tree::{ExpressionId, Node, Operator, VariableId};
 use crate::types::Base;
 use dxshift_interface::{
-    Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage, Variant, format_name,
+    Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage, Variant,
+    format_name,
 };
 use dxshift_ir::{Builder, Flags, Inst, Op, Pass, Scalar, Usage, Value};
 use std::cmp::Reverse;
@@ -23,8 +24,11 @@ pub(super) enum Bank {
 }
 
 impl Bank {
-    const ALL: [(Self, u8, &str); 3] =
-        [(Self::Float, b'c', "floats"), (Self::Integer, b'i', "integers"), (Self::Boolean, b'b', "booleans")];
+    const ALL: [(Self, u8, &str); 3] = [
+        (Self::Float, b'c', "floats"),
+        (Self::Integer, b'i', "integers"),
+        (Self::Boolean, b'b', "booleans"),
+    ];
 }
 
 /// Moves each uniform's rows to its registers: the buffer and the first register for each resource that is one.
@@ -34,7 +38,8 @@ impl Pass for Relocation {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         let (Op::LoadRow, &[handle, row]) = (inst.op, operands) else { return None };
         let (buffer, first) = self.0[b.code()[handle].imm as usize];
-        let (buffer, row) = (b.handle(buffer, Value::NONE, false), b.binary_bits(Op::IAdd, row, first.into()));
+        let (buffer, row) =
+            (b.handle(buffer, Value::NONE, false), b.binary_bits(Op::IAdd, row, first.into()));
         Some(b.load_row(buffer, row, inst.ty.scalar()))
     }
 }
@@ -48,13 +53,15 @@ impl Lower<'_> {
         b: Value,
     ) -> Result<Value> {
         let (op, flags, _) = operator.op(base);
-        if self.b.code()[a].is_constant() && self.b.code()[b].is_constant() && operator.is_bitwise() {
+        if self.b.code()[a].is_constant() && self.b.code()[b].is_constant() && operator.is_bitwise()
+        {
             let [to_integer, to_float] = if base.is_unsigned() {
                 [Op::FloatToUint, Op::UintToFloat]
             } else {
                 [Op::FloatToSint, Op::SintToFloat]
             };
-            let operands = [a, b].map(|value| self.b.convert(to_integer, Flags::GUARDED, value, Scalar::I32));
+            let operands =
+                [a, b].map(|value| self.b.convert(to_integer, Flags::GUARDED, value, Scalar::I32));
 
             let result = self.b.apply(op, flags, operands);
             return Ok(self.b.convert(to_float, Flags::empty(), result, Scalar::F32));
@@ -71,7 +78,9 @@ impl Lower<'_> {
         }
         let result = self.operate(operator, Base::Float, a, b)?;
         Ok(match operator {
-            Operator::Divide if self.b.code()[result].is_constant() => self.b.unary(Op::Trunc, result),
+            Operator::Divide if self.b.code()[result].is_constant() => {
+                self.b.unary(Op::Trunc, result)
+            }
             // A reciprocal can fall just short, and the quotient of whole numbers is never that close to the next.
             Operator::Divide => {
                 let nudged = self.scale(result, 1.0 + 2.0 * f64::from(f32::EPSILON));
@@ -92,19 +101,27 @@ impl Lower<'_> {
 
     /// The uniform that is all of a condition, if the branch on it is to read a `b` register.
     pub(super) fn boolean_uniform(&self, condition: ExpressionId) -> Option<VariableId> {
-        let tested = if let Node::Not(inner) = self.program[condition].node { inner } else { condition };
-        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy) else { return None };
+        let tested =
+            if let Node::Not(inner) = self.program[condition].node { inner } else { condition };
+        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy) else {
+            return None;
+        };
         let has_branches = self.model() > 20 && self.profile.variant != Variant::B
             || (self.model(), self.profile.stage) == (20, Stage::Vertex);
-        let is_wanted =
-            self.is_reserved(id, b'b') || self.profile.stage == Stage::Vertex && !self.is_reserved(id, b'c');
+        let is_wanted = self.is_reserved(id, b'b')
+            || self.profile.stage == Stage::Vertex && !self.is_reserved(id, b'c');
         (has_branches && is_wanted).then_some(id)
     }
 
     /// The registers that a uniform is read from here.
     pub(super) fn bank_of(&self, id: VariableId) -> Bank {
-        let may_be = |bank: Bank| self.is_reserved(id, Bank::ALL[bank as usize].1) || !self.is_reserved(id, b'c');
-        self.frame.control.filter(|&(own, bank)| own == id && may_be(bank)).map_or(Bank::Float, |(_, bank)| bank)
+        let may_be = |bank: Bank| {
+            self.is_reserved(id, Bank::ALL[bank as usize].1) || !self.is_reserved(id, b'c')
+        };
+        self.frame
+            .control
+            .filter(|&(own, bank)| own == id && may_be(bank))
+            .map_or(Bank::Float, |(_, bank)| bank)
     }
 
     /// The rows of each resource up to the last that is read; all of them if one is computed without a limit.
@@ -132,32 +149,45 @@ impl Lower<'_> {
         places: &mut [(usize, u32)],
     ) -> Result<Option<usize>> {
         let (mut wanted, kind) = (Vec::new(), char::from(letter));
-        for (resource, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| rows[*it] > 0) {
+        for (resource, &origin) in
+            self.t.resources.origins.iter().enumerate().filter(|(it, _)| rows[*it] > 0)
+        {
             let Origin::Constants(id, own) = origin else { continue };
             let stated = self.reservation(self.reservations_of(id), letter)?.map(|it| it.index);
-            let is_elsewhere = own == bank && stated.is_none() && self.reservations_of(id).iter().any(|it| it.applies);
+            let is_elsewhere = own == bank
+                && stated.is_none()
+                && self.reservations_of(id).iter().any(|it| it.applies);
             require!(
                 !is_elsewhere,
                 self.program[id].at,
                 4509,
                 "invalid register semantic: a '{kind}' register is required too"
             );
-            wanted.extend(
-                (own == bank)
-                    .then(|| (stated.is_none(), Reverse(self.registers_of(id, rows[resource])), id, stated, resource)),
-            );
+            wanted.extend((own == bank).then(|| {
+                (
+                    stated.is_none(),
+                    Reverse(self.registers_of(id, rows[resource])),
+                    id,
+                    stated,
+                    resource,
+                )
+            }));
         }
         if wanted.is_empty() {
             return Ok(None);
         }
         wanted.sort_unstable();
-        let (mut taken, mut reserved, mut members) = (Taken::default(), Taken::default(), Vec::new());
-        for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers) {
+        let (mut taken, mut reserved, mut members) =
+            (Taken::default(), Taken::default(), Vec::new());
+        for &id in
+            uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers)
+        {
             self.reservation(self.reservations_of(id), letter)?
                 .map(|stated| reserved.take(stated.index, self.registers_of(id, u32::MAX)));
         }
         for (_, Reverse(count), id, stated, resource) in wanted {
-            let (first, variable) = (stated.unwrap_or_else(|| reserved.take_any(count)), &self.program[id]);
+            let (first, variable) =
+                (stated.unwrap_or_else(|| reserved.take_any(count)), &self.program[id]);
             require!(
                 taken.take(first, count),
                 variable.at,
@@ -176,7 +206,12 @@ impl Lower<'_> {
             let default = self.default_words(id, Packing::Registers).map(|words| match bank {
                 Bank::Float => words,
                 // A loop starts at 0 and steps by 1.
-                _ => vec![f32::from_bits(words[0]) as i32 as u32, 0, (bank == Bank::Integer).into(), 0],
+                _ => vec![
+                    f32::from_bits(words[0]) as i32 as u32,
+                    0,
+                    (bank == Bank::Integer).into(),
+                    0,
+                ],
             });
             members.push(
                 Member::default()
@@ -190,8 +225,10 @@ impl Lower<'_> {
         }
         members.sort_by_key(|member| member.offset);
         let size = members.last().map_or(0, |last| last.offset + last.size);
-        let buffer =
-            Resource::new(ResourceKind::ConstantBuffer, Register::new(RegisterClass::ConstantBuffer, bank as u32));
+        let buffer = Resource::new(
+            ResourceKind::ConstantBuffer,
+            Register::new(RegisterClass::ConstantBuffer, bank as u32),
+        );
         Ok(Some(
             self.b.declare_resource(
                 buffer
@@ -207,15 +244,22 @@ impl Lower<'_> {
         let (mut reserved, mut wanted) = (Taken::default(), Vec::new());
         for &id in uniforms {
             let count = self.types.innermost(self.program[id].ty).1;
-            self.reservation(self.reservations_of(id), b's')?.map(|stated| reserved.take(stated.index, count));
+            self.reservation(self.reservations_of(id), b's')?
+                .map(|stated| reserved.take(stated.index, count));
         }
         // A texture is declared just before its sampler.
-        for (texture, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty()) {
+        for (texture, &origin) in
+            self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty())
+        {
             match origin {
                 Origin::Combined(id, step) => wanted.push(((id, None), step, texture)),
                 Origin::Pair([(id, step), (other, own)], true) => {
                     let each = self.types.components(self.program[other].ty) as u32;
-                    wanted.push(((id, Some(other)), step.saturating_mul(each).saturating_add(own), texture));
+                    wanted.push((
+                        (id, Some(other)),
+                        step.saturating_mul(each).saturating_add(own),
+                        texture,
+                    ));
                 }
                 _ => {}
             }
@@ -225,10 +269,15 @@ impl Lower<'_> {
         groups.sort_by_key(|group| (Reverse(group[group.len() - 1].1), group[0].0.1.is_none()));
         let (mut order, mut taken) = (Vec::new(), Taken::default());
         let most =
-            if self.profile.stage == Stage::Vertex && self.profile.variant != Variant::Software { 4 } else { 16 };
+            if self.profile.stage == Stage::Vertex && self.profile.variant != Variant::Software {
+                4
+            } else {
+                16
+            };
         for group in groups {
             let ((id, _), count) = (group[0].0, group[group.len() - 1].1 + 1);
-            let (stated, at) = (self.reservation(self.reservations_of(id), b's')?, self.program[id].at);
+            let (stated, at) =
+                (self.reservation(self.reservations_of(id), b's')?, self.program[id].at);
             require!(
                 stated.is_some() || self.reservations_of(id).iter().all(|it| !it.applies),
                 at,
@@ -243,9 +292,15 @@ impl Lower<'_> {
                 "maximum {} sampler register index ({most}) exceeded",
                 self.profile
             );
-            require!(taken.take(first, count), at, 4500, "overlapping register semantics: 's{first}' is taken");
+            require!(
+                taken.take(first, count),
+                at,
+                4500,
+                "overlapping register semantics: 's{first}' is taken"
+            );
             for &(_, step, texture) in group {
-                let Ok([view, state]) = self.b.module.interface.resources.get_disjoint_mut([texture, texture + 1])
+                let Ok([view, state]) =
+                    self.b.module.interface.resources.get_disjoint_mut([texture, texture + 1])
                 else {
                     continue;
                 };
@@ -264,12 +319,24 @@ impl Lower<'_> {
         Ok(order.into_iter().flat_map(|(_, texture)| [texture, texture + 1]).collect())
     }
 
-    pub(super) fn assign_legacy_registers(&mut self, uniforms: &[VariableId], usage: &[Usage]) -> Result<()> {
+    pub(super) fn assign_legacy_registers(
+        &mut self,
+        uniforms: &[VariableId],
+        usage: &[Usage],
+    ) -> Result<()> {
         let is_infinite = |inst: &Inst| {
-            inst.op == Op::Const && inst.ty.scalar() == Scalar::F32 && !f32::from_bits(inst.bits() as u32).is_finite()
+            inst.op == Op::Const
+                && inst.ty.scalar() == Scalar::F32
+                && !f32::from_bits(inst.bits() as u32).is_finite()
         };
-        let is_plain = !self.b.module.main.insts().iter().any(is_infinite) || self.options.ieee_strict;
-        require!(is_plain, self.at, 4579, "NaN and infinity literals are not allowed by this shader model");
+        let is_plain =
+            !self.b.module.main.insts().iter().any(is_infinite) || self.options.ieee_strict;
+        require!(
+            is_plain,
+            self.at,
+            4579,
+            "NaN and infinity literals are not allowed by this shader model"
+        );
         let (rows, mut order) = (self.rows_read(), Vec::new());
         let mut places = vec![(0, 0); rows.len()];
         for bank in Bank::ALL {

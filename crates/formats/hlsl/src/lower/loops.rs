@@ -7,7 +7,8 @@ use super::range::Ranges;
 use super::statement::Tail;
 use crate::fault::{At, Result, fail, require};
 use crate::tree::{
-    Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Operator, Storage, Unrolling, VariableId,
+    Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Operator, Storage, Unrolling,
+    VariableId,
 };
 use crate::types::Base;
 use dxshift_interface::{Stage, Variant, limits};
@@ -66,10 +67,15 @@ impl Lower<'_> {
             let mut written = self.nested(|lower| lower.written(lower.program[id].events))?;
             // Any class may stand behind the method of an interface.
             if self.program[id].body.is_none() {
-                written.extend(self.program.writable.iter().filter(|&&global| self.program[global].is_written));
+                written.extend(
+                    self.program.writable.iter().filter(|&&global| self.program[global].is_written),
+                );
             }
             written.retain(|&variable| {
-                matches!(self.program[variable].storage, Storage::Static | Storage::Uniform | Storage::Shared)
+                matches!(
+                    self.program[variable].storage,
+                    Storage::Static | Storage::Uniform | Storage::Shared
+                )
             });
             self.t.written_statics.insert(id, written);
         }
@@ -79,16 +85,23 @@ impl Lower<'_> {
     /// The builder's variables behind those of the source.
     fn lanes_of(&self, variables: &[VariableId]) -> Vec<Variable> {
         let lanes = |&id: &VariableId| match self.t.places[id.0 as usize] {
-            Some(place @ Place { root: Root::Variables(first), .. }) => {
-                Some(place.positions(self.types.components(place.ty)).map(move |position| first.offset(position)))
-            }
+            Some(place @ Place { root: Root::Variables(first), .. }) => Some(
+                place
+                    .positions(self.types.components(place.ty))
+                    .map(move |position| first.offset(position)),
+            ),
             _ => None,
         };
         variables.iter().filter_map(lanes).flatten().collect()
     }
 
     /// Whether an expression is plain arithmetic that writes only variables, and reads none of `changing`.
-    fn is_predictable(&self, id: ExpressionId, changing: &[VariableId], budget: &mut usize) -> bool {
+    fn is_predictable(
+        &self,
+        id: ExpressionId,
+        changing: &[VariableId],
+        budget: &mut usize,
+    ) -> bool {
         *budget = budget.saturating_sub(1);
         let is_open = *budget > 0;
         let mut holds = |operand| is_open && self.is_predictable(operand, changing, budget);
@@ -98,9 +111,16 @@ impl Lower<'_> {
                 let root = self.t.places[variable.0 as usize].map(|place| place.root);
                 changing.binary_search(&variable).is_err()
                     && (self.is_fixed(variable)
-                        || matches!(root, Some(Root::Variables(_) | Root::Values(_) | Root::Constants(_))))
+                        || matches!(
+                            root,
+                            Some(Root::Variables(_) | Root::Values(_) | Root::Constants(_))
+                        ))
             }
-            Node::Convert(a) | Node::Negate(a) | Node::Not(a) | Node::Swizzle(a, _) | Node::Field(a, _) => holds(a),
+            Node::Convert(a)
+            | Node::Negate(a)
+            | Node::Not(a)
+            | Node::Swizzle(a, _)
+            | Node::Field(a, _) => holds(a),
             Node::Binary(_, a, b)
             | Node::Assign(a, b)
             | Node::Sequence(a, b)
@@ -111,13 +131,22 @@ impl Lower<'_> {
 
     /// The iterations that the header allows, if constants decide them and they are at most `most`.
     fn count_iterations(&mut self, repetition: &Loop, most: u32) -> Result<Option<u32>> {
-        let (Some(condition), true) = (repetition.condition, repetition.tests_first) else { return Ok(None) };
+        let (Some(condition), true) = (repetition.condition, repetition.tests_first) else {
+            return Ok(None);
+        };
         let changing = self.written(repetition.body_events)?;
-        if !repetition.step.into_iter().chain([condition]).all(|part| self.is_predictable(part, &changing, &mut 32)) {
+        if !repetition
+            .step
+            .into_iter()
+            .chain([condition])
+            .all(|part| self.is_predictable(part, &changing, &mut 32))
+        {
             return Ok(None);
         }
-        let counters = self.written(List { end: repetition.body_events.start, ..repetition.events })?;
-        let saved: Vec<_> = self.lanes_of(&counters).into_iter().map(|lane| (lane, self.b.get(lane))).collect();
+        let counters =
+            self.written(List { end: repetition.body_events.start, ..repetition.events })?;
+        let saved: Vec<_> =
+            self.lanes_of(&counters).into_iter().map(|lane| (lane, self.b.get(lane))).collect();
         let mut count = 0;
         let counted = loop {
             let test = self.value(condition)?;
@@ -135,7 +164,8 @@ impl Lower<'_> {
     /// Asks for another attempt with the loops around this code unrolled, if any can be.
     /// Unless that `is_needed`, only loops whose iterations have a known limit count.
     pub(super) fn unroll_enclosing(&mut self, is_needed: bool) -> bool {
-        let open = || self.rolled.iter().filter(|it| self.program[it.id].unrolling != Unrolling::Never);
+        let open =
+            || self.rolled.iter().filter(|it| self.program[it.id].unrolling != Unrolling::Never);
         let limited: Vec<_> = open().filter(|it| it.most.is_some()).collect();
         if is_needed && (limited.is_empty() || !self.is_legacy) {
             let innermost = open().next_back().map(|it| it.id);
@@ -143,7 +173,8 @@ impl Lower<'_> {
             return innermost.is_some();
         }
         for rolled in &limited {
-            if rolled.is_counted { &mut self.t.marks.counted } else { &mut self.t.marks.unrolled }.insert(rolled.id);
+            if rolled.is_counted { &mut self.t.marks.counted } else { &mut self.t.marks.unrolled }
+                .insert(rolled.id);
         }
         !limited.is_empty()
     }
@@ -154,7 +185,8 @@ impl Lower<'_> {
         let has_no_loops = self.model() < 20
             || self.profile.variant != Variant::Software
                 && self.profile.stage == Stage::Pixel
-                && (self.model() == 20 || matches!(self.profile.variant, Variant::B | Variant::Level9(0 | 1)));
+                && (self.model() == 20
+                    || matches!(self.profile.variant, Variant::B | Variant::Level9(0 | 1)));
         match repetition.unrolling {
             Unrolling::Always(most) => return self.unroll(id, most, at),
             _ if has_no_loops || self.is_folding || self.t.marks.unrolled.contains(&id) => {
@@ -163,10 +195,15 @@ impl Lower<'_> {
             _ => {}
         }
         let unrolls_any = self.options.avoid_flow_control || self.model() < 30;
-        let count = self.count_iterations(repetition, if self.is_legacy || unrolls_any { ITERATIONS } else { 4 })?;
-        let is_small = |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
+        let count = self.count_iterations(
+            repetition,
+            if self.is_legacy || unrolls_any { ITERATIONS } else { 4 },
+        )?;
+        let is_small =
+            |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
         let is_too_long = |count: u32| self.is_legacy && count > LEGACY_ITERATIONS;
-        let is_chosen = |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
+        let is_chosen =
+            |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
         if repetition.unrolling == Unrolling::Open && count.is_some_and(is_chosen) {
             return self.unroll(id, None, at);
         }
@@ -187,7 +224,9 @@ impl Lower<'_> {
         if Ranges::of(self.b).always_holds(holds) {
             return Ok(());
         }
-        if let (Some(Rolled { most: most @ None, .. }), true) = (self.rolled.last_mut(), self.is_legacy) {
+        if let (Some(Rolled { most: most @ None, .. }), true) =
+            (self.rolled.last_mut(), self.is_legacy)
+        {
             let limit = Ranges::of(self.b).computed_limit(holds);
             *most = limit.filter(|&limit| limit <= ITERATIONS.into()).map(|limit| limit as u32);
         }
@@ -212,8 +251,12 @@ impl Lower<'_> {
         else {
             return Ok(None);
         };
-        let [Node::Variable(counter), Node::Variable(stepped), Node::Variable(limit), Node::Literal(1)] =
-            [left, target, right, value].map(|it| self.program[it].node)
+        let [
+            Node::Variable(counter),
+            Node::Variable(stepped),
+            Node::Variable(limit),
+            Node::Literal(1),
+        ] = [left, target, right, value].map(|it| self.program[it].node)
         else {
             return Ok(None);
         };
@@ -229,7 +272,8 @@ impl Lower<'_> {
         let mut written = self.written(repetition.events)?;
         // What the loop itself declares may still have the place of an earlier call.
         written.retain(|&variable| {
-            !(self.program[variable].storage == Storage::Local && self.program[variable].at > repetition.start)
+            !(self.program[variable].storage == Storage::Local
+                && self.program[variable].at > repetition.start)
         });
         let limit = if self.is_legacy { self.counting_uniform(repetition)? } else { None };
         let exit = self.b.begin_loop(self.lanes_of(&written));
@@ -268,14 +312,18 @@ impl Lower<'_> {
     }
 
     fn unroll(&mut self, id: LoopId, stated: Option<u32>, at: At) -> Result<()> {
-        let (repetition, stated) = (&self.program[id], stated.or(self.t.marks.cut_short.get(&id).copied()));
+        let (repetition, stated) =
+            (&self.program[id], stated.or(self.t.marks.cut_short.get(&id).copied()));
         let mut first_overrun = None;
-        let (exit, conditions, outer) = (self.b.begin_block(), self.frame.conditions, self.frame.open_ended);
+        let (exit, conditions, outer) =
+            (self.b.begin_block(), self.frame.conditions, self.frame.open_ended);
         for iteration in 0.. {
             if stated == Some(iteration) {
                 break;
             }
-            if let Some(condition) = repetition.condition.filter(|_| repetition.tests_first || iteration > 0) {
+            if let Some(condition) =
+                repetition.condition.filter(|_| repetition.tests_first || iteration > 0)
+            {
                 let holds = self.value(condition)?;
                 match self.b.code().splat_bits(holds) {
                     Some(0) => break,
@@ -284,7 +332,8 @@ impl Lower<'_> {
                     None => {
                         let ends = self.not(holds);
                         self.exit_if(ends, exit);
-                        (self.frame.conditions, self.frame.open_ended) = (conditions + 1, Some((exit, conditions + 1)));
+                        (self.frame.conditions, self.frame.open_ended) =
+                            (conditions + 1, Some((exit, conditions + 1)));
                     }
                 }
             }
@@ -292,7 +341,11 @@ impl Lower<'_> {
                 fail!(at, Limit, "a loop is unrolled more than {iteration} times");
             } else if iteration == ITERATIONS && stated.is_none() {
                 self.t.marks.cut_short.extend(first_overrun.map(|iterations| (id, iterations)));
-                fail!(at, 3511, "unable to unroll loop: it does not appear to end within {ITERATIONS} iterations");
+                fail!(
+                    at,
+                    3511,
+                    "unable to unroll loop: it does not appear to end within {ITERATIONS} iterations"
+                );
             }
             let next = self.b.begin_block();
             self.jumps.push(Jumps { exit, next: Some(Next::Block(next)) });

@@ -14,7 +14,13 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
 /// A whole power up to this one is a chain of products, which also takes a negative base.
 const MULTIPLIED_POWER: f64 = 16.0;
 
-fn by_type(lower: &mut Lower, base: Base, [float, signed, unsigned]: [Op; 3], a: Value, b: Value) -> Value {
+fn by_type(
+    lower: &mut Lower,
+    base: Base,
+    [float, signed, unsigned]: [Op; 3],
+    a: Value,
+    b: Value,
+) -> Value {
     let base = lower.working_base(base);
     lower.b.binary(
         if base.is_float() {
@@ -31,7 +37,10 @@ fn by_type(lower: &mut Lower, base: Base, [float, signed, unsigned]: [Op; 3], a:
 
 pub(crate) fn min(lower: &mut Lower, base: Base, [a, b, ..]: [Value; 4]) -> Result<Value> {
     let inner = lower.b.code()[a];
-    if inner.op == Op::FMax && lower.number_of(inner.args[1]) == Some(0.0) && lower.number_of(b) == Some(1.0) {
+    if inner.op == Op::FMax
+        && lower.number_of(inner.args[1]) == Some(0.0)
+        && lower.number_of(b) == Some(1.0)
+    {
         return Ok(lower.b.unary(Op::Saturate, inner.args[0]));
     }
     Ok(by_type(lower, base, [Op::FMin, Op::SMin, Op::UMin], a, b))
@@ -42,7 +51,11 @@ pub(crate) fn max(lower: &mut Lower, base: Base, [a, b, ..]: [Value; 4]) -> Resu
     Ok(by_type(lower, base, [Op::FMax, Op::SMax, Op::UMax], a, b))
 }
 
-pub(crate) fn clamp(lower: &mut Lower, base: Base, [value, least, most, _]: [Value; 4]) -> Result<Value> {
+pub(crate) fn clamp(
+    lower: &mut Lower,
+    base: Base,
+    [value, least, most, _]: [Value; 4],
+) -> Result<Value> {
     let raised = max(lower, base, [value, least, value, value])?;
     min(lower, base, [raised, most, value, value])
 }
@@ -57,7 +70,10 @@ pub(crate) fn abs(lower: &mut Lower, base: Base, [a, ..]: [Value; 4]) -> Result<
 
 pub(crate) fn sign(lower: &mut Lower, base: Base, [a, ..]: [Value; 4]) -> Result<Value> {
     let zero = lower.b.splat(lower.b.type_of(a), 0);
-    let tests = [lower.operate(Operator::Greater, base, a, zero)?, lower.operate(Operator::Less, base, a, zero)?];
+    let tests = [
+        lower.operate(Operator::Greater, base, a, zero)?,
+        lower.operate(Operator::Less, base, a, zero)?,
+    ];
     let [above, below] = match lower.working_base(Base::Int) {
         Base::Int => tests.map(|test| lower.b.reinterpret(test, dxshift_ir::Scalar::I32)),
         _ => [1, 0].map(|index| lower.convert_value(tests[index], Base::Bool, Base::Int)),
@@ -67,7 +83,11 @@ pub(crate) fn sign(lower: &mut Lower, base: Base, [a, ..]: [Value; 4]) -> Result
 }
 
 pub(crate) fn mad(lower: &mut Lower, base: Base, [a, b, c, _]: [Value; 4]) -> Result<Value> {
-    Ok(lower.b.apply(if lower.working_base(base).is_float() { Op::FMad } else { Op::IMad }, Flags::empty(), [a, b, c]))
+    Ok(lower.b.apply(
+        if lower.working_base(base).is_float() { Op::FMad } else { Op::IMad },
+        Flags::empty(),
+        [a, b, c],
+    ))
 }
 
 pub(crate) fn fma(lower: &mut Lower, _: Base, [a, b, c, _]: [Value; 4]) -> Result<Value> {
@@ -84,7 +104,11 @@ pub(crate) fn step(lower: &mut Lower, base: Base, [edge, value, ..]: [Value; 4])
     Ok(lower.convert_value(is_past, Base::Bool, base))
 }
 
-pub(crate) fn smoothstep(lower: &mut Lower, _: Base, [start, end, value, _]: [Value; 4]) -> Result<Value> {
+pub(crate) fn smoothstep(
+    lower: &mut Lower,
+    _: Base,
+    [start, end, value, _]: [Value; 4],
+) -> Result<Value> {
     let (offset, span) = (lower.subtract(value, start), lower.subtract(end, start));
     let ratio = lower.divide(offset, span);
     let ratio = lower.b.unary(Op::Saturate, ratio);
@@ -105,11 +129,18 @@ pub(crate) fn pow(lower: &mut Lower, _: Base, [base, exponent, ..]: [Value; 4]) 
         _ => {}
     }
     let (ty, code) = (lower.b.type_of(base), lower.b.code());
-    let lane = |value, index| code.lane_bits(value, index).map(|bits| dxshift_ir::eval::to_float(ty.scalar(), bits));
+    let lane = |value, index| {
+        code.lane_bits(value, index).map(|bits| dxshift_ir::eval::to_float(ty.scalar(), bits))
+    };
     // Rounding the logarithm would cost a constant its last bits.
-    let exact =
-        |index| Some(dxshift_ir::eval::from_float(ty.scalar(), lane(base, index)?.powf(lane(exponent, index)?)));
-    if let Some(bits) = (0..ty.lanes()).map(exact).collect::<Option<smallvec::SmallVec<[u64; 4]>>>() {
+    let exact = |index| {
+        Some(dxshift_ir::eval::from_float(
+            ty.scalar(),
+            lane(base, index)?.powf(lane(exponent, index)?),
+        ))
+    };
+    if let Some(bits) = (0..ty.lanes()).map(exact).collect::<Option<smallvec::SmallVec<[u64; 4]>>>()
+    {
         return Ok(lower.b.constants(ty.scalar(), &bits));
     }
     let logarithm = lower.b.unary(Op::Log2, base);
@@ -170,7 +201,8 @@ pub(crate) fn atan2(lower: &mut Lower, _: Base, [y, x, ..]: [Value; 4]) -> Resul
     let mut angle = lower.b.unary(Op::Atan, ratio);
     let zero = lower.float_like(x, 0.0);
     for (less, more, mirror) in [(width, height, FRAC_PI_2), (x, zero, PI), (y, zero, 0.0)] {
-        let (is_mirrored, mirror) = (lower.b.binary(Op::FLt, less, more), lower.float_like(x, mirror));
+        let (is_mirrored, mirror) =
+            (lower.b.binary(Op::FLt, less, more), lower.float_like(x, mirror));
         let mirrored = lower.subtract(mirror, angle);
         angle = lower.b.select(is_mirrored, mirrored, angle);
     }
@@ -191,8 +223,14 @@ pub(crate) fn is_finite(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Resu
 }
 
 /// Computes on the first argument, lane by lane.
-fn map(lower: &mut Lower, call: &Call, mut compute: impl FnMut(&mut Lower, Value) -> Value) -> Result<Parts> {
-    lower.lanewise(call.types[0], &[&call.parts[0]], &mut |lower, [value, ..]| Ok(compute(lower, value)))
+fn map(
+    lower: &mut Lower,
+    call: &Call,
+    mut compute: impl FnMut(&mut Lower, Value) -> Value,
+) -> Result<Parts> {
+    lower.lanewise(call.types[0], &[&call.parts[0]], &mut |lower, [value, ..]| {
+        Ok(compute(lower, value))
+    })
 }
 
 pub(crate) fn sincos(lower: &mut Lower, call: &Call) -> Result<Parts> {
@@ -204,7 +242,8 @@ pub(crate) fn sincos(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn modf(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (ty, whole) = (call.types[0], map(lower, call, |lower, value| lower.b.unary(Op::Trunc, value))?);
+    let (ty, whole) =
+        (call.types[0], map(lower, call, |lower, value| lower.b.unary(Op::Trunc, value))?);
     lower.assign(call.arguments[1], whole.clone(), ty.into())?;
     lower.binary(Operator::Subtract, ty.base, ty, &call.parts[0], &whole)
 }
@@ -217,7 +256,8 @@ pub(crate) fn frexp(lower: &mut Lower, call: &Call) -> Result<Parts> {
         } else {
             exact_part(lower, value, is_exponent)
         };
-        let (is_zero, zero) = (lower.b.binary_bits(Op::FEq, value, 0), lower.float_like(value, 0.0));
+        let (is_zero, zero) =
+            (lower.b.binary_bits(Op::FEq, value, 0), lower.float_like(value, 0.0));
         lower.b.select(is_zero, zero, found)
     };
     let exponent = map(lower, call, |lower, value| part(lower, value, true))?;
@@ -242,8 +282,10 @@ fn exact_part(lower: &mut Lower, value: Value, is_exponent: bool) -> Value {
 /// As with FXC, the mantissa keeps its sign here, and that of a power of two is 1.
 fn estimated_part(lower: &mut Lower, value: Value, is_exponent: bool) -> Value {
     let magnitude = lower.b.unary(Op::FAbs, value);
-    let exponent = [Op::Log2, Op::Ceil].into_iter().fold(magnitude, |value, op| lower.b.unary(op, value));
-    let factor = [Op::FNeg, Op::Exp2].into_iter().fold(exponent, |value, op| lower.b.unary(op, value));
+    let exponent =
+        [Op::Log2, Op::Ceil].into_iter().fold(magnitude, |value, op| lower.b.unary(op, value));
+    let factor =
+        [Op::FNeg, Op::Exp2].into_iter().fold(exponent, |value, op| lower.b.unary(op, value));
     if is_exponent { exponent } else { lower.multiply(value, factor) }
 }
 
@@ -253,7 +295,12 @@ pub(crate) fn any_or_all(lower: &mut Lower, call: &Call) -> Result<Parts> {
     Ok(lower.parts(whole))
 }
 
-pub(super) fn reduced(lower: &mut Lower, tests: &[dxshift_ir::Lane], reduce: Op, join: Op) -> Value {
+pub(super) fn reduced(
+    lower: &mut Lower,
+    tests: &[dxshift_ir::Lane],
+    reduce: Op,
+    join: Op,
+) -> Value {
     let neutral = lower.b.boolean(join == Op::And);
     tests.chunks(4).fold(neutral, |all, lanes| {
         let vector = lower.operand(lanes, Base::Bool);

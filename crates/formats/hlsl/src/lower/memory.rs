@@ -32,9 +32,18 @@ impl Lower<'_> {
             // Atomics work on single integers.
             let word = if scalar == Scalar::F64 { scalar } else { Scalar::I32 };
             let is_wide = scalar == Scalar::F64 && numeric.columns > 2;
-            return Some(if by_lane || is_wide { word.times(1) } else { scalar.times(numeric.columns.into()) });
+            return Some(if by_lane || is_wide {
+                word.times(1)
+            } else {
+                scalar.times(numeric.columns.into())
+            });
         }
-        let fields = self.types.structure(inner)?.fields.iter().filter(|field| self.types.components(field.ty) > 0);
+        let fields = self
+            .types
+            .structure(inner)?
+            .fields
+            .iter()
+            .filter(|field| self.types.components(field.ty) > 0);
         let join = |a: Option<dxshift_ir::Type>, b: Option<dxshift_ir::Type>| match (a?, b?) {
             (a, b) if a.scalar() == b.scalar() => Some(if a == b { a } else { a.lane() }),
             (a, b) => (a.scalar().bits() == b.scalar().bits()).then_some(dxshift_ir::Type::I32),
@@ -43,20 +52,29 @@ impl Lower<'_> {
     }
 
     /// The numbers of a place in the order of their offsets. Objects are left to `object`.
-    fn cells(&mut self, place: &Place, mut object: impl FnMut(&mut Self, u32) -> Result<()>) -> Result<Cells> {
+    fn cells(
+        &mut self,
+        place: &Place,
+        mut object: impl FnMut(&mut Self, u32) -> Result<()>,
+    ) -> Result<Cells> {
         let (packing, mut cells) = (self.packing(place.root), Cells::new());
         self.spend(self.types.components(place.ty))?;
-        self.types.each_placed::<Box<Fault>>(place.ty, packing, (0, place.offset), &mut |leaf, start, offset| {
-            let Type::Numeric(leaf) = leaf else { return object(self, start) };
-            let picks = place.picked(leaf);
-            let offset = |index| offset + packing.offset_of(picks.of, picks.get(index));
-            cells.extend((0..leaf.count()).map(|index| Cell {
-                offset: offset(index),
-                position: start as usize + index,
-                base: leaf.base,
-            }));
-            Ok(())
-        })?;
+        self.types.each_placed::<Box<Fault>>(
+            place.ty,
+            packing,
+            (0, place.offset),
+            &mut |leaf, start, offset| {
+                let Type::Numeric(leaf) = leaf else { return object(self, start) };
+                let picks = place.picked(leaf);
+                let offset = |index| offset + packing.offset_of(picks.of, picks.get(index));
+                cells.extend((0..leaf.count()).map(|index| Cell {
+                    offset: offset(index),
+                    position: start as usize + index,
+                    base: leaf.base,
+                }));
+                Ok(())
+            },
+        )?;
         cells.sort_unstable_by_key(|cell| cell.offset);
         Ok(cells)
     }
@@ -84,7 +102,9 @@ impl Lower<'_> {
 
     /// Numbers as the lanes of memory that hold them.
     pub(super) fn stored(&mut self, lanes: &[Lane], to: Scalar) -> Value {
-        if to == Scalar::F64 || !lanes.iter().any(|lane| self.b.type_of(lane.value()).scalar() == Scalar::F64) {
+        if to == Scalar::F64
+            || !lanes.iter().any(|lane| self.b.type_of(lane.value()).scalar() == Scalar::F64)
+        {
             return self.b.cast(lanes, to);
         }
         let doubles = self.b.cast(lanes, Scalar::F64);
@@ -97,7 +117,8 @@ impl Lower<'_> {
         std::iter::from_fn(move || {
             let first = *rest.first()?;
             let fits = |(index, cell): (usize, &Cell)| {
-                let is_next = has_gaps || cell.offset == first.offset + index as u32 * first.base.words();
+                let is_next =
+                    has_gaps || cell.offset == first.offset + index as u32 * first.base.words();
                 is_next
                     && cell.offset + cell.base.words() <= first.offset + 4
                     && cell.base.words() == first.base.words()
@@ -112,7 +133,12 @@ impl Lower<'_> {
     }
 
     /// Also gives each access to a buffer.
-    pub(super) fn load_flagged(&mut self, place: Place, flags: Flags, accesses: &mut Vec<Value>) -> Result<Parts> {
+    pub(super) fn load_flagged(
+        &mut self,
+        place: Place,
+        flags: Flags,
+        accesses: &mut Vec<Value>,
+    ) -> Result<Parts> {
         let count = self.types.components(place.ty);
         require!(
             count <= dxshift_interface::limits::COMPONENTS as usize,
@@ -131,13 +157,16 @@ impl Lower<'_> {
                     let index = self.offset_by(place.dynamic, element[0].offset / width);
                     let loaded = self.b.load(object, index);
                     element.iter().for_each(|cell| {
-                        parts[cell.position] = self.unstored(loaded, (cell.offset % width) as usize, cell.base)
+                        parts[cell.position] =
+                            self.unstored(loaded, (cell.offset % width) as usize, cell.base)
                     });
                 }
             }
             Root::Uniform | Root::View(_) if !cells.is_empty() => {
                 let (handle, start) = self.constants_of(&place)?;
-                let kind = |lower: &Self, cell: &Cell| ((start + cell.offset) / 4, lower.stored_scalar(cell.base));
+                let kind = |lower: &Self, cell: &Cell| {
+                    ((start + cell.offset) / 4, lower.stored_scalar(cell.base))
+                };
                 let mut last = None;
                 for cell in cells {
                     let (row, scalar) = kind(self, &cell);
@@ -145,11 +174,16 @@ impl Lower<'_> {
                         Some((known, loaded)) if known == (row, scalar) => loaded,
                         _ => {
                             let index = self.offset_by(place.dynamic, row);
-                            self.load_constants(handle, index, if scalar == Scalar::F64 { Scalar::I32 } else { scalar })
+                            self.load_constants(
+                                handle,
+                                index,
+                                if scalar == Scalar::F64 { Scalar::I32 } else { scalar },
+                            )
                         }
                     };
                     last = Some(((row, scalar), loaded));
-                    parts[cell.position] = self.unstored(loaded, ((start + cell.offset) % 4) as usize, cell.base);
+                    parts[cell.position] =
+                        self.unstored(loaded, ((start + cell.offset) % 4) as usize, cell.base);
                 }
             }
             Root::Buffer { handle, element } => {
@@ -159,22 +193,27 @@ impl Lower<'_> {
                         Scalar::I32.times((last.offset + last.base.words() - first) as usize),
                         self.offset_by(place.dynamic, 4 * first),
                     );
-                    let loaded =
-                        self.b.emit(Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags));
+                    let loaded = self.b.emit(
+                        Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags),
+                    );
                     accesses.extend((!flags.is_empty()).then_some(loaded));
                     run.iter().for_each(|cell| {
-                        parts[cell.position] = self.unstored(loaded, (cell.offset - first) as usize, cell.base)
+                        parts[cell.position] =
+                            self.unstored(loaded, (cell.offset - first) as usize, cell.base)
                     });
                 }
             }
             Root::Texel { handle, coordinate } => {
                 let texel = self.fetch(handle, coordinate);
                 cells.iter().for_each(|cell| {
-                    parts[cell.position] = self.unstored(texel, (cell.offset * cell.base.words()) as usize, cell.base)
+                    parts[cell.position] =
+                        self.unstored(texel, (cell.offset * cell.base.words()) as usize, cell.base)
                 });
             }
             Root::Vertices { wiring, vertex } => {
-                cells.iter().for_each(|cell| parts[cell.position] = self.vertex_input(wiring, vertex, cell.offset));
+                cells.iter().for_each(|cell| {
+                    parts[cell.position] = self.vertex_input(wiring, vertex, cell.offset)
+                });
             }
             _ => cells.iter().for_each(|cell| parts[cell.position] = self.literal(0, cell.base)),
         }
@@ -186,7 +225,8 @@ impl Lower<'_> {
         let mut components = SmallVec::<[Type; 4]>::new();
         self.types.flatten(ty, &mut components);
         let base = components[0].numeric().map_or(Base::Float, |numeric| numeric.base);
-        let lanes = (0..components.len()).map(|index| (index * base.words() as usize).min(4 - base.words() as usize));
+        let lanes = (0..components.len())
+            .map(|index| (index * base.words() as usize).min(4 - base.words() as usize));
         let lanes: SmallVec<[usize; 4]> = lanes.collect();
         lanes.into_iter().map(|lane| self.unstored(texel, lane, base)).collect()
     }
@@ -198,7 +238,9 @@ impl Lower<'_> {
         match place.root {
             Root::Memory(object) => {
                 let dxshift_ir::Object { element, space, .. } = self.b.module.objects[object];
-                let is_own = self.model() >= 50 || space != dxshift_ir::Space::Shared || place.dynamic.is_some();
+                let is_own = self.model() >= 50
+                    || space != dxshift_ir::Space::Shared
+                    || place.dynamic.is_some();
                 require!(
                     is_own,
                     self.at,
@@ -207,7 +249,9 @@ impl Lower<'_> {
                     self.profile
                 );
                 let width = element.lanes() as u32;
-                for run in cells.chunk_by(|a, b| a.offset + 1 == b.offset && !b.offset.is_multiple_of(width)) {
+                for run in cells
+                    .chunk_by(|a, b| a.offset + 1 == b.offset && !b.offset.is_multiple_of(width))
+                {
                     let lanes = lanes(run);
                     if lanes.iter().any(|&lane| lane != Lane::UNDEFINED) {
                         let (index, value) = (
@@ -220,19 +264,36 @@ impl Lower<'_> {
             }
             Root::Buffer { handle, element } => {
                 for run in Self::runs(&cells, false) {
-                    let (offset, value) =
-                        (self.offset_by(place.dynamic, 4 * run[0].offset), self.stored(&lanes(run), Scalar::I32));
-                    self.b.emit(Inst::new(Op::StoreBuffer, dxshift_ir::Type::VOID, [handle, element, offset, value]));
+                    let (offset, value) = (
+                        self.offset_by(place.dynamic, 4 * run[0].offset),
+                        self.stored(&lanes(run), Scalar::I32),
+                    );
+                    self.b.emit(Inst::new(
+                        Op::StoreBuffer,
+                        dxshift_ir::Type::VOID,
+                        [handle, element, offset, value],
+                    ));
                 }
             }
             Root::Texel { handle, coordinate } => {
                 let resource = self.b.resource(handle);
-                let is_whole = cells.len() == usize::from(resource.declared.lanes) / cells[0].base.words() as usize;
-                require!(is_whole, self.at, 4596, "typed UAV stores must write all declared components");
+                let is_whole = cells.len()
+                    == usize::from(resource.declared.lanes) / cells[0].base.words() as usize;
+                require!(
+                    is_whole,
+                    self.at,
+                    4596,
+                    "typed UAV stores must write all declared components"
+                );
                 let given = self.stored(&lanes(&cells), resource.component.into());
                 let count = self.b.type_of(given).lanes();
-                let value = self.b.swizzle(given, (0..4).map(|lane| if lane < count { lane } else { 0 }));
-                self.b.emit(Inst::new(Op::StoreTexel, dxshift_ir::Type::VOID, [handle, coordinate, value]));
+                let value =
+                    self.b.swizzle(given, (0..4).map(|lane| if lane < count { lane } else { 0 }));
+                self.b.emit(Inst::new(
+                    Op::StoreTexel,
+                    dxshift_ir::Type::VOID,
+                    [handle, coordinate, value],
+                ));
             }
             Root::Nowhere => {}
             // Only a repeated attempt or a method that writes to a constant object comes here.

@@ -16,26 +16,48 @@ const WORD: dxshift_ir::Type = dxshift_ir::Type::I32;
 
 impl Lower<'_> {
     #[inline(never)]
-    pub(super) fn method(&mut self, method: &Method, operands: &[ExpressionId], ty: Type, at: At) -> Result<Parts> {
-        let Some(object) = self.types.object(self.program[operands[0]].ty) else { return Ok(Parts::new()) };
+    pub(super) fn method(
+        &mut self,
+        method: &Method,
+        operands: &[ExpressionId],
+        ty: Type,
+        at: At,
+    ) -> Result<Parts> {
+        let Some(object) = self.types.object(self.program[operands[0]].ty) else {
+            return Ok(Parts::new());
+        };
         let receiver = self.expression(operands[0])?[0];
         let (mut arguments, mut outputs) = (Arguments::new(), SmallVec::<[ExpressionId; 4]>::new());
-        for (argument, &operand) in
-            method.arguments(object.kind, operands.len() - 1).into_iter().flatten().zip(&operands[1..])
+        for (argument, &operand) in method
+            .arguments(object.kind, operands.len() - 1)
+            .into_iter()
+            .flatten()
+            .zip(&operands[1..])
         {
             match argument {
                 Argument::Status | Argument::Original | Argument::Size => outputs.push(operand),
-                _ => arguments.push((argument, self.expression(operand)?, self.numeric(operand).base)),
+                _ => arguments.push((
+                    argument,
+                    self.expression(operand)?,
+                    self.numeric(operand).base,
+                )),
             }
         }
         self.locate(at, Base::Int);
-        require!(!self.is_legacy || !matches!(method.does, Does::Length), at, 3548, "{} has no Length", self.profile);
+        require!(
+            !self.is_legacy || !matches!(method.does, Does::Length),
+            at,
+            3548,
+            "{} has no Length",
+            self.profile
+        );
         self.require_model(method.since, method.name)?;
         if let Some(result) = ty.numeric().filter(|_| receiver == Lane::UNDEFINED) {
             return Ok(smallvec::smallvec![self.poison(result.base); result.count()]);
         }
 
-        let (parts, results) = self.carry_out(method.does, (receiver, object), &arguments, outputs.len(), ty)?;
+        let (parts, results) =
+            self.carry_out(method.does, (receiver, object), &arguments, outputs.len(), ty)?;
         for (target, lane) in outputs.into_iter().zip(results) {
             self.assign(target, Parts::from_slice(&[lane]), Base::Uint.into())?;
         }
@@ -54,7 +76,8 @@ impl Lower<'_> {
         let sparse = if outputs > 0 { Flags::SPARSE } else { Flags::empty() };
         let (handle, none) = match does {
             Does::Access(op, channel) => {
-                let (parts, is_resident) = self.access(receiver, op, channel, arguments, sparse, ty)?;
+                let (parts, is_resident) =
+                    self.access(receiver, op, channel, arguments, sparse, ty)?;
                 return Ok((parts, self.status(is_resident)));
             }
             Does::Append | Does::Restart if matches!(object.kind.role, Role::Stream(_)) => {
@@ -65,10 +88,13 @@ impl Lower<'_> {
             _ => (self.handle(receiver)?, Parts::new()),
         };
         let numbers = arguments.iter().filter(|argument| argument.0 != Argument::Element);
-        let values: SmallVec<[Value; 4]> = numbers.map(|(_, parts, base)| self.vector(parts, *base)).collect();
+        let values: SmallVec<[Value; 4]> =
+            numbers.map(|(_, parts, base)| self.vector(parts, *base)).collect();
         let element = |element| Place::new(Root::Buffer { handle, element }, object.element, None);
-        let raw =
-            |ty| Place { dynamic: values[0], ..Place::new(Root::Buffer { handle, element: Value::NONE }, ty, None) };
+        let raw = |ty| Place {
+            dynamic: values[0],
+            ..Place::new(Root::Buffer { handle, element: Value::NONE }, ty, None)
+        };
         Ok(match does {
             Does::Measure => (none, self.measure(handle, values.first().copied(), outputs)),
             Does::Length => {
@@ -77,30 +103,47 @@ impl Lower<'_> {
                 (size, none)
             }
             Does::SamplePosition => {
-                let position = self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, values[0]]));
+                let position = self.b.emit(Inst::new(
+                    Op::SamplePosition,
+                    Scalar::F32.times(2),
+                    [handle, values[0]],
+                ));
                 (self.parts(position), none)
             }
             Does::LoadBuffer => {
-                let (place, mut accesses) =
-                    (if object.element == Type::Void { raw(ty) } else { element(values[0]) }, Vec::new());
-                let (parts, always) = (self.load_flagged(place, sparse, &mut accesses)?, self.b.boolean(true));
+                let (place, mut accesses) = (
+                    if object.element == Type::Void { raw(ty) } else { element(values[0]) },
+                    Vec::new(),
+                );
+                let (parts, always) =
+                    (self.load_flagged(place, sparse, &mut accesses)?, self.b.boolean(true));
                 let is_resident = accesses.into_iter().fold(always, |all, access| {
-                    let own = self.b.emit(Inst::new(Op::IsResident, dxshift_ir::Type::BOOL, [access]));
+                    let own =
+                        self.b.emit(Inst::new(Op::IsResident, dxshift_ir::Type::BOOL, [access]));
                     self.b.binary(Op::And, own, all)
                 });
                 (parts, self.status(is_resident))
             }
             Does::StoreBuffer => {
                 let words = &arguments[1].1;
-                self.store(raw(Numeric::lanes(Base::Uint, words.len()).into()), words).map(|()| Default::default())?
+                self.store(raw(Numeric::lanes(Base::Uint, words.len()).into()), words)
+                    .map(|()| Default::default())?
             }
             Does::Atomic(combine) => {
-                let (combine, comparand) =
-                    (super::system::with_sign(combine, arguments[1].2), values.get(2).map(|_| values[1]));
+                let (combine, comparand) = (
+                    super::system::with_sign(combine, arguments[1].2),
+                    values.get(2).map(|_| values[1]),
+                );
                 let old = self.atomic(
                     Op::AtomicBuffer,
                     combine,
-                    &[handle, Value::NONE, values[0], values[values.len() - 1], comparand.unwrap_or_default()],
+                    &[
+                        handle,
+                        Value::NONE,
+                        values[0],
+                        values[values.len() - 1],
+                        comparand.unwrap_or_default(),
+                    ],
                 );
                 (none, self.parts(old))
             }
@@ -126,14 +169,21 @@ impl Lower<'_> {
 
     fn count(&mut self, op: Op, handle: Value) -> Result<Value> {
         let resource = self.b.code()[handle].imm as usize;
-        let agrees = !self.b.is_reachable() || *self.t.resources.counters.entry(resource).or_insert(op) == op;
-        require!(agrees, self.at, 4595, "a buffer may increment or decrement its counter, but not both");
+        let agrees = !self.b.is_reachable()
+            || *self.t.resources.counters.entry(resource).or_insert(op) == op;
+        require!(
+            agrees,
+            self.at,
+            4595,
+            "a buffer may increment or decrement its counter, but not both"
+        );
         self.b.module.interface.resources[resource].counter |= self.b.is_reachable();
         Ok(self.b.emit(Inst::new(op, WORD, [handle])))
     }
 
     pub(super) fn atomic(&mut self, op: Op, combine: Combine, operands: &[Value]) -> Value {
-        let inst = self.b.with_operands(Inst::new(op, WORD, []).with_target(0, combine as u32), operands);
+        let inst =
+            self.b.with_operands(Inst::new(op, WORD, []).with_target(0, combine as u32), operands);
         self.b.emit(inst)
     }
 
@@ -143,7 +193,8 @@ impl Lower<'_> {
         let (kind, stride, has_levels) =
             (resource.kind, resource.size, resource.kind.has_levels() && !resource.is_writable());
         if kind.has_bytes() {
-            let (words, stride_value) = (self.b.emit(Inst::new(Op::BufferWords, WORD, [handle])), self.b.uint(stride));
+            let (words, stride_value) =
+                (self.b.emit(Inst::new(Op::BufferWords, WORD, [handle])), self.b.uint(stride));
             let size = match kind {
                 ResourceKind::RawBuffer => self.b.binary_bits(Op::Shl, words, 2),
                 _ => self.b.binary_bits(Op::UDiv, words, (stride / 4).max(1).into()),
@@ -152,7 +203,9 @@ impl Lower<'_> {
         }
         let ty = Scalar::I32.times(kind.size_lanes());
         let size = match level {
-            Some(level) => Inst::new(Op::TextureSize, ty, [handle, level]).with_flags(Flags::GUARDED),
+            Some(level) => {
+                Inst::new(Op::TextureSize, ty, [handle, level]).with_flags(Flags::GUARDED)
+            }
             None if has_levels => Inst::new(Op::TextureSize, ty, [handle, self.b.uint(0)]),
             None => Inst::new(Op::TextureSize, ty, [handle]),
         };

@@ -72,7 +72,11 @@ struct Marks {
 
 impl Marks {
     fn count(&self) -> usize {
-        self.in_memory.len() + self.by_lane.len() + self.unrolled.len() + self.counted.len() + self.cut_short.len()
+        self.in_memory.len()
+            + self.by_lane.len()
+            + self.unrolled.len()
+            + self.counted.len()
+            + self.cut_short.len()
     }
 }
 
@@ -146,8 +150,14 @@ pub(crate) fn constant(
     lower.begin_function(0);
     let ty = context.program[value].ty;
     match lower.expression(value) {
-        Ok(parts) if !context.program.types.content(ty).has_objects => Ok(lower.literal_bits(&parts, ty)),
-        Err(fault) if fault.kind == ErrorKind::Limit || fault.code == arithmetic::DIVISION_BY_ZERO => Err(fault),
+        Ok(parts) if !context.program.types.content(ty).has_objects => {
+            Ok(lower.literal_bits(&parts, ty))
+        }
+        Err(fault)
+            if fault.kind == ErrorKind::Limit || fault.code == arithmetic::DIVISION_BY_ZERO =>
+        {
+            Err(fault)
+        }
         _ => Ok(None),
     }
 }
@@ -249,7 +259,12 @@ impl<'a> Lower<'a> {
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         let most = limits::SOURCE_STEPS;
-        require!(self.steps <= most, self.at, Limit, "inlining and unrolling take more than {most} steps");
+        require!(
+            self.steps <= most,
+            self.at,
+            Limit,
+            "inlining and unrolling take more than {most} steps"
+        );
         Ok(())
     }
 
@@ -257,7 +272,12 @@ impl<'a> Lower<'a> {
     #[inline]
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let most = 2 * limits::SOURCE_NESTING;
-        require!(self.depth < most, self.at, Limit, "expressions, statements and calls nest deeper than {most}");
+        require!(
+            self.depth < most,
+            self.at,
+            Limit,
+            "expressions, statements and calls nest deeper than {most}"
+        );
         self.spend(1)?;
         self.depth += 1;
         let result = lower(self);

@@ -84,8 +84,9 @@ impl Place {
     pub fn pick(self, ty: Type, components: impl Iterator<Item = usize>) -> Self {
         let Type::Numeric(whole) = self.ty else { return self };
         let outer = self.picked(whole);
-        let components =
-            components.enumerate().fold(0, |all, (index, own)| all | u64::from(outer.get(own)) << (4 * index));
+        let components = components
+            .enumerate()
+            .fold(0, |all, (index, own)| all | u64::from(outer.get(own)) << (4 * index));
         Self { ty, picks: Some(Picks { components, ..outer }), ..self }
     }
 
@@ -138,7 +139,9 @@ impl Lower<'_> {
                 self.place(base, access).map(|place| place.pick(ty, picks))
             }
             Node::Index(base, index) => self.indexed(base, index, ty, access, at),
-            Node::Contents(view) => self.expression(view).map(|parts| Place::new(Root::View(parts[0]), ty, None)),
+            Node::Contents(view) => {
+                self.expression(view).map(|parts| Place::new(Root::View(parts[0]), ty, None))
+            }
             Node::Convert(base) if self.types.derives(self.program[base].ty, ty) => {
                 let place = self.place(base, access)?;
                 // An interface keeps its class, which chooses its methods.
@@ -157,10 +160,16 @@ impl Lower<'_> {
     fn recast(&mut self, place: Place, ty: Type) -> Result<Place> {
         match (place.ty, ty) {
             (Type::Numeric(from), Type::Numeric(to)) => {
-                let (given, wanted) =
-                    if from.is_matrix() && to.is_matrix() { (from.columns.into(), to.columns.into()) } else { (1, 1) };
-                Ok(place
-                    .pick(ty, (0..to.count()).map(|index| (index / wanted * given + index % wanted) % from.count())))
+                let (given, wanted) = if from.is_matrix() && to.is_matrix() {
+                    (from.columns.into(), to.columns.into())
+                } else {
+                    (1, 1)
+                };
+                Ok(place.pick(
+                    ty,
+                    (0..to.count())
+                        .map(|index| (index / wanted * given + index % wanted) % from.count()),
+                ))
             }
             _ if place.picks.is_none()
                 && self.keeps_order(place.root, place.ty)
@@ -176,7 +185,9 @@ impl Lower<'_> {
     fn keeps_order(&self, root: Root, ty: Type) -> bool {
         let mut has_columns = false;
         self.types.each_leaf(ty, &mut |leaf| {
-            has_columns |= leaf.numeric().is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1)
+            has_columns |= leaf
+                .numeric()
+                .is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1)
         });
         match self.packing(root) {
             Packing::Words => !has_columns && !self.types.content(ty).has_doubles,
@@ -190,9 +201,15 @@ impl Lower<'_> {
         self.steps += count;
         let positions = place.positions(count);
         Ok(match place.root {
-            Root::Variables(first) => positions.map(|position| self.b.get(first.offset(position))).collect(),
-            Root::Values(start) => positions.map(|position| self.t.values[start as usize + position]).collect(),
-            Root::Constants(start) => positions.map(|position| self.t.constants[start as usize + position]).collect(),
+            Root::Variables(first) => {
+                positions.map(|position| self.b.get(first.offset(position))).collect()
+            }
+            Root::Values(start) => {
+                positions.map(|position| self.t.values[start as usize + position]).collect()
+            }
+            Root::Constants(start) => {
+                positions.map(|position| self.t.constants[start as usize + position]).collect()
+            }
             _ => return self.load_outside(place),
         })
     }
@@ -201,7 +218,10 @@ impl Lower<'_> {
     pub(super) fn store(&mut self, place: Place, parts: &[Lane]) -> Result<()> {
         self.steps += parts.len();
         let Root::Variables(first) = place.root else { return self.store_outside(place, parts) };
-        place.positions(parts.len()).zip(parts).for_each(|(position, &lane)| self.b.set(first.offset(position), lane));
+        place
+            .positions(parts.len())
+            .zip(parts)
+            .for_each(|(position, &lane)| self.b.set(first.offset(position), lane));
         Ok(())
     }
 
@@ -216,8 +236,15 @@ impl Lower<'_> {
     }
 
     /// Stores a value through the cast that an argument may have.
-    pub(super) fn store_output(&mut self, place: Place, argument: ExpressionId, parts: Parts, ty: Type) -> Result<()> {
-        let (parts, cast) = (self.convert(parts, ty, self.program[argument].ty)?, self.program[argument].ty);
+    pub(super) fn store_output(
+        &mut self,
+        place: Place,
+        argument: ExpressionId,
+        parts: Parts,
+        ty: Type,
+    ) -> Result<()> {
+        let (parts, cast) =
+            (self.convert(parts, ty, self.program[argument].ty)?, self.program[argument].ty);
         // Casts within that one only rename the place.
         let is_renamed = self
             .program

@@ -32,12 +32,16 @@ impl Range {
 
     /// For an operation that has its extremes where its operands have theirs.
     fn combine(self, other: Self, operation: impl Fn(f64, f64) -> f64) -> Self {
-        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| operation(a, b)));
+        let corners =
+            [self.least, self.most].map(|a| [other.least, other.most].map(|b| operation(a, b)));
         let corners = corners.as_flattened().iter().copied();
         if corners.clone().any(f64::is_nan) {
             return Self::FLOATS;
         }
-        Self { least: corners.clone().fold(f64::INFINITY, f64::min), most: corners.fold(f64::NEG_INFINITY, f64::max) }
+        Self {
+            least: corners.clone().fold(f64::INFINITY, f64::min),
+            most: corners.fold(f64::NEG_INFINITY, f64::max),
+        }
     }
 }
 
@@ -100,14 +104,23 @@ impl<'a> Ranges<'a> {
             Op::SintToFloat => operand(0),
             Op::UintToFloat => natural(0).map_or(any, Range::up_to),
             // What does not fit gives the nearest integer, and NaN gives 0.
-            Op::FloatToSint => operand(0).map(|it| it.trunc().clamp(any.least, any.most)).join(Range::up_to(0.0)),
+            Op::FloatToSint => {
+                operand(0).map(|it| it.trunc().clamp(any.least, any.most)).join(Range::up_to(0.0))
+            }
             Op::FloatToUint => Range::up_to(operand(0).most.trunc().max(0.0)),
-            Op::UMin | Op::And => natural(0).into_iter().chain(natural(1)).reduce(f64::min).map_or(any, Range::up_to),
+            Op::UMin | Op::And => {
+                natural(0).into_iter().chain(natural(1)).reduce(f64::min).map_or(any, Range::up_to)
+            }
             Op::Shl => natural(1).filter(|&most| most < 32.0).map_or(any, |most| {
-                let shifts = Range { least: if code[inst.args[1]].is_constant() { most } else { 0.0 }, most };
+                let shifts = Range {
+                    least: if code[inst.args[1]].is_constant() { most } else { 0.0 },
+                    most,
+                };
                 operand(0).combine(shifts, |a, b| a * b.exp2())
             }),
-            Op::URem => Some(operand(1)).filter(|it| it.least > 0.0).map_or(any, |it| Range::up_to(it.most - 1.0)),
+            Op::URem => Some(operand(1))
+                .filter(|it| it.least > 0.0)
+                .map_or(any, |it| Range::up_to(it.most - 1.0)),
             _ => any,
         };
         match is_float {
@@ -128,8 +141,10 @@ impl<'a> Ranges<'a> {
         let is_less = matches!(inst.op, Op::FLt | Op::SLt | Op::ULt);
         (is_less || matches!(inst.op, Op::FGe | Op::SGe | Op::UGe)).then_some(())?;
         let [a, b] = [0, 1].map(|index| self.lane(code.lane(inst.args[index], lane.index())));
-        let unsigned = |range: Range| if range.least < 0.0 { Range::up_to(u32::MAX.into()) } else { range };
-        let [a, b] = if matches!(inst.op, Op::ULt | Op::UGe) { [a, b].map(unsigned) } else { [a, b] };
+        let unsigned =
+            |range: Range| if range.least < 0.0 { Range::up_to(u32::MAX.into()) } else { range };
+        let [a, b] =
+            if matches!(inst.op, Op::ULt | Op::UGe) { [a, b].map(unsigned) } else { [a, b] };
         Some(if is_less == is_inverted { (b, a, true) } else { (a, b, false) })
     }
 
@@ -144,14 +159,15 @@ impl<'a> Ranges<'a> {
     /// Whether a comparison of integers holds, whatever the inputs of the shader are.
     pub fn always_holds(self, condition: Value) -> bool {
         matches!(self.code[condition].op, Op::SLt | Op::ULt | Op::SGe | Op::UGe)
-            && self
-                .sides(condition)
-                .is_some_and(|(lesser, greater, or_equal)| lesser.most < greater.least + f64::from(or_equal))
+            && self.sides(condition).is_some_and(|(lesser, greater, or_equal)| {
+                lesser.most < greater.least + f64::from(or_equal)
+            })
     }
 
     /// Whether the two sides of a comparison are never equal.
     pub fn are_apart(self, comparison: Value) -> bool {
-        let [a, b] = [0, 1].map(|index| self.lane(self.code.lane(self.code[comparison].args[index], 0)));
+        let [a, b] =
+            [0, 1].map(|index| self.lane(self.code.lane(self.code[comparison].args[index], 0)));
         a.most < b.least || b.most < a.least
     }
 
@@ -162,6 +178,8 @@ impl<'a> Ranges<'a> {
 
     /// The most that a counter can be while a comparison with a computed limit holds.
     pub fn computed_limit(self, condition: Value) -> Option<f64> {
-        self.sides(condition).filter(|(_, limit, _)| limit.least < limit.most).map(|(_, limit, _)| limit.most)
+        self.sides(condition)
+            .filter(|(_, limit, _)| limit.least < limit.most)
+            .map(|(_, limit, _)| limit.most)
     }
 }

@@ -22,7 +22,9 @@ impl Taken {
     pub fn take(&mut self, first: u32, count: u32) -> bool {
         let (mut start, mut end) = (first, first.saturating_add(count));
         let mut is_free = true;
-        while let Some((&other, &other_end)) = self.ranges.range(..end).next_back().filter(|range| *range.1 > start) {
+        while let Some((&other, &other_end)) =
+            self.ranges.range(..end).next_back().filter(|range| *range.1 > start)
+        {
             self.ranges.remove(&other);
             (start, end, is_free) = (start.min(other), end.max(other_end), false);
         }
@@ -69,15 +71,21 @@ impl Lower<'_> {
         match (self.types.innermost(ty).0, self.types.array(ty)) {
             _ if components == 0 || !self.types.content(ty).has_objects => 0,
             (inner, Some(_)) => {
-                let whole = self.objects_before(inner, class, each).saturating_mul(components / each);
+                let whole =
+                    self.objects_before(inner, class, each).saturating_mul(components / each);
                 whole.saturating_add(self.objects_before(inner, class, components % each))
             }
-            (Type::Object(_), _) => {
-                self.types.object(ty).and_then(|it| it.kind.resource()).is_some_and(|it| it.1 == class).into()
-            }
+            (Type::Object(_), _) => self
+                .types
+                .object(ty)
+                .and_then(|it| it.kind.resource())
+                .is_some_and(|it| it.1 == class)
+                .into(),
             _ => {
                 let own = |it: &crate::types::Field| {
-                    components.saturating_sub(it.offsets[0]).min(self.types.components(it.ty) as u32)
+                    components
+                        .saturating_sub(it.offsets[0])
+                        .min(self.types.components(it.ty) as u32)
                 };
                 self.types
                     .fields(ty)
@@ -91,7 +99,8 @@ impl Lower<'_> {
     fn object_claims(&self, id: VariableId, claims: &mut Vec<Claim>) -> Result<()> {
         let (variable, reservations) = (&self.program[id], self.reservations_of(id));
         let is_unbounded = self.types.innermost(variable.ty).1 == 0;
-        let is_allowed = !is_unbounded || self.model() >= 51 && self.options.unbounded_descriptor_tables;
+        let is_allowed =
+            !is_unbounded || self.model() >= 51 && self.options.unbounded_descriptor_tables;
         require!(
             is_allowed,
             variable.at,
@@ -99,12 +108,15 @@ impl Lower<'_> {
             "an unbounded array needs Shader Model 5.1 and /enable_unbounded_descriptor_tables"
         );
         for &class in &RegisterClass::ALL[..4] {
-            let count = self.objects_before(variable.ty, class, self.types.components(variable.ty) as u32);
+            let count =
+                self.objects_before(variable.ty, class, self.types.components(variable.ty) as u32);
             if count == 0 {
                 continue;
             }
-            let (stated, count) =
-                (self.reservation(reservations, letter(class))?, if is_unbounded { u32::MAX } else { count });
+            let (stated, count) = (
+                self.reservation(reservations, letter(class))?,
+                if is_unbounded { u32::MAX } else { count },
+            );
             claims.push(Claim {
                 origin: Origin::Object(id, 0),
                 class,
@@ -114,7 +126,8 @@ impl Lower<'_> {
                 used: Vec::new(),
             });
             if class == RegisterClass::Sampler {
-                let (class, stated) = (RegisterClass::ShaderResource, self.reservation(reservations, b't')?);
+                let (class, stated) =
+                    (RegisterClass::ShaderResource, self.reservation(reservations, b't')?);
                 claims.push(Claim {
                     origin: Origin::Combined(id, 0),
                     class,
@@ -130,18 +143,33 @@ impl Lower<'_> {
 
     /// Everything that may take registers.
     fn claims(&self, uniforms: &[VariableId]) -> Result<Vec<Claim>> {
-        let buffer = |origin, class, at, stated| Claim { origin, class, count: 1, at, stated, used: Vec::new() };
+        let buffer = |origin, class, at, stated| Claim {
+            origin,
+            class,
+            count: 1,
+            at,
+            stated,
+            used: Vec::new(),
+        };
         let mut claims = Vec::from(
-            [Origin::Globals, Origin::Parameters].map(|it| buffer(it, RegisterClass::ConstantBuffer, At(0), None)),
+            [Origin::Globals, Origin::Parameters]
+                .map(|it| buffer(it, RegisterClass::ConstantBuffer, At(0), None)),
         );
         for (declared, id) in self.program.buffers.iter().zip(0..) {
-            let class = if declared.is_texture { RegisterClass::ShaderResource } else { RegisterClass::ConstantBuffer };
+            let class = if declared.is_texture {
+                RegisterClass::ShaderResource
+            } else {
+                RegisterClass::ConstantBuffer
+            };
             let stated = self.reservation(&declared.decorations.reservations, letter(class))?;
-            let is_misplaced = stated.is_none() && declared.decorations.reservations.iter().any(|it| it.applies);
+            let is_misplaced =
+                stated.is_none() && declared.decorations.reservations.iter().any(|it| it.applies);
             require!(!is_misplaced, declared.at, 3530, "this buffer requires a '{class}' register");
             claims.push(buffer(Origin::Buffer(BufferId(id)), class, declared.at, stated));
         }
-        for &id in uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_objects) {
+        for &id in
+            uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_objects)
+        {
             self.object_claims(id, &mut claims)?;
         }
         Ok(claims)
@@ -164,8 +192,9 @@ impl Lower<'_> {
             };
             (rank, size, claim.at.0 as usize)
         });
-        let is_sampled =
-            |claim: &&mut Claim| claim.class == RegisterClass::Sampler || matches!(claim.origin, Origin::Combined(..));
+        let is_sampled = |claim: &&mut Claim| {
+            claim.class == RegisterClass::Sampler || matches!(claim.origin, Origin::Combined(..))
+        };
         claims
             .iter_mut()
             .filter(is_sampled)
@@ -176,28 +205,39 @@ impl Lower<'_> {
     /// Refuses code that depends on lanes that were never written.
     pub(super) fn check_poison(&self, usage: &[Usage]) -> Result<()> {
         let poison = self.t.resources.origins.iter().position(|&origin| origin == Origin::Poison);
-        let Some(poison) = poison.filter(|&poison| !usage[poison].is_empty()) else { return Ok(()) };
+        let Some(poison) = poison.filter(|&poison| !usage[poison].is_empty()) else {
+            return Ok(());
+        };
         let rows = self.b.module.functions().flat_map(|function| {
-            let loads = function
-                .insts()
-                .iter()
-                .filter(move |inst| inst.op == Op::LoadRow && function[inst.args[0]].imm as usize == poison);
+            let loads = function.insts().iter().filter(move |inst| {
+                inst.op == Op::LoadRow && function[inst.args[0]].imm as usize == poison
+            });
             loads.filter_map(|inst| function.splat_bits(inst.args[1]))
         });
-        fail!(At(rows.min().unwrap_or(0) as u32), 4000, "a variable is used without having been completely initialized")
+        fail!(
+            At(rows.min().unwrap_or(0) as u32),
+            4000,
+            "a variable is used without having been completely initialized"
+        )
     }
 
-    pub(super) fn assign_registers(&mut self, uniforms: &[VariableId], usage: &[Usage]) -> Result<()> {
+    pub(super) fn assign_registers(
+        &mut self,
+        uniforms: &[VariableId],
+        usage: &[Usage],
+    ) -> Result<()> {
         let mut claims = self.claims(uniforms)?;
         let places: foldhash::HashMap<_, _> =
             claims.iter().enumerate().map(|(place, it)| ((it.origin, it.class), place)).collect();
-        for (resource, &origin) in self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty())
+        for (resource, &origin) in
+            self.t.resources.origins.iter().enumerate().filter(|(it, _)| !usage[*it].is_empty())
         {
             let class = self.b.module.interface.resources[resource].register.class;
             let (first, step) = match origin {
-                Origin::Object(id, component) => {
-                    (Origin::Object(id, 0), self.objects_before(self.program[id].ty, class, component))
-                }
+                Origin::Object(id, component) => (
+                    Origin::Object(id, 0),
+                    self.objects_before(self.program[id].ty, class, component),
+                ),
                 Origin::Combined(id, component) => (
                     Origin::Combined(id, 0),
                     self.objects_before(self.program[id].ty, RegisterClass::Sampler, component),
@@ -212,7 +252,8 @@ impl Lower<'_> {
         for (claim, (space, first)) in claims.iter().zip(firsts) {
             for &(place, step) in &claim.used {
                 let resource = &mut self.b.module.interface.resources[place];
-                (resource.register.space, resource.register.index) = (space, first.saturating_add(step));
+                (resource.register.space, resource.register.index) =
+                    (space, first.saturating_add(step));
                 resource.declared.has_register = claim.stated.is_some();
                 order.push(place);
                 self.mark_read_members(place);
@@ -225,8 +266,15 @@ impl Lower<'_> {
 
     /// The space and the first register of each claim.
     fn place_claims(&self, claims: &[Claim]) -> Result<Vec<(u32, u32)>> {
-        let (mut reserved, mut occupied) = (BTreeMap::<_, Taken>::new(), BTreeMap::<_, Taken>::new());
-        let targets = self.b.module.interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
+        let (mut reserved, mut occupied) =
+            (BTreeMap::<_, Taken>::new(), BTreeMap::<_, Taken>::new());
+        let targets = self
+            .b
+            .module
+            .interface
+            .outputs
+            .iter()
+            .filter(|it| it.system_value == Some(SystemValue::Target));
         let targets = targets
             .map(|it| it.index + 1)
             .max()
@@ -238,29 +286,47 @@ impl Lower<'_> {
             let Some(stated) = claim.stated else {
                 let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
                 // Sources that also serve Direct3D 9 give a texture the register of its sampler.
-                let is_texture =
-                    |&(place, _): &(usize, u32)| self.b.module.interface.resources[place].kind.is_texture();
-                let may_be_sampler =
-                    class == RegisterClass::ShaderResource && self.model() < 51 && claim.used.iter().all(is_texture);
+                let is_texture = |&(place, _): &(usize, u32)| {
+                    self.b.module.interface.resources[place].kind.is_texture()
+                };
+                let may_be_sampler = class == RegisterClass::ShaderResource
+                    && self.model() < 51
+                    && claim.used.iter().all(is_texture);
                 let is_placed = |it: &crate::tree::Decorations| {
-                    it.reservations.iter().any(|it| it.applies && !(may_be_sampler && it.letter == b's'))
+                    it.reservations
+                        .iter()
+                        .any(|it| it.applies && !(may_be_sampler && it.letter == b's'))
                         || it.packed_at.is_some() && class == RegisterClass::Sampler
                 };
                 let is_alone = |id: &VariableId| {
-                    (is_used || self.model() >= 51) && !self.types.content(self.program[*id].ty).has_numbers
+                    (is_used || self.model() >= 51)
+                        && !self.types.content(self.program[*id].ty).has_numbers
                 };
-                let is_misplaced =
-                    id.filter(is_alone).and_then(|id| self.program[id].decorations.as_deref()).is_some_and(is_placed);
-                require!(!is_misplaced, claim.at, 4509, "invalid register semantic: a '{class}' register is required");
+                let is_misplaced = id
+                    .filter(is_alone)
+                    .and_then(|id| self.program[id].decorations.as_deref())
+                    .is_some_and(is_placed);
+                require!(
+                    !is_misplaced,
+                    claim.at,
+                    4509,
+                    "invalid register semantic: a '{class}' register is required"
+                );
                 continue;
             };
-            require!(stated.space == 0 || self.model() >= 51, stated.at, 3591, "register spaces need Shader Model 5.1");
+            require!(
+                stated.space == 0 || self.model() >= 51,
+                stated.at,
+                3591,
+                "register spaces need Shader Model 5.1"
+            );
             let is_implied = class == RegisterClass::ConstantBuffer && self.model() < 51
                 || matches!(claim.origin, Origin::Combined(..));
             if !is_used && is_implied {
                 continue;
             }
-            let is_output = is_used && class == RegisterClass::UnorderedAccess && stated.index < targets;
+            let is_output =
+                is_used && class == RegisterClass::UnorderedAccess && stated.index < targets;
             require!(
                 !is_output,
                 stated.at,
@@ -270,12 +336,25 @@ impl Lower<'_> {
             reserved.entry((class, stated.space)).or_default().take(stated.index, claim.count);
             let occupied = occupied.entry((class, stated.space)).or_default();
             let count = if self.model() >= 51 { claim.count } else { 1 };
-            let is_free = claim.used.iter().all(|&(_, step)| occupied.take(stated.index.saturating_add(step), count));
-            require!(is_free, stated.at, 4500, "overlapping register semantics: '{class}{}' is taken", stated.index);
+            let is_free = claim
+                .used
+                .iter()
+                .all(|&(_, step)| occupied.take(stated.index.saturating_add(step), count));
+            require!(
+                is_free,
+                stated.at,
+                4500,
+                "overlapping register semantics: '{class}{}' is taken",
+                stated.index
+            );
         }
-        let mut places: Vec<_> = claims.iter().map(|it| it.stated.map_or((0, 0), |it| (it.space, it.index))).collect();
-        let mut open: Vec<_> =
-            claims.iter().zip(&mut places).filter(|(it, _)| it.stated.is_none() && !it.used.is_empty()).collect();
+        let mut places: Vec<_> =
+            claims.iter().map(|it| it.stated.map_or((0, 0), |it| (it.space, it.index))).collect();
+        let mut open: Vec<_> = claims
+            .iter()
+            .zip(&mut places)
+            .filter(|(it, _)| it.stated.is_none() && !it.used.is_empty())
+            .collect();
         // An unbounded array takes all that is left.
         open.sort_by_key(|(claim, _)| claim.count == u32::MAX);
         for (claim, (_, first)) in open {
@@ -292,16 +371,25 @@ impl Lower<'_> {
     }
 
     fn mark_read_members(&mut self, place: usize) {
-        let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else { return };
-        let members = self.b.module.interface.resources[place].layout.iter_mut().flat_map(|layout| &mut layout.members);
+        let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else {
+            return;
+        };
+        let members = self.b.module.interface.resources[place]
+            .layout
+            .iter_mut()
+            .flat_map(|layout| &mut layout.members);
         members.zip(ids).for_each(|(member, id)| member.used = self.t.uniforms.read.contains(id));
     }
 
     /// Refuses two variables that are read and that the source has put at one place.
     pub(super) fn check_overlaps(&self) -> Result<()> {
-        for layout in self.b.module.interface.resources.iter().filter_map(|resource| resource.layout.as_ref()) {
+        for layout in
+            self.b.module.interface.resources.iter().filter_map(|resource| resource.layout.as_ref())
+        {
             let mut taken = Taken::default();
-            if let Some(member) = layout.members.iter().find(|member| !taken.take(member.offset, member.size)) {
+            if let Some(member) =
+                layout.members.iter().find(|member| !taken.take(member.offset, member.size))
+            {
                 fail!(
                     self.at,
                     4019,

@@ -11,8 +11,8 @@ use crate::object::Role;
 use crate::tree::{BufferId, Modifiers, VariableId};
 use crate::types::{Base, Object};
 use dxshift_interface::{
-    ComponentType, Declared, Flavour, Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind,
-    format_name,
+    ComponentType, Declared, Flavour, Layout, Member, Name, Register, RegisterClass, Resource,
+    ResourceKind, format_name,
 };
 use dxshift_ir::{Lane, Op, Scalar, Value};
 use foldhash::{HashMap, HashSet};
@@ -91,7 +91,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn uniform_object(&mut self, place: &Place, position: u32) -> Result<Lane> {
-        let (Root::Uniform, Some(owner)) = (place.root, place.owner) else { return Ok(Lane::UNDEFINED) };
+        let (Root::Uniform, Some(owner)) = (place.root, place.owner) else {
+            return Ok(Lane::UNDEFINED);
+        };
         let is_table = self.types.object(self.types.innermost(self.program[owner].ty).0).is_some();
         require!(
             is_table || !place.dynamic.is_some(),
@@ -106,12 +108,17 @@ impl Lower<'_> {
             "{} does not allow textures or samplers to be members of compound types",
             self.profile
         );
-        Ok(self.object_lane(Referent::Uniform(owner, place.component.wrapping_add(position), place.dynamic)))
+        Ok(self.object_lane(Referent::Uniform(
+            owner,
+            place.component.wrapping_add(position),
+            place.dynamic,
+        )))
     }
 
     fn referent(&mut self, lane: Lane) -> Result<Referent> {
-        let known =
-            self.bits(lane).and_then(|number| self.t.resources.referents.get((number as usize).wrapping_sub(1)));
+        let known = self
+            .bits(lane)
+            .and_then(|number| self.t.resources.referents.get((number as usize).wrapping_sub(1)));
         let Some(&referent) = known else {
             self.unroll_enclosing(true);
             fail!(self.at, 3538, "a resource or sampler must come from a literal expression")
@@ -150,7 +157,11 @@ impl Lower<'_> {
     }
 
     /// The object at a component of a variable, and its name as reflection has it.
-    pub(super) fn object_at(&self, variable: VariableId, mut component: u32) -> Result<(Object, Name)> {
+    pub(super) fn object_at(
+        &self,
+        variable: VariableId,
+        mut component: u32,
+    ) -> Result<(Object, Name)> {
         let (mut ty, mut name) = (self.program[variable].ty, self.reflected_name(variable));
         loop {
             if let Some(object) = self.types.object(ty) {
@@ -164,20 +175,22 @@ impl Lower<'_> {
                 }
                 (ty, component) = (array.element, component % each);
             } else {
-                let field = self
-                    .types
-                    .fields(ty)
-                    .iter()
-                    .rfind(|field| field.offsets[0] <= component && self.types.components(field.ty) > 0);
+                let field = self.types.fields(ty).iter().rfind(|field| {
+                    field.offsets[0] <= component && self.types.components(field.ty) > 0
+                });
                 let Some(field) = field else { fail!(self.at, 3538, "a resource is expected") };
-                (ty, component, name) =
-                    (field.ty, component - field.offsets[0], format_name!("{name}.{}", self.name(field.name)));
+                (ty, component, name) = (
+                    field.ty,
+                    component - field.offsets[0],
+                    format_name!("{name}.{}", self.name(field.name)),
+                );
             }
         }
     }
 
     pub(super) fn reflected_name(&self, variable: VariableId) -> Name {
-        let is_marked = self.is_legacy && self.program[variable].storage == crate::tree::Storage::Parameter;
+        let is_marked =
+            self.is_legacy && self.program[variable].storage == crate::tree::Storage::Parameter;
         format_name!(
             "{}{}",
             if is_marked { "$" } else { "" },
@@ -193,7 +206,9 @@ impl Lower<'_> {
     fn range_of(&self, variable: VariableId, component: u32) -> (u32, Option<u32>) {
         let (inner, length) = self.types.innermost(self.program[variable].ty);
         match self.types.object(inner) {
-            Some(_) if self.model() >= 51 => (0, Some(length).filter(|&length| length > 0 && length < u32::MAX)),
+            Some(_) if self.model() >= 51 => {
+                (0, Some(length).filter(|&length| length > 0 && length < u32::MAX))
+            }
             _ => (component, Some(1)),
         }
     }
@@ -208,7 +223,8 @@ impl Lower<'_> {
             .with_count(self.range_of(variable, component).1);
         resource.comparison = object.kind.role == Role::ComparisonSampler;
         resource.rasterizer_ordered = matches!(object.kind.role, Role::Ordered(_));
-        resource.globally_coherent = self.program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT);
+        resource.globally_coherent =
+            self.program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT);
         resource.samples = object.count;
         let member = |packing, name: Name| {
             let (size, ty) = (
@@ -220,7 +236,8 @@ impl Lower<'_> {
         match object.kind.role {
             Role::Constants(flavour) => {
                 let mut members = vec![member(Packing::Rows, resource.name.clone())];
-                members[0].ty.elements = self.types.array(self.program[variable].ty).is_some().into();
+                members[0].ty.elements =
+                    self.types.array(self.program[variable].ty).is_some().into();
                 resource = self.constant_resource(resource, flavour, members);
             }
             _ if kind == ResourceKind::StructuredBuffer => {
@@ -232,7 +249,8 @@ impl Lower<'_> {
                     "structured buffer elements must have from 1 to 2048 bytes"
                 );
                 let element = member(Packing::Words, "$Element".into()).with_size(resource.size);
-                resource.layout = Some(Layout::default().with_size(resource.size).with_members(vec![element]));
+                resource.layout =
+                    Some(Layout::default().with_size(resource.size).with_members(vec![element]));
                 resource.declared.flavour = match object.kind.role {
                     Role::Append => Flavour::Append,
                     Role::Consume => Flavour::Consume,
@@ -246,9 +264,14 @@ impl Lower<'_> {
                     words += leaf.numeric().map_or(0, |it| it.count() as u32 * it.base.words());
                 });
                 let component = |it: crate::types::Numeric| {
-                    if it.base == Base::Double { ComponentType::Uint32 } else { it.base.component() }
+                    if it.base == Base::Double {
+                        ComponentType::Uint32
+                    } else {
+                        it.base.component()
+                    }
                 };
-                resource.component = first.map_or(ComponentType::Float32, |it| it.range.unwrap_or(component(it)));
+                resource.component =
+                    first.map_or(ComponentType::Float32, |it| it.range.unwrap_or(component(it)));
                 resource.declared.lanes = words as u8;
             }
             _ => {}
@@ -259,8 +282,9 @@ impl Lower<'_> {
     pub(super) fn handle(&mut self, lane: Lane) -> Result<Value> {
         let (variable, component, dynamic) = self.uniform_of(lane)?;
         let first = self.range_of(variable, component).0;
-        let resource =
-            self.resource(Origin::Object(variable, first), |lower| lower.describe_object(variable, first))?;
+        let resource = self.resource(Origin::Object(variable, first), |lower| {
+            lower.describe_object(variable, first)
+        })?;
         if !self.b.module.interface.resources[resource].is_descriptor_array() {
             return Ok(self.b.handle(resource, Value::NONE, false));
         }
@@ -270,9 +294,14 @@ impl Lower<'_> {
 
     fn is_non_uniform(&self, index: Value, depth: usize) -> bool {
         let (marked, code) = (&self.t.resources.non_uniform, self.b.code());
-        let from_operands =
-            || code.operands(&code[index]).iter().any(|&operand| self.is_non_uniform(operand, depth - 1));
-        index.is_some() && !marked.is_empty() && (marked.contains(&index) || depth == 0 || from_operands())
+        let from_operands = || {
+            code.operands(&code[index])
+                .iter()
+                .any(|&operand| self.is_non_uniform(operand, depth - 1))
+        };
+        index.is_some()
+            && !marked.is_empty()
+            && (marked.contains(&index) || depth == 0 || from_operands())
     }
 
     /// The texture and the sampler of a Direct3D 9 sampler, which `texture` or `kind` gives a dimension.
@@ -283,29 +312,41 @@ impl Lower<'_> {
         kind: Option<ResourceKind>,
     ) -> Result<[Value; 2]> {
         let (variable, component, dynamic) = self.uniform_of(sampler)?;
-        require!(!dynamic.is_some(), self.at, 3512, "sampler array index must be a literal expression");
-        let (mut name, mut kind) = (self.object_at(variable, component)?.1, kind.unwrap_or_default());
-        let mut origins = [Origin::Combined(variable, component), Origin::Object(variable, component)];
+        require!(
+            !dynamic.is_some(),
+            self.at,
+            3512,
+            "sampler array index must be a literal expression"
+        );
+        let (mut name, mut kind) =
+            (self.object_at(variable, component)?.1, kind.unwrap_or_default());
+        let mut origins =
+            [Origin::Combined(variable, component), Origin::Object(variable, component)];
         if let Some(texture) = texture {
             let (other, position, _) = self.uniform_of(texture)?;
             let (object, other_name) = self.object_at(other, position)?;
-            (name, kind) = (format_name!("{name}+{other_name}"), object.kind.view().unwrap_or_default());
+            (name, kind) =
+                (format_name!("{name}+{other_name}"), object.kind.view().unwrap_or_default());
             require!(!kind.is_array(), self.at, 4532, "{} has no texture arrays", self.profile);
-            origins =
-                [true, false].map(|is_texture| Origin::Pair([(variable, component), (other, position)], is_texture));
+            origins = [true, false].map(|is_texture| {
+                Origin::Pair([(variable, component), (other, position)], is_texture)
+            });
         }
         let bound = if kind == ResourceKind::Texture1D { ResourceKind::Texture2D } else { kind };
         let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
         let view = view.with_name(name.clone()).with_declared(Declared::default().with_lanes(4));
         let view = self.resource(origins[0], |_| Ok(view))?;
         let is_apart = texture.is_some() || self.is_legacy;
-        let (key, dimension) = if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
-        let is_consistent = *self.t.resources.dimensions.entry(key).or_insert(dimension) == dimension;
+        let (key, dimension) =
+            if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
+        let is_consistent =
+            *self.t.resources.dimensions.entry(key).or_insert(dimension) == dimension;
         require!(is_consistent, self.at, 4539, "sampler mismatch: sampler used inconsistently");
         if !self.is_legacy {
             return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);
         }
-        let state = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0)).with_name(name);
+        let state = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0))
+            .with_name(name);
         let state = self.resource(origins[1], |_| Ok(state))?;
         Ok([view, state].map(|place| self.b.handle(place, Value::NONE, false)))
     }
@@ -320,7 +361,10 @@ impl Lower<'_> {
         let Some(resource) = resource else { return Lane::UNDEFINED };
         let (handle, row) = (self.b.handle(resource, Value::NONE, false), self.b.uint(self.at.0));
         self.t.resources.poison = Some(resource as u32);
-        Lane::new(self.b.load_row(handle, row, if scalar == Scalar::F32 { scalar } else { Scalar::I32 }), 0)
+        Lane::new(
+            self.b.load_row(handle, row, if scalar == Scalar::F32 { scalar } else { Scalar::I32 }),
+            0,
+        )
     }
 
     /// Whether a lane was never written, or comes from one that was not.

@@ -41,7 +41,8 @@ impl Lower<'_> {
         if self.is_legacy {
             return self.interpret_legacy(side, varying, at);
         }
-        let (stage, is) = (self.profile.stage, |name: &str| varying.semantic.eq_ignore_ascii_case(name));
+        let (stage, is) =
+            (self.profile.stage, |name: &str| varying.semantic.eq_ignore_ascii_case(name));
         let renamed = match (stage, side) {
             _ if !self.options.backward_compatible => None,
             (Stage::Vertex, Side::Output) | (Stage::Geometry, _) | (Stage::Pixel, Side::Input)
@@ -58,28 +59,52 @@ impl Lower<'_> {
         if let Some(value) = renamed {
             varying.semantic = value.name().into();
         }
-        let is_system = varying.semantic.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"));
+        let is_system =
+            varying.semantic.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"));
         let value = SystemValue::from_name(&varying.semantic).filter(|_| is_system);
         let found = match value {
             Some(value) => reading(stage, side, value),
-            None => (!is_system && stage != Stage::Compute && (stage, side) != (Stage::Pixel, Side::Output))
+            None => (!is_system
+                && stage != Stage::Compute
+                && (stage, side) != (Stage::Pixel, Side::Output))
                 .then_some(Reading::Plain),
         };
         let Some(found) = found else {
             fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
         };
         varying.system_value = value.filter(|_| found != Reading::Plain);
-        let is_number_of_thread = stage == Stage::Compute && varying.component == ComponentType::Float32;
-        require!(!is_number_of_thread, at, 4555, "the type of '{}' must be integral", varying.semantic);
-        let is_distance = matches!(varying.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
-        require!(!is_distance || varying.component.is_float(), at, 4576, "the type of '{varying}' must be float");
+        let is_number_of_thread =
+            stage == Stage::Compute && varying.component == ComponentType::Float32;
+        require!(
+            !is_number_of_thread,
+            at,
+            4555,
+            "the type of '{}' must be integral",
+            varying.semantic
+        );
+        let is_distance = matches!(
+            varying.system_value,
+            Some(SystemValue::ClipDistance | SystemValue::CullDistance)
+        );
+        require!(
+            !is_distance || varying.component.is_float(),
+            at,
+            4576,
+            "the type of '{varying}' must be float"
+        );
         let last_index = match varying.system_value {
             Some(SystemValue::Target) => 7,
             Some(SystemValue::ClipDistance | SystemValue::CullDistance) => 1,
             None | Some(SystemValue::TessFactor | SystemValue::InsideTessFactor) => u32::MAX,
             Some(_) => 0,
         };
-        require!(varying.index <= last_index, at, 4502, "invalid {} {side} semantic '{varying}'", self.profile);
+        require!(
+            varying.index <= last_index,
+            at,
+            4502,
+            "invalid {} {side} semantic '{varying}'",
+            self.profile
+        );
         Ok(found)
     }
 
@@ -98,10 +123,13 @@ impl Lower<'_> {
         let found = match (stage, side, name, index) {
             (Stage::Vertex, Side::Output, "POSITION", 0) => Some(Some(SystemValue::Position)),
             (Stage::Vertex, Side::Output, "PSIZE", 0) => Some(Some(SystemValue::PointSize)),
-            (Stage::Vertex, Side::Output, "FOG", 0) | (Stage::Vertex, Side::Output, "COLOR", 0 | 1) => Some(None),
+            (Stage::Vertex, Side::Output, "FOG", 0)
+            | (Stage::Vertex, Side::Output, "COLOR", 0 | 1) => Some(None),
             (Stage::Vertex, Side::Output, "TEXCOORD", 0..8) => Some(None),
             (Stage::Vertex, ..) => (is_usage && (is_third || side == Side::Input)).then_some(None),
-            (_, Side::Output, "COLOR", 0..4) => (index == 0 || self.model() >= 20).then_some(Some(SystemValue::Target)),
+            (_, Side::Output, "COLOR", 0..4) => {
+                (index == 0 || self.model() >= 20).then_some(Some(SystemValue::Target))
+            }
             (_, Side::Output, "DEPTH", 0) => Some(Some(SystemValue::Depth)),
             (_, Side::Output, ..) => None,
             (_, _, "VPOS", 0) => Some(Some(SystemValue::Position)),
@@ -111,8 +139,13 @@ impl Lower<'_> {
         let Some(value) = found else {
             fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
         };
-        (varying.system_value, varying.semantic) = (value, value.map_or(name, |value| value.name()).into());
-        Ok(if value.is_none_or(|value| value == SystemValue::Target) { Reading::InRegister } else { Reading::Apart })
+        (varying.system_value, varying.semantic) =
+            (value, value.map_or(name, |value| value.name()).into());
+        Ok(if value.is_none_or(|value| value == SystemValue::Target) {
+            Reading::InRegister
+        } else {
+            Reading::Apart
+        })
     }
 
     /// Whether a Direct3D 9 pixel shader can read an input. It may declare any.
@@ -121,7 +154,8 @@ impl Lower<'_> {
             ("COLOR", 0 | 1) | ("TEXCOORD", 0..8) => true,
             ("POSITION", 0) => false,
             (name, index) => {
-                self.model() >= 30 && (varying.system_value.is_some() || USAGES.contains(&name) && index < 16)
+                self.model() >= 30
+                    && (varying.system_value.is_some() || USAGES.contains(&name) && index < 16)
             }
         }
     }

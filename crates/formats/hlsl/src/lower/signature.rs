@@ -55,8 +55,9 @@ pub(super) struct Port<'a> {
 
 fn interpolation(modifiers: Modifiers, base: Base, is_position: bool) -> Interpolation {
     let is_flat = modifiers.contains(Modifiers::NOINTERPOLATION) || !base.is_float();
-    let place =
-        [Modifiers::SAMPLE, Modifiers::CENTROID, Modifiers::empty()].iter().position(|&it| modifiers.contains(it));
+    let place = [Modifiers::SAMPLE, Modifiers::CENTROID, Modifiers::empty()]
+        .iter()
+        .position(|&it| modifiers.contains(it));
     use Interpolation::*;
     match is_position || modifiers.contains(Modifiers::NOPERSPECTIVE) {
         _ if is_flat && !is_position => Constant,
@@ -106,8 +107,10 @@ impl Lower<'_> {
             for field in self.types.fields(inner) {
                 let modifiers = field.modifiers | port.modifiers;
                 let semantic = port.semantic.or(field.semantic);
-                let (own, port_of_field) =
-                    (&mut None, Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port });
+                let (own, port_of_field) = (
+                    &mut None,
+                    Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port },
+                );
                 self.collect_from(
                     field.ty,
                     port_of_field,
@@ -140,7 +143,12 @@ impl Lower<'_> {
                 port.name
             )
         };
-        require!(numeric.base != Base::Double || self.is_legacy, at, 4502, "a double cannot be an input or output");
+        require!(
+            numeric.base != Base::Double || self.is_legacy,
+            at,
+            4502,
+            "a double cannot be an input or output"
+        );
         let (text, (vectors, lanes)) = (self.name(name), numeric.stored());
         let is_centroid = text.to_ascii_lowercase().ends_with("_centroid");
         let text = &text[..text.len() - usize::from(is_centroid) * "_centroid".len()];
@@ -150,8 +158,10 @@ impl Lower<'_> {
         for vector in 0..vectors {
             let index = next.unwrap_or(stated);
             *next = Some(index.wrapping_add(1));
-            let component = if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
-            let (mask, min_precision) = ((1 << lanes) - 1, numeric.base.min_precision().filter(|_| !self.is_legacy));
+            let component =
+                if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
+            let (mask, min_precision) =
+                ((1 << lanes) - 1, numeric.base.min_precision().filter(|_| !self.is_legacy));
             let mut varying = Varying::default()
                 .with_semantic(stem.into())
                 .with_index(index)
@@ -184,8 +194,12 @@ impl Lower<'_> {
             own.push(self.add_element(element, elements)?);
         }
         wires.extend((0..numeric.count()).map(|component| {
-            let (row, column) = (component / usize::from(numeric.columns), component % usize::from(numeric.columns));
-            let (vector, lane) = if numeric.is_column_major() { (column, row) } else { (row, column) };
+            let (row, column) = (
+                component / usize::from(numeric.columns),
+                component % usize::from(numeric.columns),
+            );
+            let (vector, lane) =
+                if numeric.is_column_major() { (column, row) } else { (row, column) };
             Wire { element: own[vector], lane, base: numeric.base }
         }));
         Ok(())
@@ -205,7 +219,15 @@ impl Lower<'_> {
             .with_interpolation(Interpolation::Linear);
         let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
         let element = self.add_element(
-            Element { varying, side, reading, at, part: Part::FirstOfRows(1), is_row_major: false, id },
+            Element {
+                varying,
+                side,
+                reading,
+                at,
+                part: Part::FirstOfRows(1),
+                is_row_major: false,
+                id,
+            },
             elements,
         )?;
         Ok((0..lanes).map(move |lane| Wire { element, lane, base: Base::Float }))
@@ -230,25 +252,35 @@ impl Lower<'_> {
             elements.push(element);
             return Ok(elements.len() - 1);
         };
-        let is_read = element.side == Side::Input || (element.side, self.profile.stage) == (Side::Patch, Stage::Domain);
+        let is_read = element.side == Side::Input
+            || (element.side, self.profile.stage) == (Side::Patch, Stage::Domain);
         require!(is_read, at, 4503, "output {new} used more than once");
         let Element { varying: known, is_row_major, .. } = &mut elements[twin];
-        let is_alike = known.component.is_float() == new.component.is_float() && *is_row_major == element.is_row_major;
+        let is_alike = known.component.is_float() == new.component.is_float()
+            && *is_row_major == element.is_row_major;
         let agrees = self.is_legacy || is_alike && known.mask == new.mask;
-        require!(agrees, at, 3536, "duplicated input semantics can't change type, size, or layout ('{new}')");
+        require!(
+            agrees,
+            at,
+            3536,
+            "duplicated input semantics can't change type, size, or layout ('{new}')"
+        );
         known.mask |= new.mask;
         Ok(twin)
     }
 
     /// Checks a system value's type, and gives it the shape that the IR has for it.
     fn check_shape(&self, Element { varying, side, at, reading, .. }: &mut Element) -> Result<()> {
-        let Some((value, (component, lanes))) = varying.system_value.and_then(|value| Some((value, value.shape()?)))
+        let Some((value, (component, lanes))) =
+            varying.system_value.and_then(|value| Some((value, value.shape()?)))
         else {
             return Ok(());
         };
-        let is_read = *side == Side::Input || self.profile.stage == Stage::Domain && *side == Side::Patch;
+        let is_read =
+            *side == Side::Input || self.profile.stage == Stage::Domain && *side == Side::Patch;
         let may_be_short = varying.lanes() < lanes.into() && value != SystemValue::Position;
-        let has_lanes = varying.lanes() == lanes.into() || is_read && (may_be_short || self.is_legacy);
+        let has_lanes =
+            varying.lanes() == lanes.into() || is_read && (may_be_short || self.is_legacy);
         require!(
             has_lanes,
             *at,
@@ -257,7 +289,9 @@ impl Lower<'_> {
             value.name(),
             if lanes > 1 { "s" } else { "" }
         );
-        let is_free = self.is_legacy || value == SystemValue::IsFrontFace || *reading == Reading::Apart && is_read;
+        let is_free = self.is_legacy
+            || value == SystemValue::IsFrontFace
+            || *reading == Reading::Apart && is_read;
         require!(
             is_free || varying.component.is_float() == component.is_float(),
             *at,
@@ -317,7 +351,11 @@ impl Lower<'_> {
                 varying.mask = 15;
             }
             // A domain shader's own system values are inputs, though its other parameters are patch constants.
-            let side = if element.is_apart() && element.side == Side::Patch { Side::Input } else { element.side };
+            let side = if element.is_apart() && element.side == Side::Patch {
+                Side::Input
+            } else {
+                element.side
+            };
             element.id = self.b.declare_varying(side, varying);
         }
         Ok(())

@@ -6,16 +6,24 @@ use crate::tree::{Attribute, ExpressionId, Function, Node};
 use dxshift_interface::{Execution, Stage};
 
 impl<'a> Lower<'a> {
-    pub(super) fn attribute<'f>(&self, function: &'f Function, name: &str) -> Option<&'f Attribute> {
+    pub(super) fn attribute<'f>(
+        &self,
+        function: &'f Function,
+        name: &str,
+    ) -> Option<&'f Attribute> {
         function.attributes.iter().find(|attribute| self.name(attribute.name) == name)
     }
 
     pub(super) fn string(&self, id: ExpressionId) -> Option<String> {
-        let (Node::Text(end), At(start), mut text) = (self.program[id].node, self.program[id].at, String::new()) else {
+        let (Node::Text(end), At(start), mut text) =
+            (self.program[id].node, self.program[id].at, String::new())
+        else {
             return None;
         };
         let tokens = &self.sources.tokens[start as usize..end.0 as usize];
-        tokens.iter().for_each(|token| crate::literal::unquote(token.text(&self.sources.text), &mut text));
+        tokens
+            .iter()
+            .for_each(|token| crate::literal::unquote(token.text(&self.sources.text), &mut text));
         Some(text)
     }
 
@@ -27,11 +35,17 @@ impl<'a> Lower<'a> {
         read: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>> {
         let Some(attribute) = self.attribute(function, name) else { return Ok(None) };
-        let text = if let [only] = *self.program.operands(attribute.arguments) { self.string(only) } else { None };
+        let text = if let [only] = *self.program.operands(attribute.arguments) {
+            self.string(only)
+        } else {
+            None
+        };
         let Some(text) = text else {
             fail!(attribute.at, 3084, "cannot match attribute {name}: one string is expected")
         };
-        read(&text).map(Some).ok_or_else(|| fault!(attribute.at, 3084, "{text:?} is not a valid {name}"))
+        read(&text)
+            .map(Some)
+            .ok_or_else(|| fault!(attribute.at, 3084, "{text:?} is not a valid {name}"))
     }
 
     /// The numbers of an attribute.
@@ -50,7 +64,11 @@ impl<'a> Lower<'a> {
             "cannot match attribute {name}: {N} parameters are expected"
         );
         for (number, &argument) in numbers.iter_mut().zip(arguments) {
-            let context = super::Context { program: self.program, sources: self.sources, options: self.options };
+            let context = super::Context {
+                program: self.program,
+                sources: self.sources,
+                options: self.options,
+            };
             let base = self.program[argument]
                 .ty
                 .numeric()
@@ -59,7 +77,11 @@ impl<'a> Lower<'a> {
             let known = super::constant(context, self.t, self.b, argument)?
                 .zip(base.filter(|base| !are_whole || !base.is_float()));
             let Some((bits, base)) = known else {
-                fail!(attribute.at, 3084, "cannot match attribute {name}: literal numbers are expected")
+                fail!(
+                    attribute.at,
+                    3084,
+                    "cannot match attribute {name}: literal numbers are expected"
+                )
             };
             *number = if base.is_float() { f64::from_bits(bits[0]) } else { bits[0] as i64 as f64 };
         }
@@ -86,7 +108,8 @@ impl<'a> Lower<'a> {
 
     /// It ends any function in the builder.
     pub(super) fn execution(&mut self, function: &'a Function) -> Result<Execution> {
-        let missing = |name: &str| fault!(function.at, 3084, "the entry point needs the attribute '{name}'");
+        let missing =
+            |name: &str| fault!(function.at, 3084, "the entry point needs the attribute '{name}'");
         let mut execution = Execution::default();
         match self.profile.stage {
             Stage::Pixel => {
@@ -94,11 +117,18 @@ impl<'a> Lower<'a> {
                     self.attribute(function, "earlydepthstencil").is_some() && self.model() >= 50
             }
             Stage::Compute => {
-                let (sizes, at) =
-                    self.numbers::<3>(function, "numthreads", true)?.ok_or_else(|| missing("numthreads"))?;
+                let (sizes, at) = self
+                    .numbers::<3>(function, "numthreads", true)?
+                    .ok_or_else(|| missing("numthreads"))?;
                 let (most, deepest) = if self.model() < 50 { (768.0, 1) } else { (1024.0, 64) };
-                let fits = sizes.iter().all(|&size| size >= 1.0) && sizes.iter().product::<f64>() <= most;
-                require!(fits, at, 3655, "the product of the arguments of numthreads must be between 1 and {most}");
+                let fits =
+                    sizes.iter().all(|&size| size >= 1.0) && sizes.iter().product::<f64>() <= most;
+                require!(
+                    fits,
+                    at,
+                    3655,
+                    "the product of the arguments of numthreads must be between 1 and {most}"
+                );
                 require!(
                     sizes[2] as u32 <= deepest,
                     at,
@@ -108,8 +138,9 @@ impl<'a> Lower<'a> {
                 execution.thread_group = sizes.map(|size| size as u32);
             }
             Stage::Geometry => {
-                execution.output_vertices =
-                    self.count_of(function, "maxvertexcount", 1..=1024)?.ok_or_else(|| missing("maxvertexcount"))?;
+                execution.output_vertices = self
+                    .count_of(function, "maxvertexcount", 1..=1024)?
+                    .ok_or_else(|| missing("maxvertexcount"))?;
                 execution.instances = self.count_of(function, "instance", 1..=32)?.unwrap_or(0);
             }
             Stage::Hull | Stage::Domain => {
@@ -121,14 +152,20 @@ impl<'a> Lower<'a> {
             _ => {}
         }
         if self.profile.stage == Stage::Hull {
-            let partitioning = self.word(function, "partitioning", dxshift_interface::Partitioning::from_name)?;
+            let partitioning =
+                self.word(function, "partitioning", dxshift_interface::Partitioning::from_name)?;
             execution.partitioning = Some(partitioning.ok_or_else(|| missing("partitioning"))?);
-            let output = self.word(function, "outputtopology", dxshift_interface::TessellatorOutput::from_name)?;
+            let output = self.word(
+                function,
+                "outputtopology",
+                dxshift_interface::TessellatorOutput::from_name,
+            )?;
             execution.tessellator_output = Some(output.ok_or_else(|| missing("outputtopology"))?);
             execution.output_vertices = self
                 .count_of(function, "outputcontrolpoints", 0..=32)?
                 .ok_or_else(|| missing("outputcontrolpoints"))?;
-            execution.max_tess_factor = self.numbers(function, "maxtessfactor", false)?.map(|([most], _)| most as f32);
+            execution.max_tess_factor =
+                self.numbers(function, "maxtessfactor", false)?.map(|([most], _)| most as f32);
             let is_isoline = execution.domain == Some(dxshift_interface::Domain::Isoline);
             let fits = output.is_some_and(|it| it as u32 == 1 || (it as u32 == 2) == is_isoline);
             require!(fits, function.at, 3672, "the output topology does not fit the domain");

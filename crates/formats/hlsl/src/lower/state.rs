@@ -30,14 +30,22 @@ impl Lower<'_> {
                 result?;
                 break;
             }
-            require!(attempt < ATTEMPTS, self.at, Limit, "unrolling does not settle within {ATTEMPTS} attempts");
+            require!(
+                attempt < ATTEMPTS,
+                self.at,
+                Limit,
+                "unrolling does not settle within {ATTEMPTS} attempts"
+            );
         }
         let packing = if self.is_legacy { Packing::Registers } else { Packing::Rows };
         for (resource, &origin) in self.t.resources.origins.iter().enumerate() {
             let Origin::Constants(id, _) = origin else { continue };
-            let (ty, name, default) = (self.program[id].ty, self.reflected_name(id), self.default_words(id, packing));
-            let (size, ty) =
-                (4 * self.types.size(ty, packing), self.program.describe(ty, packing, &self.sources.symbols));
+            let (ty, name, default) =
+                (self.program[id].ty, self.reflected_name(id), self.default_words(id, packing));
+            let (size, ty) = (
+                4 * self.types.size(ty, packing),
+                self.program.describe(ty, packing, &self.sources.symbols),
+            );
             let members = vec![
                 Member::default()
                     .with_name(name)
@@ -60,10 +68,18 @@ impl Lower<'_> {
         self.start_globals()?;
         let (parts, ty) = (self.expression(value)?, self.program[value].ty);
         // The runtime takes a matrix by column, however its variable is stored.
-        let ty = ty.numeric().map_or(ty, |numeric| Numeric { row_major: Some(false), ..numeric }.into());
-        let (rows, most) = (self.types.size(ty, Packing::Registers) / 4, limits::SIGNATURE_ELEMENTS);
-        require!(rows as usize <= most, self.at, Limit, "a state's value takes more than {most} registers");
-        let is_float = self.is_legacy || self.types.innermost(ty).0.numeric().is_some_and(|it| it.base.is_float());
+        let ty =
+            ty.numeric().map_or(ty, |numeric| Numeric { row_major: Some(false), ..numeric }.into());
+        let (rows, most) =
+            (self.types.size(ty, Packing::Registers) / 4, limits::SIGNATURE_ELEMENTS);
+        require!(
+            rows as usize <= most,
+            self.at,
+            Limit,
+            "a state's value takes more than {most} registers"
+        );
+        let is_float = self.is_legacy
+            || self.types.innermost(ty).0.numeric().is_some_and(|it| it.base.is_float());
         let component = if is_float { ComponentType::Float32 } else { ComponentType::Uint32 };
         for row in 0..rows {
             self.b.declare_varying(
@@ -76,21 +92,33 @@ impl Lower<'_> {
                     .with_component(component),
             );
         }
-        self.types.each_placed(ty, Packing::Registers, (0, 0), &mut |leaf: Type, first, offset| {
-            let numeric = leaf.numeric().unwrap_or(Numeric::scalar(Base::Float));
-            for index in 0..numeric.count() as u32 {
-                let (lane, at) =
-                    (parts[(first + index) as usize], (offset + Packing::Registers.offset_of(numeric, index)) as usize);
-                let number = self.b.cast(&[lane], self.scalar(numeric.base));
-                let number = if is_float {
-                    self.convert_value(number, numeric.base, Base::Float)
-                } else {
-                    self.b.reinterpret(number, Scalar::I32)
-                };
-                self.b.store_varying(VaryingId::new(Side::Output, at / 4), at % 4, number, Value::NONE);
-            }
-            self.b.check()
-        })?;
+        self.types.each_placed(
+            ty,
+            Packing::Registers,
+            (0, 0),
+            &mut |leaf: Type, first, offset| {
+                let numeric = leaf.numeric().unwrap_or(Numeric::scalar(Base::Float));
+                for index in 0..numeric.count() as u32 {
+                    let (lane, at) = (
+                        parts[(first + index) as usize],
+                        (offset + Packing::Registers.offset_of(numeric, index)) as usize,
+                    );
+                    let number = self.b.cast(&[lane], self.scalar(numeric.base));
+                    let number = if is_float {
+                        self.convert_value(number, numeric.base, Base::Float)
+                    } else {
+                        self.b.reinterpret(number, Scalar::I32)
+                    };
+                    self.b.store_varying(
+                        VaryingId::new(Side::Output, at / 4),
+                        at % 4,
+                        number,
+                        Value::NONE,
+                    );
+                }
+                self.b.check()
+            },
+        )?;
         self.b.module.main = self.b.finish_function()?;
         Ok(())
     }

@@ -30,12 +30,16 @@ impl Lower<'_> {
         match action {
             Action::Evaluate(value) => self.expression(value).map(drop)?,
             Action::Declare(variable) => self.declare(variable)?,
-            Action::Block { body, .. } => self.nested(|lower| lower.block(lower.program.sequence(body), tail))?,
+            Action::Block { body, .. } => {
+                self.nested(|lower| lower.block(lower.program.sequence(body), tail))?
+            }
             Action::If { .. } => self.branch(id, &[], tail)?,
             Action::Loop(id) => self.repeat(id, at)?,
             Action::Switch(selector, body) => self.switch(selector, self.program.sequence(body))?,
             Action::Case(_) => {}
-            Action::Break => self.jumps.last().copied().into_iter().for_each(|jumps| self.b.exit(jumps.exit)),
+            Action::Break => {
+                self.jumps.last().copied().into_iter().for_each(|jumps| self.b.exit(jumps.exit))
+            }
             Action::Continue if tail == Tail::Iteration => {}
             Action::Continue => self.next_iteration()?,
             Action::Return(value) => self.leave(value, tail)?,
@@ -48,7 +52,12 @@ impl Lower<'_> {
     }
 
     pub fn discard(&mut self, condition: Value) -> Result<()> {
-        require!(self.profile.stage == Stage::Pixel, self.at, 4532, "only a pixel shader can discard");
+        require!(
+            self.profile.stage == Stage::Pixel,
+            self.at,
+            4532,
+            "only a pixel shader can discard"
+        );
         if self.b.code().splat_bits(condition) != Some(0) {
             self.frame.escapes += 1;
             self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]));
@@ -122,10 +131,13 @@ impl Lower<'_> {
     fn branch(&mut self, first: StatementId, rest: &[StatementId], tail: Tail) -> Result<()> {
         let (mut next, mut open) = (Some(first), 0);
         let last = loop {
-            let Some(Action::If { condition, then, otherwise, .. }) = next.map(|id| self.program[id].action) else {
+            let Some(Action::If { condition, then, otherwise, .. }) =
+                next.map(|id| self.program[id].action)
+            else {
                 break next;
             };
-            self.frame.control = self.boolean_uniform(condition).map(|it| (it, super::legacy::Bank::Boolean));
+            self.frame.control =
+                self.boolean_uniform(condition).map(|it| (it, super::legacy::Bank::Boolean));
             let test = self.value(condition)?;
             self.frame.control = None;
             match self.b.code().splat_bits(test) {
@@ -159,12 +171,14 @@ impl Lower<'_> {
     fn switch(&mut self, selector: ExpressionId, body: &[StatementId]) -> Result<()> {
         let selector = self.value(selector)?;
         let selector = self.as_integer(selector);
-        let label_of =
-            |id: &StatementId| if let Action::Case(label) = self.program[*id].action { Some(label) } else { None };
+        let label_of = |id: &StatementId| {
+            if let Action::Case(label) = self.program[*id].action { Some(label) } else { None }
+        };
         let runs: SmallVec<[&[StatementId]; 16]> =
             body.chunk_by(|a, b| label_of(a).is_some() == label_of(b).is_some()).collect();
-        let arms =
-            runs.chunks(2).map(|arm| (arm[0].iter().filter_map(label_of), arm.get(1).copied().unwrap_or_default()));
+        let arms = runs.chunks(2).map(|arm| {
+            (arm[0].iter().filter_map(label_of), arm.get(1).copied().unwrap_or_default())
+        });
         // A variable of one case can be used in the later ones.
         for &id in body {
             if let Action::Declare(variable) = self.program[id].action {
@@ -172,8 +186,10 @@ impl Lower<'_> {
             }
         }
         let known = self.b.code().splat_bits(selector).map(|bits| Some(bits as u32));
-        let taken = known.map(|known| known.filter(|_| body.iter().any(|id| label_of(id) == Some(known))));
-        let exit = if taken.is_some() { self.b.begin_block() } else { self.b.begin_switch(selector) };
+        let taken =
+            known.map(|known| known.filter(|_| body.iter().any(|id| label_of(id) == Some(known))));
+        let exit =
+            if taken.is_some() { self.b.begin_block() } else { self.b.begin_switch(selector) };
         self.jumps.push(Jumps { exit, next: None });
         self.frame.conditions += 1;
         for (labels, statements) in

@@ -29,12 +29,15 @@ pub(crate) fn abort(lower: &mut Lower, _: &Call) -> Result<Parts> {
 pub(crate) fn reinterpret(lower: &mut Lower, call: &Call) -> Result<Parts> {
     lower.require_model(40, call.name)?;
     let to = lower.scalar(call.result.base);
-    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| Ok(lower.b.reinterpret(value, to)))
+    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| {
+        Ok(lower.b.reinterpret(value, to))
+    })
 }
 
 pub(crate) fn split_double(lower: &mut Lower, call: &Call) -> Result<Parts> {
     lower.require_model(50, call.name)?;
-    let halves: Vec<_> = call.parts[0].iter().map(|&lane| lower.stored(&[lane], Scalar::I32)).collect();
+    let halves: Vec<_> =
+        call.parts[0].iter().map(|&lane| lower.stored(&[lane], Scalar::I32)).collect();
     for (half, &target) in call.arguments[1..].iter().enumerate() {
         let parts = halves.iter().map(|&both| lower.b.lane(both, half)).collect();
         lower.assign(target, parts, call.types[0].with_base(Base::Uint).into())?;
@@ -71,17 +74,26 @@ pub(crate) fn on_bits(lower: &mut Lower, call: &Call) -> Result<Parts> {
         _ if call.result.base.is_unsigned() => Op::HighestBit,
         _ => Op::HighestSignedBit,
     };
-    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| Ok(lower.b.unary(op, value)))
+    lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| {
+        Ok(lower.b.unary(op, value))
+    })
 }
 
 /// Each pair of lanes is the low and the high word of a number.
 pub(crate) fn add_wide(lower: &mut Lower, call: &Call) -> Result<Parts> {
     lower.require_model(50, call.name)?;
-    require!(call.result.count().is_multiple_of(2), lower.at, 3013, "AddUint64 takes two or four components");
+    require!(
+        call.result.count().is_multiple_of(2),
+        lower.at,
+        3013,
+        "AddUint64 takes two or four components"
+    );
     let ([a, b], lanes) = ([0, 1].map(|index| call.value(lower, index)), call.result.count());
     let sums = lower.b.binary(Op::IAdd, a, b);
-    let [low_sums, lows] = [sums, a].map(|value| lower.b.swizzle(value, (0..lanes).map(|lane| lane & !1)));
-    let (wraps, zeros) = (lower.b.binary(Op::ULt, low_sums, lows), lower.b.constants(Scalar::I32, &[0; 4][..lanes]));
+    let [low_sums, lows] =
+        [sums, a].map(|value| lower.b.swizzle(value, (0..lanes).map(|lane| lane & !1)));
+    let (wraps, zeros) =
+        (lower.b.binary(Op::ULt, low_sums, lows), lower.b.constants(Scalar::I32, &[0; 4][..lanes]));
     let ones = lower.b.constants(Scalar::I32, &[0, 1, 0, 1][..lanes]);
     let carries = lower.b.select(wraps, ones, zeros);
     let sums = lower.b.binary(Op::IAdd, sums, carries);
@@ -93,18 +105,27 @@ pub(crate) fn msad(lower: &mut Lower, call: &Call) -> Result<Parts> {
     lower.require_model(40, call.name)?;
     let [reference, source, sums] = [0, 1, 2].map(|index| call.value(lower, index));
     let (low, high) = (lower.b.swizzle(source, [0; 3]), lower.b.swizzle(source, [1; 3]));
-    let (down, up) = (lower.b.constants(Scalar::I32, &[8, 16, 24]), lower.b.constants(Scalar::I32, &[24, 16, 8]));
+    let (down, up) = (
+        lower.b.constants(Scalar::I32, &[8, 16, 24]),
+        lower.b.constants(Scalar::I32, &[24, 16, 8]),
+    );
     let (low, high) = (lower.b.binary(Op::UShr, low, down), lower.b.binary(Op::Shl, high, up));
     let (first, rest) = (lower.b.extract(source, 0), lower.b.binary(Op::Or, low, high));
-    let (reference, windows) = (lower.b.broadcast(reference, 4), lower.b.concatenate(&[first, rest]));
+    let (reference, windows) =
+        (lower.b.broadcast(reference, 4), lower.b.concatenate(&[first, rest]));
     let sums = lower.b.apply(Op::Msad, Flags::empty(), [reference, windows, sums]);
     Ok(lower.parts(sums))
 }
 
 pub(crate) fn clip(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let tests = lower.lanewise(call.types[0].with_base(Base::Bool), &[&call.parts[0]], &mut |lower, [value, ..]| {
-        Ok(lower.b.binary_float(Op::FLt, value, 0.0))
-    })?;
+    let tests =
+        lower.lanewise(call.types[0].with_base(Base::Bool), &[&call.parts[0]], &mut |lower,
+                                                                                      [
+            value,
+            ..,
+        ]| {
+            Ok(lower.b.binary_float(Op::FLt, value, 0.0))
+        })?;
     let any = super::math::reduced(lower, &tests, Op::Any, Op::Or);
     lower.discard(any).map(|()| Parts::new())
 }
@@ -125,7 +146,9 @@ pub(crate) fn derivative(lower: &mut Lower, call: &Call) -> Result<Parts> {
             b'x' => along(Op::DerivativeX),
             b'y' => along(Op::DerivativeY),
             _ => {
-                let [x, y] = [Op::DerivativeX, Op::DerivativeY].map(along).map(|slope| lower.b.unary(Op::FAbs, slope));
+                let [x, y] = [Op::DerivativeX, Op::DerivativeY]
+                    .map(along)
+                    .map(|slope| lower.b.unary(Op::FAbs, slope));
                 lower.add(x, y)
             }
         })
@@ -133,7 +156,13 @@ pub(crate) fn derivative(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn evaluate(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    require!(lower.profile.stage == Stage::Pixel, lower.at, 4532, "only a pixel shader has {}", call.name);
+    require!(
+        lower.profile.stage == Stage::Pixel,
+        lower.at,
+        4532,
+        "only a pixel shader has {}",
+        call.name
+    );
     let (op, place) = match call.types.get(1).map(|place| place.count()) {
         None => (Op::AtCentroid, Value::NONE),
         Some(1) => (Op::AtSample, call.value(lower, 1)),
@@ -153,15 +182,27 @@ fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<
         let chosen = lower.b.select(test, a, b);
         return Ok(lower.b.lane(chosen, 0));
     }
-    require!(input.op == Op::LoadVarying, lower.at, 4590, "only an input itself can be evaluated at another place");
-    let is_position = lower.b.module.varying(input.varying()).system_value == Some(SystemValue::Position);
+    require!(
+        input.op == Op::LoadVarying,
+        lower.at,
+        4590,
+        "only an input itself can be evaluated at another place"
+    );
+    let is_position =
+        lower.b.module.varying(input.varying()).system_value == Some(SystemValue::Position);
     require!(!is_position, lower.at, 3673, "the position cannot be evaluated at another place");
     let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
     Ok(lower.b.lane(value, lane.index()))
 }
 
 pub(crate) fn target_samples(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    require!(lower.profile.stage == Stage::Pixel, lower.at, 4532, "only a pixel shader has {}", call.name);
+    require!(
+        lower.profile.stage == Stage::Pixel,
+        lower.at,
+        4532,
+        "only a pixel shader has {}",
+        call.name
+    );
     lower.require_model(41, call.name)?;
     let value = if call.parts.is_empty() {
         lower.b.parameter(Parameter::SampleCount)
@@ -191,21 +232,33 @@ pub(crate) fn barrier(lower: &mut Lower, call: &Call) -> Result<Parts> {
     barrier.set(Barrier::THREADS, call.name.ends_with("Sync"));
     let is_allowed = lower.profile.stage == Stage::Compute || barrier == Barrier::DEVICE_MEMORY;
     require!(is_allowed, lower.at, 3664, "{} does not support {}", lower.profile, call.name);
-    lower.t.barriers.extend((barrier.contains(Barrier::THREADS) && lower.b.is_reachable()).then_some(lower.at));
+    lower
+        .t
+        .barriers
+        .extend((barrier.contains(Barrier::THREADS) && lower.b.is_reachable()).then_some(lower.at));
     lower.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
     Ok(Parts::new())
 }
 
 pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let (at, target) = (lower.at, call.types[0]);
-    require!(lower.model() >= 50, at, 3660, "{} does not support interlocked operations", lower.profile);
+    require!(
+        lower.model() >= 50,
+        at,
+        3660,
+        "{} does not support interlocked operations",
+        lower.profile
+    );
     let unsigned = crate::method::named(call.name).first().map(|method| method.does);
     let Some(crate::method::Does::Atomic(combine)) = unsigned else { return Ok(Parts::new()) };
     let count = 1 + usize::from(combine == Combine::CompareExchange);
     let (place, mut operands) = (lower.place(call.arguments[0], Access::Write)?, [Value::NONE; 2]);
     for (operand, index) in operands.iter_mut().zip((1..=count).rev()) {
-        let parts =
-            lower.convert(call.parts[index].clone(), call.types[index].into(), Numeric::scalar(target.base).into())?;
+        let parts = lower.convert(
+            call.parts[index].clone(),
+            call.types[index].into(),
+            Numeric::scalar(target.base).into(),
+        )?;
         *operand = lower.b.cast(&parts, Scalar::I32);
     }
     let (combine, [value, comparand]) = (with_sign(combine, call.types[1].base), operands);
@@ -215,12 +268,19 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
             lower.atomic(Op::AtomicBuffer, combine, &[handle, element, address, value, comparand])
         }
         Root::Texel { handle, coordinate } => {
-            let is_word =
-                lower.b.resource(handle).declared.lanes == 1 && !lower.b.resource(handle).component.is_float();
-            require!(is_word, at, 3681, "interlocked operations work only on resources of scalar int or uint data");
+            let is_word = lower.b.resource(handle).declared.lanes == 1
+                && !lower.b.resource(handle).component.is_float();
+            require!(
+                is_word,
+                at,
+                3681,
+                "interlocked operations work only on resources of scalar int or uint data"
+            );
             lower.atomic(Op::AtomicTexel, combine, &[handle, coordinate, value, comparand])
         }
-        Root::Memory(object) if lower.b.module.objects[object].space == dxshift_ir::Space::Shared => {
+        Root::Memory(object)
+            if lower.b.module.objects[object].space == dxshift_ir::Space::Shared =>
+        {
             if lower.b.module.objects[object].element != Type::I32 {
                 lower.t.marks.by_lane.extend(place.owner);
                 value

@@ -52,7 +52,9 @@ impl Lower<'_> {
             return Ok(Value::NONE);
         }
         self.require_model(40, "a texel offset")?;
-        let is_small = |lane| code.lane_bits(offset, lane).is_some_and(|bits| (-8..8).contains(&(bits as i32)));
+        let is_small = |lane| {
+            code.lane_bits(offset, lane).is_some_and(|bits| (-8..8).contains(&(bits as i32)))
+        };
         if (0..lanes).all(is_small) {
             return Ok(offset);
         } else if op == Op::Gather && self.model() >= 50 {
@@ -89,25 +91,36 @@ impl Lower<'_> {
             operands.texture = self.handle(object)?;
         }
         for (argument, parts, base) in arguments {
-            let is_number = !matches!(argument, Argument::Sampler | Argument::Comparer | Argument::TexelAndLevel);
+            let is_number = !matches!(
+                argument,
+                Argument::Sampler | Argument::Comparer | Argument::TexelAndLevel
+            );
             let value = if is_number { self.vector(parts, *base) } else { Value::NONE };
             match argument {
                 Argument::Sampler if self.is_legacy => {
-                    [operands.texture, operands.sampler] = self.combined(parts[0], Some(object), None)?
+                    [operands.texture, operands.sampler] =
+                        self.combined(parts[0], Some(object), None)?
                 }
-                Argument::Sampler | Argument::Comparer => operands.sampler = self.handle(parts[0])?,
-                Argument::Coordinate | Argument::Direction | Argument::Texel => operands.coordinate = value,
+                Argument::Sampler | Argument::Comparer => {
+                    operands.sampler = self.handle(parts[0])?
+                }
+                Argument::Coordinate | Argument::Direction | Argument::Texel => {
+                    operands.coordinate = value
+                }
                 Argument::Level | Argument::Number => operands.level = value,
                 Argument::Reference => operands.reference = value,
                 Argument::Clamp => {
-                    operands.clamp = Some(value).filter(|&clamp| self.number_of(clamp) != Some(0.0)).unwrap_or_default()
+                    operands.clamp = Some(value)
+                        .filter(|&clamp| self.number_of(clamp) != Some(0.0))
+                        .unwrap_or_default()
                 }
                 Argument::Gradient if operands.gradient_x.is_some() => operands.gradient_y = value,
                 Argument::Gradient => operands.gradient_x = value,
                 Argument::Offset => offsets.push(value),
                 Argument::TexelAndLevel => {
                     let (position, level) = parts.split_at(parts.len() - 1);
-                    (operands.coordinate, operands.level) = (self.vector(position, *base), self.vector(level, *base));
+                    (operands.coordinate, operands.level) =
+                        (self.vector(position, *base), self.vector(level, *base));
                 }
                 _ => {}
             }
@@ -124,8 +137,14 @@ impl Lower<'_> {
         );
         let (mut results, mut is_resident) = (SmallVec::<[Value; 4]>::new(), self.b.boolean(true));
         for index in 0..offsets.len().max(1) {
-            operands.offset = offsets.get(index).map_or(Ok(Value::NONE), |&offset| self.offset(offset, op))?;
-            let result = self.sample(op, if op == Op::Gather { channel.into() } else { 0 }, flags, operands)?;
+            operands.offset =
+                offsets.get(index).map_or(Ok(Value::NONE), |&offset| self.offset(offset, op))?;
+            let result = self.sample(
+                op,
+                if op == Op::Gather { channel.into() } else { 0 },
+                flags,
+                operands,
+            )?;
             if !flags.is_empty() {
                 let own = self.b.emit(Inst::new(Op::IsResident, dxshift_ir::Type::BOOL, [result]));
                 is_resident = self.b.binary(Op::And, own, is_resident);
@@ -137,13 +156,23 @@ impl Lower<'_> {
             [only] => only,
             // With four offsets, each gathers its own corner.
             _ => self.b.compose(
-                &results.iter().enumerate().map(|(lane, &result)| self.b.lane(result, lane)).collect::<Parts>(),
+                &results
+                    .iter()
+                    .enumerate()
+                    .map(|(lane, &result)| self.b.lane(result, lane))
+                    .collect::<Parts>(),
             ),
         };
         Ok((self.texel_parts(texel, ty), is_resident))
     }
 
-    fn sample(&mut self, op: Op, channel: u32, flags: Flags, mut operands: TextureOperands) -> Result<Value> {
+    fn sample(
+        &mut self,
+        op: Op,
+        channel: u32,
+        flags: Flags,
+        mut operands: TextureOperands,
+    ) -> Result<Value> {
         if op.effect() == dxshift_ir::Effect::Derivative {
             self.note_gradient()?;
         }
@@ -158,8 +187,12 @@ impl Lower<'_> {
         }
         // Direct3D 9 has no 1D textures, and FXC repeats the coordinate.
         if self.b.resource(operands.texture).kind == ResourceKind::Texture2D {
-            let vectors = [&mut operands.coordinate, &mut operands.gradient_x, &mut operands.gradient_y].into_iter();
-            vectors.filter(|value| value.is_some()).for_each(|value| *value = self.b.broadcast(*value, 2));
+            let vectors =
+                [&mut operands.coordinate, &mut operands.gradient_x, &mut operands.gradient_y]
+                    .into_iter();
+            vectors
+                .filter(|value| value.is_some())
+                .for_each(|value| *value = self.b.broadcast(*value, 2));
         }
         Ok(self.b.texture(op, flags, channel, &operands))
     }
@@ -168,7 +201,12 @@ impl Lower<'_> {
 /// `tex2D` and its kin.
 pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let is_allowed = lower.is_legacy || lower.options.backward_compatible;
-    require!(is_allowed, lower.at, 3523, "DX9-style intrinsics are disabled when not in dx9 compatibility mode");
+    require!(
+        is_allowed,
+        lower.at,
+        3523,
+        "DX9-style intrinsics are disabled when not in dx9 compatibility mode"
+    );
     let (kind, form) = match call.name.as_bytes()[3] {
         b'1' => (ResourceKind::Texture1D, &call.name[5..]),
         b'2' => (ResourceKind::Texture2D, &call.name[5..]),
@@ -197,7 +235,9 @@ pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
         let [half, zero] = [0.5, 0.0].map(|number| lower.b.float(Scalar::F32.times(1), number));
         operands.coordinate = lower.b.concatenate(&[operands.coordinate, half]);
         operands.set_gradients(
-            operands.gradients().map(|it| if it.is_some() { lower.b.concatenate(&[it, zero]) } else { it }),
+            operands
+                .gradients()
+                .map(|it| if it.is_some() { lower.b.concatenate(&[it, zero]) } else { it }),
         );
     }
     lower.sample(op, 0, Flags::empty(), operands).map(|texel| lower.parts(texel))

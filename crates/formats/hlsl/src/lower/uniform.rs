@@ -7,7 +7,9 @@ use crate::fault::{Result, require};
 use crate::layout::Packing;
 use crate::tree::{Reservation, Storage, VariableId};
 use crate::types::{Base, Type};
-use dxshift_interface::{ComponentType, Flavour, Layout, Member, Register, RegisterClass, Resource, ResourceKind};
+use dxshift_interface::{
+    ComponentType, Flavour, Layout, Member, Register, RegisterClass, Resource, ResourceKind,
+};
 use dxshift_ir::{Scalar, Value};
 use foldhash::{HashMap, HashSet};
 
@@ -29,18 +31,31 @@ impl Lower<'_> {
     fn buffer_of(&self, id: VariableId) -> Origin {
         let variable = &self.program[id];
         variable.buffer.map_or(
-            if variable.storage == Storage::Parameter { Origin::Parameters } else { Origin::Globals },
+            if variable.storage == Storage::Parameter {
+                Origin::Parameters
+            } else {
+                Origin::Globals
+            },
             Origin::Buffer,
         )
     }
 
     /// The `register` of one letter that counts for this profile.
-    pub(super) fn reservation(&self, reservations: &[Reservation], letter: u8) -> Result<Option<Reservation>> {
+    pub(super) fn reservation(
+        &self,
+        reservations: &[Reservation],
+        letter: u8,
+    ) -> Result<Option<Reservation>> {
         let own = || reservations.iter().filter(|it| it.applies && it.letter == letter);
         let is_targeted = |it: &&Reservation| it.target != crate::symbol::Symbol::NONE;
         let Some(&best) = own().max_by_key(is_targeted) else { return Ok(None) };
         let agrees = !own().any(|it| it.is_exact) || own().all(|it| it.index == best.index);
-        require!(agrees, best.at, 4017, "cannot bind the same variable to multiple registers of one kind");
+        require!(
+            agrees,
+            best.at,
+            4017,
+            "cannot bind the same variable to multiple registers of one kind"
+        );
         Ok(Some(best))
     }
 
@@ -54,21 +69,33 @@ impl Lower<'_> {
         if self.t.is_laid_out {
             return Ok(());
         }
-        let globals = self.program.globals.iter().filter(|&&id| self.program[id].storage == Storage::Uniform);
+        let globals =
+            self.program.globals.iter().filter(|&&id| self.program[id].storage == Storage::Uniform);
         let mut own = std::mem::take(&mut self.t.uniforms);
         own.offsets.clear();
         own.members.clear();
         own.defaults.clear();
-        for &id in globals.chain(parameters).filter(|&&id| self.types.content(self.program[id].ty).has_numbers) {
+        for &id in globals
+            .chain(parameters)
+            .filter(|&&id| self.types.content(self.program[id].ty).has_numbers)
+        {
             own.members.entry(self.buffer_of(id)).or_default().push(id);
             if let Some(value) = self.program[id].initializer {
-                let context = super::Context { program: self.program, sources: self.sources, options: self.options };
-                own.defaults.extend(super::constant(context, self.t, self.b, value)?.map(|bits| (id, bits)));
+                let context = super::Context {
+                    program: self.program,
+                    sources: self.sources,
+                    options: self.options,
+                };
+                own.defaults.extend(
+                    super::constant(context, self.t, self.b, value)?.map(|bits| (id, bits)),
+                );
             }
         }
         let mut buffers: Vec<_> = own.members.iter().collect();
         buffers.sort_unstable_by_key(|buffer| buffer.0);
-        let result = buffers.into_iter().try_for_each(|(_, members)| self.lay_out(members, &mut own.offsets));
+        let result = buffers
+            .into_iter()
+            .try_for_each(|(_, members)| self.lay_out(members, &mut own.offsets));
         (self.t.uniforms, self.t.is_laid_out) = (own, result.is_ok());
         result
     }
@@ -77,12 +104,14 @@ impl Lower<'_> {
     fn stated_offset(&self, id: VariableId) -> Result<Option<u32>> {
         let variable = &self.program[id];
         let Some((at, offset)) = variable.decorations.as_ref().and_then(|it| it.packed_at) else {
-            let reserved = self.reservation(self.reservations_of(id), b'c')?.filter(|_| variable.buffer.is_none());
+            let reserved = self
+                .reservation(self.reservations_of(id), b'c')?
+                .filter(|_| variable.buffer.is_none());
             return Ok(reserved.map(|it| it.index.min(1 << 28) * 4));
         };
         let is_line = variable.ty.numeric().is_some_and(|it| !it.is_matrix());
-        let fits =
-            offset.is_multiple_of(4) || is_line && self.types.align(offset, variable.ty, Packing::Rows) == offset;
+        let fits = offset.is_multiple_of(4)
+            || is_line && self.types.align(offset, variable.ty, Packing::Rows) == offset;
         require!(
             fits,
             at,
@@ -94,7 +123,11 @@ impl Lower<'_> {
         Ok(Some(offset))
     }
 
-    fn lay_out(&self, members: &[VariableId], offsets: &mut HashMap<VariableId, u32>) -> Result<()> {
+    fn lay_out(
+        &self,
+        members: &[VariableId],
+        offsets: &mut HashMap<VariableId, u32>,
+    ) -> Result<()> {
         let size = |id: VariableId| self.types.size(self.program[id].ty, Packing::Rows);
         let (mut stated, mut free) = (Vec::new(), Vec::new());
         for &id in members {
@@ -109,7 +142,8 @@ impl Lower<'_> {
         let mut previous = None;
         for id in free {
             let ty = self.program[id].ty;
-            let offset = self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(1 << 30);
+            let offset =
+                self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(1 << 30);
             offsets.insert(id, offset);
             end = offset + size(id);
         }
@@ -123,8 +157,10 @@ impl Lower<'_> {
         let mut put = |leaf: Type, component: u32, offset: u32| {
             let numeric = leaf.numeric().ok_or(())?;
             for index in 0..numeric.count() as u32 {
-                let (bits, at) =
-                    (bits[(component + index) as usize], (offset + packing.offset_of(numeric, index)) as usize);
+                let (bits, at) = (
+                    bits[(component + index) as usize],
+                    (offset + packing.offset_of(numeric, index)) as usize,
+                );
                 words[at] = match numeric.base {
                     Base::Double if packing == Packing::Rows => {
                         words[at + 1] = (bits >> 32) as u32;
@@ -142,7 +178,12 @@ impl Lower<'_> {
     }
 
     /// Makes a resource hold these constants.
-    pub(super) fn constant_resource(&self, mut resource: Resource, flavour: Flavour, members: Vec<Member>) -> Resource {
+    pub(super) fn constant_resource(
+        &self,
+        mut resource: Resource,
+        flavour: Flavour,
+        members: Vec<Member>,
+    ) -> Resource {
         let size = members
             .iter()
             .map(|it| it.offset.saturating_add(it.size))
@@ -153,7 +194,8 @@ impl Lower<'_> {
         (resource.size, resource.layout, resource.declared.flavour) =
             (size, Some(Layout::default().with_size(size).with_members(members)), flavour);
         if flavour == Flavour::TextureBuffer {
-            (resource.kind, resource.component) = (ResourceKind::TypedBuffer, ComponentType::Uint32);
+            (resource.kind, resource.component) =
+                (ResourceKind::TypedBuffer, ComponentType::Uint32);
             (resource.register.class, resource.size) = (RegisterClass::ShaderResource, 0);
         }
         resource
@@ -187,10 +229,15 @@ impl Lower<'_> {
                 .with_name(self.reflected_name(*id))
                 .with_offset(4 * offsets[id])
                 .with_size(4 * size(id))
-                .with_ty(self.program.describe(self.program[*id].ty, Packing::Rows, &self.sources.symbols))
+                .with_ty(self.program.describe(
+                    self.program[*id].ty,
+                    Packing::Rows,
+                    &self.sources.symbols,
+                ))
                 .with_default(self.default_words(*id, Packing::Rows))
         };
-        let resource = Resource::new(ResourceKind::ConstantBuffer, Register::default()).with_name(name);
+        let resource =
+            Resource::new(ResourceKind::ConstantBuffer, Register::default()).with_name(name);
         Ok(self.constant_resource(
             resource,
             if is_texture { Flavour::TextureBuffer } else { Flavour::Plain },
@@ -206,12 +253,18 @@ impl Lower<'_> {
         };
         self.t.uniforms.read.insert(id);
         let is_alone = self.is_legacy || self.is_state;
-        let origin = if is_alone { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
+        let origin =
+            if is_alone { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
         let resource = self.resource(origin, |lower| match origin {
-            Origin::Constants(..) => Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default())),
+            Origin::Constants(..) => {
+                Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default()))
+            }
             _ => lower.describe_buffer(origin),
         })?;
-        Ok((self.b.handle(resource, Value::NONE, false), if is_alone { 0 } else { self.t.uniforms.offsets[&id] }))
+        Ok((
+            self.b.handle(resource, Value::NONE, false),
+            if is_alone { 0 } else { self.t.uniforms.offsets[&id] },
+        ))
     }
 
     pub(super) fn load_constants(&mut self, handle: Value, row: Value, scalar: Scalar) -> Value {

@@ -26,7 +26,10 @@ impl Lower<'_> {
         let variable = &self.program[id];
         let is_literal = variable.initializer.is_some_and(|value| self.program[value].is_constant);
         variable.is_constant
-            || variable.storage == Storage::Static && !variable.is_written && is_literal && self.program.is_complete
+            || variable.storage == Storage::Static
+                && !variable.is_written
+                && is_literal
+                && self.program.is_complete
     }
 
     /// Gives a place to a variable that needs no code at the start.
@@ -40,11 +43,22 @@ impl Lower<'_> {
                     return Ok(self.hold(&parts, variable.ty, None));
                 }
                 self.t.constants.extend_from_slice(&parts);
-                Place::new(Root::Constants((self.t.constants.len() - parts.len()) as u32), variable.ty, Some(id))
+                Place::new(
+                    Root::Constants((self.t.constants.len() - parts.len()) as u32),
+                    variable.ty,
+                    Some(id),
+                )
             }
-            (Storage::Uniform, _) if !self.is_folding => Place::new(Root::Uniform, variable.ty, Some(id)),
+            (Storage::Uniform, _) if !self.is_folding => {
+                Place::new(Root::Uniform, variable.ty, Some(id))
+            }
             (Storage::Shared, _) if !self.is_folding => self.shared(id)?,
-            _ => fail!(self.at, 4000, "variable '{}' is used before it has a value", self.name(variable.name)),
+            _ => fail!(
+                self.at,
+                4000,
+                "variable '{}' is used before it has a value",
+                self.name(variable.name)
+            ),
         };
         Ok(self.bind(id, place))
     }
@@ -56,8 +70,8 @@ impl Lower<'_> {
         let variable = &self.program[id];
         if self.model() < 50 {
             let threads: u32 = self.b.module.interface.execution.thread_group.iter().product();
-            let is_per_thread =
-                self.types.array(variable.ty).is_some() && self.types.innermost(variable.ty).1 == threads;
+            let is_per_thread = self.types.array(variable.ty).is_some()
+                && self.types.innermost(variable.ty).1 == threads;
             require!(
                 is_per_thread,
                 variable.at,
@@ -73,11 +87,17 @@ impl Lower<'_> {
 
     fn memory(&mut self, id: VariableId, space: Space) -> Result<Place> {
         let variable = &self.program[id];
-        let Some(element) = self.memory_element(variable.ty, self.t.marks.by_lane.contains(&id)) else {
-            fail!(variable.at, Unsupported, "an array in memory cannot hold resources, or doubles beside other types")
+        let Some(element) = self.memory_element(variable.ty, self.t.marks.by_lane.contains(&id))
+        else {
+            fail!(
+                variable.at,
+                Unsupported,
+                "an array in memory cannot hold resources, or doubles beside other types"
+            )
         };
         let length = (self.types.components(variable.ty) / element.lanes()) as u32;
-        let object = self.b.declare_object(Object::new(self.name(variable.name), space, element, length));
+        let object =
+            self.b.declare_object(Object::new(self.name(variable.name), space, element, length));
         Ok(Place::new(Root::Memory(object), variable.ty, Some(id)))
     }
 
@@ -86,7 +106,8 @@ impl Lower<'_> {
         let first = self.b.variable_mark();
         self.spend(self.types.components(ty))?;
         self.types.each_placed(ty, Packing::Components, (0, 0), &mut |leaf, _, _| {
-            let (scalar, count) = leaf.numeric().map_or((Scalar::I32, 1), |it| (self.scalar(it.base), it.count()));
+            let (scalar, count) =
+                leaf.numeric().map_or((Scalar::I32, 1), |it| (self.scalar(it.base), it.count()));
             self.b.declare(scalar, count);
             self.b.check()
         })?;
@@ -105,7 +126,8 @@ impl Lower<'_> {
 
     /// Whether a variable keeps its first value, and so needs no room.
     pub(super) fn keeps_value(&self, id: VariableId) -> bool {
-        !self.program[id].is_written && (self.t.marks.in_memory.is_empty() || !self.t.marks.in_memory.contains(&id))
+        !self.program[id].is_written
+            && (self.t.marks.in_memory.is_empty() || !self.t.marks.in_memory.contains(&id))
     }
 
     pub(super) fn define(&mut self, id: VariableId, parts: &[Lane]) -> Result<()> {
@@ -153,7 +175,8 @@ impl Lower<'_> {
                 Storage::Static if self.is_fixed(id) => {}
                 Storage::Static if variable.initializer.is_some() => self.declare(id)?,
                 Storage::Static | Storage::Shared
-                    if variable.storage == Storage::Static || !self.profile.stage.has_thread_groups() =>
+                    if variable.storage == Storage::Static
+                        || !self.profile.stage.has_thread_groups() =>
                 {
                     let zeros = self.load(Place::new(Root::Nowhere, variable.ty, None))?;
                     self.define(id, &zeros)?;

@@ -23,11 +23,22 @@ impl Parser<'_> {
             let (name, at) = self.expect_name()?;
             let mark = self.operands.len();
             if self.symbol() == Symbol::OPEN {
-                require!(self.ahead(1).symbol != Symbol::CLOSE, self.at(), 3000, "syntax error: unexpected token ')'");
+                require!(
+                    self.ahead(1).symbol != Symbol::CLOSE,
+                    self.at(),
+                    3000,
+                    "syntax error: unexpected token ')'"
+                );
                 self.arguments()?;
             }
             let is_new = attributes.iter().all(|known: &Attribute| known.name != name);
-            require!(is_new && attributes.len() < 64, at, 3524, "duplicate attribute {}", self.name(name));
+            require!(
+                is_new && attributes.len() < 64,
+                at,
+                3524,
+                "duplicate attribute {}",
+                self.name(name)
+            );
             attributes.push(Attribute {
                 name,
                 at,
@@ -37,24 +48,41 @@ impl Parser<'_> {
             self.expect(Symbol::CLOSE_SQUARE)?;
         }
         for [a, b] in OPPOSITES.into_iter().filter(|_| attributes.len() > 1) {
-            let has_both = self.find_attribute(&attributes, a).and(self.find_attribute(&attributes, b)).is_some();
-            require!(!has_both, attributes[0].at, 3524, "can't use {a} and {b} attributes together");
+            let has_both = self
+                .find_attribute(&attributes, a)
+                .and(self.find_attribute(&attributes, b))
+                .is_some();
+            require!(
+                !has_both,
+                attributes[0].at,
+                3524,
+                "can't use {a} and {b} attributes together"
+            );
         }
         Ok(attributes)
     }
 
-    pub(super) fn find_attribute<'b>(&self, attributes: &'b [Attribute], name: &str) -> Option<&'b Attribute> {
+    pub(super) fn find_attribute<'b>(
+        &self,
+        attributes: &'b [Attribute],
+        name: &str,
+    ) -> Option<&'b Attribute> {
         attributes.iter().find(|attribute| self.name(attribute.name).eq_ignore_ascii_case(name))
     }
 
     pub(super) fn unrolling(&mut self, attributes: &[Attribute]) -> Result<Unrolling> {
         let Some(unroll) = self.find_attribute(attributes, "unroll") else {
-            let keeps =
-                self.find_attribute(attributes, "loop").or(self.find_attribute(attributes, "fastopt")).is_some();
+            let keeps = self
+                .find_attribute(attributes, "loop")
+                .or(self.find_attribute(attributes, "fastopt"))
+                .is_some();
             return Ok(if keeps { Unrolling::Never } else { Unrolling::Open });
         };
         let most = match *self.program.operands(unroll.arguments) {
-            [most] => self.integer(most)?.and_then(|most| u32::try_from(most).ok()).filter(|&most| most > 0),
+            [most] => self
+                .integer(most)?
+                .and_then(|most| u32::try_from(most).ok())
+                .filter(|&most| most > 0),
             _ => None,
         };
         Ok(Unrolling::Always(most))

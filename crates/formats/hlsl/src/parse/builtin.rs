@@ -33,7 +33,9 @@ fn product(mut a: Numeric, mut b: Numeric) -> [Numeric; 3] {
 /// The shape in which an intrinsic works on two values. It is stricter than an operator's.
 fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
     match (a.form, b.form) {
-        (Form::Matrix, Form::Matrix) => Some(Numeric::matrix(a.base, a.rows.min(b.rows), a.columns.min(b.columns))),
+        (Form::Matrix, Form::Matrix) => {
+            Some(Numeric::matrix(a.base, a.rows.min(b.rows), a.columns.min(b.columns)))
+        }
         (Form::Matrix, Form::Vector) | (Form::Vector, Form::Matrix) => None,
         (Form::Scalar, _) => Some(b),
         (_, Form::Scalar) => Some(a),
@@ -48,19 +50,28 @@ impl Parser<'_> {
         for (slot, &argument) in intrinsic.parameters.iter().zip(arguments) {
             let given = match slot {
                 Slot::Same | Slot::Factor => self.ty(argument).numeric()?,
-                Slot::Destination => self.ty(argument).numeric().filter(|it| it.form == Form::Scalar)?,
+                Slot::Destination => {
+                    self.ty(argument).numeric().filter(|it| it.form == Form::Scalar)?
+                }
                 Slot::Vector => self.ty(argument).numeric().filter(|it| !it.is_matrix())?,
                 Slot::Matrix => self.ty(argument).numeric().filter(|it| it.form != Form::Vector)?,
-                Slot::Scalar => Numeric::scalar(self.ty(argument).numeric().filter(|it| it.count() == 1)?.base),
+                Slot::Scalar => {
+                    Numeric::scalar(self.ty(argument).numeric().filter(|it| it.count() == 1)?.base)
+                }
                 &Slot::Lanes(lanes) => {
-                    let fits = |it: &Numeric| it.form == Form::Scalar || it.form == Form::Vector && it.columns >= lanes;
+                    let fits = |it: &Numeric| {
+                        it.form == Form::Scalar || it.form == Form::Vector && it.columns >= lanes
+                    };
                     Numeric::scalar(self.ty(argument).numeric().filter(fits)?.base)
                 }
                 _ => continue,
             };
-            let shape =
-                common.filter(|_| *slot != Slot::Factor).map_or(Some(given), |common| common_shape(common, given))?;
-            common = Some(shape.with_base(common.map_or(given.base, |common| common.base.common(given.base))));
+            let shape = common
+                .filter(|_| *slot != Slot::Factor)
+                .map_or(Some(given), |common| common_shape(common, given))?;
+            common = Some(
+                shape.with_base(common.map_or(given.base, |common| common.base.common(given.base))),
+            );
         }
         let common = common.unwrap_or(Numeric::scalar(Base::Float));
         let base = match (intrinsic.domain, common.base.concrete()) {
@@ -75,17 +86,29 @@ impl Parser<'_> {
         Some(common.with_base(base))
     }
 
-    fn intrinsic_signature(&self, intrinsic: &Intrinsic, arguments: &[ExpressionId]) -> Option<Signature> {
-        let common =
-            (intrinsic.parameters.len() == arguments.len()).then(|| self.common_type(intrinsic, arguments))??;
-        let factor = |index: usize| self.ty(arguments[index]).numeric().map(|numeric| numeric.with_base(common.base));
+    fn intrinsic_signature(
+        &self,
+        intrinsic: &Intrinsic,
+        arguments: &[ExpressionId],
+    ) -> Option<Signature> {
+        let common = (intrinsic.parameters.len() == arguments.len())
+            .then(|| self.common_type(intrinsic, arguments))??;
+        let factor = |index: usize| {
+            self.ty(arguments[index]).numeric().map(|numeric| numeric.with_base(common.base))
+        };
         let resolve = |slot: Slot, index: usize| {
             Some(Type::Numeric(match slot {
-                Slot::Same | Slot::Vector | Slot::Matrix | Slot::Output(None) | Slot::Destination => common,
+                Slot::Same
+                | Slot::Vector
+                | Slot::Matrix
+                | Slot::Output(None)
+                | Slot::Destination => common,
                 Slot::SameAs(base) | Slot::Output(Some(base)) => common.with_base(base),
                 Slot::Scalar => Numeric::scalar(common.base),
                 Slot::Lanes(lanes) => Numeric::lanes(common.base, lanes.into()),
-                Slot::Fixed(base, lanes) | Slot::FixedOutput(base, lanes) => Numeric::lanes(base, lanes.into()),
+                Slot::Fixed(base, lanes) | Slot::FixedOutput(base, lanes) => {
+                    Numeric::lanes(base, lanes.into())
+                }
                 Slot::OneLane(base) => Numeric::vector(base, 1),
                 Slot::Text => {
                     return self
@@ -95,7 +118,9 @@ impl Parser<'_> {
                         .filter(|it| it.kind.role == Role::Text)
                         .map(|_| self.ty(arguments[index]));
                 }
-                Slot::Transposed => Numeric { rows: common.columns, columns: common.rows, ..common },
+                Slot::Transposed => {
+                    Numeric { rows: common.columns, columns: common.rows, ..common }
+                }
                 Slot::Factor => product(factor(0)?, factor(1)?)[index],
                 Slot::Sampler(kind) => {
                     let given = self.program.types.object(self.ty(arguments[index]))?.kind.role;
@@ -105,7 +130,8 @@ impl Parser<'_> {
                 Slot::Void => return Some(Type::Void),
             }))
         };
-        let is_output = |slot| matches!(slot, Slot::Output(_) | Slot::FixedOutput(..) | Slot::Destination);
+        let is_output =
+            |slot| matches!(slot, Slot::Output(_) | Slot::FixedOutput(..) | Slot::Destination);
         let parameters = intrinsic
             .parameters
             .iter()
@@ -134,39 +160,68 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn intrinsic(&mut self, overloads: &'static [Intrinsic], mark: usize, at: At) -> Result<ExpressionId> {
+    pub(super) fn intrinsic(
+        &mut self,
+        overloads: &'static [Intrinsic],
+        mark: usize,
+        at: At,
+    ) -> Result<ExpressionId> {
         if overloads[0].parameters == [Slot::Text] && self.operands.len() > mark {
             // The values that a message prints are only evaluated.
             let (text, values) = (self.operands[mark], self.operands.split_off(mark + 1));
-            self.operands[mark] = values
-                .into_iter()
-                .rfold(text, |rest, value| self.node(Node::Sequence(value, rest), self.ty(text), at, &[]));
+            self.operands[mark] = values.into_iter().rfold(text, |rest, value| {
+                self.node(Node::Sequence(value, rest), self.ty(text), at, &[])
+            });
         }
         let (arguments, name) = (&self.operands[mark..], overloads[0].name);
-        let found = overloads.iter().find_map(|it| Some((it, self.intrinsic_signature(it, arguments)?)));
+        let found =
+            overloads.iter().find_map(|it| Some((it, self.intrinsic_signature(it, arguments)?)));
         let Some((intrinsic, (parameters, result))) = found else {
-            fail!(at, 3013, "'{name}': no matching {} parameter intrinsic function", arguments.len())
+            fail!(
+                at,
+                3013,
+                "'{name}': no matching {} parameter intrinsic function",
+                arguments.len()
+            )
         };
         if intrinsic.parameters.first() == Some(&Slot::Destination) {
             let is_word = self.ty(arguments[0]).numeric().is_some_and(|it| {
-                it.count() == 1 && (matches!(it.base, Base::Int | Base::Uint) || name == "InterlockedExchange")
+                it.count() == 1
+                    && (matches!(it.base, Base::Int | Base::Uint) || name == "InterlockedExchange")
             });
-            require!(is_word, at, 3681, "interlocked operations work only on scalar int or uint data");
+            require!(
+                is_word,
+                at,
+                3681,
+                "interlocked operations work only on scalar int or uint data"
+            );
         }
         self.bind(&parameters, mark)?;
         Ok(self.node_of_list(|list| Node::Intrinsic(intrinsic, list), result, at, mark))
     }
 
-    fn method_signature(&self, method: &Method, object: Object, arguments: &[ExpressionId]) -> Option<Signature> {
+    fn method_signature(
+        &self,
+        method: &Method,
+        object: Object,
+        arguments: &[ExpressionId],
+    ) -> Option<Signature> {
         let wanted = method.arguments(object.kind, arguments.len())?;
         let kind = object.kind.view().unwrap_or_default();
         let resolve = |(argument, &given): (Argument, &ExpressionId)| {
-            let (given, role) = (self.ty(given), self.program.types.object(self.ty(given)).map(|it| it.kind.role));
+            let (given, role) =
+                (self.ty(given), self.program.types.object(self.ty(given)).map(|it| it.kind.role));
             let (base, lanes) = match argument {
-                Argument::Sampler => return matches!(role, Some(Role::Sampler(_))).then_some((given, false)),
-                Argument::Comparer => return (role == Some(Role::ComparisonSampler)).then_some((given, false)),
+                Argument::Sampler => {
+                    return matches!(role, Some(Role::Sampler(_))).then_some((given, false));
+                }
+                Argument::Comparer => {
+                    return (role == Some(Role::ComparisonSampler)).then_some((given, false));
+                }
                 Argument::Element => return Some((object.element, false)),
-                Argument::Size => return Some((given.numeric().filter(|it| it.count() == 1)?.into(), true)),
+                Argument::Size => {
+                    return Some((given.numeric().filter(|it| it.count() == 1)?.into(), true));
+                }
                 Argument::Status | Argument::Original => return Some((Base::Uint.into(), true)),
                 Argument::Coordinate => (Base::Float, kind.coordinate_lanes()),
                 Argument::Direction | Argument::Gradient => (Base::Float, kind.dimensions()),
@@ -175,14 +230,25 @@ impl Parser<'_> {
                 Argument::Texel => (Base::Int, kind.coordinate_lanes()),
                 Argument::TexelAndLevel => (Base::Int, kind.coordinate_lanes() + 1),
                 Argument::Number => (Base::Int, 1),
-                Argument::Words(lanes) if given.numeric().is_some_and(|it| it.count() > lanes.into()) => return None,
+                Argument::Words(lanes)
+                    if given.numeric().is_some_and(|it| it.count() > lanes.into()) =>
+                {
+                    return None;
+                }
                 Argument::Words(lanes) => (Base::Uint, lanes.into()),
-                Argument::Operand => (if given.numeric()?.base == Base::Int { Base::Int } else { Base::Uint }, 1),
+                Argument::Operand => {
+                    (if given.numeric()?.base == Base::Int { Base::Int } else { Base::Uint }, 1)
+                }
             };
             Some((Numeric::lanes(base, lanes).into(), false))
         };
-        let first =
-            self.program.types.innermost(object.element).0.numeric().map_or(Base::Float, |numeric| numeric.base);
+        let first = self
+            .program
+            .types
+            .innermost(object.element)
+            .0
+            .numeric()
+            .map_or(Base::Float, |numeric| numeric.base);
         let result = match method.gives {
             Gives::Nothing => Type::Void,
             Gives::Element => object.element,
@@ -194,7 +260,12 @@ impl Parser<'_> {
         self.fits(&signature, arguments).then_some(signature)
     }
 
-    pub(super) fn object_method(&mut self, object: ExpressionId, name: &str, at: At) -> Result<ExpressionId> {
+    pub(super) fn object_method(
+        &mut self,
+        object: ExpressionId,
+        name: &str,
+        at: At,
+    ) -> Result<ExpressionId> {
         let mark = self.operands.len();
         self.arguments()?;
         self.bind_method(object, method::named(name), mark, at)
@@ -208,8 +279,11 @@ impl Parser<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         let (ty, name, arguments) = (self.ty(receiver), self.text(at), &self.operands[mark..]);
-        let object =
-            self.program.types.object(ty).filter(|object| overloads.iter().any(|it| (it.belongs_to)(object.kind)));
+        let object = self
+            .program
+            .types
+            .object(ty)
+            .filter(|object| overloads.iter().any(|it| (it.belongs_to)(object.kind)));
         let Some(object) = object else {
             fail!(at, 3088, "{} object does not have method '{name}'", self.type_name(ty))
         };

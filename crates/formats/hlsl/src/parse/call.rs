@@ -29,7 +29,9 @@ impl Cost {
         Some(match (from, to) {
             _ if from == to => return None,
             (LiteralInt, Int | Uint) | (LiteralFloat, Half | Float | Double) => return None,
-            (Min10Float | Min16Float | Half | Float, Float | Double) | (Min10Float, Min16Float) => Self::Widen,
+            (Min10Float | Min16Float | Half | Float, Float | Double) | (Min10Float, Min16Float) => {
+                Self::Widen
+            }
             (Min12Int | Min16Int, Min16Int | Int) | (Min16Uint, Uint) => Self::Widen,
             (Int, Uint) | (Uint | Min16Uint, Int) => Self::ChangeSign,
             (_, Bool) if from.is_integer() => Self::Shorten,
@@ -66,21 +68,35 @@ impl Parser<'_> {
             return None;
         }
         given.iter().zip(arguments).try_fold(0, |total, (&parameter, &argument)| {
-            let (parameter, argument, types) = (&self.program[parameter], self.ty(argument), &self.program.types);
+            let (parameter, argument, types) =
+                (&self.program[parameter], self.ty(argument), &self.program.types);
             if parameter.modifiers.contains(Modifiers::OUT)
                 && types.components(argument) != types.components(parameter.ty)
             {
                 return None;
             }
             let cost = |direction, from, to| {
-                if parameter.modifiers.contains(direction) { self.conversion_cost(from, to) } else { Some(0) }
+                if parameter.modifiers.contains(direction) {
+                    self.conversion_cost(from, to)
+                } else {
+                    Some(0)
+                }
             };
-            Some(total + cost(Modifiers::IN, argument, parameter.ty)? + cost(Modifiers::OUT, parameter.ty, argument)?)
+            Some(
+                total
+                    + cost(Modifiers::IN, argument, parameter.ty)?
+                    + cost(Modifiers::OUT, parameter.ty, argument)?,
+            )
         })
     }
 
     /// Reads the arguments of a function, or of a method of `object`.
-    pub(super) fn call(&mut self, meaning: Meaning, object: Option<ExpressionId>, at: At) -> Result<ExpressionId> {
+    pub(super) fn call(
+        &mut self,
+        meaning: Meaning,
+        object: Option<ExpressionId>,
+        at: At,
+    ) -> Result<ExpressionId> {
         let (mark, name) = (self.operands.len(), self.text(at));
         self.arguments()?;
         let latest = match meaning {
@@ -94,29 +110,47 @@ impl Parser<'_> {
             match best {
                 // A method hides the one of its base that has the same parameters.
                 Some((least, other)) if cost == least => {
-                    is_tied |= !self.program.same_parameters(self.stated_parameters(id), self.stated_parameters(other));
+                    is_tied |= !self
+                        .program
+                        .same_parameters(self.stated_parameters(id), self.stated_parameters(other));
                 }
                 Some((least, _)) if cost > least => {}
                 _ => (best, is_tied) = (Some((cost, id)), false),
             }
         }
         // The source's functions come before the intrinsics of their name.
-        if let Some(overloads) = (best.is_none() && object.is_none()).then(|| Intrinsic::named(name)).flatten() {
+        if let Some(overloads) =
+            (best.is_none() && object.is_none()).then(|| Intrinsic::named(name)).flatten()
+        {
             return self.intrinsic(overloads, mark, at);
         }
         let Some((_, id)) = best else {
-            fail!(at, 3013, "'{name}': no matching {} parameter function", self.operands.len() - mark)
+            fail!(
+                at,
+                3013,
+                "'{name}': no matching {} parameter function",
+                self.operands.len() - mark
+            )
         };
         require!(!is_tied, at, 3067, "'{name}': ambiguous function call");
         self.bind_call(id, object, mark, at)
     }
 
-    fn bind_call(&mut self, id: FunctionId, object: Option<ExpressionId>, mark: usize, at: At) -> Result<ExpressionId> {
+    fn bind_call(
+        &mut self,
+        id: FunctionId,
+        object: Option<ExpressionId>,
+        mark: usize,
+        at: At,
+    ) -> Result<ExpressionId> {
         for index in 0..self.stated_parameters(id).len() {
             let parameter = &self.program[self.stated_parameters(id)[index]];
             let (ty, is_output) = (parameter.ty, parameter.modifiers.contains(Modifiers::OUT));
-            let is_stream =
-                self.program.types.object(ty).is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
+            let is_stream = self
+                .program
+                .types
+                .object(ty)
+                .is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
             match self.operands.get(mark + index).copied() {
                 None => self.operands.extend(parameter.initializer),
                 Some(_) if is_stream => {}
@@ -125,11 +159,13 @@ impl Parser<'_> {
             }
         }
         if self.program[id].is_method {
-            let Some(object) = object.or_else(|| self.this.map(|this| self.reference(this, at))) else {
+            let Some(object) = object.or_else(|| self.this.map(|this| self.reference(this, at)))
+            else {
                 fail!(at, 3004, "the method '{}' needs an object", self.text(at))
             };
             let owner = self.program[self.program[id].parameters[0]].ty;
-            let is_own = self.ty(object) == owner || self.program.types.derives(self.ty(object), owner);
+            let is_own =
+                self.ty(object) == owner || self.program.types.derives(self.ty(object), owner);
             require!(is_own, at, 3004, "the method '{}' belongs to another class", self.text(at));
             self.note_possible_write(object);
             self.operands.insert(mark, object);
@@ -146,7 +182,9 @@ impl Parser<'_> {
 
     /// A method may write to its object, which it takes by reference.
     fn note_possible_write(&mut self, mut part: ExpressionId) {
-        while let Node::Field(base, _) | Node::Index(base, _) | Node::Convert(base) = self.program[part].node {
+        while let Node::Field(base, _) | Node::Index(base, _) | Node::Convert(base) =
+            self.program[part].node
+        {
             part = base;
         }
         if let Node::Variable(id) = self.program[part].node

@@ -11,7 +11,9 @@ pub(crate) fn convert_literal(bits: u64, from: Base, to: Base) -> u64 {
     let (float, integer) = match from {
         _ if from.is_float() => (f64::from_bits(bits), f64::from_bits(bits) as i64),
         // What literals have computed beyond 32 bits is the lowest integer.
-        Base::LiteralInt if i32::try_from(bits as i64).is_err() && to != from => (i32::MIN.into(), i32::MIN.into()),
+        Base::LiteralInt if i32::try_from(bits as i64).is_err() && to != from => {
+            (i32::MIN.into(), i32::MIN.into())
+        }
         _ => (bits as i64 as f64, bits as i64),
     };
     match to {
@@ -29,7 +31,10 @@ pub(super) fn shape_converts(from: Numeric, to: Numeric) -> bool {
     match (from.is_matrix(), to.is_matrix()) {
         _ if from.count() == 1 || to.count() == 1 => true,
         (true, true) => from.rows >= to.rows && from.columns >= to.columns,
-        _ => from.count() == to.count() || from.is_line() && to.is_line() && from.count() > to.count(),
+        _ => {
+            from.count() == to.count()
+                || from.is_line() && to.is_line() && from.count() > to.count()
+        }
     }
 }
 
@@ -60,15 +65,22 @@ impl Parser<'_> {
     }
 
     fn component_converts(&self, from: Type, to: Type) -> bool {
-        matches!((from, to), (Type::Numeric(_) | Type::Null, Type::Numeric(_))) || self.object_converts(from, to)
+        matches!((from, to), (Type::Numeric(_) | Type::Null, Type::Numeric(_)))
+            || self.object_converts(from, to)
     }
 
     /// Whether the components of these types pass `test` in pairs, as far as `to` has any.
-    fn componentwise(&self, from: impl IntoIterator<Item = Type>, to: Type, test: impl Fn(Type, Type) -> bool) -> bool {
+    fn componentwise(
+        &self,
+        from: impl IntoIterator<Item = Type>,
+        to: Type,
+        test: impl Fn(Type, Type) -> bool,
+    ) -> bool {
         let (mut given, mut wanted) = (Vec::new(), Vec::new());
         from.into_iter().for_each(|ty| self.program.types.flatten(ty, &mut given));
         self.program.types.flatten(to, &mut wanted);
-        given.len() >= wanted.len() && given.into_iter().zip(wanted).all(|(given, wanted)| test(given, wanted))
+        given.len() >= wanted.len()
+            && given.into_iter().zip(wanted).all(|(given, wanted)| test(given, wanted))
     }
 
     /// Whether the values on the stack from `mark` on can fill the components of `to`.
@@ -94,7 +106,9 @@ impl Parser<'_> {
             }
             (Type::Void, _) | (_, Type::Void) => false,
             _ if types.same(from, to) || types.derives(from, to) => true,
-            (Type::Null | Type::Object(_), _) if !matches!(to, Type::Array(_) | Type::Struct(_)) => {
+            (Type::Null | Type::Object(_), _)
+                if !matches!(to, Type::Array(_) | Type::Struct(_)) =>
+            {
                 self.component_converts(from, to)
             }
             (Type::Numeric(_), _) | (_, Type::Numeric(_)) => false,
@@ -107,21 +121,30 @@ impl Parser<'_> {
                     (Some(from), Type::Numeric(to)) => from.base == to.base,
                     _ => self.object_converts(from, to),
                 };
-                types.components(from) == types.components(to) && self.componentwise([from], to, is_alike)
+                types.components(from) == types.components(to)
+                    && self.componentwise([from], to, is_alike)
             }
         }
     }
 
     fn casts(&self, from: Type, to: Type) -> bool {
-        let (types, grid) = (&self.program.types, |ty: Type| ty.numeric().filter(|it| it.is_matrix() && !it.is_line()));
+        let (types, grid) = (&self.program.types, |ty: Type| {
+            ty.numeric().filter(|it| it.is_matrix() && !it.is_line())
+        });
         match (from, to) {
             (_, Type::Void) => true,
             (_, Type::Numeric(to)) if self.cuts_to_column(from, to) => false,
             _ if self.converts(from, to) => true,
             (Type::Numeric(_), Type::Numeric(_)) | (Type::Void, _) => false,
-            (Type::Numeric(from), _) if from.count() == 1 => !types.content(to).has_objects && !types.is_interface(to),
+            (Type::Numeric(from), _) if from.count() == 1 => {
+                !types.content(to).has_objects && !types.is_interface(to)
+            }
             _ if types.is_interface(to) || self.is_open_array(from) => false,
-            _ if grid(from).or(grid(to)).is_some() && types.components(from) != types.components(to) => false,
+            _ if grid(from).or(grid(to)).is_some()
+                && types.components(from) != types.components(to) =>
+            {
+                false
+            }
             _ => self.componentwise([from], to, |from, to| self.component_converts(from, to)),
         }
     }
@@ -133,8 +156,13 @@ impl Parser<'_> {
         match (expression.node, expression.ty, to) {
             (_, from, to) if self.program.types.same(from, to) => value,
             (Node::Literal(bits), Type::Numeric(from), Type::Numeric(numeric)) => {
-                let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4) && from.base.is_integer();
-                if is_legacy && numeric.base.is_unsigned() && (bits as i64) < 0 && self.function.is_some() {
+                let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4)
+                    && from.base.is_integer();
+                if is_legacy
+                    && numeric.base.is_unsigned()
+                    && (bits as i64) < 0
+                    && self.function.is_some()
+                {
                     self.faults.soft_error(fault!(
                         expression.at,
                         3548,
@@ -169,7 +197,13 @@ impl Parser<'_> {
         if from == to && to != Type::Void {
             return Ok(value);
         } else if !self.converts(from, to) {
-            fail!(at, 3017, "cannot implicitly convert from '{}' to '{}'", self.type_name(from), self.type_name(to));
+            fail!(
+                at,
+                3017,
+                "cannot implicitly convert from '{}' to '{}'",
+                self.type_name(from),
+                self.type_name(to)
+            );
         }
         if from.numeric().zip(to.numeric()).is_some_and(|(from, to)| from.count() > to.count()) {
             self.faults.warn(fault!(at, 3206, "implicit truncation of vector type"));
@@ -177,9 +211,20 @@ impl Parser<'_> {
         Ok(self.converted(value, to))
     }
 
-    pub(super) fn explicit(&mut self, value: ExpressionId, to: Type, at: At) -> Result<ExpressionId> {
+    pub(super) fn explicit(
+        &mut self,
+        value: ExpressionId,
+        to: Type,
+        at: At,
+    ) -> Result<ExpressionId> {
         if !self.casts(self.ty(value), to) {
-            fail!(at, 3017, "cannot convert from '{}' to '{}'", self.type_name(self.ty(value)), self.type_name(to));
+            fail!(
+                at,
+                3017,
+                "cannot convert from '{}' to '{}'",
+                self.type_name(self.ty(value)),
+                self.type_name(to)
+            );
         }
         Ok(self.converted(value, to))
     }

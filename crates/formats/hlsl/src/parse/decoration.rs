@@ -9,7 +9,10 @@ use dxshift_interface::{Profile, Stage};
 /// The letter and the number of a register such as `t3`.
 fn register(text: &str) -> Option<(u8, u32)> {
     let (letter, number) = text.split_at_checked(1)?;
-    Some((letter.as_bytes()[0].to_ascii_lowercase(), if number.is_empty() { 0 } else { number.parse().ok()? }))
+    Some((
+        letter.as_bytes()[0].to_ascii_lowercase(),
+        if number.is_empty() { 0 } else { number.parse().ok()? },
+    ))
 }
 
 impl Parser<'_> {
@@ -26,7 +29,8 @@ impl Parser<'_> {
             } else if self.take(Symbol::PACKOFFSET) {
                 decorations.packed_at = Some((at, self.packed_offset()?));
             } else {
-                decorations.semantic = self.expect_name().map(|(name, at)| Some(Semantic { name, at }))?;
+                decorations.semantic =
+                    self.expect_name().map(|(name, at)| Some(Semantic { name, at }))?;
             }
         }
         decorations.annotations = self.annotations()?;
@@ -36,18 +40,30 @@ impl Parser<'_> {
     fn reservation(&mut self, at: At, reservations: &mut Vec<Reservation>) -> Result<()> {
         self.expect(Symbol::OPEN)?;
         let space_of = |text: &str| {
-            text.get(..5).filter(|it| it.eq_ignore_ascii_case("space")).and_then(|_| text[5..].parse().ok())
+            text.get(..5)
+                .filter(|it| it.eq_ignore_ascii_case("space"))
+                .and_then(|_| text[5..].parse().ok())
         };
-        let mut reservation =
-            Reservation { at, letter: 0, index: 0, space: 0, target: Symbol::NONE, applies: true, is_exact: false };
+        let mut reservation = Reservation {
+            at,
+            letter: 0,
+            index: 0,
+            space: 0,
+            target: Symbol::NONE,
+            applies: true,
+            is_exact: false,
+        };
         let (mut word, mut offset) = (self.expect_name()?.0, self.register_offset()?);
         if self.symbol() == Symbol::COMMA && space_of(self.name(self.ahead(1).symbol)).is_none() {
             let (target, profile) = (self.name(word), self.name(word).parse::<Profile>().ok());
-            let is_known =
-                Stage::ALL[..6].iter().any(|it| it.prefix() == target) || profile.is_some_and(|it| it.model.major < 6);
+            let is_known = Stage::ALL[..6].iter().any(|it| it.prefix() == target)
+                || profile.is_some_and(|it| it.model.major < 6);
             require!(is_known, at, 3089, "'{target}': invalid shader target/usage");
             reservation.applies = offset == 0
-                && self.program.profile.is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
+                && self
+                    .program
+                    .profile
+                    .is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
             reservation.is_exact = profile.is_some();
             (reservation.target, self.position) = (word, self.position + 1);
             (word, offset) = (self.expect_name()?.0, self.register_offset()?);
@@ -66,9 +82,15 @@ impl Parser<'_> {
             // There, FXC takes the first register whatever stage it names.
             reservation.applies = reservations.iter().all(|it| it.letter != letter);
         }
-        require!(self.function.is_none(), at, 3530, "only global variables can be bound to registers");
-        let conflicts =
-            |it: &Reservation| (it.target, it.letter) == (reservation.target, letter) && it.index != reservation.index;
+        require!(
+            self.function.is_none(),
+            at,
+            3530,
+            "only global variables can be bound to registers"
+        );
+        let conflicts = |it: &Reservation| {
+            (it.target, it.letter) == (reservation.target, letter) && it.index != reservation.index
+        };
         require!(
             !reservations.iter().any(conflicts) && reservations.len() < 64,
             at,
@@ -115,8 +137,14 @@ impl Parser<'_> {
         }
         self.scopes.open();
         while !self.take(Symbol::GREATER) {
-            let (at, structs, (ty, modifiers)) = (self.at(), self.program.types.structs.len(), self.full_type()?);
-            require!(self.function.is_none(), at, 3000, "syntax error: a local variable cannot have annotations");
+            let (at, structs, (ty, modifiers)) =
+                (self.at(), self.program.types.structs.len(), self.full_type()?);
+            require!(
+                self.function.is_none(),
+                at,
+                3000,
+                "syntax error: a local variable cannot have annotations"
+            );
             require!(
                 structs == self.program.types.structs.len(),
                 at,
@@ -125,8 +153,14 @@ impl Parser<'_> {
             );
             self.allow_only(modifiers, Modifiers::OF_TYPE, at, 3047, "annotations")?;
             loop {
-                let id = self.nested(|this| this.variable(ty, Storage::Annotation, modifiers, false))?;
-                require!(self.program[id].initializer.is_some(), at, 3012, "an annotation needs a value");
+                let id =
+                    self.nested(|this| this.variable(ty, Storage::Annotation, modifiers, false))?;
+                require!(
+                    self.program[id].initializer.is_some(),
+                    at,
+                    3012,
+                    "an annotation needs a value"
+                );
                 annotations.push(id);
                 if !self.take(Symbol::COMMA) {
                     break;

@@ -5,7 +5,9 @@ use super::{Parser, SYNTAX};
 use crate::fault::{Result, fail, require};
 use crate::symbol::Symbol;
 use crate::token::Kind;
-use crate::tree::{ExpressionId, FunctionId, Modifiers, Node, Operator, State, Technique, VariableId};
+use crate::tree::{
+    ExpressionId, FunctionId, Modifiers, Node, Operator, State, Technique, VariableId,
+};
 use crate::types::Type;
 use dxshift_interface::Profile;
 use std::ops::Range;
@@ -36,11 +38,21 @@ impl Parser<'_> {
 
     /// Reads a group, a technique or a pass.
     pub(super) fn technique(&mut self) -> Result<Technique> {
-        let (keyword, is_group, is_pass) = (self.at(), self.symbol() == Symbol::FXGROUP, self.is_word("pass"));
+        let (keyword, is_group, is_pass) =
+            (self.at(), self.symbol() == Symbol::FXGROUP, self.is_word("pass"));
         self.position += 1;
-        let name = if is_group || Self::is_name(self.token()) { self.expect_name()?.0 } else { Symbol::NONE };
-        let mut technique =
-            Technique { keyword, name, annotations: self.annotations()?, children: Vec::new(), states: Vec::new() };
+        let name = if is_group || Self::is_name(self.token()) {
+            self.expect_name()?.0
+        } else {
+            Symbol::NONE
+        };
+        let mut technique = Technique {
+            keyword,
+            name,
+            annotations: self.annotations()?,
+            children: Vec::new(),
+            states: Vec::new(),
+        };
         if is_pass {
             technique.states = self.state_block()?;
             return Ok(technique);
@@ -66,7 +78,8 @@ impl Parser<'_> {
             );
             technique.children.push(child);
         }
-        if name != Symbol::NONE && self.scopes.depth() == 0 && self.technique_names.contains(&name) {
+        if name != Symbol::NONE && self.scopes.depth() == 0 && self.technique_names.contains(&name)
+        {
             fail!(keyword, 3003, "redefinition of '{}'", self.name(name));
         }
         Ok(technique)
@@ -76,33 +89,50 @@ impl Parser<'_> {
     pub(super) fn effect_initializer(&mut self, id: VariableId) -> Result<()> {
         let mut decorations = self.program[id].decorations.take().unwrap_or_default();
         let is_assigned = self.take(Symbol::ASSIGN);
-        let is_list =
-            self.symbol() == Symbol::OPEN_CURLY && (is_assigned || self.ahead(1).symbol == Symbol::OPEN_CURLY);
+        let is_list = self.symbol() == Symbol::OPEN_CURLY
+            && (is_assigned || self.ahead(1).symbol == Symbol::OPEN_CURLY);
         if is_list {
             self.position += 1;
         }
         loop {
-            if self.take(Symbol::SAMPLER_STATE) || self.take(Symbol::STATEBLOCK_STATE) || !is_assigned {
+            if self.take(Symbol::SAMPLER_STATE)
+                || self.take(Symbol::STATEBLOCK_STATE)
+                || !is_assigned
+            {
                 decorations.states.push(self.state_block()?);
             } else {
                 let (start, value) = (self.at(), self.assignment()?);
                 let is_literal = self.ty(value) == Type::Null || is_list;
-                require!(is_literal, start, 3011, "the initial value of a shader must be a literal expression");
+                require!(
+                    is_literal,
+                    start,
+                    3011,
+                    "the initial value of a shader must be a literal expression"
+                );
                 decorations.values.push(start.0..self.at().0);
             }
-            if !is_list || !self.take(Symbol::COMMA) || is_assigned && self.symbol() == Symbol::CLOSE_CURLY {
+            if !is_list
+                || !self.take(Symbol::COMMA)
+                || is_assigned && self.symbol() == Symbol::CLOSE_CURLY
+            {
                 break;
             }
         }
-        if let Some(array) = self.program.types.array(self.program[id].ty).filter(|array| array.length == 0) {
+        if let Some(array) =
+            self.program.types.array(self.program[id].ty).filter(|array| array.length == 0)
+        {
             let length = decorations.states.len() + decorations.values.len();
             self.program[id].ty = self.program.types.array_of(array.element, length as u32);
         }
-        let (ty, count) = (self.program[id].ty, decorations.states.len() + decorations.values.len());
+        let (ty, count) =
+            (self.program[id].ty, decorations.states.len() + decorations.values.len());
         // In Shader Model 5.1 an array of resources is also one object.
-        let is_range = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1))
-            && self.program.types.object(self.program.types.innermost(ty).0).is_some();
-        let fits = !(is_assigned || is_list) || self.program.types.components(ty) == count || is_range && count == 1;
+        let is_range =
+            self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1))
+                && self.program.types.object(self.program.types.innermost(ty).0).is_some();
+        let fits = !(is_assigned || is_list)
+            || self.program.types.components(ty) == count
+            || is_range && count == 1;
         require!(
             fits,
             self.program[id].at,
@@ -124,15 +154,27 @@ impl Parser<'_> {
             }
             let (name, at) = (self.symbol(), self.at());
             self.position += 1;
-            let mut state = State { name, at, index: None, is_call: self.symbol() == Symbol::OPEN, values: Vec::new() };
+            let mut state = State {
+                name,
+                at,
+                index: None,
+                is_call: self.symbol() == Symbol::OPEN,
+                values: Vec::new(),
+            };
             if state.is_call {
                 state.values = self.state_values(Symbol::CLOSE)?;
                 let (name, count) = (self.name(name), state.values.len());
-                let Some(&(_, fewest, most)) = PASS_FUNCTIONS.iter().find(|known| known.0 == name) else {
+                let Some(&(_, fewest, most)) = PASS_FUNCTIONS.iter().find(|known| known.0 == name)
+                else {
                     fail!(at, SYNTAX, "unrecognized FX function call ({name})")
                 };
 
-                require!((fewest..=most).contains(&count), at, SYNTAX, "parameter count mismatch ({name})");
+                require!(
+                    (fewest..=most).contains(&count),
+                    at,
+                    SYNTAX,
+                    "parameter count mismatch ({name})"
+                );
             } else {
                 if self.take(Symbol::OPEN_SQUARE) {
                     let number = crate::literal::number(self.text(self.at()))
@@ -168,11 +210,12 @@ impl Parser<'_> {
     fn state_value(&mut self) -> Result<Range<u32>> {
         let start = self.at();
         // Some names of values, such as `2WEIGHTS` and `TEXTURE`, are none in an expression.
-        let words = self.tokens[self.position..]
-            .iter()
-            .take_while(|it| matches!(it.kind, Kind::Word | Kind::Number) || it.symbol == Symbol::BAR);
+        let words = self.tokens[self.position..].iter().take_while(|it| {
+            matches!(it.kind, Kind::Word | Kind::Number) || it.symbol == Symbol::BAR
+        });
         let is_odd = |text: &str| {
-            text.eq_ignore_ascii_case("texture") || text.get(1..).is_some_and(|it| it.eq_ignore_ascii_case("weights"))
+            text.eq_ignore_ascii_case("texture")
+                || text.get(1..).is_some_and(|it| it.eq_ignore_ascii_case("weights"))
         };
         if words.clone().any(|it| is_odd(it.text(&self.sources.text)))
             && self.ahead(words.clone().count()).symbol == Symbol::SEMICOLON
@@ -212,7 +255,11 @@ impl Parser<'_> {
                 let mark = self.operands.len();
                 self.arguments()?;
                 let count = self.operands.drain(mark..).count();
-                let fits = if self.name(word) == "BindInterfaces" { count > 0 } else { matches!(count, 2 | 6) };
+                let fits = if self.name(word) == "BindInterfaces" {
+                    count > 0
+                } else {
+                    matches!(count, 2 | 6)
+                };
                 require!(fits, at, SYNTAX, "parameter count mismatch ({})", self.name(word));
             }
         }
@@ -229,7 +276,9 @@ impl Parser<'_> {
             self.expect(Symbol::COMMA)?;
         }
         let (at, (meaning, length), mark) = (self.at(), self.peek_meaning(), self.operands.len());
-        let Meaning::Function(latest) = meaning else { fail!(at, 3004, "undeclared identifier '{}'", self.text(at)) };
+        let Meaning::Function(latest) = meaning else {
+            fail!(at, 3004, "undeclared identifier '{}'", self.text(at))
+        };
         self.position += length;
         self.arguments()?;
         let (count, program) = (self.operands.drain(mark..).count(), &*self.program);
@@ -239,7 +288,8 @@ impl Parser<'_> {
                 .iter()
                 .map(|&it| &program[it])
                 .filter(|it| it.modifiers.contains(Modifiers::UNIFORM));
-            (uniforms.clone().filter(|it| it.initializer.is_none()).count()..=uniforms.count()).contains(&count)
+            (uniforms.clone().filter(|it| it.initializer.is_none()).count()..=uniforms.count())
+                .contains(&count)
         };
         let fits = std::iter::successors(Some(latest), |&id| program[id].earlier).any(takes);
         require!(fits, at, 3013, "'{}': no matching {count} parameter function", self.text(at));

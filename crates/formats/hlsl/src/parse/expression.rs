@@ -51,7 +51,9 @@ impl Parser<'_> {
     /// Operators of at least this precedence.
     pub(super) fn binary(&mut self, least: u8) -> Result<ExpressionId> {
         let mut left = self.unary()?;
-        while let Some(operator) = Operator::of(self.symbol()).filter(|operator| operator.precedence() >= least) {
+        while let Some(operator) =
+            Operator::of(self.symbol()).filter(|operator| operator.precedence() >= least)
+        {
             let at = self.at();
             self.position += 1;
             let right = self.nested(|this| this.binary(operator.precedence() + 1))?;
@@ -63,7 +65,12 @@ impl Parser<'_> {
     fn unary(&mut self) -> Result<ExpressionId> {
         let (at, symbol) = (self.at(), self.symbol());
         match symbol {
-            Symbol::PLUS | Symbol::MINUS | Symbol::NOT | Symbol::TILDE | Symbol::INCREMENT | Symbol::DECREMENT => {
+            Symbol::PLUS
+            | Symbol::MINUS
+            | Symbol::NOT
+            | Symbol::TILDE
+            | Symbol::INCREMENT
+            | Symbol::DECREMENT => {
                 self.position += 1;
                 let operand = self.nested(Self::unary)?;
                 self.prefix(symbol, operand, at)
@@ -105,7 +112,9 @@ impl Parser<'_> {
             let (at, symbol) = (self.at(), self.symbol());
             value = match symbol {
                 Symbol::DOT => self.member(value)?,
-                Symbol::OPEN_SQUARE => self.subscript().and_then(|index| self.index(value, index, at))?,
+                Symbol::OPEN_SQUARE => {
+                    self.subscript().and_then(|index| self.index(value, index, at))?
+                }
                 Symbol::INCREMENT | Symbol::DECREMENT => {
                     self.position += 1;
                     self.step(symbol, value, true, at)?
@@ -134,19 +143,31 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn literal(&mut self, ty: impl Into<Type>, bits: u64, at: At) -> ExpressionId {
-        self.program.add(Expression { node: Node::Literal(bits), ty: ty.into(), at, is_constant: true })
+        self.program.add(Expression {
+            node: Node::Literal(bits),
+            ty: ty.into(),
+            at,
+            is_constant: true,
+        })
     }
 
     fn primary(&mut self) -> Result<ExpressionId> {
         let (at, token) = (self.at(), self.token());
         let (base, bits) = match (token.kind, token.symbol) {
             (Kind::Number, _) => literal::number(self.text(at)).ok_or_else(|| self.unexpected())?,
-            (Kind::Character, _) => {
-                (Base::LiteralInt, literal::character(self.text(at)).ok_or_else(|| self.unexpected())?)
+            (Kind::Character, _) => (
+                Base::LiteralInt,
+                literal::character(self.text(at)).ok_or_else(|| self.unexpected())?,
+            ),
+            (_, Symbol::TRUE | Symbol::FALSE) => {
+                (Base::Bool, u64::from(token.symbol == Symbol::TRUE))
             }
-            (_, Symbol::TRUE | Symbol::FALSE) => (Base::Bool, u64::from(token.symbol == Symbol::TRUE)),
             (Kind::String, _) => return Ok(self.strings()),
-            (_, Symbol::NULL) => return self.expect(Symbol::NULL).map(|()| self.node(Node::Null, Type::Null, at, &[])),
+            (_, Symbol::NULL) => {
+                return self
+                    .expect(Symbol::NULL)
+                    .map(|()| self.node(Node::Null, Type::Null, at, &[]));
+            }
             (_, Symbol::THIS) => {
                 let this = self.this.ok_or_else(|| self.unexpected())?;
                 self.position += 1;
@@ -169,8 +190,12 @@ impl Parser<'_> {
 
     fn strings(&mut self) -> ExpressionId {
         let at = self.at();
-        self.position += self.tokens[self.position..].iter().take_while(|token| token.kind == Kind::String).count();
-        let text = ObjectKind::named("string").map(|kind| Object { kind, element: Type::Void, count: 0 });
+        self.position += self.tokens[self.position..]
+            .iter()
+            .take_while(|token| token.kind == Kind::String)
+            .count();
+        let text =
+            ObjectKind::named("string").map(|kind| Object { kind, element: Type::Void, count: 0 });
         let ty = text.map_or(Type::Void, |text| self.program.types.object_of(text));
         self.program.add(Expression { node: Node::Text(self.at()), ty, at, is_constant: true })
     }
@@ -188,13 +213,21 @@ impl Parser<'_> {
         self.position += length;
         match meaning {
             Meaning::Variable(_) | Meaning::Field(_) if self.symbol() == Symbol::OPEN => {
-                fail!(at, 3005, "'{}': identifier represents a variable, not a function", self.text(at))
+                fail!(
+                    at,
+                    3005,
+                    "'{}': identifier represents a variable, not a function",
+                    self.text(at)
+                )
             }
             Meaning::Variable(id) => Ok(self.reference(id, at)),
             Meaning::Field(index) => {
-                let this =
-                    self.this.filter(|&this| self.program.types.fields(self.program[this].ty).len() > index as usize);
-                let Some(this) = this else { fail!(at, 3004, "'{}' needs an object", self.text(at)) };
+                let this = self.this.filter(|&this| {
+                    self.program.types.fields(self.program[this].ty).len() > index as usize
+                });
+                let Some(this) = this else {
+                    fail!(at, 3004, "'{}' needs an object", self.text(at))
+                };
                 let object = self.reference(this, at);
                 Ok(self.field_of(object, index, at))
             }
@@ -202,13 +235,24 @@ impl Parser<'_> {
                 self.call(meaning, None, at)
             }
             Meaning::Function(_) => {
-                fail!(at, 3005, "'{}': identifier represents a function, not a variable", self.text(at))
+                fail!(
+                    at,
+                    3005,
+                    "'{}': identifier represents a function, not a variable",
+                    self.text(at)
+                )
             }
-            _ if matches!(self.text(at), "CompileShader" | "ConstructGSWithSO" | "BindInterfaces") => {
+            _ if matches!(
+                self.text(at),
+                "CompileShader" | "ConstructGSWithSO" | "BindInterfaces"
+            ) =>
+            {
                 self.position -= 1;
                 self.effect_literal()
             }
-            _ if self.in_state && self.symbol() != Symbol::OPEN => Ok(self.literal(Base::Int, 1, at)),
+            _ if self.in_state && self.symbol() != Symbol::OPEN => {
+                Ok(self.literal(Base::Int, 1, at))
+            }
             _ => fail!(at, 3004, "undeclared identifier '{}'", self.text(at)),
         }
     }
@@ -216,7 +260,8 @@ impl Parser<'_> {
     pub(super) fn reference(&mut self, id: VariableId, at: At) -> ExpressionId {
         let variable = &mut self.program[id];
         variable.is_referenced = true;
-        let (ty, is_constant, initializer) = (variable.ty, variable.is_constant, variable.initializer);
+        let (ty, is_constant, initializer) =
+            (variable.ty, variable.is_constant, variable.initializer);
         let node = match initializer.filter(|_| is_constant).map(|value| self.program[value].node) {
             Some(literal @ Node::Literal(_)) => literal,
             _ => Node::Variable(id),
@@ -228,9 +273,15 @@ impl Parser<'_> {
     /// A `ConstantBuffer` stands for the struct in it.
     #[inline]
     pub(super) fn open_view(&mut self, value: ExpressionId) -> ExpressionId {
-        match self.program.types.object(self.ty(value)).filter(|object| matches!(object.kind.role, Role::Constants(_)))
+        match self
+            .program
+            .types
+            .object(self.ty(value))
+            .filter(|object| matches!(object.kind.role, Role::Constants(_)))
         {
-            Some(view) => self.node(Node::Contents(value), view.element, self.program[value].at, &[]),
+            Some(view) => {
+                self.node(Node::Contents(value), view.element, self.program[value].at, &[])
+            }
             None => value,
         }
     }
@@ -238,15 +289,33 @@ impl Parser<'_> {
     fn constructor(&mut self) -> Result<ExpressionId> {
         let (at, mark) = (self.at(), self.operands.len());
         let ty = self.stated_type()?.0;
-        require!(self.symbol() == Symbol::OPEN, at, SYNTAX, "syntax error: unexpected token '{}'", self.text(at));
+        require!(
+            self.symbol() == Symbol::OPEN,
+            at,
+            SYNTAX,
+            "syntax error: unexpected token '{}'",
+            self.text(at)
+        );
         self.arguments()?;
         let Some(wanted) = ty.numeric().map(Numeric::count) else {
             fail!(at, 3037, "constructors only defined for numeric base types")
         };
-        let given: usize =
-            self.operands[mark..].iter().map(|&value| self.program.types.components(self.ty(value))).sum();
-        require!(given == wanted, at, 3014, "incorrect number of arguments to numeric-type constructor");
-        require!(self.components_convert(ty, mark), at, 3017, "the arguments of a constructor must be numbers");
+        let given: usize = self.operands[mark..]
+            .iter()
+            .map(|&value| self.program.types.components(self.ty(value)))
+            .sum();
+        require!(
+            given == wanted,
+            at,
+            3014,
+            "incorrect number of arguments to numeric-type constructor"
+        );
+        require!(
+            self.components_convert(ty, mark),
+            at,
+            3017,
+            "the arguments of a constructor must be numbers"
+        );
         match self.operands[mark..] {
             [only] if matches!(self.program[only].node, Node::Literal(_)) => {
                 self.operands.truncate(mark);

@@ -4,7 +4,9 @@ use super::Parser;
 use super::scope::Meaning;
 use crate::fault::{At, Result, fail, require};
 use crate::symbol::Symbol;
-use crate::tree::{Attribute, Buffer, Decorations, Function, FunctionId, List, Modifiers, Storage, VariableId};
+use crate::tree::{
+    Attribute, Buffer, Decorations, Function, FunctionId, List, Modifiers, Storage, VariableId,
+};
 use crate::types::Type;
 use dxshift_interface::limits::OVERLOADS;
 
@@ -19,9 +21,16 @@ pub(super) struct Header {
 
 impl Parser<'_> {
     pub(super) fn global(&mut self) -> Result<()> {
-        let is_marked = self.ahead(1).symbol == Symbol::CBUFFER || self.ahead(1).symbol == Symbol::TBUFFER;
-        let is_marked = is_marked && matches!(self.meaning(self.symbol()), Meaning::Nothing | Meaning::Variable(_));
-        match self.ahead(usize::from(is_marked && matches!(self.name(self.symbol()), "shared" | "single"))).symbol {
+        let is_marked =
+            self.ahead(1).symbol == Symbol::CBUFFER || self.ahead(1).symbol == Symbol::TBUFFER;
+        let is_marked = is_marked
+            && matches!(self.meaning(self.symbol()), Meaning::Nothing | Meaning::Variable(_));
+        match self
+            .ahead(usize::from(
+                is_marked && matches!(self.name(self.symbol()), "shared" | "single"),
+            ))
+            .symbol
+        {
             Symbol::SEMICOLON => return self.expect(Symbol::SEMICOLON),
             Symbol::TYPEDEF => return self.typedef(),
             Symbol::CBUFFER | Symbol::TBUFFER => return self.nested(Self::buffer),
@@ -45,7 +54,12 @@ impl Parser<'_> {
         } else if owner.is_some() {
             self.static_member(result)?;
         } else {
-            require!(attributes.is_empty(), self.at(), 3000, "syntax error: only a function can have attributes");
+            require!(
+                attributes.is_empty(),
+                self.at(),
+                3000,
+                "syntax error: only a function can have attributes"
+            );
             self.variables(result, modifiers, false)?;
         }
         self.scopes.close_to(depth);
@@ -87,9 +101,15 @@ impl Parser<'_> {
         }
         let (at, is_texture) = (self.at(), self.symbol() == Symbol::TBUFFER);
         self.position += 1;
-        let (name, at) = if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
+        let (name, at) =
+            if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
         let decorations = *self.decorations()?.unwrap_or_default();
-        require!(decorations.packed_at.is_none(), at, 3091, "packoffset is only allowed in a constant buffer");
+        require!(
+            decorations.packed_at.is_none(),
+            at,
+            3091,
+            "packoffset is only allowed in a constant buffer"
+        );
         let id = self.program.add(Buffer {
             name,
             namespace: self.scopes.namespace(),
@@ -104,10 +124,18 @@ impl Parser<'_> {
         self.buffer = outer;
         let is_placed = |&member: &VariableId| {
             let decorations = self.program[member].decorations.as_ref();
-            decorations.is_some_and(|it| it.packed_at.is_some() || it.reservations.iter().any(|it| it.letter != b'c'))
+            decorations.is_some_and(|it| {
+                it.packed_at.is_some() || it.reservations.iter().any(|it| it.letter != b'c')
+            })
         };
-        let is_uniform = self.program[id].members.chunk_by(|a, b| is_placed(a) == is_placed(b)).count() <= 1;
-        require!(is_uniform, at, 3530, "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
+        let is_uniform =
+            self.program[id].members.chunk_by(|a, b| is_placed(a) == is_placed(b)).count() <= 1;
+        require!(
+            is_uniform,
+            at,
+            3530,
+            "cannot mix packoffset elements with nonpackoffset elements in a cbuffer"
+        );
         Ok(())
     }
 
@@ -115,7 +143,8 @@ impl Parser<'_> {
     pub(super) fn function_header(&mut self, header: Header) -> Result<FunctionId> {
         let Header { attributes, result, modifiers, owner } = header;
         let (name, at) = self.expect_name()?;
-        let allowed = Modifiers::OF_TYPE | Modifiers::INTERPOLATION | Modifiers::STATIC | Modifiers::INLINE;
+        let allowed =
+            Modifiers::OF_TYPE | Modifiers::INTERPOLATION | Modifiers::STATIC | Modifiers::INLINE;
         self.allow_only(
             modifiers,
             allowed | Modifiers::EXPORT | Modifiers::PRECISE | Modifiers::EXTERN,
@@ -135,7 +164,8 @@ impl Parser<'_> {
             _ => None,
         };
         let mut parameters = self.parameters()?;
-        let Decorations { semantic, packed_at, .. } = self.decorations()?.map(|it| *it).unwrap_or_default();
+        let Decorations { semantic, packed_at, .. } =
+            self.decorations()?.map(|it| *it).unwrap_or_default();
         require!(packed_at.is_none(), at, 3091, "packoffset is only allowed in a constant buffer");
         require!(
             semantic.is_none() || result != Type::Void,
@@ -153,11 +183,21 @@ impl Parser<'_> {
         let mut overloads = std::iter::successors(earlier, |&id| self.program[id].earlier);
         let has_room = overloads.clone().count() < OVERLOADS;
         let twin = overloads.find(is_twin);
-        require!(has_room || twin.is_some(), at, Limit, "a function has more than {OVERLOADS} overloads");
-        let is_method =
-            twin.map_or(owner.is_some() && !modifiers.contains(Modifiers::STATIC), |twin| self.program[twin].is_method);
+        require!(
+            has_room || twin.is_some(),
+            at,
+            Limit,
+            "a function has more than {OVERLOADS} overloads"
+        );
+        let is_method = twin
+            .map_or(owner.is_some() && !modifiers.contains(Modifiers::STATIC), |twin| {
+                self.program[twin].is_method
+            });
         if let Some(owner) = owner.filter(|_| is_method) {
-            parameters.insert(0, self.new_variable(Symbol::THIS, at, owner, Storage::Parameter, Modifiers::IN));
+            parameters.insert(
+                0,
+                self.new_variable(Symbol::THIS, at, owner, Storage::Parameter, Modifiers::IN),
+            );
         }
         let function = Function {
             name,
@@ -180,11 +220,18 @@ impl Parser<'_> {
     }
 
     fn redeclare(&mut self, id: FunctionId, mut function: Function) -> Result<()> {
-        let (known, name, defines) = (&self.program[id], self.name(function.name), self.symbol() == Symbol::OPEN_CURLY);
-        let direction = |id: &VariableId| self.program[*id].modifiers & (Modifiers::IN | Modifiers::OUT);
+        let (known, name, defines) =
+            (&self.program[id], self.name(function.name), self.symbol() == Symbol::OPEN_CURLY);
+        let direction =
+            |id: &VariableId| self.program[*id].modifiers & (Modifiers::IN | Modifiers::OUT);
         let agrees = self.program.types.same(known.result, function.result)
             && known.parameters.iter().map(direction).eq(function.parameters.iter().map(direction));
-        require!(agrees && !(defines && known.body.is_some()), function.at, 3003, "redefinition of '{name}'");
+        require!(
+            agrees && !(defines && known.body.is_some()),
+            function.at,
+            3003,
+            "redefinition of '{name}'"
+        );
         if defines {
             (function.earlier, function.attributes) = (known.earlier, known.attributes.clone());
             for (index, &own) in function.parameters.iter().enumerate() {
@@ -209,7 +256,8 @@ impl Parser<'_> {
             }
             let (at, parameter) = (self.at(), self.parameter()?);
             let has_default = |id: VariableId| self.program[id].initializer.is_some();
-            let is_in_order = has_default(parameter) || !parameters.last().copied().is_some_and(has_default);
+            let is_in_order =
+                has_default(parameter) || !parameters.last().copied().is_some_and(has_default);
             require!(
                 is_in_order,
                 at,
@@ -224,11 +272,15 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Result<VariableId> {
-        let (element, mut modifiers) = self.full_type().map(|(ty, modifiers)| (self.without_view(ty), modifiers))?;
+        let (element, mut modifiers) =
+            self.full_type().map(|(ty, modifiers)| (self.without_view(ty), modifiers))?;
         let (name, at) = self.expect_name()?;
         let (ty, text) = (self.dimensions(element)?, self.name(name));
-        let forbidden =
-            Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUPSHARED | Modifiers::VOLATILE;
+        let forbidden = Modifiers::STATIC
+            | Modifiers::EXTERN
+            | Modifiers::SHARED
+            | Modifiers::GROUPSHARED
+            | Modifiers::VOLATILE;
         self.allow_only(
             modifiers,
             !(forbidden | Modifiers::INLINE | Modifiers::EXPORT),
@@ -248,11 +300,22 @@ impl Parser<'_> {
         }
         require!(ty != Type::Void, at, 3038, "'{text}': variables cannot be of type void");
         let is_open = self.is_open_array(ty) && self.program.types.object(element).is_none();
-        require!(!is_open, at, 3072, "'{text}': array dimensions of function parameters must be explicit");
-        require!(self.scopes.own(name).is_none(), at, 3036, "redefinition of formal parameter '{text}'");
+        require!(
+            !is_open,
+            at,
+            3072,
+            "'{text}': array dimensions of function parameters must be explicit"
+        );
+        require!(
+            self.scopes.own(name).is_none(),
+            at,
+            3036,
+            "redefinition of formal parameter '{text}'"
+        );
         let id = self.new_variable(name, at, ty, Storage::Parameter, modifiers);
         self.program[id].decorations = self.decorations()?;
-        let is_packed = self.program[id].decorations.as_ref().is_some_and(|it| it.packed_at.is_some());
+        let is_packed =
+            self.program[id].decorations.as_ref().is_some_and(|it| it.packed_at.is_some());
         require!(!is_packed, at, 3091, "packoffset is only allowed in a constant buffer");
         if self.take(Symbol::ASSIGN) {
             require!(
@@ -276,9 +339,19 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, id: FunctionId) -> Result<()> {
         let function = &self.program[id];
-        require!(function.body.is_none(), function.at, 3003, "redefinition of '{}'", self.name(function.name));
+        require!(
+            function.body.is_none(),
+            function.at,
+            3003,
+            "redefinition of '{}'",
+            self.name(function.name)
+        );
         let this = function.parameters.first().copied().filter(|_| function.is_method);
-        let outer = (self.function.replace(id), std::mem::replace(&mut self.this, this), self.buffer.take());
+        let outer = (
+            self.function.replace(id),
+            std::mem::replace(&mut self.this, this),
+            self.buffer.take(),
+        );
         let jumps = (std::mem::take(&mut self.open_loops), std::mem::take(&mut self.open_switches));
         self.scopes.open();
         for &parameter in &function.parameters {
@@ -287,16 +360,28 @@ impl Parser<'_> {
         let (start, errors) = (self.program.events.len() as u32, self.faults.errors.len());
         let (opener, body) = (self.at(), self.block()?);
         self.scopes.close();
-        ((self.function, self.this, self.buffer), (self.open_loops, self.open_switches)) = (outer, jumps);
+        ((self.function, self.this, self.buffer), (self.open_loops, self.open_switches)) =
+            (outer, jumps);
         let events = List { start, end: self.program.events.len() as u32 };
         (self.program[id].body, self.program[id].events) = (Some(body), events);
         let function = &self.program[id];
-        let is_sound = function.result == Type::Void || self.has_return(opener) || self.faults.errors.len() > errors;
-        require!(is_sound, function.at, 3080, "'{}': function must return a value", self.name(function.name));
+        let is_sound = function.result == Type::Void
+            || self.has_return(opener)
+            || self.faults.errors.len() > errors;
+        require!(
+            is_sound,
+            function.at,
+            3080,
+            "'{}': function must return a value",
+            self.name(function.name)
+        );
         Ok(())
     }
 
     fn has_return(&self, from: At) -> bool {
-        self.tokens[from.0 as usize..self.position].iter().rev().any(|token| token.symbol == Symbol::RETURN)
+        self.tokens[from.0 as usize..self.position]
+            .iter()
+            .rev()
+            .any(|token| token.symbol == Symbol::RETURN)
     }
 }

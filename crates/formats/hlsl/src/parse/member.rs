@@ -16,15 +16,18 @@ fn swizzle(text: &str, of: Numeric) -> Option<([u8; 4], usize)> {
     if !of.is_matrix() {
         let letters = if b"xyzw".contains(text.first()?) { b"xyzw" } else { b"rgba" };
         for (index, letter) in text.iter().enumerate() {
-            *picks.get_mut(index)? = letters[..of.count()].iter().position(|known| known == letter)? as u8;
+            *picks.get_mut(index)? =
+                letters[..of.count()].iter().position(|known| known == letter)? as u8;
         }
         return Some((picks, text.len()));
     }
-    let (prefix, first): (&[u8], _) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
+    let (prefix, first): (&[u8], _) =
+        if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
     for (index, cell) in text.chunks(prefix.len() + 2).enumerate() {
         let &[row, column] = cell.strip_prefix(prefix)? else { return None };
         let (row, column) = (row.wrapping_sub(first), column.wrapping_sub(first));
-        *picks.get_mut(index)? = (row < of.rows && column < of.columns).then(|| row * of.columns + column)?;
+        *picks.get_mut(index)? =
+            (row < of.rows && column < of.columns).then(|| row * of.columns + column)?;
     }
     Some((picks, text.len() / (prefix.len() + 2)))
 }
@@ -62,8 +65,10 @@ impl Parser<'_> {
                 self.position -= 1;
                 let (qualified, length) = self.peek_meaning();
                 let is_base = matches!(self.meaning(name), Meaning::Type(base, _) if base == ty || self.program.types.derives(ty, base));
-                (meaning, self.position) =
-                    (is_base.then_some(qualified), (self.position + length).min(self.tokens.len() - 1));
+                (meaning, self.position) = (
+                    is_base.then_some(qualified),
+                    (self.position + length).min(self.tokens.len() - 1),
+                );
             }
             match meaning {
                 Some(Meaning::Field(index)) => return Ok(self.field_of(object, index, at)),
@@ -77,13 +82,19 @@ impl Parser<'_> {
         let kind = types.object(ty).and_then(|object| object.kind.view());
         let length = types.array(ty).map(|array| array.length);
         match (text, kind, length) {
-            _ if self.symbol() == Symbol::OPEN && matches!(ty, Type::Object(_)) => self.object_method(object, text, at),
+            _ if self.symbol() == Symbol::OPEN && matches!(ty, Type::Object(_)) => {
+                self.object_method(object, text, at)
+            }
             ("Length", _, Some(length)) => Ok(self.literal(Base::Uint, length.into(), at)),
             ("Length", Some(kind), _) if !kind.is_cube() && kind != ResourceKind::RawBuffer => {
                 self.bind_method(object, &method::LENGTH, self.operands.len(), at)
             }
             ("mips" | "sample", Some(kind), _) if self.symbol() == Symbol::OPEN_SQUARE => {
-                let fits = if text == "sample" { kind.is_multisampled() } else { kind.has_levels() && !kind.is_cube() };
+                let fits = if text == "sample" {
+                    kind.is_multisampled()
+                } else {
+                    kind.has_levels() && !kind.is_cube()
+                };
                 require!(fits, at, 3018, "invalid subscript '{text}'");
                 let (mark, level) = (self.operands.len(), self.subscript()?);
                 self.subscript().map(|position| self.operands.extend([position, level]))?;
@@ -93,20 +104,31 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn index(&mut self, base: ExpressionId, index: ExpressionId, at: At) -> Result<ExpressionId> {
+    pub(super) fn index(
+        &mut self,
+        base: ExpressionId,
+        index: ExpressionId,
+        at: At,
+    ) -> Result<ExpressionId> {
         let (ty, types) = (self.ty(base), &self.program.types);
         let is_indexed = |kind: ResourceKind| kind != ResourceKind::RawBuffer && !kind.is_cube();
         let (element, length, lanes) = match (ty, types.array(ty), types.object(ty)) {
             (Type::Numeric(it), ..) if it.is_matrix() => {
                 (Numeric::vector(it.base, it.columns.into()).into(), it.rows.into(), 1)
             }
-            (Type::Numeric(it), ..) if it.form == Form::Vector => (it.base.into(), it.columns.into(), 1),
+            (Type::Numeric(it), ..) if it.form == Form::Vector => {
+                (it.base.into(), it.columns.into(), 1)
+            }
             (_, Some(array), _) => (array.element, array.length, 1),
 
             (.., Some(object)) if object.kind.view().is_some_and(is_indexed) => {
                 (object.element, 0, object.kind.view().map_or(1, ResourceKind::coordinate_lanes))
             }
-            _ => fail!(at, 3121, "array, matrix, vector, or indexable object type expected in index expression"),
+            _ => fail!(
+                at,
+                3121,
+                "array, matrix, vector, or indexable object type expected in index expression"
+            ),
         };
         let Some(given) = self.ty(index).numeric().filter(|given| {
             given.form == Form::Scalar && lanes == 1
@@ -120,11 +142,15 @@ impl Parser<'_> {
         };
         let index = self.converted(
             index,
-            Numeric::lanes(if given.base.is_unsigned() { Base::Uint } else { Base::Int }, lanes).into(),
+            Numeric::lanes(if given.base.is_unsigned() { Base::Uint } else { Base::Int }, lanes)
+                .into(),
         );
         if let Node::Literal(position) = self.program[index].node {
             require!(
-                length == 0 || position < u64::from(length) || self.function.is_some() || self.in_state,
+                length == 0
+                    || position < u64::from(length)
+                    || self.function.is_some()
+                    || self.in_state,
                 at,
                 3504,
                 "array index out of bounds"

@@ -26,7 +26,9 @@ use crate::lower;
 use crate::source::Sources;
 use crate::symbol::Symbol;
 use crate::token::{Kind, Token};
-use crate::tree::{BufferId, Expression, ExpressionId, FunctionId, List, Node, Program, StatementId, VariableId};
+use crate::tree::{
+    BufferId, Expression, ExpressionId, FunctionId, List, Node, Program, StatementId, VariableId,
+};
 use crate::types::Type;
 use crate::{Compiler, Options};
 use dxshift_interface::{ErrorKind, limits};
@@ -108,7 +110,10 @@ impl<'a> Parser<'a> {
         let state = (self.function, self.this, self.buffer, self.open_loops, self.open_switches);
         let stacks = (self.operands.len(), self.statements.len());
         let Err(fault) = parse(self) else { return Ok(()) };
-        if fault.code == SYNTAX || fault.kind == ErrorKind::Limit || self.faults.errors.len() + 1 >= limits::ERRORS {
+        if fault.code == SYNTAX
+            || fault.kind == ErrorKind::Limit
+            || self.faults.errors.len() + 1 >= limits::ERRORS
+        {
             return Err(fault);
         }
         self.faults.errors.push(*fault);
@@ -117,7 +122,8 @@ impl<'a> Parser<'a> {
         (self.position, self.depth, self.in_state) = (start, depth, false);
         self.operands.truncate(stacks.0);
         self.statements.truncate(stacks.1);
-        let ends_with_brace = !matches!(self.symbol(), Symbol::DO | Symbol::STRUCT | Symbol::CLASS | Symbol::TYPEDEF);
+        let ends_with_brace =
+            !matches!(self.symbol(), Symbol::DO | Symbol::STRUCT | Symbol::CLASS | Symbol::TYPEDEF);
         loop {
             let first = self.symbol();
             self.skip_group()?;
@@ -135,7 +141,9 @@ impl<'a> Parser<'a> {
             match self.symbol() {
                 _ if self.token().kind == Kind::End => return Err(self.unexpected()),
                 Symbol::OPEN | Symbol::OPEN_SQUARE | Symbol::OPEN_CURLY => depth += 1,
-                Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => depth = depth.saturating_sub(1),
+                Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => {
+                    depth = depth.saturating_sub(1)
+                }
                 _ => {}
             }
             self.position += 1;
@@ -195,8 +203,18 @@ impl<'a> Parser<'a> {
     fn unexpected(&self) -> Box<Fault> {
         match self.token().kind {
             Kind::End => fault!(self.at(), SYNTAX, "syntax error: unexpected end of file"),
-            Kind::Stray => fault!(self.at(), SYNTAX, "illegal character {:?} in shader file", self.text(self.at())),
-            _ => fault!(self.at(), SYNTAX, "syntax error: unexpected token '{}'", self.text(self.at())),
+            Kind::Stray => fault!(
+                self.at(),
+                SYNTAX,
+                "illegal character {:?} in shader file",
+                self.text(self.at())
+            ),
+            _ => fault!(
+                self.at(),
+                SYNTAX,
+                "syntax error: unexpected token '{}'",
+                self.text(self.at())
+            ),
         }
     }
 
@@ -207,13 +225,20 @@ impl<'a> Parser<'a> {
 
     fn expect_name(&mut self) -> Result<(Symbol, At)> {
         let text = self.name(self.symbol());
-        let is_reserved = matches!(text, "vector" | "matrix" | "string" | "String" | "vertexshader" | "pixelshader")
-            || text.eq_ignore_ascii_case("technique");
+        let is_reserved = matches!(
+            text,
+            "vector" | "matrix" | "string" | "String" | "vertexshader" | "pixelshader"
+        ) || text.eq_ignore_ascii_case("technique");
         if !Self::is_name(self.token()) || is_reserved {
             return Err(self.unexpected());
         }
         let most = limits::NAME_BYTES;
-        require!(self.token().length as usize <= most, self.at(), Limit, "a name has more than {most} bytes");
+        require!(
+            self.token().length as usize <= most,
+            self.at(),
+            Limit,
+            "a name has more than {most} bytes"
+        );
         let named = (self.symbol(), self.at());
         self.position += 1;
         Ok(named)
@@ -238,17 +263,33 @@ impl<'a> Parser<'a> {
 
     /// Adds an expression, which is constant if it has operands and all of them are.
     #[inline]
-    fn node(&mut self, node: Node, ty: impl Into<Type>, at: At, operands: &[ExpressionId]) -> ExpressionId {
-        let is_constant = !operands.is_empty() && operands.iter().all(|&operand| self.program[operand].is_constant);
+    fn node(
+        &mut self,
+        node: Node,
+        ty: impl Into<Type>,
+        at: At,
+        operands: &[ExpressionId],
+    ) -> ExpressionId {
+        let is_constant = !operands.is_empty()
+            && operands.iter().all(|&operand| self.program[operand].is_constant);
         self.program.add(Expression { node, ty: ty.into(), at, is_constant })
     }
 
     /// Adds an expression whose operands are on the stack from `mark` on.
-    fn node_of_list(&mut self, node: impl FnOnce(List) -> Node, ty: Type, at: At, mark: usize) -> ExpressionId {
-        let is_constant = self.operands[mark..].iter().all(|&operand| self.program[operand].is_constant);
+    fn node_of_list(
+        &mut self,
+        node: impl FnOnce(List) -> Node,
+        ty: Type,
+        at: At,
+        mark: usize,
+    ) -> ExpressionId {
+        let is_constant =
+            self.operands[mark..].iter().all(|&operand| self.program[operand].is_constant);
         let node = node(List::of(&self.operands[mark..], &mut self.program.operands));
         self.operands.truncate(mark);
-        let is_constant = is_constant && matches!(node, Node::Construct(_) | Node::Intrinsic(..)) && ty != Type::Void;
+        let is_constant = is_constant
+            && matches!(node, Node::Construct(_) | Node::Intrinsic(..))
+            && ty != Type::Void;
         self.program.add(Expression { node, ty, at, is_constant })
     }
 
@@ -257,16 +298,20 @@ impl<'a> Parser<'a> {
         if let Node::Literal(bits) = self.program[expression].node {
             return Ok(Some(vec![bits]));
         }
-        let context = lower::Context { program: self.program, sources: self.sources, options: self.options };
+        let context =
+            lower::Context { program: self.program, sources: self.sources, options: self.options };
         lower::constant(context, self.lowering, self.b, expression)
     }
 
     /// The value of a constant scalar as an integer.
     fn integer(&mut self, expression: ExpressionId) -> Result<Option<i64>> {
-        let Some(numeric) = self.ty(expression).numeric().filter(|numeric| numeric.count() == 1) else {
+        let Some(numeric) = self.ty(expression).numeric().filter(|numeric| numeric.count() == 1)
+        else {
             return Ok(None);
         };
-        let as_integer = |bits: u64| if numeric.base.is_float() { f64::from_bits(bits) as i64 } else { bits as i64 };
+        let as_integer = |bits: u64| {
+            if numeric.base.is_float() { f64::from_bits(bits) as i64 } else { bits as i64 }
+        };
         Ok(self.constant(expression)?.map(|bits| as_integer(bits[0])))
     }
 }

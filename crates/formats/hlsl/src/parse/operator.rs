@@ -53,32 +53,61 @@ fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     };
     let result = if operator.is_comparison() { Scalar::Bool } else { operand };
     let [a, b] = if swaps { [b, a] } else { [a, b] }.map(|bits| bits & operand.all_ones());
-    let bits = eval::lane(op, eval::Context { result, operand, denormals: Denormals::Preserve }, [a, b, 0, 0]);
-    if result == Scalar::I32 { convert_literal(bits, base.concrete(), base.concrete()) } else { bits }
+    let bits = eval::lane(
+        op,
+        eval::Context { result, operand, denormals: Denormals::Preserve },
+        [a, b, 0, 0],
+    );
+    if result == Scalar::I32 {
+        convert_literal(bits, base.concrete(), base.concrete())
+    } else {
+        bits
+    }
 }
 
 impl Parser<'_> {
     pub(super) fn numeric(&self, value: ExpressionId) -> Result<Numeric> {
-        self.ty(value)
-            .numeric()
-            .ok_or_else(|| fault!(self.program[value].at, 3022, "scalar, vector, or matrix expected"))
+        self.ty(value).numeric().ok_or_else(|| {
+            fault!(self.program[value].at, 3022, "scalar, vector, or matrix expected")
+        })
     }
 
     fn common(&self, a: Numeric, b: Numeric, at: At) -> Result<Numeric> {
         let Some(shape) = common_shape(a, b) else {
-            fail!(at, 3020, "type mismatch between '{}' and '{}'", self.type_name(a.into()), self.type_name(b.into()))
+            fail!(
+                at,
+                3020,
+                "type mismatch between '{}' and '{}'",
+                self.type_name(a.into()),
+                self.type_name(b.into())
+            )
         };
         Ok(shape.with_base(a.base.common(b.base)))
     }
 
     /// The type that an operator converts both operands to.
-    fn operand_type(&self, operator: Operator, left: ExpressionId, right: ExpressionId, at: At) -> Result<Numeric> {
+    fn operand_type(
+        &self,
+        operator: Operator,
+        left: ExpressionId,
+        right: ExpressionId,
+        at: At,
+    ) -> Result<Numeric> {
         let (a, b) = (self.numeric(left)?, self.numeric(right)?);
         let common = self.common(a, b, at)?;
-        require!(!operator.is_bitwise() || !common.base.is_float(), at, 3082, "int or unsigned int type required");
+        require!(
+            !operator.is_bitwise() || !common.base.is_float(),
+            at,
+            3082,
+            "int or unsigned int type required"
+        );
         let base = match (operator, common.base) {
             (Operator::LogicalAnd | Operator::LogicalOr, _) => Base::Bool,
-            (Operator::ShiftLeft | Operator::ShiftRight, _) if !a.base.is_literal() && a.base != Base::Bool => a.base,
+            (Operator::ShiftLeft | Operator::ShiftRight, _)
+                if !a.base.is_literal() && a.base != Base::Bool =>
+            {
+                a.base
+            }
             (_, Base::Bool) => Base::Int,
             (Operator::Remainder, Base::Double) => {
                 fail!(at, 3684, "modulo cannot be used with doubles, cast to float first")
@@ -96,25 +125,42 @@ impl Parser<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         let operands = self.operand_type(operator, left, right, at)?;
-        let (left, right) = (self.implicit(left, operands.into())?, self.implicit(right, operands.into())?);
-        let result = if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
-        if let (Node::Literal(a), Node::Literal(b)) = (self.program[left].node, self.program[right].node) {
-            let divides_by_zero =
-                matches!(operator, Operator::Divide | Operator::Remainder) && !operands.base.is_float() && b == 0;
+        let (left, right) =
+            (self.implicit(left, operands.into())?, self.implicit(right, operands.into())?);
+        let result =
+            if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
+        if let (Node::Literal(a), Node::Literal(b)) =
+            (self.program[left].node, self.program[right].node)
+        {
+            let divides_by_zero = matches!(operator, Operator::Divide | Operator::Remainder)
+                && !operands.base.is_float()
+                && b == 0;
             if !divides_by_zero {
                 return Ok(self.literal(result, fold(operator, operands.base, a, b), at));
             }
         }
         let (left, right) = (self.concrete(left), self.concrete(right));
-        Ok(self.node(Node::Binary(operator, left, right), result.with_base(result.base.concrete()), at, &[left, right]))
+        Ok(self.node(
+            Node::Binary(operator, left, right),
+            result.with_base(result.base.concrete()),
+            at,
+            &[left, right],
+        ))
     }
 
-    pub(super) fn prefix(&mut self, symbol: Symbol, operand: ExpressionId, at: At) -> Result<ExpressionId> {
+    pub(super) fn prefix(
+        &mut self,
+        symbol: Symbol,
+        operand: ExpressionId,
+        at: At,
+    ) -> Result<ExpressionId> {
         let numeric = self.numeric(operand)?;
         let base = match symbol {
             Symbol::INCREMENT | Symbol::DECREMENT => return self.step(symbol, operand, false, at),
             Symbol::PLUS => return Ok(operand),
-            Symbol::TILDE if numeric.base.is_float() => fail!(at, 3082, "int or unsigned int type required"),
+            Symbol::TILDE if numeric.base.is_float() => {
+                fail!(at, 3082, "int or unsigned int type required")
+            }
             Symbol::NOT => Base::Bool,
             _ if numeric.base == Base::Bool => Base::Int,
             _ => numeric.base,
@@ -122,7 +168,12 @@ impl Parser<'_> {
         let (ty, negates) = (numeric.with_base(base), symbol == Symbol::MINUS);
         let operand = self.converted(operand, ty.into());
         let Node::Literal(bits) = self.program[operand].node else {
-            return Ok(self.node(if negates { Node::Negate(operand) } else { Node::Not(operand) }, ty, at, &[operand]));
+            return Ok(self.node(
+                if negates { Node::Negate(operand) } else { Node::Not(operand) },
+                ty,
+                at,
+                &[operand],
+            ));
         };
         let bits = match base {
             Base::Bool => bits ^ 1,
@@ -154,11 +205,17 @@ impl Parser<'_> {
             }
             (first, second) => {
                 let is_same = self.program.types.same(first, second) && first != Type::Void;
-                require!(is_same && test.count() == 1, at, 3020, "type mismatch between conditional values");
+                require!(
+                    is_same && test.count() == 1,
+                    at,
+                    3020,
+                    "type mismatch between conditional values"
+                );
                 first
             }
         };
-        let (condition, a, b) = (self.converted(condition, test.into()), self.implicit(a, ty)?, self.implicit(b, ty)?);
+        let (condition, a, b) =
+            (self.converted(condition, test.into()), self.implicit(a, ty)?, self.implicit(b, ty)?);
         Ok(self.node(Node::Choose(condition, a, b), ty, at, &[condition, a, b]))
     }
 
@@ -175,7 +232,8 @@ impl Parser<'_> {
                         3025,
                         "l-value specifies const object"
                     );
-                    let is_lenient = self.options.backward_compatible || self.options.writable_globals;
+                    let is_lenient =
+                        self.options.backward_compatible || self.options.writable_globals;
                     if variable.storage == Storage::Uniform && !is_lenient {
                         fail!(
                             at,
@@ -189,7 +247,12 @@ impl Parser<'_> {
                 }
                 Node::Index(base, _) => match self.program.types.object(self.ty(base)) {
                     Some(object) if object.kind.is_writable() => return Ok(()),
-                    None if self.program.types.array(self.ty(base)).is_some_and(|array| array.patch.is_some()) => {
+                    None if self
+                        .program
+                        .types
+                        .array(self.ty(base))
+                        .is_some_and(|array| array.patch.is_some()) =>
+                    {
                         fail!(at, 3025, "l-value specifies const object")
                     }
                     Some(_) => fail!(at, 3025, "l-value specifies const object"),
@@ -197,7 +260,8 @@ impl Parser<'_> {
                 },
                 Node::Swizzle(base, picks) => {
                     let picks = &picks[..self.program.types.components(self.ty(part))];
-                    let repeats = (1..picks.len()).any(|index| picks[..index].contains(&picks[index]));
+                    let repeats =
+                        (1..picks.len()).any(|index| picks[..index].contains(&picks[index]));
                     require!(!repeats, at, 3025, "l-value specifies const object");
                     base
                 }
@@ -217,11 +281,18 @@ impl Parser<'_> {
         self.program.types.flatten(to, &mut wanted);
         // In Direct3D 9 every number is a float.
         let is_number = |ty: &Type| ty.numeric().is_some_and(|it| it.base != Base::Bool);
-        let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4) && is_number(&from) && is_number(&to);
+        let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4)
+            && is_number(&from)
+            && is_number(&to);
         is_legacy || given.starts_with(&wanted)
     }
 
-    pub(super) fn assign(&mut self, target: ExpressionId, value: ExpressionId, at: At) -> Result<ExpressionId> {
+    pub(super) fn assign(
+        &mut self,
+        target: ExpressionId,
+        value: ExpressionId,
+        at: At,
+    ) -> Result<ExpressionId> {
         self.write_to(target)?;
         let value = self.implicit(value, self.ty(target))?;
         Ok(self.node(Node::Assign(target, value), self.ty(target), at, &[]))
@@ -258,7 +329,12 @@ impl Parser<'_> {
         gives_old: bool,
         at: At,
     ) -> Result<ExpressionId> {
-        require!(self.numeric(target)?.base != Base::Bool, at, 3020, "operator cannot be used with a bool lvalue");
+        require!(
+            self.numeric(target)?.base != Base::Bool,
+            at,
+            3020,
+            "operator cannot be used with a bool lvalue"
+        );
         let one = self.literal(Base::LiteralInt, 1, at);
         self.update(
             if symbol == Symbol::INCREMENT { Operator::Add } else { Operator::Subtract },

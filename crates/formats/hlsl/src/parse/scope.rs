@@ -105,7 +105,10 @@ impl Scopes {
         let depth = self.depth() as u32 + 1;
         self.reopened.pop_if(|scope| scope.0 == depth);
         let Some((start, _)) = self.open.pop() else { return };
-        self.hidden.drain(start..).rev().for_each(|(name, entry)| self.entries[name.index()] = entry);
+        self.hidden
+            .drain(start..)
+            .rev()
+            .for_each(|(name, entry)| self.entries[name.index()] = entry);
     }
 
     pub fn close_to(&mut self, depth: usize) {
@@ -130,7 +133,9 @@ impl Scopes {
         let declared = self.entries[name.index()];
         let mut nearer = self.reopened.iter().rev().take_while(|scope| scope.0 > declared.depth);
         nearer
-            .find_map(|&(depth, namespace)| Some(Entry { meaning: self.member(namespace, name)?, depth, ..declared }))
+            .find_map(|&(depth, namespace)| {
+                Some(Entry { meaning: self.member(namespace, name)?, depth, ..declared })
+            })
             .unwrap_or(declared)
     }
 
@@ -147,7 +152,11 @@ impl Scopes {
     /// The function at a path of namespaces.
     pub fn function_at(&self, path: &[Symbol]) -> Option<FunctionId> {
         let inner = |meaning, &name| {
-            if let Meaning::Namespace(namespace) = meaning { self.member(namespace, name) } else { None }
+            if let Meaning::Namespace(namespace) = meaning {
+                self.member(namespace, name)
+            } else {
+                None
+            }
         };
         let found = path[1..].iter().try_fold(self.global(path[0]), inner)?;
         if let Meaning::Function(id) = found { Some(id) } else { None }
@@ -156,16 +165,23 @@ impl Scopes {
     /// What a name means outside all scopes.
     pub fn global(&self, name: Symbol) -> Meaning {
         let entry = self.entries[name.index()];
-        if entry.depth > 1 { self.hidden[entry.outermost as usize].1.meaning } else { entry.meaning }
+        if entry.depth > 1 {
+            self.hidden[entry.outermost as usize].1.meaning
+        } else {
+            entry.meaning
+        }
     }
 }
 
 fn numeric_named(name: &str) -> Option<Numeric> {
-    let (rest, base) = Base::NAMED.iter().find_map(|&(prefix, base)| Some((name.strip_prefix(prefix)?, base)))?;
+    let (rest, base) =
+        Base::NAMED.iter().find_map(|&(prefix, base)| Some((name.strip_prefix(prefix)?, base)))?;
     match *rest.as_bytes() {
         [] => Some(Numeric::scalar(base)),
         [lanes @ b'1'..=b'4'] => Some(Numeric::vector(base, usize::from(lanes - b'0'))),
-        [rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => Some(Numeric::matrix(base, rows - b'0', columns - b'0')),
+        [rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => {
+            Some(Numeric::matrix(base, rows - b'0', columns - b'0'))
+        }
         _ => None,
     }
 }
@@ -182,7 +198,9 @@ fn exact_type(name: &str) -> Option<Meaning> {
 
 /// Direct3D 9's effects spelled these in any letter case.
 fn type_in_any_case(name: &str) -> Option<Meaning> {
-    let known = ["float", "dword", "vector", "matrix"].into_iter().find(|known| known.eq_ignore_ascii_case(name));
+    let known = ["float", "dword", "vector", "matrix"]
+        .into_iter()
+        .find(|known| known.eq_ignore_ascii_case(name));
     match known.and_then(exact_type) {
         Some(Meaning::Template(numeric)) => Some(Meaning::Type(numeric.into(), Modifiers::empty())),
         other => other.or_else(|| ObjectKind::named_in_any_case(name).map(Meaning::Object)),
@@ -199,14 +217,19 @@ impl Parser<'_> {
     }
 
     fn exact_type(&self, name: &str) -> Option<Meaning> {
-        let has_views = self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1));
-        exact_type(name).filter(|_| has_views || !matches!(name, "ConstantBuffer" | "TextureBuffer"))
+        let has_views =
+            self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1));
+        exact_type(name)
+            .filter(|_| has_views || !matches!(name, "ConstantBuffer" | "TextureBuffer"))
     }
 
     fn built_in(&self, name: Symbol) -> Meaning {
         let name = self.name(name);
-        let meaning = self.exact_type(name).or_else(|| Intrinsic::named(name).map(Meaning::Intrinsic));
-        meaning.or_else(|| type_in_any_case(name).filter(|_| !self.options.strict)).unwrap_or(Meaning::Nothing)
+        let meaning =
+            self.exact_type(name).or_else(|| Intrinsic::named(name).map(Meaning::Intrinsic));
+        meaning
+            .or_else(|| type_in_any_case(name).filter(|_| !self.options.strict))
+            .unwrap_or(Meaning::Nothing)
     }
 
     pub(super) fn new_namespace(&mut self, name: Symbol) -> u32 {
@@ -217,7 +240,9 @@ impl Parser<'_> {
     fn namespace_of(&self, meaning: Meaning) -> Option<u32> {
         match meaning {
             Meaning::Namespace(namespace) => Some(namespace),
-            Meaning::Type(ty, _) => self.program.types.structure(ty).map(|structure| structure.namespace),
+            Meaning::Type(ty, _) => {
+                self.program.types.structure(ty).map(|structure| structure.namespace)
+            }
             _ => None,
         }
     }
@@ -227,15 +252,18 @@ impl Parser<'_> {
     pub(super) fn peek_meaning(&mut self) -> (Meaning, usize) {
         let (mut meaning, mut length) = match self.token() {
             token if Self::is_name(token) => (self.meaning(token.symbol), 1),
-            token if token.symbol == Symbol::COLONS => match self.scopes.global(self.ahead(1).symbol) {
-                Meaning::Unexamined => (self.built_in(self.ahead(1).symbol), 2),
-                meaning => (meaning, 2),
-            },
+            token if token.symbol == Symbol::COLONS => {
+                match self.scopes.global(self.ahead(1).symbol) {
+                    Meaning::Unexamined => (self.built_in(self.ahead(1).symbol), 2),
+                    meaning => (meaning, 2),
+                }
+            }
             _ => return (Meaning::Nothing, 0),
         };
         while self.ahead(length).symbol == Symbol::COLONS {
-            let member =
-                self.namespace_of(meaning).and_then(|it| self.scopes.member(it, self.ahead(length + 1).symbol));
+            let member = self
+                .namespace_of(meaning)
+                .and_then(|it| self.scopes.member(it, self.ahead(length + 1).symbol));
             (meaning, length) = (member.unwrap_or(Meaning::Nothing), length + 2);
         }
         (meaning, length)

@@ -31,7 +31,11 @@ pub(crate) enum Stated {
 
 impl Parser<'_> {
     /// Reads the tokens of one value. `code` knows the names of the state's values.
-    pub fn stated(&mut self, tokens: Range<u32>, code: &dyn Fn(&str) -> Option<u32>) -> Result<Stated> {
+    pub fn stated(
+        &mut self,
+        tokens: Range<u32>,
+        code: &dyn Fn(&str) -> Option<u32>,
+    ) -> Result<Stated> {
         if let Some(code) = self.codes(tokens.clone(), code) {
             return Ok(Stated::Code(code));
         }
@@ -50,14 +54,16 @@ impl Parser<'_> {
         for at in tokens.map(At) {
             let (token, text) = (&self.tokens[at.0 as usize], self.text(at));
             if matches!(token.symbol, Symbol::TRUE | Symbol::FALSE)
-                || Self::is_name(token) && matches!(self.meaning(token.symbol), Meaning::Variable(_))
+                || Self::is_name(token)
+                    && matches!(self.meaning(token.symbol), Meaning::Variable(_))
             {
                 return None;
             } else if let Some(known) = code(text) {
                 (bits, has_name) = (bits | known, true);
             } else if !matches!(text, "(" | ")" | "<" | ">" | "|") {
-                bits |=
-                    crate::literal::number(text).filter(|it| token.kind == Kind::Number && it.0.is_integer())?.1 as u32;
+                bits |= crate::literal::number(text)
+                    .filter(|it| token.kind == Kind::Number && it.0.is_integer())?
+                    .1 as u32;
             }
         }
         has_name.then_some(bits)
@@ -65,7 +71,8 @@ impl Parser<'_> {
 
     fn stated_value(&mut self, is_angled: bool) -> Result<Stated> {
         let (at, is_call) = (self.at(), self.ahead(1).symbol == Symbol::OPEN);
-        let starts_shader = matches!(self.ahead(1).symbol, Symbol::COMPILE | Symbol::ASM | Symbol::NULL);
+        let starts_shader =
+            matches!(self.ahead(1).symbol, Symbol::COMPILE | Symbol::ASM | Symbol::NULL);
         match (self.symbol(), self.text(at)) {
             (Symbol::OPEN, _) if starts_shader => {
                 self.position += 1;
@@ -77,19 +84,25 @@ impl Parser<'_> {
             (_, "CompileShader") if is_call => self.compilation(true),
             (_, name @ ("ConstructGSWithSO" | "BindInterfaces")) if is_call => {
                 self.position += 2;
-                let (shader, mut rest) = (Box::new(self.nested(|this| this.stated_value(false))?), Vec::new());
+                let (shader, mut rest) =
+                    (Box::new(self.nested(|this| this.stated_value(false))?), Vec::new());
                 while self.take(Symbol::COMMA) {
                     rest.push(self.assignment()?);
                 }
                 self.expect(Symbol::CLOSE)?;
-                Ok(if name == "BindInterfaces" { Stated::Bound(shader, rest) } else { Stated::Streaming(shader, rest) })
+                Ok(if name == "BindInterfaces" {
+                    Stated::Bound(shader, rest)
+                } else {
+                    Stated::Streaming(shader, rest)
+                })
             }
             (Symbol::ASM, _) => {
                 self.position += 1;
                 self.skip_group().map(|()| Stated::Assembly(at.0 + 2..self.at().0 - 1))
             }
             (symbol, word)
-                if word.eq_ignore_ascii_case("null") && !matches!(self.meaning(symbol), Meaning::Variable(_)) =>
+                if word.eq_ignore_ascii_case("null")
+                    && !matches!(self.meaning(symbol), Meaning::Variable(_)) =>
             {
                 self.position += 1;
                 Ok(Stated::Null)
@@ -105,8 +118,11 @@ impl Parser<'_> {
         self.braced_values()?;
         let numerics: Option<Vec<Numeric>> =
             self.operands[mark..].iter().map(|&value| self.ty(value).numeric()).collect();
-        let Some(numerics) = numerics else { fail!(at, 3017, "a state's list can hold only numbers") };
-        let base = numerics.iter().fold(Base::Bool, |base, numeric| base.common(numeric.base)).concrete();
+        let Some(numerics) = numerics else {
+            fail!(at, 3017, "a state's list can hold only numbers")
+        };
+        let base =
+            numerics.iter().fold(Base::Bool, |base, numeric| base.common(numeric.base)).concrete();
         let ty = match numerics.iter().map(|numeric| numeric.count()).sum() {
             count @ 1..=4 => Numeric::lanes(base, count).into(),
             count @ (8 | 12 | 16) => Numeric::matrix(base, count as u8 / 4, 4).into(),
@@ -118,7 +134,8 @@ impl Parser<'_> {
     /// The parameters that `compile` gives values to.
     fn uniform_parameters(&self, function: FunctionId) -> impl Iterator<Item = VariableId> {
         self.program[function].parameters.iter().copied().filter(|&id| {
-            let object = self.program.types.object(self.program.types.innermost(self.program[id].ty).0);
+            let object =
+                self.program.types.object(self.program.types.innermost(self.program[id].ty).0);
             self.program[id].modifiers.contains(Modifiers::UNIFORM)
                 || object.is_some_and(|it| it.kind.resource().is_some())
         })
@@ -127,14 +144,18 @@ impl Parser<'_> {
     fn compilation(&mut self, is_call: bool) -> Result<Stated> {
         self.position += if is_call { 2 } else { 1 };
         let (name, start) = self.expect_name()?;
-        let Some(profile) = self.name(name).parse::<Profile>().ok().filter(|profile| profile.model.major < 6) else {
+        let Some(profile) =
+            self.name(name).parse::<Profile>().ok().filter(|profile| profile.model.major < 6)
+        else {
             fail!(start, 3041, "unsupported compiler target '{}'", self.name(name))
         };
         if is_call {
             self.expect(Symbol::COMMA)?;
         }
         let (at, (meaning, length), mark) = (self.at(), self.peek_meaning(), self.operands.len());
-        let Meaning::Function(latest) = meaning else { fail!(at, 3004, "undeclared identifier '{}'", self.text(at)) };
+        let Meaning::Function(latest) = meaning else {
+            fail!(at, 3004, "undeclared identifier '{}'", self.text(at))
+        };
         self.position += length;
         self.arguments()?;
         let (given, tokens) = (self.operands.split_off(mark), start.0..self.at().0);
@@ -145,20 +166,41 @@ impl Parser<'_> {
                     self.converts(self.ty(it), self.program[id].ty)
                 })
             };
-            self.program[id].body.is_some() && self.uniform_parameters(id).all(is_met) && rest.next().is_none()
+            self.program[id].body.is_some()
+                && self.uniform_parameters(id).all(is_met)
+                && rest.next().is_none()
         };
-        let Some(function) = std::iter::successors(Some(latest), |&id| self.program[id].earlier).find(fits) else {
-            fail!(at, 3013, "'{}': no matching function with {} uniform parameters", self.text(at), given.len())
+        let Some(function) =
+            std::iter::successors(Some(latest), |&id| self.program[id].earlier).find(fits)
+        else {
+            fail!(
+                at,
+                3013,
+                "'{}': no matching function with {} uniform parameters",
+                self.text(at),
+                given.len()
+            )
         };
-        let types: Vec<Type> = self.uniform_parameters(function).map(|id| self.program[id].ty).collect();
-        let arguments =
-            given.into_iter().zip(types).map(|(value, ty)| self.implicit(value, ty)).collect::<Result<_>>()?;
-        require!(!is_call || self.take(Symbol::CLOSE), self.at(), SYNTAX, "CompileShader takes a profile and a call");
+        let types: Vec<Type> =
+            self.uniform_parameters(function).map(|id| self.program[id].ty).collect();
+        let arguments = given
+            .into_iter()
+            .zip(types)
+            .map(|(value, ty)| self.implicit(value, ty))
+            .collect::<Result<_>>()?;
+        require!(
+            !is_call || self.take(Symbol::CLOSE),
+            self.at(),
+            SYNTAX,
+            "CompileShader takes a profile and a call"
+        );
         Ok(Stated::Compile { function, profile, arguments, tokens })
     }
 
     /// A number or vector with another type of numbers.
     pub fn with_base(&mut self, value: ExpressionId, base: Base) -> ExpressionId {
-        self.ty(value).numeric().map_or(value, |numeric| self.converted(value, numeric.with_base(base).into()))
+        self.ty(value)
+            .numeric()
+            .map_or(value, |numeric| self.converted(value, numeric.with_base(base).into()))
     }
 }

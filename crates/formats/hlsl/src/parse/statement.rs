@@ -10,14 +10,18 @@ impl Parser<'_> {
     pub(super) fn statement_of(&mut self, action: Action, at: At) -> StatementId {
         let program = &*self.program;
         let holds = |property: fn(&Statement) -> bool| match action {
-            Action::Block { body, .. } => program.sequence(body).last().is_some_and(|&last| property(&program[last])),
+            Action::Block { body, .. } => {
+                program.sequence(body).last().is_some_and(|&last| property(&program[last]))
+            }
             Action::If { then, otherwise: Some(otherwise), .. } => {
                 property(&program[then]) && property(&program[otherwise])
             }
             _ => matches!(action, Action::Return(_)),
         };
-        let (returns, leaves) =
-            (holds(|it| it.returns), holds(|it| it.leaves) || matches!(action, Action::Break | Action::Continue));
+        let (returns, leaves) = (
+            holds(|it| it.returns),
+            holds(|it| it.leaves) || matches!(action, Action::Break | Action::Continue),
+        );
         self.program.add(Statement { action, at, returns, leaves })
     }
 
@@ -76,7 +80,9 @@ impl Parser<'_> {
         if self.starts_type() {
             let (ty, modifiers) = self.full_type()?;
             if self.symbol() != Symbol::OPEN {
-                return self.variables(ty, modifiers | further, false).map(|declared| self.statements.extend(declared));
+                return self
+                    .variables(ty, modifiers | further, false)
+                    .map(|declared| self.statements.extend(declared));
             }
             self.position = at.0 as usize;
         }
@@ -98,8 +104,12 @@ impl Parser<'_> {
             Symbol::BREAK if self.open_loops + self.open_switches == 0 => {
                 fail!(at, 3518, "break must be inside loop or switch")
             }
-            Symbol::CONTINUE if self.open_loops == 0 => fail!(at, 3519, "continue must be inside loop"),
-            Symbol::CONTINUE if self.open_switches > 0 => fail!(at, 3708, "continue cannot be used in a switch"),
+            Symbol::CONTINUE if self.open_loops == 0 => {
+                fail!(at, 3519, "continue must be inside loop")
+            }
+            Symbol::CONTINUE if self.open_switches > 0 => {
+                fail!(at, 3708, "continue cannot be used in a switch")
+            }
             Symbol::BREAK => return Ok(Action::Break),
             Symbol::CONTINUE => return Ok(Action::Continue),
             Symbol::DISCARD => return Ok(Action::Discard),
@@ -118,7 +128,12 @@ impl Parser<'_> {
 
     fn scalar(&mut self, value: ExpressionId, base: Base) -> Result<ExpressionId> {
         let is_scalar = self.ty(value).numeric().is_some_and(|numeric| numeric.count() == 1);
-        require!(is_scalar, self.program[value].at, 3019, "conditional expressions must evaluate to a scalar");
+        require!(
+            is_scalar,
+            self.program[value].at,
+            3019,
+            "conditional expressions must evaluate to a scalar"
+        );
         self.implicit(value, base.into())
     }
 
@@ -158,7 +173,8 @@ impl Parser<'_> {
         let start = self.program.events.len() as u32;
         if keyword == Symbol::FOR {
             if self.symbol() != Symbol::SEMICOLON {
-                condition = Some(self.expression().and_then(|value| self.scalar(value, Base::Bool))?);
+                condition =
+                    Some(self.expression().and_then(|value| self.scalar(value, Base::Bool))?);
             }
             self.expect(Symbol::SEMICOLON)?;
             step = (self.symbol() != Symbol::CLOSE).then(|| self.expression()).transpose()?;
@@ -166,7 +182,8 @@ impl Parser<'_> {
         } else if keyword == Symbol::WHILE {
             condition = Some(self.condition()?);
         }
-        let (body_start, switches) = (self.program.events.len() as u32, std::mem::take(&mut self.open_switches));
+        let (body_start, switches) =
+            (self.program.events.len() as u32, std::mem::take(&mut self.open_switches));
         self.open_loops += 1;
         let (first, body) = (self.at(), self.body()?);
         let tokens = self.at().0 - first.0;
@@ -205,14 +222,26 @@ impl Parser<'_> {
         let (mut label_at, mut arm) = (at, mark);
         loop {
             if !matches!(self.symbol(), Symbol::CASE | Symbol::DEFAULT | Symbol::CLOSE_CURLY) {
-                require!(!seen.is_empty(), self.at(), 3000, "syntax error: a switch starts with a case");
+                require!(
+                    !seen.is_empty(),
+                    self.at(),
+                    3000,
+                    "syntax error: a switch starts with a case"
+                );
                 self.recovering(Self::statement)?;
                 continue;
             }
             let statements = &self.statements[arm..];
-            let is_closed = statements.iter().any(|&it| self.program[it].leaves) || self.faults.errors.len() > errors;
-            let may_be_empty = statements.is_empty() && (self.symbol() != Symbol::CLOSE_CURLY || seen.is_empty());
-            require!(is_closed || may_be_empty, label_at, 3533, "non-empty case statements must have break or return");
+            let is_closed = statements.iter().any(|&it| self.program[it].leaves)
+                || self.faults.errors.len() > errors;
+            let may_be_empty =
+                statements.is_empty() && (self.symbol() != Symbol::CLOSE_CURLY || seen.is_empty());
+            require!(
+                is_closed || may_be_empty,
+                label_at,
+                3533,
+                "non-empty case statements must have break or return"
+            );
             if self.take(Symbol::CLOSE_CURLY) {
                 break;
             }

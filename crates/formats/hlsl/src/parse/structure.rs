@@ -15,7 +15,8 @@ impl Parser<'_> {
     pub(super) fn structure(&mut self) -> Result<Type> {
         let (at, is_interface) = (self.at(), self.symbol() == Symbol::INTERFACE);
         self.position += 1;
-        let (name, name_at) = if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
+        let (name, name_at) =
+            if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
         if !matches!(self.symbol(), Symbol::OPEN_CURLY | Symbol::COLON) {
             return match self.meaning(name) {
                 Meaning::Type(ty @ Type::Struct(_), _)
@@ -26,7 +27,8 @@ impl Parser<'_> {
                 _ => fail!(name_at, 3000, "'{}' is not a struct or class", self.name(name)),
             };
         }
-        let mut structure = Struct { name, is_interface, namespace: self.new_namespace(name), ..Struct::default() };
+        let mut structure =
+            Struct { name, is_interface, namespace: self.new_namespace(name), ..Struct::default() };
         let inherited = self.bases(&mut structure)?;
         let (id, namespace) = (self.program.types.structs.len(), structure.namespace);
         let ty = Type::Struct(id as u32);
@@ -65,10 +67,22 @@ impl Parser<'_> {
             let (Type::Struct(id), Some(base)) = (ty, self.program.types.structure(ty)) else {
                 fail!(at, 3094, "base type is not a struct, class or interface")
             };
-            require!(!structure.is_interface, at, 3094, "interfaces cannot inherit from other types");
-            self.inherited += self.scopes.member_count(base.namespace) + base.methods.len() + base.ancestors.len();
+            require!(
+                !structure.is_interface,
+                at,
+                3094,
+                "interfaces cannot inherit from other types"
+            );
+            self.inherited += self.scopes.member_count(base.namespace)
+                + base.methods.len()
+                + base.ancestors.len();
             let most = limits::INHERITED_MEMBERS;
-            require!(self.inherited <= most, at, Limit, "the structs inherit more than {most} members in all");
+            require!(
+                self.inherited <= most,
+                at,
+                Limit,
+                "the structs inherit more than {most} members in all"
+            );
             if !base.is_interface {
                 require!(
                     inherited.replace(base.namespace).is_none(),
@@ -88,7 +102,11 @@ impl Parser<'_> {
         Ok(inherited)
     }
 
-    fn member_declaration(&mut self, id: usize, bodies: &mut Vec<(FunctionId, usize)>) -> Result<()> {
+    fn member_declaration(
+        &mut self,
+        id: usize,
+        bodies: &mut Vec<(FunctionId, usize)>,
+    ) -> Result<()> {
         match self.symbol() {
             Symbol::SEMICOLON => return self.expect(Symbol::SEMICOLON),
             Symbol::TYPEDEF => return self.typedef(),
@@ -97,7 +115,12 @@ impl Parser<'_> {
         let (attributes, owner) = (self.attributes()?, Type::Struct(id as u32));
         let (at, (ty, modifiers)) = (self.at(), self.full_type()?);
         if self.ahead(1).symbol == Symbol::OPEN {
-            let function = self.function_header(Header { attributes, result: ty, modifiers, owner: Some(owner) })?;
+            let function = self.function_header(Header {
+                attributes,
+                result: ty,
+                modifiers,
+                owner: Some(owner),
+            })?;
             let (methods, most) = (&mut self.program.types.structs[id].methods, limits::OVERLOADS);
             require!(methods.len() < most, at, Limit, "a class has more than {most} methods");
             methods.push(function);
@@ -113,7 +136,12 @@ impl Parser<'_> {
             bodies.push((function, self.position));
             return self.skip_group();
         }
-        require!(!self.program.types.structs[id].is_interface, at, 3107, "interfaces cannot contain data");
+        require!(
+            !self.program.types.structs[id].is_interface,
+            at,
+            3107,
+            "interfaces cannot contain data"
+        );
         if modifiers.contains(Modifiers::STATIC) {
             return self.variables(ty, modifiers, true).map(drop);
         }
@@ -122,7 +150,13 @@ impl Parser<'_> {
             | Modifiers::PRECISE
             | Modifiers::GLOBALLY_COHERENT;
         self.allow_only(modifiers, allowed, at, 3010, "struct and class members")?;
-        require!(ty != owner && ty != Type::Void, at, 3038, "a member cannot have the type '{}'", self.type_name(ty));
+        require!(
+            ty != owner && ty != Type::Void,
+            at,
+            3038,
+            "a member cannot have the type '{}'",
+            self.type_name(ty)
+        );
         while self.symbol() != Symbol::SEMICOLON {
             self.field(id, ty, modifiers)?;
             if !self.take(Symbol::COMMA) {
@@ -155,8 +189,7 @@ impl Parser<'_> {
         );
         let (inner, structure) = (self.program.types.content(ty), &self.program.types.structs[id]);
         let inherited = structure.base.map(|base| self.program.types.fields(base).len());
-        let is_new =
-            !matches!(self.scopes.own(name), Some(Meaning::Field(index)) if index as usize >= inherited.unwrap_or(0));
+        let is_new = !matches!(self.scopes.own(name), Some(Meaning::Field(index)) if index as usize >= inherited.unwrap_or(0));
         require!(is_new, at, 3003, "redefinition of '{}'", self.name(name));
         self.scopes.declare(name, Meaning::Field(structure.fields.len() as u32));
         let outer = structure.content;
@@ -169,10 +202,19 @@ impl Parser<'_> {
             )
         });
         let structure = &mut self.program.types.structs[id];
-        structure.fields.push(Field { name, at, ty, modifiers, semantic: decorations.semantic, offsets });
+        structure.fields.push(Field {
+            name,
+            at,
+            ty,
+            modifiers,
+            semantic: decorations.semantic,
+            offsets,
+        });
         structure.content = Content {
             components: outer.components.saturating_add(inner.components),
-            sizes: std::array::from_fn(|packing| offsets[packing].saturating_add(inner.sizes[packing])),
+            sizes: std::array::from_fn(|packing| {
+                offsets[packing].saturating_add(inner.sizes[packing])
+            }),
             has_doubles: outer.has_doubles || inner.has_doubles,
             has_numbers: outer.has_numbers || inner.has_numbers,
             has_objects: outer.has_objects || inner.has_objects,
@@ -184,10 +226,19 @@ impl Parser<'_> {
 
     fn check_interfaces(&self, id: usize, at: At) -> Result<()> {
         let structs = &self.program.types.structs;
-        let interfaces = structs[id].ancestors.iter().map(|&it| &structs[it as usize]).filter(|it| it.is_interface);
+        let interfaces = structs[id]
+            .ancestors
+            .iter()
+            .map(|&it| &structs[it as usize])
+            .filter(|it| it.is_interface);
         for &method in interfaces.flat_map(|interface| &interface.methods) {
             if self.program.implementation(Type::Struct(id as u32), method).is_none() {
-                fail!(at, 3108, "the class does not implement '{}'", self.name(self.program[method].name));
+                fail!(
+                    at,
+                    3108,
+                    "the class does not implement '{}'",
+                    self.name(self.program[method].name)
+                );
             }
         }
         Ok(())
@@ -195,8 +246,13 @@ impl Parser<'_> {
 }
 
 impl crate::tree::Program {
-    pub fn same_parameters(&self, a: &[crate::tree::VariableId], b: &[crate::tree::VariableId]) -> bool {
-        a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.types.same(self[a].ty, self[b].ty))
+    pub fn same_parameters(
+        &self,
+        a: &[crate::tree::VariableId],
+        b: &[crate::tree::VariableId],
+    ) -> bool {
+        a.len() == b.len()
+            && a.iter().zip(b).all(|(&a, &b)| self.types.same(self[a].ty, self[b].ty))
     }
 
     /// The method of a class that a method of an interface stands for.

@@ -53,14 +53,20 @@ impl Parser<'_> {
     /// The modifier at the current token. Those that are no keywords count only before another word.
     #[inline]
     fn peek_modifier(&self) -> Option<Modifiers> {
-        modifier(self.symbol()).filter(|_| self.symbol().is_keyword() || self.ahead(1).kind == Kind::Word)
+        modifier(self.symbol())
+            .filter(|_| self.symbol().is_keyword() || self.ahead(1).kind == Kind::Word)
     }
 
     #[inline]
     pub(super) fn starts_type(&mut self) -> bool {
-        matches!(self.symbol(), Symbol::STRUCT | Symbol::CLASS | Symbol::INTERFACE | Symbol::UNSIGNED | Symbol::VOID)
-            || self.peek_modifier().is_some()
-            || matches!(self.peek_meaning().0, Meaning::Type(..) | Meaning::Object(_) | Meaning::Template(_))
+        matches!(
+            self.symbol(),
+            Symbol::STRUCT | Symbol::CLASS | Symbol::INTERFACE | Symbol::UNSIGNED | Symbol::VOID
+        ) || self.peek_modifier().is_some()
+            || matches!(
+                self.peek_meaning().0,
+                Meaning::Type(..) | Meaning::Object(_) | Meaning::Template(_)
+            )
     }
 
     fn modifiers(&mut self, all: &mut Modifiers) -> Result<()> {
@@ -78,7 +84,8 @@ impl Parser<'_> {
         self.modifiers(&mut modifiers)?;
         let (mut ty, own) = self.type_name_or_definition()?;
         self.modifiers(&mut modifiers)?;
-        let (packing, range) = (Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR, Modifiers::UNORM | Modifiers::SNORM);
+        let (packing, range) =
+            (Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR, Modifiers::UNORM | Modifiers::SNORM);
         if modifiers.intersects(packing) {
             let (inner, wanted) = (ty.numeric(), modifiers.contains(Modifiers::ROW_MAJOR));
             let Some(matrix) = inner.filter(|inner| inner.is_matrix()) else {
@@ -89,9 +96,17 @@ impl Parser<'_> {
             ty = self.with_packing(ty, wanted);
         }
         if modifiers.intersects(range) {
-            let numeric = ty.numeric().filter(|numeric| numeric.base.is_float() && !modifiers.contains(range));
-            let Some(numeric) = numeric else { fail!(at, 3085, "unorm or snorm cannot be used with this type") };
-            let range = if modifiers.contains(Modifiers::UNORM) { ComponentType::Unorm } else { ComponentType::Snorm };
+            let numeric = ty
+                .numeric()
+                .filter(|numeric| numeric.base.is_float() && !modifiers.contains(range));
+            let Some(numeric) = numeric else {
+                fail!(at, 3085, "unorm or snorm cannot be used with this type")
+            };
+            let range = if modifiers.contains(Modifiers::UNORM) {
+                ComponentType::Unorm
+            } else {
+                ComponentType::Snorm
+            };
             ty = Numeric { range: Some(range), ..numeric }.into();
         }
         if modifiers.contains(Modifiers::NOINTERPOLATION) {
@@ -111,7 +126,10 @@ impl Parser<'_> {
         let (ty, modifiers) = self.stated_type()?;
         let packings = &self.sources.packings;
         let pragma = packings[..packings.partition_point(|pragma| pragma.0 < self.position)].last();
-        Ok((self.with_packing(ty, pragma.map_or(self.options.row_major, |pragma| pragma.1)), modifiers))
+        Ok((
+            self.with_packing(ty, pragma.map_or(self.options.row_major, |pragma| pragma.1)),
+            modifiers,
+        ))
     }
 
     fn with_packing(&mut self, ty: Type, row_major: bool) -> Type {
@@ -142,13 +160,22 @@ impl Parser<'_> {
             }
             _ => {
                 let (meaning, length) = self.peek_meaning();
-                if !matches!(meaning, Meaning::Type(..) | Meaning::Template(_) | Meaning::Object(_)) {
-                    require!(length == 0, at, SYNTAX, "unrecognized identifier '{}'", self.text(at));
+                if !matches!(meaning, Meaning::Type(..) | Meaning::Template(_) | Meaning::Object(_))
+                {
+                    require!(
+                        length == 0,
+                        at,
+                        SYNTAX,
+                        "unrecognized identifier '{}'",
+                        self.text(at)
+                    );
                     return Err(self.unexpected());
                 }
                 self.position += length;
                 match meaning {
-                    Meaning::Template(default) => self.nested(|this| this.numeric_template(default))?.into(),
+                    Meaning::Template(default) => {
+                        self.nested(|this| this.numeric_template(default))?.into()
+                    }
                     Meaning::Object(kind) => self.nested(|this| this.object_template(kind, at))?,
                     Meaning::Type(ty, modifiers) => return Ok((ty, modifiers)),
                     _ => Type::Void,
@@ -175,7 +202,14 @@ impl Parser<'_> {
         let Some(number) = self.integer(expression)? else {
             fail!(at, 3020, "a template's size must be a literal scalar expression")
         };
-        require!(range.contains(&number), at, 3052, "this size must be between {} and {}", range.start(), range.end());
+        require!(
+            range.contains(&number),
+            at,
+            3052,
+            "this size must be between {} and {}",
+            range.start(),
+            range.end()
+        );
         Ok(number as u32)
     }
 
@@ -184,7 +218,9 @@ impl Parser<'_> {
             return Ok(default);
         }
         let at = self.at();
-        let Some(element) = self.stated_type()?.0.numeric().filter(|element| element.form == Form::Scalar) else {
+        let Some(element) =
+            self.stated_type()?.0.numeric().filter(|element| element.form == Form::Scalar)
+        else {
             fail!(at, 3122, "the element type of a vector or matrix must be a scalar type")
         };
         let rows = if default.is_matrix() { self.template_number(1..=4)? as u8 } else { 1 };
@@ -197,13 +233,17 @@ impl Parser<'_> {
         let mut object = Object { kind, element: Type::Void, count: 0 };
         match kind.needs_element() {
             None => {}
-            Some(false) if self.symbol() != Symbol::LESS => object.element = Numeric::vector(Base::Float, 4).into(),
+            Some(false) if self.symbol() != Symbol::LESS => {
+                object.element = Numeric::vector(Base::Float, 4).into()
+            }
             Some(_) => {
                 self.expect(Symbol::LESS)?;
                 object.element = self.full_type()?.0;
                 if kind.is_patch() {
                     object.count = self.template_number(1..=ARRAY_LENGTH)?;
-                } else if kind.view().is_some_and(ResourceKind::is_multisampled) && self.symbol() == Symbol::COMMA {
+                } else if kind.view().is_some_and(ResourceKind::is_multisampled)
+                    && self.symbol() == Symbol::COMMA
+                {
                     object.count = self.template_number(0..=128)?;
                 }
                 self.close_template()?;
@@ -222,7 +262,12 @@ impl Parser<'_> {
             3124,
             "object element type cannot be an object type"
         );
-        require!(!types.content(element).has_objects, at, 3683, "resources cannot contain other resources");
+        require!(
+            !types.content(element).has_objects,
+            at,
+            3683,
+            "resources cannot contain other resources"
+        );
         let is_struct = types.structure(element).is_some();
         require!(
             is_struct || !matches!(kind.role, Role::Constants(_)),
@@ -242,7 +287,8 @@ impl Parser<'_> {
             if types.components(element) <= 4 {
                 types.flatten(element, &mut components);
             }
-            let words: u32 = components.iter().filter_map(|it| it.numeric()).map(|it| it.base.words()).sum();
+            let words: u32 =
+                components.iter().filter_map(|it| it.numeric()).map(|it| it.base.words()).sum();
             require!(
                 (1..=4).contains(&words),
                 at,
@@ -261,7 +307,12 @@ impl Parser<'_> {
         while self.take(Symbol::OPEN_SQUARE) {
             let at = self.at();
             let length = if self.symbol() == Symbol::CLOSE_SQUARE {
-                require!(lengths.is_empty(), at, 3073, "secondary array dimensions must be explicit");
+                require!(
+                    lengths.is_empty(),
+                    at,
+                    3073,
+                    "secondary array dimensions must be explicit"
+                );
                 0
             } else {
                 let expression = self.expression()?;
@@ -273,7 +324,12 @@ impl Parser<'_> {
                     || is_resource
                         && (0..=i64::from(u32::MAX)).contains(&length)
                         && self.options.unbounded_descriptor_tables;
-                require!(is_allowed, at, 3059, "array dimension must be between 1 and {ARRAY_LENGTH}");
+                require!(
+                    is_allowed,
+                    at,
+                    3059,
+                    "array dimension must be between 1 and {ARRAY_LENGTH}"
+                );
                 length as u32
             };
             lengths.push(length);
@@ -283,14 +339,18 @@ impl Parser<'_> {
             return Ok(element);
         }
         require!(element != Type::Void, at, 3038, "there are no arrays of void");
-        let ty = lengths.iter().rev().fold(element, |element, &length| self.program.types.array_of(element, length));
+        let ty = lengths
+            .iter()
+            .rev()
+            .fold(element, |element, &length| self.program.types.array_of(element, length));
         self.check_size(ty, at).map(|()| ty)
     }
 
     pub(super) fn check_size(&self, ty: Type, at: At) -> Result<()> {
         let content = self.program.types.content(ty);
         let is_table = self.program.types.object(self.program.types.innermost(ty).0).is_some();
-        let (components, depth, members) = (limits::COMPONENTS, limits::LAYOUT_NESTING, limits::LAYOUT_MEMBERS);
+        let (components, depth, members) =
+            (limits::COMPONENTS, limits::LAYOUT_NESTING, limits::LAYOUT_MEMBERS);
         require!(
             content.components <= components || is_table,
             at,
@@ -298,7 +358,12 @@ impl Parser<'_> {
             "a type has more than {components} components"
         );
         require!(content.depth as usize <= depth, at, Limit, "types nest deeper than {depth}");
-        require!(content.members as usize <= members, at, Limit, "a type has more than {members} members");
+        require!(
+            content.members as usize <= members,
+            at,
+            Limit,
+            "a type has more than {members} members"
+        );
         Ok(())
     }
 
@@ -313,8 +378,17 @@ impl Parser<'_> {
         loop {
             let (name, at) = self.expect_name()?;
             let ty = self.dimensions(element)?;
-            require!(!self.is_open_array(ty), at, 3072, "array dimensions of type must be explicit");
-            self.declare(name, at, Meaning::Type(ty, modifiers & (Modifiers::CONST | Modifiers::PRECISE)))?;
+            require!(
+                !self.is_open_array(ty),
+                at,
+                3072,
+                "array dimensions of type must be explicit"
+            );
+            self.declare(
+                name,
+                at,
+                Meaning::Type(ty, modifiers & (Modifiers::CONST | Modifiers::PRECISE)),
+            )?;
             if !self.take(Symbol::COMMA) {
                 return self.expect(Symbol::SEMICOLON);
             }
@@ -330,7 +404,9 @@ impl Parser<'_> {
         what: &str,
     ) -> Result<()> {
         match (modifiers - allowed).iter_names().next() {
-            Some((name, _)) => fail!(at, code, "{what} cannot be declared '{}'", name.to_ascii_lowercase()),
+            Some((name, _)) => {
+                fail!(at, code, "{what} cannot be declared '{}'", name.to_ascii_lowercase())
+            }
             None => Ok(()),
         }
     }

@@ -10,7 +10,13 @@ use crate::tree::Operator;
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self) -> Result<bool> {
         let (value, end) = self.choice(true)?;
-        require!(end.kind == Kind::End, end, 1500, "syntax error: unexpected token '{}'", self.text(end));
+        require!(
+            end.kind == Kind::End,
+            end,
+            1500,
+            "syntax error: unexpected token '{}'",
+            self.text(end)
+        );
         Ok(value != 0)
     }
 
@@ -28,10 +34,14 @@ impl Preprocessor<'_> {
 
     fn operation(&mut self, least: u8, counts: bool) -> Result<(u32, Token)> {
         let (mut left, mut next) = (self.operand(counts)?, self.next_slowly()?);
-        while let Some(operator) = Operator::of(next.symbol).filter(|operator| operator.precedence() >= least) {
-            let is_decided = operator == if left == 0 { Operator::LogicalAnd } else { Operator::LogicalOr };
-            let (right, after) =
-                self.nested(next, |this| this.operation(operator.precedence() + 1, counts && !is_decided))?;
+        while let Some(operator) =
+            Operator::of(next.symbol).filter(|operator| operator.precedence() >= least)
+        {
+            let is_decided =
+                operator == if left == 0 { Operator::LogicalAnd } else { Operator::LogicalOr };
+            let (right, after) = self.nested(next, |this| {
+                this.operation(operator.precedence() + 1, counts && !is_decided)
+            })?;
             left = match operator {
                 Operator::Divide | Operator::Remainder if right == 0 && counts => {
                     fail!(next, 1503, "division by zero in preprocessor expression")
@@ -78,8 +88,10 @@ impl Preprocessor<'_> {
             }
             (_, Symbol::DEFINED) => {
                 let first = self.unexpanded_slowly()?;
-                let name = if first.symbol == Symbol::OPEN { self.unexpanded_slowly()? } else { first };
-                let is_closed = first.symbol != Symbol::OPEN || self.unexpanded_slowly()?.symbol == Symbol::CLOSE;
+                let name =
+                    if first.symbol == Symbol::OPEN { self.unexpanded_slowly()? } else { first };
+                let is_closed = first.symbol != Symbol::OPEN
+                    || self.unexpanded_slowly()?.symbol == Symbol::CLOSE;
                 (is_closed && matches!(name.kind, Kind::Word | Kind::Path))
                     .then(|| self.macro_of(name.symbol).is_some().into())
             }
@@ -88,7 +100,9 @@ impl Preprocessor<'_> {
             (Kind::Character, _) => literal::character(self.text(token)).map(|code| code as u32),
             _ => None,
         };
-        let Some(value) = value else { fail!(token, 1518, "invalid or unsupported integer constant expression") };
+        let Some(value) = value else {
+            fail!(token, 1518, "invalid or unsupported integer constant expression")
+        };
         Ok(value)
     }
 }

@@ -17,11 +17,20 @@ impl Preprocessor<'_> {
             "define" => self.define()?,
             "undef" => {
                 let name = self.macro_name()?;
-                self.tables.defined.get_mut(name.symbol.index()).into_iter().for_each(|place| *place = 0);
+                self.tables
+                    .defined
+                    .get_mut(name.symbol.index())
+                    .into_iter()
+                    .for_each(|place| *place = 0);
             }
             "if" | "ifdef" | "ifndef" => {
                 let was_taken = self.test(name)?;
-                self.conditionals.push(Conditional { opener: hash, was_taken, has_else: false, takes_else: false });
+                self.conditionals.push(Conditional {
+                    opener: hash,
+                    was_taken,
+                    has_else: false,
+                    takes_else: false,
+                });
                 if !was_taken {
                     self.skip_arms()?;
                 }
@@ -39,14 +48,20 @@ impl Preprocessor<'_> {
             }
             "pragma" => self.pragma(),
             other if self.options.unknown_directives != UnknownDirectives::Refuse => {
-                self.faults.warn(fault!(name, 1504, "ignoring the unknown preprocessor command '{other}'"));
+                self.faults.warn(fault!(
+                    name,
+                    1504,
+                    "ignoring the unknown preprocessor command '{other}'"
+                ));
                 if self.options.unknown_directives == UnknownDirectives::Keep {
                     self.in_directive = false;
                     self.tables.pending.extend([name, hash]);
                     return Ok(());
                 }
             }
-            other => self.faults.soft_error(fault!(name, 1504, "invalid preprocessor command '{other}'")),
+            other => {
+                self.faults.soft_error(fault!(name, 1504, "invalid preprocessor command '{other}'"))
+            }
         }
         self.end_directive();
         Ok(())
@@ -65,7 +80,12 @@ impl Preprocessor<'_> {
 
     pub(super) fn macro_name(&mut self) -> Result<Token> {
         let name = self.in_line();
-        require!(matches!(name.kind, Kind::Word | Kind::Path), name, 1500, "syntax error: a macro's name is expected");
+        require!(
+            matches!(name.kind, Kind::Word | Kind::Path),
+            name,
+            1500,
+            "syntax error: a macro's name is expected"
+        );
         Ok(name)
     }
 
@@ -98,16 +118,20 @@ impl Preprocessor<'_> {
         token = if is_function { self.in_line() } else { token };
         let start = self.tables.bodies.len();
         while token.kind != Kind::End {
-            let parameter =
-                parameters.get(&token.symbol).map(|&symbol| Token { kind: Kind::Parameter, symbol, ..token });
+            let parameter = parameters.get(&token.symbol).map(|&symbol| Token {
+                kind: Kind::Parameter,
+                symbol,
+                ..token
+            });
             self.tables.bodies.push(parameter.unwrap_or(token));
             token = self.in_line();
         }
         let body = start..self.tables.bodies.len();
         self.spend(body.len(), name)?;
         if let Some(earlier) = self.macro_of(name.symbol) {
-            let texts =
-                |body: &std::ops::Range<usize>| self.tables.bodies[body.clone()].iter().map(|&token| self.text(token));
+            let texts = |body: &std::ops::Range<usize>| {
+                self.tables.bodies[body.clone()].iter().map(|&token| self.text(token))
+            };
             if !texts(&self.tables.macros[earlier].body).eq(texts(&body)) {
                 self.faults.warn(fault!(name, 1519, "'{}': macro redefinition", self.text(name)));
             }
@@ -129,7 +153,8 @@ impl Preprocessor<'_> {
 
     /// Takes `#elif`, `#else` or `#endif`, and tells whether the lines after it count.
     fn next_arm(&mut self, directive: Token) -> Result<bool> {
-        let (name, of_outer_files) = (directive.text(&self.sources.text), self.outer.last().map_or(0, |outer| outer.1));
+        let (name, of_outer_files) =
+            (directive.text(&self.sources.text), self.outer.last().map_or(0, |outer| outer.1));
         let Some(open) = self.conditionals[of_outer_files..].last_mut() else {
             self.faults.soft_error(fault!(directive, 1508, "unexpected #{name}"));
             return Ok(true);
@@ -175,13 +200,21 @@ impl Preprocessor<'_> {
     /// The name after `#include`, in which a backslash is no escape, and whether it is in angle brackets.
     fn included_name(&mut self) -> Result<(String, bool)> {
         self.lexer.skip_space(&self.sources.text, true);
-        let line = self.sources.text[self.lexer.position..self.lexer.end].lines().next().unwrap_or_default();
+        let line = self.sources.text[self.lexer.position..self.lexer.end]
+            .lines()
+            .next()
+            .unwrap_or_default();
         if let Some((name, _)) = line.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
             self.lexer.position += name.len() + 2;
             return Ok((name.into(), true));
         }
         let token = self.expanded()?;
-        require!(token.kind == Kind::String, token, 1500, "syntax error: a file's name is expected");
+        require!(
+            token.kind == Kind::String,
+            token,
+            1500,
+            "syntax error: a file's name is expected"
+        );
         while self.expanded()?.kind != Kind::End {}
         Ok((self.text(token).trim_matches('"').into(), false))
     }
@@ -198,7 +231,8 @@ impl Preprocessor<'_> {
             self.names.push(self.options.file_name.clone());
         }
         let file = includer.open(Include { name: &name, is_system, parents: &self.names });
-        let file = file.map_err(|error| fault!(at, 1507, "failed to open source file '{name}': {error}"))?;
+        let file =
+            file.map_err(|error| fault!(at, 1507, "failed to open source file '{name}': {error}"))?;
         // Opening a file costs as much as many tokens.
         self.spend(256, at)?;
         if self.read_once.contains(&file.name) {
@@ -225,7 +259,8 @@ impl Preprocessor<'_> {
         let mut file_name = String::new();
         match name.kind {
             Kind::String => crate::literal::unquote(self.text(name), &mut file_name),
-            _ => file_name.push_str(self.sources.line_of(number.offset as usize).map_or("", |line| line.0)),
+            _ => file_name
+                .push_str(self.sources.line_of(number.offset as usize).map_or("", |line| line.0)),
         }
         while name.kind != Kind::End && self.expanded()?.kind != Kind::End {}
         if let Some(file) = self.sources.file_index(number.offset as usize) {
@@ -236,7 +271,11 @@ impl Preprocessor<'_> {
 
     fn pragma(&mut self) {
         let text = self.rest_of_line();
-        if self.sources.text[text.clone()].split([' ', '\t', '\r', '/']).find(|word| !word.is_empty()) == Some("once") {
+        if self.sources.text[text.clone()]
+            .split([' ', '\t', '\r', '/'])
+            .find(|word| !word.is_empty())
+            == Some("once")
+        {
             self.read_once.insert(self.names.last().unwrap_or(&self.options.file_name).clone());
         } else {
             self.sources.pragmas.push((self.sources.tokens.len(), text));

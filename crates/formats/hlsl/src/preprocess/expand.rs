@@ -22,7 +22,9 @@ impl Preprocessor<'_> {
     pub(super) fn expanded(&mut self) -> Result<Token> {
         loop {
             let token = self.unexpanded()?;
-            let Some(index) = self.macro_of(token.symbol).filter(|_| !token.is_spent) else { return Ok(token) };
+            let Some(index) = self.macro_of(token.symbol).filter(|_| !token.is_spent) else {
+                return Ok(token);
+            };
             if let Some(kept) = self.expand(token, index)? {
                 return Ok(kept);
             }
@@ -40,9 +42,12 @@ impl Preprocessor<'_> {
         if definition.is_expanding {
             return Ok(Some(Token { is_spent: true, ..name }));
         }
-        if definition.body.is_empty() && matches!(name.symbol, Symbol::FILE_MACRO | Symbol::LINE_MACRO) {
+        if definition.body.is_empty()
+            && matches!(name.symbol, Symbol::FILE_MACRO | Symbol::LINE_MACRO)
+        {
             let (file, line, _) = self.sources.line_of(name.offset as usize).unwrap_or_default();
-            let text = if name.symbol == Symbol::LINE_MACRO { line.to_string() } else { quoted(file) };
+            let text =
+                if name.symbol == Symbol::LINE_MACRO { line.to_string() } else { quoted(file) };
             let mut lexer = self.made_text(&text, name)?;
             return Ok(Some(self.made_token(&mut lexer, name)));
         }
@@ -61,7 +66,11 @@ impl Preprocessor<'_> {
         }
         let start = self.substitute(name, &definition, &mut arguments)?;
         let tables = &mut *self.tables;
-        tables.scratch.get_mut(start).into_iter().for_each(|first| first.follows_space = name.follows_space);
+        tables
+            .scratch
+            .get_mut(start)
+            .into_iter()
+            .for_each(|first| first.follows_space = name.follows_space);
         tables.macros[index].is_expanding = true;
         tables.pending.push(Token { kind: Kind::MacroEnd, symbol: Symbol(index as u32), ..name });
         tables.pending.extend(tables.scratch[start..].iter().rev());
@@ -71,31 +80,49 @@ impl Preprocessor<'_> {
     }
 
     /// Tells whether they are right.
-    fn read_arguments(&mut self, name: Token, count: usize, arguments: &mut Arguments) -> Result<bool> {
+    fn read_arguments(
+        &mut self,
+        name: Token,
+        count: usize,
+        arguments: &mut Arguments,
+    ) -> Result<bool> {
         let (mut start, mut depth) = (self.tables.scratch.len(), 0_usize);
         loop {
             let mut token = self.unexpanded_slowly()?;
             if token.kind == Kind::End {
-                self.faults.soft_error(fault!(name, 1515, "unexpected end of file in macro expansion"));
+                self.faults.soft_error(fault!(
+                    name,
+                    1515,
+                    "unexpected end of file in macro expansion"
+                ));
                 self.tables.pending.push(token);
                 return Ok(false);
             }
             match token.symbol {
                 Symbol::COMMA | Symbol::CLOSE if depth == 0 => {
                     let end = self.tables.scratch.len();
-                    arguments.push(Argument { written: std::mem::replace(&mut start, end)..end, expanded: None });
+                    arguments.push(Argument {
+                        written: std::mem::replace(&mut start, end)..end,
+                        expanded: None,
+                    });
                     if token.symbol == Symbol::CLOSE {
                         break;
                     }
                     continue;
                 }
                 Symbol::OPEN | Symbol::OPEN_SQUARE | Symbol::OPEN_CURLY => depth += 1,
-                Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => depth = depth.saturating_sub(1),
-                symbol => token.is_spent |= self.macro_of(symbol).is_some_and(|it| self.tables.macros[it].is_expanding),
+                Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => {
+                    depth = depth.saturating_sub(1)
+                }
+                symbol => {
+                    token.is_spent |=
+                        self.macro_of(symbol).is_some_and(|it| self.tables.macros[it].is_expanding)
+                }
             }
             self.push_scratch(token)?;
         }
-        let fits = arguments.len() == count || count == 0 && arguments.len() == 1 && arguments[0].written.is_empty();
+        let fits = arguments.len() == count
+            || count == 0 && arguments.len() == 1 && arguments[0].written.is_empty();
         if !fits {
             let given = arguments.len();
             self.faults.soft_error(fault!(
@@ -114,11 +141,18 @@ impl Preprocessor<'_> {
     }
 
     fn expand_argument(&mut self, name: Token, written: Range<usize>) -> Result<Range<usize>> {
-        if self.tables.scratch[written.clone()].iter().all(|token| self.macro_of(token.symbol).is_none()) {
+        if self.tables.scratch[written.clone()]
+            .iter()
+            .all(|token| self.macro_of(token.symbol).is_none())
+        {
             return Ok(written);
         }
         let tables = &mut *self.tables;
-        tables.pending.push(Token { offset: name.offset, spelled: name.offset, ..Token::default() });
+        tables.pending.push(Token {
+            offset: name.offset,
+            spelled: name.offset,
+            ..Token::default()
+        });
         tables.pending.extend(tables.scratch[written].iter().rev());
         let start = tables.scratch.len();
         self.nested(name, |this| {
@@ -132,11 +166,18 @@ impl Preprocessor<'_> {
     }
 
     /// Leaves the macro's tokens at the top of the scratch stack, and gives their start.
-    fn substitute(&mut self, name: Token, definition: &Macro, arguments: &mut Arguments) -> Result<usize> {
+    fn substitute(
+        &mut self,
+        name: Token,
+        definition: &Macro,
+        arguments: &mut Arguments,
+    ) -> Result<usize> {
         let body = definition.body.clone();
         let symbol_at = |this: &Self, position: usize| {
             let token = body.contains(&position).then(|| this.tables.bodies[position]);
-            token.filter(|token| token.kind == Kind::Punctuation).map_or(Symbol::NONE, |token| token.symbol)
+            token
+                .filter(|token| token.kind == Kind::Punctuation)
+                .map_or(Symbol::NONE, |token| token.symbol)
         };
         for position in body.clone() {
             let token = self.tables.bodies[position];
@@ -155,7 +196,9 @@ impl Preprocessor<'_> {
                 let quotes = token.symbol == Symbol::HASH
                     && body.contains(&(position + 1))
                     && self.tables.bodies[position + 1].kind == Kind::Parameter;
-                self.tables.scratch.extend((!quotes).then_some(Token { offset: name.offset, ..token }));
+                self.tables
+                    .scratch
+                    .extend((!quotes).then_some(Token { offset: name.offset, ..token }));
                 continue;
             }
             let tokens = arguments[token.symbol.index()].expanded.clone().unwrap_or_default();
@@ -167,11 +210,16 @@ impl Preprocessor<'_> {
             }
             self.spend(tokens.len(), name)?;
             // An empty argument beside `##` leaves a token without text.
-            let is_pasted =
-                [position.wrapping_sub(1), position + 1].iter().any(|&it| symbol_at(self, it) == Symbol::PASTE);
+            let is_pasted = [position.wrapping_sub(1), position + 1]
+                .iter()
+                .any(|&it| symbol_at(self, it) == Symbol::PASTE);
             self.tables.scratch.extend((tokens.is_empty() && is_pasted).then(Token::default));
             self.tables.scratch.extend_from_within(tokens);
-            self.tables.scratch.get_mut(first).into_iter().for_each(|it| it.follows_space = token.follows_space);
+            self.tables
+                .scratch
+                .get_mut(first)
+                .into_iter()
+                .for_each(|it| it.follows_space = token.follows_space);
         }
         if definition.parameters.is_some()
             && self.tables.scratch[start..].iter().any(|token| token.symbol == Symbol::PASTE)
@@ -186,13 +234,16 @@ impl Preprocessor<'_> {
         let mut rest = self.tables.scratch.split_off(start).into_iter();
         while let Some(token) = rest.next() {
             let joins = token.symbol == Symbol::PASTE && self.tables.scratch.len() > start;
-            let Some((second, first)) =
-                joins.then(|| rest.next()).flatten().and_then(|second| Some((second, self.tables.scratch.pop()?)))
+            let Some((second, first)) = joins
+                .then(|| rest.next())
+                .flatten()
+                .and_then(|second| Some((second, self.tables.scratch.pop()?)))
             else {
                 self.tables.scratch.push(token);
                 continue;
             };
-            let mut lexer = self.made_text(&[self.text(first), self.text(second)].concat(), name)?;
+            let mut lexer =
+                self.made_text(&[self.text(first), self.text(second)].concat(), name)?;
             while let token = self.made_token(&mut lexer, Token { offset: name.offset, ..first })
                 && token.kind != Kind::End
             {
@@ -222,7 +273,12 @@ impl Preprocessor<'_> {
 
     fn made_token(&mut self, lexer: &mut Lexer, like: Token) -> Token {
         let token = lexer.next(&self.sources.text, &mut self.sources.symbols, true);
-        Token { offset: like.offset, follows_space: like.follows_space, starts_line: false, ..token }
+        Token {
+            offset: like.offset,
+            follows_space: like.follows_space,
+            starts_line: false,
+            ..token
+        }
     }
 }
 

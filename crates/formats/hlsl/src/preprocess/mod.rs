@@ -103,11 +103,17 @@ pub(crate) fn run(
             break;
         }
         let most = limits::SOURCE_TOKENS;
-        require!(preprocessor.sources.tokens.len() < most, token, Limit, "the source has more than {most} tokens");
+        require!(
+            preprocessor.sources.tokens.len() < most,
+            token,
+            Limit,
+            "the source has more than {most} tokens"
+        );
     }
     let packings = preprocessor.sources.pragmas_named("pack_matrix");
-    preprocessor.sources.packings =
-        packings.map(|(position, mut words)| (position, words.next() == Some("row_major"))).collect();
+    preprocessor.sources.packings = packings
+        .map(|(position, mut words)| (position, words.next() == Some("row_major")))
+        .collect();
     options.root_signature_macro.as_deref().map(|name| preprocessor.macro_text(name)).transpose()
 }
 
@@ -116,7 +122,8 @@ impl Preprocessor<'_> {
         self.set_macro(Symbol::FILE_MACRO, Macro::default());
         self.set_macro(Symbol::LINE_MACRO, Macro::default());
         for (name, text) in &self.options.defines {
-            self.lexer = Lexer::new(self.sources.append(&format!("{name} {}", text.replace('\n', " "))));
+            self.lexer =
+                Lexer::new(self.sources.append(&format!("{name} {}", text.replace('\n', " "))));
             self.define()?;
         }
         Ok(())
@@ -127,12 +134,22 @@ impl Preprocessor<'_> {
         let (mut start, end) = (path.spelled, path.spelled + path.length);
         while start < end {
             let rest = &self.sources.text[start as usize..end as usize];
-            let text = if rest.starts_with("::") { "::" } else { rest.split("::").next().unwrap_or(rest) };
-            let (kind, length) = (if text == "::" { Kind::Punctuation } else { Kind::Word }, text.len() as u32);
+            let text =
+                if rest.starts_with("::") { "::" } else { rest.split("::").next().unwrap_or(rest) };
+            let (kind, length) =
+                (if text == "::" { Kind::Punctuation } else { Kind::Word }, text.len() as u32);
             let offset = if path.offset == path.spelled { start } else { path.offset };
             let (symbol, follows_space) =
                 (self.sources.symbols.intern(text), path.follows_space && start == path.spelled);
-            self.sources.tokens.push(Token { kind, symbol, follows_space, offset, spelled: start, length, ..path });
+            self.sources.tokens.push(Token {
+                kind,
+                symbol,
+                follows_space,
+                offset,
+                spelled: start,
+                length,
+                ..path
+            });
             start += length;
         }
     }
@@ -144,8 +161,14 @@ impl Preprocessor<'_> {
         loop {
             match self.expanded()? {
                 Token { kind: Kind::End, .. } => return Ok(text),
-                token @ Token { kind: Kind::String, .. } => crate::literal::unquote(self.text(token), &mut text),
-                _ => fail!(Spot::Nowhere, 3000, "{name:?} is not a macro that holds a root signature as a string"),
+                token @ Token { kind: Kind::String, .. } => {
+                    crate::literal::unquote(self.text(token), &mut text)
+                }
+                _ => fail!(
+                    Spot::Nowhere,
+                    3000,
+                    "{name:?} is not a macro that holds a root signature as a string"
+                ),
             }
         }
     }
@@ -182,7 +205,8 @@ impl Preprocessor<'_> {
                 self.tables.macros[token.symbol.index()].is_expanding = false;
                 continue;
             }
-            let token = self.lexer.next(&self.sources.text, &mut self.sources.symbols, self.in_directive);
+            let token =
+                self.lexer.next(&self.sources.text, &mut self.sources.symbols, self.in_directive);
             if token.symbol == Symbol::HASH && token.starts_line && !self.in_directive {
                 self.directive(token)?;
             } else if token.kind != Kind::End || self.in_directive || !self.close_file() {
@@ -198,7 +222,11 @@ impl Preprocessor<'_> {
             self.faults.soft_error(fault!(open.opener, 1502, "this #if has no #endif"));
         }
         if let Some(start) = self.lexer.open_comment.take() {
-            self.faults.soft_error(fault!(Spot::Text(start, start), 1001, "the comment does not end"));
+            self.faults.soft_error(fault!(
+                Spot::Text(start, start),
+                1001,
+                "the comment does not end"
+            ));
         }
         self.lexer = outer.map_or(self.lexer, |(lexer, _)| lexer);
         self.names.pop();

@@ -6,7 +6,9 @@ use super::values::{scalar_of, signed_of};
 use super::{Emit, Expr};
 use dxshift_interface::{Result, bail};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value, eval};
-use naga::{BinaryOperator as Binary, Expression, MathFunction as Math, RelationalFunction, UnaryOperator};
+use naga::{
+    BinaryOperator as Binary, Expression, MathFunction as Math, RelationalFunction, UnaryOperator,
+};
 
 /// What an operation is in naga, if it is one thing.
 #[derive(Clone, Copy)]
@@ -21,7 +23,11 @@ fn form_of(op: Op, is_boolean: bool) -> Option<(Form, bool)> {
     use Op::*;
     let form = match op {
         FNeg => Form::Unary(UnaryOperator::Negate),
-        Not => Form::Unary(if is_boolean { UnaryOperator::LogicalNot } else { UnaryOperator::BitwiseNot }),
+        Not => Form::Unary(if is_boolean {
+            UnaryOperator::LogicalNot
+        } else {
+            UnaryOperator::BitwiseNot
+        }),
         FAdd | IAdd => Form::Binary(Binary::Add),
         FSub | ISub => Form::Binary(Binary::Subtract),
         FMul | IMul => Form::Binary(Binary::Multiply),
@@ -77,16 +83,23 @@ impl Emit<'_> {
 
     fn operation(&mut self, inst: &Inst) -> Result<Expr> {
         let (ty, operands) = (inst.ty, self.function.operands(inst));
-        let Some((form, is_signed)) = form_of(inst.op, ty.scalar() == Scalar::Bool) else { return self.compound(inst) };
+        let Some((form, is_signed)) = form_of(inst.op, ty.scalar() == Scalar::Bool) else {
+            return self.compound(inst);
+        };
         let is_division = matches!(inst.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
-        let mut values = [if is_signed { self.signed(operands[0]) } else { self.value(operands[0]) }; 3];
+        let mut values =
+            [if is_signed { self.signed(operands[0]) } else { self.value(operands[0]) }; 3];
         for (value, &operand) in values.iter_mut().zip(operands).skip(1) {
             *value = if is_signed { self.signed(operand) } else { self.value(operand) };
         }
-        if is_division && (0..ty.lanes()).any(|lane| self.function.lane_bits(operands[1], lane) == Some(0)) {
+        if is_division
+            && (0..ty.lanes()).any(|lane| self.function.lane_bits(operands[1], lane) == Some(0))
+        {
             // Any result is right, but a constant divisor of zero is an error in WGSL.
-            let held =
-                self.vector_type(if is_signed { signed_of(ty.scalar()) } else { scalar_of(ty.scalar()) }, ty.lanes());
+            let held = self.vector_type(
+                if is_signed { signed_of(ty.scalar()) } else { scalar_of(ty.scalar()) },
+                ty.lanes(),
+            );
             let divisor = self.variable("divisor", held, None);
             self.store(divisor, values[1]);
             values[1] = self.load(divisor);
@@ -115,11 +128,12 @@ impl Emit<'_> {
                 // A scalar condition picks whole vectors.
                 let lane = self.function.lane(first, 0);
                 let is_one = (1..ty.lanes()).all(|index| self.function.lane(first, index) == lane);
-                let condition = self.value(if is_one && self.function[lane.value()].ty.lanes() == 1 {
-                    lane.value()
-                } else {
-                    first
-                });
+                let condition =
+                    self.value(if is_one && self.function[lane.value()].ty.lanes() == 1 {
+                        lane.value()
+                    } else {
+                        first
+                    });
                 let (accept, reject) = (self.value(second), self.value(third));
                 self.select(condition, accept, reject)
             }
@@ -149,11 +163,17 @@ impl Emit<'_> {
                 self.add(Expression::Relational { fun, argument })
             }
             Mask => {
-                let (condition, ones, zero) =
-                    (self.value(first), self.constant(ty, ty.scalar().all_ones()), self.constant(ty, 0));
+                let (condition, ones, zero) = (
+                    self.value(first),
+                    self.constant(ty, ty.scalar().all_ones()),
+                    self.constant(ty, 0),
+                );
                 self.select(condition, ones, zero)
             }
-            Bitcast if from.lanes() != ty.lanes() && from.scalar().bits().min(ty.scalar().bits()) == 32 => {
+            Bitcast
+                if from.lanes() != ty.lanes()
+                    && from.scalar().bits().min(ty.scalar().bits()) == 32 =>
+            {
                 self.split_or_join(first, ty)
             }
             Bitcast if from.scalar().bits().min(ty.scalar().bits()) == 16 => {
@@ -186,7 +206,9 @@ impl Emit<'_> {
                 let lanes = lanes.collect();
                 self.construct(ty, lanes)
             }
-            _ => bail!(Unsupported, "{} has no equivalent of {}", self.job.dialect.name(), op.name()),
+            _ => {
+                bail!(Unsupported, "{} has no equivalent of {}", self.job.dialect.name(), op.name())
+            }
         })
     }
 
@@ -198,7 +220,8 @@ impl Emit<'_> {
         let lane = |lane: usize| {
             if own == Scalar::I64 {
                 let whole = self.swizzle(bits, from.lanes(), lane / 2..lane / 2 + 1);
-                let part = self.binary_bits(Binary::ShiftRight, whole, Type::I32, 32 * (lane as u64 % 2));
+                let part =
+                    self.binary_bits(Binary::ShiftRight, whole, Type::I32, 32 * (lane as u64 % 2));
                 return self.convert(part, naga::Scalar::U32);
             }
             let [low, high] = [0, 1].map(|half| {
@@ -214,13 +237,17 @@ impl Emit<'_> {
     }
 
     fn shift(&mut self, inst: &Inst) -> Expr {
-        let value = if inst.op == Op::SShr { self.signed(inst.args[0]) } else { self.value(inst.args[0]) };
+        let value =
+            if inst.op == Op::SShr { self.signed(inst.args[0]) } else { self.value(inst.args[0]) };
         let mut count = self.value(inst.args[1]);
         if inst.ty.scalar() == Scalar::I64 {
             count = self.convert(count, naga::Scalar::U32);
         }
-        let shifted =
-            self.binary(if inst.op == Op::Shl { Binary::ShiftLeft } else { Binary::ShiftRight }, value, count);
+        let shifted = self.binary(
+            if inst.op == Op::Shl { Binary::ShiftLeft } else { Binary::ShiftRight },
+            value,
+            count,
+        );
         if inst.op == Op::SShr { self.unsigned(shifted, inst.ty) } else { shifted }
     }
 
@@ -230,16 +257,21 @@ impl Emit<'_> {
         let ty = own.with_scalar(widened(own.scalar(), 0).0);
         let integer = ty.with_scalar(ty.scalar().as_integer());
         let bits = self.unsigned(value, integer);
-        let magnitude = self.binary_bits(Binary::And, bits, integer, integer.scalar().all_ones() >> 1);
+        let magnitude =
+            self.binary_bits(Binary::And, bits, integer, integer.scalar().all_ones() >> 1);
         let test = if op == Op::IsNan { Binary::Greater } else { Binary::Equal };
         self.binary_bits(test, magnitude, integer, eval::from_float(ty.scalar(), f64::INFINITY))
     }
 
     /// Long multiplication with 16-bit digits.
     fn high_product(&mut self, inst: &Inst) -> Expr {
-        let (ty, [a, b]) = (inst.ty, [inst.args[0], inst.args[1]].map(|operand| self.value(operand)));
+        let (ty, [a, b]) =
+            (inst.ty, [inst.args[0], inst.args[1]].map(|operand| self.value(operand)));
         let digits = |emit: &mut Self, value| {
-            (emit.binary_bits(Binary::And, value, ty, 0xffff), emit.binary_bits(Binary::ShiftRight, value, ty, 16))
+            (
+                emit.binary_bits(Binary::And, value, ty, 0xffff),
+                emit.binary_bits(Binary::ShiftRight, value, ty, 16),
+            )
         };
         let step = |emit: &mut Self, a, b, carry| {
             let product = emit.binary(Binary::Multiply, a, b);

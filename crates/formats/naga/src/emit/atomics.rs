@@ -3,7 +3,9 @@
 use super::{Emit, Expr};
 use dxshift_interface::Result;
 use dxshift_ir::{Combine, Inst, Type, Value};
-use naga::{AtomicFunction, BinaryOperator, Block, Expression, MathFunction, PredeclaredType, Statement};
+use naga::{
+    AtomicFunction, BinaryOperator, Block, Expression, MathFunction, PredeclaredType, Statement,
+};
 
 /// The function of an atomic, unless it takes a loop.
 pub(super) fn function_of(combine: Combine) -> Option<AtomicFunction> {
@@ -50,7 +52,9 @@ impl Emit<'_> {
                 emit.store(old, result);
             }
             None => {
-                let body = emit.nested(|emit| emit.try_exchange(inst.atomic(), pointer, value, comparand, old));
+                let body = emit.nested(|emit| {
+                    emit.try_exchange(inst.atomic(), pointer, value, comparand, old)
+                });
                 emit.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
             }
         });
@@ -58,18 +62,26 @@ impl Emit<'_> {
     }
 
     /// One round of a loop. The exchange may fail without a reason, and the word has no signed minimum or maximum.
-    fn try_exchange(&mut self, combine: Combine, pointer: Expr, mut value: Expr, comparand: Option<Expr>, old: Expr) {
+    fn try_exchange(
+        &mut self,
+        combine: Combine,
+        pointer: Expr,
+        mut value: Expr,
+        comparand: Option<Expr>,
+        old: Expr,
+    ) {
         let expected = comparand.unwrap_or_else(|| self.load(pointer));
         if comparand.is_none() {
             let signed = [expected, value].map(|word| self.bitcast(word, naga::Scalar::I32, 1));
-            let extreme =
-                self.math(if combine == Combine::SMin { MathFunction::Min } else { MathFunction::Max }, &signed);
+            let extreme = self.math(
+                if combine == Combine::SMin { MathFunction::Min } else { MathFunction::Max },
+                &signed,
+            );
             value = self.bitcast(extreme, naga::Scalar::U32, 1);
         }
-        let ty = self
-            .out
-            .module
-            .generate_predeclared_type(PredeclaredType::AtomicCompareExchangeWeakResult(naga::Scalar::U32));
+        let ty = self.out.module.generate_predeclared_type(
+            PredeclaredType::AtomicCompareExchangeWeakResult(naga::Scalar::U32),
+        );
         let result = self.add_given(Expression::AtomicResult { ty, comparison: true });
         let fun = AtomicFunction::Exchange { compare: Some(expected) };
         self.push(Statement::Atomic { pointer, fun, value, result: Some(result) });

@@ -3,7 +3,9 @@
 use super::resources::Declared;
 use super::values::{literal_of, scalar_of};
 use super::{Dialect, Emit, Expr, NOWHERE};
-use dxshift_interface::{DescriptorKind, Parameter, Register, RegisterClass, Result, TexelFormat, bail, error};
+use dxshift_interface::{
+    DescriptorKind, Parameter, Register, RegisterClass, Result, TexelFormat, bail, error,
+};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
 use naga::{AddressSpace, AtomicFunction, BinaryOperator as Binary, Expression, MathFunction};
 
@@ -26,22 +28,34 @@ impl Emit<'_> {
                 (id.wrapping_sub(first) as usize) < parameter.default_bits().len()
             };
             let is_parameter = self.module.specialization.iter().any(has_id);
-            return if is_parameter { self.parameter_in_buffer(id, scalar) } else { Ok(self.value(inst.args[0])) };
+            return if is_parameter {
+                self.parameter_in_buffer(id, scalar)
+            } else {
+                Ok(self.value(inst.args[0]))
+            };
         }
         if let Some(&known) = self.resources.overrides.get(&id) {
             return Ok(known);
         }
-        let short_id = u16::try_from(id).map_err(|_| error!(Options, "the id {id} is too large for an override"))?;
+        let short_id = u16::try_from(id)
+            .map_err(|_| error!(Options, "the id {id} is too large for an override"))?;
         let default = self.function.splat_bits(inst.args[0]).unwrap_or(0);
         // The largest float has no literal, and its neighbour serves as well.
         let default = literal_of(scalar, default).or(literal_of(scalar, default.saturating_sub(1)));
         let (ty, module) = (self.ty(inst.ty), &mut self.out.module);
-        let init = default.map(|literal| module.global_expressions.append(Expression::Literal(literal), NOWHERE));
-        let parameter =
-            self.module.specialization.iter().filter(|(_, first)| *first <= id).max_by_key(|(_, first)| *first);
-        let name = parameter.map_or("constant", |(parameter, _)| parameter.name()).replace('-', "_");
-        let constant =
-            module.overrides.append(naga::Override { name: Some(name), id: Some(short_id), ty, init }, NOWHERE);
+        let init = default
+            .map(|literal| module.global_expressions.append(Expression::Literal(literal), NOWHERE));
+        let parameter = self
+            .module
+            .specialization
+            .iter()
+            .filter(|(_, first)| *first <= id)
+            .max_by_key(|(_, first)| *first);
+        let name =
+            parameter.map_or("constant", |(parameter, _)| parameter.name()).replace('-', "_");
+        let constant = module
+            .overrides
+            .append(naga::Override { name: Some(name), id: Some(short_id), ty, init }, NOWHERE);
         let constant = self.add_given(Expression::Override(constant));
         Ok(*self.resources.overrides.entry(id).or_insert(constant))
     }
@@ -50,13 +64,12 @@ impl Emit<'_> {
         let buffer = match self.resources.parameters {
             Some(buffer) => buffer,
             None => {
-                let last = self
-                    .module
-                    .specialization
-                    .iter()
-                    .map(|(parameter, first)| first.saturating_add(parameter.default_bits().len() as u32));
+                let last = self.module.specialization.iter().map(|(parameter, first)| {
+                    first.saturating_add(parameter.default_bits().len() as u32)
+                });
                 let (words, row) = (last.max().unwrap_or(1), self.ty(Scalar::I32.times(4)));
-                let variable = (AddressSpace::Uniform, self.array_type(row, Some(words.div_ceil(4)), 16));
+                let variable =
+                    (AddressSpace::Uniform, self.array_type(row, Some(words.div_ceil(4)), 16));
                 self.bind("parameters", PARAMETERS, variable, DescriptorKind::UniformBuffer, None)?
             }
         };
@@ -77,7 +90,8 @@ impl Emit<'_> {
     /// The pointer to the word of an access, and whether the buffer has it.
     fn checked_word(&mut self, inst: &Inst, ty: Type) -> Result<(Expr, Expr)> {
         self.need(ty.scalar().bits() <= 32, "64-bit buffer accesses")?;
-        let (base, mut index) = (self.declared(inst.args[0], false)?.global, self.value(inst.args[1]));
+        let (base, mut index) =
+            (self.declared(inst.args[0], false)?.global, self.value(inst.args[1]));
         if ty.scalar() == Scalar::I16 {
             index = self.binary_bits(Binary::ShiftRight, index, Type::I32, 1);
         }
@@ -89,9 +103,9 @@ impl Emit<'_> {
     pub(super) fn read_buffer(&mut self, inst: &Inst) -> Result<Expr> {
         let [handle, _, value, comparand] = inst.args;
         Ok(match inst.op {
-            Op::BufferWords => {
-                self.declared(handle, false).map(|buffer| self.add(Expression::ArrayLength(buffer.global)))?
-            }
+            Op::BufferWords => self
+                .declared(handle, false)
+                .map(|buffer| self.add(Expression::ArrayLength(buffer.global)))?,
             Op::LoadWord => {
                 let (pointer, exists) = self.checked_word(inst, inst.ty)?;
                 let mut word = self.load(pointer);
@@ -126,8 +140,10 @@ impl Emit<'_> {
             return Ok(());
         }
         let (shift, ones) = (self.shift_of_half(inst), self.uint(0xffff_0000));
-        let (kept, placed) =
-            (self.binary(Binary::ShiftRight, ones, shift), self.binary(Binary::ShiftLeft, value, shift));
+        let (kept, placed) = (
+            self.binary(Binary::ShiftRight, ones, shift),
+            self.binary(Binary::ShiftLeft, value, shift),
+        );
         self.when(Some(exists), |emit| {
             emit.plain_atomic(pointer, AtomicFunction::And, kept);
             emit.plain_atomic(pointer, AtomicFunction::InclusiveOr, placed);
@@ -151,24 +167,46 @@ impl Emit<'_> {
             Some(Rgb32Float | Rgb32Uint | Rgb32Sint) => 3,
             Some(Rgba32Float | Rgba32Uint | Rgba32Sint) | None => 4,
             Some(format) => {
-                bail!(Unsupported, "{} has no typed buffers of the format {format}", self.job.dialect.name())
+                bail!(
+                    Unsupported,
+                    "{} has no typed buffers of the format {format}",
+                    self.job.dialect.name()
+                )
             }
         })
     }
 
     pub(super) fn typed_length(&mut self, buffer: &Declared) -> Result<Expr> {
-        let (words, length) = (self.element_words(buffer)?, self.add(Expression::ArrayLength(buffer.global)));
-        Ok(if words == 1 { length } else { self.binary_bits(Binary::Divide, length, Type::I32, words as u64) })
+        let (words, length) =
+            (self.element_words(buffer)?, self.add(Expression::ArrayLength(buffer.global)));
+        Ok(if words == 1 {
+            length
+        } else {
+            self.binary_bits(Binary::Divide, length, Type::I32, words as u64)
+        })
     }
 
     /// The pointers to the words of an element, and whether the buffer has it.
-    pub(super) fn typed_element(&mut self, buffer: &Declared, index: Value) -> Result<(Vec<Expr>, Expr)> {
-        let (words, length, index) = (self.element_words(buffer)?, self.typed_length(buffer)?, self.value(index));
+    pub(super) fn typed_element(
+        &mut self,
+        buffer: &Declared,
+        index: Value,
+    ) -> Result<(Vec<Expr>, Expr)> {
+        let (words, length, index) =
+            (self.element_words(buffer)?, self.typed_length(buffer)?, self.value(index));
         let (exists, zero) = (self.binary(Binary::Less, index, length), self.uint(0));
         let index = self.select(exists, index, zero);
-        let first = if words == 1 { index } else { self.binary_bits(Binary::Multiply, index, Type::I32, words as u64) };
+        let first = if words == 1 {
+            index
+        } else {
+            self.binary_bits(Binary::Multiply, index, Type::I32, words as u64)
+        };
         let pointer = |step: u64| {
-            let index = if step == 0 { first } else { self.binary_bits(Binary::Add, first, Type::I32, step) };
+            let index = if step == 0 {
+                first
+            } else {
+                self.binary_bits(Binary::Add, first, Type::I32, step)
+            };
             self.add(Expression::Access { base: buffer.global, index })
         };
         Ok(((0..words as u64).map(pointer).collect(), exists))
@@ -183,8 +221,12 @@ impl Emit<'_> {
         };
         let mut words: Vec<_> = pointers.into_iter().map(load).collect();
         match buffer.format {
-            Some(TexelFormat::Rgba8Unorm) => return Ok(self.math(MathFunction::Unpack4x8unorm, &words)),
-            Some(TexelFormat::Rgba8Snorm) => return Ok(self.math(MathFunction::Unpack4x8snorm, &words)),
+            Some(TexelFormat::Rgba8Unorm) => {
+                return Ok(self.math(MathFunction::Unpack4x8unorm, &words));
+            }
+            Some(TexelFormat::Rgba8Snorm) => {
+                return Ok(self.math(MathFunction::Unpack4x8snorm, &words));
+            }
             _ => {}
         }
         let one = if buffer.scalar == naga::Scalar::F32 { 1_f32.to_bits() } else { 1 };
@@ -193,7 +235,12 @@ impl Emit<'_> {
         Ok(self.retype(bits, naga::Scalar::U32, buffer.scalar, 4))
     }
 
-    pub(super) fn store_typed(&mut self, buffer: &Declared, index: Value, texel: Expr) -> Result<()> {
+    pub(super) fn store_typed(
+        &mut self,
+        buffer: &Declared,
+        index: Value,
+        texel: Expr,
+    ) -> Result<()> {
         let (pointers, exists) = self.typed_element(buffer, index)?;
         let (bits, lanes) = match buffer.format {
             Some(TexelFormat::Rgba8Unorm) => (self.math(MathFunction::Pack4x8unorm, &[texel]), 1),

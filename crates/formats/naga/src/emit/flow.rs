@@ -3,7 +3,9 @@
 use super::{Emit, Expr};
 use dxshift_interface::{Result, Stage, ensure, error};
 use dxshift_ir::{Barrier, Fineness, Inst, Op, Shape, Usage, Value};
-use naga::{Block, DerivativeAxis, DerivativeControl, Expression, Statement, SwitchCase, SwitchValue};
+use naga::{
+    Block, DerivativeAxis, DerivativeControl, Expression, Statement, SwitchCase, SwitchValue,
+};
 
 /// WGSL allows 127 levels of statements. A construct takes up to three, and our own guards a few.
 const NESTING: usize = 116;
@@ -38,7 +40,8 @@ impl Emit<'_> {
             Nop | Handle | Param | Merge => return Ok(()),
             _ if inst.is_constant() => return Ok(()),
             Compose => self.compose(inst),
-            If | Else | Loop | Block | Switch | Case | End | Exit | Continue | Return | Unreachable => {
+            If | Else | Loop | Block | Switch | Case | End | Exit | Continue | Return
+            | Unreachable => {
                 return self.control(value, inst);
             }
             LoadVarying => self.load_varying(inst)?,
@@ -57,8 +60,10 @@ impl Emit<'_> {
                 return Ok(());
             }
             DerivativeX | DerivativeY => self.derivative(inst)?,
-            WaveElect | WaveAny | WaveAll | WaveBallot | WaveAllEqual | WaveReadFirst | WaveReadLane | WaveReduce
-            | WavePrefix | QuadReadLane | QuadSwap => self.wave(inst).map(|result| self.narrow(result, inst.ty))?,
+            WaveElect | WaveAny | WaveAll | WaveBallot | WaveAllEqual | WaveReadFirst
+            | WaveReadLane | WaveReduce | WavePrefix | QuadReadLane | QuadSwap => {
+                self.wave(inst).map(|result| self.narrow(result, inst.ty))?
+            }
             Select | Bitcast | FNeg | FAbs => self.arithmetic(inst)?,
             _ => self.arithmetic(inst).map(|result| self.narrow(result, inst.ty))?,
         };
@@ -67,7 +72,10 @@ impl Emit<'_> {
     }
 
     fn derivative(&mut self, inst: &Inst) -> Result<Expr> {
-        self.need(self.module.interface.stage == Stage::Pixel, "derivatives outside pixel shaders")?;
+        self.need(
+            self.module.interface.stage == Stage::Pixel,
+            "derivatives outside pixel shaders",
+        )?;
         let axis = if inst.op == Op::DerivativeX { DerivativeAxis::X } else { DerivativeAxis::Y };
         let ctrl = match Fineness::from_code(inst.imm) {
             Some(Fineness::Coarse) => DerivativeControl::Coarse,
@@ -80,7 +88,10 @@ impl Emit<'_> {
     }
 
     fn barrier(&mut self, inst: &Inst) -> Result<()> {
-        self.need(self.module.interface.stage == Stage::Compute, "barriers outside compute shaders")?;
+        self.need(
+            self.module.interface.stage == Stage::Compute,
+            "barriers outside compute shaders",
+        )?;
         let (scope, mut flags) = (Barrier::from_bits_truncate(inst.imm), naga::Barrier::empty());
         if scope.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY) {
             let mut resources = self.module.interface.resources.iter().zip(&self.usage);
@@ -97,7 +108,10 @@ impl Emit<'_> {
         {
             self.need_group_coherence("barrier that orders memory")?;
         }
-        flags.set(naga::Barrier::WORK_GROUP, scope.contains(Barrier::SHARED_MEMORY) || flags.is_empty());
+        flags.set(
+            naga::Barrier::WORK_GROUP,
+            scope.contains(Barrier::SHARED_MEMORY) || flags.is_empty(),
+        );
         self.push(if scope.contains(Barrier::THREADS) {
             Statement::ControlBarrier(flags)
         } else {
@@ -115,7 +129,9 @@ impl Emit<'_> {
 
     fn store_results(&mut self, after: Value, inst: &Inst) {
         for (result, &operand) in self.function.results(after).zip(self.function.operands(inst)) {
-            if let Some(variable) = self.values[result.index()].variable.filter(|_| operand != result) {
+            if let Some(variable) =
+                self.values[result.index()].variable.filter(|_| operand != result)
+            {
                 let value = self.value(operand);
                 self.store(variable, value);
             }
@@ -130,7 +146,8 @@ impl Emit<'_> {
     }
 
     fn control(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let ends_construct = || self.function.insts().get(value.index() + 1).is_some_and(|next| next.op == Op::End);
+        let ends_construct =
+            || self.function.insts().get(value.index() + 1).is_some_and(|next| next.op == Op::End);
         match inst.op {
             Op::Else | Op::Case => self.next_arm(inst),
             Op::End => self.end(value)?,
@@ -146,7 +163,8 @@ impl Emit<'_> {
                 }
             }
             Op::Continue => {
-                let is_implied = ends_construct() && self.open.last().is_some_and(|open| open.opener == inst.partner());
+                let is_implied = ends_construct()
+                    && self.open.last().is_some_and(|open| open.opener == inst.partner());
                 self.store_results(inst.partner(), inst);
                 if !is_implied {
                     self.push(Statement::Continue);
@@ -163,9 +181,14 @@ impl Emit<'_> {
     }
 
     fn begin(&mut self, opener: Value, inst: &Inst) -> Result<()> {
-        let depth =
-            self.open.last().map_or(0, |open| open.depth) + if matches!(inst.op, Op::If | Op::Loop) { 2 } else { 3 };
-        ensure!(depth <= NESTING, Unsupported, "control flow nests too deeply for {}", self.job.dialect.name());
+        let depth = self.open.last().map_or(0, |open| open.depth)
+            + if matches!(inst.op, Op::If | Op::Loop) { 2 } else { 3 };
+        ensure!(
+            depth <= NESTING,
+            Unsupported,
+            "control flow nests too deeply for {}",
+            self.job.dialect.name()
+        );
         self.declare_results(inst.partner(), "merged");
         let operand = match inst.op {
             Op::If | Op::Switch => Some(self.value(inst.args[0])),
@@ -209,9 +232,11 @@ impl Emit<'_> {
             self.open.pop().ok_or_else(|| error!(Invalid, "a construct ends that never began"))?;
         self.block = outer;
         let statement = match (operand, arms.pop()) {
-            (Some(condition), _) if self.function[opener].op == Op::If => {
-                Statement::If { condition, accept: arms.pop().map(|arm| arm.body).unwrap_or_default(), reject: body }
-            }
+            (Some(condition), _) if self.function[opener].op == Op::If => Statement::If {
+                condition,
+                accept: arms.pop().map(|arm| arm.body).unwrap_or_default(),
+                reject: body,
+            },
             (Some(selector), Some(last)) => {
                 arms.push(SwitchCase { body, fall_through: false, ..last });
                 Statement::Switch { selector, cases: arms }

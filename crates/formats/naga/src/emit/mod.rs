@@ -23,7 +23,8 @@ pub use text::write;
 use dxshift_interface::{Bindings, Interface, Placements, Register, Result, Stage, bail, ensure};
 use dxshift_ir::{Exits, Function, Inst, Lowering, Module, Op, Type, Usage, Value};
 use naga::diagnostic_filter::{
-    DiagnosticFilter, DiagnosticFilterNode, FilterableTriggeringRule, Severity, StandardFilterableTriggeringRule,
+    DiagnosticFilter, DiagnosticFilterNode, FilterableTriggeringRule, Severity,
+    StandardFilterableTriggeringRule,
 };
 use naga::{Block, EarlyDepthTest, Expression, Handle, ShaderStage, Span};
 use std::collections::BTreeSet;
@@ -53,7 +54,22 @@ pub const LOWERING: Lowering = {
             StoreBuffer,
             AtomicBuffer,
         ],
-        &[Sin, Cos, Fract, UDiv, URem, SDiv, SRem, Shl, UShr, SShr, FloatToSint, FloatToUint, PackHalf, TextureSize],
+        &[
+            Sin,
+            Cos,
+            Fract,
+            UDiv,
+            URem,
+            SDiv,
+            SRem,
+            Shl,
+            UShr,
+            SShr,
+            FloatToSint,
+            FloatToUint,
+            PackHalf,
+            TextureSize,
+        ],
     )
 };
 
@@ -94,7 +110,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { depth_textures: BTreeSet::new(), declared_buffer_sizes: true, group_coherence: false }
+        Self {
+            depth_textures: BTreeSet::new(),
+            declared_buffer_sizes: true,
+            group_coherence: false,
+        }
     }
 }
 
@@ -181,7 +201,13 @@ pub fn convert(job: Job, placements: &mut Placements) -> Result<Converted> {
         open: Vec::new(),
         resources: Default::default(),
         varyings: Default::default(),
-        atomic_objects: module.main.insts().iter().filter(|inst| inst.op == Op::Atomic).map(Inst::object).collect(),
+        atomic_objects: module
+            .main
+            .insts()
+            .iter()
+            .filter(|inst| inst.op == Op::Atomic)
+            .map(Inst::object)
+            .collect(),
         chosen: Vec::new(),
         opaque_zero: None,
         objects: vec![None; module.objects.len()],
@@ -208,7 +234,8 @@ impl Emit<'_> {
 
     /// Refuses what would make writes visible to other thread groups, unless the caller does without that.
     fn need_group_coherence(&mut self, what: &str) -> Result<()> {
-        let advice = format_args!("{what} across thread groups; --group-coherence does without that");
+        let advice =
+            format_args!("{what} across thread groups; --group-coherence does without that");
         self.need(self.job.options.group_coherence, advice)?;
         self.note("globallycoherent resources are coherent only within a thread group");
         Ok(())
@@ -222,31 +249,42 @@ impl Emit<'_> {
 
     fn early_depth_test(&self) -> Result<Option<EarlyDepthTest>> {
         // Unless the shader has effects beside its colours, it cannot tell when the test runs.
-        let is_visible = self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER))
-            || self.function.insts().iter().any(|inst| inst.op == Op::Discard)
-            || self.module.interface.outputs.iter().any(|output| output.register.is_none());
+        let is_visible =
+            self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER))
+                || self.function.insts().iter().any(|inst| inst.op == Op::Discard)
+                || self.module.interface.outputs.iter().any(|output| output.register.is_none());
         let is_forced = self.module.interface.execution.early_depth_stencil && is_visible;
         self.need(!is_forced || !self.is_wgsl(), "forced early depth test")?;
         Ok(is_forced.then_some(EarlyDepthTest::Force))
     }
 
     fn finish(mut self, stage: ShaderStage) -> Result<Converted> {
-        let (execution, early_depth_test) = (&self.module.interface.execution, self.early_depth_test()?);
+        let (execution, early_depth_test) =
+            (&self.module.interface.execution, self.early_depth_test()?);
         self.need(execution.wave_size.is_none(), "fixed wave size")?;
         if stage == ShaderStage::Fragment {
-            let triggering_rule =
-                FilterableTriggeringRule::Standard(StandardFilterableTriggeringRule::DerivativeUniformity);
+            let triggering_rule = FilterableTriggeringRule::Standard(
+                StandardFilterableTriggeringRule::DerivativeUniformity,
+            );
             let inner = DiagnosticFilter { new_severity: Severity::Off, triggering_rule };
-            let filter =
-                self.out.module.diagnostic_filters.append(DiagnosticFilterNode { inner, parent: None }, NOWHERE);
-            (self.out.module.diagnostic_filter_leaf, self.main.diagnostic_filter_leaf) = (Some(filter), Some(filter));
+            let filter = self
+                .out
+                .module
+                .diagnostic_filters
+                .append(DiagnosticFilterNode { inner, parent: None }, NOWHERE);
+            (self.out.module.diagnostic_filter_leaf, self.main.diagnostic_filter_leaf) =
+                (Some(filter), Some(filter));
         }
         self.main.body = self.take_block();
         self.out.module.entry_points.push(naga::EntryPoint {
             name: "main".into(),
             stage,
             early_depth_test,
-            workgroup_size: if stage == ShaderStage::Compute { execution.thread_group } else { [0; 3] },
+            workgroup_size: if stage == ShaderStage::Compute {
+                execution.thread_group
+            } else {
+                [0; 3]
+            },
             workgroup_size_overrides: None,
             function: self.main,
             mesh_info: None,

@@ -55,7 +55,10 @@ impl Emit<'_> {
 
     /// A bit cast from or to 16-bit lanes.
     pub(super) fn regroup(&mut self, value: Expr, from: Type, to: Type) -> Result<Expr> {
-        self.need(from.scalar().bits().max(to.scalar().bits()) <= 32, "bit casts between 16 and 64 bits")?;
+        self.need(
+            from.scalar().bits().max(to.scalar().bits()) <= 32,
+            "bit casts between 16 and 64 bits",
+        )?;
         let mut halves = Vec::new();
         for lane in 0..from.lanes() {
             let lane = self.swizzle(value, from.lanes(), lane..lane + 1);

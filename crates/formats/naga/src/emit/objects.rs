@@ -24,8 +24,12 @@ impl Emit<'_> {
             return Ok(array);
         }
         let object = &self.module.objects[index];
-        let (mut held, name) = (object.element, if object.name.is_empty() { "array" } else { &object.name });
-        self.need(matches!(object.space, Space::Local | Space::Constant | Space::Shared), "ray queries or payloads")?;
+        let (mut held, name) =
+            (object.element, if object.name.is_empty() { "array" } else { &object.name });
+        self.need(
+            matches!(object.space, Space::Local | Space::Constant | Space::Shared),
+            "ray queries or payloads",
+        )?;
         self.need(
             object.length <= WGSL_ELEMENTS || !self.is_wgsl(),
             format_args!("arrays of {} elements", object.length),
@@ -36,8 +40,13 @@ impl Emit<'_> {
         self.check_type(held)?;
         let is_atomic = self.atomic_objects.contains(&index);
         self.need(!is_atomic || held == Type::I32, format_args!("atomics on {held}"))?;
-        let element = if is_atomic { self.insert_type(TypeInner::Atomic(naga::Scalar::U32)) } else { self.ty(held) };
-        let stride = u32::from(scalar_of(held.scalar()).width) * held.lanes().next_power_of_two() as u32;
+        let element = if is_atomic {
+            self.insert_type(TypeInner::Atomic(naga::Scalar::U32))
+        } else {
+            self.ty(held)
+        };
+        let stride =
+            u32::from(scalar_of(held.scalar()).width) * held.lanes().next_power_of_two() as u32;
         let ty = self.array_type(element, Some(object.length), stride);
         let pointer = match object.space {
             Space::Local => self.variable(name, ty, None),
@@ -54,7 +63,9 @@ impl Emit<'_> {
         let (element, stored) = (self.ty(held), widened(held.scalar(), 0).0);
         let all = &mut self.out.module.global_expressions;
         let row = |row: &[u64]| {
-            let literals = row.iter().filter_map(|&bits| literal_of(stored, widened(object.element.scalar(), bits).1));
+            let literals = row
+                .iter()
+                .filter_map(|&bits| literal_of(stored, widened(object.element.scalar(), bits).1));
             let components: Vec<_> =
                 literals.map(|literal| all.append(Expression::Literal(literal), NOWHERE)).collect();
             if let [scalar] = components[..] {
@@ -68,8 +79,14 @@ impl Emit<'_> {
     }
 
     /// The element of an array of `length`, and whether it exists, unless that is certain.
-    pub(super) fn element(&mut self, base: Expr, index: Value, length: u32) -> (Expr, Option<Expr>) {
-        if let Some(index) = self.function.splat_bits(index).filter(|&index| index < length.into()) {
+    pub(super) fn element(
+        &mut self,
+        base: Expr,
+        index: Value,
+        length: u32,
+    ) -> (Expr, Option<Expr>) {
+        if let Some(index) = self.function.splat_bits(index).filter(|&index| index < length.into())
+        {
             return (self.member(base, index as usize), None);
         }
         let (index, last) = (self.value(index), self.uint(length.saturating_sub(1)));
@@ -86,7 +103,8 @@ impl Emit<'_> {
     }
 
     pub(super) fn read_object(&mut self, inst: &Inst) -> Result<Expr> {
-        let (Array { pointer, held }, object) = (self.array(inst.object())?, &self.module.objects[inst.object()]);
+        let (Array { pointer, held }, object) =
+            (self.array(inst.object())?, &self.module.objects[inst.object()]);
         let (pointer, exists) = self.element(pointer, inst.args[0], object.length);
         if inst.op == Op::Atomic {
             return self.atomic(inst, exists, pointer, [inst.args[1], inst.args[2]]);
@@ -102,9 +120,12 @@ impl Emit<'_> {
 
     pub(super) fn store_object(&mut self, inst: &Inst) -> Result<()> {
         let Array { pointer, held } = self.array(inst.object())?;
-        let (pointer, exists) = self.element(pointer, inst.args[0], self.module.objects[inst.object()].length);
+        let (pointer, exists) =
+            self.element(pointer, inst.args[0], self.module.objects[inst.object()].length);
         let (value, lanes) = (self.value(inst.args[1]), self.function[inst.args[1]].ty.lanes());
-        self.when(exists, |emit| emit.store_lanes(pointer, held.lanes(), inst.first_lane(), value, lanes));
+        self.when(exists, |emit| {
+            emit.store_lanes(pointer, held.lanes(), inst.first_lane(), value, lanes)
+        });
         Ok(())
     }
 }

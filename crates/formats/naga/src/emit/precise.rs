@@ -8,8 +8,10 @@ use naga::BinaryOperator as Binary;
 
 /// Whether a compiler could change the result's bits by joining the operation with a neighbour.
 pub(super) fn must_stand_alone(inst: &Inst) -> bool {
-    let is_joinable =
-        matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMad | Op::Dot | Op::Reciprocal);
+    let is_joinable = matches!(
+        inst.op,
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMad | Op::Dot | Op::Reciprocal
+    );
     is_joinable && inst.flags().contains(Flags::PRECISE)
 }
 

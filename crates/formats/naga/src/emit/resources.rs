@@ -3,11 +3,14 @@
 use super::values::scalar_of;
 use super::{Dialect, Emit, Expr, NOWHERE};
 use dxshift_interface::{
-    ComponentType, DescriptorKind, Placement, Register, Resource, ResourceKind, Result, Slot, Stage, TexelFormat, bail,
-    ensure,
+    ComponentType, DescriptorKind, Placement, Register, Resource, ResourceKind, Result, Slot,
+    Stage, TexelFormat, bail, ensure,
 };
 use dxshift_ir::{Op, Scalar, Type, Usage, Value};
-use naga::{AddressSpace, Expression, Handle, ImageClass, ImageDimension, ResourceBinding, StorageAccess, TypeInner};
+use naga::{
+    AddressSpace, Expression, Handle, ImageClass, ImageDimension, ResourceBinding, StorageAccess,
+    TypeInner,
+};
 
 /// The rows of the largest constant buffer.
 const BUFFER_ROWS: u32 = 4096;
@@ -91,17 +94,29 @@ impl<'a> Emit<'a> {
         let place = bindings.resolve(stage, register)?;
         self.need(place.element.is_none(), "shared descriptor arrays")?;
         let (slot @ Slot { set, binding }, placed) = (place.slot, &mut self.placements.descriptors);
-        let is_free = self.job.dialect == Dialect::Msl || placed.iter().all(|other| other.slot != slot);
-        ensure!(is_free, Options, "{register} and another resource are both at group {set}, binding {binding}");
+        let is_free =
+            self.job.dialect == Dialect::Msl || placed.iter().all(|other| other.slot != slot);
+        ensure!(
+            is_free,
+            Options,
+            "{register} and another resource are both at group {set}, binding {binding}"
+        );
         // In MSL the binding is only the key to a slot.
         let binding = match self.job.dialect {
             Dialect::Msl => ResourceBinding { group: 0, binding: placed.len() as u32 },
             _ => ResourceBinding { group: set, binding },
         };
         placed.push(
-            Placement::new(register, descriptor, slot).with_first_element(0).with_count(Some(1)).with_format(format),
+            Placement::new(register, descriptor, slot)
+                .with_first_element(0)
+                .with_count(Some(1))
+                .with_format(format),
         );
-        let name = if name.is_empty() || !self.job.names { &register.to_string().replace(',', "_") } else { name };
+        let name = if name.is_empty() || !self.job.names {
+            &register.to_string().replace(',', "_")
+        } else {
+            name
+        };
         Ok(self.global(name, space, Some(binding), ty, None))
     }
 
@@ -114,7 +129,8 @@ impl<'a> Emit<'a> {
         let (inst, resource) = (&self.function[handle], self.resource(handle));
         self.need(!resource.heap, "descriptor heaps")?;
         let step = self.element_of(handle).unwrap_or(0);
-        let register = Register { index: resource.register.index.saturating_add(step), ..resource.register };
+        let register =
+            Register { index: resource.register.index.saturating_add(step), ..resource.register };
         let key = (inst.imm as usize, if is_counter { register.counter() } else { register });
         if let Some(&declared) = self.resources.declared.get(&key) {
             return Ok(declared);
@@ -129,24 +145,39 @@ impl<'a> Emit<'a> {
         self.need(!resource.rasterizer_ordered, "rasterizer-ordered views")?;
         let writes = is_counter || usage.contains(Usage::WRITE);
         let is_vertex = self.module.interface.stage == Stage::Vertex;
-        self.need(!(writes && is_vertex && self.job.dialect != Dialect::Native), "writes from vertex shaders")?;
-        self.need(!kind.has_texels() || Scalar::from(resource.component).bits() <= 32, "64-bit texels")?;
-        let has_format =
-            !is_counter && (kind == ResourceKind::TypedBuffer || kind.is_texture() && resource.is_writable());
+        self.need(
+            !(writes && is_vertex && self.job.dialect != Dialect::Native),
+            "writes from vertex shaders",
+        )?;
+        self.need(
+            !kind.has_texels() || Scalar::from(resource.component).bits() <= 32,
+            "64-bit texels",
+        )?;
+        let has_format = !is_counter
+            && (kind == ResourceKind::TypedBuffer || kind.is_texture() && resource.is_writable());
         let format = has_format.then(|| self.format_of(resource, register, usage)).transpose()?;
         let is_depth = kind.is_texture()
-            && (usage.contains(Usage::COMPARE) || self.job.options.depth_textures.contains(&register));
+            && (usage.contains(Usage::COMPARE)
+                || self.job.options.depth_textures.contains(&register));
         let (mut scalar, mut rows) = (texel_scalar(resource.component), 0);
         let (variable, descriptor) = match kind {
             ResourceKind::ConstantBuffer => {
-                let row = if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 };
+                let row =
+                    if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 };
                 (scalar, rows) = (scalar_of(row), self.rows_of(index));
                 let row = self.ty(row.times(4));
-                ((AddressSpace::Uniform, self.array_type(row, Some(rows), 16)), DescriptorKind::UniformBuffer)
+                (
+                    (AddressSpace::Uniform, self.array_type(row, Some(rows), 16)),
+                    DescriptorKind::UniformBuffer,
+                )
             }
             ResourceKind::Sampler => {
-                self.need(!usage.contains(Usage::COMPARE | Usage::SAMPLE), "samplers that both compare and do not")?;
-                let ty = self.insert_type(TypeInner::Sampler { comparison: usage.contains(Usage::COMPARE) });
+                self.need(
+                    !usage.contains(Usage::COMPARE | Usage::SAMPLE),
+                    "samplers that both compare and do not",
+                )?;
+                let ty = self
+                    .insert_type(TypeInner::Sampler { comparison: usage.contains(Usage::COMPARE) });
                 ((AddressSpace::Handle, ty), DescriptorKind::Sampler)
             }
             _ if is_counter || kind.has_bytes() || kind == ResourceKind::TypedBuffer => {
@@ -154,31 +185,55 @@ impl<'a> Emit<'a> {
                 let is_atomic = is_counter
                     || usage.contains(Usage::ATOMIC)
                     || writes && (resource.globally_coherent || self.stores_halves(index));
-                let word =
-                    if is_atomic { self.insert_type(TypeInner::Atomic(naga::Scalar::U32)) } else { self.ty(Type::I32) };
-                let access = if writes { StorageAccess::LOAD | StorageAccess::STORE } else { StorageAccess::LOAD };
-                ((AddressSpace::Storage { access }, self.array_type(word, None, 4)), DescriptorKind::StorageBuffer)
+                let word = if is_atomic {
+                    self.insert_type(TypeInner::Atomic(naga::Scalar::U32))
+                } else {
+                    self.ty(Type::I32)
+                };
+                let access = if writes {
+                    StorageAccess::LOAD | StorageAccess::STORE
+                } else {
+                    StorageAccess::LOAD
+                };
+                (
+                    (AddressSpace::Storage { access }, self.array_type(word, None, 4)),
+                    DescriptorKind::StorageBuffer,
+                )
             }
             _ if kind.is_texture() => {
-                let descriptor = if has_format { DescriptorKind::StorageImage } else { DescriptorKind::SampledImage };
-                ((AddressSpace::Handle, self.image_type(resource, usage, format, is_depth)?), descriptor)
+                let descriptor = if has_format {
+                    DescriptorKind::StorageImage
+                } else {
+                    DescriptorKind::SampledImage
+                };
+                (
+                    (AddressSpace::Handle, self.image_type(resource, usage, format, is_depth)?),
+                    descriptor,
+                )
             }
             _ => bail!(Unsupported, "{} has no {kind}", self.job.dialect.name()),
         };
-        let global = self.bind(if is_counter { "" } else { &resource.name }, register, variable, descriptor, format)?;
+        let global = self.bind(
+            if is_counter { "" } else { &resource.name },
+            register,
+            variable,
+            descriptor,
+            format,
+        )?;
         Ok(Declared { global, scalar, rows, is_depth, format })
     }
 
     /// Half a word can be stored only with atomics.
     fn stores_halves(&mut self, index: usize) -> bool {
         let function = self.function;
-        let stores = function
-            .insts()
-            .iter()
-            .filter(|inst| inst.op == Op::StoreWord && function[inst.args[2]].ty.scalar() == Scalar::I16);
+        let stores = function.insts().iter().filter(|inst| {
+            inst.op == Op::StoreWord && function[inst.args[2]].ty.scalar() == Scalar::I16
+        });
         self.resources
             .halved
-            .get_or_insert_with(|| stores.map(|store| function[store.args[0]].imm as usize).collect())
+            .get_or_insert_with(|| {
+                stores.map(|store| function[store.args[0]].imm as usize).collect()
+            })
             .contains(&index)
     }
 
@@ -195,8 +250,9 @@ impl<'a> Emit<'a> {
         }
         let declared = self.module.interface.resources[index].size.div_ceil(16);
         // Direct3D 9 has no constants past its banks.
-        let is_trusted =
-            declared > 0 && (self.job.options.declared_buffer_sizes || self.module.properties.has_constant_banks);
+        let is_trusted = declared > 0
+            && (self.job.options.declared_buffer_sizes
+                || self.module.properties.has_constant_banks);
         if self.usage[index].contains(Usage::DYNAMIC_ROW) && !is_trusted {
             return BUFFER_ROWS;
         }

@@ -2,7 +2,8 @@
 
 use super::{Converted, Dialect, Job, convert};
 use dxshift_interface::{
-    DescriptorKind, Error, Placement, Placements, Result, Slot, Stage, SystemValue, bail, ensure, error,
+    DescriptorKind, Error, Placement, Placements, Result, Slot, Stage, SystemValue, bail, ensure,
+    error,
 };
 use naga::back::{msl, wgsl};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -16,16 +17,29 @@ const SLOTS: [(u32, &str); 3] = [(SIZES_SLOT as u32, "buffer"), (128, "texture")
 
 /// What a dialect lacks is refused while the module is made, so whatever naga rejects afterwards is a fault of ours.
 fn rejection(dialect: Dialect, cause: &dyn std::error::Error) -> Error {
-    let causes: Vec<_> = std::iter::successors(Some(cause), |cause| cause.source()).map(ToString::to_string).collect();
-    error!(Internal, "naga rejects the module for {}: {}", dialect.name(), causes.join(": ").replace('\n', " "))
+    let causes: Vec<_> = std::iter::successors(Some(cause), |cause| cause.source())
+        .map(ToString::to_string)
+        .collect();
+    error!(
+        Internal,
+        "naga rejects the module for {}: {}",
+        dialect.name(),
+        causes.join(": ").replace('\n', " ")
+    )
 }
 
 impl Converted {
     /// What naga's validator finds out about the module, which its back ends need.
     pub fn validate(&self, dialect: Dialect) -> Result<ModuleInfo> {
-        let capabilities = if dialect == Dialect::Msl { msl::supported_capabilities() } else { Capabilities::all() };
-        let mut validator =
-            Validator::new(ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY, capabilities);
+        let capabilities = if dialect == Dialect::Msl {
+            msl::supported_capabilities()
+        } else {
+            Capabilities::all()
+        };
+        let mut validator = Validator::new(
+            ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY,
+            capabilities,
+        );
         validator
             .subgroup_stages(naga::valid::ShaderStages::all())
             .subgroup_operations(naga::valid::SubgroupOperationSet::all());
@@ -52,7 +66,8 @@ pub fn write(job: Job, bytes: &mut Vec<u8>, placements: &mut Placements) -> Resu
         if job.module.interface.stage == Stage::Pixel {
             text.push_str("diagnostic(off, derivative_uniformity);\n");
         }
-        let written = wgsl::Writer::new(&mut text, wgsl::WriterFlags::empty()).write(&converted.module, &info);
+        let written = wgsl::Writer::new(&mut text, wgsl::WriterFlags::empty())
+            .write(&converted.module, &info);
         written.map_err(|error| rejection(job.dialect, &error))?;
     }
     *bytes = text.into_bytes();
@@ -75,7 +90,8 @@ fn assign_slots(job: Job, placed: &mut [Placement]) -> Result<()> {
     for round in 0..3 {
         for index in std::mem::take(&mut waiting) {
             let Placement { register, descriptor, slot, .. } = placed[index];
-            let (taken, (count, table)) = (&mut taken[table_of(descriptor)], SLOTS[table_of(descriptor)]);
+            let (taken, (count, table)) =
+                (&mut taken[table_of(descriptor)], SLOTS[table_of(descriptor)]);
             let is_remapped = job.bindings.remaps(job.module.interface.stage, register);
             let wanted = [slot.binding, register.index, taken.trailing_ones()][round];
             let is_free = wanted < count && *taken & 1 << wanted == 0;
@@ -106,28 +122,45 @@ fn write_msl(
 ) -> Result<()> {
     assign_slots(job, &mut placements.descriptors)?;
     let target = |(binding, placement): (u32, &Placement)| {
-        let slot = |table: usize| (table_of(placement.descriptor) == table).then_some(placement.slot.binding as u8);
+        let slot = |table: usize| {
+            (table_of(placement.descriptor) == table).then_some(placement.slot.binding as u8)
+        };
         let sampler = slot(2).map(msl::BindSamplerTarget::Resource);
-        let target =
-            msl::BindTarget { buffer: slot(0), texture: slot(1), sampler, external_texture: None, mutable: true };
+        let target = msl::BindTarget {
+            buffer: slot(0),
+            texture: slot(1),
+            sampler,
+            external_texture: None,
+            mutable: true,
+        };
         (naga::ResourceBinding { group: 0, binding }, target)
     };
     let resources = (0..).zip(&placements.descriptors).map(target).collect();
-    let resources = msl::EntryPointResources { resources, immediates_buffer: None, sizes_buffer: Some(SIZES_SLOT) };
+    let resources = msl::EntryPointResources {
+        resources,
+        immediates_buffer: None,
+        sizes_buffer: Some(SIZES_SLOT),
+    };
     let options = msl::Options {
         lang_version: (3, 1),
         per_entry_point_map: [("main".into(), resources)].into(),
         fake_missing_bindings: false,
         // Arrays and buffers have guards of their own.
-        bounds_check_policies: BoundsCheckPolicies { image_load: BoundsCheckPolicy::Restrict, ..Default::default() },
+        bounds_check_policies: BoundsCheckPolicies {
+            image_load: BoundsCheckPolicy::Restrict,
+            ..Default::default()
+        },
         zero_initialize_workgroup_memory: false,
         force_loop_bounding: false,
         ..Default::default()
     };
     let outputs = &job.module.interface.outputs;
-    let allow_and_force_point_size = outputs.iter().any(|output| output.system_value == Some(SystemValue::PointSize));
+    let allow_and_force_point_size =
+        outputs.iter().any(|output| output.system_value == Some(SystemValue::PointSize));
     let pipeline = msl::PipelineOptions { allow_and_force_point_size, ..Default::default() };
     let written = msl::Writer::new(text).write(&converted.module, info, &options, &pipeline);
     let entry_points = written.map_err(|error| rejection(job.dialect, &error))?.entry_point_names;
-    entry_points.into_iter().try_for_each(|name| name.map(drop).map_err(|error| rejection(job.dialect, &error)))
+    entry_points
+        .into_iter()
+        .try_for_each(|name| name.map(drop).map_err(|error| rejection(job.dialect, &error)))
 }

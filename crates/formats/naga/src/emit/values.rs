@@ -5,8 +5,8 @@ use super::{Dialect, Emit, Expr, NOWHERE};
 use dxshift_interface::Result;
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
 use naga::{
-    BinaryOperator, Block, Expression, Handle, Literal, MathFunction, ScalarKind, Statement, SwizzleComponent,
-    TypeInner, VectorSize,
+    BinaryOperator, Block, Expression, Handle, Literal, MathFunction, ScalarKind, Statement,
+    SwizzleComponent, TypeInner, VectorSize,
 };
 
 /// naga nests each expression that has one use, and its writers and their readers recurse.
@@ -45,8 +45,12 @@ pub(super) fn literal_of(scalar: Scalar, bits: u64) -> Option<Literal> {
         Scalar::Bool => Literal::Bool(bits != 0),
         Scalar::I64 => Literal::U64(bits),
         // The shortest digits of the largest float are above it, and browsers refuse them.
-        Scalar::F32 => Literal::F32(Some(single).filter(|single| single.abs() < f32::MAX && !single.is_subnormal())?),
-        Scalar::F64 => Literal::F64(Some(f64::from_bits(bits)).filter(|double| double.is_finite())?),
+        Scalar::F32 => Literal::F32(
+            Some(single).filter(|single| single.abs() < f32::MAX && !single.is_subnormal())?,
+        ),
+        Scalar::F64 => {
+            Literal::F64(Some(f64::from_bits(bits)).filter(|double| double.is_finite())?)
+        }
         _ => Literal::U32(bits as u32),
     })
 }
@@ -57,11 +61,15 @@ impl Emit<'_> {
     }
 
     pub(super) fn vector_type(&mut self, scalar: naga::Scalar, lanes: usize) -> Handle<naga::Type> {
-        self.insert_type(size_of(lanes).map_or(TypeInner::Scalar(scalar), |size| TypeInner::Vector { size, scalar }))
+        self.insert_type(
+            size_of(lanes)
+                .map_or(TypeInner::Scalar(scalar), |size| TypeInner::Vector { size, scalar }),
+        )
     }
 
     pub(super) fn ty(&mut self, ty: Type) -> Handle<naga::Type> {
-        let handle = self.types[ty.index()].unwrap_or_else(|| self.vector_type(scalar_of(ty.scalar()), ty.lanes()));
+        let handle = self.types[ty.index()]
+            .unwrap_or_else(|| self.vector_type(scalar_of(ty.scalar()), ty.lanes()));
         *self.types[ty.index()].insert(handle)
     }
 
@@ -72,9 +80,16 @@ impl Emit<'_> {
         length: Option<u32>,
         stride: u32,
     ) -> Handle<naga::Type> {
-        let fixed =
-            |length| naga::ArraySize::Constant(std::num::NonZero::new(length).unwrap_or(std::num::NonZero::<u32>::MIN));
-        self.insert_type(TypeInner::Array { base, size: length.map_or(naga::ArraySize::Dynamic, fixed), stride })
+        let fixed = |length| {
+            naga::ArraySize::Constant(
+                std::num::NonZero::new(length).unwrap_or(std::num::NonZero::<u32>::MIN),
+            )
+        };
+        self.insert_type(TypeInner::Array {
+            base,
+            size: length.map_or(naga::ArraySize::Dynamic, fixed),
+            stride,
+        })
     }
 
     #[inline]
@@ -89,7 +104,8 @@ impl Emit<'_> {
     fn flush(&mut self) {
         let end = self.main.expressions.len();
         if self.pending < end {
-            self.block.push(Statement::Emit(self.main.expressions.range_from(self.pending)), NOWHERE);
+            self.block
+                .push(Statement::Emit(self.main.expressions.range_from(self.pending)), NOWHERE);
         }
         self.pending = end;
     }
@@ -133,9 +149,16 @@ impl Emit<'_> {
     }
 
     /// The pointer to a new variable.
-    pub(super) fn variable(&mut self, name: &str, ty: Handle<naga::Type>, init: Option<Expr>) -> Expr {
-        let variable =
-            self.main.local_variables.append(naga::LocalVariable { name: Some(name.into()), ty, init }, NOWHERE);
+    pub(super) fn variable(
+        &mut self,
+        name: &str,
+        ty: Handle<naga::Type>,
+        init: Option<Expr>,
+    ) -> Expr {
+        let variable = self
+            .main
+            .local_variables
+            .append(naga::LocalVariable { name: Some(name.into()), ty, init }, NOWHERE);
         self.add_given(Expression::LocalVariable(variable))
     }
 
@@ -148,12 +171,20 @@ impl Emit<'_> {
     }
 
     /// Stores a value to a vector of `held` lanes, from its lane `first` on.
-    pub(super) fn store_lanes(&mut self, pointer: Expr, held: usize, first: usize, value: Expr, lanes: usize) {
+    pub(super) fn store_lanes(
+        &mut self,
+        pointer: Expr,
+        held: usize,
+        first: usize,
+        value: Expr,
+        lanes: usize,
+    ) {
         if lanes == held {
             return self.store(pointer, value);
         }
         for lane in 0..lanes {
-            let (pointer, value) = (self.member(pointer, first + lane), self.swizzle(value, lanes, lane..lane + 1));
+            let (pointer, value) =
+                (self.member(pointer, first + lane), self.swizzle(value, lanes, lane..lane + 1));
             self.store(pointer, value);
         }
     }
@@ -163,8 +194,14 @@ impl Emit<'_> {
     }
 
     /// Some lanes of a value that has `lanes` of them.
-    pub(super) fn swizzle(&mut self, vector: Expr, lanes: usize, picked: impl ExactSizeIterator<Item = usize>) -> Expr {
-        let (count, mut pattern, mut is_whole) = (picked.len(), [SwizzleComponent::X; 4], picked.len() == lanes);
+    pub(super) fn swizzle(
+        &mut self,
+        vector: Expr,
+        lanes: usize,
+        picked: impl ExactSizeIterator<Item = usize>,
+    ) -> Expr {
+        let (count, mut pattern, mut is_whole) =
+            (picked.len(), [SwizzleComponent::X; 4], picked.len() == lanes);
         for (position, lane) in picked.enumerate() {
             pattern[position] = SwizzleComponent::XYZW[lane];
             is_whole &= lane == position;
@@ -195,7 +232,13 @@ impl Emit<'_> {
     }
 
     /// An operation on a value of type `ty` and a constant with `bits` in each lane.
-    pub(super) fn binary_bits(&mut self, op: BinaryOperator, left: Expr, ty: Type, bits: u64) -> Expr {
+    pub(super) fn binary_bits(
+        &mut self,
+        op: BinaryOperator,
+        left: Expr,
+        ty: Type,
+        bits: u64,
+    ) -> Expr {
         let right = self.constant(ty, bits);
         self.binary(op, left, right)
     }
@@ -219,7 +262,13 @@ impl Emit<'_> {
     }
 
     /// [`bitcast`](Self::bitcast), unless the two are the same.
-    pub(super) fn retype(&mut self, expr: Expr, from: naga::Scalar, to: naga::Scalar, lanes: usize) -> Expr {
+    pub(super) fn retype(
+        &mut self,
+        expr: Expr,
+        from: naga::Scalar,
+        to: naga::Scalar,
+        lanes: usize,
+    ) -> Expr {
         if from == to { expr } else { self.bitcast(expr, to, lanes) }
     }
 
@@ -284,7 +333,8 @@ impl Emit<'_> {
         let mut runs = all[..inst.ty.lanes()].chunk_by(|a, b| a.value() == b.value()).peekable();
         let mut parts = Vec::new();
         while let Some(run) = runs.next() {
-            let (source, lanes) = (self.value(run[0].value()), self.function[run[0].value()].ty.lanes());
+            let (source, lanes) =
+                (self.value(run[0].value()), self.function[run[0].value()].ty.lanes());
             if parts.is_empty() && runs.peek().is_none() {
                 return self.swizzle(source, lanes, run.iter().map(|lane| lane.index()));
             }
@@ -301,12 +351,16 @@ impl Emit<'_> {
     #[inline]
     pub(super) fn define(&mut self, value: Value, inst: &Inst, expression: Expr) {
         let operands = self.function.operands(inst).iter();
-        let mut depth = 1 + operands.map(|operand| self.values[operand.index()].depth).max().unwrap_or(0);
+        let mut depth =
+            1 + operands.map(|operand| self.values[operand.index()].depth).max().unwrap_or(0);
         if depth > DEEPEST_EXPRESSION && !self.main.expressions[expression].needs_pre_emit() {
             self.main.named_expressions.insert(expression, "value".into());
             depth = 0;
         }
-        self.values[value.index()] =
-            Known { expression: Some(expression), variable: None, depth: depth.min(DEEPEST_EXPRESSION) };
+        self.values[value.index()] = Known {
+            expression: Some(expression),
+            variable: None,
+            depth: depth.min(DEEPEST_EXPRESSION),
+        };
     }
 }

@@ -5,9 +5,13 @@
 
 use super::values::scalar_of;
 use super::{Emit, Expr, NOWHERE};
-use dxshift_interface::{Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail, ensure};
+use dxshift_interface::{
+    Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail, ensure,
+};
 use dxshift_ir::{Inst, Op, Scalar, Type, VaryingId};
-use naga::{BinaryOperator, Binding, BuiltIn, Expression, Handle, Sampling, StructMember, TypeInner};
+use naga::{
+    BinaryOperator, Binding, BuiltIn, Expression, Handle, Sampling, StructMember, TypeInner,
+};
 
 /// Direct3D's limit on clip distances.
 const DISTANCES: usize = 8;
@@ -67,8 +71,12 @@ impl Emit<'_> {
                 BuiltIn::Barycentric { perspective: !varying.interpolation.is_no_perspective() }
             }
             (Stage::Pixel, _, Coverage) => BuiltIn::SampleMask,
-            (Stage::Pixel, Side::Output, Depth | DepthGreaterEqual | DepthLessEqual) => BuiltIn::FragDepth,
-            (Stage::Vertex | Stage::Pixel, Side::Input, ViewId) if !self.is_wgsl() => BuiltIn::ViewIndex,
+            (Stage::Pixel, Side::Output, Depth | DepthGreaterEqual | DepthLessEqual) => {
+                BuiltIn::FragDepth
+            }
+            (Stage::Vertex | Stage::Pixel, Side::Input, ViewId) if !self.is_wgsl() => {
+                BuiltIn::ViewIndex
+            }
             (Stage::Compute, _, DispatchThreadId) => BuiltIn::GlobalInvocationId,
             (Stage::Compute, _, GroupId) => BuiltIn::WorkGroupId,
             (Stage::Compute, _, GroupThreadId) => BuiltIn::LocalInvocationId,
@@ -77,7 +85,11 @@ impl Emit<'_> {
             (Stage::Compute | Stage::Pixel, _, WaveLaneIndex) => BuiltIn::SubgroupInvocationId,
             (Stage::Compute | Stage::Pixel, _, WaveLaneCount) => BuiltIn::SubgroupSize,
             (stage, ..) => {
-                bail!(Unsupported, "{} has no {value} as the {stage} shader's {side}", self.job.dialect.name())
+                bail!(
+                    Unsupported,
+                    "{} has no {value} as the {stage} shader's {side}",
+                    self.job.dialect.name()
+                )
             }
         }))
     }
@@ -85,30 +97,44 @@ impl Emit<'_> {
     /// The elements of a signature that share a port.
     fn sharing(&self, side: Side, key: Key) -> impl Iterator<Item = (usize, &Varying)> + Clone {
         let signature = self.module.interface.signature(side).iter().enumerate();
-        signature.filter(move |(_, varying)| self.key(side, varying).is_ok_and(|other| other == key))
+        signature
+            .filter(move |(_, varying)| self.key(side, varying).is_ok_and(|other| other == key))
     }
 
     /// The binding of a location, and what it is made of.
     fn located(&mut self, side: Side, location: u32) -> Result<(Binding, naga::Scalar)> {
-        let (stage, elements) = (self.module.interface.stage, self.sharing(side, Key::Location(location)));
+        let (stage, elements) =
+            (self.module.interface.stage, self.sharing(side, Key::Location(location)));
         let passes_stages = (stage == Stage::Vertex) == (side == Side::Output);
         let mut taken = 0;
         for (_, varying) in elements.clone() {
-            ensure!(taken & varying.span() == 0, Invalid, "{varying} overlaps another {side} at location {location}");
+            ensure!(
+                taken & varying.span() == 0,
+                Invalid,
+                "{varying} overlaps another {side} at location {location}"
+            );
             self.need(Scalar::from(varying.component).bits() <= 32, "64-bit varyings")?;
             taken |= varying.span();
         }
         let scalar = match () {
-            () if elements.clone().all(|(_, varying)| varying.component.is_float()) => naga::Scalar::F32,
-            () if !passes_stages && elements.clone().all(|(_, varying)| varying.component.is_signed_integer()) => {
+            () if elements.clone().all(|(_, varying)| varying.component.is_float()) => {
+                naga::Scalar::F32
+            }
+            () if !passes_stages
+                && elements.clone().all(|(_, varying)| varying.component.is_signed_integer()) =>
+            {
                 naga::Scalar::I32
             }
             () => naga::Scalar::U32,
         };
-        let next = self.job.neighbour.filter(|_| side == Side::Output).map_or(&[][..], |next| &next.inputs);
-        let modes = elements
-            .clone()
-            .map(|(_, own)| next.iter().find(|input| input.has_semantic(&own.semantic, own.index)).unwrap_or(own));
+        let next = self
+            .job
+            .neighbour
+            .filter(|_| side == Side::Output)
+            .map_or(&[][..], |next| &next.inputs);
+        let modes = elements.clone().map(|(_, own)| {
+            next.iter().find(|input| input.has_semantic(&own.semantic, own.index)).unwrap_or(own)
+        });
         // The elements of one register have one mode, unless some state none.
         let mode = modes
             .map(|varying| varying.interpolation)
@@ -120,32 +146,56 @@ impl Emit<'_> {
             _ if mode.is_no_perspective() => naga::Interpolation::Linear,
             _ => naga::Interpolation::Perspective,
         };
-        let sampling = [(mode.is_centroid(), Sampling::Centroid), (mode.is_per_sample(), Sampling::Sample)];
-        let sampling = sampling.into_iter().find_map(|(applies, sampling)| (applies && !is_flat).then_some(sampling));
-        let is_source = self.job.bindings.dual_source_blending && (stage, side) == (Stage::Pixel, Side::Output);
+        let sampling =
+            [(mode.is_centroid(), Sampling::Centroid), (mode.is_per_sample(), Sampling::Sample)];
+        let sampling = sampling
+            .into_iter()
+            .find_map(|(applies, sampling)| (applies && !is_flat).then_some(sampling));
+        let is_source =
+            self.job.bindings.dual_source_blending && (stage, side) == (Stage::Pixel, Side::Output);
         let (location, blend_src) = if is_source { (0, Some(location)) } else { (location, None) };
-        let placed: Vec<_> = elements.map(|(element, _)| VaryingPlacement { side, element, location }).collect();
+        let placed: Vec<_> =
+            elements.map(|(element, _)| VaryingPlacement { side, element, location }).collect();
         self.placements.varyings.extend(placed);
         let interpolation = passes_stages.then_some(interpolation);
-        Ok((Binding::Location { location, interpolation, sampling, blend_src, per_primitive: false }, scalar))
+        Ok((
+            Binding::Location {
+                location,
+                interpolation,
+                sampling,
+                blend_src,
+                per_primitive: false,
+            },
+            scalar,
+        ))
     }
 
     /// The name, binding and type of a new port, with its scalar and lanes.
-    fn describe(&mut self, side: Side, varying: &Varying, key: Key) -> Result<(StructMember, naga::Scalar, usize)> {
+    fn describe(
+        &mut self,
+        side: Side,
+        varying: &Varying,
+        key: Key,
+    ) -> Result<(StructMember, naga::Scalar, usize)> {
         let shape = varying.system_value.and_then(SystemValue::shape);
         let (binding, scalar, lanes) = match (key, shape) {
             (Key::Location(location), _) => {
                 self.located(side, location).map(|(binding, scalar)| (binding, scalar, 4))?
             }
-            (Key::BuiltIn(BuiltIn::FrontFacing), _) => (Binding::BuiltIn(BuiltIn::FrontFacing), naga::Scalar::BOOL, 1),
+            (Key::BuiltIn(BuiltIn::FrontFacing), _) => {
+                (Binding::BuiltIn(BuiltIn::FrontFacing), naga::Scalar::BOOL, 1)
+            }
             (Key::BuiltIn(builtin), Some((component, lanes))) => {
                 (Binding::BuiltIn(builtin), scalar_of(component.into()), lanes.into())
             }
-            (Key::BuiltIn(builtin), None) => {
-                (Binding::BuiltIn(builtin), naga::Scalar::F32, self.sharing(side, key).map(|(_, it)| it.lanes()).sum())
-            }
+            (Key::BuiltIn(builtin), None) => (
+                Binding::BuiltIn(builtin),
+                naga::Scalar::F32,
+                self.sharing(side, key).map(|(_, it)| it.lanes()).sum(),
+            ),
         };
-        self.out.uses_waves |= matches!(key, Key::BuiltIn(BuiltIn::SubgroupInvocationId | BuiltIn::SubgroupSize));
+        self.out.uses_waves |=
+            matches!(key, Key::BuiltIn(BuiltIn::SubgroupInvocationId | BuiltIn::SubgroupSize));
         let ty = if key == Key::BuiltIn(BuiltIn::ClipDistances) {
             ensure!(lanes <= DISTANCES, Invalid, "there are more than {DISTANCES} clip distances");
             let float = self.ty(Type::F32);
@@ -155,31 +205,45 @@ impl Emit<'_> {
         };
         let semantic = varying
             .system_value
-            .map_or(if self.job.names { &*varying.semantic } else { "varying" }, |value| value.name());
-        let index = if matches!(key, Key::Location(_)) { varying.index.to_string() } else { String::new() };
+            .map_or(if self.job.names { &*varying.semantic } else { "varying" }, |value| {
+                value.name()
+            });
+        let index =
+            if matches!(key, Key::Location(_)) { varying.index.to_string() } else { String::new() };
         let name = Some(semantic.to_ascii_lowercase() + &index);
         Ok((StructMember { name, ty, binding: Some(binding), offset: 0 }, scalar, lanes))
     }
 
     /// Declares the outputs that the shader stores to, and the position, which WebGPU demands.
     pub(super) fn declare_outputs(&mut self) -> Result<()> {
-        let (outputs, position) = (&self.module.interface.outputs, Varying::system(SystemValue::Position));
+        let (outputs, position) =
+            (&self.module.interface.outputs, Varying::system(SystemValue::Position));
         let mut is_stored = vec![false; outputs.len()];
         for store in self.function.insts().iter().filter(|inst| inst.op == Op::StoreVarying) {
             is_stored[store.varying().index()] = true;
         }
-        let stored = outputs.iter().zip(is_stored).filter_map(|(output, is_stored)| is_stored.then_some(output));
+        let stored = outputs
+            .iter()
+            .zip(is_stored)
+            .filter_map(|(output, is_stored)| is_stored.then_some(output));
         let (mut members, mut span) = (Vec::new(), 0);
-        for output in stored.chain((self.module.interface.stage == Stage::Vertex).then_some(&position)) {
+        for output in
+            stored.chain((self.module.interface.stage == Stage::Vertex).then_some(&position))
+        {
             let key = self.key(Side::Output, output)?;
             if self.varyings.outputs.iter().all(|port| port.key != key) {
                 let (member, scalar, lanes) = self.describe(Side::Output, output, key)?;
-                let expression =
-                    self.variable(&format!("out_{}", member.name.as_deref().unwrap_or_default()), member.ty, None);
+                let expression = self.variable(
+                    &format!("out_{}", member.name.as_deref().unwrap_or_default()),
+                    member.ty,
+                    None,
+                );
                 self.varyings.outputs.push(Port { expression, scalar, lanes, key });
                 let offset = u32::next_multiple_of(
                     span,
-                    if matches!(member.binding, Some(Binding::BuiltIn(BuiltIn::ClipDistances))) || lanes == 1 {
+                    if matches!(member.binding, Some(Binding::BuiltIn(BuiltIn::ClipDistances)))
+                        || lanes == 1
+                    {
                         4
                     } else {
                         16
@@ -191,8 +255,15 @@ impl Emit<'_> {
         }
         if !members.is_empty() {
             let has_vector = self.varyings.outputs.iter().any(|port| port.lanes > 1);
-            let inner = TypeInner::Struct { members, span: span.next_multiple_of(if has_vector { 16 } else { 4 }) };
-            let ty = self.out.module.types.insert(naga::Type { name: Some("Outputs".into()), inner }, NOWHERE);
+            let inner = TypeInner::Struct {
+                members,
+                span: span.next_multiple_of(if has_vector { 16 } else { 4 }),
+            };
+            let ty = self
+                .out
+                .module
+                .types
+                .insert(naga::Type { name: Some("Outputs".into()), inner }, NOWHERE);
             self.main.result = Some(naga::FunctionResult { ty, binding: None });
         }
         Ok(())
@@ -201,8 +272,9 @@ impl Emit<'_> {
     /// What the entry point returns.
     pub(super) fn gather_outputs(&mut self) -> Option<Expr> {
         let ty: Handle<naga::Type> = self.main.result.as_ref()?.ty;
-        let components =
-            (0..self.varyings.outputs.len()).map(|port| self.load(self.varyings.outputs[port].expression)).collect();
+        let components = (0..self.varyings.outputs.len())
+            .map(|port| self.load(self.varyings.outputs[port].expression))
+            .collect();
         Some(self.add(Expression::Compose { ty, components }))
     }
 
@@ -217,7 +289,11 @@ impl Emit<'_> {
         } else {
             varying.first_lane() * usize::from(port.lanes > 1)
         };
-        ensure!(first + varying.lanes() <= port.lanes, Invalid, "{varying} has more lanes than its system value");
+        ensure!(
+            first + varying.lanes() <= port.lanes,
+            Invalid,
+            "{varying} has more lanes than its system value"
+        );
         Ok(first)
     }
 
@@ -230,8 +306,10 @@ impl Emit<'_> {
         if let Some(&port) = self.varyings.inputs.iter().find(|port| port.key == key) {
             return Ok(port);
         }
-        let (StructMember { name, ty, binding, .. }, scalar, lanes) = self.describe(Side::Input, varying, key)?;
-        let expression = self.add_given(Expression::FunctionArgument(self.main.arguments.len() as u32));
+        let (StructMember { name, ty, binding, .. }, scalar, lanes) =
+            self.describe(Side::Input, varying, key)?;
+        let expression =
+            self.add_given(Expression::FunctionArgument(self.main.arguments.len() as u32));
         self.main.arguments.push(naga::FunctionArgument { name, ty, binding });
         Ok(*self.varyings.inputs.push_mut(Port { expression, scalar, lanes, key }))
     }
@@ -261,25 +339,38 @@ impl Emit<'_> {
     /// The pixel's centre, though some devices give the sample's place if the shader runs for each one.
     fn pixel_position(&mut self, position: Expr) -> Expr {
         let is_per_sample = |input: &Varying| {
-            input.interpolation.is_per_sample() || input.system_value == Some(SystemValue::SampleIndex)
+            input.interpolation.is_per_sample()
+                || input.system_value == Some(SystemValue::SampleIndex)
         };
         let mut place = self.swizzle(position, 4, 0..2);
         if self.module.interface.inputs.iter().any(is_per_sample) {
             let corner = self.math(naga::MathFunction::Floor, &[place]);
-            place = self.binary_bits(BinaryOperator::Add, corner, Scalar::F32.times(2), 0.5_f32.to_bits().into());
+            place = self.binary_bits(
+                BinaryOperator::Add,
+                corner,
+                Scalar::F32.times(2),
+                0.5_f32.to_bits().into(),
+            );
         }
         let (one, w) = (self.constant(Type::F32, 1_f32.to_bits().into()), self.member(position, 3));
-        let parts = vec![place, self.member(position, 2), self.binary(BinaryOperator::Divide, one, w)];
+        let parts =
+            vec![place, self.member(position, 2), self.binary(BinaryOperator::Divide, one, w)];
         self.construct(Scalar::F32.times(4), parts)
     }
 
     pub(super) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
         let key = self.key(Side::Output, self.module.varying(inst.varying()))?;
-        let Some(&port) = self.varyings.outputs.iter().find(|port| port.key == key) else { return Ok(()) };
-        let (ty, first) = (self.function[inst.args[0]].ty, self.first_lane(inst.varying(), &port)? + inst.first_lane());
+        let Some(&port) = self.varyings.outputs.iter().find(|port| port.key == key) else {
+            return Ok(());
+        };
+        let (ty, first) = (
+            self.function[inst.args[0]].ty,
+            self.first_lane(inst.varying(), &port)? + inst.first_lane(),
+        );
         let value = self.stored_as(inst.args[0], port.scalar);
         // An array takes no vector, even of its own length.
-        let held = if key == Key::BuiltIn(BuiltIn::ClipDistances) { usize::MAX } else { port.lanes };
+        let held =
+            if key == Key::BuiltIn(BuiltIn::ClipDistances) { usize::MAX } else { port.lanes };
         self.store_lanes(port.expression, held, first, value, ty.lanes());
         Ok(())
     }

@@ -5,14 +5,15 @@ use super::{Emit, Expr};
 use dxshift_interface::{Result, Stage, SystemValue, Varying, bail};
 use dxshift_ir::{Combine, Inst, Op, Scalar, Type};
 use naga::{
-    BinaryOperator, CollectiveOperation, Direction, Expression, GatherMode, RelationalFunction, Statement,
-    SubgroupOperation,
+    BinaryOperator, CollectiveOperation, Direction, Expression, GatherMode, RelationalFunction,
+    Statement, SubgroupOperation,
 };
 
 impl Emit<'_> {
     pub(super) fn wave(&mut self, inst: &Inst) -> Result<Expr> {
         // Direct3D leaves helper pixels out of a wave operation, and here no shader can tell which they are.
-        let (stage, is_quad) = (self.module.interface.stage, matches!(inst.op, Op::QuadReadLane | Op::QuadSwap));
+        let (stage, is_quad) =
+            (self.module.interface.stage, matches!(inst.op, Op::QuadReadLane | Op::QuadSwap));
         let exists = stage == Stage::Compute || is_quad && stage == Stage::Pixel;
         self.need(exists, format_args!("wave operations in {stage} shaders"))?;
         self.out.uses_waves = true;
@@ -29,17 +30,30 @@ impl Emit<'_> {
                 return Ok(result);
             }
             Op::WaveAny => {
-                return Ok(self.collect(SubgroupOperation::Any, CollectiveOperation::Reduce, value, ty, false));
+                return Ok(self.collect(
+                    SubgroupOperation::Any,
+                    CollectiveOperation::Reduce,
+                    value,
+                    ty,
+                    false,
+                ));
             }
             Op::WaveAll => {
-                return Ok(self.collect(SubgroupOperation::All, CollectiveOperation::Reduce, value, ty, false));
+                return Ok(self.collect(
+                    SubgroupOperation::All,
+                    CollectiveOperation::Reduce,
+                    value,
+                    ty,
+                    false,
+                ));
             }
             Op::WaveAllEqual => {
                 let first = self.gather(GatherMode::BroadcastFirst, value, ty);
                 let mut argument = self.binary(BinaryOperator::Equal, value, first);
                 self.need(inst.ty.lanes() == 1, "test of each lane of a vector across a wave")?;
                 if ty.lanes() > 1 {
-                    argument = self.add(Expression::Relational { fun: RelationalFunction::All, argument });
+                    argument =
+                        self.add(Expression::Relational { fun: RelationalFunction::All, argument });
                 }
                 return Ok(self.collect(
                     SubgroupOperation::All,
@@ -54,9 +68,15 @@ impl Emit<'_> {
             Op::WaveReadLane => GatherMode::Shuffle(self.value(inst.args[1])),
             Op::QuadReadLane => match self.function.splat_bits(inst.args[1]) {
                 Some(lane) => GatherMode::QuadBroadcast(self.uint(lane as u32 & 3)),
-                None => bail!(Unsupported, "{} has no reading of a computed lane of a quad", self.job.dialect.name()),
+                None => bail!(
+                    Unsupported,
+                    "{} has no reading of a computed lane of a quad",
+                    self.job.dialect.name()
+                ),
             },
-            _ => GatherMode::QuadSwap([Direction::X, Direction::Y, Direction::Diagonal][inst.imm as usize % 3]),
+            _ => GatherMode::QuadSwap(
+                [Direction::X, Direction::Y, Direction::Diagonal][inst.imm as usize % 3],
+            ),
         };
         Ok(self.gather(mode, value, ty))
     }
@@ -91,7 +111,8 @@ impl Emit<'_> {
     }
 
     fn combine(&mut self, inst: &Inst, value: Expr) -> Result<Expr> {
-        let (combine, is_prefix) = (Combine::from_code(inst.imm).unwrap_or(Combine::Add), inst.op == Op::WavePrefix);
+        let (combine, is_prefix) =
+            (Combine::from_code(inst.imm).unwrap_or(Combine::Add), inst.op == Op::WavePrefix);
         let op = match combine {
             Combine::Mul => SubgroupOperation::Mul,
             Combine::And => SubgroupOperation::And,
@@ -101,11 +122,17 @@ impl Emit<'_> {
             Combine::SMax | Combine::UMax => SubgroupOperation::Max,
             _ => SubgroupOperation::Add,
         };
-        let is_plain_prefix = matches!(combine, Combine::Add | Combine::Mul) && !inst.args[1].is_some();
+        let is_plain_prefix =
+            matches!(combine, Combine::Add | Combine::Mul) && !inst.args[1].is_some();
         self.need(!is_prefix || is_plain_prefix, "partitioned or bitwise wave prefixes")?;
-        let is_signed = matches!(combine, Combine::SMin | Combine::SMax) && inst.ty.scalar().is_integer();
+        let is_signed =
+            matches!(combine, Combine::SMin | Combine::SMax) && inst.ty.scalar().is_integer();
         let value = if is_signed { self.signed(inst.args[0]) } else { value };
-        let collective = if is_prefix { CollectiveOperation::ExclusiveScan } else { CollectiveOperation::Reduce };
+        let collective = if is_prefix {
+            CollectiveOperation::ExclusiveScan
+        } else {
+            CollectiveOperation::Reduce
+        };
         Ok(self.collect(op, collective, value, inst.ty, is_signed))
     }
 }

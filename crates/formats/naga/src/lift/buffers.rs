@@ -16,7 +16,9 @@ impl Lift<'_> {
                 self.b.emit(Inst::new(Op::LoadBuffer, ty, [handle, Value::NONE, address]))
             }
             Root::Uniform(handle)
-                if scalar.bits() == 32 && !place.dynamic.is_some() && first_word + ty.lanes() <= 4 =>
+                if scalar.bits() == 32
+                    && !place.dynamic.is_some()
+                    && first_word + ty.lanes() <= 4 =>
             {
                 let row = self.b.uint(place.offset / 16);
                 let row = self.accumulate(place.rows, row);
@@ -56,7 +58,8 @@ impl Lift<'_> {
     fn word(&mut self, place: Place, address: Value) -> Value {
         match place.root {
             Root::Uniform(handle) => {
-                let (row, lane) = (calc!(self.b, (UShr address 4)), calc!(self.b, (And (UShr address 2) 3)));
+                let (row, lane) =
+                    (calc!(self.b, (UShr address 4)), calc!(self.b, (And (UShr address 2) 3)));
                 let row = self.accumulate(place.rows, row);
                 let row = self.b.load_row(handle, row, Scalar::I32);
                 self.lane_at(row, lane)
@@ -78,7 +81,11 @@ impl Lift<'_> {
         let (address, ty) = (self.address(place), self.b.type_of(value));
         match place.root {
             Root::Storage(handle) => {
-                self.b.emit(Inst::new(Op::StoreBuffer, Type::VOID, [handle, Value::NONE, address, value]));
+                self.b.emit(Inst::new(
+                    Op::StoreBuffer,
+                    Type::VOID,
+                    [handle, Value::NONE, address, value],
+                ));
             }
             Root::Payload(object) => {
                 let is_word = ty.scalar().bits() == 32 || ty == Type::BOOL;
@@ -86,7 +93,8 @@ impl Lift<'_> {
                 let words = self.b.reinterpret(value, Scalar::I32);
                 for lane in 0..ty.lanes() {
                     let address = calc!(self.b, (IAdd address {4 * lane as u32}));
-                    let (index, word) = (self.payload_index(object, address), self.b.extract(words, lane));
+                    let (index, word) =
+                        (self.payload_index(object, address), self.b.extract(words, lane));
                     self.b.store(object, index, 0, word);
                 }
             }
@@ -100,7 +108,8 @@ impl Lift<'_> {
         let (Root::Storage(handle), Form::Array { stride, .. }) = (place.root, place.form) else {
             bail!(Invalid, "only an array in a storage buffer has a length at run time")
         };
-        let (words, start) = (self.b.emit(Inst::new(Op::BufferWords, Type::I32, [handle])), self.address(place));
+        let (words, start) =
+            (self.b.emit(Inst::new(Op::BufferWords, Type::I32, [handle])), self.address(place));
         Ok(calc!(self.b, (UDiv (ISub (Shl words 2) start) stride)))
     }
 }

@@ -74,14 +74,17 @@ pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
         let (byte, start) = (text[at + step], at + step);
         at = start + 1;
         match byte {
-            b'/' if matches!(text.get(at), Some(b'/' | b'*')) => at = start + blank(&text[start..], nests_comments),
+            b'/' if matches!(text.get(at), Some(b'/' | b'*')) => {
+                at = start + blank(&text[start..], nests_comments)
+            }
             b'.' => level.operand += 1,
             b',' => level.end_expression(),
             b';' => level.end_statement(&text[at..], nests_comments),
             b'(' | b'[' | b'{' => outer.push(std::mem::take(&mut level)),
             b')' | b']' | b'}' => {
                 let inner = std::mem::replace(&mut level, outer.pop().unwrap_or_default()).depth();
-                level.operand = level.operand.max(inner) + if byte == b'}' { BRACE } else { BRACKET };
+                level.operand =
+                    level.operand.max(inner) + if byte == b'}' { BRACE } else { BRACKET };
                 if byte == b'}' {
                     level.end_statement(&text[at..], nests_comments);
                 }
@@ -90,7 +93,8 @@ pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
                 }
             }
             _ => {
-                (level.operators, level.operands) = (level.operators + 1, level.operands.max(level.operand));
+                (level.operators, level.operands) =
+                    (level.operators + 1, level.operands.max(level.operand));
                 level.operand = 0;
             }
         }
@@ -107,7 +111,9 @@ pub(super) fn check_types(module: &Module) -> Result<()> {
     let (most, mut depths) = (limits::LAYOUT_NESTING, Vec::new());
     for (_, ty) in module.types.iter().filter(|_| module.types.len() > most) {
         let depth = match &ty.inner {
-            TypeInner::Struct { members, .. } => members.iter().map(|it| depths[it.ty.index()] + 1).max().unwrap_or(1),
+            TypeInner::Struct { members, .. } => {
+                members.iter().map(|it| depths[it.ty.index()] + 1).max().unwrap_or(1)
+            }
             TypeInner::Array { base, .. } => depths[base.index()] + 1,
             _ => 0,
         };

@@ -6,7 +6,10 @@ use super::types::{self, Form};
 use super::{Lift, Term};
 use dxshift_interface::{Result, bail};
 use dxshift_ir::{Fineness, Flags, Op, Scalar, Value};
-use naga::{DerivativeAxis, DerivativeControl, Expression, Handle, Literal, RelationalFunction, ScalarKind, TypeInner};
+use naga::{
+    DerivativeAxis, DerivativeControl, Expression, Handle, Literal, RelationalFunction, ScalarKind,
+    TypeInner,
+};
 use smallvec::SmallVec;
 
 type Operand = Handle<Expression>;
@@ -93,16 +96,25 @@ impl<'a> Lift<'a> {
     /// One of the module's constant expressions.
     pub(super) fn constant(&mut self, handle: Operand) -> Result<Term> {
         if let Term::Absent = self.constants[handle.index()] {
-            self.constants[handle.index()] = self.construct(&self.module.global_expressions[handle], Self::constant)?;
+            self.constants[handle.index()] =
+                self.construct(&self.module.global_expressions[handle], Self::constant)?;
         }
         Ok(self.constants[handle.index()])
     }
 
     /// The expressions that functions and constants have in common.
-    fn construct(&mut self, expression: &Expression, operand: fn(&mut Self, Operand) -> Result<Term>) -> Result<Term> {
+    fn construct(
+        &mut self,
+        expression: &Expression,
+        operand: fn(&mut Self, Operand) -> Result<Term>,
+    ) -> Result<Term> {
         Ok(Term::Value(match *expression {
-            Expression::Literal(literal) => self.b.constant(types::scalar(literal.scalar()), bits(literal)),
-            Expression::Constant(constant) => return self.constant(self.module.constants[constant].init),
+            Expression::Literal(literal) => {
+                self.b.constant(types::scalar(literal.scalar()), bits(literal))
+            }
+            Expression::Constant(constant) => {
+                return self.constant(self.module.constants[constant].init);
+            }
             Expression::ZeroValue(ty) => {
                 let nowhere = Place::new(Root::Payload(0), self.form(ty)?);
                 return self.collect(nowhere, |lift, _, ty| lift.b.splat(ty, 0));
@@ -115,7 +127,8 @@ impl<'a> Lift<'a> {
                 let parts: SmallVec<[Term; 4]> =
                     components.iter().map(|&it| operand(self, it)).collect::<Result<_>>()?;
                 self.budget.spend(self.sizes[ty.index()].leaves as usize)?;
-                let leaves: SmallVec<[Value; 8]> = parts.iter().flat_map(|it| self.leaves_of(it)).copied().collect();
+                let leaves: SmallVec<[Value; 8]> =
+                    parts.iter().flat_map(|it| self.leaves_of(it)).copied().collect();
                 match self.form(ty)? {
                     Form::Leaf(_) => self.b.concatenate(&leaves),
                     _ => return Ok(self.composite(&leaves)),
@@ -134,11 +147,19 @@ impl<'a> Lift<'a> {
     pub(super) fn evaluate(&mut self, handle: Operand) -> Result<Term> {
         let expression = &self.frame.function.expressions[handle];
         Ok(Term::Value(match *expression {
-            Expression::FunctionArgument(index) => return Ok(self.terms[self.frame.arguments + index as usize]),
-            Expression::LocalVariable(local) => return Ok(self.terms[self.frame.locals + local.index()]),
+            Expression::FunctionArgument(index) => {
+                return Ok(self.terms[self.frame.arguments + index as usize]);
+            }
+            Expression::LocalVariable(local) => {
+                return Ok(self.terms[self.frame.locals + local.index()]);
+            }
             Expression::GlobalVariable(global) => return self.global(global),
-            Expression::Load { pointer } => return self.place(pointer).and_then(|place| self.load(place)),
-            Expression::AccessIndex { base, index } => return self.access(base, Index::Fixed(index), false),
+            Expression::Load { pointer } => {
+                return self.place(pointer).and_then(|place| self.load(place));
+            }
+            Expression::AccessIndex { base, index } => {
+                return self.access(base, Index::Fixed(index), false);
+            }
             Expression::Access { base, index } => {
                 let non_uniform = self.frame.info[index].uniformity.non_uniform_result.is_some();
                 let index = self.index(index)?;
@@ -153,8 +174,12 @@ impl<'a> Lift<'a> {
                 let vector = self.value(vector)?;
                 self.b.swizzle(vector, pattern[..size as usize].iter().map(|&lane| lane as usize))
             }
-            Expression::RayQueryGetIntersection { query, committed } => return self.intersection(query, committed),
-            Expression::ArrayLength(array) => self.place(array).and_then(|place| self.array_length(place))?,
+            Expression::RayQueryGetIntersection { query, committed } => {
+                return self.intersection(query, committed);
+            }
+            Expression::ArrayLength(array) => {
+                self.place(array).and_then(|place| self.array_length(place))?
+            }
             Expression::Unary { op, expr } => return self.unary(op, expr),
             Expression::Binary { op, left, right } => return self.binary(op, left, right),
             Expression::As { expr, target } => return self.convert(expr, target),
@@ -165,7 +190,8 @@ impl<'a> Lift<'a> {
                 self.b.bitcast(value, ty)
             }
             Expression::Select { condition, accept, reject } => {
-                let [condition, accept, reject] = [self.value(condition)?, self.value(accept)?, self.value(reject)?];
+                let [condition, accept, reject] =
+                    [self.value(condition)?, self.value(accept)?, self.value(reject)?];
                 self.b.select(condition, accept, reject)
             }
             Expression::Derivative { axis, ctrl, expr } => self.derivative(axis, ctrl, expr)?,
@@ -178,10 +204,12 @@ impl<'a> Lift<'a> {
                     RelationalFunction::IsInf => calc!(self.b, (IsInf value)),
                 }
             }
-            Expression::Math { fun, arg, arg1, arg2, arg3 } => return self.math(fun, arg, [arg1, arg2, arg3]),
-            Expression::ImageSample { .. } | Expression::ImageLoad { .. } | Expression::ImageQuery { .. } => {
-                self.read_image(expression)?
+            Expression::Math { fun, arg, arg1, arg2, arg3 } => {
+                return self.math(fun, arg, [arg1, arg2, arg3]);
             }
+            Expression::ImageSample { .. }
+            | Expression::ImageLoad { .. }
+            | Expression::ImageQuery { .. } => self.read_image(expression)?,
             _ => return self.construct(expression, Self::term),
         }))
     }
@@ -194,7 +222,9 @@ impl<'a> Lift<'a> {
                 Ok(self.pointer(part))
             }
             Term::Value(vector) => Ok(Term::Value(match index {
-                Index::Fixed(lane) => self.b.extract(vector, (lane as usize).min(self.b.type_of(vector).lanes() - 1)),
+                Index::Fixed(lane) => {
+                    self.b.extract(vector, (lane as usize).min(self.b.type_of(vector).lanes() - 1))
+                }
                 Index::Dynamic(lane) => self.lane_at(vector, lane),
             })),
             term => self.part(term, self.form_of(self.type_of(base))?, index),
@@ -208,9 +238,10 @@ impl<'a> Lift<'a> {
             return self.step(whole, index).and_then(|part| self.load(part));
         };
         let (part, before) = match form {
-            Form::Struct(members) => {
-                (self.form(members[index as usize].ty)?, types::total(&self.sizes, &members[..index as usize]).leaves)
-            }
+            Form::Struct(members) => (
+                self.form(members[index as usize].ty)?,
+                types::total(&self.sizes, &members[..index as usize]).leaves,
+            ),
             _ => {
                 let (element, length, _) = self.elements(form)?;
                 (element, index.min(length.saturating_sub(1)) * self.size(element).leaves)
@@ -222,14 +253,20 @@ impl<'a> Lift<'a> {
         })
     }
 
-    fn derivative(&mut self, axis: DerivativeAxis, control: DerivativeControl, operand: Operand) -> Result<Value> {
+    fn derivative(
+        &mut self,
+        axis: DerivativeAxis,
+        control: DerivativeControl,
+        operand: Operand,
+    ) -> Result<Value> {
         let fineness = match control {
             DerivativeControl::Coarse => Fineness::Coarse,
             DerivativeControl::Fine => Fineness::Fine,
             DerivativeControl::None => Fineness::Any,
         };
         let value = self.value(operand)?;
-        let [x, y] = [Op::DerivativeX, Op::DerivativeY].map(|op| self.b.derivative(op, fineness, value));
+        let [x, y] =
+            [Op::DerivativeX, Op::DerivativeY].map(|op| self.b.derivative(op, fineness, value));
         Ok(match axis {
             DerivativeAxis::X => x,
             DerivativeAxis::Y => y,

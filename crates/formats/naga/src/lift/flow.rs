@@ -47,7 +47,12 @@ impl<'a> Frame<'a> {
 
 impl<'a> Lift<'a> {
     /// Inlines a function and gives its result.
-    pub(super) fn call(&mut self, function: &'a Function, info: &'a FunctionInfo, arguments: &[Term]) -> Result<Term> {
+    pub(super) fn call(
+        &mut self,
+        function: &'a Function,
+        info: &'a FunctionInfo,
+        arguments: &[Term],
+    ) -> Result<Term> {
         self.budget.spend(function.expressions.len() + function.local_variables.len())?;
         let (first_variable, first_term) = (self.b.variable_mark(), self.terms.len());
         let mut frame = Frame { arguments: first_term, ..Frame::new(function, info) };
@@ -55,13 +60,16 @@ impl<'a> Lift<'a> {
         frame.expressions = self.terms.len();
         frame.locals = frame.expressions + function.expressions.len();
         self.terms.resize(frame.locals, Term::Absent);
-        frame.result = function.result.as_ref().map(|result| self.declare_result(result.ty)).transpose()?;
+        frame.result =
+            function.result.as_ref().map(|result| self.declare_result(result.ty)).transpose()?;
         let caller = std::mem::replace(&mut self.frame, frame);
         self.declare_locals()?;
 
-        let can_leave_shader = self.depth == 0 && frame.result.is_none() && self.entry.mesh_info.is_none();
+        let can_leave_shader =
+            self.depth == 0 && frame.result.is_none() && self.entry.mesh_info.is_none();
         let needs_block = !can_leave_shader && survey::returns_early(&function.body, true);
-        let early_return = if needs_block { EarlyReturn::ToCaller } else { EarlyReturn::EndsShader };
+        let early_return =
+            if needs_block { EarlyReturn::ToCaller } else { EarlyReturn::EndsShader };
         // An entry point has no handle, so functions are told apart by their addresses.
         self.b.begin_call(std::ptr::from_ref(function).addr(), early_return)?;
         self.block(&function.body, true)?;
@@ -78,18 +86,26 @@ impl<'a> Lift<'a> {
     }
 
     /// `is_last` says that the function has nothing after them.
-    fn statements(&mut self, block: &'a Block, range: std::ops::Range<usize>, is_last: bool) -> Result<()> {
+    fn statements(
+        &mut self,
+        block: &'a Block,
+        range: std::ops::Range<usize>,
+        is_last: bool,
+    ) -> Result<()> {
         let most = 2 * limits::SOURCE_NESTING;
         ensure!(self.depth < most, Limit, "blocks and calls nest deeper than {most}");
         self.budget.spend(range.len() + 1)?;
         self.depth += 1;
-        for (index, (statement, span)) in block.span_iter().enumerate().take(range.end).skip(range.start) {
+        for (index, (statement, span)) in
+            block.span_iter().enumerate().take(range.end).skip(range.start)
+        {
             if !self.b.is_reachable() {
                 break;
             }
             let origin = span.to_range().map_or(self.b.origin as usize, |range| range.start);
             self.b.origin = origin as u32;
-            self.statement(statement, is_last && index + 1 == block.len()).map_err(|error| error.at(origin))?;
+            self.statement(statement, is_last && index + 1 == block.len())
+                .map_err(|error| error.at(origin))?;
             self.b.check()?;
         }
         self.depth -= 1;
@@ -110,11 +126,14 @@ impl<'a> Lift<'a> {
                 Ok(())
             }
             Statement::Switch { selector, ref cases } => self.switch(selector, cases, is_last),
-            Statement::Loop { ref body, ref continuing, break_if } => self.repeat(body, continuing, break_if),
+            Statement::Loop { ref body, ref continuing, break_if } => {
+                self.repeat(body, continuing, break_if)
+            }
             Statement::Call { function, ref arguments, result } => {
                 let arguments: SmallVec<[Term; 6]> =
                     arguments.iter().map(|&it| self.term(it)).collect::<Result<_>>()?;
-                let term = self.call(&self.module.functions[function], &self.info[function], &arguments)?;
+                let term =
+                    self.call(&self.module.functions[function], &self.info[function], &arguments)?;
                 result.into_iter().for_each(|result| self.define(result, term));
                 Ok(())
             }
@@ -161,13 +180,19 @@ impl<'a> Lift<'a> {
                 let (place, value) = (self.place(pointer)?, self.term(value)?);
                 self.store(place, value)?;
             }
-            Statement::Atomic { pointer, fun, value, result } => self.atomic(pointer, fun, value, result)?,
-            Statement::ImageStore { .. } | Statement::ImageAtomic { .. } => self.write_image(statement)?,
+            Statement::Atomic { pointer, fun, value, result } => {
+                self.atomic(pointer, fun, value, result)?
+            }
+            Statement::ImageStore { .. } | Statement::ImageAtomic { .. } => {
+                self.write_image(statement)?
+            }
             Statement::RayQuery { query, ref fun } => self.ray_query(query, fun)?,
             Statement::RayPipelineFunction(_) | Statement::HitObject { .. } => {
                 bail!(Unsupported, "ray tracing pipelines cannot be translated")
             }
-            Statement::CooperativeStore { .. } => bail!(Unsupported, "cooperative matrices cannot be translated"),
+            Statement::CooperativeStore { .. } => {
+                bail!(Unsupported, "cooperative matrices cannot be translated")
+            }
             Statement::DebugPrintf { .. } => bail!(Unsupported, "debugPrintf cannot be translated"),
             _ => self.collective(statement)?,
         }
@@ -175,7 +200,12 @@ impl<'a> Lift<'a> {
     }
 
     /// A case that falls through gets a copy of those that it falls into.
-    fn switch(&mut self, selector: Handle<Expression>, cases: &'a [SwitchCase], is_last: bool) -> Result<()> {
+    fn switch(
+        &mut self,
+        selector: Handle<Expression>,
+        cases: &'a [SwitchCase],
+        is_last: bool,
+    ) -> Result<()> {
         let selector = self.index(selector)?;
         let outer = std::mem::replace(&mut self.frame.on_break, self.b.begin_switch(selector));
         let (mut literals, mut is_default) = (Vec::new(), false);
@@ -202,10 +232,17 @@ impl<'a> Lift<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, body: &'a Block, continuing: &'a Block, break_if: Option<Handle<Expression>>) -> Result<()> {
+    fn repeat(
+        &mut self,
+        body: &'a Block,
+        continuing: &'a Block,
+        break_if: Option<Handle<Expression>>,
+    ) -> Result<()> {
         let carried = self.carried([body, continuing])?;
-        let (outer, label) = ((self.frame.on_break, self.frame.on_continue), self.b.begin_loop(carried));
-        (self.frame.on_break, self.frame.on_continue) = (label, Continuation::Repeat(label, continuing, break_if));
+        let (outer, label) =
+            ((self.frame.on_break, self.frame.on_continue), self.b.begin_loop(carried));
+        (self.frame.on_break, self.frame.on_continue) =
+            (label, Continuation::Repeat(label, continuing, break_if));
         let needs_block = !survey::can_repeat(self.frame.function, continuing);
         match body.iter().position(|statement| needs_block && survey::continues(statement)) {
             None => self.block(body, false)?,
@@ -223,7 +260,12 @@ impl<'a> Lift<'a> {
         Ok(())
     }
 
-    fn end_iteration(&mut self, label: Label, continuing: &'a Block, test: Option<Handle<Expression>>) -> Result<()> {
+    fn end_iteration(
+        &mut self,
+        label: Label,
+        continuing: &'a Block,
+        test: Option<Handle<Expression>>,
+    ) -> Result<()> {
         self.block(continuing, false)?;
         if let Some(test) = test.filter(|_| self.b.is_reachable()) {
             let condition = self.value(test)?;
@@ -243,7 +285,11 @@ impl<'a> Lift<'a> {
                 pointers.extend_from_slice(survey::written(statement));
                 if let Statement::Call { function, .. } = *statement {
                     visited += self.written_globals.len();
-                    globals.extend(self.written_globals.iter().filter(|&&it| !self.info[function][it].is_empty()));
+                    globals.extend(
+                        self.written_globals
+                            .iter()
+                            .filter(|&&it| !self.info[function][it].is_empty()),
+                    );
                 }
             });
         }
@@ -256,8 +302,11 @@ impl<'a> Lift<'a> {
         let mut cells: Vec<_> = places.into_iter().map(|place| self.cells_of(place)).collect();
         cells.sort_unstable_by_key(|range| (range.start, range.end));
         cells.dedup();
-        let variables: Vec<_> =
-            cells.into_iter().flat_map(|range| &self.cells[range]).flat_map(|it| it.variables()).collect();
+        let variables: Vec<_> = cells
+            .into_iter()
+            .flat_map(|range| &self.cells[range])
+            .flat_map(|it| it.variables())
+            .collect();
         self.budget.spend(variables.len())?;
         Ok(variables)
     }

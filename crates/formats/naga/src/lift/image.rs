@@ -2,14 +2,22 @@
 
 use super::calc::calc;
 use super::{Lift, types};
-use dxshift_interface::{Register, RegisterClass, Resource, ResourceKind, Result, TexelFormat, bail};
+use dxshift_interface::{
+    Register, RegisterClass, Resource, ResourceKind, Result, TexelFormat, bail,
+};
 use dxshift_ir::{Flags, Inst, Op, Scalar, TextureOperands, Type, Value};
-use naga::{Expression, Handle, ImageClass, ImageDimension, ImageQuery, SampleLevel, Statement, TypeInner};
+use naga::{
+    Expression, Handle, ImageClass, ImageDimension, ImageQuery, SampleLevel, Statement, TypeInner,
+};
 
 type Operand = Handle<Expression>;
 
 /// A texture, without its register's place.
-pub(super) fn resource(dimension: ImageDimension, is_array: bool, class: ImageClass) -> Result<Resource> {
+pub(super) fn resource(
+    dimension: ImageDimension,
+    is_array: bool,
+    class: ImageClass,
+) -> Result<Resource> {
     use ResourceKind::*;
     let (scalar, is_multisampled, format) = match class {
         ImageClass::Sampled { kind, multi } => (naga::Scalar { kind, width: 4 }, multi, None),
@@ -24,7 +32,11 @@ pub(super) fn resource(dimension: ImageDimension, is_array: bool, class: ImageCl
         ImageDimension::D3 => [Texture3D; 2],
         ImageDimension::Cube => [TextureCube, TextureCubeArray],
     };
-    let class = if format.is_some() { RegisterClass::UnorderedAccess } else { RegisterClass::ShaderResource };
+    let class = if format.is_some() {
+        RegisterClass::UnorderedAccess
+    } else {
+        RegisterClass::ShaderResource
+    };
     // Both have WebGPU's names.
     let format = format.and_then(|format| TexelFormat::from_name(&format!("{format:?}")));
     Ok(Resource::new(kinds[usize::from(is_array)], Register::new(class, 0))
@@ -36,7 +48,11 @@ impl Lift<'_> {
     /// A position followed by its layer.
     fn coordinate(&mut self, position: Value, layer: Option<Operand>) -> Result<Value> {
         let Some(layer) = layer else { return Ok(position) };
-        let layer = if self.b.type_of(position).scalar().is_float() { self.float(layer)? } else { self.index(layer)? };
+        let layer = if self.b.type_of(position).scalar().is_float() {
+            self.float(layer)?
+        } else {
+            self.index(layer)?
+        };
         Ok(self.b.concatenate(&[position, layer]))
     }
 
@@ -50,13 +66,15 @@ impl Lift<'_> {
 
     /// A depth texture gives one lane.
     fn texel(&mut self, image: Operand, texel: Value) -> Value {
-        let is_depth = matches!(self.type_of(image), TypeInner::Image { class: ImageClass::Depth { .. }, .. });
+        let is_depth =
+            matches!(self.type_of(image), TypeInner::Image { class: ImageClass::Depth { .. }, .. });
         if is_depth { self.b.extract(texel, 0) } else { texel }
     }
 
     fn texture_size(&mut self, texture: Value, level: Value) -> Value {
         let resource = self.b.resource(texture);
-        let (ty, has_levels) = (Scalar::I32.times(resource.kind.size_lanes()), resource.kind.has_levels());
+        let (ty, has_levels) =
+            (Scalar::I32.times(resource.kind.size_lanes()), resource.kind.has_levels());
         let level = match has_levels && !resource.is_writable() {
             true => level.some().unwrap_or_else(|| self.b.uint(0)),
             false => Value::NONE,
@@ -68,7 +86,8 @@ impl Lift<'_> {
     pub(super) fn read_image(&mut self, expression: &Expression) -> Result<Value> {
         match *expression {
             Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
-                let (texture, coordinate) = (self.value(image)?, self.texel_coordinate(coordinate, array_index)?);
+                let (texture, coordinate) =
+                    (self.value(image)?, self.texel_coordinate(coordinate, array_index)?);
                 let level = sample.or(level).map_or(Ok(Value::NONE), |level| self.index(level))?;
                 let operands = TextureOperands { texture, coordinate, level, ..Default::default() };
                 let texel = self.b.texture(Op::Fetch, Flags::empty(), 0, &operands);
@@ -92,8 +111,12 @@ impl Lift<'_> {
                 let size = self.texture_size(texture, Value::NONE);
                 self.b.extract(size, kind.size_lanes() - 1)
             }
-            ImageQuery::NumLevels => self.b.emit(Inst::new(Op::TextureLevels, Type::I32, [texture])),
-            ImageQuery::NumSamples => self.b.emit(Inst::new(Op::TextureSamples, Type::I32, [texture])),
+            ImageQuery::NumLevels => {
+                self.b.emit(Inst::new(Op::TextureLevels, Type::I32, [texture]))
+            }
+            ImageQuery::NumSamples => {
+                self.b.emit(Inst::new(Op::TextureSamples, Type::I32, [texture]))
+            }
         })
     }
 
@@ -147,14 +170,21 @@ impl Lift<'_> {
     pub(super) fn write_image(&mut self, statement: &Statement) -> Result<()> {
         match *statement {
             Statement::ImageStore { image, coordinate, array_index, value } => {
-                let operands =
-                    [self.value(image)?, self.texel_coordinate(coordinate, array_index)?, self.value(value)?];
+                let operands = [
+                    self.value(image)?,
+                    self.texel_coordinate(coordinate, array_index)?,
+                    self.value(value)?,
+                ];
                 self.b.emit(Inst::new(Op::StoreTexel, Type::VOID, operands));
             }
             Statement::ImageAtomic { image, coordinate, array_index, fun, value } => {
                 let (combine, value, _) = self.atomic_operands(fun, value)?;
-                let operands = [self.value(image)?, self.texel_coordinate(coordinate, array_index)?, value];
-                self.b.emit(Inst::new(Op::AtomicTexel, self.b.type_of(value), operands).with_target(0, combine as u32));
+                let operands =
+                    [self.value(image)?, self.texel_coordinate(coordinate, array_index)?, value];
+                self.b.emit(
+                    Inst::new(Op::AtomicTexel, self.b.type_of(value), operands)
+                        .with_target(0, combine as u32),
+                );
             }
             _ => bail!(Invalid, "the statement does not write a texture"),
         }

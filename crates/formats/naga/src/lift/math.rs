@@ -54,8 +54,12 @@ impl Lift<'_> {
         rest: [Option<Handle<Expression>>; 3],
     ) -> Result<Term> {
         let term = self.term(first)?;
-        let [x, y, z, w] =
-            [self.leaf(term, 0)?, self.optional(rest[0])?, self.optional(rest[1])?, self.optional(rest[2])?];
+        let [x, y, z, w] = [
+            self.leaf(term, 0)?,
+            self.optional(rest[0])?,
+            self.optional(rest[1])?,
+            self.optional(rest[2])?,
+        ];
         Ok(match function {
             MathFunction::Transpose => self.transpose(term),
             MathFunction::Inverse => self.inverse(term),
@@ -69,7 +73,9 @@ impl Lift<'_> {
             _ => {
                 let computed = match direct(function) {
                     Some(op) => Some(self.b.unary(op, x)),
-                    None if self.b.type_of(x).scalar().is_float() => self.float_math(function, x, y, z),
+                    None if self.b.type_of(x).scalar().is_float() => {
+                        self.float_math(function, x, y, z)
+                    }
                     None => self.integer_math(function, self.is_signed(first), [x, y, z, w]),
                 };
                 Term::Value(computed.map_or_else(|| self.packing(function, x, y), Ok)?)
@@ -77,7 +83,13 @@ impl Lift<'_> {
         })
     }
 
-    fn float_math(&mut self, function: MathFunction, x: Value, y: Value, z: Value) -> Option<Value> {
+    fn float_math(
+        &mut self,
+        function: MathFunction,
+        x: Value,
+        y: Value,
+        z: Value,
+    ) -> Option<Value> {
         use MathFunction::*;
         let b = &mut *self.b;
         let ty = b.type_of(x);
@@ -106,7 +118,8 @@ impl Lift<'_> {
             Ldexp => self.scale_by_power(x, y),
             Dot => calc!(b, (Dot x y)),
             Cross => {
-                let [[x1, x2], [y1, y2]] = [x, y].map(|it| [b.swizzle(it, [1, 2, 0]), b.swizzle(it, [2, 0, 1])]);
+                let [[x1, x2], [y1, y2]] =
+                    [x, y].map(|it| [b.swizzle(it, [1, 2, 0]), b.swizzle(it, [2, 0, 1])]);
                 calc!(b, (FSub (FMul x1 y2) (FMul x2 y1)))
             }
             Distance => {
@@ -136,7 +149,12 @@ impl Lift<'_> {
         })
     }
 
-    fn integer_math(&mut self, function: MathFunction, is_signed: bool, operands: [Value; 4]) -> Option<Value> {
+    fn integer_math(
+        &mut self,
+        function: MathFunction,
+        is_signed: bool,
+        operands: [Value; 4],
+    ) -> Option<Value> {
         use MathFunction::*;
         let [x, y, z, w] = operands;
         let ty = self.b.type_of(x);
@@ -201,11 +219,13 @@ impl Lift<'_> {
 
     fn split_exponent(&mut self, value: Value) -> Term {
         let scalar = self.b.type_of(value).scalar();
-        let ((fraction_bits, bias), bits) = (encoding(scalar), self.b.reinterpret(value, scalar.as_integer()));
+        let ((fraction_bits, bias), bits) =
+            (encoding(scalar), self.b.reinterpret(value, scalar.as_integer()));
         let field = calc!(self.b, (And (UShr bits fraction_bits) {2 * bias + 1}));
         let exponent = calc!(self.b, (Select (IEq field 0) 0 (ISub field {bias - 1})));
         let fraction = calc!(self.b, (ISub bits (Shl exponent fraction_bits)));
-        let parts = [self.b.reinterpret(fraction, scalar), self.resize(exponent, Scalar::I32, true)];
+        let parts =
+            [self.b.reinterpret(fraction, scalar), self.resize(exponent, Scalar::I32, true)];
         self.composite(&parts)
     }
 }

@@ -27,7 +27,10 @@ impl Lift<'_> {
         }
         self.map_leaves(right, |lift, _, factors| {
             let first = calc!(lift.b, (FMul {a[0]} {lift.b.extract(factors, 0)}));
-            (1..a.len()).fold(first, |sum, index| calc!(lift.b, (FMad {a[index]} {lift.b.extract(factors, index)} sum)))
+            (1..a.len()).fold(
+                first,
+                |sum, index| calc!(lift.b, (FMad {a[index]} {lift.b.extract(factors, index)} sum)),
+            )
         })
     }
 
@@ -35,7 +38,8 @@ impl Lift<'_> {
         let columns = self.columns(matrix);
         let rows: Values = (0..self.b.type_of(columns[0]).lanes())
             .map(|row| {
-                let lanes: SmallVec<[_; 4]> = columns.iter().map(|&column| self.b.lane(column, row)).collect();
+                let lanes: SmallVec<[_; 4]> =
+                    columns.iter().map(|&column| self.b.lane(column, row)).collect();
                 self.b.compose(&lanes)
             })
             .collect();
@@ -44,7 +48,8 @@ impl Lift<'_> {
 
     pub(super) fn outer_product(&mut self, column: Value, row: Value) -> Term {
         let lanes = 0..self.b.type_of(row).lanes();
-        let columns: Values = lanes.map(|lane| calc!(self.b, (FMul column {self.b.extract(row, lane)}))).collect();
+        let columns: Values =
+            lanes.map(|lane| calc!(self.b, (FMul column {self.b.extract(row, lane)}))).collect();
         self.composite(&columns)
     }
 
@@ -59,15 +64,21 @@ impl Lift<'_> {
         for (place, row) in dxshift_interface::lanes_of(rows).enumerate() {
             let mut product = self.b.extract(columns[0], row);
             if columns.len() > 1 {
-                product = calc!(self.b, (FMul product {self.minor(&columns[1..], rows & !(1 << row))}));
+                product =
+                    calc!(self.b, (FMul product {self.minor(&columns[1..], rows & !(1 << row))}));
             }
-            sum = if place == 0 { product } else { self.b.binary([Op::FAdd, Op::FSub][place % 2], sum, product) };
+            sum = if place == 0 {
+                product
+            } else {
+                self.b.binary([Op::FAdd, Op::FSub][place % 2], sum, product)
+            };
         }
         sum
     }
 
     pub(super) fn inverse(&mut self, matrix: Term) -> Term {
-        let (columns, scale) = (self.columns(matrix), calc!(self.b, (FDiv 1 {self.determinant(matrix)})));
+        let (columns, scale) =
+            (self.columns(matrix), calc!(self.b, (FDiv 1 {self.determinant(matrix)})));
         self.map_leaves(matrix, |lift, row, _| {
             let cofactors: Values = (0..columns.len())
                 .map(|column| {

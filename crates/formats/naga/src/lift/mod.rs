@@ -130,7 +130,13 @@ pub fn lift(job: Job, b: &mut Builder) -> Result<()> {
 }
 
 impl<'a> Lift<'a> {
-    fn new(job: Job<'a>, module: &'a Module, info: &'a ModuleInfo, index: usize, b: &'a mut Builder) -> Self {
+    fn new(
+        job: Job<'a>,
+        module: &'a Module,
+        info: &'a ModuleInfo,
+        index: usize,
+        b: &'a mut Builder,
+    ) -> Self {
         let entry = &module.entry_points[index];
         Self {
             b,
@@ -158,15 +164,18 @@ impl<'a> Lift<'a> {
         let (entry, info) = (self.entry, self.info.get_entry_point(index));
         let interface = &mut self.b.module.interface;
         let stage = source::stage_of(entry.stage);
-        interface.stage = stage.ok_or_else(|| error!(Unsupported, "ray tracing pipelines cannot be translated"))?;
+        interface.stage = stage
+            .ok_or_else(|| error!(Unsupported, "ray tracing pipelines cannot be translated"))?;
         interface.model = Model::new(6, 0);
-        interface.execution.early_depth_stencil = entry.early_depth_test == Some(EarlyDepthTest::Force);
+        interface.execution.early_depth_stencil =
+            entry.early_depth_test == Some(EarlyDepthTest::Force);
         if interface.stage.has_thread_groups() {
             interface.execution.thread_group = entry.workgroup_size;
         }
         self.b.module.denormals = Denormals::Any;
         self.b.origin = 0;
-        let expressions: usize = self.module.functions.iter().map(|(_, function)| function.expressions.len()).sum();
+        let expressions: usize =
+            self.module.functions.iter().map(|(_, function)| function.expressions.len()).sum();
         self.b.begin_function(expressions + entry.function.expressions.len());
         self.declare_globals(info)?;
         let arguments = self.load_inputs()?;

@@ -18,11 +18,18 @@ impl Lift<'_> {
             return Term::Value(operation(self, 0, value));
         }
         let mut columns: SmallVec<[Value; 4]> = self.leaves_of(&term).into();
-        columns.iter_mut().enumerate().for_each(|(index, column)| *column = operation(self, index, *column));
+        columns
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, column)| *column = operation(self, index, *column));
         self.composite(&columns)
     }
 
-    pub(super) fn unary(&mut self, operator: UnaryOperator, operand: Handle<Expression>) -> Result<Term> {
+    pub(super) fn unary(
+        &mut self,
+        operator: UnaryOperator,
+        operand: Handle<Expression>,
+    ) -> Result<Term> {
         let op = match (operator, self.type_of(operand).scalar_kind()) {
             (UnaryOperator::Negate, Some(ScalarKind::Float)) => Op::FNeg,
             (UnaryOperator::Negate, _) => Op::INeg,
@@ -62,7 +69,9 @@ impl Lift<'_> {
             Some(ScalarKind::Sint) => signed,
             _ => unsigned,
         };
-        let (Term::Value(a), Term::Value(b)) = (left, right) else { return Ok(self.matrix_operator(op, left, right)) };
+        let (Term::Value(a), Term::Value(b)) = (left, right) else {
+            return Ok(self.matrix_operator(op, left, right));
+        };
         let (a, b) = if matches!(operator, Greater | LessEqual) { (b, a) } else { (a, b) };
         let ty = self.b.type_of(a);
         Ok(Term::Value(match op {
@@ -86,7 +95,9 @@ impl Lift<'_> {
         let divisor = self.b.broadcast(divisor, ty.lanes());
         let is_harmless = |bits: u64| bits != 0 && bits != ty.scalar().all_ones();
         let lanes = self.b.type_of(divisor).lanes();
-        let divisor = match (0..lanes).all(|lane| self.b.code().lane_bits(divisor, lane).is_some_and(is_harmless)) {
+        let divisor = match (0..lanes)
+            .all(|lane| self.b.code().lane_bits(divisor, lane).is_some_and(is_harmless))
+        {
             true => divisor,
             false => {
                 let lowest = self.b.splat(ty, 1 << (ty.scalar().bits() - 1));
@@ -96,7 +107,11 @@ impl Lift<'_> {
         apply(self.b, op, [dividend.into(), divisor.into()])
     }
 
-    pub(super) fn convert(&mut self, operand: Handle<Expression>, target: naga::Scalar) -> Result<Term> {
+    pub(super) fn convert(
+        &mut self,
+        operand: Handle<Expression>,
+        target: naga::Scalar,
+    ) -> Result<Term> {
         let (term, was_signed) = (self.term(operand)?, self.is_signed(operand));
         let (to, is_signed) = (types::scalar(target), target.kind == ScalarKind::Sint);
         Ok(self.map_leaves(term, |lift, _, value| {
@@ -131,6 +146,11 @@ impl Lift<'_> {
         let high = (power(bits) - power(bits.saturating_sub(digits))).min(largest);
         let low = if is_signed { -power(bits).min(largest) } else { 0.0 };
         let clamped = calc!(self.b, (FMin (FMax value low) high));
-        self.b.convert(if is_signed { Op::FloatToSint } else { Op::FloatToUint }, Flags::empty(), clamped, to)
+        self.b.convert(
+            if is_signed { Op::FloatToSint } else { Op::FloatToUint },
+            Flags::empty(),
+            clamped,
+            to,
+        )
     }
 }

@@ -9,10 +9,17 @@ use naga::MathFunction;
 impl Lift<'_> {
     pub(super) fn packing(&mut self, function: MathFunction, x: Value, y: Value) -> Result<Value> {
         use MathFunction::*;
-        let is_signed = matches!(function, Pack4x8snorm | Pack2x16snorm | Unpack4x8snorm | Unpack2x16snorm)
-            || matches!(function, Unpack4xI8 | Dot4I8Packed);
-        let lanes =
-            if matches!(function, Pack2x16snorm | Pack2x16unorm | Unpack2x16snorm | Unpack2x16unorm) { 2 } else { 4 };
+        let is_signed =
+            matches!(function, Pack4x8snorm | Pack2x16snorm | Unpack4x8snorm | Unpack2x16snorm)
+                || matches!(function, Unpack4xI8 | Dot4I8Packed);
+        let lanes = if matches!(
+            function,
+            Pack2x16snorm | Pack2x16unorm | Unpack2x16snorm | Unpack2x16unorm
+        ) {
+            2
+        } else {
+            4
+        };
         let scale = (1_u32 << (32 / lanes - usize::from(is_signed))) - 1;
         let fields = match function {
             Pack4x8snorm | Pack2x16snorm | Pack4x8unorm | Pack2x16unorm => {

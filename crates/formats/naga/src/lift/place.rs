@@ -61,14 +61,19 @@ impl<'a> Lift<'a> {
     }
 
     /// The smallest part of a variable that is known to hold what `pointer` will point to. It makes no code.
-    pub(super) fn enclosing_place(&mut self, pointer: Handle<Expression>) -> Result<Option<Place<'a>>> {
+    pub(super) fn enclosing_place(
+        &mut self,
+        pointer: Handle<Expression>,
+    ) -> Result<Option<Place<'a>>> {
         let expression = &self.frame.function.expressions[pointer];
         Ok(match *expression {
             Expression::GlobalVariable(global) => self.global_cells(global),
-            Expression::LocalVariable(_) | Expression::FunctionArgument(_) => match self.term(pointer)? {
-                Term::Place(index) => Some(self.places[index as usize]),
-                _ => None,
-            },
+            Expression::LocalVariable(_) | Expression::FunctionArgument(_) => {
+                match self.term(pointer)? {
+                    Term::Place(index) => Some(self.places[index as usize]),
+                    _ => None,
+                }
+            }
             Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => {
                 let Some(place) = self.enclosing_place(base)? else { return Ok(None) };
                 Some(match (place.form, expression) {
@@ -98,7 +103,9 @@ impl<'a> Lift<'a> {
         if let (Form::Struct(members), Index::Fixed(index)) = (place.form, index) {
             let member = &members[index as usize];
             match &mut place.root {
-                Root::Cells(first) => *first += types::total(&self.sizes, &members[..index as usize]).cells,
+                Root::Cells(first) => {
+                    *first += types::total(&self.sizes, &members[..index as usize]).cells
+                }
                 _ => place.offset = place.offset.wrapping_add(member.offset),
             }
             return Ok(Place { form: self.form(member.ty)?, ..place });
@@ -121,9 +128,13 @@ impl<'a> Lift<'a> {
             }
             (Index::Dynamic(index), root) => {
                 let is_uniform = matches!(root, Root::Uniform(_));
-                let index = if let Root::Cells(_) = root { index } else { self.within(index, length) };
-                let (sum, unit) =
-                    if is_uniform && stride % 16 == 0 { (&mut place.rows, 16) } else { (&mut place.dynamic, 1) };
+                let index =
+                    if let Root::Cells(_) = root { index } else { self.within(index, length) };
+                let (sum, unit) = if is_uniform && stride % 16 == 0 {
+                    (&mut place.rows, 16)
+                } else {
+                    (&mut place.dynamic, 1)
+                };
                 let scaled = calc!(self.b, (IMul index {stride / unit}));
                 *sum = self.accumulate(*sum, scaled);
             }
@@ -191,7 +202,11 @@ impl<'a> Lift<'a> {
             return Ok(Term::Value(leaf(self, place, ty)));
         }
         let leaves = self.count_leaves(place.form)?;
-        ensure!(leaves <= MOST_LEAVES, Limit, "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}");
+        ensure!(
+            leaves <= MOST_LEAVES,
+            Limit,
+            "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}"
+        );
         let start = self.leaves.len();
         self.each_leaf(place, &mut |lift, place, ty| {
             let value = leaf(lift, place, ty);
@@ -223,11 +238,15 @@ impl<'a> Lift<'a> {
         operand: Handle<Expression>,
     ) -> Result<(Combine, Value, Value)> {
         let (value, is_signed) = (self.value(operand)?, self.is_signed(operand));
-        if self.b.type_of(value).scalar().is_float() && function != (AtomicFunction::Exchange { compare: None }) {
+        if self.b.type_of(value).scalar().is_float()
+            && function != (AtomicFunction::Exchange { compare: None })
+        {
             bail!(Unsupported, "Direct3D has no atomic arithmetic on floats");
         }
         let combine = match function {
-            AtomicFunction::Subtract => return Ok((Combine::Add, calc!(self.b, (INeg value)), Value::NONE)),
+            AtomicFunction::Subtract => {
+                return Ok((Combine::Add, calc!(self.b, (INeg value)), Value::NONE));
+            }
             AtomicFunction::Exchange { compare: Some(comparand) } => {
                 return Ok((Combine::CompareExchange, value, self.value(comparand)?));
             }
@@ -251,13 +270,17 @@ impl<'a> Lift<'a> {
         operand: Handle<Expression>,
         result: Option<Handle<Expression>>,
     ) -> Result<()> {
-        let (place, (combine, value, comparand)) = (self.place(pointer)?, self.atomic_operands(function, operand)?);
+        let (place, (combine, value, comparand)) =
+            (self.place(pointer)?, self.atomic_operands(function, operand)?);
         let scalar = self.b.type_of(value).scalar();
         let old = match place.root {
             Root::Storage(handle) => {
-                let (address, bits) = (self.address(place), self.b.reinterpret(value, scalar.as_integer()));
-                let inst = Inst::new(Op::AtomicBuffer, self.b.type_of(bits), []).with_target(0, combine as u32);
-                let inst = self.b.with_operands(inst, &[handle, Value::NONE, address, bits, comparand]);
+                let (address, bits) =
+                    (self.address(place), self.b.reinterpret(value, scalar.as_integer()));
+                let inst = Inst::new(Op::AtomicBuffer, self.b.type_of(bits), [])
+                    .with_target(0, combine as u32);
+                let inst =
+                    self.b.with_operands(inst, &[handle, Value::NONE, address, bits, comparand]);
                 let old = self.b.emit(inst);
                 self.b.reinterpret(old, scalar)
             }
@@ -265,7 +288,10 @@ impl<'a> Lift<'a> {
                 let (object, index) = self.shared_element(cell, place)?;
                 self.b.atomic(object, index, combine, value, comparand)
             }
-            _ => bail!(Unsupported, "atomics work only on storage buffers and on integers in workgroup memory"),
+            _ => bail!(
+                Unsupported,
+                "atomics work only on storage buffers and on integers in workgroup memory"
+            ),
         };
         let Some(result) = result else { return Ok(()) };
         let mut term = Term::Value(old);

@@ -20,7 +20,10 @@ impl<'a> Lift<'a> {
     pub(super) fn declare_query(&mut self, name: &str) -> Result<Place<'a>> {
         let state = self.declare_cells(name, Form::Leaf(Type::I32), Keeping::Private(1, None))?;
         self.zero(state);
-        Ok(Place { offset: self.b.declare_object(Object::new(name, Space::RayQuery, Type::I32, 1)) as u32, ..state })
+        Ok(Place {
+            offset: self.b.declare_object(Object::new(name, Space::RayQuery, Type::I32, 1)) as u32,
+            ..state
+        })
     }
 
     fn query_at(&mut self, pointer: Handle<Expression>) -> Result<(u32, Place<'a>, Value)> {
@@ -36,22 +39,37 @@ impl<'a> Lift<'a> {
         self.store(state, Term::Value(value))
     }
 
-    fn read_query(&mut self, object: u32, property: RayProperty, is_committed: bool, column: u32) -> Value {
-        let operands = [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
+    fn read_query(
+        &mut self,
+        object: u32,
+        property: RayProperty,
+        is_committed: bool,
+        column: u32,
+    ) -> Value {
+        let operands =
+            [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
         self.b.emit(Inst::new(Op::RayRead, property.ty(), operands).with_imm(object))
     }
 
-    pub(super) fn ray_query(&mut self, query: Handle<Expression>, function: &RayQueryFunction) -> Result<()> {
+    pub(super) fn ray_query(
+        &mut self,
+        query: Handle<Expression>,
+        function: &RayQueryFunction,
+    ) -> Result<()> {
         let (object, place, state) = self.query_at(query)?;
         let (commits, distance) = match *function {
             RayQueryFunction::Begin => return self.set_state(place, UNUSED),
             RayQueryFunction::Initialize { acceleration_structure, descriptor } => {
                 let (scene, ray) = (self.value(acceleration_structure)?, self.term(descriptor)?);
-                let &[flags, mask, nearest, farthest, origin, direction] = self.leaves_of(&ray) else {
+                let &[flags, mask, nearest, farthest, origin, direction] = self.leaves_of(&ray)
+                else {
                     bail!(Invalid, "a ray has six members")
                 };
                 let start = Inst::new(Op::RayStart, Type::VOID, []).with_imm(object);
-                let start = self.b.with_operands(start, &[scene, flags, mask, origin, nearest, direction, farthest]);
+                let start = self.b.with_operands(
+                    start,
+                    &[scene, flags, mask, origin, nearest, direction, farthest],
+                );
                 self.b.emit(start);
                 return self.set_state(place, STARTED);
             }
@@ -86,7 +104,11 @@ impl<'a> Lift<'a> {
     }
 
     /// A `RayIntersection`. What the kind of hit does not have is zero.
-    pub(super) fn intersection(&mut self, query: Handle<Expression>, is_committed: bool) -> Result<Term> {
+    pub(super) fn intersection(
+        &mut self,
+        query: Handle<Expression>,
+        is_committed: bool,
+    ) -> Result<Term> {
         use RayProperty::*;
         let (object, _, state) = self.query_at(query)?;
         let singles = [
@@ -100,23 +122,32 @@ impl<'a> Lift<'a> {
             Barycentrics,
             IsFrontFace,
         ];
-        let columns =
-            [ObjectToWorld, WorldToObject].into_iter().flat_map(|matrix| (0..4).map(move |column| (matrix, column)));
+        let columns = [ObjectToWorld, WorldToObject]
+            .into_iter()
+            .flat_map(|matrix| (0..4).map(move |column| (matrix, column)));
         let first = self.b.variable_mark();
         let members: Vec<_> = (singles.into_iter().map(|property| (property, 0)).chain(columns))
-            .map(|(property, column)| (property, column, self.b.declare(property.ty().scalar(), property.ty().lanes())))
+            .map(|(property, column)| {
+                (property, column, self.b.declare(property.ty().scalar(), property.ty().lanes()))
+            })
             .collect();
-        let is_ready = calc!(self.b, (IEq state {if is_committed { FINISHED } else { AT_CANDIDATE }}));
+        let is_ready =
+            calc!(self.b, (IEq state {if is_committed { FINISHED } else { AT_CANDIDATE }}));
         self.b.begin_if(is_ready);
         let kind = self.read_query(object, Kind, is_committed, 0);
         let kind = if is_committed { kind } else { calc!(self.b, (Select (IEq kind 0) 1 3)) };
         self.b.write(members[0].2, kind);
         for only_triangles in [false, true] {
-            let applies = if only_triangles { calc!(self.b, (IEq kind 1)) } else { calc!(self.b, (INe kind 0)) };
+            let applies = if only_triangles {
+                calc!(self.b, (IEq kind 1))
+            } else {
+                calc!(self.b, (INe kind 0))
+            };
             self.b.begin_if(applies);
             for &(property, column, variable) in &members[1..] {
                 if only_triangles
-                    == (matches!(property, Barycentrics | IsFrontFace) || property == Distance && !is_committed)
+                    == (matches!(property, Barycentrics | IsFrontFace)
+                        || property == Distance && !is_committed)
                 {
                     let value = self.read_query(object, property, is_committed, column);
                     self.b.write(variable, value);
@@ -125,8 +156,10 @@ impl<'a> Lift<'a> {
             self.b.end();
         }
         self.b.end();
-        let leaves: Vec<_> =
-            members.into_iter().map(|(property, _, variable)| self.b.read(variable, property.ty())).collect();
+        let leaves: Vec<_> = members
+            .into_iter()
+            .map(|(property, _, variable)| self.b.read(variable, property.ty()))
+            .collect();
         self.b.release(first);
         Ok(self.composite(&leaves))
     }

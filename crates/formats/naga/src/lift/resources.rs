@@ -6,7 +6,8 @@ use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
 use super::{BindTarget, Lift, SamplerHeap, Spaces, Term, image};
 use dxshift_interface::{
-    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, bail, ensure, error,
+    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, bail, ensure,
+    error,
 };
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
@@ -32,12 +33,22 @@ impl<'a> Lift<'a> {
     pub(super) fn declare_globals(&mut self, info: &FunctionInfo) -> Result<()> {
         let mut has_zeroed = false;
         for (handle, variable) in self.module.global_variables.iter() {
-            let is_mesh_output = self.entry.mesh_info.as_ref().is_some_and(|mesh| mesh.output_variable == handle);
-            let is_used = !info[handle].is_empty() || is_mesh_output || self.entry.task_payload == Some(handle);
-            let origin = self.module.global_variables.get_span(handle).to_range().map_or(0, |range| range.start);
-            let global = if is_used { self.declare_global(handle, variable) } else { Ok(Global::Unused) };
+            let is_mesh_output =
+                self.entry.mesh_info.as_ref().is_some_and(|mesh| mesh.output_variable == handle);
+            let is_used = !info[handle].is_empty()
+                || is_mesh_output
+                || self.entry.task_payload == Some(handle);
+            let origin = self
+                .module
+                .global_variables
+                .get_span(handle)
+                .to_range()
+                .map_or(0, |range| range.start);
+            let global =
+                if is_used { self.declare_global(handle, variable) } else { Ok(Global::Unused) };
             self.globals.push(global.map_err(|error| error.at(origin))?);
-            let is_zeroed = variable.space == AddressSpace::WorkGroup && !self.job.options.skip_workgroup_zeroing;
+            let is_zeroed = variable.space == AddressSpace::WorkGroup
+                && !self.job.options.skip_workgroup_zeroing;
             if let Some(place) = self.global_cells(handle).filter(|_| is_zeroed) {
                 self.zero(place);
                 has_zeroed = true;
@@ -49,17 +60,25 @@ impl<'a> Lift<'a> {
         self.b.check()
     }
 
-    fn declare_global(&mut self, handle: Handle<GlobalVariable>, variable: &'a GlobalVariable) -> Result<Global> {
+    fn declare_global(
+        &mut self,
+        handle: Handle<GlobalVariable>,
+        variable: &'a GlobalVariable,
+    ) -> Result<Global> {
         let name = variable.name.as_deref().unwrap_or_default();
         let place = match variable.space {
             AddressSpace::Private => {
-                let (form, init) = (self.form(variable.ty)?, variable.init.map(|it| self.constant(it)).transpose()?);
+                let (form, init) = (
+                    self.form(variable.ty)?,
+                    variable.init.map(|it| self.constant(it)).transpose()?,
+                );
                 match init {
                     Some(init) if self.written_globals.binary_search(&handle).is_err() => {
                         self.spill(name, form, init)?
                     }
                     _ => {
-                        let place = self.declare_cells(name, form, Keeping::Private(CHOSEN_AMONG, None))?;
+                        let place =
+                            self.declare_cells(name, form, Keeping::Private(CHOSEN_AMONG, None))?;
                         match init {
                             Some(init) => self.store(place, init)?,
                             None => self.zero(place),
@@ -68,13 +87,19 @@ impl<'a> Lift<'a> {
                     }
                 }
             }
-            AddressSpace::WorkGroup => self.declare_cells(name, self.form(variable.ty)?, Keeping::In(Space::Shared))?,
+            AddressSpace::WorkGroup => {
+                self.declare_cells(name, self.form(variable.ty)?, Keeping::In(Space::Shared))?
+            }
             AddressSpace::TaskPayload => {
                 let words = self.bytes(variable.ty).div_ceil(4);
-                let object = self.b.declare_object(Object::new(name, Space::Payload, Type::I32, words));
+                let object =
+                    self.b.declare_object(Object::new(name, Space::Payload, Type::I32, words));
                 Place::new(Root::Payload(object), self.form(variable.ty)?)
             }
-            AddressSpace::Uniform | AddressSpace::Storage { .. } | AddressSpace::Handle | AddressSpace::Immediate => {
+            AddressSpace::Uniform
+            | AddressSpace::Storage { .. }
+            | AddressSpace::Handle
+            | AddressSpace::Immediate => {
                 return self.bind(variable);
             }
             space => bail!(Unsupported, "the address space {space:?} cannot be translated"),
@@ -90,7 +115,9 @@ impl<'a> Lift<'a> {
     /// The type of one descriptor of a variable, and the length of its binding array if it is one.
     fn descriptors(&self, variable: &GlobalVariable) -> (Handle<naga::Type>, Option<Option<u32>>) {
         match self.module.types[variable.ty].inner {
-            TypeInner::BindingArray { base, size } => (base, Some(types::length(self.module, size))),
+            TypeInner::BindingArray { base, size } => {
+                (base, Some(types::length(self.module, size)))
+            }
             _ => (variable.ty, None),
         }
     }
@@ -98,24 +125,41 @@ impl<'a> Lift<'a> {
     /// The first register space that no group has.
     pub(super) fn spare_space(&self) -> u32 {
         let globals = self.job.source.module.global_variables.iter();
-        globals.filter_map(|(_, global)| Some(global.binding?.group.saturating_add(1))).max().unwrap_or(0)
+        globals
+            .filter_map(|(_, global)| Some(global.binding?.group.saturating_add(1)))
+            .max()
+            .unwrap_or(0)
     }
 
     fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> BindTarget {
         let Some(own) = variable.binding else {
-            let register = self.job.options.immediates.unwrap_or_else(|| self.spare_register(0, IMMEDIATES_SLOT));
-            return BindTarget { space: register.space, register: register.index, ..BindTarget::default() };
+            let register = self
+                .job
+                .options
+                .immediates
+                .unwrap_or_else(|| self.spare_register(0, IMMEDIATES_SLOT));
+            return BindTarget {
+                space: register.space,
+                register: register.index,
+                ..BindTarget::default()
+            };
         };
         if let Some(&target) = self.job.options.binding_map.get(&(own.group, own.binding)) {
             return target;
         }
         // A binding array takes a register for each element. If those are taken, it moves to a space of its own.
-        let bindings = || self.job.source.module.global_variables.iter().filter_map(|(_, global)| global.binding);
+        let bindings = || {
+            self.job.source.module.global_variables.iter().filter_map(|(_, global)| global.binding)
+        };
         let is_covered = |other: naga::ResourceBinding| {
-            other.group == own.group && other > own && count.is_none_or(|count| other.binding - own.binding < count)
+            other.group == own.group
+                && other > own
+                && count.is_none_or(|count| other.binding - own.binding < count)
         };
         let space = match count != Some(1) && bindings().any(is_covered) {
-            true => self.spare_space().saturating_add(1 + bindings().filter(|&other| other < own).count() as u32),
+            true => self
+                .spare_space()
+                .saturating_add(1 + bindings().filter(|&other| other < own).count() as u32),
             false => own.group,
         };
         BindTarget { space, register: own.binding, ..BindTarget::default() }
@@ -130,9 +174,12 @@ impl<'a> Lift<'a> {
             {
                 let decorations = MemoryDecorations::COHERENT | MemoryDecorations::VOLATILE;
                 let globally_coherent = variable.memory_decorations.intersects(decorations);
-                new(ResourceKind::RawBuffer, RegisterClass::UnorderedAccess).with_globally_coherent(globally_coherent)
+                new(ResourceKind::RawBuffer, RegisterClass::UnorderedAccess)
+                    .with_globally_coherent(globally_coherent)
             }
-            (AddressSpace::Storage { .. }, _) => new(ResourceKind::RawBuffer, RegisterClass::ShaderResource),
+            (AddressSpace::Storage { .. }, _) => {
+                new(ResourceKind::RawBuffer, RegisterClass::ShaderResource)
+            }
             (_, &TypeInner::Image { dim, arrayed, class }) => image::resource(dim, arrayed, class)?,
             (_, &TypeInner::Sampler { comparison }) => {
                 new(ResourceKind::Sampler, RegisterClass::Sampler).with_comparison(comparison)
@@ -142,20 +189,36 @@ impl<'a> Lift<'a> {
             }
             _ => {
                 let size = self.bytes(ty);
-                ensure!(size <= CONSTANT_BUFFER_BYTES, Unsupported, "a uniform buffer is larger than 64 KiB");
+                ensure!(
+                    size <= CONSTANT_BUFFER_BYTES,
+                    Unsupported,
+                    "a uniform buffer is larger than 64 KiB"
+                );
                 let size = size.next_multiple_of(16);
                 new(ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer).with_size(size)
             }
         };
         let target = self.target(variable, array.unwrap_or(Some(1)));
-        if let Some(heap) = self.job.options.sampler_heap.as_ref().filter(|_| resource.kind == ResourceKind::Sampler) {
+        if let Some(heap) = self
+            .job
+            .options
+            .sampler_heap
+            .as_ref()
+            .filter(|_| resource.kind == ResourceKind::Sampler)
+        {
             let group = variable.binding.map_or(0, |binding| binding.group);
             let indices = heap.index_buffers.get(&group);
-            let indices = *indices.ok_or_else(|| error!(Options, "group {group} has no buffer of sampler indices"))?;
+            let indices = *indices
+                .ok_or_else(|| error!(Options, "group {group} has no buffer of sampler indices"))?;
             resource.register = if resource.comparison { heap.comparison } else { heap.standard };
-            let samplers = self.shared_resource("samplers", resource.with_count(Some(SamplerHeap::LENGTH)));
+            let samplers =
+                self.shared_resource("samplers", resource.with_count(Some(SamplerHeap::LENGTH)));
             let indices = Resource::new(ResourceKind::StructuredBuffer, indices).with_size(4);
-            return Ok(Global::InHeap(samplers, self.shared_resource("sampler_indices", indices), target));
+            return Ok(Global::InHeap(
+                samplers,
+                self.shared_resource("sampler_indices", indices),
+                target,
+            ));
         }
         (resource.register.space, resource.register.index) = (target.space, target.register);
         resource.count = array.map_or(Some(1), |length| target.array_size.or(length));
@@ -166,7 +229,8 @@ impl<'a> Lift<'a> {
     /// Declares a resource that the pipeline supplies, unless its register is declared already.
     fn shared_resource(&mut self, name: &str, resource: Resource) -> usize {
         let resources = &mut self.b.module.interface.resources;
-        let Some(index) = resources.iter().position(|known| known.register == resource.register) else {
+        let Some(index) = resources.iter().position(|known| known.register == resource.register)
+        else {
             return self.b.declare_resource(resource.with_name(name.into()));
         };
         resources[index].size = resources[index].size.max(resource.size);
@@ -174,10 +238,19 @@ impl<'a> Lift<'a> {
     }
 
     /// Integers from a constant buffer that the pipeline supplies.
-    pub(super) fn supplied(&mut self, name: &str, register: Register, first: u32, lanes: usize) -> Value {
+    pub(super) fn supplied(
+        &mut self,
+        name: &str,
+        register: Register,
+        first: u32,
+        lanes: usize,
+    ) -> Value {
         let (offset, ty) = (first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4, Scalar::I32.times(lanes));
         let size = (offset + 4 * lanes as u32).next_multiple_of(16);
-        let buffer = self.shared_resource(name, Resource::new(ResourceKind::ConstantBuffer, register).with_size(size));
+        let buffer = self.shared_resource(
+            name,
+            Resource::new(ResourceKind::ConstantBuffer, register).with_size(size),
+        );
         let root = Root::Uniform(self.b.handle(buffer, Value::NONE, false));
         self.load_bytes(Place { offset, ..Place::new(root, Form::Leaf(ty)) }, ty)
     }
@@ -192,7 +265,10 @@ impl<'a> Lift<'a> {
         let variable = &self.module.global_variables[global];
         match self.globals[global.index()] {
             Global::Memory(place) => Ok(Term::Place(place)),
-            Global::Bound(..) if variable.space != AddressSpace::Handle && self.descriptors(variable).1.is_none() => {
+            Global::Bound(..)
+                if variable.space != AddressSpace::Handle
+                    && self.descriptors(variable).1.is_none() =>
+            {
                 self.descriptor(global, None, false)
             }
             _ => Ok(Term::Resource(global)),
@@ -208,7 +284,8 @@ impl<'a> Lift<'a> {
     ) -> Result<Term> {
         let variable = &self.module.global_variables[global];
         let (ty, length) = self.descriptors(variable);
-        let (Global::Bound(resource, target) | Global::InHeap(resource, _, target)) = self.globals[global.index()]
+        let (Global::Bound(resource, target) | Global::InHeap(resource, _, target)) =
+            self.globals[global.index()]
         else {
             return Ok(Term::Absent);
         };
@@ -219,17 +296,21 @@ impl<'a> Lift<'a> {
         });
         if let Global::InHeap(_, indices, _) = self.globals[global.index()] {
             let (first, zero) = (self.b.uint(target.register), self.b.uint(0));
-            let operands = [self.b.handle(indices, Value::NONE, false), self.accumulate(index, first), zero];
+            let operands =
+                [self.b.handle(indices, Value::NONE, false), self.accumulate(index, first), zero];
             index = self.b.emit(Inst::new(Op::LoadBuffer, Type::I32, operands));
         }
         let is_array = self.b.module.interface.resources[resource].is_descriptor_array();
-        let handle = self.b.handle(resource, if is_array { index } else { Value::NONE }, non_uniform);
+        let handle =
+            self.b.handle(resource, if is_array { index } else { Value::NONE }, non_uniform);
         let mut place = match variable.space {
             AddressSpace::Handle => return Ok(Term::Value(handle)),
             AddressSpace::Storage { .. } => Place::new(Root::Storage(handle), self.form(ty)?),
             _ => Place::new(Root::Uniform(handle), self.form(ty)?),
         };
-        if let (Root::Storage(_), Some(number), Some(binding)) = (place.root, target.dynamic_offset, variable.binding) {
+        if let (Root::Storage(_), Some(number), Some(binding)) =
+            (place.root, target.dynamic_offset, variable.binding)
+        {
             let Some(&register) = self.job.options.dynamic_offsets.get(&binding.group) else {
                 bail!(Options, "group {} has no buffer of dynamic offsets", binding.group)
             };
@@ -240,16 +321,22 @@ impl<'a> Lift<'a> {
 
     /// The register of a buffer that the module does not bind itself: `index` of the spare space, or `slot` of space 0.
     fn spare_register(&self, index: u32, slot: u32) -> Register {
-        let spare = Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
+        let spare =
+            Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
         let mut globals = self.job.source.module.global_variables.iter().map(|(_, global)| global);
         let own = naga::ResourceBinding { group: 0, binding: slot };
-        let is_taken = globals.any(|global| global.space == AddressSpace::Uniform && global.binding == Some(own));
+        let is_taken = globals
+            .any(|global| global.space == AddressSpace::Uniform && global.binding == Some(own));
         let stays_in_space_0 = match self.job.spaces {
             Spaces::Free => false,
             Spaces::Avoided => spare.space == 1,
             Spaces::Lacking => spare.space != 0,
         };
-        if stays_in_space_0 && !is_taken { Register::new(RegisterClass::ConstantBuffer, slot) } else { spare }
+        if stays_in_space_0 && !is_taken {
+            Register::new(RegisterClass::ConstantBuffer, slot)
+        } else {
+            spare
+        }
     }
 
     /// A value that the target does not tell. Unless the caller has a source for it, it is in the special constants.
@@ -257,14 +344,22 @@ impl<'a> Lift<'a> {
         if self.b.has_source(parameter) {
             return self.b.parameter(parameter);
         }
-        let register =
-            self.job.options.special_constants.unwrap_or_else(|| self.spare_register(1, SPECIAL_CONSTANTS_SLOT));
+        let register = self
+            .job
+            .options
+            .special_constants
+            .unwrap_or_else(|| self.spare_register(1, SPECIAL_CONSTANTS_SLOT));
         self.b.note_supplied(parameter, SuppliedIn::Buffer { register, offset: 4 * first_word });
         self.supplied("special_constants", register, first_word, parameter.default_bits().len())
     }
 
     /// `value`, which counts from the start of a draw, plus that start.
-    pub(super) fn plus_draw_base(&mut self, value: Value, base: dxshift_interface::SystemValue, lane: u32) -> Value {
+    pub(super) fn plus_draw_base(
+        &mut self,
+        value: Value,
+        base: dxshift_interface::SystemValue,
+        lane: u32,
+    ) -> Value {
         let parameter = [Parameter::FirstVertex, Parameter::FirstInstance][lane as usize];
         let base = if self.job.has_draw_bases && self.job.options.special_constants.is_none() {
             self.b.system_value(base)

@@ -24,20 +24,24 @@ impl<'a> Source<'a> {
     }
 
     /// The name and stage of each entry point. Those of ray tracing have no stage.
-    pub fn entry_points(&self) -> impl ExactSizeIterator<Item = (&'a str, Option<Stage>)> + use<'a> {
+    pub fn entry_points(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&'a str, Option<Stage>)> + use<'a> {
         self.module.entry_points.iter().map(|entry| (entry.name.as_str(), stage_of(entry.stage)))
     }
 
     /// The position of the entry point with this name, or of the only one.
     pub(super) fn entry_index(&self, name: Option<&str>) -> Result<usize> {
         let entries = &self.module.entry_points;
-        let names = || entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", ");
+        let names =
+            || entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", ");
         match name {
             _ if entries.is_empty() => bail!(Invalid, "the source has no entry point"),
             None if entries.len() == 1 => Ok(0),
             None => bail!(Options, "choose one of the entry points: {}", names()),
-            Some(name) => (entries.iter().position(|entry| entry.name == name))
-                .ok_or_else(|| error!(Options, "there is no entry point {name:?}, only: {}", names())),
+            Some(name) => (entries.iter().position(|entry| entry.name == name)).ok_or_else(|| {
+                error!(Options, "there is no entry point {name:?}, only: {}", names())
+            }),
         }
     }
 }
@@ -69,7 +73,9 @@ impl Parsed {
     pub fn spirv(bytes: &[u8]) -> Result<Self> {
         let options = front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
         let bytes = super::spirv::prepare(bytes)?;
-        Self::read(true, || front::spv::parse_u8_slice(&bytes, &options).map_err(|error| error!(Invalid, "{error}")))
+        Self::read(true, || {
+            front::spv::parse_u8_slice(&bytes, &options).map_err(|error| error!(Invalid, "{error}"))
+        })
     }
 
     /// Reads Vulkan GLSL. Without `stage`, a `#pragma shader_stage` must name it.
@@ -80,13 +86,18 @@ impl Parsed {
             Some(Stage::Pixel) => ShaderStage::Fragment,
             Some(Stage::Compute) => ShaderStage::Compute,
             Some(stage) => bail!(Unsupported, "a {stage} shader cannot be read from GLSL"),
-            None => bail!(Options, "GLSL does not tell its stage; state it, or add #pragma shader_stage(STAGE)"),
+            None => bail!(
+                Options,
+                "GLSL does not tell its stage; state it, or add #pragma shader_stage(STAGE)"
+            ),
         };
         depth::check_text(&text, false)?;
         Self::read(true, || {
-            front::glsl::Frontend::default().parse(&stage.into(), &text).map_err(|all| match all.errors.first() {
-                Some(first) => placed(error!(Invalid, "{}", first.kind), Some(first.meta)),
-                None => error!(Invalid, "{all}"),
+            front::glsl::Frontend::default().parse(&stage.into(), &text).map_err(|all| {
+                match all.errors.first() {
+                    Some(first) => placed(error!(Invalid, "{}", first.kind), Some(first.meta)),
+                    None => error!(Invalid, "{all}"),
+                }
             })
         })
     }
@@ -95,21 +106,30 @@ impl Parsed {
         let read = || {
             let module = parse()?;
             depth::check_types(&module)?;
-            let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+            let info =
+                Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
             let info = info.map_err(|error| {
-                let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |e| e.source());
+                let causes =
+                    std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |e| {
+                        e.source()
+                    });
                 let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
                 placed(error!(Invalid, "{message}"), error.spans().last().map(|(span, _)| *span))
             })?;
             Ok(Self { module, info, discard_terminates })
         };
         // naga's readers of SPIR-V and GLSL panic on some damaged inputs.
-        catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| bail!(Invalid, "naga cannot read it"))
+        catch_unwind(AssertUnwindSafe(read))
+            .unwrap_or_else(|_| bail!(Invalid, "naga cannot read it"))
     }
 
     /// The module, for [`lift`](super::lift).
     pub fn source(&self) -> Source<'_> {
-        Source { module: &self.module, info: &self.info, discard_terminates: self.discard_terminates }
+        Source {
+            module: &self.module,
+            info: &self.info,
+            discard_terminates: self.discard_terminates,
+        }
     }
 }
 
@@ -134,8 +154,14 @@ fn without_subgroups_directive(mut text: String) -> String {
     const NAME: &str = "subgroups";
     let blanked = |(at, _): (usize, &str)| {
         let (start, end) = (text[..at].rfind("enable")?, at + text[at..].find(';')?);
-        let names = || text[start + "enable".len()..end].split(',').map(str::trim).filter(|name| !name.is_empty());
-        let is_word = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let names = || {
+            text[start + "enable".len()..end]
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+        };
+        let is_word =
+            |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let is_directive = names().all(is_word)
             && names().any(|name| name == NAME)
             && !text[start + "enable".len()..].starts_with(char::is_alphanumeric);
@@ -150,8 +176,12 @@ fn without_subgroups_directive(mut text: String) -> String {
 }
 
 fn stage_pragma(text: &str) -> Option<Stage> {
-    let named = text.lines().find_map(|line| line.trim().strip_prefix("#pragma shader_stage(")?.split_once(')'));
-    named.and_then(|(name, _)| if name == "fragment" { Some(Stage::Pixel) } else { Stage::from_name(name) })
+    let named = text
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("#pragma shader_stage(")?.split_once(')'));
+    named.and_then(
+        |(name, _)| if name == "fragment" { Some(Stage::Pixel) } else { Stage::from_name(name) },
+    )
 }
 
 fn placed(error: Error, span: Option<Span>) -> Error {

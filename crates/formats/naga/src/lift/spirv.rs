@@ -87,7 +87,8 @@ impl Rewriter {
                 self.cast(twin, cast, std::mem::replace(operand, cast));
             }
         }
-        let Some(Integer { twin, .. }) = self.types.get(&operands[0]).copied().filter(is_other) else {
+        let Some(Integer { twin, .. }) = self.types.get(&operands[0]).copied().filter(is_other)
+        else {
             return self.push(opcode, &changed);
         };
         (changed[0], changed[1]) = (twin, self.new_id());
@@ -102,28 +103,35 @@ impl Rewriter {
                 self.is_changed = true;
                 return Ok(());
             }
-            (EXT_INST, &[_, _, _, function, ..]) if result.is_some() => is_signed_in(FUNCTIONS, function).zip(Some(4)),
+            (EXT_INST, &[_, _, _, function, ..]) if result.is_some() => {
+                is_signed_in(FUNCTIONS, function).zip(Some(4))
+            }
             (_, [_, _, ..]) => is_signed_in(OPERATIONS, opcode).zip(Some(2)),
             _ => None,
         };
         match signed {
             Some((is_signed, first)) => self.push_with_sign(opcode, operands, first, is_signed),
             None => {
-                let bitwise = LOGIC.iter().find(|it| it.0 == opcode && operands.first() != Some(&self.boolean));
+                let bitwise = LOGIC
+                    .iter()
+                    .find(|it| it.0 == opcode && operands.first() != Some(&self.boolean));
                 self.is_changed |= bitwise.is_some();
                 self.push(bitwise.map_or(opcode, |it| it.1), operands);
             }
         }
         match (opcode, operands, result) {
             (TYPE_BOOL, &[id], _) => self.boolean = id,
-            (TYPE_INT, &[id, width, sign], _) => self.add_twin(opcode, id, sign != 0, [width, u32::from(sign == 0)]),
+            (TYPE_INT, &[id, width, sign], _) => {
+                self.add_twin(opcode, id, sign != 0, [width, u32::from(sign == 0)])
+            }
             (TYPE_VECTOR, &[id, lane, lanes], _) => {
                 if let Some(&Integer { is_signed, twin }) = self.types.get(&lane) {
                     self.add_twin(opcode, id, is_signed, [twin, lanes]);
                 }
             }
             (_, &[_, id, ..], Some(ty)) => {
-                let agrees = is_signed_in(ATOMICS, opcode).is_none_or(|is_signed| is_signed == ty.is_signed);
+                let agrees =
+                    is_signed_in(ATOMICS, opcode).is_none_or(|is_signed| is_signed == ty.is_signed);
                 ensure!(
                     agrees,
                     Unsupported,
@@ -141,7 +149,9 @@ impl Rewriter {
 pub(super) fn prepare(bytes: &[u8]) -> Result<Vec<u8>> {
     let (words, tail) = bytes.as_chunks();
     let words: Vec<_> = words.iter().map(|word| u32::from_le_bytes(*word)).collect();
-    let Some((header @ [MAGIC, ..], mut rest)) = words.split_at_checked(HEADER_WORDS) else { return Ok(bytes.into()) };
+    let Some((header @ [MAGIC, ..], mut rest)) = words.split_at_checked(HEADER_WORDS) else {
+        return Ok(bytes.into());
+    };
     let mut rewriter = Rewriter { words: header.into(), ..Rewriter::default() };
     while let Some(([first, operands @ ..], after)) =
         rest.first().and_then(|it| rest.split_at_checked(*it as usize >> 16))
@@ -153,5 +163,11 @@ pub(super) fn prepare(bytes: &[u8]) -> Result<Vec<u8>> {
     if !rewriter.is_changed {
         return Ok(bytes.into());
     }
-    Ok(rewriter.words.iter().chain(rest).flat_map(|word| word.to_le_bytes()).chain(tail.iter().copied()).collect())
+    Ok(rewriter
+        .words
+        .iter()
+        .chain(rest)
+        .flat_map(|word| word.to_le_bytes())
+        .chain(tail.iter().copied())
+        .collect())
 }

@@ -1,18 +1,24 @@
 //! What must be known of a function before its code is lifted.
 
 use naga::valid::FunctionInfo;
-use naga::{AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner};
+use naga::{
+    AddressSpace, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner,
+};
 
 /// The blocks directly inside a statement.
 fn blocks(statement: &Statement) -> impl Iterator<Item = &[Statement]> {
-    let (first, second, cases): (&[Statement], &[Statement], &[naga::SwitchCase]) = match statement {
+    let (first, second, cases): (&[Statement], &[Statement], &[naga::SwitchCase]) = match statement
+    {
         Statement::Block(block) => (block, &[], &[]),
         Statement::If { accept, reject, .. } => (accept, reject, &[]),
         Statement::Loop { body, continuing, .. } => (body, continuing, &[]),
         Statement::Switch { cases, .. } => (&[], &[], cases),
         _ => (&[], &[], &[]),
     };
-    [first, second].into_iter().filter(|block| !block.is_empty()).chain(cases.iter().map(|case| &case.body[..]))
+    [first, second]
+        .into_iter()
+        .filter(|block| !block.is_empty())
+        .chain(cases.iter().map(|case| &case.body[..]))
 }
 
 /// Visits the statements of a block at every depth.
@@ -26,7 +32,9 @@ pub(super) fn visit<'a>(block: &'a [Statement], visitor: &mut impl FnMut(&'a Sta
 /// The expressions through which a statement may write. Some are not pointers.
 pub(super) fn written(statement: &Statement) -> &[Handle<Expression>] {
     match statement {
-        Statement::Store { pointer, .. } | Statement::RayQuery { query: pointer, .. } => std::slice::from_ref(pointer),
+        Statement::Store { pointer, .. } | Statement::RayQuery { query: pointer, .. } => {
+            std::slice::from_ref(pointer)
+        }
         Statement::Call { arguments, .. } => arguments,
         _ => &[],
     }
@@ -34,7 +42,9 @@ pub(super) fn written(statement: &Statement) -> &[Handle<Expression>] {
 
 /// The expression that a chain of accesses starts from.
 pub(super) fn root(function: &Function, mut pointer: Handle<Expression>) -> &Expression {
-    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } = function.expressions[pointer] {
+    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
+        function.expressions[pointer]
+    {
         pointer = base;
     }
     &function.expressions[pointer]
@@ -46,9 +56,15 @@ pub(super) fn written_globals(module: &Module, entry: &Function) -> Vec<Handle<G
     if module.global_variables.iter().any(|(_, global)| is_private(global)) {
         for function in module.functions.iter().map(|(_, function)| function).chain([entry]) {
             visit(&function.body, &mut |statement| {
-                globals.extend(written(statement).iter().filter_map(|&pointer| match *root(function, pointer) {
-                    Expression::GlobalVariable(global) if is_private(&module.global_variables[global]) => Some(global),
-                    _ => None,
+                globals.extend(written(statement).iter().filter_map(|&pointer| {
+                    match *root(function, pointer) {
+                        Expression::GlobalVariable(global)
+                            if is_private(&module.global_variables[global]) =>
+                        {
+                            Some(global)
+                        }
+                        _ => None,
+                    }
                 }));
             });
         }
@@ -59,7 +75,11 @@ pub(super) fn written_globals(module: &Module, entry: &Function) -> Vec<Handle<G
 }
 
 /// For each local variable, whether an array in it may be indexed at run time.
-pub(super) fn indexed_locals(module: &Module, function: &Function, info: &FunctionInfo) -> Vec<bool> {
+pub(super) fn indexed_locals(
+    module: &Module,
+    function: &Function,
+    info: &FunctionInfo,
+) -> Vec<bool> {
     let mut indexed = vec![false; function.local_variables.len()];
     let mut mark = |pointer| {
         if let Expression::LocalVariable(local) = root(function, pointer) {
@@ -68,7 +88,8 @@ pub(super) fn indexed_locals(module: &Module, function: &Function, info: &Functi
     };
     for (_, expression) in function.expressions.iter() {
         if let Expression::Access { base, .. } = *expression
-            && let TypeInner::Pointer { base: pointee, .. } = *info[base].ty.inner_with(&module.types)
+            && let TypeInner::Pointer { base: pointee, .. } =
+                *info[base].ty.inner_with(&module.types)
             && !matches!(module.types[pointee].inner, TypeInner::Vector { .. })
         {
             mark(base);
@@ -110,11 +131,16 @@ pub(super) fn continues(statement: &Statement) -> bool {
 pub(super) fn can_repeat(function: &Function, block: &[Statement]) -> bool {
     const MOST: usize = 16;
     let is_solitary = |handle| {
-        !matches!(function.expressions[handle], Expression::Derivative { .. } | Expression::ImageSample { .. })
+        !matches!(
+            function.expressions[handle],
+            Expression::Derivative { .. } | Expression::ImageSample { .. }
+        )
     };
     block.len() <= MOST
         && block.iter().all(|statement| match statement {
-            Statement::Emit(range) => range.clone().count() <= MOST && range.clone().all(is_solitary),
+            Statement::Emit(range) => {
+                range.clone().count() <= MOST && range.clone().all(is_solitary)
+            }
             Statement::Block(inner) => can_repeat(function, inner),
             other => matches!(other, Statement::Store { .. }),
         })

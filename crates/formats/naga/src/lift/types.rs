@@ -71,7 +71,10 @@ pub(super) fn sizes(module: &Module) -> Vec<Size> {
             TypeInner::Matrix { columns, .. } => Size { leaves: columns as u32, cells: 1 },
             TypeInner::Array { base, size, .. } => {
                 let element = sizes[base.index()];
-                Size { leaves: element.leaves.saturating_mul(length(module, size).unwrap_or(0)), ..element }
+                Size {
+                    leaves: element.leaves.saturating_mul(length(module, size).unwrap_or(0)),
+                    ..element
+                }
             }
             TypeInner::Struct { ref members, .. } => total(&sizes, members),
             _ => Size { leaves: 1, cells: 1 },
@@ -81,10 +84,13 @@ pub(super) fn sizes(module: &Module) -> Vec<Size> {
 }
 
 pub(super) fn total(sizes: &[Size], members: &[StructMember]) -> Size {
-    members.iter().map(|member| sizes[member.ty.index()]).fold(Size { leaves: 0, cells: 0 }, |sum, size| Size {
-        leaves: sum.leaves.saturating_add(size.leaves),
-        cells: sum.cells.saturating_add(size.cells),
-    })
+    members.iter().map(|member| sizes[member.ty.index()]).fold(
+        Size { leaves: 0, cells: 0 },
+        |sum, size| Size {
+            leaves: sum.leaves.saturating_add(size.leaves),
+            cells: sum.cells.saturating_add(size.cells),
+        },
+    )
 }
 
 impl<'a> Lift<'a> {
@@ -95,15 +101,21 @@ impl<'a> Lift<'a> {
     pub(super) fn form_of(&self, inner: &'a TypeInner) -> Result<Form<'a>> {
         Ok(match *inner {
             TypeInner::Scalar(lane) | TypeInner::Atomic(lane) => Form::Leaf(scalar(lane).times(1)),
-            TypeInner::Vector { size, scalar: lane } => Form::Leaf(scalar(lane).times(size as usize)),
+            TypeInner::Vector { size, scalar: lane } => {
+                Form::Leaf(scalar(lane).times(size as usize))
+            }
             TypeInner::Matrix { columns, rows, scalar: lane } => {
                 Form::Matrix { column: scalar(lane).times(rows as usize), columns: columns as u32 }
             }
-            TypeInner::Array { base, size, stride } => {
-                Form::Array { element: base, length: length(self.module, size).unwrap_or(0), stride }
-            }
+            TypeInner::Array { base, size, stride } => Form::Array {
+                element: base,
+                length: length(self.module, size).unwrap_or(0),
+                stride,
+            },
             TypeInner::Struct { ref members, .. } => Form::Struct(members),
-            TypeInner::CooperativeMatrix { .. } => bail!(Unsupported, "cooperative matrices cannot be translated"),
+            TypeInner::CooperativeMatrix { .. } => {
+                bail!(Unsupported, "cooperative matrices cannot be translated")
+            }
             TypeInner::HitObject => bail!(Unsupported, "hit objects cannot be translated"),
             _ => bail!(Unsupported, "a resource or pointer cannot be kept in a variable"),
         })
@@ -126,9 +138,11 @@ impl<'a> Lift<'a> {
         let bytes = |ty: Type| ty.scalar().bits() / 8;
         Ok(match form {
             Form::Leaf(ty) => (Form::Leaf(ty.lane()), ty.lanes() as u32, bytes(ty)),
-            Form::Matrix { column, columns } => {
-                (Form::Leaf(column), columns, bytes(column) * column.lanes().next_power_of_two() as u32)
-            }
+            Form::Matrix { column, columns } => (
+                Form::Leaf(column),
+                columns,
+                bytes(column) * column.lanes().next_power_of_two() as u32,
+            ),
             Form::Array { element, length, stride } => (self.form(element)?, length, stride),
             Form::Struct(_) => bail!(Invalid, "a struct is indexed by a variable"),
         })

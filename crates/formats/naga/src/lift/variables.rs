@@ -57,19 +57,32 @@ impl Cell {
 }
 
 impl<'a> Lift<'a> {
-    pub(super) fn declare_cells(&mut self, name: &str, form: Form<'a>, keeping: Keeping) -> Result<Place<'a>> {
+    pub(super) fn declare_cells(
+        &mut self,
+        name: &str,
+        form: Form<'a>,
+        keeping: Keeping,
+    ) -> Result<Place<'a>> {
         let first = self.cells.len();
         self.budget.spend(self.size(form).cells as usize)?;
         self.add_cells(name, form, 1, keeping, first)?;
         Ok(Place::new(Root::Cells(first as u32), form))
     }
 
-    fn add_cells(&mut self, name: &str, form: Form, length: u32, keeping: Keeping, first: usize) -> Result<()> {
+    fn add_cells(
+        &mut self,
+        name: &str,
+        form: Form,
+        length: u32,
+        keeping: Keeping,
+        first: usize,
+    ) -> Result<()> {
         let ty = match form {
             Form::Leaf(ty) => ty,
             Form::Struct(members) => {
-                return (members.iter())
-                    .try_for_each(|it| self.add_cells(name, self.form(it.ty)?, length, keeping, first));
+                return (members.iter()).try_for_each(|it| {
+                    self.add_cells(name, self.form(it.ty)?, length, keeping, first)
+                });
             }
             _ => {
                 let (element, count, _) = self.elements(form)?;
@@ -77,7 +90,11 @@ impl<'a> Lift<'a> {
             }
         };
         let most = limits::ARRAY_ELEMENTS;
-        ensure!((1..=most).contains(&length), Limit, "an array has more than {most} elements, or none");
+        ensure!(
+            (1..=most).contains(&length),
+            Limit,
+            "an array has more than {most} elements, or none"
+        );
         let object = |space| Object::new(name, space, Cell::stored(ty), length);
         let home = match keeping {
             Keeping::Private(longest, _) if length <= longest => {
@@ -107,21 +124,30 @@ impl<'a> Lift<'a> {
     /// Declares and initializes the variables of the current call.
     pub(super) fn declare_locals(&mut self) -> Result<()> {
         let function = self.frame.function;
-        let is_long = |(_, local): (_, &naga::LocalVariable)| self.sizes[local.ty.index()].leaves > CHOSEN_AMONG;
+        let is_long = |(_, local): (_, &naga::LocalVariable)| {
+            self.sizes[local.ty.index()].leaves > CHOSEN_AMONG
+        };
         let indexed = match function.local_variables.iter().any(is_long) {
             true => survey::indexed_locals(self.module, function, self.frame.info),
             false => Vec::new(),
         };
         for (handle, local) in function.local_variables.iter() {
-            let longest = if indexed.get(handle.index()) == Some(&true) { CHOSEN_AMONG } else { UNINDEXED };
+            let longest =
+                if indexed.get(handle.index()) == Some(&true) { CHOSEN_AMONG } else { UNINDEXED };
             let name = local.name.as_deref().unwrap_or_default();
             if let naga::TypeInner::RayQuery { .. } = self.module.types[local.ty].inner {
                 let pointer = self.declare_query(name).map(|place| self.pointer(place))?;
                 self.terms.push(pointer);
                 continue;
             }
-            let place = self.declare_cells(name, self.form(local.ty)?, Keeping::Private(longest, Some(local)))?;
-            match local.init.filter(|&init| !matches!(function.expressions[init], naga::Expression::ZeroValue(_))) {
+            let place = self.declare_cells(
+                name,
+                self.form(local.ty)?,
+                Keeping::Private(longest, Some(local)),
+            )?;
+            match local.init.filter(|&init| {
+                !matches!(function.expressions[init], naga::Expression::ZeroValue(_))
+            }) {
                 Some(init) => self.term(init).and_then(|value| self.store(place, value))?,
                 None => self.zero(place),
             }
@@ -147,7 +173,8 @@ impl<'a> Lift<'a> {
             let (value, cell) = (lift.leaf(term, next)?, lift.cells[lift.cells_of(leaf).start]);
             next += 1;
             if let Home::Object(object) = cell.home {
-                let lanes = (0..ty.lanes()).map(|lane| lift.b.code().lane_bits(value, lane).unwrap_or(0));
+                let lanes =
+                    (0..ty.lanes()).map(|lane| lift.b.code().lane_bits(value, lane).unwrap_or(0));
                 let lanes: smallvec::SmallVec<[u64; 4]> = lanes.collect();
                 lift.b.module.objects[object].data.extend(lanes);
             }
@@ -228,17 +255,25 @@ impl<'a> Lift<'a> {
 
     /// The IR keeps indices within local and constant arrays, but not within shared ones.
     fn element(&mut self, object: usize, place: Place) -> Value {
-        let (index, Object { space, length, .. }) = (self.address(place), &self.b.module.objects[object]);
+        let (index, Object { space, length, .. }) =
+            (self.address(place), &self.b.module.objects[object]);
         if *space == Space::Shared { self.within(index, *length) } else { index }
     }
 
     pub(super) fn shared_element(&mut self, cell: u32, place: Place) -> Result<(usize, Value)> {
-        let Home::Object(object) = self.cells[cell as usize].home else { bail!(Invalid, "an atomic is not shared") };
+        let Home::Object(object) = self.cells[cell as usize].home else {
+            bail!(Invalid, "an atomic is not shared")
+        };
         Ok((object, self.element(object, place)))
     }
 
     /// The option at `index`, or the first if there is none.
-    pub(super) fn choose(&mut self, index: Value, count: u32, option: impl Fn(&mut Self, u32) -> Value) -> Value {
+    pub(super) fn choose(
+        &mut self,
+        index: Value,
+        count: u32,
+        option: impl Fn(&mut Self, u32) -> Value,
+    ) -> Value {
         if let Some(known) = self.b.code().splat_bits(index) {
             return option(self, (known as u32).min(count - 1));
         }
@@ -250,14 +285,18 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn lane_at(&mut self, vector: Value, lane: Value) -> Value {
-        self.choose(lane, self.b.type_of(vector).lanes() as u32, |lift, lane| lift.b.extract(vector, lane as usize))
+        self.choose(lane, self.b.type_of(vector).lanes() as u32, |lift, lane| {
+            lift.b.extract(vector, lane as usize)
+        })
     }
 
     pub(super) fn load_cell(&mut self, cell: u32, place: Place) -> Value {
         let Cell { home, ty, length } = self.cells[cell as usize];
         let whole = match home {
             Home::Values(first) => {
-                let read = |lift: &mut Self, index: u32| lift.b.read(first.offset(index as usize * ty.lanes()), ty);
+                let read = |lift: &mut Self, index: u32| {
+                    lift.b.read(first.offset(index as usize * ty.lanes()), ty)
+                };
                 match place.dynamic.some().map(|_| self.address(place)) {
                     Some(index) => self.choose(index, length, read),
                     None => read(self, place.offset),
@@ -274,7 +313,8 @@ impl<'a> Lift<'a> {
 
     pub(super) fn store_cell(&mut self, cell: u32, place: Place, value: Value) {
         let Cell { home, ty, length } = self.cells[cell as usize];
-        let fixed_lane = if place.lane.is_some() { self.b.code().splat_bits(place.lane) } else { Some(0) };
+        let fixed_lane =
+            if place.lane.is_some() { self.b.code().splat_bits(place.lane) } else { Some(0) };
         let fixed_lane = fixed_lane.map(|lane| (lane as usize).min(ty.lanes() - 1));
         let lanes = fixed_lane.map_or(0..ty.lanes(), |lane| lane..lane + 1);
         let is_lane = |lift: &mut Self, lane: usize| match fixed_lane {
@@ -287,16 +327,21 @@ impl<'a> Lift<'a> {
             }
             (Home::Values(first), _) => {
                 let index = self.address(place);
-                for (element, lane) in (0..length).flat_map(|element| lanes.clone().map(move |lane| (element, lane))) {
+                for (element, lane) in
+                    (0..length).flat_map(|element| lanes.clone().map(move |lane| (element, lane)))
+                {
                     let variable = first.offset(element as usize * ty.lanes() + lane);
-                    let (old, is_lane) = (self.b.read(variable, self.b.type_of(value)), is_lane(self, lane));
+                    let (old, is_lane) =
+                        (self.b.read(variable, self.b.type_of(value)), is_lane(self, lane));
                     let new = calc!(self.b, (Select (And (IEq index element) is_lane) value old));
                     self.b.write(variable, new);
                 }
             }
             (Home::Object(object), _) => {
-                let (index, stored) =
-                    (self.element(object, place), self.b.reinterpret(value, Cell::stored(ty).scalar()));
+                let (index, stored) = (
+                    self.element(object, place),
+                    self.b.reinterpret(value, Cell::stored(ty).scalar()),
+                );
                 // Other threads may be writing the other lanes.
                 for lane in lanes {
                     let is_lane = is_lane(self, lane);

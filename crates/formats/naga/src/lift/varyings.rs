@@ -22,12 +22,19 @@ fn register_of(value: SystemValue) -> Option<u32> {
     }
 }
 
-fn interpolation(kind: Option<naga::Interpolation>, sampling: Option<Sampling>) -> Result<Interpolation> {
+fn interpolation(
+    kind: Option<naga::Interpolation>,
+    sampling: Option<Sampling>,
+) -> Result<Interpolation> {
     use Interpolation::*;
     let choices = match kind {
         Some(naga::Interpolation::Flat) => return Ok(Constant),
-        Some(naga::Interpolation::PerVertex) => bail!(Unsupported, "per-vertex inputs cannot be translated"),
-        Some(naga::Interpolation::Linear) => [NoPerspective, NoPerspectiveCentroid, NoPerspectiveSample],
+        Some(naga::Interpolation::PerVertex) => {
+            bail!(Unsupported, "per-vertex inputs cannot be translated")
+        }
+        Some(naga::Interpolation::Linear) => {
+            [NoPerspective, NoPerspectiveCentroid, NoPerspectiveSample]
+        }
         _ => [Linear, LinearCentroid, LinearSample],
     };
     Ok(match sampling {
@@ -47,9 +54,17 @@ pub(super) struct Bound<'a> {
 
 impl<'a> Lift<'a> {
     /// The value itself if it has a binding, and otherwise its members.
-    pub(super) fn bound(&self, ty: Handle<naga::Type>, binding: Option<&'a Binding>) -> Vec<Bound<'a>> {
-        let (None, TypeInner::Struct { members, .. }) = (binding, &self.module.types[ty].inner) else {
-            return binding.map(|binding| Bound { binding, ty, first_leaf: 0 }).into_iter().collect();
+    pub(super) fn bound(
+        &self,
+        ty: Handle<naga::Type>,
+        binding: Option<&'a Binding>,
+    ) -> Vec<Bound<'a>> {
+        let (None, TypeInner::Struct { members, .. }) = (binding, &self.module.types[ty].inner)
+        else {
+            return binding
+                .map(|binding| Bound { binding, ty, first_leaf: 0 })
+                .into_iter()
+                .collect();
         };
         let mut next = 0;
         let parts = members.iter().filter_map(|member| {
@@ -62,13 +77,19 @@ impl<'a> Lift<'a> {
 
     fn declare(&mut self, side: Side, mut varying: Varying) -> Result<VaryingId> {
         let signature = self.b.module.interface.signature(side);
-        if let Some(known) = signature.iter().position(|it| it.has_semantic(&varying.semantic, varying.index)) {
+        if let Some(known) =
+            signature.iter().position(|it| it.has_semantic(&varying.semantic, varying.index))
+        {
             return Ok(VaryingId::new(side, known));
         }
         if let Some(register) = varying.register {
-            let is_free =
-                register < REGISTERS as u32 && signature.iter().all(|other| other.register != varying.register);
-            ensure!(is_free, Unsupported, "location {register} is past Direct3D's registers, or a built-in needs it");
+            let is_free = register < REGISTERS as u32
+                && signature.iter().all(|other| other.register != varying.register);
+            ensure!(
+                is_free,
+                Unsupported,
+                "location {register} is past Direct3D's registers, or a built-in needs it"
+            );
         }
         let stage = self.b.module.interface.stage;
         if (stage == Stage::Pixel) != (side == Side::Input) {
@@ -78,16 +99,27 @@ impl<'a> Lift<'a> {
     }
 
     fn declare_location(&mut self, side: Side, bound: Bound) -> Result<VaryingId> {
-        let (&Binding::Location { location, interpolation: kind, sampling, blend_src, per_primitive }, inner) =
-            (bound.binding, &self.module.types[bound.ty].inner)
+        let (
+            &Binding::Location {
+                location,
+                interpolation: kind,
+                sampling,
+                blend_src,
+                per_primitive,
+            },
+            inner,
+        ) = (bound.binding, &self.module.types[bound.ty].inner)
         else {
             bail!(Invalid, "a built-in has no location")
         };
         let interpolation = interpolation(kind, sampling)?;
-        let Some((size, scalar)) = inner.vector_size_and_scalar().filter(|(_, scalar)| scalar.width <= 4) else {
+        let Some((size, scalar)) =
+            inner.vector_size_and_scalar().filter(|(_, scalar)| scalar.width <= 4)
+        else {
             bail!(Unsupported, "location {location} is not a scalar or vector of at most 32 bits")
         };
-        let (index, mask) = (blend_src.unwrap_or(location), (1 << size.map_or(1, |size| size as u8)) - 1);
+        let (index, mask) =
+            (blend_src.unwrap_or(location), (1 << size.map_or(1, |size| size as u8)) - 1);
         let named = match (self.b.module.interface.stage, side) {
             (Stage::Pixel, Side::Output) => Varying::system(SystemValue::Target),
             _ => Varying::default().with_semantic("LOC".into()),
@@ -96,8 +128,11 @@ impl<'a> Lift<'a> {
         if per_primitive && side == Side::Input {
             self.b.module.interface.execution.per_primitive_inputs |= 1_u64.unbounded_shl(location);
         }
-        let interpolation =
-            if component.is_float() && !per_primitive { interpolation } else { Interpolation::Constant };
+        let interpolation = if component.is_float() && !per_primitive {
+            interpolation
+        } else {
+            Interpolation::Constant
+        };
         self.declare(
             side,
             named
@@ -113,10 +148,17 @@ impl<'a> Lift<'a> {
     fn declare_system(&mut self, side: Side, value: SystemValue) -> Result<VaryingId> {
         let interpolation = match value {
             SystemValue::Position => Interpolation::NoPerspective,
-            SystemValue::IsFrontFace | SystemValue::PrimitiveId | SystemValue::SampleIndex => Interpolation::Constant,
+            SystemValue::IsFrontFace | SystemValue::PrimitiveId | SystemValue::SampleIndex => {
+                Interpolation::Constant
+            }
             _ => Interpolation::Undefined,
         };
-        self.declare(side, Varying::system(value).with_register(register_of(value)).with_interpolation(interpolation))
+        self.declare(
+            side,
+            Varying::system(value)
+                .with_register(register_of(value))
+                .with_interpolation(interpolation),
+        )
     }
 
     fn system_input(&mut self, value: SystemValue) -> Result<Value> {
@@ -131,10 +173,16 @@ impl<'a> Lift<'a> {
             for bound in self.bound(argument.ty, argument.binding.as_ref()) {
                 leaves.push(match *bound.binding {
                     Binding::BuiltIn(builtin) => self.builtin_input(builtin)?,
-                    _ => self.declare_location(Side::Input, bound).map(|id| self.b.load_varying(id, Value::NONE))?,
+                    _ => self
+                        .declare_location(Side::Input, bound)
+                        .map(|id| self.b.load_varying(id, Value::NONE))?,
                 });
             }
-            arguments.push(if argument.binding.is_some() { Term::Value(leaves[0]) } else { self.composite(&leaves) });
+            arguments.push(if argument.binding.is_some() {
+                Term::Value(leaves[0])
+            } else {
+                self.composite(&leaves)
+            });
         }
         Ok(arguments)
     }
@@ -164,10 +212,15 @@ impl<'a> Lift<'a> {
         Ok(match builtin {
             BuiltIn::Position { .. } => {
                 let position = self.system_input(Position)?;
-                let parts = [self.b.swizzle(position, 0..3), calc!(self.b, (FDiv 1 {self.b.extract(position, 3)}))];
+                let parts = [
+                    self.b.swizzle(position, 0..3),
+                    calc!(self.b, (FDiv 1 {self.b.extract(position, 3)})),
+                ];
                 self.b.concatenate(&parts)
             }
-            BuiltIn::VertexIndex => self.system_input(VertexId).map(|id| self.plus_draw_base(id, StartVertex, 0))?,
+            BuiltIn::VertexIndex => {
+                self.system_input(VertexId).map(|id| self.plus_draw_base(id, StartVertex, 0))?
+            }
             BuiltIn::InstanceIndex => {
                 self.system_input(InstanceId).map(|id| self.plus_draw_base(id, StartInstance, 1))?
             }
@@ -183,11 +236,15 @@ impl<'a> Lift<'a> {
                 };
                 let id = self.declare(
                     Side::Input,
-                    Varying::system(Barycentrics).with_index(index).with_interpolation(interpolation),
+                    Varying::system(Barycentrics)
+                        .with_index(index)
+                        .with_interpolation(interpolation),
                 )?;
                 self.b.load_varying(id, Value::NONE)
             }
-            BuiltIn::WorkGroupSize => self.b.constants(Scalar::I32, &self.entry.workgroup_size.map(u64::from)),
+            BuiltIn::WorkGroupSize => {
+                self.b.constants(Scalar::I32, &self.entry.workgroup_size.map(u64::from))
+            }
             BuiltIn::NumWorkGroups => match self.job.options.special_constants {
                 None if self.job.has_group_count => self.system_input(GroupCount)?,
                 _ => self.special_constant(dxshift_interface::Parameter::GroupCount, 0),
@@ -209,15 +266,25 @@ impl<'a> Lift<'a> {
         }
         let Some(declared) = &self.entry.function.result else { return Ok(()) };
         let outputs = self.bound(declared.ty, declared.binding.as_ref());
-        outputs.into_iter().try_for_each(|bound| self.store_output(Side::Output, bound, result, Value::NONE))
+        outputs
+            .into_iter()
+            .try_for_each(|bound| self.store_output(Side::Output, bound, result, Value::NONE))
     }
 
     /// Stores one part of `whole`; in a mesh shader, to this vertex or primitive.
-    pub(super) fn store_output(&mut self, side: Side, bound: Bound, whole: Term, vertex: Value) -> Result<()> {
+    pub(super) fn store_output(
+        &mut self,
+        side: Side,
+        bound: Bound,
+        whole: Term,
+        vertex: Value,
+    ) -> Result<()> {
         use SystemValue::*;
         let mut value = self.leaf(whole, bound.first_leaf)?;
         let Binding::BuiltIn(builtin) = *bound.binding else {
-            return self.declare_location(side, bound).map(|id| self.b.store_varying(id, 0, value, vertex));
+            return self
+                .declare_location(side, bound)
+                .map(|id| self.b.store_varying(id, 0, value, vertex));
         };
         let system = match builtin {
             BuiltIn::Position { .. } => Position,
@@ -229,26 +296,45 @@ impl<'a> Lift<'a> {
                 CullPrimitive
             }
             BuiltIn::FragDepth => match self.entry.early_depth_test {
-                Some(EarlyDepthTest::Allow { conservative: ConservativeDepth::GreaterEqual }) => DepthGreaterEqual,
-                Some(EarlyDepthTest::Allow { conservative: ConservativeDepth::LessEqual }) => DepthLessEqual,
+                Some(EarlyDepthTest::Allow { conservative: ConservativeDepth::GreaterEqual }) => {
+                    DepthGreaterEqual
+                }
+                Some(EarlyDepthTest::Allow { conservative: ConservativeDepth::LessEqual }) => {
+                    DepthLessEqual
+                }
                 _ => Depth,
             },
-            BuiltIn::ClipDistances => return self.store_distances(ClipDistance, bound, whole, vertex),
-            BuiltIn::CullDistance => return self.store_distances(CullDistance, bound, whole, vertex),
+            BuiltIn::ClipDistances => {
+                return self.store_distances(ClipDistance, bound, whole, vertex);
+            }
+            BuiltIn::CullDistance => {
+                return self.store_distances(CullDistance, bound, whole, vertex);
+            }
             _ => return self.store_mesh_builtin(builtin, value, vertex),
         };
         self.declare_system(side, system).map(|id| self.b.store_varying(id, 0, value, vertex))
     }
 
-    fn store_distances(&mut self, system: SystemValue, bound: Bound, whole: Term, vertex: Value) -> Result<()> {
+    fn store_distances(
+        &mut self,
+        system: SystemValue,
+        bound: Bound,
+        whole: Term,
+        vertex: Value,
+    ) -> Result<()> {
         let count = self.sizes[bound.ty.index()].leaves as usize;
         ensure!(count <= 8, Unsupported, "Direct3D has at most 8 clip or cull distances");
         let distances = self.leaves_of(&whole)[bound.first_leaf..][..count].to_vec();
         for (index, lanes) in (0..).zip(distances.chunks(4)) {
-            let (register, mask) = (register_of(system).map(|first| first + index), (1 << lanes.len()) - 1);
+            let (register, mask) =
+                (register_of(system).map(|first| first + index), (1 << lanes.len()) - 1);
             let id = self.declare(
                 Side::Output,
-                Varying::system(system).with_index(index).with_register(register).with_mask(mask).with_used(mask),
+                Varying::system(system)
+                    .with_index(index)
+                    .with_register(register)
+                    .with_mask(mask)
+                    .with_used(mask),
             )?;
             let value = self.b.concatenate(lanes);
             self.b.store_varying(id, 0, value, vertex);

@@ -4,11 +4,16 @@ use super::calc::calc;
 use super::{Lift, Term};
 use dxshift_interface::{Result, SystemValue, bail};
 use dxshift_ir::{Barrier, Combine, Inst, Op, Scalar, Type, Value};
-use naga::{BallotFindBitOrder, CollectiveOperation, GatherMode, ScalarKind, Statement, SubgroupOperation};
+use naga::{
+    BallotFindBitOrder, CollectiveOperation, GatherMode, ScalarKind, Statement, SubgroupOperation,
+};
 
 fn memory(barrier: naga::Barrier) -> Barrier {
     let mut memory = Barrier::empty();
-    memory.set(Barrier::DEVICE_MEMORY, barrier.intersects(naga::Barrier::STORAGE | naga::Barrier::TEXTURE));
+    memory.set(
+        Barrier::DEVICE_MEMORY,
+        barrier.intersects(naga::Barrier::STORAGE | naga::Barrier::TEXTURE),
+    );
     memory.set(Barrier::SHARED_MEMORY, barrier.contains(naga::Barrier::WORK_GROUP));
     memory
 }
@@ -27,11 +32,15 @@ impl Lift<'_> {
                 let waits = matches!(statement, Statement::ControlBarrier(_));
                 self.barrier(match memory(barrier) {
                     // The lanes of a wave need not wait for each other, only for their writes.
-                    _ if barrier == naga::Barrier::SUB_GROUP && !self.b.module.interface.stage.has_thread_groups() => {
+                    _ if barrier == naga::Barrier::SUB_GROUP
+                        && !self.b.module.interface.stage.has_thread_groups() =>
+                    {
                         Barrier::empty()
                     }
                     _ if barrier == naga::Barrier::SUB_GROUP => Barrier::SHARED_MEMORY,
-                    memory if waits && memory.is_empty() => Barrier::THREADS | Barrier::SHARED_MEMORY,
+                    memory if waits && memory.is_empty() => {
+                        Barrier::THREADS | Barrier::SHARED_MEMORY
+                    }
                     memory if waits => memory | Barrier::THREADS,
                     memory => memory,
                 });
@@ -53,7 +62,11 @@ impl Lift<'_> {
             }
             Statement::SubgroupCollectiveOperation { op, collective_op, argument, result } => {
                 let is_unsigned = self.type_of(argument).scalar_kind() == Some(ScalarKind::Uint);
-                (result, self.value(argument).and_then(|value| self.combine(op, collective_op, value, is_unsigned))?)
+                (
+                    result,
+                    self.value(argument)
+                        .and_then(|value| self.combine(op, collective_op, value, is_unsigned))?,
+                )
             }
             Statement::SubgroupBallotFindBit { order, argument, result } => {
                 let ballot = self.value(argument)?;
@@ -68,18 +81,29 @@ impl Lift<'_> {
     fn gather(&mut self, mode: GatherMode, value: Value) -> Result<Value> {
         let ty = self.b.type_of(value);
         let relative = |lift: &mut Self, op, distance| {
-            let (own, distance) = (lift.b.system_value(SystemValue::WaveLaneIndex), lift.index(distance)?);
+            let (own, distance) =
+                (lift.b.system_value(SystemValue::WaveLaneIndex), lift.index(distance)?);
             Result::<_>::Ok(lift.b.binary(op, own, distance))
         };
         let (op, lane) = match mode {
-            GatherMode::BroadcastFirst => return Ok(self.b.emit(Inst::new(Op::WaveReadFirst, ty, [value]))),
+            GatherMode::BroadcastFirst => {
+                return Ok(self.b.emit(Inst::new(Op::WaveReadFirst, ty, [value])));
+            }
             GatherMode::QuadSwap(across) => {
-                return Ok(self.b.emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(across as u32)));
+                return Ok(self
+                    .b
+                    .emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(across as u32)));
             }
             GatherMode::QuadBroadcast(lane) => (Op::QuadReadLane, self.index(lane)?),
-            GatherMode::Broadcast(lane) | GatherMode::Shuffle(lane) => (Op::WaveReadLane, self.index(lane)?),
-            GatherMode::ShuffleDown(distance) => (Op::WaveReadLane, relative(self, Op::IAdd, distance)?),
-            GatherMode::ShuffleUp(distance) => (Op::WaveReadLane, relative(self, Op::ISub, distance)?),
+            GatherMode::Broadcast(lane) | GatherMode::Shuffle(lane) => {
+                (Op::WaveReadLane, self.index(lane)?)
+            }
+            GatherMode::ShuffleDown(distance) => {
+                (Op::WaveReadLane, relative(self, Op::IAdd, distance)?)
+            }
+            GatherMode::ShuffleUp(distance) => {
+                (Op::WaveReadLane, relative(self, Op::ISub, distance)?)
+            }
             GatherMode::ShuffleXor(mask) => (Op::WaveReadLane, relative(self, Op::Xor, mask)?),
         };
         Ok(self.b.emit(Inst::new(op, ty, [value, lane])))
@@ -121,12 +145,17 @@ impl Lift<'_> {
 
     /// Only the bits of lanes that exist count.
     fn find_bit(&mut self, order: BallotFindBitOrder, ballot: Value) -> Value {
-        let (starts, count) =
-            (self.b.constants(Scalar::I32, &[0, 32, 64, 96]), self.b.system_value(SystemValue::WaveLaneCount));
+        let (starts, count) = (
+            self.b.constants(Scalar::I32, &[0, 32, 64, 96]),
+            self.b.system_value(SystemValue::WaveLaneCount),
+        );
         let kept = calc!(self.b, (SMax (ISub count starts) 0));
         let ballot = calc!(self.b, (Select (UGe kept 32) ballot (UExtractBits ballot 0 kept)));
-        let (search, best) =
-            if order == BallotFindBitOrder::Lsb { (Op::LowestBit, Op::UMin) } else { (Op::HighestBit, Op::SMax) };
+        let (search, best) = if order == BallotFindBitOrder::Lsb {
+            (Op::LowestBit, Op::UMin)
+        } else {
+            (Op::HighestBit, Op::SMax)
+        };
         let found = calc!(self.b, (Or {self.b.unary(search, ballot)} starts));
         self.reduce(best, found)
     }

@@ -58,8 +58,12 @@ fn of_capability(capability: Capability) -> &'static [&'static str] {
         SampledImageArrayNonUniformIndexing => &["shaderSampledImageArrayNonUniformIndexing"],
         StorageBufferArrayNonUniformIndexing => &["shaderStorageBufferArrayNonUniformIndexing"],
         StorageImageArrayNonUniformIndexing => &["shaderStorageImageArrayNonUniformIndexing"],
-        UniformTexelBufferArrayNonUniformIndexing => &["shaderUniformTexelBufferArrayNonUniformIndexing"],
-        StorageTexelBufferArrayNonUniformIndexing => &["shaderStorageTexelBufferArrayNonUniformIndexing"],
+        UniformTexelBufferArrayNonUniformIndexing => {
+            &["shaderUniformTexelBufferArrayNonUniformIndexing"]
+        }
+        StorageTexelBufferArrayNonUniformIndexing => {
+            &["shaderStorageTexelBufferArrayNonUniformIndexing"]
+        }
         RuntimeDescriptorArray => &["runtimeDescriptorArray"],
         GroupNonUniform => &["VK_SUBGROUP_FEATURE_BASIC_BIT"],
         GroupNonUniformVote => &["VK_SUBGROUP_FEATURE_VOTE_BIT"],
@@ -93,14 +97,17 @@ pub(super) fn of(survey: &Survey) -> BTreeSet<&'static str> {
     }
     for (class, ty) in survey.atomic_targets.iter().filter_map(|&pointer| survey.target(pointer)) {
         match (class, survey.shape(ty)) {
-            (StorageClass::Workgroup, Some((_, 64, _))) => features.insert("shaderSharedInt64Atomics"),
+            (StorageClass::Workgroup, Some((_, 64, _))) => {
+                features.insert("shaderSharedInt64Atomics")
+            }
             (StorageClass::StorageBuffer | StorageClass::Uniform, Some((_, 64, _))) => {
                 features.insert("shaderBufferInt64Atomics")
             }
             _ => false,
         };
     }
-    let is_extended = |&ty: &u32| matches!(survey.shape(ty), Some((_, 16, _) | (Op::TypeInt, 64, _)));
+    let is_extended =
+        |&ty: &u32| matches!(survey.shape(ty), Some((_, 16, _) | (Op::TypeInt, 64, _)));
     if survey.wave_types.iter().any(is_extended) {
         features.insert("shaderSubgroupExtendedTypes");
     }
@@ -124,10 +131,16 @@ fn add_float_controls(survey: &Survey, features: &mut BTreeSet<&'static str>) {
     }
     for &(mode, bits) in &survey.denormal_modes {
         let names = match mode {
-            spirv::ExecutionMode::DenormPreserve => {
-                ["shaderDenormPreserveFloat16", "shaderDenormPreserveFloat32", "shaderDenormPreserveFloat64"]
-            }
-            _ => ["shaderDenormFlushToZeroFloat16", "shaderDenormFlushToZeroFloat32", "shaderDenormFlushToZeroFloat64"],
+            spirv::ExecutionMode::DenormPreserve => [
+                "shaderDenormPreserveFloat16",
+                "shaderDenormPreserveFloat32",
+                "shaderDenormPreserveFloat64",
+            ],
+            _ => [
+                "shaderDenormFlushToZeroFloat16",
+                "shaderDenormFlushToZeroFloat32",
+                "shaderDenormFlushToZeroFloat64",
+            ],
         };
         features.extend(names.get(bits as usize / 32));
     }
@@ -141,7 +154,11 @@ fn add_for_stage(survey: &Survey, features: &mut BTreeSet<&'static str>) {
         _ => false,
     };
     if survey.capabilities.contains(&Capability::FragmentShadingRateKHR) {
-        features.insert(if is_pixel { "pipelineFragmentShadingRate" } else { "primitiveFragmentShadingRate" });
+        features.insert(if is_pixel {
+            "pipelineFragmentShadingRate"
+        } else {
+            "primitiveFragmentShadingRate"
+        });
     }
 }
 
@@ -183,7 +200,8 @@ fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'st
     features.insert("nullDescriptor");
     if is_storage && !survey.has(variable, Decoration::NonWritable) {
         match survey.model {
-            Some(ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT) | None => false,
+            Some(ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT)
+            | None => false,
             Some(ExecutionModel::Fragment) => features.insert("fragmentStoresAndAtomics"),
             Some(_) => features.insert("vertexPipelineStoresAndAtomics"),
         };

@@ -68,11 +68,13 @@ impl<'a> Survey<'a> {
             }
             (Op::EntryPoint, &[model, ..]) => self.model = ExecutionModel::from_u32(model),
             (Op::Decorate, &[target, code, ..]) => {
-                self.decorations.extend(Decoration::from_u32(code).map(|decoration| (target, decoration)));
+                self.decorations
+                    .extend(Decoration::from_u32(code).map(|decoration| (target, decoration)));
             }
             (Op::ExecutionMode, &[_, code, bits]) => {
-                if let Some(mode @ (ExecutionMode::DenormPreserve | ExecutionMode::DenormFlushToZero)) =
-                    ExecutionMode::from_u32(code)
+                if let Some(
+                    mode @ (ExecutionMode::DenormPreserve | ExecutionMode::DenormFlushToZero),
+                ) = ExecutionMode::from_u32(code)
                 {
                     self.denormal_modes.push((mode, bits));
                 }
@@ -98,9 +100,12 @@ impl<'a> Survey<'a> {
 
     /// Where a pointer points, and to which type once arrays are taken off.
     fn target(&self, pointer: u32) -> Option<(StorageClass, u32)> {
-        let &(_, &[class, mut ty]) = self.types.get(self.pointers.get(&pointer)?)? else { return None };
+        let &(_, &[class, mut ty]) = self.types.get(self.pointers.get(&pointer)?)? else {
+            return None;
+        };
         // A type names only earlier ones, so the ids fall.
-        while let Some(&(Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) = self.types.get(&ty)
+        while let Some(&(Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) =
+            self.types.get(&ty)
             && element < ty
         {
             ty = element;
@@ -128,11 +133,20 @@ impl<'a> Survey<'a> {
 impl Requirements {
     /// Reads them from a module that this crate wrote.
     pub fn of(module: &[u8]) -> Self {
-        let words: Vec<u32> = module.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect();
+        let words: Vec<u32> =
+            module.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect();
         let survey = Survey::of(words.get(HEADER_WORDS..).unwrap_or_default());
         Self {
-            capabilities: survey.capabilities.iter().map(|capability| format!("{capability:?}")).collect(),
-            device_extensions: survey.extensions.iter().map(|name| features::device_extension(name)).collect(),
+            capabilities: survey
+                .capabilities
+                .iter()
+                .map(|capability| format!("{capability:?}"))
+                .collect(),
+            device_extensions: survey
+                .extensions
+                .iter()
+                .map(|name| features::device_extension(name))
+                .collect(),
             device_features: features::of(&survey).into_iter().map(Into::into).collect(),
             extensions: survey.extensions,
         }

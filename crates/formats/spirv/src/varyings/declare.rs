@@ -6,7 +6,8 @@
 use crate::Emit;
 use crate::builtins::{builtin_of, is_per_vertex};
 use dxshift_interface::{
-    Feature, Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail, ensure, format_name,
+    Feature, Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail,
+    ensure, format_name,
 };
 use dxshift_ir::{Module, Op, Scalar, Type, VaryingId};
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
@@ -58,13 +59,20 @@ impl Varyings {
     }
 
     pub fn writes_builtin(&self, builtin: BuiltIn) -> bool {
-        self.builtins.iter().any(|&(known, class, _)| (known, class) == (builtin, StorageClass::Output))
+        self.builtins
+            .iter()
+            .any(|&(known, class, _)| (known, class) == (builtin, StorageClass::Output))
     }
 }
 
 impl Emit<'_> {
     /// The variable of a built-in, which holds the type with the id `ty`.
-    pub(crate) fn builtin_variable(&mut self, builtin: BuiltIn, class: StorageClass, ty: u32) -> u32 {
+    pub(crate) fn builtin_variable(
+        &mut self,
+        builtin: BuiltIn,
+        class: StorageClass,
+        ty: u32,
+    ) -> u32 {
         if let Some(&(.., variable)) =
             self.w.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class))
         {
@@ -76,8 +84,12 @@ impl Emit<'_> {
         out.need_builtin(stage, builtin);
         match (builtin, class) {
             // Games draw the same mesh with several shaders and test its depth for equality.
-            (BuiltIn::Position, StorageClass::Output) => out.decorate(variable, Decoration::Invariant),
-            (BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner, _) => out.decorate(variable, Decoration::Patch),
+            (BuiltIn::Position, StorageClass::Output) => {
+                out.decorate(variable, Decoration::Invariant)
+            }
+            (BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner, _) => {
+                out.decorate(variable, Decoration::Patch)
+            }
             (BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT, _) => {}
             (_, StorageClass::Output) if stage == Stage::Mesh && !is_per_vertex(builtin) => {
                 out.decorate(variable, Decoration::PerPrimitiveEXT);
@@ -107,7 +119,12 @@ impl Emit<'_> {
         }
         let varying = self.module.varying(id);
         let is_narrow = Scalar::from(varying.component).bits() <= 32;
-        ensure!(is_narrow, Unsupported, "{varying} is a {}, which a varying cannot be", varying.component);
+        ensure!(
+            is_narrow,
+            Unsupported,
+            "{varying} is a {}, which a varying cannot be",
+            varying.component
+        );
         let place = match self.builtin_of(id.side(), varying) {
             Some(builtin) => self.declare_builtin(id, builtin)?,
             None => self.declare_located(id)?,
@@ -127,17 +144,22 @@ impl Emit<'_> {
     }
 
     fn builtin_of(&self, side: Side, varying: &Varying) -> Option<BuiltIn> {
-        builtin_of(self.module.interface.stage, side, varying).filter(|_| self.is_rasterized(side, varying))
+        builtin_of(self.module.interface.stage, side, varying)
+            .filter(|_| self.is_rasterized(side, varying))
     }
 
     fn class_of(&self, side: Side) -> StorageClass {
-        let is_input = side == Side::Input || (self.module.interface.stage, side) == (Stage::Domain, Side::Patch);
+        let is_input = side == Side::Input
+            || (self.module.interface.stage, side) == (Stage::Domain, Side::Patch);
         if is_input { StorageClass::Input } else { StorageClass::Output }
     }
 
     /// The type with the id `ty` as an array of vertices, if the signature is one.
     fn per_vertex(&mut self, side: Side, ty: u32) -> u32 {
-        self.module.interface.vertex_count(side).map_or(ty, |count| self.w.out.array(ty, Some(count.max(1)), 0))
+        self.module
+            .interface
+            .vertex_count(side)
+            .map_or(ty, |count| self.w.out.array(ty, Some(count.max(1)), 0))
     }
 
     /// Where a varying starts in a built-in that is an array of scalars, and the array's length.
@@ -149,9 +171,11 @@ impl Emit<'_> {
             BuiltIn::SampleMask => Some((0, 1)),
             BuiltIn::ClipDistance | BuiltIn::CullDistance => {
                 let signature = self.module.interface.signature(id.side()).iter();
-                let all = signature.filter(|other| self.builtin_of(id.side(), other) == Some(builtin));
-                let before =
-                    all.clone().filter(|other| (other.index, other.register) < (varying.index, varying.register));
+                let all =
+                    signature.filter(|other| self.builtin_of(id.side(), other) == Some(builtin));
+                let before = all.clone().filter(|other| {
+                    (other.index, other.register) < (varying.index, varying.register)
+                });
                 let lanes = |varying: &Varying| varying.lanes() as u32;
                 Some((before.map(lanes).sum(), all.map(lanes).sum::<u32>().min(DISTANCES)))
             }
@@ -163,7 +187,11 @@ impl Emit<'_> {
         let (varying, class, range) =
             (self.module.varying(id), self.class_of(id.side()), self.array_range(id, builtin));
         let ty = match varying.system_value.and_then(SystemValue::shape) {
-            _ if matches!(builtin, BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT | BuiltIn::CullPrimitiveEXT) => {
+            _ if matches!(
+                builtin,
+                BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT | BuiltIn::CullPrimitiveEXT
+            ) =>
+            {
                 Type::BOOL
             }
             Some((component, lanes)) => Scalar::from(component).times(lanes.into()),
@@ -171,7 +199,10 @@ impl Emit<'_> {
         };
         let fits = match range {
             Some((first, length)) => first.saturating_add(varying.lanes() as u32) <= length,
-            None => varying.lanes() + if ty.lanes() > 1 { varying.first_lane() } else { 0 } <= ty.lanes(),
+            None => {
+                varying.lanes() + if ty.lanes() > 1 { varying.first_lane() } else { 0 }
+                    <= ty.lanes()
+            }
         };
         ensure!(fits, Invalid, "{varying} has more lanes than its system value");
         let is_per_vertex = (is_per_vertex(builtin) || id.side() == Side::Patch)
@@ -181,11 +212,17 @@ impl Emit<'_> {
         held = if is_per_vertex { self.per_vertex(id.side(), held) } else { held };
         let variable = self.builtin_variable(builtin, class, held);
         let is_barycentric = varying.system_value == Some(SystemValue::Barycentrics);
-        if is_barycentric && (varying.interpolation.is_centroid() || varying.interpolation.is_per_sample()) {
+        if is_barycentric
+            && (varying.interpolation.is_centroid() || varying.interpolation.is_per_sample())
+        {
             let is_centroid = varying.interpolation.is_centroid();
-            self.w.out.decorate(variable, if is_centroid { Decoration::Centroid } else { Decoration::Sample });
+            self.w.out.decorate(
+                variable,
+                if is_centroid { Decoration::Centroid } else { Decoration::Sample },
+            );
         }
-        let is_interpolated = is_barycentric || matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
+        let is_interpolated =
+            is_barycentric || matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
         let first_element = range.map(|(first, _)| first);
         Ok(Place {
             variable,
@@ -200,15 +237,21 @@ impl Emit<'_> {
     }
 
     fn location(&self, id: VaryingId) -> u32 {
-        let (interface, side, varying) = (&self.module.interface, id.side(), self.module.varying(id));
+        let (interface, side, varying) =
+            (&self.module.interface, id.side(), self.module.varying(id));
         let mut chosen = self.job.bindings.locations.iter();
-        if let Some(chosen) = chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index)) {
+        if let Some(chosen) =
+            chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index))
+        {
             return chosen.location;
         }
-        if let (Stage::Mesh, Side::Patch, Some(register)) = (interface.stage, side, varying.register) {
+        if let (Stage::Mesh, Side::Patch, Some(register)) =
+            (interface.stage, side, varying.register)
+        {
             return dxshift_ir::transform::primitive_location(interface, register);
         }
-        let main_side = if self.class_of(side) == StorageClass::Input { Side::Input } else { Side::Output };
+        let main_side =
+            if self.class_of(side) == StorageClass::Input { Side::Input } else { Side::Output };
         // The groups of registers, in order: the rasterized stream, the other streams, patch constants.
         let group = |side: Side, varying: &Varying| match side {
             Side::Patch => 5,
@@ -232,31 +275,51 @@ impl Emit<'_> {
             }
         }
         let earlier = interface.signature(side)[..id.index()].iter();
-        let own = varying.register.unwrap_or_else(|| earlier.filter(|other| other.register.is_none()).count() as u32);
+        let own = varying
+            .register
+            .unwrap_or_else(|| earlier.filter(|other| other.register.is_none()).count() as u32);
         sizes[..own_group].iter().sum::<u32>() + own
     }
 
     fn declare_located(&mut self, id: VaryingId) -> Result<Place> {
-        let (stage, side, varying) = (self.module.interface.stage, id.side(), self.module.varying(id));
-        let has_patch = side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh);
-        if stage == Stage::Compute || !has_patch || varying.register.is_none() && varying.system_value.is_some() {
+        let (stage, side, varying) =
+            (self.module.interface.stage, id.side(), self.module.varying(id));
+        let has_patch =
+            side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh);
+        if stage == Stage::Compute
+            || !has_patch
+            || varying.register.is_none() && varying.system_value.is_some()
+        {
             bail!(Invalid, "{stage} shaders cannot have the {side} {varying}");
         }
-        let (class, ty, is_signed) =
-            (self.class_of(side), widened(self.module.varying_type(id)), varying.component.is_signed_integer());
+        let (class, ty, is_signed) = (
+            self.class_of(side),
+            widened(self.module.varying_type(id)),
+            varying.component.is_signed_integer(),
+        );
         let location = self.location(id);
-        let is_second_source =
-            self.job.bindings.dual_source_blending && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
+        let is_second_source = self.job.bindings.dual_source_blending
+            && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
         let slot = (location - u32::from(is_second_source), is_second_source);
         let taken = &mut self.w.varyings.taken;
-        let collides = taken.iter().any(|other| (other.0, other.1) == (class, slot) && other.2 & varying.span() != 0);
+        let collides = taken
+            .iter()
+            .any(|other| (other.0, other.1) == (class, slot) && other.2 & varying.span() != 0);
         ensure!(!collides, Invalid, "{varying} overlaps another {side} at location {location}");
         taken.push((class, slot, varying.span()));
-        self.placements.varyings.push(VaryingPlacement { side, element: id.index(), location: slot.0 });
+        self.placements.varyings.push(VaryingPlacement {
+            side,
+            element: id.index(),
+            location: slot.0,
+        });
 
         let held = self.w.out.signed_type(ty, is_signed);
         let has_corners = self.is_read_at_corners(id);
-        let held = if has_corners { self.w.out.array(held, Some(3), 0) } else { self.per_vertex(side, held) };
+        let held = if has_corners {
+            self.w.out.array(held, Some(3), 0)
+        } else {
+            self.per_vertex(side, held)
+        };
         let variable = self.w.out.variable(class, held, None);
         self.w.out.decorate_with(variable, Decoration::Location, slot.0);
         if is_second_source {
@@ -264,14 +327,25 @@ impl Emit<'_> {
         }
         let is_interpolated = self.decorate_located(variable, id, has_corners);
         let is_per_vertex = has_corners || self.module.interface.vertex_count(side).is_some();
-        Ok(Place { variable, class, builtin: None, ty, is_signed, is_per_vertex, first_element: None, is_interpolated })
+        Ok(Place {
+            variable,
+            class,
+            builtin: None,
+            ty,
+            is_signed,
+            is_per_vertex,
+            first_element: None,
+            is_interpolated,
+        })
     }
 
     /// Whether a pixel shader reads an input at the vertices of its primitive.
     fn is_read_at_corners(&self, id: VaryingId) -> bool {
         let (interface, mut code) = (&self.module.interface, self.module.main.insts().iter());
         (interface.stage == Stage::Pixel && interface.features.contains(Feature::Barycentrics))
-            && code.any(|inst| inst.op == Op::LoadVarying && inst.varying() == id && inst.args[0].is_some())
+            && code.any(|inst| {
+                inst.op == Op::LoadVarying && inst.varying() == id && inst.args[0].is_some()
+            })
     }
 
     /// Gives whether the variable is interpolated.
@@ -283,13 +357,16 @@ impl Emit<'_> {
         if varying.first_lane() != 0 {
             out.decorate_with(variable, Decoration::Component, varying.first_lane() as u32);
         }
-        if let Some(captured) = self.module.captured.iter().find(|captured| captured.varying == id) {
+        if let Some(captured) = self.module.captured.iter().find(|captured| captured.varying == id)
+        {
             out.decorate_with(variable, Decoration::XfbBuffer, captured.buffer);
             out.decorate_with(variable, Decoration::XfbStride, captured.stride);
             out.decorate_with(variable, Decoration::Offset, captured.offset);
         }
         let per_primitive = self.module.interface.execution.per_primitive_inputs;
-        if id.side() == Side::Input && varying.register.is_some_and(|it| per_primitive.unbounded_shr(it) & 1 != 0) {
+        if id.side() == Side::Input
+            && varying.register.is_some_and(|it| per_primitive.unbounded_shr(it) & 1 != 0)
+        {
             out.need_extended(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader", None);
             out.decorate(variable, Decoration::PerPrimitiveEXT);
         }
@@ -302,7 +379,9 @@ impl Emit<'_> {
             (Stage::Mesh, Side::Patch) => out.decorate(variable, Decoration::PerPrimitiveEXT),
             (_, Side::Patch) => out.decorate(variable, Decoration::Patch),
             (Stage::Geometry, Side::Output) => self.assign_stream(variable, varying.stream),
-            (Stage::Pixel, Side::Input) if mode == Interpolation::Constant || !varying.component.is_float() => {
+            (Stage::Pixel, Side::Input)
+                if mode == Interpolation::Constant || !varying.component.is_float() =>
+            {
                 out.decorate(variable, Decoration::Flat);
             }
             (Stage::Pixel, Side::Input) => {

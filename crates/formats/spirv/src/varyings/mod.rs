@@ -41,7 +41,14 @@ impl Emit<'_> {
         }
         self.w.out.need(Capability::InterpolationFunction);
         match inst.op {
-            Op::AtCentroid => result!(self, Spv::ExtInst, ty, STANDARD, GlslStd450Op::InterpolateAtCentroid, pointer),
+            Op::AtCentroid => result!(
+                self,
+                Spv::ExtInst,
+                ty,
+                STANDARD,
+                GlslStd450Op::InterpolateAtCentroid,
+                pointer
+            ),
             Op::AtSample => result!(
                 self,
                 Spv::ExtInst,
@@ -53,9 +60,24 @@ impl Emit<'_> {
             ),
             _ => {
                 let pair = Scalar::F32.times(2);
-                let sixteenths = result!(self, Spv::ConvertSToF, self.ty(pair), self.id(inst.args[0]));
-                let offset = result!(self, Spv::FMul, self.ty(pair), sixteenths, self.w.out.float(pair, 1.0 / 16.0));
-                result!(self, Spv::ExtInst, ty, STANDARD, GlslStd450Op::InterpolateAtOffset, pointer, offset)
+                let sixteenths =
+                    result!(self, Spv::ConvertSToF, self.ty(pair), self.id(inst.args[0]));
+                let offset = result!(
+                    self,
+                    Spv::FMul,
+                    self.ty(pair),
+                    sixteenths,
+                    self.w.out.float(pair, 1.0 / 16.0)
+                );
+                result!(
+                    self,
+                    Spv::ExtInst,
+                    ty,
+                    STANDARD,
+                    GlslStd450Op::InterpolateAtOffset,
+                    pointer,
+                    offset
+                )
             }
         }
     }
@@ -64,13 +86,18 @@ impl Emit<'_> {
         let place = self.place(inst.varying())?;
         let mut path: Path = smallvec![place.variable];
         if place.is_per_vertex {
-            path.push(if inst.args[0].is_some() { self.id(inst.args[0]) } else { self.w.out.uint(0) });
+            path.push(if inst.args[0].is_some() {
+                self.id(inst.args[0])
+            } else {
+                self.w.out.uint(0)
+            });
         }
         let (stored, own) = (place.ty, inst.ty.with_scalar(place.ty.scalar()));
         let loaded = if let Some(first) = place.first_element {
             let lane_type = self.ty(stored.lane());
             self.construct(own, |emit, lane| {
-                let path: Path = path.iter().copied().chain([emit.w.out.uint(first + lane as u32)]).collect();
+                let path: Path =
+                    path.iter().copied().chain([emit.w.out.uint(first + lane as u32)]).collect();
                 emit.read(inst, &place, &path, lane_type)
             })
         } else if let Some(builtin) = place.builtin {
@@ -78,7 +105,8 @@ impl Emit<'_> {
             let whole = self.read(inst, &place, &path, ty);
             if stored == Type::BOOL {
                 let set = if builtin == BuiltIn::FrontFacing { u32::MAX } else { 1 };
-                let [set, clear] = [set, 0].map(|bits| self.w.out.constant(inst.ty.scalar(), bits.into()));
+                let [set, clear] =
+                    [set, 0].map(|bits| self.w.out.constant(inst.ty.scalar(), bits.into()));
                 return Ok(result!(self, Spv::Select, self.ty(inst.ty), whole, set, clear));
             }
             let whole = self.as_in_direct3d(builtin, varying, whole);
@@ -109,18 +137,33 @@ impl Emit<'_> {
     fn as_in_direct3d(&mut self, builtin: BuiltIn, varying: &Varying, mut value: u32) -> u32 {
         match builtin {
             BuiltIn::VertexIndex | BuiltIn::InstanceIndex => {
-                let base = if builtin == BuiltIn::VertexIndex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance };
+                let base = if builtin == BuiltIn::VertexIndex {
+                    BuiltIn::BaseVertex
+                } else {
+                    BuiltIn::BaseInstance
+                };
                 result!(self, Spv::ISub, self.ty(Type::I32), value, self.load_integer_builtin(base))
             }
             BuiltIn::FragCoord => {
                 let (ty, one) = (Scalar::F32.times(4), self.w.out.float(Type::F32, 1.0));
-                if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample() {
+                if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample()
+                {
                     // Vulkan moves to the sample whenever the shader runs for each one; Direct3D only on request.
-                    let corner = result!(self, Spv::ExtInst, self.ty(ty), STANDARD, GlslStd450Op::Floor, value);
-                    let centre = result!(self, Spv::FAdd, self.ty(ty), corner, self.w.out.float(ty, 0.5));
-                    value = result!(self, Spv::VectorShuffle, self.ty(ty), centre, value, 0, 1, 6, 7);
+                    let corner = result!(
+                        self,
+                        Spv::ExtInst,
+                        self.ty(ty),
+                        STANDARD,
+                        GlslStd450Op::Floor,
+                        value
+                    );
+                    let centre =
+                        result!(self, Spv::FAdd, self.ty(ty), corner, self.w.out.float(ty, 0.5));
+                    value =
+                        result!(self, Spv::VectorShuffle, self.ty(ty), centre, value, 0, 1, 6, 7);
                 }
-                let w = result!(self, Spv::FDiv, self.ty(Type::F32), one, self.extract(value, ty, 3));
+                let w =
+                    result!(self, Spv::FDiv, self.ty(Type::F32), one, self.extract(value, ty, 3));
                 result!(self, Spv::CompositeInsert, self.ty(ty), w, value, 3)
             }
             _ => value,
@@ -150,8 +193,10 @@ impl Emit<'_> {
         let (ty, id) = (widened(own), self.resize(id, own, widened(own), place.is_signed));
         if place.ty == Type::BOOL {
             // lavapipe cannot compile the store of a computed boolean.
-            let is_set = result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
-            let (boolean, [clear, set]) = (self.ty(Type::BOOL), [0, 1].map(|bits| self.w.out.splat(Type::BOOL, bits)));
+            let is_set =
+                result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
+            let (boolean, [clear, set]) =
+                (self.ty(Type::BOOL), [0, 1].map(|bits| self.w.out.splat(Type::BOOL, bits)));
             let pointer = self.pointer_to(place, &path, boolean);
             put!(self.w.out.code, Spv::Store, pointer, clear);
             return self.only_if(is_set, |emit| put!(emit.w.out.code, Spv::Store, pointer, set));
@@ -166,9 +211,13 @@ impl Emit<'_> {
             );
         }
         let varying = self.module.varying(inst.varying());
-        let in_builtin =
-            if place.builtin.is_some() && inst.varying().side() != Side::Patch { varying.first_lane() } else { 0 };
-        let first = place.first_element.map_or(in_builtin, |first| first as usize) + inst.first_lane();
+        let in_builtin = if place.builtin.is_some() && inst.varying().side() != Side::Patch {
+            varying.first_lane()
+        } else {
+            0
+        };
+        let first =
+            place.first_element.map_or(in_builtin, |first| first as usize) + inst.first_lane();
         let lane_type = self.w.out.signed_type(place.ty.lane(), place.is_signed);
         self.store_lanes(place.class, lane_type, &path, first, id, ty);
     }

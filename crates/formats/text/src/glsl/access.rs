@@ -16,7 +16,9 @@ impl Emit<'_> {
         let [a, b, c, d] = inst.args;
         match inst.op {
             Op::IsResident => put!(self, "sparseTexelsResidentARB(", Variable(a), "_status)"),
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => self.load_varying(value, inst),
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
+                self.load_varying(value, inst)
+            }
             Op::LoadWord => self.word(inst, inst.ty.scalar()),
             Op::BufferWords => {
                 put!(self, "uint(");
@@ -35,7 +37,12 @@ impl Emit<'_> {
                 if inst.ty.scalar() == Scalar::I64 {
                     self.need(Feature::Atomics64);
                 }
-                put!(self, if is_texel { "imageAtomic" } else { "atomic" }, self.atomic_name(inst, is_signed), "(");
+                put!(
+                    self,
+                    if is_texel { "imageAtomic" } else { "atomic" },
+                    self.atomic_name(inst, is_signed),
+                    "("
+                );
                 match inst.op {
                     Op::Atomic => self.element(inst),
                     Op::AtomicWord => self.word(inst, inst.ty.scalar()),
@@ -45,7 +52,13 @@ impl Emit<'_> {
                     }
                 }
                 let [operand, comparand] = if inst.op == Op::Atomic { [b, c] } else { [c, d] };
-                put!(self, Also(signed_if(is_signed, comparand)), ", ", signed_if(is_signed, operand), ")");
+                put!(
+                    self,
+                    Also(signed_if(is_signed, comparand)),
+                    ", ",
+                    signed_if(is_signed, operand),
+                    ")"
+                );
             }
             Op::IsHelper => {
                 let (feature, name) = match self.has(Feature::Demote) {
@@ -58,9 +71,13 @@ impl Emit<'_> {
                 self.need(feature);
                 put!(self, if self.stage() == Stage::Pixel { name } else { "false" });
             }
-            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather => self.sample(value, inst),
+            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather => {
+                self.sample(value, inst)
+            }
             Op::Fetch => self.fetch(value, inst),
-            Op::QueryLevel | Op::TextureSize | Op::TextureLevels | Op::TextureSamples => self.query(value, inst),
+            Op::QueryLevel | Op::TextureSize | Op::TextureLevels | Op::TextureSamples => {
+                self.query(value, inst)
+            }
             op => self.lack(op.name()),
         }
     }
@@ -113,7 +130,12 @@ impl Emit<'_> {
                     put_line!(self, if emits { "EmitVertex();" } else { "EndPrimitive();" });
                 } else {
                     self.need(Feature::Model5);
-                    put_line!(self, if emits { "EmitStreamVertex(" } else { "EndStreamPrimitive(" }, inst.imm, ");");
+                    put_line!(
+                        self,
+                        if emits { "EmitStreamVertex(" } else { "EndStreamPrimitive(" },
+                        inst.imm,
+                        ");"
+                    );
                 }
             }
             _ => return false,

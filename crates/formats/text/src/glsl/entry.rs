@@ -14,10 +14,24 @@ impl Emit<'_> {
             Stage::Compute => {
                 let [x, y, z] = execution.thread_group;
                 self.need(Feature::Compute);
-                put!(self, "layout(local_size_x = ", x, ", local_size_y = ", y, ", local_size_z = ", z, ") in;\n");
+                put!(
+                    self,
+                    "layout(local_size_x = ",
+                    x,
+                    ", local_size_y = ",
+                    y,
+                    ", local_size_z = ",
+                    z,
+                    ") in;\n"
+                );
                 if self.module.main.insts().iter().any(|inst| inst.effect() == Effect::Derivative) {
                     self.need(Feature::ComputeDerivatives);
-                    put!(self, "layout(derivative_group_", if y * z == 1 { "linear" } else { "quads" }, "KHR) in;\n");
+                    put!(
+                        self,
+                        "layout(derivative_group_",
+                        if y * z == 1 { "linear" } else { "quads" },
+                        "KHR) in;\n"
+                    );
                 }
             }
             Stage::Geometry => self.declare_geometry(),
@@ -32,7 +46,8 @@ impl Emit<'_> {
             }
         }
         // Games draw the same mesh with several shaders and test its depth for equality.
-        if self.writes(SystemValue::Position) && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
+        if self.writes(SystemValue::Position)
+            && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
         {
             put!(
                 self,
@@ -44,13 +59,19 @@ impl Emit<'_> {
 
     /// Direct3D 9 games also rely on a dot product agreeing with a chain of `mad`, so nothing may be reordered.
     pub(super) fn has_precise_outputs(&self) -> bool {
-        self.stage() == Stage::Vertex && self.module.properties.has_invariant_position && self.has(Feature::Precise)
+        self.stage() == Stage::Vertex
+            && self.module.properties.has_invariant_position
+            && self.has(Feature::Precise)
     }
 
     /// Unless wave code asks, Vulkan does not promise where its lanes meet again.
     fn reconverges(&self) -> bool {
-        let is_wave = |inst: &dxshift_ir::Inst| inst.op.is_wave() || matches!(inst.op, Op::QuadReadLane | Op::QuadSwap);
-        self.job.reconverges && self.is_vulkan() && self.module.functions().flat_map(|it| it.insts()).any(is_wave)
+        let is_wave = |inst: &dxshift_ir::Inst| {
+            inst.op.is_wave() || matches!(inst.op, Op::QuadReadLane | Op::QuadSwap)
+        };
+        self.job.reconverges
+            && self.is_vulkan()
+            && self.module.functions().flat_map(|it| it.insts()).any(is_wave)
     }
 
     fn writes(&self, value: SystemValue) -> bool {
@@ -67,7 +88,9 @@ impl Emit<'_> {
             self.need(Feature::Images);
             put!(self, "layout(early_fragment_tests) in;\n");
         }
-        for (value, name) in [(SystemValue::DepthGreaterEqual, "greater"), (SystemValue::DepthLessEqual, "less")] {
+        for (value, name) in
+            [(SystemValue::DepthGreaterEqual, "greater"), (SystemValue::DepthLessEqual, "less")]
+        {
             if self.writes(value) && self.has(Feature::Images) && self.has(Feature::Desktop) {
                 put!(self, "layout(depth_", name, ") out float gl_FragDepth;\n");
             }
@@ -84,16 +107,23 @@ impl Emit<'_> {
         // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can wait for the end.
         let mut later = self.module.main.insts().iter().skip_while(|inst| inst.op != Op::Discard);
         let writes = self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER));
-        self.defers_discard =
-            !self.has(Feature::Demote) && !writes && later.any(|inst| inst.effect() == Effect::Derivative);
+        self.defers_discard = !self.has(Feature::Demote)
+            && !writes
+            && later.any(|inst| inst.effect() == Effect::Derivative);
     }
 
     fn declare_geometry(&mut self) {
         let execution = &self.module.interface.execution;
         self.need(Feature::Geometry);
-        let inputs = ["", "points", "lines", "triangles", "lines_adjacency", "", "triangles_adjacency"];
-        let Some(input) = inputs.get(execution.input_vertices as usize).filter(|name| !name.is_empty()) else {
-            return self.lack(format_args!("a geometry shader input of {} control points", execution.input_vertices));
+        let inputs =
+            ["", "points", "lines", "triangles", "lines_adjacency", "", "triangles_adjacency"];
+        let Some(input) =
+            inputs.get(execution.input_vertices as usize).filter(|name| !name.is_empty())
+        else {
+            return self.lack(format_args!(
+                "a geometry shader input of {} control points",
+                execution.input_vertices
+            ));
         };
         put!(self, "layout(", *input);
         if execution.instances > 1 {
@@ -105,7 +135,14 @@ impl Emit<'_> {
             Some(Topology::LineStrip) => "line_strip",
             _ => "points",
         };
-        put!(self, ") in;\nlayout(", output, ", max_vertices = ", execution.output_vertices.max(1), ") out;\n");
+        put!(
+            self,
+            ") in;\nlayout(",
+            output,
+            ", max_vertices = ",
+            execution.output_vertices.max(1),
+            ") out;\n"
+        );
     }
 
     /// GLSL states the tessellator's modes in the later stage, and Direct3D in the earlier: see `docs/glsl-hlsl.md`.
@@ -140,7 +177,8 @@ impl Emit<'_> {
 
     pub(super) fn entry_point(&mut self) {
         let module = self.module;
-        let name = if module.patch.is_some() || self.is_ordered() { "control_point" } else { "main" };
+        let name =
+            if module.patch.is_some() || self.is_ordered() { "control_point" } else { "main" };
         let name = if self.is_ordered() { "ordered_main" } else { name };
         let attribute = if self.reconverges() { " [[maximally_reconverges]]" } else { "" };
         put!(self, "\nvoid ", name, "()", if name == "main" { attribute } else { "" }, " {\n");
@@ -157,7 +195,12 @@ impl Emit<'_> {
             put!(self, "\nvoid main()", attribute, " {\n    control_point();\n    barrier();\n");
             put!(self, "    if (gl_InvocationID == 0) patch_constants();\n}\n");
         } else if self.is_ordered() {
-            put!(self, "\nvoid main()", attribute, " {\n    beginInvocationInterlockARB();\n    ordered_main();\n");
+            put!(
+                self,
+                "\nvoid main()",
+                attribute,
+                " {\n    beginInvocationInterlockARB();\n    ordered_main();\n"
+            );
             put!(self, "    endInvocationInterlockARB();\n}\n");
         }
     }

@@ -75,7 +75,10 @@ pub(crate) struct Glsl {
     /// The resources that have a view.
     viewed: foldhash::HashSet<usize>,
     /// The slot of each register that has one, with its sampler if it is combined.
-    slots: HashMap<(dxshift_interface::Register, Option<dxshift_interface::Register>), dxshift_interface::Slot>,
+    slots: HashMap<
+        (dxshift_interface::Register, Option<dxshift_interface::Register>),
+        dxshift_interface::Slot,
+    >,
     /// The name of each located varying that has been declared, by id.
     varyings: Vec<Option<Name>>,
 }
@@ -87,13 +90,27 @@ type Emit<'a> = Printer<'a, Glsl>;
 ///
 /// # Errors
 /// If the module uses something that the version lacks.
-pub fn write(job: Job, version: Version, bytes: &mut Vec<u8>, placements: &mut Placements) -> Result<()> {
+pub fn write(
+    job: Job,
+    version: Version,
+    bytes: &mut Vec<u8>,
+    placements: &mut Placements,
+) -> Result<()> {
     let bindings = job.bindings;
     let is_plain = bindings.push_constants.is_empty() && bindings.buffers == BufferView::Storage;
-    ensure!(is_plain, Unsupported, "push constants and buffers as texels cannot be written as GLSL");
-    let longest = Side::ALL.iter().map(|&side| job.module.interface.signature(side).len()).max().unwrap_or(0);
-    let language =
-        Glsl { version, placements: std::mem::take(placements), varyings: vec![None; 4 * longest], ..Glsl::default() };
+    ensure!(
+        is_plain,
+        Unsupported,
+        "push constants and buffers as texels cannot be written as GLSL"
+    );
+    let longest =
+        Side::ALL.iter().map(|&side| job.module.interface.signature(side).len()).max().unwrap_or(0);
+    let language = Glsl {
+        version,
+        placements: std::mem::take(placements),
+        varyings: vec![None; 4 * longest],
+        ..Glsl::default()
+    };
     let mut p = Printer::new(language, job);
     p.declare(|p| {
         p.declare_stage();
@@ -101,14 +118,20 @@ pub fn write(job: Job, version: Version, bytes: &mut Vec<u8>, placements: &mut P
         p.declare_objects();
     });
     p.entry_point();
-    let stage = ["frag", "vert", "geom", "tesc", "tese", "comp"].get(p.stage() as usize).unwrap_or(&"");
-    let (profile, target) =
-        (if version.is_es() { " es" } else { "" }, if p.is_vulkan() { " --target-env vulkan1.3" } else { "" });
+    let stage =
+        ["frag", "vert", "geom", "tesc", "tese", "comp"].get(p.stage() as usize).unwrap_or(&"");
+    let (profile, target) = (
+        if version.is_es() { " es" } else { "" },
+        if p.is_vulkan() { " --target-env vulkan1.3" } else { "" },
+    );
     let start = p.out.len();
     put!(&mut p, "#version ", version.number(), profile, "\n// -S ", *stage, target, "\n");
     let mut preamble = p.out.split_off(start);
-    preamble.extend(p.language.extensions.iter().flat_map(|name| ["#extension ", name, " : require\n"]));
-    preamble += if version.is_es() { "precision highp float;\nprecision highp int;\n\n" } else { "\n" };
+    preamble.extend(
+        p.language.extensions.iter().flat_map(|name| ["#extension ", name, " : require\n"]),
+    );
+    preamble +=
+        if version.is_es() { "precision highp float;\nprecision highp int;\n\n" } else { "\n" };
     *placements = std::mem::take(&mut p.language.placements);
     if p.is_vulkan() {
         placements.specialization.clone_from(&job.module.specialization);

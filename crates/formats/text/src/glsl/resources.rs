@@ -3,8 +3,8 @@
 use super::{Emit, Feature};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
-    DescriptorKind, Name, Placement, Register, RegisterClass, Resource, ResourceKind, Slot, Stage, TexelFormat, error,
-    format_name,
+    DescriptorKind, Name, Placement, Register, RegisterClass, Resource, ResourceKind, Slot, Stage,
+    TexelFormat, error, format_name,
 };
 use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
 
@@ -20,7 +20,11 @@ pub(super) enum View {
 }
 
 pub(super) fn shape(kind: ResourceKind) -> &'static str {
-    if kind == ResourceKind::TypedBuffer { "Buffer" } else { kind.name().trim_start_matches("Texture") }
+    if kind == ResourceKind::TypedBuffer {
+        "Buffer"
+    } else {
+        kind.name().trim_start_matches("Texture")
+    }
 }
 
 /// The start of the name of a texture's type.
@@ -33,9 +37,13 @@ pub(super) fn texel_prefix(resource: &Resource) -> &'static str {
 }
 
 fn format_qualifier(format: TexelFormat) -> String {
-    let endings = [("unorm", ""), ("snorm", "_snorm"), ("uint", "ui"), ("sint", "i"), ("float", "f")];
+    let endings =
+        [("unorm", ""), ("snorm", "_snorm"), ("uint", "ui"), ("sint", "i"), ("float", "f")];
     let name = format.name().replace("rg11b10u", "r11f_g11f_b10").replace("rgb10a2", "rgb10_a2");
-    endings.iter().find_map(|(from, to)| Some(format!("{}{to}", name.strip_suffix(from)?))).unwrap_or(name)
+    endings
+        .iter()
+        .find_map(|(from, to)| Some(format!("{}{to}", name.strip_suffix(from)?)))
+        .unwrap_or(name)
 }
 
 impl Emit<'_> {
@@ -49,7 +57,8 @@ impl Emit<'_> {
             DescriptorKind::StorageImage | DescriptorKind::StorageTexelBuffer => (2, 0, 0),
             _ => (3, 16 * stage, 0),
         };
-        let wish = (register.space == 0 && register.index < 16 - spare).then_some(spare + register.index);
+        let wish =
+            (register.space == 0 && register.index < 16 - spare).then_some(spare + register.index);
         let (taken, count) = (&mut self.language.taken, count.min(256));
         let is_free = |start: &u32| (0..count).all(|step| !taken.contains(&(file, start + step)));
         let next = self.language.searched.entry((file, spare)).or_insert(spare);
@@ -64,8 +73,12 @@ impl Emit<'_> {
     /// Writes the layout, with `more` in it, and reports the place.
     fn place(&mut self, mut placement: Placement, more: &str, is_heap: bool) {
         let (bindings, stage, register) = (self.job.bindings, self.stage(), placement.register);
-        let known = self.language.slots.get(&(register, placement.sampler)).copied().filter(|_| !is_heap);
-        let pair = bindings.combined.iter().find(|pair| (pair.texture, pair.sampler) == (register, placement.sampler));
+        let known =
+            self.language.slots.get(&(register, placement.sampler)).copied().filter(|_| !is_heap);
+        let pair = bindings
+            .combined
+            .iter()
+            .find(|pair| (pair.texture, pair.sampler) == (register, placement.sampler));
 
         placement.slot = match (known, pair, bindings.resolve(stage, register)) {
             _ if is_heap => bindings.resolve_heap(stage, register, placement.descriptor).slot,
@@ -73,7 +86,11 @@ impl Emit<'_> {
             (_, Some(pair), _) => Slot { set: pair.set, binding: pair.binding },
             _ if !self.is_vulkan() && !bindings.remaps(stage, register) => Slot {
                 set: 0,
-                binding: self.binding_point(register, placement.descriptor, placement.count.unwrap_or(1)),
+                binding: self.binding_point(
+                    register,
+                    placement.descriptor,
+                    placement.count.unwrap_or(1),
+                ),
             },
             (_, _, Ok(descriptor)) if descriptor.element.is_none() => descriptor.slot,
             (_, _, Ok(_)) => return self.lack("a register within a shared descriptor array"),
@@ -81,8 +98,12 @@ impl Emit<'_> {
         };
         self.language.slots.insert((register, placement.sampler), placement.slot);
         let Slot { set, binding } = placement.slot;
-        let numbers = [("set = ", set, self.is_vulkan()), ("binding = ", binding, self.has(Feature::Bindings))];
-        let parts = numbers.into_iter().filter(|part| part.2).map(|(key, number, _)| (key, Some(number)));
+        let numbers = [
+            ("set = ", set, self.is_vulkan()),
+            ("binding = ", binding, self.has(Feature::Bindings)),
+        ];
+        let parts =
+            numbers.into_iter().filter(|part| part.2).map(|(key, number, _)| (key, Some(number)));
         let parts = parts.chain((!more.is_empty()).then_some((more, None)));
         if parts.clone().next().is_some() {
             put!(self, "layout(");
@@ -101,12 +122,20 @@ impl Emit<'_> {
             return resource.count;
         }
         let register = resource.register;
-        let remapped = self.job.bindings.remap.iter().find(|remap| remap.register == register && remap.count > 1);
-        let stated = self.job.array_lengths.get(&register).copied().or(remapped.map(|remap| remap.count));
+        let remapped = self
+            .job
+            .bindings
+            .remap
+            .iter()
+            .find(|remap| remap.register == register && remap.count > 1);
+        let stated =
+            self.job.array_lengths.get(&register).copied().or(remapped.map(|remap| remap.count));
         // A length of 1 would not be an array.
         let mut length = stated.unwrap_or(0).max(2);
         for function in self.module.functions() {
-            for (handle, inst) in function.iter().filter(|(_, inst)| inst.op == Op::Handle && inst.args[0].is_some()) {
+            for (handle, inst) in
+                function.iter().filter(|(_, inst)| inst.op == Op::Handle && inst.args[0].is_some())
+            {
                 if self.module.resource(function, handle).register != register {
                     continue;
                 }
@@ -125,7 +154,9 @@ impl Emit<'_> {
 
     fn placement(&mut self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
         let (register, count) = (resource.register, self.length(resource));
-        Placement::new(register, descriptor, Slot::default()).with_first_element(0).with_count(count)
+        Placement::new(register, descriptor, Slot::default())
+            .with_first_element(0)
+            .with_count(count)
     }
 
     fn end_declaration(&mut self, name: &str, resource: &Resource) {
@@ -151,8 +182,11 @@ impl Emit<'_> {
         let has_offsets = self.has(Feature::Layouts);
         self.lay_out_buffers(|previous, field| {
             let is_array = |it: &crate::constants::Field| it.elements > 0 || it.matrix.is_some();
-            let is_clear = previous.is_none_or(|it| !is_array(it) || it.word + 4 * it.rows() <= field.word);
-            has_offsets && is_clear && field.word % (field.ty.0.lanes() as u32).next_power_of_two() == 0
+            let is_clear =
+                previous.is_none_or(|it| !is_array(it) || it.word + 4 * it.rows() <= field.word);
+            has_offsets
+                && is_clear
+                && field.word % (field.ty.0.lanes() as u32).next_power_of_two() == 0
         });
         for (index, resource) in self.module.interface.resources.iter().enumerate() {
             if resource.kind != ResourceKind::ConstantBuffer || self.usage[index].is_empty() {
@@ -163,7 +197,15 @@ impl Emit<'_> {
             self.place(placement, "std140", resource.heap);
             self.begin_block("uniform", &name);
             for field in &buffer.fields {
-                put!(self, "\n    layout(offset = ", 4 * field.word, ") ", field.ty, " ", field.name.as_str());
+                put!(
+                    self,
+                    "\n    layout(offset = ",
+                    4 * field.word,
+                    ") ",
+                    field.ty,
+                    " ",
+                    field.name.as_str()
+                );
                 if field.elements > 0 || field.matrix.is_some() {
                     put!(self, "[", field.rows(), "];")
                 } else {
@@ -199,9 +241,15 @@ impl Emit<'_> {
 
     fn is_coherent(&self, resource: &Resource) -> bool {
         let orders = (Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY).bits();
-        let has_barrier =
-            || self.module.main.insts().iter().any(|inst| inst.op == Op::Barrier && inst.imm & orders != 0);
-        resource.is_writable() && (resource.globally_coherent || resource.rasterizer_ordered || has_barrier())
+        let has_barrier = || {
+            self.module
+                .main
+                .insts()
+                .iter()
+                .any(|inst| inst.op == Op::Barrier && inst.imm & orders != 0)
+        };
+        resource.is_writable()
+            && (resource.globally_coherent || resource.rasterizer_ordered || has_barrier())
     }
 
     /// Whether a buffer is accessed in words of more than one width, and so is declared more than once.
@@ -227,12 +275,16 @@ impl Emit<'_> {
         match view {
             View::Words(_) | View::Counter => {
                 let mut placement = self.placement(resource, DescriptorKind::StorageBuffer);
-                placement.register =
-                    if view == View::Counter { resource.register.counter() } else { resource.register };
+                placement.register = if view == View::Counter {
+                    resource.register.counter()
+                } else {
+                    resource.register
+                };
                 self.need(Feature::StorageBuffers);
                 self.place(placement, "std430", resource.heap);
                 // glslang does not tell a driver that two blocks are one memory.
-                if view != View::Counter && resource.is_writable() && self.has_several_widths(index) {
+                if view != View::Counter && resource.is_writable() && self.has_several_widths(index)
+                {
                     put!(self, "volatile ");
                 }
                 put!(
@@ -248,7 +300,12 @@ impl Emit<'_> {
                 self.begin_block("buffer", name);
                 match view {
                     View::Words(scalar) => {
-                        put!(self, " ", Typed(scalar.times(1), self.resources[index].is_signed), " words[]; }")
+                        put!(
+                            self,
+                            " ",
+                            Typed(scalar.times(1), self.resources[index].is_signed),
+                            " words[]; }"
+                        )
                     }
                     _ => put!(self, " uint count; }"),
                 }
@@ -276,11 +333,14 @@ impl Emit<'_> {
         let resource = &interface.resources[index];
         let (kind, is_buffer) = (resource.kind, resource.kind == ResourceKind::TypedBuffer);
         let (descriptor, keyword) = match view {
-            _ if resource.is_writable() && is_buffer => (DescriptorKind::StorageTexelBuffer, "image"),
-            _ if resource.is_writable() => (DescriptorKind::StorageImage, "image"),
-            _ if is_buffer => {
-                (DescriptorKind::UniformTexelBuffer, if self.is_vulkan() { "texture" } else { "sampler" })
+            _ if resource.is_writable() && is_buffer => {
+                (DescriptorKind::StorageTexelBuffer, "image")
             }
+            _ if resource.is_writable() => (DescriptorKind::StorageImage, "image"),
+            _ if is_buffer => (
+                DescriptorKind::UniformTexelBuffer,
+                if self.is_vulkan() { "texture" } else { "sampler" },
+            ),
             View::Main => (DescriptorKind::SampledImage, "texture"),
             _ => (DescriptorKind::CombinedImageSampler, "sampler"),
         };
@@ -298,9 +358,16 @@ impl Emit<'_> {
         }
         let is_read = usage.contains(Usage::READ);
         if resource.is_writable() {
-            let single = usage.contains(Usage::ATOMIC).then(|| TexelFormat::single(resource.component));
-            placement.format =
-                self.job.bindings.formats.get(&resource.register).copied().or(resource.format).or(single);
+            let single =
+                usage.contains(Usage::ATOMIC).then(|| TexelFormat::single(resource.component));
+            placement.format = self
+                .job
+                .bindings
+                .formats
+                .get(&resource.register)
+                .copied()
+                .or(resource.format)
+                .or(single);
             self.need(Feature::Images);
             match placement.format {
                 Some(format) if format.lanes() == 3 && format != TexelFormat::Rg11B10Float => {
@@ -308,7 +375,10 @@ impl Emit<'_> {
                 }
                 None if !self.has(Feature::Desktop) => {
                     let register = resource.register;
-                    self.refuse(error!(Unsupported, "OpenGL ES needs the format of {register}; give --texel-format"));
+                    self.refuse(error!(
+                        Unsupported,
+                        "OpenGL ES needs the format of {register}; give --texel-format"
+                    ));
                 }
                 None if is_read => self.need(Feature::FormatlessLoads),
                 _ => {}
@@ -317,7 +387,10 @@ impl Emit<'_> {
         let format = placement.format.map(format_qualifier).unwrap_or_default();
         self.place(placement, &format, resource.heap);
         put!(self, if self.is_coherent(resource) { "coherent " } else { "" });
-        put!(self, if resource.is_writable() && !is_read { "writeonly uniform " } else { "uniform " });
+        put!(
+            self,
+            if resource.is_writable() && !is_read { "writeonly uniform " } else { "uniform " }
+        );
         put!(
             self,
             if self.has(Feature::Desktop) { "" } else { "highp " },

@@ -13,12 +13,21 @@ impl Emit<'_> {
             if self.resource(sampler).is_descriptor_array() {
                 self.lack("an array of samplers outside Vulkan");
             }
-            return self.view(texture, View::Combined(Some(self.function[sampler].imm as usize), compares));
+            return self.view(
+                texture,
+                View::Combined(Some(self.function[sampler].imm as usize), compares),
+            );
         }
         if self.job.bindings.combines(resource.register) {
             self.lack("a combined sampler in Vulkan");
         }
-        put!(self, texel_prefix(resource), "sampler", shape(resource.kind), if compares { "Shadow(" } else { "(" });
+        put!(
+            self,
+            texel_prefix(resource),
+            "sampler",
+            shape(resource.kind),
+            if compares { "Shadow(" } else { "(" }
+        );
         self.view(texture, View::Main);
         put!(self, ", ");
         self.view(sampler, View::Main);
@@ -56,7 +65,8 @@ impl Emit<'_> {
             gradient_x: x,
             gradient_y: y,
         } = access;
-        let (kind, compares, gathers) = (self.resource(texture).kind, reference.is_some(), inst.op == Op::Gather);
+        let (kind, compares, gathers) =
+            (self.resource(texture).kind, reference.is_some(), inst.op == Op::Gather);
         let name = match inst.op {
             Op::Sample => "",
             Op::SampleLevel => "Lod",
@@ -68,13 +78,20 @@ impl Emit<'_> {
             (gathers, Feature::Gather),
             (gathers && offset.is_some() && !self.function[offset].is_constant(), Feature::Model5),
             (
-                compares && is_wide && (level.is_some() || offset.is_some() && inst.op == Op::Sample),
+                compares
+                    && is_wide
+                    && (level.is_some() || offset.is_some() && inst.op == Op::Sample),
                 Feature::ShadowLevel,
             ),
             (clamp.is_some(), Feature::Sparse),
         ];
-        needs.into_iter().filter(|(applies, _)| *applies).for_each(|(_, feature)| self.need(feature));
-        if gathers && compares && inst.imm != 0 || compares && x.is_some() && kind == ResourceKind::TextureCubeArray {
+        needs
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .for_each(|(_, feature)| self.need(feature));
+        if gathers && compares && inst.imm != 0
+            || compares && x.is_some() && kind == ResourceKind::TextureCubeArray
+        {
             self.lack(format_args!("this comparing {} of a {kind}", inst.op.name()));
         }
         if !gathers && offset.is_some() && !self.function[offset].is_constant() {
@@ -87,15 +104,29 @@ impl Emit<'_> {
             name,
             if offset.is_some() { "Offset" } else { "" }
         );
-        put!(self, if clamp.is_some() { "Clamp" } else { "" }, if clamp.is_some() || is_sparse { "ARB(" } else { "(" });
+        put!(
+            self,
+            if clamp.is_some() { "Clamp" } else { "" },
+            if clamp.is_some() || is_sparse { "ARB(" } else { "(" }
+        );
         self.sampled(texture, sampler, compares);
         match kind.coordinate_lanes() {
-            lanes if !compares || gathers || lanes == 4 => put!(self, ", ", coordinate, Also(any(reference))),
+            lanes if !compares || gathers || lanes == 4 => {
+                put!(self, ", ", coordinate, Also(any(reference)))
+            }
             1 => put!(self, ", vec3(", coordinate, ", 0.0, ", reference, ")"),
             lanes => put!(self, ", vec", lanes + 1, "(", coordinate, ", ", reference, ")"),
         }
-        let [level, bias] = if inst.op == Op::Sample { [Value::NONE, level] } else { [level, Value::NONE] };
-        put!(self, Also(any(level)), Also(any(x)), Also(any(y)), Also(int(offset)), Also(any(clamp)));
+        let [level, bias] =
+            if inst.op == Op::Sample { [Value::NONE, level] } else { [level, Value::NONE] };
+        put!(
+            self,
+            Also(any(level)),
+            Also(any(x)),
+            Also(any(y)),
+            Also(int(offset)),
+            Also(any(clamp))
+        );
         put!(self, Also(any(if is_sparse { value } else { Value::NONE })), Also(any(bias)));
         if gathers && !compares {
             put!(self, ", ", inst.imm);
@@ -108,14 +139,28 @@ impl Emit<'_> {
             TextureOperands::from_list(self.function.operands(inst));
         let resource = self.resource(texture);
         let is_sparse = self.is_sparse(inst, resource.kind);
-        let names =
-            if is_sparse { ["sparseTexelFetchARB(", "sparseImageLoadARB("] } else { ["texelFetch(", "imageLoad("] };
+        let names = if is_sparse {
+            ["sparseTexelFetchARB(", "sparseImageLoadARB("]
+        } else {
+            ["texelFetch(", "imageLoad("]
+        };
         put!(self, names[usize::from(resource.is_writable())]);
         self.unsampled(texture);
-        put!(self, ", ", if offset.is_some() { int(coordinate).at(Binding::Sum) } else { int(coordinate) });
+        put!(
+            self,
+            ", ",
+            if offset.is_some() { int(coordinate).at(Binding::Sum) } else { int(coordinate) }
+        );
         if offset.is_some() {
             let ty = Typed(Scalar::I32.times(resource.kind.coordinate_lanes()), true);
-            put!(self, " + ", ty, "(", int(offset), if resource.kind.is_array() { ", 0)" } else { ")" });
+            put!(
+                self,
+                " + ",
+                ty,
+                "(",
+                int(offset),
+                if resource.kind.is_array() { ", 0)" } else { ")" }
+            );
         }
         let lacks_level = resource.kind.is_texture() && !resource.is_writable() && !level.is_some();
         put!(self, Also(int(level)), if lacks_level { ", 0" } else { "" });
@@ -137,10 +182,19 @@ impl Emit<'_> {
             _ => ("Size(", None),
         };
         feature.into_iter().for_each(|feature| self.need(feature));
-        put!(self, self.typed(value), if resource.is_writable() { "(image" } else { "(texture" }, name);
+        put!(
+            self,
+            self.typed(value),
+            if resource.is_writable() { "(image" } else { "(texture" },
+            name
+        );
         self.unsampled(access.texture);
         if inst.op == Op::TextureSize && resource.kind.has_levels() && !resource.is_writable() {
-            if inst.args[1].is_some() { put!(self, ", ", int(inst.args[1])) } else { put!(self, ", 0") }
+            if inst.args[1].is_some() {
+                put!(self, ", ", int(inst.args[1]))
+            } else {
+                put!(self, ", 0")
+            }
         }
         put!(self, "))");
     }

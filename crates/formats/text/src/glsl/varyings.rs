@@ -2,7 +2,9 @@
 
 use super::{Emit, Feature};
 use crate::pieces::{Typed, any, int, put, signed_if, swizzle};
-use dxshift_interface::{Interpolation, Name, Side, Stage, SystemValue, Varying, VaryingPlacement, lane_letters};
+use dxshift_interface::{
+    Interpolation, Name, Side, Stage, SystemValue, Varying, VaryingPlacement, lane_letters,
+};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value, VaryingId};
 
 /// A built-in variable.
@@ -34,31 +36,43 @@ impl Emit<'_> {
         use SystemValue::*;
         let (stage, side, varying) = (self.stage(), id.side(), self.module.varying(id));
         let value = varying.system_value.filter(|_| self.is_rasterized(side, varying))?;
-        let (is_pixel, is_input, is_vulkan) = (stage == Stage::Pixel, side == Side::Input, self.is_vulkan());
+        let (is_pixel, is_input, is_vulkan) =
+            (stage == Stage::Pixel, side == Side::Input, self.is_vulkan());
         let is_passed = side != Side::Patch && (stage, side) != (Stage::Vertex, Side::Input);
         let is_final = if is_input { is_pixel } else { stage != Stage::Hull };
         let has_base = self.has(Feature::Desktop) && self.language.version.number() >= 450;
         let is_core = self.has(Feature::DrawParameters);
-        let layer =
-            if matches!(stage, Stage::Vertex | Stage::Domain) { Feature::EarlyLayer } else { Feature::Viewports };
+        let layer = if matches!(stage, Stage::Vertex | Stage::Domain) {
+            Feature::EarlyLayer
+        } else {
+            Feature::Viewports
+        };
         let (name, feature) = match value {
             Position if is_pixel => ("gl_FragCoord", None),
             Position if is_passed => ("gl_Position", None),
             ClipDistance if is_passed => ("gl_ClipDistance", Some(Feature::Desktop)),
             CullDistance if is_passed => ("gl_CullDistance", Some(Feature::CullDistance)),
             PointSize if !is_input => ("gl_PointSize", None),
-            RenderTargetArrayIndex if is_final => ("gl_Layer", (stage != Stage::Geometry).then_some(layer)),
+            RenderTargetArrayIndex if is_final => {
+                ("gl_Layer", (stage != Stage::Geometry).then_some(layer))
+            }
             ViewportArrayIndex if is_final => ("gl_ViewportIndex", Some(layer)),
             VertexId if is_vulkan && !is_passed => ("(gl_VertexIndex - gl_BaseVertex)", None),
             VertexId if is_core && !is_passed => ("(gl_VertexID - gl_BaseVertex)", None),
-            VertexId if has_base && !is_passed => ("(gl_VertexID - gl_BaseVertexARB)", Some(Feature::DrawParameters)),
+            VertexId if has_base && !is_passed => {
+                ("(gl_VertexID - gl_BaseVertexARB)", Some(Feature::DrawParameters))
+            }
             VertexId if !is_passed => ("gl_VertexID", None),
             InstanceId if is_vulkan && !is_passed => ("(gl_InstanceIndex - gl_BaseInstance)", None),
             InstanceId if !is_passed => ("gl_InstanceID", None),
-            StartVertex => (if is_core { "gl_BaseVertex" } else { "gl_BaseVertexARB" }, Some(Feature::DrawParameters)),
-            StartInstance => {
-                (if is_core { "gl_BaseInstance" } else { "gl_BaseInstanceARB" }, Some(Feature::DrawParameters))
-            }
+            StartVertex => (
+                if is_core { "gl_BaseVertex" } else { "gl_BaseVertexARB" },
+                Some(Feature::DrawParameters),
+            ),
+            StartInstance => (
+                if is_core { "gl_BaseInstance" } else { "gl_BaseInstanceARB" },
+                Some(Feature::DrawParameters),
+            ),
             PrimitiveId if stage == Stage::Geometry && is_input => ("gl_PrimitiveIDIn", None),
             PrimitiveId if stage != Stage::Vertex => ("gl_PrimitiveID", Some(Feature::Geometry)),
             OutputControlPointId | GsInstanceId => ("gl_InvocationID", Some(Feature::Model5)),
@@ -67,7 +81,10 @@ impl Emit<'_> {
             DomainLocation => ("gl_TessCoord", None),
             IsFrontFace if is_pixel => ("(gl_FrontFacing ? -1 : 0)", None),
             SampleIndex => ("gl_SampleID", Some(Feature::Model5)),
-            Coverage => (if is_input { "gl_SampleMaskIn[0]" } else { "gl_SampleMask[0]" }, Some(Feature::Model5)),
+            Coverage => (
+                if is_input { "gl_SampleMaskIn[0]" } else { "gl_SampleMask[0]" },
+                Some(Feature::Model5),
+            ),
             PointCoordinate => ("gl_PointCoord", None),
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", None),
             StencilRef => ("gl_FragStencilRefARB", Some(Feature::StencilExport)),
@@ -92,49 +109,78 @@ impl Emit<'_> {
         };
         feature.into_iter().for_each(|feature| self.need(feature));
         let signature = self.module.interface.signature(side).iter();
-        let before = signature
-            .filter(|it| (it.system_value, it.stream) == (Some(value), varying.stream) && it.index < varying.index);
+        let before = signature.filter(|it| {
+            (it.system_value, it.stream) == (Some(value), varying.stream)
+                && it.index < varying.index
+        });
         let element = match value {
             ClipDistance | CullDistance => Some(before.map(|it| it.lanes() as u32).sum()),
             TessFactor | InsideTessFactor => Some(varying.index),
             _ => None,
         };
-        let ty = value.shape().map_or(Type::F32, |(component, lanes)| Scalar::from(component).times(lanes.into()));
-        let is_unsigned = ty.lanes() > 1 || matches!(value, GroupIndex | WaveLaneIndex | WaveLaneCount);
+        let ty = value
+            .shape()
+            .map_or(Type::F32, |(component, lanes)| Scalar::from(component).times(lanes.into()));
+        let is_unsigned =
+            ty.lanes() > 1 || matches!(value, GroupIndex | WaveLaneIndex | WaveLaneCount);
         let is_per_vertex = matches!(value, Position | ClipDistance | CullDistance | PointSize);
         let is_per_vertex = is_per_vertex && self.module.interface.vertex_count(side).is_some();
         Some(Builtin { name, ty: Typed(ty, !is_unsigned), element, is_per_vertex })
     }
 
     fn location(&self, id: VaryingId) -> u32 {
-        let (interface, side, varying) = (&self.module.interface, id.side(), self.module.varying(id));
+        let (interface, side, varying) =
+            (&self.module.interface, id.side(), self.module.varying(id));
         let mut chosen = self.job.bindings.locations.iter();
-        if let Some(chosen) = chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index)) {
+        if let Some(chosen) =
+            chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index))
+        {
             return chosen.location;
         }
         // The registers of the rasterized stream come first, then those of the other streams, then patch constants.
         let group = |it: &Varying| if self.is_rasterized(side, it) { 0 } else { 1 + it.stream };
         let (others, own) = match side {
-            Side::Patch => (if self.stage() == Stage::Hull { &interface.outputs[..] } else { &interface.inputs }, 1),
+            Side::Patch => (
+                if self.stage() == Stage::Hull {
+                    &interface.outputs[..]
+                } else {
+                    &interface.inputs
+                },
+                1,
+            ),
             _ => (interface.signature(side), group(varying)),
         };
-        let size =
-            |number| others.iter().filter(|it| group(it) == number).filter_map(|it| Some(it.register? + 1)).max();
+        let size = |number| {
+            others
+                .iter()
+                .filter(|it| group(it) == number)
+                .filter_map(|it| Some(it.register? + 1))
+                .max()
+        };
         let first: u32 = (0..own).filter_map(size).sum();
-        let after =
-            || interface.signature(side).iter().filter_map(|it| it.register).max().unwrap_or(0) + 1 + id.index() as u32;
+        let after = || {
+            interface.signature(side).iter().filter_map(|it| it.register).max().unwrap_or(0)
+                + 1
+                + id.index() as u32
+        };
         first + varying.register.unwrap_or_else(after)
     }
 
     /// The type of a located variable. Those that share a location need one type, so mixed ones carry bits.
     fn carrier(&self, id: VaryingId) -> Typed {
         let own = self.module.varying(id);
-        let shares = |it: &&Varying| (it.register, it.stream) == (own.register, own.stream) && it.register.is_some();
+        let shares = |it: &&Varying| {
+            (it.register, it.stream) == (own.register, own.stream) && it.register.is_some()
+        };
         let mut mates = self.module.interface.signature(id.side()).iter().filter(shares);
         let is_mixed = mates.any(|it| {
-            it.system_value.is_none() && widened(Typed::of(it.component, 1)) != widened(Typed::of(own.component, 1))
+            it.system_value.is_none()
+                && widened(Typed::of(it.component, 1)) != widened(Typed::of(own.component, 1))
         });
-        widened(Typed::of(if is_mixed { dxshift_interface::ComponentType::Uint32 } else { own.component }, own.lanes()))
+        widened(Typed::of(
+            if is_mixed { dxshift_interface::ComponentType::Uint32 } else { own.component },
+            own.lanes(),
+        ))
     }
 
     /// Changes a 16-bit type to its 32-bit one or back, by value.
@@ -151,11 +197,15 @@ impl Emit<'_> {
         if let Some(name) = &self.language.varyings[id.0 as usize] {
             return name.clone();
         }
-        let (stage, side, varying, location) = (self.stage(), id.side(), self.module.varying(id), self.location(id));
+        let (stage, side, varying, location) =
+            (self.stage(), id.side(), self.module.varying(id), self.location(id));
         let is_input = side == Side::Input || (stage, side) == (Stage::Domain, Side::Patch);
-        let is_outermost = matches!((stage, side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
-        let is_second_source =
-            self.job.bindings.dual_source_blending && stage == Stage::Pixel && !is_input && location == 1;
+        let is_outermost =
+            matches!((stage, side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
+        let is_second_source = self.job.bindings.dual_source_blending
+            && stage == Stage::Pixel
+            && !is_input
+            && location == 1;
         let location = location - u32::from(is_second_source);
         // Without locations, stages link by name.
         let has_location = is_outermost || self.has(Feature::Locations) || stage == Stage::Geometry;
@@ -173,7 +223,11 @@ impl Emit<'_> {
         self.out[start..].make_ascii_lowercase();
         let name = self.names.unique(&self.out[start..]);
         self.out.truncate(start);
-        self.language.placements.varyings.push(VaryingPlacement { side, element: id.index(), location });
+        self.language.placements.varyings.push(VaryingPlacement {
+            side,
+            element: id.index(),
+            location,
+        });
         let carrier = self.carrier(id);
         self.declare(|p| {
             put!(p, if !is_input && p.has_precise_outputs() { "precise " } else { "" });
@@ -182,10 +236,12 @@ impl Emit<'_> {
             }
             if side == Side::Patch {
                 put!(p, "patch ");
-            } else if !is_outermost && (stage == Stage::Pixel || !is_input && stage != Stage::Hull) {
+            } else if !is_outermost && (stage == Stage::Pixel || !is_input && stage != Stage::Hull)
+            {
                 p.interpolate(varying, carrier);
             }
-            let brackets = if p.module.interface.vertex_count(side).is_some() { "[];\n" } else { ";\n" };
+            let brackets =
+                if p.module.interface.vertex_count(side).is_some() { "[];\n" } else { ";\n" };
             put!(p, direction, " ", carrier, " ", name.as_str(), brackets);
         });
         self.language.varyings[id.0 as usize] = Some(name.clone());
@@ -210,7 +266,8 @@ impl Emit<'_> {
             self.need(Feature::Model5);
             put!(self, ", stream = ", u32::from(varying.stream));
         }
-        if let Some(captured) = self.module.captured.iter().find(|captured| captured.varying == id) {
+        if let Some(captured) = self.module.captured.iter().find(|captured| captured.varying == id)
+        {
             self.need(Feature::Layouts);
             put!(
                 self,
@@ -250,7 +307,11 @@ impl Emit<'_> {
     }
 
     fn vertex(&mut self, vertex: Value) {
-        if vertex.is_some() { put!(self, "[", int(vertex), "]") } else { put!(self, "[gl_InvocationID]") }
+        if vertex.is_some() {
+            put!(self, "[", int(vertex), "]")
+        } else {
+            put!(self, "[gl_InvocationID]")
+        }
     }
 
     /// A built-in, or the element of it that holds a lane.
@@ -288,8 +349,14 @@ impl Emit<'_> {
             }
             match builtin.name {
                 // Direct3D moves to the sample only on request.
-                "gl_FragCoord" if p.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample() => {
-                    put!(p, "vec4(floor(gl_FragCoord.xy) + 0.5, gl_FragCoord.z, 1.0 / gl_FragCoord.w)");
+                "gl_FragCoord"
+                    if p.module.interface.runs_per_sample()
+                        && !varying.interpolation.is_per_sample() =>
+                {
+                    put!(
+                        p,
+                        "vec4(floor(gl_FragCoord.xy) + 0.5, gl_FragCoord.z, 1.0 / gl_FragCoord.w)"
+                    );
                 }
                 "gl_FragCoord" => put!(p, "vec4(gl_FragCoord.xyz, 1.0 / gl_FragCoord.w)"),
                 _ => p.builtin_place(builtin, id.side(), operand, 0),
@@ -299,25 +366,40 @@ impl Emit<'_> {
     }
 
     fn load_located(&mut self, inst: &Inst) {
-        let (id, operand, varying) = (inst.varying(), inst.args[0], self.module.varying(inst.varying()));
+        let (id, operand, varying) =
+            (inst.varying(), inst.args[0], self.module.varying(inst.varying()));
         if inst.op == Op::LoadVarying && operand.is_some() && self.stage() == Stage::Pixel {
             self.lack("an input at one vertex");
         }
         // OpenGL would want the qualifier `sample` in the stage before too.
-        let is_moved = self.stage() == Stage::Pixel && varying.interpolation.is_per_sample() && !self.is_vulkan();
+        let is_moved = self.stage() == Stage::Pixel
+            && varying.interpolation.is_per_sample()
+            && !self.is_vulkan();
         if inst.op == Op::LoadVarying && !is_moved
             || varying.interpolation == Interpolation::Constant
             || !varying.component.is_float()
         {
             let own = Typed::of(varying.component, varying.lanes());
-            return self.reinterpret(self.carrier(id), widened(own), |p| p.located_place(id, operand));
+            return self
+                .reinterpret(self.carrier(id), widened(own), |p| p.located_place(id, operand));
         }
         self.need(Feature::Model5);
         match inst.op {
-            Op::LoadVarying => put!(self, "interpolateAtSample(", self.located(id), ", gl_SampleID)"),
+            Op::LoadVarying => {
+                put!(self, "interpolateAtSample(", self.located(id), ", gl_SampleID)")
+            }
             Op::AtCentroid => put!(self, "interpolateAtCentroid(", self.located(id), ")"),
-            Op::AtSample => put!(self, "interpolateAtSample(", self.located(id), ", ", int(operand), ")"),
-            _ => put!(self, "interpolateAtOffset(", self.located(id), ", vec2(", int(operand), ") / 16.0)"),
+            Op::AtSample => {
+                put!(self, "interpolateAtSample(", self.located(id), ", ", int(operand), ")")
+            }
+            _ => put!(
+                self,
+                "interpolateAtOffset(",
+                self.located(id),
+                ", vec2(",
+                int(operand),
+                ") / 16.0)"
+            ),
         }
     }
 
@@ -326,8 +408,9 @@ impl Emit<'_> {
         let (varying, ty, builtin) = (self.module.varying(id), self.typed(value), self.builtin(id));
         let count = ty.0.lanes();
         // A later stage can read these only from a location, and the rasterizer only from the built-in.
-        let is_copied =
-            |it: Builtin| matches!(it.name, "gl_Layer" | "gl_ViewportIndex") && self.stage() != Stage::Geometry;
+        let is_copied = |it: Builtin| {
+            matches!(it.name, "gl_Layer" | "gl_ViewportIndex") && self.stage() != Stage::Geometry
+        };
         if builtin.is_none_or(is_copied) {
             self.indent();
             self.located_place(id, vertex);
@@ -343,9 +426,15 @@ impl Emit<'_> {
         for part in 0..parts {
             self.indent();
             self.builtin_place(builtin, id.side(), vertex, inst.first_lane() + part);
-            put!(self, swizzle(varying.first_lane() + inst.first_lane(), each, builtin.ty.0.lanes()), " = ");
+            put!(
+                self,
+                swizzle(varying.first_lane() + inst.first_lane(), each, builtin.ty.0.lanes()),
+                " = "
+            );
             let whole = if parts == 1 { any(value) } else { any(value).tight() };
-            self.reinterpret(ty.lanes(each), builtin.ty.lanes(each), |p| put!(p, whole, swizzle(part, each, count)));
+            self.reinterpret(ty.lanes(each), builtin.ty.lanes(each), |p| {
+                put!(p, whole, swizzle(part, each, count))
+            });
             put!(self, ";\n");
         }
     }

@@ -10,13 +10,17 @@ impl Emit<'_> {
     pub(super) fn access(&mut self, value: Value, inst: &Inst) {
         let [a, b, c, _] = inst.args;
         match inst.op {
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => self.load_varying(inst),
+            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
+                self.load_varying(inst)
+            }
             Op::LoadBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => {
                 self.load_structured(value, inst)
             }
             Op::LoadBuffer if inst.ty.scalar().bits() == 32 => {
-                let (words, count) =
-                    (Typed(inst.ty.with_scalar(Scalar::I32), false), ["", "2", "3", "4"][inst.ty.lanes() - 1]);
+                let (words, count) = (
+                    Typed(inst.ty.with_scalar(Scalar::I32), false),
+                    ["", "2", "3", "4"][inst.ty.lanes() - 1],
+                );
                 self.reinterpret(words, self.typed(value), |p| {
                     put!(p, a, ".Load", count, "(", c);
                     p.status(value, inst);
@@ -32,9 +36,12 @@ impl Emit<'_> {
                 self.need_model(6, 6);
                 put!(self, "IsHelperLane()");
             }
-            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::Fetch | Op::QueryLevel => {
-                self.read_texture(value, inst)
-            }
+            Op::Sample
+            | Op::SampleLevel
+            | Op::SampleGradient
+            | Op::Gather
+            | Op::Fetch
+            | Op::QueryLevel => self.read_texture(value, inst),
             Op::RayProceed | Op::RayRead => self.read_query(inst),
             op => self.lack(op.name()),
         }
@@ -54,10 +61,12 @@ impl Emit<'_> {
         let [a, b, c, d] = inst.args;
         match inst.op {
             Op::StoreVarying => {
-                let (varying, count) = (self.module.varying(inst.varying()), self.function[a].ty.lanes());
+                let (varying, count) =
+                    (self.module.varying(inst.varying()), self.function[a].ty.lanes());
                 self.indent();
                 let lanes = self.varying(inst, Value::NONE);
-                let (value, cut) = (signed_if(varying.component.is_signed_integer(), a), swizzle(0, lanes, count));
+                let (value, cut) =
+                    (signed_if(varying.component.is_signed_integer(), a), swizzle(0, lanes, count));
                 put!(
                     self,
                     swizzle(inst.first_lane(), count, lanes),
@@ -70,7 +79,9 @@ impl Emit<'_> {
             Op::StoreBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => {
                 self.store_structured(value, inst)
             }
-            Op::IncrementCounter | Op::DecrementCounter if self.is_queue(a) => self.take_element(value, inst),
+            Op::IncrementCounter | Op::DecrementCounter if self.is_queue(a) => {
+                self.take_element(value, inst)
+            }
             Op::StoreBuffer if self.function[d].ty.scalar().bits() == 32 => {
                 let ty = self.typed(d);
                 self.indent();
@@ -85,10 +96,18 @@ impl Emit<'_> {
                 let lanes = swizzle(0, self.texel_lanes(index), self.function[c].ty.lanes());
                 self.indent();
                 self.texel(a, b, d);
-                put!(self, " = ", if lanes.is_empty() { texel } else { texel.tight() }, lanes, ";\n");
+                put!(
+                    self,
+                    " = ",
+                    if lanes.is_empty() { texel } else { texel.tight() },
+                    lanes,
+                    ";\n"
+                );
             }
             Op::Atomic | Op::AtomicBuffer | Op::AtomicTexel => self.atomic(value, inst),
-            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => self.dimensions(value, inst),
+            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => {
+                self.dimensions(value, inst)
+            }
             Op::RayStart | Op::RayAbort | Op::RayCommit => self.steer_query(inst),
             Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
             Op::EmitVertex => put_line!(
@@ -100,7 +119,9 @@ impl Emit<'_> {
                 ");"
             ),
             Op::EndPrimitive if !self.has_struct(Side::Output, inst.imm as u8) => {}
-            Op::EndPrimitive => put_line!(self, "stream", stream_suffix(inst.imm as u8), ".RestartStrip();"),
+            Op::EndPrimitive => {
+                put_line!(self, "stream", stream_suffix(inst.imm as u8), ".RestartStrip();")
+            }
             _ if inst.flags().contains(Flags::SPARSE) => {
                 put_line!(self, "uint v", self.variables, "_status;");
                 return false;
@@ -161,7 +182,8 @@ impl Emit<'_> {
             _ => "",
         };
         put!(self, before, function);
-        let lanes = self.varying(inst, if function.is_empty() { inst.args[0] } else { Value::NONE });
+        let lanes =
+            self.varying(inst, if function.is_empty() { inst.args[0] } else { Value::NONE });
         if !function.is_empty() {
             put!(self, Also(signed_if(inst.op == Op::AtOffset, inst.args[0])), ")");
         }
@@ -170,9 +192,11 @@ impl Emit<'_> {
 
     fn atomic(&mut self, value: Value, inst: &Inst) {
         let [a, b, c, d, e] = padded(self.function.operands(inst));
-        let is_raw = inst.op == Op::AtomicBuffer && self.resource(a).kind == ResourceKind::RawBuffer;
+        let is_raw =
+            inst.op == Op::AtomicBuffer && self.resource(a).kind == ResourceKind::RawBuffer;
         if is_raw {
-            self.plan[value.index()].is_signed = matches!(inst.atomic(), Combine::SMin | Combine::SMax);
+            self.plan[value.index()].is_signed =
+                matches!(inst.atomic(), Combine::SMin | Combine::SMax);
         }
         let (is_signed, is_wide) = (self.typed(value).1, inst.ty.scalar() == Scalar::I64);
         let name = self.atomic_name(inst, is_signed);
@@ -209,7 +233,10 @@ impl Emit<'_> {
 
     fn barrier(&mut self, barrier: Barrier) {
         let is_for_device = barrier.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY);
-        let memory = match (is_for_device, barrier.contains(Barrier::SHARED_MEMORY) && self.stage() == Stage::Compute) {
+        let memory = match (
+            is_for_device,
+            barrier.contains(Barrier::SHARED_MEMORY) && self.stage() == Stage::Compute,
+        ) {
             (true, true) => "All",
             (true, false) => "Device",
             (false, _) => "Group",

@@ -21,7 +21,10 @@ impl<'a> Emit<'a> {
     fn attributes(&mut self, execution: &Execution) {
         if let Some(text) = self.job.root_signature {
             self.need_model(5, 0);
-            put!(self, format_args!("[RootSignature(\n    \"{}\")]\n", text.replace('\n', " \"\n    \"")));
+            put!(
+                self,
+                format_args!("[RootSignature(\n    \"{}\")]\n", text.replace('\n', " \"\n    \""))
+            );
         }
         if let Some(domain) = execution.domain {
             put!(self, "[domain(\"", domain.name(), "\")]\n");
@@ -52,7 +55,12 @@ impl<'a> Emit<'a> {
                 }
             }
             Stage::Hull => {
-                put!(self, "[partitioning(\"", execution.partitioning.map_or("integer", |it| it.name()), "\")]\n");
+                put!(
+                    self,
+                    "[partitioning(\"",
+                    execution.partitioning.map_or("integer", |it| it.name()),
+                    "\")]\n"
+                );
                 put!(
                     self,
                     "[outputtopology(\"",
@@ -75,9 +83,11 @@ impl<'a> Emit<'a> {
 
     /// `side` is the signature that it writes.
     fn function(&mut self, function: &'a Function, name: &str, side: Side) {
-        let (ty, variable) = if side == Side::Patch { ("Patch", "patch") } else { ("Output", "output") };
+        let (ty, variable) =
+            if side == Side::Patch { ("Patch", "patch") } else { ("Output", "output") };
         let streams: Vec<u8> = (0..4).filter(|&stream| self.has_struct(side, stream)).collect();
-        self.language.result = (self.stage() != Stage::Geometry && !streams.is_empty()).then_some(variable);
+        self.language.result =
+            (self.stage() != Stage::Geometry && !streams.is_empty()).then_some(variable);
         put!(self, self.language.result.map_or("void", |_| ty), " ", name, "(");
         self.parameters(side, &streams);
         put!(self, ") {\n");
@@ -89,7 +99,8 @@ impl<'a> Emit<'a> {
 
     fn parameters(&mut self, side: Side, streams: &[u8]) {
         let (interface, stage, start) = (&self.module.interface, self.stage(), self.out.len());
-        let Execution { input_vertices, output_vertices, input_primitive, topology, .. } = interface.execution;
+        let Execution { input_vertices, output_vertices, input_primitive, topology, .. } =
+            interface.execution;
         match (stage, input_primitive) {
             (Stage::Hull, _) | (_, Some(InputPrimitive::Patch)) => {
                 put!(self, "InputPatch<Input, ", input_vertices, "> input, ")
@@ -98,7 +109,9 @@ impl<'a> Emit<'a> {
                 put!(self, "const OutputPatch<Input, ", input_vertices, "> input, ")
             }
             (Stage::Domain, _) => {}
-            (_, Some(primitive)) => put!(self, primitive.name(), " Input input[", input_vertices, "], "),
+            (_, Some(primitive)) => {
+                put!(self, primitive.name(), " Input input[", input_vertices, "], ")
+            }
             _ if self.has_struct(Side::Input, 0) => put!(self, "Input input, "),
             _ => {}
         }
@@ -109,13 +122,19 @@ impl<'a> Emit<'a> {
             put!(self, "const OutputPatch<Output, ", output_vertices, "> output, ");
         }
         for (at, varying) in interface.inputs.iter().enumerate() {
-            let is_foreign = side == Side::Patch && varying.system_value == Some(SystemValue::OutputControlPointId);
-            if self.is_parameter(Side::Input, varying) && intrinsic(varying).is_none() && !is_foreign {
+            let is_foreign = side == Side::Patch
+                && varying.system_value == Some(SystemValue::OutputControlPointId);
+            if self.is_parameter(Side::Input, varying)
+                && intrinsic(varying).is_none()
+                && !is_foreign
+            {
                 self.declare_element(Side::Input, at);
                 put!(self, ", ");
             }
         }
-        for suffix in streams.iter().filter(|_| stage == Stage::Geometry).map(|stream| stream_suffix(*stream)) {
+        for suffix in
+            streams.iter().filter(|_| stage == Stage::Geometry).map(|stream| stream_suffix(*stream))
+        {
             let shape = match topology {
                 Some(Topology::TriangleStrip) => "Triangle",
                 Some(Topology::LineStrip) => "Line",

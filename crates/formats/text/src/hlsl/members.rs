@@ -45,15 +45,21 @@ fn bytes_of(ty: Type) -> u32 {
 
 impl Packed {
     fn new(shape: Shape, vector: Type, vectors: u32) -> Rc<Self> {
-        Rc::new(Self { shape, bytes: vectors * bytes_of(vector), alignment: bytes_of(vector.lane()) })
+        Rc::new(Self {
+            shape,
+            bytes: vectors * bytes_of(vector),
+            alignment: bytes_of(vector.lane()),
+        })
     }
 
     /// The numbers from `offset` on that are in one vector, but no more than `most`.
     fn run(&self, mut offset: u32, most: usize) -> Option<Run> {
         let (mut ty, mut path) = (self, String::new());
         while let Shape::Struct(_, parts) = &ty.shape {
-            let part = &parts[parts.partition_point(|part| part.offset <= offset).checked_sub(1)?];
-            let element = Some((offset - part.offset) / part.ty.bytes).filter(|&it| it < part.elements.max(1))?;
+            let part =
+                &parts[parts.partition_point(|part| part.offset <= offset).checked_sub(1)?];
+            let element = Some((offset - part.offset) / part.ty.bytes)
+                .filter(|&it| it < part.elements.max(1))?;
             write!(path, ".{}", part.name).ok()?;
             if part.elements > 0 {
                 write!(path, "[{element}]").ok()?;
@@ -70,19 +76,28 @@ impl Packed {
                 path.push('.');
                 path.extend((first..first + count).map(|row| format!("_m{row}{index}")));
             }
-            Shape::Matrix(_, false) => write!(path, "[{index}]{}", swizzle(first, count, lanes)).ok()?,
+            Shape::Matrix(_, false) => {
+                write!(path, "[{index}]{}", swizzle(first, count, lanes)).ok()?
+            }
             _ => path += swizzle(first, count, lanes),
         }
-        Some(Run { path, ty: vector.lanes(count), is_whole: count as u32 * ty.alignment == ty.bytes })
+        Some(Run {
+            path,
+            ty: vector.lanes(count),
+            is_whole: count as u32 * ty.alignment == ty.bytes,
+        })
     }
 
     /// The runs that hold a value of this type at `offset`, if a cast turns each into that type.
     pub fn runs(&self, offset: u64, ty: Type) -> Option<Vec<Run>> {
         let (mut runs, mut done, scalar) = (Vec::new(), 0, ty.scalar());
-        let fits =
-            |run: &Run| run.ty.0.scalar() == scalar || run.ty.0.scalar().bits() == scalar.bits() && scalar.bits() < 64;
+        let fits = |run: &Run| {
+            run.ty.0.scalar() == scalar
+                || run.ty.0.scalar().bits() == scalar.bits() && scalar.bits() < 64
+        };
         while done < ty.lanes() {
-            let offset = u32::try_from(offset).ok()?.checked_add(done as u32 * bytes_of(ty.lane()))?;
+            let offset =
+                u32::try_from(offset).ok()?.checked_add(done as u32 * bytes_of(ty.lane()))?;
             done += runs.push_mut(self.run(offset, ty.lanes() - done).filter(fits)?).ty.0.lanes();
         }
         Some(runs)
@@ -105,7 +120,12 @@ fn structure(name: Name, parts: Vec<Part>) -> Option<Rc<Packed>> {
 
 impl Emit<'_> {
     /// The type of an element of `stride` bytes, if HLSL lays it out as reflection says.
-    pub(super) fn element_type(&mut self, ty: &DataType, wish: &str, stride: u32) -> Option<Rc<Packed>> {
+    pub(super) fn element_type(
+        &mut self,
+        ty: &DataType,
+        wish: &str,
+        stride: u32,
+    ) -> Option<Rc<Packed>> {
         // A template argument can be no array, and cannot say that it is row-major.
         let is_plain = ty.elements == 0 && ty.class != TypeClass::RowMajorMatrix;
         self.packed(ty, wish).filter(|packed| is_plain && packed.bytes == stride)
@@ -124,9 +144,12 @@ impl Emit<'_> {
             return Some(vector(ty));
         }
         let (mut parts, mut end) = (Vec::new(), 0);
-        for (offset, ty) in accesses.into_iter().map(|(offset, ty)| (offset, Some(ty))).chain([(stride, None)]) {
+        for (offset, ty) in
+            accesses.into_iter().map(|(offset, ty)| (offset, Some(ty))).chain([(stride, None)])
+        {
             if offset > end {
-                let unit = if (offset | end).is_multiple_of(4) { Type::I32 } else { Scalar::I16.times(1) };
+                let unit =
+                    if (offset | end).is_multiple_of(4) { Type::I32 } else { Scalar::I16.times(1) };
                 let elements = (offset - end) / bytes_of(unit);
                 parts.push(Part {
                     name: format_name!("unused{end}"),
@@ -167,9 +190,12 @@ impl Emit<'_> {
         };
         [ty.rows, ty.columns].iter().all(|count| (1..=4).contains(count)).then_some(())?;
         let is_column = ty.class == TypeClass::ColumnMajorMatrix;
-        let (lanes, vectors) = if is_column { (ty.rows, ty.columns) } else { (ty.columns, ty.rows) };
-        let vector =
-            Typed(scalar.times(lanes as usize), matches!(ty.base, BaseType::Int | BaseType::Int16 | BaseType::Int64));
+        let (lanes, vectors) =
+            if is_column { (ty.rows, ty.columns) } else { (ty.columns, ty.rows) };
+        let vector = Typed(
+            scalar.times(lanes as usize),
+            matches!(ty.base, BaseType::Int | BaseType::Int16 | BaseType::Int64),
+        );
         Some(match is_column || ty.class == TypeClass::RowMajorMatrix {
             true => Packed::new(Shape::Matrix(vector, is_column), vector.0, vectors),
             false => Packed::new(Shape::Vector(vector), vector.0, 1),
@@ -178,7 +204,9 @@ impl Emit<'_> {
 
     fn packed_struct(&mut self, ty: &DataType, wish: &str) -> Option<Rc<Packed>> {
         let key = ty.name.clone().or_else(|| Some(ty.members.first()?.name.clone()))?;
-        if let Some((_, known)) = self.language.structs.get(&key).filter(|(members, _)| *members == ty.members) {
+        if let Some((_, known)) =
+            self.language.structs.get(&key).filter(|(members, _)| *members == ty.members)
+        {
             return Some(known.clone());
         }
         let mut names = Names::default();
@@ -203,7 +231,14 @@ impl Emit<'_> {
             &Shape::Matrix(vector, is_column) => {
                 let (lanes, vectors) = (vector.0.lanes(), (ty.bytes / bytes_of(vector.0)) as usize);
                 let (rows, columns) = if is_column { (lanes, vectors) } else { (vectors, lanes) };
-                put!(self, if is_column { "" } else { "row_major " }, vector.lanes(1), rows, "x", columns);
+                put!(
+                    self,
+                    if is_column { "" } else { "row_major " },
+                    vector.lanes(1),
+                    rows,
+                    "x",
+                    columns
+                );
             }
         }
     }

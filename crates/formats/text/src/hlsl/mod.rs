@@ -55,8 +55,9 @@ type Emit<'a> = Printer<'a, Hlsl>;
 pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     let interface = &job.module.interface;
     // Before model 3 the pipeline still applies fog. FXC has no flow control in those pixel shaders.
-    let is_flow_constant =
-        |it: &Resource| it.kind == ResourceKind::ConstantBuffer && matches!(it.register.index, 1 | 2);
+    let is_flow_constant = |it: &Resource| {
+        it.kind == ResourceKind::ConstantBuffer && matches!(it.register.index, 1 | 2)
+    };
     let has_flow = || {
         interface.resources.iter().any(is_flow_constant)
             || job.module.main.insts().iter().any(|inst| inst.op == Op::Loop)
@@ -65,7 +66,11 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
         Stage::Pixel => has_flow() || interface.inputs.iter().any(|it| it.system_value.is_some()),
         _ => interface.resources.iter().any(|it| it.kind.is_texture()),
     };
-    let model = if interface.model.major < 3 && needs_model_3() { Model::new(3, 0) } else { interface.model };
+    let model = if interface.model.major < 3 && needs_model_3() {
+        Model::new(3, 0)
+    } else {
+        interface.model
+    };
     let mut p = Printer::new(Hlsl { model, ..Hlsl::default() }, job);
     p.declare(|p| {
         p.declare_resources();
@@ -78,26 +83,35 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
         (model.major >= 6, " -HV 2018"),
         (has_16_bits, " -enable-16bit-types"),
         (model.major < 4 && job.module.functions().any(may_cancel), " -Gis"),
-        (model.major >= 6 && job.module.denormals == dxshift_ir::Denormals::Preserve, " -denorm preserve"),
+        (
+            model.major >= 6 && job.module.denormals == dxshift_ir::Denormals::Preserve,
+            " -denorm preserve",
+        ),
         (
             model.major < 6 && interface.resources.iter().any(|it| it.count.is_none()),
             " -enable_unbounded_descriptor_tables",
         ),
     ];
-    let flags: String = flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
-    let version = if model.major < 3 { "2_a".into() } else { format!("{}_{}", model.major, model.minor) };
+    let flags: String =
+        flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
+    let version =
+        if model.major < 3 { "2_a".into() } else { format!("{}_{}", model.major, model.minor) };
     p.finish(&format!("// -T {}_{version} -E main{flags}\n\n", interface.stage.prefix()), bytes)
 }
 
 /// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1, where Direct3D 9 gives 0 for 0.
 fn may_cancel(function: &Function) -> bool {
-    let lanes = |value: Value| (0..function[value].ty.lanes()).map(move |at| function.lane(value, at));
+    let lanes =
+        |value: Value| (0..function[value].ty.lanes()).map(move |at| function.lane(value, at));
     let operands = |ops: &'static [Op]| {
         let insts = function.insts().iter().filter(move |inst| ops.contains(&inst.op));
-        insts.flat_map(|inst| function.operands(inst).iter().take(2)).flat_map(move |&operand| lanes(operand))
+        insts
+            .flat_map(|inst| function.operands(inst).iter().take(2))
+            .flat_map(move |&operand| lanes(operand))
     };
     let divisors: HashSet<_> = operands(&[Op::Reciprocal]).collect();
-    operands(&[Op::LegacyMul, Op::LegacyMad, Op::LegacyDot]).any(|factor| divisors.contains(&factor))
+    operands(&[Op::LegacyMul, Op::LegacyMad, Op::LegacyDot])
+        .any(|factor| divisors.contains(&factor))
 }
 
 impl Emit<'_> {
@@ -122,7 +136,8 @@ impl Language for Hlsl {
     }
 
     fn member_type(p: &Emit, inst: &Inst) -> Option<Typed> {
-        p.member_runs(inst).and_then(|runs| if let [only] = &runs[..] { Some(only.ty) } else { None })
+        p.member_runs(inst)
+            .and_then(|runs| if let [only] = &runs[..] { Some(only.ty) } else { None })
     }
 
     fn is_split(p: &Emit, inst: &Inst) -> bool {
@@ -134,8 +149,10 @@ impl Language for Hlsl {
     }
 
     fn is_statement(inst: &Inst) -> bool {
-        matches!(inst.op, Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords)
-            || inst.flags().contains(dxshift_ir::Flags::SPARSE)
+        matches!(
+            inst.op,
+            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords
+        ) || inst.flags().contains(dxshift_ir::Flags::SPARSE)
     }
 
     fn leave(p: &mut Emit, is_last: bool) {

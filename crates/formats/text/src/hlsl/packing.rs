@@ -112,14 +112,21 @@ impl Search<'_> {
                     let (mut after, lanes) = (packer.clone(), self.lanes(first));
                     let own = &self.signature[first];
                     let declared = own.clone().with_interpolation(mode).with_mask((1 << lanes) - 1);
-                    let wanted =
-                        own.register.map(|register| Place { register: register as usize, lane: own.first_lane() });
+                    let wanted = own.register.map(|register| Place {
+                        register: register as usize,
+                        lane: own.first_lane(),
+                    });
                     if after.place(&declared, rows.len(), shape) != wanted {
                         continue;
                     }
                     can_go_on = true;
-                    let rest: Vec<_> = left.iter().copied().filter(|place| !rows.contains(place)).collect();
-                    if self.go_on(Member::Varyings { rows: rows.clone(), shape, mode, lanes }, &after, &rest) {
+                    let rest: Vec<_> =
+                        left.iter().copied().filter(|place| !rows.contains(place)).collect();
+                    if self.go_on(
+                        Member::Varyings { rows: rows.clone(), shape, mode, lanes },
+                        &after,
+                        &rest,
+                    ) {
                         return true;
                     }
                     if self.attempts > ATTEMPTS {
@@ -144,17 +151,24 @@ impl Search<'_> {
     fn fill(&mut self, packer: &Packer, left: &[usize]) -> bool {
         let mut after = packer.clone();
         let filler = Varying::default().with_mask(0b1111).with_interpolation(Interpolation::Linear);
-        let Some(Place { register, .. }) = after.place(&filler, 1, Shape::Single) else { return false };
-        let registers = || left.iter().filter_map(|&place| self.signature[place].register).map(|it| it as usize);
+        let Some(Place { register, .. }) = after.place(&filler, 1, Shape::Single) else {
+            return false;
+        };
+        let registers = || {
+            left.iter().filter_map(|&place| self.signature[place].register).map(|it| it as usize)
+        };
         let is_gap = registers().all(|it| it != register) && registers().any(|it| it > register);
-        is_gap && register < dxshift_interface::limits::REGISTERS && self.go_on(Member::Filler(register), &after, left)
+        is_gap
+            && register < dxshift_interface::limits::REGISTERS
+            && self.go_on(Member::Filler(register), &after, left)
     }
 
     /// The ways to declare a member that starts with `first`, the most natural first.
     fn forms(&self, first: usize, left: &[usize]) -> Vec<(Vec<usize>, Shape)> {
         let own = &self.signature[first];
         let mut rows = vec![first];
-        while let Some(&next) = left.iter().find(|&&next| self.follows(rows[rows.len() - 1], next)) {
+        while let Some(&next) = left.iter().find(|&&next| self.follows(rows[rows.len() - 1], next))
+        {
             rows.push(next);
         }
         if is_factor(own) {
@@ -185,7 +199,9 @@ impl Search<'_> {
     /// Whether `next` can be the row after `last` in an array.
     fn follows(&self, last: usize, next: usize) -> bool {
         let (last, next) = (&self.signature[last], &self.signature[next]);
-        let form = |it: &Varying| (it.mask, it.component, it.min_precision, it.interpolation, it.system_value);
+        let form = |it: &Varying| {
+            (it.mask, it.component, it.min_precision, it.interpolation, it.system_value)
+        };
         next.register.is_some_and(|register| last.register == register.checked_sub(1))
             && next.has_semantic(&last.semantic, last.index.wrapping_add(1))
             && form(last) == form(next)
@@ -197,10 +213,15 @@ impl Search<'_> {
         match own.system_value {
             _ if !own.component.is_float() => vec![Interpolation::Constant],
             // Only in a pixel shader's input does a mode change a result.
-            _ if is_stated && (self.stage, self.side) == (Stage::Pixel, Side::Input) => vec![own.interpolation],
+            _ if is_stated && (self.stage, self.side) == (Stage::Pixel, Side::Input) => {
+                vec![own.interpolation]
+            }
             None if self.side != Side::Patch => {
                 let stated = is_stated.then_some(own.interpolation);
-                stated.into_iter().chain(FREE_MODES.into_iter().filter(|&mode| Some(mode) != stated)).collect()
+                stated
+                    .into_iter()
+                    .chain(FREE_MODES.into_iter().filter(|&mode| Some(mode) != stated))
+                    .collect()
             }
             _ if is_stated => vec![own.interpolation],
             _ => vec![Interpolation::Linear],
@@ -212,8 +233,12 @@ impl Search<'_> {
         if self.freedom != Freedom::FillAndWiden || own.system_value.is_some() {
             return own.lanes();
         }
-        let neighbours = self.signature.iter().filter(|it| (it.register, it.stream) == (own.register, own.stream));
-        let next = neighbours.map(Varying::first_lane).filter(|&lane| lane > own.first_lane()).min();
+        let neighbours = self
+            .signature
+            .iter()
+            .filter(|it| (it.register, it.stream) == (own.register, own.stream));
+        let next =
+            neighbours.map(Varying::first_lane).filter(|&lane| lane > own.first_lane()).min();
         next.unwrap_or(4) - own.first_lane()
     }
 }

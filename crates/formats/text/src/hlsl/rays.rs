@@ -53,7 +53,8 @@ impl Emit<'_> {
         put!(self, self.objects[inst.object()].name.clone(), ".");
         let [property, is_committed, column] =
             padded(&inst.args).map(|it| self.function.splat_bits(it).unwrap_or(0) as u32);
-        let Some(property) = RayProperty::from_code(property).filter(|_| inst.op == Op::RayRead) else {
+        let Some(property) = RayProperty::from_code(property).filter(|_| inst.op == Op::RayRead)
+        else {
             return put!(self, "Proceed()");
         };
         let name = match (property, is_committed != 0) {

@@ -10,10 +10,13 @@ impl Emit<'_> {
     pub(super) fn declare_resources(&mut self) {
         let is_legacy = self.is_legacy();
         self.survey_buffers();
-        self.lay_out_buffers(|_, field| !is_legacy || field.word % 4 == 0 && field.ty.0.scalar().is_float());
+        self.lay_out_buffers(|_, field| {
+            !is_legacy || field.word % 4 == 0 && field.ty.0.scalar().is_float()
+        });
         for (index, resource) in self.module.interface.resources.iter().enumerate() {
             match resource.kind {
-                _ if self.usage[index].is_empty() && resource.kind != ResourceKind::AccelerationStructure => {}
+                _ if self.usage[index].is_empty()
+                    && resource.kind != ResourceKind::AccelerationStructure => {}
                 _ if is_legacy => self.declare_legacy(index, resource),
                 ResourceKind::ConstantBuffer if !resource.is_descriptor_array() => {
                     self.declare_cbuffer(index, resource)
@@ -46,8 +49,13 @@ impl Emit<'_> {
 
     fn declare_cbuffer(&mut self, index: usize, resource: &Resource) {
         let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
-        if self.module.interface.model < dxshift_interface::Model::new(5, 1) && resource.register.index >= 14 {
-            self.lack(format_args!("class linkage, or any constant buffer at {}", resource.register));
+        if self.module.interface.model < dxshift_interface::Model::new(5, 1)
+            && resource.register.index >= 14
+        {
+            self.lack(format_args!(
+                "class linkage, or any constant buffer at {}",
+                resource.register
+            ));
         }
         put!(self, "cbuffer ", name.as_str());
         if buffer.fields.is_empty() {
@@ -58,10 +66,25 @@ impl Emit<'_> {
         for field in &buffer.fields {
             put!(self, "    ");
             self.declare_field(field);
-            put!(self, " : packoffset(c", field.word / 4, ["", ".y", ".z", ".w"][field.word as usize % 4], ");\n");
+            put!(
+                self,
+                " : packoffset(c",
+                field.word / 4,
+                ["", ".y", ".z", ".w"][field.word as usize % 4],
+                ");\n"
+            );
         }
         if buffer.fields.is_empty() {
-            put!(self, "    ", buffer.row_type(), " ", self.resources[index].name.clone(), "[", buffer.rows, "];\n");
+            put!(
+                self,
+                "    ",
+                buffer.row_type(),
+                " ",
+                self.resources[index].name.clone(),
+                "[",
+                buffer.rows,
+                "];\n"
+            );
         }
         put!(self, "}\n");
     }
@@ -70,7 +93,9 @@ impl Emit<'_> {
     fn declare_legacy(&mut self, index: usize, resource: &Resource) {
         let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
         if (resource.kind, resource.register.index) == (ResourceKind::ConstantBuffer, 0) {
-            self.need_constants(buffer.fields.iter().map(|it| it.word / 4 + it.rows()).max().unwrap_or(buffer.rows));
+            self.need_constants(
+                buffer.fields.iter().map(|it| it.word / 4 + it.rows()).max().unwrap_or(buffer.rows),
+            );
         }
         let shape = match (resource.kind, resource.register.index) {
             (ResourceKind::Sampler, _) => return,
@@ -84,8 +109,12 @@ impl Emit<'_> {
             (ResourceKind::ConstantBuffer, 0) => {
                 return put!(self, "float4 ", name, "[", buffer.rows, "] : register(c0);\n");
             }
-            (ResourceKind::ConstantBuffer, bank @ (1 | 2)) => return self.declare_flow_constants(index, bank == 1),
-            (ResourceKind::ConstantBuffer, _) => return self.lack("a constant buffer in Shader Model 3"),
+            (ResourceKind::ConstantBuffer, bank @ (1 | 2)) => {
+                return self.declare_flow_constants(index, bank == 1);
+            }
+            (ResourceKind::ConstantBuffer, _) => {
+                return self.lack("a constant buffer in Shader Model 3");
+            }
             (kind, _) => super::texture::legacy_shape(kind),
         };
         put!(self, "sampler", shape, " ", name, " : register(s", resource.register.index, ");\n");
@@ -93,7 +122,9 @@ impl Emit<'_> {
 
     fn need_constants(&mut self, rows: u32) {
         match (self.stage(), rows) {
-            (Stage::Pixel, 225..) | (_, 257..) => self.lack(format_args!("{rows} constants in Shader Model 3")),
+            (Stage::Pixel, 225..) | (_, 257..) => {
+                self.lack(format_args!("{rows} constants in Shader Model 3"))
+            }
             (Stage::Pixel, 33..) => self.need_model(3, 0),
             _ => {}
         }
@@ -112,7 +143,8 @@ impl Emit<'_> {
                 self.lack("a loop whose start and step are in an i register");
             }
         }
-        let (ty, letter, wish) = if is_count { ("int ", "i", "loop_count") } else { ("bool ", "b", "condition") };
+        let (ty, letter, wish) =
+            if is_count { ("int ", "i", "loop_count") } else { ("bool ", "b", "condition") };
         self.buffers[index].fields.clear();
         if rows.last() >= Some(&16) {
             self.lack(format_args!("more than 16 {letter} registers"));
@@ -134,9 +166,13 @@ impl Emit<'_> {
     pub(super) fn texel_lanes(&self, index: usize) -> usize {
         let (interface, usage) = (&self.module.interface, self.usage[index]);
         let resource = &interface.resources[index];
-        let has_formats = interface.features.contains(Feature::TypedUavLoadFormats) || interface.model.major >= 6;
-        let is_single = usage.contains(Usage::ATOMIC) || usage.contains(Usage::READ) && !has_formats;
-        if resource.is_writable() && is_single || Typed::of(resource.component, 1).0.scalar().bits() == 64 {
+        let has_formats =
+            interface.features.contains(Feature::TypedUavLoadFormats) || interface.model.major >= 6;
+        let is_single =
+            usage.contains(Usage::ATOMIC) || usage.contains(Usage::READ) && !has_formats;
+        if resource.is_writable() && is_single
+            || Typed::of(resource.component, 1).0.scalar().bits() == 64
+        {
             1
         } else {
             4
@@ -166,7 +202,9 @@ impl Emit<'_> {
             }
         );
         match resource.kind {
-            ResourceKind::Sampler if resource.comparison || self.usage[index].contains(Usage::COMPARE) => {
+            ResourceKind::Sampler
+                if resource.comparison || self.usage[index].contains(Usage::COMPARE) =>
+            {
                 put!(self, "SamplerComparisonState");
             }
             ResourceKind::Sampler => put!(self, "SamplerState"),
@@ -177,7 +215,8 @@ impl Emit<'_> {
                 put!(self, ">");
             }
             kind if kind.has_texels() => {
-                let is_normalized = matches!(resource.component, ComponentType::Unorm | ComponentType::Snorm);
+                let is_normalized =
+                    matches!(resource.component, ComponentType::Unorm | ComponentType::Snorm);
                 put!(self, kind.name(), "<");
                 if is_normalized {
                     put!(self, resource.component.name(), " ");

@@ -5,7 +5,8 @@ pub(super) use super::packing::is_factor;
 use super::packing::{self, Member, Shape};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
-    Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, error, format_name,
+    Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, error,
+    format_name,
 };
 
 #[derive(Clone, Default)]
@@ -53,8 +54,12 @@ impl Emit<'_> {
     pub(super) fn members(&self, side: Side, stream: u8) -> Vec<usize> {
         let signature = self.module.interface.signature(side);
         let mut members: Vec<_> = (0..signature.len()).collect();
-        members.retain(|&at| signature[at].stream == stream && !self.is_parameter(side, &signature[at]));
-        members.sort_by_key(|&at| (signature[at].register.unwrap_or(u32::MAX), signature[at].first_lane()));
+        members.retain(|&at| {
+            signature[at].stream == stream && !self.is_parameter(side, &signature[at])
+        });
+        members.sort_by_key(|&at| {
+            (signature[at].register.unwrap_or(u32::MAX), signature[at].first_lane())
+        });
         members
     }
 
@@ -62,12 +67,16 @@ impl Emit<'_> {
     fn arrange(&mut self, side: Side, places: &[usize]) -> Option<Vec<Member>> {
         let interface = &self.module.interface;
         let signature = interface.signature(side);
-        let (mut packed, apart): (Vec<_>, Vec<_>) = places.iter().partition(|&&at| signature[at].register.is_some());
+        let (mut packed, apart): (Vec<_>, Vec<_>) =
+            places.iter().partition(|&&at| signature[at].register.is_some());
         packed.sort_unstable();
         let Some(mut members) = packing::arrange(interface, side, &packed) else {
             if !self.job.repack_signatures {
                 let advice = "--repack-signatures lets its compiler move them";
-                self.refuse(error!(Unsupported, "no HLSL keeps the registers of the {side} signature; {advice}"));
+                self.refuse(error!(
+                    Unsupported,
+                    "no HLSL keeps the registers of the {side} signature; {advice}"
+                ));
             }
             return None;
         };
@@ -77,44 +86,76 @@ impl Emit<'_> {
 
     /// A member for each varying, but one for all tessellation factors of a kind.
     fn as_they_are(&self, side: Side, places: &[usize]) -> Vec<Member> {
-        let (signature, elements) = (self.module.interface.signature(side), &self.language.elements[side as usize]);
-        let firsts = places.iter().filter(|&&at| !is_factor(&signature[at]) || signature[at].index == 0);
+        let (signature, elements) =
+            (self.module.interface.signature(side), &self.language.elements[side as usize]);
+        let firsts =
+            places.iter().filter(|&&at| !is_factor(&signature[at]) || signature[at].index == 0);
         let member = |&at: &usize| {
             let shape = if is_factor(&signature[at]) { Shape::Array } else { Shape::Single };
-            Member::Varyings { rows: vec![at], shape, mode: elements[at].mode, lanes: elements[at].lanes }
+            Member::Varyings {
+                rows: vec![at],
+                shape,
+                mode: elements[at].mode,
+                lanes: elements[at].lanes,
+            }
         };
         firsts.map(member).collect()
     }
 
     /// Makes the varyings `rows` the parts of one member.
-    fn join(&mut self, side: Side, rows: &[usize], shape: Shape, mode: Interpolation, lanes: usize) {
-        let (signature, elements) = (self.module.interface.signature(side), &mut self.language.elements[side as usize]);
-        let first = Element { mode, lanes, is_matrix: shape == Shape::Matrix, ..elements[rows[0]].clone() };
+    fn join(
+        &mut self,
+        side: Side,
+        rows: &[usize],
+        shape: Shape,
+        mode: Interpolation,
+        lanes: usize,
+    ) {
+        let (signature, elements) =
+            (self.module.interface.signature(side), &mut self.language.elements[side as usize]);
+        let first =
+            Element { mode, lanes, is_matrix: shape == Shape::Matrix, ..elements[rows[0]].clone() };
         // Factors know their rows already.
         let count = if is_factor(&signature[rows[0]]) { first.rows } else { rows.len() };
         for (row, &at) in rows.iter().enumerate() {
-            elements[at] = Element { row: (shape != Shape::Single).then_some(row), rows: count, ..first.clone() };
+            elements[at] = Element {
+                row: (shape != Shape::Single).then_some(row),
+                rows: count,
+                ..first.clone()
+            };
         }
     }
 
     pub(super) fn declare_signatures(&mut self) {
         for &side in Side::ALL {
-            let (signature, mut names) = (self.module.interface.signature(side), crate::names::Names::default());
+            let (signature, mut names) =
+                (self.module.interface.signature(side), crate::names::Names::default());
             let elements = signature.iter().map(|varying| {
-                let bare = varying.semantic.get(..3).filter(|it| it.eq_ignore_ascii_case("SV_")).map_or(0, str::len);
+                let bare = varying
+                    .semantic
+                    .get(..3)
+                    .filter(|it| it.eq_ignore_ascii_case("SV_"))
+                    .map_or(0, str::len);
                 let mut wish = varying.semantic[bare..].to_ascii_lowercase();
                 if varying.index != 0 {
                     wish += &format_name!("{}", varying.index);
                 }
                 let name = match self.is_parameter(side, varying) {
                     true => self.names.unique(&wish),
-                    false if varying.system_value == Some(SystemValue::TessFactor) => "EdgeFactors".into(),
+                    false if varying.system_value == Some(SystemValue::TessFactor) => {
+                        "EdgeFactors".into()
+                    }
                     false if is_factor(varying) => "InsideFactors".into(),
                     false => names.unique(&wish),
                 };
                 let lanes = match (varying.system_value, self.module.interface.execution.domain) {
                     (Some(SystemValue::DomainLocation), Some(Domain::Isoline | Domain::Quad)) => 2,
-                    _ if side == Side::Output && self.is_legacy() && varying.has_semantic("FOG", 0) => 1,
+                    _ if side == Side::Output
+                        && self.is_legacy()
+                        && varying.has_semantic("FOG", 0) =>
+                    {
+                        1
+                    }
                     _ => varying.lanes(),
                 };
                 let rows = signature
@@ -141,9 +182,11 @@ impl Emit<'_> {
         let (stage, emits) = (self.stage(), |inst: &dxshift_ir::Inst| {
             inst.op == dxshift_ir::Op::EmitVertex && inst.imm == stream.into()
         });
-        let is_arrayed =
-            side == Side::Input && stream == 0 && matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
-        let is_emitted = (stage, side) == (Stage::Geometry, Side::Output) && self.module.main.insts().iter().any(emits);
+        let is_arrayed = side == Side::Input
+            && stream == 0
+            && matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
+        let is_emitted = (stage, side) == (Stage::Geometry, Side::Output)
+            && self.module.main.insts().iter().any(emits);
         is_arrayed
             || is_emitted
             || (side, stream) == (Side::Output, 0) && self.is_legacy()
@@ -152,10 +195,14 @@ impl Emit<'_> {
 
     /// Shader Model 3 demands a position, or the first colour and all before the last.
     fn declare_demanded_outputs(&mut self) {
-        let is_demanded = |it: &&Varying| matches!(it.system_value, Some(SystemValue::Position | SystemValue::Target));
+        let is_demanded = |it: &&Varying| {
+            matches!(it.system_value, Some(SystemValue::Position | SystemValue::Target))
+        };
         let written = self.module.interface.outputs.iter().filter(is_demanded).map(|it| it.index);
         let semantic = if self.stage() == Stage::Pixel { " : COLOR" } else { " : POSITION" };
-        for index in (0..=written.clone().max().unwrap_or(0)).filter(|&index| written.clone().all(|it| it != index)) {
+        for index in (0..=written.clone().max().unwrap_or(0))
+            .filter(|&index| written.clone().all(|it| it != index))
+        {
             let suffix = ["", "1", "2", "3"][index as usize & 3];
             put!(self, "    float4 Unwritten", suffix, semantic, suffix, ";\n");
         }
@@ -165,16 +212,28 @@ impl Emit<'_> {
         if !self.has_struct(side, stream) {
             return;
         }
-        put!(self, "\nstruct ", ["Input", "Output", "Patch"][side as usize], stream_suffix(stream), " {\n");
+        put!(
+            self,
+            "\nstruct ",
+            ["Input", "Output", "Patch"][side as usize],
+            stream_suffix(stream),
+            " {\n"
+        );
         if side == Side::Output && self.is_legacy() {
             self.declare_demanded_outputs();
         }
         let places = self.members(side, stream);
-        let is_outermost = matches!((self.stage(), side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
-        let arranged = if is_outermost || self.is_legacy() { None } else { self.arrange(side, &places) };
+        let is_outermost = matches!(
+            (self.stage(), side),
+            (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output)
+        );
+        let arranged =
+            if is_outermost || self.is_legacy() { None } else { self.arrange(side, &places) };
         for member in arranged.unwrap_or_else(|| self.as_they_are(side, &places)) {
             match member {
-                Member::Filler(register) => put!(self, "    float4 Gap", register, " : LOC", register, ";\n"),
+                Member::Filler(register) => {
+                    put!(self, "    float4 Gap", register, " : LOC", register, ";\n")
+                }
                 Member::Varyings { rows, shape, mode, lanes } => {
                     self.join(side, &rows, shape, mode, lanes);
                     put!(self, "    ");
@@ -193,18 +252,33 @@ impl Emit<'_> {
         if varying.system_value == Some(SystemValue::Position) && self.is_parameter(side, varying) {
             mode = Interpolation::Undefined;
         }
-        let is_implied =
-            !varying.component.is_float() && self.stage() != Stage::Pixel || self.is_legacy() || is_factor(varying);
+        let is_implied = !varying.component.is_float() && self.stage() != Stage::Pixel
+            || self.is_legacy()
+            || is_factor(varying);
         let is_rasterized = side != Side::Patch
             && (self.stage(), side) != (Stage::Vertex, Side::Input)
             && (self.stage(), side) != (Stage::Pixel, Side::Output);
-        let keyword = MODES.iter().find(|it| it.0 == mode && is_rasterized && !is_implied).map_or("", |it| it.1);
-        put!(self, if varying.system_value.is_some() && !varying.component.is_float() { "" } else { keyword });
+        let keyword = MODES
+            .iter()
+            .find(|it| it.0 == mode && is_rasterized && !is_implied)
+            .map_or("", |it| it.1);
+        put!(
+            self,
+            if varying.system_value.is_some() && !varying.component.is_float() {
+                ""
+            } else {
+                keyword
+            }
+        );
         let columns = if is_matrix { 1 } else { lanes };
         put!(self, if is_matrix { "row_major " } else { "" });
         match (varying.system_value, varying.min_precision) {
-            (Some(SystemValue::IsFrontFace), _) => put!(self, if self.is_legacy() { "float" } else { "bool" }),
-            (Some(SystemValue::Position), _) if self.is_legacy() && side == Side::Input => put!(self, "float2"),
+            (Some(SystemValue::IsFrontFace), _) => {
+                put!(self, if self.is_legacy() { "float" } else { "bool" })
+            }
+            (Some(SystemValue::Position), _) if self.is_legacy() && side == Side::Input => {
+                put!(self, "float2")
+            }
             (_, None) => put!(self, Typed::of(varying.component, columns)),
             (_, Some(precision)) => {
                 let name = match precision {
@@ -232,10 +306,14 @@ impl Emit<'_> {
 
     fn semantic<'v>(&mut self, side: Side, varying: &'v Varying) -> &'v str {
         use SystemValue::*;
-        let is_identifier = varying.semantic.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        let is_identifier = varying
+            .semantic
+            .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && varying.semantic.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match varying.system_value {
-            Some(Position) if self.is_legacy() => return if side == Side::Input { "VPOS" } else { "POSITION" },
+            Some(Position) if self.is_legacy() => {
+                return if side == Side::Input { "VPOS" } else { "POSITION" };
+            }
             Some(IsFrontFace) if self.is_legacy() => return "VFACE",
             Some(Target) if self.is_legacy() => return "COLOR",
             Some(Depth) if self.is_legacy() => return "DEPTH",
@@ -244,7 +322,9 @@ impl Emit<'_> {
             Some(StartVertex | StartInstance) => self.need_model(6, 8),
             Some(ViewId | Barycentrics) => self.need_model(6, 1),
             // The source's own spelling is kept, unless it is one of Direct3D 9's.
-            Some(value) if !varying.semantic.eq_ignore_ascii_case(value.name()) => return value.name(),
+            Some(value) if !varying.semantic.eq_ignore_ascii_case(value.name()) => {
+                return value.name();
+            }
             _ if !is_identifier => self.lack(format_args!("the semantic {varying}")),
             _ => {}
         }

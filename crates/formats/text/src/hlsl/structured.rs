@@ -45,19 +45,28 @@ impl Emit<'_> {
                     self.usage[function[handle].imm as usize] |= Usage::QUERY;
                 }
                 if let Some(ty) = accessed(function, inst) {
-                    let access =
-                        Access { offset: function.splat_bits(offset), ty, is_atomic: inst.op == Op::AtomicBuffer };
+                    let access = Access {
+                        offset: function.splat_bits(offset),
+                        ty,
+                        is_atomic: inst.op == Op::AtomicBuffer,
+                    };
                     accesses[function[handle].imm as usize].push(access);
                 }
             }
         }
         for (index, (resource, accesses)) in resources.iter().zip(accesses).enumerate() {
-            self.resources[index].unit = accesses.iter().map(|it| it.ty.scalar()).find(|scalar| scalar.bits() != 32);
-            let is_used = resource.kind == ResourceKind::StructuredBuffer && !self.usage[index].is_empty();
+            self.resources[index].unit =
+                accesses.iter().map(|it| it.ty.scalar()).find(|scalar| scalar.bits() != 32);
+            let is_used =
+                resource.kind == ResourceKind::StructuredBuffer && !self.usage[index].is_empty();
             let members = if is_used { self.choose_members(index, &accesses) } else { None };
             let is_queue = matches!(resource.declared.flavour, Flavour::Append | Flavour::Consume)
                 && !self.usage[index].contains(Usage::ATOMIC);
-            self.language.structured.push(Structured { members, is_queue, ..Structured::default() });
+            self.language.structured.push(Structured {
+                members,
+                is_queue,
+                ..Structured::default()
+            });
         }
         for function in self.module.functions() {
             self.function = function;
@@ -66,17 +75,30 @@ impl Emit<'_> {
     }
 
     fn choose_members(&mut self, index: usize, accesses: &[Access]) -> Option<Rc<Packed>> {
-        let (resource, is_signed) = (&self.module.interface.resources[index], self.resources[index].is_signed);
+        let (resource, is_signed) =
+            (&self.module.interface.resources[index], self.resources[index].is_signed);
         // An atomic takes its type and its sign from the member.
         let is_reached = |members: &Packed, access: &Access| {
             let is_own = |run: &Run| run.is_whole && run.ty == Typed(access.ty, is_signed);
-            members.runs(access.offset?, access.ty).filter(|runs| !access.is_atomic || runs.iter().all(is_own))
+            members
+                .runs(access.offset?, access.ty)
+                .filter(|runs| !access.is_atomic || runs.iter().all(is_own))
         };
-        let covers = |members: &Rc<Packed>| accesses.iter().all(|access| is_reached(members, access).is_some());
-        let element = resource.layout.as_ref().and_then(|layout| layout.members.first()).filter(|_| self.job.names);
+        let covers = |members: &Rc<Packed>| {
+            accesses.iter().all(|access| is_reached(members, access).is_some())
+        };
+        let element = resource
+            .layout
+            .as_ref()
+            .and_then(|layout| layout.members.first())
+            .filter(|_| self.job.names);
         element
             .and_then(|element| {
-                self.element_type(&element.ty, &format!("{}_element", self.resources[index].name), resource.size)
+                self.element_type(
+                    &element.ty,
+                    &format!("{}_element", self.resources[index].name),
+                    resource.size,
+                )
             })
             .filter(covers)
             .or_else(|| {
@@ -100,12 +122,19 @@ impl Emit<'_> {
         if self.language.structured.iter().all(|buffer| !buffer.is_queue) {
             return;
         }
-        let is_count = |value: Value| matches!(function[value].op, Op::IncrementCounter | Op::DecrementCounter);
-        let (owner, mut last_control) = (|inst: &Inst| function[function.operands(inst)[0]].imm as usize, Value::NONE);
+        let is_count = |value: Value| {
+            matches!(function[value].op, Op::IncrementCounter | Op::DecrementCounter)
+        };
+        let (owner, mut last_control) =
+            (|inst: &Inst| function[function.operands(inst)[0]].imm as usize, Value::NONE);
         for (value, inst) in function.iter() {
             last_control = if inst.op.effect() == Effect::Control { value } else { last_control };
-            let (operands, is_access) = (function.operands(inst), accessed(function, inst).is_some());
-            for (_, &count) in operands.iter().enumerate().filter(|&(at, &it)| is_count(it) && !(is_access && at == 1))
+            let (operands, is_access) =
+                (function.operands(inst), accessed(function, inst).is_some());
+            for (_, &count) in operands
+                .iter()
+                .enumerate()
+                .filter(|&(at, &it)| is_count(it) && !(is_access && at == 1))
             {
                 self.language.structured[owner(&function[count])].is_queue = false;
             }
@@ -117,7 +146,9 @@ impl Emit<'_> {
                 resources[owner(inst)].declared.flavour == Flavour::Append,
             );
             let fits = match (inst.op, function[count].op) {
-                (Op::StoreBuffer | Op::IncrementCounter, Op::IncrementCounter) => appends && last_control < count,
+                (Op::StoreBuffer | Op::IncrementCounter, Op::IncrementCounter) => {
+                    appends && last_control < count
+                }
                 (Op::LoadBuffer | Op::DecrementCounter, Op::DecrementCounter) => !appends,
                 _ => false,
             };
@@ -133,20 +164,24 @@ impl Emit<'_> {
 
     /// The members that an access reaches, if its buffer has members.
     pub(super) fn member_runs(&self, inst: &Inst) -> Option<Vec<Run>> {
-        let (ty, [handle, _, offset]) = (accessed(self.function, inst)?, padded(self.function.operands(inst)));
-        let members = self.language.structured[self.function[handle].imm as usize].members.as_ref()?;
+        let (ty, [handle, _, offset]) =
+            (accessed(self.function, inst)?, padded(self.function.operands(inst)));
+        let members =
+            self.language.structured[self.function[handle].imm as usize].members.as_ref()?;
         members.runs(self.function.splat_bits(offset)?, ty)
     }
 
     /// The type that an element without members is an array of, and the length of that.
     fn units(&self, index: usize) -> (Typed, u32) {
-        let (memory, stride) = (&self.resources[index], self.module.interface.resources[index].size);
+        let (memory, stride) =
+            (&self.resources[index], self.module.interface.resources[index].size);
         let unit = memory.unit.unwrap_or(Scalar::I32);
         (Typed(unit.times(1), memory.is_signed), stride / (unit.bits() / 8).max(1))
     }
 
     pub(super) fn declare_element_type(&mut self, index: usize) {
-        let ((word, words), stride) = (self.units(index), self.module.interface.resources[index].size);
+        let ((word, words), stride) =
+            (self.units(index), self.module.interface.resources[index].size);
         if let Some(members) = self.language.structured[index].members.clone() {
             self.declare_structs(&members);
         } else if words * (word.0.scalar().bits() / 8) != stride {
@@ -186,7 +221,9 @@ impl Emit<'_> {
     }
 
     fn append_if_complete(&mut self, count: Value, access: Value) {
-        if self.language.last_accesses.get(&(std::ptr::from_ref(self.function), count)) == Some(&access) {
+        if self.language.last_accesses.get(&(std::ptr::from_ref(self.function), count))
+            == Some(&access)
+        {
             put_line!(self, self.function[count].args[0], ".Append(", Variable(count), ");");
         }
     }
@@ -194,10 +231,14 @@ impl Emit<'_> {
     /// The pieces of an access, each of which has a name.
     fn pieces(&mut self, inst: &Inst) -> Vec<Run> {
         self.member_runs(inst).unwrap_or_else(|| {
-            let (ty, [handle]) =
-                (accessed(self.function, inst).unwrap_or(Type::I32), padded(self.function.operands(inst)));
+            let (ty, [handle]) = (
+                accessed(self.function, inst).unwrap_or(Type::I32),
+                padded(self.function.operands(inst)),
+            );
             let (unit, scalar) = (self.units(self.function[handle].imm as usize).0, ty.scalar());
-            if scalar != unit.0.scalar() && (scalar.bits() != unit.0.scalar().bits() || scalar.bits() == 64) {
+            if scalar != unit.0.scalar()
+                && (scalar.bits() != unit.0.scalar().bits() || scalar.bits() == 64)
+            {
                 self.lack(format_args!("a structured buffer of both {} and {}", ty.lane(), unit.0));
             }
             (0..ty.lanes()).map(|_| Run { path: String::new(), ty: unit, is_whole: true }).collect()
@@ -209,7 +250,8 @@ impl Emit<'_> {
         let inst = &self.function[value];
         let [handle, element, offset] = padded(self.function.operands(inst));
         let index = self.function[handle].imm as usize;
-        let ((unit, words), is_named) = (self.units(index), self.language.structured[index].members.is_some());
+        let ((unit, words), is_named) =
+            (self.units(index), self.language.structured[index].members.is_some());
         let (bytes, words) = (unit.0.scalar().bits().div_ceil(8) as usize, words as usize);
         match self.is_queue(handle) {
             true => put!(self, Variable(element)),
@@ -220,8 +262,22 @@ impl Emit<'_> {
         }
         match self.function.splat_bits(offset) {
             _ if is_named || words == 1 => put!(self, run.path.as_str()),
-            Some(known) => put!(self, ".words[", (known as usize / bytes + step).min(words.saturating_sub(1)), "]"),
-            None => put!(self, ".words[", uint(offset).at(Binding::Product), " / ", bytes, "u + ", step, "u]"),
+            Some(known) => put!(
+                self,
+                ".words[",
+                (known as usize / bytes + step).min(words.saturating_sub(1)),
+                "]"
+            ),
+            None => put!(
+                self,
+                ".words[",
+                uint(offset).at(Binding::Product),
+                " / ",
+                bytes,
+                "u + ",
+                step,
+                "u]"
+            ),
         }
     }
 
@@ -237,14 +293,24 @@ impl Emit<'_> {
     /// Some lanes of a load from a buffer that has members.
     pub(super) fn load_members(&mut self, lanes: &[Lane], wanted: Typed) {
         let (value, inst) = (lanes[0].value(), &self.function[lanes[0].value()]);
-        let (offset, scalar) = (self.function.splat_bits(inst.args[2]).unwrap_or(0), inst.ty.scalar());
-        let Some(members) = self.language.structured[self.function[inst.args[0]].imm as usize].members.clone() else {
+        let (offset, scalar) =
+            (self.function.splat_bits(inst.args[2]).unwrap_or(0), inst.ty.scalar());
+        let Some(members) =
+            self.language.structured[self.function[inst.args[0]].imm as usize].members.clone()
+        else {
             return;
         };
         let runs_of = |row: &[Lane]| {
-            members.runs(offset + row[0].index() as u64 * u64::from(scalar.bits() / 8), scalar.times(row.len()))
+            members.runs(
+                offset + row[0].index() as u64 * u64::from(scalar.bits() / 8),
+                scalar.times(row.len()),
+            )
         };
-        let runs: Vec<_> = lanes.chunk_by(|a, b| a.index() + 1 == b.index()).filter_map(runs_of).flatten().collect();
+        let runs: Vec<_> = lanes
+            .chunk_by(|a, b| a.index() + 1 == b.index())
+            .filter_map(runs_of)
+            .flatten()
+            .collect();
         self.join_pieces(value, &runs, wanted);
     }
 
@@ -258,7 +324,9 @@ impl Emit<'_> {
                 put!(p, joined, "(");
             }
             p.list(runs, |p, run| {
-                p.reinterpret(run.ty, joined.lanes(run.ty.0.lanes()), |p| p.piece(value, run, step));
+                p.reinterpret(run.ty, joined.lanes(run.ty.0.lanes()), |p| {
+                    p.piece(value, run, step)
+                });
                 step += run.ty.0.lanes();
             });
             put!(p, if runs.len() > 1 { ")" } else { "" });

@@ -17,23 +17,52 @@ pub(super) fn legacy_shape(kind: ResourceKind) -> &'static str {
 impl Emit<'_> {
     pub(super) fn read_texture(&mut self, value: Value, inst: &Inst) {
         let access = TextureOperands::from_list(self.function.operands(inst));
-        let TextureOperands { texture, coordinate, sampler, level, reference, offset, clamp, gradient_x, gradient_y } =
-            access;
+        let TextureOperands {
+            texture,
+            coordinate,
+            sampler,
+            level,
+            reference,
+            offset,
+            clamp,
+            gradient_x,
+            gradient_y,
+        } = access;
         let (is_sparse, compares) = (inst.flags().contains(Flags::SPARSE), reference.is_some());
         let is_base = self.function.splat_bits(level) == Some(0);
         let (method, least_minor) = match (inst.op, compares) {
             _ if self.is_legacy() => return self.sample_legacy(inst, access),
             (Op::Fetch, _) => return self.fetch(value, inst, access),
             (Op::QueryLevel, _) => {
-                put!(self, "float2(", texture, ".CalculateLevelOfDetail(", sampler, ", ", coordinate, "), ");
-                return put!(self, texture, ".CalculateLevelOfDetailUnclamped(", sampler, ", ", coordinate, "))");
+                put!(
+                    self,
+                    "float2(",
+                    texture,
+                    ".CalculateLevelOfDetail(",
+                    sampler,
+                    ", ",
+                    coordinate,
+                    "), "
+                );
+                return put!(
+                    self,
+                    texture,
+                    ".CalculateLevelOfDetailUnclamped(",
+                    sampler,
+                    ", ",
+                    coordinate,
+                    "))"
+                );
             }
-            (Op::Gather, false) => {
-                (["Gather", "GatherGreen", "GatherBlue", "GatherAlpha"][inst.imm as usize & 3], None)
-            }
-            (Op::Gather, true) => {
-                (["GatherCmp", "GatherCmpGreen", "GatherCmpBlue", "GatherCmpAlpha"][inst.imm as usize & 3], None)
-            }
+            (Op::Gather, false) => (
+                ["Gather", "GatherGreen", "GatherBlue", "GatherAlpha"][inst.imm as usize & 3],
+                None,
+            ),
+            (Op::Gather, true) => (
+                ["GatherCmp", "GatherCmpGreen", "GatherCmpBlue", "GatherCmpAlpha"]
+                    [inst.imm as usize & 3],
+                None,
+            ),
             (Op::Sample, false) => (if level.is_some() { "SampleBias" } else { "Sample" }, None),
             (Op::Sample, true) if level.is_some() => ("SampleCmpBias", Some(8)),
             (Op::Sample, true) => ("SampleCmp", None),
@@ -44,8 +73,10 @@ impl Emit<'_> {
             (_, false) => ("SampleGrad", None),
         };
         least_minor.into_iter().for_each(|minor| self.need_model(6, minor));
-        let is_moved =
-            inst.op == Op::Gather && inst.imm == 0 && offset.is_some() && self.language.model >= Model::new(5, 0);
+        let is_moved = inst.op == Op::Gather
+            && inst.imm == 0
+            && offset.is_some()
+            && self.language.model >= Model::new(5, 0);
         put!(
             self,
             texture,
@@ -57,9 +88,19 @@ impl Emit<'_> {
             coordinate,
             Also(any(reference))
         );
-        put!(self, Also(any(if compares && is_base && inst.op == Op::SampleLevel { Value::NONE } else { level })));
+        put!(
+            self,
+            Also(any(if compares && is_base && inst.op == Op::SampleLevel {
+                Value::NONE
+            } else {
+                level
+            }))
+        );
         put!(self, Also(any(gradient_x)), Also(any(gradient_y)), Also(int(offset)));
-        if (is_sparse || clamp.is_some()) && !offset.is_some() && !self.resource(texture).kind.is_cube() {
+        if (is_sparse || clamp.is_some())
+            && !offset.is_some()
+            && !self.resource(texture).kind.is_cube()
+        {
             put!(self, ", 0");
         }
         put!(self, Also(any(clamp)));
@@ -70,7 +111,15 @@ impl Emit<'_> {
     }
 
     fn sample_legacy(&mut self, inst: &Inst, access: TextureOperands) {
-        let TextureOperands { texture, coordinate, level, reference, gradient_x: x, gradient_y: y, .. } = access;
+        let TextureOperands {
+            texture,
+            coordinate,
+            level,
+            reference,
+            gradient_x: x,
+            gradient_y: y,
+            ..
+        } = access;
         let kind = self.resource(texture).kind;
         if reference.is_some() {
             self.lack("a comparing sampler in Shader Model 3");
@@ -88,7 +137,13 @@ impl Emit<'_> {
                 ")"
             ),
             Some(level) => {
-                put!(self, if inst.op == Op::Sample { "bias(" } else { "lod(" }, texture, ", float4(", coordinate);
+                put!(
+                    self,
+                    if inst.op == Op::Sample { "bias(" } else { "lod(" },
+                    texture,
+                    ", float4(",
+                    coordinate
+                );
                 put!(self, [", 0.0, 0.0, ", ", 0.0, ", ", "][kind.dimensions() - 1], level, "))");
             }
         }
@@ -104,7 +159,12 @@ impl Emit<'_> {
         }
         put!(self, texture, ".Load(");
         if resource.kind.has_levels() && !resource.is_writable() {
-            put!(self, Typed(Scalar::I32.times(resource.kind.coordinate_lanes() + 1), true), "(", coordinate);
+            put!(
+                self,
+                Typed(Scalar::I32.times(resource.kind.coordinate_lanes() + 1), true),
+                "(",
+                coordinate
+            );
             if level.is_some() { put!(self, ", ", int(level), ")") } else { put!(self, ", 0)") }
         } else {
             put!(self, int(coordinate), Also(int(level)));
@@ -112,7 +172,11 @@ impl Emit<'_> {
         put!(
             self,
             Also(int(offset)),
-            if inst.flags().contains(Flags::SPARSE) && has_offset && !offset.is_some() { ", 0" } else { "" }
+            if inst.flags().contains(Flags::SPARSE) && has_offset && !offset.is_some() {
+                ", 0"
+            } else {
+                ""
+            }
         );
         self.status(value, inst);
         put!(self, if is_single { ", 0, 0, 1)" } else { "" });
@@ -131,8 +195,10 @@ impl Emit<'_> {
     pub(super) fn dimensions(&mut self, value: Value, inst: &Inst) {
         let ([handle, level, ..], number) = (inst.args, self.variables);
         let resource = self.resource(handle);
-        let (kind, has_levels) = (resource.kind, resource.kind.has_levels() && !resource.is_writable());
-        let has_count = has_levels || kind.is_multisampled() || kind == ResourceKind::StructuredBuffer;
+        let (kind, has_levels) =
+            (resource.kind, resource.kind.has_levels() && !resource.is_writable());
+        let has_count =
+            has_levels || kind.is_multisampled() || kind == ResourceKind::StructuredBuffer;
         put_line!(self, "uint4 v", number, "_size;");
         self.indent();
         put!(self, handle, ".GetDimensions(");

@@ -68,7 +68,10 @@ impl Builder {
         }
         // What has a pool is not pure, so it is never simplified.
         let pooled = s.draft.operands(&s.draft[old]).iter().map(|&operand| s.new_value(operand));
-        (if inst.count() == 0 { inst } else { Inst { args: self.pool(pooled), ..inst } }, Fate::Live)
+        (
+            if inst.count() == 0 { inst } else { Inst { args: self.pool(pooled), ..inst } },
+            Fate::Live,
+        )
     }
 
     #[inline(always)]
@@ -97,7 +100,8 @@ impl Builder {
         let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
         for (lane, old) in lanes.iter_mut().zip(old) {
             let moved = s.moved[old.value().index()];
-            (*lane, count) = (self.untyped_lane(moved.value(), moved.index() + old.index()), count + 1);
+            (*lane, count) =
+                (self.untyped_lane(moved.value(), moved.index() + old.index()), count + 1);
         }
         self.cast(&lanes[..count], to)
     }
@@ -109,7 +113,8 @@ impl Builder {
             _ if inst.op.opens() && s.fates[old.index()] == Fate::Dead => return inst.partner(),
             Op::If | Op::Block | Op::Switch | Op::Loop => {
                 let is_loop = inst.op == Op::Loop;
-                let opener = if is_loop { self.with_edge(s, inst, old, 0) } else { self.renumber(s, old).0 };
+                let opener =
+                    if is_loop { self.with_edge(s, inst, old, 0) } else { self.renumber(s, old).0 };
                 s.moved[old.index()] = Lane::new(self.push(opener), 0);
                 self.numbering.open_scope();
                 return self.copy_merges(s, old);
@@ -129,7 +134,12 @@ impl Builder {
             Op::Exit | Op::Continue => {
                 let opener = inst.partner();
                 let receiver = if inst.op == Op::Exit { s.draft[opener].partner() } else { opener };
-                let jump = self.with_edge(s, inst.with_imm(s.new_value(opener).0), receiver, inst.args[0].index());
+                let jump = self.with_edge(
+                    s,
+                    inst.with_imm(s.new_value(opener).0),
+                    receiver,
+                    inst.args[0].index(),
+                );
                 self.push(jump);
             }
             Op::Return | Op::Unreachable => {
@@ -166,7 +176,8 @@ impl Builder {
         // A merge that had a type all along is used as a scalar, so it needs an instruction of its own.
         for old in (receiver.0 + 1..cursor.0).map(|old| old as usize) {
             if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags().contains(Flags::INFERRED) {
-                (s.moved[old], s.fates[old]) = (Lane::new(self.compose(&[s.moved[old]]), 0), Fate::Recomposed);
+                (s.moved[old], s.fates[old]) =
+                    (Lane::new(self.compose(&[s.moved[old]]), 0), Fate::Recomposed);
             }
         }
         Value(cursor.0 - 1)

@@ -39,9 +39,10 @@ impl Votes {
     }
 
     fn decide(self) -> Scalar {
-        let other_sources = Self::FROM_FLOAT | Self::FROM_INTEGER | Self::FROM_MEMORY | Self::FROM_NUMBER;
-        let may_be_integer =
-            self.intersects(Self::FROM_INTEGER | Self::FROM_BOOL) || self.contains(Self::FROM_MEMORY | Self::AS_BITS);
+        let other_sources =
+            Self::FROM_FLOAT | Self::FROM_INTEGER | Self::FROM_MEMORY | Self::FROM_NUMBER;
+        let may_be_integer = self.intersects(Self::FROM_INTEGER | Self::FROM_BOOL)
+            || self.contains(Self::FROM_MEMORY | Self::AS_BITS);
         if self.contains(Self::FROM_BOOL) && !self.intersects(other_sources) {
             Scalar::Bool
         } else if self.intersects(Self::FROM_FLOAT | Self::AS_FLOAT) && !may_be_integer {
@@ -94,7 +95,8 @@ impl Settler {
     /// Rewrites the type of each loose value of the draft, and of each untyped object.
     pub(super) fn infer_types(&mut self, loose: &[Value], objects: &mut [Object]) {
         let first_object = self.draft.insts.len();
-        let nodes = if loose.is_empty() && objects.is_empty() { 0 } else { first_object + objects.len() };
+        let nodes =
+            if loose.is_empty() && objects.is_empty() { 0 } else { first_object + objects.len() };
         let mut classes = std::mem::take(&mut self.classes);
         classes.parents.clear();
         classes.parents.resize(nodes, 0);
@@ -105,10 +107,14 @@ impl Settler {
         }
         let untyped = |object: &Object| object.element.scalar() == Scalar::Untyped;
         for (index, object) in objects.iter().enumerate().filter(|(_, object)| untyped(object)) {
-            let data = object.data.iter().fold(Votes::FROM_NUMBER, |votes, &bits| votes | Votes::of_constant(bits));
+            let data = object
+                .data
+                .iter()
+                .fold(Votes::FROM_NUMBER, |votes, &bits| votes | Votes::of_constant(bits));
             classes.vote(first_object + index, data);
         }
-        for (index, object) in objects.iter_mut().enumerate().filter(|(_, object)| untyped(object)) {
+        for (index, object) in objects.iter_mut().enumerate().filter(|(_, object)| untyped(object))
+        {
             object.element = object.element.with_scalar(classes.decide(first_object + index));
         }
         for &value in loose {
@@ -127,7 +133,9 @@ impl Settler {
         let (inst, node) = (&self.draft[value], value.index());
         let cast_lanes = || (0..inst.ty.lanes()).map(|index| inst.composed(index));
         match (inst.op, inst.ty.scalar()) {
-            (Op::Cast, Scalar::Untyped) => cast_lanes().for_each(|lane| self.feed(classes, node, lane)),
+            (Op::Cast, Scalar::Untyped) => {
+                cast_lanes().for_each(|lane| self.feed(classes, node, lane))
+            }
             (Op::Cast, scalar) => {
                 let vote = if scalar == Scalar::F32 { Votes::AS_FLOAT } else { Votes::AS_BITS };
                 cast_lanes().for_each(|lane| classes.vote(lane.value().index(), vote));
@@ -135,7 +143,9 @@ impl Settler {
             (Op::Merge | Op::Param, Scalar::Untyped) => {
                 self.edges(inst).iter().for_each(|&lane| self.feed(classes, node, lane));
             }
-            (Op::Select, _) => inst.args[1..3].iter().for_each(|arm| classes.unite(node, arm.index())),
+            (Op::Select, _) => {
+                inst.args[1..3].iter().for_each(|arm| classes.unite(node, arm.index()))
+            }
             (Op::Load, _) => classes.unite(node, first_object + inst.object()),
             (Op::Store, _) => classes.unite(inst.args[1].index(), first_object + inst.object()),
             _ => classes.vote(node, Votes::FROM_MEMORY),
@@ -159,17 +169,21 @@ impl Settler {
     /// Joins neighbouring merges that some edge fills from one vector.
     pub(super) fn join_merges(&mut self, loose: &[Value]) {
         self.joins_previous.clear();
-        self.joins_previous.resize(if loose.is_empty() { 0 } else { self.draft.insts.len() }, false);
+        self.joins_previous
+            .resize(if loose.is_empty() { 0 } else { self.draft.insts.len() }, false);
         // A loop's `Param`s depend on the merges inside it, which come later; hence a second round.
         for _ in 0..2 {
             for &[previous, next] in loose.array_windows() {
                 let (a, b) = (&self.draft[previous], &self.draft[next]);
-                if matches!(a.op, Op::Merge | Op::Param) && (a.op, a.imm, a.ty) == (b.op, b.imm, b.ty) {
-                    let is_one_vector = |(a, b): (&Lane, &Lane)| match b.value().0.wrapping_sub(a.value().0) {
-                        0 => a.index() != b.index(),
-                        1 => self.joins_previous[b.value().index()],
-                        _ => false,
-                    };
+                if matches!(a.op, Op::Merge | Op::Param)
+                    && (a.op, a.imm, a.ty) == (b.op, b.imm, b.ty)
+                {
+                    let is_one_vector =
+                        |(a, b): (&Lane, &Lane)| match b.value().0.wrapping_sub(a.value().0) {
+                            0 => a.index() != b.index(),
+                            1 => self.joins_previous[b.value().index()],
+                            _ => false,
+                        };
                     let joins = self.edges(a).iter().zip(self.edges(b)).any(is_one_vector);
                     self.joins_previous[next.index()] |= joins;
                 }

@@ -19,7 +19,10 @@ impl Settler {
             } else if matches!(inst.op, Op::Param | Op::Merge) {
                 self.mark_from_merge(Value(index as u32));
             } else {
-                self.draft.operands(inst).iter().for_each(|operand| self.fates[operand.index()] = Fate::Live);
+                self.draft
+                    .operands(inst)
+                    .iter()
+                    .for_each(|operand| self.fates[operand.index()] = Fate::Live);
             }
         }
     }
@@ -31,7 +34,9 @@ impl Settler {
         while let Some(value) = self.stack.pop() {
             let inst = &self.draft[value];
             let mut mark = |used: Value| {
-                if std::mem::replace(&mut self.fates[used.index()], Fate::Live) == Fate::Dead && used > merge {
+                if std::mem::replace(&mut self.fates[used.index()], Fate::Live) == Fate::Dead
+                    && used > merge
+                {
                     self.stack.push(used);
                 }
             };

@@ -2,7 +2,9 @@
 
 use super::{check_stage, free_coordinate, prune::prune, reorder_inputs, target};
 use crate::{Builder, Inst, Module, Op, Pass, Scalar, Value, Variable, VaryingId};
-use dxshift_interface::{Interpolation, Result, Side, Stage, SystemValue, Varying, ensure, lane_letters, lanes_of};
+use dxshift_interface::{
+    Interpolation, Result, Side, Stage, SystemValue, Varying, ensure, lane_letters, lanes_of,
+};
 
 /// Gathers the chosen lanes of the old outputs, and stores the new outputs at the end.
 struct Keep {
@@ -21,7 +23,11 @@ impl Keep {
         let ty = b.module.varying_type(VaryingId::new(Side::Output, new)).lane();
         for lane in lanes_of(lanes) {
             let number = u8::from(lane == 3);
-            let value = if ty.scalar().is_float() { b.float(ty, number.into()) } else { b.splat(ty, number.into()) };
+            let value = if ty.scalar().is_float() {
+                b.float(ty, number.into())
+            } else {
+                b.splat(ty, number.into())
+            };
             b.write(self.variables[new].offset(lane), value);
         }
     }
@@ -71,7 +77,12 @@ pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Resu
     for (place, output) in old.into_iter().enumerate() {
         let lanes = chosen.iter().filter(|it| it.0 == place).fold(0, |all, it| all | it.1);
         let unwritten = lanes & !(output.used >> output.first_lane());
-        ensure!(unwritten == 0, Options, "the shader does not write {output}.{}", lane_letters(unwritten));
+        ensure!(
+            unwritten == 0,
+            Options,
+            "the shader does not write {output}.{}",
+            lane_letters(unwritten)
+        );
         if lanes != 0 || output.system_value == Some(SystemValue::Position) {
             let used = output.mask;
             module.interface.outputs.push(output.with_used(used));
@@ -86,12 +97,22 @@ pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Resu
 ///
 /// Inputs that it does not read go. Those that a pixel shader cannot have become free `TEXCOORD`s;
 /// it gives their old and new forms too.
-pub fn vertex_as_pixel(b: &mut Builder, mut module: Module, outputs: &[usize]) -> Result<(Module, Vec<[Varying; 2]>)> {
+pub fn vertex_as_pixel(
+    b: &mut Builder,
+    mut module: Module,
+    outputs: &[usize],
+) -> Result<(Module, Vec<[Varying; 2]>)> {
     const TARGETS: usize = 8;
     let interface = &mut module.interface;
-    ensure!(interface.stage == Stage::Vertex, Options, "only a vertex shader can be turned into a pixel shader");
+    ensure!(
+        interface.stage == Stage::Vertex,
+        Options,
+        "only a vertex shader can be turned into a pixel shader"
+    );
     ensure!(outputs.len() <= TARGETS, Options, "a pixel shader has at most {TARGETS} targets");
-    let as_target = |(&old, index): (&usize, u32)| target(index).with_component(interface.outputs[old].component);
+    let as_target = |(&old, index): (&usize, u32)| {
+        target(index).with_component(interface.outputs[old].component)
+    };
     interface.outputs = outputs.iter().zip(0..).map(as_target).collect();
     interface.stage = Stage::Pixel;
     let mut module = Keep::run(b, module, outputs.iter().map(|&old| (old, 15)).collect())?;
@@ -107,13 +128,15 @@ pub fn vertex_as_pixel(b: &mut Builder, mut module: Module, outputs: &[usize]) -
         let old = module.interface.inputs[at].clone();
         if old.system_value.is_some() || old.has_semantic("POSITION", 0) {
             let Varying { semantic, index, .. } = free_coordinate(&module.interface);
-            module.interface.inputs[at] = old.clone().with_semantic(semantic).with_index(index).with_system_value(None);
+            module.interface.inputs[at] =
+                old.clone().with_semantic(semantic).with_index(index).with_system_value(None);
             renamed.push([old, module.interface.inputs[at].clone()]);
         }
     }
     for (input, register) in module.interface.inputs.iter_mut().zip(0..) {
         let is_float = Scalar::from(input.component).is_float();
-        input.interpolation = if is_float { Interpolation::Linear } else { Interpolation::Constant };
+        input.interpolation =
+            if is_float { Interpolation::Linear } else { Interpolation::Constant };
         input.register = Some(register);
     }
     Ok((module, renamed))

@@ -10,26 +10,40 @@ pub use keep::{keep, vertex_as_pixel};
 pub use project::project;
 
 use crate::{Builder, Inst, Module, Op, Pass, Value, VaryingId};
-use dxshift_interface::{Interface, Interpolation, Name, Result, Side, Stage, SystemValue, Varying, ensure};
+use dxshift_interface::{
+    Interface, Interpolation, Name, Result, Side, Stage, SystemValue, Varying, ensure,
+};
 
 const COORDINATE: &str = "TEXCOORD";
 
 fn check_stage(module: &Module) -> Result<()> {
     let stage = module.interface.stage;
-    ensure!(matches!(stage, Stage::Vertex | Stage::Pixel), Unsupported, "{stage} shaders cannot be sliced");
+    ensure!(
+        matches!(stage, Stage::Vertex | Stage::Pixel),
+        Unsupported,
+        "{stage} shaders cannot be sliced"
+    );
     Ok(())
 }
 
 /// The last place at which the cut is made.
 fn last_cut(module: &Module) -> Result<Value> {
     check_stage(module)?;
-    let last = module.main.iter().rfind(|(_, inst)| inst.op == Op::Probe && !inst.args[0].is_some());
-    Ok(last.ok_or_else(|| dxshift_interface::error!(Options, "the shader never gets to the cut"))?.0)
+    let last =
+        module.main.iter().rfind(|(_, inst)| inst.op == Op::Probe && !inst.args[0].is_some());
+    Ok(last
+        .ok_or_else(|| dxshift_interface::error!(Options, "the shader never gets to the cut"))?
+        .0)
 }
 
 fn plain(semantic: &'static str, index: u32, register: u32) -> Varying {
     let (semantic, register) = (Name::const_new(semantic), Some(register));
-    Varying::default().with_semantic(semantic).with_index(index).with_register(register).with_mask(15).with_used(15)
+    Varying::default()
+        .with_semantic(semantic)
+        .with_index(index)
+        .with_register(register)
+        .with_mask(15)
+        .with_used(15)
 }
 
 fn target(index: u32) -> Varying {
@@ -42,11 +56,15 @@ fn free_coordinate(interface: &Interface) -> Varying {
     // In Direct3D 9 the semantic fixes the register.
     let is_fixed = *stage == Stage::Pixel && interface.links_by_semantic();
     let is_taken = |index: &u32| {
-        inputs.iter().any(|it| it.has_semantic(COORDINATE, *index) || is_fixed && it.register == Some(*index))
+        inputs.iter().any(|it| {
+            it.has_semantic(COORDINATE, *index) || is_fixed && it.register == Some(*index)
+        })
     };
     let index = (0..).find(|index| !is_taken(index)).unwrap_or_default();
-    let next = inputs.iter().filter_map(|it| it.register).max().map_or(0, |last| last.saturating_add(1));
-    let interpolation = if *stage == Stage::Pixel { Interpolation::Linear } else { Interpolation::Undefined };
+    let next =
+        inputs.iter().filter_map(|it| it.register).max().map_or(0, |last| last.saturating_add(1));
+    let interpolation =
+        if *stage == Stage::Pixel { Interpolation::Linear } else { Interpolation::Undefined };
     plain(COORDINATE, index, if is_fixed { index } else { next }).with_interpolation(interpolation)
 }
 
@@ -79,8 +97,9 @@ impl Pass for Replace {
 pub fn replace(b: &mut Builder, mut module: Module, lanes: usize) -> Result<(Module, Varying)> {
     last_cut(&module)?;
     let (used, interface) = ((1 << lanes) - 1, &module.interface);
-    let input =
-        free_coordinate(interface).with_used(used).with_mask(if interface.links_by_semantic() { 15 } else { used });
+    let input = free_coordinate(interface)
+        .with_used(used)
+        .with_mask(if interface.links_by_semantic() { 15 } else { used });
     let id = VaryingId::new(Side::Input, interface.inputs.len());
     module.interface.inputs.push(input.clone());
     let mut module = b.rewrite(module, &mut Replace(id))?;

@@ -1,7 +1,10 @@
 //! The program up to a cut.
 
 use super::{last_cut, plain, prune::prune, target};
-use crate::{Builder, Effect, Function, Inst, Module, Op, Pass, Scalar, Shape, Type, Value, Variable, VaryingId};
+use crate::{
+    Builder, Effect, Function, Inst, Module, Op, Pass, Scalar, Shape, Type, Value, Variable,
+    VaryingId,
+};
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying};
 
 /// A cut inside a construct does not return, which not every target could. What follows it only loses its effects.
@@ -27,7 +30,8 @@ fn writes_resource(inst: &Inst) -> bool {
 
 impl Project {
     fn store_outputs(&self, b: &mut Builder, is_before_cut: Value) {
-        let (colour, last) = (b.read(self.colour, Scalar::F32.times(4)), b.module.interface.outputs.len() - 1);
+        let (colour, last) =
+            (b.read(self.colour, Scalar::F32.times(4)), b.module.interface.outputs.len() - 1);
         if b.module.interface.stage == Stage::Pixel {
             discard(b, is_before_cut);
         } else {
@@ -90,7 +94,9 @@ impl Pass for Project {
 
 /// Ends a function after an instruction, or after the outermost construct that holds it.
 fn truncate(function: &mut Function, last: Value) {
-    let outermost = function.iter().find(|&(value, inst)| inst.op.opens() && value < last && inst.partner() > last);
+    let outermost = function
+        .iter()
+        .find(|&(value, inst)| inst.op.opens() && value < last && inst.partner() > last);
     let last = outermost.map_or(last, |(_, opener)| opener.partner());
     function.insts.truncate(last.index() + 1 + function.results(last).len());
     function.insts.push(Inst::new(Op::Return, Type::VOID, []));
@@ -104,7 +110,10 @@ pub fn project(b: &mut Builder, mut module: Module) -> Result<Module> {
     truncate(&mut module.main, last);
     let position = Varying::system(SystemValue::Position).with_register(Some(0));
     let is_pixel = module.interface.stage == Stage::Pixel;
-    module.interface.outputs = if is_pixel { vec![target(0)] } else { vec![position, plain("COLOR", 0, 8)] };
+    module.interface.outputs =
+        if is_pixel { vec![target(0)] } else { vec![position, plain("COLOR", 0, 8)] };
     let module = b.rewrite(module, &mut Project::default())?;
-    prune(b, module, |inst| matches!(inst.op, Op::StoreVarying | Op::Discard) || writes_resource(inst))
+    prune(b, module, |inst| {
+        matches!(inst.op, Op::StoreVarying | Op::Discard) || writes_resource(inst)
+    })
 }

@@ -37,8 +37,13 @@ fn blank(function: &mut Function, reaching: &[u8]) {
 }
 
 /// Keeps what reaches the instructions that `is_result` picks, and the resources which that uses.
-pub(super) fn prune(b: &mut Builder, mut module: Module, is_result: impl Fn(&Inst) -> bool) -> Result<Module> {
-    let results = module.main.iter().filter(|(_, inst)| is_result(inst)).map(|(value, _)| (value, 15));
+pub(super) fn prune(
+    b: &mut Builder,
+    mut module: Module,
+    is_result: impl Fn(&Inst) -> bool,
+) -> Result<Module> {
+    let results =
+        module.main.iter().filter(|(_, inst)| is_result(inst)).map(|(value, _)| (value, 15));
     let reaching = Dependences::of(&module.main).reaching(results);
     blank(&mut module.main, &reaching);
     let mut module = b.rewrite(module, &mut Zeros)?;

@@ -40,9 +40,11 @@ impl Allocator<'_> {
     fn taken(&self, temp: u32, place: Place) -> impl Iterator<Item = (u8, &Range<usize>)> {
         // There, `dp3` cannot write alpha alone, and `cmp` not the register of a source.
         let is_wide = |it: &Instruction| {
-            matches!(it.opcode, Opcode::Dp3 | Opcode::Cmp) && it.destination.home == Home::Temp(temp)
+            matches!(it.opcode, Opcode::Dp3 | Opcode::Cmp)
+                && it.destination.home == Home::Temp(temp)
         };
-        let takes_all = self.limits.version.has_texture_stages() && self.code.instructions.iter().any(is_wide);
+        let takes_all =
+            self.limits.version.has_texture_stages() && self.code.instructions.iter().any(is_wide);
         lanes_of(self.mask(temp)).map(move |lane| {
             let lanes = 1 << place.1.unwrap_or(lane);
             let is_widened = self.limits.version.has_texture_stages() && lanes != ALPHA;
@@ -60,14 +62,16 @@ impl Allocator<'_> {
     }
 
     fn fits(&self, temp: u32, place: Place) -> bool {
-        let others = (0..).zip(&self.places).filter_map(|(other, at)| Some((other, at.filter(|at| at.0 == place.0)?)));
+        let others = (0..)
+            .zip(&self.places)
+            .filter_map(|(other, at)| Some((other, at.filter(|at| at.0 == place.0)?)));
         let others: Vec<_> = others.flat_map(|(other, at)| self.taken(other, at)).collect();
         self.taken(temp, place).all(|(lanes, life)| {
             let is_lost = lanes == ALPHA && life.contains(&self.phase);
             !is_lost
-                && others
-                    .iter()
-                    .all(|(theirs, other)| lanes & theirs == 0 || life.end <= other.start || other.end <= life.start)
+                && others.iter().all(|(theirs, other)| {
+                    lanes & theirs == 0 || life.end <= other.start || other.end <= life.start
+                })
         })
     }
 
@@ -76,14 +80,21 @@ impl Allocator<'_> {
         let is_free = self.mask(temp).is_power_of_two() && !self.code.pinned[temp as usize];
         let mut choices = Vec::new();
         for copy in self.code.instructions.iter().rev().filter(|it| it.opcode == Opcode::Mov) {
-            let (Home::Temp(to), Home::Temp(from)) = (copy.destination.home, self.code.sources(copy)[0].home) else {
+            let (Home::Temp(to), Home::Temp(from)) =
+                (copy.destination.home, self.code.sources(copy)[0].home)
+            else {
                 continue;
             };
             let first = copy.destination.mask.trailing_zeros() as usize;
-            let (other, lane) =
-                if from == temp { (to, first) } else { (from, self.code.sources(copy)[0].lanes[first] as usize) };
+            let (other, lane) = if from == temp {
+                (to, first)
+            } else {
+                (from, self.code.sources(copy)[0].lanes[first] as usize)
+            };
             let known = self.places[other as usize].filter(|_| temp == from || temp == to);
-            choices.extend(known.map(|(register, at)| (register, is_free.then_some(at.unwrap_or(lane)))));
+            choices.extend(
+                known.map(|(register, at)| (register, is_free.then_some(at.unwrap_or(lane)))),
+            );
         }
         let has_stages = self.limits.version.has_texture_stages();
         choices.retain(|choice| !has_stages || choice.1.is_none_or(|lane| lane == 3));
@@ -92,13 +103,19 @@ impl Allocator<'_> {
             (true, true) => &[Some(3)],
             (true, false) => &[Some(3), Some(2), Some(1), Some(0)],
         };
-        choices.extend(lanes.iter().flat_map(|&lane| (0..REGISTERS).map(move |register| (register, lane))));
+        choices.extend(
+            lanes.iter().flat_map(|&lane| (0..REGISTERS).map(move |register| (register, lane))),
+        );
         choices
     }
 
     fn place(&mut self, temp: u32, choices: Vec<Place>) -> Result<()> {
         let Some(place) = choices.into_iter().find(|&place| self.fits(temp, place)) else {
-            bail!(Unsupported, "the shader's samples and values do not fit the registers of {}", self.limits.profile)
+            bail!(
+                Unsupported,
+                "the shader's samples and values do not fit the registers of {}",
+                self.limits.profile
+            )
         };
         self.places[temp as usize] = Some(place);
         Ok(())
@@ -109,19 +126,25 @@ fn lives(code: &Code<Opcode>, has_stages: bool) -> Vec<Range<usize>> {
     let mut lives = vec![0..0; code.cell_count()];
     for (index, instruction) in code.instructions.iter().enumerate() {
         // No stage may read a register that another one of its phase has written.
-        let ends_stages = code.instructions[index..].iter().take_while(|it| is_stage(it)).count().saturating_sub(1);
+        let ends_stages = code.instructions[index..]
+            .iter()
+            .take_while(|it| is_stage(it))
+            .count()
+            .saturating_sub(1);
         let is_apart = instruction.opcode == Opcode::Cmp && has_stages;
         code.for_each_read(instruction, |cell| lives[cell.index()].end = 2 * index + 1);
-        instruction
-            .written()
-            .for_each(|cell| lives[cell.index()] = 2 * index + usize::from(!is_apart)..2 * (index + ends_stages) + 2);
+        instruction.written().for_each(|cell| {
+            lives[cell.index()] = 2 * index + usize::from(!is_apart)..2 * (index + ends_stages) + 2
+        });
     }
     lives
 }
 
 pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     let (has_stages, result) = (limits.version.has_texture_stages(), code.temp(true));
-    let Some(last) = code.instructions.iter().rposition(|it| file_of(code, it.destination.home) == File::Colour) else {
+    let Some(last) =
+        code.instructions.iter().rposition(|it| file_of(code, it.destination.home) == File::Colour)
+    else {
         bail!(Unsupported, "a shader of {} has to give a colour", limits.profile)
     };
     for index in (0..=last)
@@ -130,15 +153,26 @@ pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     {
         code.instructions[index].destination.home = result;
     }
-    let phase =
-        code.instructions.iter().position(|it| it.opcode == Opcode::Phase).map_or(usize::MAX, |index| 2 * index);
-    let mut allocator =
-        Allocator { code, limits, lives: lives(code, has_stages), places: vec![None; code.pinned.len()], phase };
+    let phase = code
+        .instructions
+        .iter()
+        .position(|it| it.opcode == Opcode::Phase)
+        .map_or(usize::MAX, |index| 2 * index);
+    let mut allocator = Allocator {
+        code,
+        limits,
+        lives: lives(code, has_stages),
+        places: vec![None; code.pinned.len()],
+        phase,
+    };
     let temp_of = |home| if let Home::Temp(temp) = home { Some(temp) } else { None };
-    for instruction in
-        code.instructions.iter().filter(|it| it.opcode == Opcode::Tex || it.opcode == Opcode::TexCoord && has_stages)
+    for instruction in code
+        .instructions
+        .iter()
+        .filter(|it| it.opcode == Opcode::Tex || it.opcode == Opcode::TexCoord && has_stages)
     {
-        let stage = code.sources(instruction).last().map_or(0, |source| number_of(code, source.home));
+        let stage =
+            code.sources(instruction).last().map_or(0, |source| number_of(code, source.home));
         ensure!(
             stage < REGISTERS - FIRST_STAGE * u32::from(has_stages),
             Unsupported,
@@ -147,14 +181,27 @@ pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
         );
         let is_own = file_of(code, code.sources(instruction)[0].home) == File::Texture
             && number_of(code, code.sources(instruction)[0].home) == stage;
-        ensure!(is_own || !has_stages, Unsupported, "{} samples s{stage} only at TEXCOORD{stage}", limits.profile);
-        temp_of(instruction.destination.home)
-            .map_or(Ok(()), |temp| allocator.place(temp, vec![(stage + FIRST_STAGE * u32::from(has_stages), None)]))?;
+        ensure!(
+            is_own || !has_stages,
+            Unsupported,
+            "{} samples s{stage} only at TEXCOORD{stage}",
+            limits.profile
+        );
+        temp_of(instruction.destination.home).map_or(Ok(()), |temp| {
+            allocator.place(temp, vec![(stage + FIRST_STAGE * u32::from(has_stages), None)])
+        })?;
     }
     for temp in (0..code.pinned.len() as u32).map(Home::Temp).filter(|_| has_stages) {
-        let writers =
-            code.instructions.iter().filter(|it| it.destination.home == temp && it.destination.mask & COLOUR != 0);
-        ensure!(writers.count() <= 1, Unsupported, "{} cannot write colour lanes one by one", limits.profile);
+        let writers = code
+            .instructions
+            .iter()
+            .filter(|it| it.destination.home == temp && it.destination.mask & COLOUR != 0);
+        ensure!(
+            writers.count() <= 1,
+            Unsupported,
+            "{} cannot write colour lanes one by one",
+            limits.profile
+        );
     }
     let last_temp = code.pinned.len() as u32 - 1;
     (0..4).for_each(|lane| allocator.lives[Cell::new(last_temp, lane).index()].end = usize::MAX);
@@ -166,16 +213,20 @@ pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     }
     let places = allocator.places;
     code.rename(|cell| {
-        places[cell.temp() as usize].map_or(cell, |(register, lane)| Cell::new(register, lane.unwrap_or(cell.lane())))
+        places[cell.temp() as usize]
+            .map_or(cell, |(register, lane)| Cell::new(register, lane.unwrap_or(cell.lane())))
     });
     let does_nothing = |it: &Instruction| {
-        let (mask, source) =
-            (it.destination.mask, code.sources(it).first().filter(|_| it.opcode == Opcode::Mov && it.controls == 0));
-        let is_plain =
-            |source: &&dxshift_registers::Source| source.modifier.is_empty() && !it.traits.contains(Traits::SATURATE);
-        source
-            .filter(is_plain)
-            .is_some_and(|source| source.home == it.destination.home && matching(source, &[0, 1, 2, 3], mask) == mask)
+        let (mask, source) = (
+            it.destination.mask,
+            code.sources(it).first().filter(|_| it.opcode == Opcode::Mov && it.controls == 0),
+        );
+        let is_plain = |source: &&dxshift_registers::Source| {
+            source.modifier.is_empty() && !it.traits.contains(Traits::SATURATE)
+        };
+        source.filter(is_plain).is_some_and(|source| {
+            source.home == it.destination.home && matching(source, &[0, 1, 2, 3], mask) == mask
+        })
     };
     code.instructions = code.instructions.iter().filter(|it| !does_nothing(it)).copied().collect();
     if has_stages { widen(code, limits) } else { Ok(()) }
@@ -186,25 +237,34 @@ fn widen(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     let first = code.fixed.len() as u32;
     code.fixed.extend((0..REGISTERS - FIRST_STAGE).map(|number| fixed(File::Texture, number)));
     let named = |home| {
-        if let Home::Temp(number @ FIRST_STAGE..) = home { Home::Fixed(first + number - FIRST_STAGE) } else { home }
+        if let Home::Temp(number @ FIRST_STAGE..) = home {
+            Home::Fixed(first + number - FIRST_STAGE)
+        } else {
+            home
+        }
     };
     for index in 0..code.instructions.len() {
         let mut instruction = code.instructions[index];
         let (mask, is_arithmetic) = (instruction.destination.mask, !is_stage(&instruction));
-        let wide = if instruction.opcode == Opcode::TexCoord || instruction.opcode == Opcode::Dp3 && mask & ALPHA != 0 {
+        let wide = if instruction.opcode == Opcode::TexCoord
+            || instruction.opcode == Opcode::Dp3 && mask & ALPHA != 0
+        {
             15
         } else {
             mask & ALPHA | if mask & COLOUR != 0 { COLOUR } else { 0 }
         };
         for source in code.sources_mut(&instruction).iter_mut().filter(|_| is_arithmetic) {
             let read = source.read(mask);
-            let choices = [[0, 1, 2, 3], [3; 4], [2; 4]].into_iter().take(2 + usize::from(read == ALPHA));
-            let Some(lanes) = { choices }.find(|swizzle| matching(source, swizzle, read) == read) else {
+            let choices =
+                [[0, 1, 2, 3], [3; 4], [2; 4]].into_iter().take(2 + usize::from(read == ALPHA));
+            let Some(lanes) = { choices }.find(|swizzle| matching(source, swizzle, read) == read)
+            else {
                 bail!(Unsupported, "{} cannot move colour lanes to other places", limits.profile)
             };
             (source.home, source.lanes) = (named(source.home), lanes);
         }
-        (instruction.destination.home, instruction.destination.mask) = (named(instruction.destination.home), wide);
+        (instruction.destination.home, instruction.destination.mask) =
+            (named(instruction.destination.home), wide);
         let mut stages: Vec<_> = code
             .sources(&instruction)
             .iter()

@@ -31,7 +31,11 @@ fn is_stage(instruction: &Instruction) -> bool {
 }
 
 /// Turns simplified code into allocated code.
-pub(super) fn finish(code: &mut Code<Opcode>, limits: &Limits, constants: &mut Constants) -> Result<()> {
+pub(super) fn finish(
+    code: &mut Code<Opcode>,
+    limits: &Limits,
+    constants: &mut Constants,
+) -> Result<()> {
     code.instructions.retain(|instruction| instruction.kind != Kind::Removed);
     let (count, profile) = (code.instructions.len(), limits.profile);
     ensure!(

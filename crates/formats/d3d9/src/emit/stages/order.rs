@@ -16,8 +16,9 @@ pub(super) const SLOTS: usize = 8;
 pub(super) fn arrange(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     let (profile, needs, instructions) = (limits.profile, needs(code), code.instructions.clone());
     let is_dependent = |index: usize| is_stage(&instructions[index]) && !needs[index].is_empty();
-    let reads_colour =
-        |it: &Instruction| code.sources(it).iter().any(|source| file_of(code, source.home) == File::Input);
+    let reads_colour = |it: &Instruction| {
+        code.sources(it).iter().any(|source| file_of(code, source.home) == File::Input)
+    };
     let mut is_early = vec![false; needs.len()];
     for index in (0..needs.len()).rev() {
         let is_needed_early = is_early[index] || is_dependent(index);
@@ -35,19 +36,26 @@ pub(super) fn arrange(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
         "{profile} samples only at a TEXCOORD as it is"
     );
     // What does not fit the last phase moves to the first, unless it leaves an alpha, which that would lose.
-    let counts = |index: &usize| !is_stage(&instructions[*index]) && instructions[*index].kind != Kind::Copy;
+    let counts =
+        |index: &usize| !is_stage(&instructions[*index]) && instructions[*index].kind != Kind::Copy;
     for index in (0..needs.len()).filter(counts).filter(|_| !limits.version.has_texture_stages()) {
-        let [early, late] =
-            [true, false].map(|phase| (0..needs.len()).filter(counts).filter(|&it| is_early[it] == phase).count());
-        let (instruction, is_free) =
-            (&instructions[index], |need: &usize| is_stage(&instructions[*need]) && !is_dependent(*need));
-        let can_move = needs[index].iter().all(|need| is_early[*need] || is_free(need)) && !reads_colour(instruction);
+        let [early, late] = [true, false].map(|phase| {
+            (0..needs.len()).filter(counts).filter(|&it| is_early[it] == phase).count()
+        });
+        let (instruction, is_free) = (&instructions[index], |need: &usize| {
+            is_stage(&instructions[*need]) && !is_dependent(*need)
+        });
+        let can_move = needs[index].iter().all(|need| is_early[*need] || is_free(need))
+            && !reads_colour(instruction);
         if late > SLOTS && early < SLOTS && can_move && instruction.destination.mask & ALPHA == 0 {
             needs[index].iter().chain([&index]).for_each(|&moved| is_early[moved] = true);
         }
     }
     let stage_of = |it: &Instruction| {
-        code.sources(it).last().filter(|_| is_stage(it)).map_or(0, |source| number_of(code, source.home))
+        code.sources(it)
+            .last()
+            .filter(|_| is_stage(it))
+            .map_or(0, |source| number_of(code, source.home))
     };
     let mut order: Vec<_> = instructions
         .iter()
@@ -71,12 +79,14 @@ pub(super) fn pair(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
             (slots, open) = (0, None);
             continue;
         }
-        let is_double = limits.version.has_texture_stages() && matches!(instruction.opcode, Opcode::Cmp | Opcode::Dp4);
+        let is_double = limits.version.has_texture_stages()
+            && matches!(instruction.opcode, Opcode::Cmp | Opcode::Dp4);
         let can_pair = !is_double
             && instruction.opcode != Opcode::Dp4
             && (instruction.opcode != Opcode::Dp3 || instruction.destination.mask != ALPHA);
         let fits = |first: &Instruction| {
-            let (written, mut masks) = (first.destination, [first, &instruction].map(|it| it.destination.mask));
+            let (written, mut masks) =
+                (first.destination, [first, &instruction].map(|it| it.destination.mask));
             let is_it = |home| {
                 (file_of(code, home), number_of(code, home))
                     == (file_of(code, written.home), number_of(code, written.home))

@@ -54,7 +54,10 @@ impl Lower<'_> {
     fn wires(&mut self, ty: Type, port: Port, ports: &mut Ports) -> Result<Vec<Wire>> {
         let mut wires = Vec::new();
         self.note_precision(port.modifiers);
-        self.types.fields(self.types.innermost(ty).0).iter().for_each(|field| self.note_precision(field.modifiers));
+        self.types
+            .fields(self.types.innermost(ty).0)
+            .iter()
+            .for_each(|field| self.note_precision(field.modifiers));
         self.collect(ty, port, &mut ports.elements, &mut wires).map(|()| wires)
     }
 
@@ -68,7 +71,14 @@ impl Lower<'_> {
         let (function, stage) = (&self.program[id], self.profile.stage);
         let side = if is_patch_function { Side::Patch } else { Side::Output };
         let (name, at) = (self.name(function.name), function.at);
-        let port = Port { side, stream: 0, modifiers: function.modifiers, semantic: function.semantic, name, at };
+        let port = Port {
+            side,
+            stream: 0,
+            modifiers: function.modifiers,
+            semantic: function.semantic,
+            name,
+            at,
+        };
         let has_result = function.result != Type::Void;
         require!(
             !has_result || !matches!(stage, Stage::Compute | Stage::Geometry),
@@ -82,33 +92,66 @@ impl Lower<'_> {
             ports.patches[1] = Some((function.result, count, ports.add_wiring(outputs.clone(), 0)));
         }
         let mut seen = [false; 2];
-        let bindings = function.parameters.iter().map(|&parameter| self.bind_port(parameter, side, &mut seen, ports));
+        let bindings = function
+            .parameters
+            .iter()
+            .map(|&parameter| self.bind_port(parameter, side, &mut seen, ports));
         let mut bindings = bindings.collect::<Result<Vec<_>>>()?;
         if stage == Stage::Hull && !is_patch_function && !has_result {
             let Some((element, count, wiring)) = ports.patches[0] else {
-                fail!(at, 3680, "'{name}': a hull shader without a result needs an InputPatch to pass on")
+                fail!(
+                    at,
+                    3680,
+                    "'{name}': a hull shader without a result needs an InputPatch to pass on"
+                )
             };
             outputs = self.wires(element, port, ports)?;
             (ports.patches[1], ports.passed_through) =
                 (Some((element, count, ports.add_wiring(outputs.clone(), 0))), Some(wiring));
         }
-        let planes = self.attribute(function, "clipplanes").filter(|_| stage == Stage::Vertex && !self.is_legacy);
+        let planes = self
+            .attribute(function, "clipplanes")
+            .filter(|_| stage == Stage::Vertex && !self.is_legacy);
         for index in 0..planes.map_or(0, |it| it.arguments.range().len().div_ceil(4)) {
             let lanes = planes.map_or(0, |it| it.arguments.range().len() - 4 * index).min(4);
-            ports.distances.extend(self.add_clip_distances(index as u32, lanes, at, &mut ports.elements)?);
+            ports.distances.extend(self.add_clip_distances(
+                index as u32,
+                lanes,
+                at,
+                &mut ports.elements,
+            )?);
         }
         bindings.push(Binding::Wires { inputs: Vec::new(), outputs });
         Ok(bindings)
     }
 
-    fn bind_port(&mut self, id: VariableId, written: Side, seen: &mut [bool; 2], ports: &mut Ports) -> Result<Binding> {
+    fn bind_port(
+        &mut self,
+        id: VariableId,
+        written: Side,
+        seen: &mut [bool; 2],
+        ports: &mut Ports,
+    ) -> Result<Binding> {
         let (parameter, stage) = (&self.program[id], self.profile.stage);
-        let (name, at, modifiers, ty) = (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
-        let port = Port { side: Side::Input, stream: 0, modifiers, semantic: parameter.semantic(), name, at };
+        let (name, at, modifiers, ty) =
+            (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
+        let port = Port {
+            side: Side::Input,
+            stream: 0,
+            modifiers,
+            semantic: parameter.semantic(),
+            name,
+            at,
+        };
         match self.types.object(ty).map(|object| (object, object.kind.role)) {
             _ if self.is_uniform(id) => {
                 let is_allowed = written != Side::Patch || !modifiers.contains(Modifiers::UNIFORM);
-                require!(is_allowed, at, 3500, "'{name}': a patch constant function cannot have uniform parameters");
+                require!(
+                    is_allowed,
+                    at,
+                    3500,
+                    "'{name}': a patch constant function cannot have uniform parameters"
+                );
                 return Ok(Binding::Uniform);
             }
 
@@ -119,9 +162,11 @@ impl Lower<'_> {
                     3514,
                     "'{name}': a stream must be an inout parameter of a geometry shader"
                 );
-                let (stream, known) = (ports.streams, self.b.module.interface.execution.topology.replace(topology));
-                let are_points =
-                    known.is_none() || known == Some(topology) && topology == dxshift_interface::Topology::PointList;
+                let (stream, known) =
+                    (ports.streams, self.b.module.interface.execution.topology.replace(topology));
+                let are_points = known.is_none()
+                    || known == Some(topology)
+                        && topology == dxshift_interface::Topology::PointList;
                 require!(
                     stream < if self.model() < 50 { 1 } else { 4 } && are_points,
                     at,
@@ -129,12 +174,15 @@ impl Lower<'_> {
                     "'{name}': several streams need Shader Model 5 and points"
                 );
                 ports.streams += 1;
-                let wires = self.wires(object.element, Port { side: Side::Output, stream, ..port }, ports)?;
+                let wires =
+                    self.wires(object.element, Port { side: Side::Output, stream, ..port }, ports)?;
                 return Ok(Binding::Stream(ports.add_wiring(wires, stream)));
             }
             _ => {}
         }
-        if let Some((array, kind)) = self.types.array(ty).and_then(|array| Some((array, array.patch?))) {
+        if let Some((array, kind)) =
+            self.types.array(ty).and_then(|array| Some((array, array.patch?)))
+        {
             return self.bind_patch(
                 Object { kind, element: array.element, count: array.length },
                 port,
@@ -145,8 +193,13 @@ impl Lower<'_> {
         }
         if let Some(array) = self.types.array(ty).filter(|_| stage == Stage::Geometry) {
             let execution = &mut self.b.module.interface.execution;
-            if let Some(&(_, primitive, vertices)) = PRIMITIVES.iter().find(|it| modifiers.contains(it.0)) {
-                let agrees = execution.input_primitive.replace(primitive).is_none_or(|known| known == primitive);
+            if let Some(&(_, primitive, vertices)) =
+                PRIMITIVES.iter().find(|it| modifiers.contains(it.0))
+            {
+                let agrees = execution
+                    .input_primitive
+                    .replace(primitive)
+                    .is_none_or(|known| known == primitive);
                 require!(
                     agrees && array.length == vertices,
                     at,
@@ -174,7 +227,10 @@ impl Lower<'_> {
         if modifiers.contains(Modifiers::IN) {
             inputs = self.wires(
                 ty,
-                Port { side: if stage == Stage::Domain { Side::Patch } else { Side::Input }, ..port },
+                Port {
+                    side: if stage == Stage::Domain { Side::Patch } else { Side::Input },
+                    ..port
+                },
                 ports,
             )?;
             let is_apart = |wire: &Wire| ports.elements[wire.element].is_apart();
@@ -186,8 +242,14 @@ impl Lower<'_> {
             );
         }
         if modifiers.contains(Modifiers::OUT) {
-            let is_allowed = written == Side::Patch || matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Domain);
-            require!(is_allowed, at, 3500, "'{name}': a {stage} shader cannot have output parameters");
+            let is_allowed = written == Side::Patch
+                || matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Domain);
+            require!(
+                is_allowed,
+                at,
+                3500,
+                "'{name}': a {stage} shader cannot have output parameters"
+            );
             outputs = self.wires(ty, Port { side: written, ..port }, ports)?;
         }
         Ok(Binding::Wires { inputs, outputs })
@@ -207,7 +269,13 @@ impl Lower<'_> {
             true => stage == Stage::Domain || written == Side::Patch,
             false => stage == Stage::Hull || stage == Stage::Geometry && self.model() >= 50,
         };
-        require!(is_allowed, at, 3658, "'{name}': this function cannot have an {}", patch.kind.name);
+        require!(
+            is_allowed,
+            at,
+            3658,
+            "'{name}': this function cannot have an {}",
+            patch.kind.name
+        );
         require!(
             !std::mem::replace(&mut seen[usize::from(is_output)], true),
             at,
@@ -245,14 +313,14 @@ impl Lower<'_> {
     pub(super) fn declare_ports(&mut self, ports: &mut Ports) -> Result<()> {
         self.declare_elements(&mut ports.elements)?;
         let resolve = |wire: &Wire| (ports.elements[wire.element].id, wire.lane, wire.base);
-        self.t.wirings.extend(
-            ports
-                .wirings
-                .iter()
-                .map(|(wires, stream)| Wiring { wires: wires.iter().map(resolve).collect(), stream: *stream }),
-        );
+        self.t.wirings.extend(ports.wirings.iter().map(|(wires, stream)| Wiring {
+            wires: wires.iter().map(resolve).collect(),
+            stream: *stream,
+        }));
         let interface = &mut self.b.module.interface;
-        let count = |side, value| interface.signature(side).iter().filter(|it| it.system_value == Some(value)).count();
+        let count = |side, value| {
+            interface.signature(side).iter().filter(|it| it.system_value == Some(value)).count()
+        };
         match interface.stage {
             Stage::Geometry => require!(
                 interface.execution.input_primitive.is_some(),
@@ -267,9 +335,13 @@ impl Lower<'_> {
                 "a vertex shader must write all four components of POSITION"
             ),
             Stage::Pixel if self.is_legacy => {
-                let targets = interface.outputs.iter().filter(|it| it.system_value == Some(SystemValue::Target));
-                let is_whole = targets.clone().zip(0..).all(|(it, index)| it.index == index && it.used == 15)
-                    && targets.count() > 0;
+                let targets = interface
+                    .outputs
+                    .iter()
+                    .filter(|it| it.system_value == Some(SystemValue::Target));
+                let is_whole =
+                    targets.clone().zip(0..).all(|(it, index)| it.index == index && it.used == 15)
+                        && targets.count() > 0;
                 require!(
                     is_whole,
                     self.at,
@@ -283,8 +355,10 @@ impl Lower<'_> {
                     Some(Domain::Triangle) => (3, 1),
                     _ => (2, 0),
                 };
-                let given =
-                    (count(Side::Patch, SystemValue::TessFactor), count(Side::Patch, SystemValue::InsideTessFactor));
+                let given = (
+                    count(Side::Patch, SystemValue::TessFactor),
+                    count(Side::Patch, SystemValue::InsideTessFactor),
+                );
                 require!(
                     given == wanted,
                     self.at,
@@ -305,53 +379,112 @@ impl Lower<'_> {
         let interface = &self.b.module.interface;
 
         for stream in interface.outputs.chunk_by(|a, b| a.stream == b.stream) {
-            let is_distance =
-                |it: &&Varying| matches!(it.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance));
+            let is_distance = |it: &&Varying| {
+                matches!(
+                    it.system_value,
+                    Some(SystemValue::ClipDistance | SystemValue::CullDistance)
+                )
+            };
             let distances: usize = stream.iter().filter(is_distance).map(Varying::lanes).sum();
-            require!(distances <= 8, self.at, 4576, "there are {distances} clip and cull distances; the limit is 8");
-            let words = stream.iter().map(Varying::lanes).sum::<usize>() * interface.execution.output_vertices as usize;
+            require!(
+                distances <= 8,
+                self.at,
+                4576,
+                "there are {distances} clip and cull distances; the limit is 8"
+            );
+            let words = stream.iter().map(Varying::lanes).sum::<usize>()
+                * interface.execution.output_vertices as usize;
             let fits = interface.stage != Stage::Geometry || words <= 1024;
-            require!(fits, self.at, 8000, "maxvertexcount vertices have {words} components; the limit is 1024");
+            require!(
+                fits,
+                self.at,
+                8000,
+                "maxvertexcount vertices have {words} components; the limit is 1024"
+            );
         }
         Ok(())
     }
 
     /// Notes which inputs the finished code reads.
     pub(super) fn finish_ports(&mut self, ports: &Ports) -> Result<()> {
-        let reads = |inst: &&Inst| matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset);
-        let read: foldhash::HashSet<_> =
-            self.b.module.functions().flat_map(|it| it.insts()).filter(reads).map(Inst::varying).collect();
+        let reads = |inst: &&Inst| {
+            matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset)
+        };
+        let read: foldhash::HashSet<_> = self
+            .b
+            .module
+            .functions()
+            .flat_map(|it| it.insts())
+            .filter(reads)
+            .map(Inst::varying)
+            .collect();
         for element in ports.elements.iter().filter(|it| {
-            it.id.side() == Side::Input || self.profile.stage == Stage::Domain && it.id.side() == Side::Patch
+            it.id.side() == Side::Input
+                || self.profile.stage == Stage::Domain && it.id.side() == Side::Patch
         }) {
             if !read.contains(&element.id) {
-                self.b.module.interface.signature_mut(element.id.side())[element.id.index()].used = 0;
-            } else if self.is_legacy && self.profile.stage == Stage::Pixel && !self.is_readable(&element.varying) {
-                fail!(element.at, 4502, "invalid {} input semantic '{}'", self.profile, element.varying);
+                self.b.module.interface.signature_mut(element.id.side())[element.id.index()].used =
+                    0;
+            } else if self.is_legacy
+                && self.profile.stage == Stage::Pixel
+                && !self.is_readable(&element.varying)
+            {
+                fail!(
+                    element.at,
+                    4502,
+                    "invalid {} input semantic '{}'",
+                    self.profile,
+                    element.varying
+                );
             }
         }
         self.check_output_sizes()?;
         let interface = &self.b.module.interface;
-        let reads_position =
-            interface.inputs.iter().any(|it| it.system_value == Some(SystemValue::Position) && it.used != 0);
+        let reads_position = interface
+            .inputs
+            .iter()
+            .any(|it| it.system_value == Some(SystemValue::Position) && it.used != 0);
         let is_refused = reads_position && interface.has_conservative_depth_at_centre();
-        require!(!is_refused, self.at, 8000, "with a conservative depth, SV_Position must be centroid or sample");
-        self.b.module.interface.inputs.pop_if(|it| it.system_value == Some(SystemValue::GsInstanceId) && it.used == 0);
+        require!(
+            !is_refused,
+            self.at,
+            8000,
+            "with a conservative depth, SV_Position must be centroid or sample"
+        );
+        self.b
+            .module
+            .interface
+            .inputs
+            .pop_if(|it| it.system_value == Some(SystemValue::GsInstanceId) && it.used == 0);
         Ok(())
     }
 
     /// One lane of an input, as a number of the type `base`.
-    pub(in crate::lower) fn input(&mut self, id: VaryingId, lane: usize, base: Base, vertex: Value) -> Lane {
-        let (system, mut value) = (self.b.module.varying(id).system_value, self.b.load_varying(id, vertex));
-        let from = if self.b.type_of(value).scalar() == Scalar::F32 { Base::Float } else { Base::Uint };
+    pub(in crate::lower) fn input(
+        &mut self,
+        id: VaryingId,
+        lane: usize,
+        base: Base,
+        vertex: Value,
+    ) -> Lane {
+        let (system, mut value) =
+            (self.b.module.varying(id).system_value, self.b.load_varying(id, vertex));
+        let from =
+            if self.b.type_of(value).scalar() == Scalar::F32 { Base::Float } else { Base::Uint };
         value = match system {
-            Some(SystemValue::IsFrontFace) if base.is_float() || self.is_legacy && base != Base::Bool => {
+            Some(SystemValue::IsFrontFace)
+                if base.is_float() || self.is_legacy && base != Base::Bool =>
+            {
                 let is_front = self.b.reinterpret(value, Scalar::Bool);
-                let [front, back] = [1.0, -1.0].map(|sign| self.b.float(dxshift_ir::Type::F32, sign));
+                let [front, back] =
+                    [1.0, -1.0].map(|sign| self.b.float(dxshift_ir::Type::F32, sign));
                 self.b.select(is_front, front, back)
             }
             Some(SystemValue::Position) if self.is_legacy => {
-                let centre = self.b.constants(Scalar::F32, &[0.5_f32, 0.5, 0.0, 0.0].map(|it| it.to_bits().into()));
+                let centre = self.b.constants(
+                    Scalar::F32,
+                    &[0.5_f32, 0.5, 0.0, 0.0].map(|it| it.to_bits().into()),
+                );
                 self.b.binary(Op::FSub, value, centre)
             }
             _ if self.is_legacy && base != Base::Bool => value,
@@ -360,29 +493,53 @@ impl Lower<'_> {
         self.b.lane(value, lane.min(self.b.type_of(value).lanes() - 1))
     }
 
-    pub(in crate::lower) fn vertex_input(&mut self, wiring: u32, vertex: Value, component: u32) -> Lane {
+    pub(in crate::lower) fn vertex_input(
+        &mut self,
+        wiring: u32,
+        vertex: Value,
+        component: u32,
+    ) -> Lane {
         let wires = &self.t.wirings[wiring as usize].wires;
-        let (own, (id, lane, base)) = (component / wires.len() as u32, wires[component as usize % wires.len()]);
+        let (own, (id, lane, base)) =
+            (component / wires.len() as u32, wires[component as usize % wires.len()]);
         let vertex = if vertex.is_some() { vertex } else { self.b.uint(own) };
         let is_array = self.b.module.varying(id).register.is_some();
         self.input(id, lane, base, if is_array { vertex } else { Value::NONE })
     }
 
-    pub(super) fn store_outputs(&mut self, wires: &[(VaryingId, usize, Base)], parts: &[Lane]) -> Result<()> {
-        let mut cells: Vec<_> =
-            wires.iter().zip(parts).map(|(&(id, lane, base), &part)| (id.0, lane, base, part)).collect();
+    pub(super) fn store_outputs(
+        &mut self,
+        wires: &[(VaryingId, usize, Base)],
+        parts: &[Lane],
+    ) -> Result<()> {
+        let mut cells: Vec<_> = wires
+            .iter()
+            .zip(parts)
+            .map(|(&(id, lane, base), &part)| (id.0, lane, base, part))
+            .collect();
         cells.sort_unstable_by_key(|cell| (cell.0, cell.1));
         if parts.contains(&Lane::UNDEFINED) && self.t.warnings.len() < 8 {
-            self.t.warnings.push(*fault!(self.at, 3578, "an output value is not completely initialized"));
+            self.t.warnings.push(*fault!(
+                self.at,
+                3578,
+                "an output value is not completely initialized"
+            ));
         }
         for cell in cells.iter().filter(|cell| cell.3 == Lane::UNDEFINED && !self.is_legacy) {
             let varying = self.b.module.varying(VaryingId(cell.0));
             let is_optional = matches!(varying.system_value, None | Some(SystemValue::Target));
-            require!(is_optional, self.at, 4580, "the system value {varying} must be written in full");
+            require!(
+                is_optional,
+                self.at,
+                4580,
+                "the system value {varying} must be written in full"
+            );
         }
         for element in cells.chunk_by(|a, b| a.0 == b.0) {
-            let (id, lanes) =
-                (VaryingId(element[0].0), element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>());
+            let (id, lanes) = (
+                VaryingId(element[0].0),
+                element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>(),
+            );
             let mut value = self.vector(&lanes, element[0].2);
             if self.is_legacy {
                 value = self.convert_value(value, element[0].2, Base::Float);
@@ -400,31 +557,47 @@ impl Lower<'_> {
         position: &[Lane],
         ports: &Ports,
     ) -> Result<()> {
-        let Some(planes) = self.attribute(function, "clipplanes").filter(|_| !ports.distances.is_empty()) else {
+        let Some(planes) =
+            self.attribute(function, "clipplanes").filter(|_| !ports.distances.is_empty())
+        else {
             return Ok(());
         };
         require!(position.len() == 4, planes.at, 3084, "clipplanes needs an SV_Position");
         let (position, mut distances) = (self.vector(position, Base::Float), Vec::new());
         for &plane in self.program.operands(planes.arguments) {
-            let is_plane = self.program[plane].ty.numeric().is_some_and(|it| it.base == Base::Float && it.count() == 4);
+            let is_plane = self.program[plane]
+                .ty
+                .numeric()
+                .is_some_and(|it| it.base == Base::Float && it.count() == 4);
             require!(is_plane, planes.at, 3084, "each of clipplanes must be a float4");
             let plane = self.value(plane)?;
             let distance = self.b.binary(Op::Dot, position, plane);
             distances.push(self.b.lane(distance, 0));
         }
-        let wires: Vec<_> =
-            ports.distances.iter().map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base)).collect();
+        let wires: Vec<_> = ports
+            .distances
+            .iter()
+            .map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base))
+            .collect();
         self.store_outputs(&wires, &distances)
     }
 
     /// `Append` on a stream, or `RestartStrip` if there is no vertex.
-    pub(in crate::lower) fn emit_vertex(&mut self, stream: Lane, vertex: Option<&[Lane]>) -> Result<()> {
+    pub(in crate::lower) fn emit_vertex(
+        &mut self,
+        stream: Lane,
+        vertex: Option<&[Lane]>,
+    ) -> Result<()> {
         let wiring = self.wiring_of(stream)?;
         let Wiring { wires, stream } = self.t.wirings[wiring as usize].clone();
         vertex.map(|parts| self.store_outputs(&wires, parts)).transpose()?;
         self.b.emit(
-            Inst::new(if vertex.is_some() { Op::EmitVertex } else { Op::EndPrimitive }, dxshift_ir::Type::VOID, [])
-                .with_imm(stream),
+            Inst::new(
+                if vertex.is_some() { Op::EmitVertex } else { Op::EndPrimitive },
+                dxshift_ir::Type::VOID,
+                [],
+            )
+            .with_imm(stream),
         );
         Ok(())
     }

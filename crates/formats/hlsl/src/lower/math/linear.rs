@@ -8,13 +8,19 @@ use dxshift_ir::{Lane, Op, Value};
 use smallvec::SmallVec;
 
 fn sum(lower: &mut Lower, base: Base, terms: &[Value]) -> Result<Value> {
-    terms[1..].iter().try_fold(terms[0], |total, &term| lower.operate(Operator::Add, base, total, term))
+    terms[1..]
+        .iter()
+        .try_fold(terms[0], |total, &term| lower.operate(Operator::Add, base, total, term))
 }
 
 fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Result<Value> {
     let is_zero = |lane: Lane| !lower.is_precise && lower.bits(lane) == Some(0);
-    let (mut left, mut right): (Parts, Parts) =
-        a.iter().copied().zip(b.iter().copied()).filter(|&(a, b)| !is_zero(a) && !is_zero(b)).unzip();
+    let (mut left, mut right): (Parts, Parts) = a
+        .iter()
+        .copied()
+        .zip(b.iter().copied())
+        .filter(|&(a, b)| !is_zero(a) && !is_zero(b))
+        .unzip();
     if left.is_empty() {
         (left, right) = (Parts::from_slice(a), Parts::from_slice(b));
     }
@@ -23,7 +29,8 @@ fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Resul
         return Ok(lower.b.binary(Op::Dot, a, b));
     }
     let products = lower.operate(Operator::Multiply, base, a, b)?;
-    let terms: SmallVec<[Value; 4]> = (0..left.len()).map(|lane| lower.b.extract(products, lane)).collect();
+    let terms: SmallVec<[Value; 4]> =
+        (0..left.len()).map(|lane| lower.b.extract(products, lane)).collect();
     sum(lower, base, &terms)
 }
 
@@ -39,7 +46,8 @@ fn times(lower: &mut Lower, vector: Value, factor: Value) -> Value {
 }
 
 pub(crate) fn dot(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    inner_product(lower, call.result.base, &call.parts[0], &call.parts[1]).map(|value| lower.parts(value))
+    inner_product(lower, call.result.base, &call.parts[0], &call.parts[1])
+        .map(|value| lower.parts(value))
 }
 
 fn transposed(parts: &[Lane], columns: usize) -> Parts {
@@ -65,7 +73,8 @@ fn row_times(lower: &mut Lower, row: &[Lane], matrix: &[Lane], base: Base) -> Re
     }
     let mut terms = SmallVec::<[Value; 4]>::new();
     for (&factor, lanes) in row.iter().zip(matrix.chunks(columns)) {
-        let (factor, lanes) = (lower.operand(&[factor; 4][..columns], base), lower.operand(lanes, base));
+        let (factor, lanes) =
+            (lower.operand(&[factor; 4][..columns], base), lower.operand(lanes, base));
         terms.push(lower.operate(Operator::Multiply, base, factor, lanes)?);
     }
     sum(lower, base, &terms).map(|value| lower.parts(value))
@@ -76,14 +85,17 @@ pub(crate) fn product(lower: &mut Lower, call: &Call) -> Result<Parts> {
         ([call.types[0], call.types[1]], [&call.parts[0], &call.parts[1]], call.result.base);
     match (a.form, b.form) {
         (Form::Scalar, _) | (_, Form::Scalar) => {
-            let [left, right]: [Parts; 2] =
-                [left, right].map(|it| it.iter().copied().cycle().take(call.result.count()).collect());
+            let [left, right]: [Parts; 2] = [left, right]
+                .map(|it| it.iter().copied().cycle().take(call.result.count()).collect());
             lower.binary(Operator::Multiply, base, call.result, &left, &right)
         }
-        (Form::Matrix, Form::Vector) => row_times(lower, right, &transposed(left, a.columns.into()), base),
+        (Form::Matrix, Form::Vector) => {
+            row_times(lower, right, &transposed(left, a.columns.into()), base)
+        }
         _ => {
             let rows = left.chunks(a.columns.into()).map(|row| row_times(lower, row, right, base));
-            rows.collect::<Result<SmallVec<[Parts; 4]>>>().map(|rows| rows.into_iter().flatten().collect())
+            rows.collect::<Result<SmallVec<[Parts; 4]>>>()
+                .map(|rows| rows.into_iter().flatten().collect())
         }
     }
 }
@@ -95,17 +107,25 @@ pub(crate) fn determinant(lower: &mut Lower, call: &Call) -> Result<Parts> {
         }
         let zero = lower.b.float(dxshift_ir::Type::F32, 0.0);
         (0..size).fold(zero, |total, column| {
-            let minor: Parts =
-                (size..parts.len()).filter(|index| index % size != column).map(|index| parts[index]).collect();
-            let (factor, minor) =
-                (lower.operand(&parts[column..=column], Base::Float), expand(lower, &minor, size - 1));
+            let minor: Parts = (size..parts.len())
+                .filter(|index| index % size != column)
+                .map(|index| parts[index])
+                .collect();
+            let (factor, minor) = (
+                lower.operand(&parts[column..=column], Base::Float),
+                expand(lower, &minor, size - 1),
+            );
             let term = lower.multiply(factor, minor);
             if column % 2 == 0 { lower.add(total, term) } else { lower.subtract(total, term) }
         })
     }
     let (ty, size) = (call.types[0], usize::from(call.types[0].rows.min(call.types[0].columns)));
-    let square: Parts =
-        call.parts[0].chunks(ty.columns.into()).take(size).flat_map(|row| &row[..size]).copied().collect();
+    let square: Parts = call.parts[0]
+        .chunks(ty.columns.into())
+        .take(size)
+        .flat_map(|row| &row[..size])
+        .copied()
+        .collect();
     let value = expand(lower, &square, size);
     Ok(lower.parts(value))
 }
@@ -117,8 +137,11 @@ pub(crate) fn length(lower: &mut Lower, call: &Call) -> Result<Parts> {
         let other = call.value(lower, 1);
         vector = lower.subtract(vector, other);
     }
-    let (op, operand) =
-        if call.parts[0].len() == 1 { (Op::FAbs, vector) } else { (Op::Sqrt, dot_of(lower, vector, vector)?) };
+    let (op, operand) = if call.parts[0].len() == 1 {
+        (Op::FAbs, vector)
+    } else {
+        (Op::Sqrt, dot_of(lower, vector, vector)?)
+    };
     let length = lower.b.unary(op, operand);
     Ok(lower.parts(length))
 }
@@ -187,7 +210,8 @@ pub(crate) fn lit(lower: &mut Lower, call: &Call) -> Result<Parts> {
 
 pub(crate) fn dst(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let (a, b, base) = (&call.parts[0], &call.parts[1], call.result.base);
-    let product = lower.binary(Operator::Multiply, base, Numeric::scalar(base), &a[1..2], &b[1..2])?;
+    let product =
+        lower.binary(Operator::Multiply, base, Numeric::scalar(base), &a[1..2], &b[1..2])?;
     let one = lower.literal(crate::parse::convert_literal(1, Base::Int, base), base);
     Ok(Parts::from_buf([one, product[0], a[2], b[3]]))
 }
