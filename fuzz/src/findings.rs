@@ -18,7 +18,8 @@ static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 /// The place and the message of the latest panic.
 static LATEST: Mutex<(String, String)> = Mutex::new((String::new(), String::new()));
 
-/// Runs `check`. If `FINDINGS` names a folder, the smallest input for each kind of panic goes there.
+/// Runs `check`. If `FINDINGS` names a folder, the smallest input for each kind of panic goes
+/// there.
 pub fn watch(input: &[u8], check: fn(&[u8])) {
     let Some(folder) = &*FOLDER else { return check(input) };
     if std::panic::catch_unwind(|| check(input)).is_ok() {

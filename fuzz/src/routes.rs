@@ -30,7 +30,8 @@ fn translate(input: &[u8], to: Format, options: &Options) -> Option<Vec<u8>> {
     output.inspect(|output| read_back(output, to))
 }
 
-/// Our own readers must take the bytecode that we write. The real validators are too slow for each input.
+/// Our own readers must take the bytecode that we write. The real validators are too slow for each
+/// input.
 fn read_back(output: &[u8], format: Format) {
     let result = match format {
         Format::D3dbc | Format::Dxbc | Format::Dxil => {

@@ -1,4 +1,5 @@
-//! Flags on the first line, and then the content of each file that they name: bindings, or the values of `run`.
+//! Flags on the first line, and then the content of each file that they name: bindings, or the
+//! values of `run`.
 
 #![no_main]
 

@@ -9,7 +9,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 thread_local! {
-    /// A call takes it out, so one from inside a callback makes its own, and one that panics leaves none behind.
+    /// A call takes it out, so one from inside a callback makes its own, and one that panics leaves
+    /// none behind.
     static IDLE: Cell<Option<Box<Translator>>> = const { Cell::new(None) };
 }
 
@@ -35,7 +36,8 @@ pub unsafe fn format(name: *const c_char) -> dxshift::Result<Format> {
     unsafe { text(name) }.unwrap_or_default().parse()
 }
 
-/// An input with its options. It is public for the WebAssembly module, which has functions of its own.
+/// An input with its options. It is public for the WebAssembly module, which has functions of its
+/// own.
 #[doc(hidden)]
 pub struct Call<'a> {
     pub input: &'a [u8],

@@ -1,4 +1,5 @@
-//! The C API of dxshift. `include/dxshift.h` is made from this crate by cbindgen, and `docs/c.md` is the guide.
+//! The C API of dxshift. `include/dxshift.h` is made from this crate by cbindgen, and `docs/c.md`
+//! is the guide.
 
 #![allow(unsafe_code)]
 
@@ -18,11 +19,12 @@ pub extern "C" fn dxshift_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Translates or compiles a shader to the format `to`: "spirv", "dxil", "dxbc", "d3dbc", "glsl", "hlsl", "wgsl",
-/// "msl", "fxo" or "ir".
+/// Translates or compiles a shader to the format `to`: "spirv", "dxil", "dxbc", "d3dbc", "glsl",
+/// "hlsl", "wgsl", "msl", "fxo" or "ir".
 ///
-/// Bytecode and assembly are told by their content, and a source by `--from` or the extension of `name`, which also
-/// names it in messages. `name` and `options` may be null. The result is never null.
+/// Bytecode and assembly are told by their content, and a source by `--from` or the extension of
+/// `name`, which also names it in messages. `name` and `options` may be null. The result is never
+/// null.
 ///
 /// # Safety
 /// `input` points to `size` bytes, strings end with a zero, and `options` has not been freed.
@@ -37,8 +39,8 @@ pub unsafe extern "C" fn dxshift_translate(
     unsafe { Call::answer(input, size, name, options, |call| call.translate(call::format(to)?)) }
 }
 
-/// Gives the JSON of `dxshift inspect --json`: the stage, signatures, resources and layouts, and where each lands
-/// in the format `to`.
+/// Gives the JSON of `dxshift inspect --json`: the stage, signatures, resources and layouts, and
+/// where each lands in the format `to`.
 ///
 /// # Safety
 /// As for `dxshift_translate`.

@@ -16,8 +16,8 @@ pub struct DxshiftFile(Option<IncludedFile>);
 
 /// Supplies the file `name` by calling `dxshift_file_set`; if it does not, the file is missing.
 ///
-/// `parent` is the file with the `#include`, or null for a file that a flag names. The callback runs on the thread
-/// that called dxshift, and must return.
+/// `parent` is the file with the `#include`, or null for a file that a flag names. The callback
+/// runs on the thread that called dxshift, and must return.
 pub type DxshiftRead = Option<
     unsafe extern "C" fn(
         context: *mut c_void,
@@ -49,12 +49,13 @@ fn reader(read: DxshiftRead, context: Context) -> Option<Reader> {
 
 /// Parses `count` flags of `dxshift convert`, as in {"-T", "ps_5_0", "-DFOG=1", "--bind=t0=1:4"}.
 ///
-/// All files come from `read`. If it is null they come from the file system, but `#include` works only after `-I`.
-/// The options are never null: if the flags are wrong, each call that uses them fails with the reason.
+/// All files come from `read`. If it is null they come from the file system, but `#include` works
+/// only after `-I`. The options are never null: if the flags are wrong, each call that uses them
+/// fails with the reason.
 ///
 /// # Safety
-/// `flags` points to `count` strings that end with a zero. `read` and `context` work until the options are freed,
-/// on each thread that uses them.
+/// `flags` points to `count` strings that end with a zero. `read` and `context` work until the
+/// options are freed, on each thread that uses them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dxshift_options_new(
     flags: *const *const c_char,
@@ -87,8 +88,8 @@ pub unsafe extern "C" fn dxshift_options_free(options: *mut DxshiftOptions) {
     }
 }
 
-/// Copies the content of a file. `path` names it in messages, for `#pragma once` and as a `parent`; null stands
-/// for the name that was asked for.
+/// Copies the content of a file. `path` names it in messages, for `#pragma once` and as a `parent`;
+/// null stands for the name that was asked for.
 ///
 /// # Safety
 /// `file` is the argument of a running `DxshiftRead`, and `data` points to `size` bytes.

@@ -60,12 +60,14 @@ pub struct DxshiftDiagnostic {
     pub offset: i32,
 }
 
-/// The output or the errors of a call. All that it points to lasts until `dxshift_result_free`, and all text is UTF-8.
+/// The output or the errors of a call. All that it points to lasts until `dxshift_result_free`, and
+/// all text is UTF-8.
 #[repr(C)]
 pub struct DxshiftResult {
     /// How the call ended.
     pub status: DxshiftStatus,
-    /// The output, aligned for `uint32_t` and followed by a zero, so that text is a C string. After a failure it is empty.
+    /// The output, aligned for `uint32_t` and followed by a zero, so that text is a C string. After
+    /// a failure it is empty.
     pub data: *const c_void,
     /// The bytes of the output, without that zero.
     pub size: usize,

@@ -12,7 +12,8 @@ pub struct Arguments {
     /// The output file, or `-`; for several inputs or a folder, the folder that mirrors them
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Keep the reflection and other parts of this shader. In a folder, `a.dxbc.asm` takes those of `a.dxbc`
+    /// Keep the reflection and other parts of this shader. In a folder, `a.dxbc.asm` takes those of
+    /// `a.dxbc`
     #[arg(long, value_name = "ORIGINAL")]
     parts_from: Option<PathBuf>,
 }

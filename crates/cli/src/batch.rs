@@ -39,7 +39,8 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
-    /// Where one of several entry points goes: `a.spv` becomes `a.ENTRY.spv`. Standard output has no such place.
+    /// Where one of several entry points goes: `a.spv` becomes `a.ENTRY.spv`. Standard output has
+    /// no such place.
     pub fn of_entry(&self, entry: &str) -> Option<Self> {
         let name = entry.replace(
             |character: char| !character.is_alphanumeric() && !".-".contains(character),
@@ -215,7 +216,8 @@ impl Inputs {
         Ok(Protected::new(&self.paths, Some(out)))
     }
 
-    /// Hands each file to `work` unread, one after another in the order of their names, and goes on past failures.
+    /// Hands each file to `work` unread, one after another in the order of their names, and goes on
+    /// past failures.
     pub fn stream(
         &self,
         out: &Path,
@@ -253,7 +255,8 @@ impl Inputs {
             ));
         }
         let inputs = self.create_folder(out)?;
-        // Jobs are found as they are needed, so memory stays flat; unless outputs would turn up among them.
+        // Jobs are found as they are needed, so memory stays flat; unless outputs would turn up
+        // among them.
         let writes_among_inputs = out.canonicalize().is_ok_and(|out| {
             inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out))
         });

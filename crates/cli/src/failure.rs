@@ -169,7 +169,8 @@ pub fn warn(path: &Path, message: impl Display) {
     say("warning", AnsiColor::Yellow, &format!("{}: {message}", path.display()));
 }
 
-/// Runs every job, so that one that fails does not cost the others, and gives the last failure unprinted.
+/// Runs every job, so that one that fails does not cost the others, and gives the last failure
+/// unprinted.
 pub fn all(results: impl Iterator<Item = Result<(), Failure>>) -> Result<(), Failure> {
     let last = results.filter_map(Result::err).reduce(|earlier, later| {
         earlier.print();

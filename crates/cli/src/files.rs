@@ -14,7 +14,8 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Replaces `buffer` with a file's content. It stops one byte past the library's limit, which then refuses it.
+/// Replaces `buffer` with a file's content. It stops one byte past the library's limit, which then
+/// refuses it.
 pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
     let most = dxshift::limits::INPUT_BYTES as u64 + 1;
     buffer.clear();

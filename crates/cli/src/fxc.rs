@@ -1,4 +1,5 @@
-//! `dxshift fxc`, which the binary also is when it is named `fxc`. It ends with 0 or 1, as FXC does.
+//! `dxshift fxc`, which the binary also is when it is named `fxc`. It ends with 0 or 1, as FXC
+//! does.
 
 use crate::failure::Failure;
 use crate::files;

@@ -22,7 +22,8 @@ fn install_hook() {
     }));
 }
 
-/// Runs the job for one file. If it panics, the outer result is the failure, and its state must be thrown away.
+/// Runs the job for one file. If it panics, the outer result is the failure, and its state must be
+/// thrown away.
 pub fn guarded<T>(path: &Path, job: impl FnOnce() -> T) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(install_hook);

@@ -90,7 +90,8 @@ fn aligned(Table { title, header, rows }: &Table) -> String {
     format!("{bold}{title}{bold:#}\n{}", lines.collect::<String>())
 }
 
-/// The names come from the file, so only harmless characters are kept and none leads out of the folder.
+/// The names come from the file, so only harmless characters are kept and none leads out of the
+/// folder.
 fn extract_source(path: &Path, reflection: &Reflection, folder: &Path) -> Result<(), Failure> {
     if reflection.sources.is_empty() {
         return Err(Failure::file(path, "cannot extract source", "the shader embeds none"));

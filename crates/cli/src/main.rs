@@ -63,7 +63,8 @@ enum Command {
     },
     /// Run a shader on the CPU: print its outputs, or bake it into a picture
     Run(run::Arguments),
-    /// Cut a program out of a shader: up to an instruction, with a register replaced, or for some outputs
+    /// Cut a program out of a shader: up to an instruction, with a register replaced, or for some
+    /// outputs
     Slice(slice::Arguments),
 }
 

@@ -114,7 +114,8 @@ fn dds_files_read_as_pillow_reads_them() {
 
 #[test]
 fn a_dds_cube_keeps_its_faces_and_levels() {
-    // `DDS_HEADER` for a cube of 2x2 `D3DFMT_R32F` texels with two levels. Each texel holds its number.
+    // `DDS_HEADER` for a cube of 2x2 `D3DFMT_R32F` texels with two levels. Each texel holds its
+    // number.
     let mut words = [0_u32; 32];
     let fields = [
         (1, 124),

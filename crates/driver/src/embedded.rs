@@ -21,8 +21,8 @@ struct Flags {
 
 /// The options that flags of `dxshift convert` stand for.
 ///
-/// All files come from `reader`. Without one they come from the file system, but `#include` works only after `-I`,
-/// so that by default no shader can make the program read a file.
+/// All files come from `reader`. Without one they come from the file system, but `#include` works
+/// only after `-I`, so that by default no shader can make the program read a file.
 ///
 /// # Errors
 /// If a flag is wrong, or a file that it names is missing or faulty.

@@ -27,7 +27,8 @@ pub struct TranslationFlags {
     /// The stage of a GLSL input [default: from its extension or #pragma shader_stage]
     #[arg(long, value_name = "STAGE", value_parser = one_of(Stage::ALL, Stage::name))]
     pub(crate) stage: Option<Stage>,
-    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0 or fx_2_0 [default: the lowest that fits]
+    /// The profile to compile HLSL for, or to write DXBC or Direct3D 9 bytecode for, as in ps_5_0
+    /// or fx_2_0 [default: the lowest that fits]
     #[arg(short = 'T', long)]
     pub(crate) profile: Option<Target>,
     /// Translate a container even if its checksum is wrong
@@ -66,7 +67,8 @@ pub struct TranslationFlags {
     /// The version of Vulkan to write for [default: 1.3]
     #[arg(long, help_heading = "SPIR-V", value_name = "VERSION", value_parser = one_of(Vulkan::ALL, Vulkan::name))]
     pub(crate) vulkan: Option<Vulkan>,
-    /// Whether wave code asks for maximal reconvergence and full quads, also in Vulkan GLSL [default: from Vulkan 1.3 on]
+    /// Whether wave code asks for maximal reconvergence and full quads, also in Vulkan GLSL
+    /// [default: from Vulkan 1.3 on]
     #[arg(long, help_heading = "SPIR-V", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub(crate) reconvergence: Option<bool>,
     /// Declare how denormals are treated; only some devices accept that
@@ -76,7 +78,8 @@ pub struct TranslationFlags {
     /// Read the whole binding layer from a TOML or JSON file; the flags below add to it
     #[arg(long, help_heading = "Bindings", value_name = "FILE")]
     pub(crate) bindings: Option<PathBuf>,
-    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7; in Direct3D those are the space and the number
+    /// Put a register at a set and binding, as in t0=1:4 or b2,space1=0:7; in Direct3D those are
+    /// the space and the number
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER=SET:BINDING", value_parser = remap)]
     pub(crate) bind: Vec<Remap>,
     /// Put a constant buffer into push constants, as in b0 or b1=64
@@ -91,10 +94,12 @@ pub struct TranslationFlags {
     /// State the format of a writable texture or typed buffer, as in u0=rgba8unorm
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER=FORMAT", value_parser = pair::<Register, TexelFormat>)]
     pub(crate) texel_format: Vec<(Register, TexelFormat)>,
-    /// State that a texture has a depth format, as in t0; WGSL and MSL have a type of their own for those
+    /// State that a texture has a depth format, as in t0; WGSL and MSL have a type of their own for
+    /// those
     #[arg(long, help_heading = "Bindings", value_name = "REGISTER")]
     pub(crate) depth_texture: Vec<Register>,
-    /// Whether an indexed constant buffer ends at its declared size in WGSL and MSL, and not at 64 KiB [default: true]
+    /// Whether an indexed constant buffer ends at its declared size in WGSL and MSL, and not at 64
+    /// KiB [default: true]
     #[arg(long, help_heading = "Bindings", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub(crate) declared_buffer_sizes: Option<bool>,
     /// Make colour outputs 0 and 1 the two sources of one target

@@ -1,4 +1,5 @@
-//! What dxshift's command line, C API and browser package share: flags, reports and the places of errors.
+//! What dxshift's command line, C API and browser package share: flags, reports and the places of
+//! errors.
 //!
 //! ```
 //! let options = dxshift_driver::parse_flags(["-T", "ps_5_0", "--bind=t0=1:4"], None)?;

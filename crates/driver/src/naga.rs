@@ -13,7 +13,8 @@ pub struct NagaFlags {
     /// Give an override its value, as in gain=1.5
     #[arg(long = "override", value_name = "NAME=NUMBER", value_parser = pair::<String, f64>)]
     overrides: Vec<(String, f64)>,
-    /// Give a resource its register space and number, as in 1:0=0:3; a sampler in a heap gets that place among the indices
+    /// Give a resource its register space and number, as in 1:0=0:3; a sampler in a heap gets that
+    /// place among the indices
     #[arg(long, value_name = "GROUP:BINDING=SPACE:NUMBER", value_parser = register)]
     register: Vec<(Binding, (u32, u32))>,
     /// Give a binding array another length, as in 0:2=64

@@ -1,4 +1,5 @@
-//! Which flags have an effect on which formats. A flag that would be ignored is a mistake of the caller's.
+//! Which flags have an effect on which formats. A flag that would be ignored is a mistake of the
+//! caller's.
 
 use crate::TranslationFlags;
 use dxshift::Format::{self, *};

@@ -1,7 +1,7 @@
 //! Effects: `fx_2_0`, `fx_4_0`, `fx_4_1` and `fx_5_0`.
 //!
-//! [`translate`](crate::translate) takes the shader that [`Options::entry`] names. To translate all, read the
-//! effect once:
+//! [`translate`](crate::translate) takes the shader that [`Options::entry`] names. To translate
+//! all, read the effect once:
 //!
 //! ```
 //! use dxshift::{Format, Options};

@@ -17,7 +17,8 @@
 //! A [`Translator`] does the same without allocating anew for each shader. [`reflect`] tells what a
 //! shader shows outside, and [`disassemble`] lists its code.
 //!
-//! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which byte.
+//! Every input is untrusted: a bad one gives an [`Error`] that says what is wrong and at which
+//! byte.
 //!
 //! # Features
 //!

@@ -1,5 +1,5 @@
-//! Input through naga: WGSL, SPIR-V, GLSL, or a module that the caller has. `docs/wgpu.md` is the guide.
-//! [`Translator::to_naga`](crate::Translator::to_naga) goes the other way.
+//! Input through naga: WGSL, SPIR-V, GLSL, or a module that the caller has. `docs/wgpu.md` is the
+//! guide. [`Translator::to_naga`](crate::Translator::to_naga) goes the other way.
 //!
 //! ```
 //! use dxshift::naga::{Source, naga};

@@ -19,9 +19,11 @@ pub struct Options {
     pub entry: Option<String>,
     /// The stage of a source that does not tell it.
     pub stage: Option<Stage>,
-    /// The profile that HLSL is compiled for, and that of DXBC or Direct3D 9 output: by default the lowest that the shader fits.
+    /// The profile that HLSL is compiled for, and that of DXBC or Direct3D 9 output: by default the
+    /// lowest that the shader fits.
     pub profile: Option<Profile>,
-    /// The shader model of DXIL output, from 6.0 to 6.8; by default the lowest that the shader needs.
+    /// The shader model of DXIL output, from 6.0 to 6.8; by default the lowest that the shader
+    /// needs.
     pub model: Option<Model>,
     /// Whether to translate a container whose checksum is wrong.
     pub ignore_checksum: bool,
@@ -29,21 +31,25 @@ pub struct Options {
     pub strip_names: bool,
     /// Where resources and varyings land.
     pub bindings: Bindings,
-    /// The stage before or after this one, from [`reflect`](crate::reflect), if their signatures differ.
+    /// The stage before or after this one, from [`reflect`](crate::reflect), if their signatures
+    /// differ.
     ///
-    /// The earlier stage takes on the later one's inputs: extra outputs are dropped, and missing ones
-    /// are zero. The later stage only stops reading what the earlier one does not write.
+    /// The earlier stage takes on the later one's inputs: extra outputs are dropped, and missing
+    /// ones are zero. The later stage only stops reading what the earlier one does not write.
     pub link: Option<Interface>,
     /// The fixed-function state that the shader takes over.
     pub fixed_function: FixedFunction,
-    /// Whether wave code in SPIR-V and Vulkan GLSL asks for maximal reconvergence and full quads. By default it does from
-    /// Vulkan 1.3 on. Without them, a device may choose where lanes meet again.
+    /// Whether wave code in SPIR-V and Vulkan GLSL asks for maximal reconvergence and full quads.
+    /// By default it does from Vulkan 1.3 on. Without them, a device may choose where lanes meet
+    /// again.
     pub reconvergence: Option<bool>,
     /// The lengths of unbounded arrays of resources in GLSL for OpenGL, which has no such arrays.
     pub array_lengths: BTreeMap<Register, u32>,
-    /// Whether a loop of a later model may end after 255 rounds in Direct3D 9 output, which has no longer ones.
+    /// Whether a loop of a later model may end after 255 rounds in Direct3D 9 output, which has no
+    /// longer ones.
     pub bounded_loops: bool,
-    /// Whether HLSL output may have a signature that its compiler will pack into other registers than the source's.
+    /// Whether HLSL output may have a signature that its compiler will pack into other registers
+    /// than the source's.
     pub repack_signatures: bool,
     /// Choices for Direct3D 9 input.
     #[cfg(feature = "d3d9")]

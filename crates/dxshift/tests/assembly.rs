@@ -1,4 +1,5 @@
-//! Assembly, root signatures, saved text and scanning. Expected words are FXC's, or follow Microsoft's headers.
+//! Assembly, root signatures, saved text and scanning. Expected words are FXC's, or follow
+//! Microsoft's headers.
 
 mod common;
 

@@ -1,4 +1,5 @@
-//! Output that validators and lavapipe accept either way, and that a real driver or runtime takes only in one form.
+//! Output that validators and lavapipe accept either way, and that a real driver or runtime takes
+//! only in one form.
 
 mod common;
 

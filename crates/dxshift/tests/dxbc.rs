@@ -1,4 +1,5 @@
-//! DXBC input through the public API. `cargo xtask conformance` checks the same fixtures with outside tools.
+//! DXBC input through the public API. `cargo xtask conformance` checks the same fixtures with
+//! outside tools.
 
 mod common;
 

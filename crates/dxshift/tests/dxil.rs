@@ -1,4 +1,5 @@
-//! DXIL input through the public API. `cargo xtask conformance` checks the same fixtures with outside tools.
+//! DXIL input through the public API. `cargo xtask conformance` checks the same fixtures with
+//! outside tools.
 
 mod common;
 

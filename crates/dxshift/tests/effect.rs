@@ -1,4 +1,5 @@
-//! Effects and texture shaders through the public API. `cargo xtask effects` checks them against FXC.
+//! Effects and texture shaders through the public API. `cargo xtask effects` checks them against
+//! FXC.
 
 mod common;
 

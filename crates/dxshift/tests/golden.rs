@@ -1,6 +1,8 @@
-//! What every writer makes of the small shaders in `tests/golden`, and what the HLSL compiler says of `tests/messages`.
+//! What every writer makes of the small shaders in `tests/golden`, and what the HLSL compiler says
+//! of `tests/messages`.
 //!
-//! A snapshot shows that something moved, and a reader decides whether that is right: see `docs/testing.md`.
+//! A snapshot shows that something moved, and a reader decides whether that is right: see
+//! `docs/testing.md`.
 
 mod common;
 
@@ -16,7 +18,8 @@ fn assert_snapshot(folder: &str, name: &str, content: &str) {
     settings.bind(|| insta::assert_snapshot!(name, content));
 }
 
-/// Leaves out the comments of a listing, which name the version of dxshift and repeat the declarations.
+/// Leaves out the comments of a listing, which name the version of dxshift and repeat the
+/// declarations.
 fn without_comments(listing: &str, to: Format) -> String {
     let is_kept = |line: &&str| {
         to.is_text()

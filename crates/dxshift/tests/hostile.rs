@@ -88,7 +88,8 @@ fn a_list_of_numbers_in_a_state_is_one_long_column() {
             "fx_2_0",
         )
         .unwrap();
-        // As FXC writes it: float, by column, no name, no semantic, no elements, and the rows and columns.
+        // As FXC writes it: float, by column, no name, no semantic, no elements, and the rows and
+        // columns.
         let record = [3, 3, 0, 0, 0, count, 1].map(u32::to_le_bytes);
         assert!(bytes.windows(28).any(|it| it == record.as_flattened()));
         assert_eq!(dxshift::effect::read(&bytes, &Options::default()).unwrap().to_bytes(), bytes);

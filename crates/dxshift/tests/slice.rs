@@ -1,4 +1,5 @@
-//! Slices, uses and traces through the public API. The expected numbers are worked out from the listings.
+//! Slices, uses and traces through the public API. The expected numbers are worked out from the
+//! listings.
 
 mod common;
 

@@ -1,4 +1,5 @@
-//! DXBC and Direct3D 9 output through the public API. `cargo xtask conformance` validates and runs it.
+//! DXBC and Direct3D 9 output through the public API. `cargo xtask conformance` validates and runs
+//! it.
 
 mod common;
 

@@ -90,7 +90,9 @@ impl<'a> Job<'a> {
             Some(..4) => (Source::D3dbc, Format::D3dbc, Target::D3dbc),
             Some(..6) => (Source::Dxbc, Format::Dxbc, Target::Dxbc),
             Some(_) => {
-                return Err(Code::NotImplemented.because(format_args!("{name} is a profile of DXC")));
+                return Err(
+                    Code::NotImplemented.because(format_args!("{name} is a profile of DXC"))
+                );
             }
         };
         let fits =

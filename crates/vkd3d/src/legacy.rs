@@ -116,7 +116,8 @@ pub fn signatures(program: &Program) -> Signatures {
         if opcode.is_declaration() {
             continue;
         }
-        // The `t` registers of `ps_1_1` to `ps_1_3` hold coordinates only until their stage has run.
+        // The `t` registers of `ps_1_1` to `ps_1_3` hold coordinates only until their stage has
+        // run.
         let is_stage = opcode.slots(version).1 > 0 || opcode == Opcode::TexKill;
         let is_temporary = |it: &Operand| it.file == File::Texture && version.has_texture_stages();
         if (opcode.has_destination() || opcode == Opcode::TexKill)

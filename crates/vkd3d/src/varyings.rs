@@ -78,7 +78,8 @@ impl Moves {
         });
         let (first, Some((old, only))) = (self.new[new].first_lane(), source) else { return };
         for lane in lanes_of(mask) {
-            // Direct3D 9 matches lanes by their place in the register, and later models by their order.
+            // Direct3D 9 matches lanes by their place in the register, and later models by their
+            // order.
             let own = if self.is_legacy && like.lanes() > 1 {
                 lane
             } else {

@@ -1,4 +1,5 @@
-//! The WebAssembly module of the npm package: the C API, and the little more that JavaScript needs to call it.
+//! The WebAssembly module of the npm package: the C API, and the little more that JavaScript needs
+//! to call it.
 
 #![cfg(any(target_family = "wasm", clippy))]
 #![allow(unsafe_code)]

@@ -15,7 +15,8 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 const PICTURE: [[u8; 4]; 4] =
     [[200, 0, 0, 255], [0, 200, 0, 255], [0, 0, 200, 255], [200, 200, 200, 255]];
 const CORNERS: [[f32; 2]; 4] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
-/// The constant buffer: the sprite covers the top left quarter of the target, and its green is halved.
+/// The constant buffer: the sprite covers the top left quarter of the target, and its green is
+/// halved.
 const SPRITE: [[f32; 4]; 2] = [[-1.0, 1.0, 1.0, -1.0], [1.0, 0.5, 1.0, 1.0]];
 
 fn main() -> Result<()> {

@@ -67,7 +67,8 @@ pub fn mutate(input: &[u8], random: &mut Rng) -> Vec<u8> {
     tokens.concat()
 }
 
-/// A copy with some lines of the donor, or with a word of it that stands between the same neighbours.
+/// A copy with some lines of the donor, or with a word of it that stands between the same
+/// neighbours.
 pub fn cross(input: &[u8], donor: &[u8], random: &mut Rng) -> Vec<u8> {
     let (mut own, other) = (tokens(input), tokens(donor));
     if let Some(at) = pick(&own, random).filter(|_| random.bool()) {

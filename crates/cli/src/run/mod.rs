@@ -29,7 +29,8 @@ pub struct Arguments {
     /// The groups of a compute shader
     #[arg(long, value_name = "XxYxZ", default_value = "1", conflicts_with = "output", value_parser = counts::<3>)]
     groups: [u32; 3],
-    /// Show each instruction or source line that a vertex or pixel shader runs, with the values that it produces
+    /// Show each instruction or source line that a vertex or pixel shader runs, with the values
+    /// that it produces
     #[arg(long, conflicts_with = "output")]
     trace: bool,
     #[command(flatten)]

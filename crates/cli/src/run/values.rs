@@ -28,7 +28,8 @@ pub struct ValueFlags {
     /// A texture by its name or register, from a PNG, DDS or EXR file
     #[arg(long, help_heading = "Values", value_name = "NAME=FILE", value_parser = options::pair::<String, String>)]
     texture: Vec<(String, String)>,
-    /// A filter, address mode and comparison, as in s0=nearest,clamp,less [default: linear,wrap,less-equal]
+    /// A filter, address mode and comparison, as in s0=nearest,clamp,less [default:
+    /// linear,wrap,less-equal]
     #[arg(long, help_heading = "Values", value_name = "NAME=WORDS", value_parser = options::pair::<String, String>)]
     filter: Vec<(String, String)>,
 }

@@ -9,7 +9,8 @@ fn lane(letter: u8) -> Option<u8> {
 }
 
 impl Cursor<'_> {
-    /// Goes to the next instruction, past the line numbers and offsets that FXC can list, and tells whether there is one.
+    /// Goes to the next instruction, past the line numbers and offsets that FXC can list, and tells
+    /// whether there is one.
     pub fn next_statement(&mut self) -> Result<bool> {
         while self.next_line() {
             let place = self.offset();
@@ -39,7 +40,8 @@ impl Cursor<'_> {
         matches!(self.bytes(), [stage, b's' | b'S', b'_' | b'.', b'0'..=b'9', ..] if b"pvghdc".contains(&(stage | 0x20)))
     }
 
-    /// Takes a dot and its letters if they are next. Gives the swizzle, with its last lane repeated, and their number.
+    /// Takes a dot and its letters if they are next. Gives the swizzle, with its last lane
+    /// repeated, and their number.
     pub fn swizzle(&mut self) -> Result<Option<(u8, usize)>> {
         if !self.take(b'.') {
             return Ok(None);
@@ -66,7 +68,8 @@ impl Cursor<'_> {
         })
     }
 
-    /// Takes a literal of 32 bits. Hexadecimal digits are its bits; a whole number is a float only if `is_float`.
+    /// Takes a literal of 32 bits. Hexadecimal digits are its bits; a whole number is a float only
+    /// if `is_float`.
     pub fn literal(&mut self, is_float: bool) -> Result<u32> {
         self.require("a number of 32 bits", |ahead| {
             let (is_negative, numeral) = (ahead.minus(), ahead.numeral());

@@ -8,7 +8,8 @@ use std::fmt::Display;
 pub struct Cursor<'a> {
     text: &'a str,
     position: usize,
-    /// Whether a line's end is a blank. If not, only [`next_line`](Self::next_line) and commas pass it.
+    /// Whether a line's end is a blank. If not, only [`next_line`](Self::next_line) and commas pass
+    /// it.
     pub crosses_lines: bool,
 }
 

@@ -48,7 +48,8 @@ impl Bindings {
         }
     }
 
-    /// The register that `register` becomes in DXBC, DXIL or HLSL: a remap's set is the space, and its binding the number.
+    /// The register that `register` becomes in DXBC, DXIL or HLSL: a remap's set is the space, and
+    /// its binding the number.
     pub fn resolve_register(&self, stage: Stage, register: Register) -> Result<Register> {
         let Some(descriptor) = self.remap.iter().find_map(|remap| remap.apply(stage, register))
         else {
@@ -68,8 +69,9 @@ impl Bindings {
 
     /// The array that stands for a descriptor heap, seen as descriptors of one kind.
     ///
-    /// Unless `register` is remapped, it is in set 0 at binding `32 * kind + 31`, which no register takes.
-    /// `kind` is the [`DescriptorKind`]'s code, 8 for an acceleration structure and 9 for counters.
+    /// Unless `register` is remapped, it is in set 0 at binding `32 * kind + 31`, which no register
+    /// takes. `kind` is the [`DescriptorKind`]'s code, 8 for an acceleration structure and 9 for
+    /// counters.
     pub fn resolve_heap(
         &self,
         stage: Stage,
@@ -167,9 +169,11 @@ pub struct Remap {
     pub set: u32,
     /// The binding of the first register. The others take the following bindings.
     pub binding: u32,
-    /// If given, the binding is one unbounded array, and the registers are its elements from here on.
+    /// If given, the binding is one unbounded array, and the registers are its elements from here
+    /// on.
     pub first_element: Option<u32>,
-    /// With `first_element`, the byte offset of a push constant that is added to it. Only SPIR-V has this.
+    /// With `first_element`, the byte offset of a push constant that is added to it. Only SPIR-V
+    /// has this.
     pub pushed_offset: Option<u32>,
 }
 
@@ -222,7 +226,8 @@ pub struct PushConstants {
     /// The byte offset in the push constants; a multiple of 4.
     #[serde(default)]
     pub offset: u32,
-    /// The bytes that the application pushes, if not the buffer's declared size. The rest reads as 0.
+    /// The bytes that the application pushes, if not the buffer's declared size. The rest reads as
+    /// 0.
     pub size: Option<u32>,
 }
 
@@ -374,7 +379,8 @@ pub struct VaryingPlacement {
     pub location: u32,
 }
 
-/// Where a shader's resources and varyings are in one output. What the shader never uses is left out.
+/// Where a shader's resources and varyings are in one output. What the shader never uses is left
+/// out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Placements {

@@ -124,7 +124,8 @@ pub struct Execution {
     pub output_vertices: u32,
     /// The most primitives that a mesh shader produces.
     pub output_primitives: u32,
-    /// The input registers of a pixel shader that a mesh shader writes for each primitive; bit 0 is register 0.
+    /// The input registers of a pixel shader that a mesh shader writes for each primitive; bit 0 is
+    /// register 0.
     #[serde(default)]
     pub per_primitive_inputs: u64,
     /// Geometry shader invocations for each primitive, if the shader is instanced.

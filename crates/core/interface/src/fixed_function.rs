@@ -7,27 +7,32 @@ pub const FOG_LOCATION: u32 = 10;
 /// The location of the fog factor between later shaders, whose own varyings take the low ones.
 const LATER_FOG_LOCATION: u32 = 30;
 
-/// Which fixed-function state a shader takes over. The numbers that go with it are [`Parameter`](crate::Parameter)s.
+/// Which fixed-function state a shader takes over. The numbers that go with it are
+/// [`Parameter`](crate::Parameter)s.
 ///
 /// Give the same state to the pixel shader and to the stage before it; each takes its part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FixedFunction {
-    /// Which pixels are kept, by the alpha of target 0 and `alpha-reference`, both rounded to 8 bits.
+    /// Which pixels are kept, by the alpha of target 0 and `alpha-reference`, both rounded to 8
+    /// bits.
     pub alpha_test: AlphaTest,
     /// Bit N turns on `clip-planeN`.
     pub clip_planes: u8,
-    /// Whether to write a point size: the shader's own or else `point-size`, limited to `point-size-range`.
+    /// Whether to write a point size: the shader's own or else `point-size`, limited to
+    /// `point-size-range`.
     pub point_size: bool,
     /// Whether each `TEXCOORD` input is the position within the point.
     pub point_sprites: bool,
     /// Whether `COLOR` inputs are not interpolated.
     pub flat_shading: bool,
-    /// How colour output 0 is blended with `fog-colour`. As in Direct3D 9, `ps_3_0` is never fogged.
+    /// How colour output 0 is blended with `fog-colour`. As in Direct3D 9, `ps_3_0` is never
+    /// fogged.
     pub fog: Option<Fog>,
     /// Whether pixel fog measures by depth, as under an orthographic projection, and not by `w`.
     pub fog_by_depth: bool,
-    /// Whether to move geometry half a pixel of `viewport-size` right and down, to where Direct3D 9 draws it.
+    /// Whether to move geometry half a pixel of `viewport-size` right and down, to where Direct3D 9
+    /// draws it.
     pub half_pixel_offset: bool,
 }
 
@@ -53,7 +58,8 @@ crate::coded_enum! {
     /// Where the fog factor comes from. The codes are `D3DFOGMODE` values.
     #[derive(PartialOrd, Ord)]
     pub enum Fog {
-        /// The vertex shader's `FOG` output; failing that the alpha of its `COLOR1`, and failing that 1.
+        /// The vertex shader's `FOG` output; failing that the alpha of its `COLOR1`, and failing
+        /// that 1.
         Vertex = 0, "vertex";
         /// `exp(-density * distance)`.
         Exp = 1, "exp";

@@ -45,7 +45,8 @@ pub use compact_str::format_compact as format_name;
 #[doc(hidden)]
 pub use serde as __serde;
 
-/// Text from a file with its control characters escaped, so that it cannot leave its line or drive a terminal.
+/// Text from a file with its control characters escaped, so that it cannot leave its line or drive
+/// a terminal.
 pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
     let is_unsafe =
         |character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}');
@@ -130,7 +131,8 @@ impl Interface {
         self.stage == Stage::Pixel && self.inputs.iter().any(asks)
     }
 
-    /// Whether it bounds its depth by that of a position at the pixel's centre, which Direct3D does not allow.
+    /// Whether it bounds its depth by that of a position at the pixel's centre, which Direct3D does
+    /// not allow.
     pub fn has_conservative_depth_at_centre(&self) -> bool {
         use SystemValue::{DepthGreaterEqual, DepthLessEqual, Position};
         let is_at_centre = |input: &Varying| {

@@ -39,7 +39,8 @@ pub const SOURCE_NESTING: usize = 256;
 pub const COMPONENTS: u32 = 1 << 18;
 /// Iterations of one unrolled loop.
 pub const UNROLLED_ITERATIONS: u32 = 1 << 16;
-/// Expressions, statements and numbers that one HLSL shader evaluates, with calls inlined and loops unrolled.
+/// Expressions, statements and numbers that one HLSL shader evaluates, with calls inlined and loops
+/// unrolled.
 pub const SOURCE_STEPS: usize = 1 << 26;
 /// HLSL functions of one name, and methods of one class.
 pub const OVERLOADS: usize = 1024;

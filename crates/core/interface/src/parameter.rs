@@ -4,7 +4,8 @@ use crate::{ComponentType, Register};
 use serde::{Deserialize, Serialize};
 
 crate::coded_enum! {
-    /// A piece of pipeline state. Its code is its default specialization constant; each lane takes one.
+    /// A piece of pipeline state. Its code is its default specialization constant; each lane takes
+    /// one.
     #[non_exhaustive]
     #[derive(PartialOrd, Ord)]
     pub enum Parameter {

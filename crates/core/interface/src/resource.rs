@@ -156,7 +156,8 @@ pub struct Resource {
     pub declared: Declared,
     /// The texel format, which only some sources state.
     pub format: Option<TexelFormat>,
-    /// The members of a constant buffer or of a structured buffer's element, if reflection has them.
+    /// The members of a constant buffer or of a structured buffer's element, if reflection has
+    /// them.
     pub layout: Option<Layout>,
 }
 
@@ -244,7 +245,8 @@ impl TexelFormat {
         channels.matches(['r', 'g', 'b', 'a']).count()
     }
 
-    /// The format with one 32-bit lane of this type, which every device can load and use atomically.
+    /// The format with one 32-bit lane of this type, which every device can load and use
+    /// atomically.
     pub fn single(component: ComponentType) -> Self {
         match component {
             _ if component.is_float() => Self::R32Float,

@@ -8,7 +8,8 @@ use std::fmt;
 pub struct Value(pub u32);
 
 impl Value {
-    /// An absent operand. Every function starts with a `Nop`, so tables need no special case for it.
+    /// An absent operand. Every function starts with a `Nop`, so tables need no special case for
+    /// it.
     pub const NONE: Self = Self(0);
 
     /// The position, for indexing tables.
@@ -77,7 +78,8 @@ bitflags::bitflags! {
         const PRECISE = 1;
         /// May be computed with 16 bits.
         const MIN_PRECISION = 1 << 1;
-        /// The edge cases that the operation names have Direct3D's result. Without it they have any.
+        /// The edge cases that the operation names have Direct3D's result. Without it they have
+        /// any.
         const GUARDED = 1 << 2;
         /// On a handle: the index may differ between invocations.
         const NON_UNIFORM = 1 << 3;

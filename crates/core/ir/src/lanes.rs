@@ -5,8 +5,8 @@ use std::ops::Deref;
 
 /// Up to four lanes, without gaps.
 ///
-/// The last lane fills the unused places. So code can treat all four alike, which is much faster than
-/// a loop whose length the processor has to guess.
+/// The last lane fills the unused places. So code can treat all four alike, which is much faster
+/// than a loop whose length the processor has to guess.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Lanes {
     pub(crate) all: [Lane; 4],
@@ -49,8 +49,8 @@ impl Lanes {
         Self { all: [at(a), at(b), at(c), at(d)], count: count.into() }
     }
 
-    /// Calls `put` with each position in `mask`, which is not empty, and its lane; perhaps repeatedly.
-    /// If there are more positions than lanes, the last lane goes to the rest.
+    /// Calls `put` with each position in `mask`, which is not empty, and its lane; perhaps
+    /// repeatedly. If there are more positions than lanes, the last lane goes to the rest.
     #[inline(always)]
     pub fn spread(self, mask: u8, mut put: impl FnMut(usize, Lane)) {
         let (positions, count) = POSITIONS[usize::from(mask & 15)];

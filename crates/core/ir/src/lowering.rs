@@ -9,7 +9,8 @@ pub enum Exits {
     Any,
     /// As in SPIR-V: to the innermost loop, or to the innermost switch or block within that.
     ThroughSwitches,
-    /// As in C: `Exit` reaches the innermost loop, switch or block, and `Continue` the innermost loop.
+    /// As in C: `Exit` reaches the innermost loop, switch or block, and `Continue` the innermost
+    /// loop.
     Innermost,
 }
 

@@ -19,8 +19,8 @@ pub struct Module {
     pub denormals: Denormals,
     /// The outputs that are captured into buffers.
     pub captured: Vec<Captured>,
-    /// Rows of `b0` that the program sets itself, which a computed row reaches too. Only a target with
-    /// Direct3D 9's constant registers gets any.
+    /// Rows of `b0` that the program sets itself, which a computed row reaches too. Only a target
+    /// with Direct3D 9's constant registers gets any.
     pub defined_rows: Vec<(u32, [u32; 4])>,
     /// The parameters that became specialization constants, each with its first id.
     pub specialization: Vec<(Parameter, u32)>,
@@ -51,7 +51,8 @@ impl Module {
         Scalar::from(varying.component).times(varying.lanes())
     }
 
-    /// Reorders the resources: `order` has the old place of each that stays. No handle may name another.
+    /// Reorders the resources: `order` has the old place of each that stays. No handle may name
+    /// another.
     pub fn reorder_resources(&mut self, order: &[usize]) {
         let mut old = std::mem::take(&mut self.interface.resources);
         let mut places = vec![0; old.len()];

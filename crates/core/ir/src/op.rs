@@ -14,7 +14,8 @@ pub enum Effect {
     Pure,
     /// Reads memory that nothing writes while the shader runs.
     ReadOnly,
-    /// Reads neighbouring pixels. An earlier result may be reused, but it cannot move into a branch.
+    /// Reads neighbouring pixels. An earlier result may be reused, but it cannot move into a
+    /// branch.
     Derivative,
     /// Reads memory that can change. It cannot move across a side effect.
     Mutable,
@@ -127,7 +128,8 @@ operations! {
     Nop,              "nop",                Pure,       Other, Nothing -> Void;
     /// A scalar constant: see [`Inst::bits`](crate::Inst::bits).
     Const,            "const",              Pure,       Other, Nothing -> Data;
-    /// One lane of each operand: a swizzle, an extraction or a constructor. No operand is a `Compose`.
+    /// One lane of each operand: a swizzle, an extraction or a constructor. No operand is a
+    /// `Compose`.
     Compose,          "compose",            Pure,       Other, List -> Data, Lanes;
     /// `Compose` from lanes whose types are not settled. No finished function has it.
     Cast,             "cast",               Pure,       Other, List -> Data, Lanes;
@@ -355,7 +357,8 @@ operations! {
     EmitVertex,       "emit_vertex",        Write,      Other, Nothing -> Void, Stream;
     EndPrimitive,     "end_primitive",      Write,      Other, Nothing -> Void, Stream;
 
-    /// Whether this is the first active lane of its wave. Guarded, helper lanes take no part in a wave operation.
+    /// Whether this is the first active lane of its wave. Guarded, helper lanes take no part in a
+    /// wave operation.
     WaveElect,        "wave_elect",         Convergent, Other, Nothing -> Bool;
     WaveAny,          "wave_any",           Convergent, Other, Conditional -> Bool;
     WaveAll,          "wave_all",           Convergent, Other, Conditional -> Bool;
@@ -375,7 +378,8 @@ operations! {
     /// The value of a neighbour in the quad.
     QuadSwap,         "quad_swap",          Convergent, Other, Unary -> Same, Direction;
 
-    /// Shows a value of the source, and may hand it on: see [`Watch`](crate::Watch). No writer takes it.
+    /// Shows a value of the source, and may hand it on: see [`Watch`](crate::Watch). No writer
+    /// takes it.
     Probe,            "probe",              Write,      Other, Probe -> Probed, CutLane;
 
     SetMeshCounts,    "set_mesh_counts",    Write,      Other, MeshCounts -> Void;
@@ -392,7 +396,8 @@ operations! {
 }
 
 impl Op {
-    /// Whether [`eval::lane`](crate::eval::lane) computes each lane from the same lane of the operands.
+    /// Whether [`eval::lane`](crate::eval::lane) computes each lane from the same lane of the
+    /// operands.
     #[inline]
     pub const fn is_lanewise(self) -> bool {
         !matches!(self.shape(), Shape::Reduction(_) | Shape::Resource | Shape::Other)

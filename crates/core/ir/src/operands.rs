@@ -102,7 +102,8 @@ bitflags::bitflags! {
 coded_enum! {
     /// What a `RayRead` reads, of the ray or of its candidate or committed hit.
     pub enum RayProperty {
-        /// For a candidate, 0 is a triangle and 1 procedural. For a committed hit they are 1 and 2, and 0 is none.
+        /// For a candidate, 0 is a triangle and 1 procedural. For a committed hit they are 1 and 2,
+        /// and 0 is none.
         Kind = 0, "kind";
         /// One of the four columns.
         ObjectToWorld = 1, "object_to_world";

@@ -25,7 +25,8 @@ pub enum Scalar {
     F64,
     /// A resource.
     Handle,
-    /// 32 bits that the builder has yet to settle as `Bool`, `I32` or `F32`. No finished function has it.
+    /// 32 bits that the builder has yet to settle as `Bool`, `I32` or `F32`. No finished function
+    /// has it.
     Untyped,
 }
 

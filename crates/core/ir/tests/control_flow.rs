@@ -24,7 +24,8 @@ enum Statement {
     Loop(Vec<Statement>),
     Block(Vec<Statement>),
     Switch(usize, Vec<Vec<Statement>>),
-    /// Leaves the construct this many levels out, or continues it if it is a loop and the flag is set.
+    /// Leaves the construct this many levels out, or continues it if it is a loop and the flag is
+    /// set.
     Jump(usize, bool),
 }
 

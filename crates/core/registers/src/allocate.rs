@@ -6,7 +6,8 @@ use dxshift_interface::lanes_of;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// So many registers are searched for each temporary. A later one is filled once, and used again when it is empty.
+/// So many registers are searched for each temporary. A later one is filled once, and used again
+/// when it is empty.
 const SEARCHED: usize = 128;
 
 #[derive(Default)]
@@ -16,7 +17,8 @@ pub(crate) struct Allocator {
     order: Vec<(u32, u32)>,
     /// For each lane of each register, the time from which it is free.
     registers: Vec<[u32; 4]>,
-    /// Of those that are not searched: the one that is being filled, and the others by the time when they are empty.
+    /// Of those that are not searched: the one that is being filled, and the others by the time
+    /// when they are empty.
     filling: Option<u32>,
     filled: BinaryHeap<Reverse<(u32, u32)>>,
 }
@@ -24,7 +26,8 @@ pub(crate) struct Allocator {
 /// When a lane of a temporary is first and last live, and its number.
 type Need = (u32, u32, usize);
 
-/// The lane of a register for each need. Those are in order of their starts, so any free lane is as good as another.
+/// The lane of a register for each need. Those are in order of their starts, so any free lane is as
+/// good as another.
 #[inline]
 fn fit(register: &[u32; 4], needs: &[Need], is_pinned: bool) -> Option<[usize; 4]> {
     let (mut lanes, mut taken) = ([0; 4], 0);

@@ -4,7 +4,8 @@ use crate::liveness::{CHANGING, Span, Spans};
 use crate::{Cell, Code, Home, Instruction, Kind, Opcode};
 use dxshift_interface::lanes_of;
 
-/// A lane with more spans keeps its copies, as each would cost time in step with those. Real shaders have dozens.
+/// A lane with more spans keeps its copies, as each would cost time in step with those. Real
+/// shaders have dozens.
 const MOST_SPANS: usize = 1024;
 
 #[derive(Default)]

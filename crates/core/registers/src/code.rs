@@ -95,7 +95,8 @@ pub struct Source {
 }
 
 impl Source {
-    /// A source whose positions follow the destination. The vector must be [uniform](Vector::is_uniform).
+    /// A source whose positions follow the destination. The vector must be
+    /// [uniform](Vector::is_uniform).
     #[inline]
     pub fn lanewise(vector: Vector) -> Self {
         debug_assert!(vector.is_uniform());
@@ -187,7 +188,8 @@ pub enum Kind {
     Case,
     /// Closes a `Switch`.
     EndSwitch,
-    /// Leaves the innermost loop or switch. After allocation, a jump may have the sources of an `If`.
+    /// Leaves the innermost loop or switch. After allocation, a jump may have the sources of an
+    /// `If`.
     Break,
     /// Starts the next iteration of the innermost loop.
     Continue,
@@ -300,7 +302,8 @@ impl<O> Instruction<O> {
 
 /// The instructions of one function.
 ///
-/// Until allocation, only the copies into a merged value write a lane that another instruction writes.
+/// Until allocation, only the copies into a merged value write a lane that another instruction
+/// writes.
 #[derive(Clone, Debug)]
 pub struct Code<O> {
     /// In program order.
@@ -397,7 +400,8 @@ impl<O: Opcode> Code<O> {
         }
     }
 
-    /// Makes the instruction at `index` write the lanes of `to`, each with what lane `from[lane]` got.
+    /// Makes the instruction at `index` write the lanes of `to`, each with what lane `from[lane]`
+    /// got.
     pub fn redirect(&mut self, index: usize, to: Destination, from: [u32; 4]) {
         let instruction = &mut self.instructions[index];
         instruction.destination = to;
@@ -423,7 +427,8 @@ impl<O: Opcode> Code<O> {
         instruction
     }
 
-    /// Moves the lanes that one instruction names. Those of one operand must end up in one register.
+    /// Moves the lanes that one instruction names. Those of one operand must end up in one
+    /// register.
     #[inline]
     pub fn rename_at(&mut self, index: usize, place: &mut impl FnMut(Cell) -> Cell) {
         let instruction = &mut self.instructions[index];

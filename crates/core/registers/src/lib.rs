@@ -1,15 +1,17 @@
 //! What the writers of DXBC and of Direct3D 9 bytecode share.
 //!
-//! Both targets have registers of four lanes, with swizzles and modifiers on sources and write masks
-//! on destinations. A writer goes through these steps:
+//! Both targets have registers of four lanes, with swizzles and modifiers on sources and write
+//! masks on destinations. A writer goes through these steps:
 //!
-//! 1. A [`Reshaper`](dxshift_ir::reshape::Reshaper) turns control flow into what the target has, and flattens branches.
-//! 2. The writer walks the IR and makes [`Code`] through a [`Selector`], with as many temporaries as it
-//!    likes. A value is a list of [`Term`]s, so swizzles, negations and loads of constants make no
-//!    instruction. It makes every lane of every result.
+//! 1. A [`Reshaper`](dxshift_ir::reshape::Reshaper) turns control flow into what the target has,
+//!    and flattens branches.
+//! 2. The writer walks the IR and makes [`Code`] through a [`Selector`], with as many temporaries
+//!    as it likes. A value is a list of [`Term`]s, so swizzles, negations and loads of constants
+//!    make no instruction. It makes every lane of every result.
 //! 3. [`Optimizer::simplify`] drops the lanes that nothing reads, forms `mad`, folds saturation and
 //!    writes to outputs into the instruction before, and merges narrow instructions into wide ones.
-//! 4. [`Optimizer::allocate`] removes the copies that it can, and packs the lanes into few registers.
+//! 4. [`Optimizer::allocate`] removes the copies that it can, and packs the lanes into few
+//!    registers.
 //! 5. The writer encodes the instructions that are left.
 
 mod allocate;
@@ -52,7 +54,8 @@ impl Optimizer {
         }
     }
 
-    /// Replaces the temporaries by registers, and gives the number of those. It stops counting past `most`.
+    /// Replaces the temporaries by registers, and gives the number of those. It stops counting past
+    /// `most`.
     pub fn allocate<O: Opcode>(&mut self, code: &mut Code<O>, most: u32) -> Result<u32> {
         self.liveness.run(code)?;
         self.coalescer.run(code, &mut self.liveness.spans);

@@ -36,7 +36,8 @@ struct Frame {
 pub(crate) struct Liveness {
     pub spans: Vec<Spans>,
     first_write: Vec<u32>,
-    /// For each lane, the lane that it is a copy of, or itself; `CHANGING` if it has several writers.
+    /// For each lane, the lane that it is a copy of, or itself; `CHANGING` if it has several
+    /// writers.
     contents: Vec<u32>,
     /// For each live lane, its place in `live` and the end of its span, which is 0 for a dead one.
     states: Vec<(u32, u32)>,

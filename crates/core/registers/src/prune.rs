@@ -48,7 +48,8 @@ pub(crate) struct Pruner {
     last_write: Vec<u32>,
     /// A place that the walk has passed, and the next entry for the same lane.
     writes: Vec<(u32, u32)>,
-    /// Lanes that turned out to be needed after the walk passed some of their writers, as in a loop.
+    /// Lanes that turned out to be needed after the walk passed some of their writers, as in a
+    /// loop.
     late: Vec<Cell>,
 }
 

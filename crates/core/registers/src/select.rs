@@ -222,7 +222,8 @@ impl<O: Opcode> Selector<O> {
         })
     }
 
-    /// Copies to each lane in `mask` the term at its position, with one instruction for each register.
+    /// Copies to each lane in `mask` the term at its position, with one instruction for each
+    /// register.
     pub fn copy(&mut self, kind: Kind, home: Home, mut mask: u8, terms: [Term; 4]) {
         while let Some(first) = lanes_of(mask).next().map(|lane| terms[lane]) {
             let is_alike = |&lane: &usize| {
@@ -269,7 +270,8 @@ impl<O: Opcode> Selector<O> {
         }
     }
 
-    /// Hands terms to the lanes of `Param`s or `Merge`s, all at once. Each pair is a target and its source.
+    /// Hands terms to the lanes of `Param`s or `Merge`s, all at once. Each pair is a target and its
+    /// source.
     pub fn assign(&mut self, pairs: &mut [(Term, Term)]) {
         let mut targets: SmallVec<[u32; 32]> = pairs
             .iter()
@@ -277,7 +279,8 @@ impl<O: Opcode> Selector<O> {
             .filter_map(|(to, _)| Some(to.cell()?.0))
             .collect();
         targets.sort_unstable();
-        // A source that is also a target is saved first. Allocation removes the copies that were not needed.
+        // A source that is also a target is saved first. Allocation removes the copies that were
+        // not needed.
         for group in pairs.chunk_by_mut(|a, b| a.0.home == b.0.home) {
             let mut saved = Home::Literal;
             for (to, from) in group.iter_mut().filter(|(to, from)| to != from) {

@@ -224,7 +224,8 @@ impl Vectorizer {
         }
         let [lane, own_lane] = [other, own].map(|it| it.destination.mask.trailing_zeros());
         let mut joins = Joins::new();
-        // Each temporary that is concerned, with the one that stands for its set, and the lanes that it takes.
+        // Each temporary that is concerned, with the one that stands for its set, and the lanes
+        // that it takes.
         let mut sets = SmallVec::<[(u32, u32, u32); 10]>::new();
         let mut pair = |a: Home, b: Home| {
             let (Home::Temp(a), Home::Temp(b)) = (a, b) else { return a == b };
@@ -256,7 +257,8 @@ impl Vectorizer {
         .then_some(joins)
     }
 
-    /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it was chosen.
+    /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it
+    /// was chosen.
     fn join(&mut self, definitions: &mut Definitions, a: u32, b: u32) {
         let [a, b] = [a, b].map(|temp| {
             let mut cells = (0..4).map(|lane| find(&self.moved, Cell::new(temp, lane)));
@@ -271,7 +273,8 @@ impl Vectorizer {
         }
     }
 
-    /// Moves what the instruction at `index` depends on before the one at `place`, if all of it can go.
+    /// Moves what the instruction at `index` depends on before the one at `place`, if all of it can
+    /// go.
     fn move_up<O: Opcode>(
         &mut self,
         code: &Code<O>,

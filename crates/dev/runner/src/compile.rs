@@ -65,7 +65,8 @@ fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileO
     )
 }
 
-/// The cache's file for the bytecode. A rejection's messages are beside it, with the extension `txt`.
+/// The cache's file for the bytecode. A rejection's messages are beside it, with the extension
+/// `txt`.
 fn cached(source: &Source, hlsl: &str) -> PathBuf {
     cached_with(&arguments(source), hlsl)
 }

@@ -103,7 +103,8 @@ fn descriptor_of(resource: &Resource) -> DescriptorKind {
     }
 }
 
-/// Moves the descriptors of dxil-spirv's output, where all register classes share one numbering, to the default layout.
+/// Moves the descriptors of dxil-spirv's output, where all register classes share one numbering, to
+/// the default layout.
 pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
     let mut words: Vec<_> =
         spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
@@ -120,7 +121,8 @@ pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
             .filter(|it| is_at(it, slot) && descriptor_of(it) == kind)
             .collect();
         fitting.sort_by_key(|resource| resource.register.class);
-        // A buffer may be declared several times, with other types, and `t` registers come before `u` registers.
+        // A buffer may be declared several times, with other types, and `t` registers come before
+        // `u` registers.
         let repeats = variables.iter().filter(is_alike).count();
         anyhow::ensure!(
             fitting.len() <= 1 || fitting.len() == repeats,

@@ -1,5 +1,6 @@
-//! Stands in for the Direct3D 11 runtime on a level 9 device: feeds a container's Direct3D 9 program
-//! as its tables say, and gives the result as a shader of model 4 with the container's interface.
+//! Stands in for the Direct3D 11 runtime on a level 9 device: feeds a container's Direct3D 9
+//! program as its tables say, and gives the result as a shader of model 4 with the container's
+//! interface.
 
 use anyhow::{Context, Result};
 use dxshift::{Interface, Register, RegisterClass, Side, Varying, d3d9};
@@ -11,7 +12,8 @@ use dxshift_ir::{Builder, Flags, Inst, Lane, Op, Pass, Scalar, Value, VaryingId}
 struct Runtime {
     /// What the program shows outside.
     inner: Interface,
-    /// The buffer, its first row, the number of rows, the first register, and two conversions in each of two fields.
+    /// The buffer, its first row, the number of rows, the first register, and two conversions in
+    /// each of two fields.
     floats: Vec<[u16; 6]>,
     /// The buffer, the row, the lane and the `i` register.
     counts: Vec<[u16; 4]>,

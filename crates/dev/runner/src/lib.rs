@@ -1,5 +1,5 @@
-//! Runs `.shader_test` files: compiles their shaders, translates them with dxshift, executes them and
-//! checks the probes. `docs/testing.md` describes the format.
+//! Runs `.shader_test` files: compiles their shaders, translates them with dxshift, executes them
+//! and checks the probes. `docs/testing.md` describes the format.
 //!
 //! [`script::plan`] turns a file into plain [`Step`](script::Step)s for one shader model. A
 //! [`Session`] carries those out on a [`Backend`].

@@ -31,8 +31,8 @@ pub struct Route {
     pub compiler: Compiler,
     /// A format to translate to and back from on the way.
     pub via: Option<Format>,
-    /// The profile for which dxshift compiles the HLSL of one stage, in place of the test's own. Of a
-    /// level 9 profile, the Direct3D 9 program runs.
+    /// The profile for which dxshift compiles the HLSL of one stage, in place of the test's own. Of
+    /// a level 9 profile, the Direct3D 9 program runs.
     pub profile: Option<Profile>,
     /// Other options than the default ones.
     pub variant: Option<Variant>,
@@ -50,7 +50,8 @@ fn reading(source: &Source, state: &State) -> Options {
     options
 }
 
-/// States what OpenGL cannot find out: which textures are not bound, and how long an unbounded array is.
+/// States what OpenGL cannot find out: which textures are not bound, and how long an unbounded
+/// array is.
 fn describe_to_opengl(
     options: &mut Options,
     interface: &Interface,

@@ -1,4 +1,5 @@
-//! The way through WGSL, which has groups and locations where the tests have registers and semantics.
+//! The way through WGSL, which has groups and locations where the tests have registers and
+//! semantics.
 
 use crate::Shader;
 use crate::script::{Key, Kind, Number, Resource, State};

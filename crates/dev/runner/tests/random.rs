@@ -209,7 +209,8 @@ fn pixel(program: &Program, fed: f32, mut trace: Option<&mut Trace>) -> Option<[
     (!machine.is_helper(0)).then(|| machine.output(0, 0).map(f32::from_bits))
 }
 
-/// The line's number, its first lane and the float in it, for a line of a trace that computes floats.
+/// The line's number, its first lane and the float in it, for a line of a trace that computes
+/// floats.
 fn traced(line: &str) -> Option<(&str, String, f32)> {
     let ((number, rest), (_, values)) = (line.split_once('|')?, line.split_once("=>")?);
     let words: Vec<_> = rest.split([' ', ',']).filter(|word| !word.is_empty()).collect();

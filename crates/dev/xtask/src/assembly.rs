@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use dxshift::container::Parts;
 use std::path::Path;
 
-/// What a listing must keep: the code of a container, or the tokens of Direct3D 9 without their comments.
+/// What a listing must keep: the code of a container, or the tokens of Direct3D 9 without their
+/// comments.
 fn tokens(shader: &[u8]) -> Result<Vec<u8>> {
     if let Ok(parts) = Parts::of(shader) {
         return Ok([b"SHDR", b"SHEX", b"RTS0"]

@@ -1,4 +1,5 @@
-//! `cargo xtask bake`: the time to bake a picture on the CPU, against the time that the driver takes to draw it.
+//! `cargo xtask bake`: the time to bake a picture on the CPU, against the time that the driver
+//! takes to draw it.
 
 use crate::support::bytecode_in;
 use crate::tally::Tally;

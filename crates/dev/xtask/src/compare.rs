@@ -1,4 +1,5 @@
-//! `cargo xtask compare`: another way to SPIR-V must compute what the direct one does, on seeded inputs.
+//! `cargo xtask compare`: another way to SPIR-V must compute what the direct one does, on seeded
+//! inputs.
 
 use crate::support::{bytecode_in, check_all, output_of};
 use crate::tally::Tally;
@@ -18,7 +19,8 @@ pub struct Arguments {
     /// Bytecode files, or folders of them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
-    /// The other way leads through this format: bytecode is read back, HLSL and GLSL go to their compilers
+    /// The other way leads through this format: bytecode is read back, HLSL and GLSL go to their
+    /// compilers
     #[arg(long, value_name = "FORMAT", required_unless_present_any = ["peer", "against", "cpu"])]
     via: Option<Format>,
     /// The other way ends with dxil-spirv

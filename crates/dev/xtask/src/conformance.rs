@@ -1,4 +1,5 @@
-//! `cargo xtask conformance`: everything that needs the reference tools. Each check is another of our command lines.
+//! `cargo xtask conformance`: everything that needs the reference tools. Each check is another of
+//! our command lines.
 
 use crate::refusals::Refusals;
 use crate::support::{in_project, install_tools};
@@ -24,7 +25,8 @@ const SHADER_TESTS: &[&str] = &[
 /// The ways by which `tests/shaders` runs at each of the three models.
 const DETOURS: [&str; 6] = ["dxbc", "dxil", "hlsl", "glsl", "wgsl", "cpu"];
 
-/// The profiles that FXC has dropped or that no driver here runs, each with the model of the tests for it.
+/// The profiles that FXC has dropped or that no driver here runs, each with the model of the tests
+/// for it.
 const SMALL_PROFILES: [(u8, &str); 6] = [
     (3, "ps_1_1"),
     (3, "ps_1_3"),

@@ -1,4 +1,5 @@
-//! `cargo xtask dxil`: gives the DXIL that dxshift writes to Microsoft's validator and to dxil-spirv.
+//! `cargo xtask dxil`: gives the DXIL that dxshift writes to Microsoft's validator and to
+//! dxil-spirv.
 
 use crate::support::{bytecode_in, files_in, output_of};
 use crate::tally::Tally;
@@ -15,7 +16,8 @@ pub struct Arguments {
     /// Folders of bytecode or WGSL; each gives its own lines
     #[arg(required = true)]
     folders: Vec<PathBuf>,
-    /// Also have dxil-spirv read the output, and count the instructions from WGSL against those of naga with DXC
+    /// Also have dxil-spirv read the output, and count the instructions from WGSL against those of
+    /// naga with DXC
     #[arg(long)]
     peers: bool,
 }

@@ -192,7 +192,8 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
     })?;
     count(2, compare_interfaces(&theirs, &ours))?;
     if arguments.execute && can_run(&dxshift::reflect(&theirs, &Options::default())?.interface) {
-        // FXC's Direct3D 9 code loses digits in `lrp` and `atan2`, so its own Shader Model 5 code may decide.
+        // FXC's Direct3D 9 code loses digits in `lrp` and `atan2`, so its own Shader Model 5 code
+        // may decide.
         let referee =
             Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
         let appeal = |error| match referee != path && referee.exists() {

@@ -87,7 +87,8 @@ enum Command {
     Interfaces(bench::interfaces::Arguments),
     /// Draw the chart of docs/performance.md from its first table
     Chart,
-    /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare their buffers
+    /// Run WGSL compute shaders through dxshift and through naga's own SPIR-V writer, and compare
+    /// their buffers
     Wgsl(wgsl::Arguments),
     /// Check effects against Microsoft's compiler
     Effects(effects::Arguments),
@@ -95,7 +96,8 @@ enum Command {
     Dist(dist::Arguments),
     /// Run clients of libvkd3d-shader on dxshift's library
     Vkd3d(vkd3d::Arguments),
-    /// Show what ten times the instructions, branches and so on cost, as the tables of docs/performance.md
+    /// Show what ten times the instructions, branches and so on cost, as the tables of
+    /// docs/performance.md
     Growth(growth::Arguments),
     #[command(hide = true)]
     GrowthWorker(growth::worker::Arguments),

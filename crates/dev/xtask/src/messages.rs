@@ -1,7 +1,7 @@
 //! `cargo xtask messages`: holds the expected messages of our HLSL compiler to FXC's.
 //!
-//! Beside each source is a snapshot of what dxshift says. FXC must give the same verdict, and the code and the line
-//! of our first message must be among its own.
+//! Beside each source is a snapshot of what dxshift says. FXC must give the same verdict, and the
+//! code and the line of our first message must be among its own.
 
 use crate::support::files_in;
 use crate::tally::Tally;

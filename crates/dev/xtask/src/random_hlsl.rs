@@ -1,4 +1,5 @@
-//! `cargo xtask random-hlsl`: seeded random programs must give the same with each compiler and down each route.
+//! `cargo xtask random-hlsl`: seeded random programs must give the same with each compiler and down
+//! each route.
 
 use crate::support::{check_all, output_of};
 use crate::tally::Tally;

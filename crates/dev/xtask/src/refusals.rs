@@ -1,4 +1,5 @@
-//! The committed list of what the conformance checks skip, and why. One skip more or one fewer is a failure.
+//! The committed list of what the conformance checks skip, and why. One skip more or one fewer is a
+//! failure.
 
 use crate::support::in_project;
 use crate::tally::{Skip, Tally};
@@ -15,7 +16,8 @@ const PREAMBLE: &str = "\
 /// The lines of each check.
 pub struct Refusals(BTreeMap<String, BTreeSet<String>>);
 
-/// A line for each file and reason. Probes are counted by file, so that an edit elsewhere in it changes no line.
+/// A line for each file and reason. Probes are counted by file, so that an edit elsewhere in it
+/// changes no line.
 fn lines_of(skips: &[Skip]) -> BTreeSet<String> {
     let mut counts = BTreeMap::new();
     for Skip { subject, reason } in skips {

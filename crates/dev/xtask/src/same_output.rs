@@ -1,6 +1,8 @@
-//! `cargo xtask same-output`: two builds of the command line must write the same bytes and say the same.
+//! `cargo xtask same-output`: two builds of the command line must write the same bytes and say the
+//! same.
 //!
-//! It finds what a compiler's optimizer has broken, and what a change that should move nothing has moved.
+//! It finds what a compiler's optimizer has broken, and what a change that should move nothing has
+//! moved.
 
 use crate::support::{check_all, files_in};
 use crate::tally::Tally;
@@ -18,7 +20,8 @@ pub struct Arguments {
     first: PathBuf,
     /// The other
     second: PathBuf,
-    /// Folders of shaders. HLSL is compiled by the rows of a jobs.tsv, or else by the flags in its first line
+    /// Folders of shaders. HLSL is compiled by the rows of a jobs.tsv, or else by the flags in its
+    /// first line
     #[arg(required = true)]
     folders: Vec<PathBuf>,
 }

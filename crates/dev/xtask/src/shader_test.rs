@@ -1,4 +1,5 @@
-//! `cargo xtask shader-test`. Each file runs in a process of its own, so a driver's crash loses only that file.
+//! `cargo xtask shader-test`. Each file runs in a process of its own, so a driver's crash loses
+//! only that file.
 
 use crate::support::{check_all, files_in, install_tools};
 use crate::tally::Tally;
@@ -28,10 +29,12 @@ pub struct Arguments {
     /// Translate to this format, and back from it, on the way; `cpu` runs the interpreter instead
     #[arg(long, value_name = "FORMAT")]
     via: Option<String>,
-    /// Compile the HLSL of one stage with dxshift for this profile, such as ps_1_4 or ps_4_0_level_9_3
+    /// Compile the HLSL of one stage with dxshift for this profile, such as ps_1_4 or
+    /// ps_4_0_level_9_3
     #[arg(long)]
     profile: Option<dxshift::Profile>,
-    /// Translate for Vulkan 1.0, with texel buffers, combined samplers, push constants and linked stages
+    /// Translate for Vulkan 1.0, with texel buffers, combined samplers, push constants and linked
+    /// stages
     #[arg(long)]
     alternative: bool,
     /// Run the GLSL of `--via glsl` on OpenGL

@@ -104,7 +104,8 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
     Ok(tally)
 }
 
-/// The options with a choice for each thing that only an application knows, as any one gives source to check.
+/// The options with a choice for each thing that only an application knows, as any one gives source
+/// to check.
 fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
     let mut options = options.clone();
     if to == Format::Glsl && interface.stage == Stage::Domain {
@@ -131,7 +132,8 @@ fn stand_ins(interface: &Interface, to: Format, options: &Options) -> Options {
     options
 }
 
-/// Checks shaders of one stage together, because glslang is slow to start, and halves a batch that fails.
+/// Checks shaders of one stage together, because glslang is slow to start, and halves a batch that
+/// fails.
 fn check_glsl(batch: &[Written]) -> Tally {
     match (run_glslang(batch), batch) {
         (result, [only]) => Tally::of(only.path.display(), result),
@@ -224,7 +226,8 @@ fn compare_signatures(original: &Interface, recompiled: &Interface, side: Side) 
             .filter(|it| it.register.is_some() || side != Side::Input);
         stated.map(describe).collect::<Vec<_>>()
     });
-    // FXC leaves out the inputs of Direct3D 9 that it finds unused, and adds the output that each shader must have.
+    // FXC leaves out the inputs of Direct3D 9 that it finds unused, and adds the output that each
+    // shader must have.
     let lost = before.iter().find(|it| !(after.contains(it) || is_legacy && side == Side::Input));
     let added = after.iter().find(|it| !(before.contains(it) || is_legacy && side == Side::Output));
     ensure!(

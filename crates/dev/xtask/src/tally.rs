@@ -11,7 +11,8 @@ pub struct Skip {
     pub reason: String,
 }
 
-/// Checks that passed, failed or were skipped. Each skip has its reason, so that [`crate::refusals`] can count it.
+/// Checks that passed, failed or were skipped. Each skip has its reason, so that
+/// [`crate::refusals`] can count it.
 #[derive(Clone, Default)]
 pub struct Tally {
     pub passed: usize,

@@ -1,4 +1,5 @@
-//! `cargo xtask tokens`: gives the DXBC and the Direct3D 9 bytecode that dxshift writes to FXC and to the peers.
+//! `cargo xtask tokens`: gives the DXBC and the Direct3D 9 bytecode that dxshift writes to FXC and
+//! to the peers.
 
 use crate::dxil::shaders_in;
 use crate::support::output_of;
@@ -32,7 +33,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     arguments.folders.iter().map(|folder| check(folder, arguments.peers)).sum()
 }
 
-/// Each shader must give DXBC that passes, or a refusal; and Direct3D 9 bytecode its own format too.
+/// Each shader must give DXBC that passes, or a refusal; and Direct3D 9 bytecode its own format
+/// too.
 pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
     [Format::Dxbc, Format::D3dbc]
         .into_iter()
@@ -139,7 +141,8 @@ fn in_folder(shaders: &[&[u8]], format: Format) -> Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-/// FXC disassembles each shader. It validates Direct3D 9 bytecode when it assembles that listing again.
+/// FXC disassembles each shader. It validates Direct3D 9 bytecode when it assembles that listing
+/// again.
 fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
     let (folder, steps) =
         (in_folder(shaders, format)?, if format == Format::D3dbc { 2 } else { 1 });

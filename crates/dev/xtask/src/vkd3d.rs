@@ -1,4 +1,5 @@
-//! `cargo xtask vkd3d`: Debian's clients and those in `crates/vkd3d/clients`, with our library swapped in.
+//! `cargo xtask vkd3d`: Debian's clients and those in `crates/vkd3d/clients`, with our library
+//! swapped in.
 
 use crate::support::{bytecode_in, files_in, in_project, install_tools, output_of};
 use crate::tally::Tally;
@@ -15,7 +16,8 @@ const SHADERS: [(&str, &str); 3] = [("cs", "compute"), ("vs", "vertex"), ("ps", 
 
 #[derive(clap::Args, Default)]
 pub struct Arguments {
-    /// Folders of bytecode and root signatures, whose scans are compared with those of vkd3d's own library
+    /// Folders of bytecode and root signatures, whose scans are compared with those of vkd3d's own
+    /// library
     folders: Vec<PathBuf>,
     /// Also run the clients that need nothing else of Debian's under valgrind
     #[arg(long)]

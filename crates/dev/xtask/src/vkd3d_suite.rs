@@ -1,4 +1,5 @@
-//! `cargo xtask vkd3d-suite`: vkd3d's own shader tests, whose failures must be exactly those of a committed list.
+//! `cargo xtask vkd3d-suite`: vkd3d's own shader tests, whose failures must be exactly those of a
+//! committed list.
 
 use crate::conformance::run_check;
 use crate::support::{in_project, install_tools};
@@ -8,7 +9,8 @@ use std::collections::BTreeMap;
 
 const DIFFERENCES: &str = "tests/vkd3d-differences.txt";
 
-/// The flags of each pass, and its probes that are known to fail, as `FILE:LINE`, with their reasons.
+/// The flags of each pass, and its probes that are known to fail, as `FILE:LINE`, with their
+/// reasons.
 fn known_differences(text: &str) -> Result<Vec<(&str, BTreeMap<String, &str>)>> {
     let mut passes: Vec<(_, BTreeMap<_, _>)> = Vec::new();
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {

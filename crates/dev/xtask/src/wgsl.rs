@@ -1,4 +1,5 @@
-//! `cargo xtask wgsl`: naga's own SPIR-V is the reference for what a compute shader leaves in its buffers.
+//! `cargo xtask wgsl`: naga's own SPIR-V is the reference for what a compute shader leaves in its
+//! buffers.
 
 use crate::support::{check_all, files_in, output_of};
 use crate::tally::Tally;
@@ -63,7 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     Ok(tally)
 }
 
-/// Gives each buffer a register of its own. There is none if the entry point needs more than buffers, or writes none.
+/// Gives each buffer a register of its own. There is none if the entry point needs more than
+/// buffers, or writes none.
 fn bind(source: Source, entry: usize, options: &mut Options) -> Result<Option<spv::BindingMap>> {
     let (mut map, mut writes) = (spv::BindingMap::new(), false);
     let used = source
@@ -170,7 +172,8 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
         map.values().map(|info| placement(info.binding)).collect();
     reference_output.bytes = reference(source, entry, map)?;
     let mut backend = Vulkan::new(false)?;
-    // Small integers make useful sizes and indices, but are denormal as floats; so floats get a turn too.
+    // Small integers make useful sizes and indices, but are denormal as floats; so floats get a
+    // turn too.
     let fillings: [fn(u32) -> u32; 2] =
         [|at| at * 7 % 11 + 1, |at| ((at * 37 % 64) as f32 / 16.0 + 0.25).to_bits()];
     for (round, fill) in fillings.into_iter().enumerate() {

@@ -15,8 +15,9 @@ const LINE_CHARACTERS: usize = 160;
 
 /// Collects the steps of a [`Machine`](super::Machine) as text.
 ///
-/// Bytecode shows each instruction of its listing that runs, with the lanes that it wrote. A source shows
-/// each line, with the operations that are left of it once constants are folded and dead code is removed.
+/// Bytecode shows each instruction of its listing that runs, with the lanes that it wrote. A source
+/// shows each line, with the operations that are left of it once constants are folded and dead code
+/// is removed.
 #[derive(Debug)]
 pub struct Trace {
     /// For each origin, its line with the number before it.
@@ -80,7 +81,8 @@ fn number(scalar: Scalar, bits: u64) -> String {
 }
 
 impl Trace {
-    /// Reads a shader as [`program`](super::program) does, but so that its steps can be told in its own terms.
+    /// Reads a shader as [`program`](super::program) does, but so that its steps can be told in its
+    /// own terms.
     ///
     /// ```
     /// use dxshift::cpu::{Machine, Resources, Trace};

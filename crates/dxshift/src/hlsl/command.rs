@@ -111,7 +111,8 @@ const WITH_VALUE: [&str; 17] = [
     "P",
 ];
 
-/// Cuts a response file or a command line into arguments. Quotes group, and `#` starts a comment line.
+/// Cuts a response file or a command line into arguments. Quotes group, and `#` starts a comment
+/// line.
 pub fn split_arguments(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {

@@ -38,7 +38,8 @@ pub fn preprocess(source: &[u8], options: &Options) -> Result<Output> {
     Ok(output)
 }
 
-/// Does what `fxc /T rootsig_1_1 /E NAME` does: the container of the root signature in the macro `name`.
+/// Does what `fxc /T rootsig_1_1 /E NAME` does: the container of the root signature in the macro
+/// `name`.
 ///
 /// # Errors
 /// As for [`preprocess`], and if the root signature is faulty.

@@ -8,7 +8,8 @@ use dxshift_d3d9::{ConstantTable, Instruction, Lifter, Neighbour, Program};
 use dxshift_interface::{ResourceKind, error};
 use dxshift_ir::Builder;
 
-/// Other data has few marks to be told from a shader by, so this also asks for the bits that Direct3D ignores.
+/// Other data has few marks to be told from a shader by, so this also asks for the bits that
+/// Direct3D ignores.
 pub(crate) fn decoded_length(file: &[u8]) -> Result<usize> {
     let (mut program, code) = (Program::default(), Reader::new(file, 0));
     program.decode(code)?;

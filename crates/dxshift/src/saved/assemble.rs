@@ -56,7 +56,8 @@ pub(super) fn of_original(error: Error) -> Error {
 /// A cursor at the first statement.
 fn start(text: &str) -> Cursor<'_> {
     let mut cursor = Cursor::new(text, 0);
-    // A stray directive is reported when the text is assembled. But a header hides its listing in `#if 0`.
+    // A stray directive is reported when the text is assembled. But a header hides its listing in
+    // `#if 0`.
     while cursor.next_statement().is_err() && !cursor.take_word("if") {
         cursor.skip_line();
     }

@@ -11,9 +11,11 @@ use crate::input;
 use dxshift_interface::{Result, bail};
 use std::borrow::Cow;
 
-/// The bytecode that an input stands for, if it is a C array, hex text or assembly; otherwise the input itself.
+/// The bytecode that an input stands for, if it is a C array, hex text or assembly; otherwise the
+/// input itself.
 ///
-/// Every function that reads a shader does this first. `from` is [`Options::from`](crate::Options::from).
+/// Every function that reads a shader does this first. `from` is
+/// [`Options::from`](crate::Options::from).
 ///
 /// ```
 /// let header = b"const DWORD code[] = { 0xfffe0101, /* end */ 0x0000ffff };";
@@ -57,10 +59,11 @@ fn unpack(input: &[u8]) -> Result<Cow<'_, [u8]>> {
     }
 }
 
-/// Assembles a listing of Direct3D 9 bytecode, of DXBC or of a root signature, from dxshift or from FXC.
+/// Assembles a listing of Direct3D 9 bytecode, of DXBC or of a root signature, from dxshift or from
+/// FXC.
 ///
-/// `original` is the shader that was listed. What a listing lacks is taken from it: the constant table, or
-/// every part but the code and the signatures.
+/// `original` is the shader that was listed. What a listing lacks is taken from it: the constant
+/// table, or every part but the code and the signatures.
 ///
 /// ```
 /// let original = include_bytes!("../../examples/tint.dxbc");

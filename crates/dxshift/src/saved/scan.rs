@@ -14,7 +14,8 @@ const CHUNK: usize = 256 << 10;
 /// The places that are ruled out at once.
 const BLOCK: usize = 64;
 const MARK_BYTES: usize = 4;
-/// Near misses may cost this many times the bytes so far, after which none is searched for what it encloses.
+/// Near misses may cost this many times the bytes so far, after which none is searched for what it
+/// encloses.
 const MISS_FACTOR: u64 = 16;
 /// What counts as the bytes so far at the start of a stream.
 const MISS_ALLOWANCE: u64 = 4 << 20;
@@ -31,7 +32,8 @@ pub struct Found {
     pub bytes: Vec<u8>,
 }
 
-/// Finds bytecode at any offset of any file, and gives each different one once, however many files it scans.
+/// Finds bytecode at any offset of any file, and gives each different one once, however many files
+/// it scans.
 ///
 /// ```
 /// let shader = include_bytes!("../../examples/tint.dxbc");
@@ -58,8 +60,8 @@ impl Scanner {
         self.duplicates
     }
 
-    /// What a stream holds, in order. Each find has been decoded, and nothing inside one is given apart.
-    /// A stream that is text is searched for C arrays and hex digits too.
+    /// What a stream holds, in order. Each find has been decoded, and nothing inside one is given
+    /// apart. A stream that is text is searched for C arrays and hex digits too.
     pub fn scan(&mut self, reader: impl Read) -> impl Iterator<Item = io::Result<Found>> {
         let mut window =
             Window { reader, bytes: Vec::new(), base: 0, position: 0, has_ended: false, missed: 0 };
@@ -140,7 +142,8 @@ impl<R: Read> Window<R> {
         Ok(())
     }
 
-    /// Reads on while the stream looks like a text that has arrays, and gives those if that is all of it.
+    /// Reads on while the stream looks like a text that has arrays, and gives those if that is all
+    /// of it.
     fn arrays(&mut self) -> io::Result<Vec<Found>> {
         let is_text =
             |bytes: &[u8]| encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&0);

@@ -6,7 +6,8 @@ use crate::{Format, Result};
 use dxshift_interface::{bail, ensure, error};
 use dxshift_ir::CutLane;
 
-/// Some lanes after one instruction of bytecode, named as [`disassemble`](crate::disassemble) shows them.
+/// Some lanes after one instruction of bytecode, named as [`disassemble`](crate::disassemble) shows
+/// them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cut {

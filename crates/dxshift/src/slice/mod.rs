@@ -34,7 +34,8 @@ pub enum Transform {
     Project(Cut),
     /// The whole program, with the cut's lanes taken from a new input, the first free `TEXCOORD`.
     Replace(Cut),
-    /// Only what reaches these outputs, each a semantic with or without lanes, such as `TEXCOORD1.xy`.
+    /// Only what reaches these outputs, each a semantic with or without lanes, such as
+    /// `TEXCOORD1.xy`.
     Keep(Vec<String>),
 }
 

@@ -13,7 +13,8 @@ pub struct Uses {
     pub result: String,
     /// Semantics with their lanes, such as `TEXCOORD0.xy`.
     pub inputs: Vec<String>,
-    /// Variables, or rows such as `c3.xy` and `b1[2].w` where there are no names. `b0[*]` is a computed row.
+    /// Variables, or rows such as `c3.xy` and `b1[2].w` where there are no names. `b0[*]` is a
+    /// computed row.
     pub constants: Vec<String>,
     /// Textures, samplers and buffers, such as `albedo (t0)`.
     pub resources: Vec<String>,

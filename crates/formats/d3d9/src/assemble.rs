@@ -1,4 +1,5 @@
-//! Assembly text to tokens. Like `fxc /assemble /Vd`, it checks the syntax and not a profile's rules.
+//! Assembly text to tokens. Like `fxc /assemble /Vd`, it checks the syntax and not a profile's
+//! rules.
 
 use crate::encode::{self, Argument, Encoder, IN_ORDER};
 use crate::{Comparison, Dimension, File, Modifier, Opcode, Program, Usage, Version};
@@ -35,7 +36,8 @@ pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(code.finish().iter().flat_map(|word| word.to_le_bytes()).collect())
 }
 
-/// The content of a shader's comments, such as its constant table. Debug information, which edits outdate, is left out.
+/// The content of a shader's comments, such as its constant table. Debug information, which edits
+/// outdate, is left out.
 pub fn comments(shader: &[u8]) -> Result<Vec<&[u8]>> {
     let mut program = Program::default();
     program.decode(Reader::new(shader, 0))?;
@@ -64,7 +66,8 @@ pub fn take_version(text: &mut Cursor) -> Option<Version> {
     })
 }
 
-/// Appends instructions to a started shader, until the text ends or the next profile's name stands in it.
+/// Appends instructions to a started shader, until the text ends or the next profile's name stands
+/// in it.
 pub fn instructions(text: &mut Cursor, code: &mut Encoder) -> Result<()> {
     while text.next_statement()? && !text.is_at_profile() {
         Parser { text, version: code.version }.instruction(code)?;
@@ -170,7 +173,8 @@ impl Parser<'_, '_> {
             if opcode == Opcode::BreakP
                 && (suffixes.destination != 0 || self.text.line().trim_end().ends_with('.'))
             {
-                // FXC lists this source as if it were a destination, which puts its lane and modifier in the suffixes.
+                // FXC lists this source as if it were a destination, which puts its lane and
+                // modifier in the suffixes.
                 let token = self.register()?.0.select((suffixes.destination >> 20) as u8).token;
                 operands.push(Argument::word(token | suffixes.destination & 15 << 24));
                 self.text.skip_line();

@@ -174,7 +174,8 @@ impl<'a> ConstantTable<'a> {
         Ok(())
     }
 
-    /// Gives each sampler its variable as the one member of a layout, with 16 bytes for each register.
+    /// Gives each sampler its variable as the one member of a layout, with 16 bytes for each
+    /// register.
     pub fn describe_samplers(&self, resources: &mut [Resource]) -> Result<()> {
         for (Constant { name, first, count, .. }, ty) in self
             .typed_constants()?
@@ -200,7 +201,8 @@ impl<'a> ConstantTable<'a> {
         Ok(())
     }
 
-    /// Gives the constant buffers their layouts. With `as_stored`, each number has the type of its register.
+    /// Gives the constant buffers their layouts. With `as_stored`, each number has the type of its
+    /// register.
     pub fn lay_out(&self, resources: &mut [Resource], as_stored: bool) -> Result<()> {
         self.lay_out_at(resources, as_stored, |constant| Some(constant.first))
     }

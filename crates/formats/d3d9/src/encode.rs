@@ -93,7 +93,8 @@ impl Argument {
         Self { token: self.token & !(15 << 24) | (modifier as u32) << 24, ..self }
     }
 
-    /// Adds a lane of `a0`, or `aL`, to the register's number. Before model 2, that can only be `a0.x`.
+    /// Adds a lane of `a0`, or `aL`, to the register's number. Before model 2, that can only be
+    /// `a0.x`.
     #[inline]
     pub fn indexed_by(self, file: File, lane: u8) -> Self {
         let index = Self::source(file, 0);
@@ -164,7 +165,8 @@ impl Encoder {
         }
     }
 
-    /// Appends a `dcl` with a [`Usage`](crate::Usage) and its index; both are 0 where the profile has none.
+    /// Appends a `dcl` with a [`Usage`](crate::Usage) and its index; both are 0 where the profile
+    /// has none.
     pub fn declare(&mut self, usage: u32, index: u32, register: Argument) {
         self.instruction(
             Opcode::Dcl,

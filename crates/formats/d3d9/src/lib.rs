@@ -1,8 +1,8 @@
 //! Direct3D 8 and 9 bytecode: Shader Model 1.0 to 3.0.
 //!
-//! [`Program`] is the lossless layer: instructions as the tokens state them. [`listing()`] prints it,
-//! and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's `d3d9types.h`; the
-//! behaviour is that of the Direct3D 9 assembly reference.
+//! [`Program`] is the lossless layer: instructions as the tokens state them. [`listing()`] prints
+//! it, and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's
+//! `d3d9types.h`; the behaviour is that of the Direct3D 9 assembly reference.
 
 pub mod assemble;
 mod constant_table;

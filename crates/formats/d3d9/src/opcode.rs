@@ -157,7 +157,8 @@ impl Opcode {
         }
     }
 
-    /// The instruction slots that Microsoft's compiler counts for it, and the texture slots among them.
+    /// The instruction slots that Microsoft's compiler counts for it, and the texture slots among
+    /// them.
     pub fn slots(self, version: Version) -> (u32, u32) {
         let (_, _, slots, texture, _) = self.row();
         let slots = match self {

@@ -11,7 +11,8 @@ coded_enum! {
         Temp = 0, "r";
         Input = 1, "v";
         Constant = 2, "c";
-        /// A vertex shader's address register. In a pixel shader its code means [`Texture`](Self::Texture).
+        /// A vertex shader's address register. In a pixel shader its code means
+        /// [`Texture`](Self::Texture).
         Address = 3, "a";
         /// `oPos`, `oFog` and `oPts`.
         Rasterizer = 4, "oRast";

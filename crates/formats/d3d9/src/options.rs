@@ -11,11 +11,14 @@ pub struct Options {
     pub float_mode: FloatMode,
     /// What is bound to each `s` register.
     pub samplers: BTreeMap<u32, Sampler>,
-    /// Whether a vertex shader runs with software vertex processing, and so can index 8192 float constants.
+    /// Whether a vertex shader runs with software vertex processing, and so can index 8192 float
+    /// constants.
     pub software_vertex_processing: bool,
-    /// Whether the caller gives the varyings of model 3 their locations, so that only the declared ones exist.
+    /// Whether the caller gives the varyings of model 3 their locations, so that only the declared
+    /// ones exist.
     pub is_located_later: bool,
-    /// Whether rare semantics may take locations up to 30. Vulkan, OpenGL and WebGPU promise only 16.
+    /// Whether rare semantics may take locations up to 30. Vulkan, OpenGL and WebGPU promise only
+    /// 16.
     pub wide_locations: bool,
 }
 
@@ -39,7 +42,8 @@ coded_enum! {
 pub struct Sampler {
     /// The kind of texture, if not the declared one. `ps_1_x` declares none.
     pub dimension: Option<Dimension>,
-    /// Whether the texture has a depth format, so that sampling compares it with the coordinate's `z`.
+    /// Whether the texture has a depth format, so that sampling compares it with the coordinate's
+    /// `z`.
     pub shadow: bool,
     /// Whether the stage divides its coordinates by `w`. It affects only `ps_1_1` to `ps_1_3`.
     pub projected: bool,

@@ -58,7 +58,8 @@ impl Version {
         (self.stage, self.major) == (Stage::Pixel, 1)
     }
 
-    /// Whether it is a pixel shader before 1.4, whose `t` registers each belong to one texture stage.
+    /// Whether it is a pixel shader before 1.4, whose `t` registers each belong to one texture
+    /// stage.
     #[inline]
     pub fn has_texture_stages(self) -> bool {
         self.is_pixel_one() && self.minor < 4

@@ -72,7 +72,8 @@ impl Semantic {
         22 + (first_shared + index) % 9
     }
 
-    /// The same among 16 locations. The rare semantics share the last five, counted down from a start of their own.
+    /// The same among 16 locations. The rare semantics share the last five, counted down from a
+    /// start of their own.
     pub fn low_location(self) -> u32 {
         const LAST: u32 = 15;
         if self.location() <= LAST {

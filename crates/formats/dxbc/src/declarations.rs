@@ -19,14 +19,16 @@ pub(crate) type Masks = [u8; REGISTERS];
 
 #[derive(Default)]
 pub(crate) struct Declarations {
-    /// For each class, by register or range id, one more than the resource's place in the interface.
+    /// For each class, by register or range id, one more than the resource's place in the
+    /// interface.
     resources: [Vec<u16>; 4],
     /// By side, the lanes that are declared, in any stream.
     pub declared: [Masks; 3],
     /// By side, the lanes that lie in an index range.
     pub indexable: [Masks; 3],
     pub is_refactorable: bool,
-    /// The declarations that lifting turns into objects or looks up later, by position in the program.
+    /// The declarations that lifting turns into objects or looks up later, by position in the
+    /// program.
     pub deferred: Vec<usize>,
     /// The stream, and whether outputs are patch constants, at the declaration being read.
     stream: u8,
@@ -309,7 +311,8 @@ impl Declarations {
     }
 }
 
-/// An element that is known only from its declaration, as a signature would state it after those in `earlier`.
+/// An element that is known only from its declaration, as a signature would state it after those in
+/// `earlier`.
 pub(crate) fn completed(mut element: Varying, earlier: &[Varying]) -> Varying {
     let is_alike = |other: &&Varying| {
         (other.system_value, other.stream) == (element.system_value, element.stream)

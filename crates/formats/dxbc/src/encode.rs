@@ -220,7 +220,8 @@ pub fn return_types(types: u32) -> u32 {
     3 | (types & 0xffff) << 6
 }
 
-/// The words without meaning that FXC leaves after some instructions. `first_source` is that operand's file.
+/// The words without meaning that FXC leaves after some instructions. `first_source` is that
+/// operand's file.
 pub(crate) fn padding(
     opcode: Opcode,
     [offsets, shape, _]: [u32; 3],
@@ -294,13 +295,15 @@ impl Encoder {
         self.end(start);
     }
 
-    /// Appends custom data, such as the [immediate constant buffer](crate::names::controls::IMMEDIATE_BUFFER).
+    /// Appends custom data, such as the [immediate constant
+    /// buffer](crate::names::controls::IMMEDIATE_BUFFER).
     pub fn custom_data(&mut self, class: u32, words: &[u32]) {
         self.words.extend([Opcode::CustomData as u32 | class << 11, words.len() as u32 + 2]);
         self.words.extend_from_slice(words);
     }
 
-    /// Opens an instruction that is appended piece by piece, and gives what [`end`](Self::end) takes.
+    /// Opens an instruction that is appended piece by piece, and gives what [`end`](Self::end)
+    /// takes.
     #[inline]
     pub fn begin(&mut self, opcode: Opcode, controls: u32, extensions: &[u32]) -> usize {
         let start = self.words.len();

@@ -14,7 +14,8 @@ pub struct Instruction {
     pub controls: u32,
     /// Where it starts in the file.
     pub offset: u32,
-    /// Its extended tokens by type, or 0: texel offsets, the resource's dimension, and its return type.
+    /// Its extended tokens by type, or 0: texel offsets, the resource's dimension, and its return
+    /// type.
     pub extensions: [u32; 3],
     pub(crate) first_operand: u32,
     pub(crate) words: Range<u32>,

@@ -1,8 +1,9 @@
 //! Shader Model 4 and 5 bytecode.
 //!
-//! [`Program`] is the lossless layer: instructions as the tokens state them. [`listing()`] prints it,
-//! and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's
-//! `d3d12TokenizedProgramFormat.hpp`; the behaviour is that of the Direct3D 11.3 Functional Specification.
+//! [`Program`] is the lossless layer: instructions as the tokens state them. [`listing()`] prints
+//! it, and a [`Lifter`] turns it into the IR. The token format is that of Microsoft's
+//! `d3d12TokenizedProgramFormat.hpp`; the behaviour is that of the Direct3D 11.3 Functional
+//! Specification.
 
 #[cfg(feature = "write")]
 pub mod assemble;

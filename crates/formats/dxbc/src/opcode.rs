@@ -59,7 +59,8 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    // name                  code  listing                 destinations     sources => the same operation in the IR
+    // name                  code  listing                 destinations     sources => the same
+    // operation in the IR
     Add                    = 0x00, "add",                  [Float],         [Float, Float] => FAdd;
     And                    = 0x01, "and",                  [Mask],          [Mask, Mask] => And;
     Break                  = 0x02, "break",                [],              [];

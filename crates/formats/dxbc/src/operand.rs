@@ -137,7 +137,8 @@ pub struct Index<'a> {
 pub struct Operand {
     /// The register file.
     pub file: File,
-    /// The lane that each of the four positions reads, with two bits each, whatever the [`Selection`].
+    /// The lane that each of the four positions reads, with two bits each, whatever the
+    /// [`Selection`].
     pub(crate) swizzle: u8,
     /// The lanes that it writes as a destination, whatever the [`Selection`].
     pub(crate) mask: u8,

@@ -1,4 +1,5 @@
-//! The numbers of LLVM 3.7's bitcode format, under the names that "LLVM Bitcode File Format" gives them.
+//! The numbers of LLVM 3.7's bitcode format, under the names that "LLVM Bitcode File Format" gives
+//! them.
 #![allow(missing_docs)]
 
 /// The first four bytes.

@@ -1,4 +1,5 @@
-//! What only reflection keeps: the names of resources, the layouts of constants, and embedded source.
+//! What only reflection keeps: the names of resources, the layouts of constants, and embedded
+//! source.
 
 use crate::entry::CLASSES;
 use crate::metadata::{Node, name_of};

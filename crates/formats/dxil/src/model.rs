@@ -62,11 +62,13 @@ pub struct Module {
     pub globals: Vec<Global>,
     /// The functions, declared and defined.
     pub functions: Vec<Function>,
-    /// The basic blocks of all functions, as spans of `instructions`. Each ends with its only terminator.
+    /// The basic blocks of all functions, as spans of `instructions`. Each ends with its only
+    /// terminator.
     pub blocks: Vec<Span>,
     /// The instructions of all functions.
     pub instructions: Vec<Instruction>,
-    /// Lists of attribute group ids, in `numbers`. A function or call names one by its position plus 1.
+    /// Lists of attribute group ids, in `numbers`. A function or call names one by its position
+    /// plus 1.
     pub attribute_lists: Vec<Span>,
     /// The attribute groups.
     pub attribute_groups: Vec<AttributeGroup>,
@@ -86,7 +88,8 @@ pub struct Module {
     pub value_names: Vec<(ValueId, Span)>,
     /// The names of entries of `blocks`.
     pub block_names: Vec<(u32, Span)>,
-    /// For entries of `blocks`, in order: the rank, in `numbers`, of each branch to it from the last to the first.
+    /// For entries of `blocks`, in order: the rank, in `numbers`, of each branch to it from the
+    /// last to the first.
     pub block_orders: Vec<(u32, Span)>,
     /// The pool of struct members and function signatures.
     pub type_lists: Vec<TypeId>,
@@ -298,7 +301,8 @@ pub enum Operation {
     Select,
     /// `value, BLOCK` for each predecessor.
     Phi,
-    /// `function, arguments`, with the attribute list plus 1. A metadata argument is a [`MetadataId`].
+    /// `function, arguments`, with the attribute list plus 1. A metadata argument is a
+    /// [`MetadataId`].
     Call(u16),
     /// `aggregate, INDEX...`.
     ExtractValue,
@@ -365,7 +369,8 @@ coded_enum! {
 }
 
 coded_enum! {
-    /// A comparison. The bits of one on floats say whether it holds for equal, greater, less and unordered.
+    /// A comparison. The bits of one on floats say whether it holds for equal, greater, less and
+    /// unordered.
     #[derive(PartialOrd, Ord)]
     pub enum Predicate {
         False = 0, "false"; FOeq = 1, "oeq"; FOgt = 2, "ogt"; FOge = 3, "oge"; FOlt = 4, "olt"; FOle = 5, "ole";
@@ -399,7 +404,8 @@ pub struct AttributeGroup {
 /// One attribute.
 #[derive(Clone, Copy, Debug)]
 pub enum Attribute {
-    /// Bitcode's number for it, such as 12 `noduplicate`, 18 `nounwind`, 20 `readnone` or 21 `readonly`.
+    /// Bitcode's number for it, such as 12 `noduplicate`, 18 `nounwind`, 20 `readnone` or 21
+    /// `readonly`.
     Flag(u32),
     /// The same with a value.
     Number(u32, u64),

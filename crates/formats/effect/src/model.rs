@@ -102,7 +102,8 @@ pub type Instance = (Name, Option<u32>);
 pub struct Shader {
     /// The bytecode; nothing for `NULL`.
     pub code: Vec<u8>,
-    /// The declaration of each stream's output: none, one, or four and then the stream that is rasterized.
+    /// The declaration of each stream's output: none, one, or four and then the stream that is
+    /// rasterized.
     pub streams: Vec<Name>,
     /// The stream that is rasterized.
     pub rasterized_stream: u32,
@@ -188,7 +189,8 @@ impl Effect {
 }
 
 impl Shader {
-    /// The stage that its code is for. A geometry shader with stream output may be a vertex shader's code.
+    /// The stage that its code is for. A geometry shader with stream output may be a vertex
+    /// shader's code.
     pub fn stage(&self) -> Option<Stage> {
         match self.code[..] {
             [_, _, kind, 0xff, ..] => Some(if kind == 0xfe { Stage::Vertex } else { Stage::Pixel }),

@@ -11,8 +11,9 @@ const MOST_SHADERS: usize = 1 << 16;
 /// A shader of an effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamedShader<'a> {
-    /// `TECHNIQUE.PASS.vs`, after any group, with positions for missing names. Where a parameter picks the shader from
-    /// an array, each element has its number after that. A shader that no pass uses has its variable's name.
+    /// `TECHNIQUE.PASS.vs`, after any group, with positions for missing names. Where a parameter
+    /// picks the shader from an array, each element has its number after that. A shader that no
+    /// pass uses has its variable's name.
     pub name: String,
     /// The shader.
     pub shader: &'a Shader,
@@ -58,7 +59,8 @@ fn label(name: &str, position: usize) -> String {
 }
 
 impl Effect {
-    /// The shaders of each pass, and then those that no pass uses. Each has a name of its own, which suits a file.
+    /// The shaders of each pass, and then those that no pass uses. Each has a name of its own,
+    /// which suits a file.
     pub fn shaders(&self) -> Result<Vec<NamedShader<'_>>> {
         let arrays = self.variables.iter().filter_map(|it| {
             if let Value::Shaders(shaders) = &it.value { Some((it, &shaders[..])) } else { None }

@@ -12,7 +12,8 @@ pub struct Summary {
     pub version: Version,
     /// The parameters. The children of a state object are its states.
     pub parameters: Vec<SummaryItem>,
-    /// The techniques, as `GROUP|NAME` where they are in a group. Their children are passes, and theirs are states.
+    /// The techniques, as `GROUP|NAME` where they are in a group. Their children are passes, and
+    /// theirs are states.
     pub techniques: Vec<SummaryItem>,
 }
 

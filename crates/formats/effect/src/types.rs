@@ -16,7 +16,8 @@ coded_enum! {
 }
 
 coded_enum! {
-    /// How numbers are arranged. The codes are those of `fx_4_0`, which keeps a matrix's order apart.
+    /// How numbers are arranged. The codes are those of `fx_4_0`, which keeps a matrix's order
+    /// apart.
     #[derive(Default)]
     #[derive(PartialOrd, Ord)]
     pub enum Shape {

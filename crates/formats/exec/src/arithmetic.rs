@@ -132,7 +132,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Follows the input's derivatives, which leaves out the curve that perspective gives it within a pixel.
+    /// Follows the input's derivatives, which leaves out the curve that perspective gives it within
+    /// a pixel.
     pub(crate) fn at_offset(&mut self, value: Value, inst: &Inst) {
         let (first, scalar) = (self.program.varying_plane(inst.varying()), inst.ty.scalar());
         self.fill(value, |m, at| {

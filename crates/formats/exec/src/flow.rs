@@ -131,8 +131,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Starts the arm that `start` opens, with those of the waiting invocations whose word of `condition`
-    /// it `takes`.
+    /// Starts the arm that `start` opens, with those of the waiting invocations whose word of
+    /// `condition` it `takes`.
     #[inline]
     fn enter(
         &mut self,

@@ -4,8 +4,8 @@ use dxshift_ir::eval::{self, Context};
 use dxshift_ir::{Denormals, Op, Scalar};
 use multiversion::multiversion;
 
-/// Fills a plane from up to three others with the evaluator, specialized for one common operation so
-/// that its loop becomes vector code. Gives `false` for any other operation.
+/// Fills a plane from up to three others with the evaluator, specialized for one common operation
+/// so that its loop becomes vector code. Gives `false` for any other operation.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 pub(crate) fn compute(
     op: Op,
@@ -74,7 +74,8 @@ pub(crate) fn store(to: &mut [u64], from: &[u32], active: &[bool]) {
     }
 }
 
-/// Reads an element for each invocation, or 0 past the end. Elements and invocations are so many numbers apart.
+/// Reads an element for each invocation, or 0 past the end. Elements and invocations are so many
+/// numbers apart.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 pub(crate) fn load(
     results: &mut [u32],

@@ -5,8 +5,8 @@ use dxshift_interface::{Result, Stage, SystemValue, ensure};
 use dxshift_ir::{Effect, Op};
 use std::sync::{Mutex, PoisonError};
 
-/// The width and height of one batch of pixels: enough to spread the cost of each step, and few enough
-/// to stay in the cache and to take the same branches.
+/// The width and height of one batch of pixels: enough to spread the cost of each step, and few
+/// enough to stay in the cache and to take the same branches.
 const TILE: usize = 16;
 const BATCH: usize = TILE * TILE;
 /// The most bytes of a picture: 16,384 by 16,384 pixels of four bytes.
@@ -97,8 +97,8 @@ pub type Pixel = Option<[u32; 4]>;
 
 /// Runs a pixel shader for each pixel of a picture, and gives one of its outputs, row by row.
 ///
-/// `SV_Position` is the pixel's centre. `input` gives each other input from its place in the signature
-/// and the pixel's coordinates from 0 to 1.
+/// `SV_Position` is the pixel's centre. `input` gives each other input from its place in the
+/// signature and the pixel's coordinates from 0 to 1.
 ///
 /// # Errors
 /// If it is no pixel shader, has no such output, or passes a limit.
@@ -112,7 +112,8 @@ pub fn bake(
     bake_with(program, resources, size, output, input, Some)
 }
 
-/// As [`bake`], but keeps of each pixel only what `store` makes of it. A discarded one has the default value.
+/// As [`bake`], but keeps of each pixel only what `store` makes of it. A discarded one has the
+/// default value.
 ///
 /// # Errors
 /// As for [`bake`].

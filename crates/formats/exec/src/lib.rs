@@ -1,9 +1,9 @@
 //! Runs the IR on the CPU, with the evaluator that constant folding uses.
 //!
-//! A [`Machine`] steps many invocations together. Each lane of each value is a *plane*: one word for
-//! each invocation. Arithmetic fills whole planes, because a value is only read by the invocations that
-//! reached it; everything else obeys the mask of the active ones. A thread group is one batch, so its
-//! barriers always hold.
+//! A [`Machine`] steps many invocations together. Each lane of each value is a *plane*: one word
+//! for each invocation. Arithmetic fills whole planes, because a value is only read by the
+//! invocations that reached it; everything else obeys the mask of the active ones. A thread group
+//! is one batch, so its barriers always hold.
 
 mod arithmetic;
 mod flow;

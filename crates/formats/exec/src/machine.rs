@@ -132,7 +132,8 @@ impl<'a> Machine<'a> {
         Ok(machine)
     }
 
-    /// Gives one invocation the input at this place in the signature. 16-bit inputs are given with 32 bits.
+    /// Gives one invocation the input at this place in the signature. 16-bit inputs are given with
+    /// 32 bits.
     #[inline]
     pub fn set_input(&mut self, element: usize, invocation: usize, words: [u32; 4]) {
         self.set_inputs(element, invocation..invocation + 1, |_| words);
@@ -182,7 +183,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// What one invocation left in the output at this place in the signature, with 32 bits in each lane.
+    /// What one invocation left in the output at this place in the signature, with 32 bits in each
+    /// lane.
     #[inline]
     pub fn output(&self, element: usize, invocation: usize) -> [u32; 4] {
         let id = VaryingId::new(Side::Output, element);

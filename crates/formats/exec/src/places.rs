@@ -1,4 +1,5 @@
-//! Gives each lane of each value a plane. Planes are used again, so that those of a batch stay in the cache.
+//! Gives each lane of each value a plane. Planes are used again, so that those of a batch stay in
+//! the cache.
 
 use dxshift_ir::{Function, Inst, Op, Scalar, Value};
 
@@ -13,7 +14,8 @@ fn lifetimes(function: &Function) -> Vec<[Value; 2]> {
             if matches!(function[used].op, Op::Compose | Op::SpecConstant | Op::Handle) {
                 operands.extend(function.operands(&function[used]));
             }
-            // A loop uses what comes from outside it in every iteration, and a switch its selector at every case.
+            // A loop uses what comes from outside it in every iteration, and a switch its selector
+            // at every case.
             let outermost = loops.get(loops.partition_point(|&opener| opener < used));
             let outermost = outermost.or((inst.op == Op::Switch).then_some(&value));
             if let Some([_, last]) = lifetimes.get_mut(used.index()) {

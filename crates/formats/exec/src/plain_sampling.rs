@@ -1,4 +1,5 @@
-//! The common case of sampling, for whole planes: all invocations read one picture of one level, with one filter.
+//! The common case of sampling, for whole planes: all invocations read one picture of one level,
+//! with one filter.
 
 use crate::sampling::{locate, wrap};
 use crate::{Address, Machine, Storage};
@@ -6,7 +7,8 @@ use dxshift_interface::ResourceKind;
 use dxshift_ir::{Inst, Op, TextureOperands, Value};
 use multiversion::multiversion;
 
-/// For each invocation, the two texels that a filter takes along one axis, and the weight of the second.
+/// For each invocation, the two texels that a filter takes along one axis, and the weight of the
+/// second.
 #[derive(Default)]
 pub(crate) struct Taps {
     first: Vec<u32>,
@@ -95,7 +97,8 @@ fn take_lane(plane: &mut [u32], texels: &[[f32; 4]], lane: usize) {
 }
 
 impl Machine<'_> {
-    /// Gives what [`Lookup::sample`](crate::sampling::Lookup::sample) would, or does nothing and gives `None`.
+    /// Gives what [`Lookup::sample`](crate::sampling::Lookup::sample) would, or does nothing and
+    /// gives `None`.
     pub(crate) fn sample_plainly(
         &mut self,
         value: Value,

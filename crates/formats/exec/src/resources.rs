@@ -42,8 +42,8 @@ impl Storage {
         }
     }
 
-    /// A texture. `words` holds each level with all its layers, tightly packed; what it lacks is zero.
-    /// A cube has six layers.
+    /// A texture. `words` holds each level with all its layers, tightly packed; what it lacks is
+    /// zero. A cube has six layers.
     ///
     /// # Errors
     /// If it has no texels, or too many.
@@ -140,7 +140,8 @@ coded_enum! {
 }
 
 coded_enum! {
-    /// How a reference is compared with a texel. Bit 0 of the code stands for less, 1 for equal and 2 for greater.
+    /// How a reference is compared with a texel. Bit 0 of the code stands for less, 1 for equal and
+    /// 2 for greater.
     #[derive(Default)]
     #[derive(PartialOrd, Ord)]
     pub enum Comparison {

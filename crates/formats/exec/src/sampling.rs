@@ -1,4 +1,5 @@
-//! Filtering, as section 7.18 of the Direct3D 11.3 Functional Specification has it, without anisotropy.
+//! Filtering, as section 7.18 of the Direct3D 11.3 Functional Specification has it, without
+//! anisotropy.
 
 use crate::{Address, Sampler, Storage};
 use dxshift_interface::ResourceKind;
@@ -76,7 +77,8 @@ pub(crate) fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
     } as u32)
 }
 
-/// The texel that holds a coordinate which was moved back by `shift` texels, and where in it that is. NaN counts as 0.
+/// The texel that holds a coordinate which was moved back by `shift` texels, and where in it that
+/// is. NaN counts as 0.
 #[inline(always)]
 pub(crate) fn locate(coordinate: f32, size: u32, shift: f32, offset: i32) -> (i32, f32) {
     let coordinate = if coordinate.is_nan() { 0.0 } else { coordinate };

@@ -1,4 +1,5 @@
-//! Wave and quad operations. Helper lanes take part: the builder has kept them out where they must not.
+//! Wave and quad operations. Helper lanes take part: the builder has kept them out where they must
+//! not.
 
 use crate::Machine;
 use dxshift_ir::{Combine, Inst, Op, Value, eval};

@@ -39,8 +39,9 @@ impl Includer {
         Self(Arc::new(callback))
     }
 
-    /// Reads files as FXC does on Windows: beside each open file from the innermost on, and then in `folders`.
-    /// Backslashes part folders, and letter case matters only where two names differ in nothing else.
+    /// Reads files as FXC does on Windows: beside each open file from the innermost on, and then in
+    /// `folders`. Backslashes part folders, and letter case matters only where two names differ in
+    /// nothing else.
     pub fn folders(folders: Vec<PathBuf>) -> Self {
         Self::new(move |include| {
             let name = include.name.replace('\\', "/");
@@ -70,7 +71,8 @@ impl Includer {
 fn find(folder: &Path, name: &Path) -> Option<PathBuf> {
     name.components().try_fold(folder.to_path_buf(), |mut path, part| {
         use std::path::Component::{CurDir, Normal, ParentDir};
-        // One spelling for each file keeps `#pragma once` right. A link's parent is not the folder before it.
+        // One spelling for each file keeps `#pragma once` right. A link's parent is not the folder
+        // before it.
         let goes_up = part == ParentDir
             && matches!(path.components().next_back(), Some(Normal(_)))
             && !path.is_symlink();

@@ -82,7 +82,8 @@ impl Types {
         if packing == Packing::Words || fits_row { offset } else { round_up(offset, 4) }
     }
 
-    /// The same after another variable. Numbers of different precision share no row of a constant buffer.
+    /// The same after another variable. Numbers of different precision share no row of a constant
+    /// buffer.
     pub fn align_after(
         &self,
         previous: Option<Type>,

@@ -2,7 +2,8 @@
 //!
 //! 1. The preprocessor turns the files into one list of tokens.
 //! 2. The parser checks as it reads, and leaves a tree in which every conversion is spelled out.
-//! 3. Lowering inlines the calls from one entry point and unrolls what has to be, through the IR's builder.
+//! 3. Lowering inlines the calls from one entry point and unrolls what has to be, through the IR's
+//!    builder.
 //!
 //! `docs/hlsl.md` is the manual.
 
@@ -59,7 +60,8 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Fills the builder's module. The origins of its instructions are offsets that [`locate`](Self::locate) knows.
+    /// Fills the builder's module. The origins of its instructions are offsets that
+    /// [`locate`](Self::locate) knows.
     ///
     /// # Errors
     /// With a diagnostic for each error and warning.
@@ -96,7 +98,8 @@ impl Compiler {
             .map(|(text, offset)| (text.as_str(), offset.map(|offset| offset as usize)))
     }
 
-    /// The files that the latest source included, in the order of reading; some may come more than once.
+    /// The files that the latest source included, in the order of reading; some may come more than
+    /// once.
     pub fn includes(&self) -> impl Iterator<Item = &str> {
         self.sources.files.iter().skip(1).map(|file| file.name.as_str())
     }

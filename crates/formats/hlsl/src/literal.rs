@@ -14,7 +14,8 @@ pub(crate) fn number(text: &str) -> Option<(Base, u64)> {
     Some((base, if base == Base::Uint { value.into() } else { i64::from(value as i32) as u64 }))
 }
 
-/// An integer's type, and the low 64 bits of its value. FXC takes a hexadecimal or octal one as unsigned.
+/// An integer's type, and the low 64 bits of its value. FXC takes a hexadecimal or octal one as
+/// unsigned.
 pub(crate) fn integer(text: &str) -> Option<(Base, u64)> {
     let is_hex = matches!(text.as_bytes(), [b'0', b'x' | b'X', ..]);
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);

@@ -10,7 +10,8 @@ pub struct Options {
     pub file_name: String,
     /// `/D`: macros and their text.
     pub defines: Vec<(String, String)>,
-    /// `/I`: where included files come from. Without it, `#include` is an error and no file is touched.
+    /// `/I`: where included files come from. Without it, `#include` is an error and no file is
+    /// touched.
     pub includer: Option<Includer>,
     /// `/Zpr`: matrices are stored by row unless they say otherwise.
     pub row_major: bool,
@@ -34,7 +35,8 @@ pub struct Options {
     pub variable_state_objects: bool,
     /// `/WX`.
     pub warnings_are_errors: bool,
-    /// `/rootsig-define`: the macro that holds the root signature, in place of the entry point's attribute.
+    /// `/rootsig-define`: the macro that holds the root signature, in place of the entry point's
+    /// attribute.
     pub root_signature_macro: Option<String>,
     /// `/force_rootsig_ver rootsig_1_0`: the root signature is of version 1.0 and not 1.1.
     pub root_signature_1_0: bool,

@@ -154,8 +154,8 @@ fn quoted_end(bytes: &[u8], start: usize) -> Option<usize> {
     }
 }
 
-/// The line feed that ends a `//` comment. A backslash continues one, unless the line was not UTF-8 and ends
-/// outside ASCII: then it is the second half of a character in Shift JIS, GBK or Big5.
+/// The line feed that ends a `//` comment. A backslash continues one, unless the line was not UTF-8
+/// and ends outside ASCII: then it is the second half of a character in Shift JIS, GBK or Big5.
 fn comment_end(bytes: &[u8], mut position: usize) -> usize {
     while let Some(end) = memchr::memchr(b'\n', &bytes[position..]).map(|length| position + length)
     {

@@ -410,7 +410,8 @@ pub(crate) struct State {
     pub at: At,
     pub index: Option<u32>,
     pub is_call: bool,
-    /// The tokens of each value. Their names mean something only to the state, so they are not checked yet.
+    /// The tokens of each value. Their names mean something only to the state, so they are not
+    /// checked yet.
     pub values: Vec<Range<u32>>,
 }
 
@@ -442,9 +443,11 @@ pub(crate) struct Program {
     pub techniques: Vec<Technique>,
     /// The variables that live as long as the shader, in the order of the source.
     pub globals: Vec<VariableId>,
-    /// Those that may need code at the start of a shader. The many shaders of an effect each visit only these.
+    /// Those that may need code at the start of a shader. The many shaders of an effect each visit
+    /// only these.
     pub writable: Vec<VariableId>,
-    /// The uniforms that matter to a shader that does not use them: they state a place, or have no bound.
+    /// The uniforms that matter to a shader that does not use them: they state a place, or have no
+    /// bound.
     pub reserving: Vec<VariableId>,
     /// The name of each namespace and class, and the one that it is in.
     pub namespaces: Vec<(Symbol, Option<u32>)>,

@@ -41,7 +41,8 @@ impl Emit<'_> {
             inst.ty.scalar().all_ones() >> u32::from(is_signed),
             self.ty(from.with_scalar(dxshift_ir::Scalar::Bool)),
         );
-        // The largest integer is not a float, so the upper limit cannot be applied before converting.
+        // The largest integer is not a float, so the upper limit cannot be applied before
+        // converting.
         let limit = largest as f64 + 1.0;
         let least = self.w.out.float(from, if is_signed { -limit } else { 0.0 });
         let raised = result!(self, Spv::ExtInst, self.ty(from), STANDARD, Std::NMax, value, least);

@@ -52,7 +52,8 @@ pub(crate) struct Descriptors {
     /// For each constant buffer in push constants: its place in the interface and its words.
     pub pushed: Vec<(usize, u32)>,
     pub push_block: u32,
-    /// The byte offsets of the further members of that block, which hold the offsets of descriptors.
+    /// The byte offsets of the further members of that block, which hold the offsets of
+    /// descriptors.
     pub pushed_offsets: Vec<u32>,
     /// OpenGL's counters, by their resources.
     pub atomic_counters: Vec<(usize, u32)>,

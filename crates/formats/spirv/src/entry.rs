@@ -97,7 +97,8 @@ impl<'a> Emit<'a> {
         })
     }
 
-    /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is written.
+    /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is
+    /// written.
     fn default_point_size(&mut self) {
         if !self
             .module
@@ -213,7 +214,8 @@ impl<'a> Emit<'a> {
         let spacing = match execution.partitioning {
             Some(Partitioning::FractionalOdd) => Mode::SpacingFractionalOdd,
             Some(Partitioning::FractionalEven) => Mode::SpacingFractionalEven,
-            // Direct3D's tessellator treats powers of two as integers too; the shader does the rounding.
+            // Direct3D's tessellator treats powers of two as integers too; the shader does the
+            // rounding.
             _ => Mode::SpacingEqual,
         };
         self.mode(main, spacing);
@@ -257,7 +259,8 @@ impl<'a> Emit<'a> {
         }
     }
 
-    /// Finishes the function before, if any. The variables of the new one go between its label and its code.
+    /// Finishes the function before, if any. The variables of the new one go between its label and
+    /// its code.
     fn begin_function(&mut self, id: u32) {
         let out = &mut self.w.out;
         out.functions.append(&mut out.locals);
@@ -291,7 +294,8 @@ impl<'a> Emit<'a> {
         Ok(())
     }
 
-    /// Both ends of an interlock must run once, in uniform flow. So the code, which may return early, is a function between them.
+    /// Both ends of an interlock must run once, in uniform flow. So the code, which may return
+    /// early, is a function between them.
     fn interlocked_functions(&mut self, main: u32) -> Result<()> {
         let body = self.w.out.id();
         self.function(body, &self.module.main)?;

@@ -1,7 +1,7 @@
 //! Writes the IR as SPIR-V for Vulkan.
 //!
-//! One walk over the code appends to one buffer for each section of the module. Types, constants and
-//! variables are declared when they are first used, so nothing unused is written.
+//! One walk over the code appends to one buffer for each section of the module. Types, constants
+//! and variables are declared when they are first used, so nothing unused is written.
 
 mod arithmetic;
 mod buffers;
@@ -111,10 +111,11 @@ pub struct Options {
     /// Whether a discarded pixel ends at once, for devices that cannot keep it as a helper.
     /// Derivatives that follow are then undefined in its neighbours.
     pub discard_terminates: bool,
-    /// Whether the device lets domain and geometry shaders give points their size. If that is not known,
-    /// only a geometry shader that makes points does.
+    /// Whether the device lets domain and geometry shaders give points their size. If that is not
+    /// known, only a geometry shader that makes points does.
     pub late_point_size: Option<bool>,
-    /// Whether counters are OpenGL's atomic counters, and the byte offset of each whose offset is not 0.
+    /// Whether counters are OpenGL's atomic counters, and the byte offset of each whose offset is
+    /// not 0.
     pub atomic_counters: Option<BTreeMap<Register, u32>>,
     /// Whether a pixel's position counts from the lower left corner, which only OpenGL allows.
     pub lower_left_origin: bool,

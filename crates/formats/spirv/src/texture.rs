@@ -237,7 +237,8 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// Drivers and the validation layer read an offset by its type, so a negative one must be signed.
+    /// Drivers and the validation layer read an offset by its type, so a negative one must be
+    /// signed.
     fn signed_constant(&mut self, value: Value) -> u32 {
         let (ty, out) = (self.function[value].ty, &mut self.w.out);
         let (lane_type, whole_type) = (out.signed_type(ty.lane(), true), out.signed_type(ty, true));

@@ -34,7 +34,8 @@ impl Known {
 }
 
 impl Sections {
-    /// The id for a declaration with this key of at most five words, which `declare` writes if it is new.
+    /// The id for a declaration with this key of at most five words, which `declare` writes if it
+    /// is new.
     #[inline]
     pub fn intern(
         &mut self,

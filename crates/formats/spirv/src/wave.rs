@@ -104,12 +104,14 @@ impl Emit<'_> {
         })
     }
 
-    /// From Shader Model 6.6 on, a quad is four threads in a row, or two by two if the group has several rows.
+    /// From Shader Model 6.6 on, a quad is four threads in a row, or two by two if the group has
+    /// several rows.
     pub(crate) fn wave_modes(&mut self, main: u32) -> Result<()> {
         let (interface, out) = (&self.module.interface, &mut self.w.out);
         let has_waves = out.vulkan >= Vulkan::V1_1 || !out.has(Capability::GroupNonUniform);
         ensure!(has_waves, Unsupported, "wave operations need Vulkan 1.1");
-        // Without these, Vulkan does not promise where lanes meet again, nor that a quad has its helpers.
+        // Without these, Vulkan does not promise where lanes meet again, nor that a quad has its
+        // helpers.
         if self.job.reconverges && out.has(Capability::GroupNonUniform) {
             out.need_extension("SPV_KHR_maximal_reconvergence");
             put!(out.modes, Spv::ExecutionMode, main, Mode::MaximallyReconvergesKHR);

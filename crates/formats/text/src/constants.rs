@@ -127,7 +127,8 @@ fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>)
 }
 
 impl<L: Language> Printer<'_, L> {
-    /// Decides the form of each constant buffer. `can_follow` says whether a field may start after the one before.
+    /// Decides the form of each constant buffer. `can_follow` says whether a field may start after
+    /// the one before.
     pub(crate) fn lay_out_buffers(&mut self, can_follow: impl Fn(Option<&Field>, &Field) -> bool) {
         let module = self.module;
         for (resource, usage) in module.interface.resources.iter().zip(&self.usage) {
@@ -206,7 +207,8 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
-    /// The buffer that a lane of a row is in, and its word there without the computed part of the row.
+    /// The buffer that a lane of a row is in, and its word there without the computed part of the
+    /// row.
     fn word_of(&self, lane: Lane) -> (usize, u32) {
         let load = &self.function[lane.value()];
         (

@@ -156,7 +156,8 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
-    /// The base and the power of `exp2(log2(base) * power)`, which is what HLSL makes of `pow` unless the power is a whole number.
+    /// The base and the power of `exp2(log2(base) * power)`, which is what HLSL makes of `pow`
+    /// unless the power is a whole number.
     fn as_power(&self, inst: &Inst) -> Option<[Value; 2]> {
         let inner = |value: Value, op| {
             Some(self.function[value].args)

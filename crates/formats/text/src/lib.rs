@@ -1,7 +1,7 @@
 //! Writes the IR as HLSL or GLSL that people can read.
 //!
-//! One printer writes the statements and expressions of both. A language adds its declarations, and its
-//! forms of the operations on resources and varyings.
+//! One printer writes the statements and expressions of both. A language adds its declarations, and
+//! its forms of the operations on resources and varyings.
 
 mod constants;
 mod expression;
@@ -48,7 +48,8 @@ pub struct Job<'a> {
 trait Language: Sized {
     const IS_GLSL: bool;
 
-    /// Writes the expression of an instruction that is not arithmetic. It binds as tightly as a call.
+    /// Writes the expression of an instruction that is not arithmetic. It binds as tightly as a
+    /// call.
     fn access(p: &mut Printer<Self>, value: Value, inst: &Inst);
     /// Writes an instruction that is not an expression, or gives false.
     fn statement(p: &mut Printer<Self>, value: Value, inst: &Inst) -> bool;

@@ -29,7 +29,8 @@ impl<L: Language> Printer<'_, L> {
         (fits && !assigns).then_some(Test { opener: test, goes_on })
     }
 
-    /// A `Param` that the test reads and that the loop's one `Continue` steps by a constant, with that step.
+    /// A `Param` that the test reads and that the loop's one `Continue` steps by a constant, with
+    /// that step.
     fn counter(&self, opener: Value, test: Test) -> Option<(Value, Value)> {
         let function = self.function;
         let next = self.plan[opener.index()]
@@ -135,7 +136,8 @@ impl<L: Language> Printer<'_, L> {
         let changes: SmallVec<[_; 8]> = all
             .filter(|(param, given)| param != given && !self.plan[param.index()].is_counter)
             .collect();
-        // All variables change at once, so a new value that reads an earlier one waits in a temporary.
+        // All variables change at once, so a new value that reads an earlier one waits in a
+        // temporary.
         let mut waiting: SmallVec<[Option<u32>; 8]> = SmallVec::new();
         for (index, &(param, given)) in changes.iter().enumerate() {
             let is_earlier = |read: Value| {

@@ -9,7 +9,8 @@ const LONGEST: usize = 96;
 const BUCKETS: usize = 512;
 const USUAL_NAMES: usize = 28;
 
-/// Words of either language and of our own text. Each also stands for itself followed by digits, as in `float4x4`.
+/// Words of either language and of our own text. Each also stands for itself followed by digits, as
+/// in `float4x4`.
 const WORDS: &str = "abs acos active again all and any asdouble asfloat asin asint asm asuint atan atomic_uint attribute \
     auto barrier both bool break buffer bvec case cast catch cbuffer ceil centroid char clamp class clip coherent \
     column_major common compile compile_fragment const const_cast continue cos cosh countbits dFdx dFdy ddx ddy decl default \

@@ -153,7 +153,8 @@ impl Piece for Variable {
     }
 }
 
-/// The swizzle that takes `count` lanes from `first` on out of `lanes`. It is empty if it would take all.
+/// The swizzle that takes `count` lanes from `first` on out of `lanes`. It is empty if it would
+/// take all.
 pub(crate) fn swizzle(first: usize, count: usize, lanes: usize) -> &'static str {
     const RUNS: [&str; 4] = [".xyzw", ".yzw", ".zw", ".w"];
     if count >= lanes { "" } else { RUNS[first & 3].get(..=count).unwrap_or_default() }

@@ -25,7 +25,8 @@ pub(crate) struct Entry {
     /// Whether it is the variable of a `for`.
     pub is_counter: bool,
 
-    /// For a construct: whether a `Continue` leaves it. For a loop: whether one leaves a construct inside it.
+    /// For a construct: whether a `Continue` leaves it. For a loop: whether one leaves a construct
+    /// inside it.
     pub is_crossed: bool,
     depth: u8,
     uses: u8,
@@ -37,7 +38,8 @@ pub(crate) struct Entry {
     arm: Value,
     /// The writes and jumps before it.
     epoch: u32,
-    /// For an `If`, its `Else`. For a loop, its `Continue` if it has only one. For a `Merge`, the value that all exits give.
+    /// For an `If`, its `Else`. For a loop, its `Continue` if it has only one. For a `Merge`, the
+    /// value that all exits give.
     pub link: Option<Value>,
 }
 
@@ -144,7 +146,8 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
-    /// Goes backwards, so that all uses of a value are known. It also notes which values are read as signed.
+    /// Goes backwards, so that all uses of a value are known. It also notes which values are read
+    /// as signed.
     fn place_values(&mut self) {
         let function = self.function;
         for (value, inst) in function.iter().rev() {
@@ -242,7 +245,8 @@ impl<L: Language> Printer<'_, L> {
     pub(crate) fn alias(&self, merge: Value) -> Option<Value> {
         let param =
             self.plan[merge.index()].link.filter(|given| self.function[*given].op == Op::Param)?;
-        // The variable of an inner loop has gone out of scope, and that of an outer loop will change.
+        // The variable of an inner loop has gone out of scope, and that of an outer loop will
+        // change.
         let (opener, end) =
             (self.plan[param.index()].arm, self.function[self.plan[param.index()].arm].partner());
         (self.plan[opener.index()].arm == self.plan[merge.index()].arm && end < merge)

@@ -147,8 +147,8 @@ unsafe fn hlsl_source(start: *const Header) -> HlslSource {
     source
 }
 
-/// Included files stay open until the request is dropped. A call that writes no code takes any target, as callers leave
-/// their last one there; a scan asks only whether it is `NONE`.
+/// Included files stay open until the request is dropped. A call that writes no code takes any
+/// target, as callers leave their last one there; a scan asks only whether it is `NONE`.
 pub unsafe fn read<'a>(
     info: *const Info,
     has_target: bool,

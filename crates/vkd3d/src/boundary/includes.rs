@@ -11,7 +11,8 @@ pub struct Includes {
     open: abi::OpenInclude,
     close: Option<abi::CloseInclude>,
     context: *mut c_void,
-    /// The files that include the latest one, and that one. The caller finds a parent by its address.
+    /// The files that include the latest one, and that one. The caller finds a parent by its
+    /// address.
     nested: Vec<abi::Code>,
 }
 

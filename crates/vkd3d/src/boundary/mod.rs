@@ -1,4 +1,5 @@
-//! The exported functions. Each trusts its pointers as far as vkd3d's header says, and nothing else.
+//! The exported functions. Each trusts its pointers as far as vkd3d's header says, and nothing
+//! else.
 
 mod chain;
 mod containers;

@@ -31,7 +31,8 @@ fn range(mut record: Reader, has_flags: bool) -> Result<Range> {
     Ok(Range { register, count, flags, offset: record.word()? })
 }
 
-/// `room` is the number of ranges that the part can still hold, so that tables cannot multiply by sharing them.
+/// `room` is the number of ranges that the part can still hold, so that tables cannot multiply by
+/// sharing them.
 fn parameter(
     mut record: Reader,
     has_flags: bool,

@@ -159,7 +159,8 @@ impl StaticSampler {
 }
 
 impl RootSignature {
-    /// The same bindings in another version. Version 1.0 treats everything as volatile, so going up says so.
+    /// The same bindings in another version. Version 1.0 treats everything as volatile, so going up
+    /// says so.
     pub fn converted(mut self, version: Version) -> Result<Self> {
         let keeps_samplers =
             version == Version::V1_2 || self.samplers.iter().all(|sampler| sampler.flags == 0);

@@ -11,7 +11,8 @@ const SAMPLER_KEYS: &str = "space visibility flags filter addressU addressV addr
 struct Parser<'a> {
     text: Cursor<'a>,
     version: Option<Version>,
-    /// Whether to take numbers for codes and flags, which a part can hold but Microsoft's compilers refuse.
+    /// Whether to take numbers for codes and flags, which a part can hold but Microsoft's compilers
+    /// refuse.
     is_lenient: bool,
 }
 
@@ -24,7 +25,8 @@ struct Item {
 }
 
 impl RootSignature {
-    /// Compiles a text as Microsoft's compilers do. Without a version, it is 1.1, or 1.2 if the text needs that.
+    /// Compiles a text as Microsoft's compilers do. Without a version, it is 1.1, or 1.2 if the
+    /// text needs that.
     pub fn compile(text: &str, version: Option<Version>) -> Result<Self> {
         let (signature, places) = Parser::new(text, version, false).signature()?;
         signature.check_rules(&places)?;

@@ -97,8 +97,8 @@ fn sampler(own: &StaticSampler) -> String {
 }
 
 impl RootSignature {
-    /// The same with every code that the text of Microsoft's compilers cannot name, and that has no effect, at
-    /// its default. Programs leave the comparison of an ordinary sampler at 0.
+    /// The same with every code that the text of Microsoft's compilers cannot name, and that has no
+    /// effect, at its default. Programs leave the comparison of an ordinary sampler at 0.
     #[must_use]
     pub fn normalized(mut self) -> Self {
         for own in self.samplers.iter_mut().filter(|own| own.comparison == 0) {

@@ -1,4 +1,5 @@
-//! DXC's default packing, which `DXIL.rst` calls prefix-stable: each element takes the first place that is allowed.
+//! DXC's default packing, which `DXIL.rst` calls prefix-stable: each element takes the first place
+//! that is allowed.
 
 use super::Place;
 use crate::limits::REGISTERS;
@@ -98,7 +99,8 @@ pub struct DxcPacker {
     stage: Stage,
     side: Side,
     rows: [Row; REGISTERS],
-    /// Clip and cull distances share two registers, and nothing else joins them. These are those, and their numbers.
+    /// Clip and cull distances share two registers, and nothing else joins them. These are those,
+    /// and their numbers.
     distance_rows: [Row; 2],
     distance_registers: [Option<usize>; 2],
 }

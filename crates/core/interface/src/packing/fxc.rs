@@ -1,4 +1,5 @@
-//! FXC's packing. It fills a register from the left, and picks the emptiest that an element may share.
+//! FXC's packing. It fills a register from the left, and picks the emptiest that an element may
+//! share.
 
 use super::Place;
 use crate::{Interpolation, Side, Stage, SystemValue, Varying};
@@ -85,7 +86,8 @@ impl FxcPacker {
         Self { shares_registers: false, ..Self::new(stage, side) }
     }
 
-    /// Places the next element. It gives `None` for an input that comes after one that must be last.
+    /// Places the next element. It gives `None` for an input that comes after one that must be
+    /// last.
     pub fn place(&mut self, varying: &Varying, part: Part) -> Option<Place> {
         let class = Class::of(varying, self.stage);
         let mode =

@@ -1,7 +1,7 @@
 //! How Microsoft's two compilers give the members of a signature their registers.
 //!
-//! Stages link by register and lane, and HLSL cannot name either. So the HLSL compiler packs with this code, and the
-//! HLSL writer asks the same code where a declaration would land.
+//! Stages link by register and lane, and HLSL cannot name either. So the HLSL compiler packs with
+//! this code, and the HLSL writer asks the same code where a declaration would land.
 
 mod dxc;
 mod fxc;

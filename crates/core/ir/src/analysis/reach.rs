@@ -77,8 +77,8 @@ impl<'a> Dependences<'a> {
         Self { function, parents, changers }
     }
 
-    /// For each instruction, its lanes that can reach the lanes of `results`. Those of a store are the
-    /// lanes of the stored value, and anything else without a result has all or none.
+    /// For each instruction, its lanes that can reach the lanes of `results`. Those of a store are
+    /// the lanes of the stored value, and anything else without a result has all or none.
     pub fn reaching(&self, results: impl IntoIterator<Item = (Value, u8)>) -> Vec<u8> {
         let lanes = vec![0; self.parents.len()];
         let mut search =

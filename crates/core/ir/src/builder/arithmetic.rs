@@ -98,7 +98,8 @@ impl Builder {
         self.emit(Inst::new(Op::Bitcast, to, [value]))
     }
 
-    /// `a` in the lanes where `condition` holds, and `b` in the others. A scalar condition counts for all.
+    /// `a` in the lanes where `condition` holds, and `b` in the others. A scalar condition counts
+    /// for all.
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         let ty = self.type_of(a);
         let condition = self.broadcast(condition, ty.lanes());

@@ -124,7 +124,8 @@ impl Builder {
         self.reachable = state.was_reachable && is_taken;
     }
 
-    /// Ends the current arm. Falling off it leaves the construct, or starts a loop's next iteration.
+    /// Ends the current arm. Falling off it leaves the construct, or starts a loop's next
+    /// iteration.
     fn close_arm(&mut self) {
         let (label, state) = (Label(self.frames.depth), *self.frames.top());
         if !state.in_arm {
@@ -173,7 +174,8 @@ impl Builder {
         label
     }
 
-    /// Opens a loop. Variables that are not `carried` start each iteration as they entered the loop.
+    /// Opens a loop. Variables that are not `carried` start each iteration as they entered the
+    /// loop.
     pub fn begin_loop(&mut self, carried: impl IntoIterator<Item = Variable>) -> Label {
         let label = self.open(Inst::new(Op::Loop, Type::VOID, []), None);
         self.open_arm(true);
@@ -206,7 +208,8 @@ impl Builder {
         self.open(Inst::new(Op::Switch, Type::VOID, [selector]), None)
     }
 
-    /// Opens a case of the innermost switch. No literal may come twice, and only one case is the default.
+    /// Opens a case of the innermost switch. No literal may come twice, and only one case is the
+    /// default.
     pub fn begin_case(&mut self, literals: &[u32], is_default: bool) {
         self.close_arm();
         self.frames.top().has_last_arm |= is_default;

@@ -1,4 +1,5 @@
-//! Arithmetic that a target lacks, in terms of simpler arithmetic. The results equal [`crate::eval`]'s.
+//! Arithmetic that a target lacks, in terms of simpler arithmetic. The results equal
+//! [`crate::eval`]'s.
 
 use super::Builder;
 use crate::{Flags, Inst, Op, Scalar, Value, eval};
@@ -120,7 +121,8 @@ impl Builder {
         let is_signed = op == Op::FloatToSint;
         let ty = self.type_of(value).with_scalar(to);
         let largest = to.all_ones() >> u32::from(is_signed);
-        // The largest integer is not a float, so the upper limit cannot be applied before converting.
+        // The largest integer is not a float, so the upper limit cannot be applied before
+        // converting.
         let limit = largest as f64 + 1.0;
         let raised = self.binary_float(Op::FMax, value, if is_signed { -limit } else { 0.0 });
         let converted = self.convert(op, BARE, raised, to);

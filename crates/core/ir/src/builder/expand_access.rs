@@ -80,7 +80,8 @@ impl Builder {
             return within;
         }
         let stride = u64::from(self.resource(handle).size).max(1);
-        // Without this limit, the address of an element far out of range would wrap around into range.
+        // Without this limit, the address of an element far out of range would wrap around into
+        // range.
         let element = self.binary_bits(Op::UMin, element, (1 << 32) / stride - 1);
         let start = self.binary_bits(Op::IMul, element, stride / word_bytes);
         self.binary(Op::IAdd, start, within)

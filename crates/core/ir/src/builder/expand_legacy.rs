@@ -4,7 +4,8 @@ use super::Builder;
 use crate::{Flags, Inst, Op, Value, eval};
 
 impl Builder {
-    /// Makes each factor zero where the other one is. Drivers know this shape, and fold it to one instruction.
+    /// Makes each factor zero where the other one is. Drivers know this shape, and fold it to one
+    /// instruction.
     pub(super) fn expand_legacy(&mut self, inst: Inst) -> Value {
         let [a, b, addend, _] = inst.args;
         let (a, b) = (self.zero_with(a, b), self.zero_with(b, a));

@@ -78,7 +78,8 @@ impl Builder {
         self.binary_bits(Op::And, least, HELPER_BIT - 1)
     }
 
-    /// Runs `body` for one set of lanes with equal keys after another. Each lane keeps the result for its own set.
+    /// Runs `body` for one set of lanes with equal keys after another. Each lane keeps the result
+    /// for its own set.
     fn for_each_partition(
         &mut self,
         key: Value,

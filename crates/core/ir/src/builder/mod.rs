@@ -253,7 +253,8 @@ impl Builder {
         self.emit_packed(head, first, second)
     }
 
-    /// [`emit`](Self::emit) for pure arithmetic from an optimizer, which has left no equal instruction to look for.
+    /// [`emit`](Self::emit) for pure arithmetic from an optimizer, which has left no equal
+    /// instruction to look for.
     #[inline(always)]
     pub fn emit_unique(&mut self, inst: Inst) -> Value {
         if self.may_simplify(&inst) | self.lowering.lacks(&inst) {

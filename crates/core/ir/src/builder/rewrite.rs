@@ -10,8 +10,9 @@ pub trait Pass {
     /// Runs at the start of each function. Every loop carries the variables that are declared here.
     fn begin(&mut self, _b: &mut Builder, _is_patch_function: bool) {}
 
-    /// Sees each `Return`, and each instruction that is neither structure, a constant nor a `Compose`.
-    /// `operands` are values of the new function. Giving a value, or [`Value::NONE`], replaces the instruction.
+    /// Sees each `Return`, and each instruction that is neither structure, a constant nor a
+    /// `Compose`. `operands` are values of the new function. Giving a value, or [`Value::NONE`],
+    /// replaces the instruction.
     fn visit(&mut self, _b: &mut Builder, _inst: &Inst, _operands: &[Value]) -> Option<Value> {
         None
     }
@@ -37,7 +38,8 @@ struct Rewriter<'a> {
 }
 
 impl Builder {
-    /// Copies a module. The pass finds the declarations in [`module`](Self::module) and may add to them.
+    /// Copies a module. The pass finds the declarations in [`module`](Self::module) and may add to
+    /// them.
     pub fn rewrite(&mut self, mut module: Module, pass: &mut impl Pass) -> Result<Module> {
         let main = std::mem::take(&mut module.main);
         let patch = module.patch.take();

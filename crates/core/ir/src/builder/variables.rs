@@ -33,7 +33,8 @@ pub(super) struct Slot {
     /// The arm whose part of the log holds this variable.
     logged_in: u32,
     pub scalar: Scalar,
-    /// Scratch for the construct that is closing: one more than the variable's place among its merges.
+    /// Scratch for the construct that is closing: one more than the variable's place among its
+    /// merges.
     pub column: u32,
 }
 

@@ -13,7 +13,8 @@ pub enum Watch {
     /// Nowhere.
     #[default]
     Nothing,
-    /// One without an operand before each instruction, and after it one for each lane that it wrote.
+    /// One without an operand before each instruction, and after it one for each lane that it
+    /// wrote.
     Results,
     /// One that hands on a float for each lane of the cut, and then one without an operand.
     Cut(Cut),

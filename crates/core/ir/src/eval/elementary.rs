@@ -52,7 +52,8 @@ pub(super) fn log2(x: f64) -> f64 {
     if (x > 0.0) & (x < f64::INFINITY) { usual } else { unusual }
 }
 
-/// The sine of `x` plus so many half turns. Past 10^8, the error grows with `x`, but stays below its last place.
+/// The sine of `x` plus so many half turns. Past 10^8, the error grows with `x`, but stays below
+/// its last place.
 #[inline(always)]
 pub(super) fn sine(x: f64, half_turns: f64) -> f64 {
     const TAYLOR: [f64; 10] = {

@@ -115,7 +115,8 @@ pub fn reduce(op: Op, context: Context, a: &[u64], b: &[u64]) -> u64 {
     products.reduce(|sum, product| float(Op::FAdd, context, [sum, product, 0])).unwrap_or(0)
 }
 
-/// Doubles hold sums, products, quotients and roots of narrower floats closely enough to round right.
+/// Doubles hold sums, products, quotients and roots of narrower floats closely enough to round
+/// right.
 #[inline(always)]
 fn float(op: Op, context: Context, operands: [u64; 3]) -> u64 {
     let sign = 1 << (context.result.bits() - 1);

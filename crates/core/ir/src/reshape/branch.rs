@@ -129,7 +129,8 @@ impl Reshaping<'_> {
         place.is_some_and(|place| self.loop_within(place).is_none())
     }
 
-    /// If one arm of the `If` at `at` leaves by a flag, copies it with all up to `end` in its other arm.
+    /// If one arm of the `If` at `at` leaves by a flag, copies it with all up to `end` in its other
+    /// arm.
     pub(super) fn if_with_rest(&mut self, at: usize, merges: &Slots, end: usize) -> Result<bool> {
         let (inst, first) = (&self.source.insts()[at], self.arm_after(at));
         let arms = [first.clone(), self.arm_after(first.end)];

@@ -15,7 +15,8 @@ use dxshift_interface::{Resource, Result, ensure, limits};
 use std::ops::Range;
 use survey::Survey;
 
-/// Constructs and skipped stretches inside one another: as many as a source can have, and as fit a small stack.
+/// Constructs and skipped stretches inside one another: as many as a source can have, and as fit a
+/// small stack.
 const NESTING: usize = 2 * limits::SOURCE_NESTING;
 
 /// What a target can do.
@@ -31,7 +32,8 @@ pub struct Abilities<'a> {
     pub flattened_cost: u32,
     /// Whether a derivative of a computed value may not be in a branch.
     pub flattens_gradients: bool,
-    /// Whether outputs and local arrays have to be kept as values. Each output is then stored once, at the end.
+    /// Whether outputs and local arrays have to be kept as values. Each output is then stored once,
+    /// at the end.
     pub holds_memory: bool,
 }
 
@@ -210,7 +212,8 @@ impl Reshaping<'_> {
         Value::NONE
     }
 
-    /// The innermost loop within the goal at `place`, which a flagged jump to that goal has to break out of.
+    /// The innermost loop within the goal at `place`, which a flagged jump to that goal has to
+    /// break out of.
     fn loop_within(&self, place: usize) -> Option<Label> {
         self.goals[place..]
             .iter()

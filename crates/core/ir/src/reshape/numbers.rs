@@ -1,7 +1,8 @@
 //! The few whole numbers that an index can be.
 //!
 //! Where nothing can be indexed, reading an array compares the index with each place. Knowing the
-//! numbers drops most of those tests, and lets reads at different distances from one index share the rest.
+//! numbers drops most of those tests, and lets reads at different distances from one index share
+//! the rest.
 
 use super::Reshaping;
 use crate::{Function, Inst, Lane, Op, Scalar, Value};

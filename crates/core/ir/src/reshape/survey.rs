@@ -14,7 +14,8 @@ const ACCESS_COST: u32 = 24;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
     pub cost: u32,
-    /// Instructions that may not run unless they are meant to, and jumps that stay jumps until their target ends.
+    /// Instructions that may not run unless they are meant to, and jumps that stay jumps until
+    /// their target ends.
     pub barriers: u32,
     /// Derivatives of computed values.
     pub gradients: u32,

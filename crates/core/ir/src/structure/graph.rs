@@ -1,8 +1,9 @@
 //! A control flow graph with its dominators and loops.
 //!
-//! The graph is reducible, so one pass in reverse postorder finds the dominators. Ancestors are found
-//! through skew-binary jumps (Myers, "An Applicative Random-Access Stack", 1983) and loops through a
-//! union-find (Tarjan, "Testing Flow Graph Reducibility", 1974), which keeps all of it near linear.
+//! The graph is reducible, so one pass in reverse postorder finds the dominators. Ancestors are
+//! found through skew-binary jumps (Myers, "An Applicative Random-Access Stack", 1983) and loops
+//! through a union-find (Tarjan, "Testing Flow Graph Reducibility", 1974), which keeps all of it
+//! near linear.
 
 use crate::Span;
 use dxshift_interface::{Result, ensure, limits};
@@ -126,7 +127,8 @@ impl Graph {
         if self[block].is_header { block } else { self[block].outer_loop }
     }
 
-    /// The outermost loop that is left on the way from inside the loop `from` to inside the loop `to`.
+    /// The outermost loop that is left on the way from inside the loop `from` to inside the loop
+    /// `to`.
     pub fn outermost_left(&self, mut from: u32, mut to: u32) -> Option<u32> {
         let depth = |header: u32| if header == NONE { 0 } else { self[header].loop_depth };
         let mut left = None;

@@ -1,9 +1,9 @@
 //! Turns a reducible graph into nested constructs, without copying a block.
 //!
-//! This follows Ramsey, "Beyond Relooper" (2022). A block with one way in goes inside the branch that
-//! leads to it. A block where paths meet *follows* its dominator: a `Block` around the dominator's
-//! branch ends just before it. Wave operations need one change: a block outside a loop follows the
-//! loop, so that lanes rejoin before they run it.
+//! This follows Ramsey, "Beyond Relooper" (2022). A block with one way in goes inside the branch
+//! that leads to it. A block where paths meet *follows* its dominator: a `Block` around the
+//! dominator's branch ends just before it. Wave operations need one change: a block outside a loop
+//! follows the loop, so that lanes rejoin before they run it.
 
 mod graph;
 #[cfg(test)]
@@ -127,7 +127,8 @@ impl Planner {
             let node = &graph[block];
             let (leader, list) =
                 match graph.outermost_left(graph.loop_of(node.dominator), node.outer_loop) {
-                    // What a `break` does on its way out may stay in the loop, which saves a ladder.
+                    // What a `break` does on its way out may stay in the loop, which saves a
+                    // ladder.
                     Some(_)
                         if node.entries == 1
                             && is_brief(graph, block)
@@ -151,7 +152,8 @@ impl Planner {
         self.steps.len() as u32 - 1
     }
 
-    /// Opens a `Block` for each follower from the last to the first, and gives the place inside them.
+    /// Opens a `Block` for each follower from the last to the first, and gives the place inside
+    /// them.
     fn open_followers(&mut self, mut follower: u32, mut place: Place) -> Place {
         while follower != NONE {
             self.push(Step::Declare(follower));

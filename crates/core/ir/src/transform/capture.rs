@@ -4,7 +4,8 @@ use super::reroute::{Reroute, Route};
 use crate::{Builder, Captured, Module, Scalar, VaryingId};
 use dxshift_interface::{Result, Side, Stage, StreamOutput, Varying, ensure, error};
 
-/// Fills [`Module::captured`]. A part of an output, or a system value, is copied to an output of its own.
+/// Fills [`Module::captured`]. A part of an output, or a system value, is copied to an output of
+/// its own.
 pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Result<Module> {
     let stage = module.interface.stage;
     let can_capture = matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry);

@@ -61,8 +61,8 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
     reroute.run(b, module)
 }
 
-/// The location of what a mesh shader writes for each primitive. Those follow the registers of its vertices,
-/// unless they are numbered together, as in WGSL.
+/// The location of what a mesh shader writes for each primitive. Those follow the registers of its
+/// vertices, unless they are numbered together, as in WGSL.
 pub fn primitive_location(mesh: &Interface, register: u32) -> u32 {
     let is_numbered = |it: &Varying| {
         it.system_value.is_some() || it.register.is_some_and(|own| it.has_semantic("LOC", own))
@@ -198,7 +198,8 @@ impl Fit<'_> {
             if input.system_value.is_some() || input.register.is_none() {
                 self.keep(index, input.clone());
             } else if written == 0 {
-                // It stays declared, because the locations of patch constants follow the last input.
+                // It stays declared, because the locations of patch constants follow the last
+                // input.
                 self.add(input.clone().with_used(0));
             } else {
                 let mask = input.span() & (u8::MAX >> written.leading_zeros());

@@ -3,7 +3,8 @@
 use crate::{Builder, Inst, Module, Op, Pass, Scalar, Type, Value};
 use dxshift_interface::{Parameter, Result, Stage, SystemValue, Varying};
 
-/// Afterwards `VertexId` and `InstanceId` include the draw's bases, and only the pixel of `Position` counts.
+/// Afterwards `VertexId` and `InstanceId` include the draw's bases, and only the pixel of
+/// `Position` counts.
 pub fn emulate_system_values(b: &mut Builder, module: Module) -> Result<Module> {
     let is_affected = |input: &Varying| match module.interface.stage {
         Stage::Vertex => input.system_value.and_then(base_of).is_some(),

@@ -3,7 +3,8 @@
 use crate::{Builder, Inst, Module, Op, Pass, Shape, TextureOperands, Value};
 use dxshift_interface::{Parameter, Resource, ResourceKind, Result};
 
-/// Makes each multisampled texture that declares one sample a plain one, as such an image is in other APIs.
+/// Makes each multisampled texture that declares one sample a plain one, as such an image is in
+/// other APIs.
 pub fn single_samples_as_plain(b: &mut Builder, mut module: Module) -> Result<Module> {
     let has_one_sample =
         |resource: &Resource| resource.kind.is_multisampled() && resource.samples == 1;
@@ -47,7 +48,8 @@ impl Pass for SingleSamples {
     }
 }
 
-/// Makes a texture that [`Parameter::UnboundTextures`] names read as zeros. In OpenGL it would be one opaque black texel.
+/// Makes a texture that [`Parameter::UnboundTextures`] names read as zeros. In OpenGL it would be
+/// one opaque black texel.
 pub fn zero_unbound_textures(b: &mut Builder, module: Module) -> Result<Module> {
     if !module.properties.unbound_reads_zero
         || !module.interface.resources.iter().any(|resource| unbound_bit(resource).is_some())

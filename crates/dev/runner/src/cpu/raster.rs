@@ -1,4 +1,5 @@
-//! Draws triangles. It works in homogeneous coordinates, so nothing is clipped (Olano and Greer, 1997).
+//! Draws triangles. It works in homogeneous coordinates, so nothing is clipped (Olano and Greer,
+//! 1997).
 
 use super::{Cpu, lack};
 use crate::Call;

@@ -3,7 +3,8 @@
 use dxshift_ir::{Builder, Inst, Module, Op, Pass, Scalar, Value};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// The relative error of a function that devices approximate. Direct3D allows `exp`, `log` and `rcp` this much.
+/// The relative error of a function that devices approximate. Direct3D allows `exp`, `log` and
+/// `rcp` this much.
 const APPROXIMATED: f64 = 1.0 / (1 << 21) as f64;
 /// One unit in the last place, for arithmetic that a device may fuse or reorder.
 const ROUNDED: f64 = 1.0 / (1 << 23) as f64;

@@ -129,7 +129,8 @@ impl OpenGl {
                     size[0] as f32,
                     size[1] as f32,
                 ]);
-                // llvmpipe gives a centre on an edge to the triangle above. This lets a quad reach the first row.
+                // llvmpipe gives a centre on an edge to the triangle above. This lets a quad reach
+                // the first row.
                 let lift = if centre != 0.0 && height > SMALL_TARGET { 1.0 / 256.0 } else { 0.0 };
                 call!(glViewportIndexedf(
                     index,
@@ -176,7 +177,8 @@ impl OpenGl {
                 call!(glEnableVertexAttribArray(location));
             }
             for (slot, stride) in (0..).zip(strides).filter(|(_, stride)| *stride != 0) {
-                // A shader cannot tell OpenGL's first vertex from its own number, so the buffers start there instead.
+                // A shader cannot tell OpenGL's first vertex from its own number, so the buffers
+                // start there instead.
                 let (name, start) = (
                     self.stored(Key { kind: Kind::Vertices, slot })?.name,
                     call.state.first[0] * stride,

@@ -1,8 +1,9 @@
 //! The forms that random expressions take.
 //!
-//! `$i`, `$u`, `$f` and `$b` stand for an `int`, `uint`, `float` or `bool` operand, `$t` for one of the result's type,
-//! and `$s` for a *small* float: a multiple of 1/4 from -32 to 32. A digit after it gives its lanes, which are
-//! otherwise the result's. `$k` is a number below 32, `@` the result's type and `#` its lanes.
+//! `$i`, `$u`, `$f` and `$b` stand for an `int`, `uint`, `float` or `bool` operand, `$t` for one of
+//! the result's type, and `$s` for a *small* float: a multiple of 1/4 from -32 to 32. A digit after
+//! it gives its lanes, which are otherwise the result's. `$k` is a number below 32, `@` the
+//! result's type and `#` its lanes.
 //!
 //! Numbers are decimal, because a hexadecimal one is unsigned for FXC and signed for DXC.
 //! Only small floats are multiplied, so no sum or product is ever rounded.
@@ -25,7 +26,8 @@ impl Base {
 /// Stands for Shader Model 5 with doubles.
 pub(super) const WITH_DOUBLES: u8 = 6;
 
-/// The types that forms give, the first shader model that has them, and the forms, parted by semicolons.
+/// The types that forms give, the first shader model that has them, and the forms, parted by
+/// semicolons.
 const FORMS: &[(&[Base], u8, &str)] = {
     use Base::*;
     &[

@@ -55,7 +55,8 @@ static const float2 table[3] = { 1.5, -2, 0, 7, 0.25, 3 };
 static bool3 flags = floats[0].yzw > 0;
 ";
 
-/// A program with one constant buffer of 16 floats. It writes `SV_Target` from `TEXCOORD0`, or 128 integers to `u0`.
+/// A program with one constant buffer of 16 floats. It writes `SV_Target` from `TEXCOORD0`, or 128
+/// integers to `u0`.
 pub fn program(seed: u64, profile: &str) -> String {
     let (model, is_pixel) = (profile.as_bytes()[3] - b'0', profile.starts_with("ps"));
     let model = if model == 5 && seed % 16 >= 12 { forms::WITH_DOUBLES } else { model };

@@ -15,7 +15,8 @@ void main(float4 p : POSITION, out float4 t : TEXCOORD0, out float4 o : SV_Posit
 }
 ";
 
-/// How a run fails if FXC takes too long, crashes or is at a loss, as it often is with flattened code.
+/// How a run fails if FXC takes too long, crashes or is at a loss, as it often is with flattened
+/// code.
 const GIVING_UP: [&str; 3] = ["gave no result", "internal error", "aborted unexpectedly"];
 
 /// One compiler's view of the program.
@@ -39,7 +40,8 @@ pub struct Trial {
 pub struct Report {
     /// The runs that gave what they should.
     pub agreed: usize,
-    /// Where a compiler or a format cannot hold the program, or Microsoft's compilers disagree with each other.
+    /// Where a compiler or a format cannot hold the program, or Microsoft's compilers disagree with
+    /// each other.
     pub remarks: Vec<String>,
     /// The runs that failed or gave something else.
     pub faults: Vec<String>,
@@ -123,7 +125,8 @@ impl Trial {
         Ok(Self { source, profile, origins })
     }
 
-    /// Runs Microsoft's compilers on these programs, in batches; with `on_device` also on dxshift's HLSL for them.
+    /// Runs Microsoft's compilers on these programs, in batches; with `on_device` also on dxshift's
+    /// HLSL for them.
     pub fn precompile(trials: &[Self], on_device: bool) -> Result<()> {
         let origins = || trials.iter().flat_map(|trial| &trial.origins);
         precompile(
@@ -145,8 +148,8 @@ impl Trial {
         recompile_all(&all.collect::<Vec<_>>()).map(drop)
     }
 
-    /// Each route must give what its bytecode gives on the CPU, and dxshift's compiler what one of Microsoft's gives.
-    /// Without a device, the routes through source code are left out.
+    /// Each route must give what its bytecode gives on the CPU, and dxshift's compiler what one of
+    /// Microsoft's gives. Without a device, the routes through source code are left out.
     pub fn run(&self, mut device: Option<&mut dyn Backend>) -> Report {
         use Format::*;
         let (mut report, mut microsoft) = (Report::default(), Vec::<Vec<u32>>::new());

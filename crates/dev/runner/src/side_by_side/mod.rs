@@ -1,5 +1,5 @@
-//! Runs two translations of one compute, pixel or vertex shader on the same seeded constants, buffers,
-//! textures and inputs, and compares all that they write.
+//! Runs two translations of one compute, pixel or vertex shader on the same seeded constants,
+//! buffers, textures and inputs, and compares all that they write.
 //!
 //! ```no_run
 //! use dxshift_runner::Vulkan;
@@ -11,8 +11,9 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! Resources meet by register and varyings by semantic. Seeded numbers can make a shader run for very
-//! long, so callers use a process of its own with a time limit, and `LP_NUM_THREADS=1` to fix the order of groups.
+//! Resources meet by register and varyings by semantic. Seeded numbers can make a shader run for
+//! very long, so callers use a process of its own with a time limit, and `LP_NUM_THREADS=1` to fix
+//! the order of groups.
 
 mod feeder;
 mod seeds;
@@ -29,15 +30,18 @@ use std::collections::BTreeMap;
 use std::fmt;
 use trial::{Setting, Written};
 
-/// How far floats may be apart, relative to the larger one, because fusing and reordering round differently.
+/// How far floats may be apart, relative to the larger one, because fusing and reordering round
+/// differently.
 const TOLERANCE: f32 = 1e-3;
 /// Sums that cancel lose their relative precision, so floats count as at least this large.
 const FLOOR: f32 = 0.05;
 
-/// Where results differ, the reference runs again with its floats moved by these shares. The last is for halves.
+/// Where results differ, the reference runs again with its floats moved by these shares. The last
+/// is for halves.
 const NUDGES: [f32; 7] = [1e-6, -1e-6, 1e-5, -1e-5, 1e-4, -1e-4, 2e-3];
 
-/// Against a device, the CPU is the one that runs again: this often, with a device's errors as well.
+/// Against a device, the CPU is the one that runs again: this often, with a device's errors as
+/// well.
 const ROUGH_RUNS: usize = 240;
 
 type Translate<'a> = dyn Fn(&[Capture]) -> Result<Output> + 'a;
@@ -64,7 +68,8 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// The SPIR-V that dxil-spirv makes under `tools/peers` for a compute or pixel shader with this interface.
+    /// The SPIR-V that dxil-spirv makes under `tools/peers` for a compute or pixel shader with this
+    /// interface.
     pub fn foreign(interface: Interface, spirv: &[u8]) -> Result<Self> {
         let output = crate::foreign::place(&interface, spirv)?;
         Ok(Self { interface, translate: Box::new(move |_| Ok(output.clone())) })
@@ -78,7 +83,8 @@ pub struct Comparison {
     pub written: usize,
     /// Floats that differ within the tolerance.
     pub rounded: usize,
-    /// Words that differ by no more than one side does from itself when it runs again on barely changed floats.
+    /// Words that differ by no more than one side does from itself when it runs again on barely
+    /// changed floats.
     pub unstable: usize,
     /// Words that differ.
     pub different: usize,
@@ -97,7 +103,8 @@ impl fmt::Display for Comparison {
     }
 }
 
-/// The distance between two words, if they are floats. Without a type, that is told by a size that is usual for floats.
+/// The distance between two words, if they are floats. Without a type, that is told by a size that
+/// is usual for floats.
 fn distance(words: [u32; 2], is_float: Option<bool>) -> Option<f32> {
     let [a, b] = words.map(f32::from_bits);
     let looks_float = |it: f32| it == 0.0 || (1e-12..1e20).contains(&it.abs());
@@ -180,7 +187,8 @@ fn captures(interface: &Interface) -> Vec<Capture> {
     written.filter(|it| dxshift_ir::Scalar::from(it.component).bits() == 32).map(capture).collect()
 }
 
-/// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds of content.
+/// Runs a reference and a candidate once for each seed. Three seeds in a row cover the three kinds
+/// of content.
 pub fn compare(
     backend: &mut dyn Backend,
     subjects: &[Subject; 2],
@@ -221,9 +229,11 @@ fn compare_across(
     let has_halves = [Feature::Native16Bit, Feature::MinimumPrecision]
         .into_iter()
         .any(|it| reference.features.contains(it));
-    // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where the nearest level changes.
+    // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where
+    // the nearest level changes.
     let (blends_levels, moved) = (cpu.is_none(), usize::from(cpu.is_some()));
-    // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the infinities that follow.
+    // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the
+    // infinities that follow.
     let has_only_floats = cpu.is_some() && Cpu::has_only_float_constants(&shaders[1])?;
     for seed in seeds.map(|seed| if has_only_floats && seed % 3 == 1 { 3 * seed } else { seed }) {
         let mut run = |side: usize, shader: &Shader, nudge| {

@@ -1,4 +1,5 @@
-//! Seeded content. It depends on the seed and on what it is for, never on how a translation arranged things.
+//! Seeded content. It depends on the seed and on what it is for, never on how a translation
+//! arranged things.
 
 use crate::script::{Format, Number, Resource, Shape};
 use dxshift::{BaseType, ComponentType, Member, ResourceKind, TypeClass};
@@ -9,7 +10,8 @@ pub(super) const EXTENT: u32 = 32;
 const BUFFER_WORDS: u32 = 16384;
 const SCENE_WORDS: u32 = 9 * 16;
 const LEVELS: u32 = 3;
-/// Integers stay below the length of an unbounded array, so that they make good indices, sizes and loop counts.
+/// Integers stay below the length of an unbounded array, so that they make good indices, sizes and
+/// loop counts.
 const INTEGERS: u64 = 16;
 
 /// Chooses the content of one run.
@@ -49,7 +51,8 @@ impl Seeds {
         exact * (1.0 + self.seed.nudge * (2.0 * step - 1.0))
     }
 
-    /// A word of this type. Words of no known type are integers for every third seed, and floats for the others.
+    /// A word of this type. Words of no known type are integers for every third seed, and floats
+    /// for the others.
     pub fn word(&mut self, is_float: Option<bool>) -> u32 {
         if is_float.unwrap_or(self.seed.number % 3 != 1) {
             self.float().to_bits()

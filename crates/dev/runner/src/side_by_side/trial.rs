@@ -37,7 +37,8 @@ pub(super) struct Setting<'a> {
     pub captures: &'a [Capture],
     /// Whether samplers blend two mip levels, and do not take the nearest.
     pub blends_levels: bool,
-    /// The width and height of a picture as `dxshift run` bakes it: textures have one level, and inputs are (u, v, 0, 1).
+    /// The width and height of a picture as `dxshift run` bakes it: textures have one level, and
+    /// inputs are (u, v, 0, 1).
     pub picture: Option<u32>,
 }
 
@@ -144,7 +145,8 @@ impl Trial<'_> {
             let own = declaration(&shader.interface, first)
                 .with_context(|| format!("{first} is not declared"))?;
             let mut declared = declaration(setting.reference, first).unwrap_or(own).clone();
-            // Direct3D 9 keeps floats in its first file of constants, whatever their type in the source.
+            // Direct3D 9 keeps floats in its first file of constants, whatever their type in the
+            // source.
             let is_legacy =
                 setting.reference.model.major < 4 && first.class == RegisterClass::ConstantBuffer;
             if is_legacy || first.class == RegisterClass::Counter {

@@ -121,7 +121,8 @@ unsafe fn create_device(
 
 impl Device {
     pub fn new(validate: bool) -> Result<Self> {
-        // SAFETY: each handle comes from the call before it. Queue family 0 does everything on all drivers.
+        // SAFETY: each handle comes from the call before it. Queue family 0 does everything on all
+        // drivers.
         unsafe {
             let entry = ash::Entry::load().context("cannot load Vulkan")?;
             let instance = create_instance(&entry, validate).context("cannot start Vulkan")?;

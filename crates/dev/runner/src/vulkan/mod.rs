@@ -26,7 +26,8 @@ pub struct Vulkan {
 }
 
 impl Vulkan {
-    /// Opens the device with all its features. With `validate`, a message of the validation layer fails its step.
+    /// Opens the device with all its features. With `validate`, a message of the validation layer
+    /// fails its step.
     pub fn new(validate: bool) -> Result<Self> {
         Ok(Self { device: Device::new(validate)?, resources: BTreeMap::new() })
     }

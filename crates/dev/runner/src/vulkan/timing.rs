@@ -22,8 +22,8 @@ fn bindings(spirv: &[u32]) -> Option<Vec<(u32, vk::DescriptorSetLayoutBinding<'s
 }
 
 impl Vulkan {
-    /// The time to create a compute pipeline and dispatch no group with it, which makes a lazy driver
-    /// compile it. Gives `None` for another stage.
+    /// The time to create a compute pipeline and dispatch no group with it, which makes a lazy
+    /// driver compile it. Gives `None` for another stage.
     pub fn time_pipeline(&self, spirv: &[u32]) -> Result<Option<Duration>> {
         let (Some(bindings), raw) = (bindings(spirv), &self.device.raw) else { return Ok(None) };
         // SAFETY: the layout has every descriptor of the shader, and no invocation runs.

@@ -18,7 +18,8 @@ const COPIES: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Folders of shaders; each gives its own rows. The browser is timed if `crates/web/build` has run.
+    /// Folders of shaders; each gives its own rows. The browser is timed if `crates/web/build` has
+    /// run.
     #[arg(required = true)]
     folders: Vec<PathBuf>,
     /// The most files to take from a folder, evenly spread
@@ -32,7 +33,8 @@ struct Job {
     profile: Option<String>,
 }
 
-/// HLSL names its profile on its first line or in the folder's `jobs.tsv`, and its entry point is `main`.
+/// HLSL names its profile on its first line or in the folder's `jobs.tsv`, and its entry point is
+/// `main`.
 fn jobs_in(folder: &Path, extension: &str) -> Result<Vec<Job>> {
     if let (Ok(rows), "hlsl") = (fs::read_to_string(folder.join("jobs.tsv")), extension) {
         let job = |row: &str| {

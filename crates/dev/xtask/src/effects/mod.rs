@@ -1,4 +1,5 @@
-//! `cargo xtask effects`: effects against Microsoft's compiler, vkd3d's disassembler and MojoShader's loader.
+//! `cargo xtask effects`: effects against Microsoft's compiler, vkd3d's disassembler and
+//! MojoShader's loader.
 
 mod preshaders;
 
@@ -27,7 +28,8 @@ struct Case {
     theirs: Option<Vec<u8>>,
 }
 
-/// Each line of `cases.txt` for each of its profiles, each file beside it, and each named value of each state.
+/// Each line of `cases.txt` for each of its profiles, each file beside it, and each named value of
+/// each state.
 fn own_cases() -> Result<Vec<Case>> {
     let mut sources = Vec::new();
     for line in std::fs::read_to_string(in_project("tests/effects/cases.txt"))?
@@ -124,7 +126,8 @@ fn table_cases(table: &Path) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-/// The effect with only the profile of each shader and without the code of its expressions, as lines.
+/// The effect with only the profile of each shader and without the code of its expressions, as
+/// lines.
 fn outline(file: &[u8]) -> Result<Vec<String>> {
     fn shorten(shader: &mut Shader) {
         let interface = dxshift::reflect(&shader.code, &Options::default()).map(|it| it.interface);
@@ -156,7 +159,8 @@ fn outline(file: &[u8]) -> Result<Vec<String>> {
     Ok(format!("{effect:#?}").lines().map(|line| line.trim().into()).collect())
 }
 
-/// The independent programs, each with its arguments and whether it reads `fx_2_0` or the later versions.
+/// The independent programs, each with its arguments and whether it reads `fx_2_0` or the later
+/// versions.
 const JUDGES: [(&str, &[&str], bool); 3] = [
     ("fxc", &["-dumpbin"], false),
     ("vkd3d-compiler", &["-x", "fx", "-b", "d3d-asm"], true),

@@ -28,7 +28,8 @@ fn ensure_same(vulkan: &mut Vulkan, reference: &[u8], candidate: &[u8]) -> Resul
     Ok(())
 }
 
-/// A shader with a preshader must draw what its source draws without one, with the parameters in the same registers.
+/// A shader with a preshader must draw what its source draws without one, with the parameters in
+/// the same registers.
 pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
     let (source, options, flags) = (
         in_project("tests/effects/preshaders.fx"),

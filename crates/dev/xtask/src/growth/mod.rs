@@ -1,4 +1,5 @@
-//! `cargo xtask growth`: translates the programs of `tests/growth.txt` in two sizes, and compares what they cost.
+//! `cargo xtask growth`: translates the programs of `tests/growth.txt` in two sizes, and compares
+//! what they cost.
 
 pub mod worker;
 
@@ -34,7 +35,8 @@ pub struct Arguments {
     /// Multiplies both sizes; with 100 or so, the larger programs pass the limits
     #[arg(long, default_value_t = 1)]
     scale: usize,
-    /// Where the time grows more than twelvefold, also count instructions with valgrind; load does not change those
+    /// Where the time grows more than twelvefold, also count instructions with valgrind; load does
+    /// not change those
     #[arg(long)]
     instructions: bool,
     /// Also print each time, and each reason for a refusal
@@ -72,8 +74,8 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Runs one route in a process of its own, where no freed memory hides what the input needs. It gives
-/// seconds and kB, or the reason for a refusal.
+/// Runs one route in a process of its own, where no freed memory hides what the input needs. It
+/// gives seconds and kB, or the reason for a refusal.
 fn cost(input: &[u8], route: &Route) -> Result<Result<[f64; 2], String>> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, input)?;

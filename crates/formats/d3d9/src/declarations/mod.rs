@@ -1,4 +1,5 @@
-//! What a shader shows outside. Early models declare nothing, so it comes from the registers in use.
+//! What a shader shows outside. Early models declare nothing, so it comes from the registers in
+//! use.
 
 mod signatures;
 

@@ -64,7 +64,8 @@ pub(crate) fn output_row(version: Version, operand: Operand) -> Result<usize> {
     })
 }
 
-/// Wires lanes of a row to the element with the semantic of `varying`, which is added if there is none.
+/// Wires lanes of a row to the element with the semantic of `varying`, which is added if there is
+/// none.
 fn connect(
     wires: &mut Vec<Wire>,
     signature: &mut Vec<Varying>,

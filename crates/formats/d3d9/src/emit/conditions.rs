@@ -1,7 +1,8 @@
 //! Booleans and selects.
 //!
-//! In a pixel shader a boolean is a number that is true unless it is negative, as `cmp` tests it. In a
-//! vertex shader it is 1 or 0, as `slt` and `sge` give it. [`Modifier::NOT`] turns either around for free.
+//! In a pixel shader a boolean is a number that is true unless it is negative, as `cmp` tests it.
+//! In a vertex shader it is 1 or 0, as `slt` and `sge` give it. [`Modifier::NOT`] turns either
+//! around for free.
 
 use super::arithmetic::number;
 use super::constants::bank_of;
@@ -132,7 +133,8 @@ impl Emit<'_> {
         if let Some(steps) = (0..a.len()).map(step).collect::<Option<Vec<_>>>() {
             return self.apply(Opcode::Mad, [condition, steps[..].into(), b]);
         }
-        // Zero times anything is zero here, so this is exact, which `b + (a - b) * condition` is not.
+        // Zero times anything is zero here, so this is exact, which `b + (a - b) * condition` is
+        // not.
         let opposite = self.s.remembered(Some(Opcode::Add), condition, |s| {
             s.lanewise(Opcode::Add, Modifier::FLOAT, [condition.negated(), number(1.0, a)])
         });

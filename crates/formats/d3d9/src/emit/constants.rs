@@ -1,4 +1,5 @@
-//! The `c`, `i` and `b` registers: the application's, and the free ones that hold literals and tables.
+//! The `c`, `i` and `b` registers: the application's, and the free ones that hold literals and
+//! tables.
 
 use super::arithmetic::number;
 use super::limits::Limits;

@@ -64,7 +64,8 @@ impl Limits {
         })
     }
 
-    /// The profiles to try in turn. A shader of model 3 works only with another such, so none crosses that line.
+    /// The profiles to try in turn. A shader of model 3 works only with another such, so none
+    /// crosses that line.
     pub fn choices(interface: &Interface, wanted: Option<Profile>) -> Result<Vec<Self>> {
         let stage = interface.stage;
         if let Some(profile) = wanted {
@@ -99,7 +100,8 @@ impl Limits {
     /// Checks allocated code.
     pub fn check(&self, code: &Code<Opcode>) -> Result<()> {
         let (profile, mut slots, mut texture_slots) = (self.profile, 0, 0);
-        // For each open construct: whether it is a loop, whether pixels may part in it, and a derivative in it.
+        // For each open construct: whether it is a loop, whether pixels may part in it, and a
+        // derivative in it.
         let mut open = Vec::<(bool, bool, Option<u32>)>::new();
         for instruction in &code.instructions {
             let opcode = super::tokens::final_opcode(instruction);

@@ -1,7 +1,7 @@
 //! Loops. Each one runs a number of times that an `i` register holds, unless it is left early.
 //!
-//! A loop whose first test counts its iterations loses that test. Any other runs up to 255 times, so one
-//! of a later model must be known to end before that.
+//! A loop whose first test counts its iterations loses that test. Any other runs up to 255 times,
+//! so one of a later model must be known to end before that.
 
 use super::conditions::comparison;
 use super::constants::bank_of;
@@ -185,7 +185,8 @@ impl Emit<'_> {
             .then_some(Count::Register(register))
     }
 
-    /// Makes the lane of a parameter that counts as `aL` does that register. Gives whether there is one.
+    /// Makes the lane of a parameter that counts as `aL` does that register. Gives whether there is
+    /// one.
     fn find_loop_counter(&mut self, opener: Value, register: u32) -> bool {
         let mut has_counter = false;
         for param in self.function.results(opener) {
@@ -273,8 +274,9 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// A loop that runs out makes no copies, so each merge has to hold its value all along: it is the
-    /// parameter itself. `counted` takes the copies for the other merges, before the loop and at its end.
+    /// A loop that runs out makes no copies, so each merge has to hold its value all along: it is
+    /// the parameter itself. `counted` takes the copies for the other merges, before the loop and
+    /// at its end.
     fn share_merges(
         &mut self,
         opener: Value,

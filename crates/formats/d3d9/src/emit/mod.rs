@@ -1,8 +1,8 @@
 //! Writes the IR as Direct3D 9 bytecode.
 //!
-//! Registers hold only floats, so an integer is the float of its value. One walk selects instructions,
-//! which [`dxshift_registers`] improves. `ports` and `swizzles` then make each instruction one that
-//! the profile allows, and after allocation `limits` checks the whole.
+//! Registers hold only floats, so an integer is the float of its value. One walk selects
+//! instructions, which [`dxshift_registers`] improves. `ports` and `swizzles` then make each
+//! instruction one that the profile allows, and after allocation `limits` checks the whole.
 
 mod arithmetic;
 mod conditions;
@@ -95,7 +95,8 @@ struct Emit<'a> {
     limits: &'a Limits,
     registers: &'a mut Registers,
     open: Vec<flow::Open>,
-    /// Whether a loop whose count is not known may end after 255 rounds, as those of Direct3D 9's own sources do.
+    /// Whether a loop whose count is not known may end after 255 rounds, as those of Direct3D 9's
+    /// own sources do.
     may_cut_loops: bool,
 }
 
@@ -127,7 +128,8 @@ impl Writer {
         ensure!(stage.is_in_direct3d_9(), Unsupported, "Direct3D 9 has no {stage} shaders");
         let mut result = Ok(());
         let choices = Limits::choices(&module.interface, job.profile)?;
-        // Merging instructions may be what makes a shader fit its slots, or what makes it pass its temporaries.
+        // Merging instructions may be what makes a shader fit its slots, or what makes it pass its
+        // temporaries.
         for (limits, is_second) in
             choices.iter().flat_map(|limits| [(limits, false), (limits, true)])
         {

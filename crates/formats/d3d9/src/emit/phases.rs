@@ -1,7 +1,9 @@
-//! Allocation, and the limit of `ps_2_0` and `ps_2_b` on reads of textures that depend on one another.
+//! Allocation, and the limit of `ps_2_0` and `ps_2_b` on reads of textures that depend on one
+//! another.
 //!
-//! A read also depends on what its destination held before. So if the order of the source fails, the
-//! reads go in batches: each batch writes registers that only earlier batches have had a part in.
+//! A read also depends on what its destination held before. So if the order of the source fails,
+//! the reads go in batches: each batch writes registers that only earlier batches have had a part
+//! in.
 
 use super::limits::Limits;
 use super::{Instruction, file_of};
@@ -69,7 +71,8 @@ fn batch(code: &mut Code<Opcode>, most: usize) {
     let needs = needs(code);
     let (mut is_placed, mut order) = (vec![false; instructions.len()], Vec::new());
     for round in 0.. {
-        // Whether each instruction waits for a read, and whether it could use up what earlier reads gave.
+        // Whether each instruction waits for a read, and whether it could use up what earlier reads
+        // gave.
         let (mut waits, mut consumes, mut batch) =
             (vec![false; needs.len()], vec![false; needs.len()], Vec::new());
         for (index, instruction) in

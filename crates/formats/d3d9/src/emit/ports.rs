@@ -9,7 +9,8 @@ use dxshift_interface::{Result, bail, ensure, lanes_of};
 use dxshift_registers::{Cell, Code, Fixed, Home, Kind, Modifier, Source, Term, Vector};
 use smallvec::SmallVec;
 
-/// For how many instructions a copy of a constant is used again. Longer would take too many registers.
+/// For how many instructions a copy of a constant is used again. Longer would take too many
+/// registers.
 const COPY_LIFE: usize = 12;
 
 struct Copy {
@@ -52,8 +53,8 @@ pub(super) fn settle(
 
 /// Puts the literals of a source in a register's lanes, and gives the source's new lanes.
 ///
-/// With `in_place`, different literals have to be in the lanes of their positions. Before `ps_1_4`, only
-/// alpha can be repeated.
+/// With `in_place`, different literals have to be in the lanes of their positions. Before `ps_1_4`,
+/// only alpha can be repeated.
 fn lay_out(
     lanes: &mut [Option<u32>; 4],
     source: &Source,

@@ -17,7 +17,8 @@ pub(super) fn matching(source: &Source, swizzle: &[u32; 4], read: u8) -> u8 {
     read & (0..4).fold(0, |mask, at| mask | u8::from(source.lanes[at] == swizzle[at]) << at)
 }
 
-/// The most positions among `read`, the first among them, that one swizzle serves. Literals are laid out to fit.
+/// The most positions among `read`, the first among them, that one swizzle serves. Literals are
+/// laid out to fit.
 fn served(source: &Source, read: u8, limits: &Limits) -> u8 {
     let first = read & read.wrapping_neg();
     let masks = limits
@@ -58,7 +59,8 @@ pub(super) fn is_demanding(instruction: &Instruction, at: usize, limits: &Limits
 struct Settler<'a> {
     code: &'a mut Code<Opcode>,
     limits: &'a Limits,
-    /// For each temporary, the number of instructions that write it, and where its lanes have moved.
+    /// For each temporary, the number of instructions that write it, and where its lanes have
+    /// moved.
     temps: Vec<(u32, [u8; 4])>,
 }
 
@@ -117,7 +119,8 @@ impl Settler<'_> {
         self.push(instruction, &sources);
     }
 
-    /// Follows the lanes that have moved, and moves those of the result to where its sources suit best.
+    /// Follows the lanes that have moved, and moves those of the result to where its sources suit
+    /// best.
     fn placed(&mut self, instruction: Instruction) -> Instruction {
         self.code.instructions.push(instruction);
         let (index, temps) = (self.code.instructions.len() - 1, &self.temps);

@@ -14,7 +14,8 @@ use std::borrow::Cow;
 const HEADER_WORDS: usize = 7;
 const NO_PRESHADER: u32 = 0x100;
 
-/// One variable in one set of registers. The member's offset and size are 16 bytes for each register.
+/// One variable in one set of registers. The member's offset and size are 16 bytes for each
+/// register.
 pub(crate) struct Entry<'a> {
     pub set: RegisterSet,
     pub first: u32,

@@ -31,7 +31,8 @@ fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Ar
     let known = RIGID[usize::from(source.positions == 1)..]
         .iter()
         .find(|swizzle| matching(source, swizzle, read) == read);
-    // Some translators look for an input by all four lanes of its swizzle, even those that are not read.
+    // Some translators look for an input by all four lanes of its swizzle, even those that are not
+    // read.
     let lanes =
         known.filter(|_| file != File::Input || code.is_rigid).copied().unwrap_or_else(|| {
             let last = source.lanes[read.ilog2() as usize];
@@ -100,7 +101,8 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
     let mut declared = Vec::new();
     for port in registers.varyings.ports[0].iter().flatten() {
         let mask = match lanes_read(port.file, port.number) {
-            // Direct3D 9 matches a vertex shader's inputs with the vertex declaration, even those that it never reads.
+            // Direct3D 9 matches a vertex shader's inputs with the vertex declaration, even those
+            // that it never reads.
             _ if version.stage == Stage::Vertex => 15,
             0 => continue,
             _ if port.file == File::Pixel => port.mask,

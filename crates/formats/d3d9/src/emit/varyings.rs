@@ -255,7 +255,8 @@ impl Emit<'_> {
         })[0]
     }
 
-    /// `vPos` is half a pixel less than the position, so a shader that subtracts that gets it as it is.
+    /// `vPos` is half a pixel less than the position, so a shader that subtracts that gets it as it
+    /// is.
     pub(super) fn difference(&mut self, inst: &Inst, a: Vector, b: Vector) -> Vector {
         if !self.limits.is_pixel() || !self.is_input(inst.args[0], SystemValue::Position) {
             return self.apply(Opcode::Add, [a, b.negated()]);
@@ -300,7 +301,8 @@ impl Emit<'_> {
         })
     }
 
-    /// Direct3D 9 demands the first colour of every pixel shader, and in model 2 all before the last.
+    /// Direct3D 9 demands the first colour of every pixel shader, and in model 2 all before the
+    /// last.
     pub(super) fn complete_outputs(&mut self) -> Result<()> {
         let ports = self.registers.varyings.ports[Side::Output as usize].iter().flatten();
         let written =

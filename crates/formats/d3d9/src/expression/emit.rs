@@ -1,6 +1,7 @@
 //! Writes the IR of a state's value as an expression, lane by lane and without branches.
 //!
-//! In `fx_2_0` every number is a float, and a truth is 0 or 1. Later effects have integers, and masks for truths.
+//! In `fx_2_0` every number is a float, and a truth is 0 or 1. Later effects have integers, and
+//! masks for truths.
 
 use super::{EXPRESSION, Expression, Operation, Place, Step, TYPED_EXPRESSION, Table};
 use crate::RegisterSet;
@@ -101,7 +102,8 @@ struct Emit<'a> {
     temps: u32,
 }
 
-/// Writes a module whose buffers each hold one variable, and whose outputs are the registers of the result.
+/// Writes a module whose buffers each hold one variable, and whose outputs are the registers of the
+/// result.
 pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
     let (resources, nowhere) = (&module.interface.resources, Place::new(Table::Literal, 0));
     let mut members: Vec<_> = resources
@@ -198,7 +200,8 @@ impl Emit<'_> {
             .and_then(|row| if self.is_typed { Some(row.2) } else { row.1 });
         if let Some(operation) = direct {
             let result = self.step(operation, sources);
-            // Whether these give a mask or 1.0 is not known, as FXC does not write them; both count as true.
+            // Whether these give a mask or 1.0 is not known, as FXC does not write them; both count
+            // as true.
             let truths = (self.is_typed && matches!(op, FLt | FGe))
                 .then(|| [1, 0].map(|bit| self.literal(Scalar::Bool, bit)));
             return Ok(

@@ -19,7 +19,8 @@ pub(crate) struct Evaluation<'a> {
     /// Each constant with its first row in the buffer, sorted by its own registers.
     inputs: &'a [(Constant, u32)],
     buffer: usize,
-    /// A product is the shader's own, so that the result is that of the same source without a preshader.
+    /// A product is the shader's own, so that the result is that of the same source without a
+    /// preshader.
     product: Op,
     /// What each lane that was written holds.
     pub lanes: HashMap<(Table, u32), Value>,
@@ -208,7 +209,8 @@ fn angle(b: &mut Builder, y: Value, x: Value) -> Value {
     b.binary(Op::FAdd, slope, turn)
 }
 
-/// Fills the builder's module with a pixel shader that takes a texel's position as `TEXCOORD0` and its size as `TEXCOORD1`.
+/// Fills the builder's module with a pixel shader that takes a texel's position as `TEXCOORD0` and
+/// its size as `TEXCOORD1`.
 pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> Result<()> {
     let (expression, table) = Expression::decode(Reader::new(file, 0))?;
     let constants: Vec<Constant> =

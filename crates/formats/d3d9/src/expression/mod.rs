@@ -1,7 +1,8 @@
 //! The programs that an effect runs on the CPU: preshaders, state expressions and texture shaders.
 //!
-//! Each is a constant table, a list of literals and straight-line code, in the chunks `CTAB`, `CLIT` (or `CLI4`)
-//! and `FXLC`. Microsoft publishes no header for them; the codes here are what FXC writes and lists.
+//! Each is a constant table, a list of literals and straight-line code, in the chunks `CTAB`,
+//! `CLIT` (or `CLI4`) and `FXLC`. Microsoft publishes no header for them; the codes here are what
+//! FXC writes and lists.
 
 mod emit;
 mod lift;

@@ -1,7 +1,8 @@
 //! The table of operations. Those on integers and booleans exist only in typed expressions.
 
 dxshift_interface::coded_enum! {
-    /// What a [`Step`](super::Step) does. Below `Dot`, the code's hundreds are the number of sources.
+    /// What a [`Step`](super::Step) does. Below `Dot`, the code's hundreds are the number of
+    /// sources.
     #[derive(PartialOrd, Ord)]
     pub enum Operation {
         Mov = 0x100, "mov";

@@ -1,7 +1,8 @@
 //! A shader's `PRES` comment, and where the constants that it reads go.
 //!
-//! A preshader has registers of its own. Once it is part of its shader, each of its constants is read from the
-//! shader's copy if there is a whole one, and else from new registers after all that the shader uses.
+//! A preshader has registers of its own. Once it is part of its shader, each of its constants is
+//! read from the shader's copy if there is a whole one, and else from new registers after all that
+//! the shader uses.
 
 use super::{Expression, Table};
 use crate::declarations::{BUFFER_ROWS, Bank};

@@ -7,7 +7,8 @@ use crate::{Instruction, Opcode, Operand};
 use dxshift_interface::Result;
 use dxshift_ir::{Flags, Lane, Object, Op, Scalar, Type, Value};
 
-/// Up to this many definitions, a relative read compares its index with each. Above, it uses tables.
+/// Up to this many definitions, a relative read compares its index with each. Above, it uses
+/// tables.
 const COMPARED_DEFINITIONS: usize = 4;
 
 impl<'a> Lift<'a> {
@@ -168,7 +169,8 @@ impl<'a> Lift<'a> {
         *self.definition_tables.insert((first, values, flags))
     }
 
-    /// What `a0` holds after `value` is written to it. Model 1 rounds down, whatever its reference says.
+    /// What `a0` holds after `value` is written to it. Model 1 rounds down, whatever its reference
+    /// says.
     pub(super) fn address_from(&mut self, value: Value) -> Value {
         let whole =
             self.b.unary(if self.version.major == 1 { Op::Floor } else { Op::RoundEven }, value);

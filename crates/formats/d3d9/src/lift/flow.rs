@@ -14,7 +14,8 @@ const NESTING: usize = 128;
 /// A construct of the bytecode that has not ended yet.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Open {
-    /// The opcode that may come next to end it, or its first arm. The main code and a subroutine have none.
+    /// The opcode that may come next to end it, or its first arm. The main code and a subroutine
+    /// have none.
     closer: Option<Opcode>,
     break_to: Option<Label>,
     /// The value of `aL` inside it.

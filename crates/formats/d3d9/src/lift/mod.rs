@@ -25,8 +25,9 @@ type Row = [Lane; 4];
 /// How a shader will meet the other stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Neighbour {
-    /// At the [location](crate::Semantic::location) of each semantic. A vertex shader then also writes
-    /// those that it lacks of the eight coordinates, two colours and fog, as any pixel shader may read them.
+    /// At the [location](crate::Semantic::location) of each semantic. A vertex shader then also
+    /// writes those that it lacks of the eight coordinates, two colours and fog, as any pixel
+    /// shader may read them.
     Unknown,
     /// The caller links the two, and so gives them other locations.
     Linked,
@@ -39,7 +40,8 @@ pub enum Neighbour {
 pub struct Target {
     /// How the shader will meet the other stage.
     pub neighbour: Neighbour,
-    /// Whether it is bytecode, which nobody reads and which can always forbid fusing and reordering.
+    /// Whether it is bytecode, which nobody reads and which can always forbid fusing and
+    /// reordering.
     pub is_bytecode: bool,
     /// Whether it has constant registers of its own, so that a relative read needs no help.
     pub has_registers: bool,
@@ -69,7 +71,8 @@ struct Lift<'a> {
     definitions: Variable,
     /// Zeros with one to four lanes, once they are needed.
     zeros: [Value; 4],
-    /// For relative reads: the first defined float constant, the table of values and the table of flags.
+    /// For relative reads: the first defined float constant, the table of values and the table of
+    /// flags.
     definition_tables: Option<(u16, usize, usize)>,
     /// The registers that a preshader computes, by bank and number.
     computed: std::collections::BTreeMap<(usize, u32), Value>,
@@ -85,7 +88,8 @@ struct Lift<'a> {
     inputs: [Row; input::ROWS],
     /// The dot products that the `pad` instructions left at each stage.
     pads: [Value; 8],
-    /// Whether the current instruction's write has to wait for its co-issued partner, and that write.
+    /// Whether the current instruction's write has to wait for its co-issued partner, and that
+    /// write.
     delays_write: bool,
     delayed: Option<(Operand, Lanes)>,
     /// Instructions that may still be visited. Inlining can multiply them without making any code.

@@ -43,7 +43,8 @@ impl Lift<'_> {
             );
         }
         if self.b.resource(access.sampler).comparison {
-            // The depth formats of Direct3D 9 are normalized, but a float format may stand in for them.
+            // The depth formats of Direct3D 9 are normalized, but a float format may stand in for
+            // them.
             let reference = self.floats(position, 1 << lanes);
             access.reference = self.b.unary(Op::Saturate, reference);
         }

@@ -67,7 +67,8 @@ impl<'a> Suffixes<'a> {
     }
 }
 
-/// The suffixes that an opcode takes. The parentheses that follow tell more than `aoffimmi` and `indexable` do.
+/// The suffixes that an opcode takes. The parentheses that follow tell more than `aoffimmi` and
+/// `indexable` do.
 fn known_suffixes(opcode: Opcode) -> &'static [(&'static str, u32)] {
     match opcode {
         Opcode::Sync => &[("sat", 4), ("uglobal", 8), ("ugroup", 4), ("g", 2), ("t", 1)],
@@ -144,7 +145,8 @@ impl<'a> Parser<'a> {
         self.end(start, place)
     }
 
-    /// FXC's `printf` and `errorf`, whose text has unescaped quotes and runs to the line's last one.
+    /// FXC's `printf` and `errorf`, whose text has unescaped quotes and runs to the line's last
+    /// one.
     pub(super) fn message(&mut self, id: u32) -> Result<()> {
         self.text.expect(b'"')?;
         let Some((text, _)) = self.text.line().rsplit_once('"') else {

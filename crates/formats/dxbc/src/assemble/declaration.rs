@@ -60,7 +60,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The code that `find` gives for the word after `prefix`. Listings have a number where a code has no name.
+    /// The code that `find` gives for the word after `prefix`. Listings have a number where a code
+    /// has no name.
     fn code(
         &mut self,
         example: &str,

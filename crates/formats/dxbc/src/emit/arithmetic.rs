@@ -9,7 +9,8 @@ use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
-/// For each operation of the IR, the instruction on 32-bit lanes that the table of opcodes gives for it.
+/// For each operation of the IR, the instruction on 32-bit lanes that the table of opcodes gives
+/// for it.
 static OPCODES: LazyLock<[Option<Opcode>; Op::ALL.len()]> = LazyLock::new(|| {
     let mut opcodes = [None; Op::ALL.len()];
     for &opcode in
@@ -79,7 +80,8 @@ impl Emit<'_> {
         self.one_of_two(Opcode::IMul, SECOND_RESULT, [a, b])
     }
 
-    /// What to test for not being zero instead of one lane of a condition, and whether the sense is the opposite.
+    /// What to test for not being zero instead of one lane of a condition, and whether the sense is
+    /// the opposite.
     pub(super) fn test(&self, condition: Value, index: usize) -> (Term, bool) {
         let (mut lane, mut is_opposite) = (self.function.lane(condition, index), false);
         loop {

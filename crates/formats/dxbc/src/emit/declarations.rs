@@ -93,7 +93,8 @@ impl Program<'_> {
         for (index, (phase, reads)) in self.phases.iter().zip(&self.survey.reads).enumerate() {
             let is_patch_function = index == 1;
             if stage == Stage::Hull {
-                // Without a phase of its own, a hull shader passes on the control points that it gets.
+                // Without a phase of its own, a hull shader passes on the control points that it
+                // gets.
                 let Interface { outputs, execution, .. } = &self.signatures.interface;
                 let is_idle = outputs.is_empty() && phase.code.instructions.len() == 1;
                 if !is_patch_function
@@ -252,7 +253,8 @@ impl Program<'_> {
         }
     }
 
-    /// `opcodes` are the forms for a plain element, for a generated system value and for an interpreted one.
+    /// `opcodes` are the forms for a plain element, for a generated system value and for an
+    /// interpreted one.
     fn varying(
         &self,
         out: &mut Encoder,

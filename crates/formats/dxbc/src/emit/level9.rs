@@ -1,5 +1,5 @@
-//! The `Aon9` part of the level 9 profiles: the same shader as a Direct3D 9 program, with the tables
-//! from which the runtime fills its constant registers and samplers.
+//! The `Aon9` part of the level 9 profiles: the same shader as a Direct3D 9 program, with the
+//! tables from which the runtime fills its constant registers and samplers.
 
 use dxshift_d3d9::emit as legacy;
 use dxshift_interface::{
@@ -15,10 +15,12 @@ use std::collections::BTreeMap;
 const HEADER_WORDS: usize = 9;
 /// No level has more float constants.
 const CONSTANTS: usize = 256;
-/// The register, and the place among the resources, of the buffer that stands for the `i` registers.
+/// The register, and the place among the resources, of the buffer that stands for the `i`
+/// registers.
 const COUNTS: usize = 1;
 
-/// For each lane of a row, how the runtime makes it a float: as it is, or from a `bool`, an `int` or a `uint`.
+/// For each lane of a row, how the runtime makes it a float: as it is, or from a `bool`, an `int`
+/// or a `uint`.
 type Conversions = [u8; 4];
 
 /// Makes a module of model 4 look like one of model 2.
@@ -33,7 +35,8 @@ struct Levelling<'a> {
     position: Variable,
 }
 
-/// Calls `visit` with the byte offset and the type of each number, and gives the offset after the last.
+/// Calls `visit` with the byte offset and the type of each number, and gives the offset after the
+/// last.
 fn visit_numbers(ty: &DataType, start: u32, visit: &mut impl FnMut(u32, BaseType)) -> u32 {
     let (rows, lanes) = if ty.class == TypeClass::ColumnMajorMatrix {
         (ty.columns, ty.rows)
@@ -184,7 +187,8 @@ impl<'a> Levelling<'a> {
         interface
     }
 
-    /// The element that stands for a varying's register, and the lane of that at which the varying starts.
+    /// The element that stands for a varying's register, and the lane of that at which the varying
+    /// starts.
     fn varying(&self, id: VaryingId) -> (VaryingId, usize) {
         let (elements, own) = (self.source.interface.signature(id.side()), self.source.varying(id));
         let is_plain = |it: &Varying| it.system_value.is_none() && it.register.is_some();
@@ -389,7 +393,8 @@ pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> R
     })?;
     let ([samplers, floats, counts, generated], mut fields, mut header) =
         (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
-    // The header names the tables in another order than they are stored in. That for `b` registers stays empty.
+    // The header names the tables in another order than they are stored in. That for `b` registers
+    // stays empty.
     for (word, records) in
         [(7, samplers), (4, floats), (5, counts), (6, Vec::new()), (8, generated)]
     {

@@ -94,7 +94,8 @@ impl Objects {
         Ok(objects)
     }
 
-    /// Tables lie side by side where they can. Each ends with a row of zeros, for indices past its end.
+    /// Tables lie side by side where they can. Each ends with a row of zeros, for indices past its
+    /// end.
     fn pack_tables(&mut self, module: &Module, mut tables: Vec<usize>) -> Result<()> {
         tables.sort_by_key(|&index| {
             std::cmp::Reverse((words_of(&module.objects[index]), module.objects[index].length))
@@ -244,7 +245,8 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// Reads the words after this one too, for the loads that follow. Those that none needs are dropped later.
+    /// Reads the words after this one too, for the loads that follow. Those that none needs are
+    /// dropped later.
     fn shared_word(&mut self, memory: Home, element: Term, word: u32, stride: u32) -> Term {
         let within = |run: &Run| run.words.get(word.checked_sub(run.first)? as usize).copied();
         let mut runs = self

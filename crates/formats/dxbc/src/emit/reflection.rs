@@ -141,7 +141,8 @@ impl Program<'_> {
                 bindings.push(self.binding(resource, name, register, used.id));
             }
         }
-        // FXC lists constant buffers last among the bindings, and their layouts first and in the source's order.
+        // FXC lists constant buffers last among the bindings, and their layouts first and in the
+        // source's order.
         bindings.sort_by_key(|binding| binding.register.class == RegisterClass::ConstantBuffer);
         buffers.sort_by_key(|buffer| {
             (

@@ -1,7 +1,8 @@
 //! The operands that name resources, and indices of all kinds.
 //!
-//! Until it is encoded, such an operand has the resource's place in the interface as its first index,
-//! the element of a descriptor array as its second, and the row of a constant buffer as its third.
+//! Until it is encoded, such an operand has the resource's place in the interface as its first
+//! index, the element of a descriptor array as its second, and the row of a constant buffer as its
+//! third.
 
 use super::Emit;
 use crate::File;

@@ -1,4 +1,5 @@
-//! Signatures as DXBC wants them. An element that has a register keeps it, if the profile has that register.
+//! Signatures as DXBC wants them. An element that has a register keeps it, if the profile has that
+//! register.
 
 use super::varyings::system_file;
 use dxshift_container::Tag;

@@ -1,4 +1,5 @@
-//! What the final code uses: its registers and resources, its features, and the model that has them all.
+//! What the final code uses: its registers and resources, its features, and the model that has them
+//! all.
 
 use super::objects::{Objects, words_of};
 use super::signature::Signatures;
@@ -25,7 +26,8 @@ pub(super) struct Use {
     /// The elements that it names by number; only 0 unless it is a descriptor array.
     pub elements: Vec<u32>,
     pub is_indexed: bool,
-    /// The rows of a constant buffer up to the last that it names by number, and whether it computes one.
+    /// The rows of a constant buffer up to the last that it names by number, and whether it
+    /// computes one.
     pub rows: u32,
     pub has_computed_row: bool,
     /// Its number among the used ones of its class.
@@ -366,7 +368,8 @@ impl Survey {
             self.need(MODEL_4_1, "precise arithmetic");
         }
         let is_patch = execution.input_primitive == Some(dxshift_interface::InputPrimitive::Patch);
-        // Few devices run the compute shaders and the buffers of model 4, so they are written only on request.
+        // Few devices run the compute shaders and the buffers of model 4, so they are written only
+        // on request.
         if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
             self.need(MODEL_5_0, format_args!("the {stage} stage"));
         } else if execution.early_depth_stencil || execution.instances > 0 || is_patch {

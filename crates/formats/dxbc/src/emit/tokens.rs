@@ -155,7 +155,8 @@ impl Program<'_> {
         if is_negated && !is_copy { argument.negated() } else { argument }
     }
 
-    /// The texel offsets and, as FXC states them in model 5.0, the resource's shape and return type.
+    /// The texel offsets and, as FXC states them in model 5.0, the resource's shape and return
+    /// type.
     fn extensions(&self, code: &Code<Opcode>, instruction: &Instruction) -> [u32; 3] {
         let offsets = instruction.controls >> OFFSETS_SHIFT & 0xfff;
         let offsets = if offsets == 0 {

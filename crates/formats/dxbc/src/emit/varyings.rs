@@ -53,8 +53,8 @@ impl Emit<'_> {
             _ => bail!(Unsupported, "Shader Model 5 cannot read back the output {varying}"),
         };
         let mut fixed = Fixed { detail, ..Fixed::new(file as u8) };
-        // Translators take an operand that spans a system value and its neighbour for damage. An index
-        // past those that are encoded keeps the two from merging.
+        // Translators take an operand that spans a system value and its neighbour for damage. An
+        // index past those that are encoded keeps the two from merging.
         if varying.system_value.is_some() {
             fixed.indices[2] = id.0 + 1;
         }

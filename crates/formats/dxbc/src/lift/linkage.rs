@@ -1,8 +1,8 @@
 //! Class linkage. What Direct3D 11 takes from its API comes from a constant buffer at `b15`.
 //!
-//! The buffer has two rows for each interface slot. The first is the instance's `this`: its constant
-//! buffer, the row in it, its first texture and its first sampler. The second has in `x` the
-//! function table of its class. Every choice among these becomes a switch.
+//! The buffer has two rows for each interface slot. The first is the instance's `this`: its
+//! constant buffer, the row in it, its first texture and its first sampler. The second has in `x`
+//! the function table of its class. Every choice among these becomes a switch.
 
 use super::Lift;
 use crate::{File, Instruction, Operand};

@@ -67,7 +67,8 @@ impl Lift<'_> {
             .fold(0_u8, |read, position| read | 1 << memory.lane(position));
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {
-                // A target that loads whole vectors gets floats, if that is all that they are used as.
+                // A target that loads whole vectors gets floats, if that is all that they are used
+                // as.
                 let scalar =
                     if self.b.expands(Op::LoadBuffer) { Scalar::I32 } else { Scalar::Untyped };
                 let ty = scalar.times((read | 1).ilog2() as usize + 1);

@@ -150,7 +150,8 @@ impl Lift<'_> {
         std::array::from_fn(|lane| self.b.get(first.offset(4 * register + lane)))
     }
 
-    /// FXC packs unrelated arrays into the lanes of `icb`. Apart, they are smaller and each has its own type.
+    /// FXC packs unrelated arrays into the lanes of `icb`. Apart, they are smaller and each has its
+    /// own type.
     fn immediate_row(&mut self, operand: &Operand, mask: u8) -> Result<[Lane; 4]> {
         let read = lanes_of(mask).fold(0, |read, position| read | 1 << operand.lane(position));
         let table = *self.immediate_tables[usize::from(read)].get_or_insert_with(|| {
@@ -199,7 +200,8 @@ impl Lift<'_> {
         std::array::from_fn(|index| Lane::new(loaded, index))
     }
 
-    /// An operand as a value with one lane of `scalar` for each position in `mask`, which is not empty.
+    /// An operand as a value with one lane of `scalar` for each position in `mask`, which is not
+    /// empty.
     #[inline(always)]
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
         // Most code is scalar, and then the operand is at hand already.

@@ -68,7 +68,8 @@ impl Lift<'_> {
         if self.phase_instance.is_some() { Side::Patch } else { Side::Output }
     }
 
-    /// The signature that is loaded once, at the start: in uniform control flow, as derivatives need.
+    /// The signature that is loaded once, at the start: in uniform control flow, as derivatives
+    /// need.
     fn preloaded_side(&self) -> Option<Side> {
         match self.program.stage {
             Stage::Vertex | Stage::Pixel => Some(Side::Input),
@@ -121,7 +122,8 @@ impl Lift<'_> {
             .map(move |row| (row, ranges[row] | declared[row]))
     }
 
-    /// The register that an operand's last index names, chosen among the index ranges if it is computed.
+    /// The register that an operand's last index names, chosen among the index ranges if it is
+    /// computed.
     fn indexed_row(
         &mut self,
         operand: &Operand,
@@ -217,7 +219,8 @@ impl Lift<'_> {
     }
 
     /// Direct3D allows derivatives of inputs inside branches. Computing them, or the coordinates of
-    /// a sample, at the start keeps them right; value numbering finds them again where they are used.
+    /// a sample, at the start keeps them right; value numbering finds them again where they are
+    /// used.
     pub(super) fn hoist_derivatives(&mut self, code: Range<usize>) -> Result<()> {
         let instructions =
             if self.program.stage == Stage::Pixel { &self.program.instructions[code] } else { &[] };

@@ -147,7 +147,8 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
 
 fn custom_data(out: &mut String, class: u32, words: &[u32]) {
     if class != controls::IMMEDIATE_BUFFER {
-        // Debug messages and the like do nothing on a device; their words let an assembler keep them.
+        // Debug messages and the like do nothing on a device; their words let an assembler keep
+        // them.
         put!(out, "customdata {class}");
         return words.iter().for_each(|word| put!(out, ", {word:#010x}"));
     }

@@ -1,4 +1,5 @@
-//! The Direct3D 9 programs that the level 9 profiles carry, each with the tables that feed its registers.
+//! The Direct3D 9 programs that the level 9 profiles carry, each with the tables that feed its
+//! registers.
 
 use super::line;
 use dxshift_container::{Container, Part};

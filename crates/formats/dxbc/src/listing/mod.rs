@@ -23,7 +23,8 @@ macro_rules! put {
 }
 use {line, put};
 
-/// Prints a container and its [`code_part`](crate::code_part), with the tables that its other parts give.
+/// Prints a container and its [`code_part`](crate::code_part), with the tables that its other parts
+/// give.
 pub fn listing(container: &Container, code: Part) -> Result<String> {
     listing_with_starts(container, code, &mut Vec::new())
 }

@@ -1,8 +1,9 @@
 //! The rules by which Direct3D 11 accepts or refuses a shader when it is created.
 //!
-//! Disassemblers and translators take much that the runtime does not, so the tests hold all DXBC that they write to
-//! these rules. They come from the Direct3D 11.3 Functional Specification and from the messages of the validator in
-//! Microsoft's compiler library. The tables of class linkage are not checked.
+//! Disassemblers and translators take much that the runtime does not, so the tests hold all DXBC
+//! that they write to these rules. They come from the Direct3D 11.3 Functional Specification and
+//! from the messages of the validator in Microsoft's compiler library. The tables of class linkage
+//! are not checked.
 
 mod availability;
 mod flow;

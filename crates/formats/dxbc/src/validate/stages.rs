@@ -29,7 +29,8 @@ impl Checker<'_> {
         Domain::from_code(self.setting(Opcode::DclTessDomain)?)
     }
 
-    /// How many vertices a file with two indices has. A geometry shader may declare that after its inputs.
+    /// How many vertices a file with two indices has. A geometry shader may declare that after its
+    /// inputs.
     pub(super) fn vertices_of(&self, file: File) -> Option<u32> {
         if file == File::OutputControlPoint {
             return self.setting(Opcode::DclOutputControlPointCount);

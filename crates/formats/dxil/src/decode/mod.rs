@@ -66,7 +66,8 @@ impl Decoder {
     }
 }
 
-/// Turns the file's numbers, which each function uses afresh, into positions in a table of the module.
+/// Turns the file's numbers, which each function uses afresh, into positions in a table of the
+/// module.
 #[derive(Clone, Copy)]
 struct Numbering {
     /// The first number that belongs to the function.

@@ -95,7 +95,8 @@ impl<'a> Bits<'a> {
         value
     }
 
-    /// A number in six-bit chunks. Most of a file is these, and a branch for each chunk would be mispredicted.
+    /// A number in six-bit chunks. Most of a file is these, and a branch for each chunk would be
+    /// mispredicted.
     #[inline(always)]
     fn variable6(&mut self) -> u64 {
         let (value, length) = short_variable6(self.peek());
@@ -117,7 +118,8 @@ impl<'a> Bits<'a> {
         }
     }
 
-    /// Takes two numbers from each load, because each load has to wait for the length of the number before.
+    /// Takes two numbers from each load, because each load has to wait for the length of the number
+    /// before.
     #[inline(always)]
     fn fill_variable6(&mut self, fields: &mut Vec<u64>, count: usize) {
         for _ in 0..count / 2 {
@@ -160,7 +162,8 @@ impl<'a> Bits<'a> {
     }
 }
 
-/// The number in six-bit chunks that a word starts with, and its bits. It is wrong if those are more than [`SHORT_BITS`].
+/// The number in six-bit chunks that a word starts with, and its bits. It is wrong if those are
+/// more than [`SHORT_BITS`].
 #[inline(always)]
 fn short_variable6(word: u64) -> (u64, u32) {
     let last_chunks = !word & 0x82_0820 | 1 << SHORT_BITS;

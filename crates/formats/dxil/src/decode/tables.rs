@@ -64,7 +64,8 @@ impl State<'_> {
         ))
     }
 
-    /// Checks the references that lay ahead, and notes the types that instructions give without naming them.
+    /// Checks the references that lay ahead, and notes the types that instructions give without
+    /// naming them.
     pub(super) fn index_types(&mut self) -> Result<()> {
         for (index, ty) in self.module.types.iter().enumerate() {
             match *ty {

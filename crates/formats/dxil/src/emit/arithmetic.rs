@@ -125,7 +125,8 @@ impl Emit<'_> {
         }
     }
 
-    /// Whether to compute with DXIL's minimum-precision floats. A constant that they cannot hold rules that out.
+    /// Whether to compute with DXIL's minimum-precision floats. A constant that they cannot hold
+    /// rules that out.
     fn is_narrowed(&self, inst: &Inst) -> bool {
         let is_marked =
             inst.flags() & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;

@@ -323,7 +323,8 @@ impl Assembly {
         self.module.functions[index].value
     }
 
-    /// Appends an instruction whose operands start at `first` in the pool. [`VOID`] gives no result.
+    /// Appends an instruction whose operands start at `first` in the pool. [`VOID`] gives no
+    /// result.
     #[inline]
     fn finish(&mut self, operation: Operation, ty: TypeId, first: usize) -> ValueId {
         self.used_types |= 1_u32.checked_shl(ty.0).unwrap_or(0);

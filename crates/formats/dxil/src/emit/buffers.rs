@@ -9,7 +9,8 @@ use dxshift_interface::{Model, ResourceKind, Result, ensure};
 use dxshift_ir::{Combine, Flags, Inst, Op, Value, padded};
 
 impl Emit<'_> {
-    /// Calls an operation that reads up to four lanes and a status, and takes out the lanes that are used.
+    /// Calls an operation that reads up to four lanes and a status, and takes out the lanes that
+    /// are used.
     pub(super) fn read_resource(
         &mut self,
         value: Value,

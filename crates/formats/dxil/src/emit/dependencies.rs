@@ -1,4 +1,5 @@
-//! Which inputs each output depends on. The runtime sizes its storage for view instancing from this.
+//! Which inputs each output depends on. The runtime sizes its storage for view instancing from
+//! this.
 //!
 //! It is an upper bound: a vector counts as a whole, and whatever passes through memory, a loop or
 //! a branch depends on all that the function reads.
@@ -7,7 +8,8 @@ use super::Emit;
 use dxshift_interface::{Side, Stage, SystemValue, lanes_of};
 use dxshift_ir::{Effect, Function, Inst, Op, VaryingId};
 
-/// Scalars of the inputs and of a domain shader's patch constants, four for each register; and the view id.
+/// Scalars of the inputs and of a domain shader's patch constants, four for each register; and the
+/// view id.
 #[derive(Clone, Copy, Default)]
 struct Sources {
     scalars: [u128; 2],
@@ -49,7 +51,8 @@ impl Dependencies {
         self.mask(group, outputs, |sources| sources.view)
     }
 
-    /// For each of the first `inputs` scalars of `side`, the mask of the scalars of a group that depend on it.
+    /// For each of the first `inputs` scalars of `side`, the mask of the scalars of a group that
+    /// depend on it.
     pub fn table(
         &self,
         side: Side,

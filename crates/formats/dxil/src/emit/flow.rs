@@ -246,7 +246,8 @@ impl Emit<'_> {
         if !leaves_loop || self.w.flow.last_convergent < innermost || innermost == inst.partner() {
             return self.branch(target);
         }
-        // Wave operations on the way out must stay inside the loop, so their block seems to lead back too.
+        // Wave operations on the way out must stay inside the loop, so their block seems to lead
+        // back too.
         let (condition, block) = (self.opaque_true(), self.current_block());
         let frame = self.frame(inst.partner());
         frame.continues.push((block, Value::NONE));
@@ -368,7 +369,8 @@ impl Emit<'_> {
         }
     }
 
-    /// Starts the block that these edges lead to. If the only one is the last branch, its block just goes on.
+    /// Starts the block that these edges lead to. If the only one is the last branch, its block
+    /// just goes on.
     fn begin_joined(&mut self, label: Label, edges: &[Edge]) {
         let (last_block, module) = (self.current_block() - 1, &mut self.w.a.module);
         let is_plain_branch =

@@ -61,7 +61,8 @@ pub(super) fn component_number(component: ComponentType) -> u8 {
 }
 
 impl Emit<'_> {
-    /// The lanes that a texture or typed buffer is declared with. The validator derives a feature from them.
+    /// The lanes that a texture or typed buffer is declared with. The validator derives a feature
+    /// from them.
     pub(super) fn declared_lanes(&self, index: usize) -> u32 {
         let (interface, usage) = (&self.module.interface, self.w.usage[index]);
         let resource = &interface.resources[index];

@@ -31,7 +31,8 @@ impl Emit<'_> {
         self.w.a.new_struct("struct.Payload", &[array])
     }
 
-    /// Gets the payload's pointer at the start of the function, because a mesh shader may ask for it only once.
+    /// Gets the payload's pointer at the start of the function, because a mesh shader may ask for
+    /// it only once.
     pub(super) fn open_payload(&mut self) -> Result<()> {
         let Some(index) = self.payload_object() else { return Ok(()) };
         let object = &self.module.objects[index];

@@ -196,7 +196,8 @@ impl Emit<'_> {
         a.list(&record)
     }
 
-    /// The `D3D_PRIMITIVE`, the `D3D_PRIMITIVE_TOPOLOGY` and the mask of streams of a geometry shader.
+    /// The `D3D_PRIMITIVE`, the `D3D_PRIMITIVE_TOPOLOGY` and the mask of streams of a geometry
+    /// shader.
     pub(super) fn geometry_state(&self) -> [u32; 3] {
         let execution = &self.module.interface.execution;
         let primitive = match execution.input_primitive {

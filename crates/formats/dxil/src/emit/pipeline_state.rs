@@ -98,7 +98,8 @@ impl Emit<'_> {
         ordered.map(binding).collect()
     }
 
-    /// The table of strings, the table of semantic indices, and the elements of all three signatures.
+    /// The table of strings, the table of semantic indices, and the elements of all three
+    /// signatures.
     fn elements(&self) -> (Vec<u8>, Vec<u32>, Vec<[u32; 4]>) {
         let (mut strings, mut indices, mut records) = (vec![0], Vec::<u32>::new(), Vec::new());
         for element in self.signatures.iter().flat_map(|signature| &signature.elements) {

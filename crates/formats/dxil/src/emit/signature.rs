@@ -207,7 +207,8 @@ impl Signature {
         }
     }
 
-    /// FXC's order within a register is not always the validator's: it puts tessellation factors first.
+    /// FXC's order within a register is not always the validator's: it puts tessellation factors
+    /// first.
     fn order_columns(&mut self) {
         let is_misplaced = |a: &Element, b: &Element| {
             a.stream == b.stream
@@ -239,7 +240,8 @@ impl Signature {
         }
     }
 
-    /// Only a pixel shader's source states modes, but DXIL wants one for each register between stages.
+    /// Only a pixel shader's source states modes, but DXIL wants one for each register between
+    /// stages.
     fn settle_interpolation(&mut self, stage: Stage, side: Side) {
         let has_none = matches!(
             (stage, side),

@@ -13,7 +13,8 @@ impl Emit<'_> {
         self.signatures[id.side() as usize].places[id.index()]
     }
 
-    /// The element's number, the row and the column of one lane, and the type that the signature gives it.
+    /// The element's number, the row and the column of one lane, and the type that the signature
+    /// gives it.
     fn address(&mut self, side: Side, place: Place, lane: usize) -> ([ValueId; 3], TypeId) {
         let element = &mut self.signatures[side as usize].elements[place.element];
         element.used |= 1 << lane;
@@ -193,7 +194,8 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// The validator wants a store to each lane of each system value; those that the code lacks get zero.
+    /// The validator wants a store to each lane of each system value; those that the code lacks get
+    /// zero.
     pub(super) fn complete_outputs(&mut self) {
         let side =
             if std::ptr::eq(self.function, &self.module.main) { Side::Output } else { Side::Patch };
@@ -217,7 +219,8 @@ impl Emit<'_> {
             Op::EmitVertex => (Opcode::EmitStream, vec![self.w.a.byte(inst.imm as u8)]),
             Op::EndPrimitive => (Opcode::CutStream, vec![self.w.a.byte(inst.imm as u8)]),
             Op::Barrier => {
-                // The validator takes one kind of fence on resources, and no barrier without a fence.
+                // The validator takes one kind of fence on resources, and no barrier without a
+                // fence.
                 let mut barrier = Barrier::from_bits_truncate(inst.imm);
                 barrier.remove(if barrier.contains(Barrier::DEVICE_MEMORY) {
                     Barrier::GROUP_MEMORY

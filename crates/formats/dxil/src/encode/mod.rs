@@ -15,8 +15,8 @@ const SET_BLOCK: u32 = 1;
 
 /// Writes modules, one after another, and keeps its allocations between them.
 ///
-/// The module must be well formed, as a decoded one is. Source positions and the names of local values
-/// and blocks are left out.
+/// The module must be well formed, as a decoded one is. Source positions and the names of local
+/// values and blocks are left out.
 ///
 /// ```
 /// use dxshift_dxil::model::{Module, Span};

@@ -91,7 +91,8 @@ impl Lift<'_> {
             Binary::LShr => Op::UShr,
             Binary::AShr => Op::SShr,
         };
-        // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on them.
+        // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on
+        // them.
         let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
         let is_short_shift =
@@ -102,7 +103,8 @@ impl Lift<'_> {
         Ok(self.cut_to_width(value, first))
     }
 
-    /// The bits that `value` has above the width of the integer `like`. LLVM makes odd widths for tables of bits.
+    /// The bits that `value` has above the width of the integer `like`. LLVM makes odd widths for
+    /// tables of bits.
     #[inline]
     pub(super) fn spare_bits(&self, value: Value, like: ValueId) -> u32 {
         let LlvmType::Integer(width) = *self.module.type_of(like) else { return 0 };

@@ -139,7 +139,8 @@ impl<'a> Lift<'a> {
             .take_while(|it| it.operation == Operation::Phi)
     }
 
-    /// Finds what has to be known before a value is lifted: the members that are used, and the loops that it leaves.
+    /// Finds what has to be known before a value is lifted: the members that are used, and the
+    /// loops that it leaves.
     fn survey(&mut self) -> Result<()> {
         let module = self.module;
         self.t.values.reset(module.values.len());

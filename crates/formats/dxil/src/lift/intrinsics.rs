@@ -44,7 +44,8 @@ impl Lift<'_> {
             .emit_unique(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
     }
 
-    /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most targets have.
+    /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most
+    /// targets have.
     fn bits(&mut self, op: Op, mut value: Value) -> Value {
         let ty = self.b.type_of(value);
         let op = if op == Op::LeadingSignedBit {

@@ -1,6 +1,7 @@
 //! Allocas, globals and payloads. Each becomes one flat array, and a pointer is an index into it.
 //!
-//! An array of one kind of number keeps that type. Any other holds integers as wide as its narrowest number.
+//! An array of one kind of number keeps that type. Any other holds integers as wide as its
+//! narrowest number.
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
@@ -13,7 +14,8 @@ const SHARED: u32 = 3;
 /// A longer array is filled by a loop.
 const UNROLLED: u32 = 16;
 
-/// How a type lies in memory. Each number is aligned to its size, as the other stage expects of a payload.
+/// How a type lies in memory. Each number is aligned to its size, as the other stage expects of a
+/// payload.
 #[derive(Clone, Copy, Default)]
 struct Shape {
     bytes: u32,
@@ -418,7 +420,8 @@ impl Lift<'_> {
         Ok(self.b.atomic(object, index, combine, value, comparand))
     }
 
-    /// Makes the shared arrays that are cast for atomics hold integers. This has to precede their first use.
+    /// Makes the shared arrays that are cast for atomics hold integers. This has to precede their
+    /// first use.
     pub(super) fn note_atomic(&mut self, mut pointer: ValueId) -> Result<()> {
         const LONGEST_CHAIN: usize = 64;
         for _ in 0..LONGEST_CHAIN {

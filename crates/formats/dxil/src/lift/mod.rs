@@ -1,7 +1,8 @@
 //! DXIL to the IR.
 //!
 //! The [`structure`](crate::structure) of a function is planned first; then one walk over the plan
-//! lifts each block once. Operand types are checked against what the builder holds, never taken on trust.
+//! lifts each block once. Operand types are checked against what the builder holds, never taken on
+//! trust.
 
 mod arithmetic;
 mod buffers;

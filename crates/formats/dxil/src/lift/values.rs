@@ -271,7 +271,8 @@ impl Lift<'_> {
         Ok(self.b.constant(scalar, bits).into())
     }
 
-    /// `value` as another type of the same class. Integers change their width, or else their class, by `is_signed`.
+    /// `value` as another type of the same class. Integers change their width, or else their class,
+    /// by `is_signed`.
     #[inline]
     pub(super) fn coerce(&mut self, value: Value, to: Scalar, is_signed: bool) -> Value {
         if self.b.type_of(value).scalar() == to {

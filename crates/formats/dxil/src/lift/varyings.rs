@@ -158,7 +158,8 @@ impl Lift<'_> {
         }
     }
 
-    /// Returns. The next stage may read an output that this one never writes, so the last return makes it exist.
+    /// Returns. The next stage may read an output that this one never writes, so the last return
+    /// makes it exist.
     pub(super) fn leave(&mut self, is_last: bool) {
         self.flush_store();
         let (stage, side) =
@@ -177,7 +178,8 @@ impl Lift<'_> {
         self.b.ret();
     }
 
-    /// A hull shader without a control point function copies each input to the output at the same place.
+    /// A hull shader without a control point function copies each input to the output at the same
+    /// place.
     pub(super) fn pass_control_points(&mut self) -> Result<()> {
         let own = self.b.system_value(SystemValue::OutputControlPointId);
         for index in 0..self.b.module.interface.outputs.len() {

@@ -1,4 +1,5 @@
-//! Nodes of debug information. Their fields are listed in the order of the record, and enums as numbers.
+//! Nodes of debug information. Their fields are listed in the order of the record, and enums as
+//! numbers.
 
 use super::{Printer, put};
 use crate::model::{Metadata, MetadataId, Module};

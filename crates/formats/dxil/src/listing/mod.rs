@@ -1,4 +1,5 @@
-//! A module as the text that `dxc -dumpbin` prints: LLVM 3.7's assembly, with a comment on each operation.
+//! A module as the text that `dxc -dumpbin` prints: LLVM 3.7's assembly, with a comment on each
+//! operation.
 
 mod code;
 mod debug;

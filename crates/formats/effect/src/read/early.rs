@@ -1,5 +1,5 @@
-//! `fx_2_0`. Strings and shaders are objects with numbers, whose content follows the techniques; after it comes
-//! every state's value that is not a literal.
+//! `fx_2_0`. Strings and shaders are objects with numbers, whose content follows the techniques;
+//! after it comes every state's value that is not a literal.
 
 use super::{Areas, check_depth, name, until_zero};
 use crate::states::{State, Takes};

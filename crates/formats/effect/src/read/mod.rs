@@ -7,14 +7,16 @@ use crate::{Effect, Type, Version};
 use dxshift_container::{Container, Reader};
 use dxshift_interface::{Name, Result, bail, ensure, error, limits};
 
-/// The first word of the header that XNA 4 puts before an effect. The second is where the effect starts.
+/// The first word of the header that XNA 4 puts before an effect. The second is where the effect
+/// starts.
 const XNA: [u8; 4] = 0xbcf0_0bcf_u32.to_le_bytes();
 /// What one type, variable or state counts as against the limit.
 const ITEM_BYTES: usize = 256;
 /// The same for one element of an array.
 const ELEMENT_BYTES: usize = 16;
 
-/// The two areas of an effect: records that follow one another, and the data that their offsets point into.
+/// The two areas of an effect: records that follow one another, and the data that their offsets
+/// point into.
 struct Areas<'a> {
     records: Reader<'a>,
     data: Reader<'a>,
@@ -23,7 +25,8 @@ struct Areas<'a> {
 }
 
 impl Effect {
-    /// Reads an effect, bare, in a container or after XNA's header. Also gives the bytes that it takes.
+    /// Reads an effect, bare, in a container or after XNA's header. Also gives the bytes that it
+    /// takes.
     pub fn read(file: &[u8]) -> Result<(Self, usize)> {
         if file.starts_with(dxshift_container::MAGIC) {
             let container = Container::parse(file)?;
@@ -85,7 +88,8 @@ impl<'a> Areas<'a> {
         Ok(())
     }
 
-    /// An array without values takes no bytes, but listing and writing it take time for each element.
+    /// An array without values takes no bytes, but listing and writing it take time for each
+    /// element.
     fn admit(&mut self, ty: Type) -> Result<Type> {
         let most = limits::ARRAY_ELEMENTS;
         ensure!(ty.items() <= most, Limit, "a type has more than {} elements and members", most);

@@ -1,4 +1,5 @@
-//! The states that passes and state objects set. A state's number is its place in its version's table.
+//! The states that passes and state objects set. A state's number is its place in its version's
+//! table.
 
 mod early;
 mod later;
@@ -35,7 +36,8 @@ pub struct State {
     pub takes: Takes,
     /// The number of its indices; 0 if it has none.
     pub indices: u32,
-    /// The names of its values as a C enum would list them: each without a number counts on from the last.
+    /// The names of its values as a C enum would list them: each without a number counts on from
+    /// the last.
     values: &'static str,
     /// The state object that holds it, if not a pass.
     pub block: Option<Object>,

@@ -1,4 +1,5 @@
-//! Compiles an effect. The source is parsed once; then each state's value is read, and each shader is lowered.
+//! Compiles an effect. The source is parsed once; then each state's value is read, and each shader
+//! is lowered.
 
 mod parameters;
 mod shaders;

@@ -56,7 +56,8 @@ impl Build<'_, '_> {
             } else if types.object(element).is_some() && object.is_none()
                 || is_interface && self.job.version != Version::V5_0
             {
-                // FXC leaves such a parameter out, unless the version's compiler does not know its type.
+                // FXC leaves such a parameter out, unless the version's compiler does not know its
+                // type.
                 let kind = types.object(element).map(|it| it.kind);
                 let is_newest = is_interface
                     || kind.and_then(|it| Object::from_name(it.name))

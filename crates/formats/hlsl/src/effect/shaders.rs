@@ -30,7 +30,8 @@ impl Build<'_, '_> {
         }
     }
 
-    /// One element of a shader variable. It is empty if it serves the techniques of another version.
+    /// One element of a shader variable. It is empty if it serves the techniques of another
+    /// version.
     pub(super) fn element(
         &mut self,
         id: VariableId,
@@ -189,7 +190,8 @@ impl Build<'_, '_> {
         for member in layouts.flat_map(|layout| &mut layout.members).filter(|_| self.is_early()) {
             member.default.get_or_insert_with(|| vec![0; member.size as usize / 4]);
         }
-        // Direct3D 9's runtime finds a sampler's states by its name, and would not know such a pair.
+        // Direct3D 9's runtime finds a sampler's states by its name, and would not know such a
+        // pair.
         let is_pair = self.is_early()
             && module.interface.resources.iter().any(|resource| resource.name.contains('+'));
         require!(

@@ -17,7 +17,8 @@ use std::ops::Range;
 const OWN_SAMPLER: u32 = 256;
 /// Direct3D 9 has no sampler with these numbers.
 const SAMPLER_GAP: Range<u32> = 16..256;
-/// The states that `Filter` sets in `fx_2_0`, with the bit of Direct3D 10's filter that makes each linear.
+/// The states that `Filter` sets in `fx_2_0`, with the bit of Direct3D 10's filter that makes each
+/// linear.
 const FILTERS: [(&str, u32); 3] = [("MagFilter", 2), ("MinFilter", 4), ("MipFilter", 0)];
 
 /// One state that a statement sets.

@@ -1,6 +1,7 @@
 //! Finds a barrier that only some threads of a group reach. It would wait for the others forever.
 //!
-//! Only plain arithmetic on a thread's number counts, so that no shader that FXC accepts is refused.
+//! Only plain arithmetic on a thread's number counts, so that no shader that FXC accepts is
+//! refused.
 
 use super::range::Ranges;
 use dxshift_interface::SystemValue;

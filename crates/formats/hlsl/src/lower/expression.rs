@@ -63,7 +63,8 @@ impl Lower<'_> {
         }
     }
 
-    /// Operations on the results of operations. Long sums lean left, so that side takes no recursion.
+    /// Operations on the results of operations. Long sums lean left, so that side takes no
+    /// recursion.
     #[inline(never)]
     fn chain(&mut self, mut id: ExpressionId) -> Result<Parts> {
         let mut pending = SmallVec::<[ExpressionId; 8]>::new();

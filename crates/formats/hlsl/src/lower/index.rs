@@ -246,7 +246,8 @@ impl Lower<'_> {
         }
     }
 
-    /// Whether an array starts with an input itself. Such an array is short, and its elements may be evaluated anew.
+    /// Whether an array starts with an input itself. Such an array is short, and its elements may
+    /// be evaluated anew.
     fn is_input(&self, place: Place) -> bool {
         let Root::Values(start) = place.root else { return false };
         let first = self.t.values.get((start + place.component) as usize);

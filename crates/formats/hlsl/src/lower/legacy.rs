@@ -1,4 +1,5 @@
-//! What only Shader Models 1 to 3 need: integers in floats, and a register for each constant in use.
+//! What only Shader Models 1 to 3 need: integers in floats, and a register for each constant in
+//! use.
 
 use super::Lower;
 use super::range::Ranges;
@@ -31,7 +32,8 @@ impl Bank {
     ];
 }
 
-/// Moves each uniform's rows to its registers: the buffer and the first register for each resource that is one.
+/// Moves each uniform's rows to its registers: the buffer and the first register for each resource
+/// that is one.
 struct Relocation(Vec<(usize, u32)>);
 
 impl Pass for Relocation {
@@ -81,7 +83,8 @@ impl Lower<'_> {
             Operator::Divide if self.b.code()[result].is_constant() => {
                 self.b.unary(Op::Trunc, result)
             }
-            // A reciprocal can fall just short, and the quotient of whole numbers is never that close to the next.
+            // A reciprocal can fall just short, and the quotient of whole numbers is never that
+            // close to the next.
             Operator::Divide => {
                 let nudged = self.scale(result, 1.0 + 2.0 * f64::from(f32::EPSILON));
                 self.b.unary(Op::Trunc, nudged)
@@ -124,7 +127,8 @@ impl Lower<'_> {
             .map_or(Bank::Float, |(_, bank)| bank)
     }
 
-    /// The rows of each resource up to the last that is read; all of them if one is computed without a limit.
+    /// The rows of each resource up to the last that is read; all of them if one is computed
+    /// without a limit.
     fn rows_read(&self) -> Vec<u32> {
         let (function, mut rows) = (&self.b.module.main, vec![0; self.t.resources.origins.len()]);
         for inst in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {

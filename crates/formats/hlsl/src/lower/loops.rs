@@ -95,7 +95,8 @@ impl Lower<'_> {
         variables.iter().filter_map(lanes).flatten().collect()
     }
 
-    /// Whether an expression is plain arithmetic that writes only variables, and reads none of `changing`.
+    /// Whether an expression is plain arithmetic that writes only variables, and reads none of
+    /// `changing`.
     fn is_predictable(
         &self,
         id: ExpressionId,
@@ -241,7 +242,8 @@ impl Lower<'_> {
         self.b.end();
     }
 
-    /// The uniform that gives the iterations of `for (i = 0; i < n; i++)`, which Direct3D 9 keeps in an `i` register.
+    /// The uniform that gives the iterations of `for (i = 0; i < n; i++)`, which Direct3D 9 keeps
+    /// in an `i` register.
     fn counting_uniform(&mut self, repetition: &Loop) -> Result<Option<VariableId>> {
         let node = |id: Option<ExpressionId>| id.map(|id| self.program[id].node);
         let (

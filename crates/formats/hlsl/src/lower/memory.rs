@@ -8,7 +8,8 @@ use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Value};
 use smallvec::{SmallVec, smallvec};
 
-/// One number of a place: its offset in the root's packing, and its position among the place's parts.
+/// One number of a place: its offset in the root's packing, and its position among the place's
+/// parts.
 #[derive(Clone, Copy)]
 struct Cell {
     offset: u32,
@@ -24,7 +25,8 @@ impl Lower<'_> {
         self.scalar(if base == Base::Bool { Base::Uint } else { base })
     }
 
-    /// The element of an array that holds a type: the vector that all of it is made of, or else one word.
+    /// The element of an array that holds a type: the vector that all of it is made of, or else one
+    /// word.
     pub(super) fn memory_element(&self, ty: Type, by_lane: bool) -> Option<dxshift_ir::Type> {
         let inner = self.types.innermost(ty).0;
         if let Type::Numeric(numeric) = inner {
@@ -303,7 +305,8 @@ impl Lower<'_> {
         Ok(())
     }
 
-    /// The address of a scalar: an index into an array, or a byte offset into an element of a buffer.
+    /// The address of a scalar: an index into an array, or a byte offset into an element of a
+    /// buffer.
     pub(super) fn word_address(&mut self, place: &Place, scalar: Numeric) -> Value {
         let (picks, packing) = (place.picked(scalar), self.packing(place.root));
         let offset = place.offset + packing.offset_of(picks.of, picks.get(0));

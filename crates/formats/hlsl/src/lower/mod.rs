@@ -101,7 +101,8 @@ pub(crate) struct Tables {
     marks: Marks,
     resources: resource::Resources,
     uniforms: uniform::Uniforms,
-    /// Whether `uniforms` holds for the current source and its registers. The shaders of an effect share it.
+    /// Whether `uniforms` holds for the current source and its registers. The shaders of an effect
+    /// share it.
     pub is_laid_out: bool,
     /// The signature elements of each stream and of each array of vertices.
     wirings: Vec<signature::Wiring>,

@@ -130,7 +130,8 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// The ranges of the lesser and the greater side of a comparison, and whether it also holds when they are equal.
+    /// The ranges of the lesser and the greater side of a comparison, and whether it also holds
+    /// when they are equal.
     fn sides(self, condition: Value) -> Option<(Range, Range, bool)> {
         let code = self.code;
         let (lane, is_inverted) = match code[condition].op {

@@ -175,7 +175,8 @@ impl Lower<'_> {
         Ok(claims)
     }
 
-    /// Puts the claims in the order in which FXC places them, and cuts samplers after the last in use.
+    /// Puts the claims in the order in which FXC places them, and cuts samplers after the last in
+    /// use.
     fn order_claims(&self, claims: &mut [Claim]) {
         let has_ranges = self.model() >= 51;
         let used = |claim: &Claim| claim.used.iter().map(|&(_, step)| step + 1).max().unwrap_or(0);

@@ -304,7 +304,8 @@ impl Lower<'_> {
             && (marked.contains(&index) || depth == 0 || from_operands())
     }
 
-    /// The texture and the sampler of a Direct3D 9 sampler, which `texture` or `kind` gives a dimension.
+    /// The texture and the sampler of a Direct3D 9 sampler, which `texture` or `kind` gives a
+    /// dimension.
     pub(super) fn combined(
         &mut self,
         sampler: Lane,

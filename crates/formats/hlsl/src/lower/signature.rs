@@ -1,4 +1,5 @@
-//! Signatures: from the semantics of parameters to elements, and from elements to registers as FXC packs them.
+//! Signatures: from the semantics of parameters to elements, and from elements to registers as FXC
+//! packs them.
 
 use super::Lower;
 use crate::fault::{At, Result, fail, require};
@@ -350,7 +351,8 @@ impl Lower<'_> {
             if self.is_legacy && varying.register.is_some() {
                 varying.mask = 15;
             }
-            // A domain shader's own system values are inputs, though its other parameters are patch constants.
+            // A domain shader's own system values are inputs, though its other parameters are patch
+            // constants.
             let side = if element.is_apart() && element.side == Side::Patch {
                 Side::Input
             } else {

@@ -1,4 +1,5 @@
-//! What an effect needs besides its shaders: the layout of its buffers, and the expressions of its states.
+//! What an effect needs besides its shaders: the layout of its buffers, and the expressions of its
+//! states.
 
 use super::Lower;
 use super::resource::Origin;
@@ -19,8 +20,8 @@ impl Lower<'_> {
         self.lay_out_uniforms(&[]).map(|()| self.t.uniforms.offsets.clone())
     }
 
-    /// Fills the builder's module with an expression. Each uniform that it reads is a buffer of its own, and each
-    /// register of its value is an output.
+    /// Fills the builder's module with an expression. Each uniform that it reads is a buffer of its
+    /// own, and each register of its value is an output.
     pub fn state_expression(&mut self, value: ExpressionId) -> Result<()> {
         self.lay_out_uniforms(&[])?;
         (self.is_state, self.t.marks) = (true, Default::default());

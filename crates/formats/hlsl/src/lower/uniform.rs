@@ -63,8 +63,8 @@ impl Lower<'_> {
         self.program[id].decorations.as_ref().map_or(&[], |it| &it.reservations)
     }
 
-    /// Places the numeric globals and `parameters`, and works out their initial values, unless that is done.
-    /// It ends any function in the builder.
+    /// Places the numeric globals and `parameters`, and works out their initial values, unless that
+    /// is done. It ends any function in the builder.
     pub(super) fn lay_out_uniforms(&mut self, parameters: &[VariableId]) -> Result<()> {
         if self.t.is_laid_out {
             return Ok(());

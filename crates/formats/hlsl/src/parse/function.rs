@@ -139,7 +139,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Reads from the name to just before the body. A function that was declared before keeps its id.
+    /// Reads from the name to just before the body. A function that was declared before keeps its
+    /// id.
     pub(super) fn function_header(&mut self, header: Header) -> Result<FunctionId> {
         let Header { attributes, result, modifiers, owner } = header;
         let (name, at) = self.expect_name()?;

@@ -57,7 +57,8 @@ pub(crate) struct Parser<'a> {
     /// The object of the method that is being read.
     this: Option<VariableId>,
     buffer: Option<BufferId>,
-    /// Whether a state is being read, in which a name that is not declared is a constant of that state.
+    /// Whether a state is being read, in which a name that is not declared is a constant of that
+    /// state.
     in_state: bool,
     open_loops: usize,
     open_switches: usize,

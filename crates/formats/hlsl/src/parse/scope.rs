@@ -85,7 +85,8 @@ impl Scopes {
         self.member_names.len() as u32 - 1
     }
 
-    /// Opens a scope in which the members of a namespace are visible, and to which declarations add.
+    /// Opens a scope in which the members of a namespace are visible, and to which declarations
+    /// add.
     pub fn enter(&mut self, namespace: u32) {
         self.open.push((self.hidden.len(), Some(namespace)));
         if !self.member_names[namespace as usize].is_empty() {

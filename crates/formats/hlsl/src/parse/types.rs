@@ -50,7 +50,8 @@ fn modifier(symbol: Symbol) -> Option<Modifiers> {
 }
 
 impl Parser<'_> {
-    /// The modifier at the current token. Those that are no keywords count only before another word.
+    /// The modifier at the current token. Those that are no keywords count only before another
+    /// word.
     #[inline]
     fn peek_modifier(&self) -> Option<Modifiers> {
         modifier(self.symbol())

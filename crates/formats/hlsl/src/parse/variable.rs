@@ -37,7 +37,8 @@ impl Parser<'_> {
         self.program.add(variable)
     }
 
-    /// Reads the names after a type, up to the semicolon. Gives the statements that declare local ones.
+    /// Reads the names after a type, up to the semicolon. Gives the statements that declare local
+    /// ones.
     pub(super) fn variables(
         &mut self,
         ty: Type,

@@ -20,7 +20,8 @@ impl Preprocessor<'_> {
         Ok(value != 0)
     }
 
-    /// Each of these gives a value and the token after it. `counts` is false where `&&`, `||` or `?` skip.
+    /// Each of these gives a value and the token after it. `counts` is false where `&&`, `||` or
+    /// `?` skip.
     fn choice(&mut self, counts: bool) -> Result<(u32, Token)> {
         let (test, next) = self.operation(0, counts)?;
         if next.symbol != Symbol::QUESTION {

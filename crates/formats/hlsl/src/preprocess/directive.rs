@@ -197,7 +197,8 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// The name after `#include`, in which a backslash is no escape, and whether it is in angle brackets.
+    /// The name after `#include`, in which a backslash is no escape, and whether it is in angle
+    /// brackets.
     fn included_name(&mut self) -> Result<(String, bool)> {
         self.lexer.skip_space(&self.sources.text, true);
         let line = self.sources.text[self.lexer.position..self.lexer.end]

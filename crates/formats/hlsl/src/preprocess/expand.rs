@@ -8,7 +8,8 @@ use dxshift_interface::limits;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// One argument as it is written and, once that is needed, as it expands. Both are in the scratch stack.
+/// One argument as it is written and, once that is needed, as it expands. Both are in the scratch
+/// stack.
 struct Argument {
     written: Range<usize>,
     expanded: Option<Range<usize>>,
@@ -229,7 +230,8 @@ impl Preprocessor<'_> {
         Ok(start)
     }
 
-    /// Carries out each `##` in the scratch stack from `start` on. FXC does that only for macros with parameters.
+    /// Carries out each `##` in the scratch stack from `start` on. FXC does that only for macros
+    /// with parameters.
     fn paste(&mut self, start: usize, name: Token) -> Result<()> {
         let mut rest = self.tables.scratch.split_off(start).into_iter();
         while let Some(token) = rest.next() {

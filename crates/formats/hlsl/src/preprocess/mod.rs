@@ -49,7 +49,8 @@ struct Preprocessor<'a> {
     options: &'a Options,
     faults: &'a mut Faults,
     lexer: Lexer,
-    /// The files that include the current one, each with the number of conditionals that it has open.
+    /// The files that include the current one, each with the number of conditionals that it has
+    /// open.
     outer: Vec<(Lexer, usize)>,
     /// The names of all open files.
     names: Vec<String>,

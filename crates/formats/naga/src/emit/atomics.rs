@@ -61,7 +61,8 @@ impl Emit<'_> {
         Ok(self.load(old))
     }
 
-    /// One round of a loop. The exchange may fail without a reason, and the word has no signed minimum or maximum.
+    /// One round of a loop. The exchange may fail without a reason, and the word has no signed
+    /// minimum or maximum.
     fn try_exchange(
         &mut self,
         combine: Combine,

@@ -9,7 +9,8 @@ use dxshift_interface::{
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
 use naga::{AddressSpace, AtomicFunction, BinaryOperator as Binary, Expression, MathFunction};
 
-/// In MSL, the buffer whose words stand in for the specialization constants. Direct3D has no such register.
+/// In MSL, the buffer whose words stand in for the specialization constants. Direct3D has no such
+/// register.
 const PARAMETERS: Register = Register::new(RegisterClass::ConstantBuffer, 14);
 
 impl Emit<'_> {
@@ -80,7 +81,8 @@ impl Emit<'_> {
         Ok(self.retype(word, naga::Scalar::U32, scalar_of(scalar), 1))
     }
 
-    /// The pointer to a word. Direct3D ignores what is outside a buffer, where the others pick some other word.
+    /// The pointer to a word. Direct3D ignores what is outside a buffer, where the others pick some
+    /// other word.
     fn word(&mut self, base: Expr, index: Expr, exists: Expr) -> Expr {
         let first = self.uint(0);
         let index = self.select(exists, index, first);

@@ -1,4 +1,5 @@
-//! Arrays of descriptors. Each element is a binding of its own, and a computed index picks a case of a switch.
+//! Arrays of descriptors. Each element is a binding of its own, and a computed index picks a case
+//! of a switch.
 
 use super::{Emit, Expr};
 use dxshift_interface::Result;

@@ -1,4 +1,5 @@
-//! The formats of typed buffers and writable textures, which WGSL and MSL must state and Direct3D does not.
+//! The formats of typed buffers and writable textures, which WGSL and MSL must state and Direct3D
+//! does not.
 
 use super::Emit;
 use super::resources::texel_scalar;
@@ -29,7 +30,8 @@ pub(super) fn storage_format(format: TexelFormat) -> Result<StorageFormat> {
     )
 }
 
-/// The format that a declaration suggests. It ignores the use, so that a shader that reads agrees with one that writes.
+/// The format that a declaration suggests. It ignores the use, so that a shader that reads agrees
+/// with one that writes.
 fn declared_format(resource: &Resource, lanes: u8) -> Option<TexelFormat> {
     use TexelFormat::*;
     let is_texture = resource.kind.is_texture();
@@ -81,7 +83,8 @@ impl Emit<'_> {
             );
             return Ok(format);
         }
-        // Direct3D has atomics only on one lane; and loads too, unless the shader asks for this feature.
+        // Direct3D has atomics only on one lane; and loads too, unless the shader asks for this
+        // feature.
         let loads_any = self.module.interface.features.contains(Feature::TypedUavLoadFormats);
         let is_single = usage.contains(Usage::ATOMIC)
             || usage.contains(Usage::READ) && resource.is_writable() && !loads_any;

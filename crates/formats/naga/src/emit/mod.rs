@@ -1,5 +1,5 @@
-//! Turns the IR into a naga module, and has naga write that as WGSL or MSL. `docs/wgsl-msl.md` says what
-//! is emulated and what is refused.
+//! Turns the IR into a naga module, and has naga write that as WGSL or MSL. `docs/wgsl-msl.md` says
+//! what is emulated and what is refused.
 
 mod arithmetic;
 mod atomics;
@@ -100,11 +100,12 @@ impl Dialect {
 pub struct Options {
     /// Textures that have a depth format. Those that the shader compares with need not be named.
     pub depth_textures: BTreeSet<Register>,
-    /// Whether a constant buffer with a computed index ends at its declared size, as it does by default. Otherwise it
-    /// has 64 KiB, for the games that read past that size, and each binding must be as large.
+    /// Whether a constant buffer with a computed index ends at its declared size, as it does by
+    /// default. Otherwise it has 64 KiB, for the games that read past that size, and each binding
+    /// must be as large.
     pub declared_buffer_sizes: bool,
-    /// Whether a `globallycoherent` resource may be coherent only within a thread group, which is all that WGSL and
-    /// naga's MSL can promise of textures and of barriers.
+    /// Whether a `globallycoherent` resource may be coherent only within a thread group, which is
+    /// all that WGSL and naga's MSL can promise of textures and of barriers.
     pub group_coherence: bool,
 }
 
@@ -157,7 +158,8 @@ struct Emit<'a> {
     block: Block,
     /// The first expression that no statement evaluates yet.
     pending: usize,
-    /// For each value, its expression; or, for a merge or parameter, its variable until it is loaded.
+    /// For each value, its expression; or, for a merge or parameter, its variable until it is
+    /// loaded.
     values: Vec<values::Known>,
     types: [Option<Handle<naga::Type>>; Type::COUNT],
     literals: foldhash::HashMap<(u8, u64), Expr>,
@@ -167,7 +169,8 @@ struct Emit<'a> {
     varyings: varyings::Varyings,
     objects: Vec<Option<objects::Array>>,
     atomic_objects: foldhash::HashSet<usize>,
-    /// The handles with a computed index that the current case of a switch has settled, with their elements.
+    /// The handles with a computed index that the current case of a switch has settled, with their
+    /// elements.
     chosen: Vec<(Value, u32)>,
     /// A zero that no compiler can see through, once one has been made outside all constructs.
     opaque_zero: Option<Expr>,
@@ -232,7 +235,8 @@ impl Emit<'_> {
         self.job.dialect == Dialect::Wgsl
     }
 
-    /// Refuses what would make writes visible to other thread groups, unless the caller does without that.
+    /// Refuses what would make writes visible to other thread groups, unless the caller does
+    /// without that.
     fn need_group_coherence(&mut self, what: &str) -> Result<()> {
         let advice =
             format_args!("{what} across thread groups; --group-coherence does without that");

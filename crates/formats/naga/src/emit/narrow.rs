@@ -1,4 +1,5 @@
-//! 16-bit types, which many browsers lack. Each lane is held in 32 bits and brought back into range after each step.
+//! 16-bit types, which many browsers lack. Each lane is held in 32 bits and brought back into range
+//! after each step.
 
 use super::values::scalar_of;
 use super::{Emit, Expr};

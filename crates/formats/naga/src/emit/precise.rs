@@ -1,5 +1,6 @@
-//! `precise` arithmetic. Neither WGSL nor naga's MSL can forbid fusing and reordering, so each result is hidden
-//! from the compiler: its bits are combined with a zero that is known only at run time.
+//! `precise` arithmetic. Neither WGSL nor naga's MSL can forbid fusing and reordering, so each
+//! result is hidden from the compiler: its bits are combined with a zero that is known only at run
+//! time.
 
 use super::{Emit, Expr};
 use dxshift_interface::Result;

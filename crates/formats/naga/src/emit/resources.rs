@@ -32,7 +32,8 @@ pub(super) struct Declared {
 
 #[derive(Default)]
 pub(super) struct Resources {
-    /// By resource and register, as each element of a descriptor array and each counter is a binding of its own.
+    /// By resource and register, as each element of a descriptor array and each counter is a
+    /// binding of its own.
     declared: foldhash::HashMap<(usize, Register), Declared>,
     /// For each resource, the rows that constant indices reach. It is filled on first use.
     rows: Vec<u32>,
@@ -288,7 +289,8 @@ impl<'a> Emit<'a> {
         let dim = match kind {
             ResourceKind::Texture3D => ImageDimension::D3,
             _ if kind.is_cube() => ImageDimension::Cube,
-            // The 1D textures of WebGPU have no levels or layers, so ours are 2D with a height of 1.
+            // The 1D textures of WebGPU have no levels or layers, so ours are 2D with a height of
+            // 1.
             _ => ImageDimension::D2,
         };
         Ok(self.insert_type(TypeInner::Image { dim, arrayed: kind.is_array(), class }))

@@ -15,7 +15,8 @@ const SIZES_SLOT: u8 = 30;
 /// Metal's slots for buffers, without that one; for textures; and for samplers.
 const SLOTS: [(u32, &str); 3] = [(SIZES_SLOT as u32, "buffer"), (128, "texture"), (16, "sampler")];
 
-/// What a dialect lacks is refused while the module is made, so whatever naga rejects afterwards is a fault of ours.
+/// What a dialect lacks is refused while the module is made, so whatever naga rejects afterwards is
+/// a fault of ours.
 fn rejection(dialect: Dialect, cause: &dyn std::error::Error) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(cause), |cause| cause.source())
         .map(ToString::to_string)
@@ -82,8 +83,8 @@ fn table_of(descriptor: DescriptorKind) -> usize {
     }
 }
 
-/// A remapped register takes its binding. Then each other takes its own number if that is free, and last the rest
-/// take the lowest free slots; always in the order of the registers.
+/// A remapped register takes its binding. Then each other takes its own number if that is free, and
+/// last the rest take the lowest free slots; always in the order of the registers.
 fn assign_slots(job: Job, placed: &mut [Placement]) -> Result<()> {
     let (mut taken, mut waiting) = ([0_u128; 3], Vec::from_iter(0..placed.len()));
     waiting.sort_by_key(|&index| placed[index].register);

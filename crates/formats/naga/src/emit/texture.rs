@@ -20,7 +20,8 @@ struct Texel {
 }
 
 impl Emit<'_> {
-    /// The first lanes of a value as a position in a texture. A 1D texture gets a second lane with `filler`.
+    /// The first lanes of a value as a position in a texture. A 1D texture gets a second lane with
+    /// `filler`.
     fn position(&mut self, value: Value, kind: ResourceKind, filler: u64) -> Expr {
         let (ty, whole) = (self.function[value].ty, self.value(value));
         let position = self.swizzle(whole, ty.lanes(), 0..kind.dimensions());
@@ -226,7 +227,8 @@ impl Emit<'_> {
         })
     }
 
-    /// Outside a texture the lanes of its format are 0, and an alpha that the format lacks is 1 as ever.
+    /// Outside a texture the lanes of its format are 0, and an alpha that the format lacks is 1 as
+    /// ever.
     fn texel_outside(&mut self, handle: Value, texture: &Declared, ty: Type) -> Expr {
         let resource = self.resource(handle);
         let format = texture.format.or_else(|| self.stated_format(resource, resource.register));

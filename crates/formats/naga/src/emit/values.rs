@@ -284,7 +284,8 @@ impl Emit<'_> {
             let made = match literal {
                 Some(literal) => self.add_given(Expression::Literal(literal)),
                 None => {
-                    // In a variable the bits are out of reach of WGSL's constant evaluation, which refuses them.
+                    // In a variable the bits are out of reach of WGSL's constant evaluation, which
+                    // refuses them.
                     let integer = scalar.as_integer().times(1);
                     let (init, ty) = (self.constant(integer, bits), self.ty(integer));
                     self.variable("float_bits", ty, Some(init))

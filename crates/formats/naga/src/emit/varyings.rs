@@ -1,7 +1,8 @@
 //! Inputs and outputs.
 //!
-//! WebGPU demands the same type at a location in both stages and cannot share one between variables. So each
-//! location is one vector of four lanes: floats if all its elements are, and otherwise integers.
+//! WebGPU demands the same type at a location in both stages and cannot share one between
+//! variables. So each location is one vector of four lanes: floats if all its elements are, and
+//! otherwise integers.
 
 use super::values::scalar_of;
 use super::{Emit, Expr, NOWHERE};
@@ -336,7 +337,8 @@ impl Emit<'_> {
         Ok(self.narrow(value, inst.ty))
     }
 
-    /// The pixel's centre, though some devices give the sample's place if the shader runs for each one.
+    /// The pixel's centre, though some devices give the sample's place if the shader runs for each
+    /// one.
     fn pixel_position(&mut self, position: Expr) -> Expr {
         let is_per_sample = |input: &Varying| {
             input.interpolation.is_per_sample()

@@ -11,7 +11,8 @@ use naga::{
 
 impl Emit<'_> {
     pub(super) fn wave(&mut self, inst: &Inst) -> Result<Expr> {
-        // Direct3D leaves helper pixels out of a wave operation, and here no shader can tell which they are.
+        // Direct3D leaves helper pixels out of a wave operation, and here no shader can tell which
+        // they are.
         let (stage, is_quad) =
             (self.module.interface.stage, matches!(inst.op, Op::QuadReadLane | Op::QuadSwap));
         let exists = stage == Stage::Compute || is_quad && stage == Stage::Pixel;

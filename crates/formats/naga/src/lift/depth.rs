@@ -1,4 +1,5 @@
-//! Refuses what would exhaust the stack: naga recurses over chains of operators, members and `else if`.
+//! Refuses what would exhaust the stack: naga recurses over chains of operators, members and
+//! `else if`.
 
 use dxshift_interface::{Result, ensure, error, limits};
 use naga::{Module, TypeInner};
@@ -12,7 +13,8 @@ const MOST: usize = BRACKET * limits::SOURCE_NESTING;
 /// Upper bounds on depths between one pair of brackets.
 #[derive(Default)]
 struct Level {
-    /// Of the `else`s, the operators, the earlier operands and the last operand of the current statement.
+    /// Of the `else`s, the operators, the earlier operands and the last operand of the current
+    /// statement.
     branches: usize,
     operators: usize,
     operands: usize,

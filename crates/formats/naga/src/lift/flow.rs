@@ -246,7 +246,8 @@ impl<'a> Lift<'a> {
         let needs_block = !survey::can_repeat(self.frame.function, continuing);
         match body.iter().position(|statement| needs_block && survey::continues(statement)) {
             None => self.block(body, false)?,
-            // What comes before the first `continue` stays outside the block, where `continuing` can see it.
+            // What comes before the first `continue` stays outside the block, where `continuing`
+            // can see it.
             Some(first) => {
                 self.statements(body, 0..first, false)?;
                 self.frame.on_continue = Continuation::Exit(self.b.begin_block());

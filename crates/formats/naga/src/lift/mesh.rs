@@ -1,4 +1,5 @@
-//! Mesh and task shaders. A mesh shader fills a workgroup variable, which is copied out when it ends.
+//! Mesh and task shaders. A mesh shader fills a workgroup variable, which is copied out when it
+//! ends.
 
 use super::Lift;
 use super::calc::calc;

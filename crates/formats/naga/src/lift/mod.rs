@@ -1,7 +1,7 @@
 //! Lifts one entry point of a naga module.
 //!
-//! Calls are inlined. A composite value is a list of its scalars and vectors, its *leaves*. A variable
-//! is a list of cells, and a pointer is a `Place` that exists only while lifting.
+//! Calls are inlined. A composite value is a list of its scalars and vectors, its *leaves*. A
+//! variable is a list of cells, and a pointer is a `Place` that exists only while lifting.
 
 mod buffers;
 mod calc;
@@ -37,7 +37,8 @@ use naga::valid::ModuleInfo;
 use naga::{EarlyDepthTest, EntryPoint, Module};
 use place::Place;
 
-/// Statements, expressions and leaves that lifting may visit. Inlining can multiply them without making code.
+/// Statements, expressions and leaves that lifting may visit. Inlining can multiply them without
+/// making code.
 const WORK: usize = 8 * limits::INSTRUCTIONS;
 
 /// What to lift.

@@ -3,13 +3,15 @@
 use dxshift_interface::Register;
 use std::collections::BTreeMap;
 
-/// How a module's bindings, overrides and built-ins become Direct3D's. `docs/wgpu.md` has the defaults.
+/// How a module's bindings, overrides and built-ins become Direct3D's. `docs/wgpu.md` has the
+/// defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     /// The values of `override` declarations, by `@id` if they have one and by name otherwise.
     pub overrides: BTreeMap<String, f64>,
-    /// The registers of resources, by group and binding. Others take the group as space and the binding as register.
+    /// The registers of resources, by group and binding. Others take the group as space and the
+    /// binding as register.
     pub binding_map: BTreeMap<(u32, u32), BindTarget>,
     /// Takes samplers from heaps, in place of registers of their own.
     pub sampler_heap: Option<SamplerHeap>,
@@ -17,11 +19,13 @@ pub struct Options {
     pub special_constants: Option<Register>,
     /// The constant buffer that holds `var<immediate>`.
     pub immediates: Option<Register>,
-    /// For each group, a constant buffer of tightly packed byte offsets: see [`BindTarget::dynamic_offset`].
+    /// For each group, a constant buffer of tightly packed byte offsets: see
+    /// [`BindTarget::dynamic_offset`].
     pub dynamic_offsets: BTreeMap<u32, Register>,
     /// Whether to leave workgroup memory as it is found, instead of zeroing it.
     pub skip_workgroup_zeroing: bool,
-    /// Whether to trust the indices into workgroup memory, binding arrays and the fixed arrays of buffers.
+    /// Whether to trust the indices into workgroup memory, binding arrays and the fixed arrays of
+    /// buffers.
     pub skip_bounds_checks: bool,
 }
 

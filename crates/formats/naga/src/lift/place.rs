@@ -60,7 +60,8 @@ impl<'a> Lift<'a> {
         }
     }
 
-    /// The smallest part of a variable that is known to hold what `pointer` will point to. It makes no code.
+    /// The smallest part of a variable that is known to hold what `pointer` will point to. It makes
+    /// no code.
     pub(super) fn enclosing_place(
         &mut self,
         pointer: Handle<Expression>,

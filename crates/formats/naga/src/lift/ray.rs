@@ -16,7 +16,8 @@ const AT_CANDIDATE: u32 = 2;
 const FINISHED: u32 = 3;
 
 impl<'a> Lift<'a> {
-    /// The query's place holds its state; its offset, which a scalar has no use for, names its object.
+    /// The query's place holds its state; its offset, which a scalar has no use for, names its
+    /// object.
     pub(super) fn declare_query(&mut self, name: &str) -> Result<Place<'a>> {
         let state = self.declare_cells(name, Form::Leaf(Type::I32), Keeping::Private(1, None))?;
         self.zero(state);

@@ -147,7 +147,8 @@ impl<'a> Lift<'a> {
         if let Some(&target) = self.job.options.binding_map.get(&(own.group, own.binding)) {
             return target;
         }
-        // A binding array takes a register for each element. If those are taken, it moves to a space of its own.
+        // A binding array takes a register for each element. If those are taken, it moves to a
+        // space of its own.
         let bindings = || {
             self.job.source.module.global_variables.iter().filter_map(|(_, global)| global.binding)
         };
@@ -319,7 +320,8 @@ impl<'a> Lift<'a> {
         Ok(self.pointer(place))
     }
 
-    /// The register of a buffer that the module does not bind itself: `index` of the spare space, or `slot` of space 0.
+    /// The register of a buffer that the module does not bind itself: `index` of the spare space,
+    /// or `slot` of space 0.
     fn spare_register(&self, index: u32, slot: u32) -> Register {
         let spare =
             Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
@@ -339,7 +341,8 @@ impl<'a> Lift<'a> {
         }
     }
 
-    /// A value that the target does not tell. Unless the caller has a source for it, it is in the special constants.
+    /// A value that the target does not tell. Unless the caller has a source for it, it is in the
+    /// special constants.
     pub(super) fn special_constant(&mut self, parameter: Parameter, first_word: u32) -> Value {
         if self.b.has_source(parameter) {
             return self.b.parameter(parameter);

@@ -13,7 +13,8 @@ pub struct Source<'a> {
     pub module: &'a Module,
     /// What naga's validator said of this very module.
     pub info: &'a ModuleInfo,
-    /// Whether `discard` ends the invocation, as in GLSL, instead of making it a helper, as in WGSL.
+    /// Whether `discard` ends the invocation, as in GLSL, instead of making it a helper, as in
+    /// WGSL.
     pub discard_terminates: bool,
 }
 
@@ -144,12 +145,14 @@ pub(super) fn stage_of(stage: ShaderStage) -> Option<Stage> {
     })
 }
 
-/// UTF-8, or UTF-16 with a byte order mark, without what some tools put after the end. Offsets count in the result.
+/// UTF-8, or UTF-16 with a byte order mark, without what some tools put after the end. Offsets
+/// count in the result.
 fn text(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.trim_end_matches(['\0', '\x1a']).into()
 }
 
-/// Browsers demand `enable subgroups;`. naga has the operations but refuses the directive, so it becomes spaces.
+/// Browsers demand `enable subgroups;`. naga has the operations but refuses the directive, so it
+/// becomes spaces.
 fn without_subgroups_directive(mut text: String) -> String {
     const NAME: &str = "subgroups";
     let blanked = |(at, _): (usize, &str)| {

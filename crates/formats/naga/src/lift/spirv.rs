@@ -1,7 +1,8 @@
 //! Rewrites SPIR-V into what naga reads rightly.
 //!
-//! SPIR-V takes an integer's sign from the operation, and naga from the type. So each integer type gets a twin
-//! of the other sign, and bitcasts go around an operation whose types say something else than it does.
+//! SPIR-V takes an integer's sign from the operation, and naga from the type. So each integer type
+//! gets a twin of the other sign, and bitcasts go around an operation whose types say something
+//! else than it does.
 
 use dxshift_interface::{Result, ensure};
 use std::collections::HashMap;
@@ -18,13 +19,15 @@ const TYPE_BOOL: u32 = 20;
 const TYPE_INT: u32 = 21;
 const TYPE_VECTOR: u32 = 23;
 const BITCAST: u32 = 124;
-/// `LogicalOr` and `LogicalAnd`, which naga has only for scalars, each with the bitwise operation that it takes instead.
+/// `LogicalOr` and `LogicalAnd`, which naga has only for scalars, each with the bitwise operation
+/// that it takes instead.
 const LOGIC: [(u32, u32); 2] = [(166, 197), (167, 199)];
 /// `SignedZeroInfNanPreserve`. naga refuses it, and the IR keeps those numbers anyway.
 const PRESERVE_MODE: u32 = 4461;
 const PRESERVE_CAPABILITY: u32 = 4466;
 
-/// The unsigned and the signed forms of conversions, negation, division, comparisons, shifts and extractions.
+/// The unsigned and the signed forms of conversions, negation, division, comparisons, shifts and
+/// extractions.
 const OPERATIONS: [&[u32]; 2] = [
     &[109, 112, 113, 134, 137, 172, 174, 176, 178, 194, 203],
     &[110, 111, 114, 126, 135, 138, 139, 173, 175, 177, 179, 195, 202],

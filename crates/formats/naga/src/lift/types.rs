@@ -133,7 +133,8 @@ impl<'a> Lift<'a> {
         }
     }
 
-    /// The form and the number of the elements of a vector, matrix or array, and the bytes from one to the next.
+    /// The form and the number of the elements of a vector, matrix or array, and the bytes from one
+    /// to the next.
     pub(super) fn elements(&self, form: Form) -> Result<(Form<'a>, u32, u32)> {
         let bytes = |ty: Type| ty.scalar().bits() / 8;
         Ok(match form {

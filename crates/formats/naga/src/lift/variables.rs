@@ -1,7 +1,7 @@
 //! Function, private and workgroup variables.
 //!
-//! An array of structs is a struct of arrays here: each scalar, vector or matrix in a variable's type is
-//! one *cell*, whose length is the product of the arrays around it.
+//! An array of structs is a struct of arrays here: each scalar, vector or matrix in a variable's
+//! type is one *cell*, whose length is the product of the arrays around it.
 
 use super::calc::calc;
 use super::place::{Place, Root};
@@ -213,7 +213,8 @@ impl<'a> Lift<'a> {
         }
     }
 
-    /// Has some thread of the group run `body` for each index below `count`, which is at most `most`.
+    /// Has some thread of the group run `body` for each index below `count`, which is at most
+    /// `most`.
     pub(super) fn share_among_threads(
         &mut self,
         count: Value,

@@ -1,7 +1,7 @@
 //! The inputs and outputs of an entry point.
 //!
-//! `@location(n)` is `LOCn` in register `n`, and each built-in has a fixed register at the top. So a stage
-//! links with any other that reads a part of what it writes.
+//! `@location(n)` is `LOCn` in register `n`, and each built-in has a fixed register at the top. So
+//! a stage links with any other that reads a part of what it writes.
 
 use super::calc::calc;
 use super::{Lift, Term, types};

@@ -16,7 +16,8 @@ pub(super) fn device_extension(spirv: &str) -> String {
     }
 }
 
-/// The features, or else the properties, that allow a capability. Every device has those that give none.
+/// The features, or else the properties, that allow a capability. Every device has those that give
+/// none.
 fn of_capability(capability: Capability) -> &'static [&'static str] {
     use Capability::*;
     match capability {
@@ -179,7 +180,8 @@ fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'st
     if !survey.has(variable, Decoration::Binding) {
         return;
     }
-    // The operands of an image type: its texel, dimension, depth, layers, samples, and 2 if it is for storage.
+    // The operands of an image type: its texel, dimension, depth, layers, samples, and 2 if it is
+    // for storage.
     let is_storage = match survey.types.get(&ty) {
         Some((Op::TypeSampler, _)) => return,
         Some(&(Op::TypeImage, &[_, dimension, _, _, _, sampled, ..])) => {

@@ -252,7 +252,8 @@ impl Emit<'_> {
         }
         let main_side =
             if self.class_of(side) == StorageClass::Input { Side::Input } else { Side::Output };
-        // The groups of registers, in order: the rasterized stream, the other streams, patch constants.
+        // The groups of registers, in order: the rasterized stream, the other streams, patch
+        // constants.
         let group = |side: Side, varying: &Varying| match side {
             Side::Patch => 5,
             _ => {

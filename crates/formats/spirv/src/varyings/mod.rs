@@ -148,7 +148,8 @@ impl Emit<'_> {
                 let (ty, one) = (Scalar::F32.times(4), self.w.out.float(Type::F32, 1.0));
                 if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample()
                 {
-                    // Vulkan moves to the sample whenever the shader runs for each one; Direct3D only on request.
+                    // Vulkan moves to the sample whenever the shader runs for each one; Direct3D
+                    // only on request.
                     let corner = result!(
                         self,
                         Spv::ExtInst,
@@ -173,7 +174,8 @@ impl Emit<'_> {
     pub(crate) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
         let place = self.place(inst.varying())?;
         self.store_to(inst, &place);
-        // A later stage can read these only from a location, and the rasterizer only from the built-in.
+        // A later stage can read these only from a location, and the rasterizer only from the
+        // built-in.
         if matches!(place.builtin, Some(BuiltIn::Layer | BuiltIn::ViewportIndex))
             && !matches!(self.module.interface.stage, Stage::Geometry | Stage::Mesh)
         {

@@ -57,7 +57,8 @@ impl Emit<'_> {
         }
     }
 
-    /// Direct3D 9 games also rely on a dot product agreeing with a chain of `mad`, so nothing may be reordered.
+    /// Direct3D 9 games also rely on a dot product agreeing with a chain of `mad`, so nothing may
+    /// be reordered.
     pub(super) fn has_precise_outputs(&self) -> bool {
         self.stage() == Stage::Vertex
             && self.module.properties.has_invariant_position
@@ -104,7 +105,8 @@ impl Emit<'_> {
                 "_interlock_ordered) in;\n"
             );
         }
-        // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can wait for the end.
+        // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can
+        // wait for the end.
         let mut later = self.module.main.insts().iter().skip_while(|inst| inst.op != Op::Discard);
         let writes = self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER));
         self.defers_discard = !self.has(Feature::Demote)
@@ -145,7 +147,8 @@ impl Emit<'_> {
         );
     }
 
-    /// GLSL states the tessellator's modes in the later stage, and Direct3D in the earlier: see `docs/glsl-hlsl.md`.
+    /// GLSL states the tessellator's modes in the later stage, and Direct3D in the earlier: see
+    /// `docs/glsl-hlsl.md`.
     fn declare_tessellation(&mut self) {
         let execution = &self.module.interface.execution;
         self.need(Feature::Tessellation);

@@ -85,8 +85,8 @@ pub(crate) struct Glsl {
 
 type Emit<'a> = Printer<'a, Glsl>;
 
-/// Replaces `bytes` with the GLSL of a module that was built with [`LOWERING`], and `placements` with where
-/// everything is in it.
+/// Replaces `bytes` with the GLSL of a module that was built with [`LOWERING`], and `placements`
+/// with where everything is in it.
 ///
 /// # Errors
 /// If the module uses something that the version lacks.

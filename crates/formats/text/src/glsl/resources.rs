@@ -47,7 +47,8 @@ fn format_qualifier(format: TexelFormat) -> String {
 }
 
 impl Emit<'_> {
-    /// OpenGL's stages share their binding points, so each has a range of blocks and of texture units.
+    /// OpenGL's stages share their binding points, so each has a range of blocks and of texture
+    /// units.
     fn binding_point(&mut self, register: Register, kind: DescriptorKind, count: u32) -> u32 {
         let stage = if self.stage() == Stage::Compute { 0 } else { self.stage() as u32 };
         let is_own = register.class == RegisterClass::UnorderedAccess;
@@ -116,7 +117,8 @@ impl Emit<'_> {
         self.language.placements.descriptors.extend(known.is_none().then_some(placement));
     }
 
-    /// The descriptors of a resource. OpenGL has few binding points, so no array is unbounded there.
+    /// The descriptors of a resource. OpenGL has few binding points, so no array is unbounded
+    /// there.
     fn length(&mut self, resource: &Resource) -> Option<u32> {
         if resource.count.is_some() || resource.heap || self.is_vulkan() {
             return resource.count;
@@ -252,7 +254,8 @@ impl Emit<'_> {
             && (resource.globally_coherent || resource.rasterizer_ordered || has_barrier())
     }
 
-    /// Whether a buffer is accessed in words of more than one width, and so is declared more than once.
+    /// Whether a buffer is accessed in words of more than one width, and so is declared more than
+    /// once.
     fn has_several_widths(&self, index: usize) -> bool {
         let mut widths = 0_u32;
         for function in self.module.functions() {

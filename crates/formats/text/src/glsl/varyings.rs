@@ -1,4 +1,5 @@
-//! Inputs and outputs, with Direct3D's meaning for each system value. Locations are as in SPIR-V output.
+//! Inputs and outputs, with Direct3D's meaning for each system value. Locations are as in SPIR-V
+//! output.
 
 use super::{Emit, Feature};
 use crate::pieces::{Typed, any, int, put, signed_if, swizzle};
@@ -137,7 +138,8 @@ impl Emit<'_> {
         {
             return chosen.location;
         }
-        // The registers of the rasterized stream come first, then those of the other streams, then patch constants.
+        // The registers of the rasterized stream come first, then those of the other streams, then
+        // patch constants.
         let group = |it: &Varying| if self.is_rasterized(side, it) { 0 } else { 1 + it.stream };
         let (others, own) = match side {
             Side::Patch => (
@@ -166,7 +168,8 @@ impl Emit<'_> {
         first + varying.register.unwrap_or_else(after)
     }
 
-    /// The type of a located variable. Those that share a location need one type, so mixed ones carry bits.
+    /// The type of a located variable. Those that share a location need one type, so mixed ones
+    /// carry bits.
     fn carrier(&self, id: VaryingId) -> Typed {
         let own = self.module.varying(id);
         let shares = |it: &&Varying| {
@@ -407,7 +410,8 @@ impl Emit<'_> {
         let (id, [value, vertex, ..]) = (inst.varying(), inst.args);
         let (varying, ty, builtin) = (self.module.varying(id), self.typed(value), self.builtin(id));
         let count = ty.0.lanes();
-        // A later stage can read these only from a location, and the rasterizer only from the built-in.
+        // A later stage can read these only from a location, and the rasterizer only from the
+        // built-in.
         let is_copied = |it: Builtin| {
             matches!(it.name, "gl_Layer" | "gl_ViewportIndex") && self.stage() != Stage::Geometry
         };

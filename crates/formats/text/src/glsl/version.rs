@@ -34,7 +34,8 @@ macro_rules! features {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub(crate) enum Feature { $($feature,)* }
 
-        /// Each with its name, the first desktop and ES versions that have it, and the desktop extensions that add it.
+        /// Each with its name, the first desktop and ES versions that have it, and the desktop
+        /// extensions that add it.
         const FEATURES: &[(&str, u32, u32, &str)] = &[$(($name, $desktop, $es, $extensions),)*];
     };
 }

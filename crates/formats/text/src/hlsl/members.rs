@@ -131,7 +131,8 @@ impl Emit<'_> {
         self.packed(ty, wish).filter(|packed| is_plain && packed.bytes == stride)
     }
 
-    /// A type with a member, named by its offset, for each of these accesses that no earlier one covers.
+    /// A type with a member, named by its offset, for each of these accesses that no earlier one
+    /// covers.
     pub(super) fn accessed_type(
         &mut self,
         wish: &str,

@@ -54,7 +54,8 @@ type Emit<'a> = Printer<'a, Hlsl>;
 /// If the module uses something that this writer has no form for.
 pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     let interface = &job.module.interface;
-    // Before model 3 the pipeline still applies fog. FXC has no flow control in those pixel shaders.
+    // Before model 3 the pipeline still applies fog. FXC has no flow control in those pixel
+    // shaders.
     let is_flow_constant = |it: &Resource| {
         it.kind == ResourceKind::ConstantBuffer && matches!(it.register.index, 1 | 2)
     };
@@ -99,7 +100,8 @@ pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
     p.finish(&format!("// -T {}_{version} -E main{flags}\n\n", interface.stage.prefix()), bytes)
 }
 
-/// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1, where Direct3D 9 gives 0 for 0.
+/// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1,
+/// where Direct3D 9 gives 0 for 0.
 fn may_cancel(function: &Function) -> bool {
     let lanes =
         |value: Value| (0..function[value].ty.lanes()).map(move |at| function.lane(value, at));

@@ -1,12 +1,14 @@
 //! Finds declarations with which HLSL's compiler puts each varying back where it was.
 //!
-//! HLSL cannot name a register. What can be chosen is the order of the members, which of them form an array or a
-//! matrix, the interpolation of those that state none, and fillers. A search tries these against the compiler's rules.
+//! HLSL cannot name a register. What can be chosen is the order of the members, which of them form
+//! an array or a matrix, the interpolation of those that state none, and fillers. A search tries
+//! these against the compiler's rules.
 
 use dxshift_interface::packing::{DxcPacker, FxcPacker, Part, Place};
 use dxshift_interface::{Interface, Interpolation, Side, Stage, SystemValue, Varying};
 
-/// Declarations that one search may try. Those of real shaders take about as many as they have members.
+/// Declarations that one search may try. Those of real shaders take about as many as they have
+/// members.
 const ATTEMPTS: usize = 4096;
 
 /// The modes that tell registers apart without making a shader run for each sample.
@@ -28,7 +30,8 @@ pub(super) enum Shape {
 /// One member of a signature's struct.
 #[derive(Clone)]
 pub(super) enum Member {
-    /// The places of its rows in the signature, its interpolation, and its lanes, which may be more than theirs.
+    /// The places of its rows in the signature, its interpolation, and its lanes, which may be more
+    /// than theirs.
     Varyings { rows: Vec<usize>, shape: Shape, mode: Interpolation, lanes: usize },
     /// Four floats that keep this register empty.
     Filler(usize),
@@ -41,7 +44,8 @@ enum Packer {
 }
 
 impl Packer {
-    /// Declares `count` rows like `first`, and gives the place of the first if the others follow it.
+    /// Declares `count` rows like `first`, and gives the place of the first if the others follow
+    /// it.
     fn place(&mut self, first: &Varying, count: usize, shape: Shape) -> Option<Place> {
         let packer = match self {
             Self::Dxc(packer) => return packer.place(first, count),
@@ -65,7 +69,8 @@ pub(super) fn is_factor(varying: &Varying) -> bool {
     matches!(varying.system_value, Some(SystemValue::TessFactor | SystemValue::InsideTessFactor))
 }
 
-/// What a search may do beyond ordering the members. Either changes the signature, but moves nothing in it.
+/// What a search may do beyond ordering the members. Either changes the signature, but moves
+/// nothing in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Freedom {
     None,
@@ -84,7 +89,8 @@ struct Search<'a> {
     found: Vec<Member>,
 }
 
-/// The members for these places of a signature, all of which have registers, or `None` if no declaration keeps them.
+/// The members for these places of a signature, all of which have registers, or `None` if no
+/// declaration keeps them.
 pub(super) fn arrange(interface: &Interface, side: Side, places: &[usize]) -> Option<Vec<Member>> {
     let stage = interface.stage;
     let packer = match interface.model.major {
@@ -99,7 +105,8 @@ pub(super) fn arrange(interface: &Interface, side: Side, places: &[usize]) -> Op
 }
 
 impl Search<'_> {
-    /// Adds members for `left` to those found. If there are none that fit, it gives false and adds nothing.
+    /// Adds members for `left` to those found. If there are none that fit, it gives false and adds
+    /// nothing.
     fn declare_rest(&mut self, packer: &Packer, left: &[usize]) -> bool {
         if left.is_empty() {
             return true;

@@ -130,7 +130,8 @@ impl Emit<'_> {
         }
     }
 
-    /// FXC keeps a constant in an `i` or `b` register only if it is a scalar, and only counts a loop or picks a branch.
+    /// FXC keeps a constant in an `i` or `b` register only if it is a scalar, and only counts a
+    /// loop or picks a branch.
     fn declare_flow_constants(&mut self, index: usize, is_count: bool) {
         let (code, mut rows) = (&self.module.main, std::collections::BTreeSet::new());
         let is_own = |row: &Inst| row.op == Op::LoadRow && code[row.args[0]].imm as usize == index;
@@ -162,7 +163,8 @@ impl Emit<'_> {
         }
     }
 
-    /// The lanes of a texel. Atomics need one, and so do loads unless the device has further formats.
+    /// The lanes of a texel. Atomics need one, and so do loads unless the device has further
+    /// formats.
     pub(super) fn texel_lanes(&self, index: usize) -> usize {
         let (interface, usage) = (&self.module.interface, self.usage[index]);
         let resource = &interface.resources[index];

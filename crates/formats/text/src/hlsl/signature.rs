@@ -63,7 +63,8 @@ impl Emit<'_> {
         members
     }
 
-    /// The members with which the compiler gives each of these varyings its old register, in a signature that is packed.
+    /// The members with which the compiler gives each of these varyings its old register, in a
+    /// signature that is packed.
     fn arrange(&mut self, side: Side, places: &[usize]) -> Option<Vec<Member>> {
         let interface = &self.module.interface;
         let signature = interface.signature(side);

@@ -1,4 +1,5 @@
-//! Structured buffers. An element has its members if they cover every access, and is otherwise an array of words.
+//! Structured buffers. An element has its members if they cover every access, and is otherwise an
+//! array of words.
 
 use super::Emit;
 use super::members::{Packed, Run};

@@ -173,7 +173,8 @@ impl Builder {
                 s.moved[old.index()] = Lane::new(merge, index);
             }
         }
-        // A merge that had a type all along is used as a scalar, so it needs an instruction of its own.
+        // A merge that had a type all along is used as a scalar, so it needs an instruction of its
+        // own.
         for old in (receiver.0 + 1..cursor.0).map(|old| old as usize) {
             if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags().contains(Flags::INFERRED) {
                 (s.moved[old], s.fates[old]) =

@@ -22,7 +22,8 @@ bitflags::bitflags! {
     }
 }
 
-/// Whether these 32 bits are neither a denormal nor a NaN, so that every driver keeps them in a float.
+/// Whether these 32 bits are neither a denormal nor a NaN, so that every driver keeps them in a
+/// float.
 pub(in crate::builder) fn is_plain_float(bits: u64) -> bool {
     let float = f32::from_bits(bits as u32);
     !float.is_nan() && !float.is_subnormal()

@@ -27,7 +27,8 @@ impl Settler {
         }
     }
 
-    /// A `Param` also uses later values, which the backward sweep has passed; those are walked here.
+    /// A `Param` also uses later values, which the backward sweep has passed; those are walked
+    /// here.
     fn mark_from_merge(&mut self, merge: Value) {
         self.stack.clear();
         self.stack.push(merge);

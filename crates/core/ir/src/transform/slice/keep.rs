@@ -45,7 +45,8 @@ impl Pass for Keep {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         if inst.op == Op::Return {
             for (new, &first) in self.variables.iter().enumerate() {
-                // Left as they are, the other lanes would keep alive every loop that has carried them.
+                // Left as they are, the other lanes would keep alive every loop that has carried
+                // them.
                 self.fill(b, new, 15 & !self.outputs[new].1);
                 let id = VaryingId::new(Side::Output, new);
                 let value = b.read(first, b.module.varying_type(id));
@@ -67,10 +68,11 @@ impl Pass for Keep {
     }
 }
 
-/// Only what reaches the chosen outputs: each a place in the signature, with lanes counted from its first.
+/// Only what reaches the chosen outputs: each a place in the signature, with lanes counted from its
+/// first.
 ///
-/// Their other lanes are those of (0, 0, 0, 1), and so is the position of a vertex shader that is not chosen.
-/// Other outputs, discards and writes to resources go.
+/// Their other lanes are those of (0, 0, 0, 1), and so is the position of a vertex shader that is
+/// not chosen. Other outputs, discards and writes to resources go.
 pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Result<Module> {
     check_stage(&module)?;
     let (old, mut outputs) = (std::mem::take(&mut module.interface.outputs), Vec::new());

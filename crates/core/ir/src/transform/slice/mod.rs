@@ -93,7 +93,8 @@ impl Pass for Replace {
     }
 }
 
-/// The whole program, in which the `lanes` lanes of the cut come from a new input. Gives that input too.
+/// The whole program, in which the `lanes` lanes of the cut come from a new input. Gives that input
+/// too.
 pub fn replace(b: &mut Builder, mut module: Module, lanes: usize) -> Result<(Module, Varying)> {
     last_cut(&module)?;
     let (used, interface) = ((1 << lanes) - 1, &module.interface);

@@ -7,7 +7,8 @@ use crate::{
 };
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying};
 
-/// A cut inside a construct does not return, which not every target could. What follows it only loses its effects.
+/// A cut inside a construct does not return, which not every target could. What follows it only
+/// loses its effects.
 #[derive(Default)]
 struct Project {
     colour: Variable,
@@ -102,7 +103,8 @@ fn truncate(function: &mut Function, last: Value) {
     function.insts.push(Inst::new(Op::Return, Type::VOID, []));
 }
 
-/// The program up to the first time that it gets to the cut, whose lanes fill its colour from (0, 0, 0, 1) on.
+/// The program up to the first time that it gets to the cut, whose lanes fill its colour from (0,
+/// 0, 0, 1) on.
 ///
 /// A pixel that never gets there is discarded. A vertex shader's position is (0, 0, 0, 1).
 pub fn project(b: &mut Builder, mut module: Module) -> Result<Module> {

@@ -1,6 +1,7 @@
 //! Registers. A sample is in the register of its stage, and the result in `r0`.
 //!
-//! Before `ps_1_4` the registers are `r0`, `r1` and then `t0` to `t3`, and their colour lanes go together.
+//! Before `ps_1_4` the registers are `r0`, `r1` and then `t0` to `t3`, and their colour lanes go
+//! together.
 
 use super::{ALPHA, COLOUR, is_stage};
 use crate::emit::limits::Limits;
@@ -232,7 +233,8 @@ pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     if has_stages { widen(code, limits) } else { Ok(()) }
 }
 
-/// Makes each write mask and swizzle one that the profiles before `ps_1_4` have, and names their `t` registers.
+/// Makes each write mask and swizzle one that the profiles before `ps_1_4` have, and names their
+/// `t` registers.
 fn widen(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     let first = code.fixed.len() as u32;
     code.fixed.extend((0..REGISTERS - FIRST_STAGE).map(|number| fixed(File::Texture, number)));

@@ -1,4 +1,5 @@
-//! The modifiers that save instructions, and other ways to do what these profiles have no instruction for.
+//! The modifiers that save instructions, and other ways to do what these profiles have no
+//! instruction for.
 
 use super::{ALPHA, COLOUR, SCALE_SHIFT, is_stage, special};
 use crate::emit::limits::Limits;
@@ -31,7 +32,8 @@ fn scaled(instruction: Instruction, power: i32) -> Instruction {
     instruction.controlled((power as u32 & 15) << SCALE_SHIFT)
 }
 
-/// The source and the modifier that give what an instruction computes. They are exact only from 0 to 1.
+/// The source and the modifier that give what an instruction computes. They are exact only from 0
+/// to 1.
 fn as_modifier(
     code: &Code<Opcode>,
     instruction: &Instruction,

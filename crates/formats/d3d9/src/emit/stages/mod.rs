@@ -1,6 +1,7 @@
 //! `ps_1_1` to `ps_1_4`, whose few instructions come in a fixed order and have fixed registers.
 //!
-//! The code is selected as for `ps_2_0`. What it has beyond these profiles is then rewritten or refused.
+//! The code is selected as for `ps_2_0`. What it has beyond these profiles is then rewritten or
+//! refused.
 
 mod allocate;
 mod forms;
@@ -19,7 +20,8 @@ pub(super) const COLOUR: u8 = 0b0111;
 const ALPHA: u8 = 0b1000;
 /// In an instruction's controls: the power of two by which the result is scaled.
 pub(super) const SCALE_SHIFT: u32 = 24;
-/// In a source's [`Modifier`], above the bits that it names: the code of a modifier of these profiles.
+/// In a source's [`Modifier`], above the bits that it names: the code of a modifier of these
+/// profiles.
 pub(super) const MODIFIER_SHIFT: u32 = 4;
 
 fn special(modifier: crate::Modifier) -> Modifier {

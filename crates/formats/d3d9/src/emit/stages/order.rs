@@ -1,4 +1,5 @@
-//! Phases, in which all reads of textures come before all arithmetic, and pairs of instructions that share a slot.
+//! Phases, in which all reads of textures come before all arithmetic, and pairs of instructions
+//! that share a slot.
 
 use super::{ALPHA, COLOUR, is_stage};
 use crate::emit::limits::Limits;
@@ -35,7 +36,8 @@ pub(super) fn arrange(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
         Unsupported,
         "{profile} samples only at a TEXCOORD as it is"
     );
-    // What does not fit the last phase moves to the first, unless it leaves an alpha, which that would lose.
+    // What does not fit the last phase moves to the first, unless it leaves an alpha, which that
+    // would lose.
     let counts =
         |index: &usize| !is_stage(&instructions[*index]) && instructions[*index].kind != Kind::Copy;
     for index in (0..needs.len()).filter(counts).filter(|_| !limits.version.has_texture_stages()) {
@@ -70,7 +72,8 @@ pub(super) fn arrange(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
-/// Pairs neighbours in allocated code of which one writes colour and the other alpha, and counts the slots.
+/// Pairs neighbours in allocated code of which one writes colour and the other alpha, and counts
+/// the slots.
 pub(super) fn pair(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     let (mut slots, mut open) = (0, None::<Instruction>);
     for index in 0..code.instructions.len() {

@@ -58,7 +58,8 @@ pub(crate) fn transpose(_: &mut Lower, call: &Call) -> Result<Parts> {
     Ok(transposed(&call.parts[0], call.types[0].columns.into()))
 }
 
-/// A row times a matrix: dot products if its columns are whole values, and otherwise a sum of its rows.
+/// A row times a matrix: dot products if its columns are whole values, and otherwise a sum of its
+/// rows.
 fn row_times(lower: &mut Lower, row: &[Lane], matrix: &[Lane], base: Base) -> Result<Parts> {
     let columns = matrix.len() / row.len();
     let is_constant = matrix.iter().all(|&lane| lower.bits(lane).is_some());
