@@ -218,3 +218,18 @@ proptest! {
         }
     }
 }
+
+/// FXC gives `ftou` for each of these, and `ftoi` for none.
+#[test]
+fn a_float_in_brackets_is_converted_as_unsigned() {
+    let declarations = "Texture2D t; Buffer<float4> b; StructuredBuffer<float4> s; float4 c[4]; \
+                        Texture2DMS<float4> m;";
+    for read in
+        ["t[p.xy]", "b[p.x]", "s[p.x]", "c[p.x]", "t.mips[p.x][p.yz]", "m.sample[p.x][p.yz]"]
+    {
+        let source =
+            format!("{declarations} float4 main(float4 p : P) : SV_Target {{ return {read}; }}");
+        let listing = dxshift::disassemble(&compile(source).unwrap().bytes).unwrap();
+        assert!(listing.contains("ftou") && !listing.contains("ftoi"), "{read}: {listing}");
+    }
+}

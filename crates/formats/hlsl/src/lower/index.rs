@@ -4,7 +4,7 @@ use super::place::{Access, Place, Root};
 use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
 use crate::layout::Packing;
-use crate::tree::{ExpressionId, Operator, Storage};
+use crate::tree::{ExpressionId, Node, Operator, Storage};
 use crate::types::{Base, Type};
 use dxshift_interface::{ResourceKind, Stage};
 use dxshift_ir::{Flags, Lane, Object, Op, Scalar, Value};
@@ -22,7 +22,7 @@ impl Lower<'_> {
         at: At,
     ) -> Result<Place> {
         // FXC evaluates the index first.
-        let (position, sign) = (self.value(index)?, self.numeric(index).base);
+        let (position, sign) = self.position(index)?;
         let mut place = match self.types.object(self.program[base].ty) {
             None => self.place(base, access)?,
             Some(object) => {
@@ -92,6 +92,23 @@ impl Lower<'_> {
         self.choose_element(place, position, sign, length, ty)
     }
 
+    /// The value of an index, and its type.
+    fn position(&mut self, index: ExpressionId) -> Result<(Value, Base)> {
+        // Direct3D 9 has no unsigned numbers, and its address register may be negative.
+        if self.is_legacy
+            && let Node::Convert(float) = self.program[index].node
+            && let Some(given) = self.program[float].ty.numeric()
+            && given.base.is_float()
+            && given.count() == 1
+        {
+            let parts = self.expression(float)?;
+            self.locate(self.program[index].at, Base::Int);
+            let parts = self.convert(parts, given.into(), Base::Int.into())?;
+            return Ok((self.operand(&parts, Base::Int), Base::Int));
+        }
+        Ok((self.value(index)?, self.numeric(index).base))
+    }
+
     /// Code that unrolling or inlining has made unreachable for this index may name any element.
     fn tolerates_bad_index(&self, index: ExpressionId) -> bool {
         !self.program[index].is_constant && self.frame.conditions > 0
@@ -141,7 +158,8 @@ impl Lower<'_> {
         length: u32,
         ty: Type,
     ) -> Option<Place> {
-        let (first, packing) = (self.element(place, 0, ty), self.packing(place.root));
+        let first = self.element(place, 0, ty);
+        let packing = self.packing(place.root);
         let mut steps = if self.types.content(ty).has_objects {
             let is_table = self.types.object(self.types.innermost(ty).0).is_some()
                 && matches!(place.root, Root::Uniform);
@@ -149,7 +167,8 @@ impl Lower<'_> {
         } else {
             let stride = match place.ty {
                 Type::Numeric(whole) => {
-                    let (picks, count) = (place.picked(whole), self.types.components(ty));
+                    let picks = place.picked(whole);
+                    let count = self.types.components(ty);
                     let offset = |index| packing.offset_of(picks.of, picks.get(index));
                     let stride =
                         if length > 1 { offset(count).checked_sub(offset(0))? } else { 0 };
@@ -271,8 +290,8 @@ impl Lower<'_> {
             let numbers: Parts = (start..length.min(start + 4))
                 .map(|number| self.literal(number.into(), sign))
                 .collect();
-            let (indices, numbers) =
-                (self.b.broadcast(index, numbers.len()), self.b.compose(&numbers));
+            let indices = self.b.broadcast(index, numbers.len());
+            let numbers = self.b.compose(&numbers);
             let tests = self.operate(Operator::Equal, Base::Int, indices, numbers)?;
             for (number, test) in (start..).zip(self.parts(tests)) {
                 let mut candidate = self.load(self.element(place, number, ty))?;

@@ -12,7 +12,8 @@ use dxshift_interface::ResourceKind;
 
 /// The components that a swizzle picks, and their number.
 fn swizzle(text: &str, of: Numeric) -> Option<([u8; 4], usize)> {
-    let (mut picks, text) = ([0; 4], text.as_bytes());
+    let mut picks = [0; 4];
+    let text = text.as_bytes();
     if !of.is_matrix() {
         let letters = if b"xyzw".contains(text.first()?) { b"xyzw" } else { b"rgba" };
         for (index, letter) in text.iter().enumerate() {
@@ -25,7 +26,8 @@ fn swizzle(text: &str, of: Numeric) -> Option<([u8; 4], usize)> {
         if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
     for (index, cell) in text.chunks(prefix.len() + 2).enumerate() {
         let &[row, column] = cell.strip_prefix(prefix)? else { return None };
-        let (row, column) = (row.wrapping_sub(first), column.wrapping_sub(first));
+        let row = row.wrapping_sub(first);
+        let column = column.wrapping_sub(first);
         *picks.get_mut(index)? =
             (row < of.rows && column < of.columns).then(|| row * of.columns + column)?;
     }
@@ -44,8 +46,11 @@ impl Parser<'_> {
         if self.token().kind != Kind::Word {
             return Err(self.unexpected());
         }
-        let (at, name, ty) = (self.at(), self.symbol(), self.ty(object));
-        let (text, types) = (self.name(name), &self.program.types);
+        let at = self.at();
+        let name = self.symbol();
+        let ty = self.ty(object);
+        let text = self.name(name);
+        let types = &self.program.types;
         self.position += 1;
         if let Some(numeric) = ty.numeric()
             && let Some((picks, count)) = swizzle(text, numeric)
@@ -65,10 +70,8 @@ impl Parser<'_> {
                 self.position -= 1;
                 let (qualified, length) = self.peek_meaning();
                 let is_base = matches!(self.meaning(name), Meaning::Type(base, _) if base == ty || self.program.types.derives(ty, base));
-                (meaning, self.position) = (
-                    is_base.then_some(qualified),
-                    (self.position + length).min(self.tokens.len() - 1),
-                );
+                meaning = is_base.then_some(qualified);
+                self.position = (self.position + length).min(self.tokens.len() - 1);
             }
             match meaning {
                 Some(Meaning::Field(index)) => return Ok(self.field_of(object, index, at)),
@@ -96,11 +99,24 @@ impl Parser<'_> {
                     kind.has_levels() && !kind.is_cube()
                 };
                 require!(fits, at, 3018, "invalid subscript '{text}'");
-                let (mark, level) = (self.operands.len(), self.subscript()?);
-                self.subscript().map(|position| self.operands.extend([position, level]))?;
+                let mark = self.operands.len();
+                let level = self.subscript()?;
+                let position = self.subscript()?;
+                let operands = [position, level].map(|index| self.as_index(index));
+                self.operands.extend(operands);
                 self.bind_method(object, &method::LOAD_AT_LEVEL, mark, at)
             }
             _ => fail!(at, 3018, "invalid subscript '{text}'"),
+        }
+    }
+
+    /// FXC converts a computed float in brackets as unsigned, so a negative one is 0.
+    fn as_index(&mut self, index: ExpressionId) -> ExpressionId {
+        match self.ty(index).numeric() {
+            Some(given) if given.base.is_float() && !self.program[index].is_constant => {
+                self.converted(index, Numeric { base: Base::Uint, ..given }.into())
+            }
+            _ => index,
         }
     }
 
@@ -110,7 +126,8 @@ impl Parser<'_> {
         index: ExpressionId,
         at: At,
     ) -> Result<ExpressionId> {
-        let (ty, types) = (self.ty(base), &self.program.types);
+        let ty = self.ty(base);
+        let types = &self.program.types;
         let is_indexed = |kind: ResourceKind| kind != ResourceKind::RawBuffer && !kind.is_cube();
         let (element, length, lanes) = match (ty, types.array(ty), types.object(ty)) {
             (Type::Numeric(it), ..) if it.is_matrix() => {
@@ -130,6 +147,7 @@ impl Parser<'_> {
                 "array, matrix, vector, or indexable object type expected in index expression"
             ),
         };
+        let index = self.as_index(index);
         let Some(given) = self.ty(index).numeric().filter(|given| {
             given.form == Form::Scalar && lanes == 1
                 || given.form == Form::Vector && given.count() == lanes && ty.numeric().is_none()
