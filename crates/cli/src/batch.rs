@@ -128,7 +128,8 @@ impl Inputs {
         if self.is_batch(out) {
             return self.run_batch(out, extension, worker);
         }
-        let (input, inputs) = (&self.paths[0], Protected::new(&self.paths, None));
+        let input = &self.paths[0];
+        let inputs = Protected::new(&self.paths, None);
         if inputs.contains(out) {
             return Err(Failure::usage(format_args!(
                 "{}: the output would replace the input",
@@ -145,10 +146,13 @@ impl Inputs {
     fn roots(&self) -> Vec<(&Path, PathBuf)> {
         let mut seen = HashSet::new();
         let real = |path: &Path| {
-            path.canonicalize()
-                .ok()
-                .filter(|_| path.file_name().is_none())
-                .or(std::path::absolute(path).ok())
+            // A path such as `..` has its name only once it is resolved. Any other keeps its own.
+            if path.file_name().is_none()
+                && let Ok(resolved) = path.canonicalize()
+            {
+                return Some(resolved);
+            }
+            std::path::absolute(path).ok()
         };
         let inputs = self
             .paths
@@ -159,8 +163,8 @@ impl Inputs {
             roots.iter().map(|(_, real)| real.file_name().map(OsString::from)).collect();
         let mut common = roots[0].1.clone();
         while !roots.iter().all(|(_, real)| real.starts_with(&common)) && common.pop() {}
-        let (is_lone_folder, names_differ) =
-            (roots.len() == 1 && roots[0].0.is_dir(), names.len() == roots.len());
+        let is_lone_folder = roots.len() == 1 && roots[0].0.is_dir();
+        let names_differ = names.len() == roots.len();
         for (_, name) in &mut roots {
             *name = match name.file_name() {
                 _ if is_lone_folder => PathBuf::new(),
@@ -260,18 +264,21 @@ impl Inputs {
         let writes_among_inputs = out.canonicalize().is_ok_and(|out| {
             inputs.roots.iter().any(|root| root.is_dir() && root.starts_with(&out))
         });
-        let jobs: Box<dyn Iterator<Item = Job> + Send> = match writes_among_inputs {
-            true => Box::new(self.jobs(&inputs).collect::<Vec<_>>().into_iter()),
-            false => Box::new(self.jobs(&inputs)),
+        let jobs: Box<dyn Iterator<Item = Job> + Send> = if writes_among_inputs {
+            Box::new(self.jobs(&inputs).collect::<Vec<_>>().into_iter())
+        } else {
+            Box::new(self.jobs(&inputs))
         };
         let bar = if std::io::stderr().is_terminal() {
             progress_bar(self.jobs(&inputs).count())
         } else {
             ProgressBar::hidden()
         };
-        let (jobs, causes) = (Mutex::new(jobs), Mutex::new(BTreeMap::new()));
+        let jobs = Mutex::new(jobs);
+        let causes = Mutex::new(BTreeMap::new());
         let work = || {
-            let (mut own, mut content) = (worker(), Vec::new());
+            let mut own = worker();
+            let mut content = Vec::new();
             while let Some(job) = { jobs.lock().unwrap_or_else(PoisonError::into_inner).next() } {
                 let result = job.and_then(|(path, name)| {
                     let destination = Destination {

@@ -5,7 +5,8 @@ fn escaped(name: &str, is_target: bool) -> Result<String, String> {
     if name.contains(['\n', '\r', '\t']) || name.ends_with('\\') {
         return Err(format!("a depfile cannot name {name:?}"));
     }
-    let (mut text, mut backslashes) = (String::new(), 0);
+    let mut text = String::new();
+    let mut backslashes = 0;
     for character in name.chars() {
         match character {
             ' ' | '#' | ':' | '=' => text.extend(std::iter::repeat_n('\\', backslashes + 1)),

@@ -30,9 +30,10 @@ impl Worker for Disassemble {
         let input = &files::bytecode(path, input, None)?;
         let listing = dxshift::disassemble(input).map_err(|error| Failure::shader(path, &error))?;
         warn_of_checksum(path, input);
-        match self.to_terminal {
-            true => files::print(anstream::stdout().lock(), colour(&listing).as_bytes()),
-            false => destination.write(listing.as_bytes()),
+        if self.to_terminal {
+            files::print(anstream::stdout().lock(), colour(&listing).as_bytes())
+        } else {
+            destination.write(listing.as_bytes())
         }
     }
 }

@@ -17,12 +17,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (mut scanner, mut count) = (dxshift::Scanner::new(), 0_u64);
+    let mut scanner = dxshift::Scanner::new();
+    let mut count = 0_u64;
     let result = arguments.inputs.stream(&arguments.output, |path, destination| {
         let cannot_read = |error| Failure::file(path, "cannot read", error);
-        let reader: Box<dyn Read> = match files::is_standard(path) {
-            true => Box::new(std::io::stdin().lock()),
-            false => Box::new(File::open(path).map_err(cannot_read)?),
+        let reader: Box<dyn Read> = if files::is_standard(path) {
+            Box::new(std::io::stdin().lock())
+        } else {
+            Box::new(File::open(path).map_err(cannot_read)?)
         };
         for found in scanner.scan(reader) {
             let found = found.map_err(cannot_read)?;

@@ -176,7 +176,10 @@ pub fn all(results: impl Iterator<Item = Result<(), Failure>>) -> Result<(), Fai
         earlier.print();
         later
     });
-    last.map_or(Ok(()), Err)
+    match last {
+        Some(failure) => Err(failure),
+        None => Ok(()),
+    }
 }
 
 fn say(level: &str, colour: AnsiColor, line: &str) {

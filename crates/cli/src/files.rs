@@ -19,9 +19,10 @@ pub fn is_standard(path: &Path) -> bool {
 pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
     let most = dxshift::limits::INPUT_BYTES as u64 + 1;
     buffer.clear();
-    let read = match is_standard(path) {
-        true => io::stdin().lock().take(most).read_to_end(buffer),
-        false => File::open(path).and_then(|file| file.take(most).read_to_end(buffer)),
+    let read = if is_standard(path) {
+        io::stdin().lock().take(most).read_to_end(buffer)
+    } else {
+        File::open(path).and_then(|file| file.take(most).read_to_end(buffer))
     };
     read.map(drop).map_err(|error| Failure::file(path, "cannot read", error))
 }
@@ -102,7 +103,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<(), Failure> {
 }
 
 fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()> {
-    let permissions = old.map(|old| old.permissions());
+    let permissions = old.as_ref().map(Metadata::permissions);
     // Renaming asks only the folder for leave.
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::other("the file is read-only"));
@@ -114,10 +115,17 @@ fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()>
     };
     let mut temporary = match create() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            fs::create_dir_all(folder).and_then(|()| create())?
+            fs::create_dir_all(folder)?;
+            create()?
         }
         created => created?,
     };
+    #[cfg(unix)]
+    if let Some(old) = &old {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only a privileged user may give a file away. For any other the new file is their own.
+        let _ = fchown(temporary.as_file(), Some(old.uid()), Some(old.gid()));
+    }
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }

@@ -91,7 +91,9 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
         )?;
     }
     let mut command = Command::parse(&all, |path| Path::new(path).exists())?;
-    command.input.iter().for_each(crate::ledger::protect);
+    if let Some(input) = &command.input {
+        crate::ledger::protect(input);
+    }
     command.options.hlsl.includer = command.options.hlsl.includer.map(crate::options::protecting);
     Ok(command)
 }
@@ -124,20 +126,21 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     }
     // If standard error is closed, there is nowhere left to say so.
     let _ = std::io::stderr().write_all(messages.as_bytes());
-    ExitCode::from(u8::from(!is_good))
+    if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Gives the warnings.
 fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
-    let Some(path) = command.input.as_deref().filter(|_| command.task != Task::Help) else {
+    if command.task == Task::Help {
         files::print(std::io::stdout().lock(), HELP.as_bytes())?;
-        return if command.task == Task::Help {
-            Ok(Vec::new())
-        } else {
-            Err(Fault::Other("no input file".into()))
-        };
+        return Ok(Vec::new());
+    }
+    let Some(path) = command.input.as_deref() else {
+        files::print(std::io::stdout().lock(), HELP.as_bytes())?;
+        return Err(Fault::Other("no input file".into()));
     };
-    let (input, options) = (files::read(path.as_ref())?, &command.options);
+    let input = files::read(path.as_ref())?;
+    let options = &command.options;
     let is_loaded = dxshift::Format::detect(&input).is_some() && options.profile.is_none();
     let mut output = match command.task {
         Task::Preprocess => hlsl::preprocess(&input, &options.hlsl)?,
@@ -157,7 +160,8 @@ fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
     if command.task != Task::Preprocess {
         output.bytes = edit(command, std::mem::take(&mut output.bytes))?;
     }
-    write_all(command, path, &output).map(|()| output.warnings)
+    write_all(command, path, &output)?;
+    Ok(output.warnings)
 }
 
 fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
@@ -179,13 +183,15 @@ fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
         .set_root_signature
         .iter()
         .try_for_each(|path| read(path).map(|it| parts.set(Tag(*b"RTS0"), it.to_bytes())))?;
-    command.strip.iter().for_each(|group| _ = parts.remove(group.tags()));
+    for group in &command.strip {
+        _ = parts.remove(group.tags());
+    }
     Ok(parts.to_bytes())
 }
 
 fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
-    let (entry, profile) =
-        (command.options.entry.as_deref().unwrap_or("main"), command.options.profile);
+    let entry = command.options.entry.as_deref().unwrap_or("main");
+    let profile = command.options.profile;
     let prefix = profile
         .filter(|it| it.model.major < 4)
         .map(|it| format!("{}{}{}_", it.stage.prefix(), it.model.major, it.model.minor));

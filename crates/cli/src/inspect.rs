@@ -30,7 +30,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (path, format) = (&arguments.input, arguments.to);
+    let path = &arguments.input;
+    let format = arguments.to;
     let (mut options, input) = arguments.flags.open(path, format)?;
     let input = files::bytecode(path, &input, options.from)?;
     let reflection = dxshift::reflect(&input, &options)
@@ -52,9 +53,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 impl Arguments {
     fn print(&self, report: &impl serde::Serialize, tables: Vec<Table>) -> Result<(), Failure> {
         let failure = |error| Failure::file(&self.input, "cannot write", error);
-        let text = match self.json {
-            true => serde_json::to_string_pretty(report).map_err(failure)? + "\n",
-            false => tables.iter().map(aligned).collect::<Vec<_>>().join("\n"),
+        let text = if self.json {
+            serde_json::to_string_pretty(report).map_err(failure)? + "\n"
+        } else {
+            tables.iter().map(aligned).collect::<Vec<_>>().join("\n")
         };
         files::print(anstream::stdout().lock(), text.as_bytes())
     }
@@ -80,7 +82,8 @@ fn aligned(Table { title, header, rows }: &Table) -> String {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64)
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.len())).map(width).collect();
-    let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+    let bold = Style::new().bold();
+    let dim = Style::new().dimmed();
     let lines = rows.iter().enumerate().map(|(index, row)| {
         let cells: Vec<_> =
             row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();

@@ -33,9 +33,13 @@ fn lock(files: &Mutex<BTreeSet<FileId>>) -> MutexGuard<'_, BTreeSet<FileId>> {
 
 /// Notes an input.
 pub fn protect(path: impl AsRef<Path>) {
-    if !crate::files::is_standard(path.as_ref()) {
-        lock(&INPUTS).extend(id_of(path.as_ref()));
-    }
+    // The shell may have opened a file as standard input.
+    let path = if crate::files::is_standard(path.as_ref()) {
+        Path::new("/dev/stdin")
+    } else {
+        path.as_ref()
+    };
+    lock(&INPUTS).extend(id_of(path));
 }
 
 /// Refuses an output that is one of the inputs so far.

@@ -17,7 +17,8 @@ pub fn pages(command: Command, folder: &Path) -> Result<(), Failure> {
     command.build();
     let mut pending = vec![&command];
     while let Some(command) = pending.pop() {
-        let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+        let page = clap_mangen::Man::new(command.clone());
+        let mut text = Vec::new();
         let path = folder.join(page.get_filename());
         page.render(&mut text).map_err(|error| Failure::file(&path, "cannot write", error))?;
         files::write(&path, &text)?;

@@ -44,7 +44,8 @@ impl Arguments {
     fn slice(&self) -> Slice {
         let cut = |lanes: &String| {
             let mut cut = Cut::new(lanes);
-            (cut.after, cut.holds_integers) = (self.after.clone(), self.integers);
+            cut.after = self.after.clone();
+            cut.holds_integers = self.integers;
             cut
         };
         let mut slice = Slice::new(match (&self.project, &self.replace) {
@@ -58,7 +59,8 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (path, out) = (&arguments.shader, &arguments.output);
+    let path = &arguments.shader;
+    let out = &arguments.output;
     let to = options::output_format(arguments.to, out)?;
 
     let (options, input) = arguments.flags.open(path, to)?;

@@ -136,8 +136,8 @@ fn assembles_edits_and_extracts() {
         ("game.pak", &archive),
     ];
     let folder = folder_with(&files);
-    let (run, read) =
-        (|line| run(folder.as_ref(), line), |name| fs::read(folder.path().join(name)).unwrap());
+    let run = |line| run(folder.as_ref(), line);
+    let read = |name| fs::read(folder.path().join(name)).unwrap();
     assert_eq!((run("disasm in -o text").0, run("asm text -o out --parts-from in").0), (0, 0));
     assert_eq!(read("out/a.dxbc.asm.bin"), SHADER);
     assert_eq!(run("convert text/a.dxbc.asm -o a.spv").0, 0);
@@ -176,8 +176,8 @@ fn assembles_edits_and_extracts() {
 #[test]
 fn compiles_an_effect_and_translates_each_of_its_shaders() {
     let folder = folder_with(&[("a.fx", include_bytes!("../../dxshift/examples/sprite.fx"))]);
-    let (run, read) =
-        (|line| run(folder.as_ref(), line), |name| fs::read(folder.path().join(name)).unwrap());
+    let run = |line| run(folder.as_ref(), line);
+    let read = |name| fs::read(folder.path().join(name)).unwrap();
     assert_eq!(
         (run("convert a.fx -T fx_2_0 -o a.fxo").0, run("fxc /T fx_2_0 a.fx /Fo b.fxo").0),
         (0, 0)

@@ -35,8 +35,8 @@ fn assert_alike(found: &Path, expected: &Path) {
 
 #[test]
 fn the_worked_example_prints_and_bakes_what_its_page_shows() {
-    let (folder, page) =
-        (tempfile::tempdir().unwrap(), fs::read_to_string(in_project("docs/cpu.md")).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let page = fs::read_to_string(in_project("docs/cpu.md")).unwrap();
     for name in ["lit.hlsl", "lit.dxbc", "lit.toml"] {
         fs::copy(in_project("docs/example").join(name), folder.path().join(name)).unwrap();
     }
@@ -46,9 +46,9 @@ fn the_worked_example_prints_and_bakes_what_its_page_shows() {
     for step in blocks.flat_map(|block| block.split("\n$ dxshift ").skip(1)) {
         let mut lines = step.lines();
         let printed = run(folder.as_ref(), lines.next().unwrap()).unwrap();
-        lines
-            .filter(|line| *line != "…")
-            .for_each(|line| assert!(printed.contains(line), "{line} is not in {printed}"));
+        for line in lines.filter(|line| *line != "…") {
+            assert!(printed.contains(line), "{line} is not in {printed}");
+        }
     }
     for name in ["lit.png", "albedo.png"] {
         assert_alike(&folder.path().join(name), &in_project("docs/example").join(name));
@@ -129,10 +129,9 @@ fn a_dds_cube_keeps_its_faces_and_levels() {
         (27, 0x40_1008),
         (28, 0xfe00),
     ];
-    fields
-        .into_iter()
-        .chain([(0, u32::from_le_bytes(*b"DDS "))])
-        .for_each(|(at, word)| words[at] = word);
+    for (at, word) in fields.into_iter().chain([(0, u32::from_le_bytes(*b"DDS "))]) {
+        words[at] = word;
+    }
     let file: Vec<_> = words
         .into_iter()
         .chain((0..30).map(|it| (it as f32).to_bits()))
@@ -145,4 +144,17 @@ fn a_dds_cube_keeps_its_faces_and_levels() {
     fs::write(folder.path().join("a.hlsl"), shader).unwrap();
     let printed = run(folder.as_ref(), "run a.hlsl -T ps_5_0 --texture t=t.dds --filter s=nearest");
     assert_eq!(printed.as_deref(), Ok("SV_Target0 = 19.0, 0.0, 23.0, 1.0\n"));
+}
+
+#[test]
+fn a_constant_is_stored_as_its_type_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "min16int k; min16uint u; min16float f; double d; \
+                  float4 main() : SV_Target { return float4(k, u, f, d); }";
+    std::fs::write(folder.path().join("a.hlsl"), source).unwrap();
+    let call = "run a.hlsl -T ps_5_0 --constant k=-3 --constant u=4 --constant f=5";
+    // These are the two words of the double 2.
+    let printed = run(folder.path(), &format!("{call} --constant d=0x0,0x40000000")).unwrap();
+    assert!(printed.contains("-3.0, 4.0, 5.0, 2.0"), "{printed}");
+    assert!(run(folder.path(), &format!("{call} --constant d=2")).unwrap_err().contains("in hex"));
 }

@@ -73,6 +73,16 @@ fn no_output_replaces_a_file_that_the_call_reads() {
 }
 
 #[test]
+fn no_output_replaces_the_file_behind_standard_input() {
+    let folder = folder_with(&[]);
+    let path = folder.path().join("a.dxbc");
+    let mut convert = command(folder.as_ref(), "convert - --to hlsl -o a.dxbc");
+    let output = convert.stdin(File::open(&path).unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(fs::read(path).unwrap(), SHADER);
+}
+
+#[test]
 fn two_entry_points_do_not_share_a_file() {
     let source =
         "@compute @workgroup_size(1) fn a_b() {} @compute @workgroup_size(2) fn a\u{b7}b() {}";
@@ -116,6 +126,8 @@ fn a_flag_without_an_effect_is_a_wrong_call() {
         ("convert a.dxbc -o a.spv -T ps_5_0", "-T"),
         ("convert a.dxbc -o a.spv --skip-bounds-checks", "--skip-bounds-checks"),
         ("inspect a.wgsl -D GAIN", "-D"),
+        ("convert a.dxbc -o a.spv --from wgsl", "--from"),
+        ("convert a.dxbc -o a.spv --bind t0=0:5 --bind t0=0:6", "--bind of t0"),
         ("convert a.dxbc a.wgsl -o out --to spirv --float-mode fast", "--float-mode"),
     ] {
         let (status, errors) = run(folder.as_ref(), call);
@@ -134,4 +146,15 @@ fn a_flag_without_an_effect_is_a_wrong_call() {
 fn a_picture_that_is_too_large_is_refused() {
     let (status, errors) = run(folder_with(&[]).as_ref(), "run a.dxbc -o a.exr --size 16384x16384");
     assert!(status == 1 && errors.contains("pixels"), "{errors}");
+}
+
+/// FXC has 128 `t` registers and 14 `b` registers before 5.1.
+#[test]
+fn hlsl_is_written_for_a_model_that_has_the_moved_registers() {
+    let folder = folder_with(&[]);
+    for (bind, profile) in [("t0=0:127", "ps_5_0"), ("t0=0:128", "ps_5_1"), ("b0=0:14", "ps_5_1")] {
+        assert_eq!(run(folder.as_ref(), &format!("convert a.dxbc -o a.hlsl --bind {bind}")).0, 0);
+        let written = fs::read_to_string(folder.path().join("a.hlsl")).unwrap();
+        assert!(written.starts_with(&format!("// -T {profile}")), "{bind}: {written}");
+    }
 }

@@ -25,11 +25,12 @@ fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> (i32, St
 #[test]
 fn every_spelling_of_the_flags_gives_one_result() {
     let folder = folder();
-    let (path, read) = (folder.path(), |name| fs::read(folder.path().join(name)).unwrap());
+    let path = folder.path();
+    let read = |name| fs::read(folder.path().join(name)).unwrap();
     fs::write(path.join("flags"), "# the profile\r\n/Tps_5_0 /EMain\r\n/I \"my inc\" -DGAIN=2")
         .unwrap();
-    let (absolute, joined) =
-        (path.join("a.hlsl").display().to_string(), format!("/Fo{}", path.join("2").display()));
+    let absolute = path.join("a.hlsl").display().to_string();
+    let joined = format!("/Fo{}", path.join("2").display());
     for arguments in [
         &[
             "fxc", "/T", "ps_5_0", "/E", "Main", "/D", "GAIN=2", "/I", "my inc", "/O3", "/nologo",
@@ -50,8 +51,8 @@ fn every_spelling_of_the_flags_gives_one_result() {
 #[test]
 fn named_fxc_it_writes_a_header_a_listing_and_a_depfile() {
     let folder = folder();
-    let (path, read) =
-        (folder.path(), |name| fs::read_to_string(folder.path().join(name)).unwrap());
+    let path = folder.path();
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     std::os::unix::fs::symlink(PROGRAM, path.join("fxc")).unwrap();
     let arguments = [
         "-Tps_2_0",

@@ -228,38 +228,44 @@ fn neighbour(
     options: &Options,
 ) -> dxshift::Result<dxshift::Interface> {
     let mut options = options.clone();
-    (options.entry, options.stage) = (None, None);
+    options.entry = None;
+    options.stage = None;
     (options.from, options.stage) = told_by_name(path, &options);
     let other = dxshift::reflect(content, &options)?;
-    other
-        .checksum
-        .filter(|_| !options.ignore_checksum)
-        .map_or(Ok(()), dxshift::Checksum::accept)?;
+    if !options.ignore_checksum
+        && let Some(checksum) = other.checksum
+    {
+        checksum.accept()?;
+    }
     Ok(other.interface)
 }
 
 /// The format and stage of a text input: what the options state, or else what its name tells.
 pub fn told_by_name(path: &Path, stated: &Options) -> (Option<Format>, Option<Stage>) {
-    let stage_of = |path: &Path| match path.extension()?.to_ascii_lowercase().to_str()? {
+    // These extensions are also those of assembly and of bytecode, so it takes a profile to tell.
+    const HLSL: [&str; 5] = ["fx", "fxh", "hlsli", "psh", "vsh"];
+    let has_profile = stated.profile.is_some() || stated.hlsl.effect.is_some();
+    let extension = path.extension().unwrap_or_default();
+    let format = match Format::of_path(path) {
+        Some(format) => Some(format),
+        None if has_profile && HLSL.iter().any(|known| extension.eq_ignore_ascii_case(known)) => {
+            Some(Format::Hlsl)
+        }
+        None if glsl_stage(path).is_some() => Some(Format::Glsl),
+        None => None,
+    };
+    // The stage may also stand before the extension, as in `blur.frag.glsl`.
+    let stage = glsl_stage(path).or_else(|| glsl_stage(path.file_stem()?.as_ref()));
+    (stated.from.or(format), stated.stage.or(stage))
+}
+
+fn glsl_stage(path: &Path) -> Option<Stage> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
         "vert" => Some(Stage::Vertex),
         "frag" => Some(Stage::Pixel),
         "comp" => Some(Stage::Compute),
         _ => None,
-    };
-    let is_hlsl = |extension: &str| {
-        ["fx", "fxh", "hlsli", "psh", "vsh"].contains(&extension.to_ascii_lowercase().as_str())
-    };
-    let hlsl = path
-        .extension()
-        .and_then(|it| it.to_str())
-        .filter(|it| (stated.profile.is_some() || stated.hlsl.effect.is_some()) && is_hlsl(it));
-    let format = Format::of_path(path)
-        .or(hlsl.map(|_| Format::Hlsl))
-        .or_else(|| stage_of(path).map(|_| Format::Glsl));
-    (
-        stated.from.or(format),
-        stated.stage.or_else(|| stage_of(path).or_else(|| stage_of(path.file_stem()?.as_ref()))),
-    )
+    }
 }
 
 /// A parser whose choices show in the help.
@@ -299,10 +305,10 @@ fn capture(text: &str) -> Parsed<Capture> {
     let (text, buffer) = text.split_once('=').unwrap_or((text, "0"));
     let (stream, text) = text.split_once(':').unwrap_or(("0", text));
     let (semantic, lanes) = text.split_once('.').ok_or("it names no lanes, such as .xyz")?;
-    let first = "xyzw"
-        .find(lanes)
-        .filter(|_| !lanes.is_empty())
-        .ok_or("the lanes must be neighbours in xyzw")?;
+    let first = match "xyzw".find(lanes) {
+        Some(first) if !lanes.is_empty() => first,
+        _ => return Err("the lanes must be neighbours in xyzw".into()),
+    };
     let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     Ok(Capture {
         stream: stream.parse()?,

@@ -51,9 +51,13 @@ impl HlslFlags {
 
     pub fn apply(&self, options: &mut Options) {
         let hlsl = &mut options.hlsl;
-        self.define.iter().for_each(|definition| hlsl.define(definition));
-        (hlsl.row_major, hlsl.backward_compatible) = (self.row_major, self.backward_compatible);
-        (hlsl.ieee_strict, hlsl.warnings_are_errors) = (self.ieee_strict, self.deny_warnings);
+        for definition in &self.define {
+            hlsl.define(definition);
+        }
+        hlsl.row_major = self.row_major;
+        hlsl.backward_compatible = self.backward_compatible;
+        hlsl.ieee_strict = self.ieee_strict;
+        hlsl.warnings_are_errors = self.deny_warnings;
         hlsl.unbounded_descriptor_tables = self.unbounded_descriptor_tables;
     }
 }

@@ -36,8 +36,10 @@ pub(crate) struct Translation {
 impl Inspection {
     /// Completes the `reflection` of `input` by translating it to `format`.
     pub fn new(reflection: Reflection, input: &[u8], format: Format, mut options: Options) -> Self {
-        let first = reflection.entry_points.first().filter(|_| reflection.effect.is_none());
-        options.entry = options.entry.or_else(|| Some(first?.name.to_string()));
+        // The reflection describes the first entry point of a source, and no shader of an effect.
+        if options.entry.is_none() && reflection.effect.is_none() {
+            options.entry = reflection.entry_points.first().map(|first| first.name.to_string());
+        }
         options.ignore_checksum = true;
         let translated = dxshift::translate(input, format, &options);
         let error = translated.as_ref().err().map(ToString::to_string);

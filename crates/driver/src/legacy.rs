@@ -81,9 +81,12 @@ impl LegacyFlags {
         let state = &mut options.fixed_function;
         state.alpha_test = self.alpha_test.unwrap_or_default();
         state.clip_planes = self.clip_planes.iter().fold(0, |planes, plane| planes | 1 << plane);
-        (state.point_size, state.point_sprites) = (self.point_size, self.point_sprites);
-        (state.flat_shading, state.half_pixel_offset) = (self.flat_shading, self.half_pixel_offset);
-        (state.fog, state.fog_by_depth) = (self.fog, self.fog_by_depth);
+        state.point_size = self.point_size;
+        state.point_sprites = self.point_sprites;
+        state.flat_shading = self.flat_shading;
+        state.half_pixel_offset = self.half_pixel_offset;
+        state.fog = self.fog;
+        state.fog_by_depth = self.fog_by_depth;
     }
 }
 

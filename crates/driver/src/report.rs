@@ -26,93 +26,70 @@ impl Inspection {
 }
 
 fn tables(inspection: &Inspection) -> Vec<Table> {
-    let (Inspection { reflection, output, derivation }, mut tables) = (inspection, Vec::new());
+    let Inspection { reflection, output, derivation } = inspection;
     let interface = &reflection.interface;
+    // An effect has a model only if one of its shaders is chosen.
     let is_shader = interface.model.major > 0
         || !matches!(reflection.format, Format::RootSignature | Format::Effect);
-    let title = if is_shader {
-        format!("{} shader, model {}", interface.stage, interface.model)
-    } else {
-        reflection
-            .effect
-            .as_ref()
-            .map_or("container".into(), |effect| format!("{} effect", effect.version))
+    let title = match &reflection.effect {
+        _ if is_shader => format!("{} shader, model {}", interface.stage, interface.model),
+        Some(effect) => format!("{} effect", effect.version),
+        None => "container".into(),
     };
+    let mut tables = Vec::new();
     table(&mut tables, &title, [], summary(reflection));
     table(&mut tables, "Derivation", [], derivation.iter().map(|record| [record.clone()]));
-    table(
-        &mut tables,
-        "Parts",
-        ["name", "offset", "bytes"],
-        reflection.parts.iter().map(|part| {
-            [&part.name as &dyn Display, &part.offset, &part.size].map(ToString::to_string)
-        }),
-    );
-    let entry_row = |entry: &dxshift::EntryPoint| {
-        [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
-    };
-    table(
-        &mut tables,
-        "Entry points",
-        ["name", "stage"],
-        reflection.entry_points.iter().map(entry_row),
-    );
-    for (title, items) in reflection
-        .effect
-        .iter()
-        .flat_map(|it| [("Parameters", &it.parameters), ("Techniques", &it.techniques)])
-    {
-        table(&mut tables, title, [], effect_rows(items, 0, ["", ""]));
-    }
-    for (side, title) in
-        [(Side::Input, "Inputs"), (Side::Output, "Outputs"), (Side::Patch, "Patch constants")]
-    {
-        signature(&mut tables, title, interface, side, output);
-    }
-    let resources = interface.resources.iter().flat_map(|resource| resource_rows(resource, output));
-    table(
-        &mut tables,
-        "Resources",
-        ["register", "name", "kind", &format!("in {}", output.format)],
-        resources,
-    );
-    for resource in &interface.resources {
-        let (Some(layout), mut rows) = (&resource.layout, Vec::new()) else { continue };
-        member_rows(&layout.members, 0, 0, &mut rows);
-        let title = format!("Layout of {} ({} bytes)", resource.name, layout.size);
-        table(&mut tables, &title, ["offset", "type", "name", ""], rows);
-    }
-    table(
-        &mut tables,
-        "Required Direct3D features",
-        [],
-        interface.features.iter().map(|feature| [feature.to_string()]),
-    );
+    file_tables(&mut tables, reflection);
+    signature(&mut tables, "Inputs", interface, Side::Input, output);
+    signature(&mut tables, "Outputs", interface, Side::Output, output);
+    signature(&mut tables, "Patch constants", interface, Side::Patch, output);
+    resource_tables(&mut tables, interface, output);
+    let features = interface.features.iter().map(|feature| [feature.to_string()]);
+    table(&mut tables, "Required Direct3D features", [], features);
     if let Some(root) = &reflection.root_signature {
-        table(
-            &mut tables,
-            &format!("Root signature {}", root.version),
-            [],
-            root.to_string().lines().map(|line| [line.into()]),
-        );
+        let title = format!("Root signature {}", root.version);
+        table(&mut tables, &title, [], root.to_string().lines().map(|line| [line.into()]));
     }
-    table(
-        &mut tables,
-        &format!("Output as {}", output.format),
-        [],
-        output_rows(output).filter(|_| is_shader),
-    );
+    if is_shader {
+        table(&mut tables, &format!("Output as {}", output.format), [], output_rows(output));
+    }
     let supplied = output
         .supplied
         .iter()
         .map(|it| [it.parameter.to_string(), supplied_place(it.place, output.format)]);
-    table(
-        &mut tables,
-        "Supplied by the application",
-        ["value", &format!("in {}", output.format)],
-        supplied,
-    );
+    let header = ["value", &format!("in {}", output.format)];
+    table(&mut tables, "Supplied by the application", header, supplied);
     tables
+}
+
+/// What the file holds beside the shader.
+fn file_tables(tables: &mut Vec<Table>, reflection: &Reflection) {
+    let part_row = |part: &dxshift::PartInfo| {
+        [part.name.clone(), part.offset.to_string(), part.size.to_string()]
+    };
+    table(tables, "Parts", ["name", "offset", "bytes"], reflection.parts.iter().map(part_row));
+    let entry_row = |entry: &dxshift::EntryPoint| {
+        [entry.name.to_string(), entry.stage.map_or("ray tracing", dxshift::Stage::name).into()]
+    };
+    let entries = reflection.entry_points.iter().map(entry_row);
+    table(tables, "Entry points", ["name", "stage"], entries);
+    if let Some(effect) = &reflection.effect {
+        table(tables, "Parameters", [], effect_rows(&effect.parameters, 0, ["", ""]));
+        table(tables, "Techniques", [], effect_rows(&effect.techniques, 0, ["", ""]));
+    }
+}
+
+fn resource_tables(tables: &mut Vec<Table>, interface: &Interface, output: &Translation) {
+    let rows = interface.resources.iter().flat_map(|resource| resource_rows(resource, output));
+    let header = ["register", "name", "kind", &format!("in {}", output.format)];
+    table(tables, "Resources", header, rows);
+    for resource in &interface.resources {
+        let Some(layout) = &resource.layout else { continue };
+        let mut rows = Vec::new();
+        member_rows(&layout.members, 0, 0, &mut rows);
+        let title = format!("Layout of {} ({} bytes)", resource.name, layout.size);
+        table(tables, &title, ["offset", "type", "name", ""], rows);
+    }
 }
 
 /// Adds rows under a title, unless there are none.
@@ -172,7 +149,8 @@ fn wave_size(execution: &Execution) -> Option<String> {
 
 fn summary(reflection: &Reflection) -> impl Iterator<Item = [String; 2]> {
     let execution: &Execution = &reflection.interface.execution;
-    let (count, [x, y, z]) = (|count: u32| (count != 0).then_some(count), execution.thread_group);
+    let count = |count: u32| (count != 0).then_some(count);
+    let [x, y, z] = execution.thread_group;
     let facts = [
         fact("format", Some(reflection.format)),
         fact("checksum", reflection.checksum),
@@ -211,7 +189,8 @@ fn signature(
         let place = match placed {
             Some(placed) => format!("location {}", placed.location),
             None if output.error.is_some() => String::new(),
-            None => if varying.system_value.is_some() { "built in" } else { "unused" }.into(),
+            None if varying.system_value.is_some() => "built in".into(),
+            None => "unused".into(),
         };
         let notes = [
             (varying.interpolation != Interpolation::Undefined)
@@ -234,51 +213,58 @@ fn signature(
     );
 }
 
+/// The type of a resource as HLSL would declare it.
+fn declaration(resource: &Resource) -> String {
+    let mut text = format!("{}{}", if resource.is_writable() { "RW" } else { "" }, resource.kind);
+    if resource.kind.has_texels() {
+        text += &format!("<{}>", resource.component);
+    }
+    match resource.count {
+        Some(1) => text,
+        Some(count) => format!("{text}[{count}]"),
+        None => format!("{text}[]"),
+    }
+}
+
+/// One row for each place that the resource has in the output.
 fn resource_rows(resource: &Resource, output: &Translation) -> Vec<[String; 4]> {
-    let mut kind = format!("{}{}", if resource.is_writable() { "RW" } else { "" }, resource.kind);
-    kind += &if resource.kind.has_texels() {
-        format!("<{}>", resource.component)
-    } else {
-        String::new()
-    };
-    kind += &match resource.count {
-        Some(1) => String::new(),
-        count => format!("[{}]", count.map(|count| count.to_string()).unwrap_or_default()),
-    };
+    let register = resource.register;
     let row = |register: Register, place: String| {
-        [register.to_string(), resource.name.to_string(), kind.clone(), place]
+        [register.to_string(), resource.name.to_string(), declaration(resource), place]
     };
-    let placed = output.placements.descriptors.iter().filter(|at| {
-        [resource.register, resource.register.counter()].contains(&at.register)
-            && (at.register == resource.register || resource.is_writable())
-    });
-    let placed = placed.map(|at| {
-        let sampler = at.sampler.map(|sampler| format!(" with {sampler}")).unwrap_or_default();
-        let format = at.format.map(|format| format!(", {format}")).unwrap_or_default();
-        row(
-            at.register,
-            format!(
-                "set {}, binding {}: {}{sampler}{format}",
-                at.slot.set, at.slot.binding, at.descriptor
-            ),
-        )
-    });
-    let pushed =
-        output.placements.push_constants.iter().filter(|range| range.register == resource.register);
-    let mut rows: Vec<_> = placed
-        .chain(
-            pushed.map(|range| row(range.register, format!("push constants at {}", range.offset))),
-        )
-        .collect();
-    rows.extend(
-        output.registers.get(&resource.register).map(|own| row(resource.register, own.to_string())),
-    );
-    let is_combined =
-        output.placements.descriptors.iter().any(|at| at.sampler == Some(resource.register));
-    let otherwise = if is_combined { "with its textures" } else { "unused" };
-    rows.extend(rows.is_empty().then(|| {
-        row(resource.register, if output.error.is_some() { "" } else { otherwise }.into())
-    }));
+    let mut rows = Vec::new();
+    for at in &output.placements.descriptors {
+        let is_its_counter = resource.is_writable() && at.register == register.counter();
+        if at.register != register && !is_its_counter {
+            continue;
+        }
+        let mut place =
+            format!("set {}, binding {}: {}", at.slot.set, at.slot.binding, at.descriptor);
+        if let Some(sampler) = at.sampler {
+            place += &format!(" with {sampler}");
+        }
+        if let Some(format) = at.format {
+            place += &format!(", {format}");
+        }
+        rows.push(row(at.register, place));
+    }
+    for range in output.placements.push_constants.iter().filter(|range| range.register == register)
+    {
+        rows.push(row(register, format!("push constants at {}", range.offset)));
+    }
+    if let Some(own) = output.registers.get(&register) {
+        rows.push(row(register, own.to_string()));
+    }
+    if rows.is_empty() {
+        let is_combined =
+            output.placements.descriptors.iter().any(|at| at.sampler == Some(register));
+        let place = match output.error {
+            Some(_) => "",
+            None if is_combined => "with its textures",
+            None => "unused",
+        };
+        rows.push(row(register, place.into()));
+    }
     rows
 }
 

@@ -49,6 +49,11 @@ impl TranslationFlags {
                     .into(),
             );
         }
+        for (place, remap) in self.bind.iter().enumerate() {
+            if self.bind[..place].iter().any(|earlier| earlier.register == remap.register) {
+                return Err(format!("a second --bind of {} has no effect", remap.register));
+            }
+        }
         let scopes: [Scope; _] = [
             ("--link", self.link.is_some(), SHADERS),
             ("--glsl", self.glsl.is_some(), &[Glsl]),
@@ -92,6 +97,14 @@ impl TranslationFlags {
         }
         // The flags for reading also apply to the stage that is linked.
         let is_alone = self.link.is_none();
+        // A binary input is told by its content, whatever the flag says.
+        if let Some(from) = self.from
+            && from.is_text()
+            && is_alone
+            && !formats.contains(&from)
+        {
+            return Err(format!("--from has no effect, as no input is {from}"));
+        }
         let chooses_output = matches!(to, Dxbc | D3dbc);
         let mut scopes: Vec<Scope> = vec![
             ("-E", self.entry.is_some(), &[Hlsl, Wgsl, Spirv, Glsl, Effect]),

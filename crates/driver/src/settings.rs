@@ -51,7 +51,8 @@ mod tests {
                 |bytes: &[u8]| super::parse_settings::<BTreeMap<String, u32>>(name.as_ref(), bytes);
             let wide =
                 |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-            let (marked, padded) = (format!("\u{feff}{text}"), format!("{text}\x1a"));
+            let marked = format!("\u{feff}{text}");
+            let padded = format!("{text}\x1a");
             let windows = text.replace('\n', "\r\n");
             for bytes in [marked.as_bytes(), &wide(&marked), padded.as_bytes(), windows.as_bytes()]
             {

@@ -53,13 +53,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let path = &arguments.shader;
     let (options, input) = arguments.flags.open(path, Format::Ir)?;
     let failure = |error| Failure::source(path, &error, &input, &options);
-    let (program, mut trace) = match arguments.trace {
-        true => Trace::of(&input, &options).map(|(program, trace)| (program, Some(trace))),
-        false => cpu::program(&input, &options).map(|program| (program, None)),
+    let (program, mut trace) = if arguments.trace {
+        Trace::of(&input, &options).map(|(program, trace)| (program, Some(trace)))
+    } else {
+        cpu::program(&input, &options).map(|program| (program, None))
     }
     .map_err(failure)?;
     let interface = program.interface();
-    let (values, mut text) = (arguments.values.values(interface)?, String::new());
+    let values = arguments.values.values(interface)?;
+    let mut text = String::new();
     match (&arguments.output, interface.stage) {
         (Some(output), _) => return bake(arguments, &program, &values, output),
         (None, Stage::Compute) if arguments.trace => {
@@ -105,13 +107,18 @@ fn invoke(
     trace: &mut Option<Trace>,
     text: &mut String,
 ) -> dxshift::Result<()> {
-    let (mut machine, interface) =
-        (Machine::new(program, &values.resources, 4)?, program.interface());
+    let mut machine = Machine::new(program, &values.resources, 4)?;
+    let interface = program.interface();
     for (&element, &words) in &values.inputs {
-        (0..4).for_each(|invocation| machine.set_input(element, invocation, words));
+        for invocation in 0..4 {
+            machine.set_input(element, invocation, words);
+        }
     }
     let helpers = &[false, true, true, true][..if interface.stage == Stage::Pixel { 4 } else { 1 }];
-    machine.run(helpers, Some(&mut |step| trace.iter_mut().for_each(|trace| trace.add(step))))?;
+    match trace.as_mut() {
+        Some(trace) => machine.run(helpers, Some(&mut |step| trace.add(step)))?,
+        None => machine.run(helpers, None)?,
+    }
     text.extend(trace.iter().map(Trace::text));
     if machine.is_helper(0) {
         text.push_str("discarded\n");
@@ -148,7 +155,8 @@ fn bake(
         None if is_float(interface.inputs[element].component) => [u, v, 0.0, 1.0].map(f32::to_bits),
         None => [0; 4],
     };
-    let ([width, height], output) = (arguments.size, &interface.outputs[target]);
+    let [width, height] = arguments.size;
+    let output = &interface.outputs[target];
     let failure = |error| Failure::shader(&arguments.shader, &error);
     let colour = |words: [u32; 4]| -> [f32; 4] {
         std::array::from_fn(|lane| match words[lane] {

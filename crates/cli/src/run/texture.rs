@@ -24,8 +24,8 @@ fn picture(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
 fn as_sampled(decoder: &Decoder<&[u8]>) -> impl Fn([f32; 4]) -> [f32; 4] + use<> {
     let is_luminance = matches!(decoder.header(), Header::Dx9(header) if matches!(&header.pixel_format,
         Dx9PixelFormat::Mask(masks) if masks.flags.contains(PixelFormatFlags::LUMINANCE)));
-    let (channels, is_signed) =
-        (decoder.native_color().channels, format!("{:?}", decoder.format()).ends_with("SNORM"));
+    let channels = decoder.native_color().channels;
+    let is_signed = format!("{:?}", decoder.format()).ends_with("SNORM");
     move |texel| {
         let [r, g, b, a] = if is_signed { texel.map(|lane| 2.0 * lane - 1.0) } else { texel };
         if channels == Channels::Grayscale && !is_luminance {
@@ -40,11 +40,13 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
     // Some tools write an array size of 0, or a wrong count of levels.
     let mut decoder =
         Decoder::new_with_options(file, &ParseOptions::new_permissive(Some(file.len() as u64)))?;
-    let (layout, convert) = (decoder.layout(), as_sampled(&decoder));
+    let layout = decoder.layout();
+    let convert = as_sampled(&decoder);
     if layout.data_len() > file.len() as u64 {
         return Err("the file ends before its texels do".into());
     }
-    let (size, levels) = (layout.main_size(), decoder.header().mipmap_count().get().min(32));
+    let size = layout.main_size();
+    let levels = decoder.header().mipmap_count().get().min(32);
     let depth = layout.volume().map_or(1, |volume| volume.main().depth());
     let layers = layout.texture_array().map_or(1, |array| array.len() as u32);
     let storage = Storage::texture([size.width, size.height, depth], layers, levels, 4, &[])?;
@@ -52,7 +54,8 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
     for layer in 0..layers as usize {
         let mut level_start = 0;
         for level in 0..levels {
-            let (size, depth) = (size.get_mipmap(level as u8), (depth >> level).max(1) as usize);
+            let size = size.get_mipmap(level as u8);
+            let depth = (depth >> level).max(1) as usize;
             let words = 4 * size.pixels() as usize;
             let mut bytes = vec![0; 4 * words];
             for slice in 0..depth {
@@ -67,7 +70,9 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
                     .iter()
                     .flat_map(|texel| convert(texel.map(f32::from_ne_bytes)));
                 let first = level_start + (layer * depth + slice) * words;
-                (first..).zip(texels).for_each(|(at, lane)| storage.set_word(at, lane.to_bits()));
+                for (at, lane) in (first..).zip(texels) {
+                    storage.set_word(at, lane.to_bits());
+                }
             }
             level_start += layers as usize * depth * words;
         }

@@ -79,15 +79,36 @@ fn merged<'a>(
 /// Hex numbers are bits. Whole numbers are integers, unless only floats are wanted.
 fn words(text: &str, is_float: bool) -> Result<Vec<u32>, Failure> {
     let word = |number: &str| {
-        let integer = number.parse().ok().or_else(|| number.parse().ok().map(i32::cast_unsigned));
-        let bits =
-            number.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
-        let word = bits
-            .or(integer.filter(|_| !is_float))
-            .or_else(|| number.parse().ok().map(f32::to_bits));
-        word.ok_or_else(|| Failure::usage(format_args!("{number:?} is not a number")))
+        if let Some(digits) = number.strip_prefix("0x") {
+            return u32::from_str_radix(digits, 16).ok();
+        }
+        if !is_float {
+            let integer =
+                number.parse().ok().or_else(|| number.parse().ok().map(i32::cast_unsigned));
+            if integer.is_some() {
+                return integer;
+            }
+        }
+        number.parse().ok().map(f32::to_bits)
     };
-    text.split(',').map(str::trim).map(word).collect()
+    let not_a_number = |number| Failure::usage(format_args!("{number:?} is not a number"));
+    text.split(',')
+        .map(str::trim)
+        .map(|number| word(number).ok_or_else(|| not_a_number(number)))
+        .collect()
+}
+
+/// The words of a constant of this type. A minimum precision takes 32 bits in a constant buffer.
+fn constant_words(name: &str, text: &str, base: BaseType) -> Result<Vec<u32>, Failure> {
+    use BaseType::*;
+    let is_bits = text.split(',').all(|number| number.trim().starts_with("0x"));
+    match base {
+        Bool | Int | Uint | Min12Int | Min16Int | Min16Uint => words(text, false),
+        Double | Int64 | Uint64 | Int16 | Uint16 | Float16 if !is_bits => Err(Failure::usage(
+            format_args!("{name} holds numbers of the type {base}; give its 32-bit words in hex"),
+        )),
+        _ => words(text, true),
+    }
 }
 
 pub fn is_float(component: ComponentType) -> bool {
@@ -201,9 +222,11 @@ fn defaults(interface: &Interface) -> Result<Resources, Failure> {
         } else if resource.register.class == RegisterClass::ConstantBuffer {
             let storage = Storage::buffer(&vec![0; CONSTANT_WORDS], 4);
             for member in resource.layout.iter().flat_map(|layout| &layout.members) {
-                (member.offset as usize / 4..)
-                    .zip(member.default.iter().flatten())
-                    .for_each(|(at, &word)| storage.set_word(at, word));
+                for (at, &word) in
+                    (member.offset as usize / 4..).zip(member.default.iter().flatten())
+                {
+                    storage.set_word(at, word);
+                }
             }
             resources.storage.insert(resource.register, storage.into());
         } else if resource.counter {
@@ -220,7 +243,8 @@ impl ValueFlags {
         let file: File =
             self.values.as_deref().map(options::read_settings).transpose()?.unwrap_or_default();
         let folder = self.values.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let (mut inputs, mut resources) = (BTreeMap::new(), defaults(interface)?);
+        let mut inputs = BTreeMap::new();
+        let mut resources = defaults(interface)?;
         for (name, text, _) in merged(file.inputs, folder, &self.input) {
             let element = varying(&interface.inputs, &name)?;
             let words = words(&text, is_float(interface.inputs[element].component))?;
@@ -235,10 +259,7 @@ impl ValueFlags {
                 .max()
                 .ok_or_else(|| unknown("constant", &name))?;
             for home in homes {
-                let words = words(
-                    &text,
-                    !matches!(home.base, BaseType::Bool | BaseType::Int | BaseType::Uint),
-                )?;
+                let words = constant_words(&name, &text, home.base)?;
                 if words.len() > room {
                     return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
                 }
