@@ -96,7 +96,8 @@ impl Call<'_> {
         to: *const c_char,
         json: impl FnOnce(&Inspection) -> serde_json::Result<Vec<u8>>,
     ) -> Result<Answer, Fault> {
-        let (to, input) = (unsafe { format(to) }?, self.bytecode()?);
+        let to = unsafe { format(to) }?;
+        let input = self.bytecode()?;
         let reflection =
             dxshift::reflect(&input, &self.options).map_err(|error| self.in_source(error))?;
         let json = json(&Inspection::new(reflection, &input, to, self.options.clone()));

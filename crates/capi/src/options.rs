@@ -36,9 +36,10 @@ unsafe impl Sync for Context {}
 fn reader(read: DxshiftRead, context: Context) -> Option<Reader> {
     let read = read?;
     Some(Arc::new(move |name, parent| {
-        let (context, mut file) = (&context, DxshiftFile(None));
-        let (c_name, parent) =
-            (std::ffi::CString::new(name).ok()?, parent.map(crate::result::c_string));
+        let context = &context;
+        let mut file = DxshiftFile(None);
+        let c_name = std::ffi::CString::new(name).ok()?;
+        let parent = parent.map(crate::result::c_string);
         let parent = parent.as_ref().map_or(std::ptr::null(), |parent| parent.as_ptr());
         unsafe { read(context.0, c_name.as_ptr(), parent, &mut file) };
         file.0.map(|file| {

@@ -97,7 +97,8 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(bytes: &[u8], diagnostics: Vec<Diagnostic>) -> Self {
-        let ((whole, rest), mut last) = (bytes.as_chunks(), [0; 4]);
+        let (whole, rest) = bytes.as_chunks();
+        let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
         let words = whole.iter().chain([&last]).map(|word| u32::from_ne_bytes(*word)).collect();
         Self { words, size: bytes.len(), diagnostics }
@@ -133,7 +134,7 @@ impl Fault {
 
     fn offset(&self) -> Option<usize> {
         if let Self::Refused(None, error) = self {
-            error.offset().filter(|_| error.diagnostics().is_empty())
+            if error.diagnostics().is_empty() { error.offset() } else { None }
         } else {
             None
         }
@@ -167,7 +168,8 @@ impl DxshiftResult {
                 (fault.status(), fault.offset(), Answer::new(&[], fault.diagnostics(name)))
             }
         };
-        let (mut strings, mut messages) = (Vec::new(), String::new());
+        let mut strings = Vec::new();
+        let mut messages = String::new();
         let mut keep = |text: &str| {
             if text.is_empty() { c"".as_ptr() } else { strings.push_mut(c_string(text)).as_ptr() }
         };

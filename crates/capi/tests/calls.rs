@@ -87,18 +87,20 @@ unsafe extern "C" fn read(
 
 #[test]
 fn threads_that_share_options_get_what_the_rust_api_gives() {
-    let (flags, mut options) = (Flags::new(&[c"--strip-names"], None), Options::default());
+    let flags = Flags::new(&[c"--strip-names"], None);
+    let mut options = Options::default();
     options.strip_names = true;
-    let (flags, options) = (&flags, &options);
+    let flags = &flags;
+    let options = &options;
     std::thread::scope(|scope| {
         for to in [c"spirv", c"dxil", c"dxbc", c"glsl", c"hlsl", c"wgsl", c"msl", c"ir"] {
             scope.spawn(move || {
                 let expected =
                     dxshift::translate(DXBC, to.to_str().unwrap().parse().unwrap(), options)
                         .unwrap();
-                (0..20).for_each(|_| {
+                for _ in 0..20 {
                     assert_eq!(flags.translate(DXBC, c"a", to).bytes, expected.bytes)
-                });
+                }
             });
         }
     });
@@ -168,7 +170,8 @@ fn wrong_calls_are_told() {
 
 #[test]
 fn damaged_input_ends_in_output_or_an_error() {
-    let (flags, mut seed) = (Flags::new(&[c"--ignore-checksum"], None), 1_usize);
+    let flags = Flags::new(&[c"--ignore-checksum"], None);
+    let mut seed = 1_usize;
     for _ in 0..500 {
         let mut damaged = DXBC.to_vec();
         seed = seed * 48271 % 0x7fff_ffff;

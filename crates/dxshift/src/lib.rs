@@ -33,7 +33,7 @@
 //! | `spirv`, `text` | SPIR-V out; GLSL and HLSL out |
 //! | `cpu` | Running shaders without a GPU |
 
-// Each module uses only those above it.
+// A module uses only those of its own group and of the groups above it.
 mod format;
 mod options;
 mod output;

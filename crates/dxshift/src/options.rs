@@ -53,20 +53,20 @@ pub struct Options {
     pub repack_signatures: bool,
     /// Choices for Direct3D 9 input.
     #[cfg(feature = "d3d9")]
-    pub d3d9: crate::d3d9::Options,
+    pub d3d9: dxshift_d3d9::Options,
     /// Choices for HLSL input.
     #[cfg(feature = "hlsl")]
-    pub hlsl: crate::hlsl::Options,
+    pub hlsl: dxshift_hlsl::Options,
     /// Choices for WGSL, SPIR-V and GLSL input.
     #[cfg(feature = "naga")]
-    pub naga: crate::naga::Options,
+    pub naga: dxshift_naga::lift::Options,
     /// Choices for WGSL and MSL output, and for naga modules.
     #[cfg(feature = "naga")]
-    pub naga_output: crate::naga::OutputOptions,
+    pub naga_output: dxshift_naga::emit::Options,
     /// The version of GLSL output.
     #[cfg(feature = "text")]
-    pub glsl: crate::GlslVersion,
+    pub glsl: dxshift_text::glsl::Version,
     /// Choices for SPIR-V output.
     #[cfg(feature = "spirv")]
-    pub spirv: crate::spirv::Options,
+    pub spirv: dxshift_spirv::Options,
 }

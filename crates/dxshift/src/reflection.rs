@@ -1,7 +1,7 @@
 //! What [`reflect`](crate::reflect) reports.
 
-use crate::root_signature::RootSignature;
 use crate::{Checksum, Format, Interface, Name, Stage};
+use dxshift_container::root_signature::RootSignature;
 use serde::{Deserialize, Serialize};
 
 /// What a shader shows outside, and how its file is made up.
@@ -27,7 +27,7 @@ pub struct Reflection {
     /// The parameters and techniques of an effect, whose shaders are its entry points.
     #[cfg(feature = "effect")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub effect: Option<crate::effect::Summary>,
+    pub effect: Option<dxshift_effect::Summary>,
     /// The stage, signatures, resources and features.
     #[serde(flatten)]
     pub interface: Interface,

@@ -68,7 +68,8 @@ impl Binder<'_> {
     }
 
     fn main(&mut self, resource: &Resource) -> Option<Result<Remap>> {
-        let (Layout { bindings, binding_offsets, .. }, register) = (self.layout, resource.register);
+        let Layout { bindings, binding_offsets, .. } = self.layout;
+        let register = resource.register;
         if bindings.is_empty() {
             return Some(Ok(self.numbered(register)));
         }
@@ -89,8 +90,8 @@ impl Binder<'_> {
 
     /// Also gives the byte offset that OpenGL needs.
     fn counter(&mut self, resource: &Resource) -> Option<(Result<Remap>, u32)> {
-        let (Layout { counters, counter_offsets, .. }, register) =
-            (self.layout, resource.register.counter());
+        let Layout { counters, counter_offsets, .. } = self.layout;
+        let register = resource.register.counter();
         if counters.is_empty() {
             return Some((Ok(self.numbered(register)), 0));
         }
@@ -140,8 +141,8 @@ pub fn bind(
     module: &Module,
     options: &mut Options,
 ) -> Result<()> {
-    let (mut binder, mut usage) =
-        (Binder { layout: &request.layout, stage: module.interface.stage, next: 0 }, Vec::new());
+    let mut binder = Binder { layout: &request.layout, stage: module.interface.stage, next: 0 };
+    let mut usage = Vec::new();
     let bindings = &mut options.bindings;
     let has_lists = !request.layout.bindings.is_empty() || !request.layout.counters.is_empty();
     if has_lists
@@ -151,8 +152,8 @@ pub fn bind(
     }
     bindings.remap.reserve(module.interface.resources.len());
     for (place, resource) in declared(&module.interface) {
-        let (register, usage) =
-            (resource.register, usage.get(place).copied().unwrap_or(Usage::empty()));
+        let register = resource.register;
+        let usage = usage.get(place).copied().unwrap_or(Usage::empty());
         let missing = |register| {
             Code::InvalidShader.because(format_args!("no binding is given for {register}"))
         };

@@ -38,19 +38,21 @@ pub fn signed(bytes: &[u8]) -> Result<Container<'_>> {
 
 impl<'a> Job<'a> {
     fn hlsl_options(&self) -> Options {
-        let (request, mut options) = (self.request, Options::default());
-        (options.from, options.entry) = (Some(Format::Hlsl), request.hlsl.entry.clone());
+        let request = self.request;
+        let mut options = Options::default();
+        options.from = Some(Format::Hlsl);
+        options.entry = request.hlsl.entry.clone();
         let hlsl = &mut options.hlsl;
-        (hlsl.defines, hlsl.includer) =
-            (request.hlsl.defines.clone(), request.hlsl.includer.clone());
+        hlsl.defines = request.hlsl.defines.clone();
+        hlsl.includer = request.hlsl.includer.clone();
         hlsl.file_name.clone_from(&self.messages.source_name);
         hlsl.unknown_directives = UnknownDirectives::Drop;
         hlsl.row_major = request.has(Choice::MatrixOrder, 1);
         // Old semantics and `half` globals; doubles are floats before model 4 anyway.
         hlsl.backward_compatible = request.has(Choice::BackwardCompatibility, 1 | 8);
         hlsl.writable_globals = !request.has(Choice::BackwardCompatibility, 4);
-        (hlsl.child_effect, hlsl.unbounded_descriptor_tables) =
-            (request.has(Choice::ChildEffect, !0), true);
+        hlsl.child_effect = request.has(Choice::ChildEffect, !0);
+        hlsl.unbounded_descriptor_tables = true;
         options
     }
 
@@ -58,7 +60,9 @@ impl<'a> Job<'a> {
         let shows_truncation = self.request.choice(Choice::WarnTruncation) != Some(0);
         let shown =
             output.warnings.iter().filter(|warning| shows_truncation || warning.code != TRUNCATION);
-        shown.for_each(|warning| self.messages.add(warning));
+        for warning in shown {
+            self.messages.add(warning);
+        }
     }
 
     pub fn preprocess(&mut self) -> Result<Vec<u8>> {
@@ -75,7 +79,8 @@ impl<'a> Job<'a> {
         translator: &mut Translator,
         is_written: bool,
     ) -> Result<(Source, Vec<u8>)> {
-        let (mut options, target) = (self.hlsl_options(), self.request.target);
+        let mut options = self.hlsl_options();
+        let target = self.request.target;
         let Some(name) = &self.request.hlsl.profile else {
             return Err(Code::InvalidArgument
                 .because("HLSL needs a vkd3d_shader_hlsl_source_info with a profile"));

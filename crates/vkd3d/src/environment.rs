@@ -38,7 +38,9 @@ impl Request<'_> {
 }
 
 pub fn choose(request: &Request, module: &mut Module, options: &mut Options) -> Result<()> {
-    let (target, spirv, interface) = (&request.spirv, &mut options.spirv, &mut module.interface);
+    let target = &request.spirv;
+    let spirv = &mut options.spirv;
+    let interface = &mut module.interface;
     require!(target.environment <= VULKAN_1_1, "the environment {} is unknown", target.environment);
     spirv.vulkan = if target.environment == VULKAN_1_1 { Vulkan::V1_1 } else { Vulkan::V1_0 };
     spirv.entry_name.clone_from(&target.entry);
@@ -59,8 +61,8 @@ pub fn choose(request: &Request, module: &mut Module, options: &mut Options) -> 
         options.bindings.buffers =
             if has_storage { BufferView::TexelIfReadOnly } else { BufferView::Texel };
     }
-    (options.bindings.dual_source_blending, options.glsl) =
-        (target.dual_source_blending, GlslVersion::V440);
+    options.bindings.dual_source_blending = target.dual_source_blending;
+    options.glsl = GlslVersion::V440;
     // The interface has no way to say which textures are bound.
     module.properties.unbound_reads_zero = false;
     if let Some(hull) =

@@ -75,12 +75,15 @@ impl Messages {
             .place
             .as_ref()
             .map(|place| write!(self.text, ":{}:{}", place.line, place.column));
-        let (letter, message) = (if is_error { 'E' } else { 'W' }, printable(&diagnostic.message));
+        let letter = if is_error { 'E' } else { 'W' };
+        let message = printable(&diagnostic.message);
         let _ = writeln!(self.text, ": {letter}{:04}: {message}", diagnostic.code);
     }
 
     pub fn add_error(&mut self, error: &Error) {
-        error.diagnostics().iter().for_each(|diagnostic| self.add(diagnostic));
+        for diagnostic in error.diagnostics().iter() {
+            self.add(diagnostic);
+        }
         if error.diagnostics().is_empty() {
             let place =
                 error.offset().map(|offset| format!(" (at byte {offset})")).unwrap_or_default();

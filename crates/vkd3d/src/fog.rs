@@ -102,8 +102,10 @@ pub fn blend(
 
 impl Blend {
     fn factor(&self, b: &mut Builder) -> Value {
-        let (input, one) = (b.load_varying(self.input, Value::NONE), b.float(Type::F32, 1.0));
-        let (distance, scale) = (b.extract(input, 0), b.parameter_lane(&self.scale, 0, one));
+        let input = b.load_varying(self.input, Value::NONE);
+        let one = b.float(Type::F32, 1.0);
+        let distance = b.extract(input, 0);
+        let scale = b.parameter_lane(&self.scale, 0, one);
         let distance = b.reinterpret(distance, Type::F32.scalar());
         if self.mode == LINEAR {
             let end = b.parameter_lane(&self.end, 0, one);
@@ -124,15 +126,15 @@ impl Pass for Blend {
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         if inst.op == Op::StoreVarying {
-            self.colour.note(b, inst, operands[0]);
+            self.colour.note(b, inst, operands);
         } else if inst.op == Op::Return {
-            let (factor, zero, own) =
-                (self.factor(b), b.float(Type::F32, 0.0), self.colour.read(b));
-            let (factor, mist) = (
-                b.unary(Op::Saturate, factor),
-                [0, 1, 2, 3].map(|lane| b.parameter_lane(&self.mist, lane, zero)),
-            );
-            let (factor, mist) = (b.broadcast(factor, 4), b.concatenate(&mist));
+            let factor = self.factor(b);
+            let zero = b.float(Type::F32, 0.0);
+            let own = self.colour.read(b);
+            let factor = b.unary(Op::Saturate, factor);
+            let mist = [0, 1, 2, 3].map(|lane| b.parameter_lane(&self.mist, lane, zero));
+            let factor = b.broadcast(factor, 4);
+            let mist = b.concatenate(&mist);
             let difference = b.binary(Op::FSub, own, mist);
             let share = b.binary(Op::FMul, difference, factor);
             let blended = b.binary(Op::FAdd, share, mist);

@@ -41,8 +41,8 @@ fn side_of(file: File) -> Side {
 
 impl Collector {
     fn add(&mut self, register: Operand, (semantic, index, number): (&str, u32, u32), mask: u8) {
-        let (side, mut element) =
-            (side_of(register.file), Element::plain(semantic, index, number, mask));
+        let side = side_of(register.file);
+        let mut element = Element::plain(semantic, index, number, mask);
         let value = match (self.version.stage, side, semantic) {
             (Stage::Vertex, Side::Output, "POSITION") | (_, _, "VPOS") => {
                 Some(SystemValue::Position)
@@ -52,7 +52,8 @@ impl Collector {
             (Stage::Pixel, Side::Output, _) => Some(SystemValue::Depth),
             _ => None,
         };
-        (element.system_value, element.varying.used) = (value.map_or(0, |it| it as u32), 0);
+        element.system_value = value.map_or(0, |it| it as u32);
+        element.varying.used = 0;
         self.signatures[side].push(element);
         self.registers[side as usize].push((register.file, register.number));
     }
@@ -109,7 +110,8 @@ pub fn signatures(program: &Program) -> Signatures {
     let mut collector =
         Collector { version, signatures: Signatures::default(), registers: Default::default() };
     for instruction in &program.instructions {
-        let (opcode, destination) = (instruction.opcode, instruction.destination);
+        let opcode = instruction.opcode;
+        let destination = instruction.destination;
         if opcode == Opcode::Dcl {
             collector.declare(destination, instruction.words()[0]);
         }

@@ -85,7 +85,8 @@ impl<'a> Parameters<'a> {
         let Some(parameter) = self.find(name) else {
             return Ok(ParameterSource::Literal(defaults.into()));
         };
-        let (lanes, is_integer) = (defaults.len(), parameter.data_type == UINT);
+        let lanes = defaults.len();
+        let is_integer = parameter.data_type == UINT;
         let is_convertible =
             is_integer == (name == name::SAMPLE_COUNT) || parameter.source == IMMEDIATE;
         require!(
@@ -136,7 +137,8 @@ impl<'a> Parameters<'a> {
         if !self.request.parameters.is_empty() || is_model_1 {
             self.add_sources(options)?;
         }
-        let (legacy, projected) = (self.request.legacy, self.known(name::PROJECTED)?.unwrap_or(0));
+        let legacy = self.request.legacy;
+        let projected = self.known(name::PROJECTED)?.unwrap_or(0);
         options.d3d9.is_located_later = true;
         for number in (0..16).filter(|_| legacy.is_some() || projected != 0) {
             let sampler = options.d3d9.samplers.entry(number).or_default();
@@ -178,7 +180,8 @@ impl<'a> Parameters<'a> {
 
     /// Sets the fixed-function state that applies to a stage.
     pub fn apply_to_stage(&self, interface: &Interface, options: &mut Options) -> Result<()> {
-        let (state, stage) = (&mut options.fixed_function, interface.stage);
+        let state = &mut options.fixed_function;
+        let stage = interface.stage;
         if stage == Stage::Pixel {
             let test = self.known(name::ALPHA_FUNCTION)?.unwrap_or(AlphaTest::Always as u32);
             require!((1..=8).contains(&test), "the alpha test {test} is unknown");

@@ -78,7 +78,8 @@ fn describe(resource: &Resource, usage: Usage, version: u32, is_dxil: bool) -> a
 
 /// Each pair of a readable view and its sampler, in the order of first use.
 fn pairs(module: &Module) -> Vec<abi::Pair> {
-    let (mut pairs, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    let mut pairs = Vec::new();
+    let mut seen = std::collections::HashSet::new();
     for (function, inst) in module
         .functions()
         .flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
@@ -99,8 +100,8 @@ fn pairs(module: &Module) -> Vec<abi::Pair> {
         };
         // An element that is chosen at run time has no pair.
         let register = |handle: Value| {
-            let (first, index) =
-                (module.resource(function, handle).register, function[handle].args[0]);
+            let first = module.resource(function, handle).register;
+            let index = function[handle].as_handle().index;
             let step = if index.is_some() { function.splat_bits(index)? } else { 0 };
             Some(Register { index: first.index.wrapping_add(step as u32), ..first })
         };
@@ -126,8 +127,9 @@ fn pairs(module: &Module) -> Vec<abi::Pair> {
 
 impl Scan {
     pub fn of(module: &Module, signatures: Signatures, version: u32) -> Self {
-        let (interface, execution, mut usage) =
-            (&module.interface, &module.interface.execution, Vec::new());
+        let interface = &module.interface;
+        let execution = &module.interface.execution;
+        let mut usage = Vec::new();
         module.find_usage(&mut usage);
         let uses = |scalar| {
             module.functions().flat_map(|it| it.insts()).any(|inst| inst.ty.scalar() == scalar)

@@ -45,8 +45,9 @@ impl Moves {
 
     fn keep(&mut self, place: usize) {
         self.new.push(self.old[place].clone());
-        (0..self.old[place].lanes())
-            .for_each(|lane| self.route((place, lane), (self.new.len() - 1, lane)));
+        for lane in 0..self.old[place].lanes() {
+            self.route((place, lane), (self.new.len() - 1, lane));
+        }
     }
 
     fn find(&self, element: &Element) -> Option<usize> {
@@ -104,9 +105,9 @@ impl Moves {
         if !is_one_to_one || !self.routes.iter().all(is_whole) {
             return false;
         }
-        self.routes
-            .iter()
-            .for_each(|route| new[route.old.index()] = self.new[route.new.index()].clone());
+        for route in self.routes.iter() {
+            new[route.old.index()] = self.new[route.new.index()].clone();
+        }
         self.new = new;
         true
     }
@@ -192,8 +193,8 @@ fn locate_outputs(
     is_legacy: bool,
 ) -> Result<Module> {
     let captured: Vec<_> = module.captured.iter().map(|it| it.varying.index()).collect();
-    let (mut moves, elements) =
-        (moves(&mut module, Side::Output, is_legacy), &signatures[Side::Output]);
+    let mut moves = moves(&mut module, Side::Output, is_legacy);
+    let elements = &signatures[Side::Output];
     for place in 0..moves.old.len() {
         if moves.old[place].system_value.is_some() || captured.contains(&place) {
             moves.keep(place);
@@ -242,7 +243,8 @@ pub fn locate(
     signatures: &Signatures,
     is_legacy: bool,
 ) -> Result<Module> {
-    let (stage, is_declared) = (module.interface.stage, module.interface.model.major == 3);
+    let stage = module.interface.stage;
+    let is_declared = module.interface.model.major == 3;
     if stage == Stage::Pixel {
         if is_declared {
             module = locate_inputs(b, module, signatures)?;

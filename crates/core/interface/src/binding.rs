@@ -7,6 +7,11 @@ use crate::{
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// In the default layout, the bindings that one register number has for all stages and classes.
+const BINDINGS_OF_REGISTER: u32 = 32;
+/// The kinds of register.
+const CLASSES: u32 = 5;
+
 /// Where a shader's registers and varyings land in the output. The default needs no setting up.
 ///
 /// A register that no [`Remap`] covers goes to [`Slot::default_for`].
@@ -78,8 +83,12 @@ impl Bindings {
         register: Register,
         kind: DescriptorKind,
     ) -> Descriptor {
-        let kind = if register.class == RegisterClass::Counter { 9 } else { (kind as u32).min(8) };
-        let default = Slot { set: 0, binding: 32 * kind + 31 }.into();
+        let kind = match kind {
+            _ if register.class == RegisterClass::Counter => 9,
+            DescriptorKind::AccelerationStructure => 8,
+            kind => kind as u32,
+        };
+        let default = Slot { set: 0, binding: BINDINGS_OF_REGISTER * (kind + 1) - 1 }.into();
         self.remap.iter().find_map(|remap| remap.apply(stage, register)).unwrap_or(default)
     }
 
@@ -127,11 +136,11 @@ impl Slot {
             Stage::Hull => 3,
             Stage::Domain => 4,
         };
-        let first = register.index.checked_mul(32);
+        let first = register.index.checked_mul(BINDINGS_OF_REGISTER);
         let first = first.ok_or_else(|| {
             error!(Options, "{register} is too high for the default layout; remap it")
         })?;
-        Ok(Self { set: register.space, binding: first + 5 * stage + register.class as u32 })
+        Ok(Self { set: register.space, binding: first + CLASSES * stage + register.class as u32 })
     }
 }
 

@@ -33,7 +33,8 @@ macro_rules! coded_enum {
                 }
                 // A table spares the decoders a branch that they could not predict.
                 const SMALL: &[Option<$name>; 256] = &{
-                    let (mut table, mut code) = ([None; 256], 0);
+                    let mut table = [None; 256];
+                    let mut code = 0;
                     while code < table.len() {
                         table[code] = search(code as u32);
                         code += 1;

@@ -102,7 +102,10 @@ impl fmt::Display for Error {
             return first.fmt(formatter);
         }
         write!(formatter, "{}: {}", self.kind(), self.message())?;
-        self.offset().map_or(Ok(()), |offset| write!(formatter, " (at byte {offset})"))
+        if let Some(offset) = self.offset() {
+            write!(formatter, " (at byte {offset})")?;
+        }
+        Ok(())
     }
 }
 

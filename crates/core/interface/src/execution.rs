@@ -71,11 +71,20 @@ crate::coded_enum! {
 impl InputPrimitive {
     /// The primitive and its number of vertices, from a `D3D_PRIMITIVE` value.
     pub fn with_vertex_count(code: u32) -> Option<(Self, u32)> {
-        if (8..40).contains(&code) {
-            return Some((Self::Patch, code - 7));
+        // The patches of 1 to 32 control points have consecutive codes.
+        const FIRST_PATCH: u32 = InputPrimitive::Patch as u32;
+        if (FIRST_PATCH..FIRST_PATCH + 32).contains(&code) {
+            return Some((Self::Patch, code - FIRST_PATCH + 1));
         }
         let primitive = Self::from_code(code)?;
-        Some((primitive, if primitive == Self::LineAdjacency { 4 } else { code.min(6) }))
+        let vertices = match primitive {
+            Self::Point | Self::Patch => 1,
+            Self::Line => 2,
+            Self::Triangle => 3,
+            Self::LineAdjacency => 4,
+            Self::TriangleAdjacency => 6,
+        };
+        Some((primitive, vertices))
     }
 }
 

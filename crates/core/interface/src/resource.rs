@@ -87,12 +87,13 @@ impl ResourceKind {
 
     /// Lanes of a coordinate, whose last lane is the layer if there are layers.
     pub fn coordinate_lanes(self) -> usize {
-        self.dimensions() + usize::from(self.is_array())
+        if self.is_array() { self.dimensions() + 1 } else { self.dimensions() }
     }
 
     /// Lanes of a size, whose last lane is the number of layers if there are layers.
     pub fn size_lanes(self) -> usize {
-        self.coordinate_lanes() - usize::from(self.is_cube())
+        // A direction has three lanes, and a face of the cube two.
+        if self.is_cube() { self.coordinate_lanes() - 1 } else { self.coordinate_lanes() }
     }
 }
 
@@ -241,6 +242,7 @@ impl TexelFormat {
 
     /// The lanes of a texel.
     pub fn lanes(self) -> usize {
+        // The channels come before the type, which starts with one of these letters.
         let channels = self.name().split(['u', 's', 'f']).next().unwrap_or_default();
         channels.matches(['r', 'g', 'b', 'a']).count()
     }

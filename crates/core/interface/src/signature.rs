@@ -255,7 +255,9 @@ impl Varying {
     /// The number of lanes from the first that it occupies to the last.
     #[inline]
     pub fn lanes(&self) -> usize {
-        ((self.mask & 15) >> self.first_lane() | 1).ilog2() as usize + 1
+        // An empty mask counts as one lane, so that every element has a type.
+        let from_first = (self.mask & 15) >> self.first_lane() | 1;
+        from_first.ilog2() as usize + 1
     }
 
     /// The lanes from the first that it occupies to the last, as a mask.
@@ -287,9 +289,13 @@ pub fn lane_letters(mask: u8) -> &'static str {
 pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
     let mut rest = mask & 15;
     std::iter::from_fn(move || {
-        let lane = (rest != 0).then(|| rest.trailing_zeros() as usize & 3);
-        rest &= rest.wrapping_sub(1);
-        lane
+        if rest == 0 {
+            return None;
+        }
+        let lane = rest.trailing_zeros() as usize & 3;
+        // This clears the lowest bit that is set.
+        rest &= rest - 1;
+        Some(lane)
     })
 }
 
@@ -297,7 +303,10 @@ pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
 pub fn lane_runs(mask: u8) -> impl Iterator<Item = std::ops::Range<usize>> {
     let mut rest = mask & 15;
     std::iter::from_fn(move || {
-        let start = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
+        if rest == 0 {
+            return None;
+        }
+        let start = rest.trailing_zeros() as usize;
         let end = start + (rest >> start).trailing_ones() as usize;
         rest &= !((1 << end) - 1);
         Some(start..end)

@@ -231,7 +231,8 @@ impl Inst {
 
     /// Whether the number is one that its meaning allows. `module` has what it may name.
     pub(crate) fn has_valid_immediate(&self, module: &crate::Module) -> bool {
-        let (target, detail) = (self.imm & TARGET_MASK, self.imm >> DETAIL_SHIFT);
+        let target = self.imm & TARGET_MASK;
+        let detail = self.imm >> DETAIL_SHIFT;
         let varying = VaryingId(target);
         let is_varying = varying.index() < module.interface.signature(varying.side()).len();
         let is_object = (target as usize) < module.objects.len();

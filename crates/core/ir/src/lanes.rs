@@ -16,19 +16,23 @@ pub struct Lanes {
 /// For each mask, its lanes in order and then their number. The last lane fills the unused places.
 const POSITIONS: [([u8; 4], u8); 16] = {
     let mut table = [([0; 4], 0); 16];
-    let mut bit = 0;
-    while bit < 4 * table.len() {
-        let ((positions, count), lane) = (&mut table[bit / 4], bit % 4);
-        let is_set = (bit / 4) >> lane & 1;
-        let mut place = *count as usize;
-        while is_set == 1 && place < 4 {
-            positions[place] = lane as u8;
-            place += 1;
+    let mut mask = 0;
+    while mask < table.len() {
+        let (positions, count) = &mut table[mask];
+        let mut lane = 0;
+        while lane < 4 {
+            if mask >> lane & 1 != 0 {
+                // It fills the rest, until a later lane comes.
+                let mut place = *count as usize;
+                while place < 4 {
+                    positions[place] = lane as u8;
+                    place += 1;
+                }
+                *count += 1;
+            }
+            lane += 1;
         }
-        if is_set == 1 {
-            *count += 1;
-        }
-        bit += 1;
+        mask += 1;
     }
     table
 };

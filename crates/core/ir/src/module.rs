@@ -56,21 +56,21 @@ impl Module {
     pub fn reorder_resources(&mut self, order: &[usize]) {
         let mut old = std::mem::take(&mut self.interface.resources);
         let mut places = vec![0; old.len()];
-        order.iter().zip(0..).for_each(|(&from, to)| places[from] = to);
+        for (&from, to) in order.iter().zip(0..) {
+            places[from] = to;
+        }
         self.interface.resources.extend(order.iter().map(|&from| std::mem::take(&mut old[from])));
         for function in std::iter::once(&mut self.main).chain(&mut self.patch) {
-            function
-                .insts
-                .iter_mut()
-                .filter(|inst| inst.op == Op::Handle)
-                .for_each(|inst| inst.imm = places[inst.imm as usize]);
+            for handle in function.insts.iter_mut().filter(|inst| inst.op == Op::Handle) {
+                handle.imm = places[handle.resource()];
+            }
         }
     }
 
     /// The resource that a handle of `function` names.
     #[inline]
     pub fn resource(&self, function: &Function, handle: Value) -> &Resource {
-        &self.interface.resources[function[handle].imm as usize]
+        &self.interface.resources[function[handle].resource()]
     }
 }
 
@@ -170,6 +170,7 @@ impl Function {
     /// The operands of one of its instructions. Absent ones at the end may be left off.
     #[inline]
     pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
+        // The count of a pooled list lies past `args`.
         inst.args.get(..inst.count()).unwrap_or_else(|| self.pooled(inst))
     }
 

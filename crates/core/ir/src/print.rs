@@ -38,13 +38,16 @@ impl fmt::Display for Module {
                 object.name, object.space, object.element, object.length
             )?;
             if object.data.is_empty() {
-                writeln!(out)?
+                writeln!(out)?;
             } else {
-                writeln!(out, " = {:x?}", object.data)?
+                writeln!(out, " = {:x?}", object.data)?;
             }
         }
         write!(out, "\nmain:\n{}", self.main)?;
-        self.patch.as_ref().map_or(Ok(()), |patch| write!(out, "\npatch:\n{patch}"))
+        if let Some(patch) = &self.patch {
+            write!(out, "\npatch:\n{patch}")?;
+        }
+        Ok(())
     }
 }
 
@@ -57,7 +60,7 @@ impl fmt::Display for Function {
             if inst.op == Op::End {
                 depth -= 1;
             }
-            let indent = depth - usize::from(matches!(inst.op, Op::Else | Op::Case));
+            let indent = if matches!(inst.op, Op::Else | Op::Case) { depth - 1 } else { depth };
             write!(out, "{:1$}", "", 2 * indent.min(MOST_INDENTS))?;
             if inst.op.opens() {
                 write!(out, "@{}: ", value.0)?;
@@ -72,9 +75,10 @@ impl fmt::Display for Function {
             self.write_immediate(out, inst)?;
             for (index, &operand) in self.operands(inst).iter().enumerate() {
                 out.write_str(if index == 0 { " " } else { ", " })?;
-                match inst.op == Op::Compose && self[operand].ty.lanes() > 1 {
-                    true => write!(out, "{:?}", inst.composed(index))?,
-                    false => self.write_operand(out, operand)?,
+                if inst.op == Op::Compose && self[operand].ty.lanes() > 1 {
+                    write!(out, "{:?}", inst.composed(index))?
+                } else {
+                    self.write_operand(out, operand)?
                 }
             }
             writeln!(out)?;
@@ -121,7 +125,8 @@ impl Function {
 
     fn write_operand(&self, out: &mut Formatter<'_>, operand: Value) -> fmt::Result {
         let inst = &self[operand];
-        let (scalar, bits) = (inst.ty.scalar(), inst.bits());
+        let scalar = inst.ty.scalar();
+        let bits = inst.bits();
         match inst.op {
             Op::Const if scalar == Scalar::Bool => write!(out, "{}", bits != 0),
             Op::Const if scalar.is_integer() => write!(out, "{}", eval::to_signed(scalar, bits)),

@@ -8,26 +8,26 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     /// No value.
-    Void,
+    Void = 0,
     /// True or false.
-    Bool,
+    Bool = 1,
     /// A 16-bit integer.
-    I16,
+    I16 = 2,
     /// A 32-bit integer.
-    I32,
+    I32 = 3,
     /// A 64-bit integer.
-    I64,
+    I64 = 4,
     /// A 16-bit float.
-    F16,
+    F16 = 5,
     /// A 32-bit float.
-    F32,
+    F32 = 6,
     /// A 64-bit float.
-    F64,
+    F64 = 7,
     /// A resource.
-    Handle,
+    Handle = 8,
     /// 32 bits that the builder has yet to settle as `Bool`, `I32` or `F32`. No finished function
     /// has it.
-    Untyped,
+    Untyped = 9,
 }
 
 impl Scalar {
@@ -94,7 +94,10 @@ impl From<ComponentType> for Scalar {
 
 /// One to four lanes of a [`Scalar`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(u8);
+pub struct Type(
+    /// The scalar's code, above two bits that hold one less than the lanes.
+    u8,
+);
 
 impl Type {
     /// The type of an instruction without a result.

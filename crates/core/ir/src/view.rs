@@ -293,7 +293,7 @@ views! {
         /// The position, followed by the layer.
         coordinate: Coordinate,
         /// The texel.
-        value: Data,
+        value: Written,
         /// The sample of a multisampled texture.
         sample: Uint | Absent,
     }

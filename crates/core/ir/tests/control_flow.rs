@@ -162,8 +162,9 @@ fn module(b: &mut Builder, body: &[Statement], scalar: Scalar) -> Module {
     let [input, output] =
         [Side::Input, Side::Output].map(|side| b.declare_varying(side, varying.clone()));
     b.begin_function(0);
-    let (first, loaded, fuel) =
-        (b.declare(scalar, VARIABLES + 1), b.load_varying(input, Value::NONE), b.uint(FUEL));
+    let first = b.declare(scalar, VARIABLES + 1);
+    let loaded = b.load_varying(input, Value::NONE);
+    let fuel = b.uint(FUEL);
     b.write(first, loaded);
     b.write(first.offset(VARIABLES), fuel);
     build(b, body, first, &mut Vec::new());
@@ -176,12 +177,13 @@ fn module(b: &mut Builder, body: &[Statement], scalar: Scalar) -> Module {
 /// Runs the IR, and checks that no jump goes further than `exits` allows.
 fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
     let function = &module.main;
-    let (mut values, mut at) = (vec![[0_u64; 4]; function.insts().len()], 0);
+    let mut values = vec![[0_u64; 4]; function.insts().len()];
+    let mut at = 0;
     // A constant is visible even where the arm that holds it did not run.
     for (value, inst) in function.iter().filter(|(_, inst)| inst.is_constant()) {
-        (0..inst.ty.lanes()).for_each(|lane| {
+        for lane in 0..inst.ty.lanes() {
             values[value.index()][lane] = function.lane_bits(value, lane).unwrap()
-        });
+        }
     }
     let is_around = |inner: usize, opener: usize| {
         function.insts()[opener].op.opens() && function.insts()[opener].imm as usize > inner

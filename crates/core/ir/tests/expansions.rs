@@ -47,7 +47,8 @@ fn expanded(op: Op, operands: [u32; 4]) -> u64 {
                 .then(|| b.constant(inst.ty.scalar(), self.0[inst.varying().index()].into()))
         }
     }
-    let (mut b, context) = (Builder::default(), context(op));
+    let mut b = Builder::default();
+    let context = context(op);
     let varying = |scalar: Scalar| {
         Varying::default().with_mask(1).with_component(if scalar.is_float() {
             ComponentType::Float32
@@ -115,7 +116,8 @@ proptest! {
         any::<u32>(), 0..40_u32, 0x3200_0000..0x5000_0000_u32, prop::sample::select(&[u32::MAX, 1 << 31, 0x7f80_0000, 0xcf00_0000, 0x4f80_0000][..]),
     ])) {
         for op in LACKED.into_iter().chain(GUARDED) {
-            let (expected, found) = (eval::lane(op, context(op), operands.map(u64::from)), expanded(op, operands));
+            let expected = eval::lane(op, context(op), operands.map(u64::from));
+            let found = expanded(op, operands);
             // The sign of a NaN is free.
             let free = if op == Op::PackHalf && f32::from_bits(operands[0]).is_nan() { 0x8000 } else { 0 };
             prop_assert_eq!(found | free, expected | free, "{:?}", op);

@@ -103,15 +103,16 @@ fn fill_cache(jobs: [Jobs; 2]) -> Result<()> {
 
 fn batch(compiler: &str, jobs: &Jobs) -> Result<()> {
     fs::create_dir_all(cache())?;
-    let (scratch, mut list) = (tempfile::tempdir_in(cache())?, String::new());
+    let scratch = tempfile::tempdir_in(cache())?;
+    let mut list = String::new();
     for (line, (arguments, hlsl)) in (1..).zip(jobs.values()) {
         fs::write(scratch.path().join(format!("{line}.hlsl")), hlsl)?;
         list += &format!("{arguments} {line}.hlsl -Fo {line}.bin\n");
     }
     fs::write(scratch.path().join("jobs"), list)?;
     let output = tool(compiler).args(["--batch", "jobs"]).current_dir(&scratch).output()?;
-    let (verdicts, messages) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let verdicts = String::from_utf8_lossy(&output.stdout);
+    let messages = String::from_utf8_lossy(&output.stderr);
     ensure!(
         verdicts.lines().count() == jobs.len(),
         "{compiler} did not run; is tools/setup done?\n{messages}"
@@ -230,7 +231,8 @@ pub fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
 
 /// The same for many sources, in one batch for each compiler.
 pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
-    let (mut paths, mut missing) = (Vec::new(), [BTreeMap::new(), BTreeMap::new()]);
+    let mut paths = Vec::new();
+    let mut missing = [BTreeMap::new(), BTreeMap::new()];
     for hlsl in sources {
         let arguments = hlsl
             .lines()

@@ -40,15 +40,19 @@ pub(crate) fn is_compute(spirv: &[u32]) -> bool {
 /// The descriptors, in the order of their declarations.
 pub(crate) fn variables(spirv: &[u32]) -> Vec<Variable> {
     use DescriptorKind::*;
-    let (mut decorations, mut types, mut found) = (HashMap::new(), HashMap::new(), Vec::new());
+    let mut decorations = HashMap::new();
+    let mut types = HashMap::new();
+    let mut found = Vec::new();
     for (op, operands, last) in instructions(spirv) {
         match (op, operands) {
             (Some(Op::Decorate), &[id, decoration, _]) => {
-                drop(decorations.insert((id, decoration), last))
+                decorations.insert((id, decoration), last);
             }
-            (Some(Op::TypeSampler), &[id]) => drop(types.insert(id, (Sampler, None))),
+            (Some(Op::TypeSampler), &[id]) => {
+                types.insert(id, (Sampler, None));
+            }
             (Some(Op::TypeAccelerationStructureKHR), &[id]) => {
-                drop(types.insert(id, (AccelerationStructure, None)))
+                types.insert(id, (AccelerationStructure, None));
             }
             (Some(Op::TypeImage), &[id, _, dim, _, _, _, sampled, format, ..]) => {
                 let is_buffer = dim == Dim::DimBuffer as u32;
@@ -108,7 +112,8 @@ fn descriptor_of(resource: &Resource) -> DescriptorKind {
 pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
     let mut words: Vec<_> =
         spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
-    let (mut output, variables) = (Output::default(), variables(&words));
+    let mut output = Output::default();
+    let variables = variables(&words);
     let is_at = |resource: &Resource, Slot { set, binding }| {
         (resource.register.space, resource.register.index) == (set, binding)
     };

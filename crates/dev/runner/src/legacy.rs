@@ -14,7 +14,9 @@ pub(crate) fn set_input(options: &mut Options, state: &State) {
     for (&number, sampler) in &state.samplers {
         options.d3d9.samplers.entry(number).or_default().shadow = sampler.comparison.is_some();
     }
-    state.parameters.iter().for_each(|(&parameter, numbers)| set(options, parameter, numbers));
+    for (&parameter, numbers) in &state.parameters {
+        set(options, parameter, numbers);
+    }
 }
 
 pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
@@ -25,8 +27,10 @@ pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
         other => AlphaTest::ALL[1 + other as usize],
     };
     fixed.clip_planes = state.clip_planes.keys().fold(0, |planes, plane| planes | 1 << (plane % 8));
-    (fixed.point_size, fixed.point_sprites) = (state.point_size.is_some(), state.point_sprite);
-    (fixed.flat_shading, fixed.fog_by_depth) = (state.flat_shading, state.fog_is_orthographic);
+    fixed.point_size = state.point_size.is_some();
+    fixed.point_sprites = state.point_sprite;
+    fixed.flat_shading = state.flat_shading;
+    fixed.fog_by_depth = state.fog_is_orthographic;
     fixed.half_pixel_offset = state.parameters.contains_key(&Parameter::ViewportSize);
     fixed.fog = state.fog.map(|fog| match fog {
         Fog::Vertex => dxshift::Fog::Vertex,
@@ -46,7 +50,7 @@ pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
     match state.fog {
         Some(Fog::Linear(range)) => set(options, Parameter::FogRange, &range),
         Some(Fog::Exp(density) | Fog::Exp2(density)) => {
-            set(options, Parameter::FogDensity, &[density])
+            set(options, Parameter::FogDensity, &[density]);
         }
         _ => {}
     }

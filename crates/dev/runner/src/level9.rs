@@ -59,12 +59,11 @@ impl Runtime {
         let mut value = b.float(Scalar::F32.times(4), 0.0);
         for &[buffer, first_row, count, first, low, high] in &self.floats {
             let step = b.binary_bits(Op::ISub, number, first.into());
-            let (is_inside, row) = (
-                b.binary_bits(Op::ULt, step, count.into()),
-                b.binary_bits(Op::IAdd, step, first_row.into()),
-            );
+            let is_inside = b.binary_bits(Op::ULt, step, count.into());
+            let row = b.binary_bits(Op::IAdd, step, first_row.into());
             let buffer = handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?;
-            let (bits, mut lanes) = (b.load_row(buffer, row, Scalar::I32), Vec::new());
+            let bits = b.load_row(buffer, row, Scalar::I32);
+            let mut lanes = Vec::new();
             for (at, conversion) in [low, high].into_iter().flat_map(u16::to_le_bytes).enumerate() {
                 let word = b.extract(bits, at);
                 let word = if conversion == 1 { b.binary_bits(Op::UMin, word, 1) } else { word };
@@ -88,8 +87,7 @@ impl Pass for Runtime {
         };
         match inst.op {
             Op::Handle => {
-                let Register { class, index, .. } =
-                    self.inner.resources[inst.imm as usize].register;
+                let Register { class, index, .. } = self.inner.resources[inst.resource()].register;
                 let pair = self.samplers.iter().find(|record| {
                     u32::from(record[1]) == index && class != RegisterClass::ConstantBuffer
                 });
@@ -107,10 +105,9 @@ impl Pass for Runtime {
                 let number = b.code().splat_bits(operands[1])?;
                 let &[buffer, row, lane, _] =
                     self.counts.iter().find(|record| u64::from(record[3]) == number)?;
-                let (buffer, row) = (
-                    handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?,
-                    b.uint(row.into()),
-                );
+                let buffer =
+                    handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?;
+                let row = b.uint(row.into());
                 let loaded = b.load_row(buffer, row, Scalar::I32);
                 Some(b.swizzle(loaded, [lane.into(); 4]))
             }
@@ -121,8 +118,9 @@ impl Pass for Runtime {
                     if !element.component.is_float() {
                         value = b.convert(Op::SintToFloat, Flags::empty(), value, Scalar::F32);
                     }
-                    (0..element.lanes())
-                        .for_each(|at| lanes[element.first_lane() + at] = b.lane(value, at));
+                    for at in 0..element.lanes() {
+                        lanes[element.first_lane() + at] = b.lane(value, at);
+                    }
                 }
                 Some(b.cast(&lanes, Scalar::F32))
             }
@@ -150,14 +148,16 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
         .find(&[b"Aon9"])
         .context("the container has no level 9 part")?
         .reader();
-    let (floats, samplers, mut options) =
-        (table(part, 16)?, table::<2>(part, 28)?, d3d9::Options::default());
+    let floats = table(part, 16)?;
+    let samplers = table::<2>(part, 28)?;
+    let mut options = d3d9::Options::default();
     for &[pair, number] in &samplers {
         let register = Register::new(RegisterClass::Sampler, (pair >> 8).into());
         options.samplers.entry(number.into()).or_default().shadow =
             outer.resources.iter().any(|it| it.register == register && it.comparison);
     }
-    let (mut b, program) = (Builder::default(), part.at(part.at(12).word()?));
+    let mut b = Builder::default();
+    let program = part.at(part.at(12).word()?);
     b.set_target(&LOWERING, &Default::default());
     let target = Target {
         neighbour: Neighbour::BySemantic,

@@ -33,7 +33,8 @@ pub trait Backend {
     fn create(&mut self, key: Key, resource: &Resource) -> Result<()>;
     /// Makes a shader of a module that was lowered for SPIR-V.
     fn prepare(&self, module: dxshift_ir::Module, bindings: &dxshift::Bindings) -> Result<Shader> {
-        let (mut output, options) = (Output::default(), &Default::default());
+        let mut output = Output::default();
+        let options = &Default::default();
         let job = dxshift_spirv::Job {
             module: &module,
             options,
@@ -136,7 +137,8 @@ impl<'a> Session<'a> {
             if let Some(resource) =
                 self.resources.get_mut(&key).filter(|it| it.shape == Shape::Buffer)
             {
-                (resource.shape, resource.data) = (Shape::Plain, self.backend.read(key)?);
+                resource.shape = Shape::Plain;
+                resource.data = self.backend.read(key)?;
                 self.backend.create(key, resource)?;
             }
         }

@@ -43,7 +43,8 @@ fn reading(source: &Source, state: &State) -> Options {
     let mut options = Options::default();
     legacy::set_input(&mut options, state);
     if let Code::Text(format, _) = source.code {
-        (options.from, options.stage) = (Some(format), Some(source.stage));
+        options.from = Some(format);
+        options.stage = Some(source.stage);
         options.profile =
             (format == Format::Hlsl).then(|| Profile::new(source.stage, source.model));
     }
@@ -190,7 +191,8 @@ impl Route {
         bindings.dual_source_blending = state.dual_source;
         if self.variant == Some(Variant::Alternative) {
             options.spirv.vulkan = Vulkan::V1_0;
-            (bindings.buffers, bindings.combine_samplers) = (BufferView::Texel, true);
+            bindings.buffers = BufferView::Texel;
+            bindings.combine_samplers = true;
             let size = 4 * state.uniforms.len() as u32;
             let range =
                 PushConstants { register: "b0".parse()?, stage: None, offset: 0, size: Some(size) };

@@ -57,7 +57,8 @@ pub(crate) fn round_trip(
     let wgsl = dxshift::translate(code, Format::Wgsl, &options)?;
 
     let mut back = Options::default();
-    (back.from, back.bindings.dual_source_blending) = (Some(Format::Wgsl), state.dual_source);
+    back.from = Some(Format::Wgsl);
+    back.bindings.dual_source_blending = state.dual_source;
     for placement in &wgsl.placements.descriptors {
         let target =
             dxshift::naga::BindTarget { register: placement.slot.binding, ..Default::default() };

@@ -20,7 +20,8 @@ struct Case {
 
 fn cases() -> impl Iterator<Item = Case> {
     (0..std::env::var("DXSHIFT_SEEDS").map_or(SEEDS, |count| count.parse().unwrap())).map(|seed| {
-        let (profile, mut options) = (PROFILES[seed as usize % PROFILES.len()], Options::default());
+        let profile = PROFILES[seed as usize % PROFILES.len()];
+        let mut options = Options::default();
         options.from = Some(Format::Hlsl);
         options.profile = Some(profile.replace("3_0", "5_0").parse().unwrap());
         Case { seed, source: program(seed, profile), options, is_legacy: profile == "ps_3_0" }
@@ -103,7 +104,9 @@ fn reading(written: &[u8], format: Format) -> Options {
 #[test]
 fn every_write_and_read_back_keeps_the_results() {
     use Format::*;
-    let (writing, mut faults, mut agreed) = (Options::default(), Vec::new(), Vec::new());
+    let writing = Options::default();
+    let mut faults = Vec::new();
+    let mut agreed = Vec::new();
     for case in cases() {
         let expected = case.expected();
         for (from, code) in case.bytecodes() {
@@ -154,8 +157,9 @@ fn passes_that_have_nothing_to_change_keep_the_results() {
     {
         let expected = case.expected();
         for (format, code) in case.bytecodes() {
-            let (mut tested, mut linked, mut feeding) =
-                (plain.clone(), plain.clone(), case.options.clone());
+            let mut tested = plain.clone();
+            let mut linked = plain.clone();
+            let mut feeding = case.options.clone();
             tested.fixed_function.alpha_test = AlphaTest::Dynamic;
             feeding.profile = Some("vs_5_0".parse().unwrap());
             let feeder = b"float4 main(inout float4 t : TEXCOORD0) : SV_Position { return t; }";
@@ -212,7 +216,8 @@ fn pixel(program: &Program, fed: f32, mut trace: Option<&mut Trace>) -> Option<[
 /// The line's number, its first lane and the float in it, for a line of a trace that computes
 /// floats.
 fn traced(line: &str) -> Option<(&str, String, f32)> {
-    let ((number, rest), (_, values)) = (line.split_once('|')?, line.split_once("=>")?);
+    let (number, rest) = line.split_once('|')?;
+    let (_, values) = line.split_once("=>")?;
     let words: Vec<_> = rest.split([' ', ',']).filter(|word| !word.is_empty()).collect();
     let lane = match words[..] {
         [value, "=", "fadd" | "fmul" | "fsub", ..] => value.into(),
@@ -226,15 +231,16 @@ fn traced(line: &str) -> Option<(&str, String, f32)> {
 
 #[test]
 fn a_cut_holds_what_the_trace_shows_and_feeding_that_back_changes_nothing() {
-    let (plain, mut cuts) = (Options::default(), 0);
+    let plain = Options::default();
+    let mut cuts = 0;
     for case in cases().filter(|case| case.is_legacy) {
         for (format, code) in case.bytecodes() {
             let (program, mut trace) = Trace::of(&code, &plain).unwrap();
             let whole = pixel(&program, 0.0, Some(&mut trace));
             let steps: Vec<_> = trace.text().lines().filter_map(traced).collect();
             for (line, lane, _) in steps.iter().step_by(1 + steps.len() / 6) {
-                let (cut, visits) =
-                    (Cut::new(lane).after(line), steps.iter().filter(|it| it.0 == *line));
+                let cut = Cut::new(lane).after(line);
+                let visits = steps.iter().filter(|it| it.0 == *line);
                 let values: Vec<_> = visits.map(|it| it.2).collect();
                 let run = |transform| {
                     let sliced =

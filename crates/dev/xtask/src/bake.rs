@@ -36,7 +36,9 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let files = bytecode_in(&arguments.paths)?
         .into_iter()
         .filter_map(|path| Some((std::fs::read(&path).ok()?, path)));
-    let (mut vulkan, mut ratios, mut tallies) = (Vulkan::new(false)?, Vec::new(), Vec::new());
+    let mut vulkan = Vulkan::new(false)?;
+    let mut ratios = Vec::new();
+    let mut tallies = Vec::new();
     for (code, path) in files.filter(|(code, _)| is_pixel(code)).step_by(arguments.every.max(1)) {
         let result =
             time_picture(&mut vulkan, &code, arguments.size, arguments.runs).and_then(|times| {

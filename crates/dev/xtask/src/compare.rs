@@ -112,8 +112,10 @@ fn through_peer(bytecode: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn work(arguments: &Arguments, path: &Path) -> Result<String> {
-    let (input, mut options) = (std::fs::read(path)?, Options::default());
-    (options.ignore_checksum, options.glsl) = (true, GlslVersion::Vulkan);
+    let input = std::fs::read(path)?;
+    let mut options = Options::default();
+    options.ignore_checksum = true;
+    options.glsl = GlslVersion::Vulkan;
     let reference = Subject::of(&input, &options)?;
     let mut output =
         arguments.via.map(|via| dxshift::translate(&input, via, &options)).transpose()?;
@@ -141,7 +143,8 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
         )?,
         _ => Subject::of(&bytecode, &options)?,
     };
-    let (mut vulkan, subjects) = (Vulkan::new(false)?, [reference, candidate]);
+    let mut vulkan = Vulkan::new(false)?;
+    let subjects = [reference, candidate];
     let run = if arguments.cpu { compare_with_cpu } else { compare };
     let mut compare = |seeds| run(&mut vulkan, &subjects, seeds);
     let mut comparison = compare(0..arguments.seeds)?;

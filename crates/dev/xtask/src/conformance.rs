@@ -95,7 +95,8 @@ fn own_checks() -> Vec<String> {
 
 /// Runs one of our own command lines.
 pub fn run_check(words: &[&str]) -> Result<Tally> {
-    let (start, line) = (Instant::now(), words.join(" "));
+    let start = Instant::now();
+    let line = words.join(" ");
     let command = crate::Command::try_parse_from(["xtask"].iter().chain(words))?;
     let tally =
         command.run().with_context(|| line.clone())?.context("the command checks nothing")?;
@@ -114,7 +115,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     }
 
     std::env::set_current_dir(in_project(""))?;
-    let (checks, mut refusals) = (own_checks(), Refusals::read()?);
+    let checks = own_checks();
+    let mut refusals = Refusals::read()?;
     let chosen: Vec<_> = checks.iter().filter(|check| check.contains(&arguments.only)).collect();
     ensure!(!chosen.is_empty(), "no check holds {:?}", arguments.only);
     let mut outcomes = Vec::new();

@@ -33,7 +33,8 @@ fn validate(spirv: &[u8], vulkan: Vulkan) -> Result<()> {
 /// Test suites hold hand-edited files, whose checksums are stale.
 fn options_for(vulkan: Vulkan) -> Options {
     let mut options = Options::default();
-    (options.ignore_checksum, options.spirv.vulkan) = (true, vulkan);
+    options.ignore_checksum = true;
+    options.spirv.vulkan = vulkan;
     options
 }
 

@@ -80,7 +80,8 @@ pub fn vkd3d(profile: &str, folder: impl AsRef<Path>) -> Result<PathBuf> {
 
 /// Fills a prefix with the C API, and gives the path of its shared library.
 pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
-    let (archive, lib) = (archive("dxshift-capi", profile)?, prefix.join("lib"));
+    let archive = archive("dxshift-capi", profile)?;
+    let lib = prefix.join("lib");
     let header = fs::read_to_string(in_project("crates/capi/include/dxshift.h"))?;
     let words = header.split([' ', '*']).filter(|word| word.starts_with("dxshift_"));
     let functions: String =
@@ -89,7 +90,8 @@ pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
     output_of(Command::new("ln").args(["-sf", DXSHIFT]).arg(lib.join("libdxshift.so")))?;
     fs::copy(archive, lib.join("libdxshift.a"))?;
 
-    let (version, private) = (env!("CARGO_PKG_VERSION"), SYSTEM_LIBRARIES.join(" "));
+    let version = env!("CARGO_PKG_VERSION");
+    let private = SYSTEM_LIBRARIES.join(" ");
     let description = format!(
         "prefix=${{pcfiledir}}/../..\n\nName: dxshift\nDescription: Compiles and translates Direct3D shaders\n\
          Version: {version}\nCflags: -I${{prefix}}/include\nLibs: -L${{prefix}}/lib -ldxshift\nLibs.private: {private}\n"

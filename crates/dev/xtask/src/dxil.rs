@@ -49,15 +49,18 @@ pub fn shaders_in(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
 
 fn translate(input: &[u8], entry: Option<&str>) -> dxshift::Result<Vec<u8>> {
     let mut options = Options::default();
-    (options.ignore_checksum, options.from, options.entry) =
-        (true, Some(Format::Wgsl), entry.map(Into::into));
+    options.ignore_checksum = true;
+    options.from = Some(Format::Wgsl);
+    options.entry = entry.map(Into::into);
     Ok(dxshift::translate(input, Format::Dxil, &options)?.bytes)
 }
 
 /// Each shader must give DXIL that the validator accepts, or a refusal.
 pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
-    let (scratch, shaders, mut written, mut jobs) =
-        (tempfile::tempdir()?, shaders_in(folder)?, Vec::new(), String::new());
+    let scratch = tempfile::tempdir()?;
+    let shaders = shaders_in(folder)?;
+    let mut written = Vec::new();
+    let mut jobs = String::new();
     let mut tally = Tally::default();
     for (path, entry) in &shaders {
         let label = format!("{} {}", path.display(), entry.as_deref().unwrap_or_default());
@@ -72,8 +75,8 @@ pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
     }
     std::fs::write(scratch.path().join("jobs"), jobs)?;
     let output = tool("dxv").args(["--batch", "jobs"]).current_dir(&scratch).output()?;
-    let (report, messages) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let report = String::from_utf8_lossy(&output.stdout);
+    let messages = String::from_utf8_lossy(&output.stderr);
     ensure!(report.lines().count() == written.len(), "dxv did not check every file");
     let verdict = |line: usize, row: &str| {
         let message =
@@ -83,7 +86,8 @@ pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
     for ((line, label), row) in (1..).zip(&written).zip(report.lines()) {
         tally += Tally::of(label, verdict(line, row));
     }
-    let (valid, refused) = (tally.passed, shaders.len() - written.len());
+    let valid = tally.passed;
+    let refused = shaders.len() - written.len();
     println!(
         "{}: {valid} of {} shaders give valid DXIL; {refused} are refused",
         folder.display(),
@@ -101,7 +105,9 @@ fn read_with_peer(folder: &Path, labels: &[String]) -> Result<()> {
         output_of(tool("peers").args(["dxil-spirv", "spirv", "--passes", "1"]).arg(folder))?;
     let rejected: Vec<_> =
         labels.iter().zip(table.lines()).filter(|(_, row)| !row.contains("\tok\t")).collect();
-    rejected.iter().for_each(|(label, _)| println!("dxil-spirv rejects {label}"));
+    for (label, _) in &rejected {
+        println!("dxil-spirv rejects {label}");
+    }
     println!("dxil-spirv accepts {} of {}", table.lines().count() - rejected.len(), labels.len());
     Ok(())
 }
@@ -113,8 +119,9 @@ fn instructions(bytes: &[u8]) -> Result<f64> {
 
 /// The peer takes the first entry point of each file.
 fn count_instructions(folder: &Path) -> Result<()> {
-    let (scratch, mut shaders, mut counts) =
-        (tempfile::tempdir()?, shaders_in(folder)?, Vec::new());
+    let scratch = tempfile::tempdir()?;
+    let mut shaders = shaders_in(folder)?;
+    let mut counts = Vec::new();
     shaders.retain(|(_, entry)| entry.is_some());
     shaders.dedup_by(|a, b| a.0 == b.0);
     if shaders.is_empty() {
@@ -141,7 +148,8 @@ fn count_instructions(folder: &Path) -> Result<()> {
     let mean = (counts.iter().map(|[ours, theirs]| (ours / theirs).ln()).sum::<f64>()
         / counts.len() as f64)
         .exp();
-    let (files, total) = (counts.len(), ours / theirs);
+    let files = counts.len();
+    let total = ours / theirs;
     println!(
         "{files} files: {ours} instructions against DXC's {theirs}: {total:.2}x in total, {mean:.2}x geometric mean"
     );

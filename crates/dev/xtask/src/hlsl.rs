@@ -116,7 +116,8 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
 pub fn compare_interfaces(theirs: &[u8], ours: &[u8]) -> Result<()> {
     let [theirs, ours] = [theirs, ours]
         .map(|code| dxshift::reflect(code, &Options::default()).map(|it| it.interface));
-    let (theirs, ours) = (theirs?, ours?);
+    let theirs = theirs?;
+    let ours = ours?;
     let [wanted, found] = [&theirs, &ours].map(|interface| describe(interface, &theirs));
     let only = |these: &[String], others: &[String]| {
         these.iter().filter(|line| !others.contains(line)).take(2).cloned().collect::<Vec<_>>()
@@ -196,10 +197,13 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
         // may decide.
         let referee =
             Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
-        let appeal = |error| match referee != path && referee.exists() {
-            true => execute(&referee, &ours)
-                .inspect(|_| println!("{} agrees only with {}", row.output, referee.display())),
-            false => Err(error),
+        let appeal = |error| {
+            if referee != path && referee.exists() {
+                execute(&referee, &ours)
+                    .inspect(|_| println!("{} agrees only with {}", row.output, referee.display()))
+            } else {
+                Err(error)
+            }
         };
         return execute(&path, &ours).or_else(appeal).map_or_else(
             |error| count(3, Err(error)),
@@ -210,18 +214,16 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
 }
 
 pub fn run(arguments: &Arguments) -> Result<Tally> {
-    let (table, before) =
-        (std::fs::read_to_string(arguments.folder.join("jobs.tsv"))?, std::env::current_dir()?);
-    let (rows, counts) = (
-        table
-            .lines()
-            .filter(|line| {
-                line.contains(&arguments.only) && !(arguments.execute && line.contains("-Od"))
-            })
-            .filter_map(row)
-            .collect::<Vec<_>>(),
-        Mutex::default(),
-    );
+    let table = std::fs::read_to_string(arguments.folder.join("jobs.tsv"))?;
+    let before = std::env::current_dir()?;
+    let rows = table
+        .lines()
+        .filter(|line| {
+            line.contains(&arguments.only) && !(arguments.execute && line.contains("-Od"))
+        })
+        .filter_map(row)
+        .collect::<Vec<_>>();
+    let counts = Mutex::default();
     std::env::set_current_dir(&arguments.folder)?;
     let name = |row: &Row| row.line.split('\t').take(3).collect::<Vec<_>>().join(" ");
     let tally = check_all(&rows, |row| Tally::of(name(row), check(arguments, row, &counts)));

@@ -76,7 +76,7 @@ fn work(arguments: &Arguments) -> Result<()> {
     let mut trial = Trial::new(arguments.first)?;
     match &arguments.edit {
         Some(path) if path.exists() => {
-            trial = Trial::of(std::fs::read_to_string(path)?, trial.profile)?
+            trial = Trial::of(std::fs::read_to_string(path)?, trial.profile)?;
         }
         Some(path) => std::fs::write(path, &trial.source)?,
         None => {}
@@ -86,8 +86,12 @@ fn work(arguments: &Arguments) -> Result<()> {
     }
     let mut device = (!arguments.cpu).then(|| Vulkan::new(false)).transpose()?;
     let report = trial.run(device.as_mut().map(|it| it as &mut dyn Backend));
-    report.remarks.iter().for_each(|remark| println!("{}", dxshift::printable(remark)));
-    report.faults.iter().for_each(|fault| println!("FAILED {}", dxshift::printable(fault)));
+    for remark in &report.remarks {
+        println!("{}", dxshift::printable(remark));
+    }
+    for fault in &report.faults {
+        println!("FAILED {}", dxshift::printable(fault));
+    }
     println!("{}", report.agreed);
     std::mem::forget(device);
     Ok(())

@@ -40,7 +40,8 @@ impl Refusals {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let (mut checks, mut current) = (BTreeMap::<_, BTreeSet<_>>::new(), None);
+        let mut checks = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut current = None;
         for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if let Some(check) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
                 current = Some(check);
@@ -55,7 +56,8 @@ impl Refusals {
 
     /// A failure for each line that the run and the list do not share.
     pub fn compare(&self, check: &str, skips: &[Skip]) -> Tally {
-        let (found, listed) = (lines_of(skips), self.0.get(check).cloned().unwrap_or_default());
+        let found = lines_of(skips);
+        let listed = self.0.get(check).cloned().unwrap_or_default();
         let mut tally = Tally::default();
         for line in found.difference(&listed) {
             tally += Tally::failure(check, format_args!("{PATH} does not list {line}"));

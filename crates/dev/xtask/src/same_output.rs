@@ -108,7 +108,8 @@ fn jobs_of(folder: &Path) -> Result<Vec<Job>> {
 }
 
 fn compare(job: &Job, binaries: &[PathBuf; 2]) -> Result<Tally> {
-    let (first, second) = (job.run(&binaries[0])?, job.run(&binaries[1])?);
+    let first = job.run(&binaries[0])?;
+    let second = job.run(&binaries[1])?;
     let subject =
         format!("in {}, {}", job.folder.display(), job.words.join(" ".as_ref()).display());
     let mut tally = Tally::default();

@@ -127,7 +127,8 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
         return Ok(Tally::default());
     }
     let output = arguments.worker(path)?.output()?;
-    let (report, mut tally) = (String::from_utf8_lossy(&output.stdout), Tally::default());
+    let report = String::from_utf8_lossy(&output.stdout);
+    let mut tally = Tally::default();
     let lost = format!(
         "FAILED the run ended early, {}: {}",
         output.status,

@@ -43,9 +43,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 }
 
 fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
-    let (mut options, mut written, mut tally) = (Options::default(), Vec::new(), Tally::default());
+    let mut options = Options::default();
+    let mut written = Vec::new();
+    let mut tally = Tally::default();
     let is_own_compiler = arguments.compiler == "dxshift";
-    (options.ignore_checksum, options.glsl) = (true, arguments.glsl.unwrap_or_default());
+    options.ignore_checksum = true;
+    options.glsl = arguments.glsl.unwrap_or_default();
     let has_all_stages = matches!(arguments.to, Format::Hlsl | Format::Glsl);
     for path in bytecode_in(&[folder])?.into_iter().step_by(arguments.every.max(1)) {
         let bytes = std::fs::read(&path)?;
@@ -66,7 +69,7 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
             &stand_ins(&interface, arguments.to, &options),
         ) {
             Ok(output) => {
-                written.push(Written { path, interface, text: String::from_utf8(output.bytes)? })
+                written.push(Written { path, interface, text: String::from_utf8(output.bytes)? });
             }
             Err(error) => tally += Tally::refusal(path.display(), &error),
         }
@@ -94,7 +97,8 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
             })
             .sum(),
     };
-    let (passed, all) = (tally.passed, written.len() + refused);
+    let passed = tally.passed;
+    let all = written.len() + refused;
     let share = 100.0 * passed as f64 / all as f64;
     println!(
         "{}: {passed} of {all} ({share:.1}%) are good {}; {refused} are refused",
@@ -144,8 +148,9 @@ fn check_glsl(batch: &[Written]) -> Tally {
 
 /// The second line holds the arguments.
 fn run_glslang(batch: &[Written]) -> Result<()> {
-    let (folder, line, mut command) =
-        (tempfile::tempdir()?, batch[0].text.lines().nth(1).unwrap_or_default(), tool("glslang"));
+    let folder = tempfile::tempdir()?;
+    let line = batch[0].text.lines().nth(1).unwrap_or_default();
+    let mut command = tool("glslang");
     command.args(line.strip_prefix("// ").context("it states no arguments")?.split_whitespace());
     for (number, it) in batch.iter().enumerate() {
         std::fs::write(folder.path().join(number.to_string()), &it.text)?;
@@ -244,10 +249,8 @@ fn compare_binding(original: &Interface, resource: &Resource) -> Result<()> {
         bail!("{register} is new")
     };
     let form = |it: &Resource| {
-        let (stride, is_float) = (
-            if it.kind == ResourceKind::StructuredBuffer { it.size } else { 0 },
-            it.component.is_float(),
-        );
+        let stride = if it.kind == ResourceKind::StructuredBuffer { it.size } else { 0 };
+        let is_float = it.component.is_float();
         (
             it.kind,
             it.count,

@@ -43,16 +43,16 @@ pub fn check(folder: &Path, with_peers: bool) -> Result<Tally> {
 }
 
 fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally> {
-    let (mut shaders, mut written, mut options) =
-        (shaders_in(folder)?, Vec::new(), Options::default());
+    let mut shaders = shaders_in(folder)?;
+    let mut written = Vec::new();
+    let mut options = Options::default();
     shaders.retain(|(path, _)| format == Format::Dxbc || Format::of_path(path) == Some(format));
-    (options.ignore_checksum, options.from) = (true, Some(Format::Wgsl));
+    options.ignore_checksum = true;
+    options.from = Some(Format::Wgsl);
     let mut tally = Tally::default();
     for (path, entry) in &shaders {
-        let (label, input) = (
-            format!("{} {}", path.display(), entry.as_deref().unwrap_or_default()),
-            std::fs::read(path)?,
-        );
+        let label = format!("{} {}", path.display(), entry.as_deref().unwrap_or_default());
+        let input = std::fs::read(path)?;
         options.entry.clone_from(entry);
         match dxshift::translate(&input, format, &options) {
             Ok(output) => {
@@ -60,7 +60,7 @@ fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally
                 written.push(Written { label, original, bytes: output.bytes });
             }
             Err(error) => {
-                tally += Tally::refusal(format_args!("{} as {format}", label.trim_end()), &error)
+                tally += Tally::refusal(format_args!("{} as {format}", label.trim_end()), &error);
             }
         }
     }
@@ -84,7 +84,7 @@ fn check_format(folder: &Path, format: Format, with_peers: bool) -> Result<Tally
                 Ok(()) => accepted += 1,
                 Err(error) => {
                     tally +=
-                        Tally::skip(label, format_args!("the original breaks a rule: {error:#}"))
+                        Tally::skip(label, format_args!("the original breaks a rule: {error:#}"));
                 }
             }
         }
@@ -112,8 +112,8 @@ fn judge(
     let verdicts = ask(&written.iter().map(|it| &it.bytes[..]).collect::<Vec<_>>())?;
     let rejected: Vec<_> =
         written.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_err()).collect();
-    let (accepted, originals) =
-        (written.len() - rejected.len(), rejected.iter().filter_map(|it| it.0.original.as_deref()));
+    let accepted = written.len() - rejected.len();
+    let originals = rejected.iter().filter_map(|it| it.0.original.as_deref());
     let mut originals = ask(&originals.collect::<Vec<_>>())?.into_iter();
     let mut is_excused = |it: &Written| {
         it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err())
@@ -144,8 +144,8 @@ fn in_folder(shaders: &[&[u8]], format: Format) -> Result<tempfile::TempDir> {
 /// FXC disassembles each shader. It validates Direct3D 9 bytecode when it assembles that listing
 /// again.
 fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
-    let (folder, steps) =
-        (in_folder(shaders, format)?, if format == Format::D3dbc { 2 } else { 1 });
+    let folder = in_folder(shaders, format)?;
+    let steps = if format == Format::D3dbc { 2 } else { 1 };
     let jobs = (0..shaders.len()).flat_map(|number| {
         let jobs = [
             format!("/dumpbin {number:06}.{format} /Fc {number}.asm\n"),
@@ -155,8 +155,8 @@ fn with_fxc(shaders: &[&[u8]], format: Format) -> Result<Verdicts> {
     });
     std::fs::write(folder.path().join("jobs"), jobs.collect::<String>())?;
     let output = tool("fxc").args(["--batch", "jobs"]).current_dir(&folder).output()?;
-    let (report, messages) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let report = String::from_utf8_lossy(&output.stdout);
+    let messages = String::from_utf8_lossy(&output.stderr);
     let rows: Vec<_> = (1..).zip(report.lines()).collect();
     ensure!(rows.len() == steps * shaders.len(), "fxc did not run every job");
     let verdict = |&(line, row): &(usize, &str)| {

@@ -141,7 +141,8 @@ impl Bench {
 
     /// Files that vkd3d refuses are skipped.
     fn compare_scans(&self, program: &Path, files: &[PathBuf]) -> Result<Tally> {
-        let (mut tally, mut kinds) = (Tally::default(), BTreeMap::<_, usize>::new());
+        let mut tally = Tally::default();
+        let mut kinds = BTreeMap::<_, usize>::new();
         for batch in files.chunks(200) {
             let theirs = output_of(tool("with-sid").arg(program).args(batch))?;
             for (theirs, ours) in
@@ -183,13 +184,11 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let bench =
         Bench { library: crate::dist::vkd3d(PROFILE, PROFILE)?, scratch: tempfile::tempdir()? };
     let utilities = ["-l:libvkd3d-utils.so.1", "-lpthread"];
-    let (runtime, compiler) =
-        (bench.build("d3d12", &utilities)?, bench.build("compiler", &utilities)?);
-    let (opengl, scan, direct) = (
-        bench.build("opengl", &["-lEGL", "-lOpenGL", "-lm"])?,
-        bench.build("scan", &[])?,
-        bench.build("direct", &["-lpthread"])?,
-    );
+    let runtime = bench.build("d3d12", &utilities)?;
+    let compiler = bench.build("compiler", &utilities)?;
+    let opengl = bench.build("opengl", &["-lEGL", "-lOpenGL", "-lm"])?;
+    let scan = bench.build("scan", &[])?;
+    let direct = bench.build("direct", &["-lpthread"])?;
     let mut tallies = vec![
         bench.routes()?,
         Tally::of("Direct3D 12 from DXBC", bench.runtime(&runtime, "fxc", "5_0")),

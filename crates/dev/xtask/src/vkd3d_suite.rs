@@ -32,7 +32,8 @@ fn known_differences(text: &str) -> Result<Vec<(&str, BTreeMap<String, &str>)>> 
 
 pub fn run(folder: &str) -> Result<Tally> {
     install_tools()?;
-    let (text, mut total) = (std::fs::read_to_string(in_project(DIFFERENCES))?, Tally::default());
+    let text = std::fs::read_to_string(in_project(DIFFERENCES))?;
+    let mut total = Tally::default();
     for (flags, mut known) in known_differences(&text)? {
         let words: Vec<_> = ["shader-test", folder].into_iter().chain(flags.split(' ')).collect();
         let tally = run_check(&words)?;

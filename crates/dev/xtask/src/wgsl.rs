@@ -40,7 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         // Unloading the driver under its own threads would crash.
         std::process::exit(0)
     }
-    let (mut entries, program) = (Vec::new(), crate::support::this_program());
+    let mut entries = Vec::new();
+    let program = crate::support::this_program();
     let mut tally = Tally::default();
     for path in files_in(&arguments.paths, "wgsl")? {
         let parsed = match Parsed::wgsl(&std::fs::read(&path)?) {
@@ -67,7 +68,8 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
 /// Gives each buffer a register of its own. There is none if the entry point needs more than
 /// buffers, or writes none.
 fn bind(source: Source, entry: usize, options: &mut Options) -> Result<Option<spv::BindingMap>> {
-    let (mut map, mut writes) = (spv::BindingMap::new(), false);
+    let mut map = spv::BindingMap::new();
+    let mut writes = false;
     let used = source
         .module
         .global_variables
@@ -114,10 +116,9 @@ fn reference(source: Source, entry: &str, binding_map: spv::BindingMap) -> Resul
     )?;
     // The runner calls the entry point `main`.
     let mut module = module.into_owned();
-    module
-        .entry_points
-        .iter_mut()
-        .for_each(|it| it.name = if it.name == entry { "main" } else { "other" }.into());
+    for it in &mut module.entry_points {
+        it.name = if it.name == entry { "main" } else { "other" }.into();
+    }
     let bounds_check_policies = BoundsCheckPolicies {
         index: BoundsCheckPolicy::Restrict,
         buffer: BoundsCheckPolicy::Restrict,
@@ -140,8 +141,9 @@ fn reference(source: Source, entry: &str, binding_map: spv::BindingMap) -> Resul
 }
 
 fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
-    let (parsed, mut options, mut translator) =
-        (Parsed::wgsl(&std::fs::read(path)?)?, Options::default(), Translator::new());
+    let parsed = Parsed::wgsl(&std::fs::read(path)?)?;
+    let mut options = Options::default();
+    let mut translator = Translator::new();
     let source = parsed.source();
     options.entry = Some(entry.into());
     let index = source
@@ -165,7 +167,9 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
     }
     let mut shaders =
         [output.clone(), output].map(|output| Shader { interface: Default::default(), output });
-    shaders.iter_mut().for_each(|shader| shader.interface.stage = Stage::Compute);
+    for shader in &mut shaders {
+        shader.interface.stage = Stage::Compute;
+    }
     // naga keeps what we find dead, so its layout comes from the map.
     let reference_output = &mut shaders[1].output;
     reference_output.placements.descriptors =
@@ -222,7 +226,8 @@ fn execute(
     which: usize,
     fill: fn(u32) -> u32,
 ) -> Result<Vec<u32>> {
-    let (mut script, mut keys) = (String::new(), Vec::new());
+    let mut script = String::new();
+    let mut keys = Vec::new();
     for register in
         shaders[1].output.placements.descriptors.iter().map(|placement| placement.register)
     {
@@ -240,10 +245,8 @@ fn execute(
             keys.push(key);
         }
     }
-    let (data, format) = (
-        GROUPS.into_iter().chain([0]).flat_map(u32::to_le_bytes).collect(),
-        script::Format { lanes: 4, number: Number::Uint },
-    );
+    let data = GROUPS.into_iter().chain([0]).flat_map(u32::to_le_bytes).collect();
+    let format = script::Format { lanes: 4, number: Number::Uint };
     let counts = Resource {
         shape: Shape::Buffer,
         format,
@@ -255,7 +258,8 @@ fn execute(
     };
     backend.create(Key { kind: Kind::Constants, slot: GROUP_COUNT }, &counts)?;
     let state = State { uniforms: (0..WORDS).map(fill).collect(), ..State::default() };
-    let (shaders, model) = (&shaders[which..=which], Model::new(6, 0));
+    let shaders = &shaders[which..=which];
+    let model = Model::new(6, 0);
     backend.run(&Call { shaders, model, state: &state, work: Work::Dispatch(GROUPS) })?;
     let bytes = keys.into_iter().map(|key| backend.read(key)).collect::<Result<Vec<_>>>()?.concat();
     Ok(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect())

@@ -132,11 +132,13 @@ impl Command {
     /// # Errors
     /// If a flag is unknown or lacks its value, or if there are two inputs.
     pub fn parse(arguments: &[impl AsRef<str>], is_file: impl Fn(&str) -> bool) -> Result<Self> {
-        let (mut command, mut folders) = (Self::default(), Vec::new());
+        let mut command = Self::default();
+        let mut folders = Vec::new();
         let mut rest = arguments.iter().map(AsRef::as_ref);
         while let Some(argument) = rest.next() {
             let is_path = argument == "-" || argument.starts_with('/') && is_file(argument);
-            let Some(flag) = argument.strip_prefix(['/', '-']).filter(|_| !is_path) else {
+            let flag = if is_path { None } else { argument.strip_prefix(['/', '-']) };
+            let Some(flag) = flag else {
                 if let Some(earlier) = command.input.replace(argument.into()) {
                     bail!(Options, "there are two inputs, {earlier:?} and {argument:?}");
                 }
@@ -150,8 +152,12 @@ impl Command {
             else {
                 bail!(Options, "{argument:?} is neither an option nor a file")
             };
-            let joined =
-                joined.strip_prefix('=').filter(|_| name.starts_with('-')).unwrap_or(joined);
+            // Only a long option, which starts with a second dash, may have `=` before its value.
+            let joined = if name.starts_with('-') {
+                joined.strip_prefix('=').unwrap_or(joined)
+            } else {
+                joined
+            };
             let value = if joined.is_empty() { rest.next() } else { Some(joined) };
             match (name, value.ok_or_else(|| error!(Options, "{argument} needs a value"))?) {
                 ("I", folder) => folders.push(PathBuf::from(folder.replace('\\', "/"))),
@@ -201,7 +207,8 @@ impl Command {
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let (hlsl, text) = (&mut self.options.hlsl, Some(value.to_owned()));
+        let hlsl = &mut self.options.hlsl;
+        let text = Some(value.to_owned());
         match (name, Version::of_profile(value)) {
             ("T", Some(version)) => self.task = Task::CompileRootSignature(version),
             ("T", _) if let Some(version) = crate::effect::Version::from_name(value) => {
@@ -217,7 +224,10 @@ impl Command {
             ("rootsig-define", _) => hlsl.root_signature_macro = text,
             ("E", _) => self.options.entry = text,
             ("D", _) => hlsl.define(value),
-            ("P", _) => (self.task, self.object) = (Task::Preprocess, text),
+            ("P", _) => {
+                self.task = Task::Preprocess;
+                self.object = text;
+            }
             ("Fo", _) => self.object = text,
             ("Fc" | "Fx", _) => self.listing = text,
             ("Fh", _) => self.header = text,

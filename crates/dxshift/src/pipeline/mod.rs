@@ -26,7 +26,8 @@ use steps::{Steps, Workbench};
 /// ```
 /// use dxshift::{Format, Options, Translator};
 ///
-/// let (mut translator, options) = (Translator::new(), Options::default());
+/// let mut translator = Translator::new();
+/// let options = Options::default();
 /// # let shaders = [include_bytes!("../examples/tint.dxbc")];
 /// for shader in shaders {
 ///     let output = translator.translate(shader, Format::Spirv, &options)?;

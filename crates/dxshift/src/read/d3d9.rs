@@ -11,7 +11,8 @@ use dxshift_ir::Builder;
 /// Other data has few marks to be told from a shader by, so this also asks for the bits that
 /// Direct3D ignores.
 pub(crate) fn decoded_length(file: &[u8]) -> Result<usize> {
-    let (mut program, code) = (Program::default(), Reader::new(file, 0));
+    let mut program = Program::default();
+    let code = Reader::new(file, 0);
     program.decode(code)?;
     // The top bit is clear in an instruction token, and set in an operand token.
     let is_plausible = |instruction: &Instruction| {

@@ -55,7 +55,8 @@ fn describe(
     container: &Container,
     resources: &mut [crate::Resource],
 ) -> Result<Option<crate::Name>> {
-    let (mut decoder, program) = (Decoder::default(), reflection_program(container)?);
+    let mut decoder = Decoder::default();
+    let program = reflection_program(container)?;
     let module = decoder.decode_declarations(&program)?;
     layouts::describe(module, resources).map_err(|error| error.at(program.offset))?;
     Ok(layouts::creator(module))

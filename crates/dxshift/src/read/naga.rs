@@ -45,7 +45,8 @@ pub(super) fn lift(
 
 /// Describes the chosen entry point, or the first.
 pub(crate) fn reflect(input: &Input, options: &Options, reflection: &mut Reflection) -> Result<()> {
-    let (parsed, mut b) = (parse(input, options)?, Builder::default());
+    let parsed = parse(input, options)?;
+    let mut b = Builder::default();
     let source = parsed.source();
     reflection.entry_points = source
         .entry_points()
@@ -53,7 +54,8 @@ pub(crate) fn reflect(input: &Input, options: &Options, reflection: &mut Reflect
         .collect();
     let entry = options.entry.as_deref().or(source.entry_points().next().map(|(name, _)| name));
     // An override that has no value yet changes nothing outside, unless it sizes a group.
-    let (mut naga, module) = (options.naga.clone(), source.module);
+    let mut naga = options.naga.clone();
+    let module = source.module;
     if module.entry_points.iter().all(|entry| entry.workgroup_size_overrides.is_none()) {
         let open = module.overrides.iter().filter(|(_, it)| it.init.is_none());
         for key in open.filter_map(|(_, it)| it.id.map(|id| id.to_string()).or(it.name.clone())) {

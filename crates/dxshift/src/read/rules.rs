@@ -17,8 +17,10 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
 }
 
 fn check_stage(interface: &Interface) -> Result<()> {
-    let (stage, execution) = (interface.stage, &interface.execution);
-    let (vertices, primitives) = (execution.output_vertices, execution.output_primitives);
+    let stage = interface.stage;
+    let execution = &interface.execution;
+    let vertices = execution.output_vertices;
+    let primitives = execution.output_primitives;
     if stage.has_thread_groups() {
         let size @ [x, y, z] = execution.thread_group;
         let threads = x.saturating_mul(y).saturating_mul(z);
@@ -110,10 +112,13 @@ fn check_stage(interface: &Interface) -> Result<()> {
 }
 
 fn check_signature(interface: &Interface, side: Side) -> Result<()> {
-    let (signature, stage) = (interface.signature(side), interface.stage);
-    let (mut taken, mut distances) = ([[0_u8; REGISTERS]; STREAMS], [0; STREAMS]);
+    let signature = interface.signature(side);
+    let stage = interface.stage;
+    let mut taken = [[0_u8; REGISTERS]; STREAMS];
+    let mut distances = [0; STREAMS];
     for (at, varying) in signature.iter().enumerate() {
-        let (value, stream) = (varying.system_value, usize::from(varying.stream) % STREAMS);
+        let value = varying.system_value;
+        let stream = usize::from(varying.stream) % STREAMS;
         let has_stream = stream == 0 || (stage, side) == (Stage::Geometry, Side::Output);
         let is_allowed = match value {
             Some(value) => system_values::allows(stage, side, value, varying.register.is_some()),

@@ -112,7 +112,9 @@ fn find_mark(bytes: &[u8]) -> Option<usize> {
     // This test has no branch, so that it becomes vector code.
     let may_have_mark = |block: &[u8; BLOCK + MARK_BYTES]| {
         (0..BLOCK).fold(false, |any, at| {
-            let (second, third, fourth) = (block[at + 1], block[at + 2], block[at + 3]);
+            let second = block[at + 1];
+            let third = block[at + 2];
+            let fourth = block[at + 3];
             let is_version_token = (third & fourth >= 0xfe) & (second.wrapping_sub(1) < 0x20);
             let is_container = (third == b'B') & (fourth == b'C');
             let is_texture_shader = (third == b'X') & (fourth == b'T');
@@ -170,7 +172,8 @@ impl<R: Read> Window<R> {
                 continue;
             };
             self.position += distance;
-            let (offset, rest) = (self.base + self.position as u64, &self.bytes[self.position..]);
+            let offset = self.base + self.position as u64;
+            let rest = &self.bytes[self.position..];
             match Found::at(offset, &rest[..rest.len().min(limits::INPUT_BYTES)]) {
                 Ok(found) => {
                     self.position += found.bytes.len();

@@ -72,7 +72,9 @@ impl Cut {
             Options,
             "a cut is named in the listing of a Direct3D shader's bytecode; convert the {format} first"
         );
-        let (lines, mut lanes, mut last_definition) = (listing::lines(input)?, Vec::new(), None);
+        let lines = listing::lines(input)?;
+        let mut lanes = Vec::new();
+        let mut last_definition = None;
         for name in self.lanes.split(',').map(str::trim) {
             if format == Format::Dxil {
                 let definition = lines

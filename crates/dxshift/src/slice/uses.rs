@@ -1,8 +1,8 @@
 //! For each result of a shader, what can reach it.
 
 use crate::{Options, Resource, ResourceKind, Result, Side, Translator, lane_letters};
-use dxshift_interface::{Interface, lanes_of};
-use dxshift_ir::{Dependences, Effect, Function, Inst, Module, Op, Shape, Value};
+use dxshift_interface::lanes_of;
+use dxshift_ir::{Dependences, Effect, Function, Inst, Module, Op, Value};
 use std::collections::BTreeMap;
 
 /// What can reach one result: through arithmetic, arrays, or the conditions of branches and loops.
@@ -23,7 +23,7 @@ pub struct Uses {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Sink {
     Output(Side, usize),
-    Resource(u32),
+    Resource(usize),
     Discard,
 }
 
@@ -31,8 +31,8 @@ fn sink(function: &Function, inst: &Inst) -> Option<Sink> {
     match inst.op {
         Op::StoreVarying => Some(Sink::Output(inst.varying().side(), inst.varying().index())),
         Op::Discard => Some(Sink::Discard),
-        op if op.shape() == Shape::Resource && op.effect() == Effect::Write => {
-            Some(Sink::Resource(function[function.operands(inst)[0]].imm))
+        op if op.accesses_resource() && op.effect() == Effect::Write => {
+            Some(Sink::Resource(function.resource_of(inst)))
         }
         _ => None,
     }
@@ -47,14 +47,10 @@ fn resource_name(Resource { name, register, .. }: &Resource) -> String {
 }
 
 /// The names of some lanes of a row.
-fn constant_names(
-    interface: &Interface,
-    buffer: &Resource,
-    row: Option<u32>,
-    lanes: u8,
-) -> Vec<String> {
+fn constant_names(module: &Module, buffer: &Resource, row: Option<u32>, lanes: u8) -> Vec<String> {
     let Some(row) = row else { return vec![format!("{}[*]", buffer.register)] };
-    let (mut names, mut unnamed) = (Vec::new(), 0);
+    let mut names = Vec::new();
+    let mut unnamed = 0;
     for lane in lanes_of(lanes) {
         let byte = 16 * u64::from(row) + 4 * lane as u64;
         let mut members = buffer.layout.iter().flat_map(|layout| &layout.members);
@@ -65,26 +61,30 @@ fn constant_names(
             None => unnamed |= 1 << lane,
         }
     }
-    let bank =
-        ["c", "i", "b"].get(buffer.register.index as usize).filter(|_| interface.model.major < 4);
-    let row =
-        bank.map_or_else(|| format!("{}[{row}]", buffer.register), |bank| format!("{bank}{row}"));
-    names.extend((unnamed != 0).then(|| format!("{row}.{}", lane_letters(unnamed))));
+    if unnamed != 0 {
+        let row = match ["c", "i", "b"].get(buffer.register.index as usize) {
+            Some(bank) if module.properties.has_constant_banks => format!("{bank}{row}"),
+            _ => format!("{}[{row}]", buffer.register),
+        };
+        names.push(format!("{row}.{}", lane_letters(unnamed)));
+    }
     names
 }
 
 fn describe(module: &Module, function: &Function, reaching: &[u8]) -> Uses {
-    let (interface, mut uses) = (&module.interface, Uses::default());
-    let (mut varyings, mut rows, mut resources) =
-        (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    let interface = &module.interface;
+    let mut uses = Uses::default();
+    let mut varyings = BTreeMap::new();
+    let mut rows = BTreeMap::new();
+    let mut resources = BTreeMap::new();
     for (inst, &lanes) in function.insts().iter().zip(reaching).filter(|(_, lanes)| **lanes != 0) {
         if inst.loads_varying() {
             *varyings.entry((inst.varying().side(), inst.varying().index())).or_insert(0) |= lanes;
         } else if inst.op == Op::LoadRow {
-            let row = function.splat_bits(inst.args[1]).map(|row| row as u32);
-            *rows.entry((function[inst.args[0]].imm as usize, row)).or_insert(0) |= lanes;
+            let row = function.splat_bits(inst.as_load_row().row).map(|row| row as u32);
+            *rows.entry((function.resource_of(inst), row)).or_insert(0) |= lanes;
         } else if inst.op == Op::Handle {
-            resources.insert(inst.imm, &interface.resources[inst.imm as usize]);
+            resources.insert(inst.resource(), &interface.resources[inst.resource()]);
         }
     }
     for ((side, index), lanes) in varyings {
@@ -96,7 +96,7 @@ fn describe(module: &Module, function: &Function, reaching: &[u8]) -> Uses {
         ));
     }
     for ((buffer, row), lanes) in rows {
-        uses.constants.extend(constant_names(interface, &interface.resources[buffer], row, lanes));
+        uses.constants.extend(constant_names(module, &interface.resources[buffer], row, lanes));
     }
     uses.constants.dedup();
     uses.resources = resources
@@ -121,17 +121,17 @@ pub fn uses(input: &[u8], mut options: &Options) -> Result<Vec<Uses>> {
     let module = Translator::new().inspect(input, &mut options)?;
     let mut all = Vec::new();
     for function in module.functions() {
-        let (dependences, mut sinks) =
-            (Dependences::of(function), BTreeMap::<_, Vec<(Value, u8)>>::new());
+        let dependences = Dependences::of(function);
+        let mut sinks = BTreeMap::<_, Vec<(Value, u8)>>::new();
         for (value, inst) in function.iter() {
-            sink(function, inst)
-                .into_iter()
-                .for_each(|sink| sinks.entry(sink).or_default().push((value, 15)));
+            if let Some(sink) = sink(function, inst) {
+                sinks.entry(sink).or_default().push((value, 15));
+            }
         }
         for (sink, writes) in sinks {
             let result = match sink {
                 Sink::Output(side, index) => module.interface.signature(side)[index].to_string(),
-                Sink::Resource(index) => resource_name(&module.interface.resources[index as usize]),
+                Sink::Resource(index) => resource_name(&module.interface.resources[index]),
                 Sink::Discard => "discard".into(),
             };
             let mut uses = describe(&module, function, &dependences.reaching(writes));

@@ -23,7 +23,8 @@ pub struct Shader {
 }
 
 fn job<'a>(module: &'a Module, dialect: Dialect, options: &'a Options) -> Job<'a> {
-    let (bindings, neighbour) = (&options.bindings, options.link.as_ref());
+    let bindings = &options.bindings;
+    let neighbour = options.link.as_ref();
     Job {
         module,
         dialect,

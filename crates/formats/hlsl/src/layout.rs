@@ -37,8 +37,8 @@ impl Packing {
         if self == Self::Components {
             return component;
         }
-        let (row, column) =
-            (component / u32::from(numeric.columns), component % u32::from(numeric.columns));
+        let row = component / u32::from(numeric.columns);
+        let column = component % u32::from(numeric.columns);
         let (vector, lane) = if numeric.is_column_major() { (column, row) } else { (row, column) };
         vector * self.vector_stride(numeric) + lane * self.width(numeric.base)
     }
@@ -120,8 +120,8 @@ impl Types {
             (Type::Numeric(_) | Type::Object(_), _) => visit(ty, component, offset),
             _ if self.components(ty) == 0 => Ok(()),
             (_, Some(array)) => {
-                let (components, stride) =
-                    (self.components(array.element) as u32, self.stride(array.element, packing));
+                let components = self.components(array.element) as u32;
+                let stride = self.stride(array.element, packing);
                 let start = |index| (component + index * components, offset + index * stride);
                 (0..array.length).try_for_each(|index| {
                     self.each_placed(array.element, packing, start(index), visit)
@@ -139,7 +139,8 @@ impl Types {
 impl Program {
     /// What reflection says of a type.
     pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
-        let (types, (inner, length)) = (&self.types, self.types.innermost(ty));
+        let types = &self.types;
+        let (inner, length) = self.types.innermost(ty);
         let mut described = DataType::default()
             .with_elements(if inner == ty { 0 } else { length })
             .with_rows(1)
@@ -154,7 +155,8 @@ impl Program {
                 };
                 described.base =
                     BaseType::from_name(numeric.base.name()).unwrap_or(BaseType::Float);
-                (described.rows, described.columns) = (numeric.rows.into(), numeric.columns.into());
+                described.rows = numeric.rows.into();
+                described.columns = numeric.columns.into();
                 described.name = Some(types.name(inner, symbols).into());
             }
             (_, Some(structure), _) => {
@@ -163,7 +165,8 @@ impl Program {
                     self.namespaces[structure.namespace as usize].1,
                     symbols,
                 );
-                (described.class, described.name) = (TypeClass::Struct, Some(name));
+                described.class = TypeClass::Struct;
+                described.name = Some(name);
 
                 let base = structure.base.filter(|&base| types.content(base).has_numbers);
                 let inherited = |base| {
@@ -192,8 +195,8 @@ impl Program {
                     described.members.iter().map(numbers).fold(0, u32::saturating_add);
             }
             (.., object) => {
-                (described.class, described.base) =
-                    (TypeClass::Object, object.map_or(BaseType::Void, |it| it.kind.base_type()));
+                described.class = TypeClass::Object;
+                described.base = object.map_or(BaseType::Void, |it| it.kind.base_type());
             }
         }
         described

@@ -110,8 +110,8 @@ impl Sources {
 
     pub fn place(&self, offset: u32) -> Option<SourcePlace> {
         let (file, line, start) = self.line_of(offset as usize)?;
-        let (before, after) =
-            (self.text.get(start..offset as usize)?, self.text.get(offset as usize..)?);
+        let before = self.text.get(start..offset as usize)?;
+        let after = self.text.get(offset as usize..)?;
         let column = before.chars().count();
         Some(
             SourcePlace::default()
@@ -154,10 +154,8 @@ impl Sources {
             .skip(1)
             .take(8)
             .filter_map(|at| note("included here", at));
-        let (place, notes) = (
-            offset.and_then(|offset| self.place(offset)),
-            in_macro.into_iter().chain(includes).collect(),
-        );
+        let place = offset.and_then(|offset| self.place(offset));
+        let notes = in_macro.into_iter().chain(includes).collect();
         Diagnostic::new(severity, fault.code, fault.message.clone())
             .with_place(place)
             .with_notes(notes)

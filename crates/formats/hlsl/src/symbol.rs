@@ -88,8 +88,11 @@ impl Symbols {
     /// Forgets all but the known symbols.
     pub fn reset(&mut self) {
         if self.known.is_empty() {
-            (self.table, self.ends) = (HashTable::with_capacity(2 * KNOWN.len()), vec![0]);
-            KNOWN.iter().for_each(|text| _ = self.intern(text));
+            self.table = HashTable::with_capacity(2 * KNOWN.len());
+            self.ends = vec![0];
+            for text in KNOWN {
+                _ = self.intern(text);
+            }
             self.known = self.table.clone();
         }
         self.table.clone_from(&self.known);
@@ -99,7 +102,8 @@ impl Symbols {
 
     #[inline]
     pub fn intern(&mut self, name: &str) -> Symbol {
-        let (code, pool) = (hash(name.as_bytes()), self.text.as_bytes());
+        let code = hash(name.as_bytes());
+        let pool = self.text.as_bytes();
         match self
             .table
             .find(code, |&(_, start, end)| &pool[start as usize..end as usize] == name.as_bytes())
@@ -110,7 +114,8 @@ impl Symbols {
     }
 
     fn add(&mut self, code: u64, name: &str) -> Symbol {
-        let (symbol, start) = (Symbol(self.len() as u32), self.text.len() as u32);
+        let symbol = Symbol(self.len() as u32);
+        let start = self.text.len() as u32;
         self.text.push_str(name);
         self.ends.push(self.text.len() as u32);
         let pool = self.text.as_bytes();

@@ -55,7 +55,8 @@ pub(crate) struct Lexer {
 }
 
 const WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
+    let mut table = [false; 256];
+    let mut byte = 0;
     while byte < 256 {
         table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
         byte += 1;
@@ -216,7 +217,7 @@ impl Lexer {
             match bytes.get(self.position) {
                 None | Some(b'\n') => return,
                 Some(b'"') => {
-                    self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1)
+                    self.position = quoted_end(bytes, self.position).unwrap_or(self.position + 1);
                 }
                 Some(_) if self.position == before => self.position += 1,
                 Some(_) => {}
@@ -228,7 +229,8 @@ impl Lexer {
     pub fn next(&mut self, all: &str, symbols: &mut Symbols, stays_in_line: bool) -> Token {
         let before = self.position;
         self.skip_space(all, stays_in_line);
-        let (bytes, start) = (&all.as_bytes()[..self.end], self.position);
+        let bytes = &all.as_bytes()[..self.end];
+        let start = self.position;
         let (kind, symbol, end) = match bytes[start..] {
             [] | [b'\n', ..] => (Kind::End, Symbol::NONE, start),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {

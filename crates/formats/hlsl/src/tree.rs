@@ -481,7 +481,8 @@ impl Program {
     /// What a cast holds, if the cast changes only the type of the numbers.
     pub fn recast_numbers(&self, id: ExpressionId) -> Option<ExpressionId> {
         let Node::Convert(inner) = self[id].node else { return None };
-        let (from, to) = (self[inner].ty.numeric()?, self[id].ty.numeric()?);
+        let from = self[inner].ty.numeric()?;
+        let to = self[id].ty.numeric()?;
         (from.count() == to.count()).then_some(inner)
     }
 

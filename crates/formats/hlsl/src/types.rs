@@ -165,7 +165,8 @@ impl Numeric {
 
     /// The vectors that it is stored as, and the lanes of each.
     pub fn stored(self) -> (u32, u32) {
-        let (rows, columns) = (self.rows.into(), self.columns.into());
+        let rows = self.rows.into();
+        let columns = self.columns.into();
         if self.is_column_major() { (columns, rows) } else { (rows, columns) }
     }
 
@@ -289,7 +290,9 @@ impl Types {
     pub fn object_of(&mut self, object: Object) -> Type {
         if object.kind.is_patch() {
             let ty = self.array_of(object.element, object.count);
-            self.arrays.last_mut().into_iter().for_each(|array| array.patch = Some(object.kind));
+            if let Some(array) = self.arrays.last_mut() {
+                array.patch = Some(object.kind);
+            }
             return ty;
         }
         self.objects.push(object);
@@ -324,7 +327,8 @@ impl Types {
     pub fn innermost(&self, mut ty: Type) -> (Type, u32) {
         let mut count = 1_u32;
         while let Some(array) = self.array(ty) {
-            (ty, count) = (array.element, count.saturating_mul(array.length));
+            ty = array.element;
+            count = count.saturating_mul(array.length);
         }
         (ty, count)
     }
@@ -334,8 +338,8 @@ impl Types {
         match ty {
             Type::Void => Content::default(),
             Type::Numeric(it) => {
-                let (sizes, has_doubles) =
-                    (Packing::ALL.map(|packing| packing.size_of(it)), it.base == Base::Double);
+                let sizes = Packing::ALL.map(|packing| packing.size_of(it));
+                let has_doubles = it.base == Base::Double;
                 Content {
                     components: sizes[0],
                     has_numbers: true,
@@ -367,9 +371,15 @@ impl Types {
             _ if self.components(ty) == 0 => {}
             Type::Array(id) => {
                 let Array { element, length, .. } = self.arrays[id as usize];
-                (0..length).for_each(|_| self.each_leaf(element, visit));
+                for _ in 0..length {
+                    self.each_leaf(element, visit);
+                }
             }
-            _ => self.fields(ty).iter().for_each(|field| self.each_leaf(field.ty, visit)),
+            _ => {
+                for field in self.fields(ty) {
+                    self.each_leaf(field.ty, visit);
+                }
+            }
         }
     }
 
@@ -377,7 +387,7 @@ impl Types {
     pub fn flatten(&self, ty: Type, into: &mut impl Extend<Type>) {
         self.each_leaf(ty, &mut |leaf| match leaf {
             Type::Numeric(numeric) => {
-                into.extend(std::iter::repeat_n(numeric.base.into(), numeric.count()))
+                into.extend(std::iter::repeat_n(numeric.base.into(), numeric.count()));
             }
             object => into.extend([object]),
         });
@@ -388,11 +398,13 @@ impl Types {
         match (a, b) {
             (Type::Numeric(a), Type::Numeric(b)) => a.same(b),
             (Type::Array(a), Type::Array(b)) => {
-                let (a, b) = (self.arrays[a as usize], self.arrays[b as usize]);
+                let a = self.arrays[a as usize];
+                let b = self.arrays[b as usize];
                 a.length == b.length && self.same(a.element, b.element)
             }
             (Type::Object(a), Type::Object(b)) => {
-                let (a, b) = (self.objects[a as usize], self.objects[b as usize]);
+                let a = self.objects[a as usize];
+                let b = self.objects[b as usize];
                 a.kind.name == b.kind.name && a.count == b.count && self.same(a.element, b.element)
             }
             _ => a == b,

@@ -31,7 +31,8 @@ pub unsafe fn find<T>(start: *const Header, kind: Structure) -> Option<*mut T> {
 /// Direct3D 9 has no sizes, so callers may say `SIZE_MAX`.
 unsafe fn legacy_size(tokens: *const u32) -> usize {
     let token = |index: usize| unsafe { tokens.add(index).read_unaligned() };
-    let (has_lengths, mut index) = (token(0) >> 8 & 0xff > 1, 1);
+    let has_lengths = token(0) >> 8 & 0xff > 1;
+    let mut index = 1;
     while token(0) >> 17 == 0x7fff && index < dxshift::limits::INPUT_BYTES / 4 {
         index += match token(index) {
             0xffff => return 4 * (index + 1),
@@ -100,7 +101,9 @@ unsafe fn parameters(start: *const Header, spirv: Option<abi::SpirvInfo>) -> Vec
         // Only the words that the types select are initialized.
         let read = |index| unsafe {
             let own = items.add(index);
-            let (name, source, data_type) = ((*own).name, (*own).source, (*own).data_type);
+            let name = (*own).name;
+            let source = (*own).source;
+            let data_type = (*own).data_type;
             let words = match (source, data_type) {
                 (1, 3) => 4,
                 (3, _) => 3,
@@ -127,10 +130,12 @@ unsafe fn parameters(start: *const Header, spirv: Option<abi::SpirvInfo>) -> Vec
 }
 
 unsafe fn hlsl_source(start: *const Header) -> HlslSource {
-    let (mut source, mut includes) = (HlslSource::default(), None);
+    let mut source = HlslSource::default();
+    let mut includes = None;
     unsafe {
         if let Some(info) = find::<abi::HlslInfo>(start, Structure::Hlsl) {
-            (source.entry, source.profile) = (text((*info).entry), text((*info).profile));
+            source.entry = text((*info).entry);
+            source.profile = text((*info).profile);
         }
         if let Some(info) = find::<abi::PreprocessInfo>(start, Structure::Preprocess).map(|it| *it)
         {
@@ -158,9 +163,10 @@ pub unsafe fn read<'a>(
         !info.is_null() && unsafe { (*info).header.kind } == Structure::Compile as u32,
         "the first structure is not a vkd3d_shader_compile_info"
     );
-    let (start, info) = (info.cast::<Header>(), unsafe { (*info).body });
-    (messages.level, messages.source_name) =
-        (info.log_level, unsafe { text(info.source_name) }.unwrap_or_default());
+    let start = info.cast::<Header>();
+    let info = unsafe { (*info).body };
+    messages.level = info.log_level;
+    messages.source_name = unsafe { text(info.source_name) }.unwrap_or_default();
     let target = Target::from_code(info.target_type).or((!has_target).then_some(Target::Assembly));
     let (Some(source), Some(target)) = (Source::from_code(info.source_type), target) else {
         return Err(

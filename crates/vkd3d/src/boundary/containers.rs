@@ -18,7 +18,8 @@ fn describe(container: &Container) -> Result<abi::ContainerInfo> {
     };
     let sections: Vec<_> = container.parts().map(section).collect();
     let [tag, checksum @ .., version] = Reader::new(container.bytes(), 0).words::<6>()?;
-    let (size, section_count) = (container.bytes().len(), sections.len());
+    let size = container.bytes().len();
+    let section_count = sections.len();
     Ok(abi::ContainerInfo {
         tag: tag.to_le_bytes(),
         checksum,

@@ -42,8 +42,8 @@ impl Includes {
 
     fn read(&mut self, include: Include) -> Result<IncludedFile> {
         self.close_to(include.parents.len().saturating_sub(1));
-        let (name, mut code) =
-            (CString::new(include.name)?, abi::Code { bytes: std::ptr::null(), size: 0 });
+        let name = CString::new(include.name)?;
+        let mut code = abi::Code { bytes: std::ptr::null(), size: 0 };
         let parent = self.nested.last().map_or(std::ptr::null(), |parent| parent.bytes.cast());
         if unsafe {
             (self.open)(name.as_ptr(), !include.is_system, parent, self.context, &mut code)

@@ -29,7 +29,8 @@ unsafe fn run(
     messages: &mut Messages,
 ) -> Result<()> {
     let request = unsafe { chain::read(info, out.is_some(), messages) }?;
-    let (source, target) = (request.source, request.target);
+    let source = request.source;
+    let target = request.target;
     let is_offered = source.targets().contains(&(target as u32)) || out.is_none();
     require!(is_offered, "{source} cannot be compiled to {target}");
     let mut translator = TRANSLATOR.try_with(Cell::take).ok().flatten().unwrap_or_default();

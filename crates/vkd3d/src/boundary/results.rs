@@ -22,8 +22,8 @@ fn list_of<T: Copy>(items: &[T]) -> Result<List<T>> {
 pub fn signature_of(elements: &[Element]) -> Result<Signature> {
     let mut names = Vec::new();
     let convert = |element: &Element| {
-        let (it, start) =
-            (&element.varying, size_of::<abi::Element>() * elements.len() + names.len());
+        let it = &element.varying;
+        let start = size_of::<abi::Element>() * elements.len() + names.len();
         names.extend(it.semantic.bytes().chain([0]));
         abi::Element {
             semantic: std::ptr::without_provenance(start),
@@ -101,7 +101,9 @@ unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_free_scan_signature_info(info: *mut Chained<[Signature; 3]>) {
-    (0..3).for_each(|side| unsafe { release(&raw mut (*info).body[side]) });
+    for side in 0..3 {
+        unsafe { release(&raw mut (*info).body[side]) };
+    }
 }
 
 #[unsafe(no_mangle)]

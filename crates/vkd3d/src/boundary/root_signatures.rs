@@ -51,8 +51,8 @@ unsafe fn read_parameter(
     };
     let read = match parameter.kind {
         TABLE => {
-            let (RootTable { count, ranges }, width) =
-                (unsafe { parameter.content.table }, 5 + usize::from(has_flags));
+            let RootTable { count, ranges } = unsafe { parameter.content.table };
+            let width = 5 + usize::from(has_flags);
             Parameter::Table(
                 unsafe { slice(ranges, count as usize * width) }
                     .chunks(width)
@@ -93,8 +93,8 @@ fn read_sampler(
         visibility,
     }: &abi::StaticSampler,
 ) -> Result<StaticSampler> {
-    let (register, visibility) =
-        (Register { class: RegisterClass::Sampler, space, index }, visibility_of(visibility)?);
+    let register = Register { class: RegisterClass::Sampler, space, index };
+    let visibility = visibility_of(visibility)?;
     Ok(StaticSampler {
         register,
         visibility,
@@ -175,7 +175,8 @@ fn write_sampler(
         ..
     }: &StaticSampler,
 ) -> abi::StaticSampler {
-    let (Register { index, space, .. }, visibility) = (register, visibility as u32);
+    let Register { index, space, .. } = register;
+    let visibility = visibility as u32;
     abi::StaticSampler {
         filter,
         address,
@@ -260,7 +261,8 @@ unsafe extern "C" fn vkd3d_shader_convert_root_signature(
 ) -> c_int {
     unsafe {
         guarded(std::ptr::null_mut(), |_| {
-            let (signature, version) = (read(given)?, version_of(version)?);
+            let signature = read(given)?;
+            let version = version_of(version)?;
             require!(signature.version != version, "the root signature has that version already");
             written(&signature.converted(version)?).map(|signature| out.write(signature))
         })

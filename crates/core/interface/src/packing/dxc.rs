@@ -59,7 +59,8 @@ struct Request {
 
 impl Row {
     fn accepts(&self, request: &Request, ties: Ties, lane: usize) -> bool {
-        let (role, end) = (request.role, lane + request.lanes);
+        let role = request.role;
+        let end = lane + request.lanes;
         let joined = self.ties.union(ties);
         let is_indexed = self.ties != Ties::default();
         let breaks_ties = role.forbids_indexing() && is_indexed

@@ -1,6 +1,6 @@
 //! Which lanes of which instructions can reach a result: through data, memory and control flow.
 
-use crate::{Effect, Flags, Function, Inst, Op, Shape, Type, Value};
+use crate::{Effect, Flags, Function, Inst, Op, Type, Value};
 use dxshift_interface::lanes_of;
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ enum State {
     /// Which pixels are helpers.
     Discarded,
     Object(usize),
-    Resource(u32),
+    Resource(usize),
 }
 
 /// What the instructions of one function depend on.
@@ -33,19 +33,20 @@ struct Search<'a> {
     pending: Vec<(Value, u8)>,
 }
 
+/// The mask for all of a value, whatever its lanes.
+const WHOLE: u8 = 0b1111;
+
 fn all_lanes(ty: Type) -> u8 {
-    if ty == Type::VOID { 15 } else { (1 << ty.lanes()) - 1 }
+    if ty == Type::VOID { WHOLE } else { (1 << ty.lanes()) - 1 }
 }
 
 /// The memory that an instruction reads or writes, if that can change.
 fn memory(function: &Function, inst: &Inst) -> Option<State> {
-    use Op::*;
     match inst.op {
-        Load | Store | Atomic | RayStart | RayProceed | RayAbort | RayCommit | RayRead => {
-            Some(State::Object(inst.object()))
-        }
-        op if op.shape() == Shape::Resource && inst.flags().contains(Flags::MUTABLE) => {
-            Some(State::Resource(function[function.operands(inst)[0]].imm))
+        Op::Load | Op::Store | Op::Atomic => Some(State::Object(inst.object())),
+        op if op.is_ray_query() => Some(State::Object(inst.object())),
+        op if op.accesses_resource() && inst.flags().contains(Flags::MUTABLE) => {
+            Some(State::Resource(function.resource_of(inst)))
         }
         _ => None,
     }
@@ -54,8 +55,10 @@ fn memory(function: &Function, inst: &Inst) -> Option<State> {
 impl<'a> Dependences<'a> {
     /// Looks at a function once, for any number of questions.
     pub fn of(function: &'a Function) -> Self {
-        let (mut parents, mut changers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        let (mut open, mut closed) = (Vec::new(), Value::NONE);
+        let mut parents = Vec::new();
+        let mut changers = BTreeMap::<_, Vec<_>>::new();
+        let mut open = Vec::new();
+        let mut closed = Value::NONE;
         for (value, inst) in function.iter() {
             if inst.op == Op::End {
                 closed = open.pop().unwrap_or_default();
@@ -65,14 +68,19 @@ impl<'a> Dependences<'a> {
                 _ if inst.is_constant() => Value::NONE,
                 _ => open.last().copied().unwrap_or_default(),
             });
-            open.extend(inst.op.opens().then_some(value));
+            if inst.op.opens() {
+                open.push(value);
+            }
             let changed = match inst.op {
                 Op::Exit | Op::Continue => Some(State::Construct(inst.partner())),
                 Op::Return => Some(State::Running),
                 Op::Discard => Some(State::Discarded),
-                _ => memory(function, inst).filter(|_| inst.effect() == Effect::Write),
+                _ if inst.effect() == Effect::Write => memory(function, inst),
+                _ => None,
             };
-            changed.into_iter().for_each(|state| changers.entry(state).or_default().push(value));
+            if let Some(state) = changed {
+                changers.entry(state).or_default().push(value);
+            }
         }
         Self { function, parents, changers }
     }
@@ -83,8 +91,10 @@ impl<'a> Dependences<'a> {
         let lanes = vec![0; self.parents.len()];
         let mut search =
             Search { graph: self, lanes, states: BTreeMap::new(), pending: Vec::new() };
-        results.into_iter().for_each(|(value, lanes)| search.mark(value, lanes));
-        search.mark_changers(State::Running, 15);
+        for (value, lanes) in results {
+            search.mark(value, lanes);
+        }
+        search.mark_changers(State::Running, WHOLE);
         while let Some((value, lanes)) = search.pending.pop() {
             search.follow(value, lanes);
         }
@@ -98,10 +108,11 @@ impl<'a> Dependences<'a> {
 
 impl Search<'_> {
     fn mark(&mut self, value: Value, lanes: u8) {
-        let (function, inst) = (self.graph.function, &self.graph.function[value]);
+        let function = self.graph.function;
+        let inst = &self.graph.function[value];
         let ty = match inst.op {
-            Op::StoreVarying => function[inst.args[0]].ty,
-            Op::Store => function[inst.args[1]].ty,
+            Op::StoreVarying => function[inst.as_store_varying().value].ty,
+            Op::Store => function[inst.as_object_access().value].ty,
             _ => inst.ty,
         };
         let new = lanes & all_lanes(ty) & !self.lanes[value.index()];
@@ -113,32 +124,37 @@ impl Search<'_> {
 
     fn mark_changers(&mut self, state: State, lanes: u8) {
         let known = self.states.entry(state).or_default();
-        let (new, graph) = (lanes & !*known, self.graph);
+        let new = lanes & !*known;
+        let graph = self.graph;
         *known |= new;
         for &changer in if new == 0 { &[] } else { graph.changers(state) } {
             let inst = &graph.function[changer];
-            self.mark(changer, if inst.op == Op::Store { new >> inst.first_lane() } else { 15 });
+            self.mark(changer, if inst.op == Op::Store { new >> inst.first_lane() } else { WHOLE });
         }
     }
 
     fn follow(&mut self, value: Value, lanes: u8) {
-        let (function, parent) = (self.graph.function, self.graph.parents[value.index()]);
-        let (inst, operands) = (&function[value], function.operands(&function[value]));
-        self.mark(parent, 15);
+        let function = self.graph.function;
+        let parent = self.graph.parents[value.index()];
+        let inst = &function[value];
+        let operands = function.operands(&function[value]);
+        self.mark(parent, WHOLE);
         match inst.op {
             Op::Compose => {
-                lanes_of(lanes)
-                    .map(|at| inst.composed(at))
-                    .for_each(|it| self.mark(it.value(), 1 << it.index()));
+                for it in lanes_of(lanes).map(|at| inst.composed(at)) {
+                    self.mark(it.value(), 1 << it.index());
+                }
             }
             Op::Param | Op::Merge => self.follow_edges(value, parent, lanes),
             Op::Exit | Op::Continue => {}
             op if op.opens() => {
-                self.mark_changers(State::Construct(value), 15);
-                operands
-                    .iter()
-                    .filter(|_| op != Op::Loop)
-                    .for_each(|&condition| self.mark(condition, 15));
+                self.mark_changers(State::Construct(value), WHOLE);
+                // The operands of a loop count only for the `Param`s that are reached.
+                if op != Op::Loop
+                    && let Some(&condition) = operands.first()
+                {
+                    self.mark(condition, WHOLE);
+                }
             }
             op => {
                 let keeps_lanes = op.is_lanewise()
@@ -147,30 +163,36 @@ impl Search<'_> {
                 for (position, &operand) in operands.iter().enumerate() {
                     let is_stored =
                         matches!((op, position), (Op::StoreVarying, 0) | (Op::Store, 1));
-                    self.mark(operand, if keeps_lanes || is_stored { lanes } else { 15 });
+                    self.mark(operand, if keeps_lanes || is_stored { lanes } else { WHOLE });
                 }
-                if let Some(state) = memory(function, inst).filter(|_| inst.ty != Type::VOID) {
-                    self.mark_changers(state, if op == Op::Load { lanes } else { 15 });
+                if inst.ty != Type::VOID
+                    && let Some(state) = memory(function, inst)
+                {
+                    self.mark_changers(state, if op == Op::Load { lanes } else { WHOLE });
                 }
+                // A discard changes which lanes take part.
                 if op.effect() == Effect::Convergent {
-                    self.mark_changers(State::Discarded, 15);
+                    self.mark_changers(State::Discarded, WHOLE);
                 }
             }
         }
     }
 
     fn follow_edges(&mut self, result: Value, opener: Value, lanes: u8) {
-        let (graph, function) = (self.graph, self.graph.function);
+        let graph = self.graph;
+        let function = self.graph.function;
         let is_param = function[result].op == Op::Param;
-        let (receiver, jump) =
-            if is_param { (opener, Op::Continue) } else { (function[opener].partner(), Op::Exit) };
-        let jumps =
-            graph.changers(State::Construct(opener)).iter().filter(|&&it| function[it].op == jump);
-        for &edge in jumps.chain(is_param.then_some(&opener)) {
-            self.mark(
-                function.operands(&function[edge])[result.index() - receiver.index() - 1],
-                lanes,
-            );
+        let receiver = if is_param { opener } else { function[opener].partner() };
+        let position = result.index() - receiver.index() - 1;
+        let jump = if is_param { Op::Continue } else { Op::Exit };
+        for &edge in graph.changers(State::Construct(opener)) {
+            if function[edge].op == jump {
+                self.mark(function.operands(&function[edge])[position], lanes);
+            }
+        }
+        // A `Param` also takes its first value from the loop itself.
+        if is_param {
+            self.mark(function.operands(&function[opener])[position], lanes);
         }
     }
 }

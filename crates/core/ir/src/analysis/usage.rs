@@ -1,6 +1,6 @@
 //! What a module does with each of its resources.
 
-use crate::{Flags, Module, Op, Scalar, Shape, TextureOperands};
+use crate::{Flags, Function, Inst, Module, Op, Scalar, TextureOperands};
 
 bitflags::bitflags! {
     /// What a module does with one resource. It is empty for a resource that is only declared.
@@ -38,41 +38,41 @@ impl Module {
             return;
         }
         for function in self.functions() {
-            for inst in function.insts().iter().filter(|inst| {
-                inst.op.shape() == Shape::Resource
-                    || inst.op == Op::SamplePosition && inst.args[0].is_some()
-            }) {
-                let operands = function.operands(inst);
-                let mut found = match inst.op {
-                    Op::LoadRow => {
-                        let mut found = Usage::READ;
-                        found.set(Usage::DYNAMIC_ROW, !function[operands[1]].is_constant());
-                        found.set(Usage::INTEGER_ROW, inst.ty.scalar() != Scalar::F32);
-                        found
-                    }
-                    Op::Sample
-                    | Op::SampleLevel
-                    | Op::SampleGradient
-                    | Op::Gather
-                    | Op::QueryLevel => {
-                        let TextureOperands { sampler, reference, .. } =
-                            TextureOperands::from_list(operands);
-                        let sampling =
-                            if reference.is_some() { Usage::COMPARE } else { Usage::SAMPLE };
-                        usage[function[sampler].imm as usize] |= sampling;
-                        sampling | Usage::READ
-                    }
-                    Op::LoadBuffer | Op::LoadWord | Op::Fetch => Usage::READ,
-                    Op::StoreBuffer | Op::StoreWord | Op::StoreTexel => Usage::WRITE,
-                    Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => {
-                        Usage::ATOMIC | Usage::READ | Usage::WRITE
-                    }
-                    Op::IncrementCounter | Op::DecrementCounter => Usage::COUNTER,
-                    _ => Usage::QUERY,
-                };
-                found.set(Usage::SPARSE, inst.flags().contains(Flags::SPARSE));
-                usage[function[operands[0]].imm as usize] |= found;
+            for inst in function.insts() {
+                if inst.op.accesses_resource() {
+                    note_access(function, inst, usage);
+                } else if inst.op == Op::SamplePosition
+                    && let Some(handle) = inst.as_sample_position().handle.some()
+                {
+                    usage[function[handle].resource()] |= Usage::QUERY;
+                }
             }
         }
     }
+}
+
+fn note_access(function: &Function, inst: &Inst, usage: &mut [Usage]) {
+    let mut found = match inst.op {
+        Op::LoadRow => {
+            let mut found = Usage::READ;
+            found.set(Usage::DYNAMIC_ROW, !function[inst.as_load_row().row].is_constant());
+            found.set(Usage::INTEGER_ROW, inst.ty.scalar() != Scalar::F32);
+            found
+        }
+        Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::QueryLevel => {
+            let TextureOperands { sampler, reference, .. } = function.as_texture(inst);
+            let sampling = if reference.is_some() { Usage::COMPARE } else { Usage::SAMPLE };
+            usage[function[sampler].resource()] |= sampling;
+            sampling | Usage::READ
+        }
+        Op::LoadBuffer | Op::LoadWord | Op::Fetch => Usage::READ,
+        Op::StoreBuffer | Op::StoreWord | Op::StoreTexel => Usage::WRITE,
+        Op::AtomicBuffer | Op::AtomicWord | Op::AtomicTexel => {
+            Usage::ATOMIC | Usage::READ | Usage::WRITE
+        }
+        Op::IncrementCounter | Op::DecrementCounter => Usage::COUNTER,
+        _ => Usage::QUERY,
+    };
+    found.set(Usage::SPARSE, inst.flags().contains(Flags::SPARSE));
+    usage[function.resource_of(inst)] |= found;
 }

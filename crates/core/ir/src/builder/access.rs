@@ -2,8 +2,8 @@
 
 use super::Builder;
 use crate::{
-    Barrier, Combine, Effect, Flags, Inst, Object, Op, Scalar, Shape, Space, TextureOperands, Type,
-    Value, VaryingId, padded,
+    Barrier, Combine, Effect, Flags, Inst, Object, Op, Scalar, Space, TextureOperands, Type, Value,
+    VaryingId,
 };
 use dxshift_interface::{
     Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, ensure, error,
@@ -40,7 +40,9 @@ impl Builder {
 
     /// Loads a varying, at `vertex` if its signature is an array.
     pub fn load_varying(&mut self, id: VaryingId, vertex: Value) -> Value {
-        self.emit(Inst::new(Op::LoadVarying, self.module.varying_type(id), [vertex]).with_imm(id.0))
+        self.emit(
+            Inst::new(Op::LoadVarying, self.module.varying_type(id), [vertex]).with_varying(id),
+        )
     }
 
     /// Stores `value` to a varying, from the varying's lane `first_lane` on.
@@ -95,6 +97,7 @@ impl Builder {
     /// Loads one element of an array.
     pub fn load(&mut self, object: usize, index: Value) -> Value {
         let Object { element, space, ref data, .. } = self.module.objects[object];
+        // A constant needs a type, and any keeps the bits of an untyped element.
         let typed =
             if element.scalar() == Scalar::Untyped { Scalar::I32 } else { element.scalar() };
         if self.is_past_end(object, index) {
@@ -107,7 +110,7 @@ impl Builder {
             return self.constants(typed, &bits[..element.lanes()]);
         }
         let flags = if space == Space::Constant { Flags::empty() } else { Flags::MUTABLE };
-        self.emit(Inst::new(Op::Load, element, [index]).with_imm(object as u32).with_flags(flags))
+        self.emit(Inst::new(Op::Load, element, [index]).with_object(object).with_flags(flags))
     }
 
     /// Stores `value` to one element of an array, from its lane `first_lane` on.
@@ -116,9 +119,9 @@ impl Builder {
             let store = Inst::new(Op::Store, Type::VOID, [index, value])
                 .with_target(object as u32, first_lane as u32);
             let store = self.emit(store);
-            self.draft
-                .loose
-                .extend((self.type_of(value).scalar() == Scalar::Untyped).then_some(store));
+            if self.type_of(value).scalar() == Scalar::Untyped {
+                self.draft.loose.push(store);
+            }
         }
     }
 
@@ -137,7 +140,8 @@ impl Builder {
         }
         self.emit(
             Inst::new(Op::Atomic, ty, [index, value, comparand])
-                .with_target(object as u32, combine as u32),
+                .with_object(object)
+                .with_atomic(combine),
         )
     }
 
@@ -186,8 +190,9 @@ impl Builder {
 
     /// [`emit`](Self::emit) for everything that is not pure.
     pub(super) fn emit_access(&mut self, mut inst: Inst) -> Value {
-        if inst.op.shape() == Shape::Resource {
-            let handle = self.code.operands(&inst)[0];
+        if inst.op.accesses_resource() {
+            // An access to what can be written is as mutable as its handle.
+            let handle = self.code.handle_of(&inst);
             inst = inst.with_flags(self.code[handle].flags() & Flags::MUTABLE);
         }
         if let Err(error) = self.check_stage(&inst).and_then(|()| self.check_resource(&inst)) {
@@ -208,7 +213,8 @@ impl Builder {
 
     #[inline]
     fn check_stage(&self, inst: &Inst) -> Result<()> {
-        let (stage, model) = (self.module.interface.stage, self.module.interface.model);
+        let stage = self.module.interface.stage;
+        let model = self.module.interface.model;
         let allowed = match inst.op {
             Op::Discard | Op::AtCentroid | Op::AtSample | Op::AtOffset => stage == Stage::Pixel,
             Op::DerivativeX | Op::DerivativeY | Op::Sample | Op::QueryLevel => {
@@ -222,7 +228,7 @@ impl Builder {
                 stage == Stage::Pixel || stage.has_thread_groups()
             }
             Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
-            Op::Barrier => stage.has_thread_groups() || inst.imm == Barrier::DEVICE_MEMORY.bits(),
+            Op::Barrier => stage.has_thread_groups() || inst.barrier() == Barrier::DEVICE_MEMORY,
             Op::SetMeshCounts | Op::StoreIndices => stage == Stage::Mesh,
             Op::DispatchMesh => stage == Stage::Amplification,
             _ => true,
@@ -233,12 +239,12 @@ impl Builder {
 
     #[inline]
     fn check_resource(&mut self, inst: &Inst) -> Result<()> {
-        if inst.op.shape() != Shape::Resource {
+        if !inst.op.accesses_resource() {
             return Ok(());
         }
-        let operands = self.code.operands(inst);
-        let resource = self.resource(operands[0]);
-        let (kind, writable) = (resource.kind, resource.is_writable());
+        let resource = self.resource(self.code.handle_of(inst));
+        let kind = resource.kind;
+        let writable = resource.is_writable();
         let fits = match inst.op {
             Op::LoadRow => kind == ResourceKind::ConstantBuffer,
             Op::LoadBuffer | Op::LoadWord | Op::BufferWords => kind.has_bytes(),
@@ -257,7 +263,7 @@ impl Builder {
             Op::TextureLevels => kind.has_levels() && !writable,
             Op::TextureSamples => kind.is_multisampled(),
             _ => {
-                let [_, _, sampler, _, reference] = padded(operands);
+                let TextureOperands { sampler, reference, .. } = self.code.as_texture(inst);
                 let can_gather = kind.dimensions() == 2 || kind.is_cube();
                 let can_compare = kind != ResourceKind::Texture3D && resource.component.is_float();
                 (kind.has_levels()

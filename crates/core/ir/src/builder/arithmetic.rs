@@ -9,7 +9,9 @@ impl Builder {
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
         let bits = bits & scalar.all_ones();
         let mut inst = Inst::new(Op::Const, scalar.times(1), []).with_flags(Flags::CONSTANT);
-        (inst.args[0], inst.args[1]) = (Value(bits as u32), Value((bits >> 32) as u32));
+        // The bits lie where operands would, so that equal constants are equal instructions.
+        inst.args[0] = Value(bits as u32);
+        inst.args[1] = Value((bits >> 32) as u32);
         self.number(inst)
     }
 

@@ -120,29 +120,34 @@ impl Builder {
     fn open_arm(&mut self, is_taken: bool) {
         self.numbering.open_scope();
         let state = self.frames.top();
-        (state.checkpoint, state.in_arm) = (self.variables.open_arm(), true);
+        state.checkpoint = self.variables.open_arm();
+        state.in_arm = true;
         self.reachable = state.was_reachable && is_taken;
     }
 
     /// Ends the current arm. Falling off it leaves the construct, or starts a loop's next
     /// iteration.
     fn close_arm(&mut self) {
-        let (label, state) = (Label(self.frames.depth), *self.frames.top());
+        let label = Label(self.frames.depth);
+        let state = *self.frames.top();
         if !state.in_arm {
             return;
         }
         self.frames.top().in_arm = false;
         let is_plain_block = state.kind == Some(Op::Block) && state.exits == 0;
-        if is_plain_block || state.folded == Some(!state.has_last_arm) {
+        let is_first_arm = !state.has_last_arm;
+        let is_chosen_by_constant = state.folded == Some(is_first_arm);
+        // Such an arm is no construct in the result, so what it did belongs to the code around it.
+        if is_plain_block || is_chosen_by_constant {
             self.numbering.dissolve_scope();
             self.variables.dissolve_arm(state.checkpoint);
             self.frames.top().falls_through = self.reachable;
             return;
         }
         if state.kind == Some(Op::Loop) {
-            self.continue_directly(label)
+            self.continue_directly(label);
         } else {
-            self.exit_directly(label)
+            self.exit_directly(label);
         }
         self.numbering.close_scope();
         self.variables.roll_back(state.checkpoint);
@@ -160,7 +165,8 @@ impl Builder {
         self.close_arm();
         let state = self.frames.top();
         state.has_last_arm = true;
-        let (opener, folded) = (state.opener, state.folded);
+        let opener = state.opener;
+        let folded = state.folded;
         if opener.is_some() {
             self.push(Inst::new(Op::Else, Type::VOID, []));
         }
@@ -225,16 +231,19 @@ impl Builder {
 
     /// Closes the innermost construct.
     pub fn end(&mut self) {
+        // Every `If` has two arms, and every `Switch` a default.
         match *self.frames.top() {
             State { kind: Some(Op::If), has_last_arm: false, .. } => self.begin_else(),
             State { kind: Some(Op::Switch), has_last_arm: false, .. } => self.begin_case(&[], true),
             _ => {}
         }
         self.close_arm();
-        let (label, state) = (Label(self.frames.depth), *self.frames.top());
+        let label = Label(self.frames.depth);
+        let state = *self.frames.top();
         self.frames.depth -= 1;
         self.frames.top().has_effect |= state.has_effect;
         if !state.opener.is_some() || state.kind == Some(Op::Block) && state.exits == 0 {
+            // Without an opener, this overwrites the function's first instruction, a `Nop` anyway.
             self.code.insts[state.opener.index()] = Inst::NOP;
             self.reachable = state.falls_through;
             return;
@@ -325,6 +334,7 @@ impl Builder {
         merge
     }
 
+    /// A merge of the draft holds where its lanes start in `incoming`, and their number.
     fn connect(
         code: &mut [Inst],
         incoming: &mut Vec<Lane>,
@@ -332,7 +342,8 @@ impl Builder {
         lanes: impl ExactSizeIterator<Item = Lane>,
     ) {
         let args = &mut code[merge.index()].args;
-        (args[0], args[1]) = (Value(incoming.len() as u32), Value(lanes.len() as u32));
+        args[0] = Value(incoming.len() as u32);
+        args[1] = Value(lanes.len() as u32);
         incoming.extend(lanes);
     }
 
@@ -348,12 +359,15 @@ impl Builder {
     /// Gives each variable that the closed construct changed its value from all exits.
     fn merge_exits(&mut self, label: Label) {
         let State { opener, exits, .. } = *self.frames.at(label);
-        let (mut merged, mut table) =
-            (std::mem::take(&mut self.frames.merged), std::mem::take(&mut self.frames.table));
+        let mut merged = std::mem::take(&mut self.frames.merged);
+        let mut table = std::mem::take(&mut self.frames.table);
         merged.clear();
         table.clear();
         for &(_, variable, _) in &self.frames.frames[label.0].changes {
-            if std::mem::replace(&mut self.variables.slots[variable.index()].column, 1) == 0 {
+            let slot = &mut self.variables.slots[variable.index()];
+            // Until the places are known, any column but 0 marks a variable as listed.
+            if slot.column == 0 {
+                slot.column = 1;
                 merged.push(variable);
             }
         }
@@ -361,6 +375,8 @@ impl Builder {
         merged.sort_unstable();
         let exits = exits as usize;
         if !merged.is_empty() && self.afford_merges(merged.len().saturating_mul(exits)) {
+            // The table has a lane for each variable and exit. An exit that did not change a
+            // variable hands out what it held before the construct.
             for (column, &variable) in merged.iter().enumerate() {
                 self.variables.slots[variable.index()].column = column as u32;
                 table.extend(std::iter::repeat_n(self.get(variable), exits));
@@ -370,6 +386,7 @@ impl Builder {
                     + edge as usize] = lane;
             }
             for (&variable, lanes) in merged.iter().zip(table.chunks(exits)) {
+                // A value from inside the construct needs a merge even if all exits agree on it.
                 let is_visible =
                     lanes[0].value() < opener || self.code[lanes[0].value()].is_constant();
                 if is_visible && lanes.iter().all(|&lane| lane == lanes[0]) {
@@ -385,7 +402,10 @@ impl Builder {
                 }
             }
         }
-        merged.iter().for_each(|variable| self.variables.slots[variable.index()].column = 0);
-        (self.frames.merged, self.frames.table) = (merged, table);
+        for variable in &merged {
+            self.variables.slots[variable.index()].column = 0;
+        }
+        self.frames.merged = merged;
+        self.frames.table = table;
     }
 }

@@ -28,6 +28,7 @@ impl Builder {
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.guarded_division(op, a, b),
             Op::FloatToSint | Op::FloatToUint => self.saturating_conversion(op, a, ty.scalar()),
             Op::Sin | Op::Cos => {
+                // A target may be accurate only within one turn around zero.
                 let turns = self.binary_float(Op::FMul, a, 1.0 / TAU);
                 let turns = self.unary(Op::RoundEven, turns);
                 let whole = self.binary_float(Op::FMul, turns, TAU);
@@ -47,6 +48,7 @@ impl Builder {
                     Op::HighestBit => Op::LeadingBit,
                     _ => Op::LeadingSignedBit,
                 };
+                // "Not found" is all ones from either end.
                 let bit = self.unary(from_other_end, a);
                 let found = self.binary_bits(Op::SGe, bit, 0);
                 let mirrored = self.binary_bits(Op::Xor, bit, top_bit);
@@ -64,15 +66,16 @@ impl Builder {
                 let spare = self.binary_bits(Op::And, spare, top_bit);
                 let raised = self.binary(Op::Shl, shifted, spare);
                 let field = self.binary(Op::SShr, raised, spare);
-                let (is_empty, zero) = (self.binary_bits(Op::IEq, spare, 0), self.splat(ty, 0));
+                let is_empty = self.binary_bits(Op::IEq, spare, 0);
+                let zero = self.splat(ty, 0);
                 self.select(is_empty, zero, field)
             }
             Op::InsertBits => {
                 let mask = self.low_bits(d);
                 let mask = self.apply(Op::Shl, Flags::GUARDED, [mask, c]);
                 let field = self.apply(Op::Shl, Flags::GUARDED, [b, c]);
-                let (field, outside) =
-                    (self.binary(Op::And, field, mask), self.unary(Op::Not, mask));
+                let field = self.binary(Op::And, field, mask);
+                let outside = self.unary(Op::Not, mask);
                 let kept = self.binary(Op::And, a, outside);
                 self.binary(Op::Or, field, kept)
             }
@@ -110,7 +113,8 @@ impl Builder {
 
     fn guarded_division(&mut self, op: Op, dividend: Value, divisor: Value) -> Value {
         let ty = self.type_of(dividend);
-        let (by_zero, all_ones) = (self.binary_bits(Op::IEq, divisor, 0), self.splat(ty, u64::MAX));
+        let by_zero = self.binary_bits(Op::IEq, divisor, 0);
+        let all_ones = self.splat(ty, u64::MAX);
         // A division by zero may trap even if its result is not used.
         let divisor = self.binary_bits(Op::UMax, divisor, 1);
         let result = self.binary(op, dividend, divisor);
@@ -120,34 +124,39 @@ impl Builder {
     fn saturating_conversion(&mut self, op: Op, value: Value, to: Scalar) -> Value {
         let is_signed = op == Op::FloatToSint;
         let ty = self.type_of(value).with_scalar(to);
-        let largest = to.all_ones() >> u32::from(is_signed);
+        let largest = if is_signed { to.all_ones() >> 1 } else { to.all_ones() };
         // The largest integer is not a float, so the upper limit cannot be applied before
         // converting.
         let limit = largest as f64 + 1.0;
+        // For an unsigned result this also turns NaN into 0.
         let raised = self.binary_float(Op::FMax, value, if is_signed { -limit } else { 0.0 });
         let converted = self.convert(op, BARE, raised, to);
-        let (too_large, largest) =
-            (self.binary_float(Op::FGe, value, limit), self.splat(ty, largest));
+        let too_large = self.binary_float(Op::FGe, value, limit);
+        let largest = self.splat(ty, largest);
         let result = self.select(too_large, largest, converted);
         if !is_signed {
             return result;
         }
-        let (is_nan, zero) = (self.unary(Op::IsNan, value), self.splat(ty, 0));
+        let is_nan = self.unary(Op::IsNan, value);
+        let zero = self.splat(ty, 0);
         self.select(is_nan, zero, result)
     }
 
     fn masked_distance(&mut self, reference: Value, source: Value, sum: Value) -> Value {
-        [0, 8, 16, 24].into_iter().fold(sum, |sum, shift| {
+        let mut sum = sum;
+        for shift in [0, 8, 16, 24] {
             let [a, b] = [reference, source].map(|word| {
                 let shifted = self.binary_bits(Op::UShr, word, shift);
                 self.binary_bits(Op::And, shifted, 0xff)
             });
-            let (larger, smaller) = (self.binary(Op::UMax, a, b), self.binary(Op::UMin, a, b));
+            let larger = self.binary(Op::UMax, a, b);
+            let smaller = self.binary(Op::UMin, a, b);
             let distance = self.binary(Op::ISub, larger, smaller);
-            let (counts, total) =
-                (self.binary_bits(Op::INe, a, 0), self.binary(Op::IAdd, sum, distance));
-            self.select(counts, total, sum)
-        })
+            let counts = self.binary_bits(Op::INe, a, 0);
+            let total = self.binary(Op::IAdd, sum, distance);
+            sum = self.select(counts, total, sum);
+        }
+        sum
     }
 
     /// Works on the bits, because no target promises how its own packing rounds.
@@ -158,10 +167,12 @@ impl Builder {
         let magnitude = self.binary_bits(Op::And, bits, 0x7fff_ffff);
         let sign = self.binary(Op::Xor, bits, magnitude);
 
+        // A half has 13 bits less of fraction, and its exponent has the bias 15 in place of 127.
         let finite = self.binary_bits(Op::UMin, magnitude, 65504_f32.to_bits().into());
         let normal = self.binary_bits(Op::UShr, finite, 13);
         let normal = self.binary_bits(Op::ISub, normal, (127 - 15) << 10);
 
+        // Below 2^-14, a half counts steps of 2^-24.
         let small = self.bitcast(finite, ty);
         let steps = self.binary_float(Op::FMul, small, 1.0 / SMALLEST_STEP);
         let denormal = self.convert(Op::FloatToUint, BARE, steps, Scalar::I32);

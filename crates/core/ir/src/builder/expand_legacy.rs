@@ -8,17 +8,19 @@ impl Builder {
     /// instruction.
     pub(super) fn expand_legacy(&mut self, inst: Inst) -> Value {
         let [a, b, addend, _] = inst.args;
-        let (a, b) = (self.zero_with(a, b), self.zero_with(b, a));
+        let left = self.zero_with(a, b);
+        let right = self.zero_with(b, a);
         match inst.op {
-            Op::LegacyMad => self.apply(Op::FMad, Flags::empty(), [a, b, addend]),
-            Op::LegacyDot => self.binary(Op::Dot, a, b),
-            _ => self.binary(Op::FMul, a, b),
+            Op::LegacyMad => self.apply(Op::FMad, Flags::empty(), [left, right, addend]),
+            Op::LegacyDot => self.binary(Op::Dot, left, right),
+            _ => self.binary(Op::FMul, left, right),
         }
     }
 
     fn zero_with(&mut self, factor: Value, other: Value) -> Value {
         let ty = self.type_of(factor);
         let infinity = eval::from_float(ty.scalar(), f64::INFINITY);
+        // Zero times a finite constant is zero anyway.
         if self.all_lanes(factor, |bits| bits & infinity != infinity) {
             return factor;
         }

@@ -25,7 +25,8 @@ impl Builder {
             }
             Op::Acos => self.arc_cosine(x),
             Op::Asin => {
-                let (right_angle, rest) = (self.float(ty, FRAC_PI_2), self.arc_cosine(x));
+                let right_angle = self.float(ty, FRAC_PI_2);
+                let rest = self.arc_cosine(x);
                 self.binary(Op::FSub, right_angle, rest)
             }
             Op::Atan => self.arc_tangent(x),
@@ -33,11 +34,9 @@ impl Builder {
                 // In this form a large operand gives 1, and not infinity over infinity.
                 let scaled = self.binary_float(Op::FMul, x, 2.0 * LOG2_E);
                 let power = self.unary(Op::Exp2, scaled);
-                let (sum, one, two) = (
-                    self.binary_float(Op::FAdd, power, 1.0),
-                    self.float(ty, 1.0),
-                    self.float(ty, 2.0),
-                );
+                let sum = self.binary_float(Op::FAdd, power, 1.0);
+                let one = self.float(ty, 1.0);
+                let two = self.float(ty, 2.0);
                 let rest = self.binary(Op::FDiv, two, sum);
                 self.binary(Op::FSub, one, rest)
             }
@@ -62,29 +61,34 @@ impl Builder {
     }
 
     fn arc_cosine(&mut self, x: Value) -> Value {
-        let (ty, magnitude) = (self.type_of(x), self.unary(Op::FAbs, x));
-        let (one, half_turn) = (self.float(ty, 1.0), self.float(ty, PI));
+        let ty = self.type_of(x);
+        let magnitude = self.unary(Op::FAbs, x);
+        let one = self.float(ty, 1.0);
+        let half_turn = self.float(ty, PI);
         let rest = self.binary(Op::FSub, one, magnitude);
-        let (root, factor) = (self.unary(Op::Sqrt, rest), self.polynomial(magnitude, &ARC_COSINE));
+        let root = self.unary(Op::Sqrt, rest);
+        let factor = self.polynomial(magnitude, &ARC_COSINE);
         let angle = self.binary(Op::FMul, factor, root);
-        let (is_negative, mirrored) =
-            (self.binary_float(Op::FLt, x, 0.0), self.binary(Op::FSub, half_turn, angle));
+        let is_negative = self.binary_float(Op::FLt, x, 0.0);
+        let mirrored = self.binary(Op::FSub, half_turn, angle);
         self.select(is_negative, mirrored, angle)
     }
 
     fn arc_tangent(&mut self, x: Value) -> Value {
-        let (ty, magnitude) = (self.type_of(x), self.unary(Op::FAbs, x));
-        let (one, right_angle) = (self.float(ty, 1.0), self.float(ty, FRAC_PI_2));
+        let ty = self.type_of(x);
+        let magnitude = self.unary(Op::FAbs, x);
+        let one = self.float(ty, 1.0);
+        let right_angle = self.float(ty, FRAC_PI_2);
         let inverse = self.binary(Op::FDiv, one, magnitude);
         let small = self.binary(Op::FMin, magnitude, inverse);
         let square = self.binary(Op::FMul, small, small);
         let factor = self.polynomial(square, &ARC_TANGENT);
         let angle = self.binary(Op::FMul, small, factor);
-        let (is_steep, rest) =
-            (self.binary(Op::FLt, one, magnitude), self.binary(Op::FSub, right_angle, angle));
+        let is_steep = self.binary(Op::FLt, one, magnitude);
+        let rest = self.binary(Op::FSub, right_angle, angle);
         let angle = self.select(is_steep, rest, angle);
-        let (is_negative, negated) =
-            (self.binary_float(Op::FLt, x, 0.0), self.unary(Op::FNeg, angle));
+        let is_negative = self.binary_float(Op::FLt, x, 0.0);
+        let negated = self.unary(Op::FNeg, angle);
         self.select(is_negative, negated, angle)
     }
 }

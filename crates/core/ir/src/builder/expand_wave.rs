@@ -1,13 +1,15 @@
 //! Wave operations that a target lacks, or in which it lets helper lanes take part.
 
 use super::Builder;
+use crate::view::MultiPrefix;
 use crate::{Combine, Flags, Inst, Op, Scalar, Type, Value, eval};
 
 const BALLOT: Type = Scalar::I32.times(4);
 
 impl Builder {
     pub(super) fn expand_wave(&mut self, inst: Inst) -> Value {
-        let [value, partition, ..] = inst.args;
+        // The other wave operations have the first of these operands, or none.
+        let MultiPrefix { value, partition } = MultiPrefix::from_list(&inst.args);
         let is_guarded = inst.flags().contains(Flags::GUARDED);
         let is_helper = if is_guarded {
             self.emit(Inst::new(Op::IsHelper, Type::BOOL, []))
@@ -15,7 +17,7 @@ impl Builder {
             self.boolean(false)
         };
         let takes_part = self.unary(Op::Not, is_helper);
-        let bare = |op, operand| Inst::new(op, inst.ty, [operand]).with_imm(inst.imm);
+        let bare = |op, operand| Inst::new(op, inst.ty, [operand]).with_immediate_of(&inst);
         match inst.op {
             Op::WaveElect => {
                 let own = self.system_value(dxshift_interface::SystemValue::WaveLaneIndex);
@@ -49,8 +51,7 @@ impl Builder {
                 b.emit(Inst::new(Op::WaveBallot, BALLOT, [counts]))
             }),
             _ => {
-                let neutral =
-                    self.neutral(inst.ty, Combine::from_code(inst.imm).unwrap_or(Combine::Add));
+                let neutral = self.neutral(inst.ty, inst.combine());
                 let value = self.select(is_helper, neutral, value);
                 if inst.op != Op::WaveMultiPrefix {
                     return self.emit(bare(inst.op, value));
@@ -69,12 +70,13 @@ impl Builder {
     /// The first lane that takes part. If none does, it is the first helper: a loop that serves the
     /// first lane until all are served has to end for helpers too.
     fn first_lane(&mut self, takes_part: Value) -> Value {
+        // A wave has at most 128 lanes, so this puts each helper after all others.
         const HELPER_BIT: u64 = 128;
         let own = self.system_value(dxshift_interface::SystemValue::WaveLaneIndex);
         let late = self.binary_bits(Op::Or, own, HELPER_BIT);
         let rank = self.select(takes_part, own, late);
         let least =
-            self.emit(Inst::new(Op::WaveReduce, Type::I32, [rank]).with_imm(Combine::UMin as u32));
+            self.emit(Inst::new(Op::WaveReduce, Type::I32, [rank]).with_combine(Combine::UMin));
         self.binary_bits(Op::And, least, HELPER_BIT - 1)
     }
 

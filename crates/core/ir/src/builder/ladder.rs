@@ -14,8 +14,10 @@ const SELECTOR: Variable = Variable(0);
 pub(super) struct Rungs {
     /// The outermost goal of the ladders that pass through this construct's exit.
     farthest: Option<Label>,
-    /// Whether a ladder ends by leaving this construct, and whether one ends by continuing it.
-    is_goal: [bool; 2],
+    /// Whether a ladder ends by leaving this construct.
+    is_left: bool,
+    /// Whether a ladder ends by continuing this loop.
+    is_continued: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -25,8 +27,17 @@ struct Jump {
 }
 
 impl Jump {
+    /// What the selector holds on the way. No construct has the depth 0, so it is never 0.
     fn code(self) -> u32 {
-        2 * self.goal.0 as u32 + u32::from(self.continues)
+        let leaving = 2 * self.goal.0 as u32;
+        if self.continues { leaving + 1 } else { leaving }
+    }
+}
+
+impl Rungs {
+    /// Whether a ladder ends at this construct with a jump of that kind.
+    fn is_goal_of(&mut self, jump: Jump) -> &mut bool {
+        if jump.continues { &mut self.is_continued } else { &mut self.is_left }
     }
 }
 
@@ -60,7 +71,7 @@ impl Builder {
         if !self.is_direct(jump) {
             let code = self.uint(jump.code());
             self.write(SELECTOR, code);
-            self.frames.at(jump.goal).ladder.is_goal[usize::from(jump.continues)] = true;
+            *self.frames.at(jump.goal).ladder.is_goal_of(jump) = true;
             self.step_down(jump.goal);
         } else if jump.continues {
             self.continue_directly(jump.goal);
@@ -80,16 +91,20 @@ impl Builder {
     pub(super) fn climb_ladder(&mut self, closed: Rungs) {
         let Some(farthest) = closed.farthest else { return };
         let state = *self.frames.top();
-        let (nearest, nearest_loop) = (state.innermost_breakable, state.innermost_loop);
+        let nearest = state.innermost_breakable;
+        let nearest_loop = state.innermost_loop;
         let selector = self.read(SELECTOR, Type::I32);
-        let jumps = [(nearest, false), (nearest_loop, true), (nearest_loop, false)];
-        for (goal, continues) in jumps.into_iter().take(if nearest == nearest_loop { 2 } else { 3 })
-        {
-            let jump = Jump { goal, continues };
-            if goal >= farthest
-                && self.frames.at(goal).ladder.is_goal[usize::from(continues)]
-                && self.is_direct(jump)
-            {
+        // Only these jumps can be made from here in one step.
+        let jumps = [
+            Jump { goal: nearest, continues: false },
+            Jump { goal: nearest_loop, continues: true },
+            Jump { goal: nearest_loop, continues: false },
+        ];
+        let distinct = if nearest == nearest_loop { 2 } else { 3 };
+        for jump in jumps.into_iter().take(distinct) {
+            let is_wanted =
+                jump.goal >= farthest && *self.frames.at(jump.goal).ladder.is_goal_of(jump);
+            if is_wanted && self.is_direct(jump) {
                 let arrived = self.binary_bits(Op::IEq, selector, jump.code().into());
                 self.begin_if(arrived);
                 self.set(SELECTOR, Lane::UNDEFINED);
@@ -97,6 +112,7 @@ impl Builder {
                 self.end();
             }
         }
+        // The rest go one construct further.
         if farthest < nearest {
             let goes_on = self.binary_bits(Op::INe, selector, 0);
             self.begin_if(goes_on);

@@ -51,12 +51,15 @@ impl Builder {
 
     #[inline(never)]
     fn compose_four(&mut self, a: Lane, b: Lane, c: Lane, d: Lane, count: usize) -> Value {
-        let (lanes, first) = (Lanes { all: [a, b, c, d], count }, &self.code[a.value()]);
+        let lanes = Lanes { all: [a, b, c, d], count };
+        let first = &self.code[a.value()];
         let inst = lanes.gather(Op::Compose, first.ty.scalar());
+        // All lanes of one value in their order are that value.
         let in_order = 0b11_10_01_00 & ((1 << (2 * count)) - 1);
         if (inst.ty == first.ty) & (inst.imm == in_order) & lanes.have_one_source() {
             return a.value();
         }
+        // It is constant if all its lanes are.
         let flags = lanes
             .all
             .iter()
@@ -66,9 +69,11 @@ impl Builder {
 
     /// The lanes of `value` at these positions.
     pub fn swizzle(&mut self, value: Value, positions: impl IntoIterator<Item = usize>) -> Value {
-        let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
+        let mut lanes = [Lane::UNDEFINED; 4];
+        let mut count = 0;
         for (lane, position) in lanes.iter_mut().zip(positions) {
-            (*lane, count) = (self.lane(value, position), count + 1);
+            *lane = self.lane(value, position);
+            count += 1;
         }
         self.compose(&lanes[..count])
     }
@@ -89,10 +94,12 @@ impl Builder {
 
     /// All lanes of these values, at most four, as one vector.
     pub fn concatenate(&mut self, values: &[Value]) -> Value {
-        let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
+        let mut lanes = [Lane::UNDEFINED; 4];
+        let mut count = 0;
         for &value in values {
             for index in 0..self.type_of(value).lanes() {
-                (lanes[count], count) = (self.lane(value, index), count + 1);
+                lanes[count] = self.lane(value, index);
+                count += 1;
             }
         }
         self.compose(&lanes[..count])
@@ -109,7 +116,8 @@ impl Builder {
     /// [`cast`](Self::cast) without a slice in between.
     #[inline(always)]
     pub fn cast_lanes(&mut self, lanes: Lanes, to: Scalar) -> Value {
-        let (wanted, [a, b, c, d]) = (to.times(1), lanes.all);
+        let wanted = to.times(1);
+        let [a, b, c, d] = lanes.all;
         if lanes.count == 1 && self.type_of(a.value()) == wanted && to != Scalar::Untyped {
             return a.value();
         }
@@ -122,6 +130,7 @@ impl Builder {
 
     fn cast_foreign(&mut self, lanes: &[Lane], to: Scalar) -> Value {
         let scalar_of = |builder: &Self, lane: &Lane| builder.type_of(lane.value()).scalar();
+        // What has no type yet is converted when the function is settled.
         if to == Scalar::Untyped
             || lanes.iter().any(|lane| scalar_of(self, lane) == Scalar::Untyped)
         {
@@ -156,6 +165,7 @@ impl Builder {
         let inst = &self.code[lane.value()];
         match inst.op {
             Op::Const if inst.ty.scalar() == Scalar::Bool => Some(inst.bits().wrapping_neg()),
+            // An undefined lane is a lane of the `Nop`, whose bits are 0.
             Op::Const | Op::Nop => Some(inst.bits()),
             _ => None,
         }
@@ -189,7 +199,8 @@ impl Builder {
             None => self.type_of(lane.value()).scalar() == first,
         };
         let scalar = if a.iter().chain(b).all(fits) { first } else { Scalar::Untyped };
-        let (a, b) = (self.cast(a, scalar), self.cast(b, scalar));
+        let a = self.cast(a, scalar);
+        let b = self.cast(b, scalar);
         self.select(condition, a, b)
     }
 }

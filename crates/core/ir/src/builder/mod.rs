@@ -16,6 +16,7 @@ mod inline;
 mod ladder;
 mod lanes;
 mod numbering;
+mod parameters;
 mod rewrite;
 mod settle;
 mod simplify;

@@ -30,6 +30,7 @@ pub(super) struct Numbering {
 
 #[inline]
 pub(super) fn hash(Packed(head, first, second): Packed) -> u32 {
+    // Two multiplications by odd constants, the second folded, mix every bit into the low ones.
     let mixed = (head ^ second.rotate_left(20)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let product = u128::from(mixed ^ first) * 0xff51_afd7_ed55_8ccd;
     ((product >> 64) as u64 ^ product as u64 >> 32) as u32
@@ -56,6 +57,7 @@ impl Numbering {
     #[inline]
     pub fn find(&mut self, hash: u32, is_equal: impl Fn(Value) -> bool) -> Option<Value> {
         let [newer, older] = *self.bucket(hash);
+        // Which entry matches cannot be predicted, so a branch would cost more than a select.
         let entry = std::hint::select_unpredictable(newer.hash == hash, newer, older);
         (entry.hash == hash && is_equal(entry.value)).then_some(entry.value)
     }
@@ -89,11 +91,9 @@ impl Numbering {
         self.buckets.resize(2 * size, Default::default());
         for index in 0..size {
             let entries = std::mem::take(&mut self.buckets[index]);
-            entries
-                .into_iter()
-                .rev()
-                .filter(|entry| entry.value.is_some())
-                .for_each(|entry| self.place(entry));
+            for entry in entries.into_iter().rev().filter(|entry| entry.value.is_some()) {
+                self.place(entry);
+            }
         }
         self.room = size;
     }

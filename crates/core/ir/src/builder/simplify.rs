@@ -7,8 +7,10 @@ impl Builder {
     /// A quick test that spares most float arithmetic the call to [`simplify`](Self::simplify).
     #[inline(always)]
     pub(super) fn may_simplify(&self, inst: &Inst) -> bool {
-        let (a, b) = (&self.code[inst.args[0]], &self.code[inst.args[1]]);
+        let a = &self.code[inst.args[0]];
+        let b = &self.code[inst.args[1]];
         let is_plain_float = matches!(inst.op.shape(), Shape::Float(_) | Shape::FloatTest(_));
+        // Without short circuits this has no branch to mispredict.
         !is_plain_float | a.is_constant() | (a.op == Op::FNeg) | (b.op == Op::FNeg)
     }
 
@@ -76,8 +78,9 @@ impl Builder {
                 *result = eval::lane(inst.op, context, bits.map(|lanes| lanes[index]));
             }
         } else if inst.op == Op::Bitcast {
-            let (from_width, to_width) =
-                (from.scalar().bits() as usize, inst.ty.scalar().bits() as usize);
+            let from_width = from.scalar().bits() as usize;
+            let to_width = inst.ty.scalar().bits() as usize;
+            // Every width is a multiple of 16 bits.
             for at in (0..from_width * from.lanes()).step_by(16) {
                 results[at / to_width] |=
                     (bits[0][at / from_width] >> (at % from_width) & 0xffff) << (at % to_width);
@@ -132,6 +135,7 @@ impl Builder {
         }
         let [a, b, ..] = inst.args;
         let inner = self.code[a];
+        // (x + c) + d is x + (c + d).
         if inner.op == Op::IAdd
             && self.code[b].is_constant()
             && self.code[inner.args[1]].is_constant()
@@ -178,9 +182,11 @@ impl Builder {
     }
 
     fn simplify_logic(&mut self, inst: &mut Inst) -> Option<Value> {
-        let (ty, constant) = (inst.ty, self.commute(inst));
+        let ty = inst.ty;
+        let constant = self.commute(inst);
         let [a, b, ..] = inst.args;
-        let (is_zero, is_ones) = (constant == Some(0), constant == Some(ty.scalar().all_ones()));
+        let is_zero = constant == Some(0);
+        let is_ones = constant == Some(ty.scalar().all_ones());
         match (inst.op, self.operand_of(Op::Mask, a), self.operand_of(Op::Mask, b)) {
             (Op::And | Op::Or, ..) if a == b => Some(a),
             (Op::And, ..) if is_zero || is_ones => Some(if is_zero { b } else { a }),
@@ -188,6 +194,7 @@ impl Builder {
             (Op::Xor, ..) if is_zero || is_ones => {
                 Some(if is_zero { a } else { self.unary(Op::Not, a) })
             }
+            // Token bytecode does logic on masks; drivers do better with booleans and selects.
             (op, Some(a), Some(b)) => {
                 let both = self.emit(Inst::new(op, ty.with_scalar(Scalar::Bool), [a, b]));
                 Some(self.reinterpret(both, ty.scalar()))
@@ -229,8 +236,11 @@ impl Builder {
         let is_flag = inner.op == Op::Select
             && self.all_lanes(a, |a| a != 0)
             && self.all_lanes(b, |b| b == 0);
-        (inner.op == Op::Mask || is_flag)
-            .then(|| if op == Op::INe { condition } else { self.unary(Op::Not, condition) })
+        // The operand of a `Mask` is its condition too.
+        if inner.op != Op::Mask && !is_flag {
+            return None;
+        }
+        Some(if op == Op::INe { condition } else { self.unary(Op::Not, condition) })
     }
 
     fn simplify_select(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -267,7 +277,8 @@ impl Builder {
                     && cancels(inner.args[1])
                     && cancels(inner.args[2]) =>
             {
-                let (a, b) = (self.bitcast(inner.args[1], to), self.bitcast(inner.args[2], to));
+                let a = self.bitcast(inner.args[1], to);
+                let b = self.bitcast(inner.args[2], to);
                 Some(self.select(inner.args[0], a, b))
             }
             _ => None,
@@ -277,8 +288,10 @@ impl Builder {
     /// Follows an access that was split into words.
     fn simplify_residency(&mut self, access: Value) -> Option<Value> {
         let inner = self.code[access];
-        let parts =
-            matches!(inner.op, Op::Compose | Op::Bitcast).then(|| &inner.args[..inner.count()])?;
+        if !matches!(inner.op, Op::Compose | Op::Bitcast) {
+            return None;
+        }
+        let parts = &inner.args[..inner.count()];
         let mut all = self.boolean(true);
         for &part in parts {
             let resident = self.emit(Inst::new(Op::IsResident, Type::BOOL, [part]));

@@ -62,7 +62,9 @@ impl Variables {
     pub fn reset(&mut self) {
         self.slots.clear();
         self.log.clear();
-        (self.count, self.arm, self.arms_opened) = (0, 0, 0);
+        self.count = 0;
+        self.arm = 0;
+        self.arms_opened = 0;
     }
 
     pub fn open_arm(&mut self) -> Checkpoint {
@@ -76,9 +78,11 @@ impl Variables {
     pub fn roll_back(&mut self, checkpoint: Checkpoint) {
         for (variable, lane, logged_in) in self.log.drain(checkpoint.log..).rev() {
             let slot = &mut self.slots[variable.index()];
-            (slot.lane, slot.logged_in) = (lane, logged_in);
+            slot.lane = lane;
+            slot.logged_in = logged_in;
         }
-        (self.count, self.arm) = (checkpoint.count, checkpoint.arm);
+        self.count = checkpoint.count;
+        self.arm = checkpoint.arm;
     }
 
     /// Makes what the innermost arm did part of the arm around it.
@@ -93,7 +97,8 @@ impl Variables {
             }
         }
         self.log.truncate(kept);
-        (self.count, self.arm) = (checkpoint.count, checkpoint.arm);
+        self.count = checkpoint.count;
+        self.arm = checkpoint.arm;
     }
 
     /// The variables that existed at the checkpoint and were set since; some come more than once.
@@ -175,9 +180,9 @@ impl Builder {
     /// [`write`](Self::write) to variables that take on the value's type, and never hold another.
     pub fn write_typed(&mut self, first: Variable, value: Value) {
         let ty = self.type_of(value);
-        self.variables.slots[first.index()..][..ty.lanes()]
-            .iter_mut()
-            .for_each(|slot| slot.scalar = ty.scalar());
+        for slot in &mut self.variables.slots[first.index()..][..ty.lanes()] {
+            slot.scalar = ty.scalar();
+        }
         self.write(first, value);
     }
 

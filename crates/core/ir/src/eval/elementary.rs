@@ -12,7 +12,8 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The polynomial with these coefficients, the lowest first.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    let (mut sum, mut power) = (coefficients[N - 1], N - 1);
+    let mut sum = coefficients[N - 1];
+    let mut power = N - 1;
     while power > 0 {
         power -= 1;
         sum = sum * x + coefficients[power];
@@ -23,7 +24,8 @@ fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
 #[inline(always)]
 pub(super) fn exp2(x: f64) -> f64 {
     const TAYLOR: [f64; 13] = {
-        let (mut terms, mut power) = ([1.0; 13], 1);
+        let mut terms = [1.0; 13];
+        let mut power = 1;
         while power < terms.len() {
             terms[power] = terms[power - 1] * LN_2 / power as f64;
             power += 1;
@@ -57,7 +59,8 @@ pub(super) fn log2(x: f64) -> f64 {
 #[inline(always)]
 pub(super) fn sine(x: f64, half_turns: f64) -> f64 {
     const TAYLOR: [f64; 10] = {
-        let (mut terms, mut power) = ([1.0; 10], 1);
+        let mut terms = [1.0; 10];
+        let mut power = 1;
         while power < terms.len() {
             terms[power] = -terms[power - 1] / (2 * power * (2 * power + 1)) as f64;
             power += 1;

@@ -58,7 +58,9 @@ impl Context {
         let flushes = scalar == Scalar::F32 && self.denormals == Denormals::Flush;
         let word = bits as u32;
         if flushes {
-            (word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }).into()
+            // A denormal has no bit of the exponent, and keeps only its sign.
+            let kept = if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX };
+            (word & kept).into()
         } else {
             bits
         }
@@ -185,9 +187,11 @@ fn float_test(op: Op, a: f64, b: f64) -> bool {
 #[inline(always)]
 fn integer(op: Op, scalar: Scalar, [a, b, c, d]: [u64; 4]) -> u64 {
     let width = scalar.bits();
-    let (signed_a, signed_b) = (to_signed(scalar, a), to_signed(scalar, b));
+    let signed_a = to_signed(scalar, a);
+    let signed_b = to_signed(scalar, b);
     let count = |bits: u64| bits as u32 & (width - 1);
     let low_bits = |bits: u64| (1_u64 << count(bits)) - 1;
+    // The bits that differ from the sign.
     let magnitude_bits = (signed_a ^ signed_a >> 63) as u64;
     let highest = |bits: u64| bits.checked_ilog2().map_or(u64::MAX, u64::from);
     let leading = |bits: u64| bits.checked_ilog2().map_or(u64::MAX, |bit| (width - 1 - bit).into());
@@ -264,7 +268,9 @@ fn convert(op: Op, context: Context, a: u64) -> u64 {
         Op::PackHalf => {
             let value = context.read(a);
             let nearest = from_float(Scalar::F16, value);
-            nearest - u64::from(to_float(Scalar::F16, nearest).abs() > value.abs())
+            // One step less in the bits is the next half toward zero.
+            let is_rounded_up = to_float(Scalar::F16, nearest).abs() > value.abs();
+            if is_rounded_up { nearest - 1 } else { nearest }
         }
         Op::UnpackHalf => from_float(Scalar::F32, to_float(Scalar::F16, a)),
         _ => a,

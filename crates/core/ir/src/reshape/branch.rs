@@ -20,7 +20,9 @@ impl Reshaping<'_> {
     }
 
     fn set_row(&mut self, slot: Slot, row: Row) {
-        (0..slot.ty.lanes()).for_each(|lane| self.b.set(slot.first.offset(lane), row[lane]));
+        for lane in 0..slot.ty.lanes() {
+            self.b.set(slot.first.offset(lane), row[lane]);
+        }
     }
 
     /// Remembers what a slot holds before it changes.
@@ -42,10 +44,11 @@ impl Reshaping<'_> {
 
     /// Whether a branch around `stretch` becomes selects. `test` is the place of the `If`, or 0.
     pub(super) fn flattens(&self, test: usize, stretch: Range<usize>) -> bool {
-        let (totals, abilities, test) =
-            (self.survey.within(stretch), self.abilities, &self.source.insts()[test]);
-        let is_static =
-            test.op == Op::If && (abilities.is_static)(self.module, self.source, test.args[0]);
+        let totals = self.survey.within(stretch);
+        let abilities = self.abilities;
+        let test = &self.source.insts()[test];
+        let is_static = test.op == Op::If
+            && (abilities.is_static)(self.module, self.source, test.as_conditional().condition);
         let cannot_branch = self.branches >= abilities.branch_nesting || totals.gradients > 0;
         totals.barriers == 0
             && !is_static
@@ -69,7 +72,8 @@ impl Reshaping<'_> {
             self.branches -= 1;
             return Ok(());
         }
-        let (start, first_inner) = (self.log.len(), self.b.variable_mark());
+        let start = self.log.len();
+        let first_inner = self.b.variable_mark();
         // Each slot that an arm changes, with what it holds before the branch and after each arm.
         let mut changes = Vec::<(Slot, Row, [Row; 2])>::new();
         for side in 0..2 {
@@ -107,10 +111,9 @@ impl Reshaping<'_> {
                 self.b.compose(&differing.iter().map(|&at| side[at]).collect::<SmallVec<Row>>())
             });
             let chosen = self.b.select(condition, a, b);
-            differing
-                .into_iter()
-                .enumerate()
-                .for_each(|(index, at)| row[at] = self.b.lane(chosen, index));
+            for (index, at) in differing.into_iter().enumerate() {
+                row[at] = self.b.lane(chosen, index);
+            }
         }
         row
     }
@@ -132,35 +135,47 @@ impl Reshaping<'_> {
     /// If one arm of the `If` at `at` leaves by a flag, copies it with all up to `end` in its other
     /// arm.
     pub(super) fn if_with_rest(&mut self, at: usize, merges: &Slots, end: usize) -> Result<bool> {
-        let (inst, first) = (&self.source.insts()[at], self.arm_after(at));
+        let inst = &self.source.insts()[at];
+        let first = self.arm_after(at);
         let arms = [first.clone(), self.arm_after(first.end)];
         let Some(leaving) = arms.iter().position(|arm| self.leaves_by_flag(arm)) else {
             return Ok(false);
         };
-        self.branch(self.copier.value(inst.args[0]), self.flattens(at, at..end), |this, side| {
-            this.arm_towards(
-                Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
-                arms[side].clone(),
-            )?;
-            if side != leaving {
-                let rest = this.read_results(inst.partner(), merges)..end;
-                if !this.guard_rest(rest.clone())? {
-                    this.arm(rest)?;
+        self.branch(
+            self.copier.value(inst.as_conditional().condition),
+            self.flattens(at, at..end),
+            |this, side| {
+                this.arm_towards(
+                    Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
+                    arms[side].clone(),
+                )?;
+                if side != leaving {
+                    let rest = this.read_results(inst.partner(), merges)..end;
+                    if !this.guard_rest(rest.clone())? {
+                        this.arm(rest)?;
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         Ok(true)
     }
 
     /// If a flagged jump may have been made, copies the rest of an arm so that it is skipped then.
     pub(super) fn guard_rest(&mut self, rest: Range<usize>) -> Result<bool> {
-        let (mut skips, mut flags) = (self.b.boolean(false), Slots::new());
-        for place in (0..if self.b.is_reachable() { self.goals.len() } else { 0 }).rev() {
+        let mut skips = self.b.boolean(false);
+        let mut flags = Slots::new();
+        if !self.b.is_reachable() {
+            return Ok(false);
+        }
+        for place in (0..self.goals.len()).rev() {
             let Way::Sets(flag) = self.goals[place].way else { continue };
             let is_set = flag.read(self.b);
             if self.b.code().splat_bits(is_set) == Some(0) {
-            } else if let Some(label) = self.loop_within(place) {
+                continue;
+            }
+            // A flag whose goal lies outside a loop has to break out of that first.
+            if let Some(label) = self.loop_within(place) {
                 self.b.begin_if(is_set);
                 self.b.exit(label);
                 self.b.end();
@@ -174,8 +189,11 @@ impl Reshaping<'_> {
             return Ok(false);
         }
         self.branch(skips, self.flattens(0, rest.clone()), |this, side| {
+            // Each side knows what the flags hold, and saying so lets later tests fold.
             if side == 1 || flags.len() == 1 {
-                flags.iter().for_each(|&flag| this.set_flag(flag, side == 0));
+                for &flag in &flags {
+                    this.set_flag(flag, side == 0);
+                }
             }
             if side == 1 { this.arm(rest.clone()) } else { Ok(()) }
         })?;
@@ -189,17 +207,19 @@ impl Reshaping<'_> {
         selector: Value,
         goal: impl Fn(Way) -> Goal,
     ) -> Result<()> {
-        let (mut cases, mut matches_any) = (self.cases(at), self.b.boolean(false));
-        cases.sort_by_key(|(case, _)| case.imm);
+        let mut cases = self.cases(at);
+        let mut matches_any = self.b.boolean(false);
+        // The default comes last, when all the other tests are known.
+        cases.sort_by_key(|(case, _)| case.is_default_case());
         for (case, arm) in cases {
-            let mut matches = if case.imm == 1 {
-                self.b.unary(Op::Not, matches_any)
+            let mut matches = self.b.boolean(false);
+            if case.is_default_case() {
+                matches = self.b.unary(Op::Not, matches_any);
             } else {
-                self.b.boolean(false)
-            };
-            for literal in self.source.case_literals(&case).filter(|_| case.imm == 0) {
-                let is_equal = self.b.binary_bits(Op::IEq, selector, literal.into());
-                matches = self.b.binary(Op::Or, matches, is_equal);
+                for literal in self.source.case_literals(&case) {
+                    let is_equal = self.b.binary_bits(Op::IEq, selector, literal.into());
+                    matches = self.b.binary(Op::Or, matches, is_equal);
+                }
             }
             matches_any = self.b.binary(Op::Or, matches_any, matches);
             // An earlier case may have left by a flag, but then it is not this one's turn.
@@ -212,7 +232,9 @@ impl Reshaping<'_> {
                 if side == 1 {
                     return Ok(());
                 }
-                flags.iter().for_each(|&flag| this.set_flag(flag, false));
+                for &flag in &flags {
+                    this.set_flag(flag, false);
+                }
                 let way = this.flag();
                 this.arm_towards(goal(way), arm.clone())
             })?;

@@ -18,15 +18,17 @@ pub(super) struct Memory {
 impl Memory {
     /// What this code may change.
     pub fn changed_by(&self, code: &[Inst]) -> Vec<Slot> {
-        let (mut outputs, mut arrays) =
-            (vec![false; self.outputs.len()], vec![false; self.arrays.len()]);
+        let mut outputs = vec![false; self.outputs.len()];
+        let mut arrays = vec![false; self.arrays.len()];
         for inst in code {
             let is_changed = match inst.op {
                 Op::StoreVarying => outputs.get_mut(inst.varying().index()),
                 Op::Store => arrays.get_mut(inst.object()),
                 _ => None,
             };
-            is_changed.into_iter().for_each(|is_changed| *is_changed = true);
+            if let Some(is_changed) = is_changed {
+                *is_changed = true;
+            }
         }
         let outputs = self.outputs.iter().zip(outputs).filter(|it| it.1).map(|it| it.0);
         outputs
@@ -72,13 +74,12 @@ impl Reshaping<'_> {
         }
         let length =
             self.memory.arrays.get(inst.object()).map(Vec::len).filter(|&length| length > 0)?;
-        let (index, mut loaded) = (operands[0], Value::NONE);
+        let index = operands[0];
+        let mut loaded = Value::NONE;
         let known = self.b.code().splat_bits(index).map(|index| index as usize);
         for element in known.map_or(0..length, |index| index..length.min(index + 1)) {
-            let (slot, is_chosen) = (
-                self.memory.arrays[inst.object()][element],
-                self.b.binary_bits(Op::IEq, index, element as u64),
-            );
+            let slot = self.memory.arrays[inst.object()][element];
+            let is_chosen = self.b.binary_bits(Op::IEq, index, element as u64);
             if inst.op == Op::Load {
                 let value = slot.read(self.b);
                 loaded =

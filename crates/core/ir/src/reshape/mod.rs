@@ -232,23 +232,23 @@ impl Reshaping<'_> {
             Way::Jumps(label) => self.b.exit(label),
             Way::Sets(flag) => {
                 self.set_flag(flag, true);
-                self.loop_within(place).into_iter().for_each(|label| self.b.exit(label));
+                if let Some(label) = self.loop_within(place) {
+                    self.b.exit(label);
+                }
             }
         }
     }
 
     fn construct(&mut self, at: usize, merges: &Slots) -> Result<()> {
         let inst = &self.source.insts()[at];
-        let (operand, stays) =
-            (self.copier.value(inst.args[0]), self.survey.stays(self.source, at, self.abilities));
+        let operand = self.copier.value(inst.args[0]);
+        let stays = self.survey.stays(self.source, at, self.abilities);
         let goal = |way| Goal { target: (at, Op::Exit), results: merges.clone(), way };
         match inst.op {
             Op::If => {
                 let first = self.arm_after(at);
-                let (arms, is_flat) = (
-                    [first.clone(), self.arm_after(first.end)],
-                    self.flattens(at, at..inst.partner().index()),
-                );
+                let arms = [first.clone(), self.arm_after(first.end)];
+                let is_flat = self.flattens(at, at..inst.partner().index());
                 return self.branch(operand, is_flat, |this, side| {
                     this.arm_towards(goal(Way::Falls), arms[side].clone())
                 });
@@ -284,8 +284,8 @@ impl Reshaping<'_> {
     }
 
     fn loop_body(&mut self, at: usize, exit: impl Fn(Way) -> Goal) -> Result<()> {
-        let (opener, params) =
-            (Value(at as u32), self.copier.declare_results(self.b, Value(at as u32)));
+        let opener = Value(at as u32);
+        let params = self.copier.declare_results(self.b, Value(at as u32));
         for (slot, first) in params.iter().zip(self.source.operands(&self.source[opener])) {
             self.b.write(slot.first, self.copier.value(*first));
         }
@@ -294,7 +294,9 @@ impl Reshaping<'_> {
         } else {
             Vec::new()
         };
-        held.iter().for_each(|&slot| self.note(slot));
+        for &slot in &held {
+            self.note(slot);
+        }
         let carried = params.iter().chain(&held).flat_map(|slot| slot.variables());
         let label = self.b.begin_loop(carried);
         let body = self.read_results(opener, &params)..self.arm_after(at).end;

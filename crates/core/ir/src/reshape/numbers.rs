@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 /// Sums of numbers up to this are exact as floats.
 const LARGEST: f32 = 65536.0;
 
+/// How many constants in a row are taken off an index.
+const SUMS_FOLLOWED: usize = 4;
+
 /// The number `least + n` for each bit `n`. Without bits, nothing is known.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Numbers {
@@ -21,14 +24,15 @@ pub(super) struct Numbers {
 impl Numbers {
     fn union(self, other: Self) -> Self {
         let least = self.least.min(other.least);
-        let shifted = |it: Self| {
-            Some(it.least.abs_diff(least))
-                .filter(|&step| it.bits != 0 && step <= it.bits.leading_zeros())
-                .map(|step| it.bits << step)
+        // Nothing is known of the union if nothing is of a part, or if the bits do not reach.
+        let shifted = |part: Self| {
+            let step = part.least.abs_diff(least);
+            (part.bits != 0 && step <= part.bits.leading_zeros()).then(|| part.bits << step)
         };
-        shifted(self)
-            .zip(shifted(other))
-            .map_or_else(Self::default, |(a, b)| Self { least, bits: a | b })
+        match (shifted(self), shifted(other)) {
+            (Some(a), Some(b)) => Self { least, bits: a | b },
+            _ => Self::default(),
+        }
     }
 
     fn contains(self, number: i32) -> bool {
@@ -70,13 +74,11 @@ pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
             for (merge, operand) in
                 function.results(function[inst.partner()].partner()).zip(function.operands(inst))
             {
-                let (known, own) = (numbers[merge.index()], numbers[operand.index()]);
-                numbers[merge.index()] = if std::mem::replace(&mut is_reached[merge.index()], true)
-                {
-                    known.union(own)
-                } else {
-                    own
-                };
+                let known = numbers[merge.index()];
+                let own = numbers[operand.index()];
+                numbers[merge.index()] =
+                    if is_reached[merge.index()] { known.union(own) } else { own };
+                is_reached[merge.index()] = true;
             }
         } else if inst.ty.lanes() == 1 && inst.op != Op::Merge {
             numbers[value.index()] = match (inst.op, as_sum(function, inst)) {
@@ -100,16 +102,17 @@ pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
 impl Reshaping<'_> {
     /// A test of such numbers for being equal to constants, if `inst` is one.
     pub(super) fn test_numbers(&mut self, inst: &Inst) -> Option<Value> {
-        let (function, numbers) = (self.source, &self.survey.numbers);
+        let function = self.source;
+        let numbers = &self.survey.numbers;
         let side = |at: usize| {
-            let (mut tested, mut wanted) = (
-                function.lane(inst.args[0], at).value(),
-                whole(function, function.lane(inst.args[1], at))?,
-            );
+            let mut tested = function.lane(inst.args[0], at).value();
+            let mut wanted = whole(function, function.lane(inst.args[1], at))?;
             numbers.get(tested.index()).filter(|known| known.bits != 0)?;
-            for _ in 0..4 {
-                (tested, wanted) = as_sum(function, &function[tested])
-                    .map_or((tested, wanted), |(other, step)| (other, wanted - step));
+            // `x + 1 == 3` is `x == 2`, which other reads of the array may test too.
+            for _ in 0..SUMS_FOLLOWED {
+                let Some((other, step)) = as_sum(function, &function[tested]) else { break };
+                tested = other;
+                wanted -= step;
             }
             Some((tested, wanted))
         };

@@ -2,7 +2,7 @@
 
 use super::Abilities;
 use super::numbers::{self, Numbers};
-use crate::{Effect, Function, Inst, Module, Op, Space};
+use crate::{Effect, Function, Inst, Module, Op, Space, TextureOperands};
 use std::ops::Range;
 
 /// A block with more exits than this stays one: as `if`s, it would nest too deeply.
@@ -57,7 +57,10 @@ fn is_barrier(module: &Module, function: &Function, inst: &Inst, abilities: &Abi
         }
         Op::Discard => false,
         // A descriptor that is not meant to be read may be missing.
-        Op::Handle => inst.args[0].is_some() && !function[inst.args[0]].is_constant(),
+        Op::Handle => {
+            let index = inst.as_handle().index;
+            index.is_some() && !function[index].is_constant()
+        }
         // Only a counted loop is sure to end.
         Op::Loop => abilities.has_jumps,
         _ => matches!(inst.effect(), Effect::Mutable | Effect::Convergent | Effect::Write),
@@ -69,7 +72,9 @@ fn is_gradient(module: &Module, function: &Function, inst: &Inst) -> bool {
     if inst.effect() != Effect::Derivative {
         return false;
     }
-    let [first, coordinate, _, level, reference] = crate::padded(function.operands(inst));
+    // Only a sample has these names. Of any other derivative, the first operand counts.
+    let TextureOperands { texture: first, coordinate, level, reference, .. } =
+        TextureOperands::from_list(function.operands(inst));
     let operand = if inst.op == Op::Sample { coordinate } else { first };
     let source = function.lane(operand, 0).value();
     let is_input = function[source].op == Op::LoadVarying
@@ -86,18 +91,18 @@ impl Survey {
             table.clear();
             table.resize(count, 0);
         }
-        function
-            .insts()
-            .iter()
-            .filter(|inst| inst.op == Op::Exit)
-            .for_each(|exit| self.jumps[exit.partner().index()] += 1);
+        for exit in function.insts().iter().filter(|inst| inst.op == Op::Exit) {
+            self.jumps[exit.partner().index()] += 1;
+        }
         self.numbers.clear();
         if abilities.holds_memory {
             numbers::find(function, &mut self.numbers);
         }
         self.totals.clear();
         self.has_work = abilities.holds_memory;
-        let (mut totals, mut arms, mut loops) = (Totals::default(), Vec::new(), Vec::new());
+        let mut totals = Totals::default();
+        let mut arms = Vec::new();
+        let mut loops = Vec::new();
         for (index, inst) in function.insts().iter().enumerate() {
             self.totals.push(totals);
             totals.cost += cost(inst);
@@ -113,16 +118,19 @@ impl Survey {
             if matches!(inst.op, Op::Else | Op::Case | Op::End) {
                 self.arm_ends[arms.pop().unwrap_or(0)] = index as u32;
             }
-            arms.extend(
-                (inst.op.opens() || matches!(inst.op, Op::Else | Op::Case)).then_some(index),
-            );
-            loops.extend((inst.op == Op::Loop).then_some(index));
+            if inst.op.opens() || matches!(inst.op, Op::Else | Op::Case) {
+                arms.push(index);
+            }
+            if inst.op == Op::Loop {
+                loops.push(index);
+            }
             let has_partner = matches!(inst.op, Op::Exit | Op::Continue | Op::End);
             let partner = if has_partner { inst.partner().index() } else { 0 };
             let kept_target = match inst.op {
                 Op::Exit if self.stays(function, partner, abilities) => Some(partner),
                 Op::Continue if abilities.has_jumps => Some(partner),
                 Op::Return if abilities.has_jumps => Some(0),
+                // A flagged return still breaks out of the loops around it.
                 Op::Return => loops.first().copied(),
                 _ => None,
             };
@@ -157,7 +165,8 @@ impl Survey {
 
     /// The sums over a stretch that holds no half of a construct.
     pub fn within(&self, stretch: Range<usize>) -> Totals {
-        let (start, end) = (self.totals[stretch.start], self.totals[stretch.end]);
+        let start = self.totals[stretch.start];
+        let end = self.totals[stretch.end];
         Totals {
             cost: end.cost - start.cost,
             barriers: end.barriers - start.barriers,

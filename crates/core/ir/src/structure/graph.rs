@@ -22,7 +22,9 @@ pub struct Node {
     pub entries: u32,
     /// The immediate dominator.
     pub dominator: u32,
+    /// Its depth in the dominator tree.
     depth: u32,
+    /// A dominator further up, for searches that take logarithmic time.
     jump: u32,
     /// Its number in a preorder of the dominator tree. The blocks that it dominates follow it.
     pub first: u32,
@@ -134,7 +136,8 @@ impl Graph {
         let mut left = None;
         while from != to && from != NONE {
             if depth(from) >= depth(to) {
-                (left, from) = (Some(from), self[from].outer_loop);
+                left = Some(from);
+                from = self[from].outer_loop;
             } else {
                 to = self[to].outer_loop;
             }
@@ -168,15 +171,16 @@ impl Graph {
             }
             *next -= 1;
             let successor = self.edges[*next as usize];
-            if std::mem::replace(&mut self.at(successor).rank, 0) == NONE {
+            // Until the order is known, any rank marks a block as seen.
+            if self[successor].rank == NONE {
+                self.at(successor).rank = 0;
                 self.stack.push((successor, self[successor].successors.end));
             }
         }
         self.order.reverse();
-        self.order
-            .iter()
-            .zip(0..)
-            .for_each(|(&block, rank)| self.nodes[block as usize].rank = rank);
+        for (&block, rank) in self.order.iter().zip(0..) {
+            self.nodes[block as usize].rank = rank;
+        }
     }
 
     fn common_dominator(&self, mut a: u32, mut b: u32) -> u32 {
@@ -184,7 +188,8 @@ impl Graph {
             if self[a].depth < self[b].depth {
                 (a, b) = (b, a);
             }
-            let (deep, shallow) = (&self[a], &self[b]);
+            let deep = &self[a];
+            let shallow = &self[b];
             if deep.depth > shallow.depth {
                 a = if self[deep.jump].depth >= shallow.depth { deep.jump } else { deep.dominator };
             } else if deep.jump != shallow.jump {
@@ -209,8 +214,10 @@ impl Graph {
             for edge in self[block].successors.range() {
                 let successor = self.edges[edge];
                 self.at(successor).predecessors.end += 1;
+                // An edge to an earlier block is a back edge, which changes no dominator.
                 if self[successor].rank as usize <= rank {
-                    (self.at(successor).is_header, self.has_loops) = (true, true);
+                    self.at(successor).is_header = true;
+                    self.has_loops = true;
                     continue;
                 }
                 let known = self[successor].dominator;
@@ -219,6 +226,7 @@ impl Graph {
                 self.at(successor).entries += 1;
             }
         }
+        // The sizes of the subtrees, and from those the preorder numbers.
         for &block in self.order[1..].iter().rev() {
             let Node { dominator, size, .. } = self.nodes[block as usize];
             self.nodes[dominator as usize].size += size;
@@ -228,8 +236,8 @@ impl Graph {
             let Node { dominator, size, .. } = self.nodes[block as usize];
             let first = self.nodes[dominator as usize].link;
             self.nodes[dominator as usize].link += size;
-            (self.nodes[block as usize].first, self.nodes[block as usize].link) =
-                (first, first + 1);
+            self.nodes[block as usize].first = first;
+            self.nodes[block as usize].link = first + 1;
         }
     }
 
@@ -241,7 +249,8 @@ impl Graph {
             let node = &mut self.nodes[block as usize];
             let start = end;
             end += node.predecessors.end;
-            (node.predecessors, node.link) = (Span { start, end: start }, block);
+            node.predecessors = Span { start, end: start };
+            node.link = block;
             self.stack[node.first as usize].0 = block;
         }
         self.edges.resize(end as usize, 0);
@@ -258,13 +267,16 @@ impl Graph {
     fn representative(&mut self, mut block: u32) -> u32 {
         while self[block].link != block {
             let grandparent = self[self[block].link].link;
-            (self.at(block).link, block) = (grandparent, grandparent);
+            self.at(block).link = grandparent;
+            block = grandparent;
         }
         block
     }
 
     fn find_loops(&mut self) -> Result<()> {
         let mut pending = Vec::new();
+        // Inner loops come first. Each is walked backwards from its latches, and merged into its
+        // header.
         for rank in (0..self.order.len()).rev() {
             let header = self.order[rank];
             pending.extend(
@@ -281,7 +293,8 @@ impl Graph {
             while let Some(block) = pending.pop() {
                 let block = self.representative(block);
                 if block != header {
-                    (self.at(block).outer_loop, self.at(block).link) = (header, header);
+                    self.at(block).outer_loop = header;
+                    self.at(block).link = header;
                     pending.extend(self.predecessors(block));
                 }
             }

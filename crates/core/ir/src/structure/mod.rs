@@ -81,8 +81,10 @@ enum Task {
 
 #[derive(Clone, Copy, Debug)]
 struct Links {
-    /// The last block that follows this one, and the last that follows its loop.
-    followers: [u32; 2],
+    /// The last block that follows this one.
+    last_follower: u32,
+    /// For a header, the last block that follows its loop.
+    last_after_loop: u32,
     /// The follower before this one.
     previous: u32,
     is_follower: bool,
@@ -108,7 +110,7 @@ impl Planner {
             match task {
                 Task::Region(block, place) if graph[block].is_header => self.repeat(block, place),
                 Task::Region(block, place) | Task::Body(block, place) => {
-                    self.body(graph, blocks, block, place)
+                    self.body(graph, blocks, block, place);
                 }
                 Task::Branch(from, to, place) => self.branch(graph, from, to, place),
                 Task::Step(step) => self.steps.push(step),
@@ -120,30 +122,33 @@ impl Planner {
 
     fn find_followers(&mut self, graph: &Graph, blocks: &impl Blocks) {
         self.links.clear();
-        let unlinked =
-            Links { followers: [NONE; 2], previous: NONE, is_follower: false, jump: Step::Else };
+        let unlinked = Links {
+            last_follower: NONE,
+            last_after_loop: NONE,
+            previous: NONE,
+            is_follower: false,
+            jump: Step::Else,
+        };
         self.links.resize(graph.blocks(), unlinked);
         for &block in &graph.order[1..] {
             let node = &graph[block];
-            let (leader, list) =
-                match graph.outermost_left(graph.loop_of(node.dominator), node.outer_loop) {
-                    // What a `break` does on its way out may stay in the loop, which saves a
-                    // ladder.
-                    Some(_)
-                        if node.entries == 1
-                            && is_brief(graph, block)
-                            && !blocks.is_convergent(block) =>
-                    {
-                        continue;
-                    }
-                    Some(header) => (header, 1),
-                    None if node.entries == 1 => continue,
-                    None => (node.dominator, 0),
-                };
-            let previous =
-                std::mem::replace(&mut self.links[leader as usize].followers[list], block);
-            (self.links[block as usize].previous, self.links[block as usize].is_follower) =
-                (previous, true);
+            let last = match graph.outermost_left(graph.loop_of(node.dominator), node.outer_loop) {
+                // What a `break` does on its way out may stay in the loop, which saves a ladder.
+                Some(_)
+                    if node.entries == 1
+                        && is_brief(graph, block)
+                        && !blocks.is_convergent(block) =>
+                {
+                    continue;
+                }
+                Some(header) => &mut self.links[header as usize].last_after_loop,
+                None if node.entries == 1 => continue,
+                None => &mut self.links[node.dominator as usize].last_follower,
+            };
+            let previous = std::mem::replace(last, block);
+            let links = &mut self.links[block as usize];
+            links.previous = previous;
+            links.is_follower = true;
         }
     }
 
@@ -160,7 +165,8 @@ impl Planner {
             let opener = self.push(Step::Block(false));
             self.tasks.extend([Task::Region(follower, place), Task::Step(Step::End(opener))]);
             self.links[follower as usize].jump = Step::Exit(opener);
-            (place.next, follower) = (follower, self.links[follower as usize].previous);
+            place.next = follower;
+            follower = self.links[follower as usize].previous;
         }
         place
     }
@@ -168,11 +174,10 @@ impl Planner {
     /// Opens a loop or switch. Within it, leaving it is the shortest way to what comes next.
     fn open_breakable(&mut self, step: Step, place: Place) -> u32 {
         let opener = self.push(step);
+        // `NONE` lies past the table.
         if let Some(links) = self.links.get_mut(place.next as usize) {
-            self.tasks.push(Task::Restore(
-                place.next,
-                std::mem::replace(&mut links.jump, Step::Exit(opener)),
-            ));
+            self.tasks.push(Task::Restore(place.next, links.jump));
+            links.jump = Step::Exit(opener);
         }
         self.tasks.push(Task::Step(Step::End(opener)));
         opener
@@ -180,7 +185,7 @@ impl Planner {
 
     fn repeat(&mut self, header: u32, place: Place) {
         self.push(Step::BeforeLoop(header));
-        let place = self.open_followers(self.links[header as usize].followers[1], place);
+        let place = self.open_followers(self.links[header as usize].last_after_loop, place);
         self.links[header as usize].jump =
             Step::Continue(self.open_breakable(Step::Loop(header), place));
         self.tasks.push(Task::Body(header, place.inside(header)));
@@ -188,12 +193,12 @@ impl Planner {
 
     fn body(&mut self, graph: &Graph, blocks: &impl Blocks, block: u32, place: Place) {
         self.push(Step::Code(block));
-        let place = self.open_followers(self.links[block as usize].followers[0], place);
+        let place = self.open_followers(self.links[block as usize].last_follower, place);
         match *graph.successors(block) {
             [] => {}
             [only] => self.branch(graph, block, only, place),
             [first, second] if !blocks.is_switch(block) => {
-                self.choose(graph, block, [first, second], place)
+                self.choose(graph, block, [first, second], place);
             }
             ref targets => {
                 self.open_breakable(Step::Switch(block), place);
@@ -216,14 +221,19 @@ impl Planner {
             0 => targets[side] == place.next,
             _ => place.next != NONE && graph.leads_to(targets[side], place.next),
         });
-        let smaller = usize::from(sizes[1] < sizes[0]);
+        let smaller = if sizes[1] < sizes[0] { 1 } else { 0 };
+        // A side that does not run on to what comes next goes inside the `If`, and the other after
+        // it. Only if both run on is there an `Else`.
         let (inner, has_else) = match runs_on {
             _ if place.depth >= COMFORTABLE_DEPTH && sizes[1 - smaller] > 1 => (smaller, false),
-            [true, true] => (usize::from(sizes[0] == 0), true),
+            [true, true] if sizes[0] == 0 => (1, true),
+            [true, true] => (0, true),
             [false, false] => (smaller, false),
-            [first, _] => (usize::from(first), false),
+            [true, false] => (1, false),
+            [false, true] => (0, false),
         };
         let end = Task::Step(Step::End(self.push(Step::If(block, inner))));
+        // Tasks are a stack, so each list here is in reverse.
         let arm = |side: usize, place| Task::Branch(block, targets[side], place);
         if has_else {
             let inside = place.inside(place.next);

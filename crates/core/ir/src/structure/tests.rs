@@ -26,13 +26,16 @@ impl Blocks for Traits {
 
 fn analyzed(successors: &[Vec<u32>]) -> dxshift_interface::Result<Graph> {
     let mut graph = Graph::default();
-    successors.iter().for_each(|targets| graph.push(targets.iter().copied()));
+    for targets in successors.iter() {
+        graph.push(targets.iter().copied());
+    }
     graph.analyze().map(|()| graph)
 }
 
 /// Forward edges at random, and then back edges to dominators.
 fn reducible(random: &mut Random) -> Graph {
-    let (count, reach) = (2 + random.below(120), 1 + random.below(12));
+    let count = 2 + random.below(120);
+    let reach = 1 + random.below(12);
     let mut successors = vec![Vec::new(); count];
     for (block, targets) in successors[..count - 1].iter_mut().enumerate() {
         let wanted = [2, 2, 2, 2, 2, 1, 1, 1, 4][random.below(9)];
@@ -67,7 +70,11 @@ fn walk(graph: &Graph, steps: &[Step], random: &mut Random) {
             _ => {}
         }
     };
-    let (mut at, mut current, mut choice, mut expected, mut edges) = (0, 0, 0, 0, 1);
+    let mut at = 0;
+    let mut current = 0;
+    let mut choice = 0;
+    let mut expected = 0;
+    let mut edges = 1;
     for _ in 0..3000 {
         match steps[at] {
             Step::Code(block) => {
@@ -76,7 +83,9 @@ fn walk(graph: &Graph, steps: &[Step], random: &mut Random) {
                 if successors.is_empty() {
                     return;
                 }
-                (current, choice, edges) = (block, random.below(successors.len()), 0);
+                current = block;
+                choice = random.below(successors.len());
+                edges = 0;
                 expected = successors[choice];
             }
             Step::Edge(from, to) => {
@@ -106,7 +115,8 @@ fn walk(graph: &Graph, steps: &[Step], random: &mut Random) {
 
 #[test]
 fn the_program_takes_the_same_paths_as_the_graph() {
-    let (mut random, mut planner) = (Random(1), Planner::default());
+    let mut random = Random(1);
+    let mut planner = Planner::default();
     for _ in 0..400 {
         let graph = reducible(&mut random);
         let steps = planner.plan(&graph, &Traits);
@@ -114,7 +124,9 @@ fn the_program_takes_the_same_paths_as_the_graph() {
             steps.iter().filter(|step| matches!(step, Step::Code(_))).count(),
             graph.order.len()
         );
-        (0..8).for_each(|_| walk(&graph, steps, &mut random));
+        for _ in 0..8 {
+            walk(&graph, steps, &mut random);
+        }
     }
 }
 

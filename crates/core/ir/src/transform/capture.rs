@@ -17,12 +17,15 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
         (0..declared).map(|at| Route::whole(id(at), id(at), outputs[at].lanes())).collect();
     let mut ends = [0; 4];
     for entry in &layout.entries {
-        let (buffer, first, lanes) =
-            (u32::from(entry.buffer), usize::from(entry.first_lane), usize::from(entry.lanes));
+        let buffer = u32::from(entry.buffer);
+        let first = usize::from(entry.first_lane);
+        let lanes = usize::from(entry.lanes);
         let end = ends
             .get_mut(buffer as usize)
             .ok_or_else(|| error!(Options, "there is no stream output buffer {buffer}"))?;
-        let offset = std::mem::replace(end, *end + 4 * lanes as u32);
+        let offset = *end;
+        *end += 4 * lanes as u32;
+        // An entry without a semantic leaves a gap.
         let Some(semantic) = &entry.semantic else { continue };
         let matches = |output: &Varying| {
             output.stream == entry.stream && output.has_semantic(semantic, entry.index)
@@ -43,6 +46,7 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
         ensure!(fits, Options, "{output} does not have {lanes} 32-bit lanes from lane {first} on");
         let is_taken = module.captured.iter().any(|captured| captured.varying == id(index));
         let mut varying = id(index);
+        // A target captures whole plain outputs, and each only once.
         if lanes < output.lanes() || output.system_value.is_some() || is_taken {
             let mask = (1 << lanes) - 1;
             varying = id(outputs.len());
@@ -60,7 +64,8 @@ pub fn capture(b: &mut Builder, mut module: Module, layout: &StreamOutput) -> Re
         module.captured.push(Captured { varying, buffer, offset, stride: 0 });
     }
     for captured in &mut module.captured {
-        let (buffer, end) = (captured.buffer, ends[captured.buffer as usize]);
+        let buffer = captured.buffer;
+        let end = ends[captured.buffer as usize];
         captured.stride = layout.strides.get(buffer as usize).copied().unwrap_or(end);
         let fits = captured.stride >= end && captured.stride % 4 == 0;
         ensure!(

@@ -9,12 +9,12 @@ use std::f64::consts::LOG2_E;
 
 pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) -> Result<Module> {
     let interface = &mut module.interface;
-    for input in interface
-        .inputs
-        .iter_mut()
-        .filter(|input| state.flat_shading && input.semantic.eq_ignore_ascii_case("COLOR"))
-    {
-        input.interpolation = Interpolation::Constant;
+    if state.flat_shading {
+        for input in
+            interface.inputs.iter_mut().filter(|input| input.semantic.eq_ignore_ascii_case("COLOR"))
+        {
+            input.interpolation = Interpolation::Constant;
+        }
     }
     let fog = state.fog_in(interface);
     if fog.is_none() && state.alpha_test == AlphaTest::Always && !state.point_sprites {
@@ -38,6 +38,7 @@ struct Pixel<'a> {
 impl Pixel<'_> {
     fn test_alpha(&self, b: &mut Builder, alpha: Value) {
         let reference = b.parameter(Parameter::AlphaReference);
+        // Direct3D 9 compares in eight bits.
         let [alpha, reference] = [alpha, reference].map(|value| {
             let steps = b.binary_float(Op::FMul, value, 255.0);
             b.unary(Op::RoundEven, steps)
@@ -55,7 +56,8 @@ impl Pixel<'_> {
             (4, Op::FLt, reference, alpha),
         ] {
             let bit = b.binary_bits(Op::And, bits, bit);
-            let (counts, holds) = (b.binary_bits(Op::INe, bit, 0), b.binary(op, left, right));
+            let counts = b.binary_bits(Op::INe, bit, 0);
+            let holds = b.binary(op, left, right);
             let holds = b.binary(Op::And, counts, holds);
             passes = b.binary(Op::Or, passes, holds);
         }
@@ -65,8 +67,10 @@ impl Pixel<'_> {
 
     fn distance(&self, b: &mut Builder) -> Value {
         let id = b.system_varying(Side::Input, SystemValue::Position);
-        let (input, lane) = (b.module.varying(id), if self.state.fog_by_depth { 2 } else { 3 });
-        let (first, has_lane) = (input.first_lane(), input.span() & 1 << lane != 0);
+        let input = b.module.varying(id);
+        let lane = if self.state.fog_by_depth { 2 } else { 3 };
+        let first = input.first_lane();
+        let has_lane = input.span() & 1 << lane != 0;
         if has_lane {
             let position = b.load_varying(id, Value::NONE);
             return b.extract(position, lane - first);
@@ -87,9 +91,10 @@ impl Pixel<'_> {
         let distance = self.distance(b);
         if fog == Fog::Linear {
             let range = b.parameter(Parameter::FogRange);
-            let (start, end) = (b.extract(range, 0), b.extract(range, 1));
-            let (left, length) =
-                (b.binary(Op::FSub, end, distance), b.binary(Op::FSub, end, start));
+            let start = b.extract(range, 0);
+            let end = b.extract(range, 1);
+            let left = b.binary(Op::FSub, end, distance);
+            let length = b.binary(Op::FSub, end, start);
             return b.binary(Op::FDiv, left, length);
         }
         let density = b.parameter(Parameter::FogDensity);
@@ -103,8 +108,10 @@ impl Pixel<'_> {
         // In this order NaN gives 1, which is no fog.
         let factor = self.fog_factor(b, fog);
         let factor = b.binary_float(Op::FMin, factor, 1.0);
-        let (factor, one) = (b.binary_float(Op::FMax, factor, 0.0), b.float(Type::F32, 1.0));
-        let (rest, own) = (b.binary(Op::FSub, one, factor), colour.read(b));
+        let factor = b.binary_float(Op::FMax, factor, 0.0);
+        let one = b.float(Type::F32, 1.0);
+        let rest = b.binary(Op::FSub, one, factor);
+        let own = colour.read(b);
         let [own, mist] =
             [(b.swizzle(own, 0..3), factor), (b.parameter(Parameter::FogColour), rest)].map(
                 |(colour, weight)| {
@@ -118,10 +125,10 @@ impl Pixel<'_> {
 
     fn finish(&self, b: &mut Builder) {
         if self.state.alpha_test != AlphaTest::Always {
-            let alpha = self
-                .colour
-                .map(|colour| colour.lane(b, 3))
-                .unwrap_or_else(|| b.float(Type::F32, 1.0));
+            let alpha = match self.colour {
+                Some(colour) => colour.lane(b, 3),
+                None => b.float(Type::F32, 1.0),
+            };
             self.test_alpha(b, alpha);
         }
         if let Some((colour, fog)) = self.colour.zip(self.fog) {
@@ -132,13 +139,17 @@ impl Pixel<'_> {
 
 impl Pass for Pixel<'_> {
     fn begin(&mut self, b: &mut Builder, _: bool) {
-        self.colour.iter_mut().for_each(|colour| colour.declare(b));
+        if let Some(colour) = &mut self.colour {
+            colour.declare(b);
+        }
     }
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
             Op::StoreVarying => {
-                self.colour.iter().for_each(|colour| colour.note(b, inst, operands[0]))
+                if let Some(colour) = &self.colour {
+                    colour.note(b, inst, operands);
+                }
             }
             Op::Return => self.finish(b),
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset

@@ -3,7 +3,7 @@
 use super::held::Held;
 use crate::{Builder, Inst, Module, Op, Pass, Type, Value, VaryingId};
 use dxshift_interface::{
-    FixedFunction, Parameter, Result, Side, Stage, SystemValue, Varying, ensure, lanes_of,
+    FixedFunction, Parameter, Result, Side, Stage, SystemValue, Varying, ensure,
 };
 
 /// Direct3D's limit on clip and cull distances.
@@ -19,6 +19,7 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     }
     let outputs = &mut interface.outputs;
     let find = |test: &dyn Fn(&Varying) -> bool| Held::find(&outputs[..declared], test);
+    // Without a fog output, Direct3D 9 takes the alpha of the specular colour.
     let fog_source = find(&|output| output.has_semantic("FOG", 0)).map(|held| (held, 0));
     let fog_source = fog_source
         .or_else(|| find(&|output| output.has_semantic("COLOR", 1)).map(|held| (held, 3)));
@@ -27,9 +28,7 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     });
     let position = find(&|output| output.system_value == Some(SystemValue::Position));
 
-    let is_distance = |output: &&Varying| {
-        matches!(output.system_value, Some(SystemValue::ClipDistance | SystemValue::CullDistance))
-    };
+    let is_distance = |output: &&Varying| output.system_value.is_some_and(SystemValue::is_distance);
     let own_distances = outputs.iter().filter(is_distance);
     let total = own_distances.clone().map(Varying::lanes).sum::<usize>()
         + state.clip_planes.count_ones() as usize;
@@ -39,12 +38,15 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
         "the clip planes and the shader's own distances are more than {DISTANCES}"
     );
     let first_index = own_distances.map(|output| output.index.saturating_add(1)).max().unwrap_or(0);
-    let planes =
-        lanes_of(state.clip_planes).chain(lanes_of(state.clip_planes >> 4).map(|plane| plane + 4));
-    let planes: Vec<_> = planes.map(|plane| Parameter::CLIP_PLANES[plane]).collect();
+    let is_on = |plane: &usize| state.clip_planes >> plane & 1 != 0;
+    let planes: Vec<_> = (0..Parameter::CLIP_PLANES.len())
+        .filter(is_on)
+        .map(|plane| Parameter::CLIP_PLANES[plane])
+        .collect();
     let first_distance = outputs.len();
     for (step, group) in (0..).zip(planes.chunks(4)) {
-        let (index, mask) = (first_index.saturating_add(step), (1 << group.len()) - 1);
+        let index = first_index.saturating_add(step);
+        let mask = (1 << group.len()) - 1;
         outputs.push(
             Varying::system(SystemValue::ClipDistance)
                 .with_index(index)
@@ -88,22 +90,23 @@ impl Vertex<'_> {
             }
         }
         if self.state.point_size {
-            let size = self
-                .own_size
-                .map(|held| held.lane(b, 0))
-                .unwrap_or_else(|| b.parameter(Parameter::PointSize));
+            let size = match self.own_size {
+                Some(held) => held.lane(b, 0),
+                None => b.parameter(Parameter::PointSize),
+            };
             let range = b.parameter(Parameter::PointSizeRange);
-            let (least, most) = (b.extract(range, 0), b.extract(range, 1));
+            let least = b.extract(range, 0);
+            let most = b.extract(range, 1);
             let size = b.binary(Op::FMax, size, least);
             let size = if least == most { most } else { b.binary(Op::FMin, size, most) };
             let output = b.system_varying(Side::Output, SystemValue::PointSize);
             b.store_varying(output, 0, size, Value::NONE);
         }
         if let Some(output) = self.fog {
-            let factor = self
-                .fog_source
-                .map(|(held, lane)| held.lane(b, lane))
-                .unwrap_or_else(|| b.float(Type::F32, 1.0));
+            let factor = match self.fog_source {
+                Some((held, lane)) => held.lane(b, lane),
+                None => b.float(Type::F32, 1.0),
+            };
             let factor = b.broadcast(factor, 4);
             b.store_varying(output, 0, factor, Value::NONE);
         }
@@ -129,10 +132,12 @@ impl Vertex<'_> {
 
 /// Clip space is two units wide, so half a pixel is `w / width`. Its `y` points up.
 fn move_half_a_pixel(b: &mut Builder, position: Value) -> Value {
-    let (w, size) = (b.swizzle(position, [3, 3]), b.parameter(Parameter::ViewportSize));
+    let w = b.swizzle(position, [3, 3]);
+    let size = b.parameter(Parameter::ViewportSize);
     let step = b.binary(Op::FDiv, w, size);
     let [x, y] = [(0, Op::FAdd), (1, Op::FSub)].map(|(lane, op)| {
-        let (old, step) = (b.extract(position, lane), b.extract(step, lane));
+        let old = b.extract(position, lane);
+        let step = b.extract(step, lane);
         b.binary(op, old, step)
     });
     let rest = b.swizzle(position, [2, 3]);
@@ -141,19 +146,24 @@ fn move_half_a_pixel(b: &mut Builder, position: Value) -> Value {
 
 impl Pass for Vertex<'_> {
     fn begin(&mut self, b: &mut Builder, _: bool) {
-        self.held().for_each(|held| held.declare(b));
+        for held in self.held() {
+            held.declare(b);
+        }
     }
 
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
             Op::StoreVarying => {
-                self.held().for_each(|held| held.note(b, inst, operands[0]));
+                for held in self.held() {
+                    held.note(b, inst, operands);
+                }
                 // The size that counts is stored at the end.
                 let is_size =
                     b.module.varying(inst.varying()).system_value == Some(SystemValue::PointSize);
                 return (is_size && self.state.point_size).then_some(Value::NONE);
             }
-            Op::EmitVertex if inst.imm == 0 => self.finish_vertex(b),
+            // Only stream 0 is rasterized.
+            Op::EmitVertex if inst.stream() == 0 => self.finish_vertex(b),
             Op::Return if b.module.interface.stage != Stage::Geometry => self.finish_vertex(b),
             _ => {}
         }

@@ -1,5 +1,6 @@
 //! Remembers what a shader stores to an output, for a pass that needs it at the end.
 
+use crate::view::StoreVarying;
 use crate::{Builder, Inst, Scalar, Type, Value, Variable, VaryingId};
 use dxshift_interface::{ComponentType, Side, Varying};
 
@@ -26,12 +27,15 @@ impl Held {
     pub fn declare(&mut self, b: &mut Builder) {
         self.variables = b.declare(Scalar::F32, 4);
         let one = b.float(Type::F32, 1.0);
-        (self.lanes..4).for_each(|lane| b.write(self.variables.offset(lane), one));
+        for lane in self.lanes..4 {
+            b.write(self.variables.offset(lane), one);
+        }
     }
 
     /// Looks at a `StoreVarying`.
-    pub fn note(&self, b: &mut Builder, store: &Inst, value: Value) {
+    pub fn note(&self, b: &mut Builder, store: &Inst, operands: &[Value]) {
         if store.varying() == self.id {
+            let StoreVarying { value, .. } = StoreVarying::from_list(operands);
             b.write(self.variables.offset(store.first_lane()), value);
         }
     }

@@ -20,7 +20,8 @@ pub fn link(b: &mut Builder, mut module: Module, other: &Interface) -> Result<Mo
         return Ok(module);
     }
     if other.stage == Stage::Mesh {
-        return follow_mesh(&mut module.interface, other).map(|()| module);
+        follow_mesh(&mut module.interface, other)?;
+        return Ok(module);
     }
     let by_semantic = module.interface.links_by_semantic() || other.links_by_semantic();
     if by_semantic && !is_earlier {
@@ -93,9 +94,10 @@ fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
             bail!(Options, "the mesh shader does not write {input}");
         };
         let register = if is_per_primitive { primitive_location(mesh, register) } else { register };
-        let moved = |mask: u8| mask >> input.first_lane() << output.first_lane();
-        (input.register, input.mask, input.used) =
-            (Some(register), moved(input.mask), moved(input.used));
+        let old_lane = input.first_lane();
+        input.register = Some(register);
+        input.mask = input.mask >> old_lane << output.first_lane();
+        input.used = input.used >> old_lane << output.first_lane();
         if is_per_primitive {
             pixel.execution.per_primitive_inputs |= 1_u64.unbounded_shl(register);
         }
@@ -103,10 +105,13 @@ fn follow_mesh(pixel: &mut Interface, mesh: &Interface) -> Result<()> {
     Ok(())
 }
 
+/// Numbers the inputs from 0 on, if they meet by semantic and so may have any location.
 fn compact(later: &mut Interface) {
     if later.links_by_semantic() {
         let registers = later.inputs.iter_mut().filter_map(|input| input.register.as_mut());
-        registers.zip(0..).for_each(|(register, location)| *register = location);
+        for (register, location) in registers.zip(0..) {
+            *register = location;
+        }
     }
 }
 
@@ -135,7 +140,8 @@ impl Fit<'_> {
     }
 
     fn keep(&mut self, index: usize, varying: Varying) {
-        let (lanes, new) = (varying.lanes(), self.add(varying));
+        let lanes = varying.lanes();
+        let new = self.add(varying);
         self.routes.push(Route::whole(VaryingId::new(self.side, index), new, lanes));
     }
 

@@ -1,5 +1,6 @@
 //! Moves lanes from the elements of one signature to those of another.
 
+use crate::view::StoreVarying;
 use crate::{Builder, Inst, Lane, Module, Op, Pass, Value, VaryingId};
 use dxshift_interface::{Result, Side, Stage};
 
@@ -42,9 +43,10 @@ impl Reroute {
             let id = VaryingId::new(side, index);
             let ty = b.module.varying_type(id);
             let is_routed = |lane: usize| {
-                self.routes
-                    .iter()
-                    .any(|route| route.new == id && lane.wrapping_sub(route.new_lane) < route.lanes)
+                self.routes.iter().any(|route| {
+                    route.new == id
+                        && (route.new_lane..route.new_lane + route.lanes).contains(&lane)
+                })
             };
             for lane in (0..ty.lanes()).filter(|&lane| !is_routed(lane)) {
                 let zero = b.splat(ty.lane(), 0);
@@ -68,12 +70,14 @@ impl Pass for Reroute {
         let is_access = inst.loads_varying() || inst.op == Op::StoreVarying;
         let is_moved = is_access && self.sides.contains(&inst.varying().side());
         match inst.op {
+            // Outputs are undefined after each vertex, so each needs its zeros.
             Op::EmitVertex if self.sides.contains(&Side::Output) => {
-                self.store_zeros(b, Side::Output)
+                self.store_zeros(b, Side::Output);
             }
             Op::StoreVarying if is_moved => {
-                let [value, vertex] = crate::padded(operands);
-                let (first, count) = (inst.first_lane(), b.type_of(value).lanes());
+                let StoreVarying { value, vertex } = StoreVarying::from_list(operands);
+                let first = inst.first_lane();
+                let count = b.type_of(value).lanes();
                 for route in self.routes_from(inst.varying()) {
                     let stored = first.max(route.old_lane)
                         ..(first + count).min(route.old_lane + route.lanes);
@@ -93,13 +97,15 @@ impl Pass for Reroute {
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset if is_moved => {
                 let mut lanes = [Lane::UNDEFINED; 4];
                 for route in self.routes_from(inst.varying()) {
-                    let load =
-                        Inst { ty: b.module.varying_type(route.new), ..inst.with_imm(route.new.0) };
+                    let load = Inst {
+                        ty: b.module.varying_type(route.new),
+                        ..inst.with_varying(route.new)
+                    };
                     let load = b.with_operands(load, operands);
                     let loaded = b.emit(load);
-                    (0..route.lanes).for_each(|at| {
-                        lanes[route.old_lane + at] = b.lane(loaded, route.new_lane + at)
-                    });
+                    for at in 0..route.lanes {
+                        lanes[route.old_lane + at] = b.lane(loaded, route.new_lane + at);
+                    }
                 }
                 return Some(b.cast(&lanes[..inst.ty.lanes()], inst.ty.scalar()));
             }

@@ -1,6 +1,7 @@
 //! Two things that a Direct3D shader may do with a texture, and other APIs do not promise.
 
-use crate::{Builder, Inst, Module, Op, Pass, Shape, TextureOperands, Value};
+use crate::view::OnResource;
+use crate::{Builder, Inst, Module, Op, Pass, TextureOperands, Value};
 use dxshift_interface::{Parameter, Resource, ResourceKind, Result};
 
 /// Makes each multisampled texture that declares one sample a plain one, as such an image is in
@@ -30,8 +31,8 @@ struct SingleSamples {
 
 impl Pass for SingleSamples {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
-        if inst.op.shape() != Shape::Resource
-            || !self.is_affected[b.code()[operands[0]].imm as usize]
+        if !inst.op.accesses_resource()
+            || !self.is_affected[b.code()[OnResource::from_list(operands).handle].resource()]
         {
             return None;
         }
@@ -74,7 +75,7 @@ impl Pass for UnboundTextures {
         const ALPHA: usize = 3;
         let differs_wholly = match inst.op {
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples => true,
-            Op::Gather if inst.imm as usize == ALPHA => true,
+            Op::Gather if inst.channel() as usize == ALPHA => true,
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Fetch
                 if inst.ty.lanes() > ALPHA =>
             {
@@ -82,7 +83,7 @@ impl Pass for UnboundTextures {
             }
             _ => return None,
         };
-        let bit = unbound_bit(b.resource(operands[0]))?;
+        let bit = unbound_bit(b.resource(OnResource::from_list(operands).handle))?;
         let access = b.with_operands(*inst, operands);
         let result = b.emit(access);
         // Whoever asks for the residency needs the access itself, and has tiles that are bound.

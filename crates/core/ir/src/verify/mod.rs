@@ -1,6 +1,8 @@
 //! Checks the rules that the builder promises and the writers rely on: structure and scopes here,
 //! and every operand in [`types`]. It is for tests and debug builds.
 
+#[cfg(test)]
+mod tests;
 mod types;
 
 use crate::{Function, Inst, Module, Op, Scalar, Type, Value};

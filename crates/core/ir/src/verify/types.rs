@@ -70,7 +70,9 @@ impl Typing<'_> {
     }
 
     fn fits_shape(&self) -> bool {
-        let (shape, ty, first) = (self.inst.op.shape(), self.inst.ty, self.first_type());
+        let shape = self.inst.op.shape();
+        let ty = self.inst.ty;
+        let first = self.first_type();
         let has_count = Some(self.operands().len()) == shape.operand_count();
         if !has_count || !is_data(first) || self.operand_types().any(|other| other != first) {
             return false;
@@ -108,7 +110,8 @@ impl Typing<'_> {
     }
 
     fn fits_list(&self) -> bool {
-        let (function, inst) = (self.function, self.inst);
+        let function = self.function;
+        let inst = self.inst;
         let feeds_results_after = |receiver: Value| {
             function.results(receiver).map(|result| function[result].ty).eq(self.operand_types())
         };
@@ -132,7 +135,9 @@ impl Typing<'_> {
 
     /// Whether an operand, or the instruction's own value, meets a rule.
     fn meets(&self, rule: Rule, value: Value) -> bool {
-        let (inst, ty, first) = (self.inst, self.function[value].ty, self.first_type());
+        let inst = self.inst;
+        let ty = self.function[value].ty;
+        let first = self.first_type();
         let is_absent = !value.is_some();
         match rule {
             Rule::Absent => is_absent,
@@ -198,6 +203,7 @@ impl Typing<'_> {
             Op::StoreVarying => is_part_of(self.module.varying_type(inst.varying())),
             Op::Store => is_part_of(self.module.objects[inst.object()].element),
             Op::StoreBuffer => is_data(ty),
+            Op::StoreTexel => ty.scalar() == Scalar::from(self.resource().component),
             Op::StoreWord => is_data(ty) && ty.lanes() == 1,
             // An atomic gives back what its operand replaced.
             _ => ty == inst.ty,

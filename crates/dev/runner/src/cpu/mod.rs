@@ -43,7 +43,8 @@ fn program_of(shader: &Shader) -> Result<Rc<Program>> {
 
 /// A shader that has a placement for each resource, in order, and then for each counter.
 fn shader_of(program: Program) -> Shader {
-    let (interface, mut output) = (program.interface().clone(), Output::default());
+    let interface = program.interface().clone();
+    let mut output = Output::default();
     let counters = interface
         .resources
         .iter()
@@ -52,7 +53,8 @@ fn shader_of(program: Program) -> Shader {
     for (register, count) in
         interface.resources.iter().map(|it| (it.register, it.count)).chain(counters)
     {
-        let (descriptor, slot) = (DescriptorKind::StorageBuffer, Default::default());
+        let descriptor = DescriptorKind::StorageBuffer;
+        let slot = Default::default();
         output.placements.descriptors.push(
             Placement::new(register, descriptor, slot).with_first_element(0).with_count(count),
         );
@@ -128,8 +130,8 @@ impl Cpu {
     }
 
     fn bind(&self, call: &Call, shader: &Shader, program: &Program) -> Resources {
-        let (mut bound, uniforms) =
-            (Resources::default(), Arc::new(Storage::buffer(&call.state.uniforms, 4)));
+        let mut bound = Resources::default();
+        let uniforms = Arc::new(Storage::buffer(&call.state.uniforms, 4));
         let declared = &program.interface().resources;
         let counters = declared.iter().filter(|it| it.counter).map(|it| it.register.counter());
         for (first, placement) in declared
@@ -139,10 +141,8 @@ impl Cpu {
             .zip(&shader.output.placements.descriptors)
         {
             for step in 0..placement.count.unwrap_or(UNBOUNDED) {
-                let (register, slot) = (
-                    Register { index: first.index + step, ..first },
-                    placement.register.index + step,
-                );
+                let register = Register { index: first.index + step, ..first };
+                let slot = placement.register.index + step;
                 let own = self
                     .resources
                     .get(&Key { kind: Kind::of(first.class), slot })
@@ -193,14 +193,17 @@ impl Backend for Cpu {
         let (resource, storage) = self.stored(key)?;
         let is_integer = matches!(resource.format.number, Number::Sint | Number::Uint);
         let texel = value.map(|lane| if is_integer { lane as i32 as u32 } else { lane.to_bits() });
-        (0..storage.words().len())
-            .for_each(|at| storage.set_word(at, texel[at % resource.format.lanes as usize]));
+        for at in 0..storage.words().len() {
+            storage.set_word(at, texel[at % resource.format.lanes as usize]);
+        }
         Ok(())
     }
 
     fn copy(&mut self, from: Key, to: Key) -> Result<()> {
         let target = &self.stored(to)?.1;
-        self.stored(from)?.1.words().enumerate().for_each(|(at, word)| target.set_word(at, word));
+        for (at, word) in self.stored(from)?.1.words().enumerate() {
+            target.set_word(at, word);
+        }
         Ok(())
     }
 

@@ -160,11 +160,9 @@ impl Pipeline<'_> {
         else {
             return true;
         };
-        let (word, state, depth) = (
-            Self::first_word(resource, triangle.layer, place),
-            self.call.state,
-            depth.clamp(0.0, 1.0),
-        );
+        let word = Self::first_word(resource, triangle.layer, place);
+        let state = self.call.state;
+        let depth = depth.clamp(0.0, 1.0);
         let old = f32::from_bits(storage.word(word));
         let passes = Comparison::ALL[state.depth as usize].holds(depth, old)
             && state.depth_bounds.is_none_or(|[least, most]| (least..=most).contains(&old));
@@ -233,14 +231,16 @@ impl Pipeline<'_> {
                 });
             }
             let first = Self::first_word(resource, triangle.layer, place);
-            (0..varying.lanes().min(resource.format.lanes as usize))
-                .for_each(|lane| storage.set_word(first + lane, words[lane]));
+            for lane in 0..varying.lanes().min(resource.format.lanes as usize) {
+                storage.set_word(first + lane, words[lane]);
+            }
         }
     }
 
     /// Shades the two rows from `top` on.
     fn shade(&self, machine: &mut Machine, triangle: &Triangle, top: u32) -> dxshift::Result<()> {
-        let (mut pixels, mut helpers) = (Vec::new(), Vec::new());
+        let mut pixels = Vec::new();
+        let mut helpers = Vec::new();
         for left in (triangle.area[0] & !1..triangle.area[2]).step_by(2) {
             let quad = [0, 1, 2, 3]
                 .map(|at| [left + at % 2, top + at / 2])
@@ -260,9 +260,9 @@ impl Pipeline<'_> {
         for (pixels, helpers) in pixels.chunks(BATCH).zip(helpers.chunks(BATCH)) {
             for (at, &(place, weights)) in pixels.iter().enumerate() {
                 for element in 0..self.pixel.inputs.len() {
-                    self.input(triangle, element, place, weights)
-                        .into_iter()
-                        .for_each(|words| machine.set_input(element, at, words));
+                    if let Some(words) = self.input(triangle, element, place, weights) {
+                        machine.set_input(element, at, words);
+                    }
                 }
             }
             machine.run(helpers, None)?;
@@ -284,8 +284,9 @@ impl Cpu {
         count: u32,
         instance: u32,
     ) -> Result<Vec<Vertex>> {
-        let (mut machine, interface, state) =
-            (Machine::new(program, resources, count as usize)?, program.interface(), call.state);
+        let mut machine = Machine::new(program, resources, count as usize)?;
+        let interface = program.interface();
+        let state = call.state;
         for (position, attribute) in state.layout.iter().enumerate() {
             let Some(element) = interface
                 .inputs

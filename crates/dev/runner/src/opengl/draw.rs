@@ -42,9 +42,9 @@ fn framebuffer(attachments: &[(u32, u32)]) -> u32 {
     // SAFETY: one name is asked for.
     unsafe {
         call!(glCreateFramebuffers(1, &raw mut name));
-        attachments.iter().for_each(|&(point, texture)| {
-            call!(glNamedFramebufferTexture(name, point, texture, 0))
-        });
+        for &(point, texture) in attachments {
+            call!(glNamedFramebufferTexture(name, point, texture, 0));
+        }
     }
     name
 }
@@ -54,15 +54,13 @@ pub(super) fn resolve(stored: &Stored) -> Result<u32> {
     const COLOUR: u32 = 0x4000;
     const NEAREST: u32 = 0x2600;
     let resolved = resources::store(&Resource { samples: 1, ..stored.description.clone() })?.name;
-    let ([from, to], [width, height, _]) = (
-        [stored.name, resolved].map(|it| framebuffer(&[(COLOUR_ATTACHMENT, it)])),
-        stored.description.extent,
-    );
+    let [from, to] = [stored.name, resolved].map(|it| framebuffer(&[(COLOUR_ATTACHMENT, it)]));
+    let [width, height, _] = stored.description.extent;
     // SAFETY: all arguments are integers.
     unsafe {
         call!(glBlitNamedFramebuffer(
             from, to, 0, 0, width, height, 0, 0, width, height, COLOUR, NEAREST
-        ))
+        ));
     };
     Ok(resolved)
 }
@@ -88,14 +86,14 @@ fn captured_primitive(call: &Call, draw: Draw) -> u32 {
 
 impl OpenGl {
     fn set_targets(&self, call: &Call) {
-        let (mut attachments, mut buffers, mut size) = (Vec::new(), [0; 8], [u32::MAX; 2]);
+        let mut attachments = Vec::new();
+        let mut buffers = [0; 8];
+        let mut size = [u32::MAX; 2];
         for (key, stored) in
             self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth))
         {
-            let (resource, output) = (
-                &stored.description,
-                colour_output(call, key.slot).filter(|_| key.kind == Kind::Target),
-            );
+            let resource = &stored.description;
+            let output = colour_output(call, key.slot).filter(|_| key.kind == Kind::Target);
             let point = if key.kind == Kind::Depth {
                 DEPTH_ATTACHMENT
             } else {
@@ -144,7 +142,9 @@ impl OpenGl {
     }
 
     fn set_vertices(&self, call: &Call) -> Result<()> {
-        let (shader, mut array, mut strides) = (&call.shaders[0], 0_u32, [0_u32; 32]);
+        let shader = &call.shaders[0];
+        let mut array = 0_u32;
+        let mut strides = [0_u32; 32];
         // SAFETY: one name is asked for, and the other arguments are integers.
         unsafe {
             call!(glCreateVertexArrays(1, &raw mut array));
@@ -170,7 +170,7 @@ impl OpenGl {
                         offset
                     )),
                     [.., ty] => {
-                        call!(glVertexAttribIFormat(location, element.format.lanes, ty, offset))
+                        call!(glVertexAttribIFormat(location, element.format.lanes, ty, offset));
                     }
                 }
                 call!(glVertexAttribBinding(location, element.slot));
@@ -179,10 +179,8 @@ impl OpenGl {
             for (slot, stride) in (0..).zip(strides).filter(|(_, stride)| *stride != 0) {
                 // A shader cannot tell OpenGL's first vertex from its own number, so the buffers
                 // start there instead.
-                let (name, start) = (
-                    self.stored(Key { kind: Kind::Vertices, slot })?.name,
-                    call.state.first[0] * stride,
-                );
+                let name = self.stored(Key { kind: Kind::Vertices, slot })?.name;
+                let start = call.state.first[0] * stride;
                 call!(glBindVertexBuffer(slot, name, start as usize, stride));
             }
         }
@@ -193,9 +191,9 @@ impl OpenGl {
         let state = call.state;
         self.set_targets(call);
         self.set_vertices(call)?;
-        [DEPTH_TEST, SAMPLE_MASK, PROGRAM_POINT_SIZE, SEAMLESS_CUBES]
-            .into_iter()
-            .for_each(|it| switch(it, true));
+        for it in [DEPTH_TEST, SAMPLE_MASK, PROGRAM_POINT_SIZE, SEAMLESS_CUBES] {
+            switch(it, true);
+        }
         switch(BLEND, state.dual_source);
         let last = call
             .shaders
@@ -205,7 +203,9 @@ impl OpenGl {
         let own =
             last.iter().filter(|it| it.system_value == Some(dxshift::SystemValue::ClipDistance));
         let distances = own.map(dxshift::Varying::lanes).sum::<usize>() + state.clip_planes.len();
-        (0..8).for_each(|plane| switch(CLIP_DISTANCE + plane, (plane as usize) < distances));
+        for plane in 0..8 {
+            switch(CLIP_DISTANCE + plane, (plane as usize) < distances);
+        }
         // SAFETY: the arguments have the types of OpenGL's parameters, and none is a pointer.
         unsafe {
             call!(glClipControl(UPPER_LEFT, ZERO_TO_ONE));

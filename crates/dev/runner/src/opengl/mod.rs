@@ -28,7 +28,8 @@ pub struct OpenGl {
 
 fn program(shaders: &[Shader]) -> Result<u32> {
     const LINK_STATUS: u32 = 0x8b82;
-    let (mut is_linked, mut log) = (0_i32, vec![0_u8; 1024]);
+    let mut is_linked = 0_i32;
+    let mut log = vec![0_u8; 1024];
     // SAFETY: each text and each log has the length that is passed.
     unsafe {
         let program = call!(glCreateProgram() -> u32);
@@ -36,7 +37,8 @@ fn program(shaders: &[Shader]) -> Result<u32> {
             let kinds = [0x8b30_u32, 0x8b31, 0x8dd9, 0x8e88, 0x8e87, 0x91b9];
             let kind =
                 *kinds.get(shader.interface.stage as usize).context("OpenGL has no such stage")?;
-            let (name, text) = (call!(glCreateShader(kind) -> u32), &shader.output.bytes);
+            let name = call!(glCreateShader(kind) -> u32);
+            let text = &shader.output.bytes;
             call!(glShaderSource(name, 1, [text.as_ptr()].as_ptr(), [text.len() as i32].as_ptr()));
             call!(glCompileShader(name));
             call!(glAttachShader(program, name));
@@ -83,7 +85,8 @@ impl OpenGl {
 
     /// What the file does not provide is unbound.
     fn bind(&self, call: &Call, shader: &Shader, placement: &Placement, step: u32, uniforms: u32) {
-        let (register, point) = (placement.register, placement.slot.binding + step);
+        let register = placement.register;
+        let point = placement.slot.binding + step;
         let stored = self
             .resources
             .get(&Key { kind: Kind::of(register.class), slot: register.index + step });
@@ -95,18 +98,16 @@ impl OpenGl {
         let format = stored
             .zip(declared)
             .map(|(stored, declared)| seen_as(stored.description.format, declared.component));
-        let (name, view) = (
-            stored.map(|it| it.name),
-            stored.zip(format).map_or(0, |(it, format)| it.view(format)),
-        );
+        let name = stored.map(|it| it.name);
+        let view = stored.zip(format).map_or(0, |(it, format)| it.view(format));
         // SAFETY: all arguments are integers.
         unsafe {
             match placement.descriptor {
                 DescriptorKind::UniformBuffer => {
-                    call!(glBindBufferBase(UNIFORM_BUFFER, point, name.unwrap_or(uniforms)))
+                    call!(glBindBufferBase(UNIFORM_BUFFER, point, name.unwrap_or(uniforms)));
                 }
                 DescriptorKind::StorageBuffer => {
-                    call!(glBindBufferBase(SHADER_STORAGE_BUFFER, point, name.unwrap_or(0)))
+                    call!(glBindBufferBase(SHADER_STORAGE_BUFFER, point, name.unwrap_or(0)));
                 }
                 DescriptorKind::StorageImage | DescriptorKind::StorageTexelBuffer => {
                     let [internal, ..] =
@@ -149,8 +150,10 @@ impl Backend for OpenGl {
     }
 
     fn copy(&mut self, from: Key, to: Key) -> Result<()> {
-        let (from, to) = (self.stored(from)?, self.stored(to)?);
-        let (source, target) = (&from.description, &to.description);
+        let from = self.stored(from)?;
+        let to = self.stored(to)?;
+        let source = &from.description;
+        let target = &to.description;
         if source.shape == Shape::Buffer {
             bail!("buffers are not copied in OpenGL");
         }
@@ -174,7 +177,7 @@ impl Backend for OpenGl {
                     width,
                     height,
                     depth
-                ))
+                ));
             };
         }
         check()
@@ -183,12 +186,13 @@ impl Backend for OpenGl {
     fn run(&mut self, call: &Call) -> Result<()> {
         let words: Vec<u8> =
             call.state.uniforms.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let (program, uniforms) =
-            (program(call.shaders)?, resources::buffer(&words, CONSTANT_BUFFER_BYTES));
+        let program = program(call.shaders)?;
+        let uniforms = resources::buffer(&words, CONSTANT_BUFFER_BYTES);
         for shader in call.shaders {
             for placement in &shader.output.placements.descriptors {
-                (0..placement.count.unwrap_or(1))
-                    .for_each(|step| self.bind(call, shader, placement, step, uniforms));
+                for step in 0..placement.count.unwrap_or(1) {
+                    self.bind(call, shader, placement, step, uniforms);
+                }
             }
         }
         // SAFETY: all arguments are integers.
@@ -196,7 +200,7 @@ impl Backend for OpenGl {
             call!(glUseProgram(program));
             match call.work {
                 Work::Dispatch([x, y, z]) if call.shaders[0].interface.stage == Stage::Compute => {
-                    call!(glDispatchCompute(x, y, z))
+                    call!(glDispatchCompute(x, y, z));
                 }
                 Work::Dispatch(_) => bail!("OpenGL has no mesh shaders"),
                 Work::Draw(draw) => self.draw(call, draw)?,
@@ -208,9 +212,10 @@ impl Backend for OpenGl {
 
     fn read(&mut self, key: Key) -> Result<Vec<u8>> {
         let stored = self.stored(key)?;
-        let (resource, mut size) = (&stored.description, 0_i32);
-        let ([_, format, ty], mut content) =
-            (formats(resource.format), vec![0_u8; resource.size_of(0).1]);
+        let resource = &stored.description;
+        let mut size = 0_i32;
+        let [_, format, ty] = formats(resource.format);
+        let mut content = vec![0_u8; resource.size_of(0).1];
         // SAFETY: the content has the size that is passed.
         unsafe {
             if resource.shape == Shape::Buffer {

@@ -52,7 +52,8 @@ impl Resource {
 
 /// A buffer of at least `size` bytes that starts with `data` and goes on with zeros.
 pub(super) fn buffer(data: &[u8], size: usize) -> u32 {
-    let (mut name, mut content) = (0, data.to_vec());
+    let mut name = 0;
+    let mut content = data.to_vec();
     content.resize(size.max(data.len()), 0);
     // SAFETY: the content has the size that is passed.
     unsafe {
@@ -63,8 +64,9 @@ pub(super) fn buffer(data: &[u8], size: usize) -> u32 {
 }
 
 pub(super) fn store(resource: &Resource) -> Result<Stored> {
-    let (description, [internal, format, ty], mut name) =
-        (resource.clone(), formats(resource.format), 0_u32);
+    let description = resource.clone();
+    let [internal, format, ty] = formats(resource.format);
+    let mut name = 0_u32;
     let ([width, height, depth], bytes) = resource.size_of(0);
     if resource.shape == Shape::Buffer {
         return Ok(Stored {
@@ -84,13 +86,13 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
                     width,
                     height,
                     1_u8
-                ))
+                ));
             }
             Shape::Plain | Shape::Cube => {
-                call!(glTextureStorage2D(name, resource.levels, internal, width, height))
+                call!(glTextureStorage2D(name, resource.levels, internal, width, height));
             }
             Shape::Array | Shape::Volume | Shape::CubeArray => {
-                call!(glTextureStorage3D(name, resource.levels, internal, width, height, depth))
+                call!(glTextureStorage3D(name, resource.levels, internal, width, height, depth));
             }
             shape => bail!("a {shape:?} texture is not made for OpenGL"),
         }
@@ -110,7 +112,7 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
                         format,
                         ty,
                         content.as_ptr()
-                    ))
+                    ));
                 }
                 _ => {
                     call!(glTextureSubImage3D(
@@ -125,7 +127,7 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
                         format,
                         ty,
                         content.as_ptr()
-                    ))
+                    ));
                 }
             }
         }
@@ -136,7 +138,9 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
 impl Stored {
     /// A texture that shows the same bits in this format.
     pub fn view(&self, format: Format) -> u32 {
-        let (resource, [internal, ..], mut view) = (&self.description, formats(format), 0_u32);
+        let resource = &self.description;
+        let [internal, ..] = formats(format);
+        let mut view = 0_u32;
         // SAFETY: the levels and layers are the texture's own.
         unsafe {
             if resource.shape == Shape::Buffer {

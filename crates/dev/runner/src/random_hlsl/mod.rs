@@ -58,7 +58,8 @@ static bool3 flags = floats[0].yzw > 0;
 /// A program with one constant buffer of 16 floats. It writes `SV_Target` from `TEXCOORD0`, or 128
 /// integers to `u0`.
 pub fn program(seed: u64, profile: &str) -> String {
-    let (model, is_pixel) = (profile.as_bytes()[3] - b'0', profile.starts_with("ps"));
+    let model = profile.as_bytes()[3] - b'0';
+    let is_pixel = profile.starts_with("ps");
     let model = if model == 5 && seed % 16 >= 12 { forms::WITH_DOUBLES } else { model };
     let mut generator = Generator { state: seed, model, is_pixel, ..Generator::default() };
     let mut out =
@@ -76,7 +77,9 @@ pub fn program(seed: u64, profile: &str) -> String {
         generator.add("own[id][?2]", Base::Uint, 2, true);
         generator.add("results[id]", Base::Int, 4, true);
     }
-    (0..if model < 4 { 2 } else { 3 }).for_each(|_| out += &generator.function());
+    for _ in 0..if model < 4 { 2 } else { 3 } {
+        out += &generator.function();
+    }
     let body = format!(
         "Record r = {{ a.wz, a.xyz - 2, a.wyx / 2.0, a.yzxw }}; float2 c;\n\
          Whole2 last = f{}(a, r, a.zw - 1.5, c); note(last); note(a); note(c); note(flags);",

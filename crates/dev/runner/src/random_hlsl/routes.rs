@@ -85,20 +85,20 @@ impl Trial {
 
     /// A program that has the interface of the random ones.
     pub fn of(source: String, profile: &'static str) -> Result<Self> {
-        let (major, is_pixel) = (profile.as_bytes()[3] - b'0', profile.starts_with("ps"));
+        let major = profile.as_bytes()[3] - b'0';
+        let is_pixel = profile.starts_with("ps");
         let uniforms: String = (0..16)
             .map(|at| format!("uniform {at} float {}\n", 0.37 * f64::from(at * at) + 0.06))
             .collect();
-        let script = match is_pixel {
-            true => format!(
+        let script = if is_pixel {
+            format!(
                 "{PIXEL}[pixel shader]\n{source}[test]\n{uniforms}clear rtv 0 99 99 99 99\ndraw quad\n"
-            ),
-            false => {
-                format!(
-                    "{COMPUTE}{}\n[compute shader]\n{source}[test]\n{uniforms}dispatch 1 1 1\n",
-                    "0 ".repeat(128)
-                )
-            }
+            )
+        } else {
+            format!(
+                "{COMPUTE}{}\n[compute shader]\n{source}[test]\n{uniforms}dispatch 1 1 1\n",
+                "0 ".repeat(128)
+            )
         };
         // A line that starts with a bracket would start a section.
         let script =
@@ -152,7 +152,8 @@ impl Trial {
     /// Microsoft's gives. Without a device, the routes through source code are left out.
     pub fn run(&self, mut device: Option<&mut dyn Backend>) -> Report {
         use Format::*;
-        let (mut report, mut microsoft) = (Report::default(), Vec::<Vec<u32>>::new());
+        let mut report = Report::default();
+        let mut microsoft = Vec::<Vec<u32>>::new();
         for origin @ Origin { name, compiler, .. } in &self.origins {
             let is_microsoft = *compiler == Compiler::Microsoft;
             let expected = match origin.run(None, None) {
@@ -173,7 +174,7 @@ impl Trial {
                 microsoft.iter().map(|it| difference(&expected, it)).collect();
             match differences.as_ref().and_then(|all| all.last()) {
                 Some(why) if is_microsoft => {
-                    report.remarks.push(format!("{name} disagrees with FXC: {why}"))
+                    report.remarks.push(format!("{name} disagrees with FXC: {why}"));
                 }
                 Some(why) => report
                     .faults
@@ -217,7 +218,7 @@ impl Trial {
                         {
                             report.remarks.push(format!(
                                 "{route}: FXC and dxshift compile that HLSL differently: {why}"
-                            ))
+                            ));
                         }
                         Some(why) => report.faults.push(format!("{route}: {why}")),
                         None => report.agreed += 1,
@@ -225,10 +226,10 @@ impl Trial {
                     Err(error)
                         if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) =>
                     {
-                        report.remarks.push(format!("{route}: {error:#}"))
+                        report.remarks.push(format!("{route}: {error:#}"));
                     }
                     Err(error) if matches!(via, Some(D3dbc | Wgsl)) && is_refusal(&error) => {
-                        report.remarks.push(format!("{route}: {error:#}"))
+                        report.remarks.push(format!("{route}: {error:#}"));
                     }
                     Err(error) => report.faults.push(format!("{route}: {error:#}")),
                 }
@@ -264,10 +265,12 @@ impl Origin {
             profile: None,
             variant: device.is_none().then_some(Variant::Cpu),
         };
-        let (mut cpu, is_pixel) =
-            (Cpu::default(), sources(&self.steps).any(|it| it.stage == Stage::Pixel));
+        let mut cpu = Cpu::default();
+        let is_pixel = sources(&self.steps).any(|it| it.stage == Stage::Pixel);
         let mut session = Session::new(device.map_or(&mut cpu, |it| it as &mut dyn Backend), route);
-        self.steps.iter().for_each(|step| drop(session.step(step)));
+        for step in &self.steps {
+            drop(session.step(step));
+        }
         let bytes = session.finish(if is_pixel {
             Key::FIRST_TARGET
         } else {

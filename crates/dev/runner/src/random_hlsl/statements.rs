@@ -29,9 +29,9 @@ impl Generator {
             ("rest[!2]", Base::Float, 3),
             ("grid[!2]", Base::Float, 2),
         ];
-        members
-            .into_iter()
-            .for_each(|(name, base, lanes)| self.add(format!("{path}.{name}"), base, lanes, true));
+        for (name, base, lanes) in members {
+            self.add(format!("{path}.{name}"), base, lanes, true);
+        }
     }
 
     fn name(&mut self) -> String {
@@ -55,8 +55,10 @@ impl Generator {
     }
 
     fn declaration(&mut self) -> String {
-        let (base, lanes, length, name) =
-            (self.base(), 1 + self.below(4), 2 + self.below(3), self.name());
+        let base = self.base();
+        let lanes = 1 + self.below(4);
+        let length = 2 + self.below(3);
+        let name = self.name();
         let ty = base.name();
         let (declarator, indices, count) = match self.below(9) {
             0 => (format!("{ty}{length}x{lanes} {name}"), format!("[!{length}]"), length),
@@ -82,9 +84,10 @@ impl Generator {
 
     fn assignment(&mut self) -> String {
         let variable = self.variable(|it| it.is_writable);
-        let (base, lanes) = (variable.base, 1 + self.below(variable.lanes));
-        let (target, value) =
-            (self.place(&variable, lanes, true, 1), self.storable(base, lanes, 2));
+        let base = variable.base;
+        let lanes = 1 + self.below(variable.lanes);
+        let target = self.place(&variable, lanes, true, 1);
+        let value = self.storable(base, lanes, 2);
         let forms: &[_] = match base {
             Base::Float | Base::Bool => &["T = V;", "T = V;", "note(V);", "note(T = V);"],
             _ if self.below(2) == 0 => &["T = V;", "T += V;", "T -= V;", "T ^= V;", "note(V);"],
@@ -108,7 +111,9 @@ impl Generator {
 
     /// Compilers differ where an argument is a global that the function changes too, so none is.
     fn call(&mut self) -> String {
-        let (function, whole, name) = (self.below(self.functions), self.whole(), self.name());
+        let function = self.below(self.functions);
+        let whole = self.whole();
+        let name = self.name();
         let changed = self.variable(|it| {
             it.path.starts_with(['a', 'v']) && it.is_writable && (it.base, it.lanes) == (whole, 4)
         });
@@ -123,7 +128,9 @@ impl Generator {
     }
 
     fn repetition(&mut self, depth: usize) -> String {
-        let (counter, most, known) = (self.name(), 1 + self.below(4), self.variables.len());
+        let counter = self.name();
+        let most = 1 + self.below(4);
+        let known = self.variables.len();
         let (limit, attribute) = match self.below(2) {
             0 => (most.to_string(), self.pick(&["", "[unroll]", "[loop]"])),
             _ => {
@@ -135,7 +142,8 @@ impl Generator {
         let body = self.block(depth);
         self.loops -= 1;
         self.variables.truncate(known);
-        let (start, end) = (format!("int {counter} = 0"), format!("{counter}n"));
+        let start = format!("int {counter} = 0");
+        let end = format!("{counter}n");
         let text = match self.below(if self.model < 4 { 1 } else { 6 }) {
             0..=2 => format!("{attribute} for ({start}; {counter} < {end}; {counter}++) {body}"),
             3 => format!("{start}; {attribute} while ({counter}++ < {end}) {body}"),
@@ -185,7 +193,8 @@ impl Generator {
                 format!("{} = {};", self.some_record(true), self.some_record(false))
             }
             10..=12 => {
-                let (attribute, test) = (self.pick(&["", "", "[branch] "]), self.test(2));
+                let attribute = self.pick(&["", "", "[branch] "]);
+                let test = self.test(2);
                 let text = format!("{attribute}if ({test}) {}", self.block(depth - 1));
                 if self.below(2) == 0 {
                     format!("{text} else {}", self.block(depth - 1))
@@ -212,14 +221,16 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize) -> String {
-        let (known, count) = (self.variables.len(), 1 + self.below(3));
+        let known = self.variables.len();
+        let count = 1 + self.below(3);
         let text = self.statements(count, depth, known);
         self.variables.truncate(known);
         format!("{{\n{text}}}")
     }
 
     pub(super) fn function(&mut self) -> String {
-        let (known, whole) = (self.variables.len(), self.whole());
+        let known = self.variables.len();
+        let whole = self.whole();
         self.add("a", whole, 4, true);
         self.add("b", Base::Float, 2, true);
         self.add("c", Base::Float, 2, true);
@@ -227,7 +238,8 @@ impl Generator {
         self.calls = 0;
         let first = if self.functions > 0 { self.call() } else { String::new() };
         let body = self.statements(if self.model < 4 { 3 } else { 5 }, 2, known + 3);
-        let (number, result) = (self.functions, self.storable(whole, 2, 2));
+        let number = self.functions;
+        let result = self.storable(whole, 2, 2);
         self.variables.truncate(known);
         self.functions += 1;
         format!(

@@ -85,8 +85,8 @@ impl Generator {
                 depth,
             );
         }
-        let (text, mut letters) =
-            (self.element(&variable.path, is_target, depth), vec!['x', 'y', 'z', 'w']);
+        let text = self.element(&variable.path, is_target, depth);
+        let mut letters = vec!['x', 'y', 'z', 'w'];
         letters.truncate(variable.lanes);
         let letter = |_| {
             let at = self.below(letters.len());
@@ -109,9 +109,10 @@ impl Generator {
 
     /// A float that may be multiplied or stored.
     pub(super) fn small(&mut self, lanes: usize, depth: usize) -> String {
-        match depth > 0 && self.below(3) > 0 {
-            true => format!("SMALL({})", self.value(Base::Float, lanes, depth)),
-            false => self.leaf(Base::Float, lanes, depth),
+        if depth > 0 && self.below(3) > 0 {
+            format!("SMALL({})", self.value(Base::Float, lanes, depth))
+        } else {
+            self.leaf(Base::Float, lanes, depth)
         }
     }
 

@@ -239,7 +239,8 @@ impl State {
             "depth-bounds" => self.depth_bounds = Some(words.floats()?),
             "sample" if words.take("mask") => self.sample_mask = Some(words.number()?),
             "viewport" => {
-                let (index, area) = (words.number()?, words.list(Words::float)?);
+                let index = words.number()?;
+                let area = words.list(Words::float)?;
                 self.viewports
                     .insert(index, area.try_into().ok().context("a viewport has four numbers")?);
             }
@@ -247,20 +248,19 @@ impl State {
                 self.first = [
                     words.expect("vertex").and(words.number())?,
                     words.expect("instance").and(words.number())?,
-                ]
+                ];
             }
             "dual-source" => self.dual_source = words.one_of(&on_or_off)?,
             "views" => self.views = words.number()?,
             "link" => self.link = words.one_of(&on_or_off)?,
             "capture" if words.take("off") => self.captures.clear(),
             "capture" => {
-                let (buffer, stream, semantic) = (
-                    Key::parse(words)?.slot as u8,
-                    words.number()? as u8,
-                    Some(words.word().into()),
-                );
-                let (index, first_lane, lanes) =
-                    (words.number()?, words.number()? as u8, words.number()? as u8);
+                let buffer = Key::parse(words)?.slot as u8;
+                let stream = words.number()? as u8;
+                let semantic = Some(words.word().into());
+                let index = words.number()?;
+                let first_lane = words.number()? as u8;
+                let lanes = words.number()? as u8;
                 self.captures.push(Capture { stream, semantic, index, first_lane, lanes, buffer });
             }
             "alpha" if words.take("test") => {
@@ -268,7 +268,7 @@ impl State {
                     (Compare::parse(words)?, if words.has_number() { words.float()? } else { 0.0 });
             }
             "shade" if words.take("mode") => {
-                self.flat_shading = words.one_of(&[("flat", true), ("linear", false)])?
+                self.flat_shading = words.one_of(&[("flat", true), ("linear", false)])?;
             }
             "clip-plane" => {
                 let index = words.number()?;
@@ -284,11 +284,11 @@ impl State {
             "float-mode" => self.d3d9.float_mode = words.word().parse()?,
             "texture" => {
                 let sampler = self.d3d9.samplers.entry(words.number()?).or_default();
-                (sampler.dimension, sampler.projected) =
-                    (Some(words.word().parse()?), words.take("projected"));
+                sampler.dimension = Some(words.word().parse()?);
+                sampler.projected = words.take("projected");
             }
             "parameter" => {
-                drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?))
+                drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?));
             }
             "fog" => self.fog(words)?,
             unknown => anyhow::bail!("the command {unknown:?} is unknown"),
@@ -313,7 +313,8 @@ impl State {
     }
 
     fn uniform(&mut self, words: &mut Words) -> Result<()> {
-        let (offset, ty) = (words.number()? as usize, words.word());
+        let offset = words.number()? as usize;
+        let ty = words.word();
         let types =
             ["float", "int", "uint", "float4", "int4", "uint4", "double2", "int64_t2", "uint64_t2"];
         ensure!(types.contains(&ty), "the type {ty:?} is unknown");

@@ -198,8 +198,8 @@ impl Planner {
             }
         } else if header.take("require") {
             let Requirements { models, options } = Requirements::parse(section)?;
-            (self.model, self.options) =
-                (models.into_iter().find(|model| self.pass.contains(model)), options);
+            self.model = models.into_iter().find(|model| self.pass.contains(model));
+            self.options = options;
         } else if header.take("sampler") {
             let mut sampler = Sampler::default();
             section.each_line(|_, words| sampler.parse_line(words))?;
@@ -255,7 +255,8 @@ impl Requirements {
             "fog",
             "format",
         ];
-        let (mut models, mut options) = (MODELS.to_vec(), CompileOptions::default());
+        let mut models = MODELS.to_vec();
+        let mut options = CompileOptions::default();
         section.each_line(|_, words| {
             if words.take("shader model") {
                 let is_lower_bound = words.one_of(&[(">=", true), ("<", false)])?;

@@ -72,8 +72,8 @@ impl Qualifiers {
                 let (condition, rest) = rest.split_once(')').context("a condition does not end")?;
                 let verdicts =
                     MODELS.iter().map(|&model| Ok(holds(condition, model)?.then_some(model)));
-                (models, words.0) =
-                    (verdicts.filter_map(Result::transpose).collect::<Result<_>>()?, rest);
+                models = verdicts.filter_map(Result::transpose).collect::<Result<_>>()?;
+                words.0 = rest;
             }
             found.push((name, models));
         }

@@ -275,8 +275,9 @@ pub struct Attribute {
 
 impl Attribute {
     pub(super) fn parse(words: &mut Words) -> Result<Self> {
-        let (slot, format, semantic) =
-            (words.number()?, Format::parse(words)?, words.word().to_owned());
+        let slot = words.number()?;
+        let format = Format::parse(words)?;
+        let semantic = words.word().to_owned();
         Ok(Self {
             slot,
             format,

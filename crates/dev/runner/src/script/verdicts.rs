@@ -61,10 +61,11 @@ fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stag
 
 /// The verdicts of a file below Shader Model 6.
 pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
-    let (mut required, mut verdicts) =
-        (Requirements { models: MODELS.to_vec(), options: CompileOptions::default() }, Vec::new());
+    let mut required = Requirements { models: MODELS.to_vec(), options: CompileOptions::default() };
+    let mut verdicts = Vec::new();
     for section in sections(text)? {
-        let (mut header, line) = (Words(section.header), section.line);
+        let mut header = Words(section.header);
+        let line = section.line;
         let stage =
             Stage::ALL.iter().copied().find(|stage| header.take(&format!("{stage} shader")));
         let is_preprocessed = header.take("preproc");

@@ -15,19 +15,21 @@ const CORNERS: [[f32; 4]; 3] =
 const PICTURE: [[f32; 4]; 3] = [[0.0, 0.0, 0.0, 1.0], [2.0, 0.0, 0.0, 1.0], [0.0, 2.0, 0.0, 1.0]];
 
 fn by_corner(b: &mut Builder, scalar: Scalar, corners: [Vec<u64>; 3]) -> Value {
-    let (vertex, [first, second, third]) =
-        (b.system_value(SystemValue::VertexId), corners.map(|it| b.constants(scalar, &it)));
-    let (is_first, is_second) =
-        (b.binary_bits(Op::IEq, vertex, 0), b.binary_bits(Op::IEq, vertex, 1));
+    let vertex = b.system_value(SystemValue::VertexId);
+    let [first, second, third] = corners.map(|it| b.constants(scalar, &it));
+    let is_first = b.binary_bits(Op::IEq, vertex, 0);
+    let is_second = b.binary_bits(Op::IEq, vertex, 1);
     let other = b.select(is_second, second, third);
     b.select(is_first, first, other)
 }
 
 pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -> Result<Shader> {
-    let (mut b, mut bindings) = (Builder::default(), Bindings::default());
+    let mut b = Builder::default();
+    let mut bindings = Bindings::default();
     b.set_target(&dxshift_spirv::LOWERING, &bindings.parameters);
     b.begin_module();
-    (b.module.interface.stage, b.module.interface.model) = (Stage::Vertex, Model::new(5, 0));
+    b.module.interface.stage = Stage::Vertex;
+    b.module.interface.model = Model::new(5, 0);
     b.begin_function(0);
     let position = b.system_varying(Side::Output, SystemValue::Position);
     let corner = by_corner(
@@ -50,8 +52,9 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -
         if placed.is_none() && !is_distance {
             continue;
         }
-        let (semantic, index, scalar) =
-            (input.semantic.clone(), input.index, Scalar::from(input.component));
+        let semantic = input.semantic.clone();
+        let index = input.index;
+        let scalar = Scalar::from(input.component);
         bindings.locations.extend(placed.map(|at| Location {
             side: Side::Output,
             semantic,

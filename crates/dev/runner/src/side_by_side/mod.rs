@@ -135,8 +135,8 @@ impl Comparison {
                 continue;
             }
             let is_float = seeds::is_float(&reference.declared, at as u32);
-            let (apart, size) =
-                (distance(words, is_float), f32::from_bits(words[0]).abs().max(FLOOR));
+            let apart = distance(words, is_float);
+            let size = f32::from_bits(words[0]).abs().max(FLOOR);
             let moves_as_far = |again: &&[u32]| {
                 again[at] != words[side]
                     && match (distance([words[side], again[at]], is_float), apart) {
@@ -221,8 +221,8 @@ fn compare_across(
     let shader = |it: &Subject| {
         anyhow::Ok(Shader { interface: it.interface.clone(), output: (it.translate)(captures)? })
     };
-    let (shaders, mut comparison) =
-        ([shader(&subjects[0])?, shader(&subjects[1])?], Comparison::default());
+    let shaders = [shader(&subjects[0])?, shader(&subjects[1])?];
+    let mut comparison = Comparison::default();
     let placements = shaders.iter().flat_map(|shader| &shader.output.placements.descriptors);
     let narrow: &Vec<_> =
         &placements.filter(|at| at.format.is_some()).map(|at| at.register).collect();
@@ -231,7 +231,8 @@ fn compare_across(
         .any(|it| reference.features.contains(it));
     // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where
     // the nearest level changes.
-    let (blends_levels, moved) = (cpu.is_none(), usize::from(cpu.is_some()));
+    let blends_levels = cpu.is_none();
+    let moved = usize::from(cpu.is_some());
     // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the
     // infinities that follow.
     let has_only_floats = cpu.is_some() && Cpu::has_only_float_constants(&shaders[1])?;
@@ -250,8 +251,9 @@ fn compare_across(
                 },
             )
         };
-        let (expected, found, mut again) =
-            (run(0, &shaders[0], 0.0)?, run(1, &shaders[1], 0.0)?, Vec::new());
+        let expected = run(0, &shaders[0], 0.0)?;
+        let found = run(1, &shaders[1], 0.0)?;
+        let mut again = Vec::new();
         let nudges = &NUDGES[..NUDGES.len() - usize::from(!has_halves)];
         let mut nudges = nudges.iter().cycle().take([nudges.len(), ROUGH_RUNS][moved]);
         comparison = loop {

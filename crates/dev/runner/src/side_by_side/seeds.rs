@@ -130,7 +130,8 @@ pub(super) fn resource(
     mut seeds: Seeds,
 ) -> Resource {
     use ResourceKind::*;
-    let (kind, format) = (declared.kind, format(lanes, declared.component));
+    let kind = declared.kind;
+    let format = format(lanes, declared.component);
     let (shape, extent, layers) = match kind {
         Texture1D => (Shape::Line, [EXTENT, 1, 1], 1),
         Texture1DArray => (Shape::LineArray, [EXTENT, 1, 1], 3),

@@ -122,18 +122,22 @@ impl Trial<'_> {
 
     /// The backend knows no spaces, so each descriptor gets a register of its own.
     fn bind(&mut self, shader: &Shader) -> Result<Shader> {
-        let (mut renumbered, setting, mut slot) = (shader.clone(), self.setting, 1);
+        let mut renumbered = shader.clone();
+        let setting = self.setting;
+        let mut slot = 1;
         renumbered.interface.resources.clear();
         for placement in &mut renumbered.output.placements.descriptors {
-            let (first, count) = (placement.register, placement.count.unwrap_or(ELEMENTS));
+            let first = placement.register;
+            let count = placement.count.unwrap_or(ELEMENTS);
             let registers = (0..count.min(ELEMENTS))
                 .map(|step| Register { index: first.index + step, ..first });
-            placement
-                .sampler
-                .into_iter()
-                .for_each(|sampler| self.add_sampler(&shader.interface, sampler));
+            if let Some(sampler) = placement.sampler {
+                self.add_sampler(&shader.interface, sampler);
+            }
             if first.class == RegisterClass::Sampler {
-                registers.for_each(|sampler| self.add_sampler(&shader.interface, sampler));
+                for sampler in registers {
+                    self.add_sampler(&shader.interface, sampler);
+                }
                 continue;
             }
             if first.space == Register::HEAP_SPACE {
@@ -227,10 +231,8 @@ impl Trial<'_> {
             (0..).zip(shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input))
         {
             let input = &shader.interface.inputs[placed.element];
-            let (format, semantic) = (
-                seeds::format(4, input.component),
-                input.semantic.to_ascii_lowercase().to_string(),
-            );
+            let format = seeds::format(4, input.component);
+            let semantic = input.semantic.to_ascii_lowercase().to_string();
             let data = Seeds::new(self.setting.seed, (&semantic, input.index))
                 .bytes(4 * VERTICES, |_| Some(input.component.is_float()));
             self.backend
@@ -248,7 +250,8 @@ impl Trial<'_> {
     pub fn prepare(backend: &mut dyn Backend, shader: &Shader, setting: &Setting) -> Result<Scene> {
         backend.forget();
         let mut trial = Trial { backend, setting, state: State::default(), watched: Vec::new() };
-        let (mut shaders, stage) = (vec![trial.bind(shader)?], shader.interface.stage);
+        let mut shaders = vec![trial.bind(shader)?];
+        let stage = shader.interface.stage;
         let work = match stage {
             Stage::Compute => Work::Dispatch(GROUPS),
             Stage::Pixel => {
@@ -272,13 +275,13 @@ fn captured(
     setting: &Setting,
     results: &mut BTreeMap<String, Written>,
 ) -> Result<()> {
-    let (all, captures) =
-        (words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?), setting.captures);
-    let (stride, mut offset) =
-        (captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>(), 0);
+    let all = words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?);
+    let captures = setting.captures;
+    let stride = captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>();
+    let mut offset = 0;
     for capture in captures {
-        let (lanes, semantic) =
-            (usize::from(capture.lanes), capture.semantic.as_deref().unwrap_or_default());
+        let lanes = usize::from(capture.lanes);
+        let semantic = capture.semantic.as_deref().unwrap_or_default();
         let output = setting
             .reference
             .outputs
@@ -291,7 +294,8 @@ fn captured(
             .flat_map(|it| &it[offset..][..lanes])
             .copied()
             .collect();
-        let (before, lanes) = (vec![0; after.len()], (lanes, output.used >> output.first_lane()));
+        let before = vec![0; after.len()];
+        let lanes = (lanes, output.used >> output.first_lane());
         results.insert(
             output.to_string(),
             Written { before, after, declared: texels(output.component), lanes },

@@ -123,7 +123,8 @@ impl Vulkan {
         uniforms: vk::Buffer,
         write: vk::WriteDescriptorSet,
     ) -> Result<()> {
-        let (register, raw) = (placement.register, &self.device.raw);
+        let register = placement.register;
+        let raw = &self.device.raw;
         let slot = register.index + write.dst_array_element;
         let stored = self.resources.get(&Key { kind: Kind::of(register.class), slot });
         let declared = shader.interface.resources.iter().find(|resource| {
@@ -153,7 +154,7 @@ impl Vulkan {
             let update = |write: vk::WriteDescriptorSet| raw.update_descriptor_sets(&[write], &[]);
             match placement.descriptor {
                 DescriptorKind::UniformBuffer if stored.is_none() => {
-                    update(write.buffer_info(&whole(uniforms)))
+                    update(write.buffer_info(&whole(uniforms)));
                 }
                 DescriptorKind::AccelerationStructure => {
                     let scene = stored
@@ -165,7 +166,7 @@ impl Vulkan {
                     update(write.descriptor_count(1).push_next(&mut info));
                 }
                 DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer => {
-                    update(write.buffer_info(&whole(buffer()?)))
+                    update(write.buffer_info(&whole(buffer()?)));
                 }
                 DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer => {
                     let info =

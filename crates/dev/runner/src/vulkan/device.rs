@@ -40,8 +40,8 @@ unsafe extern "system" fn note_message(
 
 unsafe fn create_instance(entry: &ash::Entry, validate: bool) -> Result<ash::Instance> {
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-    let (layers, extensions) =
-        ([c"VK_LAYER_KHRONOS_validation".as_ptr()], [ext::debug_utils::NAME.as_ptr()]);
+    let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
+    let extensions = [ext::debug_utils::NAME.as_ptr()];
     let count = usize::from(validate);
     let info = vk::InstanceCreateInfo::default()
         .application_info(&application)
@@ -184,7 +184,8 @@ impl Device {
 
     /// Records commands, runs them and waits until all that they wrote is visible.
     pub fn submit(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<()> {
-        let (raw, commands) = (&self.raw, [self.commands]);
+        let raw = &self.raw;
+        let commands = [self.commands];
         let written = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE);
         let barrier =
             [written.dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];

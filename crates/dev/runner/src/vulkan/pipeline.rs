@@ -25,7 +25,8 @@ type VertexInput =
     (Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>);
 
 fn vertex_input(call: &Call) -> Result<VertexInput> {
-    let (shader, (mut bindings, mut attributes)) = (&call.shaders[0], VertexInput::default());
+    let shader = &call.shaders[0];
+    let (mut bindings, mut attributes) = VertexInput::default();
     let placed = || shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input);
     for element in &call.state.layout {
         let known = bindings.iter().position(|binding| binding.binding == element.slot);
@@ -140,11 +141,12 @@ impl Vulkan {
         for (key, stored) in
             self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth))
         {
-            let (resource, extent) = (&stored.description, &mut targets.area.extent);
+            let resource = &stored.description;
+            let extent = &mut targets.area.extent;
             (extent.width, extent.height) =
                 (extent.width.min(resource.extent[0]), extent.height.min(resource.extent[1]));
-            (targets.layers, targets.samples) =
-                (targets.layers.min(resource.layers), targets.samples.max(resource.samples));
+            targets.layers = targets.layers.min(resource.layers);
+            targets.samples = targets.samples.max(resource.samples);
             let format = colour_output(call, key.slot)
                 .map_or(resource.format, |output| seen_as(resource.format, output.component));
             let target = (vulkan_format(format), self.device.image_view(stored, format)?);
@@ -166,10 +168,9 @@ impl Vulkan {
         targets: &Targets,
         input: &VertexInput,
     ) -> Result<vk::Pipeline> {
-        let (state, stages) = (
-            call.state,
-            call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?,
-        );
+        let state = call.state;
+        let stages =
+            call.shaders.iter().map(|shader| self.stage(shader)).collect::<Result<Vec<_>>>()?;
         let (topology, points) = match draw.topology {
             Topology::Points => (vk::PrimitiveTopology::POINT_LIST, 1),
             Topology::Triangles => (vk::PrimitiveTopology::TRIANGLE_LIST, 1),
@@ -177,8 +178,8 @@ impl Vulkan {
             Topology::Patches(points) => (vk::PrimitiveTopology::PATCH_LIST, points),
         };
         let viewports = viewports(call, targets.area.extent);
-        let (scissors, mask) =
-            (vec![targets.area; viewports.len()], [state.sample_mask.unwrap_or(u32::MAX)]);
+        let scissors = vec![targets.area; viewports.len()];
+        let mask = [state.sample_mask.unwrap_or(u32::MAX)];
         let formats: Vec<_> = targets.colours.iter().map(|&(format, _)| format).collect();
         let blend = |slot| {
             vk::PipelineColorBlendAttachmentState::default()
@@ -270,7 +271,8 @@ impl Vulkan {
         draw: Draw,
         runs: usize,
     ) -> Result<Duration> {
-        let (targets, input) = (self.targets(call)?, vertex_input(call)?);
+        let targets = self.targets(call)?;
+        let input = vertex_input(call)?;
         let pipeline = self.graphics_pipeline(call, bound, draw, &targets, &input)?;
         let vertices =
             self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
@@ -283,36 +285,35 @@ impl Vulkan {
                 .image_view(view)
                 .image_layout(vk::ImageLayout::GENERAL)
         };
-        let (colours, depth) = (
-            targets.colours.iter().map(attachment).collect::<Vec<_>>(),
-            attachment(&targets.depth),
-        );
+        let colours = targets.colours.iter().map(attachment).collect::<Vec<_>>();
+        let depth = attachment(&targets.depth);
         let rendering = vk::RenderingInfo::default()
             .render_area(targets.area)
             .layer_count(targets.layers)
             .view_mask(call.state.views)
             .color_attachments(&colours);
-        let (feedback, [first_vertex, first_instance], none) =
-            (self.device.feedback.fp(), call.state.first, std::ptr::null());
+        let feedback = self.device.feedback.fp();
+        let [first_vertex, first_instance] = call.state.first;
+        let none = std::ptr::null();
         // SAFETY: the pipeline was made for these targets, buffers and sets.
         let record = |raw: &ash::Device, commands| unsafe {
             raw.cmd_begin_rendering(commands, &rendering.depth_attachment(&depth));
             raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             bound.record(raw, commands, vk::PipelineBindPoint::GRAPHICS);
-            vertices.iter().for_each(|&(slot, buffer)| {
-                raw.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0])
-            });
-            captured.iter().for_each(|(slot, buffer)| {
+            for &(slot, buffer) in &vertices {
+                raw.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
+            }
+            for (slot, buffer) in &captured {
                 (feedback.cmd_bind_transform_feedback_buffers_ext)(
                     commands, *slot, 1, buffer, &0, none,
-                )
-            });
+                );
+            }
             if !captured.is_empty() {
                 (feedback.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), none);
             }
             match call.work {
                 Work::Dispatch([x, y, z]) => {
-                    self.device.mesh.cmd_draw_mesh_tasks(commands, x, y, z)
+                    self.device.mesh.cmd_draw_mesh_tasks(commands, x, y, z);
                 }
                 Work::Draw(_) => raw.cmd_draw(
                     commands,

@@ -173,7 +173,15 @@ impl Device {
                 .subresource_range(resource.whole())];
             let all = vk::PipelineStageFlags::ALL_COMMANDS;
             self.submit(|raw, commands| {
-                raw.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &barrier)
+                raw.cmd_pipeline_barrier(
+                    commands,
+                    all,
+                    all,
+                    Default::default(),
+                    &[],
+                    &[],
+                    &barrier,
+                );
             })?;
             Ok(image)
         }
@@ -198,7 +206,7 @@ impl Device {
             let staging = self.buffer(&resource.data, size)?;
             // SAFETY: the staging buffer holds all regions.
             self.submit(|raw, commands| unsafe {
-                raw.cmd_copy_buffer_to_image(commands, staging.raw, image, GENERAL, &regions)
+                raw.cmd_copy_buffer_to_image(commands, staging.raw, image, GENERAL, &regions);
             })?;
         }
         Ok(Stored { description, object: Object::Image(image) })
@@ -242,7 +250,7 @@ impl Device {
         self.submit(|raw, commands| unsafe {
             match stored.description.format.number {
                 Number::Depth => {
-                    raw.cmd_clear_depth_stencil_image(commands, image, GENERAL, &depth, &range)
+                    raw.cmd_clear_depth_stencil_image(commands, image, GENERAL, &depth, &range);
                 }
                 _ => raw.cmd_clear_color_image(commands, image, GENERAL, &colour, &range),
             }
@@ -250,7 +258,8 @@ impl Device {
     }
 
     pub fn copy(&self, from: &Stored, to: &Stored) -> Result<()> {
-        let (source, target) = (&from.description, &to.description);
+        let source = &from.description;
+        let target = &to.description;
         let is_alike = (source.extent, source.layers, source.samples, source.format.lanes)
             == (target.extent, target.layers, target.samples, target.format.lanes);
         // SAFETY: each region lies within both resources.
@@ -293,17 +302,16 @@ impl Device {
             Object::Image(image) => image,
         };
         if resource.samples > 1 {
-            let (resolved, (layers, extent, _)) = (
-                self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?,
-                resource.level(0),
-            );
+            let resolved =
+                self.image(Kind::Target, &Resource { samples: 1, ..resource.clone() })?;
+            let (layers, extent, _) = resource.level(0);
             let region = [vk::ImageResolve::default()
                 .src_subresource(layers)
                 .dst_subresource(layers)
                 .extent(extent)];
             // SAFETY: both images have this region.
             self.submit(|raw, commands| unsafe {
-                raw.cmd_resolve_image(commands, image, GENERAL, resolved, GENERAL, &region)
+                raw.cmd_resolve_image(commands, image, GENERAL, resolved, GENERAL, &region);
             })?;
             image = resolved;
         }
@@ -315,7 +323,7 @@ impl Device {
         self.readback.set(Some(staging));
         // SAFETY: the staging buffer holds the region.
         self.submit(|raw, commands| unsafe {
-            raw.cmd_copy_image_to_buffer(commands, image, GENERAL, staging.raw, &regions)
+            raw.cmd_copy_image_to_buffer(commands, image, GENERAL, staging.raw, &regions);
         })?;
         Ok(staging.content())
     }

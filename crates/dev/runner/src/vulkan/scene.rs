@@ -28,13 +28,13 @@ impl Device {
     ) -> Result<vk::AccelerationStructureKHR> {
         use vk::AccelerationStructureTypeKHR as Level;
         let is_top = geometry.geometry_type == vk::GeometryTypeKHR::INSTANCES;
-        let (level, geometries) =
-            (if is_top { Level::TOP_LEVEL } else { Level::BOTTOM_LEVEL }, [geometry]);
+        let level = if is_top { Level::TOP_LEVEL } else { Level::BOTTOM_LEVEL };
+        let geometries = [geometry];
         let info = vk::AccelerationStructureBuildGeometryInfoKHR::default()
             .ty(level)
             .geometries(&geometries);
-        let (mut sizes, on_device) =
-            (Default::default(), vk::AccelerationStructureBuildTypeKHR::DEVICE);
+        let mut sizes = Default::default();
+        let on_device = vk::AccelerationStructureBuildTypeKHR::DEVICE;
         // SAFETY: the storage and the scratch have the sizes that the device asks for.
         unsafe {
             self.scenes.get_acceleration_structure_build_sizes(
@@ -43,10 +43,9 @@ impl Device {
                 &[count],
                 &mut sizes,
             );
-            let (size, (_, device_address)) = (
-                sizes.acceleration_structure_size,
-                self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?,
-            );
+            let size = sizes.acceleration_structure_size;
+            let (_, device_address) =
+                self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?;
             let storage = self.buffer(&[], size as usize)?.raw;
             let created = vk::AccelerationStructureCreateInfoKHR::default()
                 .buffer(storage)
@@ -59,7 +58,7 @@ impl Device {
             let range =
                 [vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)];
             self.submit(|_, commands| {
-                self.scenes.cmd_build_acceleration_structures(commands, &[info], &[&range])
+                self.scenes.cmd_build_acceleration_structures(commands, &[info], &[&range]);
             })?;
             Ok(structure)
         }
@@ -67,8 +66,8 @@ impl Device {
 
     /// A scene with one instance of these triangles, which are not opaque.
     pub fn scene(&self, vertices: &[u8]) -> Result<vk::AccelerationStructureKHR> {
-        let (count, (_, device_address)) =
-            ((vertices.len() / VERTEX_BYTES) as u32, self.addressed(vertices, 0)?);
+        let count = (vertices.len() / VERTEX_BYTES) as u32;
+        let (_, device_address) = self.addressed(vertices, 0)?;
         let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
             .vertex_format(vk::Format::R32G32B32_SFLOAT)
             .vertex_data(vk::DeviceOrHostAddressConstKHR { device_address })

@@ -48,16 +48,19 @@ pub fn run() -> Result<()> {
         r#"<text x="{LEFT}" y="22">Times as fast as the faster peer; the orange mark is the goal</text>"#
     )?;
     for factor in [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0] {
-        let (x, y) = (place(factor), bottom + 18);
+        let x = place(factor);
+        let y = bottom + 18;
         writeln!(
             svg,
             r#"<line x1="{x}" x2="{x}" y1="34" y2="{bottom}"/><text x="{x}" y="{y}" text-anchor="middle">{factor}</text>"#
         )?;
     }
     for (index, (label, mean, goal)) in bars.iter().enumerate() {
-        let (top, end, goal) = (40 + ROW * index, place(*mean), place(*goal));
-        let (base, after) =
-            (top + 13, if (end..end + 40.0).contains(&goal) { goal } else { end } + 6.0);
+        let top = 40 + ROW * index;
+        let end = place(*mean);
+        let goal = place(*goal);
+        let base = top + 13;
+        let after = if (end..end + 40.0).contains(&goal) { goal } else { end } + 6.0;
         write!(svg, r#"<text x="{}" y="{base}" text-anchor="end">{label}</text>"#, LEFT - 8.0)?;
         write!(svg, r#"<rect x="{LEFT}" y="{top}" width="{}" height="16"/>"#, end - LEFT)?;
         write!(

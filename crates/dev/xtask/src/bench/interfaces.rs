@@ -70,7 +70,8 @@ impl Interfaces {
     fn build() -> Result<Self> {
         let prefix = std::path::absolute(target_folder().join("dist"))?;
         let c_api = prefix.with_file_name("release/c-api-driver.so");
-        let (library, command_line) = (library_driver()?, release("dxshift-cli", "dxshift")?);
+        let library = library_driver()?;
+        let command_line = release("dxshift-cli", "dxshift")?;
         let mut compile = Command::new("cc");
         compile
             .args(["-O2", "-shared", "-fPIC", "-o"])
@@ -142,13 +143,13 @@ impl Interfaces {
 
     /// What the command line adds to the library's time for a file: alone, and in a batch.
     fn overheads(&self, accepted: &[(&Path, &Job, f64)], target: &str) -> Result<[f64; 2]> {
-        let (scratch, mut batches) = (tempfile::tempdir()?, BTreeMap::new());
-        let (mut alone, mut together) = (0.0, 0.0);
+        let scratch = tempfile::tempdir()?;
+        let mut batches = BTreeMap::new();
+        let mut alone = 0.0;
+        let mut together = 0.0;
         for (index, &(path, job, library)) in accepted.iter().enumerate() {
-            let (profile, folder) = (
-                job.profile.as_deref(),
-                scratch.path().join(job.profile.as_deref().unwrap_or("all")),
-            );
+            let profile = job.profile.as_deref();
+            let folder = scratch.path().join(job.profile.as_deref().unwrap_or("all"));
             alone += self.convert(path, profile, target)? - library;
             together -= library;
             fs::create_dir_all(&folder)?;
@@ -207,7 +208,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for (folder, extension) in
         arguments.folders.iter().flat_map(|folder| INPUTS.map(|extension| (folder, extension)))
     {
-        let (jobs, scratch) = (jobs_in(folder, extension)?, tempfile::tempdir()?);
+        let jobs = jobs_in(folder, extension)?;
+        let scratch = tempfile::tempdir()?;
         let sample =
             jobs.iter().step_by(jobs.len().div_ceil(arguments.files.max(1)).max(1)).enumerate();
         let staged: Vec<_> = sample

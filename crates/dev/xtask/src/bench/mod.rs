@@ -18,7 +18,8 @@ type Table = BTreeMap<String, (f64, f64)>;
 fn measure(command: &mut Command, table: &mut Table) -> Result<()> {
     for row in output_of(command)?.lines() {
         if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
-            let (time, bytes) = (time.parse::<f64>()?.max(0.1), bytes.parse()?);
+            let time = time.parse::<f64>()?.max(0.1);
+            let bytes = bytes.parse()?;
             let best = table.entry(file.into()).or_insert((time, bytes));
             if time < best.0 {
                 *best = (time, bytes);

@@ -63,9 +63,12 @@ fn figures(ours: &Table, theirs: &Table) -> Option<String> {
     let total = |side: usize| {
         both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1))
     };
-    let ((our_time, our_bytes), (their_time, their_bytes)) = (total(0), total(1));
+    let (our_time, our_bytes) = total(0);
+    let (their_time, their_bytes) = total(1);
     let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0))?;
-    let (files, speed, size) = (both.len(), their_time / our_time, our_bytes / their_bytes);
+    let files = both.len();
+    let speed = their_time / our_time;
+    let size = our_bytes / their_bytes;
     Some(format!("{files} | {:.1} | {speed:.1}x | {mean:.1}x | {size:.2}", our_time / 1e3))
 }
 
@@ -83,7 +86,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             if files_in(&[folder], extension)?.is_empty() {
                 continue;
             }
-            let (mut ours, mut theirs) = (Table::new(), Table::new());
+            let mut ours = Table::new();
+            let mut theirs = Table::new();
             for _ in 0..arguments.rounds {
                 arguments.time(&library, target, folder, &mut ours)?;
                 peers

@@ -42,8 +42,8 @@ fn own_cases() -> Result<Vec<Case>> {
         let mut shaders = String::new();
         for (name, semantic) in [("PS ", "SV_Target"), ("VS ", "SV_Position")] {
             let Some(rest) = source.strip_prefix(name) else { continue };
-            (source, shaders) =
-                (rest, format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} "));
+            source = rest;
+            shaders = format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} ");
         }
         for profile in profiles.split(',') {
             sources.push(format!(
@@ -98,7 +98,8 @@ fn own_cases() -> Result<Vec<Case>> {
 }
 
 fn table_cases(table: &Path) -> Result<Vec<Case>> {
-    let (folder, mut cases) = (table.parent().unwrap_or(table), Vec::new());
+    let folder = table.parent().unwrap_or(table);
+    let mut cases = Vec::new();
     for line in std::fs::read_to_string(table)?.lines() {
         let [file, profile, _, flags, accepted @ ("yes" | "no"), "fxc", output] =
             line.split('\t').collect::<Vec<_>>()[..]
@@ -171,8 +172,8 @@ const JUDGES: [(&str, &[&str], bool); 3] = [
 fn as_seen_by(program: &str, arguments: &[&str], file: &[u8]) -> Result<Vec<String>> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("in"), file)?;
-    let (listing, mut lines) =
-        (output_of(tool(program).args(arguments).arg("in").current_dir(&folder))?, Vec::new());
+    let listing = output_of(tool(program).args(arguments).arg("in").current_dir(&folder))?;
+    let mut lines = Vec::new();
     let mut rest = listing.lines().take_while(|line| *line != "object data {");
     while let Some(line) = rest.next() {
         let (head, code) = line.split_once("eval(").unwrap_or((line, ";"));

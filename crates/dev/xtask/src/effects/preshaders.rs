@@ -31,11 +31,9 @@ fn ensure_same(vulkan: &mut Vulkan, reference: &[u8], candidate: &[u8]) -> Resul
 /// A shader with a preshader must draw what its source draws without one, with the parameters in
 /// the same registers.
 pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
-    let (source, options, flags) = (
-        in_project("tests/effects/preshaders.fx"),
-        Options::default(),
-        ["-T", "fx_2_0"].map(String::from),
-    );
+    let source = in_project("tests/effects/preshaders.fx");
+    let options = Options::default();
+    let flags = ["-T", "fx_2_0"].map(String::from);
     let effect = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
     let mut check = |named: &dxshift::effect::NamedShader| {
         ensure!(
@@ -82,8 +80,8 @@ fn expressions(file: &[u8]) -> Result<Vec<Vec<u8>>> {
 
 /// The expressions that dxshift compiles must give what FXC's give.
 pub fn check_expressions(vulkan: &mut Vulkan) -> Result<Tally> {
-    let (source, flags) =
-        (in_project("tests/effects/expressions.fx"), ["-T", "fx_2_0"].map(String::from));
+    let source = in_project("tests/effects/expressions.fx");
+    let flags = ["-T", "fx_2_0"].map(String::from);
     let options = dxshift::hlsl::Command::parse(&flags, |_| false)?.options;
     let ours = expressions(
         &dxshift::translate(&std::fs::read(&source)?, dxshift::Format::Effect, &options)?.bytes,

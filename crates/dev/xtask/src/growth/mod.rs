@@ -119,7 +119,8 @@ struct Table<'a> {
 impl Table<'_> {
     /// The growth of the last of `routes`. Those before it make its input.
     fn cell(&mut self, shape: &Shape, routes: &[Route]) -> String {
-        let (earlier, route) = (&routes[..routes.len() - 1], &routes[routes.len() - 1]);
+        let earlier = &routes[..routes.len() - 1];
+        let route = &routes[routes.len() - 1];
         let input = |factor: usize| {
             let source = shape.source(shape.count * self.arguments.scale * factor);
             earlier
@@ -136,8 +137,8 @@ impl Table<'_> {
         }
         let cell = match &costs {
             Ok((Ok(small), Ok(large))) => {
-                let (time, memory) =
-                    (large[0] / small[0], large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY));
+                let time = large[0] / small[0];
+                let memory = large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY);
                 let count = |factor| instructions(&input(factor)?, route);
                 match (self.arguments.instructions && time > GOAL)
                     .then(|| anyhow::Ok(count(10)? / count(1)?))

@@ -42,7 +42,7 @@ impl Route {
             }
             ("rootsig", _) => return dxshift::assemble(input, None),
             (version, Format::Effect) => {
-                (options.from, options.hlsl.effect) = (Some(Format::Hlsl), version.parse().ok())
+                (options.from, options.hlsl.effect) = (Some(Format::Hlsl), version.parse().ok());
             }
             (language, _) => {
                 options.profile = language.parse().ok();
@@ -79,13 +79,15 @@ fn processor_time() -> Duration {
 }
 
 fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
-    let (mut translator, before) = (Translator::new(), peak_memory());
+    let mut translator = Translator::new();
+    let before = peak_memory();
     let mut time = |rounds: u32| {
         let start = processor_time();
         (0..rounds).try_for_each(|_| route.run(input, &mut translator).map(drop))?;
         dxshift::Result::Ok((processor_time() - start) / rounds)
     };
-    let (first, memory) = (time(1)?, peak_memory() - before);
+    let first = time(1)?;
+    let memory = peak_memory() - before;
     let rounds = PATIENCE.div_duration_f32(first) as u32 / 2 + 1;
     let best = if first > 8 * PATIENCE { first } else { time(rounds)?.min(time(rounds)?) };
     Ok(format!("{} {memory}", best.as_secs_f64()))

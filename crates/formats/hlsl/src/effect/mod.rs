@@ -58,8 +58,8 @@ impl Compiler {
         job: EffectJob,
         b: &mut Builder,
     ) -> dxshift_interface::Result<Effect> {
-        let (options, mut effect) =
-            (job.options, Effect { version: job.version, ..Effect::default() });
+        let options = job.options;
+        let mut effect = Effect { version: job.version, ..Effect::default() };
         b.set_target(&Lowering::NONE, &Default::default());
         let result = self.parse(job.source, None, options, b).and_then(|()| {
             let mut build = Build {
@@ -120,10 +120,14 @@ impl Build<'_, '_> {
                 lowering.is_laid_out &= std::mem::replace(&mut it.applies, applies) == applies;
             }
         };
-        reserving.iter().for_each(|id| {
-            variables[id.0 as usize].decorations.iter_mut().for_each(|it| choose(it))
-        });
-        buffers.iter_mut().for_each(|buffer| choose(&mut buffer.decorations));
+        for id in reserving.iter() {
+            if let Some(it) = &mut variables[id.0 as usize].decorations {
+                choose(it);
+            }
+        }
+        for buffer in buffers.iter_mut() {
+            choose(&mut buffer.decorations);
+        }
         let context = lower::Context {
             program: &self.c.program,
             sources: &self.c.sources,
@@ -147,7 +151,9 @@ impl Build<'_, '_> {
     }
 
     fn groups(&mut self, effect: &mut Effect) -> Result<()> {
-        let (version, mut loose, mut position) = (self.job.version, Group::default(), None);
+        let version = self.job.version;
+        let mut loose = Group::default();
+        let mut position = None;
         for it in std::mem::take(&mut self.c.program.techniques) {
             let keyword = self.c.sources.tokens[it.keyword.0 as usize].symbol;
             match keyword {
@@ -162,8 +168,8 @@ impl Build<'_, '_> {
                         "a group needs a technique"
                     );
                     if version == Version::V5_0 {
-                        let (name, annotations) =
-                            (self.name(it.name), self.annotations(&it.annotations)?);
+                        let name = self.name(it.name);
+                        let annotations = self.annotations(&it.annotations)?;
                         let techniques = it
                             .children
                             .iter()
@@ -200,7 +206,8 @@ impl Build<'_, '_> {
     }
 
     fn technique(&mut self, it: &tree::Technique) -> Result<Technique> {
-        let (name, annotations) = (self.name(it.name), self.annotations(&it.annotations)?);
+        let name = self.name(it.name);
+        let annotations = self.annotations(&it.annotations)?;
         let pass = |it: &tree::Technique| {
             Ok(Pass {
                 name: self.name(it.name),

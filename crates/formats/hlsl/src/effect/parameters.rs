@@ -31,21 +31,21 @@ impl Build<'_, '_> {
     }
 
     pub(super) fn parameters(&mut self, effect: &mut Effect) -> Result<()> {
-        let (offsets, program) = (self.lower(None).uniform_offsets()?, &self.c.program);
+        let offsets = self.lower(None).uniform_offsets()?;
+        let program = &self.c.program;
         let is_child = self.job.options.child_effect
             && matches!(self.job.version, Version::V4_0 | Version::V4_1);
         program.buffers.iter().try_for_each(|it| require_no_space(&it.decorations))?;
         // The first is `$Globals`.
         let mut buffers = vec![Vec::new(); 1 + program.buffers.len()];
         for id in program.globals.clone() {
-            let (it, types, object) =
-                (&self.c.program[id], &self.c.program.types, self.object(self.c.program[id].ty));
-            let (at, buffer, is_shared, element) = (
-                it.at,
-                it.buffer,
-                it.modifiers.contains(Modifiers::SHARED),
-                types.innermost(it.ty).0,
-            );
+            let it = &self.c.program[id];
+            let types = &self.c.program.types;
+            let object = self.object(self.c.program[id].ty);
+            let at = it.at;
+            let buffer = it.buffer;
+            let is_shared = it.modifiers.contains(Modifiers::SHARED);
+            let element = types.innermost(it.ty).0;
             let is_interface = types.is_interface(element);
             it.decorations.as_deref().map_or(Ok(()), require_no_space)?;
             if it.storage != Storage::Uniform {
@@ -124,8 +124,9 @@ impl Build<'_, '_> {
             if let Some(it) =
                 position.checked_sub(1).map(|index| self.c.program[BufferId(index as u32)].clone())
             {
-                (buffer.name, buffer.is_texture, buffer.register) =
-                    (self.name(it.name), it.is_texture, register(&it.decorations));
+                buffer.name = self.name(it.name);
+                buffer.is_texture = it.is_texture;
+                buffer.register = register(&it.decorations);
                 buffer.is_single =
                     it.modifiers.contains(Modifiers::SINGLE) && self.job.version == Version::V5_0;
                 buffer.is_shared = it.modifiers.contains(Modifiers::SHARED) && is_child;
@@ -146,7 +147,8 @@ impl Build<'_, '_> {
 
     pub(super) fn annotations(&mut self, ids: &[VariableId]) -> Result<Vec<Variable>> {
         let annotation = |&id: &VariableId| {
-            let (it, at) = (self.variable(id)?, self.c.program[id].at);
+            let it = self.variable(id)?;
+            let at = self.c.program[id].at;
             require!(
                 matches!(it.value, Value::Numbers(_) | Value::Strings(_)),
                 at,
@@ -159,19 +161,18 @@ impl Build<'_, '_> {
     }
 
     fn variable(&mut self, id: VariableId) -> Result<Variable> {
-        let (it, decorations) = (self.c.program[id].clone(), self.decorations(id));
+        let it = self.c.program[id].clone();
+        let decorations = self.decorations(id);
         let content = self.c.program.types.content(it.ty);
         self.spend(
             MEMBER_BYTES * content.members as usize + 4 * content.components as usize,
             it.at,
         )?;
-        let (ty, semantic) = (
-            self.ty(it.ty, it.at)?,
-            decorations.semantic.map(|it| self.name(it.name)).unwrap_or_default(),
-        );
+        let ty = self.ty(it.ty, it.at)?;
+        let semantic = decorations.semantic.map(|it| self.name(it.name)).unwrap_or_default();
         self.spend(ELEMENT_BYTES * ty.items() as usize, it.at)?;
-        let (value, annotations) =
-            (self.value(id, &ty)?, self.annotations(&decorations.annotations)?);
+        let value = self.value(id, &ty)?;
+        let annotations = self.annotations(&decorations.annotations)?;
         Ok(Variable {
             name: self.name(it.name),
             semantic,
@@ -183,10 +184,10 @@ impl Build<'_, '_> {
     }
 
     fn value(&mut self, id: VariableId, ty: &dxshift_effect::Type) -> Result<Value> {
-        let (it, Decorations { states, values, .. }) =
-            (self.c.program[id].clone(), self.decorations(id));
-        let (object, count) =
-            (self.object(it.ty), self.c.program.types.innermost(it.ty).1 as usize);
+        let it = self.c.program[id].clone();
+        let Decorations { states, values, .. } = self.decorations(id);
+        let object = self.object(it.ty);
+        let count = self.c.program.types.innermost(it.ty).1 as usize;
         let fits = |given: usize, is_its_kind: bool| given == 0 || given == count && is_its_kind;
         let fits = fits(states.len(), object.is_some_and(Object::is_block))
             && fits(values.len(), object.is_some_and(Object::is_shader));
@@ -260,7 +261,8 @@ impl Build<'_, '_> {
     /// The bytes of each string, up to any zero. `NULL` is an empty one.
     pub(super) fn strings(&self, value: ExpressionId) -> Result<Vec<Vec<u8>>> {
         let string = |item: ExpressionId| {
-            let (it, mut bytes) = (self.c.program[self.unconverted(item)], Vec::new());
+            let it = self.c.program[self.unconverted(item)];
+            let mut bytes = Vec::new();
             let end = match it.node {
                 Node::Text(end) => end.0,
                 Node::Null => it.at.0,
@@ -305,10 +307,8 @@ impl Build<'_, '_> {
         array: VariableId,
         index: ExpressionId,
     ) -> Result<Option<u32>> {
-        let (whole, length) = (
-            self.parser().with_base(index, crate::types::Base::Int),
-            self.c.program.types.innermost(self.c.program[array].ty).1,
-        );
+        let whole = self.parser().with_base(index, crate::types::Base::Int);
+        let length = self.c.program.types.innermost(self.c.program[array].ty).1;
         let known = self.numbers(whole)?.map(|words| words[0]);
         require!(
             known.is_none_or(|known| known < length),

@@ -38,7 +38,8 @@ impl Build<'_, '_> {
         tokens: Range<u32>,
         object: Object,
     ) -> Result<Shader> {
-        let (at, stated) = (At(tokens.start), self.parser().stated(tokens, &|_| None)?);
+        let at = At(tokens.start);
+        let stated = self.parser().stated(tokens, &|_| None)?;
         require!(
             !matches!(stated, Stated::Expression(_)),
             at,
@@ -106,7 +107,8 @@ impl Build<'_, '_> {
     }
 
     pub(super) fn require_held(&self, id: VariableId, at: At) -> Result<()> {
-        let (version, name) = (self.job.version, self.c.program[id].name);
+        let version = self.job.version;
+        let name = self.c.program[id].name;
         require!(
             !self.foreign.contains(&id),
             at,
@@ -166,7 +168,8 @@ impl Build<'_, '_> {
         arguments: &[ExpressionId],
         at: At,
     ) -> Result<Vec<u8>> {
-        let (version, is_lenient) = (self.job.version, self.job.options.backward_compatible);
+        let version = self.job.version;
+        let is_lenient = self.job.options.backward_compatible;
         require!(self.holds(profile), at, 3506, "{version} cannot hold a shader of {profile}");
         if (profile.stage, profile.model.major) == (Stage::Pixel, 1) {
             require!(
@@ -225,7 +228,8 @@ impl Build<'_, '_> {
 
     fn assemble(&self, tokens: Range<u32>, at: At) -> Result<Vec<u8>> {
         require!(self.is_early(), at, 2001, "only fx_2_0 takes assembly");
-        let (mut text, mut starts) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut starts = Vec::new();
         for token in &self.c.sources.tokens[tokens.start as usize..tokens.end as usize] {
             text.extend(
                 [(token.starts_line, '\n'), (token.follows_space, ' ')]

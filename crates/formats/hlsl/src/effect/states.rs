@@ -42,7 +42,8 @@ impl Build<'_, '_> {
         states: &[tree::State],
         block: Option<Object>,
     ) -> Result<Vec<Assignment>> {
-        let (mut all, mut seen) = (Vec::new(), HashSet::default());
+        let mut all = Vec::new();
+        let mut seen = HashSet::default();
         states.iter().try_for_each(|state| self.statement(state, block, true, &mut all))?;
         all.reverse();
         all.retain(|it| seen.insert((it.state, it.index)));
@@ -69,7 +70,8 @@ impl Build<'_, '_> {
         may_include: bool,
         all: &mut Vec<Assignment>,
     ) -> Result<()> {
-        let (name, count) = (self.name(it.name), it.values.len());
+        let name = self.name(it.name);
+        let count = it.values.len();
         if name.eq_ignore_ascii_case("StateBlock")
             && self.is_early()
             && block.is_none()
@@ -127,7 +129,8 @@ impl Build<'_, '_> {
         filter_bit: Option<u32>,
         all: &mut Vec<Assignment>,
     ) -> Result<()> {
-        let (version, &Setting { name, at, .. }) = (self.job.version, it);
+        let version = self.job.version;
+        let &Setting { name, at, .. } = it;
         let is_here =
             |(_, state): &(u32, &State)| state.block == block || self.is_early() && block.is_none();
         let Some((number, state)) = State::named(version, name).filter(is_here) else {
@@ -202,7 +205,8 @@ impl Build<'_, '_> {
     }
 
     fn indices(&self, state: &State, it: &Setting, is_in_object: bool) -> Result<Range<u32>> {
-        let (name, version) = (state.name, self.job.version);
+        let name = state.name;
+        let version = self.job.version;
         // These set all targets at once, and in `fx_4_0` there is only one of each.
         let is_blend = state.block == Some(Object::BlendState)
             && name.contains("Blend")
@@ -313,7 +317,8 @@ impl Build<'_, '_> {
     }
 
     fn number_value(&mut self, stated: Stated, state: &State, at: At) -> Result<(Type, Source)> {
-        let (name, is_early) = (state.name, self.is_early());
+        let name = state.name;
+        let is_early = self.is_early();
         let value = match stated {
             Stated::Code(code) => {
                 return Ok((
@@ -324,7 +329,8 @@ impl Build<'_, '_> {
             Stated::Expression(value) => value,
             _ => fail!(at, 3017, "the state '{name}' needs a number"),
         };
-        let (whole, types) = (self.c.program[value].ty, &self.c.program.types);
+        let whole = self.c.program[value].ty;
+        let types = &self.c.program.types;
         let (Some(own), count) = (types.innermost(whole).0.numeric(), types.components(whole))
         else {
             fail!(at, 3017, "the state '{name}' needs a number")
@@ -412,7 +418,8 @@ impl Build<'_, '_> {
     fn expression(&mut self, value: ExpressionId) -> Result<Vec<u8>> {
         self.b.set_target(&expression::LOWERING, &Default::default());
         self.lower(None).state_expression(value)?;
-        let (module, at) = (self.b.finish_module(), self.c.program[value].at);
+        let module = self.b.finish_module();
+        let at = self.c.program[value].at;
         let code = expression::write(&module, !self.is_early())
             .map_err(|error| error.at(self.c.sources.tokens[at.0 as usize].offset as usize))?;
         self.b.recycle(module);

@@ -74,7 +74,8 @@ impl Lower<'_> {
         operands: &[&[Lane]],
         operation: Operation,
     ) -> Result<Parts> {
-        let (rows, columns) = (usize::from(result.rows), usize::from(result.columns));
+        let rows = usize::from(result.rows);
+        let columns = usize::from(result.columns);
         let by_column = operands.iter().any(|lanes| Self::is_by_column(lanes, result));
         let (groups, lanes, steps) =
             if by_column { (columns, rows, (1, columns)) } else { (rows, columns, (columns, 1)) };
@@ -82,9 +83,10 @@ impl Lower<'_> {
         for group in 0..groups {
             let mut written = smallvec::SmallVec::<[usize; 4]>::new();
             for index in (0..lanes).map(|lane| group * steps.0 + lane * steps.1) {
-                match operands.iter().any(|lanes| self.is_unwritten(lanes[index])) {
-                    true => parts[index] = self.poison(result.base),
-                    false => written.push(index),
+                if operands.iter().any(|lanes| self.is_unwritten(lanes[index])) {
+                    parts[index] = self.poison(result.base)
+                } else {
+                    written.push(index)
                 }
             }
             if written.is_empty() {
@@ -96,10 +98,9 @@ impl Lower<'_> {
                     self.b.compose(&written.iter().map(|&index| lanes[index]).collect::<Parts>());
             }
             let value = operation(self, values)?;
-            written
-                .iter()
-                .enumerate()
-                .for_each(|(lane, &index)| parts[index] = self.b.lane(value, lane));
+            for (lane, &index) in written.iter().enumerate() {
+                parts[index] = self.b.lane(value, lane);
+            }
         }
         Ok(parts)
     }
@@ -133,12 +134,12 @@ impl Lower<'_> {
             Some(0.0) => b,
             Some(-1.0) if op == Op::FMul => self.b.unary(Op::FNeg, a),
             _ if inner.op == op
-                && self.is_constant(inner.args[1])
+                && self.is_constant(inner.as_binary().right)
                 && !inner.flags().contains(Flags::PRECISE) =>
             {
-                let joined = self.b.binary(op, inner.args[1], b);
+                let joined = self.b.binary(op, inner.as_binary().right, b);
                 if self.is_ordinary(joined) {
-                    self.commutative(op, neutral, inner.args[0], joined)
+                    self.commutative(op, neutral, inner.as_binary().left, joined)
                 } else {
                     self.b.binary(op, a, b)
                 }
@@ -213,10 +214,10 @@ impl Lower<'_> {
         match inst.op {
             _ if self.is_precise || self.is_legacy => self.b.unary(Op::Not, value),
             Op::FLt => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, [inst.args[0], inst.args[1]]))
+                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, inst.as_binary().to_list()))
             }
             Op::FGe => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, [inst.args[0], inst.args[1]]))
+                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, inst.as_binary().to_list()))
             }
             _ => self.b.unary(Op::Not, value),
         }
@@ -225,12 +226,10 @@ impl Lower<'_> {
     /// FXC's remainder: the fraction of the quotient, times the divisor.
     pub fn remainder(&mut self, a: Value, b: Value) -> Value {
         let quotient = self.divide(a, b);
-        let (magnitude, opposite) =
-            (self.b.unary(Op::FAbs, quotient), self.b.unary(Op::FNeg, quotient));
-        let (fraction, is_positive) = (
-            self.b.apply(Op::Fract, Flags::GUARDED, [magnitude]),
-            self.b.binary(Op::FGe, quotient, opposite),
-        );
+        let magnitude = self.b.unary(Op::FAbs, quotient);
+        let opposite = self.b.unary(Op::FNeg, quotient);
+        let fraction = self.b.apply(Op::Fract, Flags::GUARDED, [magnitude]);
+        let is_positive = self.b.binary(Op::FGe, quotient, opposite);
         let negated = self.b.unary(Op::FNeg, fraction);
         let signed = self.b.select(is_positive, fraction, negated);
         self.multiply(signed, b)
@@ -279,8 +278,8 @@ impl Lower<'_> {
                     && !self.is_constant(b) =>
             {
                 let difference = self.subtract(a, b);
-                let (square, zero) =
-                    (self.b.binary(Op::FMul, difference, difference), self.float_like(a, 0.0));
+                let square = self.b.binary(Op::FMul, difference, difference);
+                let zero = self.float_like(a, 0.0);
                 self.b.binary(if op == Op::FEq { Op::FGe } else { Op::FLt }, zero, square)
             }
             (Op::UDiv, Some(power)) => self.b.binary_bits(Op::UShr, a, power.ilog2().into()),

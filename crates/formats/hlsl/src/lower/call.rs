@@ -99,7 +99,8 @@ impl Lower<'_> {
         arguments: &[ExpressionId],
         at: At,
     ) -> Result<Parts> {
-        let (variables, values) = (self.b.variable_mark(), self.t.values.len());
+        let variables = self.b.variable_mark();
+        let values = self.t.values.len();
         // All arguments come before any parameter, because they may call the same function.
         let mut sources = SmallVec::<[Place; 4]>::new();
         for (index, (&parameter, &argument)) in
@@ -222,8 +223,8 @@ impl Lower<'_> {
     }
 
     fn return_flag(&mut self) -> (Variable, Lane) {
-        let (flag, [no, yes]) =
-            (self.b.declare(Scalar::Bool, 1), [false, true].map(|it| self.b.boolean(it)));
+        let flag = self.b.declare(Scalar::Bool, 1);
+        let [no, yes] = [false, true].map(|it| self.b.boolean(it));
         self.b.write_typed(flag, no);
         (flag, Lane::new(yes, 0))
     }
@@ -267,7 +268,8 @@ impl Lower<'_> {
                     dxshift_interface::Stage::Compute | dxshift_interface::Stage::Geometry
                 );
             let may_fall_off = function.result != Type::Void && !self.program[body].returns;
-            let (has_returned, before) = (may_fall_off.then(|| self.return_flag()), self.frame);
+            let has_returned = may_fall_off.then(|| self.return_flag());
+            let before = self.frame;
             self.frame.has_returned = has_returned;
 
             let early_return =

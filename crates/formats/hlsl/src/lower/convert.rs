@@ -18,7 +18,8 @@ impl Lower<'_> {
     }
 
     pub fn convert_value(&mut self, value: Value, from: Base, to: Base) -> Value {
-        let (given, wanted) = (self.b.type_of(value), self.scalar(to));
+        let given = self.b.type_of(value);
+        let wanted = self.scalar(to);
         let op = match (given.scalar(), wanted) {
             (Scalar::Bool, Scalar::Bool) | (Scalar::I32, Scalar::I32) => return value,
             (Scalar::Bool, _) => {
@@ -58,9 +59,15 @@ impl Lower<'_> {
 
     fn is_not_zero(&mut self, value: Value) -> Value {
         let inst = self.b.code()[value];
-        let is_flag = inst.op == Op::Select
-            && [1, 2].map(|arm| self.number_of(inst.args[arm])) == [Some(1.0), Some(0.0)];
-        if is_flag { inst.args[0] } else { self.b.binary_bits(Op::FNe, value, 0) }
+        if inst.op == Op::Select {
+            let flag = inst.as_select();
+            if self.number_of(flag.if_true) == Some(1.0)
+                && self.number_of(flag.if_false) == Some(0.0)
+            {
+                return flag.condition;
+            }
+        }
+        self.b.binary_bits(Op::FNe, value, 0)
     }
 
     fn convert_lanes(&mut self, lanes: Parts, from: Base, to: Numeric) -> Result<Parts> {

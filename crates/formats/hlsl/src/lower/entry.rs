@@ -27,7 +27,8 @@ impl<'a> Lower<'a> {
     pub fn entry_point(&mut self, entry: Entry) -> Result<()> {
         let function = &self.program[entry.function];
         self.at = function.at;
-        let (execution, patch) = (self.execution(function)?, self.patch_function(entry.function)?);
+        let execution = self.execution(function)?;
+        let patch = self.patch_function(entry.function)?;
         let parameters = [Some(entry.function), patch]
             .into_iter()
             .flatten()
@@ -39,7 +40,8 @@ impl<'a> Lower<'a> {
         self.lay_out_uniforms(&uniforms)?;
         self.t.marks = Default::default();
         for attempt in 1.. {
-            let (marks, was_precise) = (self.t.marks.count(), self.is_precise);
+            let marks = self.t.marks.count();
+            let was_precise = self.is_precise;
             let result = self.attempt(entry, patch, &execution);
             self.is_precise |= self.frame.wants_precision;
             if (marks, was_precise) == (self.t.marks.count(), self.is_precise) {
@@ -94,10 +96,8 @@ impl<'a> Lower<'a> {
 
     fn is_uniform(&self, parameter: VariableId) -> bool {
         let parameter = &self.program[parameter];
-        let (object, content) = (
-            self.types.object(self.types.innermost(parameter.ty).0),
-            self.types.content(parameter.ty),
-        );
+        let object = self.types.object(self.types.innermost(parameter.ty).0);
+        let content = self.types.content(parameter.ty);
         let is_resource = content.has_objects
             && !content.has_numbers
             && object.is_none_or(|it| it.kind.resource().is_some());

@@ -79,7 +79,8 @@ impl Lower<'_> {
             let Expression { node, ty, at, .. } = self.program[id];
             parts = match node {
                 Node::Binary(operator, _, right) => {
-                    let (other, base) = (self.expression(right)?, self.numeric(right).base);
+                    let other = self.expression(right)?;
+                    let base = self.numeric(right).base;
                     self.locate(at, base);
                     self.binary(operator, base, self.numeric(id), &parts, &other)?
                 }
@@ -107,8 +108,9 @@ impl Lower<'_> {
 
     #[inline(never)]
     fn unary(&mut self, id: ExpressionId, operand: ExpressionId) -> Result<Parts> {
-        let (parts, ty, Expression { node, at, .. }) =
-            (self.expression(operand)?, self.numeric(id), self.program[id]);
+        let parts = self.expression(operand)?;
+        let ty = self.numeric(id);
+        let Expression { node, at, .. } = self.program[id];
         self.locate(at, ty.base);
         self.lanewise(ty, &[&parts], &mut |lower, [value, ..]| match node {
             Node::Negate(_) => Ok(lower.negate(value)),
@@ -122,9 +124,11 @@ impl Lower<'_> {
 
     #[inline(never)]
     fn construct(&mut self, list: List, ty: Type) -> Result<Parts> {
-        let (operands, mut parts) = (self.program.operands(list), Parts::new());
+        let operands = self.program.operands(list);
+        let mut parts = Parts::new();
         for &operand in operands {
-            let (given, wanted) = (self.program[operand].ty, self.types.innermost(ty).0.numeric());
+            let given = self.program[operand].ty;
+            let wanted = self.types.innermost(ty).0.numeric();
             match (self.program[operand].node, given, wanted) {
                 (Node::Literal(bits), Type::Numeric(from), Some(to)) => {
                     let lane = self
@@ -153,7 +157,9 @@ impl Lower<'_> {
         mut parts: Parts,
         ty: Type,
     ) -> Result<Parts> {
-        let (mut given, mut wanted, done) = (Vec::new(), Vec::new(), parts.len());
+        let mut given = Vec::new();
+        let mut wanted = Vec::new();
+        let done = parts.len();
         self.types.flatten(ty, &mut wanted);
         for &operand in operands {
             let start = given.len();
@@ -179,7 +185,9 @@ impl Lower<'_> {
     /// FXC evaluates both values.
     #[inline(never)]
     fn choose(&mut self, id: ExpressionId, [condition, a, b]: [ExpressionId; 3]) -> Result<Parts> {
-        let (tests, a, b) = (self.expression(condition)?, self.expression(a)?, self.expression(b)?);
+        let tests = self.expression(condition)?;
+        let a = self.expression(a)?;
+        let b = self.expression(b)?;
         self.locate(self.program[id].at, self.numeric(id).base);
         self.select(&tests, &a, &b, self.program[id].ty)
     }
@@ -197,14 +205,16 @@ impl Lower<'_> {
         {
             return Ok(Parts::from_slice(if bits != 0 { a } else { b }));
         }
-        let (mut parts, types) = (Parts::new(), self.types);
+        let mut parts = Parts::new();
+        let types = self.types;
         types.each_placed(
             ty,
             crate::layout::Packing::Components,
             (0, 0),
             &mut |leaf, start, _| {
                 let range = start as usize..start as usize + types.components(leaf);
-                let (a, b) = (&a[range.clone()], &b[range.clone()]);
+                let a = &a[range.clone()];
+                let b = &b[range.clone()];
                 let Type::Numeric(leaf) = leaf else {
                     // No object has the number 0.
                     parts.push(if a == b { a[0] } else { Lane::new(self.b.uint(0), 0) });
@@ -229,8 +239,9 @@ impl Lower<'_> {
         [target, value]: [ExpressionId; 2],
         gives_old: bool,
     ) -> Result<(Parts, Place)> {
-        let (other, working, ty) =
-            (self.expression(value)?, self.numeric(value), self.program[id].ty);
+        let other = self.expression(value)?;
+        let working = self.numeric(value);
+        let ty = self.program[id].ty;
         let place = self.place(target, Access::Write)?;
         let old = self.load(place)?;
         self.locate(self.program[id].at, working.base);

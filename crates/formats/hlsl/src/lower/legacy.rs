@@ -39,9 +39,9 @@ struct Relocation(Vec<(usize, u32)>);
 impl Pass for Relocation {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         let (Op::LoadRow, &[handle, row]) = (inst.op, operands) else { return None };
-        let (buffer, first) = self.0[b.code()[handle].imm as usize];
-        let (buffer, row) =
-            (b.handle(buffer, Value::NONE, false), b.binary_bits(Op::IAdd, row, first.into()));
+        let (buffer, first) = self.0[b.code()[handle].resource()];
+        let buffer = b.handle(buffer, Value::NONE, false);
+        let row = b.binary_bits(Op::IAdd, row, first.into());
         Some(b.load_row(buffer, row, inst.ty.scalar()))
     }
 }
@@ -130,11 +130,12 @@ impl Lower<'_> {
     /// The rows of each resource up to the last that is read; all of them if one is computed
     /// without a limit.
     fn rows_read(&self) -> Vec<u32> {
-        let (function, mut rows) = (&self.b.module.main, vec![0; self.t.resources.origins.len()]);
+        let function = &self.b.module.main;
+        let mut rows = vec![0; self.t.resources.origins.len()];
         for inst in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
-            let known = &mut rows[function[inst.args[0]].imm as usize];
+            let known = &mut rows[function.resource_of(inst)];
             let ranges = Ranges { code: function, interface: &self.b.module.interface };
-            *known = ranges.count_up_to(inst.args[1]).max(*known);
+            *known = ranges.count_up_to(inst.as_load_row().row).max(*known);
         }
         rows
     }
@@ -152,7 +153,8 @@ impl Lower<'_> {
         rows: &[u32],
         places: &mut [(usize, u32)],
     ) -> Result<Option<usize>> {
-        let (mut wanted, kind) = (Vec::new(), char::from(letter));
+        let mut wanted = Vec::new();
+        let kind = char::from(letter);
         for (resource, &origin) in
             self.t.resources.origins.iter().enumerate().filter(|(it, _)| rows[*it] > 0)
         {
@@ -181,8 +183,9 @@ impl Lower<'_> {
             return Ok(None);
         }
         wanted.sort_unstable();
-        let (mut taken, mut reserved, mut members) =
-            (Taken::default(), Taken::default(), Vec::new());
+        let mut taken = Taken::default();
+        let mut reserved = Taken::default();
+        let mut members = Vec::new();
         for &id in
             uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers)
         {
@@ -190,8 +193,8 @@ impl Lower<'_> {
                 .map(|stated| reserved.take(stated.index, self.registers_of(id, u32::MAX)));
         }
         for (_, Reverse(count), id, stated, resource) in wanted {
-            let (first, variable) =
-                (stated.unwrap_or_else(|| reserved.take_any(count)), &self.program[id]);
+            let first = stated.unwrap_or_else(|| reserved.take_any(count));
+            let variable = &self.program[id];
             require!(
                 taken.take(first, count),
                 variable.at,
@@ -245,7 +248,8 @@ impl Lower<'_> {
 
     /// Gives each sampler and its texture one number. Gives them in the order of those.
     fn place_samplers(&mut self, uniforms: &[VariableId], usage: &[Usage]) -> Result<Vec<usize>> {
-        let (mut reserved, mut wanted) = (Taken::default(), Vec::new());
+        let mut reserved = Taken::default();
+        let mut wanted = Vec::new();
         for &id in uniforms {
             let count = self.types.innermost(self.program[id].ty).1;
             self.reservation(self.reservations_of(id), b's')?
@@ -271,7 +275,8 @@ impl Lower<'_> {
         wanted.sort_unstable();
         let mut groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
         groups.sort_by_key(|group| (Reverse(group[group.len() - 1].1), group[0].0.1.is_none()));
-        let (mut order, mut taken) = (Vec::new(), Taken::default());
+        let mut order = Vec::new();
+        let mut taken = Taken::default();
         let most =
             if self.profile.stage == Stage::Vertex && self.profile.variant != Variant::Software {
                 4
@@ -279,9 +284,10 @@ impl Lower<'_> {
                 16
             };
         for group in groups {
-            let ((id, _), count) = (group[0].0, group[group.len() - 1].1 + 1);
-            let (stated, at) =
-                (self.reservation(self.reservations_of(id), b's')?, self.program[id].at);
+            let (id, _) = group[0].0;
+            let count = group[group.len() - 1].1 + 1;
+            let stated = self.reservation(self.reservations_of(id), b's')?;
+            let at = self.program[id].at;
             require!(
                 stated.is_some() || self.reservations_of(id).iter().all(|it| !it.applies),
                 at,
@@ -312,10 +318,8 @@ impl Lower<'_> {
                     state.name = format_name!("{}[{step}]", state.name);
                 }
                 view.name = format_name!("{}_texture", state.name);
-                (view.register, state.register) = (
-                    Register::new(RegisterClass::ShaderResource, first + step),
-                    Register::new(RegisterClass::Sampler, first + step),
-                );
+                view.register = Register::new(RegisterClass::ShaderResource, first + step);
+                state.register = Register::new(RegisterClass::Sampler, first + step);
                 order.push((first + step, texture));
             }
         }
@@ -341,7 +345,8 @@ impl Lower<'_> {
             4579,
             "NaN and infinity literals are not allowed by this shader model"
         );
-        let (rows, mut order) = (self.rows_read(), Vec::new());
+        let rows = self.rows_read();
+        let mut order = Vec::new();
         let mut places = vec![(0, 0); rows.len()];
         for bank in Bank::ALL {
             order.extend(self.place_constants(bank, uniforms, &rows, &mut places)?);

@@ -158,7 +158,9 @@ impl Lower<'_> {
             }
             repetition.step.map(|step| self.expression(step)).transpose()?;
         };
-        saved.into_iter().for_each(|(variable, lane)| self.b.set(variable, lane));
+        for (variable, lane) in saved {
+            self.b.set(variable, lane);
+        }
         Ok(counted)
     }
 
@@ -210,7 +212,8 @@ impl Lower<'_> {
         }
         self.frame.rolled_loops += 1;
         self.rolled.push(Rolled { id, most: count, is_counted: count.is_some() });
-        let (escapes, was_reachable) = (self.frame.escapes, self.b.is_reachable());
+        let escapes = self.frame.escapes;
+        let was_reachable = self.b.is_reachable();
         self.roll(id)?;
         let ends = self.b.is_reachable() || self.frame.escapes != escapes;
         require!(ends || !was_reachable, at, 3696, "infinite loop detected: the loop never exits");
@@ -314,11 +317,12 @@ impl Lower<'_> {
     }
 
     fn unroll(&mut self, id: LoopId, stated: Option<u32>, at: At) -> Result<()> {
-        let (repetition, stated) =
-            (&self.program[id], stated.or(self.t.marks.cut_short.get(&id).copied()));
+        let repetition = &self.program[id];
+        let stated = stated.or(self.t.marks.cut_short.get(&id).copied());
         let mut first_overrun = None;
-        let (exit, conditions, outer) =
-            (self.b.begin_block(), self.frame.conditions, self.frame.open_ended);
+        let exit = self.b.begin_block();
+        let conditions = self.frame.conditions;
+        let outer = self.frame.open_ended;
         for iteration in 0.. {
             if stated == Some(iteration) {
                 break;
@@ -334,8 +338,8 @@ impl Lower<'_> {
                     None => {
                         let ends = self.not(holds);
                         self.exit_if(ends, exit);
-                        (self.frame.conditions, self.frame.open_ended) =
-                            (conditions + 1, Some((exit, conditions + 1)));
+                        self.frame.conditions = conditions + 1;
+                        self.frame.open_ended = Some((exit, conditions + 1));
                     }
                 }
             }
@@ -361,7 +365,8 @@ impl Lower<'_> {
             }
             repetition.step.map(|step| self.expression(step)).transpose()?;
         }
-        (self.frame.conditions, self.frame.open_ended) = (conditions, outer);
+        self.frame.conditions = conditions;
+        self.frame.open_ended = outer;
         self.b.end();
         Ok(())
     }

@@ -38,10 +38,10 @@ fn by_type(
 pub(crate) fn min(lower: &mut Lower, base: Base, [a, b, ..]: [Value; 4]) -> Result<Value> {
     let inner = lower.b.code()[a];
     if inner.op == Op::FMax
-        && lower.number_of(inner.args[1]) == Some(0.0)
+        && lower.number_of(inner.as_binary().right) == Some(0.0)
         && lower.number_of(b) == Some(1.0)
     {
-        return Ok(lower.b.unary(Op::Saturate, inner.args[0]));
+        return Ok(lower.b.unary(Op::Saturate, inner.as_binary().left));
     }
     Ok(by_type(lower, base, [Op::FMin, Op::SMin, Op::UMin], a, b))
 }
@@ -109,11 +109,14 @@ pub(crate) fn smoothstep(
     _: Base,
     [start, end, value, _]: [Value; 4],
 ) -> Result<Value> {
-    let (offset, span) = (lower.subtract(value, start), lower.subtract(end, start));
+    let offset = lower.subtract(value, start);
+    let span = lower.subtract(end, start);
     let ratio = lower.divide(offset, span);
     let ratio = lower.b.unary(Op::Saturate, ratio);
-    let (slope, three) = (lower.float_like(ratio, -2.0), lower.float_like(ratio, 3.0));
-    let (line, square) = (lower.multiply_add(ratio, slope, three), lower.multiply(ratio, ratio));
+    let slope = lower.float_like(ratio, -2.0);
+    let three = lower.float_like(ratio, 3.0);
+    let line = lower.multiply_add(ratio, slope, three);
+    let square = lower.multiply(ratio, ratio);
     Ok(lower.multiply(square, line))
 }
 
@@ -128,7 +131,8 @@ pub(crate) fn pow(lower: &mut Lower, _: Base, [base, exponent, ..]: [Value; 4]) 
         }
         _ => {}
     }
-    let (ty, code) = (lower.b.type_of(base), lower.b.code());
+    let ty = lower.b.type_of(base);
+    let code = lower.b.code();
     let lane = |value, index| {
         code.lane_bits(value, index).map(|bits| dxshift_ir::eval::to_float(ty.scalar(), bits))
     };
@@ -201,8 +205,8 @@ pub(crate) fn atan2(lower: &mut Lower, _: Base, [y, x, ..]: [Value; 4]) -> Resul
     let mut angle = lower.b.unary(Op::Atan, ratio);
     let zero = lower.float_like(x, 0.0);
     for (less, more, mirror) in [(width, height, FRAC_PI_2), (x, zero, PI), (y, zero, 0.0)] {
-        let (is_mirrored, mirror) =
-            (lower.b.binary(Op::FLt, less, more), lower.float_like(x, mirror));
+        let is_mirrored = lower.b.binary(Op::FLt, less, more);
+        let mirror = lower.float_like(x, mirror);
         let mirrored = lower.subtract(mirror, angle);
         angle = lower.b.select(is_mirrored, mirrored, angle);
     }
@@ -218,7 +222,8 @@ pub(crate) fn radians(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result
 }
 
 pub(crate) fn is_finite(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Value> {
-    let (magnitude, largest) = (lower.b.unary(Op::FAbs, a), lower.float_like(a, f32::MAX.into()));
+    let magnitude = lower.b.unary(Op::FAbs, a);
+    let largest = lower.float_like(a, f32::MAX.into());
     Ok(lower.b.binary(Op::FGe, largest, magnitude))
 }
 
@@ -242,8 +247,8 @@ pub(crate) fn sincos(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn modf(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (ty, whole) =
-        (call.types[0], map(lower, call, |lower, value| lower.b.unary(Op::Trunc, value))?);
+    let ty = call.types[0];
+    let whole = map(lower, call, |lower, value| lower.b.unary(Op::Trunc, value))?;
     lower.assign(call.arguments[1], whole.clone(), ty.into())?;
     lower.binary(Operator::Subtract, ty.base, ty, &call.parts[0], &whole)
 }
@@ -256,8 +261,8 @@ pub(crate) fn frexp(lower: &mut Lower, call: &Call) -> Result<Parts> {
         } else {
             exact_part(lower, value, is_exponent)
         };
-        let (is_zero, zero) =
-            (lower.b.binary_bits(Op::FEq, value, 0), lower.float_like(value, 0.0));
+        let is_zero = lower.b.binary_bits(Op::FEq, value, 0);
+        let zero = lower.float_like(value, 0.0);
         lower.b.select(is_zero, zero, found)
     };
     let exponent = map(lower, call, |lower, value| part(lower, value, true))?;

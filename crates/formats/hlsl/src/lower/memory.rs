@@ -59,7 +59,8 @@ impl Lower<'_> {
         place: &Place,
         mut object: impl FnMut(&mut Self, u32) -> Result<()>,
     ) -> Result<Cells> {
-        let (packing, mut cells) = (self.packing(place.root), Cells::new());
+        let packing = self.packing(place.root);
+        let mut cells = Cells::new();
         self.spend(self.types.components(place.ty))?;
         self.types.each_placed::<Box<Fault>>(
             place.ty,
@@ -88,7 +89,8 @@ impl Lower<'_> {
 
     /// A lane of memory as the number that it holds. A double is this lane and the next.
     fn unstored(&mut self, loaded: Value, lane: usize, base: Base) -> Lane {
-        let (from, to) = (self.b.type_of(loaded).scalar(), self.scalar(base));
+        let from = self.b.type_of(loaded).scalar();
+        let to = self.scalar(base);
         let value = match to {
             _ if from == to => return self.b.lane(loaded, lane),
             Scalar::F64 => {
@@ -158,10 +160,10 @@ impl Lower<'_> {
                 for element in cells.chunk_by(|a, b| a.offset / width == b.offset / width) {
                     let index = self.offset_by(place.dynamic, element[0].offset / width);
                     let loaded = self.b.load(object, index);
-                    element.iter().for_each(|cell| {
+                    for cell in element {
                         parts[cell.position] =
-                            self.unstored(loaded, (cell.offset % width) as usize, cell.base)
-                    });
+                            self.unstored(loaded, (cell.offset % width) as usize, cell.base);
+                    }
                 }
             }
             Root::Uniform | Root::View(_) if !cells.is_empty() => {
@@ -190,34 +192,37 @@ impl Lower<'_> {
             }
             Root::Buffer { handle, element } => {
                 for run in Self::runs(&cells, true) {
-                    let (first, last) = (run[0].offset, run[run.len() - 1]);
-                    let (ty, offset) = (
-                        Scalar::I32.times((last.offset + last.base.words() - first) as usize),
-                        self.offset_by(place.dynamic, 4 * first),
-                    );
+                    let first = run[0].offset;
+                    let last = run[run.len() - 1];
+                    let ty = Scalar::I32.times((last.offset + last.base.words() - first) as usize);
+                    let offset = self.offset_by(place.dynamic, 4 * first);
                     let loaded = self.b.emit(
                         Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags),
                     );
                     accesses.extend((!flags.is_empty()).then_some(loaded));
-                    run.iter().for_each(|cell| {
+                    for cell in run {
                         parts[cell.position] =
-                            self.unstored(loaded, (cell.offset - first) as usize, cell.base)
-                    });
+                            self.unstored(loaded, (cell.offset - first) as usize, cell.base);
+                    }
                 }
             }
             Root::Texel { handle, coordinate } => {
                 let texel = self.fetch(handle, coordinate);
-                cells.iter().for_each(|cell| {
+                for cell in &cells {
                     parts[cell.position] =
-                        self.unstored(texel, (cell.offset * cell.base.words()) as usize, cell.base)
-                });
+                        self.unstored(texel, (cell.offset * cell.base.words()) as usize, cell.base);
+                }
             }
             Root::Vertices { wiring, vertex } => {
-                cells.iter().for_each(|cell| {
-                    parts[cell.position] = self.vertex_input(wiring, vertex, cell.offset)
-                });
+                for cell in &cells {
+                    parts[cell.position] = self.vertex_input(wiring, vertex, cell.offset);
+                }
             }
-            _ => cells.iter().for_each(|cell| parts[cell.position] = self.literal(0, cell.base)),
+            _ => {
+                for cell in &cells {
+                    parts[cell.position] = self.literal(0, cell.base);
+                }
+            }
         }
         Ok(parts)
     }
@@ -256,20 +261,16 @@ impl Lower<'_> {
                 {
                     let lanes = lanes(run);
                     if lanes.iter().any(|&lane| lane != Lane::UNDEFINED) {
-                        let (index, value) = (
-                            self.offset_by(place.dynamic, run[0].offset / width),
-                            self.stored(&lanes, element.scalar()),
-                        );
+                        let index = self.offset_by(place.dynamic, run[0].offset / width);
+                        let value = self.stored(&lanes, element.scalar());
                         self.b.store(object, index, (run[0].offset % width) as usize, value);
                     }
                 }
             }
             Root::Buffer { handle, element } => {
                 for run in Self::runs(&cells, false) {
-                    let (offset, value) = (
-                        self.offset_by(place.dynamic, 4 * run[0].offset),
-                        self.stored(&lanes(run), Scalar::I32),
-                    );
+                    let offset = self.offset_by(place.dynamic, 4 * run[0].offset);
+                    let value = self.stored(&lanes(run), Scalar::I32);
                     self.b.emit(Inst::new(
                         Op::StoreBuffer,
                         dxshift_ir::Type::VOID,
@@ -308,7 +309,8 @@ impl Lower<'_> {
     /// The address of a scalar: an index into an array, or a byte offset into an element of a
     /// buffer.
     pub(super) fn word_address(&mut self, place: &Place, scalar: Numeric) -> Value {
-        let (picks, packing) = (place.picked(scalar), self.packing(place.root));
+        let picks = place.picked(scalar);
+        let packing = self.packing(place.root);
         let offset = place.offset + packing.offset_of(picks.of, picks.get(0));
         self.offset_by(place.dynamic, if packing == Packing::Words { 4 * offset } else { offset })
     }

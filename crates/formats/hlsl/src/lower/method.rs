@@ -27,7 +27,8 @@ impl Lower<'_> {
             return Ok(Parts::new());
         };
         let receiver = self.expression(operands[0])?[0];
-        let (mut arguments, mut outputs) = (Arguments::new(), SmallVec::<[ExpressionId; 4]>::new());
+        let mut arguments = Arguments::new();
+        let mut outputs = SmallVec::<[ExpressionId; 4]>::new();
         for (argument, &operand) in method
             .arguments(object.kind, operands.len() - 1)
             .into_iter()
@@ -111,12 +112,10 @@ impl Lower<'_> {
                 (self.parts(position), none)
             }
             Does::LoadBuffer => {
-                let (place, mut accesses) = (
-                    if object.element == Type::Void { raw(ty) } else { element(values[0]) },
-                    Vec::new(),
-                );
-                let (parts, always) =
-                    (self.load_flagged(place, sparse, &mut accesses)?, self.b.boolean(true));
+                let place = if object.element == Type::Void { raw(ty) } else { element(values[0]) };
+                let mut accesses = Vec::new();
+                let parts = self.load_flagged(place, sparse, &mut accesses)?;
+                let always = self.b.boolean(true);
                 let is_resident = accesses.into_iter().fold(always, |all, access| {
                     let own =
                         self.b.emit(Inst::new(Op::IsResident, dxshift_ir::Type::BOOL, [access]));
@@ -130,10 +129,8 @@ impl Lower<'_> {
                     .map(|()| Default::default())?
             }
             Does::Atomic(combine) => {
-                let (combine, comparand) = (
-                    super::system::with_sign(combine, arguments[1].2),
-                    values.get(2).map(|_| values[1]),
-                );
+                let combine = super::system::with_sign(combine, arguments[1].2);
+                let comparand = values.get(2).map(|_| values[1]);
                 let old = self.atomic(
                     Op::AtomicBuffer,
                     combine,
@@ -168,7 +165,7 @@ impl Lower<'_> {
     }
 
     fn count(&mut self, op: Op, handle: Value) -> Result<Value> {
-        let resource = self.b.code()[handle].imm as usize;
+        let resource = self.b.code()[handle].resource();
         let agrees = !self.b.is_reachable()
             || *self.t.resources.counters.entry(resource).or_insert(op) == op;
         require!(
@@ -182,19 +179,19 @@ impl Lower<'_> {
     }
 
     pub(super) fn atomic(&mut self, op: Op, combine: Combine, operands: &[Value]) -> Value {
-        let inst =
-            self.b.with_operands(Inst::new(op, WORD, []).with_target(0, combine as u32), operands);
+        let inst = self.b.with_operands(Inst::new(op, WORD, []).with_atomic(combine), operands);
         self.b.emit(inst)
     }
 
     /// What `GetDimensions` gives.
     fn measure(&mut self, handle: Value, level: Option<Value>, outputs: usize) -> Parts {
         let resource = self.b.resource(handle);
-        let (kind, stride, has_levels) =
-            (resource.kind, resource.size, resource.kind.has_levels() && !resource.is_writable());
+        let kind = resource.kind;
+        let stride = resource.size;
+        let has_levels = resource.kind.has_levels() && !resource.is_writable();
         if kind.has_bytes() {
-            let (words, stride_value) =
-                (self.b.emit(Inst::new(Op::BufferWords, WORD, [handle])), self.b.uint(stride));
+            let words = self.b.emit(Inst::new(Op::BufferWords, WORD, [handle]));
+            let stride_value = self.b.uint(stride);
             let size = match kind {
                 ResourceKind::RawBuffer => self.b.binary_bits(Op::Shl, words, 2),
                 _ => self.b.binary_bits(Op::UDiv, words, (stride / 4).max(1).into()),

@@ -196,7 +196,9 @@ impl<'a> Lower<'a> {
     fn begin_function(&mut self, size_hint: usize) {
         self.b.begin_function(size_hint);
         let t = &mut *self.t;
-        t.placed.drain(..).for_each(|id| t.places[id.0 as usize] = None);
+        for id in t.placed.drain(..) {
+            t.places[id.0 as usize] = None;
+        }
         t.values.clear();
         t.constants.clear();
         t.named_tables.clear();
@@ -210,7 +212,8 @@ impl<'a> Lower<'a> {
         let mut bases = Vec::new();
         self.types.flatten(ty, &mut bases);
         let literal = |(&lane, ty): (&Lane, Type)| {
-            let (bits, base) = (self.bits(lane)?, ty.numeric()?.base);
+            let bits = self.bits(lane)?;
+            let base = ty.numeric()?.base;
             Some(match self.scalar(base) {
                 scalar if scalar.is_float() => eval::to_float(scalar, bits).to_bits(),
                 Scalar::I32 if !base.is_unsigned() => eval::to_signed(Scalar::I32, bits) as u64,

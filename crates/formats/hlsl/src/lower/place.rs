@@ -92,7 +92,8 @@ impl Place {
 
     /// The position in the root of each of its components.
     pub fn positions(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
-        let (start, picks) = (self.component as usize, self.picks);
+        let start = self.component as usize;
+        let picks = self.picks;
         (0..count).map(move |index| start + picks.map_or(index, |picks| picks.get(index) as usize))
     }
 }
@@ -187,7 +188,7 @@ impl Lower<'_> {
         self.types.each_leaf(ty, &mut |leaf| {
             has_columns |= leaf
                 .numeric()
-                .is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1)
+                .is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1);
         });
         match self.packing(root) {
             Packing::Words => !has_columns && !self.types.content(ty).has_doubles,
@@ -218,10 +219,9 @@ impl Lower<'_> {
     pub(super) fn store(&mut self, place: Place, parts: &[Lane]) -> Result<()> {
         self.steps += parts.len();
         let Root::Variables(first) = place.root else { return self.store_outside(place, parts) };
-        place
-            .positions(parts.len())
-            .zip(parts)
-            .for_each(|(position, &lane)| self.b.set(first.offset(position), lane));
+        for (position, &lane) in place.positions(parts.len()).zip(parts) {
+            self.b.set(first.offset(position), lane);
+        }
         Ok(())
     }
 
@@ -243,8 +243,8 @@ impl Lower<'_> {
         parts: Parts,
         ty: Type,
     ) -> Result<()> {
-        let (parts, cast) =
-            (self.convert(parts, ty, self.program[argument].ty)?, self.program[argument].ty);
+        let parts = self.convert(parts, ty, self.program[argument].ty)?;
+        let cast = self.program[argument].ty;
         // Casts within that one only rename the place.
         let is_renamed = self
             .program

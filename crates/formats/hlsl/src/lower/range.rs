@@ -80,14 +80,16 @@ impl<'a> Ranges<'a> {
             Scalar::I32 => (Range::INTEGERS, false),
             _ => return Range::FLOATS,
         };
-        let operand = |index: usize| self.search(code.lane(inst.args[index], lane.index()), budget);
+        let operand = |index: usize| {
+            self.search(code.lane(inst.arithmetic_operands()[index], lane.index()), budget)
+        };
         let both = |operation: fn(f64, f64) -> f64| operand(0).combine(operand(1), operation);
         let natural = |index| Some(operand(index)).filter(|it| it.least >= 0.0).map(|it| it.most);
         let range = match inst.op {
             Op::Const if is_float => any.map(|_| f32::from_bits(inst.bits() as u32).into()),
             Op::Const => any.map(|_| (inst.bits() as i32).into()),
             _ if budget.replace(budget.get().saturating_sub(1)) == 0 => any,
-            Op::LoadVarying => self.thread_number(VaryingId(inst.imm), lane.index()).unwrap_or(any),
+            Op::LoadVarying => self.thread_number(inst.varying(), lane.index()).unwrap_or(any),
             Op::Saturate | Op::Fract => Range::up_to(1.0),
             Op::Select => operand(1).join(operand(2)),
             Op::FMin | Op::SMin => both(f64::min),
@@ -113,7 +115,7 @@ impl<'a> Ranges<'a> {
             }
             Op::Shl => natural(1).filter(|&most| most < 32.0).map_or(any, |most| {
                 let shifts = Range {
-                    least: if code[inst.args[1]].is_constant() { most } else { 0.0 },
+                    least: if code[inst.as_binary().right].is_constant() { most } else { 0.0 },
                     most,
                 };
                 operand(0).combine(shifts, |a, b| a * b.exp2())
@@ -135,13 +137,14 @@ impl<'a> Ranges<'a> {
     fn sides(self, condition: Value) -> Option<(Range, Range, bool)> {
         let code = self.code;
         let (lane, is_inverted) = match code[condition].op {
-            Op::Not => (code.lane(code[condition].args[0], 0), true),
+            Op::Not => (code.lane(code[condition].as_unary().operand, 0), true),
             _ => (code.lane(condition, 0), false),
         };
         let inst = &code[lane.value()];
         let is_less = matches!(inst.op, Op::FLt | Op::SLt | Op::ULt);
         (is_less || matches!(inst.op, Op::FGe | Op::SGe | Op::UGe)).then_some(())?;
-        let [a, b] = [0, 1].map(|index| self.lane(code.lane(inst.args[index], lane.index())));
+        let [a, b] =
+            inst.as_binary().to_list().map(|side| self.lane(code.lane(side, lane.index())));
         let unsigned =
             |range: Range| if range.least < 0.0 { Range::up_to(u32::MAX.into()) } else { range };
         let [a, b] =
@@ -151,9 +154,8 @@ impl<'a> Ranges<'a> {
 
     /// Whether a comparison fails, whatever the inputs of the shader are.
     pub fn never_holds(self, condition: Value) -> bool {
-        self.sides(condition).is_some_and(|(lesser, greater, or_equal)| match or_equal {
-            true => lesser.least > greater.most,
-            false => lesser.least >= greater.most,
+        self.sides(condition).is_some_and(|(lesser, greater, or_equal)| {
+            if or_equal { lesser.least > greater.most } else { lesser.least >= greater.most }
         })
     }
 
@@ -167,8 +169,10 @@ impl<'a> Ranges<'a> {
 
     /// Whether the two sides of a comparison are never equal.
     pub fn are_apart(self, comparison: Value) -> bool {
-        let [a, b] =
-            [0, 1].map(|index| self.lane(self.code.lane(self.code[comparison].args[index], 0)));
+        let [a, b] = self.code[comparison]
+            .as_binary()
+            .to_list()
+            .map(|side| self.lane(self.code.lane(side, 0)));
         a.most < b.least || b.most < a.least
     }
 

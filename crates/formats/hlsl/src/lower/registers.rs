@@ -20,13 +20,16 @@ pub(super) struct Taken {
 impl Taken {
     /// Gives false if one of the registers was taken already.
     pub fn take(&mut self, first: u32, count: u32) -> bool {
-        let (mut start, mut end) = (first, first.saturating_add(count));
+        let mut start = first;
+        let mut end = first.saturating_add(count);
         let mut is_free = true;
         while let Some((&other, &other_end)) =
             self.ranges.range(..end).next_back().filter(|range| *range.1 > start)
         {
             self.ranges.remove(&other);
-            (start, end, is_free) = (start.min(other), end.max(other_end), false);
+            start = start.min(other);
+            end = end.max(other_end);
+            is_free = false;
         }
         self.ranges.insert(start, end);
         is_free
@@ -97,7 +100,8 @@ impl Lower<'_> {
     }
 
     fn object_claims(&self, id: VariableId, claims: &mut Vec<Claim>) -> Result<()> {
-        let (variable, reservations) = (&self.program[id], self.reservations_of(id));
+        let variable = &self.program[id];
+        let reservations = self.reservations_of(id);
         let is_unbounded = self.types.innermost(variable.ty).1 == 0;
         let is_allowed =
             !is_unbounded || self.model() >= 51 && self.options.unbounded_descriptor_tables;
@@ -113,10 +117,8 @@ impl Lower<'_> {
             if count == 0 {
                 continue;
             }
-            let (stated, count) = (
-                self.reservation(reservations, letter(class))?,
-                if is_unbounded { u32::MAX } else { count },
-            );
+            let stated = self.reservation(reservations, letter(class))?;
+            let count = if is_unbounded { u32::MAX } else { count };
             claims.push(Claim {
                 origin: Origin::Object(id, 0),
                 class,
@@ -126,8 +128,8 @@ impl Lower<'_> {
                 used: Vec::new(),
             });
             if class == RegisterClass::Sampler {
-                let (class, stated) =
-                    (RegisterClass::ShaderResource, self.reservation(reservations, b't')?);
+                let class = RegisterClass::ShaderResource;
+                let stated = self.reservation(reservations, b't')?;
                 claims.push(Claim {
                     origin: Origin::Combined(id, 0),
                     class,
@@ -196,11 +198,11 @@ impl Lower<'_> {
         let is_sampled = |claim: &&mut Claim| {
             claim.class == RegisterClass::Sampler || matches!(claim.origin, Origin::Combined(..))
         };
-        claims
-            .iter_mut()
-            .filter(is_sampled)
-            .filter(|it| it.stated.is_none() && !has_ranges)
-            .for_each(|claim| claim.count = used(claim));
+        for claim in
+            claims.iter_mut().filter(is_sampled).filter(|it| it.stated.is_none() && !has_ranges)
+        {
+            claim.count = used(claim);
+        }
     }
 
     /// Refuses code that depends on lanes that were never written.
@@ -210,10 +212,11 @@ impl Lower<'_> {
             return Ok(());
         };
         let rows = self.b.module.functions().flat_map(|function| {
-            let loads = function.insts().iter().filter(move |inst| {
-                inst.op == Op::LoadRow && function[inst.args[0]].imm as usize == poison
-            });
-            loads.filter_map(|inst| function.splat_bits(inst.args[1]))
+            let loads = function
+                .insts()
+                .iter()
+                .filter(move |inst| inst.op == Op::LoadRow && function.resource_of(inst) == poison);
+            loads.filter_map(|inst| function.splat_bits(inst.as_load_row().row))
         });
         fail!(
             At(rows.min().unwrap_or(0) as u32),
@@ -253,8 +256,8 @@ impl Lower<'_> {
         for (claim, (space, first)) in claims.iter().zip(firsts) {
             for &(place, step) in &claim.used {
                 let resource = &mut self.b.module.interface.resources[place];
-                (resource.register.space, resource.register.index) =
-                    (space, first.saturating_add(step));
+                resource.register.space = space;
+                resource.register.index = first.saturating_add(step);
                 resource.declared.has_register = claim.stated.is_some();
                 order.push(place);
                 self.mark_read_members(place);
@@ -267,8 +270,8 @@ impl Lower<'_> {
 
     /// The space and the first register of each claim.
     fn place_claims(&self, claims: &[Claim]) -> Result<Vec<(u32, u32)>> {
-        let (mut reserved, mut occupied) =
-            (BTreeMap::<_, Taken>::new(), BTreeMap::<_, Taken>::new());
+        let mut reserved = BTreeMap::<_, Taken>::new();
+        let mut occupied = BTreeMap::<_, Taken>::new();
         let targets = self
             .b
             .module
@@ -283,7 +286,8 @@ impl Lower<'_> {
             .unwrap_or(0);
         reserved.entry((RegisterClass::UnorderedAccess, 0)).or_default().take(0, targets);
         for claim in claims {
-            let (is_used, class) = (!claim.used.is_empty(), claim.class);
+            let is_used = !claim.used.is_empty();
+            let class = claim.class;
             let Some(stated) = claim.stated else {
                 let id = if let Origin::Object(id, _) = claim.origin { Some(id) } else { None };
                 // Sources that also serve Direct3D 9 give a texture the register of its sampler.
@@ -379,7 +383,9 @@ impl Lower<'_> {
             .layout
             .iter_mut()
             .flat_map(|layout| &mut layout.members);
-        members.zip(ids).for_each(|(member, id)| member.used = self.t.uniforms.read.contains(id));
+        for (member, id) in members.zip(ids) {
+            member.used = self.t.uniforms.read.contains(id);
+        }
     }
 
     /// Refuses two variables that are read and that the source has put at one place.

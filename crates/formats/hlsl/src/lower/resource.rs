@@ -162,7 +162,8 @@ impl Lower<'_> {
         variable: VariableId,
         mut component: u32,
     ) -> Result<(Object, Name)> {
-        let (mut ty, mut name) = (self.program[variable].ty, self.reflected_name(variable));
+        let mut ty = self.program[variable].ty;
+        let mut name = self.reflected_name(variable);
         loop {
             if let Some(object) = self.types.object(ty) {
                 return Ok((object, name));
@@ -173,17 +174,16 @@ impl Lower<'_> {
                 } else if self.model() / 10 == 4 && !name.ends_with(']') {
                     name = format_name!("{name}[{component}]");
                 }
-                (ty, component) = (array.element, component % each);
+                ty = array.element;
+                component %= each;
             } else {
                 let field = self.types.fields(ty).iter().rfind(|field| {
                     field.offsets[0] <= component && self.types.components(field.ty) > 0
                 });
                 let Some(field) = field else { fail!(self.at, 3538, "a resource is expected") };
-                (ty, component, name) = (
-                    field.ty,
-                    component - field.offsets[0],
-                    format_name!("{name}.{}", self.name(field.name)),
-                );
+                ty = field.ty;
+                component -= field.offsets[0];
+                name = format_name!("{name}.{}", self.name(field.name));
             }
         }
     }
@@ -227,10 +227,8 @@ impl Lower<'_> {
             self.program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT);
         resource.samples = object.count;
         let member = |packing, name: Name| {
-            let (size, ty) = (
-                4 * self.types.size(object.element, packing),
-                self.program.describe(object.element, packing, &self.sources.symbols),
-            );
+            let size = 4 * self.types.size(object.element, packing);
+            let ty = self.program.describe(object.element, packing, &self.sources.symbols);
             Member::default().with_name(name).with_size(size).with_ty(ty).with_used(true)
         };
         match object.kind.role {
@@ -258,7 +256,8 @@ impl Lower<'_> {
                 };
             }
             _ if kind.has_texels() => {
-                let (mut first, mut words) = (None, 0);
+                let mut first = None;
+                let mut words = 0;
                 self.types.each_leaf(object.element, &mut |leaf| {
                     first = first.or(leaf.numeric());
                     words += leaf.numeric().map_or(0, |it| it.count() as u32 * it.base.words());
@@ -293,7 +292,8 @@ impl Lower<'_> {
     }
 
     fn is_non_uniform(&self, index: Value, depth: usize) -> bool {
-        let (marked, code) = (&self.t.resources.non_uniform, self.b.code());
+        let marked = &self.t.resources.non_uniform;
+        let code = self.b.code();
         let from_operands = || {
             code.operands(&code[index])
                 .iter()
@@ -319,15 +319,15 @@ impl Lower<'_> {
             3512,
             "sampler array index must be a literal expression"
         );
-        let (mut name, mut kind) =
-            (self.object_at(variable, component)?.1, kind.unwrap_or_default());
+        let mut name = self.object_at(variable, component)?.1;
+        let mut kind = kind.unwrap_or_default();
         let mut origins =
             [Origin::Combined(variable, component), Origin::Object(variable, component)];
         if let Some(texture) = texture {
             let (other, position, _) = self.uniform_of(texture)?;
             let (object, other_name) = self.object_at(other, position)?;
-            (name, kind) =
-                (format_name!("{name}+{other_name}"), object.kind.view().unwrap_or_default());
+            name = format_name!("{name}+{other_name}");
+            kind = object.kind.view().unwrap_or_default();
             require!(!kind.is_array(), self.at, 4532, "{} has no texture arrays", self.profile);
             origins = [true, false].map(|is_texture| {
                 Origin::Pair([(variable, component), (other, position)], is_texture)
@@ -360,7 +360,8 @@ impl Lower<'_> {
             .then(|| self.resource(Origin::Poison, |_| Ok(stand_in)).ok())
             .flatten();
         let Some(resource) = resource else { return Lane::UNDEFINED };
-        let (handle, row) = (self.b.handle(resource, Value::NONE, false), self.b.uint(self.at.0));
+        let handle = self.b.handle(resource, Value::NONE, false);
+        let row = self.b.uint(self.at.0);
         self.t.resources.poison = Some(resource as u32);
         Lane::new(
             self.b.load_row(handle, row, if scalar == Scalar::F32 { scalar } else { Scalar::I32 }),
@@ -375,7 +376,7 @@ impl Lower<'_> {
         lane == Lane::UNDEFINED
             || self.t.resources.poison.is_some_and(|poison| {
                 let inst = &code[lane.value()];
-                inst.op == Op::LoadRow && code[inst.args[0]].imm == poison
+                inst.op == Op::LoadRow && code.resource_of(inst) == poison as usize
             })
     }
 }

@@ -41,8 +41,8 @@ impl Lower<'_> {
         if self.is_legacy {
             return self.interpret_legacy(side, varying, at);
         }
-        let (stage, is) =
-            (self.profile.stage, |name: &str| varying.semantic.eq_ignore_ascii_case(name));
+        let stage = self.profile.stage;
+        let is = |name: &str| varying.semantic.eq_ignore_ascii_case(name);
         let renamed = match (stage, side) {
             _ if !self.options.backward_compatible => None,
             (Stage::Vertex, Side::Output) | (Stage::Geometry, _) | (Stage::Pixel, Side::Input)
@@ -110,7 +110,9 @@ impl Lower<'_> {
 
     fn interpret_legacy(&self, side: Side, varying: &mut Varying, at: At) -> Result<Reading> {
         let name = varying.semantic.to_ascii_uppercase();
-        let (stage, index, is_third) = (self.profile.stage, varying.index, self.model() >= 30);
+        let stage = self.profile.stage;
+        let index = varying.index;
+        let is_third = self.model() >= 30;
         let name = match (name.as_str(), stage, side) {
             ("SV_POSITION", Stage::Pixel, Side::Input) => "VPOS",
             ("SV_POSITION", ..) => "POSITION",
@@ -139,8 +141,8 @@ impl Lower<'_> {
         let Some(value) = found else {
             fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
         };
-        (varying.system_value, varying.semantic) =
-            (value, value.map_or(name, |value| value.name()).into());
+        varying.system_value = value;
+        varying.semantic = value.map_or(name, |value| value.name()).into();
         Ok(if value.is_none_or(|value| value == SystemValue::Target) {
             Reading::InRegister
         } else {

@@ -108,10 +108,9 @@ impl Lower<'_> {
             for field in self.types.fields(inner) {
                 let modifiers = field.modifiers | port.modifiers;
                 let semantic = port.semantic.or(field.semantic);
-                let (own, port_of_field) = (
-                    &mut None,
-                    Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port },
-                );
+                let own = &mut None;
+                let port_of_field =
+                    Port { modifiers, semantic, name: self.name(field.name), at: field.at, ..port };
                 self.collect_from(
                     field.ty,
                     port_of_field,
@@ -150,7 +149,8 @@ impl Lower<'_> {
             4502,
             "a double cannot be an input or output"
         );
-        let (text, (vectors, lanes)) = (self.name(name), numeric.stored());
+        let text = self.name(name);
+        let (vectors, lanes) = numeric.stored();
         let is_centroid = text.to_ascii_lowercase().ends_with("_centroid");
         let text = &text[..text.len() - usize::from(is_centroid) * "_centroid".len()];
         let stem = text.trim_end_matches(|character: char| character.is_ascii_digit());
@@ -161,8 +161,8 @@ impl Lower<'_> {
             *next = Some(index.wrapping_add(1));
             let component =
                 if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
-            let (mask, min_precision) =
-                ((1 << lanes) - 1, numeric.base.min_precision().filter(|_| !self.is_legacy));
+            let mask = (1 << lanes) - 1;
+            let min_precision = numeric.base.min_precision().filter(|_| !self.is_legacy);
             let mut varying = Varying::default()
                 .with_semantic(stem.into())
                 .with_index(index)
@@ -195,10 +195,8 @@ impl Lower<'_> {
             own.push(self.add_element(element, elements)?);
         }
         wires.extend((0..numeric.count()).map(|component| {
-            let (row, column) = (
-                component / usize::from(numeric.columns),
-                component % usize::from(numeric.columns),
-            );
+            let row = component / usize::from(numeric.columns);
+            let column = component % usize::from(numeric.columns);
             let (vector, lane) =
                 if numeric.is_column_major() { (column, row) } else { (row, column) };
             Wire { element: own[vector], lane, base: numeric.base }
@@ -218,7 +216,9 @@ impl Lower<'_> {
             .with_index(index)
             .with_mask((1 << lanes) - 1)
             .with_interpolation(Interpolation::Linear);
-        let (side, reading, id) = (Side::Output, Reading::InRegister, VaryingId(0));
+        let side = Side::Output;
+        let reading = Reading::InRegister;
+        let id = VaryingId(0);
         let element = self.add_element(
             Element {
                 varying,
@@ -236,7 +236,8 @@ impl Lower<'_> {
 
     fn add_element(&self, mut element: Element, elements: &mut Vec<Element>) -> Result<usize> {
         self.check_shape(&mut element)?;
-        let (new, at) = (&element.varying, element.at);
+        let new = &element.varying;
+        let at = element.at;
         let is_twin = |it: &Element| {
             it.side == element.side
                 && it.varying.stream == new.stream

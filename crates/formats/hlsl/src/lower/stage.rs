@@ -21,9 +21,9 @@ impl<'a> Lower<'a> {
             return None;
         };
         let tokens = &self.sources.tokens[start as usize..end.0 as usize];
-        tokens
-            .iter()
-            .for_each(|token| crate::literal::unquote(token.text(&self.sources.text), &mut text));
+        for token in tokens {
+            crate::literal::unquote(token.text(&self.sources.text), &mut text);
+        }
         Some(text)
     }
 
@@ -56,7 +56,8 @@ impl<'a> Lower<'a> {
         are_whole: bool,
     ) -> Result<Option<([f64; N], At)>> {
         let Some(attribute) = self.attribute(function, name) else { return Ok(None) };
-        let (arguments, mut numbers) = (self.program.operands(attribute.arguments), [0.0; N]);
+        let arguments = self.program.operands(attribute.arguments);
+        let mut numbers = [0.0; N];
         require!(
             arguments.len() == N,
             attribute.at,
@@ -114,7 +115,7 @@ impl<'a> Lower<'a> {
         match self.profile.stage {
             Stage::Pixel => {
                 execution.early_depth_stencil =
-                    self.attribute(function, "earlydepthstencil").is_some() && self.model() >= 50
+                    self.attribute(function, "earlydepthstencil").is_some() && self.model() >= 50;
             }
             Stage::Compute => {
                 let (sizes, at) = self

@@ -24,9 +24,11 @@ impl Lower<'_> {
     /// own, and each register of its value is an output.
     pub fn state_expression(&mut self, value: ExpressionId) -> Result<()> {
         self.lay_out_uniforms(&[])?;
-        (self.is_state, self.t.marks) = (true, Default::default());
+        self.is_state = true;
+        self.t.marks = Default::default();
         for attempt in 1.. {
-            let (marks, result) = (self.t.marks.count(), self.attempt_state(value));
+            let marks = self.t.marks.count();
+            let result = self.attempt_state(value);
             if marks == self.t.marks.count() {
                 result?;
                 break;
@@ -41,12 +43,11 @@ impl Lower<'_> {
         let packing = if self.is_legacy { Packing::Registers } else { Packing::Rows };
         for (resource, &origin) in self.t.resources.origins.iter().enumerate() {
             let Origin::Constants(id, _) = origin else { continue };
-            let (ty, name, default) =
-                (self.program[id].ty, self.reflected_name(id), self.default_words(id, packing));
-            let (size, ty) = (
-                4 * self.types.size(ty, packing),
-                self.program.describe(ty, packing, &self.sources.symbols),
-            );
+            let ty = self.program[id].ty;
+            let name = self.reflected_name(id);
+            let default = self.default_words(id, packing);
+            let size = 4 * self.types.size(ty, packing);
+            let ty = self.program.describe(ty, packing, &self.sources.symbols);
             let members = vec![
                 Member::default()
                     .with_name(name)
@@ -67,12 +68,13 @@ impl Lower<'_> {
         self.begin_function(0);
         self.locate(self.program[value].at, Base::Int);
         self.start_globals()?;
-        let (parts, ty) = (self.expression(value)?, self.program[value].ty);
+        let parts = self.expression(value)?;
+        let ty = self.program[value].ty;
         // The runtime takes a matrix by column, however its variable is stored.
         let ty =
             ty.numeric().map_or(ty, |numeric| Numeric { row_major: Some(false), ..numeric }.into());
-        let (rows, most) =
-            (self.types.size(ty, Packing::Registers) / 4, limits::SIGNATURE_ELEMENTS);
+        let rows = self.types.size(ty, Packing::Registers) / 4;
+        let most = limits::SIGNATURE_ELEMENTS;
         require!(
             rows as usize <= most,
             self.at,
@@ -100,10 +102,8 @@ impl Lower<'_> {
             &mut |leaf: Type, first, offset| {
                 let numeric = leaf.numeric().unwrap_or(Numeric::scalar(Base::Float));
                 for index in 0..numeric.count() as u32 {
-                    let (lane, at) = (
-                        parts[(first + index) as usize],
-                        (offset + Packing::Registers.offset_of(numeric, index)) as usize,
-                    );
+                    let lane = parts[(first + index) as usize];
+                    let at = (offset + Packing::Registers.offset_of(numeric, index)) as usize;
                     let number = self.b.cast(&[lane], self.scalar(numeric.base));
                     let number = if is_float {
                         self.convert_value(number, numeric.base, Base::Float)

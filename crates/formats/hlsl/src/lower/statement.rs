@@ -31,14 +31,16 @@ impl Lower<'_> {
             Action::Evaluate(value) => self.expression(value).map(drop)?,
             Action::Declare(variable) => self.declare(variable)?,
             Action::Block { body, .. } => {
-                self.nested(|lower| lower.block(lower.program.sequence(body), tail))?
+                self.nested(|lower| lower.block(lower.program.sequence(body), tail))?;
             }
             Action::If { .. } => self.branch(id, &[], tail)?,
             Action::Loop(id) => self.repeat(id, at)?,
             Action::Switch(selector, body) => self.switch(selector, self.program.sequence(body))?,
             Action::Case(_) => {}
             Action::Break => {
-                self.jumps.last().copied().into_iter().for_each(|jumps| self.b.exit(jumps.exit))
+                if let Some(jumps) = self.jumps.last().copied() {
+                    self.b.exit(jumps.exit);
+                }
             }
             Action::Continue if tail == Tail::Iteration => {}
             Action::Continue => self.next_iteration()?,
@@ -95,7 +97,8 @@ impl Lower<'_> {
     }
 
     fn block(&mut self, statements: &[StatementId], tail: Tail) -> Result<()> {
-        let (variables, values) = (self.b.variable_mark(), self.t.values.len());
+        let variables = self.b.variable_mark();
+        let values = self.t.values.len();
         for (index, &id) in statements.iter().enumerate() {
             let rest = &statements[index + 1..];
             if rest.is_empty() || self.ends_at(id, tail) {
@@ -129,7 +132,8 @@ impl Lower<'_> {
     /// Lowers a chain of `if`s. `rest` stands for the `else` that it lacks.
     #[inline(never)]
     fn branch(&mut self, first: StatementId, rest: &[StatementId], tail: Tail) -> Result<()> {
-        let (mut next, mut open) = (Some(first), 0);
+        let mut next = Some(first);
+        let mut open = 0;
         let last = loop {
             let Some(Action::If { condition, then, otherwise, .. }) =
                 next.map(|id| self.program[id].action)
@@ -146,7 +150,8 @@ impl Lower<'_> {
                 None if self.only_discards(then) && otherwise.is_none() => self.discard(test)?,
                 None => {
                     self.b.begin_if(test);
-                    (self.frame.conditions, open) = (self.frame.conditions + 1, open + 1);
+                    self.frame.conditions += 1;
+                    open += 1;
                     self.statement(then, tail)?;
                     self.b.begin_else();
                 }
@@ -157,7 +162,9 @@ impl Lower<'_> {
             Some(last) => self.statement(last, tail)?,
             None => self.nested(|lower| lower.block(rest, tail))?,
         }
-        (0..open).for_each(|_| self.b.end());
+        for _ in 0..open {
+            self.b.end();
+        }
         self.frame.conditions -= open;
         Ok(())
     }
@@ -215,7 +222,8 @@ impl Lower<'_> {
                 _ if !self.b.is_reachable() => break,
                 Action::Declare(variable) => {
                     if let Some(value) = self.program[variable].initializer {
-                        let (parts, place) = (self.expression(value)?, self.variable(variable)?);
+                        let parts = self.expression(value)?;
+                        let place = self.variable(variable)?;
                         self.store(place, &parts)?;
                     }
                 }

@@ -88,12 +88,13 @@ pub(crate) fn add_wide(lower: &mut Lower, call: &Call) -> Result<Parts> {
         3013,
         "AddUint64 takes two or four components"
     );
-    let ([a, b], lanes) = ([0, 1].map(|index| call.value(lower, index)), call.result.count());
+    let [a, b] = [0, 1].map(|index| call.value(lower, index));
+    let lanes = call.result.count();
     let sums = lower.b.binary(Op::IAdd, a, b);
     let [low_sums, lows] =
         [sums, a].map(|value| lower.b.swizzle(value, (0..lanes).map(|lane| lane & !1)));
-    let (wraps, zeros) =
-        (lower.b.binary(Op::ULt, low_sums, lows), lower.b.constants(Scalar::I32, &[0; 4][..lanes]));
+    let wraps = lower.b.binary(Op::ULt, low_sums, lows);
+    let zeros = lower.b.constants(Scalar::I32, &[0; 4][..lanes]);
     let ones = lower.b.constants(Scalar::I32, &[0, 1, 0, 1][..lanes]);
     let carries = lower.b.select(wraps, ones, zeros);
     let sums = lower.b.binary(Op::IAdd, sums, carries);
@@ -104,15 +105,16 @@ pub(crate) fn add_wide(lower: &mut Lower, call: &Call) -> Result<Parts> {
 pub(crate) fn msad(lower: &mut Lower, call: &Call) -> Result<Parts> {
     lower.require_model(40, call.name)?;
     let [reference, source, sums] = [0, 1, 2].map(|index| call.value(lower, index));
-    let (low, high) = (lower.b.swizzle(source, [0; 3]), lower.b.swizzle(source, [1; 3]));
-    let (down, up) = (
-        lower.b.constants(Scalar::I32, &[8, 16, 24]),
-        lower.b.constants(Scalar::I32, &[24, 16, 8]),
-    );
-    let (low, high) = (lower.b.binary(Op::UShr, low, down), lower.b.binary(Op::Shl, high, up));
-    let (first, rest) = (lower.b.extract(source, 0), lower.b.binary(Op::Or, low, high));
-    let (reference, windows) =
-        (lower.b.broadcast(reference, 4), lower.b.concatenate(&[first, rest]));
+    let low = lower.b.swizzle(source, [0; 3]);
+    let high = lower.b.swizzle(source, [1; 3]);
+    let down = lower.b.constants(Scalar::I32, &[8, 16, 24]);
+    let up = lower.b.constants(Scalar::I32, &[24, 16, 8]);
+    let low = lower.b.binary(Op::UShr, low, down);
+    let high = lower.b.binary(Op::Shl, high, up);
+    let first = lower.b.extract(source, 0);
+    let rest = lower.b.binary(Op::Or, low, high);
+    let reference = lower.b.broadcast(reference, 4);
+    let windows = lower.b.concatenate(&[first, rest]);
     let sums = lower.b.apply(Op::Msad, Flags::empty(), [reference, windows, sums]);
     Ok(lower.parts(sums))
 }
@@ -176,7 +178,8 @@ fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<
     let input = lower.b.code()[lane.value()];
     if input.op == Op::Select {
         // A computed index chose among inputs.
-        let [test, a, b] = [0, 1, 2].map(|operand| lower.b.lane(input.args[operand], lane.index()));
+        let [test, a, b] =
+            input.as_select().to_list().map(|operand| lower.b.lane(operand, lane.index()));
         let [a, b] = [a, b].map(|lane| lower.nested(|lower| evaluate_lane(lower, lane, op, place)));
         let [test, a, b] = [test, a?, b?].map(|lane| lower.b.compose(&[lane]));
         let chosen = lower.b.select(test, a, b);
@@ -191,7 +194,7 @@ fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<
     let is_position =
         lower.b.module.varying(input.varying()).system_value == Some(SystemValue::Position);
     require!(!is_position, lower.at, 3673, "the position cannot be evaluated at another place");
-    let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_imm(input.imm));
+    let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_varying(input.varying()));
     Ok(lower.b.lane(value, lane.index()))
 }
 
@@ -236,12 +239,13 @@ pub(crate) fn barrier(lower: &mut Lower, call: &Call) -> Result<Parts> {
         .t
         .barriers
         .extend((barrier.contains(Barrier::THREADS) && lower.b.is_reachable()).then_some(lower.at));
-    lower.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+    lower.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_barrier(barrier));
     Ok(Parts::new())
 }
 
 pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (at, target) = (lower.at, call.types[0]);
+    let at = lower.at;
+    let target = call.types[0];
     require!(
         lower.model() >= 50,
         at,
@@ -252,7 +256,8 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let unsigned = crate::method::named(call.name).first().map(|method| method.does);
     let Some(crate::method::Does::Atomic(combine)) = unsigned else { return Ok(Parts::new()) };
     let count = 1 + usize::from(combine == Combine::CompareExchange);
-    let (place, mut operands) = (lower.place(call.arguments[0], Access::Write)?, [Value::NONE; 2]);
+    let place = lower.place(call.arguments[0], Access::Write)?;
+    let mut operands = [Value::NONE; 2];
     for (operand, index) in operands.iter_mut().zip((1..=count).rev()) {
         let parts = lower.convert(
             call.parts[index].clone(),
@@ -261,7 +266,8 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
         )?;
         *operand = lower.b.cast(&parts, Scalar::I32);
     }
-    let (combine, [value, comparand]) = (with_sign(combine, call.types[1].base), operands);
+    let combine = with_sign(combine, call.types[1].base);
+    let [value, comparand] = operands;
     let address = lower.word_address(&place, target);
     let old = match place.root {
         Root::Buffer { handle, element } => {

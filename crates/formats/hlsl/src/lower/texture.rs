@@ -47,7 +47,8 @@ impl Lower<'_> {
     }
 
     fn offset(&mut self, offset: Value, op: Op) -> Result<Value> {
-        let (code, lanes) = (self.b.code(), self.b.type_of(offset).lanes());
+        let code = self.b.code();
+        let lanes = self.b.type_of(offset).lanes();
         if code.splat_bits(offset) == Some(0) {
             return Ok(Value::NONE);
         }
@@ -99,28 +100,28 @@ impl Lower<'_> {
             match argument {
                 Argument::Sampler if self.is_legacy => {
                     [operands.texture, operands.sampler] =
-                        self.combined(parts[0], Some(object), None)?
+                        self.combined(parts[0], Some(object), None)?;
                 }
                 Argument::Sampler | Argument::Comparer => {
-                    operands.sampler = self.handle(parts[0])?
+                    operands.sampler = self.handle(parts[0])?;
                 }
                 Argument::Coordinate | Argument::Direction | Argument::Texel => {
-                    operands.coordinate = value
+                    operands.coordinate = value;
                 }
                 Argument::Level | Argument::Number => operands.level = value,
                 Argument::Reference => operands.reference = value,
                 Argument::Clamp => {
                     operands.clamp = Some(value)
                         .filter(|&clamp| self.number_of(clamp) != Some(0.0))
-                        .unwrap_or_default()
+                        .unwrap_or_default();
                 }
                 Argument::Gradient if operands.gradient_x.is_some() => operands.gradient_y = value,
                 Argument::Gradient => operands.gradient_x = value,
                 Argument::Offset => offsets.push(value),
                 Argument::TexelAndLevel => {
                     let (position, level) = parts.split_at(parts.len() - 1);
-                    (operands.coordinate, operands.level) =
-                        (self.vector(position, *base), self.vector(level, *base));
+                    operands.coordinate = self.vector(position, *base);
+                    operands.level = self.vector(level, *base);
                 }
                 _ => {}
             }
@@ -135,7 +136,8 @@ impl Lower<'_> {
             4582,
             "cannot sample from non-floating point texture formats"
         );
-        let (mut results, mut is_resident) = (SmallVec::<[Value; 4]>::new(), self.b.boolean(true));
+        let mut results = SmallVec::<[Value; 4]>::new();
+        let mut is_resident = self.b.boolean(true);
         for index in 0..offsets.len().max(1) {
             operands.offset =
                 offsets.get(index).map_or(Ok(Value::NONE), |&offset| self.offset(offset, op))?;
@@ -190,9 +192,9 @@ impl Lower<'_> {
             let vectors =
                 [&mut operands.coordinate, &mut operands.gradient_x, &mut operands.gradient_y]
                     .into_iter();
-            vectors
-                .filter(|value| value.is_some())
-                .for_each(|value| *value = self.b.broadcast(*value, 2));
+            for value in vectors.filter(|value| value.is_some()) {
+                *value = self.b.broadcast(*value, 2);
+            }
         }
         Ok(self.b.texture(op, flags, channel, &operands))
     }

@@ -96,7 +96,8 @@ impl Lower<'_> {
         let result = buffers
             .into_iter()
             .try_for_each(|(_, members)| self.lay_out(members, &mut own.offsets));
-        (self.t.uniforms, self.t.is_laid_out) = (own, result.is_ok());
+        self.t.uniforms = own;
+        self.t.is_laid_out = result.is_ok();
         result
     }
 
@@ -129,7 +130,8 @@ impl Lower<'_> {
         offsets: &mut HashMap<VariableId, u32>,
     ) -> Result<()> {
         let size = |id: VariableId| self.types.size(self.program[id].ty, Packing::Rows);
-        let (mut stated, mut free) = (Vec::new(), Vec::new());
+        let mut stated = Vec::new();
+        let mut free = Vec::new();
         for &id in members {
             match self.stated_offset(id)? {
                 Some(offset) => stated.push((offset, id)),
@@ -152,15 +154,14 @@ impl Lower<'_> {
 
     /// The words of a variable's initial value.
     pub(super) fn default_words(&self, id: VariableId, packing: Packing) -> Option<Vec<u32>> {
-        let (bits, ty) = (self.t.uniforms.defaults.get(&id)?, self.program[id].ty);
+        let bits = self.t.uniforms.defaults.get(&id)?;
+        let ty = self.program[id].ty;
         let mut words = vec![0; self.types.size(ty, packing) as usize];
         let mut put = |leaf: Type, component: u32, offset: u32| {
             let numeric = leaf.numeric().ok_or(())?;
             for index in 0..numeric.count() as u32 {
-                let (bits, at) = (
-                    bits[(component + index) as usize],
-                    (offset + packing.offset_of(numeric, index)) as usize,
-                );
+                let bits = bits[(component + index) as usize];
+                let at = (offset + packing.offset_of(numeric, index)) as usize;
                 words[at] = match numeric.base {
                     Base::Double if packing == Packing::Rows => {
                         words[at + 1] = (bits >> 32) as u32;
@@ -191,12 +192,14 @@ impl Lower<'_> {
             .unwrap_or(0)
             .min(1 << 31)
             .next_multiple_of(16);
-        (resource.size, resource.layout, resource.declared.flavour) =
-            (size, Some(Layout::default().with_size(size).with_members(members)), flavour);
+        resource.size = size;
+        resource.layout = Some(Layout::default().with_size(size).with_members(members));
+        resource.declared.flavour = flavour;
         if flavour == Flavour::TextureBuffer {
-            (resource.kind, resource.component) =
-                (ResourceKind::TypedBuffer, ComponentType::Uint32);
-            (resource.register.class, resource.size) = (RegisterClass::ShaderResource, 0);
+            resource.kind = ResourceKind::TypedBuffer;
+            resource.component = ComponentType::Uint32;
+            resource.register.class = RegisterClass::ShaderResource;
+            resource.size = 0;
         }
         resource
     }
@@ -214,7 +217,8 @@ impl Lower<'_> {
             Origin::Parameters => ("$Params".into(), false, self.at),
             _ => ("$Globals".into(), false, self.at),
         };
-        let (ids, offsets) = (&self.t.uniforms.members[&origin], &self.t.uniforms.offsets);
+        let ids = &self.t.uniforms.members[&origin];
+        let offsets = &self.t.uniforms.offsets;
         let size = |id: &VariableId| self.types.size(self.program[*id].ty, Packing::Rows);
         let rows = ids.iter().map(|id| offsets[id] + size(id)).max().unwrap_or(0).div_ceil(4);
         let most = if is_texture { 1 << 24 } else { ROWS };

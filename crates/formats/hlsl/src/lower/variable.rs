@@ -117,9 +117,10 @@ impl Lower<'_> {
     /// Gives a variable room that can be written.
     pub(super) fn allocate(&mut self, id: VariableId) -> Result<Place> {
         let ty = self.program[id].ty;
-        let place = match self.t.marks.in_memory.contains(&id) {
-            true => self.memory(id, Space::Local)?,
-            false => Place::new(Root::Variables(self.temporary(ty)?), ty, Some(id)),
+        let place = if self.t.marks.in_memory.contains(&id) {
+            self.memory(id, Space::Local)?
+        } else {
+            Place::new(Root::Variables(self.temporary(ty)?), ty, Some(id))
         };
         Ok(self.bind(id, place))
     }

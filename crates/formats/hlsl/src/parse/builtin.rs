@@ -143,18 +143,22 @@ impl Parser<'_> {
     }
 
     fn fits(&self, (parameters, _): &Signature, arguments: &[ExpressionId]) -> bool {
-        parameters.iter().zip(arguments).all(|(&(ty, is_output), &argument)| match is_output {
-            true => self.converts(ty, self.ty(argument)),
-            false => self.converts(self.ty(argument), ty),
+        parameters.iter().zip(arguments).all(|(&(ty, is_output), &argument)| {
+            if is_output {
+                self.converts(ty, self.ty(argument))
+            } else {
+                self.converts(self.ty(argument), ty)
+            }
         })
     }
 
     /// Converts the arguments on the stack from `mark` on.
     fn bind(&mut self, parameters: &[(Type, bool)], mark: usize) -> Result<()> {
         for (index, &(ty, is_output)) in (mark..).zip(parameters) {
-            match is_output {
-                true => self.bind_output(index)?,
-                false => self.operands[index] = self.implicit(self.operands[index], ty)?,
+            if is_output {
+                self.bind_output(index)?
+            } else {
+                self.operands[index] = self.implicit(self.operands[index], ty)?
             }
         }
         Ok(())
@@ -168,12 +172,14 @@ impl Parser<'_> {
     ) -> Result<ExpressionId> {
         if overloads[0].parameters == [Slot::Text] && self.operands.len() > mark {
             // The values that a message prints are only evaluated.
-            let (text, values) = (self.operands[mark], self.operands.split_off(mark + 1));
+            let text = self.operands[mark];
+            let values = self.operands.split_off(mark + 1);
             self.operands[mark] = values.into_iter().rfold(text, |rest, value| {
                 self.node(Node::Sequence(value, rest), self.ty(text), at, &[])
             });
         }
-        let (arguments, name) = (&self.operands[mark..], overloads[0].name);
+        let arguments = &self.operands[mark..];
+        let name = overloads[0].name;
         let found =
             overloads.iter().find_map(|it| Some((it, self.intrinsic_signature(it, arguments)?)));
         let Some((intrinsic, (parameters, result))) = found else {
@@ -278,7 +284,9 @@ impl Parser<'_> {
         mark: usize,
         at: At,
     ) -> Result<ExpressionId> {
-        let (ty, name, arguments) = (self.ty(receiver), self.text(at), &self.operands[mark..]);
+        let ty = self.ty(receiver);
+        let name = self.text(at);
+        let arguments = &self.operands[mark..];
         let object = self
             .program
             .types

@@ -68,8 +68,9 @@ impl Parser<'_> {
             return None;
         }
         given.iter().zip(arguments).try_fold(0, |total, (&parameter, &argument)| {
-            let (parameter, argument, types) =
-                (&self.program[parameter], self.ty(argument), &self.program.types);
+            let parameter = &self.program[parameter];
+            let argument = self.ty(argument);
+            let types = &self.program.types;
             if parameter.modifiers.contains(Modifiers::OUT)
                 && types.components(argument) != types.components(parameter.ty)
             {
@@ -97,14 +98,16 @@ impl Parser<'_> {
         object: Option<ExpressionId>,
         at: At,
     ) -> Result<ExpressionId> {
-        let (mark, name) = (self.operands.len(), self.text(at));
+        let mark = self.operands.len();
+        let name = self.text(at);
         self.arguments()?;
         let latest = match meaning {
             Meaning::Function(latest) => latest,
             Meaning::Intrinsic(overloads) => return self.intrinsic(overloads, mark, at),
             _ => return Err(self.unexpected()),
         };
-        let (mut best, mut is_tied) = (None::<(u128, FunctionId)>, false);
+        let mut best = None::<(u128, FunctionId)>;
+        let mut is_tied = false;
         for id in std::iter::successors(Some(latest), |&id| self.program[id].earlier) {
             let Some(cost) = self.call_cost(id, &self.operands[mark..]) else { continue };
             match best {
@@ -145,7 +148,8 @@ impl Parser<'_> {
     ) -> Result<ExpressionId> {
         for index in 0..self.stated_parameters(id).len() {
             let parameter = &self.program[self.stated_parameters(id)[index]];
-            let (ty, is_output) = (parameter.ty, parameter.modifiers.contains(Modifiers::OUT));
+            let ty = parameter.ty;
+            let is_output = parameter.modifiers.contains(Modifiers::OUT);
             let is_stream = self
                 .program
                 .types

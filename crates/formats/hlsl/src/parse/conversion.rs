@@ -76,8 +76,11 @@ impl Parser<'_> {
         to: Type,
         test: impl Fn(Type, Type) -> bool,
     ) -> bool {
-        let (mut given, mut wanted) = (Vec::new(), Vec::new());
-        from.into_iter().for_each(|ty| self.program.types.flatten(ty, &mut given));
+        let mut given = Vec::new();
+        let mut wanted = Vec::new();
+        for ty in from {
+            self.program.types.flatten(ty, &mut given);
+        }
         self.program.types.flatten(to, &mut wanted);
         given.len() >= wanted.len()
             && given.into_iter().zip(wanted).all(|(given, wanted)| test(given, wanted))
@@ -128,9 +131,8 @@ impl Parser<'_> {
     }
 
     fn casts(&self, from: Type, to: Type) -> bool {
-        let (types, grid) = (&self.program.types, |ty: Type| {
-            ty.numeric().filter(|it| it.is_matrix() && !it.is_line())
-        });
+        let types = &self.program.types;
+        let grid = |ty: Type| ty.numeric().filter(|it| it.is_matrix() && !it.is_line());
         match (from, to) {
             (_, Type::Void) => true,
             (_, Type::Numeric(to)) if self.cuts_to_column(from, to) => false,
@@ -193,7 +195,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn implicit(&mut self, value: ExpressionId, to: Type) -> Result<ExpressionId> {
-        let (from, at) = (self.ty(value), self.program[value].at);
+        let from = self.ty(value);
+        let at = self.program[value].at;
         if from == to && to != Type::Void {
             return Ok(value);
         } else if !self.converts(from, to) {

@@ -53,9 +53,11 @@ impl Parser<'_> {
             applies: true,
             is_exact: false,
         };
-        let (mut word, mut offset) = (self.expect_name()?.0, self.register_offset()?);
+        let mut word = self.expect_name()?.0;
+        let mut offset = self.register_offset()?;
         if self.symbol() == Symbol::COMMA && space_of(self.name(self.ahead(1).symbol)).is_none() {
-            let (target, profile) = (self.name(word), self.name(word).parse::<Profile>().ok());
+            let target = self.name(word);
+            let profile = self.name(word).parse::<Profile>().ok();
             let is_known = Stage::ALL[..6].iter().any(|it| it.prefix() == target)
                 || profile.is_some_and(|it| it.model.major < 6);
             require!(is_known, at, 3089, "'{target}': invalid shader target/usage");
@@ -65,13 +67,16 @@ impl Parser<'_> {
                     .profile
                     .is_some_and(|it| it.stage.prefix() == target || Some(it) == profile);
             reservation.is_exact = profile.is_some();
-            (reservation.target, self.position) = (word, self.position + 1);
-            (word, offset) = (self.expect_name()?.0, self.register_offset()?);
+            reservation.target = word;
+            self.position += 1;
+            word = self.expect_name()?.0;
+            offset = self.register_offset()?;
         }
         let Some((letter, index)) = register(self.name(word)) else {
             fail!(at, 3591, "incorrect bind semantic '{}'", self.name(word))
         };
-        (reservation.letter, reservation.index) = (letter, index.wrapping_add(offset));
+        reservation.letter = letter;
+        reservation.index = index.wrapping_add(offset);
         if self.take(Symbol::COMMA) {
             let Some(space) = self.expect_name().map(|(name, _)| space_of(self.name(name)))? else {
                 fail!(at, 3591, "incorrect bind semantic")
@@ -105,7 +110,8 @@ impl Parser<'_> {
         if self.symbol() != Symbol::OPEN_SQUARE {
             return Ok(0);
         }
-        let (at, offset) = (self.at(), self.subscript()?);
+        let at = self.at();
+        let offset = self.subscript()?;
         let Some(offset) = self.integer(offset)? else {
             fail!(at, 3530, "a register's offset must be a literal expression")
         };
@@ -137,8 +143,9 @@ impl Parser<'_> {
         }
         self.scopes.open();
         while !self.take(Symbol::GREATER) {
-            let (at, structs, (ty, modifiers)) =
-                (self.at(), self.program.types.structs.len(), self.full_type()?);
+            let at = self.at();
+            let structs = self.program.types.structs.len();
+            let (ty, modifiers) = self.full_type()?;
             require!(
                 self.function.is_none(),
                 at,

@@ -38,8 +38,9 @@ impl Parser<'_> {
 
     /// Reads a group, a technique or a pass.
     pub(super) fn technique(&mut self) -> Result<Technique> {
-        let (keyword, is_group, is_pass) =
-            (self.at(), self.symbol() == Symbol::FXGROUP, self.is_word("pass"));
+        let keyword = self.at();
+        let is_group = self.symbol() == Symbol::FXGROUP;
+        let is_pass = self.is_word("pass");
         self.position += 1;
         let name = if is_group || Self::is_name(self.token()) {
             self.expect_name()?.0
@@ -101,7 +102,8 @@ impl Parser<'_> {
             {
                 decorations.states.push(self.state_block()?);
             } else {
-                let (start, value) = (self.at(), self.assignment()?);
+                let start = self.at();
+                let value = self.assignment()?;
                 let is_literal = self.ty(value) == Type::Null || is_list;
                 require!(
                     is_literal,
@@ -124,8 +126,8 @@ impl Parser<'_> {
             let length = decorations.states.len() + decorations.values.len();
             self.program[id].ty = self.program.types.array_of(array.element, length as u32);
         }
-        let (ty, count) =
-            (self.program[id].ty, decorations.states.len() + decorations.values.len());
+        let ty = self.program[id].ty;
+        let count = decorations.states.len() + decorations.values.len();
         // In Shader Model 5.1 an array of resources is also one object.
         let is_range =
             self.program.profile.is_some_and(|it| it.model >= dxshift_interface::Model::new(5, 1))
@@ -152,7 +154,8 @@ impl Parser<'_> {
             if !Self::is_name(self.token()) {
                 return Err(self.unexpected());
             }
-            let (name, at) = (self.symbol(), self.at());
+            let name = self.symbol();
+            let at = self.at();
             self.position += 1;
             let mut state = State {
                 name,
@@ -163,7 +166,8 @@ impl Parser<'_> {
             };
             if state.is_call {
                 state.values = self.state_values(Symbol::CLOSE)?;
-                let (name, count) = (self.name(name), state.values.len());
+                let name = self.name(name);
+                let count = state.values.len();
                 let Some(&(_, fewest, most)) = PASS_FUNCTIONS.iter().find(|known| known.0 == name)
                 else {
                     fail!(at, SYNTAX, "unrecognized FX function call ({name})")
@@ -234,7 +238,8 @@ impl Parser<'_> {
 
     /// Checks a shader or a state block within an expression. Outside an effect it is `NULL`.
     pub(super) fn effect_literal(&mut self) -> Result<ExpressionId> {
-        let (at, word) = (self.at(), self.symbol());
+        let at = self.at();
+        let word = self.symbol();
         require!(
             self.function.is_none() || self.in_state,
             at,
@@ -275,13 +280,16 @@ impl Parser<'_> {
         if has_comma {
             self.expect(Symbol::COMMA)?;
         }
-        let (at, (meaning, length), mark) = (self.at(), self.peek_meaning(), self.operands.len());
+        let at = self.at();
+        let (meaning, length) = self.peek_meaning();
+        let mark = self.operands.len();
         let Meaning::Function(latest) = meaning else {
             fail!(at, 3004, "undeclared identifier '{}'", self.text(at))
         };
         self.position += length;
         self.arguments()?;
-        let (count, program) = (self.operands.drain(mark..).count(), &*self.program);
+        let count = self.operands.drain(mark..).count();
+        let program = &*self.program;
         let takes = |id: FunctionId| {
             let uniforms = program[id]
                 .parameters

@@ -14,7 +14,8 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<ExpressionId> {
         let mut value = self.assignment()?;
         while self.take(Symbol::COMMA) {
-            let (at, next) = (self.at(), self.assignment()?);
+            let at = self.at();
+            let next = self.assignment()?;
             value = self.node(Node::Sequence(value, next), self.ty(next), at, &[value, next]);
         }
         Ok(value)
@@ -22,7 +23,8 @@ impl Parser<'_> {
 
     pub(super) fn assignment(&mut self) -> Result<ExpressionId> {
         self.nested(|this| {
-            let (target, at) = (this.conditional()?, this.at());
+            let target = this.conditional()?;
+            let at = this.at();
             let operator = Operator::of_assignment(this.symbol());
             if operator.is_none() && this.symbol() != Symbol::ASSIGN {
                 return Ok(target);
@@ -38,7 +40,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn conditional(&mut self) -> Result<ExpressionId> {
-        let (condition, at) = (self.binary(0)?, self.at());
+        let condition = self.binary(0)?;
+        let at = self.at();
         if !self.take(Symbol::QUESTION) {
             return Ok(condition);
         }
@@ -63,7 +66,8 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self) -> Result<ExpressionId> {
-        let (at, symbol) = (self.at(), self.symbol());
+        let at = self.at();
+        let symbol = self.symbol();
         match symbol {
             Symbol::PLUS
             | Symbol::MINUS
@@ -109,7 +113,8 @@ impl Parser<'_> {
     #[inline]
     fn postfix(&mut self, mut value: ExpressionId) -> Result<ExpressionId> {
         loop {
-            let (at, symbol) = (self.at(), self.symbol());
+            let at = self.at();
+            let symbol = self.symbol();
             value = match symbol {
                 Symbol::DOT => self.member(value)?,
                 Symbol::OPEN_SQUARE => {
@@ -152,7 +157,8 @@ impl Parser<'_> {
     }
 
     fn primary(&mut self) -> Result<ExpressionId> {
-        let (at, token) = (self.at(), self.token());
+        let at = self.at();
+        let token = self.token();
         let (base, bits) = match (token.kind, token.symbol) {
             (Kind::Number, _) => literal::number(self.text(at)).ok_or_else(|| self.unexpected())?,
             (Kind::Character, _) => (
@@ -201,7 +207,8 @@ impl Parser<'_> {
     }
 
     fn named(&mut self) -> Result<ExpressionId> {
-        let (start, (meaning, length)) = (self.at(), self.peek_meaning());
+        let start = self.at();
+        let (meaning, length) = self.peek_meaning();
         if matches!(meaning, Meaning::Type(..) | Meaning::Template(_) | Meaning::Object(_))
             || self.symbol() == Symbol::UNSIGNED
         {
@@ -260,8 +267,9 @@ impl Parser<'_> {
     pub(super) fn reference(&mut self, id: VariableId, at: At) -> ExpressionId {
         let variable = &mut self.program[id];
         variable.is_referenced = true;
-        let (ty, is_constant, initializer) =
-            (variable.ty, variable.is_constant, variable.initializer);
+        let ty = variable.ty;
+        let is_constant = variable.is_constant;
+        let initializer = variable.initializer;
         let node = match initializer.filter(|_| is_constant).map(|value| self.program[value].node) {
             Some(literal @ Node::Literal(_)) => literal,
             _ => Node::Variable(id),
@@ -287,7 +295,8 @@ impl Parser<'_> {
     }
 
     fn constructor(&mut self) -> Result<ExpressionId> {
-        let (at, mark) = (self.at(), self.operands.len());
+        let at = self.at();
+        let mark = self.operands.len();
         let ty = self.stated_type()?.0;
         require!(
             self.symbol() == Symbol::OPEN,

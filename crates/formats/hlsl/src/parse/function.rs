@@ -45,7 +45,8 @@ impl Parser<'_> {
         }
         let attributes = self.attributes()?;
         let (result, modifiers) = self.full_type()?;
-        let (depth, owner) = (self.scopes.depth(), self.enter_qualifiers()?);
+        let depth = self.scopes.depth();
+        let owner = self.enter_qualifiers()?;
         if self.ahead(1).symbol == Symbol::OPEN {
             let function = self.function_header(Header { attributes, result, modifiers, owner })?;
             if !self.take(Symbol::SEMICOLON) {
@@ -99,7 +100,8 @@ impl Parser<'_> {
         if !modifiers.is_empty() {
             self.position += 1;
         }
-        let (at, is_texture) = (self.at(), self.symbol() == Symbol::TBUFFER);
+        let at = self.at();
+        let is_texture = self.symbol() == Symbol::TBUFFER;
         self.position += 1;
         let (name, at) =
             if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
@@ -221,8 +223,9 @@ impl Parser<'_> {
     }
 
     fn redeclare(&mut self, id: FunctionId, mut function: Function) -> Result<()> {
-        let (known, name, defines) =
-            (&self.program[id], self.name(function.name), self.symbol() == Symbol::OPEN_CURLY);
+        let known = &self.program[id];
+        let name = self.name(function.name);
+        let defines = self.symbol() == Symbol::OPEN_CURLY;
         let direction =
             |id: &VariableId| self.program[*id].modifiers & (Modifiers::IN | Modifiers::OUT);
         let agrees = self.program.types.same(known.result, function.result)
@@ -234,7 +237,8 @@ impl Parser<'_> {
             "redefinition of '{name}'"
         );
         if defines {
-            (function.earlier, function.attributes) = (known.earlier, known.attributes.clone());
+            function.earlier = known.earlier;
+            function.attributes = known.attributes.clone();
             for (index, &own) in function.parameters.iter().enumerate() {
                 let default = self.program[self.program[id].parameters[index]].initializer;
                 self.program[own].initializer = self.program[own].initializer.or(default);
@@ -255,7 +259,8 @@ impl Parser<'_> {
             if !parameters.is_empty() {
                 self.expect(Symbol::COMMA)?;
             }
-            let (at, parameter) = (self.at(), self.parameter()?);
+            let at = self.at();
+            let parameter = self.parameter()?;
             let has_default = |id: VariableId| self.program[id].initializer.is_some();
             let is_in_order =
                 has_default(parameter) || !parameters.last().copied().is_some_and(has_default);
@@ -276,7 +281,8 @@ impl Parser<'_> {
         let (element, mut modifiers) =
             self.full_type().map(|(ty, modifiers)| (self.without_view(ty), modifiers))?;
         let (name, at) = self.expect_name()?;
-        let (ty, text) = (self.dimensions(element)?, self.name(name));
+        let ty = self.dimensions(element)?;
+        let text = self.name(name);
         let forbidden = Modifiers::STATIC
             | Modifiers::EXTERN
             | Modifiers::SHARED
@@ -358,8 +364,10 @@ impl Parser<'_> {
         for &parameter in &function.parameters {
             self.scopes.declare(self.program[parameter].name, Meaning::Variable(parameter));
         }
-        let (start, errors) = (self.program.events.len() as u32, self.faults.errors.len());
-        let (opener, body) = (self.at(), self.block()?);
+        let start = self.program.events.len() as u32;
+        let errors = self.faults.errors.len();
+        let opener = self.at();
+        let body = self.block()?;
         self.scopes.close();
         ((self.function, self.this, self.buffer), (self.open_loops, self.open_switches)) =
             (outer, jumps);

@@ -107,7 +107,9 @@ impl<'a> Parser<'a> {
 
     /// Runs `parse`, and after an error of meaning passes over the statement or declaration.
     fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (start, scope, depth) = (self.position, self.scopes.depth(), self.depth);
+        let start = self.position;
+        let scope = self.scopes.depth();
+        let depth = self.depth;
         let state = (self.function, self.this, self.buffer, self.open_loops, self.open_switches);
         let stacks = (self.operands.len(), self.statements.len());
         let Err(fault) = parse(self) else { return Ok(()) };
@@ -120,7 +122,9 @@ impl<'a> Parser<'a> {
         self.faults.errors.push(*fault);
         self.scopes.close_to(scope);
         (self.function, self.this, self.buffer, self.open_loops, self.open_switches) = state;
-        (self.position, self.depth, self.in_state) = (start, depth, false);
+        self.position = start;
+        self.depth = depth;
+        self.in_state = false;
         self.operands.truncate(stacks.0);
         self.statements.truncate(stacks.1);
         let ends_with_brace =
@@ -143,7 +147,7 @@ impl<'a> Parser<'a> {
                 _ if self.token().kind == Kind::End => return Err(self.unexpected()),
                 Symbol::OPEN | Symbol::OPEN_SQUARE | Symbol::OPEN_CURLY => depth += 1,
                 Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => {
-                    depth = depth.saturating_sub(1)
+                    depth = depth.saturating_sub(1);
                 }
                 _ => {}
             }

@@ -93,7 +93,8 @@ impl Parser<'_> {
         right: ExpressionId,
         at: At,
     ) -> Result<Numeric> {
-        let (a, b) = (self.numeric(left)?, self.numeric(right)?);
+        let a = self.numeric(left)?;
+        let b = self.numeric(right)?;
         let common = self.common(a, b, at)?;
         require!(
             !operator.is_bitwise() || !common.base.is_float(),
@@ -125,8 +126,8 @@ impl Parser<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         let operands = self.operand_type(operator, left, right, at)?;
-        let (left, right) =
-            (self.implicit(left, operands.into())?, self.implicit(right, operands.into())?);
+        let left = self.implicit(left, operands.into())?;
+        let right = self.implicit(right, operands.into())?;
         let result =
             if operator.is_comparison() { operands.with_base(Base::Bool) } else { operands };
         if let (Node::Literal(a), Node::Literal(b)) =
@@ -139,7 +140,8 @@ impl Parser<'_> {
                 return Ok(self.literal(result, fold(operator, operands.base, a, b), at));
             }
         }
-        let (left, right) = (self.concrete(left), self.concrete(right));
+        let left = self.concrete(left);
+        let right = self.concrete(right);
         Ok(self.node(
             Node::Binary(operator, left, right),
             result.with_base(result.base.concrete()),
@@ -165,7 +167,8 @@ impl Parser<'_> {
             _ if numeric.base == Base::Bool => Base::Int,
             _ => numeric.base,
         };
-        let (ty, negates) = (numeric.with_base(base), symbol == Symbol::MINUS);
+        let ty = numeric.with_base(base);
+        let negates = symbol == Symbol::MINUS;
         let operand = self.converted(operand, ty.into());
         let Node::Literal(bits) = self.program[operand].node else {
             return Ok(self.node(
@@ -214,14 +217,16 @@ impl Parser<'_> {
                 first
             }
         };
-        let (condition, a, b) =
-            (self.converted(condition, test.into()), self.implicit(a, ty)?, self.implicit(b, ty)?);
+        let condition = self.converted(condition, test.into());
+        let a = self.implicit(a, ty)?;
+        let b = self.implicit(b, ty)?;
         Ok(self.node(Node::Choose(condition, a, b), ty, at, &[condition, a, b]))
     }
 
     /// Checks that an expression can be written, and notes the write.
     pub(super) fn write_to(&mut self, target: ExpressionId) -> Result<()> {
-        let (at, mut part) = (self.program[target].at, target);
+        let at = self.program[target].at;
+        let mut part = target;
         loop {
             part = match self.program[part].node {
                 Node::Variable(id) => {
@@ -276,7 +281,8 @@ impl Parser<'_> {
 
     /// Whether a cast only picks components, and converts none.
     fn casts_in_place(&self, from: Type, to: Type) -> bool {
-        let (mut given, mut wanted) = (Vec::new(), Vec::new());
+        let mut given = Vec::new();
+        let mut wanted = Vec::new();
         self.program.types.flatten(from, &mut given);
         self.program.types.flatten(to, &mut wanted);
         // In Direct3D 9 every number is a float.
@@ -307,7 +313,8 @@ impl Parser<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         self.write_to(target)?;
-        let (operands, ty) = (self.operand_type(operator, target, value, at)?, self.ty(target));
+        let operands = self.operand_type(operator, target, value, at)?;
+        let ty = self.ty(target);
         if !self.converts(operands.into(), ty) {
             fail!(
                 at,

@@ -106,14 +106,15 @@ impl Scopes {
         let depth = self.depth() as u32 + 1;
         self.reopened.pop_if(|scope| scope.0 == depth);
         let Some((start, _)) = self.open.pop() else { return };
-        self.hidden
-            .drain(start..)
-            .rev()
-            .for_each(|(name, entry)| self.entries[name.index()] = entry);
+        for (name, entry) in self.hidden.drain(start..).rev() {
+            self.entries[name.index()] = entry;
+        }
     }
 
     pub fn close_to(&mut self, depth: usize) {
-        (depth..self.depth()).for_each(|_| self.close());
+        for _ in depth..self.depth() {
+            self.close();
+        }
     }
 
     pub fn declare(&mut self, name: Symbol, meaning: Meaning) {
@@ -265,7 +266,8 @@ impl Parser<'_> {
             let member = self
                 .namespace_of(meaning)
                 .and_then(|it| self.scopes.member(it, self.ahead(length + 1).symbol));
-            (meaning, length) = (member.unwrap_or(Meaning::Nothing), length + 2);
+            meaning = member.unwrap_or(Meaning::Nothing);
+            length += 2;
         }
         (meaning, length)
     }

@@ -50,16 +50,19 @@ impl Parser<'_> {
 
     /// A variable hides a value of the same name.
     fn codes(&mut self, tokens: Range<u32>, code: &dyn Fn(&str) -> Option<u32>) -> Option<u32> {
-        let (mut bits, mut has_name) = (0, false);
+        let mut bits = 0;
+        let mut has_name = false;
         for at in tokens.map(At) {
-            let (token, text) = (&self.tokens[at.0 as usize], self.text(at));
+            let token = &self.tokens[at.0 as usize];
+            let text = self.text(at);
             if matches!(token.symbol, Symbol::TRUE | Symbol::FALSE)
                 || Self::is_name(token)
                     && matches!(self.meaning(token.symbol), Meaning::Variable(_))
             {
                 return None;
             } else if let Some(known) = code(text) {
-                (bits, has_name) = (bits | known, true);
+                bits |= known;
+                has_name = true;
             } else if !matches!(text, "(" | ")" | "<" | ">" | "|") {
                 bits |= crate::literal::number(text)
                     .filter(|it| token.kind == Kind::Number && it.0.is_integer())?
@@ -70,7 +73,8 @@ impl Parser<'_> {
     }
 
     fn stated_value(&mut self, is_angled: bool) -> Result<Stated> {
-        let (at, is_call) = (self.at(), self.ahead(1).symbol == Symbol::OPEN);
+        let at = self.at();
+        let is_call = self.ahead(1).symbol == Symbol::OPEN;
         let starts_shader =
             matches!(self.ahead(1).symbol, Symbol::COMPILE | Symbol::ASM | Symbol::NULL);
         match (self.symbol(), self.text(at)) {
@@ -84,8 +88,8 @@ impl Parser<'_> {
             (_, "CompileShader") if is_call => self.compilation(true),
             (_, name @ ("ConstructGSWithSO" | "BindInterfaces")) if is_call => {
                 self.position += 2;
-                let (shader, mut rest) =
-                    (Box::new(self.nested(|this| this.stated_value(false))?), Vec::new());
+                let shader = Box::new(self.nested(|this| this.stated_value(false))?);
+                let mut rest = Vec::new();
                 while self.take(Symbol::COMMA) {
                     rest.push(self.assignment()?);
                 }
@@ -114,7 +118,8 @@ impl Parser<'_> {
 
     /// Numbers in braces, as a vector or as a matrix of four columns.
     fn number_list(&mut self) -> Result<ExpressionId> {
-        let (at, mark) = (self.at(), self.operands.len());
+        let at = self.at();
+        let mark = self.operands.len();
         self.braced_values()?;
         let numerics: Option<Vec<Numeric>> =
             self.operands[mark..].iter().map(|&value| self.ty(value).numeric()).collect();
@@ -152,13 +157,16 @@ impl Parser<'_> {
         if is_call {
             self.expect(Symbol::COMMA)?;
         }
-        let (at, (meaning, length), mark) = (self.at(), self.peek_meaning(), self.operands.len());
+        let at = self.at();
+        let (meaning, length) = self.peek_meaning();
+        let mark = self.operands.len();
         let Meaning::Function(latest) = meaning else {
             fail!(at, 3004, "undeclared identifier '{}'", self.text(at))
         };
         self.position += length;
         self.arguments()?;
-        let (given, tokens) = (self.operands.split_off(mark), start.0..self.at().0);
+        let given = self.operands.split_off(mark);
+        let tokens = start.0..self.at().0;
         let fits = |&id: &FunctionId| {
             let mut rest = given.iter();
             let is_met = |id: VariableId| {

@@ -18,10 +18,8 @@ impl Parser<'_> {
             }
             _ => matches!(action, Action::Return(_)),
         };
-        let (returns, leaves) = (
-            holds(|it| it.returns),
-            holds(|it| it.leaves) || matches!(action, Action::Break | Action::Continue),
-        );
+        let returns = holds(|it| it.returns);
+        let leaves = holds(|it| it.leaves) || matches!(action, Action::Break | Action::Continue);
         self.program.add(Statement { action, at, returns, leaves })
     }
 
@@ -34,7 +32,8 @@ impl Parser<'_> {
 
     /// Reads statements between braces, in the current scope.
     pub(super) fn block(&mut self) -> Result<StatementId> {
-        let (at, mark) = (self.at(), self.statements.len());
+        let at = self.at();
+        let mark = self.statements.len();
         self.expect(Symbol::OPEN_CURLY)?;
         while !self.take(Symbol::CLOSE_CURLY) {
             self.recovering(Self::statement)?;
@@ -45,7 +44,8 @@ impl Parser<'_> {
     /// Reads the body of a construct, which has a scope of its own.
     fn body(&mut self) -> Result<StatementId> {
         self.scopes.open();
-        let (at, mark) = (self.at(), self.statements.len());
+        let at = self.at();
+        let mark = self.statements.len();
         let body = self.nested(|this| match this.symbol() {
             Symbol::OPEN_CURLY => this.block(),
             _ => this.statement().map(|()| this.block_from(mark, at)),
@@ -56,7 +56,8 @@ impl Parser<'_> {
 
     /// Reads one statement, and puts what it does on the stack.
     fn statement(&mut self) -> Result<()> {
-        let (attributes, at) = (self.attributes()?, self.at());
+        let attributes = self.attributes()?;
+        let at = self.at();
         let statement = match self.symbol() {
             Symbol::OPEN_CURLY => self.body()?,
             Symbol::IF => self.branch()?,
@@ -98,7 +99,8 @@ impl Parser<'_> {
     }
 
     fn jump(&mut self) -> Result<Action> {
-        let (at, keyword) = (self.at(), self.symbol());
+        let at = self.at();
+        let keyword = self.symbol();
         self.position += 1;
         match keyword {
             Symbol::BREAK if self.open_loops + self.open_switches == 0 => {
@@ -116,7 +118,8 @@ impl Parser<'_> {
             _ => {}
         }
         let function = &self.program[self.function.unwrap_or_default()];
-        let (name, result) = (self.name(function.name), function.result);
+        let name = self.name(function.name);
+        let result = function.result;
         if self.symbol() == Symbol::SEMICOLON {
             require!(result == Type::Void, at, 3080, "'{name}': function must return a value");
             return Ok(Action::Return(None));
@@ -146,7 +149,8 @@ impl Parser<'_> {
 
     /// Reads an `if` with its whole chain of `else if`.
     fn branch(&mut self) -> Result<StatementId> {
-        let (mut arms, mut otherwise) = (smallvec::SmallVec::<[_; 2]>::new(), None);
+        let mut arms = smallvec::SmallVec::<[_; 2]>::new();
+        let mut otherwise = None;
         while self.take(Symbol::IF) {
             arms.push((At(self.at().0 - 1), self.condition()?, self.body()?));
             if !self.take(Symbol::ELSE) {
@@ -163,8 +167,11 @@ impl Parser<'_> {
     }
 
     fn repetition(&mut self, attributes: &[Attribute]) -> Result<StatementId> {
-        let (at, keyword, unrolling) = (self.at(), self.symbol(), self.unrolling(attributes)?);
-        let (mut condition, mut step) = (None, None);
+        let at = self.at();
+        let keyword = self.symbol();
+        let unrolling = self.unrolling(attributes)?;
+        let mut condition = None;
+        let mut step = None;
         self.position += 1;
         if keyword == Symbol::FOR {
             self.expect(Symbol::OPEN)?;
@@ -182,12 +189,14 @@ impl Parser<'_> {
         } else if keyword == Symbol::WHILE {
             condition = Some(self.condition()?);
         }
-        let (body_start, switches) =
-            (self.program.events.len() as u32, std::mem::take(&mut self.open_switches));
+        let body_start = self.program.events.len() as u32;
+        let switches = std::mem::take(&mut self.open_switches);
         self.open_loops += 1;
-        let (first, body) = (self.at(), self.body()?);
+        let first = self.at();
+        let body = self.body()?;
         let tokens = self.at().0 - first.0;
-        (self.open_loops, self.open_switches) = (self.open_loops - 1, switches);
+        self.open_loops -= 1;
+        self.open_switches = switches;
         let body_events = List { start: body_start, end: self.program.events.len() as u32 };
         if keyword == Symbol::DO {
             self.expect(Symbol::WHILE)?;
@@ -210,7 +219,8 @@ impl Parser<'_> {
     }
 
     fn switch(&mut self) -> Result<StatementId> {
-        let (at, mark) = (self.at(), self.statements.len());
+        let at = self.at();
+        let mark = self.statements.len();
         self.expect(Symbol::SWITCH)?;
         self.expect(Symbol::OPEN)?;
         let selector = self.expression().and_then(|value| self.scalar(value, Base::Int))?;
@@ -218,8 +228,10 @@ impl Parser<'_> {
         self.expect(Symbol::OPEN_CURLY)?;
         self.scopes.open();
         self.open_switches += 1;
-        let (mut seen, errors) = (foldhash::HashSet::default(), self.faults.errors.len());
-        let (mut label_at, mut arm) = (at, mark);
+        let mut seen = foldhash::HashSet::default();
+        let errors = self.faults.errors.len();
+        let mut label_at = at;
+        let mut arm = mark;
         loop {
             if !matches!(self.symbol(), Symbol::CASE | Symbol::DEFAULT | Symbol::CLOSE_CURLY) {
                 require!(
@@ -260,7 +272,8 @@ impl Parser<'_> {
     }
 
     fn case_label(&mut self) -> Result<Option<u32>> {
-        let (at, mut label) = (self.at(), None);
+        let at = self.at();
+        let mut label = None;
         if !self.take(Symbol::DEFAULT) {
             self.position += 1;
             let value = self.conditional()?;

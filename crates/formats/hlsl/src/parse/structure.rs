@@ -13,7 +13,8 @@ use dxshift_interface::limits;
 impl Parser<'_> {
     /// Reads a definition, or `struct NAME`.
     pub(super) fn structure(&mut self) -> Result<Type> {
-        let (at, is_interface) = (self.at(), self.symbol() == Symbol::INTERFACE);
+        let at = self.at();
+        let is_interface = self.symbol() == Symbol::INTERFACE;
         self.position += 1;
         let (name, name_at) =
             if Self::is_name(self.token()) { self.expect_name()? } else { (Symbol::NONE, at) };
@@ -30,7 +31,8 @@ impl Parser<'_> {
         let mut structure =
             Struct { name, is_interface, namespace: self.new_namespace(name), ..Struct::default() };
         let inherited = self.bases(&mut structure)?;
-        let (id, namespace) = (self.program.types.structs.len(), structure.namespace);
+        let id = self.program.types.structs.len();
+        let namespace = structure.namespace;
         let ty = Type::Struct(id as u32);
         self.program.types.structs.push(structure);
         self.scopes.enter(namespace);
@@ -61,9 +63,11 @@ impl Parser<'_> {
 
     /// Reads the list after the colon, and gives the namespace of the one that is not an interface.
     fn bases(&mut self, structure: &mut Struct) -> Result<Option<u32>> {
-        let (mut inherited, mut has_more) = (None, self.take(Symbol::COLON));
+        let mut inherited = None;
+        let mut has_more = self.take(Symbol::COLON);
         while has_more {
-            let (at, (ty, _)) = (self.at(), self.stated_type()?);
+            let at = self.at();
+            let (ty, _) = self.stated_type()?;
             let (Type::Struct(id), Some(base)) = (ty, self.program.types.structure(ty)) else {
                 fail!(at, 3094, "base type is not a struct, class or interface")
             };
@@ -90,8 +94,9 @@ impl Parser<'_> {
                     3095,
                     "multiple concrete base types specified"
                 );
-                (structure.fields, structure.methods, structure.base) =
-                    (base.fields.clone(), base.methods.clone(), Some(ty));
+                structure.fields = base.fields.clone();
+                structure.methods = base.methods.clone();
+                structure.base = Some(ty);
                 structure.content = Content { depth: base.content.depth + 1, ..base.content };
             }
             structure.ancestors.extend(base.ancestors.iter().chain([&id]));
@@ -112,8 +117,10 @@ impl Parser<'_> {
             Symbol::TYPEDEF => return self.typedef(),
             _ => {}
         }
-        let (attributes, owner) = (self.attributes()?, Type::Struct(id as u32));
-        let (at, (ty, modifiers)) = (self.at(), self.full_type()?);
+        let attributes = self.attributes()?;
+        let owner = Type::Struct(id as u32);
+        let at = self.at();
+        let (ty, modifiers) = self.full_type()?;
         if self.ahead(1).symbol == Symbol::OPEN {
             let function = self.function_header(Header {
                 attributes,
@@ -121,7 +128,8 @@ impl Parser<'_> {
                 modifiers,
                 owner: Some(owner),
             })?;
-            let (methods, most) = (&mut self.program.types.structs[id].methods, limits::OVERLOADS);
+            let methods = &mut self.program.types.structs[id].methods;
+            let most = limits::OVERLOADS;
             require!(methods.len() < most, at, Limit, "a class has more than {most} methods");
             methods.push(function);
             if self.symbol() != Symbol::OPEN_CURLY {
@@ -187,7 +195,8 @@ impl Parser<'_> {
             "'{}': struct members cannot have initial values",
             self.name(name)
         );
-        let (inner, structure) = (self.program.types.content(ty), &self.program.types.structs[id]);
+        let inner = self.program.types.content(ty);
+        let structure = &self.program.types.structs[id];
         let inherited = structure.base.map(|base| self.program.types.fields(base).len());
         let is_new = !matches!(self.scopes.own(name), Some(Meaning::Field(index)) if index as usize >= inherited.unwrap_or(0));
         require!(is_new, at, 3003, "redefinition of '{}'", self.name(name));

@@ -81,14 +81,16 @@ impl Parser<'_> {
 
     /// Modifiers and a type. Its matrices have a packing only if that is stated.
     pub(super) fn stated_type(&mut self) -> Result<(Type, Modifiers)> {
-        let (at, mut modifiers) = (self.at(), Modifiers::empty());
+        let at = self.at();
+        let mut modifiers = Modifiers::empty();
         self.modifiers(&mut modifiers)?;
         let (mut ty, own) = self.type_name_or_definition()?;
         self.modifiers(&mut modifiers)?;
-        let (packing, range) =
-            (Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR, Modifiers::UNORM | Modifiers::SNORM);
+        let packing = Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR;
+        let range = Modifiers::UNORM | Modifiers::SNORM;
         if modifiers.intersects(packing) {
-            let (inner, wanted) = (ty.numeric(), modifiers.contains(Modifiers::ROW_MAJOR));
+            let inner = ty.numeric();
+            let wanted = modifiers.contains(Modifiers::ROW_MAJOR);
             let Some(matrix) = inner.filter(|inner| inner.is_matrix()) else {
                 fail!(at, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'")
             };
@@ -199,7 +201,8 @@ impl Parser<'_> {
 
     fn template_number(&mut self, range: std::ops::RangeInclusive<i64>) -> Result<u32> {
         self.expect(Symbol::COMMA)?;
-        let (at, expression) = (self.at(), self.binary(Operator::Add.precedence())?);
+        let at = self.at();
+        let expression = self.binary(Operator::Add.precedence())?;
         let Some(number) = self.integer(expression)? else {
             fail!(at, 3020, "a template's size must be a literal scalar expression")
         };
@@ -235,7 +238,7 @@ impl Parser<'_> {
         match kind.needs_element() {
             None => {}
             Some(false) if self.symbol() != Symbol::LESS => {
-                object.element = Numeric::vector(Base::Float, 4).into()
+                object.element = Numeric::vector(Base::Float, 4).into();
             }
             Some(_) => {
                 self.expect(Symbol::LESS)?;
@@ -304,7 +307,8 @@ impl Parser<'_> {
 
     /// Reads `[N]…` after a name or a type. The first length may be left open, and is 0 then.
     pub(super) fn dimensions(&mut self, element: Type) -> Result<Type> {
-        let (at, mut lengths) = (self.at(), SmallVec::<[u32; 2]>::new());
+        let at = self.at();
+        let mut lengths = SmallVec::<[u32; 2]>::new();
         while self.take(Symbol::OPEN_SQUARE) {
             let at = self.at();
             let length = if self.symbol() == Symbol::CLOSE_SQUARE {
@@ -350,8 +354,9 @@ impl Parser<'_> {
     pub(super) fn check_size(&self, ty: Type, at: At) -> Result<()> {
         let content = self.program.types.content(ty);
         let is_table = self.program.types.object(self.program.types.innermost(ty).0).is_some();
-        let (components, depth, members) =
-            (limits::COMPONENTS, limits::LAYOUT_NESTING, limits::LAYOUT_MEMBERS);
+        let components = limits::COMPONENTS;
+        let depth = limits::LAYOUT_NESTING;
+        let members = limits::LAYOUT_MEMBERS;
         require!(
             content.components <= components || is_table,
             at,
@@ -374,7 +379,8 @@ impl Parser<'_> {
 
     pub(super) fn typedef(&mut self) -> Result<()> {
         self.expect(Symbol::TYPEDEF)?;
-        let (at, (element, modifiers)) = (self.at(), self.stated_type()?);
+        let at = self.at();
+        let (element, modifiers) = self.stated_type()?;
         self.allow_only(modifiers, Modifiers::OF_TYPE | Modifiers::PRECISE, at, 3047, "types")?;
         loop {
             let (name, at) = self.expect_name()?;

@@ -18,8 +18,12 @@ impl Parser<'_> {
         storage: Storage,
         modifiers: Modifiers,
     ) -> VariableId {
-        let (initializer, buffer, decorations) = (None, None, None);
-        let (is_written, is_referenced, is_constant) = (false, false, false);
+        let initializer = None;
+        let buffer = None;
+        let decorations = None;
+        let is_written = false;
+        let is_referenced = false;
+        let is_constant = false;
         let variable = Variable {
             name,
             namespace: self.scopes.namespace(),
@@ -45,7 +49,8 @@ impl Parser<'_> {
         modifiers: Modifiers,
         is_member: bool,
     ) -> Result<SmallVec<[StatementId; 2]>> {
-        let (storage, mut statements) = (self.storage(ty, modifiers)?, SmallVec::new());
+        let storage = self.storage(ty, modifiers)?;
+        let mut statements = SmallVec::new();
         if matches!(ty, Type::Struct(_)) && self.take(Symbol::SEMICOLON) {
             let is_named =
                 self.program.types.structure(ty).is_some_and(|it| it.name != Symbol::NONE);
@@ -69,8 +74,8 @@ impl Parser<'_> {
     }
 
     fn storage(&self, ty: Type, modifiers: Modifiers) -> Result<Storage> {
-        let (at, everywhere) =
-            (self.at(), Modifiers::OF_TYPE | Modifiers::INTERPOLATION | Modifiers::STATIC);
+        let at = self.at();
+        let everywhere = Modifiers::OF_TYPE | Modifiers::INTERPOLATION | Modifiers::STATIC;
         let everywhere = everywhere
             | Modifiers::COUNTER
             | Modifiers::VOLATILE
@@ -123,7 +128,8 @@ impl Parser<'_> {
         let inner = if storage == Storage::Uniform { element } else { self.without_view(element) };
         let (element, modifiers) =
             (inner, if inner == element { modifiers } else { modifiers | Modifiers::CONST });
-        let (ty, text) = (self.dimensions(element)?, self.name(name));
+        let ty = self.dimensions(element)?;
+        let text = self.name(name);
         let id = self.new_variable(name, at, ty, storage, modifiers);
         self.program[id].decorations = self.decorations()?;
         let has_semantic =
@@ -190,8 +196,8 @@ impl Parser<'_> {
             );
         }
         if matches!(storage, Storage::Uniform | Storage::Static | Storage::Shared) {
-            let (is_uniform, decorations) =
-                (storage == Storage::Uniform, self.program[id].decorations.as_ref());
+            let is_uniform = storage == Storage::Uniform;
+            let decorations = self.program[id].decorations.as_ref();
             let reserves = decorations
                 .is_some_and(|it| it.packed_at.is_some() || !it.reservations.is_empty())
                 || self.program.types.innermost(ty).1 == 0;
@@ -231,7 +237,8 @@ impl Parser<'_> {
             self.program[id].buffer = Some(buffer);
             self.program[buffer].members.push(id);
         }
-        let (types, has_value) = (&self.program.types, self.program[id].initializer.is_some());
+        let types = &self.program.types;
+        let has_value = self.program[id].initializer.is_some();
         let is_compound =
             types.structure(types.innermost(ty).0).is_some() && types.content(ty).has_objects;
         if let Some(profile) =
@@ -319,7 +326,8 @@ impl Parser<'_> {
 
     pub(super) fn initializer(&mut self, id: VariableId) -> Result<()> {
         let Variable { name, at, mut ty, .. } = self.program[id];
-        let (name, mark) = (self.name(name), self.operands.len());
+        let name = self.name(name);
+        let mark = self.operands.len();
         let value = if self.symbol() == Symbol::OPEN_CURLY {
             self.braced_values()?;
             let given: usize = self.operands[mark..]
@@ -340,7 +348,8 @@ impl Parser<'_> {
                     .array_of(array.element, (given / each).try_into().unwrap_or(u32::MAX));
                 self.check_size(ty, at)?;
             }
-            let (types, values) = (&self.program.types, &self.operands[mark..]);
+            let types = &self.program.types;
+            let values = &self.operands[mark..];
             let fits = match types.innermost(ty) {
                 (element, count) if types.is_interface(element) => {
                     values.len() == count as usize

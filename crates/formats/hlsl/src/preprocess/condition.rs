@@ -34,7 +34,8 @@ impl Preprocessor<'_> {
     }
 
     fn operation(&mut self, least: u8, counts: bool) -> Result<(u32, Token)> {
-        let (mut left, mut next) = (self.operand(counts)?, self.next_slowly()?);
+        let mut left = self.operand(counts)?;
+        let mut next = self.next_slowly()?;
         while let Some(operator) =
             Operator::of(next.symbol).filter(|operator| operator.precedence() >= least)
         {

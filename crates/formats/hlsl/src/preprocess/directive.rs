@@ -17,11 +17,9 @@ impl Preprocessor<'_> {
             "define" => self.define()?,
             "undef" => {
                 let name = self.macro_name()?;
-                self.tables
-                    .defined
-                    .get_mut(name.symbol.index())
-                    .into_iter()
-                    .for_each(|place| *place = 0);
+                if let Some(place) = self.tables.defined.get_mut(name.symbol.index()) {
+                    *place = 0;
+                }
             }
             "if" | "ifdef" | "ifndef" => {
                 let was_taken = self.test(name)?;
@@ -60,7 +58,11 @@ impl Preprocessor<'_> {
                 }
             }
             other => {
-                self.faults.soft_error(fault!(name, 1504, "invalid preprocessor command '{other}'"))
+                self.faults.soft_error(fault!(
+                    name,
+                    1504,
+                    "invalid preprocessor command '{other}'"
+                ));
             }
         }
         self.end_directive();
@@ -93,7 +95,8 @@ impl Preprocessor<'_> {
         let name = self.macro_name()?;
         let mut token = self.in_line();
         let is_function = token.symbol == Symbol::OPEN && !token.follows_space;
-        let (mut parameters, mut count) = (foldhash::HashMap::default(), 0);
+        let mut parameters = foldhash::HashMap::default();
+        let mut count = 0;
         while is_function && token.symbol != Symbol::CLOSE {
             token = self.in_line();
             if token.symbol == Symbol::CLOSE && parameters.is_empty() {
@@ -153,8 +156,8 @@ impl Preprocessor<'_> {
 
     /// Takes `#elif`, `#else` or `#endif`, and tells whether the lines after it count.
     fn next_arm(&mut self, directive: Token) -> Result<bool> {
-        let (name, of_outer_files) =
-            (directive.text(&self.sources.text), self.outer.last().map_or(0, |outer| outer.1));
+        let name = directive.text(&self.sources.text);
+        let of_outer_files = self.outer.last().map_or(0, |outer| outer.1);
         let Some(open) = self.conditionals[of_outer_files..].last_mut() else {
             self.faults.soft_error(fault!(directive, 1508, "unexpected #{name}"));
             return Ok(true);
@@ -167,9 +170,12 @@ impl Preprocessor<'_> {
             self.faults.soft_error(fault!(directive, 1513, "unexpected #{name} following #else"));
             return Ok(open.takes_else);
         }
-        (open.has_else, open.takes_else) = (name == "else", !open.was_taken);
+        open.has_else = name == "else";
+        open.takes_else = !open.was_taken;
         let is_taken = !open.was_taken && (open.has_else || self.condition()?);
-        self.conditionals.last_mut().into_iter().for_each(|open| open.was_taken |= is_taken);
+        if let Some(open) = self.conditionals.last_mut() {
+            open.was_taken |= is_taken;
+        }
         Ok(is_taken)
     }
 
@@ -188,10 +194,13 @@ impl Preprocessor<'_> {
             match self.text(name) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
-                "elif" | "else" | "endif" if depth == 0 => match self.next_arm(name)? {
-                    true => return Ok(()),
-                    false => continue,
-                },
+                "elif" | "else" | "endif" if depth == 0 => {
+                    if self.next_arm(name)? {
+                        return Ok(());
+                    } else {
+                        continue;
+                    }
+                }
                 _ => {}
             }
         }
@@ -253,7 +262,8 @@ impl Preprocessor<'_> {
     }
 
     fn renumber(&mut self) -> Result<()> {
-        let (number, name) = (self.expanded()?, self.expanded()?);
+        let number = self.expanded()?;
+        let name = self.expanded()?;
         let Ok(line) = self.text(number).parse() else {
             fail!(number, 1500, "syntax error: a line's number is expected")
         };

@@ -52,7 +52,8 @@ impl Preprocessor<'_> {
             let mut lexer = self.made_text(&text, name)?;
             return Ok(Some(self.made_token(&mut lexer, name)));
         }
-        let (mark, mut arguments) = (self.tables.scratch.len(), Arguments::new());
+        let mark = self.tables.scratch.len();
+        let mut arguments = Arguments::new();
         if let Some(count) = definition.parameters {
             let next = self.unexpanded_slowly()?;
             // FXC wants the bracket on the line of the name.
@@ -67,11 +68,9 @@ impl Preprocessor<'_> {
         }
         let start = self.substitute(name, &definition, &mut arguments)?;
         let tables = &mut *self.tables;
-        tables
-            .scratch
-            .get_mut(start)
-            .into_iter()
-            .for_each(|first| first.follows_space = name.follows_space);
+        if let Some(first) = tables.scratch.get_mut(start) {
+            first.follows_space = name.follows_space;
+        }
         tables.macros[index].is_expanding = true;
         tables.pending.push(Token { kind: Kind::MacroEnd, symbol: Symbol(index as u32), ..name });
         tables.pending.extend(tables.scratch[start..].iter().rev());
@@ -87,7 +86,8 @@ impl Preprocessor<'_> {
         count: usize,
         arguments: &mut Arguments,
     ) -> Result<bool> {
-        let (mut start, mut depth) = (self.tables.scratch.len(), 0_usize);
+        let mut start = self.tables.scratch.len();
+        let mut depth = 0_usize;
         loop {
             let mut token = self.unexpanded_slowly()?;
             if token.kind == Kind::End {
@@ -113,11 +113,11 @@ impl Preprocessor<'_> {
                 }
                 Symbol::OPEN | Symbol::OPEN_SQUARE | Symbol::OPEN_CURLY => depth += 1,
                 Symbol::CLOSE | Symbol::CLOSE_SQUARE | Symbol::CLOSE_CURLY => {
-                    depth = depth.saturating_sub(1)
+                    depth = depth.saturating_sub(1);
                 }
                 symbol => {
                     token.is_spent |=
-                        self.macro_of(symbol).is_some_and(|it| self.tables.macros[it].is_expanding)
+                        self.macro_of(symbol).is_some_and(|it| self.tables.macros[it].is_expanding);
                 }
             }
             self.push_scratch(token)?;
@@ -192,7 +192,8 @@ impl Preprocessor<'_> {
         }
         let start = self.tables.scratch.len();
         for position in body.clone() {
-            let (token, first) = (self.tables.bodies[position], self.tables.scratch.len());
+            let token = self.tables.bodies[position];
+            let first = self.tables.scratch.len();
             if token.kind != Kind::Parameter {
                 let quotes = token.symbol == Symbol::HASH
                     && body.contains(&(position + 1))
@@ -216,11 +217,9 @@ impl Preprocessor<'_> {
                 .any(|&it| symbol_at(self, it) == Symbol::PASTE);
             self.tables.scratch.extend((tokens.is_empty() && is_pasted).then(Token::default));
             self.tables.scratch.extend_from_within(tokens);
-            self.tables
-                .scratch
-                .get_mut(first)
-                .into_iter()
-                .for_each(|it| it.follows_space = token.follows_space);
+            if let Some(it) = self.tables.scratch.get_mut(first) {
+                it.follows_space = token.follows_space;
+            }
         }
         if definition.parameters.is_some()
             && self.tables.scratch[start..].iter().any(|token| token.symbol == Symbol::PASTE)

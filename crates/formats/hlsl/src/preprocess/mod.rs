@@ -132,16 +132,17 @@ impl Preprocessor<'_> {
 
     /// To the preprocessor `a::b` is one name, and to the parser it is three tokens.
     fn split_path(&mut self, path: Token) {
-        let (mut start, end) = (path.spelled, path.spelled + path.length);
+        let mut start = path.spelled;
+        let end = path.spelled + path.length;
         while start < end {
             let rest = &self.sources.text[start as usize..end as usize];
             let text =
                 if rest.starts_with("::") { "::" } else { rest.split("::").next().unwrap_or(rest) };
-            let (kind, length) =
-                (if text == "::" { Kind::Punctuation } else { Kind::Word }, text.len() as u32);
+            let kind = if text == "::" { Kind::Punctuation } else { Kind::Word };
+            let length = text.len() as u32;
             let offset = if path.offset == path.spelled { start } else { path.offset };
-            let (symbol, follows_space) =
-                (self.sources.symbols.intern(text), path.follows_space && start == path.spelled);
+            let symbol = self.sources.symbols.intern(text);
+            let follows_space = path.follows_space && start == path.spelled;
             self.sources.tokens.push(Token {
                 kind,
                 symbol,
@@ -157,13 +158,14 @@ impl Preprocessor<'_> {
 
     /// The strings that a macro expands to.
     fn macro_text(&mut self, name: &str) -> Result<String> {
-        let (range, mut text) = (self.sources.append(name), String::new());
+        let range = self.sources.append(name);
+        let mut text = String::new();
         self.lexer = Lexer::new(range);
         loop {
             match self.expanded()? {
                 Token { kind: Kind::End, .. } => return Ok(text),
                 token @ Token { kind: Kind::String, .. } => {
-                    crate::literal::unquote(self.text(token), &mut text)
+                    crate::literal::unquote(self.text(token), &mut text);
                 }
                 _ => fail!(
                     Spot::Nowhere,

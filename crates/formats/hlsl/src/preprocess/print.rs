@@ -10,8 +10,11 @@ const BLANK_LINES: u32 = 8;
 
 impl Sources {
     pub fn print(&self) -> String {
-        let (mut text, mut pragmas) = (String::new(), self.pragmas.iter().peekable());
-        let (mut file, mut line, mut previous) = (None, 0, Token::default());
+        let mut text = String::new();
+        let mut pragmas = self.pragmas.iter().peekable();
+        let mut file = None;
+        let mut line = 0;
+        let mut previous = Token::default();
         for (position, token) in self.tokens.iter().enumerate() {
             while let Some((_, pragma)) = pragmas.next_if(|pragma| pragma.0 <= position) {
                 let _ = write!(text, "\n#pragma{}", self.text[pragma.clone()].trim_end());
@@ -22,7 +25,8 @@ impl Sources {
                 break;
             } else if file != Some(name) || number > line + BLANK_LINES {
                 let _ = writeln!(text, "\n#line {number} {}", quoted(name));
-                (file, line) = (Some(name), number);
+                file = Some(name);
+                line = number;
             } else if number > line {
                 text.extend((line..number).map(|_| '\n'));
                 line = number;

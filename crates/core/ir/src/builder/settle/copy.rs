@@ -40,7 +40,8 @@ impl Builder {
             if s.fates[old.index()] != Fate::Dead {
                 let inst = self.renumber(s, old).0;
                 let new = if rebuilds { self.number(inst) } else { self.push(inst) };
-                (s.moved[old.index()], s.fates[old.index()]) = (Lane::new(new, 0), Fate::Live);
+                s.moved[old.index()] = Lane::new(new, 0);
+                s.fates[old.index()] = Fate::Live;
             }
         }
         let mut old = Value(1);
@@ -97,11 +98,12 @@ impl Builder {
 
     /// [`cast`](Self::cast) of what lanes of the draft have become.
     fn cast_moved(&mut self, s: &Settler, old: impl Iterator<Item = Lane>, to: Scalar) -> Value {
-        let (mut lanes, mut count) = ([Lane::UNDEFINED; 4], 0);
+        let mut lanes = [Lane::UNDEFINED; 4];
+        let mut count = 0;
         for (lane, old) in lanes.iter_mut().zip(old) {
             let moved = s.moved[old.value().index()];
-            (*lane, count) =
-                (self.untyped_lane(moved.value(), moved.index() + old.index()), count + 1);
+            *lane = self.untyped_lane(moved.value(), moved.index() + old.index());
+            count += 1;
         }
         self.cast(&lanes[..count], to)
     }
@@ -177,8 +179,8 @@ impl Builder {
         // own.
         for old in (receiver.0 + 1..cursor.0).map(|old| old as usize) {
             if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags().contains(Flags::INFERRED) {
-                (s.moved[old], s.fates[old]) =
-                    (Lane::new(self.compose(&[s.moved[old]]), 0), Fate::Recomposed);
+                s.moved[old] = Lane::new(self.compose(&[s.moved[old]]), 0);
+                s.fates[old] = Fate::Recomposed;
             }
         }
         Value(cursor.0 - 1)

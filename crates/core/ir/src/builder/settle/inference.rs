@@ -79,7 +79,8 @@ impl Classes {
     }
 
     fn unite(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
+        let a = self.find(a);
+        let b = self.find(b);
         if a != b {
             self.parents[a.max(b)] = a.min(b) as u32;
             self.votes[a.min(b)] = self.votes[a] | self.votes[b];
@@ -131,21 +132,30 @@ impl Settler {
     }
 
     fn collect_votes(&self, classes: &mut Classes, value: Value, first_object: usize) {
-        let (inst, node) = (&self.draft[value], value.index());
+        let inst = &self.draft[value];
+        let node = value.index();
         let cast_lanes = || (0..inst.ty.lanes()).map(|index| inst.composed(index));
         match (inst.op, inst.ty.scalar()) {
             (Op::Cast, Scalar::Untyped) => {
-                cast_lanes().for_each(|lane| self.feed(classes, node, lane))
+                for lane in cast_lanes() {
+                    self.feed(classes, node, lane);
+                }
             }
             (Op::Cast, scalar) => {
                 let vote = if scalar == Scalar::F32 { Votes::AS_FLOAT } else { Votes::AS_BITS };
-                cast_lanes().for_each(|lane| classes.vote(lane.value().index(), vote));
+                for lane in cast_lanes() {
+                    classes.vote(lane.value().index(), vote);
+                }
             }
             (Op::Merge | Op::Param, Scalar::Untyped) => {
-                self.edges(inst).iter().for_each(|&lane| self.feed(classes, node, lane));
+                for &lane in self.edges(inst) {
+                    self.feed(classes, node, lane);
+                }
             }
             (Op::Select, _) => {
-                inst.args[1..3].iter().for_each(|arm| classes.unite(node, arm.index()))
+                for arm in &inst.args[1..3] {
+                    classes.unite(node, arm.index());
+                }
             }
             (Op::Load, _) => classes.unite(node, first_object + inst.object()),
             (Op::Store, _) => classes.unite(inst.args[1].index(), first_object + inst.object()),
@@ -175,7 +185,8 @@ impl Settler {
         // A loop's `Param`s depend on the merges inside it, which come later; hence a second round.
         for _ in 0..2 {
             for &[previous, next] in loose.array_windows() {
-                let (a, b) = (&self.draft[previous], &self.draft[next]);
+                let a = &self.draft[previous];
+                let b = &self.draft[next];
                 if matches!(a.op, Op::Merge | Op::Param)
                     && (a.op, a.imm, a.ty) == (b.op, b.imm, b.ty)
                 {

@@ -8,21 +8,24 @@ impl Settler {
     pub(super) fn find_live(&mut self, roots: &[Value]) {
         self.fates.clear();
         self.fates.resize(self.draft.insts.len(), Fate::Dead);
-        roots.iter().for_each(|root| self.fates[root.index()] = Fate::Live);
+        for root in roots {
+            self.fates[root.index()] = Fate::Live;
+        }
         for index in (1..self.draft.insts.len()).rev() {
             if self.fates[index] == Fate::Dead {
                 continue;
             }
             let inst = &self.draft.insts[index];
             if inst.has_inline_operands() {
-                inst.args.iter().for_each(|operand| self.fates[operand.index()] = Fate::Live);
+                for operand in &inst.args {
+                    self.fates[operand.index()] = Fate::Live;
+                }
             } else if matches!(inst.op, Op::Param | Op::Merge) {
                 self.mark_from_merge(Value(index as u32));
             } else {
-                self.draft
-                    .operands(inst)
-                    .iter()
-                    .for_each(|operand| self.fates[operand.index()] = Fate::Live);
+                for operand in self.draft.operands(inst) {
+                    self.fates[operand.index()] = Fate::Live;
+                }
             }
         }
     }
@@ -44,9 +47,9 @@ impl Settler {
             if matches!(inst.op, Op::Param | Op::Merge) {
                 // A merge of the draft holds its construct, which has to stay with it.
                 mark(Value(inst.imm));
-                self.incoming[inst.args[0].index()..][..inst.args[1].index()]
-                    .iter()
-                    .for_each(|lane| mark(lane.value()));
+                for lane in &self.incoming[inst.args[0].index()..][..inst.args[1].index()] {
+                    mark(lane.value());
+                }
             } else {
                 self.draft.operands(inst).iter().copied().for_each(mark);
             }
@@ -63,9 +66,13 @@ pub(super) fn sweep(function: &mut Function, fates: &mut Vec<Fate>) {
         if (fates[index] == Fate::Dead) & !inst.op.effect().is_always_needed() {
             function.insts[index] = Inst::NOP;
         } else if inst.has_inline_operands() {
-            inst.args.iter().for_each(|operand| fates[operand.index()] = Fate::Live);
+            for operand in &inst.args {
+                fates[operand.index()] = Fate::Live;
+            }
         } else {
-            function.operands(inst).iter().for_each(|operand| fates[operand.index()] = Fate::Live);
+            for operand in function.operands(inst) {
+                fates[operand.index()] = Fate::Live;
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ pub(super) use inference::is_plain_float;
 use super::Builder;
 use crate::{Function, Inst, Lane};
 
-/// What has become of an instruction of the draft.
+/// What has become of an instruction of the draft. This is a scale: each asks more of its users.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
     Dead,

@@ -1,6 +1,7 @@
 //! What reaches some outputs.
 
 use super::{check_stage, free_coordinate, prune::prune, reorder_inputs, target};
+use crate::view::StoreVarying;
 use crate::{Builder, Inst, Module, Op, Pass, Scalar, Value, Variable, VaryingId};
 use dxshift_interface::{
     Interpolation, Result, Side, Stage, SystemValue, Varying, ensure, lane_letters, lanes_of,
@@ -22,7 +23,7 @@ impl Keep {
     fn fill(&self, b: &mut Builder, new: usize, lanes: u8) {
         let ty = b.module.varying_type(VaryingId::new(Side::Output, new)).lane();
         for lane in lanes_of(lanes) {
-            let number = u8::from(lane == 3);
+            let number: u8 = if lane == 3 { 1 } else { 0 };
             let value = if ty.scalar().is_float() {
                 b.float(ty, number.into())
             } else {
@@ -56,12 +57,14 @@ impl Pass for Keep {
         if inst.op != Op::StoreVarying {
             return None;
         }
-        let stored = inst.first_lane()..inst.first_lane() + b.type_of(operands[0]).lanes();
-        for (&(_, lanes), first) in
-            self.outputs.iter().zip(&self.variables).filter(|it| it.0.0 == inst.varying().index())
-        {
+        let StoreVarying { value, .. } = StoreVarying::from_list(operands);
+        let stored = inst.first_lane()..inst.first_lane() + b.type_of(value).lanes();
+        for (&(old, lanes), first) in self.outputs.iter().zip(&self.variables) {
+            if old != inst.varying().index() {
+                continue;
+            }
             for lane in lanes_of(lanes).filter(|lane| stored.contains(lane)) {
-                b.set(first.offset(lane), b.lane(operands[0], lane - stored.start));
+                b.set(first.offset(lane), b.lane(value, lane - stored.start));
             }
         }
         Some(Value::NONE)
@@ -75,7 +78,8 @@ impl Pass for Keep {
 /// not chosen. Other outputs, discards and writes to resources go.
 pub fn keep(b: &mut Builder, mut module: Module, chosen: &[(usize, u8)]) -> Result<Module> {
     check_stage(&module)?;
-    let (old, mut outputs) = (std::mem::take(&mut module.interface.outputs), Vec::new());
+    let old = std::mem::take(&mut module.interface.outputs);
+    let mut outputs = Vec::new();
     for (place, output) in old.into_iter().enumerate() {
         let lanes = chosen.iter().filter(|it| it.0 == place).fold(0, |all, it| all | it.1);
         let unwritten = lanes & !(output.used >> output.first_lane());
@@ -104,7 +108,7 @@ pub fn vertex_as_pixel(
     mut module: Module,
     outputs: &[usize],
 ) -> Result<(Module, Vec<[Varying; 2]>)> {
-    const TARGETS: usize = 8;
+    const TARGETS: usize = dxshift_interface::limits::TARGETS as usize;
     let interface = &mut module.interface;
     ensure!(
         interface.stage == Stage::Vertex,
@@ -124,7 +128,9 @@ pub fn vertex_as_pixel(
     read.sort_unstable();
     read.dedup();
     reorder_inputs(&mut module, &read);
-    module.interface.inputs.iter_mut().for_each(|input| input.register = None);
+    for input in &mut module.interface.inputs {
+        input.register = None;
+    }
     let mut renamed = Vec::new();
     for at in 0..read.len() {
         let old = module.interface.inputs[at].clone();

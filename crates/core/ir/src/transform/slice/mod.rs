@@ -29,15 +29,18 @@ fn check_stage(module: &Module) -> Result<()> {
 /// The last place at which the cut is made.
 fn last_cut(module: &Module) -> Result<Value> {
     check_stage(module)?;
-    let last =
-        module.main.iter().rfind(|(_, inst)| inst.op == Op::Probe && !inst.args[0].is_some());
+    let last = module
+        .main
+        .iter()
+        .rfind(|(_, inst)| inst.op == Op::Probe && !inst.as_probe().value.is_some());
     Ok(last
         .ok_or_else(|| dxshift_interface::error!(Options, "the shader never gets to the cut"))?
         .0)
 }
 
 fn plain(semantic: &'static str, index: u32, register: u32) -> Varying {
-    let (semantic, register) = (Name::const_new(semantic), Some(register));
+    let semantic = Name::const_new(semantic);
+    let register = Some(register);
     Varying::default()
         .with_semantic(semantic)
         .with_index(index)
@@ -74,7 +77,7 @@ fn reorder_inputs(module: &mut Module, order: &[usize]) {
     module.interface.inputs.extend(order.iter().map(|&from| old[from].clone()));
     for inst in module.main.insts.iter_mut().filter(|inst| inst.loads_varying()) {
         let place = order.iter().position(|&from| from == inst.varying().index());
-        inst.imm = VaryingId::new(Side::Input, place.unwrap_or_default()).0;
+        *inst = inst.with_varying(VaryingId::new(Side::Input, place.unwrap_or_default()));
     }
 }
 
@@ -86,7 +89,7 @@ impl Pass for Replace {
             (Op::Probe, []) => Some(Value::NONE),
             (Op::Probe, _) => {
                 let input = b.load_varying(self.0, Value::NONE);
-                Some(b.extract(input, inst.imm as usize))
+                Some(b.extract(input, inst.cut_lane()))
             }
             _ => None,
         }
@@ -97,7 +100,8 @@ impl Pass for Replace {
 /// too.
 pub fn replace(b: &mut Builder, mut module: Module, lanes: usize) -> Result<(Module, Varying)> {
     last_cut(&module)?;
-    let (used, interface) = ((1 << lanes) - 1, &module.interface);
+    let used = (1 << lanes) - 1;
+    let interface = &module.interface;
     let input = free_coordinate(interface)
         .with_used(used)
         .with_mask(if interface.links_by_semantic() { 15 } else { used });

@@ -2,8 +2,7 @@
 
 use super::{last_cut, plain, prune::prune, target};
 use crate::{
-    Builder, Effect, Function, Inst, Module, Op, Pass, Scalar, Shape, Type, Value, Variable,
-    VaryingId,
+    Builder, Effect, Function, Inst, Module, Op, Pass, Scalar, Type, Value, Variable, VaryingId,
 };
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying};
 
@@ -26,13 +25,13 @@ fn discard(b: &mut Builder, condition: Value) {
 }
 
 fn writes_resource(inst: &Inst) -> bool {
-    inst.op.shape() == Shape::Resource && inst.effect() == Effect::Write
+    inst.op.accesses_resource() && inst.effect() == Effect::Write
 }
 
 impl Project {
     fn store_outputs(&self, b: &mut Builder, is_before_cut: Value) {
-        let (colour, last) =
-            (b.read(self.colour, Scalar::F32.times(4)), b.module.interface.outputs.len() - 1);
+        let colour = b.read(self.colour, Scalar::F32.times(4));
+        let last = b.module.interface.outputs.len() - 1;
         if b.module.interface.stage == Stage::Pixel {
             discard(b, is_before_cut);
         } else {
@@ -44,11 +43,14 @@ impl Project {
 }
 
 fn emit_if(b: &mut Builder, condition: Value, inst: &Inst, operands: &[Value]) -> Value {
-    let (has_result, result) = (inst.ty != Type::VOID, b.declare(inst.ty.scalar(), 1));
+    let has_result = inst.ty != Type::VOID;
+    let result = b.declare(inst.ty.scalar(), 1);
     b.begin_if(condition);
     let copy = b.with_operands(*inst, operands);
     let value = b.emit(copy);
-    has_result.then(|| b.write(result, value));
+    if has_result {
+        b.write(result, value);
+    }
     b.end();
     let value = if has_result { b.read(result, inst.ty) } else { Value::NONE };
     b.release(result);
@@ -57,8 +59,10 @@ fn emit_if(b: &mut Builder, condition: Value, inst: &Inst, operands: &[Value]) -
 
 impl Pass for Project {
     fn begin(&mut self, b: &mut Builder, _: bool) {
-        (self.colour, self.is_before_cut) = (b.declare(Scalar::F32, 4), b.declare(Scalar::Bool, 1));
-        let (colour, yes) = (origin(b), b.boolean(true));
+        self.colour = b.declare(Scalar::F32, 4);
+        self.is_before_cut = b.declare(Scalar::Bool, 1);
+        let colour = origin(b);
+        let yes = b.boolean(true);
         b.write(self.colour, colour);
         b.write(self.is_before_cut, yes);
     }
@@ -67,7 +71,7 @@ impl Pass for Project {
         let is_before_cut = b.read(self.is_before_cut, Type::BOOL);
         match (inst.op, operands) {
             (Op::Probe, &[value]) => {
-                let lane = self.colour.offset(inst.imm as usize);
+                let lane = self.colour.offset(inst.cut_lane());
                 let old = b.read(lane, Type::F32);
                 let new = b.select(is_before_cut, value, old);
                 b.write(lane, new);

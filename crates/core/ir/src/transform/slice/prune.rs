@@ -14,9 +14,12 @@ impl Pass for Zeros {
 
 /// A jump or a vector that stays may name a dead value, so each of those becomes a probe.
 fn blank(function: &mut Function, reaching: &[u8]) {
-    let (mut open, mut is_closed_live) = (Vec::new(), true);
+    let mut open = Vec::new();
+    let mut is_closed_live = true;
     for (inst, &lanes) in function.insts.iter_mut().zip(reaching) {
-        open.extend(inst.op.opens().then_some(lanes != 0));
+        if inst.op.opens() {
+            open.push(lanes != 0);
+        }
         let is_inside_live = open.last().copied().unwrap_or(true);
         if inst.op == Op::End {
             is_closed_live = open.pop().unwrap_or(true);
@@ -48,7 +51,7 @@ pub(super) fn prune(
     blank(&mut module.main, &reaching);
     let mut module = b.rewrite(module, &mut Zeros)?;
     let handles = module.main.insts().iter().filter(|inst| inst.op == Op::Handle);
-    let mut used: Vec<_> = handles.map(|handle| handle.imm as usize).collect();
+    let mut used: Vec<_> = handles.map(|handle| handle.resource()).collect();
     used.sort_unstable();
     used.dedup();
     module.reorder_resources(&used);

@@ -54,10 +54,9 @@ impl Lower<'_> {
     fn wires(&mut self, ty: Type, port: Port, ports: &mut Ports) -> Result<Vec<Wire>> {
         let mut wires = Vec::new();
         self.note_precision(port.modifiers);
-        self.types
-            .fields(self.types.innermost(ty).0)
-            .iter()
-            .for_each(|field| self.note_precision(field.modifiers));
+        for field in self.types.fields(self.types.innermost(ty).0) {
+            self.note_precision(field.modifiers);
+        }
         self.collect(ty, port, &mut ports.elements, &mut wires).map(|()| wires)
     }
 
@@ -68,9 +67,11 @@ impl Lower<'_> {
         is_patch_function: bool,
         ports: &mut Ports,
     ) -> Result<Vec<Binding>> {
-        let (function, stage) = (&self.program[id], self.profile.stage);
+        let function = &self.program[id];
+        let stage = self.profile.stage;
         let side = if is_patch_function { Side::Patch } else { Side::Output };
-        let (name, at) = (self.name(function.name), function.at);
+        let name = self.name(function.name);
+        let at = function.at;
         let port = Port {
             side,
             stream: 0,
@@ -106,8 +107,8 @@ impl Lower<'_> {
                 )
             };
             outputs = self.wires(element, port, ports)?;
-            (ports.patches[1], ports.passed_through) =
-                (Some((element, count, ports.add_wiring(outputs.clone(), 0))), Some(wiring));
+            ports.patches[1] = Some((element, count, ports.add_wiring(outputs.clone(), 0)));
+            ports.passed_through = Some(wiring);
         }
         let planes = self
             .attribute(function, "clipplanes")
@@ -132,9 +133,12 @@ impl Lower<'_> {
         seen: &mut [bool; 2],
         ports: &mut Ports,
     ) -> Result<Binding> {
-        let (parameter, stage) = (&self.program[id], self.profile.stage);
-        let (name, at, modifiers, ty) =
-            (self.name(parameter.name), parameter.at, parameter.modifiers, parameter.ty);
+        let parameter = &self.program[id];
+        let stage = self.profile.stage;
+        let name = self.name(parameter.name);
+        let at = parameter.at;
+        let modifiers = parameter.modifiers;
+        let ty = parameter.ty;
         let port = Port {
             side: Side::Input,
             stream: 0,
@@ -162,8 +166,8 @@ impl Lower<'_> {
                     3514,
                     "'{name}': a stream must be an inout parameter of a geometry shader"
                 );
-                let (stream, known) =
-                    (ports.streams, self.b.module.interface.execution.topology.replace(topology));
+                let stream = ports.streams;
+                let known = self.b.module.interface.execution.topology.replace(topology);
                 let are_points = known.is_none()
                     || known == Some(topology)
                         && topology == dxshift_interface::Topology::PointList;
@@ -223,7 +227,8 @@ impl Lower<'_> {
             3514,
             "'{name}': a primitive must be an array"
         );
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut outputs = Vec::new();
         if modifiers.contains(Modifiers::IN) {
             inputs = self.wires(
                 ty,
@@ -263,11 +268,13 @@ impl Lower<'_> {
         seen: &mut [bool; 2],
         ports: &mut Ports,
     ) -> Result<Binding> {
-        let (Port { name, at, .. }, stage, is_output) =
-            (port, self.profile.stage, patch.kind.role == Role::OutputPatch);
-        let is_allowed = match is_output {
-            true => stage == Stage::Domain || written == Side::Patch,
-            false => stage == Stage::Hull || stage == Stage::Geometry && self.model() >= 50,
+        let Port { name, at, .. } = port;
+        let stage = self.profile.stage;
+        let is_output = patch.kind.role == Role::OutputPatch;
+        let is_allowed = if is_output {
+            stage == Stage::Domain || written == Side::Patch
+        } else {
+            stage == Stage::Hull || stage == Stage::Geometry && self.model() >= 50
         };
         require!(
             is_allowed,
@@ -302,8 +309,8 @@ impl Lower<'_> {
             return Ok(Binding::Vertices(wiring));
         }
         let execution = &mut self.b.module.interface.execution;
-        (execution.input_vertices, execution.input_primitive) =
-            (patch.count, (stage == Stage::Geometry).then_some(InputPrimitive::Patch));
+        execution.input_vertices = patch.count;
+        execution.input_primitive = (stage == Stage::Geometry).then_some(InputPrimitive::Patch);
         let wires = self.wires(patch.element, port, ports)?;
         let wiring = ports.add_wiring(wires, 0);
         ports.patches[usize::from(is_output)] = Some((patch.element, patch.count, wiring));
@@ -467,8 +474,8 @@ impl Lower<'_> {
         base: Base,
         vertex: Value,
     ) -> Lane {
-        let (system, mut value) =
-            (self.b.module.varying(id).system_value, self.b.load_varying(id, vertex));
+        let system = self.b.module.varying(id).system_value;
+        let mut value = self.b.load_varying(id, vertex);
         let from =
             if self.b.type_of(value).scalar() == Scalar::F32 { Base::Float } else { Base::Uint };
         value = match system {
@@ -500,8 +507,8 @@ impl Lower<'_> {
         component: u32,
     ) -> Lane {
         let wires = &self.t.wirings[wiring as usize].wires;
-        let (own, (id, lane, base)) =
-            (component / wires.len() as u32, wires[component as usize % wires.len()]);
+        let own = component / wires.len() as u32;
+        let (id, lane, base) = wires[component as usize % wires.len()];
         let vertex = if vertex.is_some() { vertex } else { self.b.uint(own) };
         let is_array = self.b.module.varying(id).register.is_some();
         self.input(id, lane, base, if is_array { vertex } else { Value::NONE })
@@ -536,10 +543,8 @@ impl Lower<'_> {
             );
         }
         for element in cells.chunk_by(|a, b| a.0 == b.0) {
-            let (id, lanes) = (
-                VaryingId(element[0].0),
-                element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>(),
-            );
+            let id = VaryingId(element[0].0);
+            let lanes = element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>();
             let mut value = self.vector(&lanes, element[0].2);
             if self.is_legacy {
                 value = self.convert_value(value, element[0].2, Base::Float);
@@ -563,7 +568,8 @@ impl Lower<'_> {
             return Ok(());
         };
         require!(position.len() == 4, planes.at, 3084, "clipplanes needs an SV_Position");
-        let (position, mut distances) = (self.vector(position, Base::Float), Vec::new());
+        let position = self.vector(position, Base::Float);
+        let mut distances = Vec::new();
         for &plane in self.program.operands(planes.arguments) {
             let is_plane = self.program[plane]
                 .ty
@@ -597,7 +603,7 @@ impl Lower<'_> {
                 dxshift_ir::Type::VOID,
                 [],
             )
-            .with_imm(stream),
+            .with_stream(stream),
         );
         Ok(())
     }

@@ -22,9 +22,11 @@ fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Resul
         .filter(|&(a, b)| !is_zero(a) && !is_zero(b))
         .unzip();
     if left.is_empty() {
-        (left, right) = (Parts::from_slice(a), Parts::from_slice(b));
+        left = Parts::from_slice(a);
+        right = Parts::from_slice(b);
     }
-    let (a, b) = (lower.operand(&left, base), lower.operand(&right, base));
+    let a = lower.operand(&left, base);
+    let b = lower.operand(&right, base);
     if lower.scalar(base) == dxshift_ir::Scalar::F32 && left.len() > 1 {
         return Ok(lower.b.binary(Op::Dot, a, b));
     }
@@ -35,7 +37,8 @@ fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Resul
 }
 
 fn dot_of(lower: &mut Lower, a: Value, b: Value) -> Result<Value> {
-    let (a, b) = (lower.parts(a), lower.parts(b));
+    let a = lower.parts(a);
+    let b = lower.parts(b);
     inner_product(lower, Base::Float, &a, &b)
 }
 
@@ -74,16 +77,17 @@ fn row_times(lower: &mut Lower, row: &[Lane], matrix: &[Lane], base: Base) -> Re
     }
     let mut terms = SmallVec::<[Value; 4]>::new();
     for (&factor, lanes) in row.iter().zip(matrix.chunks(columns)) {
-        let (factor, lanes) =
-            (lower.operand(&[factor; 4][..columns], base), lower.operand(lanes, base));
+        let factor = lower.operand(&[factor; 4][..columns], base);
+        let lanes = lower.operand(lanes, base);
         terms.push(lower.operate(Operator::Multiply, base, factor, lanes)?);
     }
     sum(lower, base, &terms).map(|value| lower.parts(value))
 }
 
 pub(crate) fn product(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let ([a, b], [left, right], base) =
-        ([call.types[0], call.types[1]], [&call.parts[0], &call.parts[1]], call.result.base);
+    let [a, b] = [call.types[0], call.types[1]];
+    let [left, right] = [&call.parts[0], &call.parts[1]];
+    let base = call.result.base;
     match (a.form, b.form) {
         (Form::Scalar, _) | (_, Form::Scalar) => {
             let [left, right]: [Parts; 2] = [left, right]
@@ -112,15 +116,14 @@ pub(crate) fn determinant(lower: &mut Lower, call: &Call) -> Result<Parts> {
                 .filter(|index| index % size != column)
                 .map(|index| parts[index])
                 .collect();
-            let (factor, minor) = (
-                lower.operand(&parts[column..=column], Base::Float),
-                expand(lower, &minor, size - 1),
-            );
+            let factor = lower.operand(&parts[column..=column], Base::Float);
+            let minor = expand(lower, &minor, size - 1);
             let term = lower.multiply(factor, minor);
             if column % 2 == 0 { lower.add(total, term) } else { lower.subtract(total, term) }
         })
     }
-    let (ty, size) = (call.types[0], usize::from(call.types[0].rows.min(call.types[0].columns)));
+    let ty = call.types[0];
+    let size = usize::from(call.types[0].rows.min(call.types[0].columns));
     let square: Parts = call.parts[0]
         .chunks(ty.columns.into())
         .take(size)
@@ -156,9 +159,11 @@ pub(crate) fn normalize(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn cross(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (a, b) = (call.value(lower, 0), call.value(lower, 1));
+    let a = call.value(lower, 0);
+    let b = call.value(lower, 1);
     let [first, second] = [(a, b), (b, a)].map(|(a, b)| {
-        let (a, b) = (lower.b.swizzle(a, [1, 2, 0]), lower.b.swizzle(b, [2, 0, 1]));
+        let a = lower.b.swizzle(a, [1, 2, 0]);
+        let b = lower.b.swizzle(b, [2, 0, 1]);
         lower.multiply(a, b)
     });
     let normal = lower.subtract(first, second);
@@ -166,7 +171,8 @@ pub(crate) fn cross(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn reflect(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (incident, normal) = (call.value(lower, 0), call.value(lower, 1));
+    let incident = call.value(lower, 0);
+    let normal = call.value(lower, 1);
     let cosine = dot_of(lower, incident, normal)?;
     let twice = lower.add(cosine, cosine);
     let step = times(lower, normal, twice);
@@ -176,15 +182,19 @@ pub(crate) fn reflect(lower: &mut Lower, call: &Call) -> Result<Parts> {
 
 pub(crate) fn refract(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let [incident, normal, ratio] = [0, 1, 2].map(|index| call.value(lower, index));
-    let (cosine, one) = (dot_of(lower, incident, normal)?, lower.float_like(ratio, 1.0));
-    let (square, ratio_square) = (lower.multiply(cosine, cosine), lower.multiply(ratio, ratio));
+    let cosine = dot_of(lower, incident, normal)?;
+    let one = lower.float_like(ratio, 1.0);
+    let square = lower.multiply(cosine, cosine);
+    let ratio_square = lower.multiply(ratio, ratio);
     let sine_square = lower.subtract(one, square);
     let bent = lower.multiply(ratio_square, sine_square);
     let rest = lower.subtract(one, bent);
     let root = lower.b.unary(Op::Sqrt, rest);
     let along = lower.multiply_add(ratio, cosine, root);
-    let (scaled, step) = (times(lower, incident, ratio), times(lower, normal, along));
-    let (refracted, zero) = (lower.subtract(scaled, step), lower.float_like(incident, 0.0));
+    let scaled = times(lower, incident, ratio);
+    let step = times(lower, normal, along);
+    let refracted = lower.subtract(scaled, step);
+    let zero = lower.float_like(incident, 0.0);
     let passes = lower.b.binary_float(Op::FGe, rest, 0.0);
     let result = lower.b.select(passes, refracted, zero);
     Ok(lower.parts(result))
@@ -193,7 +203,8 @@ pub(crate) fn refract(lower: &mut Lower, call: &Call) -> Result<Parts> {
 pub(crate) fn faceforward(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let [normal, incident, reference] = [0, 1, 2].map(|index| call.value(lower, index));
     let cosine = dot_of(lower, incident, reference)?;
-    let (faces, flipped) = (lower.b.binary_float(Op::FLt, cosine, 0.0), lower.negate(normal));
+    let faces = lower.b.binary_float(Op::FLt, cosine, 0.0);
+    let flipped = lower.negate(normal);
     let result = lower.b.select(faces, normal, flipped);
     Ok(lower.parts(result))
 }
@@ -210,7 +221,9 @@ pub(crate) fn lit(lower: &mut Lower, call: &Call) -> Result<Parts> {
 }
 
 pub(crate) fn dst(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let (a, b, base) = (&call.parts[0], &call.parts[1], call.result.base);
+    let a = &call.parts[0];
+    let b = &call.parts[1];
+    let base = call.result.base;
     let product =
         lower.binary(Operator::Multiply, base, Numeric::scalar(base), &a[1..2], &b[1..2])?;
     let one = lower.literal(crate::parse::convert_literal(1, Base::Int, base), base);

@@ -45,17 +45,17 @@ fn join(lower: &mut Lower, edges: Value, axes: usize, op: Op) -> Value {
 
 /// Below 3, odd partitioning has no inner ring, so an inner factor follows the edges there.
 fn raise_small(lower: &mut Lower, factors: Value, substitute: Value) -> Value {
-    let (is_small, substitute) = (
-        lower.b.binary_float(Op::FLt, factors, 3.0),
-        lower.b.binary_float(Op::FMin, substitute, 3.0),
-    );
+    let is_small = lower.b.binary_float(Op::FLt, factors, 3.0);
+    let substitute = lower.b.binary_float(Op::FMin, substitute, 3.0);
     lower.b.select(is_small, substitute, factors)
 }
 
 fn inner_factors(lower: &mut Lower, call: &Call, partitioning: Partitioning) -> Value {
-    let (raw, scale, axes) = (call.value(lower, 0), call.value(lower, 1), call.parts[1].len());
-    let (edges, scale) =
-        (lower.b.binary_float(Op::FMax, raw, 1.0), lower.b.unary(Op::Saturate, scale));
+    let raw = call.value(lower, 0);
+    let scale = call.value(lower, 1);
+    let axes = call.parts[1].len();
+    let edges = lower.b.binary_float(Op::FMax, raw, 1.0);
+    let scale = lower.b.unary(Op::Saturate, scale);
     let op = match &call.name[call.name.len() - 3..] {
         "Max" => Op::FMax,
         // FXC takes the least edge of a triangle even for the average.
