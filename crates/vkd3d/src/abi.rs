@@ -214,4 +214,57 @@ pub union RootContent {
 }
 
 /// The sampler of a pair that is only loaded from or measured.
+/// The values of compile options.
+pub mod option {
+    /// For an option that is only on or off.
+    pub const ANY: u32 = u32::MAX;
+    pub const ROW_MAJOR: u32 = 1;
+    pub const MAP_SEMANTIC_NAMES: u32 = 1;
+    pub const CONST_GLOBAL_UNIFORMS: u32 = 4;
+    pub const ALLOW_HALF_GLOBALS: u32 = 8;
+    pub const LOWER_LEFT: u32 = 1;
+    pub const STORAGE_BUFFER: u32 = 1;
+    pub const READ_FORMAT_UNKNOWN: u32 = 1;
+    pub const FEATURE_INT64: u32 = 1;
+    pub const FEATURE_FLOAT64: u32 = 2;
+    pub const FEATURE_WAVE_OPS: u32 = 4;
+}
+
+/// `vkd3d_shader_resource_type`. A texture's code is one more than its kind's in DXIL.
+pub mod shape {
+    pub const NONE: u32 = 0;
+    pub const BUFFER: u32 = 1;
+    pub const TEXTURE_3D: u32 = 5;
+    pub const TEXTURE_CUBE: u32 = 6;
+}
+
+/// `vkd3d_shader_resource_data_type`.
+pub mod data_type {
+    pub const NONE: u32 = 0;
+    pub const UNORM: u32 = 1;
+    pub const SNORM: u32 = 2;
+    pub const INT: u32 = 3;
+    pub const UINT: u32 = 4;
+    pub const FLOAT: u32 = 5;
+    pub const MIXED: u32 = 6;
+    pub const DOUBLE: u32 = 7;
+}
+
+/// `vkd3d_shader_descriptor_info_flag`.
+pub mod descriptor_flag {
+    pub const UAV_COUNTER: u32 = 1;
+    pub const UAV_READ: u32 = 2;
+    pub const SAMPLER_COMPARISON_MODE: u32 = 4;
+    pub const UAV_ATOMICS: u32 = 8;
+    pub const RAW_BUFFER: u32 = 0x10;
+}
+
+/// `vkd3d_shader_denormal_mode`.
+pub mod denormal_mode {
+    pub const ANY: u32 = 0;
+    pub const PRESERVE: u32 = 1;
+    pub const FLUSH_TO_ZERO: u32 = 2;
+}
+
+/// In a pair: the texture is read without a sampler.
 pub const NO_SAMPLER: u32 = u32::MAX;

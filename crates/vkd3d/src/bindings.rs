@@ -11,9 +11,20 @@ use dxshift::{
 };
 use dxshift_ir::{Module, Usage};
 
+// What a binding may be used for.
 const BUFFER: u32 = 1;
 const IMAGE: u32 = 2;
 const NO_DYNAMIC_OFFSET: u32 = u32::MAX;
+
+/// What the lists of bindings and of counters have in common.
+#[derive(Clone, Copy)]
+struct Entry {
+    space: u32,
+    first: u32,
+    visibility: u32,
+    slot: abi::Slot,
+    offset: Option<abi::Offset>,
+}
 
 struct Binder<'a> {
     layout: &'a Layout<'a>,
@@ -37,34 +48,37 @@ impl Binder<'_> {
         &self,
         resource: &Resource,
         register: Register,
-        entry: (u32, u32, u32, abi::Slot),
-        offset: Option<&abi::Offset>,
+        entry: Entry,
     ) -> Option<Result<Remap>> {
-        let (space, first, visibility, slot) = entry;
-        let step = register
-            .index
-            .checked_sub(first)
-            .filter(|_| space == register.space && is_visible(visibility, self.stage))?;
-        if slot.count.checked_sub(step)? < resource.count.unwrap_or(1) {
+        if entry.space != register.space || !is_visible(entry.visibility, self.stage) {
             return None;
         }
+        let step = register.index.checked_sub(entry.first)?;
+        if entry.slot.count.checked_sub(step)? < resource.count.unwrap_or(1) {
+            return None;
+        }
+        Some(self.remap(register, entry, step))
+    }
+
+    /// The remap for the register that lies `step` places into an entry.
+    fn remap(
+        &self,
+        register: Register,
+        Entry { slot, offset, .. }: Entry,
+        step: u32,
+    ) -> Result<Remap> {
         let abi::Offset { fixed, dynamic } =
-            offset.copied().unwrap_or(abi::Offset { fixed: 0, dynamic: NO_DYNAMIC_OFFSET });
-        let (table, length) = self.layout.offset_table;
-        let is_array = slot.count != 1 || fixed != 0 || dynamic != NO_DYNAMIC_OFFSET;
-        let remap = Remap::new(register, slot.set, slot.binding)
-            .with_first_element(is_array.then_some(step.wrapping_add(fixed)))
-            .with_pushed_offset(
-                (dynamic != NO_DYNAMIC_OFFSET)
-                    .then_some(table.wrapping_add(dynamic.wrapping_mul(4))),
-            );
-        Some((|| {
-            require!(
-                dynamic == NO_DYNAMIC_OFFSET || dynamic < length,
-                "the offset of {register} is past the table"
-            );
-            Ok(remap)
-        })())
+            offset.unwrap_or(abi::Offset { fixed: 0, dynamic: NO_DYNAMIC_OFFSET });
+        let mut remap = Remap::new(register, slot.set, slot.binding);
+        if slot.count != 1 || fixed != 0 || dynamic != NO_DYNAMIC_OFFSET {
+            remap.first_element = Some(step.wrapping_add(fixed));
+        }
+        if dynamic != NO_DYNAMIC_OFFSET {
+            let (table, length) = self.layout.offset_table;
+            require!(dynamic < length, "the offset of {register} is past the table");
+            remap.pushed_offset = Some(table.wrapping_add(dynamic.wrapping_mul(4)));
+        }
+        Ok(remap)
     }
 
     fn main(&mut self, resource: &Resource) -> Option<Result<Remap>> {
@@ -79,12 +93,9 @@ impl Binder<'_> {
         };
         let mut entries = bindings.iter().enumerate().filter(|(_, it)| fits(it));
         entries.find_map(|(place, it)| {
-            self.covered(
-                resource,
-                register,
-                (it.space, it.index, it.visibility, it.slot),
-                binding_offsets.get(place),
-            )
+            let abi::Binding { space, index: first, visibility, slot, .. } = *it;
+            let offset = binding_offsets.get(place).copied();
+            self.covered(resource, register, Entry { space, first, visibility, slot, offset })
         })
     }
 
@@ -96,20 +107,28 @@ impl Binder<'_> {
             return Some((Ok(self.numbered(register)), 0));
         }
         counters.iter().enumerate().find_map(|(place, it)| {
-            let entry = (it.space, it.index, it.visibility, it.slot);
-            Some((self.covered(resource, register, entry, counter_offsets.get(place))?, it.offset))
+            let offset = counter_offsets.get(place).copied();
+            let entry = Entry {
+                space: it.space,
+                first: it.index,
+                visibility: it.visibility,
+                slot: it.slot,
+                offset,
+            };
+            Some((self.covered(resource, register, entry)?, it.offset))
         })
     }
 
     fn pushed(&self, resource: &Resource) -> Option<PushConstants> {
         let register = resource.register;
-        let is_single =
-            resource.kind == ResourceKind::ConstantBuffer && !resource.is_descriptor_array();
+        if resource.kind != ResourceKind::ConstantBuffer || resource.is_descriptor_array() {
+            return None;
+        }
         let fits = |it: &&abi::PushBinding| {
             (it.space, it.index) == (register.space, register.index)
                 && is_visible(it.visibility, self.stage)
         };
-        let found = self.layout.pushed.iter().find(fits).filter(|_| is_single)?;
+        let found = self.layout.pushed.iter().find(fits)?;
         Some(PushConstants {
             register,
             stage: None,
@@ -176,7 +195,7 @@ pub fn bind(
                     ResourceKind::Sampler => {}
                     kind if kind.is_texture() => bindings.combined.push(CombinedSampler {
                         texture: register,
-                        sampler: Some(sampler).filter(|_| pair.sampler != NO_SAMPLER),
+                        sampler: (pair.sampler != NO_SAMPLER).then_some(sampler),
                         set,
                         binding,
                     }),
@@ -193,7 +212,9 @@ pub fn bind(
                 binder.counter(resource).ok_or_else(|| missing(register.counter()))?;
             bindings.remap.push(remap?);
             match &mut options.spirv.atomic_counters {
-                Some(offsets) => drop(offsets.insert(register, offset)),
+                Some(offsets) => {
+                    offsets.insert(register, offset);
+                }
                 None => {
                     require!(offset == 0, "only an atomic counter of OpenGL can have an offset")
                 }

@@ -1,6 +1,6 @@
 //! From a request to code.
 
-use crate::abi::{Choice, Source, Target};
+use crate::abi::{Choice, Source, Target, option};
 use crate::environment;
 use crate::failure::{Code, Messages, Result, require};
 use crate::parameters::Parameters;
@@ -47,11 +47,15 @@ impl<'a> Job<'a> {
         hlsl.includer = request.hlsl.includer.clone();
         hlsl.file_name.clone_from(&self.messages.source_name);
         hlsl.unknown_directives = UnknownDirectives::Drop;
-        hlsl.row_major = request.has(Choice::MatrixOrder, 1);
+        hlsl.row_major = request.has(Choice::MatrixOrder, option::ROW_MAJOR);
         // Old semantics and `half` globals; doubles are floats before model 4 anyway.
-        hlsl.backward_compatible = request.has(Choice::BackwardCompatibility, 1 | 8);
-        hlsl.writable_globals = !request.has(Choice::BackwardCompatibility, 4);
-        hlsl.child_effect = request.has(Choice::ChildEffect, !0);
+        hlsl.backward_compatible = request.has(
+            Choice::BackwardCompatibility,
+            option::MAP_SEMANTIC_NAMES | option::ALLOW_HALF_GLOBALS,
+        );
+        hlsl.writable_globals =
+            !request.has(Choice::BackwardCompatibility, option::CONST_GLOBAL_UNIFORMS);
+        hlsl.child_effect = request.has(Choice::ChildEffect, option::ANY);
         hlsl.unbounded_descriptor_tables = true;
         options
     }
@@ -118,7 +122,7 @@ impl<'a> Job<'a> {
     /// The caller wraps an effect of model 4 in its container.
     fn bare_effect(&self, container: &[u8]) -> Result<Vec<u8>> {
         let mut effect = effect::read(container, &Options::default())?;
-        if !self.request.has(Choice::EmptyBuffers, !0) {
+        if !self.request.has(Choice::EmptyBuffers, option::ANY) {
             effect.buffers.retain(|buffer| !buffer.variables.is_empty());
         }
         Ok(Parts::of(&effect.to_bytes())?.get(b"FX10").unwrap_or_default().to_vec())
@@ -169,7 +173,7 @@ impl<'a> Job<'a> {
         let mut options = Options::default();
         // The caller's container has been checked already.
         options.ignore_checksum = true;
-        options.strip_names = request.has(Choice::StripDebug, !0);
+        options.strip_names = request.has(Choice::StripDebug, option::ANY);
         parameters.apply_to_reader(bytes, &mut options)?;
         let mut steps = Translation {
             request,

@@ -7,8 +7,14 @@ use dxshift::{Interpolation, ParameterSource, Side, Stage, SystemValue};
 use dxshift_ir::transform::Held;
 use dxshift_ir::{Builder, Inst, Module, Op, Pass, Type, Value, VaryingId};
 
+// `vkd3d_shader_fog_fragment_mode`.
+const NO_FOG: u32 = 0;
 const EXP2: u32 = 2;
 const LINEAR: u32 = 3;
+// `vkd3d_shader_fog_source`. Those from the position are the numbers of its lanes.
+const FROM_FOG: u32 = 0;
+const FROM_FOG_OR_SPECULAR: u32 = 1;
+const FROM_W: u32 = 3;
 
 /// The output and its lane that a vertex shader's fog is made of, unless it is the shader's own.
 #[derive(Clone, Copy)]
@@ -18,14 +24,14 @@ pub enum Origin {
 }
 
 pub fn origin(parameters: &Parameters, signatures: &Signatures) -> Result<Option<Origin>> {
-    let source = parameters.known(name::FOG_SOURCE)?.unwrap_or(0);
-    require!(source <= 3, "the fog source {source} is unknown");
+    let source = parameters.known(name::FOG_SOURCE)?.unwrap_or(FROM_FOG);
+    require!(source <= FROM_W, "the fog source {source} is unknown");
     let has_own = signatures.find(Side::Output, "FOG", 0).is_some_and(|it| !it.is_added);
     let has_specular =
         signatures.find(Side::Output, "COLOR", 1).is_some_and(|it| it.varying.mask & 8 != 0);
     Ok(match source {
-        0 => None,
-        1 => (has_specular && !has_own).then_some(Origin::Specular),
+        FROM_FOG => None,
+        FROM_FOG_OR_SPECULAR => (has_specular && !has_own).then_some(Origin::Specular),
         lane => Some(Origin::Position(lane as usize)),
     })
 }
@@ -67,23 +73,23 @@ pub fn blend(
     signatures: &Signatures,
 ) -> Result<Module> {
     let interface = &mut module.interface;
-    let mode = if interface.stage == Stage::Pixel {
-        parameters.known(name::FOG_MODE)?.unwrap_or(0)
-    } else {
-        0
-    };
+    if interface.stage != Stage::Pixel {
+        return Ok(module);
+    }
+    let mode = parameters.known(name::FOG_MODE)?.unwrap_or(NO_FOG);
     require!(mode <= LINEAR, "the fog mode {mode} is unknown");
+    if mode == NO_FOG {
+        return Ok(module);
+    }
     let colour = Held::find(&interface.outputs, |it| {
         (it.system_value, it.index) == (Some(SystemValue::Target), 0)
     });
-    let Some((colour, element)) =
-        colour.zip(signatures.find(Side::Input, "FOG", 0)).filter(|_| mode != 0)
-    else {
+    let Some((colour, element)) = colour.zip(signatures.find(Side::Input, "FOG", 0)) else {
         return Ok(module);
     };
     let place =
         interface.inputs.iter().position(|it| it.has_semantic("FOG", 0)).unwrap_or_else(|| {
-            let mask = if interface.model.major < 4 { 15 } else { 1 };
+            let mask = if interface.links_by_semantic() { 15 } else { 1 };
             interface.inputs.push(
                 element.varying.clone().with_mask(mask).with_interpolation(Interpolation::Linear),
             );

@@ -63,7 +63,7 @@ impl Collector {
             File::Input => self.version.stage == Stage::Vertex || self.version.major == 3,
             file => file == File::Output,
         };
-        let stated = Semantic::from_word(word).filter(|_| has_semantic);
+        let stated = if has_semantic { Semantic::from_word(word) } else { None };
         let stated = stated
             .map(|Semantic(usage, index)| (Usage::name(usage), index, register.number.into()));
         if let Some(semantic) = stated.or_else(|| implied(self.version, register)) {
@@ -73,10 +73,9 @@ impl Collector {
     }
 
     fn note(&mut self, register: Operand, mut lanes: u8) {
-        let (Some(semantic), side) = (implied(self.version, register), side_of(register.file))
-        else {
-            return;
-        };
+        let Some(semantic) = implied(self.version, register) else { return };
+        let side = side_of(register.file);
+        // These have one lane, whatever the mask says.
         if matches!(semantic.0, "FOG" | "DEPTH" | "VFACE")
             || (semantic.0, side) == ("PSIZE", Side::Output)
         {
@@ -99,7 +98,9 @@ impl Collector {
             .zip(&self.registers[side as usize])
             .filter(|it| *it.1 == key)
         {
-            element.varying.mask |= if has_own_lanes { 0 } else { lanes };
+            if !has_own_lanes {
+                element.varying.mask |= lanes;
+            }
             element.varying.used |= lanes;
         }
     }
@@ -136,6 +137,7 @@ pub fn signatures(program: &Program) -> Signatures {
             );
         }
     }
+    // Its colour is whatever `r0` holds at the end.
     if version.is_pixel_one() {
         collector.note(Operand { file: File::Colour, ..Operand::default() }, 15);
     }
@@ -143,8 +145,9 @@ pub fn signatures(program: &Program) -> Signatures {
     for (elements, registers) in collector.signatures.0.iter_mut().zip(&collector.registers) {
         for (element, register) in elements.iter_mut().zip(registers) {
             let is_alone = registers.iter().filter(|&other| other == register).count() == 1;
-            element.varying.mask |=
-                if is_alone && element.varying.mask != 0 { element.varying.span() } else { 0 };
+            if is_alone && element.varying.mask != 0 {
+                element.varying.mask = element.varying.span();
+            }
             element.varying.used &= element.varying.mask;
         }
     }
@@ -158,7 +161,10 @@ pub fn add_colour(signatures: &mut Signatures, interface: &Interface) {
     }
     let outputs = &mut signatures[Side::Output];
     match outputs.iter_mut().find(|it| it.varying.has_semantic("COLOR", 0)) {
-        Some(colour) => (colour.varying.mask, colour.varying.used) = (15, 15),
+        Some(colour) => {
+            colour.varying.mask = 15;
+            colour.varying.used = 15;
+        }
         None => outputs.push(Element::plain("COLOR", 0, 8, 15)),
     }
 }

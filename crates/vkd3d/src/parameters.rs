@@ -32,9 +32,13 @@ pub mod name {
     pub const PROJECTED: u32 = 41;
 }
 
+/// Those of Direct3D 9.
+const SAMPLERS: u32 = 16;
+// Where a parameter comes from.
 const IMMEDIATE: u32 = 1;
 const SPECIALIZATION: u32 = 2;
 const BUFFER: u32 = 3;
+// Its type.
 const UINT: u32 = 1;
 const VECTOR: u32 = 3;
 /// Direct3D reserves it, so the buffers of parameters meet none of the shader's.
@@ -130,8 +134,10 @@ impl<'a> Parameters<'a> {
             .map(|it| it.value[0].saturating_add(if it.data_type == VECTOR { 4 } else { 1 }))
             .max()
         {
+            // The first id after the caller's own.
             sources.insert(Parameter::SampleCount, ParameterSource::Specialization(highest));
         }
+        // The version token of a pixel shader of model 1.
         let is_model_1 = matches!(bytecode, [_, 1, _, 0xff, ..]);
         // No other code asks for these.
         if !self.request.parameters.is_empty() || is_model_1 {
@@ -140,18 +146,23 @@ impl<'a> Parameters<'a> {
         let legacy = self.request.legacy;
         let projected = self.known(name::PROJECTED)?.unwrap_or(0);
         options.d3d9.is_located_later = true;
-        for number in (0..16).filter(|_| legacy.is_some() || projected != 0) {
+        if legacy.is_none() && projected == 0 {
+            return Ok(());
+        }
+        for number in 0..SAMPLERS {
             let sampler = options.d3d9.samplers.entry(number).or_default();
             sampler.projected = projected >> number & 1 != 0;
-            sampler.shadow = legacy.is_some_and(|it| it.shadow_samplers >> number & 1 != 0);
-            let stated = legacy
-                .filter(|_| is_model_1)
-                .and_then(|it| it.dimensions.get(number as usize).copied());
-            sampler.dimension = stated.map(|shape| match shape {
-                5 => Dimension::Volume,
-                6 => Dimension::Cube,
-                _ => Dimension::Flat,
-            });
+            let Some(legacy) = legacy else { continue };
+            sampler.shadow = legacy.shadow_samplers >> number & 1 != 0;
+            // Later models declare the dimension themselves.
+            if is_model_1 {
+                sampler.dimension =
+                    legacy.dimensions.get(number as usize).map(|&shape| match shape {
+                        abi::shape::TEXTURE_3D => Dimension::Volume,
+                        abi::shape::TEXTURE_CUBE => Dimension::Cube,
+                        _ => Dimension::Flat,
+                    });
+            }
         }
         Ok(())
     }
@@ -187,7 +198,7 @@ impl<'a> Parameters<'a> {
             require!((1..=8).contains(&test), "the alpha test {test} is unknown");
             state.alpha_test = AlphaTest::from_code(test).unwrap_or_default();
             state.flat_shading =
-                interface.model.major < 4 && self.known(name::FLAT)?.unwrap_or(0) != 0;
+                interface.links_by_semantic() && self.known(name::FLAT)?.unwrap_or(0) != 0;
             state.point_sprites = self.known(name::POINT_SPRITE)?.unwrap_or(0) != 0;
             return Ok(());
         }

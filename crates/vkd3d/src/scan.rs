@@ -1,11 +1,13 @@
 //! What a scan reports.
 
-use crate::abi::{self, NO_SAMPLER, api, descriptor_type};
+use crate::abi::{
+    self, NO_SAMPLER, api, data_type, denormal_mode, descriptor_flag, descriptor_type, shape,
+};
 use crate::parameters::SPACE;
 use crate::signature::Signatures;
 use dxshift::{ComponentType, Feature, Interface, Register, RegisterClass, Resource, ResourceKind};
 use dxshift_interface::Flavour;
-use dxshift_ir::{Denormals, Flags, Module, Op, Scalar, TextureOperands, Usage, Value};
+use dxshift_ir::{Denormals, Flags, Function, Inst, Module, Op, Scalar, Usage, Value};
 
 pub struct Scan {
     pub descriptors: Vec<abi::Descriptor>,
@@ -19,107 +21,112 @@ pub struct Scan {
 
 /// The shader's own resources with their places, in the order of a scan.
 pub fn declared(interface: &Interface) -> impl Iterator<Item = (usize, &Resource)> {
+    // vkd3d lists Direct3D 9's constant buffers last, DXBC as it is declared, and DXIL by class.
     let rank = |resource: &Resource| match interface.model.major {
-        ..4 => u32::from(resource.kind == ResourceKind::ConstantBuffer),
-        4 | 5 => 0,
+        ..4 if resource.kind == ResourceKind::ConstantBuffer => 1,
+        ..6 => 0,
         _ => descriptor_type(resource.register.class),
     };
     let own = interface.resources.iter().enumerate().filter(|(_, it)| it.register.space != SPACE);
     (0..4).flat_map(move |wanted| own.clone().filter(move |(_, it)| rank(it) == wanted))
 }
 
+fn shape_of(kind: ResourceKind) -> u32 {
+    match kind {
+        ResourceKind::Sampler => shape::NONE,
+        _ if kind.is_texture() => kind as u32 + 1,
+        _ => shape::BUFFER,
+    }
+}
+
+/// Later versions of the interface have more types.
+fn data_type_of(resource: &Resource, version: u32, is_dxil: bool) -> u32 {
+    let is_texture_buffer = resource.declared.flavour == Flavour::TextureBuffer;
+    match resource.component {
+        _ if resource.kind == ResourceKind::Sampler && version > api::V1_15 => data_type::NONE,
+        _ if !resource.kind.has_texels() => data_type::UINT,
+        _ if is_texture_buffer && version > api::V1_2 && !is_dxil => data_type::MIXED,
+        ComponentType::Unorm => data_type::UNORM,
+        ComponentType::Snorm => data_type::SNORM,
+        ComponentType::Float64 if version > api::V1_2 => data_type::DOUBLE,
+        component if component.is_float() => data_type::FLOAT,
+        component if component.is_signed_integer() => data_type::INT,
+        _ => data_type::UINT,
+    }
+}
+
+fn flags_of(resource: &Resource, usage: Usage) -> u32 {
+    let compares = resource.comparison || usage.contains(Usage::COMPARE);
+    let flags = [
+        (descriptor_flag::UAV_COUNTER, usage.contains(Usage::COUNTER)),
+        (
+            descriptor_flag::UAV_READ,
+            resource.is_writable() && usage.intersects(Usage::READ | Usage::COUNTER),
+        ),
+        (
+            descriptor_flag::SAMPLER_COMPARISON_MODE,
+            resource.kind == ResourceKind::Sampler && compares,
+        ),
+        (descriptor_flag::UAV_ATOMICS, usage.contains(Usage::ATOMIC)),
+        (descriptor_flag::RAW_BUFFER, resource.kind == ResourceKind::RawBuffer),
+    ];
+    flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum()
+}
+
 fn describe(resource: &Resource, usage: Usage, version: u32, is_dxil: bool) -> abi::Descriptor {
     let register = resource.register;
-    let (shape, data_type) = match resource.kind {
-        ResourceKind::Sampler => (0, if version <= api::V1_15 { 4 } else { 0 }),
-        kind if !kind.has_texels() => (1, 4),
-        _ if resource.declared.flavour == Flavour::TextureBuffer
-            && version > api::V1_2
-            && !is_dxil =>
-        {
-            (1, 6)
-        }
-        kind => {
-            let data_type = match resource.component {
-                ComponentType::Unorm => 1,
-                ComponentType::Snorm => 2,
-                ComponentType::Float64 if version > api::V1_2 => 7,
-                component if component.is_float() => 5,
-                component => {
-                    if component.is_signed_integer() {
-                        3
-                    } else {
-                        4
-                    }
-                }
-            };
-            (if kind.is_texture() { kind as u32 + 1 } else { 1 }, data_type)
-        }
-    };
-    let is_view = register.class == RegisterClass::UnorderedAccess;
-    let flags = [
-        usage.contains(Usage::COUNTER),
-        is_view && usage.intersects(Usage::READ | Usage::COUNTER),
-        resource.kind == ResourceKind::Sampler
-            && (resource.comparison || usage.contains(Usage::COMPARE)),
-        usage.contains(Usage::ATOMIC),
-        resource.kind == ResourceKind::RawBuffer,
-    ];
     abi::Descriptor {
         kind: descriptor_type(register.class),
         space: register.space,
         index: register.index,
-        shape,
-        data_type,
-        flags: flags.iter().rev().fold(0, |all, &flag| all << 1 | u32::from(flag)),
+        shape: shape_of(resource.kind),
+        data_type: data_type_of(resource, version, is_dxil),
+        flags: flags_of(resource, usage),
         count: resource.count.unwrap_or(u32::MAX),
     }
+}
+
+/// The register that a handle names, unless it is chosen at run time.
+fn register_of(module: &Module, function: &Function, handle: Value) -> Option<Register> {
+    let first = module.resource(function, handle).register;
+    let index = function[handle].as_handle().index;
+    let step = if index.is_some() { function.splat_bits(index)? } else { 0 };
+    Some(Register { index: first.index.wrapping_add(step as u32), ..first })
+}
+
+/// The view that an instruction reads, and its sampler if it takes one.
+fn pair_of(
+    module: &Module,
+    function: &Function,
+    inst: &Inst,
+) -> Option<(Register, Option<Register>)> {
+    let sampler = match inst.op {
+        Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::QueryLevel => {
+            Some(register_of(module, function, function.as_texture(inst).sampler)?)
+        }
+        Op::Fetch | Op::LoadBuffer | Op::LoadWord | Op::BufferWords => None,
+        Op::TextureSize | Op::TextureLevels | Op::TextureSamples => None,
+        _ => return None,
+    };
+    Some((register_of(module, function, function.handle_of(inst))?, sampler))
 }
 
 /// Each pair of a readable view and its sampler, in the order of first use.
 fn pairs(module: &Module) -> Vec<abi::Pair> {
     let mut pairs = Vec::new();
     let mut seen = std::collections::HashSet::new();
-    for (function, inst) in module
-        .functions()
-        .flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
-    {
-        let operands = function.operands(inst);
-        let sampler = match inst.op {
-            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::QueryLevel => {
-                Some(TextureOperands::from_list(operands).sampler)
+    for function in module.functions() {
+        for (texture, sampler) in
+            function.insts().iter().filter_map(|inst| pair_of(module, function, inst))
+        {
+            if texture.class == RegisterClass::ShaderResource && seen.insert((texture, sampler)) {
+                pairs.push(abi::Pair {
+                    texture_space: texture.space,
+                    texture: texture.index,
+                    sampler_space: sampler.map_or(0, |sampler| sampler.space),
+                    sampler: sampler.map_or(NO_SAMPLER, |sampler| sampler.index),
+                });
             }
-            Op::Fetch
-            | Op::LoadBuffer
-            | Op::LoadWord
-            | Op::BufferWords
-            | Op::TextureSize
-            | Op::TextureLevels
-            | Op::TextureSamples => None,
-            _ => continue,
-        };
-        // An element that is chosen at run time has no pair.
-        let register = |handle: Value| {
-            let first = module.resource(function, handle).register;
-            let index = function[handle].as_handle().index;
-            let step = if index.is_some() { function.splat_bits(index)? } else { 0 };
-            Some(Register { index: first.index.wrapping_add(step as u32), ..first })
-        };
-        let (Some(texture), sampler @ (None | Some(Some(_)))) =
-            (register(operands[0]), sampler.map(register))
-        else {
-            continue;
-        };
-        let sampler = sampler.flatten();
-        if texture.class == RegisterClass::ShaderResource && seen.insert((texture, sampler)) {
-            let (sampler_space, sampler) =
-                sampler.map_or((0, NO_SAMPLER), |it| (it.space, it.index));
-            pairs.push(abi::Pair {
-                texture_space: texture.space,
-                texture: texture.index,
-                sampler_space,
-                sampler,
-            });
         }
     }
     pairs
@@ -135,8 +142,14 @@ impl Scan {
             module.functions().flat_map(|it| it.insts()).any(|inst| inst.ty.scalar() == scalar)
         };
         let is_dxil = interface.model.major >= 6;
-        let single = if module.denormals == Denormals::Preserve { 1 } else { 2 };
-        let is_half = |inst: &dxshift_ir::Inst| {
+        let single = if module.denormals == Denormals::Preserve {
+            denormal_mode::PRESERVE
+        } else {
+            denormal_mode::FLUSH_TO_ZERO
+        };
+        // Halves and doubles keep their denormals, if there are any.
+        let kept_if = |is_used| if is_used { denormal_mode::PRESERVE } else { denormal_mode::ANY };
+        let is_half = |inst: &Inst| {
             inst.flags().contains(Flags::MIN_PRECISION) && inst.ty.scalar() == Scalar::F32
         };
         let has_halves = is_dxil
@@ -153,7 +166,7 @@ impl Scan {
                 partitioning: execution.partitioning.map_or(0, |it| it as u32),
             },
             thread_group: execution.thread_group,
-            denormals: [has_halves.into(), single, has_doubles.into()],
+            denormals: [kept_if(has_halves), single, kept_if(has_doubles)],
         }
     }
 }

@@ -56,6 +56,13 @@ impl Element {
     }
 }
 
+/// Whether `vkd3d_shader_sysval_semantic` has the value. It lacks the newest of Direct3D's.
+fn has_number(value: SystemValue) -> bool {
+    use SystemValue::*;
+    value.has_d3d_name()
+        && !matches!(value, Barycentrics | ShadingRate | CullPrimitive | InnerCoverage)
+}
+
 /// One signature part of a container.
 pub fn read(
     container: &Container,
@@ -67,25 +74,33 @@ pub fn read(
     if let Some(part) = signature::find(container, side) {
         signature::read(part, stage, side, &mut varyings).map_err(Code::InvalidArgument.from())?;
     }
-    let element = |varying: Varying| {
-        let is_known = varying.system_value.is_some_and(|it| {
-            it.has_d3d_name()
-                && !matches!(
-                    it,
-                    SystemValue::Barycentrics
-                        | SystemValue::ShadingRate
-                        | SystemValue::CullPrimitive
-                        | SystemValue::InnerCoverage
-                )
-        });
+    let element = |mut varying: Varying| {
+        let is_known = varying.system_value.is_some_and(has_number);
         let system_value = if is_known { signature::name_code(&varying, domain) } else { 0 };
-        Element {
-            varying: varying.clone().with_system_value(None).with_used(varying.used & varying.mask),
-            system_value,
-            is_added: false,
-        }
+        varying.system_value = None;
+        varying.used &= varying.mask;
+        Element { varying, system_value, is_added: false }
     };
     Ok(varyings.into_iter().map(element).collect())
+}
+
+/// For DXIL, vkd3d takes the order, the used lanes and the types from the metadata.
+fn follow_metadata(elements: &mut [Element], declared: &[Varying]) {
+    elements.sort_by_cached_key(|element| {
+        let Varying { semantic, index, stream, .. } = &element.varying;
+        declared.iter().position(|it| it.has_semantic(semantic, *index) && it.stream == *stream)
+    });
+    for Element { varying, .. } in elements {
+        if varying.used == 0 {
+            varying.used = varying.mask;
+        }
+        varying.component = match (varying.min_precision, varying.component) {
+            (Some(_), ComponentType::Float16) => ComponentType::Float32,
+            (Some(_), ComponentType::Sint16) => ComponentType::Sint32,
+            (Some(_), ComponentType::Uint16) => ComponentType::Uint32,
+            (_, component) => component,
+        };
+    }
 }
 
 impl Signatures {
@@ -94,27 +109,8 @@ impl Signatures {
         for &side in Side::ALL {
             all[side] = read(container, interface.stage, side, interface.execution.domain)?;
             if interface.model.major >= 6 {
-                let declared = |element: &Element| {
-                    let Varying { semantic, index, stream, .. } = &element.varying;
-                    interface
-                        .signature(side)
-                        .iter()
-                        .position(|it| it.has_semantic(semantic, *index) && it.stream == *stream)
-                };
-                all[side].sort_by_cached_key(declared);
+                follow_metadata(&mut all[side], interface.signature(side));
             }
-        }
-        // vkd3d takes these from DXIL's metadata.
-        for Element { varying, .. } in
-            all.0.iter_mut().flatten().filter(|_| interface.model.major >= 6)
-        {
-            varying.used = if varying.used == 0 { varying.mask } else { varying.used };
-            varying.component = match (varying.min_precision, varying.component) {
-                (Some(_), ComponentType::Float16) => ComponentType::Float32,
-                (Some(_), ComponentType::Sint16) => ComponentType::Sint32,
-                (Some(_), ComponentType::Uint16) => ComponentType::Uint32,
-                (_, component) => component,
-            };
         }
         Ok(all)
     }

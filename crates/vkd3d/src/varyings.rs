@@ -14,10 +14,26 @@ use dxshift_interface::lanes_of;
 use dxshift_ir::transform::{Reroute, Route};
 use dxshift_ir::{Builder, Module, VaryingId};
 
+/// A swizzle has one byte for each lane.
 const NO_SWIZZLE: u32 = 0x0302_0100;
 
 pub fn needs_signatures(request: &Request, interface: &Interface) -> bool {
     request.varying_map.is_some() || interface.model.major == 3
+}
+
+/// What an element of the new signature is filled from.
+#[derive(Clone, Copy)]
+struct Filling {
+    /// A place in the old signature.
+    place: usize,
+    /// The one lane of it to take, if not all.
+    lane: Option<usize>,
+}
+
+impl Filling {
+    fn whole(place: usize) -> Self {
+        Self { place, lane: None }
+    }
 }
 
 /// One signature as it is being replaced.
@@ -60,9 +76,26 @@ impl Moves {
         })
     }
 
+    fn find_fog(&self, origin: Origin) -> Option<Filling> {
+        match origin {
+            Origin::Specular => {
+                const ALPHA: usize = 3;
+                let place = self.old.iter().position(|it| it.has_semantic("COLOR", 1))?;
+                Some(Filling { place, lane: Some(ALPHA - self.old[place].first_lane()) })
+            }
+            Origin::Position(lane) => {
+                let place = self
+                    .old
+                    .iter()
+                    .position(|it| it.system_value == Some(SystemValue::Position))?;
+                Some(Filling { place, lane: Some(lane) })
+            }
+        }
+    }
+
     /// Puts an element, or zeros, into some lanes of a register.
-    fn put(&mut self, source: Option<(usize, Option<usize>)>, register: u32, mask: u8) {
-        let like = source.map(|(place, _)| self.old[place].clone()).unwrap_or_default();
+    fn put(&mut self, source: Option<Filling>, register: u32, mask: u8) {
+        let like = source.map(|source| self.old[source.place].clone()).unwrap_or_default();
         let shared = self.new.iter().position(|it| {
             self.is_legacy && it.system_value.is_none() && it.register == Some(register)
         });
@@ -77,7 +110,9 @@ impl Moves {
             );
             self.new.len() - 1
         });
-        let (first, Some((old, only))) = (self.new[new].first_lane(), source) else { return };
+        let Some(source) = source else { return };
+        let first = self.new[new].first_lane();
+        let available = if source.lane.is_some() { 1 } else { like.lanes() };
         for lane in lanes_of(mask) {
             // Direct3D 9 matches lanes by their place in the register, and later models by their
             // order.
@@ -86,8 +121,8 @@ impl Moves {
             } else {
                 lane - mask.trailing_zeros() as usize
             };
-            if own < if only.is_some() { 1 } else { like.lanes() } {
-                self.route((old, only.unwrap_or(own)), (new, lane - first));
+            if own < available {
+                self.route((source.place, source.lane.unwrap_or(own)), (new, lane - first));
             }
         }
     }
@@ -143,17 +178,18 @@ fn locate_inputs(b: &mut Builder, mut module: Module, signatures: &Signatures) -
     let mut moves = moves(&mut module, Side::Input, true);
     for place in 0..moves.old.len() {
         let own = &moves.old[place];
-        match signatures
-            .find(Side::Input, &own.semantic, own.index)
-            .filter(|_| own.system_value.is_none())
-        {
+        let declared = match own.system_value {
+            Some(_) => None,
+            None => signatures.find(Side::Input, &own.semantic, own.index),
+        };
+        match declared {
             Some(&Element { varying: Varying { register: Some(register), mask, .. }, .. }) => {
                 let is_alone = signatures[Side::Input]
                     .iter()
                     .filter(|it| it.system_value == 0 && it.varying.register == Some(register))
                     .count()
                     == 1;
-                moves.put(Some((place, None)), register, if is_alone { 15 } else { mask });
+                moves.put(Some(Filling::whole(place)), register, if is_alone { 15 } else { mask });
             }
             _ => moves.keep(place),
         }
@@ -165,13 +201,11 @@ fn swizzle_targets(b: &mut Builder, mut module: Module, swizzles: &[u32]) -> Res
     let mut moves = moves(&mut module, Side::Output, false);
     for place in 0..moves.old.len() {
         let own = moves.old[place].clone();
-        let swizzle = swizzles
-            .get(own.index as usize)
-            .filter(|_| own.system_value == Some(SystemValue::Target));
-        let Some(swizzle) = swizzle.filter(|&&swizzle| swizzle != NO_SWIZZLE) else {
+        let swizzle = swizzles.get(own.index as usize).copied().unwrap_or(NO_SWIZZLE);
+        if own.system_value != Some(SystemValue::Target) || swizzle == NO_SWIZZLE {
             moves.keep(place);
             continue;
-        };
+        }
         for (lane, picked) in swizzle.to_le_bytes().into_iter().enumerate() {
             if let Some(picked) =
                 usize::from(picked).checked_sub(own.first_lane()).filter(|&it| it < own.lanes())
@@ -215,20 +249,13 @@ fn locate_outputs(
             "a varying cannot have the register {register} and the mask {mask}"
         );
         let element = elements.get(output as usize);
-        let source =
-            match fog.filter(|_| element.is_some_and(|it| it.varying.has_semantic("FOG", 0))) {
-                Some(Origin::Specular) => moves
-                    .old
-                    .iter()
-                    .position(|it| it.has_semantic("COLOR", 1))
-                    .map(|place| (place, Some(3 - moves.old[place].first_lane()))),
-                Some(Origin::Position(lane)) => moves
-                    .old
-                    .iter()
-                    .position(|it| it.system_value == Some(SystemValue::Position))
-                    .map(|place| (place, Some(lane))),
-                None => element.and_then(|element| moves.find(element)).map(|place| (place, None)),
-            };
+        let source = match (element, fog) {
+            (Some(element), Some(origin)) if element.varying.has_semantic("FOG", 0) => {
+                moves.find_fog(origin)
+            }
+            (Some(element), _) => moves.find(element).map(Filling::whole),
+            (None, _) => None,
+        };
         let is_alone = is_legacy && wanted.iter().filter(|it| it.1 == register).count() == 1;
         moves.put(source, register, if is_alone { 15 } else { mask as u8 });
     }

@@ -56,7 +56,8 @@ unsafe fn source_bytes<'a>(mut code: abi::Code, source: Source) -> Result<&'a [u
 
 /// A text's size may count its NUL. That of UTF-16 stays.
 pub fn without_terminator(text: &[u8]) -> &[u8] {
-    text.strip_suffix(&[0]).filter(|_| !text.starts_with(&[0xff, 0xfe])).unwrap_or(text)
+    let is_utf_16 = text.starts_with(&[0xff, 0xfe]);
+    if is_utf_16 { text } else { text.strip_suffix(&[0]).unwrap_or(text) }
 }
 
 unsafe fn layout<'a>(start: *const Header) -> Layout<'a> {
@@ -174,9 +175,10 @@ pub unsafe fn read<'a>(
         );
     };
     unsafe {
-        let spirv = find::<abi::SpirvInfo>(start, Structure::Spirv)
-            .map(|it| *it)
-            .filter(|_| target == Target::Spirv);
+        let spirv = match target {
+            Target::Spirv => find::<abi::SpirvInfo>(start, Structure::Spirv).map(|it| *it),
+            _ => None,
+        };
         Ok(Request {
             bytes: source_bytes(info.source, source)?,
             source,

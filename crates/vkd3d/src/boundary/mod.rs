@@ -33,14 +33,19 @@ unsafe fn run(
     let target = request.target;
     let is_offered = source.targets().contains(&(target as u32)) || out.is_none();
     require!(is_offered, "{source} cannot be compiled to {target}");
+    // It is taken out, so that an include callback may compile too.
     let mut translator = TRANSLATOR.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let mut job = Job { request: &request, messages, scan: None };
-    let result = job
-        .run(&mut translator, out.is_some())
-        .and_then(|code| out.map_or(Ok(()), |out| unsafe { hand_over(&code, out) }));
+    let result = job.run(&mut translator, out.is_some()).and_then(|code| match out {
+        Some(out) => unsafe { hand_over(&code, out) },
+        None => Ok(()),
+    });
     let _ = TRANSLATOR.try_with(|kept| kept.set(Some(translator)));
     result?;
-    job.scan.map_or(Ok(()), |scan| unsafe { results::fill(info.cast(), &scan) })
+    match job.scan {
+        Some(scan) => unsafe { results::fill(info.cast(), &scan) },
+        None => Ok(()),
+    }
 }
 
 #[unsafe(no_mangle)]

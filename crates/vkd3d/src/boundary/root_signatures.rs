@@ -52,7 +52,8 @@ unsafe fn read_parameter(
     let read = match parameter.kind {
         TABLE => {
             let RootTable { count, ranges } = unsafe { parameter.content.table };
-            let width = 5 + usize::from(has_flags);
+            // The words of one range.
+            let width = if has_flags { 6 } else { 5 };
             Parameter::Table(
                 unsafe { slice(ranges, count as usize * width) }
                     .chunks(width)
