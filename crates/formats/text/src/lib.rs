@@ -1,12 +1,21 @@
-//! Writes the IR as HLSL or GLSL that people can read.
+//! Writes the IR as source text that people can read.
 //!
-//! One printer writes the statements and expressions of both. A language adds its declarations, and
-//! its forms of the operations on resources and varyings.
+//! There are two layers:
+//!
+//! - The files at the top are one printer for any language of the C family. `plan` decides which
+//!   values get a variable; `statement`, `loops`, `expression` and `arithmetic` write the code.
+//! - Each folder is one language. It has the spelling tables, the declarations, and the operations
+//!   on resources and varyings, and it implements the trait in `language.rs`.
+//!
+//! The invariant: the printer does not know which language it writes. It asks the trait for
+//! spellings, for named abilities, and to write what differs. Only this file lists the languages.
 
+mod arithmetic;
+mod casts;
 mod constants;
 mod expression;
-pub mod glsl;
-pub mod hlsl;
+mod functions;
+mod language;
 mod literal;
 mod loops;
 mod names;
@@ -15,11 +24,19 @@ mod operations;
 mod pieces;
 mod plan;
 mod statement;
-mod wave;
+
+pub mod glsl;
+pub mod hlsl;
 
 use dxshift_interface::{Bindings, Error, Name, Resource, Result, error};
-use dxshift_ir::{Function, Inst, Module, Usage, Value};
+use dxshift_ir::{Function, Module, Usage, Value};
+use language::{Abilities, Language, Spelling};
 
+/// No language gets a name that one of these reserves, so a shader has the same names in all.
+const VOCABULARIES: &[names::Vocabulary] = &[names::COMMON, glsl::VOCABULARY, hlsl::VOCABULARY];
+
+/// Room for the text of an average instruction.
+const BYTES_PER_INSTRUCTION: usize = 24;
 /// Room for the declarations of most shaders.
 const HEAD_BYTES: usize = 960;
 
@@ -44,48 +61,23 @@ pub struct Job<'a> {
     pub repack_signatures: bool,
 }
 
-/// What differs between the languages, beyond the table of [`operations`].
-trait Language: Sized {
-    const IS_GLSL: bool;
-
-    /// Writes the expression of an instruction that is not arithmetic. It binds as tightly as a
-    /// call.
-    fn access(p: &mut Printer<Self>, value: Value, inst: &Inst);
-    /// Writes an instruction that is not an expression, or gives false.
-    fn statement(p: &mut Printer<Self>, value: Value, inst: &Inst) -> bool;
-    /// Whether [`statement`](Self::statement) writes it although it has a result.
-    fn is_statement(inst: &Inst) -> bool;
-    /// The type of the one member of a structured buffer that an access reaches.
-    fn member_type(_: &Printer<Self>, _: &Inst) -> Option<pieces::Typed> {
-        None
-    }
-    /// Whether a load covers several members, and is better written as those that each user takes.
-    fn is_split(_: &Printer<Self>, _: &Inst) -> bool {
-        false
-    }
-    /// Writes some lanes of such a load.
-    fn split_lanes(_: &mut Printer<Self>, _: &[dxshift_ir::Lane], _: pieces::Typed) {}
-    /// Writes a `Return`. `is_last` says that the function ends after it.
-    fn leave(p: &mut Printer<Self>, is_last: bool);
-    /// Notes that the text uses a feature.
-    fn need(p: &mut Printer<Self>, feature: glsl::Feature);
-    /// Whether a feature may be used without an extension.
-    fn has(p: &Printer<Self>, feature: glsl::Feature) -> bool;
-}
-
 /// The state of writing one module. Its methods do not fail: the first refusal is kept.
 struct Printer<'a, L> {
     language: L,
+    abilities: Abilities,
+    spelling: Spelling,
     job: Job<'a>,
     module: &'a Module,
     function: &'a Function,
     out: String,
     /// Declarations and helper functions, which go before the code.
     head: String,
+    /// The helper functions that are defined, each with its result and parameter type.
     helpers: foldhash::HashSet<(&'static str, [dxshift_ir::Type; 2])>,
     plan: Vec<plan::Entry>,
     /// The constructs around the current statement.
     open: Vec<Value>,
+    /// The number of the next variable.
     variables: u32,
     names: names::Names,
     usage: Vec<Usage>,
@@ -93,9 +85,9 @@ struct Printer<'a, L> {
     objects: Vec<Memory>,
     /// The members of each constant buffer, if they can stand for its rows.
     buffers: Vec<constants::Buffer>,
+    /// The name of each specialization constant that is declared, by id.
     specialized: Vec<(u32, Name)>,
-    /// Whether a `Discard` only sets a variable, which is tested at the end.
-    defers_discard: bool,
+    /// The byte of the input that the current statement came from, or 0.
     origin: u32,
     error: Option<Error>,
 }
@@ -106,20 +98,23 @@ struct Memory {
     name: Name,
     /// Whether its integers are declared as signed.
     is_signed: bool,
-    /// What a structured buffer is accessed as, if not as 32-bit words.
-    unit: Option<dxshift_ir::Scalar>,
 }
 
 impl<'a, L: Language> Printer<'a, L> {
     fn new(language: L, job: Job<'a>) -> Self {
-        let (module, mut usage) = (job.module, Vec::new());
+        let module = job.module;
+        let mut usage = Vec::new();
         module.find_usage(&mut usage);
         let mut printer = Self {
+            abilities: language.abilities(),
+            spelling: language.spelling(),
             language,
             job,
             module,
             function: &module.main,
-            out: String::with_capacity(HEAD_BYTES + 24 * module.main.insts().len()),
+            out: String::with_capacity(
+                HEAD_BYTES + BYTES_PER_INSTRUCTION * module.main.insts().len(),
+            ),
             head: String::with_capacity(HEAD_BYTES),
             helpers: Default::default(),
             plan: Vec::new(),
@@ -131,7 +126,6 @@ impl<'a, L: Language> Printer<'a, L> {
             objects: Vec::new(),
             buffers: Vec::new(),
             specialized: Vec::new(),
-            defers_discard: false,
             origin: 0,
             error: None,
         };
@@ -141,17 +135,13 @@ impl<'a, L: Language> Printer<'a, L> {
 
     #[cold]
     fn lack(&mut self, what: impl std::fmt::Display) {
-        let language = if L::IS_GLSL { "GLSL" } else { "HLSL" };
-        self.refuse(error!(Unsupported, "{what} cannot be written as {language}"));
+        self.refuse(error!(Unsupported, "{what} cannot be written as {}", L::NAME));
     }
 
     #[cold]
     fn refuse(&mut self, error: Error) {
-        self.error.get_or_insert(if self.origin == 0 {
-            error
-        } else {
-            error.at(self.origin as usize)
-        });
+        let placed = if self.origin == 0 { error } else { error.at(self.origin as usize) };
+        self.error.get_or_insert(placed);
     }
 
     fn resource(&self, handle: Value) -> &'a Resource {
@@ -167,11 +157,13 @@ impl<'a, L: Language> Printer<'a, L> {
     }
 
     fn finish(self, preamble: &str, bytes: &mut Vec<u8>) -> Result<()> {
-        self.error.map_or(Ok(()), Err)?;
+        if let Some(error) = self.error {
+            return Err(error);
+        }
         bytes.clear();
-        [preamble, &self.head, &self.out]
-            .iter()
-            .for_each(|part| bytes.extend_from_slice(part.as_bytes()));
+        for part in [preamble, &self.head, &self.out] {
+            bytes.extend_from_slice(part.as_bytes());
+        }
         Ok(())
     }
 }

@@ -4,75 +4,66 @@ use crate::pieces::{Binding, Typed, put};
 use crate::{Language, Printer};
 use dxshift_ir::{Scalar, eval};
 
+/// Unsigned numbers from here on are likely masks, and are written in hexadecimal.
+const FIRST_HEXADECIMAL: u64 = 1 << 16;
+
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn literal(&mut self, ty: Typed, bits: u64, binding: Binding) {
-        let scalar = ty.0.scalar();
-        let is_negative = (ty.1 || scalar.is_float())
-            && scalar != Scalar::Bool
-            && bits >> (scalar.bits() - 1) == 1;
-        let is_wrapped = is_negative && binding > Binding::Prefix;
-        self.need_scalar(scalar);
-        put!(self, if is_wrapped { "(" } else { "" });
-        match scalar {
-            Scalar::Bool => put!(self, if bits == 0 { "false" } else { "true" }),
-            _ if scalar.is_float() => self.float(scalar, bits),
-            Scalar::I32 if !ty.1 && bits < 1 << 16 => {
-                put!(self, bits as u32, if self.is_legacy() { "" } else { "u" })
-            }
-            Scalar::I32 if ty.1 && bits != 1 << 31 || self.is_legacy() => {
-                put!(self, format_args!("{}", bits as i32))
-            }
-            Scalar::I32 if !ty.1 => put!(self, format_args!("{bits:#x}u")),
-            Scalar::I16 if ty.1 => put!(self, ty.lanes(1), format_args!("({})", bits as i16)),
-            Scalar::I64 => {
-                put!(
-                    self,
-                    ty.lanes(1),
-                    format_args!("({bits:#x}{})", if L::IS_GLSL { "ul" } else { "ull" })
-                )
-            }
-            _ => put!(self, ty.lanes(1), format_args!("({bits:#x}u)")),
-        }
-        put!(self, if is_wrapped { ")" } else { "" });
+        let scalar = ty.scalar();
+        let has_sign = scalar.is_float() || ty.is_signed && scalar != Scalar::Bool;
+        let is_negative = has_sign && bits >> (scalar.bits() - 1) == 1;
+        let own = if is_negative { Binding::Prefix } else { Binding::Postfix };
+        L::need_scalar(self, scalar);
+        self.parenthesized(own, binding, |p| match scalar {
+            Scalar::Bool => put!(p, if bits == 0 { "false" } else { "true" }),
+            _ if scalar.is_float() => p.float(scalar, bits),
+            _ => p.integer(ty.with_lanes(1), bits),
+        });
     }
 
-    /// Whether this is HLSL for Direct3D 9, which has no integers.
-    pub(crate) fn is_legacy(&self) -> bool {
-        !L::IS_GLSL && self.module.interface.model.major < 4
+    fn integer(&mut self, ty: Typed, bits: u64) {
+        let has_integers = self.abilities.has_integers;
+        // The lowest number has no literal, because its magnitude is too large.
+        let is_lowest = bits as i32 == i32::MIN;
+        match ty.scalar() {
+            Scalar::I32 if !ty.is_signed && bits < FIRST_HEXADECIMAL => {
+                put!(self, bits as u32, if has_integers { "u" } else { "" })
+            }
+            Scalar::I32 if ty.is_signed && !is_lowest || !has_integers => {
+                put!(self, format_args!("{}", bits as i32))
+            }
+            Scalar::I32 if !ty.is_signed => put!(self, format_args!("{bits:#x}u")),
+            Scalar::I16 if ty.is_signed => put!(self, ty, format_args!("({})", bits as i16)),
+            Scalar::I64 => {
+                put!(self, ty, format_args!("({bits:#x}"), self.spelling.uint64_suffix, ")")
+            }
+            _ => put!(self, ty, format_args!("({bits:#x}u)")),
+        }
     }
 
     fn float(&mut self, scalar: Scalar, bits: u64) {
         let number = eval::to_float(scalar, bits);
-        // Compilers disagree on the rest, so those are given by their bits.
-        let is_plain = bits == 0
-            || if scalar == Scalar::F32 { (number as f32).is_normal() } else { number.is_normal() };
-        let (high, low) = (bits >> 32, bits as u32);
-        match (scalar, L::IS_GLSL) {
-            (Scalar::F32, _) if self.is_legacy() && !is_plain => match number {
-                _ if number.is_finite() => put!(self, "0.0"),
-                _ if number.is_nan() => self.lack("a NaN in Shader Model 3"),
-                _ => put!(self, if number < 0.0 { "-1.#INF" } else { "1.#INF" }),
-            },
-            (Scalar::F32, false) if is_plain && self.module.interface.model.major >= 6 => {
-                put!(self, number as f32, "f");
-            }
-            (Scalar::F32, _) if is_plain => put!(self, number as f32),
-            (Scalar::F16, _) if is_plain => {
-                put!(self, format_args!("float16_t({:?})", number as f32))
-            }
-            (_, true) if is_plain => put!(self, format_args!("{number:?}lf")),
-            (_, false) if is_plain => put!(self, format_args!("{number:?}L")),
-            (Scalar::F64, true) => {
-                put!(self, format_args!("packDouble2x32(uvec2({low:#x}u, {high:#x}u))"))
-            }
-            (Scalar::F64, false) => put!(self, format_args!("asdouble({low:#x}u, {high:#x}u)")),
-            _ => {
-                let integer = Typed(scalar.as_integer().times(1), false);
-                self.reinterpret(integer, Typed(scalar.times(1), false), |p| {
-                    p.literal(integer, bits, Binding::Choice)
-                });
-            }
+        let is_normal =
+            if scalar == Scalar::F32 { (number as f32).is_normal() } else { number.is_normal() };
+        // Compilers disagree on the literals of the rest.
+        if bits != 0 && !is_normal {
+            return L::special_float(self, scalar, bits);
         }
+        match scalar {
+            Scalar::F32 => put!(self, number as f32, self.spelling.float_suffix),
+            Scalar::F16 => {
+                let half = Typed::unsigned(scalar.times(1));
+                put!(self, half, format_args!("({:?})", number as f32));
+            }
+            _ => put!(self, format_args!("{number:?}"), self.spelling.double_suffix),
+        }
+    }
+
+    /// A float as a cast of the integer that has its bits.
+    pub(crate) fn float_from_bits(&mut self, scalar: Scalar, bits: u64) {
+        let integer = Typed::unsigned(scalar.as_integer().times(1));
+        let float = Typed::unsigned(scalar.times(1));
+        self.reinterpret(integer, float, |p| p.literal(integer, bits, Binding::Choice));
     }
 
     /// A scalar or vector from the bits of its lanes.
@@ -80,11 +71,10 @@ impl<L: Language> Printer<'_, L> {
         if let [only] = bits {
             return self.literal(ty, *only, binding);
         }
-        let is_splat = L::IS_GLSL && bits.iter().all(|lane| *lane == bits[0]);
+        let spreads = self.abilities.constructors_spread && bits.iter().all(|it| *it == bits[0]);
+        let written = if spreads { &bits[..1] } else { bits };
         put!(self, ty, "(");
-        self.list(&bits[..if is_splat { 1 } else { bits.len() }], |p, lane| {
-            p.literal(ty, *lane, Binding::Choice)
-        });
+        self.list(written, |p, lane| p.literal(ty, *lane, Binding::Choice));
         put!(self, ")");
     }
 }

@@ -9,115 +9,154 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy)]
 struct Test {
     opener: Value,
+    condition: Value,
     /// Whether the loop goes on while the condition holds.
     goes_on: bool,
 }
 
+/// The variable of a `for`.
+#[derive(Clone, Copy)]
+struct Counter {
+    param: Value,
+    /// The constant that each round adds.
+    step: Value,
+}
+
+/// What a `Continue` gives to one of its loop's variables.
+struct Change {
+    param: Value,
+    given: Value,
+    /// The number of the variable in which the new value waits, if it has to.
+    temporary: Option<u32>,
+}
+
 impl<L: Language> Printer<'_, L> {
     fn leading_test(&self, opener: Value) -> Option<Test> {
-        let (function, test) = (self.function, self.next_statement(opener));
-        let second = self.plan[test.index()].link.filter(|_| function[test].op == Op::If)?;
-        let leaves = |start| {
-            let first = &function[self.next_statement(start)];
+        let function = self.function;
+        let test = self.next_statement(opener);
+        if function[test].op != Op::If {
+            return None;
+        }
+        let second_arm = self.plan[test.index()].link?;
+        let leaves = |arm| {
+            let first = &function[self.next_statement(arm)];
             first.op == Op::Exit && first.partner() == opener
         };
+        // The head of a loop has no room to assign its results.
         let assigns =
             function.results(function[opener].partner()).any(|merge| self.alias(merge).is_none());
         let goes_on = self.is_empty_arm(test, test);
-        let fits =
-            if goes_on { leaves(second) } else { leaves(test) && self.is_empty_arm(second, test) };
-        (fits && !assigns).then_some(Test { opener: test, goes_on })
+        let fits = if goes_on {
+            leaves(second_arm)
+        } else {
+            leaves(test) && self.is_empty_arm(second_arm, test)
+        };
+        let condition = function[test].as_conditional().condition;
+        (fits && !assigns).then_some(Test { opener: test, condition, goes_on })
     }
 
-    /// A `Param` that the test reads and that the loop's one `Continue` steps by a constant, with
-    /// that step.
-    fn counter(&self, opener: Value, test: Test) -> Option<(Value, Value)> {
+    /// A `Param` that the test reads and that the loop's one `Continue` steps by a constant.
+    fn counter(&self, opener: Value, test: Test) -> Option<Counter> {
         let function = self.function;
-        let next = self.plan[opener.index()]
-            .link?
-            .some()
-            .filter(|it| self.next_statement(*it) == function[opener].partner())?;
-        function.results(opener).zip(function.operands(&function[next])).find_map(
-            |(param, &given)| {
-                let Inst { op, args: [base, step, ..], .. } = function[given];
-                let steps = op == Op::IAdd
-                    && base == param
-                    && function[step].op == Op::Const
-                    && self.is_inline(given);
-                (steps && function[function[test.opener].args[0]].args[..2].contains(&param))
-                    .then_some((param, step))
-            },
-        )
+        let next = self.plan[opener.index()].link?.some()?;
+        if self.next_statement(next) != function[opener].partner() {
+            return None;
+        }
+        let compared = function.operands(&function[test.condition]).iter().take(2);
+        for (param, &given) in function.results(opener).zip(function.operands(&function[next])) {
+            if function[given].op != Op::IAdd || !self.is_inline(given) {
+                continue;
+            }
+            let sum = function[given].as_binary();
+            let is_stepped = sum.left == param && function[sum.right].op == Op::Const;
+            if is_stepped && compared.clone().any(|&operand| operand == param) {
+                return Some(Counter { param, step: sum.right });
+            }
+        }
+        None
     }
 
+    fn can_end(&self, opener: Value) -> bool {
+        let end = self.function[opener].partner();
+        self.function.insts()[opener.index()..end.index()].iter().any(|inst| match inst.op {
+            Op::Return | Op::Unreachable => true,
+            Op::Exit => inst.partner() <= opener,
+            Op::Continue => inst.partner() < opener,
+            _ => false,
+        })
+    }
+
+    /// Writes the variables and the head of a loop. If the head holds the test, it gives the
+    /// instruction after that.
     pub(crate) fn open_loop(&mut self, opener: Value, inst: &Inst) -> Option<Value> {
-        let (function, test) = (self.function, self.leading_test(opener));
+        let function = self.function;
+        let merges = function.results(inst.partner());
+        let test = self.leading_test(opener);
         let counter = test.and_then(|test| self.counter(opener, test));
-        let outlives = |p: &Self, param| {
-            function.results(inst.partner()).any(|merge| p.alias(merge) == Some(param))
-        };
-        let leaves = |it: &Inst| {
-            matches!(it.op, Op::Return | Op::Unreachable)
-                || it.op.terminates() && it.partner() < opener
-                || it.op == Op::Exit && it.partner() == opener
-        };
-        if !L::IS_GLSL
-            && !function.insts()[opener.index()..inst.partner().index()].iter().any(leaves)
-        {
+        if !self.abilities.has_endless_loops && !self.can_end(opener) {
             self.lack("a loop that never ends");
         }
-        let mut first = None;
+        let mut start = None;
         for (param, &given) in function.results(opener).zip(function.operands(inst)) {
-            let is_counter = counter.is_some_and(|(counter, _)| counter == param);
+            let is_counter = counter.is_some_and(|counter| counter.param == param);
             self.plan[param.index()].is_counter = is_counter;
-            if is_counter && !outlives(self, param) {
-                first = Some((param, given));
+            // A counter that is read after the loop has to be declared before it.
+            if is_counter && merges.clone().all(|merge| self.alias(merge) != Some(param)) {
+                start = Some(given);
                 continue;
             }
             self.indent();
             self.initialize(param, given);
             put!(self, ";\n");
         }
-        self.indent();
-        // Left alone, FXC tries to unroll every loop.
-        put!(
-            self,
-            if L::IS_GLSL || self.is_legacy() { "" } else { "[loop] " },
-            if counter.is_some() { "for (" } else { "while (" }
-        );
-        first.into_iter().for_each(|(param, given)| self.initialize(param, given));
-        put!(self, if counter.is_some() { "; " } else { "" });
-        match test.map(|test| (function[test.opener].args[0], test.goes_on)) {
-            Some((condition, true)) => put!(self, condition),
-            Some((condition, false)) => self.negation(condition, Binding::Choice),
-            None => put!(self, "true"),
-        }
-        match counter {
-            Some((param, step)) if function[step].bits() == 1 => {
-                put!(self, "; ", Variable(param), "++")
-            }
-            Some((param, step)) => {
-                put!(self, "; ", Variable(param), " += ", signed_if(self.typed(param).1, step))
-            }
-            None => {}
-        }
-        put!(self, ") {\n");
+        self.loop_head(test, counter, start);
         self.open.push(opener);
-        for merge in function.results(inst.partner()) {
-            if let Some(param) = self.alias(merge).map(|param| self.plan[param.index()]) {
-                let entry = &mut self.plan[merge.index()];
-                (entry.number, entry.is_counter) = (param.number, param.is_counter);
+        for merge in merges {
+            if let Some(param) = self.alias(merge) {
+                self.plan[merge.index()].number = self.plan[param.index()].number;
+                self.plan[merge.index()].is_counter = self.plan[param.index()].is_counter;
             }
         }
         if self.plan[opener.index()].is_crossed {
             put_line!(self, "bool again", opener.0, " = false;");
         }
-        test.map(|test| Value(function[test.opener].imm + 1))
+        test.map(|test| Value(function[test.opener].partner().0 + 1))
+    }
+
+    /// `start` is the first value of a counter that the head declares.
+    fn loop_head(&mut self, test: Option<Test>, counter: Option<Counter>, start: Option<Value>) {
+        self.indent();
+        put!(self, self.spelling.loop_attribute);
+        let Some(Counter { param, step }) = counter else {
+            put!(self, "while (");
+            self.loop_condition(test);
+            return put!(self, ") {\n");
+        };
+        put!(self, "for (");
+        if let Some(start) = start {
+            self.initialize(param, start);
+        }
+        put!(self, "; ");
+        self.loop_condition(test);
+        put!(self, "; ", Variable(param));
+        if self.function[step].bits() == 1 {
+            put!(self, "++) {\n");
+        } else {
+            put!(self, " += ", signed_if(self.typed(param).is_signed, step), ") {\n");
+        }
+    }
+
+    fn loop_condition(&mut self, test: Option<Test>) {
+        match test {
+            Some(test) if test.goes_on => put!(self, test.condition),
+            Some(test) => self.negation(test.condition, Binding::Choice),
+            None => put!(self, "true"),
+        }
     }
 
     fn initialize(&mut self, param: Value, given: Value) {
         self.introduce(param);
-        put!(self, " = ", signed_if(self.typed(param).1, given));
+        put!(self, " = ", signed_if(self.typed(param).is_signed, given));
     }
 
     /// Whether the text of `value` names a variable that `is_changed`.
@@ -131,42 +170,28 @@ impl<L: Language> Printer<'_, L> {
     }
 
     pub(crate) fn next_iteration(&mut self, value: Value, inst: &Inst) {
-        let (function, opener) = (self.function, inst.partner());
-        let all = function.results(opener).zip(function.operands(inst).iter().copied());
-        let changes: SmallVec<[_; 8]> = all
-            .filter(|(param, given)| param != given && !self.plan[param.index()].is_counter)
-            .collect();
-        // All variables change at once, so a new value that reads an earlier one waits in a
-        // temporary.
-        let mut waiting: SmallVec<[Option<u32>; 8]> = SmallVec::new();
-        for (index, &(param, given)) in changes.iter().enumerate() {
-            let is_earlier = |read: Value| {
-                changes[..index].binary_search_by_key(&read, |change| change.0).is_ok()
-            };
-            waiting.push(self.reads(given, &is_earlier).then_some(self.variables));
-            if let Some(number) = waiting[index] {
-                self.variables += 1;
-                put_line!(
-                    self,
-                    self.typed(param),
-                    " v",
-                    number,
-                    " = ",
-                    signed_if(self.typed(param).1, given),
-                    ";"
-                );
+        let function = self.function;
+        let opener = inst.partner();
+        let mut changes: SmallVec<[Change; 8]> = SmallVec::new();
+        for (param, &given) in function.results(opener).zip(function.operands(inst)) {
+            if param == given || self.plan[param.index()].is_counter {
+                continue;
             }
+            // All variables change at once, so a new value that reads an earlier one waits in a
+            // temporary.
+            let is_earlier = |read| changes.binary_search_by_key(&read, |it| it.param).is_ok();
+            let temporary = self.reads(given, &is_earlier).then_some(self.variables);
+            if let Some(number) = temporary {
+                self.variables += 1;
+                let ty = self.typed(param);
+                put_line!(self, ty, " v", number, " = ", signed_if(ty.is_signed, given), ";");
+            }
+            changes.push(Change { param, given, temporary });
         }
-        for ((param, given), waiting) in changes.into_iter().zip(waiting) {
-            match waiting {
+        for Change { param, given, temporary } in changes {
+            match temporary {
                 Some(number) => put_line!(self, Variable(param), " = v", number, ";"),
-                None => put_line!(
-                    self,
-                    Variable(param),
-                    " = ",
-                    signed_if(self.typed(param).1, given),
-                    ";"
-                ),
+                None => self.assign(param, given),
             }
         }
         if self.innermost(|op| op != Op::If) != opener {
@@ -185,7 +210,8 @@ impl<L: Language> Printer<'_, L> {
             .unwrap_or_default()
     }
 
-    /// A `continue` cannot leave a `do`, nor in FXC a `switch`; so it breaks out of each in turn.
+    /// A `continue` cannot leave a `do`, nor for every compiler a `switch`. So it breaks out of
+    /// each in turn.
     pub(crate) fn pass_on_continue(&mut self) {
         let goal = self.innermost(|op| op == Op::Loop);
         let has_arrived = self.innermost(|op| op != Op::If) == goal;

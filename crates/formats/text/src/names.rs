@@ -5,100 +5,81 @@ use foldhash::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::LazyLock;
 
+/// The most bytes of a name that are kept.
 const LONGEST: usize = 96;
 const BUCKETS: usize = 512;
+/// Room for the names of most shaders.
 const USUAL_NAMES: usize = 28;
 
-/// Words of either language and of our own text. Each also stands for itself followed by digits, as
-/// in `float4x4`.
-const WORDS: &str = "abs acos active again all and any asdouble asfloat asin asint asm asuint atan atomic_uint attribute \
-    auto barrier both bool break buffer bvec case cast catch cbuffer ceil centroid char clamp class clip coherent \
-    column_major common compile compile_fragment const const_cast continue cos cosh countbits dFdx dFdy ddx ddy decl default \
-    delete demote discard dmat do dot double dvec dword dynamic_cast either else enum equal exp explicit export extern \
-    external f32tof f16tof f16vec false filter firstbithigh firstbitlow fixed flat float float16_t float32_t float64_t floor fma \
-    for frac fract friend from_bits fvec fxgroup globallycoherent goto greaterThanEqual groupshared half high_product \
-    high_signed_product highp hvec i i16vec i64vec if in indices inline inout input int int16_t int32_t int64_t interface invariant \
-    inversesqrt is_below isinf isnan ivec join_bits join_double join_pair layout legacy_dot legacy_mad legacy_mul lessThan line \
-    lineadj linear log long lowp mad main mat matrix max mediump min min10float min12int min16float min16int min16uint mix \
-    mutable namespace new noinline nointerpolation nonuniformEXT noperspective not notEqual null once operator or out output \
-    packoffset partition pass patch patch_constants payload pixelfragment pixelshader point points precise precision primitives \
-    private protected public rcp readonly register reinterpret_cast resource restrict return reversebits round roundEven \
-    row_major rows rsqrt sample saturate select shared short signed signed_remainder float_remainder sin sinh sizeof smooth snorm \
-    split_bits split_double split_pair sqrt stateblock stateblock_state static static_cast stream string struct subroutine superp \
-    switch tan tanh tbuffer technique template tex this throw to_bits to_mask triangle triangleadj true trunc try typedef typename \
-    u16vec u64vec uint uint16_t uint32_t uint64_t uniform union unorm unsigned using uvec v varying vec vector vertexfragment \
-    vertexshader vertices virtual void volatile while words writeonly control_point ordered_main nmin nmax round_even is_discarded count length bitcount bitfieldreverse findlsb \
-    findmsb blendstate depthstencilstate depthstencilview rasterizerstate rendertargetview computeshader domainshader \
-    geometryshader hullshader compileshader constantbuffer byteaddressbuffer structuredbuffer appendstructuredbuffer \
-    consumestructuredbuffer inputpatch outputpatch pointstream linestream trianglestream raydesc rayquery center";
+/// Names that are not free, each list parted by spaces.
+pub(crate) struct Vocabulary {
+    /// Each also stands for itself followed by digits, as in `float4x4`.
+    pub words: &'static str,
+    /// The starts of whole families of types and functions.
+    pub families: &'static str,
+}
 
-/// The starts of whole families of types and functions.
-const FAMILIES: &[&str] = &[
-    "gl_",
-    "GL_",
-    "sampler",
-    "Sampler",
-    "texture",
-    "Texture",
-    "texel",
-    "image",
-    "isampler",
-    "usampler",
-    "itexture",
-    "utexture",
-    "iimage",
-    "uimage",
-    "subpass",
-    "subgroup",
-    "Wave",
-    "Quad",
-    "RW",
-    "RasterizerOrdered",
-    "Interlocked",
-    "atomic",
-    "tex1D",
-    "tex2D",
-    "tex3D",
-    "texCUBE",
-    "floatBits",
-    "intBits",
-    "uintBits",
-    "packHalf",
-    "unpackHalf",
-    "ddx_",
-    "ddy_",
-    "dFd",
-    "VULKAN",
-];
+/// The words of the C family of shading languages, and those of the printer's own text.
+pub(crate) const COMMON: Vocabulary = Vocabulary {
+    words: "\
+        abs acos again all and any asin asm atan auto bool break case catch ceil centroid char \
+        clamp class const const_cast continue cos cosh default delete discard do dot double \
+        dynamic_cast else enum exp explicit extern f16tof f32tof false float float16_t float32_t \
+        float64_t floor fma for friend goto half high_product high_signed_product i if in inline \
+        inout input int int16_t int32_t int64_t interface isinf isnan join_bits join_pair \
+        legacy_dot legacy_mad legacy_mul log long main max min mutable namespace new noinline \
+        noperspective null once operator or out output patch patch_constants points precise \
+        private protected public rcp reinterpret_cast return round row_major rows sample saturate \
+        select shared short signed sin sinh sizeof split_bits split_pair sqrt static static_cast \
+        struct switch tan tanh template this throw to_mask true trunc try typedef typename uint \
+        uint16_t uint32_t uint64_t uniform union unsigned using v vertices virtual void volatile \
+        while words",
+    families: "sampler texture",
+};
 
-/// The words by their length and their first letter.
-static RESERVED: LazyLock<[Vec<&str>; BUCKETS]> = LazyLock::new(|| {
+/// The words of all vocabularies, by their length and their first letter.
+static WORDS: LazyLock<[Vec<&str>; BUCKETS]> = LazyLock::new(|| {
     let mut buckets = [const { Vec::new() }; BUCKETS];
-    WORDS.split_whitespace().for_each(|word| buckets[bucket(word.as_bytes())].push(word));
+    for word in crate::VOCABULARIES.iter().flat_map(|it| it.words.split_whitespace()) {
+        buckets[bucket(word.as_bytes())].push(word);
+    }
     buckets
 });
 
+static FAMILIES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    crate::VOCABULARIES.iter().flat_map(|it| it.families.split_whitespace()).collect()
+});
+
+/// A letter modulo 32 is the same in both cases.
 fn bucket(word: &[u8]) -> usize {
     (32 * word.len() + word.first().map_or(0, |first| usize::from(first % 32))) % BUCKETS
 }
 
-/// HLSL ignores the case of some keywords.
+/// A language may ignore the case of some keywords.
 fn is_word(name: &[u8]) -> bool {
-    RESERVED[bucket(name)].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(name))
+    WORDS[bucket(name)].iter().any(|word| word.as_bytes().eq_ignore_ascii_case(name))
 }
 
 /// The letters and digits of `wish`, with one `_` for whatever parts them.
 fn identifier(wish: &str) -> Name {
-    let (mut bytes, mut length, mut is_parted) = ([0; LONGEST], 0, false);
+    let mut bytes = [0; LONGEST];
+    let mut length = 0;
+    let mut is_parted = false;
     for byte in wish.bytes() {
         if !byte.is_ascii_alphanumeric() {
             is_parted = length > 0;
             continue;
         }
-        let gap = usize::from(std::mem::take(&mut is_parted));
-        let Some(room) = bytes.get_mut(length..=length + gap) else { break };
-        (room[0], room[gap]) = (b'_', byte);
-        length += gap + 1;
+        let needed = if is_parted { 2 } else { 1 };
+        if length + needed > LONGEST {
+            break;
+        }
+        if is_parted {
+            bytes[length] = b'_';
+            is_parted = false;
+        }
+        length += needed;
+        bytes[length - 1] = byte;
     }
     str::from_utf8(&bytes[..length]).unwrap_or_default().into()
 }
@@ -106,6 +87,7 @@ fn identifier(wish: &str) -> Name {
 fn is_reserved(name: &str) -> bool {
     let Some(first) = name.bytes().next().filter(u8::is_ascii_alphabetic) else { return true };
     let digits = name.bytes().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    // The stem of `float4x4` is `float`.
     let stem = match &name.as_bytes()[..name.len() - digits] {
         [stem @ .., b'1'..=b'4', b'x' | b'X'] | stem => stem,
     };

@@ -1,16 +1,16 @@
 //! Arrays, handles and specialization constants.
 
-use crate::glsl::Feature;
 use crate::pieces::{Binding, Typed, any, put, put_line, uint};
 use crate::{Language, Memory, Printer};
-use dxshift_interface::{Name, Parameter, RegisterClass, ResourceKind, format_name};
-use dxshift_ir::{Combine, Flags, Inst, Op, Space};
+use dxshift_interface::{Parameter, RegisterClass, ResourceKind, format_name};
+use dxshift_ir::{Combine, Flags, Inst, Object, Op, Space};
 
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn name_memory(&mut self) {
         let module = self.module;
         for resource in &module.interface.resources {
-            let (register, class) = (resource.register, resource.register.class);
+            let register = resource.register;
+            let class = resource.register.class;
             let prefix = if class == RegisterClass::ConstantBuffer { "cb" } else { class.name() };
             let name = match register.space {
                 _ if self.job.names && !resource.name.is_empty() => resource.name.clone(),
@@ -18,7 +18,7 @@ impl<L: Language> Printer<'_, L> {
                 space => format_name!("{prefix}{}_space{space}", register.index),
             };
             let is_signed = resource.kind.has_texels() && resource.component.is_signed_integer();
-            self.resources.push(Memory { name: self.names.unique(&name), is_signed, unit: None });
+            self.resources.push(Memory { name: self.names.unique(&name), is_signed });
         }
         for object in &module.objects {
             let name = self.names.unique(match object.space {
@@ -30,21 +30,26 @@ impl<L: Language> Printer<'_, L> {
             });
             self.objects.push(Memory { name, ..Memory::default() });
         }
-        // The type of the memory decides how an atomic compares.
-        for function in module.functions() {
-            for inst in function
-                .insts()
-                .iter()
-                .filter(|inst| matches!(inst.op, Op::Atomic | Op::AtomicBuffer | Op::AtomicWord))
-            {
-                let is_signed = matches!(inst.atomic(), Combine::SMin | Combine::SMax);
-                let handle = function.operands(inst)[0];
+        self.choose_memory_signs();
+    }
+
+    /// The type of the memory decides how an atomic compares.
+    fn choose_memory_signs(&mut self) {
+        for function in self.module.functions() {
+            for inst in function.insts() {
+                let is_atomic = matches!(inst.op, Op::Atomic | Op::AtomicBuffer | Op::AtomicWord);
+                if !is_atomic || !matches!(inst.atomic(), Combine::SMin | Combine::SMax) {
+                    continue;
+                }
                 if inst.op == Op::Atomic {
-                    self.objects[inst.object()].is_signed |= is_signed;
-                } else if L::IS_GLSL
-                    || module.resource(function, handle).kind == ResourceKind::StructuredBuffer
+                    self.objects[inst.object()].is_signed = true;
+                    continue;
+                }
+                let index = function.resource_of(inst);
+                let kind = self.module.interface.resources[index].kind;
+                if kind == ResourceKind::StructuredBuffer || !self.abilities.has_untyped_raw_buffers
                 {
-                    self.resources[function[handle].imm as usize].is_signed |= is_signed;
+                    self.resources[index].is_signed = true;
                 }
             }
         }
@@ -61,9 +66,7 @@ impl<L: Language> Printer<'_, L> {
             Combine::UMin => ("Min", false),
             Combine::UMax => ("Max", false),
             Combine::Exchange => ("Exchange", is_signed),
-            Combine::CompareExchange => {
-                (if L::IS_GLSL { "CompSwap" } else { "CompareExchange" }, is_signed)
-            }
+            Combine::CompareExchange => (self.spelling.compare_exchange, is_signed),
             Combine::Add | Combine::Mul => ("Add", is_signed),
         };
         if needs_signed != is_signed {
@@ -74,152 +77,138 @@ impl<L: Language> Printer<'_, L> {
 
     /// Whether the array gets one more element, which takes all accesses past its end.
     fn has_spare(&self, space: Space) -> bool {
-        let is_native = !L::IS_GLSL && self.module.interface.model.major < 6;
-        space == Space::Constant || space == Space::Local && !is_native
+        space == Space::Constant || space == Space::Local && !self.abilities.guards_local_arrays
     }
 
     fn declare_array(&mut self, index: usize) {
-        let (object, Memory { name, is_signed, .. }) =
-            (&self.module.objects[index], self.objects[index].clone());
-        put!(
-            self,
-            Typed(object.element, is_signed),
-            " ",
-            name,
-            "[",
-            object.length + u32::from(self.has_spare(object.space)),
-            "]"
-        );
+        let object = &self.module.objects[index];
+        let Memory { name, is_signed } = self.objects[index].clone();
+        let length = if self.has_spare(object.space) { object.length + 1 } else { object.length };
+        put!(self, Typed::new(object.element, is_signed), " ", name, "[", length, "]");
     }
 
     /// The tables and the group-shared arrays.
     pub(crate) fn declare_objects(&mut self) {
         for (index, object) in self.module.objects.iter().enumerate() {
-            let (ty, lanes) = (Typed(object.element, false), object.element.lanes());
             match object.space {
-                Space::Local => continue,
-                Space::Shared => put!(self, if L::IS_GLSL { "shared " } else { "groupshared " }),
-                Space::Constant => put!(self, if L::IS_GLSL { "const " } else { "static const " }),
+                Space::Shared => {
+                    put!(self, self.spelling.shared_qualifier);
+                    self.declare_array(index);
+                    put!(self, ";\n");
+                }
+                Space::Constant => self.declare_table(index, object),
                 Space::Payload => self.lack("a mesh payload"),
-                Space::RayQuery if L::IS_GLSL => self.lack("a ray query"),
-                Space::RayQuery => continue,
+                Space::RayQuery if self.spelling.ray_query.is_none() => self.lack("a ray query"),
+                Space::Local | Space::RayQuery => {}
             }
-            self.declare_array(index);
-            if object.space == Space::Constant {
-                if L::IS_GLSL {
-                    put!(self, " = ", ty, "[](")
-                } else {
-                    put!(self, " = {")
-                }
-                for (at, row) in object.data.chunks(lanes).chain([&[0; 4][..lanes]]).enumerate() {
-                    put!(self, if at == 0 { "\n    " } else { ",\n    " });
-                    self.literals(ty, row, Binding::Choice);
-                }
-                put!(self, if L::IS_GLSL { ")" } else { "}" });
-            }
-            put!(self, ";\n");
         }
+    }
+
+    fn declare_table(&mut self, index: usize, table: &Object) {
+        let ty = Typed::unsigned(table.element);
+        put!(self, self.spelling.table_qualifier);
+        self.declare_array(index);
+        L::begin_table(self, ty);
+        for element in table.data.chunks(ty.lanes()) {
+            put!(self, "\n    ");
+            self.literals(ty, element, Binding::Choice);
+            put!(self, ",");
+        }
+        // Past its end a table reads 0.
+        put!(self, "\n    ");
+        self.literals(ty, &[0; 4][..ty.lanes()], Binding::Choice);
+        put!(self, self.spelling.table_end, ";\n");
     }
 
     pub(crate) fn declare_locals(&mut self) {
         let mut is_used = vec![false; self.module.objects.len()];
-        let accesses =
-            self.function.insts().iter().filter(|inst| matches!(inst.op, Op::Load | Op::Store));
-        accesses.for_each(|inst| is_used[inst.object()] = true);
+        for inst in self.function.insts() {
+            if matches!(inst.op, Op::Load | Op::Store) {
+                is_used[inst.object()] = true;
+            }
+        }
         for (index, object) in self.module.objects.iter().enumerate() {
-            if is_used[index] && object.space == Space::Local {
-                self.indent();
-                self.declare_array(index);
-                put!(self, ";\n");
-            } else if object.space == Space::RayQuery {
-                put_line!(self, "RayQuery<RAY_FLAG_NONE> ", self.objects[index].name.clone(), ";");
+            match object.space {
+                Space::Local if is_used[index] => {
+                    self.indent();
+                    self.declare_array(index);
+                    put!(self, ";\n");
+                }
+                Space::RayQuery if let Some(ty) = self.spelling.ray_query => {
+                    put_line!(self, ty, " ", self.objects[index].name.clone(), ";");
+                }
+                _ => {}
             }
         }
     }
 
+    /// The element of an array that an instruction accesses.
     pub(crate) fn element(&mut self, inst: &Inst) {
-        let (object, index) = (&self.module.objects[inst.object()], inst.args[0]);
-        put!(self, self.objects[inst.object()].name.clone());
+        let object = &self.module.objects[inst.object()];
+        let index = inst.as_object_access().index;
+        let spare = object.length;
+        put!(self, self.objects[inst.object()].name.clone(), "[");
         match self.function.splat_bits(index) {
-            Some(known) => put!(self, "[", (known as u32).min(object.length), "]"),
-            None if self.is_legacy() => put!(
-                self,
-                "[",
-                any(index).at(Binding::Sum),
-                " < 0 ? ",
-                object.length,
-                " : min(",
-                index,
-                ", ",
-                object.length,
-                ")]"
-            ),
-            None if self.has_spare(object.space) => {
-                put!(self, "[min(", uint(index), ", ", object.length, "u)]")
+            Some(known) => put!(self, (known as u32).min(spare)),
+            // Without unsigned integers, a negative index is not a large one.
+            None if !self.abilities.has_integers => {
+                put!(self, any(index).at(Binding::Sum), " < 0 ? ", spare);
+                put!(self, " : min(", index, ", ", spare, ")");
             }
-            None => put!(self, "[", index, "]"),
+            None if self.has_spare(object.space) => {
+                put!(self, "min(", uint(index), ", ", spare, "u)")
+            }
+            None => put!(self, index),
         }
+        put!(self, "]");
     }
 
     pub(crate) fn handle(&mut self, inst: &Inst) {
-        put!(self, self.resources[inst.imm as usize].name.clone());
+        put!(self, self.resources[inst.resource()].name.clone());
         self.descriptor_index(inst);
     }
 
+    /// The subscript of a handle, if its resource is an array.
     pub(crate) fn descriptor_index(&mut self, handle: &Inst) {
-        let (resource, index) =
-            (&self.module.interface.resources[handle.imm as usize], handle.args[0]);
-        let [open, close] = if resource.heap && !L::IS_GLSL { ["(", ")"] } else { ["[", "]"] };
-        match index.some() {
-            _ if !resource.is_descriptor_array() => {}
+        let resource = &self.module.interface.resources[handle.resource()];
+        if !resource.is_descriptor_array() {
+            return;
+        }
+        let [open, close] = if resource.heap { self.spelling.heap_brackets } else { ["[", "]"] };
+        match handle.as_handle().index.some() {
             None => put!(self, open, "0", close),
             Some(index) if handle.flags().contains(Flags::NON_UNIFORM) => {
-                L::need(self, Feature::NonUniform);
-                put!(
-                    self,
-                    open,
-                    if L::IS_GLSL { "nonuniformEXT(" } else { "NonUniformResourceIndex(" },
-                    index,
-                    ")",
-                    close
-                );
+                put!(self, open, L::non_uniform(self), "(", index, ")", close);
             }
             Some(index) => put!(self, open, index, close),
         }
     }
 
-    /// A specialization constant, or where there are none a uniform.
+    /// The parameter that a specialization constant stands for, and which lane of it.
+    fn parameter_of(&self, id: u32) -> Option<(Parameter, u32)> {
+        self.module.specialization.iter().find_map(|&(parameter, first)| {
+            let lane = id.checked_sub(first)?;
+            ((lane as usize) < parameter.default_bits().len()).then_some((parameter, lane))
+        })
+    }
+
+    /// A specialization constant, which is declared at its first use.
     pub(crate) fn specialized(&mut self, inst: &Inst) {
-        let lane_of = |&(parameter, first): &(Parameter, u32)| {
-            inst.imm
-                .checked_sub(first)
-                .filter(|&lane| (lane as usize) < parameter.default_bits().len())
-                .map(|lane| (parameter, lane))
-        };
-        let parameter = self.module.specialization.iter().find_map(lane_of);
-        if !L::IS_GLSL && matches!(parameter, Some((Parameter::SampleCount, _))) {
-            return put!(self, "GetRenderTargetSampleCount()");
+        let id = inst.spec_id();
+        let parameter = self.parameter_of(id);
+        if let Some(built_in) = parameter.and_then(|(it, _)| L::built_in_parameter(it)) {
+            return put!(self, built_in);
         }
-        if let Some((_, name)) = self.specialized.iter().find(|(id, _)| *id == inst.imm) {
+        if let Some((_, name)) = self.specialized.iter().find(|(known, _)| *known == id) {
             return put!(self, name.clone());
         }
-        let wish = parameter.map_or_else(
-            || format_name!("constant{}", inst.imm),
-            |(it, lane)| format_name!("{it}_{lane}"),
-        );
-        let name: Name = self.names.unique(&wish);
-        self.declare(|p| {
-            match L::IS_GLSL && L::has(p, Feature::Vulkan) {
-                true => put!(p, "layout(constant_id = ", inst.imm, ") const "),
-                false => put!(p, "uniform "),
-            }
-            put!(p, Typed(inst.ty, false), " ", name.as_str());
-            if L::has(p, Feature::Desktop) {
-                put!(p, " = ", uint(inst.args[0]));
-            }
-            put!(p, ";\n");
-        });
+        let wish = match parameter {
+            Some((parameter, lane)) => format_name!("{parameter}_{lane}"),
+            None => format_name!("constant{id}"),
+        };
+        let name = self.names.unique(&wish);
+        self.declare(|p| L::declare_constant(p, inst, &name));
         put!(self, name.as_str());
-        self.specialized.push((inst.imm, name));
+        self.specialized.push((id, name));
     }
 }

@@ -1,6 +1,5 @@
 //! The things that [`put!`] writes.
 
-use crate::glsl::Feature;
 use crate::{Language, Printer};
 use dxshift_interface::Name;
 use dxshift_ir::{Scalar, Type, Value};
@@ -66,7 +65,7 @@ impl Piece for std::fmt::Arguments<'_> {
     }
 }
 
-/// How tightly an expression binds.
+/// How tightly an expression binds. This is a scale, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Binding {
     Choice,
@@ -93,6 +92,7 @@ pub(crate) struct Operand {
     pub may_shrink: bool,
 }
 
+/// The value with whichever sign it has.
 pub(crate) fn any(value: Value) -> Operand {
     Operand { value, is_signed: None, binding: Binding::Choice, may_shrink: false }
 }
@@ -116,6 +116,19 @@ impl Operand {
 
     pub fn tight(self) -> Self {
         self.at(Binding::Postfix)
+    }
+
+    /// Ready for a swizzle to follow, which may be empty.
+    pub fn before(self, swizzle: &str) -> Self {
+        if swizzle.is_empty() { self } else { self.tight() }
+    }
+
+    pub fn shrinking_if(self, may_shrink: bool) -> Self {
+        Self { may_shrink, ..self }
+    }
+
+    pub fn shrinking(self) -> Self {
+        self.shrinking_if(true)
     }
 }
 
@@ -162,51 +175,49 @@ pub(crate) fn swizzle(first: usize, count: usize, lanes: usize) -> &'static str 
 
 /// A type, and whether its integers are signed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Typed(pub Type, pub bool);
+pub(crate) struct Typed {
+    pub ty: Type,
+    pub is_signed: bool,
+}
 
 impl Typed {
-    pub fn of(component: dxshift_interface::ComponentType, lanes: usize) -> Self {
-        Self(Scalar::from(component).times(lanes), component.is_signed_integer())
+    pub fn new(ty: Type, is_signed: bool) -> Self {
+        Self { ty, is_signed }
     }
 
-    pub fn lanes(self, lanes: usize) -> Self {
-        Self(self.0.scalar().times(lanes), self.1)
+    pub fn signed(ty: Type) -> Self {
+        Self::new(ty, true)
+    }
+
+    pub fn unsigned(ty: Type) -> Self {
+        Self::new(ty, false)
+    }
+
+    pub fn of(component: dxshift_interface::ComponentType, lanes: usize) -> Self {
+        Self::new(Scalar::from(component).times(lanes), component.is_signed_integer())
+    }
+
+    pub fn scalar(self) -> Scalar {
+        self.ty.scalar()
+    }
+
+    pub fn lanes(self) -> usize {
+        self.ty.lanes()
+    }
+
+    pub fn with_lanes(self, lanes: usize) -> Self {
+        Self::new(self.scalar().times(lanes), self.is_signed)
     }
 }
 
 impl Piece for Typed {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        let (scalar, glsl_vector) = match (self.0.scalar(), self.1 || p.is_legacy()) {
-            (Scalar::Bool, _) => ("bool", "bvec"),
-            (Scalar::I16, true) => ("int16_t", "i16vec"),
-            (Scalar::I16, false) => ("uint16_t", "u16vec"),
-            (Scalar::I64, true) => ("int64_t", "i64vec"),
-            (Scalar::I64, false) => ("uint64_t", "u64vec"),
-            (Scalar::F16, _) => ("float16_t", "f16vec"),
-            (Scalar::F32, _) => ("float", "vec"),
-            (Scalar::F64, _) => ("double", "dvec"),
-            (_, true) => ("int", "ivec"),
-            (_, false) => ("uint", "uvec"),
-        };
-        p.need_scalar(self.0.scalar());
-        match self.0.lanes() {
-            1 => put!(p, scalar),
-            lanes => put!(p, if L::IS_GLSL { glsl_vector } else { scalar }, lanes),
-        }
+        L::need_scalar(p, self.scalar());
+        L::type_name(p, self);
     }
 }
 
 impl<L: Language> Printer<'_, L> {
-    #[inline]
-    pub(crate) fn need_scalar(&mut self, scalar: Scalar) {
-        match scalar {
-            Scalar::I16 | Scalar::F16 => L::need(self, Feature::Bits16),
-            Scalar::I64 => L::need(self, Feature::Int64),
-            Scalar::F64 => L::need(self, Feature::Doubles),
-            _ => {}
-        }
-    }
-
     pub(crate) fn indent(&mut self) {
         /// Deeper code is not indented further, so that the text grows in step with the shader.
         const SPACES: &str =
@@ -221,33 +232,10 @@ impl<L: Language> Printer<'_, L> {
         mut write: impl FnMut(&mut Self, T),
     ) {
         for (index, item) in items.into_iter().enumerate() {
-            put!(self, if index == 0 { "" } else { ", " });
+            if index > 0 {
+                put!(self, ", ");
+            }
             write(self, item);
         }
-    }
-
-    /// Writes something of type `from` as the same bits of type `to`, which has as many lanes.
-    pub(crate) fn reinterpret(&mut self, from: Typed, to: Typed, write: impl FnOnce(&mut Self)) {
-        let (source, target) = (from.0.scalar(), to.0.scalar());
-        if source == target && (from.1 == to.1 || !target.is_integer()) {
-            return write(self);
-        }
-        let (float, is_signed) = if source.is_float() { (source, to.1) } else { (target, from.1) };
-        let integer = if is_signed { ["int", "Int"] } else { ["uint", "Uint"] };
-        let (name, title, width) = match float {
-            Scalar::F16 => ("float16", "Float16", "16"),
-            Scalar::F32 => ("float", "Float", ""),
-            _ => ("double", "Double", "64"),
-        };
-        match (L::IS_GLSL, source.is_float()) {
-            _ if source == target => put!(self, to),
-            (true, true) => put!(self, name, "BitsTo", integer[1], width),
-            (true, false) => put!(self, integer[0], width, "BitsTo", title),
-            (false, true) => put!(self, "as", integer[0], width),
-            (false, false) => put!(self, "as", name),
-        }
-        put!(self, "(");
-        write(self);
-        put!(self, ")");
     }
 }

@@ -2,10 +2,10 @@
 
 use crate::pieces::Typed;
 use crate::{Language, Printer};
-use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Shape, Value};
+use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Value};
 
 /// Expressions nest no deeper than this.
-const DEPTH: u8 = 6;
+const DEEPEST: u8 = 6;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Placement {
@@ -24,10 +24,10 @@ pub(crate) struct Entry {
     pub is_signed: bool,
     /// Whether it is the variable of a `for`.
     pub is_counter: bool,
-
     /// For a construct: whether a `Continue` leaves it. For a loop: whether one leaves a construct
     /// inside it.
     pub is_crossed: bool,
+    /// How deep it would lie in the expression of its first user.
     depth: u8,
     uses: u8,
     /// The number in its variable's name.
@@ -43,6 +43,13 @@ pub(crate) struct Entry {
     pub link: Option<Value>,
 }
 
+/// A construct around the instruction that is being surveyed.
+struct Open {
+    opener: Value,
+    /// The instruction that opened its current arm.
+    arm: Value,
+}
+
 /// Whether an operation reads its operands as signed, if it cares.
 pub(crate) fn operand_sign(inst: &Inst) -> Option<bool> {
     use Op::*;
@@ -52,9 +59,7 @@ pub(crate) fn operand_sign(inst: &Inst) -> Option<bool> {
         UDiv | URem | UMin | UMax | UShr | UMulHigh | ULt | UGe | UintToFloat | UintResize
         | HighestBit => Some(false),
         CountBits | ReverseBits | LowestBit | UnpackHalf => Some(false),
-        WaveReduce | WavePrefix => {
-            Some(matches!(Combine::from_code(inst.imm), Some(Combine::SMin | Combine::SMax)))
-        }
+        WaveReduce | WavePrefix => Some(matches!(inst.combine(), Combine::SMin | Combine::SMax)),
         _ => None,
     }
 }
@@ -67,7 +72,7 @@ fn passes_sign(op: Op) -> bool {
 
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn typed(&self, value: Value) -> Typed {
-        Typed(self.function[value].ty, self.plan[value.index()].is_signed)
+        Typed::new(self.function[value].ty, self.plan[value.index()].is_signed)
     }
 
     pub(crate) fn is_inline(&self, value: Value) -> bool {
@@ -83,66 +88,112 @@ impl<L: Language> Printer<'_, L> {
     }
 
     fn survey_structure(&mut self) {
-        let (function, mut epoch) = (self.function, 0);
-        let mut open: Vec<(Value, Value)> = Vec::new();
-        for (value, inst) in function.iter() {
+        let mut epoch = 0;
+        let mut open: Vec<Open> = Vec::new();
+        for (value, inst) in self.function.iter() {
             let entry = &mut self.plan[value.index()];
-            (entry.arm, entry.epoch) = (open.last().map_or(Value::NONE, |(_, arm)| *arm), epoch);
+            entry.arm = open.last().map_or(Value::NONE, |construct| construct.arm);
+            entry.epoch = epoch;
             if inst.effect().is_always_needed() {
                 epoch += 1;
             }
-
-            match (inst.op, open.last_mut()) {
-                (op, _) if op.opens() => open.push((value, value)),
-                (Op::Else | Op::Case, Some((opener, arm))) => {
-                    (*arm, self.plan[opener.index()].link) = (value, Some(value))
-                }
-                (Op::End, _) => drop(open.pop()),
-                (Op::Continue, _) => {
-                    let link = &mut self.plan[inst.imm as usize].link;
-                    *link = Some(if link.is_none() { value } else { Value::NONE });
-                    let inner = open
-                        .iter()
-                        .rev()
-                        .map(|(opener, _)| *opener)
-                        .take_while(|it| *it != inst.partner());
-                    for crossed in inner.filter(|it| function[*it].op != Op::If) {
-                        [crossed, inst.partner()]
-                            .iter()
-                            .for_each(|it| self.plan[it.index()].is_crossed = true);
+            match inst.op {
+                op if op.opens() => open.push(Open { opener: value, arm: value }),
+                Op::Else | Op::Case => {
+                    if let Some(construct) = open.last_mut() {
+                        construct.arm = value;
+                        self.plan[construct.opener.index()].link = Some(value);
                     }
                 }
-                (Op::Exit, _) => {
-                    for (merge, &given) in function
-                        .results(function[inst.partner()].partner())
-                        .zip(function.operands(inst))
-                    {
-                        let link = &mut self.plan[merge.index()].link;
-                        *link = Some(if link.is_none_or(|known| known == given) {
-                            given
-                        } else {
-                            Value::NONE
-                        });
-                    }
+                Op::End => {
+                    open.pop();
                 }
+                Op::Continue => self.survey_continue(value, inst.partner(), &open),
+                Op::Exit => self.survey_exit(inst),
                 _ => {}
             }
         }
     }
 
+    /// Links a value to an instruction. A second, different one leaves the link absent.
+    fn link(&mut self, value: Value, to: Value) {
+        let link = &mut self.plan[value.index()].link;
+        let agrees = link.is_none_or(|known| known == to);
+        *link = Some(if agrees { to } else { Value::NONE });
+    }
+
+    fn survey_continue(&mut self, jump: Value, target: Value, open: &[Open]) {
+        self.link(target, jump);
+        for inner in open.iter().rev().take_while(|construct| construct.opener != target) {
+            if self.function[inner.opener].op != Op::If {
+                self.plan[inner.opener.index()].is_crossed = true;
+                self.plan[target.index()].is_crossed = true;
+            }
+        }
+    }
+
+    fn survey_exit(&mut self, exit: &Inst) {
+        let function = self.function;
+        let end = function[exit.partner()].partner();
+        for (merge, &given) in function.results(end).zip(function.operands(exit)) {
+            self.link(merge, given);
+        }
+    }
+
+    /// Whether its text is about as short as the name of a variable.
     fn is_short(&self, inst: &Inst) -> bool {
         let is_fixed = |value: Value| !value.is_some() || self.function[value].is_constant();
         match inst.op {
             Op::Nop | Op::Const | Op::Handle | Op::SpecConstant => true,
-            Op::LoadRow => is_fixed(inst.args[1]) || self.has_members(inst),
+            Op::LoadRow => is_fixed(inst.as_load_row().row) || self.has_members(inst),
             Op::LoadBuffer => L::is_split(self, inst),
             Op::LoadVarying => {
-                let is_plain = self.module.varying(inst.varying()).system_value.is_none();
-                is_fixed(inst.args[0])
-                    && (is_plain || !L::IS_GLSL)
+                let is_plain = self.abilities.has_plain_system_values
+                    || self.module.varying(inst.varying()).system_value.is_none();
+                is_plain
+                    && is_fixed(inst.as_load_varying().vertex)
                     && inst.effect() == Effect::ReadOnly
             }
             _ => inst.is_constant(),
+        }
+    }
+
+    /// Whether a value may be written within its one user.
+    fn fits_in_user(&self, entry: &Entry, inst: &Inst) -> bool {
+        let site = &self.plan[entry.site.index()];
+        let can_move = match inst.effect() {
+            Effect::Pure | Effect::ReadOnly => {
+                !matches!(inst.op, Op::SampleLevel | Op::SampleGradient | Op::Gather)
+            }
+            // Nothing may be written between the load and its user.
+            Effect::Mutable => entry.epoch == site.epoch,
+            _ => false,
+        };
+        // Only a variable can be marked as precise.
+        let keeps_precise = !inst.flags().contains(Flags::PRECISE)
+            || self.function[entry.site].flags().contains(Flags::PRECISE);
+        entry.uses == 1
+            && entry.arm == site.arm
+            && entry.depth <= DEEPEST
+            && can_move
+            && keeps_precise
+            && !L::is_statement(inst)
+    }
+
+    fn placement_of(&self, entry: &Entry, inst: &Inst) -> Placement {
+        let is_swizzle = || {
+            inst.op == Op::Compose
+                && self.function.operands(inst).windows(2).all(|it| it[0] == it[1])
+        };
+        // A sum without uses was the index of a row, which is written as a member instead.
+        if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd {
+            Placement::Repeated
+        } else if self.fits_in_user(entry, inst) {
+            Placement::Inline
+        } else if is_swizzle() {
+            Placement::Repeated
+        } else {
+            Placement::Statement
         }
     }
 
@@ -151,93 +202,77 @@ impl<L: Language> Printer<'_, L> {
     fn place_values(&mut self) {
         let function = self.function;
         for (value, inst) in function.iter().rev() {
-            let mut entry = self.plan[value.index()];
-            let site = self.plan[entry.site.index()];
-            let is_swizzle = inst.op == Op::Compose
-                && inst.args.iter().all(|it| *it == inst.args[0] || !it.is_some());
-            let can_move = match inst.effect() {
-                Effect::Pure | Effect::ReadOnly => {
-                    !matches!(inst.op, Op::SampleLevel | Op::SampleGradient | Op::Gather)
-                }
-                Effect::Mutable => entry.epoch == site.epoch,
-                _ => false,
-            };
-            let keeps_precise = !inst.flags().contains(Flags::PRECISE)
-                || function[entry.site].flags().contains(Flags::PRECISE);
-            let fits =
-                entry.uses == 1 && entry.arm == site.arm && entry.depth <= DEPTH && keeps_precise;
-            entry.placement = match () {
-                _ if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd => {
-                    Placement::Repeated
-                }
-                _ if fits && can_move && !L::is_statement(inst) => Placement::Inline,
-                _ if is_swizzle => Placement::Repeated,
-                _ => Placement::Statement,
-            };
-            self.plan[value.index()].placement = entry.placement;
-            let (site, depth) = match entry.placement {
-                Placement::Inline => (entry.site, entry.depth + u8::from(inst.op != Op::Compose)),
+            let entry = self.plan[value.index()];
+            let placement = self.placement_of(&entry, inst);
+            self.plan[value.index()].placement = placement;
+            let (site, depth) = match placement {
+                Placement::Inline if inst.op == Op::Compose => (entry.site, entry.depth),
+                Placement::Inline => (entry.site, entry.depth + 1),
                 _ => (value, 1),
             };
-            // Some forms write an operand once for each lane.
-            let repeats = entry.placement == Placement::Repeated
-                || matches!(inst.op, Op::LoadBuffer | Op::StoreBuffer)
-                    && inst.args[1].is_some()
-                    && L::member_type(self, inst).is_none()
-                || inst.op == Op::StoreVarying
-                    && L::IS_GLSL
-                    && self.module.varying(inst.varying()).system_value.is_some()
-                || inst.op == Op::LoadVarying && L::IS_GLSL;
+            let repeats = placement == Placement::Repeated || L::repeats_operands(self, inst);
+            let uses = if repeats { 2 } else { 1 };
             let is_signed = operand_sign(inst).unwrap_or(entry.is_signed && passes_sign(inst.op));
+            let operands = if inst.op == Op::LoadRow && self.has_members(inst) {
+                &[inst.as_load_row().handle, self.row_index(inst)]
+            } else {
+                function.operands(inst)
+            };
             let mut previous = Value::NONE;
-            let member = (inst.op == Op::LoadRow && self.has_members(inst))
-                .then(|| [inst.args[0], self.row_index(inst)]);
-            for &operand in member.as_ref().map_or(function.operands(inst), |operands| operands) {
-                if inst.op != Op::Compose || std::mem::replace(&mut previous, operand) != operand {
-                    let used = &mut self.plan[operand.index()];
-                    (used.uses, used.site, used.depth) =
-                        (used.uses.saturating_add(1 + u8::from(repeats)), site, depth);
-                    used.is_signed |= is_signed;
+            for &operand in operands {
+                // Neighbouring lanes of one value are one swizzle.
+                if inst.op == Op::Compose && operand == previous {
+                    continue;
                 }
+                previous = operand;
+                let used = &mut self.plan[operand.index()];
+                used.uses = used.uses.saturating_add(uses);
+                used.site = site;
+                used.depth = depth;
+                used.is_signed |= is_signed;
             }
         }
     }
 
     fn choose_signs(&mut self) {
+        for (value, inst) in self.function.iter() {
+            if inst.ty.scalar().is_integer() {
+                self.plan[value.index()].is_signed = self.is_result_signed(value, inst);
+            }
+        }
+    }
+
+    /// The signs of the operands are settled. The value's own entry holds what its users wish.
+    fn is_result_signed(&self, value: Value, inst: &Inst) -> bool {
         let function = self.function;
-        for (value, inst) in function.iter().filter(|(_, inst)| inst.ty.scalar().is_integer()) {
-            let wished = self.plan[value.index()].is_signed;
-            self.plan[value.index()].is_signed = match inst.op {
-                Op::Const => false,
-                Op::Merge => {
-                    self.alias(value).map_or(wished, |param| self.plan[param.index()].is_signed)
-                }
-                Op::Param | Op::LoadRow => wished,
-                Op::Bitcast => {
-                    wished
-                        && function[inst.args[0]].ty.lanes() == inst.ty.lanes()
-                        && inst.ty.scalar().bits() < 64
-                }
-                Op::FloatToSint => true,
-                Op::LoadVarying => {
-                    let varying = self.module.varying(inst.varying());
-                    varying.component.is_signed_integer()
-                }
-                Op::Load | Op::Atomic => self.objects[inst.object()].is_signed,
-                Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => false,
-                Op::IncrementCounter | Op::DecrementCounter => false,
-                Op::LoadBuffer if let Some(member) = L::member_type(self, inst) => member.1,
-                op if op.shape() == Shape::Resource => {
-                    self.resources[function[function.operands(inst)[0]].imm as usize].is_signed
-                }
-                op if passes_sign(op) => {
-                    let mut operands =
-                        function.operands(inst).iter().skip(usize::from(op == Op::Select));
-                    let variable = operands.find(|operand| !function[**operand].is_constant());
-                    variable.is_some_and(|operand| self.plan[operand.index()].is_signed)
-                }
-                _ => operand_sign(inst).unwrap_or(false),
-            };
+        let is_signed = |value: Value| self.plan[value.index()].is_signed;
+        let first_variable_is_signed = |operands: &[Value]| {
+            let variable = operands.iter().find(|operand| !function[**operand].is_constant());
+            variable.is_some_and(|&operand| is_signed(operand))
+        };
+        match inst.op {
+            Op::Const => false,
+            Op::Merge => is_signed(self.alias(value).unwrap_or(value)),
+            Op::Param | Op::LoadRow => is_signed(value),
+            // The helpers that split, join or cast 64 bits give unsigned integers.
+            Op::Bitcast => {
+                is_signed(value)
+                    && function[inst.as_unary().operand].ty.lanes() == inst.ty.lanes()
+                    && inst.ty.scalar().bits() < 64
+            }
+            Op::FloatToSint => true,
+            Op::LoadVarying => self.module.varying(inst.varying()).component.is_signed_integer(),
+            Op::Load | Op::Atomic => self.objects[inst.object()].is_signed,
+            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => false,
+            Op::IncrementCounter | Op::DecrementCounter => false,
+            Op::LoadBuffer if let Some(member) = L::member_type(self, inst) => member.is_signed,
+            op if op.accesses_resource() => self.resources[function.resource_of(inst)].is_signed,
+            Op::Select => {
+                let select = inst.as_select();
+                first_variable_is_signed(&[select.if_true, select.if_false])
+            }
+            op if passes_sign(op) => first_variable_is_signed(function.operands(inst)),
+            _ => operand_sign(inst).unwrap_or(false),
         }
     }
 
@@ -247,9 +282,8 @@ impl<L: Language> Printer<'_, L> {
             self.plan[merge.index()].link.filter(|given| self.function[*given].op == Op::Param)?;
         // The variable of an inner loop has gone out of scope, and that of an outer loop will
         // change.
-        let (opener, end) =
-            (self.plan[param.index()].arm, self.function[self.plan[param.index()].arm].partner());
-        (self.plan[opener.index()].arm == self.plan[merge.index()].arm && end < merge)
-            .then_some(param)
+        let opener = self.plan[param.index()].arm;
+        let is_beside = self.plan[opener.index()].arm == self.plan[merge.index()].arm;
+        (is_beside && self.function[opener].partner() < merge).then_some(param)
     }
 }

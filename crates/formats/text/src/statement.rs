@@ -1,7 +1,6 @@
 //! Statements and constructs.
 
-use crate::glsl::Feature;
-use crate::pieces::{Binding, Variable, put, put_line, signed_if, uint};
+use crate::pieces::{Binding, Variable, put, put_line, signed_if, swizzle, uint};
 use crate::{Language, Printer};
 use dxshift_ir::{Flags, Function, Inst, Op, Type, Value};
 
@@ -17,7 +16,9 @@ impl<'a, L: Language> Printer<'a, L> {
             position += 1;
             if !self.is_inline(value) {
                 self.origin = inst.origin;
-                position = self.statement(value, inst).map_or(position, Value::index);
+                if let Some(next) = self.statement(value, inst) {
+                    position = next.index();
+                }
             }
         }
         self.origin = 0;
@@ -43,58 +44,49 @@ impl<'a, L: Language> Printer<'a, L> {
             Op::Exit => self.exit(value, inst),
             Op::Continue => self.next_iteration(value, inst),
             Op::Return | Op::Unreachable => L::leave(self, self.open.is_empty()),
-            Op::Store => {
-                let (object, stored) = (&self.module.objects[inst.object()], inst.args[1]);
-                let lanes = crate::pieces::swizzle(
-                    inst.first_lane(),
-                    self.function[stored].ty.lanes(),
-                    object.element.lanes(),
-                );
-                self.indent();
-                self.element(inst);
-                put!(
-                    self,
-                    lanes,
-                    " = ",
-                    signed_if(self.objects[inst.object()].is_signed, stored),
-                    ";\n"
-                );
-            }
-            Op::Discard if self.function.splat_bits(inst.args[0]) == Some(1) => {
-                put_line!(self, self.discard())
-            }
-            Op::Discard => put_line!(self, "if (", inst.args[0], ") ", self.discard()),
+            Op::Store => self.store(inst),
+            Op::Discard => self.discard(inst.as_conditional().condition),
             _ if L::statement(self, value, inst) => {}
             _ if inst.ty == Type::VOID => self.lack(inst.op.name()),
-            _ => {
-                self.indent();
-                if inst.flags().contains(Flags::PRECISE)
-                    && inst.ty.scalar().is_float()
-                    && !self.is_legacy()
-                {
-                    L::need(self, Feature::Precise);
-                    put!(self, "precise ");
-                }
-                self.introduce(value);
-                put!(self, " = ");
-                self.expression(value, Binding::Choice);
-                put!(self, ";\n");
-            }
+            _ => self.definition(value, inst),
         }
         None
     }
 
-    /// GLSL's `discard` ends the invocation, which spoils its neighbours' derivatives.
-    fn discard(&mut self) -> &'static str {
-        let demotes = L::IS_GLSL && L::has(self, Feature::Demote);
-        if demotes {
-            L::need(self, Feature::Demote);
+    /// A new variable with what an instruction computes.
+    fn definition(&mut self, value: Value, inst: &Inst) {
+        self.indent();
+        if inst.flags().contains(Flags::PRECISE) && inst.ty.scalar().is_float() {
+            put!(self, L::precise_qualifier(self));
         }
-        match demotes {
-            true => "demote;",
-            false if self.defers_discard => "is_discarded = true;",
-            false => "discard;",
+        self.introduce(value);
+        put!(self, " = ");
+        self.expression(value, Binding::Choice);
+        put!(self, ";\n");
+    }
+
+    fn store(&mut self, inst: &Inst) {
+        let stored = inst.as_object_access().value;
+        let held = self.module.objects[inst.object()].element.lanes();
+        let lanes = swizzle(inst.first_lane(), self.function[stored].ty.lanes(), held);
+        let is_signed = self.objects[inst.object()].is_signed;
+        self.indent();
+        self.element(inst);
+        put!(self, lanes, " = ", signed_if(is_signed, stored), ";\n");
+    }
+
+    fn discard(&mut self, condition: Value) {
+        if self.function.splat_bits(condition) == Some(1) {
+            put_line!(self, L::discard(self));
+        } else {
+            put_line!(self, "if (", condition, ") ", L::discard(self));
         }
+    }
+
+    /// Sets the variable of a `Param` or `Merge`.
+    pub(crate) fn assign(&mut self, variable: Value, given: Value) {
+        let given = signed_if(self.typed(variable).is_signed, given);
+        put_line!(self, Variable(variable), " = ", given, ";");
     }
 
     /// The type and the name of a new variable.
@@ -143,47 +135,35 @@ impl<'a, L: Language> Printer<'a, L> {
             }
         }
         let mut next = None;
-        match (inst.op, self.plan[value.index()].link) {
-            (Op::Loop, _) => return self.open_loop(value, inst),
-            (Op::If, Some(second)) if self.is_empty_arm(value, value) => {
-                self.indent();
-                put!(self, self.branch_attribute(inst), "if (");
-                self.negation(inst.args[0], Binding::Choice);
-                put!(self, ") {\n");
-                next = Some(Value(second.0 + 1));
+        match inst.op {
+            Op::Loop => return self.open_loop(value, inst),
+            Op::If => next = self.open_if(value, inst.as_conditional().condition),
+            Op::Switch => put_line!(self, "switch (", uint(inst.as_switch().selector), ") {"),
+            // A block is a loop that runs once, so that `break` leaves it.
+            _ if self.abilities.has_do_while => put_line!(self, "do {"),
+            _ => {
+                let id = value.0;
+                put_line!(self, "for (int once", id, " = 0; once", id, " < 1; once", id, "++) {");
             }
-            (Op::If, _) => {
-                put_line!(self, self.branch_attribute(inst), "if (", inst.args[0], ") {")
-            }
-            (Op::Switch, _) => put_line!(self, "switch (", uint(inst.args[0]), ") {"),
-            _ if self.is_legacy() => {
-                put_line!(
-                    self,
-                    "for (int once",
-                    value.0,
-                    " = 0; once",
-                    value.0,
-                    " < 1; once",
-                    value.0,
-                    "++) {"
-                )
-            }
-            _ => put_line!(self, "do {"),
         }
         self.open.push(value);
         next
     }
 
-    /// FXC cannot read one of Direct3D 9's boolean registers unless it keeps the branch.
-    fn branch_attribute(&self, inst: &Inst) -> &'static str {
-        let test = &self.function[inst.args[0]];
-        let is_test = self.is_legacy() && matches!(test.op, Op::IEq | Op::INe);
-
-        if is_test && self.function[self.function.lane(test.args[0], 0).value()].op == Op::LoadRow {
-            "[branch] "
-        } else {
-            ""
+    /// An `If` with an empty first arm is negated. Then it gives the start of the second.
+    fn open_if(&mut self, opener: Value, condition: Value) -> Option<Value> {
+        self.indent();
+        put!(self, L::branch_attribute(self, condition), "if (");
+        let mut next = None;
+        match self.plan[opener.index()].link {
+            Some(second_arm) if self.is_empty_arm(opener, opener) => {
+                self.negation(condition, Binding::Choice);
+                next = Some(Value(second_arm.0 + 1));
+            }
+            _ => put!(self, condition),
         }
+        put!(self, ") {\n");
+        next
     }
 
     fn case(&mut self, value: Value, inst: &Inst) {
@@ -192,17 +172,21 @@ impl<'a, L: Language> Printer<'a, L> {
             put_line!(self, "}");
         }
         self.indent();
-        for literal in self.function.case_literals(inst).filter(|_| inst.imm == 0) {
-            put!(self, "case ", literal, "u: ");
+        if inst.is_default_case() {
+            put!(self, "default: ");
+        } else {
+            for literal in self.function.case_literals(inst) {
+                put!(self, "case ", literal, "u: ");
+            }
         }
-        put!(self, if inst.imm == 0 { "{\n" } else { "default: {\n" });
+        put!(self, "{\n");
         self.open.push(opener);
     }
 
     fn close(&mut self) {
         let Some(opener) = self.open.pop() else { return };
         match self.function[opener].op {
-            Op::Block if !self.is_legacy() => put_line!(self, "} while (false);"),
+            Op::Block if self.abilities.has_do_while => put_line!(self, "} while (false);"),
             Op::Switch => put_line!(self, "}}"),
             _ => put_line!(self, "}"),
         }
@@ -217,7 +201,7 @@ impl<'a, L: Language> Printer<'a, L> {
             self.function.results(target.partner()).zip(self.function.operands(inst))
         {
             if self.alias(merge).is_none() {
-                put_line!(self, Variable(merge), " = ", signed_if(self.typed(merge).1, given), ";");
+                self.assign(merge, given);
             }
         }
         let falls_out = target.op == Op::If

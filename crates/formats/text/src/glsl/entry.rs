@@ -7,33 +7,10 @@ use dxshift_ir::{Effect, Op, Usage};
 
 impl Emit<'_> {
     pub(super) fn declare_stage(&mut self) {
-        let execution = &self.module.interface.execution;
         match self.stage() {
             Stage::Vertex => {}
             Stage::Pixel => self.declare_pixel(),
-            Stage::Compute => {
-                let [x, y, z] = execution.thread_group;
-                self.need(Feature::Compute);
-                put!(
-                    self,
-                    "layout(local_size_x = ",
-                    x,
-                    ", local_size_y = ",
-                    y,
-                    ", local_size_z = ",
-                    z,
-                    ") in;\n"
-                );
-                if self.module.main.insts().iter().any(|inst| inst.effect() == Effect::Derivative) {
-                    self.need(Feature::ComputeDerivatives);
-                    put!(
-                        self,
-                        "layout(derivative_group_",
-                        if y * z == 1 { "linear" } else { "quads" },
-                        "KHR) in;\n"
-                    );
-                }
-            }
+            Stage::Compute => self.declare_compute(),
             Stage::Geometry => self.declare_geometry(),
             Stage::Hull | Stage::Domain => self.declare_tessellation(),
             stage => self.lack(format_args!("the {stage} stage")),
@@ -49,11 +26,10 @@ impl Emit<'_> {
         if self.writes(SystemValue::Position)
             && matches!(self.stage(), Stage::Vertex | Stage::Domain | Stage::Geometry)
         {
-            put!(
-                self,
-                "invariant gl_Position;\n",
-                if self.has_precise_outputs() { "precise gl_Position;\n" } else { "" }
-            );
+            put!(self, "invariant gl_Position;\n");
+            if self.has_precise_outputs() {
+                put!(self, "precise gl_Position;\n");
+            }
         }
     }
 
@@ -84,6 +60,18 @@ impl Emit<'_> {
         resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
     }
 
+    fn declare_compute(&mut self) {
+        let [x, y, z] = self.module.interface.execution.thread_group;
+        self.need(Feature::Compute);
+        put!(self, "layout(local_size_x = ", x, ", local_size_y = ", y);
+        put!(self, ", local_size_z = ", z, ") in;\n");
+        if self.module.main.insts().iter().any(|inst| inst.effect() == Effect::Derivative) {
+            let grouping = if y * z == 1 { "linear" } else { "quads" };
+            self.need(Feature::ComputeDerivatives);
+            put!(self, "layout(derivative_group_", grouping, "KHR) in;\n");
+        }
+    }
+
     fn declare_pixel(&mut self) {
         if self.module.interface.execution.early_depth_stencil {
             self.need(Feature::Images);
@@ -98,18 +86,14 @@ impl Emit<'_> {
         }
         if self.is_ordered() {
             self.need(Feature::Interlock);
-            put!(
-                self,
-                "layout(",
-                if self.module.interface.runs_per_sample() { "sample" } else { "pixel" },
-                "_interlock_ordered) in;\n"
-            );
+            let unit = if self.module.interface.runs_per_sample() { "sample" } else { "pixel" };
+            put!(self, "layout(", unit, "_interlock_ordered) in;\n");
         }
         // `discard` would spoil the derivatives after it. If nothing is written meanwhile, it can
         // wait for the end.
         let mut later = self.module.main.insts().iter().skip_while(|inst| inst.op != Op::Discard);
         let writes = self.usage.iter().any(|usage| usage.intersects(Usage::WRITE | Usage::COUNTER));
-        self.defers_discard = !self.has(Feature::Demote)
+        self.language.defers_discard = !self.has(Feature::Demote)
             && !writes
             && later.any(|inst| inst.effect() == Effect::Derivative);
     }
@@ -117,17 +101,18 @@ impl Emit<'_> {
     fn declare_geometry(&mut self) {
         let execution = &self.module.interface.execution;
         self.need(Feature::Geometry);
-        let inputs =
-            ["", "points", "lines", "triangles", "lines_adjacency", "", "triangles_adjacency"];
-        let Some(input) =
-            inputs.get(execution.input_vertices as usize).filter(|name| !name.is_empty())
-        else {
-            return self.lack(format_args!(
-                "a geometry shader input of {} control points",
-                execution.input_vertices
-            ));
+        let input = match execution.input_vertices {
+            1 => "points",
+            2 => "lines",
+            3 => "triangles",
+            4 => "lines_adjacency",
+            6 => "triangles_adjacency",
+            count => {
+                return self
+                    .lack(format_args!("a geometry shader input of {count} control points"));
+            }
         };
-        put!(self, "layout(", *input);
+        put!(self, "layout(", input);
         if execution.instances > 1 {
             self.need(Feature::Model5);
             put!(self, ", invocations = ", execution.instances);
@@ -137,14 +122,8 @@ impl Emit<'_> {
             Some(Topology::LineStrip) => "line_strip",
             _ => "points",
         };
-        put!(
-            self,
-            ") in;\nlayout(",
-            output,
-            ", max_vertices = ",
-            execution.output_vertices.max(1),
-            ") out;\n"
-        );
+        put!(self, ") in;\nlayout(", output, ", max_vertices = ");
+        put!(self, execution.output_vertices.max(1), ") out;\n");
     }
 
     /// GLSL states the tessellator's modes in the later stage, and Direct3D in the earlier: see
@@ -172,7 +151,8 @@ impl Emit<'_> {
             _ => ", cw",
         };
         if hull.partitioning.is_none() {
-            let advice = "GLSL states the hull shader's spacing and winding in the domain shader; give it with --link";
+            let advice = "GLSL states the hull shader's spacing and winding in the domain shader; \
+                give it with --link";
             self.refuse(dxshift_interface::error!(Unsupported, "{advice}"));
         }
         put!(self, "layout(", domain, ", ", spacing, output, ") in;\n");
@@ -180,12 +160,16 @@ impl Emit<'_> {
 
     pub(super) fn entry_point(&mut self) {
         let module = self.module;
-        let name =
-            if module.patch.is_some() || self.is_ordered() { "control_point" } else { "main" };
-        let name = if self.is_ordered() { "ordered_main" } else { name };
+        let name = if self.is_ordered() {
+            "ordered_main"
+        } else if module.patch.is_some() {
+            "control_point"
+        } else {
+            "main"
+        };
         let attribute = if self.reconverges() { " [[maximally_reconverges]]" } else { "" };
         put!(self, "\nvoid ", name, "()", if name == "main" { attribute } else { "" }, " {\n");
-        if self.defers_discard {
+        if self.language.defers_discard {
             put_line!(self, "bool is_discarded = false;");
         }
         if self.stage() == Stage::Vertex && !self.writes(SystemValue::PointSize) {
@@ -198,12 +182,8 @@ impl Emit<'_> {
             put!(self, "\nvoid main()", attribute, " {\n    control_point();\n    barrier();\n");
             put!(self, "    if (gl_InvocationID == 0) patch_constants();\n}\n");
         } else if self.is_ordered() {
-            put!(
-                self,
-                "\nvoid main()",
-                attribute,
-                " {\n    beginInvocationInterlockARB();\n    ordered_main();\n"
-            );
+            put!(self, "\nvoid main()", attribute);
+            put!(self, " {\n    beginInvocationInterlockARB();\n    ordered_main();\n");
             put!(self, "    endInvocationInterlockARB();\n}\n");
         }
     }

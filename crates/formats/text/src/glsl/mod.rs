@@ -1,19 +1,28 @@
 //! GLSL for OpenGL, OpenGL ES and Vulkan.
 
 mod access;
+mod binding_points;
+mod builtins;
 mod entry;
+mod language;
 mod resources;
+mod spelling;
 mod texture;
 mod varyings;
 mod version;
+mod vocabulary;
+mod wave;
 
-pub(crate) use version::Feature;
+use version::Feature;
 pub use version::Version;
+pub(crate) use vocabulary::VOCABULARY;
 
-use crate::pieces::{put, put_line};
-use crate::{Job, Language, Printer};
-use dxshift_interface::{BufferView, Name, Placements, Result, Side, Stage, ensure};
-use dxshift_ir::{Exits, Inst, Lowering, Op, Value};
+use crate::pieces::put;
+use crate::{Job, Printer};
+use dxshift_interface::{
+    BufferView, Name, Placements, Register, Result, Side, Slot, Stage, ensure,
+};
+use dxshift_ir::{Exits, Lowering, Op};
 use foldhash::HashMap;
 
 /// What GLSL lacks.
@@ -68,19 +77,15 @@ pub(crate) struct Glsl {
     placements: Placements,
     /// The name of each view of a resource that has been declared.
     views: HashMap<(usize, resources::View), Name>,
-    /// OpenGL's binding points that are taken, each with its kind.
-    taken: foldhash::HashSet<(u8, u32)>,
-    /// For each kind and first spare point, where the search for a free one goes on.
-    searched: HashMap<(u8, u32), u32>,
+    binding_points: binding_points::BindingPoints,
     /// The resources that have a view.
     viewed: foldhash::HashSet<usize>,
     /// The slot of each register that has one, with its sampler if it is combined.
-    slots: HashMap<
-        (dxshift_interface::Register, Option<dxshift_interface::Register>),
-        dxshift_interface::Slot,
-    >,
+    slots: HashMap<(Register, Option<Register>), Slot>,
     /// The name of each located varying that has been declared, by id.
     varyings: Vec<Option<Name>>,
+    /// Whether a `Discard` only sets a variable, which is tested at the end.
+    defers_discard: bool,
 }
 
 type Emit<'a> = Printer<'a, Glsl>;
@@ -108,6 +113,7 @@ pub fn write(
     let language = Glsl {
         version,
         placements: std::mem::take(placements),
+        // An id has two bits for its side.
         varyings: vec![None; 4 * longest],
         ..Glsl::default()
     };
@@ -118,20 +124,7 @@ pub fn write(
         p.declare_objects();
     });
     p.entry_point();
-    let stage =
-        ["frag", "vert", "geom", "tesc", "tese", "comp"].get(p.stage() as usize).unwrap_or(&"");
-    let (profile, target) = (
-        if version.is_es() { " es" } else { "" },
-        if p.is_vulkan() { " --target-env vulkan1.3" } else { "" },
-    );
-    let start = p.out.len();
-    put!(&mut p, "#version ", version.number(), profile, "\n// -S ", *stage, target, "\n");
-    let mut preamble = p.out.split_off(start);
-    preamble.extend(
-        p.language.extensions.iter().flat_map(|name| ["#extension ", name, " : require\n"]),
-    );
-    preamble +=
-        if version.is_es() { "precision highp float;\nprecision highp int;\n\n" } else { "\n" };
+    let preamble = p.preamble();
     *placements = std::mem::take(&mut p.language.placements);
     if p.is_vulkan() {
         placements.specialization.clone_from(&job.module.specialization);
@@ -139,7 +132,37 @@ pub fn write(
     p.finish(&preamble, bytes)
 }
 
+/// glslang's name for a stage.
+fn stage_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Pixel => "frag",
+        Stage::Vertex => "vert",
+        Stage::Geometry => "geom",
+        Stage::Hull => "tesc",
+        Stage::Domain => "tese",
+        Stage::Compute => "comp",
+        _ => "",
+    }
+}
+
 impl Emit<'_> {
+    /// The first lines. They are written last, when the extensions are known.
+    fn preamble(&mut self) -> String {
+        let version = self.language.version;
+        let start = self.out.len();
+        put!(self, "#version ", version.number(), if version.is_es() { " es\n" } else { "\n" });
+        put!(self, "// -S ", stage_name(self.stage()));
+        put!(self, if self.is_vulkan() { " --target-env vulkan1.3\n" } else { "\n" });
+        for extension in std::mem::take(&mut self.language.extensions) {
+            put!(self, "#extension ", extension, " : require\n");
+        }
+        if version.is_es() {
+            put!(self, "precision highp float;\nprecision highp int;\n");
+        }
+        put!(self, "\n");
+        self.out.split_off(start)
+    }
+
     fn stage(&self) -> Stage {
         self.module.interface.stage
     }
@@ -152,8 +175,10 @@ impl Emit<'_> {
         feature.is_in(self.language.version)
     }
 
+    /// Asks for the extensions that add a feature to the version, or refuses the module.
     fn need(&mut self, feature: Feature) {
         let version = self.language.version;
+        // Vulkan can demote, but only through the extension.
         if feature.is_in(version) && feature != Feature::Demote {
             return;
         }
@@ -165,38 +190,5 @@ impl Emit<'_> {
                 self.language.extensions.push(extension);
             }
         }
-    }
-}
-
-impl Language for Glsl {
-    const IS_GLSL: bool = true;
-
-    fn access(p: &mut Emit, value: Value, inst: &Inst) {
-        p.access(value, inst);
-    }
-
-    fn statement(p: &mut Emit, value: Value, inst: &Inst) -> bool {
-        p.effect(value, inst)
-    }
-
-    fn is_statement(inst: &Inst) -> bool {
-        inst.flags().contains(dxshift_ir::Flags::SPARSE)
-    }
-
-    fn leave(p: &mut Emit, is_last: bool) {
-        if p.defers_discard {
-            put_line!(p, "if (is_discarded) discard;");
-        }
-        if !is_last {
-            put_line!(p, "return;");
-        }
-    }
-
-    fn need(p: &mut Emit, feature: Feature) {
-        p.need(feature);
-    }
-
-    fn has(p: &Emit, feature: Feature) -> bool {
-        p.has(feature)
     }
 }

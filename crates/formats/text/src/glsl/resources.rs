@@ -3,8 +3,7 @@
 use super::{Emit, Feature};
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
-    DescriptorKind, Name, Placement, Register, RegisterClass, Resource, ResourceKind, Slot, Stage,
-    TexelFormat, error, format_name,
+    DescriptorKind, Name, Placement, Resource, ResourceKind, Slot, TexelFormat, error, format_name,
 };
 use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
 
@@ -47,74 +46,66 @@ fn format_qualifier(format: TexelFormat) -> String {
 }
 
 impl Emit<'_> {
-    /// OpenGL's stages share their binding points, so each has a range of blocks and of texture
-    /// units.
-    fn binding_point(&mut self, register: Register, kind: DescriptorKind, count: u32) -> u32 {
-        let stage = if self.stage() == Stage::Compute { 0 } else { self.stage() as u32 };
-        let is_own = register.class == RegisterClass::UnorderedAccess;
-        let (file, first, spare) = match kind {
-            DescriptorKind::UniformBuffer => (0, 14 * stage, 0),
-            DescriptorKind::StorageBuffer => (1, 0, if is_own { 0 } else { 8 }),
-            DescriptorKind::StorageImage | DescriptorKind::StorageTexelBuffer => (2, 0, 0),
-            _ => (3, 16 * stage, 0),
-        };
-        let wish =
-            (register.space == 0 && register.index < 16 - spare).then_some(spare + register.index);
-        let (taken, count) = (&mut self.language.taken, count.min(256));
-        let is_free = |start: &u32| (0..count).all(|step| !taken.contains(&(file, start + step)));
-        let next = self.language.searched.entry((file, spare)).or_insert(spare);
-        let start = wish.filter(is_free).unwrap_or_else(|| {
-            *next = (*next..).find(is_free).unwrap_or(0);
-            *next
-        });
-        taken.extend((0..count).map(|step| (file, start + step)));
-        first + start
+    /// The slot of a resource that has none yet.
+    fn new_slot(&mut self, placement: &Placement) -> Option<Slot> {
+        let bindings = self.job.bindings;
+        let stage = self.stage();
+        let Placement { register, sampler, descriptor, count, .. } = *placement;
+        let mut pairs = bindings.combined.iter();
+        if let Some(pair) = pairs.find(|it| it.texture == register && it.sampler == sampler) {
+            return Some(Slot { set: pair.set, binding: pair.binding });
+        }
+        if !self.is_vulkan() && !bindings.remaps(stage, register) {
+            let points = &mut self.language.binding_points;
+            let binding = points.take(stage, register, descriptor, count.unwrap_or(1));
+            return Some(Slot { set: 0, binding });
+        }
+        match bindings.resolve(stage, register) {
+            Ok(place) if place.element.is_none() => return Some(place.slot),
+            Ok(_) => self.lack("a register within a shared descriptor array"),
+            Err(error) => {
+                self.error.get_or_insert(error);
+            }
+        }
+        None
     }
 
     /// Writes the layout, with `more` in it, and reports the place.
     fn place(&mut self, mut placement: Placement, more: &str, is_heap: bool) {
-        let (bindings, stage, register) = (self.job.bindings, self.stage(), placement.register);
-        let known =
-            self.language.slots.get(&(register, placement.sampler)).copied().filter(|_| !is_heap);
-        let pair = bindings
-            .combined
-            .iter()
-            .find(|pair| (pair.texture, pair.sampler) == (register, placement.sampler));
-
-        placement.slot = match (known, pair, bindings.resolve(stage, register)) {
-            _ if is_heap => bindings.resolve_heap(stage, register, placement.descriptor).slot,
-            (Some(slot), ..) => slot,
-            (_, Some(pair), _) => Slot { set: pair.set, binding: pair.binding },
-            _ if !self.is_vulkan() && !bindings.remaps(stage, register) => Slot {
-                set: 0,
-                binding: self.binding_point(
-                    register,
-                    placement.descriptor,
-                    placement.count.unwrap_or(1),
-                ),
-            },
-            (_, _, Ok(descriptor)) if descriptor.element.is_none() => descriptor.slot,
-            (_, _, Ok(_)) => return self.lack("a register within a shared descriptor array"),
-            (_, _, Err(error)) => return self.error = self.error.take().or(Some(error)),
-        };
-        self.language.slots.insert((register, placement.sampler), placement.slot);
-        let Slot { set, binding } = placement.slot;
-        let numbers = [
-            ("set = ", set, self.is_vulkan()),
-            ("binding = ", binding, self.has(Feature::Bindings)),
-        ];
-        let parts =
-            numbers.into_iter().filter(|part| part.2).map(|(key, number, _)| (key, Some(number)));
-        let parts = parts.chain((!more.is_empty()).then_some((more, None)));
-        if parts.clone().next().is_some() {
-            put!(self, "layout(");
-            self.list(parts, |p, (key, number)| {
-                put!(p, key);
-                number.into_iter().for_each(|number| put!(p, number));
-            });
-            put!(self, ") ");
+        let register = placement.register;
+        let key = (register, placement.sampler);
+        // The views of one register share a slot. A heap has one for each kind of descriptor.
+        if !is_heap && let Some(&known) = self.language.slots.get(&key) {
+            return self.binding_layout(known, more);
         }
-        self.language.placements.descriptors.extend(known.is_none().then_some(placement));
+        placement.slot = if is_heap {
+            self.job.bindings.resolve_heap(self.stage(), register, placement.descriptor).slot
+        } else {
+            let Some(slot) = self.new_slot(&placement) else { return };
+            slot
+        };
+        self.language.slots.insert(key, placement.slot);
+        self.binding_layout(placement.slot, more);
+        self.language.placements.descriptors.push(placement);
+    }
+
+    fn binding_layout(&mut self, slot: Slot, more: &str) {
+        if self.has(Feature::Bindings) {
+            put!(self, "layout(");
+            if self.is_vulkan() {
+                put!(self, "set = ", slot.set, ", ");
+            }
+            put!(
+                self,
+                "binding = ",
+                slot.binding,
+                if more.is_empty() { "" } else { ", " },
+                more,
+                ") "
+            );
+        } else if !more.is_empty() {
+            put!(self, "layout(", more, ") ");
+        }
     }
 
     /// The descriptors of a resource. OpenGL has few binding points, so no array is unbounded
@@ -135,18 +126,18 @@ impl Emit<'_> {
         // A length of 1 would not be an array.
         let mut length = stated.unwrap_or(0).max(2);
         for function in self.module.functions() {
-            for (handle, inst) in
-                function.iter().filter(|(_, inst)| inst.op == Op::Handle && inst.args[0].is_some())
-            {
-                if self.module.resource(function, handle).register != register {
+            for (handle, inst) in function.iter().filter(|(_, inst)| inst.op == Op::Handle) {
+                let index = inst.as_handle().index;
+                if !index.is_some() || self.module.resource(function, handle).register != register {
                     continue;
                 }
-                match function.splat_bits(inst.args[0]) {
+                match function.splat_bits(index) {
                     Some(index) => length = length.max((index as u32).saturating_add(1)),
                     None if stated.is_some() => {}
                     None => self.refuse(error!(
                         Unsupported,
-                        "OpenGL has no unbounded arrays; give the length of {register} with --array-length"
+                        "OpenGL has no unbounded arrays; \
+                         give the length of {register} with --array-length"
                     )),
                 }
             }
@@ -155,10 +146,10 @@ impl Emit<'_> {
     }
 
     fn placement(&mut self, resource: &Resource, descriptor: DescriptorKind) -> Placement {
-        let (register, count) = (resource.register, self.length(resource));
-        Placement::new(register, descriptor, Slot::default())
-            .with_first_element(0)
-            .with_count(count)
+        let mut placement = Placement::new(resource.register, descriptor, Slot::default());
+        placement.first_element = 0;
+        placement.count = self.length(resource);
+        placement
     }
 
     fn end_declaration(&mut self, name: &str, resource: &Resource) {
@@ -183,36 +174,29 @@ impl Emit<'_> {
     pub(super) fn declare_buffers(&mut self) {
         let has_offsets = self.has(Feature::Layouts);
         self.lay_out_buffers(|previous, field| {
-            let is_array = |it: &crate::constants::Field| it.elements > 0 || it.matrix.is_some();
+            // In `std140` an array owns all of its last row, and a vector is aligned to its size.
             let is_clear =
-                previous.is_none_or(|it| !is_array(it) || it.word + 4 * it.rows() <= field.word);
+                previous.is_none_or(|it| !it.has_rows() || it.word + 4 * it.rows() <= field.word);
             has_offsets
                 && is_clear
-                && field.word % (field.ty.0.lanes() as u32).next_power_of_two() == 0
+                && field.word % (field.ty.lanes() as u32).next_power_of_two() == 0
         });
         for (index, resource) in self.module.interface.resources.iter().enumerate() {
             if resource.kind != ResourceKind::ConstantBuffer || self.usage[index].is_empty() {
                 continue;
             }
-            let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
+            let name = self.resources[index].name.clone();
+            let buffer = self.buffers[index].clone();
             let placement = self.placement(resource, DescriptorKind::UniformBuffer);
             self.place(placement, "std140", resource.heap);
             self.begin_block("uniform", &name);
             for field in &buffer.fields {
-                put!(
-                    self,
-                    "\n    layout(offset = ",
-                    4 * field.word,
-                    ") ",
-                    field.ty,
-                    " ",
-                    field.name.as_str()
-                );
-                if field.elements > 0 || field.matrix.is_some() {
-                    put!(self, "[", field.rows(), "];")
-                } else {
-                    put!(self, ";")
+                put!(self, "\n    layout(offset = ", 4 * field.word, ") ");
+                put!(self, field.ty, " ", field.name.as_str());
+                if field.has_rows() {
+                    put!(self, "[", field.rows(), "]");
                 }
+                put!(self, ";");
             }
             if buffer.fields.is_empty() {
                 put!(self, "\n    ", buffer.row_type(), " rows[", buffer.rows, "];");
@@ -224,32 +208,35 @@ impl Emit<'_> {
 
     /// Writes the descriptor that a handle names.
     pub(super) fn view(&mut self, handle: Value, view: View) {
-        let (inst, index) = (&self.function[handle], self.function[handle].imm as usize);
-        let name = self.language.views.get(&(index, view)).cloned().unwrap_or_else(|| {
-            let own = self.resources[index].name.clone();
-            let is_first = self.language.viewed.insert(index);
-            let name = match view {
-                View::Counter => self.names.unique(&format_name!("{own}_counter")),
-                _ if is_first => own,
-                _ => self.names.unique(&own),
-            };
-            self.declare(|p| p.declare_view(index, view, &name));
-            self.language.views.insert((index, view), name.clone());
-            name
-        });
+        let inst = &self.function[handle];
+        let name = match self.language.views.get(&(inst.resource(), view)) {
+            Some(known) => known.clone(),
+            None => self.add_view(inst.resource(), view),
+        };
         put!(self, name);
         self.descriptor_index(inst);
     }
 
-    fn is_coherent(&self, resource: &Resource) -> bool {
-        let orders = (Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY).bits();
-        let has_barrier = || {
-            self.module
-                .main
-                .insts()
-                .iter()
-                .any(|inst| inst.op == Op::Barrier && inst.imm & orders != 0)
+    fn add_view(&mut self, index: usize, view: View) -> Name {
+        let own = self.resources[index].name.clone();
+        let is_first = self.language.viewed.insert(index);
+        let name = match view {
+            View::Counter => self.names.unique(&format_name!("{own}_counter")),
+            _ if is_first => own,
+            _ => self.names.unique(&own),
         };
+        self.declare(|p| p.declare_view(index, view, &name));
+        self.language.views.insert((index, view), name.clone());
+        name
+    }
+
+    /// GLSL's barriers order only the memory that is declared as coherent.
+    fn is_coherent(&self, resource: &Resource) -> bool {
+        let orders_resources = |inst: &dxshift_ir::Inst| {
+            inst.op == Op::Barrier
+                && inst.barrier().intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY)
+        };
+        let has_barrier = || self.module.main.insts().iter().any(orders_resources);
         resource.is_writable()
             && (resource.globally_coherent || resource.rasterizer_ordered || has_barrier())
     }
@@ -261,11 +248,11 @@ impl Emit<'_> {
         for function in self.module.functions() {
             for inst in function.insts() {
                 let word = match inst.op {
-                    Op::StoreWord => function[inst.args[2]].ty,
+                    Op::StoreWord => function[inst.as_word_access().value].ty,
                     Op::LoadWord | Op::AtomicWord => inst.ty,
                     _ => continue,
                 };
-                if function[inst.args[0]].imm as usize == index {
+                if function.resource_of(inst) == index {
                     widths |= word.scalar().bits();
                 }
             }
@@ -276,54 +263,12 @@ impl Emit<'_> {
     fn declare_view(&mut self, index: usize, view: View, name: &Name) {
         let resource = &self.module.interface.resources[index];
         match view {
-            View::Words(_) | View::Counter => {
-                let mut placement = self.placement(resource, DescriptorKind::StorageBuffer);
-                placement.register = if view == View::Counter {
-                    resource.register.counter()
-                } else {
-                    resource.register
-                };
-                self.need(Feature::StorageBuffers);
-                self.place(placement, "std430", resource.heap);
-                // glslang does not tell a driver that two blocks are one memory.
-                if view != View::Counter && resource.is_writable() && self.has_several_widths(index)
-                {
-                    put!(self, "volatile ");
-                }
-                put!(
-                    self,
-                    if self.is_coherent(resource) {
-                        "coherent "
-                    } else if resource.is_writable() {
-                        ""
-                    } else {
-                        "readonly "
-                    }
-                );
-                self.begin_block("buffer", name);
-                match view {
-                    View::Words(scalar) => {
-                        put!(
-                            self,
-                            " ",
-                            Typed(scalar.times(1), self.resources[index].is_signed),
-                            " words[]; }"
-                        )
-                    }
-                    _ => put!(self, " uint count; }"),
-                }
-            }
+            View::Words(_) | View::Counter => self.declare_storage(index, view, name),
             _ if resource.kind == ResourceKind::Sampler => {
                 let placement = self.placement(resource, DescriptorKind::Sampler);
+                let compares = self.usage[index].contains(Usage::COMPARE);
                 self.place(placement, "", resource.heap);
-                put!(
-                    self,
-                    if self.usage[index].contains(Usage::COMPARE) {
-                        "uniform samplerShadow"
-                    } else {
-                        "uniform sampler"
-                    }
-                );
+                put!(self, "uniform sampler", if compares { "Shadow" } else { "" });
             }
             _ if resource.kind.has_texels() => self.declare_texture(index, view),
             _ => self.lack(resource.kind),
@@ -331,10 +276,60 @@ impl Emit<'_> {
         self.end_declaration(name, resource);
     }
 
+    fn declare_storage(&mut self, index: usize, view: View, name: &Name) {
+        let resource = &self.module.interface.resources[index];
+        let mut placement = self.placement(resource, DescriptorKind::StorageBuffer);
+        if view == View::Counter {
+            placement.register = resource.register.counter();
+        }
+        self.need(Feature::StorageBuffers);
+        self.place(placement, "std430", resource.heap);
+        // glslang does not tell a driver that two blocks are one memory.
+        if view != View::Counter && resource.is_writable() && self.has_several_widths(index) {
+            put!(self, "volatile ");
+        }
+        if !resource.is_writable() {
+            put!(self, "readonly ");
+        } else if self.is_coherent(resource) {
+            put!(self, "coherent ");
+        }
+        self.begin_block("buffer", name);
+        if let View::Words(scalar) = view {
+            let word = Typed::new(scalar.times(1), self.resources[index].is_signed);
+            put!(self, " ", word, " words[]; }");
+        } else {
+            put!(self, " uint count; }");
+        }
+    }
+
+    /// The format of a writable texture, if it is known. An atomic implies a single lane.
+    fn image_format(&mut self, resource: &Resource, usage: Usage) -> Option<TexelFormat> {
+        let register = resource.register;
+        let implied =
+            usage.contains(Usage::ATOMIC).then(|| TexelFormat::single(resource.component));
+        let stated = self.job.bindings.formats.get(&register).copied().or(resource.format);
+        let format = stated.or(implied);
+        self.need(Feature::Images);
+        match format {
+            Some(format) if format.lanes() == 3 && format != TexelFormat::Rg11B10Float => {
+                self.lack(format_args!("an image of the format {format}"));
+            }
+            None if !self.has(Feature::Desktop) => self.refuse(error!(
+                Unsupported,
+                "OpenGL ES needs the format of {register}; give --texel-format"
+            )),
+            None if usage.contains(Usage::READ) => self.need(Feature::FormatlessLoads),
+            _ => {}
+        }
+        format
+    }
+
     fn declare_texture(&mut self, index: usize, view: View) {
-        let (interface, usage) = (&self.module.interface, self.usage[index]);
+        let interface = &self.module.interface;
+        let usage = self.usage[index];
         let resource = &interface.resources[index];
-        let (kind, is_buffer) = (resource.kind, resource.kind == ResourceKind::TypedBuffer);
+        let kind = resource.kind;
+        let is_buffer = resource.kind == ResourceKind::TypedBuffer;
         let (descriptor, keyword) = match view {
             _ if resource.is_writable() && is_buffer => {
                 (DescriptorKind::StorageTexelBuffer, "image")
@@ -359,48 +354,21 @@ impl Emit<'_> {
         } else if kind == ResourceKind::TextureCubeArray {
             self.need(Feature::Model5);
         }
-        let is_read = usage.contains(Usage::READ);
         if resource.is_writable() {
-            let single =
-                usage.contains(Usage::ATOMIC).then(|| TexelFormat::single(resource.component));
-            placement.format = self
-                .job
-                .bindings
-                .formats
-                .get(&resource.register)
-                .copied()
-                .or(resource.format)
-                .or(single);
-            self.need(Feature::Images);
-            match placement.format {
-                Some(format) if format.lanes() == 3 && format != TexelFormat::Rg11B10Float => {
-                    self.lack(format_args!("an image of the format {format}"));
-                }
-                None if !self.has(Feature::Desktop) => {
-                    let register = resource.register;
-                    self.refuse(error!(
-                        Unsupported,
-                        "OpenGL ES needs the format of {register}; give --texel-format"
-                    ));
-                }
-                None if is_read => self.need(Feature::FormatlessLoads),
-                _ => {}
-            }
+            placement.format = self.image_format(resource, usage);
         }
         let format = placement.format.map(format_qualifier).unwrap_or_default();
         self.place(placement, &format, resource.heap);
-        put!(self, if self.is_coherent(resource) { "coherent " } else { "" });
-        put!(
-            self,
-            if resource.is_writable() && !is_read { "writeonly uniform " } else { "uniform " }
-        );
-        put!(
-            self,
-            if self.has(Feature::Desktop) { "" } else { "highp " },
-            texel_prefix(resource),
-            keyword,
-            shape(kind)
-        );
-        put!(self, if matches!(view, View::Combined(_, true)) { "Shadow" } else { "" });
+        if self.is_coherent(resource) {
+            put!(self, "coherent ");
+        }
+        if resource.is_writable() && !usage.contains(Usage::READ) {
+            put!(self, "writeonly ");
+        }
+        put!(self, if self.has(Feature::Desktop) { "uniform " } else { "uniform highp " });
+        put!(self, texel_prefix(resource), keyword, shape(kind));
+        if matches!(view, View::Combined(_, true)) {
+            put!(self, "Shadow");
+        }
     }
 }

@@ -13,21 +13,14 @@ impl Emit<'_> {
             if self.resource(sampler).is_descriptor_array() {
                 self.lack("an array of samplers outside Vulkan");
             }
-            return self.view(
-                texture,
-                View::Combined(Some(self.function[sampler].imm as usize), compares),
-            );
+            return self
+                .view(texture, View::Combined(Some(self.function[sampler].resource()), compares));
         }
         if self.job.bindings.combines(resource.register) {
             self.lack("a combined sampler in Vulkan");
         }
-        put!(
-            self,
-            texel_prefix(resource),
-            "sampler",
-            shape(resource.kind),
-            if compares { "Shadow(" } else { "(" }
-        );
+        put!(self, texel_prefix(resource), "sampler", shape(resource.kind));
+        put!(self, if compares { "Shadow(" } else { "(" });
         self.view(texture, View::Main);
         put!(self, ", ");
         self.view(sampler, View::Main);
@@ -44,158 +37,151 @@ impl Emit<'_> {
         self.view(texture, if is_separate { View::Main } else { View::Combined(None, false) });
     }
 
-    fn is_sparse(&mut self, inst: &Inst, kind: ResourceKind) -> bool {
-        let is_sparse = inst.flags().contains(Flags::SPARSE);
-        if is_sparse && kind.dimensions() == 1 {
-            self.lack(format_args!("the residency of a {kind}"));
+    /// Asks for the features that a sampling needs, or refuses it.
+    fn check_sampling(&mut self, inst: &Inst, access: &TextureOperands) {
+        let kind = self.resource(access.texture).kind;
+        let compares = access.reference.is_some();
+        let gathers = inst.op == Op::Gather;
+        let computes_offset =
+            access.offset.is_some() && !self.function[access.offset].is_constant();
+        if gathers {
+            self.need(Feature::Gather);
+            if computes_offset {
+                self.need(Feature::Model5);
+            }
         }
-        is_sparse
+        // Without the extension, these shadow samplers take no level, bias or offset.
+        let is_wide = kind.is_cube() || kind == ResourceKind::Texture2DArray;
+        let has_extra = access.level.is_some() || access.offset.is_some() && inst.op == Op::Sample;
+        if compares && is_wide && has_extra {
+            self.need(Feature::ShadowLevel);
+        }
+        if access.clamp.is_some() {
+            self.need(Feature::Sparse);
+        }
+        let cannot_compare = gathers && inst.channel() != 0
+            || access.gradient_x.is_some() && kind == ResourceKind::TextureCubeArray;
+        if compares && cannot_compare {
+            self.lack(format_args!("this comparing {} of a {kind}", inst.op.name()));
+        }
+        if computes_offset && !gathers {
+            self.lack("sampling with a computed offset");
+        }
     }
 
     pub(super) fn sample(&mut self, value: Value, inst: &Inst) {
-        let access = TextureOperands::from_list(self.function.operands(inst));
-        let TextureOperands {
-            texture,
-            coordinate,
-            sampler,
-            level,
-            reference,
-            offset,
-            clamp,
-            gradient_x: x,
-            gradient_y: y,
-        } = access;
-        let (kind, compares, gathers) =
-            (self.resource(texture).kind, reference.is_some(), inst.op == Op::Gather);
-        let name = match inst.op {
+        let access = self.function.as_texture(inst);
+        let TextureOperands { coordinate, level, reference, offset, clamp, .. } = access;
+        let compares = reference.is_some();
+        let gathers = inst.op == Op::Gather;
+        let is_sparse = inst.flags().contains(Flags::SPARSE);
+        self.check_sampling(inst, &access);
+
+        let method = match inst.op {
             Op::Sample => "",
             Op::SampleLevel => "Lod",
             Op::SampleGradient => "Grad",
             _ => "Gather",
         };
-        let is_wide = kind.is_cube() || kind == ResourceKind::Texture2DArray;
-        let needs = [
-            (gathers, Feature::Gather),
-            (gathers && offset.is_some() && !self.function[offset].is_constant(), Feature::Model5),
-            (
-                compares
-                    && is_wide
-                    && (level.is_some() || offset.is_some() && inst.op == Op::Sample),
-                Feature::ShadowLevel,
-            ),
-            (clamp.is_some(), Feature::Sparse),
-        ];
-        needs
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .for_each(|(_, feature)| self.need(feature));
-        if gathers && compares && inst.imm != 0
-            || compares && x.is_some() && kind == ResourceKind::TextureCubeArray
-        {
-            self.lack(format_args!("this comparing {} of a {kind}", inst.op.name()));
+        put!(self, if is_sparse { "sparseTexture" } else { "texture" }, method);
+        if offset.is_some() {
+            put!(self, "Offset");
         }
-        if !gathers && offset.is_some() && !self.function[offset].is_constant() {
-            self.lack("sampling with a computed offset");
+        if clamp.is_some() {
+            put!(self, "Clamp");
         }
-        let is_sparse = self.is_sparse(inst, kind);
-        put!(
-            self,
-            if is_sparse { "sparseTexture" } else { "texture" },
-            name,
-            if offset.is_some() { "Offset" } else { "" }
-        );
-        put!(
-            self,
-            if clamp.is_some() { "Clamp" } else { "" },
-            if clamp.is_some() || is_sparse { "ARB(" } else { "(" }
-        );
-        self.sampled(texture, sampler, compares);
-        match kind.coordinate_lanes() {
+        put!(self, if clamp.is_some() || is_sparse { "ARB(" } else { "(" });
+        self.sampled(access.texture, access.sampler, compares);
+
+        // The reference joins the coordinate if there is room, and is never its second lane.
+        match self.resource(access.texture).kind.coordinate_lanes() {
             lanes if !compares || gathers || lanes == 4 => {
                 put!(self, ", ", coordinate, Also(any(reference)))
             }
             1 => put!(self, ", vec3(", coordinate, ", 0.0, ", reference, ")"),
             lanes => put!(self, ", vec", lanes + 1, "(", coordinate, ", ", reference, ")"),
         }
-        let [level, bias] =
-            if inst.op == Op::Sample { [Value::NONE, level] } else { [level, Value::NONE] };
-        put!(
-            self,
-            Also(any(level)),
-            Also(any(x)),
-            Also(any(y)),
-            Also(int(offset)),
-            Also(any(clamp))
-        );
-        put!(self, Also(any(if is_sparse { value } else { Value::NONE })), Also(any(bias)));
+        // A level comes first, and a bias last.
+        let is_bias = inst.op == Op::Sample;
+        if !is_bias {
+            put!(self, Also(any(level)));
+        }
+        put!(self, Also(any(access.gradient_x)), Also(any(access.gradient_y)));
+        put!(self, Also(int(offset)), Also(any(clamp)));
+        if is_sparse {
+            put!(self, ", ", value);
+        }
+        if is_bias {
+            put!(self, Also(any(level)));
+        }
         if gathers && !compares {
-            put!(self, ", ", inst.imm);
+            put!(self, ", ", inst.channel());
         }
         put!(self, ")");
     }
 
     pub(super) fn fetch(&mut self, value: Value, inst: &Inst) {
         let TextureOperands { texture, coordinate, level, offset, .. } =
-            TextureOperands::from_list(self.function.operands(inst));
+            self.function.as_texture(inst);
         let resource = self.resource(texture);
-        let is_sparse = self.is_sparse(inst, resource.kind);
-        let names = if is_sparse {
-            ["sparseTexelFetchARB(", "sparseImageLoadARB("]
-        } else {
-            ["texelFetch(", "imageLoad("]
+        let is_sparse = inst.flags().contains(Flags::SPARSE);
+        let name = match (resource.is_writable(), is_sparse) {
+            (true, true) => "sparseImageLoadARB",
+            (true, false) => "imageLoad",
+            (false, true) => "sparseTexelFetchARB",
+            (false, false) => "texelFetch",
         };
-        put!(self, names[usize::from(resource.is_writable())]);
+        put!(self, name, "(");
         self.unsampled(texture);
-        put!(
-            self,
-            ", ",
-            if offset.is_some() { int(coordinate).at(Binding::Sum) } else { int(coordinate) }
-        );
         if offset.is_some() {
-            let ty = Typed(Scalar::I32.times(resource.kind.coordinate_lanes()), true);
-            put!(
-                self,
-                " + ",
-                ty,
-                "(",
-                int(offset),
-                if resource.kind.is_array() { ", 0)" } else { ")" }
-            );
+            let ty = Typed::signed(Scalar::I32.times(resource.kind.coordinate_lanes()));
+            put!(self, ", ", int(coordinate).at(Binding::Sum), " + ", ty, "(", int(offset));
+            put!(self, if resource.kind.is_array() { ", 0)" } else { ")" });
+        } else {
+            put!(self, ", ", int(coordinate));
         }
-        let lacks_level = resource.kind.is_texture() && !resource.is_writable() && !level.is_some();
-        put!(self, Also(int(level)), if lacks_level { ", 0" } else { "" });
-        put!(self, Also(any(if is_sparse { value } else { Value::NONE })), ")");
+        if level.is_some() {
+            put!(self, ", ", int(level));
+        } else if resource.kind.is_texture() && !resource.is_writable() {
+            put!(self, ", 0");
+        }
+        if is_sparse {
+            put!(self, ", ", value);
+        }
+        put!(self, ")");
     }
 
     pub(super) fn query(&mut self, value: Value, inst: &Inst) {
-        let access = TextureOperands::from_list(self.function.operands(inst));
-        let resource = self.resource(access.texture);
-        if inst.op == Op::QueryLevel {
-            self.need(Feature::QueryLevel);
-            put!(self, "textureQueryLod(");
-            self.sampled(access.texture, access.sampler, false);
-            return put!(self, ", ", access.coordinate, ")");
-        }
-        let (name, feature) = match inst.op {
-            Op::TextureLevels => ("QueryLevels(", Some(Feature::LevelCount)),
-            Op::TextureSamples => ("Samples(", Some(Feature::SampleCount)),
-            _ => ("Size(", None),
+        let texture = self.function.handle_of(inst);
+        let resource = self.resource(texture);
+        let name = match inst.op {
+            Op::QueryLevel => return self.query_level(self.function.as_texture(inst)),
+            Op::TextureLevels => {
+                self.need(Feature::LevelCount);
+                "QueryLevels"
+            }
+            Op::TextureSamples => {
+                self.need(Feature::SampleCount);
+                "Samples"
+            }
+            _ => "Size",
         };
-        feature.into_iter().for_each(|feature| self.need(feature));
-        put!(
-            self,
-            self.typed(value),
-            if resource.is_writable() { "(image" } else { "(texture" },
-            name
-        );
-        self.unsampled(access.texture);
+        let family = if resource.is_writable() { "image" } else { "texture" };
+        put!(self, self.typed(value), "(", family, name, "(");
+        self.unsampled(texture);
         if inst.op == Op::TextureSize && resource.kind.has_levels() && !resource.is_writable() {
-            if inst.args[1].is_some() {
-                put!(self, ", ", int(inst.args[1]))
-            } else {
-                put!(self, ", 0")
+            match inst.as_texture_size().level.some() {
+                Some(level) => put!(self, ", ", int(level)),
+                None => put!(self, ", 0"),
             }
         }
         put!(self, "))");
+    }
+
+    fn query_level(&mut self, access: TextureOperands) {
+        self.need(Feature::QueryLevel);
+        put!(self, "textureQueryLod(");
+        self.sampled(access.texture, access.sampler, false);
+        put!(self, ", ", access.coordinate, ")");
     }
 }

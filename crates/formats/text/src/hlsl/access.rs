@@ -2,36 +2,37 @@
 
 use super::Emit;
 use super::signature::{intrinsic, stream_suffix};
-use crate::pieces::{Also, Typed, Variable, int, put, put_line, signed_if, swizzle};
+use super::spelling::lanes_suffix;
+use crate::pieces::{Also, Typed, Variable, int, put, put_line, signed_if, swizzle, uint};
 use dxshift_interface::{ResourceKind, Side, Stage, SystemValue};
-use dxshift_ir::{Barrier, Combine, Flags, Inst, Op, Scalar, Value, padded};
+use dxshift_ir::view::{BufferAccess, SamplePosition, StoreTexel};
+use dxshift_ir::{Barrier, Combine, Flags, Inst, Op, Scalar, Value};
 
 impl Emit<'_> {
+    fn is_structured(&self, access: &Inst) -> bool {
+        self.resource(self.function.handle_of(access)).kind == ResourceKind::StructuredBuffer
+    }
+
     pub(super) fn access(&mut self, value: Value, inst: &Inst) {
-        let [a, b, c, _] = inst.args;
         match inst.op {
-            Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
-                self.load_varying(inst)
+            _ if inst.loads_varying() => self.load_varying(inst),
+            Op::LoadBuffer if self.is_structured(inst) => self.load_structured(value, inst),
+            Op::LoadBuffer => self.load_raw(value, inst),
+            Op::IncrementCounter => put!(self, inst.as_on_resource().handle, ".IncrementCounter()"),
+            Op::DecrementCounter => put!(self, inst.as_on_resource().handle, ".DecrementCounter()"),
+            Op::SamplePosition => {
+                let SamplePosition { handle, sample } = inst.as_sample_position();
+                match handle.some() {
+                    Some(texture) => put!(self, texture, ".GetSamplePosition(", int(sample), ")"),
+                    None => put!(self, "GetRenderTargetSamplePosition(", int(sample), ")"),
+                }
             }
-            Op::LoadBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => {
-                self.load_structured(value, inst)
+            Op::IsResident => {
+                put!(self, "CheckAccessFullyMapped(", Variable(inst.as_unary().operand), "_status)")
             }
-            Op::LoadBuffer if inst.ty.scalar().bits() == 32 => {
-                let (words, count) = (
-                    Typed(inst.ty.with_scalar(Scalar::I32), false),
-                    ["", "2", "3", "4"][inst.ty.lanes() - 1],
-                );
-                self.reinterpret(words, self.typed(value), |p| {
-                    put!(p, a, ".Load", count, "(", c);
-                    p.status(value, inst);
-                });
-            }
-            Op::LoadBuffer => put!(self, a, ".Load<", self.typed(value), ">(", c, ")"),
-            Op::IncrementCounter => put!(self, a, ".IncrementCounter()"),
-            Op::DecrementCounter => put!(self, a, ".DecrementCounter()"),
-            Op::SamplePosition if a.is_some() => put!(self, a, ".GetSamplePosition(", int(b), ")"),
-            Op::SamplePosition => put!(self, "GetRenderTargetSamplePosition(", int(b), ")"),
-            Op::IsResident => put!(self, "CheckAccessFullyMapped(", Variable(a), "_status)"),
+            Op::DerivativeX | Op::DerivativeY => self.derivative(inst),
+            Op::QuadReadLane | Op::QuadSwap => self.wave(value, inst),
+            op if op.is_wave() => self.wave(value, inst),
             Op::IsHelper => {
                 self.need_model(6, 6);
                 put!(self, "IsHelperLane()");
@@ -42,7 +43,8 @@ impl Emit<'_> {
             | Op::Gather
             | Op::Fetch
             | Op::QueryLevel => self.read_texture(value, inst),
-            Op::RayProceed | Op::RayRead => self.read_query(inst),
+            Op::RayProceed => put!(self, self.objects[inst.object()].name.clone(), ".Proceed()"),
+            Op::RayRead => self.read_query(inst),
             op => self.lack(op.name()),
         }
     }
@@ -58,70 +60,33 @@ impl Emit<'_> {
 
     /// Writes an instruction that is not an expression, or gives false.
     pub(super) fn effect(&mut self, value: Value, inst: &Inst) -> bool {
-        let [a, b, c, d] = inst.args;
         match inst.op {
-            Op::StoreVarying => {
-                let (varying, count) =
-                    (self.module.varying(inst.varying()), self.function[a].ty.lanes());
-                self.indent();
-                let lanes = self.varying(inst, Value::NONE);
-                let (value, cut) =
-                    (signed_if(varying.component.is_signed_integer(), a), swizzle(0, lanes, count));
-                put!(
-                    self,
-                    swizzle(inst.first_lane(), count, lanes),
-                    " = ",
-                    if cut.is_empty() { value } else { value.tight() },
-                    cut,
-                    ";\n"
-                );
-            }
-            Op::StoreBuffer if self.resource(a).kind == ResourceKind::StructuredBuffer => {
-                self.store_structured(value, inst)
-            }
-            Op::IncrementCounter | Op::DecrementCounter if self.is_queue(a) => {
+            Op::StoreVarying => self.store_varying(inst),
+            Op::StoreBuffer if self.is_structured(inst) => self.store_structured(value, inst),
+            Op::StoreBuffer => self.store_raw(self.function.as_buffer_access(inst)),
+            Op::IncrementCounter | Op::DecrementCounter
+                if self.is_queue(inst.as_on_resource().handle) =>
+            {
                 self.take_element(value, inst)
             }
-            Op::StoreBuffer if self.function[d].ty.scalar().bits() == 32 => {
-                let ty = self.typed(d);
-                self.indent();
-                put!(self, a, ".Store", ["", "2", "3", "4"][ty.0.lanes() - 1], "(", c, ", ");
-                self.reinterpret(ty, Typed(ty.0.with_scalar(Scalar::I32), false), |p| put!(p, d));
-                put!(self, ");\n");
-            }
-            Op::StoreBuffer => put_line!(self, a, ".Store<", self.typed(d), ">(", c, ", ", d, ");"),
-            Op::StoreTexel => {
-                let index = self.function[a].imm as usize;
-                let texel = signed_if(self.resources[index].is_signed, c);
-                let lanes = swizzle(0, self.texel_lanes(index), self.function[c].ty.lanes());
-                self.indent();
-                self.texel(a, b, d);
-                put!(
-                    self,
-                    " = ",
-                    if lanes.is_empty() { texel } else { texel.tight() },
-                    lanes,
-                    ";\n"
-                );
-            }
+            Op::StoreTexel => self.store_texel(inst.as_store_texel()),
             Op::Atomic | Op::AtomicBuffer | Op::AtomicTexel => self.atomic(value, inst),
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => {
                 self.dimensions(value, inst)
             }
             Op::RayStart | Op::RayAbort | Op::RayCommit => self.steer_query(inst),
-            Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
-            Op::EmitVertex => put_line!(
-                self,
-                "stream",
-                stream_suffix(inst.imm as u8),
-                ".Append(output",
-                stream_suffix(inst.imm as u8),
-                ");"
-            ),
-            Op::EndPrimitive if !self.has_struct(Side::Output, inst.imm as u8) => {}
-            Op::EndPrimitive => {
-                put_line!(self, "stream", stream_suffix(inst.imm as u8), ".RestartStrip();")
+            Op::Barrier => self.barrier(inst.barrier()),
+            Op::EmitVertex => {
+                let suffix = stream_suffix(inst.stream() as u8);
+                put_line!(self, "stream", suffix, ".Append(output", suffix, ");");
             }
+            Op::EndPrimitive => {
+                let stream = inst.stream() as u8;
+                if self.has_struct(Side::Output, stream) {
+                    put_line!(self, "stream", stream_suffix(stream), ".RestartStrip();");
+                }
+            }
+            // The status is named after the variable that the printer declares next.
             _ if inst.flags().contains(Flags::SPARSE) => {
                 put_line!(self, "uint v", self.variables, "_status;");
                 return false;
@@ -131,9 +96,60 @@ impl Emit<'_> {
         true
     }
 
+    /// Before Shader Model 6.2 a raw buffer has only unsigned words, so the templates are kept for
+    /// other widths.
+    fn load_raw(&mut self, value: Value, inst: &Inst) {
+        let BufferAccess { handle, offset, .. } = self.function.as_buffer_access(inst);
+        let ty = self.typed(value);
+        if ty.scalar().bits() != 32 {
+            return put!(self, handle, ".Load<", ty, ">(", offset, ")");
+        }
+        let words = Typed::unsigned(inst.ty.with_scalar(Scalar::I32));
+        self.reinterpret(words, ty, |p| {
+            put!(p, handle, ".Load", lanes_suffix(ty.lanes()), "(", offset);
+            p.status(value, inst);
+        });
+    }
+
+    fn store_raw(&mut self, access: BufferAccess) {
+        let BufferAccess { handle, offset, value, .. } = access;
+        let ty = self.typed(value);
+        if ty.scalar().bits() != 32 {
+            return put_line!(self, handle, ".Store<", ty, ">(", offset, ", ", value, ");");
+        }
+        let words = Typed::unsigned(Scalar::I32.times(ty.lanes()));
+        self.indent();
+        put!(self, handle, ".Store", lanes_suffix(ty.lanes()), "(", offset, ", ");
+        self.reinterpret(ty, words, |p| put!(p, value));
+        put!(self, ");\n");
+    }
+
+    fn store_texel(&mut self, store: StoreTexel) {
+        let StoreTexel { handle, coordinate, value, sample } = store;
+        let index = self.function[handle].resource();
+        let texel = signed_if(self.resources[index].is_signed, value);
+        let cut = swizzle(0, self.texel_lanes(index), self.function[value].ty.lanes());
+        self.indent();
+        self.texel(handle, coordinate, sample);
+        put!(self, " = ", texel.before(cut), cut, ";\n");
+    }
+
+    /// The member may have fewer lanes than the varying, as Direct3D 9's fog has, or more.
+    fn store_varying(&mut self, inst: &Inst) {
+        let value = inst.as_store_varying().value;
+        let is_signed = self.module.varying(inst.varying()).component.is_signed_integer();
+        let stored = self.function[value].ty.lanes();
+        self.indent();
+        let declared = self.varying(inst, Value::NONE);
+        let cut = swizzle(0, declared, stored);
+        put!(self, swizzle(inst.first_lane(), stored, declared));
+        put!(self, " = ", signed_if(is_signed, value).before(cut), cut, ";\n");
+    }
+
     /// Writes the place of a varying, and gives its lanes.
     fn varying(&mut self, inst: &Inst, vertex: Value) -> usize {
-        let (id, varying) = (inst.varying(), self.module.varying(inst.varying()));
+        let id = inst.varying();
+        let varying = self.module.varying(inst.varying());
         let element = self.language.elements[id.side() as usize][id.index()].clone();
         if !self.is_parameter(id.side(), varying) {
             put!(self, id.side().name(), stream_suffix(varying.stream));
@@ -152,7 +168,8 @@ impl Emit<'_> {
     }
 
     fn load_varying(&mut self, inst: &Inst) {
-        let (varying, ty) = (self.module.varying(inst.varying()), inst.ty);
+        let varying = self.module.varying(inst.varying());
+        let ty = inst.ty;
         if let Some(call) = intrinsic(varying) {
             return put!(self, call);
         }
@@ -161,7 +178,8 @@ impl Emit<'_> {
             Some(SystemValue::IsFrontFace) if is_legacy => ["(", " > 0 ? -1 : 0)"],
             Some(SystemValue::IsFrontFace) => ["(", " ? 0xffffffffu : 0u)"],
             Some(SystemValue::DomainLocation)
-                if self.language.elements[0][inst.varying().index()].lanes < ty.lanes() =>
+                if self.language.elements[Side::Input as usize][inst.varying().index()].lanes
+                    < ty.lanes() =>
             {
                 ["float3(", ", 0.0)"]
             }
@@ -174,78 +192,85 @@ impl Emit<'_> {
             }
             _ => ["", ""],
         };
-        let function = match inst.op {
-            Op::AtCentroid => "EvaluateAttributeCentroid(",
-            Op::AtSample => "EvaluateAttributeAtSample(",
-            Op::AtOffset => "EvaluateAttributeSnapped(",
-            _ if self.stage() == Stage::Pixel && inst.args[0].is_some() => "GetAttributeAtVertex(",
-            _ => "",
-        };
-        put!(self, before, function);
-        let lanes =
-            self.varying(inst, if function.is_empty() { inst.args[0] } else { Value::NONE });
-        if !function.is_empty() {
-            put!(self, Also(signed_if(inst.op == Op::AtOffset, inst.args[0])), ")");
-        }
+        put!(self, before);
+        let lanes = self.evaluate_varying(inst);
         put!(self, swizzle(0, ty.lanes(), lanes), after);
     }
 
-    fn atomic(&mut self, value: Value, inst: &Inst) {
-        let [a, b, c, d, e] = padded(self.function.operands(inst));
-        let is_raw =
-            inst.op == Op::AtomicBuffer && self.resource(a).kind == ResourceKind::RawBuffer;
+    /// Writes a varying at the place or vertex that a load asks for, and gives its lanes.
+    fn evaluate_varying(&mut self, inst: &Inst) -> usize {
+        let (function, argument) = match inst.op {
+            Op::AtCentroid => ("EvaluateAttributeCentroid", uint(Value::NONE)),
+            Op::AtSample => ("EvaluateAttributeAtSample", uint(inst.as_at_sample().sample)),
+            Op::AtOffset => ("EvaluateAttributeSnapped", int(inst.as_at_offset().offset)),
+            _ => {
+                let vertex = inst.as_load_varying().vertex;
+                if self.stage() != Stage::Pixel || !vertex.is_some() {
+                    return self.varying(inst, vertex);
+                }
+                ("GetAttributeAtVertex", uint(vertex))
+            }
+        };
+        put!(self, function, "(");
+        let lanes = self.varying(inst, Value::NONE);
+        put!(self, Also(argument), ")");
+        lanes
+    }
+
+    fn atomic(&mut self, result: Value, inst: &Inst) {
+        // On a raw buffer an atomic is a method, and its operand has the sign.
+        let is_raw = inst.op == Op::AtomicBuffer && !self.is_structured(inst);
         if is_raw {
-            self.plan[value.index()].is_signed =
+            self.plan[result.index()].is_signed =
                 matches!(inst.atomic(), Combine::SMin | Combine::SMax);
         }
-        let (is_signed, is_wide) = (self.typed(value).1, inst.ty.scalar() == Scalar::I64);
+        let is_signed = self.typed(result).is_signed;
+        let is_wide = inst.ty.scalar() == Scalar::I64;
         let name = self.atomic_name(inst, is_signed);
         if is_wide {
             self.need_model(6, 6);
         }
-        self.reserve(value);
+        self.reserve(result);
         self.indent();
         if is_raw {
-            put!(self, a, ".");
+            put!(self, self.function.handle_of(inst), ".");
         }
         put!(self, "Interlocked", name, if is_raw && is_wide { "64(" } else { "(" });
-        match inst.op {
-            Op::Atomic => self.element(inst),
-            Op::AtomicTexel => self.texel(a, b, Value::NONE),
-            _ if is_raw => put!(self, c),
-            _ => self.atomic_member(value, inst),
-        }
-        let [operand, comparand] = match inst.op {
-            Op::Atomic => [b, c],
-            Op::AtomicTexel => [c, d],
-            _ => [d, e],
+        let (value, comparand) = match inst.op {
+            Op::Atomic => {
+                let access = inst.as_object_access();
+                self.element(inst);
+                (access.value, access.comparand)
+            }
+            Op::AtomicTexel => {
+                let access = inst.as_atomic_texel();
+                self.texel(access.handle, access.coordinate, Value::NONE);
+                (access.value, access.comparand)
+            }
+            _ => {
+                let access = self.function.as_buffer_access(inst);
+                if is_raw {
+                    put!(self, access.offset);
+                } else {
+                    self.atomic_member(result, inst);
+                }
+                (access.value, access.comparand)
+            }
         };
-        put!(
-            self,
-            Also(signed_if(is_signed, comparand)),
-            ", ",
-            signed_if(is_signed, operand),
-            ", ",
-            Variable(value),
-            ");\n"
-        );
+        put!(self, Also(signed_if(is_signed, comparand)), ", ", signed_if(is_signed, value));
+        put!(self, ", ", Variable(result), ");\n");
     }
 
     fn barrier(&mut self, barrier: Barrier) {
-        let is_for_device = barrier.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY);
-        let memory = match (
-            is_for_device,
-            barrier.contains(Barrier::SHARED_MEMORY) && self.stage() == Stage::Compute,
-        ) {
+        let orders_resources = barrier.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY);
+        let orders_shared =
+            barrier.contains(Barrier::SHARED_MEMORY) && self.stage() == Stage::Compute;
+        let memory = match (orders_resources, orders_shared) {
             (true, true) => "All",
             (true, false) => "Device",
             (false, _) => "Group",
         };
-        put_line!(
-            self,
-            memory,
-            "MemoryBarrier",
-            if barrier.contains(Barrier::THREADS) { "WithGroupSync();" } else { "();" }
-        );
+        let wait = if barrier.contains(Barrier::THREADS) { "WithGroupSync" } else { "" };
+        put_line!(self, memory, "MemoryBarrier", wait, "();");
     }
 }

@@ -55,24 +55,12 @@ impl<'a> Emit<'a> {
                 }
             }
             Stage::Hull => {
-                put!(
-                    self,
-                    "[partitioning(\"",
-                    execution.partitioning.map_or("integer", |it| it.name()),
-                    "\")]\n"
-                );
-                put!(
-                    self,
-                    "[outputtopology(\"",
-                    execution.tessellator_output.map_or("point", |it| it.name()),
-                    "\")]\n"
-                );
-                put!(
-                    self,
-                    "[outputcontrolpoints(",
-                    execution.output_vertices,
-                    ")]\n[patchconstantfunc(\"patch_constants\")]\n"
-                );
+                let partitioning = execution.partitioning.map_or("integer", |it| it.name());
+                let topology = execution.tessellator_output.map_or("point", |it| it.name());
+                put!(self, "[partitioning(\"", partitioning, "\")]\n");
+                put!(self, "[outputtopology(\"", topology, "\")]\n");
+                put!(self, "[outputcontrolpoints(", execution.output_vertices, ")]\n");
+                put!(self, "[patchconstantfunc(\"patch_constants\")]\n");
                 if let Some(most) = execution.max_tess_factor {
                     put!(self, format_args!("[maxtessfactor({most:?})]\n"));
                 }
@@ -88,7 +76,7 @@ impl<'a> Emit<'a> {
         let streams: Vec<u8> = (0..4).filter(|&stream| self.has_struct(side, stream)).collect();
         self.language.result =
             (self.stage() != Stage::Geometry && !streams.is_empty()).then_some(variable);
-        put!(self, self.language.result.map_or("void", |_| ty), " ", name, "(");
+        put!(self, if self.language.result.is_some() { ty } else { "void" }, " ", name, "(");
         self.parameters(side, &streams);
         put!(self, ") {\n");
         for suffix in streams.into_iter().map(stream_suffix) {
@@ -98,7 +86,9 @@ impl<'a> Emit<'a> {
     }
 
     fn parameters(&mut self, side: Side, streams: &[u8]) {
-        let (interface, stage, start) = (&self.module.interface, self.stage(), self.out.len());
+        let interface = &self.module.interface;
+        let stage = self.stage();
+        let start = self.out.len();
         let Execution { input_vertices, output_vertices, input_primitive, topology, .. } =
             interface.execution;
         match (stage, input_primitive) {
@@ -132,9 +122,15 @@ impl<'a> Emit<'a> {
                 put!(self, ", ");
             }
         }
-        for suffix in
-            streams.iter().filter(|_| stage == Stage::Geometry).map(|stream| stream_suffix(*stream))
-        {
+        if stage == Stage::Geometry {
+            self.stream_parameters(streams, topology);
+        }
+        // The last parameter has no comma.
+        self.out.truncate(start.max(self.out.len() - ", ".len()));
+    }
+
+    fn stream_parameters(&mut self, streams: &[u8], topology: Option<Topology>) {
+        for suffix in streams.iter().copied().map(stream_suffix) {
             let shape = match topology {
                 Some(Topology::TriangleStrip) => "Triangle",
                 Some(Topology::LineStrip) => "Line",
@@ -142,9 +138,9 @@ impl<'a> Emit<'a> {
             };
             put!(self, "inout ", shape, "Stream<Output", suffix, "> stream", suffix, ", ");
         }
-        if stage == Stage::Geometry && !streams.iter().copied().eq(0..streams.len() as u8) {
+        // HLSL numbers the streams by the order of the parameters.
+        if !streams.iter().copied().eq(0..streams.len() as u8) {
             self.lack("a stream after an empty one");
         }
-        self.out.truncate(start.max(self.out.len() - 2));
     }
 }

@@ -54,22 +54,30 @@ impl Packed {
 
     /// The numbers from `offset` on that are in one vector, but no more than `most`.
     fn run(&self, mut offset: u32, most: usize) -> Option<Run> {
-        let (mut ty, mut path) = (self, String::new());
+        let mut ty = self;
+        let mut path = String::new();
         while let Shape::Struct(_, parts) = &ty.shape {
             let part =
                 &parts[parts.partition_point(|part| part.offset <= offset).checked_sub(1)?];
-            let element = Some((offset - part.offset) / part.ty.bytes)
-                .filter(|&it| it < part.elements.max(1))?;
+            let element = (offset - part.offset) / part.ty.bytes;
+            if element >= part.elements.max(1) {
+                return None;
+            }
             write!(path, ".{}", part.name).ok()?;
             if part.elements > 0 {
                 write!(path, "[{element}]").ok()?;
             }
-            (ty, offset) = (&part.ty, (offset - part.offset) % part.ty.bytes);
+            ty = &part.ty;
+            offset = (offset - part.offset) % part.ty.bytes;
         }
         let (Shape::Vector(vector) | Shape::Matrix(vector, _)) = ty.shape else { return None };
-        (offset.is_multiple_of(ty.alignment) && offset < ty.bytes).then_some(())?;
-        let (number, lanes) = ((offset / ty.alignment) as usize, vector.0.lanes());
-        let (index, first) = (number / lanes, number % lanes);
+        if !offset.is_multiple_of(ty.alignment) || offset >= ty.bytes {
+            return None;
+        }
+        let number = (offset / ty.alignment) as usize;
+        let lanes = vector.lanes();
+        let index = number / lanes;
+        let first = number % lanes;
         let count = most.min(lanes - first);
         match ty.shape {
             Shape::Matrix(_, true) => {
@@ -83,22 +91,26 @@ impl Packed {
         }
         Some(Run {
             path,
-            ty: vector.lanes(count),
+            ty: vector.with_lanes(count),
             is_whole: count as u32 * ty.alignment == ty.bytes,
         })
     }
 
     /// The runs that hold a value of this type at `offset`, if a cast turns each into that type.
     pub fn runs(&self, offset: u64, ty: Type) -> Option<Vec<Run>> {
-        let (mut runs, mut done, scalar) = (Vec::new(), 0, ty.scalar());
+        let mut runs = Vec::new();
+        let mut done = 0;
+        let scalar = ty.scalar();
         let fits = |run: &Run| {
-            run.ty.0.scalar() == scalar
-                || run.ty.0.scalar().bits() == scalar.bits() && scalar.bits() < 64
+            run.ty.scalar() == scalar
+                || run.ty.scalar().bits() == scalar.bits() && scalar.bits() < 64
         };
         while done < ty.lanes() {
             let offset =
                 u32::try_from(offset).ok()?.checked_add(done as u32 * bytes_of(ty.lane()))?;
-            done += runs.push_mut(self.run(offset, ty.lanes() - done).filter(fits)?).ty.0.lanes();
+            let run = self.run(offset, ty.lanes() - done).filter(fits)?;
+            done += run.ty.lanes();
+            runs.push(run);
         }
         Some(runs)
     }
@@ -106,9 +118,12 @@ impl Packed {
 
 /// A struct of parts that are in order, if HLSL would put them at their offsets.
 fn structure(name: Name, parts: Vec<Part>) -> Option<Rc<Packed>> {
-    let (mut end, alignment) = (0_u32, parts.iter().map(|part| part.ty.alignment).max()?);
+    let mut end = 0_u32;
+    let alignment = parts.iter().map(|part| part.ty.alignment).max()?;
     for part in &parts {
-        (end.checked_next_multiple_of(part.ty.alignment)? == part.offset).then_some(())?;
+        if end.checked_next_multiple_of(part.ty.alignment)? != part.offset {
+            return None;
+        }
         end = part.offset.checked_add(part.ty.bytes.checked_mul(part.elements.max(1))?)?;
     }
     Some(Rc::new(Packed {
@@ -139,12 +154,14 @@ impl Emit<'_> {
         mut accesses: Vec<(u32, Typed)>,
         stride: u32,
     ) -> Option<Rc<Packed>> {
-        let vector = |ty: Typed| Packed::new(Shape::Vector(ty), ty.0, 1);
-        accesses.sort_by_key(|&(offset, ty)| (offset, std::cmp::Reverse(bytes_of(ty.0))));
-        if let Some(&(0, ty)) = accesses.first().filter(|(_, ty)| bytes_of(ty.0) == stride) {
+        let vector = |ty: Typed| Packed::new(Shape::Vector(ty), ty.ty, 1);
+        accesses.sort_by_key(|&(offset, ty)| (offset, std::cmp::Reverse(bytes_of(ty.ty))));
+        if let Some(&(0, ty)) = accesses.first().filter(|(_, ty)| bytes_of(ty.ty) == stride) {
             return Some(vector(ty));
         }
-        let (mut parts, mut end) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut end = 0;
+        // The stride comes last and has no type, so that the rest of the element gets a filler.
         for (offset, ty) in
             accesses.into_iter().map(|(offset, ty)| (offset, Some(ty))).chain([(stride, None)])
         {
@@ -156,20 +173,20 @@ impl Emit<'_> {
                     name: format_name!("unused{end}"),
                     offset: end,
                     elements,
-                    ty: vector(Typed(unit, false)),
+                    ty: vector(Typed::unsigned(unit)),
                 });
                 end = offset;
             }
             let Some(ty) = ty else { break };
-            let covered = ((end - offset) / bytes_of(ty.0.lane())) as usize;
-            if let Some(rest @ 1..) = ty.0.lanes().checked_sub(covered) {
+            let covered = ((end - offset) / bytes_of(ty.ty.lane())) as usize;
+            if let Some(rest @ 1..) = ty.lanes().checked_sub(covered) {
                 parts.push(Part {
                     name: format_name!("at{end}"),
                     offset: end,
                     elements: 0,
-                    ty: vector(ty.lanes(rest)),
+                    ty: vector(ty.with_lanes(rest)),
                 });
-                end = end.checked_add(bytes_of(ty.lanes(rest).0))?;
+                end = end.checked_add(bytes_of(ty.with_lanes(rest).ty))?;
             }
         }
         structure(self.names.unique(wish), parts).filter(|packed| packed.bytes == stride)
@@ -189,17 +206,20 @@ impl Emit<'_> {
             BaseType::Int64 | BaseType::Uint64 => Scalar::I64,
             _ => return None,
         };
-        [ty.rows, ty.columns].iter().all(|count| (1..=4).contains(count)).then_some(())?;
+        if !(1..=4).contains(&ty.rows) || !(1..=4).contains(&ty.columns) {
+            return None;
+        }
         let is_column = ty.class == TypeClass::ColumnMajorMatrix;
         let (lanes, vectors) =
             if is_column { (ty.rows, ty.columns) } else { (ty.columns, ty.rows) };
-        let vector = Typed(
+        let vector = Typed::new(
             scalar.times(lanes as usize),
             matches!(ty.base, BaseType::Int | BaseType::Int16 | BaseType::Int64),
         );
-        Some(match is_column || ty.class == TypeClass::RowMajorMatrix {
-            true => Packed::new(Shape::Matrix(vector, is_column), vector.0, vectors),
-            false => Packed::new(Shape::Vector(vector), vector.0, 1),
+        Some(if is_column || ty.class == TypeClass::RowMajorMatrix {
+            Packed::new(Shape::Matrix(vector, is_column), vector.ty, vectors)
+        } else {
+            Packed::new(Shape::Vector(vector), vector.ty, 1)
         })
     }
 
@@ -230,16 +250,11 @@ impl Emit<'_> {
             Shape::Vector(vector) => put!(self, *vector),
             Shape::Struct(name, _) => put!(self, name.as_str()),
             &Shape::Matrix(vector, is_column) => {
-                let (lanes, vectors) = (vector.0.lanes(), (ty.bytes / bytes_of(vector.0)) as usize);
+                let lanes = vector.lanes();
+                let vectors = (ty.bytes / bytes_of(vector.ty)) as usize;
                 let (rows, columns) = if is_column { (lanes, vectors) } else { (vectors, lanes) };
-                put!(
-                    self,
-                    if is_column { "" } else { "row_major " },
-                    vector.lanes(1),
-                    rows,
-                    "x",
-                    columns
-                );
+                put!(self, if is_column { "" } else { "row_major " }, vector.with_lanes(1), rows);
+                put!(self, "x", columns);
             }
         }
     }
@@ -250,7 +265,9 @@ impl Emit<'_> {
         if !self.language.declared_structs.insert(name.clone()) {
             return;
         }
-        parts.iter().for_each(|part| self.declare_structs(&part.ty));
+        for part in parts {
+            self.declare_structs(&part.ty);
+        }
         put!(self, "struct ", name.as_str(), " {\n");
         for part in parts {
             put!(self, "    ");

@@ -2,21 +2,29 @@
 
 mod access;
 mod entry;
+mod idioms;
+mod language;
+mod legacy;
 mod members;
 mod packing;
 mod rays;
 mod resources;
 mod signature;
+mod spelling;
 mod structured;
+mod target;
 mod texture;
+mod vocabulary;
+mod wave;
 
-use crate::glsl::Feature;
-use crate::pieces::{Typed, put_line};
-use crate::{Job, Language, Printer};
-use dxshift_interface::{Member, Model, Name, Resource, ResourceKind, Result, Stage};
-use dxshift_ir::{Exits, Function, Inst, Lane, Lowering, Op, Value};
+pub(crate) use vocabulary::VOCABULARY;
+
+use crate::{Job, Printer};
+use dxshift_interface::{Member, Model, Name, Result, Stage};
+use dxshift_ir::{Denormals, Exits, Function, Lowering, Op, Value};
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
+use target::Target;
 
 /// What HLSL lacks. Its compilers make Direct3D's instructions, so it has every guard.
 pub const LOWERING: Lowering = {
@@ -30,8 +38,9 @@ pub const LOWERING: Lowering = {
 
 #[derive(Default)]
 pub(crate) struct Hlsl {
-    /// The lowest model that the source and the text allow.
-    model: Model,
+    target: Target,
+    /// The target's model, or a later one that something in the text needs.
+    needed_model: Model,
     has_16_bits: bool,
     /// Each element of each signature.
     elements: [Vec<signature::Element>; 3],
@@ -53,51 +62,16 @@ type Emit<'a> = Printer<'a, Hlsl>;
 /// # Errors
 /// If the module uses something that this writer has no form for.
 pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
-    let interface = &job.module.interface;
-    // Before model 3 the pipeline still applies fog. FXC has no flow control in those pixel
-    // shaders.
-    let is_flow_constant = |it: &Resource| {
-        it.kind == ResourceKind::ConstantBuffer && matches!(it.register.index, 1 | 2)
-    };
-    let has_flow = || {
-        interface.resources.iter().any(is_flow_constant)
-            || job.module.main.insts().iter().any(|inst| inst.op == Op::Loop)
-    };
-    let needs_model_3 = || match interface.stage {
-        Stage::Pixel => has_flow() || interface.inputs.iter().any(|it| it.system_value.is_some()),
-        _ => interface.resources.iter().any(|it| it.kind.is_texture()),
-    };
-    let model = if interface.model.major < 3 && needs_model_3() {
-        Model::new(3, 0)
-    } else {
-        interface.model
-    };
-    let mut p = Printer::new(Hlsl { model, ..Hlsl::default() }, job);
+    let target = Target::choose(job.module);
+    let mut p = Printer::new(Hlsl { target, needed_model: target.model, ..Hlsl::default() }, job);
     p.declare(|p| {
         p.declare_resources();
         p.declare_objects();
         p.declare_signatures();
     });
     p.entry_point();
-    let Hlsl { model, has_16_bits, .. } = p.language;
-    let flags = [
-        (model.major >= 6, " -HV 2018"),
-        (has_16_bits, " -enable-16bit-types"),
-        (model.major < 4 && job.module.functions().any(may_cancel), " -Gis"),
-        (
-            model.major >= 6 && job.module.denormals == dxshift_ir::Denormals::Preserve,
-            " -denorm preserve",
-        ),
-        (
-            model.major < 6 && interface.resources.iter().any(|it| it.count.is_none()),
-            " -enable_unbounded_descriptor_tables",
-        ),
-    ];
-    let flags: String =
-        flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
-    let version =
-        if model.major < 3 { "2_a".into() } else { format!("{}_{}", model.major, model.minor) };
-    p.finish(&format!("// -T {}_{version} -E main{flags}\n\n", interface.stage.prefix()), bytes)
+    let preamble = p.compiler_arguments();
+    p.finish(&preamble, bytes)
 }
 
 /// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1,
@@ -117,62 +91,44 @@ fn may_cancel(function: &Function) -> bool {
 }
 
 impl Emit<'_> {
+    /// The first line, which tells how to compile the rest.
+    fn compiler_arguments(&self) -> String {
+        let module = self.module;
+        let Model { major, minor, .. } = self.language.needed_model;
+        let stage = self.stage().prefix();
+        let mut line = if major < 3 {
+            format!("// -T {stage}_2_a -E main")
+        } else {
+            format!("// -T {stage}_{major}_{minor} -E main")
+        };
+        if major >= 6 {
+            // In later versions `?:`, `&&` and `||` take no vectors.
+            line += " -HV 2018";
+        }
+        if self.language.has_16_bits {
+            line += " -enable-16bit-types";
+        }
+        if major < 4 && module.functions().any(may_cancel) {
+            line += " -Gis";
+        }
+        if major >= 6 && module.denormals == Denormals::Preserve {
+            line += " -denorm preserve";
+        }
+        if major < 6 && module.interface.resources.iter().any(|it| it.count.is_none()) {
+            line += " -enable_unbounded_descriptor_tables";
+        }
+        line + "\n\n"
+    }
+
     fn need_model(&mut self, major: u8, minor: u8) {
-        self.language.model = self.language.model.max(Model::new(major, minor));
+        self.language.needed_model = self.language.needed_model.max(Model::new(major, minor));
+    }
+
+    fn is_legacy(&self) -> bool {
+        self.language.target.is_legacy()
     }
 
     fn stage(&self) -> Stage {
         self.module.interface.stage
-    }
-}
-
-impl Language for Hlsl {
-    const IS_GLSL: bool = false;
-
-    fn access(p: &mut Emit, value: Value, inst: &Inst) {
-        p.access(value, inst);
-    }
-
-    fn statement(p: &mut Emit, value: Value, inst: &Inst) -> bool {
-        p.effect(value, inst)
-    }
-
-    fn member_type(p: &Emit, inst: &Inst) -> Option<Typed> {
-        p.member_runs(inst)
-            .and_then(|runs| if let [only] = &runs[..] { Some(only.ty) } else { None })
-    }
-
-    fn is_split(p: &Emit, inst: &Inst) -> bool {
-        inst.flags().is_empty() && p.member_runs(inst).is_some_and(|runs| runs.len() > 1)
-    }
-
-    fn split_lanes(p: &mut Emit, lanes: &[Lane], ty: Typed) {
-        p.load_members(lanes, ty);
-    }
-
-    fn is_statement(inst: &Inst) -> bool {
-        matches!(
-            inst.op,
-            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords
-        ) || inst.flags().contains(dxshift_ir::Flags::SPARSE)
-    }
-
-    fn leave(p: &mut Emit, is_last: bool) {
-        match p.language.result {
-            Some(result) => put_line!(p, "return ", result, ";"),
-            None if is_last => {}
-            None => put_line!(p, "return;"),
-        }
-    }
-
-    fn need(p: &mut Emit, feature: Feature) {
-        if matches!(feature, Feature::Bits16) {
-            p.language.has_16_bits = true;
-            p.need_model(6, 2);
-        }
-    }
-
-    fn has(_: &Emit, _: Feature) -> bool {
-        true
     }
 }

@@ -4,6 +4,7 @@
 //! an array or a matrix, the interpolation of those that state none, and fillers. A search tries
 //! these against the compiler's rules.
 
+use super::target::Target;
 use dxshift_interface::packing::{DxcPacker, FxcPacker, Part, Place};
 use dxshift_interface::{Interface, Interpolation, Side, Stage, SystemValue, Varying};
 
@@ -91,11 +92,17 @@ struct Search<'a> {
 
 /// The members for these places of a signature, all of which have registers, or `None` if no
 /// declaration keeps them.
-pub(super) fn arrange(interface: &Interface, side: Side, places: &[usize]) -> Option<Vec<Member>> {
+pub(super) fn arrange(
+    target: Target,
+    interface: &Interface,
+    side: Side,
+    places: &[usize],
+) -> Option<Vec<Member>> {
     let stage = interface.stage;
-    let packer = match interface.model.major {
-        ..6 => Packer::Fxc(FxcPacker::new(stage, side)),
-        _ => Packer::Dxc(Box::new(DxcPacker::new(stage, side))),
+    let packer = if target.is_for_dxc() {
+        Packer::Dxc(Box::new(DxcPacker::new(stage, side)))
+    } else {
+        Packer::Fxc(FxcPacker::new(stage, side))
     };
     [Freedom::None, Freedom::Fill, Freedom::FillAndWiden].into_iter().find_map(|freedom| {
         let signature = interface.signature(side);
@@ -116,9 +123,12 @@ impl Search<'_> {
             for (rows, shape) in self.forms(first, left) {
                 for mode in self.modes(first) {
                     self.attempts += 1;
-                    let (mut after, lanes) = (packer.clone(), self.lanes(first));
+                    let mut after = packer.clone();
+                    let lanes = self.lanes(first);
                     let own = &self.signature[first];
-                    let declared = own.clone().with_interpolation(mode).with_mask((1 << lanes) - 1);
+                    let mut declared = own.clone();
+                    declared.interpolation = mode;
+                    declared.mask = (1 << lanes) - 1;
                     let wanted = own.register.map(|register| Place {
                         register: register as usize,
                         lane: own.first_lane(),
@@ -205,7 +215,8 @@ impl Search<'_> {
 
     /// Whether `next` can be the row after `last` in an array.
     fn follows(&self, last: usize, next: usize) -> bool {
-        let (last, next) = (&self.signature[last], &self.signature[next]);
+        let last = &self.signature[last];
+        let next = &self.signature[next];
         let form = |it: &Varying| {
             (it.mask, it.component, it.min_precision, it.interpolation, it.system_value)
         };

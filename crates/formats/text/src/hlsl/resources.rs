@@ -1,17 +1,20 @@
 //! The declarations of resources.
 
 use super::Emit;
-use crate::constants::Field;
+use crate::constants::{Field, Matrix};
 use crate::pieces::{Typed, put};
-use dxshift_interface::{ComponentType, Feature, Flavour, Resource, ResourceKind, Stage};
-use dxshift_ir::{Inst, Op, Type, Usage, Value};
+use dxshift_interface::{ComponentType, Feature, Flavour, Model, Resource, ResourceKind};
+use dxshift_ir::{Scalar, Usage};
+
+/// The constant buffers of one stage before Shader Model 5.1.
+const CONSTANT_BUFFER_SLOTS: u32 = 14;
 
 impl Emit<'_> {
     pub(super) fn declare_resources(&mut self) {
         let is_legacy = self.is_legacy();
         self.survey_buffers();
         self.lay_out_buffers(|_, field| {
-            !is_legacy || field.word % 4 == 0 && field.ty.0.scalar().is_float()
+            !is_legacy || field.word % 4 == 0 && field.ty.scalar().is_float()
         });
         for (index, resource) in self.module.interface.resources.iter().enumerate() {
             match resource.kind {
@@ -34,11 +37,14 @@ impl Emit<'_> {
         put!(self, ")");
     }
 
-    fn declare_field(&mut self, field: &Field) {
-        let (scalar, lanes) = (field.ty.lanes(1), field.ty.0.lanes());
+    pub(super) fn declare_field(&mut self, field: &Field) {
+        let scalar = field.ty.with_lanes(1);
+        let lanes = field.ty.lanes();
         match field.matrix {
-            Some((columns, true)) => put!(self, "column_major ", scalar, lanes, "x", columns),
-            Some((rows, false)) => put!(self, "row_major ", scalar, rows, "x", lanes),
+            Some(Matrix { rows: columns, is_column_major: true }) => {
+                put!(self, "column_major ", scalar, lanes, "x", columns)
+            }
+            Some(Matrix { rows, .. }) => put!(self, "row_major ", scalar, rows, "x", lanes),
             None => put!(self, field.ty),
         }
         put!(self, " ", field.name.as_str());
@@ -48,9 +54,10 @@ impl Emit<'_> {
     }
 
     fn declare_cbuffer(&mut self, index: usize, resource: &Resource) {
-        let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
-        if self.module.interface.model < dxshift_interface::Model::new(5, 1)
-            && resource.register.index >= 14
+        let name = self.resources[index].name.clone();
+        let buffer = self.buffers[index].clone();
+        if self.language.target.model < Model::new(5, 1)
+            && resource.register.index >= CONSTANT_BUFFER_SLOTS
         {
             self.lack(format_args!(
                 "class linkage, or any constant buffer at {}",
@@ -66,143 +73,54 @@ impl Emit<'_> {
         for field in &buffer.fields {
             put!(self, "    ");
             self.declare_field(field);
-            put!(
-                self,
-                " : packoffset(c",
-                field.word / 4,
-                ["", ".y", ".z", ".w"][field.word as usize % 4],
-                ");\n"
-            );
+            put!(self, " : packoffset(c", field.word / 4);
+            put!(self, ["", ".y", ".z", ".w"][field.word as usize % 4], ");\n");
         }
         if buffer.fields.is_empty() {
-            put!(
-                self,
-                "    ",
-                buffer.row_type(),
-                " ",
-                self.resources[index].name.clone(),
-                "[",
-                buffer.rows,
-                "];\n"
-            );
+            put!(self, "    ", buffer.row_type(), " ", self.resources[index].name.clone());
+            put!(self, "[", buffer.rows, "];\n");
         }
         put!(self, "}\n");
-    }
-
-    /// Direct3D 9's constant registers and samplers.
-    fn declare_legacy(&mut self, index: usize, resource: &Resource) {
-        let (name, buffer) = (self.resources[index].name.clone(), self.buffers[index].clone());
-        if (resource.kind, resource.register.index) == (ResourceKind::ConstantBuffer, 0) {
-            self.need_constants(
-                buffer.fields.iter().map(|it| it.word / 4 + it.rows()).max().unwrap_or(buffer.rows),
-            );
-        }
-        let shape = match (resource.kind, resource.register.index) {
-            (ResourceKind::Sampler, _) => return,
-            (ResourceKind::ConstantBuffer, 0) if !buffer.fields.is_empty() => {
-                for field in &buffer.fields {
-                    self.declare_field(field);
-                    put!(self, " : register(c", field.word / 4, ");\n");
-                }
-                return;
-            }
-            (ResourceKind::ConstantBuffer, 0) => {
-                return put!(self, "float4 ", name, "[", buffer.rows, "] : register(c0);\n");
-            }
-            (ResourceKind::ConstantBuffer, bank @ (1 | 2)) => {
-                return self.declare_flow_constants(index, bank == 1);
-            }
-            (ResourceKind::ConstantBuffer, _) => {
-                return self.lack("a constant buffer in Shader Model 3");
-            }
-            (kind, _) => super::texture::legacy_shape(kind),
-        };
-        put!(self, "sampler", shape, " ", name, " : register(s", resource.register.index, ");\n");
-    }
-
-    fn need_constants(&mut self, rows: u32) {
-        match (self.stage(), rows) {
-            (Stage::Pixel, 225..) | (_, 257..) => {
-                self.lack(format_args!("{rows} constants in Shader Model 3"))
-            }
-            (Stage::Pixel, 33..) => self.need_model(3, 0),
-            _ => {}
-        }
-    }
-
-    /// FXC keeps a constant in an `i` or `b` register only if it is a scalar, and only counts a
-    /// loop or picks a branch.
-    fn declare_flow_constants(&mut self, index: usize, is_count: bool) {
-        let (code, mut rows) = (&self.module.main, std::collections::BTreeSet::new());
-        let is_own = |row: &Inst| row.op == Op::LoadRow && code[row.args[0]].imm as usize == index;
-        for inst in code.insts() {
-            rows.extend(is_own(inst).then(|| code.splat_bits(inst.args[1])).flatten());
-            let is_other_lane = |(at, &row): (usize, &Value)| {
-                is_own(&code[row]) && (inst.op != Op::Compose || inst.composed(at).index() != 0)
-            };
-            if code.operands(inst).iter().enumerate().any(is_other_lane) {
-                self.lack("a loop whose start and step are in an i register");
-            }
-        }
-        let (ty, letter, wish) =
-            if is_count { ("int ", "i", "loop_count") } else { ("bool ", "b", "condition") };
-        self.buffers[index].fields.clear();
-        if rows.last() >= Some(&16) {
-            self.lack(format_args!("more than 16 {letter} registers"));
-        }
-        for row in rows.into_iter().map(|row| row as u32) {
-            let name = self.names.unique(&format!("{wish}{row}"));
-            put!(self, ty, name.as_str(), " : register(", letter, row, ");\n");
-            self.buffers[index].fields.push(Field {
-                name,
-                word: 4 * row,
-                ty: Typed(Type::I32, true),
-                matrix: None,
-                elements: 0,
-            });
-        }
     }
 
     /// The lanes of a texel. Atomics need one, and so do loads unless the device has further
     /// formats.
     pub(super) fn texel_lanes(&self, index: usize) -> usize {
-        let (interface, usage) = (&self.module.interface, self.usage[index]);
+        let interface = &self.module.interface;
+        let usage = self.usage[index];
         let resource = &interface.resources[index];
-        let has_formats =
-            interface.features.contains(Feature::TypedUavLoadFormats) || interface.model.major >= 6;
+        let has_formats = interface.features.contains(Feature::TypedUavLoadFormats)
+            || self.language.target.is_for_dxc();
         let is_single =
             usage.contains(Usage::ATOMIC) || usage.contains(Usage::READ) && !has_formats;
-        if resource.is_writable() && is_single
-            || Typed::of(resource.component, 1).0.scalar().bits() == 64
-        {
-            1
-        } else {
-            4
-        }
+        let is_wide = Scalar::from(resource.component).bits() == 64;
+        if resource.is_writable() && is_single || is_wide { 1 } else { 4 }
     }
 
     fn declare_resource(&mut self, index: usize, resource: &Resource) {
-        let (name, mut element) = (self.resources[index].name.clone(), Default::default());
+        let name = self.resources[index].name.clone();
+        let mut element = Default::default();
         if resource.kind == ResourceKind::ConstantBuffer {
             element = self.names.unique(&format!("{name}_type"));
-            let (ty, rows) = (self.buffers[index].row_type(), self.buffers[index].rows);
+            let ty = self.buffers[index].row_type();
+            let rows = self.buffers[index].rows;
             put!(self, "struct ", element.as_str(), " { ", ty, " rows[", rows, "]; };\n");
         } else if resource.kind == ResourceKind::StructuredBuffer {
             self.declare_element_type(index);
         }
-        put!(self, if resource.globally_coherent { "globallycoherent " } else { "" });
-        put!(
-            self,
-            if resource.rasterizer_ordered {
-                "RasterizerOrdered"
-            } else if self.language.structured[index].is_queue {
+        if resource.globally_coherent {
+            put!(self, "globallycoherent ");
+        }
+        if resource.rasterizer_ordered {
+            put!(self, "RasterizerOrdered");
+        } else if self.language.structured[index].is_queue {
+            put!(
+                self,
                 if resource.declared.flavour == Flavour::Append { "Append" } else { "Consume" }
-            } else if resource.is_writable() {
-                "RW"
-            } else {
-                ""
-            }
-        );
+            );
+        } else if resource.is_writable() {
+            put!(self, "RW");
+        }
         match resource.kind {
             ResourceKind::Sampler
                 if resource.comparison || self.usage[index].contains(Usage::COMPARE) =>

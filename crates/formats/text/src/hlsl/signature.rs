@@ -3,12 +3,16 @@
 use super::Emit;
 pub(super) use super::packing::is_factor;
 use super::packing::{self, Member, Shape};
+use super::spelling::lanes_suffix;
+use crate::names::Names;
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
     Domain, Interpolation, MinPrecision, Name, Side, Stage, SystemValue, Varying, error,
     format_name,
 };
+use dxshift_ir::{Inst, Op};
 
+/// How a varying is declared.
 #[derive(Clone, Default)]
 pub(super) struct Element {
     pub name: Name,
@@ -21,16 +25,17 @@ pub(super) struct Element {
     pub is_matrix: bool,
 }
 
-/// The modes that tell registers apart, with their keywords.
-const MODES: [(Interpolation, &str); 7] = [
-    (Interpolation::Linear, ""),
-    (Interpolation::Constant, "nointerpolation "),
-    (Interpolation::LinearCentroid, "centroid "),
-    (Interpolation::NoPerspective, "noperspective "),
-    (Interpolation::NoPerspectiveCentroid, "noperspective centroid "),
-    (Interpolation::LinearSample, "sample "),
-    (Interpolation::NoPerspectiveSample, "noperspective sample "),
-];
+fn interpolation_keywords(mode: Interpolation) -> &'static str {
+    match mode {
+        Interpolation::Constant => "nointerpolation ",
+        Interpolation::LinearCentroid => "centroid ",
+        Interpolation::NoPerspective => "noperspective ",
+        Interpolation::NoPerspectiveCentroid => "noperspective centroid ",
+        Interpolation::LinearSample => "sample ",
+        Interpolation::NoPerspectiveSample => "noperspective sample ",
+        _ => "",
+    }
+}
 
 /// The function that gives a system value which has no semantic.
 pub(super) fn intrinsic(varying: &Varying) -> Option<&'static str> {
@@ -71,7 +76,8 @@ impl Emit<'_> {
         let (mut packed, apart): (Vec<_>, Vec<_>) =
             places.iter().partition(|&&at| signature[at].register.is_some());
         packed.sort_unstable();
-        let Some(mut members) = packing::arrange(interface, side, &packed) else {
+        let Some(mut members) = packing::arrange(self.language.target, interface, side, &packed)
+        else {
             if !self.job.repack_signatures {
                 let advice = "--repack-signatures lets its compiler move them";
                 self.refuse(error!(
@@ -87,8 +93,8 @@ impl Emit<'_> {
 
     /// A member for each varying, but one for all tessellation factors of a kind.
     fn as_they_are(&self, side: Side, places: &[usize]) -> Vec<Member> {
-        let (signature, elements) =
-            (self.module.interface.signature(side), &self.language.elements[side as usize]);
+        let signature = self.module.interface.signature(side);
+        let elements = &self.language.elements[side as usize];
         let firsts =
             places.iter().filter(|&&at| !is_factor(&signature[at]) || signature[at].index == 0);
         let member = |&at: &usize| {
@@ -112,8 +118,8 @@ impl Emit<'_> {
         mode: Interpolation,
         lanes: usize,
     ) {
-        let (signature, elements) =
-            (self.module.interface.signature(side), &mut self.language.elements[side as usize]);
+        let signature = self.module.interface.signature(side);
+        let elements = &mut self.language.elements[side as usize];
         let first =
             Element { mode, lanes, is_matrix: shape == Shape::Matrix, ..elements[rows[0]].clone() };
         // Factors know their rows already.
@@ -129,49 +135,9 @@ impl Emit<'_> {
 
     pub(super) fn declare_signatures(&mut self) {
         for &side in Side::ALL {
-            let (signature, mut names) =
-                (self.module.interface.signature(side), crate::names::Names::default());
-            let elements = signature.iter().map(|varying| {
-                let bare = varying
-                    .semantic
-                    .get(..3)
-                    .filter(|it| it.eq_ignore_ascii_case("SV_"))
-                    .map_or(0, str::len);
-                let mut wish = varying.semantic[bare..].to_ascii_lowercase();
-                if varying.index != 0 {
-                    wish += &format_name!("{}", varying.index);
-                }
-                let name = match self.is_parameter(side, varying) {
-                    true => self.names.unique(&wish),
-                    false if varying.system_value == Some(SystemValue::TessFactor) => {
-                        "EdgeFactors".into()
-                    }
-                    false if is_factor(varying) => "InsideFactors".into(),
-                    false => names.unique(&wish),
-                };
-                let lanes = match (varying.system_value, self.module.interface.execution.domain) {
-                    (Some(SystemValue::DomainLocation), Some(Domain::Isoline | Domain::Quad)) => 2,
-                    _ if side == Side::Output
-                        && self.is_legacy()
-                        && varying.has_semantic("FOG", 0) =>
-                    {
-                        1
-                    }
-                    _ => varying.lanes(),
-                };
-                let rows = signature
-                    .iter()
-                    .filter(|other| is_factor(other) && other.system_value == varying.system_value)
-                    .count();
-                Element {
-                    name,
-                    mode: varying.interpolation,
-                    lanes,
-                    row: is_factor(varying).then_some(varying.index as usize),
-                    rows,
-                    is_matrix: false,
-                }
-            });
+            let mut names = Names::default();
+            let signature = self.module.interface.signature(side).iter();
+            let elements = signature.map(|varying| self.element_for(side, varying, &mut names));
             self.language.elements[side as usize] = elements.collect();
             for stream in 0..4 {
                 self.declare_struct(side, stream);
@@ -179,10 +145,41 @@ impl Emit<'_> {
         }
     }
 
+    /// How a varying is declared until it is joined with others. `names` are those of its struct.
+    fn element_for(&mut self, side: Side, varying: &Varying, names: &mut Names) -> Element {
+        let interface = &self.module.interface;
+        let has_prefix = varying.semantic.get(..3).is_some_and(|it| it.eq_ignore_ascii_case("SV_"));
+        let bare = if has_prefix { &varying.semantic[3..] } else { &varying.semantic[..] };
+        let mut wish = bare.to_ascii_lowercase();
+        if varying.index != 0 {
+            wish += &format_name!("{}", varying.index);
+        }
+        let name = match varying.system_value {
+            _ if self.is_parameter(side, varying) => self.names.unique(&wish),
+            Some(SystemValue::TessFactor) => "EdgeFactors".into(),
+            Some(SystemValue::InsideTessFactor) => "InsideFactors".into(),
+            _ => names.unique(&wish),
+        };
+        let lanes = match (varying.system_value, interface.execution.domain) {
+            (Some(SystemValue::DomainLocation), Some(Domain::Isoline | Domain::Quad)) => 2,
+            _ if side == Side::Output && self.is_legacy() && varying.has_semantic("FOG", 0) => 1,
+            _ => varying.lanes(),
+        };
+        let is_sibling =
+            |other: &&Varying| is_factor(other) && other.system_value == varying.system_value;
+        Element {
+            name,
+            mode: varying.interpolation,
+            lanes,
+            row: is_factor(varying).then_some(varying.index as usize),
+            rows: interface.signature(side).iter().filter(is_sibling).count(),
+            is_matrix: false,
+        }
+    }
+
     pub(super) fn has_struct(&self, side: Side, stream: u8) -> bool {
-        let (stage, emits) = (self.stage(), |inst: &dxshift_ir::Inst| {
-            inst.op == dxshift_ir::Op::EmitVertex && inst.imm == stream.into()
-        });
+        let stage = self.stage();
+        let emits = |inst: &Inst| inst.op == Op::EmitVertex && inst.stream() == u32::from(stream);
         let is_arrayed = side == Side::Input
             && stream == 0
             && matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
@@ -213,13 +210,12 @@ impl Emit<'_> {
         if !self.has_struct(side, stream) {
             return;
         }
-        put!(
-            self,
-            "\nstruct ",
-            ["Input", "Output", "Patch"][side as usize],
-            stream_suffix(stream),
-            " {\n"
-        );
+        let name = match side {
+            Side::Input => "Input",
+            Side::Output => "Output",
+            Side::Patch => "Patch",
+        };
+        put!(self, "\nstruct ", name, stream_suffix(stream), " {\n");
         if side == Side::Output && self.is_legacy() {
             self.declare_demanded_outputs();
         }
@@ -248,31 +244,27 @@ impl Emit<'_> {
 
     pub(super) fn declare_element(&mut self, side: Side, at: usize) {
         let signature = self.module.interface.signature(side);
-        let (varying, Element { name, mut mode, lanes, row, rows, is_matrix }) =
-            (&signature[at], self.language.elements[side as usize][at].clone());
+        let varying = &signature[at];
+        let Element { name, mut mode, lanes, row, rows, is_matrix } =
+            self.language.elements[side as usize][at].clone();
         if varying.system_value == Some(SystemValue::Position) && self.is_parameter(side, varying) {
             mode = Interpolation::Undefined;
         }
-        let is_implied = !varying.component.is_float() && self.stage() != Stage::Pixel
+        // An integer is never interpolated, and only a pixel shader's own inputs have to say so.
+        let is_implied = !varying.component.is_float()
+            && (self.stage() != Stage::Pixel || varying.system_value.is_some())
             || self.is_legacy()
             || is_factor(varying);
         let is_rasterized = side != Side::Patch
             && (self.stage(), side) != (Stage::Vertex, Side::Input)
             && (self.stage(), side) != (Stage::Pixel, Side::Output);
-        let keyword = MODES
-            .iter()
-            .find(|it| it.0 == mode && is_rasterized && !is_implied)
-            .map_or("", |it| it.1);
-        put!(
-            self,
-            if varying.system_value.is_some() && !varying.component.is_float() {
-                ""
-            } else {
-                keyword
-            }
-        );
+        if is_rasterized && !is_implied {
+            put!(self, interpolation_keywords(mode));
+        }
+        if is_matrix {
+            put!(self, "row_major ");
+        }
         let columns = if is_matrix { 1 } else { lanes };
-        put!(self, if is_matrix { "row_major " } else { "" });
         match (varying.system_value, varying.min_precision) {
             (Some(SystemValue::IsFrontFace), _) => {
                 put!(self, if self.is_legacy() { "float" } else { "bool" })
@@ -288,7 +280,7 @@ impl Emit<'_> {
                     MinPrecision::Sint16 => "min16int",
                     MinPrecision::Uint16 => "min16uint",
                 };
-                put!(self, name, ["", "2", "3", "4"][(columns - 1) & 3]);
+                put!(self, name, lanes_suffix(columns));
             }
         }
         if is_matrix {
