@@ -4,7 +4,7 @@ use super::narrow::widened;
 use super::precise::must_stand_alone;
 use super::values::{scalar_of, signed_of};
 use super::{Emit, Expr};
-use dxshift_interface::{Result, bail};
+use dxshift_interface::Result;
 use dxshift_ir::{Inst, Op, Scalar, Type, Value, eval};
 use naga::{
     BinaryOperator as Binary, Expression, MathFunction as Math, RelationalFunction, UnaryOperator,
@@ -82,24 +82,25 @@ impl Emit<'_> {
     }
 
     fn operation(&mut self, inst: &Inst) -> Result<Expr> {
-        let (ty, operands) = (inst.ty, self.function.operands(inst));
+        let ty = inst.ty;
+        let operands = self.function.operands(inst);
         let Some((form, is_signed)) = form_of(inst.op, ty.scalar() == Scalar::Bool) else {
             return self.compound(inst);
         };
         let is_division = matches!(inst.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
-        let mut values =
-            [if is_signed { self.signed(operands[0]) } else { self.value(operands[0]) }; 3];
-        for (value, &operand) in values.iter_mut().zip(operands).skip(1) {
-            *value = if is_signed { self.signed(operand) } else { self.value(operand) };
+        let mut operand = |value| if is_signed { self.signed(value) } else { self.value(value) };
+        // No form has more than three operands. The first fills the unused places.
+        let mut values = [operand(operands[0]); 3];
+        for (value, &later) in values.iter_mut().zip(operands).skip(1) {
+            *value = operand(later);
         }
         if is_division
-            && (0..ty.lanes()).any(|lane| self.function.lane_bits(operands[1], lane) == Some(0))
+            && (0..ty.lanes())
+                .any(|lane| self.function.lane_bits(inst.as_binary().right, lane) == Some(0))
         {
             // Any result is right, but a constant divisor of zero is an error in WGSL.
-            let held = self.vector_type(
-                if is_signed { signed_of(ty.scalar()) } else { scalar_of(ty.scalar()) },
-                ty.lanes(),
-            );
+            let scalar = if is_signed { signed_of(ty.scalar()) } else { scalar_of(ty.scalar()) };
+            let held = self.vector_type(scalar, ty.lanes());
             let divisor = self.variable("divisor", held, None);
             self.store(divisor, values[1]);
             values[1] = self.load(divisor);
@@ -109,6 +110,7 @@ impl Emit<'_> {
             Form::Binary(op) => self.binary(op, values[0], values[1]),
             Form::Math(function) => self.math(function, &values[..operands.len()]),
         };
+        // The 16 bits are held in 32, so reversing has moved them to the top.
         if (inst.op, ty.scalar()) == (Op::ReverseBits, Scalar::I16) {
             return Ok(self.binary_bits(Binary::ShiftRight, result, ty, 16));
         }
@@ -119,24 +121,31 @@ impl Emit<'_> {
         self.bitcast(signed, scalar_of(ty.scalar()), ty.lanes())
     }
 
+    fn choice(&mut self, inst: &Inst) -> Expr {
+        let select = inst.as_select();
+        // A scalar condition picks whole vectors.
+        let lane = self.function.lane(select.condition, 0);
+        let is_spread = self.function[lane.value()].ty.lanes() == 1
+            && (1..inst.ty.lanes())
+                .all(|index| self.function.lane(select.condition, index) == lane);
+        let condition = self.value(if is_spread { lane.value() } else { select.condition });
+        let accept = self.value(select.if_true);
+        let reject = self.value(select.if_false);
+        self.select(condition, accept, reject)
+    }
+
+    /// The operations that take several of naga's.
     fn compound(&mut self, inst: &Inst) -> Result<Expr> {
         use Op::*;
-        let Inst { op, ty, args: [first, second, third, _], .. } = *inst;
-        let (from, to) = (self.function[first].ty, scalar_of(ty.scalar()));
+        let Inst { op, ty, .. } = *inst;
+        if !op.is_lanewise() && !matches!(op, Bitcast | Any | All) {
+            return Err(self.no_equivalent(op));
+        }
+        let [first, second, third, _] = inst.arithmetic_operands();
+        let from = self.function[first].ty;
+        let to = scalar_of(ty.scalar());
         Ok(match op {
-            Select => {
-                // A scalar condition picks whole vectors.
-                let lane = self.function.lane(first, 0);
-                let is_one = (1..ty.lanes()).all(|index| self.function.lane(first, index) == lane);
-                let condition =
-                    self.value(if is_one && self.function[lane.value()].ty.lanes() == 1 {
-                        lane.value()
-                    } else {
-                        first
-                    });
-                let (accept, reject) = (self.value(second), self.value(third));
-                self.select(condition, accept, reject)
-            }
+            Select => self.choice(inst),
             FMad | IMad => {
                 let [a, b, addend] = [first, second, third].map(|operand| self.value(operand));
                 let mut product = self.binary(Binary::Multiply, a, b);
@@ -151,7 +160,8 @@ impl Emit<'_> {
                 } else {
                     (Binary::Divide, eval::from_float(ty.scalar(), 1.0))
                 };
-                let (left, right) = (self.constant(ty, bits), self.value(first));
+                let left = self.constant(ty, bits);
+                let right = self.value(first);
                 self.binary(op, left, right)
             }
             Shl | UShr | SShr => self.shift(inst),
@@ -163,11 +173,9 @@ impl Emit<'_> {
                 self.add(Expression::Relational { fun, argument })
             }
             Mask => {
-                let (condition, ones, zero) = (
-                    self.value(first),
-                    self.constant(ty, ty.scalar().all_ones()),
-                    self.constant(ty, 0),
-                );
+                let condition = self.value(first);
+                let ones = self.constant(ty, ty.scalar().all_ones());
+                let zero = self.constant(ty, 0);
                 self.select(condition, ones, zero)
             }
             Bitcast
@@ -206,16 +214,16 @@ impl Emit<'_> {
                 let lanes = lanes.collect();
                 self.construct(ty, lanes)
             }
-            _ => {
-                bail!(Unsupported, "{} has no equivalent of {}", self.job.dialect.name(), op.name())
-            }
+            _ => return Err(self.no_equivalent(op)),
         })
     }
 
     /// A bit cast between 32-bit and 64-bit lanes.
     fn split_or_join(&mut self, operand: Value, to: Type) -> Expr {
-        let (from, value) = (self.function[operand].ty, self.value(operand));
-        let (own, wanted) = (from.scalar().as_integer(), to.scalar().as_integer());
+        let from = self.function[operand].ty;
+        let value = self.value(operand);
+        let own = from.scalar().as_integer();
+        let wanted = to.scalar().as_integer();
         let bits = self.retype(value, scalar_of(from.scalar()), scalar_of(own), from.lanes());
         let lane = |lane: usize| {
             if own == Scalar::I64 {
@@ -237,23 +245,26 @@ impl Emit<'_> {
     }
 
     fn shift(&mut self, inst: &Inst) -> Expr {
-        let value =
-            if inst.op == Op::SShr { self.signed(inst.args[0]) } else { self.value(inst.args[0]) };
-        let mut count = self.value(inst.args[1]);
+        let operands = inst.as_binary();
+        let value = if inst.op == Op::SShr {
+            self.signed(operands.left)
+        } else {
+            self.value(operands.left)
+        };
+        let mut count = self.value(operands.right);
+        // A count is always 32 bits wide.
         if inst.ty.scalar() == Scalar::I64 {
             count = self.convert(count, naga::Scalar::U32);
         }
-        let shifted = self.binary(
-            if inst.op == Op::Shl { Binary::ShiftLeft } else { Binary::ShiftRight },
-            value,
-            count,
-        );
+        let direction = if inst.op == Op::Shl { Binary::ShiftLeft } else { Binary::ShiftRight };
+        let shifted = self.binary(direction, value, count);
         if inst.op == Op::SShr { self.unsigned(shifted, inst.ty) } else { shifted }
     }
 
     /// Tests the bits, because both languages may assume that floats are finite.
     fn classify(&mut self, op: Op, operand: Value) -> Expr {
-        let (own, value) = (self.function[operand].ty, self.value(operand));
+        let own = self.function[operand].ty;
+        let value = self.value(operand);
         let ty = own.with_scalar(widened(own.scalar(), 0).0);
         let integer = ty.with_scalar(ty.scalar().as_integer());
         let bits = self.unsigned(value, integer);
@@ -265,8 +276,8 @@ impl Emit<'_> {
 
     /// Long multiplication with 16-bit digits.
     fn high_product(&mut self, inst: &Inst) -> Expr {
-        let (ty, [a, b]) =
-            (inst.ty, [inst.args[0], inst.args[1]].map(|operand| self.value(operand)));
+        let ty = inst.ty;
+        let [a, b] = inst.as_binary().to_list().map(|operand| self.value(operand));
         let digits = |emit: &mut Self, value| {
             (
                 emit.binary_bits(Binary::And, value, ty, 0xffff),
@@ -277,14 +288,17 @@ impl Emit<'_> {
             let product = emit.binary(Binary::Multiply, a, b);
             emit.binary(Binary::Add, product, carry)
         };
-        let ((a_low, a_high), (b_low, b_high)) = (digits(self, a), digits(self, b));
+        let (a_low, a_high) = digits(self, a);
+        let (b_low, b_high) = digits(self, b);
         let lowest = self.binary(Binary::Multiply, a_low, b_low);
         let carry = self.binary_bits(Binary::ShiftRight, lowest, ty, 16);
         let middle = step(self, a_high, b_low, carry);
         let (middle, carry) = digits(self, middle);
-        let (middle, top) = (step(self, a_low, b_high, middle), step(self, a_high, b_high, carry));
+        let middle = step(self, a_low, b_high, middle);
+        let top = step(self, a_high, b_high, carry);
         let carry = self.binary_bits(Binary::ShiftRight, middle, ty, 16);
         let mut high = self.binary(Binary::Add, top, carry);
+        // Read as unsigned, a negative factor is 2^32 too large.
         if inst.op == Op::SMulHigh {
             for (factor, other) in [(a, b), (b, a)] {
                 let sign = self.binary_bits(Binary::ShiftRight, factor, ty, 31);

@@ -36,11 +36,13 @@ impl Emit<'_> {
         inst: &Inst,
         condition: Option<Expr>,
         pointer: Expr,
-        operands: [Value; 2],
+        value: Value,
+        comparand: Value,
     ) -> Result<Expr> {
         self.need(inst.ty == Type::I32, format_args!("atomics on {}", inst.ty))?;
-        let (value, comparand, function) =
-            (self.value(operands[0]), self.optional(operands[1]), function_of(inst.atomic()));
+        let value = self.value(value);
+        let comparand = self.optional(comparand);
+        let function = function_of(inst.atomic());
         if let (None, Some(function)) = (condition, function) {
             return Ok(self.plain_atomic(pointer, function, value));
         }
@@ -74,10 +76,9 @@ impl Emit<'_> {
         let expected = comparand.unwrap_or_else(|| self.load(pointer));
         if comparand.is_none() {
             let signed = [expected, value].map(|word| self.bitcast(word, naga::Scalar::I32, 1));
-            let extreme = self.math(
-                if combine == Combine::SMin { MathFunction::Min } else { MathFunction::Max },
-                &signed,
-            );
+            let function =
+                if combine == Combine::SMin { MathFunction::Min } else { MathFunction::Max };
+            let extreme = self.math(function, &signed);
             value = self.bitcast(extreme, naga::Scalar::U32, 1);
         }
         let ty = self.out.module.generate_predeclared_type(
@@ -86,7 +87,9 @@ impl Emit<'_> {
         let result = self.add_given(Expression::AtomicResult { ty, comparison: true });
         let fun = AtomicFunction::Exchange { compare: Some(expected) };
         self.push(Statement::Atomic { pointer, fun, value, result: Some(result) });
-        let (found, mut is_done) = (self.member(result, 0), self.member(result, 1));
+        // The members of the result are the old value and whether it was exchanged.
+        let found = self.member(result, 0);
+        let mut is_done = self.member(result, 1);
         self.store(old, found);
         if comparand.is_some() {
             let differs = self.binary(BinaryOperator::NotEqual, found, expected);

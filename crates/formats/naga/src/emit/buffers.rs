@@ -3,11 +3,10 @@
 use super::resources::Declared;
 use super::values::{literal_of, scalar_of};
 use super::{Dialect, Emit, Expr, NOWHERE};
-use dxshift_interface::{
-    DescriptorKind, Parameter, Register, RegisterClass, Result, TexelFormat, bail, error,
-};
+use dxshift_interface::{Parameter, Register, RegisterClass, Result, TexelFormat, bail, error};
+use dxshift_ir::view::{LoadRow, WordAccess};
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
-use naga::{AddressSpace, AtomicFunction, BinaryOperator as Binary, Expression, MathFunction};
+use naga::{AtomicFunction, BinaryOperator as Binary, Expression, MathFunction};
 
 /// In MSL, the buffer whose words stand in for the specialization constants. Direct3D has no such
 /// register.
@@ -15,15 +14,18 @@ const PARAMETERS: Register = Register::new(RegisterClass::ConstantBuffer, 14);
 
 impl Emit<'_> {
     pub(super) fn load_row(&mut self, inst: &Inst) -> Result<Expr> {
-        let Declared { global, scalar, rows, .. } = self.declared(inst.args[0], false)?;
-        let (pointer, exists) = self.element(global, inst.args[1], rows);
+        let LoadRow { handle, row } = inst.as_load_row();
+        let Declared { global, scalar, rows, .. } = self.declared(handle)?;
+        let (pointer, exists) = self.element(global, row, rows);
         let row = self.load(pointer);
         let row = self.retype(row, scalar, scalar_of(inst.ty.scalar()), 4);
         Ok(self.or_zero(exists, row, inst.ty))
     }
 
     pub(super) fn specialization_constant(&mut self, inst: &Inst) -> Result<Expr> {
-        let (id, scalar) = (inst.imm, inst.ty.scalar());
+        let id = inst.spec_id();
+        let default = inst.as_spec_constant().default;
+        let scalar = inst.ty.scalar();
         if self.job.dialect == Dialect::Msl {
             let has_id = |&(parameter, first): &(Parameter, u32)| {
                 (id.wrapping_sub(first) as usize) < parameter.default_bits().len()
@@ -32,7 +34,7 @@ impl Emit<'_> {
             return if is_parameter {
                 self.parameter_in_buffer(id, scalar)
             } else {
-                Ok(self.value(inst.args[0]))
+                Ok(self.value(default))
             };
         }
         if let Some(&known) = self.resources.overrides.get(&id) {
@@ -40,10 +42,11 @@ impl Emit<'_> {
         }
         let short_id = u16::try_from(id)
             .map_err(|_| error!(Options, "the id {id} is too large for an override"))?;
-        let default = self.function.splat_bits(inst.args[0]).unwrap_or(0);
+        let default = self.function.splat_bits(default).unwrap_or(0);
         // The largest float has no literal, and its neighbour serves as well.
         let default = literal_of(scalar, default).or(literal_of(scalar, default.saturating_sub(1)));
-        let (ty, module) = (self.ty(inst.ty), &mut self.out.module);
+        let ty = self.ty(inst.ty);
+        let module = &mut self.out.module;
         let init = default
             .map(|literal| module.global_expressions.append(Expression::Literal(literal), NOWHERE));
         let parameter = self
@@ -68,10 +71,9 @@ impl Emit<'_> {
                 let last = self.module.specialization.iter().map(|(parameter, first)| {
                     first.saturating_add(parameter.default_bits().len() as u32)
                 });
-                let (words, row) = (last.max().unwrap_or(1), self.ty(Scalar::I32.times(4)));
-                let variable =
-                    (AddressSpace::Uniform, self.array_type(row, Some(words.div_ceil(4)), 16));
-                self.bind("parameters", PARAMETERS, variable, DescriptorKind::UniformBuffer, None)?
+                let words = last.max().unwrap_or(1);
+                let variable = self.uniform_variable(Scalar::I32, words.div_ceil(4));
+                self.bind("parameters", PARAMETERS, variable, None)?
             }
         };
         self.resources.parameters = Some(buffer);
@@ -90,10 +92,10 @@ impl Emit<'_> {
     }
 
     /// The pointer to the word of an access, and whether the buffer has it.
-    fn checked_word(&mut self, inst: &Inst, ty: Type) -> Result<(Expr, Expr)> {
+    fn checked_word(&mut self, access: WordAccess, ty: Type) -> Result<(Expr, Expr)> {
         self.need(ty.scalar().bits() <= 32, "64-bit buffer accesses")?;
-        let (base, mut index) =
-            (self.declared(inst.args[0], false)?.global, self.value(inst.args[1]));
+        let base = self.declared(access.handle)?.global;
+        let mut index = self.value(access.index);
         if ty.scalar() == Scalar::I16 {
             index = self.binary_bits(Binary::ShiftRight, index, Type::I32, 1);
         }
@@ -102,50 +104,54 @@ impl Emit<'_> {
         Ok((self.word(base, index, exists), exists))
     }
 
-    pub(super) fn read_buffer(&mut self, inst: &Inst) -> Result<Expr> {
-        let [handle, _, value, comparand] = inst.args;
-        Ok(match inst.op {
-            Op::BufferWords => self
-                .declared(handle, false)
-                .map(|buffer| self.add(Expression::ArrayLength(buffer.global)))?,
-            Op::LoadWord => {
-                let (pointer, exists) = self.checked_word(inst, inst.ty)?;
-                let mut word = self.load(pointer);
-                if inst.ty.scalar() == Scalar::I16 {
-                    let shift = self.shift_of_half(inst);
-                    word = self.binary(Binary::ShiftRight, word, shift);
-                }
-                let word = self.narrow(word, inst.ty);
-                self.or_zero(Some(exists), word, inst.ty)
-            }
-            Op::AtomicWord => {
-                let (pointer, exists) = self.checked_word(inst, inst.ty)?;
-                self.atomic(inst, Some(exists), pointer, [value, comparand])?
-            }
-            op => {
-                let (counter, one) = (self.declared(handle, true)?.global, self.uint(1));
-                let pointer = self.member(counter, 0);
-                if op == Op::IncrementCounter {
-                    return Ok(self.plain_atomic(pointer, AtomicFunction::Add, one));
-                }
-                let old = self.plain_atomic(pointer, AtomicFunction::Subtract, one);
-                self.binary(Binary::Subtract, old, one)
-            }
-        })
+    pub(super) fn buffer_words(&mut self, handle: Value) -> Result<Expr> {
+        let buffer = self.declared(handle)?;
+        Ok(self.add(Expression::ArrayLength(buffer.global)))
     }
 
-    pub(super) fn store_word(&mut self, inst: &Inst) -> Result<()> {
-        let (pointer, exists) = self.checked_word(inst, self.function[inst.args[2]].ty)?;
-        let value = self.value(inst.args[2]);
-        if self.function[inst.args[2]].ty == Type::I32 {
+    pub(super) fn load_word(&mut self, inst: &Inst) -> Result<Expr> {
+        let access = inst.as_word_access();
+        let (pointer, exists) = self.checked_word(access, inst.ty)?;
+        let mut word = self.load(pointer);
+        if inst.ty.scalar() == Scalar::I16 {
+            let shift = self.shift_of_half(access.index);
+            word = self.binary(Binary::ShiftRight, word, shift);
+        }
+        let word = self.narrow(word, inst.ty);
+        Ok(self.or_zero(Some(exists), word, inst.ty))
+    }
+
+    pub(super) fn atomic_word(&mut self, inst: &Inst) -> Result<Expr> {
+        let access = inst.as_word_access();
+        let (pointer, exists) = self.checked_word(access, inst.ty)?;
+        self.atomic(inst, Some(exists), pointer, access.value, access.comparand)
+    }
+
+    /// An increment gives the old count, and a decrement the new one.
+    pub(super) fn step_counter(&mut self, inst: &Inst) -> Result<Expr> {
+        let counter = self.declared_counter(inst.as_on_resource().handle)?.global;
+        let one = self.uint(1);
+        let pointer = self.member(counter, 0);
+        if inst.op == Op::IncrementCounter {
+            return Ok(self.plain_atomic(pointer, AtomicFunction::Add, one));
+        }
+        let old = self.plain_atomic(pointer, AtomicFunction::Subtract, one);
+        Ok(self.binary(Binary::Subtract, old, one))
+    }
+
+    pub(super) fn store_word(&mut self, access: WordAccess) -> Result<()> {
+        let ty = self.function[access.value].ty;
+        let (pointer, exists) = self.checked_word(access, ty)?;
+        let value = self.value(access.value);
+        if ty == Type::I32 {
             self.when(Some(exists), |emit| emit.store(pointer, value));
             return Ok(());
         }
-        let (shift, ones) = (self.shift_of_half(inst), self.uint(0xffff_0000));
-        let (kept, placed) = (
-            self.binary(Binary::ShiftRight, ones, shift),
-            self.binary(Binary::ShiftLeft, value, shift),
-        );
+        // Another thread may be storing the other half of the word.
+        let shift = self.shift_of_half(access.index);
+        let upper_half = self.uint(0xffff_0000);
+        let kept = self.binary(Binary::ShiftRight, upper_half, shift);
+        let placed = self.binary(Binary::ShiftLeft, value, shift);
         self.when(Some(exists), |emit| {
             emit.plain_atomic(pointer, AtomicFunction::And, kept);
             emit.plain_atomic(pointer, AtomicFunction::InclusiveOr, placed);
@@ -154,8 +160,8 @@ impl Emit<'_> {
     }
 
     /// The lowest bit of a 16-bit access within its word.
-    fn shift_of_half(&mut self, inst: &Inst) -> Expr {
-        let index = self.value(inst.args[1]);
+    fn shift_of_half(&mut self, index: Value) -> Expr {
+        let index = self.value(index);
         let half = self.binary_bits(Binary::And, index, Type::I32, 1);
         self.binary_bits(Binary::ShiftLeft, half, Type::I32, 4)
     }
@@ -179,8 +185,8 @@ impl Emit<'_> {
     }
 
     pub(super) fn typed_length(&mut self, buffer: &Declared) -> Result<Expr> {
-        let (words, length) =
-            (self.element_words(buffer)?, self.add(Expression::ArrayLength(buffer.global)));
+        let words = self.element_words(buffer)?;
+        let length = self.add(Expression::ArrayLength(buffer.global));
         Ok(if words == 1 {
             length
         } else {
@@ -194,9 +200,11 @@ impl Emit<'_> {
         buffer: &Declared,
         index: Value,
     ) -> Result<(Vec<Expr>, Expr)> {
-        let (words, length, index) =
-            (self.element_words(buffer)?, self.typed_length(buffer)?, self.value(index));
-        let (exists, zero) = (self.binary(Binary::Less, index, length), self.uint(0));
+        let words = self.element_words(buffer)?;
+        let length = self.typed_length(buffer)?;
+        let index = self.value(index);
+        let exists = self.binary(Binary::Less, index, length);
+        let zero = self.uint(0);
         let index = self.select(exists, index, zero);
         let first = if words == 1 {
             index
@@ -231,6 +239,7 @@ impl Emit<'_> {
             }
             _ => {}
         }
+        // The lanes that the format lacks are 0, and alpha is 1.
         let one = if buffer.scalar == naga::Scalar::F32 { 1_f32.to_bits() } else { 1 };
         words.extend([0, 0, 0, one][words.len()..].iter().map(|&bits| self.uint(bits)));
         let bits = self.construct(Scalar::I32.times(4), words);

@@ -2,7 +2,7 @@
 
 use super::{Emit, Expr};
 use dxshift_interface::{Result, Stage, ensure, error};
-use dxshift_ir::{Barrier, Fineness, Inst, Op, Shape, Usage, Value};
+use dxshift_ir::{Barrier, Fineness, Inst, Op, Usage, Value};
 use naga::{
     Block, DerivativeAxis, DerivativeControl, Expression, Statement, SwitchCase, SwitchValue,
 };
@@ -49,23 +49,28 @@ impl Emit<'_> {
             SpecConstant => self.specialization_constant(inst)?,
             Load | Atomic => self.read_object(inst)?,
             Store => return self.store_object(inst),
-            _ if inst.op.shape() == Shape::Resource => match self.access(inst)? {
+            _ if inst.op.accesses_resource() => match self.access(inst)? {
                 Some(result) => result,
                 None => return Ok(()),
             },
             Barrier => return self.barrier(inst),
             Discard => {
-                let condition = self.value(inst.args[0]);
+                let condition = self.value(inst.as_conditional().condition);
                 self.when(Some(condition), |emit| emit.push(Statement::Kill));
                 return Ok(());
             }
             DerivativeX | DerivativeY => self.derivative(inst)?,
             WaveElect | WaveAny | WaveAll | WaveBallot | WaveAllEqual | WaveReadFirst
             | WaveReadLane | WaveReduce | WavePrefix | QuadReadLane | QuadSwap => {
-                self.wave(inst).map(|result| self.narrow(result, inst.ty))?
+                let result = self.wave(inst)?;
+                self.narrow(result, inst.ty)
             }
+            // These cannot leave the range of a 16-bit type.
             Select | Bitcast | FNeg | FAbs => self.arithmetic(inst)?,
-            _ => self.arithmetic(inst).map(|result| self.narrow(result, inst.ty))?,
+            _ => {
+                let result = self.arithmetic(inst)?;
+                self.narrow(result, inst.ty)
+            }
         };
         self.define(value, inst, result);
         Ok(())
@@ -77,12 +82,12 @@ impl Emit<'_> {
             "derivatives outside pixel shaders",
         )?;
         let axis = if inst.op == Op::DerivativeX { DerivativeAxis::X } else { DerivativeAxis::Y };
-        let ctrl = match Fineness::from_code(inst.imm) {
-            Some(Fineness::Coarse) => DerivativeControl::Coarse,
-            Some(Fineness::Fine) => DerivativeControl::Fine,
-            _ => DerivativeControl::None,
+        let ctrl = match inst.fineness() {
+            Fineness::Coarse => DerivativeControl::Coarse,
+            Fineness::Fine => DerivativeControl::Fine,
+            Fineness::Any => DerivativeControl::None,
         };
-        let expr = self.value(inst.args[0]);
+        let expr = self.value(inst.as_unary().operand);
         let slope = self.add(Expression::Derivative { axis, ctrl, expr });
         Ok(self.narrow(slope, inst.ty))
     }
@@ -92,7 +97,8 @@ impl Emit<'_> {
             self.module.interface.stage == Stage::Compute,
             "barriers outside compute shaders",
         )?;
-        let (scope, mut flags) = (Barrier::from_bits_truncate(inst.imm), naga::Barrier::empty());
+        let scope = inst.barrier();
+        let mut flags = naga::Barrier::empty();
         if scope.intersects(Barrier::DEVICE_MEMORY | Barrier::GROUP_MEMORY) {
             let mut resources = self.module.interface.resources.iter().zip(&self.usage);
             flags |= naga::Barrier::STORAGE;
@@ -129,8 +135,8 @@ impl Emit<'_> {
 
     fn store_results(&mut self, after: Value, inst: &Inst) {
         for (result, &operand) in self.function.results(after).zip(self.function.operands(inst)) {
-            if let Some(variable) =
-                self.values[result.index()].variable.filter(|_| operand != result)
+            if operand != result
+                && let Some(variable) = self.values[result.index()].variable
             {
                 let value = self.value(operand);
                 self.store(variable, value);
@@ -154,11 +160,10 @@ impl Emit<'_> {
             Op::Exit => {
                 self.store_results(self.function[inst.partner()].partner(), inst);
                 if self.function[inst.partner()].op != Op::If {
-                    self.open
-                        .iter_mut()
-                        .rfind(|open| open.opener == inst.partner())
-                        .into_iter()
-                        .for_each(|open| open.is_left = true);
+                    if let Some(left) = self.open.iter_mut().rfind(|it| it.opener == inst.partner())
+                    {
+                        left.is_left = true;
+                    }
                     self.push(Statement::Break);
                 }
             }
@@ -171,7 +176,9 @@ impl Emit<'_> {
                 }
             }
             Op::Return | Op::Unreachable => {
-                self.open.iter_mut().for_each(|open| open.is_left = true);
+                for open in &mut self.open {
+                    open.is_left = true;
+                }
                 let value = self.gather_outputs();
                 self.push(Statement::Return { value });
             }
@@ -191,7 +198,8 @@ impl Emit<'_> {
         );
         self.declare_results(inst.partner(), "merged");
         let operand = match inst.op {
-            Op::If | Op::Switch => Some(self.value(inst.args[0])),
+            Op::If => Some(self.value(inst.as_conditional().condition)),
+            Op::Switch => Some(self.value(inst.as_switch().selector)),
             // A block is a switch, because `break` leaves that and `continue` passes through it.
             Op::Block => Some(self.uint(0)),
             _ => {
@@ -215,13 +223,15 @@ impl Emit<'_> {
         let body = self.take_block();
         let Some(open) = self.open.last_mut() else { return };
         if let Some(last) = open.arms.last_mut() {
-            (last.body, last.fall_through) = (body, false);
+            last.body = body;
+            last.fall_through = false;
         }
+        // A case of naga has one value, so all but the last of an arm fall through.
         let arm = |value| SwitchCase { value, body: Block::new(), fall_through: true };
         if inst.op == Op::Case {
             open.arms.extend(self.function.case_literals(inst).map(SwitchValue::U32).map(arm));
         }
-        if inst.op != Op::Case || inst.imm == 1 {
+        if inst.op != Op::Case || inst.is_default_case() {
             open.arms.push(arm(SwitchValue::Default));
         }
     }

@@ -22,12 +22,14 @@ macro_rules! storage_formats {
 }
 
 pub(super) fn storage_format(format: TexelFormat) -> Result<StorageFormat> {
-    Ok(
-        storage_formats!(format, Rgba32Float Rgba32Uint Rgba32Sint Rgba16Float Rgba16Unorm Rgba16Uint Rgba16Snorm Rgba16Sint
-        Rg32Float Rg32Uint Rg32Sint Rgba8Unorm Rgba8Uint Rgba8Snorm Rgba8Sint Rg16Float Rg16Unorm Rg16Uint Rg16Snorm
-        Rg16Sint R32Float R32Uint R32Sint Rg8Unorm Rg8Uint Rg8Snorm Rg8Sint R16Float R16Unorm R16Uint R16Snorm R16Sint
-        R8Unorm R8Uint R8Snorm R8Sint),
-    )
+    Ok(storage_formats! {
+        format,
+        Rgba32Float Rgba32Uint Rgba32Sint Rg32Float Rg32Uint Rg32Sint R32Float R32Uint R32Sint
+        Rgba16Float Rgba16Unorm Rgba16Uint Rgba16Snorm Rgba16Sint
+        Rg16Float Rg16Unorm Rg16Uint Rg16Snorm Rg16Sint R16Float R16Unorm R16Uint R16Snorm R16Sint
+        Rgba8Unorm Rgba8Uint Rgba8Snorm Rgba8Sint
+        Rg8Unorm Rg8Uint Rg8Snorm Rg8Sint R8Unorm R8Uint R8Snorm R8Sint
+    })
 }
 
 /// The format that a declaration suggests. It ignores the use, so that a shader that reads agrees
@@ -94,7 +96,8 @@ impl Emit<'_> {
             let dialect = self.job.dialect.name();
             bail!(
                 Unsupported,
-                "{dialect} needs the format of {register}, which the shader does not tell; give --texel-format"
+                "{dialect} needs the format of {register}, which the shader does not tell; \
+                 give --texel-format"
             )
         };
         self.note(

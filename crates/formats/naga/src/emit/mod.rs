@@ -7,6 +7,7 @@ mod buffers;
 mod descriptor_arrays;
 mod flow;
 mod formats;
+mod metal;
 mod narrow;
 mod objects;
 mod precise;
@@ -20,8 +21,10 @@ mod wave;
 
 pub use text::write;
 
-use dxshift_interface::{Bindings, Interface, Placements, Register, Result, Stage, bail, ensure};
-use dxshift_ir::{Exits, Function, Inst, Lowering, Module, Op, Type, Usage, Value};
+use dxshift_interface::{
+    Bindings, Error, Interface, Placements, Register, Result, Stage, bail, ensure, error,
+};
+use dxshift_ir::{Exits, Function, Inst, Lowering, Module, Op, Scalar, Type, Usage, Value};
 use naga::diagnostic_filter::{
     DiagnosticFilter, DiagnosticFilterNode, FilterableTriggeringRule, Severity,
     StandardFilterableTriggeringRule,
@@ -162,12 +165,13 @@ struct Emit<'a> {
     /// loaded.
     values: Vec<values::Known>,
     types: [Option<Handle<naga::Type>>; Type::COUNT],
-    literals: foldhash::HashMap<(u8, u64), Expr>,
+    literals: foldhash::HashMap<(Scalar, u64), Expr>,
     usage: Vec<Usage>,
     open: Vec<flow::Open>,
     resources: resources::Resources,
     varyings: varyings::Varyings,
     objects: Vec<Option<objects::Array>>,
+    /// The arrays that atomics access, whose elements must all be atomic.
     atomic_objects: foldhash::HashSet<usize>,
     /// The handles with a computed index that the current case of a switch has settled, with their
     /// elements.
@@ -178,7 +182,8 @@ struct Emit<'a> {
 
 /// Converts a module, and replaces `placements` with where everything is in the result.
 pub fn convert(job: Job, placements: &mut Placements) -> Result<Converted> {
-    let (module, dialect) = (job.module, job.dialect.name());
+    let module = job.module;
+    let dialect = job.dialect.name();
     let stage = match module.interface.stage {
         Stage::Vertex => ShaderStage::Vertex,
         Stage::Pixel => ShaderStage::Fragment,
@@ -231,6 +236,11 @@ impl Emit<'_> {
         Ok(())
     }
 
+    #[cold]
+    fn no_equivalent(&self, op: Op) -> Error {
+        error!(Unsupported, "{} has no equivalent of {}", self.job.dialect.name(), op.name())
+    }
+
     fn is_wgsl(&self) -> bool {
         self.job.dialect == Dialect::Wgsl
     }
@@ -263,9 +273,10 @@ impl Emit<'_> {
     }
 
     fn finish(mut self, stage: ShaderStage) -> Result<Converted> {
-        let (execution, early_depth_test) =
-            (&self.module.interface.execution, self.early_depth_test()?);
+        let execution = &self.module.interface.execution;
+        let early_depth_test = self.early_depth_test()?;
         self.need(execution.wave_size.is_none(), "fixed wave size")?;
+        // Direct3D allows derivatives in any branch.
         if stage == ShaderStage::Fragment {
             let triggering_rule = FilterableTriggeringRule::Standard(
                 StandardFilterableTriggeringRule::DerivativeUniformity,
@@ -276,8 +287,8 @@ impl Emit<'_> {
                 .module
                 .diagnostic_filters
                 .append(DiagnosticFilterNode { inner, parent: None }, NOWHERE);
-            (self.out.module.diagnostic_filter_leaf, self.main.diagnostic_filter_leaf) =
-                (Some(filter), Some(filter));
+            self.out.module.diagnostic_filter_leaf = Some(filter);
+            self.main.diagnostic_filter_leaf = Some(filter);
         }
         self.main.body = self.take_block();
         self.out.module.entry_points.push(naga::EntryPoint {

@@ -4,7 +4,7 @@ use super::narrow::widened;
 use super::values::{literal_of, scalar_of};
 use super::{Emit, Expr, NOWHERE};
 use dxshift_interface::Result;
-use dxshift_ir::{Inst, Object, Op, Scalar, Space, Type, Value};
+use dxshift_ir::{Inst, Object, Op, Space, Type, Value};
 use naga::{AddressSpace, BinaryOperator, Expression, Handle, MathFunction, TypeInner};
 
 /// The most elements that browsers take in one array.
@@ -24,8 +24,8 @@ impl Emit<'_> {
             return Ok(array);
         }
         let object = &self.module.objects[index];
-        let (mut held, name) =
-            (object.element, if object.name.is_empty() { "array" } else { &object.name });
+        let mut held = object.element;
+        let name = if object.name.is_empty() { "array" } else { &object.name };
         self.need(
             matches!(object.space, Space::Local | Space::Constant | Space::Shared),
             "ray queries or payloads",
@@ -45,6 +45,7 @@ impl Emit<'_> {
         } else {
             self.ty(held)
         };
+        // A vector of three lanes takes the room of four.
         let stride =
             u32::from(scalar_of(held.scalar()).width) * held.lanes().next_power_of_two() as u32;
         let ty = self.array_type(element, Some(object.length), stride);
@@ -60,7 +61,8 @@ impl Emit<'_> {
     }
 
     fn table(&mut self, object: &Object, held: Type, ty: Handle<naga::Type>) -> Expr {
-        let (element, stored) = (self.ty(held), widened(held.scalar(), 0).0);
+        let element = self.ty(held);
+        let stored = widened(held.scalar(), 0).0;
         let all = &mut self.out.module.global_expressions;
         let row = |row: &[u64]| {
             let literals = row
@@ -89,40 +91,43 @@ impl Emit<'_> {
         {
             return (self.member(base, index as usize), None);
         }
-        let (index, last) = (self.value(index), self.uint(length.saturating_sub(1)));
+        let index = self.value(index);
+        let last = self.uint(length.saturating_sub(1));
         let exists = self.binary(BinaryOperator::LessEqual, index, last);
         let index = self.math(MathFunction::Min, &[index, last]);
         (self.add(Expression::Access { base, index }), Some(exists))
     }
 
     pub(super) fn or_zero(&mut self, exists: Option<Expr>, value: Expr, ty: Type) -> Expr {
-        exists.map_or(value, |exists| {
-            let zero = self.constant(ty, 0);
-            self.select(exists, value, zero)
-        })
+        let Some(exists) = exists else { return value };
+        let zero = self.constant(ty, 0);
+        self.select(exists, value, zero)
     }
 
+    /// A `Load` or an `Atomic`.
     pub(super) fn read_object(&mut self, inst: &Inst) -> Result<Expr> {
-        let (Array { pointer, held }, object) =
-            (self.array(inst.object())?, &self.module.objects[inst.object()]);
-        let (pointer, exists) = self.element(pointer, inst.args[0], object.length);
+        let access = inst.as_object_access();
+        let Array { pointer, held } = self.array(inst.object())?;
+        let object = &self.module.objects[inst.object()];
+        let (pointer, exists) = self.element(pointer, access.index, object.length);
         if inst.op == Op::Atomic {
-            return self.atomic(inst, exists, pointer, [inst.args[1], inst.args[2]]);
+            return self.atomic(inst, exists, pointer, access.value, access.comparand);
         }
-        let value = self.load(pointer);
-        let value = self.or_zero(exists.filter(|_| object.space == Space::Constant), value, held);
-        Ok(if held.scalar() == Scalar::Bool {
-            value
-        } else {
-            self.retype(value, scalar_of(held.scalar()), scalar_of(inst.ty.scalar()), held.lanes())
-        })
+        let mut value = self.load(pointer);
+        // Only a table promises what it reads past its end.
+        if object.space == Space::Constant {
+            value = self.or_zero(exists, value, held);
+        }
+        Ok(self.retype(value, scalar_of(held.scalar()), scalar_of(inst.ty.scalar()), held.lanes()))
     }
 
     pub(super) fn store_object(&mut self, inst: &Inst) -> Result<()> {
+        let access = inst.as_object_access();
         let Array { pointer, held } = self.array(inst.object())?;
-        let (pointer, exists) =
-            self.element(pointer, inst.args[0], self.module.objects[inst.object()].length);
-        let (value, lanes) = (self.value(inst.args[1]), self.function[inst.args[1]].ty.lanes());
+        let length = self.module.objects[inst.object()].length;
+        let (pointer, exists) = self.element(pointer, access.index, length);
+        let value = self.value(access.value);
+        let lanes = self.function[access.value].ty.lanes();
         self.when(exists, |emit| {
             emit.store_lanes(pointer, held.lanes(), inst.first_lane(), value, lanes)
         });

@@ -20,7 +20,8 @@ impl Emit<'_> {
     /// The same floats, as values of unknown origin.
     pub(super) fn hide(&mut self, value: Expr, ty: Type) -> Result<Expr> {
         self.need(ty.scalar() != Scalar::F64, "precise arithmetic on 64 bits")?;
-        let (lanes, bits) = (ty.lanes(), self.bitcast(value, naga::Scalar::U32, ty.lanes()));
+        let lanes = ty.lanes();
+        let bits = self.bitcast(value, naga::Scalar::U32, ty.lanes());
         let zero = match self.opaque_zero {
             Some(zero) => zero,
             None => self.make_opaque_zero(bits, lanes),

@@ -16,6 +16,16 @@ use naga::{
 const BUFFER_ROWS: u32 = 4096;
 /// WebGPU has four groups of 1000.
 const BINDINGS: usize = 4000;
+const ROW_BYTES: u32 = 16;
+const WORD_BYTES: u32 = 4;
+
+/// What a resource's global variable is.
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    pub space: AddressSpace,
+    pub ty: Handle<naga::Type>,
+    pub descriptor: DescriptorKind,
+}
 
 /// A declared resource.
 #[derive(Clone, Copy)]
@@ -81,11 +91,11 @@ impl<'a> Emit<'a> {
         &mut self,
         name: &str,
         register: Register,
-        (space, ty): (AddressSpace, Handle<naga::Type>),
-        descriptor: DescriptorKind,
+        variable: Variable,
         format: Option<TexelFormat>,
     ) -> Result<Expr> {
-        let (bindings, stage) = (self.job.bindings, self.module.interface.stage);
+        let bindings = self.job.bindings;
+        let stage = self.module.interface.stage;
         self.need(bindings.push_range(stage, register).is_none(), "push constants")?;
         self.need(!bindings.combines(register), "combined samplers")?;
         self.need(
@@ -94,7 +104,8 @@ impl<'a> Emit<'a> {
         )?;
         let place = bindings.resolve(stage, register)?;
         self.need(place.element.is_none(), "shared descriptor arrays")?;
-        let (slot @ Slot { set, binding }, placed) = (place.slot, &mut self.placements.descriptors);
+        let slot @ Slot { set, binding } = place.slot;
+        let placed = &mut self.placements.descriptors;
         let is_free =
             self.job.dialect == Dialect::Msl || placed.iter().all(|other| other.slot != slot);
         ensure!(
@@ -107,41 +118,51 @@ impl<'a> Emit<'a> {
             Dialect::Msl => ResourceBinding { group: 0, binding: placed.len() as u32 },
             _ => ResourceBinding { group: set, binding },
         };
-        placed.push(
-            Placement::new(register, descriptor, slot)
-                .with_first_element(0)
-                .with_count(Some(1))
-                .with_format(format),
-        );
+        let mut placement = Placement::new(register, variable.descriptor, slot);
+        placement.first_element = 0;
+        placement.count = Some(1);
+        placement.format = format;
+        placed.push(placement);
         let name = if name.is_empty() || !self.job.names {
             &register.to_string().replace(',', "_")
         } else {
             name
         };
-        Ok(self.global(name, space, Some(binding), ty, None))
+        Ok(self.global(name, variable.space, Some(binding), variable.ty, None))
     }
 
     pub(super) fn resource(&self, handle: Value) -> &'a Resource {
         self.module.resource(self.function, handle)
     }
 
-    /// The resource of a handle, or its counter.
-    pub(super) fn declared(&mut self, handle: Value, is_counter: bool) -> Result<Declared> {
-        let (inst, resource) = (&self.function[handle], self.resource(handle));
+    /// The resource of a handle, which is declared at its first use.
+    pub(super) fn declared(&mut self, handle: Value) -> Result<Declared> {
+        self.find_or_declare(handle, false)
+    }
+
+    pub(super) fn declared_counter(&mut self, handle: Value) -> Result<Declared> {
+        self.find_or_declare(handle, true)
+    }
+
+    fn find_or_declare(&mut self, handle: Value, is_counter: bool) -> Result<Declared> {
+        let inst = &self.function[handle];
+        let resource = self.resource(handle);
         self.need(!resource.heap, "descriptor heaps")?;
         let step = self.element_of(handle).unwrap_or(0);
         let register =
             Register { index: resource.register.index.saturating_add(step), ..resource.register };
-        let key = (inst.imm as usize, if is_counter { register.counter() } else { register });
+        let register = if is_counter { register.counter() } else { register };
+        let key = (inst.resource(), register);
         if let Some(&declared) = self.resources.declared.get(&key) {
             return Ok(declared);
         }
-        let declared = self.declare(key.0, key.1, is_counter)?;
+        let declared = self.declare(inst.resource(), register, is_counter)?;
         Ok(*self.resources.declared.entry(key).or_insert(declared))
     }
 
     fn declare(&mut self, index: usize, register: Register, is_counter: bool) -> Result<Declared> {
-        let (resource, usage) = (&self.module.interface.resources[index], self.usage[index]);
+        let resource = &self.module.interface.resources[index];
+        let usage = self.usage[index];
         let kind = resource.kind;
         self.need(!resource.rasterizer_ordered, "rasterizer-ordered views")?;
         let writes = is_counter || usage.contains(Usage::WRITE);
@@ -156,100 +177,101 @@ impl<'a> Emit<'a> {
         )?;
         let has_format = !is_counter
             && (kind == ResourceKind::TypedBuffer || kind.is_texture() && resource.is_writable());
-        let format = has_format.then(|| self.format_of(resource, register, usage)).transpose()?;
+        let format =
+            if has_format { Some(self.format_of(resource, register, usage)?) } else { None };
         let is_depth = kind.is_texture()
             && (usage.contains(Usage::COMPARE)
                 || self.job.options.depth_textures.contains(&register));
-        let (mut scalar, mut rows) = (texel_scalar(resource.component), 0);
-        let (variable, descriptor) = match kind {
+        let mut scalar = texel_scalar(resource.component);
+        let mut rows = 0;
+        let variable = match kind {
             ResourceKind::ConstantBuffer => {
-                let row =
+                let lane =
                     if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 };
-                (scalar, rows) = (scalar_of(row), self.rows_of(index));
-                let row = self.ty(row.times(4));
-                (
-                    (AddressSpace::Uniform, self.array_type(row, Some(rows), 16)),
-                    DescriptorKind::UniformBuffer,
-                )
+                scalar = scalar_of(lane);
+                rows = self.rows_of(index);
+                self.uniform_variable(lane, rows)
             }
-            ResourceKind::Sampler => {
-                self.need(
-                    !usage.contains(Usage::COMPARE | Usage::SAMPLE),
-                    "samplers that both compare and do not",
-                )?;
-                let ty = self
-                    .insert_type(TypeInner::Sampler { comparison: usage.contains(Usage::COMPARE) });
-                ((AddressSpace::Handle, ty), DescriptorKind::Sampler)
-            }
+            ResourceKind::Sampler => self.sampler_variable(usage)?,
             _ if is_counter || kind.has_bytes() || kind == ResourceKind::TypedBuffer => {
                 // Atomic loads and stores are what other thread groups are sure to see.
                 let is_atomic = is_counter
                     || usage.contains(Usage::ATOMIC)
                     || writes && (resource.globally_coherent || self.stores_halves(index));
-                let word = if is_atomic {
-                    self.insert_type(TypeInner::Atomic(naga::Scalar::U32))
-                } else {
-                    self.ty(Type::I32)
-                };
-                let access = if writes {
-                    StorageAccess::LOAD | StorageAccess::STORE
-                } else {
-                    StorageAccess::LOAD
-                };
-                (
-                    (AddressSpace::Storage { access }, self.array_type(word, None, 4)),
-                    DescriptorKind::StorageBuffer,
-                )
+                self.storage_variable(is_atomic, writes)
             }
-            _ if kind.is_texture() => {
-                let descriptor = if has_format {
+            _ if kind.is_texture() => Variable {
+                space: AddressSpace::Handle,
+                ty: self.image_type(resource, usage, format, is_depth)?,
+                descriptor: if has_format {
                     DescriptorKind::StorageImage
                 } else {
                     DescriptorKind::SampledImage
-                };
-                (
-                    (AddressSpace::Handle, self.image_type(resource, usage, format, is_depth)?),
-                    descriptor,
-                )
-            }
+                },
+            },
             _ => bail!(Unsupported, "{} has no {kind}", self.job.dialect.name()),
         };
-        let global = self.bind(
-            if is_counter { "" } else { &resource.name },
-            register,
-            variable,
-            descriptor,
-            format,
-        )?;
+        let name = if is_counter { "" } else { &resource.name };
+        let global = self.bind(name, register, variable, format)?;
         Ok(Declared { global, scalar, rows, is_depth, format })
+    }
+
+    /// An array of rows of four lanes.
+    pub(super) fn uniform_variable(&mut self, lane: Scalar, rows: u32) -> Variable {
+        let row = self.ty(lane.times(4));
+        let ty = self.array_type(row, Some(rows), ROW_BYTES);
+        Variable { space: AddressSpace::Uniform, ty, descriptor: DescriptorKind::UniformBuffer }
+    }
+
+    fn sampler_variable(&mut self, usage: Usage) -> Result<Variable> {
+        let is_mixed = usage.contains(Usage::COMPARE | Usage::SAMPLE);
+        self.need(!is_mixed, "samplers that both compare and do not")?;
+        let ty =
+            self.insert_type(TypeInner::Sampler { comparison: usage.contains(Usage::COMPARE) });
+        Ok(Variable { space: AddressSpace::Handle, ty, descriptor: DescriptorKind::Sampler })
+    }
+
+    /// An array of words.
+    fn storage_variable(&mut self, is_atomic: bool, writes: bool) -> Variable {
+        let word = if is_atomic {
+            self.insert_type(TypeInner::Atomic(naga::Scalar::U32))
+        } else {
+            self.ty(Type::I32)
+        };
+        let mut access = StorageAccess::LOAD;
+        access.set(StorageAccess::STORE, writes);
+        Variable {
+            space: AddressSpace::Storage { access },
+            ty: self.array_type(word, None, WORD_BYTES),
+            descriptor: DescriptorKind::StorageBuffer,
+        }
     }
 
     /// Half a word can be stored only with atomics.
     fn stores_halves(&mut self, index: usize) -> bool {
         let function = self.function;
-        let stores = function.insts().iter().filter(|inst| {
-            inst.op == Op::StoreWord && function[inst.args[2]].ty.scalar() == Scalar::I16
+        let halved = self.resources.halved.get_or_insert_with(|| {
+            let stores = function.insts().iter().filter(|inst| inst.op == Op::StoreWord);
+            stores
+                .filter(|store| function[store.as_word_access().value].ty.scalar() == Scalar::I16)
+                .map(|store| function.resource_of(store))
+                .collect()
         });
-        self.resources
-            .halved
-            .get_or_insert_with(|| {
-                stores.map(|store| function[store.args[0]].imm as usize).collect()
-            })
-            .contains(&index)
+        halved.contains(&index)
     }
 
+    /// The rows that a constant buffer is declared with.
     fn rows_of(&mut self, index: usize) -> u32 {
         if self.resources.rows.is_empty() {
             self.resources.rows.resize(self.usage.len(), 0);
-            for inst in self.function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
-                let rows = &mut self.resources.rows[self.function[inst.args[0]].imm as usize];
-                *rows = self
-                    .function
-                    .splat_bits(inst.args[1])
-                    .map_or(*rows, |row| (row as u32).saturating_add(1).max(*rows));
+            for load in self.function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
+                if let Some(row) = self.function.splat_bits(load.as_load_row().row) {
+                    let reached = &mut self.resources.rows[self.function.resource_of(load)];
+                    *reached = (*reached).max((row as u32).saturating_add(1));
+                }
             }
         }
-        let declared = self.module.interface.resources[index].size.div_ceil(16);
+        let declared = self.module.interface.resources[index].size.div_ceil(ROW_BYTES);
         // Direct3D 9 has no constants past its banks.
         let is_trusted = declared > 0
             && (self.job.options.declared_buffer_sizes
@@ -267,7 +289,8 @@ impl<'a> Emit<'a> {
         format: Option<TexelFormat>,
         is_depth: bool,
     ) -> Result<Handle<naga::Type>> {
-        let (kind, multi) = (resource.kind, resource.kind.is_multisampled());
+        let kind = resource.kind;
+        let multi = resource.kind.is_multisampled();
         self.need(
             !(multi && (kind.is_array() || format.is_some())),
             "multisampled arrays or writable multisampled textures",

@@ -4,7 +4,8 @@ use super::resources::Declared;
 use super::values::scalar_of;
 use super::{Emit, Expr};
 use dxshift_interface::{ResourceKind, Result, Stage, bail};
-use dxshift_ir::{Combine, Inst, Op, Scalar, TextureOperands, Type, Value, padded};
+use dxshift_ir::view::{AtomicTexel, StoreTexel, TextureSize};
+use dxshift_ir::{Combine, Inst, Op, Scalar, TextureOperands, Type, Value};
 use naga::{
     AtomicFunction, BinaryOperator as Binary, Expression, ImageQuery, Literal, MathFunction,
     RelationalFunction, SampleLevel, ScalarKind, Statement, SwizzleComponent,
@@ -23,7 +24,8 @@ impl Emit<'_> {
     /// The first lanes of a value as a position in a texture. A 1D texture gets a second lane with
     /// `filler`.
     fn position(&mut self, value: Value, kind: ResourceKind, filler: u64) -> Expr {
-        let (ty, whole) = (self.function[value].ty, self.value(value));
+        let ty = self.function[value].ty;
+        let whole = self.value(value);
         let position = self.swizzle(whole, ty.lanes(), 0..kind.dimensions());
         if kind.dimensions() > 1 {
             return position;
@@ -33,10 +35,11 @@ impl Emit<'_> {
     }
 
     fn layer(&mut self, coordinate: Value, kind: ResourceKind) -> Option<Expr> {
-        kind.is_array().then(|| {
-            let whole = self.value(coordinate);
-            self.member(whole, kind.dimensions())
-        })
+        if !kind.is_array() {
+            return None;
+        }
+        let whole = self.value(coordinate);
+        Some(self.member(whole, kind.dimensions()))
     }
 
     fn constant_offset(&mut self, offset: Value, kind: ResourceKind) -> Result<Expr> {
@@ -92,37 +95,37 @@ impl Emit<'_> {
     }
 
     pub(super) fn sample(&mut self, inst: &Inst) -> Result<Expr> {
-        let access = TextureOperands::from_list(self.function.operands(inst));
-        let (texture, sampler) =
-            (self.declared(access.texture, false)?, self.declared(access.sampler, false)?);
-        let (kind, gathers) = (self.resource(access.texture).kind, inst.op == Op::Gather);
+        let access = self.function.as_texture(inst);
+        let texture = self.declared(access.texture)?;
+        let sampler = self.declared(access.sampler)?;
+        let kind = self.resource(access.texture).kind;
+        let gathers = inst.op == Op::Gather;
         self.need(!access.clamp.is_some(), "clamp on the level of detail")?;
         self.need(
             gathers || texture.scalar.kind == ScalarKind::Float,
             "sampling of integer textures",
         )?;
         self.need(
-            !(gathers && texture.is_depth && inst.imm != 0),
+            !(gathers && texture.is_depth && inst.channel() != 0),
             "gather of a depth texture's other channels",
         )?;
         // Direct3D rounds the layer. All clamp it to the last one.
         let array_index = self.layer(access.coordinate, kind).map(|layer| {
-            let (layer, zero) =
-                (self.math(MathFunction::Round, &[layer]), self.constant(Type::F32, 0));
+            let layer = self.math(MathFunction::Round, &[layer]);
+            let zero = self.constant(Type::F32, 0);
             let layer = self.math(MathFunction::Max, &[layer, zero]);
             self.convert(layer, naga::Scalar::U32)
         });
         let expression = Expression::ImageSample {
             image: texture.global,
             sampler: sampler.global,
-            gather: gathers.then_some(SwizzleComponent::XYZW[inst.imm as usize & 3]),
+            gather: gathers.then(|| SwizzleComponent::XYZW[inst.channel() as usize & 3]),
             coordinate: self.position(access.coordinate, kind, 0.5_f32.to_bits().into()),
             array_index,
-            offset: access
-                .offset
-                .some()
-                .map(|offset| self.constant_offset(offset, kind))
-                .transpose()?,
+            offset: match access.offset.some() {
+                Some(offset) => Some(self.constant_offset(offset, kind)?),
+                None => None,
+            },
             level: self.sample_level(inst.op, &access, texture.is_depth)?,
             depth_ref: self.optional(access.reference),
             clamp_to_edge: false,
@@ -134,8 +137,8 @@ impl Emit<'_> {
     }
 
     fn widen_depth(&mut self, depth: Expr) -> Expr {
-        let (zero, one) =
-            (self.constant(Type::F32, 0), self.constant(Type::F32, 1_f32.to_bits().into()));
+        let zero = self.constant(Type::F32, 0);
+        let one = self.constant(Type::F32, 1_f32.to_bits().into());
         self.construct(Scalar::F32.times(4), vec![depth, zero, zero, one])
     }
 
@@ -157,74 +160,99 @@ impl Emit<'_> {
             let offset = self.position(access.offset, kind, 0);
             coordinate = self.binary(Binary::Add, coordinate, offset);
         }
-        let (array_index, has_levels) =
-            (self.layer(access.coordinate, kind), kind.has_levels() && texture.format.is_none());
-        let level = self
-            .optional(access.level)
-            .or_else(|| (has_levels || kind.is_multisampled()).then(|| self.uint(0)));
-        let size = self.query(texture, ImageQuery::Size { level: level.filter(|_| has_levels) });
+        let array_index = self.layer(access.coordinate, kind);
+        let has_levels = kind.has_levels() && texture.format.is_none();
+        let mut level = self.optional(access.level);
+        if level.is_none() && (has_levels || kind.is_multisampled()) {
+            level = Some(self.uint(0));
+        }
+        let size =
+            self.query(texture, ImageQuery::Size { level: if has_levels { level } else { None } });
         let argument = self.binary(Binary::Less, coordinate, size);
         let mut exists =
             self.add(Expression::Relational { fun: RelationalFunction::All, argument });
+        if let Some(layer) = array_index {
+            exists = self.and_is_below(exists, layer, texture, ImageQuery::NumLayers);
+        }
+        // Every texture has a first level or sample.
         let may_be_high =
             access.level.is_some() && self.function.splat_bits(access.level) != Some(0);
-        let levels = if has_levels { ImageQuery::NumLevels } else { ImageQuery::NumSamples };
-        for (index, count) in
-            [(array_index, ImageQuery::NumLayers), (level.filter(|_| may_be_high), levels)]
-        {
-            if let Some(index) = index {
-                let count = self.query(texture, count);
-                let is_below = self.binary(Binary::Less, index, count);
-                exists = self.binary(Binary::And, exists, is_below);
-            }
+        if may_be_high && let Some(level) = level {
+            let count = if has_levels { ImageQuery::NumLevels } else { ImageQuery::NumSamples };
+            exists = self.and_is_below(exists, level, texture, count);
         }
         Texel { coordinate, array_index, level, exists }
     }
 
-    pub(super) fn read_texels(&mut self, inst: &Inst) -> Result<Expr> {
-        let operands = self.function.operands(inst);
-        let [handle, first, value, comparand] = padded(operands);
-        let (texture, kind) = (self.declared(handle, false)?, self.resource(handle).kind);
-        let is_buffer = kind == ResourceKind::TypedBuffer;
-        Ok(match inst.op {
-            Op::TextureLevels => self.query(&texture, ImageQuery::NumLevels),
-            Op::TextureSamples => self.query(&texture, ImageQuery::NumSamples),
-            Op::TextureSize if is_buffer => self.typed_length(&texture)?,
-            Op::TextureSize => {
-                let level =
-                    self.optional(first).filter(|_| kind.has_levels() && texture.format.is_none());
-                let size = self.query(&texture, ImageQuery::Size { level });
-                let mut parts =
-                    vec![if kind.dimensions() == 1 { self.member(size, 0) } else { size }];
-                parts.extend(kind.is_array().then(|| self.query(&texture, ImageQuery::NumLayers)));
-                self.construct(inst.ty, parts)
-            }
-            Op::AtomicTexel if is_buffer => {
-                let (pointers, exists) = self.typed_element(&texture, first)?;
-                self.atomic(inst, Some(exists), pointers[0], [value, comparand])?
-            }
-            Op::AtomicTexel => self.texture_atomic(inst, &texture)?,
-            _ if is_buffer => self
-                .load_typed(&texture, first)
-                .map(|texel| self.texel_as(texel, texture.scalar, inst.ty))?,
-            _ => {
-                let Texel { coordinate, array_index, level, exists } =
-                    self.texel(&texture, &TextureOperands::from_list(operands));
-                let (sample, level) =
-                    if kind.is_multisampled() { (level, None) } else { (None, level) };
-                let texel = self.add(Expression::ImageLoad {
-                    image: texture.global,
-                    coordinate,
-                    array_index,
-                    sample,
-                    level,
-                });
-                let texel = if texture.is_depth { self.widen_depth(texel) } else { texel };
-                let texel = self.texel_as(texel, texture.scalar, inst.ty);
-                let outside = self.texel_outside(handle, &texture, inst.ty);
-                self.select(exists, texel, outside)
-            }
-        })
+    /// `condition & (index < count)`.
+    fn and_is_below(
+        &mut self,
+        condition: Expr,
+        index: Expr,
+        texture: &Declared,
+        count: ImageQuery,
+    ) -> Expr {
+        let count = self.query(texture, count);
+        let is_below = self.binary(Binary::Less, index, count);
+        self.binary(Binary::And, condition, is_below)
+    }
+
+    /// The number of levels or samples.
+    pub(super) fn texture_count(&mut self, inst: &Inst) -> Result<Expr> {
+        let texture = self.declared(inst.as_on_resource().handle)?;
+        let query = if inst.op == Op::TextureLevels {
+            ImageQuery::NumLevels
+        } else {
+            ImageQuery::NumSamples
+        };
+        Ok(self.query(&texture, query))
+    }
+
+    pub(super) fn texture_size(&mut self, inst: &Inst) -> Result<Expr> {
+        let TextureSize { handle, level } = inst.as_texture_size();
+        let texture = self.declared(handle)?;
+        let kind = self.resource(handle).kind;
+        if kind == ResourceKind::TypedBuffer {
+            return self.typed_length(&texture);
+        }
+        let has_levels = kind.has_levels() && texture.format.is_none();
+        let level = if has_levels { self.optional(level) } else { None };
+        let size = self.query(&texture, ImageQuery::Size { level });
+        // A 1D texture is declared as 2D, so its height is dropped.
+        let mut parts = vec![if kind.dimensions() == 1 { self.member(size, 0) } else { size }];
+        if kind.is_array() {
+            parts.push(self.query(&texture, ImageQuery::NumLayers));
+        }
+        Ok(self.construct(inst.ty, parts))
+    }
+
+    pub(super) fn fetch(&mut self, inst: &Inst) -> Result<Expr> {
+        let access = self.function.as_texture(inst);
+        let texture = self.declared(access.texture)?;
+        let kind = self.resource(access.texture).kind;
+        if kind == ResourceKind::TypedBuffer {
+            let texel = self.load_typed(&texture, access.coordinate)?;
+            return Ok(self.texel_as(texel, texture.scalar, inst.ty));
+        }
+        let Texel { coordinate, array_index, level, exists } = self.texel(&texture, &access);
+        let (sample, level) = if kind.is_multisampled() { (level, None) } else { (None, level) };
+        let image = texture.global;
+        let texel =
+            self.add(Expression::ImageLoad { image, coordinate, array_index, sample, level });
+        let texel = if texture.is_depth { self.widen_depth(texel) } else { texel };
+        let texel = self.texel_as(texel, texture.scalar, inst.ty);
+        let outside = self.texel_outside(access.texture, &texture, inst.ty);
+        Ok(self.select(exists, texel, outside))
+    }
+
+    pub(super) fn atomic_texel(&mut self, inst: &Inst) -> Result<Expr> {
+        let AtomicTexel { handle, coordinate, value, comparand } = inst.as_atomic_texel();
+        let texture = self.declared(handle)?;
+        if self.resource(handle).kind != ResourceKind::TypedBuffer {
+            return self.texture_atomic(inst, &texture);
+        }
+        let (words, exists) = self.typed_element(&texture, coordinate)?;
+        self.atomic(inst, Some(exists), words[0], value, comparand)
     }
 
     /// Outside a texture the lanes of its format are 0, and an alpha that the format lacks is 1 as
@@ -251,22 +279,19 @@ impl Emit<'_> {
             (Combine::UMin | Combine::UMax, ScalarKind::Sint) | (Combine::Exchange, _) => None,
             (combine, _) => super::atomics::function_of(combine),
         };
-        let Some(fun) = fun.filter(|_| !self.is_used(inst)) else {
+        let (Some(fun), false) = (fun, self.is_used(inst)) else {
             bail!(
                 Unsupported,
                 "{} has no texture atomics that exchange or give a result",
                 self.job.dialect.name()
             )
         };
-        let access = TextureOperands {
-            texture: inst.args[0],
-            coordinate: inst.args[1],
-            ..Default::default()
-        };
-        let (Texel { coordinate, array_index, exists, .. }, value) =
-            (self.texel(texture, &access), self.value(inst.args[2]));
-        let (image, value) =
-            (texture.global, self.retype(value, naga::Scalar::U32, texture.scalar, 1));
+        let AtomicTexel { handle, coordinate, value, .. } = inst.as_atomic_texel();
+        let access = TextureOperands { texture: handle, coordinate, ..Default::default() };
+        let Texel { coordinate, array_index, exists, .. } = self.texel(texture, &access);
+        let value = self.value(value);
+        let image = texture.global;
+        let value = self.retype(value, naga::Scalar::U32, texture.scalar, 1);
         self.when(Some(exists), |emit| {
             emit.push(Statement::ImageAtomic { image, coordinate, array_index, fun, value })
         });
@@ -286,18 +311,19 @@ impl Emit<'_> {
         used.contains(&atomic.origin)
     }
 
-    pub(super) fn store_texel(&mut self, inst: &Inst) -> Result<()> {
-        let [handle, coordinate, operand, _] = inst.args;
-        let texture = self.declared(handle, false)?;
-        let (value, lanes) =
-            (self.stored_as(operand, texture.scalar), self.function[operand].ty.lanes());
+    pub(super) fn store_texel(&mut self, store: StoreTexel) -> Result<()> {
+        let StoreTexel { handle, coordinate, value: operand, .. } = store;
+        let texture = self.declared(handle)?;
+        let value = self.stored_as(operand, texture.scalar);
+        let lanes = self.function[operand].ty.lanes();
+        // A store takes four lanes, whatever the format has.
         let value = self.swizzle(value, lanes, (0..4).map(|lane| lane.min(lanes - 1)));
         if self.resource(handle).kind == ResourceKind::TypedBuffer {
             return self.store_typed(&texture, coordinate, value);
         }
         let access = TextureOperands { texture: handle, coordinate, ..Default::default() };
-        let (Texel { coordinate, array_index, exists, .. }, image) =
-            (self.texel(&texture, &access), texture.global);
+        let Texel { coordinate, array_index, exists, .. } = self.texel(&texture, &access);
+        let image = texture.global;
         self.when(Some(exists), |emit| {
             emit.push(Statement::ImageStore { image, coordinate, array_index, value })
         });

@@ -12,6 +12,7 @@ use naga::{
 /// naga nests each expression that has one use, and its writers and their readers recurse.
 const DEEPEST_EXPRESSION: u8 = 8;
 
+/// What a value of the IR has become.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Known {
     pub expression: Option<Expr>,
@@ -34,7 +35,12 @@ pub(super) fn signed_of(scalar: Scalar) -> naga::Scalar {
 }
 
 fn size_of(lanes: usize) -> Option<VectorSize> {
-    [None, Some(VectorSize::Bi), Some(VectorSize::Tri), Some(VectorSize::Quad)][lanes - 1]
+    match lanes {
+        1 => None,
+        2 => Some(VectorSize::Bi),
+        3 => Some(VectorSize::Tri),
+        _ => Some(VectorSize::Quad),
+    }
 }
 
 /// The literal with these bits, unless it is a float that has no safe one.
@@ -45,12 +51,9 @@ pub(super) fn literal_of(scalar: Scalar, bits: u64) -> Option<Literal> {
         Scalar::Bool => Literal::Bool(bits != 0),
         Scalar::I64 => Literal::U64(bits),
         // The shortest digits of the largest float are above it, and browsers refuse them.
-        Scalar::F32 => Literal::F32(
-            Some(single).filter(|single| single.abs() < f32::MAX && !single.is_subnormal())?,
-        ),
-        Scalar::F64 => {
-            Literal::F64(Some(f64::from_bits(bits)).filter(|double| double.is_finite())?)
-        }
+        Scalar::F32 if single.abs() < f32::MAX && !single.is_subnormal() => Literal::F32(single),
+        Scalar::F64 if f64::from_bits(bits).is_finite() => Literal::F64(f64::from_bits(bits)),
+        Scalar::F32 | Scalar::F64 => return None,
         _ => Literal::U32(bits as u32),
     })
 }
@@ -101,6 +104,7 @@ impl Emit<'_> {
         }
     }
 
+    /// naga evaluates an expression where an `Emit` statement covers it.
     fn flush(&mut self) {
         let end = self.main.expressions.len();
         if self.pending < end {
@@ -183,8 +187,8 @@ impl Emit<'_> {
             return self.store(pointer, value);
         }
         for lane in 0..lanes {
-            let (pointer, value) =
-                (self.member(pointer, first + lane), self.swizzle(value, lanes, lane..lane + 1));
+            let pointer = self.member(pointer, first + lane);
+            let value = self.swizzle(value, lanes, lane..lane + 1);
             self.store(pointer, value);
         }
     }
@@ -200,8 +204,9 @@ impl Emit<'_> {
         lanes: usize,
         picked: impl ExactSizeIterator<Item = usize>,
     ) -> Expr {
-        let (count, mut pattern, mut is_whole) =
-            (picked.len(), [SwizzleComponent::X; 4], picked.len() == lanes);
+        let count = picked.len();
+        let mut pattern = [SwizzleComponent::X; 4];
+        let mut is_whole = picked.len() == lanes;
         for (position, lane) in picked.enumerate() {
             pattern[position] = SwizzleComponent::XYZW[lane];
             is_whole &= lane == position;
@@ -244,7 +249,8 @@ impl Emit<'_> {
     }
 
     pub(super) fn math(&mut self, fun: MathFunction, operands: &[Expr]) -> Expr {
-        let (arg1, arg2) = (operands.get(1).copied(), operands.get(2).copied());
+        let arg1 = operands.get(1).copied();
+        let arg2 = operands.get(2).copied();
         self.add(Expression::Math { fun, arg: operands[0], arg1, arg2, arg3: None })
     }
 
@@ -280,19 +286,18 @@ impl Emit<'_> {
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Expr {
         let (scalar, bits) = widened(ty.scalar(), bits);
         let literal = literal_of(scalar, bits);
-        let known = self.literals.get(&(scalar as u8, bits)).copied().unwrap_or_else(|| {
-            let made = match literal {
-                Some(literal) => self.add_given(Expression::Literal(literal)),
-                None => {
-                    // In a variable the bits are out of reach of WGSL's constant evaluation, which
-                    // refuses them.
-                    let integer = scalar.as_integer().times(1);
-                    let (init, ty) = (self.constant(integer, bits), self.ty(integer));
-                    self.variable("float_bits", ty, Some(init))
-                }
-            };
-            *self.literals.entry((scalar as u8, bits)).or_insert(made)
-        });
+        let key = (scalar, bits);
+        let known = match self.literals.get(&key) {
+            Some(&known) => known,
+            None => {
+                let made = match literal {
+                    Some(literal) => self.add_given(Expression::Literal(literal)),
+                    None => self.bits_variable(scalar.as_integer().times(1), bits),
+                };
+                self.literals.insert(key, made);
+                made
+            }
+        };
         let value = if literal.is_some() {
             known
         } else {
@@ -300,6 +305,14 @@ impl Emit<'_> {
             self.bitcast(bits, scalar_of(scalar), 1)
         };
         self.splat(value, ty.lanes())
+    }
+
+    /// In a variable the bits of a float are out of reach of WGSL's constant evaluation, which
+    /// refuses them.
+    fn bits_variable(&mut self, integer: Type, bits: u64) -> Expr {
+        let init = self.constant(integer, bits);
+        let ty = self.ty(integer);
+        self.variable("float_bits", ty, Some(init))
     }
 
     /// The expression of a value. Constants have no scope, so each use makes its own.
@@ -318,14 +331,15 @@ impl Emit<'_> {
     }
 
     pub(super) fn signed(&mut self, value: Value) -> Expr {
-        let (ty, unsigned) = (self.function[value].ty, self.value(value));
-        match self.function.splat_bits(value).filter(|_| ty.scalar() == Scalar::I32) {
-            Some(bits) => {
+        let ty = self.function[value].ty;
+        let unsigned = self.value(value);
+        match self.function.splat_bits(value) {
+            Some(bits) if ty.scalar() == Scalar::I32 => {
                 let literal = self.add_given(Expression::Literal(Literal::I32(bits as i32)));
                 self.splat(literal, ty.lanes())
             }
-            None if ty.scalar() == Scalar::I16 => self.sign_extend(unsigned, ty),
-            None => self.bitcast(unsigned, signed_of(ty.scalar()), ty.lanes()),
+            _ if ty.scalar() == Scalar::I16 => self.sign_extend(unsigned, ty),
+            _ => self.bitcast(unsigned, signed_of(ty.scalar()), ty.lanes()),
         }
     }
 
@@ -334,8 +348,8 @@ impl Emit<'_> {
         let mut runs = all[..inst.ty.lanes()].chunk_by(|a, b| a.value() == b.value()).peekable();
         let mut parts = Vec::new();
         while let Some(run) = runs.next() {
-            let (source, lanes) =
-                (self.value(run[0].value()), self.function[run[0].value()].ty.lanes());
+            let source = self.value(run[0].value());
+            let lanes = self.function[run[0].value()].ty.lanes();
             if parts.is_empty() && runs.peek().is_none() {
                 return self.swizzle(source, lanes, run.iter().map(|lane| lane.index()));
             }

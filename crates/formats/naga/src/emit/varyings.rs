@@ -104,8 +104,8 @@ impl Emit<'_> {
 
     /// The binding of a location, and what it is made of.
     fn located(&mut self, side: Side, location: u32) -> Result<(Binding, naga::Scalar)> {
-        let (stage, elements) =
-            (self.module.interface.stage, self.sharing(side, Key::Location(location)));
+        let stage = self.module.interface.stage;
+        let elements = self.sharing(side, Key::Location(location));
         let passes_stages = (stage == Stage::Vertex) == (side == Side::Output);
         let mut taken = 0;
         for (_, varying) in elements.clone() {
@@ -117,22 +117,19 @@ impl Emit<'_> {
             self.need(Scalar::from(varying.component).bits() <= 32, "64-bit varyings")?;
             taken |= varying.span();
         }
-        let scalar = match () {
-            () if elements.clone().all(|(_, varying)| varying.component.is_float()) => {
-                naga::Scalar::F32
-            }
-            () if !passes_stages
-                && elements.clone().all(|(_, varying)| varying.component.is_signed_integer()) =>
-            {
-                naga::Scalar::I32
-            }
-            () => naga::Scalar::U32,
+        let components = || elements.clone().map(|(_, varying)| varying.component);
+        let scalar = if components().all(|it| it.is_float()) {
+            naga::Scalar::F32
+        } else if !passes_stages && components().all(|it| it.is_signed_integer()) {
+            naga::Scalar::I32
+        } else {
+            naga::Scalar::U32
         };
-        let next = self
-            .job
-            .neighbour
-            .filter(|_| side == Side::Output)
-            .map_or(&[][..], |next| &next.inputs);
+        // An output takes the mode of the input that reads it.
+        let next: &[Varying] = match self.job.neighbour {
+            Some(next) if side == Side::Output => &next.inputs,
+            _ => &[],
+        };
         let modes = elements.clone().map(|(_, own)| {
             next.iter().find(|input| input.has_semantic(&own.semantic, own.index)).unwrap_or(own)
         });
@@ -147,11 +144,12 @@ impl Emit<'_> {
             _ if mode.is_no_perspective() => naga::Interpolation::Linear,
             _ => naga::Interpolation::Perspective,
         };
-        let sampling =
-            [(mode.is_centroid(), Sampling::Centroid), (mode.is_per_sample(), Sampling::Sample)];
-        let sampling = sampling
-            .into_iter()
-            .find_map(|(applies, sampling)| (applies && !is_flat).then_some(sampling));
+        let sampling = match mode {
+            _ if is_flat => None,
+            _ if mode.is_centroid() => Some(Sampling::Centroid),
+            _ if mode.is_per_sample() => Some(Sampling::Sample),
+            _ => None,
+        };
         let is_source =
             self.job.bindings.dual_source_blending && (stage, side) == (Stage::Pixel, Side::Output);
         let (location, blend_src) = if is_source { (0, Some(location)) } else { (location, None) };
@@ -181,7 +179,8 @@ impl Emit<'_> {
         let shape = varying.system_value.and_then(SystemValue::shape);
         let (binding, scalar, lanes) = match (key, shape) {
             (Key::Location(location), _) => {
-                self.located(side, location).map(|(binding, scalar)| (binding, scalar, 4))?
+                let (binding, scalar) = self.located(side, location)?;
+                (binding, scalar, 4)
             }
             (Key::BuiltIn(BuiltIn::FrontFacing), _) => {
                 (Binding::BuiltIn(BuiltIn::FrontFacing), naga::Scalar::BOOL, 1)
@@ -217,8 +216,8 @@ impl Emit<'_> {
 
     /// Declares the outputs that the shader stores to, and the position, which WebGPU demands.
     pub(super) fn declare_outputs(&mut self) -> Result<()> {
-        let (outputs, position) =
-            (&self.module.interface.outputs, Varying::system(SystemValue::Position));
+        let outputs = &self.module.interface.outputs;
+        let position = Varying::system(SystemValue::Position);
         let mut is_stored = vec![false; outputs.len()];
         for store in self.function.insts().iter().filter(|inst| inst.op == Op::StoreVarying) {
             is_stored[store.varying().index()] = true;
@@ -227,7 +226,8 @@ impl Emit<'_> {
             .iter()
             .zip(is_stored)
             .filter_map(|(output, is_stored)| is_stored.then_some(output));
-        let (mut members, mut span) = (Vec::new(), 0);
+        let mut members = Vec::new();
+        let mut span = 0;
         for output in
             stored.chain((self.module.interface.stage == Stage::Vertex).then_some(&position))
         {
@@ -240,16 +240,9 @@ impl Emit<'_> {
                     None,
                 );
                 self.varyings.outputs.push(Port { expression, scalar, lanes, key });
-                let offset = u32::next_multiple_of(
-                    span,
-                    if matches!(member.binding, Some(Binding::BuiltIn(BuiltIn::ClipDistances)))
-                        || lanes == 1
-                    {
-                        4
-                    } else {
-                        16
-                    },
-                );
+                // The distances are an array of scalars.
+                let is_vector = lanes > 1 && key != Key::BuiltIn(BuiltIn::ClipDistances);
+                let offset = u32::next_multiple_of(span, if is_vector { 16 } else { 4 });
                 members.push(StructMember { offset, ..member });
                 span = offset + 4 * lanes as u32;
             }
@@ -287,8 +280,10 @@ impl Emit<'_> {
                 .sharing(id.side(), port.key)
                 .filter(|(_, it)| (it.index, it.register) < (varying.index, varying.register));
             before.map(|(_, other)| other.lanes()).sum()
+        } else if port.lanes == 1 {
+            0
         } else {
-            varying.first_lane() * usize::from(port.lanes > 1)
+            varying.first_lane()
         };
         ensure!(
             first + varying.lanes() <= port.lanes,
@@ -299,7 +294,7 @@ impl Emit<'_> {
     }
 
     pub(super) fn input(&mut self, varying: &Varying) -> Result<Expr> {
-        self.input_port(varying).map(|port| port.expression)
+        Ok(self.input_port(varying)?.expression)
     }
 
     fn input_port(&mut self, varying: &Varying) -> Result<Port> {
@@ -317,17 +312,21 @@ impl Emit<'_> {
 
     pub(super) fn load_varying(&mut self, inst: &Inst) -> Result<Expr> {
         self.need(
-            inst.varying().side() == Side::Input && !inst.args[0].is_some(),
+            inst.varying().side() == Side::Input && !inst.as_load_varying().vertex.is_some(),
             "reading of outputs or of single vertices",
         )?;
         let port = self.input_port(self.module.varying(inst.varying()))?;
-        let (first, lanes, own) =
-            (self.first_lane(inst.varying(), &port)?, inst.ty.lanes(), scalar_of(inst.ty.scalar()));
-        let (mut whole, mut held) = (port.expression, port.scalar);
+        let first = self.first_lane(inst.varying(), &port)?;
+        let lanes = inst.ty.lanes();
+        let own = scalar_of(inst.ty.scalar());
+        let mut whole = port.expression;
+        let mut held = port.scalar;
         match port.key {
             Key::BuiltIn(BuiltIn::FrontFacing) => {
-                let (ones, zero) = (self.uint(u32::MAX), self.uint(0));
-                (whole, held) = (self.select(whole, ones, zero), naga::Scalar::U32);
+                let ones = self.uint(u32::MAX);
+                let zero = self.uint(0);
+                whole = self.select(whole, ones, zero);
+                held = naga::Scalar::U32;
             }
             Key::BuiltIn(BuiltIn::Position { .. }) => whole = self.pixel_position(whole),
             _ => {}
@@ -354,7 +353,9 @@ impl Emit<'_> {
                 0.5_f32.to_bits().into(),
             );
         }
-        let (one, w) = (self.constant(Type::F32, 1_f32.to_bits().into()), self.member(position, 3));
+        // Direct3D gives w, and the others its reciprocal.
+        let one = self.constant(Type::F32, 1_f32.to_bits().into());
+        let w = self.member(position, 3);
         let parts =
             vec![place, self.member(position, 2), self.binary(BinaryOperator::Divide, one, w)];
         self.construct(Scalar::F32.times(4), parts)
@@ -365,11 +366,10 @@ impl Emit<'_> {
         let Some(&port) = self.varyings.outputs.iter().find(|port| port.key == key) else {
             return Ok(());
         };
-        let (ty, first) = (
-            self.function[inst.args[0]].ty,
-            self.first_lane(inst.varying(), &port)? + inst.first_lane(),
-        );
-        let value = self.stored_as(inst.args[0], port.scalar);
+        let stored = inst.as_store_varying().value;
+        let ty = self.function[stored].ty;
+        let first = self.first_lane(inst.varying(), &port)? + inst.first_lane();
+        let value = self.stored_as(stored, port.scalar);
         // An array takes no vector, even of its own length.
         let held =
             if key == Key::BuiltIn(BuiltIn::ClipDistances) { usize::MAX } else { port.lanes };

@@ -3,83 +3,93 @@
 use super::values::{scalar_of, signed_of};
 use super::{Emit, Expr};
 use dxshift_interface::{Result, Stage, SystemValue, Varying, bail};
-use dxshift_ir::{Combine, Inst, Op, Scalar, Type};
+use dxshift_ir::{Combine, Inst, Op, QuadDirection, Scalar, Type};
 use naga::{
     BinaryOperator, CollectiveOperation, Direction, Expression, GatherMode, RelationalFunction,
     Statement, SubgroupOperation,
 };
 
+fn direction_of(direction: QuadDirection) -> Direction {
+    match direction {
+        QuadDirection::X => Direction::X,
+        QuadDirection::Y => Direction::Y,
+        QuadDirection::Diagonal => Direction::Diagonal,
+    }
+}
+
 impl Emit<'_> {
     pub(super) fn wave(&mut self, inst: &Inst) -> Result<Expr> {
         // Direct3D leaves helper pixels out of a wave operation, and here no shader can tell which
         // they are.
-        let (stage, is_quad) =
-            (self.module.interface.stage, matches!(inst.op, Op::QuadReadLane | Op::QuadSwap));
+        let stage = self.module.interface.stage;
+        let is_quad = matches!(inst.op, Op::QuadReadLane | Op::QuadSwap);
         let exists = stage == Stage::Compute || is_quad && stage == Stage::Pixel;
         self.need(exists, format_args!("wave operations in {stage} shaders"))?;
         self.out.uses_waves = true;
-        if inst.op == Op::WaveElect {
-            let lane = self.input(&Varying::system(SystemValue::WaveLaneIndex))?;
-            let first = self.gather(GatherMode::BroadcastFirst, lane, Type::I32);
-            return Ok(self.binary(BinaryOperator::Equal, lane, first));
-        }
-        let (ty, value) = (self.function[inst.args[0]].ty, self.value(inst.args[0]));
-        let mode = match inst.op {
+        match inst.op {
+            Op::WaveElect => {
+                let lane = self.input(&Varying::system(SystemValue::WaveLaneIndex))?;
+                let first = self.gather(GatherMode::BroadcastFirst, lane, Type::I32);
+                Ok(self.binary(BinaryOperator::Equal, lane, first))
+            }
             Op::WaveBallot => {
+                let predicate = Some(self.value(inst.as_conditional().condition));
                 let result = self.add_given(Expression::SubgroupBallotResult);
-                self.push(Statement::SubgroupBallot { result, predicate: Some(value) });
-                return Ok(result);
+                self.push(Statement::SubgroupBallot { result, predicate });
+                Ok(result)
             }
-            Op::WaveAny => {
-                return Ok(self.collect(
-                    SubgroupOperation::Any,
-                    CollectiveOperation::Reduce,
-                    value,
-                    ty,
-                    false,
-                ));
+            Op::WaveAny | Op::WaveAll => {
+                let condition = self.value(inst.as_conditional().condition);
+                let op = if inst.op == Op::WaveAny {
+                    SubgroupOperation::Any
+                } else {
+                    SubgroupOperation::All
+                };
+                Ok(self.vote(op, condition))
             }
-            Op::WaveAll => {
-                return Ok(self.collect(
-                    SubgroupOperation::All,
-                    CollectiveOperation::Reduce,
-                    value,
-                    ty,
-                    false,
-                ));
+            Op::WaveAllEqual => self.all_equal(inst),
+            Op::WaveReduce | Op::WavePrefix => self.combine(inst),
+            Op::WaveReadLane | Op::QuadReadLane => self.read_lane(inst),
+            _ => {
+                let value = self.value(inst.as_unary().operand);
+                let mode = match inst.op {
+                    Op::QuadSwap => GatherMode::QuadSwap(direction_of(inst.direction())),
+                    _ => GatherMode::BroadcastFirst,
+                };
+                Ok(self.gather(mode, value, inst.ty))
             }
-            Op::WaveAllEqual => {
-                let first = self.gather(GatherMode::BroadcastFirst, value, ty);
-                let mut argument = self.binary(BinaryOperator::Equal, value, first);
-                self.need(inst.ty.lanes() == 1, "test of each lane of a vector across a wave")?;
-                if ty.lanes() > 1 {
-                    argument =
-                        self.add(Expression::Relational { fun: RelationalFunction::All, argument });
-                }
-                return Ok(self.collect(
-                    SubgroupOperation::All,
-                    CollectiveOperation::Reduce,
-                    argument,
-                    Type::BOOL,
-                    false,
-                ));
-            }
-            Op::WaveReduce | Op::WavePrefix => return self.combine(inst, value),
-            Op::WaveReadFirst => GatherMode::BroadcastFirst,
-            Op::WaveReadLane => GatherMode::Shuffle(self.value(inst.args[1])),
-            Op::QuadReadLane => match self.function.splat_bits(inst.args[1]) {
-                Some(lane) => GatherMode::QuadBroadcast(self.uint(lane as u32 & 3)),
-                None => bail!(
-                    Unsupported,
-                    "{} has no reading of a computed lane of a quad",
-                    self.job.dialect.name()
-                ),
-            },
-            _ => GatherMode::QuadSwap(
-                [Direction::X, Direction::Y, Direction::Diagonal][inst.imm as usize % 3],
-            ),
+        }
+    }
+
+    fn vote(&mut self, op: SubgroupOperation, condition: Expr) -> Expr {
+        self.collect(op, CollectiveOperation::Reduce, condition, Type::BOOL, false)
+    }
+
+    fn all_equal(&mut self, inst: &Inst) -> Result<Expr> {
+        self.need(inst.ty.lanes() == 1, "test of each lane of a vector across a wave")?;
+        let operand = inst.as_unary().operand;
+        let ty = self.function[operand].ty;
+        let value = self.value(operand);
+        let first = self.gather(GatherMode::BroadcastFirst, value, ty);
+        let mut argument = self.binary(BinaryOperator::Equal, value, first);
+        if ty.lanes() > 1 {
+            argument = self.add(Expression::Relational { fun: RelationalFunction::All, argument });
+        }
+        Ok(self.vote(SubgroupOperation::All, argument))
+    }
+
+    fn read_lane(&mut self, inst: &Inst) -> Result<Expr> {
+        let read = inst.as_read_lane();
+        let value = self.value(read.value);
+        let mode = if inst.op == Op::WaveReadLane {
+            GatherMode::Shuffle(self.value(read.lane))
+        } else if let Some(lane) = self.function.splat_bits(read.lane) {
+            GatherMode::QuadBroadcast(self.uint(lane as u32 & 3))
+        } else {
+            let dialect = self.job.dialect.name();
+            bail!(Unsupported, "{dialect} has no reading of a computed lane of a quad")
         };
-        Ok(self.gather(mode, value, ty))
+        Ok(self.gather(mode, value, inst.ty))
     }
 
     /// Booleans travel as integers.
@@ -103,17 +113,21 @@ impl Emit<'_> {
         ty: Type,
         is_signed: bool,
     ) -> Expr {
-        let (own, lanes) = (scalar_of(ty.scalar()), ty.lanes());
+        let own = scalar_of(ty.scalar());
+        let lanes = ty.lanes();
         let scalar = if is_signed { signed_of(ty.scalar()) } else { own };
-        let (argument, ty) = (value, self.vector_type(scalar, lanes));
+        let argument = value;
+        let ty = self.vector_type(scalar, lanes);
         let result = self.add_given(Expression::SubgroupOperationResult { ty });
         self.push(Statement::SubgroupCollectiveOperation { op, collective_op, argument, result });
         self.retype(result, scalar, own, lanes)
     }
 
-    fn combine(&mut self, inst: &Inst, value: Expr) -> Result<Expr> {
-        let (combine, is_prefix) =
-            (Combine::from_code(inst.imm).unwrap_or(Combine::Add), inst.op == Op::WavePrefix);
+    fn combine(&mut self, inst: &Inst) -> Result<Expr> {
+        let operand = inst.as_unary().operand;
+        let value = self.value(operand);
+        let combine = inst.combine();
+        let is_prefix = inst.op == Op::WavePrefix;
         let op = match combine {
             Combine::Mul => SubgroupOperation::Mul,
             Combine::And => SubgroupOperation::And,
@@ -123,12 +137,11 @@ impl Emit<'_> {
             Combine::SMax | Combine::UMax => SubgroupOperation::Max,
             _ => SubgroupOperation::Add,
         };
-        let is_plain_prefix =
-            matches!(combine, Combine::Add | Combine::Mul) && !inst.args[1].is_some();
+        let is_plain_prefix = matches!(combine, Combine::Add | Combine::Mul);
         self.need(!is_prefix || is_plain_prefix, "partitioned or bitwise wave prefixes")?;
         let is_signed =
             matches!(combine, Combine::SMin | Combine::SMax) && inst.ty.scalar().is_integer();
-        let value = if is_signed { self.signed(inst.args[0]) } else { value };
+        let value = if is_signed { self.signed(operand) } else { value };
         let collective = if is_prefix {
             CollectiveOperation::ExclusiveScan
         } else {

@@ -9,7 +9,8 @@ use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
 
 impl Lift<'_> {
     pub(super) fn load_bytes(&mut self, place: Place, ty: Type) -> Value {
-        let (scalar, first_word) = (ty.scalar(), place.offset as usize / 4 % 4);
+        let scalar = ty.scalar();
+        let first_word = place.offset as usize / 4 % 4;
         match place.root {
             Root::Storage(handle) => {
                 let address = self.address(place);
@@ -58,8 +59,8 @@ impl Lift<'_> {
     fn word(&mut self, place: Place, address: Value) -> Value {
         match place.root {
             Root::Uniform(handle) => {
-                let (row, lane) =
-                    (calc!(self.b, (UShr address 4)), calc!(self.b, (And (UShr address 2) 3)));
+                let row = calc!(self.b, (UShr address 4));
+                let lane = calc!(self.b, (And (UShr address 2) 3));
                 let row = self.accumulate(place.rows, row);
                 let row = self.b.load_row(handle, row, Scalar::I32);
                 self.lane_at(row, lane)
@@ -78,7 +79,8 @@ impl Lift<'_> {
     }
 
     pub(super) fn store_bytes(&mut self, place: Place, value: Value) -> Result<()> {
-        let (address, ty) = (self.address(place), self.b.type_of(value));
+        let address = self.address(place);
+        let ty = self.b.type_of(value);
         match place.root {
             Root::Storage(handle) => {
                 self.b.emit(Inst::new(
@@ -93,8 +95,8 @@ impl Lift<'_> {
                 let words = self.b.reinterpret(value, Scalar::I32);
                 for lane in 0..ty.lanes() {
                     let address = calc!(self.b, (IAdd address {4 * lane as u32}));
-                    let (index, word) =
-                        (self.payload_index(object, address), self.b.extract(words, lane));
+                    let index = self.payload_index(object, address);
+                    let word = self.b.extract(words, lane);
                     self.b.store(object, index, 0, word);
                 }
             }
@@ -108,8 +110,8 @@ impl Lift<'_> {
         let (Root::Storage(handle), Form::Array { stride, .. }) = (place.root, place.form) else {
             bail!(Invalid, "only an array in a storage buffer has a length at run time")
         };
-        let (words, start) =
-            (self.b.emit(Inst::new(Op::BufferWords, Type::I32, [handle])), self.address(place));
+        let words = self.b.emit(Inst::new(Op::BufferWords, Type::I32, [handle]));
+        let start = self.address(place);
         Ok(calc!(self.b, (UDiv (ISub (Shl words 2) start) stride)))
     }
 }

@@ -42,8 +42,9 @@ macro_rules! calc {
 pub(super) use calc;
 
 pub(super) fn apply<const N: usize>(b: &mut Builder, op: Op, operands: [Operand; N]) -> Value {
-    let conditions = usize::from(op == Op::Select);
-    let types = operands[conditions..].iter().filter_map(|operand| match *operand {
+    // The condition of a choice does not have the type of the result.
+    let typed = if op == Op::Select { &operands[1..] } else { &operands[..] };
+    let types = typed.iter().filter_map(|operand| match *operand {
         Operand::Value(value) => Some(b.type_of(value)),
         Operand::Number(_) => None,
     });

@@ -41,7 +41,8 @@ impl Level {
 
 /// The length of the spaces and comments at the start.
 fn blank(text: &[u8], nests_comments: bool) -> usize {
-    let (mut at, mut open) = (0, 0);
+    let mut at = 0;
+    let mut open = 0;
     loop {
         at += match text[at..] {
             [b'/', b'*', ..] if open == 0 || nests_comments => {
@@ -64,16 +65,22 @@ fn blank(text: &[u8], nests_comments: bool) -> usize {
 /// WGSL's comments nest, and GLSL's do not.
 pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
     const IS_PUNCTUATION: [bool; 256] = {
-        let (mut table, mut rest) = ([false; 256], b"()[]{},;.+-*/%&|^<>=!~?".as_slice());
+        let mut table = [false; 256];
+        let mut rest = b"()[]{},;.+-*/%&|^<>=!~?".as_slice();
         while let [byte, others @ ..] = rest {
-            (table[*byte as usize], rest) = (true, others);
+            table[*byte as usize] = true;
+            rest = others;
         }
         table
     };
-    let (text, mut at, mut level, mut outer) = (text.as_bytes(), 0, Level::default(), Vec::new());
+    let text = text.as_bytes();
+    let mut at = 0;
+    let mut level = Level::default();
+    let mut outer = Vec::new();
     let too_deep = |at| error!(Limit, "brackets, operators and `else if` nest too deeply").at(at);
     while let Some(step) = text[at..].iter().position(|&byte| IS_PUNCTUATION[usize::from(byte)]) {
-        let (byte, start) = (text[at + step], at + step);
+        let byte = text[at + step];
+        let start = at + step;
         at = start + 1;
         match byte {
             b'/' if matches!(text.get(at), Some(b'/' | b'*')) => {
@@ -84,7 +91,8 @@ pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
             b';' => level.end_statement(&text[at..], nests_comments),
             b'(' | b'[' | b'{' => outer.push(std::mem::take(&mut level)),
             b')' | b']' | b'}' => {
-                let inner = std::mem::replace(&mut level, outer.pop().unwrap_or_default()).depth();
+                let inner = level.depth();
+                level = outer.pop().unwrap_or_default();
                 level.operand =
                     level.operand.max(inner) + if byte == b'}' { BRACE } else { BRACKET };
                 if byte == b'}' {
@@ -95,8 +103,8 @@ pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
                 }
             }
             _ => {
-                (level.operators, level.operands) =
-                    (level.operators + 1, level.operands.max(level.operand));
+                level.operators += 1;
+                level.operands = level.operands.max(level.operand);
                 level.operand = 0;
             }
         }
@@ -110,8 +118,13 @@ pub(super) fn check_text(text: &str, nests_comments: bool) -> Result<()> {
 }
 
 pub(super) fn check_types(module: &Module) -> Result<()> {
-    let (most, mut depths) = (limits::LAYOUT_NESTING, Vec::new());
-    for (_, ty) in module.types.iter().filter(|_| module.types.len() > most) {
+    let most = limits::LAYOUT_NESTING;
+    let mut depths = Vec::new();
+    // Each level of nesting is a type of its own, and comes after its parts.
+    if module.types.len() <= most {
+        return Ok(());
+    }
+    for (_, ty) in module.types.iter() {
         let depth = match &ty.inner {
             TypeInner::Struct { members, .. } => {
                 members.iter().map(|it| depths[it.ty.index()] + 1).max().unwrap_or(1)

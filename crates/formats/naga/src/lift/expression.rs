@@ -42,7 +42,10 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn optional(&mut self, handle: Option<Operand>) -> Result<Value> {
-        handle.map_or(Ok(Value::NONE), |handle| self.value(handle))
+        match handle {
+            Some(handle) => self.value(handle),
+            None => Ok(Value::NONE),
+        }
     }
 
     /// An integer of any width as 32 bits.
@@ -116,6 +119,7 @@ impl<'a> Lift<'a> {
                 return self.constant(self.module.constants[constant].init);
             }
             Expression::ZeroValue(ty) => {
+                // Only the form of this place is looked at.
                 let nowhere = Place::new(Root::Payload(0), self.form(ty)?);
                 return self.collect(nowhere, |lift, _, ty| lift.b.splat(ty, 0));
             }
@@ -155,7 +159,8 @@ impl<'a> Lift<'a> {
             }
             Expression::GlobalVariable(global) => return self.global(global),
             Expression::Load { pointer } => {
-                return self.place(pointer).and_then(|place| self.load(place));
+                let place = self.place(pointer)?;
+                return self.load(place);
             }
             Expression::AccessIndex { base, index } => {
                 return self.access(base, Index::Fixed(index), false);
@@ -163,12 +168,11 @@ impl<'a> Lift<'a> {
             Expression::Access { base, index } => {
                 let non_uniform = self.frame.info[index].uniformity.non_uniform_result.is_some();
                 let index = self.index(index)?;
-                let known = self.b.code().splat_bits(index);
-                return self.access(
-                    base,
-                    known.map_or(Index::Dynamic(index), |it| Index::Fixed(it as u32)),
-                    non_uniform,
-                );
+                let index = match self.b.code().splat_bits(index) {
+                    Some(known) => Index::Fixed(known as u32),
+                    None => Index::Dynamic(index),
+                };
+                return self.access(base, index, non_uniform);
             }
             Expression::Swizzle { size, vector, pattern } => {
                 let vector = self.value(vector)?;
@@ -178,7 +182,8 @@ impl<'a> Lift<'a> {
                 return self.intersection(query, committed);
             }
             Expression::ArrayLength(array) => {
-                self.place(array).and_then(|place| self.array_length(place))?
+                let place = self.place(array)?;
+                self.array_length(place)?
             }
             Expression::Unary { op, expr } => return self.unary(op, expr),
             Expression::Binary { op, left, right } => return self.binary(op, left, right),
@@ -234,8 +239,10 @@ impl<'a> Lift<'a> {
     /// A member, element or column of a value.
     pub(super) fn part(&mut self, term: Term, form: Form<'a>, index: Index) -> Result<Term> {
         let (Term::Leaves(start, _), Index::Fixed(index)) = (term, index) else {
+            // Only memory can be indexed at run time.
             let whole = self.spill("", form, term)?;
-            return self.step(whole, index).and_then(|part| self.load(part));
+            let part = self.step(whole, index)?;
+            return self.load(part);
         };
         let (part, before) = match form {
             Form::Struct(members) => (

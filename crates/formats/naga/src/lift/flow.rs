@@ -54,14 +54,16 @@ impl<'a> Lift<'a> {
         arguments: &[Term],
     ) -> Result<Term> {
         self.budget.spend(function.expressions.len() + function.local_variables.len())?;
-        let (first_variable, first_term) = (self.b.variable_mark(), self.terms.len());
+        let first_variable = self.b.variable_mark();
+        let first_term = self.terms.len();
         let mut frame = Frame { arguments: first_term, ..Frame::new(function, info) };
         self.terms.extend_from_slice(arguments);
         frame.expressions = self.terms.len();
         frame.locals = frame.expressions + function.expressions.len();
         self.terms.resize(frame.locals, Term::Absent);
-        frame.result =
-            function.result.as_ref().map(|result| self.declare_result(result.ty)).transpose()?;
+        if let Some(result) = &function.result {
+            frame.result = Some(self.declare_result(result.ty)?);
+        }
         let caller = std::mem::replace(&mut self.frame, frame);
         self.declare_locals()?;
 
@@ -74,7 +76,10 @@ impl<'a> Lift<'a> {
         self.b.begin_call(std::ptr::from_ref(function).addr(), early_return)?;
         self.block(&function.body, true)?;
         self.b.end_call();
-        let result = frame.result.map_or(Ok(Term::Absent), |place| self.load(place))?;
+        let result = match frame.result {
+            Some(place) => self.load(place)?,
+            None => Term::Absent,
+        };
         self.frame = caller;
         self.terms.truncate(first_term);
         self.b.release(first_variable);
@@ -134,7 +139,9 @@ impl<'a> Lift<'a> {
                     arguments.iter().map(|&it| self.term(it)).collect::<Result<_>>()?;
                 let term =
                     self.call(&self.module.functions[function], &self.info[function], &arguments)?;
-                result.into_iter().for_each(|result| self.define(result, term));
+                if let Some(result) = result {
+                    self.define(result, term);
+                }
                 Ok(())
             }
             _ => self.simple_statement(statement, is_last),
@@ -177,7 +184,8 @@ impl<'a> Lift<'a> {
                 }
             }
             Statement::Store { pointer, value } => {
-                let (place, value) = (self.place(pointer)?, self.term(value)?);
+                let place = self.place(pointer)?;
+                let value = self.term(value)?;
                 self.store(place, value)?;
             }
             Statement::Atomic { pointer, fun, value, result } => {
@@ -208,7 +216,8 @@ impl<'a> Lift<'a> {
     ) -> Result<()> {
         let selector = self.index(selector)?;
         let outer = std::mem::replace(&mut self.frame.on_break, self.b.begin_switch(selector));
-        let (mut literals, mut is_default) = (Vec::new(), false);
+        let mut literals = Vec::new();
+        let mut is_default = false;
         for (index, case) in cases.iter().enumerate() {
             match case.value {
                 SwitchValue::I32(literal) => literals.push(literal as u32),
@@ -239,10 +248,11 @@ impl<'a> Lift<'a> {
         break_if: Option<Handle<Expression>>,
     ) -> Result<()> {
         let carried = self.carried([body, continuing])?;
-        let (outer, label) =
-            ((self.frame.on_break, self.frame.on_continue), self.b.begin_loop(carried));
-        (self.frame.on_break, self.frame.on_continue) =
-            (label, Continuation::Repeat(label, continuing, break_if));
+        let outer_break = self.frame.on_break;
+        let outer_continue = self.frame.on_continue;
+        let label = self.b.begin_loop(carried);
+        self.frame.on_break = label;
+        self.frame.on_continue = Continuation::Repeat(label, continuing, break_if);
         let needs_block = !survey::can_repeat(self.frame.function, continuing);
         match body.iter().position(|statement| needs_block && survey::continues(statement)) {
             None => self.block(body, false)?,
@@ -257,7 +267,8 @@ impl<'a> Lift<'a> {
         }
         self.end_iteration(label, continuing, break_if)?;
         self.b.end();
-        (self.frame.on_break, self.frame.on_continue) = outer;
+        self.frame.on_break = outer_break;
+        self.frame.on_continue = outer_continue;
         Ok(())
     }
 
@@ -268,7 +279,9 @@ impl<'a> Lift<'a> {
         test: Option<Handle<Expression>>,
     ) -> Result<()> {
         self.block(continuing, false)?;
-        if let Some(test) = test.filter(|_| self.b.is_reachable()) {
+        if let Some(test) = test
+            && self.b.is_reachable()
+        {
             let condition = self.value(test)?;
             self.b.begin_if(condition);
             self.b.exit(label);
@@ -279,7 +292,9 @@ impl<'a> Lift<'a> {
 
     /// The variables that a loop may change.
     fn carried(&mut self, blocks: [&'a Block; 2]) -> Result<Vec<Variable>> {
-        let (mut pointers, mut globals, mut visited) = (Vec::new(), Vec::new(), 0);
+        let mut pointers = Vec::new();
+        let mut globals = Vec::new();
+        let mut visited = 0;
         for block in blocks {
             survey::visit(block, &mut |statement| {
                 visited += 1;

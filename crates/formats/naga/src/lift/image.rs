@@ -25,23 +25,27 @@ pub(super) fn resource(
         ImageClass::Storage { format, .. } => (format.into(), false, Some(format)),
         ImageClass::External => bail!(Unsupported, "external textures cannot be translated"),
     };
-    let kinds = match dimension {
-        ImageDimension::D1 => [Texture1D, Texture1DArray],
-        ImageDimension::D2 if is_multisampled => [Texture2DMs, Texture2DMsArray],
-        ImageDimension::D2 => [Texture2D, Texture2DArray],
-        ImageDimension::D3 => [Texture3D; 2],
-        ImageDimension::Cube => [TextureCube, TextureCubeArray],
+    let kind = match (dimension, is_array) {
+        (ImageDimension::D1, false) => Texture1D,
+        (ImageDimension::D1, true) => Texture1DArray,
+        (ImageDimension::D2, false) if is_multisampled => Texture2DMs,
+        (ImageDimension::D2, true) if is_multisampled => Texture2DMsArray,
+        (ImageDimension::D2, false) => Texture2D,
+        (ImageDimension::D2, true) => Texture2DArray,
+        (ImageDimension::D3, _) => Texture3D,
+        (ImageDimension::Cube, false) => TextureCube,
+        (ImageDimension::Cube, true) => TextureCubeArray,
     };
     let class = if format.is_some() {
         RegisterClass::UnorderedAccess
     } else {
         RegisterClass::ShaderResource
     };
+    let mut resource = Resource::new(kind, Register::new(class, 0));
+    resource.component = types::component(scalar);
     // Both have WebGPU's names.
-    let format = format.and_then(|format| TexelFormat::from_name(&format!("{format:?}")));
-    Ok(Resource::new(kinds[usize::from(is_array)], Register::new(class, 0))
-        .with_component(types::component(scalar))
-        .with_format(format))
+    resource.format = format.and_then(|format| TexelFormat::from_name(&format!("{format:?}")));
+    Ok(resource)
 }
 
 impl Lift<'_> {
@@ -57,11 +61,13 @@ impl Lift<'_> {
     }
 
     fn texel_coordinate(&mut self, position: Operand, layer: Option<Operand>) -> Result<Value> {
-        self.index(position).and_then(|position| self.coordinate(position, layer))
+        let position = self.index(position)?;
+        self.coordinate(position, layer)
     }
 
     fn float(&mut self, operand: Operand) -> Result<Value> {
-        self.convert(operand, naga::Scalar::F32).and_then(|term| self.leaf(term, 0))
+        let converted = self.convert(operand, naga::Scalar::F32)?;
+        self.leaf(converted, 0)
     }
 
     /// A depth texture gives one lane.
@@ -73,11 +79,12 @@ impl Lift<'_> {
 
     fn texture_size(&mut self, texture: Value, level: Value) -> Value {
         let resource = self.b.resource(texture);
-        let (ty, has_levels) =
-            (Scalar::I32.times(resource.kind.size_lanes()), resource.kind.has_levels());
-        let level = match has_levels && !resource.is_writable() {
-            true => level.some().unwrap_or_else(|| self.b.uint(0)),
-            false => Value::NONE,
+        let ty = Scalar::I32.times(resource.kind.size_lanes());
+        let has_levels = resource.kind.has_levels();
+        let level = if has_levels && !resource.is_writable() {
+            level.some().unwrap_or_else(|| self.b.uint(0))
+        } else {
+            Value::NONE
         };
         let inst = self.b.with_operands(Inst::new(Op::TextureSize, ty, []), &[texture, level]);
         self.b.emit(inst)
@@ -86,9 +93,12 @@ impl Lift<'_> {
     pub(super) fn read_image(&mut self, expression: &Expression) -> Result<Value> {
         match *expression {
             Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
-                let (texture, coordinate) =
-                    (self.value(image)?, self.texel_coordinate(coordinate, array_index)?);
-                let level = sample.or(level).map_or(Ok(Value::NONE), |level| self.index(level))?;
+                let texture = self.value(image)?;
+                let coordinate = self.texel_coordinate(coordinate, array_index)?;
+                let level = match sample.or(level) {
+                    Some(level) => self.index(level)?,
+                    None => Value::NONE,
+                };
                 let operands = TextureOperands { texture, coordinate, level, ..Default::default() };
                 let texel = self.b.texture(Op::Fetch, Flags::empty(), 0, &operands);
                 Ok(self.texel(image, texel))
@@ -105,7 +115,9 @@ impl Lift<'_> {
             ImageQuery::Size { level } => {
                 let level = self.optional(level)?;
                 let size = self.texture_size(texture, level);
-                self.b.swizzle(size, 0..kind.size_lanes() - usize::from(kind.is_array()))
+                // In naga the layers are a query of their own.
+                let lanes = if kind.is_array() { kind.size_lanes() - 1 } else { kind.size_lanes() };
+                self.b.swizzle(size, 0..lanes)
             }
             ImageQuery::NumLayers => {
                 let size = self.texture_size(texture, Value::NONE);
@@ -135,10 +147,12 @@ impl Lift<'_> {
         else {
             bail!(Invalid, "the expression does not sample")
         };
-        let (texture, mut position) = (self.value(image)?, self.value(coordinate)?);
+        let texture = self.value(image)?;
+        let mut position = self.value(coordinate)?;
         if clamp_to_edge {
             let size = self.texture_size(texture, Value::NONE);
-            let margin = calc!(self.b, (FDiv 0.5 {self.b.convert(Op::UintToFloat, Flags::empty(), size, Scalar::F32)}));
+            let size = self.b.convert(Op::UintToFloat, Flags::empty(), size, Scalar::F32);
+            let margin = calc!(self.b, (FDiv 0.5 size));
             position = calc!(self.b, (FMin (FMax position margin) (FSub 1 margin)));
         }
         let mut operands = TextureOperands {
@@ -152,8 +166,7 @@ impl Lift<'_> {
         if let Some(channel) = gather {
             return Ok(self.b.texture(Op::Gather, Flags::empty(), channel as u32, &operands));
         }
-        let op;
-        (op, operands.level) = match level {
+        let (op, level) = match level {
             SampleLevel::Auto => (Op::Sample, Value::NONE),
             SampleLevel::Bias(bias) => (Op::Sample, self.value(bias)?),
             SampleLevel::Zero => (Op::SampleLevel, self.b.float(Type::F32, 0.0)),
@@ -163,6 +176,7 @@ impl Lift<'_> {
                 (Op::SampleGradient, Value::NONE)
             }
         };
+        operands.level = level;
         let texel = self.b.texture(op, Flags::empty(), 0, &operands);
         Ok(self.texel(image, texel))
     }
@@ -183,7 +197,7 @@ impl Lift<'_> {
                     [self.value(image)?, self.texel_coordinate(coordinate, array_index)?, value];
                 self.b.emit(
                     Inst::new(Op::AtomicTexel, self.b.type_of(value), operands)
-                        .with_target(0, combine as u32),
+                        .with_atomic(combine),
                 );
             }
             _ => bail!(Invalid, "the statement does not write a texture"),

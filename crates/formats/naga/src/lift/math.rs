@@ -78,7 +78,10 @@ impl Lift<'_> {
                     }
                     None => self.integer_math(function, self.is_signed(first), [x, y, z, w]),
                 };
-                Term::Value(computed.map_or_else(|| self.packing(function, x, y), Ok)?)
+                match computed {
+                    Some(value) => Term::Value(value),
+                    None => Term::Value(self.packing(function, x, y)?),
+                }
             }
         })
     }
@@ -134,7 +137,9 @@ impl Lift<'_> {
             Refract => {
                 let cosine = calc!(b, (Dot y x));
                 let square = calc!(b, (FSub 1 (FMul (FMul z z) (FSub 1 (FMul cosine cosine)))));
-                calc!(b, (Select (FLt square 0) 0 (FSub (FMul z x) (FMul (FMad z cosine (Sqrt square)) y))))
+                let is_reflected = calc!(b, (FLt square 0));
+                let bent = calc!(b, (FSub (FMul z x) (FMul (FMad z cosine (Sqrt square)) y)));
+                calc!(b, (Select is_reflected 0 bent))
             }
             Sign => calc!(b, (Select (FLt 0 x) 1 (Select (FLt x 0) {-1} {b.float(ty, 0.0)}))),
             Fma if ty.scalar() == Scalar::F64 => calc!(b, (Fma x y z)),
@@ -158,7 +163,8 @@ impl Lift<'_> {
         use MathFunction::*;
         let [x, y, z, w] = operands;
         let ty = self.b.type_of(x);
-        let (b, width) = (&mut *self.b, ty.scalar().bits());
+        let b = &mut *self.b;
+        let width = ty.scalar().bits();
         Some(match (function, is_signed) {
             (Abs, true) => calc!(b, (SMax x (INeg x))),
             (Abs, false) => x,
@@ -179,6 +185,7 @@ impl Lift<'_> {
             (FirstLeadingBit, false) => calc!(b, (HighestBit x)),
             (ExtractBits | InsertBits, _) => {
                 let (offset, count) = if function == ExtractBits { (y, z) } else { (z, w) };
+                // WGSL clamps both, where the IR takes them modulo the width.
                 let offset = calc!(b, (UMin offset width));
                 let count = calc!(b, (UMin count (ISub width offset)));
                 let [offset, count] = [offset, count].map(|it| self.resize(it, ty.scalar(), false));
@@ -219,8 +226,8 @@ impl Lift<'_> {
 
     fn split_exponent(&mut self, value: Value) -> Term {
         let scalar = self.b.type_of(value).scalar();
-        let ((fraction_bits, bias), bits) =
-            (encoding(scalar), self.b.reinterpret(value, scalar.as_integer()));
+        let (fraction_bits, bias) = encoding(scalar);
+        let bits = self.b.reinterpret(value, scalar.as_integer());
         let field = calc!(self.b, (And (UShr bits fraction_bits) {2 * bias + 1}));
         let exponent = calc!(self.b, (Select (IEq field 0) 0 (ISub field {bias - 1})));
         let fraction = calc!(self.b, (ISub bits (Shl exponent fraction_bits)));

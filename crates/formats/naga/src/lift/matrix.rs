@@ -14,7 +14,8 @@ impl Lift<'_> {
 
     /// An operator with a matrix on at least one side.
     pub(super) fn matrix_operator(&mut self, op: Op, left: Term, right: Term) -> Term {
-        let (a, b) = (self.columns(left), self.columns(right));
+        let a = self.columns(left);
+        let b = self.columns(right);
         let is_scalar = |values: &Values| self.b.type_of(values[0]).lanes() == 1;
         if op != Op::FMul || is_scalar(&a) || is_scalar(&b) {
             return self.map_leaves(if a.len() > 1 { left } else { right }, |lift, index, _| {
@@ -70,15 +71,17 @@ impl Lift<'_> {
             sum = if place == 0 {
                 product
             } else {
-                self.b.binary([Op::FAdd, Op::FSub][place % 2], sum, product)
+                // The signs of the cofactors alternate.
+                let op = if place % 2 == 0 { Op::FAdd } else { Op::FSub };
+                self.b.binary(op, sum, product)
             };
         }
         sum
     }
 
     pub(super) fn inverse(&mut self, matrix: Term) -> Term {
-        let (columns, scale) =
-            (self.columns(matrix), calc!(self.b, (FDiv 1 {self.determinant(matrix)})));
+        let columns = self.columns(matrix);
+        let scale = calc!(self.b, (FDiv 1 {self.determinant(matrix)}));
         self.map_leaves(matrix, |lift, row, _| {
             let cofactors: Values = (0..columns.len())
                 .map(|column| {

@@ -3,17 +3,17 @@
 
 use super::Lift;
 use super::calc::calc;
-use super::place::Index;
+use super::place::{Index, Place};
 use super::types::Form;
 use dxshift_interface::{Result, Side, Topology, bail};
 use dxshift_ir::{Barrier, Inst, Op, Type, Value};
-use naga::{Binding, BuiltIn, MeshOutputTopology, MeshStageInfo};
+use naga::{Binding, BuiltIn, Handle, MeshOutputTopology, MeshStageInfo};
 
-impl Lift<'_> {
+impl<'a> Lift<'a> {
     pub(super) fn store_mesh(&mut self, mesh: &MeshStageInfo) -> Result<()> {
         let execution = &mut self.b.module.interface.execution;
-        (execution.output_vertices, execution.output_primitives) =
-            (mesh.max_vertices, mesh.max_primitives);
+        execution.output_vertices = mesh.max_vertices;
+        execution.output_primitives = mesh.max_primitives;
         execution.topology = Some(match mesh.topology {
             MeshOutputTopology::Points => {
                 bail!(Unsupported, "Direct3D's mesh shaders cannot put out points")
@@ -21,45 +21,51 @@ impl Lift<'_> {
             MeshOutputTopology::Lines => Topology::LineList,
             MeshOutputTopology::Triangles => Topology::TriangleList,
         });
-        let output = self.global_cells(mesh.output_variable);
-        let member = |lift: &mut Self, builtin| {
-            let found = output.and_then(|output| {
-                let Form::Struct(members) = output.form else { return None };
-                Some((
-                    output,
-                    members
-                        .iter()
-                        .position(|member| member.binding == Some(Binding::BuiltIn(builtin)))?,
-                ))
-            });
-            let Some((output, index)) = found else {
-                bail!(Invalid, "the mesh output has no {builtin:?}")
-            };
-            lift.step(output, Index::Fixed(index as u32))
-        };
+        // Any thread may have written any part of the variable.
         self.barrier(Barrier::THREADS | Barrier::SHARED_MEMORY);
-        let mut count = |builtin, most: u32| {
-            let count = member(self, builtin).and_then(|place| self.load(place))?;
-            Result::<_>::Ok(calc!(self.b, (UMin {self.leaf(count, 0)?} most)))
-        };
-        let counts = [
-            count(BuiltIn::VertexCount, mesh.max_vertices)?,
-            count(BuiltIn::PrimitiveCount, mesh.max_primitives)?,
-        ];
-        self.b.emit(Inst::new(Op::SetMeshCounts, Type::VOID, counts));
-        let arrays = [
-            (BuiltIn::Vertices, Side::Output, mesh.vertex_output_type, mesh.max_vertices),
-            (BuiltIn::Primitives, Side::Patch, mesh.primitive_output_type, mesh.max_primitives),
-        ];
-        for ((builtin, side, ty, most), count) in arrays.into_iter().zip(counts) {
-            let array = member(self, builtin)?;
-            self.share_among_threads(count, most, |lift, index| {
-                let element =
-                    lift.step(array, Index::Dynamic(index)).and_then(|place| lift.load(place))?;
-                lift.bound(ty, None)
-                    .into_iter()
-                    .try_for_each(|bound| lift.store_output(side, bound, element, index))
-            })?;
+        let vertices = self.mesh_count(mesh, BuiltIn::VertexCount, mesh.max_vertices)?;
+        let primitives = self.mesh_count(mesh, BuiltIn::PrimitiveCount, mesh.max_primitives)?;
+        self.b.emit(Inst::new(Op::SetMeshCounts, Type::VOID, [vertices, primitives]));
+
+        let array = self.mesh_member(mesh, BuiltIn::Vertices)?;
+        self.share_among_threads(vertices, mesh.max_vertices, |lift, index| {
+            lift.store_mesh_element(Side::Output, array, mesh.vertex_output_type, index)
+        })?;
+        let array = self.mesh_member(mesh, BuiltIn::Primitives)?;
+        self.share_among_threads(primitives, mesh.max_primitives, |lift, index| {
+            lift.store_mesh_element(Side::Patch, array, mesh.primitive_output_type, index)
+        })
+    }
+
+    /// The member of the output variable that is this built-in.
+    fn mesh_member(&mut self, mesh: &MeshStageInfo, builtin: BuiltIn) -> Result<Place<'a>> {
+        let binding = Some(Binding::BuiltIn(builtin));
+        if let Some(output) = self.global_cells(mesh.output_variable)
+            && let Form::Struct(members) = output.form
+            && let Some(index) = members.iter().position(|member| member.binding == binding)
+        {
+            return self.step(output, Index::Fixed(index as u32));
+        }
+        bail!(Invalid, "the mesh output has no {builtin:?}")
+    }
+
+    fn mesh_count(&mut self, mesh: &MeshStageInfo, builtin: BuiltIn, most: u32) -> Result<Value> {
+        let place = self.mesh_member(mesh, builtin)?;
+        let count = self.load(place)?;
+        Ok(calc!(self.b, (UMin {self.leaf(count, 0)?} most)))
+    }
+
+    fn store_mesh_element(
+        &mut self,
+        side: Side,
+        array: Place<'a>,
+        ty: Handle<naga::Type>,
+        index: Value,
+    ) -> Result<()> {
+        let place = self.step(array, Index::Dynamic(index))?;
+        let element = self.load(place)?;
+        for bound in self.bound(ty, None) {
+            self.store_output(side, bound, element, index)?;
         }
         Ok(())
     }

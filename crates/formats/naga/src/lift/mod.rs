@@ -162,7 +162,8 @@ impl<'a> Lift<'a> {
     }
 
     fn entry_point(&mut self, index: usize) -> Result<()> {
-        let (entry, info) = (self.entry, self.info.get_entry_point(index));
+        let entry = self.entry;
+        let info = self.info.get_entry_point(index);
         let interface = &mut self.b.module.interface;
         let stage = source::stage_of(entry.stage);
         interface.stage = stage

@@ -18,10 +18,9 @@ impl Lift<'_> {
             return Term::Value(operation(self, 0, value));
         }
         let mut columns: SmallVec<[Value; 4]> = self.leaves_of(&term).into();
-        columns
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, column)| *column = operation(self, index, *column));
+        for (index, column) in columns.iter_mut().enumerate() {
+            *column = operation(self, index, *column);
+        }
         self.composite(&columns)
     }
 
@@ -47,7 +46,8 @@ impl Lift<'_> {
     ) -> Result<Term> {
         use BinaryOperator::*;
         let kind = self.type_of(left).scalar_kind();
-        let (left, right) = (self.term(left)?, self.term(right)?);
+        let left = self.term(left)?;
+        let right = self.term(right)?;
         let [float, signed, unsigned] = match operator {
             Add => [Op::FAdd, Op::IAdd, Op::IAdd],
             Subtract => [Op::FSub, Op::ISub, Op::ISub],
@@ -81,6 +81,7 @@ impl Lift<'_> {
                 self.b.apply(op, Flags::GUARDED, [a, count])
             }
             Op::UDiv | Op::URem => {
+                // In WGSL a divisor of 0 counts as 1.
                 let divisor = calc!(self.b, (UMax b 1));
                 apply(self.b, op, [a.into(), divisor.into()])
             }
@@ -95,15 +96,13 @@ impl Lift<'_> {
         let divisor = self.b.broadcast(divisor, ty.lanes());
         let is_harmless = |bits: u64| bits != 0 && bits != ty.scalar().all_ones();
         let lanes = self.b.type_of(divisor).lanes();
-        let divisor = match (0..lanes)
-            .all(|lane| self.b.code().lane_bits(divisor, lane).is_some_and(is_harmless))
-        {
-            true => divisor,
-            false => {
-                let lowest = self.b.splat(ty, 1 << (ty.scalar().bits() - 1));
-                calc!(self.b, (Select (Or (IEq divisor 0) (And (IEq dividend lowest) (IEq divisor {-1}))) 1 divisor))
-            }
-        };
+        if (0..lanes).all(|lane| self.b.code().lane_bits(divisor, lane).is_some_and(is_harmless)) {
+            return apply(self.b, op, [dividend.into(), divisor.into()]);
+        }
+        let lowest = self.b.splat(ty, 1 << (ty.scalar().bits() - 1));
+        let is_zero = calc!(self.b, (IEq divisor 0));
+        let overflows = calc!(self.b, (And (IEq dividend lowest) (IEq divisor {-1})));
+        let divisor = calc!(self.b, (Select (Or is_zero overflows) 1 divisor));
         apply(self.b, op, [dividend.into(), divisor.into()])
     }
 
@@ -112,8 +111,10 @@ impl Lift<'_> {
         operand: Handle<Expression>,
         target: naga::Scalar,
     ) -> Result<Term> {
-        let (term, was_signed) = (self.term(operand)?, self.is_signed(operand));
-        let (to, is_signed) = (types::scalar(target), target.kind == ScalarKind::Sint);
+        let term = self.term(operand)?;
+        let was_signed = self.is_signed(operand);
+        let to = types::scalar(target);
+        let is_signed = target.kind == ScalarKind::Sint;
         Ok(self.map_leaves(term, |lift, _, value| {
             let ty = lift.b.type_of(value);
             match ty.scalar() {
@@ -141,16 +142,12 @@ impl Lift<'_> {
             Scalar::F32 => (f32::MANTISSA_DIGITS, f64::MAX),
             _ => (f64::MANTISSA_DIGITS, f64::MAX),
         };
-        let bits = to.bits() - u32::from(is_signed);
+        let bits = if is_signed { to.bits() - 1 } else { to.bits() };
         let power = |exponent: u32| f64::from(exponent).exp2();
         let high = (power(bits) - power(bits.saturating_sub(digits))).min(largest);
         let low = if is_signed { -power(bits).min(largest) } else { 0.0 };
         let clamped = calc!(self.b, (FMin (FMax value low) high));
-        self.b.convert(
-            if is_signed { Op::FloatToSint } else { Op::FloatToUint },
-            Flags::empty(),
-            clamped,
-            to,
-        )
+        let op = if is_signed { Op::FloatToSint } else { Op::FloatToUint };
+        self.b.convert(op, Flags::empty(), clamped, to)
     }
 }

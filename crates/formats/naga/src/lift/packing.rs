@@ -20,10 +20,13 @@ impl Lift<'_> {
         } else {
             4
         };
-        let scale = (1_u32 << (32 / lanes - usize::from(is_signed))) - 1;
+        // The largest number of a field stands for 1.
+        let magnitude_bits = if is_signed { 32 / lanes - 1 } else { 32 / lanes };
+        let scale = (1_u32 << magnitude_bits) - 1;
         let fields = match function {
             Pack4x8snorm | Pack2x16snorm | Pack4x8unorm | Pack2x16unorm => {
-                let rounded = calc!(self.b, (Floor (FMad (FMin (FMax x {-i32::from(is_signed)}) 1) scale 0.5)));
+                let lowest = if is_signed { -1 } else { 0 };
+                let rounded = calc!(self.b, (Floor (FMad (FMin (FMax x lowest) 1) scale 0.5)));
                 self.b.convert(Op::FloatToSint, Flags::empty(), rounded, Scalar::I32)
             }
             Pack2x16float => self.b.convert(Op::PackHalf, Flags::empty(), x, Scalar::I32),
@@ -45,13 +48,16 @@ impl Lift<'_> {
             }
             Unpack4xI8 | Unpack4xU8 => return Ok(self.fields(x, 4, is_signed)),
             Dot4I8Packed | Dot4U8Packed => {
-                let products = calc!(self.b, (IMul {self.fields(x, 4, is_signed)} {self.fields(y, 4, is_signed)}));
+                let left = self.fields(x, 4, is_signed);
+                let right = self.fields(y, 4, is_signed);
+                let products = calc!(self.b, (IMul left right));
                 return Ok(self.reduce(Op::IAdd, products));
             }
             _ => bail!(Unsupported, "{function:?} cannot be translated for {}", self.b.type_of(x)),
         };
         let lanes = self.b.type_of(fields).lanes();
-        let placed = calc!(self.b, (Shl (And fields {u32::MAX >> (32 - 32 / lanes)}) {self.field_offsets(lanes)}));
+        let mask = u32::MAX >> (32 - 32 / lanes);
+        let placed = calc!(self.b, (Shl (And fields mask) {self.field_offsets(lanes)}));
         Ok(self.reduce(Op::Or, placed))
     }
 
@@ -60,10 +66,12 @@ impl Lift<'_> {
     }
 
     fn fields(&mut self, word: Value, lanes: usize, is_signed: bool) -> Value {
-        let (offsets, spare) = (self.field_offsets(lanes), 32 - 32 / lanes as u32);
-        match is_signed {
-            true => calc!(self.b, (SShr (Shl word (ISub spare offsets)) spare)),
-            false => calc!(self.b, (And (UShr word offsets) {u32::MAX >> spare})),
+        let offsets = self.field_offsets(lanes);
+        let spare = 32 - 32 / lanes as u32;
+        if is_signed {
+            calc!(self.b, (SShr (Shl word (ISub spare offsets)) spare))
+        } else {
+            calc!(self.b, (And (UShr word offsets) {u32::MAX >> spare}))
         }
     }
 }

@@ -117,7 +117,9 @@ impl<'a> Lift<'a> {
                 let lane = self.index_value(index, length);
                 return Ok(Place { form, lane, ..place });
             }
-            (place.offset, stride) = (place.offset.wrapping_mul(length), 1);
+            // A cell holds the elements of all arrays around it, with the innermost index last.
+            place.offset = place.offset.wrapping_mul(length);
+            stride = 1;
             if place.dynamic.is_some() {
                 place.dynamic = calc!(self.b, (IMul {place.dynamic} length));
             }
@@ -238,7 +240,8 @@ impl<'a> Lift<'a> {
         function: AtomicFunction,
         operand: Handle<Expression>,
     ) -> Result<(Combine, Value, Value)> {
-        let (value, is_signed) = (self.value(operand)?, self.is_signed(operand));
+        let value = self.value(operand)?;
+        let is_signed = self.is_signed(operand);
         if self.b.type_of(value).scalar().is_float()
             && function != (AtomicFunction::Exchange { compare: None })
         {
@@ -271,15 +274,15 @@ impl<'a> Lift<'a> {
         operand: Handle<Expression>,
         result: Option<Handle<Expression>>,
     ) -> Result<()> {
-        let (place, (combine, value, comparand)) =
-            (self.place(pointer)?, self.atomic_operands(function, operand)?);
+        let place = self.place(pointer)?;
+        let (combine, value, comparand) = self.atomic_operands(function, operand)?;
         let scalar = self.b.type_of(value).scalar();
         let old = match place.root {
             Root::Storage(handle) => {
-                let (address, bits) =
-                    (self.address(place), self.b.reinterpret(value, scalar.as_integer()));
-                let inst = Inst::new(Op::AtomicBuffer, self.b.type_of(bits), [])
-                    .with_target(0, combine as u32);
+                let address = self.address(place);
+                let bits = self.b.reinterpret(value, scalar.as_integer());
+                let inst =
+                    Inst::new(Op::AtomicBuffer, self.b.type_of(bits), []).with_atomic(combine);
                 let inst =
                     self.b.with_operands(inst, &[handle, Value::NONE, address, bits, comparand]);
                 let old = self.b.emit(inst);

@@ -6,8 +6,8 @@ use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
 use super::{BindTarget, Lift, SamplerHeap, Spaces, Term, image};
 use dxshift_interface::{
-    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, bail, ensure,
-    error,
+    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, SystemValue,
+    bail, ensure, error,
 };
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
@@ -49,8 +49,8 @@ impl<'a> Lift<'a> {
             self.globals.push(global.map_err(|error| error.at(origin))?);
             let is_zeroed = variable.space == AddressSpace::WorkGroup
                 && !self.job.options.skip_workgroup_zeroing;
-            if let Some(place) = self.global_cells(handle).filter(|_| is_zeroed) {
-                self.zero(place);
+            if is_zeroed && let Some(place) = self.global_cells(handle) {
+                self.zero(place)?;
                 has_zeroed = true;
             }
         }
@@ -67,26 +67,7 @@ impl<'a> Lift<'a> {
     ) -> Result<Global> {
         let name = variable.name.as_deref().unwrap_or_default();
         let place = match variable.space {
-            AddressSpace::Private => {
-                let (form, init) = (
-                    self.form(variable.ty)?,
-                    variable.init.map(|it| self.constant(it)).transpose()?,
-                );
-                match init {
-                    Some(init) if self.written_globals.binary_search(&handle).is_err() => {
-                        self.spill(name, form, init)?
-                    }
-                    _ => {
-                        let place =
-                            self.declare_cells(name, form, Keeping::Private(CHOSEN_AMONG, None))?;
-                        match init {
-                            Some(init) => self.store(place, init)?,
-                            None => self.zero(place),
-                        }
-                        place
-                    }
-                }
-            }
+            AddressSpace::Private => self.declare_private(handle, name)?,
             AddressSpace::WorkGroup => {
                 self.declare_cells(name, self.form(variable.ty)?, Keeping::In(Space::Shared))?
             }
@@ -106,6 +87,25 @@ impl<'a> Lift<'a> {
         };
         self.places.push(place);
         Ok(Global::Memory(self.places.len() as u32 - 1))
+    }
+
+    fn declare_private(&mut self, handle: Handle<GlobalVariable>, name: &str) -> Result<Place<'a>> {
+        let variable = &self.module.global_variables[handle];
+        let form = self.form(variable.ty)?;
+        let keeping = Keeping::Private(CHOSEN_AMONG, None);
+        let Some(init) = variable.init else {
+            let place = self.declare_cells(name, form, keeping)?;
+            self.zero(place)?;
+            return Ok(place);
+        };
+        let init = self.constant(init)?;
+        // A variable that nothing writes can be a table.
+        if self.written_globals.binary_search(&handle).is_err() {
+            return self.spill(name, form, init);
+        }
+        let place = self.declare_cells(name, form, keeping)?;
+        self.store(place, init)?;
+        Ok(place)
     }
 
     fn bytes(&self, ty: Handle<naga::Type>) -> u32 {
@@ -157,11 +157,11 @@ impl<'a> Lift<'a> {
                 && other > own
                 && count.is_none_or(|count| other.binding - own.binding < count)
         };
-        let space = match count != Some(1) && bindings().any(is_covered) {
-            true => self
-                .spare_space()
-                .saturating_add(1 + bindings().filter(|&other| other < own).count() as u32),
-            false => own.group,
+        let space = if count != Some(1) && bindings().any(is_covered) {
+            self.spare_space()
+                .saturating_add(1 + bindings().filter(|&other| other < own).count() as u32)
+        } else {
+            own.group
         };
         BindTarget { space, register: own.binding, ..BindTarget::default() }
     }
@@ -200,12 +200,8 @@ impl<'a> Lift<'a> {
             }
         };
         let target = self.target(variable, array.unwrap_or(Some(1)));
-        if let Some(heap) = self
-            .job
-            .options
-            .sampler_heap
-            .as_ref()
-            .filter(|_| resource.kind == ResourceKind::Sampler)
+        if resource.kind == ResourceKind::Sampler
+            && let Some(heap) = &self.job.options.sampler_heap
         {
             let group = variable.binding.map_or(0, |binding| binding.group);
             let indices = heap.index_buffers.get(&group);
@@ -221,7 +217,8 @@ impl<'a> Lift<'a> {
                 target,
             ));
         }
-        (resource.register.space, resource.register.index) = (target.space, target.register);
+        resource.register.space = target.space;
+        resource.register.index = target.register;
         resource.count = array.map_or(Some(1), |length| target.array_size.or(length));
         resource.name = variable.name.as_deref().unwrap_or_default().into();
         Ok(Global::Bound(self.b.declare_resource(resource), target))
@@ -246,7 +243,8 @@ impl<'a> Lift<'a> {
         first: u32,
         lanes: usize,
     ) -> Value {
-        let (offset, ty) = (first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4, Scalar::I32.times(lanes));
+        let offset = first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4;
+        let ty = Scalar::I32.times(lanes);
         let size = (offset + 4 * lanes as u32).next_multiple_of(16);
         let buffer = self.shared_resource(
             name,
@@ -296,7 +294,8 @@ impl<'a> Lift<'a> {
             self.within(index, length)
         });
         if let Global::InHeap(_, indices, _) = self.globals[global.index()] {
-            let (first, zero) = (self.b.uint(target.register), self.b.uint(0));
+            let first = self.b.uint(target.register);
+            let zero = self.b.uint(0);
             let operands =
                 [self.b.handle(indices, Value::NONE, false), self.accumulate(index, first), zero];
             index = self.b.emit(Inst::new(Op::LoadBuffer, Type::I32, operands));
@@ -357,17 +356,15 @@ impl<'a> Lift<'a> {
     }
 
     /// `value`, which counts from the start of a draw, plus that start.
-    pub(super) fn plus_draw_base(
-        &mut self,
-        value: Value,
-        base: dxshift_interface::SystemValue,
-        lane: u32,
-    ) -> Value {
-        let parameter = [Parameter::FirstVertex, Parameter::FirstInstance][lane as usize];
+    pub(super) fn plus_draw_base(&mut self, value: Value, base: SystemValue) -> Value {
+        let (parameter, word) = match base {
+            SystemValue::StartVertex => (Parameter::FirstVertex, 0),
+            _ => (Parameter::FirstInstance, 1),
+        };
         let base = if self.job.has_draw_bases && self.job.options.special_constants.is_none() {
             self.b.system_value(base)
         } else {
-            self.special_constant(parameter, lane)
+            self.special_constant(parameter, word)
         };
         calc!(self.b, (IAdd value base))
     }

@@ -64,7 +64,8 @@ impl Parsed {
             front::wgsl::parse_str(&text).map_err(|error| {
                 let span = error.labels().next().map(|(span, _)| span);
                 // Of its own limits naga says no more than that they are internal, but for a note.
-                let note = error.notes().next().filter(|_| error.message().starts_with("internal"));
+                let is_internal = error.message().starts_with("internal");
+                let note = if is_internal { error.notes().next() } else { None };
                 placed(error!(Invalid, "{}", note.unwrap_or(error.message())), span)
             })
         })
@@ -110,11 +111,7 @@ impl Parsed {
             let info =
                 Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
             let info = info.map_err(|error| {
-                let causes =
-                    std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |e| {
-                        e.source()
-                    });
-                let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+                let message = crate::with_causes(error.as_inner());
                 placed(error!(Invalid, "{message}"), error.spans().last().map(|(span, _)| *span))
             })?;
             Ok(Self { module, info, discard_terminates })
@@ -156,7 +153,8 @@ fn text(bytes: &[u8]) -> String {
 fn without_subgroups_directive(mut text: String) -> String {
     const NAME: &str = "subgroups";
     let blanked = |(at, _): (usize, &str)| {
-        let (start, end) = (text[..at].rfind("enable")?, at + text[at..].find(';')?);
+        let start = text[..at].rfind("enable")?;
+        let end = at + text[at..].find(';')?;
         let names = || {
             text[start + "enable".len()..end]
                 .split(',')
@@ -174,17 +172,17 @@ fn without_subgroups_directive(mut text: String) -> String {
     };
     // Directives come before all declarations, and only comments can name it earlier.
     let found: Vec<_> = text.match_indices(NAME).take(16).filter_map(blanked).collect();
-    found.into_iter().for_each(|(range, rest)| text.replace_range(range, &rest));
+    for (range, rest) in found {
+        text.replace_range(range, &rest);
+    }
     text
 }
 
 fn stage_pragma(text: &str) -> Option<Stage> {
-    let named = text
+    let (name, _) = text
         .lines()
-        .find_map(|line| line.trim().strip_prefix("#pragma shader_stage(")?.split_once(')'));
-    named.and_then(
-        |(name, _)| if name == "fragment" { Some(Stage::Pixel) } else { Stage::from_name(name) },
-    )
+        .find_map(|line| line.trim().strip_prefix("#pragma shader_stage(")?.split_once(')'))?;
+    if name == "fragment" { Some(Stage::Pixel) } else { Stage::from_name(name) }
 }
 
 fn placed(error: Error, span: Option<Span>) -> Error {

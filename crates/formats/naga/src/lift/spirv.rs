@@ -19,23 +19,33 @@ const TYPE_BOOL: u32 = 20;
 const TYPE_INT: u32 = 21;
 const TYPE_VECTOR: u32 = 23;
 const BITCAST: u32 = 124;
-/// `LogicalOr` and `LogicalAnd`, which naga has only for scalars, each with the bitwise operation
-/// that it takes instead.
-const LOGIC: [(u32, u32); 2] = [(166, 197), (167, 199)];
+const LOGICAL_OR: u32 = 166;
+const LOGICAL_AND: u32 = 167;
+const BITWISE_OR: u32 = 197;
+const BITWISE_AND: u32 = 199;
 /// `SignedZeroInfNanPreserve`. naga refuses it, and the IR keeps those numbers anyway.
 const PRESERVE_MODE: u32 = 4461;
 const PRESERVE_CAPABILITY: u32 = 4466;
 
-/// The unsigned and the signed forms of conversions, negation, division, comparisons, shifts and
-/// extractions.
-const OPERATIONS: [&[u32]; 2] = [
-    &[109, 112, 113, 134, 137, 172, 174, 176, 178, 194, 203],
-    &[110, 111, 114, 126, 135, 138, 139, 173, 175, 177, 179, 195, 202],
-];
-/// The same for `GLSL.std.450`: absolute values, signs, limits and searches for the highest bit.
-const FUNCTIONS: [&[u32]; 2] = [&[38, 41, 44, 75], &[5, 7, 39, 42, 45, 74]];
-/// The same for the atomic minimum and maximum.
-const ATOMICS: [&[u32]; 2] = [&[237, 239], &[236, 238]];
+/// The codes of operations that state a sign.
+struct Forms {
+    unsigned: &'static [u32],
+    signed: &'static [u32],
+}
+
+/// SPIR-V's opcodes of conversions, negation, division, comparisons, shifts and extractions.
+const OPERATIONS: Forms = Forms {
+    unsigned: &[109, 112, 113, 134, 137, 172, 174, 176, 178, 194, 203],
+    signed: &[110, 111, 114, 126, 135, 138, 139, 173, 175, 177, 179, 195, 202],
+};
+/// In `GLSL.std.450`: absolute values, signs, limits and searches for the highest bit.
+const FUNCTIONS: Forms = Forms { unsigned: &[38, 41, 44, 75], signed: &[5, 7, 39, 42, 45, 74] };
+/// The opcodes of the atomic minimum and maximum.
+const ATOMICS: Forms = Forms { unsigned: &[237, 239], signed: &[236, 238] };
+
+/// Where the values start: after the type and the result, and after the set and the function.
+const FIRST_VALUE: usize = 2;
+const FIRST_EXTENDED_VALUE: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Integer {
@@ -53,8 +63,9 @@ struct Rewriter {
     values: HashMap<u32, Integer>,
 }
 
-fn is_signed_in(forms: [&[u32]; 2], code: u32) -> Option<bool> {
-    forms.iter().position(|form| form.contains(&code)).map(|at| at == 1)
+fn is_signed_in(forms: Forms, code: u32) -> Option<bool> {
+    let is_signed = forms.signed.contains(&code);
+    (is_signed || forms.unsigned.contains(&code)).then_some(is_signed)
 }
 
 impl Rewriter {
@@ -83,18 +94,22 @@ impl Rewriter {
 
     /// An operation whose values start at `first`, with all its integers cast to one sign.
     fn push_with_sign(&mut self, opcode: u32, operands: &[u32], first: usize, is_signed: bool) {
-        let (mut changed, is_other) = (operands.to_vec(), |it: &Integer| it.is_signed != is_signed);
+        let mut changed = operands.to_vec();
+        let is_other = |it: &Integer| it.is_signed != is_signed;
         for operand in &mut changed[first..] {
             if let Some(Integer { twin, .. }) = self.values.get(operand).copied().filter(is_other) {
                 let cast = self.new_id();
-                self.cast(twin, cast, std::mem::replace(operand, cast));
+                self.cast(twin, cast, *operand);
+                *operand = cast;
             }
         }
         let Some(Integer { twin, .. }) = self.types.get(&operands[0]).copied().filter(is_other)
         else {
             return self.push(opcode, &changed);
         };
-        (changed[0], changed[1]) = (twin, self.new_id());
+        // The first two operands are the type and the id of the result.
+        changed[0] = twin;
+        changed[1] = self.new_id();
         self.push(opcode, &changed);
         self.cast(operands[0], operands[1], changed[1]);
     }
@@ -107,19 +122,23 @@ impl Rewriter {
                 return Ok(());
             }
             (EXT_INST, &[_, _, _, function, ..]) if result.is_some() => {
-                is_signed_in(FUNCTIONS, function).zip(Some(4))
+                is_signed_in(FUNCTIONS, function).zip(Some(FIRST_EXTENDED_VALUE))
             }
-            (_, [_, _, ..]) => is_signed_in(OPERATIONS, opcode).zip(Some(2)),
+            (_, [_, _, ..]) => is_signed_in(OPERATIONS, opcode).zip(Some(FIRST_VALUE)),
             _ => None,
         };
         match signed {
             Some((is_signed, first)) => self.push_with_sign(opcode, operands, first, is_signed),
             None => {
-                let bitwise = LOGIC
-                    .iter()
-                    .find(|it| it.0 == opcode && operands.first() != Some(&self.boolean));
-                self.is_changed |= bitwise.is_some();
-                self.push(bitwise.map_or(opcode, |it| it.1), operands);
+                // naga has the logical operations only for scalars.
+                let is_vector = operands.first() != Some(&self.boolean);
+                let written = match opcode {
+                    LOGICAL_OR if is_vector => BITWISE_OR,
+                    LOGICAL_AND if is_vector => BITWISE_AND,
+                    _ => opcode,
+                };
+                self.is_changed |= written != opcode;
+                self.push(written, operands);
             }
         }
         match (opcode, operands, result) {
@@ -156,6 +175,7 @@ pub(super) fn prepare(bytes: &[u8]) -> Result<Vec<u8>> {
         return Ok(bytes.into());
     };
     let mut rewriter = Rewriter { words: header.into(), ..Rewriter::default() };
+    // The first word of an instruction has its length above its opcode.
     while let Some(([first, operands @ ..], after)) =
         rest.first().and_then(|it| rest.split_at_checked(*it as usize >> 16))
     {

@@ -25,7 +25,9 @@ fn blocks(statement: &Statement) -> impl Iterator<Item = &[Statement]> {
 pub(super) fn visit<'a>(block: &'a [Statement], visitor: &mut impl FnMut(&'a Statement)) {
     for statement in block {
         visitor(statement);
-        blocks(statement).for_each(|inner| visit(inner, visitor));
+        for inner in blocks(statement) {
+            visit(inner, visitor);
+        }
     }
 }
 
@@ -50,22 +52,20 @@ pub(super) fn root(function: &Function, mut pointer: Handle<Expression>) -> &Exp
     &function.expressions[pointer]
 }
 
+/// The private variables that some function may write, in order.
 pub(super) fn written_globals(module: &Module, entry: &Function) -> Vec<Handle<GlobalVariable>> {
     let is_private = |global: &GlobalVariable| global.space == AddressSpace::Private;
     let mut globals = Vec::new();
     if module.global_variables.iter().any(|(_, global)| is_private(global)) {
         for function in module.functions.iter().map(|(_, function)| function).chain([entry]) {
             visit(&function.body, &mut |statement| {
-                globals.extend(written(statement).iter().filter_map(|&pointer| {
-                    match *root(function, pointer) {
-                        Expression::GlobalVariable(global)
-                            if is_private(&module.global_variables[global]) =>
-                        {
-                            Some(global)
-                        }
-                        _ => None,
+                for &pointer in written(statement) {
+                    if let Expression::GlobalVariable(global) = *root(function, pointer)
+                        && is_private(&module.global_variables[global])
+                    {
+                        globals.push(global);
                     }
-                }));
+                }
             });
         }
     }
@@ -97,7 +97,10 @@ pub(super) fn indexed_locals(
     }
     visit(&function.body, &mut |statement| {
         if let Statement::Call { arguments, .. } = statement {
-            arguments.iter().copied().for_each(&mut mark);
+            // The callee may index what it is given.
+            for &argument in arguments {
+                mark(argument);
+            }
         }
     });
     indexed

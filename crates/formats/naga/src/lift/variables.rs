@@ -80,9 +80,10 @@ impl<'a> Lift<'a> {
         let ty = match form {
             Form::Leaf(ty) => ty,
             Form::Struct(members) => {
-                return (members.iter()).try_for_each(|it| {
-                    self.add_cells(name, self.form(it.ty)?, length, keeping, first)
-                });
+                for member in members {
+                    self.add_cells(name, self.form(member.ty)?, length, keeping, first)?;
+                }
+                return Ok(());
             }
             _ => {
                 let (element, count, _) = self.elements(form)?;
@@ -127,16 +128,18 @@ impl<'a> Lift<'a> {
         let is_long = |(_, local): (_, &naga::LocalVariable)| {
             self.sizes[local.ty.index()].leaves > CHOSEN_AMONG
         };
-        let indexed = match function.local_variables.iter().any(is_long) {
-            true => survey::indexed_locals(self.module, function, self.frame.info),
-            false => Vec::new(),
+        let indexed = if function.local_variables.iter().any(is_long) {
+            survey::indexed_locals(self.module, function, self.frame.info)
+        } else {
+            Vec::new()
         };
         for (handle, local) in function.local_variables.iter() {
             let longest =
                 if indexed.get(handle.index()) == Some(&true) { CHOSEN_AMONG } else { UNINDEXED };
             let name = local.name.as_deref().unwrap_or_default();
             if let naga::TypeInner::RayQuery { .. } = self.module.types[local.ty].inner {
-                let pointer = self.declare_query(name).map(|place| self.pointer(place))?;
+                let place = self.declare_query(name)?;
+                let pointer = self.pointer(place);
                 self.terms.push(pointer);
                 continue;
             }
@@ -148,8 +151,11 @@ impl<'a> Lift<'a> {
             match local.init.filter(|&init| {
                 !matches!(function.expressions[init], naga::Expression::ZeroValue(_))
             }) {
-                Some(init) => self.term(init).and_then(|value| self.store(place, value))?,
-                None => self.zero(place),
+                Some(init) => {
+                    let value = self.term(init)?;
+                    self.store(place, value)?;
+                }
+                None => self.zero(place)?,
             }
             let pointer = self.pointer(place);
             self.terms.push(pointer);
@@ -159,18 +165,24 @@ impl<'a> Lift<'a> {
 
     /// Puts a value in memory that can be indexed: in tables if it is constant.
     pub(super) fn spill(&mut self, name: &str, form: Form<'a>, term: Term) -> Result<Place<'a>> {
-        let leaves = if let Term::Leaves(start, count) = term { (start, count) } else { (0, 0) };
-        if let Some(&first) = self.tables.get(&leaves) {
+        let (start, count) = match term {
+            Term::Leaves(start, count) => (start, count),
+            _ => (0, 0),
+        };
+        if let Some(&first) = self.tables.get(&(start, count)) {
             return Ok(Place::new(Root::Cells(first), form));
         }
-        let values = &self.leaves[leaves.0 as usize..][..leaves.1 as usize];
+        let values = &self.leaves[start as usize..][..count as usize];
         if values.is_empty() || !values.iter().all(|&value| self.b.code()[value].is_constant()) {
             let place = self.declare_cells(name, form, Keeping::Private(CHOSEN_AMONG, None))?;
-            return self.store(place, term).map(|()| place);
+            self.store(place, term)?;
+            return Ok(place);
         }
-        let (place, mut next) = (self.declare_cells(name, form, Keeping::In(Space::Constant))?, 0);
+        let place = self.declare_cells(name, form, Keeping::In(Space::Constant))?;
+        let mut next = 0;
         self.each_leaf(place, &mut |lift, leaf, ty| {
-            let (value, cell) = (lift.leaf(term, next)?, lift.cells[lift.cells_of(leaf).start]);
+            let value = lift.leaf(term, next)?;
+            let cell = lift.cells[lift.cells_of(leaf).start];
             next += 1;
             if let Home::Object(object) = cell.home {
                 let lanes =
@@ -180,37 +192,40 @@ impl<'a> Lift<'a> {
             }
             Ok(())
         })?;
-        self.tables.insert(leaves, self.cells_of(place).start as u32);
+        self.tables.insert((start, count), self.cells_of(place).start as u32);
         Ok(place)
     }
 
     /// Zeroes a whole variable. The threads of a group share the work for workgroup memory.
-    pub(super) fn zero(&mut self, place: Place) {
+    pub(super) fn zero(&mut self, place: Place) -> Result<()> {
         for index in self.cells_of(place) {
             let cell @ Cell { ty, length, .. } = self.cells[index];
             let Home::Object(object) = cell.home else {
                 let zero = self.b.constant(ty.scalar(), 0);
-                cell.variables().for_each(|variable| self.b.write(variable, zero));
+                for variable in cell.variables() {
+                    self.b.write(variable, zero);
+                }
                 continue;
             };
-            let (zero, count) = (self.b.splat(Cell::stored(ty), 0), self.b.uint(length));
+            let zero = self.b.splat(Cell::stored(ty), 0);
+            let count = self.b.uint(length);
             let store = |lift: &mut Self, index| {
                 lift.b.store(object, index, 0, zero);
                 Ok(())
             };
-            // The stores cannot fail.
-            let _ = match self.b.module.objects[object].space {
-                Space::Shared => self.share_among_threads(count, length, store),
-                _ if length > UNROLLED => {
-                    let first = self.b.uint(0);
-                    self.count_up(first, count, 1, store)
-                }
-                _ => (0..length).try_for_each(|index| {
+            if self.b.module.objects[object].space == Space::Shared {
+                self.share_among_threads(count, length, store)?;
+            } else if length > UNROLLED {
+                let first = self.b.uint(0);
+                self.count_up(first, count, 1, store)?;
+            } else {
+                for index in 0..length {
                     let index = self.b.uint(index);
-                    store(self, index)
-                }),
-            };
+                    store(self, index)?;
+                }
+            }
         }
+        Ok(())
     }
 
     /// Has some thread of the group run `body` for each index below `count`, which is at most
@@ -241,7 +256,8 @@ impl<'a> Lift<'a> {
     ) -> Result<()> {
         let counter = self.b.declare(Scalar::I32, 1);
         self.b.write(counter, first);
-        let (label, index) = (self.b.begin_loop([counter]), self.b.read(counter, Type::I32));
+        let label = self.b.begin_loop([counter]);
+        let index = self.b.read(counter, Type::I32);
         let is_done = calc!(self.b, (UGe index end));
         self.b.begin_if(is_done);
         self.b.exit(label);
@@ -256,8 +272,8 @@ impl<'a> Lift<'a> {
 
     /// The IR keeps indices within local and constant arrays, but not within shared ones.
     fn element(&mut self, object: usize, place: Place) -> Value {
-        let (index, Object { space, length, .. }) =
-            (self.address(place), &self.b.module.objects[object]);
+        let index = self.address(place);
+        let Object { space, length, .. } = &self.b.module.objects[object];
         if *space == Space::Shared { self.within(index, *length) } else { index }
     }
 
@@ -298,9 +314,11 @@ impl<'a> Lift<'a> {
                 let read = |lift: &mut Self, index: u32| {
                     lift.b.read(first.offset(index as usize * ty.lanes()), ty)
                 };
-                match place.dynamic.some().map(|_| self.address(place)) {
-                    Some(index) => self.choose(index, length, read),
-                    None => read(self, place.offset),
+                if place.dynamic.is_some() {
+                    let index = self.address(place);
+                    self.choose(index, length, read)
+                } else {
+                    read(self, place.offset)
                 }
             }
             Home::Object(object) => {
@@ -332,17 +350,15 @@ impl<'a> Lift<'a> {
                     (0..length).flat_map(|element| lanes.clone().map(move |lane| (element, lane)))
                 {
                     let variable = first.offset(element as usize * ty.lanes() + lane);
-                    let (old, is_lane) =
-                        (self.b.read(variable, self.b.type_of(value)), is_lane(self, lane));
+                    let old = self.b.read(variable, self.b.type_of(value));
+                    let is_lane = is_lane(self, lane);
                     let new = calc!(self.b, (Select (And (IEq index element) is_lane) value old));
                     self.b.write(variable, new);
                 }
             }
             (Home::Object(object), _) => {
-                let (index, stored) = (
-                    self.element(object, place),
-                    self.b.reinterpret(value, Cell::stored(ty).scalar()),
-                );
+                let index = self.element(object, place);
+                let stored = self.b.reinterpret(value, Cell::stored(ty).scalar());
                 // Other threads may be writing the other lanes.
                 for lane in lanes {
                     let is_lane = is_lane(self, lane);

@@ -27,20 +27,21 @@ fn interpolation(
     sampling: Option<Sampling>,
 ) -> Result<Interpolation> {
     use Interpolation::*;
-    let choices = match kind {
+    let is_linear = match kind {
         Some(naga::Interpolation::Flat) => return Ok(Constant),
         Some(naga::Interpolation::PerVertex) => {
             bail!(Unsupported, "per-vertex inputs cannot be translated")
         }
-        Some(naga::Interpolation::Linear) => {
-            [NoPerspective, NoPerspectiveCentroid, NoPerspectiveSample]
-        }
-        _ => [Linear, LinearCentroid, LinearSample],
+        // naga's `Linear` has no perspective, and Direct3D's has.
+        kind => kind == Some(naga::Interpolation::Linear),
     };
     Ok(match sampling {
-        Some(Sampling::Centroid) => choices[1],
-        Some(Sampling::Sample) => choices[2],
-        _ => choices[0],
+        Some(Sampling::Centroid) if is_linear => NoPerspectiveCentroid,
+        Some(Sampling::Centroid) => LinearCentroid,
+        Some(Sampling::Sample) if is_linear => NoPerspectiveSample,
+        Some(Sampling::Sample) => LinearSample,
+        _ if is_linear => NoPerspective,
+        _ => Linear,
     })
 }
 
@@ -92,6 +93,7 @@ impl<'a> Lift<'a> {
             );
         }
         let stage = self.b.module.interface.stage;
+        // Only the inputs of a pixel shader and the outputs of the other stages have a mode.
         if (stage == Stage::Pixel) != (side == Side::Input) {
             varying.interpolation = Interpolation::Undefined;
         }
@@ -99,28 +101,21 @@ impl<'a> Lift<'a> {
     }
 
     fn declare_location(&mut self, side: Side, bound: Bound) -> Result<VaryingId> {
-        let (
-            &Binding::Location {
-                location,
-                interpolation: kind,
-                sampling,
-                blend_src,
-                per_primitive,
-            },
-            inner,
-        ) = (bound.binding, &self.module.types[bound.ty].inner)
+        let Binding::Location { location, interpolation: kind, sampling, blend_src, per_primitive } =
+            *bound.binding
         else {
             bail!(Invalid, "a built-in has no location")
         };
         let interpolation = interpolation(kind, sampling)?;
+        let inner = &self.module.types[bound.ty].inner;
         let Some((size, scalar)) =
             inner.vector_size_and_scalar().filter(|(_, scalar)| scalar.width <= 4)
         else {
             bail!(Unsupported, "location {location} is not a scalar or vector of at most 32 bits")
         };
-        let (index, mask) =
-            (blend_src.unwrap_or(location), (1 << size.map_or(1, |size| size as u8)) - 1);
-        let named = match (self.b.module.interface.stage, side) {
+        let index = blend_src.unwrap_or(location);
+        let mask = (1 << size.map_or(1, |size| size as u8)) - 1;
+        let mut varying = match (self.b.module.interface.stage, side) {
             (Stage::Pixel, Side::Output) => Varying::system(SystemValue::Target),
             _ => Varying::default().with_semantic("LOC".into()),
         };
@@ -133,16 +128,13 @@ impl<'a> Lift<'a> {
         } else {
             Interpolation::Constant
         };
-        self.declare(
-            side,
-            named
-                .with_index(index)
-                .with_register(Some(index))
-                .with_mask(mask)
-                .with_used(mask)
-                .with_component(component)
-                .with_interpolation(interpolation),
-        )
+        varying.index = index;
+        varying.register = Some(index);
+        varying.mask = mask;
+        varying.used = mask;
+        varying.component = component;
+        varying.interpolation = interpolation;
+        self.declare(side, varying)
     }
 
     fn declare_system(&mut self, side: Side, value: SystemValue) -> Result<VaryingId> {
@@ -153,12 +145,10 @@ impl<'a> Lift<'a> {
             }
             _ => Interpolation::Undefined,
         };
-        self.declare(
-            side,
-            Varying::system(value)
-                .with_register(register_of(value))
-                .with_interpolation(interpolation),
-        )
+        let mut varying = Varying::system(value);
+        varying.register = register_of(value);
+        varying.interpolation = interpolation;
+        self.declare(side, varying)
     }
 
     fn system_input(&mut self, value: SystemValue) -> Result<Value> {
@@ -173,9 +163,10 @@ impl<'a> Lift<'a> {
             for bound in self.bound(argument.ty, argument.binding.as_ref()) {
                 leaves.push(match *bound.binding {
                     Binding::BuiltIn(builtin) => self.builtin_input(builtin)?,
-                    _ => self
-                        .declare_location(Side::Input, bound)
-                        .map(|id| self.b.load_varying(id, Value::NONE))?,
+                    _ => {
+                        let id = self.declare_location(Side::Input, bound)?;
+                        self.b.load_varying(id, Value::NONE)
+                    }
                 });
             }
             arguments.push(if argument.binding.is_some() {
@@ -219,20 +210,24 @@ impl<'a> Lift<'a> {
                 self.b.concatenate(&parts)
             }
             BuiltIn::VertexIndex => {
-                self.system_input(VertexId).map(|id| self.plus_draw_base(id, StartVertex, 0))?
+                let id = self.system_input(VertexId)?;
+                self.plus_draw_base(id, StartVertex)
             }
             BuiltIn::InstanceIndex => {
-                self.system_input(InstanceId).map(|id| self.plus_draw_base(id, StartInstance, 1))?
+                let id = self.system_input(InstanceId)?;
+                self.plus_draw_base(id, StartInstance)
             }
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
-                let (zero, lane) = (self.b.uint(0), u32::from(builtin == BuiltIn::BaseInstance));
-                self.plus_draw_base(zero, [StartVertex, StartInstance][lane as usize], lane)
+                let zero = self.b.uint(0);
+                let base = if builtin == BuiltIn::BaseVertex { StartVertex } else { StartInstance };
+                self.plus_draw_base(zero, base)
             }
             BuiltIn::FrontFacing => calc!(self.b, (INe {self.system_input(IsFrontFace)?} 0)),
             BuiltIn::Barycentric { perspective } => {
-                let (index, interpolation) = match perspective {
-                    true => (0, Interpolation::Linear),
-                    false => (1, Interpolation::NoPerspective),
+                let (index, interpolation) = if perspective {
+                    (0, Interpolation::Linear)
+                } else {
+                    (1, Interpolation::NoPerspective)
                 };
                 let id = self.declare(
                     Side::Input,
@@ -254,7 +249,9 @@ impl<'a> Lift<'a> {
                 calc!(self.b, (UDiv (IAdd lanes {self.threads().saturating_sub(1)}) lanes))
             }
             BuiltIn::SubgroupId => {
-                calc!(self.b, (UDiv {self.system_input(GroupIndex)?} {self.system_input(WaveLaneCount)?}))
+                let thread = self.system_input(GroupIndex)?;
+                let lanes = self.system_input(WaveLaneCount)?;
+                calc!(self.b, (UDiv thread lanes))
             }
             _ => bail!(Unsupported, "Direct3D has no input like the built-in {builtin:?}"),
         })
@@ -265,10 +262,10 @@ impl<'a> Lift<'a> {
             return self.store_mesh(mesh);
         }
         let Some(declared) = &self.entry.function.result else { return Ok(()) };
-        let outputs = self.bound(declared.ty, declared.binding.as_ref());
-        outputs
-            .into_iter()
-            .try_for_each(|bound| self.store_output(Side::Output, bound, result, Value::NONE))
+        for bound in self.bound(declared.ty, declared.binding.as_ref()) {
+            self.store_output(Side::Output, bound, result, Value::NONE)?;
+        }
+        Ok(())
     }
 
     /// Stores one part of `whole`; in a mesh shader, to this vertex or primitive.
@@ -282,9 +279,9 @@ impl<'a> Lift<'a> {
         use SystemValue::*;
         let mut value = self.leaf(whole, bound.first_leaf)?;
         let Binding::BuiltIn(builtin) = *bound.binding else {
-            return self
-                .declare_location(side, bound)
-                .map(|id| self.b.store_varying(id, 0, value, vertex));
+            let id = self.declare_location(side, bound)?;
+            self.b.store_varying(id, 0, value, vertex);
+            return Ok(());
         };
         let system = match builtin {
             BuiltIn::Position { .. } => Position,
@@ -312,7 +309,9 @@ impl<'a> Lift<'a> {
             }
             _ => return self.store_mesh_builtin(builtin, value, vertex),
         };
-        self.declare_system(side, system).map(|id| self.b.store_varying(id, 0, value, vertex))
+        let id = self.declare_system(side, system)?;
+        self.b.store_varying(id, 0, value, vertex);
+        Ok(())
     }
 
     fn store_distances(
@@ -326,16 +325,12 @@ impl<'a> Lift<'a> {
         ensure!(count <= 8, Unsupported, "Direct3D has at most 8 clip or cull distances");
         let distances = self.leaves_of(&whole)[bound.first_leaf..][..count].to_vec();
         for (index, lanes) in (0..).zip(distances.chunks(4)) {
-            let (register, mask) =
-                (register_of(system).map(|first| first + index), (1 << lanes.len()) - 1);
-            let id = self.declare(
-                Side::Output,
-                Varying::system(system)
-                    .with_index(index)
-                    .with_register(register)
-                    .with_mask(mask)
-                    .with_used(mask),
-            )?;
+            let mut varying = Varying::system(system);
+            varying.index = index;
+            varying.register = register_of(system).map(|first| first + index);
+            varying.mask = (1 << lanes.len()) - 1;
+            varying.used = varying.mask;
+            let id = self.declare(Side::Output, varying)?;
             let value = self.b.concatenate(lanes);
             self.b.store_varying(id, 0, value, vertex);
         }

@@ -3,9 +3,10 @@
 use super::calc::calc;
 use super::{Lift, Term};
 use dxshift_interface::{Result, SystemValue, bail};
-use dxshift_ir::{Barrier, Combine, Inst, Op, Scalar, Type, Value};
+use dxshift_ir::{Barrier, Combine, Inst, Op, QuadDirection, Scalar, Type, Value};
 use naga::{
-    BallotFindBitOrder, CollectiveOperation, GatherMode, ScalarKind, Statement, SubgroupOperation,
+    BallotFindBitOrder, CollectiveOperation, Direction, GatherMode, ScalarKind, Statement,
+    SubgroupOperation,
 };
 
 fn memory(barrier: naga::Barrier) -> Barrier {
@@ -21,7 +22,7 @@ fn memory(barrier: naga::Barrier) -> Barrier {
 impl Lift<'_> {
     pub(super) fn barrier(&mut self, barrier: Barrier) {
         if !barrier.is_empty() {
-            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_barrier(barrier));
         }
     }
 
@@ -48,7 +49,8 @@ impl Lift<'_> {
             }
             Statement::WorkGroupUniformLoad { pointer, result } => {
                 self.barrier(Barrier::THREADS | Barrier::SHARED_MEMORY);
-                let term = self.place(pointer).and_then(|place| self.load(place))?;
+                let place = self.place(pointer)?;
+                let term = self.load(place)?;
                 self.barrier(Barrier::THREADS | Barrier::SHARED_MEMORY);
                 self.define(result, term);
                 return Ok(());
@@ -58,15 +60,13 @@ impl Lift<'_> {
                 (result, self.b.emit(Inst::new(Op::WaveBallot, Scalar::I32.times(4), [vote])))
             }
             Statement::SubgroupGather { mode, argument, result } => {
-                (result, self.value(argument).and_then(|value| self.gather(mode, value))?)
+                let value = self.value(argument)?;
+                (result, self.gather(mode, value)?)
             }
             Statement::SubgroupCollectiveOperation { op, collective_op, argument, result } => {
                 let is_unsigned = self.type_of(argument).scalar_kind() == Some(ScalarKind::Uint);
-                (
-                    result,
-                    self.value(argument)
-                        .and_then(|value| self.combine(op, collective_op, value, is_unsigned))?,
-                )
+                let value = self.value(argument)?;
+                (result, self.combine(op, collective_op, value, is_unsigned)?)
             }
             Statement::SubgroupBallotFindBit { order, argument, result } => {
                 let ballot = self.value(argument)?;
@@ -81,8 +81,8 @@ impl Lift<'_> {
     fn gather(&mut self, mode: GatherMode, value: Value) -> Result<Value> {
         let ty = self.b.type_of(value);
         let relative = |lift: &mut Self, op, distance| {
-            let (own, distance) =
-                (lift.b.system_value(SystemValue::WaveLaneIndex), lift.index(distance)?);
+            let own = lift.b.system_value(SystemValue::WaveLaneIndex);
+            let distance = lift.index(distance)?;
             Result::<_>::Ok(lift.b.binary(op, own, distance))
         };
         let (op, lane) = match mode {
@@ -90,9 +90,13 @@ impl Lift<'_> {
                 return Ok(self.b.emit(Inst::new(Op::WaveReadFirst, ty, [value])));
             }
             GatherMode::QuadSwap(across) => {
-                return Ok(self
-                    .b
-                    .emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(across as u32)));
+                let direction = match across {
+                    Direction::X => QuadDirection::X,
+                    Direction::Y => QuadDirection::Y,
+                    Direction::Diagonal => QuadDirection::Diagonal,
+                };
+                let swap = Inst::new(Op::QuadSwap, ty, [value]).with_direction(direction);
+                return Ok(self.b.emit(swap));
             }
             GatherMode::QuadBroadcast(lane) => (Op::QuadReadLane, self.index(lane)?),
             GatherMode::Broadcast(lane) | GatherMode::Shuffle(lane) => {
@@ -131,7 +135,7 @@ impl Lift<'_> {
             SubgroupOperation::Xor => Combine::Xor,
         };
         let op = if span == CollectiveOperation::Reduce { Op::WaveReduce } else { Op::WavePrefix };
-        let combined = self.b.emit(Inst::new(op, ty, [value]).with_imm(combine as u32));
+        let combined = self.b.emit(Inst::new(op, ty, [value]).with_combine(combine));
         let own = match (combine, ty.scalar().is_float()) {
             _ if span != CollectiveOperation::InclusiveScan => return Ok(combined),
             (Combine::Add, true) => Op::FAdd,
@@ -145,10 +149,8 @@ impl Lift<'_> {
 
     /// Only the bits of lanes that exist count.
     fn find_bit(&mut self, order: BallotFindBitOrder, ballot: Value) -> Value {
-        let (starts, count) = (
-            self.b.constants(Scalar::I32, &[0, 32, 64, 96]),
-            self.b.system_value(SystemValue::WaveLaneCount),
-        );
+        let starts = self.b.constants(Scalar::I32, &[0, 32, 64, 96]);
+        let count = self.b.system_value(SystemValue::WaveLaneCount);
         let kept = calc!(self.b, (SMax (ISub count starts) 0));
         let ballot = calc!(self.b, (Select (UGe kept 32) ballot (UExtractBits ballot 0 kept)));
         let (search, best) = if order == BallotFindBitOrder::Lsb {
