@@ -92,6 +92,33 @@ fn a_barrier_needs_control_flow_that_is_provably_uniform() {
     }
 }
 
+fn from_compute_hlsl() -> Options {
+    let mut options = Options::default();
+    options.from = Some(Format::Hlsl);
+    options.stage = Some(dxshift::Stage::Compute);
+    options.model = Some(dxshift::Model::new(5, 0));
+    options
+}
+
+/// Reading the WGSL back puts the hiding of precise results under the rule for barriers too.
+#[test]
+fn a_precise_value_that_is_uniform_can_steer_a_barrier() {
+    let source = "RWStructuredBuffer<float> data; float scale;
+        [numthreads(64, 1, 1)] void main(uint thread : SV_GroupIndex) {
+            precise float own = data[thread] * 3;
+            data[thread] = own;
+            precise float common = scale * scale;
+            if (common > 2) {
+                DeviceMemoryBarrierWithGroupSync();
+                data[thread] = data[63 - thread];
+            }
+        }";
+    let wgsl = text(source.as_bytes(), Format::Wgsl, &from_compute_hlsl()).unwrap();
+    assert_eq!(wgsl.matches(" ^ ").count(), 2, "{wgsl}");
+    let read_back = text(wgsl.as_bytes(), Format::Wgsl, &from_wgsl());
+    assert!(read_back.is_ok(), "{read_back:?}: {wgsl}");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -3,7 +3,7 @@
 //! time.
 
 use super::{Emit, Expr};
-use dxshift_interface::Result;
+use dxshift_interface::{Result, Stage, SystemValue, Varying};
 use dxshift_ir::{Flags, Inst, Op, Scalar, Type};
 use naga::BinaryOperator as Binary;
 
@@ -24,22 +24,41 @@ impl Emit<'_> {
         let bits = self.bitcast(value, naga::Scalar::U32, ty.lanes());
         let zero = match self.opaque_zero {
             Some(zero) => zero,
-            None => self.make_opaque_zero(bits, lanes),
+            None => self.make_opaque_zero()?,
         };
         let zeros = self.swizzle(zero, 1, (0..lanes).map(|_| 0));
         let bits = self.binary(Binary::ExclusiveOr, bits, zeros);
         Ok(self.bitcast(bits, naga::Scalar::F32, lanes))
     }
 
+    /// A word that no compiler knows. A result would not do: it may be made of overrides alone, or
+    /// differ between threads, which would leave no precise value fit to steer a barrier.
+    fn run_time_word(&mut self) -> Result<Expr> {
+        match self.module.interface.stage {
+            Stage::Vertex => self.input(&Varying::system(SystemValue::VertexId)),
+            Stage::Pixel => {
+                let position = self.input(&Varying::system(SystemValue::Position))?;
+                let x = self.member(position, 0);
+                Ok(self.bitcast(x, naga::Scalar::U32, 1))
+            }
+            // Section 15.2 of the WGSL specification takes the group's id as uniform.
+            _ => {
+                let group = self.input(&Varying::system(SystemValue::GroupId))?;
+                Ok(self.member(group, 0))
+            }
+        }
+    }
+
     /// A fourth power is 0 or 1 modulo 16, which takes more number theory than compilers have.
-    fn make_opaque_zero(&mut self, bits: Expr, lanes: usize) -> Expr {
-        let any = self.swizzle(bits, lanes, 0..1);
+    fn make_opaque_zero(&mut self) -> Result<Expr> {
+        let any = self.run_time_word()?;
         let square = self.binary(Binary::Multiply, any, any);
         let fourth = self.binary(Binary::Multiply, square, square);
         let zero = self.binary_bits(Binary::And, fourth, Type::I32, 0b1100);
+        // Within a construct it would go out of scope.
         if self.open.is_empty() {
             self.opaque_zero = Some(zero);
         }
-        zero
+        Ok(zero)
     }
 }
