@@ -119,6 +119,51 @@ fn a_precise_value_that_is_uniform_can_steer_a_barrier() {
     assert!(read_back.is_ok(), "{read_back:?}: {wgsl}");
 }
 
+/// A shader that writes a texture, or with `+=` reads it too.
+fn texture_shader(texel: &str, assignment: &str) -> String {
+    format!(
+        "RWTexture2D<{texel}> image;
+        [numthreads(1, 1, 1)] void main(uint2 at : SV_DispatchThreadID) {{
+            image[at] {assignment} at.x;
+        }}"
+    )
+}
+
+/// The verdicts are those of the WebGPU specification's table of formats.
+#[test]
+fn wgsl_names_the_feature_that_a_storage_format_needs() {
+    let rows: [(&str, &str, &[&str]); 6] = [
+        ("float", "+=", &[]),
+        ("float2", "=", &[]),
+        ("float4", "+=", &["texture-formats-tier2"]),
+        ("unorm float", "=", &["texture-formats-tier1"]),
+        ("unorm float", "+=", &["texture-formats-tier2"]),
+        ("unorm float2", "=", &["texture-formats-tier1"]),
+    ];
+    for (texel, assignment, expected) in rows {
+        let source = texture_shader(texel, assignment);
+        let wgsl = text(source.as_bytes(), Format::Wgsl, &from_compute_hlsl()).unwrap();
+        let comments = wgsl.lines().take_while(|line| line.starts_with("//"));
+        let named: Vec<_> = comments.filter_map(|line| line.split('"').nth(1)).collect();
+        assert_eq!(named, expected, "{source}");
+    }
+}
+
+#[test]
+fn only_wgsl_refuses_a_format_that_webgpu_cannot_read_and_write() {
+    for texel in ["float2", "unorm float2", "snorm float", "snorm float4"] {
+        let source = texture_shader(texel, "+=").into_bytes();
+        let mut options = from_compute_hlsl();
+        let error = text(&source, Format::Wgsl, &options).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+        assert!(error.message().contains("--texel-format"), "{error}");
+        text(&source, Format::Msl, &options).unwrap();
+        Translator::new().to_naga(&source, &options).unwrap();
+        options.bindings.formats.insert("u0".parse().unwrap(), TexelFormat::Rgba32Float);
+        text(&source, Format::Wgsl, &options).unwrap();
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -18,8 +18,10 @@ mod uniformity;
 mod values;
 mod varyings;
 mod wave;
+mod webgpu;
 
 pub use text::write;
+pub use webgpu::webgpu_features;
 
 use dxshift_interface::{
     Bindings, Error, Interface, Placements, Register, Result, Stage, bail, ensure, error,

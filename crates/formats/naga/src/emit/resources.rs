@@ -1,6 +1,7 @@
 //! The global variables of buffers, textures and samplers, and their places.
 
 use super::values::scalar_of;
+use super::webgpu::{Support, storage_support};
 use super::{Dialect, Emit, Expr, NOWHERE};
 use dxshift_interface::{
     ComponentType, DescriptorKind, Placement, Register, Resource, ResourceKind, Result, Slot,
@@ -62,6 +63,15 @@ pub(super) fn texel_scalar(component: ComponentType) -> naga::Scalar {
         _ if component.is_float() => naga::Scalar::F32,
         _ if component.is_signed_integer() => naga::Scalar::I32,
         _ => naga::Scalar::U32,
+    }
+}
+
+/// The format that holds any texel of this type.
+fn widest_format(component: ComponentType) -> TexelFormat {
+    match component {
+        _ if component.is_float() => TexelFormat::Rgba32Float,
+        _ if component.is_signed_integer() => TexelFormat::Rgba32Sint,
+        _ => TexelFormat::Rgba32Uint,
     }
 }
 
@@ -304,7 +314,16 @@ impl<'a> Emit<'a> {
                 access.set(StorageAccess::STORE, usage.contains(Usage::WRITE));
                 access.set(StorageAccess::LOAD, usage.contains(Usage::READ) || access.is_empty());
                 access.set(StorageAccess::ATOMIC, usage.contains(Usage::ATOMIC));
-                ImageClass::Storage { format: super::formats::storage_format(format)?, access }
+                let storage_format = super::formats::storage_format(format)?;
+                ensure!(
+                    !self.is_wgsl() || storage_support(format, usage) != Support::None,
+                    Unsupported,
+                    "WebGPU cannot both read and write a texture of the format {format}; \
+                     give {} another with --texel-format, such as {}",
+                    resource.register,
+                    widest_format(resource.component)
+                );
+                ImageClass::Storage { format: storage_format, access }
             }
             None if is_depth => ImageClass::Depth { multi },
             None => ImageClass::Sampled { kind: texel_scalar(resource.component).kind, multi },

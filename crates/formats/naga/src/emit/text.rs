@@ -1,7 +1,7 @@
 //! WGSL and MSL, as naga's back ends write them.
 
 use super::metal::write_msl;
-use super::{Converted, Dialect, Job, convert};
+use super::{Converted, Dialect, Job, convert, webgpu_features};
 use dxshift_interface::{Error, Placements, Result, Stage, error};
 use naga::back::{msl, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -44,6 +44,9 @@ pub fn write(job: Job, bytes: &mut Vec<u8>, placements: &mut Placements) -> Resu
     if job.dialect == Dialect::Msl {
         write_msl(job, &converted, &info, &mut text, placements)?;
     } else {
+        for feature in webgpu_features(job.module, placements) {
+            text.extend(["// The device needs the feature \"", feature, "\".\n"]);
+        }
         // naga writes neither of these itself.
         if converted.uses_waves {
             text.push_str("enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n");
