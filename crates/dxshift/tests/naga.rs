@@ -62,6 +62,33 @@ fn an_error_counts_its_byte_from_after_a_byte_order_mark() {
     assert_eq!((error.kind(), error.offset()), (ErrorKind::Invalid, source[3..].find("missing")));
 }
 
+/// The IR of a compute shader with two storage buffers of one large type.
+fn with_large_buffers(body: &str) -> dxshift::Result<String> {
+    let source = format!(
+        "struct Large {{ count: u32, rows: array<array<vec4f, 1000>, 200> }}
+        @group(0) @binding(0) var<storage, read_write> first: Large;
+        @group(0) @binding(1) var<storage, read_write> second: Large;
+        @compute @workgroup_size(1) fn main() {{ {body} }}"
+    );
+    let output = dxshift::translate(source.as_bytes(), Format::Ir, &wgsl(None))?;
+    Ok(String::from_utf8(output.bytes).unwrap())
+}
+
+#[test]
+fn a_large_copy_is_a_loop_for_each_array() {
+    let ir = with_large_buffers("first = second;").unwrap();
+    assert_eq!(ir.matches(": loop").count(), 2, "{ir}");
+    assert_eq!(ir.matches("store_buffer").count(), 2, "{ir}");
+}
+
+#[test]
+fn a_large_value_that_outlives_a_write_hits_a_limit() {
+    let swap = "let old = first; first = second; second = old;";
+    let error = with_large_buffers(swap).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
+    assert!(error.message().contains("16384"), "{error}");
+}
+
 #[test]
 fn calls_that_double_at_each_level_hit_a_limit() {
     let functions: String =

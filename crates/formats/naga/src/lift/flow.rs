@@ -109,6 +109,10 @@ impl<'a> Lift<'a> {
             }
             let origin = span.to_range().map_or(self.b.origin as usize, |range| range.start);
             self.b.origin = origin as u32;
+            self.stored_next = match block.get(index + 1) {
+                Some(&Statement::Store { value, .. }) => Some(value),
+                _ => None,
+            };
             self.statement(statement, is_last && index + 1 == block.len())
                 .map_err(|error| error.at(origin))?;
             self.b.check()?;
@@ -153,7 +157,11 @@ impl<'a> Lift<'a> {
         match *statement {
             Statement::Emit(ref range) => {
                 for handle in range.clone() {
-                    let term = self.evaluate(handle)?;
+                    let term = if self.stored_next == Some(handle) {
+                        self.evaluate_for_store(handle)?
+                    } else {
+                        self.evaluate(handle)?
+                    };
                     self.define(handle, term);
                 }
             }
@@ -185,8 +193,10 @@ impl<'a> Lift<'a> {
             }
             Statement::Store { pointer, value } => {
                 let place = self.place(pointer)?;
-                let value = self.term(value)?;
-                self.store(place, value)?;
+                match self.term(value)? {
+                    Term::Place(source) => self.copy(place, self.places[source as usize])?,
+                    value => self.store(place, value)?,
+                }
             }
             Statement::Atomic { pointer, fun, value, result } => {
                 self.atomic(pointer, fun, value, result)?

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod calc;
+mod copy;
 mod depth;
 mod expression;
 mod flow;
@@ -79,7 +80,7 @@ enum Term {
     Value(Value),
     /// A matrix, array or struct: where its leaves start, and their number.
     Leaves(u32, u32),
-    /// A pointer: an index into the places.
+    /// A pointer, or a large value that is about to be copied: an index into the places.
     Place(u32),
     /// A global texture, sampler or binding array, whose handle is made where it is used.
     Resource(naga::Handle<naga::GlobalVariable>),
@@ -108,6 +109,8 @@ struct Lift<'a> {
     /// The first cell of the tables that hold a constant with these leaves.
     tables: HashMap<(u32, u32), u32>,
     frame: flow::Frame<'a>,
+    /// The value that the statement after the current one stores, if it is a store.
+    stored_next: Option<naga::Handle<naga::Expression>>,
     depth: usize,
     budget: dxshift_ir::Budget,
 }
@@ -156,6 +159,7 @@ impl<'a> Lift<'a> {
             local_arrays: HashMap::default(),
             tables: HashMap::default(),
             frame: flow::Frame::new(&entry.function, info.get_entry_point(index)),
+            stored_next: None,
             depth: 0,
             budget: dxshift_ir::Budget::new(WORK),
         }

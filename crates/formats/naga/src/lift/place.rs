@@ -3,12 +3,22 @@
 use super::calc::calc;
 use super::types::{self, Form};
 use super::{Lift, Term};
-use dxshift_interface::{Result, bail, ensure, limits};
+use dxshift_interface::{Result, bail, ensure};
 use dxshift_ir::{Combine, Inst, Op, Type, Value};
 use naga::{AtomicFunction, Expression, Handle};
 
 /// Each leaf of a value that is loaded whole takes instructions of its own.
-const MOST_LEAVES: u64 = limits::COMPONENTS as u64;
+/// This is the words of the largest uniform buffer.
+const MOST_LEAVES: u64 = 1 << 14;
+
+pub(super) fn check_leaves(leaves: u64) -> Result<()> {
+    ensure!(
+        leaves <= MOST_LEAVES,
+        Limit,
+        "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}"
+    );
+    Ok(())
+}
 
 /// The memory that a pointer points into.
 #[derive(Clone, Copy)]
@@ -204,12 +214,7 @@ impl<'a> Lift<'a> {
         if let Form::Leaf(ty) = place.form {
             return Ok(Term::Value(leaf(self, place, ty)));
         }
-        let leaves = self.count_leaves(place.form)?;
-        ensure!(
-            leaves <= MOST_LEAVES,
-            Limit,
-            "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}"
-        );
+        check_leaves(self.count_leaves(place.form)?)?;
         let start = self.leaves.len();
         self.each_leaf(place, &mut |lift, place, ty| {
             let value = leaf(lift, place, ty);

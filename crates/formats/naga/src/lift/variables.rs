@@ -118,6 +118,11 @@ impl<'a> Lift<'a> {
         first as usize..first as usize + self.size(place.form).cells as usize
     }
 
+    /// Whether some cell of a place is kept in values, and not in an array.
+    pub(super) fn has_values(&self, place: Place) -> bool {
+        self.cells[self.cells_of(place)].iter().any(|cell| matches!(cell.home, Home::Values(_)))
+    }
+
     pub(super) fn declare_result(&mut self, ty: Handle<naga::Type>) -> Result<Place<'a>> {
         self.declare_cells("", self.form(ty)?, Keeping::Private(u32::MAX, None))
     }
@@ -247,7 +252,8 @@ impl<'a> Lift<'a> {
         Ok(())
     }
 
-    fn count_up(
+    /// A loop that runs `body` for each index. It may write no cell that is kept in values.
+    pub(super) fn count_up(
         &mut self,
         first: Value,
         end: Value,
