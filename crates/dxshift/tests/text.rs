@@ -3,7 +3,7 @@
 mod common;
 
 use common::text;
-use dxshift::{ErrorKind, Format, GlslVersion, Options};
+use dxshift::{ErrorKind, Format, GlslVersion, Model, Options, Parameter, ParameterSource, Stage};
 use proptest::prelude::*;
 
 #[test]
@@ -32,6 +32,36 @@ fn a_version_refuses_what_it_lacks() {
         error.kind() == ErrorKind::Unsupported && error.message().contains("compute shader"),
         "{error}"
     );
+}
+
+#[test]
+fn glsl_without_a_base_vertex_subtracts_the_parameter() {
+    let source = b"float4 main(uint vertex : SV_VertexID, uint instance : SV_InstanceID)
+        : SV_Position { return float4(vertex, instance, 0, 1); }";
+    let mut options = Options::default();
+    options.from = Some(Format::Hlsl);
+    options.stage = Some(Stage::Vertex);
+    options.model = Some(Model::new(5, 0));
+    let rows: [(GlslVersion, &[Parameter]); 5] = [
+        (GlslVersion::V330, &[Parameter::FirstVertex]),
+        (GlslVersion::V440, &[Parameter::FirstVertex]),
+        (GlslVersion::Es320, &[Parameter::FirstVertex]),
+        (GlslVersion::V450, &[]),
+        (GlslVersion::Vulkan, &[]),
+    ];
+    for (version, expected) in rows {
+        options.glsl = version;
+        let output = dxshift::translate(source, Format::Glsl, &options).unwrap();
+        let supplied: Vec<_> = output.supplied.iter().map(|it| it.parameter).collect();
+        assert_eq!(supplied, expected, "{version}");
+        let glsl = String::from_utf8(output.bytes).unwrap();
+        assert_eq!(glsl.contains("gl_BaseVertex"), expected.is_empty(), "{glsl}");
+    }
+
+    options.glsl = GlslVersion::V330;
+    options.bindings.parameters.insert(Parameter::FirstVertex, ParameterSource::Literal(vec![5.0]));
+    let glsl = text(source, Format::Glsl, &options).unwrap();
+    assert!(glsl.contains("uint(gl_VertexID) - 5u"), "{glsl}");
 }
 
 proptest! {

@@ -43,7 +43,15 @@ pub(super) fn for_target(
         module = transform::single_samples_as_plain(b, module)?;
     }
     if matches!(format, Format::Wgsl | Format::Msl) {
-        module = transform::emulate_system_values(b, module)?;
+        use SystemValue::*;
+        let values = [VertexId, StartVertex, InstanceId, StartInstance, Position];
+        module = transform::emulate_system_values(b, module, &values)?;
+    }
+    // `gl_VertexID` includes the base vertex. `gl_InstanceID` counts from 0, as in Direct3D.
+    #[cfg(feature = "text")]
+    if format == Format::Glsl && !options.glsl.has_base_vertex() {
+        let values = [SystemValue::VertexId, SystemValue::StartVertex];
+        module = transform::emulate_system_values(b, module, &values)?;
     }
     #[cfg(feature = "text")]
     if format == Format::Glsl && options.glsl != dxshift_text::glsl::Version::Vulkan {

@@ -1,17 +1,24 @@
-//! The system values that WebGPU and Metal define differently, in terms of parameters.
+//! The system values that WebGPU, Metal and OpenGL define differently, in terms of parameters.
 
 use crate::{Builder, Inst, Module, Op, Pass, Scalar, Type, Value};
 use dxshift_interface::{Parameter, Result, Stage, SystemValue, Varying};
 
-/// Afterwards `VertexId` and `InstanceId` include the draw's bases, and only the pixel of
+/// Emulates those of these that are among `values`. Afterwards `VertexId` and `InstanceId` include
+/// the draw's bases, nothing reads `StartVertex` and `StartInstance`, and only the pixel of
 /// `Position` counts.
-pub fn emulate_system_values(b: &mut Builder, module: Module) -> Result<Module> {
+pub fn emulate_system_values(
+    b: &mut Builder,
+    module: Module,
+    values: &[SystemValue],
+) -> Result<Module> {
+    let mut pass = Emulate { values };
     let is_affected = |input: &Varying| match module.interface.stage {
+        _ if !pass.is_asked_for(input) => false,
         Stage::Vertex => input.system_value.and_then(base_of).is_some(),
         _ => is_sample_position(input),
     };
     if module.interface.inputs.iter().any(is_affected) {
-        b.rewrite(module, &mut Emulate)
+        b.rewrite(module, &mut pass)
     } else {
         Ok(module)
     }
@@ -40,11 +47,22 @@ fn move_to_sample(b: &mut Builder, position: Value) -> Value {
     b.compose(&all)
 }
 
-struct Emulate;
+struct Emulate<'a> {
+    values: &'a [SystemValue],
+}
 
-impl Pass for Emulate {
+impl Emulate<'_> {
+    fn is_asked_for(&self, input: &Varying) -> bool {
+        input.system_value.is_some_and(|value| self.values.contains(&value))
+    }
+}
+
+impl Pass for Emulate<'_> {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, _: &[Value]) -> Option<Value> {
         let input = (inst.op == Op::LoadVarying).then(|| b.module.varying(inst.varying()))?;
+        if !self.is_asked_for(input) {
+            return None;
+        }
         if is_sample_position(input) && inst.ty.scalar() == Scalar::F32 {
             let position = b.load_varying(inst.varying(), Value::NONE);
             return Some(move_to_sample(b, position));

@@ -33,7 +33,7 @@ impl Emit<'_> {
         // Whether it goes from one stage to the next, and whether it meets the rasterizer.
         let is_passed = side != Side::Patch && (stage, side) != (Stage::Vertex, Side::Input);
         let is_final = if is_input { is_pixel } else { stage != Stage::Hull };
-        let has_base = self.has(Feature::Desktop) && self.language.version.number() >= 450;
+        let has_base = self.language.version.has_base_vertex();
         let is_core = self.has(Feature::DrawParameters);
         let layer = if matches!(stage, Stage::Vertex | Stage::Domain) {
             Feature::EarlyLayer

@@ -118,6 +118,12 @@ features! {
 }
 
 impl Version {
+    /// Whether the text asks a built-in for the draw's base vertex. Otherwise `gl_VertexID` is
+    /// written as it is, and the module has to subtract that base itself.
+    pub fn has_base_vertex(self) -> bool {
+        !self.is_es() && self.number() >= 450
+    }
+
     pub(super) fn is_es(self) -> bool {
         matches!(self, Self::Es300 | Self::Es310 | Self::Es320)
     }
