@@ -55,6 +55,36 @@ fn a_pipeline_chooses_the_registers() {
     assert_eq!(registers(&options), ["t0,space1", "s0", "t9", "t7", "b4", "b3"]);
 }
 
+/// The register of the special constants in `vs_5_0`, beside uniform buffers at these bindings.
+fn special_constants(bindings: &[u32], more: &str) -> dxshift::Result<String> {
+    let declare = |at| format!("@group(0) @binding({at}) var<uniform> buffer{at}: vec4f;");
+    let buffers: String = bindings.iter().map(declare).collect();
+    let source = format!(
+        "{buffers} {more}
+        @vertex fn main(@builtin(vertex_index) at: u32) -> @builtin(position) vec4f {{
+            return vec4f(f32(at));
+        }}"
+    );
+    let mut options = wgsl(None);
+    options.stage = Some(dxshift::Stage::Vertex);
+    options.model = Some(dxshift::Model::new(5, 0));
+    let output = dxshift::translate(source.as_bytes(), Format::Dxbc, &options)?;
+    match output.supplied[0].place {
+        dxshift::SuppliedIn::Buffer { register, .. } => Ok(register.to_string()),
+        place => panic!("{place:?}"),
+    }
+}
+
+#[test]
+fn the_special_constants_take_a_free_register() {
+    assert_eq!(special_constants(&[], "").unwrap(), "b1");
+    assert_eq!(special_constants(&[0], "").unwrap(), "b13");
+    assert_eq!(special_constants(&[13], "").unwrap(), "b12");
+    assert_eq!(special_constants(&[13], "var<immediate> tint: vec4f;").unwrap(), "b11");
+    let error = special_constants(&Vec::from_iter(0..14), "").unwrap_err();
+    assert!(error.message().contains("--special-constants"), "{error}");
+}
+
 #[test]
 fn an_error_counts_its_byte_from_after_a_byte_order_mark() {
     let source = "\u{feff}@compute @workgroup_size(1) fn main() { let a = missing; }";

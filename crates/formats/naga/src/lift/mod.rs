@@ -20,6 +20,7 @@ mod place;
 mod ray;
 mod resources;
 mod source;
+mod special_constants;
 mod spirv;
 mod survey;
 mod types;

@@ -1,13 +1,11 @@
 //! Global variables, and the registers of those that are bound.
 
-use super::calc::calc;
 use super::place::{Index, Place, Root};
 use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
-use super::{BindTarget, Lift, SamplerHeap, Spaces, Term, image};
+use super::{BindTarget, Lift, SamplerHeap, Term, image};
 use dxshift_interface::{
-    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, SystemValue,
-    bail, ensure, error,
+    Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
 };
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
@@ -15,9 +13,6 @@ use naga::{AddressSpace, GlobalVariable, Handle, MemoryDecorations, StorageAcces
 
 /// The most that Direct3D allows.
 const CONSTANT_BUFFER_BYTES: u32 = 65536;
-/// The last two of Direct3D 11's constant buffers.
-const IMMEDIATES_SLOT: u32 = 12;
-const SPECIAL_CONSTANTS_SLOT: u32 = 13;
 
 #[derive(Clone, Copy)]
 pub(super) enum Global {
@@ -131,21 +126,13 @@ impl<'a> Lift<'a> {
             .unwrap_or(0)
     }
 
-    fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> BindTarget {
+    fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> Result<BindTarget> {
         let Some(own) = variable.binding else {
-            let register = self
-                .job
-                .options
-                .immediates
-                .unwrap_or_else(|| self.spare_register(0, IMMEDIATES_SLOT));
-            return BindTarget {
-                space: register.space,
-                register: register.index,
-                ..BindTarget::default()
-            };
+            let Register { space, index, .. } = self.immediates_register()?;
+            return Ok(BindTarget { space, register: index, ..BindTarget::default() });
         };
         if let Some(&target) = self.job.options.binding_map.get(&(own.group, own.binding)) {
-            return target;
+            return Ok(target);
         }
         // A binding array takes a register for each element. If those are taken, it moves to a
         // space of its own.
@@ -163,7 +150,7 @@ impl<'a> Lift<'a> {
         } else {
             own.group
         };
-        BindTarget { space, register: own.binding, ..BindTarget::default() }
+        Ok(BindTarget { space, register: own.binding, ..BindTarget::default() })
     }
 
     fn bind(&mut self, variable: &GlobalVariable) -> Result<Global> {
@@ -199,7 +186,7 @@ impl<'a> Lift<'a> {
                 new(ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer).with_size(size)
             }
         };
-        let target = self.target(variable, array.unwrap_or(Some(1)));
+        let target = self.target(variable, array.unwrap_or(Some(1)))?;
         if resource.kind == ResourceKind::Sampler
             && let Some(heap) = &self.job.options.sampler_heap
         {
@@ -317,55 +304,5 @@ impl<'a> Lift<'a> {
             place.dynamic = self.supplied("dynamic_offsets", register, number, 1);
         }
         Ok(self.pointer(place))
-    }
-
-    /// The register of a buffer that the module does not bind itself: `index` of the spare space,
-    /// or `slot` of space 0.
-    fn spare_register(&self, index: u32, slot: u32) -> Register {
-        let spare =
-            Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
-        let mut globals = self.job.source.module.global_variables.iter().map(|(_, global)| global);
-        let own = naga::ResourceBinding { group: 0, binding: slot };
-        let is_taken = globals
-            .any(|global| global.space == AddressSpace::Uniform && global.binding == Some(own));
-        let stays_in_space_0 = match self.job.spaces {
-            Spaces::Free => false,
-            Spaces::Avoided => spare.space == 1,
-            Spaces::Lacking => spare.space != 0,
-        };
-        if stays_in_space_0 && !is_taken {
-            Register::new(RegisterClass::ConstantBuffer, slot)
-        } else {
-            spare
-        }
-    }
-
-    /// A value that the target does not tell. Unless the caller has a source for it, it is in the
-    /// special constants.
-    pub(super) fn special_constant(&mut self, parameter: Parameter, first_word: u32) -> Value {
-        if self.b.has_source(parameter) {
-            return self.b.parameter(parameter);
-        }
-        let register = self
-            .job
-            .options
-            .special_constants
-            .unwrap_or_else(|| self.spare_register(1, SPECIAL_CONSTANTS_SLOT));
-        self.b.note_supplied(parameter, SuppliedIn::Buffer { register, offset: 4 * first_word });
-        self.supplied("special_constants", register, first_word, parameter.default_bits().len())
-    }
-
-    /// `value`, which counts from the start of a draw, plus that start.
-    pub(super) fn plus_draw_base(&mut self, value: Value, base: SystemValue) -> Value {
-        let (parameter, word) = match base {
-            SystemValue::StartVertex => (Parameter::FirstVertex, 0),
-            _ => (Parameter::FirstInstance, 1),
-        };
-        let base = if self.job.has_draw_bases && self.job.options.special_constants.is_none() {
-            self.b.system_value(base)
-        } else {
-            self.special_constant(parameter, word)
-        };
-        calc!(self.b, (IAdd value base))
     }
 }

@@ -211,16 +211,16 @@ impl<'a> Lift<'a> {
             }
             BuiltIn::VertexIndex => {
                 let id = self.system_input(VertexId)?;
-                self.plus_draw_base(id, StartVertex)
+                self.plus_draw_base(id, StartVertex)?
             }
             BuiltIn::InstanceIndex => {
                 let id = self.system_input(InstanceId)?;
-                self.plus_draw_base(id, StartInstance)
+                self.plus_draw_base(id, StartInstance)?
             }
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
                 let zero = self.b.uint(0);
                 let base = if builtin == BuiltIn::BaseVertex { StartVertex } else { StartInstance };
-                self.plus_draw_base(zero, base)
+                self.plus_draw_base(zero, base)?
             }
             BuiltIn::FrontFacing => calc!(self.b, (INe {self.system_input(IsFrontFace)?} 0)),
             BuiltIn::Barycentric { perspective } => {
@@ -242,7 +242,7 @@ impl<'a> Lift<'a> {
             }
             BuiltIn::NumWorkGroups => match self.job.options.special_constants {
                 None if self.job.has_group_count => self.system_input(GroupCount)?,
-                _ => self.special_constant(dxshift_interface::Parameter::GroupCount, 0),
+                _ => self.special_constant(dxshift_interface::Parameter::GroupCount, 0)?,
             },
             BuiltIn::NumSubgroups => {
                 let lanes = self.system_input(WaveLaneCount)?;
