@@ -66,8 +66,7 @@ fn special_constants(bindings: &[u32], more: &str) -> dxshift::Result<String> {
         }}"
     );
     let mut options = wgsl(None);
-    options.stage = Some(dxshift::Stage::Vertex);
-    options.model = Some(dxshift::Model::new(5, 0));
+    options.profile = Some("vs_5_0".parse().unwrap());
     let output = dxshift::translate(source.as_bytes(), Format::Dxbc, &options)?;
     match output.supplied[0].place {
         dxshift::SuppliedIn::Buffer { register, .. } => Ok(register.to_string()),

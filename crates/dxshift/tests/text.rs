@@ -3,7 +3,7 @@
 mod common;
 
 use common::text;
-use dxshift::{ErrorKind, Format, GlslVersion, Model, Options, Parameter, ParameterSource, Stage};
+use dxshift::{ErrorKind, Format, GlslVersion, Options, Parameter, ParameterSource};
 use proptest::prelude::*;
 
 #[test]
@@ -40,8 +40,7 @@ fn glsl_without_a_base_vertex_subtracts_the_parameter() {
         : SV_Position { return float4(vertex, instance, 0, 1); }";
     let mut options = Options::default();
     options.from = Some(Format::Hlsl);
-    options.stage = Some(Stage::Vertex);
-    options.model = Some(Model::new(5, 0));
+    options.profile = Some("vs_5_0".parse().unwrap());
     let rows: [(GlslVersion, &[Parameter]); 5] = [
         (GlslVersion::V330, &[Parameter::FirstVertex]),
         (GlslVersion::V440, &[Parameter::FirstVertex]),

@@ -95,8 +95,7 @@ fn a_barrier_needs_control_flow_that_is_provably_uniform() {
 fn from_compute_hlsl() -> Options {
     let mut options = Options::default();
     options.from = Some(Format::Hlsl);
-    options.stage = Some(dxshift::Stage::Compute);
-    options.model = Some(dxshift::Model::new(5, 0));
+    options.profile = Some("cs_5_0".parse().unwrap());
     options
 }
 
