@@ -45,19 +45,19 @@ const HEAD_BYTES: usize = 960;
 pub struct Job<'a> {
     /// The module, lowered for the language.
     pub module: &'a Module,
-    /// Where resources and varyings go. HLSL keeps Direct3D's places.
+    /// Where resources and varyings go, unless the language has Direct3D's places.
     pub bindings: &'a Bindings,
     /// The state of the hull shader that a domain shader is linked with.
     pub hull: Option<&'a dxshift_interface::Execution>,
     /// Whether to use the names of the source.
     pub names: bool,
-    /// The text of a root signature, which HLSL states as an attribute.
+    /// The text of a root signature, for a language that can state one.
     pub root_signature: Option<&'a str>,
-    /// Whether wave code in Vulkan GLSL asks for maximal reconvergence and full quads.
+    /// Whether wave code asks for maximal reconvergence and full quads, where that is a choice.
     pub reconverges: bool,
-    /// The lengths of unbounded arrays in OpenGL.
+    /// The lengths of unbounded arrays, for a target that has none.
     pub array_lengths: &'a std::collections::BTreeMap<dxshift_interface::Register, u32>,
-    /// Whether HLSL's compiler may put varyings into other registers.
+    /// Whether the text's compiler may put varyings into other registers.
     pub repack_signatures: bool,
 }
 

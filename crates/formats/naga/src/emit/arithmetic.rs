@@ -265,7 +265,7 @@ impl Emit<'_> {
     fn classify(&mut self, op: Op, operand: Value) -> Expr {
         let own = self.function[operand].ty;
         let value = self.value(operand);
-        let ty = own.with_scalar(widened(own.scalar(), 0).0);
+        let ty = own.with_scalar(widened(own.scalar()));
         let integer = ty.with_scalar(ty.scalar().as_integer());
         let bits = self.unsigned(value, integer);
         let magnitude =

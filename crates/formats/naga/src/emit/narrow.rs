@@ -7,12 +7,21 @@ use dxshift_interface::Result;
 use dxshift_ir::{Scalar, Type, Value};
 use naga::{BinaryOperator as Binary, MathFunction};
 
-/// A constant as it is held.
-pub(super) fn widened(scalar: Scalar, bits: u64) -> (Scalar, u64) {
+/// The scalar that a lane is held in.
+pub(super) fn widened(scalar: Scalar) -> Scalar {
     match scalar {
-        Scalar::I16 => (Scalar::I32, bits),
-        Scalar::F16 => (Scalar::F32, half::f16::from_bits(bits as u16).to_f32().to_bits().into()),
-        _ => (scalar, bits),
+        Scalar::I16 => Scalar::I32,
+        Scalar::F16 => Scalar::F32,
+        _ => scalar,
+    }
+}
+
+/// The bits of a constant as it is held.
+pub(super) fn widened_bits(scalar: Scalar, bits: u64) -> u64 {
+    if scalar == Scalar::F16 {
+        half::f16::from_bits(bits as u16).to_f32().to_bits().into()
+    } else {
+        bits
     }
 }
 

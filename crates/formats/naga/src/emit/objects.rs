@@ -1,6 +1,6 @@
 //! Local, constant and group-shared arrays.
 
-use super::narrow::widened;
+use super::narrow::{widened, widened_bits};
 use super::values::{literal_of, scalar_of};
 use super::{Emit, Expr, NOWHERE};
 use dxshift_interface::Result;
@@ -35,7 +35,7 @@ impl Emit<'_> {
             format_args!("arrays of {} elements", object.length),
         )?;
         if object.data.iter().any(|&bits| literal_of(held.scalar(), bits).is_none()) {
-            held = held.with_scalar(widened(held.scalar(), 0).0.as_integer());
+            held = held.with_scalar(widened(held.scalar()).as_integer());
         }
         self.check_type(held)?;
         let is_atomic = self.atomic_objects.contains(&index);
@@ -62,12 +62,12 @@ impl Emit<'_> {
 
     fn table(&mut self, object: &Object, held: Type, ty: Handle<naga::Type>) -> Expr {
         let element = self.ty(held);
-        let stored = widened(held.scalar(), 0).0;
+        let stored = widened(held.scalar());
         let all = &mut self.out.module.global_expressions;
         let row = |row: &[u64]| {
-            let literals = row
-                .iter()
-                .filter_map(|&bits| literal_of(stored, widened(object.element.scalar(), bits).1));
+            let literals = row.iter().filter_map(|&bits| {
+                literal_of(stored, widened_bits(object.element.scalar(), bits))
+            });
             let components: Vec<_> =
                 literals.map(|literal| all.append(Expression::Literal(literal), NOWHERE)).collect();
             if let [scalar] = components[..] {

@@ -279,7 +279,8 @@ impl Emit<'_> {
             (Combine::UMin | Combine::UMax, ScalarKind::Sint) | (Combine::Exchange, _) => None,
             (combine, _) => super::atomics::function_of(combine),
         };
-        let (Some(fun), false) = (fun, self.is_used(inst)) else {
+        let fun = if self.is_used(inst) { None } else { fun };
+        let Some(fun) = fun else {
             bail!(
                 Unsupported,
                 "{} has no texture atomics that exchange or give a result",

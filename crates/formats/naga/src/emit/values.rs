@@ -1,6 +1,6 @@
 //! Types, constants, and the making of expressions and statements.
 
-use super::narrow::widened;
+use super::narrow::{widened, widened_bits};
 use super::{Dialect, Emit, Expr, NOWHERE};
 use dxshift_interface::Result;
 use dxshift_ir::{Inst, Op, Scalar, Type, Value};
@@ -45,7 +45,8 @@ fn size_of(lanes: usize) -> Option<VectorSize> {
 
 /// The literal with these bits, unless it is a float that has no safe one.
 pub(super) fn literal_of(scalar: Scalar, bits: u64) -> Option<Literal> {
-    let (scalar, bits) = widened(scalar, bits);
+    let bits = widened_bits(scalar, bits);
+    let scalar = widened(scalar);
     let single = f32::from_bits(bits as u32);
     Some(match scalar {
         Scalar::Bool => Literal::Bool(bits != 0),
@@ -284,7 +285,8 @@ impl Emit<'_> {
 
     /// A constant with `bits` in each lane.
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Expr {
-        let (scalar, bits) = widened(ty.scalar(), bits);
+        let bits = widened_bits(ty.scalar(), bits);
+        let scalar = widened(ty.scalar());
         let literal = literal_of(scalar, bits);
         let key = (scalar, bits);
         let known = match self.literals.get(&key) {

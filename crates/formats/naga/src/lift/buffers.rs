@@ -10,6 +10,7 @@ use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
 impl Lift<'_> {
     pub(super) fn load_bytes(&mut self, place: Place, ty: Type) -> Value {
         let scalar = ty.scalar();
+        // Its place in a row of four words. A value that lies within one row takes one load.
         let first_word = place.offset as usize / 4 % 4;
         match place.root {
             Root::Storage(handle) => {
@@ -42,6 +43,7 @@ impl Lift<'_> {
         let word = self.word(place, address);
         match scalar.bits() {
             16 => {
+                // The upper half of a word is at byte 2, which is bit 16.
                 let shifted = calc!(self.b, (UShr word (Shl (And address 2) 3)));
                 let half = self.b.convert(Op::UintResize, Flags::empty(), shifted, Scalar::I16);
                 self.b.reinterpret(half, scalar)

@@ -2,7 +2,7 @@
 
 use super::calc::calc;
 use super::place::{Index, Place, Root};
-use super::types::{self, Form};
+use super::types::{self, Elements, Form};
 use super::{Lift, Term};
 use dxshift_interface::{Result, bail};
 use dxshift_ir::{Fineness, Flags, Op, Scalar, Value};
@@ -75,7 +75,7 @@ impl<'a> Lift<'a> {
     pub(super) fn leaves_of<'t>(&'t self, term: &'t Term) -> &'t [Value] {
         match term {
             Term::Value(value) => std::slice::from_ref(value),
-            &Term::Leaves(start, count) => &self.leaves[start as usize..][..count as usize],
+            &Term::Leaves { start, count } => &self.leaves[start as usize..][..count as usize],
             _ => &[],
         }
     }
@@ -88,7 +88,7 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn leaves_since(&self, start: usize) -> Term {
-        Term::Leaves(start as u32, (self.leaves.len() - start) as u32)
+        Term::Leaves { start: start as u32, count: (self.leaves.len() - start) as u32 }
     }
 
     pub(super) fn composite(&mut self, leaves: &[Value]) -> Term {
@@ -189,7 +189,8 @@ impl<'a> Lift<'a> {
             Expression::Binary { op, left, right } => return self.binary(op, left, right),
             Expression::As { expr, target } => return self.convert(expr, target),
             Expression::Bitcast { expr, ty } => {
-                let (value, Form::Leaf(ty)) = (self.value(expr)?, self.form(ty)?) else {
+                let value = self.value(expr)?;
+                let Form::Leaf(ty) = self.form(ty)? else {
                     bail!(Unsupported, "only scalars and vectors can be cast by their bits")
                 };
                 self.b.bitcast(value, ty)
@@ -238,7 +239,7 @@ impl<'a> Lift<'a> {
 
     /// A member, element or column of a value.
     pub(super) fn part(&mut self, term: Term, form: Form<'a>, index: Index) -> Result<Term> {
-        let (Term::Leaves(start, _), Index::Fixed(index)) = (term, index) else {
+        let (Term::Leaves { start, .. }, Index::Fixed(index)) = (term, index) else {
             // Only memory can be indexed at run time.
             let whole = self.spill("", form, term)?;
             let part = self.step(whole, index)?;
@@ -250,13 +251,13 @@ impl<'a> Lift<'a> {
                 types::total(&self.sizes, &members[..index as usize]).leaves,
             ),
             _ => {
-                let (element, length, _) = self.elements(form)?;
+                let Elements { form: element, length, .. } = self.elements(form)?;
                 (element, index.min(length.saturating_sub(1)) * self.size(element).leaves)
             }
         };
         Ok(match part {
             Form::Leaf(_) => Term::Value(self.leaf(term, before as usize)?),
-            _ => Term::Leaves(start + before, self.size(part).leaves),
+            _ => Term::Leaves { start: start + before, count: self.size(part).leaves },
         })
     }
 

@@ -79,8 +79,8 @@ enum Term {
     Absent,
     /// A scalar, vector or handle.
     Value(Value),
-    /// A matrix, array or struct: where its leaves start, and their number.
-    Leaves(u32, u32),
+    /// A matrix, array or struct, as a range of the leaves.
+    Leaves { start: u32, count: u32 },
     /// A pointer, or a large value that is about to be copied: an index into the places.
     Place(u32),
     /// A global texture, sampler or binding array, whose handle is made where it is used.

@@ -1,7 +1,7 @@
 //! Pointers, and the loads and stores through them.
 
 use super::calc::calc;
-use super::types::{self, Form};
+use super::types::{self, Elements, Form};
 use super::{Lift, Term};
 use dxshift_interface::{Result, bail, ensure};
 use dxshift_ir::{Combine, Inst, Op, Type, Value};
@@ -91,7 +91,7 @@ impl<'a> Lift<'a> {
                     (Form::Struct(_), &Expression::AccessIndex { index, .. }) => {
                         self.step(place, Index::Fixed(index))?
                     }
-                    (form, _) => Place { form: self.elements(form)?.0, ..place },
+                    (form, _) => Place { form: self.elements(form)?.form, ..place },
                 })
             }
             _ => None,
@@ -121,7 +121,7 @@ impl<'a> Lift<'a> {
             }
             return Ok(Place { form: self.form(member.ty)?, ..place });
         }
-        let (form, length, mut stride) = self.elements(place.form)?;
+        let Elements { form, length, mut stride } = self.elements(place.form)?;
         if let Root::Cells(_) = place.root {
             if let Form::Leaf(_) = place.form {
                 let lane = self.index_value(index, length);
@@ -199,7 +199,7 @@ impl<'a> Lift<'a> {
             Form::Leaf(_) => 1,
             Form::Struct(members) => types::total(&self.sizes, members).leaves.into(),
             _ => {
-                let (element, length, _) = self.elements(form)?;
+                let Elements { form: element, length, .. } = self.elements(form)?;
                 self.count_leaves(element)?.saturating_mul(length.into())
             }
         })

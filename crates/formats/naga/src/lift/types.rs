@@ -30,6 +30,14 @@ pub(super) enum Form<'a> {
     Struct(&'a [StructMember]),
 }
 
+/// The parts of a value that an index chooses among.
+pub(super) struct Elements<'a> {
+    pub form: Form<'a>,
+    pub length: u32,
+    /// The bytes from one to the next.
+    pub stride: u32,
+}
+
 pub(super) fn scalar(scalar: naga::Scalar) -> Scalar {
     match (scalar.kind, scalar.width) {
         (ScalarKind::Bool, _) => Scalar::Bool,
@@ -133,18 +141,23 @@ impl<'a> Lift<'a> {
         }
     }
 
-    /// The form and the number of the elements of a vector, matrix or array, and the bytes from one
-    /// to the next.
-    pub(super) fn elements(&self, form: Form) -> Result<(Form<'a>, u32, u32)> {
-        let bytes = |ty: Type| ty.scalar().bits() / 8;
+    /// The lanes of a vector, the columns of a matrix or the elements of an array.
+    pub(super) fn elements(&self, form: Form) -> Result<Elements<'a>> {
+        let lane_bytes = |ty: Type| ty.scalar().bits() / 8;
         Ok(match form {
-            Form::Leaf(ty) => (Form::Leaf(ty.lane()), ty.lanes() as u32, bytes(ty)),
-            Form::Matrix { column, columns } => (
-                Form::Leaf(column),
-                columns,
-                bytes(column) * column.lanes().next_power_of_two() as u32,
-            ),
-            Form::Array { element, length, stride } => (self.form(element)?, length, stride),
+            Form::Leaf(ty) => Elements {
+                form: Form::Leaf(ty.lane()),
+                length: ty.lanes() as u32,
+                stride: lane_bytes(ty),
+            },
+            Form::Matrix { column, columns } => {
+                // A column of three lanes takes the room of four.
+                let stride = lane_bytes(column) * column.lanes().next_power_of_two() as u32;
+                Elements { form: Form::Leaf(column), length: columns, stride }
+            }
+            Form::Array { element, length, stride } => {
+                Elements { form: self.form(element)?, length, stride }
+            }
             Form::Struct(_) => bail!(Invalid, "a struct is indexed by a variable"),
         })
     }

@@ -5,7 +5,7 @@
 
 use super::calc::calc;
 use super::place::{Place, Root};
-use super::types::Form;
+use super::types::{Elements, Form};
 use super::{Lift, Term, survey};
 use dxshift_interface::{Result, SystemValue, bail, ensure, limits};
 use dxshift_ir::{Object, Scalar, Space, Type, Value, Variable};
@@ -86,7 +86,7 @@ impl<'a> Lift<'a> {
                 return Ok(());
             }
             _ => {
-                let (element, count, _) = self.elements(form)?;
+                let Elements { form: element, length: count, .. } = self.elements(form)?;
                 return self.add_cells(name, element, length.saturating_mul(count), keeping, first);
             }
         };
@@ -171,7 +171,7 @@ impl<'a> Lift<'a> {
     /// Puts a value in memory that can be indexed: in tables if it is constant.
     pub(super) fn spill(&mut self, name: &str, form: Form<'a>, term: Term) -> Result<Place<'a>> {
         let (start, count) = match term {
-            Term::Leaves(start, count) => (start, count),
+            Term::Leaves { start, count } => (start, count),
             _ => (0, 0),
         };
         if let Some(&first) = self.tables.get(&(start, count)) {

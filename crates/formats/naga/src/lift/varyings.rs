@@ -22,7 +22,7 @@ fn register_of(value: SystemValue) -> Option<u32> {
     }
 }
 
-fn interpolation(
+fn interpolation_of(
     kind: Option<naga::Interpolation>,
     sampling: Option<Sampling>,
 ) -> Result<Interpolation> {
@@ -101,12 +101,12 @@ impl<'a> Lift<'a> {
     }
 
     fn declare_location(&mut self, side: Side, bound: Bound) -> Result<VaryingId> {
-        let Binding::Location { location, interpolation: kind, sampling, blend_src, per_primitive } =
+        let Binding::Location { location, interpolation, sampling, blend_src, per_primitive } =
             *bound.binding
         else {
             bail!(Invalid, "a built-in has no location")
         };
-        let interpolation = interpolation(kind, sampling)?;
+        let interpolation = interpolation_of(interpolation, sampling)?;
         let inner = &self.module.types[bound.ty].inner;
         let Some((size, scalar)) =
             inner.vector_size_and_scalar().filter(|(_, scalar)| scalar.width <= 4)

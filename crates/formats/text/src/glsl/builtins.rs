@@ -21,6 +21,7 @@ impl Emit<'_> {
             || varying.stream == self.job.bindings.stream_output.rasterized_stream
     }
 
+    /// The built-in of a varying, unless it takes a location.
     pub(super) fn builtin(&mut self, id: VaryingId) -> Option<Builtin> {
         use SystemValue::*;
         let stage = self.stage();
@@ -108,6 +109,7 @@ impl Emit<'_> {
             (it.system_value, it.stream) == (Some(value), varying.stream)
                 && it.index < varying.index
         });
+        // All distances of a kind are one array, in the order of their semantic indices.
         let element = match value {
             ClipDistance | CullDistance => Some(before.map(|it| it.lanes() as u32).sum()),
             TessFactor | InsideTessFactor => Some(varying.index),

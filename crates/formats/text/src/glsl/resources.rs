@@ -11,8 +11,11 @@ use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum View {
     Main,
-    /// A texture with a sampler, if any, and whether they compare.
-    Combined(Option<usize>, bool),
+    /// A texture together with a sampler, if any.
+    Combined {
+        sampler: Option<usize>,
+        compares: bool,
+    },
     /// A buffer as an array of this type.
     Words(Scalar),
     Counter,
@@ -343,7 +346,7 @@ impl Emit<'_> {
             _ => (DescriptorKind::CombinedImageSampler, "sampler"),
         };
         let mut placement = self.placement(resource, descriptor);
-        if let View::Combined(sampler, _) = view {
+        if let View::Combined { sampler, .. } = view {
             placement.sampler = sampler.map(|sampler| interface.resources[sampler].register);
         }
         if Scalar::from(resource.component).bits() != 32 {
@@ -367,7 +370,7 @@ impl Emit<'_> {
         }
         put!(self, if self.has(Feature::Desktop) { "uniform " } else { "uniform highp " });
         put!(self, texel_prefix(resource), keyword, shape(kind));
-        if matches!(view, View::Combined(_, true)) {
+        if matches!(view, View::Combined { compares: true, .. }) {
             put!(self, "Shadow");
         }
     }

@@ -7,14 +7,15 @@ use dxshift_interface::ResourceKind;
 use dxshift_ir::{Flags, Inst, Op, Scalar, TextureOperands, Value};
 
 impl Emit<'_> {
+    /// Vulkan joins a texture and a sampler at each use, and OpenGL in a declaration.
     fn sampled(&mut self, texture: Value, sampler: Value, compares: bool) {
         let resource = self.resource(texture);
         if !self.is_vulkan() {
             if self.resource(sampler).is_descriptor_array() {
                 self.lack("an array of samplers outside Vulkan");
             }
-            return self
-                .view(texture, View::Combined(Some(self.function[sampler].resource()), compares));
+            let sampler = Some(self.function[sampler].resource());
+            return self.view(texture, View::Combined { sampler, compares });
         }
         if self.job.bindings.combines(resource.register) {
             self.lack("a combined sampler in Vulkan");
@@ -34,7 +35,12 @@ impl Emit<'_> {
         if self.is_vulkan() && !resource.is_writable() {
             self.need(Feature::Samplerless);
         }
-        self.view(texture, if is_separate { View::Main } else { View::Combined(None, false) });
+        let view = if is_separate {
+            View::Main
+        } else {
+            View::Combined { sampler: None, compares: false }
+        };
+        self.view(texture, view);
     }
 
     /// Asks for the features that a sampling needs, or refuses it.

@@ -171,16 +171,20 @@ impl Emit<'_> {
         self.members_of(inst)?.runs(offset, ty)
     }
 
-    /// The type that an element without members is an array of, and the length of that.
-    fn units(&self, index: usize) -> (Typed, u32) {
-        let memory = &self.resources[index];
-        let stride = self.module.interface.resources[index].size;
-        let unit = self.language.structured[index].unit.unwrap_or(Scalar::I32);
-        (Typed::new(unit.times(1), memory.is_signed), stride / (unit.bits() / 8).max(1))
+    /// The type that an element without members is an array of.
+    fn unit(&self, index: usize) -> Typed {
+        let scalar = self.language.structured[index].unit.unwrap_or(Scalar::I32);
+        Typed::new(scalar.times(1), self.resources[index].is_signed)
+    }
+
+    /// The length of that array.
+    fn unit_count(&self, index: usize) -> u32 {
+        self.module.interface.resources[index].size / self.unit(index).scalar().bits().div_ceil(8)
     }
 
     pub(super) fn declare_element_type(&mut self, index: usize) {
-        let (word, words) = self.units(index);
+        let word = self.unit(index);
+        let words = self.unit_count(index);
         let stride = self.module.interface.resources[index].size;
         if let Some(members) = self.language.structured[index].members.clone() {
             self.declare_structs(&members);
@@ -196,7 +200,7 @@ impl Emit<'_> {
     pub(super) fn element_type_name(&mut self, index: usize) {
         match self.language.structured[index].clone() {
             Structured { members: Some(members), .. } => self.type_name(&members),
-            Structured { words, .. } if words.is_empty() => put!(self, self.units(index).0),
+            Structured { words, .. } if words.is_empty() => put!(self, self.unit(index)),
             Structured { words, .. } => put!(self, words),
         }
     }
@@ -241,7 +245,7 @@ impl Emit<'_> {
             return runs;
         }
         let ty = accessed(self.function, inst).unwrap_or(Type::I32);
-        let (unit, _) = self.units(self.function.resource_of(inst));
+        let unit = self.unit(self.function.resource_of(inst));
         let can_cast = ty.scalar().bits() == unit.scalar().bits() && ty.scalar().bits() < 64;
         if ty.scalar() != unit.scalar() && !can_cast {
             self.lack(format_args!("a structured buffer of both {} and {}", ty.lane(), unit.ty));
@@ -254,10 +258,10 @@ impl Emit<'_> {
         let inst = &self.function[value];
         let BufferAccess { handle, element, offset, .. } = self.function.as_buffer_access(inst);
         let index = self.function[handle].resource();
-        let (unit, words) = self.units(index);
+        let unit = self.unit(index);
         let is_named = self.language.structured[index].members.is_some();
         let bytes = unit.scalar().bits().div_ceil(8) as usize;
-        let words = words as usize;
+        let words = self.unit_count(index) as usize;
         if self.is_queue(handle) {
             put!(self, Variable(element));
         } else if inst.flags().contains(Flags::SPARSE) {
