@@ -2,7 +2,7 @@
 
 use super::calc::calc;
 use super::place::{Index, Place, Root};
-use super::types::{self, Form};
+use super::types::{self, Elements, Form};
 use super::{Lift, Term};
 use dxshift_interface::{Result, bail};
 use dxshift_ir::{Fineness, Flags, Op, Scalar, Value};
@@ -42,7 +42,10 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn optional(&mut self, handle: Option<Operand>) -> Result<Value> {
-        handle.map_or(Ok(Value::NONE), |handle| self.value(handle))
+        match handle {
+            Some(handle) => self.value(handle),
+            None => Ok(Value::NONE),
+        }
     }
 
     /// An integer of any width as 32 bits.
@@ -72,7 +75,7 @@ impl<'a> Lift<'a> {
     pub(super) fn leaves_of<'t>(&'t self, term: &'t Term) -> &'t [Value] {
         match term {
             Term::Value(value) => std::slice::from_ref(value),
-            &Term::Leaves(start, count) => &self.leaves[start as usize..][..count as usize],
+            &Term::Leaves { start, count } => &self.leaves[start as usize..][..count as usize],
             _ => &[],
         }
     }
@@ -85,7 +88,7 @@ impl<'a> Lift<'a> {
     }
 
     pub(super) fn leaves_since(&self, start: usize) -> Term {
-        Term::Leaves(start as u32, (self.leaves.len() - start) as u32)
+        Term::Leaves { start: start as u32, count: (self.leaves.len() - start) as u32 }
     }
 
     pub(super) fn composite(&mut self, leaves: &[Value]) -> Term {
@@ -116,6 +119,7 @@ impl<'a> Lift<'a> {
                 return self.constant(self.module.constants[constant].init);
             }
             Expression::ZeroValue(ty) => {
+                // Only the form of this place is looked at.
                 let nowhere = Place::new(Root::Payload(0), self.form(ty)?);
                 return self.collect(nowhere, |lift, _, ty| lift.b.splat(ty, 0));
             }
@@ -155,7 +159,8 @@ impl<'a> Lift<'a> {
             }
             Expression::GlobalVariable(global) => return self.global(global),
             Expression::Load { pointer } => {
-                return self.place(pointer).and_then(|place| self.load(place));
+                let place = self.place(pointer)?;
+                return self.load(place);
             }
             Expression::AccessIndex { base, index } => {
                 return self.access(base, Index::Fixed(index), false);
@@ -163,12 +168,11 @@ impl<'a> Lift<'a> {
             Expression::Access { base, index } => {
                 let non_uniform = self.frame.info[index].uniformity.non_uniform_result.is_some();
                 let index = self.index(index)?;
-                let known = self.b.code().splat_bits(index);
-                return self.access(
-                    base,
-                    known.map_or(Index::Dynamic(index), |it| Index::Fixed(it as u32)),
-                    non_uniform,
-                );
+                let index = match self.b.code().splat_bits(index) {
+                    Some(known) => Index::Fixed(known as u32),
+                    None => Index::Dynamic(index),
+                };
+                return self.access(base, index, non_uniform);
             }
             Expression::Swizzle { size, vector, pattern } => {
                 let vector = self.value(vector)?;
@@ -178,13 +182,15 @@ impl<'a> Lift<'a> {
                 return self.intersection(query, committed);
             }
             Expression::ArrayLength(array) => {
-                self.place(array).and_then(|place| self.array_length(place))?
+                let place = self.place(array)?;
+                self.array_length(place)?
             }
             Expression::Unary { op, expr } => return self.unary(op, expr),
             Expression::Binary { op, left, right } => return self.binary(op, left, right),
             Expression::As { expr, target } => return self.convert(expr, target),
             Expression::Bitcast { expr, ty } => {
-                let (value, Form::Leaf(ty)) = (self.value(expr)?, self.form(ty)?) else {
+                let value = self.value(expr)?;
+                let Form::Leaf(ty) = self.form(ty)? else {
                     bail!(Unsupported, "only scalars and vectors can be cast by their bits")
                 };
                 self.b.bitcast(value, ty)
@@ -233,9 +239,11 @@ impl<'a> Lift<'a> {
 
     /// A member, element or column of a value.
     pub(super) fn part(&mut self, term: Term, form: Form<'a>, index: Index) -> Result<Term> {
-        let (Term::Leaves(start, _), Index::Fixed(index)) = (term, index) else {
+        let (Term::Leaves { start, .. }, Index::Fixed(index)) = (term, index) else {
+            // Only memory can be indexed at run time.
             let whole = self.spill("", form, term)?;
-            return self.step(whole, index).and_then(|part| self.load(part));
+            let part = self.step(whole, index)?;
+            return self.load(part);
         };
         let (part, before) = match form {
             Form::Struct(members) => (
@@ -243,13 +251,13 @@ impl<'a> Lift<'a> {
                 types::total(&self.sizes, &members[..index as usize]).leaves,
             ),
             _ => {
-                let (element, length, _) = self.elements(form)?;
+                let Elements { form: element, length, .. } = self.elements(form)?;
                 (element, index.min(length.saturating_sub(1)) * self.size(element).leaves)
             }
         };
         Ok(match part {
             Form::Leaf(_) => Term::Value(self.leaf(term, before as usize)?),
-            _ => Term::Leaves(start + before, self.size(part).leaves),
+            _ => Term::Leaves { start: start + before, count: self.size(part).leaves },
         })
     }
 

@@ -1,14 +1,24 @@
 //! Pointers, and the loads and stores through them.
 
 use super::calc::calc;
-use super::types::{self, Form};
+use super::types::{self, Elements, Form};
 use super::{Lift, Term};
-use dxshift_interface::{Result, bail, ensure, limits};
+use dxshift_interface::{Result, bail, ensure};
 use dxshift_ir::{Combine, Inst, Op, Type, Value};
 use naga::{AtomicFunction, Expression, Handle};
 
 /// Each leaf of a value that is loaded whole takes instructions of its own.
-const MOST_LEAVES: u64 = limits::COMPONENTS as u64;
+/// This is the words of the largest uniform buffer.
+const MOST_LEAVES: u64 = 1 << 14;
+
+pub(super) fn check_leaves(leaves: u64) -> Result<()> {
+    ensure!(
+        leaves <= MOST_LEAVES,
+        Limit,
+        "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}"
+    );
+    Ok(())
+}
 
 /// The memory that a pointer points into.
 #[derive(Clone, Copy)]
@@ -81,7 +91,7 @@ impl<'a> Lift<'a> {
                     (Form::Struct(_), &Expression::AccessIndex { index, .. }) => {
                         self.step(place, Index::Fixed(index))?
                     }
-                    (form, _) => Place { form: self.elements(form)?.0, ..place },
+                    (form, _) => Place { form: self.elements(form)?.form, ..place },
                 })
             }
             _ => None,
@@ -111,13 +121,15 @@ impl<'a> Lift<'a> {
             }
             return Ok(Place { form: self.form(member.ty)?, ..place });
         }
-        let (form, length, mut stride) = self.elements(place.form)?;
+        let Elements { form, length, mut stride } = self.elements(place.form)?;
         if let Root::Cells(_) = place.root {
             if let Form::Leaf(_) = place.form {
                 let lane = self.index_value(index, length);
                 return Ok(Place { form, lane, ..place });
             }
-            (place.offset, stride) = (place.offset.wrapping_mul(length), 1);
+            // A cell holds the elements of all arrays around it, with the innermost index last.
+            place.offset = place.offset.wrapping_mul(length);
+            stride = 1;
             if place.dynamic.is_some() {
                 place.dynamic = calc!(self.b, (IMul {place.dynamic} length));
             }
@@ -187,7 +199,7 @@ impl<'a> Lift<'a> {
             Form::Leaf(_) => 1,
             Form::Struct(members) => types::total(&self.sizes, members).leaves.into(),
             _ => {
-                let (element, length, _) = self.elements(form)?;
+                let Elements { form: element, length, .. } = self.elements(form)?;
                 self.count_leaves(element)?.saturating_mul(length.into())
             }
         })
@@ -202,12 +214,7 @@ impl<'a> Lift<'a> {
         if let Form::Leaf(ty) = place.form {
             return Ok(Term::Value(leaf(self, place, ty)));
         }
-        let leaves = self.count_leaves(place.form)?;
-        ensure!(
-            leaves <= MOST_LEAVES,
-            Limit,
-            "a value has {leaves} scalars and vectors; the limit is {MOST_LEAVES}"
-        );
+        check_leaves(self.count_leaves(place.form)?)?;
         let start = self.leaves.len();
         self.each_leaf(place, &mut |lift, place, ty| {
             let value = leaf(lift, place, ty);
@@ -238,7 +245,8 @@ impl<'a> Lift<'a> {
         function: AtomicFunction,
         operand: Handle<Expression>,
     ) -> Result<(Combine, Value, Value)> {
-        let (value, is_signed) = (self.value(operand)?, self.is_signed(operand));
+        let value = self.value(operand)?;
+        let is_signed = self.is_signed(operand);
         if self.b.type_of(value).scalar().is_float()
             && function != (AtomicFunction::Exchange { compare: None })
         {
@@ -271,15 +279,15 @@ impl<'a> Lift<'a> {
         operand: Handle<Expression>,
         result: Option<Handle<Expression>>,
     ) -> Result<()> {
-        let (place, (combine, value, comparand)) =
-            (self.place(pointer)?, self.atomic_operands(function, operand)?);
+        let place = self.place(pointer)?;
+        let (combine, value, comparand) = self.atomic_operands(function, operand)?;
         let scalar = self.b.type_of(value).scalar();
         let old = match place.root {
             Root::Storage(handle) => {
-                let (address, bits) =
-                    (self.address(place), self.b.reinterpret(value, scalar.as_integer()));
-                let inst = Inst::new(Op::AtomicBuffer, self.b.type_of(bits), [])
-                    .with_target(0, combine as u32);
+                let address = self.address(place);
+                let bits = self.b.reinterpret(value, scalar.as_integer());
+                let inst =
+                    Inst::new(Op::AtomicBuffer, self.b.type_of(bits), []).with_atomic(combine);
                 let inst =
                     self.b.with_operands(inst, &[handle, Value::NONE, address, bits, comparand]);
                 let old = self.b.emit(inst);

@@ -1,13 +1,11 @@
 //! Global variables, and the registers of those that are bound.
 
-use super::calc::calc;
 use super::place::{Index, Place, Root};
 use super::types::{self, Form};
 use super::variables::{CHOSEN_AMONG, Keeping};
-use super::{BindTarget, Lift, SamplerHeap, Spaces, Term, image};
+use super::{BindTarget, Lift, SamplerHeap, Term, image};
 use dxshift_interface::{
-    Parameter, Register, RegisterClass, Resource, ResourceKind, Result, SuppliedIn, bail, ensure,
-    error,
+    Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
 };
 use dxshift_ir::{Barrier, Inst, Object, Op, Scalar, Space, Type, Value};
 use naga::valid::FunctionInfo;
@@ -15,9 +13,6 @@ use naga::{AddressSpace, GlobalVariable, Handle, MemoryDecorations, StorageAcces
 
 /// The most that Direct3D allows.
 const CONSTANT_BUFFER_BYTES: u32 = 65536;
-/// The last two of Direct3D 11's constant buffers.
-const IMMEDIATES_SLOT: u32 = 12;
-const SPECIAL_CONSTANTS_SLOT: u32 = 13;
 
 #[derive(Clone, Copy)]
 pub(super) enum Global {
@@ -49,8 +44,8 @@ impl<'a> Lift<'a> {
             self.globals.push(global.map_err(|error| error.at(origin))?);
             let is_zeroed = variable.space == AddressSpace::WorkGroup
                 && !self.job.options.skip_workgroup_zeroing;
-            if let Some(place) = self.global_cells(handle).filter(|_| is_zeroed) {
-                self.zero(place);
+            if is_zeroed && let Some(place) = self.global_cells(handle) {
+                self.zero(place)?;
                 has_zeroed = true;
             }
         }
@@ -67,26 +62,7 @@ impl<'a> Lift<'a> {
     ) -> Result<Global> {
         let name = variable.name.as_deref().unwrap_or_default();
         let place = match variable.space {
-            AddressSpace::Private => {
-                let (form, init) = (
-                    self.form(variable.ty)?,
-                    variable.init.map(|it| self.constant(it)).transpose()?,
-                );
-                match init {
-                    Some(init) if self.written_globals.binary_search(&handle).is_err() => {
-                        self.spill(name, form, init)?
-                    }
-                    _ => {
-                        let place =
-                            self.declare_cells(name, form, Keeping::Private(CHOSEN_AMONG, None))?;
-                        match init {
-                            Some(init) => self.store(place, init)?,
-                            None => self.zero(place),
-                        }
-                        place
-                    }
-                }
-            }
+            AddressSpace::Private => self.declare_private(handle, name)?,
             AddressSpace::WorkGroup => {
                 self.declare_cells(name, self.form(variable.ty)?, Keeping::In(Space::Shared))?
             }
@@ -106,6 +82,25 @@ impl<'a> Lift<'a> {
         };
         self.places.push(place);
         Ok(Global::Memory(self.places.len() as u32 - 1))
+    }
+
+    fn declare_private(&mut self, handle: Handle<GlobalVariable>, name: &str) -> Result<Place<'a>> {
+        let variable = &self.module.global_variables[handle];
+        let form = self.form(variable.ty)?;
+        let keeping = Keeping::Private(CHOSEN_AMONG, None);
+        let Some(init) = variable.init else {
+            let place = self.declare_cells(name, form, keeping)?;
+            self.zero(place)?;
+            return Ok(place);
+        };
+        let init = self.constant(init)?;
+        // A variable that nothing writes can be a table.
+        if self.written_globals.binary_search(&handle).is_err() {
+            return self.spill(name, form, init);
+        }
+        let place = self.declare_cells(name, form, keeping)?;
+        self.store(place, init)?;
+        Ok(place)
     }
 
     fn bytes(&self, ty: Handle<naga::Type>) -> u32 {
@@ -131,21 +126,13 @@ impl<'a> Lift<'a> {
             .unwrap_or(0)
     }
 
-    fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> BindTarget {
+    fn target(&self, variable: &GlobalVariable, count: Option<u32>) -> Result<BindTarget> {
         let Some(own) = variable.binding else {
-            let register = self
-                .job
-                .options
-                .immediates
-                .unwrap_or_else(|| self.spare_register(0, IMMEDIATES_SLOT));
-            return BindTarget {
-                space: register.space,
-                register: register.index,
-                ..BindTarget::default()
-            };
+            let Register { space, index, .. } = self.immediates_register()?;
+            return Ok(BindTarget { space, register: index, ..BindTarget::default() });
         };
         if let Some(&target) = self.job.options.binding_map.get(&(own.group, own.binding)) {
-            return target;
+            return Ok(target);
         }
         // A binding array takes a register for each element. If those are taken, it moves to a
         // space of its own.
@@ -157,13 +144,13 @@ impl<'a> Lift<'a> {
                 && other > own
                 && count.is_none_or(|count| other.binding - own.binding < count)
         };
-        let space = match count != Some(1) && bindings().any(is_covered) {
-            true => self
-                .spare_space()
-                .saturating_add(1 + bindings().filter(|&other| other < own).count() as u32),
-            false => own.group,
+        let space = if count != Some(1) && bindings().any(is_covered) {
+            self.spare_space()
+                .saturating_add(1 + bindings().filter(|&other| other < own).count() as u32)
+        } else {
+            own.group
         };
-        BindTarget { space, register: own.binding, ..BindTarget::default() }
+        Ok(BindTarget { space, register: own.binding, ..BindTarget::default() })
     }
 
     fn bind(&mut self, variable: &GlobalVariable) -> Result<Global> {
@@ -199,13 +186,9 @@ impl<'a> Lift<'a> {
                 new(ResourceKind::ConstantBuffer, RegisterClass::ConstantBuffer).with_size(size)
             }
         };
-        let target = self.target(variable, array.unwrap_or(Some(1)));
-        if let Some(heap) = self
-            .job
-            .options
-            .sampler_heap
-            .as_ref()
-            .filter(|_| resource.kind == ResourceKind::Sampler)
+        let target = self.target(variable, array.unwrap_or(Some(1)))?;
+        if resource.kind == ResourceKind::Sampler
+            && let Some(heap) = &self.job.options.sampler_heap
         {
             let group = variable.binding.map_or(0, |binding| binding.group);
             let indices = heap.index_buffers.get(&group);
@@ -221,7 +204,8 @@ impl<'a> Lift<'a> {
                 target,
             ));
         }
-        (resource.register.space, resource.register.index) = (target.space, target.register);
+        resource.register.space = target.space;
+        resource.register.index = target.register;
         resource.count = array.map_or(Some(1), |length| target.array_size.or(length));
         resource.name = variable.name.as_deref().unwrap_or_default().into();
         Ok(Global::Bound(self.b.declare_resource(resource), target))
@@ -246,7 +230,8 @@ impl<'a> Lift<'a> {
         first: u32,
         lanes: usize,
     ) -> Value {
-        let (offset, ty) = (first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4, Scalar::I32.times(lanes));
+        let offset = first.min(CONSTANT_BUFFER_BYTES / 4 - 1) * 4;
+        let ty = Scalar::I32.times(lanes);
         let size = (offset + 4 * lanes as u32).next_multiple_of(16);
         let buffer = self.shared_resource(
             name,
@@ -296,7 +281,8 @@ impl<'a> Lift<'a> {
             self.within(index, length)
         });
         if let Global::InHeap(_, indices, _) = self.globals[global.index()] {
-            let (first, zero) = (self.b.uint(target.register), self.b.uint(0));
+            let first = self.b.uint(target.register);
+            let zero = self.b.uint(0);
             let operands =
                 [self.b.handle(indices, Value::NONE, false), self.accumulate(index, first), zero];
             index = self.b.emit(Inst::new(Op::LoadBuffer, Type::I32, operands));
@@ -318,57 +304,5 @@ impl<'a> Lift<'a> {
             place.dynamic = self.supplied("dynamic_offsets", register, number, 1);
         }
         Ok(self.pointer(place))
-    }
-
-    /// The register of a buffer that the module does not bind itself: `index` of the spare space,
-    /// or `slot` of space 0.
-    fn spare_register(&self, index: u32, slot: u32) -> Register {
-        let spare =
-            Register { class: RegisterClass::ConstantBuffer, space: self.spare_space(), index };
-        let mut globals = self.job.source.module.global_variables.iter().map(|(_, global)| global);
-        let own = naga::ResourceBinding { group: 0, binding: slot };
-        let is_taken = globals
-            .any(|global| global.space == AddressSpace::Uniform && global.binding == Some(own));
-        let stays_in_space_0 = match self.job.spaces {
-            Spaces::Free => false,
-            Spaces::Avoided => spare.space == 1,
-            Spaces::Lacking => spare.space != 0,
-        };
-        if stays_in_space_0 && !is_taken {
-            Register::new(RegisterClass::ConstantBuffer, slot)
-        } else {
-            spare
-        }
-    }
-
-    /// A value that the target does not tell. Unless the caller has a source for it, it is in the
-    /// special constants.
-    pub(super) fn special_constant(&mut self, parameter: Parameter, first_word: u32) -> Value {
-        if self.b.has_source(parameter) {
-            return self.b.parameter(parameter);
-        }
-        let register = self
-            .job
-            .options
-            .special_constants
-            .unwrap_or_else(|| self.spare_register(1, SPECIAL_CONSTANTS_SLOT));
-        self.b.note_supplied(parameter, SuppliedIn::Buffer { register, offset: 4 * first_word });
-        self.supplied("special_constants", register, first_word, parameter.default_bits().len())
-    }
-
-    /// `value`, which counts from the start of a draw, plus that start.
-    pub(super) fn plus_draw_base(
-        &mut self,
-        value: Value,
-        base: dxshift_interface::SystemValue,
-        lane: u32,
-    ) -> Value {
-        let parameter = [Parameter::FirstVertex, Parameter::FirstInstance][lane as usize];
-        let base = if self.job.has_draw_bases && self.job.options.special_constants.is_none() {
-            self.b.system_value(base)
-        } else {
-            self.special_constant(parameter, lane)
-        };
-        calc!(self.b, (IAdd value base))
     }
 }
