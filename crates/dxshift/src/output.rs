@@ -12,6 +12,9 @@ pub struct Output {
     pub placements: Placements,
     /// The values that it reads and only the application knows, such as the sample count.
     pub supplied: Vec<Supplied>,
+    /// For WGSL, the optional features that the WebGPU device needs. Those of SPIR-V are in
+    /// `spirv::Requirements`.
+    pub webgpu_features: Vec<&'static str>,
     /// The warnings about an HLSL source.
     pub warnings: Vec<Diagnostic>,
     /// The files that an HLSL source included.

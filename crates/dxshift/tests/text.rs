@@ -45,7 +45,8 @@ fn glsl_without_a_base_vertex_subtracts_the_parameter() {
         (GlslVersion::V330, &[Parameter::FirstVertex]),
         (GlslVersion::V440, &[Parameter::FirstVertex]),
         (GlslVersion::Es320, &[Parameter::FirstVertex]),
-        (GlslVersion::V450, &[]),
+        // `gl_BaseVertex` is 0 for `glDrawArrays`.
+        (GlslVersion::V450, &[Parameter::FirstVertex]),
         (GlslVersion::Vulkan, &[]),
     ];
     for (version, expected) in rows {
@@ -54,7 +55,8 @@ fn glsl_without_a_base_vertex_subtracts_the_parameter() {
         let supplied: Vec<_> = output.supplied.iter().map(|it| it.parameter).collect();
         assert_eq!(supplied, expected, "{version}");
         let glsl = String::from_utf8(output.bytes).unwrap();
-        assert_eq!(glsl.contains("gl_BaseVertex"), expected.is_empty(), "{glsl}");
+        let has_base = matches!(version, GlslVersion::V450 | GlslVersion::Vulkan);
+        assert_eq!(glsl.contains("gl_BaseVertex"), has_base, "{glsl}");
     }
 
     options.glsl = GlslVersion::V330;

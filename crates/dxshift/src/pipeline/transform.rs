@@ -47,14 +47,15 @@ pub(super) fn for_target(
         let values = [VertexId, StartVertex, InstanceId, StartInstance, Position];
         module = transform::emulate_system_values(b, module, &values)?;
     }
-    // `gl_VertexID` includes the base vertex. `gl_InstanceID` counts from 0, as in Direct3D.
-    #[cfg(feature = "text")]
-    if format == Format::Glsl && !options.glsl.has_base_vertex() {
-        let values = [SystemValue::VertexId, SystemValue::StartVertex];
-        module = transform::emulate_system_values(b, module, &values)?;
-    }
     #[cfg(feature = "text")]
     if format == Format::Glsl && options.glsl != dxshift_text::glsl::Version::Vulkan {
+        // `gl_VertexID` includes the base vertex. `gl_InstanceID` counts from 0, as in Direct3D.
+        if options.glsl.has_base_vertex() {
+            module = transform::complete_base_vertex(b, module)?;
+        } else {
+            let values = [SystemValue::VertexId, SystemValue::StartVertex];
+            module = transform::emulate_system_values(b, module, &values)?;
+        }
         module = transform::zero_unbound_textures(b, module)?;
     }
     Ok(module)

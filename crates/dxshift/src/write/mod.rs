@@ -53,6 +53,7 @@ impl Writers {
         );
         rules::check(module, format, &options.bindings)?;
         output.placements.clear();
+        output.webgpu_features.clear();
         self.write_code(module, target, options, output)?;
         output.supplied.clear();
         output

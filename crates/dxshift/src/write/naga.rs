@@ -42,7 +42,11 @@ pub(super) fn write(
     output: &mut Output,
 ) -> Result<()> {
     let dialect = if format == Format::Msl { Dialect::Msl } else { Dialect::Wgsl };
-    emit::write(job(module, dialect, options), &mut output.bytes, &mut output.placements)
+    emit::write(job(module, dialect, options), &mut output.bytes, &mut output.placements)?;
+    if format == Format::Wgsl {
+        output.webgpu_features = emit::webgpu_features(module, &output.placements);
+    }
+    Ok(())
 }
 
 pub(crate) fn shader(input: &[u8], module: Module, options: &Options) -> Result<Shader> {

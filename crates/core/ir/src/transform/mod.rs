@@ -16,7 +16,7 @@ pub use gradients::flatten_gradient_branches;
 pub use held::Held;
 pub use link::{link, primitive_location};
 pub use reroute::{Reroute, Route};
-pub use system_values::emulate_system_values;
+pub use system_values::{complete_base_vertex, emulate_system_values};
 pub use textures::{single_samples_as_plain, zero_unbound_textures};
 
 use crate::{Builder, Module};
