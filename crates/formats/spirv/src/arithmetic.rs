@@ -4,6 +4,7 @@ use crate::Emit;
 use crate::code::unsupported;
 use crate::sections::{STANDARD, result};
 use dxshift_interface::Result;
+use dxshift_ir::view::Binary;
 use dxshift_ir::{Flags, Inst, Op, Scalar, Type};
 use spirv::{Decoration, GlslStd450Op as Std, Op as Spv};
 
@@ -18,9 +19,11 @@ enum Form {
     Standard(Std),
     /// In the standard set, but not for 64-bit operands.
     Narrow(Std),
+    /// It takes several instructions, or the choice depends on its flags.
     Several,
 }
 
+/// [`form_of`] as a table, which is faster than its `match`.
 static FORMS: [Form; Op::ALL.len()] = {
     let mut forms = [Form::Several; Op::ALL.len()];
     let mut index = 0;
@@ -114,58 +117,65 @@ const fn form_of(op: Op) -> Form {
 impl Emit<'_> {
     #[inline]
     pub(crate) fn arithmetic(&mut self, inst: &Inst) -> Result<u32> {
-        let (ty, [a, b, c, _]) = (self.ty(inst.ty), inst.args);
-        let count = self.function.operands(inst).len();
+        let ty = self.ty(inst.ty);
         let op = match FORMS[inst.op as usize] {
-            Form::Core(op) => op,
-            Form::Logic(_, op) if self.function[a].ty.scalar() == Scalar::Bool => op,
-            Form::Logic(op, _) => op,
-            Form::Fusable(op) => {
-                let (a, b) = (self.id(a), self.id(b));
-                return Ok(self.fusable(inst, op, ty, a, b));
-            }
-            Form::Narrow(_) if inst.ty.scalar().bits() == 64 => return Err(unsupported(inst)),
-            Form::Standard(op) | Form::Narrow(op) => {
-                return Ok(match count {
-                    1 => result!(self, Spv::ExtInst, ty, STANDARD, op, self.id(a)),
-                    2 => result!(self, Spv::ExtInst, ty, STANDARD, op, self.id(a), self.id(b)),
-                    _ => {
-                        let fused = result!(
-                            self,
-                            Spv::ExtInst,
-                            ty,
-                            STANDARD,
-                            op,
-                            self.id(a),
-                            self.id(b),
-                            self.id(c)
-                        );
-                        self.w.out.decorate(fused, Decoration::NoContraction);
-                        fused
-                    }
-                });
-            }
             Form::Several => return self.several(inst, ty),
+            Form::Narrow(_) if inst.ty.scalar().bits() == 64 => return Err(unsupported(inst)),
+            Form::Standard(op) | Form::Narrow(op) => return Ok(self.standard(inst, op, ty)),
+            Form::Fusable(op) => {
+                let Binary { left, right } = inst.as_binary();
+                let left = self.id(left);
+                let right = self.id(right);
+                return Ok(self.fusable(inst, op, ty, left, right));
+            }
+            Form::Logic(for_integers, for_booleans) => {
+                let [first, ..] = inst.arithmetic_operands();
+                if self.function[first].ty.scalar() == Scalar::Bool {
+                    for_booleans
+                } else {
+                    for_integers
+                }
+            }
+            Form::Core(op) => op,
         };
-        Ok(match count {
+        let [a, b, c, _] = inst.arithmetic_operands();
+        Ok(match self.function.operands(inst).len() {
             1 => result!(self, op, ty, self.id(a)),
             2 => result!(self, op, ty, self.id(a), self.id(b)),
             _ => result!(self, op, ty, self.id(a), self.id(b), self.id(c)),
         })
     }
 
+    /// An instruction of the `GLSL.std.450` set.
+    #[inline]
+    fn standard(&mut self, inst: &Inst, op: Std, ty: u32) -> u32 {
+        let [a, b, c, _] = inst.arithmetic_operands();
+        let a = self.id(a);
+        match self.function.operands(inst).len() {
+            1 => result!(self, Spv::ExtInst, ty, STANDARD, op, a),
+            2 => result!(self, Spv::ExtInst, ty, STANDARD, op, a, self.id(b)),
+            _ => {
+                // Only `Fma` has three operands. Unless it is marked, a driver may split it.
+                let fused =
+                    result!(self, Spv::ExtInst, ty, STANDARD, op, a, self.id(b), self.id(c));
+                self.out.decorate(fused, Decoration::NoContraction);
+                fused
+            }
+        }
+    }
+
     #[inline]
     fn fusable(&mut self, inst: &Inst, op: Spv, ty: u32, a: u32, b: u32) -> u32 {
         let id = result!(self, op, ty, a, b);
         if inst.flags().contains(Flags::PRECISE) {
-            self.w.out.decorate(id, Decoration::NoContraction);
+            self.out.decorate(id, Decoration::NoContraction);
         }
         id
     }
 
     fn several(&mut self, inst: &Inst, ty: u32) -> Result<u32> {
-        let [a, b, c] =
-            [0, 1, 2].map(|at| inst.args[at].some().map_or(0, |operand| self.id(operand)));
+        let [a, b, c, _] = inst.arithmetic_operands();
+        let [a, b, c] = [a, b, c].map(|operand| self.optional_id(operand));
         Ok(match inst.op {
             // Games rely on `mad` agreeing with a multiplication and an addition.
             Op::FMad => {
@@ -180,63 +190,61 @@ impl Emit<'_> {
             Op::FloatResize => {
                 let resized = result!(self, Spv::FConvert, ty, a);
                 if inst.flags().contains(Flags::PRECISE) {
-                    self.w.out.decorate(resized, Decoration::NoContraction);
+                    self.out.decorate(resized, Decoration::NoContraction);
                 }
                 resized
             }
             Op::IMad => result!(self, Spv::IAdd, ty, result!(self, Spv::IMul, ty, a, b), c),
             // Vulkan leaves its own remainder undefined for negative operands.
             Op::SRem => {
-                result!(
-                    self,
-                    Spv::ISub,
-                    ty,
-                    a,
-                    result!(self, Spv::IMul, ty, result!(self, Spv::SDiv, ty, a, b), b)
-                )
+                let quotient = result!(self, Spv::SDiv, ty, a, b);
+                let multiple = result!(self, Spv::IMul, ty, quotient, b);
+                result!(self, Spv::ISub, ty, a, multiple)
             }
             Op::Reciprocal => {
-                let one = self.w.out.float(inst.ty, 1.0);
+                let one = self.out.float(inst.ty, 1.0);
                 self.fusable(inst, Spv::FDiv, ty, one, a)
             }
             Op::Saturate => {
-                let [zero, one] = [0.0, 1.0].map(|limit| self.w.out.float(inst.ty, limit));
+                let [zero, one] = [0.0, 1.0].map(|limit| self.out.float(inst.ty, limit));
                 result!(self, Spv::ExtInst, ty, STANDARD, Std::NClamp, a, zero, one)
             }
             Op::Mask => {
                 let [ones, zero] =
-                    [inst.ty.scalar().all_ones(), 0].map(|bits| self.w.out.splat(inst.ty, bits));
+                    [inst.ty.scalar().all_ones(), 0].map(|bits| self.out.splat(inst.ty, bits));
                 result!(self, Spv::Select, ty, a, ones, zero)
             }
             Op::UMulHigh | Op::SMulHigh => {
                 let op =
                     if inst.op == Op::UMulHigh { Spv::UMulExtended } else { Spv::SMulExtended };
                 let halves =
-                    result!(self, op, self.w.out.plain_type(Spv::TypeStruct, &[ty, ty]), a, b);
+                    result!(self, op, self.out.plain_type(Spv::TypeStruct, &[ty, ty]), a, b);
                 result!(self, Spv::CompositeExtract, ty, halves, 1)
             }
             Op::UnpackHalf => self.construct(inst.ty, |emit, lane| {
-                let (pair, word) =
-                    (Scalar::F32.times(2), emit.extract(a, inst.ty.with_scalar(Scalar::I32), lane));
-                let both =
-                    result!(emit, Spv::ExtInst, emit.ty(pair), STANDARD, Std::UnpackHalf2x16, word);
-                emit.extract(both, pair, 0)
+                let word = emit.extract(a, inst.ty.with_scalar(Scalar::I32), lane);
+                emit.unpack_half(word)
             }),
             Op::PackHalf => self.construct(inst.ty, |emit, lane| {
-                let (value, zero) = (
-                    emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane),
-                    emit.w.out.float(Type::F32, 0.0),
-                );
-                let pair = result!(
-                    emit,
-                    Spv::CompositeConstruct,
-                    emit.ty(Scalar::F32.times(2)),
-                    value,
-                    zero
-                );
-                result!(emit, Spv::ExtInst, emit.ty(Type::I32), STANDARD, Std::PackHalf2x16, pair)
+                let value = emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane);
+                emit.pack_half(value)
             }),
             _ => return Err(unsupported(inst)),
         })
+    }
+
+    /// The standard set unpacks only pairs, so the upper half is dropped.
+    fn unpack_half(&mut self, word: u32) -> u32 {
+        let pair = Scalar::F32.times(2);
+        let both = result!(self, Spv::ExtInst, self.ty(pair), STANDARD, Std::UnpackHalf2x16, word);
+        self.extract(both, pair, 0)
+    }
+
+    /// The standard set packs only pairs, so the upper half is a zero.
+    fn pack_half(&mut self, value: u32) -> u32 {
+        let zero = self.out.float(Type::F32, 0.0);
+        let pair_type = self.ty(Scalar::F32.times(2));
+        let pair = result!(self, Spv::CompositeConstruct, pair_type, value, zero);
+        result!(self, Spv::ExtInst, self.ty(Type::I32), STANDARD, Std::PackHalf2x16, pair)
     }
 }

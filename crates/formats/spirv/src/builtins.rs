@@ -9,6 +9,7 @@ use spirv::{BuiltIn, Capability};
 pub(crate) fn builtin_of(stage: Stage, side: Side, varying: &Varying) -> Option<BuiltIn> {
     use Stage::*;
     use SystemValue::*;
+    // These signatures carry a vertex from one stage to the next.
     let is_per_vertex = !matches!(
         (stage, side),
         (Vertex, Side::Input) | (Pixel, Side::Output) | (Compute, _) | (_, Side::Patch)
@@ -85,11 +86,13 @@ impl Sections {
         );
     }
 
+    /// Declares the capability and the extension that a built-in takes in a stage.
     pub fn need_builtin(&mut self, stage: Stage, builtin: BuiltIn) {
         let precedes_geometry = matches!(stage, Stage::Vertex | Stage::Domain);
         match builtin {
             BuiltIn::ClipDistance => self.need(Capability::ClipDistance),
             BuiltIn::CullDistance => self.need(Capability::CullDistance),
+            // Before Vulkan 1.2, only an extension lets these stages choose a layer or a viewport.
             BuiltIn::Layer | BuiltIn::ViewportIndex
                 if precedes_geometry && self.vulkan < Vulkan::V1_2 =>
             {

@@ -5,7 +5,7 @@ use crate::types::SMALL_INTEGERS;
 use crate::wave::Quads;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{Error, Result, error};
-use dxshift_ir::{Barrier, Effect, Fineness, Inst, Op, Scalar, Shape, Type, Value};
+use dxshift_ir::{Barrier, Effect, Fineness, Inst, Lane, Op, Scalar, Type, Value};
 use spirv::{Capability, Decoration, MemorySemantics, Op as Spv, Scope};
 
 /// The error for an operation that SPIR-V, or this writer, does not have.
@@ -13,89 +13,87 @@ pub(crate) fn unsupported(inst: &Inst) -> Error {
     error!(Internal, "the SPIR-V writer has no form of {} on {}", inst.op.name(), inst.ty)
 }
 
+/// The builder has merged equal constants already. Only those that the writer asks for itself,
+/// too, and those of rare types, are looked up again.
+fn needs_no_lookup(constant: &Inst) -> bool {
+    match constant.ty.scalar() {
+        Scalar::F32 => !matches!(f32::from_bits(constant.bits() as u32), 0.0 | 1.0),
+        Scalar::I32 => constant.bits() >= SMALL_INTEGERS as u64,
+        _ => false,
+    }
+}
+
 impl Emit<'_> {
     /// The id of a value. A constant is declared at its first use.
     #[inline]
     pub(crate) fn id(&mut self, value: Value) -> u32 {
-        match self.w.ids[value.index()] {
+        match self.ids[value.index()] {
             0 => self.declare_constant(value),
             id => id,
         }
     }
 
+    /// The id of an operand, or 0 if it is absent.
+    #[inline]
+    pub(crate) fn optional_id(&mut self, value: Value) -> u32 {
+        if value.is_some() { self.id(value) } else { 0 }
+    }
+
+    /// The id of an integer operand, which is the constant 0 if it is absent.
+    pub(crate) fn id_or_zero(&mut self, value: Value) -> u32 {
+        if value.is_some() { self.id(value) } else { self.out.uint(0) }
+    }
+
     #[inline(never)]
     fn declare_constant(&mut self, value: Value) -> u32 {
         let inst = &self.function[value];
-        // The builder has merged equal constants already, so most need not be looked up again.
-        let id = match (inst.op, inst.ty.scalar()) {
-            (Op::Compose, _) => {
-                let ([x, y, z, w], ty, id) = (inst.args, self.ty(inst.ty), self.w.out.id());
-                match inst.ty.lanes() {
-                    2 => put!(
-                        self.w.out.globals,
-                        Spv::ConstantComposite,
-                        ty,
-                        id,
-                        self.id(x),
-                        self.id(y)
-                    ),
-                    3 => put!(
-                        self.w.out.globals,
-                        Spv::ConstantComposite,
-                        ty,
-                        id,
-                        self.id(x),
-                        self.id(y),
-                        self.id(z)
-                    ),
-                    _ => put!(
-                        self.w.out.globals,
-                        Spv::ConstantComposite,
-                        ty,
-                        id,
-                        self.id(x),
-                        self.id(y),
-                        self.id(z),
-                        self.id(w)
-                    ),
-                }
-                id
-            }
-            // The writer asks for these itself, too.
-            (_, Scalar::F32) if matches!(f32::from_bits(inst.bits() as u32), 0.0 | 1.0) => {
-                self.w.out.constant(Scalar::F32, inst.bits())
-            }
-            (_, scalar)
-                if scalar == Scalar::F32
-                    || scalar == Scalar::I32 && inst.bits() >= SMALL_INTEGERS as u64 =>
-            {
-                let id = self.w.out.id();
-                put!(self.w.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
-                id
-            }
-            (_, scalar) => self.w.out.constant(scalar, inst.bits()),
+        let id = if inst.op == Op::Compose {
+            self.declare_vector(inst)
+        } else if needs_no_lookup(inst) {
+            let id = self.out.id();
+            put!(self.out.globals, Spv::Constant, self.ty(inst.ty), id, inst.bits());
+            id
+        } else {
+            self.out.constant(inst.ty.scalar(), inst.bits())
         };
-        self.w.ids[value.index()] = id;
+        self.ids[value.index()] = id;
+        id
+    }
+
+    fn declare_vector(&mut self, inst: &Inst) -> u32 {
+        let ty = self.ty(inst.ty);
+        let id = self.out.id();
+        let mut lanes = [0; 4];
+        for (lane, &operand) in lanes.iter_mut().zip(self.function.operands(inst)) {
+            *lane = self.id(operand);
+        }
+        let [x, y, z, w] = lanes;
+        match inst.ty.lanes() {
+            2 => put!(self.out.globals, Spv::ConstantComposite, ty, id, x, y),
+            3 => put!(self.out.globals, Spv::ConstantComposite, ty, id, x, y, z),
+            _ => put!(self.out.globals, Spv::ConstantComposite, ty, id, x, y, z, w),
+        }
         id
     }
 
     #[inline]
     pub(crate) fn ty(&mut self, ty: Type) -> u32 {
-        self.w.out.ty(ty)
+        self.out.ty(ty)
     }
 
+    /// Writes the instructions of the current function.
     pub(crate) fn code(&mut self) -> Result<()> {
         let insts = self.function.insts();
-        self.w.ids.clear();
-        self.w.ids.resize(insts.len(), 0);
-        self.w.flow.reset();
+        self.ids.clear();
+        self.ids.resize(insts.len(), 0);
+        self.flow.reset();
         let mut value = Value(1);
         while let Some(inst) = insts.get(value.index()) {
             if inst.op.effect() == Effect::Control {
                 value =
                     self.control(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             } else if inst.op != Op::Nop && !inst.is_constant() {
-                self.w.ids[value.index()] = self
+                self.ids[value.index()] = self
                     .instruction(value, inst)
                     .map_err(|error| error.at(inst.origin as usize))?;
             }
@@ -111,9 +109,10 @@ impl Emit<'_> {
             Op::Compose => return Ok(self.compose(inst)),
             Op::Handle => return self.load_descriptor(value),
             Op::LoadRow => return self.load_row(inst),
-            Op::LoadWord | Op::StoreWord | Op::AtomicWord | Op::BufferWords => {
+            Op::LoadWord | Op::StoreWord | Op::AtomicWord => {
                 return self.access_word(value, inst);
             }
+            Op::BufferWords => return self.buffer_words(inst.as_on_resource().handle),
             Op::IncrementCounter | Op::DecrementCounter => return self.count(inst),
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
                 return self.load_varying(inst);
@@ -121,81 +120,84 @@ impl Emit<'_> {
             Op::Load | Op::Store | Op::Atomic => return self.access_object(inst),
             Op::StoreVarying => self.store_varying(inst)?,
             Op::DerivativeX | Op::DerivativeY => return Ok(self.derivative(inst)),
-            Op::IsResident => return Ok(self.is_resident(inst.args[0])),
+            Op::IsResident => return Ok(self.is_resident(inst.as_unary().operand)),
             Op::SpecConstant => return Ok(self.specialization_constant(inst)),
             Op::Clock => {
-                self.w.out.need_extended(Capability::ShaderClockKHR, "SPV_KHR_shader_clock", None);
-                return Ok(result!(
-                    self,
-                    Spv::ReadClockKHR,
-                    self.ty(inst.ty),
-                    self.w.out.uint(Scope::Subgroup as u32)
-                ));
+                self.out.need_extended(Capability::ShaderClockKHR, "SPV_KHR_shader_clock", None);
+                let ty = self.ty(inst.ty);
+                let scope = self.out.uint(Scope::Subgroup as u32);
+                return Ok(result!(self, Spv::ReadClockKHR, ty, scope));
             }
-            Op::Barrier => self.barrier(Barrier::from_bits_truncate(inst.imm)),
-            Op::Discard => self.discard(inst.args[0]),
+            Op::Barrier => self.barrier(inst.barrier()),
+            Op::Discard => self.discard(inst.as_conditional().condition),
             Op::EmitVertex | Op::EndPrimitive => self.emit_to_stream(inst),
             Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst)?,
             Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
                 return self.ray_query(inst);
             }
             op if op.effect() == Effect::Convergent => return self.wave(inst),
-            op if op.shape() == Shape::Resource => return self.access_texture(value, inst),
+            op if op.accesses_resource() => return self.access_texture(value, inst),
             _ => return self.arithmetic(inst),
         }
         Ok(0)
     }
 
     fn compose(&mut self, inst: &Inst) -> u32 {
-        let (function, ty, count) = (self.function, self.ty(inst.ty), inst.ty.lanes());
-        let (first, width) = (inst.args[0], |value: Value| function[value].ty.lanes());
-        if count == 1 {
-            return result!(
-                self,
-                Spv::CompositeExtract,
-                ty,
-                self.id(first),
-                inst.composed(0).index()
-            );
+        let function = self.function;
+        let ty = self.ty(inst.ty);
+        let sources = function.operands(inst);
+        let first = sources[0];
+        if sources.len() == 1 {
+            let lane = inst.composed(0).index();
+            return result!(self, Spv::CompositeExtract, ty, self.id(first), lane);
         }
-        let sources = &inst.args[..count];
         let second = sources.iter().copied().find(|&source| source != first).unwrap_or(first);
-        let mut words = [0; 6];
-        if width(first) > 1
-            && width(second) > 1
-            && sources.iter().all(|&source| source == first || source == second)
-        {
-            (words[0], words[1]) = (self.id(first), self.id(second));
-            for (index, &source) in sources.iter().enumerate() {
-                words[2 + index] = (inst.composed(index).index()
-                    + if source == first { 0 } else { width(first) })
-                    as u32;
+        let is_shuffle = function[first].ty.lanes() > 1
+            && function[second].ty.lanes() > 1
+            && sources.iter().all(|&source| source == first || source == second);
+        if is_shuffle { self.shuffle(inst, ty, first, second) } else { self.concatenate(inst, ty) }
+    }
+
+    /// A `Compose` whose lanes all come from two vectors, which may be the same.
+    fn shuffle(&mut self, inst: &Inst, ty: u32, first: Value, second: Value) -> u32 {
+        // A shuffle numbers the lanes of its second vector after those of its first.
+        let first_lanes = self.function[first].ty.lanes();
+        let [x, y, z, w] = std::array::from_fn(|index| {
+            let lane = inst.composed(index);
+            if lane.value() == first { lane.index() } else { first_lanes + lane.index() }
+        });
+        let first = self.id(first);
+        let second = self.id(second);
+        match inst.ty.lanes() {
+            2 => result!(self, Spv::VectorShuffle, ty, first, second, x, y),
+            3 => result!(self, Spv::VectorShuffle, ty, first, second, x, y, z),
+            _ => result!(self, Spv::VectorShuffle, ty, first, second, x, y, z, w),
+        }
+    }
+
+    /// Any other `Compose`. A vector that it takes whole and in order is one part.
+    fn concatenate(&mut self, inst: &Inst, ty: u32) -> u32 {
+        let mut parts = [0; 4];
+        let mut count = 0;
+        let mut index = 0;
+        while index < inst.ty.lanes() {
+            let lane = inst.composed(index);
+            let source = lane.value();
+            let width = self.function[source].ty.lanes();
+            let is_whole = index + width <= inst.ty.lanes()
+                && (0..width).all(|at| inst.composed(index + at) == Lane::new(source, at));
+            if is_whole {
+                parts[count] = self.id(source);
+                index += width;
+            } else {
+                let lane_type = self.ty(inst.ty.lane());
+                parts[count] =
+                    result!(self, Spv::CompositeExtract, lane_type, self.id(source), lane.index());
+                index += 1;
             }
-            return match (count, words) {
-                (2, [a, b, x, y, ..]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y),
-                (3, [a, b, x, y, z, _]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y, z),
-                (_, [a, b, x, y, z, w]) => result!(self, Spv::VectorShuffle, ty, a, b, x, y, z, w),
-            };
+            count += 1;
         }
-        let (mut index, mut parts) = (0, 0);
-        while index < count {
-            let (source, lanes) = (sources[index], width(sources[index]));
-            let is_whole = index + lanes <= count
-                && (0..lanes)
-                    .all(|at| inst.composed(index + at) == dxshift_ir::Lane::new(source, at));
-            words[parts] = match is_whole {
-                true => self.id(source),
-                false => result!(
-                    self,
-                    Spv::CompositeExtract,
-                    self.ty(inst.ty.lane()),
-                    self.id(source),
-                    inst.composed(index).index()
-                ),
-            };
-            (index, parts) = (index + if is_whole { lanes } else { 1 }, parts + 1);
-        }
-        self.w.out.result_of(Spv::CompositeConstruct, ty, &words[..parts])
+        self.out.result_of(Spv::CompositeConstruct, ty, &parts[..count])
     }
 
     /// Lane `lane` of the value `id`, whose type is `ty`.
@@ -214,12 +216,14 @@ impl Emit<'_> {
         mut lane_at: impl FnMut(&mut Self, usize) -> u32,
     ) -> u32 {
         let mut lanes = [0; 4];
-        (0..ty.lanes()).for_each(|index| lanes[index] = lane_at(self, index));
+        for (index, lane) in lanes[..ty.lanes()].iter_mut().enumerate() {
+            *lane = lane_at(self, index);
+        }
         if ty.lanes() == 1 {
             return lanes[0];
         }
         let type_id = self.ty(ty);
-        self.w.out.result_of(Spv::CompositeConstruct, type_id, &lanes[..ty.lanes()])
+        self.out.result_of(Spv::CompositeConstruct, type_id, &lanes[..ty.lanes()])
     }
 
     /// The value `id`, whose type has the id `from`, as the type with the id `to`.
@@ -228,33 +232,31 @@ impl Emit<'_> {
     }
 
     fn derivative(&mut self, inst: &Inst) -> u32 {
-        let forms = if inst.op == Op::DerivativeX {
-            [Spv::DPdx, Spv::DPdxCoarse, Spv::DPdxFine]
-        } else {
-            [Spv::DPdy, Spv::DPdyCoarse, Spv::DPdyFine]
+        let op = match (inst.op, inst.fineness()) {
+            (Op::DerivativeX, Fineness::Any) => Spv::DPdx,
+            (Op::DerivativeX, Fineness::Coarse) => Spv::DPdxCoarse,
+            (Op::DerivativeX, Fineness::Fine) => Spv::DPdxFine,
+            (_, Fineness::Any) => Spv::DPdy,
+            (_, Fineness::Coarse) => Spv::DPdyCoarse,
+            (_, Fineness::Fine) => Spv::DPdyFine,
         };
         self.quads = Quads::Differentiated;
-        if inst.imm != Fineness::Any as u32 {
-            self.w.out.need(Capability::DerivativeControl);
+        if inst.fineness() != Fineness::Any {
+            self.out.need(Capability::DerivativeControl);
         }
-        result!(self, forms[inst.imm as usize], self.ty(inst.ty), self.id(inst.args[0]))
+        result!(self, op, self.ty(inst.ty), self.id(inst.as_unary().operand))
     }
 
     fn specialization_constant(&mut self, inst: &Inst) -> u32 {
-        let (ty, default) = (self.ty(inst.ty), self.function[inst.args[0]].bits());
-        self.w.out.intern(Spv::SpecConstant, inst.imm, &[ty], |out, id| {
+        let ty = self.ty(inst.ty);
+        let default = self.function[inst.as_spec_constant().default].bits();
+        self.out.intern(Spv::SpecConstant, inst.spec_id(), &[ty], |out, id| {
             match inst.ty.scalar() {
-                Scalar::Bool => {
-                    put!(
-                        out.globals,
-                        if default != 0 { Spv::SpecConstantTrue } else { Spv::SpecConstantFalse },
-                        ty,
-                        id
-                    )
-                }
+                Scalar::Bool if default != 0 => put!(out.globals, Spv::SpecConstantTrue, ty, id),
+                Scalar::Bool => put!(out.globals, Spv::SpecConstantFalse, ty, id),
                 _ => put!(out.globals, Spv::SpecConstant, ty, id, default),
             }
-            out.decorate_with(id, Decoration::SpecId, inst.imm);
+            out.decorate_with(id, Decoration::SpecId, inst.spec_id());
         })
     }
 
@@ -265,11 +267,13 @@ impl Emit<'_> {
         semantics
             .set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, orders_resources);
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, barrier.contains(Barrier::SHARED_MEMORY));
+        // Vulkan wants an order exactly if the barrier names some memory.
         semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
         let scope =
             if barrier.contains(Barrier::DEVICE_MEMORY) { Scope::Device } else { Scope::Workgroup };
-        let out = &mut self.w.out;
-        let (scope, semantics) = (out.uint(scope as u32), out.uint(semantics.bits()));
+        let out = &mut self.out;
+        let scope = out.uint(scope as u32);
+        let semantics = out.uint(semantics.bits());
         if barrier.contains(Barrier::THREADS) {
             put!(
                 out.code,
@@ -289,12 +293,8 @@ impl Emit<'_> {
             return self.terminate_if(condition);
         }
         let extension = "SPV_EXT_demote_to_helper_invocation";
-        self.w.out.need_extended(
-            Capability::DemoteToHelperInvocation,
-            extension,
-            Some(Vulkan::V1_3),
-        );
-        let demote = |emit: &mut Self| put!(emit.w.out.code, Spv::DemoteToHelperInvocation);
+        self.out.need_extended(Capability::DemoteToHelperInvocation, extension, Some(Vulkan::V1_3));
+        let demote = |emit: &mut Self| put!(emit.out.code, Spv::DemoteToHelperInvocation);
         if self.function.splat_bits(condition) == Some(1) {
             return demote(self);
         }
@@ -304,18 +304,17 @@ impl Emit<'_> {
 
     fn emit_to_stream(&mut self, inst: &Inst) {
         let emits = inst.op == Op::EmitVertex;
-        if emits && inst.imm == u32::from(self.job.bindings.stream_output.rasterized_stream) {
+        let stream = inst.stream();
+        // Every output is undefined after a vertex is emitted, so each vertex gets its size anew.
+        if emits && stream == u32::from(self.job.bindings.stream_output.rasterized_stream) {
             self.store_default_point_size();
         }
-        let out = &mut self.w.out;
-        if inst.imm == 0 {
-            return put!(out.code, if emits { Spv::EmitVertex } else { Spv::EndPrimitive });
+        if stream == 0 {
+            put!(self.out.code, if emits { Spv::EmitVertex } else { Spv::EndPrimitive });
+        } else {
+            self.out.need(Capability::GeometryStreams);
+            let op = if emits { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive };
+            put!(self.out.code, op, self.out.uint(stream));
         }
-        out.need(Capability::GeometryStreams);
-        put!(
-            out.code,
-            if emits { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive },
-            out.uint(inst.imm)
-        );
     }
 }

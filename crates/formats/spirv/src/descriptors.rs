@@ -1,12 +1,13 @@
-//! The variables of resources, and the choice of one element from an array of them.
+//! The variables of resources.
 
-use crate::sections::result;
+use crate::push_constants::PushBlock;
+use crate::texture::SampledImage;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{
     ComponentType, Descriptor, DescriptorKind as Kind, Placement, Register, RegisterClass,
     Resource, ResourceKind, Result, Slot, TexelFormat, ensure, format_name,
 };
-use dxshift_ir::{Flags, Module, Scalar, Type, Usage, Value};
+use dxshift_ir::{Module, Scalar, Type, Usage, Value};
 use foldhash::HashMap;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
@@ -24,6 +25,7 @@ pub(crate) enum View {
     Combined(Option<usize>),
 }
 
+/// The variable of one view of a resource.
 #[derive(Clone, Copy)]
 pub(crate) struct Declared {
     pub variable: u32,
@@ -49,20 +51,14 @@ pub(crate) struct Descriptors {
     exchanged: Vec<u32>,
     /// The variables of the writable resources, each with its slot.
     written: Vec<(Slot, u32)>,
-    /// For each constant buffer in push constants: its place in the interface and its words.
-    pub pushed: Vec<(usize, u32)>,
-    pub push_block: u32,
-    /// The byte offsets of the further members of that block, which hold the offsets of
-    /// descriptors.
-    pub pushed_offsets: Vec<u32>,
-    /// OpenGL's counters, by their resources.
-    pub atomic_counters: Vec<(usize, u32)>,
+    pub push_block: PushBlock,
+    /// The variables of OpenGL's counters, by their resources.
+    pub atomic_counters: HashMap<usize, u32>,
     /// Slots of samplers that further pairs of one texture have taken.
     spare_slots: u32,
     /// Textures whose own slot a pair has taken.
     paired: Vec<bool>,
-    /// The last `OpSampledImage`: its block, its two handles and its id.
-    pub last_sampled: (u32, Value, Value, u32),
+    pub last_sampled: SampledImage,
     /// The residency code of each sparse access.
     pub residency: Vec<(Value, u32)>,
 }
@@ -76,11 +72,11 @@ impl Descriptors {
         self.others.clear();
         self.exchanged.clear();
         self.written.clear();
-        self.pushed.clear();
-        self.pushed_offsets.clear();
+        self.push_block.reset();
         self.atomic_counters.clear();
         self.residency.clear();
-        (self.spare_slots, self.last_sampled) = Default::default();
+        self.spare_slots = 0;
+        self.last_sampled = SampledImage::default();
     }
 }
 
@@ -88,8 +84,8 @@ impl Emit<'_> {
     /// The variable for one view of the resource that a handle names.
     #[inline]
     pub(crate) fn declared(&mut self, handle: Value, view: View) -> Result<Declared> {
-        let index = self.function[handle].imm as usize;
-        match self.w.descriptors.main[index] {
+        let index = self.function[handle].resource();
+        match self.descriptors.main[index] {
             Some(declared) if view == View::Main => Ok(declared),
             _ => self.find_or_declare(index, view),
         }
@@ -99,13 +95,13 @@ impl Emit<'_> {
     fn find_or_declare(&mut self, index: usize, view: View) -> Result<Declared> {
         if view == View::Main {
             let declared = self.declare(index, view)?;
-            return Ok(*self.w.descriptors.main[index].insert(declared));
+            return Ok(*self.descriptors.main[index].insert(declared));
         }
-        if let Some(&declared) = self.w.descriptors.others.get(&(index, view)) {
+        if let Some(&declared) = self.descriptors.others.get(&(index, view)) {
             return Ok(declared);
         }
         let declared = self.declare(index, view)?;
-        self.w.descriptors.others.insert((index, view), declared);
+        self.descriptors.others.insert((index, view), declared);
         Ok(declared)
     }
 
@@ -116,12 +112,12 @@ impl Emit<'_> {
             && self.job.bindings.combines(resource.register)
     }
 
-    fn descriptor_kind(&self, index: usize, view: View) -> Kind {
-        let (resource, buffers) =
-            (&self.module.interface.resources[index], self.job.bindings.buffers);
+    pub(crate) fn descriptor_kind(&self, index: usize, view: View) -> Kind {
+        let resource = &self.module.interface.resources[index];
+        let buffers = self.job.bindings.buffers;
         // Only an image can report whether its tiles are mapped.
-        let is_texel = buffers.is_texel(resource.register.class)
-            || self.w.usage[index].contains(Usage::SPARSE);
+        let is_texel =
+            buffers.is_texel(resource.register.class) || self.usage[index].contains(Usage::SPARSE);
         match (view, resource.kind, resource.is_writable()) {
             (View::Counter, ..) if buffers.is_texel(RegisterClass::Counter) => {
                 Kind::StorageTexelBuffer
@@ -132,25 +128,17 @@ impl Emit<'_> {
             (_, ResourceKind::Sampler, _) => Kind::Sampler,
             (_, ResourceKind::AccelerationStructure, _) => Kind::AccelerationStructure,
             (_, kind, _) if kind.has_bytes() && !is_texel => Kind::StorageBuffer,
-            (_, kind, true) => {
-                if kind.is_texture() {
-                    Kind::StorageImage
-                } else {
-                    Kind::StorageTexelBuffer
-                }
-            }
-            (_, kind, false) => {
-                if kind.is_texture() {
-                    Kind::SampledImage
-                } else {
-                    Kind::UniformTexelBuffer
-                }
-            }
+            (_, kind, true) if kind.is_texture() => Kind::StorageImage,
+            (_, _, true) => Kind::StorageTexelBuffer,
+            (_, kind, false) if kind.is_texture() => Kind::SampledImage,
+            (_, _, false) => Kind::UniformTexelBuffer,
         }
     }
 
+    /// Where the bindings put one view of a resource.
     pub(crate) fn descriptor(&mut self, index: usize, view: View) -> Result<Descriptor> {
-        let (interface, bindings) = (&self.module.interface, self.job.bindings);
+        let interface = &self.module.interface;
+        let bindings = self.job.bindings;
         let register = interface.resources[index].register;
         let View::Combined(sampler) = view else {
             let register = if view == View::Counter { register.counter() } else { register };
@@ -171,7 +159,9 @@ impl Emit<'_> {
         {
             return Ok(Slot { set: pair.set, binding: pair.binding }.into());
         }
-        if !std::mem::replace(&mut self.w.descriptors.paired[index], true) {
+        // A texture's first pair takes the texture's slot, and further ones take those of samplers.
+        if !self.descriptors.paired[index] {
+            self.descriptors.paired[index] = true;
             return bindings.resolve(interface.stage, register);
         }
         ensure!(
@@ -179,23 +169,24 @@ impl Emit<'_> {
             Options,
             "{register} needs a slot for each sampler that it is used with"
         );
-        self.w.descriptors.spare_slots += 1;
-        bindings.resolve(
-            interface.stage,
-            Register::new(RegisterClass::Sampler, self.w.descriptors.spare_slots - 1),
-        )
+        let spare = Register::new(RegisterClass::Sampler, self.descriptors.spare_slots);
+        self.descriptors.spare_slots += 1;
+        bindings.resolve(interface.stage, spare)
     }
 
     /// The format that a storage image or texel buffer is declared with.
     fn format(&self, index: usize, is_words: bool) -> Result<Option<TexelFormat>> {
-        let (interface, usage) = (&self.module.interface, self.w.usage[index]);
+        let interface = &self.module.interface;
+        let usage = self.usage[index];
         let resource = &interface.resources[index];
         if is_words {
             return Ok(Some(TexelFormat::R32Uint));
         }
+        // `image_type` gives an image of 64-bit integers its format.
         if Scalar::from(resource.component) == Scalar::I64 {
             return Ok(None);
         }
+        // Atomics need a format of one 32-bit channel.
         let single = TexelFormat::single(resource.component);
         if let Some(format) =
             self.job.bindings.formats.get(&resource.register).copied().or(resource.format)
@@ -214,93 +205,91 @@ impl Emit<'_> {
     }
 
     fn declare(&mut self, index: usize, view: View) -> Result<Declared> {
-        let (resource, usage) = (&self.module.interface.resources[index], self.w.usage[index]);
-        let (kind, descriptor) = (self.descriptor_kind(index, view), self.descriptor(index, view)?);
-        let (class, first_element) = (
-            StorageClass::UniformConstant,
-            descriptor.element.or(resource.is_descriptor_array().then_some(0)),
-        );
+        let resource = &self.module.interface.resources[index];
+        let usage = self.usage[index];
+        let kind = self.descriptor_kind(index, view);
+        let descriptor = self.descriptor(index, view)?;
         let mut declared = Declared {
             variable: 0,
             kind,
-            class,
+            class: StorageClass::UniformConstant,
             ty: 0,
             image: 0,
             element: Type::I32,
             element_pointer: 0,
-            first_element,
+            first_element: descriptor.element.or(resource.is_descriptor_array().then_some(0)),
             pushed_offset: descriptor.pushed_offset,
         };
-        let is_words = view == View::Counter || resource.kind.has_bytes();
-        let is_storage_image = matches!(kind, Kind::StorageImage | Kind::StorageTexelBuffer);
-        let format = if is_storage_image || is_words && kind == Kind::UniformTexelBuffer {
-            self.format(index, is_words)?
-        } else {
-            None
-        };
+        let mut format = None;
         match kind {
             Kind::UniformBuffer | Kind::StorageBuffer => {
                 self.buffer_types(&mut declared, resource, usage, view)
             }
             Kind::AccelerationStructure => {
-                declared.ty = self.w.out.ray_type(Op::TypeAccelerationStructureKHR)?
+                declared.ty = self.out.ray_type(Op::TypeAccelerationStructureKHR)?
             }
-            Kind::Sampler => declared.ty = self.w.out.plain_type(Op::TypeSampler, &[]),
-            _ => {
-                let (shape, component) = if is_words {
-                    (ResourceKind::TypedBuffer, ComponentType::Uint32)
-                } else {
-                    (resource.kind, resource.component)
-                };
-                declared.image = self.w.out.image_type(
-                    shape,
-                    component,
-                    is_storage_image,
-                    format.filter(|_| is_storage_image),
-                    usage,
-                )?;
-                let is_combined = kind == Kind::CombinedImageSampler;
-                declared.ty = if is_combined {
-                    self.w.out.plain_type(Op::TypeSampledImage, &[declared.image])
-                } else {
-                    declared.image
-                };
-            }
+            Kind::Sampler => declared.ty = self.out.plain_type(Op::TypeSampler, &[]),
+            _ => format = self.image_types(&mut declared, index, view)?,
         }
-        let length = resource.count.filter(|_| descriptor.element.is_none());
+        // Only the application knows the length of an array that the resource is placed into.
+        let length = if descriptor.element.is_some() { None } else { resource.count };
         if length.is_none() {
             self.need_indexing(Capability::RuntimeDescriptorArray);
         }
-        let held = if first_element.is_some() {
-            self.w.out.array(declared.ty, length, 0)
+        let held = if declared.first_element.is_some() {
+            self.out.array(declared.ty, length, 0)
         } else {
             declared.ty
         };
-        declared.variable = self.w.out.variable(declared.class, held, None);
-        self.w.out.decorate_with(declared.variable, Decoration::DescriptorSet, descriptor.slot.set);
-        self.w.out.decorate_with(declared.variable, Decoration::Binding, descriptor.slot.binding);
+        declared.variable = self.out.variable(declared.class, held, None);
+        self.out.decorate_with(declared.variable, Decoration::DescriptorSet, descriptor.slot.set);
+        self.out.decorate_with(declared.variable, Decoration::Binding, descriptor.slot.binding);
         self.decorate_resource(&declared, resource, usage, view);
         if resource.is_writable() && view != View::Counter {
-            self.w.descriptors.written.push((descriptor.slot, declared.variable));
+            self.descriptors.written.push((descriptor.slot, declared.variable));
         }
 
         let register =
             if view == View::Counter { resource.register.counter() } else { resource.register };
-        let sampler = if let View::Combined(Some(sampler)) = view {
-            Some(self.module.interface.resources[sampler].register)
-        } else {
-            None
-        };
-        let (slot, first_element, count) =
-            (descriptor.slot, descriptor.element.unwrap_or(0), resource.count);
-        self.placements.descriptors.push(
-            Placement::new(register, kind, slot)
-                .with_sampler(sampler)
-                .with_first_element(first_element)
-                .with_count(count)
-                .with_format(format),
-        );
+        let mut placement = Placement::new(register, kind, descriptor.slot);
+        placement.first_element = descriptor.element.unwrap_or(0);
+        placement.count = resource.count;
+        placement.format = format;
+        if let View::Combined(Some(sampler)) = view {
+            placement.sampler = Some(self.module.interface.resources[sampler].register);
+        }
+        self.placements.descriptors.push(placement);
         Ok(declared)
+    }
+
+    /// Sets the types of an image or texel buffer. Gives the format that its view must have, if
+    /// any.
+    fn image_types(
+        &mut self,
+        declared: &mut Declared,
+        index: usize,
+        view: View,
+    ) -> Result<Option<TexelFormat>> {
+        let resource = &self.module.interface.resources[index];
+        let is_words = view == View::Counter || resource.kind.has_bytes();
+        let is_storage = matches!(declared.kind, Kind::StorageImage | Kind::StorageTexelBuffer);
+        let has_format = is_storage || is_words && declared.kind == Kind::UniformTexelBuffer;
+        let format = if has_format { self.format(index, is_words)? } else { None };
+        let (shape, component) = if is_words {
+            (ResourceKind::TypedBuffer, ComponentType::Uint32)
+        } else {
+            (resource.kind, resource.component)
+        };
+        // Only the type of a storage image states its format.
+        let stated = if is_storage { format } else { None };
+        declared.image =
+            self.out.image_type(shape, component, is_storage, stated, self.usage[index])?;
+        declared.ty = if declared.kind == Kind::CombinedImageSampler {
+            self.out.plain_type(Op::TypeSampledImage, &[declared.image])
+        } else {
+            declared.image
+        };
+        Ok(format)
     }
 
     fn buffer_types(
@@ -310,8 +299,9 @@ impl Emit<'_> {
         usage: Usage,
         view: View,
     ) {
-        let out = &mut self.w.out;
-        let (mut length, mut block) = (None, Decoration::Block);
+        let out = &mut self.out;
+        let mut length = None;
+        let mut block = Decoration::Block;
         declared.class = StorageClass::Uniform;
         if declared.kind == Kind::UniformBuffer {
             // Games index past the declared size, and get what is bound there.
@@ -323,6 +313,7 @@ impl Emit<'_> {
             declared.element =
                 if usage.contains(Usage::INTEGER_ROW) { Scalar::I32 } else { Scalar::F32 }.times(4);
         } else if out.vulkan == Vulkan::V1_0 {
+            // SPIR-V 1.0 has no storage class for storage buffers.
             block = Decoration::BufferBlock;
         } else {
             declared.class = StorageClass::StorageBuffer;
@@ -338,13 +329,10 @@ impl Emit<'_> {
             }
         }
         let element = out.ty(declared.element);
-        let array = out.array(
-            element,
-            length,
-            declared.element.scalar().bits() / 8 * declared.element.lanes() as u32,
-        );
-        (declared.ty, declared.element_pointer) =
-            (out.block(array, block), out.pointer(declared.class, element));
+        let stride = declared.element.scalar().bits() / 8 * declared.element.lanes() as u32;
+        let array = out.array(element, length, stride);
+        declared.ty = out.block(array, block);
+        declared.element_pointer = out.pointer(declared.class, element);
     }
 
     fn decorate_resource(
@@ -354,7 +342,8 @@ impl Emit<'_> {
         usage: Usage,
         view: View,
     ) {
-        let (out, variable) = (&mut self.w.out, declared.variable);
+        let out = &mut self.out;
+        let variable = declared.variable;
         if self.job.names {
             match (resource.name.as_str(), view) {
                 ("", _) if resource.heap => out.name(variable, "heap"),
@@ -366,12 +355,11 @@ impl Emit<'_> {
                 (name, _) => out.name(variable, name),
             }
         }
-        if view == View::Counter
-            || !matches!(
-                declared.kind,
-                Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer
-            )
-        {
+        let is_storage = matches!(
+            declared.kind,
+            Kind::StorageBuffer | Kind::StorageImage | Kind::StorageTexelBuffer
+        );
+        if view == View::Counter || !is_storage {
             return;
         }
         if !usage.contains(Usage::WRITE) {
@@ -382,23 +370,28 @@ impl Emit<'_> {
         if resource.globally_coherent || resource.rasterizer_ordered {
             out.decorate(variable, Decoration::Coherent);
         } else if usage.contains(Usage::READ | Usage::WRITE) {
-            self.w.descriptors.exchanged.push(variable);
+            self.descriptors.exchanged.push(variable);
         }
     }
 
     /// Adds the decorations that depend on the whole of the code.
     pub(crate) fn finish_descriptors(&mut self) {
         // A barrier orders only the accesses to coherent variables.
-        for &variable in self.w.descriptors.exchanged.iter().filter(|_| self.has_resource_barrier) {
-            self.w.out.decorate(variable, Decoration::Coherent);
+        if self.has_resource_barrier {
+            for &variable in &self.descriptors.exchanged {
+                self.out.decorate(variable, Decoration::Coherent);
+            }
         }
         // A driver may take two variables for separate memory, even at one binding.
-        self.w.descriptors.written.sort_unstable();
-        for views in
-            self.w.descriptors.written.chunk_by(|a, b| a.0 == b.0).filter(|views| views.len() > 1)
+        self.descriptors.written.sort_unstable();
+        for views in self
+            .descriptors
+            .written
+            .chunk_by(|(first, _), (second, _)| first == second)
+            .filter(|views| views.len() > 1)
         {
             for &(_, variable) in views {
-                self.w.out.decorate(variable, Decoration::Aliased);
+                self.out.decorate(variable, Decoration::Aliased);
             }
         }
         self.placements
@@ -406,109 +399,5 @@ impl Emit<'_> {
             .sort_unstable_by_key(|placement| (placement.register, placement.sampler));
         // The views of one buffer share its binding.
         self.placements.descriptors.dedup();
-    }
-
-    fn need_indexing(&mut self, capability: Capability) {
-        self.w.out.need_extended(capability, "SPV_EXT_descriptor_indexing", Some(Vulkan::V1_2));
-    }
-
-    /// Marks the result `id` as differing between invocations, if the handle does.
-    #[inline]
-    pub(crate) fn propagate_non_uniform(&mut self, handle: Value, id: u32) -> u32 {
-        if self.function[handle].flags().contains(Flags::NON_UNIFORM) {
-            self.w.out.decorate(id, Decoration::NonUniform);
-        }
-        id
-    }
-
-    /// The index of a handle's descriptor, if its variable is an array.
-    #[inline]
-    pub(crate) fn descriptor_index(&mut self, handle: Value, declared: &Declared) -> Option<u32> {
-        declared.first_element.map(|first| self.index_descriptor_array(handle, declared, first))
-    }
-
-    fn index_descriptor_array(&mut self, handle: Value, declared: &Declared, first: u32) -> u32 {
-        use Capability::*;
-        let inst = &self.function[handle];
-        let (index, kind) = (inst.args[0], declared.kind);
-        let known = if index.is_some() { self.function.splat_bits(index) } else { Some(0) };
-        if let Some(known) = known.filter(|_| declared.pushed_offset.is_none()) {
-            return self.w.out.uint(first.wrapping_add(known as u32));
-        }
-        let (dynamic, non_uniform) = match kind {
-            Kind::UniformBuffer => {
-                (UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing)
-            }
-            Kind::StorageBuffer => {
-                (StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing)
-            }
-            Kind::StorageImage => {
-                (StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing)
-            }
-            Kind::UniformTexelBuffer => {
-                (UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing)
-            }
-            Kind::StorageTexelBuffer => {
-                (StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing)
-            }
-            _ => (SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing),
-        };
-        match kind {
-            Kind::AccelerationStructure => {}
-            Kind::UniformTexelBuffer | Kind::StorageTexelBuffer => self.need_indexing(dynamic),
-            _ => self.w.out.need(dynamic),
-        }
-        if inst.flags().contains(Flags::NON_UNIFORM) {
-            self.need_indexing(ShaderNonUniform);
-            self.need_indexing(non_uniform);
-        }
-        let mut index = if index.is_some() { self.id(index) } else { self.w.out.uint(0) };
-        let (first, pushed) = (
-            (first != 0).then(|| self.w.out.uint(first)),
-            declared.pushed_offset.map(|offset| self.load_pushed_offset(offset)),
-        );
-        for term in first.into_iter().chain(pushed) {
-            index = result!(self, Op::IAdd, self.ty(Type::I32), index, term);
-        }
-        index
-    }
-
-    /// A pointer to a handle's descriptor.
-    pub(crate) fn descriptor_pointer(&mut self, handle: Value, declared: &Declared) -> u32 {
-        let Some(index) = self.descriptor_index(handle, declared) else { return declared.variable };
-        let pointer = result!(
-            self,
-            Op::AccessChain,
-            self.w.out.pointer(declared.class, declared.ty),
-            declared.variable,
-            index
-        );
-        self.propagate_non_uniform(handle, pointer)
-    }
-
-    /// The image or sampler that a handle names in one view.
-    pub(crate) fn load_view(&mut self, handle: Value, declared: &Declared) -> u32 {
-        let loaded =
-            result!(self, Op::Load, declared.ty, self.descriptor_pointer(handle, declared));
-        self.propagate_non_uniform(handle, loaded)
-    }
-
-    /// Loads an image or sampler once for all uses of its handle. Other handles need no code.
-    pub(crate) fn load_descriptor(&mut self, handle: Value) -> Result<u32> {
-        let (index, resource) =
-            (self.function[handle].imm as usize, self.module.resource(self.function, handle));
-        let is_loaded = match self.descriptor_kind(index, View::Main) {
-            Kind::UniformBuffer | Kind::StorageBuffer => false,
-            // Whether a sampler is combined depends on the texture of each use.
-            Kind::Sampler => {
-                !self.job.bindings.combine_samplers && self.job.bindings.combined.is_empty()
-            }
-            _ => !self.is_combined(resource) && self.w.usage[index] != Usage::COUNTER,
-        };
-        if !is_loaded {
-            return Ok(0);
-        }
-        let declared = self.declared(handle, View::Main)?;
-        Ok(self.load_view(handle, &declared))
     }
 }

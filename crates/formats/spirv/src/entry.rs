@@ -16,7 +16,7 @@ const THREADS: u32 = 1024;
 impl<'a> Emit<'a> {
     /// Writes everything, and gives the entry point's model and function.
     pub(crate) fn entry_point(&mut self) -> Result<(ExecutionModel, u32)> {
-        let main = self.w.out.id();
+        let main = self.out.id();
         let model = self.stage_modes(main)?;
         self.declare_push_constants()?;
         match &self.module.patch {
@@ -28,36 +28,37 @@ impl<'a> Emit<'a> {
         self.float_modes(main);
         self.wave_modes(main)?;
         if !self.module.captured.is_empty() {
-            self.w.out.need(Capability::TransformFeedback);
+            self.out.need(Capability::TransformFeedback);
             self.mode(main, Mode::Xfb);
         }
-        if self.w.varyings.writes_builtin(BuiltIn::FragDepth) {
-            self.mode(main, Mode::DepthReplacing);
-            let writes = |value| {
-                self.module
-                    .interface
-                    .outputs
-                    .iter()
-                    .any(|output| output.system_value == Some(value))
-            };
-            match (writes(SystemValue::DepthGreaterEqual), writes(SystemValue::DepthLessEqual)) {
-                (true, false) => self.mode(main, Mode::DepthGreater),
-                (false, true) => self.mode(main, Mode::DepthLess),
-                _ => {}
-            }
+        if self.varyings.writes_builtin(BuiltIn::FragDepth) {
+            self.depth_modes(main);
         }
-        if self.w.varyings.writes_builtin(BuiltIn::FragStencilRefEXT) {
+        if self.varyings.writes_builtin(BuiltIn::FragStencilRefEXT) {
             self.mode(main, Mode::StencilRefReplacingEXT);
         }
         Ok((model, main))
     }
 
     fn mode(&mut self, main: u32, mode: Mode) {
-        put!(self.w.out.modes, Op::ExecutionMode, main, mode);
+        put!(self.out.modes, Op::ExecutionMode, main, mode);
     }
 
     fn mode_with(&mut self, main: u32, mode: Mode, value: u32) {
-        put!(self.w.out.modes, Op::ExecutionMode, main, mode, value);
+        put!(self.out.modes, Op::ExecutionMode, main, mode, value);
+    }
+
+    fn has_output(&self, value: SystemValue) -> bool {
+        self.module.interface.outputs.iter().any(|output| output.system_value == Some(value))
+    }
+
+    fn depth_modes(&mut self, main: u32) {
+        self.mode(main, Mode::DepthReplacing);
+        let only_rises = self.has_output(SystemValue::DepthGreaterEqual);
+        let only_falls = self.has_output(SystemValue::DepthLessEqual);
+        if only_rises != only_falls {
+            self.mode(main, if only_rises { Mode::DepthGreater } else { Mode::DepthLess });
+        }
     }
 
     fn stage_modes(&mut self, main: u32) -> Result<ExecutionModel> {
@@ -79,19 +80,24 @@ impl<'a> Emit<'a> {
                     Invalid,
                     "a thread group cannot have the size {size:?}"
                 );
-                put!(self.w.out.modes, Op::ExecutionMode, main, Mode::LocalSize, x, y, z);
+                put!(self.out.modes, Op::ExecutionMode, main, Mode::LocalSize, x, y, z);
                 if interface.stage == Stage::Compute {
                     ExecutionModel::GLCompute
                 } else {
                     self.mesh_modes(main)?
                 }
             }
-            Stage::Geometry => self.geometry_modes(main).map(|()| ExecutionModel::Geometry)?,
+            Stage::Geometry => {
+                self.geometry_modes(main)?;
+                ExecutionModel::Geometry
+            }
             Stage::Hull => {
-                self.tessellation_modes(main).map(|()| ExecutionModel::TessellationControl)?
+                self.tessellation_modes(main)?;
+                ExecutionModel::TessellationControl
             }
             Stage::Domain => {
-                self.tessellation_modes(main).map(|()| ExecutionModel::TessellationEvaluation)?
+                self.tessellation_modes(main)?;
+                ExecutionModel::TessellationEvaluation
             }
             stage => bail!(Unsupported, "a {stage} shader cannot be written as SPIR-V"),
         })
@@ -100,26 +106,21 @@ impl<'a> Emit<'a> {
     /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is
     /// written.
     fn default_point_size(&mut self) {
-        if !self
-            .module
-            .interface
-            .outputs
-            .iter()
-            .any(|output| output.system_value == Some(SystemValue::PointSize))
-        {
-            let ty = self.w.out.ty(Type::F32);
+        if !self.has_output(SystemValue::PointSize) {
+            let ty = self.out.ty(Type::F32);
             self.point_size = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
         }
     }
 
     pub(crate) fn store_default_point_size(&mut self) {
         if self.point_size != 0 {
-            put!(self.w.out.code, Op::Store, self.point_size, self.w.out.float(Type::F32, 1.0));
+            put!(self.out.code, Op::Store, self.point_size, self.out.float(Type::F32, 1.0));
         }
     }
 
+    /// Whether a pixel shader uses a rasterizer-ordered view.
     fn is_interlocked(&self) -> bool {
-        let mut resources = self.module.interface.resources.iter().zip(&self.w.usage);
+        let mut resources = self.module.interface.resources.iter().zip(self.usage);
         let is_pixel = self.module.interface.stage == Stage::Pixel;
         is_pixel
             && resources.any(|(resource, usage)| resource.rasterizer_ordered && !usage.is_empty())
@@ -127,34 +128,25 @@ impl<'a> Emit<'a> {
 
     fn pixel_modes(&mut self, main: u32) {
         let interface = &self.module.interface;
-        self.mode(
-            main,
-            if self.job.options.lower_left_origin {
-                Mode::OriginLowerLeft
-            } else {
-                Mode::OriginUpperLeft
-            },
-        );
+        let is_lower_left = self.job.options.lower_left_origin;
+        self.mode(main, if is_lower_left { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft });
         if interface.execution.early_depth_stencil {
             self.mode(main, Mode::EarlyFragmentTests);
         }
         if self.is_interlocked() {
-            let (capability, mode) = match self.module.interface.runs_per_sample() {
-                true => {
-                    (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT)
-                }
-                false => {
-                    (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT)
-                }
+            let (capability, mode) = if self.module.interface.runs_per_sample() {
+                (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT)
+            } else {
+                (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT)
             };
-            self.w.out.need_extended(capability, "SPV_EXT_fragment_shader_interlock", None);
+            self.out.need_extended(capability, "SPV_EXT_fragment_shader_interlock", None);
             self.mode(main, mode);
         }
     }
 
     fn geometry_modes(&mut self, main: u32) -> Result<()> {
         let execution = &self.module.interface.execution;
-        self.w.out.need(Capability::Geometry);
+        self.out.need(Capability::Geometry);
         // A patch arrives as the primitive with as many vertices.
         let input = match (execution.input_primitive, execution.input_vertices) {
             (Some(_), 1) => Mode::InputPoints,
@@ -192,10 +184,11 @@ impl<'a> Emit<'a> {
     }
 
     fn tessellation_modes(&mut self, main: u32) -> Result<()> {
-        let (stage, execution) = (self.module.interface.stage, &self.module.interface.execution);
+        let stage = self.module.interface.stage;
+        let execution = &self.module.interface.execution;
         let points = execution.input_vertices.max(execution.output_vertices);
         ensure!(points <= CONTROL_POINTS, Invalid, "a patch cannot have {points} control points");
-        self.w.out.need(Capability::Tessellation);
+        self.out.need(Capability::Tessellation);
         let domain = match execution.domain {
             Some(Domain::Isoline) => Mode::Isolines,
             Some(Domain::Triangle) => Mode::Triangles,
@@ -236,39 +229,44 @@ impl<'a> Emit<'a> {
         let widths =
             [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
         for ((width, used), stated) in widths.into_iter().zip(options.denormals) {
-            if !self.w.out.has(used) {
+            if !self.out.has(used) {
                 continue;
             }
             let own = if width == 32 { self.module.denormals } else { Denormals::Preserve };
-            let denormals = match stated.or(options.denormal_control.then_some(own)) {
-                Some(Denormals::Flush) => {
-                    Some((Capability::DenormFlushToZero, Mode::DenormFlushToZero))
-                }
+            match stated.or(options.denormal_control.then_some(own)) {
+                Some(Denormals::Flush) => self.float_mode(
+                    main,
+                    Capability::DenormFlushToZero,
+                    Mode::DenormFlushToZero,
+                    width,
+                ),
                 Some(Denormals::Preserve) => {
-                    Some((Capability::DenormPreserve, Mode::DenormPreserve))
+                    self.float_mode(main, Capability::DenormPreserve, Mode::DenormPreserve, width)
                 }
-                _ => None,
-            };
-            let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
-            for (capability, mode) in
-                denormals.into_iter().chain((options.vulkan >= Vulkan::V1_2).then_some(specials))
-            {
-                self.w.out.need_extended(capability, "SPV_KHR_float_controls", Some(Vulkan::V1_2));
-                self.mode_with(main, mode, width);
+                Some(Denormals::Any) | None => {}
+            }
+            if options.vulkan >= Vulkan::V1_2 {
+                let capability = Capability::SignedZeroInfNanPreserve;
+                self.float_mode(main, capability, Mode::SignedZeroInfNanPreserve, width);
             }
         }
+    }
+
+    fn float_mode(&mut self, main: u32, capability: Capability, mode: Mode, width: u32) {
+        self.out.need_extended(capability, "SPV_KHR_float_controls", Some(Vulkan::V1_2));
+        self.mode_with(main, mode, width);
     }
 
     /// Finishes the function before, if any. The variables of the new one go between its label and
     /// its code.
     fn begin_function(&mut self, id: u32) {
-        let out = &mut self.w.out;
+        let out = &mut self.out;
         out.functions.append(&mut out.locals);
         out.functions.append(&mut out.code);
         let void = out.ty(Type::VOID);
         put!(out.locals, Op::Function, void, id, 0, out.plain_type(Op::TypeFunction, &[void]));
-        self.w.flow.block = out.id();
-        put!(out.locals, Op::Label, self.w.flow.block);
+        self.flow.block = out.id();
+        put!(out.locals, Op::Label, self.flow.block);
     }
 
     fn function(&mut self, id: u32, function: &'a Function) -> Result<()> {
@@ -278,54 +276,51 @@ impl<'a> Emit<'a> {
             Stage::Vertex | Stage::Domain => self.store_default_point_size(),
             Stage::Pixel if self.module.interface.runs_per_sample() => {
                 // A declaration makes Direct3D shade each sample, but Vulkan wants a use.
-                let ty = self.w.out.ty(Type::I32);
-                result!(
-                    self,
-                    Op::Load,
-                    ty,
-                    self.builtin_variable(BuiltIn::SampleId, StorageClass::Input, ty)
-                );
+                self.load_integer_builtin(BuiltIn::SampleId);
             }
             _ => {}
         }
         self.function = function;
         self.code()?;
-        put!(self.w.out.code, Op::FunctionEnd);
+        put!(self.out.code, Op::FunctionEnd);
         Ok(())
     }
 
     /// Both ends of an interlock must run once, in uniform flow. So the code, which may return
     /// early, is a function between them.
     fn interlocked_functions(&mut self, main: u32) -> Result<()> {
-        let body = self.w.out.id();
+        let body = self.out.id();
         self.function(body, &self.module.main)?;
         self.begin_function(main);
-        put!(self.w.out.code, Op::BeginInvocationInterlockEXT);
-        result!(self, Op::FunctionCall, self.w.out.ty(Type::VOID), body);
-        put!(self.w.out.code, Op::EndInvocationInterlockEXT);
-        put!(self.w.out.code, Op::Return);
-        put!(self.w.out.code, Op::FunctionEnd);
+        put!(self.out.code, Op::BeginInvocationInterlockEXT);
+        result!(self, Op::FunctionCall, self.out.ty(Type::VOID), body);
+        put!(self.out.code, Op::EndInvocationInterlockEXT);
+        put!(self.out.code, Op::Return);
+        put!(self.out.code, Op::FunctionEnd);
         Ok(())
     }
 
     /// Each invocation computes one control point; then the first computes the patch constants.
     fn hull_functions(&mut self, main: u32, patch: &'a Function) -> Result<()> {
-        let (point_function, patch_function) = (self.w.out.id(), self.w.out.id());
+        let point_function = self.out.id();
+        let patch_function = self.out.id();
         self.function(point_function, &self.module.main)?;
         self.function(patch_function, patch)?;
         self.begin_function(main);
-        let (void, boolean, zero) =
-            (self.w.out.ty(Type::VOID), self.w.out.ty(Type::BOOL), self.w.out.uint(0));
+        let void = self.out.ty(Type::VOID);
+        let boolean = self.out.ty(Type::BOOL);
+        let zero = self.out.uint(0);
         result!(self, Op::FunctionCall, void, point_function);
-        let scopes =
-            [Scope::Workgroup, Scope::Invocation].map(|scope| self.w.out.uint(scope as u32));
-        put!(self.w.out.code, Op::ControlBarrier, scopes[0], scopes[1], zero);
+        // The patch function reads the outputs of all control points, so it waits for them.
+        let execution = self.out.uint(Scope::Workgroup as u32);
+        let memory = self.out.uint(Scope::Invocation as u32);
+        put!(self.out.code, Op::ControlBarrier, execution, memory, zero);
         let is_first = result!(self, Op::IEqual, boolean, self.invocation_id(), zero);
         self.only_if(is_first, |emit| {
             result!(emit, Op::FunctionCall, void, patch_function);
         });
-        put!(self.w.out.code, Op::Return);
-        put!(self.w.out.code, Op::FunctionEnd);
+        put!(self.out.code, Op::Return);
+        put!(self.out.code, Op::FunctionEnd);
         Ok(())
     }
 }

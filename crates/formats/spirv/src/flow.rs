@@ -12,13 +12,19 @@ const MOST_CASES: usize = 16383;
 const HEADER_PHI_WORDS: usize = 7;
 const BACK_VALUE: usize = 5;
 
-/// The block that a jump leaves, and the jump.
-type Edge = (u32, Value);
+/// A jump, and the block that it leaves.
+#[derive(Clone, Copy)]
+struct Edge {
+    block: u32,
+    jump: Value,
+}
 
+/// An open construct.
 #[derive(Default)]
 struct Frame {
     merge: u32,
-    /// The label of the `Else`, of the next `Case`, or of a loop's continue block.
+    /// The label of the `Else`, of the next `Case`, or of a loop's continue block. It is 0
+    /// for an `If` whose second arm gets no block.
     next: u32,
     /// A loop's header, and where in the code its `OpPhi`s start.
     header: u32,
@@ -45,60 +51,61 @@ impl Flow {
 
 impl Emit<'_> {
     pub(crate) fn label(&mut self, label: u32) {
-        put!(self.w.out.code, Spv::Label, label);
-        self.w.flow.block = label;
+        put!(self.out.code, Spv::Label, label);
+        self.flow.block = label;
     }
 
     /// Runs `body` under a condition that has no construct in the IR.
     pub(crate) fn only_if(&mut self, condition: u32, body: impl FnOnce(&mut Self)) {
-        let (then, merge) = (self.w.out.id(), self.w.out.id());
-        put!(self.w.out.code, Spv::SelectionMerge, merge, 0);
-        put!(self.w.out.code, Spv::BranchConditional, condition, then, merge);
+        let then = self.out.id();
+        let merge = self.out.id();
+        put!(self.out.code, Spv::SelectionMerge, merge, 0);
+        put!(self.out.code, Spv::BranchConditional, condition, then, merge);
         self.label(then);
         body(self);
-        put!(self.w.out.code, Spv::Branch, merge);
+        put!(self.out.code, Spv::Branch, merge);
         self.label(merge);
     }
 
     pub(crate) fn terminate_if(&mut self, condition: u32) {
         self.only_if(condition, |emit| {
-            put!(emit.w.out.code, Spv::Kill);
-            let unreachable = emit.w.out.id();
+            put!(emit.out.code, Spv::Kill);
+            let unreachable = emit.out.id();
             emit.label(unreachable);
         });
     }
 
     fn open(&mut self, opener: Value) -> &mut Frame {
-        let flow = &mut self.w.flow;
+        let flow = &mut self.flow;
         if flow.depth == flow.frames.len() {
             flow.frames.push(Frame::default());
         }
-        self.w.ids[opener.index()] = flow.depth as u32;
+        self.ids[opener.index()] = flow.depth as u32;
         flow.depth += 1;
         let frame = &mut flow.frames[flow.depth - 1];
-        (frame.merge, frame.next) = (self.w.out.id(), self.w.out.id());
+        frame.merge = self.out.id();
+        frame.next = self.out.id();
         frame.exits.clear();
         frame.continues.clear();
         frame
     }
 
     fn innermost(&mut self) -> &mut Frame {
-        &mut self.w.flow.frames[self.w.flow.depth - 1]
+        &mut self.flow.frames[self.flow.depth - 1]
     }
 
     /// Notes the edge of a jump from the current block, and gives the label that it goes to.
     fn edge(&mut self, jump: Value) -> u32 {
         let inst = &self.function[jump];
-        let (block, frame) = (
-            self.w.flow.block,
-            &mut self.w.flow.frames[self.w.ids[inst.partner().index()] as usize],
-        );
+        let block = self.flow.block;
+        let depth = self.ids[inst.partner().index()] as usize;
+        let frame = &mut self.flow.frames[depth];
         let (edges, label) = if inst.op == Op::Exit {
             (&mut frame.exits, frame.merge)
         } else {
             (&mut frame.continues, frame.next)
         };
-        edges.push((block, jump));
+        edges.push(Edge { block, jump });
         label
     }
 
@@ -108,9 +115,10 @@ impl Emit<'_> {
             Op::If => return Ok(self.begin_if(value, inst)),
             Op::Loop => self.begin_loop(value, inst),
             Op::Block => {
+                // A switch with only a default runs once, and can be left from any depth.
                 let &mut Frame { merge, next, .. } = self.open(value);
-                put!(self.w.out.code, Spv::SelectionMerge, merge, 0);
-                put!(self.w.out.code, Spv::Switch, self.w.out.uint(0), next);
+                put!(self.out.code, Spv::SelectionMerge, merge, 0);
+                put!(self.out.code, Spv::Switch, self.out.uint(0), next);
                 self.label(next);
             }
             Op::Switch => self.begin_switch(value, inst)?,
@@ -122,9 +130,9 @@ impl Emit<'_> {
                 self.label(label);
             }
             Op::End => self.end(value, inst),
-            Op::Exit | Op::Continue => put!(self.w.out.code, Spv::Branch, self.edge(value)),
-            Op::Return => put!(self.w.out.code, Spv::Return),
-            Op::Unreachable => put!(self.w.out.code, Spv::Unreachable),
+            Op::Exit | Op::Continue => put!(self.out.code, Spv::Branch, self.edge(value)),
+            Op::Return => put!(self.out.code, Spv::Return),
+            Op::Unreachable => put!(self.out.code, Spv::Unreachable),
             _ => {}
         }
         Ok(value)
@@ -149,67 +157,87 @@ impl Emit<'_> {
     }
 
     fn begin_if(&mut self, opener: Value, inst: &Inst) -> Value {
-        let (function, condition, empty_else) =
-            (self.function, self.id(inst.args[0]), self.empty_else(opener));
-        let (then, first) = (self.w.out.id(), self.first_of_arm(opener));
+        let function = self.function;
+        let condition = self.id(inst.as_conditional().condition);
+        let empty_else = self.empty_else(opener);
+        let then = self.out.id();
+        let first = self.first_of_arm(opener);
         let leaves_loop = matches!(function[first].op, Op::Exit | Op::Continue)
             && function[function[first].partner()].op == Op::Loop;
         // A conditional break or continue needs no construct of its own.
         if leaves_loop && empty_else.is_some() && function.results(inst.partner()).len() == 0 {
-            put!(self.w.out.code, Spv::BranchConditional, condition, self.edge(first), then);
+            put!(self.out.code, Spv::BranchConditional, condition, self.edge(first), then);
             self.label(then);
             return inst.partner();
         }
         let &mut Frame { merge, next, .. } = self.open(opener);
-        let otherwise = empty_else.map_or(next, |exit| self.edge(exit));
-        self.innermost().next = if empty_else.is_some() { 0 } else { next };
-        put!(self.w.out.code, Spv::SelectionMerge, merge, 0);
-        put!(self.w.out.code, Spv::BranchConditional, condition, then, otherwise);
+        let otherwise = match empty_else {
+            Some(exit) => {
+                self.innermost().next = 0;
+                self.edge(exit)
+            }
+            None => next,
+        };
+        put!(self.out.code, Spv::SelectionMerge, merge, 0);
+        put!(self.out.code, Spv::BranchConditional, condition, then, otherwise);
         self.label(then);
         opener
     }
 
     fn begin_loop(&mut self, opener: Value, inst: &Inst) {
-        let (before, header, body) = (self.w.flow.block, self.w.out.id(), self.w.out.id());
-        put!(self.w.out.code, Spv::Branch, header);
+        let before = self.flow.block;
+        let header = self.out.id();
+        let body = self.out.id();
+        put!(self.out.code, Spv::Branch, header);
         self.label(header);
-        let phis = self.w.out.code.len();
+        let phis = self.out.code.len();
         let frame = self.open(opener);
-        (frame.header, frame.phis) = (header, phis);
+        frame.header = header;
+        frame.phis = phis;
         let &mut Frame { merge, next, .. } = frame;
         for (param, &first) in self.function.results(opener).zip(self.function.operands(inst)) {
-            let (ty, id, first) =
-                (self.ty(self.function[param].ty), self.w.out.id(), self.id(first));
-            put!(self.w.out.code, Spv::Phi, ty, id, first, before, first, next);
-            self.w.ids[param.index()] = id;
+            let ty = self.ty(self.function[param].ty);
+            let id = self.out.id();
+            let first = self.id(first);
+            // The value from the back edge is not known yet; `end` puts it in.
+            put!(self.out.code, Spv::Phi, ty, id, first, before, first, next);
+            self.ids[param.index()] = id;
         }
-        put!(self.w.out.code, Spv::LoopMerge, merge, next, 0);
-        put!(self.w.out.code, Spv::Branch, body);
+        put!(self.out.code, Spv::LoopMerge, merge, next, 0);
+        put!(self.out.code, Spv::Branch, body);
         self.label(body);
     }
 
     fn begin_switch(&mut self, opener: Value, inst: &Inst) -> Result<()> {
-        let (function, selector) = (self.function, self.id(inst.args[0]));
+        let function = self.function;
+        let selector = self.id(inst.as_switch().selector);
         let &mut Frame { merge, next: first_label, .. } = self.open(opener);
-        let (mut operands, mut label) = (vec![selector, 0], first_label);
+        let mut cases = Vec::new();
+        let mut default = 0;
+        let mut label = first_label;
         let mut value = Value(opener.0 + 1);
         while value < inst.partner() {
             let inner = &function[value];
             if inner.op == Op::Case {
-                operands.extend(function.case_literals(inner).flat_map(|literal| [literal, label]));
-                operands[1] = if inner.imm == 1 { label } else { operands[1] };
+                cases.extend(function.case_literals(inner).flat_map(|literal| [literal, label]));
+                if inner.is_default_case() {
+                    default = label;
+                }
                 // Nothing else takes an id during this scan, so the labels follow one another.
-                label = self.w.out.id();
+                label = self.out.id();
             }
-            value = Value(if inner.op.opens() { inner.partner().0 } else { value.0 } + 1);
+            if inner.op.opens() {
+                value = inner.partner();
+            }
+            value.0 += 1;
         }
         ensure!(
-            operands.len() / 2 - 1 <= MOST_CASES,
+            cases.len() / 2 <= MOST_CASES,
             Limit,
             "a switch has more than SPIR-V's {MOST_CASES} cases"
         );
-        put!(self.w.out.code, Spv::SelectionMerge, merge, 0);
-        self.w.out.put_code(Spv::Switch, &[&operands]);
+        put!(self.out.code, Spv::SelectionMerge, merge, 0);
+        self.out.put_code(Spv::Switch, &[&[selector, default], &cases]);
         Ok(())
     }
 
@@ -217,40 +245,39 @@ impl Emit<'_> {
         let frame = std::mem::take(self.innermost());
         if self.function[inst.partner()].op == Op::Loop {
             self.label(frame.next);
-            for (column, param) in self
-                .function
-                .results(inst.partner())
-                .enumerate()
-                .filter(|_| !frame.continues.is_empty())
-            {
-                let back = self.join(param, column, &frame.continues);
-                self.w.out.code[frame.phis + HEADER_PHI_WORDS * column + BACK_VALUE] = back;
+            // A loop that never repeats keeps its first values on the back edge.
+            if !frame.continues.is_empty() {
+                for (column, param) in self.function.results(inst.partner()).enumerate() {
+                    let back = self.join(param, column, &frame.continues);
+                    self.out.code[frame.phis + HEADER_PHI_WORDS * column + BACK_VALUE] = back;
+                }
             }
-            put!(self.w.out.code, Spv::Branch, frame.header);
+            put!(self.out.code, Spv::Branch, frame.header);
         }
         self.label(frame.merge);
         for (column, merge) in self.function.results(end).enumerate() {
-            self.w.ids[merge.index()] = self.join(merge, column, &frame.exits);
+            self.ids[merge.index()] = self.join(merge, column, &frame.exits);
         }
         *self.innermost() = frame;
-        self.w.flow.depth -= 1;
+        self.flow.depth -= 1;
     }
 
     /// The value that operand `column` of these jumps has where they meet.
     fn join(&mut self, receiver: Value, column: usize, edges: &[Edge]) -> u32 {
         let function = self.function;
-        let mut operands = std::mem::take(&mut self.w.flow.operands);
+        let mut operands = std::mem::take(&mut self.flow.operands);
         operands.clear();
-        operands.extend(edges.iter().flat_map(|&(block, jump)| {
+        operands.extend(edges.iter().flat_map(|&Edge { block, jump }| {
             [self.id(function.operands(&function[jump])[column]), block]
         }));
+        // Values and blocks alternate. If all edges bring the same value, it needs no phi.
         let id = if operands.iter().step_by(2).all(|&value| value == operands[0]) {
             operands[0]
         } else {
             let ty = self.ty(function[receiver].ty);
-            self.w.out.result_of(Spv::Phi, ty, &operands)
+            self.out.result_of(Spv::Phi, ty, &operands)
         };
-        self.w.flow.operands = operands;
+        self.flow.operands = operands;
         id
     }
 }

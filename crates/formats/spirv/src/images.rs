@@ -5,6 +5,10 @@ use dxshift_interface::{ComponentType, ResourceKind, Result, TexelFormat, bail};
 use dxshift_ir::{Scalar, Usage};
 use spirv::{Capability, Dim, ImageFormat, Op};
 
+/// The values of the operand "Sampled" of `OpTypeImage`.
+const FOR_SAMPLING: u32 = 1;
+pub(crate) const FOR_STORAGE: u32 = 2;
+
 /// The format, and whether every device has it.
 fn image_format(format: TexelFormat) -> Result<(ImageFormat, bool)> {
     use TexelFormat::*;
@@ -78,8 +82,10 @@ impl Sections {
             ResourceKind::TextureCubeArray => (Dim::DimCube, SampledCubeArray),
             _ => (Dim::Dim2D, Shader),
         };
-        let (mut format, is_basic) =
-            format.map_or(Ok((ImageFormat::Unknown, true)), image_format)?;
+        let (mut format, is_basic) = match format {
+            Some(format) => image_format(format)?,
+            None => (ImageFormat::Unknown, true),
+        };
         if is_wide {
             self.need_extended(Int64ImageEXT, "SPV_EXT_shader_image_int64", None);
             format =
@@ -94,10 +100,11 @@ impl Sections {
             (is_formatless && usage.contains(Usage::READ), StorageImageReadWithoutFormat),
             (is_formatless && usage.contains(Usage::WRITE), StorageImageWriteWithoutFormat),
         ];
-        needs
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .for_each(|(_, capability)| self.need(capability));
+        for (applies, capability) in needs {
+            if applies {
+                self.need(capability);
+            }
+        }
 
         let texel =
             self.signed_type(Scalar::from(component).times(1), component.is_signed_integer());
@@ -107,7 +114,7 @@ impl Sections {
             is_depth.into(),
             kind.is_array().into(),
             kind.is_multisampled().into(),
-            1 + u32::from(is_storage),
+            if is_storage { FOR_STORAGE } else { FOR_SAMPLING },
             format as u32,
         ];
         let key = [kind as u32, is_depth.into(), is_storage.into(), format as u32];

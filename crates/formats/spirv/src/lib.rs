@@ -2,6 +2,17 @@
 //!
 //! One walk over the code appends to one buffer for each section of the module. Types, constants
 //! and variables are declared when they are first used, so nothing unused is written.
+//!
+//! The layers, from the bottom:
+//!
+//! - `sections` holds the words, and `types` and `images` declare each type and constant once.
+//! - `descriptors`, `varyings` and `objects` declare the variables.
+//! - `code` walks a function, and hands each instruction to the file for its kind.
+//! - `entry` writes the entry point and its execution modes around that.
+//! - `requirements` reads a finished module, and tells what a device needs to run it.
+//!
+//! The invariant: whatever writes an instruction also declares its capability, so a module asks for
+//! exactly what it uses. No id is 0, so 0 stands for "none" in every table of ids.
 
 mod arithmetic;
 mod buffers;
@@ -12,8 +23,10 @@ mod descriptors;
 mod entry;
 mod flow;
 mod images;
+mod indexing;
 mod mesh;
 mod objects;
+mod push_constants;
 mod rays;
 mod requirements;
 mod sections;
@@ -79,6 +92,8 @@ pub const LOWERING: Lowering = {
 
 coded_enum! {
     /// A version of Vulkan. It decides the version of SPIR-V, and which features need an extension.
+    ///
+    /// The versions are a scale: a later one compares as greater.
     #[derive(Default)]
     #[derive(PartialOrd, Ord)]
     pub enum Vulkan {
@@ -146,13 +161,18 @@ pub struct Writer {
     flow: flow::Flow,
     descriptors: descriptors::Descriptors,
     varyings: varyings::Varyings,
-    /// The variable and the element pointer type of each object, or zeros.
-    objects: Vec<[u32; 2]>,
+    objects: Vec<objects::ObjectVariable>,
 }
 
-/// The state of writing one module.
+/// The state of writing one module. It borrows the tables of the [`Writer`].
 struct Emit<'a> {
-    w: &'a mut Writer,
+    out: &'a mut sections::Sections,
+    ids: &'a mut Vec<u32>,
+    usage: &'a [Usage],
+    flow: &'a mut flow::Flow,
+    descriptors: &'a mut descriptors::Descriptors,
+    varyings: &'a mut varyings::Varyings,
+    objects: &'a mut [objects::ObjectVariable],
     job: Job<'a>,
     module: &'a Module,
     function: &'a Function,
@@ -180,17 +200,22 @@ impl Writer {
         self.descriptors.reset(module);
         self.varyings.reset(module);
         self.objects.clear();
-        self.objects.resize(module.objects.len(), [0; 2]);
+        self.objects.resize(module.objects.len(), objects::ObjectVariable::default());
         placements.clear();
         placements.specialization.extend_from_slice(&module.specialization);
-        let function = &module.main;
+
         let mut emit = Emit {
-            w: self,
+            out: &mut self.out,
+            ids: &mut self.ids,
+            usage: &self.usage,
+            flow: &mut self.flow,
+            descriptors: &mut self.descriptors,
+            varyings: &mut self.varyings,
+            objects: &mut self.objects,
             job,
             module,
-            function,
+            function: &module.main,
             placements,
-
             has_resource_barrier: false,
             point_size: 0,
             quads: wave::Quads::Unused,

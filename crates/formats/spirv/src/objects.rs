@@ -4,6 +4,7 @@ use crate::Emit;
 use crate::code::unsupported;
 use crate::sections::{STANDARD, put, result};
 use dxshift_interface::{Result, bail};
+use dxshift_ir::view::ObjectAccess;
 use dxshift_ir::{Combine, Inst, Op, Scalar, Space, Type, Value};
 use spirv::{Capability, GlslStd450Op, Op as Spv, Scope, StorageClass};
 
@@ -14,6 +15,15 @@ pub(crate) struct AtomicTarget {
     pub is_signed: bool,
 }
 
+/// The ids of an object, which are 0 until it is declared.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ObjectVariable {
+    pub variable: u32,
+    /// The type of a pointer to an element.
+    element_pointer: u32,
+}
+
+/// Whether an access past the end has a defined result there.
 fn is_guarded(space: Space) -> bool {
     matches!(space, Space::Local | Space::Constant)
 }
@@ -21,10 +31,11 @@ fn is_guarded(space: Space) -> bool {
 impl Emit<'_> {
     /// Local arrays are declared anew in each function.
     pub(crate) fn forget_locals(&mut self) {
-        let objects = self.module.objects.iter().zip(&mut self.w.objects);
-        objects
-            .filter(|(object, _)| object.space == Space::Local)
-            .for_each(|(_, declared)| *declared = [0; 2]);
+        for (object, declared) in self.module.objects.iter().zip(self.objects.iter_mut()) {
+            if object.space == Space::Local {
+                *declared = ObjectVariable::default();
+            }
+        }
     }
 
     fn object_class(&self, object: usize) -> Result<StorageClass> {
@@ -38,40 +49,45 @@ impl Emit<'_> {
     }
 
     /// Local and constant arrays get one more element, which takes all accesses past their end.
-    fn declare_object(&mut self, index: usize) -> Result<[u32; 2]> {
-        let (object, class) = (&self.module.objects[index], self.object_class(index)?);
-        let (out, lanes) = (&mut self.w.out, object.element.lanes());
+    fn declare_object(&mut self, index: usize) -> Result<ObjectVariable> {
+        let object = &self.module.objects[index];
+        let class = self.object_class(index)?;
+        let out = &mut self.out;
+        let lanes = object.element.lanes();
         let element = out.ty(object.element);
-        let array =
-            out.array(element, Some(object.length + u32::from(is_guarded(object.space))), 0);
-        let initializer = (object.space == Space::Constant).then(|| {
-            let rows = object.data.chunks(lanes).chain([&[0; 4][..lanes]]);
+        let length = if is_guarded(object.space) { object.length + 1 } else { object.length };
+        let array = out.array(element, Some(length), 0);
+        let mut initializer = None;
+        if object.space == Space::Constant {
+            let zeros = &[0; 4][..lanes];
+            let rows = object.data.chunks(lanes).chain([zeros]);
             let rows: Vec<u32> =
                 rows.map(|row| out.constants(object.element.scalar(), row)).collect();
             let id = out.id();
             out.put_global(Spv::ConstantComposite, &[&[array, id], &rows]);
-            id
-        });
+            initializer = Some(id);
+        }
         let variable = out.variable(class, array, initializer);
         if self.job.names && !object.name.is_empty() {
             out.name(variable, &object.name);
         }
-        self.w.objects[index] = [variable, out.pointer(class, element)];
-        Ok(self.w.objects[index])
+        self.objects[index] =
+            ObjectVariable { variable, element_pointer: out.pointer(class, element) };
+        Ok(self.objects[index])
     }
 
-    /// The variable, and the type of a pointer to an element.
-    pub(crate) fn object(&mut self, index: usize) -> Result<[u32; 2]> {
-        match self.w.objects[index] {
-            [0, _] => self.declare_object(index),
+    /// The variable of an array, which is declared at its first use.
+    pub(crate) fn object(&mut self, index: usize) -> Result<ObjectVariable> {
+        match self.objects[index] {
+            ObjectVariable { variable: 0, .. } => self.declare_object(index),
             declared => Ok(declared),
         }
     }
 
     pub(crate) fn access_object(&mut self, inst: &Inst) -> Result<u32> {
         let object = &self.module.objects[inst.object()];
-        let [variable, pointer_type] = self.object(inst.object())?;
-        let [index, value, comparand, _] = inst.args;
+        let ObjectVariable { variable, element_pointer } = self.object(inst.object())?;
+        let ObjectAccess { index, value, comparand } = inst.as_object_access();
         let mut element = self.id(index);
         let is_inside =
             self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
@@ -81,43 +97,29 @@ impl Emit<'_> {
         let stored = self.function[value].ty;
         if inst.op == Op::Store && stored != object.element {
             let class = self.object_class(inst.object())?;
-            let (lane_type, value) = (self.ty(stored.lane()), self.id(value));
-            self.store_lanes(
-                class,
-                lane_type,
-                &[variable, element],
-                inst.first_lane(),
-                value,
-                stored,
-            );
+            let lane_type = self.ty(stored.lane());
+            let value = self.id(value);
+            let path = [variable, element];
+            self.store_lanes(class, lane_type, &path, inst.first_lane(), value, stored);
             return Ok(0);
         }
-        let pointer = result!(self, Spv::AccessChain, pointer_type, variable, element);
+        let pointer = result!(self, Spv::AccessChain, element_pointer, variable, element);
         match inst.op {
             Op::Load => Ok(result!(self, Spv::Load, self.ty(inst.ty), pointer)),
             Op::Store => {
-                put!(self.w.out.code, Spv::Store, pointer, self.id(value));
+                put!(self.out.code, Spv::Store, pointer, self.id(value));
                 Ok(0)
             }
-            _ => self.atomic(
-                inst,
-                AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false },
-                value,
-                comparand,
-            ),
+            _ => {
+                let target = AtomicTarget { pointer, scope: Scope::Workgroup, is_signed: false };
+                self.atomic(inst, target, value, comparand)
+            }
         }
     }
 
     pub(crate) fn at_most(&mut self, index: u32, most: u32) -> u32 {
-        result!(
-            self,
-            Spv::ExtInst,
-            self.ty(Type::I32),
-            STANDARD,
-            GlslStd450Op::UMin,
-            index,
-            self.w.out.uint(most)
-        )
+        let ty = self.ty(Type::I32);
+        result!(self, Spv::ExtInst, ty, STANDARD, GlslStd450Op::UMin, index, self.out.uint(most))
     }
 
     /// Stores each lane of `value` to the vector or array that `path` leads to, from `first` on.
@@ -130,12 +132,14 @@ impl Emit<'_> {
         value: u32,
         ty: Type,
     ) {
-        let (pointer_type, own_type) = (self.w.out.pointer(class, lane_type), self.ty(ty.lane()));
+        let pointer_type = self.out.pointer(class, lane_type);
+        let own_type = self.ty(ty.lane());
         for lane in 0..ty.lanes() {
-            let (pointer, index) = (self.w.out.id(), self.w.out.uint((first + lane) as u32));
-            self.w.out.put_code(Spv::AccessChain, &[&[pointer_type, pointer], path, &[index]]);
+            let pointer = self.out.id();
+            let index = self.out.uint((first + lane) as u32);
+            self.out.put_code(Spv::AccessChain, &[&[pointer_type, pointer], path, &[index]]);
             let part = self.extract(value, ty, lane);
-            put!(self.w.out.code, Spv::Store, pointer, self.retype(part, own_type, lane_type));
+            put!(self.out.code, Spv::Store, pointer, self.retype(part, own_type, lane_type));
         }
     }
 
@@ -160,27 +164,21 @@ impl Emit<'_> {
             Combine::Mul => return Err(unsupported(inst)),
         };
         if inst.ty.scalar() == Scalar::I64 {
-            self.w.out.need(Capability::Int64Atomics);
+            self.out.need(Capability::Int64Atomics);
         }
-        let (own, ty) = (self.ty(inst.ty), self.w.out.signed_type(inst.ty, target.is_signed));
-        let (scope, relaxed) = (self.w.out.uint(target.scope as u32), self.w.out.uint(0));
-        let operand = |emit: &mut Self, value: Value| {
-            let id = emit.id(value);
-            emit.retype(id, own, ty)
-        };
-        let old = match comparand.is_some() {
-            true => result!(
-                self,
-                op,
-                ty,
-                target.pointer,
-                scope,
-                relaxed,
-                relaxed,
-                operand(self, value),
-                operand(self, comparand)
-            ),
-            false => result!(self, op, ty, target.pointer, scope, relaxed, operand(self, value)),
+        let own = self.ty(inst.ty);
+        let ty = self.out.signed_type(inst.ty, target.is_signed);
+        let scope = self.out.uint(target.scope as u32);
+        let relaxed = self.out.uint(0);
+        let value = self.id(value);
+        let value = self.retype(value, own, ty);
+        let old = if comparand.is_some() {
+            let comparand = self.id(comparand);
+            let comparand = self.retype(comparand, own, ty);
+            // It has one memory order for when the comparison holds, and one for when it fails.
+            result!(self, op, ty, target.pointer, scope, relaxed, relaxed, value, comparand)
+        } else {
+            result!(self, op, ty, target.pointer, scope, relaxed, value)
         };
         Ok(self.retype(old, ty, own))
     }

@@ -46,52 +46,54 @@ impl Emit<'_> {
     pub(crate) fn ray_query(&mut self, inst: &Inst) -> Result<u32> {
         /// The flags that skip triangles and procedural primitives.
         const SKIPS: u64 = 0x300;
-        if self.w.objects[inst.object()][0] == 0 {
-            let ty = self.w.out.ray_type(Spv::TypeRayQueryKHR)?;
-            self.w.objects[inst.object()][0] = self.w.out.variable(StorageClass::Private, ty, None);
+        if self.objects[inst.object()].variable == 0 {
+            let ty = self.out.ray_type(Spv::TypeRayQueryKHR)?;
+            self.objects[inst.object()].variable =
+                self.out.variable(StorageClass::Private, ty, None);
         }
-        let (query, operands) = (self.w.objects[inst.object()][0], self.function.operands(inst));
-        match (inst.op, operands) {
-            (Op::RayStart, &[_, flags, ..]) => {
-                if self.function.splat_bits(flags).is_none_or(|flags| flags & SKIPS != 0) {
-                    self.w.out.need(Capability::RayTraversalPrimitiveCullingKHR);
+        let query = self.objects[inst.object()].variable;
+        match inst.op {
+            Op::RayStart => {
+                let start = self.function.as_ray_start(inst);
+                if self.function.splat_bits(start.flags).is_none_or(|flags| flags & SKIPS != 0) {
+                    self.out.need(Capability::RayTraversalPrimitiveCullingKHR);
                 }
-                let operands: Vec<u32> = operands.iter().map(|&operand| self.id(operand)).collect();
-                self.w.out.put_code(Spv::RayQueryInitializeKHR, &[&[query], &operands]);
+                // SPIR-V has the operands in the same order.
+                let operands = start.to_list().map(|operand| self.id(operand));
+                self.out.put_code(Spv::RayQueryInitializeKHR, &[&[query], &operands]);
             }
-            (Op::RayProceed, _) => {
+            Op::RayProceed => {
                 return Ok(result!(self, Spv::RayQueryProceedKHR, self.ty(inst.ty), query));
             }
-            (Op::RayAbort, _) => put!(self.w.out.code, Spv::RayQueryTerminateKHR, query),
-            (Op::RayCommit, &[distance]) if distance.is_some() => {
-                put!(
-                    self.w.out.code,
-                    Spv::RayQueryGenerateIntersectionKHR,
-                    query,
-                    self.id(distance)
-                );
-            }
-            (Op::RayCommit, _) => put!(self.w.out.code, Spv::RayQueryConfirmIntersectionKHR, query),
+            Op::RayAbort => put!(self.out.code, Spv::RayQueryTerminateKHR, query),
+            Op::RayCommit => match inst.as_ray_commit().distance.some() {
+                Some(distance) => {
+                    let distance = self.id(distance);
+                    put!(self.out.code, Spv::RayQueryGenerateIntersectionKHR, query, distance);
+                }
+                None => put!(self.out.code, Spv::RayQueryConfirmIntersectionKHR, query),
+            },
             _ => return self.read_query(inst, query),
         }
         Ok(0)
     }
 
     fn read_query(&mut self, inst: &Inst, query: u32) -> Result<u32> {
-        let [property, is_committed, column, _] =
-            inst.args.map(|operand| self.function[operand].bits() as u32);
+        let read = inst.as_ray_read();
+        let [property, is_committed, column] = [read.property, read.committed, read.column]
+            .map(|operand| self.function[operand].bits() as u32);
         let property = RayProperty::from_code(property).ok_or_else(|| unsupported(inst))?;
-        let ((op, takes_hit), ty) = (reading(property), self.ty(inst.ty));
-        let whole_type = if property.is_matrix() {
-            self.w.out.plain_type(Spv::TypeMatrix, &[ty, 4])
+        let (op, takes_hit) = reading(property);
+        let ty = self.ty(inst.ty);
+        let whole_type =
+            if property.is_matrix() { self.out.plain_type(Spv::TypeMatrix, &[ty, 4]) } else { ty };
+        let whole = if takes_hit {
+            result!(self, op, whole_type, query, self.out.uint(is_committed))
         } else {
-            ty
-        };
-        let whole = match takes_hit {
-            true => result!(self, op, whole_type, query, self.w.out.uint(is_committed)),
-            false => result!(self, op, whole_type, query),
+            result!(self, op, whole_type, query)
         };
         Ok(match property {
+            // SPIR-V asks whether the candidate is opaque.
             RayProperty::IsNonOpaque => result!(self, Spv::LogicalNot, ty, whole),
             _ if property.is_matrix() => result!(self, Spv::CompositeExtract, ty, whole, column),
             _ => whole,

@@ -14,6 +14,7 @@ pub(crate) const STANDARD: u32 = 1;
 macro_rules! put {
     ($section:expr, $op:expr $(, $operand:expr)* $(,)?) => {{
         let mut words = [$op as u32 $(, $operand as u32)*];
+        // The first word has the number of words above the opcode.
         words[0] |= (words.len() as u32) << 16;
         $section.extend_from_slice(&words);
     }};
@@ -24,8 +25,8 @@ macro_rules! result {
     ($emit:expr, $op:expr, $ty:expr $(, $operand:expr)* $(,)?) => {{
         let mut words = [$op as u32, $ty, 0 $(, $operand as u32)*];
         words[0] |= (words.len() as u32) << 16;
-        words[2] = $emit.w.out.id();
-        $emit.w.out.code.extend_from_slice(&words);
+        words[2] = $emit.out.id();
+        $emit.out.code.extend_from_slice(&words);
         words[2]
     }};
 }
@@ -61,13 +62,18 @@ fn put_list(section: &mut Vec<u32>, op: Op, operands: &[&[u32]]) -> bool {
     let length = 1 + operands.iter().map(|part| part.len()).sum::<usize>();
     section.push((length as u32) << 16 | op as u32);
     // Lists are short, and a call to copy them costs more than this.
-    operands.iter().for_each(|part| part.iter().for_each(|&word| section.push(word)));
+    for &part in operands {
+        for &word in part {
+            section.push(word);
+        }
+    }
     length <= MOST_WORDS
 }
 
 /// Appends an instruction with a string between its other operands.
 fn put_text(section: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &[u32]) {
     let (whole, rest) = text.as_bytes().as_chunks();
+    // The last word always has room for the zero that ends the string.
     let mut last = [0; 4];
     last[..rest.len()].copy_from_slice(rest);
     section.push(((2 + before.len() + whole.len() + after.len()) as u32) << 16 | op as u32);
@@ -78,24 +84,25 @@ fn put_text(section: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &
 
 impl Sections {
     pub fn reset(&mut self, vulkan: Vulkan) {
-        (self.vulkan, self.next_id, self.overflowed) = (vulkan, STANDARD + 1, false);
+        self.vulkan = vulkan;
+        self.next_id = STANDARD + 1;
+        self.overflowed = false;
         self.capabilities.clear();
         self.capabilities.push(Capability::Shader);
         self.extensions.clear();
-        let sections = [
-            &mut self.interface,
-            &mut self.modes,
-            &mut self.names,
-            &mut self.decorations,
-            &mut self.globals,
-        ];
-        sections
-            .into_iter()
-            .chain([&mut self.functions, &mut self.locals, &mut self.code, &mut self.header])
-            .for_each(Vec::clear);
+        self.interface.clear();
+        self.modes.clear();
+        self.names.clear();
+        self.decorations.clear();
+        self.globals.clear();
+        self.functions.clear();
+        self.locals.clear();
+        self.code.clear();
+        self.header.clear();
         self.known.reset();
     }
 
+    /// A new id.
     #[inline]
     pub fn id(&mut self) -> u32 {
         self.next_id += 1;
@@ -162,10 +169,12 @@ impl Sections {
 
     /// Declares a variable that holds `pointee`.
     pub fn variable(&mut self, class: StorageClass, pointee: u32, initializer: Option<u32>) -> u32 {
-        let (pointer, id) = (self.pointer(class, pointee), self.id());
+        let pointer = self.pointer(class, pointee);
+        let id = self.id();
         let section =
             if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
         put_list(section, Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
+        // From SPIR-V 1.4 on, the entry point lists every global variable.
         let lists_all = self.vulkan >= Vulkan::V1_2 && class != StorageClass::Function;
         if lists_all || matches!(class, StorageClass::Input | StorageClass::Output) {
             self.interface.push(id);
@@ -173,6 +182,7 @@ impl Sections {
         id
     }
 
+    /// Replaces `bytes` with the header and all sections, in the order that SPIR-V demands.
     pub fn finish(
         &mut self,
         model: ExecutionModel,
@@ -190,11 +200,13 @@ impl Sections {
             Limit,
             "the output needs more than SPIR-V's {MOST_IDS} ids"
         );
+        // The entry point's instruction has its name, its variables and a few more words.
         let fits = !self.overflowed && self.interface.len() + name.len() / 4 + 8 <= MOST_WORDS;
         ensure!(
             fits,
             Limit,
-            "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one instruction"
+            "a table, switch or merge needs more than SPIR-V's {MOST_WORDS} words in one \
+             instruction"
         );
         let minor = match self.vulkan {
             Vulkan::V1_0 => 0,
@@ -203,11 +215,15 @@ impl Sections {
             Vulkan::V1_3 | Vulkan::V1_4 => 6,
         };
         let header = &mut self.header;
-        header.extend([spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, self.next_id, 0]);
-        self.capabilities.iter().for_each(|&capability| put!(header, Op::Capability, capability));
-        self.extensions
-            .iter()
-            .for_each(|extension| put_text(header, Op::Extension, &[], extension, &[]));
+        let version = 1 << 16 | minor << 8;
+        // The generator and the schema are 0, and between them stands the bound on ids.
+        header.extend([spirv::MAGIC_NUMBER, version, 0, self.next_id, 0]);
+        for &capability in self.capabilities.iter() {
+            put!(header, Op::Capability, capability);
+        }
+        for extension in self.extensions.iter() {
+            put_text(header, Op::Extension, &[], extension, &[]);
+        }
         put_text(header, Op::ExtInstImport, &[STANDARD], "GLSL.std.450", &[]);
         put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
         put_text(header, Op::EntryPoint, &[model as u32, main], name, &self.interface);
@@ -224,7 +240,9 @@ impl Sections {
         ];
         bytes.clear();
         bytes.reserve(4 * sections.iter().map(|section| section.len()).sum::<usize>());
-        sections.iter().for_each(|section| bytes.extend_from_slice(bytemuck::cast_slice(section)));
+        for section in sections.iter() {
+            bytes.extend_from_slice(bytemuck::cast_slice(section));
+        }
         Ok(())
     }
 }

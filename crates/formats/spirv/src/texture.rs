@@ -5,12 +5,43 @@ use crate::code::unsupported;
 use crate::descriptors::{Declared, View};
 use crate::objects::AtomicTarget;
 use crate::sections::{put, result};
+use crate::wave::Quads;
 use dxshift_interface::{Resource, Result, ensure};
+use dxshift_ir::view::{AtomicTexel, StoreTexel};
 use dxshift_ir::{Flags, Inst, Op, TextureOperands, Type, Value};
 use smallvec::{SmallVec, smallvec};
 use spirv::{Capability, ImageOperands, Op as Spv, Scope, StorageClass};
 
 type Words = SmallVec<[u32; 12]>;
+
+/// A texture joined with a sampler. SPIR-V lets only the block that joined them use it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SampledImage {
+    block: u32,
+    texture: Value,
+    sampler: Value,
+    id: u32,
+}
+
+/// The instruction that reads texels, and the image operand that takes the IR's level.
+fn reading(op: Op, resource: &Resource, compares: bool) -> (Spv, ImageOperands) {
+    let instruction = match op {
+        Op::Fetch if resource.is_writable() => Spv::ImageRead,
+        Op::Fetch => Spv::ImageFetch,
+        Op::Gather if compares => Spv::ImageDrefGather,
+        Op::Gather => Spv::ImageGather,
+        Op::Sample if compares => Spv::ImageSampleDrefImplicitLod,
+        Op::Sample => Spv::ImageSampleImplicitLod,
+        _ if compares => Spv::ImageSampleDrefExplicitLod,
+        _ => Spv::ImageSampleExplicitLod,
+    };
+    let level = match op {
+        Op::Fetch if resource.kind.is_multisampled() => ImageOperands::SAMPLE,
+        Op::Sample => ImageOperands::BIAS,
+        _ => ImageOperands::LOD,
+    };
+    (instruction, level)
+}
 
 fn sparse_form(op: Spv) -> Spv {
     match op {
@@ -27,42 +58,50 @@ fn sparse_form(op: Spv) -> Spv {
 
 impl Emit<'_> {
     pub(crate) fn access_texture(&mut self, value: Value, inst: &Inst) -> Result<u32> {
-        let (operands, function) = (self.function.operands(inst), self.function);
-        let (handle, resource) = (operands[0], self.module.resource(function, operands[0]));
+        let function = self.function;
+        let resource = self.module.resource(function, function.handle_of(inst));
         let is_signed = resource.component.is_signed_integer();
         if matches!(inst.op, Op::Sample | Op::QueryLevel) {
-            self.quads = crate::wave::Quads::Differentiated;
+            self.quads = Quads::Differentiated;
         }
         match inst.op {
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::Fetch => {
-                self.read_texels(value, inst, resource, TextureOperands::from_list(operands))
+                self.read_texels(value, inst, resource, function.as_texture(inst))
             }
             Op::StoreTexel => {
-                let (ty, texel) = (function[operands[2]].ty, self.id(operands[2]));
-                let (own, stored) = (self.ty(ty), self.w.out.signed_type(ty, is_signed));
-                let words =
-                    [self.id(handle), self.id(operands[1]), self.retype(texel, own, stored)];
-                let sample = operands.get(3).and_then(|sample| sample.some());
-                let sample = sample.map(|sample| [ImageOperands::SAMPLE.bits(), self.id(sample)]);
-                self.w.out.put_code(Spv::ImageWrite, &[&words, sample.as_slice().as_flattened()]);
+                self.store_texel(inst.as_store_texel(), is_signed);
                 Ok(0)
             }
             Op::AtomicTexel => {
-                let (declared, coordinate) =
-                    (self.declared(handle, View::Main)?, self.id(operands[1]));
-                let texel = self.w.out.signed_type(inst.ty, is_signed);
+                let AtomicTexel { handle, coordinate, value, comparand } = inst.as_atomic_texel();
+                let declared = self.declared(handle, View::Main)?;
+                let coordinate = self.id(coordinate);
+                let texel = self.out.signed_type(inst.ty, is_signed);
                 let pointer = self.texel_pointer(handle, &declared, texel, coordinate);
-                self.atomic(
-                    inst,
-                    AtomicTarget { pointer, scope: Scope::Device, is_signed },
-                    inst.args[2],
-                    inst.args[3],
-                )
+                let target = AtomicTarget { pointer, scope: Scope::Device, is_signed };
+                self.atomic(inst, target, value, comparand)
             }
             Op::QueryLevel | Op::TextureSize | Op::TextureLevels | Op::TextureSamples => {
                 self.query(inst, resource)
             }
             _ => Err(unsupported(inst)),
+        }
+    }
+
+    fn store_texel(&mut self, store: StoreTexel, is_signed: bool) {
+        let ty = self.function[store.value].ty;
+        let texel = self.id(store.value);
+        let own = self.ty(ty);
+        let stored = self.out.signed_type(ty, is_signed);
+        let image = self.id(store.handle);
+        let coordinate = self.id(store.coordinate);
+        let texel = self.retype(texel, own, stored);
+        if store.sample.is_some() {
+            let mask = ImageOperands::SAMPLE.bits();
+            let sample = self.id(store.sample);
+            put!(self.out.code, Spv::ImageWrite, image, coordinate, texel, mask, sample);
+        } else {
+            put!(self.out.code, Spv::ImageWrite, image, coordinate, texel);
         }
     }
 
@@ -73,12 +112,10 @@ impl Emit<'_> {
         texel: u32,
         coordinate: u32,
     ) -> u32 {
-        let (ty, image) = (
-            self.w.out.pointer(StorageClass::Image, texel),
-            self.descriptor_pointer(handle, declared),
-        );
+        let ty = self.out.pointer(StorageClass::Image, texel);
+        let image = self.descriptor_pointer(handle, declared);
         let pointer =
-            result!(self, Spv::ImageTexelPointer, ty, image, coordinate, self.w.out.uint(0));
+            result!(self, Spv::ImageTexelPointer, ty, image, coordinate, self.out.uint(0));
         self.propagate_non_uniform(handle, pointer)
     }
 
@@ -93,9 +130,10 @@ impl Emit<'_> {
     }
 
     fn sampled_image(&mut self, texture: Value, sampler: Value) -> Result<u32> {
-        let (block, last) = (self.w.flow.block, self.w.descriptors.last_sampled);
-        if (last.0, last.1, last.2) == (block, texture, sampler) {
-            return Ok(last.3);
+        let block = self.flow.block;
+        let last = self.descriptors.last_sampled;
+        if last.block == block && last.texture == texture && last.sampler == sampler {
+            return Ok(last.id);
         }
         let sampled = if self.is_combined(self.module.resource(self.function, texture)) {
             let samplers = self.module.resource(self.function, sampler);
@@ -106,22 +144,18 @@ impl Emit<'_> {
                 samplers.register
             );
             let declared =
-                self.declared(texture, View::Combined(Some(self.function[sampler].imm as usize)))?;
+                self.declared(texture, View::Combined(Some(self.function[sampler].resource())))?;
             self.load_view(texture, &declared)
         } else {
-            let (image, samplers) =
-                (self.declared(texture, View::Main)?, self.declared(sampler, View::Main)?);
-            let loaded = match self.w.ids[sampler.index()] {
+            let image = self.declared(texture, View::Main)?;
+            let samplers = self.declared(sampler, View::Main)?;
+            let loaded = match self.ids[sampler.index()] {
                 0 => self.load_view(sampler, &samplers),
                 loaded => loaded,
             };
-            let sampled = result!(
-                self,
-                Spv::SampledImage,
-                self.w.out.plain_type(Spv::TypeSampledImage, &[image.ty]),
-                self.id(texture),
-                loaded
-            );
+            let ty = self.out.plain_type(Spv::TypeSampledImage, &[image.ty]);
+            let sampled = result!(self, Spv::SampledImage, ty, self.id(texture), loaded);
+            // The pair is non-uniform if either of its parts is.
             let varies = if self.function[texture].flags().contains(Flags::NON_UNIFORM) {
                 texture
             } else {
@@ -129,7 +163,7 @@ impl Emit<'_> {
             };
             self.propagate_non_uniform(varies, sampled)
         };
-        self.w.descriptors.last_sampled = (block, texture, sampler, sampled);
+        self.descriptors.last_sampled = SampledImage { block, texture, sampler, id: sampled };
         Ok(sampled)
     }
 
@@ -141,38 +175,7 @@ impl Emit<'_> {
         access: TextureOperands,
     ) -> Result<u32> {
         let compares = access.reference.is_some();
-        let (op, level) = match inst.op {
-            Op::Fetch => {
-                let op = if resource.is_writable() { Spv::ImageRead } else { Spv::ImageFetch };
-                (
-                    op,
-                    if resource.kind.is_multisampled() {
-                        ImageOperands::SAMPLE
-                    } else {
-                        ImageOperands::LOD
-                    },
-                )
-            }
-            Op::Gather => {
-                (if compares { Spv::ImageDrefGather } else { Spv::ImageGather }, ImageOperands::LOD)
-            }
-            Op::Sample => (
-                if compares {
-                    Spv::ImageSampleDrefImplicitLod
-                } else {
-                    Spv::ImageSampleImplicitLod
-                },
-                ImageOperands::BIAS,
-            ),
-            _ => (
-                if compares {
-                    Spv::ImageSampleDrefExplicitLod
-                } else {
-                    Spv::ImageSampleExplicitLod
-                },
-                ImageOperands::LOD,
-            ),
-        };
+        let (op, level) = reading(inst.op, resource, compares);
         let image = if inst.op == Op::Fetch {
             self.image(access.texture)?
         } else {
@@ -182,13 +185,11 @@ impl Emit<'_> {
         if compares {
             words.push(self.id(access.reference));
         } else if inst.op == Op::Gather {
-            words.push(self.w.out.uint(inst.imm));
+            words.push(self.out.uint(inst.channel()));
         }
         self.image_operands(inst, &access, level, &mut words)?;
-        let (own, held) = (
-            self.ty(inst.ty),
-            self.w.out.signed_type(inst.ty, resource.component.is_signed_integer()),
-        );
+        let own = self.ty(inst.ty);
+        let held = self.out.signed_type(inst.ty, resource.component.is_signed_integer());
         let texels = self.read_image(value, op, held, &words);
         Ok(self.retype(texels, held, own))
     }
@@ -220,7 +221,9 @@ impl Emit<'_> {
         }
         let present = present.into_iter().filter(|(_, operand)| operand.is_some());
         let mask: ImageOperands = present.clone().map(|(bit, _)| bit).collect();
-        words.extend((!mask.is_empty()).then_some(mask.bits()));
+        if !mask.is_empty() {
+            words.push(mask.bits());
+        }
         for (bit, operand) in present {
             words.push(if bit == ImageOperands::CONST_OFFSET {
                 self.signed_constant(operand)
@@ -229,10 +232,10 @@ impl Emit<'_> {
             });
         }
         if !is_constant {
-            self.w.out.need(Capability::ImageGatherExtended);
+            self.out.need(Capability::ImageGatherExtended);
         }
         if access.clamp.is_some() {
-            self.w.out.need(Capability::MinLod);
+            self.out.need(Capability::MinLod);
         }
         Ok(())
     }
@@ -240,8 +243,10 @@ impl Emit<'_> {
     /// Drivers and the validation layer read an offset by its type, so a negative one must be
     /// signed.
     fn signed_constant(&mut self, value: Value) -> u32 {
-        let (ty, out) = (self.function[value].ty, &mut self.w.out);
-        let (lane_type, whole_type) = (out.signed_type(ty.lane(), true), out.signed_type(ty, true));
+        let ty = self.function[value].ty;
+        let out = &mut self.out;
+        let lane_type = out.signed_type(ty.lane(), true);
+        let whole_type = out.signed_type(ty, true);
         let lanes = (0..ty.lanes()).map(|lane| {
             let bits = self.function.lane_bits(value, lane).unwrap_or(0) as u32;
             out.intern(Spv::Constant, lane_type, &[bits], |out, id| {
@@ -259,50 +264,42 @@ impl Emit<'_> {
     /// Writes an instruction that reads texels, in its sparse form if `access` needs that.
     pub(crate) fn read_image(&mut self, access: Value, op: Spv, ty: u32, operands: &[u32]) -> u32 {
         if !self.function[access].flags().contains(Flags::SPARSE) {
-            return self.w.out.result_of(op, ty, operands);
+            return self.out.result_of(op, ty, operands);
         }
-        self.w.out.need(Capability::SparseResidency);
+        self.out.need(Capability::SparseResidency);
         let code_type = self.ty(Type::I32);
-        let pair_type = self.w.out.plain_type(Spv::TypeStruct, &[code_type, ty]);
-        let pair = self.w.out.result_of(sparse_form(op), pair_type, operands);
+        let pair_type = self.out.plain_type(Spv::TypeStruct, &[code_type, ty]);
+        let pair = self.out.result_of(sparse_form(op), pair_type, operands);
         let code = result!(self, Spv::CompositeExtract, code_type, pair, 0);
-        self.w.descriptors.residency.push((access, code));
+        self.descriptors.residency.push((access, code));
         result!(self, Spv::CompositeExtract, ty, pair, 1)
     }
 
     pub(crate) fn is_resident(&mut self, access: Value) -> u32 {
-        match self.w.descriptors.residency.iter().rfind(|(known, _)| *known == access) {
+        match self.descriptors.residency.iter().rfind(|(known, _)| *known == access) {
             Some(&(_, code)) => {
                 result!(self, Spv::ImageSparseTexelsResident, self.ty(Type::BOOL), code)
             }
-            None => self.w.out.splat(Type::BOOL, 1),
+            // No image was read for this access, so it met no tiles.
+            None => self.out.splat(Type::BOOL, 1),
         }
     }
 
     fn query(&mut self, inst: &Inst, resource: &Resource) -> Result<u32> {
-        let ([handle, second, sampler, _], ty) = (inst.args, self.ty(inst.ty));
-        self.w.out.need(Capability::ImageQuery);
+        let ty = self.ty(inst.ty);
+        self.out.need(Capability::ImageQuery);
         if inst.op == Op::QueryLevel {
-            return Ok(result!(
-                self,
-                Spv::ImageQueryLod,
-                ty,
-                self.sampled_image(handle, sampler)?,
-                self.id(second)
-            ));
+            let access = self.function.as_texture(inst);
+            let image = self.sampled_image(access.texture, access.sampler)?;
+            return Ok(result!(self, Spv::ImageQueryLod, ty, image, self.id(access.coordinate)));
         }
-        let image = self.image(handle)?;
+        let image = self.image(self.function.handle_of(inst))?;
         Ok(match inst.op {
             Op::TextureLevels => result!(self, Spv::ImageQueryLevels, ty, image),
             Op::TextureSamples => result!(self, Spv::ImageQuerySamples, ty, image),
             _ if resource.kind.has_levels() && !resource.is_writable() => {
-                result!(
-                    self,
-                    Spv::ImageQuerySizeLod,
-                    ty,
-                    image,
-                    if second.is_some() { self.id(second) } else { self.w.out.uint(0) }
-                )
+                let level = self.id_or_zero(inst.as_texture_size().level);
+                result!(self, Spv::ImageQuerySizeLod, ty, image, level)
             }
             _ => result!(self, Spv::ImageQuerySize, ty, image),
         })

@@ -5,12 +5,15 @@ use dxshift_ir::{Scalar, Type};
 use foldhash::HashMap;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
+/// Integers below this are found in an array, without hashing.
 pub(crate) const SMALL_INTEGERS: usize = 64;
 
 /// The ids of what has been declared, or 0.
 pub(crate) struct Known {
-    /// Value types, first with unsigned integers and then with signed ones.
-    values: [[u32; Type::COUNT]; 2],
+    /// The types of values, whose integers are unsigned.
+    values: [u32; Type::COUNT],
+    /// The same with signed integers.
+    signed_values: [u32; Type::COUNT],
     /// The small integers that access chains use.
     small: [u32; SMALL_INTEGERS],
     others: HashMap<(u64, u128), u32>,
@@ -19,7 +22,8 @@ pub(crate) struct Known {
 impl Default for Known {
     fn default() -> Self {
         Self {
-            values: [[0; Type::COUNT]; 2],
+            values: [0; Type::COUNT],
+            signed_values: [0; Type::COUNT],
             small: [0; SMALL_INTEGERS],
             others: HashMap::default(),
         }
@@ -28,8 +32,14 @@ impl Default for Known {
 
 impl Known {
     pub fn reset(&mut self) {
-        (self.values, self.small) = ([[0; Type::COUNT]; 2], [0; SMALL_INTEGERS]);
+        self.values.fill(0);
+        self.signed_values.fill(0);
+        self.small.fill(0);
         self.others.clear();
+    }
+
+    fn value_type(&mut self, ty: Type, is_signed: bool) -> &mut u32 {
+        if is_signed { &mut self.signed_values[ty.index()] } else { &mut self.values[ty.index()] }
     }
 }
 
@@ -65,7 +75,7 @@ impl Sections {
     /// The type of a value. Its integers are unsigned.
     #[inline]
     pub fn ty(&mut self, ty: Type) -> u32 {
-        match self.known.values[0][ty.index()] {
+        match self.known.values[ty.index()] {
             0 => self.declare_value_type(ty, false),
             known => known,
         }
@@ -74,7 +84,7 @@ impl Sections {
     /// The same, with signed integers if asked, as some variables and images have them.
     pub fn signed_type(&mut self, ty: Type, is_signed: bool) -> u32 {
         let is_signed = is_signed && ty.scalar().is_integer();
-        match self.known.values[usize::from(is_signed)][ty.index()] {
+        match *self.known.value_type(ty, is_signed) {
             0 => self.declare_value_type(ty, is_signed),
             known => known,
         }
@@ -82,16 +92,12 @@ impl Sections {
 
     #[inline(never)]
     fn declare_value_type(&mut self, ty: Type, is_signed: bool) -> u32 {
-        let (scalar, id) = (ty.scalar(), self.id());
+        let scalar = ty.scalar();
+        let id = self.id();
         match scalar {
             _ if ty.lanes() > 1 => {
-                put!(
-                    self.globals,
-                    Op::TypeVector,
-                    id,
-                    self.signed_type(ty.lane(), is_signed),
-                    ty.lanes()
-                )
+                let lane = self.signed_type(ty.lane(), is_signed);
+                put!(self.globals, Op::TypeVector, id, lane, ty.lanes())
             }
             Scalar::Bool => put!(self.globals, Op::TypeBool, id),
             _ if scalar.is_float() => put!(self.globals, Op::TypeFloat, id, scalar.bits()),
@@ -107,7 +113,7 @@ impl Sections {
             Scalar::I64 => self.need(Capability::Int64),
             _ => {}
         }
-        self.known.values[usize::from(is_signed)][ty.index()] = id;
+        *self.known.value_type(ty, is_signed) = id;
         id
     }
 
@@ -129,6 +135,7 @@ impl Sections {
 
     /// The struct of a buffer that holds one array.
     pub fn block(&mut self, array: u32, decoration: Decoration) -> u32 {
+        // The key is not `TypeStruct`, so that a plain struct of the same array stays apart.
         self.intern(Op::MemberDecorate, array, &[decoration as u32], |out, id| {
             put!(out.globals, Op::TypeStruct, id, array);
             put!(out.decorations, Op::MemberDecorate, id, 0, Decoration::Offset, 0);
@@ -145,14 +152,11 @@ impl Sections {
     }
 
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> u32 {
-        let (ty, words) = (self.ty(scalar.times(1)), [bits as u32, (bits >> 32) as u32]);
+        let ty = self.ty(scalar.times(1));
+        let words = [bits as u32, (bits >> 32) as u32];
         let declare = |out: &mut Self, id: u32| match scalar {
-            Scalar::Bool => put!(
-                out.globals,
-                if bits != 0 { Op::ConstantTrue } else { Op::ConstantFalse },
-                ty,
-                id
-            ),
+            Scalar::Bool if bits != 0 => put!(out.globals, Op::ConstantTrue, ty, id),
+            Scalar::Bool => put!(out.globals, Op::ConstantFalse, ty, id),
             Scalar::I64 | Scalar::F64 => {
                 put!(out.globals, Op::Constant, ty, id, words[0], words[1])
             }
@@ -171,6 +175,7 @@ impl Sections {
 
     /// A scalar or vector constant with these bits in its lanes.
     pub fn constants(&mut self, scalar: Scalar, bits: &[u64]) -> u32 {
+        // Most vectors repeat their first lane, which is then looked up only once.
         let mut lanes = [self.constant(scalar, bits[0]); 4];
         if bits.len() == 1 {
             return lanes[0];
@@ -178,7 +183,8 @@ impl Sections {
         for index in (1..bits.len()).filter(|&index| bits[index] != bits[0]) {
             lanes[index] = self.constant(scalar, bits[index]);
         }
-        let (ty, lanes) = (self.ty(scalar.times(bits.len())), &lanes[..bits.len()]);
+        let ty = self.ty(scalar.times(bits.len()));
+        let lanes = &lanes[..bits.len()];
         self.intern(Op::ConstantComposite, ty, lanes, |out, id| {
             out.put_global(Op::ConstantComposite, &[&[ty, id], lanes])
         })

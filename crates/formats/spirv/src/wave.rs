@@ -4,29 +4,33 @@ use crate::code::unsupported;
 use crate::sections::{put, result};
 use crate::{Emit, Vulkan};
 use dxshift_interface::{Result, Stage, ensure};
+use dxshift_ir::view::ReadLane;
 use dxshift_ir::{Combine, Inst, Op, Type};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, GroupOperation, Op as Spv, Scope};
 
 /// What the code does with the neighbours in a quad.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Quads {
     Unused,
     Exchanged,
     Differentiated,
 }
 
-/// The instruction for integers, and the one for floats.
-fn combining(combine: Combine) -> Option<[Spv; 2]> {
+fn combining(combine: Combine, is_float: bool) -> Option<Spv> {
     Some(match combine {
-        Combine::Add => [Spv::GroupNonUniformIAdd, Spv::GroupNonUniformFAdd],
-        Combine::Mul => [Spv::GroupNonUniformIMul, Spv::GroupNonUniformFMul],
-        Combine::SMin => [Spv::GroupNonUniformSMin, Spv::GroupNonUniformFMin],
-        Combine::SMax => [Spv::GroupNonUniformSMax, Spv::GroupNonUniformFMax],
-        Combine::UMin => [Spv::GroupNonUniformUMin; 2],
-        Combine::UMax => [Spv::GroupNonUniformUMax; 2],
-        Combine::And => [Spv::GroupNonUniformBitwiseAnd; 2],
-        Combine::Or => [Spv::GroupNonUniformBitwiseOr; 2],
-        Combine::Xor => [Spv::GroupNonUniformBitwiseXor; 2],
+        Combine::Add if is_float => Spv::GroupNonUniformFAdd,
+        Combine::Mul if is_float => Spv::GroupNonUniformFMul,
+        Combine::SMin if is_float => Spv::GroupNonUniformFMin,
+        Combine::SMax if is_float => Spv::GroupNonUniformFMax,
+        Combine::Add => Spv::GroupNonUniformIAdd,
+        Combine::Mul => Spv::GroupNonUniformIMul,
+        Combine::SMin => Spv::GroupNonUniformSMin,
+        Combine::SMax => Spv::GroupNonUniformSMax,
+        Combine::UMin => Spv::GroupNonUniformUMin,
+        Combine::UMax => Spv::GroupNonUniformUMax,
+        Combine::And => Spv::GroupNonUniformBitwiseAnd,
+        Combine::Or => Spv::GroupNonUniformBitwiseOr,
+        Combine::Xor => Spv::GroupNonUniformBitwiseXor,
         Combine::Exchange | Combine::CompareExchange => return None,
     })
 }
@@ -34,80 +38,92 @@ fn combining(combine: Combine) -> Option<[Spv; 2]> {
 impl Emit<'_> {
     pub(crate) fn wave(&mut self, inst: &Inst) -> Result<u32> {
         use Capability::*;
-        let (ty, [value, lane, ..]) = (self.ty(inst.ty), inst.args);
+        let ty = self.ty(inst.ty);
         if inst.op == Op::IsHelper {
-            self.w.out.need_extended(
+            self.out.need_extended(
                 DemoteToHelperInvocation,
                 "SPV_EXT_demote_to_helper_invocation",
                 None,
             );
             return Ok(result!(self, Spv::IsHelperInvocationEXT, ty));
         }
-        self.w.out.need(GroupNonUniform);
-        let scope = self.w.out.uint(Scope::Subgroup as u32);
-        if inst.op == Op::WaveElect {
-            return Ok(result!(self, Spv::GroupNonUniformElect, ty, scope));
+        self.out.need(GroupNonUniform);
+        let scope = self.out.uint(Scope::Subgroup as u32);
+        if matches!(inst.op, Op::QuadSwap | Op::QuadReadLane) && self.quads == Quads::Unused {
+            self.quads = Quads::Exchanged;
         }
-        if matches!(inst.op, Op::QuadSwap | Op::QuadReadLane) {
-            self.quads = self.quads.max(Quads::Exchanged);
-        }
-        let value = self.id(value);
-        let (op, capability, operands) = match inst.op {
-            Op::WaveAny => (Spv::GroupNonUniformAny, GroupNonUniformVote, [value, 0]),
-            Op::WaveAll => (Spv::GroupNonUniformAll, GroupNonUniformVote, [value, 0]),
-            Op::WaveAllEqual => (Spv::GroupNonUniformAllEqual, GroupNonUniformVote, [value, 0]),
-            Op::WaveBallot => (Spv::GroupNonUniformBallot, GroupNonUniformBallot, [value, 0]),
-            Op::WaveReadFirst => {
-                (Spv::GroupNonUniformBroadcastFirst, GroupNonUniformBallot, [value, 0])
+        let (op, capability) = match inst.op {
+            Op::WaveElect => return Ok(result!(self, Spv::GroupNonUniformElect, ty, scope)),
+            Op::WaveReadLane | Op::QuadReadLane => return Ok(self.read_lane(inst, ty, scope)),
+            Op::WaveReduce | Op::WavePrefix => return self.combine_lanes(inst, ty, scope),
+            Op::QuadSwap => {
+                self.out.need(GroupNonUniformQuad);
+                let value = self.id(inst.as_unary().operand);
+                // SPIR-V numbers the directions as the IR does.
+                let direction = self.out.uint(inst.direction() as u32);
+                return Ok(result!(
+                    self,
+                    Spv::GroupNonUniformQuadSwap,
+                    ty,
+                    scope,
+                    value,
+                    direction
+                ));
             }
-            Op::WaveReadLane => {
-                (Spv::GroupNonUniformShuffle, GroupNonUniformShuffle, [value, self.id(lane)])
-            }
-            Op::QuadSwap => (
-                Spv::GroupNonUniformQuadSwap,
-                GroupNonUniformQuad,
-                [value, self.w.out.uint(inst.imm)],
-            ),
-            Op::QuadReadLane if self.function[lane].is_constant() => {
-                (Spv::GroupNonUniformQuadBroadcast, GroupNonUniformQuad, [value, self.id(lane)])
-            }
-            Op::QuadReadLane => {
-                let (word, own) = (
-                    self.ty(Type::I32),
-                    self.load_integer_builtin(BuiltIn::SubgroupLocalInvocationId),
-                );
-                let first = result!(self, Spv::BitwiseAnd, word, own, self.w.out.uint(!3));
-                let source = result!(self, Spv::IAdd, word, first, self.id(lane));
-                (Spv::GroupNonUniformShuffle, GroupNonUniformShuffle, [value, source])
-            }
-            Op::WaveReduce | Op::WavePrefix => {
-                let forms = Combine::from_code(inst.imm)
-                    .and_then(combining)
-                    .ok_or_else(|| unsupported(inst))?;
-                let lanes = if inst.op == Op::WaveReduce {
-                    GroupOperation::Reduce
-                } else {
-                    GroupOperation::ExclusiveScan
-                };
-                (
-                    forms[usize::from(inst.ty.scalar().is_float())],
-                    GroupNonUniformArithmetic,
-                    [lanes as u32, value],
-                )
-            }
+            Op::WaveAny => (Spv::GroupNonUniformAny, GroupNonUniformVote),
+            Op::WaveAll => (Spv::GroupNonUniformAll, GroupNonUniformVote),
+            Op::WaveAllEqual => (Spv::GroupNonUniformAllEqual, GroupNonUniformVote),
+            Op::WaveBallot => (Spv::GroupNonUniformBallot, GroupNonUniformBallot),
+            Op::WaveReadFirst => (Spv::GroupNonUniformBroadcastFirst, GroupNonUniformBallot),
             _ => return Err(unsupported(inst)),
         };
-        self.w.out.need(capability);
-        Ok(match operands {
-            [only, 0] => result!(self, op, ty, scope, only),
-            [first, second] => result!(self, op, ty, scope, first, second),
-        })
+        let value = match inst.op {
+            Op::WaveAllEqual | Op::WaveReadFirst => inst.as_unary().operand,
+            _ => inst.as_conditional().condition,
+        };
+        let value = self.id(value);
+        self.out.need(capability);
+        Ok(result!(self, op, ty, scope, value))
+    }
+
+    fn read_lane(&mut self, inst: &Inst, ty: u32, scope: u32) -> u32 {
+        let ReadLane { value, lane } = inst.as_read_lane();
+        let value = self.id(value);
+        let source = if inst.op == Op::WaveReadLane {
+            self.id(lane)
+        } else if self.function[lane].is_constant() {
+            let lane = self.id(lane);
+            self.out.need(Capability::GroupNonUniformQuad);
+            return result!(self, Spv::GroupNonUniformQuadBroadcast, ty, scope, value, lane);
+        } else {
+            // A quad broadcast takes no lane that varies, so the lane is found in the whole wave.
+            let word = self.ty(Type::I32);
+            let own = self.load_integer_builtin(BuiltIn::SubgroupLocalInvocationId);
+            let first_of_quad = result!(self, Spv::BitwiseAnd, word, own, self.out.uint(!3));
+            result!(self, Spv::IAdd, word, first_of_quad, self.id(lane))
+        };
+        self.out.need(Capability::GroupNonUniformShuffle);
+        result!(self, Spv::GroupNonUniformShuffle, ty, scope, value, source)
+    }
+
+    fn combine_lanes(&mut self, inst: &Inst, ty: u32, scope: u32) -> Result<u32> {
+        let value = self.id(inst.as_unary().operand);
+        let op = combining(inst.combine(), inst.ty.scalar().is_float())
+            .ok_or_else(|| unsupported(inst))?;
+        let lanes = if inst.op == Op::WaveReduce {
+            GroupOperation::Reduce
+        } else {
+            GroupOperation::ExclusiveScan
+        };
+        self.out.need(Capability::GroupNonUniformArithmetic);
+        Ok(result!(self, op, ty, scope, lanes, value))
     }
 
     /// From Shader Model 6.6 on, a quad is four threads in a row, or two by two if the group has
     /// several rows.
     pub(crate) fn wave_modes(&mut self, main: u32) -> Result<()> {
-        let (interface, out) = (&self.module.interface, &mut self.w.out);
+        let interface = &self.module.interface;
+        let out = &mut self.out;
         let has_waves = out.vulkan >= Vulkan::V1_1 || !out.has(Capability::GroupNonUniform);
         ensure!(has_waves, Unsupported, "wave operations need Vulkan 1.1");
         // Without these, Vulkan does not promise where lanes meet again, nor that a quad has its
@@ -134,9 +150,10 @@ impl Emit<'_> {
             Invalid,
             "a thread group of {size:?} has no quads"
         );
-        let (capability, mode) = match is_square {
-            true => (Capability::ComputeDerivativeGroupQuadsKHR, Mode::DerivativeGroupQuadsKHR),
-            false => (Capability::ComputeDerivativeGroupLinearKHR, Mode::DerivativeGroupLinearKHR),
+        let (capability, mode) = if is_square {
+            (Capability::ComputeDerivativeGroupQuadsKHR, Mode::DerivativeGroupQuadsKHR)
+        } else {
+            (Capability::ComputeDerivativeGroupLinearKHR, Mode::DerivativeGroupLinearKHR)
         };
         out.need_extended(capability, "SPV_KHR_compute_shader_derivatives", None);
         put!(out.modes, Spv::ExecutionMode, main, mode);

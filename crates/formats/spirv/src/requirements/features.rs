@@ -1,6 +1,7 @@
 //! Vulkan's names for what a module needs, from the appendix "Vulkan Environment for SPIR-V".
 
-use super::Survey;
+use super::{Numbers, Survey};
+use crate::images::FOR_STORAGE;
 use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 use std::collections::BTreeSet;
 
@@ -97,19 +98,21 @@ pub(super) fn of(survey: &Survey) -> BTreeSet<&'static str> {
         add_for_variable(survey, variable, &mut features);
     }
     for (class, ty) in survey.atomic_targets.iter().filter_map(|&pointer| survey.target(pointer)) {
-        match (class, survey.shape(ty)) {
-            (StorageClass::Workgroup, Some((_, 64, _))) => {
-                features.insert("shaderSharedInt64Atomics")
+        if survey.numbers(ty).is_some_and(|numbers| numbers.bits == 64) {
+            match class {
+                StorageClass::Workgroup => {
+                    features.insert("shaderSharedInt64Atomics");
+                }
+                StorageClass::StorageBuffer | StorageClass::Uniform => {
+                    features.insert("shaderBufferInt64Atomics");
+                }
+                _ => {}
             }
-            (StorageClass::StorageBuffer | StorageClass::Uniform, Some((_, 64, _))) => {
-                features.insert("shaderBufferInt64Atomics")
-            }
-            _ => false,
-        };
+        }
     }
     let is_extended =
-        |&ty: &u32| matches!(survey.shape(ty), Some((_, 16, _) | (Op::TypeInt, 64, _)));
-    if survey.wave_types.iter().any(is_extended) {
+        |numbers: Numbers| numbers.bits == 16 || numbers.is_integer && numbers.bits == 64;
+    if survey.wave_types.iter().filter_map(|&ty| survey.numbers(ty)).any(is_extended) {
         features.insert("shaderSubgroupExtendedTypes");
     }
     if survey.extensions.iter().any(|name| name == "SPV_KHR_maximal_reconvergence") {
@@ -143,17 +146,19 @@ fn add_float_controls(survey: &Survey, features: &mut BTreeSet<&'static str>) {
                 "shaderDenormFlushToZeroFloat64",
             ],
         };
+        // The widths 16, 32 and 64 give 0, 1 and 2.
         features.extend(names.get(bits as usize / 32));
     }
 }
 
 fn add_for_stage(survey: &Survey, features: &mut BTreeSet<&'static str>) {
     let is_pixel = survey.model == Some(ExecutionModel::Fragment);
-    match survey.model {
-        Some(ExecutionModel::MeshEXT) => features.insert("meshShader"),
-        Some(ExecutionModel::TaskEXT) => features.insert("taskShader"),
-        _ => false,
-    };
+    if survey.model == Some(ExecutionModel::MeshEXT) {
+        features.insert("meshShader");
+    }
+    if survey.model == Some(ExecutionModel::TaskEXT) {
+        features.insert("taskShader");
+    }
     if survey.capabilities.contains(&Capability::FragmentShadingRateKHR) {
         features.insert(if is_pixel {
             "pipelineFragmentShadingRate"
@@ -165,7 +170,7 @@ fn add_for_stage(survey: &Survey, features: &mut BTreeSet<&'static str>) {
 
 fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'static str>) {
     let Some((class, ty)) = survey.target(variable) else { return };
-    let is_narrow = survey.shape(ty).is_some_and(|(_, _, lanes)| lanes < 4);
+    let is_narrow = survey.numbers(ty).is_some_and(|numbers| numbers.lanes < 4);
     // The stage before may write a wider vector there, as Direct3D allows.
     if class == StorageClass::Input
         && survey.model != Some(ExecutionModel::Vertex)
@@ -177,17 +182,20 @@ fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'st
     if survey.has(variable, Decoration::Index) {
         features.insert("dualSrcBlend");
     }
-    if !survey.has(variable, Decoration::Binding) {
-        return;
+    if survey.has(variable, Decoration::Binding) {
+        add_for_descriptor(survey, variable, features);
     }
-    // The operands of an image type: its texel, dimension, depth, layers, samples, and 2 if it is
-    // for storage.
+}
+
+/// Direct3D defines accesses out of bounds and to unbound resources. Vulkan does so on request.
+fn add_for_descriptor(survey: &Survey, variable: u32, features: &mut BTreeSet<&'static str>) {
+    let Some((class, ty)) = survey.target(variable) else { return };
     let is_storage = match survey.types.get(&ty) {
         Some((Op::TypeSampler, _)) => return,
-        Some(&(Op::TypeImage, &[_, dimension, _, _, _, sampled, ..])) => {
+        Some(&(Op::TypeImage, &[_texel, dimension, _depth, _layers, _samples, purpose, ..])) => {
             let is_buffer = dimension == spirv::Dim::DimBuffer as u32;
             features.insert(if is_buffer { "robustBufferAccess2" } else { "robustImageAccess2" });
-            sampled == 2
+            purpose == FOR_STORAGE
         }
         Some((Op::TypeStruct, _)) => {
             features.insert("robustBufferAccess2");
@@ -203,9 +211,13 @@ fn add_for_variable(survey: &Survey, variable: u32, features: &mut BTreeSet<&'st
     if is_storage && !survey.has(variable, Decoration::NonWritable) {
         match survey.model {
             Some(ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT)
-            | None => false,
-            Some(ExecutionModel::Fragment) => features.insert("fragmentStoresAndAtomics"),
-            Some(_) => features.insert("vertexPipelineStoresAndAtomics"),
-        };
+            | None => {}
+            Some(ExecutionModel::Fragment) => {
+                features.insert("fragmentStoresAndAtomics");
+            }
+            Some(_) => {
+                features.insert("vertexPipelineStoresAndAtomics");
+            }
+        }
     }
 }

@@ -44,9 +44,18 @@ struct Survey<'a> {
     wave_types: Vec<u32>,
 }
 
+/// What a scalar or vector type holds.
+#[derive(Clone, Copy)]
+struct Numbers {
+    is_integer: bool,
+    bits: u32,
+    lanes: u32,
+}
+
 impl<'a> Survey<'a> {
     fn of(mut words: &'a [u32]) -> Self {
         let mut survey = Self::default();
+        // An instruction's first word has its length above its opcode.
         while let Some(&first) = words.first()
             && let Some(([_, operands @ ..], rest)) = words.split_at_checked(first as usize >> 16)
         {
@@ -59,6 +68,7 @@ impl<'a> Survey<'a> {
     }
 
     fn note(&mut self, op: Op, operands: &'a [u32]) {
+        // The specification gives each of these families consecutive opcodes.
         let is_between = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
         match (op, operands) {
             (Op::Capability, &[code]) => self.capabilities.extend(Capability::from_u32(code)),
@@ -113,14 +123,15 @@ impl<'a> Survey<'a> {
         Some((StorageClass::from_u32(class)?, ty))
     }
 
-    /// The kind and the bits of a scalar or vector, and its lanes.
-    fn shape(&self, ty: u32) -> Option<(Op, u32, u32)> {
+    fn numbers(&self, ty: u32) -> Option<Numbers> {
         let (scalar, lanes) = match *self.types.get(&ty)? {
             (Op::TypeVector, &[scalar, lanes]) => (scalar, lanes),
             _ => (ty, 1),
         };
         match *self.types.get(&scalar)? {
-            (op @ (Op::TypeInt | Op::TypeFloat), &[bits, ..]) => Some((op, bits, lanes)),
+            (op @ (Op::TypeInt | Op::TypeFloat), &[bits, ..]) => {
+                Some(Numbers { is_integer: op == Op::TypeInt, bits, lanes })
+            }
             _ => None,
         }
     }

@@ -7,13 +7,20 @@ use crate::Emit;
 use crate::builtins::{builtin_of, is_per_vertex};
 use dxshift_interface::{
     Feature, Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail,
-    ensure, format_name,
+    ensure, format_name, limits,
 };
 use dxshift_ir::{Module, Op, Scalar, Type, VaryingId};
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 /// Direct3D's limit on clip and cull distances.
 const DISTANCES: u32 = 8;
+
+/// The groups of locations, in order: the rasterized stream, each of the other streams, patch
+/// constants, and the varyings without a register.
+const RASTERIZED_GROUP: usize = 0;
+const FIRST_STREAM_GROUP: usize = 1;
+const PATCH_GROUP: usize = FIRST_STREAM_GROUP + limits::STREAMS;
+const UNPLACED_GROUP: usize = PATCH_GROUP + 1;
 
 /// Many devices have no 16-bit varyings, so those pass as 32-bit ones.
 pub(super) fn widened(ty: Type) -> Type {
@@ -44,9 +51,23 @@ pub(super) struct Place {
 pub(crate) struct Varyings {
     /// By id. The id whose side is 3 holds the located copy of an output.
     places: Vec<Option<Place>>,
-    builtins: Vec<(BuiltIn, StorageClass, u32)>,
-    /// Each location that is taken, with its lanes.
-    taken: Vec<(StorageClass, (u32, bool), u8)>,
+    builtins: Vec<BuiltinVariable>,
+    /// Each slot that is taken, with the mask of its lanes.
+    taken: Vec<(Slot, u8)>,
+}
+
+struct BuiltinVariable {
+    builtin: BuiltIn,
+    class: StorageClass,
+    variable: u32,
+}
+
+/// Four lanes that varyings can share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Slot {
+    class: StorageClass,
+    location: u32,
+    is_second_source: bool,
 }
 
 impl Varyings {
@@ -59,9 +80,12 @@ impl Varyings {
     }
 
     pub fn writes_builtin(&self, builtin: BuiltIn) -> bool {
-        self.builtins
-            .iter()
-            .any(|&(known, class, _)| (known, class) == (builtin, StorageClass::Output))
+        self.builtin(builtin, StorageClass::Output).is_some()
+    }
+
+    fn builtin(&self, builtin: BuiltIn, class: StorageClass) -> Option<u32> {
+        let known = self.builtins.iter().find(|it| it.builtin == builtin && it.class == class)?;
+        Some(known.variable)
     }
 }
 
@@ -73,12 +97,11 @@ impl Emit<'_> {
         class: StorageClass,
         ty: u32,
     ) -> u32 {
-        if let Some(&(.., variable)) =
-            self.w.varyings.builtins.iter().find(|known| (known.0, known.1) == (builtin, class))
-        {
+        if let Some(variable) = self.varyings.builtin(builtin, class) {
             return variable;
         }
-        let (stage, out) = (self.module.interface.stage, &mut self.w.out);
+        let stage = self.module.interface.stage;
+        let out = &mut self.out;
         let variable = out.variable(class, ty, None);
         out.decorate_with(variable, Decoration::BuiltIn, builtin as u32);
         out.need_builtin(stage, builtin);
@@ -94,12 +117,13 @@ impl Emit<'_> {
             (_, StorageClass::Output) if stage == Stage::Mesh && !is_per_vertex(builtin) => {
                 out.decorate(variable, Decoration::PerPrimitiveEXT);
             }
+            // Vulkan wants every integer input of a pixel shader to be flat.
             (_, StorageClass::Input) if stage == Stage::Pixel && ty == out.ty(Type::I32) => {
                 out.decorate(variable, Decoration::Flat)
             }
             _ => {}
         }
-        self.w.varyings.builtins.push((builtin, class, variable));
+        self.varyings.builtins.push(BuiltinVariable { builtin, class, variable });
         if class == StorageClass::Output {
             self.assign_stream(variable, self.job.bindings.stream_output.rasterized_stream);
         }
@@ -108,13 +132,13 @@ impl Emit<'_> {
 
     fn assign_stream(&mut self, variable: u32, stream: u8) {
         if stream != 0 && self.module.interface.stage == Stage::Geometry {
-            self.w.out.need(Capability::GeometryStreams);
-            self.w.out.decorate_with(variable, Decoration::Stream, stream.into());
+            self.out.need(Capability::GeometryStreams);
+            self.out.decorate_with(variable, Decoration::Stream, stream.into());
         }
     }
 
     pub(super) fn place(&mut self, id: VaryingId) -> Result<Place> {
-        if let Some(place) = self.w.varyings.places[id.0 as usize] {
+        if let Some(place) = self.varyings.places[id.0 as usize] {
             return Ok(place);
         }
         let varying = self.module.varying(id);
@@ -129,13 +153,17 @@ impl Emit<'_> {
             Some(builtin) => self.declare_builtin(id, builtin)?,
             None => self.declare_located(id)?,
         };
-        Ok(*self.w.varyings.places[id.0 as usize].insert(place))
+        Ok(*self.varyings.places[id.0 as usize].insert(place))
     }
 
+    /// A second variable, at a location, for an output that is a built-in.
     pub(super) fn located_copy(&mut self, id: VaryingId) -> Result<Place> {
         let index = id.0 as usize | 3;
-        let place = self.w.varyings.places[index].map_or_else(|| self.declare_located(id), Ok)?;
-        Ok(*self.w.varyings.places[index].insert(place))
+        let place = match self.varyings.places[index] {
+            Some(place) => place,
+            None => self.declare_located(id)?,
+        };
+        Ok(*self.varyings.places[index].insert(place))
     }
 
     fn is_rasterized(&self, side: Side, varying: &Varying) -> bool {
@@ -144,8 +172,10 @@ impl Emit<'_> {
     }
 
     fn builtin_of(&self, side: Side, varying: &Varying) -> Option<BuiltIn> {
+        if !self.is_rasterized(side, varying) {
+            return None;
+        }
         builtin_of(self.module.interface.stage, side, varying)
-            .filter(|_| self.is_rasterized(side, varying))
     }
 
     fn class_of(&self, side: Side) -> StorageClass {
@@ -156,10 +186,10 @@ impl Emit<'_> {
 
     /// The type with the id `ty` as an array of vertices, if the signature is one.
     fn per_vertex(&mut self, side: Side, ty: u32) -> u32 {
-        self.module
-            .interface
-            .vertex_count(side)
-            .map_or(ty, |count| self.w.out.array(ty, Some(count.max(1)), 0))
+        match self.module.interface.vertex_count(side) {
+            Some(count) => self.out.array(ty, Some(count.max(1)), 0),
+            None => ty,
+        }
     }
 
     /// Where a varying starts in a built-in that is an array of scalars, and the array's length.
@@ -184,42 +214,40 @@ impl Emit<'_> {
     }
 
     fn declare_builtin(&mut self, id: VaryingId, builtin: BuiltIn) -> Result<Place> {
-        let (varying, class, range) =
-            (self.module.varying(id), self.class_of(id.side()), self.array_range(id, builtin));
+        let varying = self.module.varying(id);
+        let class = self.class_of(id.side());
+        let range = self.array_range(id, builtin);
+        let is_boolean = matches!(
+            builtin,
+            BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT | BuiltIn::CullPrimitiveEXT
+        );
         let ty = match varying.system_value.and_then(SystemValue::shape) {
-            _ if matches!(
-                builtin,
-                BuiltIn::FrontFacing | BuiltIn::FullyCoveredEXT | BuiltIn::CullPrimitiveEXT
-            ) =>
-            {
-                Type::BOOL
-            }
+            _ if is_boolean => Type::BOOL,
             Some((component, lanes)) => Scalar::from(component).times(lanes.into()),
             None => Type::F32,
         };
         let fits = match range {
             Some((first, length)) => first.saturating_add(varying.lanes() as u32) <= length,
-            None => {
-                varying.lanes() + if ty.lanes() > 1 { varying.first_lane() } else { 0 }
-                    <= ty.lanes()
-            }
+            // A scalar may lie in any lane of its register.
+            None if ty.lanes() == 1 => varying.lanes() <= 1,
+            None => varying.first_lane() + varying.lanes() <= ty.lanes(),
         };
         ensure!(fits, Invalid, "{varying} has more lanes than its system value");
         let is_per_vertex = (is_per_vertex(builtin) || id.side() == Side::Patch)
             && self.module.interface.vertex_count(id.side()).is_some();
         let mut held = self.ty(ty);
-        held = range.map_or(held, |(_, length)| self.w.out.array(held, Some(length), 0));
-        held = if is_per_vertex { self.per_vertex(id.side(), held) } else { held };
+        if let Some((_, length)) = range {
+            held = self.out.array(held, Some(length), 0);
+        }
+        if is_per_vertex {
+            held = self.per_vertex(id.side(), held);
+        }
         let variable = self.builtin_variable(builtin, class, held);
         let is_barycentric = varying.system_value == Some(SystemValue::Barycentrics);
-        if is_barycentric
-            && (varying.interpolation.is_centroid() || varying.interpolation.is_per_sample())
-        {
-            let is_centroid = varying.interpolation.is_centroid();
-            self.w.out.decorate(
-                variable,
-                if is_centroid { Decoration::Centroid } else { Decoration::Sample },
-            );
+        if is_barycentric && varying.interpolation.is_centroid() {
+            self.out.decorate(variable, Decoration::Centroid);
+        } else if is_barycentric && varying.interpolation.is_per_sample() {
+            self.out.decorate(variable, Decoration::Sample);
         }
         let is_interpolated =
             is_barycentric || matches!(builtin, BuiltIn::ClipDistance | BuiltIn::CullDistance);
@@ -237,8 +265,9 @@ impl Emit<'_> {
     }
 
     fn location(&self, id: VaryingId) -> u32 {
-        let (interface, side, varying) =
-            (&self.module.interface, id.side(), self.module.varying(id));
+        let interface = &self.module.interface;
+        let side = id.side();
+        let varying = self.module.varying(id);
         let mut chosen = self.job.bindings.locations.iter();
         if let Some(chosen) =
             chosen.find(|at| at.side == side && varying.has_semantic(&at.semantic, at.index))
@@ -250,41 +279,47 @@ impl Emit<'_> {
         {
             return dxshift_ir::transform::primitive_location(interface, register);
         }
-        let main_side =
-            if self.class_of(side) == StorageClass::Input { Side::Input } else { Side::Output };
-        // The groups of registers, in order: the rasterized stream, the other streams, patch
-        // constants.
-        let group = |side: Side, varying: &Varying| match side {
-            Side::Patch => 5,
-            _ => {
-                if self.is_rasterized(side, varying) {
-                    0
-                } else {
-                    1 + usize::from(varying.stream & 3)
+        let class = self.class_of(side);
+        let Some(register) = varying.register else {
+            let earlier = interface.signature(side)[..id.index()].iter();
+            let unplaced = earlier.filter(|other| other.register.is_none()).count() as u32;
+            return self.locations_before(UNPLACED_GROUP, class) + unplaced;
+        };
+        self.locations_before(self.group_of(side, varying), class) + register
+    }
+
+    /// The group of a varying that has a register.
+    fn group_of(&self, side: Side, varying: &Varying) -> usize {
+        if side == Side::Patch {
+            PATCH_GROUP
+        } else if self.is_rasterized(side, varying) {
+            RASTERIZED_GROUP
+        } else {
+            FIRST_STREAM_GROUP + usize::from(varying.stream) % limits::STREAMS
+        }
+    }
+
+    /// How many locations of the inputs, or of the outputs, the earlier groups take.
+    fn locations_before(&self, group: usize, class: StorageClass) -> u32 {
+        if group == RASTERIZED_GROUP {
+            return 0;
+        }
+        let mut sizes = [0; UNPLACED_GROUP];
+        for &side in Side::ALL.iter().filter(|&&side| self.class_of(side) == class) {
+            for varying in self.module.interface.signature(side) {
+                if let Some(register) = varying.register {
+                    let size = &mut sizes[self.group_of(side, varying)];
+                    *size = (register + 1).max(*size);
                 }
             }
-        };
-        let own_group = if varying.register.is_some() { group(side, varying) } else { 6 };
-        let mut sizes = [0; 6];
-        for other_side in [main_side, Side::Patch]
-            .into_iter()
-            .filter(|&other| own_group > 0 && self.class_of(other) == self.class_of(side))
-        {
-            for other in interface.signature(other_side) {
-                let size = &mut sizes[group(other_side, other)];
-                *size = other.register.map_or(*size, |register| (*size).max(register + 1));
-            }
         }
-        let earlier = interface.signature(side)[..id.index()].iter();
-        let own = varying
-            .register
-            .unwrap_or_else(|| earlier.filter(|other| other.register.is_none()).count() as u32);
-        sizes[..own_group].iter().sum::<u32>() + own
+        sizes[..group].iter().sum()
     }
 
     fn declare_located(&mut self, id: VaryingId) -> Result<Place> {
-        let (stage, side, varying) =
-            (self.module.interface.stage, id.side(), self.module.varying(id));
+        let stage = self.module.interface.stage;
+        let side = id.side();
+        let varying = self.module.varying(id);
         let has_patch =
             side != Side::Patch || matches!(stage, Stage::Hull | Stage::Domain | Stage::Mesh);
         if stage == Stage::Compute
@@ -293,38 +328,37 @@ impl Emit<'_> {
         {
             bail!(Invalid, "{stage} shaders cannot have the {side} {varying}");
         }
-        let (class, ty, is_signed) = (
-            self.class_of(side),
-            widened(self.module.varying_type(id)),
-            varying.component.is_signed_integer(),
-        );
+        let class = self.class_of(side);
+        let ty = widened(self.module.varying_type(id));
+        let is_signed = varying.component.is_signed_integer();
         let location = self.location(id);
         let is_second_source = self.job.bindings.dual_source_blending
             && (stage, side, location) == (Stage::Pixel, Side::Output, 1);
-        let slot = (location - u32::from(is_second_source), is_second_source);
-        let taken = &mut self.w.varyings.taken;
-        let collides = taken
-            .iter()
-            .any(|other| (other.0, other.1) == (class, slot) && other.2 & varying.span() != 0);
+        // The second source of blending is location 0 with index 1.
+        let slot =
+            Slot { class, location: if is_second_source { 0 } else { location }, is_second_source };
+        let taken = &mut self.varyings.taken;
+        let collides =
+            taken.iter().any(|&(other, lanes)| other == slot && lanes & varying.span() != 0);
         ensure!(!collides, Invalid, "{varying} overlaps another {side} at location {location}");
-        taken.push((class, slot, varying.span()));
+        taken.push((slot, varying.span()));
         self.placements.varyings.push(VaryingPlacement {
             side,
             element: id.index(),
-            location: slot.0,
+            location: slot.location,
         });
 
-        let held = self.w.out.signed_type(ty, is_signed);
+        let held = self.out.signed_type(ty, is_signed);
         let has_corners = self.is_read_at_corners(id);
         let held = if has_corners {
-            self.w.out.array(held, Some(3), 0)
+            self.out.array(held, Some(3), 0)
         } else {
             self.per_vertex(side, held)
         };
-        let variable = self.w.out.variable(class, held, None);
-        self.w.out.decorate_with(variable, Decoration::Location, slot.0);
+        let variable = self.out.variable(class, held, None);
+        self.out.decorate_with(variable, Decoration::Location, slot.location);
         if is_second_source {
-            self.w.out.decorate_with(variable, Decoration::Index, 1);
+            self.out.decorate_with(variable, Decoration::Index, 1);
         }
         let is_interpolated = self.decorate_located(variable, id, has_corners);
         let is_per_vertex = has_corners || self.module.interface.vertex_count(side).is_some();
@@ -342,16 +376,20 @@ impl Emit<'_> {
 
     /// Whether a pixel shader reads an input at the vertices of its primitive.
     fn is_read_at_corners(&self, id: VaryingId) -> bool {
-        let (interface, mut code) = (&self.module.interface, self.module.main.insts().iter());
+        let interface = &self.module.interface;
+        let mut code = self.module.main.insts().iter();
         (interface.stage == Stage::Pixel && interface.features.contains(Feature::Barycentrics))
             && code.any(|inst| {
-                inst.op == Op::LoadVarying && inst.varying() == id && inst.args[0].is_some()
+                inst.op == Op::LoadVarying
+                    && inst.varying() == id
+                    && inst.as_load_varying().vertex.is_some()
             })
     }
 
     /// Gives whether the variable is interpolated.
     fn decorate_located(&mut self, variable: u32, id: VaryingId, has_corners: bool) -> bool {
-        let (varying, out) = (self.module.varying(id), &mut self.w.out);
+        let varying = self.module.varying(id);
+        let out = &mut self.out;
         if self.job.names {
             out.name(variable, &format_name!("{}{}", varying.semantic, varying.index));
         }
@@ -386,15 +424,15 @@ impl Emit<'_> {
                 out.decorate(variable, Decoration::Flat);
             }
             (Stage::Pixel, Side::Input) => {
-                let modes = [
-                    (mode.is_no_perspective(), Decoration::NoPerspective),
-                    (mode.is_centroid(), Decoration::Centroid),
-                    (mode.is_per_sample(), Decoration::Sample),
-                ];
-                modes
-                    .into_iter()
-                    .filter(|(applies, _)| *applies)
-                    .for_each(|(_, decoration)| out.decorate(variable, decoration));
+                if mode.is_no_perspective() {
+                    out.decorate(variable, Decoration::NoPerspective);
+                }
+                if mode.is_centroid() {
+                    out.decorate(variable, Decoration::Centroid);
+                }
+                if mode.is_per_sample() {
+                    out.decorate(variable, Decoration::Sample);
+                }
                 return true;
             }
             _ => {}

@@ -8,9 +8,10 @@ use crate::Emit;
 use crate::sections::{STANDARD, put, result};
 use declare::{Place, widened};
 use dxshift_interface::{Result, Side, Stage, Varying};
-use dxshift_ir::{Inst, Op, Scalar, Type};
+use dxshift_ir::view::StoreVarying;
+use dxshift_ir::{Inst, Op, Scalar, Type, Value};
 use smallvec::{SmallVec, smallvec};
-use spirv::{BuiltIn, Capability, GlslStd450Op, Op as Spv, StorageClass};
+use spirv::{BuiltIn, Capability, GlslStd450Op as Std, Op as Spv, StorageClass};
 
 /// A variable, followed by indices into it.
 type Path = SmallVec<[u32; 3]>;
@@ -29,8 +30,8 @@ impl Emit<'_> {
         if let [variable] = path {
             return *variable;
         }
-        let pointer_type = self.w.out.pointer(place.class, pointee);
-        self.w.out.result_of(Spv::AccessChain, pointer_type, path)
+        let pointer_type = self.out.pointer(place.class, pointee);
+        self.out.result_of(Spv::AccessChain, pointer_type, path)
     }
 
     /// Loads what `path` leads to, or interpolates it anew.
@@ -39,45 +40,24 @@ impl Emit<'_> {
         if inst.op == Op::LoadVarying || !place.is_interpolated {
             return result!(self, Spv::Load, ty, pointer);
         }
-        self.w.out.need(Capability::InterpolationFunction);
+        self.out.need(Capability::InterpolationFunction);
         match inst.op {
-            Op::AtCentroid => result!(
-                self,
-                Spv::ExtInst,
-                ty,
-                STANDARD,
-                GlslStd450Op::InterpolateAtCentroid,
-                pointer
-            ),
-            Op::AtSample => result!(
-                self,
-                Spv::ExtInst,
-                ty,
-                STANDARD,
-                GlslStd450Op::InterpolateAtSample,
-                pointer,
-                self.id(inst.args[0])
-            ),
+            Op::AtCentroid => {
+                result!(self, Spv::ExtInst, ty, STANDARD, Std::InterpolateAtCentroid, pointer)
+            }
+            Op::AtSample => {
+                let sample = self.id(inst.as_at_sample().sample);
+                result!(self, Spv::ExtInst, ty, STANDARD, Std::InterpolateAtSample, pointer, sample)
+            }
             _ => {
+                // Direct3D counts the offset in sixteenths of a pixel, and SPIR-V in pixels.
                 let pair = Scalar::F32.times(2);
-                let sixteenths =
-                    result!(self, Spv::ConvertSToF, self.ty(pair), self.id(inst.args[0]));
-                let offset = result!(
-                    self,
-                    Spv::FMul,
-                    self.ty(pair),
-                    sixteenths,
-                    self.w.out.float(pair, 1.0 / 16.0)
-                );
-                result!(
-                    self,
-                    Spv::ExtInst,
-                    ty,
-                    STANDARD,
-                    GlslStd450Op::InterpolateAtOffset,
-                    pointer,
-                    offset
-                )
+                let pair_type = self.ty(pair);
+                let offset = self.id(inst.as_at_offset().offset);
+                let sixteenths = result!(self, Spv::ConvertSToF, pair_type, offset);
+                let scale = self.out.float(pair, 1.0 / 16.0);
+                let pixels = result!(self, Spv::FMul, pair_type, sixteenths, scale);
+                result!(self, Spv::ExtInst, ty, STANDARD, Std::InterpolateAtOffset, pointer, pixels)
             }
         }
     }
@@ -86,29 +66,29 @@ impl Emit<'_> {
         let place = self.place(inst.varying())?;
         let mut path: Path = smallvec![place.variable];
         if place.is_per_vertex {
-            path.push(if inst.args[0].is_some() {
-                self.id(inst.args[0])
+            let vertex = if inst.op == Op::LoadVarying {
+                inst.as_load_varying().vertex
             } else {
-                self.w.out.uint(0)
-            });
+                Value::NONE
+            };
+            path.push(self.id_or_zero(vertex));
         }
-        let (stored, own) = (place.ty, inst.ty.with_scalar(place.ty.scalar()));
+        let stored = place.ty;
+        let own = inst.ty.with_scalar(stored.scalar());
         let loaded = if let Some(first) = place.first_element {
             let lane_type = self.ty(stored.lane());
             self.construct(own, |emit, lane| {
-                let path: Path =
-                    path.iter().copied().chain([emit.w.out.uint(first + lane as u32)]).collect();
+                let mut path = path.clone();
+                path.push(emit.out.uint(first + lane as u32));
                 emit.read(inst, &place, &path, lane_type)
             })
         } else if let Some(builtin) = place.builtin {
-            let (ty, varying) = (self.ty(stored), self.module.varying(inst.varying()));
+            let ty = self.ty(stored);
             let whole = self.read(inst, &place, &path, ty);
             if stored == Type::BOOL {
-                let set = if builtin == BuiltIn::FrontFacing { u32::MAX } else { 1 };
-                let [set, clear] =
-                    [set, 0].map(|bits| self.w.out.constant(inst.ty.scalar(), bits.into()));
-                return Ok(result!(self, Spv::Select, self.ty(inst.ty), whole, set, clear));
+                return Ok(self.boolean_as_integer(builtin, whole, inst.ty));
             }
+            let varying = self.module.varying(inst.varying());
             let whole = self.as_in_direct3d(builtin, varying, whole);
             let first = varying.first_lane();
             if own == stored {
@@ -117,58 +97,64 @@ impl Emit<'_> {
                 self.construct(own, |emit, lane| emit.extract(whole, stored, first + lane))
             }
         } else {
-            let ty = self.w.out.signed_type(stored, place.is_signed);
+            let ty = self.out.signed_type(stored, place.is_signed);
             self.read(inst, &place, &path, ty)
         };
-        let (from, to) = (self.w.out.signed_type(own, place.is_signed), self.ty(widened(inst.ty)));
+        let from = self.out.signed_type(own, place.is_signed);
+        let to = self.ty(widened(inst.ty));
         let loaded = self.retype(loaded, from, to);
         Ok(self.resize(loaded, widened(inst.ty), inst.ty, false))
     }
 
-    fn resize(&mut self, id: u32, from: Type, to: Type, is_signed: bool) -> u32 {
-        let op = if is_signed { Spv::SConvert } else { Spv::UConvert };
-        if from == to {
-            id
-        } else {
-            result!(self, if to.scalar().is_float() { Spv::FConvert } else { op }, self.ty(to), id)
-        }
+    /// In Direct3D a front face is all ones, and inner coverage is 1.
+    fn boolean_as_integer(&mut self, builtin: BuiltIn, boolean: u32, ty: Type) -> u32 {
+        let bits = if builtin == BuiltIn::FrontFacing { u32::MAX } else { 1 };
+        let set = self.out.constant(ty.scalar(), bits.into());
+        let clear = self.out.constant(ty.scalar(), 0);
+        result!(self, Spv::Select, self.ty(ty), boolean, set, clear)
     }
 
-    fn as_in_direct3d(&mut self, builtin: BuiltIn, varying: &Varying, mut value: u32) -> u32 {
-        match builtin {
-            BuiltIn::VertexIndex | BuiltIn::InstanceIndex => {
-                let base = if builtin == BuiltIn::VertexIndex {
-                    BuiltIn::BaseVertex
-                } else {
-                    BuiltIn::BaseInstance
-                };
-                result!(self, Spv::ISub, self.ty(Type::I32), value, self.load_integer_builtin(base))
-            }
-            BuiltIn::FragCoord => {
-                let (ty, one) = (Scalar::F32.times(4), self.w.out.float(Type::F32, 1.0));
-                if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample()
-                {
-                    // Vulkan moves to the sample whenever the shader runs for each one; Direct3D
-                    // only on request.
-                    let corner = result!(
-                        self,
-                        Spv::ExtInst,
-                        self.ty(ty),
-                        STANDARD,
-                        GlslStd450Op::Floor,
-                        value
-                    );
-                    let centre =
-                        result!(self, Spv::FAdd, self.ty(ty), corner, self.w.out.float(ty, 0.5));
-                    value =
-                        result!(self, Spv::VectorShuffle, self.ty(ty), centre, value, 0, 1, 6, 7);
-                }
-                let w =
-                    result!(self, Spv::FDiv, self.ty(Type::F32), one, self.extract(value, ty, 3));
-                result!(self, Spv::CompositeInsert, self.ty(ty), w, value, 3)
-            }
-            _ => value,
+    fn resize(&mut self, id: u32, from: Type, to: Type, is_signed: bool) -> u32 {
+        if from == to {
+            return id;
         }
+        let op = if to.scalar().is_float() {
+            Spv::FConvert
+        } else if is_signed {
+            Spv::SConvert
+        } else {
+            Spv::UConvert
+        };
+        result!(self, op, self.ty(to), id)
+    }
+
+    /// What Direct3D gives for a built-in that has `value` in Vulkan.
+    fn as_in_direct3d(&mut self, builtin: BuiltIn, varying: &Varying, value: u32) -> u32 {
+        // Direct3D counts vertices and instances from the first of the draw.
+        let base = match builtin {
+            BuiltIn::VertexIndex => BuiltIn::BaseVertex,
+            BuiltIn::InstanceIndex => BuiltIn::BaseInstance,
+            BuiltIn::FragCoord => return self.pixel_position(varying, value),
+            _ => return value,
+        };
+        result!(self, Spv::ISub, self.ty(Type::I32), value, self.load_integer_builtin(base))
+    }
+
+    fn pixel_position(&mut self, varying: &Varying, mut position: u32) -> u32 {
+        let vector = Scalar::F32.times(4);
+        let one = self.out.float(Type::F32, 1.0);
+        let ty = self.ty(vector);
+        if self.module.interface.runs_per_sample() && !varying.interpolation.is_per_sample() {
+            // Vulkan moves to the sample whenever the shader runs for each one; Direct3D only on
+            // request.
+            let corner = result!(self, Spv::ExtInst, ty, STANDARD, Std::Floor, position);
+            let centre = result!(self, Spv::FAdd, ty, corner, self.out.float(vector, 0.5));
+            position = result!(self, Spv::VectorShuffle, ty, centre, position, 0, 1, 6, 7);
+        }
+        // Vulkan gives the reciprocal of Direct3D's w.
+        let w =
+            result!(self, Spv::FDiv, self.ty(Type::F32), one, self.extract(position, vector, 3));
+        result!(self, Spv::CompositeInsert, ty, w, position, 3)
     }
 
     pub(crate) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
@@ -186,33 +172,34 @@ impl Emit<'_> {
     }
 
     fn store_to(&mut self, inst: &Inst, place: &Place) {
-        let [value, vertex, ..] = inst.args;
+        let StoreVarying { value, vertex } = inst.as_store_varying();
         let mut path: Path = smallvec![place.variable];
         if place.is_per_vertex {
+            // A hull shader names no vertex: it writes its own control point.
             path.push(if vertex.is_some() { self.id(vertex) } else { self.invocation_id() });
         }
-        let (own, id) = (self.function[value].ty, self.id(value));
-        let (ty, id) = (widened(own), self.resize(id, own, widened(own), place.is_signed));
+        let own = self.function[value].ty;
+        let id = self.id(value);
+        let ty = widened(own);
+        let id = self.resize(id, own, widened(own), place.is_signed);
         if place.ty == Type::BOOL {
             // lavapipe cannot compile the store of a computed boolean.
             let is_set =
-                result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.w.out.splat(ty, 0), id);
-            let (boolean, [clear, set]) =
-                (self.ty(Type::BOOL), [0, 1].map(|bits| self.w.out.splat(Type::BOOL, bits)));
+                result!(self, Spv::INotEqual, self.ty(Type::BOOL), self.out.splat(ty, 0), id);
+            let boolean = self.ty(Type::BOOL);
+            let [clear, set] = [0, 1].map(|bits| self.out.splat(Type::BOOL, bits));
             let pointer = self.pointer_to(place, &path, boolean);
-            put!(self.w.out.code, Spv::Store, pointer, clear);
-            return self.only_if(is_set, |emit| put!(emit.w.out.code, Spv::Store, pointer, set));
+            put!(self.out.code, Spv::Store, pointer, clear);
+            return self.only_if(is_set, |emit| put!(emit.out.code, Spv::Store, pointer, set));
         }
         if ty.lanes() == place.ty.lanes() && place.first_element.is_none() {
-            let (own, stored) = (self.ty(ty), self.w.out.signed_type(place.ty, place.is_signed));
-            return put!(
-                self.w.out.code,
-                Spv::Store,
-                self.pointer_to(place, &path, stored),
-                self.retype(id, own, stored)
-            );
+            let own = self.ty(ty);
+            let stored = self.out.signed_type(place.ty, place.is_signed);
+            let pointer = self.pointer_to(place, &path, stored);
+            return put!(self.out.code, Spv::Store, pointer, self.retype(id, own, stored));
         }
         let varying = self.module.varying(inst.varying());
+        // A built-in has all lanes of the register, and a located variable only the varying's.
         let in_builtin = if place.builtin.is_some() && inst.varying().side() != Side::Patch {
             varying.first_lane()
         } else {
@@ -220,7 +207,7 @@ impl Emit<'_> {
         };
         let first =
             place.first_element.map_or(in_builtin, |first| first as usize) + inst.first_lane();
-        let lane_type = self.w.out.signed_type(place.ty.lane(), place.is_signed);
+        let lane_type = self.out.signed_type(place.ty.lane(), place.is_signed);
         self.store_lanes(place.class, lane_type, &path, first, id, ty);
     }
 }
