@@ -16,6 +16,25 @@ pub mod entry {
     pub const FIRST_ABBREVIATION: u32 = 4;
 }
 
+/// The kinds of an abbreviation's operand that is not a literal.
+pub mod encoding {
+    pub const FIXED: u64 = 1;
+    pub const VARIABLE: u64 = 2;
+    pub const ARRAY: u64 = 3;
+    pub const CHAR6: u64 = 4;
+    pub const BLOB: u64 = 5;
+}
+
+/// The record of the `INFO` block that names the block which the next abbreviations are for.
+pub const SET_BLOCK: u32 = 1;
+
+/// The bits that say that a record states its type. Otherwise it states a pointer to that type.
+pub mod explicit_type {
+    pub const GLOBAL: u64 = 1 << 1;
+    pub const ALLOCA: u64 = 1 << 6;
+    pub const CALL: u64 = 1 << 15;
+}
+
 /// Block ids.
 pub mod block {
     pub const INFO: u32 = 0;
@@ -44,6 +63,20 @@ pub mod module {
 pub mod attribute {
     pub const LIST: u32 = 2;
     pub const GROUP: u32 = 3;
+
+    // What follows in a group.
+    pub const FLAG: u64 = 0;
+    pub const NUMBER: u64 = 1;
+    pub const KEY: u64 = 3;
+    pub const KEY_AND_VALUE: u64 = 4;
+
+    // The codes of flags and numbers.
+    pub const ALIGN: u32 = 1;
+    pub const NO_DUPLICATE: u32 = 12;
+    pub const NO_RETURN: u32 = 17;
+    pub const NO_UNWIND: u32 = 18;
+    pub const READ_NONE: u32 = 20;
+    pub const READ_ONLY: u32 = 21;
 }
 
 /// Records of the type block.

@@ -1,23 +1,15 @@
 //! What only reflection keeps: the names of resources, the layouts of constants, and embedded
 //! source.
 
-use crate::entry::CLASSES;
 use crate::metadata::{Node, name_of};
 use crate::model::{Module, Type, TypeId};
+use crate::numbers::{CLASSES, component, field_tag, orientation};
+use crate::resources::{register_of, resource_field, symbol_type};
 use dxshift_interface::{
     BaseType, DataType, Flavour, Layout, Member, Name, Register, Resource, ResourceKind, Result,
     TypeClass, ensure, limits,
 };
 use foldhash::HashMap;
-
-/// The tags of a field's annotation.
-pub(crate) mod tag {
-    pub const MATRIX: u64 = 2;
-    pub const OFFSET: u64 = 3;
-    pub const NAME: u64 = 6;
-    pub const COMPONENT: u64 = 7;
-    pub const USED: u64 = 9;
-}
 
 const ROW_BYTES: u32 = 16;
 
@@ -46,11 +38,11 @@ pub fn sources(module: &Module) -> Result<Vec<(Name, String)>> {
 
 /// Gives resources the names and layouts that `module`, usually the `STAT` part, has for them.
 pub fn describe(module: &Module, resources: &mut [Resource]) -> Result<()> {
-    let mut reader =
-        Annotations { module, structs: HashMap::default(), members: 0, is_native_16_bit: false };
     // The data layout says how much room a half takes.
-    reader.is_native_16_bit =
-        module.text(module.data_layout).windows(6).any(|part| part == b"f16:16");
+    let is_native_16_bit = module.text(module.data_layout).windows(6).any(|part| part == b"f16:16");
+    let mut reader =
+        Annotations { module, structs: HashMap::default(), members: 0, is_native_16_bit };
+    // One list annotates structs and starts with 0; the other annotates functions.
     for list in Node::named(module, "dx.typeAnnotations")
         .nodes()
         .take(2)
@@ -67,30 +59,31 @@ pub fn describe(module: &Module, resources: &mut [Resource]) -> Result<()> {
         CLASSES.into_iter().zip(Node::named(module, "dx.resources").node(0).nodes())
     {
         for record in records.nodes().take(limits::DECLARATIONS) {
-            let register = Register { class, space: record.uint(3)?, index: record.uint(4)? };
+            let register = register_of(record, class)?;
             let Some(resource) = places.get(&register).map(|&place| &mut resources[place]) else {
                 continue;
             };
-            resource.name = record.name(2)?;
-            if let Some(&Type::Pointer(ty, _)) =
-                record.value(1).map(|symbol| module.type_of(symbol))
-            {
-                let single = reader.innermost(ty).0;
-                resource.layout = reader.layout(resource, single)?;
-                if let Type::Struct { name: Some(name), .. } = module[single] {
-                    let named = [
-                        (&b"class.Append"[..], Flavour::Append),
-                        (b"class.Consume", Flavour::Consume),
-                    ];
-                    let found =
-                        named.into_iter().find(|(start, _)| module.text(name).starts_with(start));
-                    resource.declared.flavour =
-                        found.map_or(resource.declared.flavour, |(_, flavour)| flavour);
+            resource.name = record.name(resource_field::NAME)?;
+            let Some(ty) = symbol_type(record) else { continue };
+            let (single, _) = reader.innermost(ty);
+            resource.layout = reader.layout(resource, single)?;
+            if let Type::Struct { name: Some(name), .. } = module[single] {
+                if module.text(name).starts_with(b"class.Append") {
+                    resource.declared.flavour = Flavour::Append;
+                } else if module.text(name).starts_with(b"class.Consume") {
+                    resource.declared.flavour = Flavour::Consume;
                 }
             }
         }
     }
     Ok(())
+}
+
+/// The room that a type takes, in bytes.
+#[derive(Clone, Copy)]
+struct Extent {
+    size: u32,
+    alignment: u32,
 }
 
 struct Annotations<'m> {
@@ -114,7 +107,8 @@ impl Annotations<'_> {
         let mut count = None;
         for _ in 0..limits::LAYOUT_NESTING {
             let Type::Array(element, length) = self.module[ty] else { break };
-            (ty, count) = (element, Some(length.saturating_mul(count.unwrap_or(1))));
+            ty = element;
+            count = Some(length.saturating_mul(count.unwrap_or(1)));
         }
         (ty, count)
     }
@@ -126,22 +120,23 @@ impl Annotations<'_> {
         {
             return Ok(None);
         }
-        let (mut members, ..) = self.members(ty, Packing { has_rows, depth: 0 })?;
+        let (mut members, _) = self.members(ty, Packing { has_rows, depth: 0 })?;
         if !has_rows {
+            // The class of a structured buffer has its element as its first member.
             members.truncate(1);
-            members
-                .iter_mut()
-                .for_each(|element| (element.name, element.used) = ("$Element".into(), true));
+            if let Some(element) = members.first_mut() {
+                element.name = "$Element".into();
+                element.used = true;
+            }
         }
         Ok(Some(Layout::default().with_size(resource.size).with_members(members)))
     }
 
-    /// The members of a struct, its size and its alignment.
-    fn members(&mut self, ty: TypeId, packing: Packing) -> Result<(Vec<Member>, u32, u32)> {
+    fn members(&mut self, ty: TypeId, packing: Packing) -> Result<(Vec<Member>, Extent)> {
         let (Type::Struct { members: types, .. }, Some(&annotation)) =
             (self.module[ty], self.structs.get(&ty))
         else {
-            return Ok((Vec::new(), 0, 1));
+            return Ok((Vec::new(), Extent { size: 0, alignment: 1 }));
         };
         self.members += types.len();
         ensure!(
@@ -155,23 +150,26 @@ impl Annotations<'_> {
             "structs nest deeper than {}",
             limits::LAYOUT_NESTING
         );
-        let (mut members, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
+        let mut members = Vec::new();
+        let mut end = 0_u32;
+        let mut alignment = 1;
         for (&ty, field) in self.module.type_list(types).iter().zip(annotation.nodes().skip(1)) {
-            let (ty, size, own_alignment) = self.data_type(ty, field, packing)?;
-            let stated = field.bits(field.tagged(tag::OFFSET)).filter(|_| packing.has_rows);
-            let offset = stated.map_or(round_up(end, own_alignment), |offset| offset as u32);
-            (end, alignment) = (offset.saturating_add(size), alignment.max(own_alignment));
-            let used = packing.depth > 0 || field.bits(field.tagged(tag::USED)) == Some(1);
-            members.push(
-                Member::default()
-                    .with_name(field.name(field.tagged(tag::NAME))?)
-                    .with_offset(offset)
-                    .with_size(size)
-                    .with_ty(ty)
-                    .with_used(used),
-            );
+            let (ty, extent) = self.data_type(ty, field, packing)?;
+            let mut member = Member::default();
+            member.name = field.name(field.tagged(field_tag::NAME))?;
+            member.offset = match field.tagged_bits(field_tag::OFFSET) {
+                Some(stated) if packing.has_rows => stated as u32,
+                _ => round_up(end, extent.alignment),
+            };
+            member.size = extent.size;
+            member.ty = ty;
+            member.used = packing.depth > 0 || field.tagged_bits(field_tag::USED) == Some(1);
+            end = member.offset.saturating_add(extent.size);
+            alignment = alignment.max(extent.alignment);
+            members.push(member);
         }
-        Ok((members, if packing.has_rows { end } else { round_up(end, alignment) }, alignment))
+        let size = if packing.has_rows { end } else { round_up(end, alignment) };
+        Ok((members, Extent { size, alignment }))
     }
 
     fn data_type(
@@ -179,12 +177,13 @@ impl Annotations<'_> {
         ty: TypeId,
         field: Node<'_>,
         packing: Packing,
-    ) -> Result<(DataType, u32, u32)> {
-        let ((element, mut count), matrix) =
-            (self.innermost(ty), field.node(field.tagged(tag::MATRIX)));
+    ) -> Result<(DataType, Extent)> {
+        let (element, mut count) = self.innermost(ty);
+        let matrix = field.node(field.tagged(field_tag::MATRIX));
         let (base, mut alignment) =
-            self.base_type(field.bits(field.tagged(tag::COMPONENT)).unwrap_or(0));
+            self.base_type(field.tagged_bits(field_tag::COMPONENT).unwrap_or(0) as u32);
         let mut data = DataType::default().with_base(base).with_rows(1).with_columns(1);
+        // In a constant buffer each element starts a row, and the last one is not padded.
         let repeat = |size: u32, count: u32| {
             let stride = if packing.has_rows { round_up(size, ROW_BYTES) } else { size };
             count
@@ -193,9 +192,9 @@ impl Annotations<'_> {
         };
         let size = match self.module[element] {
             held if matrix.len() == 3 => {
-                (data.rows, data.columns) =
-                    (matrix.uint(0)?.clamp(1, 4), matrix.uint(1)?.clamp(1, 4));
-                let is_row_major = matrix.uint(2)? == 1;
+                data.rows = matrix.uint(0)?.clamp(1, 4);
+                data.columns = matrix.uint(1)?.clamp(1, 4);
+                let is_row_major = matrix.uint(2)? == orientation::ROW_MAJOR;
                 data.class = if is_row_major {
                     TypeClass::RowMajorMatrix
                 } else {
@@ -212,51 +211,48 @@ impl Annotations<'_> {
                         .module
                         .member_type(ty, 0)
                         .is_some_and(|inner| self.innermost(inner).1.is_some());
-                    count = count.filter(|_| is_array).map(|count| count / vectors);
+                    count = if is_array { count.map(|count| count / vectors) } else { None };
                 }
                 repeat(lanes * alignment, vectors)
             }
             Type::Struct { name, .. } => {
-                let size;
-                (data.members, size, alignment) =
-                    self.members(element, Packing { depth: packing.depth + 1, ..packing })?;
+                let inner = Packing { depth: packing.depth + 1, ..packing };
+                let (members, extent) = self.members(element, inner)?;
                 let name = name_of(self.module.text(name.unwrap_or_default()))?;
-                let name = ["hostlayout.", "struct.", "class."]
-                    .iter()
-                    .fold(&*name, |name, it| name.trim_start_matches(it));
-                // LLVM numbers the structs that share a name.
-                let name = name
-                    .rsplit_once('.')
-                    .filter(|(_, number)| number.parse::<u32>().is_ok())
-                    .map_or(name, |(name, _)| name);
-                (data.class, data.name) = (TypeClass::Struct, Some(name.into()));
-                size
+                data.class = TypeClass::Struct;
+                data.name = Some(source_name(&name).into());
+                data.members = members;
+                alignment = extent.alignment;
+                extent.size
             }
             Type::Vector(_, lanes) => {
-                (data.class, data.columns) = (TypeClass::Vector, lanes);
+                data.class = TypeClass::Vector;
+                data.columns = lanes;
                 lanes * alignment
             }
             _ => alignment,
         };
         data.elements = count.unwrap_or(0);
-        Ok((data, repeat(size, count.unwrap_or(1)), alignment))
+        Ok((data, Extent { size: repeat(size, count.unwrap_or(1)), alignment }))
     }
 
     /// The type for one of DXIL's component types, and its bytes.
-    fn base_type(&self, component: u64) -> (BaseType, u32) {
+    fn base_type(&self, component: u32) -> (BaseType, u32) {
         let short =
             |native, minimum| if self.is_native_16_bit { (native, 2) } else { (minimum, 4) };
         match component {
-            0 => (BaseType::Void, 4),
-            1 => (BaseType::Bool, 4),
-            2 => short(BaseType::Int16, BaseType::Min16Int),
-            3 => short(BaseType::Uint16, BaseType::Min16Uint),
-            4 => (BaseType::Int, 4),
-            6 => (BaseType::Int64, 8),
-            7 => (BaseType::Uint64, 8),
-            8 | 11 | 12 => short(BaseType::Float16, BaseType::Min16Float),
-            9 | 13 | 14 => (BaseType::Float, 4),
-            10 | 15 | 16 => (BaseType::Double, 8),
+            component::INVALID => (BaseType::Void, 4),
+            component::BOOL => (BaseType::Bool, 4),
+            component::I16 => short(BaseType::Int16, BaseType::Min16Int),
+            component::U16 => short(BaseType::Uint16, BaseType::Min16Uint),
+            component::I32 => (BaseType::Int, 4),
+            component::I64 => (BaseType::Int64, 8),
+            component::U64 => (BaseType::Uint64, 8),
+            component::F16 | component::SNORM_F16 | component::UNORM_F16 => {
+                short(BaseType::Float16, BaseType::Min16Float)
+            }
+            component::F32 | component::SNORM_F32 | component::UNORM_F32 => (BaseType::Float, 4),
+            component::F64 | component::SNORM_F64 | component::UNORM_F64 => (BaseType::Double, 8),
             _ => (BaseType::Uint, 4),
         }
     }
@@ -264,4 +260,16 @@ impl Annotations<'_> {
 
 fn round_up(value: u32, step: u32) -> u32 {
     value.checked_next_multiple_of(step).unwrap_or(u32::MAX)
+}
+
+/// The name that the source gave a struct.
+fn source_name(mut name: &str) -> &str {
+    for prefix in ["hostlayout.", "struct.", "class."] {
+        name = name.trim_start_matches(prefix);
+    }
+    // LLVM numbers the structs that share a name.
+    match name.rsplit_once('.') {
+        Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
+        _ => name,
+    }
 }

@@ -66,22 +66,23 @@ impl<'m> Node<'m> {
         name_of(self.text(index))
     }
 
-    pub fn module(self) -> &'m Module {
-        self.module
-    }
-
     /// In a list of tags and values, the position of each value with its tag.
-    pub fn tags(self) -> impl Iterator<Item = (u64, usize)> {
+    pub fn tags(self) -> impl Iterator<Item = (u32, usize)> {
         const MOST_TAGS: usize = 64;
         (1..self.len())
             .step_by(2)
             .take(MOST_TAGS)
-            .filter_map(move |index| Some((self.bits(index - 1)?, index)))
+            .filter_map(move |index| Some((self.bits(index - 1)?.try_into().ok()?, index)))
     }
 
     /// The position of the value with this tag, or one that holds nothing.
-    pub fn tagged(self, tag: u64) -> usize {
+    pub fn tagged(self, tag: u32) -> usize {
         self.tags().find(|&(known, _)| known == tag).map_or(usize::MAX, |(_, index)| index)
+    }
+
+    /// The number with this tag.
+    pub fn tagged_bits(self, tag: u32) -> Option<u64> {
+        self.bits(self.tagged(tag))
     }
 }
 

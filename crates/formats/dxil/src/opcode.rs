@@ -17,10 +17,20 @@ pub enum Purity {
     NoReturn,
 }
 
+impl Opcode {
+    /// Whether it works across the lanes of a wave or a quad.
+    pub fn is_wave(self) -> bool {
+        self.class().starts_with("wave") || self.class().starts_with("quad")
+    }
+}
+
 macro_rules! opcodes {
-    ($($variant:ident = $code:literal, $name:literal, $class:literal, $parameters:literal, $purity:ident $(, $op:ident)?;)*) => {
+    ($(
+        $variant:ident = $code:literal, $name:literal, $class:literal, $parameters:literal,
+        $purity:ident $(, $op:ident)?;
+    )*) => {
         /// The first argument of a call to a `dx.op` function.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Opcode {
             $(#[doc = concat!("`", $name, "`.")] $variant = $code,)*
         }
@@ -83,7 +93,8 @@ opcodes! {
     TempRegLoad = 0, "TempRegLoad", "tempRegLoad", "index", ReadOnly;
     TempRegStore = 1, "TempRegStore", "tempRegStore", "index,value", Writes;
     MinPrecXRegLoad = 2, "MinPrecXRegLoad", "minPrecXRegLoad", "regIndex,index,component", ReadOnly;
-    MinPrecXRegStore = 3, "MinPrecXRegStore", "minPrecXRegStore", "regIndex,index,component,value", Writes;
+    MinPrecXRegStore = 3, "MinPrecXRegStore", "minPrecXRegStore", "regIndex,index,component,value",
+        Writes;
     LoadInput = 4, "LoadInput", "loadInput", "inputSigId,rowIndex,colIndex,gsVertexAxis", ReadNone;
     StoreOutput = 5, "StoreOutput", "storeOutput", "outputSigId,rowIndex,colIndex,value", Writes;
     FAbs = 6, "FAbs", "unary", "value", ReadNone, FAbs;
@@ -137,56 +148,84 @@ opcodes! {
     Dot2 = 54, "Dot2", "dot2", "ax,ay,bx,by", ReadNone;
     Dot3 = 55, "Dot3", "dot3", "ax,ay,az,bx,by,bz", ReadNone;
     Dot4 = 56, "Dot4", "dot4", "ax,ay,az,aw,bx,by,bz,bw", ReadNone;
-    CreateHandle = 57, "CreateHandle", "createHandle", "resourceClass,rangeId,index,nonUniformIndex", ReadOnly;
+    CreateHandle = 57, "CreateHandle", "createHandle",
+        "resourceClass,rangeId,index,nonUniformIndex", ReadOnly;
     CBufferLoad = 58, "CBufferLoad", "cbufferLoad", "handle,byteOffset,alignment", ReadOnly;
     CBufferLoadLegacy = 59, "CBufferLoadLegacy", "cbufferLoadLegacy", "handle,regIndex", ReadOnly;
-    Sample = 60, "Sample", "sample", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,clamp", ReadOnly;
-    SampleBias = 61, "SampleBias", "sampleBias", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,bias,clamp", ReadOnly;
-    SampleLevel = 62, "SampleLevel", "sampleLevel", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,LOD", ReadOnly;
-    SampleGrad = 63, "SampleGrad", "sampleGrad", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,ddx0,ddx1,ddx2,ddy0,ddy1,ddy2,clamp", ReadOnly;
-    SampleCmp = 64, "SampleCmp", "sampleCmp", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,clamp", ReadOnly;
-    SampleCmpLevelZero = 65, "SampleCmpLevelZero", "sampleCmpLevelZero", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue", ReadOnly;
-    TextureLoad = 66, "TextureLoad", "textureLoad", "srv,mipLevelOrSampleCount,coord0,coord1,coord2,offset0,offset1,offset2", ReadOnly;
-    TextureStore = 67, "TextureStore", "textureStore", "srv,coord0,coord1,coord2,value0,value1,value2,value3,mask", Writes;
+    Sample = 60, "Sample", "sample",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,clamp", ReadOnly;
+    SampleBias = 61, "SampleBias", "sampleBias",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,bias,clamp", ReadOnly;
+    SampleLevel = 62, "SampleLevel", "sampleLevel",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,LOD", ReadOnly;
+    SampleGrad = 63, "SampleGrad", "sampleGrad",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,ddx0,ddx1,ddx2,ddy0,\
+         ddy1,ddy2,clamp", ReadOnly;
+    SampleCmp = 64, "SampleCmp", "sampleCmp",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,clamp",
+        ReadOnly;
+    SampleCmpLevelZero = 65, "SampleCmpLevelZero", "sampleCmpLevelZero",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue", ReadOnly;
+    TextureLoad = 66, "TextureLoad", "textureLoad",
+        "srv,mipLevelOrSampleCount,coord0,coord1,coord2,offset0,offset1,offset2", ReadOnly;
+    TextureStore = 67, "TextureStore", "textureStore",
+        "srv,coord0,coord1,coord2,value0,value1,value2,value3,mask", Writes;
     BufferLoad = 68, "BufferLoad", "bufferLoad", "srv,index,wot", ReadOnly;
-    BufferStore = 69, "BufferStore", "bufferStore", "uav,coord0,coord1,value0,value1,value2,value3,mask", Writes;
+    BufferStore = 69, "BufferStore", "bufferStore",
+        "uav,coord0,coord1,value0,value1,value2,value3,mask", Writes;
     BufferUpdateCounter = 70, "BufferUpdateCounter", "bufferUpdateCounter", "uav,inc", Writes;
-    CheckAccessFullyMapped = 71, "CheckAccessFullyMapped", "checkAccessFullyMapped", "status", ReadOnly;
+    CheckAccessFullyMapped = 71, "CheckAccessFullyMapped", "checkAccessFullyMapped", "status",
+        ReadOnly;
     GetDimensions = 72, "GetDimensions", "getDimensions", "handle,mipLevel", ReadOnly;
-    TextureGather = 73, "TextureGather", "textureGather", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,channel", ReadOnly;
-    TextureGatherCmp = 74, "TextureGatherCmp", "textureGatherCmp", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,channel,compareValue", ReadOnly;
-    Texture2DMSGetSamplePosition = 75, "Texture2DMSGetSamplePosition", "texture2DMSGetSamplePosition", "srv,index", ReadOnly;
-    RenderTargetGetSamplePosition = 76, "RenderTargetGetSamplePosition", "renderTargetGetSamplePosition", "index", ReadOnly;
-    RenderTargetGetSampleCount = 77, "RenderTargetGetSampleCount", "renderTargetGetSampleCount", "", ReadOnly;
-    AtomicBinOp = 78, "AtomicBinOp", "atomicBinOp", "handle,atomicOp,offset0,offset1,offset2,newValue", Writes;
-    AtomicCompareExchange = 79, "AtomicCompareExchange", "atomicCompareExchange", "handle,offset0,offset1,offset2,compareValue,newValue", Writes;
+    TextureGather = 73, "TextureGather", "textureGather",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,channel", ReadOnly;
+    TextureGatherCmp = 74, "TextureGatherCmp", "textureGatherCmp",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,channel,compareValue", ReadOnly;
+    Texture2DMSGetSamplePosition = 75, "Texture2DMSGetSamplePosition",
+        "texture2DMSGetSamplePosition", "srv,index", ReadOnly;
+    RenderTargetGetSamplePosition = 76, "RenderTargetGetSamplePosition",
+        "renderTargetGetSamplePosition", "index", ReadOnly;
+    RenderTargetGetSampleCount = 77, "RenderTargetGetSampleCount", "renderTargetGetSampleCount", "",
+        ReadOnly;
+    AtomicBinOp = 78, "AtomicBinOp", "atomicBinOp",
+        "handle,atomicOp,offset0,offset1,offset2,newValue", Writes;
+    AtomicCompareExchange = 79, "AtomicCompareExchange", "atomicCompareExchange",
+        "handle,offset0,offset1,offset2,compareValue,newValue", Writes;
     Barrier = 80, "Barrier", "barrier", "barrierMode", NoDuplicate;
-    CalculateLOD = 81, "CalculateLOD", "calculateLOD", "handle,sampler,coord0,coord1,coord2,clamped", ReadOnly;
+    CalculateLOD = 81, "CalculateLOD", "calculateLOD",
+        "handle,sampler,coord0,coord1,coord2,clamped", ReadOnly;
     Discard = 82, "Discard", "discard", "condition", Writes;
     DerivCoarseX = 83, "DerivCoarseX", "unary", "value", ReadNone;
     DerivCoarseY = 84, "DerivCoarseY", "unary", "value", ReadNone;
     DerivFineX = 85, "DerivFineX", "unary", "value", ReadNone;
     DerivFineY = 86, "DerivFineY", "unary", "value", ReadNone;
-    EvalSnapped = 87, "EvalSnapped", "evalSnapped", "inputSigId,inputRowIndex,inputColIndex,offsetX,offsetY", ReadNone;
-    EvalSampleIndex = 88, "EvalSampleIndex", "evalSampleIndex", "inputSigId,inputRowIndex,inputColIndex,sampleIndex", ReadNone;
-    EvalCentroid = 89, "EvalCentroid", "evalCentroid", "inputSigId,inputRowIndex,inputColIndex", ReadNone;
+    EvalSnapped = 87, "EvalSnapped", "evalSnapped",
+        "inputSigId,inputRowIndex,inputColIndex,offsetX,offsetY", ReadNone;
+    EvalSampleIndex = 88, "EvalSampleIndex", "evalSampleIndex",
+        "inputSigId,inputRowIndex,inputColIndex,sampleIndex", ReadNone;
+    EvalCentroid = 89, "EvalCentroid", "evalCentroid", "inputSigId,inputRowIndex,inputColIndex",
+        ReadNone;
     SampleIndex = 90, "SampleIndex", "sampleIndex", "", ReadNone;
     Coverage = 91, "Coverage", "coverage", "", ReadNone;
     InnerCoverage = 92, "InnerCoverage", "innerCoverage", "", ReadNone;
     ThreadId = 93, "ThreadId", "threadId", "component", ReadNone;
     GroupId = 94, "GroupId", "groupId", "component", ReadNone;
     ThreadIdInGroup = 95, "ThreadIdInGroup", "threadIdInGroup", "component", ReadNone;
-    FlattenedThreadIdInGroup = 96, "FlattenedThreadIdInGroup", "flattenedThreadIdInGroup", "", ReadNone;
+    FlattenedThreadIdInGroup = 96, "FlattenedThreadIdInGroup", "flattenedThreadIdInGroup", "",
+        ReadNone;
     EmitStream = 97, "EmitStream", "emitStream", "streamId", Writes;
     CutStream = 98, "CutStream", "cutStream", "streamId", Writes;
     EmitThenCutStream = 99, "EmitThenCutStream", "emitThenCutStream", "streamId", Writes;
     GSInstanceID = 100, "GSInstanceID", "gsInstanceID", "", ReadNone;
     MakeDouble = 101, "MakeDouble", "makeDouble", "lo,hi", ReadNone;
     SplitDouble = 102, "SplitDouble", "splitDouble", "value", ReadNone;
-    LoadOutputControlPoint = 103, "LoadOutputControlPoint", "loadOutputControlPoint", "inputSigId,row,col,index", ReadNone;
-    LoadPatchConstant = 104, "LoadPatchConstant", "loadPatchConstant", "inputSigId,row,col", ReadNone;
+    LoadOutputControlPoint = 103, "LoadOutputControlPoint", "loadOutputControlPoint",
+        "inputSigId,row,col,index", ReadNone;
+    LoadPatchConstant = 104, "LoadPatchConstant", "loadPatchConstant", "inputSigId,row,col",
+        ReadNone;
     DomainLocation = 105, "DomainLocation", "domainLocation", "component", ReadNone;
-    StorePatchConstant = 106, "StorePatchConstant", "storePatchConstant", "outputSigID,row,col,value", Writes;
+    StorePatchConstant = 106, "StorePatchConstant", "storePatchConstant",
+        "outputSigID,row,col,value", Writes;
     OutputControlPointID = 107, "OutputControlPointID", "outputControlPointID", "", ReadNone;
     PrimitiveID = 108, "PrimitiveID", "primitiveID", "", ReadNone;
     CycleCounterLegacy = 109, "CycleCounterLegacy", "cycleCounterLegacy", "", Writes;
@@ -217,16 +256,20 @@ opcodes! {
     LegacyDoubleToUInt32 = 134, "LegacyDoubleToUInt32", "legacyDoubleToUInt32", "value", ReadNone;
     WaveAllBitCount = 135, "WaveAllBitCount", "waveAllOp", "value", Writes;
     WavePrefixBitCount = 136, "WavePrefixBitCount", "wavePrefixOp", "value", Writes;
-    AttributeAtVertex = 137, "AttributeAtVertex", "attributeAtVertex", "inputSigId,inputRowIndex,inputColIndex,VertexID", ReadNone;
+    AttributeAtVertex = 137, "AttributeAtVertex", "attributeAtVertex",
+        "inputSigId,inputRowIndex,inputColIndex,VertexID", ReadNone;
     ViewID = 138, "ViewID", "viewID", "", ReadNone;
-    RawBufferLoad = 139, "RawBufferLoad", "rawBufferLoad", "srv,index,elementOffset,mask,alignment", ReadOnly;
-    RawBufferStore = 140, "RawBufferStore", "rawBufferStore", "uav,index,elementOffset,value0,value1,value2,value3,mask,alignment", Writes;
+    RawBufferLoad = 139, "RawBufferLoad", "rawBufferLoad", "srv,index,elementOffset,mask,alignment",
+        ReadOnly;
+    RawBufferStore = 140, "RawBufferStore", "rawBufferStore",
+        "uav,index,elementOffset,value0,value1,value2,value3,mask,alignment", Writes;
     InstanceID = 141, "InstanceID", "instanceID", "", ReadNone;
     InstanceIndex = 142, "InstanceIndex", "instanceIndex", "", ReadNone;
     HitKind = 143, "HitKind", "hitKind", "", ReadNone;
     RayFlags = 144, "RayFlags", "rayFlags", "", ReadNone;
     DispatchRaysIndex = 145, "DispatchRaysIndex", "dispatchRaysIndex", "col", ReadNone;
-    DispatchRaysDimensions = 146, "DispatchRaysDimensions", "dispatchRaysDimensions", "col", ReadNone;
+    DispatchRaysDimensions = 146, "DispatchRaysDimensions", "dispatchRaysDimensions", "col",
+        ReadNone;
     WorldRayOrigin = 147, "WorldRayOrigin", "worldRayOrigin", "col", ReadNone;
     WorldRayDirection = 148, "WorldRayDirection", "worldRayDirection", "col", ReadNone;
     ObjectRayOrigin = 149, "ObjectRayOrigin", "objectRayOrigin", "col", ReadNone;
@@ -237,7 +280,10 @@ opcodes! {
     RayTCurrent = 154, "RayTCurrent", "rayTCurrent", "", ReadOnly;
     IgnoreHit = 155, "IgnoreHit", "ignoreHit", "", NoReturn;
     AcceptHitAndEndSearch = 156, "AcceptHitAndEndSearch", "acceptHitAndEndSearch", "", NoReturn;
-    TraceRay = 157, "TraceRay", "traceRay", "AccelerationStructure,RayFlags,InstanceInclusionMask,RayContributionToHitGroupIndex,MultiplierForGeometryContributionToShaderIndex,MissShaderIndex,Origin_X,Origin_Y,Origin_Z,TMin,Direction_X,Direction_Y,Direction_Z,TMax,payload", Writes;
+    TraceRay = 157, "TraceRay", "traceRay",
+        "AccelerationStructure,RayFlags,InstanceInclusionMask,RayContributionToHitGroupIndex,\
+         MultiplierForGeometryContributionToShaderIndex,MissShaderIndex,Origin_X,Origin_Y,\
+         Origin_Z,TMin,Direction_X,Direction_Y,Direction_Z,TMax,payload", Writes;
     ReportHit = 158, "ReportHit", "reportHit", "THit,HitKind,Attributes", Writes;
     CallShader = 159, "CallShader", "callShader", "ShaderIndex,Parameter", Writes;
     CreateHandleForLib = 160, "CreateHandleForLib", "createHandleForLib", "Resource", ReadOnly;
@@ -246,84 +292,153 @@ opcodes! {
     Dot4AddI8Packed = 163, "Dot4AddI8Packed", "dot4AddPacked", "acc,a,b", ReadNone;
     Dot4AddU8Packed = 164, "Dot4AddU8Packed", "dot4AddPacked", "acc,a,b", ReadNone;
     WaveMatch = 165, "WaveMatch", "waveMatch", "value", Writes;
-    WaveMultiPrefixOp = 166, "WaveMultiPrefixOp", "waveMultiPrefixOp", "value,mask0,mask1,mask2,mask3,op,sop", Writes;
-    WaveMultiPrefixBitCount = 167, "WaveMultiPrefixBitCount", "waveMultiPrefixBitCount", "value,mask0,mask1,mask2,mask3", Writes;
-    SetMeshOutputCounts = 168, "SetMeshOutputCounts", "setMeshOutputCounts", "numVertices,numPrimitives", Writes;
-    EmitIndices = 169, "EmitIndices", "emitIndices", "PrimitiveIndex,VertexIndex0,VertexIndex1,VertexIndex2", Writes;
+    WaveMultiPrefixOp = 166, "WaveMultiPrefixOp", "waveMultiPrefixOp",
+        "value,mask0,mask1,mask2,mask3,op,sop", Writes;
+    WaveMultiPrefixBitCount = 167, "WaveMultiPrefixBitCount", "waveMultiPrefixBitCount",
+        "value,mask0,mask1,mask2,mask3", Writes;
+    SetMeshOutputCounts = 168, "SetMeshOutputCounts", "setMeshOutputCounts",
+        "numVertices,numPrimitives", Writes;
+    EmitIndices = 169, "EmitIndices", "emitIndices",
+        "PrimitiveIndex,VertexIndex0,VertexIndex1,VertexIndex2", Writes;
     GetMeshPayload = 170, "GetMeshPayload", "getMeshPayload", "", ReadOnly;
-    StoreVertexOutput = 171, "StoreVertexOutput", "storeVertexOutput", "outputSigId,rowIndex,colIndex,value,vertexIndex", Writes;
-    StorePrimitiveOutput = 172, "StorePrimitiveOutput", "storePrimitiveOutput", "outputSigId,rowIndex,colIndex,value,primitiveIndex", Writes;
-    DispatchMesh = 173, "DispatchMesh", "dispatchMesh", "threadGroupCountX,threadGroupCountY,threadGroupCountZ,payload", Writes;
-    WriteSamplerFeedback = 174, "WriteSamplerFeedback", "writeSamplerFeedback", "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,clamp", Writes;
-    WriteSamplerFeedbackBias = 175, "WriteSamplerFeedbackBias", "writeSamplerFeedbackBias", "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,bias,clamp", Writes;
-    WriteSamplerFeedbackLevel = 176, "WriteSamplerFeedbackLevel", "writeSamplerFeedbackLevel", "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,lod", Writes;
-    WriteSamplerFeedbackGrad = 177, "WriteSamplerFeedbackGrad", "writeSamplerFeedbackGrad", "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,ddx0,ddx1,ddx2,ddy0,ddy1,ddy2,clamp", Writes;
+    StoreVertexOutput = 171, "StoreVertexOutput", "storeVertexOutput",
+        "outputSigId,rowIndex,colIndex,value,vertexIndex", Writes;
+    StorePrimitiveOutput = 172, "StorePrimitiveOutput", "storePrimitiveOutput",
+        "outputSigId,rowIndex,colIndex,value,primitiveIndex", Writes;
+    DispatchMesh = 173, "DispatchMesh", "dispatchMesh",
+        "threadGroupCountX,threadGroupCountY,threadGroupCountZ,payload", Writes;
+    WriteSamplerFeedback = 174, "WriteSamplerFeedback", "writeSamplerFeedback",
+        "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,clamp", Writes;
+    WriteSamplerFeedbackBias = 175, "WriteSamplerFeedbackBias", "writeSamplerFeedbackBias",
+        "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,bias,clamp", Writes;
+    WriteSamplerFeedbackLevel = 176, "WriteSamplerFeedbackLevel", "writeSamplerFeedbackLevel",
+        "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,lod", Writes;
+    WriteSamplerFeedbackGrad = 177, "WriteSamplerFeedbackGrad", "writeSamplerFeedbackGrad",
+        "feedbackTex,sampledTex,sampler,c0,c1,c2,c3,ddx0,ddx1,ddx2,ddy0,ddy1,ddy2,clamp", Writes;
     AllocateRayQuery = 178, "AllocateRayQuery", "allocateRayQuery", "constRayFlags", Writes;
-    RayQueryTraceRayInline = 179, "RayQuery_TraceRayInline", "rayQuery_TraceRayInline", "rayQueryHandle,accelerationStructure,rayFlags,instanceInclusionMask,origin_X,origin_Y,origin_Z,tMin,direction_X,direction_Y,direction_Z,tMax", Writes;
+    RayQueryTraceRayInline = 179, "RayQuery_TraceRayInline", "rayQuery_TraceRayInline",
+        "rayQueryHandle,accelerationStructure,rayFlags,instanceInclusionMask,origin_X,origin_Y,\
+         origin_Z,tMin,direction_X,direction_Y,direction_Z,tMax", Writes;
     RayQueryProceed = 180, "RayQuery_Proceed", "rayQuery_Proceed", "rayQueryHandle", Writes;
     RayQueryAbort = 181, "RayQuery_Abort", "rayQuery_Abort", "rayQueryHandle", Writes;
-    RayQueryCommitNonOpaqueTriangleHit = 182, "RayQuery_CommitNonOpaqueTriangleHit", "rayQuery_CommitNonOpaqueTriangleHit", "rayQueryHandle", Writes;
-    RayQueryCommitProceduralPrimitiveHit = 183, "RayQuery_CommitProceduralPrimitiveHit", "rayQuery_CommitProceduralPrimitiveHit", "rayQueryHandle,t", Writes;
-    RayQueryCommittedStatus = 184, "RayQuery_CommittedStatus", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateType = 185, "RayQuery_CandidateType", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateObjectToWorld3x4 = 186, "RayQuery_CandidateObjectToWorld3x4", "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
-    RayQueryCandidateWorldToObject3x4 = 187, "RayQuery_CandidateWorldToObject3x4", "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
-    RayQueryCommittedObjectToWorld3x4 = 188, "RayQuery_CommittedObjectToWorld3x4", "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
-    RayQueryCommittedWorldToObject3x4 = 189, "RayQuery_CommittedWorldToObject3x4", "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
-    RayQueryCandidateProceduralPrimitiveNonOpaque = 190, "RayQuery_CandidateProceduralPrimitiveNonOpaque", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateTriangleFrontFace = 191, "RayQuery_CandidateTriangleFrontFace", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedTriangleFrontFace = 192, "RayQuery_CommittedTriangleFrontFace", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateTriangleBarycentrics = 193, "RayQuery_CandidateTriangleBarycentrics", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
-    RayQueryCommittedTriangleBarycentrics = 194, "RayQuery_CommittedTriangleBarycentrics", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCommitNonOpaqueTriangleHit = 182, "RayQuery_CommitNonOpaqueTriangleHit",
+        "rayQuery_CommitNonOpaqueTriangleHit", "rayQueryHandle", Writes;
+    RayQueryCommitProceduralPrimitiveHit = 183, "RayQuery_CommitProceduralPrimitiveHit",
+        "rayQuery_CommitProceduralPrimitiveHit", "rayQueryHandle,t", Writes;
+    RayQueryCommittedStatus = 184, "RayQuery_CommittedStatus", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCandidateType = 185, "RayQuery_CandidateType", "rayQuery_StateScalar", "rayQueryHandle",
+        ReadOnly;
+    RayQueryCandidateObjectToWorld3x4 = 186, "RayQuery_CandidateObjectToWorld3x4",
+        "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
+    RayQueryCandidateWorldToObject3x4 = 187, "RayQuery_CandidateWorldToObject3x4",
+        "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
+    RayQueryCommittedObjectToWorld3x4 = 188, "RayQuery_CommittedObjectToWorld3x4",
+        "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
+    RayQueryCommittedWorldToObject3x4 = 189, "RayQuery_CommittedWorldToObject3x4",
+        "rayQuery_StateMatrix", "rayQueryHandle,row,col", ReadOnly;
+    RayQueryCandidateProceduralPrimitiveNonOpaque = 190,
+        "RayQuery_CandidateProceduralPrimitiveNonOpaque", "rayQuery_StateScalar", "rayQueryHandle",
+        ReadOnly;
+    RayQueryCandidateTriangleFrontFace = 191, "RayQuery_CandidateTriangleFrontFace",
+        "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
+    RayQueryCommittedTriangleFrontFace = 192, "RayQuery_CommittedTriangleFrontFace",
+        "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
+    RayQueryCandidateTriangleBarycentrics = 193, "RayQuery_CandidateTriangleBarycentrics",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCommittedTriangleBarycentrics = 194, "RayQuery_CommittedTriangleBarycentrics",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
     RayQueryRayFlags = 195, "RayQuery_RayFlags", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryWorldRayOrigin = 196, "RayQuery_WorldRayOrigin", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
-    RayQueryWorldRayDirection = 197, "RayQuery_WorldRayDirection", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryWorldRayOrigin = 196, "RayQuery_WorldRayOrigin", "rayQuery_StateVector",
+        "rayQueryHandle,component", ReadOnly;
+    RayQueryWorldRayDirection = 197, "RayQuery_WorldRayDirection", "rayQuery_StateVector",
+        "rayQueryHandle,component", ReadOnly;
     RayQueryRayTMin = 198, "RayQuery_RayTMin", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateTriangleRayT = 199, "RayQuery_CandidateTriangleRayT", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedRayT = 200, "RayQuery_CommittedRayT", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateInstanceIndex = 201, "RayQuery_CandidateInstanceIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateInstanceID = 202, "RayQuery_CandidateInstanceID", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateGeometryIndex = 203, "RayQuery_CandidateGeometryIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidatePrimitiveIndex = 204, "RayQuery_CandidatePrimitiveIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCandidateObjectRayOrigin = 205, "RayQuery_CandidateObjectRayOrigin", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
-    RayQueryCandidateObjectRayDirection = 206, "RayQuery_CandidateObjectRayDirection", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
-    RayQueryCommittedInstanceIndex = 207, "RayQuery_CommittedInstanceIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedInstanceID = 208, "RayQuery_CommittedInstanceID", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedGeometryIndex = 209, "RayQuery_CommittedGeometryIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedPrimitiveIndex = 210, "RayQuery_CommittedPrimitiveIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedObjectRayOrigin = 211, "RayQuery_CommittedObjectRayOrigin", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
-    RayQueryCommittedObjectRayDirection = 212, "RayQuery_CommittedObjectRayDirection", "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCandidateTriangleRayT = 199, "RayQuery_CandidateTriangleRayT", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCommittedRayT = 200, "RayQuery_CommittedRayT", "rayQuery_StateScalar", "rayQueryHandle",
+        ReadOnly;
+    RayQueryCandidateInstanceIndex = 201, "RayQuery_CandidateInstanceIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCandidateInstanceID = 202, "RayQuery_CandidateInstanceID", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCandidateGeometryIndex = 203, "RayQuery_CandidateGeometryIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCandidatePrimitiveIndex = 204, "RayQuery_CandidatePrimitiveIndex",
+        "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
+    RayQueryCandidateObjectRayOrigin = 205, "RayQuery_CandidateObjectRayOrigin",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCandidateObjectRayDirection = 206, "RayQuery_CandidateObjectRayDirection",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCommittedInstanceIndex = 207, "RayQuery_CommittedInstanceIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCommittedInstanceID = 208, "RayQuery_CommittedInstanceID", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCommittedGeometryIndex = 209, "RayQuery_CommittedGeometryIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCommittedPrimitiveIndex = 210, "RayQuery_CommittedPrimitiveIndex",
+        "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
+    RayQueryCommittedObjectRayOrigin = 211, "RayQuery_CommittedObjectRayOrigin",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
+    RayQueryCommittedObjectRayDirection = 212, "RayQuery_CommittedObjectRayDirection",
+        "rayQuery_StateVector", "rayQueryHandle,component", ReadOnly;
     GeometryIndex = 213, "GeometryIndex", "geometryIndex", "", ReadNone;
-    RayQueryCandidateInstanceContributionToHitGroupIndex = 214, "RayQuery_CandidateInstanceContributionToHitGroupIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
-    RayQueryCommittedInstanceContributionToHitGroupIndex = 215, "RayQuery_CommittedInstanceContributionToHitGroupIndex", "rayQuery_StateScalar", "rayQueryHandle", ReadOnly;
+    RayQueryCandidateInstanceContributionToHitGroupIndex = 214,
+        "RayQuery_CandidateInstanceContributionToHitGroupIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
+    RayQueryCommittedInstanceContributionToHitGroupIndex = 215,
+        "RayQuery_CommittedInstanceContributionToHitGroupIndex", "rayQuery_StateScalar",
+        "rayQueryHandle", ReadOnly;
     AnnotateHandle = 216, "AnnotateHandle", "annotateHandle", "res,props", ReadNone;
-    CreateHandleFromBinding = 217, "CreateHandleFromBinding", "createHandleFromBinding", "bind,index,nonUniformIndex", ReadNone;
-    CreateHandleFromHeap = 218, "CreateHandleFromHeap", "createHandleFromHeap", "index,samplerHeap,nonUniformIndex", ReadNone;
+    CreateHandleFromBinding = 217, "CreateHandleFromBinding", "createHandleFromBinding",
+        "bind,index,nonUniformIndex", ReadNone;
+    CreateHandleFromHeap = 218, "CreateHandleFromHeap", "createHandleFromHeap",
+        "index,samplerHeap,nonUniformIndex", ReadNone;
     Unpack4x8 = 219, "Unpack4x8", "unpack4x8", "unpackMode,pk", ReadNone;
     Pack4x8 = 220, "Pack4x8", "pack4x8", "packMode,x,y,z,w", ReadNone;
     IsHelperLane = 221, "IsHelperLane", "isHelperLane", "", ReadOnly;
     QuadVote = 222, "QuadVote", "quadVote", "cond,op", Writes;
-    TextureGatherRaw = 223, "TextureGatherRaw", "textureGatherRaw", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1", ReadOnly;
-    SampleCmpLevel = 224, "SampleCmpLevel", "sampleCmpLevel", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,lod", ReadOnly;
-    TextureStoreSample = 225, "TextureStoreSample", "textureStoreSample", "srv,coord0,coord1,coord2,value0,value1,value2,value3,mask,sampleIdx", Writes;
-    AllocateNodeOutputRecords = 238, "AllocateNodeOutputRecords", "allocateNodeOutputRecords", "output,numRecords,perThread", Writes;
-    GetNodeRecordPtr = 239, "GetNodeRecordPtr", "getNodeRecordPtr", "recordhandle,arrayIndex", ReadNone;
-    IncrementOutputCount = 240, "IncrementOutputCount", "incrementOutputCount", "output,count,perThread", Writes;
+    TextureGatherRaw = 223, "TextureGatherRaw", "textureGatherRaw",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1", ReadOnly;
+    SampleCmpLevel = 224, "SampleCmpLevel", "sampleCmpLevel",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,lod",
+        ReadOnly;
+    TextureStoreSample = 225, "TextureStoreSample", "textureStoreSample",
+        "srv,coord0,coord1,coord2,value0,value1,value2,value3,mask,sampleIdx", Writes;
+    AllocateNodeOutputRecords = 238, "AllocateNodeOutputRecords", "allocateNodeOutputRecords",
+        "output,numRecords,perThread", Writes;
+    GetNodeRecordPtr = 239, "GetNodeRecordPtr", "getNodeRecordPtr", "recordhandle,arrayIndex",
+        ReadNone;
+    IncrementOutputCount = 240, "IncrementOutputCount", "incrementOutputCount",
+        "output,count,perThread", Writes;
     OutputComplete = 241, "OutputComplete", "outputComplete", "output", Writes;
     GetInputRecordCount = 242, "GetInputRecordCount", "getInputRecordCount", "input", ReadOnly;
-    FinishedCrossGroupSharing = 243, "FinishedCrossGroupSharing", "finishedCrossGroupSharing", "input", Writes;
-    BarrierByMemoryType = 244, "BarrierByMemoryType", "barrierByMemoryType", "MemoryTypeFlags,SemanticFlags", NoDuplicate;
-    BarrierByMemoryHandle = 245, "BarrierByMemoryHandle", "barrierByMemoryHandle", "object,SemanticFlags", NoDuplicate;
-    BarrierByNodeRecordHandle = 246, "BarrierByNodeRecordHandle", "barrierByNodeRecordHandle", "object,SemanticFlags", NoDuplicate;
-    CreateNodeOutputHandle = 247, "CreateNodeOutputHandle", "createNodeOutputHandle", "MetadataIdx", ReadNone;
-    IndexNodeHandle = 248, "IndexNodeHandle", "indexNodeHandle", "NodeOutputHandle,ArrayIndex", ReadNone;
+    FinishedCrossGroupSharing = 243, "FinishedCrossGroupSharing", "finishedCrossGroupSharing",
+        "input", Writes;
+    BarrierByMemoryType = 244, "BarrierByMemoryType", "barrierByMemoryType",
+        "MemoryTypeFlags,SemanticFlags", NoDuplicate;
+    BarrierByMemoryHandle = 245, "BarrierByMemoryHandle", "barrierByMemoryHandle",
+        "object,SemanticFlags", NoDuplicate;
+    BarrierByNodeRecordHandle = 246, "BarrierByNodeRecordHandle", "barrierByNodeRecordHandle",
+        "object,SemanticFlags", NoDuplicate;
+    CreateNodeOutputHandle = 247, "CreateNodeOutputHandle", "createNodeOutputHandle", "MetadataIdx",
+        ReadNone;
+    IndexNodeHandle = 248, "IndexNodeHandle", "indexNodeHandle", "NodeOutputHandle,ArrayIndex",
+        ReadNone;
     AnnotateNodeHandle = 249, "AnnotateNodeHandle", "annotateNodeHandle", "node,props", ReadNone;
-    CreateNodeInputRecordHandle = 250, "CreateNodeInputRecordHandle", "createNodeInputRecordHandle", "MetadataIdx", ReadNone;
-    AnnotateNodeRecordHandle = 251, "AnnotateNodeRecordHandle", "annotateNodeRecordHandle", "noderecord,props", ReadNone;
+    CreateNodeInputRecordHandle = 250, "CreateNodeInputRecordHandle", "createNodeInputRecordHandle",
+        "MetadataIdx", ReadNone;
+    AnnotateNodeRecordHandle = 251, "AnnotateNodeRecordHandle", "annotateNodeRecordHandle",
+        "noderecord,props", ReadNone;
     NodeOutputIsValid = 252, "NodeOutputIsValid", "nodeOutputIsValid", "output", ReadOnly;
-    GetRemainingRecursionLevels = 253, "GetRemainingRecursionLevels", "getRemainingRecursionLevels", "", ReadOnly;
-    SampleCmpGrad = 254, "SampleCmpGrad", "sampleCmpGrad", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,ddx0,ddx1,ddx2,ddy0,ddy1,ddy2,clamp", ReadOnly;
-    SampleCmpBias = 255, "SampleCmpBias", "sampleCmpBias", "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,bias,clamp", ReadOnly;
+    GetRemainingRecursionLevels = 253, "GetRemainingRecursionLevels", "getRemainingRecursionLevels",
+        "", ReadOnly;
+    SampleCmpGrad = 254, "SampleCmpGrad", "sampleCmpGrad",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,ddx0,ddx1,\
+         ddx2,ddy0,ddy1,ddy2,clamp", ReadOnly;
+    SampleCmpBias = 255, "SampleCmpBias", "sampleCmpBias",
+        "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1,offset2,compareValue,bias,\
+         clamp", ReadOnly;
     StartVertexLocation = 256, "StartVertexLocation", "startVertexLocation", "", ReadNone;
     StartInstanceLocation = 257, "StartInstanceLocation", "startInstanceLocation", "", ReadNone;
 }

@@ -1,7 +1,7 @@
 //! The header in front of the bitcode.
 
 use dxshift_container::{Container, Part};
-use dxshift_interface::{Result, error};
+use dxshift_interface::{Model, Result, Stage, error};
 
 /// The content of a `DXIL`, `ILDB` or `STAT` part.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,9 @@ impl<'a> Program<'a> {
             );
         }
         let mut reader = part.reader().at(start.saturating_add(Self::MAGIC_OFFSET));
-        let (offset, bitcode) = (reader.offset(), reader.bytes(size as usize)?);
+        let offset = reader.offset();
+        let bitcode = reader.bytes(size as usize)?;
+        // The version has the kind in its upper half, and four bits for each number of the model.
         Ok(Self {
             kind: version >> 16,
             model: [(version >> 4 & 15) as u8, (version & 15) as u8],
@@ -43,4 +45,17 @@ impl<'a> Program<'a> {
             offset,
         })
     }
+}
+
+/// The content of a part that holds this bitcode.
+pub(crate) fn part(stage: Stage, model: Model, bitcode: &[u8]) -> Vec<u8> {
+    const HEADER_WORDS: u32 = 6;
+    let version = (stage as u32) << 16 | u32::from(model.major << 4 | model.minor);
+    // DXIL 1.n belongs to Shader Model 6.n.
+    let dxil_version = 1 << 8 | u32::from(model.minor);
+    let magic = u32::from_le_bytes(*b"DXIL");
+    let start = 4 * HEADER_WORDS - Program::MAGIC_OFFSET;
+    let size = bitcode.len() as u32;
+    let header = [version, HEADER_WORDS + size / 4, magic, dxil_version, start, size];
+    [header.map(u32::to_le_bytes).as_flattened(), bitcode].concat()
 }

@@ -1,11 +1,12 @@
 //! Bitcode to a [`Module`].
 
 mod function;
+mod instruction;
 mod stream;
 mod tables;
 
 use crate::Program;
-use crate::bitcode::{self, block};
+use crate::bitcode::{self, block, explicit_type};
 use crate::model::{
     Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind,
 };
@@ -83,8 +84,8 @@ impl Numbering {
 
     #[inline]
     fn position(&mut self, number: u32) -> u32 {
-        let position =
-            u64::from(number) + u64::from(if number < self.first_local { 0 } else { self.shift });
+        let shift = if number < self.first_local { 0 } else { self.shift };
+        let position = u64::from(number) + u64::from(shift);
         self.needed = self.needed.max(position + 1);
         position as u32
     }
@@ -95,7 +96,8 @@ impl Numbering {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How much of a program is decoded.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Extent {
     Declarations,
     Code,
@@ -134,10 +136,17 @@ fn split<const N: usize>(fields: &[u64]) -> Result<([u64; N], &[u64])> {
 #[inline]
 fn signed(field: u64) -> u64 {
     match field {
+        // A negative zero stands for the least integer.
         1 => 1 << 63,
         _ if field & 1 == 1 => (field >> 1).wrapping_neg(),
         _ => field >> 1,
     }
+}
+
+/// The logarithm plus 1 in the low bits of a field. The bits above it are flags.
+#[inline]
+fn alignment_of(field: u64) -> u8 {
+    field as u8 & 31
 }
 
 /// The enum that a field stands for.
@@ -159,7 +168,7 @@ impl State<'_> {
                     stream.block_info(fields)?;
                     stream.leave(outer);
                 }
-                Entry::Block(block::FUNCTION) if self.extent > Extent::Declarations => {
+                Entry::Block(block::FUNCTION) if self.extent != Extent::Declarations => {
                     self.function_block(stream, fields)?
                 }
                 Entry::Block(block::TYPES) if self.module.types.is_empty() => {
@@ -204,63 +213,69 @@ impl State<'_> {
     }
 
     fn module_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
-        let value = ValueId(self.module.values.len() as u32);
         match code {
             bitcode::module::VERSION => {
                 ensure!(fields == [1], Invalid, "the bitcode is not from LLVM 3.7")
             }
             bitcode::module::TRIPLE => self.module.triple = self.text(fields),
             bitcode::module::DATA_LAYOUT => self.module.data_layout = self.text(fields),
-            bitcode::module::GLOBAL => {
-                let ([ty, flags, initializer, linkage, alignment], rest) = split(fields)?;
-                let ty = self.type_id(ty)?;
-                let (ty, space) = match self.module[ty] {
-                    _ if flags & 2 != 0 => (ty, (flags >> 2) as u32),
-                    Type::Pointer(pointee, space) => (pointee, space),
-                    _ => bail!(Invalid, "a global is not a pointer"),
-                };
-                let (pointer, kind) = (
-                    self.pointer_to(ty, space),
-                    ValueKind::Global(self.module.globals.len() as u32),
-                );
-                let global = Global {
-                    name: Span::default(),
-                    value,
-                    ty,
-                    constant: flags & 1 != 0,
-                    initializer: initializer.checked_sub(1).map(|number| self.value_id(number)),
-                    linkage: linkage as u32,
-                    alignment: alignment as u8 & 31,
-                    unnamed_address: rest.get(3).is_some_and(|&field| field != 0),
-                };
-                self.module.values.push(Value { ty: pointer, kind });
-                self.module.globals.push(global);
-            }
-            bitcode::module::FUNCTION => {
-                let ([ty, _convention, is_declaration, linkage, attributes], _) = split(fields)?;
-                let ty = self.type_id(ty)?;
-                let ty = if let Type::Pointer(pointee, _) = self.module[ty] { pointee } else { ty };
-                ensure!(
-                    matches!(self.module[ty], Type::Function(..)),
-                    Invalid,
-                    "a function's type is not a signature"
-                );
-                let (pointer, index) = (self.pointer_to(ty, 0), self.module.functions.len());
-                self.bodies.extend((is_declaration == 0).then_some(index));
-                self.module
-                    .values
-                    .push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
-                let (linkage, attributes) = (linkage as u32, attributes as u32);
-                self.module.functions.push(Function {
-                    value,
-                    ty,
-                    linkage,
-                    attributes,
-                    ..Function::default()
-                });
-            }
+            bitcode::module::GLOBAL => self.global_record(fields)?,
+            bitcode::module::FUNCTION => self.function_record(fields)?,
             _ => {}
         }
+        Ok(())
+    }
+
+    fn global_record(&mut self, fields: &[u64]) -> Result<()> {
+        const CONSTANT: u64 = 1;
+        let ([ty, flags, initializer, linkage, alignment], rest) = split(fields)?;
+        let ty = self.type_id(ty)?;
+        let (ty, space) = match self.module[ty] {
+            // The address space lies above the two flags.
+            _ if flags & explicit_type::GLOBAL != 0 => (ty, (flags >> 2) as u32),
+            Type::Pointer(pointee, space) => (pointee, space),
+            _ => bail!(Invalid, "a global is not a pointer"),
+        };
+        let pointer = self.pointer_to(ty, space);
+        let kind = ValueKind::Global(self.module.globals.len() as u32);
+        let global = Global {
+            name: Span::default(),
+            value: ValueId(self.module.values.len() as u32),
+            ty,
+            constant: flags & CONSTANT != 0,
+            initializer: initializer.checked_sub(1).map(|number| self.value_id(number)),
+            linkage: linkage as u32,
+            alignment: alignment_of(alignment),
+            // It comes after the section, the visibility and the thread model.
+            unnamed_address: rest.get(3).is_some_and(|&field| field != 0),
+        };
+        self.module.values.push(Value { ty: pointer, kind });
+        self.module.globals.push(global);
+        Ok(())
+    }
+
+    fn function_record(&mut self, fields: &[u64]) -> Result<()> {
+        let ([ty, _convention, is_declaration, linkage, attributes], _) = split(fields)?;
+        let mut ty = self.type_id(ty)?;
+        if let Type::Pointer(pointee, _) = self.module[ty] {
+            ty = pointee;
+        }
+        let is_signature = matches!(self.module[ty], Type::Function(..));
+        ensure!(is_signature, Invalid, "a function's type is not a signature");
+        let pointer = self.pointer_to(ty, 0);
+        let index = self.module.functions.len();
+        if is_declaration == 0 {
+            self.bodies.push(index);
+        }
+        let value = ValueId(self.module.values.len() as u32);
+        self.module.values.push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
+        self.module.functions.push(Function {
+            value,
+            ty,
+            linkage: linkage as u32,
+            attributes: attributes as u32,
+            ..Function::default()
+        });
         Ok(())
     }
 
@@ -302,10 +317,11 @@ impl State<'_> {
     }
 
     fn pointer_to(&mut self, pointee: TypeId, space: u32) -> TypeId {
-        self.pointers.get(&(pointee, space)).copied().unwrap_or_else(|| {
-            let pointer = self.add_type(Type::Pointer(pointee, space));
-            self.pointers.insert((pointee, space), pointer);
-            pointer
-        })
+        if let Some(&known) = self.pointers.get(&(pointee, space)) {
+            return known;
+        }
+        let pointer = self.add_type(Type::Pointer(pointee, space));
+        self.pointers.insert((pointee, space), pointer);
+        pointer
     }
 }

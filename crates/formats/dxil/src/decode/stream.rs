@@ -1,6 +1,6 @@
 //! The bitstream: blocks, abbreviations and records.
 
-use crate::bitcode::{CHAR6, block, entry};
+use crate::bitcode::{CHAR6, SET_BLOCK, block, encoding, entry};
 use crate::model::Span;
 use dxshift_interface::{Result, bail, ensure};
 
@@ -85,11 +85,14 @@ impl<'a> Bits<'a> {
 
     #[inline(always)]
     fn variable(&mut self, width: u32) -> u64 {
+        // The top bit of a chunk says that another one follows.
         let more = 1 << (width - 1);
         let mut chunk = self.fixed(width);
-        let (mut value, mut shift) = (chunk & (more - 1), 0);
+        let mut value = chunk & (more - 1);
+        let mut shift = 0;
         while chunk & more != 0 && shift < 64 {
-            (chunk, shift) = (self.fixed(width), shift + width - 1);
+            chunk = self.fixed(width);
+            shift += width - 1;
             value |= (chunk & (more - 1)).unbounded_shl(shift);
         }
         value
@@ -166,12 +169,13 @@ impl<'a> Bits<'a> {
 /// more than [`SHORT_BITS`].
 #[inline(always)]
 fn short_variable6(word: u64) -> (u64, u32) {
-    let last_chunks = !word & 0x82_0820 | 1 << SHORT_BITS;
+    // The top bits of the first four chunks. The first that is clear ends the number.
+    const MORE_BITS: u64 = 0x82_0820;
+    let last_chunks = !word & MORE_BITS | 1 << SHORT_BITS;
     let word = word & (last_chunks ^ (last_chunks - 1));
-    (
-        word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000,
-        last_chunks.trailing_zeros() + 1,
-    )
+    // This closes the gaps between the five low bits of each chunk.
+    let value = word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000;
+    (value, last_chunks.trailing_zeros() + 1)
 }
 
 #[cold]
@@ -188,7 +192,9 @@ impl<'a> Stream<'a> {
     pub fn new(bytes: &'a [u8], abbreviations: &'a mut Abbreviations) -> Self {
         abbreviations.encodings.clear();
         abbreviations.open.clear();
-        abbreviations.shared.iter_mut().for_each(Vec::clear);
+        for list in &mut abbreviations.shared {
+            list.clear();
+        }
         Self {
             bits: Bits { bytes, position: 32 },
             width: 2,
@@ -223,7 +229,8 @@ impl<'a> Stream<'a> {
         fields.clear();
         let entry = match bits.fixed(self.width) as u32 {
             entry::UNABBREVIATED => {
-                let (code, count) = (bits.variable6(), bits.count()?);
+                let code = bits.variable6();
+                let count = bits.count()?;
                 bits.fill_variable6(fields, count);
                 Entry::Record(code as u32)
             }
@@ -234,14 +241,12 @@ impl<'a> Stream<'a> {
             entry::ENTER_BLOCK => Entry::Block(bits.variable(8) as u32),
             entry::DEFINE_ABBREVIATION => {
                 self.bits = bits;
-                return self.define().map(|()| None);
+                self.define()?;
+                return Ok(None);
             }
             id => {
-                return Ok(Some(Entry::Record(self.abbreviated(
-                    bits,
-                    (id - entry::FIRST_ABBREVIATION) as usize,
-                    fields,
-                )?)));
+                let index = (id - entry::FIRST_ABBREVIATION) as usize;
+                return Ok(Some(Entry::Record(self.abbreviated(bits, index, fields)?)));
             }
         };
         self.bits = bits;
@@ -259,6 +264,7 @@ impl<'a> Stream<'a> {
             bail!(Invalid, "abbreviation {index} is not defined");
         };
         let encodings = &self.abbreviations.encodings[span.range()];
+        // `define` accepts no empty abbreviation, and an array only before the last encoding.
         let code = bits.scalar(encodings[0]);
         for &encoding in &encodings[1..] {
             match (encoding, encodings[encodings.len() - 1]) {
@@ -269,7 +275,11 @@ impl<'a> Stream<'a> {
                         Encoding::Char6 => fields.extend(
                             bits.run(count, 6).map(|code| u64::from(CHAR6[code as usize % 64])),
                         ),
-                        _ => (0..count).for_each(|_| fields.push(bits.scalar(element))),
+                        _ => {
+                            for _ in 0..count {
+                                fields.push(bits.scalar(element));
+                            }
+                        }
                     }
                     break;
                 }
@@ -300,24 +310,27 @@ impl<'a> Stream<'a> {
 
     #[inline(never)]
     fn define(&mut self) -> Result<()> {
-        let (bits, encodings) = (&mut self.bits, &mut self.abbreviations.encodings);
-        let (start, count) = (encodings.len(), bits.variable(5));
+        let bits = &mut self.bits;
+        let encodings = &mut self.abbreviations.encodings;
+        let start = encodings.len();
+        let count = bits.variable(5);
         ensure!(count != 0, Invalid, "an abbreviation is empty");
         for left in (0..count).rev() {
-            if bits.fixed(1) == 1 {
+            let is_literal = bits.fixed(1) == 1;
+            if is_literal {
                 encodings.push(Encoding::Literal(bits.variable(8)));
                 continue;
             }
             encodings.push(match bits.fixed(3) {
-                kind @ (1 | 2) => match bits.variable(5) {
+                kind @ (encoding::FIXED | encoding::VARIABLE) => match bits.variable(5) {
                     0 => Encoding::Literal(0),
-                    width @ 1..=32 if kind == 1 => Encoding::Fixed(width as u32),
+                    width @ 1..=32 if kind == encoding::FIXED => Encoding::Fixed(width as u32),
                     width @ 2..=32 => Encoding::Variable(width as u32),
                     width => bail!(Invalid, "an abbreviation has a field of {width} bits"),
                 },
-                3 if left == 1 => Encoding::Array,
-                4 => Encoding::Char6,
-                5 if left == 0 => Encoding::Blob,
+                encoding::ARRAY if left == 1 => Encoding::Array,
+                encoding::CHAR6 => Encoding::Char6,
+                encoding::BLOB if left == 0 => Encoding::Blob,
                 _ => bail!(Invalid, "an abbreviation is malformed"),
             });
         }
@@ -331,11 +344,13 @@ impl<'a> Stream<'a> {
         let width = self.bits.variable(4);
         ensure!((2..=32).contains(&width), Invalid, "a block's abbreviation ids have {width} bits");
         self.bits.align();
+        // The block's length in words matters only for skipping it.
         self.bits.position += 32;
-        (self.width, self.first) = (width as u32, self.abbreviations.open.len());
-        self.abbreviations
-            .open
-            .extend(self.abbreviations.shared.get(id as usize).into_iter().flatten());
+        self.width = width as u32;
+        self.first = self.abbreviations.open.len();
+        if let Some(shared) = self.abbreviations.shared.get(id as usize) {
+            self.abbreviations.open.extend(shared);
+        }
         self.spend(self.abbreviations.open.len() - self.first)?;
         Ok(outer)
     }
@@ -343,7 +358,8 @@ impl<'a> Stream<'a> {
     /// Returns to the outer block, after `next` announced the end of the inner one.
     pub fn leave(&mut self, outer: Outer) {
         self.abbreviations.open.truncate(self.first);
-        (self.width, self.first) = (outer.width, outer.first);
+        self.width = outer.width;
+        self.first = outer.first;
     }
 
     /// Skips the block that `next` announced.
@@ -356,7 +372,6 @@ impl<'a> Stream<'a> {
 
     /// Reads the block that defines abbreviations for other blocks.
     pub fn block_info(&mut self, fields: &mut Vec<u64>) -> Result<()> {
-        const SET_BLOCK: u32 = 1;
         let mut target = usize::MAX;
         loop {
             match self.step(fields)? {
@@ -368,11 +383,9 @@ impl<'a> Stream<'a> {
                 Some(Entry::Record(_)) => {}
                 None => {
                     let defined = self.abbreviations.open.pop();
-                    self.abbreviations
-                        .shared
-                        .get_mut(target)
-                        .into_iter()
-                        .for_each(|list| list.extend(defined));
+                    if let Some(list) = self.abbreviations.shared.get_mut(target) {
+                        list.extend(defined);
+                    }
                 }
             }
         }

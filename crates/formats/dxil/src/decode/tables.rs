@@ -4,7 +4,7 @@ use super::{State, coded, signed, split, too_short};
 use crate::bitcode::{attribute, constant, metadata, symbol, types};
 use crate::model::{
     Attribute, AttributeGroup, Binary, Cast, Metadata, Operation, Predicate, Span, Type, TypeId,
-    Value, ValueKind,
+    Value, ValueId, ValueKind,
 };
 use dxshift_interface::{Result, bail, ensure, error};
 use std::mem::take;
@@ -38,7 +38,7 @@ impl State<'_> {
                 Type::Vector(self.type_id(element)?, length as u32)
             }
             (types::STRUCT | types::NAMED_STRUCT, [packed, members @ ..]) => Type::Struct {
-                name: (code == types::NAMED_STRUCT).then(|| take(&mut self.name)),
+                name: if code == types::NAMED_STRUCT { Some(take(&mut self.name)) } else { None },
                 members: self.type_list(members)?,
                 packed: *packed != 0,
             },
@@ -52,16 +52,12 @@ impl State<'_> {
     }
 
     fn type_list(&mut self, fields: &[u64]) -> Result<Span> {
-        self.type_id(fields.iter().copied().max().unwrap_or_default()).or_else(
-            |error| match fields {
-                [] => Ok(TypeId(0)),
-                _ => Err(error),
-            },
-        )?;
-        Ok(Span::push(
-            &mut self.module.type_lists,
-            fields.iter().map(|&field| TypeId(field as u32)),
-        ))
+        // If the highest id is defined, all are.
+        if let Some(&highest) = fields.iter().max() {
+            self.type_id(highest)?;
+        }
+        let types = fields.iter().map(|&field| TypeId(field as u32));
+        Ok(Span::push(&mut self.module.type_lists, types))
     }
 
     /// Checks the references that lay ahead, and notes the types that instructions give without
@@ -94,13 +90,16 @@ impl State<'_> {
             let ([id, slot], mut rest) = split(fields)?;
             let start = self.module.attributes.len() as u32;
             while !rest.is_empty() {
+                // Each attribute starts with a field that says what it consists of.
                 let attribute;
                 (attribute, rest) = match rest {
-                    [0, key, rest @ ..] => (Attribute::Flag(*key as u32), rest),
-                    [1, key, value, rest @ ..] => (Attribute::Number(*key as u32, *value), rest),
-                    [kind @ (3 | 4), rest @ ..] => {
+                    [attribute::FLAG, key, rest @ ..] => (Attribute::Flag(*key as u32), rest),
+                    [attribute::NUMBER, key, value, rest @ ..] => {
+                        (Attribute::Number(*key as u32, *value), rest)
+                    }
+                    [kind @ (attribute::KEY | attribute::KEY_AND_VALUE), rest @ ..] => {
                         let (key, rest) = self.terminated(rest)?;
-                        let (value, rest) = if *kind == 4 {
+                        let (value, rest) = if *kind == attribute::KEY_AND_VALUE {
                             self.terminated(rest)?
                         } else {
                             (Span::default(), rest)
@@ -193,9 +192,7 @@ impl State<'_> {
     }
 
     fn constant_operands(&mut self, numbers: impl IntoIterator<Item = u64>) -> Span {
-        let values = numbers
-            .into_iter()
-            .map(|number| crate::model::ValueId(self.values.position(number as u32)));
+        let values = numbers.into_iter().map(|number| ValueId(self.values.position(number as u32)));
         Span::push(&mut self.module.operands, values)
     }
 
@@ -210,7 +207,10 @@ impl State<'_> {
     pub(super) fn metadata_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         let item = match code {
             metadata::STRING => Metadata::String(self.text(fields)),
-            metadata::VALUE => Metadata::Value(self.value_id(split::<2>(fields)?.0[1])),
+            metadata::VALUE => {
+                let ([_ty, number], _) = split(fields)?;
+                Metadata::Value(self.value_id(number))
+            }
             metadata::NODE => Metadata::Node(self.node(fields, 0)),
             metadata::DISTINCT_NODE => Metadata::Distinct(self.node(fields, 0)),
             metadata::NAME => {
@@ -236,6 +236,8 @@ impl State<'_> {
         Ok(())
     }
 
+    /// The operands of a node count from 1, as 0 is null. Those of a named node count from 0, and
+    /// get a `bias` of 1.
     fn node(&mut self, fields: &[u64], bias: u64) -> Span {
         let start = self.module.nodes.len() as u32;
         for field in fields {

@@ -5,33 +5,37 @@
 //! a branch depends on all that the function reads.
 
 use super::Emit;
-use dxshift_interface::{Side, Stage, SystemValue, lanes_of};
+use dxshift_interface::{Side, Stage, SystemValue, limits};
 use dxshift_ir::{Effect, Function, Inst, Op, VaryingId};
 
-/// Scalars of the inputs and of a domain shader's patch constants, four for each register; and the
-/// view id.
+/// What a value depends on. A mask has one bit for each scalar, four for each register.
 #[derive(Clone, Copy, Default)]
 struct Sources {
-    scalars: [u128; 2],
+    inputs: u128,
+    /// The patch constants that a domain shader reads.
+    patch: u128,
     view: bool,
 }
 
-impl std::ops::BitOr for Sources {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self {
-            scalars: [0, 1].map(|side| self.scalars[side] | other.scalars[side]),
-            view: self.view | other.view,
-        }
+impl std::ops::BitOrAssign for Sources {
+    fn bitor_assign(&mut self, other: Self) {
+        self.inputs |= other.inputs;
+        self.patch |= other.patch;
+        self.view |= other.view;
     }
 }
 
-/// The sources of each scalar of each stream, and then of the patch constants.
-pub(super) struct Dependencies([Vec<Sources>; 5]);
+/// The group of patch constants and of a mesh shader's primitives. Each stream is a group before
+/// it.
+pub(super) const PATCH: usize = limits::STREAMS;
+/// The scalars of a group, with room for a store that starts in its last one.
+const GROUP_SCALARS: usize = 4 * limits::REGISTERS + 4;
 
-/// The index in [`Dependencies`] of patch constants and of a mesh shader's primitives.
-pub(super) const PATCH: usize = 4;
+/// The sources of each scalar of each group of outputs.
+#[derive(Default)]
+pub(super) struct Dependencies {
+    groups: [Vec<Sources>; PATCH + 1],
+}
 
 impl Dependencies {
     fn mask(
@@ -40,9 +44,9 @@ impl Dependencies {
         outputs: u32,
         test: impl Fn(&Sources) -> bool,
     ) -> impl Iterator<Item = u32> {
-        let is_set = move |scalar: u32| self.0[group].get(scalar as usize).is_some_and(&test);
+        let is_set = move |scalar: u32| self.groups[group].get(scalar as usize).is_some_and(&test);
         (0..outputs.div_ceil(32)).map(move |word| {
-            (0..32).fold(0, |bits, bit| bits | u32::from(is_set(32 * word + bit)) << bit)
+            (0..32).filter(|bit| is_set(32 * word + bit)).fold(0, |bits, bit| bits | 1 << bit)
         })
     }
 
@@ -60,9 +64,11 @@ impl Dependencies {
         group: usize,
         outputs: u32,
     ) -> impl Iterator<Item = u32> {
-        let side = usize::from(side == Side::Patch);
         (0..inputs).flat_map(move |input| {
-            self.mask(group, outputs, move |sources| sources.scalars[side] >> input & 1 != 0)
+            self.mask(group, outputs, move |sources| {
+                let scalars = if side == Side::Patch { sources.patch } else { sources.inputs };
+                scalars >> input & 1 != 0
+            })
         })
     }
 }
@@ -70,65 +76,72 @@ impl Dependencies {
 impl Emit<'_> {
     /// The stream of a varying, and the number of its first scalar.
     fn first_scalar(&self, id: VaryingId) -> Option<(usize, u32)> {
-        let (signature, place) = (
-            &self.signatures[id.side() as usize],
-            self.signatures[id.side() as usize].places[id.index()]?,
-        );
+        let signature = &self.signatures[id.side() as usize];
+        let place = signature.places[id.index()]?;
         let element = &signature.elements[place.element];
         Some((element.stream.into(), 4 * (element.row? + place.row) + u32::from(element.column)))
     }
 
     fn read_by(&self, inst: &Inst) -> Sources {
-        let is_load =
-            matches!(inst.op, Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset);
-        if !is_load || inst.varying().side() == Side::Output {
-            return Sources::default();
+        let mut sources = Sources::default();
+        if !inst.loads_varying() || inst.varying().side() == Side::Output {
+            return sources;
         }
-        let (id, lanes) = (inst.varying(), (1_u128 << inst.ty.lanes()) - 1);
-        let mut sources = Sources {
-            view: self.module.varying(id).system_value == Some(SystemValue::ViewId),
-            ..Sources::default()
-        };
-        sources.scalars[usize::from(id.side() == Side::Patch)] =
-            self.first_scalar(id).map_or(0, |(_, first)| lanes << first);
+        let id = inst.varying();
+        sources.view = self.module.varying(id).system_value == Some(SystemValue::ViewId);
+        if let Some((_, first)) = self.first_scalar(id) {
+            let scalars = ((1_u128 << inst.ty.lanes()) - 1) << first;
+            if id.side() == Side::Patch {
+                sources.patch = scalars;
+            } else {
+                sources.inputs = scalars;
+            }
+        }
         sources
     }
 
     fn trace(&self, function: &Function, everything: Sources, dependencies: &mut Dependencies) {
-        let (mut sources, mut has_branched) = (Vec::with_capacity(function.insts().len()), false);
+        let mut sources: Vec<Sources> = Vec::with_capacity(function.insts().len());
+        let mut has_branched = false;
         for inst in function.insts() {
             has_branched |= inst.op.opens();
             let is_opaque = matches!(inst.effect(), Effect::Mutable | Effect::Control)
                 || inst.op == Op::LoadVarying && inst.varying().side() == Side::Output;
-            let own = if is_opaque { everything } else { self.read_by(inst) };
-            let own = function.operands(inst).iter().fold(own, |all, operand| {
-                all | sources.get(operand.index()).copied().unwrap_or_default()
-            });
+            let mut own = if is_opaque { everything } else { self.read_by(inst) };
+            for operand in function.operands(inst) {
+                own |= sources.get(operand.index()).copied().unwrap_or_default();
+            }
             sources.push(own);
-            if let Some((stream, first)) =
-                (inst.op == Op::StoreVarying).then(|| self.first_scalar(inst.varying())).flatten()
+            if inst.op == Op::StoreVarying
+                && let Some((stream, first)) = self.first_scalar(inst.varying())
             {
-                let group = &mut dependencies.0
-                    [if inst.varying().side() == Side::Patch { PATCH } else { stream & 3 }];
-                group.resize(128 + 4, Sources::default());
-                for lane in lanes_of((1 << function[inst.args[0]].ty.lanes()) - 1) {
-                    let scalar = &mut group[first as usize + inst.first_lane() + lane];
-                    *scalar =
-                        *scalar | own | if has_branched { everything } else { Sources::default() };
+                if has_branched {
+                    own |= everything;
+                }
+                let is_patch = inst.varying().side() == Side::Patch;
+                let group = &mut dependencies.groups
+                    [if is_patch { PATCH } else { stream % limits::STREAMS }];
+                group.resize(GROUP_SCALARS, Sources::default());
+                let lanes = function[inst.as_store_varying().value].ty.lanes();
+                for scalar in &mut group[first as usize + inst.first_lane()..][..lanes] {
+                    *scalar |= own;
                 }
             }
         }
     }
 
     pub(super) fn dependencies(&self) -> Dependencies {
-        let mut dependencies = Dependencies(Default::default());
-        if !matches!(self.module.interface.stage, Stage::Compute | Stage::Amplification) {
-            let reads =
-                self.module.functions().flat_map(Function::insts).map(|inst| self.read_by(inst));
-            let everything = reads.fold(Sources::default(), |all, read| all | read);
-            self.module
-                .functions()
-                .for_each(|function| self.trace(function, everything, &mut dependencies));
+        let mut dependencies = Dependencies::default();
+        // These stages have no outputs.
+        if matches!(self.module.interface.stage, Stage::Compute | Stage::Amplification) {
+            return dependencies;
+        }
+        let mut everything = Sources::default();
+        for inst in self.module.functions().flat_map(Function::insts) {
+            everything |= self.read_by(inst);
+        }
+        for function in self.module.functions() {
+            self.trace(function, everything, &mut dependencies);
         }
         dependencies
     }

@@ -2,8 +2,9 @@
 
 use super::Emit;
 use super::assembly::{F16, F64, I16, I64};
+use super::signature::Signature;
 use crate::opcode::Opcode;
-use dxshift_interface::{Feature, Features, RegisterClass, Side, Stage, SystemValue};
+use dxshift_interface::{Feature, Features, RegisterClass, Stage, SystemValue};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +43,7 @@ bitflags::bitflags! {
     }
 }
 
+/// The bit of `SFI0` that each flag implies.
 const FEATURES: [(Flags, Feature); 27] = [
     (Flags::DOUBLES, Feature::Doubles),
     (Flags::DOUBLE_EXTENSIONS, Feature::DoubleExtensions),
@@ -75,10 +77,11 @@ const FEATURES: [(Flags, Feature); 27] = [
 impl Flags {
     pub fn features(self) -> Features {
         let mut features = Features::empty();
-        FEATURES
-            .iter()
-            .filter(|(flag, _)| self.contains(*flag))
-            .for_each(|&(_, feature)| features.insert(feature));
+        for (flag, feature) in FEATURES {
+            if self.contains(flag) {
+                features.insert(feature);
+            }
+        }
         if self.contains(Self::LOW_PRECISION) {
             features.insert(if self.contains(Self::NATIVE_16_BIT) {
                 Feature::Native16Bit
@@ -90,115 +93,110 @@ impl Flags {
     }
 }
 
+/// The writable views that every device binds.
+const BASIC_UAV_SLOTS: u64 = 8;
+
+const DERIVATIVES: [Opcode; 9] = [
+    Opcode::DerivCoarseX,
+    Opcode::DerivCoarseY,
+    Opcode::DerivFineX,
+    Opcode::DerivFineY,
+    Opcode::CalculateLOD,
+    Opcode::Sample,
+    Opcode::SampleBias,
+    Opcode::SampleCmp,
+    Opcode::SampleCmpBias,
+];
+
 impl Emit<'_> {
     pub(super) fn shader_flags(&self) -> Flags {
-        let (interface, a, stage) =
-            (&self.module.interface, &self.w.a, self.module.interface.stage);
-        let (uses, calls) = (
-            |ty: crate::model::TypeId| a.used_types >> ty.0 & 1 != 0,
-            |opcodes: &[Opcode]| a.has_called(|opcode, _| opcodes.contains(&opcode)),
-        );
-        let has_in = |side: Side, value: SystemValue| {
-            self.signatures[side as usize]
-                .elements
-                .iter()
-                .any(|element| element.system_value == Some(value))
-        };
-        let has_array_index = |side| {
-            has_in(side, SystemValue::RenderTargetArrayIndex)
-                || has_in(side, SystemValue::ViewportArrayIndex)
-        };
-        let declared = || interface.resources.iter().filter(|resource| !resource.heap);
+        self.flags | self.flags_of_code() | self.flags_of_resources() | self.flags_of_stage()
+    }
 
-        let writable = || {
-            declared().filter(|resource| resource.register.class == RegisterClass::UnorderedAccess)
-        };
-        let is_wave = |opcode: Opcode| {
-            opcode.class().starts_with("wave") || opcode.class().starts_with("quad")
-        };
-        let derivatives = [
-            Opcode::DerivCoarseX,
-            Opcode::DerivCoarseY,
-            Opcode::DerivFineX,
-            Opcode::DerivFineY,
-            Opcode::CalculateLOD,
-            Opcode::Sample,
-            Opcode::SampleBias,
-            Opcode::SampleCmp,
-            Opcode::SampleCmpBias,
-        ];
-        let rules = [
-            (Flags::DOUBLES, uses(F64)),
-            (Flags::INT64, uses(I64)),
-            (Flags::LOW_PRECISION, uses(F16) || uses(I16)),
-            (Flags::NATIVE_16_BIT, self.survey.has_native_16_bit),
-            (
-                Flags::EARLY_DEPTH_STENCIL,
-                interface.execution.early_depth_stencil && stage == Stage::Pixel,
-            ),
-            (
-                Flags::RAW_AND_STRUCTURED_BUFFERS,
-                declared().any(|resource| resource.kind.has_bytes()),
-            ),
-            (
-                Flags::UAV_SLOTS_64,
-                writable()
-                    .map(|resource| u64::from(resource.count.unwrap_or(u32::MAX)))
-                    .sum::<u64>()
-                    > 8,
-            ),
-            (
-                Flags::UAVS_AT_EVERY_STAGE,
-                writable().next().is_some() && stage != Stage::Pixel && !stage.has_thread_groups(),
-            ),
-            (Flags::ORDERED_VIEWS, declared().any(|resource| resource.rasterizer_ordered)),
-            (
-                Flags::WRITABLE_MULTISAMPLED,
-                writable().any(|resource| resource.kind.is_multisampled())
-                    || calls(&[Opcode::TextureStoreSample]),
-            ),
-            (
-                Flags::ARRAY_INDEX,
-                stage != Stage::Pixel && has_array_index(Side::Input)
-                    || stage != Stage::Geometry && has_array_index(Side::Output),
-            ),
-            (Flags::STENCIL_REF, has_in(Side::Output, SystemValue::StencilRef)),
-            (
-                Flags::SHADING_RATE,
-                has_in(Side::Input, SystemValue::ShadingRate)
-                    || has_in(Side::Output, SystemValue::ShadingRate),
-            ),
-            (
-                Flags::BARYCENTRICS,
-                has_in(Side::Input, SystemValue::Barycentrics)
-                    || calls(&[Opcode::AttributeAtVertex]),
-            ),
-            (Flags::INNER_COVERAGE, calls(&[Opcode::InnerCoverage])),
-            (Flags::MSAD, calls(&[Opcode::Msad])),
-            (Flags::TILED_RESOURCES, calls(&[Opcode::CheckAccessFullyMapped])),
-            (Flags::VIEW_ID, calls(&[Opcode::ViewID])),
-            (Flags::RAY_QUERIES, calls(&[Opcode::AllocateRayQuery])),
-            (Flags::WAVE_OPS, a.has_called(|opcode, _| is_wave(opcode))),
-            (
-                Flags::MESH_DERIVATIVES,
-                matches!(stage, Stage::Mesh | Stage::Amplification) && calls(&derivatives),
-            ),
-            (
-                Flags::ADVANCED_TEXTURE_OPS,
-                calls(&[Opcode::SampleCmpLevel, Opcode::TextureStoreSample]),
-            ),
-            (
-                Flags::COMPARE_WITH_GRADIENT_OR_BIAS,
-                calls(&[Opcode::SampleCmpGrad, Opcode::SampleCmpBias]),
-            ),
+    /// What the types and the operations of the code imply.
+    fn flags_of_code(&self) -> Flags {
+        let uses = |ty| self.out.uses_type(ty);
+        let calls = |opcodes: &[Opcode]| self.out.has_called(|opcode| opcodes.contains(&opcode));
+        let is_mesh = matches!(self.module.interface.stage, Stage::Mesh | Stage::Amplification);
+        let mut flags = Flags::empty();
+        flags.set(Flags::DOUBLES, uses(F64));
+        flags.set(Flags::INT64, uses(I64));
+        flags.set(Flags::LOW_PRECISION, uses(F16) || uses(I16));
+        flags.set(Flags::NATIVE_16_BIT, self.survey.has_native_16_bit);
+        flags.set(Flags::WAVE_OPS, self.out.has_called(Opcode::is_wave));
+        flags.set(Flags::MESH_DERIVATIVES, is_mesh && calls(&DERIVATIVES));
+        let implied: [(Flags, &[Opcode]); 10] = [
+            (Flags::WRITABLE_MULTISAMPLED, &[Opcode::TextureStoreSample]),
+            (Flags::BARYCENTRICS, &[Opcode::AttributeAtVertex]),
+            (Flags::INNER_COVERAGE, &[Opcode::InnerCoverage]),
+            (Flags::MSAD, &[Opcode::Msad]),
+            (Flags::TILED_RESOURCES, &[Opcode::CheckAccessFullyMapped]),
+            (Flags::VIEW_ID, &[Opcode::ViewID]),
+            (Flags::RAY_QUERIES, &[Opcode::AllocateRayQuery]),
+            (Flags::ADVANCED_TEXTURE_OPS, &[Opcode::SampleCmpLevel, Opcode::TextureStoreSample]),
+            (Flags::COMPARE_WITH_GRADIENT_OR_BIAS, &[Opcode::SampleCmpGrad, Opcode::SampleCmpBias]),
             (
                 Flags::EXTENDED_COMMAND_INFO,
-                calls(&[Opcode::StartVertexLocation, Opcode::StartInstanceLocation]),
+                &[Opcode::StartVertexLocation, Opcode::StartInstanceLocation],
             ),
         ];
-        rules
-            .into_iter()
-            .filter(|(_, applies)| *applies)
-            .fold(self.flags, |flags, (flag, _)| flags | flag)
+        for (flag, opcodes) in implied {
+            flags.set(flag, calls(opcodes));
+        }
+        flags
+    }
+
+    /// What the declared resources imply. A heap is not declared.
+    fn flags_of_resources(&self) -> Flags {
+        let stage = self.module.interface.stage;
+        let mut flags = Flags::empty();
+        let mut writable_slots = 0;
+        for resource in self.module.interface.resources.iter().filter(|resource| !resource.heap) {
+            if resource.kind.has_bytes() {
+                flags |= Flags::RAW_AND_STRUCTURED_BUFFERS;
+            }
+            if resource.rasterizer_ordered {
+                flags |= Flags::ORDERED_VIEWS;
+            }
+            if resource.register.class != RegisterClass::UnorderedAccess {
+                continue;
+            }
+            writable_slots += u64::from(resource.count.unwrap_or(u32::MAX));
+            if stage != Stage::Pixel && !stage.has_thread_groups() {
+                flags |= Flags::UAVS_AT_EVERY_STAGE;
+            }
+            if resource.kind.is_multisampled() {
+                flags |= Flags::WRITABLE_MULTISAMPLED;
+            }
+        }
+        flags.set(Flags::UAV_SLOTS_64, writable_slots > BASIC_UAV_SLOTS);
+        flags
+    }
+
+    /// What the signatures and the state of the stage imply.
+    fn flags_of_stage(&self) -> Flags {
+        let interface = &self.module.interface;
+        let [inputs, outputs, _] = &self.signatures;
+        let has_array_index = |signature: &Signature| {
+            signature.has(SystemValue::RenderTargetArrayIndex)
+                || signature.has(SystemValue::ViewportArrayIndex)
+        };
+        let is_pixel = interface.stage == Stage::Pixel;
+        let mut flags = Flags::empty();
+        flags.set(Flags::EARLY_DEPTH_STENCIL, is_pixel && interface.execution.early_depth_stencil);
+        // Without this flag, only a geometry shader writes an index and only a pixel shader reads
+        // it.
+        flags.set(
+            Flags::ARRAY_INDEX,
+            !is_pixel && has_array_index(inputs)
+                || interface.stage != Stage::Geometry && has_array_index(outputs),
+        );
+        flags.set(Flags::STENCIL_REF, outputs.has(SystemValue::StencilRef));
+        flags.set(
+            Flags::SHADING_RATE,
+            inputs.has(SystemValue::ShadingRate) || outputs.has(SystemValue::ShadingRate),
+        );
+        flags.set(Flags::BARYCENTRICS, inputs.has(SystemValue::Barycentrics));
+        flags
     }
 }

@@ -2,17 +2,23 @@
 
 use super::assembly::{I1, I32, VOID, type_of};
 use super::{Emit, survey};
-use crate::model::{Operation, Predicate, Span, Type, ValueId};
+use crate::model::{Operation, Predicate, Span, Type, ValueId, ValueKind};
 use dxshift_interface::{Result, lanes_of};
-use dxshift_ir::{Effect, Inst, Op, Shape, Value};
+use dxshift_ir::{Effect, Inst, Op, Value};
 
 /// A block that may not have been placed yet.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Label(u32);
 
-/// The block that a jump leaves, and the jump. An edge that is never taken has none.
-type Edge = (u32, Value);
+/// A jump, and the block that it leaves.
+#[derive(Clone, Copy)]
+struct Edge {
+    block: u32,
+    /// It is absent for an edge that is never taken.
+    jump: Value,
+}
 
+/// An open construct.
 #[derive(Default)]
 struct Frame {
     opener: Value,
@@ -42,105 +48,102 @@ pub(super) struct Flow {
     last_convergent: Value,
 }
 
+/// The global from which a condition is loaded that no optimizer may fold.
+const OPAQUE_GLOBAL: &str = "dx.break.cond";
+
 impl Emit<'_> {
     /// Writes the current function, and gives its blocks.
     pub(super) fn code(&mut self) -> Result<Span> {
-        let (insts, flow, module) = (self.function.insts(), &mut self.w.flow, &self.w.a.module);
+        let insts = self.function.insts();
+        let flow = &mut *self.flow;
+        let module = &self.out.module;
         flow.frames.clear();
         flow.placed.clear();
         flow.to_patch.clear();
-        (flow.first_block, flow.block_start) =
-            (module.blocks.len(), Some(module.instructions.len() as u32));
+        flow.first_block = module.blocks.len();
+        flow.block_start = Some(module.instructions.len() as u32);
         flow.last_convergent = Value::NONE;
         self.statuses.clear();
-        self.w.lanes.clear();
-        self.w.lanes.resize(insts.len(), [ValueId::NONE; 4]);
-        survey::find_used_lanes(self.function, &mut self.w.used);
+        self.lanes.clear();
+        self.lanes.resize(insts.len(), [ValueId::NONE; 4]);
+        survey::find_used_lanes(self.function, self.used);
         self.allocate_locals();
         self.open_payload()?;
         self.complete_outputs();
         let mut value = Value(1);
         while let Some(inst) = insts.get(value.index()) {
-            let result = match inst.op.effect() {
-                Effect::Control => {
-                    value = self.control(value, inst);
-                    Ok(())
-                }
-                effect
-                    if !effect.is_always_needed()
-                        && (self.w.used[value.index()] == 0 || inst.is_constant()) =>
-                {
-                    Ok(())
-                }
-                _ => self.instruction(value, inst),
-            };
-            result.map_err(|error| error.at(inst.origin as usize))?;
+            if inst.op.effect() == Effect::Control {
+                value = self.control(value, inst);
+            } else if self.makes_code(value, inst) {
+                self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+            }
             value.0 += 1;
         }
-        let (flow, module) = (&self.w.flow, &mut self.w.a.module);
-        flow.to_patch.iter().for_each(|&at| {
-            module.operands[at] = ValueId(flow.placed[module.operands[at].index()])
-        });
+        let flow = &*self.flow;
+        let module = &mut self.out.module;
+        for &at in &flow.to_patch {
+            let label = module.operands[at];
+            module.operands[at] = ValueId(flow.placed[label.index()]);
+        }
         Ok(Span { start: flow.first_block as u32, end: module.blocks.len() as u32 })
+    }
+
+    /// What nothing uses is left out, and a constant is made where it is used.
+    #[inline]
+    fn makes_code(&self, value: Value, inst: &Inst) -> bool {
+        inst.op.effect().is_always_needed() || self.used[value.index()] != 0 && !inst.is_constant()
     }
 
     #[inline]
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
         match inst.op {
-            Op::Compose => {
-                self.each_lane(value, |emit, lane| {
-                    emit.lane(inst.composed(lane).value(), inst.composed(lane).index())
-                });
-                Ok(())
-            }
-            op if op.is_lanewise() => self.lanewise(value, inst),
+            Op::Compose => self.each_lane(value, |emit, lane| {
+                let source = inst.composed(lane);
+                emit.lane(source.value(), source.index())
+            }),
+            op if op.is_lanewise() => self.lanewise(value, inst)?,
             Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::DerivativeX | Op::DerivativeY => {
                 self.across_lanes(value, inst)
             }
             Op::LoadVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset => {
-                self.load_varying(value, inst)
+                self.load_varying(value, inst)?
             }
-            Op::StoreVarying => self.store_varying(inst),
-            Op::Load | Op::Store | Op::Atomic => self.access_object(value, inst),
+            Op::StoreVarying => self.store_varying(inst)?,
+            Op::Load | Op::Store | Op::Atomic => self.access_object(value, inst)?,
             Op::Handle => self.create_handle(value, inst),
-            Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => {
-                self.mesh_operation(inst);
-                Ok(())
-            }
-            Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
-                self.ray_query(value, inst)
-            }
+            Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst),
+            op if op.is_ray_query() => self.ray_query(value, inst)?,
             Op::LoadRow | Op::LoadBuffer | Op::StoreBuffer | Op::BufferWords => {
                 self.access_buffer(value, inst)
             }
-            Op::AtomicBuffer | Op::AtomicTexel | Op::IncrementCounter | Op::DecrementCounter => {
-                self.access_atomically(value, inst)
+            Op::AtomicBuffer | Op::AtomicTexel => self.access_atomically(value, inst)?,
+            Op::IncrementCounter | Op::DecrementCounter => self.update_counter(value, inst)?,
+            Op::SamplePosition => self.sample_position(value, inst),
+            Op::IsResident => {
+                self.lanes[value.index()][0] = self.is_resident(inst.as_unary().operand)
             }
-            op if op.shape() == Shape::Resource
-                || matches!(op, Op::SamplePosition | Op::IsResident) =>
-            {
-                self.access_texture(value, inst)
-            }
+            op if op.accesses_resource() => self.access_texture(value, inst)?,
             op if op.effect() == Effect::Convergent => {
-                self.w.flow.last_convergent = value;
-                self.wave(value, inst)
+                self.flow.last_convergent = value;
+                self.wave(value, inst)?;
             }
-            _ => self.stage_operation(value, inst),
+            _ => self.stage_operation(value, inst)?,
         }
+        Ok(())
     }
 
     fn current_block(&self) -> u32 {
-        (self.w.a.module.blocks.len() - self.w.flow.first_block) as u32
+        (self.out.module.blocks.len() - self.flow.first_block) as u32
     }
 
     fn new_label(&mut self) -> Label {
-        self.w.flow.placed.push(0);
-        Label(self.w.flow.placed.len() as u32 - 1)
+        self.flow.placed.push(0);
+        Label(self.flow.placed.len() as u32 - 1)
     }
 
     fn place(&mut self, label: Label) {
-        self.w.flow.placed[label.0 as usize] = self.current_block();
-        self.w.flow.block_start = Some(self.w.a.module.instructions.len() as u32);
+        self.flow.placed[label.0 as usize] = self.current_block();
+        self.flow.block_start = Some(self.out.module.instructions.len() as u32);
     }
 
     /// Ends the current block. `labels` are the positions among the operands that hold a label.
@@ -150,11 +153,11 @@ impl Emit<'_> {
         operands: &[ValueId],
         labels: impl Iterator<Item = usize>,
     ) {
-        let Some(start) = self.w.flow.block_start.take() else { return };
-        let first = self.w.a.module.operands.len();
-        self.w.flow.to_patch.extend(labels.map(|at| first + at));
-        self.w.a.push(operation, VOID, operands);
-        self.w.a.module.blocks.push(Span { start, end: self.w.a.module.instructions.len() as u32 });
+        let Some(start) = self.flow.block_start.take() else { return };
+        let first = self.out.module.operands.len();
+        self.flow.to_patch.extend(labels.map(|at| first + at));
+        self.out.push(operation, VOID, operands);
+        self.out.module.blocks.push(Span { start, end: self.out.module.instructions.len() as u32 });
     }
 
     fn branch(&mut self, to: Label) {
@@ -170,18 +173,21 @@ impl Emit<'_> {
     }
 
     fn open(&mut self, opener: Value) -> &mut Frame {
-        let (merge, next) = (self.new_label(), self.new_label());
-        self.w.flow.frames.push_mut(Frame { opener, merge, next, ..Frame::default() })
+        let merge = self.new_label();
+        let next = self.new_label();
+        self.flow.frames.push_mut(Frame { opener, merge, next, ..Frame::default() })
     }
 
     fn frame(&mut self, opener: Value) -> &mut Frame {
-        let depth = self.w.flow.frames.partition_point(|frame| frame.opener < opener);
-        &mut self.w.flow.frames[depth]
+        // The open constructs are in program order.
+        let depth = self.flow.frames.partition_point(|frame| frame.opener < opener);
+        &mut self.flow.frames[depth]
     }
 
     /// Notes the edge of a jump from the current block, and gives the label that it goes to.
     fn edge(&mut self, jump: Value) -> Label {
-        let (inst, edge) = (&self.function[jump], (self.current_block(), jump));
+        let inst = &self.function[jump];
+        let edge = Edge { block: self.current_block(), jump };
         let frame = self.frame(inst.partner());
         let (edges, label) = if inst.op == Op::Exit {
             (&mut frame.exits, frame.merge)
@@ -194,15 +200,10 @@ impl Emit<'_> {
 
     /// The jump that is all that the arm after `start` does.
     fn lone_jump(&self, start: Value) -> Option<Value> {
-        let makes_code = |value: &Value| {
-            let inst = &self.function[*value];
-            inst.op.effect().is_always_needed()
-                || self.w.used[value.index()] != 0 && !inst.is_constant()
-        };
-        (start.0 + 1..)
-            .map(Value)
-            .find(makes_code)
-            .filter(|&first| matches!(self.function[first].op, Op::Exit | Op::Continue))
+        // An arm ends with a terminator, so the search stays inside it.
+        let first =
+            (start.0 + 1..).map(Value).find(|&it| self.makes_code(it, &self.function[it]))?;
+        matches!(self.function[first].op, Op::Exit | Op::Continue).then_some(first)
     }
 
     /// Gives the last instruction that it dealt with.
@@ -210,10 +211,12 @@ impl Emit<'_> {
         match inst.op {
             Op::If => return self.begin_if(value, inst),
             Op::Loop => self.begin_loop(value, inst),
-            Op::Block => _ = self.open(value),
+            Op::Block => {
+                self.open(value);
+            }
             Op::Switch => self.begin_switch(value, inst),
             Op::Else | Op::Case => {
-                let Some(frame) = self.w.flow.frames.last_mut() else { return value };
+                let Some(frame) = self.flow.frames.last_mut() else { return value };
                 let label = frame.next;
                 frame.next.0 += 1;
                 // The branch went straight to where this arm jumps.
@@ -226,12 +229,9 @@ impl Emit<'_> {
             Op::Exit | Op::Continue => self.jump(value, inst),
             // DXIL has no `unreachable`.
             Op::Return | Op::Unreachable => {
-                self.w
-                    .flow
-                    .frames
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|frame| frame.returns |= self.w.flow.block_start.is_some());
+                if let Some(frame) = self.flow.frames.last_mut() {
+                    frame.returns |= self.flow.block_start.is_some();
+                }
                 self.terminate(Operation::Return, &[], 0..0);
             }
             _ => {}
@@ -240,95 +240,96 @@ impl Emit<'_> {
     }
 
     fn jump(&mut self, jump: Value, inst: &Inst) {
-        let (target, innermost) =
-            (self.edge(jump), self.w.flow.frames.last().map_or(Value::NONE, |frame| frame.opener));
+        let target = self.edge(jump);
+        let innermost = self.flow.frames.last().map_or(Value::NONE, |frame| frame.opener);
         let leaves_loop = inst.op == Op::Exit && self.function[inst.partner()].op == Op::Loop;
-        if !leaves_loop || self.w.flow.last_convergent < innermost || innermost == inst.partner() {
+        if !leaves_loop || self.flow.last_convergent < innermost || innermost == inst.partner() {
             return self.branch(target);
         }
         // Wave operations on the way out must stay inside the loop, so their block seems to lead
         // back too.
-        let (condition, block) = (self.opaque_true(), self.current_block());
+        let condition = self.opaque_true();
+        let block = self.current_block();
         let frame = self.frame(inst.partner());
-        frame.continues.push((block, Value::NONE));
+        frame.continues.push(Edge { block, jump: Value::NONE });
         let latch = frame.next;
         self.branch_if(condition, target, latch);
     }
 
     /// A condition that always holds, but that no optimizer may fold.
     fn opaque_true(&mut self) -> ValueId {
-        let a = &mut self.w.a;
-        let known = a
+        let out = &mut *self.out;
+        let known = out
             .module
             .globals
             .iter()
-            .find(|global| a.module.text(global.name) == b"dx.break.cond")
+            .find(|global| out.module.text(global.name) == OPAQUE_GLOBAL.as_bytes())
             .map(|global| global.value);
         let global = known.unwrap_or_else(|| {
-            let zeros = a.data(I32, [0]);
-            a.global("dx.break.cond", a.module[zeros].ty, 0, Some(zeros))
+            let zeros = out.data(I32, [0]);
+            out.global(OPAQUE_GLOBAL, out.module[zeros].ty, 0, Some(zeros))
         });
-        let (zero, pointer) = (a.int(0), a.ty(Type::Pointer(I32, 0)));
-        let operands = Span::push(&mut a.module.operands, [global, zero, zero]);
-        let element =
-            a.value(pointer, crate::model::ValueKind::Expression(Operation::Gep(true), operands));
-        let loaded = a.push(Operation::Load(0, false), I32, &[element]);
-        a.push(Operation::Compare(Predicate::Eq, 0), I1, &[loaded, zero])
+        let zero = out.int(0);
+        let pointer = out.ty(Type::Pointer(I32, 0));
+        let operands = Span::push(&mut out.module.operands, [global, zero, zero]);
+        let element = out.value(pointer, ValueKind::Expression(Operation::Gep(true), operands));
+        let loaded = out.push(Operation::Load(0, false), I32, &[element]);
+        out.push(Operation::Compare(Predicate::Eq, 0), I1, &[loaded, zero])
     }
 
     fn begin_if(&mut self, opener: Value, inst: &Inst) -> Value {
-        let (function, condition, own) =
-            (self.function, self.lane(inst.args[0], 0), self.new_label());
+        let function = self.function;
+        let condition = self.lane(inst.as_conditional().condition, 0);
+        let own = self.new_label();
         let end = inst.partner();
         let last = Value(end.0 - 1);
-        let is_idle = |value: &Value| {
-            !function[*value].op.effect().is_always_needed()
-                && (self.w.used[value.index()] == 0 || function[*value].is_constant())
-        };
-        let before = (opener.0..last.0).rev().map(Value).find(|value| !is_idle(value));
+        // An arm that only jumps gets no block: the branch goes straight to where it jumps.
+        let before = (opener.0..last.0).map(Value).rfind(|&it| self.makes_code(it, &function[it]));
         let second = before
             .filter(|&before| function[before].op == Op::Else)
             .and_then(|start| self.lone_jump(start));
         // Two edges from one block to another could not be told apart.
-        let target = |jump: Value| (function[jump].op, function[jump].imm);
+        let target = |jump: Value| (function[jump].op, function[jump].partner());
         let first = self
             .lone_jump(opener)
             .filter(|&first| second.is_none_or(|second| target(second) != target(first)));
         let &mut Frame { merge, next, .. } = self.open(opener);
-        let (then, otherwise) = (
-            first.map_or(own, |jump| self.edge(jump)),
-            second.map_or(next, |jump| self.edge(jump)),
-        );
+        let then = first.map_or(own, |jump| self.edge(jump));
+        let otherwise = second.map_or(next, |jump| self.edge(jump));
         self.frame(opener).next = if second.is_some() { merge } else { next };
         self.branch_if(condition, then, otherwise);
-        first.unwrap_or_else(|| {
+        if first.is_none() {
             self.place(own);
-            opener
-        })
+        }
+        first.unwrap_or(opener)
     }
 
     fn begin_loop(&mut self, opener: Value, inst: &Inst) {
-        let (function, before, header) = (self.function, self.current_block(), self.new_label());
+        let function = self.function;
+        let before = self.current_block();
+        let header = self.new_label();
         self.branch(header);
         self.place(header);
-        let phis = self.w.a.module.instructions.len();
+        let phis = self.out.module.instructions.len();
         let frame = self.open(opener);
-        (frame.header, frame.phis) = (header, phis);
+        frame.header = header;
+        frame.phis = phis;
         for (param, &first) in function.results(opener).zip(function.operands(inst)) {
             self.each_lane(param, |emit, lane| {
                 let first = emit.lane(first, lane);
-                emit.w.a.push(
-                    Operation::Phi,
-                    type_of(function[param].ty.scalar()),
-                    &[first, ValueId(before), first, ValueId(before)],
-                )
+                // The second pair keeps the place of the back edge, until `close_loop` knows it.
+                let operands = [first, ValueId(before), first, ValueId(before)];
+                emit.out.push(Operation::Phi, type_of(function[param].ty.scalar()), &operands)
             });
         }
     }
 
     fn begin_switch(&mut self, opener: Value, inst: &Inst) {
-        let (function, selector) = (self.function, self.lane(inst.args[0], 0));
-        let (mut operands, mut label) = (vec![selector; 2], self.open(opener).next);
+        let function = self.function;
+        let selector = self.lane(inst.as_switch().selector, 0);
+        const DEFAULT: usize = 1;
+        let mut operands = vec![selector, ValueId::NONE];
+        let mut label = self.open(opener).next;
         let mut value = Value(opener.0 + 1);
         while value < inst.partner() {
             let inner = &function[value];
@@ -336,28 +337,38 @@ impl Emit<'_> {
                 operands.extend(
                     function
                         .case_literals(inner)
-                        .flat_map(|literal| [self.w.a.int(literal), ValueId(label.0)]),
+                        .flat_map(|literal| [self.out.int(literal), ValueId(label.0)]),
                 );
-                operands[1] = if inner.imm == 1 { ValueId(label.0) } else { operands[1] };
+                if inner.is_default_case() {
+                    operands[DEFAULT] = ValueId(label.0);
+                }
+                // Nothing else takes a label during this scan, so those of the cases follow one
+                // another.
                 label = self.new_label();
             }
-            value = Value(if inner.op.opens() { inner.partner().0 } else { value.0 } + 1);
+            if inner.op.opens() {
+                value = inner.partner();
+            }
+            value.0 += 1;
         }
-        self.terminate(Operation::Switch, &operands, (1..operands.len()).step_by(2));
+        self.terminate(Operation::Switch, &operands, (DEFAULT..operands.len()).step_by(2));
     }
 
     fn end(&mut self, end: Value, inst: &Inst) {
-        let frame = self.w.flow.frames.pop().unwrap_or_default();
-        self.w.flow.frames.last_mut().into_iter().for_each(|outer| outer.returns |= frame.returns);
+        let frame = self.flow.frames.pop().unwrap_or_default();
+        if let Some(outer) = self.flow.frames.last_mut() {
+            outer.returns |= frame.returns;
+        }
         if self.function[inst.partner()].op == Op::Loop {
+            // If the loop jumps to an outer construct, the last jump there lies inside the loop.
             let jumps_out = self
-                .w
                 .flow
                 .frames
                 .iter()
-                .flat_map(|outer| outer.exits.last().into_iter().chain(outer.continues.last()));
-            let is_left = !frame.exits.is_empty() || frame.returns || { jumps_out }
-                .any(|&(_, jump)| (frame.opener..end).contains(&jump));
+                .flat_map(|outer| [outer.exits.last(), outer.continues.last()])
+                .flatten()
+                .any(|edge| (frame.opener..end).contains(&edge.jump));
+            let is_left = !frame.exits.is_empty() || frame.returns || jumps_out;
             self.close_loop(&frame, is_left);
         }
         if frame.exits.is_empty() {
@@ -372,15 +383,16 @@ impl Emit<'_> {
     /// Starts the block that these edges lead to. If the only one is the last branch, its block
     /// just goes on.
     fn begin_joined(&mut self, label: Label, edges: &[Edge]) {
-        let (last_block, module) = (self.current_block() - 1, &mut self.w.a.module);
+        let last_block = self.current_block() - 1;
+        let module = &mut self.out.module;
         let is_plain_branch =
             module.instructions.last().is_some_and(|last| last.operands.len() == 1);
-        if !matches!(*edges, [(block, _)] if block == last_block && is_plain_branch) {
+        if !matches!(*edges, [edge] if edge.block == last_block && is_plain_branch) {
             return self.place(label);
         }
         module.instructions.pop();
-        self.w.flow.to_patch.pop();
-        self.w.flow.block_start = module.blocks.pop().map(|block| block.start);
+        self.flow.to_patch.pop();
+        self.flow.block_start = module.blocks.pop().map(|block| block.start);
     }
 
     fn close_loop(&mut self, frame: &Frame, is_left: bool) {
@@ -389,15 +401,16 @@ impl Emit<'_> {
         }
         let mut phi = frame.phis;
         for (column, param) in self.function.results(frame.opener).enumerate() {
-            for lane in lanes_of(self.w.used[param.index()]) {
+            for lane in lanes_of(self.used[param.index()]) {
                 if frame.continues.is_empty() {
-                    self.w.a.module.instructions[phi].operands.end -= 2;
+                    // The loop has no back edge, so the phi loses its second pair.
+                    self.out.module.instructions[phi].operands.end -= 2;
                 } else {
                     let back = [
                         self.join(param, column, lane, &frame.continues),
                         ValueId(self.current_block()),
                     ];
-                    let module = &mut self.w.a.module;
+                    let module = &mut self.out.module;
                     module.operands[module.instructions[phi].operands.range()][2..]
                         .copy_from_slice(&back);
                 }
@@ -416,23 +429,20 @@ impl Emit<'_> {
 
     /// The scalar that one lane of operand `column` of these jumps is where they meet.
     fn join(&mut self, receiver: Value, column: usize, lane: usize, edges: &[Edge]) -> ValueId {
-        let (function, ty) = (self.function, type_of(self.function[receiver].ty.scalar()));
+        let function = self.function;
+        let ty = type_of(self.function[receiver].ty.scalar());
         let mut operands = smallvec::SmallVec::<[ValueId; 8]>::new();
-        for &(block, jump) in edges {
-            let carried = function.operands(&function[jump]).get(column).copied();
-            operands.extend([
-                if let Some(carried) = carried {
-                    self.lane(carried, lane)
-                } else {
-                    self.w.a.undef(ty)
-                },
-                ValueId(block),
-            ]);
+        for &Edge { block, jump } in edges {
+            let scalar = match function.operands(&function[jump]).get(column) {
+                Some(&carried) => self.lane(carried, lane),
+                None => self.out.undef(ty),
+            };
+            operands.extend([scalar, ValueId(block)]);
         }
         if operands.iter().step_by(2).all(|&value| value == operands[0]) {
             operands[0]
         } else {
-            self.w.a.push(Operation::Phi, ty, &operands)
+            self.out.push(Operation::Phi, ty, &operands)
         }
     }
 }

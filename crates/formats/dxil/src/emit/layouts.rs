@@ -2,8 +2,8 @@
 
 use super::Emit;
 use super::assembly::{Assembly, F16, F32, F64, I1, I16, I32, I64};
-use crate::layouts::tag;
 use crate::model::{MetadataId, Type, TypeId};
+use crate::numbers::{component, field_tag, orientation};
 use dxshift_interface::{
     BaseType, DataType, Flavour, Member, ResourceKind, TypeClass, format_name,
 };
@@ -11,18 +11,18 @@ use dxshift_interface::{
 /// The type that holds a number, and DXIL's number for its component type.
 fn scalar_of(base: BaseType) -> (TypeId, u32) {
     match base {
-        BaseType::Bool => (I32, 1),
-        BaseType::Int16 | BaseType::Min16Int | BaseType::Min12Int => (I16, 2),
-        BaseType::Uint16 | BaseType::Min16Uint => (I16, 3),
-        BaseType::Int => (I32, 4),
-        BaseType::Int64 => (I64, 6),
-        BaseType::Uint64 => (I64, 7),
+        BaseType::Bool => (I32, component::BOOL),
+        BaseType::Int16 | BaseType::Min16Int | BaseType::Min12Int => (I16, component::I16),
+        BaseType::Uint16 | BaseType::Min16Uint => (I16, component::U16),
+        BaseType::Int => (I32, component::I32),
+        BaseType::Int64 => (I64, component::I64),
+        BaseType::Uint64 => (I64, component::U64),
         BaseType::Float16 | BaseType::Min16Float | BaseType::Min10Float | BaseType::Min8Float => {
-            (F16, 8)
+            (F16, component::F16)
         }
-        BaseType::Float => (F32, 9),
-        BaseType::Double => (F64, 10),
-        _ => (I32, 5),
+        BaseType::Float => (F32, component::F32),
+        BaseType::Double => (F64, component::F64),
+        _ => (I32, component::U32),
     }
 }
 
@@ -44,22 +44,23 @@ fn struct_bytes(members: &[Member]) -> u32 {
 }
 
 struct Annotator<'a> {
-    a: &'a mut Assembly,
+    out: &'a mut Assembly,
     /// An `undef` of each struct, followed by its annotation.
     structs: Vec<Option<MetadataId>>,
 }
 
 impl Annotator<'_> {
     fn structure(&mut self, name: &str, members: &[Member], size: u32) -> TypeId {
-        let (mut types, mut annotation) = (Vec::new(), vec![self.a.meta_int(size)]);
+        let mut types = Vec::new();
+        let mut annotation = vec![self.out.meta_int(size)];
         for member in members {
             types.push(self.member_type(member));
             annotation.push(self.field(member));
         }
         // Two structs of one name would be read as one.
-        let ty = self.a.new_struct(&format_name!("{name}.{}", self.structs.len() / 2), &types);
-        let symbol = self.a.undef(ty);
-        self.structs.extend([self.a.meta_value(symbol), self.a.list(&annotation)]);
+        let ty = self.out.new_struct(&format_name!("{name}.{}", self.structs.len() / 2), &types);
+        let symbol = self.out.undef(ty);
+        self.structs.extend([self.out.meta_value(symbol), self.out.list(&annotation)]);
         ty
     }
 
@@ -67,11 +68,11 @@ impl Annotator<'_> {
         let DataType { class, base, ref name, rows, columns, elements, ref members, .. } =
             member.ty;
         let mut vectors = |count: u32, lanes: u32| {
-            let vector = self.a.ty(Type::Vector(scalar_of(base).0, lanes.clamp(1, 4)));
+            let vector = self.out.ty(Type::Vector(scalar_of(base).0, lanes.clamp(1, 4)));
             if class == TypeClass::Vector {
                 vector
             } else {
-                self.a.ty(Type::Array(vector, count.clamp(1, 4)))
+                self.out.ty(Type::Array(vector, count.clamp(1, 4)))
             }
         };
         let single = match class {
@@ -83,38 +84,46 @@ impl Annotator<'_> {
             }
             _ => scalar_of(base).0,
         };
-        if elements == 0 { single } else { self.a.ty(Type::Array(single, elements)) }
+        if elements == 0 { single } else { self.out.ty(Type::Array(single, elements)) }
     }
 
     fn field(&mut self, Member { name, offset, ty, used, .. }: &Member) -> Option<MetadataId> {
-        let a = &mut *self.a;
-        let order = [TypeClass::RowMajorMatrix, TypeClass::ColumnMajorMatrix]
-            .iter()
-            .position(|&it| it == ty.class);
+        let out = &mut *self.out;
+        let name = out.meta_text(name);
+        let matrix = match ty.class {
+            TypeClass::RowMajorMatrix => {
+                out.int_list(&[ty.rows, ty.columns, orientation::ROW_MAJOR])
+            }
+            TypeClass::ColumnMajorMatrix => {
+                out.int_list(&[ty.rows, ty.columns, orientation::COLUMN_MAJOR])
+            }
+            _ => None,
+        };
+        let offset = out.meta_int(*offset);
+        let (_, component) = scalar_of(ty.base);
+        let component = if ty.class == TypeClass::Struct { None } else { out.meta_int(component) };
         let pairs = [
-            (tag::NAME, a.meta_text(name)),
-            (
-                tag::MATRIX,
-                order.and_then(|order| a.int_list(&[ty.rows, ty.columns, order as u32 + 1])),
-            ),
-            (tag::OFFSET, a.meta_int(*offset)),
-            (
-                tag::COMPONENT,
-                (ty.class != TypeClass::Struct).then(|| a.meta_int(scalar_of(ty.base).1)).flatten(),
-            ),
-            (tag::USED, a.meta(I1, (*used).into())),
+            (field_tag::NAME, name),
+            (field_tag::MATRIX, matrix),
+            (field_tag::OFFSET, offset),
+            (field_tag::COMPONENT, component),
+            (field_tag::USED, out.meta(I1, (*used).into())),
         ];
-        let stated = pairs.into_iter().filter(|(_, value)| value.is_some());
-        let operands: smallvec::SmallVec<[_; 10]> =
-            stated.flat_map(|(tag, value)| [a.meta_int(tag as u32), value]).collect();
-        a.list(&operands)
+        let mut operands = smallvec::SmallVec::<[_; 10]>::new();
+        for (tag, value) in pairs {
+            if value.is_some() {
+                operands.extend([out.meta_int(tag), value]);
+            }
+        }
+        out.list(&operands)
     }
 }
 
 impl Emit<'_> {
     /// Gives the symbols of the finished module their real types.
     pub(super) fn add_layouts(&mut self) {
-        let mut annotator = Annotator { structs: vec![self.w.a.meta_int(0)], a: &mut self.w.a };
+        // The list starts with 0, which says that it annotates structs.
+        let mut annotator = Annotator { structs: vec![self.out.meta_int(0)], out: self.out };
         for &(index, place) in &self.symbols {
             let resource = &self.module.interface.resources[index];
             let Some(layout) = resource.layout.as_ref().filter(|layout| !layout.members.is_empty())
@@ -128,12 +137,12 @@ impl Emit<'_> {
                 (kind, _) => format_name!("class.{kind}"),
             };
             let single = annotator.structure(&name, &layout.members, layout.size);
-            let symbol = super::metadata::symbol(annotator.a, resource, single);
-            annotator.a.module.nodes[place] = symbol;
+            let symbol = super::metadata::symbol(annotator.out, resource, single);
+            annotator.out.module.nodes[place] = symbol;
         }
         if annotator.structs.len() > 1 {
-            let node = annotator.a.list(&annotator.structs);
-            annotator.a.name_node("dx.typeAnnotations", node);
+            let node = annotator.out.list(&annotator.structs);
+            annotator.out.name_node("dx.typeAnnotations", node);
         }
     }
 }

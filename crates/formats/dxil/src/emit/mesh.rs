@@ -2,8 +2,9 @@
 
 use super::Emit;
 use super::assembly::{I32, VOID};
-use super::objects::{SHARED_SPACE, bytes_of};
+use super::objects::bytes_of;
 use crate::model::{Type, TypeId, ValueId};
+use crate::numbers::{MESH_LINES, MESH_TRIANGLES, SHARED_SPACE};
 use crate::opcode::Opcode;
 use dxshift_interface::{Result, Stage, Topology, ensure};
 use dxshift_ir::{Inst, Object, Op, Space};
@@ -23,12 +24,16 @@ impl Emit<'_> {
 
     /// DXIL's number for what a mesh shader produces.
     pub(super) fn mesh_topology(&self) -> u32 {
-        if self.module.interface.execution.topology == Some(Topology::LineList) { 1 } else { 2 }
+        if self.module.interface.execution.topology == Some(Topology::LineList) {
+            MESH_LINES
+        } else {
+            MESH_TRIANGLES
+        }
     }
 
     fn payload_type(&mut self, object: &Object) -> TypeId {
         let array = self.array_type(object);
-        self.w.a.new_struct("struct.Payload", &[array])
+        self.out.new_struct("struct.Payload", &[array])
     }
 
     /// Gets the payload's pointer at the start of the function, because a mesh shader may ask for
@@ -43,7 +48,7 @@ impl Emit<'_> {
         );
         if self.module.interface.stage != Stage::Mesh {
             let ty = self.payload_type(object);
-            self.objects[index] = self.w.a.global("payload", ty, SHARED_SPACE, None);
+            self.objects[index] = self.out.global("payload", ty, SHARED_SPACE, None);
         } else if self
             .function
             .insts()
@@ -51,39 +56,40 @@ impl Emit<'_> {
             .any(|inst| inst.op == Op::Load && inst.object() == index)
         {
             let ty = self.payload_type(object);
-            let pointer = self.w.a.ty(Type::Pointer(ty, 0));
-            self.objects[index] = self.w.a.call(Opcode::GetMeshPayload, ty, pointer, &[]);
+            let pointer = self.out.ty(Type::Pointer(ty, 0));
+            self.objects[index] = self.out.call(Opcode::GetMeshPayload, ty, pointer, &[]);
         }
         Ok(())
     }
 
     pub(super) fn mesh_operation(&mut self, inst: &Inst) {
-        let [first, second, ..] = inst.args;
         match inst.op {
             Op::SetMeshCounts => {
-                let counts = [first, second].map(|count| self.lane(count, 0));
-                self.w.a.call(Opcode::SetMeshOutputCounts, VOID, VOID, &counts)
+                let counts = inst.as_mesh_counts();
+                let arguments = [self.lane(counts.vertices, 0), self.lane(counts.primitives, 0)];
+                self.out.call(Opcode::SetMeshOutputCounts, VOID, VOID, &arguments);
             }
             Op::StoreIndices => {
-                let (primitive, [a, b, c]) = (self.lane(first, 0), self.padded(second, I32));
-                self.w.a.call(Opcode::EmitIndices, VOID, VOID, &[primitive, a, b, c])
+                let store = inst.as_store_indices();
+                let primitive = self.lane(store.primitive, 0);
+                let [first, second, third] = self.padded(store.indices, I32);
+                self.out.call(Opcode::EmitIndices, VOID, VOID, &[primitive, first, second, third]);
             }
             _ => {
-                let (payload, [x, y, z]) = (self.sent_payload(), self.padded(first, I32));
-                let ty = if let Type::Pointer(ty, _) = *self.w.a.module.type_of(payload) {
-                    ty
-                } else {
-                    VOID
-                };
-                self.w.a.call(Opcode::DispatchMesh, ty, VOID, &[x, y, z, payload])
+                let payload = self.sent_payload();
+                let [x, y, z] = self.padded(inst.as_dispatch_mesh().counts, I32);
+                let overload = self.out.module.pointee(payload).map_or(VOID, |(ty, _)| ty);
+                self.out.call(Opcode::DispatchMesh, overload, VOID, &[x, y, z, payload]);
             }
-        };
+        }
     }
 
+    /// `DispatchMesh` always takes a payload, so a shader without one sends a word.
     fn sent_payload(&mut self) -> ValueId {
-        self.payload_object().map(|index| self.objects[index]).unwrap_or_else(|| {
-            let ty = self.w.a.new_struct("struct.Payload", &[I32]);
-            self.w.a.global("payload", ty, SHARED_SPACE, None)
-        })
+        if let Some(index) = self.payload_object() {
+            return self.objects[index];
+        }
+        let ty = self.out.new_struct("struct.Payload", &[I32]);
+        self.out.global("payload", ty, SHARED_SPACE, None)
     }
 }

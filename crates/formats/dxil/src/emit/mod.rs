@@ -21,10 +21,11 @@ mod signature;
 mod survey;
 mod texture;
 mod varyings;
+mod vectors;
 mod wave;
 
-use crate::Encoder;
-use crate::model::{Attribute, ValueId};
+use crate::model::{Attribute, TypeId, ValueId};
+use crate::{Encoder, program};
 use assembly::{Assembly, VOID, type_of};
 use dxshift_container::Tag;
 use dxshift_interface::{Error, Model, Result, Side, ensure, error};
@@ -57,7 +58,7 @@ pub struct Job<'a> {
 /// Writes modules, one after another, and keeps its allocations between them.
 #[derive(Default)]
 pub struct Writer {
-    a: Assembly,
+    out: Assembly,
     encoder: Encoder,
     /// The scalar for each lane of each value of the current function.
     lanes: Vec<[ValueId; 4]>,
@@ -67,9 +68,14 @@ pub struct Writer {
     flow: flow::Flow,
 }
 
-/// The state of writing one module.
+/// The state of writing one module. It borrows the tables of the [`Writer`].
 struct Emit<'a> {
-    w: &'a mut Writer,
+    out: &'a mut Assembly,
+    encoder: &'a mut Encoder,
+    lanes: &'a mut Vec<[ValueId; 4]>,
+    used: &'a mut Vec<u8>,
+    usage: &'a [Usage],
+    flow: &'a mut flow::Flow,
     module: &'a Module,
     function: &'a Function,
     survey: survey::Survey,
@@ -103,7 +109,7 @@ impl Writer {
             Options,
             "Direct3D takes stream output from the pipeline, not from the shader"
         );
-        self.a.reset();
+        self.out.reset();
         module.find_usage(&mut self.usage);
         let survey = survey::survey(module, &self.usage)?;
         let model = job.model.unwrap_or(survey.model);
@@ -123,7 +129,12 @@ impl Writer {
             .map(|side| Signature::describe(module, side, &survey));
         let [inputs, outputs, patch] = signatures;
         let mut emit = Emit {
-            w: self,
+            out: &mut self.out,
+            encoder: &mut self.encoder,
+            lanes: &mut self.lanes,
+            used: &mut self.used,
+            usage: &self.usage,
+            flow: &mut self.flow,
             module,
             function: &module.main,
             survey,
@@ -139,33 +150,35 @@ impl Writer {
         let main = emit.define("main", &module.main)?;
         let patch =
             module.patch.as_ref().map(|patch| emit.define("patch_constants", patch)).transpose()?;
-        let (flags, dependencies) = (emit.shader_flags(), emit.dependencies());
+        let flags = emit.shader_flags();
+        let dependencies = emit.dependencies();
         emit.metadata(main, patch, flags, &dependencies)?;
-        Ok(emit.container(job, flags, &dependencies))
+        Ok(emit.container(flags, &dependencies))
     }
 }
 
 impl<'a> Emit<'a> {
     fn define(&mut self, name: &str, function: &'a Function) -> Result<ValueId> {
-        let a = &mut self.w.a;
-        let preserves = self.module.denormals == Denormals::Preserve;
-        let mode =
-            preserves.then(|| Attribute::Text(a.text("fp32-denorm-mode"), a.text("preserve")));
-        let includes_helpers = self.module.interface.execution.waves_include_helpers;
-        let helpers = includes_helpers
-            .then(|| Attribute::Text(a.text(crate::entry::HELPER_LANES), a.text("")));
-        let attributes =
-            mode.or(helpers).map_or(0, |_| a.attribute_list(mode.into_iter().chain(helpers)));
-        let index = a.function(name, VOID, &[], attributes);
+        let out = &mut *self.out;
+        let mut attributes = Vec::new();
+        if self.module.denormals == Denormals::Preserve {
+            attributes.push(Attribute::Text(out.text("fp32-denorm-mode"), out.text("preserve")));
+        }
+        if self.module.interface.execution.waves_include_helpers {
+            attributes.push(Attribute::Text(out.text(crate::entry::HELPER_LANES), out.text("")));
+        }
+        let list = if attributes.is_empty() { 0 } else { out.attribute_list(attributes) };
+        let index = out.function(name, VOID, &[], list);
         self.function = function;
-        self.w.a.module.functions[index].blocks = self.code()?;
-        Ok(self.w.a.module.functions[index].value)
+        self.out.module.functions[index].blocks = self.code()?;
+        Ok(self.out.module.functions[index].value)
     }
 
     /// The scalar for one lane of a value. A constant is made at its first use.
     #[inline]
     fn lane(&mut self, value: Value, lane: usize) -> ValueId {
-        match self.w.lanes[value.index()][lane & 3] {
+        // The mask spares a bounds check.
+        match self.lanes[value.index()][lane & 3] {
             ValueId::NONE => self.constant_lane(value, lane & 3),
             known => known,
         }
@@ -173,75 +186,67 @@ impl<'a> Emit<'a> {
 
     #[inline(never)]
     fn constant_lane(&mut self, value: Value, lane: usize) -> ValueId {
-        let (ty, a) = (type_of(self.function[value].ty.scalar()), &mut self.w.a);
+        let ty = type_of(self.function[value].ty.scalar());
+        let out = &mut *self.out;
         let constant = match self.function.lane_bits(value, lane) {
-            Some(bits) => a.constant(ty, bits),
-            None => a.undef(ty),
+            Some(bits) => out.constant(ty, bits),
+            None => out.undef(ty),
         };
-        self.w.lanes[value.index()][lane] = constant;
+        self.lanes[value.index()][lane] = constant;
         constant
     }
 
+    /// A scalar integer operand, which is 0 if it is absent.
+    fn lane_or_zero(&mut self, value: Value) -> ValueId {
+        if value.is_some() { self.lane(value, 0) } else { self.out.int(0) }
+    }
+
     /// The first `N` lanes of an operand, with `undef` of `ty` where it has none.
-    fn padded<const N: usize>(&mut self, value: Value, ty: crate::model::TypeId) -> [ValueId; N] {
+    fn padded<const N: usize>(&mut self, value: Value, ty: TypeId) -> [ValueId; N] {
         let count = if value.is_some() { self.function[value].ty.lanes() } else { 0 };
         std::array::from_fn(
-            |lane| if lane < count { self.lane(value, lane) } else { self.w.a.undef(ty) },
+            |lane| if lane < count { self.lane(value, lane) } else { self.out.undef(ty) },
         )
     }
 
     /// Gives each used lane of `value` the scalar that `make` makes for it.
     #[inline]
     fn each_lane(&mut self, value: Value, mut make: impl FnMut(&mut Self, usize) -> ValueId) {
-        for lane in dxshift_interface::lanes_of(self.w.used[value.index()]) {
-            self.w.lanes[value.index()][lane] = make(self, lane);
+        for lane in dxshift_interface::lanes_of(self.used[value.index()]) {
+            self.lanes[value.index()][lane] = make(self, lane);
         }
     }
 
     fn container(
         &mut self,
-        job: Job,
         flags: flags::Flags,
         dependencies: &dependencies::Dependencies,
     ) -> Vec<u8> {
-        let (stage, model) = (self.module.interface.stage, self.model);
-        let program = |bitcode: &[u8]| {
-            let version = (stage as u32) << 16 | u32::from(model.major << 4 | model.minor);
-            let (size, magic) = (bitcode.len() as u32, u32::from_le_bytes(*b"DXIL"));
-            [
-                [version, 6 + size / 4, magic, 0x100 | u32::from(model.minor), 16, size]
-                    .map(u32::to_le_bytes)
-                    .as_flattened(),
-                bitcode,
-            ]
-            .concat()
-        };
-
-        let bitcode = self.w.encoder.encode(&self.w.a.module);
-        let (code, hash) = (program(bitcode), [&[0; 4][..], &Md5::digest(bitcode)].concat());
+        let stage = self.module.interface.stage;
+        let bitcode = self.encoder.encode(&self.out.module);
+        let code = program::part(stage, self.model, bitcode);
+        // The digest follows a word of flags, none of which is set.
+        let hash = [&[0; 4][..], &Md5::digest(bitcode)].concat();
         self.add_layouts();
-        let statistics = program(self.w.encoder.encode_declarations(&self.w.a.module));
+        let declarations = self.encoder.encode_declarations(&self.out.module);
+        let statistics = program::part(stage, self.model, declarations);
         let [inputs, outputs, patch] =
             [Side::Input, Side::Output, Side::Patch].map(|side| self.signature_part(side));
-        let (features, state) =
-            (flags.features().0.to_le_bytes(), self.pipeline_state(dependencies));
-        let has_patch = !self.signatures[Side::Patch as usize].elements.is_empty();
-        let parts = [
-            (b"SFI0", Some(&features[..])),
-            (b"ISG1", Some(&inputs)),
-            (b"OSG1", Some(&outputs)),
-            (b"PSG1", has_patch.then_some(&patch)),
-            (b"PSV0", Some(&state)),
-            (b"RTS0", Some(&job.module.root_signature[..]).filter(|part| !part.is_empty())),
-            (b"STAT", Some(&statistics)),
-            (b"HASH", Some(&hash)),
-            (b"DXIL", Some(&code)),
-        ];
-        dxshift_container::assemble(
-            &parts
-                .into_iter()
-                .filter_map(|(tag, data)| Some((Tag(*tag), data?)))
-                .collect::<Vec<_>>(),
-        )
+        let features = flags.features().0.to_le_bytes();
+        let state = self.pipeline_state(dependencies);
+
+        let mut parts: Vec<(Tag, &[u8])> =
+            vec![(Tag(*b"SFI0"), &features), (Tag(*b"ISG1"), &inputs), (Tag(*b"OSG1"), &outputs)];
+        if !self.signatures[Side::Patch as usize].elements.is_empty() {
+            parts.push((Tag(*b"PSG1"), &patch));
+        }
+        parts.push((Tag(*b"PSV0"), &state));
+        if !self.module.root_signature.is_empty() {
+            parts.push((Tag(*b"RTS0"), &self.module.root_signature));
+        }
+        parts.push((Tag(*b"STAT"), &statistics));
+        parts.push((Tag(*b"HASH"), &hash));
+        parts.push((Tag(*b"DXIL"), &code));
+        dxshift_container::assemble(&parts)
     }
 }

@@ -4,28 +4,49 @@
 use super::Emit;
 use super::dependencies::{Dependencies, PATCH};
 use super::handles::last_register;
+use super::metadata::GeometryState;
 use crate::opcode::Opcode;
-use dxshift_interface::{RegisterClass, ResourceKind, Side, Stage, SystemValue};
+use dxshift_interface::{RegisterClass, Resource, ResourceKind, Side, Stage, SystemValue};
 
 const RUNTIME_INFO_BYTES: u32 = 52;
 const BINDING_BYTES: u32 = 24;
 const ELEMENT_BYTES: u32 = 16;
 
+/// Set beside the columns of an element that has a register.
+const ALLOCATED: u8 = 0x40;
+
+/// `PSVResourceType`.
+mod binding {
+    pub const SAMPLER: u32 = 1;
+    pub const CONSTANT_BUFFER: u32 = 2;
+    pub const TYPED: u32 = 3;
+    pub const RAW: u32 = 4;
+    pub const STRUCTURED: u32 = 5;
+    pub const WRITABLE_TYPED: u32 = 6;
+    pub const WRITABLE_RAW: u32 = 7;
+    pub const WRITABLE_STRUCTURED: u32 = 8;
+    pub const WRITABLE_COUNTED: u32 = 9;
+}
+
+/// The elements of all three signatures, and the two tables that they point into.
+struct ElementTables {
+    strings: Vec<u8>,
+    semantic_indices: Vec<u32>,
+    records: Vec<[u32; 4]>,
+}
+
+/// A word of four counts that each fit a byte.
+fn bytes(counts: [u32; 4]) -> u32 {
+    u32::from_le_bytes(counts.map(|count| count as u8))
+}
+
 impl Emit<'_> {
     /// The first four words, whose meaning depends on the stage.
     fn stage_info(&self) -> [u32; 4] {
-        let (execution, [inputs, outputs, _]) =
-            (&self.module.interface.execution, &self.signatures);
-        let writes = |values: &[SystemValue]| {
-            u32::from(
-                outputs
-                    .elements
-                    .iter()
-                    .any(|it| it.system_value.is_some_and(|value| values.contains(&value))),
-            )
-        };
-        let (domain, has_position) =
-            (execution.domain.map_or(0, |domain| domain as u32), writes(&[SystemValue::Position]));
+        let execution = &self.module.interface.execution;
+        let [inputs, outputs, _] = &self.signatures;
+        let domain = execution.domain.map_or(0, |domain| domain as u32);
+        let has_position = u32::from(outputs.has(SystemValue::Position));
         match self.module.interface.stage {
             Stage::Vertex => [has_position, 0, 0, 0],
             Stage::Hull => [
@@ -36,7 +57,7 @@ impl Emit<'_> {
             ],
             Stage::Domain => [execution.input_vertices, has_position, domain, 0],
             Stage::Geometry => {
-                let [primitive, topology, streams] = self.geometry_state();
+                let GeometryState { primitive, topology, streams } = self.geometry_state();
                 [primitive, topology, streams, has_position]
             }
             Stage::Pixel => {
@@ -44,16 +65,13 @@ impl Emit<'_> {
                     it.interpolation.is_per_sample()
                         || it.system_value == Some(SystemValue::SampleIndex)
                 });
-                [
-                    writes(&[
-                        SystemValue::Depth,
-                        SystemValue::DepthLessEqual,
-                        SystemValue::DepthGreaterEqual,
-                    ]) | u32::from(per_sample) << 8,
-                    0,
-                    0,
-                    0,
-                ]
+                let depths = [
+                    SystemValue::Depth,
+                    SystemValue::DepthLessEqual,
+                    SystemValue::DepthGreaterEqual,
+                ];
+                let writes_depth = depths.into_iter().any(|depth| outputs.has(depth));
+                [bytes([writes_depth.into(), per_sample.into(), 0, 0]), 0, 0, 0]
             }
             Stage::Mesh => [
                 self.shared_bytes() as u32,
@@ -67,56 +85,70 @@ impl Emit<'_> {
     }
 
     fn bindings(&self) -> Vec<[u32; 6]> {
+        // This part orders the classes differently from the metadata.
         let classes = [
             RegisterClass::ConstantBuffer,
             RegisterClass::Sampler,
             RegisterClass::ShaderResource,
             RegisterClass::UnorderedAccess,
         ];
-        let resources = self.module.interface.resources.iter().enumerate();
-        let ordered = classes.into_iter().flat_map(|class| {
-            resources.clone().filter(move |(_, it)| it.register.class == class && !it.heap)
-        });
-        let binding = |(index, resource): (usize, &dxshift_interface::Resource)| {
-            let writable = 3 * u32::from(resource.is_writable());
-            let kind = match resource.kind {
-                ResourceKind::Sampler => 1,
-                ResourceKind::ConstantBuffer => 2,
-                ResourceKind::RawBuffer | ResourceKind::AccelerationStructure => 4 + writable,
-                ResourceKind::StructuredBuffer => 5 + writable + u32::from(self.has_counter(index)),
-                _ => 3 + writable,
-            };
-            [
-                kind,
-                resource.register.space,
-                resource.register.index,
-                last_register(resource),
-                resource.kind as u32,
-                self.wide_atomics.contains(&index).into(),
-            ]
-        };
-        ordered.map(binding).collect()
+        let mut bindings = Vec::new();
+        for class in classes {
+            for (index, resource) in self.module.interface.resources.iter().enumerate() {
+                if resource.register.class != class || resource.heap {
+                    continue;
+                }
+                bindings.push([
+                    self.binding_type(index, resource),
+                    resource.register.space,
+                    resource.register.index,
+                    last_register(resource),
+                    resource.kind as u32,
+                    self.wide_atomics.contains(&index).into(),
+                ]);
+            }
+        }
+        bindings
     }
 
-    /// The table of strings, the table of semantic indices, and the elements of all three
-    /// signatures.
-    fn elements(&self) -> (Vec<u8>, Vec<u32>, Vec<[u32; 4]>) {
-        let (mut strings, mut indices, mut records) = (vec![0], Vec::<u32>::new(), Vec::new());
+    fn binding_type(&self, index: usize, resource: &Resource) -> u32 {
+        use ResourceKind::*;
+        match (resource.kind, resource.is_writable()) {
+            (Sampler, _) => binding::SAMPLER,
+            (ConstantBuffer, _) => binding::CONSTANT_BUFFER,
+            (RawBuffer | AccelerationStructure, false) => binding::RAW,
+            (RawBuffer | AccelerationStructure, true) => binding::WRITABLE_RAW,
+            (StructuredBuffer, false) => binding::STRUCTURED,
+            (StructuredBuffer, true) if self.has_counter(index) => binding::WRITABLE_COUNTED,
+            (StructuredBuffer, true) => binding::WRITABLE_STRUCTURED,
+            (_, false) => binding::TYPED,
+            (_, true) => binding::WRITABLE_TYPED,
+        }
+    }
+
+    fn element_tables(&self) -> ElementTables {
+        // The first string is the empty one, which every system value has for its name.
+        let mut strings = vec![0];
+        let mut semantic_indices: Vec<u32> = Vec::new();
+        let mut records = Vec::new();
         for element in self.signatures.iter().flat_map(|signature| &signature.elements) {
-            let name = if element.system_value.is_some() { 0 } else { strings.len() };
-            strings.extend(element.name.bytes().chain([0]).filter(|_| name != 0));
-            let known = indices
-                .windows(element.indices.len())
-                .position(|window| *window == *element.indices);
-            let first = known.unwrap_or(indices.len());
-            indices.extend(element.indices.iter().filter(|_| known.is_none()));
-            let columns = element.columns | element.row.map_or(0, |_| element.column << 4 | 0x40);
-            let place = [
-                element.indices.len() as u8,
-                element.row.unwrap_or(0) as u8,
-                columns,
-                element.kind(),
-            ];
+            let mut name = 0;
+            if element.system_value.is_none() {
+                name = strings.len();
+                strings.extend(element.name.bytes());
+                strings.push(0);
+            }
+            let rows = element.indices.len();
+            let known = semantic_indices.windows(rows).position(|run| *run == *element.indices);
+            let first_index = known.unwrap_or(semantic_indices.len());
+            if known.is_none() {
+                semantic_indices.extend(&element.indices);
+            }
+            let mut columns = element.columns;
+            if element.row.is_some() {
+                columns |= element.column << 4 | ALLOCATED;
+            }
+            let place = [rows as u8, element.row.unwrap_or(0) as u8, columns, element.kind()];
             let form = [
                 element.stored_component() as u8,
                 element.interpolation as u8,
@@ -125,88 +157,93 @@ impl Emit<'_> {
             ];
             records.push([
                 name as u32,
-                first as u32,
+                first_index as u32,
                 u32::from_le_bytes(place),
                 u32::from_le_bytes(form),
             ]);
         }
-        (strings, indices, records)
+        ElementTables { strings, semantic_indices, records }
     }
 
-    pub(super) fn pipeline_state(&self, dependencies: &Dependencies) -> Vec<u8> {
-        let (stage, execution, [inputs, outputs, patch]) =
-            (self.module.interface.stage, &self.module.interface.execution, &self.signatures);
-        let uses_view = self.w.a.has_called(|opcode, _| opcode == Opcode::ViewID);
-        let (mut strings, indices, elements) = self.elements();
-        let entry_name = strings.len() as u32;
-        strings.extend(b"main\0");
-        strings.resize(strings.len().next_multiple_of(4), 0);
-        let (input_vectors, patch_vectors, output_vectors) = (
-            inputs.vectors(0),
-            patch.vectors(0),
-            [0, 1, 2, 3].map(|stream| outputs.vectors(stream)),
-        );
+    fn uses_view(&self) -> bool {
+        self.out.has_called(|opcode| opcode == Opcode::ViewID)
+    }
 
-        let mut words = vec![RUNTIME_INFO_BYTES];
+    /// Appends `PSVRuntimeInfo3`. `entry_name` is a place in the table of strings.
+    fn runtime_info(&self, entry_name: u32, words: &mut Vec<u32>) {
+        let stage = self.module.interface.stage;
+        let execution = &self.module.interface.execution;
+        let [inputs, outputs, patch] = &self.signatures;
         words.extend(self.stage_info());
         words.extend(match (execution.wave_size_range, execution.wave_size) {
             (Some(range), _) => [range.least, range.most],
             (None, Some(size)) => [size; 2],
             (None, None) => [0, u32::MAX],
         });
-        words.push(
-            stage as u32
-                | u32::from(uses_view) << 8
-                | match stage {
-                    Stage::Geometry => execution.output_vertices,
-                    Stage::Mesh => patch_vectors | self.mesh_topology() << 8,
-                    _ => patch_vectors,
-                } << 16,
-        );
-        let counts = [
-            inputs.elements.len() as u32,
-            outputs.elements.len() as u32,
-            patch.elements.len() as u32,
-            input_vectors,
-        ];
-        words.extend(
-            [counts, output_vectors].map(|bytes| u32::from_le_bytes(bytes.map(|byte| byte as u8))),
-        );
+        let of_stage = match stage {
+            Stage::Geometry => execution.output_vertices,
+            Stage::Mesh => patch.vectors(0) | self.mesh_topology() << 8,
+            _ => patch.vectors(0),
+        };
+        words.push(bytes([stage as u32, self.uses_view().into(), 0, 0]) | of_stage << 16);
+        let [input_count, output_count, patch_count] =
+            [inputs, outputs, patch].map(|signature| signature.elements.len() as u32);
+        words.push(bytes([input_count, output_count, patch_count, inputs.vectors(0)]));
+        words.push(bytes([0, 1, 2, 3].map(|stream| outputs.vectors(stream))));
         words.extend(execution.thread_group);
+        words.push(entry_name);
+    }
+
+    /// Appends the masks of the outputs that depend on the view, and on each input.
+    fn dependency_tables(&self, dependencies: &Dependencies, words: &mut Vec<u32>) {
+        let [inputs, outputs, patch] = &self.signatures;
+        let input_scalars = 4 * inputs.vectors(0);
+        let patch_scalars = 4 * patch.vectors(0);
+        let writes_patch = matches!(self.module.interface.stage, Stage::Hull | Stage::Mesh);
+        let mut groups = [0; PATCH + 1];
+        for (stream, scalars) in (0..).zip(&mut groups[..PATCH]) {
+            *scalars = 4 * outputs.vectors(stream);
+        }
+        if writes_patch {
+            groups[PATCH] = patch_scalars;
+        }
+        if self.uses_view() {
+            for (group, &scalars) in groups.iter().enumerate() {
+                words.extend(dependencies.on_view(group, scalars));
+            }
+        }
+        for (group, &scalars) in groups.iter().enumerate() {
+            words.extend(dependencies.table(Side::Input, input_scalars, group, scalars));
+        }
+        if !writes_patch {
+            words.extend(dependencies.table(Side::Patch, patch_scalars, 0, groups[0]));
+        }
+    }
+
+    pub(super) fn pipeline_state(&self, dependencies: &Dependencies) -> Vec<u8> {
+        let ElementTables { mut strings, semantic_indices, records } = self.element_tables();
+        let entry_name = strings.len() as u32;
+        strings.extend(b"main\0");
+        strings.resize(strings.len().next_multiple_of(4), 0);
+
+        let mut words = vec![RUNTIME_INFO_BYTES];
+        self.runtime_info(entry_name, &mut words);
+        // A list of records states the size of one, unless it is empty.
         let bindings = self.bindings();
-        words.extend(
-            [entry_name, bindings.len() as u32]
-                .into_iter()
-                .chain((!bindings.is_empty()).then_some(BINDING_BYTES)),
-        );
+        words.push(bindings.len() as u32);
+        if !bindings.is_empty() {
+            words.push(BINDING_BYTES);
+        }
         words.extend(bindings.as_flattened());
         words.push(strings.len() as u32);
         words.extend(strings.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)));
-        words.extend(
-            [indices.len() as u32]
-                .into_iter()
-                .chain(indices)
-                .chain((!elements.is_empty()).then_some(ELEMENT_BYTES)),
-        );
-        words.extend(elements.as_flattened());
-
-        let written_patch =
-            if matches!(stage, Stage::Hull | Stage::Mesh) { patch_vectors } else { 0 };
-        let groups = || (0..).zip(output_vectors).chain([(PATCH, written_patch)]);
-        words.extend(
-            groups()
-                .filter(|_| uses_view)
-                .flat_map(|(group, vectors)| dependencies.on_view(group, 4 * vectors)),
-        );
-        words.extend(groups().flat_map(|(group, vectors)| {
-            dependencies.table(Side::Input, 4 * input_vectors, group, 4 * vectors)
-        }));
-        words.extend(dependencies.table(
-            Side::Patch,
-            4 * (patch_vectors - written_patch),
-            0,
-            4 * output_vectors[0],
-        ));
+        words.push(semantic_indices.len() as u32);
+        words.extend(semantic_indices);
+        if !records.is_empty() {
+            words.push(ELEMENT_BYTES);
+        }
+        words.extend(records.as_flattened());
+        self.dependency_tables(dependencies, &mut words);
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 }

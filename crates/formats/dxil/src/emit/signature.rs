@@ -2,9 +2,9 @@
 
 use super::Emit;
 use super::survey::Survey;
-use crate::entry::SYSTEM_VALUES;
+use crate::numbers::SYSTEM_VALUES;
 use dxshift_container::signature;
-use dxshift_interface::limits::REGISTERS;
+use dxshift_interface::limits::{REGISTERS, STREAMS};
 use dxshift_interface::system_values::Role;
 use dxshift_interface::{
     ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying,
@@ -32,6 +32,7 @@ pub(super) struct Element {
 }
 
 impl Element {
+    /// DXIL's number for its system value, or 0.
     pub fn kind(&self) -> u8 {
         SYSTEM_VALUES
             .iter()
@@ -51,6 +52,10 @@ impl Element {
 
     fn rows(&self) -> std::ops::Range<u32> {
         self.row.map_or(0..0, |row| row..row + self.indices.len() as u32)
+    }
+
+    fn shares_register_with(&self, other: &Self) -> bool {
+        self.stream == other.stream && self.rows().any(|row| other.rows().contains(&row))
     }
 }
 
@@ -87,20 +92,27 @@ fn describe_element(
         Some(Role::Absent) => return None,
         role => role.unwrap_or(Role::Plain),
     };
-    let system_value = value.filter(|_| role != Role::Plain);
+    let system_value = if role == Role::Plain { None } else { value };
     let name = match (system_value, named) {
         (Some(value), _) => value.name().into(),
         (None, Some(value)) if Role::of(stage, side, value) == Role::Absent => {
-            varying.semantic[3..].into()
+            // With its prefix, the validator would take it for the system value.
+            varying.semantic["SV_".len()..].into()
         }
         (None, Some(value)) => value.name().into(),
         (None, None) => varying.semantic.clone(),
     };
-    let shape = system_value
-        .and_then(SystemValue::shape)
-        .filter(|shape| shape.0.is_float() != varying.component.is_float() || !shape.0.is_float());
+    // A system value dictates its type, but a float keeps the width that it has.
+    let component = match system_value.and_then(SystemValue::shape) {
+        Some((dictated, _)) if !(dictated.is_float() && varying.component.is_float()) => dictated,
+        _ => varying.component,
+    };
     let is_position = system_value == Some(SystemValue::Position);
-    let component = shape.map_or(varying.component, |(component, _)| component);
+    let row = match system_value {
+        Some(SystemValue::Target) => Some(varying.index),
+        _ if role == Role::Unpacked => None,
+        _ => varying.register,
+    };
     let suits = |precision: &MinPrecision| {
         matches!(precision, MinPrecision::Float16 | MinPrecision::Float10) == component.is_float()
     };
@@ -110,13 +122,13 @@ fn describe_element(
         system_value,
         role,
         component,
-        min_precision: varying.min_precision.filter(suits).filter(|_| !survey.has_native_16_bit),
-        interpolation: varying.interpolation,
-        row: if system_value == Some(SystemValue::Target) {
-            Some(varying.index)
+        min_precision: if survey.has_native_16_bit {
+            None
         } else {
-            varying.register.filter(|_| role != Role::Unpacked)
+            varying.min_precision.filter(suits)
         },
+        interpolation: varying.interpolation,
+        row,
         column: if role == Role::Unpacked { 0 } else { varying.first_lane() as u8 },
         columns: if is_position { 4 } else { varying.lanes() as u8 },
         stream: varying.stream,
@@ -141,17 +153,22 @@ impl Signature {
         signature.settle_interpolation(stage, side);
         let fits = signature.elements.iter().all(|element| element.rows().end <= REGISTERS as u32);
         ensure!(fits, Unsupported, "DXIL has only {REGISTERS} {side} registers");
-        signature.check_overlaps(side).map(|()| signature)
+        signature.check_overlaps(side)?;
+        Ok(signature)
+    }
+
+    pub fn has(&self, value: SystemValue) -> bool {
+        self.elements.iter().any(|element| element.system_value == Some(value))
     }
 
     /// An element may be wider here than in its source, as a position always has four lanes.
     fn check_overlaps(&self, side: Side) -> Result<()> {
-        let mut taken = [[0_u32; REGISTERS]; 4];
+        let mut taken = [[0_u32; REGISTERS]; STREAMS];
         for element in &self.elements {
-            let (mask, name) =
-                (((1 << element.columns) - 1) << element.column, element.name.escape_debug());
+            let mask = ((1 << element.columns) - 1) << element.column;
+            let name = element.name.escape_debug();
             for row in element.rows() {
-                let taken = &mut taken[usize::from(element.stream & 3)][row as usize];
+                let taken = &mut taken[usize::from(element.stream) % STREAMS][row as usize];
                 ensure!(
                     mask < 16 && *taken & mask == 0,
                     Unsupported,
@@ -172,9 +189,11 @@ impl Signature {
             self.elements.push(element);
             return Place { element: self.elements.len() - 1, row: 0 };
         };
-        let count = self.elements[index].indices.len().max(element.indices[0] as usize % 4) + 1;
+        // No domain has more than four factors of a kind.
+        let row = element.indices[0] % 4;
+        let count = self.elements[index].indices.len().max(row as usize) + 1;
         self.elements[index].indices = (0..count as u32).collect();
-        Place { element: index, row: element.indices[0] % 4 }
+        Place { element: index, row }
     }
 
     /// The registers that one stream takes.
@@ -203,6 +222,7 @@ impl Signature {
             .flat_map(Element::rows)
             .fold(0_u64, |taken, row| taken | 1_u64.unbounded_shl(row));
         for row in self.elements.iter_mut().filter_map(|element| element.row.as_mut()) {
+            // A register's new number is how many are taken below it.
             *row = (taken & !u64::MAX.unbounded_shl(*row)).count_ones();
         }
     }
@@ -211,26 +231,22 @@ impl Signature {
     /// first.
     fn order_columns(&mut self) {
         let is_misplaced = |a: &Element, b: &Element| {
-            a.stream == b.stream
-                && a.rows().any(|row| b.rows().contains(&row))
-                && a.column < b.column
-                && a.role.rank() > b.role.rank()
+            a.shares_register_with(b) && a.column < b.column && a.role.rank() > b.role.rank()
         };
+        // Only the registers that hold a misplaced element are laid out anew.
         let mut order: Vec<usize> = (0..self.elements.len()).collect();
         order.retain(|&index| {
-            let (own, all) = (&self.elements[index], &self.elements);
-            let shares_row = |other: &&Element| {
-                other.stream == own.stream && other.rows().any(|row| own.rows().contains(&row))
-            };
+            let own = &self.elements[index];
+            let all = &self.elements;
             all.iter()
-                .filter(shares_row)
+                .filter(|other| other.shares_register_with(own))
                 .any(|a| all.iter().any(|b| is_misplaced(a, b) || is_misplaced(b, a)))
         });
         order.sort_by_key(|&index| (self.elements[index].role.rank(), self.elements[index].column));
-        let mut filled = [[0; REGISTERS]; 4];
+        let mut filled = [[0; REGISTERS]; STREAMS];
         for index in order {
             let element = &mut self.elements[index];
-            let Some(rows) = filled[usize::from(element.stream & 3)]
+            let Some(rows) = filled[usize::from(element.stream) % STREAMS]
                 .get_mut(element.rows().start as usize..element.rows().end as usize)
             else {
                 continue;
@@ -249,8 +265,14 @@ impl Signature {
                 | (Stage::Pixel, Side::Output)
                 | (Stage::Hull | Stage::Domain, Side::Patch)
         );
-        let own = |element: &Element| match element.interpolation {
-            _ if has_none || element.role == Role::Unpacked && stage == Stage::Geometry => {
+        if has_none {
+            for element in &mut self.elements {
+                element.interpolation = Interpolation::Undefined;
+            }
+            return;
+        }
+        let own_mode = |element: &Element| match element.interpolation {
+            _ if element.role == Role::Unpacked && stage == Stage::Geometry => {
                 Interpolation::Undefined
             }
             _ if !element.component.is_float() || side == Side::Patch => Interpolation::Constant,
@@ -259,66 +281,50 @@ impl Signature {
             }
             mode => mode,
         };
-        let modes: Vec<_> = self
-            .elements
-            .iter()
-            .map(|element| (element.stream, element.row, own(element)))
-            .collect();
-        for (element, &(stream, row, mode)) in
-            self.elements.iter_mut().zip(&modes).filter(|_| !has_none)
-        {
-            let neighbours = modes
+        let modes: Vec<_> = self.elements.iter().map(own_mode).collect();
+        for (index, &own) in modes.iter().enumerate() {
+            let Element { stream, row, .. } = self.elements[index];
+            let neighbours = self
+                .elements
                 .iter()
-                .filter(|other| row.is_some() && (other.0, other.1) == (stream, row))
-                .map(|other| other.2);
+                .zip(&modes)
+                .filter(|(other, _)| row.is_some() && other.stream == stream && other.row == row)
+                .map(|(_, &mode)| mode);
             // An integer makes its whole register constant.
             let stated = neighbours
-                .chain([mode])
+                .chain([own])
                 .filter(|&mode| mode != Interpolation::Undefined)
                 .min_by_key(|mode| mode.is_interpolated());
-            element.interpolation =
-                stated.unwrap_or(if row.is_none() && stage == Stage::Geometry {
-                    mode
-                } else {
-                    Interpolation::Linear
-                });
+            let needs_none = row.is_none() && stage == Stage::Geometry;
+            self.elements[index].interpolation =
+                stated.unwrap_or(if needs_none { own } else { Interpolation::Linear });
         }
-        self.elements
-            .iter_mut()
-            .filter(|_| has_none)
-            .for_each(|element| element.interpolation = Interpolation::Undefined);
     }
 }
 
 impl Emit<'_> {
     /// The content of an `ISG1`, `OSG1` or `PSG1` part.
     pub(super) fn signature_part(&self, side: Side) -> Vec<u8> {
-        let rows = self.signatures[side as usize].elements.iter().flat_map(|element| {
-            (0..).zip(&element.indices).map(|(step, &index)| {
-                Varying::default()
-                    .with_semantic(element.name.clone())
-                    .with_index(index)
-                    .with_system_value(element.system_value)
-                    .with_register(element.row.map(|row| row + step))
-                    .with_mask(((1_u8 << element.columns) - 1) << element.column)
-                    .with_used(element.used << element.column)
-                    .with_component(element.stored_component())
-                    .with_min_precision(element.min_precision.map(|precision| {
-                        if precision == MinPrecision::Float10 {
-                            MinPrecision::Float16
-                        } else {
-                            precision
-                        }
-                    }))
-                    .with_stream(element.stream)
-                    .with_interpolation(element.interpolation)
-            })
-        });
-        signature::write(
-            &rows.collect::<Vec<_>>(),
-            &self.module.interface,
-            side,
-            signature::Form::Dxil,
-        )
+        let mut rows = Vec::new();
+        for element in &self.signatures[side as usize].elements {
+            for (step, &index) in (0..).zip(&element.indices) {
+                let mut row = Varying::default();
+                row.semantic = element.name.clone();
+                row.index = index;
+                row.system_value = element.system_value;
+                row.register = element.row.map(|first| first + step);
+                row.mask = ((1_u8 << element.columns) - 1) << element.column;
+                row.used = element.used << element.column;
+                row.component = element.stored_component();
+                row.min_precision = match element.min_precision {
+                    Some(MinPrecision::Float10) => Some(MinPrecision::Float16),
+                    precision => precision,
+                };
+                row.stream = element.stream;
+                row.interpolation = element.interpolation;
+                rows.push(row);
+            }
+        }
+        signature::write(&rows, &self.module.interface, side, signature::Form::Dxil)
     }
 }

@@ -1,9 +1,12 @@
 //! What must be known before any code is written: the shader model, and which lanes are used.
 
 use dxshift_interface::{Model, Resource, ResourceKind, Result, Side, Stage, SystemValue, bail};
-use dxshift_ir::{
-    Denormals, Effect, Function, Inst, Module, Op, Scalar, Space, TextureOperands, Usage,
-};
+use dxshift_ir::{Denormals, Effect, Function, Inst, Module, Op, Scalar, Space, Usage};
+
+/// The bits of the four lanes in an entry of [`find_used_lanes`].
+pub(super) const ALL_LANES: u8 = 0b1111;
+/// The bit above them: an access is needed for its status, whether or not for any lane.
+const STATUS_USED: u8 = 1 << 4;
 
 pub(super) struct Survey {
     /// The lowest shader model that has all that the module uses, and one thing that needs it.
@@ -16,24 +19,20 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    /// Raises the model to 6.`minor`, unless it is that high already.
     fn need(&mut self, minor: u8, reason: &'static str) {
         if minor > self.model.minor {
-            (self.model.minor, self.reason) = (minor, reason);
+            self.model.minor = minor;
+            self.reason = reason;
         }
     }
 
     fn instruction(&mut self, module: &Module, function: &Function, inst: &Inst) {
-        let is_64_bit = |at: usize| {
-            function
-                .operands(inst)
-                .get(at)
-                .is_some_and(|&value| function[value].ty.scalar().bits() == 64)
-        };
         let has_groups = module.interface.stage.has_thread_groups();
 
         match inst.op {
             Op::StoreVarying => {
-                let lanes = (1 << function[inst.args[0]].ty.lanes()) - 1;
+                let lanes = (1 << function[inst.as_store_varying().value].ty.lanes()) - 1;
                 self.stored[inst.varying().side() as usize][inst.varying().index()] |=
                     lanes << inst.first_lane();
             }
@@ -42,7 +41,9 @@ impl Survey {
                 Some(SystemValue::StartVertex | SystemValue::StartInstance) => {
                     self.need(8, "the start of a draw")
                 }
-                _ if module.interface.stage == Stage::Pixel && inst.args[0].is_some() => {
+                _ if module.interface.stage == Stage::Pixel
+                    && inst.as_load_varying().vertex.is_some() =>
+                {
                     self.need(1, "an attribute at a vertex")
                 }
                 _ => {}
@@ -50,7 +51,12 @@ impl Survey {
             Op::LoadBuffer if inst.ty.scalar().bits() == 64 => {
                 self.need(3, "a 64-bit buffer access")
             }
-            Op::StoreBuffer if is_64_bit(3) => self.need(3, "a 64-bit buffer access"),
+            Op::StoreBuffer => {
+                let stored = function.as_buffer_access(inst).value;
+                if function[stored].ty.scalar().bits() == 64 {
+                    self.need(3, "a 64-bit buffer access");
+                }
+            }
             Op::Atomic | Op::AtomicBuffer | Op::AtomicTexel if inst.ty.scalar() == Scalar::I64 => {
                 self.need(6, "a 64-bit atomic")
             }
@@ -61,11 +67,11 @@ impl Survey {
             Op::DerivativeX | Op::DerivativeY | Op::QueryLevel if has_groups => {
                 self.need(6, "a derivative in a thread group")
             }
-            Op::StoreTexel if inst.args[3].is_some() => {
+            Op::StoreTexel if inst.as_store_texel().sample.is_some() => {
                 self.need(7, "a writable multisampled texture")
             }
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Fetch => {
-                let access = TextureOperands::from_list(function.operands(inst));
+                let access = function.as_texture(inst);
                 if inst.op == Op::Sample && has_groups {
                     self.need(6, "a derivative in a thread group");
                 }
@@ -130,11 +136,9 @@ pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
             }
         }
     }
-    interface
-        .resources
-        .iter()
-        .zip(usage)
-        .try_for_each(|(resource, &usage)| survey.resource(resource, usage))?;
+    for (resource, &usage) in interface.resources.iter().zip(usage) {
+        survey.resource(resource, usage)?;
+    }
     survey.has_native_16_bit |= module
         .objects
         .iter()
@@ -159,10 +163,11 @@ pub(super) fn survey(module: &Module, usage: &[Usage]) -> Result<Survey> {
         ),
         (interface.execution.waves_include_helpers, 7, "WaveOpsIncludeHelperLanes"),
     ];
-    needs
-        .into_iter()
-        .filter(|need| need.0)
-        .for_each(|(_, minor, reason)| survey.need(minor, reason));
+    for (applies, minor, reason) in needs {
+        if applies {
+            survey.need(minor, reason);
+        }
+    }
     Ok(survey)
 }
 
@@ -182,25 +187,29 @@ pub(super) fn find_used_lanes(function: &Function, used: &mut Vec<u8>) {
         let operands = function.operands(inst);
         let is_lanewise = inst.op.is_lanewise()
             || matches!(inst.op, Op::DerivativeX | Op::DerivativeY)
-            || inst.op == Op::Bitcast && function[operands[0]].ty.lanes() == inst.ty.lanes();
+            || inst.op == Op::Bitcast
+                && function[inst.as_unary().operand].ty.lanes() == inst.ty.lanes();
         if is_lanewise {
-            operands.iter().for_each(|operand| used[operand.index()] |= own);
+            for operand in operands {
+                used[operand.index()] |= own;
+            }
         } else if inst.op == Op::Compose {
-            dxshift_interface::lanes_of(own)
-                .map(|at| inst.composed(at))
-                .for_each(|lane| used[lane.value().index()] |= 1 << lane.index());
+            for index in dxshift_interface::lanes_of(own) {
+                let lane = inst.composed(index);
+                used[lane.value().index()] |= 1 << lane.index();
+            }
         } else if inst.op == Op::Exit {
+            // The merges follow the `End` of the construct that it leaves.
             let first_merge = function[inst.partner()].partner().index() + 1;
-            operands
-                .iter()
-                .enumerate()
-                .for_each(|(column, operand)| used[operand.index()] |= used[first_merge + column]);
+            for (column, operand) in operands.iter().enumerate() {
+                used[operand.index()] |= used[first_merge + column];
+            }
+        } else if inst.op == Op::IsResident {
+            used[inst.as_unary().operand.index()] |= STATUS_USED;
         } else {
-            // A status needs its access, but none of the lanes. The bit above them says so.
-            let is_status = inst.op == Op::IsResident;
-            operands.iter().for_each(|&operand| {
-                used[operand.index()] |= if is_status { 16 } else { all(&function[operand]) }
-            });
+            for &operand in operands {
+                used[operand.index()] |= all(&function[operand]);
+            }
         }
     }
 }

@@ -4,86 +4,78 @@ use super::assembly::{F32, I1, I32, I64, VOID, type_of};
 use super::flags::Flags;
 use super::{Emit, unsupported};
 use crate::model::ValueId;
+use crate::numbers::STATUS;
 use crate::opcode::Opcode;
 use dxshift_interface::{Resource, ResourceKind, Result};
+use dxshift_ir::view::{SamplePosition, StoreTexel};
 use dxshift_ir::{Inst, Op, Scalar, TextureOperands, Usage, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// The validator's range for a literal bias.
-const BIAS: (f32, f32) = (-16.0, 15.99);
+const LEAST_BIAS: f32 = -16.0;
+const GREATEST_BIAS: f32 = 15.99;
+/// The member of `dx.types.Dimensions` that has the number of levels or of samples.
+const COUNT_MEMBER: usize = 3;
 
 impl Emit<'_> {
     pub(super) fn access_texture(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (operands, ty) = (self.function.operands(inst), type_of(inst.ty.scalar()));
-        if inst.op == Op::IsResident {
-            let access = self
-                .statuses
-                .iter()
-                .rfind(|(access, _)| *access == operands[0])
-                .map(|&(_, read)| read);
-            let status = access.map(|read| self.w.a.extract(read, 4, I32));
-            let resident = status
-                .map(|status| self.w.a.call(Opcode::CheckAccessFullyMapped, I32, I1, &[status]));
-            self.w.lanes[value.index()][0] = resident.unwrap_or_else(|| self.w.a.boolean(true));
-            return Ok(());
-        }
-        if inst.op == Op::SamplePosition {
-            let (pair, arguments) = (
-                self.w.a.dx_struct("SamplePos", VOID, &[F32; 2]),
-                operands.iter().filter(|operand| operand.is_some()),
-            );
-            let arguments: SmallVec<[_; 2]> =
-                arguments.map(|&operand| self.lane(operand, 0)).collect();
-            let opcode = if arguments.len() == 2 {
-                Opcode::Texture2DMSGetSamplePosition
-            } else {
-                Opcode::RenderTargetGetSamplePosition
-            };
-            let position = self.w.a.call(opcode, VOID, pair, &arguments);
-            self.each_lane(value, |emit, lane| emit.w.a.extract(position, lane, F32));
-            return Ok(());
-        }
-        let (handle, resource) =
-            (self.lane(operands[0], 0), self.module.resource(self.function, operands[0]));
-        let access = TextureOperands::from_list(operands);
+        let resource = self.module.resource(self.function, self.function.handle_of(inst));
         match inst.op {
             Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather => {
-                self.sample(value, inst, resource.kind, &access)
+                self.sample(value, inst, resource.kind, &self.function.as_texture(inst))
             }
-            Op::Fetch => self.fetch(value, resource, &access),
-
-            Op::StoreTexel => self.store_texel(inst, resource),
-            Op::QueryLevel => {
-                let (sampler, [x, y, z]) =
-                    (self.lane(access.sampler, 0), self.padded(access.coordinate, F32));
-                self.each_lane(value, |emit, lane| {
-                    let is_clamped = emit.w.a.boolean(lane == 0);
-                    emit.w.a.call(
-                        Opcode::CalculateLOD,
-                        F32,
-                        F32,
-                        &[handle, sampler, x, y, z, is_clamped],
-                    )
-                });
-            }
+            Op::Fetch => self.fetch(value, resource, &self.function.as_texture(inst)),
+            Op::StoreTexel => self.store_texel(inst.as_store_texel(), resource),
+            Op::QueryLevel => self.query_level(value, &self.function.as_texture(inst)),
             Op::TextureSize | Op::TextureLevels | Op::TextureSamples => {
-                let level = match operands.get(1).and_then(|level| level.some()) {
-                    _ if !resource.kind.has_levels() => self.w.a.undef(I32),
-                    Some(level) => self.lane(level, 0),
-                    None => self.w.a.int(0),
-                };
-                let dimensions = self.dimensions(handle, level);
-                self.each_lane(value, |emit, lane| {
-                    emit.w.a.extract(
-                        dimensions,
-                        if inst.op == Op::TextureSize { lane } else { 3 },
-                        ty,
-                    )
-                });
+                self.query_size(value, inst, resource.kind)
             }
             _ => return Err(unsupported(inst)),
         }
         Ok(())
+    }
+
+    pub(super) fn is_resident(&mut self, access: Value) -> ValueId {
+        let Some(&(_, read)) = self.statuses.iter().rfind(|(known, _)| *known == access) else {
+            return self.out.boolean(true);
+        };
+        let status = self.out.extract(read, STATUS as usize, I32);
+        self.out.call(Opcode::CheckAccessFullyMapped, I32, I1, &[status])
+    }
+
+    pub(super) fn sample_position(&mut self, value: Value, inst: &Inst) {
+        let SamplePosition { handle, sample } = inst.as_sample_position();
+        let pair = self.out.dx_struct("SamplePos", VOID, &[F32; 2]);
+        let sample = self.lane(sample, 0);
+        let position = if handle.is_some() {
+            let handle = self.lane(handle, 0);
+            self.out.call(Opcode::Texture2DMSGetSamplePosition, VOID, pair, &[handle, sample])
+        } else {
+            self.out.call(Opcode::RenderTargetGetSamplePosition, VOID, pair, &[sample])
+        };
+        self.each_lane(value, |emit, lane| emit.out.extract(position, lane, F32));
+    }
+
+    /// DXIL gives the clamped and the unclamped level by a call each.
+    fn query_level(&mut self, value: Value, access: &TextureOperands) {
+        let texture = self.lane(access.texture, 0);
+        let sampler = self.lane(access.sampler, 0);
+        let [x, y, z] = self.padded(access.coordinate, F32);
+        self.each_lane(value, |emit, lane| {
+            let is_clamped = emit.out.boolean(lane == 0);
+            emit.out.call(Opcode::CalculateLOD, F32, F32, &[texture, sampler, x, y, z, is_clamped])
+        });
+    }
+
+    fn query_size(&mut self, value: Value, inst: &Inst, kind: ResourceKind) {
+        let is_size = inst.op == Op::TextureSize;
+        let handle = self.lane(self.function.handle_of(inst), 0);
+        let level = if is_size { inst.as_texture_size().level } else { Value::NONE };
+        let level = if kind.has_levels() { self.lane_or_zero(level) } else { self.out.undef(I32) };
+        let dimensions = self.dimensions(handle, level);
+        self.each_lane(value, |emit, lane| {
+            emit.out.extract(dimensions, if is_size { lane } else { COUNT_MEMBER }, I32)
+        });
     }
 
     /// The offsets of an access: zero for each dimension that takes one, and `undef` for the rest.
@@ -91,7 +83,7 @@ impl Emit<'_> {
         let count = if kind.is_cube() { 0 } else { kind.dimensions() };
         let given: [_; 3] = self.padded(offset, I32);
         std::array::from_fn(|at| {
-            if at < count && !offset.is_some() { self.w.a.int(0) } else { given[at] }
+            if at < count && !offset.is_some() { self.out.int(0) } else { given[at] }
         })
     }
 
@@ -105,58 +97,45 @@ impl Emit<'_> {
         let mut arguments: SmallVec<[ValueId; 18]> =
             smallvec![self.lane(access.texture, 0), self.lane(access.sampler, 0)];
         arguments.extend(self.padded::<4>(access.coordinate, F32));
-        arguments.extend(
-            self.offsets(kind, access.offset).into_iter().take(if inst.op == Op::Gather {
-                2
-            } else {
-                3
-            }),
-        );
-        let (compares, is_level_zero) =
-            (access.reference.is_some(), self.function.splat_bits(access.level) == Some(0));
-        let opcode = match (inst.op, compares) {
-            (Op::Gather, false) => Opcode::TextureGather,
-            (Op::Gather, true) => Opcode::TextureGatherCmp,
-            (Op::Sample, false) => {
-                if access.level.is_some() {
-                    Opcode::SampleBias
-                } else {
-                    Opcode::Sample
-                }
-            }
-            (Op::Sample, true) => {
-                if access.level.is_some() {
-                    Opcode::SampleCmpBias
-                } else {
-                    Opcode::SampleCmp
-                }
-            }
-            (Op::SampleLevel, false) => Opcode::SampleLevel,
-            (Op::SampleLevel, true) => {
-                if is_level_zero {
-                    Opcode::SampleCmpLevelZero
-                } else {
-                    Opcode::SampleCmpLevel
-                }
-            }
-            (_, false) => Opcode::SampleGrad,
-            (_, true) => Opcode::SampleCmpGrad,
+        let offsets = self.offsets(kind, access.offset);
+        // A gather has two offsets, and its channel in place of the third.
+        arguments.extend_from_slice(if inst.op == Op::Gather { &offsets[..2] } else { &offsets });
+        let compares = access.reference.is_some();
+        let has_bias = access.level.is_some();
+        let is_level_zero = self.function.splat_bits(access.level) == Some(0);
+        let opcode = match inst.op {
+            Op::Gather if compares => Opcode::TextureGatherCmp,
+            Op::Gather => Opcode::TextureGather,
+            Op::Sample if compares && has_bias => Opcode::SampleCmpBias,
+            Op::Sample if compares => Opcode::SampleCmp,
+            Op::Sample if has_bias => Opcode::SampleBias,
+            Op::Sample => Opcode::Sample,
+            Op::SampleLevel if compares && is_level_zero => Opcode::SampleCmpLevelZero,
+            Op::SampleLevel if compares => Opcode::SampleCmpLevel,
+            Op::SampleLevel => Opcode::SampleLevel,
+            _ if compares => Opcode::SampleCmpGrad,
+            _ => Opcode::SampleGrad,
         };
         if inst.op == Op::Gather {
-            arguments.push(self.w.a.int(inst.imm));
+            arguments.push(self.out.int(inst.channel()));
         } else {
             self.note_computed_offset(access.offset);
         }
-        arguments.extend(compares.then(|| self.lane(access.reference, 0)));
+        if compares {
+            arguments.push(self.lane(access.reference, 0));
+        }
         match (inst.op, self.function.splat_bits(access.level)) {
             (Op::Sample, Some(bias)) => {
-                let bias = f32::from_bits(bias as u32).max(BIAS.0).min(BIAS.1);
-                arguments.push(self.w.a.constant(F32, bias.to_bits().into()));
+                let bias = f32::from_bits(bias as u32);
+                let bias =
+                    if bias.is_nan() { LEAST_BIAS } else { bias.clamp(LEAST_BIAS, GREATEST_BIAS) };
+                arguments.push(self.out.constant(F32, bias.to_bits().into()));
             }
-            (Op::SampleGradient, _) => access
-                .gradients()
-                .into_iter()
-                .for_each(|gradient| arguments.extend(self.padded::<3>(gradient, F32))),
+            (Op::SampleGradient, _) => {
+                for gradient in access.gradients() {
+                    arguments.extend(self.padded::<3>(gradient, F32));
+                }
+            }
             _ if access.level.is_some() && opcode != Opcode::SampleCmpLevelZero => {
                 arguments.push(self.lane(access.level, 0))
             }
@@ -164,19 +143,19 @@ impl Emit<'_> {
         }
         if matches!(inst.op, Op::Sample | Op::SampleGradient) {
             arguments.extend(self.padded::<1>(access.clamp, F32));
-            self.flags.extend(access.clamp.is_some().then_some(Flags::TILED_RESOURCES));
+            if access.clamp.is_some() {
+                self.flags |= Flags::TILED_RESOURCES;
+            }
         }
         self.read_resource(value, opcode, type_of(inst.ty.scalar()), &arguments);
     }
 
     fn fetch(&mut self, value: Value, resource: &Resource, access: &TextureOperands) {
-        let (handle, ty, index) = (
-            self.lane(access.texture, 0),
-            type_of(self.function[value].ty.scalar()),
-            self.function[access.texture].imm as usize,
-        );
+        let handle = self.lane(access.texture, 0);
+        let ty = type_of(self.function[value].ty.scalar());
+        let index = self.function[access.texture].resource();
         if resource.is_writable()
-            && self.w.usage[index].contains(Usage::READ)
+            && self.usage[index].contains(Usage::READ)
             && self.declared_lanes(index) > 1
         {
             self.flags |= Flags::UAV_LOAD_FORMATS;
@@ -190,38 +169,41 @@ impl Emit<'_> {
         let level = if access.level.is_some() {
             self.lane(access.level, 0)
         } else if resource.is_writable() {
-            self.w.a.undef(I32)
+            self.out.undef(I32)
         } else {
-            self.w.a.int(0)
+            self.out.int(0)
         };
         self.read_resource(value, Opcode::TextureLoad, ty, &[handle, level, x, y, z, u, v, w]);
     }
 
-    fn store_texel(&mut self, inst: &Inst, resource: &Resource) {
-        let [handle, coordinate, texel, sample] = inst.args;
-        let (handle, [x, y, z], ty) =
-            (self.lane(handle, 0), self.padded(coordinate, I32), self.function[texel].ty);
+    fn store_texel(&mut self, store: StoreTexel, resource: &Resource) {
+        let StoreTexel { handle, coordinate, value: texel, sample } = store;
+        let handle = self.lane(handle, 0);
+        let [x, y, z] = self.padded(coordinate, I32);
+        let ty = self.function[texel].ty;
         // All four lanes must have a value.
         let [mut r, mut g, mut b, mut a] =
             [0, 1, 2, 3].map(|lane| self.lane(texel, if lane < ty.lanes() { lane } else { 0 }));
-        let (mask, mut ty) = (self.w.a.byte(15), type_of(ty.scalar()));
+        let mask = self.out.byte(0b1111);
+        let mut ty = type_of(ty.scalar());
         if ty == I64 {
             // A 64-bit texel is viewed as two channels.
             [r, g] = [0, 1].map(|half| self.bitcast_lane(texel, Scalar::I32, half));
-            (b, a, ty) = (r, g, I32);
+            [b, a] = [r, g];
+            ty = I32;
         }
         if resource.kind == ResourceKind::TypedBuffer {
-            self.w.a.call(Opcode::BufferStore, ty, VOID, &[handle, x, y, r, g, b, a, mask]);
+            self.out.call(Opcode::BufferStore, ty, VOID, &[handle, x, y, r, g, b, a, mask]);
         } else if sample.is_some() {
             let sample = self.lane(sample, 0);
-            self.w.a.call(
+            self.out.call(
                 Opcode::TextureStoreSample,
                 ty,
                 VOID,
                 &[handle, x, y, z, r, g, b, a, mask, sample],
             );
         } else {
-            self.w.a.call(Opcode::TextureStore, ty, VOID, &[handle, x, y, z, r, g, b, a, mask]);
+            self.out.call(Opcode::TextureStore, ty, VOID, &[handle, x, y, z, r, g, b, a, mask]);
         }
     }
 }

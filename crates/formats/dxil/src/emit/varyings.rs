@@ -5,8 +5,12 @@ use super::signature::Place;
 use super::{Emit, unsupported};
 use crate::model::{Cast, TypeId, ValueId};
 use crate::opcode::Opcode;
-use dxshift_interface::{MinPrecision, Result, Side, Stage, SystemValue, bail, ensure, lanes_of};
+use dxshift_interface::{
+    Domain, MinPrecision, Result, Side, Stage, SystemValue, bail, ensure, lanes_of,
+};
+use dxshift_ir::view::StoreVarying;
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
+use smallvec::SmallVec;
 
 impl Emit<'_> {
     fn place_of(&self, id: VaryingId) -> Option<Place> {
@@ -25,9 +29,9 @@ impl Emit<'_> {
         };
         (
             [
-                self.w.a.int(place.element as u32),
-                self.w.a.int(place.row),
-                self.w.a.byte(lane as u8),
+                self.out.int(place.element as u32),
+                self.out.int(place.row),
+                self.out.byte(lane as u8),
             ],
             ty,
         )
@@ -65,23 +69,49 @@ impl Emit<'_> {
         } else {
             ty
         };
-        let has_third =
-            self.module.interface.execution.domain == Some(dxshift_interface::Domain::Triangle);
+        let has_third = self.module.interface.execution.domain == Some(Domain::Triangle);
         self.each_lane(value, |emit, lane| {
-            let a = &mut emit.w.a;
+            let out = &mut *emit.out;
             let lane = match opcode {
-                Opcode::DomainLocation if lane == 2 && !has_third => return a.constant(F32, 0),
-                Opcode::DomainLocation => a.byte(lane as u8),
-                _ => a.int(lane as u32),
+                // Only a triangle has a third coordinate.
+                Opcode::DomainLocation if lane == 2 && !has_third => return out.constant(F32, 0),
+                Opcode::DomainLocation => out.byte(lane as u8),
+                _ => out.int(lane as u32),
             };
-            a.call(opcode, overload, ty, &[lane][..usize::from(takes_lane)])
+            let arguments: &[ValueId] = if takes_lane { &[lane] } else { &[] };
+            out.call(opcode, overload, ty, arguments)
         });
     }
 
+    /// The operation that loads an element, and its arguments after the address.
+    fn loading(&mut self, inst: &Inst, can_evaluate: bool) -> Result<(Opcode, Vec<ValueId>)> {
+        let vertex =
+            if inst.op == Op::LoadVarying { inst.as_load_varying().vertex } else { Value::NONE };
+        let is_pixel = self.module.interface.stage == Stage::Pixel;
+        Ok(match (inst.op, inst.varying().side()) {
+            (Op::AtCentroid, _) if can_evaluate => (Opcode::EvalCentroid, Vec::new()),
+            (Op::AtSample, _) if can_evaluate => {
+                (Opcode::EvalSampleIndex, vec![self.lane(inst.as_at_sample().sample, 0)])
+            }
+            (Op::AtOffset, _) if can_evaluate => {
+                (Opcode::EvalSnapped, self.padded::<2>(inst.as_at_offset().offset, I32).to_vec())
+            }
+            (_, Side::Input) if is_pixel && vertex.is_some() => {
+                let vertex = self.function.splat_bits(vertex).ok_or_else(|| unsupported(inst))?;
+                (Opcode::AttributeAtVertex, vec![self.out.byte(vertex as u8)])
+            }
+            (_, Side::Input) => (Opcode::LoadInput, self.padded::<1>(vertex, I32).to_vec()),
+            (_, Side::Patch) => (Opcode::LoadPatchConstant, Vec::new()),
+            (_, Side::Output) => (Opcode::LoadOutputControlPoint, vec![self.lane(vertex, 0)]),
+        })
+    }
+
     pub(super) fn load_varying(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (id, stage, own) =
-            (inst.varying(), self.module.interface.stage, type_of(inst.ty.scalar()));
-        let (varying, side) = (self.module.varying(id), id.side());
+        let id = inst.varying();
+        let stage = self.module.interface.stage;
+        let own = type_of(inst.ty.scalar());
+        let varying = self.module.varying(id);
+        let side = id.side();
         if let Some((opcode, takes_lane)) =
             varying.system_value.and_then(|value| self.intrinsic_for(value))
         {
@@ -94,38 +124,12 @@ impl Emit<'_> {
         let mode = self.signatures[side as usize].elements[place.element].interpolation;
         let can_evaluate =
             mode.is_interpolated() && varying.system_value != Some(SystemValue::Position);
-        let (opcode, further) = match (inst.op, side) {
-            (Op::AtCentroid, _) if can_evaluate => (Opcode::EvalCentroid, Vec::new()),
-            (Op::AtSample, _) if can_evaluate => {
-                (Opcode::EvalSampleIndex, vec![self.lane(inst.args[0], 0)])
-            }
-            (Op::AtOffset, _) if can_evaluate => {
-                (Opcode::EvalSnapped, self.padded::<2>(inst.args[0], I32).to_vec())
-            }
-            (Op::LoadVarying, Side::Input) if stage == Stage::Pixel && inst.args[0].is_some() => {
-                let Some(vertex) = self.function.splat_bits(inst.args[0]) else {
-                    return Err(unsupported(inst));
-                };
-                (Opcode::AttributeAtVertex, vec![self.w.a.byte(vertex as u8)])
-            }
-            (_, Side::Patch) => (Opcode::LoadPatchConstant, Vec::new()),
-            (_, Side::Output) => (Opcode::LoadOutputControlPoint, vec![self.lane(inst.args[0], 0)]),
-            (Op::LoadVarying, _) => {
-                (Opcode::LoadInput, self.padded::<1>(inst.args[0], I32).to_vec())
-            }
-            _ => (Opcode::LoadInput, vec![self.w.a.undef(I32)]),
-        };
+        let (opcode, further) = self.loading(inst, can_evaluate)?;
         self.each_lane(value, |emit, lane| {
             let (address, ty) = emit.address(side, place, lane);
-            let loaded = emit.w.a.call(
-                opcode,
-                ty,
-                ty,
-                &address
-                    .into_iter()
-                    .chain(further.iter().copied())
-                    .collect::<smallvec::SmallVec<[_; 5]>>(),
-            );
+            let mut arguments = SmallVec::<[ValueId; 5]>::from_slice(&address);
+            arguments.extend_from_slice(&further);
+            let loaded = emit.out.call(opcode, ty, ty, &arguments);
             match (varying.system_value, ty) {
                 // DXIL promises only that a front face is not zero.
                 (Some(SystemValue::IsFrontFace), I32) => {
@@ -134,11 +138,10 @@ impl Emit<'_> {
                     emit.cast(Cast::Bitcast, mask, own)
                 }
                 (_, F16) => emit.cast(Cast::FpExt, loaded, own),
-                (_, I16) => emit.cast(
-                    if varying.component.is_signed_integer() { Cast::SExt } else { Cast::ZExt },
-                    loaded,
-                    own,
-                ),
+                (_, I16) if varying.component.is_signed_integer() => {
+                    emit.cast(Cast::SExt, loaded, own)
+                }
+                (_, I16) => emit.cast(Cast::ZExt, loaded, own),
                 _ => emit.cast(Cast::Bitcast, loaded, own),
             }
         });
@@ -154,7 +157,7 @@ impl Emit<'_> {
         vertex: Option<ValueId>,
     ) {
         let (address, ty) = self.address(id.side(), place, lane);
-        let scalar = match (self.w.a.module[scalar].ty, ty) {
+        let scalar = match (self.out.module[scalar].ty, ty) {
             (F32, F16) => self.narrow(scalar),
             (_, I16) => self.cast(Cast::Trunc, scalar, ty),
             _ => self.cast(Cast::Bitcast, scalar, ty),
@@ -165,20 +168,15 @@ impl Emit<'_> {
             (_, None) => Opcode::StoreOutput,
             (_, Some(_)) => Opcode::StoreVertexOutput,
         };
-        self.w.a.call(
-            opcode,
-            ty,
-            VOID,
-            &address
-                .into_iter()
-                .chain([scalar])
-                .chain(vertex)
-                .collect::<smallvec::SmallVec<[_; 5]>>(),
-        );
+        let mut arguments = SmallVec::<[ValueId; 5]>::from_slice(&address);
+        arguments.push(scalar);
+        arguments.extend(vertex);
+        self.out.call(opcode, ty, VOID, &arguments);
     }
 
     pub(super) fn store_varying(&mut self, inst: &Inst) -> Result<()> {
-        let ([value, vertex, ..], id) = (inst.args, inst.varying());
+        let StoreVarying { value, vertex } = inst.as_store_varying();
+        let id = inst.varying();
         let is_size = self.module.varying(id).system_value == Some(SystemValue::PointSize);
         ensure!(
             !is_size || self.function.splat_bits(value) == Some(1_f32.to_bits().into()),
@@ -199,54 +197,56 @@ impl Emit<'_> {
     pub(super) fn complete_outputs(&mut self) {
         let side =
             if std::ptr::eq(self.function, &self.module.main) { Side::Output } else { Side::Patch };
-        let is_mesh = self.module.interface.stage == Stage::Mesh;
-        for index in (0..self.module.interface.signature(side).len()).filter(|_| !is_mesh) {
+        if self.module.interface.stage == Stage::Mesh {
+            return;
+        }
+        for index in 0..self.module.interface.signature(side).len() {
             let id = VaryingId::new(side, index);
             let Some(place) = self.place_of(id) else { continue };
             let element = &self.signatures[side as usize].elements[place.element];
             if element.system_value.is_some_and(|value| value != SystemValue::Target) {
-                let zero = self.w.a.constant(type_of(element.component.into()), 0);
+                let zero = self.out.constant(type_of(element.component.into()), 0);
                 let missing =
                     ((1 << element.columns) - 1) & !self.survey.stored[side as usize][index];
-                lanes_of(missing).for_each(|lane| self.store_lane(id, place, lane, zero, None));
+                for lane in lanes_of(missing) {
+                    self.store_lane(id, place, lane, zero, None);
+                }
             }
         }
     }
 
     pub(super) fn stage_operation(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let (opcode, arguments) = match inst.op {
-            Op::Discard => (Opcode::Discard, vec![self.lane(inst.args[0], 0)]),
-            Op::EmitVertex => (Opcode::EmitStream, vec![self.w.a.byte(inst.imm as u8)]),
-            Op::EndPrimitive => (Opcode::CutStream, vec![self.w.a.byte(inst.imm as u8)]),
+            Op::Discard => (Opcode::Discard, vec![self.lane(inst.as_conditional().condition, 0)]),
+            Op::EmitVertex => (Opcode::EmitStream, vec![self.out.byte(inst.stream() as u8)]),
+            Op::EndPrimitive => (Opcode::CutStream, vec![self.out.byte(inst.stream() as u8)]),
             Op::Barrier => {
                 // The validator takes one kind of fence on resources, and no barrier without a
                 // fence.
-                let mut barrier = Barrier::from_bits_truncate(inst.imm);
-                barrier.remove(if barrier.contains(Barrier::DEVICE_MEMORY) {
-                    Barrier::GROUP_MEMORY
-                } else {
-                    Barrier::empty()
-                });
-                barrier.set(
-                    Barrier::SHARED_MEMORY,
-                    barrier == Barrier::THREADS || barrier.contains(Barrier::SHARED_MEMORY),
-                );
-                (Opcode::Barrier, vec![self.w.a.int(barrier.bits())])
+                let mut barrier = inst.barrier();
+                if barrier.contains(Barrier::DEVICE_MEMORY) {
+                    barrier.remove(Barrier::GROUP_MEMORY);
+                }
+                if barrier == Barrier::THREADS {
+                    barrier.insert(Barrier::SHARED_MEMORY);
+                }
+                (Opcode::Barrier, vec![self.out.int(barrier.bits())])
             }
             Op::Parameter => {
-                self.w.lanes[value.index()][0] =
-                    self.w.a.call(Opcode::RenderTargetGetSampleCount, VOID, I32, &[]);
+                // The lowering leaves only the sample count.
+                self.lanes[value.index()][0] =
+                    self.out.call(Opcode::RenderTargetGetSampleCount, VOID, I32, &[]);
                 return Ok(());
             }
             Op::Clock => {
-                let pair = self.w.a.dx_struct("twoi32", VOID, &[I32; 2]);
-                let count = self.w.a.call(Opcode::CycleCounterLegacy, VOID, pair, &[]);
-                self.each_lane(value, |emit, lane| emit.w.a.extract(count, lane, I32));
+                let pair = self.out.dx_struct("twoi32", VOID, &[I32; 2]);
+                let count = self.out.call(Opcode::CycleCounterLegacy, VOID, pair, &[]);
+                self.each_lane(value, |emit, lane| emit.out.extract(count, lane, I32));
                 return Ok(());
             }
             _ => return Err(unsupported(inst)),
         };
-        self.w.a.call(opcode, VOID, VOID, &arguments);
+        self.out.call(opcode, VOID, VOID, &arguments);
         Ok(())
     }
 }

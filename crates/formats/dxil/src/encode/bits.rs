@@ -1,6 +1,6 @@
 //! The bitstream: blocks, records and abbreviations.
 
-use crate::bitcode::entry;
+use crate::bitcode::{encoding, entry};
 
 /// One field of an abbreviation.
 #[derive(Clone, Copy)]
@@ -33,7 +33,8 @@ impl Bits {
         self.filled += width;
         if self.filled >= 32 {
             self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            (self.pending, self.filled) = (self.pending >> 32, self.filled - 32);
+            self.pending >>= 32;
+            self.filled -= 32;
         }
     }
 
@@ -49,6 +50,7 @@ impl Bits {
 
     #[inline(always)]
     pub fn id(&mut self, id: u32) {
+        // Outside every block an id has two bits.
         self.fixed(id.into(), if self.lengths.is_empty() { 2 } else { ID_BITS });
     }
 
@@ -75,7 +77,7 @@ impl Bits {
     }
 
     pub fn record(&mut self, code: u32, fields: &[u64]) {
-        self.list(code, fields, [].into_iter());
+        self.list(code, fields, std::iter::empty());
     }
 
     /// A record whose last fields come from an iterator.
@@ -96,8 +98,12 @@ impl Bits {
     pub fn byte_array(&mut self, text: &[u8]) {
         self.variable(text.len() as u64, 6);
         let (words, rest) = text.as_chunks();
-        words.iter().for_each(|&word| self.fixed(u32::from_le_bytes(word).into(), 32));
-        rest.iter().for_each(|&byte| self.fixed(byte.into(), 8));
+        for &word in words {
+            self.fixed(u32::from_le_bytes(word).into(), 32);
+        }
+        for &byte in rest {
+            self.fixed(byte.into(), 8);
+        }
     }
 
     pub fn define(&mut self, abbreviation: &[Field]) {
@@ -109,12 +115,21 @@ impl Bits {
                     self.fixed(1, 1);
                     self.variable(value, 8);
                 }
-                Field::Fixed(width) | Field::Variable(width) => {
-                    self.fixed(if matches!(field, Field::Fixed(_)) { 1 << 1 } else { 2 << 1 }, 4);
+                Field::Fixed(width) => {
+                    self.encoding(encoding::FIXED);
                     self.variable(width.into(), 5);
                 }
-                Field::Array => self.fixed(3 << 1, 4),
+                Field::Variable(width) => {
+                    self.encoding(encoding::VARIABLE);
+                    self.variable(width.into(), 5);
+                }
+                Field::Array => self.encoding(encoding::ARRAY),
             }
         }
+    }
+
+    /// A clear bit says that the field is no literal, and three more bits what it is.
+    fn encoding(&mut self, kind: u64) {
+        self.fixed(kind << 1, 4);
     }
 }

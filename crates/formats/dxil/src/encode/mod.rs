@@ -3,15 +3,17 @@
 mod bits;
 mod function;
 
-use crate::bitcode::{self, attribute, block, constant, entry, metadata, symbol, types};
+use crate::bitcode::{
+    self, SET_BLOCK, attribute, block, constant, entry, explicit_type, metadata, symbol, types,
+};
 use crate::model::{
     Attribute, Metadata, MetadataId, Module, Operation, Span, Type, TypeId, Value, ValueId,
     ValueKind,
 };
 use bits::{Bits, Field};
 
-/// The record of a `BLOCKINFO` block that names the block which the next abbreviations are for.
-const SET_BLOCK: u32 = 1;
+/// The number of a value that has none yet.
+const UNNUMBERED: u32 = u32::MAX;
 
 /// Writes modules, one after another, and keeps its allocations between them.
 ///
@@ -26,7 +28,8 @@ const SET_BLOCK: u32 = 1;
 /// module.triple = Span::push(&mut module.text, *b"dxil-ms-dx");
 /// let bitcode = Encoder::default().encode(&module).to_vec();
 /// let mut decoder = Decoder::default();
-/// let decoded = decoder.decode(&Program { kind: 0, model: [6, 0], bitcode: &bitcode, offset: 0 })?;
+/// let program = Program { kind: 0, model: [6, 0], bitcode: &bitcode, offset: 0 };
+/// let decoded = decoder.decode(&program)?;
 /// assert_eq!(decoded.text(decoded.triple), b"dxil-ms-dx");
 /// # Ok::<(), dxshift_interface::Error>(())
 /// ```
@@ -63,10 +66,11 @@ impl Encoder {
         self.bits.record(bitcode::module::VERSION, &[1]);
         self.bits.enter(block::INFO);
         self.bits.record(SET_BLOCK, &[block::FUNCTION.into()]);
-        function::ABBREVIATIONS
-            .iter()
-            .filter(|_| with_code)
-            .for_each(|abbreviation| self.bits.define(abbreviation));
+        if with_code {
+            for abbreviation in function::ABBREVIATIONS {
+                self.bits.define(abbreviation);
+            }
+        }
         self.bits.leave();
         self.attributes(module);
         self.types(module);
@@ -82,6 +86,7 @@ impl Encoder {
         self.declarations(module, with_code);
         self.constants(module);
         self.metadata(module);
+        self.metadata_kinds(module);
         self.symbols(module);
         for function in
             module.functions.iter().filter(|function| with_code && !function.blocks.is_empty())
@@ -95,44 +100,13 @@ impl Encoder {
     /// Numbers what lies outside functions, and gives the first number that is left.
     fn number_values(&mut self, module: &Module, with_code: bool) -> u32 {
         self.numbers.clear();
-        self.numbers.resize(module.values.len(), u32::MAX);
+        self.numbers.resize(module.values.len(), UNNUMBERED);
         self.constants.clear();
-        let is_constant = |value: &Value| {
-            !matches!(
-                value.kind,
-                ValueKind::Global(_)
-                    | ValueKind::Function(_)
-                    | ValueKind::Argument
-                    | ValueKind::Result(_)
-            )
-        };
         if with_code {
-            self.constants.extend(
-                (0..)
-                    .zip(&module.values)
-                    .filter(|(_, value)| is_constant(value))
-                    .map(|(id, _)| ValueId(id)),
-            );
+            let ids = (0..module.values.len() as u32).map(ValueId);
+            self.constants.extend(ids.filter(|&id| module[id].kind.is_constant()));
         } else {
-            let mut named: Vec<_> = module
-                .metadata
-                .iter()
-                .filter_map(
-                    |item| if let Metadata::Value(value) = *item { Some(value) } else { None },
-                )
-                .collect();
-            while let Some(value) = named.pop() {
-                if is_constant(&module[value])
-                    && std::mem::replace(&mut self.numbers[value.index()], 0) != 0
-                {
-                    self.constants.push(value);
-                    if let ValueKind::Aggregate(parts) | ValueKind::Expression(_, parts) =
-                        module[value].kind
-                    {
-                        named.extend(module.operands(parts));
-                    }
-                }
-            }
+            self.find_constants_of_metadata(module);
         }
         // Each change of type takes a record.
         self.constants.sort_by_key(|&constant| module[constant].ty);
@@ -141,10 +115,34 @@ impl Encoder {
             .iter()
             .map(|global| global.value)
             .chain(module.functions.iter().map(|function| function.value));
-        declared.chain(self.constants.iter().copied()).fold(0, |number, value| {
-            self.numbers[value.index()] = number;
-            number + 1
-        })
+        let mut next = 0;
+        for value in declared.chain(self.constants.iter().copied()) {
+            self.numbers[value.index()] = next;
+            next += 1;
+        }
+        next
+    }
+
+    /// Without code, only these constants are needed.
+    fn find_constants_of_metadata(&mut self, module: &Module) {
+        let mut pending = Vec::new();
+        for item in &module.metadata {
+            if let Metadata::Value(value) = *item {
+                pending.push(value);
+            }
+        }
+        while let Some(value) = pending.pop() {
+            let kind = module[value].kind;
+            if !kind.is_constant() || self.numbers[value.index()] != UNNUMBERED {
+                continue;
+            }
+            // Any number marks it as found.
+            self.numbers[value.index()] = 0;
+            self.constants.push(value);
+            if let ValueKind::Aggregate(parts) | ValueKind::Expression(_, parts) = kind {
+                pending.extend(module.operands(parts));
+            }
+        }
     }
 
     #[inline]
@@ -164,33 +162,34 @@ impl Encoder {
             self.fields.extend([group.id, group.slot].map(u64::from));
             for &attribute in &module.attributes[group.attributes.range()] {
                 match attribute {
-                    Attribute::Flag(key) => self.fields.extend([0, key.into()]),
-                    Attribute::Number(key, value) => self.fields.extend([1, key.into(), value]),
-                    Attribute::Text(key, value) if value.is_empty() => {
-                        self.fields.extend([3].into_iter().chain(terminated(key)))
+                    Attribute::Flag(key) => self.fields.extend([attribute::FLAG, key.into()]),
+                    Attribute::Number(key, value) => {
+                        self.fields.extend([attribute::NUMBER, key.into(), value])
                     }
-                    Attribute::Text(key, value) => self
-                        .fields
-                        .extend([4].into_iter().chain(terminated(key)).chain(terminated(value))),
+                    Attribute::Text(key, value) if value.is_empty() => {
+                        self.fields.push(attribute::KEY);
+                        self.fields.extend(terminated(key));
+                    }
+                    Attribute::Text(key, value) => {
+                        self.fields.push(attribute::KEY_AND_VALUE);
+                        self.fields.extend(terminated(key).chain(terminated(value)));
+                    }
                 }
             }
             self.bits.record(attribute::GROUP, &self.fields);
         }
         self.bits.leave();
         self.bits.enter(block::ATTRIBUTES);
-        module
-            .attribute_lists
-            .iter()
-            .for_each(|list| self.bits.record(attribute::LIST, &module.numbers[list.range()]));
+        for list in module.attribute_lists.iter() {
+            self.bits.record(attribute::LIST, &module.numbers[list.range()]);
+        }
         self.bits.leave();
     }
 
     fn types(&mut self, module: &Module) {
         let bits = &mut self.bits;
-        let (id, list) = (
-            |ty: TypeId| u64::from(ty.0),
-            |span: Span| module.type_list(span).iter().map(|ty| u64::from(ty.0)),
-        );
+        let id = |ty: TypeId| u64::from(ty.0);
+        let list = |span: Span| module.type_list(span).iter().map(|ty| u64::from(ty.0));
         bits.enter(block::TYPES);
         bits.define(&[Field::Literal(types::STRUCT_NAME.into()), Field::Array, Field::Fixed(8)]);
         bits.record(types::COUNT, &[module.types.len() as u64]);
@@ -218,11 +217,8 @@ impl Encoder {
                     bits.record(types::VECTOR, &[length.into(), id(element)])
                 }
                 Type::Struct { name, members, packed } => {
-                    bits.list(
-                        if name.is_some() { types::NAMED_STRUCT } else { types::STRUCT },
-                        &[packed.into()],
-                        list(members),
-                    );
+                    let code = if name.is_some() { types::NAMED_STRUCT } else { types::STRUCT };
+                    bits.list(code, &[packed.into()], list(members));
                 }
                 Type::Opaque(_) => bits.record(types::OPAQUE, &[0]),
                 Type::Function(result, parameters) => {
@@ -234,67 +230,50 @@ impl Encoder {
     }
 
     fn declarations(&mut self, module: &Module, with_code: bool) {
-        const EXPLICIT_TYPE: u64 = 2;
         for global in &module.globals {
-            let space = if let Type::Pointer(_, space) = *module.type_of(global.value) {
-                space.into()
-            } else {
-                0_u64
+            let space = module.pointee(global.value).map_or(0, |(_, space)| u64::from(space));
+            let flags = space << 2 | explicit_type::GLOBAL | u64::from(global.constant);
+            let (initializer, linkage) = match global.initializer {
+                Some(initializer) if with_code => {
+                    (self.number(initializer) + 1, global.linkage.into())
+                }
+                _ => (0, 0),
             };
-            let flags = space << 2 | EXPLICIT_TYPE | u64::from(global.constant);
-            let (initializer, linkage) = match global.initializer.filter(|_| with_code) {
-                Some(initializer) => (self.number(initializer) + 1, global.linkage.into()),
-                None => (0, 0),
-            };
-            let fields = [
-                global.ty.0.into(),
-                flags,
-                initializer,
-                linkage,
-                global.alignment.into(),
-                0,
-                0,
-                0,
-                global.unnamed_address.into(),
-            ];
-            self.bits.record(bitcode::module::GLOBAL, &fields);
+            let first = [global.ty.0.into(), flags, initializer, linkage, global.alignment.into()];
+            // It has no section, the default visibility and no thread model.
+            let rest = [0, 0, 0, global.unnamed_address.into()];
+            self.bits.list(bitcode::module::GLOBAL, &first, rest.into_iter());
         }
         for function in &module.functions {
+            const C_CONVENTION: u32 = 0;
             let is_declaration = !with_code || function.blocks.is_empty();
             let linkage = if is_declaration { 0 } else { function.linkage };
-            let fields = [
-                function.ty.0,
-                0,
-                is_declaration.into(),
-                linkage,
-                function.attributes,
-                0,
-                0,
-                0,
-                0,
-                0,
-            ];
-            self.bits.record(bitcode::module::FUNCTION, &fields.map(u64::from));
+            let first =
+                [function.ty.0, C_CONVENTION, is_declaration.into(), linkage, function.attributes];
+            // It states no alignment, section, visibility, collector or unnamed address.
+            self.bits.list(bitcode::module::FUNCTION, &first.map(u64::from), [0; 5].into_iter());
         }
     }
 
     fn constants(&mut self, module: &Module) {
-        let (bits, number) =
-            (&mut self.bits, |value: &ValueId| u64::from(self.numbers[value.index()]));
+        let bits = &mut self.bits;
+        let number = |value: &ValueId| u64::from(self.numbers[value.index()]);
         bits.enter(block::CONSTANTS);
         bits.define(&[Field::Literal(constant::INTEGER.into()), Field::Variable(8)]);
         bits.define(&[Field::Literal(constant::FLOAT.into()), Field::Fixed(32)]);
         let mut current = None;
         for &id in &self.constants {
             let Value { ty, kind } = module[id];
-            if current.replace(ty) != Some(ty) {
+            if current != Some(ty) {
+                current = Some(ty);
                 bits.record(constant::SET_TYPE, &[ty.0.into()]);
             }
             match (kind, module[ty]) {
                 (ValueKind::Undef, _) => bits.record(constant::UNDEF, &[]),
                 (ValueKind::Integer(value), Type::Integer(width)) => {
                     bits.id(entry::FIRST_ABBREVIATION);
-                    bits.variable(signed((value << (64 - width)) as i64 >> (64 - width)), 8);
+                    let extended = (value << (64 - width)) as i64 >> (64 - width);
+                    bits.variable(signed(extended), 8);
                 }
                 (ValueKind::Float(value), Type::Float(32)) => {
                     bits.id(entry::FIRST_ABBREVIATION + 1);
@@ -322,6 +301,7 @@ impl Encoder {
     }
 
     fn metadata(&mut self, module: &Module) {
+        // The operands of a node count from 1, as 0 is null. Those of a named node count from 0.
         let reference = |node: &Option<MetadataId>| node.map_or(0, |node| u64::from(node.0) + 1);
         self.bits.enter(block::METADATA);
         self.bits.define(&[Field::Literal(metadata::STRING.into()), Field::Array, Field::Fixed(8)]);
@@ -360,6 +340,9 @@ impl Encoder {
             );
         }
         self.bits.leave();
+    }
+
+    fn metadata_kinds(&mut self, module: &Module) {
         if module.metadata_kinds.is_empty() {
             return;
         }
@@ -401,7 +384,7 @@ impl Encoder {
 
 /// The type that a pointer points to.
 fn pointee(module: &Module, pointer: ValueId) -> u64 {
-    if let Type::Pointer(pointee, _) = *module.type_of(pointer) { pointee.0.into() } else { 0 }
+    module.pointee(pointer).map_or(0, |(ty, _)| ty.0.into())
 }
 
 /// The code and the fields of a constant expression.
@@ -411,8 +394,8 @@ fn expression(
     operands: &[ValueId],
     number: impl Fn(&ValueId) -> u64,
 ) -> (u32, Vec<u64>) {
-    let (numbers, ty) =
-        (operands.iter().map(&number), |value: &ValueId| u64::from(module[*value].ty.0));
+    let numbers = operands.iter().map(&number);
+    let ty = |value: &ValueId| u64::from(module[*value].ty.0);
     match operation {
         Operation::Binary(binary, _) => {
             (constant::BINARY, [binary as u64].into_iter().chain(numbers).collect())

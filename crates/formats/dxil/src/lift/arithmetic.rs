@@ -3,11 +3,9 @@
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
 use crate::model::{Binary, Cast, Operation, Predicate, Type as LlvmType, ValueId};
+use crate::numbers::STATUS;
 use dxshift_interface::{Result, bail, ensure};
 use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
-
-/// The member of a resource access that tells whether its tiles are mapped.
-pub(super) const STATUS: u32 = 4;
 
 impl Lift<'_> {
     /// An instruction or constant expression that is not a call and not control flow.
@@ -62,8 +60,9 @@ impl Lift<'_> {
                 Binary::SRem => Op::FRem,
                 _ => return Err(wrong_type()),
             };
-            let flags =
-                self.relaxed(first) | if fast == 0 { Flags::PRECISE } else { Flags::empty() };
+            // `precise` in the source shows as the lack of fast-math flags.
+            let mut flags = self.relaxed(first);
+            flags.set(Flags::PRECISE, fast == 0);
             // LLVM 3.7 has no negation, and subtracts from negative zero.
             if self.b.code()[a].is_constant()
                 && op == Op::FSub
@@ -95,6 +94,7 @@ impl Lift<'_> {
         // them.
         let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
+        // A 16-bit integer that is held in 32 bits still takes its count modulo 16.
         let is_short_shift =
             matches!(op, Op::Shl | Op::UShr | Op::SShr) && self.spare_bits(a, first) == 16;
         let b = if is_short_shift { self.b.binary_bits(Op::And, b, 15) } else { b };
@@ -112,6 +112,7 @@ impl Lift<'_> {
         if scalar.is_integer() { scalar.bits().saturating_sub(width) } else { 0 }
     }
 
+    /// Clears the spare bits.
     #[inline]
     pub(super) fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
         match self.spare_bits(value, like) {
@@ -124,6 +125,7 @@ impl Lift<'_> {
         }
     }
 
+    /// Fills the spare bits with the sign, if `is_signed`.
     #[inline]
     pub(super) fn with_sign(&mut self, value: Value, like: ValueId, is_signed: bool) -> Value {
         let spare = if is_signed { self.spare_bits(value, like) } else { 0 };
@@ -142,14 +144,18 @@ impl Lift<'_> {
         let mut a = self.scalar(first)?;
         let ty = self.b.type_of(a);
         let mut b = self.typed(b, ty)?;
-        if ty.scalar().is_float() != (predicate <= Predicate::True) {
+        if ty.scalar().is_float() != predicate.is_float() {
             return Err(wrong_type());
         }
-        if ty == Type::BOOL && predicate > Predicate::Ne {
+        if ty == Type::BOOL && !matches!(predicate, Predicate::Eq | Predicate::Ne) {
             [a, b] = [a, b].map(|value| self.coerce(value, Scalar::I32, true));
         }
-        [a, b] = [a, b].map(|value| self.with_sign(value, first, predicate >= Predicate::Sgt));
-        Ok(match predicate {
+        [a, b] = [a, b].map(|value| self.with_sign(value, first, predicate.is_signed()));
+        Ok(self.holds(predicate, a, b))
+    }
+
+    fn holds(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
+        match predicate {
             Predicate::Eq => self.test(Op::IEq, a, b),
             Predicate::Ne => self.test(Op::INe, a, b),
             Predicate::Ugt => self.test(Op::ULt, b, a),
@@ -161,33 +167,38 @@ impl Lift<'_> {
             Predicate::Slt => self.test(Op::SLt, a, b),
             Predicate::Sle => self.test(Op::SGe, b, a),
             Predicate::FUne => self.test(Op::FNe, a, b),
-            _ if predicate <= Predicate::FOrd => self.ordered(predicate as u32, a, b),
-            _ => {
-                let opposite = self.ordered(Predicate::True as u32 - predicate as u32, a, b);
-                self.b.unary(Op::Not, opposite)
-            }
-        })
-    }
-
-    /// A comparison of floats that is false for NaN.
-    fn ordered(&mut self, code: u32, a: Value, b: Value) -> Value {
-        let less_or = |lift: &mut Self, other: Predicate| {
-            let (less, other) = (lift.test(Op::FLt, a, b), lift.ordered(other as u32, a, b));
-            lift.b.binary(Op::Or, less, other)
-        };
-        match Predicate::from_code(code) {
-            Some(Predicate::FOeq) => self.test(Op::FEq, a, b),
-            Some(Predicate::FOgt) => self.test(Op::FLt, b, a),
-            Some(Predicate::FOge) => self.test(Op::FGe, a, b),
-            Some(Predicate::FOlt) => self.test(Op::FLt, a, b),
-            Some(Predicate::FOle) => self.test(Op::FGe, b, a),
-            Some(Predicate::FOne) => less_or(self, Predicate::FOgt),
-            Some(Predicate::FOrd) => less_or(self, Predicate::FOge),
-            _ => self.b.boolean(false),
+            Predicate::FOeq => self.test(Op::FEq, a, b),
+            Predicate::FOgt => self.test(Op::FLt, b, a),
+            Predicate::FOge => self.test(Op::FGe, a, b),
+            Predicate::FOlt => self.test(Op::FLt, a, b),
+            Predicate::FOle => self.test(Op::FGe, b, a),
+            Predicate::FOne => self.less_or(Predicate::FOgt, a, b),
+            Predicate::FOrd => self.less_or(Predicate::FOge, a, b),
+            Predicate::False => self.b.boolean(false),
+            // One that holds for NaN is the opposite of one that does not.
+            Predicate::FUno => self.opposite(Predicate::FOrd, a, b),
+            Predicate::FUeq => self.opposite(Predicate::FOne, a, b),
+            Predicate::FUgt => self.opposite(Predicate::FOle, a, b),
+            Predicate::FUge => self.opposite(Predicate::FOlt, a, b),
+            Predicate::FUlt => self.opposite(Predicate::FOge, a, b),
+            Predicate::FUle => self.opposite(Predicate::FOgt, a, b),
+            Predicate::True => self.opposite(Predicate::False, a, b),
         }
     }
 
+    fn less_or(&mut self, other: Predicate, a: Value, b: Value) -> Value {
+        let less = self.test(Op::FLt, a, b);
+        let other = self.holds(other, a, b);
+        self.b.binary(Op::Or, less, other)
+    }
+
+    fn opposite(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
+        let holds = self.holds(predicate, a, b);
+        self.b.unary(Op::Not, holds)
+    }
+
     fn cast(&mut self, cast: Cast, result: ValueId, operand: ValueId) -> Result<Lifted> {
+        // A pointer is an index into its object, whatever type it claims to point to.
         if matches!(self.module.type_of(result), LlvmType::Pointer(..)) {
             let pointer = self.lifted(operand)?;
             return if matches!(pointer.form, Form::Pointer(_)) {
@@ -196,7 +207,8 @@ impl Lift<'_> {
                 Err(wrong_type())
             };
         }
-        let (mut value, to) = (self.scalar(operand)?, self.result_scalar(result)?);
+        let mut value = self.scalar(operand)?;
+        let to = self.result_scalar(result)?;
         let from = self.b.type_of(value).scalar();
         let is_signed = matches!(cast, Cast::SExt | Cast::FpToSi | Cast::SiToFp);
         let convert = |lift: &mut Self, op, flags, value, to: Scalar| {
@@ -212,11 +224,9 @@ impl Lift<'_> {
             | (Cast::FpTrunc | Cast::FpExt, true, true) => self.coerce(value, to, is_signed),
             (Cast::FpToUi | Cast::FpToSi, true, false) => {
                 // A half cannot hold the limits that the guard compares with.
-                value = if from == Scalar::F16 {
-                    self.coerce(value, Scalar::F32, false)
-                } else {
-                    value
-                };
+                if from == Scalar::F16 {
+                    value = self.coerce(value, Scalar::F32, false);
+                }
                 let op = if is_signed { Op::FloatToSint } else { Op::FloatToUint };
                 let integer = convert(self, op, Flags::GUARDED, value, to.as_integer());
                 self.coerce(integer, to, is_signed)
@@ -229,13 +239,10 @@ impl Lift<'_> {
                     .map(|it| self.b.float(to.times(1), it));
                 self.b.select(value, set, clear)
             }
-            (Cast::UiToFp | Cast::SiToFp, false, true) => convert(
-                self,
-                if is_signed { Op::SintToFloat } else { Op::UintToFloat },
-                Flags::empty(),
-                value,
-                to,
-            ),
+            (Cast::UiToFp | Cast::SiToFp, false, true) => {
+                let op = if is_signed { Op::SintToFloat } else { Op::UintToFloat };
+                convert(self, op, Flags::empty(), value, to)
+            }
             (Cast::Bitcast, ..) => self.same_bits(value, operand, result)?,
             _ => return Err(wrong_type()),
         };
@@ -249,7 +256,8 @@ impl Lift<'_> {
         operand: ValueId,
         result: ValueId,
     ) -> Result<Value> {
-        let (from, to) = (self.b.type_of(value).scalar(), self.result_scalar(result)?);
+        let from = self.b.type_of(value).scalar();
+        let to = self.result_scalar(result)?;
         let [from_half, to_half] = [operand, result].map(|it| !self.relaxed(it).is_empty());
         Ok(match (from, to) {
             (Scalar::F32, Scalar::I32) if from_half => {
@@ -264,8 +272,9 @@ impl Lift<'_> {
     }
 
     fn select(&mut self, condition: ValueId, a: ValueId, b: ValueId) -> Result<Lifted> {
-        let (condition, a, b) =
-            (self.typed(condition, Type::BOOL)?, self.lifted(a)?, self.lifted(b)?);
+        let condition = self.typed(condition, Type::BOOL)?;
+        let a = self.lifted(a)?;
+        let b = self.lifted(b)?;
         if a.form != b.form || matches!(a.form, Form::Lanes | Form::Row | Form::Unset) {
             bail!(Unsupported, "a select chooses between structs, or different objects");
         }
@@ -278,10 +287,13 @@ impl Lift<'_> {
     }
 
     fn member(&mut self, result: ValueId, aggregate: ValueId, member: u32) -> Result<Value> {
-        let (Lifted { form, value, flag }, to) =
-            (self.lifted(aggregate)?, self.result_scalar(result)?);
-        let (lanes, index) = (self.b.type_of(value).lanes(), member as usize);
+        let Lifted { form, value, flag } = self.lifted(aggregate)?;
+        let to = self.result_scalar(result)?;
+        let lanes = self.b.type_of(value).lanes();
+        let index = member as usize;
         let lane = match form {
+            // A row is lifted as four words, also where it has two wide members or eight narrow
+            // ones.
             Form::Row if to.bits() == 64 && index < 2 => {
                 let halves = self.b.swizzle(value, [2 * index, 2 * index + 1]);
                 return Ok(self.b.bitcast(halves, to.times(1)));

@@ -1,9 +1,9 @@
 //! Constant, raw and structured buffers, counters and atomics.
 
 use super::Lift;
-use super::arithmetic::STATUS;
 use super::values::{Form, Lifted, wrong_type};
 use crate::model::ValueId;
+use crate::numbers::STATUS;
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result, ensure, error, lane_runs};
 use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Type, Value};
@@ -21,7 +21,7 @@ impl Lift<'_> {
 
     /// The members that are extracted from the struct that a call gives.
     pub(super) fn used_members(&self, result: ValueId) -> u8 {
-        self.t.values.slots.get(result.index()).map_or(0, |slot| slot.members)
+        self.tables.values.slots.get(result.index()).map_or(0, |slot| slot.members)
     }
 
     pub(super) fn sparse_flag(&self, result: ValueId) -> Flags {
@@ -40,31 +40,20 @@ impl Lift<'_> {
     pub(super) fn load_row(&mut self, result: ValueId) -> Result<Lifted> {
         let scalar =
             if self.member_scalar(result)? == Scalar::F32 { Scalar::F32 } else { Scalar::I32 };
-        let (handle, row) = (self.handle(0)?, self.integer(1)?);
+        let handle = self.handle(0)?;
+        let row = self.integer(1)?;
         Ok(Lifted::new(Form::Row, self.b.load_row(handle, row, scalar)))
     }
 
     /// One number at a byte offset of a constant buffer.
     pub(super) fn load_constant(&mut self, result: ValueId) -> Result<Value> {
-        let (handle, offset, scalar) =
-            (self.handle(0)?, self.integer(1)?, self.result_scalar(result)?);
-        let word_at = |lift: &mut Self, step: u64| {
-            let offset = lift.b.binary_bits(Op::IAdd, offset, step);
-            let (row, within) =
-                (lift.b.binary_bits(Op::UShr, offset, 4), lift.b.binary_bits(Op::And, offset, 12));
-            let row = lift.b.load_row(handle, row, Scalar::I32);
-            let first = lift.b.extract(row, 0);
-            (1..4).fold(first, |other, lane| {
-                let (is_chosen, word) = (
-                    lift.b.binary_bits(Op::IEq, within, 4 * lane as u64),
-                    lift.b.extract(row, lane),
-                );
-                lift.b.select(is_chosen, word, other)
-            })
-        };
-        let mut word = word_at(self, 0);
+        let handle = self.handle(0)?;
+        let offset = self.integer(1)?;
+        let scalar = self.result_scalar(result)?;
+        let mut word = self.constant_word(handle, offset);
         if scalar.bits() == 64 {
-            let halves = [word, word_at(self, 4)];
+            let next = self.b.binary_bits(Op::IAdd, offset, 4);
+            let halves = [word, self.constant_word(handle, next)];
             let halves = self.b.concatenate(&halves);
             return Ok(self.b.bitcast(halves, scalar.times(1)));
         }
@@ -74,6 +63,21 @@ impl Lift<'_> {
             word = self.b.binary(Op::UShr, word, bit);
         }
         Ok(self.coerce(word, scalar, false))
+    }
+
+    /// The word that holds a byte of a constant buffer, which the IR reads only by rows of 16
+    /// bytes.
+    fn constant_word(&mut self, handle: Value, offset: Value) -> Value {
+        let row = self.b.binary_bits(Op::UShr, offset, 4);
+        let within = self.b.binary_bits(Op::And, offset, 12);
+        let row = self.b.load_row(handle, row, Scalar::I32);
+        let mut chosen = self.b.extract(row, 0);
+        for lane in 1..4 {
+            let is_chosen = self.b.binary_bits(Op::IEq, within, 4 * lane as u64);
+            let word = self.b.extract(row, lane);
+            chosen = self.b.select(is_chosen, word, chosen);
+        }
+        chosen
     }
 
     /// What a buffer holds for a number: an integer, if the target sees words.
@@ -94,8 +98,10 @@ impl Lift<'_> {
             let coordinate = self.integer(1)?;
             return Ok(self.fetch(result, handle, coordinate, Value::NONE, Value::NONE));
         }
-        let ([element, offset], flags) = (self.address(handle, 1)?, self.sparse_flag(result));
-        let lanes = (self.used_members(result) & 15 | 1).ilog2() as usize + 1;
+        let [element, offset] = self.address(handle, 1)?;
+        let flags = self.sparse_flag(result);
+        // It reads from the first lane to the last one that is used.
+        let lanes = (self.used_members(result) & 0b1111 | 1).ilog2() as usize + 1;
         let ty = self.stored_scalar(self.member_scalar(result)?).times(lanes);
         let loaded =
             self.b.emit(Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags));
@@ -104,15 +110,17 @@ impl Lift<'_> {
 
     pub(super) fn store_buffer(&mut self) -> Result<Value> {
         const VALUES: usize = 3;
+        const MASK: usize = VALUES + 4;
         let handle = self.handle(0)?;
         if self.b.resource(handle).kind == ResourceKind::TypedBuffer {
             let coordinate = self.integer(1)?;
             return self.store_texel(handle, coordinate, VALUES, Value::NONE);
         }
-        let ([element, offset], first) = (self.address(handle, 1)?, self.argument(VALUES)?);
+        let [element, offset] = self.address(handle, 1)?;
+        let first = self.argument(VALUES)?;
         let ty = self.b.type_of(first);
         let stored = self.stored_scalar(ty.scalar());
-        for run in lane_runs(self.immediate(VALUES + 4)? as u8) {
+        for run in lane_runs(self.immediate(MASK)? as u8) {
             let mut words = [Value::NONE; 4];
             for lane in run.clone() {
                 let value = self.argument_as(VALUES + lane, ty)?;
@@ -131,24 +139,25 @@ impl Lift<'_> {
     }
 
     pub(super) fn update_counter(&mut self) -> Result<Value> {
-        let (handle, is_up) = (self.handle(0)?, self.immediate(1)? as i8 > 0);
-        let resource = self.b.code()[handle].imm as usize;
+        let handle = self.handle(0)?;
+        let is_up = self.immediate(1)? as i8 > 0;
+        let resource = self.b.code()[handle].resource();
         self.b.module.interface.resources[resource].counter = true;
-        Ok(self.b.emit(Inst::new(
-            if is_up { Op::IncrementCounter } else { Op::DecrementCounter },
-            Type::I32,
-            [handle],
-        )))
+        let op = if is_up { Op::IncrementCounter } else { Op::DecrementCounter };
+        Ok(self.b.emit(Inst::new(op, Type::I32, [handle])))
     }
 
     pub(super) fn resource_atomic(&mut self, opcode: Opcode) -> Result<Value> {
-        let (mut handle, value) = (self.handle(0)?, self.argument(5)?);
-        let (ty, kind) = (self.b.type_of(value), self.b.resource(handle).kind);
+        let mut handle = self.handle(0)?;
+        let value = self.argument(5)?;
+        let ty = self.b.type_of(value);
+        let kind = self.b.resource(handle).kind;
         ensure!(
             matches!(ty.scalar(), Scalar::I32 | Scalar::I64),
             Invalid,
             "an atomic cannot work on {ty}"
         );
+        // The three coordinates follow the operation, or else precede the comparand.
         let (combine, position, comparand) = if opcode == Opcode::AtomicBinOp {
             let combine = Combine::from_code(self.immediate(1)?)
                 .filter(|&combine| !matches!(combine, Combine::CompareExchange | Combine::Mul));
@@ -160,7 +169,7 @@ impl Lift<'_> {
         } else {
             (Combine::CompareExchange, 1, self.argument_as(4, ty)?)
         };
-        let atomic = |op| Inst::new(op, ty, []).with_target(0, combine as u32);
+        let atomic = |op| Inst::new(op, ty, []).with_atomic(combine);
         if kind.has_bytes() {
             let [element, offset] = self.address(handle, position)?;
             let inst = self.b.with_operands(

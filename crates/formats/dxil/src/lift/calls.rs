@@ -30,6 +30,7 @@ impl<'a> Lift<'a> {
             );
             return Ok(Lifted::default());
         }
+        // The first operand is the function, and its first argument the opcode.
         self.arguments = &operands[1..];
         let code = self.immediate(0)?;
         let opcode = Opcode::from_code(code)
@@ -108,7 +109,7 @@ impl<'a> Lift<'a> {
                 self.system_value(system_value)?
             }
             _ if opcode.class().starts_with("rayQuery") => self.ray_query(opcode)?,
-            _ if opcode.class().starts_with("wave") || opcode.class().starts_with("quad") => {
+            _ if opcode.is_wave() => {
                 return self.wave(opcode);
             }
             _ => return self.intrinsic(opcode, index, result),
@@ -140,13 +141,14 @@ impl<'a> Lift<'a> {
             barrier.set(Barrier::SHARED_MEMORY, memory & SHARED != 0);
             barrier
         };
+        // A stage without groups can only order its accesses to resources.
         if !self.b.module.interface.stage.has_thread_groups() && !barrier.contains(Barrier::THREADS)
         {
             barrier = Barrier::DEVICE_MEMORY;
         }
         self.flush_store();
         if !barrier.is_empty() {
-            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_barrier(barrier));
         }
         Ok(Value::NONE)
     }
@@ -154,9 +156,13 @@ impl<'a> Lift<'a> {
     /// [`Flags::PRECISE`] if the instruction at `index` is marked so.
     pub(super) fn precision(&self, index: u32) -> Flags {
         let attachments = &self.module.attachments;
-        let own =
-            attachments[attachments.partition_point(|it| it.instruction < index)..].iter().take(8);
-        let mut own = own.take_while(|attachment| attachment.instruction == index);
+        // The limit keeps the cost of a call bounded, however much is attached to it.
+        const MOST_ATTACHMENTS: usize = 8;
+        let first = attachments.partition_point(|it| it.instruction < index);
+        let mut own = attachments[first..]
+            .iter()
+            .take(MOST_ATTACHMENTS)
+            .take_while(|attachment| attachment.instruction == index);
         let is_precise = self.entry.is_precise || own.any(|it| Some(it.kind) == self.precise_kind);
         if is_precise { Flags::PRECISE } else { Flags::empty() }
     }

@@ -1,7 +1,7 @@
 //! Follows the plan of a function. Phis are variables, which each edge writes.
 
 use super::Lift;
-use super::values::{Form, Lifted, wrong_type};
+use super::values::{Form, Lifted, Scope, wrong_type};
 use crate::model::{
     Function, Instruction, Module, Operation, Type as LlvmType, ValueId, ValueKind,
 };
@@ -12,26 +12,39 @@ use dxshift_ir::{Label, Op, Scalar, Type, Variable};
 use foldhash::HashMap;
 
 /// A phi with more operands than this is not searched for each edge.
-const SHORT_PHI: usize = 32;
+pub(super) const SHORT_PHI: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Case {
+    /// The block that ends with the switch.
+    block: u32,
+    target: u32,
+    literal: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Flow {
     /// For each block, the variable of its first phi.
     phis: Vec<Variable>,
     /// What each phi that is not a scalar merges.
-    forms: HashMap<ValueId, Form>,
+    pub(super) forms: HashMap<ValueId, Form>,
     /// What the long phis take from each block.
-    incoming: HashMap<(ValueId, u32), ValueId>,
+    pub(super) incoming: HashMap<(ValueId, u32), ValueId>,
     /// For each step that opens a construct, its label.
     labels: Vec<Label>,
     /// For each instruction, the innermost loop around it.
-    loops: Vec<u32>,
-    /// The switch, the target and the literal of every case, sorted.
-    cases: Vec<(u32, u32, u32)>,
+    pub(super) loops: Vec<u32>,
+    /// The cases of all switches, sorted.
+    cases: Vec<Case>,
+    /// Room for the targets of one switch, or for the literals of one target.
     targets: Vec<u32>,
 }
 
-fn instructions<'m>(module: &'m Module, function: &Function, block: u32) -> &'m [Instruction] {
+pub(super) fn instructions<'m>(
+    module: &'m Module,
+    function: &Function,
+    block: u32,
+) -> &'m [Instruction] {
     &module.instructions[module.blocks[(function.blocks.start + block) as usize].range()]
 }
 
@@ -50,6 +63,7 @@ impl Blocks for Code<'_> {
         terminator(self.module, self.function, block).operation == Operation::Switch
     }
 
+    /// Any call counts, but for those that only compute.
     fn is_convergent(&self, block: u32) -> bool {
         let is_plain = |call: &Instruction| {
             let code = self
@@ -113,19 +127,20 @@ impl Flow {
                 module.bits(literal).ok_or_else(|| error!(Invalid, "a case is not a constant"))?;
             // The IR switches on 32 bits, so wider cases go by their positions: see `selector`.
             let is_wide = matches!(module.type_of(literal), LlvmType::Integer(33..));
-            self.cases.push((block, target.0, if is_wide { position } else { bits as u32 }));
+            let literal = if is_wide { position } else { bits as u32 };
+            self.cases.push(Case { block, target: target.0, literal });
         }
         let cases = &mut self.cases[start..];
-        cases.sort_unstable_by_key(|&(.., literal)| literal);
+        cases.sort_unstable_by_key(|case| case.literal);
         ensure!(
-            cases.array_windows().all(|[a, b]| a.2 != b.2),
+            cases.array_windows().all(|[a, b]| a.literal != b.literal),
             Invalid,
             "a switch has a case twice"
         );
         cases.sort_unstable();
         self.targets.clear();
         self.targets
-            .extend(cases.iter().map(|&(_, target, _)| target).filter(|&target| target != default));
+            .extend(cases.iter().map(|case| case.target).filter(|&target| target != default));
         self.targets.dedup();
         self.targets.push(default);
         Ok(())
@@ -139,91 +154,6 @@ impl<'a> Lift<'a> {
             .take_while(|it| it.operation == Operation::Phi)
     }
 
-    /// Finds what has to be known before a value is lifted: the members that are used, and the
-    /// loops that it leaves.
-    fn survey(&mut self) -> Result<()> {
-        let module = self.module;
-        self.t.values.reset(module.values.len());
-        self.t.flow.forms.clear();
-        self.t.flow.incoming.clear();
-        if self.graph.has_loops {
-            self.t.flow.loops.clear();
-            self.t.flow.loops.resize(module.instructions.len(), NONE);
-            for &block in &self.graph.order {
-                let range = module.blocks[(self.function.blocks.start + block) as usize].range();
-                self.t.flow.loops[range].fill(self.graph.loop_of(block));
-            }
-        }
-        let mut is_past_loop = false;
-        for &block in &self.graph.order {
-            is_past_loop |= self.graph.has_loops && self.graph.loop_of(block) != NONE;
-            for instruction in instructions(module, self.function, block) {
-                let operands = module.operands(instruction.operands);
-                // A branch here would be mispredicted.
-                let is_extraction = matches!(instruction.operation, Operation::ExtractValue)
-                    & (operands.len() == 2);
-                if let Some(&[aggregate, member]) =
-                    module.operands[instruction.operands.start as usize..].first_chunk()
-                {
-                    let slot = std::hint::select_unpredictable(is_extraction, aggregate.index(), 0);
-                    self.t.values.slots[slot].members |= u8::from(is_extraction) << (member.0 & 7);
-                }
-                if instruction.operation == Operation::Phi && self.phi_type(instruction).lanes() > 1
-                {
-                    for &[value, _] in operands.as_chunks().0 {
-                        self.t.values.slots[value.index()].members |= 0b1111;
-                    }
-                }
-                if operands.len() > SHORT_PHI && instruction.operation == Operation::Phi {
-                    let pairs = operands.as_chunks().0.iter();
-                    self.t
-                        .flow
-                        .incoming
-                        .extend(pairs.map(|&[value, from]| ((instruction.result, from.0), value)));
-                } else if matches!(
-                    instruction.operation,
-                    Operation::Atomic(_) | Operation::CompareExchange
-                ) {
-                    self.note_atomic(operands[0])?;
-                }
-                // Before the first loop, nothing can use a value from one.
-                if is_past_loop {
-                    self.survey_uses(instruction.operation, operands, block);
-                }
-            }
-        }
-        self.t.values.sort_escapes();
-        Ok(())
-    }
-
-    #[inline]
-    fn survey_uses(&mut self, operation: Operation, operands: &[ValueId], block: u32) {
-        let here = self.graph.loop_of(block);
-        let mut note = |value: ValueId, block: u32, here: u32| {
-            if let Some(ValueKind::Result(index)) =
-                self.module.values.get(value.index()).map(|value| value.kind)
-            {
-                let home = self.t.flow.loops[index as usize];
-                if home != NONE && home != here {
-                    self.note_use(value, home, block);
-                }
-            }
-        };
-        let values = match operation {
-            Operation::Phi => {
-                return operands
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .for_each(|&[value, from]| note(value, from.0, NONE));
-            }
-            Operation::Branch if operands.len() == 1 => return,
-            Operation::Branch | Operation::Switch | Operation::ExtractValue => &operands[..1],
-            _ => operands,
-        };
-        values.iter().for_each(|&value| note(value, block, here));
-    }
-
     pub(super) fn run(&mut self, steps: &[Step]) -> Result<()> {
         self.survey()?;
         let returns =
@@ -233,8 +163,8 @@ impl<'a> Lift<'a> {
             .filter_map(|step| if let Step::Code(block) = *step { Some(block) } else { None });
         self.last_return = blocks.rfind(|&block| returns(block)).unwrap_or(NONE);
         self.begin_memory()?;
-        self.t.flow.phis.resize(self.graph.blocks(), Variable::default());
-        self.t.flow.labels.resize(steps.len(), Label::default());
+        self.tables.flow.phis.resize(self.graph.blocks(), Variable::default());
+        self.tables.flow.labels.resize(steps.len(), Label::default());
         ensure!(self.phis(0).next().is_none(), Invalid, "the first block has a phi");
         for (index, &step) in steps.iter().enumerate() {
             self.step(steps, index, step).map_err(|error| error.at(self.b.origin as usize))?;
@@ -244,13 +174,14 @@ impl<'a> Lift<'a> {
     }
 
     fn enter(&mut self, block: u32) {
-        self.t.values.scope = (self.graph[block].first, self.graph[block].size);
+        let block = &self.graph[block];
+        self.tables.values.scope = Scope { first: block.first, count: block.size };
     }
 
     fn step(&mut self, steps: &[Step], index: usize, step: Step) -> Result<()> {
         match step {
             Step::Declare(block) => {
-                self.t.flow.phis[block as usize] = self.b.variable_mark();
+                self.tables.flow.phis[block as usize] = self.b.variable_mark();
                 for phi in self.phis(block) {
                     let ty = self.phi_type(phi);
                     self.b.declare(ty.scalar(), ty.lanes());
@@ -259,12 +190,12 @@ impl<'a> Lift<'a> {
             Step::Code(block) => self.code(block)?,
             Step::Edge(from, to) => self.edge(from, to)?,
             Step::Block(false) => {}
-            Step::Block(true) => self.t.flow.labels[index] = self.b.begin_block(),
+            Step::Block(true) => self.tables.flow.labels[index] = self.b.begin_block(),
             Step::BeforeLoop(header) => self.declare_escapes(header),
             Step::Loop(header) => {
-                let first = self.t.flow.phis[header as usize];
+                let first = self.tables.flow.phis[header as usize];
                 let count: usize = self.phis(header).map(|phi| self.phi_type(phi).lanes()).sum();
-                self.t.flow.labels[index] =
+                self.tables.flow.labels[index] =
                     self.b.begin_loop((0..count).map(|step| first.offset(step)));
             }
             Step::If(block, side) => {
@@ -276,13 +207,15 @@ impl<'a> Lift<'a> {
             Step::Else => self.b.begin_else(),
             Step::Switch(block) => {
                 let selector = self.selector(block)?;
-                self.t.flow.labels[index] = self.b.begin_switch(selector);
+                self.tables.flow.labels[index] = self.b.begin_switch(selector);
             }
             Step::Case(block, position) => self.case(block, position),
             Step::End(opener) if steps[opener as usize] == Step::Block(false) => {}
             Step::End(_) => self.b.end(),
-            Step::Exit(opener) => self.b.exit(self.t.flow.labels[opener as usize]),
-            Step::Continue(opener) => self.b.continue_loop(self.t.flow.labels[opener as usize]),
+            Step::Exit(opener) => self.b.exit(self.tables.flow.labels[opener as usize]),
+            Step::Continue(opener) => {
+                self.b.continue_loop(self.tables.flow.labels[opener as usize])
+            }
         }
         Ok(())
     }
@@ -291,6 +224,7 @@ impl<'a> Lift<'a> {
         self.module.operands[terminator(self.module, self.function, block).operands.start as usize]
     }
 
+    /// What the IR switches on. For 64 bits that is the position of the case that matches.
     fn selector(&mut self, block: u32) -> Result<dxshift_ir::Value> {
         let value = self.scalar(self.branch_operand(block))?;
         let ty = self.b.type_of(value);
@@ -305,27 +239,31 @@ impl<'a> Lift<'a> {
         let mut chosen = self.b.uint(u32::MAX);
         for (&[literal, _], position) in cases.as_chunks().0.iter().zip(0..) {
             let literal = self.typed(literal, ty)?;
-            let (is_equal, position) =
-                (self.b.binary(Op::IEq, value, literal), self.b.uint(position));
+            let is_equal = self.b.binary(Op::IEq, value, literal);
+            let position = self.b.uint(position);
             chosen = self.b.select(is_equal, position, chosen);
         }
         Ok(chosen)
     }
 
     fn case(&mut self, block: u32, position: usize) {
-        let (targets, flow) = (self.graph.successors(block), &mut self.t.flow);
-        let key = (block, targets[position]);
-        let cases = flow.cases[flow.cases.partition_point(|case| (case.0, case.1) < key)..].iter();
-        flow.targets.clear();
+        let targets = self.graph.successors(block);
+        let flow = &mut self.tables.flow;
+        // The default is the last target, and needs no literals.
         let is_default = position + 1 == targets.len();
-        flow.targets.extend(
-            cases.take_while(|case| (case.0, case.1) == key && !is_default).map(|case| case.2),
-        );
+        flow.targets.clear();
+        if !is_default {
+            let key = (block, targets[position]);
+            let first = flow.cases.partition_point(|case| (case.block, case.target) < key);
+            let own =
+                flow.cases[first..].iter().take_while(|case| (case.block, case.target) == key);
+            flow.targets.extend(own.map(|case| case.literal));
+        }
         self.b.begin_case(&flow.targets, is_default);
     }
 
     /// A pointer or handle merges its index, and the result of a load its four words.
-    fn phi_type(&self, phi: &Instruction) -> Type {
+    pub(super) fn phi_type(&self, phi: &Instruction) -> Type {
         let ty = self.module[phi.result].ty;
         if let Some(scalar) = self.scalar_of(ty) {
             return scalar.times(1);
@@ -338,12 +276,12 @@ impl<'a> Lift<'a> {
 
     fn edge(&mut self, from: u32, to: u32) -> Result<()> {
         self.enter(from);
-        let mut next = self.t.flow.phis[to as usize];
+        let mut next = self.tables.flow.phis[to as usize];
         for phi in self.phis(to) {
             self.b.origin = phi.offset;
             let incoming = match self.module.operands(phi.operands) {
                 long if long.len() > SHORT_PHI => {
-                    self.t.flow.incoming.get(&(phi.result, from)).copied()
+                    self.tables.flow.incoming.get(&(phi.result, from)).copied()
                 }
                 short => short
                     .as_chunks()
@@ -354,7 +292,8 @@ impl<'a> Lift<'a> {
             };
             let incoming = incoming
                 .ok_or_else(|| error!(Invalid, "a phi has no value for one of its edges"))?;
-            let (variable, ty) = (next, self.phi_type(phi));
+            let variable = next;
+            let ty = self.phi_type(phi);
             next = next.offset(ty.lanes());
             if self.module[incoming].kind == ValueKind::Undef {
                 for lane in 0..ty.lanes() {
@@ -363,8 +302,9 @@ impl<'a> Lift<'a> {
                 continue;
             }
             let Lifted { form, mut value, flag } = self.lifted(incoming)?;
-            if form != Form::Scalar || !self.t.flow.forms.is_empty() {
-                let is_same = *self.t.flow.forms.entry(phi.result).or_insert(form) == form;
+            // Most functions merge only scalars, and never touch this table.
+            if form != Form::Scalar || !self.tables.flow.forms.is_empty() {
+                let is_same = *self.tables.flow.forms.entry(phi.result).or_insert(form) == form;
                 ensure!(is_same, Unsupported, "a phi merges different objects");
             }
             if matches!(form, Form::Lanes | Form::Row) {
@@ -394,16 +334,17 @@ impl<'a> Lift<'a> {
 
     fn code(&mut self, block: u32) -> Result<()> {
         self.enter(block);
-        let (first, mut count) = (self.t.flow.phis[block as usize], 0);
+        let first = self.tables.flow.phis[block as usize];
+        let mut count = 0;
         let mut next = first;
         for phi in self.phis(block) {
             let ty = self.phi_type(phi);
             let value = self.b.read(next, ty);
             next = next.offset(ty.lanes());
-            let form = if self.t.flow.forms.is_empty() {
+            let form = if self.tables.flow.forms.is_empty() {
                 None
             } else {
-                self.t.flow.forms.get(&phi.result).copied()
+                self.tables.flow.forms.get(&phi.result).copied()
             };
             self.conclude(phi, Lifted::new(form.unwrap_or(Form::Scalar), value))?;
             count += 1;
@@ -418,8 +359,8 @@ impl<'a> Lift<'a> {
             instructions(self.module, self.function, block)[count..].iter().zip(start..)
         {
             self.b.origin = instruction.offset;
-            let (operands, result) =
-                (self.module.operands(instruction.operands), instruction.result);
+            let operands = self.module.operands(instruction.operands);
+            let result = instruction.result;
             let lifted = match instruction.operation {
                 Operation::Call(_) => self.call(index, result, operands)?,
                 Operation::Branch | Operation::Switch => break,

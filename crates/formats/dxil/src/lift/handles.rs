@@ -2,13 +2,14 @@
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
-use crate::entry::{CLASSES, resource_of, widened};
 use crate::model::{Module, Type, ValueKind};
+use crate::numbers::{CLASSES, property};
 use crate::opcode::Opcode;
+use crate::resources::{resource_of, widened};
 use dxshift_interface::{
     Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
 };
-use dxshift_ir::{Op, Value};
+use dxshift_ir::{Flags, Op, Value};
 use foldhash::HashMap;
 
 /// The register space through which AMD's extensions reach the driver.
@@ -16,12 +17,6 @@ const AMD_EXTENSIONS: u32 = 0x7fff_0ade;
 
 /// The element of the buffer through which NVIDIA's do. Stripping keeps the names of types.
 const NVIDIA_EXTENSIONS: &[u8] = b"struct.NvShaderExtnStruct";
-
-/// Bits of an annotation's first word, above the kind.
-const WRITABLE: u32 = 1 << 12;
-const RASTERIZER_ORDERED: u32 = 1 << 13;
-const GLOBALLY_COHERENT: u32 = 1 << 14;
-const COMPARISON_OR_COUNTER: u32 = 1 << 15;
 
 #[derive(Default)]
 pub(super) struct Handles {
@@ -41,7 +36,12 @@ impl Handles {
         let is_extended =
             resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
         ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
-        let is_nvidia = |ty: &Type| matches!(*ty, Type::Struct { name: Some(name), .. } if module.text(name).starts_with(NVIDIA_EXTENSIONS));
+        let is_nvidia = |ty: &Type| match *ty {
+            Type::Struct { name: Some(name), .. } => {
+                module.text(name).starts_with(NVIDIA_EXTENSIONS)
+            }
+            _ => false,
+        };
         let has_counter = resources.iter().any(|resource| resource.counter);
         ensure!(
             !(has_counter && module.types.iter().any(is_nvidia)),
@@ -69,33 +69,22 @@ impl Lift<'_> {
                 return Ok(Lifted::new(Form::Heap(self.immediate(2)? != 0), self.integer(0)?));
             }
             Opcode::CreateHandle => {
-                let (class, id) = (self.immediate(0)? as usize, self.immediate(1)? as usize);
+                let class = self.immediate(0)? as usize;
+                let id = self.immediate(1)? as usize;
                 (self.entry.resources.get(class).and_then(|class| class.clone().nth(id)), 2)
             }
             _ => {
                 let [index, _, space, class] = self.constant_struct(0)?;
-                let bound = &mut self.t.handles.bound;
-                if bound.is_empty() {
-                    bound.extend(
-                        self.b
-                            .module
-                            .interface
-                            .resources
-                            .iter()
-                            .map(|resource| resource.register)
-                            .zip(0..),
-                    );
-                }
-                let found = CLASSES
-                    .get(class as usize)
-                    .and_then(|&class| bound.get(&Register { class, space, index }));
-                (found.map(|&resource| resource.into()), 1)
+                let class = CLASSES.get(class as usize);
+                (class.and_then(|&class| self.resource_at(Register { class, space, index })), 1)
             }
         };
+        // The register is at `position`, and whether it may differ between lanes follows it.
         let resource = resource
             .ok_or_else(|| error!(Invalid, "a handle names a resource that is not declared"))?;
         let declared = &self.b.module.interface.resources[resource];
-        let (first, count) = (declared.register.index, declared.count);
+        let first = declared.register.index;
+        let count = declared.count;
         let form =
             Form::Handle(resource as u16, count != Some(1) && self.immediate(position + 1)? != 0);
         if count == Some(1) {
@@ -105,17 +94,27 @@ impl Lift<'_> {
         Ok(Lifted::new(form, self.b.binary_bits(Op::IAdd, register, first.wrapping_neg().into())))
     }
 
+    /// The resource whose range starts at a register.
+    fn resource_at(&mut self, register: Register) -> Option<usize> {
+        let bound = &mut self.tables.handles.bound;
+        if bound.is_empty() {
+            let resources = &self.b.module.interface.resources;
+            bound.extend(resources.iter().map(|resource| resource.register).zip(0..));
+        }
+        bound.get(&register).map(|&resource| resource.into())
+    }
+
     pub(super) fn annotate_handle(&mut self) -> Result<Lifted> {
         let handle = self.lifted(self.argument_id(0)?)?;
         let Form::Heap(non_uniform) = handle.form else { return Ok(handle) };
         let [basic, detail] = self.constant_struct(1)?;
         // The alignment makes no difference.
-        let key = [basic & !0xf00, detail];
-        let resource = match self.t.handles.heaps.get(&key) {
+        let key = [basic & !property::ALIGNMENT, detail];
+        let resource = match self.tables.handles.heaps.get(&key) {
             Some(&known) => known,
             None => self.b.declare_resource(heap_view(basic, detail)?) as u16,
         };
-        self.t.handles.heaps.insert(key, resource);
+        self.tables.handles.heaps.insert(key, resource);
         Ok(Lifted::new(Form::Handle(resource, non_uniform), handle.value))
     }
 
@@ -136,41 +135,39 @@ impl Lift<'_> {
 
     /// The same texture with 64-bit texels. No annotation says that one from a heap has them.
     pub(super) fn wide_handle(&mut self, handle: Value) -> Value {
-        let (inst, resource) = (self.b.code()[handle], self.b.resource(handle));
+        let inst = self.b.code()[handle];
+        let resource = self.b.resource(handle);
         if !resource.heap {
             return handle;
         }
         let wide = resource.clone().with_component(widened(resource.component));
         let index = *self
-            .t
+            .tables
             .handles
             .wide
-            .entry(inst.imm as u16)
+            .entry(inst.resource() as u16)
             .or_insert_with(|| self.b.declare_resource(wide) as u16);
-        self.b.handle(
-            index.into(),
-            inst.args[0],
-            inst.flags().contains(dxshift_ir::Flags::NON_UNIFORM),
-        )
+        let is_non_uniform = inst.flags().contains(Flags::NON_UNIFORM);
+        self.b.handle(index.into(), inst.as_handle().index, is_non_uniform)
     }
 }
 
+/// The whole heap as an array of what an annotation's two words describe.
 fn heap_view(basic: u32, detail: u32) -> Result<Resource> {
-    let class = match ResourceKind::from_code(basic & 0xff) {
+    let class = match ResourceKind::from_code(basic & property::KIND) {
         Some(ResourceKind::Sampler) => RegisterClass::Sampler,
         Some(ResourceKind::ConstantBuffer) => RegisterClass::ConstantBuffer,
-        _ if basic & WRITABLE != 0 => RegisterClass::UnorderedAccess,
+        _ if basic & property::WRITABLE != 0 => RegisterClass::UnorderedAccess,
         _ => RegisterClass::ShaderResource,
     };
-    Ok(resource_of(
-        Register { class, space: Register::HEAP_SPACE, index: 0 },
-        basic & 0xff,
-        detail,
-    )?
-    .with_count(None)
-    .with_heap(true)
-    .with_rasterizer_ordered(basic & RASTERIZER_ORDERED != 0)
-    .with_globally_coherent(basic & GLOBALLY_COHERENT != 0)
-    .with_comparison(class == RegisterClass::Sampler && basic & COMPARISON_OR_COUNTER != 0)
-    .with_counter(class == RegisterClass::UnorderedAccess && basic & COMPARISON_OR_COUNTER != 0))
+    let register = Register { class, space: Register::HEAP_SPACE, index: 0 };
+    let has_extra = basic & property::COMPARISON_OR_COUNTER != 0;
+    let mut view = resource_of(register, basic & property::KIND, detail)?;
+    view.count = None;
+    view.heap = true;
+    view.rasterizer_ordered = basic & property::RASTERIZER_ORDERED != 0;
+    view.globally_coherent = basic & property::GLOBALLY_COHERENT != 0;
+    view.comparison = has_extra && class == RegisterClass::Sampler;
+    view.counter = has_extra && class == RegisterClass::UnorderedAccess;
+    Ok(view)
 }

@@ -48,6 +48,7 @@ impl Lift<'_> {
     /// targets have.
     fn bits(&mut self, op: Op, mut value: Value) -> Value {
         let ty = self.b.type_of(value);
+        // A negative number is inverted, so that the first bit which differs from the sign is set.
         let op = if op == Op::LeadingSignedBit {
             value = self.with_sign(value, self.arguments[0], true);
             let sign = self.b.binary_bits(Op::SShr, value, u64::from(ty.scalar().bits() - 1));
@@ -108,27 +109,28 @@ impl Lift<'_> {
         let pair = Scalar::I32.times(2);
         Ok(Lifted::from(match opcode {
             Dot2 | Dot3 | Dot4 => {
-                let (first, lanes) = (self.float_argument(0)?, 2 + opcode as usize - Dot2 as usize);
+                let first = self.float_argument(0)?;
+                let lanes = match opcode {
+                    Dot2 => 2,
+                    Dot3 => 3,
+                    _ => 4,
+                };
                 let ty = self.b.type_of(first).scalar().times(lanes);
                 let operands = [self.vector(0, ty)?, self.vector(lanes, ty)?];
-                self.b.apply(
-                    Op::Dot,
-                    self.precision(index) | self.relaxed(self.arguments[0]),
-                    operands,
-                )
+                let flags = self.precision(index) | self.relaxed(self.arguments[0]);
+                self.b.apply(Op::Dot, flags, operands)
             }
             IsFinite | IsNormal => {
                 let value = self.float_argument(0)?;
                 self.classify(value, opcode == IsNormal)
             }
             DerivCoarseX | DerivCoarseY | DerivFineX | DerivFineY => {
-                let op = if matches!(opcode, DerivCoarseX | DerivFineX) {
-                    Op::DerivativeX
-                } else {
-                    Op::DerivativeY
+                let (op, fineness) = match opcode {
+                    DerivCoarseX => (Op::DerivativeX, Fineness::Coarse),
+                    DerivCoarseY => (Op::DerivativeY, Fineness::Coarse),
+                    DerivFineX => (Op::DerivativeX, Fineness::Fine),
+                    _ => (Op::DerivativeY, Fineness::Fine),
                 };
-                let fineness =
-                    if opcode <= DerivCoarseY { Fineness::Coarse } else { Fineness::Fine };
                 let value = self.float_argument(0)?;
                 let wide = self.coerce(value, Scalar::F32, false);
                 let derivative = self.b.derivative(op, fineness, wide);
@@ -136,11 +138,8 @@ impl Lift<'_> {
             }
             Ibfe | Ubfe => {
                 let [width, offset, value] = self.integers()?;
-                self.b.apply(
-                    if opcode == Ibfe { Op::SExtractBits } else { Op::UExtractBits },
-                    BARE,
-                    [value, offset, width],
-                )
+                let op = if opcode == Ibfe { Op::SExtractBits } else { Op::UExtractBits };
+                self.b.apply(op, BARE, [value, offset, width])
             }
             Bfi => {
                 let [width, offset, field, base] = self.integers()?;
@@ -152,14 +151,16 @@ impl Lift<'_> {
                     UMul => [Op::UMulHigh, Op::IMul],
                     _ => [Op::UDiv, Op::URem],
                 };
-                let (operands, flags) =
-                    (self.integers::<2>()?, if opcode == UDiv { Flags::GUARDED } else { BARE });
+                let operands = self.integers::<2>()?;
+                let flags = if opcode == UDiv { Flags::GUARDED } else { BARE };
                 let results = ops.map(|op| self.b.apply(op, flags, operands));
                 return Ok(Lifted::new(Form::Lanes, self.b.concatenate(&results)));
             }
             UAddc | USubb => {
                 let [a, b] = self.integers()?;
                 let value = self.b.binary(if opcode == UAddc { Op::IAdd } else { Op::ISub }, a, b);
+                // A sum that carried is below its operands. A difference borrows if `a` is below
+                // `b`.
                 let flag = self.b.binary(Op::ULt, if opcode == UAddc { value } else { a }, b);
                 return Ok(Lifted { form: Form::Lanes, value, flag });
             }
@@ -185,7 +186,8 @@ impl Lift<'_> {
             LegacyDoubleToSInt32 => self.converted(Op::FloatToSint, Scalar::F64, Scalar::I32)?,
             LegacyDoubleToUInt32 => self.converted(Op::FloatToUint, Scalar::F64, Scalar::I32)?,
             Dot2AddHalf => {
-                let (sum, first) = (self.argument_as(0, Type::F32)?, self.float_argument(1)?);
+                let sum = self.argument_as(0, Type::F32)?;
+                let first = self.float_argument(1)?;
                 let ty = self.b.type_of(first).scalar().times(2);
                 let [a, b] = [self.vector(1, ty)?, self.vector(3, ty)?]
                     .map(|it| self.coerce(it, Scalar::F32, false));
@@ -200,10 +202,8 @@ impl Lift<'_> {
             }
             Unpack4x8 => {
                 let word = self.integer(1)?;
-                return Ok(Lifted::new(
-                    Form::Lanes,
-                    self.unpack_bytes(word, self.immediate(0)? == 1),
-                ));
+                let is_signed = self.immediate(0)? == 1;
+                return Ok(Lifted::new(Form::Lanes, self.unpack_bytes(word, is_signed)));
             }
             Pack4x8 => self.pack_bytes()?,
             _ => bail!(Unsupported, "the operation {} cannot be translated", opcode.name()),
@@ -230,15 +230,17 @@ impl Lift<'_> {
     }
 
     fn fold_lanes(&mut self, op: Op, first: Value, vector: Value) -> Value {
-        (0..4).fold(first, |total, lane| {
+        let mut total = first;
+        for lane in 0..4 {
             let lane = self.b.extract(vector, lane);
-            self.b.binary(op, total, lane)
-        })
+            total = self.b.binary(op, total, lane);
+        }
+        total
     }
 
     fn unpack_bytes(&mut self, word: Value, is_signed: bool) -> Value {
-        let (words, counts) =
-            (self.b.broadcast(word, 4), self.b.constants(Scalar::I32, &[24, 16, 8, 0]));
+        let words = self.b.broadcast(word, 4);
+        let counts = self.b.constants(Scalar::I32, &[24, 16, 8, 0]);
         let raised = self.b.binary(Op::Shl, words, counts);
         self.b.binary_bits(if is_signed { Op::SShr } else { Op::UShr }, raised, 24)
     }
@@ -253,11 +255,10 @@ impl Lift<'_> {
             lanes = self.b.binary_bits(Op::SMax, lanes, least as u64);
             lanes = self.b.binary_bits(Op::SMin, lanes, most as u64);
         }
-        let (bytes, counts) = (
-            self.b.binary_bits(Op::And, lanes, 0xff),
-            self.b.constants(Scalar::I32, &[0, 8, 16, 24]),
-        );
-        let (placed, zero) = (self.b.binary(Op::Shl, bytes, counts), self.b.uint(0));
+        let bytes = self.b.binary_bits(Op::And, lanes, 0xff);
+        let counts = self.b.constants(Scalar::I32, &[0, 8, 16, 24]);
+        let placed = self.b.binary(Op::Shl, bytes, counts);
+        let zero = self.b.uint(0);
         Ok(self.fold_lanes(Op::Or, zero, placed))
     }
 }

@@ -1,8 +1,8 @@
 //! DXIL to the IR.
 //!
-//! The [`structure`](crate::structure) of a function is planned first; then one walk over the plan
-//! lifts each block once. Operand types are checked against what the builder holds, never taken on
-//! trust.
+//! The [`structure`](dxshift_ir::structure) of a function is planned first; then one walk over the
+//! plan lifts each block once. Operand types are checked against what the builder holds, never
+//! taken on trust.
 
 mod arithmetic;
 mod buffers;
@@ -11,7 +11,9 @@ mod flow;
 mod handles;
 mod intrinsics;
 mod memory;
+mod pointers;
 mod rays;
+mod survey;
 mod texture;
 mod values;
 mod varyings;
@@ -55,7 +57,7 @@ struct Lift<'a> {
     module: &'a Module,
     entry: &'a Entry,
     graph: &'a Graph,
-    t: &'a mut Tables,
+    tables: &'a mut Tables,
     function: &'a Function,
     /// Whether the function computes patch constants.
     is_patch: bool,
@@ -106,7 +108,8 @@ impl Lifter {
         let module = self.decoder.decode_code(program)?;
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
-        let (stage, model) = (b.module.interface.stage, b.module.interface.model);
+        let stage = b.module.interface.stage;
+        let model = b.module.interface.model;
         b.module.properties = dxshift_ir::Properties::of_model(model);
         ensure!(
             stage != Stage::Library,
@@ -128,14 +131,19 @@ impl Lifter {
         self.tables.stored.clear();
 
         let no_code = Function::default();
-        for (value, is_patch) in [(self.entry.main, false)]
-            .into_iter()
-            .chain(self.entry.patch.map(|it| (Some(it), true)))
-        {
+        let precise_kind = module
+            .metadata_kinds
+            .iter()
+            .rfind(|&&(_, name)| module.text(name) == b"dx.precise")
+            .map(|&(kind, _)| kind);
+        let patch = self.entry.patch.map(|patch| (Some(patch), true));
+        let main = (self.entry.main, false);
+        for (value, is_patch) in std::iter::once(main).chain(patch) {
             let function = match value.map(|value| module[value].kind) {
                 Some(ValueKind::Function(index)) => &module.functions[index as usize],
                 _ => &no_code,
             };
+            // Only the control points of a hull shader may go without code.
             if function.blocks.is_empty() && (stage != Stage::Hull || is_patch) {
                 bail!(Invalid, "the entry point has no code");
             }
@@ -163,14 +171,10 @@ impl Lifter {
                 module,
                 entry: &self.entry,
                 graph: &self.graph,
-                t: &mut self.tables,
+                tables: &mut self.tables,
                 function,
                 is_patch,
-                precise_kind: module
-                    .metadata_kinds
-                    .iter()
-                    .rfind(|kind| module.text(kind.1) == b"dx.precise")
-                    .map(|kind| kind.0),
+                precise_kind,
                 initialized: 0,
                 last_return: 0,
                 queries: Vec::new(),

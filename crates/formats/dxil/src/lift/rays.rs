@@ -19,10 +19,16 @@ impl Lift<'_> {
         if let Some(known) = self.b.code().lane_bits(number, 0) {
             return self.use_query(opcode, known as usize % self.queries.len());
         }
-        let (result, mut ty) = (self.b.declare(Scalar::I32, 1), Type::VOID);
+        let result = self.b.declare(Scalar::I32, 1);
+        let mut ty = Type::VOID;
         self.b.begin_switch(number);
         for query in 0..self.queries.len() {
-            self.b.begin_case(&[query as u32][..query.min(1)], query == 0);
+            // The first query is the default, so that every number names one.
+            if query == 0 {
+                self.b.begin_case(&[], true);
+            } else {
+                self.b.begin_case(&[query as u32], false);
+            }
             let value = self.use_query(opcode, query)?;
             ty = self.b.type_of(value);
             if ty != Type::VOID {
@@ -37,19 +43,21 @@ impl Lift<'_> {
         let (object, fixed_flags) = self.queries[query];
         let inst = match opcode {
             Opcode::RayQueryTraceRayInline => {
-                let (scene, flags, point) =
-                    (self.handle(1)?, self.integer(2)?, Scalar::F32.times(3));
+                let scene = self.handle(1)?;
+                let flags = self.integer(2)?;
+                let point = Scalar::F32.times(3);
                 let kind = self.b.resource(scene).kind;
                 ensure!(
                     kind == ResourceKind::AccelerationStructure,
                     Invalid,
                     "a ray cannot be traced through a {kind}"
                 );
-                let (flags, mask) =
-                    (self.b.binary_bits(Op::Or, flags, fixed_flags.into()), self.integer(3)?);
-                let (origin, nearest) = (self.vector(4, point)?, self.argument_as(7, Type::F32)?);
-                let (direction, farthest) =
-                    (self.vector(8, point)?, self.argument_as(11, Type::F32)?);
+                let flags = self.b.binary_bits(Op::Or, flags, fixed_flags.into());
+                let mask = self.integer(3)?;
+                let origin = self.vector(4, point)?;
+                let nearest = self.argument_as(7, Type::F32)?;
+                let direction = self.vector(8, point)?;
+                let farthest = self.argument_as(11, Type::F32)?;
                 let operands = [scene, flags, mask, origin, nearest, direction, farthest];
                 self.b.with_operands(Inst::new(Op::RayStart, Type::VOID, []), &operands)
             }
@@ -61,7 +69,7 @@ impl Lift<'_> {
             }
             _ => return self.read_query(opcode, object),
         };
-        Ok(self.b.emit(inst.with_imm(object.into())))
+        Ok(self.b.emit(inst.with_object(object.into())))
     }
 
     fn read_query(&mut self, opcode: Opcode, object: u16) -> Result<Value> {
@@ -73,12 +81,13 @@ impl Lift<'_> {
         ensure!(column < 4, Invalid, "a transform has no column {column}");
         let operands =
             [self.b.uint(property as u32), self.b.boolean(is_committed), self.b.uint(column)];
-        let whole = self.b.emit(Inst::new(Op::RayRead, ty, operands).with_imm(object.into()));
+        let whole = self.b.emit(Inst::new(Op::RayRead, ty, operands).with_object(object.into()));
+        // DXIL reads one lane at a time, and the lane may be computed.
         let mut chosen = self.b.extract(whole, 0);
         for lane in 1..ty.lanes() {
             let wanted = self.integer(1)?;
-            let (is_chosen, value) =
-                (self.b.binary_bits(Op::IEq, wanted, lane as u64), self.b.extract(whole, lane));
+            let is_chosen = self.b.binary_bits(Op::IEq, wanted, lane as u64);
+            let value = self.b.extract(whole, lane);
             chosen = self.b.select(is_chosen, value, chosen);
         }
         Ok(chosen)

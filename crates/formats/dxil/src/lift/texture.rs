@@ -10,6 +10,9 @@ use dxshift_ir::{Flags, Inst, Op, Scalar, TextureOperands, Type, Value};
 /// Where the arguments of a sample start, after the texture and the sampler.
 const COORDINATE: usize = 2;
 const OFFSET: usize = 6;
+/// The bits of a texel offset that count, and those that count for a gather.
+const OFFSET_BITS: u64 = 4;
+const GATHER_OFFSET_BITS: u64 = 6;
 
 impl Lift<'_> {
     /// The texel offset at `position`, of which `bits` bits count. It is absent if it is zero.
@@ -33,12 +36,14 @@ impl Lift<'_> {
             sampler: self.handle(1)?,
             ..Default::default()
         };
-        let (kind, flags) = (self.b.resource(access.texture).kind, self.sparse_flag(result));
+        let kind = self.b.resource(access.texture).kind;
+        let flags = self.sparse_flag(result);
         access.coordinate = self.vector(COORDINATE, Scalar::F32.times(kind.coordinate_lanes()))?;
         if matches!(opcode, TextureGather | TextureGatherCmp | TextureGatherRaw) {
             return self.gather(opcode, result, access);
         }
-        access.offset = self.texel_offset(OFFSET, kind, 4)?;
+        access.offset = self.texel_offset(OFFSET, kind, OFFSET_BITS)?;
+        // The further arguments follow one another. A gradient has three places for its lanes.
         let mut next = OFFSET + 3;
         let mut take = |lift: &mut Self, lanes: usize, places: usize| {
             next += places;
@@ -68,6 +73,7 @@ impl Lift<'_> {
             }
             _ => {}
         }
+        // A clamp at level 0 changes nothing.
         if op != Op::SampleLevel && !self.is_undefined(next) && self.immediate(next).ok() != Some(0)
         {
             access.clamp = self.argument_as(next, Type::F32)?;
@@ -82,9 +88,10 @@ impl Lift<'_> {
         result: ValueId,
         mut access: TextureOperands,
     ) -> Result<Lifted> {
-        let (kind, flags) = (self.b.resource(access.texture).kind, self.sparse_flag(result));
+        let kind = self.b.resource(access.texture).kind;
+        let flags = self.sparse_flag(result);
         if kind.dimensions() == 2 {
-            access.offset = self.texel_offset(OFFSET, kind, 6)?;
+            access.offset = self.texel_offset(OFFSET, kind, GATHER_OFFSET_BITS)?;
         }
         let channel = if opcode == Opcode::TextureGather { self.immediate(OFFSET + 2)? } else { 0 };
         ensure!(channel < 4, Invalid, "a texel has no channel {channel}");
@@ -112,7 +119,8 @@ impl Lift<'_> {
         let lanes = self.b.resource(access.texture).kind.dimensions();
         access.coordinate = self.vector(COORDINATE, Scalar::F32.times(lanes))?;
         let levels = self.b.texture(Op::QueryLevel, Flags::empty(), 0, &access);
-        Ok(self.b.extract(levels, usize::from(self.immediate(COORDINATE + 3)? == 0)))
+        let is_clamped = self.immediate(COORDINATE + 3)? != 0;
+        Ok(self.b.extract(levels, if is_clamped { 0 } else { 1 }))
     }
 
     pub(super) fn fetch(
@@ -123,10 +131,8 @@ impl Lift<'_> {
         level: Value,
         offset: Value,
     ) -> Lifted {
-        let (access, flags) = (
-            TextureOperands { texture, coordinate, level, offset, ..Default::default() },
-            self.sparse_flag(result),
-        );
+        let access = TextureOperands { texture, coordinate, level, offset, ..Default::default() };
+        let flags = self.sparse_flag(result);
         let texel = self.b.texture(Op::Fetch, flags, 0, &access);
         let mut lifted = self.with_status(texel, flags);
         if self.b.type_of(texel).scalar() == Scalar::I64 {
@@ -138,16 +144,18 @@ impl Lift<'_> {
 
     pub(super) fn load_texture(&mut self, result: ValueId) -> Result<Lifted> {
         let handle = self.handle(0)?;
-        let (kind, is_writable) =
-            (self.b.resource(handle).kind, self.b.resource(handle).is_writable());
+        let kind = self.b.resource(handle).kind;
+        let is_writable = self.b.resource(handle).is_writable();
         let has_level = kind.is_multisampled() || kind.has_levels() && !is_writable;
         let level = if has_level { self.integer(1)? } else { Value::NONE };
         let mut coordinate = self.vector(2, Scalar::I32.times(kind.coordinate_lanes()))?;
-        let mut offset = self.texel_offset(5, kind, 4)?;
+        let mut offset = self.texel_offset(5, kind, OFFSET_BITS)?;
         if offset.is_some() && (is_writable || !self.b.code()[offset].is_constant()) {
-            let parts = [std::mem::take(&mut offset), self.b.uint(0)];
-            let step = self.b.concatenate(&parts[..1 + usize::from(kind.is_array())]);
+            // Such an offset goes into the coordinate. It does not move the layer.
+            let parts = [offset, self.b.uint(0)];
+            let step = self.b.concatenate(if kind.is_array() { &parts } else { &parts[..1] });
             coordinate = self.b.binary(Op::IAdd, coordinate, step);
+            offset = Value::NONE;
         }
         Ok(self.fetch(result, handle, coordinate, level, offset))
     }
@@ -160,7 +168,8 @@ impl Lift<'_> {
         position: usize,
         sample: Value,
     ) -> Result<Value> {
-        let (component, first) = (self.b.resource(handle).component, self.argument(position)?);
+        let component = self.b.resource(handle).component;
+        let first = self.argument(position)?;
         let texel = if Scalar::from(component) == Scalar::I64 {
             let halves = self.vector(position, Scalar::I32.times(2))?;
             let whole = self.b.bitcast(halves, Scalar::I64.times(1));
@@ -193,8 +202,9 @@ impl Lift<'_> {
     pub(super) fn dimensions(&mut self) -> Result<Lifted> {
         let handle = self.handle(0)?;
         let resource = self.b.resource(handle);
-        let (kind, stride, has_levels) =
-            (resource.kind, resource.size, resource.kind.has_levels() && !resource.is_writable());
+        let kind = resource.kind;
+        let stride = resource.size;
+        let has_levels = resource.kind.has_levels() && !resource.is_writable();
         let ask = |lift: &mut Self, op| lift.b.emit(Inst::new(op, Type::I32, [handle]));
         if kind.has_bytes() {
             let words = ask(self, Op::BufferWords);
@@ -214,8 +224,11 @@ impl Lift<'_> {
             )
         };
         let zero = self.b.uint(0);
+        // The last member has the number of levels or of samples.
         let mut lanes = [zero, zero, zero, last].map(|value| self.b.lane(value, 0));
-        (0..kind.size_lanes()).for_each(|index| lanes[index] = self.b.lane(size, index));
+        for (index, lane) in lanes[..kind.size_lanes()].iter_mut().enumerate() {
+            *lane = self.b.lane(size, index);
+        }
         Ok(Lifted::new(Form::Lanes, self.b.compose(&lanes)))
     }
 
@@ -227,7 +240,7 @@ impl Lift<'_> {
             Invalid,
             "a texture has no samples"
         );
-        let sample = self.integer(has_texture.into())?;
+        let sample = self.integer(if has_texture { 1 } else { 0 })?;
         Ok(Lifted::new(
             Form::Lanes,
             self.b.emit(Inst::new(Op::SamplePosition, Scalar::F32.times(2), [handle, sample])),

@@ -4,10 +4,12 @@ use super::Lift;
 use crate::model::{Type as LlvmType, TypeId, ValueId, ValueKind};
 use dxshift_interface::{Error, Result, bail, ensure, error};
 use dxshift_ir::structure::NONE;
-use dxshift_ir::{Scalar, Type, Value, Variable, eval};
+use dxshift_ir::{Flags, Op, Scalar, Type, Value, Variable, eval};
 
 /// Constant expressions inside one another.
 const EXPRESSION_DEPTH: u32 = 32;
+/// Where a struct's flag lies among the variables of its escape.
+const FLAG_LANE: usize = 4;
 
 /// What is known about a value before the shader runs, which says what its IR value means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,12 +51,28 @@ impl From<Value> for Lifted {
     }
 }
 
+/// The blocks that one block dominates, as a run of the dominator tree's preorder.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scope {
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Scope {
+    const EVERYWHERE: Self = Self { first: 0, count: NONE };
+
+    /// Whether the block that `inner` starts with lies in this scope.
+    #[inline(always)]
+    fn holds(self, inner: Self) -> bool {
+        inner.first.wrapping_sub(self.first) < self.count
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slot {
     lifted: Lifted,
-    /// The blocks that may use it, as a run of the dominator tree's preorder.
-    first: u32,
-    count: u32,
+    /// The blocks that may use it.
+    scope: Scope,
     /// Its entry of `escapes` plus 1, or 0.
     escape: u32,
     /// The members that are extracted from it.
@@ -77,8 +95,9 @@ pub(super) struct Values {
     escapes: Vec<Escape>,
     /// Each escape's header and position, sorted.
     by_loop: Vec<(u32, usize)>,
-    /// The preorder number of the current block, and how many blocks it dominates.
-    pub scope: (u32, u32),
+    /// That of the current block.
+    pub scope: Scope,
+    /// Constant expressions that are being lifted inside one another.
     depth: u32,
 }
 
@@ -87,7 +106,8 @@ impl Values {
         self.slots.clear();
         self.slots.resize(count, Slot::default());
         self.escapes.clear();
-        (self.scope, self.depth) = ((0, NONE), 0);
+        self.scope = Scope::EVERYWHERE;
+        self.depth = 0;
     }
 
     pub fn sort_escapes(&mut self) {
@@ -133,23 +153,27 @@ impl Lift<'_> {
 
     /// Notes that a value which is computed in the loop `home` is used in `block`.
     pub(super) fn note_use(&mut self, value: ValueId, home: u32, block: u32) {
-        let values = &mut self.t.values;
+        let values = &mut self.tables.values;
         let known = values.slots[value.index()].escape.checked_sub(1).map(|index| index as usize);
         let from = known.map_or(home, |index| values.escapes[index].header);
         let Some(header) = self.graph.outermost_left(from, self.graph.loop_of(block)) else {
             return;
         };
         if let Some(index) = known {
-            return values.escapes[index].header = header;
+            values.escapes[index].header = header;
+            return;
         }
-        let width =
-            if matches!(self.module.type_of(value), LlvmType::Struct { .. }) { 5 } else { 1 };
+        let width = if matches!(self.module.type_of(value), LlvmType::Struct { .. }) {
+            FLAG_LANE + 1
+        } else {
+            1
+        };
         values.escapes.push(Escape { header, variable: None, width });
         values.slots[value.index()].escape = values.escapes.len() as u32;
     }
 
     pub(super) fn declare_escapes(&mut self, header: u32) {
-        let Values { by_loop, escapes, .. } = &mut self.t.values;
+        let Values { by_loop, escapes, .. } = &mut self.tables.values;
         let start = by_loop.partition_point(|&(other, _)| other < header);
         for &(_, index) in by_loop[start..].iter().take_while(|&&(other, _)| other == header) {
             escapes[index].variable = Some(self.b.declare(Scalar::I32, escapes[index].width));
@@ -158,9 +182,10 @@ impl Lift<'_> {
 
     #[inline(always)]
     pub(super) fn define(&mut self, result: ValueId, lifted: Lifted) -> Result<()> {
-        let values = &mut self.t.values;
+        let values = &mut self.tables.values;
         let Some(slot) = values.slots.get_mut(result.index()) else { return Ok(()) };
-        (slot.lifted, (slot.first, slot.count)) = (lifted, values.scope);
+        slot.lifted = lifted;
+        slot.scope = values.scope;
         match slot.escape {
             0 => Ok(()),
             escape => self.keep(escape, lifted),
@@ -169,12 +194,13 @@ impl Lift<'_> {
 
     fn keep(&mut self, escape: u32, lifted: Lifted) -> Result<()> {
         let Escape { variable: Some(variable), width, .. } =
-            self.t.values.escapes[escape as usize - 1]
+            self.tables.values.escapes[escape as usize - 1]
         else {
             return Err(wrong_type());
         };
-        for (value, step) in
-            [(lifted.value, 0), (lifted.flag, 4)].into_iter().filter(|(value, _)| value.is_some())
+        for (value, step) in [(lifted.value, 0), (lifted.flag, FLAG_LANE)]
+            .into_iter()
+            .filter(|(value, _)| value.is_some())
         {
             ensure!(
                 step + self.b.type_of(value).lanes() <= width,
@@ -189,8 +215,9 @@ impl Lift<'_> {
     /// A number or boolean.
     #[inline(always)]
     pub(super) fn scalar(&mut self, id: ValueId) -> Result<Value> {
-        let (slot, here) = (&self.t.values.slots[id.index()], self.t.values.scope.0);
-        if (here.wrapping_sub(slot.first) < slot.count)
+        let slot = &self.tables.values.slots[id.index()];
+        // `&` in place of `&&` leaves one branch on this hot path.
+        if slot.scope.holds(self.tables.values.scope)
             & (slot.escape == 0)
             & (slot.lifted.form == Form::Scalar)
         {
@@ -209,18 +236,22 @@ impl Lift<'_> {
 
     /// Any value.
     pub(super) fn lifted(&mut self, id: ValueId) -> Result<Lifted> {
-        let slot = &self.t.values.slots[id.index()];
-        if self.t.values.scope.0.wrapping_sub(slot.first) >= slot.count {
+        let slot = &self.tables.values.slots[id.index()];
+        // What is not in scope is a constant at its first use, or else an error.
+        if !slot.scope.holds(self.tables.values.scope) {
             let lifted = self.constant(id)?;
-            let slot = &mut self.t.values.slots[id.index()];
-            (slot.lifted, slot.first, slot.count) = (lifted, 0, NONE);
+            let slot = &mut self.tables.values.slots[id.index()];
+            slot.lifted = lifted;
+            slot.scope = Scope::EVERYWHERE;
             return Ok(lifted);
         }
         let mut lifted = slot.lifted;
-        if let Some(variable) =
-            slot.escape.checked_sub(1).and_then(|at| self.t.values.escapes[at as usize].variable)
+        if let Some(variable) = slot
+            .escape
+            .checked_sub(1)
+            .and_then(|at| self.tables.values.escapes[at as usize].variable)
         {
-            for (value, step) in [(&mut lifted.value, 0), (&mut lifted.flag, 4)] {
+            for (value, step) in [(&mut lifted.value, 0), (&mut lifted.flag, FLAG_LANE)] {
                 if value.is_some() {
                     *value = self.b.read(variable.offset(step), self.b.type_of(*value));
                 }
@@ -246,9 +277,9 @@ impl Lift<'_> {
             ValueKind::Null | ValueKind::Undef => 0,
             ValueKind::Global(index) => return self.global(index as usize),
             ValueKind::Expression(operation, operands) => {
-                self.t.values.depth += 1;
+                self.tables.values.depth += 1;
                 ensure!(
-                    self.t.values.depth <= EXPRESSION_DEPTH,
+                    self.tables.values.depth <= EXPRESSION_DEPTH,
                     Limit,
                     "constant expressions nest too deeply"
                 );
@@ -261,7 +292,7 @@ impl Lift<'_> {
                     "a constant is made of something else"
                 );
                 let lifted = self.compute(operation, id, operands)?;
-                self.t.values.depth -= 1;
+                self.tables.values.depth -= 1;
                 return Ok(lifted);
             }
             ValueKind::Result(_) => bail!(Invalid, "a value is used where it is not defined"),
@@ -283,7 +314,6 @@ impl Lift<'_> {
     }
 
     fn change_type(&mut self, value: Value, to: Scalar, is_signed: bool) -> Value {
-        use dxshift_ir::{Flags, Op};
         let ty = self.b.type_of(value);
         let resize = match ty.scalar() {
             Scalar::Bool => {
@@ -302,12 +332,8 @@ impl Lift<'_> {
         };
         if resize == Op::FloatResize {
             // Otherwise a driver may drop a rounding to half whose result is widened again.
-            return self.b.convert(
-                resize,
-                if to == Scalar::F16 { Flags::PRECISE } else { Flags::empty() },
-                value,
-                to,
-            );
+            let flags = if to == Scalar::F16 { Flags::PRECISE } else { Flags::empty() };
+            return self.b.convert(resize, flags, value, to);
         }
         let bits = self.b.reinterpret(value, ty.scalar().as_integer());
         let resized = self.b.convert(resize, Flags::empty(), bits, to.as_integer());

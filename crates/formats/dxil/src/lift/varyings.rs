@@ -4,7 +4,7 @@ use super::Lift;
 use crate::model::ValueId;
 use crate::opcode::Opcode;
 use dxshift_interface::{
-    Feature, Result, Side, Stage, SystemValue, Topology, ensure, error, lane_runs,
+    Feature, Result, Side, Stage, SystemValue, Topology, ensure, error, lane_runs, limits,
 };
 use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Type, Value, VaryingId};
 use std::ops::Range;
@@ -17,24 +17,32 @@ pub(super) struct PendingStore {
     lanes: [Lane; 4],
 }
 
+/// What an access names of a signature.
+struct Address {
+    /// The varyings that it may reach.
+    rows: Range<usize>,
+    /// Which of them it reaches, if that is computed.
+    row: Value,
+    lane: usize,
+}
+
 impl Lift<'_> {
-    /// The varyings that an access may reach, its row if that is computed, and its lane.
-    fn element(&mut self, side: Side) -> Result<(Range<usize>, Value, usize)> {
-        let (id, lane) = (self.immediate(0)?, self.immediate(2)? as usize);
+    /// Reads the first three arguments: the element, its row and its column.
+    fn element(&mut self, side: Side) -> Result<Address> {
+        let id = self.immediate(0)?;
+        let lane = self.immediate(2)? as usize;
         let rows = self.entry.elements[side as usize].get(id as usize).cloned();
         let rows =
             rows.ok_or_else(|| error!(Invalid, "the {side} signature has no element {id}"))?;
         let varying = &self.b.module.interface.signature(side)[rows.start];
         ensure!(lane < varying.lanes(), Invalid, "{varying} has no lane {lane}");
         let row = self.integer(1)?;
-        Ok(match self.b.code().lane_bits(row, 0) {
-            Some(row) => (
-                rows.clone().nth(row as usize).map_or(0..0, |index| index..index + 1),
-                Value::NONE,
-                lane,
-            ),
-            None => (rows, row, lane),
-        })
+        let Some(known) = self.b.code().lane_bits(row, 0) else {
+            return Ok(Address { rows, row, lane });
+        };
+        // A constant row past the end reaches nothing.
+        let rows = rows.clone().nth(known as usize).map_or(0..0, |index| index..index + 1);
+        Ok(Address { rows, row: Value::NONE, lane })
     }
 
     /// The vertex in an argument, if the signature is an array of them.
@@ -67,6 +75,7 @@ impl Lift<'_> {
             Opcode::EvalSampleIndex => (Op::AtSample, self.integer(3)?),
             Opcode::EvalSnapped => {
                 let offset = self.vector(3, Scalar::I32.times(2))?;
+                // Only four bits of each offset count, with their sign.
                 let raised = self.b.binary_bits(Op::Shl, offset, 28);
                 (Op::AtOffset, self.b.binary_bits(Op::SShr, raised, 28))
             }
@@ -78,16 +87,18 @@ impl Lift<'_> {
             _ => (Op::LoadVarying, self.vertex(side, 3)?),
         };
         let mut flags = Flags::empty();
+        // A hull shader reads back the patch constants that it has stored.
         if (own_stage, side) == (Stage::Hull, Side::Patch) {
             self.flush_store();
             flags = Flags::MUTABLE;
         }
-        let ((rows, row, lane), scalar) = (self.element(side)?, self.result_scalar(result)?);
+        let Address { rows, row, lane } = self.element(side)?;
+        let scalar = self.result_scalar(result)?;
         let mut chosen = Value::NONE;
         for (step, index) in rows.enumerate() {
             let id = VaryingId::new(side, index);
             let load = Inst::new(op, self.b.module.varying_type(id), [operand])
-                .with_imm(id.0)
+                .with_varying(id)
                 .with_flags(flags);
             let whole = self.b.emit(load);
             let value = self.b.extract(whole, lane);
@@ -122,15 +133,16 @@ impl Lift<'_> {
             _ => (Side::Patch, stage == Stage::Mesh),
         };
         ensure!(is_allowed, Invalid, "{stage} shaders cannot use {}", opcode.name());
-        let ((rows, row, lane), value) = (self.element(side)?, self.argument(3)?);
+        let Address { rows, row, lane } = self.element(side)?;
+        let value = self.argument(3)?;
         let vertex = if stage == Stage::Mesh { self.vertex(side, 4)? } else { Value::NONE };
         for (step, index) in rows.enumerate() {
             let id = VaryingId::new(side, index);
             let component = self.b.module.varying(id).component;
             let value = self.with_sign(value, self.arguments[3], component.is_signed_integer());
             let value = self.coerce(value, component.into(), component.is_signed_integer());
-            self.t.stored.resize(self.t.stored.len().max(id.0 as usize + 1), false);
-            self.t.stored[id.0 as usize] = true;
+            self.tables.stored.resize(self.tables.stored.len().max(id.0 as usize + 1), false);
+            self.tables.stored[id.0 as usize] = true;
             if self.pending_store.target != Some((id, vertex)) || row.is_some() {
                 self.flush_store();
             }
@@ -141,7 +153,8 @@ impl Lift<'_> {
                 self.b.end();
             } else {
                 let pending = &mut self.pending_store;
-                (pending.target, pending.lanes[lane]) = (Some((id, vertex)), self.b.lane(value, 0));
+                pending.target = Some((id, vertex));
+                pending.lanes[lane] = self.b.lane(value, 0);
                 pending.mask |= 1 << lane;
             }
         }
@@ -162,12 +175,12 @@ impl Lift<'_> {
     /// makes it exist.
     pub(super) fn leave(&mut self, is_last: bool) {
         self.flush_store();
-        let (stage, side) =
-            (self.b.module.interface.stage, if self.is_patch { Side::Patch } else { Side::Output });
+        let stage = self.b.module.interface.stage;
+        let side = if self.is_patch { Side::Patch } else { Side::Output };
         if is_last && !matches!(stage, Stage::Pixel | Stage::Mesh) {
             for index in 0..self.b.module.interface.signature(side).len() {
                 let id = VaryingId::new(side, index);
-                if self.t.stored.get(id.0 as usize) != Some(&true)
+                if self.tables.stored.get(id.0 as usize) != Some(&true)
                     && self.b.module.varying(id).system_value.is_none()
                 {
                     let zero = self.b.splat(self.b.module.varying_type(id), 0);
@@ -183,8 +196,8 @@ impl Lift<'_> {
     pub(super) fn pass_control_points(&mut self) -> Result<()> {
         let own = self.b.system_value(SystemValue::OutputControlPointId);
         for index in 0..self.b.module.interface.outputs.len() {
-            let (interface, output) =
-                (&self.b.module.interface, &self.b.module.interface.outputs[index]);
+            let interface = &self.b.module.interface;
+            let output = &self.b.module.interface.outputs[index];
             let place = |it: &dxshift_interface::Varying| (it.register, it.mask, it.component);
             let input = interface.inputs.iter().position(|input| place(input) == place(output));
             let input = input
@@ -197,13 +210,13 @@ impl Lift<'_> {
 
     pub(super) fn emit_to_stream(&mut self, opcode: Opcode) -> Result<Value> {
         let stream = self.immediate(0)?;
-        ensure!(stream < 4, Invalid, "there is no stream {stream}");
+        ensure!(stream < limits::STREAMS as u32, Invalid, "there is no stream {stream}");
         self.flush_store();
         if opcode != Opcode::CutStream {
-            self.b.emit(Inst::new(Op::EmitVertex, Type::VOID, []).with_imm(stream));
+            self.b.emit(Inst::new(Op::EmitVertex, Type::VOID, []).with_stream(stream));
         }
         if opcode != Opcode::EmitStream {
-            self.b.emit(Inst::new(Op::EndPrimitive, Type::VOID, []).with_imm(stream));
+            self.b.emit(Inst::new(Op::EndPrimitive, Type::VOID, []).with_stream(stream));
         }
         Ok(Value::NONE)
     }

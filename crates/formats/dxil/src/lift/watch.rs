@@ -3,7 +3,7 @@
 use super::Lift;
 use super::values::{Form, Lifted};
 use crate::model::{Instruction, Operation};
-use dxshift_interface::{Result, ensure, error};
+use dxshift_interface::{Result, ensure};
 
 impl Lift<'_> {
     #[cold]
@@ -24,10 +24,10 @@ impl Lift<'_> {
         let is_number =
             matches!(lifted.form, Form::Scalar | Form::Lanes | Form::Row) && lifted.value.is_some();
         let has_result = self.module.values.get(instruction.result.index()).is_some();
-        for lane in
-            0..if is_number && has_result { self.b.type_of(lifted.value).lanes() } else { 0 }
-        {
-            self.b.watch_result(self.b.lane(lifted.value, lane));
+        if is_number && has_result {
+            for lane in 0..self.b.type_of(lifted.value).lanes() {
+                self.b.watch_result(self.b.lane(lifted.value, lane));
+            }
         }
         let Some(cut) = self.b.cut().cloned() else { return Ok(lifted) };
         for (position, named) in
@@ -53,10 +53,8 @@ impl Lift<'_> {
             let defines =
                 |it: &&Instruction| it.offset == named.origin && it.operation != Operation::Return;
             let definition = self.module.instructions.iter().rfind(defines);
-            let lifted = definition.and_then(|it| self.lifted(it.result).ok());
-            lifted.ok_or_else(|| {
-                error!(Options, "{} is not written before the cut", named.register)
-            })?;
+            let is_written = definition.is_some_and(|it| self.lifted(it.result).is_ok());
+            ensure!(is_written, Options, "{} is not written before the cut", named.register);
         }
         self.b.end_cut();
         Ok(())

@@ -2,9 +2,10 @@
 
 use super::Lift;
 use super::values::{Form, Lifted};
+use crate::numbers::{multi_prefix, wave_bit, wave_op};
 use crate::opcode::Opcode;
-use dxshift_interface::{Result, Stage, bail, ensure};
-use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Type, Value};
+use dxshift_interface::{Result, Stage, bail, error};
+use dxshift_ir::{Combine, Flags, Inst, Op, QuadDirection, Scalar, Type, Value};
 
 const BALLOT: Type = Scalar::I32.times(4);
 
@@ -44,20 +45,19 @@ impl Lift<'_> {
                 return Ok(self.b.emit(Inst::new(op, ty, [value, lane])).into());
             }
             QuadOp => {
-                let direction = self.immediate(1)?;
-                ensure!(direction < 3, Invalid, "a quad has no direction {direction}");
-                return Ok(self
-                    .b
-                    .emit(Inst::new(Op::QuadSwap, ty, [value]).with_imm(direction))
-                    .into());
+                let code = self.immediate(1)?;
+                let direction = QuadDirection::from_code(code)
+                    .ok_or_else(|| error!(Invalid, "a quad has no direction {code}"))?;
+                return Ok(self.quad_swap(value, direction).into());
             }
             QuadVote => {
-                let op = if self.immediate(1)? == 0 { Op::Or } else { Op::And };
-                let vote = (0..2).fold(value, |so_far, direction| {
-                    let other =
-                        self.b.emit(Inst::new(Op::QuadSwap, ty, [so_far]).with_imm(direction));
-                    self.b.binary(op, so_far, other)
-                });
+                let is_any = self.immediate(1)? == 0;
+                // A swap along each axis brings together all four lanes.
+                let mut vote = value;
+                for direction in [QuadDirection::X, QuadDirection::Y] {
+                    let other = self.quad_swap(vote, direction);
+                    vote = self.b.binary(if is_any { Op::Or } else { Op::And }, vote, other);
+                }
                 return Ok(vote.into());
             }
             _ => self.combination(opcode, value)?,
@@ -70,22 +70,43 @@ impl Lift<'_> {
         })
     }
 
+    fn quad_swap(&mut self, value: Value, direction: QuadDirection) -> Value {
+        let ty = self.b.type_of(value);
+        self.b.emit(Inst::new(Op::QuadSwap, ty, [value]).with_direction(direction))
+    }
+
     fn combination(&mut self, opcode: Opcode, value: Value) -> Result<Inst> {
         use Opcode::*;
         let is_partitioned = matches!(opcode, WaveMultiPrefixOp | WaveMultiPrefixBitCount);
+        // `next` is the argument that says how lanes combine. It follows the partition.
         let (partition, next) =
             if is_partitioned { (self.vector(1, BALLOT)?, 5) } else { (Value::NONE, 1) };
         let is_float = self.b.type_of(value).scalar().is_float();
-        let is_signed = is_float || self.immediate(next + 1).is_ok_and(|sign| sign == 0);
+        let is_signed =
+            is_float || self.immediate(next + 1).is_ok_and(|sign| sign == wave_op::SIGNED);
         let combine = match (opcode, self.immediate(next).unwrap_or(u32::MAX)) {
             (WaveAllBitCount | WavePrefixBitCount | WaveMultiPrefixBitCount, _) => Combine::Add,
-            (WaveActiveOp | WavePrefixOp | WaveMultiPrefixOp, 0) => Combine::Add,
-            (WaveActiveOp | WavePrefixOp, 1) | (WaveMultiPrefixOp, 4) => Combine::Mul,
-            (WaveActiveOp, 2) => [Combine::UMin, Combine::SMin][usize::from(is_signed)],
-            (WaveActiveOp, 3) => [Combine::UMax, Combine::SMax][usize::from(is_signed)],
-            (WaveActiveBit, 0) | (WaveMultiPrefixOp, 1) if !is_float => Combine::And,
-            (WaveActiveBit, 1) | (WaveMultiPrefixOp, 2) if !is_float => Combine::Or,
-            (WaveActiveBit, 2) | (WaveMultiPrefixOp, 3) if !is_float => Combine::Xor,
+            (WaveActiveOp | WavePrefixOp, wave_op::SUM)
+            | (WaveMultiPrefixOp, multi_prefix::SUM) => Combine::Add,
+            (WaveActiveOp | WavePrefixOp, wave_op::PRODUCT)
+            | (WaveMultiPrefixOp, multi_prefix::PRODUCT) => Combine::Mul,
+            (WaveActiveOp, wave_op::MIN) if is_signed => Combine::SMin,
+            (WaveActiveOp, wave_op::MIN) => Combine::UMin,
+            (WaveActiveOp, wave_op::MAX) if is_signed => Combine::SMax,
+            (WaveActiveOp, wave_op::MAX) => Combine::UMax,
+            (WaveActiveBit, wave_bit::AND) | (WaveMultiPrefixOp, multi_prefix::AND)
+                if !is_float =>
+            {
+                Combine::And
+            }
+            (WaveActiveBit, wave_bit::OR) | (WaveMultiPrefixOp, multi_prefix::OR) if !is_float => {
+                Combine::Or
+            }
+            (WaveActiveBit, wave_bit::XOR) | (WaveMultiPrefixOp, multi_prefix::XOR)
+                if !is_float =>
+            {
+                Combine::Xor
+            }
             _ => bail!(Invalid, "{} cannot combine values that way", opcode.name()),
         };
         let value = if self.b.type_of(value) == Type::BOOL {
@@ -106,7 +127,7 @@ impl Lift<'_> {
             Op::WavePrefix
         };
         Ok(self.b.with_operands(
-            Inst::new(op, self.b.type_of(value), []).with_imm(combine as u32),
+            Inst::new(op, self.b.type_of(value), []).with_combine(combine),
             &[value, partition],
         ))
     }

@@ -1,19 +1,17 @@
 //! Functions and instructions.
 
 use super::{FUNCTION_SLOT, Printer, linkage, put};
-use crate::model::ValueKind;
 use crate::model::{
-    Binary, Function, Instruction, MetadataId, Module, Operation, Predicate, Type, TypeId, ValueId,
+    Binary, Function, Instruction, MetadataId, Module, Operation, Type, TypeId, ValueId,
 };
-use crate::opcode::Opcode;
-use dxshift_interface::{ResourceKind, Result};
+use dxshift_interface::Result;
 
 /// The column of the comment on a block's predecessors.
 const COMMENT_COLUMN: usize = 50;
 
 /// The result and the parameters of what a call calls.
 pub(super) fn signature(module: &Module, callee: ValueId) -> Option<(TypeId, &[TypeId])> {
-    let Type::Pointer(function, _) = *module.type_of(callee) else { return None };
+    let (function, _) = module.pointee(callee)?;
     if let Type::Function(result, parameters) = module[function] {
         Some((result, module.type_list(parameters)))
     } else {
@@ -23,9 +21,11 @@ pub(super) fn signature(module: &Module, callee: ValueId) -> Option<(TypeId, &[T
 
 impl Printer<'_> {
     pub(super) fn function(&mut self, function: &Function) -> Result<()> {
-        let (module, list) = (self.module, function.attributes);
+        let module = self.module;
+        let list = function.attributes;
         let Some((result, parameters)) = signature(module, function.value) else { return Ok(()) };
         self.number_values(function);
+        // The comment has only the flags, which come before the first quoted attribute.
         let flags =
             self.attributes.get(&(list, FUNCTION_SLOT)).and_then(|text| text.split('"').next());
         match flags.map(str::trim_end).filter(|flags| !flags.is_empty()) {
@@ -34,6 +34,7 @@ impl Printer<'_> {
         }
         let has_code = !function.blocks.is_empty();
         put!(self, "{} {}", if has_code { "define" } else { "declare" }, linkage(function.linkage));
+        // That ended with a space, and the attributes of the result start with one.
         self.text.pop();
         self.slot_attributes(list, 0);
         self.text.push(' ');
@@ -44,11 +45,14 @@ impl Printer<'_> {
         self.list(parameters.iter().zip(0..), ", ", |printer, (&ty, index)| {
             printer.ty(ty)?;
             printer.slot_attributes(list, index + 1);
-            printer.text += if has_code { " " } else { "" };
-            if has_code { printer.value(ValueId(function.arguments.start + index)) } else { Ok(()) }
+            if has_code {
+                printer.text.push(' ');
+                printer.value(ValueId(function.arguments.start + index))?;
+            }
+            Ok(())
         })?;
         self.text.push(')');
-        self.group_number(list).into_iter().for_each(|number| put!(self, " #{number}"));
+        self.group_reference(list);
         if has_code {
             put!(self, " {{");
             self.body(function)?;
@@ -58,6 +62,7 @@ impl Printer<'_> {
         Ok(())
     }
 
+    /// Arguments, blocks and results without a name share one count.
     fn number_values(&mut self, function: &Function) {
         let mut numbers = 0..;
         let mut next = |is_named: bool| if is_named { 0 } else { numbers.next().unwrap_or(0) };
@@ -77,21 +82,25 @@ impl Printer<'_> {
 
     /// LLVM lists the newest use of a block first, unless the file states another order.
     fn predecessors(&self, function: &Function) -> Vec<Vec<u32>> {
-        let (module, mut all) = (self.module, vec![Vec::new(); function.blocks.len()]);
+        let module = self.module;
+        let mut all = vec![Vec::new(); function.blocks.len()];
         for block in (function.blocks.start..function.blocks.end).rev() {
             let last = &module.instructions[module.blocks[block as usize].end as usize - 1];
-            let (skipped, step) = match (last.operation, last.operands.len()) {
-                (Operation::Branch, operands) => (operands / 3, 1),
-                (Operation::Switch, _) => (1, 2),
+            let operands = module.operands(last.operands);
+            let targets = match (last.operation, operands) {
+                (Operation::Branch, [_]) => operands.iter().step_by(1),
+                (Operation::Branch, [_condition, targets @ ..]) => targets.iter().step_by(1),
+                (Operation::Switch, [_selector, rest @ ..]) => rest.iter().step_by(2),
                 _ => continue,
             };
-            let targets = module.operands(last.operands)[skipped..].iter().step_by(step);
-            targets.for_each(|target| all[target.index()].push(block));
+            for target in targets {
+                all[target.index()].push(block);
+            }
         }
         let orders = &module.block_orders;
-        let own = orders[orders.partition_point(|it| it.0 < function.blocks.start)..].iter();
+        let first = orders.partition_point(|&(block, _)| block < function.blocks.start);
         for (block, ranks) in
-            own.take_while(|it| function.blocks.range().contains(&(it.0 as usize)))
+            orders[first..].iter().take_while(|&&(block, _)| block < function.blocks.end)
         {
             let list = &mut all[(block - function.blocks.start) as usize];
             if list.len() == ranks.len() {
@@ -126,9 +135,10 @@ impl Printer<'_> {
                 self.list(sources, ", ", Self::block)?;
             }
             self.text.push('\n');
-            self.list(self.module.blocks[block as usize].range(), "", |printer, index| {
-                printer.line(function, index)
-            })?;
+            for index in self.module.blocks[block as usize].range() {
+                self.line(function, index)?;
+                self.check_length()?;
+            }
         }
         Ok(())
     }
@@ -142,7 +152,8 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, function: &Function, index: usize) -> Result<()> {
-        let (module, instruction) = (self.module, &self.module.instructions[index]);
+        let module = self.module;
+        let instruction = &self.module.instructions[index];
         put!(self, "  ");
         self.starts.push((instruction.offset, self.text.len()));
         if instruction.result != ValueId::NONE {
@@ -151,26 +162,11 @@ impl Printer<'_> {
         }
         let operands = module.operands(instruction.operands);
         self.mnemonic(instruction.operation, operands);
-        self.text += if instruction.operation == Operation::Unreachable { "" } else { " " };
+        if instruction.operation != Operation::Unreachable {
+            self.text.push(' ');
+        }
         self.operands(function.blocks.start, instruction, operands)?;
-        let attachments = &module.attachments
-            [module.attachments.partition_point(|it| (it.instruction as usize) < index)..];
-        self.list(
-            attachments.iter().take_while(|it| it.instruction as usize == index),
-            "",
-            |printer, attachment| {
-                // Kinds are listed in the order of their numbers.
-                let kind = module
-                    .metadata_kinds
-                    .get(attachment.kind as usize)
-                    .map(|kind| kind.1)
-                    .unwrap_or_default();
-                put!(printer, ", ");
-                printer.name('!', module.text(kind));
-                printer.text.push(' ');
-                printer.metadata(Some(attachment.node))
-            },
-        )?;
+        self.attachments(index)?;
         if let Ok(found) =
             module.locations.binary_search_by_key(&index, |location| location.instruction as usize)
         {
@@ -188,6 +184,23 @@ impl Printer<'_> {
         Ok(())
     }
 
+    fn attachments(&mut self, instruction: usize) -> Result<()> {
+        let module = self.module;
+        let first =
+            module.attachments.partition_point(|it| (it.instruction as usize) < instruction);
+        let following = module.attachments[first..].iter();
+        for attachment in following.take_while(|it| it.instruction as usize == instruction) {
+            // Kinds are listed in the order of their numbers.
+            let kind = module.metadata_kinds.get(attachment.kind as usize);
+            put!(self, ", ");
+            self.name('!', module.text(kind.map(|&(_, name)| name).unwrap_or_default()));
+            self.text.push(' ');
+            self.metadata(Some(attachment.node))?;
+            self.check_length()?;
+        }
+        Ok(())
+    }
+
     pub(super) fn mnemonic(&mut self, operation: Operation, operands: &[ValueId]) {
         let is_float = |value: &ValueId| {
             let ty = self.module[*value].ty;
@@ -196,10 +209,13 @@ impl Printer<'_> {
         let fast = |flags: u8| {
             if flags & 1 != 0 { &[" fast"][..] } else { &["", " nnan", " ninf", " nsz", " arcp"] }
         };
+        // `words` has one word for each bit of the flags, from the lowest on.
         let (name, flags, words): (&str, u8, &[&str]) = match operation {
             Operation::Binary(binary, flags) if is_float(&operands[0]) => {
                 self.text.push('f');
-                let name = if binary <= Binary::Mul { binary.name() } else { &binary.name()[1..] };
+                // `sdiv` and `srem` lose the letter of their sign.
+                let has_no_sign = matches!(binary, Binary::Add | Binary::Sub | Binary::Mul);
+                let name = if has_no_sign { binary.name() } else { &binary.name()[1..] };
                 (name, flags, fast(flags))
             }
             Operation::Binary(
@@ -208,7 +224,7 @@ impl Printer<'_> {
             ) => (binary.name(), flags, &[" nuw", " nsw"]),
             Operation::Binary(binary, flags) => (binary.name(), flags, &[" exact"]),
             Operation::Compare(predicate, flags) => {
-                (if predicate <= Predicate::True { "fcmp" } else { "icmp" }, flags, fast(flags))
+                (if predicate.is_float() { "fcmp" } else { "icmp" }, flags, fast(flags))
             }
             Operation::Cast(cast) => (cast.name(), 0, &[]),
             Operation::Gep(in_bounds) => ("getelementptr", in_bounds.into(), &[" inbounds"]),
@@ -231,13 +247,11 @@ impl Printer<'_> {
             Operation::Unreachable => ("unreachable", 0, &[]),
         };
         self.text += name;
-        self.text.extend(
-            words
-                .iter()
-                .enumerate()
-                .filter(|(bit, _)| flags >> bit & 1 != 0)
-                .map(|(_, word)| *word),
-        );
+        for (bit, word) in words.iter().enumerate() {
+            if flags >> bit & 1 != 0 {
+                self.text += word;
+            }
+        }
         match operation {
             Operation::Compare(predicate, _) => put!(self, " {predicate}"),
             Operation::Atomic(atomic) => put!(self, " {atomic}"),
@@ -272,17 +286,21 @@ impl Printer<'_> {
                     put!(printer, " [ ");
                     printer.value(value)?;
                     put!(printer, ", ");
-                    printer.block(first_block + block.0).map(|()| put!(printer, " ]"))
+                    printer.block(first_block + block.0)?;
+                    put!(printer, " ]");
+                    Ok(())
                 })?;
             }
             (Operation::Call(list), [callee, arguments @ ..]) => {
                 self.call(list.into(), *callee, arguments)?
             }
             (operation @ (Operation::ExtractValue | Operation::InsertValue), _) => {
-                let (values, indices) =
-                    operands.split_at(1 + usize::from(operation == Operation::InsertValue));
+                let count = if operation == Operation::InsertValue { 2 } else { 1 };
+                let (values, indices) = operands.split_at(count);
                 self.typed_list(values)?;
-                indices.iter().for_each(|index| put!(self, ", {}", index.0));
+                for index in indices.iter() {
+                    put!(self, ", {}", index.0);
+                }
             }
             (Operation::Alloca(alignment), &[count]) => {
                 self.pointee(instruction.result)?;
@@ -296,33 +314,37 @@ impl Printer<'_> {
                 self.pointee(operands[0])?;
                 put!(self, ", ");
                 self.typed_list(operands)?;
-                self.alignment(if let Operation::Load(alignment, _) = operation {
-                    alignment
-                } else {
-                    0
-                });
+                if let Operation::Load(alignment, _) = operation {
+                    self.alignment(alignment);
+                }
             }
             (Operation::Store(alignment, _), &[pointer, value]) => {
                 self.typed_list(&[value, pointer])?;
                 self.alignment(alignment);
             }
             (Operation::Atomic(_), _) => {
-                self.typed_list(operands).map(|()| put!(self, " seq_cst"))?
+                self.typed_list(operands)?;
+                put!(self, " seq_cst");
             }
             (Operation::CompareExchange, _) => {
-                self.typed_list(operands).map(|()| put!(self, " seq_cst seq_cst"))?
+                self.typed_list(operands)?;
+                put!(self, " seq_cst seq_cst");
             }
             (Operation::Branch, [only]) => label(self, only)?,
             (Operation::Branch, [condition, targets @ ..]) => {
-                self.typed(*condition).map(|()| put!(self, ", "))?;
+                self.typed(*condition)?;
+                put!(self, ", ");
                 self.list(targets, ", ", label)?;
             }
             (Operation::Switch, [selector, default, cases @ ..]) => {
-                self.typed(*selector).map(|()| put!(self, ", "))?;
-                label(self, default).map(|()| put!(self, " ["))?;
+                self.typed(*selector)?;
+                put!(self, ", ");
+                label(self, default)?;
+                put!(self, " [");
                 for [literal, target] in cases.as_chunks().0 {
                     put!(self, "\n    ");
-                    self.typed(*literal).map(|()| put!(self, ", "))?;
+                    self.typed(*literal)?;
+                    put!(self, ", ");
                     label(self, target)?;
                 }
                 put!(self, "\n  ]");
@@ -353,63 +375,7 @@ impl Printer<'_> {
             },
         )?;
         self.text.push(')');
-        self.group_number(list).into_iter().for_each(|number| put!(self, " #{number}"));
+        self.group_reference(list);
         Ok(())
-    }
-
-    fn explain(&mut self, operands: &[ValueId]) -> Option<()> {
-        let module = self.module;
-        let ValueKind::Function(callee) = module[operands[0]].kind else { return None };
-        let argument =
-            |position: usize| operands.get(position).filter(|id| id.index() < module.values.len());
-        module.text(module.functions[callee as usize].name).strip_prefix(b"dx.op.")?;
-        let opcode = Opcode::from_code(module.bits(*argument(1)?)? as u32)?;
-        put!(self, "  ; {}({})", opcode.name(), opcode.parameters());
-        if let (Opcode::AnnotateHandle, ValueKind::Aggregate(words)) =
-            (opcode, module[*argument(3)?].kind)
-        {
-            let &[basic, detail] = module.operands(words) else { return None };
-            self.annotation(module.bits(basic)?, module.bits(detail)?);
-        }
-        Some(())
-    }
-
-    fn annotation(&mut self, basic: u64, detail: u64) {
-        const COMPONENTS: &str = "invalid I1 I16 U16 I32 U32 I64 U64 F16 F32 F64 SNormF16 UNormF16 SNormF32 UNormF32 \
-            SNormF64 UNormF64 PackedS8x32 PackedU8x32";
-        let [is_writable, is_ordered, is_coherent, has_extra] =
-            [12, 13, 14, 15].map(|bit| basic >> bit & 1 != 0);
-        let access = if is_ordered { "ROV" } else { ["", "RW"][usize::from(is_writable)] };
-        put!(self, "  resource: {}", if is_coherent { "globallycoherent " } else { "" });
-        match ResourceKind::from_code(basic as u32 & 0xff) {
-            None => put!(self, "TBuffer"),
-            Some(ResourceKind::ConstantBuffer) => put!(self, "CBuffer"),
-            Some(ResourceKind::Sampler) => {
-                put!(self, "Sampler{}State", if has_extra { "Comparison" } else { "" })
-            }
-            Some(ResourceKind::AccelerationStructure) => put!(self, "RTAccelerationStructure"),
-            Some(kind @ ResourceKind::RawBuffer) => put!(self, "{access}{kind}"),
-            Some(kind @ ResourceKind::StructuredBuffer) => {
-                put!(
-                    self,
-                    "{access}{kind}<stride={detail}{}>",
-                    if has_extra { ", counter" } else { "" }
-                );
-            }
-            Some(kind) if kind.has_texels() => {
-                put!(self, "{access}{}{kind}<", if kind.is_texture() { "" } else { "Typed" });
-                if let lanes @ 2.. = detail >> 8 & 0xff {
-                    put!(self, "{lanes}x");
-                }
-                put!(
-                    self,
-                    "{}>",
-                    COMPONENTS.split_whitespace().nth(detail as usize & 0xff).unwrap_or("invalid")
-                );
-            }
-            Some(kind) => {
-                put!(self, "{kind}<{}>", if detail == 0 { "MinMip" } else { "MipRegionUsed" })
-            }
-        }
     }
 }

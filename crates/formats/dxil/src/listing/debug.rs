@@ -19,19 +19,20 @@ fn shape(code: u32) -> (&'static str, &'static str) {
         ),
         18 => (
             "CompositeType",
-            "tag !name !file line !scope !baseType size align offset flags !elements runtimeLang !vtableHolder \
-             !templateParams !identifier",
+            "tag !name !file line !scope !baseType size align offset flags !elements \
+             runtimeLang !vtableHolder !templateParams !identifier",
         ),
         19 => ("SubroutineType", "flags !types"),
         20 => (
             "CompileUnit",
-            "language !file !producer isOptimized !flags runtimeVersion !splitDebugFilename emissionKind !enums \
-             !retainedTypes !subprograms !globals !imports dwoId",
+            "language !file !producer isOptimized !flags runtimeVersion !splitDebugFilename \
+             emissionKind !enums !retainedTypes !subprograms !globals !imports dwoId",
         ),
         21 => (
             "Subprogram",
-            "!scope !name !linkageName !file line !type isLocal isDefinition scopeLine !containingType virtuality \
-             virtualIndex flags isOptimized !function !templateParams !declaration !variables",
+            "!scope !name !linkageName !file line !type isLocal isDefinition scopeLine \
+             !containingType virtuality virtualIndex flags isOptimized !function \
+             !templateParams !declaration !variables",
         ),
         22 => ("LexicalBlock", "!scope !file line column"),
         23 => ("LexicalBlockFile", "!scope !file discriminator"),
@@ -40,7 +41,8 @@ fn shape(code: u32) -> (&'static str, &'static str) {
         26 => ("TemplateValueParameter", "tag !name !type !value"),
         27 => (
             "GlobalVariable",
-            "!scope !name !linkageName !file line !type isLocal isDefinition !variable !declaration",
+            "!scope !name !linkageName !file line !type isLocal isDefinition !variable \
+             !declaration",
         ),
         28 => ("LocalVariable", "tag !scope !name !file line !type arg flags"),
         29 => ("Expression", ""),
@@ -55,7 +57,8 @@ fn fields(
     code: u32,
     record: &[u64],
 ) -> impl Iterator<Item = (&'static str, u64, Option<MetadataId>)> {
-    let names = shape(code).1.split_whitespace().chain(std::iter::repeat(""));
+    let (_, names) = shape(code);
+    let names = names.split_whitespace().chain(std::iter::repeat(""));
     names.zip(record.iter().skip(1)).map(|(name, &number)| {
         let is_reference =
             name.starts_with('!') && (1..=module.metadata.len() as u64).contains(&number);
@@ -70,16 +73,17 @@ pub(super) fn references(module: &Module, code: u32, record: &[u64]) -> Vec<Meta
 impl Printer<'_> {
     pub(super) fn debug_node(&mut self, code: u32, record: &[u64]) -> Result<()> {
         let module = self.module;
-        put!(
-            self,
-            "{}!DI{}(",
-            if record.first() == Some(&1) { "distinct " } else { "" },
-            shape(code).0
-        );
+        let (kind, _) = shape(code);
+        if record.first() == Some(&1) {
+            put!(self, "distinct ");
+        }
+        put!(self, "!DI{kind}(");
         let stated = fields(module, code, record)
             .filter(|&(name, number, _)| number != 0 || name.is_empty());
         self.list(stated, ", ", |printer, (name, number, reference)| {
-            put!(printer, "{name}{}", if name.is_empty() { "" } else { ": " });
+            if !name.is_empty() {
+                put!(printer, "{name}: ");
+            }
             match reference.map(|reference| module[reference]) {
                 Some(Metadata::String(text)) => printer.quoted("", module.text(text)),
                 Some(_) => printer.metadata(reference)?,

@@ -2,14 +2,17 @@
 //! operation.
 
 mod code;
+mod comments;
 mod debug;
 mod order;
 mod values;
 
+use crate::bitcode::attribute::ALIGN;
 use crate::model::{Attribute, Metadata, Module, Type, ValueId};
 use dxshift_interface::{Interface, Result, Side, ensure, lane_letters, limits, printable};
 use foldhash::HashMap;
 
+/// Appends to the text of a printer, which cannot fail.
 macro_rules! put {
     ($printer:expr, $($format:tt)*) => {{
         let _ = std::fmt::Write::write_fmt(&mut $printer.text, format_args!($($format)*));
@@ -76,11 +79,12 @@ pub fn listing_with_starts(
 }
 
 fn attribute_name(code: u32) -> &'static str {
-    const NAMES: &str = "none align alwaysinline byval inlinehint inreg minsize naked nest noalias nobuiltin nocapture \
-        noduplicate noimplicitfloat noinline nonlazybind noredzone noreturn nounwind optsize readnone readonly \
-        returned returns_twice signext alignstack ssp sspreq sspstrong sret sanitize_address sanitize_thread \
-        sanitize_memory uwtable zeroext builtin cold optnone inalloca nonnull jumptable dereferenceable \
-        dereferenceable_or_null convergent safestack argmemonly";
+    const NAMES: &str = "none align alwaysinline byval inlinehint inreg minsize naked nest noalias \
+        nobuiltin nocapture noduplicate noimplicitfloat noinline nonlazybind noredzone \
+        noreturn nounwind optsize readnone readonly returned returns_twice signext \
+        alignstack ssp sspreq sspstrong sret sanitize_address sanitize_thread \
+        sanitize_memory uwtable zeroext builtin cold optnone inalloca nonnull jumptable \
+        dereferenceable dereferenceable_or_null convergent safestack argmemonly";
     NAMES.split_whitespace().nth(code as usize).unwrap_or("unknown")
 }
 
@@ -103,16 +107,20 @@ impl Printer<'_> {
             interface.model.major,
             interface.model.minor
         );
-        interface.features.iter().for_each(|feature| put!(self, "; Requires: {feature}\n"));
+        for feature in interface.features.iter() {
+            put!(self, "; Requires: {feature}\n");
+        }
         for &side in Side::ALL.iter().filter(|&&side| !interface.signature(side).is_empty()) {
             put!(
                 self,
-                ";\n; {side} signature:\n;\n; Name                 Index   Mask Register    Format   Used\n"
+                ";\n; {side} signature:\n;\n\
+                 ; Name                 Index   Mask Register    Format   Used\n"
             );
             for it in interface.signature(side) {
                 let register = it.register.map_or("N/A".into(), |register| register.to_string());
-                let (name, mask, used) =
-                    (printable(&it.semantic), lane_letters(it.mask), lane_letters(it.used));
+                let name = printable(&it.semantic);
+                let mask = lane_letters(it.mask);
+                let used = lane_letters(it.used);
                 put!(
                     self,
                     "; {name:<20} {:>5} {mask:>6} {register:>8} {:>9} {used:>6}\n",
@@ -143,8 +151,11 @@ impl Printer<'_> {
         put!(self, ";\n");
     }
 
+    /// Makes the text of every group. It is printed past the end of the listing, which is then cut
+    /// back.
     fn read_attributes(&mut self) -> Result<()> {
-        let (module, start) = (self.module, self.text.len());
+        let module = self.module;
+        let start = self.text.len();
         let groups: HashMap<_, _> =
             module.attribute_groups.iter().map(|group| (u64::from(group.id), group)).collect();
         for (list, number) in module.attribute_lists.iter().zip(1..) {
@@ -156,7 +167,9 @@ impl Printer<'_> {
                     |printer, attribute| {
                         match *attribute {
                             Attribute::Flag(code) => put!(printer, "{}", attribute_name(code)),
-                            Attribute::Number(1, alignment) => put!(printer, "align {alignment}"),
+                            Attribute::Number(ALIGN, alignment) => {
+                                put!(printer, "align {alignment}")
+                            }
                             Attribute::Number(code, value) => {
                                 put!(printer, "{}({value})", attribute_name(code))
                             }
@@ -192,6 +205,13 @@ impl Printer<'_> {
         }))
     }
 
+    /// Prints the number of the function attributes of a list, if it has any.
+    fn group_reference(&mut self, list: u32) {
+        if let Some(number) = self.group_number(list) {
+            put!(self, " #{number}");
+        }
+    }
+
     fn list<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
@@ -199,7 +219,9 @@ impl Printer<'_> {
         mut print: impl FnMut(&mut Self, T) -> Result<()>,
     ) -> Result<()> {
         for (index, item) in items.into_iter().enumerate() {
-            self.text += if index == 0 { "" } else { separator };
+            if index > 0 {
+                self.text += separator;
+            }
             print(self, item)?;
             self.check_length()?;
         }
@@ -212,8 +234,15 @@ impl Printer<'_> {
         items: &[T],
         mut print: impl FnMut(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
-        self.text += if items.is_empty() { "" } else { "\n" };
-        self.list(items, "", |printer, item| print(printer, item).map(|()| printer.text.push('\n')))
+        if !items.is_empty() {
+            self.text.push('\n');
+        }
+        for item in items {
+            print(self, item)?;
+            self.text.push('\n');
+            self.check_length()?;
+        }
+        Ok(())
     }
 
     fn module(&mut self) -> Result<()> {
@@ -233,9 +262,14 @@ impl Printer<'_> {
             Ok(())
         })?;
         let unnamed = module.globals.iter().filter(|global| global.name.is_empty());
-        unnamed.zip(0..).for_each(|(global, number)| self.numbers[global.value.index()] = number);
+        for (global, number) in unnamed.zip(0..) {
+            self.numbers[global.value.index()] = number;
+        }
         self.section(&module.globals, Self::global)?;
-        module.functions.iter().for_each(|function| _ = self.group_number(function.attributes));
+        // The groups of functions are numbered before those of calls.
+        for function in &module.functions {
+            self.group_number(function.attributes);
+        }
         self.list(&module.functions, "", Self::function)?;
         let groups = std::mem::take(&mut self.groups);
         self.section(&groups.iter().enumerate().collect::<Vec<_>>(), |printer, (number, text)| {
@@ -249,11 +283,10 @@ impl Printer<'_> {
         })?;
         self.section(&self.order.nodes.clone(), |printer, &node| {
             printer.metadata(Some(node))?;
-            put!(
-                printer,
-                " = {}",
-                if matches!(module[node], Metadata::Distinct(_)) { "distinct " } else { "" }
-            );
+            put!(printer, " = ");
+            if matches!(module[node], Metadata::Distinct(_)) {
+                put!(printer, "distinct ");
+            }
             match module[node] {
                 Metadata::Node(operands) | Metadata::Distinct(operands) => printer.node(operands),
                 Metadata::Debug(code, fields) => {
@@ -268,7 +301,9 @@ impl Printer<'_> {
         self.value(global.value)?;
         let is_external = global.initializer.is_none() && global.linkage == 0;
         put!(self, " = {}{}", if is_external { "external " } else { "" }, linkage(global.linkage));
-        self.text += if global.unnamed_address { "unnamed_addr " } else { "" };
+        if global.unnamed_address {
+            put!(self, "unnamed_addr ");
+        }
         if let Type::Pointer(_, space @ 1..) = self.module.type_of(global.value) {
             put!(self, "addrspace({space}) ");
         }

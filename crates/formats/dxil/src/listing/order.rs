@@ -68,10 +68,14 @@ impl Order {
                 .iter()
                 .flat_map(|(_, nodes)| module.nodes[nodes.range()].iter().flatten())
         };
-        named().for_each(|&node| order.number(module, node));
+        for &node in named() {
+            order.number(module, node);
+        }
         for global in &module.globals {
             order.add_type(module, module[global.value].ty);
-            global.initializer.into_iter().for_each(|value| order.add(module, Item::Value(value)));
+            if let Some(value) = global.initializer {
+                order.add(module, Item::Value(value));
+            }
         }
         let mut attachments = module.attachments.iter().peekable();
         for function in &module.functions {
@@ -99,7 +103,9 @@ impl Order {
                 }
             }
         }
-        named().for_each(|&node| order.add(module, Item::Metadata(node)));
+        for &node in named() {
+            order.add(module, Item::Metadata(node));
+        }
         order
     }
 
@@ -115,40 +121,28 @@ impl Order {
         }
     }
 
+    /// Finds the types of the constants that an item leads to.
     fn add(&mut self, module: &Module, item: Item) {
         let mut pending = vec![item];
         while let Some(item) = pending.pop() {
             match item {
-                Item::Metadata(node)
-                    if !std::mem::replace(&mut self.seen_metadata[node.index()], true) =>
-                {
+                Item::Metadata(node) if !self.seen_metadata[node.index()] => {
+                    self.seen_metadata[node.index()] = true;
                     pending.extend(children(module, node).into_iter().rev().map(Item::Metadata));
                     if let Metadata::Value(value) = module[node] {
                         pending.push(Item::Value(value));
                     }
                 }
-                Item::Value(value)
-                    if !std::mem::replace(&mut self.seen_values[value.index()], true) =>
-                {
-                    match module[value].kind {
-                        ValueKind::Global(_)
-                        | ValueKind::Function(_)
-                        | ValueKind::Argument
-                        | ValueKind::Result(_) => {
-                            continue;
-                        }
-                        ValueKind::Aggregate(operands) | ValueKind::Expression(_, operands) => {
-                            pending.extend(
-                                module
-                                    .operands(operands)
-                                    .iter()
-                                    .rev()
-                                    .map(|&operand| Item::Value(operand)),
-                            );
-                        }
-                        _ => {}
+                Item::Value(value) if !self.seen_values[value.index()] => {
+                    self.seen_values[value.index()] = true;
+                    let kind = module[value].kind;
+                    if let ValueKind::Aggregate(parts) | ValueKind::Expression(_, parts) = kind {
+                        pending
+                            .extend(module.operands(parts).iter().rev().copied().map(Item::Value));
                     }
-                    self.add_type(module, module[value].ty);
+                    if kind.is_constant() {
+                        self.add_type(module, module[value].ty);
+                    }
                 }
                 _ => {}
             }
@@ -156,8 +150,8 @@ impl Order {
     }
 
     fn add_type(&mut self, module: &Module, ty: TypeId) {
-        let mut is_new = |ty: &TypeId| !std::mem::replace(&mut self.seen_types[ty.index()], true);
-        let mut pending: Vec<_> = Some(ty).filter(&mut is_new).into_iter().collect();
+        let mut pending = Vec::new();
+        self.queue_type(ty, &mut pending);
         while let Some(ty) = pending.pop() {
             if matches!(module[ty], Type::Struct { name: Some(_), .. } | Type::Opaque(_)) {
                 self.structs.push(ty);
@@ -170,7 +164,17 @@ impl Order {
                 Type::Function(result, parameters) => (Some(result), module.type_list(parameters)),
                 _ => continue,
             };
-            pending.extend(first.into_iter().chain(rest.iter().copied()).rev().filter(&mut is_new));
+            // They are queued last to first, so that the first is taken next.
+            for &inner in first.iter().chain(rest).rev() {
+                self.queue_type(inner, &mut pending);
+            }
+        }
+    }
+
+    fn queue_type(&mut self, ty: TypeId, pending: &mut Vec<TypeId>) {
+        if !self.seen_types[ty.index()] {
+            self.seen_types[ty.index()] = true;
+            pending.push(ty);
         }
     }
 }

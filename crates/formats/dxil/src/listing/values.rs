@@ -20,9 +20,10 @@ impl Printer<'_> {
     pub(super) fn bare_name(&mut self, name: &[u8]) {
         let is_plain =
             name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
-        match is_plain && !name.first().is_some_and(u8::is_ascii_digit) {
-            true => self.text.extend(name.iter().map(|&byte| char::from(byte))),
-            false => self.quoted("", name),
+        if is_plain && !name.first().is_some_and(u8::is_ascii_digit) {
+            self.text.extend(name.iter().map(|&byte| char::from(byte)))
+        } else {
+            self.quoted("", name)
         }
     }
 
@@ -120,7 +121,8 @@ impl Printer<'_> {
     }
 
     fn value_text(&mut self, value: ValueId) -> Result<()> {
-        let (module, ty) = (self.module, self.module[value].ty);
+        let module = self.module;
+        let ty = self.module[value].ty;
         let [open, close] = self.brackets(ty);
         match (module[value].kind, module[ty]) {
             (ValueKind::Global(index), _) => match module.globals[index as usize].name {
@@ -150,8 +152,8 @@ impl Printer<'_> {
                 self.text.push(close);
             }
             (ValueKind::Data(numbers), _) => {
-                let (element, numbers) =
-                    (module.member_type(ty, 0).unwrap_or(ty), &module.numbers[numbers.range()]);
+                let element = module.member_type(ty, 0).unwrap_or(ty);
+                let numbers = &module.numbers[numbers.range()];
                 if module[element] == Type::Integer(8) && open == '[' {
                     self.quoted("c", &numbers.iter().map(|&byte| byte as u8).collect::<Vec<_>>());
                     return Ok(());
@@ -185,10 +187,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn pointee(&mut self, pointer: ValueId) -> Result<()> {
-        if let Type::Pointer(pointee, _) = *self.module.type_of(pointer) {
-            self.ty(pointee)
-        } else {
-            Ok(())
+        match self.module.pointee(pointer) {
+            Some((ty, _)) => self.ty(ty),
+            None => Ok(()),
         }
     }
 
@@ -204,11 +205,13 @@ impl Printer<'_> {
                     bits,
                 );
                 let short = format!("{number:.6e}");
-                match short.split_once('e').filter(|_| short.parse() == Ok(number)) {
-                    Some((digits, exponent)) => {
+                // LLVM prints six decimals if they give the same number again, and else the bits of
+                // a double.
+                match short.split_once('e') {
+                    Some((digits, exponent)) if short.parse() == Ok(number) => {
                         put!(self, "{digits}e{:+03}", exponent.parse().unwrap_or(0))
                     }
-                    None => put!(self, "0x{:X}", number.to_bits()),
+                    _ => put!(self, "0x{:X}", number.to_bits()),
                 }
             }
         }

@@ -4,8 +4,10 @@
 //! order. Every list is a [`Span`] of one of the module's pools. In a decoded module every id and
 //! span is in range, and only a pointer to a named struct refers to a type that comes after it.
 
-use dxshift_interface::coded_enum;
+mod operation;
+
 pub use dxshift_ir::Span;
+pub use operation::{Atomic, Binary, Cast, FAST, Operation, Predicate};
 use std::ops::Index;
 
 macro_rules! ids {
@@ -109,10 +111,13 @@ impl Module {
         macro_rules! clear {
             ($($table:ident)*) => { $(self.$table.clear();)* };
         }
-        clear!(types values globals functions blocks instructions attribute_lists attribute_groups attributes);
-        clear!(metadata named_metadata metadata_kinds attachments locations value_names block_names block_orders);
+        clear!(types values globals functions blocks instructions);
+        clear!(attribute_lists attribute_groups attributes);
+        clear!(metadata named_metadata metadata_kinds attachments locations);
+        clear!(value_names block_names block_orders);
         clear!(type_lists operands numbers nodes text);
-        (self.triple, self.data_layout) = Default::default();
+        self.triple = Span::default();
+        self.data_layout = Span::default();
     }
 
     /// A string.
@@ -137,6 +142,15 @@ impl Module {
     #[inline]
     pub fn type_of(&self, value: ValueId) -> &Type {
         &self[self[value].ty]
+    }
+
+    /// What a value points to, and its address space, if it is a pointer.
+    #[inline]
+    pub fn pointee(&self, pointer: ValueId) -> Option<(TypeId, u32)> {
+        match *self.type_of(pointer) {
+            Type::Pointer(pointee, space) => Some((pointee, space)),
+            _ => None,
+        }
     }
 
     /// The bits of a constant integer or float.
@@ -232,6 +246,14 @@ pub enum ValueKind {
     Expression(Operation, Span),
 }
 
+impl ValueKind {
+    /// Whether a constants block holds it. Globals and functions are declared elsewhere.
+    #[inline]
+    pub const fn is_constant(self) -> bool {
+        !matches!(self, Self::Global(_) | Self::Function(_) | Self::Argument | Self::Result(_))
+    }
+}
+
 /// A global variable.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Global {
@@ -283,111 +305,6 @@ pub struct Instruction {
     pub operands: Span,
     /// The byte of the file at which its record starts.
     pub offset: u32,
-}
-
-/// What an instruction does, and which operands it takes.
-///
-/// An operand in capitals is not a value but a number in a [`ValueId`]. A `BLOCK` counts from the
-/// function's first. Each alignment is a logarithm plus 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    /// `a, b`, with the flags of the record: [`FAST`] on floats, no-wrap or exact bits on integers.
-    Binary(Binary, u8),
-    /// `value`.
-    Cast(Cast),
-    /// `a, b`, with the fast-math flags.
-    Compare(Predicate, u8),
-    /// `condition, a, b`.
-    Select,
-    /// `value, BLOCK` for each predecessor.
-    Phi,
-    /// `function, arguments`, with the attribute list plus 1. A metadata argument is a
-    /// [`MetadataId`].
-    Call(u16),
-    /// `aggregate, INDEX...`.
-    ExtractValue,
-    /// `aggregate, value, INDEX...`.
-    InsertValue,
-    /// `vector, index`.
-    ExtractElement,
-    /// `vector, value, index`.
-    InsertElement,
-    /// `a, b, mask`.
-    Shuffle,
-    /// `count`, with the alignment. The result points to the allocated type.
-    Alloca(u8),
-    /// `pointer, indices`, and whether it is in bounds.
-    Gep(bool),
-    /// `pointer`, with the alignment and whether it is volatile.
-    Load(u8, bool),
-    /// `pointer, value`, with the alignment and whether it is volatile.
-    Store(u8, bool),
-    /// `pointer, value`. It is sequentially consistent.
-    Atomic(Atomic),
-    /// `pointer, comparand, value`. It gives the old value and whether that was replaced.
-    CompareExchange,
-    /// `BLOCK`, or `condition, BLOCK, BLOCK`.
-    Branch,
-    /// `selector, BLOCK`, then `constant, BLOCK` for each case.
-    Switch,
-    /// A value or nothing.
-    Return,
-    /// Nothing.
-    Unreachable,
-}
-
-/// All fast-math flags.
-pub const FAST: u8 = 0x1f;
-
-impl Operation {
-    /// Whether it ends a block.
-    #[inline]
-    pub const fn terminates(self) -> bool {
-        matches!(self, Self::Branch | Self::Switch | Self::Return | Self::Unreachable)
-    }
-}
-
-coded_enum! {
-    /// An operation on two integers. Floats share `Add`, `Sub`, `Mul`, `SDiv` and `SRem`.
-    #[derive(PartialOrd, Ord)]
-    pub enum Binary {
-        Add = 0, "add"; Sub = 1, "sub"; Mul = 2, "mul"; UDiv = 3, "udiv"; SDiv = 4, "sdiv"; URem = 5, "urem";
-        SRem = 6, "srem"; Shl = 7, "shl"; LShr = 8, "lshr"; AShr = 9, "ashr"; And = 10, "and"; Or = 11, "or";
-        Xor = 12, "xor";
-    }
-}
-
-coded_enum! {
-    /// A conversion.
-    #[derive(PartialOrd, Ord)]
-    pub enum Cast {
-        Trunc = 0, "trunc"; ZExt = 1, "zext"; SExt = 2, "sext"; FpToUi = 3, "fptoui"; FpToSi = 4, "fptosi";
-        UiToFp = 5, "uitofp"; SiToFp = 6, "sitofp"; FpTrunc = 7, "fptrunc"; FpExt = 8, "fpext";
-        PtrToInt = 9, "ptrtoint"; IntToPtr = 10, "inttoptr"; Bitcast = 11, "bitcast";
-        AddressSpace = 12, "addrspacecast";
-    }
-}
-
-coded_enum! {
-    /// A comparison. The bits of one on floats say whether it holds for equal, greater, less and
-    /// unordered.
-    #[derive(PartialOrd, Ord)]
-    pub enum Predicate {
-        False = 0, "false"; FOeq = 1, "oeq"; FOgt = 2, "ogt"; FOge = 3, "oge"; FOlt = 4, "olt"; FOle = 5, "ole";
-        FOne = 6, "one"; FOrd = 7, "ord"; FUno = 8, "uno"; FUeq = 9, "ueq"; FUgt = 10, "ugt"; FUge = 11, "uge";
-        FUlt = 12, "ult"; FUle = 13, "ule"; FUne = 14, "une"; True = 15, "true";
-        Eq = 32, "eq"; Ne = 33, "ne"; Ugt = 34, "ugt"; Uge = 35, "uge"; Ult = 36, "ult"; Ule = 37, "ule";
-        Sgt = 38, "sgt"; Sge = 39, "sge"; Slt = 40, "slt"; Sle = 41, "sle";
-    }
-}
-
-coded_enum! {
-    /// What an `atomicrmw` does.
-    #[derive(PartialOrd, Ord)]
-    pub enum Atomic {
-        Exchange = 0, "xchg"; Add = 1, "add"; Sub = 2, "sub"; And = 3, "and"; Nand = 4, "nand"; Or = 5, "or";
-        Xor = 6, "xor"; Max = 7, "max"; Min = 8, "min"; UMax = 9, "umax"; UMin = 10, "umin";
-    }
 }
 
 /// The attributes of a function, its result or one parameter.

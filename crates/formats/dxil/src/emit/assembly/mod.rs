@@ -1,8 +1,11 @@
-//! Adds types, constants, declarations, instructions and metadata to a module, each only once.
+//! Adds types, constants, declarations and instructions to a module, each only once.
 
+mod nodes;
+
+use crate::bitcode::attribute::{NO_DUPLICATE, NO_RETURN, NO_UNWIND, READ_NONE, READ_ONLY};
 use crate::model::{
-    Attachment, Attribute, AttributeGroup, Function, Global, Instruction, Metadata, MetadataId,
-    Module, Operation, Span, Type, TypeId, Value, ValueId, ValueKind,
+    Attribute, AttributeGroup, Function, Global, Instruction, MetadataId, Module, Operation, Span,
+    Type, TypeId, Value, ValueId, ValueKind,
 };
 use crate::opcode::{Opcode, Purity};
 use dxshift_interface::format_name;
@@ -19,6 +22,7 @@ pub(super) const I64: TypeId = TypeId(5);
 pub(super) const F16: TypeId = TypeId(6);
 pub(super) const F32: TypeId = TypeId(7);
 pub(super) const F64: TypeId = TypeId(8);
+/// Each of those types, with the suffix that it gives the name of an overload.
 const BASIC: [(Type, &str); 9] = [
     (Type::Void, ""),
     (Type::Integer(1), ".i1"),
@@ -30,8 +34,7 @@ const BASIC: [(Type, &str); 9] = [
     (Type::Float(32), ".f32"),
     (Type::Float(64), ".f64"),
 ];
-/// The number of the attachment `dx.precise`: the first after LLVM's own kinds.
-const PRECISE_KIND: u32 = 14;
+/// Integers below this, which include every opcode, are found without hashing.
 const SMALL_INTEGERS: usize = 260;
 
 pub(super) fn type_of(scalar: Scalar) -> TypeId {
@@ -46,19 +49,35 @@ pub(super) fn type_of(scalar: Scalar) -> TypeId {
     }
 }
 
+pub(super) fn is_float(ty: TypeId) -> bool {
+    matches!(ty, F16 | F32 | F64)
+}
+
+/// Compares two integer types, or two float types. Each kind is numbered from narrow to wide.
+pub(super) fn is_narrower(ty: TypeId, other: TypeId) -> bool {
+    ty.index() < other.index()
+}
+
+/// A struct that [`Assembly::dx_struct`] has made.
+struct KnownStruct {
+    name: &'static str,
+    overload: TypeId,
+    ty: TypeId,
+}
+
 #[derive(Default)]
 pub(super) struct Assembly {
     pub module: Module,
     types: HashMap<Type, TypeId>,
-    /// The named structs, by the name without its overload, and the overload.
-    structs: Vec<(&'static str, TypeId, TypeId)>,
+    structs: Vec<KnownStruct>,
+    /// Each constant by its type and its bits. `undef` has no bits.
     constants: HashMap<(TypeId, Option<u64>), ValueId>,
     small: Vec<ValueId>,
     operations: HashMap<(Opcode, TypeId), ValueId>,
     metadata_values: HashMap<ValueId, MetadataId>,
     precise: Option<MetadataId>,
     /// One bit for each basic type that an instruction gives or takes.
-    pub used_types: u32,
+    used_types: u32,
 }
 
 impl Assembly {
@@ -73,7 +92,8 @@ impl Assembly {
         self.small.resize(SMALL_INTEGERS, ValueId::NONE);
         self.operations.clear();
         self.metadata_values.clear();
-        (self.precise, self.used_types) = (None, 0);
+        self.precise = None;
+        self.used_types = 0;
     }
 
     pub fn text(&mut self, text: &str) -> Span {
@@ -87,19 +107,29 @@ impl Assembly {
 
     /// A pointer, array or vector type.
     pub fn ty(&mut self, ty: Type) -> TypeId {
-        self.types.get(&ty).copied().unwrap_or_else(|| {
-            let id = self.add_type(ty);
-            self.types.insert(ty, id);
-            id
-        })
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let id = self.add_type(ty);
+        self.types.insert(ty, id);
+        id
+    }
+
+    /// Records that the code works with a type, which the shader flags may have to state.
+    #[inline]
+    pub fn note_type(&mut self, ty: TypeId) {
+        self.used_types |= 1_u32.unbounded_shl(ty.0);
+    }
+
+    /// Whether the code works with a basic type.
+    pub fn uses_type(&self, ty: TypeId) -> bool {
+        self.used_types >> ty.0 & 1 != 0
     }
 
     /// A new struct. An empty name makes it literal.
     pub fn new_struct(&mut self, name: &str, members: &[TypeId]) -> TypeId {
-        let (name, members) = (
-            (!name.is_empty()).then(|| self.text(name)),
-            Span::push(&mut self.module.type_lists, members.iter().copied()),
-        );
+        let name = if name.is_empty() { None } else { Some(self.text(name)) };
+        let members = Span::push(&mut self.module.type_lists, members.iter().copied());
         self.add_type(Type::Struct { name, members, packed: false })
     }
 
@@ -110,19 +140,17 @@ impl Assembly {
         overload: TypeId,
         members: &[TypeId],
     ) -> TypeId {
-        if let Some(&(.., known)) =
-            self.structs.iter().find(|known| known.1 == overload && known.0 == name)
+        let mut structs = self.structs.iter();
+        if let Some(known) = structs.find(|known| known.overload == overload && known.name == name)
         {
-            return known;
+            return known.ty;
         }
-        let full = if name.is_empty() {
-            "".into()
-        } else {
-            format_name!("dx.types.{name}{}", BASIC[overload.index()].1)
-        };
-        let id = self.new_struct(&full, members);
-        self.structs.push((name, overload, id));
-        id
+        let (_, suffix) = BASIC[overload.index()];
+        let full =
+            if name.is_empty() { "".into() } else { format_name!("dx.types.{name}{suffix}") };
+        let ty = self.new_struct(&full, members);
+        self.structs.push(KnownStruct { name, overload, ty });
+        ty
     }
 
     pub fn handle_type(&mut self) -> TypeId {
@@ -141,7 +169,7 @@ impl Assembly {
             let kind = match bits {
                 None => ValueKind::Undef,
                 Some(0) => ValueKind::Null,
-                Some(bits) if ty >= F16 => ValueKind::Float(bits),
+                Some(bits) if is_float(ty) => ValueKind::Float(bits),
                 Some(bits) => ValueKind::Integer(bits),
             };
             self.module.values.push(Value { ty, kind });
@@ -192,14 +220,8 @@ impl Assembly {
         }
         let data = Span::push(&mut self.module.numbers, bits);
         let ty = self.ty(Type::Array(element, data.len() as u32));
-        self.value(
-            ty,
-            if self.module.numbers[data.range()].iter().all(|&bits| bits == 0) {
-                ValueKind::Null
-            } else {
-                ValueKind::Data(data)
-            },
-        )
+        let is_zero = self.module.numbers[data.range()].iter().all(|&bits| bits == 0);
+        self.value(ty, if is_zero { ValueKind::Null } else { ValueKind::Data(data) })
     }
 
     /// A global variable. With an initializer, it is an internal constant.
@@ -211,8 +233,9 @@ impl Assembly {
         initializer: Option<ValueId>,
     ) -> ValueId {
         const INTERNAL: u32 = 3;
-        let (name, pointer, constant) =
-            (self.text(name), self.ty(Type::Pointer(ty, space)), initializer.is_some());
+        let name = self.text(name);
+        let pointer = self.ty(Type::Pointer(ty, space));
+        let constant = initializer.is_some();
         let value = self.value(pointer, ValueKind::Global(self.module.globals.len() as u32));
         let initializer = Some(initializer.unwrap_or_else(|| self.undef(ty)));
         let linkage = if constant { INTERNAL } else { 0 };
@@ -231,10 +254,8 @@ impl Assembly {
 
     /// Gives the number that functions name the list by.
     pub fn attribute_list(&mut self, attributes: impl IntoIterator<Item = Attribute>) -> u32 {
-        let (id, attributes) = (
-            self.module.attribute_groups.len() as u32 + 1,
-            Span::push(&mut self.module.attributes, attributes),
-        );
+        let id = self.module.attribute_groups.len() as u32 + 1;
+        let attributes = Span::push(&mut self.module.attributes, attributes);
         self.module.attribute_groups.push(AttributeGroup { id, slot: u32::MAX, attributes });
         self.module.attribute_lists.push(Span::push(&mut self.module.numbers, [id.into()]));
         id
@@ -248,20 +269,45 @@ impl Assembly {
         parameters: &[TypeId],
         attributes: u32,
     ) -> usize {
-        let module = &self.module;
-        let is_same = |ty: &TypeId| matches!(module[*ty], Type::Function(other, list) if other == result && module.type_list(list) == parameters);
-        let ty = module.functions.iter().map(|function| function.ty).find(is_same).unwrap_or_else(
-            || {
-                let parameters =
-                    Span::push(&mut self.module.type_lists, parameters.iter().copied());
-                self.add_type(Type::Function(result, parameters))
-            },
-        );
-        let (name, pointer, index) =
-            (self.text(name), self.ty(Type::Pointer(ty, 0)), self.module.functions.len());
+        let ty = self.function_type(result, parameters);
+        let name = self.text(name);
+        let pointer = self.ty(Type::Pointer(ty, 0));
+        let index = self.module.functions.len();
         let value = self.value(pointer, ValueKind::Function(index as u32));
         self.module.functions.push(Function { name, value, ty, attributes, ..Function::default() });
         index
+    }
+
+    fn function_type(&mut self, result: TypeId, parameters: &[TypeId]) -> TypeId {
+        for function in &self.module.functions {
+            if let Type::Function(other, list) = self.module[function.ty]
+                && other == result
+                && self.module.type_list(list) == parameters
+            {
+                return function.ty;
+            }
+        }
+        let parameters = Span::push(&mut self.module.type_lists, parameters.iter().copied());
+        self.add_type(Type::Function(result, parameters))
+    }
+
+    /// The attribute list of a `dx.op` function. Those of one purity share it.
+    fn operation_attributes(&mut self, purity: Purity) -> u32 {
+        for (&(opcode, _), &function) in &self.operations {
+            if opcode.purity() == purity
+                && let ValueKind::Function(index) = self.module[function].kind
+            {
+                return self.module.functions[index as usize].attributes;
+            }
+        }
+        let flags: &[u32] = match purity {
+            Purity::Writes => &[NO_UNWIND],
+            Purity::ReadNone => &[NO_UNWIND, READ_NONE],
+            Purity::ReadOnly => &[NO_UNWIND, READ_ONLY],
+            Purity::NoDuplicate => &[NO_DUPLICATE, NO_UNWIND],
+            Purity::NoReturn => &[NO_RETURN, NO_UNWIND],
+        };
+        self.attribute_list(flags.iter().map(|&flag| Attribute::Flag(flag)))
     }
 
     /// The `dx.op` function for a call with these arguments.
@@ -273,61 +319,35 @@ impl Assembly {
         result: TypeId,
         arguments: &[ValueId],
     ) -> ValueId {
-        const NO_UNWIND: u32 = 18;
-        let name = match self.module[overload] {
-            Type::Struct { name: Some(name), .. } => {
-                format!(
-                    "dx.op.{}.{}",
-                    opcode.class(),
-                    String::from_utf8_lossy(self.module.text(name))
-                )
-            }
-            _ => format!("dx.op.{}{}", opcode.class(), BASIC[overload.index()].1),
+        let name = if let Type::Struct { name: Some(name), .. } = self.module[overload] {
+            let suffix = String::from_utf8_lossy(self.module.text(name));
+            format!("dx.op.{}.{suffix}", opcode.class())
+        } else {
+            let (_, suffix) = BASIC[overload.index()];
+            format!("dx.op.{}{suffix}", opcode.class())
         };
-        let known = self
-            .module
-            .functions
-            .iter()
-            .position(|function| self.module.text(function.name) == name.as_bytes());
+        // The operations of one class share a function, whose first parameter is the opcode.
+        let mut functions = self.module.functions.iter();
+        let known = functions.position(|it| self.module.text(it.name) == name.as_bytes());
         let index = known.unwrap_or_else(|| {
-            let purity = opcode.purity();
-            let same = self
-                .operations
-                .iter()
-                .find(|((other, _), _)| other.purity() == purity)
-                .map(|(_, &value)| self.module[value].kind);
-            let attributes = if let Some(ValueKind::Function(index)) = same {
-                self.module.functions[index as usize].attributes
-            } else {
-                let flags: &[u32] = match purity {
-                    Purity::Writes => &[NO_UNWIND],
-                    Purity::ReadNone => &[NO_UNWIND, 20],
-                    Purity::ReadOnly => &[NO_UNWIND, 21],
-                    Purity::NoDuplicate => &[12, NO_UNWIND],
-                    Purity::NoReturn => &[17, NO_UNWIND],
-                };
-                self.attribute_list(flags.iter().map(|&flag| Attribute::Flag(flag)))
-            };
-            let parameters: Vec<_> = [I32]
-                .into_iter()
-                .chain(arguments.iter().map(|&argument| self.module[argument].ty))
-                .collect();
+            let attributes = self.operation_attributes(opcode.purity());
+            let mut parameters = vec![I32];
+            parameters.extend(arguments.iter().map(|&argument| self.module[argument].ty));
             self.function(&name, result, &parameters, attributes)
         });
-        let used = arguments
-            .iter()
-            .map(|&argument| self.module[argument].ty)
-            .filter(|ty| ty.index() < BASIC.len());
-        self.used_types = used.fold(self.used_types, |types, ty| types | 1 << ty.0);
-        self.operations.insert((opcode, overload), self.module.functions[index].value);
-        self.module.functions[index].value
+        for &argument in arguments {
+            self.note_type(self.module[argument].ty);
+        }
+        let function = self.module.functions[index].value;
+        self.operations.insert((opcode, overload), function);
+        function
     }
 
     /// Appends an instruction whose operands start at `first` in the pool. [`VOID`] gives no
     /// result.
     #[inline]
     fn finish(&mut self, operation: Operation, ty: TypeId, first: usize) -> ValueId {
-        self.used_types |= 1_u32.checked_shl(ty.0).unwrap_or(0);
+        self.note_type(ty);
         let result = if ty == VOID {
             ValueId::NONE
         } else {
@@ -341,7 +361,10 @@ impl Assembly {
     #[inline]
     pub fn push(&mut self, operation: Operation, ty: TypeId, operands: &[ValueId]) -> ValueId {
         let first = self.module.operands.len();
-        operands.iter().for_each(|&operand| self.module.operands.push(operand));
+        // Lists are short, so this pushes each operand in place of a call to copy them.
+        for &operand in operands {
+            self.module.operands.push(operand);
+        }
         self.finish(operation, ty, first)
     }
 
@@ -357,9 +380,12 @@ impl Assembly {
         let known = self.operations.get(&(opcode, overload)).copied();
         let function =
             known.unwrap_or_else(|| self.declare_operation(opcode, overload, result, arguments));
-        let (code, first) = (self.int(opcode as u32), self.module.operands.len());
+        let code = self.int(opcode as u32);
+        let first = self.module.operands.len();
         self.module.operands.extend([function, code]);
-        arguments.iter().for_each(|&argument| self.module.operands.push(argument));
+        for &argument in arguments {
+            self.module.operands.push(argument);
+        }
         self.finish(Operation::Call(0), result, first)
     }
 
@@ -367,74 +393,7 @@ impl Assembly {
         self.push(Operation::ExtractValue, ty, &[aggregate, ValueId(index as u32)])
     }
 
-    pub fn has_called(&self, test: impl Fn(Opcode, TypeId) -> bool) -> bool {
-        self.operations.keys().any(|&(opcode, overload)| test(opcode, overload))
-    }
-
-    /// Marks the last instruction, which is a call, as precise.
-    pub fn mark_precise(&mut self) {
-        let node = self.precise.unwrap_or_else(|| {
-            let (one, name) = (self.meta_int(1), self.text("dx.precise"));
-            self.module.metadata_kinds.push((PRECISE_KIND, name));
-            self.node(&[one])
-        });
-        self.precise = Some(node);
-        let (instruction, kind) = (self.module.instructions.len() as u32 - 1, PRECISE_KIND);
-        self.module.attachments.push(Attachment { instruction, kind, node });
-    }
-
-    fn metadata(&mut self, item: Metadata) -> MetadataId {
-        self.module.metadata.push(item);
-        MetadataId(self.module.metadata.len() as u32 - 1)
-    }
-
-    pub fn meta_value(&mut self, value: ValueId) -> Option<MetadataId> {
-        let id = self
-            .metadata_values
-            .get(&value)
-            .copied()
-            .unwrap_or_else(|| self.metadata(Metadata::Value(value)));
-        self.metadata_values.insert(value, id);
-        Some(id)
-    }
-
-    pub fn meta(&mut self, ty: TypeId, bits: u64) -> Option<MetadataId> {
-        let value = self.constant(ty, bits);
-        self.meta_value(value)
-    }
-
-    pub fn meta_int(&mut self, value: u32) -> Option<MetadataId> {
-        let value = self.int(value);
-        self.meta_value(value)
-    }
-
-    pub fn meta_text(&mut self, text: &str) -> Option<MetadataId> {
-        let text = self.text(text);
-        Some(self.metadata(Metadata::String(text)))
-    }
-
-    pub fn node(&mut self, operands: &[Option<MetadataId>]) -> MetadataId {
-        let operands = Span::push(&mut self.module.nodes, operands.iter().copied());
-        self.metadata(Metadata::Node(operands))
-    }
-
-    /// A node, or null if it would hold nothing.
-    pub fn list(&mut self, operands: &[Option<MetadataId>]) -> Option<MetadataId> {
-        operands.iter().any(Option::is_some).then(|| self.node(operands))
-    }
-
-    /// A node of 32-bit integers, or null if there are none.
-    pub fn int_list(&mut self, values: &[u32]) -> Option<MetadataId> {
-        let operands: smallvec::SmallVec<[_; 8]> =
-            values.iter().map(|&value| self.meta_int(value)).collect();
-        self.list(&operands)
-    }
-
-    /// Names a node, unless it is null.
-    pub fn name_node(&mut self, name: &str, node: Option<MetadataId>) {
-        if node.is_some() {
-            let named = (self.text(name), Span::push(&mut self.module.nodes, [node]));
-            self.module.named_metadata.push(named);
-        }
+    pub fn has_called(&self, test: impl Fn(Opcode) -> bool) -> bool {
+        self.operations.keys().any(|&(opcode, _)| test(opcode))
     }
 }

@@ -1,0 +1,332 @@
+//! The record of one instruction. Its operands go to the module's pool as they are read.
+
+use super::{State, alignment_of, coded, signed, split, too_short};
+use crate::bitcode::{explicit_type, function as record};
+use crate::model::{
+    Atomic, Binary, Cast, Instruction, Operation, Predicate, Span, Type, TypeId, Value, ValueId,
+    ValueKind,
+};
+use dxshift_interface::{Result, bail, ensure, error, limits};
+
+/// The fields of an instruction that are still unread.
+struct Fields<'f> {
+    rest: &'f [u64],
+    /// The number of the instruction's result, from which operands count back.
+    next_value: u32,
+}
+
+impl Fields<'_> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<u64> {
+        self.rest.split_off_first().copied().ok_or_else(too_short)
+    }
+
+    #[inline]
+    fn flags(&self) -> u8 {
+        self.rest.first().map_or(0, |&flags| flags as u8)
+    }
+}
+
+impl State<'_> {
+    /// Reads an operand whose type the instruction implies.
+    #[inline(always)]
+    fn operand(&mut self, fields: &mut Fields<'_>) -> Result<ValueId> {
+        let number = fields.next_value.wrapping_sub(fields.next()? as u32);
+        let value = ValueId(self.values.position(number));
+        self.module.operands.push(value);
+        Ok(value)
+    }
+
+    /// Reads an operand and gives its type, which follows it if it is not defined yet.
+    #[inline(always)]
+    fn typed_operand(&mut self, fields: &mut Fields<'_>) -> Result<TypeId> {
+        let value = self.operand(fields)?;
+        match self.module.values.get(value.index()) {
+            Some(value) => Ok(value.ty),
+            None => self.type_id(fields.next()?),
+        }
+    }
+
+    #[inline]
+    fn target(&mut self, field: u64, blocks: u64) -> Result<()> {
+        ensure!(field < blocks, Invalid, "block {field} does not exist");
+        self.module.operands.push(ValueId(field as u32));
+        Ok(())
+    }
+
+    fn member(&self, aggregate: TypeId, index: u64) -> Result<TypeId> {
+        self.module
+            .member_type(aggregate, index)
+            .ok_or_else(|| error!(Invalid, "a type has no member {index}"))
+    }
+
+    fn pointee(&self, pointer: TypeId) -> Result<(TypeId, u32)> {
+        let Type::Pointer(pointee, space) = self.module[pointer] else {
+            bail!(Invalid, "an operand is not a pointer")
+        };
+        Ok((pointee, space))
+    }
+
+    fn boolean(&mut self) -> TypeId {
+        let boolean = self.boolean.unwrap_or_else(|| self.add_type(Type::Integer(1)));
+        *self.boolean.insert(boolean)
+    }
+
+    #[inline(always)]
+    pub(super) fn instruction(
+        &mut self,
+        code: u32,
+        fields: &[u64],
+        blocks: u64,
+        offset: usize,
+    ) -> Result<Operation> {
+        let start = self.module.operands.len();
+        let fields = &mut Fields {
+            rest: fields,
+            next_value: self.module.values.len() as u32 - self.values.shift,
+        };
+        let (operation, ty) = match code {
+            record::BINARY => {
+                let ty = self.typed_operand(fields)?;
+                self.operand(fields)?;
+                let binary = coded(fields.next()?, Binary::from_code)?;
+                (Operation::Binary(binary, fields.flags()), Some(ty))
+            }
+            record::CALL => self.call(fields)?,
+            record::EXTRACT_VALUE => {
+                let mut ty = self.typed_operand(fields)?;
+                for &index in fields.rest {
+                    ty = self.member(ty, index)?;
+                    self.module.operands.push(ValueId(index as u32));
+                }
+                (Operation::ExtractValue, Some(ty))
+            }
+            record::CAST => {
+                self.typed_operand(fields)?;
+                let ty = self.type_id(fields.next()?)?;
+                (Operation::Cast(coded(fields.next()?, Cast::from_code)?), Some(ty))
+            }
+            record::COMPARE => {
+                let compared = self.typed_operand(fields)?;
+                let boolean = self.boolean();
+                self.operand(fields)?;
+                let ty = match self.module[compared] {
+                    Type::Vector(_, length) => self.add_type(Type::Vector(boolean, length)),
+                    _ => boolean,
+                };
+                let predicate = coded(fields.next()?, Predicate::from_code)?;
+                (Operation::Compare(predicate, fields.flags()), Some(ty))
+            }
+            record::SELECT => {
+                let ty = self.typed_operand(fields)?;
+                self.operand(fields)?;
+                self.typed_operand(fields)?;
+                // The record has the condition last, and the model has it first.
+                self.module.operands[start..].rotate_right(1);
+                (Operation::Select, Some(ty))
+            }
+            record::PHI => {
+                let ty = self.type_id(fields.next()?)?;
+                // A phi may name a later value, so its distances have signs.
+                for &[distance, block] in fields.rest.as_chunks().0 {
+                    let value =
+                        self.value_id(u64::from(fields.next_value).wrapping_sub(signed(distance)));
+                    self.module.operands.push(value);
+                    self.target(block, blocks)?;
+                }
+                (Operation::Phi, Some(ty))
+            }
+            record::BRANCH => {
+                let targets = fields.rest.split_off(..fields.rest.len().min(2)).unwrap_or_default();
+                if targets.is_empty() {
+                    return Err(too_short());
+                }
+                // The condition follows the two targets in the record, and precedes them in the
+                // model.
+                if targets.len() == 2 {
+                    self.operand(fields)?;
+                }
+                for &target in targets {
+                    self.target(target, blocks)?;
+                }
+                (Operation::Branch, None)
+            }
+            _ => self.rare_instruction(code, fields, blocks)?,
+        };
+        let module = &mut *self.module;
+        let mut result = ValueId::NONE;
+        if let Some(ty) = ty {
+            result = ValueId(module.values.len() as u32);
+            module
+                .values
+                .push(Value { ty, kind: ValueKind::Result(module.instructions.len() as u32) });
+        }
+        let operands = Span { start: start as u32, end: module.operands.len() as u32 };
+        module.instructions.push(Instruction {
+            operation,
+            result,
+            operands,
+            offset: offset as u32,
+        });
+        ensure!(
+            module.instructions.len() <= limits::INSTRUCTIONS,
+            Limit,
+            "there are too many instructions"
+        );
+        Ok(operation)
+    }
+
+    #[inline(always)]
+    fn call(&mut self, fields: &mut Fields<'_>) -> Result<(Operation, Option<TypeId>)> {
+        let attributes = fields.next()?;
+        if fields.next()? & explicit_type::CALL != 0 {
+            fields.next()?;
+        }
+        let callee = self.operand(fields)?;
+        // Its type says which arguments are metadata, so it cannot be taken on trust.
+        let callee = self
+            .module
+            .values
+            .get(callee.index())
+            .ok_or_else(|| error!(Invalid, "a callee is not defined"))?
+            .ty;
+        let (signature, _) = self.pointee(callee)?;
+        let Type::Function(result, parameters) = self.module[signature] else {
+            bail!(Invalid, "what is called is not a function");
+        };
+        ensure!(
+            fields.rest.len() == parameters.len(),
+            Invalid,
+            "a call has the wrong number of arguments"
+        );
+        let module = &mut *self.module;
+        let arguments = fields.rest.iter().zip(&module.type_lists[parameters.range()]).map(
+            |(&distance, ty)| {
+                let is_metadata = matches!(module.types[ty.index()], Type::Metadata);
+                let numbering = if is_metadata { &mut self.metadata } else { &mut self.values };
+                ValueId(numbering.position(fields.next_value.wrapping_sub(distance as u32)))
+            },
+        );
+        module.operands.extend(arguments);
+        let has_result = !matches!(module[result], Type::Void);
+        Ok((Operation::Call(attributes as u16), has_result.then_some(result)))
+    }
+
+    fn rare_instruction(
+        &mut self,
+        code: u32,
+        fields: &mut Fields<'_>,
+        blocks: u64,
+    ) -> Result<(Operation, Option<TypeId>)> {
+        Ok(match code {
+            record::GEP => {
+                let in_bounds = fields.next()? != 0;
+                let _indexed_type = fields.next()?;
+                let pointer = self.typed_operand(fields)?;
+                let (mut ty, space) = self.pointee(pointer)?;
+                // The first index steps over whole pointees.
+                if !fields.rest.is_empty() {
+                    self.typed_operand(fields)?;
+                }
+                while !fields.rest.is_empty() {
+                    self.typed_operand(fields)?;
+                    // Only a struct needs its index, and there it is a constant.
+                    let index = match self.module.operands.last() {
+                        Some(&index) if index.index() < self.module.values.len() => {
+                            self.module.bits(index)
+                        }
+                        _ => None,
+                    };
+                    ty = self.member(ty, index.unwrap_or(u64::MAX))?;
+                }
+                (Operation::Gep(in_bounds), Some(self.pointer_to(ty, space)))
+            }
+            record::LOAD => {
+                let pointer = self.typed_operand(fields)?;
+                let &[.., alignment, volatile] = fields.rest else { return Err(too_short()) };
+                let (ty, _) = self.pointee(pointer)?;
+                (Operation::Load(alignment_of(alignment), volatile != 0), Some(ty))
+            }
+            record::STORE => {
+                self.typed_operand(fields)?;
+                self.typed_operand(fields)?;
+                let ([alignment, volatile], _) = split(fields.rest)?;
+                (Operation::Store(alignment_of(alignment), volatile != 0), None)
+            }
+            record::ALLOCA => {
+                let ([ty, _, count, alignment], _) = split(fields.rest)?;
+                let ty = self.type_id(ty)?;
+                let count = self.value_id(count);
+                self.module.operands.push(count);
+                let pointer = if alignment & explicit_type::ALLOCA != 0 {
+                    self.pointer_to(ty, 0)
+                } else {
+                    ty
+                };
+                (Operation::Alloca(alignment_of(alignment)), Some(pointer))
+            }
+            record::ATOMIC => {
+                let pointer = self.typed_operand(fields)?;
+                self.operand(fields)?;
+                let atomic = coded(fields.next()?, Atomic::from_code)?;
+                let (ty, _) = self.pointee(pointer)?;
+                (Operation::Atomic(atomic), Some(ty))
+            }
+            record::COMPARE_EXCHANGE => {
+                self.typed_operand(fields)?;
+                let members = [self.typed_operand(fields)?, self.boolean()];
+                self.operand(fields)?;
+                let members = Span::push(&mut self.module.type_lists, members);
+                let pair = self.add_type(Type::Struct { name: None, members, packed: false });
+                (Operation::CompareExchange, Some(pair))
+            }
+            record::INSERT_VALUE => {
+                let ty = self.typed_operand(fields)?;
+                self.typed_operand(fields)?;
+                self.module.operands.extend(fields.rest.iter().map(|&index| ValueId(index as u32)));
+                (Operation::InsertValue, Some(ty))
+            }
+            record::EXTRACT_ELEMENT => {
+                let vector = self.typed_operand(fields)?;
+                self.typed_operand(fields)?;
+                (Operation::ExtractElement, Some(self.member(vector, 0)?))
+            }
+            record::INSERT_ELEMENT => {
+                let vector = self.typed_operand(fields)?;
+                self.operand(fields)?;
+                self.typed_operand(fields)?;
+                (Operation::InsertElement, Some(vector))
+            }
+            record::SHUFFLE => {
+                let vector = self.typed_operand(fields)?;
+                self.operand(fields)?;
+                let mask = self.typed_operand(fields)?;
+                let Type::Vector(_, length) = self.module[mask] else {
+                    bail!(Invalid, "a mask is not a vector")
+                };
+                let element = self.member(vector, 0)?;
+                (Operation::Shuffle, Some(self.add_type(Type::Vector(element, length))))
+            }
+            record::SWITCH => {
+                let _selector_type = fields.next()?;
+                self.operand(fields)?;
+                self.target(fields.next()?, blocks)?;
+                // The cases name their constants by number, not by distance.
+                for &[constant, target] in fields.rest.as_chunks().0 {
+                    let constant = self.value_id(constant);
+                    self.module.operands.push(constant);
+                    self.target(target, blocks)?;
+                }
+                (Operation::Switch, None)
+            }
+            record::RETURN => {
+                if !fields.rest.is_empty() {
+                    self.typed_operand(fields)?;
+                }
+                (Operation::Return, None)
+            }
+            record::UNREACHABLE => (Operation::Unreachable, None),
+            _ => bail!(Invalid, "instruction record {code} is not allowed in DXIL"),
+        })
+    }
+}
