@@ -34,7 +34,8 @@ pub(crate) fn compute(
                 $($(
                     (Op::$op, Scalar::$operand, Scalar::$result, true)
                         if Scalar::$operand == Scalar::F32 => each!($op, $operand, $result, Flush),
-                    (Op::$op, Scalar::$operand, Scalar::$result, _) => each!($op, $operand, $result, Any),
+                    (Op::$op, Scalar::$operand, Scalar::$result, _) =>
+                        each!($op, $operand, $result, Any),
                 )*)*
                 _ => return false,
             }
@@ -42,15 +43,15 @@ pub(crate) fn compute(
     }
     kernels! {
         F32 -> F32: FAdd FSub FMul FDiv FMad LegacyMul LegacyMad FNeg FAbs FMin FMax Saturate;
-        F32 -> F32: Reciprocal Sqrt InverseSqrt Exp2 Log2 Sin Cos Atan Floor Ceil Trunc RoundEven Fract;
+        F32 -> F32: Reciprocal Sqrt InverseSqrt Exp2 Log2 Sin Cos Atan;
+        F32 -> F32: Floor Ceil Trunc RoundEven Fract;
         F32 -> Bool: FEq FNe FLt FGe;
         F32 -> I32: FloatToSint FloatToUint;
         I32 -> F32: SintToFloat UintToFloat;
         I32 -> I32: IAdd ISub IMul IMad INeg And Or Xor Not Shl UShr SShr UMin UMax SMin SMax;
         I32 -> Bool: IEq INe ULt UGe SLt SGe;
         F32 -> Bool: IsNan IsInf;
-        Bool -> Bool: IEq INe;
-        Bool -> Bool: And Or Xor Not;
+        Bool -> Bool: IEq INe And Or Xor Not;
         Bool -> I32: Mask;
     }
     true
@@ -60,6 +61,7 @@ pub(crate) fn compute(
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 pub(crate) fn blend(to: &mut [u32], from: &[u32], active: &[bool]) {
     for ((old, &new), &is_active) in to.iter_mut().zip(from).zip(active) {
+        // A mask in place of a branch lets the loop become vector code.
         let mask = u32::from(is_active).wrapping_neg();
         *old = new & mask | *old & !mask;
     }
@@ -83,25 +85,27 @@ pub(crate) fn load(
     numbers: &[u64],
     [stride, step]: [usize; 2],
 ) {
-    match numbers
-        .get((elements[0] as usize).saturating_mul(stride)..)
-        .filter(|it| !it.is_empty() && is_uniform(elements))
+    // Where all invocations name one element, its numbers lie side by side.
+    if let Some(own) = numbers.get((elements[0] as usize).saturating_mul(stride)..)
+        && !own.is_empty()
+        && is_uniform(elements)
     {
-        Some(numbers) if step == 0 => results.fill(numbers[0] as u32),
-        Some(numbers) => {
-            results.iter_mut().zip(numbers).for_each(|(result, &number)| *result = number as u32)
-        }
-        None => {
-            for (at, (result, &element)) in results.iter_mut().zip(elements).enumerate() {
-                let place = u64::from(element) * stride as u64 + (at * step) as u64;
-                *result =
-                    if place < numbers.len() as u64 { numbers[place as usize] as u32 } else { 0 };
+        if step == 0 {
+            results.fill(own[0] as u32);
+        } else {
+            for (result, &number) in results.iter_mut().zip(own) {
+                *result = number as u32;
             }
         }
+        return;
+    }
+    for (at, (result, &element)) in results.iter_mut().zip(elements).enumerate() {
+        let place = u64::from(element) * stride as u64 + (at * step) as u64;
+        *result = if place < numbers.len() as u64 { numbers[place as usize] as u32 } else { 0 };
     }
 }
 
-/// Whether all invocations have the same word.
+/// Whether all invocations have the same word. Unlike `all`, it has no branch.
 #[inline]
 pub(crate) fn is_uniform(plane: &[u32]) -> bool {
     plane.iter().fold(0, |others, word| others | word ^ plane[0]) == 0

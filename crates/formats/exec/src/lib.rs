@@ -4,6 +4,13 @@
 //! for each invocation. Arithmetic fills whole planes, because a value is only read by the
 //! invocations that reached it; everything else obeys the mask of the active ones. A thread group
 //! is one batch, so its barriers always hold.
+//!
+//! A [`Program`] gives each value its planes. The machine walks the code in `flow`, and hands each
+//! instruction to the file for its kind; `kernels` and `plain_sampling` do the common ones for
+//! whole planes at once. `launch` spreads batches over threads.
+//!
+//! The invariant: a kernel gives the same bits as the general path, so a result never depends on
+//! which of them ran. Throughout, `at` is the number of an invocation within its batch.
 
 mod arithmetic;
 mod flow;

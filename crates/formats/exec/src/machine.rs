@@ -2,8 +2,8 @@
 
 use crate::flow::Frame;
 use crate::{Program, Resources, Sampler, Storage};
-use dxshift_interface::{Register, Result, Side, SystemValue, ensure};
-use dxshift_ir::{Function, Inst, Op, Scalar, Space, Value, VaryingId, eval};
+use dxshift_interface::{Register, Resource, Result, Side, SystemValue, ensure};
+use dxshift_ir::{Function, Inst, Object, Op, Scalar, Space, Value, VaryingId, eval};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -49,6 +49,7 @@ pub struct Machine<'a> {
     pub(crate) texels: Vec<[f32; 4]>,
 }
 
+/// What is bound to a range of registers, each with its place in that range.
 fn elements<T>(
     all: &BTreeMap<Register, T>,
     first: Register,
@@ -61,52 +62,56 @@ fn elements<T>(
     all.range(first..=last).map(move |(register, content)| (register.index - first.index, content))
 }
 
+impl<'a> Bound<'a> {
+    fn of(resource: &Resource, resources: &'a Resources) -> Self {
+        let storage = |first| {
+            elements(&resources.storage, first, resource.count)
+                .map(|(place, storage)| (place, &**storage))
+                .collect()
+        };
+        Self {
+            storage: storage(resource.register),
+            counters: storage(resource.register.counter()),
+            samplers: elements(&resources.samplers, resource.register, resource.count).collect(),
+        }
+    }
+}
+
+/// The numbers that an array takes in a batch of `width` invocations.
+fn numbers_of(object: &Object, width: usize) -> usize {
+    let copies = if object.space == Space::Local { width } else { 1 };
+    (object.length as usize * object.element.lanes()).saturating_mul(copies)
+}
+
 impl<'a> Machine<'a> {
     /// A machine for batches of `width` invocations, rounded up to whole quads.
     ///
     /// # Errors
     /// If the batch would take too much memory.
     pub fn new(program: &'a Program, resources: &'a Resources, width: usize) -> Result<Self> {
-        let (module, width) = (&program.module, width.clamp(1, WORDS).next_multiple_of(4));
-        let length =
-            |it: &dxshift_ir::Object| {
-                (it.length as usize * it.element.lanes())
-                    .saturating_mul(if it.space == Space::Local { width } else { 1 })
-            };
+        let module = &program.module;
+        let width = width.clamp(1, WORDS).next_multiple_of(4);
         let words = module
             .objects
             .iter()
-            .map(length)
+            .map(|object| numbers_of(object, width))
             .fold(program.planes.saturating_mul(width), usize::saturating_add);
         ensure!(
             words <= WORDS,
             Limit,
             "{width} invocations of the shader take more than {WORDS} words"
         );
-        let bind = |it: &dxshift_interface::Resource| {
-            let storage = |first| {
-                elements(&resources.storage, first, it.count).map(|(at, it)| (at, &**it)).collect()
-            };
-            let samplers = elements(&resources.samplers, it.register, it.count).collect();
-            Bound {
-                storage: storage(it.register),
-                counters: storage(it.register.counter()),
-                samplers,
-            }
+        let first_content = |object: &Object| match object.space {
+            Space::Constant => object.data.clone(),
+            _ => vec![0; numbers_of(object, width)],
         };
         let mut machine = Self {
             program,
             function: &module.main,
             width,
             planes: vec![0; program.planes * width],
-            objects: module
-                .objects
-                .iter()
-                .map(|it| {
-                    if it.space == Space::Constant { it.data.clone() } else { vec![0; length(it)] }
-                })
-                .collect(),
-            bound: module.interface.resources.iter().map(bind).collect(),
+            objects: module.objects.iter().map(first_content).collect(),
+            bound: module.interface.resources.iter().map(|it| Bound::of(it, resources)).collect(),
             active: vec![false; width],
             is_helper: vec![false; width],
             frames: Vec::new(),
@@ -114,20 +119,16 @@ impl<'a> Machine<'a> {
             taps: Default::default(),
             texels: Vec::new(),
         };
+        // Constants keep their planes, so they are filled once for all batches.
         for (value, inst) in module.main.iter().filter(|(_, inst)| inst.op == Op::Const) {
-            (0..width).for_each(|at| machine.set(value, 0, at, inst.bits()));
+            for at in 0..width {
+                machine.set(value, 0, at, inst.bits());
+            }
         }
+        let wave_size = program.wave_size();
         for at in 0..width {
-            machine.set_system_value(
-                SystemValue::WaveLaneIndex,
-                at,
-                [(at % program.wave_size()) as u32; 4],
-            );
-            machine.set_system_value(
-                SystemValue::WaveLaneCount,
-                at,
-                [program.wave_size() as u32; 4],
-            );
+            machine.set_system_value(SystemValue::WaveLaneIndex, at, [(at % wave_size) as u32; 4]);
+            machine.set_system_value(SystemValue::WaveLaneCount, at, [wave_size as u32; 4]);
         }
         Ok(machine)
     }
@@ -147,21 +148,20 @@ impl<'a> Machine<'a> {
         words: impl Fn(usize) -> [u32; 4],
     ) {
         let id = VaryingId::new(Side::Input, element);
-        let (scalar, first) =
-            (self.program.module.varying_type(id).scalar(), self.program.varying_plane(id));
-        let (planes, mask) =
-            (&mut self.planes[first * self.width..][..4 * self.width], scalar.all_ones() as u32);
+        let scalar = self.program.module.varying_type(id).scalar();
+        let first = self.program.varying_plane(id);
+        let planes = &mut self.planes[first * self.width..][..4 * self.width];
+        let mask = scalar.all_ones() as u32;
         let (x, rest) = planes.split_at_mut(self.width);
         let (y, rest) = rest.split_at_mut(self.width);
         let (z, w) = rest.split_at_mut(self.width);
         for at in invocations.clone() {
             [x[at], y[at], z[at], w[at]] = words(at);
         }
-        for word in [x, y, z, w]
-            .into_iter()
-            .filter(|_| scalar.bits() < 32)
-            .flat_map(|plane| &mut plane[invocations.clone()])
-        {
+        if scalar.bits() >= 32 {
+            return;
+        }
+        for word in [x, y, z, w].into_iter().flat_map(|plane| &mut plane[invocations.clone()]) {
             *word = if scalar == Scalar::F16 {
                 eval::from_float(scalar, f32::from_bits(*word).into()) as u32
             } else {
@@ -174,11 +174,8 @@ impl<'a> Machine<'a> {
     pub fn set_system_value(&mut self, value: SystemValue, invocation: usize, words: [u32; 4]) {
         for (element, input) in self.program.interface().inputs.iter().enumerate() {
             if input.system_value == Some(value) {
-                self.set_input(
-                    element,
-                    invocation,
-                    std::array::from_fn(|lane| words[(input.first_lane() + lane) % 4]),
-                );
+                let own = std::array::from_fn(|lane| words[(input.first_lane() + lane) % 4]);
+                self.set_input(element, invocation, own);
             }
         }
     }
@@ -188,8 +185,8 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn output(&self, element: usize, invocation: usize) -> [u32; 4] {
         let id = VaryingId::new(Side::Output, element);
-        let (component, first) =
-            (self.program.module.varying(id).component, self.program.varying_plane(id));
+        let component = self.program.module.varying(id).component;
+        let first = self.program.varying_plane(id);
         let word = |lane: usize| self.planes[(first + lane) * self.width + invocation];
         let words = [word(0), word(1), word(2), word(3)];
         match component.into() {
@@ -218,15 +215,18 @@ impl<'a> Machine<'a> {
         self.is_helper[..count].copy_from_slice(&helpers[..count]);
         self.is_helper[count..].fill(true);
         let first = self.program.varying_plane(VaryingId::new(Side::Output, 0));
-        self.planes[first * self.width..]
-            [..4 * self.program.interface().outputs.len() * self.width]
-            .fill(0);
+        let planes = 4 * self.program.interface().outputs.len();
+        self.planes[first * self.width..][..planes * self.width].fill(0);
         // What a shader reads before it writes must not depend on the batch before.
-        let objects = self.objects.iter_mut().zip(&self.program.module.objects);
-        objects.filter(|(_, it)| it.space != Space::Constant).for_each(|(lanes, _)| lanes.fill(0));
+        for (numbers, object) in self.objects.iter_mut().zip(&self.program.module.objects) {
+            if object.space != Space::Constant {
+                numbers.fill(0);
+            }
+        }
         self.execute(trace)
     }
 
+    /// Where the plane of one lane of a value starts.
     #[inline]
     pub(crate) fn place(&self, value: Value, lane: usize) -> usize {
         self.program.places[value.index()][lane & 3] as usize * self.width
@@ -251,8 +251,12 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(crate) fn get(&self, value: Value, lane: usize, at: usize) -> u64 {
         let place = self.place(value, lane) + at;
-        u64::from(self.planes[place])
-            | if self.is_wide(value) { u64::from(self.planes[place + self.width]) << 32 } else { 0 }
+        let low = u64::from(self.planes[place]);
+        if self.is_wide(value) {
+            low | u64::from(self.planes[place + self.width]) << 32
+        } else {
+            low
+        }
     }
 
     #[inline]
@@ -279,7 +283,9 @@ impl<'a> Machine<'a> {
         for at in 0..self.width {
             if self.active[at] {
                 let result = compute(self, at);
-                (0..lanes).for_each(|lane| self.set(value, lane, at, result[lane]));
+                for (lane, &bits) in result[..lanes].iter().enumerate() {
+                    self.set(value, lane, at, bits);
+                }
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::arithmetic::split;
 use crate::{Machine, Storage, kernels};
-use dxshift_ir::{Combine, Inst, Op, Scalar, Space, Value, eval};
+use dxshift_ir::view::{ObjectAccess, WordAccess};
+use dxshift_ir::{Combine, Inst, Object, Op, Scalar, Space, Value, eval};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Makes the atomics of all threads take turns.
@@ -24,16 +25,45 @@ impl Storage {
     fn set_number(&self, scalar: Scalar, index: usize, bits: u64) {
         match scalar.bits() {
             16 => {
-                let (_turn, shift) = (atomically(), 16 * (index % 2));
-                self.set_word(
-                    index / 2,
-                    self.word(index / 2) & !(0xffff << shift) | (bits as u32) << shift,
-                );
+                // Another thread may be writing the other half of the word.
+                let _turn = atomically();
+                let shift = 16 * (index % 2);
+                let kept = self.word(index / 2) & !(0xffff << shift);
+                self.set_word(index / 2, kept | (bits as u32) << shift);
             }
-            64 => (0..2)
-                .for_each(|half| self.set_word(2 * index + half, (bits >> (32 * half)) as u32)),
+            64 => {
+                self.set_word(2 * index, bits as u32);
+                self.set_word(2 * index + 1, (bits >> 32) as u32);
+            }
             _ => self.set_word(index, bits as u32),
         }
+    }
+}
+
+/// How the numbers of an array lie in a batch.
+#[derive(Clone, Copy)]
+struct Layout {
+    length: usize,
+    lanes: usize,
+    /// The distance from one lane to the next, and from one invocation's copy to the next.
+    stride: usize,
+    step: usize,
+}
+
+impl Layout {
+    /// Each lane of a local array is a run with one number for each invocation.
+    #[inline]
+    fn of(object: &Object, width: usize) -> Self {
+        let (stride, step) = if object.space == Space::Local { (width, 1) } else { (1, 0) };
+        Self { length: object.length as usize, lanes: object.element.lanes(), stride, step }
+    }
+
+    /// Where one lane of an element is for an invocation, unless it lies past the end.
+    #[inline]
+    fn place(self, element: u32, lane: usize, at: usize) -> Option<usize> {
+        let element = element as usize;
+        (element < self.length)
+            .then(|| (self.lanes * element + lane) * self.stride + at * self.step)
     }
 }
 
@@ -41,10 +71,7 @@ impl<'a> Machine<'a> {
     /// What an invocation's handle names.
     #[inline]
     pub(crate) fn storage(&self, handle: Value, at: usize) -> Option<&'a Storage> {
-        self.bound[self.function[handle].imm as usize]
-            .storage
-            .get(&self.word(handle, 0, at))
-            .copied()
+        self.bound[self.function[handle].resource()].storage.get(&self.word(handle, 0, at)).copied()
     }
 
     /// Two values as an atomic or a wave operation combines them.
@@ -67,16 +94,21 @@ impl<'a> Machine<'a> {
             Combine::UMin => [Op::UMin, Op::FMin],
             Combine::UMax => [Op::UMax, Op::FMax],
         };
-        eval::lane(
-            if scalar.is_float() { float } else { integer },
-            self.context(scalar, scalar),
-            [old, new, 0, 0],
-        )
+        let op = if scalar.is_float() { float } else { integer };
+        eval::lane(op, self.context(scalar, scalar), [old, new, 0, 0])
     }
 
     /// Changes one number of a buffer or texture for an invocation, and gives what it was.
     pub(crate) fn update(&self, inst: &Inst, storage: &Storage, index: usize, at: usize) -> u64 {
-        let (_turn, scalar, [.., operand, comparand]) = (atomically(), inst.ty.scalar(), inst.args);
+        let (operand, comparand) = if inst.op == Op::AtomicTexel {
+            let access = inst.as_atomic_texel();
+            (access.value, access.comparand)
+        } else {
+            let access = inst.as_word_access();
+            (access.value, access.comparand)
+        };
+        let scalar = inst.ty.scalar();
+        let _turn = atomically();
         let old = storage.number(scalar, index);
         if !self.is_helper[at] {
             let operands = [old, self.get(operand, 0, at), self.get(comparand, 0, at)];
@@ -86,134 +118,147 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn access_object(&mut self, value: Value, inst: &Inst) {
-        let (object, [index, operand, comparand, _]) =
-            (&self.program.module.objects[inst.object()], inst.args);
-        let (lanes, length, is_local) =
-            (object.element.lanes(), object.length as usize, object.space == Space::Local);
-        let (width, mut numbers) = (self.width, std::mem::take(&mut self.objects[inst.object()]));
-        let place = |element: u32, lane: usize, at: usize| {
-            let number = lanes * element as usize + lane;
-            ((element as usize) < length).then_some(if is_local {
-                number * width + at
-            } else {
-                number
-            })
-        };
+        let object = &self.program.module.objects[inst.object()];
+        let layout = Layout::of(object, self.width);
+        let index = inst.as_object_access().index;
         let is_narrow = object.element.scalar().bits() <= 32;
-        if inst.op == Op::Load && is_narrow {
-            for lane in 0..lanes {
-                let (to, from) = (self.place(value, lane), self.place(index, 0));
-                let (results, plane) = split(&mut self.planes, to, width);
-                let (stride, step) = if is_local { (width, 1) } else { (1, 0) };
-                kernels::load(
-                    results,
-                    plane(from),
-                    &numbers[(lane * stride).min(numbers.len())..],
-                    [lanes * stride, step],
-                );
-            }
-        } else if inst.op == Op::Store
-            && is_narrow
-            && is_local
-            && self.function[index].is_constant()
-        {
-            for lane in 0..self.function[operand].ty.lanes() {
-                let Some(first) = place(self.word(index, 0, 0), inst.first_lane() + lane, 0) else {
-                    break;
-                };
-                kernels::store(
-                    &mut numbers[first..][..width],
-                    &self.planes[self.place(operand, lane)..],
-                    &self.active,
-                );
-            }
-        } else {
-            let count =
-                if inst.op == Op::Store { self.function[operand].ty.lanes() } else { lanes };
-            let first = if inst.op == Op::Store { inst.first_lane() } else { 0 };
-            self.fill(value, |m, at| {
-                std::array::from_fn(|lane| {
-                    let Some(place) =
-                        place(m.word(index, 0, at), first + lane, at).filter(|_| lane < count)
-                    else {
-                        return 0;
-                    };
-                    let (old, given) = (numbers[place], m.get(operand, lane, at));
-                    numbers[place] = match inst.op {
-                        Op::Store => given,
-                        Op::Atomic => m.combine(
-                            inst.atomic(),
-                            inst.ty.scalar(),
-                            [old, given, m.get(comparand, 0, at)],
-                        ),
-                        _ => old,
-                    };
-                    old
-                })
-            });
+        let is_own_run = object.space == Space::Local && self.function[index].is_constant();
+        match inst.op {
+            Op::Load if is_narrow => self.load_planes(value, inst, layout),
+            Op::Store if is_narrow && is_own_run => self.store_planes(inst, layout),
+            _ => self.access_one_by_one(value, inst, layout),
         }
+    }
+
+    fn load_planes(&mut self, value: Value, inst: &Inst, layout: Layout) {
+        let Layout { lanes, stride, step, .. } = layout;
+        let numbers = &self.objects[inst.object()];
+        let indices = self.place(inst.as_object_access().index, 0);
+        for lane in 0..lanes {
+            let to = self.place(value, lane);
+            let (results, plane) = split(&mut self.planes, to, self.width);
+            let from_lane = &numbers[(lane * stride).min(numbers.len())..];
+            kernels::load(results, plane(indices), from_lane, [lanes * stride, step]);
+        }
+    }
+
+    /// A store to a constant element of a local array.
+    fn store_planes(&mut self, inst: &Inst, layout: Layout) {
+        let ObjectAccess { index, value, .. } = inst.as_object_access();
+        let element = self.word(index, 0, 0);
+        for lane in 0..self.function[value].ty.lanes() {
+            let Some(first) = layout.place(element, inst.first_lane() + lane, 0) else { return };
+            let from = &self.planes[self.place(value, lane)..];
+            let to = &mut self.objects[inst.object()][first..][..self.width];
+            kernels::store(to, from, &self.active);
+        }
+    }
+
+    fn access_one_by_one(&mut self, value: Value, inst: &Inst, layout: Layout) {
+        let ObjectAccess { index, value: operand, comparand } = inst.as_object_access();
+        let (first, count) = match inst.op {
+            Op::Store => (inst.first_lane(), self.function[operand].ty.lanes()),
+            _ => (0, layout.lanes),
+        };
+        let mut numbers = std::mem::take(&mut self.objects[inst.object()]);
+        self.fill(value, |machine, at| {
+            let element = machine.word(index, 0, at);
+            let mut result = [0; 4];
+            for (lane, old) in result[..count].iter_mut().enumerate() {
+                let Some(place) = layout.place(element, first + lane, at) else { break };
+                *old = numbers[place];
+                let given = machine.get(operand, lane, at);
+                if inst.op == Op::Store {
+                    numbers[place] = given;
+                } else if inst.op == Op::Atomic {
+                    let operands = [*old, given, machine.get(comparand, 0, at)];
+                    numbers[place] = machine.combine(inst.atomic(), inst.ty.scalar(), operands);
+                }
+            }
+            result
+        });
         self.objects[inst.object()] = numbers;
     }
 
+    /// Whether a handle has no index, and so names the same for all invocations.
+    #[inline]
+    pub(crate) fn is_fixed(&self, handle: Value) -> bool {
+        !self.function[handle].as_handle().index.is_some()
+    }
+
     pub(crate) fn access_buffer(&mut self, value: Value, inst: &Inst) {
-        let [handle, index, stored, _] = inst.args;
-        let is_plain_load =
-            matches!(inst.op, Op::LoadRow | Op::LoadWord) && inst.ty.scalar().bits() == 32;
-        if is_plain_load && !self.function[handle].args[0].is_some() {
-            let (storage, lanes, from) =
-                (self.storage(handle, 0), inst.ty.lanes(), self.place(index, 0));
-            let is_uniform = self.function[index].is_constant()
-                || kernels::is_uniform(&self.planes[from..][..self.width]);
-            for lane in 0..lanes {
-                let (to, stride) =
-                    (self.place(value, lane), if inst.op == Op::LoadRow { 4 } else { 1 });
-                let (results, plane) = split(&mut self.planes, to, self.width);
-                let word = |index: u32| {
-                    storage.map_or(0, |it| it.word((index as usize).saturating_mul(stride) | lane))
-                };
-                match is_uniform {
-                    true => results.fill(word(plane(from)[0])),
-                    false => results
-                        .iter_mut()
-                        .zip(plane(from))
-                        .for_each(|(result, &index)| *result = word(index)),
-                }
+        let WordAccess { handle, index, value: stored, .. } = match inst.op {
+            Op::LoadRow => {
+                let load = inst.as_load_row();
+                WordAccess { handle: load.handle, index: load.row, ..Default::default() }
             }
-            return;
+            Op::BufferWords => {
+                WordAccess { handle: inst.as_on_resource().handle, ..Default::default() }
+            }
+            _ => inst.as_word_access(),
+        };
+        let is_load = matches!(inst.op, Op::LoadRow | Op::LoadWord);
+        if is_load && inst.ty.scalar().bits() == 32 && self.is_fixed(handle) {
+            return self.load_words(value, inst, handle, index);
         }
-        self.fill(value, |m, at| {
-            let (Some(storage), index) = (m.storage(handle, at), m.word(index, 0, at) as usize)
-            else {
-                return [0; 4];
-            };
+        self.fill(value, |machine, at| {
+            let Some(storage) = machine.storage(handle, at) else { return [0; 4] };
+            let index = machine.word(index, 0, at) as usize;
             match inst.op {
                 Op::LoadRow => [0, 1, 2, 3].map(|lane| storage.word(4 * index + lane).into()),
                 Op::LoadWord => [storage.number(inst.ty.scalar(), index); 4],
-                Op::AtomicWord => [m.update(inst, storage, index, at); 4],
+                Op::AtomicWord => [machine.update(inst, storage, index, at); 4],
                 Op::BufferWords => [storage.words.len() as u64; 4],
+                _ if machine.is_helper[at] => [0; 4],
                 _ => {
-                    if !m.is_helper[at] {
-                        storage.set_number(
-                            m.function[stored].ty.scalar(),
-                            index,
-                            m.get(stored, 0, at),
-                        );
-                    }
+                    let scalar = machine.function[stored].ty.scalar();
+                    storage.set_number(scalar, index, machine.get(stored, 0, at));
                     [0; 4]
                 }
             }
         });
     }
 
+    /// Loads rows or 32-bit words of one buffer, for whole planes.
+    #[inline]
+    fn load_words(&mut self, value: Value, inst: &Inst, handle: Value, index: Value) {
+        let storage = self.storage(handle, 0);
+        let indices = self.place(index, 0);
+        let is_uniform = self.function[index].is_constant()
+            || kernels::is_uniform(&self.planes[indices..][..self.width]);
+        let stride = if inst.op == Op::LoadRow { 4 } else { 1 };
+        for lane in 0..inst.ty.lanes() {
+            let to = self.place(value, lane);
+            let (results, plane) = split(&mut self.planes, to, self.width);
+            // Unlike a sum, `|` cannot overflow after the product has saturated.
+            let word = |index: u32| {
+                storage.map_or(0, |it| it.word((index as usize).saturating_mul(stride) | lane))
+            };
+            if is_uniform {
+                results.fill(word(plane(indices)[0]));
+            } else {
+                for (result, &index) in results.iter_mut().zip(plane(indices)) {
+                    *result = word(index);
+                }
+            }
+        }
+    }
+
     pub(crate) fn count(&mut self, value: Value, inst: &Inst) {
-        let (_turn, handle) = (atomically(), inst.args[0]);
-        self.fill(value, |m, at| {
-            let counter =
-                m.bound[m.function[handle].imm as usize].counters.get(&m.word(handle, 0, at));
-            let Some(counter) = counter.filter(|_| !m.is_helper[at]) else { return [0; 4] };
-            let (old, goes_up) = (counter.word(0), inst.op == Op::IncrementCounter);
-            counter.set_word(0, if goes_up { old.wrapping_add(1) } else { old.wrapping_sub(1) });
-            [if goes_up { old } else { counter.word(0) }.into(); 4]
+        let handle = inst.as_on_resource().handle;
+        let _turn = atomically();
+        self.fill(value, |machine, at| {
+            let counters = &machine.bound[machine.function[handle].resource()].counters;
+            let Some(counter) = counters.get(&machine.word(handle, 0, at)) else { return [0; 4] };
+            if machine.is_helper[at] {
+                return [0; 4];
+            }
+            // An increment gives the old value, and a decrement the new one.
+            let old = counter.word(0);
+            let goes_up = inst.op == Op::IncrementCounter;
+            let new = if goes_up { old.wrapping_add(1) } else { old.wrapping_sub(1) };
+            counter.set_word(0, new);
+            [u64::from(if goes_up { old } else { new }); 4]
         });
     }
 }

@@ -3,10 +3,25 @@
 
 use dxshift_ir::{Function, Inst, Op, Scalar, Value};
 
-/// The first and the last instruction during which each value needs its planes.
-fn lifetimes(function: &Function) -> Vec<[Value; 2]> {
-    let (mut lifetimes, mut loops, mut closed) =
-        (Vec::<[Value; 2]>::new(), Vec::<Value>::new(), Value::NONE);
+/// The first and the last instruction during which a value needs its planes.
+#[derive(Clone, Copy)]
+struct Lifetime {
+    first: Value,
+    last: Value,
+}
+
+/// A result gets its planes before the operands give up theirs, so `Take` sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    Take,
+    Release,
+}
+
+fn lifetimes(function: &Function) -> Vec<Lifetime> {
+    let mut lifetimes: Vec<Lifetime> = Vec::new();
+    let mut loops: Vec<Value> = Vec::new();
+    // The opener of the construct that ended last.
+    let mut closed = Value::NONE;
     for (value, inst) in function.iter() {
         let mut operands = function.operands(inst).to_vec();
         while let Some(used) = operands.pop() {
@@ -16,10 +31,13 @@ fn lifetimes(function: &Function) -> Vec<[Value; 2]> {
             }
             // A loop uses what comes from outside it in every iteration, and a switch its selector
             // at every case.
-            let outermost = loops.get(loops.partition_point(|&opener| opener < used));
-            let outermost = outermost.or((inst.op == Op::Switch).then_some(&value));
-            if let Some([_, last]) = lifetimes.get_mut(used.index()) {
-                *last = outermost.map_or(value, |&opener| function[opener].partner()).max(*last);
+            let last = match loops.get(loops.partition_point(|&opener| opener < used)) {
+                Some(&outermost) => function[outermost].partner(),
+                None if inst.op == Op::Switch => inst.partner(),
+                None => value,
+            };
+            if let Some(lifetime) = lifetimes.get_mut(used.index()) {
+                lifetime.last = lifetime.last.max(last);
             }
         }
         match inst.op {
@@ -31,10 +49,13 @@ fn lifetimes(function: &Function) -> Vec<[Value; 2]> {
             _ => {}
         }
         lifetimes.push(match (inst.op, loops.last()) {
-            (Op::Const, _) => [Value::NONE, Value(u32::MAX)],
-            (Op::Merge, _) => [closed, value],
-            (Op::Param, Some(&opener)) => [opener, function[opener].partner()],
-            _ => [value; 2],
+            (Op::Const, _) => Lifetime { first: Value::NONE, last: Value(u32::MAX) },
+            // Jumps write these, anywhere in their construct.
+            (Op::Merge, _) => Lifetime { first: closed, last: value },
+            (Op::Param, Some(&opener)) => {
+                Lifetime { first: opener, last: function[opener].partner() }
+            }
+            _ => Lifetime { first: value, last: value },
         });
     }
     lifetimes
@@ -50,30 +71,33 @@ fn has_own_planes(inst: &Inst) -> bool {
 /// `planes` counts those that are taken.
 pub(crate) fn allocate(function: &Function, planes: &mut usize) -> Vec<[u32; 4]> {
     let lifetimes = lifetimes(function);
-    let owners = function.iter().filter(|(_, inst)| has_own_planes(inst));
-    // A result gets its planes before the operands give up theirs.
-    let mut events: Vec<_> = owners
-        .flat_map(|(value, _)| {
-            [false, true].map(|ends| (lifetimes[value.index()][usize::from(ends)], ends, value))
-        })
-        .collect();
+    let mut events = Vec::new();
+    for (value, _) in function.iter().filter(|(_, inst)| has_own_planes(inst)) {
+        let Lifetime { first, last } = lifetimes[value.index()];
+        events.extend([(first, Event::Take, value), (last, Event::Release, value)]);
+    }
     events.sort_unstable();
-    let (mut places, mut free) = (vec![[0; 4]; lifetimes.len()], [Vec::new(), Vec::new()]);
-    for (_, ends, value) in events {
-        let (ty, place) = (function[value].ty, &mut places[value.index()]);
-        let width = ty.scalar().bits().div_ceil(32) as usize;
-        if ends {
-            free[width - 1].extend(&place[..ty.lanes()]);
+    let mut places = vec![[0; 4]; lifetimes.len()];
+    let mut free_singles = Vec::new();
+    let mut free_pairs = Vec::new();
+    for (_, event, value) in events {
+        let ty = function[value].ty;
+        let (free, size) =
+            if ty.scalar().bits() == 64 { (&mut free_pairs, 2) } else { (&mut free_singles, 1) };
+        let (own, beyond) = places[value.index()].split_at_mut(ty.lanes());
+        if event == Event::Release {
+            free.extend_from_slice(own);
             continue;
         }
-        for lane in 0..4 {
-            place[lane] = match lane < ty.lanes() {
-                true => free[width - 1]
-                    .pop()
-                    .unwrap_or_else(|| std::mem::replace(planes, *planes + width) as u32),
-                false => place[lane - 1],
-            };
+        for place in own.iter_mut() {
+            if free.is_empty() {
+                free.push(*planes as u32);
+                *planes += size;
+            }
+            *place = free.pop().unwrap_or_default();
         }
+        // Any lane of a value can be read, so those that it lacks repeat its last.
+        beyond.fill(own[ty.lanes() - 1]);
     }
     places
 }

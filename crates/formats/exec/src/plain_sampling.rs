@@ -27,7 +27,8 @@ struct Axis {
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 fn find(Taps { first, second, weights }: &mut Taps, coordinates: &[u32], axis: Axis) {
-    let (size, shift) = (axis.size as i32, if axis.is_linear { 0.5 } else { 0.0 });
+    let size = axis.size as i32;
+    let shift = if axis.is_linear { 0.5 } else { 0.0 };
     weights.resize(coordinates.len(), 0.0);
     first.resize(coordinates.len(), 0);
     second.resize(coordinates.len(), 0);
@@ -35,7 +36,9 @@ fn find(Taps { first, second, weights }: &mut Taps, coordinates: &[u32], axis: A
         first.iter_mut().zip(&mut *second).zip(weights).zip(coordinates)
     {
         let (texel, within) = locate(f32::from_bits(coordinate), axis.size, shift, axis.offset);
-        (*first, *second, *weight) = (texel as u32, texel.wrapping_add(1) as u32, within);
+        *first = texel as u32;
+        *second = texel.wrapping_add(1) as u32;
+        *weight = within;
     }
     for texels in [first, second] {
         // With its mode known, each loop is vector code.
@@ -58,13 +61,19 @@ fn find(Taps { first, second, weights }: &mut Taps, coordinates: &[u32], axis: A
 /// Gives `false` if a sum is NaN, which an infinite texel without weight must not cause.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 fn filter(texels: &mut [[f32; 4]], [x, y]: &[Taps; 2], storage: &Storage, is_linear: bool) -> bool {
-    let (count, pitch) = (texels.len(), storage.extent[0] as usize);
-    let (left, right, across) = (&x.first[..count], &x.second[..count], &x.weights[..count]);
-    let (top, bottom, down) = (&y.first[..count], &y.second[..count], &y.weights[..count]);
+    let count = texels.len();
+    let pitch = storage.extent[0] as usize;
+    let left = &x.first[..count];
+    let right = &x.second[..count];
+    let across = &x.weights[..count];
+    let top = &y.first[..count];
+    let bottom = &y.second[..count];
+    let down = &y.weights[..count];
     for (at, sum) in texels.iter_mut().enumerate() {
         *sum = storage.four_floats(top[at] as usize * pitch + left[at] as usize);
         if is_linear {
-            let (u, v) = (across[at], down[at]);
+            let u = across[at];
+            let v = down[at];
             let upper_right = storage.four_floats(top[at] as usize * pitch + right[at] as usize);
             let lower_left = storage.four_floats(bottom[at] as usize * pitch + left[at] as usize);
             let lower_right = storage.four_floats(bottom[at] as usize * pitch + right[at] as usize);
@@ -76,11 +85,13 @@ fn filter(texels: &mut [[f32; 4]], [x, y]: &[Taps; 2], storage: &Storage, is_lin
             }
         }
     }
+    // A fold has no branch, unlike `any`, and becomes vector code.
     !is_linear || !texels.as_flattened().iter().fold(false, |any, lane| any | lane.is_nan())
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 fn take_lane(plane: &mut [u32], texels: &[[f32; 4]], lane: usize) {
+    // With its lane known, each loop is vector code.
     macro_rules! each {
         ($lane:literal) => {
             for (word, texel) in plane.iter_mut().zip(texels) {
@@ -97,49 +108,52 @@ fn take_lane(plane: &mut [u32], texels: &[[f32; 4]], lane: usize) {
 }
 
 impl Machine<'_> {
-    /// Gives what [`Lookup::sample`](crate::sampling::Lookup::sample) would, or does nothing and
-    /// gives `None`.
+    /// Fills `value` with what [`Lookup::sample`](crate::sampling::Lookup::sample) would give, if
+    /// this is the common case, and tells whether it did.
     pub(crate) fn sample_plainly(
         &mut self,
         value: Value,
         inst: &Inst,
         kind: ResourceKind,
         access: &TextureOperands,
-    ) -> Option<()> {
-        let is_fixed = |handle: Value| !self.function[handle].args[0].is_some();
+    ) -> bool {
         let is_plain = matches!(inst.op, Op::Sample | Op::SampleLevel | Op::SampleGradient)
             && matches!(kind, ResourceKind::Texture1D | ResourceKind::Texture2D)
-            && is_fixed(access.texture)
-            && is_fixed(access.sampler)
+            && self.is_fixed(access.texture)
+            && self.is_fixed(access.sampler)
             && !access.reference.is_some();
-        let storage = self
-            .storage(access.texture, 0)
-            .filter(|it| is_plain && it.levels.len() == 1 && it.lanes == 4)?;
-        let (sampler, width) = (self.sampler(access.sampler, 0), self.width);
-        let is_linear = sampler.linear[0];
-        (is_linear == sampler.linear[1] && !sampler.address.contains(&Address::Border))
-            .then_some(())?;
+        if !is_plain {
+            return false;
+        }
+        let Some(storage) = self.storage(access.texture, 0) else { return false };
+        let sampler = self.sampler(access.sampler, 0);
+        // With one level and one filter, nothing depends on the level of detail.
+        let [is_linear, grows_linearly, _] = sampler.linear;
+        let has_one_filter = storage.levels.len() == 1 && is_linear == grows_linearly;
+        if !has_one_filter || storage.lanes != 4 || sampler.address.contains(&Address::Border) {
+            return false;
+        }
+        let width = self.width;
         for index in 0..2 {
-            let (address, offset) =
-                (sampler.address[index], self.word(access.offset, index, 0) as i32);
-            let (axis, first) = match index < kind.dimensions() {
-                true => (
-                    Axis { address, size: storage.extent[index], offset, is_linear },
-                    self.place(access.coordinate, index),
-                ),
+            let (axis, first) = if index < kind.dimensions() {
+                let offset = self.word(access.offset, index, 0) as i32;
+                let address = sampler.address[index];
+                let axis = Axis { address, size: storage.extent[index], offset, is_linear };
+                (axis, self.place(access.coordinate, index))
+            } else {
                 // A line is a picture of one row, and plane 0 holds zeros.
-                false => {
-                    (Axis { address: Address::Clamp, size: 1, offset: 0, is_linear: false }, 0)
-                }
+                (Axis { address: Address::Clamp, size: 1, offset: 0, is_linear: false }, 0)
             };
             find(&mut self.taps[index], &self.planes[first..][..width], axis);
         }
         self.texels.resize(width, [0.0; 4]);
-        filter(&mut self.texels, &self.taps, storage, is_linear).then_some(())?;
+        if !filter(&mut self.texels, &self.taps, storage, is_linear) {
+            return false;
+        }
         for lane in 0..self.function[value].ty.lanes() {
             let first = self.place(value, lane);
             take_lane(&mut self.planes[first..][..width], &self.texels, lane);
         }
-        Some(())
+        true
     }
 }

@@ -3,7 +3,11 @@
 use dxshift_interface::{Interface, Result, Side, Stage, bail, ensure};
 use dxshift_ir::{Module, Op, Scalar, Value, VaryingId};
 
+/// The lanes of a wave, unless the shader asks for another number.
 const WAVE_SIZE: u32 = 32;
+/// Direct3D's limit on the threads of one group.
+const GROUP_THREADS: u32 = 1024;
+const DEFAULT_STEP_LIMIT: u64 = 1 << 25;
 /// Planes for use within one instruction. Plane 0 holds zeros.
 pub(crate) const SPARE_PLANES: [usize; 2] = [1, 2];
 const FIRST_VARYING_PLANE: usize = 3;
@@ -28,7 +32,8 @@ impl Program {
     /// If it is of another stage, or uses something that only a device has.
     #[doc(hidden)]
     pub fn new(module: Module) -> Result<Self> {
-        let (interface, stage) = (&module.interface, module.interface.stage);
+        let interface = &module.interface;
+        let stage = module.interface.stage;
         ensure!(
             matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Compute),
             Unsupported,
@@ -36,7 +41,7 @@ impl Program {
         );
         let threads = interface.execution.thread_group.into_iter().fold(1, u32::saturating_mul);
         ensure!(
-            stage != Stage::Compute || (1..=1024).contains(&threads),
+            stage != Stage::Compute || (1..=GROUP_THREADS).contains(&threads),
             Invalid,
             "a group cannot have {threads} threads"
         );
@@ -47,8 +52,13 @@ impl Program {
             .find(|it| Scalar::from(it.component).bits() > 32);
         ensure!(wide.is_none(), Unsupported, "a 64-bit varying cannot be run on the CPU");
         let planes = FIRST_VARYING_PLANE + 4 * (interface.inputs.len() + interface.outputs.len());
-        let mut program =
-            Self { step_limit: 1 << 25, places: Vec::new(), planes, arm_ends: Vec::new(), module };
+        let mut program = Self {
+            step_limit: DEFAULT_STEP_LIMIT,
+            places: Vec::new(),
+            planes,
+            arm_ends: Vec::new(),
+            module,
+        };
         program.place_values()?;
         Ok(program)
     }
@@ -71,43 +81,45 @@ impl Program {
     }
 
     pub(crate) fn wave_size(&self) -> usize {
-        self.interface().execution.wave_size.unwrap_or(WAVE_SIZE).clamp(4, 128).next_power_of_two()
-            as usize
+        // Direct3D allows the powers of two from 4 to 128.
+        let size = self.interface().execution.wave_size.unwrap_or(WAVE_SIZE);
+        size.clamp(4, 128).next_power_of_two() as usize
     }
 
     /// There are four for each input, and then four for each output.
     pub(crate) fn varying_plane(&self, id: VaryingId) -> usize {
-        FIRST_VARYING_PLANE
-            + 4 * (id.index()
-                + if id.side() == Side::Input { 0 } else { self.interface().inputs.len() })
+        let before = if id.side() == Side::Input { 0 } else { self.interface().inputs.len() };
+        FIRST_VARYING_PLANE + 4 * (before + id.index())
     }
 
     fn place_values(&mut self) -> Result<()> {
-        let (function, mut arms) = (&self.module.main, Vec::new());
+        let function = &self.module.main;
+        let mut arms = Vec::new();
         self.arm_ends.resize(function.insts().len(), Value::NONE);
         self.places = crate::places::allocate(function, &mut self.planes);
         for (value, inst) in function.iter() {
             if matches!(inst.op, Op::Else | Op::Case | Op::End) {
                 self.arm_ends[arms.pop().unwrap_or(0)] = value;
             }
-            arms.extend(
-                (inst.op.opens() || matches!(inst.op, Op::Else | Op::Case))
-                    .then_some(value.index()),
-            );
+            if inst.op.opens() || matches!(inst.op, Op::Else | Op::Case) {
+                arms.push(value.index());
+            }
             let place = match inst.op {
-                Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
+                op if op.is_ray_query() => {
                     bail!(Unsupported, "a ray query cannot be run on the CPU")
                 }
                 Op::DerivativeX | Op::DerivativeY if inst.ty.scalar().bits() > 32 => {
                     bail!(Unsupported, "the derivative of a double cannot be run on the CPU")
                 }
-                Op::LoadVarying if inst.args[0].is_some() => {
+                Op::LoadVarying if inst.as_load_varying().vertex.is_some() => {
                     bail!(Unsupported, "an attribute at a vertex cannot be run on the CPU")
                 }
                 Op::Compose => [0, 1, 2, 3]
                     .map(|lane| inst.composed(lane))
                     .map(|it| self.places[it.value().index()][it.index()]),
-                Op::SpecConstant | Op::Handle => self.places[inst.args[0].index()],
+                Op::SpecConstant => self.places[inst.as_spec_constant().default.index()],
+                // A handle stands for its index.
+                Op::Handle => self.places[inst.as_handle().index.index()],
                 Op::LoadVarying | Op::AtCentroid | Op::AtSample => {
                     [0, 1, 2, 3].map(|lane| (self.varying_plane(inst.varying()) + lane) as u32)
                 }

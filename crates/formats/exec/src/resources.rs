@@ -31,8 +31,8 @@ pub struct Storage {
 impl Storage {
     /// A buffer. As a typed one, it has `lanes` words in each texel.
     pub fn buffer(words: &[u32], lanes: usize) -> Self {
-        let (lanes, words) =
-            (lanes.clamp(1, 4), words.iter().copied().map(AtomicU32::new).collect::<Box<_>>());
+        let lanes = lanes.clamp(1, 4);
+        let words = words.iter().copied().map(AtomicU32::new).collect::<Box<_>>();
         Self {
             extent: [(words.len() / lanes) as u32, 1, 1],
             layers: 1,
@@ -100,9 +100,12 @@ impl Storage {
     /// Changes the word at `index`, if there is one.
     #[inline]
     pub fn set_word(&self, index: usize, value: u32) {
-        self.words.get(index).into_iter().for_each(|word| word.store(value, Ordering::Relaxed));
+        if let Some(word) = self.words.get(index) {
+            word.store(value, Ordering::Relaxed);
+        }
     }
 
+    /// The extent of a level. No side shrinks below 1, unless it was 0.
     #[inline]
     pub(crate) fn size(&self, level: u32) -> [u32; 3] {
         self.extent.map(|extent| extent.unbounded_shr(level).max(extent.min(1)))
@@ -111,7 +114,8 @@ impl Storage {
     /// The first word of a texel, if it exists.
     #[inline]
     pub(crate) fn locate(&self, [x, y, z]: [u32; 3], layer: u32, level: u32) -> Option<usize> {
-        let (first, [width, height, depth]) = (self.levels.get(level as usize)?, self.size(level));
+        let first = self.levels.get(level as usize)?;
+        let [width, height, depth] = self.size(level);
         let is_inside = x < width && y < height && z < depth && layer < self.layers;
         is_inside
             .then(|| first + self.lanes * (((layer * depth + z) * height + y) * width + x) as usize)
@@ -160,8 +164,13 @@ coded_enum! {
 impl Comparison {
     /// Whether `reference` stands in this relation to `other`.
     pub fn holds(self, reference: f32, other: f32) -> bool {
-        let bit = |order| self as u32 >> (order as i32 + 1) & 1 != 0;
-        reference.partial_cmp(&other).map_or(matches!(self, Self::NotEqual | Self::Always), bit)
+        let bit = match reference.partial_cmp(&other) {
+            Some(std::cmp::Ordering::Less) => 0b001,
+            Some(std::cmp::Ordering::Equal) => 0b010,
+            Some(std::cmp::Ordering::Greater) => 0b100,
+            None => return matches!(self, Self::NotEqual | Self::Always),
+        };
+        self as u32 & bit != 0
     }
 }
 

@@ -31,10 +31,18 @@ pub(crate) struct Position {
     layer: u32,
 }
 
+/// The faces are in the order +x, -x, +y, -y, +z, -z.
 fn face_of(direction: [f32; 3]) -> usize {
     let [x, y, z] = direction.map(f32::abs);
-    let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
-    2 * axis + usize::from(direction[axis] < 0.0)
+    // In a tie, z wins over y, and y over x.
+    let axis = if z >= x && z >= y {
+        2
+    } else if y >= x {
+        1
+    } else {
+        0
+    };
+    if direction[axis] < 0.0 { 2 * axis + 1 } else { 2 * axis }
 }
 
 fn project(direction: [f32; 3], face: usize) -> [f32; 3] {
@@ -59,6 +67,7 @@ fn remainder(texel: i32, size: i32) -> i32 {
     texel.wrapping_sub(whole(quotient).wrapping_mul(size))
 }
 
+/// Reflects a negative texel: -1 gives 0.
 #[inline(always)]
 fn mirrored(texel: i32) -> i32 {
     texel ^ texel >> 31
@@ -82,6 +91,7 @@ pub(crate) fn wrap(address: Address, texel: i32, size: i32) -> Option<u32> {
 #[inline(always)]
 pub(crate) fn locate(coordinate: f32, size: u32, shift: f32, offset: i32) -> (i32, f32) {
     let coordinate = if coordinate.is_nan() { 0.0 } else { coordinate };
+    // The limit keeps the texel within an `i32`.
     let scaled = (coordinate * size as f32 - shift).clamp(-1e9, 1e9);
     (whole(scaled.floor().into()).wrapping_add(offset), scaled - scaled.floor())
 }
@@ -105,12 +115,15 @@ impl Lookup<'_> {
     pub fn level_of_detail(&self, point: [f32; 3], gradients: [[f32; 3]; 2]) -> f32 {
         let length = |mut gradient: [f32; 3]| {
             if self.kind.is_cube() {
-                let (face, major) = (face_of(point), face_of(point) / 2);
+                let face = face_of(point);
+                let major = face_of(point) / 2;
+                // The quotient rule, for the division by the major axis.
                 let along = |axis: usize| {
                     0.5 * (gradient[axis] - point[axis] * gradient[major] / point[major])
                         / point[major]
                 };
-                gradient = [along(FACES[face][0].0), along(FACES[face][1].0), 0.0];
+                let [u, v] = FACES[face].map(|(axis, _)| along(axis));
+                gradient = [u, v, 0.0];
             }
             gradient
                 .iter()
@@ -127,9 +140,10 @@ impl Lookup<'_> {
 
     /// A texel past the edge of a face is one of the next face.
     fn across_edge(&self, [x, y, _]: [i32; 3], layer: u32, level: u32) -> Option<usize> {
-        let (face, size, mut direction) =
-            (layer as usize % 6, self.storage.size(level)[0] as f32, [0.0; 3]);
-        direction[face / 2] = if face % 2 == 0 { 1.0 } else { -1.0 };
+        let face = layer as usize % 6;
+        let size = self.storage.size(level)[0] as f32;
+        let mut direction = [0.0; 3];
+        direction[face / 2] = if face.is_multiple_of(2) { 1.0 } else { -1.0 };
         for ((axis, sign), texel) in FACES[face].into_iter().zip([x, y]) {
             direction[axis] = sign * (2.0 * (texel as f32 + 0.5) / size - 1.0);
         }
@@ -140,27 +154,32 @@ impl Lookup<'_> {
 
     #[inline]
     fn texel(&self, texel: [i32; 3], layer: u32, level: u32) -> [u32; 4] {
-        let size = self.storage.size(level);
-        let place = || {
-            let [x, y, z] = [0, 1, 2].map(|axis| {
+        let words = if self.kind.is_cube() {
+            self.storage.texel(self.across_edge(texel, layer, level), self.one)
+        } else {
+            let size = self.storage.size(level);
+            let wrapped = [0, 1, 2].map(|axis| {
                 wrap(self.sampler.address[axis], texel[axis], size[axis].max(1) as i32)
             });
-            Some(self.storage.locate([x?, y?, z?], layer, level))
+            match wrapped {
+                [Some(x), Some(y), Some(z)] => {
+                    self.storage.texel(self.storage.locate([x, y, z], layer, level), self.one)
+                }
+                _ => self.sampler.border.map(f32::to_bits),
+            }
         };
-        let first =
-            if self.kind.is_cube() { Some(self.across_edge(texel, layer, level)) } else { place() };
-        let words = first.map_or(self.sampler.border.map(f32::to_bits), |first| {
-            self.storage.texel(first, self.one)
-        });
-        let compare = |reference| {
-            f32::from(u8::from(self.sampler.comparison.holds(reference, f32::from_bits(words[0]))))
-        };
-        self.reference.map_or(words, |reference| [compare(reference).to_bits(); 4])
+        // A comparison comes before filtering.
+        let Some(reference) = self.reference else { return words };
+        let holds = self.sampler.comparison.holds(reference, f32::from_bits(words[0]));
+        [f32::to_bits(if holds { 1.0 } else { 0.0 }); 4]
     }
 
+    /// The first texel of a filter, and the weight of the next one along each axis.
     #[inline]
     fn corner(&self, position: &Position, level: u32, shift: f32) -> ([i32; 3], [f32; 3]) {
-        let (size, mut texel, mut weights) = (self.storage.size(level), [0; 3], [0.0; 3]);
+        let size = self.storage.size(level);
+        let mut texel = [0; 3];
+        let mut weights = [0.0; 3];
         for axis in 0..self.axes() {
             (texel[axis], weights[axis]) =
                 locate(position.point[axis], size[axis], shift, self.offset[axis]);
@@ -187,19 +206,21 @@ impl Lookup<'_> {
                     position.layer,
                     level,
                 );
-                sum.iter_mut()
-                    .zip(texel)
-                    .for_each(|(sum, word)| *sum += weight * f32::from_bits(word));
+                for (sum, word) in sum.iter_mut().zip(texel) {
+                    *sum += weight * f32::from_bits(word);
+                }
             }
         }
         sum.map(f32::to_bits)
     }
 
     pub fn sample(&self, position: &Position, level: f32) -> [u32; 4] {
+        // Integers are never blended.
+        let is_float = self.one != 1;
         let [shrinks_linearly, grows_linearly, blends] =
-            self.sampler.linear.map(|is_linear| is_linear && (self.one != 1));
-        let (is_linear, level) =
-            (if level > 0.0 { shrinks_linearly } else { grows_linearly }, self.clamped(level));
+            self.sampler.linear.map(|is_linear| is_linear && is_float);
+        let is_linear = if level > 0.0 { shrinks_linearly } else { grows_linearly };
+        let level = self.clamped(level);
         let (first, weight) = if blends {
             (level as u32, level - level as u32 as f32)
         } else {
@@ -221,6 +242,7 @@ impl Lookup<'_> {
         let texel = |[right, down]: [i32; 2]| {
             self.texel([x.wrapping_add(right), y.wrapping_add(down), 0], position.layer, 0)
         };
+        // A gather starts at the lower left, and goes counterclockwise.
         [[0, 1], [1, 1], [1, 0], [0, 0]].map(|step| texel(step)[channel & 3])
     }
 }
