@@ -1,9 +1,10 @@
 //! What the assembly languages of both token formats share.
 
 use crate::Cursor;
-use crate::cursor::float;
+use crate::cursor::{float, with_sign};
 use dxshift_interface::{Result, error};
 
+/// The lane that a letter of a swizzle or a mask names.
 fn lane(letter: u8) -> Option<u8> {
     Some(b"xyzwrgba".iter().position(|&own| own == letter.to_ascii_lowercase())? as u8 & 3)
 }
@@ -37,7 +38,8 @@ impl Cursor<'_> {
     /// Whether the name of a profile such as `ps_4_0` is next.
     pub fn is_at_profile(&mut self) -> bool {
         self.peek();
-        matches!(self.bytes(), [stage, b's' | b'S', b'_' | b'.', b'0'..=b'9', ..] if b"pvghdc".contains(&(stage | 0x20)))
+        let [stage, b's' | b'S', b'_' | b'.', b'0'..=b'9', ..] = self.bytes() else { return false };
+        b"pvghdc".contains(&stage.to_ascii_lowercase())
     }
 
     /// Takes a dot and its letters if they are next. Gives the swizzle, with its last lane
@@ -48,10 +50,15 @@ impl Cursor<'_> {
         }
         self.require("one to four of x, y, z and w", |ahead| {
             let letters = ahead.take_while(|byte| byte.is_ascii_alphanumeric()).as_bytes();
-            let last = letters.last().filter(|_| letters.len() <= 4)?;
-            let add =
-                |swizzle, at| Some(swizzle | lane(*letters.get(at).unwrap_or(last))? << (2 * at));
-            Some(Some(((0..4).try_fold(0, add)?, letters.len())))
+            if letters.len() > 4 {
+                return None;
+            }
+            let last = letters.last()?;
+            let mut swizzle = 0;
+            for at in 0..4 {
+                swizzle |= lane(*letters.get(at).unwrap_or(last))? << (2 * at);
+            }
+            Some(Some((swizzle, letters.len())))
         })
     }
 
@@ -61,10 +68,16 @@ impl Cursor<'_> {
             return Ok(None);
         }
         self.name("some of x, y, z and w, in that order", |letters| {
-            let add = |mask: u8, letter| {
-                lane(letter).filter(|lane| mask >> lane == 0).map(|lane| mask | 1 << lane)
-            };
-            letters.bytes().try_fold(0, add).filter(|mask| *mask != 0).map(Some)
+            let mut mask = 0_u8;
+            for letter in letters.bytes() {
+                let lane = lane(letter)?;
+                // This lane, or a later one, was named already.
+                if mask >> lane != 0 {
+                    return None;
+                }
+                mask |= 1 << lane;
+            }
+            (mask != 0).then_some(Some(mask))
         })
     }
 
@@ -72,16 +85,15 @@ impl Cursor<'_> {
     /// if `is_float`.
     pub fn literal(&mut self, is_float: bool) -> Result<u32> {
         self.require("a number of 32 bits", |ahead| {
-            let (is_negative, numeral) = (ahead.minus(), ahead.numeral());
+            let is_negative = ahead.minus();
+            let numeral = ahead.numeral();
             let whole = match numeral.as_bytes() {
                 [b'0', b'x' | b'X', ..] => u32::from_str_radix(&numeral[2..], 16).ok()?,
                 digits if !is_float && digits.iter().all(u8::is_ascii_digit) => {
                     numeral.parse().ok()?
                 }
                 _ => {
-                    return Some(
-                        float::<f32>(numeral)?.abs().to_bits() | u32::from(is_negative) << 31,
-                    );
+                    return Some(with_sign(float(numeral)?, is_negative).to_bits());
                 }
             };
             Some(if is_negative { whole.wrapping_neg() } else { whole })

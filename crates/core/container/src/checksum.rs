@@ -5,6 +5,7 @@
 use dxshift_interface::{Result, coded_enum, error};
 use std::ops::Range;
 
+/// Where the header holds the checksum.
 const STORED: Range<usize> = 4..20;
 
 coded_enum! {
@@ -51,12 +52,14 @@ pub fn sign(container: &mut [u8]) {
 }
 
 fn digest(content: &[u8]) -> [[u8; 4]; 4] {
+    // MD5's initial state.
     let mut state = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
     let (blocks, rest) = content.as_chunks::<64>();
     md5::block_api::compress(&mut state, blocks);
 
     // The last block opens with the length in bits and closes with the length times two, plus one.
     let mut tail = [[0; 64]; 2];
+    // The rest shares that block only if it leaves room for both words and the end mark.
     let (start, last) = if rest.len() < 56 { (4, 0) } else { (0, 1) };
     tail[0][start..start + rest.len()].copy_from_slice(rest);
     tail[0][start + rest.len()] = 0x80;

@@ -17,6 +17,11 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
+/// The magnitude of a float with this sign, also if it is a NaN.
+pub(crate) fn with_sign(number: f32, is_negative: bool) -> f32 {
+    number.copysign(if is_negative { -1.0 } else { 1.0 })
+}
+
 impl<'a> Cursor<'a> {
     /// A cursor at byte `position` of `text`.
     pub fn new(text: &'a str, position: usize) -> Self {
@@ -32,6 +37,7 @@ impl<'a> Cursor<'a> {
     fn skip(&mut self, crosses_lines: bool) {
         loop {
             self.position += match self.bytes() {
+                // Most tokens start with one of these, so they are tested first.
                 [b'0'..=b':' | b'<'..=b'~', ..] => return,
                 [b' ' | b'\t' | b'\0' | 0x0b | 0x0c | 0x1a, ..] => 1,
                 [b'\n' | b'\r', ..] if crosses_lines => 1,
@@ -88,14 +94,15 @@ impl<'a> Cursor<'a> {
     /// Takes one character if it is next.
     #[inline]
     pub fn take(&mut self, symbol: u8) -> bool {
-        let is_next = self.peek() == Some(symbol);
-        if is_next {
-            self.position += 1;
+        if self.peek() != Some(symbol) {
+            return false;
         }
-        if is_next && symbol == b',' {
+        self.position += 1;
+        // A list goes on after a comma, also on the next line.
+        if symbol == b',' {
             self.skip(true);
         }
-        is_next
+        true
     }
 
     /// Takes one character.
@@ -124,14 +131,21 @@ impl<'a> Cursor<'a> {
 
     /// Takes a word if it is next, in any letter case.
     pub fn take_word(&mut self, word: &str) -> bool {
-        self.attempt(|ahead| ahead.word().eq_ignore_ascii_case(word).then_some(())).is_some()
+        let mut ahead = *self;
+        let is_next = ahead.word().eq_ignore_ascii_case(word);
+        if is_next {
+            *self = ahead;
+        }
+        is_next
     }
 
     /// Runs `parse`, and stays where it was if that finds nothing.
     #[inline]
     pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mut ahead = *self;
-        parse(&mut ahead).inspect(|_| *self = ahead)
+        let found = parse(&mut ahead)?;
+        *self = ahead;
+        Some(found)
     }
 
     /// Runs `parse`, and fails with what was expected if that finds nothing.
@@ -176,9 +190,10 @@ impl<'a> Cursor<'a> {
 
     /// Takes the characters of an integer or float without its sign, such as `1.5e-3f` or `1.#INF`.
     pub fn numeral(&mut self) -> &'a str {
-        let (start, is_part) =
-            (self.offset(), |byte| is_word_byte(byte) || matches!(byte, b'.' | b'#'));
+        let start = self.offset();
+        let is_part = |byte| is_word_byte(byte) || matches!(byte, b'.' | b'#');
         let head = self.take_while(is_part);
+        // A sign belongs to the numeral only as that of an exponent.
         if head.ends_with(['e', 'E'])
             && !head.contains(['x', 'X'])
             && let [b'+' | b'-', b'0'..=b'9', ..] = self.bytes()
@@ -192,8 +207,8 @@ impl<'a> Cursor<'a> {
     /// Takes a float with any sign.
     pub fn float(&mut self) -> Result<f32> {
         self.require("a number", |ahead| {
-            let sign = u32::from(ahead.minus()) << 31;
-            Some(f32::from_bits(float::<f32>(ahead.numeral())?.to_bits() & !(1 << 31) | sign))
+            let is_negative = ahead.minus();
+            Some(with_sign(float(ahead.numeral())?, is_negative))
         })
     }
 
@@ -201,7 +216,8 @@ impl<'a> Cursor<'a> {
     #[cold]
     pub fn expected(&self, what: impl Display) -> Error {
         let mut ahead = *self;
-        let (offset, rest) = (ahead.offset(), ahead.line());
+        let offset = ahead.offset();
+        let rest = ahead.line();
         let length = ahead.word().len().max(rest.chars().next().map_or(0, char::len_utf8));
         match &rest[..length.min(64)] {
             "" if offset == self.text.len() => {
@@ -216,11 +232,10 @@ impl<'a> Cursor<'a> {
 
 /// The value of a [`numeral`](Cursor::numeral), with Microsoft's spellings of infinity and NaN.
 pub fn float<F: std::str::FromStr>(numeral: &str) -> Option<F> {
-    match numeral
-        .split_once(".#")
-        .map(|(_, special)| special.trim_end_matches('0').to_ascii_uppercase())
-        .as_deref()
-    {
+    // The C runtime pads these with zeros, as in `1.#INF00`.
+    let special =
+        numeral.split_once(".#").map(|(_, name)| name.trim_end_matches('0').to_ascii_uppercase());
+    match special.as_deref() {
         Some("INF") => "inf".parse().ok(),
         Some("IND" | "QNAN" | "SNAN") => "nan".parse().ok(),
         _ => numeral

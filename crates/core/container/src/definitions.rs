@@ -3,7 +3,7 @@
 use crate::{Part, Reader};
 use dxshift_interface::{
     BaseType, DataType, Declared, Flavour, Layout, Member, Model, Name, Register, RegisterClass,
-    Resource, Result, TypeClass, coded_enum, ensure, error, limits,
+    Resource, Result, TypeClass, coded_enum, ensure, error, format_name, limits,
 };
 
 coded_enum! {
@@ -48,6 +48,32 @@ coded_enum! {
     }
 }
 
+/// The words of each kind of record.
+pub(crate) mod record_words {
+    pub const HEADER: usize = 7;
+    /// What Shader Model 5 adds after the header.
+    pub const EXTENSION: usize = 8;
+    pub const BUFFER: usize = 6;
+    pub const MEMBER: usize = 3;
+
+    pub const fn binding(has_spaces: bool) -> usize {
+        if has_spaces { 10 } else { 8 }
+    }
+
+    pub const fn variable(is_model_5: bool) -> usize {
+        if is_model_5 { 10 } else { 6 }
+    }
+
+    pub const fn data_type(is_model_5: bool) -> usize {
+        if is_model_5 { 9 } else { 4 }
+    }
+}
+
+/// `D3D_SVF_USED`.
+pub(crate) const USED: u32 = 2;
+/// The object slots of a variable that holds no textures and no samplers.
+pub(crate) const NO_OBJECTS: [u32; 4] = [u32::MAX, 0, u32::MAX, 0];
+
 /// One row of the resource table (`D3D12_SHADER_INPUT_BIND_DESC`).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
@@ -80,12 +106,44 @@ impl Binding {
             _ => Flavour::Plain,
         };
         let has_texels = matches!(self.kind, InputKind::Texture | InputKind::WritableTyped);
-        let lanes = if has_texels { (self.flags >> 2 & 3) as u8 + 1 } else { 0 };
-        Declared::default()
-            .with_flavour(flavour)
-            .with_lanes(lanes)
-            .with_has_register(self.flags & 1 != 0)
+        // `D3D_SIF_USERPACKED`, and the place of the two bits of `D3D_SIF_TEXTURE_COMPONENTS`.
+        const USER_PACKED: u32 = 1;
+        const COMPONENTS_SHIFT: u32 = 2;
+        let mut declared = Declared::default();
+        declared.flavour = flavour;
+        declared.lanes =
+            if has_texels { (self.flags >> COMPONENTS_SHIFT & 3) as u8 + 1 } else { 0 };
+        declared.has_register = self.flags & USER_PACKED != 0;
+        declared
     }
+
+    /// The place of a register among those of this binding. It must not come before the first.
+    fn element_at(&self, register: Register) -> Option<u32> {
+        if register.class != self.register.class || register.space != self.register.space {
+            return None;
+        }
+        let element = register.index - self.register.index;
+        (element < self.count.max(1)).then_some(element)
+    }
+
+    /// Takes its layout out of buffers that are sorted by name. That of an array may go by the
+    /// name of its first element.
+    fn take_layout(&self, buffers: &mut [Buffer]) -> Option<Layout> {
+        let find =
+            |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
+        let mut index = find(&self.name);
+        if index.is_none() && self.count != 1 {
+            index = find(&format_name!("{}[0]", self.name));
+        }
+        Some(std::mem::take(&mut buffers[index?].layout))
+    }
+}
+
+/// Where a list of records starts in the part, and how many it has.
+#[derive(Clone, Copy, Debug)]
+struct Table {
+    start: u32,
+    count: u32,
 }
 
 /// One named layout.
@@ -105,8 +163,8 @@ pub struct Buffer {
 #[derive(Clone, Copy, Debug)]
 pub struct Definitions<'a> {
     reader: Reader<'a>,
-    buffers: (u32, u32),
-    bindings: (u32, u32),
+    buffers: Table,
+    bindings: Table,
     creator: u32,
     /// The shader model, which decides the size of the records.
     pub model: Model,
@@ -119,8 +177,8 @@ impl<'a> Definitions<'a> {
             part.reader().words()?;
         Ok(Self {
             reader: part.reader(),
-            buffers: (buffers, buffer_count),
-            bindings: (bindings, binding_count),
+            buffers: Table { start: buffers, count: buffer_count },
+            bindings: Table { start: bindings, count: binding_count },
             creator,
             model: Model::new((target >> 8) as u8, target as u8),
         })
@@ -134,8 +192,9 @@ impl<'a> Definitions<'a> {
     /// The resource table.
     pub fn bindings(&self) -> Result<impl Iterator<Item = Result<Binding>> + use<'a>> {
         let has_spaces = self.model >= Model::new(5, 1);
-        let (start, count) = self.bindings;
-        let records = self.reader.at(start).records(count, if has_spaces { 40 } else { 32 })?;
+        let Table { start, count } = self.bindings;
+        let records =
+            self.reader.at(start).records(count, 4 * record_words::binding(has_spaces))?;
         ensure!(
             records.len() <= limits::DECLARATIONS,
             Limit,
@@ -150,8 +209,8 @@ impl<'a> Definitions<'a> {
                 error!(Invalid, "reflection has the unknown resource type {kind}")
                     .at(record.offset())
             })?;
-            let (name, register) =
-                (record.name_at(name)?, Register { class: kind.class(), space, index });
+            let name = record.name_at(name)?;
+            let register = Register { class: kind.class(), space, index };
             Ok(Binding { name, kind, return_type, dimension, samples, register, count, flags, id })
         }))
     }
@@ -160,11 +219,15 @@ impl<'a> Definitions<'a> {
     pub fn buffers(&self) -> Result<Vec<Buffer>> {
         let mut layouts = Layouts {
             reader: self.reader,
-            model5: self.model.major >= 5,
+            is_model_5: self.model.major >= 5,
             budget: limits::LAYOUT_MEMBERS,
         };
-        let (start, count) = self.buffers;
-        self.reader.at(start).records(count, 24)?.map(|record| layouts.buffer(record)).collect()
+        let Table { start, count } = self.buffers;
+        self.reader
+            .at(start)
+            .records(count, 4 * record_words::BUFFER)?
+            .map(|record| layouts.buffer(record))
+            .collect()
     }
 
     /// Gives each resource its name and, if asked, its layout.
@@ -177,29 +240,19 @@ impl<'a> Definitions<'a> {
             let binding = binding?;
             let first =
                 by_register.partition_point(|resource| resource.register < binding.register);
-            let step = |register: Register| {
-                let same_file =
-                    Register { index: binding.register.index, ..register } == binding.register;
-                same_file
-                    .then(|| register.index - binding.register.index)
-                    .filter(|&step| step < binding.count.max(1))
-            };
-            let find =
-                |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
-            let of_first = || find(&dxshift_interface::format_name!("{}[0]", binding.name));
-            let buffer =
-                find(&binding.name).or_else(|| (binding.count != 1).then(of_first).flatten());
-            let mut layout = buffer.map(|index| std::mem::take(&mut buffers[index].layout));
+            let mut layout = binding.take_layout(&mut buffers);
             for resource in &mut by_register[first..] {
-                let Some(step) = step(resource.register).filter(|_| resource.name.is_empty())
-                else {
+                let Some(step) = binding.element_at(resource.register) else { break };
+                // Bindings may overlap, and no resource is visited twice.
+                if !resource.name.is_empty() {
                     break;
-                };
+                }
                 // Before Shader Model 5.1, each element of an array is declared apart.
                 let is_element = binding.count > 1 && !resource.is_descriptor_array();
-                resource.name = match is_element {
-                    true => dxshift_interface::format_name!("{}[{step}]", binding.name),
-                    false => binding.name.clone(),
+                resource.name = if is_element {
+                    format_name!("{}[{step}]", binding.name)
+                } else {
+                    binding.name.clone()
                 };
                 resource.counter |= matches!(
                     binding.kind,
@@ -216,7 +269,7 @@ impl<'a> Definitions<'a> {
 /// Expands types, which the file shares between uses, within a budget.
 struct Layouts<'a> {
     reader: Reader<'a>,
-    model5: bool,
+    is_model_5: bool,
     budget: usize,
 }
 
@@ -239,27 +292,25 @@ impl Layouts<'_> {
         let mut buffer =
             Buffer { name: record.name_at(name)?, kind, layout, object_slots: Vec::new() };
         self.spend(1)?;
-        for mut record in self.reader.at(start).records(count, if self.model5 { 40 } else { 24 })? {
+        for mut record in
+            self.reader.at(start).records(count, 4 * record_words::variable(self.is_model_5))?
+        {
             let [name, offset, size, flags, ty, default] = record.words()?;
-            let default =
-                (default != 0).then(|| self.reader.at(default).word_list(size / 4)).transpose()?;
+            let default = match default {
+                0 => None,
+                start => Some(self.reader.at(start).word_list(size / 4)?),
+            };
+            // Variables may share a default value, so its copies count against the budget.
             self.spend(1 + default.as_ref().map_or(0, |words| words.len() / 16))?;
-            let (name, ty) = (record.name_at(name)?, self.data_type(ty, 0)?);
-            let default = default.map(Iterator::collect);
-            buffer.layout.members.push(
-                Member::default()
-                    .with_name(name)
-                    .with_offset(offset)
-                    .with_size(size)
-                    .with_ty(ty)
-                    .with_used(flags & 2 != 0)
-                    .with_default(default),
-            );
-            buffer.object_slots.push(if self.model5 {
-                record.words()?
-            } else {
-                [u32::MAX, 0, u32::MAX, 0]
-            });
+            let mut member = Member::default();
+            member.name = record.name_at(name)?;
+            member.offset = offset;
+            member.size = size;
+            member.ty = self.data_type(ty, 0)?;
+            member.used = flags & USED != 0;
+            member.default = default.map(Iterator::collect);
+            buffer.layout.members.push(member);
+            buffer.object_slots.push(if self.is_model_5 { record.words()? } else { NO_OBJECTS });
         }
         Ok(buffer)
     }
@@ -271,26 +322,24 @@ impl Layouts<'_> {
                 .at(record.offset()));
         }
         let [kind, shape, counts, members] = record.words()?;
-        let name = if self.model5 { record.words::<5>()?[4] } else { 0 };
-        let mut ty = DataType::default()
-            .with_class(TypeClass::from_code(kind & 0xffff).unwrap_or(TypeClass::Object))
-            .with_base(BaseType::from_code(kind >> 16).unwrap_or_default())
-            .with_name((name != 0).then(|| record.name_at(name)).transpose()?)
-            .with_rows(shape & 0xffff)
-            .with_columns(shape >> 16)
-            .with_elements(counts & 0xffff);
-        for mut member in self.reader.at(members).records(counts >> 16, 12)? {
+        let [.., name] = if self.is_model_5 { record.words()? } else { [0; 5] };
+        // Each of the first three words is two 16-bit numbers.
+        let mut ty = DataType::default();
+        ty.class = TypeClass::from_code(kind & 0xffff).unwrap_or(TypeClass::Object);
+        ty.base = BaseType::from_code(kind >> 16).unwrap_or_default();
+        ty.name = if name == 0 { None } else { Some(record.name_at(name)?) };
+        ty.rows = shape & 0xffff;
+        ty.columns = shape >> 16;
+        ty.elements = counts & 0xffff;
+        for mut record in self.reader.at(members).records(counts >> 16, 4 * record_words::MEMBER)? {
             self.spend(1)?;
-            let [name, member_type, offset] = member.words()?;
-            let (name, member_type) =
-                (member.name_at(name)?, self.data_type(member_type, depth + 1)?);
-            ty.members.push(
-                Member::default()
-                    .with_name(name)
-                    .with_offset(offset)
-                    .with_ty(member_type)
-                    .with_used(true),
-            );
+            let [name, member_type, offset] = record.words()?;
+            let mut member = Member::default();
+            member.name = record.name_at(name)?;
+            member.offset = offset;
+            member.ty = self.data_type(member_type, depth + 1)?;
+            member.used = true;
+            ty.members.push(member);
         }
         Ok(ty)
     }

@@ -1,6 +1,13 @@
 //! The DXBC container, which holds Shader Model 4, 5 and 6 programs, and its parts.
 //!
 //! A container is a header with a checksum, a table of offsets, and parts named by four letters.
+//!
+//! [`Container`] finds the parts, and [`assemble`] and [`Parts`] join them. The parts that are no
+//! program have a module each: [`signature`], [`definitions`] with [`describe`], [`linkage`] and
+//! [`root_signature`]. They read bytes with a [`Reader`], and text with a [`Cursor`].
+//!
+//! The invariant: no offset or count of a file is used before it is checked against its part, and
+//! what a file shares between records is copied only within a budget.
 
 mod assembly;
 mod checksum;
@@ -27,6 +34,10 @@ pub const MAGIC: &[u8; 4] = b"DXBC";
 const GAP: u8 = 0xab;
 const HEADER_BYTES: usize = 32;
 const PART_HEADER_BYTES: usize = 8;
+/// Where the header has its version, which the size and the number of parts follow.
+const VERSION_OFFSET: usize = 20;
+const COUNT_OFFSET: usize = 28;
+const VERSION: u32 = 1;
 
 /// The four-letter name of a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,15 +96,17 @@ impl<'a> Container<'a> {
         if file.len() < HEADER_BYTES {
             return Err(ends_early(HEADER_BYTES));
         }
-        let [version, size, count] = Reader::new(file, 0).at(20).words()?;
-        if version != 1 {
-            return Err(error!(Invalid, "the container's version is {version:#x}, not 1").at(20));
+        let [version, size, count] = Reader::new(file, 0).at(VERSION_OFFSET as u32).words()?;
+        if version != VERSION {
+            return Err(error!(Invalid, "the container's version is {version:#x}, not 1")
+                .at(VERSION_OFFSET));
         }
         let bytes = file.get(..size as usize).ok_or_else(|| ends_early(size as usize))?;
         let offsets =
             bytes.get(HEADER_BYTES..).and_then(|rest| rest.as_chunks().0.get(..count as usize));
-        let offsets = offsets
-            .ok_or_else(|| error!(Invalid, "{count} parts do not fit in {size} bytes").at(28))?;
+        let offsets = offsets.ok_or_else(|| {
+            error!(Invalid, "{count} parts do not fit in {size} bytes").at(COUNT_OFFSET)
+        })?;
         let container = Self { bytes, offsets };
         match offsets.iter().position(|offset| container.part_at(*offset).is_none()) {
             Some(index) => Err(error!(Invalid, "part {index} runs past the container's end")
@@ -148,6 +161,8 @@ pub fn assemble_unpadded(parts: &[(Tag, &[u8])]) -> Vec<u8> {
     join(parts, 1)
 }
 
+/// Every part starts at a whole word. `alignment` says whether its stated size includes its
+/// padding.
 fn join(parts: &[(Tag, &[u8])], alignment: usize) -> Vec<u8> {
     let table_end = HEADER_BYTES + 4 * parts.len();
     let stated_size = |data: &[u8]| data.len().next_multiple_of(alignment);
@@ -157,9 +172,9 @@ fn join(parts: &[(Tag, &[u8])], alignment: usize) -> Vec<u8> {
     let size = parts.iter().fold(table_end, |previous, (_, data)| end(previous, data));
     let mut bytes = Vec::with_capacity(size);
     bytes.extend(MAGIC);
-    bytes.extend(
-        [0, 0, 0, 0, 1, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened(),
-    );
+    // The checksum is filled in last.
+    bytes.resize(VERSION_OFFSET, 0);
+    bytes.extend([VERSION, size as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened());
     let mut offset = table_end;
     for (_, data) in parts {
         bytes.extend((offset.next_multiple_of(4) as u32).to_le_bytes());

@@ -1,7 +1,13 @@
 //! The `IFCE` part: the classes that can fill each interface slot.
 
-use crate::Part;
+use crate::{GAP, Part};
 use dxshift_interface::{Name, Result, ensure, limits};
+
+/// The bytes of each kind of record.
+const HEADER_BYTES: usize = 36;
+const TYPE_BYTES: usize = 12;
+const INSTANCE_BYTES: usize = 16;
+const RANGE_BYTES: usize = 16;
 
 /// A class that implements an interface.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,12 +59,12 @@ impl Linkage {
         let most = limits::DECLARATIONS;
         let mut total = instance_count as usize + type_count as usize;
         ensure!(total <= most, Limit, "class linkage has more than {most} entries");
-        for mut record in reader.at(types).records(type_count, 12)? {
+        for mut record in reader.at(types).records(type_count, TYPE_BYTES)? {
             let [name, first, second] = record.words()?;
             let sizes = [first >> 16, second & 0xffff, second >> 16];
             linkage.types.push(ClassType { name: reader.name_at(name)?, sizes });
         }
-        for mut record in reader.at(instances).records(instance_count, 16)? {
+        for mut record in reader.at(instances).records(instance_count, INSTANCE_BYTES)? {
             let [name, class, constants, objects] = record.words()?;
             let places = [constants & 0xffff, constants >> 16, objects & 0xffff, objects >> 16];
             linkage.instances.push(ClassInstance {
@@ -67,10 +73,11 @@ impl Linkage {
                 places,
             });
         }
-        for mut record in reader.at(ranges).records(range_count, 16)? {
+        for mut record in reader.at(ranges).records(range_count, RANGE_BYTES)? {
             let [count, choices, classes, tables] = record.words()?;
             let choices =
                 reader.at(classes).half_list(choices)?.zip(reader.at(tables).word_list(choices)?);
+            // Ranges may share their lists, so each copy counts.
             total += 1 + choices.len();
             ensure!(total <= most, Limit, "class linkage has more than {most} entries");
             linkage.slots.push(SlotRange { count, choices: choices.collect() });
@@ -80,16 +87,17 @@ impl Linkage {
 
     /// The content of the part.
     pub fn to_bytes(&self) -> Vec<u8> {
-        const HEADER_WORDS: usize = 9;
         let [instances, types, ranges] = [self.instances.len(), self.types.len(), self.slots.len()];
-        let ranges_at = 4 * HEADER_WORDS;
-        let types_at = ranges_at + 16 * ranges;
-        let instances_at = types_at + 12 * types;
-        let (tail_at, mut tail) = (instances_at + 16 * instances, Vec::new());
+        let ranges_at = HEADER_BYTES;
+        let types_at = ranges_at + RANGE_BYTES * ranges;
+        let instances_at = types_at + TYPE_BYTES * types;
+        let tail_at = instances_at + INSTANCE_BYTES * instances;
+        let mut tail = Vec::new();
+        // Names and lists go after all the records, which hold their offsets.
         let mut append = |bytes: Vec<u8>| {
             let offset = tail_at + tail.len();
             tail.extend(bytes);
-            tail.resize(tail.len().next_multiple_of(4), 0xab);
+            tail.resize(tail.len().next_multiple_of(4), GAP);
             offset as u32
         };
         let slots = self.slots.iter().map(|range| range.count as usize).sum();
@@ -99,8 +107,9 @@ impl Linkage {
         );
         for SlotRange { count, choices } in &self.slots {
             let classes =
-                append(choices.iter().flat_map(|choice| choice.0.to_le_bytes()).collect());
-            let tables = append(choices.iter().flat_map(|choice| choice.1.to_le_bytes()).collect());
+                append(choices.iter().flat_map(|(class, _)| class.to_le_bytes()).collect());
+            let tables =
+                append(choices.iter().flat_map(|(_, table)| table.to_le_bytes()).collect());
             words.extend([*count, choices.len() as u32, classes, tables]);
         }
         for ClassType { name, sizes: [stride, textures, samplers] } in &self.types {

@@ -63,12 +63,8 @@ impl<'a> Reader<'a> {
         &mut self,
         count: u32,
     ) -> Result<impl ExactSizeIterator<Item = u32> + use<'a>> {
-        Ok(self
-            .bytes((count as usize).saturating_mul(4))?
-            .as_chunks()
-            .0
-            .iter()
-            .map(|word| u32::from_le_bytes(*word)))
+        let (words, _) = self.bytes((count as usize).saturating_mul(4))?.as_chunks();
+        Ok(words.iter().map(|word| u32::from_le_bytes(*word)))
     }
 
     /// The next `count` 16-bit numbers.
@@ -76,12 +72,8 @@ impl<'a> Reader<'a> {
         &mut self,
         count: u32,
     ) -> Result<impl ExactSizeIterator<Item = u16> + use<'a>> {
-        Ok(self
-            .bytes((count as usize).saturating_mul(2))?
-            .as_chunks()
-            .0
-            .iter()
-            .map(|half| u16::from_le_bytes(*half)))
+        let (halves, _) = self.bytes((count as usize).saturating_mul(2))?.as_chunks();
+        Ok(halves.iter().map(|half| u16::from_le_bytes(*half)))
     }
 
     /// A reader at each of the next `count` records of `size` bytes, once all are known to fit.

@@ -5,12 +5,24 @@ use super::{Parameter, Range, RootSignature, StaticSampler, Version, Visibility}
 use crate::Reader;
 use dxshift_interface::{Register, RegisterClass, Result, bail, ensure, error};
 
+/// The words of each kind of record. The flags of a range or a sampler are one more.
 const HEADER_WORDS: usize = 6;
+const PARAMETER_WORDS: usize = 3;
+const RANGE_WORDS: usize = 5;
+const SAMPLER_WORDS: usize = 13;
+/// The word of the header that has the offset of the samplers.
+const SAMPLERS_FIELD: usize = 4;
+
+/// `D3D12_ROOT_PARAMETER_TYPE`.
 const TABLE: u32 = 0;
 const CONSTANTS: u32 = 1;
-/// The classes of root descriptors, whose codes follow that of constants.
-const DESCRIPTORS: [RegisterClass; 3] =
-    [RegisterClass::ConstantBuffer, RegisterClass::ShaderResource, RegisterClass::UnorderedAccess];
+const CONSTANT_BUFFER: u32 = 2;
+const SHADER_RESOURCE: u32 = 3;
+const UNORDERED_ACCESS: u32 = 4;
+
+fn record_bytes(words: usize, has_flags: bool) -> usize {
+    if has_flags { 4 * (words + 1) } else { 4 * words }
+}
 
 fn visibility(code: u32) -> Result<Visibility> {
     Visibility::from_code(code)
@@ -26,8 +38,8 @@ fn range(mut record: Reader, has_flags: bool) -> Result<Range> {
     let Some(&(class, _)) = CLASSES.get(kind as usize) else {
         bail!(Invalid, "the range type {kind} is unknown")
     };
-    let (register, flags) =
-        (register(class, &mut record)?, if has_flags { record.word()? } else { 0 });
+    let register = register(class, &mut record)?;
+    let flags = if has_flags { record.word()? } else { 0 };
     Ok(Range { register, count, flags, offset: record.word()? })
 }
 
@@ -40,8 +52,8 @@ fn parameter(
 ) -> Result<(Parameter, Visibility)> {
     let [kind, stages, offset] = record.words()?;
     let mut body = record.at(offset);
-    let parameter = match (kind, DESCRIPTORS.get(kind.wrapping_sub(CONSTANTS + 1) as usize)) {
-        (TABLE, _) => {
+    let parameter = match kind {
+        TABLE => {
             let [count, offset] = body.words()?;
             ensure!(
                 count as usize <= *room,
@@ -49,17 +61,22 @@ fn parameter(
                 "the tables have more ranges than the part can hold"
             );
             *room -= count as usize;
-            let records = body.at(offset).records(count, 20 + 4 * usize::from(has_flags))?;
+            let records = body.at(offset).records(count, record_bytes(RANGE_WORDS, has_flags))?;
             let read = |record: Reader| {
                 range(record, has_flags).map_err(|error| error.at(record.offset()))
             };
             Parameter::Table(records.map(read).collect::<Result<_>>()?)
         }
-        (CONSTANTS, _) => Parameter::Constants {
+        CONSTANTS => Parameter::Constants {
             register: register(RegisterClass::ConstantBuffer, &mut body)?,
             count: body.word()?,
         },
-        (_, Some(&class)) => {
+        CONSTANT_BUFFER | SHADER_RESOURCE | UNORDERED_ACCESS => {
+            let class = match kind {
+                CONSTANT_BUFFER => RegisterClass::ConstantBuffer,
+                SHADER_RESOURCE => RegisterClass::ShaderResource,
+                _ => RegisterClass::UnorderedAccess,
+            };
             let register = register(class, &mut body)?;
             Parameter::Descriptor { register, flags: if has_flags { body.word()? } else { 0 } }
         }
@@ -87,6 +104,60 @@ fn sampler(mut record: Reader, has_flags: bool) -> Result<StaticSampler> {
     })
 }
 
+/// Appends the body of a parameter, and gives its type.
+fn put_parameter(parameter: &Parameter, has_flags: bool, words: &mut Vec<u32>) -> u32 {
+    match *parameter {
+        Parameter::Table(ref ranges) => {
+            // The ranges follow these two words.
+            let first_range = 4 * (words.len() + 2);
+            words.extend([ranges.len() as u32, first_range as u32]);
+            for &Range { register, count, flags, offset } in ranges {
+                let kind = range_type(register.class) as u32;
+                words.extend([kind, count, register.index, register.space]);
+                if has_flags {
+                    words.push(flags);
+                }
+                words.push(offset);
+            }
+            TABLE
+        }
+        Parameter::Constants { register, count } => {
+            words.extend([register.index, register.space, count]);
+            CONSTANTS
+        }
+        Parameter::Descriptor { register, flags } => {
+            words.extend([register.index, register.space]);
+            if has_flags {
+                words.push(flags);
+            }
+            match register.class {
+                RegisterClass::ShaderResource => SHADER_RESOURCE,
+                RegisterClass::UnorderedAccess => UNORDERED_ACCESS,
+                _ => CONSTANT_BUFFER,
+            }
+        }
+    }
+}
+
+fn put_sampler(sampler: &StaticSampler, has_flags: bool, words: &mut Vec<u32>) {
+    words.push(sampler.filter);
+    words.extend(sampler.address);
+    words.extend([
+        sampler.lod_bias.to_bits(),
+        sampler.max_anisotropy,
+        sampler.comparison,
+        sampler.border_colour,
+        sampler.min_lod.to_bits(),
+        sampler.max_lod.to_bits(),
+        sampler.register.index,
+        sampler.register.space,
+        sampler.visibility as u32,
+    ]);
+    if has_flags {
+        words.push(sampler.flags);
+    }
+}
+
 impl RootSignature {
     /// Reads the content of an `RTS0` part that lies at byte `offset` of its file.
     pub fn from_bytes(part: &[u8], offset: usize) -> Result<Self> {
@@ -98,14 +169,19 @@ impl RootSignature {
                 error!(Invalid, "the root signature version {version} is unknown").at(offset)
             );
         };
-        let (mut room, is_1_2) = (part.len() / 20, version == Version::V1_2);
-        let parameters = data.at(parameters).records(parameter_count, 12)?.map(|record| {
-            parameter(record, version > Version::V1_0, &mut room)
-                .map_err(|error| error.at(record.offset()))
+        let mut room = part.len() / (4 * RANGE_WORDS);
+        let has_sampler_flags = version.has_sampler_flags();
+        let parameters =
+            data.at(parameters).records(parameter_count, 4 * PARAMETER_WORDS)?.map(|record| {
+                parameter(record, version.has_descriptor_flags(), &mut room)
+                    .map_err(|error| error.at(record.offset()))
+            });
+        let samplers = data
+            .at(samplers)
+            .records(sampler_count, record_bytes(SAMPLER_WORDS, has_sampler_flags))?;
+        let samplers = samplers.map(|record| {
+            sampler(record, has_sampler_flags).map_err(|error| error.at(record.offset()))
         });
-        let samplers = data.at(samplers).records(sampler_count, 52 + 4 * usize::from(is_1_2))?;
-        let samplers = samplers
-            .map(|record| sampler(record, is_1_2).map_err(|error| error.at(record.offset())));
         Ok(Self {
             version,
             flags,
@@ -116,68 +192,20 @@ impl RootSignature {
 
     /// The content of an `RTS0` part, laid out as Direct3D lays it out.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (count, has_flags) = (self.parameters.len(), self.version > Version::V1_0);
+        let count = self.parameters.len();
         let mut words = vec![self.version as u32, count as u32, 4 * HEADER_WORDS as u32];
         words.extend([self.samplers.len() as u32, 0, self.flags]);
-        words.resize(HEADER_WORDS + 3 * count, 0);
-        for (at, (parameter, visibility)) in self.parameters.iter().enumerate() {
+        // The records of all parameters come first, and each points to its body after them.
+        words.resize(HEADER_WORDS + PARAMETER_WORDS * count, 0);
+        for (index, (parameter, visibility)) in self.parameters.iter().enumerate() {
             let offset = 4 * words.len() as u32;
-            let kind = match *parameter {
-                Parameter::Table(ref ranges) => {
-                    words.extend([ranges.len() as u32, offset + 8]);
-                    for &Range { register, count, flags, offset } in ranges {
-                        words.extend([
-                            range_type(register.class) as u32,
-                            count,
-                            register.index,
-                            register.space,
-                        ]);
-                        words.extend(has_flags.then_some(flags).into_iter().chain([offset]));
-                    }
-                    TABLE
-                }
-                Parameter::Constants { register, count } => {
-                    words.extend([register.index, register.space, count]);
-                    CONSTANTS
-                }
-                Parameter::Descriptor { register, flags } => {
-                    words.extend(
-                        [register.index, register.space]
-                            .into_iter()
-                            .chain(has_flags.then_some(flags)),
-                    );
-                    CONSTANTS
-                        + 1
-                        + DESCRIPTORS.iter().position(|&class| class == register.class).unwrap_or(0)
-                            as u32
-                }
-            };
-            words[HEADER_WORDS + 3 * at..][..3].copy_from_slice(&[
-                kind,
-                *visibility as u32,
-                offset,
-            ]);
+            let kind = put_parameter(parameter, self.version.has_descriptor_flags(), &mut words);
+            let record = &mut words[HEADER_WORDS + PARAMETER_WORDS * index..][..PARAMETER_WORDS];
+            record.copy_from_slice(&[kind, *visibility as u32, offset]);
         }
-        words[4] = 4 * words.len() as u32;
-        for it in &self.samplers {
-            words.extend([it.filter].into_iter().chain(it.address));
-            words.extend([
-                it.lod_bias.to_bits(),
-                it.max_anisotropy,
-                it.comparison,
-                it.border_colour,
-            ]);
-            words.extend([
-                it.min_lod.to_bits(),
-                it.max_lod.to_bits(),
-                it.register.index,
-                it.register.space,
-            ]);
-            words.extend(
-                [it.visibility as u32]
-                    .into_iter()
-                    .chain((self.version == Version::V1_2).then_some(it.flags)),
-            );
+        words[SAMPLERS_FIELD] = 4 * words.len() as u32;
+        for sampler in &self.samplers {
+            put_sampler(sampler, self.version.has_sampler_flags(), &mut words);
         }
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }

@@ -5,9 +5,11 @@
 //! ```
 //! use dxshift_container::root_signature::{RootSignature, Version};
 //!
-//! let signature = RootSignature::compile("CBV(b0), StaticSampler(s1, space = 2)", Some(Version::V1_1))?;
+//! let text = "CBV(b0), StaticSampler(s1, space = 2)";
+//! let signature = RootSignature::compile(text, Some(Version::V1_1))?;
 //! let part = signature.to_bytes();
-//! assert_eq!(RootSignature::from_bytes(&part, 0)?.to_string(), "CBV(b0),\nStaticSampler(s1, space = 2)");
+//! let read = RootSignature::from_bytes(&part, 0)?;
+//! assert_eq!(read.to_string(), "CBV(b0),\nStaticSampler(s1, space = 2)");
 //! # Ok::<(), dxshift_interface::Error>(())
 //! ```
 
@@ -29,7 +31,7 @@ const DATA_STATIC: u32 = 8;
 const DATA_FLAGS: u32 = DATA_VOLATILE | DATA_STATIC_AT_EXECUTE | DATA_STATIC;
 
 coded_enum! {
-    /// A version of the format.
+    /// A version of the format. The versions are a scale: a later one compares as greater.
     #[derive(Default, PartialOrd, Ord)]
     pub enum Version {
         V1_0 = 1, "1.0";
@@ -42,6 +44,14 @@ coded_enum! {
 }
 
 impl Version {
+    fn has_descriptor_flags(self) -> bool {
+        self >= Self::V1_1
+    }
+
+    fn has_sampler_flags(self) -> bool {
+        self >= Self::V1_2
+    }
+
     /// The version of a profile such as `rootsig_1_1`.
     pub fn of_profile(profile: &str) -> Option<Self> {
         Self::from_name(&profile.to_ascii_lowercase().strip_prefix("rootsig_")?.replace('_', "."))
@@ -50,7 +60,7 @@ impl Version {
 
 coded_enum! {
     /// The stages that see a parameter.
-    #[derive(Default, PartialOrd, Ord)]
+    #[derive(Default)]
     pub enum Visibility {
         #[default]
         All = 0, "ALL";
@@ -145,12 +155,12 @@ impl StaticSampler {
         Self {
             register,
             visibility: Visibility::All,
-            filter: 0x55,
-            address: [1; 3],
+            filter: names::ANISOTROPIC,
+            address: [names::WRAP; 3],
             lod_bias: 0.0,
             max_anisotropy: 16,
-            comparison: 4,
-            border_colour: 2,
+            comparison: names::LESS_EQUAL,
+            border_colour: names::OPAQUE_WHITE,
             min_lod: 0.0,
             max_lod: f32::MAX,
             flags: 0,
@@ -163,30 +173,40 @@ impl RootSignature {
     /// says so.
     pub fn converted(mut self, version: Version) -> Result<Self> {
         let keeps_samplers =
-            version == Version::V1_2 || self.samplers.iter().all(|sampler| sampler.flags == 0);
+            version.has_sampler_flags() || self.samplers.iter().all(|sampler| sampler.flags == 0);
         ensure!(
             keeps_samplers,
             Unsupported,
             "root signature {version} has no flags on static samplers"
         );
-        if (self.version == Version::V1_0) != (version == Version::V1_0) {
-            let all = if version == Version::V1_0 { 0 } else { u32::MAX };
+        if self.version.has_descriptor_flags() != version.has_descriptor_flags() {
+            let allowed = if version.has_descriptor_flags() { u32::MAX } else { 0 };
             for (parameter, _) in &mut self.parameters {
-                match parameter {
-                    Parameter::Table(ranges) => ranges.iter_mut().for_each(|range| {
-                        let data = if range.register.class == RegisterClass::Sampler {
-                            0
-                        } else {
-                            DATA_VOLATILE
-                        };
-                        range.flags = all & (DESCRIPTORS_VOLATILE | data);
-                    }),
-                    Parameter::Descriptor { flags, .. } => *flags = all & DATA_VOLATILE,
-                    Parameter::Constants { .. } => {}
-                }
+                parameter.make_volatile(allowed);
             }
         }
         self.version = version;
         Ok(self)
+    }
+}
+
+impl Parameter {
+    /// Replaces its flags with those among `allowed` that say that it is volatile.
+    fn make_volatile(&mut self, allowed: u32) {
+        match self {
+            Self::Table(ranges) => {
+                for range in ranges {
+                    // A sampler has no data.
+                    let data = if range.register.class == RegisterClass::Sampler {
+                        0
+                    } else {
+                        DATA_VOLATILE
+                    };
+                    range.flags = allowed & (DESCRIPTORS_VOLATILE | data);
+                }
+            }
+            Self::Descriptor { flags, .. } => *flags = allowed & DATA_VOLATILE,
+            Self::Constants { .. } => {}
+        }
     }
 }

@@ -5,8 +5,8 @@ use super::{Parameter, Range, RootSignature, StaticSampler, UNBOUNDED, Version, 
 use crate::Cursor;
 use dxshift_interface::{Register, RegisterClass, Result, error};
 
-const SAMPLER_KEYS: &str = "space visibility flags filter addressU addressV addressW mipLODBias maxAnisotropy \
-                            comparisonFunc borderColor minLOD maxLOD";
+const SAMPLER_KEYS: &str = "space visibility flags filter addressU addressV addressW mipLODBias \
+    maxAnisotropy comparisonFunc borderColor minLOD maxLOD";
 
 struct Parser<'a> {
     text: Cursor<'a>,
@@ -35,7 +35,8 @@ impl RootSignature {
 
     /// Reads any text that a root signature prints as, also if it breaks Direct3D's rules.
     pub fn from_text(text: &str, version: Option<Version>) -> Result<Self> {
-        Ok(Parser::new(text, version, true).signature()?.0)
+        let (signature, _) = Parser::new(text, version, true).signature()?;
+        Ok(signature)
     }
 
     /// Whether a text starts as that of a root signature does.
@@ -56,15 +57,18 @@ impl<'a> Parser<'a> {
 
     /// Also gives the byte at which each parameter, and then each sampler, starts.
     fn signature(&mut self) -> Result<(RootSignature, Vec<usize>)> {
-        let (mut signature, mut has_flags) = (RootSignature::default(), false);
-        let (mut places, mut sampler_places) = (Vec::new(), Vec::new());
+        let mut signature = RootSignature::default();
+        let mut has_flags = false;
+        let mut places = Vec::new();
+        let mut sampler_places = Vec::new();
         while self.text.peek().is_some() {
             let place = self.text.offset();
             if self.text.take_word("RootFlags") {
-                if std::mem::replace(&mut has_flags, true) {
+                if has_flags {
                     return Err(error!(Invalid, "RootFlags is stated twice").at(place));
                 }
                 self.text.expect(b'(')?;
+                has_flags = true;
                 signature.flags = self.flags(&names::ROOT_FLAGS, Version::V1_0)?;
                 self.text.expect(b')')?;
             } else if self.text.take_word("StaticSampler") {
@@ -85,9 +89,11 @@ impl<'a> Parser<'a> {
         Ok((signature, places))
     }
 
-    fn class(&mut self, what: &str, count: usize) -> Result<RegisterClass> {
+    fn class(&mut self, what: &str, allows_sampler: bool) -> Result<RegisterClass> {
         self.text.name(what, |word| {
-            Some(CLASSES[..count].iter().find(|row| word.eq_ignore_ascii_case(row.1))?.0)
+            let &(class, _) =
+                CLASSES.iter().find(|(_, keyword)| word.eq_ignore_ascii_case(keyword))?;
+            (allows_sampler || class != RegisterClass::Sampler).then_some(class)
         })
     }
 
@@ -106,10 +112,8 @@ impl<'a> Parser<'a> {
                 state.visibility,
             ));
         }
-        let class = self.class(
-            "RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler",
-            3,
-        )?;
+        let expected = "RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler";
+        let class = self.class(expected, false)?;
         let Item { state, .. } = self.item(class, "space visibility flags")?;
         Ok((
             Parameter::Descriptor { register: state.register, flags: state.flags },
@@ -118,14 +122,16 @@ impl<'a> Parser<'a> {
     }
 
     fn table(&mut self) -> Result<(Parameter, Visibility)> {
-        let (mut ranges, mut visibility) = (Vec::new(), None);
+        let mut ranges = Vec::new();
+        let mut visibility = None;
         self.text.expect(b'(')?;
+        // A part can hold a table without ranges, which the compilers refuse.
         while !(self.is_lenient && self.text.peek() == Some(b')')) {
             if visibility.is_none() && self.text.take_word("visibility") {
                 self.text.expect(b'=')?;
                 visibility = Some(self.visibility()?);
             } else {
-                let class = self.class("CBV, SRV, UAV or Sampler", 4)?;
+                let class = self.class("CBV, SRV, UAV or Sampler", true)?;
                 let Item { state, count, offset } =
                     self.item(class, "space flags numDescriptors offset")?;
                 ranges.push(Range {
@@ -146,8 +152,9 @@ impl<'a> Parser<'a> {
     /// A register of `class`, and any of `keys` with their values, in any order.
     fn item(&mut self, class: RegisterClass, keys: &'static str) -> Result<Item> {
         let state = StaticSampler::new(Register { class, space: 0, index: 0 });
-        let (mut item, mut index, mut stated) =
-            (Item { state, count: None, offset: UNBOUNDED }, None, Vec::new());
+        let mut item = Item { state, count: None, offset: UNBOUNDED };
+        let mut index = None;
+        let mut stated = Vec::new();
         self.text.expect(b'(')?;
         loop {
             let place = self.text.offset();
@@ -162,10 +169,12 @@ impl<'a> Parser<'a> {
                 self.value(key, keys == SAMPLER_KEYS, &mut item)?;
             } else {
                 let what = format_args!("one {class} register, or one of: {keys}");
-                let number =
-                    |word: &str| word.to_ascii_lowercase().strip_prefix(class.name())?.parse().ok();
-                index =
-                    Some(self.text.name(what, |word| number(word).filter(|_| index.is_none()))?);
+                index = Some(self.text.name(what, |word| {
+                    if index.is_some() {
+                        return None;
+                    }
+                    word.to_ascii_lowercase().strip_prefix(class.name())?.parse().ok()
+                })?);
             }
             if !self.text.take(b',') {
                 break;
@@ -227,8 +236,11 @@ impl<'a> Parser<'a> {
                 .zip(lists)
                 .find_map(|(at, list)| Some(list.code(word)? | at << names::REDUCTION_SHIFT))
         };
-        let what = format_args!("a name such as {}{}", lists[0].0, lists[0].1[0].0);
-        self.text.name(what, |word| named(word).or(word.parse().ok().filter(|_| self.is_lenient)))
+        let what = format_args!("a name such as {}", lists[0].example());
+        self.text.name(what, |word| match named(word) {
+            None if self.is_lenient => word.parse().ok(),
+            code => code,
+        })
     }
 
     fn flags(&mut self, names: &Names, since: Version) -> Result<u32> {

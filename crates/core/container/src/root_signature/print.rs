@@ -1,6 +1,6 @@
 //! A root signature as its text, with one item on each line and no default stated.
 
-use super::names::{self, CLASSES, Names, range_type};
+use super::names::{self, Names, keyword};
 use super::{Parameter, Range, RootSignature, StaticSampler, UNBOUNDED, Visibility};
 use dxshift_interface::Register;
 use std::fmt::{self, Display};
@@ -10,15 +10,14 @@ struct Arguments(Vec<String>);
 
 impl Arguments {
     fn of(register: Register) -> Self {
-        Self(vec![format!("{}{}", register.class, register.index)]).number(
-            "space",
-            register.space,
-            0,
-        )
+        let name = format!("{}{}", register.class, register.index);
+        Self(vec![name]).number("space", register.space, 0)
     }
 
     fn with(mut self, key: &str, value: impl Display, is_stated: bool) -> Self {
-        self.0.extend(is_stated.then(|| format!("{key} = {value}")));
+        if is_stated {
+            self.0.push(format!("{key} = {value}"));
+        }
         self
     }
 
@@ -49,15 +48,12 @@ impl Arguments {
 }
 
 fn range(&Range { register, count, flags, offset }: &Range) -> String {
+    let descriptors = if count == UNBOUNDED { "unbounded".into() } else { count.to_string() };
     Arguments::of(register)
-        .with(
-            "numDescriptors",
-            if count == UNBOUNDED { "unbounded".into() } else { count.to_string() },
-            count != 1,
-        )
+        .with("numDescriptors", descriptors, count != 1)
         .number("offset", offset, UNBOUNDED)
         .flags(&names::RANGE_FLAGS, flags)
-        .item(CLASSES[range_type(register.class)].1, Visibility::All)
+        .item(keyword(register.class), Visibility::All)
 }
 
 fn parameter((parameter, visibility): &(Parameter, Visibility)) -> String {
@@ -70,19 +66,15 @@ fn parameter((parameter, visibility): &(Parameter, Visibility)) -> String {
             .item("RootConstants", *visibility),
         Parameter::Descriptor { register, flags } => Arguments::of(register)
             .flags(&names::RANGE_FLAGS, flags)
-            .item(CLASSES[range_type(register.class)].1, *visibility),
+            .item(keyword(register.class), *visibility),
     }
 }
 
 fn sampler(own: &StaticSampler) -> String {
     let default = StaticSampler::new(own.register);
-    let filter = names::filter_name(own.filter);
+    let filter = names::filter_name(own.filter).unwrap_or_else(|| own.filter.to_string());
     Arguments::of(own.register)
-        .with(
-            "filter",
-            filter.unwrap_or_else(|| own.filter.to_string()),
-            own.filter != default.filter,
-        )
+        .with("filter", filter, own.filter != default.filter)
         .code("addressU", &names::ADDRESS_MODES, own.address[0], default.address[0])
         .code("addressV", &names::ADDRESS_MODES, own.address[1], default.address[1])
         .code("addressW", &names::ADDRESS_MODES, own.address[2], default.address[2])
@@ -110,15 +102,16 @@ impl RootSignature {
 
 impl Display for RootSignature {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_empty = self.parameters.is_empty() && self.samplers.is_empty();
-        let flags = match self.flags {
-            0 => is_empty.then(|| "RootFlags(0)".into()),
-            bits => Some(format!("RootFlags({})", names::ROOT_FLAGS.flags(bits))),
-        };
-        let items = flags
-            .into_iter()
-            .chain(self.parameters.iter().map(parameter))
-            .chain(self.samplers.iter().map(sampler));
-        formatter.write_str(&items.collect::<Vec<_>>().join(",\n"))
+        let mut items = Vec::new();
+        if self.flags != 0 {
+            items.push(format!("RootFlags({})", names::ROOT_FLAGS.flags(self.flags)));
+        }
+        items.extend(self.parameters.iter().map(parameter));
+        items.extend(self.samplers.iter().map(sampler));
+        // An empty text would not be recognized as a root signature.
+        if items.is_empty() {
+            items.push("RootFlags(0)".into());
+        }
+        formatter.write_str(&items.join(",\n"))
     }
 }

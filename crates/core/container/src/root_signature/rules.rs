@@ -21,6 +21,17 @@ struct Bound {
     item: usize,
 }
 
+impl Bound {
+    fn is_in_space_of(&self, register: Register) -> bool {
+        self.register.class == register.class && self.register.space == register.space
+    }
+
+    fn is_seen_by(&self, stages: Visibility) -> bool {
+        self.visibility == Visibility::All || self.visibility == stages
+    }
+}
+
+/// The last of `count` numbers, unless there are none or it does not fit.
 fn last_of(first: u32, count: u32) -> Option<u32> {
     if count == UNBOUNDED { Some(u32::MAX) } else { first.checked_add(count.checked_sub(1)?) }
 }
@@ -44,8 +55,11 @@ fn check_table(ranges: &[Range]) -> Result<()> {
             bail!(Invalid, "the range of {register} lies past the end of any table")
         };
         next = last.checked_add(1);
-        let fits = (flags & DATA_FLAGS).count_ones() <= u32::from(!is_sampler(range))
-            && !flags & (DESCRIPTORS_VOLATILE | DATA_STATIC) != 0;
+        // A sampler has no data, and data cannot be static behind a descriptor that is volatile.
+        let most_data_flags = if is_sampler(range) { 0 } else { 1 };
+        let contradiction = DESCRIPTORS_VOLATILE | DATA_STATIC;
+        let fits = (flags & DATA_FLAGS).count_ones() <= most_data_flags
+            && flags & contradiction != contradiction;
         ensure!(fits, Invalid, "the flags of {register} do not go together");
     }
     Ok(())
@@ -111,16 +125,18 @@ impl RootSignature {
         for (item, &(ref parameter, visibility)) in self.parameters.iter().enumerate() {
             match parameter {
                 Parameter::Table(ranges) => {
-                    ranges.iter().for_each(|it| add(it.register, it.count, visibility, item))
+                    for range in ranges {
+                        add(range.register, range.count, visibility, item);
+                    }
                 }
                 Parameter::Constants { register, .. } | Parameter::Descriptor { register, .. } => {
                     add(*register, 1, visibility, item);
                 }
             }
         }
-        (self.parameters.len()..)
-            .zip(&self.samplers)
-            .for_each(|(item, it)| add(it.register, 1, it.visibility, item));
+        for (item, it) in (self.parameters.len()..).zip(&self.samplers) {
+            add(it.register, 1, it.visibility, item);
+        }
         all
     }
 
@@ -170,11 +186,9 @@ impl RootSignature {
                 );
             }
             let overlaps = |other: &&&Bound| {
-                (other.register.class, other.register.space) == (register.class, register.space)
+                other.is_in_space_of(*register)
                     && other.last >= register.index
-                    && (other.visibility == bound.visibility
-                        || other.visibility == Visibility::All
-                        || bound.visibility == Visibility::All)
+                    && (bound.visibility == Visibility::All || other.is_seen_by(bound.visibility))
             };
             if let Some(other) = furthest.iter().flatten().find(overlaps) {
                 return Err(error!(Invalid, "{register} is bound twice")
@@ -189,13 +203,13 @@ impl RootSignature {
     /// shader takes straight from a descriptor heap needs no binding.
     pub fn check_shader(&self, interface: &Interface) -> Result<()> {
         let (own, denied) = match interface.stage {
-            Stage::Vertex => (Visibility::Vertex, 0x2),
-            Stage::Hull => (Visibility::Hull, 0x4),
-            Stage::Domain => (Visibility::Domain, 0x8),
-            Stage::Geometry => (Visibility::Geometry, 0x10),
-            Stage::Pixel => (Visibility::Pixel, 0x20),
-            Stage::Amplification => (Visibility::Amplification, 0x100),
-            Stage::Mesh => (Visibility::Mesh, 0x200),
+            Stage::Vertex => (Visibility::Vertex, names::deny::VERTEX),
+            Stage::Hull => (Visibility::Hull, names::deny::HULL),
+            Stage::Domain => (Visibility::Domain, names::deny::DOMAIN),
+            Stage::Geometry => (Visibility::Geometry, names::deny::GEOMETRY),
+            Stage::Pixel => (Visibility::Pixel, names::deny::PIXEL),
+            Stage::Amplification => (Visibility::Amplification, names::deny::AMPLIFICATION),
+            Stage::Mesh => (Visibility::Mesh, names::deny::MESH),
             _ => (Visibility::All, 0),
         };
         let bindings = self.bindings();
@@ -207,12 +221,13 @@ impl RootSignature {
                 .and_then(|count| last_of(register.index, count))
                 .unwrap_or(register.index);
             let covers = |bound: &&Bound| {
-                (bound.register.class, bound.register.space) == (register.class, register.space)
-                    && (bound.register.index <= register.index && last <= bound.last)
-                    && [own, Visibility::All].contains(&bound.visibility)
+                bound.is_in_space_of(*register)
+                    && bound.register.index <= register.index
+                    && last <= bound.last
+                    && bound.is_seen_by(own)
             };
-            let Some(bound) = bindings.iter().find(covers).filter(|_| self.flags & denied == 0)
-            else {
+            let bound = if self.flags & denied == 0 { bindings.iter().find(covers) } else { None };
+            let Some(bound) = bound else {
                 bail!(
                     Invalid,
                     "the root signature does not bind {name} ({register}) for this stage"
