@@ -141,6 +141,37 @@ fn the_device_features_are_listed() {
 }
 
 #[test]
+fn a_wave_size_needs_subgroup_size_control() {
+    let requirements = |name: &str, vulkan| {
+        let options = with(|it| it.spirv.vulkan = vulkan);
+        let interface = dxshift::reflect(&case(name), &options).unwrap().interface;
+        Requirements::of_shader(&output(name, Format::Spirv, &options).bytes, &interface)
+    };
+    let feature = String::from("subgroupSizeControl");
+    let extension = String::from("VK_EXT_subgroup_size_control");
+
+    let core = requirements("wave-size-range.dxil", Vulkan::V1_3);
+    assert!(core.device_features.contains(&feature));
+    assert!(!core.device_extensions.contains(&extension));
+    let earlier = requirements("wave-size-range.dxil", Vulkan::V1_2);
+    assert!(earlier.device_features.contains(&feature));
+    assert!(earlier.device_extensions.contains(&extension));
+    assert!(!requirements("wave-loop.dxil", Vulkan::V1_3).device_features.contains(&feature));
+}
+
+#[test]
+fn inner_coverage_needs_its_property() {
+    let options = with(|it| {
+        it.from = Some(Format::Hlsl);
+        it.profile = Some("ps_5_0".parse().unwrap());
+    });
+    let source = b"uint main(uint inner : SV_InnerCoverage) : SV_Target { return inner; }";
+    let output = dxshift::translate(source, Format::Spirv, &options).unwrap();
+    let features = Requirements::of(&output.bytes).device_features;
+    assert!(features.contains(&"fullyCoveredFragmentShaderInputVariable".into()));
+}
+
+#[test]
 fn an_interlock_ends_once_and_outside_all_branches() {
     let listing = text("rov-early-return.dxbc", Format::Spirv);
     let main = listing.rsplit(" OpFunction ").next().unwrap();

@@ -77,6 +77,7 @@ fn of_capability(capability: Capability) -> &'static [&'static str] {
         DemoteToHelperInvocation => &["shaderDemoteToHelperInvocation"],
         FragmentShaderPixelInterlockEXT => &["fragmentShaderPixelInterlock"],
         FragmentShaderSampleInterlockEXT => &["fragmentShaderSampleInterlock"],
+        FragmentFullyCoveredEXT => &["fullyCoveredFragmentShaderInputVariable"],
         FragmentBarycentricKHR => &["fragmentShaderBarycentric"],
         ComputeDerivativeGroupQuadsKHR => &["computeDerivativeGroupQuads"],
         ComputeDerivativeGroupLinearKHR => &["computeDerivativeGroupLinear"],
@@ -151,20 +152,35 @@ fn add_float_controls(survey: &Survey, features: &mut BTreeSet<&'static str>) {
     }
 }
 
+/// What a capability needs beyond [`of_capability`], in the module's stage.
 fn add_for_stage(survey: &Survey, features: &mut BTreeSet<&'static str>) {
-    let is_pixel = survey.model == Some(ExecutionModel::Fragment);
-    if survey.model == Some(ExecutionModel::MeshEXT) {
-        features.insert("meshShader");
-    }
-    if survey.model == Some(ExecutionModel::TaskEXT) {
-        features.insert("taskShader");
-    }
-    if survey.capabilities.contains(&Capability::FragmentShadingRateKHR) {
-        features.insert(if is_pixel {
-            "pipelineFragmentShadingRate"
-        } else {
-            "primitiveFragmentShadingRate"
-        });
+    use Capability::*;
+    use ExecutionModel as Model;
+    let Some(model) = survey.model else { return };
+    for &capability in &survey.capabilities {
+        let needed: &[&str] = match (capability, model) {
+            (MeshShadingEXT, Model::TaskEXT) => &["taskShader"],
+            // A pixel shader has it for its inputs from primitives.
+            (MeshShadingEXT, _) => &["meshShader"],
+            (FragmentShadingRateKHR, Model::Fragment) => &["pipelineFragmentShadingRate"],
+            (FragmentShadingRateKHR, Model::MeshEXT) => {
+                &["primitiveFragmentShadingRate", "primitiveFragmentShadingRateMeshShader"]
+            }
+            (FragmentShadingRateKHR, _) => &["primitiveFragmentShadingRate"],
+            (MultiView, Model::Geometry) => &["multiviewGeometryShader"],
+            (MultiView, Model::TessellationControl | Model::TessellationEvaluation) => {
+                &["multiviewTessellationShader"]
+            }
+            (MultiView, Model::MeshEXT) => &["multiviewMeshShader"],
+            (
+                ComputeDerivativeGroupQuadsKHR | ComputeDerivativeGroupLinearKHR,
+                Model::MeshEXT | Model::TaskEXT,
+            ) => &["meshAndTaskShaderDerivatives"],
+            (GroupNonUniformQuad, Model::Fragment | Model::GLCompute) => &[],
+            (GroupNonUniformQuad, _) => &["quadOperationsInAllStages"],
+            _ => &[],
+        };
+        features.extend(needed);
     }
 }
 
@@ -220,4 +236,21 @@ fn add_for_descriptor(survey: &Survey, variable: u32, features: &mut BTreeSet<&'
             }
         }
     }
+}
+
+#[test]
+fn some_features_depend_on_the_stage() {
+    use Capability::*;
+    use ExecutionModel as Model;
+    let needs = |capability, model, feature| {
+        let survey =
+            Survey { capabilities: vec![capability], model: Some(model), ..Survey::default() };
+        of(&survey).contains(feature)
+    };
+    assert!(needs(MeshShadingEXT, Model::Fragment, "meshShader"));
+    assert!(needs(MultiView, Model::Geometry, "multiviewGeometryShader"));
+    assert!(needs(MultiView, Model::TessellationControl, "multiviewTessellationShader"));
+    assert!(needs(MultiView, Model::MeshEXT, "multiviewMeshShader"));
+    assert!(needs(GroupNonUniformQuad, Model::Vertex, "quadOperationsInAllStages"));
+    assert!(!needs(GroupNonUniformQuad, Model::Fragment, "quadOperationsInAllStages"));
 }

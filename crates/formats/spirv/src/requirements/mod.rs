@@ -2,12 +2,15 @@
 
 mod features;
 
+use dxshift_interface::Interface;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 /// The words before the first instruction.
 const HEADER_WORDS: usize = 5;
+/// The second word of a module for Vulkan 1.3 or later.
+const SPIRV_1_6: u32 = 0x0001_0600;
 
 /// What a SPIR-V module declares, and what Vulkan wants turned on for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +20,7 @@ pub struct Requirements {
     pub capabilities: Vec<String>,
     /// The SPIR-V extensions.
     pub extensions: Vec<String>,
-    /// The Vulkan extensions that bring those.
+    /// The Vulkan extensions that bring those, and the features.
     #[serde(default)]
     pub device_extensions: Vec<String>,
     /// The features and properties that the device must have, as Vulkan's structures name them.
@@ -142,24 +145,35 @@ impl<'a> Survey<'a> {
 }
 
 impl Requirements {
-    /// Reads them from a module that this crate wrote.
+    /// Those that a module of this crate shows by itself. A wave size is not among them: see
+    /// [`of_shader`](Self::of_shader).
     pub fn of(module: &[u8]) -> Self {
+        Self::of_shader(module, &Interface::default())
+    }
+
+    /// All that a shader needs, from its module and from the interface that reflection gives.
+    pub fn of_shader(module: &[u8], interface: &Interface) -> Self {
         let words: Vec<u32> =
             module.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect();
-        let survey = Survey::of(words.get(HEADER_WORDS..).unwrap_or_default());
+        let Some((&[_magic, version, ..], code)) = words.split_first_chunk::<HEADER_WORDS>() else {
+            return Self::default();
+        };
+        let survey = Survey::of(code);
+        let mut device_extensions: Vec<_> =
+            survey.extensions.iter().map(|name| features::device_extension(name)).collect();
+        let mut device_features = features::of(&survey);
+        // SPIR-V cannot state a wave size, so the application requests it of the pipeline.
+        if interface.execution.wave_size.is_some() {
+            device_features.insert("subgroupSizeControl");
+            if version < SPIRV_1_6 {
+                device_extensions.push("VK_EXT_subgroup_size_control".into());
+            }
+        }
         Self {
-            capabilities: survey
-                .capabilities
-                .iter()
-                .map(|capability| format!("{capability:?}"))
-                .collect(),
-            device_extensions: survey
-                .extensions
-                .iter()
-                .map(|name| features::device_extension(name))
-                .collect(),
-            device_features: features::of(&survey).into_iter().map(Into::into).collect(),
+            capabilities: survey.capabilities.iter().map(|it| format!("{it:?}")).collect(),
             extensions: survey.extensions,
+            device_extensions,
+            device_features: device_features.into_iter().map(Into::into).collect(),
         }
     }
 }
