@@ -12,6 +12,7 @@ const SEARCHED: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Allocator {
+    /// For each lane of each temporary, the lane of a register that it was given.
     places: Vec<Cell>,
     /// Each temporary that is in use, after the time at which it starts.
     order: Vec<(u32, u32)>,
@@ -23,18 +24,26 @@ pub(crate) struct Allocator {
     filled: BinaryHeap<Reverse<(u32, u32)>>,
 }
 
-/// When a lane of a temporary is first and last live, and its number.
-type Need = (u32, u32, usize);
+/// When a lane of a temporary is first and last live.
+#[derive(Clone, Copy, Default)]
+struct Need {
+    start: u32,
+    end: u32,
+    lane: usize,
+}
 
 /// The lane of a register for each need. Those are in order of their starts, so any free lane is as
 /// good as another.
 #[inline]
 fn fit(register: &[u32; 4], needs: &[Need], is_pinned: bool) -> Option<[usize; 4]> {
-    let (mut lanes, mut taken) = ([0; 4], 0);
-    for (&(start, _, own), chosen) in needs.iter().zip(&mut lanes) {
-        let free = (0..4).fold(0_u8, |free, lane| free | u8::from(register[lane] <= start) << lane)
-            & !taken;
-        *chosen = lanes_of(if is_pinned { free & 1 << own } else { free }).next()?;
+    let mut lanes = [0; 4];
+    let mut taken = 0;
+    for (need, chosen) in needs.iter().zip(&mut lanes) {
+        let mut free = crate::mask_where(|lane| register[lane] <= need.start) & !taken;
+        if is_pinned {
+            free &= 1 << need.lane;
+        }
+        *chosen = lanes_of(free).next()?;
         taken |= 1 << *chosen;
     }
     Some(lanes)
@@ -58,55 +67,69 @@ impl Allocator {
         self.order.sort();
         for index in 0..self.order.len() {
             let temp = self.order[index].1;
-            let (mut needs, mut count, is_pinned) = ([(0, 0, 0); 4], 0, code.pinned[temp as usize]);
+            let is_pinned = code.pinned[temp as usize];
+            let mut needs = [Need::default(); 4];
+            let mut count = 0;
             for (lane, spans) in temps[temp as usize].iter().enumerate() {
                 if let (Some(first), Some(last)) = (spans.first(), spans.last()) {
-                    (needs[count], count) = ((first.start, last.end, lane), count + 1);
+                    needs[count] = Need { start: first.start, end: last.end, lane };
+                    count += 1;
                 }
             }
+            // A temporary is in `order` only if it has a span, so there is at least one need.
             let needs = &mut needs[..count];
-            needs.sort_unstable_by_key(|&(start, _, lane)| (start, lane));
-            let latest = needs[count - 1].0;
-            let has_room = |(free, _): &(&[u32; 4], u32)| {
-                free.iter().filter(|&&from| from <= latest).count() >= count
+            needs.sort_unstable_by_key(|need| (need.start, need.lane));
+            let (number, lanes) = match self.search(needs, is_pinned) {
+                Some(found) => found,
+                None => {
+                    // Any temporary fits an empty register.
+                    let lanes = fit(&[0; 4], needs, is_pinned).unwrap_or_default();
+                    (self.empty_register(needs[0].start), lanes)
+                }
             };
-            let found = self
-                .registers
-                .iter()
-                .zip(0..SEARCHED as u32)
-                .chain(self.filling.map(|number| (&self.registers[number as usize], number)))
-                .filter(has_room)
-                .find_map(|(free, number)| Some((number, fit(free, needs, is_pinned)?)));
-            let (number, lanes) = found.unwrap_or_else(|| {
-                (
-                    self.empty_register(needs[0].0),
-                    fit(&[0; 4], needs, is_pinned).unwrap_or_default(),
-                )
-            });
             if number >= most {
                 break;
             }
-            for (&(_, end, own), lane) in needs.iter().zip(lanes) {
-                self.registers[number as usize][lane] = end;
-                self.places[Cell::new(temp, own).index()] = Cell::new(number, lane);
+            for (need, lane) in needs.iter().zip(lanes) {
+                self.registers[number as usize][lane] = need.end;
+                self.places[Cell::new(temp, need.lane).index()] = Cell::new(number, lane);
             }
         }
         self.registers.len() as u32
     }
 
+    /// The first register that has room for these needs, and its lane for each.
+    #[inline]
+    fn search(&self, needs: &[Need], is_pinned: bool) -> Option<(u32, [usize; 4])> {
+        let latest = needs[needs.len() - 1].start;
+        let has_room = |register: &[u32; 4]| {
+            register.iter().filter(|&&free_from| free_from <= latest).count() >= needs.len()
+        };
+        let searched = self.registers.iter().zip(0..SEARCHED as u32);
+        let filling = self.filling.map(|number| (&self.registers[number as usize], number));
+        searched
+            .chain(filling)
+            .filter(|(register, _)| has_room(register))
+            .find_map(|(register, number)| Some((number, fit(register, needs, is_pinned)?)))
+    }
+
     /// A register of which no lane is in use from `time` on.
     fn empty_register(&mut self, time: u32) -> u32 {
-        let end_of = |number: u32| self.registers[number as usize].into_iter().fold(0, u32::max);
-        self.filled.extend(self.filling.map(|number| Reverse((end_of(number), number))));
-        let is_empty = self.filled.peek().is_some_and(|&Reverse((end, _))| end <= time);
-        let number = match is_empty.then(|| self.filled.pop()).flatten() {
-            Some(Reverse((_, number))) => number,
-            None => {
+        if let Some(number) = self.filling {
+            let end = self.registers[number as usize].into_iter().fold(0, u32::max);
+            self.filled.push(Reverse((end, number)));
+        }
+        let number = match self.filled.peek() {
+            Some(&Reverse((end, number))) if end <= time => {
+                self.filled.pop();
+                number
+            }
+            _ => {
                 self.registers.push([0; 4]);
                 self.registers.len() as u32 - 1
             }
         };
-        self.filling = Some(number).filter(|&number| number as usize >= SEARCHED);
+        self.filling = (number as usize >= SEARCHED).then_some(number);
         number
     }
 

@@ -76,7 +76,9 @@ impl Fixed {
     #[must_use]
     pub fn indexed(mut self, base: u32, relative: Option<Cell>) -> Self {
         let at = usize::from(self.count);
-        (self.indices[at], self.relative[at], self.count) = (base, relative, self.count + 1);
+        self.indices[at] = base;
+        self.relative[at] = relative;
+        self.count += 1;
         self
     }
 }
@@ -147,14 +149,16 @@ impl Destination {
     /// The lanes of a temporary that it writes.
     #[inline]
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        let (temp, mask) =
-            if let Home::Temp(temp) = self.home { (temp, self.mask) } else { (0, 0) };
+        let (temp, mask) = match self.home {
+            Home::Temp(temp) => (temp, self.mask),
+            Home::Literal | Home::Fixed(_) => (0, 0),
+        };
         lanes_of(mask).map(move |lane| Cell::new(temp, lane))
     }
 }
 
 /// What may be done with an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Copies lanes to a temporary as they are.
     Copy,
@@ -203,7 +207,36 @@ impl Kind {
     /// Whether it ends a stretch of straight code.
     #[inline]
     pub fn is_flow(self) -> bool {
-        (Self::If..=Self::Return).contains(&self)
+        self.opens() || self.closes() || self.is_jump() || matches!(self, Self::Else | Self::Case)
+    }
+
+    /// Whether it starts a construct.
+    #[inline]
+    pub(crate) fn opens(self) -> bool {
+        matches!(self, Self::If | Self::Loop | Self::CountedLoop | Self::Switch)
+    }
+
+    /// Whether it ends a construct.
+    #[inline]
+    pub(crate) fn closes(self) -> bool {
+        matches!(self, Self::EndIf | Self::EndLoop | Self::EndSwitch)
+    }
+
+    #[inline]
+    pub(crate) fn is_jump(self) -> bool {
+        matches!(self, Self::Break | Self::Continue | Self::Return)
+    }
+
+    /// Whether it may run anywhere after the instructions that it reads.
+    #[inline]
+    pub(crate) fn can_move(self) -> bool {
+        matches!(self, Self::Copy | Self::Lanewise | Self::Pure)
+    }
+
+    /// Whether it does nothing but give a result, so that it can go if nothing reads that.
+    #[inline]
+    pub(crate) fn only_computes(self) -> bool {
+        self.can_move() || self == Self::Load
     }
 }
 
@@ -253,13 +286,12 @@ impl<O> Instruction<O> {
     /// An instruction without operands.
     #[inline]
     pub fn new(opcode: O, kind: Kind) -> Self {
-        let (traits, destination) = Default::default();
         Self {
             opcode,
             kind,
-            traits,
+            traits: Traits::empty(),
             controls: 0,
-            destination,
+            destination: Destination::default(),
             status: None,
             origin: 0,
             first_source: 0,
@@ -383,7 +415,9 @@ impl<O: Opcode> Code<O> {
     #[inline]
     pub(crate) fn for_each_index(&self, home: Home, visit: &mut impl FnMut(Cell)) {
         if let Home::Fixed(id) = home {
-            self.fixed[id as usize].relative.into_iter().flatten().for_each(visit);
+            for cell in self.fixed[id as usize].relative.into_iter().flatten() {
+                visit(cell);
+            }
         }
     }
 
@@ -393,8 +427,11 @@ impl<O: Opcode> Code<O> {
         self.for_each_index(instruction.destination.home, &mut visit);
         for source in self.sources(instruction) {
             match source.home {
-                Home::Temp(temp) => lanes_of(source.lanes_read(instruction.destination.mask))
-                    .for_each(|lane| visit(Cell::new(temp, lane))),
+                Home::Temp(temp) => {
+                    for lane in lanes_of(source.lanes_read(instruction.destination.mask)) {
+                        visit(Cell::new(temp, lane));
+                    }
+                }
                 home => self.for_each_index(home, &mut visit),
             }
         }
@@ -405,11 +442,10 @@ impl<O: Opcode> Code<O> {
     pub fn redirect(&mut self, index: usize, to: Destination, from: [u32; 4]) {
         let instruction = &mut self.instructions[index];
         instruction.destination = to;
-        for source in self.sources[instruction.source_range()]
-            .iter_mut()
-            .filter(|source| source.positions == 0)
-        {
-            source.lanes = from.map(|lane| source.lanes[lane as usize & 3]);
+        for source in &mut self.sources[instruction.source_range()] {
+            if source.positions == 0 {
+                source.lanes = from.map(|lane| source.lanes[lane as usize & 3]);
+            }
         }
     }
 
@@ -420,8 +456,9 @@ impl<O: Opcode> Code<O> {
         other: &Instruction<O>,
     ) -> Instruction<O> {
         for (to, from) in instruction.source_range().zip(other.source_range()) {
-            lanes_of(other.destination.mask)
-                .for_each(|lane| self.sources[to].lanes[lane] = self.sources[from].lanes[lane]);
+            for lane in lanes_of(other.destination.mask) {
+                self.sources[to].lanes[lane] = self.sources[from].lanes[lane];
+            }
         }
         instruction.destination.mask |= other.destination.mask;
         instruction
@@ -438,34 +475,40 @@ impl<O: Opcode> Code<O> {
             let Home::Temp(temp) = source.home else { continue };
             for position in lanes_of(source.read(mask)) {
                 let cell = place(Cell::new(temp, source.lanes[position] as usize));
-                (source.home, source.lanes[position]) =
-                    (Home::Temp(cell.temp()), cell.lane() as u32);
+                source.home = Home::Temp(cell.temp());
+                source.lanes[position] = cell.lane() as u32;
             }
         }
         let Home::Temp(temp) = home else { return };
-        let (mut to, mut from) = (Destination { home, mask: 0 }, [0, 1, 2, 3]);
+        let mut to = Destination { home, mask: 0 };
+        let mut from = [0, 1, 2, 3];
         for lane in lanes_of(mask) {
             let cell = place(Cell::new(temp, lane));
-            (to.home, from[cell.lane()]) = (Home::Temp(cell.temp()), lane as u32);
+            from[cell.lane()] = lane as u32;
+            to.home = Home::Temp(cell.temp());
             to.mask |= 1 << cell.lane();
         }
+        // Where a lane of the result moves, the positions of the sources move with it.
         if from == [0, 1, 2, 3] {
-            instruction.destination = to
+            instruction.destination = to;
         } else {
-            self.redirect(index, to, from)
+            self.redirect(index, to, from);
         }
     }
 
     /// Moves the lanes that all instructions name.
     pub fn rename(&mut self, mut place: impl FnMut(Cell) -> Cell) {
-        (0..self.instructions.len()).for_each(|index| self.rename_at(index, &mut place));
+        for index in 0..self.instructions.len() {
+            self.rename_at(index, &mut place);
+        }
         self.rename_indices(place);
     }
 
     pub(crate) fn rename_indices(&mut self, mut place: impl FnMut(Cell) -> Cell) {
-        self.fixed
-            .iter_mut()
-            .flat_map(|fixed| fixed.relative.iter_mut().flatten())
-            .for_each(|cell| *cell = place(*cell));
+        for fixed in &mut self.fixed {
+            for cell in fixed.relative.iter_mut().flatten() {
+                *cell = place(*cell);
+            }
+        }
     }
 }

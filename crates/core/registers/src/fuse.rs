@@ -14,6 +14,7 @@ struct Fuser<'a, O> {
     emitted: usize,
     /// For each lane of each fixed register, the place after the last write to it.
     written: Vec<[usize; 4]>,
+    /// How many constructs are open.
     depth: usize,
 }
 
@@ -23,14 +24,15 @@ pub(crate) fn run<O: Opcode>(code: &mut Code<O>, definitions: &mut Definitions) 
     for index in 0..fuser.code.instructions.len() {
         let instruction = fuser.code.instructions[index];
         match instruction.kind {
+            // A plain copy is `Lanewise` only where it saturates.
             Kind::Lanewise if instruction.opcode == O::copying(Modifier::empty()) => {
                 fuser.saturate(index)
             }
             Kind::Lanewise if instruction.source_count == 2 => fuser.add_product(index),
             Kind::Output => fuser.write_output(index),
             Kind::Emit => fuser.emitted = index + 1,
-            Kind::If | Kind::Loop | Kind::CountedLoop | Kind::Switch => fuser.depth += 1,
-            Kind::EndIf | Kind::EndLoop | Kind::EndSwitch => fuser.depth -= 1,
+            kind if kind.opens() => fuser.depth += 1,
+            kind if kind.closes() => fuser.depth -= 1,
             _ => {}
         }
         if instruction.kind.is_flow() {
@@ -50,16 +52,15 @@ impl<O: Opcode> Fuser<'_, O> {
                 && self.definitions.writer(cell) == Some(writer)
         };
         let destination = self.code.instructions[writer].destination;
-        (destination.home == source.home
-            && destination.mask == lanes
-            && destination.cells().all(is_sole))
-        .then_some(writer)
+        let is_whole = destination.home == source.home && destination.mask == lanes;
+        (is_whole && destination.cells().all(is_sole)).then_some(writer)
     }
 
     fn add_product(&mut self, index: usize) {
         let sum = self.code.instructions[index];
         for side in 0..2 {
-            let (read, addend) = (self.code.sources(&sum)[side], self.code.sources(&sum)[1 - side]);
+            let read = self.code.sources(&sum)[side];
+            let addend = self.code.sources(&sum)[1 - side];
             let Some(writer) = self.sole_writer(&read, sum.destination.mask) else { continue };
             let product = self.code.instructions[writer];
             let Some(opcode) = sum.opcode.fused(product.opcode) else { continue };
@@ -69,15 +70,20 @@ impl<O: Opcode> Fuser<'_, O> {
             if !is_plain || writer < self.stretch || read.modifier.contains(Modifier::ABSOLUTE) {
                 continue;
             }
-            let [mut a, b] = [0, 1].map(|at| self.code.sources(&product)[at]).map(|factor| {
+            // The sum's swizzle moves to both factors, and its negation to the first.
+            let [mut left, right] = [0, 1].map(|at| {
+                let factor = self.code.sources(&product)[at];
                 Source { lanes: read.lanes.map(|lane| factor.lanes[lane as usize & 3]), ..factor }
             });
             if !read.modifier.is_empty() {
-                let terms = [0, 1, 2, 3].map(|at| a.term(at).modified(read.modifier));
-                (a.lanes, a.modifier) = (terms.map(|term| term.lane), terms[0].modifier);
+                let terms = [0, 1, 2, 3].map(|at| left.term(at).modified(read.modifier));
+                left.lanes = terms.map(|term| term.lane);
+                left.modifier = terms[0].modifier;
             }
-            self.code.replace(index, Instruction { opcode, ..sum }, &[a, b, addend]);
-            product.written().for_each(|cell| self.definitions.forget(cell));
+            self.code.replace(index, Instruction { opcode, ..sum }, &[left, right, addend]);
+            for cell in product.written() {
+                self.definitions.forget(cell);
+            }
             self.code.instructions[writer] = Instruction::new(product.opcode, Kind::Removed);
             return;
         }
@@ -86,20 +92,29 @@ impl<O: Opcode> Fuser<'_, O> {
     /// The instruction that could write the destination of the copy at `index` itself.
     fn forwarding_writer(&self, index: usize) -> Option<usize> {
         let copy = &self.code.instructions[index];
-        let (source, mask) = (&self.code.sources(copy)[0], copy.destination.mask);
-        let writer = self.sole_writer(source, mask).filter(|_| source.modifier.is_empty())?;
+        let source = &self.code.sources(copy)[0];
+        let mask = copy.destination.mask;
+        if !source.modifier.is_empty() {
+            return None;
+        }
+        let writer = self.sole_writer(source, mask)?;
         let Home::Temp(temp) = source.home else { return None };
         let keeps_lanes = lanes_of(mask).all(|lane| source.lanes[lane] as usize == lane);
         (keeps_lanes || !self.code.pinned[temp as usize]).then_some(writer)
     }
 
+    /// Lets the instruction at `writer` do the work of the copy at `index`.
     fn forward(&mut self, writer: usize, index: usize) {
-        let (copy, original) =
-            (self.code.instructions[index], self.code.instructions[writer].destination);
-        original.cells().for_each(|cell| self.definitions.forget(cell));
+        let copy = self.code.instructions[index];
+        let original = self.code.instructions[writer].destination;
+        for cell in original.cells() {
+            self.definitions.forget(cell);
+        }
         self.code.redirect(writer, copy.destination, self.code.sources(&copy)[0].lanes);
         self.code.instructions[writer].traits |= copy.traits & Traits::SATURATE;
-        copy.written().for_each(|cell| self.definitions.writers[cell.index()] = writer as u32);
+        for cell in copy.written() {
+            self.definitions.writers[cell.index()] = writer as u32;
+        }
         if let (Home::Temp(from), Home::Temp(to)) = (original.home, copy.destination.home) {
             self.code.pinned[to as usize] = self.code.pinned[from as usize];
         }
@@ -107,13 +122,9 @@ impl<O: Opcode> Fuser<'_, O> {
     }
 
     fn saturate(&mut self, index: usize) {
-        let saturates = |writer: &Instruction<O>| {
-            matches!(writer.kind, Kind::Lanewise | Kind::Pure) && writer.opcode.saturates()
-        };
-        if let Some(writer) = self
-            .forwarding_writer(index)
-            .filter(|&writer| saturates(&self.code.instructions[writer]))
-        {
+        let Some(writer) = self.forwarding_writer(index) else { return };
+        let Instruction { kind, opcode, .. } = self.code.instructions[writer];
+        if matches!(kind, Kind::Lanewise | Kind::Pure) && opcode.saturates() {
             self.forward(writer, index);
         }
     }
@@ -122,20 +133,19 @@ impl<O: Opcode> Fuser<'_, O> {
         let destination = self.code.instructions[index].destination;
         let Home::Fixed(id) = destination.home else { return };
         let written = &mut self.written[id as usize];
-        let last = lanes_of(destination.mask)
-            .map(|lane| std::mem::replace(&mut written[lane], index + 1))
-            .max();
+        let mut last = self.emitted;
+        for lane in lanes_of(destination.mask) {
+            last = last.max(written[lane]);
+            written[lane] = index + 1;
+        }
         // An earlier write may be in a branch that returns, and so has to stay the last one there.
-        let earliest = match last.unwrap_or(0).max(self.emitted) {
-            0 if self.depth == 0 => 0,
-            last => last.max(self.stretch),
-        };
-        let Some(writer) = self.forwarding_writer(index).filter(|&writer| writer >= earliest)
-        else {
-            return;
-        };
+        let earliest = if last == 0 && self.depth == 0 { 0 } else { last.max(self.stretch) };
+        let Some(writer) = self.forwarding_writer(index) else { return };
         let instruction = &mut self.code.instructions[writer];
-        if instruction.opcode.writes_outputs() && instruction.kind <= Kind::Load {
+        if writer >= earliest
+            && instruction.opcode.writes_outputs()
+            && instruction.kind.only_computes()
+        {
             instruction.kind = Kind::Output;
             self.forward(writer, index);
         }

@@ -13,6 +13,9 @@
 //! 4. [`Optimizer::allocate`] removes the copies that it can, and packs the lanes into few
 //!    registers.
 //! 5. The writer encodes the instructions that are left.
+//!
+//! The invariant: no pass here knows a target. All that they ask of one is in [`Opcode`], and in
+//! the [`Kind`] and [`Traits`] that the writer gives each instruction.
 
 mod allocate;
 mod coalesce;
@@ -32,6 +35,9 @@ pub use select::{Selector, Words};
 pub use term::{Home, Modifier, Term, Vector};
 
 use dxshift_interface::Result;
+
+/// The write mask `.xyzw`.
+pub const ALL_LANES: u8 = 0b1111;
 
 /// Improves and allocates code, and keeps its tables between shaders.
 #[derive(Default)]
@@ -68,6 +74,14 @@ impl Optimizer {
     }
 }
 
+/// The mask of the lanes that pass a test. It is free of branches on purpose: the outcomes follow
+/// no pattern that a processor could predict.
+#[inline(always)]
+fn mask_where(test: impl Fn(usize) -> bool) -> u8 {
+    (0..4).fold(0, |mask, lane| mask | u8::from(test(lane)) << lane)
+}
+
+/// Resets a table without giving up its memory.
 fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
     table.clear();
     table.resize(length, value);

@@ -22,12 +22,27 @@ pub(crate) const CHANGING: u32 = u32::MAX;
 /// In order, without overlaps.
 pub(crate) type Spans = SmallVec<[Span; 1]>;
 
+/// How many lanes may be carried across branches and jumps, all added up.
+const MOST_WORK: usize = 8 * limits::MERGED_VALUES;
+const NEVER_WRITTEN: u32 = u32::MAX;
+
+/// What the walk knows of one lane.
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Its position in the list of live lanes.
+    place: u32,
+    /// The end of its current span, or 0 if it is dead.
+    end: u32,
+}
+
 /// The lanes that are live at the places to which a construct's jumps go.
 #[derive(Default)]
 struct Frame {
+    /// The end of the construct.
     after: Vec<Cell>,
     /// The start of a loop, or of the arms that the walk has passed.
     other: Vec<Cell>,
+    /// The depths of the frames that a `Break` and a `Continue` name from here.
     breaks_to: usize,
     continues_to: usize,
 }
@@ -39,10 +54,11 @@ pub(crate) struct Liveness {
     /// For each lane, the lane that it is a copy of, or itself; `CHANGING` if it has several
     /// writers.
     contents: Vec<u32>,
-    /// For each live lane, its place in `live` and the end of its span, which is 0 for a dead one.
-    states: Vec<(u32, u32)>,
+    states: Vec<State>,
     live: Vec<Cell>,
+    /// For each lane, one more than the time of the last jump that kept it.
     marks: Vec<u32>,
+    /// The start of each loop that the walk has yet to meet, the next one last.
     loop_starts: Vec<usize>,
     frames: Vec<Frame>,
     depth: usize,
@@ -56,53 +72,57 @@ impl Liveness {
             let time = 2 * index as u32;
             if instruction.kind.is_flow() {
                 self.follow_flow(code, index);
-                let most = limits::MERGED_VALUES;
                 ensure!(
-                    self.work <= 8 * most,
+                    self.work <= MOST_WORK,
                     Limit,
                     "too many values are kept across too many branches"
                 );
             }
             for cell in instruction.written() {
+                // A result takes a register for a moment even if nothing reads it.
                 self.revive(cell, time + 2);
-                let has_several = self.contents[cell.index()] == CHANGING;
-                self.kill(cell, time + 1 + u32::from(has_several));
-                if has_several {
-                    self.spans[cell.index()].push(Span {
-                        start: time + 1,
-                        end: time + 2,
-                        content: CHANGING,
-                    });
+                if self.contents[cell.index()] == CHANGING {
+                    self.kill(cell, time + 2);
+                    let change = Span { start: time + 1, end: time + 2, content: CHANGING };
+                    self.spans[cell.index()].push(change);
+                } else {
+                    self.kill(cell, time + 1);
                 }
             }
-            if let (true, Home::Temp(temp)) =
-                (instruction.traits.contains(Traits::APART), instruction.destination.home)
+            if instruction.traits.contains(Traits::APART)
+                && let Home::Temp(temp) = instruction.destination.home
             {
+                // Taking all lanes while the sources are read keeps those out of the register.
                 let span = Span { start: time, end: time + 1, content: CHANGING };
-                self.spans[Cell::new(temp, 0).index()..][..4]
-                    .iter_mut()
-                    .for_each(|spans| spans.push(span));
+                for spans in &mut self.spans[Cell::new(temp, 0).index()..][..4] {
+                    spans.push(span);
+                }
             }
             code.for_each_read(instruction, |cell| self.revive(cell, time + 1));
         }
         self.jump(0, &[]);
-        self.spans.iter_mut().filter(|spans| spans.len() > 1).for_each(|spans| spans.reverse());
+        // The walk found them last to first.
+        for spans in self.spans.iter_mut().filter(|spans| spans.len() > 1) {
+            spans.reverse();
+        }
         Ok(())
     }
 
+    /// Resets the tables, and finds the loops, each lane's first write and what it is a copy of.
     fn survey<O: Opcode>(&mut self, code: &Code<O>) {
         let cells = code.cell_count();
         self.spans.clear();
         self.spans.resize_with(cells, Spans::new);
-        crate::refill(&mut self.first_write, cells, u32::MAX);
-        crate::refill(&mut self.states, cells, (0, 0));
+        crate::refill(&mut self.first_write, cells, NEVER_WRITTEN);
+        crate::refill(&mut self.states, cells, State::default());
         crate::refill(&mut self.marks, cells, 0);
         self.contents.clear();
         self.contents.extend(0..cells as u32);
         self.live.clear();
         self.loop_starts.clear();
         self.frames.resize_with(self.frames.len().max(1), Frame::default);
-        (self.depth, self.work) = (0, 0);
+        self.depth = 0;
+        self.work = 0;
         let mut open = SmallVec::<[usize; 16]>::new();
         for (index, instruction) in code.instructions.iter().enumerate() {
             match instruction.kind {
@@ -111,7 +131,7 @@ impl Liveness {
                 _ => {}
             }
             for cell in instruction.written() {
-                if self.first_write[cell.index()] == u32::MAX {
+                if self.first_write[cell.index()] == NEVER_WRITTEN {
                     self.first_write[cell.index()] = index as u32;
                 } else {
                     self.contents[cell.index()] = CHANGING;
@@ -120,8 +140,8 @@ impl Liveness {
         }
         for copy in code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy) {
             for cell in copy.destination.cells() {
-                let original = code.sources(copy)[0].term(cell.lane()).cell();
-                if let Some(original) = original.filter(|_| self.contents[cell.index()] != CHANGING)
+                if self.contents[cell.index()] != CHANGING
+                    && let Some(original) = code.sources(copy)[0].term(cell.lane()).cell()
                 {
                     self.contents[cell.index()] = self.content(original);
                 }
@@ -131,24 +151,27 @@ impl Liveness {
 
     #[inline]
     fn content(&self, cell: Cell) -> u32 {
-        Some(self.contents[cell.index()]).filter(|&content| content != CHANGING).unwrap_or(cell.0)
+        match self.contents[cell.index()] {
+            CHANGING => cell.0,
+            content => content,
+        }
     }
 
     #[inline]
     fn revive(&mut self, cell: Cell, end: u32) {
-        if self.states[cell.index()].1 == 0 {
-            self.states[cell.index()] = (self.live.len() as u32, end);
+        if self.states[cell.index()].end == 0 {
+            self.states[cell.index()] = State { place: self.live.len() as u32, end };
             self.live.push(cell);
         }
     }
 
     #[inline]
     fn kill(&mut self, cell: Cell, start: u32) {
-        let ((place, end), content) =
-            (std::mem::take(&mut self.states[cell.index()]), self.content(cell));
+        let State { place, end } = std::mem::take(&mut self.states[cell.index()]);
+        let content = self.content(cell);
         self.live.swap_remove(place as usize);
         if let Some(moved) = self.live.get(place as usize) {
-            self.states[moved.index()].0 = place;
+            self.states[moved.index()].place = place;
         }
         if start < end {
             self.spans[cell.index()].push(Span { start, end, content });
@@ -170,9 +193,11 @@ impl Liveness {
     }
 
     fn follow_flow<O: Opcode>(&mut self, code: &Code<O>, index: usize) {
-        let (kind, time) = (code.instructions[index].kind, 2 * index as u32 + 1);
+        let kind = code.instructions[index].kind;
+        let time = 2 * index as u32 + 1;
         let mut frames = std::mem::take(&mut self.frames);
-        if matches!(kind, Kind::EndIf | Kind::EndLoop | Kind::EndSwitch) {
+        // The walk goes backwards, so it enters a construct at its end.
+        if kind.closes() {
             let Frame { breaks_to, continues_to, .. } = frames[self.depth];
             self.depth += 1;
             frames.resize_with(frames.len().max(self.depth + 1), Frame::default);
@@ -192,11 +217,14 @@ impl Liveness {
                 self.jump(time, &frame.other);
             }
             Kind::If | Kind::CountedLoop => {
-                frame.after.iter().for_each(|&cell| self.revive(cell, time))
+                for &cell in &frame.after {
+                    self.revive(cell, time);
+                }
             }
             Kind::Case => frame.other.extend(&self.live),
             Kind::Switch => self.jump(time, &frame.other),
             Kind::EndLoop => {
+                // The survey has noted a start for each end.
                 let start = self.loop_starts.pop().unwrap_or(0);
                 let mut note = |cell: Cell| {
                     if self.first_write[cell.index()] < start as u32
@@ -206,10 +234,12 @@ impl Liveness {
                         frame.other.push(cell);
                     }
                 };
-                frame.after.iter().copied().for_each(&mut note);
-                code.instructions[start..index]
-                    .iter()
-                    .for_each(|inner| code.for_each_read(inner, &mut note));
+                for &cell in &frame.after {
+                    note(cell);
+                }
+                for inner in &code.instructions[start..index] {
+                    code.for_each_read(inner, &mut note);
+                }
                 self.jump(time, &frame.other);
             }
             Kind::Break => {
@@ -223,7 +253,7 @@ impl Liveness {
             Kind::Return => self.jump(time, &[]),
             _ => {}
         }
-        if matches!(kind, Kind::If | Kind::Loop | Kind::CountedLoop | Kind::Switch) {
+        if kind.opens() {
             self.depth -= 1;
         }
         self.frames = frames;

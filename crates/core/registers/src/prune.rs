@@ -1,7 +1,6 @@
 //! Drops the lanes and instructions whose results nothing reads.
 
-use crate::{Cell, Code, Home, Kind, Opcode, Traits};
-use dxshift_interface::lanes_of;
+use crate::{Cell, Code, Opcode, Traits};
 
 const NONE: u32 = u32::MAX;
 /// Stands for the writer of a lane that several instructions write.
@@ -18,14 +17,14 @@ impl Definitions {
     /// The place of the only instruction that writes a lane.
     #[inline]
     pub fn writer(&self, cell: Cell) -> Option<usize> {
-        Some(self.writers[cell.index()])
-            .filter(|&writer| writer < SEVERAL)
-            .map(|writer| writer as usize)
+        let writer = self.writers[cell.index()];
+        (writer < SEVERAL).then_some(writer as usize)
     }
 
+    /// The lanes of a temporary that something writes.
     #[inline]
-    pub fn is_written(&self, cell: Cell) -> bool {
-        self.writers[cell.index()] != NONE
+    pub fn occupied(&self, temp: u32) -> u8 {
+        crate::mask_where(|lane| self.writers[Cell::new(temp, lane).index()] != NONE)
     }
 
     #[inline]
@@ -46,14 +45,23 @@ pub(crate) struct Pruner {
     masks: Vec<u8>,
     /// For each lane, the start of its list in `writes`.
     last_write: Vec<u32>,
-    /// A place that the walk has passed, and the next entry for the same lane.
-    writes: Vec<(u32, u32)>,
+    writes: Vec<Write>,
     /// Lanes that turned out to be needed after the walk passed some of their writers, as in a
     /// loop.
     late: Vec<Cell>,
 }
 
-const KEPT: u8 = 16;
+/// A write that the walk has passed without knowing it to be needed.
+#[derive(Clone, Copy)]
+struct Write {
+    /// The instruction.
+    place: u32,
+    /// The next entry for the same lane, or `NONE`.
+    next: u32,
+}
+
+/// The bit above the four lanes: the instruction stays, even if it writes none of them.
+const KEPT: u8 = 1 << 4;
 
 impl Pruner {
     pub fn run<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
@@ -63,35 +71,35 @@ impl Pruner {
         crate::refill(&mut definitions.readers, code.cell_count(), 0);
         self.writes.clear();
         for (index, instruction) in code.instructions.iter().enumerate().rev() {
-            let lanes = if instruction.traits.contains(Traits::OPTIONAL) {
+            let mut mask = if instruction.kind.only_computes() {
                 0
+            } else if instruction.traits.contains(Traits::OPTIONAL) {
+                KEPT
             } else {
-                instruction.destination.mask
+                KEPT | instruction.destination.mask
             };
-            let mut mask = if instruction.kind >= Kind::Output { lanes | KEPT } else { 0 };
             for cell in instruction.written() {
                 if self.is_needed[cell.index()] {
                     mask |= KEPT | 1 << cell.lane();
                 } else {
-                    let next = std::mem::replace(
-                        &mut self.last_write[cell.index()],
-                        self.writes.len() as u32,
-                    );
-                    self.writes.push((index as u32, next));
+                    let next = self.last_write[cell.index()];
+                    self.last_write[cell.index()] = self.writes.len() as u32;
+                    self.writes.push(Write { place: index as u32, next });
                 }
             }
             self.keep(code, index, mask, definitions);
         }
         while let Some(cell) = self.late.pop() {
             let mut entry = self.last_write[cell.index()];
-            while let Some(&(index, next)) = self.writes.get(entry as usize) {
-                self.keep(code, index as usize, KEPT | 1 << cell.lane(), definitions);
+            while let Some(&Write { place, next }) = self.writes.get(entry as usize) {
+                self.keep(code, place as usize, KEPT | 1 << cell.lane(), definitions);
                 entry = next;
             }
         }
         self.sweep(code, definitions);
     }
 
+    /// Notes that `mask` of an instruction is needed, and so all that it reads for those lanes.
     #[inline(always)]
     fn keep<O: Opcode>(
         &mut self,
@@ -121,9 +129,9 @@ impl Pruner {
         instruction.destination.mask = whole & (mask | before);
         code.for_each_read(&instruction, |cell| {
             definitions.readers[cell.index()] += 1;
-            if !std::mem::replace(&mut self.is_needed[cell.index()], true)
-                && self.last_write[cell.index()] != NONE
-            {
+            let was_needed = self.is_needed[cell.index()];
+            self.is_needed[cell.index()] = true;
+            if !was_needed && self.last_write[cell.index()] != NONE {
                 self.late.push(cell);
             }
         });
@@ -144,13 +152,4 @@ impl Pruner {
         }
         code.instructions.truncate(kept);
     }
-}
-
-/// The lanes of a temporary that something writes.
-#[inline]
-pub(crate) fn occupied(definitions: &Definitions, home: Home) -> u8 {
-    let Home::Temp(temp) = home else { return 0 };
-    lanes_of(15).fold(0, |mask, lane| {
-        mask | u8::from(definitions.is_written(Cell::new(temp, lane))) << lane
-    })
 }

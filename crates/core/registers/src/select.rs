@@ -1,7 +1,8 @@
 //! The part of instruction selection that does not depend on the target.
 
 use crate::{
-    Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits, Vector,
+    ALL_LANES, Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits,
+    Vector,
 };
 use dxshift_interface::lanes_of;
 use dxshift_ir::{Flags, Function, Inst, Type, Value};
@@ -11,16 +12,30 @@ use smallvec::SmallVec;
 /// The terms of a value: one for each lane, or two for a lane of 64 bits.
 pub type Words = SmallVec<[Term; 8]>;
 
+/// Where the terms of a value are in the selector's list.
+#[derive(Clone, Copy)]
+struct Place {
+    first: u32,
+    count: u8,
+}
+
+/// A result that can be used again while the arm that made it is open.
+#[derive(Clone, Copy)]
+struct Made {
+    result: Vector,
+    depth: usize,
+    arm: u32,
+}
+
 /// Makes code for one function after another, and knows where each value is.
 pub struct Selector<O> {
     /// The code so far.
     pub code: Code<O>,
-    /// Where the terms of each value start, and their number.
-    places: Vec<(u32, u8)>,
+    places: Vec<Place>,
     terms: Vec<Term>,
     fixed: HashMap<Fixed, u32>,
-    /// What was made of a vector for a purpose, with the depth and the number of its arm.
-    made: HashMap<(Option<usize>, Vector), (Vector, usize, u32)>,
+    /// What was made of a vector, by the opcode that it was made for.
+    made: HashMap<(Option<usize>, Vector), Made>,
     /// The numbers of the arms that are open.
     arms: Vec<u32>,
     arm_count: u32,
@@ -30,13 +45,26 @@ pub struct Selector<O> {
 
 impl<O> Default for Selector<O> {
     fn default() -> Self {
-        let (code, places, terms, fixed, made, arms, traits) = Default::default();
-        Self { code, places, terms, fixed, made, arms, arm_count: 0, origin: 0, traits }
+        Self {
+            code: Code::default(),
+            places: Vec::new(),
+            terms: Vec::new(),
+            fixed: HashMap::default(),
+            made: HashMap::default(),
+            arms: Vec::new(),
+            arm_count: 0,
+            origin: 0,
+            traits: Traits::empty(),
+        }
     }
 }
 
 fn words_per_lane(ty: Type) -> usize {
-    1 + usize::from(ty.scalar().bits() == 64)
+    if ty.scalar().bits() == 64 { 2 } else { 1 }
+}
+
+fn is_same_target((a, _): &(Term, Term), (b, _): &(Term, Term)) -> bool {
+    a.home == b.home
 }
 
 impl<O: Opcode> Selector<O> {
@@ -47,7 +75,7 @@ impl<O: Opcode> Selector<O> {
         self.code.fixed.clear();
         self.code.pinned.clear();
         self.places.clear();
-        self.places.resize(function.insts().len(), (0, 1));
+        self.places.resize(function.insts().len(), Place { first: 0, count: 1 });
         self.terms.clear();
         // An absent operand reads as zero.
         self.terms.push(Term::literal(0));
@@ -68,7 +96,7 @@ impl<O: Opcode> Selector<O> {
     /// The terms of a value.
     #[inline]
     pub fn words(&self, value: Value) -> &[Term] {
-        let (first, count) = self.places[value.index()];
+        let Place { first, count } = self.places[value.index()];
         &self.terms[first as usize..][..count.into()]
     }
 
@@ -78,10 +106,16 @@ impl<O: Opcode> Selector<O> {
         self.words(value).into()
     }
 
+    /// Gives a value the next `count` terms that are pushed.
+    #[inline]
+    fn reserve(&mut self, value: Value, count: usize) {
+        self.places[value.index()] = Place { first: self.terms.len() as u32, count: count as u8 };
+    }
+
     /// States where a value is.
     #[inline]
     pub fn define(&mut self, value: Value, terms: &[Term]) {
-        self.places[value.index()] = (self.terms.len() as u32, terms.len() as u8);
+        self.reserve(value, terms.len());
         self.terms.extend_from_slice(terms);
     }
 
@@ -95,10 +129,12 @@ impl<O: Opcode> Selector<O> {
     #[inline]
     pub fn compose(&mut self, value: Value, inst: &Inst) {
         let width = words_per_lane(inst.ty);
-        self.places[value.index()] = (self.terms.len() as u32, (width * inst.ty.lanes()) as u8);
+        self.reserve(value, width * inst.ty.lanes());
         for lane in (0..inst.ty.lanes()).map(|at| inst.composed(at)) {
-            let first = self.places[lane.value().index()].0 as usize + width * lane.index();
-            (first..first + width).for_each(|at| self.terms.push(self.terms[at]));
+            let first = self.places[lane.value().index()].first as usize + width * lane.index();
+            for at in first..first + width {
+                self.terms.push(self.terms[at]);
+            }
         }
     }
 
@@ -114,8 +150,8 @@ impl<O: Opcode> Selector<O> {
     /// Appends an instruction.
     #[inline]
     pub fn push(&mut self, instruction: Instruction<O>, sources: &[Source]) {
-        self.code
-            .push(Instruction { origin: self.origin, ..instruction.with(self.traits) }, sources);
+        let instruction = Instruction { origin: self.origin, ..instruction.with(self.traits) };
+        self.code.push(instruction, sources);
     }
 
     /// Appends an instruction that writes the first lanes of a new temporary.
@@ -155,14 +191,10 @@ impl<O: Opcode> Selector<O> {
 
     /// Copies without modifiers where it can, as only those can vanish.
     fn regroup(&mut self, vector: Vector, allowed: Modifier) -> Vector {
-        let mut modifiers =
-            vector.iter().filter(|term| term.home != Home::Literal).map(|term| term.modifier);
-        let shared = modifiers
-            .next()
-            .filter(|&first| modifiers.all(|other| other == first))
-            .unwrap_or_default();
-        let has_literal = vector.iter().any(|term| term.home == Home::Literal);
-        if shared.is_empty() || has_literal || vector.is_uniform() {
+        let shared = vector[0].modifier;
+        let is_shared =
+            vector.iter().all(|term| term.home != Home::Literal && term.modifier == shared);
+        if shared.is_empty() || !is_shared || vector.is_uniform() {
             return self.copied(vector);
         }
         let plain = self.copied(vector.map(|term| Term::new(term.home, term.lane)));
@@ -177,6 +209,7 @@ impl<O: Opcode> Selector<O> {
 
     /// A term as a lane of a temporary.
     pub fn cell(&mut self, term: Term) -> Cell {
+        // A copy is always a temporary without a modifier.
         term.cell().or_else(|| self.copied(term.into())[0].cell()).unwrap_or_default()
     }
 
@@ -204,7 +237,7 @@ impl<O: Opcode> Selector<O> {
 
     /// What [`remembered`](Self::remembered) has made of a vector, if that is in scope.
     pub fn recall(&self, purpose: Option<O>, vector: Vector) -> Option<Vector> {
-        let &(result, depth, arm) = self.made.get(&(purpose.map(O::index), vector))?;
+        let Made { result, depth, arm } = *self.made.get(&(purpose.map(O::index), vector))?;
         (self.arms.get(depth) == Some(&arm)).then_some(result)
     }
 
@@ -215,11 +248,15 @@ impl<O: Opcode> Selector<O> {
         vector: Vector,
         make: impl FnOnce(&mut Self) -> Vector,
     ) -> Vector {
-        self.recall(purpose, vector).unwrap_or_else(|| {
-            let (result, depth) = (make(self), self.arms.len() - 1);
-            self.made.insert((purpose.map(O::index), vector), (result, depth, self.arms[depth]));
-            result
-        })
+        if let Some(result) = self.recall(purpose, vector) {
+            return result;
+        }
+        let result = make(self);
+        // The function's own arm is always open.
+        let depth = self.arms.len() - 1;
+        let made = Made { result, depth, arm: self.arms[depth] };
+        self.made.insert((purpose.map(O::index), vector), made);
+        result
     }
 
     /// Copies to each lane in `mask` the term at its position, with one instruction for each
@@ -232,6 +269,7 @@ impl<O: Opcode> Selector<O> {
             let part = lanes_of(mask).filter(is_alike).fold(0, |part, lane| part | 1 << lane);
             let source =
                 Source { lanes: terms.map(|term| term.lane), ..Source::lanewise(first.into()) };
+            // A modifier changes the bits, so coalescing must not take this for a copy.
             let kind =
                 if kind == Kind::Copy && !first.modifier.is_empty() { Kind::Pure } else { kind };
             let instruction = Instruction::new(O::copying(first.modifier), kind).to(home, part);
@@ -243,7 +281,8 @@ impl<O: Opcode> Selector<O> {
     /// Copies a vector to the lanes of a register from `first` on.
     pub fn store(&mut self, kind: Kind, home: Home, first: usize, vector: Vector) {
         let terms = std::array::from_fn(|lane| vector.terms[lane.saturating_sub(first)]);
-        self.copy(kind, home, ((1 << vector.len()) - 1) << first & 15, terms);
+        let mask = (((1 << vector.len()) - 1) << first) & ALL_LANES;
+        self.copy(kind, home, mask, terms);
     }
 
     /// Starts an arm, to the end of which its values are visible.
@@ -261,8 +300,10 @@ impl<O: Opcode> Selector<O> {
     pub fn declare_results(&mut self, function: &Function, after: Value) {
         for result in function.results(after) {
             let ty = function[result].ty;
-            let (count, is_wide) = (words_per_lane(ty) * ty.lanes(), words_per_lane(ty) > 1);
-            self.places[result.index()] = (self.terms.len() as u32, count as u8);
+            let count = words_per_lane(ty) * ty.lanes();
+            // The two halves of a 64-bit lane must stay in `xy` or in `zw`.
+            let is_wide = words_per_lane(ty) > 1;
+            self.reserve(result, count);
             for first in (0..count).step_by(4) {
                 let home = self.code.temp(is_wide);
                 self.terms.extend_from_slice(&Vector::register(home, 0, count - first));
@@ -273,16 +314,30 @@ impl<O: Opcode> Selector<O> {
     /// Hands terms to the lanes of `Param`s or `Merge`s, all at once. Each pair is a target and its
     /// source.
     pub fn assign(&mut self, pairs: &mut [(Term, Term)]) {
+        self.save_overwritten(pairs);
+        for group in pairs.chunk_by(is_same_target) {
+            let mut mask = 0;
+            let mut terms = [Term::default(); 4];
+            for (to, from) in group.iter().filter(|(to, from)| to != from) {
+                mask |= 1 << to.lane;
+                terms[to.lane as usize] = *from;
+            }
+            let (target, _) = group[0];
+            self.copy(Kind::Copy, target.home, mask, terms);
+        }
+    }
+
+    /// Replaces each source that is also a target by a copy of it. Allocation removes the copies
+    /// that were not needed.
+    fn save_overwritten(&mut self, pairs: &mut [(Term, Term)]) {
         let mut targets: SmallVec<[u32; 32]> = pairs
             .iter()
             .filter(|(to, from)| to != from)
-            .filter_map(|(to, _)| Some(to.cell()?.0))
+            .filter_map(|(to, _)| to.cell().map(|cell| cell.0))
             .collect();
         targets.sort_unstable();
-        // A source that is also a target is saved first. Allocation removes the copies that were
-        // not needed.
-        for group in pairs.chunk_by_mut(|a, b| a.0.home == b.0.home) {
-            let mut saved = Home::Literal;
+        for group in pairs.chunk_by_mut(is_same_target) {
+            let mut spare = None;
             for (to, from) in group.iter_mut().filter(|(to, from)| to != from) {
                 let mut is_overwritten = false;
                 let mut note =
@@ -292,18 +347,11 @@ impl<O: Opcode> Selector<O> {
                     home => self.code.for_each_index(home, &mut note),
                 }
                 if is_overwritten {
-                    saved = if saved == Home::Literal { self.code.temp(false) } else { saved };
+                    let saved = *spare.get_or_insert_with(|| self.code.temp(false));
                     self.copy(Kind::Copy, saved, 1 << to.lane, [*from; 4]);
                     *from = Term::new(saved, to.lane);
                 }
             }
-        }
-        for group in pairs.chunk_by(|a, b| a.0.home == b.0.home) {
-            let (mut mask, mut terms) = (0, [Term::default(); 4]);
-            for (to, from) in group.iter().filter(|(to, from)| to != from) {
-                (mask, terms[to.lane as usize]) = (mask | 1 << to.lane, *from);
-            }
-            self.copy(Kind::Copy, group[0].0.home, mask, terms);
         }
     }
 

@@ -6,6 +6,8 @@ use std::ops::Deref;
 const SIGN: u32 = 1 << 31;
 
 /// A register, or the lack of one.
+///
+/// The order has no meaning: terms are sorted only to find the equal ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Home {
     /// As a source, numbers in the instruction. As a destination, none.
@@ -30,7 +32,7 @@ bitflags::bitflags! {
         /// The lane is a condition with the opposite sense. No instruction can read it like this.
         const NOT = 8;
         /// Both modifiers of floats.
-        const FLOAT = 3;
+const FLOAT = Self::NEGATE.bits() | Self::ABSOLUTE.bits();
     }
 }
 
@@ -89,6 +91,7 @@ impl Term {
             (Home::Literal, Modifier::NEGATE) => Self::literal(self.lane ^ SIGN),
             (Home::Literal, Modifier::ABSOLUTE) => Self::literal(self.lane & !SIGN),
             (Home::Literal, Modifier::NEGATE_INTEGER) => Self::literal(self.lane.wrapping_neg()),
+            // The magnitude forgets an earlier negation; two negations cancel.
             (_, Modifier::ABSOLUTE) => Self { modifier, ..self },
             _ => Self { modifier: self.modifier ^ modifier, ..self },
         }

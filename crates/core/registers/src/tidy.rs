@@ -1,7 +1,7 @@
 //! Clears up after allocation: copies that do nothing, the arms that they leave empty, and jumps
 //! that are all that an `if` holds.
 
-use crate::{Code, Instruction, Kind, Opcode, Source, Traits};
+use crate::{ALL_LANES, Code, Instruction, Kind, Opcode, Source, Traits};
 use dxshift_interface::lanes_of;
 
 pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
@@ -19,31 +19,40 @@ pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
     code.instructions = kept;
 }
 
+/// Drops the lanes that a copy leaves as they are, and joins the rest to the copy before it.
 fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy: Instruction<O>) {
-    let (source, destination) = (code.sources(&copy)[0], &mut copy.destination);
-    if source.home == destination.home {
-        lanes_of(15)
-            .filter(|&lane| source.lanes[lane] as usize == lane)
-            .for_each(|lane| destination.mask &= !(1 << lane));
+    let source = code.sources(&copy)[0];
+    if source.home == copy.destination.home {
+        for lane in lanes_of(ALL_LANES) {
+            if source.lanes[lane] as usize == lane {
+                copy.destination.mask &= !(1 << lane);
+            }
+        }
     }
-    let home = destination.home;
-    if destination.mask == 0 {
+    if copy.destination.mask == 0 {
         return;
     }
-    let mut reads_any = false;
-    let can_join = |last: &Instruction<O>| {
-        code.for_each_read(&copy, |cell| {
-            reads_any |= last.written().any(|written| written == cell)
-        });
-        last.kind == Kind::Copy
-            && last.destination.home == home
+    let can_join = |last: &mut Instruction<O>| {
+        !code.is_rigid
+            && last.kind == Kind::Copy
+            && last.destination.home == copy.destination.home
             && code.sources(last)[0].home == source.home
-            && !reads_any
+            && !reads_result_of(code, &copy, last)
     };
-    match kept.pop_if(|last| !code.is_rigid && { can_join }(last)) {
+    match kept.pop_if(can_join) {
         Some(last) => kept.push(code.widened(last, &copy)),
         None => kept.push(copy),
     }
+}
+
+fn reads_result_of<O: Opcode>(
+    code: &Code<O>,
+    reader: &Instruction<O>,
+    writer: &Instruction<O>,
+) -> bool {
+    let mut reads_any = false;
+    code.for_each_read(reader, |cell| reads_any |= writer.written().any(|written| written == cell));
+    reads_any
 }
 
 /// Neighbours that do the same to other lanes of one output become one.
@@ -55,7 +64,7 @@ fn write_output<O: Opcode>(
     let shape =
         |it: &Instruction<O>| (it.opcode, it.kind, it.traits, it.controls, it.destination.home);
     let is_alike = |(a, b): (&Source, &Source)| {
-        (a.home, a.modifier) == (b.home, b.modifier) && a.positions | b.positions == 0
+        a.home == b.home && a.modifier == b.modifier && a.positions == 0 && b.positions == 0
     };
     let can_join = |last: &mut Instruction<O>| {
         shape(last) == shape(&own)
@@ -73,12 +82,14 @@ fn close_arm<O: Opcode>(kept: &mut Vec<Instruction<O>>, closer: Instruction<O>) 
     }
     let can_turn =
         |test: &Instruction<O>| test.kind == Kind::If && !test.traits.contains(Traits::ONE_WAY);
-    let is_plain_jump = |jump: &Instruction<O>| {
-        (Kind::Break..=Kind::Return).contains(&jump.kind) && jump.source_count == 0
-    };
+    let is_plain_jump = |jump: &Instruction<O>| jump.kind.is_jump() && jump.source_count == 0;
     match (&mut kept[..], closer.kind) {
+        // The first arm is empty, so the second takes its place.
         ([.., test], Kind::Else) if can_turn(test) => test.traits ^= Traits::NOT,
-        ([.., test], Kind::EndIf) if test.kind == Kind::If => drop(kept.pop()),
+        ([.., test], Kind::EndIf) if test.kind == Kind::If => {
+            kept.pop();
+        }
+        // The test becomes a conditional jump.
         ([.., test, jump], Kind::EndIf) if can_turn(test) && is_plain_jump(jump) => {
             test.kind = jump.kind;
             kept.pop();

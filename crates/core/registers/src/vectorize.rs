@@ -4,8 +4,8 @@
 //! register, so merging never adds a copy. Their results then share a register, which lets the
 //! instructions that read them merge in turn. The later one moves up, with what it depends on.
 
-use crate::prune::{Definitions, occupied};
-use crate::{Cell, Code, Home, Instruction, Kind, Opcode, Source};
+use crate::prune::Definitions;
+use crate::{ALL_LANES, Cell, Code, Home, Instruction, Kind, Opcode, Source};
 use dxshift_interface::lanes_of;
 use smallvec::SmallVec;
 
@@ -47,6 +47,23 @@ struct Ancestors {
 /// Pairs of temporaries that have to join.
 type Joins = SmallVec<[(u32, u32); 5]>;
 
+/// An earlier instruction that a later one could merge with.
+struct Fit {
+    joins: Joins,
+    place: usize,
+    /// Whether the first two sources of the later one have to change places.
+    swaps: bool,
+}
+
+/// A temporary that is concerned in a merge.
+struct Member {
+    temp: u32,
+    /// The temporary that stands for all that are to share its register.
+    leader: u32,
+    /// How many lanes it takes.
+    lanes: u32,
+}
+
 fn find(moved: &[Cell], mut cell: Cell) -> Cell {
     while moved[cell.index()] != cell {
         cell = moved[cell.index()];
@@ -65,7 +82,10 @@ impl Vectorizer {
         crate::refill(&mut self.earlier, count, 0);
         crate::refill(&mut self.ancestors, count, Ancestors::default());
         crate::refill(&mut self.is_disturbed, count, false);
-        let (mut last, mut stretch, mut has_merged) = ([0; 256], 0, false);
+        // For each opcode, the head of its list in `earlier`.
+        let mut last = [0; 256];
+        let mut stretch = 0;
+        let mut has_merged = false;
         for index in 0..count {
             let instruction = &code.instructions[index];
             if instruction.kind.is_flow() {
@@ -73,7 +93,7 @@ impl Vectorizer {
                 continue;
             }
             self.ancestors[index] = self.ancestors_of(code, definitions, index);
-            if instruction.kind == Kind::Lanewise && instruction.destination.mask != 15 {
+            if instruction.kind == Kind::Lanewise && instruction.destination.mask != ALL_LANES {
                 let last = &mut last[instruction.opcode.index()];
                 let first = stretch
                     .max(index.saturating_sub(WINDOW))
@@ -89,18 +109,7 @@ impl Vectorizer {
         }
         if has_merged {
             for index in 0..count {
-                let instruction = &code.instructions[index];
-                let has_moved =
-                    |home: Home| matches!(home, Home::Temp(temp) if self.has_moved[temp as usize]);
-                let status = instruction.status.map(|cell| Home::Temp(cell.temp()));
-                if code
-                    .sources(instruction)
-                    .iter()
-                    .map(|source| source.home)
-                    .chain(status)
-                    .chain([instruction.destination.home])
-                    .any(has_moved)
-                {
+                if self.names_moved_temp(code, &code.instructions[index]) {
                     self.refresh(code, index);
                 }
             }
@@ -109,7 +118,16 @@ impl Vectorizer {
         }
     }
 
-    /// It looks at one lane of each source.
+    #[inline]
+    fn names_moved_temp<O: Opcode>(&self, code: &Code<O>, instruction: &Instruction<O>) -> bool {
+        let has_moved =
+            |home: Home| matches!(home, Home::Temp(temp) if self.has_moved[temp as usize]);
+        code.sources(instruction).iter().any(|source| has_moved(source.home))
+            || instruction.status.is_some_and(|cell| self.has_moved[cell.temp() as usize])
+            || has_moved(instruction.destination.home)
+    }
+
+    /// Some of what an instruction depends on: only one lane of each source is followed.
     #[inline]
     fn ancestors_of<O: Opcode>(
         &self,
@@ -118,22 +136,21 @@ impl Vectorizer {
         index: usize,
     ) -> Ancestors {
         let instruction = &code.instructions[index];
-        if instruction.kind > Kind::Pure {
+        if !instruction.kind.can_move() {
             return Ancestors { near: 0, floor: index as u32 + 1 };
         }
         let mut all = Ancestors::default();
         for source in code.sources(instruction) {
-            let (Home::Temp(temp), first) =
-                (source.home, source.read(instruction.destination.mask).trailing_zeros())
-            else {
-                continue;
-            };
+            let Home::Temp(temp) = source.home else { continue };
+            let first = source.read(instruction.destination.mask).trailing_zeros();
             let cell =
                 find(&self.moved, Cell::new(temp, source.lanes[first as usize & 3] as usize));
-            if let Some(writer) = definitions.writer(cell).filter(|&writer| writer < index) {
-                all.near |= (self.ancestors[writer].near << 1 | 1)
-                    .checked_shl((index - writer - 1) as u32)
-                    .unwrap_or(0);
+            if let Some(writer) = definitions.writer(cell)
+                && writer < index
+            {
+                // The writer and its own ancestors, as seen from here. Those beyond the window drop out.
+                let with_writer = self.ancestors[writer].near << 1 | 1;
+                all.near |= with_writer.checked_shl((index - writer - 1) as u32).unwrap_or(0);
                 all.floor = all.floor.max(self.ancestors[writer].floor);
             }
         }
@@ -144,6 +161,7 @@ impl Vectorizer {
         code.rename_at(index, &mut |cell| find(&self.moved, cell));
     }
 
+    /// Merges the instruction at `index` into one from `first` on, in the list that `next` heads.
     fn merge_upwards<O: Opcode>(
         &mut self,
         code: &mut Code<O>,
@@ -152,8 +170,9 @@ impl Vectorizer {
         mut next: u32,
         first: usize,
     ) -> bool {
-        let (own, near) = (code.instructions[index], self.ancestors[index].near);
-        let mut fits = SmallVec::<[(Joins, usize, bool); 4]>::new();
+        let own = code.instructions[index];
+        let near = self.ancestors[index].near;
+        let mut fits = SmallVec::<[Fit; 4]>::new();
         for _ in 0..CANDIDATES {
             let Some(place) = (next as usize).checked_sub(1).filter(|&place| place >= first) else {
                 break;
@@ -162,35 +181,41 @@ impl Vectorizer {
             let other = &code.instructions[place];
             let has_room =
                 other.destination.mask.count_ones() + own.destination.mask.count_ones() <= 4;
-            if near >> (index - place - 1) & 1 != 0
-                || !has_room
-                || (other.traits, other.controls) != (own.traits, own.controls)
-            {
+            let is_ancestor = near >> (index - place - 1) & 1 != 0;
+            let is_alike = other.traits == own.traits && other.controls == own.controls;
+            if is_ancestor || !has_room || !is_alike {
                 continue;
             }
-            for swaps in [false, true].into_iter().take(1 + usize::from(own.opcode.commutes())) {
-                fits.extend(
-                    self.joins(code, definitions, other, &own, swaps)
-                        .map(|joins| (joins, place, swaps)),
-                );
+            let orders: &[bool] = if own.opcode.commutes() { &[false, true] } else { &[false] };
+            for &swaps in orders {
+                if let Some(joins) = self.joins(code, definitions, other, &own, swaps) {
+                    fits.push(Fit { joins, place, swaps });
+                }
             }
         }
         // Operands that share their registers already are the surest sign of parallel work.
-        fits.sort_unstable_by_key(|(joins, place, swaps)| (joins.len(), *place, *swaps));
-        let Some((joins, place, swaps)) =
-            fits.into_iter().take(TRIES).find(|fit| self.move_up(code, definitions, index, fit.1))
+        fits.sort_unstable_by_key(|fit| (fit.joins.len(), fit.place, fit.swaps));
+        let Some(Fit { joins, place, swaps }) = fits
+            .into_iter()
+            .take(TRIES)
+            .find(|fit| self.move_up(code, definitions, index, fit.place))
         else {
             return false;
         };
-        joins.into_iter().for_each(|(a, b)| self.join(definitions, a, b));
+        for (a, b) in joins {
+            self.join(definitions, a, b);
+        }
         self.refresh(code, index);
         self.refresh(code, place);
-        let (own, other) = (code.instructions[index], code.instructions[place]);
+        let own = code.instructions[index];
+        let other = code.instructions[place];
         if swaps {
             code.sources_mut(&own).swap(0, 1);
         }
         code.instructions[place] = code.widened(other, &own);
-        own.written().for_each(|cell| definitions.writers[cell.index()] = place as u32);
+        for cell in own.written() {
+            definitions.writers[cell.index()] = place as u32;
+        }
         code.instructions[index] = Instruction::new(own.opcode, Kind::Removed);
         true
     }
@@ -211,7 +236,7 @@ impl Vectorizer {
         own: &Instruction<O>,
         swaps: bool,
     ) -> Option<Joins> {
-        let pairs = code.sources(other).iter().enumerate().map(|(at, theirs)| {
+        let mut pairs = code.sources(other).iter().enumerate().map(|(at, theirs)| {
             (&code.sources(own)[if swaps && at < 2 { 1 - at } else { at }], theirs)
         });
         let may_fit = |(ours, theirs): (&Source, &Source)| {
@@ -224,37 +249,42 @@ impl Vectorizer {
         }
         let [lane, own_lane] = [other, own].map(|it| it.destination.mask.trailing_zeros());
         let mut joins = Joins::new();
-        // Each temporary that is concerned, with the one that stands for its set, and the lanes
-        // that it takes.
-        let mut sets = SmallVec::<[(u32, u32, u32); 10]>::new();
+        let mut members = SmallVec::<[Member; 10]>::new();
         let mut pair = |a: Home, b: Home| {
             let (Home::Temp(a), Home::Temp(b)) = (a, b) else { return a == b };
             let [first, second] = [a, b].map(|temp| {
-                sets.iter().find(|set| set.0 == temp).map(|set| set.1).unwrap_or_else(|| {
-                    sets.push((temp, temp, occupied(definitions, Home::Temp(temp)).count_ones()));
-                    temp
-                })
+                if let Some(member) = members.iter().find(|member| member.temp == temp) {
+                    return member.leader;
+                }
+                let lanes = definitions.occupied(temp).count_ones();
+                members.push(Member { temp, leader: temp, lanes });
+                temp
             });
             if first == second {
                 return true;
             }
             joins.push((a, b));
-            sets.iter_mut().filter(|set| set.1 == second).for_each(|set| set.1 = first);
-            let lanes: u32 = sets.iter().filter(|set| set.1 == first).map(|set| set.2).sum();
+            let mut lanes = 0;
+            for member in &mut members {
+                if member.leader == first || member.leader == second {
+                    member.leader = first;
+                    lanes += member.lanes;
+                }
+            }
             lanes <= 4 && !code.pinned[a as usize] && !code.pinned[b as usize]
         };
-        let fits = { pairs }.all(|(ours, theirs)| {
+        let sources_fit = pairs.all(|(ours, theirs)| {
             pair(
                 self.current(theirs.home, theirs.lanes[lane as usize]),
                 self.current(ours.home, ours.lanes[own_lane as usize]),
             )
         });
-        (fits
+        let fits = sources_fit
             && pair(
                 self.current(other.destination.home, lane),
                 self.current(own.destination.home, own_lane),
-            ))
-        .then_some(joins)
+            );
+        fits.then_some(joins)
     }
 
     /// Moves the lanes of `b` into the free ones of `a`. Either may have joined a third since it
@@ -265,8 +295,8 @@ impl Vectorizer {
             cells.find(|cell| cell.temp() != temp).map_or(temp, Cell::temp)
         });
         self.has_moved[b as usize] = true;
-        let free = lanes_of(!occupied(definitions, Home::Temp(a)));
-        for (from, to) in lanes_of(occupied(definitions, Home::Temp(b))).zip(free) {
+        let free = lanes_of(!definitions.occupied(a));
+        for (from, to) in lanes_of(definitions.occupied(b)).zip(free) {
             let (from, to) = (Cell::new(b, from), Cell::new(a, to));
             self.moved[from.index()] = to;
             definitions.move_lane(from, to);
@@ -282,26 +312,30 @@ impl Vectorizer {
         index: usize,
         place: usize,
     ) -> bool {
-        let (time, mut found, mut next) =
-            (self.times[place], SmallVec::<[usize; MOVED + 12]>::new(), 0);
+        let time = self.times[place];
+        // The instruction that passes the limit may add a dozen writers at once.
+        let mut found = SmallVec::<[usize; MOVED + 12]>::new();
+        let mut next = 0;
         found.push(index);
         while let Some(&at) = found.get(next) {
             let instruction = &code.instructions[at];
-            if at == place || instruction.kind > Kind::Pure || found.len() > MOVED {
+            if at == place || !instruction.kind.can_move() || found.len() > MOVED {
                 return false;
             }
             code.for_each_read(instruction, |cell| {
-                let writer = definitions.writer(find(&self.moved, cell));
-                found.extend(
-                    writer.filter(|&writer| self.times[writer] >= time && !found.contains(&writer)),
-                );
+                if let Some(writer) = definitions.writer(find(&self.moved, cell))
+                    && self.times[writer] >= time
+                    && !found.contains(&writer)
+                {
+                    found.push(writer);
+                }
             });
             next += 1;
         }
-        found
-            .into_iter()
-            .chain([place])
-            .for_each(|at| (self.times[at], self.is_disturbed[at]) = (time, true));
+        for &at in found.iter().chain([&place]) {
+            self.times[at] = time;
+            self.is_disturbed[at] = true;
+        }
         true
     }
 
@@ -309,26 +343,30 @@ impl Vectorizer {
     fn reorder<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &Definitions) {
         const PLACED: u32 = u32::MAX;
         self.order.clear();
-        for index in (0..code.instructions.len())
-            .filter(|&index| code.instructions[index].kind != Kind::Removed)
-        {
+        for index in 0..code.instructions.len() {
+            if code.instructions[index].kind == Kind::Removed {
+                continue;
+            }
             self.stack.push(index as u32);
             while let Some(&top) = self.stack.last() {
-                let (height, time) = (self.stack.len(), self.times[top as usize]);
+                let height = self.stack.len();
+                let time = self.times[top as usize];
                 if time != PLACED && self.is_disturbed[top as usize] {
                     code.for_each_read(&code.instructions[top as usize], |cell| {
-                        let writer =
-                            definitions.writer(cell).filter(|&writer| self.times[writer] <= time);
-                        self.stack.extend(
-                            writer
-                                .filter(|&writer| writer != top as usize)
-                                .map(|writer| writer as u32),
-                        );
+                        if let Some(writer) = definitions.writer(cell)
+                            && self.times[writer] <= time
+                            && writer != top as usize
+                        {
+                            self.stack.push(writer as u32);
+                        }
                     });
                 }
+                // Nothing was pushed, so all that it reads has its place.
                 if self.stack.len() == height {
                     self.stack.pop();
-                    self.order.extend((time != PLACED).then_some(top));
+                    if time != PLACED {
+                        self.order.push(top);
+                    }
                     self.times[top as usize] = PLACED;
                 }
             }
