@@ -148,7 +148,8 @@ impl Vectorizer {
             if let Some(writer) = definitions.writer(cell)
                 && writer < index
             {
-                // The writer and its own ancestors, as seen from here. Those beyond the window drop out.
+                // The writer and its own ancestors, as seen from here. Those beyond the window drop
+                // out.
                 let with_writer = self.ancestors[writer].near << 1 | 1;
                 all.near |= with_writer.checked_shl((index - writer - 1) as u32).unwrap_or(0);
                 all.floor = all.floor.max(self.ancestors[writer].floor);

@@ -1,18 +1,15 @@
 //! Reads a program's declarations into an [`Interface`], and into the tables that lifting needs.
 
+use crate::limits::{BUFFER_ROWS, ROW_BYTES};
 use crate::names::{Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, controls};
-use crate::{File, Instruction, Opcode, Operand, Program};
+use crate::{ALL_LANES, File, Instruction, Opcode, Operand, Program, first_lanes, token};
 use dxshift_container::{Container, signature};
+use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::{
-    ComponentType, Domain, InputPrimitive, Interface, Interpolation, Partitioning, Register,
+    ComponentType, Domain, InputPrimitive, Interface, Interpolation, Model, Partitioning, Register,
     RegisterClass, Resource, ResourceKind, Result, Side, Stage, SystemValue, TessellatorOutput,
     Topology, Varying, bail, ensure, error, lane_runs, limits,
 };
-
-/// Registers in each signature.
-pub(crate) use dxshift_interface::limits::REGISTERS;
-/// Rows in a constant buffer.
-pub(crate) const BUFFER_ROWS: u32 = 4096;
 
 /// A mask of lanes for each register.
 pub(crate) type Masks = [u8; REGISTERS];
@@ -66,14 +63,19 @@ impl Declarations {
         program: &Program,
         interface: &mut Interface,
     ) -> Result<()> {
-        self.resources.iter_mut().for_each(Vec::clear);
+        for places in &mut self.resources {
+            places.clear();
+        }
         self.deferred.clear();
-        (self.declared, self.indexable) = Default::default();
+        self.declared = Default::default();
+        self.indexable = Default::default();
         // FXC sets the flag only from model 4.1 on, so in 4.0 its absence says nothing.
-        self.is_refactorable = program.model == dxshift_interface::Model::new(4, 0);
-        (self.stream, self.in_patch_phase) = (0, false);
-        (interface.stage, interface.model, interface.features) =
-            (program.stage, program.model, container.features());
+        self.is_refactorable = program.model == Model::new(4, 0);
+        self.stream = 0;
+        self.in_patch_phase = false;
+        interface.stage = program.stage;
+        interface.model = program.model;
+        interface.features = container.features();
         signature::read_all(container, interface)?;
         for (position, instruction) in program.instructions.iter().enumerate() {
             if instruction.opcode.is_declaration()
@@ -99,14 +101,13 @@ impl Declarations {
         interface: &mut Interface,
     ) -> Result<()> {
         let instruction = &program.instructions[position];
-        let (controls, word) =
-            (instruction.controls, |position| program.word(instruction, position));
+        let controls = instruction.controls;
+        let word = |position| program.word(instruction, position);
         let execution = &mut interface.execution;
         match instruction.opcode {
             Opcode::DclGlobalFlags => {
-                self.is_refactorable |= controls >> GlobalFlag::RefactoringAllowed as u32 & 1 != 0;
-                execution.early_depth_stencil |=
-                    controls >> GlobalFlag::EarlyDepthStencil as u32 & 1 != 0;
+                self.is_refactorable |= GlobalFlag::RefactoringAllowed.is_in(controls);
+                execution.early_depth_stencil |= GlobalFlag::EarlyDepthStencil.is_in(controls);
             }
             Opcode::DclThreadGroup => execution.thread_group = [word(0), word(1), word(2)],
             Opcode::DclOutputTopology => {
@@ -115,12 +116,17 @@ impl Declarations {
             Opcode::DclInputPrimitive => {
                 let (primitive, vertices) =
                     known(InputPrimitive::with_vertex_count, controls, "primitive")?;
-                (execution.input_primitive, execution.input_vertices) = (Some(primitive), vertices);
+                execution.input_primitive = Some(primitive);
+                execution.input_vertices = vertices;
             }
             Opcode::DclMaxOut => execution.output_vertices = word(0),
             Opcode::DclGsInstances => execution.instances = word(0),
-            Opcode::DclInputControlPointCount => execution.input_vertices = controls & 0x3f,
-            Opcode::DclOutputControlPointCount => execution.output_vertices = controls & 0x3f,
+            Opcode::DclInputControlPointCount => {
+                execution.input_vertices = token::CONTROL_POINTS.get(controls)
+            }
+            Opcode::DclOutputControlPointCount => {
+                execution.output_vertices = token::CONTROL_POINTS.get(controls)
+            }
             Opcode::DclTessDomain => {
                 execution.domain = Some(known(Domain::from_code, controls, "domain")?)
             }
@@ -137,24 +143,17 @@ impl Declarations {
             Opcode::DclIndexRange => {
                 let operand = &program.operands(instruction)[0];
                 let (side, first) = self.register_of(operand)?;
-                let masks =
-                    self.indexable[side as usize][first..].iter_mut().take(word(0) as usize);
-                masks.for_each(|mask| {
-                    *mask |= if operand.mask() == 0 { 15 } else { operand.mask() }
-                });
+                let lanes = if operand.mask() == 0 { ALL_LANES } else { operand.mask() };
+                for mask in self.indexable[side as usize][first..].iter_mut().take(word(0) as usize)
+                {
+                    *mask |= lanes;
+                }
             }
-            opcode if (Opcode::DclInput..=Opcode::DclOutputSiv).contains(&opcode) => {
-                self.varying(program, instruction, interface)?;
-            }
-            Opcode::DclResource | Opcode::DclConstantBuffer | Opcode::DclSampler => {
+            opcode if opcode.declares_varying() => self.varying(program, instruction, interface)?,
+            opcode if opcode.declared_file().is_some() => {
                 self.bind(program, instruction, interface)?
             }
-            Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => {
-                self.bind(program, instruction, interface)?
-            }
-            Opcode::DclResourceRaw | Opcode::DclResourceStructured => {
-                self.bind(program, instruction, interface)?
-            }
+            // The decoder counts the temporaries, and a function's body is found by its label.
             Opcode::DclTemps | Opcode::DclFunctionBody => {}
             opcode => {
                 if opcode.is_phase() {
@@ -164,7 +163,7 @@ impl Declarations {
                         "{opcode} is in a {} shader",
                         program.stage
                     );
-                    self.in_patch_phase = opcode >= Opcode::HsForkPhase;
+                    self.in_patch_phase = opcode.is_patch_phase();
                 }
                 self.deferred.push(position);
             }
@@ -174,7 +173,7 @@ impl Declarations {
 
     /// The signature and register of a declared input or output. Its last index is the register.
     fn register_of(&self, operand: &Operand) -> Result<(Side, usize)> {
-        let register = operand.values[operand.index_count().saturating_sub(1)] as usize;
+        let register = operand.last_index() as usize;
         match side_of(operand.file, self.in_patch_phase) {
             Some(side) if register < REGISTERS => Ok((side, register)),
             _ => bail!(
@@ -192,19 +191,12 @@ impl Declarations {
         interface: &mut Interface,
     ) -> Result<()> {
         let operand = &program.operands(instruction)[0];
-        let special = operand.file.system_input().map(|value| (Side::Input, value));
-        if let Some((side, value)) =
-            special.or(operand.file.system_output().map(|value| (Side::Output, value)))
-        {
-            let signature = interface.signature_mut(side);
-            match signature
-                .iter_mut()
-                .find(|varying| varying.system_value == Some(value) && varying.register.is_none())
-            {
-                Some(varying) => varying.used = varying.mask,
-                None => signature
-                    .push(Varying::system(value).with_min_precision(operand.min_precision())),
-            }
+        if let Some(value) = operand.file.system_input() {
+            declare_without_register(&mut interface.inputs, value, operand);
+            return Ok(());
+        }
+        if let Some(value) = operand.file.system_output() {
+            declare_without_register(&mut interface.outputs, value, operand);
             return Ok(());
         }
         if matches!(operand.file, File::ForkInstanceId | File::JoinInstanceId | File::CycleCounter)
@@ -213,16 +205,19 @@ impl Declarations {
         }
         let (side, register) = self.register_of(operand)?;
         self.declared[side as usize][register] |= operand.mask();
-        let is_interpolated =
-            (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode);
-        let mode = if is_interpolated { instruction.controls & 15 } else { 0 };
+        let register = register as u32;
+        let mode = if instruction.opcode.declares_interpolation() {
+            instruction.declared_mode()
+        } else {
+            0
+        };
         let interpolation = known(Interpolation::from_code, mode, "interpolation mode")?;
         let stream = if side == Side::Output { self.stream } else { 0 };
         let mut missing = operand.mask();
         let signature = interface.signature_mut(side);
         for varying in signature
             .iter_mut()
-            .filter(|at| at.register == Some(register as u32) && at.stream == stream)
+            .filter(|varying| varying.register == Some(register) && varying.stream == stream)
         {
             if matches!(varying.system_value, Some(SystemValue::Position | SystemValue::Target)) {
                 varying.mask |= operand.mask();
@@ -234,34 +229,26 @@ impl Declarations {
         }
         // Windows runs bytecode whose signature lacks something that it declares.
         for run in lane_runs(missing) {
-            let mask = ((1 << run.len()) - 1) << run.start;
-            let (system_value, index) =
-                match known(SystemName::from_code, program.word(instruction, 0), "system value")?
-                    .system_value()
-                {
-                    None if (program.stage, side) == (Stage::Pixel, Side::Output) => {
-                        (Some(SystemValue::Target), register as u32)
-                    }
-                    None => (None, register as u32),
-                    Some((value, index)) => (Some(value), index),
-                };
-            let component = system_value
-                .and_then(SystemValue::shape)
-                .map_or(ComponentType::Float32, |shape| shape.0);
+            let name = known(SystemName::from_code, program.word(instruction, 0), "system value")?;
+            let is_target = program.stage == Stage::Pixel && side == Side::Output;
+            let mut varying = Varying::default();
+            (varying.system_value, varying.index) = match name.system_value() {
+                Some((value, index)) => (Some(value), index),
+                None if is_target => (Some(SystemValue::Target), register),
+                None => (None, register),
+            };
             let plain = ["REGISTER", "REGISTER_Y", "REGISTER_Z", "REGISTER_W"][run.start];
-            let semantic = system_value.map_or(plain, SystemValue::name).into();
-            let (register, min_precision) = (Some(register as u32), operand.min_precision());
-            let varying = Varying::default()
-                .with_semantic(semantic)
-                .with_index(index)
-                .with_system_value(system_value)
-                .with_register(register)
-                .with_mask(mask)
-                .with_used(mask)
-                .with_component(component)
-                .with_min_precision(min_precision)
-                .with_stream(stream)
-                .with_interpolation(interpolation);
+            varying.semantic = varying.system_value.map_or(plain, SystemValue::name).into();
+            varying.component = match varying.system_value.and_then(SystemValue::shape) {
+                Some((component, _)) => component,
+                None => ComponentType::Float32,
+            };
+            varying.register = Some(register);
+            varying.mask = first_lanes(run.len()) << run.start;
+            varying.used = varying.mask;
+            varying.min_precision = operand.min_precision();
+            varying.stream = stream;
+            varying.interpolation = interpolation;
             signature.push(completed(varying, signature));
         }
         Ok(())
@@ -293,6 +280,7 @@ impl Declarations {
             );
             resource.register.index = first;
             resource.register.space = program.words(instruction).last().copied().unwrap_or(0);
+            // A range without an end has all ones for its last register.
             resource.count = (last != u32::MAX).then(|| last - first + 1);
         }
         let most = limits::DECLARATIONS;
@@ -303,11 +291,22 @@ impl Declarations {
         );
         let places = &mut self.resources[class as usize & 3];
         places.resize(places.len().max(id as usize + 1), 0);
+        // Of two declarations of one register, the first counts.
         if places[id as usize] == 0 {
             interface.resources.push(resource);
             places[id as usize] = interface.resources.len() as u16;
         }
         Ok(())
+    }
+}
+
+/// Notes a system value that has a file of its own. A signature need not list those.
+fn declare_without_register(signature: &mut Vec<Varying>, value: SystemValue, operand: &Operand) {
+    let is_listed =
+        |varying: &&mut Varying| varying.system_value == Some(value) && varying.register.is_none();
+    match signature.iter_mut().find(is_listed) {
+        Some(varying) => varying.used = varying.mask,
+        None => signature.push(Varying::system(value).with_min_precision(operand.min_precision())),
     }
 }
 
@@ -318,7 +317,8 @@ pub(crate) fn completed(mut element: Varying, earlier: &[Varying]) -> Varying {
         (other.system_value, other.stream) == (element.system_value, element.stream)
     };
     match element.system_value {
-        Some(SystemValue::Position) => element.mask = 15,
+        Some(SystemValue::Position) => element.mask = ALL_LANES,
+        // A target starts at `x`, so it gets the lanes below its first.
         Some(SystemValue::Target) => {
             element.mask |= element.mask.saturating_sub(1) & !element.span()
         }
@@ -333,7 +333,7 @@ pub(crate) fn completed(mut element: Varying, earlier: &[Varying]) -> Varying {
 /// The number of the stream that an operand names.
 pub(crate) fn stream_of(operand: &Operand) -> Result<u32> {
     ensure!(
-        operand.file == File::Stream && operand.values[0] < 4,
+        operand.file == File::Stream && (operand.values[0] as usize) < limits::STREAMS,
         Invalid,
         "the operand is not one of the four streams"
     );
@@ -352,16 +352,11 @@ pub(crate) fn stride(bytes: u32) -> Result<u32> {
 
 /// Everything about a declared resource but its registers.
 fn describe_resource(program: &Program, instruction: &Instruction) -> Result<Resource> {
-    let (opcode, controls, word) =
-        (instruction.opcode, instruction.controls, program.word(instruction, 0));
-    let class = match opcode {
-        Opcode::DclConstantBuffer => RegisterClass::ConstantBuffer,
-        Opcode::DclSampler => RegisterClass::Sampler,
-        Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured => {
-            RegisterClass::UnorderedAccess
-        }
-        _ => RegisterClass::ShaderResource,
-    };
+    let Instruction { opcode, controls, .. } = *instruction;
+    let word = program.word(instruction, 0);
+    // Only the declarations of resources come here, and each has a class.
+    let class =
+        opcode.declared_file().and_then(File::class).unwrap_or(RegisterClass::ShaderResource);
     let mut resource = Resource::new(ResourceKind::RawBuffer, Register::new(class, 0));
     match opcode {
         Opcode::DclConstantBuffer => {
@@ -371,22 +366,26 @@ fn describe_resource(program: &Program, instruction: &Instruction) -> Result<Res
                 program.operands(instruction)[0].values[1]
             };
             resource.kind = ResourceKind::ConstantBuffer;
-            resource.size = 16 * if rows == 0 { BUFFER_ROWS } else { rows.min(BUFFER_ROWS) };
+            // A size of 0 stands for the largest.
+            resource.size = ROW_BYTES * if rows == 0 { BUFFER_ROWS } else { rows.min(BUFFER_ROWS) };
         }
         Opcode::DclSampler => {
             resource.kind = ResourceKind::Sampler;
-            resource.comparison = controls & 15 == SamplerMode::Comparison as u32;
+            resource.comparison = instruction.declared_mode() == SamplerMode::Comparison as u32;
         }
         Opcode::DclResource | Opcode::DclUavTyped => {
-            let kind = |code| Dimension::from_code(code)?.kind().filter(|kind| kind.has_texels());
-            resource.kind = known(kind, controls & 31, "resource dimension")?;
+            let dimension = token::DECLARED_DIMENSION.get(controls);
+            let return_type = token::return_type(0).get(word);
+            resource.kind = known(Dimension::typed_kind, dimension, "resource dimension")?;
             resource.component =
-                known(ReturnType::from_code, word & 15, "return type")?.component();
-            resource.samples =
-                if resource.kind.is_multisampled() { controls >> 5 & 0x7f } else { 0 };
+                known(ReturnType::from_code, return_type, "return type")?.component();
+            if resource.kind.is_multisampled() {
+                resource.samples = token::DECLARED_SAMPLES.get(controls);
+            }
         }
         Opcode::DclResourceStructured | Opcode::DclUavStructured => {
-            (resource.kind, resource.size) = (ResourceKind::StructuredBuffer, stride(word)?);
+            resource.kind = ResourceKind::StructuredBuffer;
+            resource.size = stride(word)?;
         }
         _ => {}
     }

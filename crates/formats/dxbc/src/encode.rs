@@ -15,16 +15,14 @@
 //! ```
 
 use crate::names::Dimension;
-use crate::{File, Opcode, Selection};
+use crate::token::{ABSOLUTE, EXTENDED, NEGATE};
+use crate::{File, Opcode, Selection, token};
 use dxshift_interface::{MinPrecision, Model, Stage};
 
 /// The swizzle `xyzw`.
 pub const IN_ORDER: u8 = 0b11_10_01_00;
 /// The most words that an instruction's first token can state.
-pub const INSTRUCTION_WORDS: usize = 127;
-pub(crate) const EXTENDED: u32 = 1 << 31;
-const NEGATE: u32 = 1 << 6;
-const ABSOLUTE: u32 = 1 << 7;
+pub const INSTRUCTION_WORDS: usize = token::LENGTH.most() as usize;
 /// Room for three indices, two of them computed from an element of an array.
 const TAIL_WORDS: usize = 17;
 
@@ -43,7 +41,7 @@ impl Argument {
     /// A file without an index and without lanes, such as `null`.
     #[inline]
     pub const fn new(file: File) -> Self {
-        Self { token: (file as u32) << 12, modifiers: 0, length: 0, tail: [0; TAIL_WORDS] }
+        Self { token: token::FILE.put(file as u32), modifiers: 0, length: 0, tail: [0; TAIL_WORDS] }
     }
 
     /// A register with one index and no lanes yet, such as `s2`.
@@ -73,12 +71,8 @@ impl Argument {
     /// `d(x, y)`.
     #[inline]
     pub fn doubles([x, y]: [u64; 2]) -> Self {
-        Self::new(File::Immediate64).masked(0).with_words(&[
-            x as u32,
-            (x >> 32) as u32,
-            y as u32,
-            (y >> 32) as u32,
-        ])
+        let words = [x as u32, (x >> 32) as u32, y as u32, (y >> 32) as u32];
+        Self::new(File::Immediate64).masked(0).with_words(&words)
     }
 
     /// Appends the words of a literal.
@@ -92,33 +86,38 @@ impl Argument {
     /// The register file.
     #[inline]
     pub fn file(&self) -> File {
-        File::from_code(self.token >> 12 & 0xff).unwrap_or(File::Null)
+        // The code came from a `File`.
+        File::from_code(token::FILE.get(self.token)).unwrap_or(File::Null)
     }
 
     /// The number of indices so far; three is the most.
     #[inline]
     pub fn index_count(&self) -> u32 {
-        self.token >> 20 & 3
+        token::INDEX_COUNT.get(self.token)
     }
 
     /// Adds a constant index.
     #[inline]
     pub fn indexed(mut self, index: u32) -> Self {
-        self.token += 1 << 20;
+        self.token += token::INDEX_COUNT.put(1);
         self.with_words(&[index])
     }
 
     /// Whether one more index fits, computed from `relative` if that is given.
     pub fn has_room_for(&self, relative: Option<&Self>) -> bool {
-        self.index_count() < 3
-            && (self.length + 1 + relative.map_or(0, |it| 2 + it.length)) as usize <= TAIL_WORDS
+        // The base takes one word, and a relative operand up to two tokens and its own indices.
+        let words = 1 + relative.map_or(0, |operand| 2 + operand.length);
+        self.index_count() < token::INDEX_COUNT.most()
+            && (self.length + words) as usize <= TAIL_WORDS
     }
 
     /// Adds the index `relative + base`. As with FXC, a base of 0 is not stored.
     pub fn indexed_by(mut self, base: u32, relative: &Self) -> Self {
         let base = (base != 0).then_some(base);
-        self.token |= (2 + u32::from(base.is_some())) << (22 + 3 * self.index_count());
-        self.token += 1 << 20;
+        let form =
+            if base.is_some() { token::CONSTANT_PLUS_RELATIVE } else { token::RELATIVE_INDEX };
+        self.token |= token::index_form(self.index_count() as usize).put(form);
+        self.token += token::INDEX_COUNT.put(1);
         let (head, count) = relative.head();
         self.with_words(base.as_slice()).with_words(&head[..count]).with_words(relative.tail())
     }
@@ -126,14 +125,7 @@ impl Argument {
     /// Sets which lanes it names.
     #[inline]
     pub fn with_selection(mut self, selection: Selection) -> Self {
-        self.token = self.token & !0xfff
-            | match selection {
-                Selection::None => 0,
-                Selection::Scalar => 1,
-                Selection::Mask(mask) => 2 | u32::from(mask & 15) << 4,
-                Selection::Swizzle(swizzle) => 6 | u32::from(swizzle) << 4,
-                Selection::One(lane) => 10 | u32::from(lane & 3) << 4,
-            };
+        self.token = (self.token & !token::LANES.mask()) | selection.token();
         self
     }
 
@@ -178,24 +170,26 @@ impl Argument {
     /// With a minimum precision.
     #[inline]
     pub fn with_precision(mut self, precision: Option<MinPrecision>) -> Self {
-        self.modifiers =
-            self.modifiers & !(7 << 14) | precision.map_or(0, |precision| (precision as u32) << 14);
+        let code = precision.map_or(0, |precision| precision as u32);
+        self.modifiers &= !token::MIN_PRECISION.mask();
+        self.modifiers |= token::MIN_PRECISION.put(code);
         self
     }
 
     /// As an element of a descriptor array that may differ between invocations.
     #[inline]
     pub fn non_uniform(mut self) -> Self {
-        self.modifiers |= 1 << 17;
+        self.modifiers |= token::NON_UNIFORM;
         self
     }
 
+    /// The tokens before the indices, and how many of them there are.
     #[inline]
     fn head(&self) -> ([u32; 2], usize) {
         if self.modifiers == 0 {
             ([self.token, 0], 1)
         } else {
-            ([self.token | EXTENDED, self.modifiers | 1], 2)
+            ([self.token | EXTENDED, self.modifiers | token::MODIFIER_EXTENSION], 2)
         }
     }
 
@@ -206,18 +200,19 @@ impl Argument {
 }
 
 /// The extended token for texel offsets, each from -8 to 7.
-pub fn texel_offsets([u, v, w]: [i32; 3]) -> u32 {
-    (1 | (u & 15) << 9 | (v & 15) << 13 | (w & 15) << 17) as u32
+pub fn texel_offsets(offsets: [i32; 3]) -> u32 {
+    let fields = token::TEXEL_OFFSETS.into_iter().zip(offsets);
+    fields.fold(token::OFFSETS_EXTENSION, |bits, (field, offset)| bits | field.put(offset as u32))
 }
 
 /// The extended token for a resource's dimension and a structured buffer's stride.
 pub fn resource_shape(dimension: Dimension, stride: u32) -> u32 {
-    2 | (dimension as u32) << 6 | (stride & 0xfff) << 11
+    token::SHAPE_EXTENSION | token::DIMENSION.put(dimension as u32) | token::STRIDE.put(stride)
 }
 
 /// The extended token for a resource's return types, which have four bits for each lane.
 pub fn return_types(types: u32) -> u32 {
-    3 | (types & 0xffff) << 6
+    token::TYPES_EXTENSION | token::RETURN_TYPES.put(types)
 }
 
 /// The words without meaning that FXC leaves after some instructions. `first_source` is that
@@ -227,19 +222,18 @@ pub(crate) fn padding(
     [offsets, shape, _]: [u32; 3],
     first_source: Option<File>,
 ) -> &'static [u32] {
+    use Opcode::*;
     let is_cube = matches!(
-        Dimension::from_code(shape >> 6 & 31),
+        Dimension::from_code(token::DIMENSION.get(shape)),
         Some(Dimension::TextureCube | Dimension::TextureCubeArray)
     );
     let could_have_offsets = offsets == 0 && !is_cube;
     match opcode {
-        Opcode::SamplePos if first_source == Some(File::Resource) => &[0],
-        Opcode::SampleDClampFeedback if could_have_offsets => &[0x2000],
-        _ if (Opcode::SampleLFeedback..=Opcode::SampleCClampFeedback).contains(&opcode)
-            && could_have_offsets =>
-        {
-            &[0]
-        }
+        SamplePos if first_source == Some(File::Resource) => &[0],
+        _ if !could_have_offsets => &[],
+        SampleDClampFeedback => &[0x2000],
+        SampleLFeedback | SampleCLzFeedback => &[0],
+        SampleClampFeedback | SampleBClampFeedback | SampleCClampFeedback => &[0],
         _ => &[],
     }
 }
@@ -255,10 +249,11 @@ impl Encoder {
     /// Starts a program in place of the last.
     pub fn start(&mut self, stage: Stage, model: Model) {
         self.words.clear();
-        self.words.extend([
-            (stage as u32) << 16 | u32::from(model.major) << 4 | u32::from(model.minor),
-            0,
-        ]);
+        let version = token::STAGE.put(stage as u32)
+            | token::MAJOR_VERSION.put(model.major.into())
+            | token::MINOR_VERSION.put(model.minor.into());
+        // `finish` fills in the length.
+        self.words.extend([version, 0]);
     }
 
     /// Appends an instruction. For `controls`, see [`controls`](crate::names::controls).
@@ -277,7 +272,9 @@ impl Encoder {
         operands: &[Argument],
     ) {
         let start = self.begin(opcode, controls, extensions);
-        operands.iter().for_each(|operand| self.operand(operand));
+        for operand in operands {
+            self.operand(operand);
+        }
         self.end(start);
     }
 
@@ -290,7 +287,9 @@ impl Encoder {
         words: &[u32],
     ) {
         let start = self.begin(opcode, controls, &[]);
-        operand.iter().for_each(|operand| self.operand(operand));
+        if let Some(operand) = &operand {
+            self.operand(operand);
+        }
         self.words.extend_from_slice(words);
         self.end(start);
     }
@@ -298,7 +297,8 @@ impl Encoder {
     /// Appends custom data, such as the [immediate constant
     /// buffer](crate::names::controls::IMMEDIATE_BUFFER).
     pub fn custom_data(&mut self, class: u32, words: &[u32]) {
-        self.words.extend([Opcode::CustomData as u32 | class << 11, words.len() as u32 + 2]);
+        let first = Opcode::CustomData as u32 | token::CUSTOM_CLASS.put(class);
+        self.words.extend([first, words.len() as u32 + 2]);
         self.words.extend_from_slice(words);
     }
 
@@ -307,7 +307,7 @@ impl Encoder {
     #[inline]
     pub fn begin(&mut self, opcode: Opcode, controls: u32, extensions: &[u32]) -> usize {
         let start = self.words.len();
-        let mut last = opcode as u32 | (controls & 0x1fff) << 11;
+        let mut last = opcode as u32 | token::CONTROLS.put(controls);
         for &extension in extensions.iter().filter(|&&extension| extension != 0) {
             self.words.push(last | EXTENDED);
             last = extension;
@@ -319,6 +319,7 @@ impl Encoder {
     /// Appends an operand to the open instruction.
     #[inline]
     pub fn operand(&mut self, operand: &Argument) {
+        // Most operands are a plain register.
         if operand.modifiers == 0 && operand.length == 1 {
             self.words.extend([operand.token, operand.tail[0]]);
         } else {
@@ -333,7 +334,7 @@ impl Encoder {
     pub fn end(&mut self, start: usize) {
         let length = self.words.len() - start;
         if length <= INSTRUCTION_WORDS {
-            self.words[start] |= (length as u32) << 24;
+            self.words[start] |= token::LENGTH.put(length as u32);
         } else {
             self.words[start] |= EXTENDED;
             self.words.insert(start + 1, length as u32 + 1);

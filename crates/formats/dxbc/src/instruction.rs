@@ -1,7 +1,7 @@
 //! Programs and their instructions.
 
 use crate::names::{Dimension, controls};
-use crate::{Index, Opcode, Operand};
+use crate::{ALL_LANES, Index, Opcode, Operand, token};
 use dxshift_interface::{Model, Stage};
 use std::ops::Range;
 
@@ -31,26 +31,33 @@ impl Instruction {
     /// The lanes of its destination that are precise.
     #[inline]
     pub fn precise_lanes(&self) -> u8 {
-        (self.controls >> controls::PRECISE_SHIFT) as u8 & 15
+        (self.controls >> controls::PRECISE_SHIFT) as u8 & ALL_LANES
     }
 
     /// The texel offsets, if it has them.
     pub fn texel_offsets(&self) -> Option<[i32; 3]> {
-        let token = self.extensions[0];
-        (token != 0).then(|| [19, 15, 11].map(|above| (token << above) as i32 >> 28))
+        let [offsets, _, _] = self.extensions;
+        (offsets != 0).then(|| token::TEXEL_OFFSETS.map(|field| field.get_signed(offsets)))
     }
 
     /// The dimension and stride of its resource, if it states them.
     pub fn resource_shape(&self) -> Option<(Dimension, u32)> {
-        let token = self.extensions[1];
-        Dimension::from_code(token >> 6 & 31)
-            .filter(|_| token != 0)
-            .map(|dimension| (dimension, token >> 11 & 0xfff))
+        let [_, shape, _] = self.extensions;
+        if shape == 0 {
+            return None;
+        }
+        Some((Dimension::from_code(token::DIMENSION.get(shape))?, token::STRIDE.get(shape)))
     }
 
     /// The return types of its resource, with four bits for each lane, if it states them.
     pub fn return_types(&self) -> Option<u32> {
-        (self.extensions[2] != 0).then_some(self.extensions[2] >> 6 & 0xffff)
+        let [_, _, types] = self.extensions;
+        (types != 0).then_some(token::RETURN_TYPES.get(types))
+    }
+
+    /// The code of the interpolation or of the sampler's mode that it declares.
+    pub(crate) fn declared_mode(&self) -> u32 {
+        token::DECLARED_MODE.get(self.controls)
     }
 }
 
@@ -92,6 +99,7 @@ impl Program {
     /// The index of an operand at `position`.
     #[inline]
     pub fn index(&self, operand: &Operand, position: usize) -> Index<'_> {
+        // Only the relative indices have an operand, so those before this one are counted.
         let earlier = (operand.relative & ((1 << position) - 1)).count_ones();
         let relative = operand
             .is_relative(position)

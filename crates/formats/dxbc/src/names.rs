@@ -1,10 +1,13 @@
 //! The enumerations in declarations, with their names in listings.
 
+use crate::token;
 use dxshift_interface::{ComponentType, ResourceKind, SystemValue, coded_enum};
+#[cfg(feature = "write")]
+use dxshift_interface::{Domain, Feature};
+use dxshift_ir::Barrier;
 
 coded_enum! {
     /// The shape of a resource (`D3D10_SB_RESOURCE_DIMENSION`).
-    #[derive(PartialOrd, Ord)]
     pub enum Dimension {
         Unknown = 0, "unknown";
         Buffer = 1, "buffer";
@@ -25,18 +28,31 @@ coded_enum! {
 impl Dimension {
     /// The kind of resource that has this shape.
     pub fn kind(self) -> Option<ResourceKind> {
-        match self {
-            Self::Buffer => Some(ResourceKind::TypedBuffer),
-            Self::Unknown => None,
-            Self::RawBuffer | Self::StructuredBuffer => ResourceKind::from_code(self as u32),
-            texture => ResourceKind::from_code(texture as u32 - 1),
-        }
+        Some(match self {
+            Self::Unknown => return None,
+            Self::Buffer => ResourceKind::TypedBuffer,
+            Self::Texture1D => ResourceKind::Texture1D,
+            Self::Texture2D => ResourceKind::Texture2D,
+            Self::Texture2DMs => ResourceKind::Texture2DMs,
+            Self::Texture3D => ResourceKind::Texture3D,
+            Self::TextureCube => ResourceKind::TextureCube,
+            Self::Texture1DArray => ResourceKind::Texture1DArray,
+            Self::Texture2DArray => ResourceKind::Texture2DArray,
+            Self::Texture2DMsArray => ResourceKind::Texture2DMsArray,
+            Self::TextureCubeArray => ResourceKind::TextureCubeArray,
+            Self::RawBuffer => ResourceKind::RawBuffer,
+            Self::StructuredBuffer => ResourceKind::StructuredBuffer,
+        })
+    }
+
+    /// The kind of a texture or typed buffer whose declaration has this code.
+    pub(crate) fn typed_kind(code: u32) -> Option<ResourceKind> {
+        Self::from_code(code)?.kind().filter(|kind| kind.has_texels())
     }
 }
 
 coded_enum! {
     /// What one lane of a texel reads as (`D3D10_SB_RESOURCE_RETURN_TYPE`).
-    #[derive(PartialOrd, Ord)]
     pub enum ReturnType {
         Unorm = 1, "unorm";
         Snorm = 2, "snorm";
@@ -51,6 +67,17 @@ coded_enum! {
 }
 
 impl ReturnType {
+    /// That of the first lane, among the return types of all four.
+    pub(crate) fn of_first_lane(types: u32) -> Option<Self> {
+        Self::from_code(token::return_type(0).get(types))
+    }
+
+    /// The return types of a resource that has this one in all lanes.
+    #[cfg(feature = "write")]
+    pub(crate) fn in_all_lanes(self) -> u32 {
+        0x1111 * self as u32
+    }
+
     /// The 32-bit type that the lanes read as. A double is a pair of integers.
     pub fn component(self) -> ComponentType {
         match self {
@@ -65,7 +92,6 @@ impl ReturnType {
 
 coded_enum! {
     /// The system value of a declared register (`D3D10_SB_NAME`).
-    #[derive(PartialOrd, Ord)]
     pub enum SystemName {
         Undefined = 0, "undefined";
         Position = 1, "position";
@@ -96,20 +122,46 @@ coded_enum! {
 impl SystemName {
     /// The system value and its semantic index.
     pub fn system_value(self) -> Option<(SystemValue, u32)> {
-        match self as u32 {
-            code @ 11..=14 => Some((SystemValue::TessFactor, code - 11)),
-            code @ 15..=16 => Some((SystemValue::InsideTessFactor, code - 15)),
-            code @ 17..=19 => Some((SystemValue::TessFactor, code - 17)),
-            20 => Some((SystemValue::InsideTessFactor, 0)),
-            code @ 21..=22 => Some((SystemValue::TessFactor, 22 - code)),
-            code => SystemValue::from_code(code).map(|value| (value, 0)),
-        }
+        use SystemValue::{InsideTessFactor, TessFactor};
+        Some(match self {
+            Self::QuadEdgeU0 | Self::TriangleEdgeU | Self::LineDensity => (TessFactor, 0),
+            Self::QuadEdgeV0 | Self::TriangleEdgeV | Self::LineDetail => (TessFactor, 1),
+            Self::QuadEdgeU1 | Self::TriangleEdgeW => (TessFactor, 2),
+            Self::QuadEdgeV1 => (TessFactor, 3),
+            Self::QuadInsideU | Self::TriangleInside => (InsideTessFactor, 0),
+            Self::QuadInsideV => (InsideTessFactor, 1),
+            // The others have the same code in `D3D_NAME`.
+            other => (SystemValue::from_code(other as u32)?, 0),
+        })
+    }
+
+    /// The name of a system value with this semantic index.
+    #[cfg(feature = "write")]
+    pub(crate) fn of(value: SystemValue, index: u32, domain: Option<Domain>) -> Option<Self> {
+        use SystemName::*;
+        let factors: &[Self] = match (value, domain) {
+            (SystemValue::TessFactor, Some(Domain::Isoline)) => &[LineDensity, LineDetail],
+            (SystemValue::TessFactor, Some(Domain::Triangle)) => {
+                &[TriangleEdgeU, TriangleEdgeV, TriangleEdgeW]
+            }
+            (SystemValue::TessFactor, _) => &[QuadEdgeU0, QuadEdgeV0, QuadEdgeU1, QuadEdgeV1],
+            (SystemValue::InsideTessFactor, Some(Domain::Triangle)) => &[TriangleInside],
+            (SystemValue::InsideTessFactor, _) => &[QuadInsideU, QuadInsideV],
+            _ => return Self::from_code(value as u32),
+        };
+        factors.get(index as usize).or(factors.last()).copied()
+    }
+
+    /// Whether the pipeline makes the value, so that an `_sgv` form declares it.
+    #[cfg(feature = "write")]
+    pub(crate) fn is_generated(self) -> bool {
+        use SystemName::*;
+        matches!(self, VertexId | PrimitiveId | InstanceId | IsFrontFace | SampleIndex)
     }
 }
 
 coded_enum! {
     /// A flag of `dcl_globalFlags`. The codes are bit numbers of the instruction's controls.
-    #[derive(PartialOrd, Ord)]
     pub enum GlobalFlag {
         RefactoringAllowed = 0, "refactoringAllowed";
         Doubles = 1, "enableDoublePrecisionFloatOps";
@@ -123,15 +175,47 @@ coded_enum! {
     }
 }
 
+impl GlobalFlag {
+    /// Each flag that the `SFI0` part repeats, with its feature there.
+    #[cfg(feature = "write")]
+    pub(crate) const FEATURES: [(Self, Feature); 5] = [
+        (Self::Doubles, Feature::Doubles),
+        (Self::DoubleExtensions, Feature::DoubleExtensions),
+        (Self::ShaderExtensions, Feature::ShaderExtensions),
+        (Self::MinimumPrecision, Feature::MinimumPrecision),
+        (Self::RawAndStructuredBuffers, Feature::RawBuffersInModel4),
+    ];
+
+    /// Its bit in the controls.
+    pub(crate) const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+
+    pub(crate) const fn is_in(self, controls: u32) -> bool {
+        controls & self.bit() != 0
+    }
+}
+
 coded_enum! {
     /// How a sampler was declared.
-    #[derive(PartialOrd, Ord)]
     pub enum SamplerMode {
         Default = 0, "mode_default";
         Comparison = 1, "mode_comparison";
         Mono = 2, "mode_mono";
     }
 }
+
+/// The bits of `sync` in the order of a listing, each with its suffix and its meaning.
+pub(crate) const SYNC_FLAGS: [(u32, &str, Barrier); 4] = [
+    (controls::SYNC_VIEWS_GLOBALLY, "uglobal", Barrier::DEVICE_MEMORY),
+    (controls::SYNC_VIEWS_IN_GROUP, "ugroup", Barrier::GROUP_MEMORY),
+    (controls::SYNC_SHARED_MEMORY, "g", Barrier::SHARED_MEMORY),
+    (controls::SYNC_THREADS, "t", Barrier::THREADS),
+];
+
+/// The suffixes of a writable view's declaration, with their bits.
+pub(crate) const VIEW_SUFFIXES: [(&str, u32); 3] =
+    [("glc", controls::COHERENT), ("rov", controls::ORDERED), ("opc", controls::COUNTER)];
 
 /// The bits of an instruction's controls, which are bits 11 to 23 of its first token.
 pub mod controls {
@@ -149,8 +233,43 @@ pub mod controls {
     pub const ORDERED: u32 = 1 << 6;
     /// On a writable structured buffer: it has a counter.
     pub const COUNTER: u32 = 1 << 12;
+    /// On `sync`: all threads of the group arrive.
+    pub const SYNC_THREADS: u32 = 1;
+    /// On `sync`: it orders group-shared memory.
+    pub const SYNC_SHARED_MEMORY: u32 = 1 << 1;
+    /// On `sync`: it orders writable views within the group.
+    pub const SYNC_VIEWS_IN_GROUP: u32 = 1 << 2;
+    /// On `sync`: it orders writable views for the whole device.
+    pub const SYNC_VIEWS_GLOBALLY: u32 = 1 << 3;
+    /// On `resinfo`: the bits that hold the form of its result. With neither, that is floats.
+    pub const SIZE_FORM: u32 = 3;
+    /// On `resinfo`: the extents are reciprocal floats.
+    pub const SIZE_AS_RECIPROCAL: u32 = 1;
+    /// On `resinfo`: the result is integers.
+    pub const SIZE_AS_INTEGER: u32 = 2;
+    /// On `sampleinfo`: the result is an integer.
+    pub const SAMPLES_AS_INTEGER: u32 = 1;
     /// The class of custom data that is the immediate constant buffer.
     pub const IMMEDIATE_BUFFER: u32 = 3;
     /// The class of custom data that is a `printf` or `errorf`.
     pub const MESSAGE: u32 = 4;
+}
+
+/// The `D3D_PRIMITIVE` of a patch. Those for 1 to 32 control points follow one another.
+#[cfg(feature = "write")]
+pub(crate) fn patch_code(control_points: u32) -> u32 {
+    const ONE_POINT: u32 = dxshift_interface::InputPrimitive::Patch as u32;
+    ONE_POINT - 1 + control_points
+}
+
+/// `D3D_SHADER_INPUT_FLAGS`, which a binding of the `RDEF` part has.
+pub(crate) mod input_flags {
+    use crate::token::Field;
+
+    /// The source names its register.
+    #[cfg(feature = "write")]
+    pub const USER_PACKED: u32 = 1;
+    pub const COMPARISON: u32 = 2;
+    /// One less than the lanes of a texel.
+    pub const LAST_LANE: Field = Field::new(2, 2);
 }

@@ -1,6 +1,8 @@
 //! The table of opcodes, from which decoding, listing and lifting are derived.
 
-use dxshift_ir::{Op, Scalar};
+use crate::File;
+use dxshift_interface::Model;
+use dxshift_ir::{Combine, Op, Scalar};
 
 /// What an operand holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,32 +37,49 @@ struct Row {
     destinations: u8,
     operands: &'static [Kind],
     operation: Option<Op>,
+    is_declaration: bool,
+    since: Model,
+}
+
+impl Row {
+    const EMPTY: Self = Self {
+        destinations: 0,
+        operands: &[],
+        operation: None,
+        is_declaration: false,
+        since: Model::new(4, 0),
+    };
 }
 
 macro_rules! opcodes {
-    ($($opcode:ident = $code:literal, $name:literal,
-       [$($destination:ident),*], [$($source:ident),*] $(=> $op:ident)?;)*) => {
+    ($(since $major:literal, $minor:literal {
+        $($opcode:ident = $code:literal, $name:literal,
+          [$($destination:ident),*], [$($source:ident),*] $(=> $op:ident)?;)*
+    })*) => {
         dxshift_interface::coded_enum! {
-            /// An instruction or declaration.
+            /// An instruction or declaration. The order serves only as that of a key.
             #[derive(PartialOrd, Ord)]
-            pub enum Opcode { $($opcode = $code, $name;)* }
+            pub enum Opcode { $($($opcode = $code, $name;)*)* }
         }
 
         static ROWS: [Row; 256] = {
-            let mut rows = [const { Row { destinations: 0, operands: &[], operation: None } }; 256];
-            $(
+            let mut rows = [Row::EMPTY; 256];
+            $($(
                 rows[$code].destinations = <[Kind]>::len(&[$(Kind::$destination),*]) as u8;
                 rows[$code].operands = &[$(Kind::$destination,)* $(Kind::$source,)*];
                 $(rows[$code].operation = Some(Op::$op);)?
-            )*
+                rows[$code].is_declaration = matches!($name.as_bytes(), [b'd', b'c', b'l', ..]);
+                rows[$code].since = Model::new($major, $minor);
+            )*)*
+            rows[Opcode::CustomData as usize].is_declaration = true;
             rows
         };
     };
 }
 
 opcodes! {
-    // name                  code  listing                 destinations     sources => the same
-    // operation in the IR
+  // name                    code  listing                 destinations     sources => in the IR
+  since 4, 0 {
     Add                    = 0x00, "add",                  [Float],         [Float, Float] => FAdd;
     And                    = 0x01, "and",                  [Mask],          [Mask, Mask] => And;
     Break                  = 0x02, "break",                [],              [];
@@ -168,10 +187,14 @@ opcodes! {
     DclTemps               = 0x68, "dcl_temps",            [],              [];
     DclIndexableTemp       = 0x69, "dcl_indexableTemp",    [],              [];
     DclGlobalFlags         = 0x6a, "dcl_globalFlags",      [],              [];
+  }
+  since 4, 1 {
     Lod                    = 0x6c, "lod",                  [Float],         [Float, Object, Object];
     Gather4                = 0x6d, "gather4",              [Any],           [Float, Object, Object];
     SamplePos              = 0x6e, "samplepos",            [Float],         [Object, Int];
     SampleInfo             = 0x6f, "sampleinfo",           [Any],           [Object];
+  }
+  since 5, 0 {
     HsDecls                = 0x71, "hs_decls",             [],              [];
     HsControlPointPhase    = 0x72, "hs_control_point_phase", [],              [];
     HsForkPhase            = 0x73, "hs_fork_phase",        [],              [];
@@ -292,6 +315,7 @@ opcodes! {
     SampleDClampFeedback   = 0xe8, "sample_d_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float, Float];
     SampleCClampFeedback   = 0xe9, "sample_c_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float];
     CheckAccess            = 0xea, "check_access_fully_mapped", [Mask],          [Uint];
+  }
 }
 
 impl Opcode {
@@ -316,15 +340,106 @@ impl Opcode {
     /// Whether it declares something and executes nothing.
     #[inline]
     pub fn is_declaration(self) -> bool {
-        (Self::DclResource..=Self::DclGlobalFlags).contains(&self)
-            || (Self::DclStream..=Self::DclResourceStructured).contains(&self)
-            || matches!(self, Self::DclGsInstances | Self::CustomData)
+        ROWS[self as usize].is_declaration
+    }
+
+    /// The model that brought it. Some devices of model 4 have a few of the opcodes of model 5.
+    #[inline]
+    pub fn since(self) -> Model {
+        ROWS[self as usize].since
+    }
+
+    /// Whether it declares an input or an output.
+    #[inline]
+    pub(crate) fn declares_varying(self) -> bool {
+        matches!(self, Self::DclInput | Self::DclInputPs | Self::DclOutput)
+            || self.declares_system_value()
+    }
+
+    /// Whether it declares a register, and has the name of its system value in a word.
+    #[inline]
+    pub(crate) fn declares_system_value(self) -> bool {
+        use Opcode::*;
+        matches!(self, DclInputSgv | DclInputSiv | DclInputPsSgv | DclInputPsSiv)
+            || matches!(self, DclOutputSgv | DclOutputSiv)
+    }
+
+    /// Whether it declares a pixel shader's input, and has its interpolation in the controls.
+    #[inline]
+    pub(crate) fn declares_interpolation(self) -> bool {
+        matches!(self, Self::DclInputPs | Self::DclInputPsSgv | Self::DclInputPsSiv)
+    }
+
+    /// The file of the resource that it declares.
+    #[inline]
+    pub(crate) fn declared_file(self) -> Option<File> {
+        use Opcode::*;
+        match self {
+            DclConstantBuffer => Some(File::ConstantBuffer),
+            DclSampler => Some(File::Sampler),
+            DclResource | DclResourceRaw | DclResourceStructured => Some(File::Resource),
+            DclUavTyped | DclUavRaw | DclUavStructured => Some(File::UnorderedAccess),
+            _ => None,
+        }
     }
 
     /// Whether it starts a part of a hull shader.
     #[inline]
     pub fn is_phase(self) -> bool {
-        (Self::HsDecls..=Self::HsJoinPhase).contains(&self)
+        matches!(self, Self::HsDecls | Self::HsControlPointPhase) || self.is_patch_phase()
+    }
+
+    /// Whether it starts a part of a hull shader whose outputs are patch constants.
+    #[inline]
+    pub(crate) fn is_patch_phase(self) -> bool {
+        matches!(self, Self::HsForkPhase | Self::HsJoinPhase)
+    }
+
+    /// What it does to a word of memory, if it is an atomic. The counters are none.
+    #[inline]
+    pub(crate) fn atomic(self) -> Option<Combine> {
+        Some(match self {
+            Self::AtomicIAdd | Self::ImmAtomicIAdd => Combine::Add,
+            Self::AtomicAnd | Self::ImmAtomicAnd => Combine::And,
+            Self::AtomicOr | Self::ImmAtomicOr => Combine::Or,
+            Self::AtomicXor | Self::ImmAtomicXor => Combine::Xor,
+            Self::AtomicIMax | Self::ImmAtomicIMax => Combine::SMax,
+            Self::AtomicIMin | Self::ImmAtomicIMin => Combine::SMin,
+            Self::AtomicUMax | Self::ImmAtomicUMax => Combine::UMax,
+            Self::AtomicUMin | Self::ImmAtomicUMin => Combine::UMin,
+            Self::AtomicCmpStore | Self::ImmAtomicCmpExch => Combine::CompareExchange,
+            Self::ImmAtomicExch => Combine::Exchange,
+            _ => return None,
+        })
+    }
+
+    /// Whether it is one of the instructions on doubles that came with Direct3D 11.1.
+    #[cfg(feature = "write")]
+    pub(crate) fn extends_doubles(self) -> bool {
+        use Opcode::*;
+        matches!(self, DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD)
+    }
+
+    /// Whether it makes or reads the status of an access to a tiled resource.
+    #[cfg(feature = "write")]
+    pub(crate) fn needs_tiles(self) -> bool {
+        self == Self::CheckAccess || self != self.without_feedback()
+    }
+
+    /// Whether it is a gather that takes its offsets from an operand.
+    pub(crate) fn has_offset_operand(self) -> bool {
+        matches!(self.without_feedback(), Self::Gather4Po | Self::Gather4PoC)
+    }
+
+    /// How a listing shows the literals of an operand. FXC takes a gather with offsets for an
+    /// integer instruction, and so lists its coordinates as integers.
+    pub(crate) fn listed_kind(self, position: usize) -> Kind {
+        let is_coordinate = position == self.destinations();
+        if is_coordinate && self.has_offset_operand() {
+            Kind::Int
+        } else {
+            self.operands()[position]
+        }
     }
 
     /// Whether it tests its first operand for being zero or not zero.

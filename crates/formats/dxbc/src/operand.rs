@@ -1,9 +1,11 @@
 //! Operands.
 
-use dxshift_interface::{MinPrecision, RegisterClass, SystemValue, coded_enum};
+use crate::{ALL_LANES, token};
+use dxshift_interface::{MinPrecision, RegisterClass, SystemValue, coded_enum, lanes_of};
 
 coded_enum! {
-    /// A register file, named as listings do before Shader Model 5.1.
+    /// A register file, named as listings do before Shader Model 5.1. The order serves only as that
+    /// of a key.
     #[derive(PartialOrd, Ord)]
     pub enum File {
         Temp = 0, "r";
@@ -112,14 +114,27 @@ pub enum Selection {
 
 impl Selection {
     pub(crate) const fn of(token: u32) -> Self {
-        let bits = (token >> 4) as u8;
-        match (token & 3, token >> 2 & 3) {
-            (0, _) => Self::None,
-            (1, _) => Self::Scalar,
-            (_, 0) => Self::Mask(bits & 15),
-            (_, 1) => Self::Swizzle(bits),
+        let bits = token::SELECTED.get(token) as u8;
+        match (token::LANE_COUNT.get(token), token::SELECTION_MODE.get(token)) {
+            (token::NO_LANES, _) => Self::None,
+            (token::ONE_LANE, _) => Self::Scalar,
+            (_, token::MASK_MODE) => Self::Mask(bits & ALL_LANES),
+            (_, token::SWIZZLE_MODE) => Self::Swizzle(bits),
             _ => Self::One(bits & 3),
         }
+    }
+
+    /// The opposite of [`of`](Self::of).
+    #[inline]
+    pub(crate) const fn token(self) -> u32 {
+        let (mode, bits) = match self {
+            Self::None => return token::NO_LANES,
+            Self::Scalar => return token::ONE_LANE,
+            Self::Mask(mask) => (token::MASK_MODE, mask & ALL_LANES),
+            Self::Swizzle(swizzle) => (token::SWIZZLE_MODE, swizzle),
+            Self::One(lane) => (token::SELECT_MODE, lane & 3),
+        };
+        token::FOUR_LANES | token::SELECTION_MODE.put(mode) | token::SELECTED.put(bits as u32)
     }
 }
 
@@ -176,7 +191,26 @@ impl Operand {
     /// The number of indices.
     #[inline]
     pub fn index_count(&self) -> usize {
-        (self.token >> 20 & 3) as usize
+        token::INDEX_COUNT.get(self.token) as usize
+    }
+
+    /// The position of its last index. In a varying that is the register, as an earlier one picks
+    /// the vertex; in a constant buffer it is the row.
+    #[inline]
+    pub(crate) fn last_position(&self) -> usize {
+        self.index_count().saturating_sub(1)
+    }
+
+    /// The constant part of its last index.
+    #[inline]
+    pub(crate) fn last_index(&self) -> u32 {
+        self.values[self.last_position()]
+    }
+
+    /// The mask of the lanes that it reads for the positions in `mask`.
+    #[inline]
+    pub(crate) fn lanes_read(&self, mask: u8) -> u8 {
+        lanes_of(mask).fold(0, |read, position| read | 1 << self.lane(position))
     }
 
     /// Whether its index at `position` is computed.
@@ -188,13 +222,13 @@ impl Operand {
     /// Whether it is negated, after its magnitude is taken.
     #[inline]
     pub fn is_negated(&self) -> bool {
-        self.extension & 1 << 6 != 0
+        self.extension & token::NEGATE != 0
     }
 
     /// Whether its magnitude is taken.
     #[inline]
     pub fn is_absolute(&self) -> bool {
-        self.extension & 1 << 7 != 0
+        self.extension & token::ABSOLUTE != 0
     }
 
     /// Whether it is negated or its magnitude is taken.
@@ -206,12 +240,12 @@ impl Operand {
     /// Its minimum precision.
     #[inline]
     pub fn min_precision(&self) -> Option<MinPrecision> {
-        MinPrecision::from_code(self.extension >> 14 & 7)
+        MinPrecision::from_code(token::MIN_PRECISION.get(self.extension))
     }
 
     /// Whether the index of a descriptor array may differ between invocations.
     #[inline]
     pub fn is_non_uniform(&self) -> bool {
-        self.extension & 1 << 17 != 0
+        self.extension & token::NON_UNIFORM != 0
     }
 }

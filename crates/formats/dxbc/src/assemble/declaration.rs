@@ -4,8 +4,10 @@ use super::Parser;
 use super::code::Suffixes;
 use super::operand::{Role, register_name};
 use crate::encode::{Argument, IN_ORDER};
-use crate::names::{Dimension, GlobalFlag, SamplerMode, SystemName, controls};
-use crate::{File, Opcode};
+use crate::names::{
+    Dimension, GlobalFlag, SamplerMode, SystemName, VIEW_SUFFIXES, controls, patch_code,
+};
+use crate::{File, Opcode, token};
 use dxshift_interface::{
     Domain, InputPrimitive, Interpolation, Partitioning, Result, TessellatorOutput, Topology, error,
 };
@@ -21,39 +23,36 @@ struct Declared {
 impl Parser<'_> {
     pub(super) fn declaration(&mut self, opcode: Opcode, mut suffixes: Suffixes) -> Result<()> {
         use Opcode::*;
-        let mut it = Declared::default();
+        let mut declared = Declared::default();
         match opcode {
-            CustomData => return suffixes.end(opcode).and_then(|()| self.custom_data()),
-            DclConstantBuffer => {
-                self.resource(opcode, File::ConstantBuffer, &mut suffixes, &mut it)?
-            }
-            DclSampler => self.resource(opcode, File::Sampler, &mut suffixes, &mut it)?,
-            DclResource | DclResourceRaw | DclResourceStructured => {
-                self.resource(opcode, File::Resource, &mut suffixes, &mut it)?
-            }
-            DclUavTyped | DclUavRaw | DclUavStructured => {
-                self.resource(opcode, File::UnorderedAccess, &mut suffixes, &mut it)?
+            CustomData => {
+                suffixes.end(opcode)?;
+                return self.custom_data();
             }
             DclInterface => {
-                it.controls = suffixes.bits(&[("dynamicindexed", controls::DYNAMIC)]);
-                let (id, length, functions) =
-                    (self.number_of(File::Interface)?, self.bracketed()?, self.bracketed()?);
+                declared.controls = suffixes.bits(&[("dynamicindexed", controls::DYNAMIC)]);
+                let id = self.number_of(File::Interface)?;
+                let length = self.bracketed()?;
+                let functions = self.bracketed()?;
                 let tables = self.members(File::FunctionTable)?;
-                it.words = [id, functions, length << 16 | tables.len() as u32]
-                    .into_iter()
-                    .chain(tables)
-                    .collect();
+                let counts = token::INTERFACE_LENGTH.put(length) | tables.len() as u32;
+                declared.words = vec![id, functions, counts];
+                declared.words.extend(tables);
             }
             DclFunctionTable => {
-                let (id, bodies) =
-                    (self.number_of(File::FunctionTable)?, self.members(File::FunctionBody)?);
-                it.words = [id, bodies.len() as u32].into_iter().chain(bodies).collect();
+                let id = self.number_of(File::FunctionTable)?;
+                let bodies = self.members(File::FunctionBody)?;
+                declared.words = vec![id, bodies.len() as u32];
+                declared.words.extend(bodies);
             }
-            _ if opcode.operands().is_empty() => self.state(opcode, &mut it)?,
-            _ => self.registers(opcode, &mut it)?,
+            _ => match opcode.declared_file() {
+                Some(file) => self.resource(opcode, file, &mut suffixes, &mut declared)?,
+                None if opcode.operands().is_empty() => self.state(opcode, &mut declared)?,
+                None => self.registers(opcode, &mut declared)?,
+            },
         }
         suffixes.end(opcode)?;
-        self.code.declaration(opcode, it.controls, it.operand, &it.words);
+        self.code.declaration(opcode, declared.controls, declared.operand, &declared.words);
         if opcode == DclTemps {
             self.temps.declared_at = Some(self.code.words.len() - 1);
         }
@@ -69,16 +68,18 @@ impl Parser<'_> {
         find: impl Fn(&str) -> Option<u32>,
     ) -> Result<u32> {
         self.text.name(format_args!("a name such as {prefix}{example}"), |word| {
-            let (_, name) = word
-                .split_at_checked(prefix.len())
-                .filter(|(own, _)| own.eq_ignore_ascii_case(prefix))?;
+            let (start, name) = word.split_at_checked(prefix.len())?;
+            if !start.eq_ignore_ascii_case(prefix) {
+                return None;
+            }
             find(name).or(name.parse().ok())
         })
     }
 
     fn number_of(&mut self, file: File) -> Result<u32> {
         self.text.name(format_args!("{file} and a number"), |word| {
-            register_name(word).filter(|it| it.0 == file)?.1
+            let (named, number) = register_name(word)?;
+            if named == file { number } else { None }
         })
     }
 
@@ -95,10 +96,11 @@ impl Parser<'_> {
     }
 
     fn numbers(&mut self, count: usize, words: &mut Vec<u32>) -> Result<()> {
-        (0..count).try_for_each(|_| {
+        for _ in 0..count {
             self.text.take(b',');
-            self.text.integer().map(|number| words.push(number))
-        })
+            words.push(self.text.integer()?);
+        }
+        Ok(())
     }
 
     /// A declaration without an operand.
@@ -111,11 +113,10 @@ impl Parser<'_> {
         match opcode {
             DclGlobalFlags => {
                 while self.text.peek().is_some() {
-                    *controls |= 1
-                        << self
-                            .text
-                            .name("a flag such as refactoringAllowed", GlobalFlag::from_name)?
-                            as u32;
+                    let flag = self
+                        .text
+                        .name("a flag such as refactoringAllowed", GlobalFlag::from_name)?;
+                    *controls |= flag.bit();
                     self.text.take(b'|');
                 }
             }
@@ -125,14 +126,12 @@ impl Parser<'_> {
             }
             DclInputPrimitive => {
                 *controls = self.code("triangle", "", |name| match name.strip_prefix("patch") {
-                    Some(points) => Some(
-                        InputPrimitive::Patch as u32 + u32::from(points.parse::<u8>().ok()?) - 1,
-                    ),
+                    Some(points) => Some(patch_code(points.parse::<u8>().ok()?.into())),
                     None => Some(InputPrimitive::from_name(name)? as u32),
                 })?;
             }
             DclInputControlPointCount | DclOutputControlPointCount => {
-                *controls = self.text.integer_to(63)?
+                *controls = self.text.integer_to(token::CONTROL_POINTS.most())?
             }
             DclTessDomain => {
                 *controls = self.code("tri", "domain_", |it| Some(Domain::from_name(it)? as u32))?
@@ -150,7 +149,9 @@ impl Parser<'_> {
             DclMaxTessFactor => {
                 let is_wrapped = self.text.take_word("l") && self.text.take(b'(');
                 words.push(self.text.literal(true)?);
-                is_wrapped.then(|| self.text.expect(b')')).transpose()?;
+                if is_wrapped {
+                    self.text.expect(b')')?;
+                }
             }
             DclIndexableTemp => {
                 words.extend([self.number_of(File::IndexableTemp)?, self.bracketed()?]);
@@ -163,35 +164,39 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// A declaration of inputs, outputs, a stream or shared memory.
-    fn registers(&mut self, opcode: Opcode, it: &mut Declared) -> Result<()> {
-        use Opcode::*;
-        if (DclInputPs..=DclInputPsSiv).contains(&opcode) {
-            let (place, known) =
-                (self.text.offset(), ["constant", "linear", "noperspective", "centroid", "sample"]);
-            let mode = known
-                .into_iter()
-                .filter(|word| self.text.take_word(word))
-                .collect::<Vec<_>>()
-                .join(" ");
-            let unknown = || error!(Invalid, "`{mode}` is no interpolation mode").at(place);
-            it.controls = if mode.is_empty() {
-                0
-            } else {
-                Interpolation::from_name(&mode).ok_or_else(unknown)? as u32
-            };
-        }
-        it.operand = Some(self.operand(Role::Declared)?);
-        match opcode {
-            DclInputSgv | DclInputSiv | DclInputPsSgv | DclInputPsSiv | DclOutputSgv
-            | DclOutputSiv => {
-                self.text.expect(b',')?;
-                it.words.push(
-                    self.code("position", "", |name| Some(SystemName::from_name(name)? as u32))?,
-                );
+    /// The code of the interpolation mode that the next words spell, or 0 without one.
+    fn interpolation(&mut self) -> Result<u32> {
+        let place = self.text.offset();
+        let mut words = Vec::new();
+        for word in ["constant", "linear", "noperspective", "centroid", "sample"] {
+            if self.text.take_word(word) {
+                words.push(word);
             }
-            DclIndexRange | DclTgsmRaw => self.numbers(1, &mut it.words)?,
-            DclTgsmStructured => self.numbers(2, &mut it.words)?,
+        }
+        let mode = words.join(" ");
+        match Interpolation::from_name(&mode) {
+            _ if mode.is_empty() => Ok(0),
+            Some(known) => Ok(known as u32),
+            None => Err(error!(Invalid, "`{mode}` is no interpolation mode").at(place)),
+        }
+    }
+
+    /// A declaration of inputs, outputs, a stream or shared memory.
+    fn registers(&mut self, opcode: Opcode, declared: &mut Declared) -> Result<()> {
+        use Opcode::*;
+        if opcode.declares_interpolation() {
+            declared.controls = self.interpolation()?;
+        }
+        declared.operand = Some(self.operand(Role::Declared)?);
+        match opcode {
+            _ if opcode.declares_system_value() => {
+                self.text.expect(b',')?;
+                let name =
+                    self.code("position", "", |name| Some(SystemName::from_name(name)? as u32))?;
+                declared.words.push(name);
+            }
+            DclIndexRange | DclTgsmRaw => self.numbers(1, &mut declared.words)?,
+            DclTgsmStructured => self.numbers(2, &mut declared.words)?,
             _ => {}
         }
         Ok(())
@@ -202,75 +207,72 @@ impl Parser<'_> {
         opcode: Opcode,
         file: File,
         suffixes: &mut Suffixes,
-        it: &mut Declared,
+        declared: &mut Declared,
     ) -> Result<()> {
         use Opcode::*;
         if matches!(opcode, DclResource | DclUavTyped) {
             let missing = error!(Invalid, "{opcode} needs a dimension, such as _texture2d")
                 .at(suffixes.place);
-            it.controls = suffixes.take(Dimension::from_name).ok_or(missing)? as u32;
+            declared.controls = suffixes.take(Dimension::from_name).ok_or(missing)? as u32;
+            // A number of samples and the return types both open with a parenthesis.
             let mut ahead = self.text;
             if ahead.take(b'(') && ahead.peek().is_some_and(|byte| byte.is_ascii_digit()) {
-                it.controls |= ahead.integer_to(127)? << 5;
+                let samples = ahead.integer_to(token::DECLARED_SAMPLES.most())?;
+                declared.controls |= token::DECLARED_SAMPLES.put(samples);
                 ahead.expect(b')')?;
                 self.text = ahead;
             }
-            it.words.push(self.return_types()?);
+            declared.words.push(self.return_types()?);
         }
         if file == File::UnorderedAccess {
-            let known = [
-                ("glc", controls::COHERENT),
-                ("rov", controls::ORDERED),
-                ("opc", controls::COUNTER),
-            ];
-            it.controls |= suffixes.bits(&known);
+            declared.controls |= suffixes.bits(&VIEW_SUFFIXES);
         }
         let mut operand = Argument::register(file, self.number_of(file)?);
         if self.has_ranges {
             self.text.expect(b'[')?;
             operand = operand.indexed(self.text.integer()?).swizzled(IN_ORDER);
             self.text.expect(b':')?;
-            operand = operand.indexed(if self.text.take(b'*') {
-                u32::MAX
-            } else {
-                self.text.integer()?
-            });
+            let last = if self.text.take(b'*') { u32::MAX } else { self.text.integer()? };
+            operand = operand.indexed(last);
             self.text.expect(b']')?;
         }
         match opcode {
             DclConstantBuffer => {
                 match self.bracketed()? {
-                    rows if self.has_ranges => it.words.push(rows),
+                    rows if self.has_ranges => declared.words.push(rows),
                     rows => operand = operand.indexed(rows).swizzled(IN_ORDER),
                 }
                 self.text.expect(b',')?;
                 let find = |word: &str| {
-                    ["immediateIndexed", "dynamicIndexed"]
-                        .iter()
-                        .position(|it| word.eq_ignore_ascii_case(it))
+                    if word.eq_ignore_ascii_case("dynamicIndexed") {
+                        Some(controls::DYNAMIC)
+                    } else {
+                        word.eq_ignore_ascii_case("immediateIndexed").then_some(0)
+                    }
                 };
-                it.controls = self.text.name("immediateIndexed or dynamicIndexed", find)? as u32;
+                declared.controls = self.text.name("immediateIndexed or dynamicIndexed", find)?;
             }
             DclSampler => {
                 self.text.expect(b',')?;
-                it.controls = self
+                declared.controls = self
                     .code("mode_default", "", |name| Some(SamplerMode::from_name(name)? as u32))?;
             }
-            DclResourceStructured | DclUavStructured => self.numbers(1, &mut it.words)?,
+            DclResourceStructured | DclUavStructured => self.numbers(1, &mut declared.words)?,
             _ => {}
         }
         if self.has_ranges {
             let has_space =
                 self.text.take(b',') && self.text.take_word("space") && self.text.take(b'=');
-            it.words.push(if has_space { self.text.integer()? } else { 0 });
+            declared.words.push(if has_space { self.text.integer()? } else { 0 });
         }
-        it.operand = Some(operand);
+        declared.operand = Some(operand);
         Ok(())
     }
 
     /// The rows of the immediate constant buffer, or a class and its words.
     fn custom_data(&mut self) -> Result<()> {
-        let (mut class, mut words) = (controls::IMMEDIATE_BUFFER, Vec::new());
+        let mut class = controls::IMMEDIATE_BUFFER;
+        let mut words = Vec::new();
         if self.text.take(b'{') {
             self.text.crosses_lines = true;
             while !self.text.take(b'}') {
@@ -283,7 +285,7 @@ impl Parser<'_> {
             }
             self.text.crosses_lines = false;
         } else {
-            class = self.text.integer_to(u32::MAX >> 11)?;
+            class = self.text.integer_to(token::CUSTOM_CLASS.most())?;
             while self.text.take(b',') {
                 words.push(self.text.integer()?);
             }

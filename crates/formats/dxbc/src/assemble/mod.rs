@@ -8,9 +8,13 @@ mod signature;
 mod tables;
 
 use crate::encode::Encoder;
-use crate::{Opcode, Program};
+use crate::{Opcode, Program, bytes_of, token};
 use dxshift_container::{Cursor, Parts, Tag};
 use dxshift_interface::{Features, Model, Result, Stage};
+
+/// The ids that FXC gives the messages of `printf` and `errorf`.
+const PRINTF_ID: u32 = 0x0020_0102;
+const ERRORF_ID: u32 = 0x0020_0103;
 
 /// What one program's statements are read with.
 struct Parser<'a> {
@@ -49,16 +53,17 @@ fn take_profile(text: &mut Cursor) -> Option<(Stage, Model)> {
 ///
 /// A signature that neither the listing nor `parts` has is made up from the declarations.
 pub fn assemble(source: &str, parts: &mut Parts) -> Result<()> {
-    let (mut text, mut comments) = (Cursor::new(source, 0), 0);
+    let mut text = Cursor::new(source, 0);
+    let mut last_start = 0;
+    // The programs of level 9 come before the profile, each after its own tables.
     let (stage, model) = loop {
         text.next_statement()?;
-        let start = text.offset();
+        let comments = last_start..text.offset();
+        last_start = text.offset();
         if let Some(profile) = take_profile(&mut text) {
-            comments = start;
             break profile;
         }
-        level9::assemble(&mut text, tables::Comments::new(source, comments..start), parts)?;
-        comments = start;
+        level9::assemble(&mut text, tables::Comments::new(source, comments), parts)?;
     };
     let mut parser = Parser {
         text,
@@ -71,11 +76,11 @@ pub fn assemble(source: &str, parts: &mut Parts) -> Result<()> {
         parser.statement()?;
     }
     parser.settle_temps();
-    let code: Vec<u8> = parser.code.finish().iter().flat_map(|word| word.to_le_bytes()).collect();
+    let code = bytes_of(parser.code.finish());
     let mut program = Program::default();
     program.decode(dxshift_container::Part { tag: Tag(*b"SHEX"), data: &code, offset: 0 })?;
 
-    let comments = tables::Comments::new(source, 0..comments);
+    let comments = tables::Comments::new(source, 0..last_start);
     let features = tables::features(comments, &program, parts);
     signature::assemble(comments, &program, features, parts)?;
     tables::linkage(comments, parts)?;
@@ -90,10 +95,11 @@ pub fn assemble(source: &str, parts: &mut Parts) -> Result<()> {
 
 impl Parser<'_> {
     fn statement(&mut self) -> Result<()> {
-        let (start, place) = (self.code.words.len(), self.text.offset());
+        let start = self.code.words.len();
+        let place = self.text.offset();
         let (opcode, suffixes) = match self.text.name("an instruction", code::mnemonic) {
-            Err(_) if self.text.take_word("printf") => return self.message(0x0020_0102),
-            Err(_) if self.text.take_word("errorf") => return self.message(0x0020_0103),
+            Err(_) if self.text.take_word("printf") => return self.message(PRINTF_ID),
+            Err(_) if self.text.take_word("errorf") => return self.message(ERRORF_ID),
             found => found?,
         };
         let suffixes = code::Suffixes { rest: suffixes, place };
@@ -107,16 +113,21 @@ impl Parser<'_> {
             }
             self.operation(opcode, suffixes)?;
         }
-        self.text.peek().map_or(Ok(()), |_| Err(self.text.expected("the end of the line")))
+        if self.text.peek().is_some() {
+            return Err(self.text.expected("the end of the line"));
+        }
+        Ok(())
     }
 
+    /// Makes the current phase declare as many `r` registers as it names.
     fn settle_temps(&mut self) {
-        let (Temps { used, declared_at, code_at }, words) =
-            (std::mem::take(&mut self.temps), &mut self.code.words);
+        let Temps { used, declared_at, code_at } = std::mem::take(&mut self.temps);
+        let words = &mut self.code.words;
         match (declared_at, code_at) {
             (Some(at), _) => words[at] = words[at].max(used),
             (None, Some(at)) if used > 0 => {
-                drop(words.splice(at..at, [Opcode::DclTemps as u32 | 2 << 24, used]))
+                let declaration = Opcode::DclTemps as u32 | token::LENGTH.put(2);
+                words.splice(at..at, [declaration, used]);
             }
             _ => {}
         }

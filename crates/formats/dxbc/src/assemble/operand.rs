@@ -2,12 +2,12 @@
 
 use super::Parser;
 use crate::encode::{Argument, IN_ORDER};
-use crate::{File, Kind, Selection};
+use crate::limits::TEMPS;
+use crate::{ALL_LANES, File, Kind, Selection};
 use dxshift_container::cursor::float;
 use dxshift_interface::{MinPrecision, Result, error};
 
-/// Direct3D has this many `r` registers.
-const TEMPS: u32 = 4096;
+/// How deep relative indices may stand inside one another.
 const INDEX_NESTING: u32 = 2;
 
 /// Where an operand stands, which decides what its lanes mean.
@@ -27,7 +27,7 @@ fn implied_lanes(file: File, role: Role) -> Selection {
     use File::*;
     match (file, role) {
         (Temp | Input | Output | IndexableTemp, Role::Destination | Role::Declared) => {
-            Selection::Mask(15)
+            Selection::Mask(ALL_LANES)
         }
         (
             Temp | Input | IndexableTemp | ConstantBuffer | ImmediateBuffer | Resource,
@@ -45,10 +45,11 @@ fn implied_lanes(file: File, role: Role) -> Selection {
 
 /// A register's name: its file, and its first index if the name holds that.
 pub(super) fn register_name(word: &str) -> Option<(File, Option<u32>)> {
-    let (name, digits) =
-        word.split_at(word.trim_end_matches(|character: char| character.is_ascii_digit()).len());
+    let name = word.trim_end_matches(|character: char| character.is_ascii_digit());
+    let digits = &word[name.len()..];
     let number = if digits.is_empty() { None } else { Some(digits.parse().ok()?) };
     match File::from_name(name)? {
+        // `l(1)` is a literal, and `l1` a label.
         File::Immediate32 if number.is_some() => Some((File::Label, number)),
         file => Some((file, number)),
     }
@@ -73,8 +74,8 @@ impl Parser<'_> {
         let takes_modifiers = matches!(role, Role::Source(_) | Role::Index(_));
         let is_negated = takes_modifiers && self.text.take(b'-');
         let is_absolute = takes_modifiers && self.text.take(b'|');
-        let (place, (file, number)) =
-            (self.text.offset(), self.text.name("a register", register_name)?);
+        let place = self.text.offset();
+        let (file, number) = self.text.name("a register", register_name)?;
         let mut operand = match (file, role) {
             (File::Immediate32, Role::Source(kind)) => {
                 self.literals(matches!(kind, Kind::Float | Kind::Double))?
@@ -99,18 +100,19 @@ impl Parser<'_> {
     /// What stands in braces after an operand.
     fn note(&mut self, operand: Argument) -> Result<Argument> {
         let precision = |word: &str| {
-            MinPrecision::from_name(word).map(Some).or((word == "def32").then_some(None))
+            if word == "def32" { Some(None) } else { MinPrecision::from_name(word).map(Some) }
         };
-        let operand = match self.text.take_word("nonuniform") {
-            true => operand.non_uniform(),
-            false => {
-                operand.with_precision(self.text.name("a precision such as min16f", precision)?)
-            }
+        let operand = if self.text.take_word("nonuniform") {
+            operand.non_uniform()
+        } else {
+            operand.with_precision(self.text.name("a precision such as min16f", precision)?)
         };
+        // What an operand is converted to follows from the destination, so no token holds it.
         if self.text.take_word("as") {
             self.text.name("a precision such as min16f", precision)?;
         }
-        self.text.expect(b'}').map(|()| operand)
+        self.text.expect(b'}')?;
+        Ok(operand)
     }
 
     fn register(&mut self, file: File, number: Option<u32>, role: Role) -> Result<Argument> {
@@ -122,8 +124,9 @@ impl Parser<'_> {
         }
         let mut operand =
             number.map_or(Argument::new(file), |number| Argument::register(file, number));
+        let depth = if let Role::Index(depth) = role { depth } else { 0 };
         while (role != Role::Interface || operand.index_count() < 2) && self.text.take(b'[') {
-            operand = self.index(operand, if let Role::Index(depth) = role { depth } else { 0 })?;
+            operand = self.index(operand, depth)?;
         }
         if !index_counts(file).contains(&operand.index_count()) {
             return Err(error!(
@@ -143,7 +146,8 @@ impl Parser<'_> {
 
     /// A sum of numbers and one register, up to its closing bracket.
     fn index(&mut self, operand: Argument, depth: u32) -> Result<Argument> {
-        let (mut base, mut relative) = (0_u32, None);
+        let mut base = 0_u32;
+        let mut relative = None;
         loop {
             if relative.is_none()
                 && depth < INDEX_NESTING
@@ -173,13 +177,15 @@ impl Parser<'_> {
         most: usize,
         value: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<([T; 4], usize)> {
-        let (mut values, mut count) = ([T::default(); 4], 0);
+        let mut values = [T::default(); 4];
+        let mut count = 0;
         self.text.expect(b'(')?;
-        while count == 0 || count < most && self.text.take(b',') {
+        while count == 0 || (count < most && self.text.take(b',')) {
             values[count] = value(self)?;
             count += 1;
         }
-        self.text.expect(b')').map(|()| (values, count))
+        self.text.expect(b')')?;
+        Ok((values, count))
     }
 
     fn literals(&mut self, is_float: bool) -> Result<Argument> {
@@ -190,7 +196,8 @@ impl Parser<'_> {
     fn doubles(&mut self) -> Result<Argument> {
         let ([x, y, ..], count) = self.values(2, |parser| {
             parser.text.require("a number", |ahead| {
-                let (sign, numeral) = (u64::from(ahead.minus()) << 63, ahead.numeral());
+                let sign = if ahead.minus() { 1 << 63 } else { 0 };
+                let numeral = ahead.numeral();
                 match numeral.strip_prefix("0x") {
                     Some(digits) => u64::from_str_radix(digits, 16).ok().map(|bits| bits ^ sign),
                     None => float::<f64>(numeral.trim_end_matches('l'))

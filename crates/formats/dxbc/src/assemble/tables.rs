@@ -39,11 +39,8 @@ impl<'a> Comments<'a> {
     pub fn table(self, title: &str) -> Option<impl Iterator<Item = Row<'a>> + use<'a>> {
         let mut rows = self.rows();
         rows.find(|row| row.starts_with(title))?;
-        Some(
-            rows.skip_while(|row| !row.text.starts_with("--"))
-                .skip(1)
-                .take_while(|row| !row.text.is_empty()),
-        )
+        let from_rule = rows.skip_while(|row| !row.text.starts_with("--"));
+        Some(from_rule.skip(1).take_while(|row| !row.text.is_empty()))
     }
 }
 
@@ -62,7 +59,7 @@ impl Row<'_> {
     pub fn numbers<const N: usize>(&self, first: usize, columns: &str) -> Result<[u16; N]> {
         let number = |word: &str| {
             if word == "-" {
-                Some(0xffff)
+                Some(u16::MAX)
             } else {
                 word.trim_start_matches(char::is_alphabetic).parse().ok()
             }
@@ -87,47 +84,53 @@ fn global_flags(program: &Program) -> u32 {
 
 /// Whether a program of model 4 has something that Direct3D 10 does not know.
 pub(super) fn uses_later_tokens(program: &Program) -> bool {
-    let known =
-        1 << GlobalFlag::RefactoringAllowed as u32 | 1 << GlobalFlag::SkipOptimization as u32;
+    let known = GlobalFlag::RefactoringAllowed.bit() | GlobalFlag::SkipOptimization.bit();
     global_flags(program) & !known != 0
 }
 
 /// The features that the note names, the global flags imply, or the parts state already.
 pub(super) fn features(comments: Comments, program: &Program, parts: &Parts) -> Features {
-    let implied = [
-        (GlobalFlag::Doubles, Feature::Doubles),
-        (GlobalFlag::MinimumPrecision, Feature::MinimumPrecision),
-        (GlobalFlag::DoubleExtensions, Feature::DoubleExtensions),
-        (GlobalFlag::ShaderExtensions, Feature::ShaderExtensions),
-        (GlobalFlag::RawAndStructuredBuffers, Feature::RawBuffersInModel4),
-    ];
+    let stated = parts.get(b"SFI0").and_then(|part| part.first_chunk().copied());
+    let mut features = Features(stated.map_or(0, u64::from_le_bytes));
     let flags = global_flags(program);
-    let implied = implied
-        .into_iter()
-        .filter(|(flag, _)| flags >> *flag as u32 & 1 != 0)
-        .map(|(_, feature)| feature);
+    for (flag, feature) in GlobalFlag::FEATURES {
+        if flag.is_in(flags) {
+            features.insert(feature);
+        }
+    }
     let note = comments
         .rows()
         .skip_while(|row| !row.starts_with("Note: shader requires"))
         .take_while(|row| !row.text.is_empty());
-    let kept = parts
-        .get(b"SFI0")
-        .and_then(|part| part.first_chunk().copied())
-        .map_or(0, u64::from_le_bytes);
-    Features(
-        note.filter_map(|row| Feature::from_name(row.text))
-            .chain(implied)
-            .fold(kept, |bits, it| bits | 1 << it as u32),
-    )
+    for feature in note.filter_map(|row| Feature::from_name(row.text)) {
+        features.insert(feature);
+    }
+    features
+}
+
+/// The numbers in one column of a row whose columns are parted by bars.
+fn cell(row: Row, column: usize) -> Option<Vec<u16>> {
+    let text = row.text.split('|').nth(column)?.replace('-', " ");
+    text.split_whitespace().map(|word| word.parse().ok()).collect()
+}
+
+/// Some interface slots, from their rows `| Type ID | first-last | classes` and
+/// `| Table ID | | tables`.
+fn slot_range(classes: Row, tables: Row) -> Option<SlotRange> {
+    const SLOTS: usize = 2;
+    const IDS: usize = 3;
+    let slots = cell(classes, SLOTS)?;
+    let count = u32::from(slots.last()?.checked_sub(slots[0])?) + 1;
+    let tables = cell(tables, IDS)?.into_iter().map(u32::from);
+    Some(SlotRange { count, choices: cell(classes, IDS)?.into_iter().zip(tables).collect() })
 }
 
 /// Makes the `IFCE` part, unless there is one.
 pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
-    let Some(types) =
-        comments.table("Available Class Types:").filter(|_| parts.get(b"IFCE").is_none())
-    else {
+    if parts.get(b"IFCE").is_some() {
         return Ok(());
-    };
+    }
+    let Some(types) = comments.table("Available Class Types:") else { return Ok(()) };
     let mut linkage = Linkage::default();
     for row in types {
         let sizes = row.numbers(2, "name, id, stride, textures, samplers")?.map(u32::from);
@@ -140,26 +143,10 @@ pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
     }
     let with_title = |title| comments.rows().filter(move |row| row.starts_with(title));
     for (classes, tables) in with_title("| Type ID").zip(with_title("| Table ID")) {
-        let cell = |row: Row, column| -> Option<Vec<u16>> {
-            row.text
-                .split('|')
-                .nth(column)?
-                .replace('-', " ")
-                .split_whitespace()
-                .map(|word| word.parse().ok())
-                .collect()
+        let Some(range) = slot_range(classes, tables) else {
+            return Err(classes.malformed("the slots, and a table for each type"));
         };
-        let range = || {
-            let slots = cell(classes, 2)?;
-            let choices = cell(classes, 3)?
-                .into_iter()
-                .zip(cell(tables, 3)?.into_iter().map(u32::from))
-                .collect();
-            Some(SlotRange { count: u32::from(slots.last()?.checked_sub(slots[0])?) + 1, choices })
-        };
-        linkage.slots.push(
-            range().ok_or_else(|| classes.malformed("the slots, and a table for each type"))?,
-        );
+        linkage.slots.push(range);
     }
     parts.set(Tag(*b"IFCE"), linkage.to_bytes());
     Ok(())

@@ -4,7 +4,8 @@ use super::tokens::{FIRST_RESULT, SECOND_RESULT};
 use super::{Emit, Instruction, unsupported};
 use crate::Opcode;
 use dxshift_interface::Result;
-use dxshift_ir::{Fineness, Inst, Op, Scalar, Value};
+use dxshift_ir::view::Select;
+use dxshift_ir::{Effect, Fineness, Inst, Op, Scalar, Value};
 use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
@@ -13,13 +14,31 @@ use std::sync::LazyLock;
 /// for it.
 static OPCODES: LazyLock<[Option<Opcode>; Op::ALL.len()]> = LazyLock::new(|| {
     let mut opcodes = [None; Op::ALL.len()];
-    for &opcode in
-        Opcode::ALL.iter().rev().filter(|opcode| !opcode.operands().contains(&crate::Kind::Double))
-    {
-        opcode.operation().into_iter().for_each(|op| opcodes[op as usize] = Some(opcode));
+    for &opcode in Opcode::ALL {
+        // `umad` gives the same bits as `imad`.
+        if let Some(op) = opcode.operation()
+            && opcode != Opcode::UMad
+            && !opcode.operands().contains(&crate::Kind::Double)
+        {
+            opcodes[op as usize] = Some(opcode);
+        }
     }
     opcodes
 });
+
+/// What stands in for one lane of a condition.
+#[derive(Clone, Copy)]
+pub(super) struct Test {
+    /// What is tested for not being zero.
+    pub term: Term,
+    /// Whether the condition holds where that test fails.
+    pub is_opposite: bool,
+}
+
+/// The bits of a constant in a register, where true is all ones.
+pub(super) fn register_bits(scalar: Scalar, bits: u64) -> u64 {
+    if scalar == Scalar::Bool { bits.wrapping_neg() } else { bits }
+}
 
 /// The modifiers that the sources of an instruction may have.
 fn modifiers(opcode: Opcode) -> Modifier {
@@ -37,10 +56,10 @@ fn negated_integer(vector: Vector) -> Vector {
 
 impl Emit<'_> {
     pub(super) fn constant(&mut self, value: Value, inst: &Inst) {
-        let bits =
-            if inst.ty.scalar() == Scalar::Bool { inst.bits().wrapping_neg() } else { inst.bits() };
+        let bits = register_bits(inst.ty.scalar(), inst.bits());
         let words = [bits as u32, (bits >> 32) as u32].map(Term::literal);
-        self.s.define(value, &words[..if inst.ty.scalar() == Scalar::F64 { 2 } else { 1 }]);
+        let count = if inst.ty.scalar() == Scalar::F64 { 2 } else { 1 };
+        self.selector.define(value, &words[..count]);
     }
 
     /// An instruction that works lane by lane.
@@ -50,7 +69,7 @@ impl Emit<'_> {
         opcode: Opcode,
         operands: [Vector; N],
     ) -> Vector {
-        self.s.lanewise(opcode, modifiers(opcode), operands)
+        self.selector.lanewise(opcode, modifiers(opcode), operands)
     }
 
     /// The same with a literal as its second source.
@@ -65,86 +84,123 @@ impl Emit<'_> {
         which: u32,
         operands: [Vector; N],
     ) -> Vector {
-        let sources =
-            operands.map(|operand| Source::lanewise(self.s.gather(operand, modifiers(opcode))));
+        let sources = operands
+            .map(|operand| Source::lanewise(self.selector.gather(operand, modifiers(opcode))));
         // Only the low half of a product can be fused with a sum.
         let kind = if opcode == Opcode::IMul && which == FIRST_RESULT {
             Kind::Pure
         } else {
             Kind::Lanewise
         };
-        self.s.result(Instruction::new(opcode, kind).controlled(which), operands[0].len(), &sources)
+        self.selector.result(
+            Instruction::new(opcode, kind).controlled(which),
+            operands[0].len(),
+            &sources,
+        )
     }
 
     pub(super) fn product(&mut self, a: Vector, b: Vector) -> Vector {
         self.one_of_two(Opcode::IMul, SECOND_RESULT, [a, b])
     }
 
-    /// What to test for not being zero instead of one lane of a condition, and whether the sense is
-    /// the opposite.
-    pub(super) fn test(&self, condition: Value, index: usize) -> (Term, bool) {
-        let (mut lane, mut is_opposite) = (self.function.lane(condition, index), false);
+    /// Looks through negations and comparisons with zero, which an instruction's own test does for
+    /// free.
+    pub(super) fn test(&self, condition: Value, index: usize) -> Test {
+        let mut lane = self.function.lane(condition, index);
+        let mut is_opposite = false;
         loop {
             let inst = &self.function[lane.value()];
-            let is_zero_test = matches!(inst.op, Op::IEq | Op::INe)
-                && self.function.lane_bits(inst.args[1], lane.index()) == Some(0);
-            if !(is_zero_test || inst.op == Op::Not && inst.ty.scalar() == Scalar::Bool) {
-                return (self.s.words(lane.value())[lane.index()], is_opposite);
+            let tested = match inst.op {
+                Op::IEq | Op::INe
+                    if self.function.lane_bits(inst.as_binary().right, lane.index()) == Some(0) =>
+                {
+                    inst.as_binary().left
+                }
+                Op::Not if inst.ty.scalar() == Scalar::Bool => inst.as_unary().operand,
+                _ => return Test { term: self.term(lane), is_opposite },
+            };
+            if inst.op != Op::INe {
+                is_opposite = !is_opposite;
             }
-            (lane, is_opposite) = (
-                self.function.lane(inst.args[0], lane.index()),
-                is_opposite != (inst.op != Op::INe),
-            );
+            lane = self.function.lane(tested, lane.index());
         }
     }
 
     fn select(&mut self, inst: &Inst) -> Vector {
-        let [condition, mut a, mut b, _] = inst.args;
+        let Select { condition, mut if_true, mut if_false } = inst.as_select();
         let tests: SmallVec<[_; 4]> =
             (0..inst.ty.lanes()).map(|lane| self.test(condition, lane)).collect();
-        let mut tested = Vector::from_fn(tests.len(), |lane| tests[lane].0);
-        if !tested.is_uniform() || tests.iter().any(|test| test.1 != tests[0].1) {
-            tested = self.s.vector(condition);
-        } else if tests[0].1 {
-            std::mem::swap(&mut a, &mut b);
+        let mut tested = Vector::from_fn(tests.len(), |lane| tests[lane].term);
+        let is_opposite = tests[0].is_opposite;
+        // One operand has one register and one sense.
+        if !tested.is_uniform() || tests.iter().any(|test| test.is_opposite != is_opposite) {
+            tested = self.selector.vector(condition);
+        } else if is_opposite {
+            std::mem::swap(&mut if_true, &mut if_false);
         }
         let allowed =
             if inst.ty.scalar() == Scalar::F32 { Modifier::FLOAT } else { Modifier::empty() };
-        let operands =
-            [(tested, Modifier::empty()), (self.s.vector(a), allowed), (self.s.vector(b), allowed)];
-        let sources =
-            operands.map(|(operand, allowed)| Source::lanewise(self.s.gather(operand, allowed)));
-        self.s.result(Instruction::new(Opcode::MovC, Kind::Lanewise), tests.len(), &sources)
+        let operands = [
+            (tested, Modifier::empty()),
+            (self.selector.vector(if_true), allowed),
+            (self.selector.vector(if_false), allowed),
+        ];
+        let sources = operands
+            .map(|(operand, allowed)| Source::lanewise(self.selector.gather(operand, allowed)));
+        self.selector.result(Instruction::new(Opcode::MovC, Kind::Lanewise), tests.len(), &sources)
     }
 
     #[inline]
     pub(super) fn arithmetic(&mut self, value: Value, inst: &Inst) -> Result<()> {
         if inst.op == Op::Bitcast {
-            self.bitcast(value, inst.args[0]);
+            self.bitcast(value, inst.as_unary().operand);
             return Ok(());
         }
-        if [inst.ty, self.function[inst.args[0]].ty].iter().any(|ty| ty.scalar() == Scalar::F64) {
+        if matches!(inst.op, Op::DerivativeX | Op::DerivativeY) && inst.ty.scalar() != Scalar::F64 {
+            let result = self.derivative(inst);
+            self.selector.define(value, &result);
+            return Ok(());
+        }
+        // What is left to come here and is not pure, such as a wave operation, DXBC lacks.
+        if inst.op.effect() != Effect::Pure {
+            return Err(unsupported(inst));
+        }
+        let [first, ..] = inst.arithmetic_operands();
+        if inst.ty.scalar() == Scalar::F64 || self.function[first].ty.scalar() == Scalar::F64 {
             return self.double(value, inst);
         }
         let result = self.single(inst)?;
-        self.s.define(value, &result);
+        self.selector.define(value, &result);
         Ok(())
     }
 
     /// The modifiers of one type mean nothing to another.
     fn bitcast(&mut self, value: Value, operand: Value) {
-        if self.s.words(operand).iter().all(|term| term.modifier.is_empty()) {
-            return self.s.alias(value, operand);
+        if self.selector.words(operand).iter().all(|term| term.modifier.is_empty()) {
+            return self.selector.alias(value, operand);
         }
-        let plain = self.s.copied(self.s.vector(operand));
-        self.s.define(value, &plain);
+        let plain = self.selector.copied(self.selector.vector(operand));
+        self.selector.define(value, &plain);
     }
 
+    fn derivative(&mut self, inst: &Inst) -> Vector {
+        let (along_x, along_y) = match inst.fineness() {
+            Fineness::Fine => (Opcode::DerivRtxFine, Opcode::DerivRtyFine),
+            Fineness::Coarse if !self.is_model_4 => {
+                (Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse)
+            }
+            _ => (Opcode::DerivRtx, Opcode::DerivRty),
+        };
+        let opcode = if inst.op == Op::DerivativeX { along_x } else { along_y };
+        self.apply(opcode, [self.selector.vector(inst.as_unary().operand)])
+    }
+
+    /// Arithmetic without doubles.
     #[inline]
     fn single(&mut self, inst: &Inst) -> Result<Vector> {
-        let (a, operand) =
-            (self.s.vector(inst.args[0]), |emit: &Self, at: usize| emit.s.vector(inst.args[at]));
-        let b = operand(self, 1);
+        let [first, second, third, fourth] = inst.arithmetic_operands();
+        let a = self.selector.vector(first);
+        let b = self.selector.vector(second);
         Ok(match inst.op {
             Op::Mask => a,
             Op::FNeg => a.negated(),
@@ -153,26 +209,26 @@ impl Emit<'_> {
             Op::Select => self.select(inst),
             Op::FSub => self.apply(Opcode::Add, [a, b.negated()]),
             Op::ISub => self.apply(Opcode::IAdd, [a, negated_integer(b)]),
-            Op::Fma => self.apply(Opcode::Mad, [a, b, operand(self, 2)]),
+            Op::Fma => self.apply(Opcode::Mad, [a, b, self.selector.vector(third)]),
             Op::Reciprocal if self.is_model_4 => {
                 self.apply(Opcode::Div, [Vector::splat(Term::float(1.0), a.len()), a])
             }
             Op::Saturate => {
-                let source = Source::lanewise(self.s.gather(a, Modifier::FLOAT));
-                self.s.result(
-                    Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE),
-                    a.len(),
-                    &[source],
-                )
+                let source = Source::lanewise(self.selector.gather(a, Modifier::FLOAT));
+                let copy = Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE);
+                self.selector.result(copy, a.len(), &[source])
             }
             Op::Dot => {
-                let sources = [a, b].map(|operand| self.s.whole(operand, Modifier::FLOAT));
-                let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][a.len() - 2];
-                self.s.result(Instruction::new(opcode, Kind::Pure), 1, &sources)
+                let sources = [a, b].map(|operand| self.selector.whole(operand, Modifier::FLOAT));
+                let opcode = match a.len() {
+                    2 => Opcode::Dp2,
+                    3 => Opcode::Dp3,
+                    _ => Opcode::Dp4,
+                };
+                self.selector.result(Instruction::new(opcode, Kind::Pure), 1, &sources)
             }
-            Op::Any | Op::All => {
-                self.reduce(if inst.op == Op::Any { Opcode::Or } else { Opcode::And }, a)
-            }
+            Op::Any => self.reduce(Opcode::Or, a),
+            Op::All => self.reduce(Opcode::And, a),
             Op::IsNan => self.apply(Opcode::Ne, [a, a]),
             Op::IsInf => self.apply_bits(
                 Opcode::Eq,
@@ -187,30 +243,24 @@ impl Emit<'_> {
             Op::UDiv | Op::URem => self.divide(inst.op == Op::URem, a, b),
             Op::SDiv | Op::SRem => self.divide_signed(inst.op == Op::SRem, a, b),
             // The bytecode puts the width first, and the IR last.
-            Op::UExtractBits => self.apply(Opcode::UBfe, [operand(self, 2), b, a]),
-            Op::SExtractBits => self.apply(Opcode::IBfe, [operand(self, 2), b, a]),
-            Op::InsertBits => self.apply(Opcode::Bfi, [operand(self, 3), operand(self, 2), b, a]),
-            Op::DerivativeX | Op::DerivativeY => {
-                let choices = match Fineness::from_code(inst.imm) {
-                    Some(Fineness::Fine) => [Opcode::DerivRtxFine, Opcode::DerivRtyFine],
-                    Some(Fineness::Coarse) if !self.is_model_4 => {
-                        [Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse]
-                    }
-                    _ => [Opcode::DerivRtx, Opcode::DerivRty],
-                };
-                self.apply(choices[usize::from(inst.op == Op::DerivativeY)], [a])
-            }
+            Op::UExtractBits => self.apply(Opcode::UBfe, [self.selector.vector(third), b, a]),
+            Op::SExtractBits => self.apply(Opcode::IBfe, [self.selector.vector(third), b, a]),
+            Op::InsertBits => self.apply(
+                Opcode::Bfi,
+                [self.selector.vector(fourth), self.selector.vector(third), b, a],
+            ),
             op => {
                 let opcode = OPCODES[op as usize].ok_or_else(|| unsupported(inst))?;
-                match opcode.operands().len() {
-                    2 => self.apply(opcode, [a]),
-                    3 => self.apply(opcode, [a, b]),
-                    _ => self.apply(opcode, [a, b, operand(self, 2)]),
+                match opcode.operands().len() - opcode.destinations() {
+                    1 => self.apply(opcode, [a]),
+                    2 => self.apply(opcode, [a, b]),
+                    _ => self.apply(opcode, [a, b, self.selector.vector(third)]),
                 }
             }
         })
     }
 
+    /// Combines the two halves of a vector until one lane is left.
     fn reduce(&mut self, opcode: Opcode, mut lanes: Vector) -> Vector {
         while lanes.len() > 1 {
             let half = lanes.len() / 2;
@@ -224,17 +274,13 @@ impl Emit<'_> {
 
     pub(super) fn divide(&mut self, wants_remainder: bool, a: Vector, b: Vector) -> Vector {
         if !b.iter().all(|term| term.bits().is_some_and(u32::is_power_of_two)) {
-            return self.one_of_two(
-                Opcode::UDiv,
-                if wants_remainder { SECOND_RESULT } else { FIRST_RESULT },
-                [a, b],
-            );
+            let which = if wants_remainder { SECOND_RESULT } else { FIRST_RESULT };
+            return self.one_of_two(Opcode::UDiv, which, [a, b]);
         }
-        match wants_remainder {
-            true => self.apply(Opcode::And, [a, b.map(|power| Term::literal(power.lane - 1))]),
-            false => {
-                self.apply(Opcode::UShr, [a, b.map(|power| Term::literal(power.lane.ilog2()))])
-            }
+        if wants_remainder {
+            self.apply(Opcode::And, [a, b.map(|power| Term::literal(power.lane - 1))])
+        } else {
+            self.apply(Opcode::UShr, [a, b.map(|power| Term::literal(power.lane.ilog2()))])
         }
     }
 
@@ -243,14 +289,14 @@ impl Emit<'_> {
         let is_positive = |vector: Vector| {
             vector.iter().all(|term| term.bits().is_some_and(|bits| bits as i32 >= 0))
         };
-        let magnitudes = [a, b].map(|x| {
+        let [dividend, divisor] = [a, b].map(|x| {
             if is_positive(x) { x } else { self.apply(Opcode::IMax, [x, negated_integer(x)]) }
         });
-        let result = self.divide(wants_remainder, magnitudes[0], magnitudes[1]);
+        let result = self.divide(wants_remainder, dividend, divisor);
         let signs =
             if wants_remainder || is_positive(b) { a } else { self.apply(Opcode::Xor, [a, b]) };
-        let (is_negative, negated) =
-            (self.apply_bits(Opcode::And, signs, 1 << 31), self.apply(Opcode::INeg, [result]));
+        let is_negative = self.apply_bits(Opcode::And, signs, i32::MIN as u32);
+        let negated = self.apply(Opcode::INeg, [result]);
         self.apply(Opcode::MovC, [is_negative, negated, result])
     }
 }

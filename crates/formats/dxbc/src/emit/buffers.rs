@@ -1,14 +1,25 @@
 //! Raw and structured buffers, atomics and counters.
 
 use super::{Emit, Instruction, unsupported};
-use crate::Opcode;
+use crate::{Opcode, first_lanes};
 use dxshift_interface::{ResourceKind, Result, ensure};
-use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Scalar, Value, padded};
+use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Scalar, Value};
 use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector, Words};
 use smallvec::SmallVec;
 
-/// The element, if there is one, and the byte offset.
-pub(super) type Address = (Option<Term>, Term);
+/// Where an access to a buffer or to group-shared memory starts.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    /// Raw memory has none.
+    pub element: Option<Term>,
+    /// In bytes.
+    pub offset: Term,
+}
+
+/// The value that needs the status of an access, if anything asks about it.
+pub(super) fn sparse_value(value: Value, inst: &Inst) -> Option<Value> {
+    inst.flags().contains(Flags::SPARSE).then_some(value)
+}
 
 pub(super) fn load_kind(inst: &Inst) -> Kind {
     if inst.effect() == Effect::Mutable { Kind::Load } else { Kind::Pure }
@@ -16,21 +27,24 @@ pub(super) fn load_kind(inst: &Inst) -> Kind {
 
 impl Emit<'_> {
     pub(super) fn scalar(&mut self, term: Term) -> Source {
-        self.s.whole(term.into(), Modifier::empty())
+        self.selector.whole(term.into(), Modifier::empty())
     }
 
-    fn address_sources(&mut self, (element, offset): Address) -> SmallVec<[Source; 3]> {
+    fn address_sources(&mut self, Address { element, offset }: Address) -> SmallVec<[Source; 3]> {
         element.into_iter().chain([offset]).map(|term| self.scalar(term)).collect()
     }
 
     /// An address that is this many words further on.
-    fn advanced(&mut self, (element, offset): Address, words: usize) -> Address {
-        let bytes = 4 * words as u32;
-        match offset.bits() {
-            _ if words == 0 => (element, offset),
-            Some(known) => (element, Term::literal(known.wrapping_add(bytes))),
-            None => (element, self.apply_bits(Opcode::IAdd, offset.into(), bytes)[0]),
+    fn advanced(&mut self, address: Address, words: usize) -> Address {
+        if words == 0 {
+            return address;
         }
+        let bytes = 4 * words as u32;
+        let offset = match address.offset.bits() {
+            Some(known) => Term::literal(known.wrapping_add(bytes)),
+            None => self.apply_bits(Opcode::IAdd, address.offset.into(), bytes)[0],
+        };
+        Address { offset, ..address }
     }
 
     pub(super) fn load_words(
@@ -43,94 +57,102 @@ impl Emit<'_> {
     ) -> Vector {
         let mut sources = self.address_sources(address);
         sources.push(Source::lanewise(Vector::register(memory, 0, count)));
-        let opcodes = match address.0 {
-            Some(_) => [Opcode::LdStructured, Opcode::LdStructuredFeedback],
-            None => [Opcode::LdRaw, Opcode::LdRawFeedback],
+        let opcode = match (address.element, sparse) {
+            (Some(_), None) => Opcode::LdStructured,
+            (Some(_), Some(_)) => Opcode::LdStructuredFeedback,
+            (None, None) => Opcode::LdRaw,
+            (None, Some(_)) => Opcode::LdRawFeedback,
         };
-        self.access(
-            Instruction::new(opcodes[usize::from(sparse.is_some())], kind),
-            count,
-            &sources,
-            sparse,
-        )
+        self.access(Instruction::new(opcode, kind), count, &sources, sparse)
     }
 
     pub(super) fn store_words(&mut self, memory: Home, address: Address, words: Vector) {
         let mut sources = self.address_sources(address);
-        sources.push(Source::lanewise(self.s.gather(words, Modifier::empty())));
-        let opcode = if address.0.is_some() { Opcode::StoreStructured } else { Opcode::StoreRaw };
-        self.s.push(
-            Instruction::new(opcode, Kind::Effect).to(memory, (1 << words.len()) - 1),
-            &sources,
-        );
+        sources.push(Source::lanewise(self.selector.gather(words, Modifier::empty())));
+        let opcode =
+            if address.element.is_some() { Opcode::StoreStructured } else { Opcode::StoreRaw };
+        let store = Instruction::new(opcode, Kind::Effect).to(memory, first_lanes(words.len()));
+        self.selector.push(store, &sources);
     }
 
     pub(super) fn buffer(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let [handle, element, offset, stored, comparand] = padded(self.function.operands(inst));
-        let (memory, resource) = (self.handle(handle), self.resource(handle));
+        let handle = self.function.handle_of(inst);
+        let memory = self.handle(handle);
+        let resource = self.resource(handle);
         let is_structured = resource.kind == ResourceKind::StructuredBuffer;
-        let address = (is_structured.then(|| self.s.words(element)[0]), self.s.words(offset)[0]);
         let result = match inst.op {
-            Op::LoadBuffer => {
-                let count = inst.ty.lanes() * inst.ty.scalar().bits() as usize / 32;
-                let mut words = Words::new();
-                for first in (0..count).step_by(4) {
-                    let (address, sparse) = (
-                        self.advanced(address, first),
-                        inst.flags().contains(Flags::SPARSE).then_some(value),
-                    );
-                    words.extend_from_slice(&self.load_words(
-                        load_kind(inst),
-                        memory,
-                        address,
-                        4.min(count - first),
-                        sparse,
-                    ));
-                }
-                self.s.define(value, &words);
-                return Ok(());
-            }
-            Op::StoreBuffer => {
-                for (index, words) in Words::from(self.s.words(stored)).chunks(4).enumerate() {
-                    let address = self.advanced(address, 4 * index);
-                    self.store_words(memory, address, words.into());
-                }
-                return Ok(());
-            }
-            Op::AtomicBuffer => {
-                let place = Vector::from_fn(1 + usize::from(is_structured), |at| {
-                    address.0.filter(|_| at == 0).unwrap_or(address.1)
-                });
-                self.atomic(inst, memory, place, [comparand, stored])?
+            Op::LoadBuffer | Op::StoreBuffer | Op::AtomicBuffer => {
+                return self.buffer_access(value, inst, memory, is_structured);
             }
             Op::BufferWords => {
+                // `bufinfo` counts the elements of a structured buffer, and the bytes of a raw one.
                 let size = self.buffer_size(handle);
-                match is_structured {
-                    true => self.product(size, Term::literal(resource.size / 4).into()),
-                    false => self.apply_bits(Opcode::UShr, size, 2),
+                if is_structured {
+                    self.product(size, Term::literal(resource.size / 4).into())
+                } else {
+                    self.apply_bits(Opcode::UShr, size, 2)
                 }
             }
-            Op::IncrementCounter | Op::DecrementCounter => {
-                let opcode = if inst.op == Op::IncrementCounter {
-                    Opcode::ImmAtomicAlloc
-                } else {
-                    Opcode::ImmAtomicConsume
-                };
-                self.s.result(
-                    Instruction::new(opcode, Kind::Effect),
-                    1,
-                    &[Source::whole(Term::new(memory, 0).into())],
-                )
-            }
+            Op::IncrementCounter => self.counter(Opcode::ImmAtomicAlloc, memory),
+            Op::DecrementCounter => self.counter(Opcode::ImmAtomicConsume, memory),
             _ => return Err(unsupported(inst)),
         };
-        self.s.define(value, &result);
+        self.selector.define(value, &result);
+        Ok(())
+    }
+
+    fn counter(&mut self, opcode: Opcode, memory: Home) -> Vector {
+        let buffer = Source::whole(Term::new(memory, 0).into());
+        self.selector.result(Instruction::new(opcode, Kind::Effect), 1, &[buffer])
+    }
+
+    /// An instruction moves at most four words, so a vector of doubles may take two.
+    fn buffer_access(
+        &mut self,
+        value: Value,
+        inst: &Inst,
+        memory: Home,
+        is_structured: bool,
+    ) -> Result<()> {
+        let access = self.function.as_buffer_access(inst);
+        let element = is_structured.then(|| self.first_term(access.element));
+        let offset = self.first_term(access.offset);
+        let start = Address { element, offset };
+        match inst.op {
+            Op::LoadBuffer => {
+                let count = inst.ty.lanes() * inst.ty.scalar().bits() as usize / 32;
+                let sparse = sparse_value(value, inst);
+                let mut words = Words::new();
+                for first in (0..count).step_by(4) {
+                    let address = self.advanced(start, first);
+                    let length = (count - first).min(4);
+                    let loaded = self.load_words(load_kind(inst), memory, address, length, sparse);
+                    words.extend_from_slice(&loaded);
+                }
+                self.selector.define(value, &words);
+            }
+            Op::StoreBuffer => {
+                let stored = Words::from(self.selector.words(access.value));
+                for (index, words) in stored.chunks(4).enumerate() {
+                    let address = self.advanced(start, 4 * index);
+                    self.store_words(memory, address, words.into());
+                }
+            }
+            _ => {
+                let place = match element {
+                    Some(element) => [element, offset][..].into(),
+                    None => offset.into(),
+                };
+                let old = self.atomic(inst, memory, place, access.comparand, access.value)?;
+                self.selector.define(value, &old);
+            }
+        }
         Ok(())
     }
 
     pub(super) fn buffer_size(&mut self, handle: Value) -> Vector {
         let source = self.channels(handle);
-        self.s.result(Instruction::new(Opcode::BufInfo, Kind::Pure), 1, &[source])
+        self.selector.result(Instruction::new(Opcode::BufInfo, Kind::Pure), 1, &[source])
     }
 
     /// Always the form with a result; encoding picks the other if nothing reads that.
@@ -139,7 +161,8 @@ impl Emit<'_> {
         inst: &Inst,
         memory: Home,
         place: Vector,
-        operands: [Value; 2],
+        comparand: Value,
+        value: Value,
     ) -> Result<Vector> {
         let combine = inst.atomic();
         let is_exchange = matches!(combine, Combine::Exchange | Combine::CompareExchange);
@@ -161,17 +184,14 @@ impl Emit<'_> {
             _ => Opcode::ImmAtomicIAdd,
         };
         let mut sources = SmallVec::<[Source; 4]>::new();
-        sources.extend([
-            Source::whole(Term::new(memory, 0).into()),
-            self.s.whole(place, Modifier::empty()),
-        ]);
-        sources.extend(
-            operands
-                .into_iter()
-                .filter(|operand| operand.is_some())
-                .map(|operand| self.scalar(self.s.words(operand)[0])),
-        );
+        sources.push(Source::whole(Term::new(memory, 0).into()));
+        sources.push(self.selector.whole(place, Modifier::empty()));
+        if comparand.is_some() {
+            sources.push(self.scalar(self.first_term(comparand)));
+        }
+        sources.push(self.scalar(self.first_term(value)));
+        // An exchange is the only atomic that has no form without a result.
         let traits = if combine == Combine::Exchange { Traits::empty() } else { Traits::OPTIONAL };
-        Ok(self.s.result(Instruction::new(opcode, Kind::Effect).with(traits), 1, &sources))
+        Ok(self.selector.result(Instruction::new(opcode, Kind::Effect).with(traits), 1, &sources))
     }
 }

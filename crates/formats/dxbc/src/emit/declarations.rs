@@ -2,16 +2,19 @@
 
 use super::objects::words_of;
 use super::resources::file_of;
-use super::survey::Reads;
+use super::survey::{Reads, Use};
 use super::varyings::system_file;
 use super::{Phase, Program};
-use crate::declarations::BUFFER_ROWS;
 use crate::encode::{Argument, Encoder, IN_ORDER};
-use crate::names::{Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, controls};
-use crate::{File, Opcode};
+use crate::limits::{BUFFER_ROWS, ROW_BYTES};
+use crate::names::{
+    Dimension, GlobalFlag, ReturnType, SamplerMode, SystemName, controls, patch_code,
+};
+use crate::{File, Opcode, token};
+use dxshift_interface::limits::STREAMS;
 use dxshift_interface::{
-    ComponentType, Domain, Feature, Flavour, InputPrimitive, Interface, Resource, ResourceKind,
-    Side, Stage, SystemValue, Varying,
+    ComponentType, Flavour, InputPrimitive, Interface, Resource, ResourceKind, Side, Stage,
+    SystemValue, Varying,
 };
 use dxshift_ir::Space;
 use smallvec::SmallVec;
@@ -38,22 +41,72 @@ pub(super) fn return_type_of(resource: &Resource) -> ReturnType {
     }
 }
 
-fn system_name(varying: &Varying, domain: Option<Domain>) -> Option<SystemName> {
-    let (value, index) = (varying.system_value?, varying.index);
-    SystemName::from_code(match (value, domain) {
-        (SystemValue::TessFactor, Some(Domain::Isoline)) => {
-            SystemName::LineDensity as u32 - index.min(1)
+/// The declarations of a plain register, of a system value that the pipeline generates, and of one
+/// that it interprets.
+#[derive(Clone, Copy)]
+struct Forms {
+    plain: Opcode,
+    generated: Opcode,
+    interpreted: Opcode,
+}
+
+const INPUT: Forms = Forms {
+    plain: Opcode::DclInput,
+    generated: Opcode::DclInputSgv,
+    interpreted: Opcode::DclInputSiv,
+};
+const PIXEL_INPUT: Forms = Forms {
+    plain: Opcode::DclInputPs,
+    generated: Opcode::DclInputPsSgv,
+    interpreted: Opcode::DclInputPsSiv,
+};
+const OUTPUT: Forms = Forms {
+    plain: Opcode::DclOutput,
+    generated: Opcode::DclOutputSgv,
+    interpreted: Opcode::DclOutputSiv,
+};
+
+/// The opcode and the controls that declare a resource, and the word after its register.
+fn resource_form(resource: &Resource, used: &Use) -> (Opcode, u32, Option<u32>) {
+    let either = |read_only, writable| if resource.is_writable() { writable } else { read_only };
+    let mut access = 0;
+    if resource.globally_coherent {
+        access |= controls::COHERENT;
+    }
+    if resource.rasterizer_ordered {
+        access |= controls::ORDERED;
+    }
+    match resource.kind {
+        ResourceKind::ConstantBuffer if used.has_computed_row => {
+            let rows = resource.size.div_ceil(ROW_BYTES).clamp(used.rows, BUFFER_ROWS);
+            (Opcode::DclConstantBuffer, controls::DYNAMIC, Some(rows))
         }
-        (SystemValue::TessFactor, Some(Domain::Triangle)) => {
-            SystemName::TriangleEdgeU as u32 + index.min(2)
+        ResourceKind::ConstantBuffer => (Opcode::DclConstantBuffer, 0, Some(used.rows)),
+        ResourceKind::Sampler => {
+            let mode =
+                if resource.comparison { SamplerMode::Comparison } else { SamplerMode::Default };
+            (Opcode::DclSampler, mode as u32, None)
         }
-        (SystemValue::TessFactor, _) => SystemName::QuadEdgeU0 as u32 + index.min(3),
-        (SystemValue::InsideTessFactor, Some(Domain::Triangle)) => {
-            SystemName::TriangleInside as u32
+        ResourceKind::RawBuffer => {
+            (either(Opcode::DclResourceRaw, Opcode::DclUavRaw), access, None)
         }
-        (SystemValue::InsideTessFactor, _) => SystemName::QuadInsideU as u32 + index.min(1),
-        _ => value as u32,
-    })
+        ResourceKind::StructuredBuffer => {
+            // The declarations of append and consume buffers do not mention the counter.
+            if resource.counter && resource.declared.flavour == Flavour::Plain {
+                access |= controls::COUNTER;
+            }
+            let opcode = either(Opcode::DclResourceStructured, Opcode::DclUavStructured);
+            (opcode, access, Some(resource.size))
+        }
+        kind => {
+            // A writable view has its flags where a texture has its number of samples.
+            let samples = token::DECLARED_SAMPLES.put(resource.samples);
+            let detail = if resource.is_writable() { access } else { samples };
+            let opcode = either(Opcode::DclResource, Opcode::DclUavTyped);
+            let types = return_type_of(resource).in_all_lanes();
+            (opcode, dimension_of(kind) as u32 | detail, Some(types))
+        }
+    }
 }
 
 /// The operand that declares a file without an index.
@@ -76,7 +129,8 @@ fn declared_file(file: File, lanes: u8) -> Argument {
 impl Program<'_> {
     /// Gives the number of declarations of inputs and outputs.
     pub(super) fn encode(&self, out: &mut Encoder) -> u32 {
-        let (stage, mut count) = (self.profile.stage, 0);
+        let stage = self.profile.stage;
+        let mut count = 0;
         out.start(stage, self.profile.model);
         if stage == Stage::Hull {
             out.instruction(Opcode::HsDecls, 0, &[]);
@@ -89,37 +143,24 @@ impl Program<'_> {
                 self.objects.immediate_buffer.as_flattened(),
             );
         }
-        self.survey.order.iter().for_each(|&place| self.resource(out, place));
+        for &place in &self.survey.order {
+            self.resource(out, place);
+        }
         for (index, (phase, reads)) in self.phases.iter().zip(&self.survey.reads).enumerate() {
             let is_patch_function = index == 1;
-            if stage == Stage::Hull {
-                // Without a phase of its own, a hull shader passes on the control points that it
-                // gets.
-                let Interface { outputs, execution, .. } = &self.signatures.interface;
-                let is_idle = outputs.is_empty() && phase.code.instructions.len() == 1;
-                if !is_patch_function
-                    && is_idle
-                    && execution.input_vertices == execution.output_vertices
-                {
+            if is_patch_function {
+                out.instruction(Opcode::HsForkPhase, 0, &[]);
+            } else if stage == Stage::Hull {
+                if self.needs_no_control_point_phase(phase) {
                     continue;
                 }
-                out.instruction(
-                    if is_patch_function {
-                        Opcode::HsForkPhase
-                    } else {
-                        Opcode::HsControlPointPhase
-                    },
-                    0,
-                    &[],
-                );
+                out.instruction(Opcode::HsControlPointPhase, 0, &[]);
             }
             count += self.inputs(out, reads, is_patch_function);
+            // A geometry shader declares its outputs stream by stream.
             if stage != Stage::Geometry {
-                count += self.outputs(
-                    out,
-                    if is_patch_function { Side::Patch } else { Side::Output },
-                    0,
-                );
+                let side = if is_patch_function { Side::Patch } else { Side::Output };
+                count += self.outputs(out, side, 0);
             }
             self.storage(out, phase, reads);
             if stage == Stage::Geometry {
@@ -130,31 +171,41 @@ impl Program<'_> {
         count
     }
 
+    /// Without that phase, a hull shader passes on the control points that it gets.
+    fn needs_no_control_point_phase(&self, phase: &Phase) -> bool {
+        let Interface { outputs, execution, .. } = &self.signatures.interface;
+        let only_returns = phase.code.instructions.len() == 1;
+        outputs.is_empty() && only_returns && execution.input_vertices == execution.output_vertices
+    }
+
     fn tessellation(&self, out: &mut Encoder) {
-        let (stage, execution) = (self.profile.stage, &self.module.interface.execution);
-        let of_hull = |code: Option<u32>| code.filter(|_| stage == Stage::Hull);
-        let settings = [
-            (Opcode::DclInputControlPointCount, Some(execution.input_vertices)),
-            (Opcode::DclOutputControlPointCount, of_hull(Some(execution.output_vertices))),
-            (Opcode::DclTessDomain, execution.domain.map(|it| it as u32)),
-            (Opcode::DclTessPartitioning, of_hull(execution.partitioning.map(|it| it as u32))),
-            (
-                Opcode::DclTessOutputPrimitive,
-                of_hull(execution.tessellator_output.map(|it| it as u32)),
-            ),
-        ];
-        for (opcode, code) in
-            settings.into_iter().filter(|_| matches!(stage, Stage::Hull | Stage::Domain))
-        {
-            code.inspect(|&code| out.instruction(opcode, code, &[]));
+        let execution = &self.module.interface.execution;
+        let is_hull = self.profile.stage == Stage::Hull;
+        if !is_hull && self.profile.stage != Stage::Domain {
+            return;
         }
-        if let Some(bits) = of_hull(execution.max_tess_factor.map(f32::to_bits)) {
-            out.declaration(Opcode::DclMaxTessFactor, 0, None, &[bits]);
+        out.instruction(Opcode::DclInputControlPointCount, execution.input_vertices, &[]);
+        if is_hull {
+            out.instruction(Opcode::DclOutputControlPointCount, execution.output_vertices, &[]);
+        }
+        if let Some(domain) = execution.domain {
+            out.instruction(Opcode::DclTessDomain, domain as u32, &[]);
+        }
+        if !is_hull {
+            return;
+        }
+        if let Some(partitioning) = execution.partitioning {
+            out.instruction(Opcode::DclTessPartitioning, partitioning as u32, &[]);
+        }
+        if let Some(output) = execution.tessellator_output {
+            out.instruction(Opcode::DclTessOutputPrimitive, output as u32, &[]);
+        }
+        if let Some(factor) = execution.max_tess_factor {
+            out.declaration(Opcode::DclMaxTessFactor, 0, None, &[factor.to_bits()]);
         }
     }
 
     fn global_flags(&self, out: &mut Encoder) {
-        let has = |feature| self.survey.features.contains(feature);
         let is_refactorable = match (self.profile.model.major, self.profile.model.minor) {
             // FXC never sets it here.
             (4, 0) => false,
@@ -162,72 +213,29 @@ impl Program<'_> {
             (4, _) => !self.survey.is_precise,
             _ => true,
         };
-        let flags = [
-            (is_refactorable, GlobalFlag::RefactoringAllowed),
-            (has(Feature::Doubles), GlobalFlag::Doubles),
-            (self.module.interface.execution.early_depth_stencil, GlobalFlag::EarlyDepthStencil),
-            (has(Feature::RawBuffersInModel4), GlobalFlag::RawAndStructuredBuffers),
-            (has(Feature::MinimumPrecision), GlobalFlag::MinimumPrecision),
-            (has(Feature::DoubleExtensions), GlobalFlag::DoubleExtensions),
-            (has(Feature::ShaderExtensions), GlobalFlag::ShaderExtensions),
-        ];
-        let bits = flags.into_iter().map(|(is_set, flag)| u32::from(is_set) << flag as u32).sum();
-        (bits != 0).then(|| out.instruction(Opcode::DclGlobalFlags, bits, &[]));
+        let mut bits = 0;
+        if is_refactorable {
+            bits |= GlobalFlag::RefactoringAllowed.bit();
+        }
+        if self.module.interface.execution.early_depth_stencil {
+            bits |= GlobalFlag::EarlyDepthStencil.bit();
+        }
+        for (flag, feature) in GlobalFlag::FEATURES {
+            if self.survey.features.contains(feature) {
+                bits |= flag.bit();
+            }
+        }
+        if bits != 0 {
+            out.instruction(Opcode::DclGlobalFlags, bits, &[]);
+        }
     }
 
     fn resource(&self, out: &mut Encoder, place: usize) {
-        let (resource, used) =
-            (&self.module.interface.resources[place], &self.survey.resources[place]);
-        let (kind, is_writable, flag) =
-            (resource.kind, resource.is_writable(), |is_set: bool, bit: u32| {
-                bit * u32::from(is_set)
-            });
-        let access = flag(resource.globally_coherent, controls::COHERENT)
-            | flag(resource.rasterizer_ordered, controls::ORDERED);
-        let either = |read_only, writable| if is_writable { writable } else { read_only };
-        let (opcode, controls, word) = match kind {
-            ResourceKind::ConstantBuffer => {
-                let rows = if used.has_computed_row {
-                    resource.size.div_ceil(16).clamp(used.rows, BUFFER_ROWS)
-                } else {
-                    used.rows
-                };
-                (
-                    Opcode::DclConstantBuffer,
-                    flag(used.has_computed_row, controls::DYNAMIC),
-                    Some(rows),
-                )
-            }
-            ResourceKind::Sampler => (
-                Opcode::DclSampler,
-                flag(resource.comparison, SamplerMode::Comparison as u32),
-                None,
-            ),
-            ResourceKind::RawBuffer => {
-                (either(Opcode::DclResourceRaw, Opcode::DclUavRaw), access, None)
-            }
-            ResourceKind::StructuredBuffer => {
-                let counter = flag(
-                    resource.counter && resource.declared.flavour == Flavour::Plain,
-                    controls::COUNTER,
-                );
-                (
-                    either(Opcode::DclResourceStructured, Opcode::DclUavStructured),
-                    access | counter,
-                    Some(resource.size),
-                )
-            }
-            _ => {
-                let controls = dimension_of(kind) as u32
-                    | if is_writable { access } else { (resource.samples & 0x7f) << 5 };
-                (
-                    either(Opcode::DclResource, Opcode::DclUavTyped),
-                    controls,
-                    Some(0x1111 * return_type_of(resource) as u32),
-                )
-            }
-        };
-        let (file, first) = (file_of(resource.register.class), resource.register.index);
+        let resource = &self.module.interface.resources[place];
+        let used = &self.survey.resources[place];
+        let (opcode, controls, word) = resource_form(resource, used);
+        let file = file_of(resource.register.class);
+        let first = resource.register.index;
         if self.has_ranges() {
             let last = resource
                 .count
@@ -238,48 +246,47 @@ impl Program<'_> {
                 word.into_iter().chain([resource.register.space]).collect();
             return out.declaration(opcode, controls, Some(range), &words);
         }
-        for register in
-            used.elements.iter().map(|element| Argument::register(file, first + element))
-        {
-            match word.filter(|_| kind == ResourceKind::ConstantBuffer) {
-                Some(rows) => out.declaration(
-                    opcode,
-                    controls,
-                    Some(register.indexed(rows).swizzled(IN_ORDER)),
-                    &[],
-                ),
-                None => out.declaration(opcode, controls, Some(register), word.as_slice()),
+        for element in &used.elements {
+            let register = Argument::register(file, first + element);
+            match word {
+                // Before model 5.1, the size of a constant buffer is its second index.
+                Some(rows) if file == File::ConstantBuffer => {
+                    let sized = register.indexed(rows).swizzled(IN_ORDER);
+                    out.declaration(opcode, controls, Some(sized), &[]);
+                }
+                _ => out.declaration(opcode, controls, Some(register), word.as_slice()),
             }
         }
     }
 
-    /// `opcodes` are the forms for a plain element, for a generated system value and for an
-    /// interpreted one.
+    /// Unless `is_named`, a system value is declared like a plain register.
     fn varying(
         &self,
         out: &mut Encoder,
-        opcodes: [Opcode; 3],
+        forms: Forms,
         controls: u32,
         operand: Argument,
         varying: &Varying,
         is_named: bool,
     ) {
-        let name =
-            system_name(varying, self.module.interface.execution.domain).filter(|_| is_named);
-        let form = name.map_or(0, |name| {
-            if (SystemName::VertexId..=SystemName::SampleIndex).contains(&name) { 1 } else { 2 }
-        });
+        let domain = self.module.interface.execution.domain;
+        let name = match varying.system_value {
+            Some(value) if is_named => SystemName::of(value, varying.index, domain),
+            _ => None,
+        };
+        let opcode = match name {
+            None => forms.plain,
+            Some(name) if name.is_generated() => forms.generated,
+            Some(_) => forms.interpreted,
+        };
         let operand = operand.with_precision(varying.min_precision);
-        out.declaration(
-            opcodes[form],
-            controls,
-            Some(operand),
-            name.map(|name| name as u32).as_slice(),
-        );
+        out.declaration(opcode, controls, Some(operand), name.map(|name| name as u32).as_slice());
     }
 
     fn inputs(&self, out: &mut Encoder, reads: &Reads, is_patch_function: bool) -> u32 {
-        let (interface, stage, mut count) = (&self.signatures.interface, self.profile.stage, 0);
+        let interface = &self.signatures.interface;
+        let stage = self.profile.stage;
+        let mut count = 0;
         for &side in Side::ALL {
             let file = match side {
                 Side::Input if stage == Stage::Domain || is_patch_function => {
@@ -299,28 +306,23 @@ impl Program<'_> {
                 if lanes == 0 {
                     continue;
                 }
-                let operand = interface
-                    .vertex_count(side)
-                    .into_iter()
-                    .chain([register])
-                    .fold(Argument::new(file), Argument::indexed);
-                let (opcodes, controls) = match stage {
-                    Stage::Pixel => (
-                        [Opcode::DclInputPs, Opcode::DclInputPsSgv, Opcode::DclInputPsSiv],
-                        varying.interpolation as u32,
-                    ),
-                    _ => ([Opcode::DclInput, Opcode::DclInputSgv, Opcode::DclInputSiv], 0),
+                let operand = match interface.vertex_count(side) {
+                    Some(vertices) => Argument::register(file, vertices).indexed(register),
+                    None => Argument::register(file, register),
                 };
+                let (forms, controls) = match stage {
+                    Stage::Pixel => (PIXEL_INPUT, varying.interpolation as u32),
+                    _ => (INPUT, 0),
+                };
+                // Control points are only passed on, so their system values mean nothing here.
                 let is_named = side == Side::Patch || !matches!(stage, Stage::Hull | Stage::Domain);
-                self.varying(out, opcodes, controls, operand.masked(lanes), varying, is_named);
+                self.varying(out, forms, controls, operand.masked(lanes), varying, is_named);
                 count += 1;
             }
         }
-        for &file in File::ALL
-            .iter()
-            .filter(|file| file.system_input().is_some() || **file == File::CycleCounter)
-        {
-            if let lanes @ 1.. = reads.files[file as usize] {
+        for &file in File::ALL {
+            let lanes = reads.files[file as usize];
+            if lanes != 0 && (file.system_input().is_some() || file == File::CycleCounter) {
                 out.instruction(Opcode::DclInput, 0, &[declared_file(file, lanes)]);
                 count += 1;
             }
@@ -329,67 +331,54 @@ impl Program<'_> {
     }
 
     fn outputs(&self, out: &mut Encoder, side: Side, stream: u8) -> u32 {
-        let (stage, mut count) = (self.profile.stage, 0);
-        for varying in self
-            .signatures
-            .interface
-            .signature(side)
-            .iter()
-            .filter(|it| it.stream == stream && it.used != 0)
-        {
+        let stage = self.profile.stage;
+        let signature = self.signatures.interface.signature(side);
+        let mut count = 0;
+        for varying in signature.iter().filter(|it| it.stream == stream && it.used != 0) {
             let file = varying.system_value.and_then(|value| system_file(value, true));
             let operand = match varying.register {
                 Some(register) => Argument::register(File::Output, register).masked(varying.used),
                 None => declared_file(file.unwrap_or(File::Null), varying.used),
             };
             let is_named = stage != Stage::Pixel && (stage, side) != (Stage::Hull, Side::Output);
-            self.varying(
-                out,
-                [Opcode::DclOutput, Opcode::DclOutputSgv, Opcode::DclOutputSiv],
-                0,
-                operand,
-                varying,
-                is_named,
-            );
+            self.varying(out, OUTPUT, 0, operand, varying, is_named);
             count += 1;
         }
         count
     }
 
     fn storage(&self, out: &mut Encoder, phase: &Phase, reads: &Reads) {
-        (phase.temps > 0).then(|| out.declaration(Opcode::DclTemps, 0, None, &[phase.temps]));
-        for (object, place) in
-            self.module.objects.iter().zip(&self.objects.places).filter(|(_, place)| place.is_used)
-        {
+        if phase.temps > 0 {
+            out.declaration(Opcode::DclTemps, 0, None, &[phase.temps]);
+        }
+        for (object, place) in self.objects.used(self.module) {
             match object.space {
                 Space::Local if reads.arrays[place.number as usize] => {
+                    let lanes = 4;
                     out.declaration(
                         Opcode::DclIndexableTemp,
                         0,
                         None,
-                        &[place.number, object.length, 4],
+                        &[place.number, object.length, lanes],
                     );
                 }
                 Space::Shared => {
-                    let shape =
-                        [4 * words_of(object) * place.grouped, object.length / place.grouped];
+                    let register = Argument::register(File::Shared, place.number);
+                    let stride = 4 * words_of(object) * place.grouped;
+                    let length = object.length / place.grouped;
                     out.declaration(
                         Opcode::DclTgsmStructured,
                         0,
-                        Some(Argument::register(File::Shared, place.number)),
-                        &shape,
+                        Some(register),
+                        &[stride, length],
                     );
                 }
                 _ => {}
             }
         }
         if self.profile.stage == Stage::Compute {
-            out.declaration(
-                Opcode::DclThreadGroup,
-                0,
-                None,
-                &self.module.interface.execution.thread_group,
-            );
+            let size = &self.module.interface.execution.thread_group;
+            out.declaration(Opcode::DclThreadGroup, 0, None, size);
         }
     }
 
@@ -401,15 +390,17 @@ impl Program<'_> {
             // DXIL states none for a geometry shader without inputs.
             None if self.profile.stage == Stage::Geometry => InputPrimitive::Point as u32,
             None if self.profile.stage != Stage::Hull => 0,
-            _ => InputPrimitive::Patch as u32 - 1 + execution.input_vertices,
+            _ => patch_code(execution.input_vertices),
         }
     }
 
     fn geometry(&self, out: &mut Encoder) -> u32 {
-        let (execution, outputs, mut count) =
-            (&self.module.interface.execution, &self.signatures.interface.outputs, 0);
-        (execution.instances > 0)
-            .then(|| out.declaration(Opcode::DclGsInstances, 0, None, &[execution.instances]));
+        let execution = &self.module.interface.execution;
+        let outputs = &self.signatures.interface.outputs;
+        let mut count = 0;
+        if execution.instances > 0 {
+            out.declaration(Opcode::DclGsInstances, 0, None, &[execution.instances]);
+        }
         out.instruction(Opcode::DclInputPrimitive, self.input_primitive(), &[]);
         let emits_to = |stream: u8| {
             let mut instructions = self.phases[0].code.instructions.iter();
@@ -417,21 +408,20 @@ impl Program<'_> {
                 matches!(it.opcode, Opcode::Emit | Opcode::Cut) && it.controls == stream.into()
             })
         };
-        for stream in (0..4).filter(|&stream| {
-            outputs.iter().any(|it| it.stream == stream)
-                || outputs.is_empty() && stream == 0
-                || emits_to(stream)
-        }) {
-            if self.profile.model.major >= 5 && (execution.topology.is_some() || emits_to(stream)) {
-                out.instruction(
-                    Opcode::DclStream,
-                    0,
-                    &[Argument::register(File::Stream, stream.into())],
-                );
+        for stream in 0..STREAMS as u8 {
+            let has_outputs = outputs.iter().any(|output| output.stream == stream);
+            // A shader without outputs still declares its topology.
+            let is_default = outputs.is_empty() && stream == 0;
+            if !has_outputs && !is_default && !emits_to(stream) {
+                continue;
             }
-            execution.topology.inspect(|&topology| {
-                out.instruction(Opcode::DclOutputTopology, topology as u32, &[])
-            });
+            if self.profile.model.major >= 5 && (execution.topology.is_some() || emits_to(stream)) {
+                let register = Argument::register(File::Stream, stream.into());
+                out.instruction(Opcode::DclStream, 0, &[register]);
+            }
+            if let Some(topology) = execution.topology {
+                out.instruction(Opcode::DclOutputTopology, topology as u32, &[]);
+            }
             count += self.outputs(out, Side::Output, stream);
         }
         out.declaration(Opcode::DclMaxOut, 0, None, &[execution.output_vertices]);

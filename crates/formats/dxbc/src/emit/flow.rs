@@ -2,51 +2,51 @@
 
 use super::{Emit, Instruction};
 use crate::Opcode;
+use crate::limits::NESTING;
 use dxshift_interface::{Result, ensure};
 use dxshift_ir::{Inst, Op, Value};
-use dxshift_registers::{Kind, Modifier, Source, Term, Traits};
-
-/// Direct3D's limit on constructs inside one another.
-pub(super) const NESTING: usize = 64;
+use dxshift_registers::{Kind, Term, Traits};
 
 impl Emit<'_> {
     fn mark(&mut self, opcode: Opcode, kind: Kind) {
-        self.s.push(Instruction::new(opcode, kind), &[]);
+        self.selector.push(Instruction::new(opcode, kind), &[]);
     }
 
     fn mark_with(&mut self, opcode: Opcode, kind: Kind, term: Term) {
-        let source: Source = self.s.whole(term.into(), Modifier::empty());
-        self.s.push(Instruction::new(opcode, kind), &[source]);
+        let source = self.scalar(term);
+        self.selector.push(Instruction::new(opcode, kind), &[source]);
     }
 
     fn tested(&mut self, opcode: Opcode, kind: Kind, condition: Value) {
-        let (term, is_opposite) = self.test(condition, 0);
-        let (source, sense) = (
-            self.s.whole(term.into(), Modifier::empty()),
-            if is_opposite { Traits::NOT } else { Traits::empty() },
-        );
-        self.s.push(Instruction::new(opcode, kind).with(sense), &[source]);
+        let test = self.test(condition, 0);
+        let source = self.scalar(test.term);
+        let sense = if test.is_opposite { Traits::NOT } else { Traits::empty() };
+        self.selector.push(Instruction::new(opcode, kind).with(sense), &[source]);
     }
 
     pub(super) fn flow(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let function = self.function;
         match inst.op {
-            Op::Discard => self.tested(Opcode::Discard, Kind::Effect, inst.args[0]),
+            Op::Discard => {
+                self.tested(Opcode::Discard, Kind::Effect, inst.as_conditional().condition)
+            }
             Op::If | Op::Loop | Op::Block | Op::Switch => self.open_construct(value, inst)?,
             Op::Else | Op::Case => {
-                self.s.close_arm();
-                self.s.open_arm();
+                self.selector.close_arm();
+                self.selector.open_arm();
                 if inst.op == Op::Else {
                     self.mark(Opcode::Else, Kind::Else);
                     return Ok(());
                 }
-                function.case_literals(inst).for_each(|literal| {
-                    self.mark_with(Opcode::Case, Kind::Case, Term::literal(literal))
-                });
-                (inst.imm == 1).then(|| self.mark(Opcode::Default, Kind::Case));
+                for literal in function.case_literals(inst) {
+                    self.mark_with(Opcode::Case, Kind::Case, Term::literal(literal));
+                }
+                if inst.is_default_case() {
+                    self.mark(Opcode::Default, Kind::Case);
+                }
             }
             Op::End => {
-                self.s.close_arm();
+                self.selector.close_arm();
                 match self.open.pop() {
                     Some(Op::If) => self.mark(Opcode::EndIf, Kind::EndIf),
                     Some(Op::Loop) => self.mark(Opcode::EndLoop, Kind::EndLoop),
@@ -55,14 +55,21 @@ impl Emit<'_> {
             }
             Op::Exit => {
                 let target = &function[inst.partner()];
-                self.s.hand_over(function, target.partner(), function.operands(inst));
-                (target.op != Op::If).then(|| self.mark(Opcode::Break, Kind::Break));
+                self.selector.hand_over(function, target.partner(), function.operands(inst));
+                // An `if` is left only at the end of an arm, which takes no jump.
+                if target.op != Op::If {
+                    self.mark(Opcode::Break, Kind::Break);
+                }
             }
             Op::Continue => {
-                self.s.hand_over(function, inst.partner(), function.operands(inst));
-                let is_last = function[inst.partner()].partner().0 == value.0 + 1;
-                (!is_last).then(|| self.mark(Opcode::Continue, Kind::Continue));
+                self.selector.hand_over(function, inst.partner(), function.operands(inst));
+                let end = function[inst.partner()].partner();
+                let is_last = end.index() == value.index() + 1;
+                if !is_last {
+                    self.mark(Opcode::Continue, Kind::Continue);
+                }
             }
+            // No run gets here, but a case may not fall through.
             Op::Unreachable if self.open.last() == Some(&Op::If) => {}
             Op::Unreachable if !self.open.is_empty() => self.mark(Opcode::Break, Kind::Break),
             Op::Return | Op::Unreachable => self.mark(Opcode::Ret, Kind::Return),
@@ -78,33 +85,33 @@ impl Emit<'_> {
             "Shader Model 5 nests control flow only {NESTING} deep"
         );
         let function = self.function;
-        self.s.declare_results(function, inst.partner());
+        self.selector.declare_results(function, inst.partner());
         let leaves_loop = |inner: &Inst| inner.op == Op::Continue && inner.partner() < opener;
         // A block is a loop that runs once, unless it has to pass on a `continue`.
-        let op = match inst.op {
-            Op::Block
-                if !function.insts()[opener.index()..inst.partner().index()]
-                    .iter()
-                    .any(leaves_loop) =>
-            {
-                Op::Loop
-            }
-            op => op,
+        let body = || &function.insts()[opener.index()..inst.partner().index()];
+        let op = if inst.op == Op::Block && !body().iter().any(leaves_loop) {
+            Op::Loop
+        } else {
+            inst.op
         };
         match op {
-            Op::If => self.tested(Opcode::If, Kind::If, inst.args[0]),
+            Op::If => self.tested(Opcode::If, Kind::If, inst.as_conditional().condition),
             Op::Loop => {
-                self.s.declare_results(function, opener);
-                self.s.hand_over(function, opener, function.operands(inst));
+                self.selector.declare_results(function, opener);
+                self.selector.hand_over(function, opener, function.operands(inst));
                 self.mark(Opcode::Loop, Kind::Loop);
             }
+            Op::Block => {
+                self.mark_with(Opcode::Switch, Kind::Switch, Term::literal(0));
+                self.mark(Opcode::Default, Kind::Case);
+            }
             _ => {
-                self.mark_with(Opcode::Switch, Kind::Switch, self.s.words(inst.args[0])[0]);
-                (op == Op::Block).then(|| self.mark(Opcode::Default, Kind::Case));
+                let selector = self.first_term(inst.as_switch().selector);
+                self.mark_with(Opcode::Switch, Kind::Switch, selector);
             }
         }
         self.open.push(op);
-        self.s.open_arm();
+        self.selector.open_arm();
         Ok(())
     }
 }

@@ -1,33 +1,60 @@
 //! The `Aon9` part of the level 9 profiles: the same shader as a Direct3D 9 program, with the
 //! tables from which the runtime fills its constant registers and samplers.
 
+use crate::ALL_LANES;
+use crate::level9::{self, POSITION_OFFSET, Record, Table};
+use crate::limits::{BUFFER_ROWS, ROW_BYTES};
 use dxshift_d3d9::emit as legacy;
 use dxshift_interface::{
     BaseType, DataType, Interface, Layout, Member, Model, Profile, Register, RegisterClass,
     Resource, ResourceKind, Result, Side, Stage, SystemValue, TypeClass, Varying, ensure, error,
 };
+use dxshift_ir::view::{Binary, LoadRow, StoreVarying};
 use dxshift_ir::{
-    Builder, Flags, Inst, Module, Op, Pass, Scalar, TextureOperands, Value, Variable, VaryingId,
+    Builder, Flags, Inst, Module, Op, Pass, Properties, Scalar, TextureOperands, Value, Variable,
+    VaryingId,
 };
 use dxshift_registers::split_sum;
 use std::collections::BTreeMap;
 
-const HEADER_WORDS: usize = 9;
 /// No level has more float constants.
 const CONSTANTS: usize = 256;
+/// No constant buffer has more bytes. Reflection that says so is damaged.
+const BUFFER_BYTES: u32 = BUFFER_ROWS * ROW_BYTES;
+/// The last number of the profile `4_0_level_9_3`.
+const LEVEL_9_3: u8 = 3;
 /// The register, and the place among the resources, of the buffer that stands for the `i`
 /// registers.
 const COUNTS: usize = 1;
 
-/// For each lane of a row, how the runtime makes it a float: as it is, or from a `bool`, an `int`
-/// or a `uint`.
-type Conversions = [u8; 4];
+/// The `c` register that holds one row of a buffer.
+#[derive(Clone, Copy, Default)]
+struct Constant {
+    register: u32,
+    /// How the runtime makes a float of each lane: see [`conversion_of`].
+    conversions: [u8; 4],
+}
+
+/// The position of a type in [`level9::CONVERSIONS`].
+fn conversion_of(base: BaseType) -> u8 {
+    match base {
+        BaseType::Bool => 1,
+        BaseType::Int | BaseType::Min12Int | BaseType::Min16Int => 2,
+        BaseType::Uint | BaseType::Min16Uint => 3,
+        _ => 0,
+    }
+}
+
+/// The variables of a buffer, if it has reflection.
+fn members_of(buffer: &Resource) -> &[Member] {
+    buffer.layout.as_ref().map_or(&[], |layout| &layout.members)
+}
 
 /// Makes a module of model 4 look like one of model 2.
 struct Levelling<'a> {
     source: &'a Module,
     /// The constant register for each row that is read, by the buffer's place and the row.
-    rows: BTreeMap<(usize, u32), (u32, Conversions)>,
+    rows: BTreeMap<(usize, u32), Constant>,
     /// The texture's and the sampler's register for each `s` register.
     samplers: Vec<[u32; 2]>,
     /// The buffer's register, the row and the lane for each `i` register, where loops need those.
@@ -43,27 +70,36 @@ fn visit_numbers(ty: &DataType, start: u32, visit: &mut impl FnMut(u32, BaseType
     } else {
         (ty.rows, ty.columns)
     };
-    (0..ty.elements.clamp(1, CONSTANTS as u32)).fold(start, |end, element| {
-        let first = if element == 0 { start } else { end.next_multiple_of(16) };
+    let mut end = start;
+    for element in 0..ty.elements.clamp(1, CONSTANTS as u32) {
+        // Each further element of an array starts a row.
+        let first = if element == 0 { start } else { end.next_multiple_of(ROW_BYTES) };
         let members =
-            ty.members.iter().filter(|member| first.saturating_add(member.offset) < 1 << 16);
-        let end =
-            members.map(|member| visit_numbers(&member.ty, first + member.offset, visit)).max();
-        let offsets = (0..rows.min(4))
-            .flat_map(|row| (0..lanes.min(4)).map(move |lane| first + 16 * row + 4 * lane));
-        end.or_else(|| {
-            offsets.inspect(|&offset| visit(offset, ty.base)).last().map(|last| last + 4)
-        })
-        .unwrap_or(first)
-    })
+            ty.members.iter().filter(|member| first.saturating_add(member.offset) < BUFFER_BYTES);
+        let ends = members.map(|member| visit_numbers(&member.ty, first + member.offset, visit));
+        if let Some(last_end) = ends.max() {
+            end = last_end;
+            continue;
+        }
+        end = first;
+        for row in 0..rows.min(4) {
+            for lane in 0..lanes.min(4) {
+                let offset = first + ROW_BYTES * row + 4 * lane;
+                visit(offset, ty.base);
+                end = offset + 4;
+            }
+        }
+    }
+    end
 }
 
 impl<'a> Levelling<'a> {
     fn new(source: &'a Module, level: u8) -> Result<Self> {
-        let (function, mut rows) = (&source.main, BTreeMap::new());
+        let function = &source.main;
+        let mut rows = BTreeMap::new();
         for load in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
-            let (place, (computed, row)) =
-                (function[load.args[0]].imm as usize, split_sum(function, load.args[1]));
+            let place = function.resource_of(load);
+            let (computed, row) = split_sum(function, load.as_load_row().row);
             let buffer = &source.interface.resources[place];
             ensure!(
                 !buffer.is_descriptor_array(),
@@ -75,38 +111,27 @@ impl<'a> Levelling<'a> {
             } else {
                 row..row.saturating_add(1)
             };
-            rows.extend(
-                read.take(CONSTANTS + 1).map(|row| ((place, row), (0, Conversions::default()))),
-            );
+            for row in read.take(CONSTANTS + 1) {
+                rows.insert((place, row), Constant::default());
+            }
             ensure!(
                 rows.len() <= CONSTANTS,
                 Unsupported,
                 "level 9 has at most {CONSTANTS} constant registers"
             );
         }
-        rows.values_mut().zip(0..).for_each(|(row, number)| row.0 = number);
-        for (place, buffer) in source
-            .interface
-            .resources
-            .iter()
-            .enumerate()
-            .filter(|it| it.1.kind == ResourceKind::ConstantBuffer)
-        {
-            for member in buffer
-                .layout
-                .iter()
-                .flat_map(|layout| &layout.members)
-                .filter(|member| member.offset < 1 << 16)
-            {
+        for (constant, register) in rows.values_mut().zip(0..) {
+            constant.register = register;
+        }
+        for (place, buffer) in source.interface.resources.iter().enumerate() {
+            if buffer.kind != ResourceKind::ConstantBuffer {
+                continue;
+            }
+            for member in members_of(buffer).iter().filter(|member| member.offset < BUFFER_BYTES) {
                 visit_numbers(&member.ty, member.offset, &mut |offset, base| {
-                    rows.entry((place, offset / 16)).and_modify(|row| {
-                        row.1[offset as usize / 4 % 4] = match base {
-                            BaseType::Bool => 1,
-                            BaseType::Int | BaseType::Min12Int | BaseType::Min16Int => 2,
-                            BaseType::Uint | BaseType::Min16Uint => 3,
-                            _ => 0,
-                        }
-                    });
+                    if let Some(constant) = rows.get_mut(&(place, offset / ROW_BYTES)) {
+                        constant.conversions[offset as usize / 4 % 4] = conversion_of(base);
+                    }
                 });
             }
         }
@@ -114,18 +139,19 @@ impl<'a> Levelling<'a> {
             source,
             rows,
             samplers: Vec::new(),
-            counts: (level < 3).then(Vec::new),
+            counts: (level < LEVEL_9_3).then(Vec::new),
             position: Variable::default(),
         })
     }
 
     /// The rows that an index from `row` on can reach.
     fn array_at(buffer: &Resource, row: u32) -> std::ops::Range<u32> {
-        let members = buffer.layout.iter().flat_map(|layout| &layout.members);
-        let mut rows = members.map(|member| {
-            member.offset / 16..member.offset.saturating_add(member.size).div_ceil(16)
+        let mut arrays = members_of(buffer).iter().map(|member| {
+            let end = member.offset.saturating_add(member.size);
+            member.offset / ROW_BYTES..end.div_ceil(ROW_BYTES)
         });
-        rows.rfind(|rows| rows.contains(&row)).unwrap_or(0..buffer.size.div_ceil(16).max(row + 1))
+        let whole_buffer = 0..buffer.size.div_ceil(ROW_BYTES).max(row + 1);
+        arrays.rfind(|rows| rows.contains(&row)).unwrap_or(whole_buffer)
     }
 
     /// The register after the buffers' rows moves a vertex by half a pixel.
@@ -134,63 +160,70 @@ impl<'a> Levelling<'a> {
     }
 
     /// Each register of the signatures is a `TEXCOORD`, but for the position.
-    fn interface(&self) -> Interface {
-        let stage = self.source.interface.stage;
-        let mut interface = Interface::default().with_stage(stage).with_model(Model::new(2, 0));
-        for side in [Side::Input, Side::Output] {
-            let elements = self.source.interface.signature(side);
-            let position = elements
-                .iter()
-                .find(|it| it.system_value == Some(SystemValue::Position))
-                .and_then(|it| it.register);
-            let level = |element: &Varying| {
-                let Some(register) = element.register.filter(|_| element.system_value.is_none())
-                else {
-                    return element.clone();
-                };
-                let sharing = elements.iter().filter(|other| other.register == element.register);
-                let (index, used) = (
-                    register - u32::from(position.is_some_and(|it| it < register)),
-                    sharing.fold(0, |used, it| used | it.mask),
-                );
-                let (register, interpolation) = (Some(index), element.interpolation);
-                Varying::default()
-                    .with_semantic("TEXCOORD".into())
-                    .with_index(index)
-                    .with_register(register)
-                    .with_mask(15)
-                    .with_used(used)
-                    .with_interpolation(interpolation)
-            };
-            // Elements of one register all stand for it, and the first of them is used.
-            interface.signature_mut(side).extend(elements.iter().map(level));
-        }
-        let mut members: Vec<Member> = Vec::new();
-        let mut last = None;
-        for (&(place, row), &(number, _)) in &self.rows {
+    fn levelled(element: &Varying, signature: &[Varying]) -> Varying {
+        let (Some(register), None) = (element.register, element.system_value) else {
+            return element.clone();
+        };
+        let position = signature.iter().find(|it| it.system_value == Some(SystemValue::Position));
+        let follows_position = position.and_then(|it| it.register).is_some_and(|it| it < register);
+        let sharing = signature.iter().filter(|other| other.register == element.register);
+        let mut varying = Varying::default();
+        varying.semantic = "TEXCOORD".into();
+        varying.index = if follows_position { register - 1 } else { register };
+        varying.register = Some(varying.index);
+        varying.mask = ALL_LANES;
+        varying.used = sharing.fold(0, |used, other| used | other.mask);
+        varying.interpolation = element.interpolation;
+        varying
+    }
+
+    /// The `c` registers as one buffer, with a member for each array that their rows come from.
+    fn layout(&self) -> Layout {
+        let mut layout = Layout::default();
+        layout.size = ROW_BYTES * (self.offset_register() + 1);
+        let mut last_array = None;
+        for (&(place, row), constant) in &self.rows {
             let array = Some((place, Self::array_at(&self.source.interface.resources[place], row)));
-            match members.last_mut().filter(|_| array == last) {
-                Some(member) => member.size += 16,
-                None => members
-                    .push(Member::default().with_offset(16 * number).with_size(16).with_used(true)),
+            if array == last_array
+                && let Some(member) = layout.members.last_mut()
+            {
+                member.size += ROW_BYTES;
+            } else {
+                let mut member = Member::default();
+                member.offset = ROW_BYTES * constant.register;
+                member.size = ROW_BYTES;
+                member.used = true;
+                layout.members.push(member);
             }
-            last = array;
+            last_array = array;
         }
-        let layout =
-            Layout::default().with_size(16 * self.offset_register() + 16).with_members(members);
-        let buffer = Resource::new(ResourceKind::ConstantBuffer, Register::default());
-        let counts =
-            Resource::new(buffer.kind, Register::new(RegisterClass::ConstantBuffer, COUNTS as u32));
-        interface
-            .resources
-            .extend([buffer.with_size(layout.size).with_layout(Some(layout)), counts]);
+        layout
+    }
+
+    fn interface(&self) -> Interface {
+        let mut interface = Interface::default();
+        interface.stage = self.source.interface.stage;
+        interface.model = Model::new(2, 0);
+        for side in [Side::Input, Side::Output] {
+            let signature = self.source.interface.signature(side);
+            // Elements of one register all stand for it, and the first of them is used.
+            *interface.signature_mut(side) =
+                signature.iter().map(|element| Self::levelled(element, signature)).collect();
+        }
+        let layout = self.layout();
+        let mut floats = Resource::new(ResourceKind::ConstantBuffer, Register::default());
+        floats.size = layout.size;
+        floats.layout = Some(layout);
+        let counts = Register::new(RegisterClass::ConstantBuffer, COUNTS as u32);
+        interface.resources = vec![floats, Resource::new(ResourceKind::ConstantBuffer, counts)];
         interface
     }
 
     /// The element that stands for a varying's register, and the lane of that at which the varying
     /// starts.
     fn varying(&self, id: VaryingId) -> (VaryingId, usize) {
-        let (elements, own) = (self.source.interface.signature(id.side()), self.source.varying(id));
+        let elements = self.source.interface.signature(id.side());
+        let own = self.source.varying(id);
         let is_plain = |it: &Varying| it.system_value.is_none() && it.register.is_some();
         let first = elements
             .iter()
@@ -205,85 +238,93 @@ impl<'a> Levelling<'a> {
 
     fn load_row(&self, b: &mut Builder, inst: &Inst, row: Value) -> Option<Value> {
         let function = &self.source.main;
-        let base = split_sum(function, inst.args[1]).1;
-        let number = self.rows.get(&(function[inst.args[0]].imm as usize, base))?.0;
-        let row = b.binary_bits(Op::IAdd, row, number.wrapping_sub(base).into());
+        let (_, base) = split_sum(function, inst.as_load_row().row);
+        let register = self.rows.get(&(function.resource_of(inst), base))?.register;
+        let row = b.binary_bits(Op::IAdd, row, register.wrapping_sub(base).into());
         Some(Self::constants(b, row, inst.ty.scalar()))
     }
 
     /// Compares a loop's counter with an `i` register, if it compares it with a number of a buffer.
     fn test_count(&mut self, b: &mut Builder, inst: &Inst, counter: Value) -> Option<Value> {
         let function = &self.source.main;
-        let [tested, limit] = [0, 1].map(|at| function.lane(inst.args[at], 0));
+        let Binary { left, right } = inst.as_binary();
+        let tested = function.lane(left, 0);
+        let limit = function.lane(right, 0);
         let load = &function[limit.value()];
         let is_count = inst.ty.lanes() == 1
             && function[tested.value()].op == Op::Param
             && load.op == Op::LoadRow;
-        let (counts, row) =
-            (self.counts.as_mut().filter(|_| is_count)?, function.splat_bits(load.args[1])?);
-        let place = [
-            self.source.resource(function, load.args[0]).register.index as u16,
-            row as u16,
-            limit.index() as u16,
-        ];
-        counts.extend((!counts.contains(&place)).then_some(place));
-        let (handle, number) = (
-            b.handle(COUNTS, Value::NONE, false),
-            b.uint(counts.iter().position(|it| *it == place)? as u32),
-        );
+        if !is_count {
+            return None;
+        }
+        let counts = self.counts.as_mut()?;
+        let LoadRow { handle, row } = load.as_load_row();
+        let buffer = self.source.resource(function, handle).register.index;
+        let place = [buffer as u16, function.splat_bits(row)? as u16, limit.index() as u16];
+        if !counts.contains(&place) {
+            counts.push(place);
+        }
+        let handle = b.handle(COUNTS, Value::NONE, false);
+        let number = b.uint(counts.iter().position(|known| *known == place)? as u32);
         let register = b.load_row(handle, number, Scalar::I32);
         let count = b.extract(register, 0);
         Some(b.binary(inst.op, counter, count))
     }
 
-    fn sample(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Value {
-        let (function, mut access) = (&self.source.main, TextureOperands::from_list(operands));
-        let original = TextureOperands::from_list(function.operands(inst));
-        let resources = [original.texture, original.sampler]
-            .map(|handle| self.source.resource(function, handle));
-        let elements = [original.texture, original.sampler]
-            .map(|handle| split_sum(function, function[handle].args[0]));
-        if elements.iter().any(|element| element.0.is_some()) {
+    /// The register that a handle of a texture or a sampler names.
+    fn register_of(&self, b: &mut Builder, handle: Value) -> u32 {
+        let function = &self.source.main;
+        let (computed, element) = split_sum(function, function[handle].as_handle().index);
+        if computed.is_some() {
             b.refuse(error!(Unsupported, "level 9 cannot index textures or samplers"));
         }
-        let pair = [0, 1].map(|at| resources[at].register.index.saturating_add(elements[at].1));
-        let number = self.samplers.iter().position(|known| *known == pair).unwrap_or_else(|| {
-            for (resource, class) in
-                resources.into_iter().zip([RegisterClass::ShaderResource, RegisterClass::Sampler])
-            {
-                let register = Register::new(class, self.samplers.len() as u32);
-                b.declare_resource(
-                    Resource::new(resource.kind, register).with_component(resource.component),
-                );
-            }
-            self.samplers.push(pair);
-            self.samplers.len() - 1
-        });
-        [access.texture, access.sampler] =
-            [1, 2].map(|step| b.handle(COUNTS + 2 * number + step, Value::NONE, false));
+        self.source.resource(function, handle).register.index.saturating_add(element)
+    }
+
+    /// The `s` register for the texture and the sampler of an access. Direct3D 9 binds them as one.
+    fn sampler_for(&mut self, b: &mut Builder, access: &TextureOperands) -> usize {
+        let pair = [self.register_of(b, access.texture), self.register_of(b, access.sampler)];
+        if let Some(number) = self.samplers.iter().position(|known| *known == pair) {
+            return number;
+        }
+        let number = self.samplers.len();
+        for (handle, class) in [
+            (access.texture, RegisterClass::ShaderResource),
+            (access.sampler, RegisterClass::Sampler),
+        ] {
+            let original = self.source.resource(&self.source.main, handle);
+            let resource = Resource::new(original.kind, Register::new(class, number as u32));
+            b.declare_resource(resource.with_component(original.component));
+        }
+        self.samplers.push(pair);
+        number
+    }
+
+    fn sample(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Value {
+        let number = self.sampler_for(b, &self.source.main.as_texture(inst));
+        let mut access = TextureOperands::from_list(operands);
+        // After the two buffers, each `s` register has a texture and a sampler.
+        let texture = COUNTS + 1 + 2 * number;
+        access.texture = b.handle(texture, Value::NONE, false);
+        access.sampler = b.handle(texture + 1, Value::NONE, false);
+        let mut op = inst.op;
         // A depth texture of level 9 has only its first level.
-        let op = if access.reference.is_some() && inst.op == Op::SampleLevel {
-            Op::Sample
-        } else {
-            inst.op
-        };
-        access.level = if op == inst.op { access.level } else { Value::NONE };
+        if access.reference.is_some() && op == Op::SampleLevel {
+            op = Op::Sample;
+            access.level = Value::NONE;
+        }
         b.texture(op, Flags::empty(), 0, &access)
     }
 
     fn store_position(&self, b: &mut Builder) {
-        let Some(index) = self
-            .source
-            .interface
-            .outputs
-            .iter()
-            .position(|it| it.system_value == Some(SystemValue::Position))
-        else {
+        let is_position = |output: &Varying| output.system_value == Some(SystemValue::Position);
+        let Some(index) = self.source.interface.outputs.iter().position(is_position) else {
             return;
         };
-        let (position, row) =
-            (b.read(self.position, Scalar::F32.times(4)), b.uint(self.offset_register()));
+        let position = b.read(self.position, Scalar::F32.times(4));
+        let row = b.uint(self.offset_register());
         let offset = Self::constants(b, row, Scalar::F32);
+        // `xy += w * offset`, as Direct3D 9 has the centres of its pixels elsewhere.
         let operands =
             [b.swizzle(position, [3, 3]), b.swizzle(offset, 0..2), b.swizzle(position, 0..2)];
         let parts = [b.apply(Op::FMad, Flags::empty(), operands), b.swizzle(position, 2..4)];
@@ -291,34 +332,40 @@ impl<'a> Levelling<'a> {
         b.store_varying(VaryingId::new(Side::Output, index), 0, moved, Value::NONE);
     }
 
-    fn tables(&self) -> [Vec<Vec<u16>>; 4] {
-        let samplers = self
-            .samplers
-            .iter()
-            .zip(0..)
-            .map(|(&[texture, sampler], number)| vec![(texture | sampler << 8) as u16, number]);
-        let mut floats: Vec<Vec<u16>> = Vec::new();
-        for (&(place, row), &(number, [x, y, z, w])) in &self.rows {
+    fn records(&self) -> Vec<Record> {
+        let mut records: Vec<Record> = Vec::new();
+        for (&(place, row), constant) in &self.rows {
             let buffer = self.source.interface.resources[place].register.index as u16;
-            let (row, kinds) =
-                (row as u16, [u16::from_le_bytes([x, y]), u16::from_le_bytes([z, w])]);
-            match floats
-                .last_mut()
-                .filter(|last| (last[0], last[1] + last[2]) == (buffer, row) && last[4..] == kinds)
+            let row = row as u16;
+            let [x, y, z, w] = constant.conversions;
+            let conversions = [u16::from_le_bytes([x, y]), u16::from_le_bytes([z, w])];
+            // Neighbouring rows that are converted alike share a record.
+            if let Some(last) = records.last_mut()
+                && let [last_buffer, start, count, _, last_conversions @ ..] = &mut last.fields[..]
+                && *last_buffer == buffer
+                && *start + *count == row
+                && *last_conversions == conversions
             {
-                Some(last) => last[2] += 1,
-                None => floats.push([[buffer, row, 1, number as u16].as_slice(), &kinds].concat()),
+                *count += 1;
+                continue;
             }
+            let mut fields = vec![buffer, row, 1, constant.register as u16];
+            fields.extend(conversions);
+            records.push(Record { table: Table::Floats, fields });
         }
-        let offset = (self.source.interface.stage == Stage::Vertex)
-            .then(|| vec![0, self.offset_register() as u16]);
-        let counts = self
-            .counts
-            .iter()
-            .flatten()
-            .zip(0..)
-            .map(|(count, number)| [&count[..], &[number]].concat());
-        [samplers.collect(), floats, counts.collect(), offset.into_iter().collect()]
+        for (&[texture, sampler], register) in self.samplers.iter().zip(0..) {
+            let fields = vec![(texture | sampler << 8) as u16, register];
+            records.push(Record { table: Table::Samplers, fields });
+        }
+        for (&[buffer, row, lane], register) in self.counts.iter().flatten().zip(0..) {
+            let fields = vec![buffer, row, lane, register];
+            records.push(Record { table: Table::Integers, fields });
+        }
+        if self.source.interface.stage == Stage::Vertex {
+            let fields = vec![POSITION_OFFSET, self.offset_register() as u16];
+            records.push(Record { table: Table::Generated, fields });
+        }
+        records
     }
 }
 
@@ -330,8 +377,10 @@ impl Pass for Levelling<'_> {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
             Op::Handle => {}
-            Op::SLt | Op::SGe | Op::ULt | Op::UGe => return self.test_count(b, inst, operands[0]),
-            Op::LoadRow => return self.load_row(b, inst, operands[1]),
+            Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
+                return self.test_count(b, inst, Binary::from_list(operands).left);
+            }
+            Op::LoadRow => return self.load_row(b, inst, LoadRow::from_list(operands).row),
             Op::Sample | Op::SampleLevel | Op::SampleGradient => {
                 return Some(self.sample(b, inst, operands));
             }
@@ -349,10 +398,12 @@ impl Pass for Levelling<'_> {
                 if self.source.varying(inst.varying()).system_value
                     == Some(SystemValue::Position) =>
             {
-                b.write(self.position.offset(inst.first_lane()), operands[0]);
+                let value = StoreVarying::from_list(operands).value;
+                b.write(self.position.offset(inst.first_lane()), value);
             }
             Op::StoreVarying => {
-                let ((id, first), mut value) = (self.varying(inst.varying()), operands[0]);
+                let (id, first) = self.varying(inst.varying());
+                let mut value = StoreVarying::from_list(operands).value;
                 if b.type_of(value).scalar() != b.module.varying_type(id).scalar() {
                     value = b.convert(Op::SintToFloat, Flags::empty(), value, Scalar::F32);
                 }
@@ -362,7 +413,7 @@ impl Pass for Levelling<'_> {
                 self.store_position(b);
                 return None;
             }
-            op if op.shape() == dxshift_ir::Shape::Resource || op == Op::SamplePosition => {
+            op if op.accesses_resource() || op == Op::SamplePosition => {
                 b.refuse(error!(Unsupported, "level 9 has no {}", op.name()));
             }
             _ => return None,
@@ -373,38 +424,25 @@ impl Pass for Levelling<'_> {
 
 /// The content of the part. `level` is the last number of the profile's name.
 pub(super) fn part(writer: &mut legacy::Writer, module: &Module, level: u8) -> Result<Vec<u8>> {
-    let (stage, mut pass, mut b) =
-        (module.interface.stage, Levelling::new(module, level)?, Builder::default());
+    let stage = module.interface.stage;
+    let mut pass = Levelling::new(module, level)?;
+    let mut b = Builder::default();
     b.set_target(&legacy::LOWERING, &BTreeMap::new());
     let levelled = Module {
         interface: pass.interface(),
         objects: module.objects.clone(),
         main: module.main.clone(),
-        properties: dxshift_ir::Properties::of_model(Model::new(2, 0)),
+        properties: Properties::of_model(Model::new(2, 0)),
         ..Module::default()
     };
     let levelled = b.rewrite(levelled, &mut pass)?;
-    let profile = Profile::new(stage, Model::new(2, u8::from(level == 3)));
+    let model = if level == LEVEL_9_3 { Model::new(2, 1) } else { Model::new(2, 0) };
+    let profile = Profile::new(stage, model);
     let code = writer.write(legacy::Job {
         module: &levelled,
         profile: Some(profile),
         reflection: false,
         bounded_loops: false,
     })?;
-    let ([samplers, floats, counts, generated], mut fields, mut header) =
-        (pass.tables(), Vec::<u16>::new(), [0; HEADER_WORDS]);
-    // The header names the tables in another order than they are stored in. That for `b` registers
-    // stays empty.
-    for (word, records) in
-        [(7, samplers), (4, floats), (5, counts), (6, Vec::new()), (8, generated)]
-    {
-        header[word] = ((4 * HEADER_WORDS + 2 * fields.len()) << 16 | records.len()) as u32;
-        fields.extend(records.into_iter().flatten());
-    }
-    let (start, size) = ((4 * HEADER_WORDS + 2 * fields.len()) as u32, 4 * code.len() as u32);
-    header[..4].copy_from_slice(&[start + size, code[0] & !0xff, size, start]);
-    let bytes =
-        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-    Ok([bytes(&header), fields.iter().flat_map(|field| field.to_le_bytes()).collect(), bytes(code)]
-        .concat())
+    level9::write(stage, &pass.records(), code)
 }

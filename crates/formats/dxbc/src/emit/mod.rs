@@ -20,16 +20,15 @@ mod texture;
 mod tokens;
 mod varyings;
 
-use crate::Opcode;
 use crate::encode::Encoder;
+use crate::limits::{NESTING, TEMPS};
+use crate::{Opcode, bytes_of, sides_of};
 use dxshift_container::Tag;
 use dxshift_interface::{
-    Error, Feature, Model, Profile, Result, Side, Stage, Variant, bail, ensure, error,
+    Error, Feature, Features, Model, Profile, Result, Variant, bail, ensure, error,
 };
 use dxshift_ir::reshape::{Abilities, Reshaper};
-use dxshift_ir::{
-    Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Shape, Value,
-};
+use dxshift_ir::{Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Value};
 use dxshift_registers::{Cell, Code, Modifier, Optimizer, Selector};
 use foldhash::HashMap;
 
@@ -58,15 +57,12 @@ pub const LOWERING: Lowering = {
 
 const ABILITIES: Abilities = Abilities {
     has_jumps: true,
-    branch_nesting: flow::NESTING - 8,
+    branch_nesting: NESTING - 8,
     is_static: &|_, _, _| false,
     flattened_cost: 24,
     flattens_gradients: false,
     holds_memory: false,
 };
-
-/// Direct3D's limit on the `r` registers and the rows of all `x` arrays together.
-const TEMPS: u32 = 4096;
 
 type Instruction = dxshift_registers::Instruction<Opcode>;
 
@@ -91,24 +87,9 @@ impl dxshift_registers::Opcode for Opcode {
 
     fn saturates(self) -> bool {
         use Opcode::*;
-        matches!(
-            self,
-            Add | Mul
-                | Mad
-                | Div
-                | Min
-                | Max
-                | Mov
-                | MovC
-                | Dp2
-                | Dp3
-                | Dp4
-                | Exp
-                | Log
-                | Rcp
-                | Rsq
-                | Sqrt
-        ) || matches!(self, Frc | SinCos | RoundNe | RoundNi | RoundPi | RoundZ)
+        matches!(self, Add | Mul | Mad | Div | Min | Max | Mov | MovC | Dp2 | Dp3 | Dp4)
+            || matches!(self, Exp | Log | Rcp | Rsq | Sqrt | Frc | SinCos)
+            || matches!(self, RoundNe | RoundNi | RoundPi | RoundZ)
     }
 
     fn writes_outputs(self) -> bool {
@@ -152,7 +133,7 @@ struct Phase {
 
 /// The state of selecting the instructions of one function.
 struct Emit<'a> {
-    s: &'a mut Selector<Opcode>,
+    selector: &'a mut Selector<Opcode>,
     module: &'a Module,
     function: &'a Function,
     signatures: &'a mut signature::Signatures,
@@ -174,7 +155,8 @@ fn unsupported(inst: &Inst) -> Error {
 }
 
 fn check(job: &Job) -> Result<()> {
-    let (module, stage) = (job.module, job.module.interface.stage);
+    let module = job.module;
+    let stage = module.interface.stage;
     ensure!(
         module.captured.is_empty(),
         Options,
@@ -212,18 +194,14 @@ impl Writer {
         };
         let mut signatures = signature::Signatures::arrange(module, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
-        let abilities = Abilities {
-            flattened_cost: if module.properties.is_arranged {
-                0
-            } else {
-                ABILITIES.flattened_cost
-            },
-            ..ABILITIES
-        };
+        let mut abilities = ABILITIES;
+        if module.properties.is_arranged {
+            abilities.flattened_cost = 0;
+        }
         for (index, function) in module.functions().enumerate() {
             let reshaped = self.reshaper.run(module, function, &abilities)?;
             let mut emit = Emit {
-                s: &mut self.selector,
+                selector: &mut self.selector,
                 module,
                 function: reshaped.as_ref().unwrap_or(function),
                 signatures: &mut signatures,
@@ -259,7 +237,7 @@ impl Writer {
 
 impl Emit<'_> {
     fn function(&mut self) -> Result<()> {
-        self.s.begin(self.function);
+        self.selector.begin(self.function);
         for (value, inst) in self.function.iter() {
             self.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
         }
@@ -273,14 +251,15 @@ impl Emit<'_> {
             Scalar::I64 => bail!(Unsupported, "Shader Model 5 has no 64-bit integers"),
             _ => {}
         }
+        // Only what can move may pass a store that waits.
         if !matches!(inst.effect(), Effect::Pure | Effect::ReadOnly | Effect::Derivative) {
             self.finish_shared_accesses(inst);
         }
-        self.s.enter(inst);
+        self.selector.enter(inst);
         match (inst.op, inst.op.effect()) {
             (Op::Nop | Op::Handle, _) => {}
             (Op::Const, _) => self.constant(value, inst),
-            (Op::Compose, _) => self.s.compose(value, inst),
+            (Op::Compose, _) => self.selector.compose(value, inst),
             (Op::Discard, _) | (_, Effect::Control) => self.flow(value, inst)?,
             (
                 Op::LoadVarying | Op::StoreVarying | Op::AtCentroid | Op::AtSample | Op::AtOffset,
@@ -289,7 +268,7 @@ impl Emit<'_> {
             (Op::Load | Op::Store | Op::Atomic, _) => self.object(value, inst)?,
             (Op::LoadRow, _) => self.load_row(value, inst),
             (op, _) if op.accesses_buffer() => self.buffer(value, inst)?,
-            (op, _) if op.shape() == Shape::Resource => self.texture(value, inst)?,
+            (op, _) if op.accesses_resource() => self.texture(value, inst)?,
             (Op::SamplePosition | Op::IsResident | Op::Parameter, _) => {
                 self.texture(value, inst)?
             }
@@ -324,27 +303,29 @@ impl Program<'_> {
         declarations: u32,
         level_9: Option<Vec<u8>>,
     ) -> Vec<u8> {
-        let bytes =
-            |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
-        let (stage, mut features) = (self.profile.stage, self.survey.features);
+        let mut features = self.survey.features;
         if level_9.is_some() && self.survey.compares {
             features.insert(Feature::Level9Comparison);
         }
-        let sides: &[Side] = match stage {
-            Stage::Hull => &[Side::Input, Side::Output, Side::Patch],
-            Stage::Domain => &[Side::Input, Side::Patch, Side::Output],
-            _ => &[Side::Input, Side::Output],
-        };
-        let is_extended = self.profile.model.major >= 5 || features.0 != 0 && level_9.is_none();
+        let has_features = features != Features::empty();
+        let is_extended = self.profile.model.major >= 5 || (has_features && level_9.is_none());
+        // The order is FXC's.
         let mut parts = Vec::with_capacity(8);
-        parts.extend(level_9.map(|part| (Tag(*b"Aon9"), part)));
-        parts.extend(job.reflection.then(|| (Tag(*b"RDEF"), self.reflection())));
-        parts.extend(sides.iter().map(|&side| self.signatures.part(side, self.profile)));
-        parts.push((Tag(if is_extended { *b"SHEX" } else { *b"SHDR" }), bytes(code)));
-        parts.extend((features.0 != 0).then(|| (Tag(*b"SFI0"), features.0.to_le_bytes().to_vec())));
-        parts.push((Tag(*b"STAT"), bytes(&self.statistics(declarations))));
-        let own = parts.iter().map(|(tag, data)| (*tag, &data[..]));
-        let mut all: Vec<_> = own.collect();
+        if let Some(part) = level_9 {
+            parts.push((Tag(*b"Aon9"), part));
+        }
+        if job.reflection {
+            parts.push((Tag(*b"RDEF"), self.reflection()));
+        }
+        for &side in sides_of(self.profile.stage) {
+            parts.push(self.signatures.part(side, self.profile));
+        }
+        parts.push((Tag(if is_extended { *b"SHEX" } else { *b"SHDR" }), bytes_of(code)));
+        if has_features {
+            parts.push((Tag(*b"SFI0"), features.0.to_le_bytes().to_vec()));
+        }
+        parts.push((Tag(*b"STAT"), bytes_of(&self.statistics(declarations))));
+        let mut all: Vec<_> = parts.iter().map(|(tag, data)| (*tag, &data[..])).collect();
         if !self.module.root_signature.is_empty() {
             all.push((Tag(*b"RTS0"), &self.module.root_signature));
         }

@@ -1,16 +1,22 @@
 //! Arrays: local ones are `x` registers, tables share the immediate constant buffer, and
 //! group-shared ones are structured `g` registers.
 
+use super::arithmetic::register_bits;
+use super::buffers::Address;
 use super::{Emit, Instruction, unsupported};
+use crate::limits::{BUFFER_ROWS, STRIDE_BYTES};
 use crate::{File, Opcode};
 use dxshift_interface::{Result, ensure};
-use dxshift_ir::{Inst, Module, Object, Op, Scalar, Space, Value};
+use dxshift_ir::view::ObjectAccess;
+use dxshift_ir::{Function, Inst, Module, Object, Op, Space, Value};
 use dxshift_registers::{Fixed, Home, Kind, Source, Term, Vector, Words, split_product, split_sum};
 use smallvec::SmallVec;
 
-const TABLE_ROWS: usize = 4096;
+const TABLE_ROWS: usize = BUFFER_ROWS as usize;
 /// The most words in one element of a structured array.
-const STRIDE_WORDS: u32 = 512;
+const STRIDE_WORDS: u32 = STRIDE_BYTES / 4;
+/// A load looks for its word in so many of the latest loads.
+const SEARCHED_LOADS: usize = 8;
 
 /// Where one object is.
 #[derive(Clone, Copy, Default)]
@@ -53,28 +59,22 @@ impl Objects {
     pub fn arrange(module: &Module) -> Result<Self> {
         let mut objects =
             Self { places: vec![Place::default(); module.objects.len()], ..Self::default() };
-        for function in module.functions().filter(|_| !module.objects.is_empty()) {
-            for inst in function
-                .insts()
-                .iter()
-                .filter(|inst| matches!(inst.op, Op::Load | Op::Store | Op::Atomic))
-            {
-                let place = &mut objects.places[inst.object()];
-                place.is_used = true;
-                if let Some(computed) = split_sum(function, inst.args[0]).0 {
-                    let scale = split_product(function, computed).1;
-                    place.grouped =
-                        if place.grouped == 0 || place.grouped == scale { scale } else { 1 };
-                }
-            }
+        if module.objects.is_empty() {
+            return Ok(objects);
         }
-        let (mut counts, mut tables) = ([0; 2], Vec::new());
-        for (index, (object, place)) in
-            module.objects.iter().zip(&mut objects.places).enumerate().filter(|it| it.1.1.is_used)
-        {
-            let (words, is_shared) = (words_of(object), object.space == Space::Shared);
+        for function in module.functions() {
+            objects.note_accesses(function);
+        }
+        let mut locals = 0;
+        let mut shared_arrays = 0;
+        let mut tables = Vec::new();
+        for (index, (object, place)) in module.objects.iter().zip(&mut objects.places).enumerate() {
+            if !place.is_used {
+                continue;
+            }
+            let words = words_of(object);
             ensure!(
-                words <= 4 || is_shared,
+                words <= 4 || object.space == Space::Shared,
                 Unsupported,
                 "an element of the array {} takes more than a register",
                 object.name
@@ -84,14 +84,40 @@ impl Objects {
                 if divides && place.grouped <= STRIDE_WORDS / words { place.grouped } else { 1 };
             match object.space {
                 Space::Constant => tables.push(index),
+                Space::Shared => {
+                    place.number = shared_arrays;
+                    shared_arrays += 1;
+                }
                 _ => {
-                    (place.number, counts[usize::from(is_shared)]) =
-                        (counts[usize::from(is_shared)], counts[usize::from(is_shared)] + 1)
+                    place.number = locals;
+                    locals += 1;
                 }
             }
         }
         objects.pack_tables(module, tables)?;
         Ok(objects)
+    }
+
+    /// Where all computed indices of an array are multiples of one number, so many elements can be
+    /// one element of a `g` register, which saves the multiplication.
+    fn note_accesses(&mut self, function: &Function) {
+        for inst in function.insts() {
+            if !matches!(inst.op, Op::Load | Op::Store | Op::Atomic) {
+                continue;
+            }
+            let place = &mut self.places[inst.object()];
+            place.is_used = true;
+            if let (Some(computed), _) = split_sum(function, inst.as_object_access().index) {
+                let (_, scale) = split_product(function, computed);
+                let agrees = place.grouped == 0 || place.grouped == scale;
+                place.grouped = if agrees { scale } else { 1 };
+            }
+        }
+    }
+
+    /// The objects that the code accesses, with their places.
+    pub fn used<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (&'a Object, &'a Place)> {
+        module.objects.iter().zip(&self.places).filter(|(_, place)| place.is_used)
     }
 
     /// Tables lie side by side where they can. Each ends with a row of zeros, for indices past its
@@ -100,10 +126,12 @@ impl Objects {
         tables.sort_by_key(|&index| {
             std::cmp::Reverse((words_of(&module.objects[index]), module.objects[index].length))
         });
-        let (mut heights, mut topmost) = ([0; 4], [None; 4]);
+        // For each column, its first free row and its last table.
+        let mut heights = [0; 4];
+        let mut topmost: [Option<usize>; 4] = [None; 4];
         for index in tables {
-            let (object, width) =
-                (&module.objects[index], words_of(&module.objects[index]) as usize);
+            let object = &module.objects[index];
+            let width = words_of(object) as usize;
             let height_at =
                 |column: usize| heights[column..column + width].iter().copied().max().unwrap_or(0);
             let (row, column) =
@@ -114,10 +142,11 @@ impl Objects {
                 Unsupported,
                 "constant tables take more than Shader Model 5's {TABLE_ROWS} rows"
             );
-            for below in
-                topmost[column..column + width].iter_mut().filter_map(|top| top.replace(index))
-            {
-                self.places[below].has_neighbour = true;
+            for top in &mut topmost[column..column + width] {
+                if let Some(below) = *top {
+                    self.places[below].has_neighbour = true;
+                }
+                *top = Some(index);
             }
             heights[column..column + width].fill(end + 1);
             self.places[index] =
@@ -125,14 +154,14 @@ impl Objects {
             self.immediate_buffer.resize(self.immediate_buffer.len().max(end), [0; 4]);
             let scalar = object.element.scalar();
             let words = object.data.iter().flat_map(|&bits| {
-                let bits = if scalar == Scalar::Bool { bits.wrapping_neg() } else { bits };
+                let bits = register_bits(scalar, bits);
                 [bits as u32, (bits >> 32) as u32]
                     .into_iter()
                     .take(scalar.bits().div_ceil(32) as usize)
             });
-            words.enumerate().for_each(|(at, word)| {
-                self.immediate_buffer[row + at / width][column + at % width] = word
-            });
+            for (at, word) in words.enumerate() {
+                self.immediate_buffer[row + at / width][column + at % width] = word;
+            }
         }
         Ok(())
     }
@@ -140,8 +169,9 @@ impl Objects {
 
 impl Emit<'_> {
     pub(super) fn object(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (object, place) =
-            (&self.module.objects[inst.object()], self.objects.places[inst.object()]);
+        let object = &self.module.objects[inst.object()];
+        let place = self.objects.places[inst.object()];
+        let ObjectAccess { index, value: stored, .. } = inst.as_object_access();
         let words = words_of(object) as usize;
         let first_word = if inst.op == Op::Store {
             inst.first_lane() * words / object.element.lanes()
@@ -150,33 +180,38 @@ impl Emit<'_> {
         };
         match (object.space, inst.op) {
             (Space::Constant, Op::Load) => {
-                let index = inst.args[0];
                 let (mut base, mut relative) = self.index(index);
                 if place.has_neighbour {
+                    // An index past the end must meet the row of zeros, and not the next table.
                     let limited =
-                        self.apply_bits(Opcode::UMin, self.s.vector(index), object.length);
-                    (base, relative) = (0, limited[0].cell());
+                        self.apply_bits(Opcode::UMin, self.selector.vector(index), object.length);
+                    base = 0;
+                    relative = limited[0].cell();
                 }
-                let row = self.s.fixed(
-                    Fixed::new(File::ImmediateBuffer as u8)
-                        .indexed(base.wrapping_add(place.number), relative),
-                );
-                self.s.define(value, &Vector::register(row, place.column, words));
+                let buffer = Fixed::new(File::ImmediateBuffer as u8);
+                let row =
+                    self.selector.fixed(buffer.indexed(base.wrapping_add(place.number), relative));
+                self.selector.define(value, &Vector::register(row, place.column, words));
             }
             (Space::Local, Op::Load | Op::Store) => {
-                let (base, relative) = self.index(inst.args[0]);
-                let row = self.s.fixed(
-                    Fixed::new(File::IndexableTemp as u8)
-                        .indexed(place.number, None)
-                        .indexed(base, relative),
-                );
+                let (base, relative) = self.index(index);
+                let array = Fixed::new(File::IndexableTemp as u8).indexed(place.number, None);
+                let row = self.selector.fixed(array.indexed(base, relative));
                 if inst.op == Op::Store {
-                    self.s.store(Kind::Effect, row, first_word, self.s.vector(inst.args[1]));
+                    self.selector.store(
+                        Kind::Effect,
+                        row,
+                        first_word,
+                        self.selector.vector(stored),
+                    );
                 } else {
                     let source = Source::lanewise(Vector::register(row, 0, words));
-                    let loaded =
-                        self.s.result(Instruction::new(Opcode::Mov, Kind::Load), words, &[source]);
-                    self.s.define(value, &loaded);
+                    let loaded = self.selector.result(
+                        Instruction::new(Opcode::Mov, Kind::Load),
+                        words,
+                        &[source],
+                    );
+                    self.selector.define(value, &loaded);
                 }
             }
             (Space::Shared, _) => self.shared(value, inst, first_word as u32)?,
@@ -190,7 +225,7 @@ impl Emit<'_> {
         let (computed, base) = split_sum(self.function, index);
         let element = match computed.map(|lane| split_product(self.function, lane)) {
             None => Term::literal(base / grouped),
-            Some(_) if grouped == 1 => self.s.words(index)[0],
+            Some(_) if grouped == 1 => self.first_term(index),
             Some((factor, scale)) if scale == grouped && base < grouped => self.term(factor),
             Some((factor, scale)) if scale == grouped => {
                 self.apply_bits(Opcode::IAdd, self.term(factor).into(), base / grouped)[0]
@@ -206,40 +241,39 @@ impl Emit<'_> {
     }
 
     fn shared(&mut self, value: Value, inst: &Inst, first_word: u32) -> Result<()> {
-        let (words, place) =
-            (words_of(&self.module.objects[inst.object()]), self.objects.places[inst.object()]);
-        let memory = self.s.fixed(Fixed::new(File::Shared as u8).indexed(place.number, None));
-        let (element, within) = self.shared_element(inst.args[0], place.grouped);
-        let (first, stride) = (within * words + first_word, place.grouped * words);
+        let words = words_of(&self.module.objects[inst.object()]);
+        let place = self.objects.places[inst.object()];
+        let access = inst.as_object_access();
+        let memory =
+            self.selector.fixed(Fixed::new(File::Shared as u8).indexed(place.number, None));
+        let (element, within) = self.shared_element(access.index, place.grouped);
+        let first = within * words + first_word;
+        let stride = place.grouped * words;
         match inst.op {
             Op::Load => {
                 let loaded: Words = (first..first + words)
                     .map(|word| self.shared_word(memory, element, word, stride))
                     .collect();
-                self.s.define(value, &loaded);
+                self.selector.define(value, &loaded);
             }
             Op::Store => {
-                let extends = |run: &&mut Run| {
-                    (run.memory, run.element, run.first + run.words.len() as u32)
-                        == (memory, element, first)
-                };
-                if let Some(run) = self.objects.stored.as_mut().filter(extends) {
-                    run.words.extend_from_slice(self.s.words(inst.args[1]));
+                if let Some(run) = &mut self.objects.stored
+                    && run.memory == memory
+                    && run.element == element
+                    && run.first + run.words.len() as u32 == first
+                {
+                    run.words.extend_from_slice(self.selector.words(access.value));
                 } else {
                     self.finish_shared_store();
-                    self.objects.stored = Some(Run {
-                        memory,
-                        element,
-                        first,
-                        words: self.s.words(inst.args[1]).into(),
-                    });
+                    let words = self.selector.words(access.value).into();
+                    self.objects.stored = Some(Run { memory, element, first, words });
                 }
             }
             _ => {
                 let place = [element, Term::literal(4 * first)];
                 let old =
-                    self.atomic(inst, memory, place[..].into(), [inst.args[2], inst.args[1]])?;
-                self.s.define(value, &old);
+                    self.atomic(inst, memory, place[..].into(), access.comparand, access.value)?;
+                self.selector.define(value, &old);
             }
         }
         Ok(())
@@ -249,17 +283,12 @@ impl Emit<'_> {
     /// dropped later.
     fn shared_word(&mut self, memory: Home, element: Term, word: u32, stride: u32) -> Term {
         let within = |run: &Run| run.words.get(word.checked_sub(run.first)? as usize).copied();
-        let mut runs = self
-            .objects
-            .loaded
-            .iter()
-            .rev()
-            .take(8)
-            .filter(|run| (run.memory, run.element) == (memory, element));
+        let latest = self.objects.loaded.iter().rev().take(SEARCHED_LOADS);
+        let mut runs = latest.filter(|run| run.memory == memory && run.element == element);
         if let Some(known) = runs.find_map(within) {
             return known;
         }
-        let address = (Some(element), Term::literal(4 * word));
+        let address = Address { element: Some(element), offset: Term::literal(4 * word) };
         let loaded =
             self.load_words(Kind::Load, memory, address, (stride - word).min(4) as usize, None);
         self.objects.loaded.push(Run { memory, element, first: word, words: loaded[..].into() });
@@ -271,7 +300,8 @@ impl Emit<'_> {
             return;
         };
         for (words, first) in words.chunks(4).zip((first..).step_by(4)) {
-            self.store_words(memory, (Some(element), Term::literal(4 * first)), words.into());
+            let address = Address { element: Some(element), offset: Term::literal(4 * first) };
+            self.store_words(memory, address, words.into());
         }
     }
 

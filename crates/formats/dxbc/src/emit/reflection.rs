@@ -2,17 +2,31 @@
 
 use super::Program;
 use super::declarations::return_type_of;
+use crate::names::input_flags;
 use dxshift_container::definitions::{Binding, BufferKind, InputKind};
 use dxshift_interface::{
-    BaseType, DataType, Flavour, Layout, Member, Name, Register, RegisterClass, Resource,
-    ResourceKind, TypeClass, format_name,
+    BaseType, Flavour, Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind,
+    TypeClass, format_name,
 };
 use std::borrow::Cow;
 
-/// `D3D_SHADER_INPUT_FLAGS`.
-const USER_PACKED: u32 = 1;
-const COMPARISON: u32 = 2;
-const LANES_SHIFT: u32 = 2;
+/// The layout of a buffer, as the part lists it.
+struct Buffer<'a> {
+    name: Name,
+    kind: BufferKind,
+    layout: Cow<'a, Layout>,
+    /// The resource's place in the interface.
+    place: usize,
+}
+
+/// The kind of layout that a resource has, if any.
+fn buffer_kind(resource: &Resource) -> Option<BufferKind> {
+    match input_kind(resource) {
+        InputKind::ConstantBuffer => Some(BufferKind::Constant),
+        InputKind::TextureBuffer => resource.layout.is_some().then_some(BufferKind::Texture),
+        _ => (resource.kind == ResourceKind::StructuredBuffer).then_some(BufferKind::Element),
+    }
+}
 
 fn input_kind(resource: &Resource) -> InputKind {
     match (resource.kind, resource.declared.flavour, resource.is_writable()) {
@@ -36,18 +50,19 @@ fn input_kind(resource: &Resource) -> InputKind {
 /// The `D3D_SRV_DIMENSION`.
 fn dimension(kind: ResourceKind) -> u32 {
     use ResourceKind::*;
-    let order = [
-        Texture1D,
-        Texture1DArray,
-        Texture2D,
-        Texture2DArray,
-        Texture2DMs,
-        Texture2DMsArray,
-        Texture3D,
-        TextureCube,
-        TextureCubeArray,
-    ];
-    order.iter().position(|&other| other == kind).map_or(1, |place| place as u32 + 2)
+    match kind {
+        Texture1D => 2,
+        Texture1DArray => 3,
+        Texture2D => 4,
+        Texture2DArray => 5,
+        Texture2DMs => 6,
+        Texture2DMsArray => 7,
+        Texture3D => 8,
+        TextureCube => 9,
+        TextureCubeArray => 10,
+        // All buffers.
+        _ => 1,
+    }
 }
 
 /// For a buffer whose source had no reflection: one array that fills it.
@@ -58,19 +73,16 @@ fn plain_layout(resource: &Resource, name: &str) -> Layout {
         }
         _ => ("$Element".into(), TypeClass::Scalar, BaseType::Uint, 1),
     };
-    let elements = resource.size.div_ceil(4 * columns);
-    let (ty, size) = (
-        DataType::default()
-            .with_class(class)
-            .with_base(base)
-            .with_rows(1)
-            .with_columns(columns)
-            .with_elements(elements),
-        4 * columns * elements,
-    );
-    Layout::default().with_size(size).with_members(vec![
-        Member::default().with_name(name).with_size(size).with_ty(ty).with_used(true),
-    ])
+    let mut member = Member::default();
+    member.name = name;
+    member.used = true;
+    member.ty.class = class;
+    member.ty.base = base;
+    member.ty.rows = 1;
+    member.ty.columns = columns;
+    member.ty.elements = resource.size.div_ceil(4 * columns);
+    member.size = 4 * columns * member.ty.elements;
+    Layout::default().with_size(member.size).with_members(vec![member])
 }
 
 impl Program<'_> {
@@ -81,10 +93,18 @@ impl Program<'_> {
             InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler
         );
         let has_texels = has_type && resource.kind.has_texels();
-        let lanes =
-            if has_texels { u32::from(resource.declared.lanes.wrapping_sub(1) & 3) } else { 0 };
-        let is_packed = resource.declared.has_register
-            && (!self.has_ranges() || kind == InputKind::ConstantBuffer);
+        let mut flags = 0;
+        if has_texels {
+            flags |= input_flags::LAST_LANE.put(resource.declared.lanes.wrapping_sub(1).into());
+        }
+        if resource.comparison {
+            flags |= input_flags::COMPARISON;
+        }
+        if resource.declared.has_register
+            && (!self.has_ranges() || kind == InputKind::ConstantBuffer)
+        {
+            flags |= input_flags::USER_PACKED;
+        }
         Binding {
             name,
             kind,
@@ -97,61 +117,55 @@ impl Program<'_> {
             },
             register,
             count: if self.has_ranges() { resource.count.unwrap_or(0) } else { 1 },
-            flags: lanes << LANES_SHIFT
-                | (COMPARISON * u32::from(resource.comparison))
-                | (USER_PACKED * u32::from(is_packed)),
+            flags,
             id,
         }
     }
 
+    /// The name of one binding. A resource without a name is called after its register.
+    fn binding_name(&self, resource: &Resource, register: Register, element: u32) -> Name {
+        let name = &resource.name;
+        if name.is_empty() && register.space == 0 {
+            format_name!("{register}")
+        } else if name.is_empty() {
+            format_name!("{}{}_space{}", register.class, register.index, register.space)
+        } else if resource.is_descriptor_array() && !self.has_ranges() {
+            format_name!("{name}[{element}]")
+        } else {
+            name.clone()
+        }
+    }
+
     pub(super) fn reflection(&self) -> Vec<u8> {
-        let (mut bindings, mut buffers) = (Vec::new(), Vec::new());
+        let mut bindings = Vec::new();
+        let mut buffers = Vec::new();
         for &place in &self.survey.order {
-            let (resource, used) =
-                (&self.module.interface.resources[place], &self.survey.resources[place]);
+            let resource = &self.module.interface.resources[place];
+            let used = &self.survey.resources[place];
             // Before model 5.1, each element of an array is bound apart.
             for &element in if self.has_ranges() { &[0] } else { &used.elements[..] } {
                 let register =
                     Register { index: resource.register.index + element, ..resource.register };
-                let name = match &resource.name {
-                    name if name.is_empty() && register.space == 0 => format_name!("{register}"),
-                    name if name.is_empty() => {
-                        format_name!("{}{}_space{}", register.class, register.index, register.space)
-                    }
-                    name if resource.is_descriptor_array() && !self.has_ranges() => {
-                        format_name!("{name}[{element}]")
-                    }
-                    name => name.clone(),
-                };
-                let kind = match input_kind(resource) {
-                    InputKind::ConstantBuffer => Some(BufferKind::Constant),
-                    InputKind::TextureBuffer => {
-                        resource.layout.as_ref().map(|_| BufferKind::Texture)
-                    }
-                    _ => (resource.kind == ResourceKind::StructuredBuffer)
-                        .then_some(BufferKind::Element),
-                };
-                let layout = || {
-                    resource
-                        .layout
-                        .as_ref()
-                        .map_or_else(|| Cow::Owned(plain_layout(resource, &name)), Cow::Borrowed)
-                };
-                buffers.extend(kind.map(|kind| (name.clone(), kind, layout(), place)));
+                let name = self.binding_name(resource, register, element);
+                if let Some(kind) = buffer_kind(resource) {
+                    let layout = match &resource.layout {
+                        Some(layout) => Cow::Borrowed(layout),
+                        None => Cow::Owned(plain_layout(resource, &name)),
+                    };
+                    buffers.push(Buffer { name: name.clone(), kind, layout, place });
+                }
                 bindings.push(self.binding(resource, name, register, used.id));
             }
         }
         // FXC lists constant buffers last among the bindings, and their layouts first and in the
         // source's order.
         bindings.sort_by_key(|binding| binding.register.class == RegisterClass::ConstantBuffer);
-        buffers.sort_by_key(|buffer| {
-            (
-                buffer.1 == BufferKind::Element,
-                if buffer.1 == BufferKind::Element { 0 } else { buffer.3 },
-            )
+        buffers.sort_by_key(|buffer| match buffer.kind {
+            BufferKind::Element => usize::MAX,
+            _ => buffer.place,
         });
         let buffers: Vec<_> =
-            buffers.iter().map(|(name, kind, layout, _)| (&name[..], *kind, &**layout)).collect();
+            buffers.iter().map(|buffer| (&buffer.name[..], buffer.kind, &*buffer.layout)).collect();
         dxshift_container::describe::write(self.profile, &bindings, &buffers)
     }
 }

@@ -2,6 +2,7 @@
 //! register.
 
 use super::varyings::system_file;
+use crate::limits::MODEL_4_0_REGISTERS;
 use dxshift_container::Tag;
 use dxshift_container::signature::{self, Form};
 use dxshift_interface::limits::REGISTERS;
@@ -12,8 +13,6 @@ use dxshift_interface::{
     bail, ensure,
 };
 use dxshift_ir::Module;
-
-const MODEL_4_0_REGISTERS: u32 = 16;
 
 /// A copy of the module's signatures, with their elements in the same places.
 pub(super) struct Signatures {
@@ -33,7 +32,8 @@ fn interpolation(varying: &Varying) -> Interpolation {
 
 impl Signatures {
     pub fn arrange(module: &Module, profile: Option<Profile>) -> Result<Self> {
-        let (source, is_packed) = (&module.interface, module.properties.has_dxbc_signatures);
+        let source = &module.interface;
+        let is_packed = module.properties.has_dxbc_signatures;
         let stage = source.stage;
         let mut interface =
             Interface::default().with_stage(stage).with_execution(source.execution.clone());
@@ -49,10 +49,12 @@ impl Signatures {
                     Unsupported,
                     "Shader Model 5 has no {bits}-bit varyings, such as {element}"
                 );
+                // Direct3D 10 has no size of points, so it becomes a plain element.
                 if element.system_value == Some(SystemValue::PointSize) {
                     element.system_value = None;
                     element.semantic = Name::const_new("PSIZE");
                 }
+                // Selection and the survey fill this in from the code that is left.
                 element.used = 0;
                 element.interpolation = interpolation(element);
                 let reading = match element.system_value {

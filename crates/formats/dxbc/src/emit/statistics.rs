@@ -1,11 +1,11 @@
 //! The `STAT` part, from which reflection fills `D3D11_SHADER_DESC`.
 
-use super::Program;
 use super::tokens::final_opcode;
+use super::{Instruction, Phase, Program};
 use crate::{File, Kind, Opcode};
 use dxshift_interface::{Stage, SystemValue};
 use dxshift_ir::Space;
-use dxshift_registers::Home;
+use dxshift_registers::{Code, Home};
 
 /// The words of the part, by their places.
 #[derive(Clone, Copy)]
@@ -34,7 +34,6 @@ enum Count {
     Topology = 24,
     OutputVertices = 25,
     RunsPerSample = 28,
-    /// The first that only model 5 has.
     Instances = 29,
     ControlPoints = 30,
     TessellatorOutput = 31,
@@ -44,6 +43,10 @@ enum Count {
     Atomics = 35,
     Stores = 36,
 }
+
+/// The length of the part in model 4, and in model 5.
+const MODEL_4_WORDS: usize = 29;
+const MODEL_5_WORDS: usize = 37;
 
 fn class_of(opcode: Opcode) -> Option<Count> {
     use Opcode::*;
@@ -63,7 +66,8 @@ fn class_of(opcode: Opcode) -> Option<Count> {
         | F32toF16 => Count::Conversions,
         Sync => Count::Barriers,
         StoreUavTyped | StoreRaw | StoreStructured => Count::Stores,
-        opcode if (AtomicAnd..=ImmAtomicUMin).contains(&opcode) => Count::Atomics,
+        ImmAtomicAlloc | ImmAtomicConsume => Count::Atomics,
+        opcode if opcode.atomic().is_some() => Count::Atomics,
         opcode if opcode.destinations() == 0 || opcode.operands().contains(&Kind::Object) => {
             return None;
         }
@@ -75,39 +79,38 @@ fn class_of(opcode: Opcode) -> Option<Count> {
     })
 }
 
+fn accesses_array(code: &Code<Opcode>, instruction: &Instruction) -> bool {
+    let is_array = |home: Home| match home {
+        Home::Fixed(id) => code.fixed[id as usize].file == File::IndexableTemp as u8,
+        _ => false,
+    };
+    is_array(instruction.destination.home)
+        || code.sources(instruction).iter().any(|source| is_array(source.home))
+}
+
 impl Program<'_> {
     pub(super) fn statistics(&self, declarations: u32) -> Vec<u32> {
-        let (mut words, interface) =
-            (vec![0; Count::Stores as usize + 1], &self.signatures.interface);
-        for phase in self.phases {
-            let is_array = |home: Home| matches!(home, Home::Fixed(id) if phase.code.fixed[id as usize].file == File::IndexableTemp as u8);
-            for instruction in &phase.code.instructions {
-                let homes = phase
-                    .code
-                    .sources(instruction)
-                    .iter()
-                    .map(|source| source.home)
-                    .chain([instruction.destination.home]);
+        let interface = &self.signatures.interface;
+        let mut words = vec![0; MODEL_5_WORDS];
+        for Phase { code, .. } in self.phases {
+            for instruction in &code.instructions {
                 let class = match final_opcode(instruction, self.profile.model) {
-                    Opcode::Mov if { homes }.any(is_array) => Some(Count::ArrayAccesses),
+                    Opcode::Mov if accesses_array(code, instruction) => Some(Count::ArrayAccesses),
                     opcode => class_of(opcode),
                 };
-                [Count::Instructions]
-                    .into_iter()
-                    .chain(class)
-                    .for_each(|count| words[count as usize] += 1);
+                words[Count::Instructions as usize] += 1;
+                if let Some(class) = class {
+                    words[class as usize] += 1;
+                }
             }
         }
-        let (execution, stage) = (&interface.execution, interface.stage);
-        let arrays = self
-            .module
-            .objects
-            .iter()
-            .zip(&self.objects.places)
-            .filter(|(object, place)| object.space == Space::Local && place.is_used);
+        let execution = &interface.execution;
+        let stage = interface.stage;
+        let arrays =
+            self.objects.used(self.module).filter(|(object, _)| object.space == Space::Local);
         let runs_per_sample = interface.inputs.iter().any(|input| {
             input.system_value == Some(SystemValue::SampleIndex)
-                || input.interpolation.is_per_sample() && input.used != 0
+                || (input.interpolation.is_per_sample() && input.used != 0)
         });
         let only = |wanted: Stage, number: u32| if stage == wanted { number } else { 0 };
         let facts = [
@@ -131,12 +134,12 @@ impl Program<'_> {
             (Count::Partitioning, execution.partitioning.map_or(0, |it| it as u32)),
             (Count::Domain, execution.domain.map_or(0, |it| it as u32)),
         ];
-        facts.into_iter().for_each(|(count, number)| words[count as usize] = number);
-        words.truncate(if self.profile.model.major >= 5 {
-            words.len()
-        } else {
-            Count::Instances as usize
-        });
+        for (count, number) in facts {
+            words[count as usize] = number;
+        }
+        if self.profile.model.major < 5 {
+            words.truncate(MODEL_4_WORDS);
+        }
         words
     }
 }

@@ -2,23 +2,38 @@
 //! all.
 
 use super::objects::{Objects, words_of};
+use super::resources::{ELEMENT, PLACE, ROW};
 use super::signature::Signatures;
-use super::{Instruction, Phase, TEMPS};
-use crate::declarations::{BUFFER_ROWS, REGISTERS, side_of};
-use crate::{File, Kind, Opcode};
-use dxshift_interface::{
-    Feature, Features, Model, Name, Profile, RegisterClass, Resource, ResourceKind, Result, Side,
-    Stage, SystemValue, Varying, bail, ensure, format_name,
+use super::varyings::system_file;
+use super::{Instruction, Phase};
+use crate::declarations::side_of;
+use crate::limits::{
+    BASIC_VIEW_SLOTS, BUFFER_ROWS, MODEL_4_0_REGISTERS, TEMPS, ThreadGroup, slots, thread_group,
 };
-use dxshift_ir::{Module, Space};
+use crate::{File, Kind, Opcode};
+use dxshift_interface::limits::REGISTERS;
+use dxshift_interface::{
+    Feature, Features, InputPrimitive, Model, Name, Profile, RegisterClass, Resource, ResourceKind,
+    Result, Side, Stage, SystemValue, TexelFormat, Varying, bail, ensure, format_name,
+};
+use dxshift_ir::{Module, Scalar, Space};
 use dxshift_registers::{Fixed, Home, Source, Traits};
 
 const MODEL_4_1: Model = Model::new(4, 1);
 const MODEL_5_0: Model = Model::new(5, 0);
 const MODEL_5_1: Model = Model::new(5, 1);
-/// By class, the registers that there are before Shader Model 5.1.
-const SLOTS: [u32; 4] = [14, 128, 16, 64];
-const FILES: usize = File::InnerCoverage as usize + 1;
+/// The codes of the files have no gaps.
+const FILES: usize = File::ALL.len();
+
+/// Where FXC declares the resources of a class.
+fn rank(class: RegisterClass) -> usize {
+    match class {
+        RegisterClass::ConstantBuffer => 0,
+        RegisterClass::Sampler => 1,
+        RegisterClass::ShaderResource => 2,
+        _ => 3,
+    }
+}
 
 /// What the code does with one resource.
 #[derive(Clone, Default)]
@@ -68,7 +83,7 @@ pub(super) struct Survey {
 /// The resource that an access has as its second source.
 fn resource_of<'m>(module: &'m Module, phase: &Phase, sources: &[Source]) -> Option<&'m Resource> {
     let Home::Fixed(id) = sources[1].home else { return None };
-    module.interface.resources.get(phase.code.fixed[id as usize].indices[0] as usize)
+    module.interface.resources.get(phase.code.fixed[id as usize].indices[PLACE] as usize)
 }
 
 impl Survey {
@@ -97,20 +112,15 @@ impl Survey {
                 files: [0; FILES],
                 arrays: vec![false; module.objects.len()],
             };
-            phase
-                .code
-                .instructions
-                .iter()
-                .for_each(|instruction| survey.instruction(module, phase, instruction, &mut reads));
-            let locals = module
-                .objects
-                .iter()
-                .zip(&objects.places)
-                .filter(|(object, place)| object.space == Space::Local && place.is_used);
-            let rows: u64 = locals
-                .filter(|(_, place)| reads.arrays[place.number as usize])
-                .map(|it| u64::from(it.0.length))
-                .sum();
+            for instruction in &phase.code.instructions {
+                survey.instruction(module, phase, instruction, &mut reads);
+            }
+            let mut rows = 0;
+            for (object, place) in objects.used(module) {
+                if object.space == Space::Local && reads.arrays[place.number as usize] {
+                    rows += u64::from(object.length);
+                }
+            }
             let fits = rows + u64::from(phase.temps) <= TEMPS.into();
             ensure!(
                 fits,
@@ -127,14 +137,15 @@ impl Survey {
         survey.order.extend(
             (0..interface.resources.len()).filter(|&place| survey.resources[place].is_used()),
         );
-        let rank = |class: RegisterClass| [0, 2, 1, 3][class as usize & 3];
         survey.order.sort_by_key(|&place| {
-            (rank(interface.resources[place].register.class), interface.resources[place].register)
+            let register = interface.resources[place].register;
+            (rank(register.class), register)
         });
         let mut counts = [0; 4];
         for place in survey.order.clone() {
-            let count = &mut counts[interface.resources[place].register.class as usize & 3];
-            (survey.resources[place].id, *count) = (*count, *count + 1);
+            let count = &mut counts[rank(interface.resources[place].register.class)];
+            survey.resources[place].id = *count;
+            *count += 1;
             survey.resource(module, place)?;
         }
         survey.stage(module, objects, profile)?;
@@ -143,7 +154,8 @@ impl Survey {
 
     fn need(&mut self, model: Model, reason: impl std::fmt::Display) {
         if model > self.model {
-            (self.model, self.reason) = (model, format_name!("{reason}"));
+            self.model = model;
+            self.reason = format_name!("{reason}");
         }
     }
 
@@ -173,7 +185,8 @@ impl Survey {
         instruction: &Instruction,
         reads: &mut Reads,
     ) {
-        let (code, mask) = (&phase.code, instruction.destination.mask);
+        let code = &phase.code;
+        let mask = instruction.destination.mask;
         self.is_precise |= instruction.traits.contains(Traits::PRECISE);
         if let Home::Fixed(id) = instruction.destination.home {
             self.register(&code.fixed[id as usize], 0, reads);
@@ -195,7 +208,7 @@ impl Survey {
             Opcode::Emit | Opcode::Cut if instruction.controls != 0 => {
                 self.need(MODEL_5_0, "a second stream")
             }
-            opcode if opcode >= Opcode::Lod => {
+            opcode if opcode.since() >= MODEL_4_1 => {
                 self.later_opcode(module, phase, opcode, code.sources(instruction))
             }
             _ => {}
@@ -205,50 +218,55 @@ impl Survey {
     fn later_opcode(&mut self, module: &Module, phase: &Phase, opcode: Opcode, sources: &[Source]) {
         use Opcode::*;
         match opcode {
+            // The lane of the sampler, which is the third source, is the channel.
             Gather4 if sources[2].lanes[0] != 0 => {
                 self.need(MODEL_5_0, "gathering another channel than red")
             }
-            Lod | Gather4 | SamplePos | SampleInfo => self.need(MODEL_4_1, opcode),
+            _ if opcode.since() == MODEL_4_1 => self.need(MODEL_4_1, opcode),
             LdRaw | LdStructured | StoreRaw | StoreStructured | BufInfo | Sync => {
                 self.buffers_reason = Some(opcode.name().into())
             }
             Msad => self.need_feature(Feature::ShaderExtensions),
-            _ if opcode >= Gather4Feedback => self.need_feature(Feature::TiledResources),
+            _ if opcode.needs_tiles() => self.need_feature(Feature::TiledResources),
             _ if opcode.operands().contains(&Kind::Double) => {
                 self.need_feature(Feature::Doubles);
-                (opcode >= DDiv).then(|| self.need_feature(Feature::DoubleExtensions));
+                if opcode.extends_doubles() {
+                    self.need_feature(Feature::DoubleExtensions);
+                }
             }
             _ => self.need(MODEL_5_0, opcode),
         }
         if opcode.without_feedback() == LdUavTyped {
-            let is_wide = |it: &Resource| match (it.declared.lanes, it.format) {
-                (0, Some(format)) => format != dxshift_interface::TexelFormat::single(it.component),
+            // Without the feature, only a format of one 32-bit lane can be loaded.
+            let is_wide = |view: &Resource| match (view.declared.lanes, view.format) {
+                (0, Some(format)) => format != TexelFormat::single(view.component),
                 (0, None) => module.interface.features.contains(Feature::TypedUavLoadFormats),
                 (lanes, _) => lanes > 1,
             };
-            resource_of(module, phase, sources)
-                .is_some_and(is_wide)
-                .then(|| self.need_feature(Feature::TypedUavLoadFormats));
+            if resource_of(module, phase, sources).is_some_and(is_wide) {
+                self.need_feature(Feature::TypedUavLoadFormats);
+            }
         }
     }
 
     fn register(&mut self, fixed: &Fixed, lanes: u8, reads: &mut Reads) {
         let file = File::from_code(fixed.file.into()).unwrap_or(File::Null);
-        let [first, second, third] = fixed.indices;
         if file.class().is_some() {
-            let used = &mut self.resources[first as usize];
-            if fixed.relative[1].is_some() {
+            let used = &mut self.resources[fixed.indices[PLACE] as usize];
+            let element = fixed.indices[ELEMENT];
+            if fixed.relative[ELEMENT].is_some() {
                 used.is_indexed = true;
-            } else if let Err(place) = used.elements.binary_search(&second) {
-                used.elements.insert(place, second);
+            } else if let Err(place) = used.elements.binary_search(&element) {
+                used.elements.insert(place, element);
             }
-            used.has_computed_row |= fixed.relative[2].is_some();
-            used.rows = used.rows.max(third.saturating_add(1));
+            used.has_computed_row |= fixed.relative[ROW].is_some();
+            used.rows = used.rows.max(fixed.indices[ROW].saturating_add(1));
         } else if let Some(side) = side_of(file, false) {
-            reads.varyings[side as usize][fixed.indices[usize::from(fixed.count) - 1] as usize] |=
-                lanes;
+            // The last index is the register, which `Signatures::arrange` has held to the limit.
+            let register = fixed.indices[usize::from(fixed.count) - 1];
+            reads.varyings[side as usize][register as usize] |= lanes;
         } else if file == File::IndexableTemp {
-            reads.arrays[first as usize] = true;
+            reads.arrays[fixed.indices[0] as usize] = true;
         } else {
             reads.files[file as usize] |= lanes;
             if file == File::CycleCounter {
@@ -257,20 +275,28 @@ impl Survey {
         }
     }
 
+    /// The lanes that any function reads of an element's register or file.
+    fn lanes_read(&self, side: Side, varying: &Varying) -> u8 {
+        let read_by = |reads: &Reads| match (varying.register, varying.system_value) {
+            (Some(register), _) => reads.varyings[side as usize][register as usize],
+            (None, Some(value)) => {
+                system_file(value, false).map_or(0, |file| reads.files[file as usize])
+            }
+            (None, None) => 0,
+        };
+        self.reads.iter().fold(0, |lanes, reads| lanes | read_by(reads))
+    }
+
     /// Notes what an element needs, and gives it the lanes that are read of it.
     fn varying(&mut self, stage: Stage, side: Side, varying: &mut Varying) {
         use SystemValue::*;
         let is_read = side == Side::Input || (stage, side) == (Stage::Domain, Side::Patch);
-        for reads in self.reads.iter().filter(|_| is_read) {
-            let file = || {
-                varying.system_value.and_then(|value| super::varyings::system_file(value, false))
-            };
-            let lanes =
-                varying.register.map(|register| reads.varyings[side as usize][register as usize]);
-            varying.used |= varying.mask
-                & lanes.or_else(|| file().map(|file| reads.files[file as usize])).unwrap_or(0);
+        if is_read {
+            varying.used |= varying.mask & self.lanes_read(side, varying);
         }
-        varying.min_precision.inspect(|_| self.features.insert(Feature::MinimumPrecision));
+        if varying.min_precision.is_some() {
+            self.features.insert(Feature::MinimumPrecision);
+        }
         let is_narrow = stage == Stage::Vertex || (stage, side) == (Stage::Geometry, Side::Input);
         match varying.system_value {
             Some(StencilRef) => self.need_feature(Feature::StencilRef),
@@ -291,14 +317,15 @@ impl Survey {
             }
             _ => {}
         }
-        if is_narrow && varying.register >= Some(16) {
+        if is_narrow && varying.register.is_some_and(|register| register >= MODEL_4_0_REGISTERS) {
             self.need(MODEL_4_1, format_args!("{varying}, in a register past the 16th,"));
         }
     }
 
     fn resource(&mut self, module: &Module, place: usize) -> Result<()> {
-        let (resource, used, stage) =
-            (&module.interface.resources[place], &self.resources[place], module.interface.stage);
+        let resource = &module.interface.resources[place];
+        let used = &self.resources[place];
+        let stage = module.interface.stage;
         let Resource { register, kind, .. } = *resource;
         ensure!(!resource.heap, Unsupported, "Shader Model 5 has no descriptor heaps");
         let exists = (kind.has_texels()
@@ -306,7 +333,7 @@ impl Survey {
             || matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::Sampler))
             && !(resource.is_writable() && kind.is_multisampled());
         ensure!(exists, Unsupported, "Shader Model 5 has nothing like the {kind} at {register}");
-        let bits = dxshift_ir::Scalar::from(resource.component).bits();
+        let bits = Scalar::from(resource.component).bits();
         ensure!(
             bits == 32,
             Unsupported,
@@ -321,7 +348,7 @@ impl Survey {
         let last = register.index.saturating_add(used.elements.last().copied().unwrap_or(0));
         if used.is_indexed || resource.count.is_none() {
             self.need(MODEL_5_1, format_args!("the array of resources at {register}"));
-        } else if register.space != 0 || last >= SLOTS[register.class as usize & 3] {
+        } else if register.space != 0 || last >= slots(register.class) {
             self.need(MODEL_5_1, format_args!("the register {register}"));
         }
         match kind {
@@ -345,12 +372,15 @@ impl Survey {
             if targets.any(|target| target.index >= first) {
                 self.need(MODEL_5_1, format_args!("{register}, in the slot of a render target,"));
             }
-            let needs = [
-                (!matches!(stage, Stage::Pixel | Stage::Compute), Feature::UavsAtEveryStage),
-                (last >= 8 && self.model < MODEL_5_1, Feature::UavSlots64),
-                (resource.rasterizer_ordered, Feature::OrderedViews),
-            ];
-            needs.into_iter().filter(|need| need.0).for_each(|need| self.need_feature(need.1));
+            if !matches!(stage, Stage::Pixel | Stage::Compute) {
+                self.need_feature(Feature::UavsAtEveryStage);
+            }
+            if last >= BASIC_VIEW_SLOTS && self.model < MODEL_5_1 {
+                self.need_feature(Feature::UavSlots64);
+            }
+            if resource.rasterizer_ordered {
+                self.need_feature(Feature::OrderedViews);
+            }
         }
         Ok(())
     }
@@ -361,16 +391,18 @@ impl Survey {
         objects: &Objects,
         profile: Option<Profile>,
     ) -> Result<()> {
-        let (stage, execution) = (module.interface.stage, &module.interface.execution);
+        let stage = module.interface.stage;
+        let execution = &module.interface.execution;
         let is_model_4 = profile.is_some_and(|profile| profile.model.major == 4);
         // Model 4.0 has no way to tell precise code from other code.
         if self.is_precise && profile.is_none() {
             self.need(MODEL_4_1, "precise arithmetic");
         }
-        let is_patch = execution.input_primitive == Some(dxshift_interface::InputPrimitive::Patch);
+        let is_patch = execution.input_primitive == Some(InputPrimitive::Patch);
         // Few devices run the compute shaders and the buffers of model 4, so they are written only
         // on request.
-        if matches!(stage, Stage::Hull | Stage::Domain) || stage == Stage::Compute && !is_model_4 {
+        if matches!(stage, Stage::Hull | Stage::Domain) || (stage == Stage::Compute && !is_model_4)
+        {
             self.need(MODEL_5_0, format_args!("the {stage} stage"));
         } else if execution.early_depth_stencil || execution.instances > 0 || is_patch {
             self.need(
@@ -382,18 +414,15 @@ impl Survey {
             // The compute shaders of model 4 have them without asking.
             Some(_) if is_model_4 && stage == Stage::Compute => {}
             Some(_) if is_model_4 => self.features.insert(Feature::RawBuffersInModel4),
-            reason => reason.into_iter().for_each(|reason| self.need(MODEL_5_0, reason)),
+            Some(reason) => self.need(MODEL_5_0, reason),
+            None => {}
         }
-        let shared = module
-            .objects
-            .iter()
-            .zip(&objects.places)
-            .filter(|(object, place)| object.space == Space::Shared && place.is_used);
-        let bytes: u64 = shared
-            .map(|(object, _)| 4 * u64::from(words_of(object)) * u64::from(object.length))
+        let shared = objects.used(module).filter(|(object, _)| object.space == Space::Shared);
+        let bytes: u128 = shared
+            .map(|(object, _)| 4 * u128::from(words_of(object)) * u128::from(object.length))
             .sum();
-        let (most_bytes, most_threads, deepest) =
-            if is_model_4 { (16384, 768, 1) } else { (32768, 1024, 64) };
+        let ThreadGroup { threads: most_threads, layers: deepest, shared_bytes: most_bytes } =
+            thread_group(is_model_4);
         ensure!(
             bytes <= most_bytes,
             Unsupported,
@@ -403,7 +432,8 @@ impl Survey {
         if x * y * z > most_threads || z > deepest {
             bail!(
                 Unsupported,
-                "a thread group of {x}x{y}x{z} has more than {most_threads} threads or {deepest} layers"
+                "a thread group of {x}x{y}x{z} has more than {most_threads} threads \
+                 or {deepest} layers"
             );
         }
         Ok(())

@@ -1,18 +1,21 @@
 //! Encodes allocated instructions.
 
 use super::declarations::{dimension_of, return_type_of};
-use super::resources::NON_UNIFORM;
+use super::resources::{ELEMENT, NON_UNIFORM, PLACE, ROW};
 use super::{Instruction, Phase, Program};
 use crate::encode::{self, Argument, Encoder};
 use crate::names::controls;
+use crate::token::Field;
 use crate::{File, Kind, Opcode};
-use dxshift_interface::{MinPrecision, Model, ResourceKind};
+use dxshift_interface::{MinPrecision, Model, Resource, ResourceKind};
 use dxshift_registers::{
     self as registers, Cell, Code, Destination, Fixed, Home, Modifier, Source, Traits,
 };
 
-/// In an instruction's controls, above those of the bytecode: four bits for each texel offset.
-pub(super) const OFFSETS_SHIFT: u32 = 16;
+/// The part of an instruction's controls that the bytecode has too.
+const OWN_CONTROLS: Field = Field::new(0, 16);
+/// Above that: the texel offsets.
+pub(super) const OFFSETS: [Field; 3] = [Field::new(16, 4), Field::new(20, 4), Field::new(24, 4)];
 /// In the controls of an instruction with two results: the one that it has.
 pub(super) const FIRST_RESULT: u32 = 0;
 pub(super) const SECOND_RESULT: u32 = 1 << 31;
@@ -27,6 +30,7 @@ pub(super) fn final_opcode(instruction: &Instruction, model: Model) -> Opcode {
         (Emit, _) if model.major >= 5 => EmitStream,
         (Cut, _) if model.major >= 5 => CutStream,
         (opcode, _) if instruction.destination.mask != 0 => opcode,
+        // Nothing reads the result.
         (ImmAtomicIAdd, _) => AtomicIAdd,
         (ImmAtomicAnd, _) => AtomicAnd,
         (ImmAtomicOr, _) => AtomicOr,
@@ -45,8 +49,10 @@ fn lane_of(cell: Cell) -> Argument {
 }
 
 fn indexed(argument: Argument, base: u32, relative: Option<Cell>) -> Argument {
-    relative
-        .map_or_else(|| argument.indexed(base), |cell| argument.indexed_by(base, &lane_of(cell)))
+    match relative {
+        Some(cell) => argument.indexed_by(base, &lane_of(cell)),
+        None => argument.indexed(base),
+    }
 }
 
 fn file_of(fixed: &Fixed) -> File {
@@ -60,26 +66,26 @@ fn is_scalar(file: File) -> bool {
 
 impl Program<'_> {
     fn register(&self, fixed: &Fixed) -> Argument {
-        let (file, [first, element, row]) = (file_of(fixed), fixed.indices);
+        let file = file_of(fixed);
         if file.class().is_none() {
-            let plain =
-                Argument::new(file).with_precision(MinPrecision::from_code(fixed.detail.into()));
-            return (0..fixed.count.into()).fold(plain, |argument, at| {
-                indexed(argument, fixed.indices[at], fixed.relative[at])
-            });
+            let precision = MinPrecision::from_code(fixed.detail.into());
+            let mut argument = Argument::new(file).with_precision(precision);
+            for at in 0..fixed.count.into() {
+                argument = indexed(argument, fixed.indices[at], fixed.relative[at]);
+            }
+            return argument;
         }
-        let number =
-            self.module.interface.resources[first as usize].register.index.wrapping_add(element);
-        let mut argument = match self.has_ranges() {
-            true => indexed(
-                Argument::register(file, self.survey.resources[first as usize].id),
-                number,
-                fixed.relative[1],
-            ),
-            false => Argument::register(file, number),
+        let place = fixed.indices[PLACE] as usize;
+        let first = self.module.interface.resources[place].register.index;
+        let number = first.wrapping_add(fixed.indices[ELEMENT]);
+        let mut argument = if self.has_ranges() {
+            let range = Argument::register(file, self.survey.resources[place].id);
+            indexed(range, number, fixed.relative[ELEMENT])
+        } else {
+            Argument::register(file, number)
         };
         if file == File::ConstantBuffer {
-            argument = indexed(argument, row, fixed.relative[2]);
+            argument = indexed(argument, fixed.indices[ROW], fixed.relative[ROW]);
         }
         if fixed.detail == NON_UNIFORM { argument.non_uniform() } else { argument }
     }
@@ -108,17 +114,17 @@ impl Program<'_> {
         source: &Source,
         kind: Kind,
     ) -> Argument {
+        // An instruction whose result is not needed has no mask, but still reads a lane.
         let read = source.read(instruction.destination.mask).max(1);
-        let (first, is_single) =
-            (source.lanes[read.trailing_zeros() as usize], read.is_power_of_two());
+        let first = source.lanes[read.trailing_zeros() as usize];
+        let is_single = read.is_power_of_two();
         let at = |position: usize, unread: u32| {
             if read >> position & 1 != 0 { source.lanes[position] } else { unread }
         };
         let register = match source.home {
             Home::Literal if kind == Kind::Double => {
-                return Argument::doubles(
-                    [u64::from(source.lanes[0]) | u64::from(source.lanes[1]) << 32; 2],
-                );
+                let bits = u64::from(source.lanes[0]) | u64::from(source.lanes[1]) << 32;
+                return Argument::doubles([bits; 2]);
             }
             Home::Literal if is_single => return Argument::literal(first),
             Home::Literal => {
@@ -127,6 +133,7 @@ impl Program<'_> {
             Home::Temp(number) => Argument::temp(number),
             Home::Fixed(id) => self.register(&code.fixed[id as usize]),
         };
+        // As with FXC, a position that is not read repeats the first that is.
         let swizzle = || {
             (0..4).fold(0, |swizzle, position| {
                 swizzle | (at(position, first) as u8 & 3) << (2 * position)
@@ -158,84 +165,82 @@ impl Program<'_> {
     /// The texel offsets and, as FXC states them in model 5.0, the resource's shape and return
     /// type.
     fn extensions(&self, code: &Code<Opcode>, instruction: &Instruction) -> [u32; 3] {
-        let offsets = instruction.controls >> OFFSETS_SHIFT & 0xfff;
-        let offsets = if offsets == 0 {
-            0
-        } else {
-            encode::texel_offsets([0, 4, 8].map(|shift| (offsets >> shift) as i32))
-        };
+        let offsets = OFFSETS.map(|field| field.get_signed(instruction.controls));
+        let offsets = if offsets == [0; 3] { 0 } else { encode::texel_offsets(offsets) };
         let states_shape = self.profile.model == Model::new(5, 0)
             && !matches!(instruction.opcode, Opcode::Lod | Opcode::SampleInfo | Opcode::SamplePos);
-        let mut read =
-            code.sources(instruction).iter().filter(|source| states_shape && source.positions == 0);
-        let resource = read.find_map(|source| match source.home {
-            Home::Fixed(id)
-                if matches!(
-                    file_of(&code.fixed[id as usize]),
-                    File::Resource | File::UnorderedAccess
-                ) =>
-            {
-                Some(&self.module.interface.resources[code.fixed[id as usize].indices[0] as usize])
-            }
-            _ => None,
-        });
+        let resource = if states_shape { self.resource_read(code, instruction) } else { None };
         let Some(resource) = resource else { return [offsets, 0, 0] };
         let stride =
             if resource.kind == ResourceKind::StructuredBuffer { resource.size } else { 0 };
         [
             offsets,
             encode::resource_shape(dimension_of(resource.kind), stride),
-            encode::return_types(0x1111 * return_type_of(resource) as u32),
+            encode::return_types(return_type_of(resource).in_all_lanes()),
         ]
+    }
+
+    /// The texture or buffer whose swizzle picks the lanes of an instruction's result.
+    fn resource_read(&self, code: &Code<Opcode>, instruction: &Instruction) -> Option<&Resource> {
+        code.sources(instruction).iter().find_map(|source| {
+            let Home::Fixed(id) = source.home else { return None };
+            let fixed = &code.fixed[id as usize];
+            let is_view = matches!(file_of(fixed), File::Resource | File::UnorderedAccess);
+            let place = fixed.indices[PLACE] as usize;
+            (is_view && source.positions == 0).then(|| &self.module.interface.resources[place])
+        })
+    }
+
+    #[inline]
+    fn controls(&self, opcode: Opcode, instruction: &Instruction) -> u32 {
+        let traits = instruction.traits;
+        let mut controls = OWN_CONTROLS.get(instruction.controls);
+        if opcode.has_test() && !traits.contains(Traits::NOT) {
+            controls |= controls::NOT_ZERO;
+        }
+        if traits.contains(Traits::SATURATE) {
+            controls |= controls::SATURATE;
+        }
+        let can_be_precise = self.profile.model.major >= 5 && opcode.destinations() > 0;
+        if traits.contains(Traits::PRECISE) && can_be_precise {
+            controls |= u32::from(instruction.destination.mask) << controls::PRECISE_SHIFT;
+        }
+        controls
     }
 
     pub(super) fn code(&self, out: &mut Encoder, phase: &Phase) {
         let code = &phase.code;
         for instruction in &code.instructions {
-            let (opcode, traits) =
-                (final_opcode(instruction, self.profile.model), instruction.traits);
+            let opcode = final_opcode(instruction, self.profile.model);
             let kinds = opcode.operands();
             if matches!(opcode, Opcode::EmitStream | Opcode::CutStream) {
-                out.instruction(
-                    opcode,
-                    0,
-                    &[Argument::register(File::Stream, instruction.controls)],
-                );
+                let stream = Argument::register(File::Stream, instruction.controls);
+                out.instruction(opcode, 0, &[stream]);
                 continue;
-            }
-            let mut controls = instruction.controls & 0xffff;
-            if opcode.has_test() && !traits.contains(Traits::NOT) {
-                controls |= controls::NOT_ZERO;
-            }
-            if traits.contains(Traits::SATURATE) {
-                controls |= controls::SATURATE;
-            }
-            if traits.contains(Traits::PRECISE)
-                && self.profile.model.major >= 5
-                && opcode.destinations() > 0
-            {
-                controls |= u32::from(instruction.destination.mask) << controls::PRECISE_SHIFT;
             }
             let extensions = if kinds.contains(&Kind::Object) {
                 self.extensions(code, instruction)
             } else {
                 [0; 3]
             };
-            let (start, sources) =
-                (out.begin(opcode, controls, &extensions), code.sources(instruction));
+            let start = out.begin(opcode, self.controls(opcode, instruction), &extensions);
+            let sources = code.sources(instruction);
+            // The memory of an atomic is a destination in the bytecode, but a source here.
             let (destinations, source_kinds) = kinds.split_at(kinds.len() - sources.len());
-            let null = Argument::new(File::Null);
             match destinations.len() {
                 0 => {}
                 1 => out.operand(&self.destination(code, instruction.destination)),
                 _ => {
-                    let status = instruction
-                        .status
-                        .map(|cell| Argument::temp(cell.temp()).masked(1 << cell.lane()));
-                    let mut both =
-                        [self.destination(code, instruction.destination), status.unwrap_or(null)];
-                    both.rotate_left(usize::from(instruction.controls & SECOND_RESULT != 0));
-                    both.iter().for_each(|destination| out.operand(destination));
+                    let result = self.destination(code, instruction.destination);
+                    let other = match instruction.status {
+                        Some(cell) => Argument::temp(cell.temp()).masked(1 << cell.lane()),
+                        None => Argument::new(File::Null),
+                    };
+                    let is_second = instruction.controls & SECOND_RESULT != 0;
+                    let (first, second) =
+                        if is_second { (&other, &result) } else { (&result, &other) };
+                    out.operand(first);
+                    out.operand(second);
                 }
             }
             for (source, &kind) in sources.iter().zip(source_kinds) {

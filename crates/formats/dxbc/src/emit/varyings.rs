@@ -1,8 +1,9 @@
 //! Inputs and outputs, and the instructions that only some stages have.
 
 use super::{Emit, Instruction};
-use crate::{File, Opcode};
-use dxshift_interface::{Result, Side, Stage, SystemValue, bail, lanes_of};
+use crate::names::SYNC_FLAGS;
+use crate::{File, Opcode, first_lanes};
+use dxshift_interface::{Result, Side, Stage, SystemValue, bail};
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
 use dxshift_registers::{Fixed, Home, Kind, Modifier, Source, Traits, Vector};
 
@@ -22,12 +23,10 @@ impl Emit<'_> {
         vertex: Value,
         is_written: bool,
     ) -> Result<(Home, usize)> {
-        let (stage, varying) = (
-            self.module.interface.stage,
-            &self.signatures.interface.signature(id.side())[id.index()],
-        );
-        let (detail, first_lane) =
-            (varying.min_precision.map_or(0, |precision| precision as u8), varying.first_lane());
+        let stage = self.module.interface.stage;
+        let varying = &self.signatures.interface.signature(id.side())[id.index()];
+        let detail = varying.min_precision.map_or(0, |precision| precision as u8);
+        let first_lane = varying.first_lane();
         let Some(register) = varying.register else {
             let Some(file) = varying.system_value.and_then(|value| system_file(value, is_written))
             else {
@@ -37,7 +36,10 @@ impl Emit<'_> {
                     varying.semantic.escape_debug()
                 );
             };
-            return Ok((self.s.fixed(Fixed { detail, ..Fixed::new(file as u8) }), first_lane));
+            return Ok((
+                self.selector.fixed(Fixed { detail, ..Fixed::new(file as u8) }),
+                first_lane,
+            ));
         };
         let file = match (id.side(), stage) {
             _ if is_written => File::Output,
@@ -62,74 +64,75 @@ impl Emit<'_> {
             let (base, relative) = self.index(vertex);
             fixed = fixed.indexed(base, relative);
         }
-        Ok((self.s.fixed(fixed.indexed(register, None)), first_lane))
+        Ok((self.selector.fixed(fixed.indexed(register, None)), first_lane))
     }
 
     pub(super) fn varying(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let id = inst.varying();
         if inst.op == Op::StoreVarying {
-            let ((home, first), stored) =
-                (self.register_of(id, Value::NONE, true)?, self.s.vector(inst.args[0]));
+            let (home, first) = self.register_of(id, Value::NONE, true)?;
+            let stored = self.selector.vector(inst.as_store_varying().value);
             let first = first + inst.first_lane();
-            self.signatures.interface.signature_mut(id.side())[id.index()].used |=
-                ((1 << stored.len()) - 1) << first;
-            self.s.store(Kind::Output, home, first, stored);
+            let output = &mut self.signatures.interface.signature_mut(id.side())[id.index()];
+            output.used |= first_lanes(stored.len()) << first;
+            self.selector.store(Kind::Output, home, first, stored);
             return Ok(());
         }
-        let vertex = if inst.op == Op::LoadVarying { inst.args[0] } else { Value::NONE };
+        let vertex =
+            if inst.op == Op::LoadVarying { inst.as_load_varying().vertex } else { Value::NONE };
         let (home, first) = self.register_of(id, vertex, false)?;
         let mut loaded = Vector::register(home, first, inst.ty.lanes());
         if inst.op != Op::LoadVarying {
-            let sources = [
-                Source::lanewise(loaded),
-                self.s.whole(self.s.vector(inst.args[0]), Modifier::empty()),
-            ];
-            let (opcode, count) = match inst.op {
-                Op::AtCentroid => (Opcode::EvalCentroid, 1),
-                Op::AtSample => (Opcode::EvalSampleIndex, 2),
-                _ => (Opcode::EvalSnapped, 2),
-            };
-            loaded = self.s.result(
-                Instruction::new(opcode, Kind::Pure),
-                loaded.len(),
-                &sources[..count],
-            );
+            loaded = self.evaluate(inst, loaded);
         }
-        self.s.define(value, &loaded);
+        self.selector.define(value, &loaded);
         Ok(())
+    }
+
+    /// An input at another place in the pixel.
+    fn evaluate(&mut self, inst: &Inst, input: Vector) -> Vector {
+        let (opcode, place) = match inst.op {
+            Op::AtSample => (Opcode::EvalSampleIndex, inst.as_at_sample().sample),
+            Op::AtOffset => (Opcode::EvalSnapped, inst.as_at_offset().offset),
+            _ => (Opcode::EvalCentroid, Value::NONE),
+        };
+        let sources = [
+            Source::lanewise(input),
+            self.selector.whole(self.selector.vector(place), Modifier::empty()),
+        ];
+        let count = if opcode == Opcode::EvalCentroid { 1 } else { 2 };
+        self.selector.result(Instruction::new(opcode, Kind::Pure), input.len(), &sources[..count])
     }
 
     pub(super) fn stage_operation(&mut self, value: Value, inst: &Inst) {
         match inst.op {
             Op::Barrier => {
-                let meanings = [
-                    Barrier::THREADS,
-                    Barrier::SHARED_MEMORY,
-                    Barrier::GROUP_MEMORY,
-                    Barrier::DEVICE_MEMORY,
-                ];
-                let mut barrier = Barrier::from_bits_truncate(inst.imm);
+                let mut barrier = inst.barrier();
+                // A `sync` may have only one scope for writable views.
                 if barrier.contains(Barrier::DEVICE_MEMORY) {
                     barrier.remove(Barrier::GROUP_MEMORY);
                 } else if barrier == Barrier::THREADS {
                     // A `sync` has to name some memory.
                     barrier |= Barrier::SHARED_MEMORY;
                 }
-                let controls = lanes_of(15)
-                    .filter(|&bit| barrier.contains(meanings[bit]))
-                    .map(|bit| 1 << bit)
-                    .sum();
-                self.s.push(Instruction::new(Opcode::Sync, Kind::Effect).controlled(controls), &[]);
+                let mut controls = 0;
+                for (bit, _, meaning) in SYNC_FLAGS {
+                    if barrier.contains(meaning) {
+                        controls |= bit;
+                    }
+                }
+                self.selector
+                    .push(Instruction::new(Opcode::Sync, Kind::Effect).controlled(controls), &[]);
             }
             Op::Clock => {
-                let counter =
-                    Vector::register(self.s.fixed(Fixed::new(File::CycleCounter as u8)), 0, 2);
-                let time = self.s.result(
-                    Instruction::new(Opcode::Mov, Kind::Load).with(Traits::WHOLE),
+                let counter = Vector::register(
+                    self.selector.fixed(Fixed::new(File::CycleCounter as u8)),
+                    0,
                     2,
-                    &[Source::lanewise(counter)],
                 );
-                self.s.define(value, &time);
+                let read = Instruction::new(Opcode::Mov, Kind::Load).with(Traits::WHOLE);
+                let time = self.selector.result(read, 2, &[Source::lanewise(counter)]);
+                self.selector.define(value, &time);
             }
             _ => {
                 let (opcode, kind) = if inst.op == Op::EmitVertex {
@@ -137,7 +140,7 @@ impl Emit<'_> {
                 } else {
                     (Opcode::Cut, Kind::Effect)
                 };
-                self.s.push(Instruction::new(opcode, kind).controlled(inst.imm), &[]);
+                self.selector.push(Instruction::new(opcode, kind).controlled(inst.stream()), &[]);
             }
         }
     }

@@ -1,14 +1,15 @@
 //! Arithmetic and moves. Each instruction reads all its sources before it writes.
 
 use super::Lift;
-use super::registers::first;
-use crate::{Instruction, Kind, Opcode, Operand};
-use dxshift_interface::{Result, lanes_of};
+use crate::{Instruction, Kind, Opcode, Operand, first_lanes};
+use dxshift_interface::{Result, bail, lanes_of};
 use dxshift_ir::{Fineness, Flags, Inst, Lane, Lanes, Op, Scalar, Shape, Value};
 
 /// One bit for each double that a mask of 32-bit lanes touches.
 pub(super) fn double_mask(mask: u8) -> u8 {
-    u8::from(mask & 0b0011 != 0) | u8::from(mask & 0b1100 != 0) << 1
+    let first = if mask & 0b0011 != 0 { 0b01 } else { 0 };
+    let second = if mask & 0b1100 != 0 { 0b10 } else { 0 };
+    first | second
 }
 
 /// The IR's form of a derivative instruction.
@@ -33,12 +34,15 @@ impl Lift<'_> {
         op: Op,
         operands: &[Operand],
     ) -> Result<()> {
-        let (destination, kinds) = (&operands[0], instruction.opcode.operands());
-        let (to, from) = (kinds[0].scalar(), kinds[1].scalar());
+        let destination = &operands[0];
+        // Each of these has one destination, and sources that are all of one type.
+        let kinds = instruction.opcode.operands();
+        let to = kinds[0].scalar();
+        let from = kinds[1].scalar();
         let mask = match (to, from) {
             (Scalar::F64, _) => double_mask(destination.mask()),
             // Results that are narrower than their doubles are packed into the destination's lanes.
-            (_, Scalar::F64) => first(destination.mask().count_ones().min(2) as usize),
+            (_, Scalar::F64) => first_lanes(destination.mask().count_ones().min(2) as usize),
             _ => destination.mask(),
         };
         if mask == 0 {
@@ -94,20 +98,13 @@ impl Lift<'_> {
             Opcode::DMovC => {
                 let mask = double_mask(mask);
                 let condition = self.source(&sources[0], mask, Scalar::Bool)?;
-                let (a, b) = (
-                    self.double_source(&sources[1], mask)?,
-                    self.double_source(&sources[2], mask)?,
-                );
-                self.b.select(condition, a, b)
+                let if_true = self.double_source(&sources[1], mask)?;
+                let if_false = self.double_source(&sources[2], mask)?;
+                self.b.select(condition, if_true, if_false)
             }
-            Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4 => {
-                let mask = first(2 + opcode as usize - Opcode::Dp2 as usize);
-                let (a, b) = (
-                    self.source(&sources[0], mask, Scalar::F32)?,
-                    self.source(&sources[1], mask, Scalar::F32)?,
-                );
-                self.b.binary(Op::Dot, a, b)
-            }
+            Opcode::Dp2 => self.dot(sources, 2)?,
+            Opcode::Dp3 => self.dot(sources, 3)?,
+            Opcode::Dp4 => self.dot(sources, 4)?,
             // A status is opaque, so ours is the answer itself.
             Opcode::CheckAccess => self.source(&sources[0], 1, Scalar::Bool)?,
             _ => self.derivative(opcode, operands)?,
@@ -115,9 +112,16 @@ impl Lift<'_> {
         self.write_result(instruction, destination, result)
     }
 
+    #[inline]
+    fn dot(&mut self, sources: &[Operand], lanes: usize) -> Result<Value> {
+        let left = self.source(&sources[0], first_lanes(lanes), Scalar::F32)?;
+        let right = self.source(&sources[1], first_lanes(lanes), Scalar::F32)?;
+        Ok(self.b.binary(Op::Dot, left, right))
+    }
+
     pub(super) fn derivative(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<Value> {
         let Some((op, fineness)) = derivative_of(opcode) else {
-            dxshift_interface::bail!(Invalid, "{opcode} cannot be executed");
+            bail!(Invalid, "{opcode} cannot be executed");
         };
         let value = self.source(&operands[1], operands[0].mask(), Scalar::F32)?;
         Ok(self.b.derivative(op, fineness, value))
@@ -133,10 +137,16 @@ impl Lift<'_> {
         Ok(self.b.untyped_lanes(value))
     }
 
-    fn choose(&mut self, condition: &Operand, [a, b]: [&Operand; 2], mask: u8) -> Result<Lanes> {
+    fn choose(
+        &mut self,
+        condition: &Operand,
+        [if_true, if_false]: [&Operand; 2],
+        mask: u8,
+    ) -> Result<Lanes> {
         let condition = self.source(condition, mask, Scalar::Bool)?;
-        let (a, b) = (self.moved(a, mask)?, self.moved(b, mask)?);
-        let chosen = self.b.select_lanes(condition, &a, &b);
+        let if_true = self.moved(if_true, mask)?;
+        let if_false = self.moved(if_false, mask)?;
+        let chosen = self.b.select_lanes(condition, &if_true, &if_false);
         Ok(self.b.untyped_lanes(chosen))
     }
 
@@ -147,17 +157,22 @@ impl Lift<'_> {
         sources: &[Operand],
     ) -> Result<()> {
         let mut results = [Lanes::default(); 2];
-        for (second, result) in [false, true].into_iter().zip(&mut results) {
-            let mask = destinations[usize::from(second)].mask();
+        for (position, destination) in destinations.into_iter().enumerate() {
+            let mask = destination.mask();
             if mask != 0 {
-                *result = self.one_of_two_results(instruction.opcode, second, sources, mask)?;
+                results[position] =
+                    self.one_of_two_results(instruction.opcode, position == 1, sources, mask)?;
             }
         }
-        let is_float = matches!(instruction.opcode.operands()[0], Kind::Float | Kind::Any);
-        destinations.into_iter().zip(results).try_for_each(|(destination, lanes)| match is_float {
-            true => self.write_moved(instruction, destination, lanes),
-            false => self.write(destination, lanes),
-        })
+        let can_saturate = matches!(instruction.opcode.operands()[0], Kind::Float | Kind::Any);
+        for (destination, lanes) in destinations.into_iter().zip(results) {
+            if can_saturate {
+                self.write_moved(instruction, destination, lanes)?;
+            } else {
+                self.write(destination, lanes)?;
+            }
+        }
+        Ok(())
     }
 
     fn one_of_two_results(
@@ -177,10 +192,8 @@ impl Lift<'_> {
                 self.b.apply(if second { Op::Cos } else { Op::Sin }, Flags::GUARDED, [angle]);
             return Ok(self.b.untyped_lanes(result));
         }
-        let (a, b) = (
-            self.source(&sources[0], mask, Scalar::I32)?,
-            self.source(&sources[1], mask, Scalar::I32)?,
-        );
+        let a = self.source(&sources[0], mask, Scalar::I32)?;
+        let b = self.source(&sources[1], mask, Scalar::I32)?;
         let result = match (opcode, second) {
             (Opcode::IMul, false) => self.b.binary(Op::SMulHigh, a, b),
             (Opcode::UMul, false) => self.b.binary(Op::UMulHigh, a, b),
@@ -190,9 +203,11 @@ impl Lift<'_> {
             }
             (Opcode::UAddC, false) => self.b.binary(Op::IAdd, a, b),
             (Opcode::UAddC, true) => {
+                // A sum has carried if it is below a summand.
                 let sum = self.b.binary(Op::IAdd, a, b);
                 self.one_if_less(sum, a)
             }
+            // `usubb` is left: the difference, and the borrow.
             (_, false) => self.b.binary(Op::ISub, a, b),
             (_, true) => self.one_if_less(a, b),
         };
@@ -205,29 +220,31 @@ impl Lift<'_> {
         self.b.binary_bits(Op::And, mask, 1)
     }
 
-    /// `a` in the lanes of `mask` if `condition` holds; `b` otherwise.
+    /// `row`, with the lanes of `mask` taken from `other` if `condition` holds.
     pub(super) fn select_row(
         &mut self,
         condition: Value,
         mask: u8,
-        a: [Lane; 4],
-        mut b: [Lane; 4],
+        other: [Lane; 4],
+        mut row: [Lane; 4],
     ) -> [Lane; 4] {
         match self.b.code().splat_bits(condition) {
             Some(0) => {}
-            Some(_) => lanes_of(mask).for_each(|lane| b[lane] = a[lane]),
+            Some(_) => {
+                for lane in lanes_of(mask) {
+                    row[lane] = other[lane];
+                }
+            }
             None if mask == 0 => {}
             None => {
-                let (taken, kept) = (
-                    Lanes::from_mask(mask, |lane| a[lane]),
-                    Lanes::from_mask(mask, |lane| b[lane]),
-                );
+                let taken = Lanes::from_mask(mask, |lane| other[lane]);
+                let kept = Lanes::from_mask(mask, |lane| row[lane]);
                 let chosen = self.b.select_lanes(condition, &taken, &kept);
-                lanes_of(mask)
-                    .enumerate()
-                    .for_each(|(index, lane)| b[lane] = self.b.untyped_lane(chosen, index));
+                for (index, lane) in lanes_of(mask).enumerate() {
+                    row[lane] = self.b.untyped_lane(chosen, index);
+                }
             }
         }
-        b
+        row
     }
 }

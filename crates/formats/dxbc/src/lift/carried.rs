@@ -3,7 +3,7 @@
 use super::{Indexable, Lift};
 use crate::{File, Opcode, Operand};
 use dxshift_interface::{Result, ensure, lanes_of, limits};
-use dxshift_ir::{Scalar, Variable};
+use dxshift_ir::Variable;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -26,66 +26,68 @@ impl Carried {
     /// A write is news only to the loops that began after the variable's last one.
     fn note(&mut self, position: usize, variable: Variable) {
         let last = std::mem::replace(&mut self.last_written[variable.index()], position);
-        self.pairs.extend(
-            self.loops
-                .iter()
-                .rev()
-                .take_while(|&&start| start >= last)
-                .map(|&start| (start, variable)),
-        );
+        for &start in self.loops.iter().rev().take_while(|&&start| start >= last) {
+            self.pairs.push((start, variable));
+        }
     }
 }
 
 impl Lift<'_> {
     pub(super) fn find_carried(&mut self, code: Range<usize>) -> Result<()> {
-        let instructions = &self.program.instructions[code.clone()];
         let mut carried = std::mem::take(&mut self.tables.carried);
         carried.pairs.clear();
+        let instructions = &self.program.instructions[code.clone()];
         if let Some(first_loop) =
             instructions.iter().position(|instruction| instruction.opcode == Opcode::Loop)
         {
-            let variables = self.b.declare(Scalar::Untyped, 0).index();
-            carried.loops.clear();
-            carried.last_written.clear();
-            carried.last_written.resize(variables, 0);
-            let mut last_call = 0;
-            for (position, instruction) in code.zip(instructions).skip(first_loop) {
-                match instruction.opcode {
-                    Opcode::Loop => carried.loops.push(position),
-                    Opcode::EndLoop => drop(carried.loops.pop()),
-                    _ if carried.loops.is_empty() => {}
-                    // A subroutine may write anything.
-                    Opcode::Call | Opcode::CallC | Opcode::InterfaceCall => {
-                        if carried.loops.last()
-                            >= Some(&std::mem::replace(&mut last_call, position))
-                        {
-                            (0..variables - self.temps.index())
-                                .for_each(|step| carried.note(position, self.temps.offset(step)));
+            self.scan_loops(code.start + first_loop..code.end, &mut carried)?;
+        }
+        self.tables.carried = carried;
+        Ok(())
+    }
+
+    fn scan_loops(&self, code: Range<usize>, carried: &mut Carried) -> Result<()> {
+        let variables = self.b.variable_mark().index();
+        carried.loops.clear();
+        carried.last_written.clear();
+        carried.last_written.resize(variables, 0);
+        let mut last_call = 0;
+        for (position, instruction) in code.clone().zip(&self.program.instructions[code]) {
+            match instruction.opcode {
+                Opcode::Loop => carried.loops.push(position),
+                Opcode::EndLoop => {
+                    carried.loops.pop();
+                }
+                _ if carried.loops.is_empty() => {}
+                Opcode::Call | Opcode::CallC | Opcode::InterfaceCall => {
+                    // A subroutine may write anything, so only a loop's first call is news.
+                    if carried.loops.last().is_some_and(|&start| start >= last_call) {
+                        for step in 0..variables - self.temps.index() {
+                            carried.note(position, self.temps.offset(step));
                         }
                     }
-                    opcode => {
-                        for destination in
-                            &self.program.operands(instruction)[..opcode.destinations()]
-                        {
-                            let (first, rows) = self.written_rows(destination);
-                            for step in (0..rows).flat_map(|row| {
-                                lanes_of(destination.mask()).map(move |lane| 4 * row + lane)
-                            }) {
-                                carried.note(position, first.offset(step));
+                    last_call = position;
+                }
+                opcode => {
+                    for destination in &self.program.operands(instruction)[..opcode.destinations()]
+                    {
+                        let (first, rows) = self.written_rows(destination);
+                        for row in 0..rows {
+                            for lane in lanes_of(destination.mask()) {
+                                carried.note(position, first.offset(4 * row + lane));
                             }
                         }
                     }
                 }
-                ensure!(
-                    carried.pairs.len() <= limits::INSTRUCTIONS,
-                    Limit,
-                    "loops carry more than {} values",
-                    limits::INSTRUCTIONS
-                );
             }
-            carried.pairs.sort_unstable();
+            ensure!(
+                carried.pairs.len() <= limits::INSTRUCTIONS,
+                Limit,
+                "loops carry more than {} values",
+                limits::INSTRUCTIONS
+            );
         }
-        self.tables.carried = carried;
+        carried.pairs.sort_unstable();
         Ok(())
     }
 

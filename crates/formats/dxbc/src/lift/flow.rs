@@ -50,7 +50,8 @@ impl<'a> Lift<'a> {
         self.tables.open.push(Open { kind: Kind::Body, break_to: None, continue_to: None });
         let is_watching = self.b.is_watching();
         while let Some(instruction) = self.program.instructions.get(position) {
-            let (opcode, operands) = (instruction.opcode, self.program.operands(instruction));
+            let opcode = instruction.opcode;
+            let operands = self.program.operands(instruction);
             if opcode == Opcode::Label || opcode.is_phase() {
                 break;
             }
@@ -70,8 +71,9 @@ impl<'a> Lift<'a> {
             self.b.check()?;
             position += 1;
         }
+        let innermost = self.tables.open.pop();
         ensure!(
-            self.tables.open.pop().is_some_and(|open| open.kind == Kind::Body),
+            innermost.is_some_and(|open| open.kind == Kind::Body),
             Invalid,
             "an if, loop or switch never ends"
         );
@@ -108,6 +110,7 @@ impl<'a> Lift<'a> {
     }
 
     fn innermost(&mut self) -> &mut Open {
+        // `run` has pushed the body, and nothing else pops that.
         let last = self.tables.open.len() - 1;
         &mut self.tables.open[last]
     }
@@ -115,10 +118,12 @@ impl<'a> Lift<'a> {
     /// Gives the position of the last instruction that it dealt with.
     fn control(&mut self, position: usize) -> Result<usize> {
         let instruction: &'a Instruction = &self.program.instructions[position];
-        let (opcode, operands, outer) =
-            (instruction.opcode, self.program.operands(instruction), *self.innermost());
+        let opcode = instruction.opcode;
+        let operands = self.program.operands(instruction);
+        let outer = *self.innermost();
         let condition =
             if opcode.has_test() { self.test(instruction, &operands[0])? } else { Value::NONE };
+        // `breakc` and its kin are the plain jump inside an `if` of their own.
         let is_conditional = opcode.has_test() && !matches!(opcode, Opcode::If | Opcode::Discard);
         if is_conditional {
             self.b.begin_if(condition);
@@ -183,7 +188,7 @@ impl<'a> Lift<'a> {
             (Opcode::InterfaceCall, _) => self.call_interface(instruction, &operands[0])?,
             (Opcode::Discard, _) if self.b.code().splat_bits(condition) == Some(0) => {}
             (Opcode::Discard, _) => {
-                drop(self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition])))
+                self.b.emit(Inst::new(Op::Discard, Type::VOID, [condition]));
             }
             _ => self.operation(instruction, operands)?,
         }
@@ -205,9 +210,14 @@ impl<'a> Lift<'a> {
     }
 
     fn scan_cases(&mut self, switch: usize) -> Result<Cases> {
-        let (mut cases, mut depth, mut previous) = (Cases::default(), 0, Opcode::Switch);
+        let mut cases = Cases::default();
+        let mut depth = 0;
+        let mut previous = Opcode::Switch;
         for instruction in &self.program.instructions[switch + 1..] {
-            self.budget.spend(usize::from(depth > 0 && instruction.opcode == Opcode::Switch))?;
+            // Each switch is scanned again for every one around it, so that counts as work.
+            if depth > 0 && instruction.opcode == Opcode::Switch {
+                self.budget.spend(1)?;
+            }
             match instruction.opcode {
                 Opcode::Case | Opcode::Default if depth == 0 => {
                     let ends_case =
@@ -242,7 +252,8 @@ impl<'a> Lift<'a> {
     }
 
     fn begin_switch(&mut self, position: usize, operand: &Operand) -> Result<()> {
-        let (selector, cases) = (self.source(operand, 1, Scalar::I32)?, self.scan_cases(position)?);
+        let selector = self.source(operand, 1, Scalar::I32)?;
+        let cases = self.scan_cases(position)?;
         let (kind, label) = if cases.falls_through {
             let label = self.b.begin_block();
             let mut matches_none = self.b.boolean(true);
@@ -265,8 +276,11 @@ impl<'a> Lift<'a> {
         let is_case = |instruction: &&Instruction| {
             matches!(instruction.opcode, Opcode::Case | Opcode::Default)
         };
-        let (mut literals, mut is_default) = (SmallVec::<[u32; 8]>::new(), false);
+        let mut literals = SmallVec::<[u32; 8]>::new();
+        let mut is_default = false;
+        let mut count = 0;
         for instruction in self.program.instructions[position..].iter().take_while(is_case) {
+            count += 1;
             match self.case_literal(instruction)? {
                 Some(literal) => literals.push(literal),
                 None => is_default = true,
@@ -275,20 +289,25 @@ impl<'a> Lift<'a> {
         if let Kind::FallingSwitch { selector, matches_none, has_entered, ref mut in_case } =
             self.innermost().kind
         {
-            if std::mem::replace(in_case, true) {
+            let ends_case = *in_case;
+            *in_case = true;
+            if ends_case {
                 self.b.end();
             }
+            // Once a case has been entered, each later one is too, until a `break`.
             let mut enters = self.b.read(has_entered, Type::BOOL);
             for &literal in &literals {
                 let matches = self.b.binary_bits(Op::IEq, selector, literal.into());
                 enters = self.b.binary(Op::Or, enters, matches);
             }
-            enters = if is_default { self.b.binary(Op::Or, enters, matches_none) } else { enters };
+            if is_default {
+                enters = self.b.binary(Op::Or, enters, matches_none);
+            }
             self.b.write(has_entered, enters);
             self.b.begin_if(enters);
         } else {
             self.b.begin_case(&literals, is_default);
         }
-        Ok(position + literals.len() + usize::from(is_default) - 1)
+        Ok(position + count - 1)
     }
 }

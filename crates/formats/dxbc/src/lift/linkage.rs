@@ -5,7 +5,9 @@
 //! the function table of its class. Every choice among these becomes a switch.
 
 use super::Lift;
-use crate::{File, Instruction, Operand};
+use crate::limits::ROW_BYTES;
+use crate::names::ReturnType;
+use crate::{ALL_LANES, File, Instruction, Operand, token};
 use dxshift_interface::{
     Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
 };
@@ -14,6 +16,13 @@ use dxshift_ir::{Lane, Op, Scalar, Value};
 /// No program can declare this register: Direct3D 11 has 14 slots and reserves one more.
 const INSTANCES: Register = Register::new(RegisterClass::ConstantBuffer, 15);
 const SLOTS: u32 = 256;
+/// The two rows of each slot.
+const THIS_ROW: u64 = 0;
+const TABLE_ROW: u64 = 1;
+const SLOT_BYTES: u32 = 2 * ROW_BYTES;
+/// How many words come before the list in the declaration of an interface and of a table.
+const INTERFACE_HEAD: usize = 3;
+const TABLE_HEAD: usize = 2;
 
 /// The place in [`Lift::chosen`] for a texture or a sampler.
 fn choice_of(operand: &Operand) -> Option<usize> {
@@ -23,8 +32,8 @@ fn choice_of(operand: &Operand) -> Option<usize> {
 impl<'a> Lift<'a> {
     pub(super) fn declare_interface(&mut self, position: usize) -> Result<()> {
         let instruction = &self.program.instructions[position];
-        let (first, length) =
-            (self.program.word(instruction, 0), self.program.word(instruction, 2) >> 16);
+        let first = self.program.word(instruction, 0);
+        let length = token::INTERFACE_LENGTH.get(self.program.word(instruction, 2));
         ensure!(
             first.saturating_add(length) <= SLOTS,
             Invalid,
@@ -35,7 +44,7 @@ impl<'a> Lift<'a> {
             .with_name("class_instances".into());
         let place = *self.class_instances.get_or_insert_with(|| self.b.declare_resource(instances));
         let size = &mut self.b.module.interface.resources[place].size;
-        *size = (*size).max(32 * (first + length.max(1)));
+        *size = (*size).max(SLOT_BYTES * (first + length.max(1)));
         Ok(())
     }
 
@@ -43,15 +52,15 @@ impl<'a> Lift<'a> {
         let place = self
             .class_instances
             .ok_or_else(|| error!(Invalid, "there is no interface to take an instance from"))?;
-        let (handle, first) =
-            (self.b.handle(place, Value::NONE, false), self.b.binary_bits(Op::Shl, slot, 1));
+        let handle = self.b.handle(place, Value::NONE, false);
+        let first = self.b.binary_bits(Op::Shl, slot, 1);
         let row = self.b.binary_bits(Op::IAdd, first, row);
         let lanes = self.load_row(handle, row, Scalar::I32);
         Ok(self.b.cast(&lanes, Scalar::I32))
     }
 
     pub(super) fn class_instance(&mut self, slot: Value) -> Result<Value> {
-        self.instance_row(slot, 0)
+        self.instance_row(slot, THIS_ROW)
     }
 
     /// The words of a function table's or an interface's declaration.
@@ -67,18 +76,25 @@ impl<'a> Lift<'a> {
         instruction: &Instruction,
         interface: &Operand,
     ) -> Result<()> {
-        let (first, site) = (interface.values[0], self.program.word(instruction, 0) as usize);
-        let mut tables =
-            self.declared_words(File::Interface, first)?.get(3..).unwrap_or_default().to_vec();
+        let first = interface.values[0];
+        let site = self.program.word(instruction, 0) as usize;
+        let mut tables = self
+            .declared_words(File::Interface, first)?
+            .get(INTERFACE_HEAD..)
+            .unwrap_or_default()
+            .to_vec();
         tables.sort_unstable();
         tables.dedup();
+        // The second index counts from the interface's first slot, which is therefore added.
         let slot = self.index_from(interface, 1, first.wrapping_neg())?;
-        let row = self.instance_row(slot, 1)?;
+        let row = self.instance_row(slot, TABLE_ROW)?;
         let chosen = self.b.extract(row, 0);
         self.b.begin_switch(chosen);
         for table in tables {
-            let bodies =
-                self.declared_words(File::FunctionTable, table)?.get(2..).unwrap_or_default();
+            let bodies = self
+                .declared_words(File::FunctionTable, table)?
+                .get(TABLE_HEAD..)
+                .unwrap_or_default();
             let Some(&body) = bodies.get(site) else {
                 bail!(Invalid, "ft{table} has no function {site}")
             };
@@ -116,14 +132,13 @@ impl<'a> Lift<'a> {
         operand: &Operand,
         row: Value,
     ) -> Result<[Lane; 4]> {
-        let (chosen, mut lanes) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
+        let chosen = self.index(operand, 0)?;
+        let mut lanes = [Lane::UNDEFINED; 4];
         for (place, register) in self.candidates(operand, |_| true)? {
-            let (handle, is_chosen) = (
-                self.b.handle(place, Value::NONE, false),
-                self.b.binary_bits(Op::IEq, chosen, register.into()),
-            );
+            let handle = self.b.handle(place, Value::NONE, false);
+            let is_chosen = self.b.binary_bits(Op::IEq, chosen, register.into());
             let loaded = self.load_row(handle, row, Scalar::Untyped);
-            lanes = self.select_row(is_chosen, 15, loaded, lanes);
+            lanes = self.select_row(is_chosen, ALL_LANES, loaded, lanes);
         }
         Ok(lanes)
     }
@@ -144,20 +159,20 @@ impl<'a> Lift<'a> {
     ) -> Result<bool> {
         let mut computed = operands.iter().filter(|operand| operand.is_relative(0));
         let open = computed.find_map(|operand| {
-            Some((operand, choice_of(operand).filter(|&at| self.chosen[at].is_none())?))
+            let choice = choice_of(operand)?;
+            self.chosen[choice].is_none().then_some((operand, choice))
         });
         let Some((operand, choice)) = open else { return Ok(false) };
         let kind = instruction.resource_shape().and_then(|(dimension, _)| dimension.kind());
-        let component = instruction
-            .return_types()
-            .and_then(|types| crate::names::ReturnType::from_code(types & 15));
+        let component = instruction.return_types().and_then(ReturnType::of_first_lane);
         let fits = |resource: &Resource| {
             let has_type = !resource.kind.has_texels()
                 || component.is_none_or(|wanted| wanted.component() == resource.component);
             resource.kind == ResourceKind::Sampler
-                || kind.is_none_or(|kind| kind == resource.kind) && has_type
+                || (kind.is_none_or(|kind| kind == resource.kind) && has_type)
         };
-        let (candidates, chosen) = (self.candidates(operand, fits)?, self.index(operand, 0)?);
+        let candidates = self.candidates(operand, fits)?;
+        let chosen = self.index(operand, 0)?;
         self.b.begin_switch(chosen);
         for (place, register) in candidates {
             self.b.begin_case(&[register], false);

@@ -1,11 +1,21 @@
 //! Raw and structured buffers, group-shared memory, atomics and barriers.
 
 use super::Lift;
-use super::registers::first;
 use super::texture::sparse_flag;
-use crate::{File, Instruction, Opcode, Operand};
+use crate::names::SYNC_FLAGS;
+use crate::{File, Instruction, Opcode, Operand, first_lanes};
 use dxshift_interface::{Flavour, ResourceKind, Result, Stage, bail, ensure, lane_runs, lanes_of};
+use dxshift_ir::view::{AtomicTexel, BufferAccess};
 use dxshift_ir::{Barrier, Combine, Inst, Lane, Op, Scalar, Type, Value};
+
+/// A `g` register.
+#[derive(Clone, Copy)]
+pub(super) struct SharedArray {
+    /// Its array of words.
+    pub object: usize,
+    /// The bytes of an element, or 0 if it is raw.
+    pub stride: u32,
+}
 
 /// Where an access starts.
 enum Address {
@@ -29,7 +39,7 @@ impl Lift<'_> {
             );
             return Ok(Address::Buffer { handle, element, offset });
         }
-        let (object, stride) = self.shared(memory)?;
+        let SharedArray { object, stride } = self.shared(memory)?;
         let mut word = self.b.binary_bits(Op::UShr, offset, 2);
         if element.is_some() {
             let start = self.b.binary_bits(Op::IMul, element, (stride / 4).into());
@@ -38,7 +48,7 @@ impl Lift<'_> {
         Ok(Address::Shared { object, word })
     }
 
-    fn shared(&self, memory: &Operand) -> Result<(usize, u32)> {
+    fn shared(&self, memory: &Operand) -> Result<SharedArray> {
         let Some(&shared) = self.tables.shared.get(&memory.values[0]) else {
             bail!(Invalid, "g{} is used but not declared", memory.values[0]);
         };
@@ -63,14 +73,14 @@ impl Lift<'_> {
     ) -> Result<()> {
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
         let (place, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
-        let read = lanes_of(destinations[0].mask())
-            .fold(0_u8, |read, position| read | 1 << memory.lane(position));
+        let read = memory.lanes_read(destinations[0].mask());
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {
                 // A target that loads whole vectors gets floats, if that is all that they are used
                 // as.
                 let scalar =
                     if self.b.expands(Op::LoadBuffer) { Scalar::I32 } else { Scalar::Untyped };
+                // The load runs from the first word up to the last one that is read.
                 let ty = scalar.times((read | 1).ilog2() as usize + 1);
                 let load = Inst::new(Op::LoadBuffer, ty, [handle, element, offset])
                     .with_flags(sparse_flag(destinations));
@@ -95,11 +105,13 @@ impl Lift<'_> {
     }
 
     pub(super) fn store_words(&mut self, operands: &[Operand]) -> Result<()> {
-        let (memory, stored) = (&operands[0], &operands[operands.len() - 1]);
+        let memory = &operands[0];
+        let stored = &operands[operands.len() - 1];
         match self.address_from(memory, &operands[1..operands.len() - 1])? {
             Address::Buffer { handle, element, offset } => {
                 for run in lane_runs(memory.mask()) {
-                    let value = self.source(stored, first(run.len()) << run.start, Scalar::I32)?;
+                    let value =
+                        self.source(stored, first_lanes(run.len()) << run.start, Scalar::I32)?;
                     let offset = self.b.binary_bits(Op::IAdd, offset, 4 * run.start as u64);
                     self.b.emit(Inst::new(
                         Op::StoreBuffer,
@@ -110,10 +122,8 @@ impl Lift<'_> {
             }
             Address::Shared { object, word } => {
                 for lane in lanes_of(memory.mask()) {
-                    let (index, value) = (
-                        self.b.binary_bits(Op::IAdd, word, lane as u64),
-                        self.source(stored, 1 << lane, Scalar::I32)?,
-                    );
+                    let index = self.b.binary_bits(Op::IAdd, word, lane as u64);
+                    let value = self.source(stored, 1 << lane, Scalar::I32)?;
                     self.b.store(object, index, 0, value);
                 }
             }
@@ -121,31 +131,27 @@ impl Lift<'_> {
         Ok(())
     }
 
-    pub(super) fn atomic(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
-        let combine = match instruction.opcode {
-            Opcode::AtomicAnd | Opcode::ImmAtomicAnd => Combine::And,
-            Opcode::AtomicOr | Opcode::ImmAtomicOr => Combine::Or,
-            Opcode::AtomicXor | Opcode::ImmAtomicXor => Combine::Xor,
-            Opcode::AtomicCmpStore | Opcode::ImmAtomicCmpExch => Combine::CompareExchange,
-            Opcode::AtomicIMax | Opcode::ImmAtomicIMax => Combine::SMax,
-            Opcode::AtomicIMin | Opcode::ImmAtomicIMin => Combine::SMin,
-            Opcode::AtomicUMax | Opcode::ImmAtomicUMax => Combine::UMax,
-            Opcode::AtomicUMin | Opcode::ImmAtomicUMin => Combine::UMin,
-            Opcode::ImmAtomicExch => Combine::Exchange,
-            _ => Combine::Add,
-        };
+    pub(super) fn atomic(
+        &mut self,
+        instruction: &Instruction,
+        combine: Combine,
+        operands: &[Operand],
+    ) -> Result<()> {
+        // The operands are the old value if that is wanted, the memory, the address, the comparand
+        // if there is one, and the value.
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
-        let (memory, place) = (&destinations[destinations.len() - 1], &sources[0]);
+        let memory = &destinations[destinations.len() - 1];
+        let place = &sources[0];
         let value = self.source(&sources[sources.len() - 1], 1, Scalar::I32)?;
         let comparand = if sources.len() == 3 {
             self.source(&sources[1], 1, Scalar::I32)?
         } else {
             Value::NONE
         };
-        let atomic = |op| Inst::new(op, Type::I32, []).with_target(0, combine as u32);
+        let atomic = |op| Inst::new(op, Type::I32, []).with_atomic(combine);
 
         let kind = match memory.file {
-            File::Shared if self.shared(memory)?.1 == 0 => ResourceKind::RawBuffer,
+            File::Shared if self.shared(memory)?.stride == 0 => ResourceKind::RawBuffer,
             File::Shared => ResourceKind::StructuredBuffer,
             _ => self.handle(memory).map(|handle| self.b.resource(handle).kind)?,
         };
@@ -154,28 +160,24 @@ impl Lift<'_> {
             let (element, offset) = if kind == ResourceKind::RawBuffer {
                 (Value::NONE, x)
             } else {
-                (x, self.source(place, 2, Scalar::I32)?)
+                (x, self.source(place, 0b0010, Scalar::I32)?)
             };
             match self.address(memory, element, offset)? {
                 Address::Shared { object, word } => {
                     self.b.atomic(object, word, combine, value, comparand)
                 }
                 Address::Buffer { handle, .. } => {
-                    let inst = self.b.with_operands(
-                        atomic(Op::AtomicBuffer),
-                        &[handle, element, offset, value, comparand],
-                    );
+                    let access = BufferAccess { handle, element, offset, value, comparand };
+                    let inst = self.b.with_operands(atomic(Op::AtomicBuffer), &access.to_list());
                     self.b.emit(inst)
                 }
             }
         } else {
-            let (handle, coordinate) = (
-                self.handle(memory)?,
-                self.source(place, first(kind.coordinate_lanes()), Scalar::I32)?,
-            );
-            let inst = self
-                .b
-                .with_operands(atomic(Op::AtomicTexel), &[handle, coordinate, value, comparand]);
+            let handle = self.handle(memory)?;
+            let coordinate =
+                self.source(place, first_lanes(kind.coordinate_lanes()), Scalar::I32)?;
+            let access = AtomicTexel { handle, coordinate, value, comparand };
+            let inst = self.b.with_operands(atomic(Op::AtomicTexel), &access.to_list());
             self.b.emit(inst)
         };
         if destinations.len() == 2 {
@@ -196,10 +198,11 @@ impl Lift<'_> {
             Op::DecrementCounter
         };
         let handle = self.handle(&operands[1])?;
-        let place = self.b.code()[handle].imm as usize;
+        let place = self.b.code()[handle].resource();
         // The declarations of append and consume buffers do not mention the counter.
         let resource = &mut self.b.module.interface.resources[place];
-        if !std::mem::replace(&mut resource.counter, true) {
+        if !resource.counter {
+            resource.counter = true;
             resource.declared.flavour =
                 if op == Op::IncrementCounter { Flavour::Append } else { Flavour::Consume };
         }
@@ -208,19 +211,16 @@ impl Lift<'_> {
     }
 
     pub(super) fn barrier(&mut self, instruction: &Instruction) -> Result<()> {
-        let meanings = [
-            Barrier::THREADS,
-            Barrier::SHARED_MEMORY,
-            Barrier::GROUP_MEMORY,
-            Barrier::DEVICE_MEMORY,
-        ];
-        let mut barrier: Barrier =
-            lanes_of(instruction.controls as u8).map(|bit| meanings[bit]).collect();
+        let mut barrier = Barrier::empty();
+        for (bit, _, meaning) in SYNC_FLAGS {
+            barrier.set(meaning, instruction.controls & bit != 0);
+        }
+        // Only compute shaders have a group.
         if barrier == Barrier::GROUP_MEMORY && self.program.stage != Stage::Compute {
             barrier = Barrier::DEVICE_MEMORY;
         }
         if !barrier.is_empty() {
-            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_imm(barrier.bits()));
+            self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_barrier(barrier));
         }
         Ok(())
     }

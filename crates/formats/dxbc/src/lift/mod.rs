@@ -13,17 +13,19 @@ mod texture;
 mod varyings;
 mod watch;
 
-use crate::declarations::{Declarations, REGISTERS, stride};
+use crate::declarations::{Declarations, stride};
+use crate::limits::TEMPS;
 use crate::names::controls;
 use crate::{File, Instruction, Opcode, Operand, Program};
 use dxshift_container::{Container, Part};
+use dxshift_interface::limits::REGISTERS;
 use dxshift_interface::{Interface, Result, Stage, ensure, error, format_name, limits};
-use dxshift_ir::{Builder, Flags, Function, Lane, Object, Scalar, Space, Value, Variable};
+use dxshift_ir::{
+    Budget, Builder, Flags, Function, Lane, Object, Properties, Scalar, Space, Value, Variable,
+};
 use foldhash::HashMap;
 use std::ops::Range;
 
-/// Direct3D's limit on `r` registers, and on the rows of all `x` arrays together.
-const TEMPS: u32 = 4096;
 /// A phase has at most one instance for each lane of each patch constant.
 const PHASE_INSTANCES: u32 = 4 * REGISTERS as u32;
 
@@ -46,8 +48,7 @@ enum Indexable {
 #[derive(Default)]
 struct Tables {
     indexables: HashMap<u32, Indexable>,
-    /// For each `g` register, its object and its stride, which is 0 if it is raw.
-    shared: HashMap<u32, (usize, u32)>,
+    shared: HashMap<u32, memory::SharedArray>,
     /// Where each label, function body, function table and interface is in the program.
     named: HashMap<(File, u32), usize>,
     open: Vec<flow::Open>,
@@ -75,7 +76,7 @@ struct Lift<'a> {
     /// The instance of the fork or join phase that is being lifted.
     phase_instance: Option<u32>,
     /// Instructions that may still be lifted. Inlining can multiply them without making any code.
-    budget: dxshift_ir::Budget,
+    budget: Budget,
 }
 
 impl Lifter {
@@ -93,7 +94,7 @@ impl Lifter {
     /// Fills the builder's module from the container and its [`code_part`](crate::code_part).
     pub fn lift(&mut self, container: &Container, code: Part, b: &mut Builder) -> Result<()> {
         self.read_interface(container, code, &mut b.module.interface)?;
-        b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
+        b.module.properties = Properties::of_model(self.program.model);
         b.module.properties.is_arranged = true;
         b.origin = code.offset as u32;
         if self.program.temps > TEMPS {
@@ -115,7 +116,7 @@ impl Lifter {
             class_instances: None,
             chosen: [None; 2],
             phase_instance: None,
-            budget: dxshift_ir::Budget::new(limits::INSTRUCTIONS),
+            budget: Budget::new(limits::INSTRUCTIONS),
         };
         lift.module().map_err(|error| error.at(lift.b.origin as usize))
     }
@@ -179,9 +180,9 @@ impl<'a> Lift<'a> {
             })?;
         self.phase_instance = Some(0);
         self.b.module.patch = Some(self.function(|lift| {
-            phases(Opcode::HsForkPhase)
-                .chain(phases(Opcode::HsJoinPhase))
-                .try_for_each(|code| lift.patch_phase(code))?;
+            for code in phases(Opcode::HsForkPhase).chain(phases(Opcode::HsJoinPhase)) {
+                lift.patch_phase(code)?;
+            }
             lift.finish_invocation();
             Ok(())
         })?);
@@ -189,7 +190,7 @@ impl<'a> Lift<'a> {
     }
 
     fn patch_phase(&mut self, code: Range<usize>) -> Result<()> {
-        let first_variable = self.b.declare(Scalar::Untyped, 0);
+        let first_variable = self.b.variable_mark();
         self.prepare(code.clone())?;
         let counts = |at: &&Instruction| {
             matches!(at.opcode, Opcode::DclForkInstanceCount | Opcode::DclJoinInstanceCount)
@@ -224,12 +225,11 @@ impl<'a> Lift<'a> {
 
     fn declare_global(&mut self, position: usize) -> Result<()> {
         let instruction = &self.program.instructions[position];
-        let (words, word) =
-            (self.program.words(instruction), |at| self.program.word(instruction, at));
+        let word = |at| self.program.word(instruction, at);
         self.b.origin = instruction.offset;
         match instruction.opcode {
             Opcode::CustomData if instruction.controls == controls::IMMEDIATE_BUFFER => {
-                self.immediate_buffer = words.as_chunks().0;
+                (self.immediate_buffer, _) = self.program.words(instruction).as_chunks();
             }
             Opcode::DclTgsmRaw | Opcode::DclTgsmStructured => {
                 ensure!(
@@ -244,10 +244,11 @@ impl<'a> Lift<'a> {
                     if is_raw { word(0).div_ceil(4) } else { (stride / 4).saturating_mul(word(1)) };
                 let object =
                     Object::new(format_name!("g{id}"), Space::Shared, Scalar::I32.times(1), length);
-                self.tables.shared.insert(id, (self.b.declare_object(object), stride));
+                let object = self.b.declare_object(object);
+                self.tables.shared.insert(id, memory::SharedArray { object, stride });
             }
             Opcode::DclFunctionTable => {
-                drop(self.tables.named.insert((File::FunctionTable, word(0)), position))
+                self.tables.named.insert((File::FunctionTable, word(0)), position);
             }
             Opcode::DclInterface => self.declare_interface(position)?,
             Opcode::Label => self.declare_label(position),
@@ -274,6 +275,7 @@ impl<'a> Lift<'a> {
                 let [id, length, lanes] = [0, 1, 2].map(|at| self.program.word(instruction, at));
                 ensure!((1..=4).contains(&lanes), Invalid, "x{id} has {lanes} lanes");
                 let indexed = indexed.get_or_insert_with(|| self.indexed_arrays(code.clone()));
+                // As variables an array costs no instruction, but that takes literal indices.
                 let array = if length <= rows_left && indexed.binary_search(&id).is_err() {
                     rows_left -= length;
                     Indexable::Variables(
@@ -282,12 +284,8 @@ impl<'a> Lift<'a> {
                     )
                 } else {
                     let element = Scalar::Untyped.times(lanes as usize);
-                    Indexable::Object(self.b.declare_object(Object::new(
-                        format_name!("x{id}"),
-                        Space::Local,
-                        element,
-                        length,
-                    )))
+                    let object = Object::new(format_name!("x{id}"), Space::Local, element, length);
+                    Indexable::Object(self.b.declare_object(object))
                 };
                 self.tables.indexables.insert(id, array);
                 self.b.check()?;
@@ -302,21 +300,21 @@ impl<'a> Lift<'a> {
             for relative in
                 (0..operand.index_count()).filter_map(|at| program.index(operand, at).relative)
             {
-                ids.extend((operand.file == File::IndexableTemp).then_some(operand.values[0]));
+                if operand.file == File::IndexableTemp {
+                    ids.push(operand.values[0]);
+                }
                 visit(program, relative, ids);
             }
         }
         let mut ids = Vec::new();
-        let start_of = |at: usize| {
-            self.program
-                .instructions
-                .get(at)
-                .map_or(self.program.operands.len(), |it| it.first_operand as usize)
-        };
-        let operands = self.program.operands[start_of(code.start)..start_of(code.end)].iter();
-        operands
-            .filter(|operand| operand.relative != 0)
-            .for_each(|operand| visit(self.program, operand, &mut ids));
+        let Program { instructions, operands, .. } = self.program;
+        let start_of =
+            |at: usize| instructions.get(at).map_or(operands.len(), |it| it.first_operand as usize);
+        for operand in &operands[start_of(code.start)..start_of(code.end)] {
+            if operand.relative != 0 {
+                visit(self.program, operand, &mut ids);
+            }
+        }
         ids.sort_unstable();
         ids
     }
@@ -324,16 +322,13 @@ impl<'a> Lift<'a> {
     /// Sets the origin and precision for the code that `instruction` makes.
     #[inline]
     fn enter(&mut self, instruction: &Instruction, operands: &[Operand]) {
+        let is_precise = !self.declarations.is_refactorable || instruction.precise_lanes() != 0;
+        let is_narrow = operands.first().is_some_and(|result| result.min_precision().is_some());
         let mut precision = Flags::empty();
-        precision.set(
-            Flags::PRECISE,
-            !self.declarations.is_refactorable || instruction.precise_lanes() != 0,
-        );
-        precision.set(
-            Flags::MIN_PRECISION,
-            operands.first().is_some_and(|first| first.min_precision().is_some()),
-        );
-        (self.b.origin, self.b.precision) = (instruction.offset, precision);
+        precision.set(Flags::PRECISE, is_precise);
+        precision.set(Flags::MIN_PRECISION, is_narrow);
+        self.b.origin = instruction.offset;
+        self.b.precision = precision;
     }
 
     /// Lifts an instruction that is not control flow.
@@ -357,9 +352,6 @@ impl<'a> Lift<'a> {
             LdRaw | LdStructured => self.load_words(instruction, operands),
             StoreRaw | StoreStructured => self.store_words(operands),
             ImmAtomicAlloc | ImmAtomicConsume => self.counter(instruction, operands),
-            opcode if (AtomicAnd..=ImmAtomicUMin).contains(&opcode) => {
-                self.atomic(instruction, operands)
-            }
             Sync => self.barrier(instruction),
             EvalCentroid | EvalSampleIndex | EvalSnapped => {
                 self.evaluate_input(instruction, operands)
@@ -367,7 +359,10 @@ impl<'a> Lift<'a> {
             Emit | Cut | EmitThenCut | EmitStream | CutStream | EmitThenCutStream => {
                 self.emit(instruction, operands)
             }
-            _ => self.arithmetic(instruction, operands),
+            opcode => match opcode.atomic() {
+                Some(combine) => self.atomic(instruction, combine, operands),
+                None => self.arithmetic(instruction, operands),
+            },
         }
     }
 
@@ -386,7 +381,9 @@ impl<'a> Lift<'a> {
         if !resource.is_descriptor_array() {
             return Ok(self.b.handle(place, Value::NONE, false));
         }
-        let (first, count) = (resource.register.index, resource.count.unwrap_or(u32::MAX));
+        // The second index is a register of the space, and the IR counts from the range's start.
+        let first = resource.register.index;
+        let count = resource.count.unwrap_or(u32::MAX);
         let index = self.index_from(operand, 1, first)?;
         let is_inside = operand.is_relative(1) || operand.values[1].wrapping_sub(first) < count;
         ensure!(is_inside, Invalid, "{class}{} is outside its declared range", operand.values[1]);

@@ -1,15 +1,10 @@
 //! Reading and writing operands.
 
 use super::{Indexable, Lift};
-use crate::declarations::BUFFER_ROWS;
-use crate::{File, Instruction, Operand};
+use crate::limits::{BUFFER_ROWS, ROW_BYTES};
+use crate::{ALL_LANES, File, Instruction, Operand, first_lanes, token};
 use dxshift_interface::{Result, bail, ensure, format_name, lane_letters, lane_runs, lanes_of};
 use dxshift_ir::{Inst, Lane, Lanes, Object, Op, Scalar, Type, Value, Variable};
-
-/// The mask of the first `count` lanes.
-pub(super) fn first(count: usize) -> u8 {
-    (1 << count) - 1
-}
 
 impl Lift<'_> {
     /// All lanes of a value, followed by undefined ones.
@@ -88,15 +83,16 @@ impl Lift<'_> {
             return Ok(());
         }
         let scalar = if preferred == Scalar::F32 { preferred } else { Scalar::I32 };
-        let mut last = (0, Lane::UNDEFINED);
+        // A literal often repeats a number, and then the constant need not be looked up again.
+        let mut last_bits = 0;
+        let mut constant = Lane::UNDEFINED;
         for lane in lanes_of(mask).map(|position| operand.lane(position)) {
-            if operand.values[lane] != last.0 || last.1 == Lane::UNDEFINED {
-                last = (
-                    operand.values[lane],
-                    Lane::new(self.b.constant(scalar, operand.values[lane].into()), 0),
-                );
+            let bits = operand.values[lane];
+            if bits != last_bits || constant == Lane::UNDEFINED {
+                last_bits = bits;
+                constant = Lane::new(self.b.constant(scalar, bits.into()), 0);
             }
-            row[lane] = last.1;
+            row[lane] = constant;
         }
         Ok(())
     }
@@ -139,6 +135,7 @@ impl Lift<'_> {
             },
         };
         let row = self.row_of(value);
+        // A scalar system value answers to every lane of a swizzle.
         Ok(if self.b.type_of(value).lanes() == 1 && operand.file != File::IndexableTemp {
             [row[0]; 4]
         } else {
@@ -153,7 +150,7 @@ impl Lift<'_> {
     /// FXC packs unrelated arrays into the lanes of `icb`. Apart, they are smaller and each has its
     /// own type.
     fn immediate_row(&mut self, operand: &Operand, mask: u8) -> Result<[Lane; 4]> {
-        let read = lanes_of(mask).fold(0, |read, position| read | 1 << operand.lane(position));
+        let read = operand.lanes_read(mask);
         let table = *self.immediate_tables[usize::from(read)].get_or_insert_with(|| {
             // Past its end a table reads as zero anyway.
             let last = self
@@ -164,20 +161,19 @@ impl Lift<'_> {
             let data =
                 rows.iter().flat_map(|row| lanes_of(read).map(|lane| row[lane].into())).collect();
             let element = Scalar::Untyped.times(read.count_ones() as usize);
-            self.b.declare_object(Object::table(
-                format_name!("icb_{}", lane_letters(read)),
-                element,
-                data,
-            ))
+            let name = format_name!("icb_{}", lane_letters(read));
+            self.b.declare_object(Object::table(name, element, data))
         });
-        let (index, mut row) = (self.index(operand, 0)?, [Lane::UNDEFINED; 4]);
+        let index = self.index(operand, 0)?;
+        let mut row = [Lane::UNDEFINED; 4];
         let loaded = self.b.load(table, index);
         self.b.untyped_lanes(loaded).spread(read, |lane, value| row[lane] = value);
         Ok(row)
     }
 
     fn constant_row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
-        let row = self.index(operand, 1 + usize::from(self.program.has_ranges()))?;
+        let row_position = if self.program.has_ranges() { 2 } else { 1 };
+        let row = self.index(operand, row_position)?;
         let scalar = if preferred == Scalar::Bool { Scalar::I32 } else { preferred };
         if operand.is_relative(0) {
             return self.chosen_constant_row(operand, row);
@@ -192,9 +188,9 @@ impl Lift<'_> {
                 return Default::default();
             }
             // Games read past the declared size, and get what is bound there.
-            let place = self.b.code()[handle].imm as usize;
+            let place = self.b.code()[handle].resource();
             let size = &mut self.b.module.interface.resources[place].size;
-            *size = (*size).max(16 * (row as u32 + 1));
+            *size = (*size).max(ROW_BYTES * (row as u32 + 1));
         }
         let loaded = self.b.load_row(handle, row, scalar);
         std::array::from_fn(|index| Lane::new(loaded, index))
@@ -206,10 +202,8 @@ impl Lift<'_> {
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
         // Most code is scalar, and then the operand is at hand already.
         if operand.file == File::Temp && operand.extension == 0 && mask.is_power_of_two() {
-            let held = self
-                .b
-                .get(self.temp(operand).offset(operand.lane(mask.trailing_zeros() as usize)))
-                .value();
+            let lane = operand.lane(mask.trailing_zeros() as usize);
+            let held = self.b.get(self.temp(operand).offset(lane)).value();
             if self.b.type_of(held) == scalar.times(1) {
                 return Ok(held);
             }
@@ -220,13 +214,12 @@ impl Lift<'_> {
     #[inline(never)]
     fn gathered_source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<Value> {
         if operand.file == File::Immediate32
-            && operand.token & 3 == 1
+            && token::LANE_COUNT.get(operand.token) == token::ONE_LANE
             && operand.extension == 0
             && scalar != Scalar::Bool
         {
-            return Ok(self
-                .b
-                .splat(scalar.times(mask.count_ones() as usize), operand.values[0].into()));
+            let ty = scalar.times(mask.count_ones() as usize);
+            return Ok(self.b.splat(ty, operand.values[0].into()));
         }
         let lanes = self.source_lanes(operand, mask, scalar)?;
         let value = self.b.cast_lanes(lanes, scalar);
@@ -235,7 +228,7 @@ impl Lift<'_> {
 
     /// An operand as doubles. `mask` has a bit for each: the one in `xy`, and the one in `zw`.
     pub(super) fn double_source(&mut self, operand: &Operand, mask: u8) -> Result<Value> {
-        let halves = self.source_lanes(operand, 15, Scalar::I32)?;
+        let halves = self.source_lanes(operand, ALL_LANES, Scalar::I32)?;
         let doubles = Lanes::from_mask(mask, |pair| {
             let bits = self.b.cast(&halves[2 * pair..][..2], Scalar::I32);
             let double = self.b.bitcast(bits, Scalar::F64.times(1));
@@ -246,13 +239,14 @@ impl Lift<'_> {
     }
 
     pub(super) fn modify(&mut self, operand: &Operand, mut value: Value) -> Value {
-        let (negate, magnitude) = match self.b.type_of(value).scalar() {
+        let negate = match self.b.type_of(value).scalar() {
             Scalar::Bool => return value,
-            Scalar::I32 => (Op::INeg, None),
-            _ => (Op::FNeg, Some(Op::FAbs)),
+            Scalar::I32 => Op::INeg,
+            _ => Op::FNeg,
         };
-        if let Some(magnitude) = magnitude.filter(|_| operand.is_absolute()) {
-            value = self.b.unary(magnitude, value);
+        // Only floats have the modifier for the magnitude.
+        if negate == Op::FNeg && operand.is_absolute() {
+            value = self.b.unary(Op::FAbs, value);
         }
         if operand.is_negated() { self.b.unary(negate, value) } else { value }
     }
@@ -347,9 +341,9 @@ impl Lift<'_> {
                 self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes)
             }
             Indexable::Object(object) => {
-                let (index, element) =
-                    (self.index(destination, 1)?, self.b.module.objects[object].element);
-                let fits = destination.mask() <= first(element.lanes());
+                let index = self.index(destination, 1)?;
+                let element = self.b.module.objects[object].element;
+                let fits = destination.mask() <= first_lanes(element.lanes());
                 ensure!(
                     fits,
                     Invalid,

@@ -1,14 +1,13 @@
 //! Sampling, texel loads and stores, and queries.
 
 use super::Lift;
-use super::registers::first;
-use crate::{File, Instruction, Opcode, Operand};
-use dxshift_interface::{Parameter, ResourceKind, Result};
+use crate::names::controls;
+use crate::{ALL_LANES, File, Instruction, Opcode, Operand, first_lanes};
+use dxshift_interface::{Parameter, Resource, ResourceKind, Result, ensure};
 use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, TextureOperands, Type, Value};
 
-/// The return types of `resinfo`, in its controls.
-const AS_RECIPROCAL: u32 = 1;
-const AS_INTEGER: u32 = 2;
+/// `gather4_po` reads so many low bits of each offset, as a signed number.
+const GATHER_OFFSET_BITS: u64 = 6;
 
 /// [`Flags::SPARSE`] if there is a status destination.
 pub(super) fn sparse_flag(destinations: &[Operand]) -> Flags {
@@ -36,14 +35,12 @@ impl Lift<'_> {
         access: Value,
         selector: &Operand,
     ) -> Result<()> {
-        let row = self.row_of(access);
-        let is_comparison = self.b.type_of(access) == Type::F32;
-        self.write_swizzled(
-            instruction,
-            &destinations[0],
-            if is_comparison { [row[0]; 4] } else { row },
-            selector,
-        )?;
+        let mut row = self.row_of(access);
+        // A comparison gives one number, whatever the swizzle.
+        if self.b.type_of(access) == Type::F32 {
+            row = [row[0]; 4];
+        }
+        self.write_swizzled(instruction, &destinations[0], row, selector)?;
         if sparse_flag(destinations).is_empty() {
             return Ok(());
         }
@@ -54,10 +51,12 @@ impl Lift<'_> {
     pub(super) fn sample(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
         let opcode = instruction.opcode.without_feedback();
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
-        let has_offset = matches!(opcode, Opcode::Gather4Po | Opcode::Gather4PoC);
-        let (resource, sampler) =
-            (&sources[1 + usize::from(has_offset)], &sources[2 + usize::from(has_offset)]);
-        let mut further = sources[3 + usize::from(has_offset)..].iter();
+        // The sources are the coordinate, perhaps offsets, the texture, the sampler and the rest.
+        let has_offset = opcode.has_offset_operand();
+        let from_resource = if has_offset { &sources[2..] } else { &sources[1..] };
+        let resource = &from_resource[0];
+        let sampler = &from_resource[1];
+        let mut further = from_resource[2..].iter();
 
         let mut access = TextureOperands {
             texture: self.handle(resource)?,
@@ -66,16 +65,16 @@ impl Lift<'_> {
         };
         let kind = self.b.resource(access.texture).kind;
         let lanes = if opcode == Opcode::Lod { kind.dimensions() } else { kind.coordinate_lanes() };
-        access.coordinate = self.source(&sources[0], first(lanes), Scalar::F32)?;
+        access.coordinate = self.source(&sources[0], first_lanes(lanes), Scalar::F32)?;
         if has_offset && kind.dimensions() == 2 {
-            let offset = self.source(&sources[1], first(2), Scalar::I32)?;
-            access.offset = self.sign_extend(offset, 6);
+            let offset = self.source(&sources[1], first_lanes(2), Scalar::I32)?;
+            access.offset = self.sign_extend(offset, GATHER_OFFSET_BITS);
         } else if opcode != Opcode::Lod {
             access.offset = self.texel_offset(instruction, kind);
         }
         let mut next = |lift: &mut Self, lanes: usize| match further.next() {
             Some(operand) if operand.file != File::Null => {
-                lift.source(operand, first(lanes), Scalar::F32)
+                lift.source(operand, first_lanes(lanes), Scalar::F32)
             }
             _ => Ok(Value::NONE),
         };
@@ -88,6 +87,7 @@ impl Lift<'_> {
             }
             _ => {}
         }
+        // Only the forms with a status have a clamp, and 0 stands for none.
         let clamp = next(self, 1)?;
         access.clamp = if self.b.code().splat_bits(clamp) == Some(0) { Value::NONE } else { clamp };
         let op = match opcode {
@@ -102,7 +102,7 @@ impl Lift<'_> {
         }
         let has_gradients = op != Op::SampleGradient
             || access.gradients().iter().all(|gradient| gradient.is_some());
-        dxshift_interface::ensure!(has_gradients, Invalid, "{opcode} has no gradient");
+        ensure!(has_gradients, Invalid, "{opcode} has no gradient");
         let channel = if op == Op::Gather && !access.reference.is_some() {
             sampler.lane(0) as u32
         } else {
@@ -117,13 +117,15 @@ impl Lift<'_> {
         let mut access =
             TextureOperands { texture: self.handle(&sources[1])?, ..Default::default() };
         let resource = self.b.resource(access.texture);
-        let (kind, is_writable) = (resource.kind, resource.is_writable());
+        let kind = resource.kind;
+        let is_writable = resource.is_writable();
         access.coordinate =
-            self.source(&sources[0], first(kind.coordinate_lanes()), Scalar::I32)?;
+            self.source(&sources[0], first_lanes(kind.coordinate_lanes()), Scalar::I32)?;
         access.level = match sources.get(2) {
             Some(sample) if kind.is_multisampled() => self.source(sample, 1, Scalar::I32)?,
             None if kind.is_multisampled() => self.b.uint(0),
             _ if kind.has_levels() && !is_writable => {
+                // The level is the coordinate's `w`.
                 self.source(&sources[0], 0b1000, Scalar::I32)?
             }
             _ => Value::NONE,
@@ -138,15 +140,18 @@ impl Lift<'_> {
     pub(super) fn store_texel(&mut self, operands: &[Operand]) -> Result<()> {
         let handle = self.handle(&operands[0])?;
         let resource = self.b.resource(handle);
-        let (lanes, scalar) = (resource.kind.coordinate_lanes(), Scalar::from(resource.component));
-        let coordinate = self.source(&operands[1], first(lanes), Scalar::I32)?;
-        let value = self.source(&operands[2], 15, scalar)?;
+        let lanes = resource.kind.coordinate_lanes();
+        let scalar = Scalar::from(resource.component);
+        let coordinate = self.source(&operands[1], first_lanes(lanes), Scalar::I32)?;
+        let value = self.source(&operands[2], ALL_LANES, scalar)?;
         self.b.emit(Inst::new(Op::StoreTexel, Type::VOID, [handle, coordinate, value]));
         Ok(())
     }
 
     pub(super) fn query(&mut self, instruction: &Instruction, operands: &[Operand]) -> Result<()> {
-        let resource = &operands[1 + usize::from(instruction.opcode == Opcode::ResInfo)];
+        // `resinfo` has its level before the resource.
+        let resource =
+            if instruction.opcode == Opcode::ResInfo { &operands[2] } else { &operands[1] };
         let asks_rasterizer = resource.file == File::Rasterizer
             && matches!(instruction.opcode, Opcode::SampleInfo | Opcode::SamplePos);
         let handle = if asks_rasterizer { Value::NONE } else { self.handle(resource)? };
@@ -172,8 +177,8 @@ impl Lift<'_> {
                     }
                     Some(_) => self.b.uint(1),
                 };
-                let count =
-                    if instruction.controls & 1 != 0 { count } else { self.count_as_float(count) };
+                let is_integer = instruction.controls & controls::SAMPLES_AS_INTEGER != 0;
+                let count = if is_integer { count } else { self.count_as_float(count) };
                 self.row_of(count)
             }
         };
@@ -191,30 +196,36 @@ impl Lift<'_> {
         level: &Operand,
     ) -> Result<[Lane; 4]> {
         let resource = self.b.resource(handle);
-        let (kind, has_levels) =
-            (resource.kind, resource.kind.has_levels() && !resource.is_writable());
-        let (ty, level) =
-            (Scalar::I32.times(kind.size_lanes()), self.source(level, 1, Scalar::I32)?);
-        let (mut size, mut levels);
+        let kind = resource.kind;
+        let has_levels = kind.has_levels() && !resource.is_writable();
+        let ty = Scalar::I32.times(kind.size_lanes());
+        let level = self.source(level, 1, Scalar::I32)?;
+        let mut size;
+        let mut levels;
         if has_levels {
             size = self
                 .b
                 .emit(Inst::new(Op::TextureSize, ty, [handle, level]).with_flags(Flags::GUARDED));
             levels = self.b.emit(Inst::new(Op::TextureLevels, Type::I32, [handle]));
         } else {
-            let (exists, zero) = (self.b.binary_bits(Op::IEq, level, 0), self.b.splat(ty, 0));
+            // Its only level is 0, and `resinfo` gives zeros for one that does not exist.
+            let exists = self.b.binary_bits(Op::IEq, level, 0);
+            let zero = self.b.splat(ty, 0);
             size = self.b.emit(Inst::new(Op::TextureSize, ty, [handle]));
-            (size, levels) = (self.b.select(exists, size, zero), self.b.uint(1));
+            size = self.b.select(exists, size, zero);
+            levels = self.b.uint(1);
         }
-        let form = instruction.controls & 3;
-        if form != AS_INTEGER {
-            (size, levels) = (self.count_as_float(size), self.count_as_float(levels));
+        let form = instruction.controls & controls::SIZE_FORM;
+        if form != controls::SIZE_AS_INTEGER {
+            size = self.count_as_float(size);
+            levels = self.count_as_float(levels);
         }
         let mut row = self.row_of(size);
         row[3] = self.b.lane(levels, 0);
-        if form == AS_RECIPROCAL {
-            let (inverse, extents) =
-                (self.b.unary(Op::Reciprocal, size), ty.lanes() - usize::from(kind.is_array()));
+        if form == controls::SIZE_AS_RECIPROCAL {
+            let inverse = self.b.unary(Op::Reciprocal, size);
+            // The number of layers is not inverted.
+            let extents = if kind.is_array() { ty.lanes() - 1 } else { ty.lanes() };
             row[..extents].copy_from_slice(&self.row_of(inverse)[..extents]);
         }
         Ok(row)
@@ -222,8 +233,7 @@ impl Lift<'_> {
 
     /// Bytes for a raw buffer, and elements for the others.
     fn buffer_size(&mut self, handle: Value) -> Lane {
-        let resource = self.b.resource(handle);
-        let (kind, stride) = (resource.kind, resource.size);
+        let Resource { kind, size: stride, .. } = *self.b.resource(handle);
         let op = if kind == ResourceKind::TypedBuffer { Op::TextureSize } else { Op::BufferWords };
         let count = self.b.emit(Inst::new(op, Type::I32, [handle]));
         let size = match kind {

@@ -2,21 +2,28 @@
 
 use super::Lift;
 use super::arithmetic::derivative_of;
-use super::registers::first;
-use crate::declarations::{REGISTERS, side_of, stream_of};
-use crate::{File, Instruction, Opcode, Operand};
-use dxshift_interface::{Result, Side, Stage, SystemValue, Varying, bail, ensure, lanes_of};
+use crate::declarations::{side_of, stream_of};
+use crate::{ALL_LANES, File, Instruction, Opcode, Operand, first_lanes};
+use dxshift_interface::limits::REGISTERS;
+use dxshift_interface::{
+    Result, Side, Stage, SystemValue, Varying, bail, ensure, lanes_of, limits,
+};
 use dxshift_ir::{Inst, Lane, Lanes, Op, Scalar, Type, Value, VaryingId};
 use std::ops::Range;
 
 /// A pixel shader has this many targets. Its outputs without a register get the rows after them.
-const TARGETS: usize = 8;
+const TARGETS: usize = limits::TARGETS as usize;
+const COVERAGE_ROW: usize = TARGETS;
+const STENCIL_ROW: usize = TARGETS + 1;
+const DEPTH_ROW: usize = TARGETS + 2;
+/// `eval_snapped` reads so many low bits of each offset, as a signed number.
+const SNAPPED_OFFSET_BITS: u64 = 4;
 
 fn pixel_row(value: SystemValue) -> usize {
     match value {
-        SystemValue::Coverage => TARGETS,
-        SystemValue::StencilRef => TARGETS + 1,
-        _ => TARGETS + 2,
+        SystemValue::Coverage => COVERAGE_ROW,
+        SystemValue::StencilRef => STENCIL_ROW,
+        _ => DEPTH_ROW,
     }
 }
 
@@ -47,7 +54,7 @@ impl Lift<'_> {
     pub(super) fn output_registers(&self) -> usize {
         match self.program.stage {
             Stage::Compute => 0,
-            Stage::Pixel => TARGETS + 3,
+            Stage::Pixel => DEPTH_ROW + 1,
             _ => REGISTERS,
         }
     }
@@ -55,13 +62,13 @@ impl Lift<'_> {
     /// The row of variables that a destination with a constant index names.
     pub(super) fn output_register(&self, operand: &Operand) -> Option<usize> {
         let is_pixel = self.program.stage == Stage::Pixel;
-        match operand.file {
-            File::Output => {
-                Some(operand.values[0] as usize).filter(|&row| !is_pixel || row < TARGETS)
-            }
-            file => file.system_output().filter(|_| is_pixel).map(pixel_row),
-        }
-        .filter(|&row| row < self.output_registers())
+        let (row, rows) = match operand.file {
+            File::Output if is_pixel => (operand.values[0] as usize, TARGETS),
+            File::Output => (operand.values[0] as usize, self.output_registers()),
+            file if is_pixel => (pixel_row(file.system_output()?), self.output_registers()),
+            _ => return None,
+        };
+        (row < rows).then_some(row)
     }
 
     fn output_side(&self) -> Side {
@@ -83,7 +90,8 @@ impl Lift<'_> {
         for index in 0..self.b.module.interface.signature(side).len() {
             let id = VaryingId::new(side, index);
             let varying = self.b.module.varying(id);
-            let (Some(register), span) = (varying.register, varying.span()) else { continue };
+            let Some(register) = varying.register else { continue };
+            let span = varying.span();
             if self.declarations.declared[side as usize][register as usize] & span != 0 {
                 let value = self.b.load_varying(id, Value::NONE);
                 for (index, lane) in lanes_of(span).enumerate() {
@@ -101,12 +109,11 @@ impl Lift<'_> {
             let varying = self.b.module.varying(id);
             if varying.register == Some(register as u32) {
                 let span = varying.span();
-                let value = self
-                    .b
-                    .emit(Inst::new(op, self.b.module.varying_type(id), [operand]).with_imm(id.0));
-                lanes_of(span)
-                    .enumerate()
-                    .for_each(|(index, lane)| row[lane] = Lane::new(value, index));
+                let load = Inst::new(op, self.b.module.varying_type(id), [operand]);
+                let value = self.b.emit(load.with_varying(id));
+                for (index, lane) in lanes_of(span).enumerate() {
+                    row[lane] = Lane::new(value, index);
+                }
             }
         }
         row
@@ -116,6 +123,7 @@ impl Lift<'_> {
     fn index_range(&self, side: Side) -> impl Iterator<Item = (usize, u8)> + use<> {
         let ranges = self.declarations.indexable[side as usize];
         let declared = self.declarations.declared[side as usize];
+        // Without any index range, an index may reach every declared register.
         let is_stated = ranges.iter().any(|&mask| mask != 0);
         (0..REGISTERS)
             .filter(move |&row| ranges[row] != 0 || !is_stated)
@@ -130,7 +138,7 @@ impl Lift<'_> {
         side: Side,
         mut row_at: impl FnMut(&mut Self, usize) -> [Lane; 4],
     ) -> Result<[Lane; 4]> {
-        let position = operand.index_count().saturating_sub(1);
+        let position = operand.last_position();
         if !operand.is_relative(position) {
             let register = operand.values[position] as usize;
             ensure!(
@@ -142,11 +150,11 @@ impl Lift<'_> {
             return Ok(row_at(self, register));
         }
         let index = self.index(operand, position)?;
-        let read = (0..4).fold(0, |read, position| read | 1 << operand.lane(position));
+        let read = operand.lanes_read(ALL_LANES);
         let mut row = [Lane::UNDEFINED; 4];
         for (register, mask) in self.index_range(side).filter(|(_, mask)| mask & read != 0) {
-            let (is_chosen, candidate) =
-                (self.b.binary_bits(Op::IEq, index, register as u64), row_at(self, register));
+            let is_chosen = self.b.binary_bits(Op::IEq, index, register as u64);
+            let candidate = row_at(self, register);
             row = self.select_row(is_chosen, mask & read, candidate, row);
         }
         Ok(row)
@@ -164,9 +172,9 @@ impl Lift<'_> {
             };
             return self.indexed_row(operand, side, row_at);
         }
-        let vertices =
-            self.b.module.interface.vertex_count(side).filter(|_| operand.index_count() == 2);
-        let Some(vertices) = vertices else {
+        let (Some(vertices), 2) =
+            (self.b.module.interface.vertex_count(side), operand.index_count())
+        else {
             bail!(Invalid, "{} cannot be read like this here", operand.file)
         };
         let vertex = self.index(operand, 0)?;
@@ -194,8 +202,8 @@ impl Lift<'_> {
             Opcode::EvalCentroid => (Op::AtCentroid, Value::NONE),
             Opcode::EvalSampleIndex => (Op::AtSample, self.source(&operands[2], 1, Scalar::I32)?),
             _ => {
-                let offset = self.source(&operands[2], first(2), Scalar::I32)?;
-                (Op::AtOffset, self.sign_extend(offset, 4))
+                let offset = self.source(&operands[2], first_lanes(2), Scalar::I32)?;
+                (Op::AtOffset, self.sign_extend(offset, SNAPPED_OFFSET_BITS))
             }
         };
         let row = self.indexed_row(input, Side::Input, |lift, register| {
@@ -204,10 +212,8 @@ impl Lift<'_> {
         if destination.mask() == 0 {
             return Ok(());
         }
-        let value = self.b.cast(
-            &Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]),
-            Scalar::F32,
-        );
+        let lanes = Lanes::from_mask(destination.mask(), |position| row[input.lane(position)]);
+        let value = self.b.cast(&lanes, Scalar::F32);
         let value = self.modify(input, value);
         self.write_result(instruction, destination, value)
     }
@@ -222,8 +228,10 @@ impl Lift<'_> {
     /// a sample, at the start keeps them right; value numbering finds them again where they are
     /// used.
     pub(super) fn hoist_derivatives(&mut self, code: Range<usize>) -> Result<()> {
-        let instructions =
-            if self.program.stage == Stage::Pixel { &self.program.instructions[code] } else { &[] };
+        if self.program.stage != Stage::Pixel {
+            return Ok(());
+        }
+        let instructions = &self.program.instructions[code];
         let branches = |at: &Instruction| {
             matches!(
                 at.opcode,
@@ -246,13 +254,11 @@ impl Lift<'_> {
             self.enter(instruction, operands);
             if !is_sample {
                 self.derivative(opcode, operands)?;
-            } else if let Some(Ok(place)) = operands[2]
-                .file
-                .class()
-                .map(|class| self.declarations.resource(class, operands[2].values[0]))
+            } else if let Some(class) = operands[2].file.class()
+                && let Ok(place) = self.declarations.resource(class, operands[2].values[0])
             {
                 let lanes = self.b.module.interface.resources[place].kind.coordinate_lanes();
-                self.source(&operands[1], first(lanes), Scalar::F32)?;
+                self.source(&operands[1], first_lanes(lanes), Scalar::F32)?;
             }
         }
         Ok(())
@@ -261,7 +267,9 @@ impl Lift<'_> {
     pub(super) fn write_output(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         let mask = destination.mask();
         if destination.file == File::Output && destination.is_relative(0) {
-            let (index, rows) = (self.index(destination, 0)?, self.output_registers());
+            // Each register that the index can reach keeps its lanes unless it is the chosen one.
+            let index = self.index(destination, 0)?;
+            let rows = self.output_registers();
             let mut written = [Lane::UNDEFINED; 4];
             lanes.spread(mask, |position, lane| written[position] = lane);
             for (register, _) in self
@@ -269,17 +277,10 @@ impl Lift<'_> {
                 .filter(|&(row, lanes)| row < rows && lanes & mask != 0)
             {
                 let is_chosen = self.b.binary_bits(Op::IEq, index, register as u64);
-                let row = self.select_row(
-                    is_chosen,
-                    mask,
-                    written,
-                    self.variable_row(self.outputs, register),
-                );
-                self.write_variables(
-                    self.outputs.offset(4 * register),
-                    mask,
-                    Lanes::from_mask(mask, |lane| row[lane]),
-                );
+                let kept = self.variable_row(self.outputs, register);
+                let row = self.select_row(is_chosen, mask, written, kept);
+                let lanes = Lanes::from_mask(mask, |lane| row[lane]);
+                self.write_variables(self.outputs.offset(4 * register), mask, lanes);
             }
             return Ok(());
         }
@@ -294,7 +295,7 @@ impl Lift<'_> {
     fn stored_row(&self, side: Side, varying: &Varying) -> Option<usize> {
         let Some(register) = varying.register else {
             let is_written = self.program.stage == Stage::Pixel && varying.used != 0;
-            return varying.system_value.filter(|_| is_written).map(pixel_row);
+            return if is_written { varying.system_value.map(pixel_row) } else { None };
         };
         let is_declared =
             self.declarations.declared[side as usize][register as usize] & varying.span() != 0;
@@ -307,13 +308,11 @@ impl Lift<'_> {
         for index in 0..self.b.module.interface.signature(side).len() {
             let id = VaryingId::new(side, index);
             let varying = self.b.module.varying(id);
-            if let Some(row) =
-                self.stored_row(side, varying).filter(|_| u32::from(varying.stream) == stream)
+            if u32::from(varying.stream) == stream
+                && let Some(row) = self.stored_row(side, varying)
             {
-                let value = self.b.read(
-                    self.outputs.offset(4 * row + varying.first_lane()),
-                    self.b.module.varying_type(id),
-                );
+                let first = self.outputs.offset(4 * row + varying.first_lane());
+                let value = self.b.read(first, self.b.module.varying_type(id));
                 self.b.store_varying(id, 0, value, Value::NONE);
             }
         }
@@ -333,12 +332,11 @@ impl Lift<'_> {
         for index in 0..self.b.module.interface.outputs.len() {
             let id = VaryingId::new(Side::Output, index);
             let output = self.b.module.varying(id);
-            let (Some(register), span) = (output.register, output.span()) else { continue };
+            let Some(register) = output.register else { continue };
+            let span = output.span();
             let row = self.load_register(Side::Input, register as usize, Op::LoadVarying, own);
-            let value = self.b.cast(
-                &Lanes::from_mask(span, |lane| row[lane]),
-                self.b.module.varying_type(id).scalar(),
-            );
+            let lanes = Lanes::from_mask(span, |lane| row[lane]);
+            let value = self.b.cast(&lanes, self.b.module.varying_type(id).scalar());
             self.b.store_varying(id, 0, value, Value::NONE);
         }
         self.b.check()
@@ -352,13 +350,16 @@ impl Lift<'_> {
             "{opcode} is in a {} shader",
             self.program.stage
         );
-        let stream = operands.first().map_or(Ok(0), stream_of)?;
+        let stream = match operands.first() {
+            Some(operand) => stream_of(operand)?,
+            None => 0,
+        };
         if !matches!(opcode, Opcode::Cut | Opcode::CutStream) {
             self.store_outputs(stream);
-            self.b.emit(Inst::new(Op::EmitVertex, Type::VOID, []).with_imm(stream));
+            self.b.emit(Inst::new(Op::EmitVertex, Type::VOID, []).with_stream(stream));
         }
         if !matches!(opcode, Opcode::Emit | Opcode::EmitStream) {
-            self.b.emit(Inst::new(Op::EndPrimitive, Type::VOID, []).with_imm(stream));
+            self.b.emit(Inst::new(Op::EndPrimitive, Type::VOID, []).with_stream(stream));
         }
         Ok(())
     }

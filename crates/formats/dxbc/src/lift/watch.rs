@@ -13,12 +13,8 @@ impl Lift<'_> {
         ];
         self.b.find_cut_registers(|name| {
             files.into_iter().find_map(|(letter, first, count)| {
-                let number = name
-                    .strip_prefix(letter)?
-                    .parse()
-                    .ok()
-                    .filter(|&number: &usize| number < count)?;
-                Some(first.offset(4 * number))
+                let number: usize = name.strip_prefix(letter)?.parse().ok()?;
+                (number < count).then(|| first.offset(4 * number))
             })
         });
     }
@@ -45,7 +41,9 @@ impl Lift<'_> {
         {
             if let (first, 1) = self.written_rows(destination) {
                 let row = self.variable_row(first, 0);
-                lanes_of(destination.mask()).for_each(|lane| self.b.watch_result(row[lane]));
+                for lane in lanes_of(destination.mask()) {
+                    self.b.watch_result(row[lane]);
+                }
             }
         }
         self.b.cut_registers(instruction.offset);

@@ -1,8 +1,8 @@
 //! Instructions and their operands.
 
 use super::{declaration, line, literal, put};
-use crate::names::{ReturnType, controls};
-use crate::{File, Instruction, Kind, Opcode, Operand, Program, Selection};
+use crate::names::{ReturnType, SYNC_FLAGS, controls};
+use crate::{ALL_LANES, File, Instruction, Kind, Opcode, Operand, Program, Selection, token};
 use dxshift_interface::{MinPrecision, lane_letters};
 
 /// Deeper constructs are not indented further, so that the listing grows in step with the code.
@@ -19,7 +19,9 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
         if matches!(opcode, Opcode::Else | Opcode::EndIf | Opcode::EndLoop | Opcode::EndSwitch) {
             depth = depth.saturating_sub(1);
         }
-        (0..depth.min(MOST_INDENTS)).for_each(|_| out.push_str("  "));
+        for _ in 0..depth.min(MOST_INDENTS) {
+            out.push_str("  ");
+        }
         starts.push((instruction.offset, out.len()));
         if opcode.is_declaration() {
             declaration::print(out, program, instruction)
@@ -34,25 +36,33 @@ pub(super) fn program(out: &mut String, program: &Program, starts: &mut Vec<(u32
 }
 
 pub(super) fn return_types(out: &mut String, types: u32) {
-    let [x, y, z, w] = [0, 4, 8, 12]
-        .map(|shift| ReturnType::from_code(types >> shift & 15).map_or("?", ReturnType::name));
+    let [x, y, z, w] = std::array::from_fn(|lane| {
+        ReturnType::from_code(token::return_type(lane).get(types)).map_or("?", ReturnType::name)
+    });
     put!(out, "({x},{y},{z},{w})");
 }
 
 fn mnemonic(out: &mut String, instruction: &Instruction) {
-    let (opcode, controls) = (instruction.opcode, instruction.controls);
+    let Instruction { opcode, controls, .. } = *instruction;
     out.push_str(opcode.name());
     if opcode.has_test() {
         out.push_str(if controls & controls::NOT_ZERO != 0 { "_nz" } else { "_z" });
     }
     // For `sync` this bit means `ugroup`, and FXC prints both.
-    out.push_str(if instruction.saturates() { "_sat" } else { "" });
-    let (offsets, shape) = (instruction.texel_offsets(), instruction.resource_shape());
-    out.push_str(if offsets.is_some() { "_aoffimmi" } else { "" });
-    out.push_str(if shape.is_some() { "_indexable" } else { "" });
+    if instruction.saturates() {
+        out.push_str("_sat");
+    }
+    let offsets = instruction.texel_offsets();
+    let shape = instruction.resource_shape();
+    if offsets.is_some() {
+        out.push_str("_aoffimmi");
+    }
+    if shape.is_some() {
+        out.push_str("_indexable");
+    }
     match instruction.precise_lanes() {
         0 => {}
-        15 => out.push_str(" [precise]"),
+        ALL_LANES => out.push_str(" [precise]"),
         lanes => put!(out, " [precise({})]", lane_letters(lanes)),
     }
     if let Some([u, v, w]) = offsets {
@@ -67,18 +77,26 @@ fn mnemonic(out: &mut String, instruction: &Instruction) {
         return_types(out, types);
     }
     match opcode {
-        Opcode::ResInfo => out.push_str(["", "_rcpfloat", "_uint", ""][controls as usize & 3]),
-        Opcode::SampleInfo if controls & 1 != 0 => out.push_str("_uint"),
+        Opcode::ResInfo => match controls & controls::SIZE_FORM {
+            controls::SIZE_AS_RECIPROCAL => out.push_str("_rcpfloat"),
+            controls::SIZE_AS_INTEGER => out.push_str("_uint"),
+            _ => {}
+        },
+        Opcode::SampleInfo if controls & controls::SAMPLES_AS_INTEGER != 0 => out.push_str("_uint"),
         Opcode::Sync => {
-            let suffixes = [(8, "_uglobal"), (4, "_ugroup"), (2, "_g"), (1, "_t")].into_iter();
-            out.extend(suffixes.filter(|(bit, _)| controls & bit != 0).map(|(_, suffix)| suffix));
+            for (bit, suffix, _) in SYNC_FLAGS {
+                if controls & bit != 0 {
+                    put!(out, "_{suffix}");
+                }
+            }
         }
         _ => {}
     }
 }
 
 fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
-    let (opcode, operands) = (instruction.opcode, program.operands(instruction));
+    let opcode = instruction.opcode;
+    let operands = program.operands(instruction);
     mnemonic(out, instruction);
     if opcode != Opcode::Sync {
         out.push(' ');
@@ -89,24 +107,26 @@ fn operation(out: &mut String, program: &Program, instruction: &Instruction) {
         .find(|destination| destination.file != File::Null || opcode == Opcode::IMul);
     let is_arithmetic = !opcode.operands().contains(&Kind::Object) && result.is_some();
     for (position, (operand, &kind)) in operands.iter().zip(opcode.operands()).enumerate() {
-        out.push_str(if position == 0 { "" } else { ", " });
+        if position > 0 {
+            out.push_str(", ");
+        }
         let is_converted =
             is_arithmetic && position >= opcode.destinations() && kind == opcode.operands()[0];
-        let is_condition = matches!(opcode, Opcode::MovC) && position == 1;
-        let computed = result.filter(|_| is_converted && !is_condition).map(Operand::min_precision);
-        // FXC takes these for integer instructions, because of their offsets.
-        let is_gather = matches!(opcode.without_feedback(), Opcode::Gather4Po | Opcode::Gather4PoC);
-        let kind = if is_gather && position == opcode.destinations() { Kind::Int } else { kind };
-        Printer { program, kind, computed }.operand(out, operand);
+        let is_condition = opcode == Opcode::MovC && position == 1;
+        let computed =
+            if is_converted && !is_condition { result.map(Operand::min_precision) } else { None };
+        Printer { program, kind: opcode.listed_kind(position), computed }.operand(out, operand);
     }
     if opcode == Opcode::InterfaceCall {
         return put!(out, "[{}]", program.word(instruction, 0));
     }
-    let (words, first_source) =
-        (program.words(instruction), operands.get(opcode.destinations()).map(|it| it.file));
+    let words = program.words(instruction);
+    let first_source = operands.get(opcode.destinations()).map(|source| source.file);
     if words != crate::encode::padding(opcode, instruction.extensions, first_source) {
         out.push_str(PADDING_NOTE);
-        words.iter().for_each(|word| put!(out, " {word:#x}"));
+        for word in words {
+            put!(out, " {word:#x}");
+        }
     }
 }
 
@@ -121,13 +141,19 @@ pub(super) struct Printer<'a> {
 
 impl Printer<'_> {
     pub fn operand(self, out: &mut String, operand: &Operand) {
-        out.push_str(if operand.is_negated() { "-" } else { "" });
-        out.push_str(if operand.is_absolute() { "|" } else { "" });
+        if operand.is_negated() {
+            out.push('-');
+        }
+        if operand.is_absolute() {
+            out.push('|');
+        }
         match operand.file {
             File::Immediate32 | File::Immediate64 => self.literal(out, operand),
             _ => self.register(out, operand),
         }
-        out.push_str(if operand.is_absolute() { "|" } else { "" });
+        if operand.is_absolute() {
+            out.push('|');
+        }
         let name = |precision: Option<MinPrecision>| precision.map_or("def32", MinPrecision::name);
         match (operand.min_precision(), self.computed) {
             (own, Some(computed)) if own != computed => {
@@ -136,7 +162,9 @@ impl Printer<'_> {
             (Some(own), _) => put!(out, " {{{own}}}"),
             _ => {}
         }
-        out.push_str(if operand.is_non_uniform() { " { nonuniform }" } else { "" });
+        if operand.is_non_uniform() {
+            out.push_str(" { nonuniform }");
+        }
     }
 
     fn literal(self, out: &mut String, operand: &Operand) {
@@ -144,16 +172,20 @@ impl Printer<'_> {
         let separator = if self.kind == Kind::Any { "," } else { ", " };
         put!(out, "{}(", operand.file);
         if operand.file == File::Immediate64 {
-            for (at, &[low, high]) in
-                operand.values.as_chunks().0.iter().take(if is_scalar { 1 } else { 2 }).enumerate()
-            {
-                out.push_str(if at == 0 { "" } else { ", " });
+            let (pairs, _) = operand.values.as_chunks();
+            let count = if is_scalar { 1 } else { 2 };
+            for (at, &[low, high]) in pairs[..count].iter().enumerate() {
+                if at > 0 {
+                    out.push_str(", ");
+                }
                 literal::double(out, u64::from(high) << 32 | u64::from(low));
             }
         } else {
-            for (at, &bits) in operand.values.iter().take(if is_scalar { 1 } else { 4 }).enumerate()
-            {
-                out.push_str(if at == 0 { "" } else { separator });
+            let count = if is_scalar { 1 } else { 4 };
+            for (at, &bits) in operand.values[..count].iter().enumerate() {
+                if at > 0 {
+                    out.push_str(separator);
+                }
                 literal::word(out, bits, self.kind);
             }
         }
@@ -162,15 +194,16 @@ impl Printer<'_> {
 
     fn register(self, out: &mut String, operand: &Operand) {
         let file = operand.file;
-        let is_range = self.program.has_ranges() && file.class().is_some();
-        out.extend(
-            file.name()
-                .chars()
-                .map(|letter| if is_range { letter.to_ascii_uppercase() } else { letter }),
-        );
+        let start = out.len();
+        out.push_str(file.name());
+        // From model 5.1 on, capitals mark a range of registers.
+        if self.program.has_ranges() && file.class().is_some() {
+            out[start..].make_ascii_uppercase();
+        }
         let is_vertex =
             matches!(file, File::Input | File::InputControlPoint | File::OutputControlPoint)
                 && operand.index_count() == 2;
+        // The first index joins the name, as in `cb0[1]`, unless it picks a vertex or a row.
         let has_number = !is_vertex && !matches!(file, File::ImmediateBuffer | File::This);
         for position in 0..operand.index_count() {
             let index = self.program.index(operand, position);

@@ -2,8 +2,8 @@
 
 use super::code::{Printer, return_types};
 use super::{literal, put};
-use crate::names::{Dimension, GlobalFlag, SamplerMode, SystemName, controls};
-use crate::{Instruction, Kind, Opcode, Program};
+use crate::names::{Dimension, GlobalFlag, SamplerMode, SystemName, VIEW_SUFFIXES, controls};
+use crate::{File, Instruction, Kind, Opcode, Program, token};
 use dxshift_interface::{
     Domain, InputPrimitive, Interpolation, Partitioning, TessellatorOutput, Topology,
 };
@@ -19,8 +19,8 @@ fn list(prefix: &str, ids: &[u32]) -> String {
 }
 
 pub(super) fn print(out: &mut String, program: &Program, instruction: &Instruction) {
-    let (opcode, controls, words) =
-        (instruction.opcode, instruction.controls, program.words(instruction));
+    let Instruction { opcode, controls, .. } = *instruction;
+    let words = program.words(instruction);
     let word = |position| program.word(instruction, position);
     if opcode == Opcode::CustomData {
         return custom_data(out, controls, words);
@@ -30,23 +30,20 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
         if operand.file.class().is_some() {
             return resource(out, program, instruction);
         }
-        if (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&opcode) && controls & 15 != 0 {
-            put!(out, " {}", named(Interpolation::from_code, controls & 15));
+        if opcode.declares_interpolation() && instruction.declared_mode() != 0 {
+            put!(out, " {}", named(Interpolation::from_code, instruction.declared_mode()));
         }
         out.push(' ');
         Printer { program, kind: Kind::Object, computed: None }.operand(out, operand);
     }
     match opcode {
-        Opcode::DclInputSgv
-        | Opcode::DclInputSiv
-        | Opcode::DclInputPsSgv
-        | Opcode::DclInputPsSiv
-        | Opcode::DclOutputSgv
-        | Opcode::DclOutputSiv => put!(out, ", {}", named(SystemName::from_code, word(0))),
+        _ if opcode.declares_system_value() => {
+            put!(out, ", {}", named(SystemName::from_code, word(0)))
+        }
         Opcode::DclTgsmRaw | Opcode::DclTgsmStructured => put!(out, ", {}", list("", words)),
         Opcode::DclIndexableTemp => put!(out, " x{}[{}], {}", word(0), word(1), word(2)),
         Opcode::DclGlobalFlags => {
-            let set = GlobalFlag::ALL.iter().filter(|&&flag| controls >> flag as u32 & 1 != 0);
+            let set = GlobalFlag::ALL.iter().filter(|flag| flag.is_in(controls));
             put!(out, " {}", set.map(|flag| flag.name()).collect::<Vec<_>>().join(" | "));
         }
         Opcode::DclOutputTopology => put!(out, " {} ", named(Topology::from_code, controls)),
@@ -74,9 +71,12 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
             put!(out, " ft{} = {{{}}}", word(0), list("fb", words.get(2..).unwrap_or_default()))
         }
         Opcode::DclInterface => {
-            out.push_str(if controls & controls::DYNAMIC != 0 { "_dynamicindexed" } else { "" });
+            if controls & controls::DYNAMIC != 0 {
+                out.push_str("_dynamicindexed");
+            }
+            let length = token::INTERFACE_LENGTH.get(word(2));
             let tables = list("ft", words.get(3..).unwrap_or_default());
-            put!(out, " fp{}[{}][{}] = {{{tables}}}", word(0), word(2) >> 16, word(1));
+            put!(out, " fp{}[{length}][{}] = {{{tables}}}", word(0), word(1));
         }
         _ if !words.is_empty() => put!(out, " {}", list("", words)),
         _ => {}
@@ -84,27 +84,23 @@ pub(super) fn print(out: &mut String, program: &Program, instruction: &Instructi
 }
 
 fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
-    let (opcode, controls, first_word) =
-        (instruction.opcode, instruction.controls, program.word(instruction, 0));
+    let Instruction { opcode, controls, .. } = *instruction;
+    let first_word = program.word(instruction, 0);
     let operand = &program.operands(instruction)[0];
     let is_typed = matches!(opcode, Opcode::DclResource | Opcode::DclUavTyped);
     if is_typed {
-        put!(out, "_{}", named(Dimension::from_code, controls & 31));
-        if Dimension::from_code(controls & 31)
-            .and_then(Dimension::kind)
-            .is_some_and(|kind| kind.is_multisampled())
-        {
-            put!(out, "({})", controls >> 5 & 0x7f);
+        let dimension = token::DECLARED_DIMENSION.get(controls);
+        put!(out, "_{}", named(Dimension::from_code, dimension));
+        if Dimension::typed_kind(dimension).is_some_and(|kind| kind.is_multisampled()) {
+            put!(out, "({})", token::DECLARED_SAMPLES.get(controls));
         }
     }
-    if matches!(opcode, Opcode::DclUavTyped | Opcode::DclUavRaw | Opcode::DclUavStructured) {
-        let suffixes = [
-            (controls::COHERENT, "_glc"),
-            (controls::ORDERED, "_rov"),
-            (controls::COUNTER, "_opc"),
-        ]
-        .into_iter();
-        out.extend(suffixes.filter(|(bit, _)| controls & bit != 0).map(|(_, suffix)| suffix));
+    if opcode.declared_file() == Some(File::UnorderedAccess) {
+        for (suffix, bit) in VIEW_SUFFIXES {
+            if controls & bit != 0 {
+                put!(out, "_{suffix}");
+            }
+        }
     }
     out.push(' ');
     if is_typed {
@@ -112,16 +108,11 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
         out.push(' ');
     }
     let [id, first, last, _] = operand.values;
-    let is_upper_case = program.has_ranges() || opcode == Opcode::DclConstantBuffer;
-    put!(
-        out,
-        "{}{id}",
-        if is_upper_case {
-            operand.file.name().to_ascii_uppercase()
-        } else {
-            operand.file.to_string()
-        }
-    );
+    let start = out.len();
+    put!(out, "{}{id}", operand.file);
+    if program.has_ranges() || opcode == Opcode::DclConstantBuffer {
+        out[start..].make_ascii_uppercase();
+    }
     match last {
         _ if !program.has_ranges() => {}
         u32::MAX => put!(out, "[{first}:*]"),
@@ -136,7 +127,9 @@ fn resource(out: &mut String, program: &Program, instruction: &Instruction) {
             };
             put!(out, "[{}], {access}", if program.has_ranges() { first_word } else { first });
         }
-        Opcode::DclSampler => put!(out, ", {}", named(SamplerMode::from_code, controls & 15)),
+        Opcode::DclSampler => {
+            put!(out, ", {}", named(SamplerMode::from_code, instruction.declared_mode()))
+        }
         Opcode::DclResourceStructured | Opcode::DclUavStructured => put!(out, ", {first_word}"),
         _ => {}
     }
@@ -150,13 +143,18 @@ fn custom_data(out: &mut String, class: u32, words: &[u32]) {
         // Debug messages and the like do nothing on a device; their words let an assembler keep
         // them.
         put!(out, "customdata {class}");
-        return words.iter().for_each(|word| put!(out, ", {word:#010x}"));
+        for word in words {
+            put!(out, ", {word:#010x}");
+        }
+        return;
     }
     out.push_str("dcl_immediateConstantBuffer { ");
     for (index, row) in words.chunks(4).enumerate() {
         out.push_str(if index == 0 { "{ " } else { ",\n                              { " });
         for (lane, &bits) in row.iter().enumerate() {
-            out.push_str(if lane == 0 { "" } else { ", " });
+            if lane > 0 {
+                out.push_str(", ");
+            }
             literal::word(out, bits, Kind::Any);
         }
         out.push('}');

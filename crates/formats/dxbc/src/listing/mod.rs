@@ -7,6 +7,7 @@ mod literal;
 mod reflection;
 pub(crate) mod signature;
 
+use crate::names::GlobalFlag;
 use crate::{Opcode, Program, names::controls};
 use dxshift_container::{Container, Part, definitions::Definitions, linkage::Linkage};
 use dxshift_interface::{Feature, Result};
@@ -19,7 +20,9 @@ macro_rules! line {
 
 /// Appends formatted text to a `String`.
 macro_rules! put {
-    ($out:expr, $($format:tt)*) => {{ let _ = std::fmt::Write::write_fmt($out, format_args!($($format)*)); }};
+    ($out:expr, $($format:tt)*) => {{
+        let _ = std::fmt::Write::write_fmt($out, format_args!($($format)*));
+    }};
 }
 use {line, put};
 
@@ -59,19 +62,24 @@ pub fn listing_with_starts(
     }
     level9::programs(out, container)?;
     code::program(out, &program, starts);
-    let slots = container.find(&[b"STAT"]).map_or(Ok(0), |part| part.reader().word())?;
+    let slots = match container.find(&[b"STAT"]) {
+        Some(part) => part.reader().word()?,
+        None => 0,
+    };
     line!(out, "// Approximately {slots} instruction slots used");
     Ok(text)
 }
 
 fn notes(out: &mut String, container: &Container, program: &Program) {
-    let has = |test: &dyn Fn(Opcode, u32) -> bool| {
-        program.instructions.iter().any(|at| test(at.opcode, at.controls))
-    };
-    let is_early = has(&|opcode, flags| {
-        opcode == Opcode::DclGlobalFlags
-            && flags >> crate::names::GlobalFlag::EarlyDepthStencil as u32 & 1 != 0
+    let is_early = program.instructions.iter().any(|instruction| {
+        instruction.opcode == Opcode::DclGlobalFlags
+            && GlobalFlag::EarlyDepthStencil.is_in(instruction.controls)
     });
+    let needs_debug_layer =
+        program.instructions.iter().any(|instruction| match instruction.opcode {
+            Opcode::CustomData => instruction.controls == controls::MESSAGE,
+            opcode => opcode == Opcode::Abort,
+        });
     let mut needs: Vec<&str> = container
         .features()
         .iter()
@@ -79,19 +87,18 @@ fn notes(out: &mut String, container: &Container, program: &Program) {
         .map(Feature::name)
         .collect();
     if is_early {
-        needs.insert(
-            usize::from(container.features().contains(Feature::Doubles)),
-            "Early depth-stencil",
-        );
+        // FXC lists it after the doubles, and before all else.
+        let place = if container.features().contains(Feature::Doubles) { 1 } else { 0 };
+        needs.insert(place, "Early depth-stencil");
     }
     if !needs.is_empty() {
         line!(out, "//\n// Note: shader requires additional functionality:");
-        needs.iter().for_each(|need| line!(out, "//       {need}"));
+        for need in needs {
+            line!(out, "//       {need}");
+        }
         line!(out, "//");
     }
-    if has(&|opcode, class| {
-        opcode == Opcode::Abort || opcode == Opcode::CustomData && class == controls::MESSAGE
-    }) {
+    if needs_debug_layer {
         line!(out, "//\n// Note: SHADER WILL ONLY WORK WITH THE DEBUG SDK LAYER ENABLED.\n//");
     }
 }

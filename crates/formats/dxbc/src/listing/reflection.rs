@@ -1,10 +1,20 @@
 //! The tables of buffers, bindings and classes.
 
 use super::{Comment, line, put};
-use crate::names::ReturnType;
+use crate::names::{ReturnType, input_flags};
 use dxshift_container::definitions::{Binding, Definitions, InputKind};
 use dxshift_container::linkage::Linkage;
 use dxshift_interface::{Member, Model, RegisterClass, Result, TypeClass};
+
+/// An offset or a first slot that a variable does not have.
+const ABSENT: u32 = u32::MAX;
+
+/// The Dim column for each `D3D_SRV_DIMENSION`.
+#[rustfmt::skip]
+const DIMENSIONS: [&str; 12] = [
+    "NA", "buf", "1d", "1darray", "2d", "2darray", "2dMS", "2darrayMS", "3d", "cube", "cubearray",
+    "buf",
+];
 
 pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()> {
     let buffers = definitions.buffers()?;
@@ -14,39 +24,12 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
     line!(out, "// Buffer Definitions: \n//");
     for buffer in &buffers {
         line!(out, "// {} {}\n// {{\n//", buffer.kind, Comment(&buffer.name));
-        for (index, (variable, &[texture, textures, sampler, samplers])) in
-            buffer.layout.members.iter().zip(&buffer.object_slots).enumerate()
-        {
-            let has_offset = variable.offset != u32::MAX;
+        let variables = buffer.layout.members.iter().zip(&buffer.object_slots);
+        for (index, (variable, &[texture, textures, sampler, samplers])) in variables.enumerate() {
             member(out, variable, index, 0, 1);
-            if has_offset {
-                put!(out, " Size: {:>5}", variable.size)
-            } else {
-                out.push_str(" Size:   N/A")
-            }
-            line!(out, "{}", if variable.used { "" } else { " [unused]" });
-            for (index, row) in
-                variable.default.iter().flat_map(|words| words.chunks(4)).enumerate()
-            {
-                out.push_str(if index == 0 { "//      = " } else { "//        " });
-                row.iter().for_each(|word| put!(out, "{word:#010x} "));
-                line!(out);
-            }
-            for (title, letter, first, count) in
-                [("Texture", 't', texture, textures), ("Sampler", 's', sampler, samplers)]
-            {
-                match count {
-                    _ if first == u32::MAX => {}
-                    0 => {}
-                    1 => line!(out, "{:40}// {title}:   {letter}{first}", ""),
-                    _ => line!(
-                        out,
-                        "{:40}// {title}s: {letter}{first}-{letter}{}",
-                        "",
-                        first.wrapping_add(count - 1)
-                    ),
-                }
-            }
+            size_and_default(out, variable);
+            slots(out, "Texture", 't', texture, textures);
+            slots(out, "Sampler", 's', sampler, samplers);
         }
         line!(out, "//\n// }}\n//");
     }
@@ -54,9 +37,40 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
     Ok(())
 }
 
+fn size_and_default(out: &mut String, variable: &Member) {
+    if variable.offset == ABSENT {
+        out.push_str(" Size:   N/A");
+    } else {
+        put!(out, " Size: {:>5}", variable.size);
+    }
+    line!(out, "{}", if variable.used { "" } else { " [unused]" });
+    for (index, row) in variable.default.iter().flat_map(|words| words.chunks(4)).enumerate() {
+        out.push_str(if index == 0 { "//      = " } else { "//        " });
+        for word in row {
+            put!(out, "{word:#010x} ");
+        }
+        line!(out);
+    }
+}
+
+/// The registers of the textures or samplers that a variable holds.
+fn slots(out: &mut String, title: &str, letter: char, first: u32, count: u32) {
+    if first == ABSENT || count == 0 {
+        return;
+    }
+    let last = first.wrapping_add(count - 1);
+    if count == 1 {
+        line!(out, "{:40}// {title}:   {letter}{first}", "");
+    } else {
+        line!(out, "{:40}// {title}s: {letter}{first}-{letter}{last}", "");
+    }
+}
+
 /// Prints a member up to its offset, without ending the line.
 fn member(out: &mut String, variable: &Member, index: usize, base: u32, depth: usize) {
-    let (ty, offset, indent) = (&variable.ty, base.wrapping_add(variable.offset), 4 * depth - 1);
+    let ty = &variable.ty;
+    let offset = base.wrapping_add(variable.offset);
+    let indent = 4 * depth - 1;
     let mut declaration = Comment(&ty.to_string()).to_string();
     if matches!(ty.class, TypeClass::Struct | TypeClass::InterfaceClass) {
         if index > 0 {
@@ -73,13 +87,10 @@ fn member(out: &mut String, variable: &Member, index: usize, base: u32, depth: u
         line!(out, "//");
         declaration = "}".into();
     }
-    let length = if ty.elements <= u32::from(ty.class == TypeClass::Struct) {
-        String::new()
-    } else {
-        format!("[{}]", ty.elements)
-    };
+    let is_array = if ty.class == TypeClass::Struct { ty.elements > 1 } else { ty.elements > 0 };
+    let length = if is_array { format!("[{}]", ty.elements) } else { String::new() };
     let text = format!("//{:indent$}{declaration} {}{length};", "", Comment(&variable.name));
-    if variable.offset == u32::MAX {
+    if variable.offset == ABSENT {
         put!(out, "{text:<40}// Offset:  N/A")
     } else {
         put!(out, "{text:<40}// Offset: {offset:>4}")
@@ -94,14 +105,10 @@ pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()
     let has_ids = definitions.model >= Model::new(5, 1);
     let (id_title, id_rule) = if has_ids { ("      ID", " -------") } else { ("", "") };
     line!(out, "// Resource Bindings:\n//");
-    line!(
-        out,
-        "// Name                                 Type  Format         Dim{id_title}      HLSL Bind  Count"
-    );
-    line!(
-        out,
-        "// ------------------------------ ---------- ------- -----------{id_rule} -------------- ------"
-    );
+    put!(out, "// Name                                 Type  Format         Dim");
+    line!(out, "{id_title}      HLSL Bind  Count");
+    put!(out, "// ------------------------------ ---------- ------- -----------");
+    line!(out, "{id_rule} -------------- ------");
     for binding in &bindings {
         let [kind, format, dimension] = describe(binding);
         put!(out, "// {:<30} {kind:>10} {format:>7} {dimension:>11}", Comment(&binding.name));
@@ -122,9 +129,8 @@ pub(super) fn bindings(out: &mut String, definitions: &Definitions) -> Result<()
 
 /// The Type, Format and Dim columns.
 fn describe(binding: &Binding) -> [String; 3] {
-    const COMPARISON: u32 = 2;
     let kind = match binding.kind {
-        InputKind::Sampler if binding.flags & COMPARISON != 0 => "sampler_c",
+        InputKind::Sampler if binding.flags & input_flags::COMPARISON != 0 => "sampler_c",
         InputKind::ConstantBuffer | InputKind::TextureBuffer | InputKind::Sampler => {
             binding.kind.name()
         }
@@ -141,27 +147,13 @@ fn describe(binding: &Binding) -> [String; 3] {
         InputKind::Consume => ("struct", "consume"),
         InputKind::StructuredWithCounter => ("struct", "r/w+cnt"),
         InputKind::Texture | InputKind::WritableTyped => {
-            let names = [
-                "NA",
-                "buf",
-                "1d",
-                "1darray",
-                "2d",
-                "2darray",
-                "2dMS",
-                "2darrayMS",
-                "3d",
-                "cube",
-                "cubearray",
-                "buf",
-            ];
-            let name = names.get(binding.dimension as usize).unwrap_or(&"?");
+            let name = DIMENSIONS.get(binding.dimension as usize).unwrap_or(&"?");
             let samples = if name.ends_with("MS") && binding.samples != 0 {
                 binding.samples.to_string()
             } else {
                 String::new()
             };
-            let lanes = ["", "2", "3", "4"][binding.flags as usize >> 2 & 3];
+            let lanes = ["", "2", "3", "4"][input_flags::LAST_LANE.get(binding.flags) as usize];
             let component =
                 ReturnType::from_code(binding.return_type).map_or("?", ReturnType::name);
             return [kind.into(), format!("{component}{lanes}"), format!("{name}{samples}")];
@@ -201,9 +193,13 @@ pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
         let next = first + u64::from(range.count);
         let last = if range.count > 1 { format!("-{}", next - 1) } else { String::new() };
         put!(out, "// | Type ID  | {first:>3}{last:<4} |");
-        range.choices.iter().for_each(|(class, _)| put!(out, "{class:<5}"));
+        for (class, _) in &range.choices {
+            put!(out, "{class:<5}");
+        }
         out.push_str("\n// | Table ID |         |");
-        range.choices.iter().for_each(|(_, table)| put!(out, "{table:<5}"));
+        for (_, table) in &range.choices {
+            put!(out, "{table:<5}");
+        }
         line!(out, "\n{RULE}");
         first = next;
     }

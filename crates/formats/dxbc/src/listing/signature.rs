@@ -9,10 +9,7 @@ use dxshift_interface::{Domain, Interpolation, Result, Side, Stage, SystemValue,
 pub(crate) const TITLES: [&str; 3] = ["Input", "Output", "Patch Constant"];
 
 pub(super) fn tables(out: &mut String, container: &Container, program: &Program) -> Result<()> {
-    let controls = |opcode| {
-        program.instructions.iter().find(|at| at.opcode == opcode).map_or(0, |at| at.controls)
-    };
-    let domain = Domain::from_code(controls(Opcode::DclTessDomain));
+    let domain = Domain::from_code(setting(program, Opcode::DclTessDomain));
     let mut runs_per_sample = false;
     for side in [Side::Patch, Side::Input, Side::Output] {
         let title = TITLES[side as usize];
@@ -23,13 +20,17 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
         line!(out, "// Name                 Index   Mask Register SysValue  Format   Used");
         line!(out, "// -------------------- ----- ------ -------- -------- ------- ------");
         let has_streams = elements.iter().any(|element| element.stream != 0);
-        elements.iter().for_each(|element| row(out, element, side, domain, has_streams));
+        for element in &elements {
+            row(out, element, side, domain, has_streams);
+        }
         if elements.is_empty() {
             line!(out, "// no {title}");
         } else {
             line!(out, "//");
         }
-        out.push_str(if side == Side::Output { "" } else { "//\n" });
+        if side != Side::Output {
+            line!(out, "//");
+        }
         runs_per_sample |=
             elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
     }
@@ -38,15 +39,26 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
         return Ok(());
     }
     runs_per_sample |= program.instructions.iter().any(|instruction| {
-        (Opcode::DclInputPs..=Opcode::DclInputPsSiv).contains(&instruction.opcode)
-            && Interpolation::from_code(instruction.controls & 15)
+        instruction.opcode.declares_interpolation()
+            && Interpolation::from_code(instruction.declared_mode())
                 .is_some_and(Interpolation::is_per_sample)
     });
     if runs_per_sample && program.stage == Stage::Pixel {
         line!(out, "// Pixel Shader runs at sample frequency\n//");
     }
+    tessellation(out, program);
+    Ok(())
+}
+
+/// The controls of a declaration, or 0 without one.
+fn setting(program: &Program, opcode: Opcode) -> u32 {
+    let declaration = program.instructions.iter().find(|instruction| instruction.opcode == opcode);
+    declaration.map_or(0, |declaration| declaration.controls)
+}
+
+fn tessellation(out: &mut String, program: &Program) {
     let name = |names: &[&'static str], opcode| {
-        names.get(controls(opcode) as usize).copied().unwrap_or("?")
+        names.get(setting(program, opcode) as usize).copied().unwrap_or("?")
     };
     if matches!(program.stage, Stage::Hull | Stage::Domain) {
         let points = if program.stage == Stage::Hull {
@@ -54,32 +66,20 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
         } else {
             Opcode::DclInputControlPointCount
         };
-        line!(
-            out,
-            "// Tessellation Domain   # of control points\n// -------------------- --------------------"
-        );
-        line!(
-            out,
-            "// {:<20} {:>20}\n//",
-            name(&["?", "Isoline", "Triangle", "Quadrilateral"], Opcode::DclTessDomain),
-            controls(points)
-        );
+        let domain = name(&["?", "Isoline", "Triangle", "Quadrilateral"], Opcode::DclTessDomain);
+        line!(out, "// Tessellation Domain   # of control points");
+        line!(out, "// -------------------- --------------------");
+        line!(out, "// {domain:<20} {:>20}\n//", setting(program, points));
     }
     if program.stage == Stage::Hull {
         let outputs = ["?", "Point", "Line", "Clockwise Triangles", "Counter-Clockwise Triangles"];
         let spacings = ["?", "Integer", "Integer Power of 2", "Odd Fractional", "Even Fractional"];
-        line!(
-            out,
-            "// Tessellation Output Primitive  Partitioning Type \n// ------------------------------ ------------------"
-        );
-        line!(
-            out,
-            "// {:<30} {:<18}\n//",
-            name(&outputs, Opcode::DclTessOutputPrimitive),
-            name(&spacings, Opcode::DclTessPartitioning)
-        );
+        let output = name(&outputs, Opcode::DclTessOutputPrimitive);
+        let spacing = name(&spacings, Opcode::DclTessPartitioning);
+        line!(out, "// Tessellation Output Primitive  Partitioning Type ");
+        line!(out, "// ------------------------------ ------------------");
+        line!(out, "// {output:<30} {spacing:<18}\n//");
     }
-    Ok(())
 }
 
 fn row(out: &mut String, element: &Varying, side: Side, domain: Option<Domain>, has_streams: bool) {
@@ -101,7 +101,8 @@ fn row(out: &mut String, element: &Varying, side: Side, domain: Option<Domain>, 
     };
     let format =
         element.min_precision.map_or(element.component.name(), |precision| precision.name());
-    let (index, meaning) = (element.index, system_name(element, domain));
+    let index = element.index;
+    let meaning = system_name(element.system_value, index, domain);
     let gap = if register.len() > 8 { "    " } else { " " };
     line!(
         out,
@@ -118,8 +119,13 @@ fn special_register(element: &Varying, side: Side) -> &'static str {
     }
 }
 
-pub(crate) fn system_name(element: &Varying, domain: Option<Domain>) -> &'static str {
-    let Some(value) = element.system_value else { return "NONE" };
+/// The SysValue column.
+pub(crate) fn system_name(
+    value: Option<SystemValue>,
+    index: u32,
+    domain: Option<Domain>,
+) -> &'static str {
+    let Some(value) = value else { return "NONE" };
     match (value, domain) {
         (SystemValue::Position, _) => "POS",
         (SystemValue::ClipDistance, _) => "CLIPDST",
@@ -131,7 +137,7 @@ pub(crate) fn system_name(element: &Varying, domain: Option<Domain>) -> &'static
         (SystemValue::InstanceId, _) => "INSTID",
         (SystemValue::IsFrontFace, _) => "FFACE",
         (SystemValue::SampleIndex, _) => "SAMPLE",
-        (SystemValue::TessFactor, Some(Domain::Isoline)) if element.index == 0 => "LINEDEN",
+        (SystemValue::TessFactor, Some(Domain::Isoline)) if index == 0 => "LINEDEN",
         (SystemValue::TessFactor, Some(Domain::Isoline)) => "LINEDET",
         (SystemValue::TessFactor, Some(Domain::Triangle)) => "TRIEDGE",
         (SystemValue::TessFactor, _) => "QUADEDGE",

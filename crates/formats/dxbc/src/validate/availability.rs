@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::names::GlobalFlag;
-use crate::{Kind, Opcode};
+use crate::{Kind, Opcode, Program};
 use dxshift_interface::{Feature, Model, Result, Stage, ensure};
 
 /// The stages that have an opcode, unless all do.
@@ -34,30 +34,18 @@ fn stages_of(opcode: Opcode) -> Option<&'static [Stage]> {
 fn model_of(opcode: Opcode) -> Model {
     use Opcode::*;
     match opcode {
-        Lod | Gather4 | SamplePos | SampleInfo => Model::new(4, 1),
         // Devices of model 4 may offer compute shaders and these buffers.
-        DclThreadGroup
-        | DclUavRaw
-        | DclUavStructured
-        | DclTgsmStructured
-        | DclResourceRaw
-        | DclResourceStructured
-        | LdRaw
-        | StoreRaw
-        | LdStructured
-        | StoreStructured
-        | Sync
-        | BufInfo => Model::new(4, 0),
-        // Microsoft numbered the opcodes as it added them.
-        _ if opcode as u32 >= HsDecls as u32 => Model::new(5, 0),
-        _ => Model::new(4, 0),
+        DclThreadGroup | DclUavRaw | DclUavStructured | DclTgsmStructured => Model::new(4, 0),
+        DclResourceRaw | DclResourceStructured | BufInfo | Sync => Model::new(4, 0),
+        LdRaw | StoreRaw | LdStructured | StoreStructured => Model::new(4, 0),
+        _ => opcode.since(),
     }
 }
 
 impl Checker<'_> {
     pub(super) fn check_availability(&self, opcode: Opcode) -> Result<()> {
         use Opcode::*;
-        let (stage, model) = (self.program.stage, self.program.model);
+        let Program { stage, model, .. } = *self.program;
         let has_opcode = stages_of(opcode).is_none_or(|stages| stages.contains(&stage));
         ensure!(has_opcode, Invalid, "{stage} shaders have no {opcode}");
         ensure!(model >= model_of(opcode), Invalid, "Shader Model {model} has no {opcode}");
@@ -70,31 +58,20 @@ impl Checker<'_> {
             need_flag(GlobalFlag::Doubles)?;
         }
         match opcode {
-            DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD => {
-                need_flag(GlobalFlag::DoubleExtensions)
-            }
+            _ if opcode.extends_doubles() => need_flag(GlobalFlag::DoubleExtensions),
             Msad => need_flag(GlobalFlag::ShaderExtensions),
             DclResourceRaw | DclResourceStructured
                 if model.major == 4 && stage != Stage::Compute =>
             {
                 need_flag(GlobalFlag::RawAndStructuredBuffers)
             }
-            _ if opcode == CheckAccess || opcode != opcode.without_feedback() => {
-                self.need_feature(Feature::TiledResources, opcode)
-            }
+            _ if opcode.needs_tiles() => self.need_feature(Feature::TiledResources, opcode),
             _ => Ok(()),
         }
     }
 
     pub(super) fn check_flags_against_features(&self) -> Result<()> {
-        let pairs = [
-            (GlobalFlag::Doubles, Feature::Doubles),
-            (GlobalFlag::DoubleExtensions, Feature::DoubleExtensions),
-            (GlobalFlag::ShaderExtensions, Feature::ShaderExtensions),
-            (GlobalFlag::MinimumPrecision, Feature::MinimumPrecision),
-            (GlobalFlag::RawAndStructuredBuffers, Feature::RawBuffersInModel4),
-        ];
-        for (flag, feature) in pairs {
+        for (flag, feature) in GlobalFlag::FEATURES {
             let agree = self.has_flag(flag) == self.features.contains(feature);
             ensure!(
                 agree,

@@ -1,10 +1,8 @@
 //! The nesting of control flow.
 
+use crate::limits::NESTING;
 use crate::{File, Instruction, Opcode, Program};
 use dxshift_interface::{Result, bail, ensure};
-
-/// Constructs inside one another (Functional Specification 7.2).
-const NESTING: usize = 64;
 
 enum Construct {
     If { has_else: bool },
@@ -57,10 +55,11 @@ impl Flow {
             }
             (EndIf, Some(Construct::If { .. })) => {
                 self.open.pop();
+                // The code after an `if` is out of reach only if both arms have left.
                 has_left = self.first_arms.pop() == Some(true) && self.has_left;
             }
             (EndLoop, Some(Construct::Loop)) | (EndSwitch, Some(Construct::Switch { .. })) => {
-                _ = self.open.pop()
+                self.open.pop();
             }
             (Case, Some(Construct::Switch { cases, .. })) => {
                 let literal = &program.operands(instruction)[0];

@@ -1,16 +1,9 @@
 //! The rules of single opcodes: above all, which kinds of resource each takes.
 
 use super::Checker;
-use super::varyings::register_of;
 use crate::names::{ReturnType, SamplerMode, SystemName};
-use crate::{File, Instruction, Opcode, Operand};
+use crate::{ALL_LANES, File, Instruction, Opcode, Operand};
 use dxshift_interface::{Interpolation, Model, ResourceKind, Result, Stage, ensure};
-
-/// The bits of `sync`.
-const THREADS: u32 = 1;
-const SHARED_MEMORY: u32 = 2;
-const VIEWS_IN_GROUP: u32 = 4;
-const VIEWS_GLOBALLY: u32 = 8;
 
 /// Whether an opcode works on this kind of resource in this file.
 fn takes(opcode: Opcode, file: File, kind: ResourceKind) -> bool {
@@ -44,8 +37,9 @@ fn takes(opcode: Opcode, file: File, kind: ResourceKind) -> bool {
 impl Checker<'_> {
     pub(super) fn check_instruction(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, operands) =
-            (instruction.opcode.without_feedback(), self.program.operands(instruction));
+        let opcode = instruction.opcode.without_feedback();
+        let operands = self.program.operands(instruction);
+        // What class linkage computes is known only when the shader is bound.
         for operand in operands.iter().filter(|operand| !operand.is_relative(0)) {
             match operand.file {
                 File::Resource | File::UnorderedAccess | File::Shared => {
@@ -62,6 +56,7 @@ impl Checker<'_> {
             EvalSnapped | EvalSampleIndex | EvalCentroid => self.check_evaluation(&operands[1])?,
             Sync => self.check_sync(instruction.controls)?,
             SampleB => {
+                // It follows the coordinate, the texture and the sampler.
                 let bias = &operands[instruction.opcode.destinations() + 3];
                 let fits = bias.file != File::Immediate32
                     || (-16.0..=15.99).contains(&f32::from_bits(bias.values[0]));
@@ -85,7 +80,8 @@ impl Checker<'_> {
 
     fn check_access(&mut self, opcode: Opcode, operand: &Operand) -> Result<()> {
         use Opcode::*;
-        let (file, number, model) = (operand.file, operand.values[0], self.program.model);
+        let file = operand.file;
+        let number = operand.values[0];
         let Some(resource) = self.resources.get_mut(&(file, number)) else { return Ok(()) };
         let kind = resource.kind;
         ensure!(
@@ -100,17 +96,17 @@ impl Checker<'_> {
                 ensure!(!is_integer, Invalid, "{opcode} cannot filter the integers of t{number}");
                 let compares_layers = matches!(opcode, SampleC | SampleCLz) && kind.is_array();
                 ensure!(
-                    !compares_layers || model > Model::new(4, 0),
+                    !compares_layers || self.program.model > Model::new(4, 0),
                     Invalid,
                     "model 4.0 cannot compare in an array"
                 );
             }
             StoreUavTyped => {
-                ensure!(operand.mask() == 15, Invalid, "{opcode} must write four lanes")
+                ensure!(operand.mask() == ALL_LANES, Invalid, "{opcode} must write four lanes")
             }
             StoreRaw | StoreStructured => {
                 ensure!(
-                    matches!(operand.mask(), 1 | 3 | 7 | 15),
+                    matches!(operand.mask(), 0b0001 | 0b0011 | 0b0111 | 0b1111),
                     Invalid,
                     "{opcode} must write from x on, without gaps"
                 );
@@ -123,7 +119,7 @@ impl Checker<'_> {
                     "the counter of u{number} goes both ways"
                 );
             }
-            _ if opcode.name().contains("atomic") && kind.has_texels() => {
+            _ if opcode.atomic().is_some() && kind.has_texels() => {
                 ensure!(is_integer, Invalid, "{opcode} needs integers in u{number}");
             }
             _ => {}
@@ -141,7 +137,7 @@ impl Checker<'_> {
         );
         let mode = if compares { SamplerMode::Comparison } else { SamplerMode::Default };
         ensure!(
-            sampler.declaration.controls & 15 == mode as u32,
+            sampler.declaration.declared_mode() == mode as u32,
             Invalid,
             "{opcode} needs a sampler of {mode}"
         );
@@ -151,7 +147,7 @@ impl Checker<'_> {
     fn check_evaluation(&self, input: &Operand) -> Result<()> {
         ensure!(input.file == File::Input, Invalid, "only an input can be evaluated");
         for declared in self.phase.varyings.iter().filter(|it| it.file == File::Input) {
-            if declared.register == register_of(input) {
+            if declared.register == input.last_index() {
                 ensure!(
                     declared.name != Some(SystemName::Position),
                     Invalid,
@@ -169,15 +165,18 @@ impl Checker<'_> {
     }
 
     fn check_sync(&self, bits: u32) -> Result<()> {
-        let views = bits & (VIEWS_IN_GROUP | VIEWS_GLOBALLY);
-        ensure!(views != 0 || bits & SHARED_MEMORY != 0, Invalid, "sync orders no memory");
+        use crate::names::controls::{
+            SYNC_SHARED_MEMORY, SYNC_THREADS, SYNC_VIEWS_GLOBALLY, SYNC_VIEWS_IN_GROUP,
+        };
+        let views = bits & (SYNC_VIEWS_IN_GROUP | SYNC_VIEWS_GLOBALLY);
+        ensure!(views != 0 || bits & SYNC_SHARED_MEMORY != 0, Invalid, "sync orders no memory");
         ensure!(
-            views != VIEWS_IN_GROUP | VIEWS_GLOBALLY,
+            views != SYNC_VIEWS_IN_GROUP | SYNC_VIEWS_GLOBALLY,
             Invalid,
             "sync has two scopes for writable views"
         );
         let has_group = self.program.stage == Stage::Compute;
-        let needs_group = bits & (THREADS | SHARED_MEMORY | VIEWS_IN_GROUP) != 0;
+        let needs_group = bits & (SYNC_THREADS | SYNC_SHARED_MEMORY | SYNC_VIEWS_IN_GROUP) != 0;
         ensure!(
             has_group || !needs_group,
             Invalid,

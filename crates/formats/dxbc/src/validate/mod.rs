@@ -16,14 +16,13 @@ mod stages;
 mod tests;
 mod varyings;
 
+use crate::limits::{BUFFER_ROWS, TEMPS};
 use crate::names::{GlobalFlag, controls};
 use crate::{File, Instruction, Opcode, Program};
 use dxshift_container::Container;
+use dxshift_interface::limits::STREAMS;
 use dxshift_interface::{Feature, Features, Interface, Result, bail, ensure};
 use std::collections::BTreeMap;
-
-/// The most `r` registers and rows of `x` arrays, together.
-const TEMPS: u32 = 4096;
 
 /// Checks a container of Shader Model 4 or 5.
 ///
@@ -114,25 +113,16 @@ impl<'a> Checker<'a> {
         use Opcode::*;
         let word = |position| self.program.word(instruction, position);
         match instruction.opcode {
-            DclResource
-            | DclResourceRaw
-            | DclResourceStructured
-            | DclUavTyped
-            | DclUavRaw
-            | DclUavStructured
-            | DclConstantBuffer
-            | DclSampler
-            | DclTgsmRaw
-            | DclTgsmStructured => self.declare_resource(instruction)?,
-            DclInput | DclInputSgv | DclInputSiv | DclInputPs | DclInputPsSgv | DclInputPsSiv
-            | DclOutput | DclOutputSgv | DclOutputSiv => self.declare_varying(instruction)?,
+            DclTgsmRaw | DclTgsmStructured => self.declare_resource(instruction)?,
+            opcode if opcode.declared_file().is_some() => self.declare_resource(instruction)?,
+            opcode if opcode.declares_varying() => self.declare_varying(instruction)?,
             DclIndexRange => self.phase.index_ranges.push(instruction),
             DclTemps => {
                 ensure!(self.phase.temps.is_none(), Invalid, "the temporaries are declared twice");
                 self.phase.temps = Some(word(0));
             }
             DclIndexableTemp => {
-                let (number, rows, lanes) = (word(0), word(1), word(2));
+                let [number, rows, lanes] = [0, 1, 2].map(word);
                 ensure!(
                     rows > 0 && (1..=4).contains(&lanes),
                     Invalid,
@@ -144,7 +134,9 @@ impl<'a> Checker<'a> {
             CustomData => self.declare_immediate_buffer(instruction)?,
             DclStream => self.declare_stream(instruction)?,
             // Each stream or phase has one of these, and class linkage has many.
-            DclOutputTopology => _ = self.settings.insert(DclOutputTopology, instruction),
+            DclOutputTopology => {
+                self.settings.insert(DclOutputTopology, instruction);
+            }
             DclForkInstanceCount | DclJoinInstanceCount | DclFunctionBody | DclFunctionTable
             | DclInterface => {}
             opcode => {
@@ -162,8 +154,7 @@ impl<'a> Checker<'a> {
             Invalid,
             "the immediate constant buffer is declared twice"
         );
-        let fits = words.is_multiple_of(4)
-            && (1..=crate::declarations::BUFFER_ROWS).contains(&(words / 4));
+        let fits = words.is_multiple_of(4) && (1..=BUFFER_ROWS).contains(&(words / 4));
         ensure!(fits, Invalid, "the immediate constant buffer has {words} words");
         self.immediate_rows = Some(words / 4);
         Ok(())
@@ -172,7 +163,7 @@ impl<'a> Checker<'a> {
     fn declare_stream(&mut self, instruction: &Instruction) -> Result<()> {
         let stream = self.program.operands(instruction)[0].values[0];
         ensure!(
-            stream < 4 && !self.streams.contains(&stream),
+            (stream as usize) < STREAMS && !self.streams.contains(&stream),
             Invalid,
             "m{stream} cannot be declared here"
         );
@@ -199,11 +190,8 @@ impl<'a> Checker<'a> {
     }
 
     fn has_flag(&self, flag: GlobalFlag) -> bool {
-        let flags = self
-            .settings
-            .get(&Opcode::DclGlobalFlags)
-            .map_or(0, |declaration| declaration.controls);
-        flags & (1 << flag as u32) != 0
+        let declaration = self.settings.get(&Opcode::DclGlobalFlags);
+        declaration.is_some_and(|declaration| flag.is_in(declaration.controls))
     }
 
     fn need_feature(&self, feature: Feature, what: impl std::fmt::Display) -> Result<()> {

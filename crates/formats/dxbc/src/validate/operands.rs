@@ -1,10 +1,10 @@
 //! The form of each operand, and that it names what was declared.
 
 use super::Checker;
-use super::varyings::register_of;
-use crate::declarations::{BUFFER_ROWS, side_of};
+use crate::declarations::side_of;
+use crate::limits::BUFFER_ROWS;
 use crate::names::{GlobalFlag, controls};
-use crate::{File, Instruction, Kind, Opcode, Operand, Selection};
+use crate::{ALL_LANES, File, Instruction, Kind, Opcode, Operand, Selection};
 use dxshift_interface::{MinPrecision, Result, bail, ensure};
 
 /// The swizzles that keep each double whole: `xyzw`, `xyxy`, `zwxy` and `zwzw`.
@@ -93,7 +93,8 @@ impl Checker<'_> {
             ensure!(is_allowed, Invalid, "an index is not one lane of an r or x register");
             self.check_reference(relative, false)?;
         }
-        let (file, [first, second, ..]) = (operand.file, operand.values);
+        let file = operand.file;
+        let [first, second, ..] = operand.values;
         match file {
             File::Temp => {
                 ensure!(first < self.phase.temps.unwrap_or(0), Invalid, "r{first} is not declared")
@@ -148,29 +149,28 @@ impl Checker<'_> {
     }
 
     fn check_constant(&self, operand: &Operand) -> Result<()> {
-        let (number, row_position) = (operand.values[0], operand.index_count().saturating_sub(1));
+        let number = operand.values[0];
         if operand.is_relative(0) {
             return Ok(());
         }
         let Some(buffer) = self.resources.get(&(File::ConstantBuffer, number)) else {
             bail!(Invalid, "cb{number} is not declared")
         };
-        if operand.is_relative(row_position) {
+        if operand.is_relative(operand.last_position()) {
             let is_dynamic = buffer.declaration.controls & controls::DYNAMIC != 0;
             ensure!(is_dynamic, Invalid, "cb{number} is indexed, but not declared so");
         } else {
             // A size of 0 stands for the largest.
-            let (row, rows) = (
-                operand.values[row_position],
-                if buffer.size == 0 { BUFFER_ROWS } else { buffer.size },
-            );
+            let rows = if buffer.size == 0 { BUFFER_ROWS } else { buffer.size };
+            let row = operand.last_index();
             ensure!(row < rows, Invalid, "cb{number} has no row {row}");
         }
         Ok(())
     }
 
     fn check_varying(&self, operand: &Operand, is_destination: bool) -> Result<()> {
-        let (file, register) = (operand.file, register_of(operand));
+        let file = operand.file;
+        let register = operand.last_index();
         ensure!(
             is_destination == (file == File::Output),
             Invalid,
@@ -179,16 +179,16 @@ impl Checker<'_> {
         if operand.index_count() == 2 && !operand.is_relative(0) {
             let vertex = operand.values[0];
             ensure!(
-                Some(vertex) < self.vertices_of(file),
+                self.vertices_of(file).is_some_and(|vertices| vertex < vertices),
                 Invalid,
                 "{file} has no vertex {vertex}"
             );
         }
-        if operand.is_relative(operand.index_count().saturating_sub(1)) {
+        if operand.is_relative(operand.last_position()) {
             let covers = |range: &&Instruction| {
                 let start = &self.program.operands(range)[0];
                 start.file == file
-                    && register.wrapping_sub(register_of(start)) < self.program.word(range, 0)
+                    && register.wrapping_sub(start.last_index()) < self.program.word(range, 0)
             };
             ensure!(
                 self.phase.index_ranges.iter().any(covers),
@@ -211,10 +211,7 @@ impl Checker<'_> {
 
 /// The lanes that an operand names, whether or not the instruction uses them.
 fn lanes_named(operand: &Operand, is_destination: bool) -> u8 {
-    if is_destination {
-        return operand.mask();
-    }
-    (0..4).fold(0, |lanes, position| lanes | 1 << operand.lane(position))
+    if is_destination { operand.mask() } else { operand.lanes_read(ALL_LANES) }
 }
 
 fn check_destination(opcode: Opcode, operand: &Operand, kind: Kind) -> Result<()> {

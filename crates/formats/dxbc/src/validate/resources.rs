@@ -1,13 +1,17 @@
 //! The declarations of buffers, textures, samplers and shared memory.
 
 use super::Checker;
-use crate::declarations::BUFFER_ROWS;
+use crate::limits::{BASIC_VIEW_SLOTS, BUFFER_ROWS, STRIDE_BYTES, slots};
 use crate::names::{Dimension, ReturnType, SamplerMode, controls};
-use crate::{File, Instruction, Opcode, Operand};
-use dxshift_interface::{Feature, Model, ResourceKind, Result, Stage, bail, ensure};
+use crate::{File, Instruction, Opcode, Operand, Program, token};
+use dxshift_interface::{Feature, Model, RegisterClass, ResourceKind, Result, Stage, bail, ensure};
 
-/// The bytes of the largest element of a structured buffer.
-const STRIDE: u32 = 2048;
+/// The registers of a declaration of Shader Model 5.1.
+struct RegisterRange {
+    space: u32,
+    first: u32,
+    last: u32,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Declared<'a> {
@@ -24,7 +28,7 @@ pub(super) struct Declared<'a> {
 impl Declared<'_> {
     /// What the first lane of its texels reads as.
     pub fn return_type(&self) -> Option<ReturnType> {
-        ReturnType::from_code(self.size & 15)
+        ReturnType::of_first_lane(self.size)
     }
 }
 
@@ -37,16 +41,15 @@ fn kind_of(declaration: &Instruction) -> Option<ResourceKind> {
         DclResourceStructured | DclUavStructured | DclTgsmStructured => {
             Some(ResourceKind::StructuredBuffer)
         }
-        _ => {
-            Dimension::from_code(declaration.controls & 31)?.kind().filter(|kind| kind.has_texels())
-        }
+        _ => Dimension::typed_kind(token::DECLARED_DIMENSION.get(declaration.controls)),
     }
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_resource(&mut self, declaration: &'a Instruction) -> Result<()> {
         let operand = &self.program.operands(declaration)[0];
-        let (file, number) = (operand.file, operand.values[0]);
+        let file = operand.file;
+        let number = operand.values[0];
         let Some(kind) = kind_of(declaration) else {
             bail!(Invalid, "{file}{number} has no known dimension")
         };
@@ -72,57 +75,66 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// The space, and the first and the last register, of a declaration of Shader Model 5.1.
-    fn range_of(&self, declaration: &Instruction) -> (u32, u32, u32) {
+    fn range_of(&self, declaration: &Instruction) -> RegisterRange {
         let [_, first, last, _] = self.program.operands(declaration)[0].values;
-        (self.program.words(declaration).last().copied().unwrap_or(0), first, last)
+        let space = self.program.words(declaration).last().copied().unwrap_or(0);
+        RegisterRange { space, first, last }
+    }
+
+    /// The declared resources of one file, in the order of their numbers.
+    pub(super) fn resources_in(&self, file: File) -> impl Iterator<Item = (u32, &Declared<'a>)> {
+        let of_file = self.resources.range((file, 0)..=(file, u32::MAX));
+        of_file.map(|(&(_, number), declared)| (number, declared))
     }
 
     fn check_slot(&self, declaration: &Instruction, operand: &Operand) -> Result<()> {
-        let (file, number) = (operand.file, operand.values[0]);
+        let file = operand.file;
+        let number = operand.values[0];
         if file == File::Shared {
             return Ok(());
         }
         if self.program.has_ranges() {
-            let (space, first, last) = self.range_of(declaration);
-            ensure!(first <= last, Invalid, "the range of {file}{number} is empty");
-            for (_, other) in self.resources.range((file, 0)..=(file, u32::MAX)) {
-                let (other_space, other_first, other_last) = self.range_of(other.declaration);
-                let overlaps = space == other_space && first <= other_last && other_first <= last;
+            let own = self.range_of(declaration);
+            ensure!(own.first <= own.last, Invalid, "the range of {file}{number} is empty");
+            for (_, other) in self.resources_in(file) {
+                let other = self.range_of(other.declaration);
+                let overlaps =
+                    own.space == other.space && own.first <= other.last && other.first <= own.last;
                 ensure!(!overlaps, Invalid, "the range of {file}{number} overlaps another");
             }
             return Ok(());
         }
-        let slots = match file {
-            File::ConstantBuffer => 14,
-            File::Sampler => 16,
-            File::Resource => 128,
-            _ if self.program.model.major == 4 => 1,
-            _ if self.features.contains(Feature::UavSlots64) => 64,
-            _ => 8,
+        let class = file.class().unwrap_or(RegisterClass::UnorderedAccess);
+        let slots = match class {
+            RegisterClass::UnorderedAccess if self.program.model.major == 4 => 1,
+            RegisterClass::UnorderedAccess if !self.features.contains(Feature::UavSlots64) => {
+                BASIC_VIEW_SLOTS
+            }
+            _ => slots(class),
         };
         ensure!(number < slots, Invalid, "{file}{number} is past the {slots} slots");
         Ok(())
     }
 
     fn check_shape(&self, file: File, declared: &Declared) -> Result<()> {
-        let (kind, size, controls) = (declared.kind, declared.size, declared.declaration.controls);
-        let (stage, model) = (self.program.stage, self.program.model);
+        let Declared { kind, size, declaration, .. } = *declared;
+        let Program { stage, model, .. } = *self.program;
         match kind {
             ResourceKind::ConstantBuffer => {
                 ensure!(size <= BUFFER_ROWS, Invalid, "a constant buffer has {size} rows")
             }
             ResourceKind::Sampler => {
                 ensure!(
-                    SamplerMode::from_code(controls & 15).is_some(),
+                    SamplerMode::from_code(declaration.declared_mode()).is_some(),
                     Invalid,
                     "a sampler has no known mode"
                 );
             }
             ResourceKind::RawBuffer if file != File::Shared => {}
             ResourceKind::RawBuffer | ResourceKind::StructuredBuffer => {
-                let fits =
-                    size > 0 && size.is_multiple_of(4) && (size <= STRIDE || file == File::Shared);
+                let fits = size > 0
+                    && size.is_multiple_of(4)
+                    && (size <= STRIDE_BYTES || file == File::Shared);
                 ensure!(fits, Invalid, "a buffer cannot have elements of {size} bytes");
             }
             _ => {
@@ -132,7 +144,11 @@ impl<'a> Checker<'a> {
                     "a {kind} has no known return type"
                 );
                 // A writable view has its flags where a texture has its number of samples.
-                let samples = if file == File::Resource { controls >> 5 & 0x7f } else { 0 };
+                let samples = if file == File::Resource {
+                    token::DECLARED_SAMPLES.get(declaration.controls)
+                } else {
+                    0
+                };
                 ensure!(
                     kind.is_multisampled() || samples == 0,
                     Invalid,
@@ -145,7 +161,7 @@ impl<'a> Checker<'a> {
                         "Shader Model 4.0 has no {kind}"
                     );
                     let is_allowed =
-                        !kind.is_multisampled() || samples > 0 && stage == Stage::Pixel;
+                        !kind.is_multisampled() || (samples > 0 && stage == Stage::Pixel);
                     ensure!(
                         is_allowed,
                         Invalid,
@@ -158,8 +174,9 @@ impl<'a> Checker<'a> {
     }
 
     fn check_writable(&self, number: u32, declared: &Declared) -> Result<()> {
-        let (kind, flags, stage) =
-            (declared.kind, declared.declaration.controls, self.program.stage);
+        let kind = declared.kind;
+        let flags = declared.declaration.controls;
+        let stage = self.program.stage;
         ensure!(!kind.is_multisampled() && !kind.is_cube(), Invalid, "a {kind} cannot be writable");
         let may_count = kind == ResourceKind::StructuredBuffer;
         ensure!(

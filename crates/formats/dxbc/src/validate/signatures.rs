@@ -1,8 +1,10 @@
 //! The signature parts, by themselves.
 
-use crate::declarations::REGISTERS;
+use crate::ALL_LANES;
+use crate::limits::MODEL_4_0_REGISTERS;
+use dxshift_interface::limits::{REGISTERS, STREAMS, TARGETS};
 use dxshift_interface::{
-    ComponentType, Interface, Result, Side, Stage, SystemValue, Varying, ensure,
+    ComponentType, Interface, Model, Result, Side, Stage, SystemValue, Varying, ensure,
 };
 
 /// Clip and cull distances together.
@@ -31,7 +33,7 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
                 "the {side} {varying} overlaps another"
             );
         }
-        for stream in 0..4 {
+        for stream in 0..STREAMS as u8 {
             check_distances(signature, stream)?;
         }
     }
@@ -39,20 +41,20 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
 }
 
 fn registers_of(interface: &Interface, side: Side) -> u32 {
-    let is_model_4_0 = (interface.model.major, interface.model.minor) == (4, 0);
+    let is_model_4_0 = interface.model == Model::new(4, 0);
     match (interface.stage, side) {
-        (Stage::Pixel, Side::Output) => 8,
-        (Stage::Vertex, _) | (Stage::Geometry, Side::Input) if is_model_4_0 => 16,
+        (Stage::Pixel, Side::Output) => TARGETS,
+        (Stage::Vertex, _) | (Stage::Geometry, Side::Input) if is_model_4_0 => MODEL_4_0_REGISTERS,
         _ => REGISTERS as u32,
     }
 }
 
 fn check_type(varying: &Varying) -> Result<()> {
     use SystemValue::*;
-    let (is_float, is_scalar) =
-        (varying.component == ComponentType::Float32, varying.mask.count_ones() == 1);
+    let is_float = varying.component == ComponentType::Float32;
+    let is_scalar = varying.mask.count_ones() == 1;
     let fits = match varying.system_value {
-        Some(Position) => is_float && varying.mask == 15,
+        Some(Position) => is_float && varying.mask == ALL_LANES,
         Some(ClipDistance | CullDistance) => is_float,
         Some(Depth | DepthGreaterEqual | DepthLessEqual | TessFactor | InsideTessFactor) => {
             is_float && is_scalar
@@ -84,7 +86,8 @@ fn check_type(varying: &Varying) -> Result<()> {
 }
 
 fn check_distances(signature: &[Varying], stream: u8) -> Result<()> {
-    let (mut lanes, mut registers) = (0, Vec::new());
+    let mut lanes = 0;
+    let mut registers = Vec::new();
     for varying in signature.iter().filter(|varying| varying.stream == stream) {
         if matches!(
             varying.system_value,

@@ -1,7 +1,9 @@
 //! What each stage must declare, and the limits on it.
 
 use super::Checker;
+use crate::limits::{ThreadGroup, thread_group};
 use crate::{File, Opcode};
+use dxshift_interface::limits::STREAMS;
 use dxshift_interface::{
     Domain, InputPrimitive, Partitioning, Result, Stage, TessellatorOutput, Topology, bail, ensure,
 };
@@ -10,6 +12,8 @@ const CONTROL_POINTS: u32 = 32;
 /// The numbers that one invocation of a geometry shader may emit.
 const EMITTED_NUMBERS: u32 = 1024;
 const GEOMETRY_INSTANCES: u32 = 32;
+/// The shared memory of each thread of a compute shader of model 4.
+const MODEL_4_THREAD_BYTES: u128 = 256;
 
 impl Checker<'_> {
     /// The number that a declaration holds in its first token.
@@ -67,15 +71,16 @@ impl Checker<'_> {
 
         let topology = self.setting(Opcode::DclOutputTopology).and_then(Topology::from_code);
         let is_strip = matches!(topology, Some(Topology::LineStrip | Topology::TriangleStrip));
-        let is_known = topology == Some(Topology::PointList) || is_strip && self.streams.len() <= 1;
+        let is_known =
+            topology == Some(Topology::PointList) || (is_strip && self.streams.len() <= 1);
         ensure!(
-            is_known || self.streams.is_empty() && topology.is_none(),
+            is_known || (self.streams.is_empty() && topology.is_none()),
             Invalid,
             "the output topology is not allowed"
         );
 
         let vertices = self.demanded_word(Opcode::DclMaxOut, 0)?;
-        for stream in 0..4 {
+        for stream in 0..STREAMS as u32 {
             let outputs = self
                 .phase
                 .varyings
@@ -136,8 +141,8 @@ impl Checker<'_> {
         let side = |axis| self.demanded_word(Opcode::DclThreadGroup, axis).map(u128::from);
         let (x, y, z) = (side(0)?, side(1)?, side(2)?);
         let is_model_4 = self.program.model.major == 4;
-        let (most_threads, most_layers, most_bytes) =
-            if is_model_4 { (768, 1, 16384) } else { (1024, 64, 32768) };
+        let ThreadGroup { threads: most_threads, layers: most_layers, shared_bytes: most_bytes } =
+            thread_group(is_model_4);
         let threads = x * y * z;
         ensure!(
             (1..=most_threads).contains(&threads) && z <= most_layers,
@@ -145,8 +150,7 @@ impl Checker<'_> {
             "the group is {x}x{y}x{z}"
         );
 
-        let shared: Vec<_> =
-            self.resources.range((File::Shared, 0)..=(File::Shared, u32::MAX)).collect();
+        let shared: Vec<_> = self.resources_in(File::Shared).collect();
         let bytes: u128 = shared.iter().map(|(_, array)| u128::from(array.shared_bytes)).sum();
         ensure!(
             bytes <= most_bytes,
@@ -155,7 +159,7 @@ impl Checker<'_> {
         );
         if is_model_4 {
             // Each thread owns one element of each array (Functional Specification 18.7.4).
-            for ((_, number), array) in shared {
+            for (number, array) in shared {
                 let elements = u128::from(self.program.word(array.declaration, 1));
                 ensure!(
                     elements == threads,
@@ -164,9 +168,9 @@ impl Checker<'_> {
                 );
             }
             ensure!(
-                bytes / threads <= 256,
+                bytes / threads <= MODEL_4_THREAD_BYTES,
                 Invalid,
-                "each thread has more than 256 bytes of shared memory"
+                "each thread has more than {MODEL_4_THREAD_BYTES} bytes of shared memory"
             );
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::declarations::side_of;
 use crate::names::SystemName;
-use crate::{File, Instruction, Opcode, Operand};
+use crate::{ALL_LANES, File, Instruction, Opcode, Operand};
 use dxshift_interface::{
     Domain, Feature, Interpolation, Model, Result, Stage, SystemValue, bail, ensure, lanes_of,
 };
@@ -33,11 +33,6 @@ impl Declared {
     }
 }
 
-/// The register of a varying: the last index, as an earlier one picks the vertex.
-pub(super) fn register_of(operand: &Operand) -> u32 {
-    operand.values[operand.index_count().saturating_sub(1)]
-}
-
 fn domain_of(factor: SystemName) -> Option<Domain> {
     use SystemName::*;
     match factor {
@@ -52,9 +47,9 @@ fn domain_of(factor: SystemName) -> Option<Domain> {
 
 impl Checker<'_> {
     pub(super) fn declare_varying(&mut self, declaration: &Instruction) -> Result<()> {
-        use Opcode::*;
         let operand = &self.program.operands(declaration)[0];
-        let (opcode, file) = (declaration.opcode, operand.file);
+        let opcode = declaration.opcode;
+        let file = operand.file;
         if side_of(file, false).is_none() {
             return self.declare_named_register(operand);
         }
@@ -65,22 +60,23 @@ impl Checker<'_> {
             } else {
                 0
             },
-            register: register_of(operand),
+            register: operand.last_index(),
             mask: operand.mask(),
             name: None,
             interpolation: None,
         };
         ensure!(declared.mask != 0, Invalid, "{opcode} declares no lane");
-        if !matches!(opcode, DclInput | DclInputPs | DclOutput) {
+        if opcode.declares_system_value() {
             declared.name = SystemName::from_code(self.program.word(declaration, 0));
             self.check_name(opcode, &declared)?;
         }
-        if matches!(opcode, DclInputPs | DclInputPsSgv | DclInputPsSiv) {
-            declared.interpolation = Interpolation::from_code(declaration.controls & 15);
+        if opcode.declares_interpolation() {
+            declared.interpolation = Interpolation::from_code(declaration.declared_mode());
             self.check_interpolation(&declared)?;
         }
         if operand.index_count() == 2 {
-            let (stated, vertices) = (operand.values[0], self.vertices_of(file));
+            let stated = operand.values[0];
+            let vertices = self.vertices_of(file);
             ensure!(
                 Some(stated) == vertices,
                 Invalid,
@@ -95,7 +91,8 @@ impl Checker<'_> {
 
     fn declare_named_register(&mut self, operand: &Operand) -> Result<()> {
         use File::*;
-        let (file, stage) = (operand.file, self.program.stage);
+        let file = operand.file;
+        let stage = self.program.stage;
         let (stages, model): (&[Stage], _) = match file {
             Depth => (&[Stage::Pixel], Model::new(4, 0)),
             OutputCoverage => (&[Stage::Pixel], Model::new(4, 1)),
@@ -137,6 +134,7 @@ impl Checker<'_> {
             InnerCoverage => self.need_feature(Feature::InnerCoverage, file)?,
             _ => {}
         }
+        // A shader has at most one kind of depth, and one kind of coverage as an input.
         let rivals = match file {
             Depth | DepthGreaterEqual | DepthLessEqual => {
                 &[Depth, DepthGreaterEqual, DepthLessEqual][..]
@@ -158,13 +156,11 @@ impl Checker<'_> {
         let (Some(name), Some(value)) = (declared.name, declared.value()) else {
             bail!(Invalid, "{opcode} names no system value")
         };
-        let is_generated =
-            matches!(value, VertexId | PrimitiveId | InstanceId | IsFrontFace | SampleIndex);
         let says_generated =
             matches!(opcode, Opcode::DclInputSgv | Opcode::DclInputPsSgv | Opcode::DclOutputSgv);
-        ensure!(is_generated == says_generated, Invalid, "{opcode} cannot declare {name}");
+        ensure!(name.is_generated() == says_generated, Invalid, "{opcode} cannot declare {name}");
         let fits = match value {
-            Position => declared.mask == 15 || self.program.stage == Stage::Pixel,
+            Position => declared.mask == ALL_LANES || self.program.stage == Stage::Pixel,
             ClipDistance | CullDistance => true,
             _ => declared.mask.count_ones() == 1,
         };
@@ -212,9 +208,8 @@ impl Checker<'_> {
     }
 
     fn check_against_signature(&self, declared: &Declared) -> Result<()> {
-        let (file, register) = (declared.file, declared.register);
-        let is_patch_phase =
-            matches!(self.phase.opener, Some(Opcode::HsForkPhase | Opcode::HsJoinPhase));
+        let Declared { file, register, .. } = *declared;
+        let is_patch_phase = self.phase.opener.is_some_and(Opcode::is_patch_phase);
         let Some(side) = side_of(file, is_patch_phase) else { return Ok(()) };
         for lane in lanes_of(declared.mask) {
             let element = self.signatures.signature(side).iter().find(|element| {
@@ -243,7 +238,7 @@ impl Checker<'_> {
     }
 
     fn check_against_earlier(&self, declared: &Declared) -> Result<()> {
-        let (file, register) = (declared.file, declared.register);
+        let Declared { file, register, .. } = *declared;
         for earlier in &self.phase.varyings {
             let is_distance = matches!(
                 declared.value(),
@@ -289,13 +284,12 @@ impl Checker<'_> {
     pub(super) fn check_varyings_together(&self) -> Result<()> {
         for range in &self.phase.index_ranges {
             let operand = &self.program.operands(range)[0];
-            let first = register_of(operand);
+            let first = operand.last_index();
             let registers = first..first.saturating_add(self.program.word(range, 0));
             let is_inside =
-                |it: &&Declared| it.file == operand.file && registers.contains(&it.register);
-            let inside: Vec<_> = self.phase.varyings.iter().filter(is_inside).collect();
+                |it: &Declared| it.file == operand.file && registers.contains(&it.register);
             ensure!(
-                !inside.is_empty(),
+                self.phase.varyings.iter().any(is_inside),
                 Invalid,
                 "an index range of {} has no declared register",
                 operand.file
@@ -307,11 +301,8 @@ impl Checker<'_> {
         self.check_conservative_depth()?;
         if !self.program.has_ranges() {
             // Direct3D 11 has one row of slots for render targets and writable views.
-            let first_view = self
-                .resources
-                .range((File::UnorderedAccess, 0)..=(File::UnorderedAccess, u32::MAX))
-                .next();
-            let first_view = first_view.map_or(u32::MAX, |((_, number), _)| *number);
+            let first_view = self.resources_in(File::UnorderedAccess).next();
+            let first_view = first_view.map_or(u32::MAX, |(number, _)| number);
             for target in self.phase.varyings.iter().filter(|varying| varying.file == File::Output)
             {
                 ensure!(
@@ -327,7 +318,8 @@ impl Checker<'_> {
 
     /// Functional Specification 16.9.3.2.
     fn check_conservative_depth(&self) -> Result<()> {
-        let (varyings, named) = (&self.phase.varyings, &self.phase.named_registers);
+        let varyings = &self.phase.varyings;
+        let named = &self.phase.named_registers;
         let is_conservative = named.contains_key(&File::DepthGreaterEqual)
             || named.contains_key(&File::DepthLessEqual);
         let runs_per_sample = varyings.iter().any(|varying| {
