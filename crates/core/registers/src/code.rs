@@ -129,6 +129,14 @@ impl Source {
         (0..4).fold(0, |lanes, at| lanes | (read >> at & 1) << (self.lanes[at] & 3))
     }
 
+    /// With the floats negated.
+    #[inline]
+    #[must_use]
+    pub fn negated(self) -> Self {
+        let terms = [0, 1, 2, 3].map(|at| self.term(at).modified(Modifier::NEGATE));
+        Self { lanes: terms.map(|term| term.lane), modifier: terms[0].modifier, ..self }
+    }
+
     /// What it reads at a position.
     #[inline]
     pub fn term(&self, position: usize) -> Term {

@@ -77,7 +77,7 @@ impl Optimizer {
 /// The mask of the lanes that pass a test. It is free of branches on purpose: the outcomes follow
 /// no pattern that a processor could predict.
 #[inline(always)]
-fn mask_where(test: impl Fn(usize) -> bool) -> u8 {
+pub fn mask_where(test: impl Fn(usize) -> bool) -> u8 {
     (0..4).fold(0, |mask, lane| mask | u8::from(test(lane)) << lane)
 }
 

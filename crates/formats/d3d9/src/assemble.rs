@@ -2,24 +2,31 @@
 //! rules.
 
 use crate::encode::{self, Argument, Encoder, IN_ORDER};
-use crate::{Comparison, Dimension, File, Modifier, Opcode, Program, Usage, Version};
+use crate::operand::SPECIAL_NAMES;
+use crate::{
+    ALL_LANES, Comparison, Dimension, File, Modifier, Opcode, Program, Usage, Version, bytes_of,
+    program, token,
+};
 use dxshift_container::{Cursor, Reader};
 use dxshift_interface::{Result, Stage, error};
 
-const LAST_REGISTER: u32 = 2047;
-const LAST_CONSTANT: u32 = 8191;
+const LAST_REGISTER: u32 = token::FILE_REGISTERS - 1;
+const LAST_CONSTANT: u32 = 4 * token::FILE_REGISTERS - 1;
+
+/// Whether this word is next. It stays where it is.
+fn is_at_word(mut text: Cursor, word: &str) -> bool {
+    text.take_word(word)
+}
 
 /// Assembles a shader, with `comments` after its version.
 pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
-    let (mut text, mut code) = (Cursor::new(source, 0), Encoder::default());
+    let mut text = Cursor::new(source, 0);
+    let mut code = Encoder::default();
     text.next_statement()?;
-    if { text }.take_word("preshader") {
+    if is_at_word(text, "preshader") {
         if !comments.iter().any(|comment| comment.starts_with(b"PRES")) {
-            return Err(error!(
-                Unsupported,
-                "a preshader cannot be assembled, only kept from the original"
-            )
-            .at(text.offset()));
+            let message = "a preshader cannot be assembled, only kept from the original";
+            return Err(error!(Unsupported, "{message}").at(text.offset()));
         }
         while text.next_line() && !text.is_at_profile() {
             text.skip_line();
@@ -33,7 +40,7 @@ pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
     if text.next_line() {
         return Err(error!(Invalid, "a second shader starts here").at(text.offset()));
     }
-    Ok(code.finish().iter().flat_map(|word| word.to_le_bytes()).collect())
+    Ok(bytes_of(code.finish()))
 }
 
 /// The content of a shader's comments, such as its constant table. Debug information, which edits
@@ -41,12 +48,8 @@ pub fn assemble(source: &str, comments: &[&[u8]]) -> Result<Vec<u8>> {
 pub fn comments(shader: &[u8]) -> Result<Vec<&[u8]>> {
     let mut program = Program::default();
     program.decode(Reader::new(shader, 0))?;
-    Ok(program
-        .comments
-        .into_iter()
-        .map(|comment| &shader[comment])
-        .filter(|it| !it.starts_with(b"DBUG"))
-        .collect())
+    let contents = program.comments.into_iter().map(|comment| &shader[comment]);
+    Ok(contents.filter(|content| !content.starts_with(b"DBUG")).collect())
 }
 
 /// Takes a profile such as `vs_2_0` or `ps.1.4`, if one of Direct3D 9 is next.
@@ -57,12 +60,17 @@ pub fn take_version(text: &mut Cursor) -> Option<Version> {
             return None;
         };
         let minor = match minor {
-            "x" | "a" | "b" if major == "2" => 1,
-            "sw" => 0xff,
+            "x" | "a" | "b" if major == "2" => program::EXTENDED,
+            "sw" => program::SOFTWARE,
             digit => digit.parse().ok()?,
         };
-        let kind = 0xfe + ["vs", "ps"].iter().position(|prefix| *prefix == stage)? as u8;
-        Version::from_token(u32::from_le_bytes([minor, major.parse().ok()?, kind, 0xff])).ok()
+        let stage = match stage {
+            "vs" => Stage::Vertex,
+            "ps" => Stage::Pixel,
+            _ => return None,
+        };
+        // The way through the token refuses the profiles that do not exist.
+        Version::from_token(Version { stage, major: major.parse().ok()?, minor }.token()).ok()
     })
 }
 
@@ -90,6 +98,7 @@ struct Suffixes {
     declared: u32,
 }
 
+/// The opcode of a mnemonic without its suffixes, and the controls that it implies.
 fn opcode(name: &str) -> Option<(Opcode, u32)> {
     let aliases = [
         ("texld", Opcode::Tex, 0),
@@ -98,31 +107,32 @@ fn opcode(name: &str) -> Option<(Opcode, u32)> {
         ("texcrd", Opcode::TexCoord, 0),
         ("breakp", Opcode::BreakP, 0),
     ];
-    let alias = || {
-        aliases
-            .iter()
-            .find(|alias| name.eq_ignore_ascii_case(alias.0))
-            .map(|alias| (alias.1, alias.2))
-    };
-    Opcode::from_name(name).map(|opcode| (opcode, 0)).or_else(alias)
+    if let Some(opcode) = Opcode::from_name(name) {
+        return Some((opcode, 0));
+    }
+    let (_, opcode, controls) =
+        aliases.into_iter().find(|(alias, ..)| name.eq_ignore_ascii_case(alias))?;
+    Some((opcode, controls))
 }
 
 /// Splits `texcoord3` into its letters and its number.
 fn numbered(word: &str) -> Option<(&str, u32)> {
-    let (name, digits) = word
-        .split_at(word.find(|character: char| character.is_ascii_digit()).unwrap_or(word.len()));
+    let first_digit = word.find(|character: char| character.is_ascii_digit());
+    let (name, digits) = word.split_at(first_digit.unwrap_or(word.len()));
     Some((name, if digits.is_empty() { 0 } else { digits.parse().ok()? }))
 }
 
 impl Suffixes {
     fn add(&mut self, opcode: Opcode, suffix: &str) -> Option<()> {
-        let (plain, shifts) = (Argument::word(0), ["d8", "d4", "d2", "", "x2", "x4", "x8"]);
+        let plain = Argument::word(0);
         let flags = [
             ("sat", plain.saturated()),
             ("pp", plain.partial_precision()),
             ("centroid", plain.centroid()),
         ];
-        let shifts = (-3..).zip(shifts).map(|(power, name)| (name, plain.shifted(power)));
+        let shifts = (-3..)
+            .zip(["d8", "d4", "d2", "", "x2", "x4", "x8"])
+            .map(|(power, name)| (name, plain.shifted(power)));
         if let Some((_, flag)) =
             flags.into_iter().chain(shifts).find(|(name, _)| suffix.eq_ignore_ascii_case(name))
         {
@@ -134,11 +144,12 @@ impl Suffixes {
                 self.comparison = Some(Comparison::from_name(suffix)?)
             }
             Opcode::Dcl if let Some(kind) = Dimension::from_name(suffix) => {
-                self.declared = (kind as u32) << 27
+                self.declared = (kind as u32) << token::DIMENSION_SHIFT
             }
             Opcode::Dcl => {
-                let (usage, index) = numbered(suffix).filter(|(_, index)| *index < 16)?;
-                self.declared = index << 16 | Usage::from_name(usage)? as u32;
+                let (usage, index) =
+                    numbered(suffix).filter(|(_, index)| *index < token::USAGE_INDICES)?;
+                self.declared = index << token::USAGE_INDEX_SHIFT | Usage::from_name(usage)? as u32;
             }
             _ => return None,
         }
@@ -149,8 +160,9 @@ impl Suffixes {
 impl Parser<'_, '_> {
     fn instruction(&mut self, code: &mut Encoder) -> Result<()> {
         let mut controls = if self.text.take(b'+') { encode::CO_ISSUED } else { 0 };
-        let predicate = self.text.take(b'(').then(|| self.source()).transpose()?;
-        if predicate.is_some() {
+        let mut predicate = None;
+        if self.text.take(b'(') {
+            predicate = Some(self.source()?);
             self.text.expect(b')')?;
             controls |= encode::PREDICATED;
         }
@@ -158,15 +170,17 @@ impl Parser<'_, '_> {
         let (opcode, own_controls, suffixes) = self.mnemonic()?;
         let mut operands = Vec::with_capacity(6);
         if opcode == Opcode::Dcl {
-            operands.push(Argument::word(encode::PARAMETER | suffixes.declared));
+            operands.push(Argument::word(token::PARAMETER | suffixes.declared));
         }
         if opcode.has_destination() {
-            let destination = self.destination()?;
-            operands
-                .push(Argument { token: destination.token | suffixes.destination, ..destination });
+            let mut destination = self.destination()?;
+            destination.token |= suffixes.destination;
+            operands.push(destination);
         }
         operands.extend(predicate);
-        for position in (0..opcode.sources(self.version)).filter(|_| opcode != Opcode::Dcl) {
+        // The one word of a `dcl` came from its suffixes.
+        let sources = if opcode == Opcode::Dcl { 0 } else { opcode.sources(self.version) };
+        for position in 0..sources {
             if position > 0 || opcode.has_destination() {
                 self.text.expect(b',')?;
             }
@@ -175,8 +189,10 @@ impl Parser<'_, '_> {
             {
                 // FXC lists this source as if it were a destination, which puts its lane and
                 // modifier in the suffixes.
-                let token = self.register()?.0.select((suffixes.destination >> 20) as u8).token;
-                operands.push(Argument::word(token | suffixes.destination & 15 << 24));
+                let (register, _) = self.register()?;
+                let lane = (suffixes.destination / token::SATURATE) as u8;
+                let modifier = suffixes.destination & token::MODIFIER_MASK;
+                operands.push(Argument::word(register.select(lane).token | modifier));
                 self.text.skip_line();
                 break;
             }
@@ -196,17 +212,22 @@ impl Parser<'_, '_> {
 
     fn mnemonic(&mut self) -> Result<(Opcode, u32, Suffixes)> {
         let (opcode, controls, suffixes) = self.text.name("an instruction", |word| {
-            let (mut pieces, mut suffixes) = (word.split('_'), Suffixes::default());
+            let mut pieces = word.split('_');
+            let mut suffixes = Suffixes::default();
             let (opcode, controls) = opcode(pieces.next()?)?;
-            pieces.try_for_each(|suffix| suffixes.add(opcode, suffix))?;
-            (opcode != Opcode::SetP || suffixes.comparison.is_some())
-                .then_some((opcode, controls, suffixes))
+            for suffix in pieces {
+                suffixes.add(opcode, suffix)?;
+            }
+            if opcode == Opcode::SetP && suffixes.comparison.is_none() {
+                return None;
+            }
+            Some((opcode, controls, suffixes))
         })?;
         let opcode = match (opcode, suffixes.comparison) {
             (Opcode::If, Some(_)) => Opcode::IfCompare,
             (Opcode::Break, Some(_)) => Opcode::BreakCompare,
             (Opcode::Break, None)
-                if self.text.peek() == Some(b'!') || { *self.text }.take_word("p0") =>
+                if self.text.peek() == Some(b'!') || is_at_word(*self.text, "p0") =>
             {
                 Opcode::BreakP
             }
@@ -225,22 +246,17 @@ impl Parser<'_, '_> {
     }
 
     fn file(&self, word: &str) -> Option<(File, u32)> {
-        let named = [
-            ("oPos", File::Rasterizer, 0),
-            ("oFog", File::Rasterizer, 1),
-            ("oPts", File::Rasterizer, 2),
-            ("vPos", File::Pixel, 0),
-            ("vFace", File::Pixel, 1),
-        ];
-        if let Some(&(_, file, number)) = named.iter().find(|row| word.eq_ignore_ascii_case(row.0))
-        {
-            return Some((file, number));
+        for (name, file, number) in SPECIAL_NAMES {
+            if word.eq_ignore_ascii_case(name) {
+                return Some((file, number));
+            }
         }
         let (name, number) = numbered(word)?;
         let file =
             if name.eq_ignore_ascii_case("oT") { File::Output } else { File::from_name(name)? };
+        let mut ahead = *self.text;
         let needs_number =
-            !matches!(file, File::Depth | File::LoopCounter) && { *self.text }.peek() != Some(b'[');
+            !matches!(file, File::Depth | File::LoopCounter) && ahead.peek() != Some(b'[');
         // These two share a code, so each would turn into the other.
         let foreign =
             if self.version.stage == Stage::Vertex { File::Texture } else { File::Address };
@@ -249,12 +265,14 @@ impl Parser<'_, '_> {
 
     /// A register with its index, as a source; and the modifier that follows its name or its index.
     fn register(&mut self) -> Result<(Argument, String)> {
-        let (start, place) = (*self.text, self.text.offset());
+        let start = *self.text;
+        let place = self.text.offset();
         let word = self.text.take_while(|byte| byte.is_ascii_alphanumeric());
-        let found = self
-            .file(word)
-            .ok_or_else(|| start.expected(format_args!("a register of {}", self.version)))?;
-        let (file, mut number, mut index) = (found.0, i64::from(found.1), None);
+        let Some((file, number)) = self.file(word) else {
+            return Err(start.expected(format_args!("a register of {}", self.version)));
+        };
+        let mut number = i64::from(number);
+        let mut index = None;
         let mut modifier = self.modifier();
         if self.text.take(b'[') {
             loop {
@@ -263,8 +281,7 @@ impl Parser<'_, '_> {
                 {
                     index = Some(self.index()?);
                 } else {
-                    let term = i64::from(self.text.literal(false)? as i32);
-                    number += term;
+                    number += i64::from(self.text.literal(false)? as i32);
                 }
                 if !self.text.take(b'+') && self.text.peek() != Some(b'-') {
                     break;
@@ -281,14 +298,11 @@ impl Parser<'_, '_> {
             )
             .at(place));
         };
-        let register = Argument::source(file, number);
-        Ok((
-            index.map_or(register, |index| Argument {
-                index,
-                ..register.indexed_by(File::Address, 0)
-            }),
-            modifier,
-        ))
+        let mut register = Argument::source(file, number);
+        if let Some(index) = index {
+            register = Argument { index, ..register.indexed_by(File::Address, 0) };
+        }
+        Ok((register, modifier))
     }
 
     fn modifier(&mut self) -> String {
@@ -301,7 +315,8 @@ impl Parser<'_, '_> {
 
     /// The token of `a0` or `aL` in an index.
     fn index(&mut self) -> Result<u32> {
-        let (start, is_one) = (*self.text, self.version.major == 1);
+        let mut start = *self.text;
+        let is_one = self.version.major == 1;
         let file = match self.text.word().to_ascii_lowercase().as_str() {
             "a0" => File::Address,
             "al" if !is_one => File::LoopCounter,
@@ -309,24 +324,30 @@ impl Parser<'_, '_> {
         };
         let swizzle = self.text.swizzle()?.map_or(IN_ORDER, |(swizzle, _)| swizzle);
         if is_one && swizzle & 3 != 0 {
-            return Err(error!(Invalid, "only a0.x can be an index in {}", self.version)
-                .at({ start }.offset()));
+            return Err(
+                error!(Invalid, "only a0.x can be an index in {}", self.version).at(start.offset())
+            );
         }
         Ok(Argument::source(file, 0).swizzled(swizzle).token)
     }
 
     fn destination(&mut self) -> Result<Argument> {
-        let (place, (register, modifier)) = (self.text.offset(), self.register()?);
+        let place = self.text.offset();
+        let (register, modifier) = self.register()?;
         if !modifier.is_empty() {
             return Err(error!(Invalid, "a destination takes no {modifier}").at(place));
         }
-        Ok(register.swizzled(self.text.mask()?.unwrap_or(15)))
+        // A mask lies in the low bits of a swizzle's place.
+        Ok(register.swizzled(self.text.mask()?.unwrap_or(ALL_LANES)))
     }
 
     fn source(&mut self) -> Result<Argument> {
         let place = self.text.offset();
         let prefix = match self.text.take_while(|byte| matches!(byte, b'-' | b'!' | b'1')) {
-            "1" => self.text.expect(b'-').map(|()| "1-")?,
+            "1" => {
+                self.text.expect(b'-')?;
+                "1-"
+            }
             prefix => prefix,
         };
         let (register, suffix) = self.register()?;

@@ -1,15 +1,49 @@
 //! The `CTAB` comment, which names the constants and samplers. No shader needs it to run.
 
-use crate::Program;
 use crate::declarations::{BUFFER_ROWS, Bank};
+use crate::{Program, ROW_BYTES};
 use dxshift_container::Reader;
 use dxshift_interface::{
     BaseType, DataType, Layout, Member, Name, RegisterClass, Resource, Result, TypeClass,
     coded_enum, ensure, error, format_name, limits,
 };
 
+/// The bytes at which `D3DXSHADER_CONSTANTTABLE` has its creator, and its count and list of
+/// constants.
+const CREATOR_AT: u32 = 4;
+const CONSTANTS_AT: u32 = 12;
+/// The sizes of `D3DXSHADER_CONSTANTINFO` and of `D3DXSHADER_STRUCTMEMBERINFO`.
+pub(crate) const CONSTANT_BYTES: usize = 20;
+const MEMBER_BYTES: usize = 8;
+
+/// Most fields of the table have 16 bits.
+fn halves(word: u32) -> (u32, u32) {
+    (word & 0xffff, word >> 16)
+}
+
+/// Gives all numbers of a type the same base.
+fn store_as(ty: &mut DataType, base: BaseType) {
+    if ty.class != TypeClass::Struct {
+        ty.base = base;
+    }
+    for member in &mut ty.members {
+        store_as(&mut member.ty, base);
+    }
+}
+
+/// A variable that takes `count` registers from `first` on.
+fn variable(name: Name, ty: DataType, first: u32, count: u32) -> Member {
+    let mut member = Member::default();
+    member.name = name;
+    member.ty = ty;
+    member.offset = first.saturating_mul(ROW_BYTES);
+    member.size = ROW_BYTES * count;
+    member.used = true;
+    member
+}
+
 coded_enum! {
-    /// The registers that a constant is in.
+    /// The registers that a constant is in, in the order in which a listing sorts them.
     #[derive(PartialOrd, Ord)]
     pub enum RegisterSet {
         Boolean = 0, "b";
@@ -53,19 +87,20 @@ impl<'a> ConstantTable<'a> {
 
     /// The compiler that made the shader.
     pub fn creator(&self) -> Result<Name> {
-        self.data.name_at(self.data.at(4).word()?)
+        self.data.name_at(self.data.at(CREATOR_AT).word()?)
     }
 
     /// The constants, in the table's order.
     pub fn constants(&self) -> Result<impl Iterator<Item = Result<Constant>>> {
-        let [count, offset] = self.data.at(12).words()?;
-        Ok(self.data.at(offset).records(count, 20)?.map(|mut record| {
+        let [count, offset] = self.data.at(CONSTANTS_AT).words()?;
+        Ok(self.data.at(offset).records(count, CONSTANT_BYTES)?.map(|mut record| {
             let place = record.offset();
             let [name, registers, count, type_offset, default_offset] = record.words()?;
-            let set = RegisterSet::from_code(registers & 0xffff).ok_or_else(|| {
-                error!(Invalid, "the register set {} is unknown", registers & 0xffff).at(place)
-            })?;
-            let (first, count) = (registers >> 16, count & 0xffff);
+            let (code, first) = halves(registers);
+            let (count, _) = halves(count);
+            let Some(set) = RegisterSet::from_code(code) else {
+                return Err(error!(Invalid, "the register set {code} is unknown").at(place));
+            };
             Ok(Constant {
                 name: self.data.name_at(name)?,
                 set,
@@ -75,6 +110,14 @@ impl<'a> ConstantTable<'a> {
                 default_offset,
             })
         }))
+    }
+
+    /// The constants of a table that may be missing.
+    pub(crate) fn constants_of(table: Option<Self>) -> Result<Vec<Constant>> {
+        match table {
+            Some(table) => table.constants()?.collect(),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Each constant with its type.
@@ -99,41 +142,35 @@ impl<'a> ConstantTable<'a> {
         let mut record = self.data.at(offset);
         let place = record.offset();
         let [kind, shape, counts, members] = record.words()?;
-        let read = |budget: &mut usize| {
-            ensure!(
-                depth < limits::LAYOUT_NESTING && *budget > 0,
-                Limit,
-                "the types of the constants are too large"
-            );
-            *budget -= 1;
-            let known = TypeClass::from_code(kind & 0xffff).zip(BaseType::from_code(kind >> 16));
-            known.ok_or_else(|| error!(Invalid, "the type {kind:#x} is unknown"))
+        if depth >= limits::LAYOUT_NESTING || *budget == 0 {
+            return Err(error!(Limit, "the types of the constants are too large").at(place));
+        }
+        *budget -= 1;
+        let (class, base) = halves(kind);
+        let (Some(class), Some(base)) = (TypeClass::from_code(class), BaseType::from_code(base))
+        else {
+            return Err(error!(Invalid, "the type {kind:#x} is unknown").at(place));
         };
-        let (class, base) = read(budget).map_err(|error| error.at(place))?;
-        let (rows, columns, length) = (shape & 0xffff, shape >> 16, counts & 0xffff);
-        let mut ty = DataType::default()
-            .with_class(class)
-            .with_base(base)
-            .with_rows(rows)
-            .with_columns(columns);
+        let (rows, columns) = halves(shape);
+        let (length, member_count) = halves(counts);
+        let mut ty = DataType::default();
+        ty.class = class;
+        ty.base = base;
+        ty.rows = rows;
+        ty.columns = columns;
         ty.elements = if length > 1 { length } else { 0 };
         let mut registers = match class {
             TypeClass::Struct => 0,
+            // A `b` register holds one number.
             _ if set == RegisterSet::Boolean => rows * columns,
             TypeClass::ColumnMajorMatrix => columns,
             _ => rows,
         };
-        for mut record in self.data.at(members).records(counts >> 16, 8)? {
+        for mut record in self.data.at(members).records(member_count, MEMBER_BYTES)? {
             let [name, offset] = record.words()?;
             let (member, taken) = self.data_type(set, offset, depth + 1, budget)?;
-            let (name, offset) = (self.data.name_at(name)?, registers.saturating_mul(16));
-            ty.members.push(
-                Member::default()
-                    .with_name(name)
-                    .with_offset(offset)
-                    .with_ty(member)
-                    .with_used(true),
-            );
+            // A member of a struct states no size.
+            ty.members.push(variable(self.data.name_at(name)?, member, registers, 0));
             registers = registers.saturating_add(taken);
         }
         Ok((ty, registers.saturating_mul(length.max(1))))
@@ -177,17 +214,11 @@ impl<'a> ConstantTable<'a> {
     /// Gives each sampler its variable as the one member of a layout, with 16 bytes for each
     /// register.
     pub fn describe_samplers(&self, resources: &mut [Resource]) -> Result<()> {
-        for (Constant { name, first, count, .. }, ty) in self
-            .typed_constants()?
-            .into_iter()
-            .filter(|(constant, _)| constant.set == RegisterSet::Sampler)
-        {
-            let member = Member::default()
-                .with_name(name)
-                .with_offset(16 * first)
-                .with_size(16 * count)
-                .with_ty(ty)
-                .with_used(true);
+        for (Constant { name, set, first, count, .. }, ty) in self.typed_constants()? {
+            if set != RegisterSet::Sampler {
+                continue;
+            }
+            let member = variable(name, ty, first, count);
             let is_its = |it: &&mut Resource| {
                 it.register.class == RegisterClass::Sampler
                     && it.register.index.wrapping_sub(first) < count
@@ -214,10 +245,6 @@ impl<'a> ConstantTable<'a> {
         as_stored: bool,
         place: impl Fn(&Constant) -> Option<u32>,
     ) -> Result<()> {
-        fn store_as(ty: &mut DataType, base: BaseType) {
-            ty.base = if ty.class == TypeClass::Struct { ty.base } else { base };
-            ty.members.iter_mut().for_each(|member| store_as(&mut member.ty, base));
-        }
         let mut registers = 0;
         for (mut constant, mut ty) in self.typed_constants()? {
             let Some(first) = place(&constant) else { continue };
@@ -245,20 +272,12 @@ impl<'a> ConstantTable<'a> {
             if as_stored {
                 store_as(&mut ty, base);
             }
-            let (offset, size) = (16 * (constant.first % BUFFER_ROWS), 16 * constant.count);
             let default = self.default_of(&constant)?;
+            let member = variable(constant.name, ty, first % BUFFER_ROWS, constant.count);
             let layout =
                 buffer.layout.get_or_insert_with(|| Layout::default().with_size(buffer.size));
-            layout.size = layout.size.max(offset + size);
-            layout.members.push(
-                Member::default()
-                    .with_name(constant.name)
-                    .with_offset(offset)
-                    .with_size(size)
-                    .with_ty(ty)
-                    .with_used(true)
-                    .with_default(default),
-            );
+            layout.size = layout.size.max(member.offset + member.size);
+            layout.members.push(member.with_default(default));
         }
         for layout in resources.iter_mut().filter_map(|buffer| buffer.layout.as_mut()) {
             layout.members.sort_by_key(|member| member.offset);

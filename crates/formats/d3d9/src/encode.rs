@@ -8,14 +8,15 @@
 //! let mut code = Encoder::default();
 //! code.start(Version { stage: Stage::Vertex, major: 2, minor: 0 });
 //! // mov r0.xy, -c3[a0.y]
-//! let row = Argument::source(File::Constant, 3).indexed_by(File::Address, 1).modified(Modifier::Negate);
-//! code.instruction(Opcode::Mov, 0, &[Argument::destination(File::Temp, 0, 0b11), row]);
-//! assert_eq!(code.finish(), [0xfffe_0200, 0x0300_0001, 0x8003_0000, 0xa1e4_2003, 0xb055_0000, 0xffff]);
+//! let row = Argument::source(File::Constant, 3).indexed_by(File::Address, 1);
+//! let destination = Argument::destination(File::Temp, 0, 0b11);
+//! code.instruction(Opcode::Mov, 0, &[destination, row.modified(Modifier::Negate)]);
+//! let words = [0xfffe_0200, 0x0300_0001, 0x8003_0000, 0xa1e4_2003, 0xb055_0000, 0xffff];
+//! assert_eq!(code.finish(), words);
 //! ```
 
-use crate::program::{COMMENT, END, RELATIVE};
-use crate::{File, Modifier, Opcode, Version};
-use dxshift_interface::{Result, Stage, ensure};
+use crate::{ALL_LANES, File, Modifier, Opcode, Version, token};
+use dxshift_interface::{Result, ensure};
 
 /// The swizzle `xyzw`.
 pub const IN_ORDER: u8 = 0b11_10_01_00;
@@ -24,11 +25,11 @@ pub const PROJECT: u32 = 1;
 /// In an instruction's controls: `texldb`.
 pub const BIAS: u32 = 2;
 /// In an instruction's controls: the operand after the destination is a predicate.
-pub const PREDICATED: u32 = crate::program::PREDICATED >> 16;
+pub const PREDICATED: u32 = token::PREDICATED >> token::CONTROLS_SHIFT;
 /// In an instruction's controls: it runs together with the instruction before it.
-pub const CO_ISSUED: u32 = crate::program::CO_ISSUED >> 16;
-pub(crate) const PARAMETER: u32 = 1 << 31;
-const COMMENT_WORDS: usize = 0x7fff;
+pub const CO_ISSUED: u32 = token::CO_ISSUED >> token::CONTROLS_SHIFT;
+/// The byte with which FXC fills the last word of a comment.
+const PADDING: u8 = 0xab;
 
 /// An operand on its way into a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,18 +51,18 @@ impl Argument {
     /// Only float constants have numbers from 2048 on, up to 8191.
     #[inline]
     fn register(file: File, number: u32) -> Self {
-        let code = match (file, number >> 11 & 3) {
+        let code = match (file, number / token::FILE_REGISTERS % 4) {
             (File::Texture, _) => File::Address as u32,
-            (File::Constant, bank @ 1..) => 10 + bank,
+            (File::Constant, bank @ 1..) => token::SECOND_CONSTANT_FILE + bank - 1,
             _ => file as u32,
         };
-        Self::word(PARAMETER | (code & 7) << 28 | (code & 0x18) << 8 | number & 0x7ff)
+        Self::word(token::PARAMETER | token::file_bits(code) | (number & token::NUMBER_MASK))
     }
 
     /// A destination of the lanes in `mask`; bit 0 is `x`.
     #[inline]
     pub fn destination(file: File, number: u32, mask: u8) -> Self {
-        Self::register(file, number).with(u32::from(mask & 15) << 16)
+        Self::register(file, number).with(u32::from(mask & ALL_LANES) << token::LANES_SHIFT)
     }
 
     /// A source of all four lanes in order.
@@ -78,7 +79,8 @@ impl Argument {
     /// A source with another swizzle, which has two bits for each lane and the first in the lowest.
     #[inline]
     pub fn swizzled(self, swizzle: u8) -> Self {
-        Self { token: self.token & !(0xff << 16) | u32::from(swizzle) << 16, ..self }
+        let others = self.token & !(0xff << token::LANES_SHIFT);
+        Self { token: others | u32::from(swizzle) << token::LANES_SHIFT, ..self }
     }
 
     /// A source that repeats one lane.
@@ -90,42 +92,40 @@ impl Argument {
     /// A source with another modifier.
     #[inline]
     pub fn modified(self, modifier: Modifier) -> Self {
-        Self { token: self.token & !(15 << 24) | (modifier as u32) << 24, ..self }
+        Self { token: modifier.put_in(self.token), ..self }
     }
 
     /// Adds a lane of `a0`, or `aL`, to the register's number. Before model 2, that can only be
     /// `a0.x`.
     #[inline]
     pub fn indexed_by(self, file: File, lane: u8) -> Self {
-        let index = Self::source(file, 0);
-        Self {
-            index: if file == File::LoopCounter { index } else { index.select(lane) }.token,
-            ..self.with(RELATIVE)
-        }
+        let register = Self::source(file, 0);
+        let index = if file == File::LoopCounter { register } else { register.select(lane) };
+        Self { index: index.token, ..self.with(token::RELATIVE) }
     }
 
     /// A destination that is limited to the range from 0 to 1.
     #[inline]
     pub fn saturated(self) -> Self {
-        self.with(1 << 20)
+        self.with(token::SATURATE)
     }
 
     /// A destination for which half precision is enough.
     #[inline]
     pub fn partial_precision(self) -> Self {
-        self.with(1 << 21)
+        self.with(token::PARTIAL_PRECISION)
     }
 
     /// A declared input that is evaluated at the centroid.
     #[inline]
     pub fn centroid(self) -> Self {
-        self.with(1 << 22)
+        self.with(token::CENTROID)
     }
 
     /// A destination that is scaled by a power of two, in `ps_1_x`.
     #[inline]
     pub fn shifted(self, power: i32) -> Self {
-        self.with((power as u32 & 15) << 24)
+        self.with((power as u32) << token::MODIFIER_SHIFT & token::MODIFIER_MASK)
     }
 }
 
@@ -141,10 +141,9 @@ pub struct Encoder {
 impl Encoder {
     /// Starts a shader in place of the last.
     pub fn start(&mut self, version: Version) {
-        let kind = if version.stage == Stage::Vertex { 0xfe } else { 0xff };
         self.version = version;
         self.words.clear();
-        self.words.push(u32::from_le_bytes([version.minor, version.major, kind, 0xff]));
+        self.words.push(version.token());
     }
 
     /// Appends an instruction: the destination, any predicate, and then the sources.
@@ -152,8 +151,10 @@ impl Encoder {
     /// `controls` holds a [`Comparison`](crate::Comparison) or this module's flags.
     #[inline]
     pub fn instruction(&mut self, opcode: Opcode, controls: u32, operands: &[Argument]) {
-        let (start, states_lengths) = (self.words.len(), self.version.major > 1);
-        self.words.push(opcode as u32 | controls << 16);
+        let start = self.words.len();
+        // Model 1 has neither lengths nor tokens for indices.
+        let states_lengths = self.version.major > 1;
+        self.words.push(opcode as u32 | controls << token::CONTROLS_SHIFT);
         for operand in operands {
             self.words.push(operand.token);
             if operand.index != 0 && states_lengths {
@@ -161,44 +162,40 @@ impl Encoder {
             }
         }
         if states_lengths {
-            self.words[start] |= ((self.words.len() - start - 1) as u32) << 24;
+            self.words[start] |= ((self.words.len() - start - 1) as u32) << token::LENGTH_SHIFT;
         }
     }
 
     /// Appends a `dcl` with a [`Usage`](crate::Usage) and its index; both are 0 where the profile
     /// has none.
     pub fn declare(&mut self, usage: u32, index: u32, register: Argument) {
-        self.instruction(
-            Opcode::Dcl,
-            0,
-            &[Argument::word(PARAMETER | index << 16 | usage), register],
-        );
+        let word = token::PARAMETER | index << token::USAGE_INDEX_SHIFT | usage;
+        self.instruction(Opcode::Dcl, 0, &[Argument::word(word), register]);
     }
 
     /// Appends the `dcl` of a sampler, whose `kind` is 2 for 2D, 3 for a cube and 4 for a volume.
     pub fn declare_sampler(&mut self, kind: u32, number: u32) {
-        let register = Argument::destination(File::Sampler, number, 15);
-        self.instruction(Opcode::Dcl, 0, &[Argument::word(PARAMETER | kind << 27), register]);
+        let word = token::PARAMETER | kind << token::DIMENSION_SHIFT;
+        let register = Argument::destination(File::Sampler, number, ALL_LANES);
+        self.instruction(Opcode::Dcl, 0, &[Argument::word(word), register]);
     }
 
     /// Appends a `def` or `defi`, by the file.
     pub fn define(&mut self, file: File, number: u32, bits: [u32; 4]) {
         let opcode = if file == File::Integer { Opcode::DefI } else { Opcode::Def };
         let [x, y, z, w] = bits.map(Argument::word);
-        self.instruction(opcode, 0, &[Argument::destination(file, number, 15), x, y, z, w]);
+        self.instruction(opcode, 0, &[Argument::destination(file, number, ALL_LANES), x, y, z, w]);
     }
 
     /// Appends a comment, such as the constant table, padded as FXC pads it.
     pub fn comment(&mut self, tag: [u8; 4], content: &[u8]) -> Result<()> {
         let words = 1 + content.len().div_ceil(4);
-        ensure!(
-            words <= COMMENT_WORDS,
-            Limit,
-            "a comment needs {words} words; the format allows {COMMENT_WORDS}"
-        );
-        self.words.extend([COMMENT | (words as u32) << 16, u32::from_le_bytes(tag)]);
+        let most = token::MOST_COMMENT_WORDS as usize;
+        ensure!(words <= most, Limit, "a comment needs {words} words; the format allows {most}");
+        self.words.push(token::COMMENT | (words as u32) << token::COMMENT_LENGTH_SHIFT);
+        self.words.push(u32::from_le_bytes(tag));
         self.words.extend(content.chunks(4).map(|chunk| {
-            let mut word = [0xab; 4];
+            let mut word = [PADDING; 4];
             word[..chunk.len()].copy_from_slice(chunk);
             u32::from_le_bytes(word)
         }));
@@ -207,7 +204,7 @@ impl Encoder {
 
     /// Appends the end token, and gives all words.
     pub fn finish(&mut self) -> &[u32] {
-        self.words.push(END);
+        self.words.push(token::END);
         &self.words
     }
 }

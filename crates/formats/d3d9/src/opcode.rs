@@ -14,26 +14,45 @@ enum Profiles {
     FromTwo,
 }
 
+/// The columns of the table.
+#[derive(Clone, Copy)]
+struct Row {
+    destinations: u8,
+    sources: u8,
+    slots: u8,
+    texture_slots: u8,
+    profiles: Profiles,
+}
+
+impl Row {
+    const EMPTY: Self =
+        Self { destinations: 0, sources: 0, slots: 0, texture_slots: 0, profiles: Profiles::All };
+}
+
+/// Of `phase`, only the low bits count; no other opcode has those.
+const PLACES: usize = 128;
+
 macro_rules! opcodes {
-    ($($opcode:ident = $code:literal, $name:literal, $writes:literal, $sources:literal, $slots:literal, $texture:literal, $profiles:ident;)*) => {
+    ($(
+        $opcode:ident = $code:literal, $name:literal,
+        $destinations:literal, $sources:literal, $slots:literal, $texture:literal, $profiles:ident;
+    )*) => {
         coded_enum! {
             /// What an instruction does.
-            #[derive(PartialOrd, Ord)]
             pub enum Opcode { $($opcode = $code, $name;)* }
         }
 
-        impl Opcode {
-            #[inline]
-            fn row(self) -> (u8, u8, u8, u8, Profiles) {
-                // Of `phase`, only the low bits count; no other opcode has those.
-                static ROWS: [(u8, u8, u8, u8, Profiles); 128] = {
-                    let mut rows = [(0, 0, 0, 0, Profiles::All); 128];
-                    $(rows[$code % 128] = ($writes, $sources, $slots, $texture, Profiles::$profiles);)*
-                    rows
-                };
-                ROWS[self as usize % 128]
-            }
-        }
+        static ROWS: [Row; PLACES] = {
+            let mut rows = [Row::EMPTY; PLACES];
+            $(rows[$code % PLACES] = Row {
+                destinations: $destinations,
+                sources: $sources,
+                slots: $slots,
+                texture_slots: $texture,
+                profiles: Profiles::$profiles,
+            };)*
+            rows
+        };
     };
 }
 
@@ -124,19 +143,43 @@ opcodes! {
 }
 
 impl Opcode {
+    /// A small number that sets it apart.
+    #[inline]
+    pub(crate) fn place(self) -> usize {
+        self as usize % PLACES
+    }
+
+    #[inline]
+    fn row(self) -> Row {
+        ROWS[self.place()]
+    }
+
     /// Whether its first operand has the form of a destination.
     #[inline]
     pub fn has_destination(self) -> bool {
-        self.row().0 == 1
+        self.row().destinations == 1
+    }
+
+    /// Whether it changes its destination. That of `texkill` is only read.
+    #[inline]
+    pub(crate) fn writes(self) -> bool {
+        self.has_destination() && !self.is_declaration() && self != Self::TexKill
     }
 
     /// The number of its sources, or of the plain words of a declaration.
     #[inline]
     pub fn sources(self, version: Version) -> usize {
         match self {
-            Self::Tex | Self::TexCoord if version.major == 1 => usize::from(version.minor == 4),
+            // Before `ps_1_4`, the destination's number says all.
+            Self::Tex | Self::TexCoord if version.major == 1 => {
+                if version.minor == 4 {
+                    1
+                } else {
+                    0
+                }
+            }
             Self::SinCos if version.major == 3 => 1,
-            _ => self.row().1.into(),
+            _ => self.row().sources.into(),
         }
     }
 
@@ -149,7 +192,7 @@ impl Opcode {
     /// Whether it has a meaning in this version.
     #[inline]
     pub fn exists_in(self, version: Version) -> bool {
-        match self.row().4 {
+        match self.row().profiles {
             Profiles::All => true,
             Profiles::Pixel => version.stage == Stage::Pixel,
             Profiles::PixelOne => version.is_pixel_one(),
@@ -160,14 +203,23 @@ impl Opcode {
     /// The instruction slots that Microsoft's compiler counts for it, and the texture slots among
     /// them.
     pub fn slots(self, version: Version) -> (u32, u32) {
-        let (_, _, slots, texture, _) = self.row();
+        (self.instruction_slots(version), self.texture_slots())
+    }
+
+    pub(crate) fn instruction_slots(self, version: Version) -> u32 {
+        let slots = self.row().slots;
         let slots = match self {
             _ if version.is_pixel_one() => slots.min(1),
             Self::Exp | Self::Log if version.major == 1 => 10,
             Self::Frc if version.major == 1 => 3,
             _ => slots,
         };
-        (slots.into(), texture.into())
+        slots.into()
+    }
+
+    /// How many of its slots are texture slots.
+    pub fn texture_slots(self) -> u32 {
+        self.row().texture_slots.into()
     }
 
     /// The lanes of each dot product and the number of rows, if it multiplies by a matrix.
@@ -186,7 +238,6 @@ impl Opcode {
 
 coded_enum! {
     /// The test of `if`, `break` and `setp`.
-    #[derive(PartialOrd, Ord)]
     pub enum Comparison {
         Greater = 1, "gt";
         Equal = 2, "eq";
@@ -194,5 +245,19 @@ coded_enum! {
         Less = 4, "lt";
         NotEqual = 5, "ne";
         LessEqual = 6, "le";
+    }
+}
+
+impl Comparison {
+    /// The test that holds of two numbers where this one fails.
+    pub(crate) fn opposite(self) -> Self {
+        match self {
+            Self::Greater => Self::LessEqual,
+            Self::Equal => Self::NotEqual,
+            Self::GreaterEqual => Self::Less,
+            Self::Less => Self::GreaterEqual,
+            Self::NotEqual => Self::Equal,
+            Self::LessEqual => Self::Greater,
+        }
     }
 }

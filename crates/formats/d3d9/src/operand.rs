@@ -1,9 +1,29 @@
 //! Operands.
 
+use crate::{ALL_LANES, token};
 use dxshift_interface::coded_enum;
 
+/// The numbers of the registers that have names.
+pub(crate) mod special {
+    /// `oPos` in [`File::Rasterizer`](super::File::Rasterizer), and `vPos` in
+    /// [`File::Pixel`](super::File::Pixel).
+    pub const POSITION: u32 = 0;
+    pub const FOG: u32 = 1;
+    pub const POINT_SIZE: u32 = 2;
+    pub const FACE: u32 = 1;
+}
+
+/// Those names, each with its file and number.
+pub(crate) const SPECIAL_NAMES: [(&str, File, u32); 5] = [
+    ("oPos", File::Rasterizer, special::POSITION),
+    ("oFog", File::Rasterizer, special::FOG),
+    ("oPts", File::Rasterizer, special::POINT_SIZE),
+    ("vPos", File::Pixel, special::POSITION),
+    ("vFace", File::Pixel, special::FACE),
+];
+
 coded_enum! {
-    /// A kind of register.
+    /// A kind of register. The order serves only to find equal ones by sorting.
     #[derive(Default)]
     #[derive(PartialOrd, Ord)]
     pub enum File {
@@ -36,7 +56,6 @@ coded_enum! {
 coded_enum! {
     /// What is done to a source after it is read.
     #[derive(Default)]
-    #[derive(PartialOrd, Ord)]
     pub enum Modifier {
         #[default]
         None = 0, "";
@@ -53,6 +72,14 @@ coded_enum! {
         Abs = 11, "_abs";
         NegateAbs = 12, "-_abs";
         Not = 13, "!";
+    }
+}
+
+impl Modifier {
+    /// A source's token with this modifier in place of its own.
+    #[inline]
+    pub(crate) fn put_in(self, token: u32) -> u32 {
+        (token & !token::MODIFIER_MASK) | (self as u32) << token::MODIFIER_SHIFT
     }
 }
 
@@ -73,46 +100,58 @@ impl Operand {
     /// The lanes that a destination writes.
     #[inline]
     pub fn mask(self) -> u8 {
-        (self.token >> 16 & 15) as u8
+        (self.token >> token::LANES_SHIFT) as u8 & ALL_LANES
+    }
+
+    /// The same destination without one lane.
+    pub(crate) fn without_lane(self, lane: usize) -> Self {
+        Self { token: self.token & !(1 << token::LANES_SHIFT << lane), ..self }
     }
 
     /// Whether a destination is limited to the range from 0 to 1.
     #[inline]
     pub fn saturates(self) -> bool {
-        self.token & 1 << 20 != 0
+        self.token & token::SATURATE != 0
     }
 
     /// Whether half precision is enough for a destination.
     pub fn is_partial_precision(self) -> bool {
-        self.token & 1 << 21 != 0
+        self.token & token::PARTIAL_PRECISION != 0
     }
 
     /// Whether a declared input is evaluated at the centroid.
     pub fn is_centroid(self) -> bool {
-        self.token & 1 << 22 != 0
+        self.token & token::CENTROID != 0
     }
 
     /// The power of two by which a destination is scaled.
     #[inline]
     pub fn shift(self) -> i32 {
-        (self.token as i32) << 4 >> 28
+        // Its four bits are signed.
+        (self.token as i32) << (28 - token::MODIFIER_SHIFT) >> 28
     }
 
     /// The lane of the register that a source has at `position`.
     #[inline]
     pub fn lane(self, position: usize) -> usize {
-        (self.token >> (16 + 2 * position) & 3) as usize
+        (self.token >> token::LANES_SHIFT >> (2 * position) & 3) as usize
     }
 
     /// What is done to a source.
     #[inline]
     pub fn modifier(self) -> Modifier {
-        Modifier::ALL.get(self.token as usize >> 24 & 15).copied().unwrap_or_default()
+        // The codes have no gaps, and decoding has refused the unknown ones.
+        Modifier::ALL.get(self.modifier_code() as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn modifier_code(self) -> u32 {
+        (self.token & token::MODIFIER_MASK) >> token::MODIFIER_SHIFT
     }
 
     /// The same source with another modifier.
     #[must_use]
     pub fn with_modifier(self, modifier: Modifier) -> Self {
-        Self { token: self.token & !(15 << 24) | (modifier as u32) << 24, ..self }
+        Self { token: modifier.put_in(self.token), ..self }
     }
 }

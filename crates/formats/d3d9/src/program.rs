@@ -1,18 +1,16 @@
 //! Decoding tokens into instructions.
 
-use crate::{Comparison, File, Modifier, Opcode, Operand};
+use crate::{Comparison, File, Modifier, Opcode, Operand, token};
 use dxshift_container::Reader;
 use dxshift_interface::{Model, Result, Stage, bail, ensure, error, limits};
 use std::fmt;
 use std::ops::Range;
 
-pub(crate) const COMMENT: u32 = 0xfffe;
-pub(crate) const END: u32 = 0xffff;
-pub(crate) const PREDICATED: u32 = 1 << 28;
-pub(crate) const CO_ISSUED: u32 = 1 << 30;
-pub(crate) const RELATIVE: u32 = 1 << 13;
-/// The minor version of the software profiles.
-const SOFTWARE: u8 = 0xff;
+/// The minor version of the software profiles, and that of `2_x`.
+pub(crate) const SOFTWARE: u8 = 0xff;
+pub(crate) const EXTENDED: u8 = 1;
+/// The bits of the controls that hold a comparison.
+const COMPARISON_MASK: u32 = 0b111;
 
 /// A profile, such as `ps_1_4`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,9 +25,10 @@ pub struct Version {
 
 impl Version {
     pub(crate) fn from_token(token: u32) -> Result<Self> {
-        let (stage, major, minor) = match token.to_le_bytes() {
-            [minor, major, 0xfe, 0xff] => (Stage::Vertex, major, minor),
-            [minor, major, 0xff, 0xff] => (Stage::Pixel, major, minor),
+        let [minor, major, ..] = token.to_le_bytes();
+        let stage = match (token >> 16) as u16 {
+            token::VERTEX_SHADER => Stage::Vertex,
+            token::PIXEL_SHADER => Stage::Pixel,
             _ => bail!(UnknownFormat, "{token:#010x} is not the version of a Direct3D 9 shader"),
         };
         let exists =
@@ -39,12 +38,21 @@ impl Version {
         Ok(Self { stage, major, minor })
     }
 
+    /// The first token of a program.
+    pub(crate) fn token(self) -> u32 {
+        let kind =
+            if self.stage == Stage::Vertex { token::VERTEX_SHADER } else { token::PIXEL_SHADER };
+        u32::from(kind) << 16 | u32::from(self.major) << 8 | u32::from(self.minor)
+    }
+
     /// The shader model. A software profile has that of its hardware twin.
     pub fn model(self) -> Model {
-        Model::new(
-            self.major,
-            if self.is_software() { u8::from(self.major == 2) } else { self.minor },
-        )
+        let minor = match (self.major, self.minor) {
+            (2, SOFTWARE) => EXTENDED,
+            (_, SOFTWARE) => 0,
+            (_, minor) => minor,
+        };
+        Model::new(self.major, minor)
     }
 
     /// Whether it is `2_sw` or `3_sw`.
@@ -71,7 +79,7 @@ impl fmt::Display for Version {
         write!(formatter, "{}_{}_", self.stage.prefix(), self.major)?;
         match (self.major, self.minor) {
             (_, SOFTWARE) => formatter.write_str("sw"),
-            (2, 1) => formatter.write_str("x"),
+            (2, EXTENDED) => formatter.write_str("x"),
             (_, minor) => write!(formatter, "{minor}"),
         }
     }
@@ -98,12 +106,12 @@ impl Instruction {
     /// The bits that refine the opcode.
     #[inline]
     pub fn controls(&self) -> u32 {
-        self.token >> 16 & 0xff
+        self.token >> token::CONTROLS_SHIFT & 0xff
     }
 
     /// The test of an instruction that compares.
     pub fn comparison(&self) -> Result<Comparison> {
-        let code = self.controls() & 7;
+        let code = self.controls() & COMPARISON_MASK;
         Comparison::from_code(code)
             .ok_or_else(|| error!(Invalid, "{} has the unknown test {code}", self.opcode))
     }
@@ -111,13 +119,13 @@ impl Instruction {
     /// Whether it writes only the lanes in which its predicate holds.
     #[inline]
     pub fn is_predicated(&self) -> bool {
-        self.token & PREDICATED != 0
+        self.token & token::PREDICATED != 0
     }
 
     /// Whether it runs at the same time as the instruction before it.
     #[inline]
     pub fn is_co_issued(&self) -> bool {
-        self.token & CO_ISSUED != 0
+        self.token & token::CO_ISSUED != 0
     }
 
     /// The plain words of a declaration.
@@ -142,7 +150,8 @@ pub struct Program {
 impl Program {
     /// Decodes the shader that `code` is at. Whatever follows its end token is ignored.
     pub fn decode(&mut self, code: Reader) -> Result<()> {
-        let (start, end) = (code.offset(), code.offset() + code.rest().len());
+        let start = code.offset();
+        let end = start + code.rest().len();
         self.instructions.clear();
         self.comments.clear();
         let mut tokens = Tokens { rest: code.rest(), offset: start, version: Version::default() };
@@ -151,20 +160,21 @@ impl Program {
         loop {
             let offset = tokens.offset;
             let token = tokens.next()?;
-            match token & 0xffff {
-                END => {
+            match token & token::OPCODE_MASK {
+                token::END => {
                     self.end = tokens.offset;
                     return Ok(());
                 }
-                COMMENT => {
-                    let content =
-                        tokens.offset..tokens.offset + 4 * (token >> 16 & 0x7fff) as usize;
+                token::COMMENT => {
+                    let words = token >> token::COMMENT_LENGTH_SHIFT & token::MOST_COMMENT_WORDS;
+                    let content = tokens.offset..tokens.offset + 4 * words as usize;
                     if content.end > end {
                         return Err(
                             error!(Truncated, "a comment runs past the end of the file").at(offset)
                         );
                     }
-                    (tokens.rest, tokens.offset) = (&tokens.rest[content.len()..], content.end);
+                    tokens.rest = &tokens.rest[content.len()..];
+                    tokens.offset = content.end;
                     self.comments.push(content);
                 }
                 _ => self
@@ -177,43 +187,43 @@ impl Program {
     /// The content of the first comment with this tag, in a program that was decoded from `code`.
     pub fn comment<'a>(&self, code: Reader<'a>, tag: &[u8; 4]) -> Option<Reader<'a>> {
         self.comments.iter().find_map(|comment| {
-            let content = code
-                .rest()
-                .get(comment.start.checked_sub(code.offset())?..)?
-                .get(..comment.len())?;
+            let start = comment.start.checked_sub(code.offset())?;
+            let content = code.rest().get(start..)?.get(..comment.len())?;
             Some(Reader::new(content.strip_prefix(tag)?, comment.start + 4))
         })
     }
 
     #[inline]
     fn instruction(&mut self, tokens: &mut Tokens, token: u32, offset: usize) -> Result<()> {
-        let (most, version) = (limits::INSTRUCTIONS, self.version);
+        let most = limits::INSTRUCTIONS;
         ensure!(
             self.instructions.len() < most,
             Limit,
             "the shader has more than {most} instructions"
         );
-        let Some(opcode) = Opcode::from_code(token & 0xffff) else {
-            bail!(Invalid, "the opcode {} is unknown", token & 0xffff)
+        let code = token & token::OPCODE_MASK;
+        let Some(opcode) = Opcode::from_code(code) else {
+            bail!(Invalid, "the opcode {code} is unknown")
         };
-        let (none, start) = (Operand::default(), offset as u32);
+        let none = Operand::default();
         let instruction = self.instructions.push_mut(Instruction {
             opcode,
             token,
-            offset: start,
+            offset: offset as u32,
             destination: none,
             predicate: none,
             sources: [none; 4],
         });
-        let sources = &mut instruction.sources[..opcode.sources(version)];
+        let sources = &mut instruction.sources[..opcode.sources(self.version)];
         if opcode == Opcode::Dcl {
+            // Only here does a word come before the destination.
             sources[0].token = tokens.next()?;
             instruction.destination = tokens.operand()?;
         } else {
             if opcode.has_destination() {
                 instruction.destination = tokens.operand()?;
             }
-            if token & PREDICATED != 0 {
+            if token & token::PREDICATED != 0 {
                 instruction.predicate = tokens.source()?;
             }
             for source in sources {
@@ -224,9 +234,10 @@ impl Program {
                 };
             }
         }
-        let (stated, taken) = (token as usize >> 24 & 15, (tokens.offset - offset) / 4 - 1);
+        let stated = (token >> token::LENGTH_SHIFT & 0xf) as usize;
+        let taken = (tokens.offset - offset) / 4 - 1;
         ensure!(
-            version.major == 1 || stated == taken,
+            self.version.major == 1 || stated == taken,
             Invalid,
             "{opcode} states {stated} words but takes {taken}"
         );
@@ -248,21 +259,30 @@ impl Tokens<'_> {
                 error!(Truncated, "the file ends before the shader's end token").at(self.offset)
             );
         };
-        (self.rest, self.offset) = (rest, self.offset + 4);
+        self.rest = rest;
+        self.offset += 4;
         Ok(u32::from_le_bytes(word))
     }
 
     #[inline(always)]
     fn register(&mut self) -> Result<Operand> {
         let token = self.next()?;
-        let (code, number) = (token >> 28 & 7 | token >> 8 & 0x18, token as u16 & 0x7ff);
-        if code <= File::Constant as u32 {
-            return Ok(Operand { token, file: File::ALL[code as usize], relative: None, number });
+        let code = token::file_code(token);
+        let mut number = (token & token::NUMBER_MASK) as u16;
+        // Most operands are in these files, which a table tells apart without a branch.
+        const FIRST_CODES: [File; 3] = [File::Temp, File::Input, File::Constant];
+        if let Some(&file) = FIRST_CODES.get(code as usize) {
+            return Ok(Operand { token, file, relative: None, number });
         }
-        let (file, number) = match code {
-            3 if self.version.stage == Stage::Pixel => (Some(File::Texture), number),
-            11..=13 => (Some(File::Constant), number + 2048 * (code as u16 - 10)),
-            _ => (File::from_code(code), number),
+        let file = match code {
+            token::SECOND_CONSTANT_FILE..=token::LAST_CONSTANT_FILE => {
+                number += (token::FILE_REGISTERS * (code - token::SECOND_CONSTANT_FILE + 1)) as u16;
+                Some(File::Constant)
+            }
+            _ if code == File::Address as u32 && self.version.stage == Stage::Pixel => {
+                Some(File::Texture)
+            }
+            _ => File::from_code(code),
         };
         match file {
             Some(file) => Ok(Operand { token, file, relative: None, number }),
@@ -273,13 +293,14 @@ impl Tokens<'_> {
     #[inline(always)]
     fn operand(&mut self) -> Result<Operand> {
         let mut operand = self.register()?;
-        if operand.token & RELATIVE != 0 {
+        if operand.token & token::RELATIVE != 0 {
             operand.relative = Some(self.index()?);
         }
         Ok(operand)
     }
 
     fn index(&mut self) -> Result<(File, u8)> {
+        // Model 1 has only `a0.x`, and so no token for it.
         if self.version.major == 1 {
             return Ok((File::Address, 0));
         }
@@ -293,12 +314,12 @@ impl Tokens<'_> {
 
     #[inline(always)]
     fn source(&mut self) -> Result<Operand> {
-        let (offset, source) = (self.offset, self.operand()?);
-        match source.token >> 24 & 15 {
-            code if code > Modifier::Not as u32 => {
-                Err(error!(Invalid, "the modifier {code} is unknown").at(offset))
-            }
-            _ => Ok(source),
+        let offset = self.offset;
+        let source = self.operand()?;
+        let code = source.modifier_code();
+        if code as usize >= Modifier::ALL.len() {
+            return Err(error!(Invalid, "the modifier {code} is unknown").at(offset));
         }
+        Ok(source)
     }
 }

@@ -6,19 +6,23 @@ mod signatures;
 pub(crate) use signatures::{Wire, input, input_row, output, output_row};
 
 use crate::expression::Preshader;
-use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, Version};
+use crate::{Dimension, File, Instruction, Opcode, Operand, Options, Program, ROW_BYTES, Version};
 use dxshift_interface::{
     Interface, Name, Register, RegisterClass, Resource, ResourceKind, Result, Stage, bail, ensure,
     error,
 };
+use std::hint::select_unpredictable;
 
 /// The rows of one constant buffer.
 pub(crate) const BUFFER_ROWS: u32 = 4096;
 const TEMPS: u16 = 32;
 pub(crate) const SAMPLERS: usize = 16;
+/// The float constants that every device has for a shader of model 3.
+const VERTEX_CONSTANTS: u32 = 256;
+const PIXEL_CONSTANTS: u32 = 224;
 
-/// A constant buffer. Its code is its `b` register.
-#[derive(Clone, Copy)]
+/// A constant buffer. Its code is its `b` register, and its order only that of a key.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Bank {
     Float,
     Integer,
@@ -90,13 +94,18 @@ impl Declarations {
         interface: &mut Interface,
     ) -> Result<()> {
         let version = program.version;
-        (interface.stage, interface.model) = (version.stage, version.model());
-        (self.version, self.temps, self.uses) =
-            (version, usize::from(version.is_pixel_one()), Uses::default());
+        interface.stage = version.stage;
+        interface.model = version.model();
+        self.version = version;
+        // In `ps_1_x`, `r0` is the result even if nothing names it.
+        self.temps = if version.is_pixel_one() { 1 } else { 0 };
+        self.uses = Uses::default();
         self.inputs.clear();
         self.outputs.clear();
         self.definitions.clear();
-        self.defined.iter_mut().for_each(Vec::clear);
+        for places in &mut self.defined {
+            places.clear();
+        }
         self.defined[Bank::Float as usize].resize(TEMPS.into(), 0);
         self.labels.clear();
         self.uses.rows[Bank::Float as usize] = self.preshader.as_ref().map_or(0, Preshader::rows);
@@ -120,18 +129,16 @@ impl Declarations {
     fn is_computed(&self, bank: Bank, number: u16) -> bool {
         self.preshader
             .as_ref()
-            .is_some_and(|preshader| preshader.outputs.contains(&(bank as usize, number.into())))
+            .is_some_and(|preshader| preshader.outputs.contains(&(bank, number.into())))
     }
 
     /// [`definition`](Self::definition) for any source, without a branch.
     #[inline(always)]
     pub fn defined_float(&self, source: Operand) -> Option<usize> {
         let is_direct = (source.file == File::Constant) & source.relative.is_none();
-        let place = self.defined[Bank::Float as usize]
-            .get(usize::from(source.number))
-            .copied()
-            .unwrap_or(0);
-        (place as usize * usize::from(is_direct)).checked_sub(1)
+        let floats = &self.defined[Bank::Float as usize];
+        let place = floats.get(usize::from(source.number)).copied().unwrap_or(0);
+        (select_unpredictable(is_direct, place, 0) as usize).checked_sub(1)
     }
 
     #[inline]
@@ -141,7 +148,8 @@ impl Declarations {
         instruction: &Instruction,
         interface: &mut Interface,
     ) -> Result<()> {
-        let (opcode, version) = (instruction.opcode, self.version);
+        let opcode = instruction.opcode;
+        let version = self.version;
         ensure!(opcode.exists_in(version), Invalid, "{version} has no instruction {opcode}");
         match opcode {
             Opcode::Dcl => return self.declare(instruction, interface),
@@ -155,17 +163,18 @@ impl Declarations {
             // Temporaries and definitions alternate too irregularly for a branch between them.
             let is_temp = (source.file == File::Temp) & (source.number < TEMPS);
             if is_temp | self.defined_float(source).is_some() {
-                self.temps =
-                    self.temps.max(usize::from(is_temp) * (usize::from(source.number) + 1));
+                let needed = select_unpredictable(is_temp, usize::from(source.number) + 1, 0);
+                self.temps = self.temps.max(needed);
             } else {
                 self.note_read(source)?;
             }
         }
-        for step in 1..opcode.matrix().map_or(0, |(_, rows)| rows as u16) {
-            self.note_read(Operand {
-                number: instruction.sources[1].number + step,
-                ..instruction.sources[1]
-            })?;
+        // A matrix instruction also reads the registers after its second source.
+        if let Some((_, rows)) = opcode.matrix() {
+            let first_row = instruction.sources[1];
+            for step in 1..rows as u16 {
+                self.note_read(Operand { number: first_row.number + step, ..first_row })?;
+            }
         }
         if version.is_pixel_one() {
             self.note_stage(instruction)?;
@@ -202,7 +211,9 @@ impl Declarations {
                     || self.inputs.iter().any(|wire| wire.row == row);
                 ensure!(is_known, Invalid, "v{row} is read but not declared");
             }
-            (File::Sampler, _) => drop(self.sampler(source)?.get_or_insert(Dimension::Flat)),
+            (File::Sampler, _) => {
+                self.sampler(source)?.get_or_insert(Dimension::Flat);
+            }
             _ => {}
         }
         Ok(())
@@ -213,7 +224,8 @@ impl Declarations {
         match destination.file {
             File::Temp => self.note_temp(destination.number)?,
             File::Texture if self.version.has_texture_stages() => {
-                drop(input_row(self.version, destination)?)
+                // Only the number has to be checked.
+                input_row(self.version, destination)?;
             }
             File::Address | File::Predicate => {
                 ensure!(
@@ -232,10 +244,10 @@ impl Declarations {
     /// In `ps_1_x` the destination's number picks the sampler and the coordinates.
     fn note_stage(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, destination) = (instruction.opcode, instruction.destination);
-        if opcode.slots(self.version).1 > 0 {
-            let (has_stages, fits_both) =
-                (self.version.has_texture_stages(), matches!(opcode, Tex | TexCoord));
+        let Instruction { opcode, destination, .. } = *instruction;
+        if opcode.texture_slots() > 0 {
+            let has_stages = self.version.has_texture_stages();
+            let fits_both = matches!(opcode, Tex | TexCoord);
             ensure!(
                 has_stages || fits_both,
                 Invalid,
@@ -244,6 +256,7 @@ impl Declarations {
             );
             let file = if has_stages { File::Texture } else { File::Temp };
             ensure!(destination.file == file, Invalid, "{opcode} must write a {file} register");
+            // All but these read the coordinates of their own stage.
             if has_stages && !matches!(opcode, TexReg2Ar | TexReg2Gb | TexReg2Rgb) {
                 self.note_read(destination)?;
             }
@@ -278,6 +291,7 @@ impl Declarations {
             (Opcode::DefB, File::Boolean) => Bank::Boolean,
             (opcode, _) => bail!(Invalid, "{opcode} cannot define {file}{number}"),
         };
+        // The last definition of a register counts, wherever it stands.
         if let Some(earlier) = self.definition(bank, number) {
             self.definitions[earlier] = position;
             return Ok(());
@@ -294,8 +308,8 @@ impl Declarations {
         self.reach = match self.version.stage {
             _ if self.version.is_software() => 2 * BUFFER_ROWS,
             Stage::Vertex if options.software_vertex_processing => 2 * BUFFER_ROWS,
-            Stage::Vertex => floats.max(256),
-            _ => floats.max(224),
+            Stage::Vertex => floats.max(VERTEX_CONSTANTS),
+            _ => floats.max(PIXEL_CONSTANTS),
         };
         let floats = if self.uses.indexes_floats { floats.max(self.reach) } else { floats };
         let rows =
@@ -303,18 +317,17 @@ impl Declarations {
         for ((bank, name), rows) in Bank::ALL.into_iter().zip(rows).filter(|&(_, rows)| rows > 0) {
             self.buffers[bank as usize] = resources.len();
             let buffer = Resource::new(ResourceKind::ConstantBuffer, bank.register());
-            resources.push(buffer.with_name(Name::const_new(name)).with_size(16 * rows));
+            resources.push(buffer.with_name(Name::const_new(name)).with_size(ROW_BYTES * rows));
         }
         self.textures = [None; SAMPLERS];
-        for (number, declared) in
-            (0..).zip(self.uses.samplers).filter(|(_, declared)| declared.is_some())
-        {
+        for (number, declared) in (0..).zip(self.uses.samplers) {
+            let Some(declared) = declared else { continue };
             let state = options.samplers.get(&number).copied().unwrap_or_default();
-            let kind = match state.dimension.or(declared) {
-                Some(Dimension::Flat) => ResourceKind::Texture2D,
-                Some(Dimension::Cube) => ResourceKind::TextureCube,
-                Some(Dimension::Volume) => ResourceKind::Texture3D,
-                _ => continue,
+            let kind = match state.dimension.unwrap_or(declared) {
+                Dimension::Flat => ResourceKind::Texture2D,
+                Dimension::Cube => ResourceKind::TextureCube,
+                Dimension::Volume => ResourceKind::Texture3D,
+                Dimension::Unbound => continue,
             };
             self.textures[number as usize] = Some(resources.len());
             resources

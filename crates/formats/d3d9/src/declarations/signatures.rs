@@ -1,7 +1,9 @@
 //! Input and output registers, and the elements of the signatures that they hold.
 
 use super::Declarations;
-use crate::{Dimension, File, Instruction, Operand, Semantic, Usage, Version};
+use crate::operand::special;
+use crate::semantic::{COLOURS, COORDINATES};
+use crate::{ALL_LANES, Dimension, File, Instruction, Operand, Semantic, Usage, Version, token};
 use dxshift_interface::{
     Interface, Interpolation, Result, Stage, SystemValue, Varying, bail, ensure, error,
 };
@@ -9,7 +11,7 @@ use dxshift_interface::{
 /// All inputs as one list of rows: the `v` registers, then these.
 pub(crate) mod input {
     pub const TEXTURE: usize = 17;
-    pub const POSITION: usize = TEXTURE + 8;
+    pub const POSITION: usize = TEXTURE + super::COORDINATES as usize;
     pub const FACE: usize = POSITION + 1;
     pub const ROWS: usize = FACE + 1;
 }
@@ -17,8 +19,8 @@ pub(crate) mod input {
 /// All outputs as one list of rows: the `o`, `oT` or `oC` registers, then these.
 pub(crate) mod output {
     pub const DEPTH: usize = 4;
-    pub const COLOUR: usize = 8;
-    pub const POSITION: usize = COLOUR + 2;
+    pub const COLOUR: usize = super::COORDINATES as usize;
+    pub const POSITION: usize = COLOUR + super::COLOURS as usize;
     pub const FOG: usize = POSITION + 1;
     pub const POINT_SIZE: usize = FOG + 1;
     pub const ROWS: usize = 16;
@@ -35,13 +37,19 @@ pub(crate) struct Wire {
 /// The row of an input register.
 #[inline]
 pub(crate) fn input_row(version: Version, operand: Operand) -> Result<usize> {
-    let (is_pixel, number) = (version.stage == Stage::Pixel, usize::from(operand.number));
+    let is_pixel = version.stage == Stage::Pixel;
+    let is_classic = version.major < 3;
+    let number = usize::from(operand.number);
+    // Before model 3, a pixel shader's `v` registers are its colours.
+    let registers = if is_pixel && is_classic { COLOURS as usize } else { input::TEXTURE };
     Ok(match operand.file {
-        File::Input if number < if is_pixel && version.major < 3 { 2 } else { input::TEXTURE } => {
-            number
+        File::Input if number < registers => number,
+        File::Texture if is_classic && input::TEXTURE + number < input::POSITION => {
+            input::TEXTURE + number
         }
-        File::Texture if number < 8 && version.major < 3 => input::TEXTURE + number,
-        File::Pixel if number < 2 && is_pixel => input::POSITION + number,
+        File::Pixel if is_pixel && input::POSITION + number <= input::FACE => {
+            input::POSITION + number
+        }
         file => bail!(Invalid, "{version} has no input {file}{number}"),
     })
 }
@@ -49,15 +57,19 @@ pub(crate) fn input_row(version: Version, operand: Operand) -> Result<usize> {
 /// The row of an output register.
 #[inline]
 pub(crate) fn output_row(version: Version, operand: Operand) -> Result<usize> {
-    let (number, is_classic) = (usize::from(operand.number), version.major < 3);
+    let number = usize::from(operand.number);
+    let is_classic = version.major < 3;
+    let registers = if is_classic { output::COLOUR } else { output::ROWS };
     Ok(match (version.stage, operand.file) {
-        (Stage::Vertex, File::Output)
-            if number < if is_classic { output::COLOUR } else { output::ROWS } =>
-        {
-            number
+        (Stage::Vertex, File::Output) if number < registers => number,
+        (Stage::Vertex, File::VertexColour) if is_classic && number < COLOURS as usize => {
+            output::COLOUR + number
         }
-        (Stage::Vertex, File::VertexColour) if number < 2 && is_classic => output::COLOUR + number,
-        (Stage::Vertex, File::Rasterizer) if number < 3 && is_classic => output::POSITION + number,
+        (Stage::Vertex, File::Rasterizer)
+            if is_classic && number <= special::POINT_SIZE as usize =>
+        {
+            output::POSITION + number
+        }
         (Stage::Pixel, File::Colour) if number < output::DEPTH && version.major > 1 => number,
         (Stage::Pixel, File::Depth) if number == 0 => output::DEPTH,
         (_, file) => bail!(Invalid, "{version} cannot write {file}{number}"),
@@ -82,7 +94,9 @@ fn connect(
         signature.push(varying);
         signature.len() - 1
     });
-    signature[element].used |= if signature[element].system_value.is_some() { 0 } else { mask };
+    if signature[element].system_value.is_none() {
+        signature[element].used |= mask;
+    }
     wires.push(Wire { row, mask, element });
     Ok(())
 }
@@ -107,31 +121,29 @@ impl Declarations {
         instruction: &Instruction,
         interface: &mut Interface,
     ) -> Result<()> {
-        let (register, word, version) =
-            (instruction.destination, instruction.words()[0], self.version);
+        let register = instruction.destination;
+        let [word, ..] = instruction.words();
+        let version = self.version;
         let semantic = || {
             Semantic::from_word(word)
-                .ok_or_else(|| error!(Invalid, "the usage {} is unknown", word & 31))
+                .ok_or_else(|| error!(Invalid, "the usage {} is unknown", word & token::USAGE_MASK))
         };
         let varying = match (version.stage, register.file) {
             (_, File::Sampler) => {
-                *self.sampler(register)? =
-                    Some(Dimension::from_code(word >> 27 & 15).unwrap_or(Dimension::Flat));
+                *self.sampler(register)? = Some(
+                    Dimension::from_code(token::dimension_code(word)).unwrap_or(Dimension::Flat),
+                );
                 return Ok(());
             }
             (Stage::Vertex, File::Output) if version.major == 3 => {
-                let (row, varying) = (output_row(version, register)?, vertex_output(semantic()?));
-                return connect(
-                    &mut self.outputs,
-                    &mut interface.outputs,
-                    row,
-                    register.mask(),
-                    varying,
-                );
+                let row = output_row(version, register)?;
+                let varying = vertex_output(semantic()?);
+                let mask = register.mask();
+                return connect(&mut self.outputs, &mut interface.outputs, row, mask, varying);
             }
             (Stage::Vertex, _) => {
-                let (row, varying) =
-                    (input_row(version, register)?, semantic()?.varying(register.number.into()));
+                let row = input_row(version, register)?;
+                let varying = semantic()?.varying(register.number.into());
                 let is_other = |wire: &Wire| {
                     wire.row == row
                         && !interface.inputs[wire.element]
@@ -142,23 +154,21 @@ impl Declarations {
                     Invalid,
                     "v{row} is declared with two usages"
                 );
-                return connect(&mut self.inputs, &mut interface.inputs, row, 15, varying);
+                return connect(&mut self.inputs, &mut interface.inputs, row, ALL_LANES, varying);
             }
             (_, File::Input) if version.major == 3 => {
                 interpolated(semantic()?, register.is_centroid())
             }
             _ => self.implied_input(input_row(version, register)?, register.is_centroid()),
         };
-        let mask =
-            if version.major == 3 && register.file == File::Input { register.mask() } else { 15 };
-        connect(
-            &mut self.inputs,
-            &mut interface.inputs,
-            input_row(version, register)?,
-            mask,
-            varying,
-        )?;
-        if let Some(element) = interface.inputs.last_mut().filter(|_| version.major < 3) {
+        // Only in model 3 can several elements share a register.
+        let is_shared = version.major == 3 && register.file == File::Input;
+        let mask = if is_shared { register.mask() } else { ALL_LANES };
+        let row = input_row(version, register)?;
+        connect(&mut self.inputs, &mut interface.inputs, row, mask, varying)?;
+        if version.major < 3
+            && let Some(element) = interface.inputs.last_mut()
+        {
             element.used = register.mask();
         }
         Ok(())
@@ -185,31 +195,32 @@ impl Declarations {
         for row in (0..input::ROWS).filter(|&row| self.uses.read[row]) {
             if self.inputs.iter().all(|wire| wire.row != row) {
                 let varying = self.implied_input(row, false);
-                connect(&mut self.inputs, &mut interface.inputs, row, 15, varying)?;
+                connect(&mut self.inputs, &mut interface.inputs, row, ALL_LANES, varying)?;
             }
         }
         Ok(())
     }
 
     pub(super) fn imply_outputs(&mut self, interface: &mut Interface) -> Result<()> {
-        let (version, mut written) = (self.version, self.uses.written);
+        let version = self.version;
+        let mut written = self.uses.written;
+        // Model 3 declares a vertex's outputs. Before it, a position always exists, as does the
+        // colour of `ps_1_x`.
         match version.stage {
             Stage::Vertex if version.major == 3 => return Ok(()),
-            Stage::Vertex => written[output::POSITION] = 15,
-            _ if version.major == 1 => written[0] = 15,
+            Stage::Vertex => written[output::POSITION] = ALL_LANES,
+            _ if version.major == 1 => written[0] = ALL_LANES,
             _ => {}
         }
         for (row, mask) in written.into_iter().enumerate().filter(|&(_, mask)| mask != 0) {
             let index = row as u32;
             let (varying, mask) = match (version.stage, row) {
                 (Stage::Pixel, output::DEPTH) => (Varying::system(SystemValue::Depth), 1),
-                (Stage::Pixel, _) => (
-                    Varying::system(SystemValue::Target)
-                        .with_index(index)
-                        .with_register(Some(index)),
-                    15,
-                ),
-                (_, output::POSITION) => (vertex_output(Semantic(Usage::Position, 0)), 15),
+                (Stage::Pixel, _) => {
+                    let target = Varying::system(SystemValue::Target);
+                    (target.with_index(index).with_register(Some(index)), ALL_LANES)
+                }
+                (_, output::POSITION) => (vertex_output(Semantic(Usage::Position, 0)), ALL_LANES),
                 (_, output::FOG) => (vertex_output(Semantic(Usage::Fog, 0)), 1),
                 (_, output::POINT_SIZE) => (vertex_output(Semantic(Usage::PointSize, 0)), 1),
                 (_, output::COLOUR..) => {

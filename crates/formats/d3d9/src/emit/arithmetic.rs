@@ -1,9 +1,11 @@
 //! Arithmetic, in the few instructions that Direct3D 9 has.
 
+use super::limits::Limits;
 use super::{Emit, Instruction};
 use crate::Opcode;
 use dxshift_interface::{Result, Variant, bail};
-use dxshift_ir::{Flags, Function, Inst, Op, Scalar, Value};
+use dxshift_ir::view::Binary;
+use dxshift_ir::{Effect, Flags, Function, Inst, Op, Scalar, Value};
 use dxshift_registers::{Kind, Modifier, Selector, Source, Term, Traits, Vector};
 use std::f32::consts::{PI, TAU};
 
@@ -19,6 +21,15 @@ pub(super) fn number(number: f32, like: Vector) -> Vector {
     Vector::splat(Term::float(number), like.len())
 }
 
+/// The float that stands for a constant.
+pub(super) fn literal(scalar: Scalar, bits: u64, limits: &Limits) -> Term {
+    match scalar {
+        Scalar::Bool => limits.truth(bits != 0),
+        Scalar::I32 => Term::float(bits as i32 as f32),
+        _ => Term::literal(bits as u32),
+    }
+}
+
 /// Whether each lane of a float is sure to be a whole number.
 fn is_whole(function: &Function, value: Value) -> bool {
     (0..function[value].ty.lanes()).all(|at| {
@@ -32,11 +43,7 @@ fn is_whole(function: &Function, value: Value) -> bool {
 
 impl Emit<'_> {
     pub(super) fn constant(&self, inst: &Inst) -> Term {
-        match inst.ty.scalar() {
-            Scalar::Bool => self.truth(inst.bits() != 0),
-            Scalar::I32 => Term::float(inst.bits() as i32 as f32),
-            _ => Term::literal(inst.bits() as u32),
-        }
+        literal(inst.ty.scalar(), inst.bits(), self.limits)
     }
 
     /// An instruction that works lane by lane.
@@ -46,22 +53,22 @@ impl Emit<'_> {
         opcode: Opcode,
         operands: [Vector; N],
     ) -> Vector {
-        self.s.lanewise(opcode, Modifier::FLOAT, operands)
+        self.selector.lanewise(opcode, Modifier::FLOAT, operands)
     }
 
     pub(super) fn subtract(&mut self, a: Vector, b: Vector) -> Vector {
         let is_zero = |vector: Vector| {
-            vector.iter().all(|term| term.bits().is_some_and(|bits| bits << 1 == 0))
+            vector.iter().all(|term| term.bits().is_some_and(|bits| f32::from_bits(bits) == 0.0))
         };
         match (is_zero(a), is_zero(b)) {
             (_, true) => a,
             (true, _) => b.negated(),
             // Several comparisons often share one difference.
             _ if a.len() == 1 => {
-                let make = |s: &mut Selector<Opcode>| {
-                    s.lanewise(Opcode::Add, Modifier::FLOAT, [a, b.negated()])
+                let make = |selector: &mut Selector<Opcode>| {
+                    selector.lanewise(Opcode::Add, Modifier::FLOAT, [a, b.negated()])
                 };
-                self.s.remembered(Some(Opcode::Sub), [a[0], b[0]][..].into(), make)
+                self.selector.remembered(Some(Opcode::Sub), [a[0], b[0]][..].into(), make)
             }
             _ => self.apply(Opcode::Add, [a, b.negated()]),
         }
@@ -81,10 +88,14 @@ impl Emit<'_> {
     /// An instruction that takes one lane at a time.
     fn scalar(&mut self, opcode: Opcode, a: Vector) -> Vector {
         a.map(|term| {
-            let make = |s: &mut Selector<Opcode>| {
-                s.result(Instruction::new(opcode, Kind::Pure), 1, &[Source::whole(term.into())])
+            let make = |selector: &mut Selector<Opcode>| {
+                selector.result(
+                    Instruction::new(opcode, Kind::Pure),
+                    1,
+                    &[Source::whole(term.into())],
+                )
             };
-            self.s.remembered(Some(opcode), term.into(), make)[0]
+            self.selector.remembered(Some(opcode), term.into(), make)[0]
         })
     }
 
@@ -93,7 +104,8 @@ impl Emit<'_> {
         Vector::from_fn(self.function[value].ty.lanes(), |at| {
             let lane = self.function.lane(value, at);
             let inst = &self.function[lane.value()];
-            self.s.words(if inst.op == op { inst.args[0] } else { lane.value() })[lane.index()]
+            let value = if inst.op == op { inst.as_unary().operand } else { lane.value() };
+            self.selector.words(value)[lane.index()]
         })
     }
 
@@ -102,20 +114,28 @@ impl Emit<'_> {
         self.scalar(opcode, self.inside(Op::FAbs, value))
     }
 
+    /// The reciprocal of one term, which for a literal is known.
+    fn inverse(&mut self, term: Term) -> Term {
+        match term.bits() {
+            Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
+            None => self.scalar(Opcode::Rcp, term.into())[0],
+        }
+    }
+
     fn reciprocal(&mut self, value: Value) -> Vector {
-        let terms: [Term; 4] = std::array::from_fn(|at| {
-            let lane = self.function.lane(value, at.min(self.function[value].ty.lanes() - 1));
-            let (inst, term) =
-                (&self.function[lane.value()], self.s.words(lane.value())[lane.index()]);
-            match term.bits() {
-                Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
-                None if inst.op == Op::Sqrt => {
-                    self.of_magnitude(Opcode::Rsq, inst.args[0])[lane.index()]
-                }
-                None => self.scalar(Opcode::Rcp, term.into())[0],
-            }
-        });
-        terms[..self.function[value].ty.lanes()].into()
+        let count = self.function[value].ty.lanes();
+        let mut terms = [Term::default(); 4];
+        for (at, result) in terms[..count].iter_mut().enumerate() {
+            let lane = self.function.lane(value, at);
+            let inst = &self.function[lane.value()];
+            let term = self.term(lane);
+            *result = if inst.op == Op::Sqrt && term.bits().is_none() {
+                self.of_magnitude(Opcode::Rsq, inst.as_unary().operand)[lane.index()]
+            } else {
+                self.inverse(term)
+            };
+        }
+        terms[..count].into()
     }
 
     fn fraction(&mut self, a: Vector) -> Vector {
@@ -125,16 +145,12 @@ impl Emit<'_> {
         // In `vs_1_1` it writes only `y`, or `x` and `y`.
         let mut terms = [Term::default(); 4];
         for (pair, results) in a.chunks(2).zip(terms.chunks_mut(2)) {
-            let (source, home) = (
-                self.s.gather(Vector::from(pair).resized(2), Modifier::FLOAT),
-                self.s.code.temp(true),
-            );
+            let source = self.selector.gather(Vector::from(pair).resized(2), Modifier::FLOAT);
+            let home = self.selector.code.temp(true);
+            let (mask, lanes) = if pair.len() == 1 { (0b10, [1, 1]) } else { (0b11, [0, 1]) };
             let instruction = Instruction::new(Opcode::Frc, Kind::Pure).with(Traits::WHOLE);
-            self.s.push(
-                instruction.to(home, if pair.len() == 1 { 0b10 } else { 0b11 }),
-                &[Source::lanewise(source)],
-            );
-            results.copy_from_slice(&[Term::new(home, 2 - pair.len() as u32), Term::new(home, 1)]);
+            self.selector.push(instruction.to(home, mask), &[Source::lanewise(source)]);
+            results.copy_from_slice(&lanes.map(|lane| Term::new(home, lane)));
         }
         terms[..a.len()].into()
     }
@@ -167,7 +183,8 @@ impl Emit<'_> {
         let fraction = self.fraction(raised);
         let whole = self.apply(Opcode::Add, [raised, fraction.negated()]);
         let half = self.apply(Opcode::Mul, [whole, number(0.5, a)]);
-        let (oddness, is_tie) = (self.fraction(half), self.at_least(number(0.0, a), fraction));
+        let oddness = self.fraction(half);
+        let is_tie = self.at_least(number(0.0, a), fraction);
         let step = self.select(is_tie, number(-2.0, a), number(0.0, a));
         self.apply(Opcode::Mad, [oddness, step, whole])
     }
@@ -175,10 +192,7 @@ impl Emit<'_> {
     /// Half a step more in the dividend keeps the rounding of `rcp` away from the whole numbers.
     fn quotient(&mut self, a: Vector, b: Vector, is_signed: bool) -> Vector {
         let [dividend, divisor] = [a, b].map(|x| if is_signed { self.magnitude(x) } else { x });
-        let inverse = divisor.map(|term| match term.bits() {
-            Some(bits) => Term::float(1.0 / f32::from_bits(bits)),
-            None => self.scalar(Opcode::Rcp, term.into())[0],
-        });
+        let inverse = divisor.map(|term| self.inverse(term));
         let raised = self.apply(Opcode::Add, [dividend, number(0.5, a)]);
         let ratio = self.apply(Opcode::Mul, [raised, inverse]);
         let whole = self.floor(ratio);
@@ -197,21 +211,29 @@ impl Emit<'_> {
         self.apply(Opcode::Mad, [fraction, number(TAU, angle), number(-PI, angle)])
     }
 
-    fn sine_or_cosine(&mut self, inst: &Inst, mut angle: Vector) -> Vector {
-        if self.limits.version.major == 1 {
-            let angle = self.reduced(angle, if inst.op == Op::Sin { -0.25 } else { 0.0 });
-            let square = self.apply(Opcode::Mul, [angle, angle]);
-            let first = number(COSINE[0], angle);
-            return COSINE[1..].iter().fold(first, |sum, &factor| {
-                self.apply(Opcode::Mad, [square, sum, number(factor, angle)])
-            });
+    /// Model 1 has no `sincos`. The sine is the cosine of a quarter turn less.
+    fn cosine_series(&mut self, angle: Vector, is_sine: bool) -> Vector {
+        let angle = self.reduced(angle, if is_sine { -0.25 } else { 0.0 });
+        let square = self.apply(Opcode::Mul, [angle, angle]);
+        let mut sum = number(COSINE[0], angle);
+        for &factor in &COSINE[1..] {
+            sum = self.apply(Opcode::Mad, [square, sum, number(factor, angle)]);
         }
+        sum
+    }
+
+    fn sine_or_cosine(&mut self, inst: &Inst, mut angle: Vector) -> Vector {
+        let is_sine = inst.op == Op::Sin;
+        if self.limits.version.major == 1 {
+            return self.cosine_series(angle, is_sine);
+        }
+        let is_guarded = inst.flags().contains(Flags::GUARDED);
         // The sine and the cosine of one angle share their instructions.
-        let tag =
-            Some(if inst.flags().contains(Flags::GUARDED) { Opcode::SinCos } else { Opcode::Nop });
-        let known: Vec<_> = angle.iter().map(|&term| self.s.recall(tag, term.into())).collect();
+        let tag = Some(if is_guarded { Opcode::SinCos } else { Opcode::Nop });
+        let known: Vec<_> =
+            angle.iter().map(|&term| self.selector.recall(tag, term.into())).collect();
         let original = angle;
-        if inst.flags().contains(Flags::GUARDED) {
+        if is_guarded {
             angle = self.reduced(angle, 0.0);
         }
         let [first, second] =
@@ -222,11 +244,11 @@ impl Emit<'_> {
             let both = known.unwrap_or_else(|| {
                 let instruction = Instruction::new(Opcode::SinCos, Kind::Pure).with(Traits::APART);
                 let count = Opcode::SinCos.sources(self.limits.version);
-                self.s.remembered(tag, original[at].into(), |s| {
-                    s.result(instruction, 2, &sources[..count])
+                self.selector.remembered(tag, original[at].into(), |selector| {
+                    selector.result(instruction, 2, &sources[..count])
                 })
             });
-            terms[at] = both[usize::from(inst.op == Op::Sin)];
+            terms[at] = if is_sine { both[1] } else { both[0] };
         }
         terms[..angle.len()].into()
     }
@@ -236,55 +258,59 @@ impl Emit<'_> {
     }
 
     fn dot(&mut self, a: Vector, b: Vector, addend: Term) -> Vector {
-        let opcode = [Opcode::Dp2Add, Opcode::Dp3, Opcode::Dp4][a.len() - 2];
+        let opcode = match a.len() {
+            2 => Opcode::Dp2Add,
+            3 => Opcode::Dp3,
+            _ => Opcode::Dp4,
+        };
         if opcode == Opcode::Dp2Add && !self.has_dp2add() {
             let products = self.apply(Opcode::Mul, [a, b]);
             return self.apply(Opcode::Add, [products[0].into(), products[1].into()]);
         }
-        let sources = [a, b, addend.into()].map(|operand| self.s.whole(operand, Modifier::FLOAT));
-        self.s.result(
-            Instruction::new(opcode, Kind::Pure),
-            1,
-            &sources[..opcode.sources(self.limits.version)],
-        )
+        let sources =
+            [a, b, addend.into()].map(|operand| self.selector.whole(operand, Modifier::FLOAT));
+        let count = opcode.sources(self.limits.version);
+        self.selector.result(Instruction::new(opcode, Kind::Pure), 1, &sources[..count])
     }
 
+    /// A sum, which `dp2add` makes together with a dot product of two lanes.
     fn sum(&mut self, inst: &Inst) -> Vector {
-        let [a, b] = [0, 1].map(|at| self.s.vector(inst.args[at]));
-        for (at, addend) in [b, a].into_iter().enumerate().filter(|_| self.has_dp2add()) {
-            let product = &self.function[inst.args[at]];
-            if matches!(product.op, Op::Dot | Op::LegacyDot)
-                && self.function[product.args[0]].ty.lanes() == 2
-            {
-                return self.dot(
-                    self.s.vector(product.args[0]),
-                    self.s.vector(product.args[1]),
-                    addend[0],
-                );
+        let Binary { left, right } = inst.as_binary();
+        for (product, addend) in [(left, right), (right, left)] {
+            let product = &self.function[product];
+            if !self.has_dp2add() || !matches!(product.op, Op::Dot | Op::LegacyDot) {
+                continue;
+            }
+            let [a, b] = product.as_binary().to_list().map(|factor| self.selector.vector(factor));
+            if a.len() == 2 {
+                return self.dot(a, b, self.selector.words(addend)[0]);
             }
         }
-        self.apply(Opcode::Add, [a, b])
+        self.apply(Opcode::Add, [self.selector.vector(left), self.selector.vector(right)])
     }
 
+    /// `weight * (end - start) + start` is an `lrp`.
     fn multiply_add(&mut self, inst: &Inst) -> Vector {
-        let [a, b, c] = [0, 1, 2].map(|at| self.s.vector(inst.args[at]));
+        let [left, right, addend, _] = inst.arithmetic_operands();
+        let lanes = inst.ty.lanes();
         // `lrp` takes a register for itself, which only a wide one repays.
-        for (at, weight) in
-            [b, a].into_iter().enumerate().filter(|_| self.limits.is_pixel() && a.len() > 2)
-        {
-            let difference = &self.function[inst.args[at]];
-            if difference.op == Op::FSub && difference.args[1] == inst.args[2] {
-                let operands = [weight, self.s.vector(difference.args[0]), c];
-                let sources = operands
-                    .map(|operand| Source::lanewise(self.s.gather(operand, Modifier::FLOAT)));
-                return self.s.result(
-                    Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART),
-                    a.len(),
-                    &sources,
-                );
+        let may_interpolate = self.limits.is_pixel() && lanes > 2;
+        for (difference, weight) in [(left, right), (right, left)] {
+            let difference = &self.function[difference];
+            if may_interpolate
+                && difference.op == Op::FSub
+                && difference.as_binary().right == addend
+            {
+                let sources = [weight, difference.as_binary().left, addend].map(|operand| {
+                    Source::lanewise(
+                        self.selector.gather(self.selector.vector(operand), Modifier::FLOAT),
+                    )
+                });
+                let instruction = Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART);
+                return self.selector.result(instruction, lanes, &sources);
             }
         }
-        self.apply(Opcode::Mad, [a, b, c])
+        self.apply(Opcode::Mad, [left, right, addend].map(|operand| self.selector.vector(operand)))
     }
 
     pub(super) fn saturate(&mut self, a: Vector) -> Vector {
@@ -292,31 +318,33 @@ impl Emit<'_> {
             let raised = self.apply(Opcode::Max, [a, number(0.0, a)]);
             return self.apply(Opcode::Min, [raised, number(1.0, a)]);
         }
-        let source = Source::lanewise(self.s.gather(a, Modifier::FLOAT));
-        self.s.result(
-            Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE),
-            a.len(),
-            &[source],
-        )
+        let source = Source::lanewise(self.selector.gather(a, Modifier::FLOAT));
+        let copy = Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE);
+        self.selector.result(copy, a.len(), &[source])
     }
 
     /// Whether the profile has `dsx`, `dsy` and `texldd`.
     pub(super) fn has_gradients(&self) -> bool {
-        self.limits.is_pixel() && !self.limits.is_rigid
+        (self.limits.is_pixel() && !self.limits.is_rigid)
             || self.limits.profile.variant == Variant::Software
     }
 
     pub(super) fn arithmetic(&mut self, inst: &Inst) -> Result<Vector> {
-        if inst.op.effect() != dxshift_ir::Effect::Pure
-            && !matches!(inst.op, Op::DerivativeX | Op::DerivativeY)
-        {
+        if matches!(inst.op, Op::DerivativeX | Op::DerivativeY) && self.has_gradients() {
+            let opcode = if inst.op == Op::DerivativeX { Opcode::Dsx } else { Opcode::Dsy };
+            let operand = self.selector.vector(inst.as_unary().operand);
+            return Ok(self.selector.lanewise(opcode, Modifier::empty(), [operand]));
+        }
+        if inst.op.effect() != Effect::Pure {
             return Err(self.unsupported(inst));
         }
-        let (first, [a, b]) = (inst.args[0], [0, 1].map(|at| self.s.vector(inst.args[at])));
+        let [first, second, third, _] = inst.arithmetic_operands();
+        let a = self.selector.vector(first);
+        let b = self.selector.vector(second);
         Ok(match inst.op {
             Op::FAdd => self.sum(inst),
             Op::IAdd => self.apply(Opcode::Add, [a, b]),
-            Op::FSub | Op::ISub => self.difference(inst, a, b),
+            Op::FSub | Op::ISub => self.difference(first, a, b),
             Op::FMul | Op::LegacyMul | Op::IMul => self.apply(Opcode::Mul, [a, b]),
             Op::FMad | Op::Fma | Op::LegacyMad | Op::IMad => self.multiply_add(inst),
             Op::Dot | Op::LegacyDot => self.dot(a, b, Term::float(0.0)),
@@ -327,7 +355,7 @@ impl Emit<'_> {
             Op::Saturate => self.saturate(a),
             Op::Reciprocal => self.reciprocal(first),
             Op::FDiv => {
-                let inverse = self.reciprocal(inst.args[1]);
+                let inverse = self.reciprocal(second);
                 if a.is_all(1_f32.to_bits()) {
                     inverse
                 } else {
@@ -342,6 +370,7 @@ impl Emit<'_> {
             Op::Log2 => self.of_magnitude(Opcode::Log, first),
             Op::Exp2 => self.scalar(Opcode::Exp, a),
             Op::Sin | Op::Cos => self.sine_or_cosine(inst, a),
+            // An integer is its float already.
             Op::SintToFloat | Op::UintToFloat => a,
             Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::FloatToSint
                 if is_whole(self.function, first) =>
@@ -362,13 +391,8 @@ impl Emit<'_> {
                 let quotient = self.quotient(a, b, inst.op == Op::SRem);
                 self.apply(Opcode::Mad, [quotient.negated(), b, a])
             }
-            Op::Select => self.select(a, b, self.s.vector(inst.args[2])),
+            Op::Select => self.select(a, b, self.selector.vector(third)),
             Op::Mask => self.select(a, number(-1.0, a), number(0.0, a)),
-            Op::DerivativeX | Op::DerivativeY if self.has_gradients() => self.s.lanewise(
-                if inst.op == Op::DerivativeX { Opcode::Dsx } else { Opcode::Dsy },
-                Modifier::empty(),
-                [a],
-            ),
             Op::Bitcast => {
                 bail!(Unsupported, "{} cannot read the bits of a number", self.limits.profile)
             }

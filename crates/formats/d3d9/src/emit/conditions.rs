@@ -5,29 +5,36 @@
 //! around for free.
 
 use super::arithmetic::number;
-use super::constants::bank_of;
+use super::constants::register_of;
+use super::limits::Limits;
 use super::{Emit, Instruction};
 use crate::declarations::Bank;
 use crate::{Comparison, Opcode};
 use dxshift_interface::Result;
-use dxshift_ir::{Function, Inst, Lane, Module, Op, Scalar, Value};
-use dxshift_registers::{Kind, Modifier, Source, Term, Vector};
+use dxshift_ir::view::Binary;
+use dxshift_ir::{Effect, Function, Inst, Lane, Module, Op, Scalar, Value};
+use dxshift_registers::{Kind, Modifier, Term, Vector};
 
 /// A lane of a condition without the `Not`s around it, and whether those turn it around.
 pub(super) fn unwrapped(function: &Function, condition: Value) -> (Lane, bool) {
-    let (mut lane, mut is_opposite) = (function.lane(condition, 0), false);
+    let mut lane = function.lane(condition, 0);
+    let mut is_opposite = false;
     while function[lane.value()].op == Op::Not {
-        (lane, is_opposite) =
-            (function.lane(function[lane.value()].args[0], lane.index()), !is_opposite);
+        lane = function.lane(function[lane.value()].as_unary().operand, lane.index());
+        is_opposite = !is_opposite;
     }
     (lane, is_opposite)
 }
 
-/// The test that a condition is, with its two sides, and whether its sense is the opposite.
-pub(super) fn comparison(
-    function: &Function,
-    condition: Value,
-) -> Option<(Comparison, [Lane; 2], bool)> {
+/// A condition that compares two numbers.
+pub(super) struct Compared {
+    pub test: Comparison,
+    pub sides: [Lane; 2],
+    /// Whether the condition holds where the test fails.
+    pub is_opposite: bool,
+}
+
+pub(super) fn comparison(function: &Function, condition: Value) -> Option<Compared> {
     let (lane, is_opposite) = unwrapped(function, condition);
     let inst = &function[lane.value()];
     let test = match inst.op {
@@ -37,8 +44,12 @@ pub(super) fn comparison(
         Op::FNe | Op::INe => Comparison::NotEqual,
         _ => return None,
     };
-    let sides = [0, 1].map(|at| function.lane(inst.args[at], lane.index()));
-    (function[inst.args[0]].ty.scalar() != Scalar::Bool).then_some((test, sides, is_opposite))
+    let Binary { left, right } = inst.as_binary();
+    if function[left].ty.scalar() == Scalar::Bool {
+        return None;
+    }
+    let sides = [left, right].map(|side| function.lane(side, lane.index()));
+    Some(Compared { test, sides, is_opposite })
 }
 
 /// The `b` register that a condition tests, and whether it asks for that to be false.
@@ -47,14 +58,14 @@ pub(super) fn boolean_register(
     function: &Function,
     condition: Value,
 ) -> Option<(u32, bool)> {
-    let (test, [tested, zero], is_opposite) = comparison(function, condition)?;
-    let load = &function[tested.value()];
-    let is_register = load.op == Op::LoadRow
-        && matches!(bank_of(module, function, load.args[0]), Some(Bank::Boolean));
+    let Compared { test, sides: [tested, zero], is_opposite } = comparison(function, condition)?;
     let is_zero_test = matches!(test, Comparison::Equal | Comparison::NotEqual)
         && function.splat_bits(zero.value()) == Some(0);
-    let number = (is_register && is_zero_test).then(|| function.splat_bits(load.args[1]))??;
-    Some((number as u32, is_opposite != (test == Comparison::Equal)))
+    if !is_zero_test {
+        return None;
+    }
+    let number = register_of(module, function, tested.value(), Bank::Boolean)?;
+    Some((number, is_opposite != (test == Comparison::Equal)))
 }
 
 pub(super) fn is_static(module: &Module, function: &Function, condition: Value) -> bool {
@@ -69,15 +80,22 @@ fn bare(vector: Vector) -> Vector {
     vector.map(|term| Term { modifier: term.modifier - Modifier::NOT, ..term })
 }
 
-impl Emit<'_> {
+impl Limits {
+    /// The literal for a boolean.
     pub(super) fn truth(&self, holds: bool) -> Term {
-        Term::float(f32::from(u8::from(holds)) - f32::from(u8::from(self.limits.is_pixel())))
+        Term::float(match (self.is_pixel(), holds) {
+            (true, true) | (false, false) => 0.0,
+            (true, false) => -1.0,
+            (false, true) => 1.0,
+        })
     }
+}
 
+impl Emit<'_> {
     fn not(&self, a: Vector) -> Vector {
         a.map(|term| match term.bits() {
-            Some(bits) if self.limits.is_pixel() => self.truth(f32::from_bits(bits) < 0.0),
-            Some(bits) => self.truth(bits == 0),
+            Some(bits) if self.limits.is_pixel() => self.limits.truth(f32::from_bits(bits) < 0.0),
+            Some(bits) => self.limits.truth(bits == 0),
             None => Term { modifier: term.modifier ^ Modifier::NOT, ..term },
         })
     }
@@ -87,9 +105,10 @@ impl Emit<'_> {
         if !a.iter().copied().any(is_turned) {
             return a;
         }
-        let turned = match self.limits.is_pixel() {
-            true => self.apply(Opcode::Cmp, [bare(a), number(-1.0, a), number(0.0, a)]),
-            false => self.apply(Opcode::Add, [bare(a).negated(), number(1.0, a)]),
+        let turned = if self.limits.is_pixel() {
+            self.apply(Opcode::Cmp, [bare(a), number(-1.0, a), number(0.0, a)])
+        } else {
+            self.apply(Opcode::Add, [bare(a).negated(), number(1.0, a)])
         };
         Vector::from_fn(a.len(), |at| if is_turned(a[at]) { turned[at] } else { a[at] })
     }
@@ -101,6 +120,7 @@ impl Emit<'_> {
     fn equal(&mut self, a: Vector, b: Vector) -> Vector {
         let difference = self.subtract(a, b);
         let distance = self.magnitude(difference);
+        // Only a distance of zero is not negative when it is negated.
         if self.limits.is_pixel() {
             distance.negated()
         } else {
@@ -115,7 +135,9 @@ impl Emit<'_> {
                 |at| if is_turned(condition[at]) { turned[at] } else { plain[at] },
             )
         };
-        let (a, b, condition) = (side(b, a), side(a, b), bare(condition));
+        // A lane whose condition is turned around takes its sides the other way round.
+        let (a, b) = (side(b, a), side(a, b));
+        let condition = bare(condition);
         if self.limits.is_pixel() {
             return self.apply(Opcode::Cmp, [condition, a, b]);
         }
@@ -126,6 +148,7 @@ impl Emit<'_> {
                 self.apply(Opcode::Mul, [condition, a])
             };
         }
+        // Between two literals, one `mad` is enough if their difference is exact.
         let step = |at: usize| {
             let (a, b) = (f32::from_bits(a[at].bits()?), f32::from_bits(b[at].bits()?));
             (a - b + b == a).then(|| Term::float(a - b))
@@ -135,30 +158,30 @@ impl Emit<'_> {
         }
         // Zero times anything is zero here, so this is exact, which `b + (a - b) * condition` is
         // not.
-        let opposite = self.s.remembered(Some(Opcode::Add), condition, |s| {
-            s.lanewise(Opcode::Add, Modifier::FLOAT, [condition.negated(), number(1.0, a)])
+        let opposite = self.selector.remembered(Some(Opcode::Add), condition, |selector| {
+            selector.lanewise(Opcode::Add, Modifier::FLOAT, [condition.negated(), number(1.0, a)])
         });
         let kept = self.apply(Opcode::Mul, [opposite, b]);
         if a.is_all(0) { kept } else { self.apply(Opcode::Mad, [condition, a, kept]) }
     }
 
     fn and(&mut self, a: Vector, b: Vector) -> Vector {
+        // Whether all lanes are turned around, or none; nothing if they differ.
         let sense = |vector: Vector| {
-            vector
-                .iter()
-                .all(|&term| is_turned(term) == is_turned(vector[0]))
-                .then(|| is_turned(vector[0]))
+            let first = is_turned(vector[0]);
+            vector.iter().all(|&term| is_turned(term) == first).then_some(first)
         };
+        let never = Vector::splat(self.limits.truth(false), a.len());
         match (sense(a), sense(b)) {
             (Some(false), Some(false)) => self.apply(Opcode::Min, [a, b]),
             (Some(true), Some(true)) => {
                 let either = self.apply(Opcode::Max, [bare(a), bare(b)]);
                 self.not(either)
             }
-            (Some(false), _) => self.select(b, a, Vector::splat(self.truth(false), a.len())),
+            (Some(false), _) => self.select(b, a, never),
             _ => {
                 let b = self.plain(b);
-                self.select(a, b, Vector::splat(self.truth(false), a.len()))
+                self.select(a, b, never)
             }
         }
     }
@@ -169,11 +192,12 @@ impl Emit<'_> {
 
     /// An operation that gives booleans.
     pub(super) fn condition(&mut self, inst: &Inst) -> Result<Vector> {
-        if inst.op.effect() != dxshift_ir::Effect::Pure {
+        if inst.op.effect() != Effect::Pure {
             return Err(self.unsupported(inst));
         }
-        let [a, b, c] = [0, 1, 2].map(|at| self.s.vector(inst.args[at]));
-        let is_logic = self.function[inst.args[0]].ty.scalar() == Scalar::Bool;
+        let [first, second, third, _] = inst.arithmetic_operands();
+        let [a, b, c] = [first, second, third].map(|operand| self.selector.vector(operand));
+        let is_logic = self.function[first].ty.scalar() == Scalar::Bool;
         let (holds, is_opposite) = match inst.op {
             Op::Not => (a, true),
             Op::And => (self.and(a, b), false),
@@ -193,7 +217,7 @@ impl Emit<'_> {
             }
             Op::FLt | Op::SLt | Op::ULt => (self.at_least(a, b), true),
             Op::FGe | Op::SGe | Op::UGe => (self.at_least(a, b), false),
-            Op::INe if self.is_face(inst.args[0]) && b.is_all(0) => {
+            Op::INe if self.is_face(first) && b.is_all(0) => {
                 (Vector::splat(self.face(), a.len()), false)
             }
             Op::FEq | Op::IEq => (self.equal(a, b), false),
@@ -205,10 +229,8 @@ impl Emit<'_> {
             Op::IsInf => {
                 let magnitude = self.magnitude(a);
                 let excess = self.apply(Opcode::Add, [magnitude, number(-f32::MAX, a)]);
-                let (is_finite, is_number) = (
-                    self.at_least(number(0.0, a), excess),
-                    self.at_least(magnitude, number(0.0, a)),
-                );
+                let is_finite = self.at_least(number(0.0, a), excess);
+                let is_number = self.at_least(magnitude, number(0.0, a));
                 (self.and(is_number, self.not(is_finite)), false)
             }
             _ => return Err(self.unsupported(inst)),
@@ -219,14 +241,14 @@ impl Emit<'_> {
     /// `texkill` tests four lanes at once, or three in `ps_1_x`, for a negative one.
     pub(super) fn discard(&mut self, condition: Value) {
         let inst = &self.function[condition];
-        let kills = self.s.vector(if inst.op == Op::Any { inst.args[0] } else { condition });
-        let (mut survives, lanes) =
-            (self.not(kills), if self.limits.version.major == 1 { 3 } else { 4 });
+        let kills = if inst.op == Op::Any { inst.as_unary().operand } else { condition };
+        let mut survives = self.not(self.selector.vector(kills));
+        let lanes = if self.limits.version.major == 1 { 3 } else { 4 };
         if survives.len() > lanes {
             survives = self.all(survives);
         }
         let survives = self.plain(survives);
-        let source: Source = self.s.whole(survives.resized(lanes), Modifier::FLOAT);
-        self.s.push(Instruction::new(Opcode::TexKill, Kind::Effect), &[source]);
+        let source = self.selector.whole(survives.resized(lanes), Modifier::FLOAT);
+        self.selector.push(Instruction::new(Opcode::TexKill, Kind::Effect), &[source]);
     }
 }

@@ -3,17 +3,25 @@
 //! A loop whose first test counts its iterations loses that test. Any other runs up to 255 times,
 //! so one of a later model must be known to end before that.
 
-use super::conditions::comparison;
-use super::constants::bank_of;
+use super::conditions::{Compared, comparison};
+use super::constants::register_of;
 use super::flow::{Open, Pairs};
+use super::limits::Limits;
 use super::{Emit, Instruction};
 use crate::declarations::Bank;
 use crate::{Comparison, File, Opcode};
 use dxshift_interface::{Result, bail, ensure};
+use dxshift_ir::view::Binary;
 use dxshift_ir::{Effect, Function, Inst, Lane, Op, Scalar, Value};
 use dxshift_registers::{Kind, Source, Term, Vector};
 
 const ITERATIONS: u32 = 255;
+/// A counter is followed for so many rounds, so that a refusal can say how many it makes.
+const FOLLOWED_ROUNDS: usize = 1 << 16;
+/// The lanes of the `i` register of a loop.
+const COUNT_LANE: usize = 0;
+const START_LANE: usize = 1;
+const STEP_LANE: usize = 2;
 
 pub(super) struct Loop {
     pub closer: Opcode,
@@ -43,6 +51,11 @@ enum Count {
     Register(u32),
 }
 
+/// What some copies give to a target.
+fn handed_to(pairs: &Pairs, target: Term) -> Option<Term> {
+    pairs.iter().find(|(to, _)| *to == target).map(|&(_, from)| from)
+}
+
 fn header(function: &Function, opener: Value) -> Option<Header<'_>> {
     let is_idle = |inst: &Inst| {
         inst.op == Op::Param || matches!(inst.effect(), Effect::Pure | Effect::ReadOnly)
@@ -67,19 +80,18 @@ fn way_out(function: &Function, opener: Value, test: Value) -> Option<Header<'_>
         && is_exit(exit, opener)
         && is_exit(other, test)
         && function.operands(other).is_empty();
-    fits.then(|| Header {
-        test,
-        leaves_if: is_exit(first, opener),
-        results: function.operands(exit),
-    })
+    if !fits {
+        return None;
+    }
+    Some(Header { test, leaves_if: is_exit(first, opener), results: function.operands(exit) })
 }
 
 fn induction(function: &Function, opener: Value, lane: Lane) -> Option<Induction> {
-    let column = lane
-        .value()
-        .index()
-        .checked_sub(opener.index() + 1)
-        .filter(|_| function[lane.value()].op == Op::Param)?;
+    if function[lane.value()].op != Op::Param {
+        return None;
+    }
+    // The parameters follow their loop directly.
+    let column = lane.value().index().checked_sub(opener.index() + 1)?;
     let end = function[opener].partner().index();
     let next = function.insts()[..end]
         .iter()
@@ -87,10 +99,18 @@ fn induction(function: &Function, opener: Value, lane: Lane) -> Option<Induction
         .filter(|inst| inst.op == Op::Continue)?;
     let next = function.lane(*function.operands(next).get(column)?, lane.index());
     let sum = &function[next.value()];
-    let [a, b] = matches!(sum.op, Op::IAdd | Op::ISub | Op::FAdd | Op::FSub)
-        .then(|| [0, 1].map(|at| function.lane(sum.args[at], next.index())))?;
+    if !matches!(sum.op, Op::IAdd | Op::ISub | Op::FAdd | Op::FSub) {
+        return None;
+    }
+    let [left, right] = sum.as_binary().to_list().map(|side| function.lane(side, next.index()));
     let subtracts = matches!(sum.op, Op::ISub | Op::FSub);
-    let step = if a == lane { b } else { Some(a).filter(|_| b == lane && !subtracts)? };
+    let step = if left == lane {
+        right
+    } else if right == lane && !subtracts {
+        left
+    } else {
+        return None;
+    };
     Some(Induction {
         first: function.lane(function.operands(&function[opener])[column], lane.index()),
         step,
@@ -100,44 +120,73 @@ fn induction(function: &Function, opener: Value, lane: Lane) -> Option<Induction
 
 fn known(function: &Function, lane: Lane) -> Option<f32> {
     let inst = &function[lane.value()];
-    let bits = (inst.op == Op::Const).then(|| inst.bits() as u32)?;
+    if inst.op != Op::Const {
+        return None;
+    }
+    let bits = inst.bits() as u32;
     Some(if inst.ty.scalar() == Scalar::F32 { f32::from_bits(bits) } else { bits as i32 as f32 })
 }
 
-/// What a test compares a counter with; and for each value of that, the rounds that pass the test.
-fn rounds(
-    function: &Function,
-    opener: Value,
-    header: &Header,
-) -> Option<(impl Fn(f32) -> Option<usize>, Lane)> {
-    let (test, sides, is_opposite) = comparison(function, function[header.test].args[0])?;
-    let (side, (first, step)) =
-        (0..2).find_map(|side| Some((side, sequence(function, opener, sides[side])?)))?;
-    let leaves_if = header.leaves_if;
-    let leaves = move |counter: f32, limit: f32| {
-        let (a, b) = if side == 0 { (counter, limit) } else { (limit, counter) };
-        let holds = match test {
-            Comparison::Less => a < b,
-            Comparison::GreaterEqual => a >= b,
-            other => (a == b) == (other == Comparison::Equal),
-        };
-        (holds != is_opposite) == leaves_if
-    };
-    let count = move |limit: f32| {
-        std::iter::successors(Some(first), |at| Some(at + step))
-            .take(1 << 16)
-            .position(|at| leaves(at, limit))
-    };
-    Some((count, sides[1 - side]))
+/// A test of a counter whose first value and step are known.
+struct CounterTest {
+    first: f32,
+    step: f32,
+    /// What the counter is compared with.
+    limit: Lane,
+    test: Comparison,
+    counter_is_left: bool,
+    /// The outcome of the test on which the loop is left.
+    leaves_if: bool,
+}
+
+impl CounterTest {
+    fn of(function: &Function, opener: Value, header: &Header) -> Option<Self> {
+        let condition = function[header.test].as_conditional().condition;
+        let Compared { test, sides: [left, right], is_opposite } = comparison(function, condition)?;
+        let on_left = sequence(function, opener, left);
+        let (first, step) = on_left.or_else(|| sequence(function, opener, right))?;
+        let counter_is_left = on_left.is_some();
+        let limit = if counter_is_left { right } else { left };
+        Some(Self {
+            first,
+            step,
+            limit,
+            test,
+            counter_is_left,
+            leaves_if: header.leaves_if != is_opposite,
+        })
+    }
+
+    /// The rounds that pass the test if the limit has this value.
+    fn rounds(&self, limit: f32) -> Option<usize> {
+        let mut counter = self.first;
+        for round in 0..FOLLOWED_ROUNDS {
+            let (left, right) =
+                if self.counter_is_left { (counter, limit) } else { (limit, counter) };
+            let holds = match self.test {
+                Comparison::Less => left < right,
+                Comparison::GreaterEqual => left >= right,
+                Comparison::Equal => left == right,
+                _ => left != right,
+            };
+            if holds == self.leaves_if {
+                return Some(round);
+            }
+            counter += self.step;
+        }
+        None
+    }
 }
 
 /// The first value and the step of a counter, or of a counter plus a constant.
 fn sequence(function: &Function, opener: Value, lane: Lane) -> Option<(f32, f32)> {
     let sum = &function[lane.value()];
-    let (mut counter, mut lead) = (lane, 0.0);
+    let mut counter = lane;
+    let mut lead = 0.0;
     if matches!(sum.op, Op::IAdd | Op::FAdd) {
-        counter = function.lane(sum.args[0], lane.index());
-        lead = known(function, function.lane(sum.args[1], lane.index()))?;
+        let Binary { left, right } = sum.as_binary();
+        counter = function.lane(left, lane.index());
+        lead = known(function, function.lane(right, lane.index()))?;
     }
     let Induction { first, step, subtracts } = induction(function, opener, counter)?;
     let step = known(function, step)?;
@@ -148,13 +197,14 @@ fn sequence(function: &Function, opener: Value, lane: Lane) -> Option<(f32, f32)
 fn ends_in_time(function: &Function, opener: Value) -> bool {
     let mut at = Value(opener.0 + 1);
     while at < function[opener].partner() {
-        let passed = way_out(function, opener, at).and_then(|test| {
-            let (count, limit) = rounds(function, opener, &test)?;
-            count(known(function, limit)?)
+        let passed = way_out(function, opener, at).and_then(|header| {
+            let test = CounterTest::of(function, opener, &header)?;
+            test.rounds(known(function, test.limit)?)
         });
         if passed.is_some_and(|passed| passed < ITERATIONS as usize) {
             return true;
         }
+        // A test inside another construct is not made in every round.
         let last = if function[at].op.opens() { function[at].partner() } else { at };
         at = Value(last.0 + 1);
     }
@@ -164,25 +214,21 @@ fn ends_in_time(function: &Function, opener: Value) -> bool {
 impl Emit<'_> {
     /// The `i` register of which `lane` is the lane `index`.
     fn integer_register(&self, lane: Lane, index: usize) -> Option<u32> {
-        let load = &self.function[lane.value()];
-        let is_it = load.op == Op::LoadRow && lane.index() == index;
-        let bank = is_it.then(|| bank_of(self.module, self.function, load.args[0]))??;
-        self.function
-            .splat_bits(load.args[1])
-            .filter(|_| matches!(bank, Bank::Integer))
-            .map(|row| row as u32)
+        if lane.index() != index {
+            return None;
+        }
+        register_of(self.module, self.function, lane.value(), Bank::Integer)
     }
 
     fn count(&self, opener: Value, header: &Header) -> Option<Count> {
-        let (count, limit) = rounds(self.function, opener, header)?;
-        if let Some(limit) = known(self.function, limit) {
-            return count(limit).map(|count| Count::Known(count as u32));
+        let test = CounterTest::of(self.function, opener, header)?;
+        if let Some(limit) = known(self.function, test.limit) {
+            return test.rounds(limit).map(|count| Count::Known(count as u32));
         }
-        let register = self.integer_register(limit, 0)?;
-        [0, 1, 255]
-            .into_iter()
-            .all(|limit: u8| count(limit.into()) == Some(limit.into()))
-            .then_some(Count::Register(register))
+        let register = self.integer_register(test.limit, COUNT_LANE)?;
+        // The loop has to make as many rounds as the register says, at both ends of its range.
+        let obeys = |limit: u32| test.rounds(limit as f32) == Some(limit as usize);
+        [0, 1, ITERATIONS].into_iter().all(obeys).then_some(Count::Register(register))
     }
 
     /// Makes the lane of a parameter that counts as `aL` does that register. Gives whether there is
@@ -190,87 +236,104 @@ impl Emit<'_> {
     fn find_loop_counter(&mut self, opener: Value, register: u32) -> bool {
         let mut has_counter = false;
         for param in self.function.results(opener) {
-            let mut terms = self.s.vector(param).to_vec();
+            let mut terms = self.selector.vector(param).to_vec();
             for (at, term) in terms.iter_mut().enumerate() {
-                let is_counter = |it: Induction| {
-                    [self.integer_register(it.first, 1), self.integer_register(it.step, 2)]
-                        == [Some(register); 2]
-                        && !it.subtracts
+                let is_counter = |induction: Induction| {
+                    !induction.subtracts
+                        && self.integer_register(induction.first, START_LANE) == Some(register)
+                        && self.integer_register(induction.step, STEP_LANE) == Some(register)
                 };
                 if induction(self.function, opener, Lane::new(param, at)).is_some_and(is_counter) {
-                    (*term, has_counter) =
-                        (Term::new(self.register(File::LoopCounter, 0), 0), true);
+                    *term = Term::new(self.register(File::LoopCounter, 0), 0);
+                    has_counter = true;
                 }
             }
-            self.s.define(param, &terms);
+            self.selector.define(param, &terms);
         }
         has_counter
     }
 
-    pub(super) fn open_loop(&mut self, opener: Value, inst: &Inst) -> Result<()> {
-        let (function, profile, most) = (self.function, self.limits.profile, self.limits.loops);
-        ensure!(most > 0, Unsupported, "{profile} has no loops");
-        let depth = self.open.iter().filter(|open| matches!(open, Open::Loop(_))).count();
-        ensure!(depth < most, Unsupported, "{profile} nests loops only {most} deep");
-        self.s.declare_results(function, opener);
-        self.s.declare_results(function, inst.partner());
-        let header = header(function, opener);
-        let is_at_hand = |lane: Lane| {
-            lane.value() < opener || matches!(function[lane.value()].op, Op::Param | Op::Const)
-        };
-        let lanes_of = |&value: &Value| {
-            (0..function[value].ty.lanes()).map(move |at| function.lane(value, at))
-        };
-        let count = header
-            .as_ref()
-            .filter(|it| it.results.iter().flat_map(lanes_of).all(is_at_hand))
-            .and_then(|it| self.count(opener, it));
-        let has_counter = matches!(count, Some(Count::Register(register)) if self.find_loop_counter(opener, register));
-        if count.is_none() && !self.may_cut_loops && !ends_in_time(function, opener) {
+    /// Whether all that a loop hands out at its first test is there before an iteration starts.
+    fn has_results_at_hand(&self, opener: Value, header: &Header) -> bool {
+        let function = self.function;
+        header.results.iter().all(|&result| {
+            (0..function[result].ty.lanes()).all(|at| {
+                let value = function.lane(result, at).value();
+                value < opener || matches!(function[value].op, Op::Param | Op::Const)
+            })
+        })
+    }
+
+    /// The `i` register that ends a loop.
+    fn control_register(&mut self, opener: Value, count: Option<Count>) -> Result<u32> {
+        let profile = self.limits.profile;
+        if count.is_none() && !self.may_cut_loops && !ends_in_time(self.function, opener) {
             bail!(
                 Unsupported,
-                "{profile} ends a loop after {ITERATIONS} rounds, and this one may need more; --bounded-loops accepts that"
+                "{profile} ends a loop after {ITERATIONS} rounds, and this one may need more; \
+                 --bounded-loops accepts that"
             );
         }
-        let register = match count.unwrap_or(Count::Known(ITERATIONS)) {
-            Count::Register(register) => register,
+        match count.unwrap_or(Count::Known(ITERATIONS)) {
+            Count::Register(register) => Ok(register),
             Count::Known(count) => {
                 ensure!(
                     count <= ITERATIONS,
                     Unsupported,
                     "a loop runs {count} times; {profile} allows {ITERATIONS}"
                 );
-                self.registers.constants.counter(count, self.limits)?
+                self.registers.constants.counter(count, self.limits)
             }
+        }
+    }
+
+    pub(super) fn open_loop(&mut self, opener: Value, inst: &Inst) -> Result<()> {
+        let function = self.function;
+        let Limits { profile, loops: most, .. } = *self.limits;
+        ensure!(most > 0, Unsupported, "{profile} has no loops");
+        let depth = self.open.iter().filter(|open| matches!(open, Open::Loop(_))).count();
+        ensure!(depth < most, Unsupported, "{profile} nests loops only {most} deep");
+        self.selector.declare_results(function, opener);
+        self.selector.declare_results(function, inst.partner());
+        let header = header(function, opener);
+        let count = match &header {
+            Some(header) if self.has_results_at_hand(opener, header) => self.count(opener, header),
+            _ => None,
         };
+        let has_counter = match count {
+            Some(Count::Register(register)) => self.find_loop_counter(opener, register),
+            _ => false,
+        };
+        let register = self.control_register(opener, count)?;
         let mut pairs = self.pairs(opener, function.operands(inst));
         let mut shadows = Pairs::new();
         if let Some(header) = &header {
-            self.share_merges(
-                opener,
-                header,
-                count.is_some().then_some((&mut pairs, &mut shadows)),
-            );
+            let copies = count.is_some().then_some((&mut pairs, &mut shadows));
+            self.share_merges(opener, header, copies);
         }
+        // A lane that has become `aL` is not written.
         pairs.retain(|(param, _)| param.cell().is_some());
-        self.s.assign(&mut pairs);
+        self.selector.assign(&mut pairs);
         let [counter, control] =
             [(File::LoopCounter, 0), (File::Integer, register)].map(|(file, number)| {
                 Source::whole(Vector::register(self.register(file, number), 0, 4))
             });
         let kind = if count.is_some() { Kind::CountedLoop } else { Kind::Loop };
-        match has_counter {
-            true => self.s.push(Instruction::new(Opcode::Loop, kind), &[counter, control]),
-            false => self.s.push(Instruction::new(Opcode::Rep, kind), &[control]),
+        if has_counter {
+            self.selector.push(Instruction::new(Opcode::Loop, kind), &[counter, control]);
+        } else {
+            self.selector.push(Instruction::new(Opcode::Rep, kind), &[control]);
         }
-        let count_test =
-            header.filter(|_| count.is_some()).map_or(Value::NONE, |header| header.test);
+        let count_test = match header {
+            Some(header) if count.is_some() => header.test,
+            _ => Value::NONE,
+        };
         self.open.push(Open::Loop(Loop {
             closer: if has_counter { Opcode::EndLoop } else { Opcode::EndRep },
             count_test,
             shadows: shadows.into_vec(),
         }));
-        self.s.open_arm();
+        self.selector.open_arm();
         Ok(())
     }
 
@@ -283,42 +346,42 @@ impl Emit<'_> {
         header: &Header,
         mut counted: Option<(&mut Pairs, &mut Pairs)>,
     ) {
-        let (function, mut shared) = (self.function, Vec::new());
+        let function = self.function;
+        let mut shared = Vec::new();
         for (merge, &result) in function.results(function[opener].partner()).zip(header.results) {
-            let mut terms = self.s.vector(merge).to_vec();
+            let mut terms = self.selector.vector(merge).to_vec();
             for (at, own) in terms.iter_mut().enumerate() {
                 let lane = function.lane(result, at);
                 let inst = &function[lane.value()];
                 let term = match inst.op {
                     Op::Const => self.constant(inst),
                     _ if lane.value() > opener && inst.op != Op::Param => continue,
-                    _ => self.s.words(lane.value())[lane.index()],
+                    _ => self.term(lane),
                 };
                 let is_param = inst.op == Op::Param && lane.value() > opener;
                 if is_param && term.cell().is_some() && !shared.contains(&term) {
                     shared.push(term);
                     *own = term;
                 } else if let Some((entry, shadows)) = &mut counted {
-                    let first =
-                        entry.iter().find(|pair| is_param && pair.0 == term).map(|pair| pair.1);
+                    let first = if is_param { handed_to(entry, term) } else { None };
                     entry.push((*own, first.unwrap_or_else(|| self.plain(term.into())[0])));
-                    shadows.extend(is_param.then_some((*own, term)));
+                    if is_param {
+                        shadows.push((*own, term));
+                    }
                 }
             }
-            self.s.define(merge, &terms);
+            self.selector.define(merge, &terms);
         }
     }
 
     pub(super) fn close_iteration(&mut self, inst: &Inst) {
         let mut pairs = self.pairs(inst.partner(), self.function.operands(inst));
-        if let Some(Open::Loop(it)) = self.open.last() {
-            let next = |&(shadow, param): &(Term, Term)| {
-                Some((shadow, pairs.iter().find(|pair| pair.0 == param)?.1))
-            };
-            let shadows: Pairs = it.shadows.iter().filter_map(next).collect();
-            pairs.extend(shadows);
+        if let Some(Open::Loop(Loop { shadows, .. })) = self.open.last() {
+            let next = |&(shadow, param): &(Term, Term)| Some((shadow, handed_to(&pairs, param)?));
+            let copies: Pairs = shadows.iter().filter_map(next).collect();
+            pairs.extend(copies);
         }
         pairs.retain(|(param, _)| param.cell().is_some());
-        self.s.assign(&mut pairs);
+        self.selector.assign(&mut pairs);
     }
 }

@@ -23,8 +23,8 @@ use crate::encode::Encoder;
 use crate::{File, Opcode};
 use dxshift_interface::{Error, ErrorKind, Profile, Result, bail, ensure, error};
 use dxshift_ir::reshape::{Abilities, Reshaper};
-use dxshift_ir::{Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Value};
-use dxshift_registers::{Code, Fixed, Home, Modifier, Optimizer, Selector};
+use dxshift_ir::{Effect, Exits, Function, Inst, Lane, Lowering, Module, Op, Scalar, Value};
+use dxshift_registers::{Code, Fixed, Home, Modifier, Optimizer, Selector, Term};
 use limits::Limits;
 
 /// What Direct3D 9 lacks. A module must have been built or rewritten with it.
@@ -45,7 +45,7 @@ impl dxshift_registers::Opcode for Opcode {
     }
 
     fn fused(self, product: Self) -> Option<Self> {
-        ((self, product) == (Self::Add, Self::Mul)).then_some(Self::Mad)
+        (self == Self::Add && product == Self::Mul).then_some(Self::Mad)
     }
 
     fn commutes(self) -> bool {
@@ -61,7 +61,7 @@ impl dxshift_registers::Opcode for Opcode {
     }
 
     fn index(self) -> usize {
-        self as usize % 128
+        self.place()
     }
 }
 
@@ -89,7 +89,7 @@ pub struct Writer {
 
 /// The state of selecting instructions.
 struct Emit<'a> {
-    s: &'a mut Selector<Opcode>,
+    selector: &'a mut Selector<Opcode>,
     module: &'a Module,
     function: &'a Function,
     limits: &'a Limits,
@@ -120,33 +120,47 @@ fn file_of(code: &Code<Opcode>, home: Home) -> File {
     }
 }
 
+/// The number of a home's register.
+fn number_of(code: &Code<Opcode>, home: Home) -> u32 {
+    match home {
+        Home::Temp(number) => number,
+        Home::Fixed(id) => code.fixed[id as usize].indices[0],
+        Home::Literal => 0,
+    }
+}
+
+/// The file and the number together. Several homes may have the same.
+fn register_at(code: &Code<Opcode>, home: Home) -> (File, u32) {
+    (file_of(code, home), number_of(code, home))
+}
+
 impl Writer {
     /// Gives the words of the shader.
     pub fn write(&mut self, job: Job) -> Result<&[u32]> {
-        let (module, stage) = (job.module, job.module.interface.stage);
+        let module = job.module;
+        let stage = module.interface.stage;
         ensure!(module.captured.is_empty(), Options, "Direct3D 9 has no stream output");
         ensure!(stage.is_in_direct3d_9(), Unsupported, "Direct3D 9 has no {stage} shaders");
-        let mut result = Ok(());
         let choices = Limits::choices(&module.interface, job.profile)?;
-        // Merging instructions may be what makes a shader fit its slots, or what makes it pass its
-        // temporaries.
-        for (limits, is_second) in
-            choices.iter().flat_map(|limits| [(limits, false), (limits, true)])
-        {
-            result = self.attempt(&job, limits, limits.is_rigid == is_second);
-            if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
-                break;
+        let mut result = Ok(());
+        'profiles: for limits in &choices {
+            // Merging instructions may be what makes a shader fit its slots, or what makes it pass
+            // its temporaries. Without free swizzles it seldom pays, and so is tried second.
+            for merges in [!limits.is_rigid, limits.is_rigid] {
+                result = self.attempt(&job, limits, merges);
+                if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
+                    break 'profiles;
+                }
             }
         }
-        result.map(|()| self.encoder.finish())
+        result?;
+        Ok(self.encoder.finish())
     }
 
     fn attempt(&mut self, job: &Job, limits: &Limits, merges: bool) -> Result<()> {
         let module = job.module;
-        let (varyings, constants) = (
-            varyings::Varyings::arrange(&module.interface, limits)?,
-            constants::Constants::arrange(module, limits)?,
-        );
+        let varyings = varyings::Varyings::arrange(&module.interface, limits)?;
+        let constants = constants::Constants::arrange(module, limits)?;
         let mut registers = Registers { varyings, constants, samplers: Default::default() };
         self.compile(job, limits, merges, &mut registers)?;
         self.encoder.start(limits.version);
@@ -180,7 +194,7 @@ impl Writer {
         self.selector.begin(function);
         self.selector.code.is_rigid = limits.is_rigid;
         let mut emit = Emit {
-            s: &mut self.selector,
+            selector: &mut self.selector,
             module,
             function,
             limits,
@@ -220,16 +234,16 @@ impl Emit<'_> {
                 inst.ty.lane()
             );
         }
-        self.s.enter(inst);
+        self.selector.enter(inst);
         let result = match inst.op {
             Op::Nop | Op::Handle => return Ok(()),
             Op::Compose => {
-                self.s.compose(value, inst);
+                self.selector.compose(value, inst);
                 return Ok(());
             }
             Op::StoreVarying => return self.store(inst),
             Op::Discard => {
-                self.discard(inst.args[0]);
+                self.discard(inst.as_conditional().condition);
                 return Ok(());
             }
             op if op.effect() == Effect::Control => return self.flow(value, inst),
@@ -241,11 +255,15 @@ impl Emit<'_> {
             _ if inst.ty.scalar() == Scalar::Bool => self.condition(inst)?,
             _ => self.arithmetic(inst)?,
         };
-        self.s.define(value, &result);
+        self.selector.define(value, &result);
         Ok(())
     }
 
+    fn term(&self, lane: Lane) -> Term {
+        self.selector.words(lane.value())[lane.index()]
+    }
+
     fn register(&mut self, file: File, number: u32) -> Home {
-        self.s.fixed(fixed(file, number))
+        self.selector.fixed(fixed(file, number))
     }
 }

@@ -16,6 +16,8 @@ const DEEPEST: u8 = 3;
 const BATCHES: [usize; 5] = [32, 10, 8, 6, 4];
 /// No profile with the limit has this many slots.
 const LONGEST: usize = 1024;
+/// No profile has more temporaries.
+const TEMPS: usize = 32;
 
 fn reads_texture(instruction: &Instruction) -> bool {
     matches!(instruction.opcode, Opcode::Tex | Opcode::TexKill)
@@ -24,57 +26,59 @@ fn reads_texture(instruction: &Instruction) -> bool {
 /// The highest order of a read in allocated code.
 fn depth(code: &Code<Opcode>) -> u8 {
     // For each register that is written, the highest order that has had a part in each lane.
-    let (mut registers, mut deepest) = ([None::<[u8; 4]>; 32], 0);
+    let mut registers = [None::<[u8; 4]>; TEMPS];
+    let mut deepest = 0;
     for instruction in &code.instructions {
         let mut order = 0;
         code.for_each_read(instruction, |cell| {
             order = order.max(registers[cell.temp() as usize].map_or(0, |it| it[cell.lane()]))
         });
-        let written = if let Home::Temp(number) = instruction.destination.home {
-            Some(number as usize)
-        } else {
-            None
-        };
         if reads_texture(instruction) {
-            let before = written
-                .and_then(|number| registers[number])
-                .and_then(|lanes| lanes.into_iter().max());
-            let is_dependent =
-                before.is_some() || file_of(code, code.sources(instruction)[0].home) == File::Temp;
-            order = order.max(before.unwrap_or(0)).saturating_add(is_dependent.into());
+            let overwritten = match instruction.destination.home {
+                Home::Temp(number) => registers[number as usize],
+                _ => None,
+            };
+            order = overwritten.into_iter().flatten().fold(order, u8::max);
+            let is_computed = file_of(code, code.sources(instruction)[0].home) == File::Temp;
+            if overwritten.is_some() || is_computed {
+                order = order.saturating_add(1);
+            }
             deepest = deepest.max(order);
         }
-        instruction.written().for_each(|cell| {
-            registers[cell.temp() as usize].get_or_insert_default()[cell.lane()] = order
-        });
+        for cell in instruction.written() {
+            registers[cell.temp() as usize].get_or_insert_default()[cell.lane()] = order;
+        }
     }
     deepest
 }
 
 /// For each instruction, the places of those that write what it reads.
 pub(super) fn needs(code: &Code<Opcode>) -> Vec<Vec<usize>> {
-    let mut writers = vec![usize::MAX; code.cell_count()];
-    let needs = |(index, instruction): (usize, &Instruction)| {
+    let mut writers = vec![None; code.cell_count()];
+    let mut all = Vec::with_capacity(code.instructions.len());
+    for (index, instruction) in code.instructions.iter().enumerate() {
         let mut needs = Vec::new();
-        code.for_each_read(instruction, |cell| {
-            needs.extend(Some(writers[cell.index()]).filter(|&writer| writer < index))
-        });
-        instruction.written().for_each(|cell| writers[cell.index()] = index);
-        needs
-    };
-    code.instructions.iter().enumerate().map(needs).collect()
+        code.for_each_read(instruction, |cell| needs.extend(writers[cell.index()]));
+        for cell in instruction.written() {
+            writers[cell.index()] = Some(index);
+        }
+        all.push(needs);
+    }
+    all
 }
 
 /// Reorders straight code so that reads come in batches of up to `most`.
 fn batch(code: &mut Code<Opcode>, most: usize) {
     let instructions = code.instructions.clone();
     let needs = needs(code);
-    let (mut is_placed, mut order) = (vec![false; instructions.len()], Vec::new());
+    let mut is_placed = vec![false; instructions.len()];
+    let mut order = Vec::new();
     for round in 0.. {
         // Whether each instruction waits for a read, and whether it could use up what earlier reads
         // gave.
-        let (mut waits, mut consumes, mut batch) =
-            (vec![false; needs.len()], vec![false; needs.len()], Vec::new());
+        let mut waits = vec![false; needs.len()];
+        let mut consumes = vec![false; needs.len()];
+        let mut batch = Vec::new();
         for (index, instruction) in
             instructions.iter().enumerate().filter(|(index, _)| !is_placed[*index])
         {
@@ -84,25 +88,28 @@ fn batch(code: &mut Code<Opcode>, most: usize) {
             consumes[index] = !waits[index]
                 && instruction.kind != Kind::Effect
                 && needs[index].iter().any(|&need| consumes[need] || is_placed[need]);
-            batch.extend(
-                (is_ready
-                    && reads_texture(instruction)
-                    && (round > 0 || is_direct)
-                    && batch.len() < most)
-                    .then_some(index),
-            );
+            // The first batch has only the reads that depend on nothing.
+            let may_join = (round > 0 || is_direct) && batch.len() < most;
+            if is_ready && reads_texture(instruction) && may_join {
+                batch.push(index);
+            }
         }
         let is_last = round > 0 && batch.is_empty();
         let mut is_wanted: Vec<bool> =
             consumes.iter().map(|&consumes| consumes || is_last).collect();
-        batch.iter().flat_map(|&index| &needs[index]).for_each(|&need| is_wanted[need] = true);
+        for &need in batch.iter().flat_map(|&index| &needs[index]) {
+            is_wanted[need] = true;
+        }
         for index in (0..needs.len()).rev() {
-            needs[index].iter().for_each(|&need| is_wanted[need] |= is_wanted[index]);
+            for &need in &needs[index] {
+                is_wanted[need] |= is_wanted[index];
+            }
         }
         for index in (0..needs.len()).filter(|&index| is_wanted[index]).chain(batch) {
-            order.extend(
-                (!std::mem::replace(&mut is_placed[index], true)).then_some(instructions[index]),
-            );
+            if !is_placed[index] {
+                is_placed[index] = true;
+                order.push(instructions[index]);
+            }
         }
         if is_last {
             break;
@@ -116,7 +123,7 @@ pub(super) fn allocate(
     code: &mut Code<Opcode>,
     limits: &Limits,
 ) -> Result<()> {
-    let (profile, most) = (limits.profile, limits.temps);
+    let Limits { profile, temps: most, .. } = *limits;
     let original = (limits.is_rigid && code.instructions.len() <= LONGEST).then(|| code.clone());
     let count = optimizer.allocate(code, most)?;
     ensure!(
@@ -124,7 +131,10 @@ pub(super) fn allocate(
         Unsupported,
         "the shader needs more than the {most} temporaries of {profile}"
     );
-    let Some(original) = original.filter(|_| depth(code) > DEEPEST) else { return Ok(()) };
+    let Some(original) = original else { return Ok(()) };
+    if depth(code) <= DEEPEST {
+        return Ok(());
+    }
     for reads in BATCHES {
         code.clone_from(&original);
         batch(code, reads);
@@ -134,6 +144,7 @@ pub(super) fn allocate(
     }
     bail!(
         Unsupported,
-        "reads of textures depend on one another more than the {DEEPEST} times that {profile} allows"
+        "reads of textures depend on one another more than the {DEEPEST} times \
+         that {profile} allows"
     )
 }

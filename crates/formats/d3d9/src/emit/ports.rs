@@ -4,7 +4,7 @@
 use super::constants::Constants;
 use super::limits::Limits;
 use super::{Instruction, file_of, fixed};
-use crate::{File, Opcode};
+use crate::{ALL_LANES, ALPHA, File, Opcode};
 use dxshift_interface::{Result, bail, ensure, lanes_of};
 use dxshift_registers::{Cell, Code, Fixed, Home, Kind, Modifier, Source, Term, Vector};
 use smallvec::SmallVec;
@@ -13,6 +13,18 @@ use smallvec::SmallVec;
 /// registers.
 const COPY_LIFE: usize = 12;
 
+/// `ps_1_x` has so many ports for each file.
+const MODEL_1_PORTS: usize = 2;
+
+/// What each lane of `a0` holds.
+#[derive(Default)]
+struct Addresses {
+    held: [Option<Cell>; 4],
+    /// The lane to change next.
+    next: usize,
+}
+
+/// Some lanes of a register, copied to a temporary.
 struct Copy {
     original: Home,
     home: Home,
@@ -26,8 +38,7 @@ struct Settler<'a> {
     constants: &'a mut Constants,
     /// The home of each register that holds literals.
     homes: Vec<Home>,
-    /// What each lane of `a0` holds, and the lane to change next.
-    addresses: ([Option<Cell>; 4], usize),
+    addresses: Addresses,
     copies: Vec<Copy>,
 }
 
@@ -63,24 +74,24 @@ fn lay_out(
     limits: &Limits,
 ) -> Option<[u32; 4]> {
     let first = source.lanes[read.trailing_zeros() as usize & 3];
-    let (in_place, mut swizzle) =
-        (in_place && lanes_of(read).any(|at| source.lanes[at] != first), [0; 4]);
+    let in_place = in_place && lanes_of(read).any(|at| source.lanes[at] != first);
+    let repeatable = if limits.version.has_texture_stages() { ALPHA } else { ALL_LANES };
+    let mut swizzle = [0; 4];
     for at in lanes_of(read) {
-        let (wanted, choices) = (
-            Some(source.lanes[at]),
-            if in_place {
-                at..at + 1
-            } else {
-                3 * usize::from(limits.version.has_texture_stages())..4
-            },
-        );
-        let lane = choices
-            .clone()
-            .find(|&lane| lanes[lane] == wanted)
-            .or_else(|| { choices }.find(|&lane| lanes[lane].is_none()))?;
-        (lanes[lane], swizzle[at]) = (wanted, lane as u32);
+        let wanted = Some(source.lanes[at]);
+        let choices = if in_place { 1 << at } else { repeatable };
+        let holding = |content| lanes_of(choices).find(|&lane| lanes[lane] == content);
+        let lane = holding(wanted).or_else(|| holding(None))?;
+        lanes[lane] = wanted;
+        swizzle[at] = lane as u32;
     }
     Some(swizzle)
+}
+
+fn replace_home(sources: &mut [Source], old: Home, new: Home) {
+    for source in sources.iter_mut().filter(|source| source.home == old) {
+        source.home = new;
+    }
 }
 
 impl Settler<'_> {
@@ -91,6 +102,7 @@ impl Settler<'_> {
 
     /// Gives the literals among `sources` one register. Fails if they are too many.
     fn pool(&mut self, sources: &mut [Source], mask: u8, in_place: bool) -> Result<bool> {
+        // How many free lanes of a register they would take.
         let fit = |mut lanes: [Option<u32>; 4]| {
             let before = lanes.iter().flatten().count();
             for source in sources.iter().filter(|source| source.home == Home::Literal) {
@@ -118,35 +130,57 @@ impl Settler<'_> {
             self.homes.push(home);
         }
         for source in sources.iter_mut().filter(|source| source.home == Home::Literal) {
-            source.lanes = lay_out(
-                &mut self.constants.floats[place].lanes,
-                source,
-                source.read(mask),
-                in_place,
-                self.limits,
-            )
-            .unwrap_or_default();
+            let lanes = &mut self.constants.floats[place].lanes;
+            // `fit` has shown that there is room.
+            source.lanes = lay_out(lanes, source, source.read(mask), in_place, self.limits)
+                .unwrap_or_default();
             source.home = self.homes[place];
         }
         Ok(true)
     }
 
+    /// Whether the register of the source at `at` has to be copied, so that the instruction can
+    /// read it.
+    fn lacks_port(&self, sources: &[Source], ruled: usize, at: usize, mask: u8) -> bool {
+        let source = sources[at];
+        let file = file_of(self.code, source.home);
+        let homes = sources[..ruled].iter().map(|other| other.home);
+        let count = |home: Home| homes.clone().filter(|&other| other == home).count();
+        let is_copied = |home: Home| self.copy_of(home, sources, mask).is_some();
+        // The register that is read most keeps the port, unless there is a copy of it anyway.
+        let rivals = homes.clone().filter(|&home| file_of(self.code, home) == file);
+        let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
+        let has_port = keeper == Some(source.home)
+            || (self.limits.version.is_pixel_one()
+                && Self::distinct(self.code, sources, file) <= MODEL_1_PORTS);
+        if !has_port {
+            return true;
+        }
+        // A constant can be read only twice, and both reads must agree on `_abs`.
+        let is_absolute = |source: &Source| source.modifier.contains(Modifier::ABSOLUTE);
+        let differs = |other: &Source| {
+            other.home == source.home && is_absolute(other) != is_absolute(&source)
+        };
+        file == File::Constant && (count(source.home) > 2 || sources[..ruled].iter().any(differs))
+    }
+
     fn instruction(&mut self, instruction: Instruction) -> Result<()> {
-        let (mask, profile) = (instruction.destination.mask, self.limits.profile);
+        let mask = instruction.destination.mask;
+        let profile = self.limits.profile;
         let mut sources: SmallVec<[Source; 4]> = self.code.sources(&instruction).into();
         // The constants of `sincos` are outside the rules.
         let is_sincos = instruction.opcode == Opcode::SinCos;
         let ruled = if is_sincos { 1 } else { sources.len() };
-        if sources.iter().any(|source| source.home == Home::Literal)
-            && (is_sincos || !self.pool(&mut sources, mask, self.limits.is_rigid)?)
-        {
+        // The literals share one register if they can, and else get one each.
+        let has_literal = sources.iter().any(|source| source.home == Home::Literal);
+        if has_literal && (is_sincos || !self.pool(&mut sources, mask, self.limits.is_rigid)?) {
             for source in sources.chunks_mut(1).filter(|source| source[0].home == Home::Literal) {
                 self.pool(source, mask, self.limits.is_rigid || is_sincos)?;
             }
         }
         for at in 0..ruled {
-            let (source, file) = (sources[at], file_of(self.code, sources[at].home));
-            match file {
+            let source = sources[at];
+            match file_of(self.code, source.home) {
                 File::Temp | File::Sampler => continue,
                 File::Integer | File::Boolean | File::LoopCounter
                     if instruction.kind.is_flow() && instruction.opcode != Opcode::IfCompare =>
@@ -157,41 +191,19 @@ impl Settler<'_> {
                     bail!(Unsupported, "{profile} cannot compute with what controls a loop")
                 }
                 File::Pixel => ensure!(
-                    source.lanes_read(mask) < 4,
+                    source.lanes_read(mask) & !0b0011 == 0,
                     Unsupported,
                     "{profile} has only x and y of a pixel's position"
                 ),
                 _ => {}
             }
-            let count =
-                |home: Home| sources[..ruled].iter().filter(|other| other.home == home).count();
-            let is_copied = |home: Home| self.copy_of(home, &sources, mask).is_some();
-            // The register that is read most keeps the port, unless there is a copy of it anyway.
-            let rivals = sources[..ruled]
-                .iter()
-                .map(|other| other.home)
-                .filter(|&home| file_of(self.code, home) == file);
-            let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
-            let has_port = keeper == Some(source.home)
-                || self.limits.version.is_pixel_one()
-                    && Self::distinct(self.code, &sources, file) < 3;
-            // Two reads of one constant must agree on `_abs`.
-            let is_absolute = |it: &Source| it.modifier.contains(Modifier::ABSOLUTE);
-            let differs = |other: &Source| {
-                other.home == source.home && is_absolute(other) != is_absolute(&source)
-            };
-            if !has_port
-                || file == File::Constant
-                    && (count(source.home) > 2 || sources[..ruled].iter().any(differs))
-            {
-                let home = self.copied(&instruction, source.home, &sources);
-                sources
-                    .iter_mut()
-                    .filter(|other| other.home == source.home)
-                    .for_each(|other| other.home = home);
+            if self.lacks_port(&sources, ruled, at, mask) {
+                let copy = self.copied(&instruction, source.home, &sources);
+                replace_home(&mut sources, source.home, copy);
             }
         }
         self.push(instruction, &mut sources);
+        // Neither need be there on another way to the next instruction.
         if instruction.kind.is_flow() {
             self.addresses = Default::default();
             self.copies.clear();
@@ -199,7 +211,7 @@ impl Settler<'_> {
         Ok(())
     }
 
-    /// How many registers of a file the sources read. `ps_1_x` has two ports for each.
+    /// How many registers of a file the sources read.
     fn distinct(code: &Code<Opcode>, sources: &[Source], file: File) -> usize {
         let is_first = |at: usize| sources[..at].iter().all(|other| other.home != sources[at].home);
         (0..sources.len())
@@ -227,36 +239,29 @@ impl Settler<'_> {
     }
 
     fn copied(&mut self, reader: &Instruction, original: Home, sources: &[Source]) -> Home {
-        self.copy_of(original, sources, reader.destination.mask).unwrap_or_else(|| {
-            let mask = Self::lanes_read(original, sources, reader.destination.mask);
-            let home = self.code.temp(self.limits.is_rigid && !mask.is_power_of_two());
-            let mut copy = Instruction::new(Opcode::Mov, Kind::Copy).to(home, mask);
-            copy.origin = reader.origin;
-            self.push(copy, &mut [Source::lanewise(Vector::register(original, 0, 4))]);
-            self.copies.push(Copy { original, home, mask, place: self.code.instructions.len() });
-            home
-        })
+        if let Some(known) = self.copy_of(original, sources, reader.destination.mask) {
+            return known;
+        }
+        let mask = Self::lanes_read(original, sources, reader.destination.mask);
+        let home = self.code.temp(self.limits.is_rigid && !mask.is_power_of_two());
+        let mut copy = Instruction::new(Opcode::Mov, Kind::Copy).to(home, mask);
+        copy.origin = reader.origin;
+        self.push(copy, &mut [Source::lanewise(Vector::register(original, 0, 4))]);
+        self.copies.push(Copy { original, home, mask, place: self.code.instructions.len() });
+        home
     }
 
     /// Appends an instruction that reads at most one constant, after loading that one's index.
     fn push(&mut self, instruction: Instruction, sources: &mut [Source]) {
         for at in 0..sources.len() {
-            let (original, Home::Fixed(id)) = (sources[at].home, sources[at].home) else {
-                continue;
-            };
+            let original = sources[at].home;
+            let Home::Fixed(id) = original else { continue };
             let register = self.code.fixed[id as usize];
             let Some(index) = register.relative[0] else { continue };
-            let lane = self
-                .addresses
-                .0
-                .iter()
-                .position(|held| *held == Some(index))
-                .unwrap_or_else(|| self.load_address(index));
+            let known = self.addresses.held.iter().position(|held| *held == Some(index));
+            let lane = known.unwrap_or_else(|| self.load_address(index));
             let home = self.home(Fixed { detail: lane as u8 + 1, relative: [None; 3], ..register });
-            sources
-                .iter_mut()
-                .filter(|source| source.home == original)
-                .for_each(|source| source.home = home);
+            replace_home(sources, original, home);
         }
         self.code.push(instruction, sources);
     }
@@ -264,17 +269,13 @@ impl Settler<'_> {
     fn load_address(&mut self, index: Cell) -> usize {
         let (opcode, lanes) =
             if self.limits.version.major == 1 { (Opcode::Mov, 1) } else { (Opcode::MovA, 4) };
-        let (lane, home) = (self.addresses.1, self.home(fixed(File::Address, 0)));
-        (self.addresses.0[lane], self.addresses.1) = (Some(index), (lane + 1) % lanes);
-        let term = Term {
-            home: Home::Temp(index.temp()),
-            lane: index.lane() as u32,
-            modifier: Modifier::empty(),
-        };
-        self.code.push(
-            Instruction::new(opcode, Kind::Effect).to(home, 1 << lane),
-            &[Source::whole(term.into())],
-        );
+        let lane = self.addresses.next;
+        self.addresses.held[lane] = Some(index);
+        self.addresses.next = (lane + 1) % lanes;
+        let home = self.home(fixed(File::Address, 0));
+        let load = Instruction::new(opcode, Kind::Effect).to(home, 1 << lane);
+        let term = Term::new(Home::Temp(index.temp()), index.lane() as u32);
+        self.code.push(load, &[Source::whole(term.into())]);
         lane
     }
 }

@@ -3,11 +3,16 @@
 use super::constants::BY_LOOP_COUNTER;
 use super::stages::{MODIFIER_SHIFT, SCALE_SHIFT};
 use super::swizzles::{RIGID, matching};
-use super::{Instruction, Registers, file_of};
+use super::varyings::{INPUT_REGISTERS, Port};
+use super::{Instruction, Registers, file_of, register_at};
 use crate::encode::{Argument, Encoder};
-use crate::{Comparison, File, Opcode, Semantic};
+use crate::operand::special;
+use crate::{ALL_LANES, Comparison, File, Opcode, Semantic, first_lanes};
 use dxshift_interface::Stage;
-use dxshift_registers::{Code, Home, Kind, Modifier, Source, Traits};
+use dxshift_registers::{Code, Destination, Home, Kind, Modifier, Source, Traits};
+
+/// The part of an instruction's controls that the bytecode has too.
+const OWN_CONTROLS: u32 = 0xffff;
 
 pub(super) fn final_opcode(instruction: &Instruction) -> Opcode {
     match (instruction.opcode, instruction.kind) {
@@ -16,33 +21,30 @@ pub(super) fn final_opcode(instruction: &Instruction) -> Opcode {
     }
 }
 
-pub(super) fn number_of(code: &Code<Opcode>, home: Home) -> u32 {
-    match home {
-        Home::Temp(number) => number,
-        Home::Fixed(id) => code.fixed[id as usize].indices[0],
-        Home::Literal => 0,
-    }
+/// All four lanes of a source's swizzle, of which only those in `read` matter.
+fn swizzle(code: &Code<Opcode>, source: &Source, read: u8) -> u8 {
+    // Every profile has these swizzles. An instruction that takes one lane wants that one repeated.
+    let common = if source.positions == 1 { &RIGID[1..] } else { &RIGID[..] };
+    // Some translators look for an input by all four lanes of its swizzle, even those that are not
+    // read.
+    let may_name_any = file_of(code, source.home) != File::Input || code.is_rigid;
+    let lanes = match common.iter().find(|swizzle| matching(source, swizzle, read) == read) {
+        Some(&known) if may_name_any => known,
+        _ => {
+            let last = source.lanes[read.ilog2() as usize];
+            std::array::from_fn(|at| if read >> at & 1 != 0 { source.lanes[at] } else { last })
+        }
+    };
+    lanes.iter().rev().fold(0, |swizzle, &lane| swizzle << 2 | (lane as u8 & 3))
 }
 
 fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Argument {
-    let (file, read) =
-        (file_of(code, source.home), source.read(instruction.destination.mask).max(1));
-    // Every profile has these swizzles. An instruction that takes one lane wants that one repeated.
-    let known = RIGID[usize::from(source.positions == 1)..]
-        .iter()
-        .find(|swizzle| matching(source, swizzle, read) == read);
-    // Some translators look for an input by all four lanes of its swizzle, even those that are not
-    // read.
-    let lanes =
-        known.filter(|_| file != File::Input || code.is_rigid).copied().unwrap_or_else(|| {
-            let last = source.lanes[read.ilog2() as usize];
-            std::array::from_fn(|at| if read >> at & 1 != 0 { source.lanes[at] } else { last })
-        });
-    let mut argument = Argument::source(file, number_of(code, source.home));
-    let is_face = (file, number_of(code, source.home)) == (File::Pixel, 1);
+    let (file, number) = register_at(code, source.home);
+    let mut argument = Argument::source(file, number);
+    let is_face = file == File::Pixel && number == special::FACE;
     if file != File::Boolean && !is_face {
-        argument = argument
-            .swizzled(lanes.iter().rev().fold(0, |swizzle, &lane| swizzle << 2 | lane as u8 & 3));
+        let read = source.read(instruction.destination.mask).max(1);
+        argument = argument.swizzled(swizzle(code, source, read));
     }
     if let Home::Fixed(id) = source.home {
         argument = match code.fixed[id as usize].detail {
@@ -64,12 +66,28 @@ fn source(code: &Code<Opcode>, instruction: &Instruction, source: &Source) -> Ar
     })
 }
 
-fn opposite(test: u32) -> u32 {
-    Comparison::Greater as u32 + Comparison::LessEqual as u32 - test
+fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
+    for definition in &registers.constants.floats {
+        let lanes = definition.lanes.map(Option::unwrap_or_default);
+        out.define(File::Constant, definition.number, lanes);
+    }
+    for counter in &registers.constants.counters {
+        out.define(File::Integer, counter.number, [counter.count, 0, 0, 0]);
+    }
+    if out.version.is_pixel_one() {
+        return;
+    }
+    declare_inputs(out, code, &registers.varyings.inputs);
+    for (number, sampler) in (0..).zip(&registers.samplers) {
+        if let Some(sampler) = sampler {
+            out.declare_sampler(sampler.dimension as u32, number);
+        }
+    }
+    declare_outputs(out, code, &registers.varyings.outputs);
 }
 
-fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
-    let (version, mut read) = (out.version, Vec::<(File, u32, u8)>::new());
+fn declare_inputs(out: &mut Encoder, code: &Code<Opcode>, ports: &[Option<Port>]) {
+    let version = out.version;
     let mut is_read = vec![0; code.fixed.len()];
     for instruction in &code.instructions {
         for source in code.sources(instruction) {
@@ -78,69 +96,54 @@ fn declare(out: &mut Encoder, code: &Code<Opcode>, registers: &Registers) {
             }
         }
     }
-    let homes = (0..).map(Home::Fixed).zip(is_read).filter(|(_, lanes)| *lanes != 0);
-    read.extend(homes.map(|(home, lanes)| (file_of(code, home), number_of(code, home), lanes)));
-    let lanes_read = |file: File, number: u32| {
-        read.iter().filter(|it| (it.0, it.1) == (file, number)).fold(0, |lanes, it| lanes | it.2)
+    let lanes_read = |port: &Port| {
+        let mut lanes = 0;
+        for (id, &read) in (0..).zip(&is_read) {
+            if read != 0 && register_at(code, Home::Fixed(id)) == (port.file, port.number) {
+                lanes |= read;
+            }
+        }
+        lanes
     };
-    for definition in &registers.constants.floats {
-        out.define(
-            File::Constant,
-            definition.number,
-            definition.lanes.map(Option::unwrap_or_default),
-        );
-    }
-    registers
-        .constants
-        .counters
-        .iter()
-        .for_each(|&(number, count)| out.define(File::Integer, number, [count, 0, 0, 0]));
-    if version.is_pixel_one() {
-        return;
-    }
     let mut declared = Vec::new();
-    for port in registers.varyings.ports[0].iter().flatten() {
-        let mask = match lanes_read(port.file, port.number) {
+    for port in ports.iter().flatten() {
+        let mask = match lanes_read(port) {
             // Direct3D 9 matches a vertex shader's inputs with the vertex declaration, even those
             // that it never reads.
-            _ if version.stage == Stage::Vertex => 15,
+            _ if version.stage == Stage::Vertex => ALL_LANES,
             0 => continue,
             _ if port.file == File::Pixel => port.mask,
             lanes if version.major == 3 => lanes & port.mask,
-            lanes => (2 << lanes.ilog2()) - 1,
+            // Before model 3, a mask starts at `x` and has no gaps.
+            lanes => first_lanes(lanes.ilog2() as usize + 1),
         };
         if mask != 0
-            && port.number < 16
+            && port.number < INPUT_REGISTERS
             && (version.major == 3 || !declared.contains(&(port.file, port.number)))
         {
             declared.push((port.file, port.number));
-            let register = Argument::destination(port.file, port.number, mask);
+            let mut register = Argument::destination(port.file, port.number, mask);
+            if port.is_centroid {
+                register = register.centroid();
+            }
             let (usage, index) =
                 port.semantic.map_or((0, 0), |Semantic(usage, index)| (usage as u32, index));
-            out.declare(
-                usage,
-                index,
-                if port.is_centroid { register.centroid() } else { register },
-            );
+            out.declare(usage, index, register);
         }
     }
-    for (number, sampler) in (0..).zip(&registers.samplers) {
-        sampler.inspect(|sampler| out.declare_sampler(sampler.dimension as u32, number));
-    }
-    for port in registers.varyings.ports[1].iter().flatten() {
-        let writes = |it: &Instruction| {
-            let home = it.destination.home;
-            (file_of(code, home), number_of(code, home)) == (port.file, port.number)
-                && it.destination.mask & port.mask != 0
+}
+
+fn declare_outputs(out: &mut Encoder, code: &Code<Opcode>, ports: &[Option<Port>]) {
+    for port in ports.iter().flatten() {
+        let writes = |instruction: &Instruction| {
+            let Destination { home, mask } = instruction.destination;
+            register_at(code, home) == (port.file, port.number) && mask & port.mask != 0
         };
-        if let Some(Semantic(usage, index)) =
-            port.semantic.filter(|_| code.instructions.iter().any(writes))
+        if let Some(Semantic(usage, index)) = port.semantic
+            && code.instructions.iter().any(writes)
         {
-            out.declare(
-                usage as u32,
-                index,
-                Argument::destination(port.file, port.number, port.mask),
-            );
+            let register = Argument::destination(port.file, port.number, port.mask);
+            out.declare(usage as u32, index, register);
         }
     }
 }
@@ -149,37 +152,33 @@ pub(super) fn encode(out: &mut Encoder, code: &Code<Opcode>, registers: &Registe
     declare(out, code, registers);
     let mut operands = Vec::with_capacity(5);
     for instruction in &code.instructions {
-        let (opcode, mut sources, mut destination) =
-            (final_opcode(instruction), code.sources(instruction), instruction.destination);
+        let opcode = final_opcode(instruction);
+        let mut sources = code.sources(instruction);
+        let mut destination = instruction.destination;
+        // The operand of `texkill` has the form of a destination.
         if opcode == Opcode::TexKill {
-            (destination.home, destination.mask, sources) = (sources[0].home, 15, &[]);
+            destination = Destination { home: sources[0].home, mask: ALL_LANES };
+            sources = &[];
         }
         sources = &sources[..sources.len().min(opcode.sources(out.version))];
         operands.clear();
         if opcode.has_destination() {
-            let register = Argument::destination(
-                file_of(code, destination.home),
-                number_of(code, destination.home),
-                destination.mask,
-            );
-            let register = register.shifted((instruction.controls >> SCALE_SHIFT) as i32);
-            operands.push(if instruction.traits.contains(Traits::SATURATE) {
-                register.saturated()
-            } else {
-                register
-            });
+            let (file, number) = register_at(code, destination.home);
+            let scale = (instruction.controls >> SCALE_SHIFT) as i32;
+            let mut register = Argument::destination(file, number, destination.mask).shifted(scale);
+            if instruction.traits.contains(Traits::SATURATE) {
+                register = register.saturated();
+            }
+            operands.push(register);
         }
         operands.extend(sources.iter().map(|it| source(code, instruction, it)));
-        let is_opposite =
-            instruction.opcode == Opcode::IfCompare && instruction.traits.contains(Traits::NOT);
-        out.instruction(
-            opcode,
-            if is_opposite {
-                opposite(instruction.controls)
-            } else {
-                instruction.controls & 0xffff
-            },
-            &operands,
-        );
+        let mut controls = instruction.controls & OWN_CONTROLS;
+        if instruction.opcode == Opcode::IfCompare
+            && instruction.traits.contains(Traits::NOT)
+            && let Some(test) = Comparison::from_code(controls)
+        {
+            controls = test.opposite() as u32;
+        }
+        out.instruction(opcode, controls, &operands);
     }
 }

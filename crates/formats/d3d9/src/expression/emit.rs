@@ -4,10 +4,11 @@
 //! masks for truths.
 
 use super::{EXPRESSION, Expression, Operation, Place, Step, TYPED_EXPRESSION, Table};
-use crate::RegisterSet;
+use crate::declarations::BUFFER_ROWS;
 use crate::emit::table::{self, Entry};
-use dxshift_interface::{Result, bail, ensure, error};
-use dxshift_ir::{Exits, Function, Inst, Lowering, Module, Op, Scalar, Value, eval};
+use crate::{ROW_BYTES, RegisterSet};
+use dxshift_interface::{Error, Result, bail, ensure, error};
+use dxshift_ir::{Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Type, Value, eval};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -17,62 +18,90 @@ pub const LOWERING: Lowering = {
     Lowering::new(Exits::Any, &[FRem, Tan, Sinh, Cosh, Tanh, LegacyMul, LegacyMad, LegacyDot], &[])
 };
 
-/// The operations that are one step, as the untyped and the typed form have them.
-const DIRECT: &[(Op, Option<Operation>, Operation)] = {
+/// The step that an operation is in every expression.
+fn common_step(op: Op) -> Option<Operation> {
     use Operation::*;
-    &[
-        (Op::FAdd, Some(Add), Add),
-        (Op::FMul, Some(Mul), Mul),
-        (Op::FNeg, Some(Neg), Neg),
-        (Op::FMin, Some(Min), Min),
-        (Op::FMax, Some(Max), Max),
-        (Op::FLt, Some(Lt), Lt),
-        (Op::FGe, Some(Ge), Ge),
-        (Op::Reciprocal, Some(Rcp), Rcp),
-        (Op::InverseSqrt, Some(Rsq), Rsq),
-        (Op::Fract, Some(Frc), Frc),
-        (Op::Exp2, Some(Exp), Exp),
-        (Op::Log2, Some(Log), Log),
-        (Op::Sin, Some(Sin), Sin),
-        (Op::Cos, Some(Cos), Cos),
-        (Op::Asin, Some(Asin), Asin),
-        (Op::Acos, Some(Acos), Acos),
-        (Op::Atan, Some(Atan), Atan),
-        (Op::IAdd, Some(Add), IAdd),
-        (Op::IMul, Some(Mul), IMul),
-        (Op::INeg, Some(Neg), INeg),
-        (Op::SMin, Some(Min), IMin),
-        (Op::SMax, Some(Max), IMax),
-        (Op::UMin, Some(Min), UMin),
-        (Op::UMax, Some(Max), UMax),
-        (Op::SLt, Some(Lt), BiLt),
-        (Op::SGe, Some(Ge), BiGe),
-        (Op::ULt, Some(Lt), BuLt),
-        (Op::UGe, Some(Ge), BuGe),
-        (Op::And, Some(Min), And),
-        (Op::Or, Some(Max), Or),
-        (Op::FDiv, None, Div),
-        (Op::Sqrt, None, Sqrt),
-        (Op::Floor, None, Floor),
-        (Op::Ceil, None, Ceil),
-        (Op::RoundEven, None, Round),
-        (Op::IEq, None, BiEq),
-        (Op::INe, None, BiNe),
-        (Op::UDiv, None, UDiv),
-        (Op::URem, None, UMod),
-        (Op::SDiv, None, IDiv),
-        (Op::Xor, None, Xor),
-        (Op::Not, None, Not),
-        (Op::Shl, None, IShl),
-        (Op::SShr, None, IShr),
-        (Op::UShr, None, UShr),
-        (Op::Select, None, MovC),
-        (Op::FloatToSint, None, FtoI),
-        (Op::FloatToUint, None, FtoU),
-        (Op::SintToFloat, None, ItoF),
-        (Op::UintToFloat, None, UtoF),
-    ]
-};
+    Some(match op {
+        Op::FAdd => Add,
+        Op::FMul => Mul,
+        Op::FNeg => Neg,
+        Op::FMin => Min,
+        Op::FMax => Max,
+        Op::FLt => Lt,
+        Op::FGe => Ge,
+        Op::Reciprocal => Rcp,
+        Op::InverseSqrt => Rsq,
+        Op::Fract => Frc,
+        Op::Exp2 => Exp,
+        Op::Log2 => Log,
+        Op::Sin => Sin,
+        Op::Cos => Cos,
+        Op::Asin => Asin,
+        Op::Acos => Acos,
+        Op::Atan => Atan,
+        _ => return None,
+    })
+}
+
+/// The same where integers and truths are floats.
+fn untyped_step(op: Op) -> Option<Operation> {
+    use Operation::*;
+    Some(match op {
+        Op::IAdd => Add,
+        Op::IMul => Mul,
+        Op::INeg => Neg,
+        Op::SMin | Op::UMin | Op::And => Min,
+        Op::SMax | Op::UMax | Op::Or => Max,
+        Op::SLt | Op::ULt => Lt,
+        Op::SGe | Op::UGe => Ge,
+        _ => return common_step(op),
+    })
+}
+
+/// The same in a typed expression.
+fn typed_step(op: Op) -> Option<Operation> {
+    use Operation::*;
+    Some(match op {
+        Op::IAdd => IAdd,
+        Op::IMul => IMul,
+        Op::INeg => INeg,
+        Op::SMin => IMin,
+        Op::SMax => IMax,
+        Op::UMin => UMin,
+        Op::UMax => UMax,
+        Op::SLt => BiLt,
+        Op::SGe => BiGe,
+        Op::ULt => BuLt,
+        Op::UGe => BuGe,
+        Op::And => And,
+        Op::Or => Or,
+        Op::FDiv => Div,
+        Op::Sqrt => Sqrt,
+        Op::Floor => Floor,
+        Op::Ceil => Ceil,
+        Op::RoundEven => Round,
+        Op::IEq => BiEq,
+        Op::INe => BiNe,
+        Op::UDiv => UDiv,
+        Op::URem => UMod,
+        Op::SDiv => IDiv,
+        Op::Xor => Xor,
+        Op::Not => Not,
+        Op::Shl => IShl,
+        Op::SShr => IShr,
+        Op::UShr => UShr,
+        Op::Select => MovC,
+        Op::FloatToSint => FtoI,
+        Op::FloatToUint => FtoU,
+        Op::SintToFloat => ItoF,
+        Op::UintToFloat => UtoF,
+        _ => return common_step(op),
+    })
+}
+
+fn unsupported(op: Op) -> Error {
+    error!(Unsupported, "a state's expression cannot have the operation {}", op.name())
+}
 
 /// A branch or block whose arms all run.
 struct Open {
@@ -105,7 +134,8 @@ struct Emit<'a> {
 /// Writes a module whose buffers each hold one variable, and whose outputs are the registers of the
 /// result.
 pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
-    let (resources, nowhere) = (&module.interface.resources, Place::new(Table::Literal, 0));
+    let resources = &module.interface.resources;
+    let nowhere = Place::new(Table::Literal, 0);
     let mut members: Vec<_> = resources
         .iter()
         .enumerate()
@@ -116,44 +146,41 @@ pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
         Unsupported,
         "a state's expression cannot read textures or buffers"
     );
-    members.sort_by_key(|(_, member)| std::cmp::Reverse(member.size.div_ceil(16)));
-    let (mut firsts, mut entries, mut next) = (vec![0; resources.len()], Vec::new(), 0);
+    members.sort_by_key(|(_, member)| std::cmp::Reverse(member.size.div_ceil(ROW_BYTES)));
+    let mut firsts = vec![0; resources.len()];
+    let mut entries = Vec::new();
+    let mut next = 0;
     for (resource, member) in members {
         entries.push(Entry { set: RegisterSet::Float, first: next, member: Cow::Borrowed(member) });
-        (firsts[resource], next) = (next, next + member.size.div_ceil(16));
-        ensure!(
-            next <= crate::declarations::BUFFER_ROWS,
-            Limit,
-            "a state's expression reads {next} registers"
-        );
+        firsts[resource] = next;
+        next += member.size.div_ceil(ROW_BYTES);
+        ensure!(next <= BUFFER_ROWS, Limit, "a state's expression reads {next} registers");
     }
-    let (function, version) = (&module.main, if is_typed { TYPED_EXPRESSION } else { EXPRESSION });
-    let (expression, places) = (
-        Expression { version, ..Expression::default() },
-        vec![[nowhere; 4]; function.insts().len()],
-    );
+    let function = &module.main;
+    let version = if is_typed { TYPED_EXPRESSION } else { EXPRESSION };
     let is_scalar = function.insts().iter().filter(|inst| inst.op == Op::StoreVarying).count() == 1;
     let mut emit = Emit {
         module,
         function,
         is_typed,
         is_scalar,
-        expression,
+        expression: Expression { version, ..Expression::default() },
         literals: HashMap::new(),
-        places,
+        places: vec![[nowhere; 4]; function.insts().len()],
         firsts,
         open: Vec::new(),
         active: nowhere,
         temps: 0,
     };
-    function.iter().try_for_each(|(value, inst)| {
-        emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))
-    })?;
+    for (value, inst) in function.iter() {
+        emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
+    }
     ensure!(emit.temps < super::LANES, Limit, "a state's expression has {} steps", emit.temps);
     emit.expression.encode(&table::encode(entries, version, "tx"))
 }
 
 impl Emit<'_> {
+    /// A constant as the list of literals holds it: 32 bits if it is typed, and else a double.
     fn bits(&self, scalar: Scalar, bits: u64) -> u64 {
         match scalar {
             Scalar::Bool if self.is_typed => u64::from((bits as u32 & 1).wrapping_neg()),
@@ -165,7 +192,8 @@ impl Emit<'_> {
     }
 
     fn literal(&mut self, scalar: Scalar, bits: u64) -> Place {
-        let (bits, all) = (self.bits(scalar, bits), &mut self.expression.literals);
+        let bits = self.bits(scalar, bits);
+        let all = &mut self.expression.literals;
         let lane = *self.literals.entry(bits).or_insert_with(|| {
             all.push(bits);
             all.len() as u32 - 1
@@ -193,108 +221,171 @@ impl Emit<'_> {
 
     /// One lane of an operation.
     fn apply(&mut self, op: Op, sources: &[Place]) -> Result<Place> {
-        use Op::*;
-        let direct = DIRECT
-            .iter()
-            .find(|row| row.0 == op)
-            .and_then(|row| if self.is_typed { Some(row.2) } else { row.1 });
-        if let Some(operation) = direct {
-            let result = self.step(operation, sources);
-            // Whether these give a mask or 1.0 is not known, as FXC does not write them; both count
-            // as true.
-            let truths = (self.is_typed && matches!(op, FLt | FGe))
-                .then(|| [1, 0].map(|bit| self.literal(Scalar::Bool, bit)));
-            return Ok(
-                truths.map_or(result, |[yes, no]| self.step(Operation::MovC, &[result, yes, no]))
-            );
+        let direct = if self.is_typed { typed_step(op) } else { untyped_step(op) };
+        let Some(operation) = direct else { return self.expand(op, sources) };
+        let result = self.step(operation, sources);
+        // Whether these give a mask or 1.0 is not known, as FXC does not write them; both count as
+        // true.
+        if self.is_typed && matches!(op, Op::FLt | Op::FGe) {
+            let yes = self.literal(Scalar::Bool, 1);
+            let no = self.literal(Scalar::Bool, 0);
+            return Ok(self.step(Operation::MovC, &[result, yes, no]));
         }
-        let (x, y, z) = (sources[0], sources[1 % sources.len()], sources[2 % sources.len()]);
-        let (op, sources) = match op {
-            Mask if !self.is_typed => (FNeg, vec![x]),
-            Bitcast | Mask if self.is_typed => return Ok(x),
+        Ok(result)
+    }
+
+    /// One lane of an operation that takes several steps, or none.
+    fn expand(&mut self, op: Op, sources: &[Place]) -> Result<Place> {
+        use Op::*;
+        match (op, sources) {
+            (Mask, &[x]) if !self.is_typed => self.apply(FNeg, &[x]),
+            (Bitcast | Mask, &[x]) if self.is_typed => Ok(x),
             // Integers are whole floats already, and the runtime rounds an index.
-            FloatToSint | FloatToUint | SintToFloat | UintToFloat => return Ok(x),
-            FSub => (FAdd, vec![x, self.apply(FNeg, &[y])?]),
-            ISub => (IAdd, vec![x, self.apply(INeg, &[y])?]),
-            FMad | Fma => (FAdd, vec![self.apply(FMul, &[x, y])?, z]),
-            IMad => (IAdd, vec![self.apply(IMul, &[x, y])?, z]),
-            SRem if self.is_typed => (
-                ISub,
-                vec![x, self.apply(SDiv, &[x, y]).and_then(|whole| self.apply(IMul, &[whole, y]))?],
-            ),
-            FDiv => (FMul, vec![x, self.apply(Reciprocal, &[y])?]),
-            Sqrt => (Reciprocal, vec![self.apply(InverseSqrt, &[x])?]),
-            FAbs => (FMax, vec![x, self.apply(FNeg, &[x])?]),
-            Saturate => (
-                FMin,
-                vec![self.float(1.0), {
-                    let zero = self.float(0.0);
-                    self.apply(FMax, &[x, zero])?
-                }],
-            ),
-            Floor => (FSub, vec![x, self.apply(Fract, &[x])?]),
-            Ceil => (
-                FAdd,
-                vec![
-                    x,
-                    self.apply(FNeg, &[x]).and_then(|opposite| self.apply(Fract, &[opposite]))?,
-                ],
-            ),
-            Trunc => (
-                Select,
-                vec![
-                    {
-                        let zero = self.float(0.0);
-                        self.apply(FLt, &[x, zero])?
-                    },
-                    self.apply(Ceil, &[x])?,
-                    self.apply(Floor, &[x])?,
-                ],
-            ),
-            RoundEven => (
-                Floor,
-                vec![{
-                    let half = self.float(0.5);
-                    self.apply(FAdd, &[x, half])?
-                }],
-            ),
-            FEq | IEq => (And, vec![self.apply(FGe, &[x, y])?, self.apply(FGe, &[y, x])?]),
-            FNe | INe | Xor => (Not, vec![self.apply(FEq, &[x, y])?]),
-            Not => (FSub, vec![self.float(1.0), x]),
-            Select => {
-                return self
-                    .apply(FNeg, &[x])
-                    .map(|negated| self.step(Operation::Cmp, &[negated, z, y]));
+            (FloatToSint | FloatToUint | SintToFloat | UintToFloat, &[x]) => Ok(x),
+            (FSub, &[x, y]) => self.combine(FAdd, x, FNeg, &[y]),
+            (ISub, &[x, y]) => self.combine(IAdd, x, INeg, &[y]),
+            (FDiv, &[x, y]) => self.combine(FMul, x, Reciprocal, &[y]),
+            (FAbs, &[x]) => self.combine(FMax, x, FNeg, &[x]),
+            (Floor, &[x]) => self.combine(FSub, x, Fract, &[x]),
+            (FMad | Fma, &[x, y, z]) => {
+                let product = self.apply(FMul, &[x, y])?;
+                self.apply(FAdd, &[product, z])
             }
-            _ => bail!(Unsupported, "a state's expression cannot have the operation {}", op.name()),
-        };
-        self.apply(op, &sources)
+            (IMad, &[x, y, z]) => {
+                let product = self.apply(IMul, &[x, y])?;
+                self.apply(IAdd, &[product, z])
+            }
+            (SRem, &[x, y]) if self.is_typed => {
+                let quotient = self.apply(SDiv, &[x, y])?;
+                self.combine(ISub, x, IMul, &[quotient, y])
+            }
+            (Sqrt, &[x]) => {
+                let inverse = self.apply(InverseSqrt, &[x])?;
+                self.apply(Reciprocal, &[inverse])
+            }
+            (Saturate, &[x]) => {
+                let one = self.float(1.0);
+                let zero = self.float(0.0);
+                self.combine(FMin, one, FMax, &[x, zero])
+            }
+            (Ceil, &[x]) => {
+                let opposite = self.apply(FNeg, &[x])?;
+                self.combine(FAdd, x, Fract, &[opposite])
+            }
+            (Trunc, &[x]) => {
+                let zero = self.float(0.0);
+                let is_negative = self.apply(FLt, &[x, zero])?;
+                let up = self.apply(Ceil, &[x])?;
+                let down = self.apply(Floor, &[x])?;
+                self.apply(Select, &[is_negative, up, down])
+            }
+            (RoundEven, &[x]) => {
+                let half = self.float(0.5);
+                let raised = self.apply(FAdd, &[x, half])?;
+                self.apply(Floor, &[raised])
+            }
+            (FEq | IEq, &[x, y]) => {
+                let is_at_least = self.apply(FGe, &[x, y])?;
+                self.combine(And, is_at_least, FGe, &[y, x])
+            }
+            (FNe | INe | Xor, &[x, y]) => {
+                let is_equal = self.apply(FEq, &[x, y])?;
+                self.apply(Not, &[is_equal])
+            }
+            (Not, &[x]) => {
+                let one = self.float(1.0);
+                self.apply(FSub, &[one, x])
+            }
+            (Select, &[condition, if_true, if_false]) => {
+                // `cmp` takes its second source unless the first is negative.
+                let negated = self.apply(FNeg, &[condition])?;
+                Ok(self.step(Operation::Cmp, &[negated, if_false, if_true]))
+            }
+            _ => Err(unsupported(op)),
+        }
+    }
+
+    /// `outer(left, inner(sources))`.
+    fn combine(&mut self, outer: Op, left: Place, inner: Op, sources: &[Place]) -> Result<Place> {
+        let right = self.apply(inner, sources)?;
+        self.apply(outer, &[left, right])
+    }
+
+    /// The first lane of a value.
+    fn scalar(&self, value: Value) -> Place {
+        self.places[value.index()][0]
+    }
+
+    /// The computed part of an index, if it has one, and the constant that is added to it.
+    fn split_index(&self, index: Value) -> (Option<Value>, u32) {
+        if let Some(known) = self.function.splat_bits(index) {
+            return (None, known as u32);
+        }
+        let inst = &self.function[index];
+        if inst.op == Op::IAdd
+            && let Some(step) = self.function.splat_bits(inst.as_binary().right)
+            && step <= u16::MAX.into()
+        {
+            return (Some(inst.as_binary().left), step as u32);
+        }
+        (Some(index), 0)
     }
 
     /// The lanes of a register, `row` registers after `first`.
     fn row(&mut self, table: Table, first: u32, row: Value) -> [Place; 4] {
-        let (mut rest, mut known) = (Some(row), self.function.splat_bits(row));
-        if known.is_some() {
-            rest = None;
-        } else if self.function[row].op == Op::IAdd
-            && let Some(step) =
-                self.function.splat_bits(self.function[row].args[1]).filter(|&step| step < 1 << 16)
-        {
-            (rest, known) = (Some(self.function[row].args[0]), Some(step));
-        }
-        let index = rest.map(|value| match self.places[value.index()][0] {
+        let (computed, known) = self.split_index(row);
+        // An index cannot have an index of its own.
+        let index = computed.map(|value| match self.scalar(value) {
             place if place.index.is_some() => self.step(Operation::Mov, &[place]),
             place => place,
         });
         [0, 1, 2, 3].map(|lane| Place {
             table,
-            lane: 4 * (first + known.unwrap_or(0) as u32) + lane,
+            lane: 4 * (first + known) + lane,
             index: index.map(|it| (it.table, it.lane)),
         })
     }
 
+    /// Appends a table to the literals, with one register for each element. Gives the first.
+    fn add_table(&mut self, data: &[u64], element: Type) -> u32 {
+        let first = self.expression.literals.len().div_ceil(4);
+        self.expression.literals.resize(4 * first, 0);
+        for row in data.chunks(element.lanes()) {
+            for lane in 0..4 {
+                let bits = self.bits(element.scalar(), row.get(lane).copied().unwrap_or(0));
+                self.expression.literals.push(bits);
+            }
+        }
+        first as u32
+    }
+
+    /// `Dot`, `Any` or `All`.
+    fn reduce(&mut self, inst: &Inst) -> Result<Place> {
+        let [left, right, ..] = inst.arithmetic_operands();
+        let join = match inst.op {
+            Op::Dot => Op::FAdd,
+            Op::Any => Op::Or,
+            _ => Op::And,
+        };
+        let term = |emit: &mut Self, lane: usize| {
+            let own = emit.places[left.index()][lane];
+            if inst.op == Op::Dot {
+                emit.apply(Op::FMul, &[own, emit.places[right.index()][lane]])
+            } else {
+                Ok(own)
+            }
+        };
+        let mut result = term(self, 0)?;
+        for lane in 1..self.function[left].ty.lanes() {
+            let next = term(self, lane)?;
+            result = self.apply(join, &[result, next])?;
+        }
+        Ok(result)
+    }
+
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let (function, lanes) = (self.function, inst.ty.lanes());
+        let function = self.function;
+        let lanes = inst.ty.lanes();
         let operands = function.operands(inst);
         let mut result = self.places[value.index()];
         match inst.op {
@@ -306,57 +397,27 @@ impl Emit<'_> {
                 bail!(Unsupported, "a state's expression cannot have doubles")
             }
             Op::Const => result[0] = self.literal(inst.ty.scalar(), inst.bits()),
-            Op::Compose => (0..lanes)
-                .map(|it| function.lane(value, it))
-                .zip(&mut result)
-                .for_each(|(it, to)| *to = self.places[it.value().index()][it.index()]),
-            Op::LoadRow => {
-                result = self.row(
-                    Table::Constant,
-                    self.firsts[function[operands[0]].imm as usize],
-                    operands[1],
-                )
-            }
-            Op::Load if !self.module.objects[inst.imm as usize].data.is_empty() => {
-                let (data, first) = (
-                    &self.module.objects[inst.imm as usize].data,
-                    self.expression.literals.len().div_ceil(4),
-                );
-                let rows = data.chunks(lanes).flat_map(|row| {
-                    [0, 1, 2, 3].map(|lane| {
-                        self.bits(inst.ty.scalar(), row.get(lane).copied().unwrap_or(0))
-                    })
-                });
-                let rows: Vec<_> = rows.collect();
-                self.expression.literals.resize(4 * first, 0);
-                self.expression.literals.extend(rows);
-                result = self.row(Table::Literal, first as u32, operands[0]);
-            }
-            Op::StoreVarying => self.store(
-                4 * inst.varying().index() as u32 + inst.first_lane() as u32,
-                self.places[operands[0].index()][0],
-            ),
-            Op::Dot | Op::Any | Op::All => {
-                let (a, b) = (
-                    self.places[operands[0].index()],
-                    self.places[operands[operands.len() - 1].index()],
-                );
-                for lane in 0..function[operands[0]].ty.lanes() {
-                    let (term, join) = if inst.op == Op::Dot {
-                        (self.apply(Op::FMul, &[a[lane], b[lane]])?, Op::FAdd)
-                    } else {
-                        (a[lane], if inst.op == Op::Any { Op::Or } else { Op::And })
-                    };
-                    result[0] =
-                        if lane == 0 { term } else { self.apply(join, &[result[0], term])? };
+            Op::Compose => {
+                for (at, place) in result[..lanes].iter_mut().enumerate() {
+                    let lane = function.lane(value, at);
+                    *place = self.places[lane.value().index()][lane.index()];
                 }
             }
-            _ if operands.is_empty() || inst.op.effect() != dxshift_ir::Effect::Pure => {
-                bail!(
-                    Unsupported,
-                    "a state's expression cannot have the operation {}",
-                    inst.op.name()
-                )
+            Op::LoadRow => {
+                let first = self.firsts[function.resource_of(inst)];
+                result = self.row(Table::Constant, first, inst.as_load_row().row);
+            }
+            Op::Load if !self.module.objects[inst.object()].data.is_empty() => {
+                let first = self.add_table(&self.module.objects[inst.object()].data, inst.ty);
+                result = self.row(Table::Literal, first, inst.as_object_access().index);
+            }
+            Op::StoreVarying => {
+                let lane = 4 * inst.varying().index() + inst.first_lane();
+                self.store(lane as u32, self.scalar(inst.as_store_varying().value));
+            }
+            Op::Dot | Op::Any | Op::All => result[0] = self.reduce(inst)?,
+            op if operands.is_empty() || op.effect() != Effect::Pure => {
+                return Err(unsupported(op));
             }
             op => {
                 for (lane, to) in result.iter_mut().enumerate().take(lanes) {
@@ -367,6 +428,7 @@ impl Emit<'_> {
                 }
             }
         }
+        // A merge got its lanes at the end of its construct.
         if inst.op != Op::Merge {
             self.places[value.index()] = result;
         }
@@ -375,14 +437,11 @@ impl Emit<'_> {
 
     fn store(&mut self, lane: u32, source: Place) {
         let destination = Place::new(Table::Output, lane);
-        match self
-            .expression
-            .steps
-            .last_mut()
-            .filter(|last| last.destination == source && self.is_scalar)
-        {
-            Some(last) => last.destination = destination,
-            None => self.expression.steps.push(Step {
+        match self.expression.steps.last_mut() {
+            Some(last) if self.is_scalar && last.destination == source => {
+                last.destination = destination
+            }
+            _ => self.expression.steps.push(Step {
                 operation: Operation::Mov,
                 lanes: 1,
                 broadcasts: false,
@@ -401,11 +460,8 @@ impl Emit<'_> {
             Op::If | Op::Block => {
                 let mut otherwise = None;
                 if inst.op == Op::If {
-                    let holds = self.places[inst.args[0].index()][0];
-                    otherwise = Some(
-                        self.apply(Op::Not, &[holds])
-                            .and_then(|fails| self.apply(Op::And, &[self.active, fails]))?,
-                    );
+                    let holds = self.scalar(inst.as_conditional().condition);
+                    otherwise = Some(self.combine(Op::And, self.active, Op::Not, &[holds])?);
                     self.active = self.apply(Op::And, &[self.active, holds])?;
                 }
                 self.open.push(Open { opener: value, otherwise, left: never, results: Vec::new() });
@@ -417,8 +473,9 @@ impl Emit<'_> {
                 let at = self
                     .open
                     .iter()
-                    .rposition(|open| open.opener.index() == inst.imm as usize)
+                    .rposition(|open| open.opener == inst.partner())
                     .ok_or_else(|| error!(Invalid, "an exit has no construct"))?;
+                // Where this arm counts, its values take the place of those of earlier exits.
                 for (position, operand) in self.function.operands(inst).iter().enumerate() {
                     let mut lanes = self.places[operand.index()];
                     if let Some(&earlier) = self.open[at].results.get(position) {
@@ -435,10 +492,9 @@ impl Emit<'_> {
             }
             Op::End => {
                 let Some(Open { left, results, .. }) = self.open.pop() else { return Ok(()) };
-                self.function
-                    .results(value)
-                    .zip(results)
-                    .for_each(|(merge, lanes)| self.places[merge.index()] = lanes);
+                for (merge, lanes) in self.function.results(value).zip(results) {
+                    self.places[merge.index()] = lanes;
+                }
                 self.active = left;
             }
             _ => {}

@@ -2,22 +2,35 @@
 
 use super::{Expression, Operation, Place, Step, Table};
 use crate::declarations::{BUFFER_ROWS, Bank};
-use crate::{Constant, FloatMode, Options, Semantic, Usage};
+use crate::{ALL_LANES, Constant, ConstantTable, FloatMode, Options, ROW_BYTES, Semantic, Usage};
 use dxshift_container::Reader;
 use dxshift_interface::{
     Model, Name, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, bail, ensure,
-    error,
 };
-use dxshift_ir::{Builder, Flags, Op, Scalar, Type, Value};
+use dxshift_ir::{Builder, Flags, Op, Properties, Scalar, Type, Value};
 use std::collections::HashMap;
 use std::f64::consts::{FRAC_PI_2, PI};
+
+/// A constant that an expression reads.
+pub(crate) struct Input {
+    pub constant: Constant,
+    /// Its first row in the buffer.
+    pub start: u32,
+}
+
+impl Input {
+    /// The rows that a buffer needs for all of these.
+    pub fn rows(inputs: &[Self]) -> u32 {
+        inputs.iter().map(|input| input.start + input.constant.count).max().unwrap_or(0)
+    }
+}
 
 /// The state of lifting one expression.
 pub(crate) struct Evaluation<'a> {
     b: &'a mut Builder,
     expression: &'a Expression,
-    /// Each constant with its first row in the buffer, sorted by its own registers.
-    inputs: &'a [(Constant, u32)],
+    /// They are sorted by their own registers.
+    inputs: &'a [Input],
     buffer: usize,
     /// A product is the shader's own, so that the result is that of the same source without a
     /// preshader.
@@ -30,7 +43,7 @@ impl<'a> Evaluation<'a> {
     pub fn new(
         b: &'a mut Builder,
         expression: &'a Expression,
-        inputs: &'a [(Constant, u32)],
+        inputs: &'a [Input],
         buffer: usize,
         options: &Options,
     ) -> Self {
@@ -40,41 +53,40 @@ impl<'a> Evaluation<'a> {
     }
 
     pub fn run(&mut self) -> Result<()> {
-        self.expression.steps.iter().try_for_each(|step| self.step(step))
+        for step in &self.expression.steps {
+            self.step(step)?;
+        }
+        Ok(())
     }
 
     /// The lanes of a register; those that were never written are zero.
     pub fn register(&mut self, table: Table, number: u32) -> Value {
         let zero = self.b.float(Type::F32, 0.0);
-        self.b.concatenate(
-            &[0, 1, 2, 3]
-                .map(|lane| self.lanes.get(&(table, 4 * number + lane)).copied().unwrap_or(zero)),
-        )
+        let lane_at = |lane| self.lanes.get(&(table, 4 * number + lane)).copied().unwrap_or(zero);
+        self.b.concatenate(&[0, 1, 2, 3].map(lane_at))
     }
 
     fn step(&mut self, step: &Step) -> Result<()> {
         let mut sources = Vec::with_capacity(step.sources.len());
+        // Each source of a scattered dot product is one number.
+        let is_scattered = step.operation == Operation::ScatteredDot;
         for (position, &place) in step.sources.iter().enumerate() {
             let count =
-                if step.broadcasts && position == 0 || step.operation == Operation::ScatteredDot {
-                    1
-                } else {
-                    step.lanes
-                };
+                if is_scattered || (step.broadcasts && position == 0) { 1 } else { step.lanes };
             let lanes = (0..count)
                 .map(|lane| self.read(Place { lane: place.lane + lane, ..place }))
                 .collect::<Result<Vec<_>>>()?;
             let value = self.b.concatenate(&lanes);
-            sources.push(if step.operation == Operation::ScatteredDot {
+            sources.push(if is_scattered {
                 value
             } else {
                 self.b.broadcast(value, step.lanes as usize)
             });
         }
-        let (result, Place { table, lane, index }) =
-            (self.compute(step.operation, &sources)?, step.destination);
+        let result = self.compute(step.operation, &sources)?;
+        let Place { table, lane, index } = step.destination;
         ensure!(
-            table >= Table::Output && index.is_none(),
+            table.is_writable() && index.is_none(),
             Invalid,
             "an expression writes where it cannot"
         );
@@ -95,26 +107,7 @@ impl<'a> Evaluation<'a> {
                 Some(&bits) => Ok(self.b.float(Type::F32, f64::from_bits(bits))),
                 None => bail!(Invalid, "an expression reads a literal that it lacks"),
             },
-            Table::Constant => {
-                let owner =
-                    self.inputs[..self.inputs.partition_point(|it| it.0.first <= lane / 4)].last();
-                let owner =
-                    owner.filter(|(constant, _)| lane / 4 < constant.first + constant.count);
-                let (constant, start) = owner.ok_or_else(|| {
-                    error!(Invalid, "an expression reads c{}, which its table lacks", lane / 4)
-                })?;
-                let mut row = self.b.uint(start + lane / 4 - constant.first);
-                if let Some((table, lane)) = index {
-                    let step = self.read(Place::new(table, lane))?;
-                    let step = self.b.unary(Op::RoundEven, step);
-                    let step = self.b.convert(Op::FloatToSint, Flags::GUARDED, step, Scalar::I32);
-                    let sum = self.b.binary(Op::IAdd, row, step);
-                    row = self.b.binary_bits(Op::UMin, sum, (start + constant.count - 1).into());
-                }
-                let handle = self.b.handle(self.buffer, Value::NONE, false);
-                let row = self.b.load_row(handle, row, Scalar::F32);
-                Ok(self.b.extract(row, lane as usize % 4))
-            }
+            Table::Constant => self.read_constant(lane, index),
             _ => Ok(self
                 .lanes
                 .get(&(table, lane))
@@ -123,35 +116,50 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    fn read_constant(&mut self, lane: u32, index: Option<(Table, u32)>) -> Result<Value> {
+        let register = lane / 4;
+        let up_to_it = self.inputs.partition_point(|input| input.constant.first <= register);
+        let owner = self.inputs[..up_to_it].last();
+        let Some(Input { constant, start }) =
+            owner.filter(|owner| register < owner.constant.first + owner.constant.count)
+        else {
+            bail!(Invalid, "an expression reads c{register}, which its table lacks")
+        };
+        let mut row = self.b.uint(start + register - constant.first);
+        if let Some((table, lane)) = index {
+            let step = self.read(Place::new(table, lane))?;
+            let step = self.b.unary(Op::RoundEven, step);
+            let step = self.b.convert(Op::FloatToSint, Flags::GUARDED, step, Scalar::I32);
+            let sum = self.b.binary(Op::IAdd, row, step);
+            // The next rows of the buffer belong to another constant.
+            row = self.b.binary_bits(Op::UMin, sum, (start + constant.count - 1).into());
+        }
+        let handle = self.b.handle(self.buffer, Value::NONE, false);
+        let row = self.b.load_row(handle, row, Scalar::F32);
+        Ok(self.b.extract(row, lane as usize % 4))
+    }
+
     fn compute(&mut self, operation: Operation, sources: &[Value]) -> Result<Value> {
         use Operation::*;
-        let (b, x, y) = (&mut *self.b, sources[0], sources[1 % sources.len()]);
+        let b = &mut *self.b;
+        // Decoding has checked that each operation has its number of sources, which is never 0.
+        let x = sources[0];
+        let y = sources.get(1).copied().unwrap_or(x);
         let [zero, one] = [0.0, 1.0].map(|number| b.float(b.type_of(x), number));
-        let unary = [
-            (Neg, Op::FNeg),
-            (Rcp, Op::Reciprocal),
-            (Frc, Op::Fract),
-            (Exp, Op::Exp2),
-            (Sin, Op::Sin),
-            (Cos, Op::Cos),
-        ];
-        let more = [
-            (Asin, Op::Asin),
-            (Acos, Op::Acos),
-            (Atan, Op::Atan),
-            (Sqrt, Op::Sqrt),
-            (Floor, Op::Floor),
-            (Ceil, Op::Ceil),
-        ];
-        if let Some((_, op)) = unary.into_iter().chain(more).find(|row| row.0 == operation) {
-            return Ok(b.apply(
-                op,
-                if matches!(operation, Frc | Sin | Cos) { Flags::GUARDED } else { Flags::empty() },
-                [x],
-            ));
-        }
         Ok(match operation {
             Mov => x,
+            Neg => b.apply(Op::FNeg, Flags::empty(), [x]),
+            Rcp => b.apply(Op::Reciprocal, Flags::empty(), [x]),
+            Exp => b.apply(Op::Exp2, Flags::empty(), [x]),
+            Asin => b.apply(Op::Asin, Flags::empty(), [x]),
+            Acos => b.apply(Op::Acos, Flags::empty(), [x]),
+            Atan => b.apply(Op::Atan, Flags::empty(), [x]),
+            Sqrt => b.apply(Op::Sqrt, Flags::empty(), [x]),
+            Floor => b.apply(Op::Floor, Flags::empty(), [x]),
+            Ceil => b.apply(Op::Ceil, Flags::empty(), [x]),
+            Frc => b.apply(Op::Fract, Flags::GUARDED, [x]),
+            Sin => b.apply(Op::Sin, Flags::GUARDED, [x]),
+            Cos => b.apply(Op::Cos, Flags::GUARDED, [x]),
             Log | Rsq => {
                 let magnitude = b.unary(Op::FAbs, x);
                 b.unary(if operation == Log { Op::Log2 } else { Op::InverseSqrt }, magnitude)
@@ -194,16 +202,17 @@ impl<'a> Evaluation<'a> {
 fn angle(b: &mut Builder, y: Value, x: Value) -> Value {
     let [zero, half_turn, quarter_turn] =
         [0.0, PI, FRAC_PI_2].map(|number| b.float(b.type_of(x), number));
-    let (ratio, is_left, is_upright) =
-        (b.binary(Op::FDiv, y, x), b.binary(Op::FLt, x, zero), b.binary(Op::FEq, x, zero));
-    let (is_below, is_level) = (b.binary(Op::FLt, y, zero), b.binary(Op::FEq, y, zero));
-    let (slope, upright, sideways) = (
-        b.unary(Op::Atan, ratio),
-        b.select(is_level, zero, quarter_turn),
-        b.select(is_left, half_turn, zero),
-    );
-    let (slope, turn) =
-        (b.select(is_upright, zero, slope), b.select(is_upright, upright, sideways));
+    let ratio = b.binary(Op::FDiv, y, x);
+    let is_left = b.binary(Op::FLt, x, zero);
+    let is_upright = b.binary(Op::FEq, x, zero);
+    let is_below = b.binary(Op::FLt, y, zero);
+    let is_level = b.binary(Op::FEq, y, zero);
+    let slope = b.unary(Op::Atan, ratio);
+    let upright = b.select(is_level, zero, quarter_turn);
+    let sideways = b.select(is_left, half_turn, zero);
+    // Where `x` is 0 the ratio means nothing.
+    let slope = b.select(is_upright, zero, slope);
+    let turn = b.select(is_upright, upright, sideways);
     let opposite = b.unary(Op::FNeg, turn);
     let turn = b.select(is_below, opposite, turn);
     b.binary(Op::FAdd, slope, turn)
@@ -213,44 +222,34 @@ fn angle(b: &mut Builder, y: Value, x: Value) -> Value {
 /// its size as `TEXCOORD1`.
 pub fn lift_texture_shader(file: &[u8], options: &Options, b: &mut Builder) -> Result<()> {
     let (expression, table) = Expression::decode(Reader::new(file, 0))?;
-    let constants: Vec<Constant> =
-        table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
+    let constants = ConstantTable::constants_of(table)?.into_iter();
     let mut inputs: Vec<_> =
-        constants.into_iter().map(|constant| (constant.clone(), constant.first)).collect();
-    inputs.sort_by_key(|input| input.1);
-    let rows = inputs.iter().map(|(constant, start)| start + constant.count).max().unwrap_or(0);
+        constants.map(|constant| Input { start: constant.first, constant }).collect();
+    inputs.sort_by_key(|input| input.start);
+    let rows = Input::rows(&inputs);
     ensure!(rows <= BUFFER_ROWS, Limit, "a texture shader has {rows} constant registers");
     b.module.interface.stage = Stage::Pixel;
     b.module.interface.model = Model::new(3, 0);
-    b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
+    b.module.properties = Properties::of_model(b.module.interface.model);
     b.origin = 0;
     if rows > 0 {
         let buffer = Resource::new(ResourceKind::ConstantBuffer, Bank::Float.register());
-        b.declare_resource(buffer.with_name(Name::const_new("floats")).with_size(16 * rows));
-        table
-            .iter()
-            .try_for_each(|table| table.lay_out(&mut b.module.interface.resources, true))?;
+        b.declare_resource(buffer.with_name(Name::const_new("floats")).with_size(ROW_BYTES * rows));
+        if let Some(table) = table {
+            table.lay_out(&mut b.module.interface.resources, true)?;
+        }
     }
     b.begin_function(16 * expression.steps.len());
     let mut evaluation = Evaluation::new(b, &expression, &inputs, 0, options);
-    let places = || {
-        expression
-            .steps
-            .iter()
-            .flat_map(|step| &step.sources)
-            .flat_map(|it| it.index.into_iter().chain([(it.table, it.lane)]))
-    };
-    for number in (0..2)
-        .filter(|&number| places().any(|(table, lane)| (table, lane / 4) == (Table::Input, number)))
-    {
-        let id = evaluation.b.declare_varying(
-            Side::Input,
-            Semantic(Usage::TexCoord, number).varying(number).with_used(15),
-        );
+    // Its two inputs are the position and the size.
+    for number in (0..2).filter(|&number| expression.reads(Table::Input, number)) {
+        let input = Semantic(Usage::TexCoord, number).varying(number).with_used(ALL_LANES);
+        let id = evaluation.b.declare_varying(Side::Input, input);
         let value = evaluation.b.load_varying(id, Value::NONE);
-        evaluation.lanes.extend((0..4).map(|lane| {
-            ((Table::Input, 4 * number + lane), evaluation.b.extract(value, lane as usize))
-        }));
+        for lane in 0..4 {
+            let part = evaluation.b.extract(value, lane as usize);
+            evaluation.lanes.insert((Table::Input, 4 * number + lane), part);
+        }
     }
     let target = Varying::system(SystemValue::Target).with_register(Some(0));
     let id = evaluation.b.declare_varying(Side::Output, target);

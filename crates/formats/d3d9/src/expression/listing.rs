@@ -15,13 +15,17 @@ impl Expression {
     /// A preshader or texture shader, with its table.
     pub fn listing(&self, table: Option<ConstantTable>) -> Result<String> {
         let mut out = String::new();
-        table.iter().try_for_each(|table| constants::table(&mut out, table))?;
+        if let Some(table) = &table {
+            constants::table(&mut out, table)?;
+        }
         out.push_str(if self.version == TEXTURE_SHADER {
             "    tx_1_0\n"
         } else {
             "    preshader\n"
         });
-        self.lines(None)?.iter().for_each(|line| put!(&mut out, "    {line}\n"));
+        for line in self.lines(None)? {
+            put!(&mut out, "    {line}\n");
+        }
         let count = self.steps.len();
         put!(
             &mut out,
@@ -33,9 +37,8 @@ impl Expression {
 
     /// The instructions, with the names that `table` has for constants.
     pub fn lines(&self, table: Option<ConstantTable>) -> Result<Vec<String>> {
-        let mut names: Vec<_> =
-            table.map(|table| table.constants()?.collect()).transpose()?.unwrap_or_default();
-        names.sort_by_key(|constant: &Constant| constant.first);
+        let mut names = ConstantTable::constants_of(table)?;
+        names.sort_by_key(|constant| constant.first);
         let printer = Printer { expression: self, names };
         Ok(self.steps.iter().map(|step| printer.step(step)).collect())
     }
@@ -59,9 +62,11 @@ impl Printer<'_> {
 
     fn literal(&self, lane: u32) -> String {
         let bits = self.expression.literals.get(lane as usize).copied().unwrap_or(0);
-        let (mut out, single) = (String::new(), f32::from_bits(bits as u32));
+        let single = f32::from_bits(bits as u32);
+        let mut out = String::new();
         match self.expression.version {
-            TYPED_EXPRESSION if single.is_normal() || bits == 1 << 31 => {
+            // The bits have no type, so those that make a normal float or -0 are shown as one.
+            TYPED_EXPRESSION if single.is_normal() || bits == (-0.0_f32).to_bits().into() => {
                 put!(&mut out, "{single:.6}")
             }
             TYPED_EXPRESSION => put!(&mut out, "{}", bits as i32),
@@ -71,14 +76,14 @@ impl Printer<'_> {
     }
 
     fn place(&self, Place { table, lane, index }: Place, lanes: u32) -> String {
-        let (register, version) = (lane / 4, self.expression.version);
+        let register = lane / 4;
         let index = index.map(|(table, lane)| self.place(Place::new(table, lane), 1));
         let owner = self.names[..self.names.partition_point(|it| it.first <= register)].last();
-        let mut out = match (table, version) {
+        let mut out = match (table, self.expression.version) {
             (Table::Constant, _) if let Some(Constant { name, first, count, .. }) = owner => {
-                let step = (register > *first || *count > 1 && index.is_none())
-                    .then(|| format!("[{}]", register - first));
-                format!("{}{}", printable(name), step.unwrap_or_default())
+                let is_element = register > *first || (*count > 1 && index.is_none());
+                let name = printable(name);
+                if is_element { format!("{name}[{}]", register - first) } else { name.to_string() }
             }
             (Table::Input, _) if register < 2 => ["vPos", "vPSize"][register as usize].into(),
             (Table::Output, TEXTURE_SHADER) => format!("oC{register}"),
@@ -87,8 +92,11 @@ impl Printer<'_> {
             (Table::Output, _) => format!("c{register}"),
             _ => format!("{table}{register}"),
         };
-        index.iter().for_each(|index| put!(&mut out, "[{index}]"));
-        if (lane % 4, lanes) != (0, 4) {
+        if let Some(index) = index {
+            put!(&mut out, "[{index}]");
+        }
+        let is_whole_register = lane.is_multiple_of(4) && lanes == 4;
+        if !is_whole_register {
             out.push('.');
             out.extend((lane..lane + lanes).map(|lane| ['x', 'y', 'z', 'w'][lane as usize % 4]));
         }

@@ -11,14 +11,13 @@ mod operation;
 mod preshader;
 
 pub use emit::{LOWERING, write};
-pub(crate) use lift::Evaluation;
 pub use lift::lift_texture_shader;
+pub(crate) use lift::{Evaluation, Input};
 pub use operation::Operation;
 pub(crate) use preshader::Preshader;
 
-use crate::ConstantTable;
 use crate::encode::Encoder;
-use crate::program::{COMMENT, END};
+use crate::{ConstantTable, bytes_of, token};
 use dxshift_container::{Container, Reader, Tag};
 use dxshift_interface::{Result, bail, coded_enum, ensure, error};
 
@@ -28,14 +27,16 @@ pub const TEXTURE_SHADER: u32 = 0x5458_0100;
 pub const EXPRESSION: u32 = 0x4658_0200;
 /// The version in the constant table of a later effect's expression.
 pub const TYPED_EXPRESSION: u32 = 0x4658_0400;
+// The first word of a step.
 const BROADCAST: u32 = 1 << 31;
+const OPERATION_SHIFT: u32 = 20;
+const LANES_MASK: u32 = 0xffff;
 const END_OF_CODE: [u32; 2] = [0xf0f0_f0f0, 0x0f0f_0f0f];
 /// One more than the last lane of any table.
 const LANES: u32 = 1 << 18;
 
 coded_enum! {
     /// The numbers that a [`Place`] is among.
-    #[derive(PartialOrd, Ord)]
     pub enum Table {
         Literal = 1, "l";
         Constant = 2, "c";
@@ -48,6 +49,15 @@ coded_enum! {
         Temp = 7, "r";
     }
 }
+
+impl Table {
+    fn is_writable(self) -> bool {
+        !matches!(self, Self::Literal | Self::Constant | Self::Input)
+    }
+}
+
+/// The tag and the content of one of a program's parts.
+type Chunk<'a> = ([u8; 4], Reader<'a>);
 
 /// The first of some neighbouring lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,22 +106,34 @@ impl Place {
 
     fn read(code: &mut Reader) -> Result<Self> {
         let indices = code.word()?;
-        let mut lane = || match code.words()? {
-            [table, lane] if let Some(table) = Table::from_code(table).filter(|_| lane < LANES) => {
-                Ok((table, lane))
-            }
-            [table, lane] => bail!(Invalid, "an expression names lane {lane} of table {table}"),
-        };
         ensure!(indices <= 1, Unsupported, "an operand of an expression has {indices} indices");
-        let index = (indices == 1).then(&mut lane).transpose()?;
-        lane().map(|(table, lane)| Self { table, lane, index })
+        let index = if indices == 1 { Some(Self::read_lane(code)?) } else { None };
+        let (table, lane) = Self::read_lane(code)?;
+        Ok(Self { table, lane, index })
+    }
+
+    fn read_lane(code: &mut Reader) -> Result<(Table, u32)> {
+        let [table, lane] = code.words()?;
+        match Table::from_code(table) {
+            Some(table) if lane < LANES => Ok((table, lane)),
+            _ => bail!(Invalid, "an expression names lane {lane} of table {table}"),
+        }
+    }
+
+    fn write(&self, code: &mut Vec<u32>) {
+        match self.index {
+            Some((table, lane)) => code.extend([1, table as u32, lane]),
+            None => code.push(0),
+        }
+        code.extend([self.table as u32, self.lane]);
     }
 }
 
 impl Step {
     fn read(code: &mut Reader) -> Result<Self> {
         let [token, count] = code.words()?;
-        let (number, lanes) = (token >> 20 & 0x7ff, token & 0xffff);
+        let number = (token & !BROADCAST) >> OPERATION_SHIFT;
+        let lanes = token & LANES_MASK;
         let operation = Operation::from_code(number)
             .ok_or_else(|| error!(Invalid, "the operation {number:#x} is unknown"))?;
         let fits = (1..=4).contains(&lanes) && operation.takes(count);
@@ -126,48 +148,35 @@ impl Step {
         })
     }
 
+    fn write(&self, code: &mut Vec<u32>) {
+        let mut token = (self.operation as u32) << OPERATION_SHIFT | self.lanes;
+        if self.broadcasts {
+            token |= BROADCAST;
+        }
+        code.extend([token, self.sources.len() as u32]);
+        for place in self.sources.iter().chain([&self.destination]) {
+            place.write(code);
+        }
+    }
+
     /// The lanes that it writes.
     pub fn written(&self) -> u32 {
-        if self.operation >= Operation::Dot { 1 } else { self.lanes }
+        if self.operation.gives_one_number() { 1 } else { self.lanes }
     }
 }
 
 impl Expression {
     /// Decodes the program that `code` is at, and gives its constant table too.
-    pub fn decode(mut code: Reader) -> Result<(Self, Option<ConstantTable>)> {
-        let (start, mut chunks) = (code.offset(), Vec::new());
-        let mut expression = Self { version: TYPED_EXPRESSION, ..Self::default() };
-        if code.rest().starts_with(dxshift_container::MAGIC) {
-            let container = Container::parse(code.rest())
-                .map_err(|error| error!(Invalid, "{}", error.message()).at(start))?;
-            chunks.extend(
-                container
-                    .parts()
-                    .map(|part| (part.tag.0, Reader::new(part.data, start + part.offset))),
-            );
-            expression.size = container.bytes().len();
+    pub fn decode(code: Reader) -> Result<(Self, Option<ConstantTable>)> {
+        let start = code.offset();
+        let mut expression = Self::default();
+        let chunks = if code.rest().starts_with(dxshift_container::MAGIC) {
+            expression.read_container(code)?
         } else {
-            let cut = |_| error!(Truncated, "an expression ends before its end token").at(start);
-            expression.version = code.word().map_err(cut)?;
-            // Direct3D does not miss the end token of an expression whose size an effect states.
-            let is_sized = expression.version != TEXTURE_SHADER;
-            while !(is_sized && code.rest().is_empty())
-                && let token = code.word().map_err(cut)?
-                && token != END
-            {
-                ensure!(
-                    token & 0x8000_ffff == COMMENT || token == 0,
-                    Invalid,
-                    "an expression has the stray token {token:#010x}"
-                );
-                let offset = code.offset() + 4;
-                let chunk =
-                    code.bytes(4 * (token >> 16) as usize).map_err(cut)?.split_first_chunk();
-                chunks.extend(chunk.map(|(tag, data)| (*tag, Reader::new(data, offset))));
-            }
-            expression.size = code.offset() - start;
-        }
-        let find = |tag: &[u8; 4]| chunks.iter().find(|chunk| chunk.0 == *tag).map(|chunk| chunk.1);
+            expression.read_comments(code)?
+        };
+        let find =
+            |wanted: &[u8; 4]| chunks.iter().find(|(tag, _)| tag == wanted).map(|&(_, data)| data);
         if let Some(mut data) = find(b"CLIT") {
             let count = data.word()?;
             let literals = data
@@ -187,51 +196,82 @@ impl Expression {
         Ok((expression, find(b"CTAB").map(ConstantTable::new)))
     }
 
-    /// The program as an effect stores it, with the content of a constant table.
-    fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
-        let bytes =
-            |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-        let mut code = vec![self.steps.len() as u32];
-        for step in &self.steps {
-            code.extend([
-                (u32::from(step.broadcasts) * BROADCAST)
-                    | (step.operation as u32) << 20
-                    | step.lanes,
-                step.sources.len() as u32,
-            ]);
-            for place in step.sources.iter().chain([&step.destination]) {
-                code.push(place.index.is_some().into());
-                code.extend(
-                    place
-                        .index
-                        .into_iter()
-                        .chain([(place.table, place.lane)])
-                        .flat_map(|(table, lane)| [table as u32, lane]),
-                );
+    /// A typed expression is a container. Sets the version and the size.
+    fn read_container<'a>(&mut self, code: Reader<'a>) -> Result<Vec<Chunk<'a>>> {
+        let start = code.offset();
+        let container = Container::parse(code.rest())
+            .map_err(|error| error!(Invalid, "{}", error.message()).at(start))?;
+        self.version = TYPED_EXPRESSION;
+        self.size = container.bytes().len();
+        Ok(container
+            .parts()
+            .map(|part| (part.tag.0, Reader::new(part.data, start + part.offset)))
+            .collect())
+    }
+
+    /// Any other is a shader that has only comments. Sets the version and the size.
+    fn read_comments<'a>(&mut self, mut code: Reader<'a>) -> Result<Vec<Chunk<'a>>> {
+        let start = code.offset();
+        let cut = |_| error!(Truncated, "an expression ends before its end token").at(start);
+        self.version = code.word().map_err(cut)?;
+        // Direct3D does not miss the end token of an expression whose size an effect states.
+        let needs_end = self.version == TEXTURE_SHADER;
+        let mut chunks = Vec::new();
+        while needs_end || !code.rest().is_empty() {
+            let token = code.word().map_err(cut)?;
+            if token == token::END {
+                break;
+            }
+            let is_comment = token & (token::PARAMETER | token::OPCODE_MASK) == token::COMMENT;
+            ensure!(
+                is_comment || token == 0,
+                Invalid,
+                "an expression has the stray token {token:#010x}"
+            );
+            let offset = code.offset();
+            let words = (token >> token::COMMENT_LENGTH_SHIFT) as usize;
+            if let Some((tag, data)) = code.bytes(4 * words).map_err(cut)?.split_first_chunk() {
+                chunks.push((*tag, Reader::new(data, offset + 4)));
             }
         }
+        self.size = code.offset() - start;
+        Ok(chunks)
+    }
+
+    /// Whether any step reads a lane of this register.
+    fn reads(&self, table: Table, register: u32) -> bool {
+        let is_it = |(own, lane): (Table, u32)| own == table && lane / 4 == register;
+        let mut sources = self.steps.iter().flat_map(|step| &step.sources);
+        sources.any(|source| is_it((source.table, source.lane)) || source.index.is_some_and(is_it))
+    }
+
+    /// The program as an effect stores it, with the content of a constant table.
+    fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
+        let mut code = vec![self.steps.len() as u32];
+        for step in &self.steps {
+            step.write(&mut code);
+        }
         code.extend(END_OF_CODE);
-        let (width, count) = (
-            if self.version == TYPED_EXPRESSION { 4 } else { 8 },
-            self.literals.len().next_multiple_of(4),
-        );
-        let mut literals = bytes(&[count as u32]);
+        let width = if self.version == TYPED_EXPRESSION { 4 } else { 8 };
+        let count = self.literals.len().next_multiple_of(4);
+        let mut literals = bytes_of(&[count as u32]);
         literals.extend(
             self.literals.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)),
         );
         literals.resize(4 + width * count, 0);
         if self.version == TYPED_EXPRESSION {
-            code.push(END);
+            code.push(token::END);
             return Ok(dxshift_container::assemble(&[
                 (Tag(*b"CTAB"), table),
                 (Tag(*b"CLI4"), &literals),
-                (Tag(*b"FXLC"), &bytes(&code)),
+                (Tag(*b"FXLC"), &bytes_of(&code)),
             ]));
         }
         let mut tokens = Encoder { words: vec![self.version], ..Encoder::default() };
-        for (tag, content) in [(b"CTAB", table), (b"CLIT", &literals), (b"FXLC", &bytes(&code))] {
+        for (tag, content) in [(b"CTAB", table), (b"CLIT", &literals), (b"FXLC", &bytes_of(&code))]
+        {
             tokens.comment(*tag, content)?;
         }
-        Ok(bytes(tokens.finish()))
+        Ok(bytes_of(tokens.finish()))
     }
 }

@@ -1,9 +1,8 @@
 //! The table of operations. Those on integers and booleans exist only in typed expressions.
 
 dxshift_interface::coded_enum! {
-    /// What a [`Step`](super::Step) does. Below `Dot`, the code's hundreds are the number of
-    /// sources.
-    #[derive(PartialOrd, Ord)]
+    /// What a [`Step`](super::Step) does. Unless it gives one number for all lanes, the high byte
+    /// of its code is its number of sources.
     pub enum Operation {
         Mov = 0x100, "mov";
         Neg = 0x101, "neg";
@@ -72,6 +71,10 @@ dxshift_interface::coded_enum! {
 }
 
 impl Operation {
+    pub(super) fn gives_one_number(self) -> bool {
+        matches!(self, Self::Dot | Self::Noise | Self::ScatteredDot | Self::ScatteredNoise)
+    }
+
     pub(super) fn takes(self, sources: u32) -> bool {
         match self {
             Self::Dot => sources == 2,

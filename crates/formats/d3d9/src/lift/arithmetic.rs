@@ -2,9 +2,12 @@
 
 use super::Lift;
 use super::registers::SCALAR;
-use crate::{Comparison, File, FloatMode, Instruction, Modifier, Opcode, Operand};
+use crate::{
+    ALL_LANES, COLOUR, Comparison, File, FloatMode, Instruction, Modifier, Opcode, Operand,
+    first_lanes,
+};
 use dxshift_interface::{Result, bail, ensure, lanes_of};
-use dxshift_ir::{Fineness, Flags, Lane, Op, Type, Value};
+use dxshift_ir::{Fineness, Flags, Lane, Op, Scalar, Type, Value};
 
 /// The largest exponent of `lit`.
 const LIT_POWER: f64 = 127.9961;
@@ -26,8 +29,7 @@ impl Lift<'_> {
     #[inline]
     pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (destination, [first, second, third, _]) =
-            (instruction.destination, instruction.sources);
+        let Instruction { destination, sources: [first, second, third, _], .. } = *instruction;
         let mask = destination.mask();
         let value = match instruction.opcode {
             Mov if self.is_plain_move(instruction) => {
@@ -36,10 +38,8 @@ impl Lift<'_> {
             }
             Mov | MovA => self.source(first, mask)?,
             Add if second.modifier() == Modifier::Negate => {
-                let (a, b) = (
-                    self.source(first, mask)?,
-                    self.source(second.with_modifier(Modifier::None), mask)?,
-                );
+                let a = self.source(first, mask)?;
+                let b = self.source(second.with_modifier(Modifier::None), mask)?;
                 self.b.binary(Op::FSub, a, b)
             }
             Add => self.lanewise::<2>(instruction, Op::FAdd)?,
@@ -48,18 +48,30 @@ impl Lift<'_> {
             Max => self.lanewise::<2>(instruction, Op::FMax)?,
             Abs => self.lanewise::<1>(instruction, Op::FAbs)?,
             Frc => self.lanewise::<1>(instruction, Op::Fract)?,
-            Mul => self.sources(instruction, mask).map(|[a, b]| self.multiply(a, b))?,
-            Mad => self.sources(instruction, mask).map(|[a, b, c]| self.multiply_add(a, b, c))?,
+            Mul => {
+                let [a, b] = self.sources(instruction, mask)?;
+                self.multiply(a, b)
+            }
+            Mad => {
+                let [a, b, addend] = self.sources(instruction, mask)?;
+                self.multiply_add(a, b, addend)
+            }
             Lrp => {
                 let [weight, a, b] = self.sources(instruction, mask)?;
                 let difference = self.b.binary(Op::FSub, a, b);
                 self.multiply_add(weight, difference, b)
             }
-            Dp3 => self.sources(instruction, 0b0111).map(|[a, b]| self.dot(a, b))?,
-            Dp4 => self.sources(instruction, 0b1111).map(|[a, b]| self.dot(a, b))?,
+            Dp3 => {
+                let [a, b] = self.sources(instruction, COLOUR)?;
+                self.dot(a, b)
+            }
+            Dp4 => {
+                let [a, b] = self.sources(instruction, ALL_LANES)?;
+                self.dot(a, b)
+            }
             Dp2Add => {
-                let ([a, b], addend) =
-                    (self.sources(instruction, 0b0011)?, self.source(third, SCALAR)?);
+                let [a, b] = self.sources(instruction, 0b0011)?;
+                let addend = self.source(third, SCALAR)?;
                 let product = self.dot(a, b);
                 self.b.binary(Op::FAdd, product, addend)
             }
@@ -70,8 +82,9 @@ impl Lift<'_> {
                     let tested = self.source(first, mask)?;
                     self.compare_with(Comparison::Greater, tested, 0.5)
                 };
-                let (a, b) = (self.source(second, mask)?, self.source(third, mask)?);
-                self.b.select(holds, a, b)
+                let if_true = self.source(second, mask)?;
+                let if_false = self.source(third, mask)?;
+                self.b.select(holds, if_true, if_false)
             }
             Slt | Sge => {
                 let [a, b] = self.sources(instruction, mask)?;
@@ -94,10 +107,13 @@ impl Lift<'_> {
             }
             Dsx | Dsy => {
                 let op = if instruction.opcode == Dsx { Op::DerivativeX } else { Op::DerivativeY };
-                self.source(first, mask).map(|value| self.b.derivative(op, Fineness::Any, value))?
+                let value = self.source(first, mask)?;
+                self.b.derivative(op, Fineness::Any, value)
             }
             Nrm => {
-                let (direction, value) = (self.source(first, 0b0111)?, self.source(first, mask)?);
+                // The length is that of three lanes, but it divides all that are written.
+                let direction = self.source(first, 0b0111)?;
+                let value = self.source(first, mask)?;
                 let square = self.dot(direction, direction);
                 let scale = self.finite(Op::InverseSqrt, square);
                 let scale = self.b.broadcast(scale, mask.count_ones() as usize);
@@ -113,6 +129,7 @@ impl Lift<'_> {
     /// Whether a `mov` only copies lanes.
     #[inline]
     fn is_plain_move(&self, instruction: &Instruction) -> bool {
+        // `|` in place of `||` spares branches that are hard to predict.
         let destination = instruction.destination;
         let is_modified =
             destination.saturates() | (destination.shift() != 0) | instruction.is_predicated();
@@ -169,8 +186,9 @@ impl Lift<'_> {
     }
 
     pub(super) fn choose(&mut self, condition: Value, if_true: f64, if_false: f64) -> Value {
-        let ty = self.b.type_of(condition).with_scalar(Type::F32.scalar());
-        let (if_true, if_false) = (self.b.float(ty, if_true), self.b.float(ty, if_false));
+        let ty = self.b.type_of(condition).with_scalar(Scalar::F32);
+        let if_true = self.b.float(ty, if_true);
+        let if_false = self.b.float(ty, if_false);
         self.b.select(condition, if_true, if_false)
     }
 
@@ -197,26 +215,22 @@ impl Lift<'_> {
     }
 
     pub(super) fn multiply_add(&mut self, a: Value, b: Value, addend: Value) -> Value {
-        self.b.apply(
-            if self.is_plain_product(a, b) { Op::FMad } else { Op::LegacyMad },
-            Flags::empty(),
-            [a, b, addend],
-        )
+        let op = if self.is_plain_product(a, b) { Op::FMad } else { Op::LegacyMad };
+        self.b.apply(op, Flags::empty(), [a, b, addend])
     }
 
     pub(super) fn dot(&mut self, a: Value, b: Value) -> Value {
         if !self.orders_sums {
-            return self.b.binary(
-                if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot },
-                a,
-                b,
-            );
+            let op = if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot };
+            return self.b.binary(op, a, b);
         }
         let products = self.multiply(a, b);
-        (1..self.b.type_of(a).lanes()).fold(self.b.extract(products, 0), |sum, lane| {
+        let mut sum = self.b.extract(products, 0);
+        for lane in 1..self.b.type_of(a).lanes() {
             let product = self.b.extract(products, lane);
-            self.b.binary(Op::FAdd, sum, product)
-        })
+            sum = self.b.binary(Op::FAdd, sum, product);
+        }
+        sum
     }
 
     /// Limits a value to the range from `-bound` to `bound`.
@@ -253,6 +267,7 @@ impl Lift<'_> {
             Opcode::Rsq => Op::InverseSqrt,
             _ => Op::Log2,
         };
+        // Direct3D 9 takes the magnitude first, so a negative input is not NaN.
         let magnitude = self.b.unary(Op::FAbs, value);
         if instruction.opcode != Opcode::Pow {
             return Ok(self.finite(op, magnitude));
@@ -261,6 +276,7 @@ impl Lift<'_> {
         Ok(self.power(magnitude, exponent))
     }
 
+    /// `expp` of model 1.
     fn partial_exponential(&mut self, instruction: &Instruction) -> Result<()> {
         let value = self.source(instruction.sources[0], SCALAR)?;
         let whole = self.b.unary(Op::Floor, value);
@@ -274,14 +290,41 @@ impl Lift<'_> {
         self.write_row(instruction, [x, y, z, one])
     }
 
+    fn cross_product(&mut self, instruction: &Instruction) -> Result<[Value; 4]> {
+        let [a, b] = self.sources(instruction, 0b0111)?;
+        let [left, right] = [(a, b), (b, a)].map(|(next, after)| {
+            let next = self.b.swizzle(next, [1, 2, 0]);
+            let after = self.b.swizzle(after, [2, 0, 1]);
+            self.multiply(next, after)
+        });
+        let product = self.b.binary(Op::FSub, left, right);
+        let [x, y, z] = [0, 1, 2].map(|lane| self.b.extract(product, lane));
+        Ok([x, y, z, Value::NONE])
+    }
+
+    /// The diffuse and the specular factor of `lit`.
+    fn lighting(&mut self, source: Operand) -> Result<[Value; 2]> {
+        let diffuse = self.source(source, 0b0001)?;
+        let specular = self.source(source, 0b0010)?;
+        let exponent = self.source(source, 0b1000)?;
+        let exponent = self.limit(exponent, LIT_POWER);
+        let [faces, shines] =
+            [diffuse, specular].map(|term| self.compare_with(Comparison::Greater, term, 0.0));
+        let is_lit = self.b.binary(Op::And, faces, shines);
+        let zero = self.b.float(Type::F32, 0.0);
+        let highlight = self.power(specular, exponent);
+        Ok([self.b.binary(Op::FMax, diffuse, zero), self.b.select(is_lit, highlight, zero)])
+    }
+
     /// The instructions in which each lane has a formula of its own.
     fn mixed(&mut self, instruction: &Instruction) -> Result<()> {
         let [first, second, ..] = instruction.sources;
-        let (none, one) = (Value::NONE, self.b.float(Type::F32, 1.0));
+        let none = Value::NONE;
+        let one = self.b.float(Type::F32, 1.0);
         let mut values = [none; 4];
         match (instruction.opcode, instruction.opcode.matrix()) {
             (_, Some((lanes, rows))) => {
-                let mask = (1 << lanes) - 1;
+                let mask = first_lanes(lanes);
                 let vector = self.source(first, mask)?;
                 for row in lanes_of(instruction.destination.mask()).filter(|&row| row < rows) {
                     let factor = self
@@ -302,40 +345,18 @@ impl Lift<'_> {
                     self.source(second, 0b1000)?,
                 ];
             }
-            (Opcode::Crs, _) => {
-                let [a, b] = self.sources(instruction, 0b0111)?;
-                let [left, right] = [(a, b), (b, a)].map(|(next, after)| {
-                    let (next, after) =
-                        (self.b.swizzle(next, [1, 2, 0]), self.b.swizzle(after, [2, 0, 1]));
-                    self.multiply(next, after)
-                });
-                let product = self.b.binary(Op::FSub, left, right);
-                (0..3).for_each(|lane| values[lane] = self.b.extract(product, lane));
-            }
+            (Opcode::Crs, _) => values = self.cross_product(instruction)?,
             (Opcode::Lit, _) => {
-                let (diffuse, specular) =
-                    (self.source(first, 0b0001)?, self.source(first, 0b0010)?);
-                let exponent =
-                    self.source(first, 0b1000).map(|exponent| self.limit(exponent, LIT_POWER))?;
-                let [faces, shines] = [diffuse, specular]
-                    .map(|term| self.compare_with(Comparison::Greater, term, 0.0));
-                let (is_lit, zero) =
-                    (self.b.binary(Op::And, faces, shines), self.b.float(Type::F32, 0.0));
-                let highlight = self.power(specular, exponent);
-                values = [
-                    one,
-                    self.b.binary(Op::FMax, diffuse, zero),
-                    self.b.select(is_lit, highlight, zero),
-                    one,
-                ];
+                let [diffuse, specular] = self.lighting(first)?;
+                values = [one, diffuse, specular, one];
             }
             (opcode, _) => bail!(Invalid, "{} has no instruction {opcode}", self.version),
         }
         // A lane that the instruction does not compute keeps its value.
         let mut narrowed = *instruction;
-        lanes_of(15)
-            .filter(|&lane| !values[lane].is_some())
-            .for_each(|lane| narrowed.destination.token &= !(1 << (16 + lane)));
+        for lane in (0..4).filter(|&lane| !values[lane].is_some()) {
+            narrowed.destination = narrowed.destination.without_lane(lane);
+        }
         self.write_row(&narrowed, values.map(|value| self.b.lane(value, 0)))
     }
 }

@@ -20,8 +20,10 @@ pub(super) struct Open {
     break_to: Option<Label>,
     /// The value of `aL` inside it.
     counter: Value,
-    /// A loop's variables, which hold the iterations so far and `aL`, and the step of `aL`.
-    iteration: (Variable, Value),
+    /// A loop's two variables, which hold the iterations so far and `aL`.
+    variables: Variable,
+    /// What each iteration adds to `aL`.
+    step: Value,
 }
 
 impl Lift<'_> {
@@ -41,11 +43,14 @@ impl Lift<'_> {
 
     /// Lifts code up to its last `ret` or the next label.
     pub(super) fn run(&mut self, start: usize) -> Result<()> {
-        let (instructions, depth) = (self.instructions, self.open.len());
-        let (has_pairs, is_watching) = (self.version.is_pixel_one(), self.b.is_watching());
+        let instructions = self.instructions;
+        let depth = self.open.len();
+        let has_pairs = self.version.is_pixel_one();
+        let is_watching = self.b.is_watching();
         for (position, instruction) in instructions.iter().enumerate().skip(start) {
             self.b.origin = instruction.offset;
             self.budget.spend(1)?;
+            // Both instructions of a pair read their sources before either writes.
             if has_pairs {
                 if !instruction.is_co_issued() {
                     self.commit_delayed()?;
@@ -73,8 +78,8 @@ impl Lift<'_> {
 
     fn control(&mut self, position: usize, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, [first, second, ..], outer) =
-            (instruction.opcode, instruction.sources, self.innermost());
+        let Instruction { opcode, sources: [first, second, ..], .. } = *instruction;
+        let outer = self.innermost();
         ensure!(!instruction.is_predicated(), Invalid, "{opcode} cannot have a predicate");
         let misplaced = || error!(Invalid, "{opcode} is outside the construct that it belongs to");
         let condition = match opcode {
@@ -88,6 +93,7 @@ impl Lift<'_> {
         }
         match (opcode, outer.closer) {
             (Nop | Phase, _) => {}
+            // An `if` stays open; a conditional jump or call is closed below.
             (If | IfCompare, _) => return self.enter(Open { closer: Some(Else), ..outer }),
             (Else, Some(Else)) => {
                 self.b.begin_else();
@@ -127,7 +133,8 @@ impl Lift<'_> {
         };
         self.b.begin_call(place, EarlyReturn::ToCaller)?;
         self.enter(Open { counter: self.innermost().counter, ..Open::default() })?;
-        self.run(labels[place].1 + 1)?;
+        let (_, position) = labels[place];
+        self.run(position + 1)?;
         self.open.pop();
         self.b.end_call();
         Ok(())
@@ -135,7 +142,8 @@ impl Lift<'_> {
 
     /// The variables that the loop at `position` may write.
     fn written_in_loop(&mut self, position: usize) -> Result<SmallVec<[Variable; 32]>> {
-        let (mut is_written, mut depth) = (SmallVec::<[bool; 256]>::new(), 0);
+        let mut depth = 0;
+        let mut is_written = SmallVec::<[bool; 256]>::new();
         is_written.resize(self.end_of_registers.index() - self.temps.index(), false);
         for instruction in &self.instructions[position..] {
             self.budget.spend(1)?;
@@ -144,16 +152,14 @@ impl Lift<'_> {
                 Opcode::EndLoop | Opcode::EndRep if depth == 1 => break,
                 Opcode::EndLoop | Opcode::EndRep => depth -= 1,
                 Opcode::Call | Opcode::CallNz => is_written.fill(true),
-                opcode
-                    if !opcode.has_destination()
-                        || opcode.is_declaration()
-                        || opcode == Opcode::TexKill => {}
+                opcode if !opcode.writes() => {}
                 _ if instruction.destination.relative.is_some() => is_written.fill(true),
                 _ => {
                     let first =
                         self.variable(instruction.destination)?.index() - self.temps.index();
-                    lanes_of(instruction.destination.mask())
-                        .for_each(|lane| is_written[first + lane] = true);
+                    for lane in lanes_of(instruction.destination.mask()) {
+                        is_written[first + lane] = true;
+                    }
                 }
             }
         }
@@ -174,8 +180,8 @@ impl Lift<'_> {
         let row = self.constant(Bank::Integer, control.number);
         let [count, start, step] =
             [0, 1, 2].map(|position| self.b.cast(&[row[control.lane(position)]], Scalar::I32));
-        let (variables, mut carried) =
-            (self.b.declare(Scalar::I32, 2), self.written_in_loop(position)?);
+        let variables = self.b.declare(Scalar::I32, 2);
+        let mut carried = self.written_in_loop(position)?;
         let zero = self.b.uint(0);
         self.b.write(variables, zero);
         self.b.write(variables.offset(1), start);
@@ -187,21 +193,16 @@ impl Lift<'_> {
         self.b.exit(label);
         self.b.end();
         let outer = self.innermost();
+        // Inside `rep`, `aL` is still that of the `loop` around it.
         let counter = if closer == Opcode::EndLoop {
             self.b.read(variables.offset(1), Type::I32)
         } else {
             outer.counter
         };
-        self.enter(Open {
-            closer: Some(closer),
-            break_to: Some(label),
-            counter,
-            iteration: (variables, step),
-        })
+        self.enter(Open { closer: Some(closer), break_to: Some(label), counter, variables, step })
     }
 
-    fn end_loop(&mut self, open: Open) {
-        let (variables, step) = open.iteration;
+    fn end_loop(&mut self, Open { variables, step, .. }: Open) {
         for (variable, step) in [(variables, self.b.uint(1)), (variables.offset(1), step)] {
             let value = self.b.read(variable, Type::I32);
             let next = self.b.binary(Op::IAdd, value, step);

@@ -12,12 +12,17 @@ mod texture;
 mod varyings;
 mod watch;
 
-use crate::declarations::{Declarations, input, output};
+use crate::declarations::{Bank, Declarations, input, output};
 use crate::expression::Preshader;
+use crate::semantic::COORDINATES;
 use crate::{Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_container::Reader;
 use dxshift_interface::{Interface, Resource, Result, Stage, limits};
-use dxshift_ir::{Builder, Flags, Lane, Lanes, Scalar, Value, Variable};
+use dxshift_ir::{Budget, Builder, Flags, Lane, Lanes, Properties, Scalar, Value, Variable};
+use std::collections::BTreeMap;
+
+/// The texture stages of `ps_1_x`, one for each set of coordinates.
+const STAGES: usize = COORDINATES as usize;
 
 /// The four lanes of a register.
 type Row = [Lane; 4];
@@ -71,11 +76,10 @@ struct Lift<'a> {
     definitions: Variable,
     /// Zeros with one to four lanes, once they are needed.
     zeros: [Value; 4],
-    /// For relative reads: the first defined float constant, the table of values and the table of
-    /// flags.
-    definition_tables: Option<(u16, usize, usize)>,
+    /// They are made for the first relative read that needs them.
+    definition_tables: Option<constants::DefinitionTables>,
     /// The registers that a preshader computes, by bank and number.
-    computed: std::collections::BTreeMap<(usize, u32), Value>,
+    computed: BTreeMap<(Bank, u32), Value>,
     open: &'a mut Vec<flow::Open>,
     temps: Variable,
     outputs: Variable,
@@ -87,13 +91,13 @@ struct Lift<'a> {
     end_of_registers: Variable,
     inputs: [Row; input::ROWS],
     /// The dot products that the `pad` instructions left at each stage.
-    pads: [Value; 8],
+    pads: [Value; STAGES],
     /// Whether the current instruction's write has to wait for its co-issued partner, and that
     /// write.
     delays_write: bool,
     delayed: Option<(Operand, Lanes)>,
     /// Instructions that may still be visited. Inlining can multiply them without making any code.
-    budget: dxshift_ir::Budget,
+    budget: Budget,
 }
 
 impl Lifter {
@@ -128,8 +132,10 @@ impl Lifter {
             return Ok(());
         };
         table.lay_out_at(resources, as_stored, |constant| {
-            let at = inputs.binary_search_by_key(&constant.first, |input| input.0.first).ok()?;
-            Some(inputs[at].1).filter(|start| added.contains(start))
+            let at =
+                inputs.binary_search_by_key(&constant.first, |input| input.constant.first).ok()?;
+            let start = inputs[at].start;
+            added.contains(&start).then_some(start)
         })
     }
 
@@ -142,8 +148,8 @@ impl Lifter {
         b: &mut Builder,
     ) -> Result<()> {
         self.read_interface(file, options, &mut b.module.interface)?;
-        b.module.properties = dxshift_ir::Properties::of_model(b.module.interface.model);
-        let (version, instructions) = (self.program.version, &self.program.instructions);
+        let Program { version, ref instructions, .. } = self.program;
+        b.module.properties = Properties::of_model(version.model());
         b.origin = 0;
         b.begin_function(4 * instructions.len());
         self.open.clear();
@@ -155,7 +161,8 @@ impl Lifter {
         let mut lift = Lift {
             temps: b.declare(Scalar::F32, 4 * self.declarations.temps),
             outputs: b.declare(Scalar::F32, 4 * output_rows),
-            textures: b.declare(Scalar::F32, if version.has_texture_stages() { 4 * 8 } else { 0 }),
+            textures: b
+                .declare(Scalar::F32, if version.has_texture_stages() { 4 * STAGES } else { 0 }),
             address: b.declare(Scalar::I32, 4),
             predicate: b.declare(Scalar::Bool, 4),
             end_of_registers: b.variable_mark(),
@@ -163,7 +170,7 @@ impl Lifter {
             zeros: Default::default(),
             has_registers: target.has_registers,
             orders_sums: target.is_bytecode
-                || is_vertex && target.neighbour != Neighbour::BySemantic,
+                || (is_vertex && target.neighbour != Neighbour::BySemantic),
             b,
             version,
             instructions,
@@ -176,7 +183,7 @@ impl Lifter {
             pads: Default::default(),
             delays_write: false,
             delayed: None,
-            budget: dxshift_ir::Budget::new(limits::INSTRUCTIONS),
+            budget: Budget::new(limits::INSTRUCTIONS),
         };
         lift.main(target).map_err(|error| error.at(lift.b.origin as usize))
     }

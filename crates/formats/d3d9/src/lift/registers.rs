@@ -2,9 +2,10 @@
 
 use super::{Lift, Row};
 use crate::declarations::{Bank, input, input_row, output_row};
-use crate::{File, Instruction, Modifier, Operand};
+use crate::{ALL_LANES, File, Instruction, Modifier, Operand};
 use dxshift_interface::{Result, bail, ensure, error, lanes_of};
 use dxshift_ir::{Lane, Lanes, Op, Scalar, Value, Variable};
+use std::hint::select_unpredictable;
 
 /// The lane that an instruction with a scalar source reads if the swizzle does not replicate one.
 pub(super) const SCALAR: u8 = 0b1000;
@@ -51,16 +52,12 @@ impl Lift<'_> {
     /// The first variable of a temporary or a defined constant, which most sources are.
     #[inline(always)]
     fn source_variable(&self, source: Operand) -> Option<Variable> {
-        let (is_temp, place) = (
-            (source.file == File::Temp) & source.relative.is_none(),
-            self.declarations.defined_float(source),
-        );
-        let (temp, defined) = (
-            self.temps.offset(4 * usize::from(source.number)),
-            self.definitions.offset(4 * place.unwrap_or(0)),
-        );
-        (is_temp | place.is_some())
-            .then_some(std::hint::select_unpredictable(is_temp, temp, defined))
+        // The two alternate too irregularly for a branch between them, so both are worked out.
+        let is_temp = (source.file == File::Temp) & source.relative.is_none();
+        let place = self.declarations.defined_float(source);
+        let temp = self.temps.offset(4 * usize::from(source.number));
+        let defined = self.definitions.offset(4 * place.unwrap_or(0));
+        (is_temp | place.is_some()).then_some(select_unpredictable(is_temp, temp, defined))
     }
 
     #[inline(never)]
@@ -81,12 +78,13 @@ impl Lift<'_> {
     }
 
     fn relative_input(&mut self, source: Operand) -> Result<Row> {
-        let (index, mut value) = (self.index(source)?, self.floats(Row::default(), 15));
+        let index = self.index(source)?;
+        let mut value = self.floats(Row::default(), ALL_LANES);
         for row in (0..input::TEXTURE)
             .filter(|&row| self.declarations.inputs.iter().any(|wire| wire.row == row))
         {
-            let (is_chosen, candidate) =
-                (self.b.binary_bits(Op::IEq, index, row as u64), self.floats(self.inputs[row], 15));
+            let is_chosen = self.b.binary_bits(Op::IEq, index, row as u64);
+            let candidate = self.floats(self.inputs[row], ALL_LANES);
             value = self.b.select(is_chosen, candidate, value);
         }
         Ok(self.row_of(value))
@@ -115,7 +113,7 @@ impl Lift<'_> {
     #[inline(never)]
     fn modify(&mut self, source: Operand, value: Value) -> Result<Value> {
         use Modifier::*;
-        let (modifier, ty) = (source.modifier(), self.b.type_of(value));
+        let modifier = source.modifier();
         let value = match modifier {
             None | Negate => value,
             Abs | NegateAbs => self.b.unary(Op::FAbs, value),
@@ -126,7 +124,7 @@ impl Lift<'_> {
                 self.b.binary_float(Op::FSub, doubled, 1.0)
             }
             Complement => {
-                let one = self.b.float(ty, 1.0);
+                let one = self.b.float(self.b.type_of(value), 1.0);
                 self.b.binary(Op::FSub, one, value)
             }
             DivideByZ | DivideByW => {
@@ -144,10 +142,8 @@ impl Lift<'_> {
     /// The division of `ps_1_x`, by a scalar.
     pub(super) fn quotient_or_one(&mut self, dividend: Value, divisor: Value) -> Value {
         let quotient = self.divide(dividend, divisor);
-        let (is_zero, one) = (
-            self.b.binary_float(Op::FEq, divisor, 0.0),
-            self.b.float(self.b.type_of(dividend), 1.0),
-        );
+        let is_zero = self.b.binary_float(Op::FEq, divisor, 0.0);
+        let one = self.b.float(self.b.type_of(dividend), 1.0);
         self.b.select(is_zero, one, quotient)
     }
 
@@ -165,10 +161,8 @@ impl Lift<'_> {
             }
             File::Predicate => {
                 let row = self.variable_row(self.predicate, 0);
-                self.b.cast_lanes(
-                    Lanes::from_mask(mask, |position| row[source.lane(position)]),
-                    Scalar::Bool,
-                )
+                let lanes = Lanes::from_mask(mask, |position| row[source.lane(position)]);
+                self.b.cast_lanes(lanes, Scalar::Bool)
             }
             file => bail!(Invalid, "{file}{} cannot be a condition", source.number),
         };
@@ -244,10 +238,9 @@ impl Lift<'_> {
 
     #[inline]
     pub(super) fn commit_delayed(&mut self) -> Result<()> {
-        if self.delayed.is_none() {
-            return Ok(());
-        }
-        self.delayed.take().map_or(Ok(()), |(destination, lanes)| self.commit(destination, lanes))
+        let Some((destination, lanes)) = self.delayed else { return Ok(()) };
+        self.delayed = None;
+        self.commit(destination, lanes)
     }
 
     #[inline]
@@ -270,7 +263,8 @@ impl Lift<'_> {
             "{} registers cannot be indexed",
             destination.file
         );
-        let (index, lanes) = (self.index(destination)?, self.b.type_of(holds).lanes());
+        let index = self.index(destination)?;
+        let lanes = self.b.type_of(holds).lanes();
         for wire in &self.declarations.outputs {
             let is_chosen = self.b.binary_bits(Op::IEq, index, wire.row as u64);
             let is_chosen = self.b.broadcast(is_chosen, lanes);
@@ -280,6 +274,7 @@ impl Lift<'_> {
         Ok(())
     }
 
+    /// Writes the lanes of `mask` in which `holds`.
     fn blend(&mut self, first: Variable, mask: u8, holds: Value, value: Value) {
         let old = Lanes::from_mask(mask, |lane| self.b.get(first.offset(lane)));
         let old = self.b.cast_lanes(old, self.b.type_of(value).scalar());

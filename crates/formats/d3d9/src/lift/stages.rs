@@ -1,28 +1,24 @@
 //! The texture instructions of `ps_1_x`, in which the destination's number picks the stage.
 
-use super::{Lift, Row};
+use super::{Lift, Row, STAGES};
 use crate::declarations::{input, output};
-use crate::{Instruction, Opcode};
-use dxshift_interface::{Parameter, Result, ensure, error};
+use crate::{ALL_LANES, COLOUR, Instruction, Opcode, Operand};
+use dxshift_interface::{Parameter, Result, bail, ensure, error};
 use dxshift_ir::{Lane, Op, Value};
 
 impl Lift<'_> {
     pub(super) fn stage_operation(&mut self, instruction: &Instruction) -> Result<()> {
         use Opcode::*;
-        let (opcode, [first, second, ..]) = (instruction.opcode, instruction.sources);
+        let Instruction { opcode, sources: [first, second, ..], .. } = *instruction;
         let stage = usize::from(instruction.destination.number);
-        ensure!(stage < self.pads.len(), Invalid, "there is no texture stage {stage}");
+        ensure!(stage < STAGES, Invalid, "there is no texture stage {stage}");
         let has_source = opcode.sources(self.version) > 0;
-        let source = if has_source {
-            self.source(first, 15).map(|value| self.row_of(value))?
-        } else {
-            Row::default()
-        };
-        let (coordinates, zero) = (self.coordinates(stage), Lane::UNDEFINED);
+        let source = if has_source { self.source_row(first)? } else { Row::default() };
+        let zero = Lane::UNDEFINED;
         let position = match opcode {
             TexCoord if has_source => return self.write_row(instruction, source),
             TexCoord => {
-                let value = self.floats(coordinates, 0b0111);
+                let value = self.floats(self.coordinates(stage), COLOUR);
                 let value = self.b.unary(Op::Saturate, value);
                 return self.write_opaque(instruction, value);
             }
@@ -36,29 +32,30 @@ impl Lift<'_> {
                 self.bump(stage, coordinates, source)?
             }
             Bem => {
-                let slope = self.source(second, 15).map(|value| self.row_of(value))?;
+                let slope = self.source_row(second)?;
                 let moved = self.bump(stage, source, slope)?;
                 return self.write_row(instruction, moved);
             }
-            TexDepth => return self.row(instruction.destination).map(|row| self.write_depth(row)),
+            TexDepth => {
+                let row = self.row(instruction.destination)?;
+                self.write_depth(row);
+                return Ok(());
+            }
             TexM3x2Pad | TexM3x3Pad => {
                 self.pads[stage] = self.matrix_product(instruction, source, 1)?;
                 return Ok(());
             }
             TexDp3 => {
-                return self
-                    .matrix_product(instruction, source, 1)
-                    .and_then(|dot| self.write(instruction, dot));
+                let dot = self.matrix_product(instruction, source, 1)?;
+                return self.write(instruction, dot);
             }
-            TexDp3Tex => [
-                self.matrix_product(instruction, source, 1).map(|dot| self.b.lane(dot, 0))?,
-                zero,
-                zero,
-                zero,
-            ],
+            TexDp3Tex => {
+                let dot = self.matrix_product(instruction, source, 1)?;
+                [self.b.lane(dot, 0), zero, zero, zero]
+            }
             TexM3x2Tex | TexM3x2Depth => {
-                let [u, v, ..] =
-                    self.matrix_product(instruction, source, 2).map(|value| self.row_of(value))?;
+                let product = self.matrix_product(instruction, source, 2)?;
+                let [u, v, ..] = self.row_of(product);
                 if opcode == TexM3x2Depth {
                     self.write_depth([u, v, zero, zero]);
                     return Ok(());
@@ -69,9 +66,13 @@ impl Lift<'_> {
                 let normal = self.matrix_product(instruction, source, 3)?;
                 let eye = match opcode {
                     TexM3x3 => return self.write_opaque(instruction, normal),
-                    TexM3x3Spec => self.source(second, 0b0111)?,
-                    TexM3x3VSpec => self
-                        .floats([2, 1, 0, 0].map(|back| self.coordinates(stage - back)[3]), 0b0111),
+                    TexM3x3Spec => self.source(second, COLOUR)?,
+                    TexM3x3VSpec => {
+                        // The eye is in the `w` of the three rows. There are two stages before this
+                        // one, or the product had failed.
+                        let eye = [2, 1, 0, 0].map(|back| self.coordinates(stage - back)[3]);
+                        self.floats(eye, COLOUR)
+                    }
                     _ => Value::NONE,
                 };
                 let direction = if eye.is_some() { self.reflect(eye, normal) } else { normal };
@@ -83,6 +84,12 @@ impl Lift<'_> {
             texel = self.apply_luminance(stage, texel, source)?;
         }
         self.write_row(instruction, texel)
+    }
+
+    /// All four positions of a source.
+    pub(super) fn source_row(&mut self, source: Operand) -> Result<Row> {
+        let value = self.source(source, ALL_LANES)?;
+        Ok(self.row_of(value))
     }
 
     fn coordinates(&self, stage: usize) -> Row {
@@ -106,7 +113,8 @@ impl Lift<'_> {
     }
 
     fn write_depth(&mut self, row: Row) {
-        let (z, w) = (self.floats(row, 0b01), self.floats(row, 0b10));
+        let z = self.floats(row, 0b01);
+        let w = self.floats(row, 0b10);
         let depth = self.quotient_or_one(z, w);
         self.b.write(self.outputs.offset(4 * output::DEPTH), depth);
     }
@@ -119,20 +127,21 @@ impl Lift<'_> {
         rows: usize,
     ) -> Result<Value> {
         let stage = usize::from(instruction.destination.number);
-        let (coordinates, vector) =
-            (self.floats(self.coordinates(stage), 0b0111), self.floats(source, 0b0111));
+        let coordinates = self.floats(self.coordinates(stage), COLOUR);
+        let vector = self.floats(source, COLOUR);
         let mut dots = self.pads;
         dots[stage] = self.dot(coordinates, vector);
         let dots = (stage + 1).checked_sub(rows).map(|first| &dots[first..=stage]);
-        let dots = dots.filter(|dots| dots.iter().all(|dot| dot.is_some()));
-        Ok(self.b.concatenate(
-            dots.ok_or_else(|| error!(Invalid, "{} lacks a pad before it", instruction.opcode))?,
-        ))
+        match dots {
+            Some(dots) if dots.iter().all(|dot| dot.is_some()) => Ok(self.b.concatenate(dots)),
+            _ => bail!(Invalid, "{} lacks a pad before it", instruction.opcode),
+        }
     }
 
     /// `2 (N.E / N.N) N - E`.
     fn reflect(&mut self, eye: Value, normal: Value) -> Value {
-        let (along, square) = (self.dot(normal, eye), self.dot(normal, normal));
+        let along = self.dot(normal, eye);
+        let square = self.dot(normal, normal);
         let ratio = self.b.binary(Op::FDiv, along, square);
         let twice = self.b.binary(Op::FAdd, ratio, ratio);
         let twice = self.b.broadcast(twice, 3);
@@ -152,8 +161,8 @@ impl Lift<'_> {
         let matrix = self.stage_parameter(&Parameter::BUMP_MATRICES, stage)?;
         let mut moved = self.floats(position, 0b0011);
         for (row, lane) in slope.into_iter().take(2).enumerate() {
-            let (factors, amount) =
-                (self.b.swizzle(matrix, [2 * row, 2 * row + 1]), self.floats([lane; 4], 0b0011));
+            let factors = self.b.swizzle(matrix, [2 * row, 2 * row + 1]);
+            let amount = self.floats([lane; 4], 0b0011);
             moved = self.multiply_add(factors, amount, moved);
         }
         position[..2].copy_from_slice(&self.row_of(moved)[..2]);
@@ -162,10 +171,12 @@ impl Lift<'_> {
 
     fn apply_luminance(&mut self, stage: usize, texel: Row, slope: Row) -> Result<Row> {
         let state = self.stage_parameter(&Parameter::BUMP_LUMINANCES, stage)?;
-        let (blue, scale, offset) =
-            (self.floats(slope, 0b0100), self.b.extract(state, 0), self.b.extract(state, 1));
+        let blue = self.floats(slope, 0b0100);
+        let scale = self.b.extract(state, 0);
+        let offset = self.b.extract(state, 1);
         let luminance = self.multiply_add(blue, scale, offset);
-        let (texel, luminance) = (self.floats(texel, 15), self.b.broadcast(luminance, 4));
+        let texel = self.floats(texel, ALL_LANES);
+        let luminance = self.b.broadcast(luminance, 4);
         let lit = self.multiply(texel, luminance);
         Ok(self.row_of(lit))
     }

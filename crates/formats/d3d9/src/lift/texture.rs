@@ -2,13 +2,10 @@
 
 use super::{Lift, Row};
 use crate::declarations::input_row;
-use crate::{File, Instruction, Opcode, Sampler};
+use crate::encode::{BIAS, PROJECT};
+use crate::{COLOUR, File, Instruction, Opcode, Sampler, first_lanes};
 use dxshift_interface::{Result, ensure};
 use dxshift_ir::{Flags, Inst, Op, TextureOperands, Type, Value};
-
-/// The controls of `texldp` and `texldb`.
-const PROJECT: u32 = 1;
-const BIAS: u32 = 2;
 
 impl Lift<'_> {
     pub(super) fn sampler_state(&self, number: u16) -> Sampler {
@@ -17,7 +14,8 @@ impl Lift<'_> {
 
     /// Divides the first three lanes by the fourth.
     pub(super) fn project(&mut self, position: Row) -> Row {
-        let (dividend, divisor) = (self.floats(position, 0b0111), self.floats(position, 0b1000));
+        let dividend = self.floats(position, 0b0111);
+        let divisor = self.floats(position, 0b1000);
         let quotient = self.divide(dividend, divisor);
         self.row_of(quotient)
     }
@@ -33,10 +31,10 @@ impl Lift<'_> {
         let Some(texture) = self.declarations.textures[usize::from(number)] else {
             return [0.0, 0.0, 0.0, 1.0].map(|number| self.number(number));
         };
-        [access.texture, access.sampler] =
-            [texture, texture + 1].map(|place| self.b.handle(place, Value::NONE, false));
+        access.texture = self.b.handle(texture, Value::NONE, false);
+        access.sampler = self.b.handle(texture + 1, Value::NONE, false);
         let lanes = self.b.resource(access.texture).kind.dimensions();
-        access.coordinate = self.floats(position, (1 << lanes) - 1);
+        access.coordinate = self.floats(position, first_lanes(lanes));
         if op == Op::SampleGradient {
             access.set_gradients(
                 access.gradients().map(|gradient| self.b.swizzle(gradient, 0..lanes)),
@@ -62,7 +60,7 @@ impl Lift<'_> {
             sampler.file,
             sampler.number
         );
-        let mut position = self.source(coordinate, 15).map(|value| self.row_of(value))?;
+        let mut position = self.source_row(coordinate)?;
         let mut access = TextureOperands::default();
         match (instruction.opcode, instruction.controls()) {
             (Opcode::TexLdD, _) => {
@@ -78,6 +76,7 @@ impl Lift<'_> {
             _ => Op::Sample,
         };
         let texel = self.sample(op, sampler.number, position, access);
+        // The sampler's swizzle picks the channels of the result.
         self.write_row(instruction, std::array::from_fn(|position| texel[sampler.lane(position)]))
     }
 
@@ -89,7 +88,7 @@ impl Lift<'_> {
         } else {
             self.row(operand)?
         };
-        let mask = if self.version.major == 1 { 0b0111 } else { operand.mask() };
+        let mask = if self.version.major == 1 { COLOUR } else { operand.mask() };
         if mask == 0 {
             return Ok(());
         }

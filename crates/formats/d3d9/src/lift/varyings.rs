@@ -1,8 +1,8 @@
 //! Inputs and outputs. Inputs are loaded at the start, and outputs stored at the end.
 
-use super::{Lift, Neighbour, Row, Target};
+use super::{Lift, Neighbour, Row, STAGES, Target};
 use crate::declarations::{input, output};
-use crate::{Semantic, Usage};
+use crate::{ALL_LANES, Semantic, Usage};
 use dxshift_interface::{Result, Side, Stage, SystemValue, Varying, bail, lanes_of};
 use dxshift_ir::{Lane, Op, Scalar, Value, VaryingId};
 
@@ -11,6 +11,7 @@ fn is(varying: &Varying, Semantic(usage, index): Semantic) -> bool {
 }
 
 impl Lift<'_> {
+    /// Settles the locations at which the other stage is met.
     pub(super) fn meet(
         &mut self,
         Target { neighbour, has_few_locations, .. }: Target,
@@ -25,7 +26,7 @@ impl Lift<'_> {
                 location = Semantic(usage, varying.index).low_location();
                 varying.register = Some(location);
             }
-            if taken & 1 << location != 0 && neighbour == Neighbour::Unknown {
+            if taken & (1 << location) != 0 && neighbour == Neighbour::Unknown {
                 let advice =
                     if is_crowded { "give --link, or --wide-locations" } else { "give --link" };
                 bail!(
@@ -36,11 +37,12 @@ impl Lift<'_> {
             taken |= 1 << location;
         }
         if side == Side::Output && neighbour != Neighbour::BySemantic {
-            let missing =
-                Semantic::classic().filter(|semantic| taken & 1 << semantic.location() == 0);
-            signature.extend(
-                missing.map(|semantic| semantic.varying(semantic.location()).with_used(15)),
-            );
+            for semantic in Semantic::classic() {
+                let location = semantic.location();
+                if taken & (1 << location) == 0 {
+                    signature.push(semantic.varying(location).with_used(ALL_LANES));
+                }
+            }
         }
         Ok(())
     }
@@ -51,6 +53,7 @@ impl Lift<'_> {
                 self.b.load_varying(VaryingId::new(Side::Input, wire.element), Value::NONE);
             value = match wire.row {
                 input::POSITION => {
+                    // `vPos` is the pixel's corner, and the position its centre.
                     let half = 0.5_f32.to_bits().into();
                     let centre = self.b.constants(Scalar::F32, &[half, half, 0, 0]);
                     self.b.binary(Op::FSub, value, centre)
@@ -65,8 +68,12 @@ impl Lift<'_> {
                 _ => value,
             };
             let row = self.row_of(value);
-            lanes_of(wire.mask).for_each(|lane| self.inputs[wire.row][lane] = row[lane]);
-            if let Some(stage) = wire.row.checked_sub(input::TEXTURE).filter(|&stage| stage < 8)
+            for lane in lanes_of(wire.mask) {
+                self.inputs[wire.row][lane] = row[lane];
+            }
+            // A `t` register holds its coordinates until its stage writes it.
+            if let Some(stage) = wire.row.checked_sub(input::TEXTURE)
+                && stage < STAGES
                 && self.version.has_texture_stages()
             {
                 self.b.write(self.textures.offset(4 * stage), value);
@@ -76,7 +83,8 @@ impl Lift<'_> {
 
     pub(super) fn store_outputs(&mut self) {
         if self.version.is_pixel_one() {
-            let colour = self.floats(self.variable_row(self.temps, 0), 15);
+            // There, the colour is what `r0` holds at the end.
+            let colour = self.floats(self.variable_row(self.temps, 0), ALL_LANES);
             let colour = self.b.unary(Op::Saturate, colour);
             self.b.write(self.outputs, colour);
         }
@@ -87,30 +95,34 @@ impl Lift<'_> {
     }
 
     fn output_value(&mut self, element: usize) -> Value {
-        let (mut row, is_scalar) =
-            (self.unwritten(element), self.b.module.interface.outputs[element].lanes() == 1);
-        let mut saturates =
-            self.b.module.interface.outputs[element].system_value == Some(SystemValue::Depth);
+        let mut row = self.unwritten(element);
+        let output = &self.b.module.interface.outputs[element];
+        let is_scalar = output.lanes() == 1;
+        let mut saturates = output.system_value == Some(SystemValue::Depth);
         for wire in self.declarations.outputs.iter().filter(|wire| wire.element == element) {
             let written = self.variable_row(self.outputs, wire.row);
-            lanes_of(wire.mask).for_each(|lane| row[lane] = written[lane]);
-            row[0] = lanes_of(wire.mask)
-                .next()
-                .filter(|_| is_scalar)
-                .map_or(row[0], |lane| written[lane]);
+            for lane in lanes_of(wire.mask) {
+                row[lane] = written[lane];
+            }
+            if is_scalar && let Some(lane) = lanes_of(wire.mask).next() {
+                row[0] = written[lane];
+            }
+            // Before model 3, a vertex's colours are limited to 0..=1.
             saturates |=
                 self.version.major < 3 && (output::COLOUR..output::POSITION).contains(&wire.row);
         }
-        let value = self.floats(row, if is_scalar { 1 } else { 15 });
+        let value = self.floats(row, if is_scalar { 1 } else { ALL_LANES });
         if saturates { self.b.unary(Op::Saturate, value) } else { value }
     }
 
     /// What the lanes of an output hold that the shader does not write.
     fn unwritten(&mut self, element: usize) -> Row {
         let outputs = &self.b.module.interface.outputs;
-        let (varying, zero) = (&outputs[element], Lane::UNDEFINED);
+        let varying = &outputs[element];
+        let zero = Lane::UNDEFINED;
         if varying.semantic == Usage::Colour.name() {
-            let (is_diffuse, one) = (varying.index == 0, self.number(1.0));
+            let is_diffuse = varying.index == 0;
+            let one = self.number(1.0);
             return if is_diffuse { [one; 4] } else { [zero, zero, zero, one] };
         }
         if !is(varying, Semantic(Usage::Fog, 0)) {

@@ -4,16 +4,11 @@ use super::Lift;
 use crate::{Instruction, Opcode};
 use dxshift_interface::{Result, ensure, lanes_of};
 
-fn writes(instruction: &Instruction) -> bool {
-    let opcode = instruction.opcode;
-    opcode.has_destination() && !opcode.is_declaration() && opcode != Opcode::TexKill
-}
-
 impl Lift<'_> {
     #[cold]
     pub(super) fn find_cut_registers(&mut self) {
         let destinations =
-            self.instructions.iter().filter(|it| writes(it)).map(|it| it.destination);
+            self.instructions.iter().filter(|it| it.opcode.writes()).map(|it| it.destination);
         let named = destinations.filter_map(|operand| {
             let mut name = String::new();
             crate::listing::register(&mut name, self.version, operand);
@@ -42,11 +37,18 @@ impl Lift<'_> {
             "the cut lies inside a pair of co-issued instructions"
         );
         let destination = instruction.destination;
-        if let Some((_, lanes)) = self.delayed.filter(|_| self.delays_write) {
+        if self.delays_write
+            && let Some((_, lanes)) = self.delayed
+        {
             lanes.spread(destination.mask(), |_, lane| self.b.watch_result(lane));
-        } else if writes(instruction) && destination.relative.is_none() && destination.mask() != 0 {
+        } else if instruction.opcode.writes()
+            && destination.relative.is_none()
+            && destination.mask() != 0
+        {
             let row = self.variable_row(self.variable(destination)?, 0);
-            lanes_of(destination.mask()).for_each(|lane| self.b.watch_result(row[lane]));
+            for lane in lanes_of(destination.mask()) {
+                self.b.watch_result(row[lane]);
+            }
         }
         self.b.cut_registers(instruction.offset);
         Ok(())

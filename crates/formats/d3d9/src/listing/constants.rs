@@ -12,8 +12,8 @@ pub(crate) fn table(out: &mut String, table: &ConstantTable) -> Result<()> {
     }
     out.push_str("//\n// Parameters:\n//\n");
     // A variable that is in several sets of registers has an entry for each.
-    let distinct =
-        constants.chunk_by(|a, b| a.0.name == b.0.name).map(|same| (&*same[0].0.name, &same[0].1));
+    let same_names = constants.chunk_by(|(a, _), (b, _)| a.name == b.name);
+    let distinct = same_names.map(|same| &same[0]).map(|(constant, ty)| (&*constant.name, ty));
     variables(out, distinct, 3);
     let width = constants.iter().map(|(constant, _)| constant.name.len()).fold(12, usize::max);
     put!(
@@ -42,15 +42,14 @@ fn variables<'a>(
     list: impl Iterator<Item = (&'a str, &'a DataType)>,
     indent: usize,
 ) {
-    let mut follows_struct = None;
-    for (name, ty) in list {
+    let mut follows_struct = false;
+    for (index, (name, ty)) in list.enumerate() {
         let is_struct = ty.class == TypeClass::Struct;
-        if follows_struct
-            .replace(is_struct)
-            .is_some_and(|follows_struct| follows_struct || is_struct)
-        {
+        // An empty line parts a struct from its neighbours.
+        if index > 0 && (follows_struct || is_struct) {
             put!(out, "//{:indent$}\n", "");
         }
+        follows_struct = is_struct;
         variable(out, name, ty, indent);
     }
 }

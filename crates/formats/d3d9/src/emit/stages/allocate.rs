@@ -3,22 +3,33 @@
 //! Before `ps_1_4` the registers are `r0`, `r1` and then `t0` to `t3`, and their colour lanes go
 //! together.
 
-use super::{ALPHA, COLOUR, is_stage};
+use super::is_stage;
 use crate::emit::limits::Limits;
-use crate::emit::swizzles::matching;
-use crate::emit::tokens::number_of;
-use crate::emit::{Instruction, file_of, fixed};
-use crate::{File, Opcode};
+use crate::emit::swizzles::{IN_ORDER, matching};
+use crate::emit::{Instruction, file_of, fixed, number_of, register_at};
+use crate::{ALL_LANES, ALPHA, COLOUR, File, Opcode};
 use dxshift_interface::{Result, bail, ensure, lanes_of};
-use dxshift_registers::{Cell, Code, Home, Traits};
+use dxshift_registers::{Cell, Code, Destination, Home, Source, Traits};
 use std::ops::Range;
 
 const REGISTERS: u32 = 6;
 /// The number that `t0` has here.
 const FIRST_STAGE: u32 = 2;
+const ALPHA_LANE: usize = 3;
 
-/// A register, and for a temporary of one lane the lane.
-type Place = (u32, Option<usize>);
+/// Where a temporary is.
+#[derive(Clone, Copy)]
+struct Place {
+    register: u32,
+    /// Only a temporary of one lane may move to another.
+    lane: Option<usize>,
+}
+
+impl Place {
+    fn whole(register: u32) -> Self {
+        Self { register, lane: None }
+    }
+}
 
 struct Allocator<'a> {
     code: &'a Code<Opcode>,
@@ -47,26 +58,25 @@ impl Allocator<'_> {
         let takes_all =
             self.limits.version.has_texture_stages() && self.code.instructions.iter().any(is_wide);
         lanes_of(self.mask(temp)).map(move |lane| {
-            let lanes = 1 << place.1.unwrap_or(lane);
-            let is_widened = self.limits.version.has_texture_stages() && lanes != ALPHA;
-            (
-                if takes_all {
-                    15
-                } else if is_widened {
-                    COLOUR
-                } else {
-                    lanes
-                },
-                &self.lives[Cell::new(temp, lane).index()],
-            )
+            let mut lanes = 1 << place.lane.unwrap_or(lane);
+            if takes_all {
+                lanes = ALL_LANES;
+            } else if self.limits.version.has_texture_stages() && lanes != ALPHA {
+                lanes = COLOUR;
+            }
+            (lanes, &self.lives[Cell::new(temp, lane).index()])
         })
     }
 
     fn fits(&self, temp: u32, place: Place) -> bool {
-        let others = (0..)
-            .zip(&self.places)
-            .filter_map(|(other, at)| Some((other, at.filter(|at| at.0 == place.0)?)));
-        let others: Vec<_> = others.flat_map(|(other, at)| self.taken(other, at)).collect();
+        let mut others = Vec::new();
+        for (other, &known) in (0..).zip(&self.places) {
+            if let Some(known) = known
+                && known.register == place.register
+            {
+                others.extend(self.taken(other, known));
+            }
+        }
         self.taken(temp, place).all(|(lanes, life)| {
             let is_lost = lanes == ALPHA && life.contains(&self.phase);
             !is_lost
@@ -89,24 +99,26 @@ impl Allocator<'_> {
             let first = copy.destination.mask.trailing_zeros() as usize;
             let (other, lane) = if from == temp {
                 (to, first)
-            } else {
+            } else if to == temp {
                 (from, self.code.sources(copy)[0].lanes[first] as usize)
+            } else {
+                continue;
             };
-            let known = self.places[other as usize].filter(|_| temp == from || temp == to);
-            choices.extend(
-                known.map(|(register, at)| (register, is_free.then_some(at.unwrap_or(lane)))),
-            );
+            if let Some(known) = self.places[other as usize] {
+                choices
+                    .push(Place { lane: is_free.then_some(known.lane.unwrap_or(lane)), ..known });
+            }
         }
         let has_stages = self.limits.version.has_texture_stages();
-        choices.retain(|choice| !has_stages || choice.1.is_none_or(|lane| lane == 3));
+        choices.retain(|choice| !has_stages || choice.lane.is_none_or(|lane| lane == ALPHA_LANE));
         let lanes: &[Option<usize>] = match (is_free, has_stages) {
             (false, _) => &[None],
-            (true, true) => &[Some(3)],
-            (true, false) => &[Some(3), Some(2), Some(1), Some(0)],
+            (true, true) => &[Some(ALPHA_LANE)],
+            (true, false) => &[Some(ALPHA_LANE), Some(2), Some(1), Some(0)],
         };
-        choices.extend(
-            lanes.iter().flat_map(|&lane| (0..REGISTERS).map(move |register| (register, lane))),
-        );
+        for &lane in lanes {
+            choices.extend((0..REGISTERS).map(|register| Place { register, lane }));
+        }
         choices
     }
 
@@ -121,6 +133,35 @@ impl Allocator<'_> {
         self.places[temp as usize] = Some(place);
         Ok(())
     }
+
+    /// Puts the result of each read of a texture in the register of its stage.
+    fn place_samples(&mut self) -> Result<()> {
+        let code = self.code;
+        let profile = self.limits.profile;
+        let has_stages = self.limits.version.has_texture_stages();
+        let first = if has_stages { FIRST_STAGE } else { 0 };
+        for instruction in &code.instructions {
+            let is_bound = instruction.opcode == Opcode::Tex
+                || (instruction.opcode == Opcode::TexCoord && has_stages);
+            if !is_bound {
+                continue;
+            }
+            // The last source is the sampler, or the coordinates if there is none.
+            let sources = code.sources(instruction);
+            let stage = sources.last().map_or(0, |source| number_of(code, source.home));
+            ensure!(stage < REGISTERS - first, Unsupported, "{profile} has no stage {stage}");
+            let is_own = register_at(code, sources[0].home) == (File::Texture, stage);
+            ensure!(
+                is_own || !has_stages,
+                Unsupported,
+                "{profile} samples s{stage} only at TEXCOORD{stage}"
+            );
+            if let Home::Temp(temp) = instruction.destination.home {
+                self.place(temp, vec![Place::whole(first + stage)])?;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn lives(code: &Code<Opcode>, has_stages: bool) -> Vec<Range<usize>> {
@@ -132,28 +173,63 @@ fn lives(code: &Code<Opcode>, has_stages: bool) -> Vec<Range<usize>> {
             .take_while(|it| is_stage(it))
             .count()
             .saturating_sub(1);
+        // A result that starts to live as the sources are read cannot share their register.
         let is_apart = instruction.opcode == Opcode::Cmp && has_stages;
+        let start = if is_apart { 2 * index } else { 2 * index + 1 };
         code.for_each_read(instruction, |cell| lives[cell.index()].end = 2 * index + 1);
-        instruction.written().for_each(|cell| {
-            lives[cell.index()] = 2 * index + usize::from(!is_apart)..2 * (index + ends_stages) + 2
-        });
+        for cell in instruction.written() {
+            lives[cell.index()] = start..2 * (index + ends_stages) + 2;
+        }
     }
     lives
 }
 
-pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
-    let (has_stages, result) = (limits.version.has_texture_stages(), code.temp(true));
-    let Some(last) =
-        code.instructions.iter().rposition(|it| file_of(code, it.destination.home) == File::Colour)
-    else {
-        bail!(Unsupported, "a shader of {} has to give a colour", limits.profile)
-    };
-    for index in (0..=last)
-        .filter(|&index| file_of(code, code.instructions[index].destination.home) == File::Colour)
-        .collect::<Vec<_>>()
-    {
-        code.instructions[index].destination.home = result;
+/// Makes what writes the colour write a new temporary, and gives that.
+fn redirect_colour(code: &mut Code<Opcode>, limits: &Limits) -> Result<u32> {
+    let result = code.temp(true);
+    let mut has_colour = false;
+    for index in 0..code.instructions.len() {
+        if file_of(code, code.instructions[index].destination.home) == File::Colour {
+            code.instructions[index].destination.home = result;
+            has_colour = true;
+        }
     }
+    ensure!(has_colour, Unsupported, "a shader of {} has to give a colour", limits.profile);
+    Ok(number_of(code, result))
+}
+
+/// Before `ps_1_4`, an instruction writes all three colour lanes or none.
+fn check_colour_writes(code: &Code<Opcode>, limits: &Limits) -> Result<()> {
+    for temp in (0..code.pinned.len() as u32).map(Home::Temp) {
+        let writers = code
+            .instructions
+            .iter()
+            .filter(|it| it.destination.home == temp && it.destination.mask & COLOUR != 0);
+        ensure!(
+            writers.count() <= 1,
+            Unsupported,
+            "{} cannot write colour lanes one by one",
+            limits.profile
+        );
+    }
+    Ok(())
+}
+
+/// Whether an allocated instruction only copies lanes onto themselves.
+fn does_nothing(code: &Code<Opcode>, instruction: &Instruction) -> bool {
+    let (Opcode::Mov, [source]) = (instruction.opcode, code.sources(instruction)) else {
+        return false;
+    };
+    let Destination { home, mask } = instruction.destination;
+    let is_plain = instruction.controls == 0
+        && source.modifier.is_empty()
+        && !instruction.traits.contains(Traits::SATURATE);
+    is_plain && source.home == home && matching(source, &IN_ORDER, mask) == mask
+}
+
+pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
+    let has_stages = limits.version.has_texture_stages();
+    let result = redirect_colour(code, limits)?;
     let phase = code
         .instructions
         .iter()
@@ -166,71 +242,50 @@ pub(super) fn run(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
         places: vec![None; code.pinned.len()],
         phase,
     };
-    let temp_of = |home| if let Home::Temp(temp) = home { Some(temp) } else { None };
-    for instruction in code
-        .instructions
-        .iter()
-        .filter(|it| it.opcode == Opcode::Tex || it.opcode == Opcode::TexCoord && has_stages)
-    {
-        let stage =
-            code.sources(instruction).last().map_or(0, |source| number_of(code, source.home));
-        ensure!(
-            stage < REGISTERS - FIRST_STAGE * u32::from(has_stages),
-            Unsupported,
-            "{} has no stage {stage}",
-            limits.profile
-        );
-        let is_own = file_of(code, code.sources(instruction)[0].home) == File::Texture
-            && number_of(code, code.sources(instruction)[0].home) == stage;
-        ensure!(
-            is_own || !has_stages,
-            Unsupported,
-            "{} samples s{stage} only at TEXCOORD{stage}",
-            limits.profile
-        );
-        temp_of(instruction.destination.home).map_or(Ok(()), |temp| {
-            allocator.place(temp, vec![(stage + FIRST_STAGE * u32::from(has_stages), None)])
-        })?;
+    allocator.place_samples()?;
+    if has_stages {
+        check_colour_writes(code, limits)?;
     }
-    for temp in (0..code.pinned.len() as u32).map(Home::Temp).filter(|_| has_stages) {
-        let writers = code
-            .instructions
-            .iter()
-            .filter(|it| it.destination.home == temp && it.destination.mask & COLOUR != 0);
-        ensure!(
-            writers.count() <= 1,
-            Unsupported,
-            "{} cannot write colour lanes one by one",
-            limits.profile
-        );
+    // The result is in `r0`, and lives past the end.
+    for lane in 0..4 {
+        allocator.lives[Cell::new(result, lane).index()].end = usize::MAX;
     }
-    let last_temp = code.pinned.len() as u32 - 1;
-    (0..4).for_each(|lane| allocator.lives[Cell::new(last_temp, lane).index()].end = usize::MAX);
-    allocator.place(last_temp, vec![(0, None)])?;
-    for temp in code.instructions.iter().rev().filter_map(|it| temp_of(it.destination.home)) {
-        if allocator.places[temp as usize].is_none() {
+    allocator.place(result, vec![Place::whole(0)])?;
+    // From the end, so that each temporary can follow the one that it is copied to.
+    for instruction in code.instructions.iter().rev() {
+        if let Home::Temp(temp) = instruction.destination.home
+            && allocator.places[temp as usize].is_none()
+        {
             allocator.place(temp, allocator.choices(temp))?;
         }
     }
     let places = allocator.places;
-    code.rename(|cell| {
-        places[cell.temp() as usize]
-            .map_or(cell, |(register, lane)| Cell::new(register, lane.unwrap_or(cell.lane())))
+    code.rename(|cell| match places[cell.temp() as usize] {
+        Some(Place { register, lane }) => Cell::new(register, lane.unwrap_or(cell.lane())),
+        None => cell,
     });
-    let does_nothing = |it: &Instruction| {
-        let (mask, source) = (
-            it.destination.mask,
-            code.sources(it).first().filter(|_| it.opcode == Opcode::Mov && it.controls == 0),
-        );
-        let is_plain = |source: &&dxshift_registers::Source| {
-            source.modifier.is_empty() && !it.traits.contains(Traits::SATURATE)
-        };
-        source.filter(is_plain).is_some_and(|source| {
-            source.home == it.destination.home && matching(source, &[0, 1, 2, 3], mask) == mask
-        })
-    };
-    code.instructions = code.instructions.iter().filter(|it| !does_nothing(it)).copied().collect();
+    code.instructions =
+        code.instructions.iter().filter(|it| !does_nothing(code, it)).copied().collect();
     if has_stages { widen(code, limits) } else { Ok(()) }
+}
+
+/// The mask with which the profiles before `ps_1_4` can write an instruction's lanes.
+fn widened_mask(instruction: &Instruction) -> u8 {
+    let mask = instruction.destination.mask;
+    match instruction.opcode {
+        Opcode::TexCoord => ALL_LANES,
+        Opcode::Dp3 if mask & ALPHA != 0 => ALL_LANES,
+        _ if mask & COLOUR != 0 => mask | COLOUR,
+        _ => mask,
+    }
+}
+
+/// Their swizzle that reads the same as a source. Blue can be repeated only into alpha.
+fn allowed_swizzle(source: &Source, mask: u8) -> Option<[u32; 4]> {
+    const SWIZZLES: [[u32; 4]; 3] = [IN_ORDER, [3; 4], [2; 4]];
+    let read = source.read(mask);
+    let choices = if read == ALPHA { &SWIZZLES[..] } else { &SWIZZLES[..2] };
+    choices.iter().copied().find(|swizzle| matching(source, swizzle, read) == read)
 }
 
 /// Makes each write mask and swizzle one that the profiles before `ps_1_4` have, and names their
@@ -247,26 +302,18 @@ fn widen(code: &mut Code<Opcode>, limits: &Limits) -> Result<()> {
     };
     for index in 0..code.instructions.len() {
         let mut instruction = code.instructions[index];
-        let (mask, is_arithmetic) = (instruction.destination.mask, !is_stage(&instruction));
-        let wide = if instruction.opcode == Opcode::TexCoord
-            || instruction.opcode == Opcode::Dp3 && mask & ALPHA != 0
-        {
-            15
-        } else {
-            mask & ALPHA | if mask & COLOUR != 0 { COLOUR } else { 0 }
-        };
-        for source in code.sources_mut(&instruction).iter_mut().filter(|_| is_arithmetic) {
-            let read = source.read(mask);
-            let choices =
-                [[0, 1, 2, 3], [3; 4], [2; 4]].into_iter().take(2 + usize::from(read == ALPHA));
-            let Some(lanes) = { choices }.find(|swizzle| matching(source, swizzle, read) == read)
-            else {
-                bail!(Unsupported, "{} cannot move colour lanes to other places", limits.profile)
-            };
-            (source.home, source.lanes) = (named(source.home), lanes);
+        if !is_stage(&instruction) {
+            for source in code.sources_mut(&instruction) {
+                let Some(lanes) = allowed_swizzle(source, instruction.destination.mask) else {
+                    let profile = limits.profile;
+                    bail!(Unsupported, "{profile} cannot move colour lanes to other places")
+                };
+                source.home = named(source.home);
+                source.lanes = lanes;
+            }
         }
-        (instruction.destination.home, instruction.destination.mask) =
-            (named(instruction.destination.home), wide);
+        instruction =
+            instruction.to(named(instruction.destination.home), widened_mask(&instruction));
         let mut stages: Vec<_> = code
             .sources(&instruction)
             .iter()

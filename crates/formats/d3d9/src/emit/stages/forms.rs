@@ -1,26 +1,22 @@
 //! The modifiers that save instructions, and other ways to do what these profiles have no
 //! instruction for.
 
-use super::{ALPHA, COLOUR, SCALE_SHIFT, is_stage, special};
+use super::{SCALE_SHIFT, is_stage, special};
 use crate::emit::limits::Limits;
 use crate::emit::{Instruction, file_of};
-use crate::{File, Opcode};
+use crate::{ALL_LANES, ALPHA, COLOUR, File, Opcode};
 use dxshift_interface::{Result, bail, ensure, lanes_of};
-use dxshift_registers::{Code, Home, Kind, Modifier, Source, Term, Traits, Vector};
+use dxshift_registers::{Code, Destination, Home, Kind, Modifier, Source, Term, Traits, Vector};
 use smallvec::SmallVec;
 
 /// The number that a source has in every lane that is read.
 fn number(source: &Source, mask: u8) -> Option<f32> {
+    if source.home != Home::Literal {
+        return None;
+    }
     let mut lanes = lanes_of(source.read(mask)).map(|at| source.lanes[at]);
-    lanes
-        .next()
-        .filter(|&first| source.home == Home::Literal && lanes.all(|other| other == first))
-        .map(f32::from_bits)
-}
-
-fn negated(source: Source) -> Source {
-    let terms = [0, 1, 2, 3].map(|at| source.term(at).modified(Modifier::NEGATE));
-    Source { lanes: terms.map(|term| term.lane), modifier: terms[0].modifier, ..source }
+    let first = lanes.next()?;
+    lanes.all(|other| other == first).then(|| f32::from_bits(first))
 }
 
 /// The powers of two by which a result can be scaled.
@@ -29,7 +25,7 @@ fn scales(limits: &Limits) -> std::ops::RangeInclusive<i32> {
 }
 
 fn scaled(instruction: Instruction, power: i32) -> Instruction {
-    instruction.controlled((power as u32 & 15) << SCALE_SHIFT)
+    instruction.controlled((power as u32 & 0xf) << SCALE_SHIFT)
 }
 
 /// The source and the modifier that give what an instruction computes. They are exact only from 0
@@ -38,17 +34,15 @@ fn as_modifier(
     code: &Code<Opcode>,
     instruction: &Instruction,
 ) -> Option<(Source, crate::Modifier)> {
-    let (sources, mask) = (code.sources(instruction), instruction.destination.mask);
-    let place = sources
-        .iter()
-        .take(2)
-        .position(|source| source.home != Home::Literal)
-        .filter(|_| sources.len() > 1)?;
-    let (varied, other, last) = (
-        sources[place],
-        number(&sources[1 - place], mask)?,
-        number(&sources[sources.len() - 1], mask),
-    );
+    let mask = instruction.destination.mask;
+    let sources = code.sources(instruction);
+    let (varied, other) = match sources {
+        [first, second, ..] if first.home != Home::Literal => (*first, second),
+        [first, second, ..] if second.home != Home::Literal => (*second, first),
+        _ => return None,
+    };
+    let other = number(other, mask)?;
+    let last = number(sources.last()?, mask);
     let is_sampled =
         |it: &Instruction| it.opcode == Opcode::Tex && it.destination.home == varied.home;
     let is_colour =
@@ -64,81 +58,77 @@ fn as_modifier(
     (is_colour && !instruction.traits.contains(Traits::SATURATE)).then_some((varied, modifier))
 }
 
+fn readers(code: &Code<Opcode>, home: Home) -> Vec<Instruction> {
+    let reads = |it: &&Instruction| code.sources(it).iter().any(|source| source.home == home);
+    code.instructions.iter().filter(reads).copied().collect()
+}
+
+fn has_one_writer(code: &Code<Opcode>, home: Home) -> bool {
+    code.instructions.iter().filter(|it| it.destination.home == home).count() == 1
+}
+
+/// Replaces the instruction at `index` by a modifier on each source that reads it, if all can have
+/// one.
+fn fold_modifier(code: &mut Code<Opcode>, index: usize, varied: Source, modifier: crate::Modifier) {
+    let home = code.instructions[index].destination.home;
+    let readers = readers(code, home);
+    let takes_it = |reader: &Instruction| {
+        let is_free = |source: &Source| source.home != home || source.modifier.is_empty();
+        !is_stage(reader) && code.sources(reader).iter().all(is_free)
+    };
+    if !readers.iter().all(takes_it) {
+        return;
+    }
+    for reader in readers {
+        for source in code.sources_mut(&reader).iter_mut().filter(|source| source.home == home) {
+            source.home = varied.home;
+            source.lanes = source.lanes.map(|lane| varied.lanes[lane as usize & 3]);
+            source.modifier = special(modifier);
+        }
+    }
+    code.instructions[index] = Instruction::new(Opcode::Nop, Kind::Removed);
+}
+
+/// Replaces a product with a power of two by a scaled result: that of the other factor's own
+/// instruction if nothing else needs it, and else that of a `mov`.
+fn fold_scale(code: &mut Code<Opcode>, index: usize, limits: &Limits) {
+    let product = code.instructions[index];
+    let (Opcode::Mul, &[a, b]) = (product.opcode, code.sources(&product)) else { return };
+    let Destination { home, mask } = product.destination;
+    let (varied, factor) = if a.home == Home::Literal { (b, a) } else { (a, b) };
+    let is_factor = |&power: &i32| number(&factor, mask) == Some(2_f32.powi(power));
+    let Some(power) = scales(limits).find(is_factor) else { return };
+    let can_scale = |it: &Instruction| {
+        !is_stage(it)
+            && it.controls == 0
+            && !it.traits.contains(Traits::SATURATE)
+            && it.kind != Kind::Copy
+    };
+    let writer =
+        code.instructions.iter().position(|it| it.destination.home == varied.home && can_scale(it));
+    let is_only_use = varied.home != Home::Literal
+        && varied.modifier.is_empty()
+        && readers(code, varied.home).len() == 1
+        && has_one_writer(code, varied.home);
+    if is_only_use && let Some(writer) = writer {
+        code.redirect(writer, product.destination, varied.lanes);
+        code.instructions[writer] =
+            scaled(code.instructions[writer], power).with(product.traits & Traits::SATURATE);
+        code.instructions[index] = Instruction::new(Opcode::Nop, Kind::Removed);
+    } else {
+        let copy = scaled(Instruction::new(Opcode::Mov, Kind::Pure), power);
+        code.replace(index, copy.with(product.traits).to(home, mask), &[varied]);
+    }
+}
+
 pub(super) fn fold(code: &mut Code<Opcode>, limits: &Limits) {
     for index in 0..code.instructions.len() {
         let instruction = code.instructions[index];
-        let (home, mask) = (instruction.destination.home, instruction.destination.mask);
-        let readers = |code: &Code<Opcode>, home: Home| -> Vec<Instruction> {
-            code.instructions
-                .iter()
-                .filter(|it| code.sources(it).iter().any(|source| source.home == home))
-                .copied()
-                .collect()
-        };
-        let is_sole_writer = |code: &Code<Opcode>, home: Home| {
-            code.instructions.iter().filter(|it| it.destination.home == home).count() == 1
-        };
-        if let Some((varied, modifier)) =
-            as_modifier(code, &instruction).filter(|_| is_sole_writer(code, home))
-        {
-            let readers = readers(code, home);
-            let takes_it = |it: &Instruction| {
-                !is_stage(it)
-                    && code
-                        .sources(it)
-                        .iter()
-                        .all(|read| read.home != home || read.modifier.is_empty())
-            };
-            if readers.iter().all(takes_it) {
-                for reader in readers {
-                    for source in
-                        code.sources_mut(&reader).iter_mut().filter(|source| source.home == home)
-                    {
-                        let lanes = source.lanes.map(|lane| varied.lanes[lane as usize & 3]);
-                        *source = Source {
-                            home: varied.home,
-                            lanes,
-                            modifier: special(modifier),
-                            ..*source
-                        };
-                    }
-                }
-                code.instructions[index] = Instruction::new(Opcode::Nop, Kind::Removed);
+        match as_modifier(code, &instruction) {
+            Some((varied, modifier)) if has_one_writer(code, instruction.destination.home) => {
+                fold_modifier(code, index, varied, modifier)
             }
-        } else if let (Opcode::Mul, &[a, b]) = (instruction.opcode, code.sources(&instruction)) {
-            let (varied, factor) = if a.home == Home::Literal { (b, a) } else { (a, b) };
-            let Some(power) =
-                scales(limits).find(|&power| number(&factor, mask) == Some(2_f32.powi(power)))
-            else {
-                continue;
-            };
-            let can_scale = |it: &Instruction| {
-                !is_stage(it)
-                    && it.controls == 0
-                    && !it.traits.contains(Traits::SATURATE)
-                    && it.kind != Kind::Copy
-            };
-            let writer = code
-                .instructions
-                .iter()
-                .position(|it| it.destination.home == varied.home && can_scale(it));
-            let is_only_use = varied.modifier.is_empty()
-                && readers(code, varied.home).len() == 1
-                && is_sole_writer(code, varied.home);
-            if let Some(writer) = writer.filter(|_| is_only_use && varied.home != Home::Literal) {
-                code.redirect(writer, instruction.destination, varied.lanes);
-                code.instructions[writer] = scaled(code.instructions[writer], power)
-                    .with(instruction.traits & Traits::SATURATE);
-                code.instructions[index] = Instruction::new(Opcode::Nop, Kind::Removed);
-            } else {
-                code.replace(
-                    index,
-                    scaled(Instruction::new(Opcode::Mov, Kind::Pure), power)
-                        .with(instruction.traits)
-                        .to(home, mask),
-                    &[varied],
-                );
-            }
+            _ => fold_scale(code, index, limits),
         }
     }
     code.instructions.retain(|instruction| instruction.kind != Kind::Removed);
@@ -163,8 +153,8 @@ impl Rewriter<'_> {
         sources: &mut [Source],
     ) -> Result<()> {
         for at in 0..sources.len() {
-            let (source, is_constant) =
-                (sources[at], |source: &Source| file_of(self.code, source.home) == File::Constant);
+            let source = sources[at];
+            let is_constant = |source: &Source| file_of(self.code, source.home) == File::Constant;
             if !is_constant(&source) || source.modifier.is_empty() {
                 continue;
             }
@@ -175,43 +165,73 @@ impl Rewriter<'_> {
                 (other.home == Home::Literal || !is_constant(other))
                     && Modifier::NEGATE.contains(other.modifier)
             };
-            sources[at] = negated(source);
+            // The negation goes into a `sub`, to the other factor, or onto a copy.
+            sources[at] = source.negated();
             if instruction.opcode == Opcode::Add
                 && (at == 1 || !is_constant(&sources[1]) || sources[1].modifier.is_empty())
             {
                 instruction.opcode = Opcode::Sub;
                 sources.swap(at, 1);
             } else if is_factor && can_negate(&sources[1 - at]) {
-                sources[1 - at] = negated(sources[1 - at]);
+                sources[1 - at] = sources[1 - at].negated();
             } else {
-                let (read, copy) = (
-                    source.read(instruction.destination.mask),
-                    Source { positions: 0, ..sources[at] },
-                );
+                let read = source.read(instruction.destination.mask);
+                let copy = Source { positions: 0, ..sources[at] };
                 let copy = self.result(Instruction::new(Opcode::Mov, Kind::Pure), read, &[copy])?;
-                sources[at] = Source { positions: source.positions, ..negated(copy) };
+                sources[at] = Source { positions: source.positions, ..copy.negated() };
             }
         }
         Ok(())
     }
 
-    fn push(&mut self, instruction: Instruction, sources: &[Source]) -> Result<()> {
-        let (version, profile, mask) =
-            (self.limits.version, self.limits.profile, instruction.destination.mask);
-        let (pure, mut changed) = (|opcode| Instruction::new(opcode, Kind::Pure), instruction);
+    /// Whether a source's lanes are where they have to stay, as those of an input or a vector are.
+    fn has_fixed_lanes(&self, source: &Source) -> bool {
+        let Home::Temp(_) = source.home else { return source.home != Home::Literal };
+        let writers = self.code.instructions.iter().filter(|it| it.destination.home == source.home);
+        writers.map(|writer| writer.destination.mask.count_ones()).sum::<u32>() > 1
+    }
+
+    /// Makes a source of arithmetic one that the profile can read.
+    fn settle_source(&mut self, instruction: &Instruction, source: &mut Source) -> Result<()> {
+        ensure!(
+            file_of(self.code, source.home) != File::Texture,
+            Unsupported,
+            "{} cannot compute with the w of a TEXCOORD",
+            self.limits.profile
+        );
+        let mask = instruction.destination.mask;
+        let lane = source.lanes_read(mask);
+        let is_one_colour = lane.is_power_of_two() && lane != ALPHA;
+        let is_in_place = lanes_of(source.read(mask)).all(|at| source.lanes[at] as usize == at);
+        let needs_help = !is_in_place || (mask.is_power_of_two() && instruction.kind != Kind::Copy);
+        // Before `ps_1_4`, only a dot product gets a colour lane to the others.
+        if self.limits.version.has_texture_stages()
+            && is_one_colour
+            && needs_help
+            && self.has_fixed_lanes(source)
+        {
+            let unit =
+                Vector::from_fn(3, |at| Term::float(if lane == 1 << at { 1.0 } else { 0.0 }));
+            let whole = Source { lanes: [0, 1, 2, 3], positions: COLOUR, ..*source };
+            let dot = Instruction::new(Opcode::Dp3, Kind::Pure).with(Traits::WHOLE);
+            let spread = self.result(dot, ALL_LANES, &[whole, Source::whole(unit)])?;
+            *source = Source { lanes: [3; 4], positions: source.positions, ..spread };
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, mut instruction: Instruction, sources: &[Source]) -> Result<()> {
+        let Limits { version, profile, .. } = *self.limits;
         let mut sources: SmallVec<[Source; 3]> = sources.into();
         match (instruction.opcode, &sources[..]) {
-            (Opcode::Min | Opcode::Max, &[a, b]) => {
-                let difference = self.result(pure(Opcode::Add), mask, &[a, negated(b)])?;
-                changed.opcode = Opcode::Cmp;
-                return self.push(
-                    changed,
-                    &if instruction.opcode == Opcode::Max {
-                        [difference, a, b]
-                    } else {
-                        [difference, b, a]
-                    },
-                );
+            (opcode @ (Opcode::Min | Opcode::Max), &[a, b]) => {
+                let add = Instruction::new(Opcode::Add, Kind::Pure);
+                let difference =
+                    self.result(add, instruction.destination.mask, &[a, b.negated()])?;
+                let sources =
+                    if opcode == Opcode::Max { [difference, a, b] } else { [difference, b, a] };
+                instruction.opcode = Opcode::Cmp;
+                return self.push(instruction, &sources);
             }
             (Opcode::Cmp | Opcode::Dp4, _) if version.minor > 1 => {}
             (
@@ -221,50 +241,15 @@ impl Rewriter<'_> {
             _ if is_stage(&instruction) => {}
             (opcode, _) => bail!(Unsupported, "{profile} has no instruction {opcode}"),
         }
-        for source in sources.iter_mut().filter(|_| !is_stage(&instruction)) {
-            ensure!(
-                file_of(self.code, source.home) != File::Texture,
-                Unsupported,
-                "{profile} cannot compute with the w of a TEXCOORD"
-            );
-            let lane = source.lanes_read(mask);
-            let is_in_place = lanes_of(source.read(mask)).all(|at| source.lanes[at] as usize == at);
-            let is_vector = |temp: u32| {
-                self.code
-                    .instructions
-                    .iter()
-                    .filter(|it| it.destination.home == Home::Temp(temp))
-                    .map(|it| it.destination.mask.count_ones())
-                    .sum::<u32>()
-                    > 1
-            };
-            let is_fixed_lane = match source.home {
-                Home::Temp(temp) => is_vector(temp),
-                home => home != Home::Literal,
-            };
-            let needs_help =
-                !is_in_place || mask.is_power_of_two() && instruction.kind != Kind::Copy;
-            // Before `ps_1_4`, only a dot product gets a colour lane to the others.
-            if version.has_texture_stages()
-                && is_fixed_lane
-                && needs_help
-                && lane.is_power_of_two()
-                && lane != ALPHA
-            {
-                let unit = Vector::from_fn(3, |at| Term::float(f32::from(lane >> at & 1)));
-                let whole = Source { lanes: [0, 1, 2, 3], positions: COLOUR, ..*source };
-                let spread = self.result(
-                    pure(Opcode::Dp3).with(Traits::WHOLE),
-                    15,
-                    &[whole, Source::whole(unit)],
-                )?;
-                *source = Source { lanes: [3; 4], positions: source.positions, ..spread };
+        if !is_stage(&instruction) {
+            for source in &mut sources {
+                self.settle_source(&instruction, source)?;
             }
         }
         if !version.has_texture_stages() {
-            self.bare_constants(&mut changed, &mut sources)?;
+            self.bare_constants(&mut instruction, &mut sources)?;
         }
-        self.code.push(changed, &sources);
+        self.code.push(instruction, &sources);
         Ok(())
     }
 }
@@ -284,8 +269,8 @@ pub(super) fn limit_literals(code: &mut Code<Opcode>, limits: &Limits) -> Result
     for instruction in std::mem::take(&mut code.instructions) {
         let mut sources: SmallVec<[Source; 3]> = code.sources(&instruction).into();
         for source in sources.iter_mut().filter(|source| source.home == Home::Literal) {
-            let (read, numbers) =
-                (source.read(instruction.destination.mask), source.lanes.map(f32::from_bits));
+            let read = source.read(instruction.destination.mask);
+            let numbers = source.lanes.map(f32::from_bits);
             let fits =
                 |power: &i32| lanes_of(read).all(|at| numbers[at].abs() <= 2_f32.powi(*power));
             let Some(power) = (0..=*scales(limits).end()).find(fits) else {
@@ -297,12 +282,10 @@ pub(super) fn limit_literals(code: &mut Code<Opcode>, limits: &Limits) -> Result
                 )
             };
             if power > 0 {
-                let (home, lanes) =
-                    (code.temp(true), numbers.map(|number| (number / 2_f32.powi(power)).to_bits()));
-                code.push(
-                    scaled(Instruction::new(Opcode::Mov, Kind::Pure), power).to(home, read),
-                    &[Source { lanes, positions: 0, ..*source }],
-                );
+                let home = code.temp(true);
+                let lanes = numbers.map(|number| (number / 2_f32.powi(power)).to_bits());
+                let copy = scaled(Instruction::new(Opcode::Mov, Kind::Pure), power).to(home, read);
+                code.push(copy, &[Source { lanes, positions: 0, ..*source }]);
                 *source = Source { home, lanes: [0, 1, 2, 3], ..*source };
             }
         }

@@ -16,8 +16,6 @@ use dxshift_registers::{Code, Kind, Modifier};
 
 /// Far more instructions than can fit. It keeps the searches below short.
 const LONGEST: usize = 128;
-pub(super) const COLOUR: u8 = 0b0111;
-const ALPHA: u8 = 0b1000;
 /// In an instruction's controls: the power of two by which the result is scaled.
 pub(super) const SCALE_SHIFT: u32 = 24;
 /// In a source's [`Modifier`], above the bits that it names: the code of a modifier of these
@@ -39,7 +37,8 @@ pub(super) fn finish(
     constants: &mut Constants,
 ) -> Result<()> {
     code.instructions.retain(|instruction| instruction.kind != Kind::Removed);
-    let (count, profile) = (code.instructions.len(), limits.profile);
+    let count = code.instructions.len();
+    let profile = limits.profile;
     ensure!(
         count <= LONGEST,
         Unsupported,
