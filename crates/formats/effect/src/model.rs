@@ -1,11 +1,11 @@
 //! What an effect holds.
 
-use crate::{Scalar, Type};
+use crate::{Kind, Scalar, Type};
 use dxshift_container::Container;
 use dxshift_interface::{Name, Stage, coded_enum};
 
 coded_enum! {
-    /// A profile of effects. The codes are their first words.
+    /// A profile of effects, from the oldest to the newest. The codes are their first words.
     #[derive(Default)]
     #[repr(u32)]
     #[derive(PartialOrd, Ord)]
@@ -182,6 +182,21 @@ impl Effect {
         self.buffers.iter().flat_map(|buffer| &buffer.variables).chain(&self.variables)
     }
 
+    /// The buffers that live in a pool, or those that do not.
+    pub(crate) fn buffers_where(&self, is_shared: bool) -> impl Iterator<Item = &Buffer> + Clone {
+        self.buffers.iter().filter(move |buffer| buffer.is_shared == is_shared)
+    }
+
+    /// The same for the variables that are not interfaces.
+    pub(crate) fn objects_where(&self, is_shared: bool) -> impl Iterator<Item = &Variable> + Clone {
+        let objects = self.variables.iter().filter(|variable| variable.ty.kind != Kind::Interface);
+        objects.filter(move |object| object.is_shared == is_shared)
+    }
+
+    pub(crate) fn interfaces(&self) -> impl Iterator<Item = &Variable> + Clone {
+        self.variables.iter().filter(|variable| variable.ty.kind == Kind::Interface)
+    }
+
     /// Every technique.
     pub fn techniques(&self) -> impl Iterator<Item = &Technique> + Clone {
         self.groups.iter().flat_map(|group| &group.techniques)
@@ -193,14 +208,14 @@ impl Shader {
     /// shader's code.
     pub fn stage(&self) -> Option<Stage> {
         match self.code[..] {
-            [_, _, kind, 0xff, ..] => Some(if kind == 0xfe { Stage::Vertex } else { Stage::Pixel }),
-            _ => Stage::from_code(
-                dxshift_dxbc::code_part(&Container::parse(&self.code).ok()?)?
-                    .reader()
-                    .word()
-                    .ok()?
-                    >> 16,
-            ),
+            // The high half of a Direct3D 9 shader's first token.
+            [_, _, 0xfe, 0xff, ..] => Some(Stage::Vertex),
+            [_, _, _, 0xff, ..] => Some(Stage::Pixel),
+            _ => {
+                let container = Container::parse(&self.code).ok()?;
+                let version = dxshift_dxbc::code_part(&container)?.reader().word().ok()?;
+                Stage::from_code(version >> 16)
+            }
         }
     }
 

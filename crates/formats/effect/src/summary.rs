@@ -1,7 +1,7 @@
 //! An effect as a tree of text, for people and for JSON.
 
 use crate::listing::{declarator, state_name, state_value, value};
-use crate::{Assignment, Effect, Value, Variable, Version};
+use crate::{Assignment, Effect, Technique, Value, Variable, Version};
 use dxshift_interface::Result;
 use serde::{Deserialize, Serialize};
 
@@ -44,30 +44,27 @@ impl Effect {
     /// What `inspect` shows.
     pub fn summary(&self) -> Result<Summary> {
         let mut techniques = Vec::new();
-        for (group, technique) in self
-            .groups
-            .iter()
-            .flat_map(|group| group.techniques.iter().map(move |it| (&group.name, it)))
-        {
-            let passes = technique.passes.iter().map(|it| {
-                self.item(it.name.to_string(), &it.annotations, self.states(&it.states, true)?)
-            });
-            let name = if group.is_empty() {
-                technique.name.to_string()
-            } else {
-                format!("{group}|{}", technique.name)
-            };
-            techniques.push(self.item(
-                name,
-                &technique.annotations,
-                passes.collect::<Result<_>>()?,
-            )?);
+        for group in &self.groups {
+            for technique in &group.techniques {
+                techniques.push(self.technique(&group.name, technique)?);
+            }
         }
         Ok(Summary {
             version: self.version,
             parameters: self.parameters().map(|it| self.variable(it)).collect::<Result<_>>()?,
             techniques,
         })
+    }
+
+    fn technique(&self, group: &str, technique: &Technique) -> Result<SummaryItem> {
+        let mut passes = Vec::new();
+        for pass in &technique.passes {
+            let states = self.states(&pass.states, true)?;
+            passes.push(self.item(pass.name.to_string(), &pass.annotations, states)?);
+        }
+        let name = &technique.name;
+        let name = if group.is_empty() { name.to_string() } else { format!("{group}|{name}") };
+        self.item(name, &technique.annotations, passes)
     }
 
     fn item(
@@ -83,22 +80,23 @@ impl Effect {
         Ok(SummaryItem { name, annotations, children, ..SummaryItem::default() })
     }
 
-    fn variable(&self, it: &Variable) -> Result<SummaryItem> {
+    fn variable(&self, variable: &Variable) -> Result<SummaryItem> {
+        let Variable { name, ty, semantic, annotations, .. } = variable;
         let element = |(index, states): (usize, &Vec<_>)| {
             self.item(format!("[{index}]"), &[], self.states(states, false)?)
         };
-        let children = match &it.value {
-            Value::Blocks(blocks) if it.ty.elements > 0 => {
+        let children = match &variable.value {
+            Value::Blocks(blocks) if ty.elements > 0 => {
                 blocks.iter().enumerate().map(element).collect::<Result<_>>()?
             }
             Value::Blocks(blocks) => self.states(&blocks.concat(), false)?,
             _ => Vec::new(),
         };
-        let item = self.item(declarator(&it.name, &it.ty), &it.annotations, children)?;
+        let item = self.item(declarator(name, ty), annotations, children)?;
         Ok(SummaryItem {
-            ty: it.ty.name.to_string(),
-            semantic: it.semantic.to_string(),
-            value: value(it),
+            ty: ty.name.to_string(),
+            semantic: semantic.to_string(),
+            value: value(variable),
             ..item
         })
     }

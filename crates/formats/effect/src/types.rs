@@ -105,31 +105,54 @@ impl Object {
     pub(crate) const STREAMING_SHADER: u32 = 8;
     pub(crate) const FIRST_EXTENDED: u32 = 25;
 
+    /// The object with this code in `fx_4_0` and later.
+    pub(crate) fn of_later_code(code: u32) -> Option<Self> {
+        if code == Self::STREAMING_SHADER {
+            return Some(Self::GeometryShader);
+        }
+        let extended = Self::EXTENDED.get(code.wrapping_sub(Self::FIRST_EXTENDED) as usize);
+        extended.copied().or(Self::from_code(code).filter(|object| !object.is_typed_sampler()))
+    }
+
+    /// Whether it is a sampler for one kind of texture, which only `fx_2_0` has.
+    fn is_typed_sampler(self) -> bool {
+        matches!(self, Self::Sampler1D | Self::Sampler2D | Self::Sampler3D | Self::SamplerCube)
+    }
+
     /// Whether it is a shader.
     pub fn is_shader(self) -> bool {
-        Self::EXTENDED.contains(&self) || (Self::ComputeShader..=Self::DomainShader).contains(&self)
+        Self::EXTENDED.contains(&self)
+            || matches!(self, Self::ComputeShader | Self::HullShader | Self::DomainShader)
     }
 
     /// Whether it is a sampler.
     pub fn is_sampler(self) -> bool {
-        self == Self::Sampler || self >= Self::Sampler1D
+        self == Self::Sampler || self.is_typed_sampler()
     }
 
     /// Whether it holds states.
     pub fn is_block(self) -> bool {
-        self.is_sampler() || (Self::BlendState..=Self::RasterizerState).contains(&self)
+        self.is_sampler()
+            || matches!(self, Self::BlendState | Self::DepthStencilState | Self::RasterizerState)
     }
 
     /// Whether it is a texture or buffer that shaders only read.
     pub fn is_resource(self) -> bool {
         use Object::*;
-        (Texture..=TextureCube).contains(&self)
+        matches!(self, Texture | Texture1D | Texture1DArray | Texture2D | Texture2DArray)
+            || matches!(self, Texture2DMs | Texture2DMsArray | Texture3D | TextureCube)
             || matches!(self, Buffer | TextureCubeArray | ByteAddressBuffer | StructuredBuffer)
     }
 
     /// Whether it is a texture or buffer that shaders write.
     pub fn is_writable(self) -> bool {
-        (Self::RwTexture1D..=Self::ConsumeBuffer).contains(&self) && !self.is_resource()
+        use Object::*;
+        matches!(self, RwTexture1D | RwTexture1DArray | RwTexture2D | RwTexture2DArray)
+            || matches!(self, RwTexture3D | RwBuffer | RwByteAddressBuffer | RwStructuredBuffer)
+            || matches!(
+                self,
+                IncrementingBuffer | DecrementingBuffer | AppendBuffer | ConsumeBuffer
+            )
     }
 }
 

@@ -5,7 +5,8 @@ mod values;
 pub(crate) use values::{state_name, state_value, value};
 
 use crate::{
-    Assignment, Buffer, Effect, Kind, Shader, Source, Technique, Type, Value, Variable, Version,
+    Assignment, Buffer, Effect, Group, Kind, Member, Shader, Source, Technique, Type, Value,
+    Variable, Version,
 };
 use dxshift_container::{Container, Reader};
 use dxshift_interface::{Result, error, printable};
@@ -20,54 +21,27 @@ struct Printer {
 }
 
 macro_rules! put {
-    ($printer:expr, $indent:expr, $($format:tt)*) => { $printer.put($indent, format_args!($($format)*)) };
+    ($printer:expr, $indent:expr, $($format:tt)*) => {
+        $printer.put($indent, format_args!($($format)*))
+    };
 }
 
 impl Effect {
     /// The parameters and techniques, with the listings of the shaders.
     pub fn listing(&self) -> Result<String> {
-        let mut p = Printer {
-            version: self.version,
-            out: format!("//\n// FX Version: {}\n", self.version),
-        };
-        if matches!(self.version, Version::V4_0 | Version::V4_1) {
-            let is_child = self.buffers.iter().any(|it| it.is_shared)
-                || self.variables.iter().any(|it| it.is_shared);
-            put!(p, 0, "// Child effect (requires effect pool): {is_child}\n");
-        }
+        let out = format!("//\n// FX Version: {}\n", self.version);
+        let mut printer = Printer { version: self.version, out };
         if self.version == Version::V2_0 {
-            p.section(0, "parameter", self.variables.iter(), |p, it| p.variable(0, it, ";\n"))?;
+            printer.section(0, "parameter", self.variables.iter(), Printer::global)?;
+        } else {
+            printer.parameters(self)?;
         }
-        let is_interface = |it: &&Variable| it.ty.kind == Kind::Interface;
-        for (is_shared, place) in [(false, "local"), (true, "shared")]
-            .into_iter()
-            .filter(|_| self.version != Version::V2_0)
-        {
-            p.section(
-                0,
-                &format!("{place} buffer"),
-                self.buffers.iter().filter(|it| it.is_shared == is_shared),
-                Printer::buffer,
-            )?;
-            let objects =
-                self.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
-            p.section(0, &format!("{place} object"), objects, |p, it| p.variable(0, it, ";\n"))?;
+        if self.version == Version::V5_0 {
+            printer.section(0, "groups", self.groups.iter(), Printer::group)?;
+        } else {
+            printer.techniques(0, self.techniques())?;
         }
-        p.section(0, "local interface", self.variables.iter().filter(is_interface), |p, it| {
-            p.variable(0, it, ";\n")
-        })?;
-        if self.version < Version::V5_0 {
-            return p
-                .section(0, "technique", self.techniques(), |p, it| p.technique(0, it))
-                .map(|()| p.out);
-        }
-        p.section(0, "groups", self.groups.iter(), |p, group| {
-            p.open(0, "fxgroup", &group.name, &group.annotations)?;
-            p.section(4, "technique", group.techniques.iter(), |p, it| p.technique(4, it))?;
-            put!(p, 0, "}}\n\n");
-            Ok(())
-        })?;
-        Ok(p.out)
+        Ok(printer.out)
     }
 }
 
@@ -76,17 +50,64 @@ fn shader_listing(code: &[u8]) -> Result<String> {
         return dxshift_d3d9::listing(Reader::new(code, 0));
     }
     let container = Container::parse(code)?;
-    dxshift_dxbc::listing(
-        &container,
-        dxshift_dxbc::code_part(&container).ok_or_else(|| error!(Invalid, "it has no code"))?,
-    )
+    let code =
+        dxshift_dxbc::code_part(&container).ok_or_else(|| error!(Invalid, "it has no code"))?;
+    dxshift_dxbc::listing(&container, code)
 }
 
 impl Printer {
     fn put(&mut self, indent: usize, text: impl Display) {
+        // Writing to a `String` cannot fail.
         let _ = write!(self.out, "{:indent$}{text}", "");
     }
 
+    /// Those of `fx_4_0` and later.
+    fn parameters(&mut self, effect: &Effect) -> Result<()> {
+        let Effect { buffers, variables, .. } = effect;
+        if matches!(self.version, Version::V4_0 | Version::V4_1) {
+            let is_child = buffers.iter().any(|buffer| buffer.is_shared)
+                || variables.iter().any(|variable| variable.is_shared);
+            put!(self, 0, "// Child effect (requires effect pool): {is_child}\n");
+        }
+        for (is_shared, place) in [(false, "local"), (true, "shared")] {
+            self.section(
+                0,
+                &format!("{place} buffer"),
+                effect.buffers_where(is_shared),
+                Self::buffer,
+            )?;
+            self.section(
+                0,
+                &format!("{place} object"),
+                effect.objects_where(is_shared),
+                Self::global,
+            )?;
+        }
+        self.section(0, "local interface", effect.interfaces(), Self::global)
+    }
+
+    fn global(&mut self, variable: &Variable) -> Result<()> {
+        self.variable(0, variable, ";\n")
+    }
+
+    fn group(&mut self, group: &Group) -> Result<()> {
+        self.open(0, "fxgroup", &group.name, &group.annotations)?;
+        self.techniques(4, group.techniques.iter())?;
+        put!(self, 0, "}}\n\n");
+        Ok(())
+    }
+
+    fn techniques<'a>(
+        &mut self,
+        indent: usize,
+        techniques: impl Iterator<Item = &'a Technique> + Clone,
+    ) -> Result<()> {
+        self.section(indent, "technique", techniques, |printer, technique| {
+            printer.technique(indent, technique)
+        })
+    }
+
+    /// Prints some items after a comment that counts them.
     fn section<T>(
         &mut self,
         indent: usize,
@@ -98,27 +119,26 @@ impl Printer {
         if count > 0 {
             put!(self, indent, "//\n{:indent$}// {count} {title}(s)\n{:indent$}//\n", "", "");
         }
-        items.into_iter().try_for_each(|item| print(self, item))?;
-        self.out.extend(self.out.ends_with(";\n").then_some('\n'));
+        for item in items {
+            print(self, item)?;
+        }
+        if self.out.ends_with(";\n") {
+            self.out.push('\n');
+        }
         Ok(())
     }
 
     fn annotations(&mut self, indent: usize, annotations: &[Variable]) -> Result<()> {
-        if !annotations.is_empty() {
-            put!(self, 0, "\n{:indent$}<\n", "");
-            for annotation in annotations {
-                put!(
-                    self,
-                    indent + 4,
-                    "{} {}",
-                    printable(&annotation.ty.name),
-                    declarator(&annotation.name, &annotation.ty)
-                );
-                self.initializer(indent + 4, annotation)?;
-                put!(self, 0, ";\n");
-            }
-            put!(self, indent, ">");
+        if annotations.is_empty() {
+            return Ok(());
         }
+        put!(self, 0, "\n{:indent$}<\n", "");
+        for annotation @ Variable { name, ty, .. } in annotations {
+            put!(self, indent + 4, "{} {}", printable(&ty.name), declarator(name, ty));
+            self.initializer(indent + 4, annotation)?;
+            put!(self, 0, ";\n");
+        }
+        put!(self, indent, ">");
         Ok(())
     }
 
@@ -129,13 +149,10 @@ impl Printer {
         name: &str,
         annotations: &[Variable],
     ) -> Result<()> {
-        put!(
-            self,
-            indent,
-            "{keyword}{}{}",
-            if name.is_empty() { "" } else { " " },
-            printable(name)
-        );
+        put!(self, indent, "{keyword}");
+        if !name.is_empty() {
+            put!(self, 1, "{}", printable(name));
+        }
         self.annotations(indent, annotations)?;
         put!(self, 0, "\n{:indent$}{{\n", "");
         Ok(())
@@ -167,68 +184,54 @@ impl Printer {
 
     /// A struct of `fx_2_0` has no name, so its members are shown.
     fn ty(&mut self, ty: &Type) {
-        let Kind::Struct(members, ..) = &ty.kind else {
-            return put!(self, 0, "{:7}", printable(&ty.name));
-        };
         put!(self, 0, "{:7}", printable(&ty.name));
-        if self.version == Version::V2_0 {
+        if self.version == Version::V2_0
+            && let Kind::Struct(members, ..) = &ty.kind
+        {
             put!(self, 0, "{{ ");
-            for member in members {
-                self.ty(&member.ty);
-                put!(
-                    self,
-                    1,
-                    "{}{}; ",
-                    declarator(&member.name, &member.ty),
-                    semantic(&member.semantic)
-                );
+            for Member { name, semantic: meaning, ty, .. } in members {
+                self.ty(ty);
+                put!(self, 1, "{}{}; ", declarator(name, ty), semantic(meaning));
             }
             put!(self, 0, "}}");
         }
     }
 
-    fn variable(&mut self, indent: usize, it: &Variable, end: &str) -> Result<()> {
-        put!(
-            self,
-            indent,
-            "{}",
-            if it.is_shared && self.version == Version::V2_0 { "shared " } else { "" }
-        );
-        self.ty(&it.ty);
-        put!(self, 1, "{}{}", declarator(&it.name, &it.ty), semantic(&it.semantic));
-        if it.is_placed {
-            put!(
-                self,
-                1,
-                ": packoffset(c{}.{})",
-                it.offset / 16,
-                ['x', 'y', 'z', 'w'][it.offset as usize / 4 % 4]
-            );
+    fn variable(&mut self, indent: usize, variable: &Variable, end: &str) -> Result<()> {
+        let Variable { name, ty, offset, .. } = variable;
+        let says_shared = variable.is_shared && self.version == Version::V2_0;
+        put!(self, indent, "{}", if says_shared { "shared " } else { "" });
+        self.ty(ty);
+        put!(self, 1, "{}{}", declarator(name, ty), semantic(&variable.semantic));
+        if variable.is_placed {
+            let register = offset / 16;
+            let lane = ['x', 'y', 'z', 'w'][*offset as usize / 4 % 4];
+            put!(self, 1, ": packoffset(c{register}.{lane})");
         }
-        self.annotations(indent, &it.annotations)?;
-        self.initializer(indent, it)?;
+        self.annotations(indent, &variable.annotations)?;
+        self.initializer(indent, variable)?;
         put!(self, 0, "{end}");
         Ok(())
     }
 
-    fn initializer(&mut self, indent: usize, it: &Variable) -> Result<()> {
-        match &it.value {
+    fn initializer(&mut self, indent: usize, variable: &Variable) -> Result<()> {
+        match &variable.value {
             Value::None => Ok(()),
-            Value::Blocks(blocks) => self.elements(indent, blocks, |p, indent, states| {
-                put!(p, indent, "{{\n");
-                p.states(indent + 4, states, false)?;
-                put!(p, indent, "}}");
+            Value::Blocks(blocks) => self.elements(indent, blocks, |printer, indent, states| {
+                put!(printer, indent, "{{\n");
+                printer.states(indent + 4, states, false)?;
+                put!(printer, indent, "}}");
                 Ok(())
             }),
             Value::Shaders(shaders) => {
                 put!(self, 1, "= ");
-                self.elements(indent, shaders, |p, _, shader| {
-                    put!(p, indent + 4, "");
-                    p.shader(indent + 4, shader)
+                self.elements(indent, shaders, |printer, _, shader| {
+                    put!(printer, indent + 4, "");
+                    printer.shader(indent + 4, shader)
                 })
             }
             _ => {
-                put!(self, 1, "= {}", value(it));
+                put!(self, 1, "= {}", value(variable));
                 Ok(())
             }
         }
@@ -261,25 +264,25 @@ impl Printer {
             let listing = shader_listing(&shader.code)
                 .map_err(|error| error!(Invalid, "a shader of the effect is damaged: {error}"))?;
             put!(self, 0, "asm {{\n");
-            listing.lines().for_each(|line| put!(self, indent + 4, "{line}\n"));
+            for line in listing.lines() {
+                put!(self, indent + 4, "{line}\n");
+            }
             put!(self, 2 * indent + 4, "\n{:indent$}}}", "");
         }
-        let note = |p: &mut Self, text: String| put!(p, 0, "\n{:1$}/* {text} */", "", indent - 4);
+        // A shader is always inside something, so its indent is at least 4.
+        let mut note = |text: String| put!(self, 0, "\n{:1$}/* {text} */", "", indent - 4);
+        let has_streams = shader.streams.len() > 1;
         for (number, stream) in
             shader.streams.iter().enumerate().filter(|(_, stream)| !stream.is_empty())
         {
-            let number =
-                if shader.streams.len() > 1 { format!(" {number}") } else { String::new() };
-            note(self, format!("Stream{number} out decl: \"{}\"", printable(stream)));
+            let number = if has_streams { format!(" {number}") } else { String::new() };
+            note(format!("Stream{number} out decl: \"{}\"", printable(stream)));
         }
-        if shader.streams.len() > 1 {
-            note(self, format!("Stream {} to rasterizer", shader.rasterized_stream));
+        if has_streams {
+            note(format!("Stream {} to rasterizer", shader.rasterized_stream));
         }
         for (number, binding) in shader.bindings.iter().enumerate() {
-            note(
-                self,
-                format!("Interface parameter {number} bound to: {}", values::instance(binding)),
-            );
+            note(format!("Interface parameter {number} bound to: {}", values::instance(binding)));
         }
         Ok(())
     }

@@ -6,14 +6,14 @@ use dxshift_container::Reader;
 use dxshift_d3d9::expression::Expression;
 use dxshift_interface::{Result, error, printable};
 
+/// A larger integer is shown in hexadecimal.
+const LARGEST_DECIMAL: u32 = 10_000;
+
 fn number(scalar: Scalar, bits: u32) -> String {
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
-        Scalar::Int | Scalar::Uint
-            if bits as i32 > 10_000 || scalar == Scalar::Uint && bits > 10_000 =>
-        {
-            format!("{bits:#010x}")
-        }
+        Scalar::Int if bits as i32 > LARGEST_DECIMAL as i32 => format!("{bits:#010x}"),
+        Scalar::Uint if bits > LARGEST_DECIMAL => format!("{bits:#010x}"),
         Scalar::Int => (bits as i32).to_string(),
         Scalar::Uint => bits.to_string(),
         Scalar::Float => {
@@ -25,7 +25,11 @@ fn number(scalar: Scalar, bits: u32) -> String {
 }
 
 pub(super) fn instance((name, index): &Instance) -> String {
-    index.map_or_else(|| printable(name).into(), |index| format!("{}[{index}]", printable(name)))
+    let name = printable(name);
+    match index {
+        Some(index) => format!("{name}[{index}]"),
+        None => name.into(),
+    }
 }
 
 /// A parameter's numbers, strings or instances.
@@ -55,8 +59,8 @@ pub(crate) fn value(Variable { ty, value, .. }: &Variable) -> String {
 
 /// A sampler of `fx_2_0` gives its states an index that means nothing.
 pub(crate) fn state_name(version: Version, assignment: &Assignment, is_pass: bool) -> String {
-    match State::all(version).get(assignment.state as usize) {
-        Some(state) if state.indices == 0 || version == Version::V2_0 && !is_pass => {
+    match State::of_assignment(version, assignment) {
+        Some(state) if state.indices == 0 || (version == Version::V2_0 && !is_pass) => {
             state.name.into()
         }
         Some(state) => format!("{}[{}]", state.name, assignment.index),
@@ -102,9 +106,7 @@ pub(crate) fn state_value(
         Ok(format!("eval({})", lines.join(separator)))
     };
     Ok(match &assignment.source {
-        Source::Numbers(values) => {
-            numbers(State::all(version).get(assignment.state as usize), values)
-        }
+        Source::Numbers(values) => numbers(State::of_assignment(version, assignment), values),
         Source::Variable(name) => printable(name).into(),
         Source::Element(name, index) => format!("{}[{index}]", printable(name)),
         Source::ElementAt(name, index) => format!("{}[{}]", printable(name), printable(index)),

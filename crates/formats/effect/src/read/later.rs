@@ -1,19 +1,25 @@
 //! `fx_4_0`, `fx_4_1` and `fx_5_0`.
 
-use super::{Areas, check_depth, until_zero};
+use super::{Areas, Reading, check_depth, until_zero};
+use crate::codes::{NONE, later as codes};
 use crate::{
-    Assignment, Buffer, Effect, Group, Instance, Kind, Member, Numeric, Object, Pass, Scalar,
-    Shader, Shape, Source, Technique, Type, Value, Variable, Version,
+    Assignment, Buffer, Effect, Group, Instance, Kind, Member, Object, Pass, Scalar, Shader,
+    Source, Technique, Type, Value, Variable, Version,
 };
+use dxshift_container::Reader;
 use dxshift_interface::{Name, Result, bail, ensure, error};
 
+/// The words of the header after the version, without those that only `fx_5_0` has.
+const HEADER_WORDS: usize = 18;
+
 fn stated(number: u32) -> Option<u32> {
-    (number != u32::MAX).then_some(number)
+    (number != NONE).then_some(number)
 }
 
 pub(super) fn read(areas: &mut Areas, version: Version) -> Result<Effect> {
+    // The other counts only help the runtime to allocate.
     let [buffers, _, objects, shared_buffers, _, shared_objects, techniques, size, ..] =
-        areas.next::<18>()?;
+        areas.next::<HEADER_WORDS>()?;
     let [groups, _, interfaces, ..] = if version == Version::V5_0 { areas.next()? } else { [0; 5] };
     areas.take_data(size)?;
     let mut effect = Effect { version, ..Effect::default() };
@@ -27,10 +33,9 @@ pub(super) fn read(areas: &mut Areas, version: Version) -> Result<Effect> {
     effect.groups = match version {
         Version::V5_0 => areas.repeat(groups, |this| {
             let [name, count] = this.next()?;
-            let (name, annotations) = (this.name(name)?, this.annotations(version)?);
             Ok(Group {
-                name,
-                annotations,
+                name: this.name(name)?,
+                annotations: this.annotations(version)?,
                 techniques: this.repeat(count, |this| this.technique(version))?,
             })
         })?,
@@ -50,66 +55,63 @@ impl Areas<'_> {
             return Err(error!(Invalid, "a string runs past the end of the effect's data")
                 .at(self.data.at(offset).offset()));
         }
-        self.spend(text.len()).map(|()| text.into())
+        self.spend(text.len())?;
+        Ok(text.into())
     }
 
     fn name(&mut self, offset: u32) -> Result<Name> {
         self.string(offset).map(|text| super::name(&text))
     }
 
+    /// The members, the base and the interfaces of a struct or class.
+    fn structure(
+        &mut self,
+        version: Version,
+        record: &mut Reader,
+        count: u32,
+        depth: usize,
+    ) -> Result<Kind> {
+        let inner = |this: &mut Self, offset| this.ty(version, offset, depth + 1).map(|(ty, _)| ty);
+        let members = self.repeat(count, |this| {
+            let [name, semantic, offset, ty] = record.words()?;
+            Ok(Member {
+                name: this.name(name)?,
+                semantic: this.name(semantic)?,
+                offset,
+                ty: inner(this, ty)?,
+            })
+        })?;
+        let [base, count] = if version == Version::V5_0 { record.words()? } else { [0; 2] };
+        let base = self.optional(base, inner)?.map(Box::new);
+        let interfaces = self.repeat(count, |this| inner(this, record.word()?))?;
+        Ok(Kind::Struct(members, base, interfaces))
+    }
+
+    /// The item at an offset, unless that is 0.
+    fn optional<T>(
+        &mut self,
+        offset: u32,
+        read: impl FnOnce(&mut Self, u32) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if offset == 0 {
+            return Ok(None);
+        }
+        self.spend(super::ITEM_BYTES)?;
+        read(self, offset).map(Some)
+    }
+
     /// A type, and the code of its object, which tells how its value is stored.
     fn ty(&mut self, version: Version, offset: u32, depth: usize) -> Result<(Type, u32)> {
         check_depth(depth)?;
         let mut record = self.data.at(offset);
-        let (place, [name, class, elements, size, stride, _packed_size]) =
-            (record.offset(), record.words()?);
-        let code = if class == 4 { 0 } else { record.word()? };
-        let inner = |this: &mut Self, offset| this.ty(version, offset, depth + 1).map(|(ty, _)| ty);
+        let place = record.offset();
+        let [name, class, elements, size, stride, _packed_size] = record.words()?;
+        let code = if class == codes::INTERFACE_CLASS { 0 } else { record.word()? };
         let kind = match class {
-            1 => Shape::from_code(code & 7).zip(Scalar::from_code(code >> 3 & 31)).map(
-                |(shape, scalar)| {
-                    let shape = if shape == Shape::RowMajor && code >> 14 & 1 != 0 {
-                        Shape::ColumnMajor
-                    } else {
-                        shape
-                    };
-                    Kind::Numeric(Numeric {
-                        scalar,
-                        shape,
-                        rows: code >> 8 & 7,
-                        columns: code >> 11 & 7,
-                    })
-                },
-            ),
-            2 if code == Object::STREAMING_SHADER => Some(Kind::Object(Object::GeometryShader)),
-            2 => {
-                let extended = Object::EXTENDED
-                    .get(code.wrapping_sub(Object::FIRST_EXTENDED) as usize)
-                    .copied();
-                extended
-                    .or(Object::from_code(code).filter(|object| *object < Object::Sampler1D))
-                    .map(Kind::Object)
-            }
-            3 => {
-                let members = self.repeat(code, |this| {
-                    let [name, semantic, offset, ty] = record.words()?;
-                    Ok(Member {
-                        name: this.name(name)?,
-                        semantic: this.name(semantic)?,
-                        offset,
-                        ty: inner(this, ty)?,
-                    })
-                })?;
-                let [base, count] = if version == Version::V5_0 { record.words()? } else { [0; 2] };
-                let base =
-                    self.repeat((base != 0).into(), |this| inner(this, base))?.pop().map(Box::new);
-                Some(Kind::Struct(
-                    members,
-                    base,
-                    self.repeat(count, |this| inner(this, record.word()?))?,
-                ))
-            }
-            4 => Some(Kind::Interface),
+            codes::NUMERIC_CLASS => codes::numeric(code).map(Kind::Numeric),
+            codes::OBJECT_CLASS => Object::of_later_code(code).map(Kind::Object),
+            codes::STRUCT_CLASS => Some(self.structure(version, &mut record, code, depth)?),
+            codes::INTERFACE_CLASS => Some(Kind::Interface),
             _ => None,
         };
         let kind = kind.ok_or_else(|| {
@@ -128,19 +130,26 @@ impl Areas<'_> {
     }
 
     fn strings(&mut self, ty: &Type) -> Result<Value> {
-        self.repeat(ty.count(), |this| this.next().and_then(|[offset]| this.string(offset)))
-            .map(Value::Strings)
+        let strings = self.repeat(ty.count(), |this| {
+            let [offset] = this.next()?;
+            this.string(offset)
+        })?;
+        Ok(Value::Strings(strings))
     }
 
     fn annotations(&mut self, version: Version) -> Result<Vec<Variable>> {
         let [count] = self.next()?;
         self.repeat(count, |this| {
             let [name, ty] = this.next()?;
-            let (name, (ty, _)) = (this.name(name)?, this.ty(version, ty, 0)?);
+            let name = this.name(name)?;
+            let (ty, _) = this.ty(version, ty, 0)?;
             let value = match ty.object() {
                 Some(Object::String) => this.strings(&ty)?,
                 Some(_) => bail!(Invalid, "the annotation {name:?} is an object"),
-                None => this.next().and_then(|[offset]| this.default_value(offset, &ty))?,
+                None => {
+                    let [offset] = this.next()?;
+                    this.default_value(offset, &ty)?
+                }
             };
             Ok(Variable { name, ty, value, ..Variable::default() })
         })
@@ -153,31 +162,32 @@ impl Areas<'_> {
 
     fn buffer(&mut self, version: Version, is_shared: bool) -> Result<Buffer> {
         let [name, size, flags, count, register] = self.next()?;
-        let (name, annotations) = (self.name(name)?, self.own_annotations(version, is_shared)?);
+        let name = self.name(name)?;
+        let annotations = self.own_annotations(version, is_shared)?;
         let variables = self.repeat(count, |this| {
             let [name, ty, semantic, offset, value, flags] = this.next()?;
-            let (name, semantic, (ty, _)) =
-                (this.name(name)?, this.name(semantic)?, this.ty(version, ty, 0)?);
-            let (value, annotations) =
-                (this.default_value(value, &ty)?, this.own_annotations(version, is_shared)?);
+            let name = this.name(name)?;
+            let semantic = this.name(semantic)?;
+            let (ty, _) = this.ty(version, ty, 0)?;
+            let value = this.default_value(value, &ty)?;
+            let annotations = this.own_annotations(version, is_shared)?;
             Ok(Variable {
                 name,
                 semantic,
                 ty,
                 offset,
-                is_placed: flags & 4 != 0,
+                is_placed: flags & codes::PLACED != 0,
                 register: None,
                 is_shared,
                 annotations,
                 value,
             })
         })?;
-        let (is_texture, is_single) = (flags & 1 != 0, flags & 2 != 0);
         Ok(Buffer {
             name,
             size,
-            is_texture,
-            is_single,
+            is_texture: flags & codes::TEXTURE_BUFFER != 0,
+            is_single: flags & codes::SINGLE_BUFFER != 0,
             is_shared,
             register: stated(register),
             annotations,
@@ -185,30 +195,44 @@ impl Areas<'_> {
         })
     }
 
+    /// The states of one state object.
+    fn block(&mut self) -> Result<Vec<Assignment>> {
+        let [count] = self.next()?;
+        self.repeat(count, Self::assignment)
+    }
+
+    /// The next shader of a variable. The code of its type tells how long its record is.
+    fn next_shader(&mut self, type_code: u32) -> Result<Shader> {
+        match type_code {
+            Object::STREAMING_SHADER => {
+                let record = self.next()?;
+                self.shader(record)
+            }
+            Object::FIRST_EXTENDED.. => {
+                let record = self.next()?;
+                self.extended_shader(record)
+            }
+            _ => {
+                let [code] = self.next()?;
+                self.shader([code, 0])
+            }
+        }
+    }
+
     fn object(&mut self, version: Version, is_shared: bool) -> Result<Variable> {
         let [name, ty, semantic, register] = self.next()?;
-        let (name, semantic, (ty, code)) =
-            (self.name(name)?, self.name(semantic)?, self.ty(version, ty, 0)?);
-        ensure!(
-            ty.object().is_some(),
-            Invalid,
-            "{name:?} is among the objects, but its type is not"
-        );
-        let value = match ty.object().filter(|_| !is_shared) {
-            Some(Object::String) => self.strings(&ty)?,
-            Some(object) if object.is_block() => {
-                Value::Blocks(self.repeat(ty.count(), |this| {
-                    this.next().and_then(|[count]| this.repeat(count, Self::assignment))
-                })?)
-            }
-            Some(object) if object.is_shader() => {
-                Value::Shaders(self.repeat(ty.count(), |this| match code {
-                    Object::STREAMING_SHADER => this.next().and_then(|record| this.shader(record)),
-                    Object::FIRST_EXTENDED.. => {
-                        this.next().and_then(|record| this.extended_shader(record))
-                    }
-                    _ => this.next().and_then(|[code]| this.shader([code, 0])),
-                })?)
+        let name = self.name(name)?;
+        let semantic = self.name(semantic)?;
+        let (ty, code) = self.ty(version, ty, 0)?;
+        let Some(object) = ty.object() else {
+            bail!(Invalid, "{name:?} is among the objects, but its type is not")
+        };
+        let value = match object {
+            _ if is_shared => Value::None,
+            Object::String => self.strings(&ty)?,
+            _ if object.is_block() => Value::Blocks(self.repeat(ty.count(), Self::block)?),
+            _ if object.is_shader() => {
+                Value::Shaders(self.repeat(ty.count(), |this| this.next_shader(code))?)
             }
             _ => Value::None,
         };
@@ -227,7 +251,8 @@ impl Areas<'_> {
 
     fn interface(&mut self, version: Version) -> Result<Variable> {
         let [name, ty, value, _flags] = self.next()?;
-        let (name, (ty, _)) = (self.name(name)?, self.ty(version, ty, 0)?);
+        let name = self.name(name)?;
+        let (ty, _) = self.ty(version, ty, 0)?;
         ensure!(
             ty.kind == Kind::Interface,
             Invalid,
@@ -250,18 +275,19 @@ impl Areas<'_> {
     fn instances(&mut self, offset: u32, count: u32) -> Result<Vec<Instance>> {
         let mut data = self.data.at(offset);
         self.repeat(count, |this| {
-            data.words().and_then(|[name, index]| Ok((this.name(name)?, stated(index))))
+            let [name, index] = data.words()?;
+            Ok((this.name(name)?, stated(index)))
         })
     }
 
     fn shader(&mut self, [code, stream]: [u32; 2]) -> Result<Shader> {
-        let streams = self.repeat((stream != 0).into(), |this| this.name(stream))?;
+        let streams = self.optional(stream, Self::name)?.into_iter().collect();
         Ok(Shader { code: self.sized(code)?.into(), streams, ..Shader::default() })
     }
 
     fn extended_shader(
         &mut self,
-        [code, streams @ .., count, rasterized_stream, bindings, offset]: [u32; 9],
+        [code, streams @ .., count, rasterized_stream, bindings, offset]: [u32; codes::EXTENDED_SHADER_WORDS],
     ) -> Result<Shader> {
         let streams = streams
             .into_iter()
@@ -278,7 +304,8 @@ impl Areas<'_> {
 
     fn technique(&mut self, version: Version) -> Result<Technique> {
         let [name, count] = self.next()?;
-        let (name, annotations) = (self.name(name)?, self.annotations(version)?);
+        let name = self.name(name)?;
+        let annotations = self.annotations(version)?;
         let passes = self.repeat(count, |this| {
             let [name, count] = this.next()?;
             Ok(Pass {
@@ -294,27 +321,27 @@ impl Areas<'_> {
         let [state, index, kind, offset] = self.next()?;
         let mut data = self.data.at(offset);
         let source = match kind {
-            1 => {
+            codes::NUMBERS => {
                 let count = data.word()?;
                 Source::Numbers(self.repeat(count, |_| {
                     let [code, bits] = data.words()?;
-                    Ok((
-                        Scalar::from_code(code).ok_or_else(|| {
-                            error!(Invalid, "a number has the unknown type {code}")
-                        })?,
-                        bits,
-                    ))
+                    let Some(scalar) = Scalar::from_code(code) else {
+                        bail!(Invalid, "a number has the unknown type {code}")
+                    };
+                    Ok((scalar, bits))
                 })?)
             }
-            2 => Source::Variable(self.name(offset)?),
-            3 => Source::Element(self.name(data.word()?)?, data.word()?),
-            4 => Source::ElementAt(self.name(data.word()?)?, self.name(data.word()?)?),
-            5 => {
+            codes::VARIABLE => Source::Variable(self.name(offset)?),
+            codes::ELEMENT => Source::Element(self.name(data.word()?)?, data.word()?),
+            codes::ELEMENT_AT => {
+                Source::ElementAt(self.name(data.word()?)?, self.name(data.word()?)?)
+            }
+            codes::COMPUTED_ELEMENT => {
                 Source::ComputedElement(self.name(data.word()?)?, self.sized(data.word()?)?.into())
             }
-            6 => Source::Computed(self.sized(offset)?.into()),
-            7 => Source::Shader(self.shader(data.words()?)?),
-            8 => Source::Shader(self.extended_shader(data.words()?)?),
+            codes::COMPUTED => Source::Computed(self.sized(offset)?.into()),
+            codes::SHADER => Source::Shader(self.shader(data.words()?)?),
+            codes::EXTENDED_SHADER => Source::Shader(self.extended_shader(data.words()?)?),
             _ => bail!(Invalid, "a state's value is of the unknown kind {kind}"),
         };
         Ok(Assignment { state, index, ty: Type::default(), source })

@@ -33,11 +33,12 @@ impl Effect {
             let part = container
                 .find(&[b"FX10"])
                 .ok_or_else(|| error!(UnknownFormat, "the container holds no effect"))?;
-            return Ok((Self::read_bare(part.reader())?.0, container.bytes().len()));
+            let (effect, _) = Self::read_bare(part.reader())?;
+            return Ok((effect, container.bytes().len()));
         }
-        let mut header = Reader::new(file, 0);
         let start = if file.starts_with(&XNA) {
-            header.words::<2>().map_err(|_| cut(file.len()))?[1] as usize
+            let [_, start] = Reader::new(file, 0).words().map_err(|_| cut(file.len()))?;
+            start as usize
         } else {
             0
         };
@@ -52,12 +53,45 @@ impl Effect {
             Some(version) => later::read(&mut areas, version),
             None => bail!(UnknownFormat, "{tag:#010x} is not the version of an effect"),
         };
-        Ok((effect.map_err(|error| error.at(areas.records.offset()))?, areas.records.offset()))
+        let end = areas.records.offset();
+        Ok((effect.map_err(|error| error.at(end))?, end))
     }
 }
 
 fn cut(offset: usize) -> dxshift_interface::Error {
     error!(Truncated, "the file ends inside the effect").at(offset)
+}
+
+/// What reads lists, and counts their items against the budget.
+trait Reading: Sized {
+    fn spend(&mut self, bytes: usize) -> Result<()>;
+
+    /// The count comes from the file, so nothing is reserved for it beforehand.
+    fn repeat<T>(
+        &mut self,
+        count: u32,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for _ in 0..count {
+            self.spend(ITEM_BYTES)?;
+            items.push(read(self)?);
+        }
+        Ok(items)
+    }
+}
+
+impl Reading for Areas<'_> {
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        let most = limits::INPUT_BYTES;
+        ensure!(
+            bytes <= self.budget,
+            Limit,
+            "with each use counted, the effect holds more than {most} bytes"
+        );
+        self.budget -= bytes;
+        Ok(())
+    }
 }
 
 impl<'a> Areas<'a> {
@@ -77,43 +111,28 @@ impl<'a> Areas<'a> {
         Ok(())
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<()> {
-        ensure!(
-            bytes <= self.budget,
-            Limit,
-            "with each use counted, the effect holds more than {} bytes",
-            limits::INPUT_BYTES
-        );
-        self.budget -= bytes;
-        Ok(())
-    }
-
     /// An array without values takes no bytes, but listing and writing it take time for each
     /// element.
     fn admit(&mut self, ty: Type) -> Result<Type> {
         let most = limits::ARRAY_ELEMENTS;
-        ensure!(ty.items() <= most, Limit, "a type has more than {} elements and members", most);
-        self.spend(ELEMENT_BYTES * ty.items() as usize).map(|()| ty)
-    }
-
-    fn repeat<T>(
-        &mut self,
-        count: u32,
-        mut read: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        (0..count).map(|_| self.spend(ITEM_BYTES).and_then(|()| read(self))).collect()
+        ensure!(ty.items() <= most, Limit, "a type has more than {most} elements and members");
+        self.spend(ELEMENT_BYTES * ty.items() as usize)?;
+        Ok(ty)
     }
 
     /// The bytes that follow their count.
     fn sized(&mut self, offset: u32) -> Result<&'a [u8]> {
         let mut data = self.data.at(offset);
-        let bytes = data.word().and_then(|size| data.bytes(size as usize))?;
-        self.spend(bytes.len()).map(|()| bytes)
+        let size = data.word()?;
+        let bytes = data.bytes(size as usize)?;
+        self.spend(bytes.len())?;
+        Ok(bytes)
     }
 
     fn numbers(&mut self, offset: u32, count: u32) -> Result<Vec<u32>> {
         let words = self.data.at(offset).word_list(count)?;
-        self.spend(4 * words.len()).map(|()| words.collect())
+        self.spend(4 * words.len())?;
+        Ok(words.collect())
     }
 }
 

@@ -4,7 +4,7 @@
 mod early;
 mod later;
 
-use crate::{Object, Scalar, Version};
+use crate::{Assignment, Object, Scalar, Version};
 
 /// What a state is set to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,22 @@ impl State {
     /// The states of a version.
     pub fn all(version: Version) -> &'static [Self] {
         if version == Version::V2_0 { &early::STATES } else { &later::STATES }
+    }
+
+    /// The row of the state that an assignment sets, unless its number is unknown.
+    pub(crate) fn of_assignment(
+        version: Version,
+        assignment: &Assignment,
+    ) -> Option<&'static Self> {
+        Self::all(version).get(assignment.state as usize)
+    }
+
+    /// The kind of shader that an assignment sets, if it sets one.
+    pub(crate) fn shader_set_by(version: Version, assignment: &Assignment) -> Option<Object> {
+        match Self::of_assignment(version, assignment)?.takes {
+            Takes::Object(object) if object.is_shader() => Some(object),
+            _ => None,
+        }
     }
 
     /// The number and the row of the state with this name.

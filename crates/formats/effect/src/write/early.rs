@@ -1,9 +1,34 @@
 //! `fx_2_0`.
 
 use super::Area;
-use crate::{Assignment, Effect, Kind, Object, Scalar, Shape, Source, Type, Value, Variable};
+use crate::codes::{NONE, early as codes};
+use crate::{
+    Assignment, Effect, Kind, Numeric, Object, Scalar, Shape, Source, Technique, Type, Value,
+    Variable,
+};
 
-const NONE: u32 = u32::MAX;
+/// The bytes at which a type has the offsets of its name and of its semantic.
+const NAME_AT: usize = 8;
+const SEMANTIC_AT: usize = 12;
+
+/// A name whose offset has yet to be entered at a byte of the data. FXC writes names after values.
+struct Blank<'a> {
+    place: usize,
+    name: &'a str,
+}
+
+/// The numbers and the content of one variable's objects.
+struct Objects {
+    count: u32,
+    area: Area,
+}
+
+/// What a state belongs to.
+#[derive(Clone, Copy)]
+enum Owner {
+    Pass { technique: u32, pass: u32 },
+    Sampler { parameter: u32, element: u32 },
+}
 
 #[derive(Default)]
 struct Early {
@@ -12,14 +37,13 @@ struct Early {
     last_object: u32,
     /// Shaders, samplers and passes, for each of which the runtime keeps a record.
     blocks: u32,
-    /// For each variable, how many objects it has, and their numbers and content.
-    objects: Vec<(u32, Area)>,
+    objects: Vec<Objects>,
     state_values: Vec<Area>,
 }
 
 fn padded(area: &mut Area, content: &[u8]) -> u32 {
     let start = area.sized(content);
-    area.0.resize(area.0.len().next_multiple_of(4), 0);
+    area.pad();
     start
 }
 
@@ -27,53 +51,53 @@ fn terminated(text: &[u8]) -> Vec<u8> {
     [text, &[0]].concat()
 }
 
+/// The type, the class and the size of a number, vector or matrix.
+fn numeric_words(Numeric { scalar, shape, rows, columns }: Numeric) -> (u32, u32, Vec<u32>) {
+    let base = match scalar {
+        Scalar::Bool => codes::BOOL,
+        Scalar::Int | Scalar::Uint => codes::INT,
+        Scalar::Float => codes::FLOAT,
+    };
+    // Every shape is in the list.
+    let class = codes::SHAPES.iter().position(|&known| known == shape).unwrap_or_default();
+    let size = if shape == Shape::Vector { vec![columns, rows] } else { vec![rows, columns] };
+    (base, class as u32, size)
+}
+
+/// An object that `fx_2_0` lacks is a plain texture there.
+fn object_code(object: Object) -> u32 {
+    let find = |wanted| Object::EARLY.iter().position(|&known| known == wanted);
+    codes::FIRST_OBJECT + find(object).or(find(Object::Texture)).unwrap_or_default() as u32
+}
+
 pub(super) fn write(effect: &Effect) -> Vec<u8> {
-    let mut early = Early { data: Area(vec![0; 4]), ..Early::default() };
+    let mut early = Early { data: Area::with_empty_item(), ..Early::default() };
     for (position, parameter) in (0..).zip(&effect.variables) {
         early.parameter(position, parameter);
     }
     for (position, technique) in (0..).zip(effect.techniques()) {
-        let mut records = early.annotations(&technique.annotations);
-        for (owner, pass) in (0..).zip(&technique.passes) {
-            let (annotations, states) = (
-                early.annotations(&pass.annotations),
-                early.states([position, owner, NONE], &pass.states),
-            );
-            records.extend([
-                early.name(&pass.name),
-                pass.annotations.len() as u32,
-                pass.states.len() as u32,
-            ]);
-            records.extend(annotations.into_iter().chain(states));
-            early.blocks += 1;
-        }
-        let head = [
-            early.name(&technique.name),
-            technique.annotations.len() as u32,
-            technique.passes.len() as u32,
-        ];
-        early.records.words(&[&head, &records[..]].concat());
+        early.technique(position, technique);
     }
     let mut file = Area::default();
     file.words(&[effect.version as u32]);
-    file.sized(&early.data.0);
+    file.sized(&early.data.bytes);
     file.words(&[
         effect.variables.len() as u32,
         effect.techniques().count() as u32,
         early.blocks,
         early.last_object + 1,
     ]);
-    file.bytes(&early.records.0);
-    file.words(&[
-        early.objects.iter().map(|(count, _)| count).sum(),
-        early.state_values.len() as u32,
-    ]);
-    for area in
-        early.objects.iter().map(|(_, area)| area).rev().chain(early.state_values.iter().rev())
-    {
-        file.bytes(&area.0);
+    file.bytes(&early.records.bytes);
+    let object_count = early.objects.iter().map(|objects| objects.count).sum();
+    file.words(&[object_count, early.state_values.len() as u32]);
+    // FXC writes both lists from the last to the first.
+    for objects in early.objects.iter().rev() {
+        file.bytes(&objects.area.bytes);
     }
-    file.0
+    for value in early.state_values.iter().rev() {
+        file.bytes(&value.bytes);
+    }
+    file.bytes
 }
 
 impl Early {
@@ -81,6 +105,28 @@ impl Early {
         padded(&mut self.data, &terminated(name.as_bytes()))
     }
 
+    fn technique(&mut self, position: u32, technique: &Technique) {
+        let mut records = self.annotations(&technique.annotations);
+        for (number, pass) in (0..).zip(&technique.passes) {
+            let annotations = self.annotations(&pass.annotations);
+            let states =
+                self.states(Owner::Pass { technique: position, pass: number }, &pass.states);
+            let name = self.name(&pass.name);
+            records.extend([name, pass.annotations.len() as u32, pass.states.len() as u32]);
+            records.extend(annotations);
+            records.extend(states);
+            self.blocks += 1;
+        }
+        let name = self.name(&technique.name);
+        self.records.words(&[
+            name,
+            technique.annotations.len() as u32,
+            technique.passes.len() as u32,
+        ]);
+        self.records.words(&records);
+    }
+
+    /// Gives the next object its number.
     fn object(&mut self) -> u32 {
         self.last_object += 1;
         self.last_object
@@ -90,54 +136,37 @@ impl Early {
     fn ty<'a>(
         &mut self,
         ty: &'a Type,
-        names: [&'a str; 2],
-        blanks: &mut Vec<(usize, &'a str)>,
+        name: &'a str,
+        semantic: &'a str,
+        blanks: &mut Vec<Blank<'a>>,
     ) -> u32 {
         let (base, class, rest) = match &ty.kind {
-            Kind::Numeric(it) => {
-                let base = if it.scalar == Scalar::Bool {
-                    1
-                } else {
-                    2 + u32::from(it.scalar == Scalar::Float)
-                };
-                (
-                    base,
-                    it.shape as u32 - 1,
-                    if it.shape == Shape::Vector {
-                        vec![it.columns, it.rows]
-                    } else {
-                        vec![it.rows, it.columns]
-                    },
-                )
+            Kind::Numeric(numeric) => numeric_words(*numeric),
+            Kind::Object(object) => (object_code(*object), codes::OBJECT_CLASS, Vec::new()),
+            Kind::Struct(members, ..) => {
+                (codes::VOID, codes::STRUCT_CLASS, vec![members.len() as u32])
             }
-            Kind::Object(object) => (
-                4 + Object::EARLY.iter().position(|it| it == object).unwrap_or(1) as u32,
-                4,
-                Vec::new(),
-            ),
-            Kind::Struct(members, ..) => (0, 5, vec![members.len() as u32]),
-            Kind::Interface => (0, 5, vec![0]),
+            Kind::Interface => (codes::VOID, codes::STRUCT_CLASS, vec![0]),
         };
-        let start = self.data.words(&[&[base, class, 0, 0, ty.elements], &rest[..]].concat());
-        blanks.extend(
-            [8, 12]
-                .map(|field| start as usize + field)
-                .into_iter()
-                .zip(names)
-                .filter(|(_, name)| !name.is_empty()),
-        );
+        let start = self.data.words(&[base, class, 0, 0, ty.elements]);
+        self.data.words(&rest);
+        for (field, name) in [(NAME_AT, name), (SEMANTIC_AT, semantic)] {
+            if !name.is_empty() {
+                blanks.push(Blank { place: start as usize + field, name });
+            }
+        }
         if let Kind::Struct(members, ..) = &ty.kind {
-            members.iter().for_each(|member| {
-                _ = self.ty(&member.ty, [&member.name, &member.semantic], blanks)
-            });
+            for member in members {
+                self.ty(&member.ty, &member.name, &member.semantic, blanks);
+            }
         }
         start
     }
 
-    fn fill(&mut self, blanks: Vec<(usize, &str)>) {
-        for (place, name) in blanks {
+    fn fill(&mut self, blanks: Vec<Blank>) {
+        for Blank { place, name } in blanks {
             let offset = self.name(name);
-            self.data.0[place..][..4].copy_from_slice(&offset.to_le_bytes());
+            self.data.bytes[place..][..4].copy_from_slice(&offset.to_le_bytes());
         }
     }
 
@@ -146,10 +175,13 @@ impl Early {
         let contents: Vec<Vec<u8>> = match value {
             Value::Numbers(words) => return self.data.words(words),
             Value::Blocks(blocks) => {
-                let block = |(element, states): (u32, &Vec<Assignment>)| {
-                    [vec![states.len() as u32], self.states([NONE, position, element], states)]
-                };
-                let words: Vec<_> = (0..).zip(blocks).flat_map(block).flatten().collect();
+                let mut words = Vec::new();
+                for (element, states) in (0..).zip(blocks) {
+                    words.push(states.len() as u32);
+                    words.extend(
+                        self.states(Owner::Sampler { parameter: position, element }, states),
+                    );
+                }
                 self.blocks += ty.count();
                 return self.data.words(&words);
             }
@@ -161,46 +193,44 @@ impl Early {
             _ if ty.object().is_some() => vec![Vec::new(); ty.count() as usize],
             _ => return self.data.words(&vec![0; ty.words() as usize]),
         };
-        let (ids, mut area): (Vec<_>, _) =
-            (contents.iter().map(|_| self.object()).collect(), Area::default());
-        for (&id, content) in ids.iter().zip(&contents) {
+        let mut ids = Vec::new();
+        let mut area = Area::default();
+        for content in &contents {
+            let id = self.object();
+            ids.push(id);
             area.words(&[id]);
             padded(&mut area, content);
         }
-        self.objects.push((ids.len() as u32, area));
+        self.objects.push(Objects { count: ids.len() as u32, area });
         self.data.words(&ids)
     }
 
     fn parameter(&mut self, position: u32, parameter: &Variable) {
         let mut blanks = Vec::new();
-        let (ty, value) = (
-            self.ty(&parameter.ty, [&parameter.name, &parameter.semantic], &mut blanks),
-            self.value(position, parameter),
-        );
+        let ty = self.ty(&parameter.ty, &parameter.name, &parameter.semantic, &mut blanks);
+        let value = self.value(position, parameter);
         let annotations = self.annotations(&parameter.annotations);
         self.fill(blanks);
-        self.records.words(
-            &[
-                &[ty, value, parameter.is_shared.into(), parameter.annotations.len() as u32],
-                &annotations[..],
-            ]
-            .concat(),
-        );
+        let flags = if parameter.is_shared { codes::SHARED } else { 0 };
+        self.records.words(&[ty, value, flags, parameter.annotations.len() as u32]);
+        self.records.words(&annotations);
     }
 
     fn annotations(&mut self, annotations: &[Variable]) -> Vec<u32> {
-        let record = |annotation: &Variable| {
-            let (value, mut blanks) = (self.value(NONE, annotation), Vec::new());
-            let ty = self.ty(&annotation.ty, [&annotation.name, &annotation.semantic], &mut blanks);
+        let mut records = Vec::new();
+        for annotation in annotations {
+            let value = self.value(NONE, annotation);
+            let mut blanks = Vec::new();
+            let ty = self.ty(&annotation.ty, &annotation.name, &annotation.semantic, &mut blanks);
             self.fill(blanks);
-            [ty, value]
-        };
-        annotations.iter().flat_map(record).collect()
+            records.extend([ty, value]);
+        }
+        records
     }
 
-    /// `owner` is a technique and a pass, or a parameter and an element.
-    fn states(&mut self, owner: [u32; 3], states: &[Assignment]) -> Vec<u32> {
-        let record = |(position, Assignment { state, index, ty, source }): (u32, &Assignment)| {
+    fn states(&mut self, owner: Owner, states: &[Assignment]) -> Vec<u32> {
+        let mut records = Vec::new();
+        for (position, Assignment { state, index, ty, source }) in (0..).zip(states) {
             let words = match (ty.object(), source) {
                 (Some(object), _) if object.is_sampler() => vec![0],
                 (Some(object), _) => {
@@ -209,38 +239,41 @@ impl Early {
                     }
                     vec![self.object()]
                 }
-                (None, Source::Numbers(numbers)) => numbers.iter().map(|number| number.1).collect(),
+                (None, Source::Numbers(numbers)) => numbers.iter().map(|&(_, bits)| bits).collect(),
                 (None, _) => vec![0; ty.words() as usize],
             };
             self.state_value(owner, position, source);
             let value = self.data.words(&words);
-            [*state, *index, self.ty(ty, ["", ""], &mut Vec::new()), value]
-        };
-        (0..).zip(states).flat_map(record).collect()
+            records.extend([*state, *index, self.ty(ty, "", "", &mut Vec::new()), value]);
+        }
+        records
     }
 
-    fn state_value(
-        &mut self,
-        [technique, owner, element]: [u32; 3],
-        position: u32,
-        source: &Source,
-    ) {
+    fn state_value(&mut self, owner: Owner, position: u32, source: &Source) {
         let (kind, content) = match source {
             Source::Numbers(_) => return,
-            Source::Shader(shader) => (0, shader.code.clone()),
-            Source::Computed(code) => (0, code.clone()),
-            Source::Variable(name) | Source::ElementAt(name, _) => (1, terminated(name.as_bytes())),
-            Source::Element(name, index) => (1, format!("{name}[{index}]\0").into()),
+            Source::Shader(shader) => (codes::CODE, shader.code.clone()),
+            Source::Computed(code) => (codes::CODE, code.clone()),
+            Source::Variable(name) | Source::ElementAt(name, _) => {
+                (codes::VARIABLE, terminated(name.as_bytes()))
+            }
+            Source::Element(name, index) => (codes::VARIABLE, format!("{name}[{index}]\0").into()),
             Source::ComputedElement(name, code) => {
-                let (mut selector, mut name) = (Area::default(), terminated(name.as_bytes()));
+                // Here the size of the name counts its padding.
+                let mut name = terminated(name.as_bytes());
                 name.resize(name.len().next_multiple_of(4), 0);
+                let mut selector = Area::default();
                 selector.sized(&name);
                 selector.bytes(code);
-                (2, selector.0)
+                (codes::COMPUTED_ELEMENT, selector.bytes)
             }
         };
         let area = self.state_values.push_mut(Area::default());
-        area.words(&[technique, owner, element, position, kind]);
+        area.words(&match owner {
+            Owner::Pass { technique, pass } => [technique, pass, NONE],
+            Owner::Sampler { parameter, element } => [NONE, parameter, element],
+        });
+        area.words(&[position, kind]);
         padded(area, &content);
     }
 }

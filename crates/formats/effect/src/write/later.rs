@@ -1,13 +1,12 @@
 //! `fx_4_0`, `fx_4_1` and `fx_5_0`.
 
 use super::Area;
+use crate::codes::{NONE, later as codes};
 use crate::{
-    Assignment, Buffer, Effect, Instance, Kind, Object, Shader, Shape, Source, Technique, Type,
+    Assignment, Buffer, Effect, Instance, Kind, Member, Object, Shader, Source, Technique, Type,
     Value, Variable, Version,
 };
 use foldhash::HashMap;
-
-const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
 struct Later<'a> {
@@ -20,29 +19,41 @@ struct Later<'a> {
 }
 
 pub(super) fn write(effect: &Effect) -> Vec<u8> {
-    let mut later = Later { version: effect.version, data: Area(vec![0; 4]), ..Later::default() };
-    let (mut header, is_interface) =
-        (vec![effect.version as u32], |it: &&Variable| it.ty.kind == Kind::Interface);
+    let mut later =
+        Later { version: effect.version, data: Area::with_empty_item(), ..Later::default() };
     for is_shared in [false, true] {
-        let buffers = effect.buffers.iter().filter(|buffer| buffer.is_shared == is_shared);
-        let objects =
-            effect.variables.iter().filter(|it| it.is_shared == is_shared && !is_interface(it));
-        let numbers = buffers.clone().map(|buffer| buffer.variables.len()).sum();
-        header.extend(
-            [buffers.clone().count(), numbers, objects.clone().count()].map(|count| count as u32),
-        );
-        buffers.for_each(|buffer| later.buffer(buffer));
-        objects.for_each(|object| later.object(object));
+        for buffer in effect.buffers_where(is_shared) {
+            later.buffer(buffer);
+        }
+        for object in effect.objects_where(is_shared) {
+            later.object(object);
+        }
     }
-    let interfaces = effect.variables.iter().filter(is_interface);
-    interfaces.clone().for_each(|interface| later.interface(interface));
+    for interface in effect.interfaces() {
+        later.interface(interface);
+    }
     for group in &effect.groups {
         if effect.version == Version::V5_0 {
             later.head(&group.name, &[group.techniques.len() as u32], &group.annotations);
         }
-        group.techniques.iter().for_each(|technique| later.technique(technique));
+        for technique in &group.techniques {
+            later.technique(technique);
+        }
     }
+    let mut file = Area::default();
+    file.words(&header(effect, later.data.bytes.len() as u32));
+    [file.bytes, later.data.bytes, later.records.bytes].concat()
+}
 
+/// `SBinaryHeader`, or `SBinaryHeader5`: mostly counts, from which the runtime allocates.
+fn header(effect: &Effect, data_bytes: u32) -> Vec<u32> {
+    let mut header = vec![effect.version as u32];
+    for is_shared in [false, true] {
+        let buffers = effect.buffers_where(is_shared);
+        let numbers = buffers.clone().map(|buffer| buffer.variables.len()).sum();
+        let counts = [buffers.count(), numbers, effect.objects_where(is_shared).count()];
+        header.extend(counts.map(|count| count as u32));
+    }
     let elements = |test: &dyn Fn(&Type) -> bool| -> u32 {
         effect.parameters().filter(|it| !it.is_shared && test(&it.ty)).map(|it| it.ty.count()).sum()
     };
@@ -50,7 +61,7 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
     let states =
         effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
     let inline = states.filter(|state| matches!(state.source, Source::Shader(_))).count() as u32;
-    header.extend([effect.techniques().count() as u32, later.data.0.len() as u32]);
+    header.extend([effect.techniques().count() as u32, data_bytes]);
     header.extend([objects(&|it| it == Object::String), objects(&Object::is_resource)]);
     let kinds = [
         Object::DepthStencilState,
@@ -66,18 +77,17 @@ pub(super) fn write(effect: &Effect) -> Vec<u8> {
         header.extend([
             effect.groups.len() as u32,
             objects(&Object::is_writable),
-            interfaces.count() as u32,
+            effect.interfaces().count() as u32,
+            elements(&|ty| ty.kind == Kind::Interface),
+            elements(&implements_interface),
         ]);
-        header
-            .extend([elements(&|ty| ty.kind == Kind::Interface), elements(&implements_interface)]);
     }
-    let mut file = Area::default();
-    file.words(&header);
-    [file.0, later.data.0, later.records.0].concat()
+    header
 }
 
 fn implements_interface(ty: &Type) -> bool {
-    matches!(&ty.kind, Kind::Struct(_, base, interfaces) if !interfaces.is_empty() || base.as_deref().is_some_and(implements_interface))
+    let Kind::Struct(_, base, interfaces) = &ty.kind else { return false };
+    !interfaces.is_empty() || base.as_deref().is_some_and(implements_interface)
 }
 
 /// The code of an object's type, which also tells how much its shaders are created with.
@@ -103,56 +113,51 @@ impl<'a> Later<'a> {
         if name.is_empty() { 0 } else { self.string(name.as_bytes()) }
     }
 
+    /// What follows the common words of a struct's or class's type.
+    fn structure(
+        &mut self,
+        members: &'a [Member],
+        base: Option<&'a Type>,
+        interfaces: &'a [Type],
+    ) -> Vec<u32> {
+        let mut words = vec![members.len() as u32];
+        for member in members {
+            words.extend([
+                self.name(&member.name),
+                self.name(&member.semantic),
+                member.offset,
+                self.ty(&member.ty, &Value::None),
+            ]);
+        }
+        if self.version == Version::V5_0 {
+            words.push(base.map_or(0, |base| self.ty(base, &Value::None)));
+            words.push(interfaces.len() as u32);
+            for interface in interfaces {
+                words.push(self.ty(interface, &Value::None));
+            }
+        }
+        words
+    }
+
     fn ty(&mut self, ty: &'a Type, value: &Value) -> u32 {
-        let key = (ty, ty.object().map_or(0, |object| object_code(object, value)));
-        if let Some(&offset) = self.types.get(&key) {
+        let code = ty.object().map_or(0, |object| object_code(object, value));
+        if let Some(&offset) = self.types.get(&(ty, code)) {
             return offset;
         }
-        let mut words =
-            vec![self.name(&ty.name), 0, ty.elements, ty.size, ty.stride, 4 * ty.words()];
-        words[1] = match &ty.kind {
-            Kind::Numeric(it) => {
-                let (shape, by_column) = (
-                    it.shape.min(Shape::RowMajor) as u32,
-                    u32::from(it.shape == Shape::ColumnMajor),
-                );
-                words.push(
-                    shape
-                        | (it.scalar as u32) << 3
-                        | it.rows << 8
-                        | it.columns << 11
-                        | by_column << 14,
-                );
-                1
-            }
-            Kind::Object(_) => {
-                words.push(key.1);
-                2
-            }
+        let name = self.name(&ty.name);
+        let (class, rest) = match &ty.kind {
+            Kind::Numeric(numeric) => (codes::NUMERIC_CLASS, vec![codes::numeric_code(*numeric)]),
+            Kind::Object(_) => (codes::OBJECT_CLASS, vec![code]),
             Kind::Struct(members, base, interfaces) => {
-                words.push(members.len() as u32);
-                for member in members {
-                    words.extend([
-                        self.name(&member.name),
-                        self.name(&member.semantic),
-                        member.offset,
-                        self.ty(&member.ty, &Value::None),
-                    ]);
-                }
-                if self.version == Version::V5_0 {
-                    words.extend([
-                        base.as_ref().map_or(0, |base| self.ty(base, &Value::None)),
-                        interfaces.len() as u32,
-                    ]);
-                    words.extend(
-                        interfaces.iter().map(|interface| self.ty(interface, &Value::None)),
-                    );
-                }
-                3
+                (codes::STRUCT_CLASS, self.structure(members, base.as_deref(), interfaces))
             }
-            Kind::Interface => 4,
+            Kind::Interface => (codes::INTERFACE_CLASS, Vec::new()),
         };
-        *self.types.entry(key).or_insert(self.data.words(&words))
+        let packed_size = 4 * ty.words();
+        let offset = self.data.words(&[name, class, ty.elements, ty.size, ty.stride, packed_size]);
+        self.data.words(&rest);
+        self.types.insert((ty, code), offset);
+        offset
     }
 
     /// A variable's name and type. FXC writes the type first.
@@ -169,15 +174,18 @@ impl<'a> Later<'a> {
             Value::Numbers(words) => vec![self.data.words(words)],
             Value::Strings(strings) => strings.iter().map(|text| self.string(text)).collect(),
             Value::Instances(instances) => vec![self.instances(instances)],
-            Value::Blocks(blocks) => blocks
-                .iter()
-                .flat_map(|states| [vec![states.len() as u32], self.states(states)])
-                .flatten()
-                .collect(),
+            Value::Blocks(blocks) => {
+                let mut words = Vec::new();
+                for states in blocks {
+                    words.push(states.len() as u32);
+                    words.extend(self.states(states));
+                }
+                words
+            }
             Value::Shaders(shaders) => {
                 let words = match ty.object().map_or(0, |object| object_code(object, value)) {
-                    Object::STREAMING_SHADER => 2,
-                    Object::FIRST_EXTENDED.. => 9,
+                    Object::STREAMING_SHADER => codes::STREAMING_SHADER_WORDS,
+                    Object::FIRST_EXTENDED.. => codes::EXTENDED_SHADER_WORDS,
                     _ => 1,
                 };
                 shaders
@@ -200,21 +208,13 @@ impl<'a> Later<'a> {
     fn shader(
         &mut self,
         Shader { code, streams, rasterized_stream, bindings }: &'a Shader,
-    ) -> [u32; 9] {
+    ) -> [u32; codes::EXTENDED_SHADER_WORDS] {
         let code = if code.is_empty() { 0 } else { self.data.sized(code) };
         let [a, b, c, d] =
             [0, 1, 2, 3].map(|stream| streams.get(stream).map_or(0, |name| self.name(name)));
-        [
-            code,
-            a,
-            b,
-            c,
-            d,
-            streams.len() as u32,
-            *rasterized_stream,
-            bindings.len() as u32,
-            self.instances(bindings),
-        ]
+        let stream_count = streams.len() as u32;
+        let offset = self.instances(bindings);
+        [code, a, b, c, d, stream_count, *rasterized_stream, bindings.len() as u32, offset]
     }
 
     fn annotations(&mut self, annotations: &'a [Variable]) {
@@ -233,13 +233,20 @@ impl<'a> Later<'a> {
 
     fn variable(&mut self, variable: &'a Variable, words: &[u32]) {
         self.records.words(words);
+        // What lives in a pool has its annotations there.
         if !variable.is_shared {
             self.annotations(&variable.annotations);
         }
     }
 
     fn buffer(&mut self, buffer: &'a Buffer) {
-        let flags = u32::from(buffer.is_texture) | u32::from(buffer.is_single) << 1;
+        let mut flags = 0;
+        if buffer.is_texture {
+            flags |= codes::TEXTURE_BUFFER;
+        }
+        if buffer.is_single {
+            flags |= codes::SINGLE_BUFFER;
+        }
         let words = [
             self.name(&buffer.name),
             buffer.size,
@@ -251,35 +258,27 @@ impl<'a> Later<'a> {
         if !buffer.is_shared {
             self.annotations(&buffer.annotations);
         }
-        for it in &buffer.variables {
-            let ([name, ty], semantic, value) =
-                (self.declared(it), self.name(&it.semantic), self.value(it));
-            self.variable(
-                it,
-                &[
-                    name,
-                    ty,
-                    semantic,
-                    it.offset,
-                    value.first().copied().unwrap_or(0),
-                    u32::from(it.is_placed) << 2,
-                ],
-            );
+        for variable in &buffer.variables {
+            let [name, ty] = self.declared(variable);
+            let semantic = self.name(&variable.semantic);
+            let value = self.value(variable).first().copied().unwrap_or(0);
+            let flags = if variable.is_placed { codes::PLACED } else { 0 };
+            self.variable(variable, &[name, ty, semantic, variable.offset, value, flags]);
         }
     }
 
-    fn object(&mut self, it: &'a Variable) {
-        let ([name, ty], semantic, value) =
-            (self.declared(it), self.name(&it.semantic), self.value(it));
-        self.variable(
-            it,
-            &[&[name, ty, semantic, it.register.unwrap_or(NONE)], &value[..]].concat(),
-        );
+    fn object(&mut self, object: &'a Variable) {
+        let [name, ty] = self.declared(object);
+        let semantic = self.name(&object.semantic);
+        let mut words = vec![name, ty, semantic, object.register.unwrap_or(NONE)];
+        words.extend(self.value(object));
+        self.variable(object, &words);
     }
 
-    fn interface(&mut self, it: &'a Variable) {
-        let words = [&self.declared(it)[..], &self.value(it), &[0]].concat();
-        self.variable(it, &words);
+    fn interface(&mut self, interface: &'a Variable) {
+        let flags = 0;
+        let words = [&self.declared(interface)[..], &self.value(interface), &[flags]].concat();
+        self.variable(interface, &words);
     }
 
     fn technique(&mut self, technique: &'a Technique) {
@@ -292,32 +291,37 @@ impl<'a> Later<'a> {
     }
 
     fn states(&mut self, states: &'a [Assignment]) -> Vec<u32> {
-        states
-            .iter()
-            .flat_map(|it| [[it.state, it.index], self.source(&it.source)])
-            .flatten()
-            .collect()
+        let mut words = Vec::new();
+        for assignment in states {
+            words.extend([assignment.state, assignment.index]);
+            words.extend(self.source(&assignment.source));
+        }
+        words
     }
 
     /// The kind of a state's value, and its offset.
     fn source(&mut self, source: &'a Source) -> [u32; 2] {
         let (kind, words) = match source {
-            Source::Numbers(numbers) => (
-                1,
-                [numbers.len() as u32]
-                    .into_iter()
-                    .chain(numbers.iter().flat_map(|&(scalar, bits)| [scalar as u32, bits]))
-                    .collect(),
-            ),
-            Source::Variable(name) => return [2, self.name(name)],
-            Source::Element(name, index) => (3, vec![self.name(name), *index]),
-            Source::ElementAt(name, index) => (4, vec![self.name(name), self.name(index)]),
-            Source::ComputedElement(name, code) => {
-                (5, vec![self.name(name), self.data.sized(code)])
+            Source::Numbers(numbers) => {
+                let mut words = vec![numbers.len() as u32];
+                words.extend(numbers.iter().flat_map(|&(scalar, bits)| [scalar as u32, bits]));
+                (codes::NUMBERS, words)
             }
-            Source::Computed(code) => return [6, self.data.sized(code)],
-            Source::Shader(shader) if shader.is_extended() => (8, self.shader(shader).into()),
-            Source::Shader(shader) => (7, self.shader(shader)[..2].into()),
+            Source::Variable(name) => return [codes::VARIABLE, self.name(name)],
+            Source::Element(name, index) => (codes::ELEMENT, vec![self.name(name), *index]),
+            Source::ElementAt(name, index) => {
+                (codes::ELEMENT_AT, vec![self.name(name), self.name(index)])
+            }
+            Source::ComputedElement(name, code) => {
+                (codes::COMPUTED_ELEMENT, vec![self.name(name), self.data.sized(code)])
+            }
+            Source::Computed(code) => return [codes::COMPUTED, self.data.sized(code)],
+            Source::Shader(shader) if shader.is_extended() => {
+                (codes::EXTENDED_SHADER, self.shader(shader).into())
+            }
+            Source::Shader(shader) => {
+                (codes::SHADER, self.shader(shader)[..codes::STREAMING_SHADER_WORDS].into())
+            }
         };
         [kind, self.data.words(&words)]
     }

@@ -21,17 +21,30 @@ impl Effect {
 
 /// Bytes that are appended to; each method gives where it started.
 #[derive(Default)]
-struct Area(Vec<u8>);
+struct Area {
+    bytes: Vec<u8>,
+}
 
 impl Area {
+    /// An effect's data starts with a word of zeros, so that the offset 0 names nothing.
+    fn with_empty_item() -> Self {
+        Self { bytes: vec![0; 4] }
+    }
+
+    /// Fills the last word with zeros.
+    fn pad(&mut self) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+    }
+
     fn bytes(&mut self, bytes: &[u8]) -> u32 {
-        self.0.extend_from_slice(bytes);
-        (self.0.len() - bytes.len()) as u32
+        let start = self.bytes.len() as u32;
+        self.bytes.extend_from_slice(bytes);
+        start
     }
 
     fn words(&mut self, words: &[u32]) -> u32 {
-        let start = self.0.len() as u32;
-        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        let start = self.bytes.len() as u32;
+        self.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         start
     }
 
