@@ -57,7 +57,7 @@ impl Allocator {
         self.order.clear();
         self.filling = None;
         self.filled.clear();
-        let temps = spans.as_chunks::<4>().0;
+        let (temps, _) = spans.as_chunks::<4>();
         let start_of =
             |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
         self.order.extend(
@@ -66,7 +66,7 @@ impl Allocator {
         // They are nearly in order already.
         self.order.sort();
         for index in 0..self.order.len() {
-            let temp = self.order[index].1;
+            let (_, temp) = self.order[index];
             let is_pinned = code.pinned[temp as usize];
             let mut needs = [Need::default(); 4];
             let mut count = 0;

@@ -22,15 +22,19 @@ mod coalesce;
 mod code;
 mod fuse;
 mod index;
+mod instruction;
 mod liveness;
+mod operand;
 mod prune;
 mod select;
 mod term;
 mod tidy;
 mod vectorize;
 
-pub use code::{Cell, Code, Destination, Fixed, Instruction, Kind, Opcode, Source, Traits};
+pub use code::Code;
 pub use index::{split_product, split_sum};
+pub use instruction::{Instruction, Kind, Opcode, Traits};
+pub use operand::{Cell, Destination, Fixed, Source};
 pub use select::{Selector, Words};
 pub use term::{Home, Modifier, Term, Vector};
 

@@ -103,7 +103,8 @@ impl Vectorizer {
                 {
                     has_merged = true;
                 } else {
-                    self.earlier[index] = std::mem::replace(last, index as u32 + 1);
+                    self.earlier[index] = *last;
+                    *last = index as u32 + 1;
                 }
             }
         }
@@ -298,7 +299,8 @@ impl Vectorizer {
         self.has_moved[b as usize] = true;
         let free = lanes_of(!definitions.occupied(a));
         for (from, to) in lanes_of(definitions.occupied(b)).zip(free) {
-            let (from, to) = (Cell::new(b, from), Cell::new(a, to));
+            let from = Cell::new(b, from);
+            let to = Cell::new(a, to);
             self.moved[from.index()] = to;
             definitions.move_lane(from, to);
         }

@@ -8,7 +8,8 @@
 //! let mut code = Encoder::default();
 //! code.start(Stage::Pixel, Model::new(4, 0));
 //! // mov o0.xy, -cb0[r1.x + 2].zwzz
-//! let row = Argument::register(File::ConstantBuffer, 0).indexed_by(2, &Argument::temp(1).select(0));
+//! let index = Argument::temp(1).select(0);
+//! let row = Argument::register(File::ConstantBuffer, 0).indexed_by(2, &index);
 //! let output = Argument::register(File::Output, 0).masked(0b11);
 //! code.instruction(Opcode::Mov, 0, &[output, row.swizzled(0b10_10_11_10).negated()]);
 //! assert_eq!(code.finish()[..5], [0x40, 11, 0x0900_0036, 0x0010_2032, 0]);

@@ -40,10 +40,13 @@ impl Emit<'_> {
     pub(super) fn flow(&mut self, value: Value, inst: &Inst) -> Result<()> {
         let function = self.function;
         let is_count = matches!(self.open.last(), Some(Open::Count));
+        let count_test = match self.open.last() {
+            Some(Open::Loop(innermost)) => innermost.count_test,
+            _ => Value::NONE,
+        };
         match inst.op {
-            Op::If if matches!(self.open.last(), Some(Open::Loop(it)) if it.count_test == value) => {
-                self.open.push(Open::Count)
-            }
+            // The loop's own count stands for this test, so all of it is left out.
+            Op::If if value == count_test => self.open.push(Open::Count),
             Op::End if is_count => {
                 self.open.pop();
             }

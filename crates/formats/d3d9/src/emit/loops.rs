@@ -73,7 +73,9 @@ fn way_out(function: &Function, opener: Value, test: Value) -> Option<Header<'_>
     let code = function.insts()[test.index() + 1..].iter();
     let mut code =
         code.filter(|inst| !inst.is_constant() && !matches!(inst.op, Op::Nop | Op::Compose));
-    let (first, parting, second) = (code.next()?, code.next()?, code.next()?);
+    let first = code.next()?;
+    let parting = code.next()?;
+    let second = code.next()?;
     let is_exit = |inst: &Inst, target| inst.op == Op::Exit && inst.partner() == target;
     let (exit, other) = if is_exit(first, opener) { (first, second) } else { (second, first) };
     let fits = parting.op == Op::Else

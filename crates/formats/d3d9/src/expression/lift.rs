@@ -180,7 +180,8 @@ impl<'a> Evaluation<'a> {
             Atan2 => angle(b, x, y),
             Dot | ScatteredDot => {
                 let (left, right) = sources.split_at(sources.len() / 2);
-                let (left, right) = (b.concatenate(left), b.concatenate(right));
+                let left = b.concatenate(left);
+                let right = b.concatenate(right);
                 let products = b.binary(self.product, left, right);
                 let terms: Vec<_> = (0..b.type_of(products).lanes())
                     .map(|lane| b.extract(products, lane))

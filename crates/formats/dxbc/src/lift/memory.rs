@@ -72,7 +72,8 @@ impl Lift<'_> {
         operands: &[Operand],
     ) -> Result<()> {
         let (destinations, sources) = operands.split_at(instruction.opcode.destinations());
-        let (place, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
+        let place = &sources[..sources.len() - 1];
+        let memory = &sources[sources.len() - 1];
         let read = memory.lanes_read(destinations[0].mask());
         match self.address_from(memory, place)? {
             Address::Buffer { handle, element, offset } => {

@@ -215,7 +215,8 @@ impl<'a> Lift<'a> {
         &self,
         code: Range<usize>,
     ) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
-        let (program, deferred) = (self.program, &self.declarations.deferred);
+        let program = self.program;
+        let deferred = &self.declarations.deferred;
         let later = &deferred[deferred.partition_point(|&position| position < code.start)..];
         later
             .iter()

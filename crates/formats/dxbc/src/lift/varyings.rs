@@ -191,7 +191,8 @@ impl Lift<'_> {
         instruction: &Instruction,
         operands: &[Operand],
     ) -> Result<()> {
-        let (destination, input) = (&operands[0], &operands[1]);
+        let destination = &operands[0];
+        let input = &operands[1];
         ensure!(
             input.file == File::Input,
             Invalid,

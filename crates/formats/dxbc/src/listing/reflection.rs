@@ -183,7 +183,8 @@ pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
     for instance in &linkage.instances {
         let [buffer, offset, texture, sampler] =
             instance.places.map(|at| if at == 0xffff { "-".into() } else { at.to_string() });
-        let (name, class) = (Comment(&instance.name), instance.class);
+        let name = Comment(&instance.name);
+        let class = instance.class;
         line!(out, "// {name:<27} {class:>4} {buffer:>2} {offset:>9} {texture:>7} {sampler:>7}");
     }
     let total: u64 = linkage.slots.iter().map(|range| u64::from(range.count)).sum();

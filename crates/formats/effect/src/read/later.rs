@@ -285,10 +285,8 @@ impl Areas<'_> {
         Ok(Shader { code: self.sized(code)?.into(), streams, ..Shader::default() })
     }
 
-    fn extended_shader(
-        &mut self,
-        [code, streams @ .., count, rasterized_stream, bindings, offset]: [u32; codes::EXTENDED_SHADER_WORDS],
-    ) -> Result<Shader> {
+    fn extended_shader(&mut self, record: [u32; codes::EXTENDED_SHADER_WORDS]) -> Result<Shader> {
+        let [code, streams @ .., count, rasterized_stream, bindings, offset] = record;
         let streams = streams
             .into_iter()
             .take(count as usize)

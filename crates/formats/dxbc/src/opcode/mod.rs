@@ -1,8 +1,9 @@
 //! The table of opcodes, from which decoding, listing and lifting are derived.
 
-use crate::File;
+mod families;
+
 use dxshift_interface::Model;
-use dxshift_ir::{Combine, Op, Scalar};
+use dxshift_ir::{Op, Scalar};
 
 /// What an operand holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,7 +131,7 @@ opcodes! {
     Log                    = 0x2f, "log",                  [Float],         [Float] => Log2;
     Loop                   = 0x30, "loop",                 [],              [];
     Lt                     = 0x31, "lt",                   [Mask],          [Float, Float] => FLt;
-    Mad                    = 0x32, "mad",                  [Float],         [Float, Float, Float] => FMad;
+    Mad                    = 0x32, "mad",                  [Float], [Float, Float, Float] => FMad;
     Min                    = 0x33, "min",                  [Float],         [Float, Float] => FMin;
     Max                    = 0x34, "max",                  [Float],         [Float, Float] => FMax;
     CustomData             = 0x35, "customdata",           [],              [];
@@ -150,11 +151,12 @@ opcodes! {
     RoundZ                 = 0x43, "round_z",              [Float],         [Float] => Trunc;
     Rsq                    = 0x44, "rsq",                  [Float],         [Float] => InverseSqrt;
     Sample                 = 0x45, "sample",               [Float],         [Float, Object, Object];
-    SampleC                = 0x46, "sample_c",             [Float],         [Float, Object, Object, Float];
-    SampleCLz              = 0x47, "sample_c_lz",          [Float],         [Float, Object, Object, Float];
-    SampleL                = 0x48, "sample_l",             [Float],         [Float, Object, Object, Float];
-    SampleD                = 0x49, "sample_d",             [Float],         [Float, Object, Object, Float, Float];
-    SampleB                = 0x4a, "sample_b",             [Float],         [Float, Object, Object, Float];
+    SampleC                = 0x46, "sample_c",             [Float], [Float, Object, Object, Float];
+    SampleCLz              = 0x47, "sample_c_lz",          [Float], [Float, Object, Object, Float];
+    SampleL                = 0x48, "sample_l",             [Float], [Float, Object, Object, Float];
+    SampleD                = 0x49, "sample_d",
+                             [Float], [Float, Object, Object, Float, Float];
+    SampleB                = 0x4a, "sample_b",             [Float], [Float, Object, Object, Float];
     Sqrt                   = 0x4b, "sqrt",                 [Float],         [Float] => Sqrt;
     Switch                 = 0x4c, "switch",               [],              [Int];
     SinCos                 = 0x4d, "sincos",               [Float, Float],  [Float];
@@ -162,7 +164,7 @@ opcodes! {
     ULt                    = 0x4f, "ult",                  [Mask],          [Uint, Uint] => ULt;
     UGe                    = 0x50, "uge",                  [Mask],          [Uint, Uint] => UGe;
     UMul                   = 0x51, "umul",                 [Uint, Uint],    [Uint, Uint];
-    UMad                   = 0x52, "umad",                 [Uint],          [Uint, Uint, Uint] => IMad;
+    UMad                   = 0x52, "umad",                 [Uint], [Uint, Uint, Uint] => IMad;
     UMax                   = 0x53, "umax",                 [Uint],          [Uint, Uint] => UMax;
     UMin                   = 0x54, "umin",                 [Uint],          [Uint, Uint] => UMin;
     UShr                   = 0x55, "ushr",                 [Uint],          [Uint, Uint] => UShr;
@@ -208,9 +210,10 @@ opcodes! {
     DerivRtxFine           = 0x7b, "deriv_rtx_fine",       [Float],         [Float];
     DerivRtyCoarse         = 0x7c, "deriv_rty_coarse",     [Float],         [Float];
     DerivRtyFine           = 0x7d, "deriv_rty_fine",       [Float],         [Float];
-    Gather4C               = 0x7e, "gather4_c",            [Float],         [Float, Object, Object, Float];
-    Gather4Po              = 0x7f, "gather4_po",           [Any],           [Float, Int, Object, Object];
-    Gather4PoC             = 0x80, "gather4_po_c",         [Float],         [Float, Int, Object, Object, Float];
+    Gather4C               = 0x7e, "gather4_c",            [Float], [Float, Object, Object, Float];
+    Gather4Po              = 0x7f, "gather4_po",           [Any], [Float, Int, Object, Object];
+    Gather4PoC             = 0x80, "gather4_po_c",
+                             [Float], [Float, Int, Object, Object, Float];
     Rcp                    = 0x81, "rcp",                  [Float],         [Float] => Reciprocal;
     F32toF16               = 0x82, "f32tof16",             [Uint],          [Float] => PackHalf;
     F16toF32               = 0x83, "f16tof32",             [Float],         [Uint] => UnpackHalf;
@@ -219,10 +222,12 @@ opcodes! {
     CountBits              = 0x86, "countbits",            [Uint],          [Uint] => CountBits;
     FirstBitHi             = 0x87, "firstbit_hi",          [Uint],          [Uint] => LeadingBit;
     FirstBitLo             = 0x88, "firstbit_lo",          [Uint],          [Uint] => LowestBit;
-    FirstBitShi            = 0x89, "firstbit_shi",         [Uint],          [Int] => LeadingSignedBit;
-    UBfe                   = 0x8a, "ubfe",                 [Uint],          [Uint, Uint, Uint] => UExtractBits;
-    IBfe                   = 0x8b, "ibfe",                 [Int],           [Int, Int, Int] => SExtractBits;
-    Bfi                    = 0x8c, "bfi",                  [Uint],          [Uint, Uint, Uint, Uint] => InsertBits;
+    FirstBitShi            = 0x89, "firstbit_shi",         [Uint], [Int] => LeadingSignedBit;
+    UBfe                   = 0x8a, "ubfe",
+                             [Uint], [Uint, Uint, Uint] => UExtractBits;
+    IBfe                   = 0x8b, "ibfe",                 [Int], [Int, Int, Int] => SExtractBits;
+    Bfi                    = 0x8c, "bfi",
+                             [Uint], [Uint, Uint, Uint, Uint] => InsertBits;
     BfRev                  = 0x8d, "bfrev",                [Uint],          [Uint] => ReverseBits;
     SwapC                  = 0x8e, "swapc",                [Any, Any],      [Any, Any, Any];
     DclStream              = 0x8f, "dcl_stream",           [],              [Object];
@@ -273,10 +278,10 @@ opcodes! {
     ImmAtomicUMax          = 0xbc, "imm_atomic_umax",      [Uint, Object],  [Int, Uint];
     ImmAtomicUMin          = 0xbd, "imm_atomic_umin",      [Uint, Object],  [Int, Uint];
     Sync                   = 0xbe, "sync",                 [],              [];
-    DAdd                   = 0xbf, "dadd",                 [Double],        [Double, Double] => FAdd;
-    DMax                   = 0xc0, "dmax",                 [Double],        [Double, Double] => FMax;
-    DMin                   = 0xc1, "dmin",                 [Double],        [Double, Double] => FMin;
-    DMul                   = 0xc2, "dmul",                 [Double],        [Double, Double] => FMul;
+    DAdd                   = 0xbf, "dadd",                 [Double], [Double, Double] => FAdd;
+    DMax                   = 0xc0, "dmax",                 [Double], [Double, Double] => FMax;
+    DMin                   = 0xc1, "dmin",                 [Double], [Double, Double] => FMin;
+    DMul                   = 0xc2, "dmul",                 [Double], [Double, Double] => FMul;
     DEq                    = 0xc3, "deq",                  [Mask],          [Double, Double] => FEq;
     DGe                    = 0xc4, "dge",                  [Mask],          [Double, Double] => FGe;
     DLt                    = 0xc5, "dlt",                  [Mask],          [Double, Double] => FLt;
@@ -291,29 +296,39 @@ opcodes! {
     DclGsInstances         = 0xce, "dcl_gsinstances",      [],              [];
     Abort                  = 0xcf, "abort",                [],              [];
     DebugBreak             = 0xd0, "debug_break",          [],              [];
-    DDiv                   = 0xd2, "ddiv",                 [Double],        [Double, Double] => FDiv;
-    DFma                   = 0xd3, "dfma",                 [Double],        [Double, Double, Double] => Fma;
+    DDiv                   = 0xd2, "ddiv",                 [Double], [Double, Double] => FDiv;
+    DFma                   = 0xd3, "dfma",
+                             [Double], [Double, Double, Double] => Fma;
     DRcp                   = 0xd4, "drcp",                 [Double],        [Double] => Reciprocal;
-    Msad                   = 0xd5, "msad",                 [Uint],          [Uint, Uint, Uint] => Msad;
+    Msad                   = 0xd5, "msad",                 [Uint], [Uint, Uint, Uint] => Msad;
     DtoI                   = 0xd6, "dtoi",                 [Int],           [Double] => FloatToSint;
     DtoU                   = 0xd7, "dtou",                 [Uint],          [Double] => FloatToUint;
     ItoD                   = 0xd8, "itod",                 [Double],        [Int] => SintToFloat;
     UtoD                   = 0xd9, "utod",                 [Double],        [Uint] => UintToFloat;
     Gather4Feedback        = 0xdb, "gather4_s",            [Any, Uint],     [Float, Object, Object];
-    Gather4CFeedback       = 0xdc, "gather4_c_s",          [Float, Uint],   [Float, Object, Object, Float];
-    Gather4PoFeedback      = 0xdd, "gather4_po_s",         [Any, Uint],     [Float, Int, Object, Object];
-    Gather4PoCFeedback     = 0xde, "gather4_po_c_s",       [Float, Uint],   [Float, Int, Object, Object, Float];
+    Gather4CFeedback       = 0xdc, "gather4_c_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    Gather4PoFeedback      = 0xdd, "gather4_po_s",
+                             [Any, Uint], [Float, Int, Object, Object];
+    Gather4PoCFeedback     = 0xde, "gather4_po_c_s",
+                             [Float, Uint], [Float, Int, Object, Object, Float];
     LdFeedback             = 0xdf, "ld_s",                 [Any, Uint],     [Int, Object];
     LdMsFeedback           = 0xe0, "ldms_s",               [Any, Uint],     [Int, Object, Int];
     LdUavTypedFeedback     = 0xe1, "ld_uav_typed_s",       [Any, Uint],     [Int, Object];
     LdRawFeedback          = 0xe2, "ld_raw_s",             [Any, Uint],     [Int, Object];
     LdStructuredFeedback   = 0xe3, "ld_structured_s",      [Any, Uint],     [Int, Int, Object];
-    SampleLFeedback        = 0xe4, "sample_l_s",           [Float, Uint],   [Float, Object, Object, Float];
-    SampleCLzFeedback      = 0xe5, "sample_c_lz_s",        [Float, Uint],   [Float, Object, Object, Float];
-    SampleClampFeedback    = 0xe6, "sample_cl_s",          [Float, Uint],   [Float, Object, Object, Float];
-    SampleBClampFeedback   = 0xe7, "sample_b_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float];
-    SampleDClampFeedback   = 0xe8, "sample_d_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float, Float];
-    SampleCClampFeedback   = 0xe9, "sample_c_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float];
+    SampleLFeedback        = 0xe4, "sample_l_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleCLzFeedback      = 0xe5, "sample_c_lz_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleClampFeedback    = 0xe6, "sample_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleBClampFeedback   = 0xe7, "sample_b_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float];
+    SampleDClampFeedback   = 0xe8, "sample_d_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float, Float];
+    SampleCClampFeedback   = 0xe9, "sample_c_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float];
     CheckAccess            = 0xea, "check_access_fully_mapped", [Mask],          [Uint];
   }
 }
@@ -347,128 +362,5 @@ impl Opcode {
     #[inline]
     pub fn since(self) -> Model {
         ROWS[self as usize].since
-    }
-
-    /// Whether it declares an input or an output.
-    #[inline]
-    pub(crate) fn declares_varying(self) -> bool {
-        matches!(self, Self::DclInput | Self::DclInputPs | Self::DclOutput)
-            || self.declares_system_value()
-    }
-
-    /// Whether it declares a register, and has the name of its system value in a word.
-    #[inline]
-    pub(crate) fn declares_system_value(self) -> bool {
-        use Opcode::*;
-        matches!(self, DclInputSgv | DclInputSiv | DclInputPsSgv | DclInputPsSiv)
-            || matches!(self, DclOutputSgv | DclOutputSiv)
-    }
-
-    /// Whether it declares a pixel shader's input, and has its interpolation in the controls.
-    #[inline]
-    pub(crate) fn declares_interpolation(self) -> bool {
-        matches!(self, Self::DclInputPs | Self::DclInputPsSgv | Self::DclInputPsSiv)
-    }
-
-    /// The file of the resource that it declares.
-    #[inline]
-    pub(crate) fn declared_file(self) -> Option<File> {
-        use Opcode::*;
-        match self {
-            DclConstantBuffer => Some(File::ConstantBuffer),
-            DclSampler => Some(File::Sampler),
-            DclResource | DclResourceRaw | DclResourceStructured => Some(File::Resource),
-            DclUavTyped | DclUavRaw | DclUavStructured => Some(File::UnorderedAccess),
-            _ => None,
-        }
-    }
-
-    /// Whether it starts a part of a hull shader.
-    #[inline]
-    pub fn is_phase(self) -> bool {
-        matches!(self, Self::HsDecls | Self::HsControlPointPhase) || self.is_patch_phase()
-    }
-
-    /// Whether it starts a part of a hull shader whose outputs are patch constants.
-    #[inline]
-    pub(crate) fn is_patch_phase(self) -> bool {
-        matches!(self, Self::HsForkPhase | Self::HsJoinPhase)
-    }
-
-    /// What it does to a word of memory, if it is an atomic. The counters are none.
-    #[inline]
-    pub(crate) fn atomic(self) -> Option<Combine> {
-        Some(match self {
-            Self::AtomicIAdd | Self::ImmAtomicIAdd => Combine::Add,
-            Self::AtomicAnd | Self::ImmAtomicAnd => Combine::And,
-            Self::AtomicOr | Self::ImmAtomicOr => Combine::Or,
-            Self::AtomicXor | Self::ImmAtomicXor => Combine::Xor,
-            Self::AtomicIMax | Self::ImmAtomicIMax => Combine::SMax,
-            Self::AtomicIMin | Self::ImmAtomicIMin => Combine::SMin,
-            Self::AtomicUMax | Self::ImmAtomicUMax => Combine::UMax,
-            Self::AtomicUMin | Self::ImmAtomicUMin => Combine::UMin,
-            Self::AtomicCmpStore | Self::ImmAtomicCmpExch => Combine::CompareExchange,
-            Self::ImmAtomicExch => Combine::Exchange,
-            _ => return None,
-        })
-    }
-
-    /// Whether it is one of the instructions on doubles that came with Direct3D 11.1.
-    #[cfg(feature = "write")]
-    pub(crate) fn extends_doubles(self) -> bool {
-        use Opcode::*;
-        matches!(self, DDiv | DFma | DRcp | DtoI | DtoU | ItoD | UtoD)
-    }
-
-    /// Whether it makes or reads the status of an access to a tiled resource.
-    #[cfg(feature = "write")]
-    pub(crate) fn needs_tiles(self) -> bool {
-        self == Self::CheckAccess || self != self.without_feedback()
-    }
-
-    /// Whether it is a gather that takes its offsets from an operand.
-    pub(crate) fn has_offset_operand(self) -> bool {
-        matches!(self.without_feedback(), Self::Gather4Po | Self::Gather4PoC)
-    }
-
-    /// How a listing shows the literals of an operand. FXC takes a gather with offsets for an
-    /// integer instruction, and so lists its coordinates as integers.
-    pub(crate) fn listed_kind(self, position: usize) -> Kind {
-        let is_coordinate = position == self.destinations();
-        if is_coordinate && self.has_offset_operand() {
-            Kind::Int
-        } else {
-            self.operands()[position]
-        }
-    }
-
-    /// Whether it tests its first operand for being zero or not zero.
-    pub fn has_test(self) -> bool {
-        matches!(
-            self,
-            Self::BreakC | Self::CallC | Self::ContinueC | Self::Discard | Self::If | Self::RetC
-        )
-    }
-
-    /// The same access without a status destination and without a clamp operand.
-    pub fn without_feedback(self) -> Self {
-        match self {
-            Self::Gather4Feedback => Self::Gather4,
-            Self::Gather4CFeedback => Self::Gather4C,
-            Self::Gather4PoFeedback => Self::Gather4Po,
-            Self::Gather4PoCFeedback => Self::Gather4PoC,
-            Self::LdFeedback => Self::Ld,
-            Self::LdMsFeedback => Self::LdMs,
-            Self::LdUavTypedFeedback => Self::LdUavTyped,
-            Self::LdRawFeedback => Self::LdRaw,
-            Self::LdStructuredFeedback => Self::LdStructured,
-            Self::SampleLFeedback => Self::SampleL,
-            Self::SampleCLzFeedback => Self::SampleCLz,
-            Self::SampleClampFeedback => Self::Sample,
-            Self::SampleBClampFeedback => Self::SampleB,
-            Self::SampleDClampFeedback => Self::SampleD,
-            Self::SampleCClampFeedback => Self::SampleC,
-            other => other,
-        }
     }
 }
