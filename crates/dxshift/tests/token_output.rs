@@ -129,3 +129,29 @@ proptest! {
         }
     }
 }
+
+/// Direct3D 11 refuses an integer instruction on a `min16f` operand, and a float one on a `min16i`
+/// operand. Each list is what FXC makes.
+#[test]
+fn minimum_precision_changes_its_type_only_through_a_move() {
+    let cases: [(&str, &str, &str, &[&str]); 8] = [
+        ("float", "min16float", "asint((float)x)", &["mov", "itof"]),
+        ("uint", "min16float", "asuint((float)x) & 0x7fffffff", &["mov", "and"]),
+        ("min16float", "int", "asfloat(x + 1)", &["iadd", "mov"]),
+        ("min16int", "float", "asint(x + x)", &["add", "mov"]),
+        ("min16int", "min16float", "asint((float)x)", &["mov", "mov"]),
+        ("min16float", "min16int", "x", &["itof"]),
+        ("uint", "min16float", "f32tof16(x)", &["f32tof16"]),
+        ("float", "min16int", "sqrt(asfloat((int)x))", &["mov", "sqrt"]),
+    ];
+    let mut options = Options::default();
+    options.from = Some(Format::Hlsl);
+    options.profile = Some("ps_5_0".parse().unwrap());
+    for (output, input, result, expected) in cases {
+        let source = format!(
+            "{output} main(nointerpolation {input} x : A) : SV_Target {{ return {result}; }}"
+        );
+        let listing = common::text(source.as_bytes(), Format::Dxbc, &options).unwrap();
+        assert_eq!(mnemonics(&listing), [expected, &["ret"]].concat(), "{listing}");
+    }
+}

@@ -1,12 +1,13 @@
 //! Arithmetic on 32-bit lanes. A boolean is all ones or zero.
 
 use super::tokens::{FIRST_RESULT, SECOND_RESULT};
+use super::varyings::precision_of;
 use super::{Emit, Instruction, unsupported};
 use crate::Opcode;
 use dxshift_interface::Result;
 use dxshift_ir::view::Select;
 use dxshift_ir::{Effect, Fineness, Inst, Op, Scalar, Value};
-use dxshift_registers::{Kind, Modifier, Source, Term, Traits, Vector};
+use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
@@ -174,9 +175,17 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// The modifiers of one type mean nothing to another.
+    /// Whether a term is a lane of an input of minimum precision.
+    fn has_min_precision(&self, term: &Term) -> bool {
+        let Home::Fixed(id) = term.home else { return false };
+        precision_of(&self.selector.code.fixed[id as usize]).is_some()
+    }
+
+    /// The modifiers and the minimum precisions of one type mean nothing to another, so a `mov`
+    /// applies them first.
     fn bitcast(&mut self, value: Value, operand: Value) {
-        if self.selector.words(operand).iter().all(|term| term.modifier.is_empty()) {
+        let is_plain = |term: &Term| term.modifier.is_empty() && !self.has_min_precision(term);
+        if self.selector.words(operand).iter().all(is_plain) {
             return self.selector.alias(value, operand);
         }
         let plain = self.selector.copied(self.selector.vector(operand));

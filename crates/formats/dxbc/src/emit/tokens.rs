@@ -2,12 +2,13 @@
 
 use super::declarations::{dimension_of, return_type_of};
 use super::resources::{ELEMENT, NON_UNIFORM, PLACE, ROW};
+use super::varyings::precision_of;
 use super::{Instruction, Phase, Program};
 use crate::encode::{self, Argument, Encoder};
 use crate::names::controls;
 use crate::token::Field;
 use crate::{File, Kind, Opcode};
-use dxshift_interface::{MinPrecision, Model, Resource, ResourceKind};
+use dxshift_interface::{Model, Resource, ResourceKind};
 use dxshift_registers::{
     self as registers, Cell, Code, Destination, Fixed, Home, Modifier, Source, Traits,
 };
@@ -68,8 +69,7 @@ impl Program<'_> {
     fn register(&self, fixed: &Fixed) -> Argument {
         let file = file_of(fixed);
         if file.class().is_none() {
-            let precision = MinPrecision::from_code(fixed.detail.into());
-            let mut argument = Argument::new(file).with_precision(precision);
+            let mut argument = Argument::new(file).with_precision(precision_of(fixed));
             for at in 0..fixed.count.into() {
                 argument = indexed(argument, fixed.indices[at], fixed.relative[at]);
             }

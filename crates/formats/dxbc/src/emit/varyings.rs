@@ -3,7 +3,7 @@
 use super::{Emit, Instruction};
 use crate::names::SYNC_FLAGS;
 use crate::{File, Opcode, first_lanes};
-use dxshift_interface::{Result, Side, Stage, SystemValue, bail};
+use dxshift_interface::{MinPrecision, Result, Side, Stage, SystemValue, bail};
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
 use dxshift_registers::{Fixed, Home, Kind, Modifier, Source, Traits, Vector};
 
@@ -13,6 +13,11 @@ pub(super) fn system_file(value: SystemValue, is_output: bool) -> Option<File> {
         Some(value) == if is_output { file.system_output() } else { file.system_input() }
     };
     File::ALL.iter().copied().find(is_it)
+}
+
+/// The minimum precision of a varying's register, whose code is its [`Fixed::detail`].
+pub(super) fn precision_of(register: &Fixed) -> Option<MinPrecision> {
+    MinPrecision::from_code(register.detail.into())
 }
 
 impl Emit<'_> {
@@ -68,24 +73,42 @@ impl Emit<'_> {
     }
 
     pub(super) fn varying(&mut self, value: Value, inst: &Inst) -> Result<()> {
-        let id = inst.varying();
         if inst.op == Op::StoreVarying {
-            let (home, first) = self.register_of(id, Value::NONE, true)?;
-            let stored = self.selector.vector(inst.as_store_varying().value);
-            let first = first + inst.first_lane();
-            let output = &mut self.signatures.interface.signature_mut(id.side())[id.index()];
-            output.used |= first_lanes(stored.len()) << first;
-            self.selector.store(Kind::Output, home, first, stored);
-            return Ok(());
+            return self.store_varying(inst);
         }
         let vertex =
             if inst.op == Op::LoadVarying { inst.as_load_varying().vertex } else { Value::NONE };
-        let (home, first) = self.register_of(id, vertex, false)?;
+        let (home, first) = self.register_of(inst.varying(), vertex, false)?;
         let mut loaded = Vector::register(home, first, inst.ty.lanes());
         if inst.op != Op::LoadVarying {
             loaded = self.evaluate(inst, loaded);
         }
         self.selector.define(value, &loaded);
+        Ok(())
+    }
+
+    /// Whether any lane of a value was computed as another type.
+    fn is_reinterpreted(&self, value: Value) -> bool {
+        let function = self.function;
+        (0..function[value].ty.lanes()).any(|at| {
+            matches!(function[function.lane(value, at).value()].op, Op::Bitcast | Op::Mask)
+        })
+    }
+
+    fn store_varying(&mut self, inst: &Inst) -> Result<()> {
+        let id = inst.varying();
+        let value = inst.as_store_varying().value;
+        let (home, first) = self.register_of(id, Value::NONE, true)?;
+        let first = first + inst.first_lane();
+        let mut stored = self.selector.vector(value);
+        let output = &mut self.signatures.interface.signature_mut(id.side())[id.index()];
+        output.used |= first_lanes(stored.len()) << first;
+        // An instruction of another type may not write a register of minimum precision. With a
+        // copy in between, it is the copy that ends up writing the output.
+        if output.min_precision.is_some() && self.is_reinterpreted(value) {
+            stored = self.selector.copied(stored);
+        }
+        self.selector.store(Kind::Output, home, first, stored);
         Ok(())
     }
 
