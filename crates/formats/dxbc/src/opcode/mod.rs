@@ -1,5 +1,8 @@
 //! The table of opcodes, from which decoding, listing and lifting are derived.
 
+mod families;
+
+use dxshift_interface::Model;
 use dxshift_ir::{Op, Scalar};
 
 /// What an operand holds.
@@ -35,32 +38,49 @@ struct Row {
     destinations: u8,
     operands: &'static [Kind],
     operation: Option<Op>,
+    is_declaration: bool,
+    since: Model,
+}
+
+impl Row {
+    const EMPTY: Self = Self {
+        destinations: 0,
+        operands: &[],
+        operation: None,
+        is_declaration: false,
+        since: Model::new(4, 0),
+    };
 }
 
 macro_rules! opcodes {
-    ($($opcode:ident = $code:literal, $name:literal,
-       [$($destination:ident),*], [$($source:ident),*] $(=> $op:ident)?;)*) => {
+    ($(since $major:literal, $minor:literal {
+        $($opcode:ident = $code:literal, $name:literal,
+          [$($destination:ident),*], [$($source:ident),*] $(=> $op:ident)?;)*
+    })*) => {
         dxshift_interface::coded_enum! {
-            /// An instruction or declaration.
+            /// An instruction or declaration. The order serves only as that of a key.
             #[derive(PartialOrd, Ord)]
-            pub enum Opcode { $($opcode = $code, $name;)* }
+            pub enum Opcode { $($($opcode = $code, $name;)*)* }
         }
 
         static ROWS: [Row; 256] = {
-            let mut rows = [const { Row { destinations: 0, operands: &[], operation: None } }; 256];
-            $(
+            let mut rows = [Row::EMPTY; 256];
+            $($(
                 rows[$code].destinations = <[Kind]>::len(&[$(Kind::$destination),*]) as u8;
                 rows[$code].operands = &[$(Kind::$destination,)* $(Kind::$source,)*];
                 $(rows[$code].operation = Some(Op::$op);)?
-            )*
+                rows[$code].is_declaration = matches!($name.as_bytes(), [b'd', b'c', b'l', ..]);
+                rows[$code].since = Model::new($major, $minor);
+            )*)*
+            rows[Opcode::CustomData as usize].is_declaration = true;
             rows
         };
     };
 }
 
 opcodes! {
-    // name                  code  listing                 destinations     sources => the same
-    // operation in the IR
+  // name                    code  listing                 destinations     sources => in the IR
+  since 4, 0 {
     Add                    = 0x00, "add",                  [Float],         [Float, Float] => FAdd;
     And                    = 0x01, "and",                  [Mask],          [Mask, Mask] => And;
     Break                  = 0x02, "break",                [],              [];
@@ -111,7 +131,7 @@ opcodes! {
     Log                    = 0x2f, "log",                  [Float],         [Float] => Log2;
     Loop                   = 0x30, "loop",                 [],              [];
     Lt                     = 0x31, "lt",                   [Mask],          [Float, Float] => FLt;
-    Mad                    = 0x32, "mad",                  [Float],         [Float, Float, Float] => FMad;
+    Mad                    = 0x32, "mad",                  [Float], [Float, Float, Float] => FMad;
     Min                    = 0x33, "min",                  [Float],         [Float, Float] => FMin;
     Max                    = 0x34, "max",                  [Float],         [Float, Float] => FMax;
     CustomData             = 0x35, "customdata",           [],              [];
@@ -131,11 +151,12 @@ opcodes! {
     RoundZ                 = 0x43, "round_z",              [Float],         [Float] => Trunc;
     Rsq                    = 0x44, "rsq",                  [Float],         [Float] => InverseSqrt;
     Sample                 = 0x45, "sample",               [Float],         [Float, Object, Object];
-    SampleC                = 0x46, "sample_c",             [Float],         [Float, Object, Object, Float];
-    SampleCLz              = 0x47, "sample_c_lz",          [Float],         [Float, Object, Object, Float];
-    SampleL                = 0x48, "sample_l",             [Float],         [Float, Object, Object, Float];
-    SampleD                = 0x49, "sample_d",             [Float],         [Float, Object, Object, Float, Float];
-    SampleB                = 0x4a, "sample_b",             [Float],         [Float, Object, Object, Float];
+    SampleC                = 0x46, "sample_c",             [Float], [Float, Object, Object, Float];
+    SampleCLz              = 0x47, "sample_c_lz",          [Float], [Float, Object, Object, Float];
+    SampleL                = 0x48, "sample_l",             [Float], [Float, Object, Object, Float];
+    SampleD                = 0x49, "sample_d",
+                             [Float], [Float, Object, Object, Float, Float];
+    SampleB                = 0x4a, "sample_b",             [Float], [Float, Object, Object, Float];
     Sqrt                   = 0x4b, "sqrt",                 [Float],         [Float] => Sqrt;
     Switch                 = 0x4c, "switch",               [],              [Int];
     SinCos                 = 0x4d, "sincos",               [Float, Float],  [Float];
@@ -143,7 +164,7 @@ opcodes! {
     ULt                    = 0x4f, "ult",                  [Mask],          [Uint, Uint] => ULt;
     UGe                    = 0x50, "uge",                  [Mask],          [Uint, Uint] => UGe;
     UMul                   = 0x51, "umul",                 [Uint, Uint],    [Uint, Uint];
-    UMad                   = 0x52, "umad",                 [Uint],          [Uint, Uint, Uint] => IMad;
+    UMad                   = 0x52, "umad",                 [Uint], [Uint, Uint, Uint] => IMad;
     UMax                   = 0x53, "umax",                 [Uint],          [Uint, Uint] => UMax;
     UMin                   = 0x54, "umin",                 [Uint],          [Uint, Uint] => UMin;
     UShr                   = 0x55, "ushr",                 [Uint],          [Uint, Uint] => UShr;
@@ -168,10 +189,14 @@ opcodes! {
     DclTemps               = 0x68, "dcl_temps",            [],              [];
     DclIndexableTemp       = 0x69, "dcl_indexableTemp",    [],              [];
     DclGlobalFlags         = 0x6a, "dcl_globalFlags",      [],              [];
+  }
+  since 4, 1 {
     Lod                    = 0x6c, "lod",                  [Float],         [Float, Object, Object];
     Gather4                = 0x6d, "gather4",              [Any],           [Float, Object, Object];
     SamplePos              = 0x6e, "samplepos",            [Float],         [Object, Int];
     SampleInfo             = 0x6f, "sampleinfo",           [Any],           [Object];
+  }
+  since 5, 0 {
     HsDecls                = 0x71, "hs_decls",             [],              [];
     HsControlPointPhase    = 0x72, "hs_control_point_phase", [],              [];
     HsForkPhase            = 0x73, "hs_fork_phase",        [],              [];
@@ -185,9 +210,10 @@ opcodes! {
     DerivRtxFine           = 0x7b, "deriv_rtx_fine",       [Float],         [Float];
     DerivRtyCoarse         = 0x7c, "deriv_rty_coarse",     [Float],         [Float];
     DerivRtyFine           = 0x7d, "deriv_rty_fine",       [Float],         [Float];
-    Gather4C               = 0x7e, "gather4_c",            [Float],         [Float, Object, Object, Float];
-    Gather4Po              = 0x7f, "gather4_po",           [Any],           [Float, Int, Object, Object];
-    Gather4PoC             = 0x80, "gather4_po_c",         [Float],         [Float, Int, Object, Object, Float];
+    Gather4C               = 0x7e, "gather4_c",            [Float], [Float, Object, Object, Float];
+    Gather4Po              = 0x7f, "gather4_po",           [Any], [Float, Int, Object, Object];
+    Gather4PoC             = 0x80, "gather4_po_c",
+                             [Float], [Float, Int, Object, Object, Float];
     Rcp                    = 0x81, "rcp",                  [Float],         [Float] => Reciprocal;
     F32toF16               = 0x82, "f32tof16",             [Uint],          [Float] => PackHalf;
     F16toF32               = 0x83, "f16tof32",             [Float],         [Uint] => UnpackHalf;
@@ -196,10 +222,12 @@ opcodes! {
     CountBits              = 0x86, "countbits",            [Uint],          [Uint] => CountBits;
     FirstBitHi             = 0x87, "firstbit_hi",          [Uint],          [Uint] => LeadingBit;
     FirstBitLo             = 0x88, "firstbit_lo",          [Uint],          [Uint] => LowestBit;
-    FirstBitShi            = 0x89, "firstbit_shi",         [Uint],          [Int] => LeadingSignedBit;
-    UBfe                   = 0x8a, "ubfe",                 [Uint],          [Uint, Uint, Uint] => UExtractBits;
-    IBfe                   = 0x8b, "ibfe",                 [Int],           [Int, Int, Int] => SExtractBits;
-    Bfi                    = 0x8c, "bfi",                  [Uint],          [Uint, Uint, Uint, Uint] => InsertBits;
+    FirstBitShi            = 0x89, "firstbit_shi",         [Uint], [Int] => LeadingSignedBit;
+    UBfe                   = 0x8a, "ubfe",
+                             [Uint], [Uint, Uint, Uint] => UExtractBits;
+    IBfe                   = 0x8b, "ibfe",                 [Int], [Int, Int, Int] => SExtractBits;
+    Bfi                    = 0x8c, "bfi",
+                             [Uint], [Uint, Uint, Uint, Uint] => InsertBits;
     BfRev                  = 0x8d, "bfrev",                [Uint],          [Uint] => ReverseBits;
     SwapC                  = 0x8e, "swapc",                [Any, Any],      [Any, Any, Any];
     DclStream              = 0x8f, "dcl_stream",           [],              [Object];
@@ -250,10 +278,10 @@ opcodes! {
     ImmAtomicUMax          = 0xbc, "imm_atomic_umax",      [Uint, Object],  [Int, Uint];
     ImmAtomicUMin          = 0xbd, "imm_atomic_umin",      [Uint, Object],  [Int, Uint];
     Sync                   = 0xbe, "sync",                 [],              [];
-    DAdd                   = 0xbf, "dadd",                 [Double],        [Double, Double] => FAdd;
-    DMax                   = 0xc0, "dmax",                 [Double],        [Double, Double] => FMax;
-    DMin                   = 0xc1, "dmin",                 [Double],        [Double, Double] => FMin;
-    DMul                   = 0xc2, "dmul",                 [Double],        [Double, Double] => FMul;
+    DAdd                   = 0xbf, "dadd",                 [Double], [Double, Double] => FAdd;
+    DMax                   = 0xc0, "dmax",                 [Double], [Double, Double] => FMax;
+    DMin                   = 0xc1, "dmin",                 [Double], [Double, Double] => FMin;
+    DMul                   = 0xc2, "dmul",                 [Double], [Double, Double] => FMul;
     DEq                    = 0xc3, "deq",                  [Mask],          [Double, Double] => FEq;
     DGe                    = 0xc4, "dge",                  [Mask],          [Double, Double] => FGe;
     DLt                    = 0xc5, "dlt",                  [Mask],          [Double, Double] => FLt;
@@ -268,30 +296,41 @@ opcodes! {
     DclGsInstances         = 0xce, "dcl_gsinstances",      [],              [];
     Abort                  = 0xcf, "abort",                [],              [];
     DebugBreak             = 0xd0, "debug_break",          [],              [];
-    DDiv                   = 0xd2, "ddiv",                 [Double],        [Double, Double] => FDiv;
-    DFma                   = 0xd3, "dfma",                 [Double],        [Double, Double, Double] => Fma;
+    DDiv                   = 0xd2, "ddiv",                 [Double], [Double, Double] => FDiv;
+    DFma                   = 0xd3, "dfma",
+                             [Double], [Double, Double, Double] => Fma;
     DRcp                   = 0xd4, "drcp",                 [Double],        [Double] => Reciprocal;
-    Msad                   = 0xd5, "msad",                 [Uint],          [Uint, Uint, Uint] => Msad;
+    Msad                   = 0xd5, "msad",                 [Uint], [Uint, Uint, Uint] => Msad;
     DtoI                   = 0xd6, "dtoi",                 [Int],           [Double] => FloatToSint;
     DtoU                   = 0xd7, "dtou",                 [Uint],          [Double] => FloatToUint;
     ItoD                   = 0xd8, "itod",                 [Double],        [Int] => SintToFloat;
     UtoD                   = 0xd9, "utod",                 [Double],        [Uint] => UintToFloat;
     Gather4Feedback        = 0xdb, "gather4_s",            [Any, Uint],     [Float, Object, Object];
-    Gather4CFeedback       = 0xdc, "gather4_c_s",          [Float, Uint],   [Float, Object, Object, Float];
-    Gather4PoFeedback      = 0xdd, "gather4_po_s",         [Any, Uint],     [Float, Int, Object, Object];
-    Gather4PoCFeedback     = 0xde, "gather4_po_c_s",       [Float, Uint],   [Float, Int, Object, Object, Float];
+    Gather4CFeedback       = 0xdc, "gather4_c_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    Gather4PoFeedback      = 0xdd, "gather4_po_s",
+                             [Any, Uint], [Float, Int, Object, Object];
+    Gather4PoCFeedback     = 0xde, "gather4_po_c_s",
+                             [Float, Uint], [Float, Int, Object, Object, Float];
     LdFeedback             = 0xdf, "ld_s",                 [Any, Uint],     [Int, Object];
     LdMsFeedback           = 0xe0, "ldms_s",               [Any, Uint],     [Int, Object, Int];
     LdUavTypedFeedback     = 0xe1, "ld_uav_typed_s",       [Any, Uint],     [Int, Object];
     LdRawFeedback          = 0xe2, "ld_raw_s",             [Any, Uint],     [Int, Object];
     LdStructuredFeedback   = 0xe3, "ld_structured_s",      [Any, Uint],     [Int, Int, Object];
-    SampleLFeedback        = 0xe4, "sample_l_s",           [Float, Uint],   [Float, Object, Object, Float];
-    SampleCLzFeedback      = 0xe5, "sample_c_lz_s",        [Float, Uint],   [Float, Object, Object, Float];
-    SampleClampFeedback    = 0xe6, "sample_cl_s",          [Float, Uint],   [Float, Object, Object, Float];
-    SampleBClampFeedback   = 0xe7, "sample_b_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float];
-    SampleDClampFeedback   = 0xe8, "sample_d_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float, Float];
-    SampleCClampFeedback   = 0xe9, "sample_c_cl_s",        [Float, Uint],   [Float, Object, Object, Float, Float];
+    SampleLFeedback        = 0xe4, "sample_l_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleCLzFeedback      = 0xe5, "sample_c_lz_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleClampFeedback    = 0xe6, "sample_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float];
+    SampleBClampFeedback   = 0xe7, "sample_b_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float];
+    SampleDClampFeedback   = 0xe8, "sample_d_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float, Float];
+    SampleCClampFeedback   = 0xe9, "sample_c_cl_s",
+                             [Float, Uint], [Float, Object, Object, Float, Float];
     CheckAccess            = 0xea, "check_access_fully_mapped", [Mask],          [Uint];
+  }
 }
 
 impl Opcode {
@@ -316,44 +355,12 @@ impl Opcode {
     /// Whether it declares something and executes nothing.
     #[inline]
     pub fn is_declaration(self) -> bool {
-        (Self::DclResource..=Self::DclGlobalFlags).contains(&self)
-            || (Self::DclStream..=Self::DclResourceStructured).contains(&self)
-            || matches!(self, Self::DclGsInstances | Self::CustomData)
+        ROWS[self as usize].is_declaration
     }
 
-    /// Whether it starts a part of a hull shader.
+    /// The model that brought it. Some devices of model 4 have a few of the opcodes of model 5.
     #[inline]
-    pub fn is_phase(self) -> bool {
-        (Self::HsDecls..=Self::HsJoinPhase).contains(&self)
-    }
-
-    /// Whether it tests its first operand for being zero or not zero.
-    pub fn has_test(self) -> bool {
-        matches!(
-            self,
-            Self::BreakC | Self::CallC | Self::ContinueC | Self::Discard | Self::If | Self::RetC
-        )
-    }
-
-    /// The same access without a status destination and without a clamp operand.
-    pub fn without_feedback(self) -> Self {
-        match self {
-            Self::Gather4Feedback => Self::Gather4,
-            Self::Gather4CFeedback => Self::Gather4C,
-            Self::Gather4PoFeedback => Self::Gather4Po,
-            Self::Gather4PoCFeedback => Self::Gather4PoC,
-            Self::LdFeedback => Self::Ld,
-            Self::LdMsFeedback => Self::LdMs,
-            Self::LdUavTypedFeedback => Self::LdUavTyped,
-            Self::LdRawFeedback => Self::LdRaw,
-            Self::LdStructuredFeedback => Self::LdStructured,
-            Self::SampleLFeedback => Self::SampleL,
-            Self::SampleCLzFeedback => Self::SampleCLz,
-            Self::SampleClampFeedback => Self::Sample,
-            Self::SampleBClampFeedback => Self::SampleB,
-            Self::SampleDClampFeedback => Self::SampleD,
-            Self::SampleCClampFeedback => Self::SampleC,
-            other => other,
-        }
+    pub fn since(self) -> Model {
+        ROWS[self as usize].since
     }
 }
