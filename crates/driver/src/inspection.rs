@@ -44,11 +44,12 @@ impl Inspection {
         let translated = dxshift::translate(input, format, &options);
         let error = translated.as_ref().err().map(ToString::to_string);
         let output = translated.unwrap_or_default();
-        let requirements = if format == Format::Spirv {
-            Requirements::of(&output.bytes)
+        let mut requirements = if format == Format::Spirv {
+            Requirements::of_shader(&output.bytes, &reflection.interface)
         } else {
             Requirements::default()
         };
+        requirements.device_features.extend(output.webgpu_features.iter().map(ToString::to_string));
         let mut registers = BTreeMap::new();
         if error.is_none() && matches!(format, Format::Dxbc | Format::Dxil | Format::Hlsl) {
             let interface = &reflection.interface;

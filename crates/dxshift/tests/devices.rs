@@ -339,11 +339,11 @@ fn a_member_after_a_struct_goes_by_its_last_number() {
 }
 
 #[test]
-fn a_huge_copy_meets_a_limit_at_once() {
+fn a_huge_value_meets_a_limit_at_once() {
     let source = b"struct S { a: array<vec4f, 10000000> }
         @group(0) @binding(0) var<storage, read_write> a: S;
         @group(0) @binding(1) var<storage, read_write> b: S;
-        @compute @workgroup_size(1) fn main() { a = b; }";
+        @compute @workgroup_size(1) fn main() { let old = a; a = b; b = old; }";
     let error = dxshift::translate(source, Format::Spirv, &with(|it| it.from = Some(Format::Wgsl)))
         .unwrap_err();
     assert!(

@@ -155,14 +155,14 @@ impl Inst {
     /// Sets the number as it is stored.
     #[inline]
     #[must_use]
-    pub const fn with_imm(self, imm: u32) -> Self {
+    pub(crate) const fn with_imm(self, imm: u32) -> Self {
         Self { imm, ..self }
     }
 
     /// Sets the varying or object, with the first lane of a store or the operation of an atomic.
     #[inline]
     #[must_use]
-    pub const fn with_target(self, target: u32, detail: u32) -> Self {
+    pub(crate) const fn with_target(self, target: u32, detail: u32) -> Self {
         self.with_imm(target | detail << DETAIL_SHIFT)
     }
 

@@ -115,9 +115,9 @@ pub struct Inst {
     /// The flags; above them, how many of `args` are operands, or [`POOLED`](Self::POOLED).
     pub(crate) flags_and_count: u16,
     /// A number whose meaning the table of operations gives.
-    pub imm: u32,
+    pub(crate) imm: u32,
     /// The operands if there are at most four.
-    pub args: [Value; 4],
+    pub(crate) args: [Value; 4],
     /// The byte of the input that it came from.
     pub origin: u32,
 }

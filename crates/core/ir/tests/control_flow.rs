@@ -181,15 +181,15 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
     let mut at = 0;
     // A constant is visible even where the arm that holds it did not run.
     for (value, inst) in function.iter().filter(|(_, inst)| inst.is_constant()) {
-        for lane in 0..inst.ty.lanes() {
-            values[value.index()][lane] = function.lane_bits(value, lane).unwrap()
+        for (lane, bits) in values[value.index()][..inst.ty.lanes()].iter_mut().enumerate() {
+            *bits = function.lane_bits(value, lane).unwrap();
         }
     }
     let is_around = |inner: usize, opener: usize| {
-        function.insts()[opener].op.opens() && function.insts()[opener].imm as usize > inner
+        function.insts()[opener].op.opens() && function.insts()[opener].partner().index() > inner
     };
     let arms = |opener: usize| {
-        (opener..function.insts()[opener].imm as usize).filter(move |&at| {
+        (opener..function.insts()[opener].partner().index()).filter(move |&at| {
             matches!(function.insts()[at].op, Op::Else | Op::Case)
                 && !(opener + 1..at).any(|inner| is_around(at, inner))
         })
@@ -213,10 +213,12 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
                         .case_literals(&function.insts()[case])
                         .any(|it| u64::from(it) == operand(0)[0])
                 });
-                at = chosen.or(arms(at).find(|&case| function.insts()[case].imm == 1)).unwrap();
+                at = chosen
+                    .or(arms(at).find(|&case| function.insts()[case].is_default_case()))
+                    .unwrap();
             }
             Op::Loop | Op::Continue | Op::Exit => {
-                let opener = if inst.op == Op::Loop { at } else { inst.imm as usize };
+                let opener = if inst.op == Op::Loop { at } else { inst.partner().index() };
                 let may_cross_switch = inst.op == Op::Continue
                     || exits == Exits::ThroughSwitches && function.insts()[opener].op == Op::Loop;
                 for crossed in (opener + 1..at)
@@ -230,7 +232,7 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
                     );
                 }
                 at = if inst.op == Op::Exit {
-                    function.insts()[opener].imm as usize
+                    function.insts()[opener].partner().index()
                 } else {
                     opener
                 };
@@ -239,7 +241,7 @@ fn execute(module: &Module, input: [u32; 4], exits: Exits) -> [u32; 4] {
             op if op.is_lanewise() => {
                 let context = eval::Context {
                     result: inst.ty.scalar(),
-                    operand: function[inst.args[0]].ty.scalar(),
+                    operand: function[function.operands(inst)[0]].ty.scalar(),
                     denormals: Denormals::Flush,
                 };
                 values[at] = [0, 1, 2, 3].map(|lane| {

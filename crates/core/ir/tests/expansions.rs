@@ -72,9 +72,8 @@ fn expanded(op: Op, operands: [u32; 4]) -> u64 {
     b.module.main = b.finish_function().unwrap();
     let module = b.finish_module();
     let folded = b.rewrite(module, &mut Substitute(operands)).unwrap().main;
-    folded
-        .splat_bits(folded.insts().iter().find(|inst| inst.op == Op::StoreVarying).unwrap().args[0])
-        .unwrap()
+    let store = folded.insts().iter().find(|inst| inst.op == Op::StoreVarying).unwrap();
+    folded.splat_bits(store.as_store_varying().value).unwrap()
 }
 
 /// The rows come from section 22 of the Direct3D 11.3 Functional Specification.

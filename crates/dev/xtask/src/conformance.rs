@@ -61,6 +61,8 @@ const OTHER_CHECKS: &[&str] = &[
     "vkd3d",
     "verdicts tests/shaders",
     "messages tests/messages",
+    "shader-test tests/cases/centroid-position.shader_test --model 5 --validate",
+    "shader-test tests/cases/centroid-position.shader_test --model 6 --validate",
     "shader-test tests/shaders/wide-words.shader_test --model 6 --validate --alternative",
 ];
 

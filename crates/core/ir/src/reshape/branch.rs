@@ -20,8 +20,8 @@ impl Reshaping<'_> {
     }
 
     fn set_row(&mut self, slot: Slot, row: Row) {
-        for lane in 0..slot.ty.lanes() {
-            self.b.set(slot.first.offset(lane), row[lane]);
+        for (lane, &value) in row[..slot.ty.lanes()].iter().enumerate() {
+            self.b.set(slot.first.offset(lane), value);
         }
     }
 

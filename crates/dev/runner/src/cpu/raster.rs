@@ -231,8 +231,9 @@ impl Pipeline<'_> {
                 });
             }
             let first = Self::first_word(resource, triangle.layer, place);
-            for lane in 0..varying.lanes().min(resource.format.lanes as usize) {
-                storage.set_word(first + lane, words[lane]);
+            let lanes = varying.lanes().min(resource.format.lanes as usize);
+            for (lane, &word) in words[..lanes].iter().enumerate() {
+                storage.set_word(first + lane, word);
             }
         }
     }
