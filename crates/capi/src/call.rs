@@ -17,17 +17,23 @@ thread_local! {
 /// # Safety
 /// `text` is null or ends with a zero.
 pub unsafe fn text<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+    if text.is_null() {
+        return None;
+    }
+    Some(unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }
 
 /// # Safety
 /// `data` is null or points to `size` items.
 pub unsafe fn items<'a, T>(data: *const T, size: usize) -> Option<&'a [T]> {
+    // C may pass null for an empty list, which a slice cannot hold.
     if size == 0 {
-        Some(&[])
-    } else {
-        (!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data, size) })
+        return Some(&[]);
     }
+    if data.is_null() {
+        return None;
+    }
+    Some(unsafe { std::slice::from_raw_parts(data, size) })
 }
 
 /// # Safety
@@ -58,8 +64,10 @@ impl Call<'_> {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let input = unsafe { items(input.cast(), size) };
             let input = input.ok_or_else(|| Error::new(ErrorKind::Options, "the input is null"))?;
-            let mut options =
-                unsafe { options.as_ref() }.map_or(Ok(Options::default()), |it| it.0.clone())?;
+            let mut options = match unsafe { options.as_ref() } {
+                Some(DxshiftOptions(parsed)) => parsed.clone()?,
+                None => Options::default(),
+            };
             (options.from, options.stage) = told_by_name(name.as_ref().as_ref(), &options);
             options.hlsl.file_name = name.to_string();
             work(Self { input, options })
@@ -121,10 +129,8 @@ impl Call<'_> {
     }
 
     pub(crate) fn assemble(self) -> Result<Answer, Fault> {
-        Ok(Answer::new(
-            &dxshift::assemble(self.input, None).map_err(|error| self.in_assembly(error))?,
-            Vec::new(),
-        ))
+        let bytes = dxshift::assemble(self.input, None).map_err(|error| self.in_assembly(error))?;
+        Ok(Answer::new(&bytes, Vec::new()))
     }
 }
 

@@ -1,5 +1,8 @@
 //! The C API of dxshift. `include/dxshift.h` is made from this crate by cbindgen, and `docs/c.md`
 //! is the guide.
+//!
+//! `options` parses flags, `call` does the work, and `result` owns all that C gets back. No panic
+//! crosses the boundary, and no result is null.
 
 #![allow(unsafe_code)]
 

@@ -36,15 +36,18 @@ unsafe impl Sync for Context {}
 fn reader(read: DxshiftRead, context: Context) -> Option<Reader> {
     let read = read?;
     Some(Arc::new(move |name, parent| {
+        // This captures the whole `Context`; its pointer alone is neither `Send` nor `Sync`.
         let context = &context;
         let mut file = DxshiftFile(None);
         let c_name = std::ffi::CString::new(name).ok()?;
         let parent = parent.map(crate::result::c_string);
         let parent = parent.as_ref().map_or(std::ptr::null(), |parent| parent.as_ptr());
         unsafe { read(context.0, c_name.as_ptr(), parent, &mut file) };
-        file.0.map(|file| {
-            if file.name.is_empty() { IncludedFile { name: name.into(), ..file } } else { file }
-        })
+        let mut supplied = file.0?;
+        if supplied.name.is_empty() {
+            supplied.name = name.into();
+        }
+        Some(supplied)
     }))
 }
 

@@ -98,6 +98,7 @@ pub struct Answer {
 impl Answer {
     pub fn new(bytes: &[u8], diagnostics: Vec<Diagnostic>) -> Self {
         let (whole, rest) = bytes.as_chunks();
+        // The last word holds the zero that ends the output, even if no bytes are left for it.
         let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
         let words = whole.iter().chain([&last]).map(|word| u32::from_ne_bytes(*word)).collect();
@@ -133,10 +134,9 @@ impl Fault {
     }
 
     fn offset(&self) -> Option<usize> {
-        if let Self::Refused(None, error) = self {
-            if error.diagnostics().is_empty() { error.offset() } else { None }
-        } else {
-            None
+        match self {
+            Self::Refused(None, error) if error.diagnostics().is_empty() => error.offset(),
+            _ => None,
         }
     }
 
@@ -204,6 +204,7 @@ impl DxshiftResult {
             diagnostics: diagnostics.as_ptr(),
             diagnostic_count: diagnostics.len(),
         };
+        // Moving a vector leaves its content in place, so the pointers stay valid.
         Box::into_raw(Box::new(Owner { result, words: answer.words, diagnostics, strings })).cast()
     }
 }

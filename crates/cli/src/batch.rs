@@ -40,8 +40,8 @@ pub struct Destination<'a> {
 
 impl Destination<'_> {
     /// Where one of several entry points goes: `a.spv` becomes `a.ENTRY.spv`. Standard output has
-    /// no such place.
-    pub fn of_entry(&self, entry: &str) -> Option<Self> {
+    /// no such place, so callers ask [`Self::is_standard`] first.
+    pub fn of_entry(&self, entry: &str) -> Self {
         let name = entry.replace(
             |character: char| !character.is_alphanumeric() && !".-".contains(character),
             "_",
@@ -50,7 +50,11 @@ impl Destination<'_> {
             .path
             .with_extension(name)
             .with_added_extension(self.path.extension().unwrap_or_default());
-        (!files::is_standard(&self.path)).then_some(Self { path, inputs: self.inputs })
+        Self { path, inputs: self.inputs }
+    }
+
+    pub fn is_standard(&self) -> bool {
+        files::is_standard(&self.path)
     }
 
     pub fn with_added_extension(&self, extension: &str) -> Self {
@@ -99,12 +103,13 @@ impl Protected {
     }
 
     fn contains(&self, path: &Path) -> bool {
-        let Some(real) = path.is_file().then(|| path.canonicalize().ok()).flatten() else {
+        if files::is_standard(path) || !path.is_file() {
             return false;
-        };
+        }
+        let Ok(real) = path.canonicalize() else { return false };
         let mut folders =
             real.ancestors().take_while(|folder| Some(*folder) != self.skipped.as_deref());
-        !files::is_standard(path) && folders.any(|folder| self.roots.contains(folder))
+        folders.any(|folder| self.roots.contains(folder))
     }
 }
 
@@ -162,7 +167,12 @@ impl Inputs {
         let names: HashSet<_> =
             roots.iter().map(|(_, real)| real.file_name().map(OsString::from)).collect();
         let mut common = roots[0].1.clone();
-        while !roots.iter().all(|(_, real)| real.starts_with(&common)) && common.pop() {}
+        while !roots.iter().all(|(_, real)| real.starts_with(&common)) {
+            // Paths on different drives share nothing.
+            if !common.pop() {
+                break;
+            }
+        }
         let is_lone_folder = roots.len() == 1 && roots[0].0.is_dir();
         let names_differ = names.len() == roots.len();
         for (_, name) in &mut roots {
@@ -236,15 +246,18 @@ impl Inputs {
             _ => self.jobs(&inputs).collect(),
         };
         jobs.sort_by(|a, b| a.as_ref().ok().cmp(&b.as_ref().ok()));
-        let results = jobs.into_iter().map(|job| {
-            let (path, name) = job?;
-            guarded(&path, || work(&path, &Destination { path: out.join(name), inputs: &inputs }))?
-        });
-        if results.filter_map(Result::err).inspect(Failure::print).count() == 0 {
-            Ok(())
-        } else {
-            Err(Failure::Reported)
+        let mut outcome = Ok(());
+        for job in jobs {
+            let result = job.and_then(|(path, name)| {
+                let destination = Destination { path: out.join(name), inputs: &inputs };
+                guarded(&path, || work(&path, &destination))?
+            });
+            if let Err(failure) = result {
+                failure.print();
+                outcome = Err(Failure::Reported);
+            }
         }
+        outcome
     }
 
     fn run_batch<W: Worker>(
@@ -279,32 +292,30 @@ impl Inputs {
         let work = || {
             let mut own = worker();
             let mut content = Vec::new();
-            while let Some(job) = { jobs.lock().unwrap_or_else(PoisonError::into_inner).next() } {
+            loop {
+                // The lock is released before the work starts.
+                let Some(job) = jobs.lock().unwrap_or_else(PoisonError::into_inner).next() else {
+                    break;
+                };
                 let result = job.and_then(|(path, name)| {
                     let destination = Destination {
                         path: out.join(name).with_added_extension(extension),
                         inputs: &inputs,
                     };
                     files::read_into(&path, &mut content)?;
-                    guarded(&path, || own.process(&path, &content, &destination)).unwrap_or_else(
-                        |panic| {
+                    match guarded(&path, || own.process(&path, &content, &destination)) {
+                        Ok(result) => result,
+                        Err(panic) => {
+                            // The panic may have left the worker in any state.
                             own = worker();
                             Err(panic)
-                        },
-                    )
+                        }
+                    }
                 });
                 if let Err(failure) = &result {
                     bar.suspend(|| failure.print());
-                    let cause = if let Failure::File { cause, .. } = failure {
-                        cause
-                    } else {
-                        "wrong call"
-                    };
-                    *causes
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .entry(cause)
-                        .or_insert(0_u64) += 1;
+                    let mut causes = causes.lock().unwrap_or_else(PoisonError::into_inner);
+                    *causes.entry(failure.cause()).or_insert(0_u64) += 1;
                 }
                 bar.inc(1);
             }
@@ -312,10 +323,12 @@ impl Inputs {
         let threads =
             self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         std::thread::scope(|scope| {
-            // If the system refuses a thread, the others do its share.
-            (1..threads)
-                .take_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).is_ok())
-                .count();
+            for _ in 1..threads {
+                // If the system refuses a thread, the others do its share.
+                if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                    break;
+                }
+            }
             work();
         });
         bar.finish_and_clear();

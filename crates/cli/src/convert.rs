@@ -57,15 +57,15 @@ impl Worker for Convert<'_> {
         let failure = |error, options: &Options| Failure::source(path, &error, input, options);
         let has_several = options.entry.is_none() && *to != Format::Effect;
         if has_several && Format::detect(input) == Some(Format::Effect) {
-            return convert_effect(translator, *to, options, (path, input), destination);
-        } else if has_several && options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl)
-        {
+            return convert_effect(translator, *to, options, path, input, destination);
+        }
+        if has_several && options.hlsl.effect.is_some() && options.from == Some(Format::Hlsl) {
             let effect = translator
                 .translate(input, Format::Effect, options)
                 .map_err(|error| failure(error, options))?
                 .clone();
             failure::print_warnings(&effect.warnings);
-            convert_effect(translator, *to, options, (path, &effect.bytes), destination)?;
+            convert_effect(translator, *to, options, path, &effect.bytes, destination)?;
             return arguments.write_depfile(path, &effect.includes);
         }
         let Some(parsed) =
@@ -74,8 +74,11 @@ impl Worker for Convert<'_> {
             let output = translator
                 .translate(input, *to, options)
                 .map_err(|error| failure(error, options))?;
-            crate::failure::print_warnings(&output.warnings);
-            arguments.depfile.iter().try_for_each(|depfile| crate::ledger::check(depfile))?;
+            failure::print_warnings(&output.warnings);
+            // Nothing is written if the depfile would replace an included file.
+            if let Some(depfile) = &arguments.depfile {
+                crate::ledger::check(depfile)?;
+            }
             destination.write(&output.bytes)?;
             return arguments.write_depfile(path, &output.includes);
         };
@@ -84,15 +87,13 @@ impl Worker for Convert<'_> {
             let output = translator.translate_naga(source, *to, options);
             destination.write(&output.map_err(|error| failure(error, options))?.bytes)
         };
-        if options.entry.is_some() || source.entry_points().len() <= 1 {
-            return convert(options, destination);
-        }
-        if destination.of_entry("").is_none() {
+        let has_one_entry = options.entry.is_some() || source.entry_points().len() <= 1;
+        if has_one_entry || destination.is_standard() {
             return convert(options, destination);
         }
         failure::all(source.entry_points().map(|(name, _)| {
             options.entry = Some(name.into());
-            convert(options, destination.of_entry(name).as_ref().unwrap_or(destination))
+            convert(options, &destination.of_entry(name))
         }))
     }
 }
@@ -121,7 +122,8 @@ fn convert_effect(
     translator: &mut Translator,
     to: Format,
     options: &Options,
-    (path, input): (&Path, &[u8]),
+    path: &Path,
+    input: &[u8],
     destination: &Destination,
 ) -> Result<(), Failure> {
     let failure = |error| Failure::shader(path, &error);
@@ -129,7 +131,7 @@ fn convert_effect(
     let shaders = effect.shaders().map_err(failure)?;
     if shaders.is_empty() {
         failure::warn(path, "the effect has no shader, so nothing is written");
-    } else if shaders.len() == 1 || destination.of_entry("").is_none() {
+    } else if shaders.len() == 1 || destination.is_standard() {
         return destination
             .write(&translator.translate(input, to, options).map_err(failure)?.bytes);
     }
@@ -138,24 +140,20 @@ fn convert_effect(
             Failure::shader(format!("{} ({})", path.display(), named.name).as_ref(), &error)
         };
         let output = translator.translate(&named.shader.code, to, options).map_err(failure)?;
-        destination.of_entry(&named.name).as_ref().unwrap_or(destination).write(&output.bytes)
+        destination.of_entry(&named.name).write(&output.bytes)
     }))
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let out = &arguments.output;
     let to = options::output_format(arguments.to, out)?;
-    if arguments.depfile.is_some()
-        && !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir())
-    {
-        return Err(Failure::usage("--depfile takes one input file"));
-    }
-    if arguments
-        .depfile
-        .as_ref()
-        .is_some_and(|depfile| std::path::absolute(depfile).ok() == std::path::absolute(out).ok())
-    {
-        return Err(Failure::usage("--depfile names the output"));
+    if let Some(depfile) = &arguments.depfile {
+        if !matches!(&arguments.inputs.paths[..], [only] if !only.is_dir()) {
+            return Err(Failure::usage("--depfile takes one input file"));
+        }
+        if std::path::absolute(depfile).ok() == std::path::absolute(out).ok() {
+            return Err(Failure::usage("--depfile names the output"));
+        }
     }
     let options = arguments.flags.to_options(to)?;
     let seen = Mutex::new(Vec::new());

@@ -45,38 +45,38 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     arguments.inputs.run(&arguments.output, "asm", || Disassemble { to_terminal })
 }
 
+const COMMENT: Style = AnsiColor::Green.on_default();
+const DECLARATION: Style = AnsiColor::Magenta.on_default();
+const MNEMONIC: Style = AnsiColor::Cyan.on_default();
+const NUMBER: Style = AnsiColor::Yellow.on_default();
+
 /// Colours comments, each line's first word, and numbers.
 fn colour(listing: &str) -> String {
-    let [comment, declaration, mnemonic, number] =
-        [AnsiColor::Green, AnsiColor::Magenta, AnsiColor::Cyan, AnsiColor::Yellow]
-            .map(|colour| colour.on_default());
     let mut text = String::with_capacity(2 * listing.len());
     for line in listing.lines() {
-        let is_comment = line.trim_start().starts_with("//") || line.starts_with(';');
-        let mut is_first = true;
-        for piece in line
-            .split_inclusive(|c: char| !is_comment && !c.is_alphanumeric() && !"_.#".contains(c))
-        {
-            let word = if is_comment {
-                piece
-            } else {
-                piece.trim_end_matches(|c: char| !c.is_alphanumeric())
-            };
-            let style = match word.bytes().next() {
-                _ if is_comment => comment,
-                Some(b'0'..=b'9') => number,
-                Some(_) if std::mem::take(&mut is_first) => {
-                    if word.starts_with("dcl") {
-                        declaration
-                    } else {
-                        mnemonic
-                    }
-                }
-                _ => Style::new(),
-            };
-            let _ = write!(text, "{style}{word}{style:#}{}", &piece[word.len()..]);
+        // FXC's listings start a comment with slashes, and DXC's with a semicolon.
+        if line.trim_start().starts_with("//") || line.starts_with(';') {
+            let _ = write!(text, "{COMMENT}{line}{COMMENT:#}");
+        } else {
+            colour_instruction(line, &mut text);
         }
         text.push('\n');
     }
     text
+}
+
+fn colour_instruction(line: &str, text: &mut String) {
+    let mut has_mnemonic = false;
+    for piece in line.split_inclusive(|c: char| !c.is_alphanumeric() && !"_.#".contains(c)) {
+        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let style = if word.starts_with(|c: char| c.is_ascii_digit()) {
+            NUMBER
+        } else if word.is_empty() || has_mnemonic {
+            Style::new()
+        } else {
+            has_mnemonic = true;
+            if word.starts_with("dcl") { DECLARATION } else { MNEMONIC }
+        };
+        let _ = write!(text, "{style}{word}{style:#}{}", &piece[word.len()..]);
+    }
 }

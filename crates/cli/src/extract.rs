@@ -28,13 +28,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         };
         for found in scanner.scan(reader) {
             let found = found.map_err(cannot_read)?;
-            destination
-                .with_added_extension(&format!(
-                    "{:#010x}.{}",
-                    found.offset,
-                    found.format.extension()
-                ))
-                .write(&found.bytes)?;
+            let extension = format!("{:#010x}.{}", found.offset, found.format.extension());
+            destination.with_added_extension(&extension).write(&found.bytes)?;
             count += 1;
         }
         Ok(())

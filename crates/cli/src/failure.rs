@@ -103,6 +103,14 @@ impl Failure {
         if let Self::Usage(line) | Self::File { line, .. } = self { line } else { "" }
     }
 
+    /// The heading under which a batch counts it.
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Self::File { cause, .. } => cause,
+            Self::Usage(_) | Self::Reported => "wrong call",
+        }
+    }
+
     /// The same as a fault of the call, for a file that an option names.
     pub fn into_usage(self) -> Self {
         if let Self::File { line, .. } = self { Self::Usage(line) } else { self }
@@ -145,11 +153,14 @@ fn headline(diagnostic: &Diagnostic) -> String {
 
 /// A diagnostic's line of source, and its notes with theirs.
 fn details(diagnostic: &Diagnostic) -> String {
-    let own = diagnostic.place.iter().map(|place| excerpt(place.line, &place.before, &place.after));
-    own.chain(
-        diagnostic.notes.iter().map(|note| format!("note: {}\n{}", headline(note), details(note))),
-    )
-    .collect()
+    let mut text = match &diagnostic.place {
+        Some(place) => excerpt(place.line, &place.before, &place.after),
+        None => String::new(),
+    };
+    for note in &diagnostic.notes {
+        text += &format!("note: {}\n{}", headline(note), details(note));
+    }
+    text
 }
 
 pub fn print_warnings(warnings: &[Diagnostic]) {
@@ -172,14 +183,14 @@ pub fn warn(path: &Path, message: impl Display) {
 /// Runs every job, so that one that fails does not cost the others, and gives the last failure
 /// unprinted.
 pub fn all(results: impl Iterator<Item = Result<(), Failure>>) -> Result<(), Failure> {
-    let last = results.filter_map(Result::err).reduce(|earlier, later| {
-        earlier.print();
-        later
-    });
-    match last {
-        Some(failure) => Err(failure),
-        None => Ok(()),
+    let mut last = Ok(());
+    for failure in results.filter_map(Result::err) {
+        if let Err(earlier) = &last {
+            Failure::print(earlier);
+        }
+        last = Err(failure);
     }
+    last
 }
 
 fn say(level: &str, colour: AnsiColor, line: &str) {

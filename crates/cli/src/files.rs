@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 /// Linux gives up on a chain of links at this length.
 const MOST_LINKS: usize = 40;
+/// POSIX's numbers for the descriptors.
+const STANDARD_OUTPUT: u32 = 1;
+const STANDARD_ERROR: u32 = 2;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -24,7 +27,8 @@ pub fn read_into(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
     } else {
         File::open(path).and_then(|file| file.take(most).read_to_end(buffer))
     };
-    read.map(drop).map_err(|error| Failure::file(path, "cannot read", error))
+    read.map_err(|error| Failure::file(path, "cannot read", error))?;
+    Ok(())
 }
 
 /// Reads a file, which no output of this call can replace from then on.
@@ -87,8 +91,8 @@ pub fn write(path: &Path, content: &[u8]) -> Result<(), Failure> {
     }
     let cannot_write = |error| Failure::file(path, "cannot write", error);
     match target_of(path).map_err(cannot_write)? {
-        Target::Descriptor(1) => print(io::stdout().lock(), content),
-        Target::Descriptor(2) => print(io::stderr().lock(), content),
+        Target::Descriptor(STANDARD_OUTPUT) => print(io::stdout().lock(), content),
+        Target::Descriptor(STANDARD_ERROR) => print(io::stderr().lock(), content),
         Target::Descriptor(_) | Target::Stream => {
             let mut stream = File::options().append(true).open(path).map_err(cannot_write)?;
             stream.write_all(content).map_err(cannot_write)
@@ -108,6 +112,7 @@ fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()>
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::other("the file is read-only"));
     }
+    // A rename is atomic only within one file system, so the new file starts beside the old.
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = || {

@@ -75,20 +75,20 @@ fn expand(argument: String, depth: usize, all: &mut Vec<String>) -> Result<(), F
             "{path}: response files nest deeper than {RESPONSE_NESTING}"
         )));
     }
-    let words = hlsl::split_arguments(&encoding_rs::UTF_8.decode(&files::read(path.as_ref())?).0);
+    let content = files::read(path.as_ref())?;
+    // A byte order mark overrides the encoding, so UTF-16 is read too.
+    let (text, ..) = encoding_rs::UTF_8.decode(&content);
+    let words = hlsl::split_arguments(&text);
     words.into_iter().try_for_each(|word| expand(word, depth + 1, all))
 }
 
 fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
     let mut all = Vec::new();
     for argument in arguments {
-        expand(
-            argument
-                .into_string()
-                .map_err(|it| Fault::Other(format!("{} is not UTF-8", it.display())))?,
-            0,
-            &mut all,
-        )?;
+        let argument = argument
+            .into_string()
+            .map_err(|it| Fault::Other(format!("{} is not UTF-8", it.display())))?;
+        expand(argument, 0, &mut all)?;
     }
     let mut command = Command::parse(&all, |path| Path::new(path).exists())?;
     if let Some(input) = &command.input {
@@ -115,11 +115,13 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     };
     let mut is_good = result.is_ok();
     if let Some(path) = command.as_ref().and_then(|command| command.messages.as_ref()) {
-        let written = files::write(path.as_ref(), messages.as_bytes());
-        is_good &= written.is_ok();
-        messages = written
-            .err()
-            .map_or(String::new(), |failure| format!("{messages}error: {}\n", failure.line()));
+        match files::write(path.as_ref(), messages.as_bytes()) {
+            Ok(()) => messages.clear(),
+            Err(failure) => {
+                is_good = false;
+                messages += &format!("error: {}\n", failure.line());
+            }
+        }
     }
     if !is_good && command.is_some() {
         messages += "\ncompilation failed; no code produced\n";
@@ -173,16 +175,16 @@ fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
     if command.task == Task::ExtractRootSignature {
         code = root_signature::to_container(&root_signature::read(&code, None)?);
     }
+    // Direct3D 9 bytecode is no container, so it has no parts to strip.
     if command.set_root_signature.is_none()
         && (command.strip.is_empty() || !code.starts_with(b"DXBC"))
     {
         return Ok(code);
     }
     let mut parts = Parts::of(&code)?;
-    command
-        .set_root_signature
-        .iter()
-        .try_for_each(|path| read(path).map(|it| parts.set(Tag(*b"RTS0"), it.to_bytes())))?;
+    if let Some(path) = &command.set_root_signature {
+        parts.set(Tag(*b"RTS0"), read(path)?.to_bytes());
+    }
     for group in &command.strip {
         _ = parts.remove(group.tags());
     }
@@ -205,45 +207,72 @@ fn header(command: &Command, code: &[u8]) -> Result<String, Fault> {
     let mut text =
         format!("#if 0\n{}#endif\n\nconst BYTE {name}[] =\n{{", dxshift::disassemble(code)?);
     for (index, byte) in code.iter().enumerate() {
-        let gap = if index % BYTES_IN_A_ROW == 0 { "\n    " } else { "" };
-        let _ = write!(text, "{}{gap}{byte:>3}", if index == 0 { "" } else { ", " });
+        if index > 0 {
+            text.push_str(", ");
+        }
+        if index % BYTES_IN_A_ROW == 0 {
+            text.push_str("\n    ");
+        }
+        let _ = write!(text, "{byte:>3}");
     }
     Ok(text + "\n};\n")
 }
 
-fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Fault> {
-    let mut outputs = Vec::new();
-    outputs
-        .extend(command.object.iter().map(|path| (path.as_str(), "object", output.bytes.clone())));
+/// A file that the command asks for.
+struct Product<'a> {
+    path: &'a str,
+    /// What FXC calls it when it reports success.
+    kind: &'static str,
+    content: Vec<u8>,
+}
+
+fn products<'a>(
+    command: &'a Command,
+    input: &str,
+    output: &Output,
+) -> Result<Vec<Product<'a>>, Fault> {
+    let mut products = Vec::new();
+    if let Some(path) = &command.object {
+        products.push(Product { path, kind: "object", content: output.bytes.clone() });
+    }
     if command.task != Task::Preprocess {
+        // A call that asks for nothing gets the listing on standard output.
         let is_bare = command.object.is_none()
             && command.header.is_none()
             && command.verify_root_signature.is_none();
         if let Some(path) = command.listing.as_deref().or(is_bare.then_some("-")) {
-            outputs.push((path, "code", dxshift::disassemble(&output.bytes)?.into_bytes()));
+            let content = dxshift::disassemble(&output.bytes)?.into_bytes();
+            products.push(Product { path, kind: "code", content });
         }
         if let Some(path) = &command.header {
-            outputs.push((path, "header", header(command, &output.bytes)?.into_bytes()));
+            let content = header(command, &output.bytes)?.into_bytes();
+            products.push(Product { path, kind: "header", content });
         }
     }
     if let Some(path) = &command.depfile {
         let targets: Vec<_> =
-            outputs.iter().map(|(path, ..)| *path).filter(|&path| path != "-").collect();
+            products.iter().map(|product| product.path).filter(|&path| path != "-").collect();
         let rule =
             crate::depfile::make_rule(&targets, input, &output.includes).map_err(Fault::Other)?;
-        outputs.push((path, "dependency", rule.into_bytes()));
+        products.push(Product { path, kind: "dependency", content: rule.into_bytes() });
     }
+    Ok(products)
+}
+
+fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Fault> {
+    let products = products(command, input, output)?;
     let is_quiet = command.is_quiet
         || command.task == Task::Preprocess
-        || outputs.iter().any(|(path, ..)| *path == "-");
-    for (path, ..) in &outputs {
-        crate::ledger::check(path.as_ref())?;
+        || products.iter().any(|product| product.path == "-");
+    // Nothing is written if any of them would replace an input.
+    for product in &products {
+        crate::ledger::check(product.path.as_ref())?;
     }
-    for (path, what, content) in outputs {
+    for Product { path, kind, content } in products {
         files::write(path.as_ref(), &content)?;
         if !is_quiet {
             let line =
-                format!("compilation {what} save succeeded; see {}\n", dxshift::printable(path));
+                format!("compilation {kind} save succeeded; see {}\n", dxshift::printable(path));
             files::print(std::io::stdout().lock(), line.as_bytes())?;
         }
     }

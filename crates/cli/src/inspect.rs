@@ -9,6 +9,9 @@ use dxshift::{Format, Reflection, printable};
 use dxshift_driver::{Inspection, Table};
 use std::path::{Path, PathBuf};
 
+/// A longer cell does not widen its column for the other rows.
+const WIDEST_COLUMN: usize = 64;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The shader; `-` is standard input
@@ -76,10 +79,12 @@ fn uses_table(uses: &Uses) -> Table {
 }
 
 fn aligned(Table { title, header, rows }: &Table) -> String {
-    let rows: Vec<_> =
-        Some(header).filter(|header| !header.is_empty()).into_iter().chain(rows).collect();
+    let mut rows: Vec<_> = rows.iter().collect();
+    if !header.is_empty() {
+        rows.insert(0, header);
+    }
     let width = |column: usize| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(64)
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN)
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.len())).map(width).collect();
     let bold = Style::new().bold();

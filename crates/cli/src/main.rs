@@ -20,7 +20,6 @@ mod run;
 mod slice;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use failure::Failure;
 use std::process::ExitCode;
 
 /// Translates Direct3D shaders.
@@ -86,5 +85,8 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Slice(arguments) => slice::run(&arguments),
     };
-    result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.exit(),
+    }
 }

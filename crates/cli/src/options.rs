@@ -44,7 +44,9 @@ impl TranslationFlags {
 /// The same includer, whose files no output can replace.
 pub fn protecting(includer: Includer) -> Includer {
     Includer::new(move |include| {
-        includer.open(include).inspect(|file| crate::ledger::protect(&file.name))
+        let file = includer.open(include)?;
+        crate::ledger::protect(&file.name);
+        Ok(file)
     })
 }
 

@@ -17,10 +17,11 @@ pub struct Arguments {
     to: Option<Version>,
 }
 
-pub fn run(&Arguments { ref input, ref output, to }: &Arguments) -> Result<(), Failure> {
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { input, output, to } = arguments;
     let content = files::read(input)?;
     warn_of_checksum(input, &content);
-    let signature = root_signature::read(&content, to)
+    let signature = root_signature::read(&content, *to)
         .and_then(|own| own.clone().converted(to.unwrap_or(own.version)));
     let signature = signature.map_err(|error| Failure::text(input, &error, &content))?;
     match output {

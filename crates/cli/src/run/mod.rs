@@ -13,6 +13,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use values::{Values, is_float};
 
+/// Which invocations are helpers. Derivatives need a whole quad of pixels.
+const QUAD: [bool; 4] = [false, true, true, true];
+/// What a picture shows for the lanes that an output lacks.
+const OPAQUE_BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A vertex, pixel or compute shader; `-` is standard input
@@ -54,23 +59,23 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (options, input) = arguments.flags.open(path, Format::Ir)?;
     let failure = |error| Failure::source(path, &error, &input, &options);
     let (program, mut trace) = if arguments.trace {
-        Trace::of(&input, &options).map(|(program, trace)| (program, Some(trace)))
+        let (program, trace) = Trace::of(&input, &options).map_err(failure)?;
+        (program, Some(trace))
     } else {
-        cpu::program(&input, &options).map(|program| (program, None))
-    }
-    .map_err(failure)?;
+        (cpu::program(&input, &options).map_err(failure)?, None)
+    };
     let interface = program.interface();
     let values = arguments.values.values(interface)?;
     let mut text = String::new();
-    match (&arguments.output, interface.stage) {
+    let outcome = match (&arguments.output, interface.stage) {
         (Some(output), _) => return bake(arguments, &program, &values, output),
         (None, Stage::Compute) if arguments.trace => {
             return Err(Failure::usage("a compute shader cannot be traced"));
         }
         (None, Stage::Compute) => cpu::dispatch(&program, &values.resources, arguments.groups),
         (None, _) => invoke(&program, &values, &mut trace, &mut text),
-    }
-    .map_err(failure)?;
+    };
+    outcome.map_err(failure)?;
     for (register, storage) in &values.resources.storage {
         if matches!(register.class, RegisterClass::UnorderedAccess | RegisterClass::Counter) {
             let typed = interface
@@ -107,19 +112,21 @@ fn invoke(
     trace: &mut Option<Trace>,
     text: &mut String,
 ) -> dxshift::Result<()> {
-    let mut machine = Machine::new(program, &values.resources, 4)?;
+    let mut machine = Machine::new(program, &values.resources, QUAD.len())?;
     let interface = program.interface();
     for (&element, &words) in &values.inputs {
-        for invocation in 0..4 {
+        for invocation in 0..QUAD.len() {
             machine.set_input(element, invocation, words);
         }
     }
-    let helpers = &[false, true, true, true][..if interface.stage == Stage::Pixel { 4 } else { 1 }];
+    let helpers = if interface.stage == Stage::Pixel { &QUAD[..] } else { &QUAD[..1] };
     match trace.as_mut() {
         Some(trace) => machine.run(helpers, Some(&mut |step| trace.add(step)))?,
         None => machine.run(helpers, None)?,
     }
-    text.extend(trace.iter().map(Trace::text));
+    if let Some(trace) = trace {
+        text.push_str(trace.text());
+    }
     if machine.is_helper(0) {
         text.push_str("discarded\n");
         return Ok(());
@@ -160,7 +167,7 @@ fn bake(
     let failure = |error| Failure::shader(&arguments.shader, &error);
     let colour = |words: [u32; 4]| -> [f32; 4] {
         std::array::from_fn(|lane| match words[lane] {
-            _ if lane >= output.lanes() => f32::from(lane == 3),
+            _ if lane >= output.lanes() => OPAQUE_BLACK[lane],
             word if is_float(output.component) => f32::from_bits(word),
             word if output.component.is_signed_integer() => word.cast_signed() as f32,
             word => word as f32,

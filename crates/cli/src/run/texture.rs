@@ -10,8 +10,8 @@ use std::path::Path;
 
 pub fn read(path: &Path) -> Result<Storage, Failure> {
     let file = files::read(path)?;
-    if file.starts_with(b"DDS ") { dds(&file) } else { picture(&file) }
-        .map_err(|error| Failure::file(path, "cannot read", error))
+    let texture = if file.starts_with(b"DDS ") { dds(&file) } else { picture(&file) };
+    texture.map_err(|error| Failure::file(path, "cannot read", error))
 }
 
 fn picture(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
@@ -46,6 +46,7 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
         return Err("the file ends before its texels do".into());
     }
     let size = layout.main_size();
+    // A side of 32 bits has no more levels.
     let levels = decoder.header().mipmap_count().get().min(32);
     let depth = layout.volume().map_or(1, |volume| volume.main().depth());
     let layers = layout.texture_array().map_or(1, |array| array.len() as u32);
@@ -62,15 +63,11 @@ fn dds(file: &[u8]) -> Result<Storage, Box<dyn Error>> {
                 let view = ImageViewMut::new(&mut bytes, size, ColorFormat::RGBA_F32)
                     .ok_or("a level is too large")?;
                 decoder.read_surface(view)?;
-                let texels = bytes
-                    .as_chunks()
-                    .0
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .flat_map(|texel| convert(texel.map(f32::from_ne_bytes)));
+                let (floats, _) = bytes.as_chunks::<4>();
+                let (texels, _) = floats.as_chunks::<4>();
+                let lanes = texels.iter().flat_map(|texel| convert(texel.map(f32::from_ne_bytes)));
                 let first = level_start + (layer * depth + slice) * words;
-                for (at, lane) in (first..).zip(texels) {
+                for (at, lane) in (first..).zip(lanes) {
                     storage.set_word(at, lane.to_bits());
                 }
             }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 /// The words of the largest constant buffer.
 const CONSTANT_WORDS: usize = 4 * 4096;
+/// The registers of buffers and textures.
+const VIEWS: &[RegisterClass] = &[RegisterClass::ShaderResource, RegisterClass::UnorderedAccess];
 
 #[derive(clap::Args)]
 pub struct ValueFlags {
@@ -59,12 +61,20 @@ pub struct Values {
     pub resources: Resources,
 }
 
-/// The file's entries and then the flags', each with the folder that its paths start from.
+/// One value, from the file or from a flag.
+struct Given<'a> {
+    name: String,
+    text: String,
+    /// Where a path in the text starts from.
+    folder: &'a Path,
+}
+
+/// The file's entries and then the flags', which so have the last word.
 fn merged<'a>(
     table: BTreeMap<String, Entry>,
     folder: &'a Path,
     flags: &[(String, String)],
-) -> Vec<(String, String, &'a Path)> {
+) -> Vec<Given<'a>> {
     let text = |entry| match entry {
         Entry::Text(text) => text,
         Entry::Number(number) => number.to_string(),
@@ -72,8 +82,16 @@ fn merged<'a>(
             numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
         }
     };
-    let flags = flags.iter().map(|(name, text)| (name.clone(), text.clone(), Path::new("")));
-    table.into_iter().map(|(name, entry)| (name, text(entry), folder)).chain(flags).collect()
+    let flags = flags.iter().map(|(name, text)| Given {
+        name: name.clone(),
+        text: text.clone(),
+        folder: Path::new(""),
+    });
+    table
+        .into_iter()
+        .map(|(name, entry)| Given { name, text: text(entry), folder })
+        .chain(flags)
+        .collect()
 }
 
 /// Hex numbers are bits. Whole numbers are integers, unless only floats are wanted.
@@ -137,20 +155,28 @@ fn resource<'a>(
     classes: &[RegisterClass],
 ) -> Result<(Register, &'a Resource), Failure> {
     let stated = name.parse::<Register>().ok();
-    let find = |it: &'a Resource| {
-        let covers = |register: &Register| {
-            let step = register.index.checked_sub(it.register.index);
-            Register { index: it.register.index, ..*register } == it.register
-                && step.is_some_and(|step| it.count.is_none_or(|count| step < count))
-        };
-        Some((stated.filter(covers).or((*it.name == *name).then_some(it.register))?, it))
-    };
-    interface
-        .resources
-        .iter()
-        .filter(|it| classes.contains(&it.register.class))
-        .find_map(find)
-        .ok_or_else(|| unknown("such resource as", name))
+    for resource in &interface.resources {
+        if !classes.contains(&resource.register.class) {
+            continue;
+        }
+        if let Some(register) = stated
+            && covers(resource, register)
+        {
+            return Ok((register, resource));
+        }
+        if *resource.name == *name {
+            return Ok((resource.register, resource));
+        }
+    }
+    Err(unknown("such resource as", name))
+}
+
+/// Whether a register is the resource's own, or that of one of its elements.
+fn covers(resource: &Resource, register: Register) -> bool {
+    let first = resource.register;
+    let Some(element) = register.index.checked_sub(first.index) else { return false };
+    let is_alike = register.class == first.class && register.space == first.space;
+    is_alike && resource.count.is_none_or(|count| element < count)
 }
 
 /// Words of a constant buffer that hold a constant.
@@ -199,15 +225,16 @@ fn row_named(interface: &Interface, name: &str) -> Option<Home> {
 fn sampler(text: &str) -> Result<Sampler, Failure> {
     let mut sampler = Sampler::default();
     for word in "linear,wrap".split(',').chain(text.split_terminator(',')).map(str::trim) {
-        match (word, word.parse(), word.parse()) {
-            ("linear" | "nearest", ..) => sampler.linear = [word == "linear"; 3],
-            (_, Ok(address), _) => sampler.address = [address; 3],
-            (.., Ok(comparison)) => sampler.comparison = comparison,
-            _ => {
-                return Err(Failure::usage(format_args!(
-                    "{word:?} is no filter, address mode or comparison"
-                )));
-            }
+        if matches!(word, "linear" | "nearest") {
+            sampler.linear = [word == "linear"; 3];
+        } else if let Ok(address) = word.parse() {
+            sampler.address = [address; 3];
+        } else if let Ok(comparison) = word.parse() {
+            sampler.comparison = comparison;
+        } else {
+            return Err(Failure::usage(format_args!(
+                "{word:?} is no filter, address mode or comparison"
+            )));
         }
     }
     Ok(sampler)
@@ -238,67 +265,75 @@ fn defaults(interface: &Interface) -> Result<Resources, Failure> {
 
 impl ValueFlags {
     pub fn values(&self, interface: &Interface) -> Result<Values, Failure> {
-        const VIEWS: &[RegisterClass] =
-            &[RegisterClass::ShaderResource, RegisterClass::UnorderedAccess];
-        let file: File =
-            self.values.as_deref().map(options::read_settings).transpose()?.unwrap_or_default();
+        let file = match &self.values {
+            Some(path) => options::read_settings(path)?,
+            None => File::default(),
+        };
         let folder = self.values.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let mut inputs = BTreeMap::new();
-        let mut resources = defaults(interface)?;
-        for (name, text, _) in merged(file.inputs, folder, &self.input) {
-            let element = varying(&interface.inputs, &name)?;
-            let words = words(&text, is_float(interface.inputs[element].component))?;
-            inputs
-                .insert(element, std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0)));
+        let mut values = Values { inputs: BTreeMap::new(), resources: defaults(interface)? };
+        for given in merged(file.inputs, folder, &self.input) {
+            values.set_input(interface, &given)?;
         }
-        for (name, text, _) in merged(file.constants, folder, &self.constant) {
-            let homes = homes_of(interface, &name);
-            let room = homes
-                .iter()
-                .map(|home| home.words)
-                .max()
-                .ok_or_else(|| unknown("constant", &name))?;
-            for home in homes {
-                let words = constant_words(&name, &text, home.base)?;
-                if words.len() > room {
-                    return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
-                }
-                let storage = resources
-                    .storage
-                    .get(&home.register)
-                    .ok_or_else(|| unknown("constant", &name))?;
-                for (step, word) in words.into_iter().take(home.words).enumerate() {
-                    storage.set_word(home.first + step, word);
-                }
+        for given in merged(file.constants, folder, &self.constant) {
+            values.set_constant(interface, &given)?;
+        }
+        for given in merged(file.buffers, folder, &self.buffer) {
+            values.set_buffer(interface, &given)?;
+        }
+        for given in merged(file.textures, folder, &self.texture) {
+            let (register, _) = resource(interface, &given.name, VIEWS)?;
+            let texture = super::texture::read(&given.folder.join(&given.text))?;
+            values.resources.storage.insert(register, texture.into());
+        }
+        for given in merged(file.samplers, folder, &self.filter) {
+            let (register, _) = resource(interface, &given.name, &[RegisterClass::Sampler])?;
+            values.resources.samplers.insert(register, sampler(&given.text)?);
+        }
+        Ok(values)
+    }
+}
+
+impl Values {
+    fn set_input(&mut self, interface: &Interface, given: &Given) -> Result<(), Failure> {
+        let element = varying(&interface.inputs, &given.name)?;
+        let words = words(&given.text, is_float(interface.inputs[element].component))?;
+        let lanes = std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0));
+        self.inputs.insert(element, lanes);
+        Ok(())
+    }
+
+    fn set_constant(&mut self, interface: &Interface, given: &Given) -> Result<(), Failure> {
+        let name = &given.name;
+        let missing = || unknown("constant", name);
+        let homes = homes_of(interface, name);
+        // One set of registers may hold less of the variable than another.
+        let room = homes.iter().map(|home| home.words).max().ok_or_else(missing)?;
+        for home in homes {
+            let words = constant_words(name, &given.text, home.base)?;
+            if words.len() > room {
+                return Err(Failure::usage(format_args!("{name} holds only {room} numbers")));
+            }
+            let storage = self.resources.storage.get(&home.register).ok_or_else(missing)?;
+            for (step, word) in words.into_iter().take(home.words).enumerate() {
+                storage.set_word(home.first + step, word);
             }
         }
-        for (name, text, folder) in merged(file.buffers, folder, &self.buffer) {
-            let (register, declared) = resource(interface, &name, VIEWS)?;
-            let words = match text.strip_prefix('@') {
-                Some(path) => files::read(&folder.join(path))?
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|word| u32::from_le_bytes(*word))
-                    .collect(),
-                None => words(&text, declared.kind.has_texels() && is_float(declared.component))?,
-            };
-            resources.storage.insert(
-                register,
-                Storage::buffer(&words, if declared.kind.has_texels() { 4 } else { 1 }).into(),
-            );
-        }
-        for (name, path, folder) in merged(file.textures, folder, &self.texture) {
-            resources.storage.insert(
-                resource(interface, &name, VIEWS)?.0,
-                super::texture::read(&folder.join(path))?.into(),
-            );
-        }
-        for (name, text, _) in merged(file.samplers, folder, &self.filter) {
-            resources
-                .samplers
-                .insert(resource(interface, &name, &[RegisterClass::Sampler])?.0, sampler(&text)?);
-        }
-        Ok(Values { inputs, resources })
+        Ok(())
+    }
+
+    fn set_buffer(&mut self, interface: &Interface, given: &Given) -> Result<(), Failure> {
+        let (register, declared) = resource(interface, &given.name, VIEWS)?;
+        let is_typed = declared.kind.has_texels();
+        let words = match given.text.strip_prefix('@') {
+            Some(path) => {
+                let bytes = files::read(&given.folder.join(path))?;
+                let (whole_words, _) = bytes.as_chunks();
+                whole_words.iter().copied().map(u32::from_le_bytes).collect()
+            }
+            None => words(&given.text, is_typed && is_float(declared.component))?,
+        };
+        let lanes = if is_typed { 4 } else { 1 };
+        self.resources.storage.insert(register, Storage::buffer(&words, lanes).into());
+        Ok(())
     }
 }
