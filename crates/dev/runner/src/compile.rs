@@ -2,7 +2,7 @@
 
 use crate::script::{Code, CompileOptions, Source, State};
 use anyhow::{Context, Result, bail, ensure};
-use dxshift::{Profile, ResourceKind, d3d9::Dimension};
+use dxshift::{Profile, ResourceKind, Stage, d3d9::Dimension};
 use md5::{Digest, Md5};
 use std::collections::BTreeMap;
 use std::fs;
@@ -44,7 +44,7 @@ fn arguments(source: &Source) -> String {
 }
 
 /// Without a stage, the source is an effect.
-fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileOptions) -> String {
+fn flags(stage: Option<Stage>, model: dxshift::Model, options: CompileOptions) -> String {
     let flags = [
         (options.row_major == Some(true), "-Zpr"),
         (options.row_major == Some(false), "-Zpc"),
@@ -58,7 +58,7 @@ fn flags(stage: Option<dxshift::Stage>, model: dxshift::Model, options: CompileO
         flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag).collect();
     format!(
         "-T {}_{}_{} -E main {}",
-        stage.map_or("fx", dxshift::Stage::prefix),
+        stage.map_or("fx", Stage::prefix),
         model.major,
         model.minor,
         flags.join(" ")
@@ -78,21 +78,27 @@ fn cached_with(arguments: &str, hlsl: &str) -> PathBuf {
 
 /// Runs Microsoft's compilers on those of the sources that the cache lacks, in one batch each.
 pub fn precompile<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<()> {
-    let mut missing = [BTreeMap::new(), BTreeMap::new()];
+    let mut jobs = Batches::default();
     for source in sources {
         let (Code::Hlsl(hlsl) | Code::Assembly(hlsl)) = &source.code else { continue };
-        missing[usize::from(source.model.major >= 6)]
-            .insert(cached(source, hlsl), (arguments(source), hlsl));
+        let batch = if source.model.major >= 6 { &mut jobs.dxc } else { &mut jobs.fxc };
+        batch.insert(cached(source, hlsl), (arguments(source), hlsl));
     }
-    fill_cache(missing)
+    fill_cache(jobs)
+}
+
+#[derive(Default)]
+struct Batches<'a> {
+    fxc: Jobs<'a>,
+    dxc: Jobs<'a>,
 }
 
 /// Each file of the cache, with the arguments and the source that it is made from.
 type Jobs<'a> = BTreeMap<PathBuf, (String, &'a String)>;
 
 /// Runs those of the jobs for FXC and for DXC that have no result yet.
-fn fill_cache(jobs: [Jobs; 2]) -> Result<()> {
-    for (compiler, mut jobs) in ["fxc", "dxc"].into_iter().zip(jobs) {
+fn fill_cache(batches: Batches) -> Result<()> {
+    for (compiler, mut jobs) in [("fxc", batches.fxc), ("dxc", batches.dxc)] {
         jobs.retain(|path, _| !path.exists() && !path.with_extension("txt").exists());
         if !jobs.is_empty() {
             batch(compiler, &jobs)?;
@@ -152,7 +158,7 @@ impl Compiler {
 /// Compiles a shader, or without a stage an effect, with the flags that FXC would get.
 pub fn compile_with_dxshift(
     hlsl: &str,
-    stage: Option<dxshift::Stage>,
+    stage: Option<Stage>,
     model: dxshift::Model,
     options: CompileOptions,
 ) -> Result<Vec<u8>> {
@@ -192,6 +198,7 @@ pub(crate) fn for_profile(
         ));
     }
     let code = compile_with_flags(hlsl, &format!("{} -T {profile}", arguments(source)))?;
+    // Microsoft's assembler validates the Direct3D 9 program.
     let listing = dxshift::disassemble(&code)?;
     let program = listing
         .split("Level9 shader bytecode:")
@@ -232,7 +239,7 @@ pub fn recompile(hlsl: Vec<u8>) -> Result<Vec<u8>> {
 /// The same for many sources, in one batch for each compiler.
 pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
     let mut paths = Vec::new();
-    let mut missing = [BTreeMap::new(), BTreeMap::new()];
+    let mut jobs = Batches::default();
     for hlsl in sources {
         let arguments = hlsl
             .lines()
@@ -240,18 +247,26 @@ pub fn recompile_all(sources: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
             .and_then(|line| line.strip_prefix("// "))
             .context("it states no arguments")?;
         paths.push(cached_with(arguments, hlsl));
-        missing[usize::from(arguments.contains("s_6_"))]
-            .insert(cached_with(arguments, hlsl), (arguments.into(), hlsl));
+        let batch = if arguments.contains("s_6_") { &mut jobs.dxc } else { &mut jobs.fxc };
+        batch.insert(cached_with(arguments, hlsl), (arguments.into(), hlsl));
     }
-    fill_cache(missing)?;
+    fill_cache(jobs)?;
     Ok(paths.iter().map(|path| read_cached(path)).collect())
 }
 
 /// Vulkan GLSL to SPIR-V.
-pub fn glslang(glsl: &[u8], stage: dxshift::Stage) -> Result<Vec<u8>> {
-    let extensions = ["frag", "vert", "geom", "tesc", "tese", "comp"];
-    let name =
-        format!("shader.{}", extensions.get(stage as usize).context("GLSL has no such stage")?);
+pub fn glslang(glsl: &[u8], stage: Stage) -> Result<Vec<u8>> {
+    // glslang takes the stage from the extension.
+    let extension = match stage {
+        Stage::Pixel => "frag",
+        Stage::Vertex => "vert",
+        Stage::Geometry => "geom",
+        Stage::Hull => "tesc",
+        Stage::Domain => "tese",
+        Stage::Compute => "comp",
+        _ => bail!("GLSL has no such stage"),
+    };
+    let name = format!("shader.{extension}");
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join(&name), glsl)?;
     let output = tool("glslang")

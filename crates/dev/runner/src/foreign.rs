@@ -10,6 +10,9 @@ use std::collections::HashMap;
 
 /// `tools/peers` has dxil-spirv put the counters of a space this many sets further.
 const COUNTER_SETS: u32 = 7;
+const HEADER_WORDS: usize = 5;
+/// The `Sampled` operand of an image type that is used without a sampler.
+const STORAGE_IMAGE: u32 = 2;
 
 /// A variable that has a set and a binding.
 pub(crate) struct Variable {
@@ -22,10 +25,11 @@ pub(crate) struct Variable {
 
 /// Each instruction's operation, its operands, and the position of its last word.
 fn instructions(spirv: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32], usize)> {
-    let mut end = 5;
+    let mut end = HEADER_WORDS;
     std::iter::from_fn(move || {
-        let (head, operands) =
-            spirv.get(end..end + (*spirv.get(end)? as usize >> 16))?.split_first()?;
+        // The first word holds the length in its high half, and the opcode in its low half.
+        let length = *spirv.get(end)? as usize >> 16;
+        let (head, operands) = spirv.get(end..end + length)?.split_first()?;
         end += 1 + operands.len();
         Some((Op::from_u32(head & 0xffff), operands, end - 1))
     })
@@ -56,10 +60,11 @@ pub(crate) fn variables(spirv: &[u32]) -> Vec<Variable> {
             }
             (Some(Op::TypeImage), &[id, _, dim, _, _, _, sampled, format, ..]) => {
                 let is_buffer = dim == Dim::DimBuffer as u32;
-                let by_use = if is_buffer {
-                    [UniformTexelBuffer, StorageTexelBuffer]
-                } else {
-                    [SampledImage, StorageImage]
+                let kind = match (is_buffer, sampled) {
+                    (true, STORAGE_IMAGE) => StorageTexelBuffer,
+                    (true, _) => UniformTexelBuffer,
+                    (false, STORAGE_IMAGE) => StorageImage,
+                    (false, _) => SampledImage,
                 };
                 let format = match ImageFormat::from_u32(format) {
                     Some(ImageFormat::R32f) => Some(TexelFormat::R32Float),
@@ -67,11 +72,13 @@ pub(crate) fn variables(spirv: &[u32]) -> Vec<Variable> {
                     Some(ImageFormat::R32ui) => Some(TexelFormat::R32Uint),
                     _ => None,
                 };
-                types.insert(id, (by_use[usize::from(sampled == 2)], format));
+                types.insert(id, (kind, format));
             }
             (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..])
             | (Some(Op::TypePointer), &[id, _, inner]) => {
-                types.extend(types.get(&inner).map(|&known| (id, known)));
+                if let Some(&known) = types.get(&inner) {
+                    types.insert(id, known);
+                }
             }
             (Some(Op::Variable), &[ty, id, class]) => {
                 let places = [Decoration::DescriptorSet, Decoration::Binding]
@@ -110,8 +117,7 @@ fn descriptor_of(resource: &Resource) -> DescriptorKind {
 /// Moves the descriptors of dxil-spirv's output, where all register classes share one numbering, to
 /// the default layout.
 pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
-    let mut words: Vec<_> =
-        spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let mut words = crate::words_of(spirv);
     let mut output = Output::default();
     let variables = variables(&words);
     let is_at = |resource: &Resource, Slot { set, binding }| {
@@ -143,16 +149,16 @@ pub(crate) fn place(interface: &Interface, spirv: &[u8]) -> Result<Output> {
         let (register, count): (Register, _) =
             found.with_context(|| format!("no register is at {slot:?}"))?;
         let slot = Slot::default_for(interface.stage, register)?;
-        (words[set], words[binding]) = (slot.set, slot.binding);
+        words[set] = slot.set;
+        words[binding] = slot.binding;
         let placed = &mut output.placements.descriptors;
         if placed.iter().all(|placement| placement.register != register) {
-            let format = format.filter(|_| register.class != RegisterClass::ShaderResource);
-            placed.push(
-                Placement::new(register, kind, slot)
-                    .with_first_element(0)
-                    .with_count(count)
-                    .with_format(format),
-            );
+            let mut placement = Placement::new(register, kind, slot).with_first_element(0);
+            placement.count = count;
+            if register.class != RegisterClass::ShaderResource {
+                placement.format = format;
+            }
+            placed.push(placement);
         }
     }
     let plain = interface

@@ -21,10 +21,17 @@ pub(crate) fn set_input(options: &mut Options, state: &State) {
 
 pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
     let fixed = &mut options.fixed_function;
-    fixed.alpha_test = match state.alpha_test.0 {
+    let (comparison, reference) = state.alpha_test;
+    fixed.alpha_test = match comparison {
         _ if state.parameters.contains_key(&Parameter::AlphaFunction) => AlphaTest::Dynamic,
         Compare::Always => AlphaTest::Always,
-        other => AlphaTest::ALL[1 + other as usize],
+        Compare::Never => AlphaTest::Never,
+        Compare::Less => AlphaTest::Less,
+        Compare::Equal => AlphaTest::Equal,
+        Compare::LessEqual => AlphaTest::LessEqual,
+        Compare::Greater => AlphaTest::Greater,
+        Compare::NotEqual => AlphaTest::NotEqual,
+        Compare::GreaterEqual => AlphaTest::GreaterEqual,
     };
     fixed.clip_planes = state.clip_planes.keys().fold(0, |planes, plane| planes | 1 << (plane % 8));
     fixed.point_size = state.point_size.is_some();
@@ -38,7 +45,7 @@ pub(crate) fn set_fixed_function(options: &mut Options, state: &State) {
         Fog::Exp(_) => dxshift::Fog::Exp,
         Fog::Exp2(_) => dxshift::Fog::Exp2,
     });
-    set(options, Parameter::AlphaReference, &[state.alpha_test.1]);
+    set(options, Parameter::AlphaReference, &[reference]);
     set(options, Parameter::FogColour, &state.fog_colour[..3]);
     for (&plane, factors) in &state.clip_planes {
         set(options, Parameter::CLIP_PLANES[plane as usize % 8], factors);

@@ -7,7 +7,19 @@ use dxshift::{Interface, Register, RegisterClass, Side, Varying, d3d9};
 use dxshift_container::{Container, Reader};
 use dxshift_d3d9::{Lifter, Neighbour, Target};
 use dxshift_dxbc::emit::{Job, LOWERING, Writer};
+use dxshift_ir::view::{LoadRow, StoreVarying};
 use dxshift_ir::{Builder, Flags, Inst, Lane, Op, Pass, Scalar, Value, VaryingId};
+
+// The places of the fields in the header of the `Aon9` part.
+const PROGRAM_OFFSET: u32 = 12;
+const FLOAT_TABLE: u32 = 16;
+const COUNT_TABLE: u32 = 20;
+const SAMPLER_TABLE: u32 = 28;
+
+// What a lane of a constant buffer holds before it becomes a float. Any other code is unsigned.
+const FROM_FLOAT: u8 = 0;
+const FROM_BOOL: u8 = 1;
+const FROM_INT: u8 = 2;
 
 struct Runtime {
     /// What the program shows outside.
@@ -22,6 +34,7 @@ struct Runtime {
 }
 
 fn table<const FIELDS: usize>(part: Reader, place: u32) -> Result<Vec<[u16; FIELDS]>> {
+    // The low half counts the records, and the high half is their offset.
     let word = part.at(place).word()?;
     let fields: Vec<u16> =
         part.at(word >> 16).half_list((word & 0xffff) * FIELDS as u32)?.collect();
@@ -66,10 +79,11 @@ impl Runtime {
             let mut lanes = Vec::new();
             for (at, conversion) in [low, high].into_iter().flat_map(u16::to_le_bytes).enumerate() {
                 let word = b.extract(bits, at);
-                let word = if conversion == 1 { b.binary_bits(Op::UMin, word, 1) } else { word };
+                let word =
+                    if conversion == FROM_BOOL { b.binary_bits(Op::UMin, word, 1) } else { word };
                 lanes.push(match conversion {
-                    0 => b.reinterpret(word, Scalar::F32),
-                    2 => b.convert(Op::SintToFloat, Flags::empty(), word, Scalar::F32),
+                    FROM_FLOAT => b.reinterpret(word, Scalar::F32),
+                    FROM_INT => b.convert(Op::SintToFloat, Flags::empty(), word, Scalar::F32),
                     _ => b.convert(Op::UintToFloat, Flags::empty(), word, Scalar::F32),
                 });
             }
@@ -88,23 +102,24 @@ impl Pass for Runtime {
         match inst.op {
             Op::Handle => {
                 let Register { class, index, .. } = self.inner.resources[inst.resource()].register;
-                let pair = self.samplers.iter().find(|record| {
-                    u32::from(record[1]) == index && class != RegisterClass::ConstantBuffer
-                });
-                let number = pair.map(|record| {
-                    record[0].to_le_bytes()[usize::from(class == RegisterClass::Sampler)]
-                });
-                Some(
-                    number
-                        .and_then(|number| handle(b, Register::new(class, number.into())))
-                        .unwrap_or_default(),
-                )
+                // The program's constant buffers are replaced where they are read.
+                if class == RegisterClass::ConstantBuffer {
+                    return Some(Value::default());
+                }
+                let record =
+                    self.samplers.iter().find(|&&[_, register]| u32::from(register) == index);
+                let Some(&[pair, _]) = record else { return Some(Value::default()) };
+                let [texture, sampler] = pair.to_le_bytes();
+                let number = if class == RegisterClass::Sampler { sampler } else { texture };
+                Some(handle(b, Register::new(class, number.into())).unwrap_or_default())
             }
-            Op::LoadRow if inst.ty.scalar() == Scalar::F32 => self.constant(b, operands[1]),
+            Op::LoadRow if inst.ty.scalar() == Scalar::F32 => {
+                self.constant(b, LoadRow::from_list(operands).row)
+            }
             Op::LoadRow => {
-                let number = b.code().splat_bits(operands[1])?;
+                let number = b.code().splat_bits(LoadRow::from_list(operands).row)?;
                 let &[buffer, row, lane, _] =
-                    self.counts.iter().find(|record| u64::from(record[3]) == number)?;
+                    self.counts.iter().find(|&&[.., register]| u64::from(register) == number)?;
                 let buffer =
                     handle(b, Register::new(RegisterClass::ConstantBuffer, buffer.into()))?;
                 let row = b.uint(row.into());
@@ -127,7 +142,7 @@ impl Pass for Runtime {
             Op::StoreVarying => {
                 for (id, element) in linked(b, inst.varying()) {
                     let mut value = b.swizzle(
-                        operands[0],
+                        StoreVarying::from_list(operands).value,
                         element.first_lane()..element.first_lane() + element.lanes(),
                     );
                     if !element.component.is_float() {
@@ -148,8 +163,8 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
         .find(&[b"Aon9"])
         .context("the container has no level 9 part")?
         .reader();
-    let floats = table(part, 16)?;
-    let samplers = table::<2>(part, 28)?;
+    let floats = table(part, FLOAT_TABLE)?;
+    let samplers = table::<2>(part, SAMPLER_TABLE)?;
     let mut options = d3d9::Options::default();
     for &[pair, number] in &samplers {
         let register = Register::new(RegisterClass::Sampler, (pair >> 8).into());
@@ -157,7 +172,7 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
             outer.resources.iter().any(|it| it.register == register && it.comparison);
     }
     let mut b = Builder::default();
-    let program = part.at(part.at(12).word()?);
+    let program = part.at(part.at(PROGRAM_OFFSET).word()?);
     b.set_target(&LOWERING, &Default::default());
     let target = Target {
         neighbour: Neighbour::BySemantic,
@@ -168,7 +183,9 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     Lifter::default().lift(program.rest(), &options, target, &mut b)?;
     let mut module = b.finish_module();
     let inner = std::mem::replace(&mut module.interface, outer);
-    let module =
-        b.rewrite(module, &mut Runtime { inner, floats, counts: table(part, 20)?, samplers })?;
+    let module = b.rewrite(
+        module,
+        &mut Runtime { inner, floats, counts: table(part, COUNT_TABLE)?, samplers },
+    )?;
     Ok(Writer::default().write(Job { module: &module, profile: None, reflection: true })?)
 }

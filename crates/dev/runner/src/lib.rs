@@ -34,8 +34,22 @@ fn shortest_time(
     runs: usize,
     mut run: impl FnMut() -> anyhow::Result<()>,
 ) -> anyhow::Result<std::time::Duration> {
-    (0..runs).try_fold(std::time::Duration::MAX, |best, _| {
+    let mut best = std::time::Duration::MAX;
+    for _ in 0..runs {
         let start = std::time::Instant::now();
-        run().map(|()| best.min(start.elapsed()))
-    })
+        run()?;
+        best = best.min(start.elapsed());
+    }
+    Ok(best)
+}
+
+/// The little-endian words of some bytes, without a rest.
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    let (words, _) = bytes.as_chunks();
+    words.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// One step of Knuth's linear congruential generator from MMIX. Its high bits are the good ones.
+fn next_random(state: u64) -> u64 {
+    state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407)
 }

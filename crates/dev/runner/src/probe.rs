@@ -65,6 +65,7 @@ impl Probe {
 
     fn matches(&self, expected: u64, found: u64) -> bool {
         let sign = 1 << (8 * self.width - 1);
+        // From sign and magnitude to two's complement, where neighbouring floats differ by 1.
         let ordered =
             |bits: u64| if bits & sign == 0 { bits } else { (bits & !sign).wrapping_neg() };
         if self.is_float {

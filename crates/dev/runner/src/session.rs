@@ -2,7 +2,7 @@
 
 use crate::Route;
 use crate::script::{Action, Key, Kind, Resource, Shape, State, Step, Work};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use dxshift::{Interface, Model, Output, ResourceKind};
 use std::collections::BTreeMap;
 
@@ -115,14 +115,18 @@ impl<'a> Session<'a> {
             }
         };
         self.content = None;
-        self.failure =
-            result.with_context(|| format!("line {}", step.line)).err().or(self.failure.take());
+        if let Err(error) = result {
+            self.failure = Some(error.context(format!("line {}", step.line)));
+        }
         None
     }
 
     /// The content of a resource, unless the latest run failed.
     pub(crate) fn finish(self, key: Key) -> Result<Vec<u8>> {
-        self.failure.map_or_else(|| self.backend.read(key), Err)
+        match self.failure {
+            Some(error) => Err(error),
+            None => self.backend.read(key),
+        }
     }
 
     /// Some tests bind a buffer where their shader has a texture. It becomes one row of texels.
@@ -163,13 +167,19 @@ impl<'a> Session<'a> {
         {
             return Outcome::Skipped("its results are only from 0 to 1".into());
         }
-        let mut check = || {
-            let content = match self.content.take() {
-                Some(content) if content.0 == probe.key => content,
-                _ => (probe.key, self.backend.read(probe.key)?),
-            };
-            probe.check(&self.resources[&probe.key], &self.content.insert(content).1)
+        match self.check(probe) {
+            Ok(()) => Outcome::Passed,
+            Err(error) => Outcome::Failed(format!("{error:#}")),
+        }
+    }
+
+    fn check(&mut self, probe: &crate::probe::Probe) -> Result<()> {
+        let content = match self.content.take() {
+            Some((key, content)) if key == probe.key => content,
+            _ => self.backend.read(probe.key)?,
         };
-        check().map_or_else(|error| Outcome::Failed(format!("{error:#}")), |()| Outcome::Passed)
+        let verdict = probe.check(&self.resources[&probe.key], &content);
+        self.content = Some((probe.key, content));
+        verdict
     }
 }

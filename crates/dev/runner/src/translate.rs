@@ -51,6 +51,14 @@ fn reading(source: &Source, state: &State) -> Options {
     options
 }
 
+/// States the draw's first vertex and instance, for the formats that cannot ask for them.
+pub(crate) fn set_draw_bases(options: &mut Options, state: &State) {
+    let parameters = [Parameter::FirstVertex, Parameter::FirstInstance];
+    for (parameter, first) in parameters.into_iter().zip(state.first) {
+        options.bindings.parameters.insert(parameter, ParameterSource::Literal(vec![first.into()]));
+    }
+}
+
 /// States what OpenGL cannot find out: which textures are not bound, and how long an unbounded
 /// array is.
 fn describe_to_opengl(
@@ -95,14 +103,14 @@ impl Route {
         }
         let translate = |(index, (interface, code)): (usize, &(Interface, Vec<u8>))| {
             let next = stages.get(index + 1).map(|(next, _)| next);
+            let previous = stages[..index].last().map(|(previous, _)| previous);
             let mut options = self.options(&sources[index], state, samples)?;
             if state.link || self.variant.is_some() {
-                options.link =
-                    next.or(index.checked_sub(1).map(|previous| &stages[previous].0)).cloned();
+                options.link = next.or(previous).cloned();
             }
             // GLSL takes the tessellator's modes from the hull shader.
             if self.via == Some(Format::Glsl) && interface.stage == Stage::Domain && !state.link {
-                options.link = index.checked_sub(1).map(|previous| stages[previous].0.clone());
+                options.link = previous.cloned();
             }
             if interface.stage != Stage::Pixel && next.is_none_or(|next| next.stage == Stage::Pixel)
             {
@@ -125,42 +133,44 @@ impl Route {
                     options.fixed_function.fog = options.fixed_function.fog_in(&original);
                 }
             }
-            if self.via == Some(Format::Wgsl) {
-                return crate::wgsl::round_trip(code, interface, options, state, bound);
-            }
-            if self.variant == Some(Variant::Cpu) {
-                return crate::Cpu::load(code, &options);
-            }
-            if self.variant == Some(Variant::OpenGl) {
-                describe_to_opengl(&mut options, interface, bound);
-                return Ok(Shader {
-                    interface: interface.clone(),
-                    output: dxshift::translate(code, Format::Glsl, &options)?,
-                });
-            }
-            if self.via == Some(Format::Glsl) {
-                options.glsl = dxshift::GlslVersion::Vulkan;
-                let mut output = dxshift::translate(code, Format::Glsl, &options)?;
-                output.bytes = crate::compile::glslang(&output.bytes, interface.stage)?;
-                return Ok(Shader { interface: interface.clone(), output });
-            }
-            let output = dxshift::translate(code, Format::Spirv, &options)
-                .with_context(|| format!("the {} shader", interface.stage))?;
-            Ok(Shader { interface: interface.clone(), output })
+            self.finish(code, interface, options, state, bound)
         };
         stages.iter().enumerate().map(translate).collect()
     }
 
+    /// Takes one stage from its bytecode to what the backend runs.
+    fn finish(
+        &self,
+        code: &[u8],
+        interface: &Interface,
+        mut options: Options,
+        state: &State,
+        bound: &BTreeMap<Key, Resource>,
+    ) -> Result<Shader> {
+        if self.via == Some(Format::Wgsl) {
+            return crate::wgsl::round_trip(code, interface, options, state, bound);
+        }
+        if self.variant == Some(Variant::Cpu) {
+            return crate::Cpu::load(code, &options);
+        }
+        let output = if self.variant == Some(Variant::OpenGl) {
+            describe_to_opengl(&mut options, interface, bound);
+            dxshift::translate(code, Format::Glsl, &options)?
+        } else if self.via == Some(Format::Glsl) {
+            options.glsl = dxshift::GlslVersion::Vulkan;
+            let mut output = dxshift::translate(code, Format::Glsl, &options)?;
+            output.bytes = crate::compile::glslang(&output.bytes, interface.stage)?;
+            output
+        } else {
+            dxshift::translate(code, Format::Spirv, &options)
+                .with_context(|| format!("the {} shader", interface.stage))?
+        };
+        Ok(Shader { interface: interface.clone(), output })
+    }
+
     fn bytecode(&self, source: &Source, state: &State) -> Result<Vec<u8>> {
         let mut options = reading(source, state);
-        for (parameter, first) in
-            [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first)
-        {
-            options
-                .bindings
-                .parameters
-                .insert(parameter, ParameterSource::Literal(vec![first.into()]));
-        }
+        set_draw_bases(&mut options, state);
         let code =
             match (&source.code, self.profile.filter(|profile| profile.stage == source.stage)) {
                 (Code::Hlsl(hlsl), Some(profile)) => {
@@ -196,7 +206,9 @@ impl Route {
             let size = 4 * state.uniforms.len() as u32;
             let range =
                 PushConstants { register: "b0".parse()?, stage: None, offset: 0, size: Some(size) };
-            bindings.push_constants.extend((1..=PUSH_BYTES).contains(&size).then_some(range));
+            if (1..=PUSH_BYTES).contains(&size) {
+                bindings.push_constants.push(range);
+            }
         }
         Ok(options)
     }

@@ -4,9 +4,7 @@
 use crate::Shader;
 use crate::script::{Key, Kind, Number, Resource, State};
 use anyhow::{Context, Result};
-use dxshift::{
-    Format, Interface, Options, Parameter, ParameterSource, RegisterClass, Side, TexelFormat,
-};
+use dxshift::{Format, Interface, Options, RegisterClass, Side, TexelFormat};
 use std::collections::BTreeMap;
 
 /// States what only the application knows: the formats of its views, and the draw's bases.
@@ -30,16 +28,11 @@ fn describe(
         let lanes = ["r", "rg", "", "rgba"][format.lanes as usize - 1];
         let number = &TexelFormat::single(resource.component).name()[1..];
         options.bindings.formats.insert(resource.register, format!("{lanes}{number}").parse()?);
-        options
-            .naga_output
-            .depth_textures
-            .extend((format.number == Number::Depth).then_some(resource.register));
+        if format.number == Number::Depth {
+            options.naga_output.depth_textures.extend([resource.register]);
+        }
     }
-    for (parameter, first) in
-        [Parameter::FirstVertex, Parameter::FirstInstance].into_iter().zip(state.first)
-    {
-        options.bindings.parameters.insert(parameter, ParameterSource::Literal(vec![first.into()]));
-    }
+    crate::translate::set_draw_bases(options, state);
     Ok(())
 }
 

@@ -208,7 +208,14 @@ fn pixel(program: &Program, fed: f32, mut trace: Option<&mut Trace>) -> Option<[
         );
     }
     machine
-        .run(&[false], Some(&mut |step| trace.iter_mut().for_each(|trace| trace.add(step))))
+        .run(
+            &[false],
+            Some(&mut |step| {
+                if let Some(trace) = &mut trace {
+                    trace.add(step);
+                }
+            }),
+        )
         .unwrap();
     (!machine.is_helper(0)).then(|| machine.output(0, 0).map(f32::from_bits))
 }

@@ -2,6 +2,7 @@
 
 mod raster;
 mod rough;
+mod triangle;
 
 use crate::script::{self, Key, Kind, Number, Resource, Shape, Work};
 use crate::{Backend, Call, Shader};
@@ -11,6 +12,7 @@ use dxshift::{
     DescriptorKind, Error, ErrorKind, Options, Output, Placement, Register, RegisterClass, Side,
     Stage, VaryingPlacement,
 };
+use raster::BoundProgram;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -74,6 +76,19 @@ fn shader_of(program: Program) -> Shader {
     Shader { interface, output }
 }
 
+fn comparison_of(compare: script::Compare) -> Comparison {
+    match compare {
+        script::Compare::Never => Comparison::Never,
+        script::Compare::Less => Comparison::Less,
+        script::Compare::Equal => Comparison::Equal,
+        script::Compare::LessEqual => Comparison::LessEqual,
+        script::Compare::Greater => Comparison::Greater,
+        script::Compare::NotEqual => Comparison::NotEqual,
+        script::Compare::GreaterEqual => Comparison::GreaterEqual,
+        script::Compare::Always => Comparison::Always,
+    }
+}
+
 fn sampler_of(sampler: script::Sampler) -> Sampler {
     let address = sampler.address.map(|address| match address {
         script::Address::Wrap => Address::Wrap,
@@ -85,7 +100,7 @@ fn sampler_of(sampler: script::Sampler) -> Sampler {
     Sampler {
         linear: sampler.linear,
         address,
-        comparison: Comparison::ALL[sampler.comparison.unwrap_or_default() as usize],
+        comparison: comparison_of(sampler.comparison.unwrap_or_default()),
         ..Sampler::default()
     }
 }
@@ -116,12 +131,12 @@ impl Cpu {
         runs: usize,
     ) -> Result<std::time::Duration> {
         let shader = call.shaders.last().context("there is no pixel shader")?;
-        let (program, input) = (program_of(shader)?, |_, [u, v]: [f32; 2]| {
-            [u.to_bits(), v.to_bits(), 0, 1_f32.to_bits()]
-        });
+        let program = program_of(shader)?;
+        let input = |_, [u, v]: [f32; 2]| [u, v, 0.0, 1.0].map(f32::to_bits);
         let resources = self.bind(call, shader, &program);
         crate::shortest_time(runs, || {
-            Ok(dxshift::cpu::bake(&program, &resources, [extent; 2], 0, input).map(drop)?)
+            dxshift::cpu::bake(&program, &resources, [extent; 2], 0, input)?;
+            Ok(())
         })
     }
 
@@ -165,14 +180,12 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn create(&mut self, key: Key, resource: &Resource) -> Result<()> {
-        let mut words: Vec<_> =
-            resource.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+        let mut words = crate::words_of(&resource.data);
         let lanes = resource.format.lanes as usize;
         let storage = if resource.shape == Shape::Buffer {
-            words.resize(
-                if words.is_empty() { lanes * resource.extent[0] as usize } else { words.len() },
-                0,
-            );
+            if words.is_empty() {
+                words.resize(lanes * resource.extent[0] as usize, 0);
+            }
             Storage::buffer(&words, lanes)
         } else {
             Storage::texture(resource.extent, resource.layers, resource.levels, lanes, &words)?
@@ -200,8 +213,9 @@ impl Backend for Cpu {
     }
 
     fn copy(&mut self, from: Key, to: Key) -> Result<()> {
-        let target = &self.stored(to)?.1;
-        for (at, word) in self.stored(from)?.1.words().enumerate() {
+        let (_, target) = self.stored(to)?;
+        let (_, source) = self.stored(from)?;
+        for (at, word) in source.words().enumerate() {
             target.set_word(at, word);
         }
         Ok(())
@@ -217,8 +231,12 @@ impl Backend for Cpu {
             {
                 Ok(dxshift::cpu::dispatch(program, resources, groups)?)
             }
-            (Work::Draw(draw), [vertex, pixel]) if call.state.captures.is_empty() => {
-                self.draw(call, draw, (&vertex.1, &vertex.0), (&pixel.1, &pixel.0))
+            (Work::Draw(draw), [(vertex_resources, vertex), (pixel_resources, pixel)])
+                if call.state.captures.is_empty() =>
+            {
+                let vertex = BoundProgram { program: vertex, resources: vertex_resources };
+                let pixel = BoundProgram { program: pixel, resources: pixel_resources };
+                self.draw(call, draw, vertex, pixel)
             }
             _ => Err(lack("stream output, or a draw without a pixel shader")),
         }

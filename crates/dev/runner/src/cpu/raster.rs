@@ -1,140 +1,19 @@
-//! Draws triangles. It works in homogeneous coordinates, so nothing is clipped (Olano and Greer,
-//! 1997).
+//! Draws triangles: runs the two stages, tests the depth and writes the targets.
 
-use super::{Cpu, lack};
+use super::triangle::{Triangle, Vertex, system_output};
+use super::{Cpu, comparison_of, lack};
 use crate::Call;
 use crate::script::{Draw, Key, Kind, Resource, Topology};
 use anyhow::Result;
-use dxshift::cpu::{Comparison, Machine, Program, Resources, Storage, in_parallel};
+use dxshift::cpu::{Machine, Program, Resources, Storage, in_parallel};
 use dxshift::{Interface, Interpolation, SystemValue, Varying};
 
 const BATCH: usize = 256;
 
-type Stage<'a> = (&'a Program, &'a Resources);
-/// The words of each output.
-type Vertex = Vec<[u32; 4]>;
-
-struct Triangle<'a> {
-    corners: [&'a Vertex; 3],
-    positions: [[f64; 4]; 3],
-    /// For each corner, the line that gives its weight divided by `w`.
-    edges: [[f64; 3]; 3],
-    /// Twice the area, times all `w`. It is positive for a front face.
-    determinant: f64,
-    number: u32,
-    layer: u32,
-    /// Left, top, right and bottom.
-    area: [u32; 4],
-}
-
-fn system_output(
-    interface: &Interface,
-    value: SystemValue,
-) -> impl Iterator<Item = (usize, &Varying)> {
-    interface.outputs.iter().enumerate().filter(move |(_, it)| it.system_value == Some(value))
-}
-
-impl<'a> Triangle<'a> {
-    fn new(
-        call: &Call,
-        interface: &Interface,
-        corners: [&'a Vertex; 3],
-        number: u32,
-        size: [u32; 2],
-    ) -> Option<Self> {
-        let first = |value| {
-            system_output(interface, value).next().map(|(element, _)| corners.map(|it| it[element]))
-        };
-        let [layer, viewport] =
-            [SystemValue::RenderTargetArrayIndex, SystemValue::ViewportArrayIndex]
-                .map(|it| first(it).map_or(0, |it| it[0][0]));
-        let whole = [0.0, 0.0, size[0] as f32, size[1] as f32];
-        let [left, top, width, height] =
-            call.state.viewports.get(&viewport).unwrap_or(&whole).map(f64::from);
-        let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
-        let positions = first(SystemValue::Position)?.map(|words| {
-            let [x, y, z, w] = words.map(|word| f64::from(f32::from_bits(word)));
-            [
-                (x + w) * width / 2.0 + (left + centre) * w,
-                (w - y) * height / 2.0 + (top + centre) * w,
-                z,
-                w,
-            ]
-        });
-        let edges = [[1, 2], [2, 0], [0, 1]].map(|pair| {
-            let [[ax, ay, _, aw], [bx, by, _, bw]] = pair.map(|corner| positions[corner]);
-            [ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx]
-        });
-        let determinant = edges[0][0] * positions[0][0]
-            + edges[0][1] * positions[0][1]
-            + edges[0][2] * positions[0][3];
-        let mut distances = system_output(interface, SystemValue::CullDistance);
-        let is_culled = distances.any(|(at, it)| {
-            (0..it.lanes()).any(|lane| corners.iter().all(|it| f32::from_bits(it[at][lane]) < 0.0))
-        });
-        let area =
-            [left, top, left + width, top + height].map(|edge| (edge + centre - 0.5).ceil() as u32);
-        let area = [0, 1, 2, 3].map(|side| area[side].min(size[side % 2]));
-        let edges = edges.map(|edge| edge.map(|factor| factor * determinant.signum()));
-        (determinant != 0.0 && !is_culled).then_some(Self {
-            corners,
-            positions,
-            edges,
-            determinant,
-            number,
-            layer,
-            area,
-        })
-    }
-
-    fn weights(&self, [x, y]: [u32; 2]) -> [f64; 3] {
-        self.edges.map(|[a, b, c]| a * (f64::from(x) + 0.5) + b * (f64::from(y) + 0.5) + c)
-    }
-
-    fn mix(weights: [f64; 3], values: [f64; 3]) -> f64 {
-        (weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2])
-            / (weights[0] + weights[1] + weights[2])
-    }
-
-    /// The depth and `w`.
-    fn depth(&self, weights: [f64; 3]) -> [f64; 2] {
-        let [z, w] = [2, 3].map(|lane| Self::mix(weights, self.positions.map(|it| it[lane])));
-        [z / w, w]
-    }
-
-    fn interpolate(
-        &self,
-        mut weights: [f64; 3],
-        (element, lane): (usize, usize),
-        mode: Interpolation,
-    ) -> u32 {
-        let words = self.corners.map(|it| it[element][lane]);
-        if mode == Interpolation::Constant || words == [words[0]; 3] {
-            return words[0];
-        }
-        if mode.is_no_perspective() {
-            weights = [0, 1, 2].map(|corner| weights[corner] * self.positions[corner][3]);
-        }
-        (Self::mix(weights, words.map(|word| f32::from_bits(word).into())) as f32).to_bits()
-    }
-
-    /// A pixel on an edge belongs to the triangle if that is a top or left one.
-    fn covers(&self, interface: &Interface, [x, y]: [u32; 2], weights: [f64; 3]) -> bool {
-        let is_inside = |(weight, [a, b, _]): (f64, [f64; 3])| {
-            weight > 0.0 || weight == 0.0 && (a > 0.0 || a == 0.0 && b > 0.0)
-        };
-        let is_clipped = |(element, it): (usize, &Varying)| {
-            (0..it.lanes()).any(|lane| {
-                f32::from_bits(self.interpolate(weights, (element, lane), Interpolation::Linear))
-                    < 0.0
-            })
-        };
-        (self.area[0]..self.area[2]).contains(&x)
-            && (self.area[1]..self.area[3]).contains(&y)
-            && weights.into_iter().zip(self.edges).all(is_inside)
-            && (0.0..=1.0).contains(&(self.depth(weights)[0] as f32))
-            && !system_output(interface, SystemValue::ClipDistance).any(is_clipped)
-    }
+#[derive(Clone, Copy)]
+pub(super) struct BoundProgram<'a> {
+    pub program: &'a Program,
+    pub resources: &'a Resources,
 }
 
 /// What all triangles of a draw share.
@@ -164,7 +43,7 @@ impl Pipeline<'_> {
         let state = self.call.state;
         let depth = depth.clamp(0.0, 1.0);
         let old = f32::from_bits(storage.word(word));
-        let passes = Comparison::ALL[state.depth as usize].holds(depth, old)
+        let passes = comparison_of(state.depth).holds(depth, old)
             && state.depth_bounds.is_none_or(|[least, most]| (least..=most).contains(&old));
         storage.set_word(word, if passes { depth } else { old }.to_bits());
         passes
@@ -223,16 +102,17 @@ impl Pipeline<'_> {
             let Some((mut words, varying)) = output(SystemValue::Target, key.slot) else {
                 continue;
             };
-            if let Some((factors, _)) =
-                self.call.state.dual_source.then(|| output(SystemValue::Target, 1)).flatten()
+            if self.call.state.dual_source
+                && let Some((factors, _)) = output(SystemValue::Target, 1)
             {
                 words = [0, 1, 2, 3].map(|lane| {
                     (f32::from_bits(words[lane]) * f32::from_bits(factors[lane])).to_bits()
                 });
             }
             let first = Self::first_word(resource, triangle.layer, place);
-            for lane in 0..varying.lanes().min(resource.format.lanes as usize) {
-                storage.set_word(first + lane, words[lane]);
+            let lanes = varying.lanes().min(resource.format.lanes as usize);
+            for (at, &word) in (first..).zip(&words[..lanes]) {
+                storage.set_word(at, word);
             }
         }
     }
@@ -280,7 +160,7 @@ impl Cpu {
     fn vertices(
         &self,
         call: &Call,
-        (program, resources): Stage,
+        BoundProgram { program, resources }: BoundProgram,
         count: u32,
         instance: u32,
     ) -> Result<Vec<Vertex>> {
@@ -302,16 +182,18 @@ impl Cpu {
                     .map(|it| it.format.lanes)
                     .sum::<u32>()
             };
-            let storage = &self.stored(Key { kind: Kind::Vertices, slot: attribute.slot })?.1;
+            let (_, storage) = self.stored(Key { kind: Kind::Vertices, slot: attribute.slot })?;
             let one =
                 if interface.inputs[element].component.is_float() { 1_f32.to_bits() } else { 1 };
+            // What the lanes hold that the format lacks.
+            let missing = [0, 0, 0, one];
             for at in 0..count {
                 let first = (state.first[0] + at) * words(state.layout.len()) + words(position);
                 let lane = |lane| {
                     if lane < attribute.format.lanes {
                         storage.word((first + lane) as usize)
                     } else {
-                        one * (lane / 3)
+                        missing[lane as usize]
                     }
                 };
                 machine.set_input(element, at as usize, [0, 1, 2, 3].map(lane));
@@ -338,7 +220,13 @@ impl Cpu {
             .collect())
     }
 
-    pub(super) fn draw(&self, call: &Call, draw: Draw, vertex: Stage, pixel: Stage) -> Result<()> {
+    pub(super) fn draw(
+        &self,
+        call: &Call,
+        draw: Draw,
+        vertex: BoundProgram,
+        pixel: BoundProgram,
+    ) -> Result<()> {
         let targets =
             self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth));
         let targets: Vec<_> =
@@ -361,7 +249,7 @@ impl Cpu {
                 it.system_value.is_some()
                     && (it.system_value, it.index) == (input.system_value, input.index)
             };
-            let outputs = &vertex.0.interface().outputs;
+            let outputs = &vertex.program.interface().outputs;
             let same = outputs
                 .iter()
                 .position(is_same)
@@ -374,7 +262,7 @@ impl Cpu {
             })
         };
         let sources = pixel
-            .0
+            .program
             .interface()
             .inputs
             .iter()
@@ -382,26 +270,29 @@ impl Cpu {
             .collect();
         let pipeline = Pipeline {
             call,
-            vertex: vertex.0.interface(),
-            pixel: pixel.0.interface(),
+            vertex: vertex.program.interface(),
+            pixel: pixel.program.interface(),
             sources,
             targets,
         };
-        for instance in
-            (0..draw.instances).filter(|_| call.state.sample_mask.is_none_or(|mask| mask & 1 != 0))
-        {
+        // A pixel has only the first sample.
+        if call.state.sample_mask.is_some_and(|mask| mask & 1 == 0) {
+            return Ok(());
+        }
+        for instance in 0..draw.instances {
             let vertices = self.vertices(call, vertex, draw.vertices, instance)?;
             for (number, corners) in
                 (0..).zip(vertices.array_windows().step_by(if is_strip { 1 } else { 3 }))
             {
                 let [a, b, c] = corners;
+                // Every second triangle of a strip is turned, so that all face one way.
                 let corners = if is_strip && number % 2 == 1 { [a, c, b] } else { [a, b, c] };
                 let Some(triangle) = Triangle::new(call, pipeline.vertex, corners, number, size)
                 else {
                     continue;
                 };
                 let rows = (triangle.area[1] & !1..triangle.area[3]).step_by(2);
-                in_parallel((pixel.0, pixel.1, BATCH), rows, |machine, top| {
+                in_parallel((pixel.program, pixel.resources, BATCH), rows, |machine, top| {
                     pipeline.shade(machine, &triangle, top)
                 })?;
             }

@@ -1,8 +1,8 @@
 //! Draws, with the state that `docs/glsl-hlsl.md` asks for.
 
-use super::OpenGl;
 use super::calls::call;
 use super::resources::{self, FLOAT, Stored, formats};
+use super::{OpenGl, gl};
 use crate::Call;
 use crate::script::{Draw, Key, Kind, Resource, Topology};
 use crate::vulkan::{colour_output, seen_as};
@@ -52,14 +52,24 @@ fn framebuffer(attachments: &[(u32, u32)]) -> u32 {
 /// A texture with the mean of each texel's samples.
 pub(super) fn resolve(stored: &Stored) -> Result<u32> {
     const COLOUR: u32 = 0x4000;
-    const NEAREST: u32 = 0x2600;
     let resolved = resources::store(&Resource { samples: 1, ..stored.description.clone() })?.name;
     let [from, to] = [stored.name, resolved].map(|it| framebuffer(&[(COLOUR_ATTACHMENT, it)]));
     let [width, height, _] = stored.description.extent;
     // SAFETY: all arguments are integers.
     unsafe {
         call!(glBlitNamedFramebuffer(
-            from, to, 0, 0, width, height, 0, 0, width, height, COLOUR, NEAREST
+            from,
+            to,
+            0,
+            0,
+            width,
+            height,
+            0,
+            0,
+            width,
+            height,
+            COLOUR,
+            gl::NEAREST
         ));
     };
     Ok(resolved)
@@ -93,7 +103,8 @@ impl OpenGl {
             self.resources.iter().filter(|(key, _)| matches!(key.kind, Kind::Target | Kind::Depth))
         {
             let resource = &stored.description;
-            let output = colour_output(call, key.slot).filter(|_| key.kind == Kind::Target);
+            let output =
+                if key.kind == Kind::Target { colour_output(call, key.slot) } else { None };
             let point = if key.kind == Kind::Depth {
                 DEPTH_ATTACHMENT
             } else {
@@ -151,7 +162,8 @@ impl OpenGl {
             call!(glBindVertexArray(array));
             for element in &call.state.layout {
                 let stride = &mut strides[element.slot as usize];
-                let offset = std::mem::replace(stride, *stride + 4 * element.format.lanes);
+                let offset = *stride;
+                *stride += 4 * element.format.lanes;
                 let placed =
                     shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input);
                 let mut inputs =
@@ -211,11 +223,12 @@ impl OpenGl {
             call!(glClipControl(UPPER_LEFT, ZERO_TO_ONE));
             call!(glFrontFace(CLOCKWISE));
             call!(glPointParameteri(POINT_SPRITE_ORIGIN, LOWER_LEFT));
-            call!(glProvokingVertex(0x8e4d));
-            call!(glDepthFunc(0x200 + state.depth as u32));
+            call!(glProvokingVertex(gl::FIRST_VERTEX_CONVENTION));
+            call!(glDepthFunc(gl::NEVER + state.depth as u32));
             call!(glSampleMaski(0, state.sample_mask.unwrap_or(u32::MAX)));
             // Factors of the second source forbid several targets, even without blending.
-            let [colour, alpha] = if state.dual_source { [0x88f9, 0x8589] } else { [1, 1] };
+            let [colour, alpha] =
+                if state.dual_source { [gl::SRC1_COLOR, gl::SRC1_ALPHA] } else { [gl::ONE; 2] };
             call!(glBlendFuncSeparate(colour, 0, alpha, 0));
             if let Some([least, most]) = state.depth_bounds {
                 switch(DEPTH_BOUNDS_TEST, true);
@@ -224,10 +237,10 @@ impl OpenGl {
             let mode: u32 = match draw.topology {
                 Topology::Points => POINTS,
                 Topology::Triangles => TRIANGLES,
-                Topology::TriangleStrip => 5,
+                Topology::TriangleStrip => gl::TRIANGLE_STRIP,
                 Topology::Patches(points) => {
                     call!(glPatchParameteri(PATCH_VERTICES, points));
-                    14
+                    gl::PATCHES
                 }
             };
             for slot in state.captures.iter().map(|capture| u32::from(capture.buffer)) {

@@ -3,6 +3,7 @@
 
 mod calls;
 mod draw;
+mod gl;
 mod resources;
 
 use crate::script::{Format, Key, Kind, Number, Resource, Shape, Work};
@@ -26,6 +27,18 @@ pub struct OpenGl {
     resources: BTreeMap<Key, Stored>,
 }
 
+fn shader_type(stage: Stage) -> Result<u32> {
+    Ok(match stage {
+        Stage::Pixel => gl::FRAGMENT_SHADER,
+        Stage::Vertex => gl::VERTEX_SHADER,
+        Stage::Geometry => gl::GEOMETRY_SHADER,
+        Stage::Hull => gl::TESS_CONTROL_SHADER,
+        Stage::Domain => gl::TESS_EVALUATION_SHADER,
+        Stage::Compute => gl::COMPUTE_SHADER,
+        _ => bail!("OpenGL has no such stage"),
+    })
+}
+
 fn program(shaders: &[Shader]) -> Result<u32> {
     const LINK_STATUS: u32 = 0x8b82;
     let mut is_linked = 0_i32;
@@ -34,9 +47,7 @@ fn program(shaders: &[Shader]) -> Result<u32> {
     unsafe {
         let program = call!(glCreateProgram() -> u32);
         for shader in shaders {
-            let kinds = [0x8b30_u32, 0x8b31, 0x8dd9, 0x8e88, 0x8e87, 0x91b9];
-            let kind =
-                *kinds.get(shader.interface.stage as usize).context("OpenGL has no such stage")?;
+            let kind = shader_type(shader.interface.stage)?;
             let name = call!(glCreateShader(kind) -> u32);
             let text = &shader.output.bytes;
             call!(glShaderSource(name, 1, [text.as_ptr()].as_ptr(), [text.len() as i32].as_ptr()));
@@ -76,7 +87,8 @@ fn program(shaders: &[Shader]) -> Result<u32> {
 impl OpenGl {
     /// Opens the context.
     pub fn new() -> Result<Self> {
-        calls::open().map(|()| Self { resources: BTreeMap::new() })
+        calls::open()?;
+        Ok(Self { resources: BTreeMap::new() })
     }
 
     fn stored(&self, key: Key) -> Result<&Stored> {
@@ -215,7 +227,8 @@ impl Backend for OpenGl {
         let resource = &stored.description;
         let mut size = 0_i32;
         let [_, format, ty] = formats(resource.format);
-        let mut content = vec![0_u8; resource.size_of(0).1];
+        let (_, bytes) = resource.size_of(0);
+        let mut content = vec![0_u8; bytes];
         // SAFETY: the content has the size that is passed.
         unsafe {
             if resource.shape == Shape::Buffer {
@@ -239,6 +252,7 @@ impl Backend for OpenGl {
                 ));
             }
         }
-        check().map(|()| content)
+        check()?;
+        Ok(content)
     }
 }

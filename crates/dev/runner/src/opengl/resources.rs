@@ -1,6 +1,7 @@
 //! Buffers, textures and samplers.
 
 use super::calls::call;
+use super::gl;
 use crate::script::{Address, Format, Number, Resource, Sampler, Shape};
 use anyhow::{Result, bail};
 
@@ -15,27 +16,32 @@ pub(super) struct Stored {
 
 /// The internal format, and the format and the type of its pixels.
 pub(super) fn formats(format: Format) -> [u32; 3] {
+    // The lists below are for one, two and four lanes.
     let lanes = format.lanes.ilog2() as usize;
-    let integers = [0x8d94, 0x8228, 0x8d99][lanes];
+    let integers = [gl::RED_INTEGER, gl::RG_INTEGER, gl::RGBA_INTEGER][lanes];
     match format.number {
-        Number::Depth => [0x8cac, 0x1902, FLOAT],
-        Number::Float => [[0x822e, 0x8230, 0x8814][lanes], [0x1903, 0x8227, 0x1908][lanes], FLOAT],
-        Number::Sint => [[0x8235, 0x823b, 0x8d82][lanes], integers, 0x1404],
-        Number::Uint | Number::Wide => [[0x8236, 0x823c, 0x8d70][lanes], integers, 0x1405],
+        Number::Depth => [gl::DEPTH_COMPONENT32F, gl::DEPTH_COMPONENT, FLOAT],
+        Number::Float => {
+            [[gl::R32F, gl::RG32F, gl::RGBA32F][lanes], [gl::RED, gl::RG, gl::RGBA][lanes], FLOAT]
+        }
+        Number::Sint => [[gl::R32I, gl::RG32I, gl::RGBA32I][lanes], integers, gl::INT],
+        Number::Uint | Number::Wide => {
+            [[gl::R32UI, gl::RG32UI, gl::RGBA32UI][lanes], integers, gl::UNSIGNED_INT]
+        }
     }
 }
 
 impl Resource {
     pub(super) fn target(&self) -> u32 {
         match self.shape {
-            Shape::Plain if self.samples > 1 => 0x9100,
-            Shape::Plain => 0x0de1,
-            Shape::Array => 0x8c1a,
-            Shape::Volume => 0x806f,
-            Shape::Cube => 0x8513,
-            Shape::CubeArray => 0x9009,
-            Shape::Line => 0x0de0,
-            Shape::LineArray => 0x8c18,
+            Shape::Plain if self.samples > 1 => gl::TEXTURE_2D_MULTISAMPLE,
+            Shape::Plain => gl::TEXTURE_2D,
+            Shape::Array => gl::TEXTURE_2D_ARRAY,
+            Shape::Volume => gl::TEXTURE_3D,
+            Shape::Cube => gl::TEXTURE_CUBE_MAP,
+            Shape::CubeArray => gl::TEXTURE_CUBE_MAP_ARRAY,
+            Shape::Line => gl::TEXTURE_1D,
+            Shape::LineArray => gl::TEXTURE_1D_ARRAY,
             Shape::Buffer => TEXTURE_BUFFER,
         }
     }
@@ -97,7 +103,9 @@ pub(super) fn store(resource: &Resource) -> Result<Stored> {
             shape => bail!("a {shape:?} texture is not made for OpenGL"),
         }
         let mut rest = resource.data.iter().copied().chain(std::iter::repeat(0));
-        for level in (0..resource.levels).filter(|_| resource.samples == 1) {
+        // Nothing can be copied into a multisampled texture.
+        let levels = if resource.samples == 1 { resource.levels } else { 0 };
+        for level in 0..levels {
             let ([width, height, depth], bytes) = resource.size_of(level);
             let content: Vec<u8> = rest.by_ref().take(bytes).collect();
             match resource.shape {
@@ -165,26 +173,37 @@ impl Stored {
 }
 
 pub(super) fn sampler(sampler: Sampler) -> u32 {
-    let [min, mag, mip] = sampler.linear.map(u32::from);
+    let [min_is_linear, mag_is_linear, mip_is_linear] = sampler.linear;
+    let min_filter = match (min_is_linear, mip_is_linear) {
+        (false, false) => gl::NEAREST_MIPMAP_NEAREST,
+        (true, false) => gl::LINEAR_MIPMAP_NEAREST,
+        (false, true) => gl::NEAREST_MIPMAP_LINEAR,
+        (true, true) => gl::LINEAR_MIPMAP_LINEAR,
+    };
+    let mag_filter = if mag_is_linear { gl::LINEAR } else { gl::NEAREST };
     let [u, v, w] = sampler.address.map(|address| match address {
-        Address::Wrap => 0x2901,
-        Address::Mirror => 0x8370,
-        Address::MirrorOnce => 0x8743,
-        Address::Clamp => 0x812f,
-        Address::Border => 0x812d,
+        Address::Wrap => gl::REPEAT,
+        Address::Mirror => gl::MIRRORED_REPEAT,
+        Address::MirrorOnce => gl::MIRROR_CLAMP_TO_EDGE,
+        Address::Clamp => gl::CLAMP_TO_EDGE,
+        Address::Border => gl::CLAMP_TO_BORDER,
     });
-    let filters = [(0x2801, 0x2700 + min + 2 * mip), (0x2800, 0x2600 + mag)];
-    let comparison =
-        sampler.comparison.map(|compare| [(0x884c, 0x884e), (0x884d, 0x200 + compare as u32)]);
+    let mut parameters = vec![
+        (gl::TEXTURE_MIN_FILTER, min_filter),
+        (gl::TEXTURE_MAG_FILTER, mag_filter),
+        (gl::TEXTURE_WRAP_S, u),
+        (gl::TEXTURE_WRAP_T, v),
+        (gl::TEXTURE_WRAP_R, w),
+    ];
+    if let Some(compare) = sampler.comparison {
+        parameters.push((gl::TEXTURE_COMPARE_MODE, gl::COMPARE_REF_TO_TEXTURE));
+        parameters.push((gl::TEXTURE_COMPARE_FUNC, gl::NEVER + compare as u32));
+    }
     let mut name = 0_u32;
     // SAFETY: each key takes one integer.
     unsafe {
         call!(glCreateSamplers(1, &raw mut name));
-        for (key, value) in filters
-            .into_iter()
-            .chain([(0x2802, u), (0x2803, v), (0x8072, w)])
-            .chain(comparison.into_iter().flatten())
-        {
+        for (key, value) in parameters {
             call!(glSamplerParameteri(name, key, value));
         }
     }

@@ -19,7 +19,12 @@ pub(super) enum Base {
 
 impl Base {
     pub fn name(self) -> &'static str {
-        ["int", "uint", "float", "bool"][self as usize]
+        match self {
+            Self::Int => "int",
+            Self::Uint => "uint",
+            Self::Float => "float",
+            Self::Bool => "bool",
+        }
     }
 }
 
@@ -49,63 +54,75 @@ const FORMS: &[(&[Base], u8, &str)] = {
         (
             &[Int, Uint],
             4,
-            "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 63); ($t & ~4080 | $t << 4 & 4080)",
+            "($t << $k); ($t >> $k); ($t << $k >> $k); ($t >> $k & 63); \
+             ($t & ~4080 | $t << 4 & 4080)",
         ),
         (
             &[Int, Uint],
             4,
-            "($t / ($t & ~3 | 2)); ($t % ($t & ~3 | 2)); ($t / ($k + 1)); ($t % ($k + 1)); ($t * $k)",
+            "($t / ($t & ~3 | 2)); ($t % ($t & ~3 | 2)); ($t / ($k + 1)); ($t % ($k + 1)); \
+             ($t * $k)",
         ),
         (
             &[Int, Uint],
             4,
-            "($t / ($t & 7 | 1)); ($t % 8); ($t / 4); clamp($t, (@)3, (@)900); (@)($b + $b); mad($t, $t, $t)",
+            "($t / ($t & 7 | 1)); ($t % 8); ($t / 4); clamp($t, (@)3, (@)900); (@)($b + $b); \
+             mad($t, $t, $t)",
         ),
         (&[Int, Uint], 4, "(@)dot($t3, $t3); (@)mul($t2, int2x4($i4, $i4))"),
         (
             &[Int],
             4,
-            "(@)$u; (@)$f; asint($u); asint($s + 33); abs($i >> 1); sign($i); sign($f); ($i % -($k + 2)); ($i / -4)",
+            "(@)$u; (@)$f; asint($u); asint($s + 33); abs($i >> 1); sign($i); sign($f); \
+             ($i % -($k + 2)); ($i / -4)",
         ),
         (
             &[Uint],
             4,
-            "(@)$i; (@)abs($f); asuint($i); asuint($s - 33); ($i + $u); ($u / ($i | 1)); min($u, (@)$i)",
+            "(@)$i; (@)abs($f); asuint($i); asuint($s - 33); ($i + $u); ($u / ($i | 1)); \
+             min($u, (@)$i)",
         ),
         (
             &[Uint],
             5,
-            "f32tof16($s + 33); countbits($u); reversebits($u); firstbithigh($u); firstbitlow($u); (@)firstbithigh($i)",
+            "f32tof16($s + 33); countbits($u); reversebits($u); firstbithigh($u); \
+             firstbitlow($u); (@)firstbithigh($i)",
         ),
         (
             &[Float],
             3,
-            "($s * $s); ($s * $s + $f); ($s / 4); ($s * -2); abs($f); saturate($f); clamp($f, -3, 7.5); (1 - $f)",
+            "($s * $s); ($s * $s + $f); ($s / 4); ($s * -2); abs($f); saturate($f); \
+             clamp($f, -3, 7.5); (1 - $f)",
         ),
         (
             &[Float],
             3,
-            "floor($f); ceil($f); trunc($f); frac($f); step($f, $f); (@)sign($f); fmod($s, 4); mad($s, $s, $f)",
+            "floor($f); ceil($f); trunc($f); frac($f); step($f, $f); (@)sign($f); fmod($s, 4); \
+             mad($s, $s, $f)",
         ),
         (
             &[Float],
             3,
-            "lerp($s, $s, $b); lerp($s, $s, 0.25); SMALL(smoothstep(0, 4, $s)); (@)dot($s2, $s2); (@)dot($s4, $s4)",
+            "lerp($s, $s, $b); lerp($s, $s, 0.25); SMALL(smoothstep(0, 4, $s)); \
+             (@)dot($s2, $s2); (@)dot($s4, $s4)",
         ),
         (
             &[Float],
             3,
-            "(@)cross($s3, $s3).yzxy; (@)mul($s2, float2x4($s4, $s4)); (@)mul(transpose(float2x4($s4, $s4)), $s2)",
+            "(@)cross($s3, $s3).yzxy; (@)mul($s2, float2x4($s4, $s4)); \
+             (@)mul(transpose(float2x4($s4, $s4)), $s2)",
         ),
         (
             &[Float],
             3,
-            "(@)determinant(float2x2($s4)); (@)mul(float2x2($s4), float2x2($s4))._m10_m01_m11_m00; (@)(int#)$f",
+            "(@)determinant(float2x2($s4)); \
+             (@)mul(float2x2($s4), float2x2($s4))._m10_m01_m11_m00; (@)(int#)$f",
         ),
         (
             &[Float],
             3,
-            "reflect($s, (@)$b); floor(exp2(floor(clamp($f, 0, 5))) + 0.5); floor(sqrt(abs($s)) + 0.01)",
+            "reflect($s, (@)$b); floor(exp2(floor(clamp($f, 0, 5))) + 0.5); \
+             floor(sqrt(abs($s)) + 0.01)",
         ),
         (&[Float], 4, "round($f); ($s % 2); (@)($i % 200); (@)($u >> 24); ($s + ($i >> 26))"),
         (
@@ -123,17 +140,20 @@ const FORMS: &[(&[Base], u8, &str)] = {
         (
             &[Bool],
             3,
-            "($f < $f); ($f <= $s); ($f > $f); ($s >= $f); ($s == $s); ($s != $f); ($f > 0); ($f >= 0); (@)floor($f)",
+            "($f < $f); ($f <= $s); ($f > $f); ($s >= $f); ($s == $s); ($s != $f); ($f > 0); \
+             ($f >= 0); (@)floor($f)",
         ),
         (
             &[Bool],
             3,
-            "(!$b); BOTH($b, $b); EITHER($b, $b); ($b != $b); ($b == $b); (@)any($b3); (@)all($b2); (@)any($f2)",
+            "(!$b); BOTH($b, $b); EITHER($b, $b); ($b != $b); ($b == $b); (@)any($b3); \
+             (@)all($b2); (@)any($f2)",
         ),
         (
             &[Bool],
             4,
-            "($i < $i); ($i >= $i); ($u <= $u); ($u > $u); ($i < $u); ($i < 0); (($u & 3) == 1); (@)($i & 4)",
+            "($i < $i); ($i >= $i); ($u <= $u); ($u > $u); ($i < $u); ($i < 0); \
+             (($u & 3) == 1); (@)($i & 4)",
         ),
         (
             &[Bool],

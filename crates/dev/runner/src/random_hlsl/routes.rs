@@ -19,6 +19,10 @@ void main(float4 p : POSITION, out float4 t : TEXCOORD0, out float4 o : SV_Posit
 /// code.
 const GIVING_UP: [&str; 3] = ["gave no result", "internal error", "aborted unexpectedly"];
 
+const CPU_DETOURS: [Format; 3] = [Format::Dxbc, Format::Dxil, Format::D3dbc];
+const DEVICE_DETOURS: [Format; 6] =
+    [Format::Dxbc, Format::Dxil, Format::D3dbc, Format::Hlsl, Format::Glsl, Format::Wgsl];
+
 /// One compiler's view of the program.
 struct Origin {
     name: &'static str,
@@ -92,7 +96,8 @@ impl Trial {
             .collect();
         let script = if is_pixel {
             format!(
-                "{PIXEL}[pixel shader]\n{source}[test]\n{uniforms}clear rtv 0 99 99 99 99\ndraw quad\n"
+                "{PIXEL}[pixel shader]\n{source}[test]\n{uniforms}\
+                 clear rtv 0 99 99 99 99\ndraw quad\n"
             )
         } else {
             format!(
@@ -134,6 +139,9 @@ impl Trial {
                 .filter(|it| it.compiler == Compiler::Microsoft)
                 .flat_map(|it| sources(&it.steps)),
         )?;
+        if !on_device {
+            return Ok(());
+        }
         let hlsl = |compiler: Compiler, source| {
             let output = dxshift::translate(
                 &compiler.compile(source).ok()?,
@@ -143,15 +151,14 @@ impl Trial {
             String::from_utf8(output.ok()?.bytes).ok()
         };
         let all = origins()
-            .filter(|_| on_device)
             .flat_map(|it| sources(&it.steps).filter_map(|source| hlsl(it.compiler, source)));
-        recompile_all(&all.collect::<Vec<_>>()).map(drop)
+        recompile_all(&all.collect::<Vec<_>>())?;
+        Ok(())
     }
 
     /// Each route must give what its bytecode gives on the CPU, and dxshift's compiler what one of
     /// Microsoft's gives. Without a device, the routes through source code are left out.
     pub fn run(&self, mut device: Option<&mut dyn Backend>) -> Report {
-        use Format::*;
         let mut report = Report::default();
         let mut microsoft = Vec::<Vec<u32>>::new();
         for origin @ Origin { name, compiler, .. } in &self.origins {
@@ -165,8 +172,8 @@ impl Trial {
                     // A compiler's warnings come before its error.
                     let message = format!("{error:#}");
                     let message = &message[message.find("error").unwrap_or(0)..];
-                    if is_remark { &mut report.remarks } else { &mut report.faults }
-                        .push(format!("{name}: {message}"));
+                    let list = if is_remark { &mut report.remarks } else { &mut report.faults };
+                    list.push(format!("{name}: {message}"));
                     continue;
                 }
             };
@@ -193,53 +200,65 @@ impl Trial {
                     if microsoft[0] == expected { "FXC" } else { "DXC" }
                 ));
             }
-            let on_cpu = [Dxbc, Dxil, D3dbc].map(|via| (Some(via), false));
-            let on_device = [Dxbc, Dxil, D3dbc, Hlsl, Glsl, Wgsl]
-                .map(Some)
-                .into_iter()
-                .chain([None])
-                .map(|via| (via, true));
-            let has_device = device.is_some();
-            for (via, is_on_device) in on_cpu.into_iter().chain(on_device.filter(|_| has_device)) {
-                let is_source = sources(&origin.steps).any(|it| matches!(it.code, Code::Text(..)));
-                if via == Some(D3dbc) && (is_source || self.profile != "ps_3_0") {
-                    continue;
+            for via in self.detours(origin, &CPU_DETOURS) {
+                origin.check_route(Some(via), None, &expected, &mut report);
+            }
+            if let Some(device) = device.as_deref_mut() {
+                for via in self.detours(origin, &DEVICE_DETOURS) {
+                    origin.check_route(Some(via), Some(device), &expected, &mut report);
                 }
-                let place = if is_on_device { "device" } else { "CPU" };
-                let route =
-                    format!("{name} via {} on the {place}", via.map_or("nothing", Format::name));
-                match origin
-                    .run(via, device.as_deref_mut().filter(|_| is_on_device).map(|it| it as _))
-                {
-                    Ok(found) => match difference(&found, &expected) {
-                        Some(why)
-                            if via == Some(Hlsl)
-                                && origin.without_fxc().is_ok_and(|it| it == expected) =>
-                        {
-                            report.remarks.push(format!(
-                                "{route}: FXC and dxshift compile that HLSL differently: {why}"
-                            ));
-                        }
-                        Some(why) => report.faults.push(format!("{route}: {why}")),
-                        None => report.agreed += 1,
-                    },
-                    Err(error)
-                        if GIVING_UP.iter().any(|words| format!("{error:#}").contains(words)) =>
-                    {
-                        report.remarks.push(format!("{route}: {error:#}"));
-                    }
-                    Err(error) if matches!(via, Some(D3dbc | Wgsl)) && is_refusal(&error) => {
-                        report.remarks.push(format!("{route}: {error:#}"));
-                    }
-                    Err(error) => report.faults.push(format!("{route}: {error:#}")),
-                }
+                origin.check_route(None, Some(device), &expected, &mut report);
             }
         }
         report
     }
+
+    /// Those of the formats that are tried. Direct3D 9 is only for the bytecode of its own
+    /// programs.
+    fn detours(&self, origin: &Origin, formats: &[Format]) -> Vec<Format> {
+        let is_source = sources(&origin.steps).any(|it| matches!(it.code, Code::Text(..)));
+        let fits_direct3d_9 = !is_source && self.profile == "ps_3_0";
+        formats.iter().copied().filter(|&via| via != Format::D3dbc || fits_direct3d_9).collect()
+    }
 }
 
 impl Origin {
+    /// Runs one route, on the CPU if there is no device, and notes what became of it.
+    fn check_route(
+        &self,
+        via: Option<Format>,
+        device: Option<&mut dyn Backend>,
+        expected: &[u32],
+        report: &mut Report,
+    ) {
+        let place = if device.is_some() { "device" } else { "CPU" };
+        let route =
+            format!("{} via {} on the {place}", self.name, via.map_or("nothing", Format::name));
+        let found = match self.run(via, device) {
+            Ok(found) => found,
+            Err(error) => {
+                let message = format!("{error:#}");
+                let has_given_up = GIVING_UP.iter().any(|words| message.contains(words));
+                let may_refuse = matches!(via, Some(Format::D3dbc | Format::Wgsl));
+                let is_remark = has_given_up || may_refuse && is_refusal(&error);
+                let list = if is_remark { &mut report.remarks } else { &mut report.faults };
+                list.push(format!("{route}: {message}"));
+                return;
+            }
+        };
+        let Some(why) = difference(&found, expected) else {
+            report.agreed += 1;
+            return;
+        };
+        if via == Some(Format::Hlsl) && self.without_fxc().is_ok_and(|it| it == expected) {
+            report
+                .remarks
+                .push(format!("{route}: FXC and dxshift compile that HLSL differently: {why}"));
+        } else {
+            report.faults.push(format!("{route}: {why}"));
+        }
+    }
+
     /// The way through HLSL, with dxshift's compiler in the place of FXC.
     fn without_fxc(&self) -> Result<Vec<u32>> {
         let mut steps = self.steps.clone();
@@ -269,7 +288,8 @@ impl Origin {
         let is_pixel = sources(&self.steps).any(|it| it.stage == Stage::Pixel);
         let mut session = Session::new(device.map_or(&mut cpu, |it| it as &mut dyn Backend), route);
         for step in &self.steps {
-            drop(session.step(step));
+            // These scripts have no probes, and `finish` reports a failure.
+            session.step(step);
         }
         let bytes = session.finish(if is_pixel {
             Key::FIRST_TARGET

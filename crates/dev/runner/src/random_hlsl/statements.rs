@@ -44,7 +44,8 @@ impl Generator {
     }
 
     fn record(&mut self) -> String {
-        let [first, rest] = [self.storable(self.whole(), 2, 1), self.small(3, 1)];
+        let first = self.storable(self.whole(), 2, 1);
+        let rest = self.small(3, 1);
         format!("{first}, {rest}, {}, {}", self.small(3, 0), self.small(4, 0))
     }
 
@@ -149,7 +150,8 @@ impl Generator {
             3 => format!("{start}; {attribute} while ({counter}++ < {end}) {body}"),
             4 => format!("{start}; {attribute} do {body} while (++{counter} < {end});"),
             _ => format!(
-                "{start}; [loop] for (;;) {{ note({counter}); if (++{counter} > {end}) break; {body} }}"
+                "{start}; [loop] for (;;) {{ note({counter}); \
+                 if (++{counter} > {end}) break; {body} }}"
             ),
         };
         format!("int {end} = {limit}; {text}")
@@ -243,7 +245,8 @@ impl Generator {
         self.variables.truncate(known);
         self.functions += 1;
         format!(
-            "Whole2 f{number}(inout Whole4 a, Record r, float2 b, out float2 c) {{\nc = b.yx; {first}\n{body}return {result};\n}}\n"
+            "Whole2 f{number}(inout Whole4 a, Record r, float2 b, out float2 c) {{\n\
+             c = b.yx; {first}\n{body}return {result};\n}}\n"
         )
     }
 }

@@ -19,10 +19,7 @@ pub(super) struct Variable {
 
 impl Generator {
     pub(super) fn below(&mut self, count: usize) -> usize {
-        self.state = self
-            .state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
+        self.state = crate::next_random(self.state);
         (self.state >> 33) as usize % count
     }
 
@@ -58,12 +55,13 @@ impl Generator {
             };
             let may_compute =
                 depth > 0 && !(is_target && (self.model < 4 || part.starts_with('!')));
-            let index = match may_compute && self.below(2) == 0 {
-                true if self.model < 4 => {
-                    format!("(int)clamp({}, 0, {})", self.small(1, 0), length - 1)
-                }
-                true => format!("(uint){} % {length}", self.value(Base::Uint, 1, depth - 1)),
-                false => self.below(length).to_string(),
+            let is_computed = may_compute && self.below(2) == 0;
+            let index = if !is_computed {
+                self.below(length).to_string()
+            } else if self.model < 4 {
+                format!("(int)clamp({}, 0, {})", self.small(1, 0), length - 1)
+            } else {
+                format!("(uint){} % {length}", self.value(Base::Uint, 1, depth - 1))
             };
             text += &format!("[{index}{}", &part[2..]);
         }
@@ -143,8 +141,10 @@ impl Generator {
         }
         let mut form =
             self.pick(&forms(base, self.model)).replace('@', &ty).replace('#', &lanes.to_string());
-        for name in ["PICK", "BOTH", "EITHER"].into_iter().filter(|_| lanes == 1) {
-            form = form.replace(name, &format!("{name}1"));
+        if lanes == 1 {
+            for name in ["PICK", "BOTH", "EITHER"] {
+                form = form.replace(name, &format!("{name}1"));
+            }
         }
         let mut parts = form.split('$');
         let mut text = parts.next().unwrap_or_default().to_owned();

@@ -4,7 +4,7 @@ use super::qualifiers::Qualifiers;
 use super::words::Words;
 use super::{Action, Attribute, Code, Key, Kind, Planner, Resource, Sampler, Source, Step, Work};
 use crate::probe::Probe;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use dxshift::{Capture, Model, Stage};
 use std::collections::BTreeMap;
 
@@ -12,19 +12,19 @@ const QUAD_SHADER: &str =
     "float4 main(float4 position : position) : sv_position { return position; }\n";
 const UNWRITTEN_UNIFORM: u32 = 0x7f7f_7f7f;
 
-/// A comparison. The order is Vulkan's.
+/// A comparison. Its number is its code in Vulkan. OpenGL and Direct3D count in the same order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Compare {
-    Never,
-    Less,
-    Equal,
-    LessEqual,
-    Greater,
-    NotEqual,
-    GreaterEqual,
+    Never = 0,
+    Less = 1,
+    Equal = 2,
+    LessEqual = 3,
+    Greater = 4,
+    NotEqual = 5,
+    GreaterEqual = 6,
     #[default]
-    Always,
+    Always = 7,
 }
 
 impl Compare {
@@ -202,6 +202,7 @@ impl Planner {
 
     fn draw(&mut self, line: usize, words: &mut Words) -> Result<Draw> {
         if words.take("quad") {
+            // One triangle that covers the whole target.
             let data = [-2_f32, -2.0, -2.0, 4.0, 4.0, -2.0].map(f32::to_le_bytes).concat();
             self.create(
                 line,
@@ -214,7 +215,8 @@ impl Planner {
         }
         let topology = if words.has_number() {
             let points = words.number()?;
-            words.expect("control point patch list").map(|()| Topology::Patches(points))?
+            words.expect("control point patch list")?;
+            Topology::Patches(points)
         } else {
             words.one_of(&[
                 ("triangle list", Topology::Triangles),
@@ -273,10 +275,10 @@ impl State {
             "clip-plane" => {
                 let index = words.number()?;
                 if words.take("disable") {
-                    self.clip_planes.remove(&index)
+                    self.clip_planes.remove(&index);
                 } else {
-                    self.clip_planes.insert(index, words.floats()?)
-                };
+                    self.clip_planes.insert(index, words.floats()?);
+                }
             }
             "point-size" => self.point_size = Some(words.floats()?),
             "point-sprite" => self.point_sprite = words.one_of(&on_or_off)?,
@@ -288,7 +290,8 @@ impl State {
                 sampler.projected = words.take("projected");
             }
             "parameter" => {
-                drop(self.parameters.insert(words.word().parse()?, words.list(Words::float)?));
+                let parameter = words.word().parse()?;
+                self.parameters.insert(parameter, words.list(Words::float)?);
             }
             "fog" => self.fog(words)?,
             unknown => anyhow::bail!("the command {unknown:?} is unknown"),
@@ -315,24 +318,21 @@ impl State {
     fn uniform(&mut self, words: &mut Words) -> Result<()> {
         let offset = words.number()? as usize;
         let ty = words.word();
-        let types =
-            ["float", "int", "uint", "float4", "int4", "uint4", "double2", "int64_t2", "uint64_t2"];
-        ensure!(types.contains(&ty), "the type {ty:?} is unknown");
-        let (count, width) =
-            if ty.ends_with('2') { (2, 2) } else { (if ty.ends_with('4') { 4 } else { 1 }, 1) };
+        // The width is the words of each number.
+        let (count, width) = match ty {
+            "float" | "int" | "uint" => (1, 1),
+            "float4" | "int4" | "uint4" => (4, 1),
+            "double2" | "int64_t2" | "uint64_t2" => (2, 2),
+            _ => anyhow::bail!("the type {ty:?} is unknown"),
+        };
         let end = (offset + count * width).next_multiple_of(4);
         self.uniforms.resize(self.uniforms.len().max(end), UNWRITTEN_UNIFORM);
         for slot in self.uniforms[offset..].chunks_mut(width).take(count) {
             let bits = match ty {
                 "float" | "float4" => words.float::<f32>()?.to_bits().into(),
                 "double2" => words.float::<f64>()?.to_bits(),
-                _ => {
-                    if words.has_number() {
-                        words.integer()?
-                    } else {
-                        0
-                    }
-                }
+                _ if words.has_number() => words.integer()?,
+                _ => 0,
             };
             slot.copy_from_slice(&[bits as u32, (bits >> 32) as u32][..width]);
         }

@@ -115,10 +115,12 @@ fn sections(text: &str) -> Result<Vec<Section<'_>>> {
 impl Section<'_> {
     /// Runs `parse` on each line that is not blank.
     fn each_line(&self, mut parse: impl FnMut(usize, &mut Words) -> Result<()>) -> Result<()> {
-        let mut lines = self.body.iter().filter(|(_, text)| !text.trim().is_empty());
-        lines.try_for_each(|&(line, text)| {
-            parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}"))
-        })
+        for &(line, text) in &self.body {
+            if !text.trim().is_empty() {
+                parse(line, &mut Words(text)).with_context(|| format!("line {line}: {text}"))?;
+            }
+        }
+        Ok(())
     }
 
     fn code(&self, qualifiers: &Qualifiers) -> Result<Code> {
@@ -156,6 +158,7 @@ struct Planner {
 
 /// The steps of the execution pass for shader model 3, 5 or 6.
 pub fn plan(text: &str, major: u8) -> Result<Vec<Step>> {
+    // A pass holds the models 2 and 3, 4 and 5, or 6.
     let pass: Vec<_> = MODELS.into_iter().filter(|model| model.major / 2 == major / 2).collect();
     let mut planner = Planner {
         model: pass.first().copied(),
@@ -207,7 +210,8 @@ impl Planner {
         } else if header.take("input layout") {
             self.state.layout.clear();
             section.each_line(|_, words| {
-                Attribute::parse(words).map(|attribute| self.state.layout.push(attribute))
+                self.state.layout.push(Attribute::parse(words)?);
+                Ok(())
             })?;
         } else if header.take("test") {
             if let Some(model) = self.model.filter(|model| !self.rejected.contains(model)) {
@@ -265,8 +269,9 @@ impl Requirements {
             } else if words.take("options:") {
                 words.take("none");
                 options.row_major = words.take("row-major").then_some(true);
-                options.row_major =
-                    if words.take("column-major") { Some(false) } else { options.row_major };
+                if words.take("column-major") {
+                    options.row_major = Some(false);
+                }
                 options.backward_compatible = words.take("backcompat");
                 options.unbounded_arrays = words.take("unbounded-descriptor-arrays");
             } else if words.take("native-16-bit") {

@@ -57,6 +57,7 @@ fn holds(condition: &str, current: Model) -> Result<bool> {
         _ if TAGS.contains(&term.trim_start_matches('!')) => Ok(term.starts_with('!')),
         _ => bail!("the tag {term:?} is unknown"),
     };
+    // Each term is read, so that an unknown tag is an error wherever it stands.
     let group = |group: &str| {
         group.split('&').try_fold(true, |all, text| anyhow::Ok(all & term(text.trim())?))
     };
@@ -70,9 +71,12 @@ impl Qualifiers {
             let mut models = MODELS.to_vec();
             if let Some(rest) = words.0.strip_prefix('(') {
                 let (condition, rest) = rest.split_once(')').context("a condition does not end")?;
-                let verdicts =
-                    MODELS.iter().map(|&model| Ok(holds(condition, model)?.then_some(model)));
-                models = verdicts.filter_map(Result::transpose).collect::<Result<_>>()?;
+                models.clear();
+                for model in MODELS {
+                    if holds(condition, model)? {
+                        models.push(model);
+                    }
+                }
                 words.0 = rest;
             }
             found.push((name, models));

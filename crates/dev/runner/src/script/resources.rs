@@ -155,40 +155,48 @@ impl Resource {
         }
     }
 
+    fn parse_size(&mut self, words: &mut Words) -> Result<()> {
+        let items = words.list(|words| Ok(words.word()))?;
+        let numbers =
+            items.iter().skip(1).map(|item| Words(item).number()).collect::<Result<Vec<_>>>()?;
+        self.layers = 1;
+        self.samples = 1;
+        (self.shape, self.extent) = match (items.first().copied(), &numbers[..]) {
+            (Some("2d"), &[width, height]) => (Shape::Plain, [width, height, 1]),
+            (Some("2darray"), &[width, height, layers]) => {
+                self.layers = layers;
+                (Shape::Array, [width, height, 1])
+            }
+            (Some("2dms"), &[samples, width, height]) => {
+                self.samples = samples;
+                (Shape::Plain, [width, height, 1])
+            }
+            (Some("3d"), &[width, height, depth]) => (Shape::Volume, [width, height, depth]),
+            (Some("cube"), &[width]) => {
+                self.layers = 6;
+                (Shape::Cube, [width, width, 1])
+            }
+            (Some("buffer" | "raw_buffer" | "counter_buffer"), &[length]) => {
+                (Shape::Buffer, [length, 1, 1])
+            }
+            _ => bail!("the size {items:?} is unknown"),
+        };
+        Ok(())
+    }
+
     pub(super) fn parse_line(&mut self, words: &mut Words) -> Result<()> {
         if words.take("format") {
             let format = Format::parse(words)?;
-            self.format = if self.format.number == Number::Depth { self.format } else { format };
+            if self.format.number != Number::Depth {
+                self.format = format;
+            }
         } else if words.take("stride") {
             // The shader knows the stride, but a typed view of the buffer needs a format.
             self.format.lanes = if words.number()? == 16 { 4 } else { 1 };
         } else if words.take("levels") {
             self.levels = words.number()?;
         } else if words.take("size") {
-            let items = words.list(|words| Ok(words.word()))?;
-            let numbers = items
-                .iter()
-                .skip(1)
-                .map(|item| Words(item).number())
-                .collect::<Result<Vec<_>>>()?;
-            (self.shape, self.extent, self.layers, self.samples) =
-                match (items.first().copied(), &numbers[..]) {
-                    (Some("2d"), &[width, height]) => (Shape::Plain, [width, height, 1], 1, 1),
-                    (Some("2darray"), &[width, height, layers]) => {
-                        (Shape::Array, [width, height, 1], layers, 1)
-                    }
-                    (Some("2dms"), &[samples, width, height]) => {
-                        (Shape::Plain, [width, height, 1], 1, samples)
-                    }
-                    (Some("3d"), &[width, height, depth]) => {
-                        (Shape::Volume, [width, height, depth], 1, 1)
-                    }
-                    (Some("cube"), &[width]) => (Shape::Cube, [width, width, 1], 6, 1),
-                    (Some("buffer" | "raw_buffer" | "counter_buffer"), &[length]) => {
-                        (Shape::Buffer, [length, 1, 1], 1, 1)
-                    }
-                    _ => bail!("the size {items:?} is unknown"),
-                };
+            self.parse_size(words)?;
         } else {
             while words.has_number() {
                 let is_float = Words(words.0).word().contains('.');

@@ -30,21 +30,22 @@ pub struct Verdict {
 
 /// The models below 6.0 at which a section's verdict is known to hold for Microsoft's compiler.
 fn checked_models(allowed: &[Model], qualifiers: &Qualifiers, stage: Option<Stage>) -> Vec<Model> {
-    let mut chosen: Vec<_> = allowed
-        .first()
-        .copied()
-        .filter(|&lowest| !qualifiers.rejects(lowest))
-        .into_iter()
-        .collect();
-    chosen.extend(
-        MODELS[..8]
-            .windows(2)
-            .filter(|pair| qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1]))
-            .flatten(),
-    );
-    for range in [1, 2] {
-        if chosen.iter().all(|model| model.major / 2 != range) {
-            chosen.extend(allowed.iter().find(|model| model.major / 2 == range));
+    let mut chosen = Vec::new();
+    if let Some(&lowest) = allowed.first()
+        && !qualifiers.rejects(lowest)
+    {
+        chosen.push(lowest);
+    }
+    // Both sides of each change of the verdict.
+    for pair in MODELS[..8].windows(2) {
+        if qualifiers.rejects(pair[0]) != qualifiers.rejects(pair[1]) {
+            chosen.extend(pair);
+        }
+    }
+    // At least one model of Direct3D 9, and one of Direct3D 10 or 11.
+    for majors in [2..=3, 4..=5] {
+        if !chosen.iter().any(|model| majors.contains(&model.major)) {
+            chosen.extend(allowed.iter().find(|model| majors.contains(&model.major)));
         }
     }
     let lowest = match stage {
@@ -73,9 +74,11 @@ pub fn verdicts(text: &str) -> Result<Vec<Verdict>> {
             required = Requirements::parse(&section)?;
         } else if stage.is_some() || is_preprocessed || header.take("effect") {
             let qualifiers = Qualifiers::parse(&mut header)?;
-            let (Code::Hlsl(source), true) = (section.code(&qualifiers)?, header.take("]")) else {
+            let Code::Hlsl(source) = section.code(&qualifiers)? else { continue };
+            // Any further word names another language.
+            if !header.take("]") {
                 continue;
-            };
+            }
             let verdict = |check, model| Verdict {
                 line,
                 source: source.clone(),

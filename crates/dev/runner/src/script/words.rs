@@ -9,9 +9,13 @@ impl<'a> Words<'a> {
     /// Takes a keyword or a piece of punctuation if it comes next.
     pub fn take(&mut self, keyword: &str) -> bool {
         let is_word = |c: char| c.is_alphanumeric() || "_-".contains(c);
-        let rest = self.0.trim_start().strip_prefix(keyword);
-        let rest = rest.filter(|rest| !(keyword.ends_with(is_word) && rest.starts_with(is_word)));
-        rest.inspect(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.trim_start().strip_prefix(keyword) else { return false };
+        // The start of a longer word is no keyword.
+        if keyword.ends_with(is_word) && rest.starts_with(is_word) {
+            return false;
+        }
+        self.0 = rest;
+        true
     }
 
     pub fn expect(&mut self, keyword: &str) -> Result<()> {
@@ -69,13 +73,19 @@ impl<'a> Words<'a> {
 
     pub fn floats<const N: usize>(&mut self) -> Result<[f32; N]> {
         let mut floats = [0.0; N];
-        floats.iter_mut().try_for_each(|float| self.float().map(|value| *float = value))?;
+        for float in &mut floats {
+            *float = self.float()?;
+        }
         Ok(floats)
     }
 
     /// The items of a list in parentheses.
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         self.expect("(")?;
-        std::iter::from_fn(|| (!self.take(")")).then(|| item(self))).collect()
+        let mut items = Vec::new();
+        while !self.take(")") {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 }

@@ -55,12 +55,14 @@ pub(super) fn feeder(backend: &dyn Backend, pixel: &Shader, setting: &Setting) -
         let semantic = input.semantic.clone();
         let index = input.index;
         let scalar = Scalar::from(input.component);
-        bindings.locations.extend(placed.map(|at| Location {
-            side: Side::Output,
-            semantic,
-            index,
-            location: at.location,
-        }));
+        if let Some(at) = placed {
+            bindings.locations.push(Location {
+                side: Side::Output,
+                semantic,
+                index,
+                location: at.location,
+            });
+        }
         let lane = |corner: usize, lane: usize| {
             let mut seeds = Seeds::new(
                 setting.seed,

@@ -5,7 +5,9 @@
 //! use dxshift_runner::Vulkan;
 //! use dxshift_runner::side_by_side::{Subject, compare};
 //!
-//! let (theirs, ours, options) = (std::fs::read("fxc.dxbc")?, std::fs::read("ours.dxbc")?, Default::default());
+//! let theirs = std::fs::read("fxc.dxbc")?;
+//! let ours = std::fs::read("ours.dxbc")?;
+//! let options = Default::default();
 //! let subjects = [Subject::of(&theirs, &options)?, Subject::of(&ours, &options)?];
 //! println!("{}", compare(&mut Vulkan::new(false)?, &subjects, 0..3)?);
 //! # anyhow::Ok(())
@@ -43,6 +45,10 @@ const NUDGES: [f32; 7] = [1e-6, -1e-6, 1e-5, -1e-5, 1e-4, -1e-4, 2e-3];
 /// Against a device, the CPU is the one that runs again: this often, with a device's errors as
 /// well.
 const ROUGH_RUNS: usize = 240;
+
+// The places of the two sides in each pair.
+const REFERENCE: usize = 0;
+const CANDIDATE: usize = 1;
 
 type Translate<'a> = dyn Fn(&[Capture]) -> Result<Output> + 'a;
 
@@ -97,9 +103,13 @@ impl fmt::Display for Comparison {
         let Self { written, rounded, unstable, different, first_difference } = self;
         write!(
             formatter,
-            "{different} of {written} written words differ ({rounded} by rounding, {unstable} unstable)"
+            "{different} of {written} written words differ \
+             ({rounded} by rounding, {unstable} unstable)"
         )?;
-        first_difference.iter().try_for_each(|first| write!(formatter, "; {first}"))
+        if let Some(first) = first_difference {
+            write!(formatter, "; {first}")?;
+        }
+        Ok(())
     }
 }
 
@@ -118,14 +128,16 @@ fn distance(words: [u32; 2], is_float: Option<bool>) -> Option<f32> {
 }
 
 impl Comparison {
+    /// Compares one resource or output. `again` holds the further runs of one `side`.
     fn add(
         &mut self,
         place: &str,
         reference: &Written,
         candidate: &[u32],
-        (side, again): (usize, &[&[u32]]),
+        side: usize,
+        again: &[&[u32]],
     ) {
-        let (lanes, mask) = reference.lanes;
+        let Written { lanes, mask, .. } = *reference;
         for at in (0..reference.after.len()).filter(|at| mask >> (at % lanes) & 1 != 0) {
             let words = [reference.after[at], candidate[at]];
             if words != [reference.before[at]; 2] {
@@ -215,7 +227,8 @@ fn compare_across(
     let reference = &subjects[0].interface;
     ensure!(
         can_run(reference),
-        "only compute, pixel and vertex shaders without descriptor heaps or tiled resources can be compared"
+        "only compute, pixel and vertex shaders without descriptor heaps or tiled resources \
+         can be compared"
     );
     let captures = &captures(reference);
     let shader = |it: &Subject| {
@@ -232,14 +245,18 @@ fn compare_across(
     // Direct3D lets a device approximate the level of detail, and lavapipe does; it is exact where
     // the nearest level changes.
     let blends_levels = cpu.is_none();
-    let moved = usize::from(cpu.is_some());
+    let moved = if cpu.is_some() { CANDIDATE } else { REFERENCE };
     // Small integers would be denormals to it, and Vulkan leaves open what is sampled at the
     // infinities that follow.
-    let has_only_floats = cpu.is_some() && Cpu::has_only_float_constants(&shaders[1])?;
+    let has_only_floats = cpu.is_some() && Cpu::has_only_float_constants(&shaders[CANDIDATE])?;
     for seed in seeds.map(|seed| if has_only_floats && seed % 3 == 1 { 3 * seed } else { seed }) {
         let mut run = |side: usize, shader: &Shader, nudge| {
+            let backend: &mut dyn Backend = match &mut cpu {
+                Some(cpu) if side == CANDIDATE => cpu,
+                _ => &mut *backend,
+            };
             trial::run(
-                cpu.as_mut().filter(|_| side == 1).map_or(&mut *backend, |cpu| cpu),
+                backend,
                 shader,
                 &Setting {
                     seed: Seed { number: seed, nudge },
@@ -251,26 +268,31 @@ fn compare_across(
                 },
             )
         };
-        let expected = run(0, &shaders[0], 0.0)?;
-        let found = run(1, &shaders[1], 0.0)?;
+        let expected = run(REFERENCE, &shaders[REFERENCE], 0.0)?;
+        let found = run(CANDIDATE, &shaders[CANDIDATE], 0.0)?;
         let mut again = Vec::new();
-        let nudges = &NUDGES[..NUDGES.len() - usize::from(!has_halves)];
-        let mut nudges = nudges.iter().cycle().take([nudges.len(), ROUGH_RUNS][moved]);
+        let nudges = if has_halves { &NUDGES[..] } else { &NUDGES[..NUDGES.len() - 1] };
+        let most_runs = if moved == CANDIDATE { ROUGH_RUNS } else { nudges.len() };
+        let mut nudges = nudges.iter().cycle().take(most_runs);
         comparison = loop {
             let mut next = comparison.clone();
             for (name, written) in &expected {
                 let candidate = found.get(name).map_or(&written.before, |it| &it.after);
                 let again: Vec<_> =
                     again.iter().map(|run: &BTreeMap<_, Written>| &run[name].after[..]).collect();
-                next.add(&format!("seed {seed}, {name}"), written, candidate, (moved, &again));
+                next.add(&format!("seed {seed}, {name}"), written, candidate, moved, &again);
             }
-            let Some(&nudge) = nudges.next().filter(|_| next.different > comparison.different)
-            else {
+            // Further runs can only excuse differences, so they end when this seed has none left.
+            if next.different <= comparison.different {
                 break next;
+            }
+            let Some(&nudge) = nudges.next() else { break next };
+            let rough = if moved == CANDIDATE {
+                Some(Cpu::roughen(&shaders[CANDIDATE], (seed, again.len()))?)
+            } else {
+                None
             };
-            let rough =
-                (moved == 1).then(|| Cpu::roughen(&shaders[1], (seed, again.len()))).transpose()?;
-            again.push(run(moved, rough.as_ref().unwrap_or(&shaders[0]), nudge)?);
+            again.push(run(moved, rough.as_ref().unwrap_or(&shaders[REFERENCE]), nudge)?);
         };
         for (name, written) in
             found.iter().filter(|(name, it)| !expected.contains_key(*name) && it.after != it.before)

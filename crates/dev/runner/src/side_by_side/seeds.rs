@@ -36,10 +36,7 @@ impl Seeds {
     }
 
     fn next(&mut self) -> u64 {
-        self.state = self
-            .state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
+        self.state = crate::next_random(self.state);
         self.state >> 40
     }
 
@@ -149,8 +146,8 @@ pub(super) fn resource(
         .map(|level| extent.iter().map(|it| (it >> level).max(1)).product::<u32>())
         .sum();
     // Nothing can be copied into a multisampled texture; it is cleared instead.
-    let (samples, words) =
-        if kind.is_multisampled() { (4, 0) } else { (1, texels * layers * lanes) };
+    let samples = if kind.is_multisampled() { 4 } else { 1 };
+    let words = if kind.is_multisampled() { 0 } else { texels * layers * lanes };
     let data = seeds.bytes(words, |_| Some(declared.component.is_float()));
     Resource { shape, format, extent, layers, levels, samples, data }
 }

@@ -5,7 +5,7 @@ use crate::script::{
     Address, Attribute, Compare, Draw, Format, Key, Kind, Number, Resource, Sampler, State,
     Topology, Work,
 };
-use crate::{Backend, Call, Shader};
+use crate::{Backend, Call, Shader, words_of};
 use anyhow::{Context, Result};
 use dxshift::{
     Capture, ComponentType, Interface, Model, Register, RegisterClass, Side, Stage, SystemValue,
@@ -23,8 +23,10 @@ pub(super) struct Written {
     pub after: Vec<u32>,
     /// What declares the types of the words.
     pub declared: dxshift::Resource,
-    /// The words of each texel, and those among them that count.
-    pub lanes: (usize, u8),
+    /// The words of each texel.
+    pub lanes: usize,
+    /// Those among them that count.
+    pub mask: u8,
 }
 
 /// What both translations share.
@@ -40,10 +42,6 @@ pub(super) struct Setting<'a> {
     /// The width and height of a picture as `dxshift run` bakes it: textures have one level, and
     /// inputs are (u, v, 0, 1).
     pub picture: Option<u32>,
-}
-
-fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
 }
 
 fn declaration(interface: &Interface, register: Register) -> Option<&dxshift::Resource> {
@@ -99,11 +97,11 @@ impl Trial<'_> {
         declared: dxshift::Resource,
         mask: u8,
     ) -> Result<()> {
-        let lanes = (resource.format.lanes as usize, mask);
+        let lanes = resource.format.lanes as usize;
         self.watched.push((
             name,
             key,
-            Written { before: words(&resource.data), after: Vec::new(), declared, lanes },
+            Written { before: words_of(&resource.data), after: Vec::new(), declared, lanes, mask },
         ));
         self.backend.create(key, resource)
     }
@@ -176,7 +174,7 @@ impl Trial<'_> {
                 );
                 let key = Key { kind: Kind::of(first.class), slot };
                 if key.kind == Kind::Writable && resource.samples == 1 {
-                    self.watch(register.to_string(), key, &resource, declared.clone(), 15)?;
+                    self.watch(register.to_string(), key, &resource, declared.clone(), 0b1111)?;
                 } else {
                     self.backend.create(key, &resource)?;
                 }
@@ -275,7 +273,7 @@ fn captured(
     setting: &Setting,
     results: &mut BTreeMap<String, Written>,
 ) -> Result<()> {
-    let all = words(&backend.read(Key { kind: Kind::Writable, slot: 0 })?);
+    let all = words_of(&backend.read(Key { kind: Kind::Writable, slot: 0 })?);
     let captures = setting.captures;
     let stride = captures.iter().map(|capture| usize::from(capture.lanes)).sum::<usize>();
     let mut offset = 0;
@@ -295,12 +293,12 @@ fn captured(
             .copied()
             .collect();
         let before = vec![0; after.len()];
-        let lanes = (lanes, output.used >> output.first_lane());
+        let mask = output.used >> output.first_lane();
         results.insert(
             output.to_string(),
-            Written { before, after, declared: texels(output.component), lanes },
+            Written { before, after, declared: texels(output.component), lanes, mask },
         );
-        offset += lanes.0;
+        offset += lanes;
     }
     Ok(())
 }
@@ -318,7 +316,7 @@ pub(super) fn run(
         captured(backend, setting, &mut results)?;
     }
     for (name, key, written) in scene.watched {
-        results.insert(name, Written { after: words(&backend.read(key)?), ..written });
+        results.insert(name, Written { after: words_of(&backend.read(key)?), ..written });
     }
     Ok(results)
 }

@@ -128,12 +128,10 @@ impl Vulkan {
         let slot = register.index + write.dst_array_element;
         let stored = self.resources.get(&Key { kind: Kind::of(register.class), slot });
         let declared = shader.interface.resources.iter().find(|resource| {
-            let step = register
-                .index
-                .checked_sub(resource.register.index)
-                .filter(|_| resource.register.class == register.class);
-            step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX))
+            let step = register.index.checked_sub(resource.register.index);
+            resource.register.class == register.class
                 && resource.kind.has_texels()
+                && step.is_some_and(|step| step < resource.count.unwrap_or(u32::MAX))
         });
         let format = stored.map(|stored| match declared {
             Some(declared) => seen_as(stored.description.format, declared.component),
@@ -188,11 +186,12 @@ impl Vulkan {
                             .and_then(|slot| call.state.samplers.get(&slot).copied())
                             .unwrap_or_default(),
                     )?;
-                    let view = stored
-                        .zip(format)
-                        .filter(|_| !is_sampler)
-                        .map(|(stored, format)| self.device.image_view(stored, format));
-                    let image_view = view.transpose()?.unwrap_or_default();
+                    let image_view = match stored.zip(format) {
+                        Some((stored, format)) if !is_sampler => {
+                            self.device.image_view(stored, format)?
+                        }
+                        _ => vk::ImageView::null(),
+                    };
                     update(write.image_info(&[vk::DescriptorImageInfo {
                         sampler,
                         image_view,
@@ -205,7 +204,13 @@ impl Vulkan {
     }
 
     fn sampler(&self, sampler: Sampler) -> Result<vk::Sampler> {
-        let [min, mag, mip] = sampler.linear.map(i32::from);
+        let [min_is_linear, mag_is_linear, mip_is_linear] = sampler.linear;
+        let filter = |is_linear| if is_linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let mipmap_mode = if mip_is_linear {
+            vk::SamplerMipmapMode::LINEAR
+        } else {
+            vk::SamplerMipmapMode::NEAREST
+        };
         let [u, v, w] = sampler.address.map(|address| match address {
             Address::Wrap => vk::SamplerAddressMode::REPEAT,
             Address::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
@@ -214,9 +219,9 @@ impl Vulkan {
             Address::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
         });
         let info = vk::SamplerCreateInfo::default()
-            .min_filter(vk::Filter::from_raw(min))
-            .mag_filter(vk::Filter::from_raw(mag))
-            .mipmap_mode(vk::SamplerMipmapMode::from_raw(mip))
+            .min_filter(filter(min_is_linear))
+            .mag_filter(filter(mag_is_linear))
+            .mipmap_mode(mipmap_mode)
             .address_mode_u(u)
             .address_mode_v(v)
             .address_mode_w(w)

@@ -42,18 +42,17 @@ unsafe fn create_instance(entry: &ash::Entry, validate: bool) -> Result<ash::Ins
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
     let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
     let extensions = [ext::debug_utils::NAME.as_ptr()];
-    let count = usize::from(validate);
-    let info = vk::InstanceCreateInfo::default()
-        .application_info(&application)
-        .enabled_layer_names(&layers[..count]);
+    let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    if validate {
+        info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+    }
     let messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
         .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
         .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
         .pfn_user_callback(Some(note_message));
     // SAFETY: the create infos are complete and outlive the calls.
     unsafe {
-        let instance =
-            entry.create_instance(&info.enabled_extension_names(&extensions[..count]), None)?;
+        let instance = entry.create_instance(&info, None)?;
         if validate {
             ext::debug_utils::Instance::new(entry, &instance)
                 .create_debug_utils_messenger(&messenger, None)?;
@@ -73,15 +72,13 @@ unsafe fn create_device(
         let is_offered = |name: &CStr| {
             offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
         };
-        let mut core = (
-            vk::PhysicalDeviceVulkan11Features::default(),
-            vk::PhysicalDeviceVulkan12Features::default(),
-            vk::PhysicalDeviceVulkan13Features::default(),
-        );
+        let mut core_1_1 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut core_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut core_1_3 = vk::PhysicalDeviceVulkan13Features::default();
         let mut features = vk::PhysicalDeviceFeatures2::default()
-            .push_next(&mut core.0)
-            .push_next(&mut core.1)
-            .push_next(&mut core.2);
+            .push_next(&mut core_1_1)
+            .push_next(&mut core_1_2)
+            .push_next(&mut core_1_3);
         let mut names: Vec<_> =
             [ext::shader_stencil_export::NAME, khr::deferred_host_operations::NAME]
                 .into_iter()

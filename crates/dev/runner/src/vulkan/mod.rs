@@ -63,22 +63,18 @@ impl Backend for Vulkan {
 
     fn run(&mut self, call: &Call) -> Result<()> {
         let bound = self.bind(call)?;
-        match call.work {
-            Work::Draw(draw) => self.draw(call, &bound, draw, 1).map(drop),
+        let draw = match call.work {
             Work::Dispatch(groups)
                 if call.shaders[0].interface.stage == dxshift::Stage::Compute =>
             {
-                self.dispatch(call, &bound, groups)
+                return self.dispatch(call, &bound, groups);
             }
-            Work::Dispatch(_) => self
-                .draw(
-                    call,
-                    &bound,
-                    Draw { topology: Topology::Triangles, vertices: 0, instances: 0 },
-                    1,
-                )
-                .map(drop),
-        }
+            // A mesh shader makes its own vertices.
+            Work::Dispatch(_) => Draw { topology: Topology::Triangles, vertices: 0, instances: 0 },
+            Work::Draw(draw) => draw,
+        };
+        self.draw(call, &bound, draw, 1)?;
+        Ok(())
     }
 
     fn read(&mut self, key: Key) -> Result<Vec<u8>> {

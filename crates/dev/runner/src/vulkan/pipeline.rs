@@ -2,40 +2,49 @@
 
 use super::Vulkan;
 use super::descriptors::Bound;
-use super::resources::{Object, Stored, seen_as, vulkan_format};
+use super::resources::{Object, seen_as, vulkan_format};
 use crate::script::{Draw, Key, Kind, Topology, Work};
 use crate::{Call, Shader};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use ash::vk;
 use dxshift::{Side, Stage, SystemValue};
 use std::time::Duration;
+
+#[derive(Clone, Copy, Default)]
+struct Attachment {
+    format: vk::Format,
+    view: vk::ImageView,
+}
 
 /// The targets of a draw.
 #[derive(Default)]
 struct Targets {
     /// By slot; a gap has no format and no view.
-    colours: Vec<(vk::Format, vk::ImageView)>,
-    depth: (vk::Format, vk::ImageView),
+    colours: Vec<Attachment>,
+    depth: Attachment,
     area: vk::Rect2D,
     layers: u32,
     samples: u32,
 }
 
-type VertexInput =
-    (Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>);
+#[derive(Default)]
+struct VertexInput {
+    bindings: Vec<vk::VertexInputBindingDescription>,
+    attributes: Vec<vk::VertexInputAttributeDescription>,
+}
 
 fn vertex_input(call: &Call) -> Result<VertexInput> {
     let shader = &call.shaders[0];
-    let (mut bindings, mut attributes) = VertexInput::default();
+    let VertexInput { mut bindings, mut attributes } = VertexInput::default();
     let placed = || shader.output.placements.varyings.iter().filter(|at| at.side == Side::Input);
     for element in &call.state.layout {
-        let known = bindings.iter().position(|binding| binding.binding == element.slot);
-        let index = known.unwrap_or(bindings.len());
-        bindings.extend(
-            known
-                .is_none()
-                .then(|| vk::VertexInputBindingDescription::default().binding(element.slot)),
-        );
+        let index = match bindings.iter().position(|binding| binding.binding == element.slot) {
+            Some(index) => index,
+            None => {
+                bindings.push(vk::VertexInputBindingDescription::default().binding(element.slot));
+                bindings.len() - 1
+            }
+        };
         let mut inputs = placed().map(|at| (at.location, &shader.interface.inputs[at.element]));
         if let Some((location, input)) =
             inputs.find(|(_, input)| input.has_semantic(&element.semantic, element.index))
@@ -56,12 +65,13 @@ fn vertex_input(call: &Call) -> Result<VertexInput> {
     );
     bindings
         .retain(|binding| attributes.iter().any(|attribute| attribute.binding == binding.binding));
-    Ok((bindings, attributes))
+    Ok(VertexInput { bindings, attributes })
 }
 
 /// Direct3D's clip space has y up, so each viewport is turned upside down.
 fn viewports(call: &Call, area: vk::Extent2D) -> Vec<vk::Viewport> {
     let count = call.state.viewports.keys().last().map_or(1, |last| last + 1);
+    // Direct3D 9 has the centres of its pixels at whole coordinates.
     let centre = if call.model.major < 4 { 0.5 } else { 0.0 };
     let viewport = |index| {
         let [x, y, width, height] = call.state.viewports.get(&index).copied().unwrap_or([
@@ -143,13 +153,16 @@ impl Vulkan {
         {
             let resource = &stored.description;
             let extent = &mut targets.area.extent;
-            (extent.width, extent.height) =
-                (extent.width.min(resource.extent[0]), extent.height.min(resource.extent[1]));
+            extent.width = extent.width.min(resource.extent[0]);
+            extent.height = extent.height.min(resource.extent[1]);
             targets.layers = targets.layers.min(resource.layers);
             targets.samples = targets.samples.max(resource.samples);
             let format = colour_output(call, key.slot)
                 .map_or(resource.format, |output| seen_as(resource.format, output.component));
-            let target = (vulkan_format(format), self.device.image_view(stored, format)?);
+            let target = Attachment {
+                format: vulkan_format(format),
+                view: self.device.image_view(stored, format)?,
+            };
             if key.kind == Kind::Depth {
                 targets.depth = target;
             } else {
@@ -180,7 +193,7 @@ impl Vulkan {
         let viewports = viewports(call, targets.area.extent);
         let scissors = vec![targets.area; viewports.len()];
         let mask = [state.sample_mask.unwrap_or(u32::MAX)];
-        let formats: Vec<_> = targets.colours.iter().map(|&(format, _)| format).collect();
+        let formats: Vec<_> = targets.colours.iter().map(|colour| colour.format).collect();
         let blend = |slot| {
             vk::PipelineColorBlendAttachmentState::default()
                 .color_write_mask(vk::ColorComponentFlags::from_raw(
@@ -208,8 +221,8 @@ impl Vulkan {
             .min_depth_bounds(least)
             .max_depth_bounds(most);
         let input = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_binding_descriptions(&input.0)
-            .vertex_attribute_descriptions(&input.1);
+            .vertex_binding_descriptions(&input.bindings)
+            .vertex_attribute_descriptions(&input.attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
         let tessellation =
             vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
@@ -226,7 +239,7 @@ impl Vulkan {
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
             .view_mask(state.views)
             .color_attachment_formats(&formats)
-            .depth_attachment_format(targets.depth.0);
+            .depth_attachment_format(targets.depth.format);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)
@@ -249,18 +262,14 @@ impl Vulkan {
         kind: Kind,
         slots: impl Iterator<Item = u32>,
     ) -> Result<Vec<(u32, vk::Buffer)>> {
-        let buffer = |stored: &Stored| {
-            if let Object::Buffer(buffer) = stored.object { Some(buffer.raw) } else { None }
-        };
-        slots
-            .map(|slot| {
-                Ok((
-                    slot,
-                    buffer(self.stored(Key { kind, slot })?)
-                        .context("a texture is used as a buffer")?,
-                ))
-            })
-            .collect()
+        let mut buffers = Vec::new();
+        for slot in slots {
+            let Object::Buffer(buffer) = self.stored(Key { kind, slot })?.object else {
+                bail!("a texture is used as a buffer")
+            };
+            buffers.push((slot, buffer.raw));
+        }
+        Ok(buffers)
     }
 
     /// Draws `runs` times with one pipeline, and gives the shortest time.
@@ -275,14 +284,14 @@ impl Vulkan {
         let input = vertex_input(call)?;
         let pipeline = self.graphics_pipeline(call, bound, draw, &targets, &input)?;
         let vertices =
-            self.buffers(Kind::Vertices, input.0.iter().map(|binding| binding.binding))?;
+            self.buffers(Kind::Vertices, input.bindings.iter().map(|binding| binding.binding))?;
         let captured = self.buffers(
             Kind::Writable,
             call.state.captures.iter().map(|capture| capture.buffer.into()),
         )?;
-        let attachment = |&(_, view): &(_, _)| {
+        let attachment = |target: &Attachment| {
             vk::RenderingAttachmentInfo::default()
-                .image_view(view)
+                .image_view(target.view)
                 .image_layout(vk::ImageLayout::GENERAL)
         };
         let colours = targets.colours.iter().map(attachment).collect::<Vec<_>>();

@@ -44,13 +44,8 @@ pub(crate) fn seen_as(format: Format, component: dxshift::ComponentType) -> Form
         _ if format.number == Number::Depth => Number::Depth,
         dxshift::ComponentType::Uint64 | dxshift::ComponentType::Sint64 => Number::Wide,
         _ if component.is_float() => Number::Float,
-        _ => {
-            if component.is_signed_integer() {
-                Number::Sint
-            } else {
-                Number::Uint
-            }
-        }
+        _ if component.is_signed_integer() => Number::Sint,
+        _ => Number::Uint,
     };
     Format { number, ..format }
 }
@@ -84,14 +79,18 @@ impl Resource {
     /// The first `levels` levels as they lie in a buffer, and their bytes.
     fn regions(&self, levels: u32) -> (Vec<vk::BufferImageCopy>, usize) {
         let mut end = 0;
-        let regions = (0..levels).map(|level| self.level(level)).map(|(layers, extent, bytes)| {
+        let mut regions = Vec::new();
+        for level in 0..levels {
+            let (layers, extent, bytes) = self.level(level);
+            regions.push(
+                vk::BufferImageCopy::default()
+                    .buffer_offset(end as u64)
+                    .image_subresource(layers)
+                    .image_extent(extent),
+            );
             end += bytes;
-            vk::BufferImageCopy::default()
-                .buffer_offset((end - bytes) as u64)
-                .image_subresource(layers)
-                .image_extent(extent)
-        });
-        (regions.collect(), end)
+        }
+        (regions, end)
     }
 }
 
@@ -148,6 +147,7 @@ impl Device {
         } else {
             Default::default()
         };
+        let (_, extent, _) = resource.level(0);
         let info = vk::ImageCreateInfo::default()
             .flags(cube | vk::ImageCreateFlags::MUTABLE_FORMAT)
             .image_type(match resource.shape {
@@ -156,7 +156,7 @@ impl Device {
                 _ => vk::ImageType::TYPE_2D,
             })
             .format(vulkan_format(resource.format))
-            .extent(resource.level(0).1)
+            .extent(extent)
             .mip_levels(resource.levels)
             .array_layers(resource.layers)
             .samples(vk::SampleCountFlags::from_raw(resource.samples))
@@ -236,9 +236,8 @@ impl Device {
     }
 
     pub fn clear(&self, stored: &Stored, value: [f32; 4]) -> Result<()> {
-        let (Object::Image(image), range) = (stored.object, [stored.description.whole()]) else {
-            bail!("a buffer cannot be cleared")
-        };
+        let Object::Image(image) = stored.object else { bail!("a buffer cannot be cleared") };
+        let range = [stored.description.whole()];
         let depth = vk::ClearDepthStencilValue { depth: value[0], stencil: 0 };
         let colour = match stored.description.format.number {
             Number::Sint | Number::Uint => {
@@ -274,12 +273,12 @@ impl Device {
             }),
             (Object::Image(from), Object::Image(to)) if is_alike => {
                 self.submit(|raw, commands| unsafe {
-                    for ((layers, extent, _), level) in (0..source.levels.min(target.levels))
-                        .map(|level| (source.level(level), level))
-                    {
+                    for level in 0..source.levels.min(target.levels) {
+                        let (layers, extent, _) = source.level(level);
+                        let (target_layers, ..) = target.level(level);
                         let region = vk::ImageCopy::default()
                             .src_subresource(layers)
-                            .dst_subresource(target.level(level).0);
+                            .dst_subresource(target_layers);
                         raw.cmd_copy_image(
                             commands,
                             from,

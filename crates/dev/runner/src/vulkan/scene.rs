@@ -11,14 +11,11 @@ const INSTANCE_Z: f32 = 1.0;
 const VERTEX_BYTES: usize = 12;
 
 impl Device {
-    /// A buffer with this content, and its address.
-    fn addressed(&self, data: &[u8], size: usize) -> Result<(vk::Buffer, u64)> {
-        let buffer = self.buffer(data, size)?.raw;
+    /// The address of a new buffer with this content.
+    fn addressed(&self, data: &[u8], size: usize) -> Result<u64> {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer(data, size)?.raw);
         // SAFETY: every buffer is made with an address.
-        Ok((buffer, unsafe {
-            self.raw
-                .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
-        }))
+        Ok(unsafe { self.raw.get_buffer_device_address(&info) })
     }
 
     fn build(
@@ -44,8 +41,7 @@ impl Device {
                 &mut sizes,
             );
             let size = sizes.acceleration_structure_size;
-            let (_, device_address) =
-                self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?;
+            let device_address = self.addressed(&[], sizes.build_scratch_size.max(1) as usize)?;
             let storage = self.buffer(&[], size as usize)?.raw;
             let created = vk::AccelerationStructureCreateInfoKHR::default()
                 .buffer(storage)
@@ -67,7 +63,7 @@ impl Device {
     /// A scene with one instance of these triangles, which are not opaque.
     pub fn scene(&self, vertices: &[u8]) -> Result<vk::AccelerationStructureKHR> {
         let count = (vertices.len() / VERTEX_BYTES) as u32;
-        let (_, device_address) = self.addressed(vertices, 0)?;
+        let device_address = self.addressed(vertices, 0)?;
         let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
             .vertex_format(vk::Format::R32G32B32_SFLOAT)
             .vertex_data(vk::DeviceOrHostAddressConstKHR { device_address })
@@ -84,6 +80,7 @@ impl Device {
         // SAFETY: the structure has just been built.
         let address = unsafe { self.scenes.get_acceleration_structure_device_address(&mesh) };
 
+        // The fields of `VkAccelerationStructureInstanceKHR`, with a mask that every ray hits.
         let transform =
             [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, INSTANCE_Z].map(f32::to_bits);
         let rest =
@@ -91,7 +88,7 @@ impl Device {
         let instance: Vec<u8> =
             transform.into_iter().chain(rest).flat_map(u32::to_le_bytes).collect();
         let data =
-            vk::DeviceOrHostAddressConstKHR { device_address: self.addressed(&instance, 0)?.1 };
+            vk::DeviceOrHostAddressConstKHR { device_address: self.addressed(&instance, 0)? };
         let instances = vk::AccelerationStructureGeometryInstancesDataKHR::default().data(data);
         let geometry = geometry.geometry_type(vk::GeometryTypeKHR::INSTANCES);
         self.build(geometry.geometry(vk::AccelerationStructureGeometryDataKHR { instances }), 1)

@@ -25,7 +25,8 @@ impl Vulkan {
     /// The time to create a compute pipeline and dispatch no group with it, which makes a lazy
     /// driver compile it. Gives `None` for another stage.
     pub fn time_pipeline(&self, spirv: &[u32]) -> Result<Option<Duration>> {
-        let (Some(bindings), raw) = (bindings(spirv), &self.device.raw) else { return Ok(None) };
+        let Some(bindings) = bindings(spirv) else { return Ok(None) };
+        let raw = &self.device.raw;
         // SAFETY: the layout has every descriptor of the shader, and no invocation runs.
         unsafe {
             let layout_of = |set: u32| {
