@@ -51,12 +51,16 @@ fn translate<'a>(
 /// The pointers in `job` must be valid as `peer.h` describes them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
-    // SAFETY: the caller passes `size` bytes and a zero-terminated target.
-    let (input, target) =
-        unsafe { (std::slice::from_raw_parts(job.data, job.size), CStr::from_ptr(job.target)) };
-    // SAFETY: the profile and the entry point are null or zero-terminated.
+    // SAFETY: the caller passes `size` bytes.
+    let input = unsafe { std::slice::from_raw_parts(job.data, job.size) };
+    // SAFETY: the target is zero-terminated.
+    let target = unsafe { CStr::from_ptr(job.target) };
     let text = |text: *const c_char| {
-        (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str().ok()).flatten()
+        if text.is_null() {
+            return None;
+        }
+        // SAFETY: the profile and the entry point are null or zero-terminated.
+        unsafe { CStr::from_ptr(text) }.to_str().ok()
     };
     // SAFETY: `emit` reads exactly the bytes that it is given.
     let emit = |bytes: &[u8]| unsafe { (job.emit)(bytes.as_ptr(), bytes.len()) };
@@ -65,7 +69,7 @@ pub unsafe extern "C" fn peer_translate(job: &Job) -> c_int {
             options.profile = text(job.profile).and_then(|profile| profile.parse().ok());
             options.hlsl.effect = text(job.profile).and_then(dxshift::effect::Version::from_name);
             options.entry =
-                text(job.entry).filter(|_| options.profile.is_some()).map(str::to_owned);
+                if options.profile.is_some() { text(job.entry).map(str::to_owned) } else { None };
             translate(translator, input, format, options).map(|output| emit(&output.bytes))
         }),
         None if target == c"asm" => {

@@ -1,7 +1,7 @@
 //! `cargo xtask compare`: another way to SPIR-V must compute what the direct one does, on seeded
 //! inputs.
 
-use crate::support::{bytecode_in, check_all, output_of};
+use crate::support::{bytecode_in, check_all, output_of, timed_worker};
 use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use dxshift::{Capture, ErrorKind, Format, GlslVersion, Options, Stage};
@@ -9,7 +9,7 @@ use dxshift_runner::side_by_side::{Subject, can_run, compare, compare_with_cpu};
 use dxshift_runner::{Cpu, Shader, Vulkan, glslang, recompile, tool, validate_dxbc};
 use std::path::{Path, PathBuf};
 
-const SECONDS_FOR_ONE_FILE: &str = "240";
+const SECONDS_FOR_ONE_FILE: u32 = 240;
 
 /// For a shader that writes nothing at first.
 const FURTHER_SEEDS: u64 = 12;
@@ -76,20 +76,27 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         .filter(is_wanted)
         .step_by(arguments.every.max(1))
         .collect();
-    let program = crate::support::this_program();
     Ok(check_all(&files, |path| {
-        let mut command = tool("timeout");
-        command.arg(SECONDS_FOR_ONE_FILE).arg(&program).args(["compare", "--worker"]).arg(path);
-        command
-            .args(arguments.via.iter().flat_map(|via| ["--via", via.name()]))
-            .args(arguments.peer.then_some("--peer"))
-            .args(arguments.cpu.then_some("--cpu"));
+        let mut command = timed_worker(SECONDS_FOR_ONE_FILE);
+        command.args(["compare", "--worker"]).arg(path);
+        if let Some(via) = arguments.via {
+            command.args(["--via", via.name()]);
+        }
+        if arguments.peer {
+            command.arg("--peer");
+        }
+        if arguments.cpu {
+            command.arg("--cpu");
+        }
+        // One thread fixes the order of the groups.
         command
             .args(["--seeds", &arguments.seeds.to_string()])
             .env("LP_NUM_THREADS", "1")
             .env("RUST_BACKTRACE", "0");
         let verdict = output_of(&mut command);
-        if let (Ok(verdict), true) = (&verdict, arguments.verbose) {
+        if arguments.verbose
+            && let Ok(verdict) = &verdict
+        {
             print!("{}: {verdict}", path.display());
         }
         Tally::of_worker(path.display(), verdict)
@@ -122,7 +129,10 @@ fn work(arguments: &Arguments, path: &Path) -> Result<String> {
     let bytecode = match (arguments.via, &mut output) {
         (Some(Format::Hlsl), Some(output)) => recompile(std::mem::take(&mut output.bytes))?,
         (_, Some(output)) => std::mem::take(&mut output.bytes),
-        _ => arguments.against.as_ref().map_or(Ok(input.clone()), std::fs::read)?,
+        _ => match &arguments.against {
+            Some(path) => std::fs::read(path)?,
+            None => input.clone(),
+        },
     };
     if arguments.via == Some(Format::Dxbc) {
         validate_dxbc(&bytecode)?;

@@ -87,8 +87,8 @@ fn own_checks() -> Vec<String> {
         }
     }
     for (model, profile) in SMALL_PROFILES {
-        checks
-            .push(format!("shader-test tests/shaders/small-profiles.shader_test --model {model} --profile {profile}"));
+        let file = "tests/shaders/small-profiles.shader_test";
+        checks.push(format!("shader-test {file} --model {model} --profile {profile}"));
     }
     checks
 }

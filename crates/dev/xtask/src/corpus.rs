@@ -1,7 +1,7 @@
 //! Checks a folder of bytecode against SPIRV-Tools and Microsoft's disassemblers.
 
 use crate::listings;
-use crate::support::{bytecode_in, check_all, output_of};
+use crate::support::{bytecode_in, check_all, output_of, succeed};
 use crate::tally::Tally;
 use anyhow::Result;
 use dxshift::spirv::Vulkan;
@@ -22,12 +22,11 @@ fn validate(spirv: &[u8], vulkan: Vulkan) -> Result<()> {
     };
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, spirv)?;
-    output_of(
+    succeed(
         Command::new(VALIDATOR.get_or_init(find).trim())
             .args(["--target-env", &format!("vulkan{vulkan}")])
             .arg(file.path()),
     )
-    .map(drop)
 }
 
 /// Test suites hold hand-edited files, whose checksums are stale.
@@ -72,6 +71,7 @@ pub fn check_damaged(folder: &Path, rounds: u64) -> Result<Tally> {
             let mut bytes = std::fs::read(path)?;
             let mut state = seed.wrapping_add(bytes.len() as u64);
             for _ in 0..=seed % 3 {
+                // Knuth's linear congruential generator from MMIX.
                 state = state
                     .wrapping_mul(6_364_136_223_846_793_005)
                     .wrapping_add(1_442_695_040_888_963_407);

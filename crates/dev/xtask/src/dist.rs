@@ -93,8 +93,10 @@ pub fn dxshift(profile: &str, prefix: &Path) -> Result<PathBuf> {
     let version = env!("CARGO_PKG_VERSION");
     let private = SYSTEM_LIBRARIES.join(" ");
     let description = format!(
-        "prefix=${{pcfiledir}}/../..\n\nName: dxshift\nDescription: Compiles and translates Direct3D shaders\n\
-         Version: {version}\nCflags: -I${{prefix}}/include\nLibs: -L${{prefix}}/lib -ldxshift\nLibs.private: {private}\n"
+        "prefix=${{pcfiledir}}/../..\n\nName: dxshift\n\
+         Description: Compiles and translates Direct3D shaders\n\
+         Version: {version}\nCflags: -I${{prefix}}/include\n\
+         Libs: -L${{prefix}}/lib -ldxshift\nLibs.private: {private}\n"
     );
     for (folder, name, content) in
         [("include", "dxshift.h", header), ("lib/pkgconfig", "dxshift.pc", description)]

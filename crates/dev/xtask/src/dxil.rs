@@ -113,8 +113,9 @@ fn read_with_peer(folder: &Path, labels: &[String]) -> Result<()> {
 }
 
 fn instructions(bytes: &[u8]) -> Result<f64> {
-    Ok(Decoder::default().decode(&Program::of(&Container::parse(bytes)?)?)?.instructions.len()
-        as f64)
+    let container = Container::parse(bytes)?;
+    let program = Program::of(&container)?;
+    Ok(Decoder::default().decode(&program)?.instructions.len() as f64)
 }
 
 /// The peer takes the first entry point of each file.
@@ -123,7 +124,7 @@ fn count_instructions(folder: &Path) -> Result<()> {
     let mut shaders = shaders_in(folder)?;
     let mut counts = Vec::new();
     shaders.retain(|(_, entry)| entry.is_some());
-    shaders.dedup_by(|a, b| a.0 == b.0);
+    shaders.dedup_by(|(path, _), (previous, _)| path == previous);
     if shaders.is_empty() {
         return Ok(());
     }
@@ -151,7 +152,8 @@ fn count_instructions(folder: &Path) -> Result<()> {
     let files = counts.len();
     let total = ours / theirs;
     println!(
-        "{files} files: {ours} instructions against DXC's {theirs}: {total:.2}x in total, {mean:.2}x geometric mean"
+        "{files} files: {ours} instructions against DXC's {theirs}: \
+         {total:.2}x in total, {mean:.2}x geometric mean"
     );
     Ok(())
 }

@@ -1,14 +1,15 @@
 //! `cargo xtask hlsl`: the HLSL compiler against FXC, on the rows of a `jobs.tsv`.
 
-use crate::support::{check_all, output_of};
+use crate::support::{check_all, output_of, timed_worker};
 use crate::tally::Tally;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use dxshift::hlsl::{Command, split_arguments};
 use dxshift::{Format, Interface, Member, Options, Resource, Side, Varying};
 use dxshift_runner::side_by_side::can_run;
-use dxshift_runner::tool;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
+
+const SECONDS_FOR_ONE_RUN: u32 = 240;
 
 #[derive(clap::Parser)]
 pub struct Arguments {
@@ -34,9 +35,28 @@ struct Row<'a> {
 }
 
 #[derive(Default)]
+struct Score {
+    passed: usize,
+    all: usize,
+}
+
+impl Score {
+    /// Counts a result, and passes it on.
+    fn count<T>(&mut self, result: Result<T>) -> Result<T> {
+        self.all += 1;
+        if result.is_ok() {
+            self.passed += 1;
+        }
+        result
+    }
+}
+
+#[derive(Default)]
 struct Counts {
-    /// Passed and all, for acceptance, rejection, interfaces and execution.
-    checks: [[usize; 2]; 4],
+    accepted: Score,
+    rejected: Score,
+    interfaces: Score,
+    results: Score,
     /// The logarithm of each ratio of instructions.
     ratios: Vec<f64>,
 }
@@ -47,7 +67,10 @@ fn row(line: &str) -> Option<Row<'_>> {
     else {
         return None;
     };
-    profile.contains("s_").then_some(())?;
+    // Effects and root signatures are no shaders.
+    if !profile.contains("s_") {
+        return None;
+    }
     let words = split_arguments(&format!(
         "-T {profile} -E {entry} {} \"{file}\"",
         if flags == "-" { "" } else { flags }
@@ -60,7 +83,7 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 fn describe_varying(it: &Varying) -> String {
     let Varying { system_value, register, mask, component, min_precision, stream, .. } = it;
-    let mode = Some(it.interpolation).filter(|_| it.used != 0);
+    let mode = (it.used != 0).then_some(it.interpolation);
     format!(
         "{} {system_value:?} {register:?} {mask} {component} {min_precision:?} {stream} {mode:?}",
         it.to_string().to_uppercase()
@@ -102,9 +125,13 @@ fn describe(interface: &Interface, reference: &Interface) -> Vec<String> {
             .iter()
             .filter(|it| is_read(it) || it.register.is_some() && !is_legacy);
         let settled = |it: &Varying| {
-            it.clone()
-                .with_used(is_read(it).into())
-                .with_register(it.register.filter(|_| !is_legacy))
+            let mut settled = it.clone();
+            // Only whether it is read matters, and not in which lanes.
+            settled.used = if is_read(it) { 0b1 } else { 0 };
+            if is_legacy {
+                settled.register = None;
+            }
+            settled
         };
         lines.extend(varyings.map(|it| format!("{side} {}", describe_varying(&settled(it)))));
     }
@@ -140,35 +167,38 @@ fn instructions(code: &[u8]) -> Option<f64> {
 pub fn execute(theirs: &Path, ours: &[u8]) -> Result<bool> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, ours)?;
-    let mut command = tool("timeout");
-    command
-        .arg("240")
-        .arg(crate::support::this_program())
-        .args(["compare", "--worker", "--against"])
-        .arg(file.path())
-        .arg(theirs);
-    Ok(!output_of(command.env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0"))?
-        .starts_with("skipped"))
+    let mut command = timed_worker(SECONDS_FOR_ONE_RUN);
+    command.args(["compare", "--worker", "--against"]).arg(file.path()).arg(theirs);
+    let verdict = output_of(command.env("LP_NUM_THREADS", "1").env("RUST_BACKTRACE", "0"))?;
+    Ok(!verdict.starts_with("skipped"))
+}
+
+/// FXC's Direct3D 9 code loses digits in `lrp` and `atan2`, so its own Shader Model 5 code may
+/// decide.
+fn execute_with_referee(row: &Row, theirs: &Path, ours: &[u8]) -> Result<bool> {
+    let result = execute(theirs, ours);
+    let referee =
+        Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
+    if result.is_ok() || referee == theirs || !referee.exists() {
+        return result;
+    }
+    let has_run = execute(&referee, ours)?;
+    println!("{} agrees only with {}", row.output, referee.display());
+    Ok(has_run)
 }
 
 fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()> {
-    let count = |check: usize, result: Result<()>| {
-        let checks =
-            &mut counts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).checks[check];
-        *checks = [checks[0] + usize::from(result.is_ok()), checks[1] + 1];
-        result
-    };
+    let counts = || counts.lock().unwrap_or_else(PoisonError::into_inner);
     let source = std::fs::read(row.command.input.as_deref().unwrap_or_default())?;
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         dxshift::translate(&source, row.command.format(), &row.command.options)
     }));
-    let ours = match result.ok().context("it panics")? {
-        result if !row.is_accepted => {
-            return count(1, result.map_or(Ok(()), |_| bail!("FXC rejects it")));
-        }
-        Err(error) => return count(0, Err(error.into())),
-        Ok(output) => count(0, Ok(())).map(|()| output.bytes)?,
-    };
+    let result = result.ok().context("it panics")?;
+    if !row.is_accepted {
+        let verdict = if result.is_ok() { Err(anyhow!("FXC rejects it")) } else { Ok(()) };
+        return counts().rejected.count(verdict);
+    }
+    let ours = counts().accepted.count(result.map_err(Into::into))?.bytes;
     if Format::detect(&ours) == Some(Format::Dxbc) {
         dxshift_runner::validate_dxbc(&ours)?;
     }
@@ -178,37 +208,27 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
     if let Some(folder) = &arguments.out {
         std::fs::write(folder.join(path.file_name().unwrap_or_default()), &ours)?;
     }
-    if let Some((ours, theirs)) =
-        instructions(&ours).zip(instructions(&theirs)).filter(|_| !row.line.contains("-Od"))
+    if !row.line.contains("-Od")
+        && let Some(our_count) = instructions(&ours)
+        && let Some(their_count) = instructions(&theirs)
     {
-        counts
-            .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
-            .ratios
-            .push((ours / theirs).ln());
+        counts().ratios.push((our_count / their_count).ln());
     }
-    dxshift::translate(&ours, Format::Spirv, &Options::default()).or_else(|error| {
-        dxshift::translate(&theirs, Format::Spirv, &Options::default())
-            .map_or(Ok(Default::default()), |_| Err(error))
-    })?;
-    count(2, compare_interfaces(&theirs, &ours))?;
-    if arguments.execute && can_run(&dxshift::reflect(&theirs, &Options::default())?.interface) {
-        // FXC's Direct3D 9 code loses digits in `lrp` and `atan2`, so its own Shader Model 5 code
-        // may decide.
-        let referee =
-            Path::new("..").join(row.output.replace("d3dbc", "dxbc").replace("ps_3_0", "ps_5_0"));
-        let appeal = |error| {
-            if referee != path && referee.exists() {
-                execute(&referee, &ours)
-                    .inspect(|_| println!("{} agrees only with {}", row.output, referee.display()))
-            } else {
-                Err(error)
-            }
-        };
-        return execute(&path, &ours).or_else(appeal).map_or_else(
-            |error| count(3, Err(error)),
-            |has_run| if has_run { count(3, Ok(())) } else { Ok(()) },
-        );
+    // Our code must translate wherever FXC's does.
+    let options = Options::default();
+    if let Err(error) = dxshift::translate(&ours, Format::Spirv, &options)
+        && dxshift::translate(&theirs, Format::Spirv, &options).is_ok()
+    {
+        return Err(error.into());
+    }
+    let same_interface = compare_interfaces(&theirs, &ours);
+    counts().interfaces.count(same_interface)?;
+    if arguments.execute && can_run(&dxshift::reflect(&theirs, &options)?.interface) {
+        let has_run = execute_with_referee(row, &path, &ours);
+        // A run that is skipped counts neither way.
+        if !matches!(has_run, Ok(false)) {
+            counts().results.count(has_run)?;
+        }
     }
     Ok(())
 }
@@ -228,13 +248,14 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     let name = |row: &Row| row.line.split('\t').take(3).collect::<Vec<_>>().join(" ");
     let tally = check_all(&rows, |row| Tally::of(name(row), check(arguments, row, &counts)));
     std::env::set_current_dir(before)?;
-    let Counts { checks, ratios } =
-        counts.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
-    for (what, [passed, all]) in
-        ["accepted", "rejected", "with FXC's interface", "with FXC's results"]
-            .into_iter()
-            .zip(checks)
-    {
+    let Counts { accepted, rejected, interfaces, results, ratios } =
+        counts.into_inner().unwrap_or_else(PoisonError::into_inner);
+    for (what, Score { passed, all }) in [
+        ("accepted", accepted),
+        ("rejected", rejected),
+        ("with FXC's interface", interfaces),
+        ("with FXC's results", results),
+    ] {
         println!("{passed} of {all} {what}");
     }
     println!(

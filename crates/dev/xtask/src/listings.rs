@@ -28,9 +28,14 @@ fn essence(listing: &str) -> Vec<(String, Vec<f64>)> {
         let mut numbers = Vec::new();
         for piece in line.split_inclusive(|c: char| " ,()l{}".contains(c)) {
             let word = piece.trim_end_matches(|c: char| " ,()l{}".contains(c));
-            let number = word.parse::<f64>().ok().filter(|_| word.contains('.'));
-            text.extend(piece[number.map_or(0, |_| word.len())..].split_whitespace());
-            numbers.extend(number);
+            let mut kept = piece;
+            if word.contains('.')
+                && let Ok(number) = word.parse::<f64>()
+            {
+                numbers.push(number);
+                kept = &piece[word.len()..];
+            }
+            text.extend(kept.split_whitespace());
         }
         (text, numbers)
     };
@@ -42,8 +47,10 @@ fn first_difference(ours: &str, theirs: &str) -> Option<String> {
     let theirs = essence(theirs);
     let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-6 * a.abs().max(1.0);
     let differs = |&index: &usize| match (ours.get(index), theirs.get(index)) {
-        (Some(a), Some(b)) => {
-            a.0 != b.0 || a.1.len() != b.1.len() || !a.1.iter().zip(&b.1).all(is_close)
+        (Some((our_text, our_numbers)), Some((their_text, their_numbers))) => {
+            our_text != their_text
+                || our_numbers.len() != their_numbers.len()
+                || !our_numbers.iter().zip(their_numbers).all(is_close)
         }
         _ => true,
     };

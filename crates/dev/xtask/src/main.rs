@@ -112,7 +112,7 @@ impl Command {
     fn run(self) -> Result<Option<Tally>> {
         let tally = match self {
             Self::ShaderTest(arguments) if arguments.is_worker => {
-                return shader_test::work(&arguments).map(|()| None);
+                return without_tally(shader_test::work(&arguments));
             }
             Self::ShaderTest(arguments) => shader_test::run(&arguments),
             Self::Verdicts { paths } => verdicts::run(&paths),
@@ -136,17 +136,23 @@ impl Command {
             Self::Wgsl(arguments) => wgsl::run(&arguments),
             Self::Bake(arguments) => bake::run(&arguments),
             Self::Growth(arguments) => growth::run(&arguments),
-            Self::Dist(arguments) => return dist::run(arguments).map(|()| None),
-            Self::Bench(arguments) => return bench::peers::run(&arguments).map(|()| None),
-            Self::Chart => return bench::chart::run().map(|()| None),
+            Self::Dist(arguments) => return without_tally(dist::run(arguments)),
+            Self::Bench(arguments) => return without_tally(bench::peers::run(&arguments)),
+            Self::Chart => return without_tally(bench::chart::run()),
             Self::Interfaces(arguments) => {
-                return bench::interfaces::run(&arguments).map(|()| None);
+                return without_tally(bench::interfaces::run(&arguments));
             }
-            Self::GrowthWorker(arguments) => return growth::worker::run(arguments).map(|()| None),
-            Self::Pipelines(arguments) => return pipelines::run(&arguments).map(|()| None),
+            Self::GrowthWorker(arguments) => return without_tally(growth::worker::run(arguments)),
+            Self::Pipelines(arguments) => return without_tally(pipelines::run(&arguments)),
         };
         tally.map(Some)
     }
+}
+
+/// The outcome of a command that checks nothing.
+fn without_tally(result: Result<()>) -> Result<Option<Tally>> {
+    result?;
+    Ok(None)
 }
 
 fn main() -> Result<ExitCode> {

@@ -1,8 +1,10 @@
 //! `cargo xtask pipelines`: what each translator's output costs the next compiler.
 
-use crate::support::{files_in, output_of};
+use crate::support::{files_in, output_of, timed_worker};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
+
+const SECONDS_FOR_ONE_FILE: u32 = 60;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,8 +21,8 @@ pub struct Arguments {
 
 /// The seconds for one file, unless it is no compute shader or the driver fails on it.
 fn seconds(path: &Path) -> Option<f64> {
-    let mut worker = dxshift_runner::tool("timeout");
-    worker.arg("60").arg(crate::support::this_program()).args(["pipelines", "--worker"]).arg(path);
+    let mut worker = timed_worker(SECONDS_FOR_ONE_FILE);
+    worker.args(["pipelines", "--worker"]).arg(path);
     output_of(worker.env("MESA_SHADER_CACHE_DISABLE", "true")).ok()?.trim().parse().ok()
 }
 
@@ -34,7 +36,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .map(|word| u32::from_le_bytes(*word))
             .collect();
         let vulkan = dxshift_runner::Vulkan::new(false)?;
-        vulkan.time_pipeline(&words)?.inspect(|time| println!("{}", time.as_secs_f64()));
+        if let Some(time) = vulkan.time_pipeline(&words)? {
+            println!("{}", time.as_secs_f64());
+        }
+        // Unloading the driver under its own threads would crash.
         std::process::exit(0);
     }
     let files = files_in(&folders[..1], "spirv")?.into_iter().step_by(arguments.every.max(1));

@@ -1,14 +1,14 @@
 //! `cargo xtask random-hlsl`: seeded random programs must give the same with each compiler and down
 //! each route.
 
-use crate::support::{check_all, output_of};
+use crate::support::{check_all, output_of, timed_worker};
 use crate::tally::Tally;
 use anyhow::Result;
 use dxshift_runner::random_hlsl::Trial;
-use dxshift_runner::{Backend, Vulkan, tool};
+use dxshift_runner::{Backend, Vulkan};
 use std::path::PathBuf;
 
-const SECONDS_FOR_ONE_PROGRAM: &str = "240";
+const SECONDS_FOR_ONE_PROGRAM: u32 = 240;
 /// The programs that Microsoft's compilers get at once.
 const BATCH: usize = 20;
 
@@ -37,26 +37,22 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         // Unloading the driver under its own threads would crash.
         std::process::exit(0)
     }
-    let (seeds, program): (Vec<_>, _) = (
-        (arguments.first..).take(arguments.count as usize).collect(),
-        crate::support::this_program(),
-    );
+    let seeds: Vec<_> = (arguments.first..).take(arguments.count as usize).collect();
     let check = |seed: &u64| {
-        let mut command = tool("timeout");
-        command.arg(SECONDS_FOR_ONE_PROGRAM).arg(&program).args([
-            "random-hlsl",
-            "--worker",
-            "--first",
-            &seed.to_string(),
-        ]);
-        match output_of(command.args(arguments.cpu.then_some("--cpu"))) {
+        let mut command = timed_worker(SECONDS_FOR_ONE_PROGRAM);
+        command.args(["random-hlsl", "--worker", "--first", &seed.to_string()]);
+        if arguments.cpu {
+            command.arg("--cpu");
+        }
+        match output_of(&mut command) {
             Ok(report) => report.lines().map(|line| count(*seed, line)).sum(),
             Err(error) => Tally::of(format!("seed {seed}"), Err(error)),
         }
     };
     let batch = |seeds: &[u64]| {
         let trials = seeds.iter().map(|&seed| Trial::new(seed)).collect::<Result<Vec<_>>>()?;
-        Trial::precompile(&trials, !arguments.cpu).map(|()| check_all(seeds, check))
+        Trial::precompile(&trials, !arguments.cpu)?;
+        Ok(check_all(seeds, check))
     };
     seeds.chunks(BATCH).map(batch).sum()
 }
@@ -84,7 +80,7 @@ fn work(arguments: &Arguments) -> Result<()> {
     if !arguments.worker {
         Trial::precompile(std::slice::from_ref(&trial), !arguments.cpu)?;
     }
-    let mut device = (!arguments.cpu).then(|| Vulkan::new(false)).transpose()?;
+    let mut device = if arguments.cpu { None } else { Some(Vulkan::new(false)?) };
     let report = trial.run(device.as_mut().map(|it| it as &mut dyn Backend));
     for remark in &report.remarks {
         println!("{}", dxshift::printable(remark));

@@ -10,7 +10,8 @@ const PATH: &str = "tests/refusals.txt";
 const PREAMBLE: &str = "\
 # What each check of `cargo xtask conformance` skips: how many times, in which file, and why.
 # A skip that is not here fails the run, and so does a line here that no longer holds.
-# `cargo xtask conformance --update` writes this file again. Read its diff: each line is a limit of the product.
+# `cargo xtask conformance --update` writes this file again. Read its diff: \
+each line is a limit of the product.
 ";
 
 /// The lines of each check.

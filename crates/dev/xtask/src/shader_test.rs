@@ -1,19 +1,19 @@
 //! `cargo xtask shader-test`. Each file runs in a process of its own, so a driver's crash loses
 //! only that file.
 
-use crate::support::{check_all, files_in, install_tools};
+use crate::support::{check_all, files_in, install_tools, timed_worker};
 use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::Format;
 use dxshift_runner::script::{Action, Step, plan};
 use dxshift_runner::{
-    Backend, Compiler, Cpu, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile, tool,
+    Backend, Compiler, Cpu, OpenGl, Outcome, Route, Session, Variant, Vulkan, precompile,
 };
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SECONDS_FOR_ONE_FILE: &str = "300";
+const SECONDS_FOR_ONE_FILE: u32 = 300;
 
 #[derive(Clone, clap::Parser)]
 pub struct Arguments {
@@ -54,44 +54,44 @@ impl Arguments {
     }
 
     fn route(&self) -> Result<Route> {
-        Ok(Route {
-            compiler: if self.compiler == "dxshift" {
-                Compiler::Dxshift
-            } else {
-                Compiler::Microsoft
-            },
-            via: self
-                .via
-                .as_deref()
-                .filter(|_| !self.is_on_cpu())
-                .map(str::parse::<Format>)
-                .transpose()?,
-            profile: self.profile,
-            variant: self
-                .alternative
-                .then_some(Variant::Alternative)
-                .or(self.opengl.then_some(Variant::OpenGl))
-                .or(self.is_on_cpu().then_some(Variant::Cpu)),
-        })
+        let compiler =
+            if self.compiler == "dxshift" { Compiler::Dxshift } else { Compiler::Microsoft };
+        let via = match &self.via {
+            Some(name) if !self.is_on_cpu() => Some(name.parse::<Format>()?),
+            _ => None,
+        };
+        let variant = if self.alternative {
+            Some(Variant::Alternative)
+        } else if self.opengl {
+            Some(Variant::OpenGl)
+        } else if self.is_on_cpu() {
+            Some(Variant::Cpu)
+        } else {
+            None
+        };
+        Ok(Route { compiler, via, profile: self.profile, variant })
     }
 
-    fn worker(&self, path: &Path) -> Result<Command> {
-        let mut command = tool("timeout");
-        command
-            .arg(SECONDS_FOR_ONE_FILE)
-            .arg(crate::support::this_program())
-            .args(["shader-test", "--worker"])
-            .arg(path);
+    fn worker(&self, path: &Path) -> Command {
+        let mut command = timed_worker(SECONDS_FOR_ONE_FILE);
+        command.args(["shader-test", "--worker"]).arg(path);
         command.args(["--model", &self.model.to_string(), "--compiler", &self.compiler]);
-        command.args(self.via.iter().flat_map(|via| ["--via", via]));
-        command.args(self.opengl.then_some("--opengl"));
-        command.args(
-            self.profile.iter().flat_map(|profile| ["--profile".into(), profile.to_string()]),
-        );
+        if let Some(via) = &self.via {
+            command.args(["--via", via]);
+        }
+        if let Some(profile) = self.profile {
+            command.args(["--profile", &profile.to_string()]);
+        }
+        if self.opengl {
+            command.arg("--opengl");
+        }
+        if self.alternative {
+            command.arg("--alternative");
+        }
+        if self.validate {
+            command.arg("--validate");
+        }
         command
-            .args(self.alternative.then_some("--alternative"))
-            .args(self.validate.then_some("--validate"));
-        Ok(command)
     }
 
     fn plan(&self, path: &Path) -> Result<Vec<Step>> {
@@ -110,8 +110,10 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             if let Action::Run(sources, ..) = &step.action { &sources[..] } else { &[] }
         });
         // A machine that has the cache but not the compilers can still run the tests.
-        precompile(sources.clone())
-            .or_else(|_| install_tools().and_then(|()| precompile(sources)))?;
+        if precompile(sources.clone()).is_err() {
+            install_tools()?;
+            precompile(sources)?;
+        }
     }
     Ok(check_all(&files, |(path, steps)| match steps {
         Ok(steps) => run_file(arguments, path, steps)
@@ -126,7 +128,7 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
     if probes.is_empty() {
         return Ok(Tally::default());
     }
-    let output = arguments.worker(path)?.output()?;
+    let output = arguments.worker(path).output()?;
     let report = String::from_utf8_lossy(&output.stdout);
     let mut tally = Tally::default();
     let lost = format!(
@@ -134,6 +136,7 @@ fn run_file(arguments: &Arguments, path: &Path, steps: &[Step]) -> Result<Tally>
         output.status,
         String::from_utf8_lossy(&output.stderr).trim()
     );
+    // Each probe that the worker did not reach fails.
     let outcomes = report
         .lines()
         .filter_map(|line| line.strip_prefix("probe "))

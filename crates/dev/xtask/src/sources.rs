@@ -1,6 +1,6 @@
 //! `cargo xtask sources`: gives the HLSL, GLSL and WGSL that dxshift writes to their own compilers.
 
-use crate::support::{bytecode_in, check_all, in_project, output_of};
+use crate::support::{bytecode_in, check_all, in_project, output_of, succeed};
 use crate::tally::Tally;
 use anyhow::{Context, Result, bail, ensure};
 use dxshift::ComponentType::{Snorm, Unorm};
@@ -81,7 +81,7 @@ fn check_folder(arguments: &Arguments, folder: &Path) -> Result<Tally> {
             check_all(&written.chunks(BATCH).collect::<Vec<_>>(), |batch| check_hlsl(batch))
         }
         Format::Glsl => {
-            written.sort_by_key(|it| it.interface.stage as u32);
+            written.sort_by_key(|it| it.interface.stage);
             // For Vulkan, glslang links all that it is given.
             let most = if options.glsl == GlslVersion::Vulkan { 1 } else { BATCH };
             let stages = written.chunk_by(|a, b| a.interface.stage == b.interface.stage);
@@ -156,7 +156,7 @@ fn run_glslang(batch: &[Written]) -> Result<()> {
         std::fs::write(folder.path().join(number.to_string()), &it.text)?;
         command.arg(number.to_string());
     }
-    output_of(command.current_dir(&folder)).map(drop)
+    succeed(command.current_dir(&folder))
 }
 
 fn check_wgsl(written: &[Written]) -> Result<Tally> {
@@ -207,8 +207,13 @@ fn check_with_own_compiler(written: &Written) -> Tally {
 
 fn compare_interfaces(original: &Interface, bytecode: Result<Vec<u8>>) -> Result<()> {
     let recompiled = dxshift::reflect(&bytecode?, &Options::default())?.interface;
-    Side::ALL.iter().try_for_each(|&side| compare_signatures(original, &recompiled, side))?;
-    recompiled.resources.iter().try_for_each(|resource| compare_binding(original, resource))
+    for &side in Side::ALL {
+        compare_signatures(original, &recompiled, side)?;
+    }
+    for resource in &recompiled.resources {
+        compare_binding(original, resource)?;
+    }
+    Ok(())
 }
 
 /// Direct3D 9 links by semantic, and later models by register.
@@ -273,8 +278,8 @@ fn compare_binding(original: &Interface, resource: &Resource) -> Result<()> {
         before.iter().any(|old| old.name == it.name)
             && !before.iter().any(|old| (&old.name, old.offset) == (&it.name, it.offset))
     };
-    after
-        .iter()
-        .find(has_moved)
-        .map_or(Ok(()), |member| bail!("{} has moved in {register}", member.name))
+    if let Some(member) = after.iter().find(has_moved) {
+        bail!("{} has moved in {register}", member.name);
+    }
+    Ok(())
 }

@@ -17,6 +17,13 @@ pub fn this_program() -> PathBuf {
     format!("/proc/{}/exe", std::process::id()).into()
 }
 
+/// A command that runs this program with the reference tools, and ends it after `seconds`.
+pub fn timed_worker(seconds: u32) -> Command {
+    let mut command = dxshift_runner::tool("timeout");
+    command.arg(seconds.to_string()).arg(this_program());
+    command
+}
+
 /// Installs the reference tools, which takes no time once they are there, and starts this program
 /// again in their environment if it is not in that yet.
 pub fn install_tools() -> Result<()> {
@@ -28,10 +35,9 @@ pub fn install_tools() -> Result<()> {
     {
         return Ok(());
     }
-    Err(dxshift_runner::tool(std::env::current_exe()?)
-        .args(std::env::args_os().skip(1))
-        .exec()
-        .into())
+    // `exec` returns only if it fails.
+    let mut again = dxshift_runner::tool(std::env::current_exe()?);
+    Err(again.args(std::env::args_os().skip(1)).exec().into())
 }
 
 /// Runs a command that must succeed, and gives its standard output.
@@ -47,6 +53,12 @@ pub fn output_of(command: &mut Command) -> Result<String> {
         text.trim()
     );
     Ok(text)
+}
+
+/// Runs a command that must succeed, and whose output does not matter.
+pub fn succeed(command: &mut Command) -> Result<()> {
+    output_of(command)?;
+    Ok(())
 }
 
 /// The named files, and those with `extension` in the named folders; sorted.
@@ -92,4 +104,13 @@ pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Tally + Sync) -> Ta
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .sum()
     })
+}
+
+/// There is none of no numbers.
+pub fn geometric_mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
+    let logarithms: Vec<_> = numbers.map(f64::ln).collect();
+    if logarithms.is_empty() {
+        return None;
+    }
+    Some((logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
 }

@@ -2,7 +2,7 @@
 //! to the peers.
 
 use crate::dxil::shaders_in;
-use crate::support::output_of;
+use crate::support::{geometric_mean, output_of};
 use crate::tally::Tally;
 use anyhow::{Result, anyhow, ensure};
 use dxshift::{Format, Options};
@@ -113,7 +113,7 @@ fn judge(
     let rejected: Vec<_> =
         written.iter().zip(verdicts).filter(|(_, verdict)| verdict.is_err()).collect();
     let accepted = written.len() - rejected.len();
-    let originals = rejected.iter().filter_map(|it| it.0.original.as_deref());
+    let originals = rejected.iter().filter_map(|(it, _)| it.original.as_deref());
     let mut originals = ask(&originals.collect::<Vec<_>>())?.into_iter();
     let mut is_excused = |it: &Written| {
         it.original.is_some() && originals.next().is_some_and(|verdict| verdict.is_err())
@@ -174,35 +174,35 @@ fn with_peer(shaders: &[&[u8]], peer: &str, format: Format) -> Result<Verdicts> 
     let folder = in_folder(shaders, format)?;
     let table = output_of(tool("peers").args([peer, "spirv", "--passes", "1"]).arg(folder.path()))?;
     ensure!(table.lines().count() == shaders.len(), "{peer} did not read every file");
-    Ok(table
-        .lines()
-        .map(
-            |row| {
-                if row.contains("\tok\t") { Ok(()) } else { Err(anyhow!("it does not translate")) }
-            },
-        )
-        .collect())
+    let verdict = |row: &str| {
+        ensure!(row.contains("\tok\t"), "it does not translate");
+        Ok(())
+    };
+    Ok(table.lines().map(verdict).collect())
 }
 
-/// The instructions and the temporaries, by the listing. Direct3D 9 counts slots.
-fn size(code: &[u8]) -> Option<[f64; 2]> {
+struct Size {
+    /// Direct3D 9 counts slots.
+    instructions: f64,
+    temporaries: f64,
+}
+
+/// The size that the listing shows.
+fn size(code: &[u8]) -> Option<Size> {
     let listing = dxshift::disassemble(code).ok()?;
     let number = |text: &str| text.split_whitespace().next()?.parse::<f64>().ok();
-    let temps = listing.split("dcl_temps ").skip(1).filter_map(number).fold(1.0, f64::max);
+    let temporaries = listing.split("dcl_temps ").skip(1).filter_map(number).fold(1.0, f64::max);
     // Without statistics, the listing of DXBC states no count.
     let is_instruction = |line: &&str| {
         line.trim_start().starts_with(char::is_lowercase)
             && !line.starts_with("dcl_")
             && line.get(1..3) != Some("s_")
     };
-    let slots = listing
-        .rsplit_once("// approximately ")
-        .filter(|_| Format::detect(code) == Some(Format::D3dbc));
-    let count = slots
-        .map_or(Some(listing.lines().filter(is_instruction).count() as f64), |(_, rest)| {
-            number(rest)
-        })?;
-    (count > 0.0).then_some([count, temps])
+    let instructions = match listing.rsplit_once("// approximately ") {
+        Some((_, slots)) if Format::detect(code) == Some(Format::D3dbc) => number(slots)?,
+        _ => listing.lines().filter(is_instruction).count() as f64,
+    };
+    (instructions > 0.0).then_some(Size { instructions, temporaries })
 }
 
 fn compare_sizes(written: &[Written]) {
@@ -210,19 +210,16 @@ fn compare_sizes(written: &[Written]) {
         .iter()
         .filter_map(|it| Some((size(&it.bytes)?, size(it.original.as_ref()?)?)))
         .collect();
-    let mean = |at: usize| {
-        (sizes.iter().map(|(ours, theirs)| (ours[at] / theirs[at]).ln()).sum::<f64>()
-            / sizes.len() as f64)
-            .exp()
+    let mean_ratio = |figure: fn(&Size) -> f64| {
+        geometric_mean(sizes.iter().map(|(ours, theirs)| figure(ours) / figure(theirs)))
     };
-    if sizes.iter().any(|(_, theirs)| theirs[1] > 1.0) {
-        println!(
-            "{:.2} times the originals' instructions and {:.2} times their temporaries, of {}",
-            mean(0),
-            mean(1),
-            sizes.len()
-        );
-    } else if !sizes.is_empty() {
-        println!("{:.2} times the originals' instructions, of {}", mean(0), sizes.len());
+    let Some(instructions) = mean_ratio(|size| size.instructions) else { return };
+    let count = sizes.len();
+    print!("{instructions:.2} times the originals' instructions");
+    if sizes.iter().any(|(_, theirs)| theirs.temporaries > 1.0)
+        && let Some(temporaries) = mean_ratio(|size| size.temporaries)
+    {
+        print!(" and {temporaries:.2} times their temporaries");
     }
+    println!(", of {count}");
 }

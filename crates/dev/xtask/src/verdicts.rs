@@ -11,23 +11,20 @@ fn kind_of(error: &anyhow::Error) -> Option<ErrorKind> {
     error.downcast_ref().map(dxshift::Error::kind)
 }
 
+fn check_preprocessed(verdict: &Verdict) -> Result<()> {
+    let output = dxshift::hlsl::preprocess(verdict.source.as_bytes(), &Default::default())?;
+    let text = String::from_utf8(output.bytes)?;
+    let passes = text.contains("pass") && !text.contains("fail");
+    ensure!(passes || !verdict.is_accepted, "it gives {text:?}");
+    Ok(())
+}
+
 fn check(verdict: &Verdict) -> Result<()> {
     let result = match verdict.check {
         Check::Compile(stage, model, options) => {
             dxshift_runner::compile_with_dxshift(&verdict.source, stage, model, options).map(drop)
         }
-        Check::Preprocess => {
-            dxshift::hlsl::preprocess(verdict.source.as_bytes(), &Default::default())
-                .map_err(Into::into)
-                .and_then(|output| {
-                    let text = String::from_utf8(output.bytes)?;
-                    ensure!(
-                        !verdict.is_accepted || text.contains("pass") && !text.contains("fail"),
-                        "it gives {text:?}"
-                    );
-                    Ok(())
-                })
-        }
+        Check::Preprocess => check_preprocessed(verdict),
     };
     match result {
         Ok(()) if !verdict.is_accepted => bail!("it is not rejected"),

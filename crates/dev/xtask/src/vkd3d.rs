@@ -1,7 +1,7 @@
 //! `cargo xtask vkd3d`: Debian's clients and those in `crates/vkd3d/clients`, with our library
 //! swapped in.
 
-use crate::support::{bytecode_in, files_in, in_project, install_tools, output_of};
+use crate::support::{bytecode_in, files_in, in_project, install_tools, output_of, succeed};
 use crate::tally::Tally;
 use anyhow::{Result, ensure};
 use dxshift_runner::{tool, tools_folder};
@@ -46,7 +46,9 @@ impl Bench {
             .arg(sid("include"))
             .arg(in_project(&format!("crates/vkd3d/clients/{client}.c")));
         cc.arg(&self.library).arg("-L").arg(sid("lib/x86_64-linux-gnu")).args(libraries);
-        output_of(cc.arg("-o").arg(self.file(client))).map(|_| self.file(client))
+        let program = self.file(client);
+        succeed(cc.arg("-o").arg(&program))?;
+        Ok(program)
     }
 
     /// The loader takes a library that is loaded already for all that ask for its name.
@@ -64,7 +66,7 @@ impl Bench {
                 .arg(self.file(stage));
             output_of(compile.arg(in_project("crates/vkd3d/clients/pipeline.hlsl")))?;
         }
-        output_of(self.swapped(program).args(SHADERS.map(|shader| shader.0))).map(drop)
+        succeed(self.swapped(program).args(SHADERS.map(|(stage, _)| stage)))
     }
 
     fn compiler(&self, source: &str, target: &str, arguments: &[&str]) -> Result<()> {
@@ -76,13 +78,10 @@ impl Bench {
         )?;
         let text = std::fs::read(self.file(&out))?;
         match target {
-            "spirv-binary" => output_of(
-                tool("spirv-val").args(["--target-env", "vulkan1.0"]).arg(self.file(&out)),
-            )
-            .map(drop),
-            "glsl" => {
-                output_of(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))).map(drop)
+            "spirv-binary" => {
+                succeed(tool("spirv-val").args(["--target-env", "vulkan1.0"]).arg(self.file(&out)))
             }
+            "glsl" => succeed(tool("glslang").args(["-S", "frag"]).arg(self.file(&out))),
             "d3d-asm" | "msl" => {
                 let mark = match (target, source) {
                     ("msl", _) => "fragment ",
@@ -92,7 +91,10 @@ impl Bench {
                 ensure!(str::from_utf8(&text)?.contains(mark), "the text lacks {mark:?}");
                 Ok(())
             }
-            _ => Ok(dxshift::disassemble(&text).map(drop)?),
+            _ => {
+                dxshift::disassemble(&text)?;
+                Ok(())
+            }
         }
     }
 
@@ -175,7 +177,7 @@ impl Bench {
                 "--errors-for-leak-kinds=definite,indirect",
             ])
             .env("LD_PRELOAD", &self.library);
-        output_of(valgrind.arg(program).args(arguments)).map(drop)
+        succeed(valgrind.arg(program).args(arguments))
     }
 }
 
@@ -197,7 +199,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     for (program, words) in
         [(&compiler, &[][..]), (&direct, &[]), (&opengl, &["spirv"]), (&opengl, &["glsl"])]
     {
-        let result = output_of(bench.swapped(program).args(words)).map(drop);
+        let result = succeed(bench.swapped(program).args(words));
         tallies.push(Tally::of(format_args!("{} {words:?}", program.display()), result));
     }
     let mut files =

@@ -1,15 +1,16 @@
 //! `cargo xtask wgsl`: naga's own SPIR-V is the reference for what a compute shader leaves in its
 //! buffers.
 
-use crate::support::{check_all, files_in, output_of};
+use crate::support::{check_all, files_in, output_of, timed_worker};
 use crate::tally::Tally;
 use anyhow::{Context, Result, bail};
 use dxshift::naga::{BindTarget, Parsed, Source};
 use dxshift::{
-    ErrorKind, Format, Model, Options, Register, RegisterClass, Slot, Stage, Translator,
+    DescriptorKind, ErrorKind, Format, Model, Options, Placement, Register, RegisterClass, Slot,
+    Stage, Translator,
 };
 use dxshift_runner::script::{self, Action, Key, Kind, Number, Resource, Shape, State, Work, plan};
-use dxshift_runner::{Backend, Call, Shader, Vulkan, tool};
+use dxshift_runner::{Backend, Call, Shader, Vulkan};
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::{AddressSpace, StorageAccess, TypeInner};
@@ -19,7 +20,7 @@ const WORDS: u32 = 4096;
 /// The constant buffer that tells Direct3D the number of groups.
 const GROUP_COUNT: u32 = 99;
 const GROUPS: [u32; 3] = [1; 3];
-const SECONDS_FOR_ONE_RUN: &str = "20";
+const SECONDS_FOR_ONE_RUN: u32 = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,7 +42,6 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         std::process::exit(0)
     }
     let mut entries = Vec::new();
-    let program = crate::support::this_program();
     let mut tally = Tally::default();
     for path in files_in(&arguments.paths, "wgsl")? {
         let parsed = match Parsed::wgsl(&std::fs::read(&path)?) {
@@ -56,10 +56,12 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         entries.extend(computing.map(|(name, _)| (path.clone(), name.to_string())));
     }
     tally += check_all(&entries, |(path, entry)| {
-        let mut command = tool("timeout");
-        command.arg(SECONDS_FOR_ONE_RUN).arg(&program).args(["wgsl", "--worker", entry]).arg(path);
-        let verdict =
-            output_of(command.args(arguments.via.iter().flat_map(|via| ["--via", via.name()])));
+        let mut command = timed_worker(SECONDS_FOR_ONE_RUN);
+        command.args(["wgsl", "--worker", entry]).arg(path);
+        if let Some(via) = arguments.via {
+            command.args(["--via", via.name()]);
+        }
+        let verdict = output_of(&mut command);
         Tally::of_worker(format_args!("{} {entry}", path.display()), verdict)
     });
     Ok(tally)
@@ -150,8 +152,10 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
         .entry_points()
         .position(|(name, _)| name == entry)
         .context("there is no such entry point")?;
-    options.naga.special_constants =
-        via.map(|_| Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
+    if via.is_some() {
+        options.naga.special_constants =
+            Some(Register::new(RegisterClass::ConstantBuffer, GROUP_COUNT));
+    }
     let Some(map) = bind(source, index, &mut options)? else {
         return Ok("skipped: it needs more than buffers, or writes none".into());
     };
@@ -195,20 +199,17 @@ fn compare(path: &Path, entry: &str, via: Option<Format>) -> Result<String> {
     Ok("passed".into())
 }
 
-fn placement(binding: u32) -> dxshift::Placement {
-    let class = RegisterClass::from_code(binding % 32).unwrap_or_default();
-    let is_uniform = class == RegisterClass::ConstantBuffer;
-    dxshift::Placement::new(
-        Register::new(class, binding / 32),
-        if is_uniform {
-            dxshift::DescriptorKind::UniformBuffer
-        } else {
-            dxshift::DescriptorKind::StorageBuffer
-        },
-        Slot { set: 0, binding },
-    )
-    .with_first_element(0)
-    .with_count(Some(1))
+/// What the default layout has at this binding.
+fn placement(binding: u32) -> Placement {
+    const BINDINGS_PER_INDEX: u32 = 32;
+    let class = RegisterClass::from_code(binding % BINDINGS_PER_INDEX).unwrap_or_default();
+    let register = Register::new(class, binding / BINDINGS_PER_INDEX);
+    let descriptor = match class {
+        RegisterClass::ConstantBuffer => DescriptorKind::UniformBuffer,
+        _ => DescriptorKind::StorageBuffer,
+    };
+    let slot = Slot { set: 0, binding };
+    Placement::new(register, descriptor, slot).with_first_element(0).with_count(Some(1))
 }
 
 /// The same bits, or normal floats that differ only by rounding, or two NaNs.

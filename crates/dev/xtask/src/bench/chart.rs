@@ -17,7 +17,8 @@ const GOALS: [(&str, f64); 6] = [
 const LEFT: f64 = 230.0;
 const DECADE: f64 = 210.0;
 const ROW: usize = 24;
-const STYLE: &str = "text{font:13px sans-serif;fill:#222}line{stroke:#ddd}rect{fill:#3566c4}.goal{stroke:#d9730d;stroke-width:3}";
+const STYLE: &str = "text{font:13px sans-serif;fill:#222}line{stroke:#ddd}\
+    rect{fill:#3566c4}.goal{stroke:#d9730d;stroke-width:3}";
 
 fn place(factor: f64) -> f64 {
     (LEFT + DECADE * factor.log10().max(0.0)).round()
@@ -30,7 +31,7 @@ fn bar(row: &str) -> Option<(String, f64, f64)> {
     else {
         return None;
     };
-    let goal = GOALS.iter().find(|goal| goal.0 == route)?.1;
+    let &(_, goal) = GOALS.iter().find(|(name, _)| *name == route)?;
     Some((format!("{route}, {set}"), mean.strip_suffix('x')?.parse().ok()?, goal))
 }
 

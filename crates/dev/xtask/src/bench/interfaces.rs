@@ -1,8 +1,8 @@
 //! `cargo xtask interfaces`: times every route through each way of calling dxshift.
 
-use super::{Table, geometric_mean, library_driver, measure, release, set_name};
+use super::{Table, library_driver, measure, release, set_name};
 use crate::dist::{self, target_folder};
-use crate::support::{files_in, in_project, install_tools, output_of};
+use crate::support::{files_in, geometric_mean, in_project, install_tools, output_of};
 use anyhow::Result;
 use dxshift_runner::tool;
 use std::collections::BTreeMap;
@@ -36,7 +36,9 @@ struct Job {
 /// HLSL names its profile on its first line or in the folder's `jobs.tsv`, and its entry point is
 /// `main`.
 fn jobs_in(folder: &Path, extension: &str) -> Result<Vec<Job>> {
-    if let (Ok(rows), "hlsl") = (fs::read_to_string(folder.join("jobs.tsv")), extension) {
+    if extension == "hlsl"
+        && let Ok(rows) = fs::read_to_string(folder.join("jobs.tsv"))
+    {
         let job = |row: &str| {
             let [file, profile, entry, "-", "yes", "fxc", _] =
                 row.split('\t').collect::<Vec<_>>()[..]
@@ -130,10 +132,10 @@ impl Interfaces {
                 .env_remove("LD_LIBRARY_PATH")
                 .args(["convert", "-j1", "--to", target])
                 .arg(input);
-            command
-                .args(profile.into_iter().flat_map(|profile| ["-T", profile]))
-                .arg("-o")
-                .arg(out.path().join("out"));
+            if let Some(profile) = profile {
+                command.args(["-T", profile]);
+            }
+            command.arg("-o").arg(out.path().join("out"));
             let start = Instant::now();
             output_of(&mut command)?;
             best = best.min(start.elapsed().as_secs_f64() * 1e6);
@@ -172,7 +174,7 @@ impl Interfaces {
         target: &str,
     ) -> Result<Option<String>> {
         let [library, c_api, vkd3d, browser] = self.call(target, folder)?;
-        let time = |table: &Table, path: &Path| Some(table.get(path.to_str()?)?.0);
+        let time = |table: &Table, path: &Path| Some(table.get(path.to_str()?)?.microseconds);
         // The library's driver picks one of several entry points, where the others need its name.
         let is_plain = |(path, _): &&(PathBuf, &Job)| time(&c_api, path).is_some();
         let accepted: Vec<_> = staged
@@ -202,7 +204,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let interfaces = Interfaces::build()?;
     println!(
-        "| set | route | files | library, µs | C API | libvkd3d-shader | browser | one file, µs | batch, µs |"
+        "| set | route | files | library, µs | C API | libvkd3d-shader | browser \
+         | one file, µs | batch, µs |"
     );
     println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     for (folder, extension) in
@@ -215,8 +218,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let staged: Vec<_> = sample
             .map(|(index, job)| (scratch.path().join(format!("{index}.{extension}")), job))
             .collect();
-        staged.iter().try_for_each(|(path, job)| fs::write(path, &job.content))?;
-        for target in TARGETS.iter().filter(|_| !staged.is_empty()) {
+        if staged.is_empty() {
+            continue;
+        }
+        for (path, job) in &staged {
+            fs::write(path, &job.content)?;
+        }
+        for target in TARGETS {
             if let Some(row) = interfaces.row(&staged, scratch.path(), target)? {
                 println!("| {} | {extension} to {target} | {row} |", set_name(folder));
             }

@@ -11,18 +11,26 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The microseconds and the output bytes of each accepted file.
-type Table = BTreeMap<String, (f64, f64)>;
+#[derive(Clone, Copy)]
+struct Measurement {
+    microseconds: f64,
+    /// The size of the output.
+    bytes: f64,
+}
+
+/// The measurement of each accepted file.
+type Table = BTreeMap<String, Measurement>;
 
 /// Runs a command that prints the rows of `tools/peers`, and keeps the fastest result of each file.
 fn measure(command: &mut Command, table: &mut Table) -> Result<()> {
     for row in output_of(command)?.lines() {
         if let [file, "ok", time, bytes] = row.split('\t').collect::<Vec<_>>()[..] {
-            let time = time.parse::<f64>()?.max(0.1);
-            let bytes = bytes.parse()?;
-            let best = table.entry(file.into()).or_insert((time, bytes));
-            if time < best.0 {
-                *best = (time, bytes);
+            // A time of zero would have no ratio.
+            let new =
+                Measurement { microseconds: time.parse::<f64>()?.max(0.1), bytes: bytes.parse()? };
+            let best = table.entry(file.into()).or_insert(new);
+            if new.microseconds < best.microseconds {
+                *best = new;
             }
         }
     }
@@ -52,10 +60,4 @@ fn set_name(folder: &Path) -> String {
     } else {
         within.display().to_string()
     }
-}
-
-fn geometric_mean(numbers: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) =
-        numbers.fold((0.0, 0), |(sum, count), number| (sum + number.ln(), count + 1));
-    (count > 0).then(|| (sum / f64::from(count)).exp())
 }

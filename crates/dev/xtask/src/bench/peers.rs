@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: times dxshift and its peers with `tools/peers`.
 
-use super::{Table, geometric_mean, library_driver, measure, set_name};
-use crate::support::{files_in, install_tools};
+use super::{Table, library_driver, measure, set_name};
+use crate::support::{files_in, geometric_mean, install_tools};
 use anyhow::Result;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -60,12 +60,12 @@ impl Arguments {
 fn figures(ours: &Table, theirs: &Table) -> Option<String> {
     let both: Vec<_> =
         ours.iter().filter_map(|(file, ours)| Some([*ours, *theirs.get(file)?])).collect();
-    let total = |side: usize| {
-        both.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair[side].0, sum.1 + pair[side].1))
-    };
-    let (our_time, our_bytes) = total(0);
-    let (their_time, their_bytes) = total(1);
-    let mean = geometric_mean(both.iter().map(|[ours, theirs]| theirs.0 / ours.0))?;
+    let our_time: f64 = both.iter().map(|[ours, _]| ours.microseconds).sum();
+    let our_bytes: f64 = both.iter().map(|[ours, _]| ours.bytes).sum();
+    let their_time: f64 = both.iter().map(|[_, theirs]| theirs.microseconds).sum();
+    let their_bytes: f64 = both.iter().map(|[_, theirs]| theirs.bytes).sum();
+    let mean =
+        geometric_mean(both.iter().map(|[ours, theirs]| theirs.microseconds / ours.microseconds))?;
     let files = both.len();
     let speed = their_time / our_time;
     let size = our_bytes / their_bytes;
@@ -76,11 +76,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     install_tools()?;
     let library = library_driver()?;
     println!(
-        "| route | set | peers | files | dxshift, ms | faster in total | geometric mean | size ratio |"
+        "| route | set | peers | files | dxshift, ms | faster in total \
+         | geometric mean | size ratio |"
     );
     println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |");
     let is_wanted = |target: &str| arguments.to.as_deref().is_none_or(|to| to == target);
-    for &(extension, target, peers, peer_target) in ROUTES.iter().filter(|route| is_wanted(route.1))
+    for &(extension, target, peers, peer_target) in
+        ROUTES.iter().filter(|(_, target, ..)| is_wanted(target))
     {
         for folder in &arguments.folders {
             if files_in(&[folder], extension)?.is_empty() {
@@ -90,9 +92,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             let mut theirs = Table::new();
             for _ in 0..arguments.rounds {
                 arguments.time(&library, target, folder, &mut ours)?;
-                peers
-                    .iter()
-                    .try_for_each(|peer| arguments.time(peer, peer_target, folder, &mut theirs))?;
+                for peer in peers {
+                    arguments.time(peer, peer_target, folder, &mut theirs)?;
+                }
             }
             let detour =
                 if peer_target == target { String::new() } else { format!(" to {peer_target}") };

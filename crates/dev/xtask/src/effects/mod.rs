@@ -28,14 +28,11 @@ struct Case {
     theirs: Option<Vec<u8>>,
 }
 
-/// Each line of `cases.txt` for each of its profiles, each file beside it, and each named value of
-/// each state.
-fn own_cases() -> Result<Vec<Case>> {
+/// Each line of `cases.txt`, for each of its profiles.
+fn listed_sources() -> Result<Vec<String>> {
+    let text = std::fs::read_to_string(in_project("tests/effects/cases.txt"))?;
     let mut sources = Vec::new();
-    for line in std::fs::read_to_string(in_project("tests/effects/cases.txt"))?
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-    {
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
         let (profiles, rest) = line.split_once(' ').context("a case has no source")?;
         let (flag, mut source) =
             rest.split_once(' ').filter(|(flag, _)| flag.starts_with('-')).unwrap_or(("", rest));
@@ -43,54 +40,58 @@ fn own_cases() -> Result<Vec<Case>> {
         for (name, semantic) in [("PS ", "SV_Target"), ("VS ", "SV_Position")] {
             let Some(rest) = source.strip_prefix(name) else { continue };
             source = rest;
-            shaders = format!("{shaders}float4 {name}() : {semantic} {{ return 1; }} ");
+            shaders += &format!("float4 {name}() : {semantic} {{ return 1; }} ");
         }
         for profile in profiles.split(',') {
-            sources.push(format!(
-                "// -T fx_{}_{} {flag}\n{shaders}{source}",
-                &profile[..1],
-                profile.len() - 1
-            ));
+            // `4` stands for `fx_4_0`, and `41` for `fx_4_1`.
+            let major = &profile[..1];
+            let minor = profile.len() - 1;
+            sources.push(format!("// -T fx_{major}_{minor} {flag}\n{shaders}{source}"));
         }
     }
+    Ok(sources)
+}
+
+/// An effect that sets a state to each of its named values, and to a plain number or `vector`.
+fn state_source(version: Version, state: &State, vector: &str) -> String {
+    let name = state.name;
+    let index = if name == "DMapOffset" {
+        "[256]"
+    } else if state.indices > 0 {
+        "[0]"
+    } else {
+        ""
+    };
+    let plain = if state.takes == Takes::Vector { vector } else { "1" };
+    let mut source = format!("// -T {version}\n");
+    for (at, value) in state.values().map(|(name, _)| name).chain([plain]).enumerate() {
+        source += &match (version, state.block) {
+            (Version::V2_0, _) => format!("technique {{ pass {{ {name}{index} = {value}; }} }}"),
+            (_, Some(block)) => format!("{block} b{at} {{ {name}{index} = {value}; }};"),
+            _ => format!("technique11 {{ pass {{ {name} = {value}; }} }}"),
+        };
+    }
+    source
+}
+
+/// The cases of `cases.txt`, each file beside it, and each state.
+fn own_cases() -> Result<Vec<Case>> {
+    let mut sources = listed_sources()?;
     for path in files_in(&[in_project("tests/effects")], "fx")? {
         sources.push(std::fs::read_to_string(path)?.replacen("// ", "// -Op -T ", 1));
     }
     for (version, vector) in
         [(Version::V2_0, "{1, 2, 3, 4}"), (Version::V5_0, "float4(1, 2, 3, 4)")]
     {
-        for state in
-            State::all(version).iter().filter(|state| !matches!(state.takes, Takes::Object(_)))
-        {
-            let index = if state.name == "DMapOffset" {
-                "[256]"
-            } else if state.indices > 0 {
-                "[0]"
-            } else {
-                ""
-            };
-            let set = |(at, value): (usize, &str)| match (version, state.block) {
-                (Version::V2_0, _) => {
-                    format!("technique {{ pass {{ {}{index} = {value}; }} }}", state.name)
-                }
-                (_, Some(block)) => {
-                    format!("{block} b{at} {{ {}{index} = {value}; }};", state.name)
-                }
-                _ => format!("technique11 {{ pass {{ {} = {value}; }} }}", state.name),
-            };
-            let values = state
-                .values()
-                .map(|(name, _)| name)
-                .chain([if state.takes == Takes::Vector { vector } else { "1" }]);
-            sources.push(format!(
-                "// -T {version}\n{}",
-                values.enumerate().map(set).collect::<String>()
-            ));
+        for state in State::all(version) {
+            if !matches!(state.takes, Takes::Object(_)) {
+                sources.push(state_source(version, state, vector));
+            }
         }
     }
     let case = |(source, theirs): (&String, Result<Vec<u8>>)| Case {
         name: source.chars().take(200).collect::<String>().replace('\n', " "),
-        arguments: source.lines().next().unwrap_or_default()[3..].into(),
+        arguments: source.lines().next().unwrap_or_default()["// ".len()..].into(),
         source: source.clone().into(),
         theirs: theirs.ok(),
     };
@@ -112,10 +113,11 @@ fn table_cases(table: &Path) -> Result<Vec<Case>> {
                 flags.trim_end_matches('-'),
                 folder.join(file).display()
             );
-            let theirs = (accepted == "yes")
-                .then(|| std::fs::read(folder.join("..").join(output)))
-                .transpose()
-                .context(line.to_owned())?;
+            let mut theirs = None;
+            if accepted == "yes" {
+                theirs =
+                    Some(std::fs::read(folder.join("..").join(output)).context(line.to_owned())?);
+            }
             cases.push(Case {
                 name: format!("{file} {profile}"),
                 arguments,
@@ -146,8 +148,16 @@ fn outline(file: &[u8]) -> Result<Vec<String>> {
     let mut effect: Effect = dxshift::effect::read(file, &Options::default())?;
     for variable in &mut effect.variables {
         match &mut variable.value {
-            Value::Shaders(shaders) => shaders.iter_mut().for_each(shorten),
-            Value::Blocks(blocks) => blocks.iter_mut().flatten().for_each(simplify),
+            Value::Shaders(shaders) => {
+                for shader in shaders {
+                    shorten(shader);
+                }
+            }
+            Value::Blocks(blocks) => {
+                for state in blocks.iter_mut().flatten() {
+                    simplify(state);
+                }
+            }
             _ => {}
         }
     }
@@ -156,7 +166,9 @@ fn outline(file: &[u8]) -> Result<Vec<String>> {
         .iter_mut()
         .flat_map(|group| &mut group.techniques)
         .flat_map(|technique| &mut technique.passes);
-    passes.flat_map(|pass| &mut pass.states).for_each(simplify);
+    for state in passes.flat_map(|pass| &mut pass.states) {
+        simplify(state);
+    }
     Ok(format!("{effect:#?}").lines().map(|line| line.trim().into()).collect())
 }
 
@@ -226,12 +238,10 @@ fn check_shaders(case: &Case) -> Result<Tally> {
         std::fs::write(&file, theirs)?;
         let has_run = can_run(&dxshift::reflect(theirs, &Options::default())?.interface)
             && crate::hlsl::execute(file.path(), ours)?;
-        Ok(if has_run {
-            "passed"
-        } else {
-            "skipped: its interface is FXC's, but it gives no result to compare"
+        if !has_run {
+            return Ok("skipped: its interface is FXC's, but it gives no result to compare".into());
         }
-        .into())
+        Ok("passed".into())
     };
     let tally = |(theirs, ours): (NamedShader, NamedShader)| {
         Tally::of_worker(
@@ -262,9 +272,10 @@ fn check(title: &str, cases: &[Case], asks_others: bool) -> Tally {
     );
     let ask = |&(program, arguments, is_early): &(&str, &[&str], bool)| {
         let tally = check_all(cases, |case| {
-            let (Ok(Some(ours)), Some(theirs), true) =
-                (verdict(case), &case.theirs, case.arguments.contains("fx_2") == is_early)
-            else {
+            if case.arguments.contains("fx_2") != is_early {
+                return Tally::default();
+            }
+            let (Ok(Some(ours)), Some(theirs)) = (verdict(case), &case.theirs) else {
                 return Tally::default();
             };
             let Ok(expected) = as_seen_by(program, arguments, theirs) else {

@@ -67,15 +67,13 @@ fn expressions(file: &[u8]) -> Result<Vec<Vec<u8>>> {
     let states =
         effect.techniques().flat_map(|technique| &technique.passes).flat_map(|pass| &pass.states);
     let mark = dxshift_d3d9::expression::TEXTURE_SHADER.to_le_bytes();
-    Ok(states
-        .filter_map(|state| {
-            if let Source::Computed(code) = &state.source {
-                Some([&mark, &code[4..]].concat())
-            } else {
-                None
-            }
-        })
-        .collect())
+    let mut shaders = Vec::new();
+    for state in states {
+        if let Source::Computed(code) = &state.source {
+            shaders.push([&mark, &code[mark.len()..]].concat());
+        }
+    }
+    Ok(shaders)
 }
 
 /// The expressions that dxshift compiles must give what FXC's give.

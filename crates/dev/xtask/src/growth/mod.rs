@@ -66,6 +66,7 @@ impl<'a> Shape<'a> {
         let repeat = |piece: &str, at: usize| {
             piece.replace("$+", &(at + 1).to_string()).replace('$', &at.to_string())
         };
+        // Every second piece lies between backticks, and is repeated.
         let expand = |(index, piece): (usize, &str)| match index % 2 {
             0 => piece.to_owned(),
             _ => (0..count).map(|at| repeat(piece, at)).collect(),
@@ -103,12 +104,9 @@ fn instructions(input: &[u8], route: &Route) -> Result<f64> {
     ]);
     command.arg(crate::support::this_program()).args(["growth-worker", "--once"]).arg(file.path());
     let report = output_of(command.args([&route.language, route.to.name()]))?;
-    Ok(report
-        .lines()
-        .find_map(|line| line.split_once("Collected : "))
-        .context("valgrind gave no count")?
-        .1
-        .parse()?)
+    let collected = report.lines().find_map(|line| line.split_once("Collected : "));
+    let (_, count) = collected.context("valgrind gave no count")?;
+    Ok(count.parse()?)
 }
 
 struct Table<'a> {
@@ -137,15 +135,18 @@ impl Table<'_> {
         }
         let cell = match &costs {
             Ok((Ok(small), Ok(large))) => {
-                let time = large[0] / small[0];
-                let memory = large[1].max(LEAST_MEMORY) / small[1].max(LEAST_MEMORY);
-                let count = |factor| instructions(&input(factor)?, route);
-                match (self.arguments.instructions && time > GOAL)
-                    .then(|| anyhow::Ok(count(10)? / count(1)?))
-                {
-                    Some(Ok(counted)) => format!("{time:.1} ({counted:.1}) / {memory:.0}"),
-                    Some(Err(error)) => format!("{time:.1} ({error}) / {memory:.0}"),
-                    None => format!("{time:.1} / {memory:.0}"),
+                let [small_time, small_memory] = small;
+                let [large_time, large_memory] = large;
+                let time = large_time / small_time;
+                let memory = large_memory.max(LEAST_MEMORY) / small_memory.max(LEAST_MEMORY);
+                if self.arguments.instructions && time > GOAL {
+                    let count = |factor| instructions(&input(factor)?, route);
+                    match count(10).and_then(|large| Ok(large / count(1)?)) {
+                        Ok(counted) => format!("{time:.1} ({counted:.1}) / {memory:.0}"),
+                        Err(error) => format!("{time:.1} ({error}) / {memory:.0}"),
+                    }
+                } else {
+                    format!("{time:.1} / {memory:.0}")
                 }
             }
             Ok(_) => "refused".into(),

@@ -42,7 +42,8 @@ impl Route {
             }
             ("rootsig", _) => return dxshift::assemble(input, None),
             (version, Format::Effect) => {
-                (options.from, options.hlsl.effect) = (Some(Format::Hlsl), version.parse().ok());
+                options.from = Some(Format::Hlsl);
+                options.hlsl.effect = version.parse().ok();
             }
             (language, _) => {
                 options.profile = language.parse().ok();
@@ -83,7 +84,9 @@ fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
     let before = peak_memory();
     let mut time = |rounds: u32| {
         let start = processor_time();
-        (0..rounds).try_for_each(|_| route.run(input, &mut translator).map(drop))?;
+        for _ in 0..rounds {
+            route.run(input, &mut translator)?;
+        }
         dxshift::Result::Ok((processor_time() - start) / rounds)
     };
     let first = time(1)?;
@@ -97,7 +100,8 @@ fn measure(input: &[u8], route: &Route) -> dxshift::Result<String> {
 pub fn run(Arguments { file, route, once }: Arguments) -> Result<()> {
     let input = std::fs::read(file)?;
     if once {
-        return Ok(route.run(&input, &mut Translator::new()).map(drop)?);
+        route.run(&input, &mut Translator::new())?;
+        return Ok(());
     }
     let thread =
         std::thread::Builder::new().stack_size(STACK).spawn(move || measure(&input, &route))?;
