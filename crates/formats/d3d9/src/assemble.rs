@@ -281,7 +281,8 @@ impl Parser<'_, '_> {
                 {
                     index = Some(self.index()?);
                 } else {
-                    number += i64::from(self.text.literal(false)? as i32);
+                    let term = i64::from(self.text.literal(false)? as i32);
+                    number += term;
                 }
                 if !self.text.take(b'+') && self.text.peek() != Some(b'-') {
                     break;

@@ -118,7 +118,8 @@ impl Survey {
             let mut rows = 0;
             for (object, place) in objects.used(module) {
                 if object.space == Space::Local && reads.arrays[place.number as usize] {
-                    rows += u64::from(object.length);
+                    let length = u64::from(object.length);
+                    rows += length;
                 }
             }
             let fits = rows + u64::from(phase.temps) <= TEMPS.into();

@@ -161,7 +161,8 @@ impl Emit<'_> {
             if resource.register.class != RegisterClass::UnorderedAccess {
                 continue;
             }
-            writable_slots += u64::from(resource.count.unwrap_or(u32::MAX));
+            let slots = u64::from(resource.count.unwrap_or(u32::MAX));
+            writable_slots += slots;
             if stage != Stage::Pixel && !stage.has_thread_groups() {
                 flags |= Flags::UAVS_AT_EVERY_STAGE;
             }

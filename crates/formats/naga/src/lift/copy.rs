@@ -45,7 +45,8 @@ impl<'a> Lift<'a> {
             Form::Array { length, .. } if leaves > UNROLLED_LEAVES => length,
             Form::Struct(members) if leaves > UNROLLED_LEAVES => members.len() as u32,
             _ => {
-                *copied += u64::from(leaves);
+                let leaves = u64::from(leaves);
+                *copied += leaves;
                 super::place::check_leaves(*copied)?;
                 let value = self.load(source)?;
                 return self.store(target, value);
