@@ -10,7 +10,6 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 #[path = "../../crates/cli/src/run/values.rs"]
-#[expect(dead_code, reason = "nothing runs with the values")]
 mod values;
 
 const SHADERS: [&[u8]; 6] = [

@@ -89,7 +89,7 @@ pub fn blend(
     };
     let place =
         interface.inputs.iter().position(|it| it.has_semantic("FOG", 0)).unwrap_or_else(|| {
-            let mask = if interface.links_by_semantic() { 15 } else { 1 };
+            let mask = if interface.links_by_semantic() { 0b1111 } else { 0b0001 };
             interface.inputs.push(
                 element.varying.clone().with_mask(mask).with_interpolation(Interpolation::Linear),
             );

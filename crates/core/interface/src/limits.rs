@@ -20,6 +20,10 @@ pub const REGISTERS: usize = 32;
 pub const TARGETS: u32 = 8;
 /// Output streams of one geometry shader.
 pub const STREAMS: usize = 4;
+/// Lanes of clip and cull distances together, in one stream.
+pub const DISTANCE_LANES: usize = 8;
+/// Registers that those lanes may take.
+pub const DISTANCE_REGISTERS: usize = 2;
 /// Elements of one signature.
 pub const SIGNATURE_ELEMENTS: usize = 512;
 /// Bytes in one name.

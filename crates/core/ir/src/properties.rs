@@ -25,6 +25,8 @@ pub struct Properties {
     pub is_arranged: bool,
     /// A geometry shader may declare no input primitive, and then takes points.
     pub takes_points_by_default: bool,
+    /// The threads of a group form no quads, so they cannot take derivatives.
+    pub lacks_group_quads: bool,
     /// In a thread group of even width and height, the quads are squares of two by two threads.
     pub has_square_quads: bool,
 }
@@ -42,6 +44,7 @@ impl Properties {
             has_dxbc_signatures: matches!(model.major, 4 | 5),
             is_arranged: false,
             takes_points_by_default: model.major >= 6,
+            lacks_group_quads: model.major < 6,
             has_square_quads: model >= Model::new(6, 6),
         }
     }

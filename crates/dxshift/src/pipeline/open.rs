@@ -102,14 +102,13 @@ impl Translator {
         let writing = Options::default();
         let target = Target::of(format, &writing)?;
         let writers = &mut self.writers;
-        let write = &mut |module: &_, profile| {
+        // The compiler reads each shader. This is the rest of the pipeline.
+        let write = &mut |b: &mut dxshift_ir::Builder, module, profile| {
+            let target = Target { profile: Some(profile), ..target };
+            let module = super::transform::for_target(b, module, &target, &writing)?;
             let mut output = crate::output::Output::default();
-            writers.write(
-                module,
-                &Target { profile: Some(profile), ..target },
-                &writing,
-                &mut output,
-            )?;
+            writers.write(&module, &target, &writing, &mut output)?;
+            b.recycle(module);
             Ok(output.bytes)
         };
         let job = dxshift_hlsl::EffectJob {

@@ -1,7 +1,8 @@
 //! What the interface of any DXBC or DXIL shader must obey, so that no writer passes nonsense on.
 
 use crate::{Interface, Result, Side, Stage, SystemValue, Varying, WaveSizeRange};
-use dxshift_interface::limits::{REGISTERS, STREAMS};
+use dxshift_interface::limits::{DISTANCE_LANES, STREAMS};
+use dxshift_interface::packing::Occupancy;
 use dxshift_interface::{Domain, TessellatorOutput, Topology, bail, ensure, system_values};
 
 const THREADS: u32 = 1024;
@@ -9,7 +10,6 @@ const CONTROL_POINTS: u32 = 32;
 const EMITTED_VERTICES: u32 = 1024;
 const INSTANCES: u32 = 32;
 const MESH_ELEMENTS: u32 = 256;
-const DISTANCES: usize = 8;
 
 pub(super) fn check(interface: &Interface) -> Result<()> {
     check_stage(interface)?;
@@ -114,7 +114,7 @@ fn check_stage(interface: &Interface) -> Result<()> {
 fn check_signature(interface: &Interface, side: Side) -> Result<()> {
     let signature = interface.signature(side);
     let stage = interface.stage;
-    let mut taken = [[0_u8; REGISTERS]; STREAMS];
+    let mut taken = Occupancy::default();
     let mut distances = [0; STREAMS];
     for (at, varying) in signature.iter().enumerate() {
         let value = varying.system_value;
@@ -130,11 +130,9 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
             "{stage} shaders cannot have the {side} {varying}"
         );
         ensure!(varying.mask != 0, Invalid, "{varying} has no lanes");
-        if let Some(taken) =
-            varying.register.and_then(|register| taken[stream].get_mut(register as usize))
-        {
-            ensure!(*taken & varying.span() == 0, Invalid, "{varying} overlaps another {side}");
-            *taken |= varying.span();
+        if let Some(register) = varying.register {
+            let is_free = taken.claim(stream as u8, register, varying.span());
+            ensure!(is_free, Invalid, "{varying} overlaps another {side}");
         }
         let Some(value) = value else { continue };
         system_values::check(varying, value, interface.execution.domain)?;
@@ -144,9 +142,9 @@ fn check_signature(interface: &Interface, side: Side) -> Result<()> {
         if value.is_distance() {
             distances[stream] += varying.lanes();
             ensure!(
-                distances[stream] <= DISTANCES,
+                distances[stream] <= DISTANCE_LANES,
                 Invalid,
-                "there are more than {DISTANCES} clip and cull distances"
+                "there are more than {DISTANCE_LANES} clip and cull distances"
             );
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::format::Format;
 use dxshift_container::root_signature::RootSignature;
-use dxshift_interface::limits::{REGISTERS, STREAMS, TARGETS};
+use dxshift_interface::limits::{DISTANCE_REGISTERS, REGISTERS, STREAMS, TARGETS};
 use dxshift_interface::{
     Bindings, Error, Interface, Model, Resource, ResourceKind, Result, Side, Stage, SystemValue,
     Varying, bail, ensure, error, system_values,
@@ -14,7 +14,6 @@ const SEMANTIC_BYTES: usize = 64;
 const STRIDE: u32 = 2048;
 /// Numbers that a geometry shader may emit in all.
 const EMITTED_NUMBERS: u32 = 1024;
-const DISTANCE_REGISTERS: u32 = 2;
 const COMPUTE_THREADS: u32 = 1024;
 const MESH_THREADS: u32 = 128;
 const THREAD_GROUP_DEPTH: u32 = 64;
@@ -141,7 +140,7 @@ fn check_signature(interface: &Interface, side: Side, judge: Judge) -> Result<()
             distance_registers |= 1_u64.unbounded_shl(register);
         }
     }
-    let fits = distance_registers.count_ones() <= DISTANCE_REGISTERS;
+    let fits = distance_registers.count_ones() as usize <= DISTANCE_REGISTERS;
     ensure!(
         fits,
         Unsupported,

@@ -30,15 +30,24 @@ pub unsafe fn find<T>(start: *const Header, kind: Structure) -> Option<*mut T> {
 
 /// Direct3D 9 has no sizes, so callers may say `SIZE_MAX`.
 unsafe fn legacy_size(tokens: *const u32) -> usize {
+    const END: u32 = 0xffff;
+    const COMMENT: u32 = 0xfffe;
+    /// The opcode, and the bit that tells an operand from an instruction.
+    const KIND: u32 = 0x8000_ffff;
+    /// `def` has a register and four numbers, and those may look like any token.
+    const DEF_TOKENS: usize = 6;
+
     let token = |index: usize| unsafe { tokens.add(index).read_unaligned() };
+    // The version token ends in the major and minor version. From 2.0 on, instructions state
+    // their lengths.
     let has_lengths = token(0) >> 8 & 0xff > 1;
     let mut index = 1;
     while token(0) >> 17 == 0x7fff && index < dxshift::limits::INPUT_BYTES / 4 {
         index += match token(index) {
-            0xffff => return 4 * (index + 1),
-            comment if comment & 0x8000_ffff == 0xfffe => 1 + (comment >> 16) as usize,
+            END => return 4 * (index + 1),
+            comment if comment & KIND == COMMENT => 1 + (comment >> 16) as usize,
             instruction if has_lengths => 1 + (instruction >> 24 & 15) as usize,
-            definition if definition & 0x8000_ffff == dxshift_d3d9::Opcode::Def as u32 => 6,
+            definition if definition & KIND == dxshift_d3d9::Opcode::Def as u32 => DEF_TOKENS,
             _ => 1,
         };
     }

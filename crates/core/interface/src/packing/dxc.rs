@@ -2,7 +2,7 @@
 //! that is allowed.
 
 use super::Place;
-use crate::limits::REGISTERS;
+use crate::limits::{DISTANCE_REGISTERS, REGISTERS};
 use crate::system_values::Role;
 use crate::{Interpolation, Side, Stage, Varying};
 use std::ops::Range;
@@ -102,8 +102,8 @@ pub struct DxcPacker {
     rows: [Row; REGISTERS],
     /// Clip and cull distances share two registers, and nothing else joins them. These are those,
     /// and their numbers.
-    distance_rows: [Row; 2],
-    distance_registers: [Option<usize>; 2],
+    distance_rows: [Row; DISTANCE_REGISTERS],
+    distance_registers: [Option<usize>; DISTANCE_REGISTERS],
 }
 
 impl DxcPacker {
@@ -114,7 +114,7 @@ impl DxcPacker {
             side,
             rows: [Row::default(); REGISTERS],
             distance_rows: Default::default(),
-            distance_registers: [None; 2],
+            distance_registers: [None; DISTANCE_REGISTERS],
         }
     }
 

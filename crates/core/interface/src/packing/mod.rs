@@ -5,10 +5,12 @@
 
 mod dxc;
 mod fxc;
+mod occupancy;
 mod spare;
 
 pub use dxc::DxcPacker;
 pub use fxc::{FxcPacker, Part};
+pub use occupancy::Occupancy;
 pub use spare::spare_register;
 
 /// Where an element starts.

@@ -214,11 +214,10 @@ impl Builder {
     #[inline]
     fn check_stage(&self, inst: &Inst) -> Result<()> {
         let stage = self.module.interface.stage;
-        let model = self.module.interface.model;
         let allowed = match inst.op {
             Op::Discard | Op::AtCentroid | Op::AtSample | Op::AtOffset => stage == Stage::Pixel,
             Op::DerivativeX | Op::DerivativeY | Op::Sample | Op::QueryLevel => {
-                let lacks = stage.has_thread_groups() && model.major < 6;
+                let lacks = stage.has_thread_groups() && self.module.properties.lacks_group_quads;
                 ensure!(
                     !lacks,
                     Unsupported,

@@ -2,12 +2,10 @@
 
 use super::held::Held;
 use crate::{Builder, Inst, Module, Op, Pass, Type, Value, VaryingId};
+use dxshift_interface::limits::DISTANCE_LANES;
 use dxshift_interface::{
     FixedFunction, Parameter, Result, Side, Stage, SystemValue, Varying, ensure,
 };
-
-/// Direct3D's limit on clip and cull distances.
-const DISTANCES: usize = 8;
 
 pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) -> Result<Module> {
     let interface = &mut module.interface;
@@ -33,9 +31,9 @@ pub(super) fn apply(b: &mut Builder, mut module: Module, state: &FixedFunction) 
     let total = own_distances.clone().map(Varying::lanes).sum::<usize>()
         + state.clip_planes.count_ones() as usize;
     ensure!(
-        total <= DISTANCES,
+        total <= DISTANCE_LANES,
         Options,
-        "the clip planes and the shader's own distances are more than {DISTANCES}"
+        "the clip planes and the shader's own distances are more than {DISTANCE_LANES}"
     );
     let first_index = own_distances.map(|output| output.index.saturating_add(1)).max().unwrap_or(0);
     let is_on = |plane: &usize| state.clip_planes >> plane & 1 != 0;

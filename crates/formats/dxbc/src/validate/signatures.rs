@@ -1,20 +1,17 @@
 //! The signature parts, by themselves.
 
-use crate::ALL_LANES;
 use crate::limits::MODEL_4_0_REGISTERS;
-use dxshift_interface::limits::{REGISTERS, STREAMS, TARGETS};
+use dxshift_interface::limits::{DISTANCE_LANES, DISTANCE_REGISTERS, REGISTERS, STREAMS, TARGETS};
+use dxshift_interface::packing::Occupancy;
 use dxshift_interface::{
     ComponentType, Interface, Model, Result, Side, Stage, SystemValue, Varying, ensure,
 };
 
-/// Clip and cull distances together.
-const DISTANCE_LANES: usize = 8;
-const DISTANCE_REGISTERS: usize = 2;
-
 pub(super) fn check(interface: &Interface) -> Result<()> {
     for &side in Side::ALL {
         let signature = interface.signature(side);
-        for (position, varying) in signature.iter().enumerate() {
+        let mut taken = Occupancy::default();
+        for varying in signature {
             check_type(varying)?;
             let Some(register) = varying.register else { continue };
             ensure!(
@@ -22,16 +19,8 @@ pub(super) fn check(interface: &Interface) -> Result<()> {
                 Invalid,
                 "the {side} {varying} is past the registers"
             );
-            let overlaps = |other: &Varying| {
-                other.stream == varying.stream
-                    && other.register == varying.register
-                    && other.mask & varying.mask != 0
-            };
-            ensure!(
-                !signature[..position].iter().any(overlaps),
-                Invalid,
-                "the {side} {varying} overlaps another"
-            );
+            let is_free = taken.claim(varying.stream, register, varying.mask);
+            ensure!(is_free, Invalid, "the {side} {varying} overlaps another");
         }
         for stream in 0..STREAMS as u8 {
             check_distances(signature, stream)?;
@@ -50,30 +39,13 @@ fn registers_of(interface: &Interface, side: Side) -> u32 {
 }
 
 fn check_type(varying: &Varying) -> Result<()> {
-    use SystemValue::*;
-    let is_float = varying.component == ComponentType::Float32;
-    let is_scalar = varying.mask.count_ones() == 1;
-    let fits = match varying.system_value {
-        Some(Position) => is_float && varying.mask == ALL_LANES,
-        Some(ClipDistance | CullDistance) => is_float,
-        Some(Depth | DepthGreaterEqual | DepthLessEqual | TessFactor | InsideTessFactor) => {
-            is_float && is_scalar
+    use ComponentType::{Float32, Sint32, Uint32};
+    let fits = match varying.system_value.and_then(SystemValue::shape) {
+        Some((component, lanes)) => {
+            varying.component == component && varying.mask.count_ones() == u32::from(lanes)
         }
-        Some(
-            RenderTargetArrayIndex
-            | ViewportArrayIndex
-            | VertexId
-            | PrimitiveId
-            | InstanceId
-            | IsFrontFace,
-        )
-        | Some(SampleIndex | Coverage | StencilRef) => {
-            varying.component == ComponentType::Uint32 && is_scalar
-        }
-        _ => matches!(
-            varying.component,
-            ComponentType::Float32 | ComponentType::Sint32 | ComponentType::Uint32
-        ),
+        None if is_distance(varying) => varying.component == Float32,
+        None => matches!(varying.component, Float32 | Sint32 | Uint32),
     };
     ensure!(
         fits,
@@ -89,10 +61,7 @@ fn check_distances(signature: &[Varying], stream: u8) -> Result<()> {
     let mut lanes = 0;
     let mut registers = Vec::new();
     for varying in signature.iter().filter(|varying| varying.stream == stream) {
-        if matches!(
-            varying.system_value,
-            Some(SystemValue::ClipDistance | SystemValue::CullDistance)
-        ) {
+        if is_distance(varying) {
             lanes += varying.lanes();
             if !registers.contains(&varying.register) {
                 registers.push(varying.register);
@@ -107,4 +76,8 @@ fn check_distances(signature: &[Varying], stream: u8) -> Result<()> {
         registers.len()
     );
     Ok(())
+}
+
+fn is_distance(varying: &Varying) -> bool {
+    varying.system_value.is_some_and(SystemValue::is_distance)
 }

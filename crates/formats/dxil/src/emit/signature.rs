@@ -5,6 +5,7 @@ use super::survey::Survey;
 use crate::numbers::SYSTEM_VALUES;
 use dxshift_container::signature;
 use dxshift_interface::limits::{REGISTERS, STREAMS};
+use dxshift_interface::packing::Occupancy;
 use dxshift_interface::system_values::Role;
 use dxshift_interface::{
     ComponentType, Interpolation, MinPrecision, Name, Result, Side, Stage, SystemValue, Varying,
@@ -163,18 +164,17 @@ impl Signature {
 
     /// An element may be wider here than in its source, as a position always has four lanes.
     fn check_overlaps(&self, side: Side) -> Result<()> {
-        let mut taken = [[0_u32; REGISTERS]; STREAMS];
+        let mut taken = Occupancy::default();
         for element in &self.elements {
-            let mask = ((1 << element.columns) - 1) << element.column;
+            let fits = element.column + element.columns <= 4;
+            let mask = ((1_u32 << element.columns) - 1) << element.column;
             let name = element.name.escape_debug();
             for row in element.rows() {
-                let taken = &mut taken[usize::from(element.stream) % STREAMS][row as usize];
                 ensure!(
-                    mask < 16 && *taken & mask == 0,
+                    fits && taken.claim(element.stream, row, mask as u8),
                     Unsupported,
                     "in DXIL the {side} {name} does not fit its register"
                 );
-                *taken |= mask;
             }
         }
         Ok(())

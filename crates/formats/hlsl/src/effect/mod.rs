@@ -16,7 +16,8 @@ use dxshift_ir::{Builder, Lowering, Module};
 use foldhash::{HashMap, HashSet};
 
 /// Turns a module into the bytecode of a profile.
-pub type WriteShader<'a> = dyn FnMut(&Module, Profile) -> dxshift_interface::Result<Vec<u8>> + 'a;
+pub type WriteShader<'a> =
+    dyn FnMut(&mut Builder, Module, Profile) -> dxshift_interface::Result<Vec<u8>> + 'a;
 
 /// An effect to compile.
 pub struct EffectJob<'a> {

@@ -203,9 +203,8 @@ impl Build<'_, '_> {
             0,
             "in fx_2_0, a sampler names its texture in its state, and is read with tex2D and its kin"
         );
-        let code = (self.job.write)(&module, profile)
+        let code = (self.job.write)(self.b, module, profile)
             .map_err(|error| error.at(self.c.sources.tokens[at.0 as usize].offset as usize))?;
-        self.b.recycle(module);
         Ok(code)
     }
 

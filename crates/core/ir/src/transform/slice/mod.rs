@@ -104,7 +104,7 @@ pub fn replace(b: &mut Builder, mut module: Module, lanes: usize) -> Result<(Mod
     let interface = &module.interface;
     let input = free_coordinate(interface)
         .with_used(used)
-        .with_mask(if interface.links_by_semantic() { 15 } else { used });
+        .with_mask(if interface.links_by_semantic() { 0b1111 } else { used });
     let id = VaryingId::new(Side::Input, interface.inputs.len());
     module.interface.inputs.push(input.clone());
     let mut module = b.rewrite(module, &mut Replace(id))?;
