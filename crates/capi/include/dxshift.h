@@ -113,7 +113,8 @@ typedef struct DxshiftDiagnostic {
 } DxshiftDiagnostic;
 
 /**
- * The output or the errors of a call. All that it points to lasts until `dxshift_result_free`, and all text is UTF-8.
+ * The output or the errors of a call. All that it points to lasts until `dxshift_result_free`, and
+ * all text is UTF-8.
  */
 typedef struct DxshiftResult {
   /**
@@ -121,7 +122,8 @@ typedef struct DxshiftResult {
    */
   enum DxshiftStatus status;
   /**
-   * The output, aligned for `uint32_t` and followed by a zero, so that text is a C string. After a failure it is empty.
+   * The output, aligned for `uint32_t` and followed by a zero, so that text is a C string. After
+   * a failure it is empty.
    */
   const void *data;
   /**
@@ -145,8 +147,8 @@ typedef struct DxshiftResult {
 /**
  * Supplies the file `name` by calling `dxshift_file_set`; if it does not, the file is missing.
  *
- * `parent` is the file with the `#include`, or null for a file that a flag names. The callback runs on the thread
- * that called dxshift, and must return.
+ * `parent` is the file with the `#include`, or null for a file that a flag names. The callback
+ * runs on the thread that called dxshift, and must return.
  */
 typedef void (*DxshiftRead)(void *context, const char *name, const char *parent, struct DxshiftFile *file);
 
@@ -160,11 +162,12 @@ extern "C" {
 const char *dxshift_version(void);
 
 /**
- * Translates or compiles a shader to the format `to`: "spirv", "dxil", "dxbc", "d3dbc", "glsl", "hlsl", "wgsl",
- * "msl", "fxo" or "ir".
+ * Translates or compiles a shader to the format `to`: "spirv", "dxil", "dxbc", "d3dbc", "glsl",
+ * "hlsl", "wgsl", "msl", "fxo" or "ir".
  *
- * Bytecode and assembly are told by their content, and a source by `--from` or the extension of `name`, which also
- * names it in messages. `name` and `options` may be null. The result is never null.
+ * Bytecode and assembly are told by their content, and a source by `--from` or the extension of
+ * `name`, which also names it in messages. `name` and `options` may be null. The result is never
+ * null.
  *
  * # Safety
  * `input` points to `size` bytes, strings end with a zero, and `options` has not been freed.
@@ -176,8 +179,8 @@ struct DxshiftResult *dxshift_translate(const void *input,
                                         const struct DxshiftOptions *options);
 
 /**
- * Gives the JSON of `dxshift inspect --json`: the stage, signatures, resources and layouts, and where each lands
- * in the format `to`.
+ * Gives the JSON of `dxshift inspect --json`: the stage, signatures, resources and layouts, and
+ * where each lands in the format `to`.
  *
  * # Safety
  * As for `dxshift_translate`.
@@ -210,12 +213,13 @@ struct DxshiftResult *dxshift_assemble(const void *input, size_t size, const cha
 /**
  * Parses `count` flags of `dxshift convert`, as in {"-T", "ps_5_0", "-DFOG=1", "--bind=t0=1:4"}.
  *
- * All files come from `read`. If it is null they come from the file system, but `#include` works only after `-I`.
- * The options are never null: if the flags are wrong, each call that uses them fails with the reason.
+ * All files come from `read`. If it is null they come from the file system, but `#include` works
+ * only after `-I`. The options are never null: if the flags are wrong, each call that uses them
+ * fails with the reason.
  *
  * # Safety
- * `flags` points to `count` strings that end with a zero. `read` and `context` work until the options are freed,
- * on each thread that uses them.
+ * `flags` points to `count` strings that end with a zero. `read` and `context` work until the
+ * options are freed, on each thread that uses them.
  */
 struct DxshiftOptions *dxshift_options_new(const char *const *flags, size_t count, DxshiftRead read, void *context);
 
@@ -228,8 +232,8 @@ struct DxshiftOptions *dxshift_options_new(const char *const *flags, size_t coun
 void dxshift_options_free(struct DxshiftOptions *options);
 
 /**
- * Copies the content of a file. `path` names it in messages, for `#pragma once` and as a `parent`; null stands
- * for the name that was asked for.
+ * Copies the content of a file. `path` names it in messages, for `#pragma once` and as a `parent`;
+ * null stands for the name that was asked for.
  *
  * # Safety
  * `file` is the argument of a running `DxshiftRead`, and `data` points to `size` bytes.

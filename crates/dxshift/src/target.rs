@@ -20,10 +20,15 @@ pub(crate) struct Target {
     /// What the format lacks. The builder expands that while the code is first built.
     pub lowering: &'static Lowering,
     /// What the format has a use for.
+    #[cfg_attr(
+        not(any(feature = "d3d9", feature = "dxbc-in", feature = "dxil")),
+        expect(dead_code, reason = "only bytecode has reflection to leave out")
+    )]
     pub detail: Detail,
     /// The profile of DXBC or Direct3D 9 output, if the caller has chosen one.
     pub profile: Option<Profile>,
     /// Whether HLSL of the models 1 to 3 comes here directly, and not by way of its bytecode.
+    #[cfg_attr(not(feature = "hlsl"), expect(dead_code, reason = "there is no HLSL to compile"))]
     pub takes_early_hlsl: bool,
 }
 
