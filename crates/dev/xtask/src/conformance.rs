@@ -63,6 +63,9 @@ const OTHER_CHECKS: &[&str] = &[
     "messages tests/messages",
     "shader-test tests/cases/centroid-position.shader_test --model 5 --validate",
     "shader-test tests/cases/centroid-position.shader_test --model 6 --validate",
+    "shader-test tests/cases/centroid-position.shader_test --via glsl",
+    "shader-test tests/cases/centroid-position.shader_test --via glsl --opengl",
+    "shader-test tests/cases/centroid-position.shader_test --via wgsl",
     "shader-test tests/shaders/wide-words.shader_test --model 6 --validate --alternative",
 ];
 

@@ -28,7 +28,7 @@ use steps::{Steps, Workbench};
 ///
 /// let mut translator = Translator::new();
 /// let options = Options::default();
-/// # let shaders = [include_bytes!("../examples/tint.dxbc")];
+/// # let shaders = [include_bytes!("../../examples/tint.dxbc")];
 /// for shader in shaders {
 ///     let output = translator.translate(shader, Format::Spirv, &options)?;
 ///     println!("{} bytes", output.bytes.len());

@@ -41,10 +41,7 @@ pub(super) fn for_target(
     }
     if matches!(format, Format::Spirv | Format::Glsl | Format::Wgsl | Format::Msl) {
         module = transform::single_samples_as_plain(b, module)?;
-    }
-    #[cfg(feature = "spirv")]
-    if format == Format::Spirv {
-        module = dxshift_spirv::emulate_centroid_position(b, module)?;
+        module = transform::emulate_centroid_position(b, module)?;
     }
     if matches!(format, Format::Wgsl | Format::Msl) {
         use SystemValue::*;

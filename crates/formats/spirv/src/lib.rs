@@ -9,7 +9,6 @@
 //! - `descriptors`, `varyings` and `objects` declare the variables.
 //! - `code` walks a function, and hands each instruction to the file for its kind.
 //! - `entry` writes the entry point and its execution modes around that.
-//! - `centroid` is a pass that runs before all this, for the one input that Vulkan lacks.
 //! - `requirements` reads a finished module, and tells what a device needs to run it.
 //!
 //! The invariant: whatever writes an instruction also declares its capability, so a module asks for
@@ -18,7 +17,6 @@
 mod arithmetic;
 mod buffers;
 mod builtins;
-mod centroid;
 mod code;
 mod conversions;
 mod descriptors;
@@ -37,7 +35,6 @@ mod types;
 mod varyings;
 mod wave;
 
-pub use centroid::emulate_centroid_position;
 pub use requirements::Requirements;
 
 use dxshift_interface::{Bindings, Placements, Register, Result, coded_enum};

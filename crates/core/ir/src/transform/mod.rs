@@ -1,6 +1,7 @@
 //! Passes that run on request. Each works for every source and target.
 
 mod capture;
+mod centroid;
 mod fixed_pixel;
 mod fixed_vertex;
 mod gradients;
@@ -12,6 +13,7 @@ mod system_values;
 mod textures;
 
 pub use capture::capture;
+pub use centroid::emulate_centroid_position;
 pub use gradients::flatten_gradient_branches;
 pub use held::Held;
 pub use link::{link, primitive_location};

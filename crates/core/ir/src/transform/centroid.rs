@@ -1,16 +1,16 @@
-//! `SV_Position` at the centroid. Vulkan ignores `Centroid` on `FragCoord`, so it is computed.
+//! `SV_Position` at the centroid. Only Direct3D has that, so for other targets it is computed.
 //!
 //! Section 3.5.5 of the Direct3D 11.3 Functional Specification puts the centroid of a partly
 //! covered pixel at its first covered sample, and that of any other at its centre. Section 16.3.1
 //! has z and w interpolated at the same place.
 
+use crate::{Builder, Fineness, Inst, Module, Op, Pass, Scalar, Value, VaryingId};
 use dxshift_interface::{Parameter, Result, Side, Stage, SystemValue, Varying};
-use dxshift_ir::{Builder, Fineness, Inst, Module, Op, Pass, Scalar, Value, VaryingId};
 
 /// Makes a pixel shader move a `centroid` position from the pixel's centre to its centroid.
 ///
 /// The shader then reads [`Parameter::SampleCount`]; with one sample it moves nothing. A shader
-/// that runs for each sample stays as it is, because Vulkan shows it only that sample's coverage.
+/// that runs for each sample stays as it is, because it sees only that sample's coverage.
 ///
 /// # Errors
 /// If the builder has no source for the sample count that suits its target.
@@ -116,7 +116,7 @@ mod tests {
     fn reads_coverage(interpolation: Interpolation, samples: f64, runs_per_sample: bool) -> bool {
         let mut b = Builder::default();
         let count = (Parameter::SampleCount, ParameterSource::Literal(vec![samples]));
-        b.set_target(&crate::LOWERING, &[count].into());
+        b.set_target(&crate::Lowering::NONE, &[count].into());
         b.begin_module();
         b.module.interface.stage = Stage::Pixel;
         b.begin_function(0);
