@@ -112,11 +112,13 @@ mod tests {
     use super::*;
     use dxshift_interface::{Interpolation, ParameterSource};
 
+    static TARGET: crate::Lowering = crate::Lowering::new(crate::Exits::Any, &[Op::Parameter], &[]);
+
     /// Whether a shader that puts out its position reads the coverage after the pass.
     fn reads_coverage(interpolation: Interpolation, samples: f64, runs_per_sample: bool) -> bool {
         let mut b = Builder::default();
         let count = (Parameter::SampleCount, ParameterSource::Literal(vec![samples]));
-        b.set_target(&crate::Lowering::NONE, &[count].into());
+        b.set_target(&TARGET, &[count].into());
         b.begin_module();
         b.module.interface.stage = Stage::Pixel;
         b.begin_function(0);

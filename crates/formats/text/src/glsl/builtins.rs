@@ -77,7 +77,7 @@ impl Emit<'_> {
             SampleIndex => ("gl_SampleID", Some(Feature::Model5)),
             Coverage => (
                 if is_input { "gl_SampleMaskIn[0]" } else { "gl_SampleMask[0]" },
-                Some(Feature::Model5),
+                Some(Feature::Coverage),
             ),
             PointCoordinate => ("gl_PointCoord", None),
             Depth | DepthGreaterEqual | DepthLessEqual => ("gl_FragDepth", None),

@@ -92,6 +92,7 @@ features! {
     Layouts,           "a packed varying",           440,   NEVER,
         "GL_ARB_enhanced_layouts GL_ARB_separate_shader_objects";
     Model5,            "this Shader Model 5 feature", 400,  320,   "";
+    Coverage,          "the coverage or a centroid position", 400, 320, "";
     Gather,            "gathering",                  400,   310,   "";
     QueryLevel,        "querying the level",         400,   NEVER, "";
     LevelCount,        "counting levels",            430,   NEVER, "GL_ARB_texture_query_levels";
