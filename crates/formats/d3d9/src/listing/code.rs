@@ -150,7 +150,7 @@ fn source(out: &mut String, version: Version, operand: Operand) {
 }
 
 pub(crate) fn register(out: &mut String, version: Version, Operand { file, number, .. }: Operand) {
-    for (name, named_file, named_number) in SPECIAL_NAMES {
+    for &(name, named_file, named_number) in &SPECIAL_NAMES {
         if file == named_file && u32::from(number) == named_number {
             return out.push_str(name);
         }
@@ -158,7 +158,10 @@ pub(crate) fn register(out: &mut String, version: Version, Operand { file, numbe
     match (file, number) {
         (File::Depth | File::LoopCounter, 0) => out.push_str(file.name()),
         (File::Output, _) if version.major < 3 => put!(out, "oT{number}"),
-        _ => put!(out, "{file}{number}"),
+        _ => {
+            out.push_str(file.name());
+            put!(out, "{number}");
+        }
     }
 }
 
