@@ -91,12 +91,38 @@ bitflags::bitflags! {
         const CONSTANT = 1 << 6;
         /// On a merge of the builder's draft: it was untyped, so only casts use it.
         const INFERRED = 1 << 7;
+        /// On an opener: [`Hint::Keep`].
+        const KEEP = 1 << 8;
+        /// On an opener: [`Hint::Straighten`].
+        const STRAIGHTEN = 1 << 9;
     }
 }
 
 impl Flags {
     /// Those that say how exactly arithmetic is done.
     pub const PRECISION: Self = Self::PRECISE.union(Self::MIN_PRECISION);
+}
+
+/// What the author of a shader wishes for an `If`, `Switch` or `Loop`. It changes no result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hint {
+    /// The next compiler chooses.
+    #[default]
+    None,
+    /// It should stay control flow: `[branch]` or `[loop]`.
+    Keep,
+    /// It should become straight code: `[flatten]` or `[unroll]`.
+    Straighten,
+}
+
+impl Hint {
+    pub(crate) const fn flags(self) -> Flags {
+        match self {
+            Self::None => Flags::empty(),
+            Self::Keep => Flags::KEEP,
+            Self::Straighten => Flags::STRAIGHTEN,
+        }
+    }
 }
 
 /// The number of operands lies above the flags, so that an instruction stays at 28 bytes.
@@ -217,6 +243,18 @@ impl Inst {
         match self.op.effect() {
             Effect::ReadOnly if self.flags().contains(Flags::MUTABLE) => Effect::Mutable,
             effect => effect,
+        }
+    }
+
+    /// The wish for the construct that it opens.
+    #[inline]
+    pub const fn hint(&self) -> Hint {
+        if self.flags().contains(Flags::KEEP) {
+            Hint::Keep
+        } else if self.flags().contains(Flags::STRAIGHTEN) {
+            Hint::Straighten
+        } else {
+            Hint::None
         }
     }
 

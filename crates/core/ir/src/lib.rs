@@ -43,7 +43,7 @@ pub mod view;
 
 pub use analysis::{Dependences, Rejoin, Uniformity, Usage, Varies};
 pub use builder::{Budget, Builder, Cut, CutLane, EarlyReturn, Label, Pass, Variable, Watch};
-pub use inst::{Flags, Inst, Lane, Value};
+pub use inst::{Flags, Hint, Inst, Lane, Value};
 pub use lanes::Lanes;
 pub use lowering::{Exits, Lowering};
 pub use module::{Captured, Denormals, Function, Module, Object, Space};

@@ -3,8 +3,8 @@
 use crate::Emit;
 use crate::sections::put;
 use dxshift_interface::{Result, ensure};
-use dxshift_ir::{Inst, Op, Value};
-use spirv::Op as Spv;
+use dxshift_ir::{Hint, Inst, Op, Value};
+use spirv::{LoopControl, Op as Spv, SelectionControl};
 
 /// SPIR-V's limit on the literals of one switch.
 const MOST_CASES: usize = 16383;
@@ -47,6 +47,24 @@ impl Flow {
     pub fn reset(&mut self) {
         self.depth = 0;
     }
+}
+
+fn selection_control(opener: &Inst) -> u32 {
+    let control = match opener.hint() {
+        Hint::None => SelectionControl::NONE,
+        Hint::Keep => SelectionControl::DONT_FLATTEN,
+        Hint::Straighten => SelectionControl::FLATTEN,
+    };
+    control.bits()
+}
+
+fn loop_control(opener: &Inst) -> u32 {
+    let control = match opener.hint() {
+        Hint::None => LoopControl::NONE,
+        Hint::Keep => LoopControl::DONT_UNROLL,
+        Hint::Straighten => LoopControl::UNROLL,
+    };
+    control.bits()
 }
 
 impl Emit<'_> {
@@ -178,7 +196,7 @@ impl Emit<'_> {
             }
             None => next,
         };
-        put!(self.out.code, Spv::SelectionMerge, merge, 0);
+        put!(self.out.code, Spv::SelectionMerge, merge, selection_control(inst));
         put!(self.out.code, Spv::BranchConditional, condition, then, otherwise);
         self.label(then);
         opener
@@ -203,7 +221,7 @@ impl Emit<'_> {
             put!(self.out.code, Spv::Phi, ty, id, first, before, first, next);
             self.ids[param.index()] = id;
         }
-        put!(self.out.code, Spv::LoopMerge, merge, next, 0);
+        put!(self.out.code, Spv::LoopMerge, merge, next, loop_control(inst));
         put!(self.out.code, Spv::Branch, body);
         self.label(body);
     }
@@ -236,7 +254,7 @@ impl Emit<'_> {
             Limit,
             "a switch has more than SPIR-V's {MOST_CASES} cases"
         );
-        put!(self.out.code, Spv::SelectionMerge, merge, 0);
+        put!(self.out.code, Spv::SelectionMerge, merge, selection_control(inst));
         self.out.put_code(Spv::Switch, &[&[selector, default], &cases]);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::variables::Checkpoint;
 use super::{Builder, Variable};
-use crate::{Inst, Lane, Op, Type, Value};
+use crate::{Hint, Inst, Lane, Op, Type, Value};
 use dxshift_interface::{error, limits};
 
 /// An open loop, block or switch: its depth.
@@ -227,6 +227,14 @@ impl Builder {
             });
         }
         self.open_arm(true);
+    }
+
+    /// Gives the `If`, `Switch` or `Loop` that has just been opened its hint.
+    pub fn hint(&mut self, hint: Hint) {
+        if let Some(opener) = self.frames.top().opener.some() {
+            let inst = &mut self.code.insts[opener.index()];
+            *inst = inst.with_flags(hint.flags());
+        }
     }
 
     /// Closes the innermost construct.

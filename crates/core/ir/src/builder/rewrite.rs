@@ -126,6 +126,7 @@ impl Rewriter<'_> {
             Op::Switch => b.begin_switch(operands[0]),
             _ => b.begin_block(),
         };
+        b.hint(inst.hint());
         self.open.push(Open { opener, label, mark, merges, params });
     }
 
