@@ -5,8 +5,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dxshift::hlsl::Includer;
 use dxshift::spirv::Vulkan;
 use dxshift::{
-    Bindings, BufferView, Capture, Format, GlslVersion, Options, Parameter, ParameterSource,
-    PushConstants, Register, Remap, Stage, TexelFormat,
+    Bindings, BufferView, Capture, Format, GlslVersion, Guarantees, Options, Parameter,
+    ParameterSource, PushConstants, Register, Remap, Stage, TexelFormat,
 };
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -71,6 +71,9 @@ pub struct TranslationFlags {
     /// [default: from Vulkan 1.3 on]
     #[arg(long, help_heading = "SPIR-V", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub(crate) reconvergence: Option<bool>,
+    /// Leave out the guards that the driver makes needless, also in GLSL
+    #[arg(long, help_heading = "SPIR-V", value_name = "GUARANTEE,...", value_delimiter = ',', value_parser = guarantee())]
+    pub(crate) assume: Vec<Guarantees>,
     /// Declare how denormals are treated; only some devices accept that
     #[arg(long, help_heading = "SPIR-V")]
     pub(crate) denormal_control: bool,
@@ -139,6 +142,15 @@ impl FromStr for Target {
     }
 }
 
+/// Takes `all`, or the name of a guarantee in lower case and with hyphens.
+fn guarantee() -> impl TypedValueParser<Value = Guarantees> {
+    let names =
+        Guarantees::all().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"));
+    PossibleValuesParser::new(names.chain(["all".to_owned()])).map(|name| {
+        Guarantees::from_name(&name.to_uppercase().replace('-', "_")).unwrap_or(Guarantees::all())
+    })
+}
+
 fn model(text: &str) -> Result<dxshift::Model, &'static str> {
     let numbers = text
         .split_once('.')
@@ -179,6 +191,7 @@ impl TranslationFlags {
         options.strip_names = self.strip_names;
         options.spirv.vulkan = self.vulkan.unwrap_or_default();
         options.spirv.denormal_control = self.denormal_control;
+        options.guarantees = self.assume.iter().copied().collect();
         options.reconvergence = self.reconvergence;
         options.glsl = self.glsl.unwrap_or_default();
         options.array_lengths.extend(self.array_length.iter().copied());

@@ -64,6 +64,7 @@ impl TranslationFlags {
             ("--shader-model", self.shader_model.is_some(), &[Dxil]),
             ("--vulkan", self.vulkan.is_some(), &[Spirv]),
             ("--reconvergence", self.reconvergence.is_some(), &[Spirv, Glsl]),
+            ("--assume", !self.assume.is_empty(), &[Spirv, Glsl]),
             ("--denormal-control", self.denormal_control, &[Spirv]),
             ("--bindings", self.bindings.is_some(), SHADERS),
             ("--bind", !self.bind.is_empty(), &[Spirv, Dxil, Dxbc, Glsl, Hlsl, Wgsl, Msl]),

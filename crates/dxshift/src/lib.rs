@@ -72,8 +72,8 @@ pub use dxshift_container::Checksum;
 pub use dxshift_interface::{
     AlphaTest, BaseType, Bindings, BufferView, Capture, CombinedSampler, ComponentType, DataType,
     Declared, Descriptor, DescriptorKind, Diagnostic, Domain, Error, ErrorKind, Execution, Feature,
-    Features, FixedFunction, Flavour, Fog, InputPrimitive, Interface, Interpolation, Layout,
-    Location, Member, MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning,
+    Features, FixedFunction, Flavour, Fog, Guarantees, InputPrimitive, Interface, Interpolation,
+    Layout, Location, Member, MinPrecision, Model, Name, Parameter, ParameterSource, Partitioning,
     Placement, Placements, Profile, PushConstants, Register, RegisterClass, Remap, Resource,
     ResourceKind, Result, Severity, Side, Slot, SourcePlace, Stage, StreamOutput, Supplied,
     SuppliedIn, SystemValue, TessellatorOutput, TexelFormat, Topology, TypeClass, Variant, Varying,

@@ -1,6 +1,8 @@
 //! The options of a translation.
 
-use crate::{Bindings, FixedFunction, Format, Interface, Model, Profile, Register, Stage};
+use crate::{
+    Bindings, FixedFunction, Format, Guarantees, Interface, Model, Profile, Register, Stage,
+};
 use std::collections::BTreeMap;
 
 /// How to translate. The default is right for every shader.
@@ -39,6 +41,8 @@ pub struct Options {
     pub link: Option<Interface>,
     /// The fixed-function state that the shader takes over.
     pub fixed_function: FixedFunction,
+    /// What the driver of SPIR-V or GLSL output does by itself, so that the shader need not.
+    pub guarantees: Guarantees,
     /// Whether wave code in SPIR-V and Vulkan GLSL asks for maximal reconvergence and full quads.
     /// By default it does from Vulkan 1.3 on. Without them, a device may choose where lanes meet
     /// again.

@@ -61,6 +61,11 @@ impl Target {
         })
     }
 
+    /// Whether a driver takes it as it is, so that the driver's guarantees hold for it.
+    pub fn takes_guarantees(&self) -> bool {
+        matches!(self.format, Format::Spirv | Format::Glsl)
+    }
+
     /// Whether Direct3D 10 or later runs it, so that it has registers and Direct3D's system values.
     pub fn is_direct3d(&self) -> bool {
         matches!(self.format, Format::Dxbc | Format::Dxil | Format::Hlsl)

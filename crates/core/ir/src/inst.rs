@@ -95,6 +95,8 @@ bitflags::bitflags! {
         const KEEP = 1 << 8;
         /// On an opener: [`Hint::Straighten`].
         const STRAIGHTEN = 1 << 9;
+        /// On a `Load` or `Store`: the index needs no test against the length.
+        const INSIDE = 1 << 10;
     }
 }
 

@@ -42,7 +42,10 @@ mod verify;
 pub mod view;
 
 pub use analysis::{Dependences, Rejoin, Uniformity, Usage, Varies};
-pub use builder::{Budget, Builder, Cut, CutLane, EarlyReturn, Label, Pass, Variable, Watch};
+pub use builder::{
+    Budget, Builder, Cut, CutLane, EarlyReturn, FloatRange, IntegerRange, Label, Pass, Variable,
+    Watch,
+};
 pub use inst::{Flags, Hint, Inst, Lane, Value};
 pub use lanes::Lanes;
 pub use lowering::{Exits, Lowering};

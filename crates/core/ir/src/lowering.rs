@@ -1,6 +1,7 @@
 //! What a target lacks.
 
 use crate::{Flags, Inst, Op};
+use dxshift_interface::Guarantees;
 
 /// How far one jump can go in a target. The builder turns longer jumps into a ladder of short ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,18 @@ pub struct Lowering {
     /// For each operation, the forms that the target lacks.
     lacks: [u8; Op::ALL.len()],
     pub(crate) exits: Exits,
+    pub(crate) guarantees: Guarantees,
 }
+
+/// The operations whose guards each guarantee makes needless.
+const GUARANTEED: [(Guarantees, &[Op]); 6] = [
+    (Guarantees::SATURATING_CONVERSIONS, &[Op::FloatToSint, Op::FloatToUint]),
+    (Guarantees::MASKED_SHIFTS, &[Op::Shl, Op::UShr, Op::SShr]),
+    (Guarantees::DIVISION_BY_ZERO, &[Op::UDiv, Op::URem, Op::SDiv, Op::SRem]),
+    (Guarantees::FRACTION_BELOW_ONE, &[Op::Fract]),
+    (Guarantees::WIDE_ANGLES, &[Op::Sin, Op::Cos]),
+    (Guarantees::HALF_TOWARD_ZERO, &[Op::PackHalf]),
+];
 
 impl Lowering {
     /// Keeps every operation.
@@ -41,7 +53,19 @@ impl Lowering {
         let mut lacks = [0; Op::ALL.len()];
         mark(&mut lacks, guards, GUARDED);
         mark(&mut lacks, operations, BARE | GUARDED);
-        Self { lacks, exits }
+        Self { lacks, exits, guarantees: Guarantees::empty() }
+    }
+
+    /// Takes the target to run on a driver with these guarantees.
+    pub(crate) fn rely_on(&mut self, guarantees: Guarantees) {
+        self.guarantees = guarantees;
+        for (guarantee, ops) in GUARANTEED {
+            if guarantees.contains(guarantee) {
+                for &op in ops {
+                    self.lacks[op as usize] &= !GUARDED;
+                }
+            }
+        }
     }
 
     /// Whether the target lacks this instruction.

@@ -1,6 +1,6 @@
 //! Modules, functions and arrays.
 
-use crate::{Inst, Lane, Op, Scalar, Type, Value, VaryingId};
+use crate::{Inst, Lane, Op, Scalar, Type, Value, VaryingId, eval};
 use dxshift_interface::{Interface, Name, Parameter, Resource, Supplied, Varying};
 use std::ops::Index;
 
@@ -214,6 +214,15 @@ impl Function {
         }
         let first = self.lane_bits(value, 0);
         (1..inst.ty.lanes()).all(|index| self.lane_bits(value, index) == first).then_some(first?)
+    }
+
+    /// Whether a float is a constant in which no lane is infinite or NaN.
+    #[inline]
+    pub fn is_finite_constant(&self, value: Value) -> bool {
+        let inst = &self[value];
+        let is_finite = |bits| eval::to_float(inst.ty.scalar(), bits).is_finite();
+        inst.is_constant()
+            && (0..inst.ty.lanes()).all(|index| self.lane_bits(value, index).is_some_and(is_finite))
     }
 
     /// Empties it but for the leading `Nop`.

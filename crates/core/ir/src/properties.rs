@@ -16,6 +16,12 @@ pub struct Properties {
     pub leaves_targets_undefined: bool,
     /// Two vertex shaders that compute a position in the same way must get the same bits.
     pub has_invariant_position: bool,
+    /// A dot product, a chain of `mad` and plain products and sums must give the same bits.
+    pub has_agreeing_sums: bool,
+    /// No result depends on the sign of a zero, and arithmetic need not make or keep a NaN.
+    pub has_loose_floats: bool,
+    /// A dispatch has at most 65,535 groups along each axis.
+    pub has_few_groups: bool,
     /// The program may read a texture that is not bound, and expects zeros of it.
     pub unbound_reads_zero: bool,
     /// The signatures have the registers and the order that DXBC demands.
@@ -40,6 +46,9 @@ impl Properties {
             has_bounded_loops: is_direct3d_9,
             leaves_targets_undefined: is_direct3d_9,
             has_invariant_position: is_direct3d_9,
+            has_agreeing_sums: is_direct3d_9,
+            has_loose_floats: false,
+            has_few_groups: true,
             unbound_reads_zero: !is_direct3d_9,
             has_dxbc_signatures: matches!(model.major, 4 | 5),
             is_arranged: false,

@@ -176,7 +176,7 @@ pub(crate) fn unwrap(container: &[u8]) -> Result<Vec<u8>> {
     b.set_target(&LOWERING, &Default::default());
     let target = Target {
         neighbour: Neighbour::BySemantic,
-        is_bytecode: true,
+        sums: dxshift_d3d9::Sums::Written,
         has_registers: false,
         has_few_locations: false,
     };

@@ -36,6 +36,7 @@ pub trait Backend {
         let mut output = Output::default();
         let options = &Default::default();
         let job = dxshift_spirv::Job {
+            guarantees: Default::default(),
             module: &module,
             options,
             bindings,

@@ -166,6 +166,9 @@ impl Translator {
     fn read(&mut self, shader: Shader, target: &Target, options: &Options) -> Result<Module> {
         // What the target lacks is expanded while the code is first built, which saves a pass.
         self.builder.set_target(target.lowering, &options.bindings.parameters);
+        if target.takes_guarantees() {
+            self.builder.rely_on(options.guarantees);
+        }
         self.builder.begin_module();
         self.readers.lift(shader, target, options, &mut self.builder)?;
         self.readers.add_messages(shader, &mut self.output);

@@ -4,7 +4,7 @@ use crate::target::{Detail, Target};
 use crate::{Format, Options, Reflection, Result};
 use dxshift_container::Reader;
 use dxshift_d3d9::expression::{Expression, lift_texture_shader};
-use dxshift_d3d9::{ConstantTable, Instruction, Lifter, Neighbour, Program};
+use dxshift_d3d9::{ConstantTable, Instruction, Lifter, Neighbour, Program, Sums};
 use dxshift_interface::{ResourceKind, error};
 use dxshift_ir::Builder;
 
@@ -75,7 +75,11 @@ pub(super) fn lift(
     let has_registers = format == Format::D3dbc;
     let needs = dxshift_d3d9::Target {
         neighbour,
-        is_bytecode: matches!(format, Format::Spirv | Format::Dxil | Format::Dxbc),
+        sums: match format {
+            Format::Spirv => Sums::Written,
+            Format::Dxil | Format::Dxbc => Sums::Precise,
+            _ => Sums::Readable,
+        },
         has_registers,
         has_few_locations: !options.d3d9.wide_locations
             && !matches!(format, Format::Dxbc | Format::Dxil),

@@ -102,6 +102,7 @@ impl Writers {
                     options: &options.spirv,
                     bindings: &options.bindings,
                     names,
+                    guarantees: options.guarantees,
                     reconverges: options.reconvergence.unwrap_or(has_reconvergence),
                 };
                 self.spirv.write(job, &mut output.bytes, &mut output.placements)?;

@@ -27,7 +27,7 @@ mod semantic;
 mod token;
 
 pub use constant_table::{Constant, ConstantTable, RegisterSet};
-pub use lift::{Lifter, Neighbour, Target};
+pub use lift::{Lifter, Neighbour, Sums, Target};
 pub use listing::{general, listing, listing_with_starts};
 pub use opcode::{Comparison, Opcode};
 pub use operand::{File, Modifier, Operand};

@@ -5,7 +5,7 @@ use crate::code::unsupported;
 use crate::sections::{STANDARD, result};
 use dxshift_interface::Result;
 use dxshift_ir::view::Binary;
-use dxshift_ir::{Flags, Inst, Op, Scalar, Type};
+use dxshift_ir::{Flags, Inst, Op, Scalar};
 use spirv::{Decoration, GlslStd450Op as Std, Op as Spv};
 
 /// The one instruction that an operation is.
@@ -44,7 +44,6 @@ const fn form_of(op: Op) -> Form {
         Op::FMul => Fusable(Spv::FMul),
         Op::FDiv => Fusable(Spv::FDiv),
         Op::FRem => Fusable(Spv::FRem),
-        Op::Dot => Fusable(Spv::Dot),
         Op::FNeg => Core(Spv::FNegate),
         Op::Fma => Standard(Std::Fma),
         Op::FAbs => Standard(Std::FAbs),
@@ -105,7 +104,8 @@ const fn form_of(op: Op) -> Form {
         Op::UGe => Core(Spv::UGreaterThanEqual),
         Op::SLt => Core(Spv::SLessThan),
         Op::SGe => Core(Spv::SGreaterThanEqual),
-
+        Op::FloatToSint => Core(Spv::ConvertFToS),
+        Op::FloatToUint => Core(Spv::ConvertFToU),
         Op::SintToFloat => Core(Spv::ConvertSToF),
         Op::UintToFloat => Core(Spv::ConvertUToF),
         Op::SintResize => Core(Spv::SConvert),
@@ -165,7 +165,7 @@ impl Emit<'_> {
     }
 
     #[inline]
-    fn fusable(&mut self, inst: &Inst, op: Spv, ty: u32, a: u32, b: u32) -> u32 {
+    pub(crate) fn fusable(&mut self, inst: &Inst, op: Spv, ty: u32, a: u32, b: u32) -> u32 {
         let id = result!(self, op, ty, a, b);
         if inst.flags().contains(Flags::PRECISE) {
             self.out.decorate(id, Decoration::NoContraction);
@@ -178,15 +178,15 @@ impl Emit<'_> {
         let [a, b, c] = [a, b, c].map(|operand| self.optional_id(operand));
         Ok(match inst.op {
             // Games rely on `mad` agreeing with a multiplication and an addition.
-            Op::FMad => {
-                let product = self.fusable(inst, Spv::FMul, ty, a, b);
+            Op::FMad | Op::LegacyMad => {
+                let product = self.product(inst, ty);
+                if inst.flags().contains(Flags::MIN_PRECISION) {
+                    self.relax(inst, product);
+                }
                 self.fusable(inst, Spv::FAdd, ty, product, c)
             }
-            Op::FloatToSint | Op::FloatToUint if inst.flags().contains(Flags::GUARDED) => {
-                self.saturating_conversion(inst)
-            }
-            Op::FloatToSint => result!(self, Spv::ConvertFToS, ty, a),
-            Op::FloatToUint => result!(self, Spv::ConvertFToU, ty, a),
+            Op::LegacyMul => self.product(inst, ty),
+            Op::Dot | Op::LegacyDot => self.dot(inst, ty),
             Op::FloatResize => {
                 let resized = result!(self, Spv::FConvert, ty, a);
                 if inst.flags().contains(Flags::PRECISE) {
@@ -227,24 +227,9 @@ impl Emit<'_> {
             }),
             Op::PackHalf => self.construct(inst.ty, |emit, lane| {
                 let value = emit.extract(a, inst.ty.with_scalar(Scalar::F32), lane);
-                emit.pack_half(value)
+                emit.pack_half(inst, value)
             }),
             _ => return Err(unsupported(inst)),
         })
-    }
-
-    /// The standard set unpacks only pairs, so the upper half is dropped.
-    fn unpack_half(&mut self, word: u32) -> u32 {
-        let pair = Scalar::F32.times(2);
-        let both = result!(self, Spv::ExtInst, self.ty(pair), STANDARD, Std::UnpackHalf2x16, word);
-        self.extract(both, pair, 0)
-    }
-
-    /// The standard set packs only pairs, so the upper half is a zero.
-    fn pack_half(&mut self, value: u32) -> u32 {
-        let zero = self.out.float(Type::F32, 0.0);
-        let pair_type = self.ty(Scalar::F32.times(2));
-        let pair = result!(self, Spv::CompositeConstruct, pair_type, value, zero);
-        result!(self, Spv::ExtInst, self.ty(Type::I32), STANDARD, Std::PackHalf2x16, pair)
     }
 }

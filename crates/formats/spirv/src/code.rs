@@ -5,7 +5,7 @@ use crate::types::SMALL_INTEGERS;
 use crate::wave::Quads;
 use crate::{Emit, Vulkan};
 use dxshift_interface::{Error, Result, error};
-use dxshift_ir::{Barrier, Effect, Fineness, Inst, Lane, Op, Scalar, Type, Value};
+use dxshift_ir::{Barrier, Effect, Fineness, Flags, Inst, Lane, Op, Scalar, Shape, Type, Value};
 use spirv::{Capability, Decoration, MemorySemantics, Op as Spv, Scope};
 
 /// The error for an operation that SPIR-V, or this writer, does not have.
@@ -87,19 +87,40 @@ impl Emit<'_> {
         self.ids.clear();
         self.ids.resize(insts.len(), 0);
         self.flow.reset();
+        self.module.find_position_code(self.function, self.feeds_position);
         let mut value = Value(1);
         while let Some(inst) = insts.get(value.index()) {
             if inst.op.effect() == Effect::Control {
                 value =
                     self.control(value, inst).map_err(|error| error.at(inst.origin as usize))?;
             } else if inst.op != Op::Nop && !inst.is_constant() {
-                self.ids[value.index()] = self
+                let id = self
                     .instruction(value, inst)
                     .map_err(|error| error.at(inst.origin as usize))?;
+                self.ids[value.index()] = id;
+                if inst.flags().contains(Flags::MIN_PRECISION) {
+                    self.relax(inst, id);
+                }
             }
             value.0 += 1;
         }
         Ok(())
+    }
+
+    /// Lets the driver compute a float with 16 bits.
+    ///
+    /// Integers keep all theirs: the decoration would extend them by the sign of their type, and
+    /// ours have none. A conversion's decoration would narrow its operand too.
+    #[cold]
+    pub(crate) fn relax(&mut self, inst: &Inst, id: u32) {
+        let is_arithmetic = matches!(inst.op.shape(), Shape::Float(_) | Shape::Reduction(_));
+        let is_texel = matches!(
+            inst.op,
+            Op::Sample | Op::SampleLevel | Op::SampleGradient | Op::Gather | Op::Fetch
+        );
+        if inst.ty.scalar() == Scalar::F32 && (is_arithmetic || is_texel || inst.op == Op::Select) {
+            self.out.decorate(id, Decoration::RelaxedPrecision);
+        }
     }
 
     /// Gives the id of the result, or 0 if there is none.
@@ -134,6 +155,11 @@ impl Emit<'_> {
             Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst)?,
             Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
                 return self.ray_query(inst);
+            }
+            Op::FAdd | Op::FSub | Op::FMad | Op::LegacyMad | Op::Dot | Op::LegacyDot
+                if self.is_invariant(value, inst) =>
+            {
+                return Ok(self.invariant_sum(value, inst));
             }
             op if op.effect() == Effect::Convergent => return self.wave(inst),
             op if op.accesses_resource() => return self.access_texture(value, inst),

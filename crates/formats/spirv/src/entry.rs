@@ -3,8 +3,8 @@
 use crate::sections::{put, result};
 use crate::{Emit, Vulkan};
 use dxshift_interface::{
-    Domain, InputPrimitive, Partitioning, Result, Stage, SystemValue, TessellatorOutput, Topology,
-    bail, ensure,
+    Domain, Guarantees, InputPrimitive, Partitioning, Result, Stage, SystemValue,
+    TessellatorOutput, Topology, bail, ensure,
 };
 use dxshift_ir::{Denormals, Function, Type};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op, Scope, StorageClass};
@@ -106,7 +106,8 @@ impl<'a> Emit<'a> {
     /// Points are one pixel wide in Direct3D 10 and later, but have no size in Vulkan unless it is
     /// written.
     fn default_point_size(&mut self) {
-        if !self.has_output(SystemValue::PointSize) {
+        let has_default = self.job.guarantees.contains(Guarantees::DEFAULT_POINT_SIZE);
+        if !has_default && !self.has_output(SystemValue::PointSize) {
             let ty = self.out.ty(Type::F32);
             self.point_size = self.builtin_variable(BuiltIn::PointSize, StorageClass::Output, ty);
         }
@@ -226,6 +227,9 @@ impl<'a> Emit<'a> {
     /// Without these modes a driver may assume that there are no NaNs and infinities.
     fn float_modes(&mut self, main: u32) {
         let options = self.job.options;
+        // The mode also keeps drivers from folding Direct3D 9's product into one instruction.
+        let needs_special_floats = !self.module.properties.has_loose_floats
+            && !self.job.guarantees.contains(Guarantees::SPECIAL_FLOATS);
         let widths =
             [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
         for ((width, used), stated) in widths.into_iter().zip(options.denormals) {
@@ -245,7 +249,7 @@ impl<'a> Emit<'a> {
                 }
                 Some(Denormals::Any) | None => {}
             }
-            if options.vulkan >= Vulkan::V1_2 {
+            if options.vulkan >= Vulkan::V1_2 && needs_special_floats {
                 let capability = Capability::SignedZeroInfNanPreserve;
                 self.float_mode(main, capability, Mode::SignedZeroInfNanPreserve, width);
             }

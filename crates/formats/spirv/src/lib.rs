@@ -18,14 +18,16 @@ mod arithmetic;
 mod buffers;
 mod builtins;
 mod code;
-mod conversions;
 mod descriptors;
 mod entry;
 mod flow;
+mod halves;
 mod images;
 mod indexing;
 mod mesh;
 mod objects;
+mod position;
+mod products;
 mod push_constants;
 mod rays;
 mod requirements;
@@ -37,7 +39,7 @@ mod wave;
 
 pub use requirements::Requirements;
 
-use dxshift_interface::{Bindings, Placements, Register, Result, coded_enum};
+use dxshift_interface::{Bindings, Guarantees, Placements, Register, Result, coded_enum};
 use dxshift_ir::{Denormals, Exits, Function, Lowering, Module, Op, Usage};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -54,9 +56,6 @@ pub const LOWERING: Lowering = {
             SExtractBits,
             InsertBits,
             Msad,
-            LegacyMul,
-            LegacyMad,
-            LegacyDot,
             Parameter,
             SamplePosition,
             LoadBuffer,
@@ -76,7 +75,8 @@ pub const LOWERING: Lowering = {
             Shl,
             UShr,
             SShr,
-            PackHalf,
+            FloatToSint,
+            FloatToUint,
             TextureSize,
             WaveElect,
             WaveAny,
@@ -147,6 +147,8 @@ pub struct Job<'a> {
     pub bindings: &'a Bindings,
     /// Whether to name variables.
     pub names: bool,
+    /// What the driver does by itself. The module must have been built with the same.
+    pub guarantees: Guarantees,
     /// Whether wave code asks for maximal reconvergence and full quads.
     pub reconverges: bool,
 }
@@ -158,6 +160,8 @@ pub struct Writer {
     /// The id of each value of the current function, or 0. For an open construct, its depth.
     ids: Vec<u32>,
     usage: Vec<Usage>,
+    /// For each value of the current function, whether the position depends on it; or nothing.
+    feeds_position: Vec<bool>,
     flow: flow::Flow,
     descriptors: descriptors::Descriptors,
     varyings: varyings::Varyings,
@@ -169,6 +173,7 @@ struct Emit<'a> {
     out: &'a mut sections::Sections,
     ids: &'a mut Vec<u32>,
     usage: &'a [Usage],
+    feeds_position: &'a mut Vec<bool>,
     flow: &'a mut flow::Flow,
     descriptors: &'a mut descriptors::Descriptors,
     varyings: &'a mut varyings::Varyings,
@@ -182,8 +187,7 @@ struct Emit<'a> {
     /// The variable for a point size that the shader itself does not write, or 0.
     point_size: u32,
     quads: wave::Quads,
-    /// The saturating conversions so far.
-    conversions: u32,
+    zero_test: products::ZeroTest,
 }
 
 impl Writer {
@@ -208,6 +212,7 @@ impl Writer {
             out: &mut self.out,
             ids: &mut self.ids,
             usage: &self.usage,
+            feeds_position: &mut self.feeds_position,
             flow: &mut self.flow,
             descriptors: &mut self.descriptors,
             varyings: &mut self.varyings,
@@ -219,7 +224,7 @@ impl Writer {
             has_resource_barrier: false,
             point_size: 0,
             quads: wave::Quads::Unused,
-            conversions: 0,
+            zero_test: products::ZeroTest::default(),
         };
         let (model, main) = emit.entry_point()?;
         self.out.finish(model, main, job.options.entry_name.as_deref().unwrap_or("main"), bytes)

@@ -5,7 +5,7 @@ use crate::code::unsupported;
 use crate::sections::{STANDARD, put, result};
 use dxshift_interface::{Result, bail};
 use dxshift_ir::view::ObjectAccess;
-use dxshift_ir::{Combine, Inst, Op, Scalar, Space, Type, Value};
+use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Space, Type, Value};
 use spirv::{Capability, GlslStd450Op, Op as Spv, Scope, StorageClass};
 
 /// Where an atomic acts.
@@ -89,8 +89,8 @@ impl Emit<'_> {
         let ObjectVariable { variable, element_pointer } = self.object(inst.object())?;
         let ObjectAccess { index, value, comparand } = inst.as_object_access();
         let mut element = self.id(index);
-        let is_inside =
-            self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
+        let is_inside = inst.flags().contains(Flags::INSIDE)
+            || self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
         if is_guarded(object.space) && !is_inside {
             element = self.at_most(element, object.length);
         }

@@ -14,6 +14,8 @@ pub(crate) struct Known {
     values: [u32; Type::COUNT],
     /// The same with signed integers.
     signed_values: [u32; Type::COUNT],
+    /// The zero of each type.
+    zeros: [u32; Type::COUNT],
     /// The small integers that access chains use.
     small: [u32; SMALL_INTEGERS],
     others: HashMap<(u64, u128), u32>,
@@ -24,6 +26,7 @@ impl Default for Known {
         Self {
             values: [0; Type::COUNT],
             signed_values: [0; Type::COUNT],
+            zeros: [0; Type::COUNT],
             small: [0; SMALL_INTEGERS],
             others: HashMap::default(),
         }
@@ -34,6 +37,7 @@ impl Known {
     pub fn reset(&mut self) {
         self.values.fill(0);
         self.signed_values.fill(0);
+        self.zeros.fill(0);
         self.small.fill(0);
         self.others.clear();
     }
@@ -192,6 +196,14 @@ impl Sections {
 
     pub fn splat(&mut self, ty: Type, bits: u64) -> u32 {
         self.constants(ty.scalar(), &[bits; 4][..ty.lanes()])
+    }
+
+    #[inline]
+    pub fn zero(&mut self, ty: Type) -> u32 {
+        if self.known.zeros[ty.index()] == 0 {
+            self.known.zeros[ty.index()] = self.splat(ty, 0);
+        }
+        self.known.zeros[ty.index()]
     }
 
     pub fn float(&mut self, ty: Type, value: f64) -> u32 {

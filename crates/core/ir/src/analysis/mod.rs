@@ -1,5 +1,6 @@
 //! Questions about finished code. None of these changes it.
 
+mod position;
 mod reach;
 mod uniformity;
 mod usage;

@@ -6,8 +6,8 @@ use crate::{
     VaryingId,
 };
 use dxshift_interface::{
-    Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying, ensure, error,
-    limits,
+    Guarantees, Parameter, Resource, ResourceKind, Result, Side, Stage, SystemValue, Varying,
+    ensure, error, limits,
 };
 
 impl Builder {
@@ -94,6 +94,16 @@ impl Builder {
         self.code.splat_bits(index).unwrap_or(0) >= self.module.objects[object].length.into()
     }
 
+    /// [`Flags::INSIDE`] if a computed index needs no test against the end of an array.
+    fn bounds_flag(&self, object: usize, index: Value) -> Flags {
+        let Object { space, length, .. } = self.module.objects[object];
+        let is_inside = matches!(space, Space::Local | Space::Constant)
+            && !self.code[index].is_constant()
+            && (self.guarantees().contains(Guarantees::ROBUST_ARRAYS)
+                || self.integer_range(index).unsigned_high() < length);
+        if is_inside { Flags::INSIDE } else { Flags::empty() }
+    }
+
     /// Loads one element of an array.
     pub fn load(&mut self, object: usize, index: Value) -> Value {
         let Object { element, space, ref data, .. } = self.module.objects[object];
@@ -109,7 +119,8 @@ impl Builder {
                 .copy_from_slice(&data[row as usize * element.lanes()..][..element.lanes()]);
             return self.constants(typed, &bits[..element.lanes()]);
         }
-        let flags = if space == Space::Constant { Flags::empty() } else { Flags::MUTABLE };
+        let mut flags = self.bounds_flag(object, index);
+        flags.set(Flags::MUTABLE, space != Space::Constant);
         self.emit(Inst::new(Op::Load, element, [index]).with_object(object).with_flags(flags))
     }
 
@@ -117,7 +128,8 @@ impl Builder {
     pub fn store(&mut self, object: usize, index: Value, first_lane: usize, value: Value) {
         if !self.is_past_end(object, index) {
             let store = Inst::new(Op::Store, Type::VOID, [index, value])
-                .with_target(object as u32, first_lane as u32);
+                .with_target(object as u32, first_lane as u32)
+                .with_flags(self.bounds_flag(object, index));
             let store = self.emit(store);
             if self.type_of(value).scalar() == Scalar::Untyped {
                 self.draft.loose.push(store);
@@ -198,7 +210,12 @@ impl Builder {
         if let Err(error) = self.check_stage(&inst).and_then(|()| self.check_resource(&inst)) {
             self.refuse(error);
         } else if self.lowering.lacks(&inst) {
-            return self.expand_access(inst);
+            // An address needs all 32 bits, even where what it leads to does not.
+            let outer = self.precision;
+            self.precision.remove(Flags::MIN_PRECISION);
+            let value = self.expand_access(inst);
+            self.precision = outer;
+            return value;
         }
         match inst.effect() {
             Effect::ReadOnly | Effect::Derivative => self.number(inst),

@@ -2,16 +2,14 @@
 //! [`crate::eval`]'s.
 
 use super::Builder;
-use crate::{Flags, Inst, Op, Scalar, Value, eval};
+use crate::{Flags, Inst, Op, Value};
 use dxshift_interface::error;
-use std::f64::consts::TAU;
-
-const BARE: Flags = Flags::empty();
 
 impl Builder {
     #[inline(never)]
     pub(super) fn expand(&mut self, inst: Inst) -> Value {
-        let outer = std::mem::replace(&mut self.precision, inst.flags() & Flags::PRECISION);
+        // The steps of an expansion need all 32 bits, even where its result does not.
+        let outer = std::mem::replace(&mut self.precision, inst.flags() & Flags::PRECISE);
         let value = self.expand_arithmetic(inst);
         self.precision = outer;
         value
@@ -21,26 +19,11 @@ impl Builder {
         let Inst { op, ty, args: [a, b, c, d], .. } = inst;
         let top_bit = u64::from(ty.scalar().bits()).saturating_sub(1);
         match op {
-            Op::Shl | Op::UShr | Op::SShr => {
-                let count = self.binary_bits(Op::And, b, top_bit);
-                self.binary(op, a, count)
-            }
+            Op::Shl | Op::UShr | Op::SShr => self.guarded_shift(op, a, b),
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.guarded_division(op, a, b),
             Op::FloatToSint | Op::FloatToUint => self.saturating_conversion(op, a, ty.scalar()),
-            Op::Sin | Op::Cos => {
-                // A target may be accurate only within one turn around zero.
-                let turns = self.binary_float(Op::FMul, a, 1.0 / TAU);
-                let turns = self.unary(Op::RoundEven, turns);
-                let whole = self.binary_float(Op::FMul, turns, TAU);
-                let angle = self.binary(Op::FSub, a, whole);
-                self.unary(op, angle)
-            }
-            Op::Fract => {
-                let fraction = self.unary(op, a);
-                let rounded_up = self.binary_float(Op::FGe, fraction, 1.0);
-                let below_one = self.splat(ty, eval::from_float(ty.scalar(), 1.0) - 1);
-                self.select(rounded_up, below_one, fraction)
-            }
+            Op::Sin | Op::Cos => self.reduced_angle(op, a),
+            Op::Fract => self.fraction_below_one(a),
             Op::LeadingBit | Op::LeadingSignedBit | Op::HighestBit | Op::HighestSignedBit => {
                 let from_other_end = match op {
                     Op::LeadingBit => Op::HighestBit,
@@ -59,6 +42,7 @@ impl Builder {
                 let mask = self.low_bits(c);
                 self.binary(Op::And, shifted, mask)
             }
+            Op::SExtractBits if let Some(field) = self.fixed_signed_field(a, b, c) => field,
             Op::SExtractBits => {
                 // A field that runs past the top is filled with the sign by the first shift.
                 let shifted = self.apply(Op::SShr, Flags::GUARDED, [a, b]);
@@ -104,42 +88,23 @@ impl Builder {
         self.append(inst)
     }
 
+    /// A field at a constant place takes only two shifts.
+    fn fixed_signed_field(&mut self, value: Value, offset: Value, width: Value) -> Option<Value> {
+        let bits = u64::from(self.type_of(value).scalar().bits());
+        let offset = self.code.splat_bits(offset)? % bits;
+        let width = self.code.splat_bits(width)? % bits;
+        if width == 0 || offset + width > bits {
+            return None;
+        }
+        let raised = self.binary_bits(Op::Shl, value, bits - offset - width);
+        Some(self.binary_bits(Op::SShr, raised, bits - width))
+    }
+
     /// A mask of the lowest `width` bits.
     fn low_bits(&mut self, width: Value) -> Value {
         let one = self.splat(self.type_of(width), 1);
         let power = self.apply(Op::Shl, Flags::GUARDED, [one, width]);
         self.binary(Op::ISub, power, one)
-    }
-
-    fn guarded_division(&mut self, op: Op, dividend: Value, divisor: Value) -> Value {
-        let ty = self.type_of(dividend);
-        let by_zero = self.binary_bits(Op::IEq, divisor, 0);
-        let all_ones = self.splat(ty, u64::MAX);
-        // A division by zero may trap even if its result is not used.
-        let divisor = self.binary_bits(Op::UMax, divisor, 1);
-        let result = self.binary(op, dividend, divisor);
-        self.select(by_zero, all_ones, result)
-    }
-
-    fn saturating_conversion(&mut self, op: Op, value: Value, to: Scalar) -> Value {
-        let is_signed = op == Op::FloatToSint;
-        let ty = self.type_of(value).with_scalar(to);
-        let largest = if is_signed { to.all_ones() >> 1 } else { to.all_ones() };
-        // The largest integer is not a float, so the upper limit cannot be applied before
-        // converting.
-        let limit = largest as f64 + 1.0;
-        // For an unsigned result this also turns NaN into 0.
-        let raised = self.binary_float(Op::FMax, value, if is_signed { -limit } else { 0.0 });
-        let converted = self.convert(op, BARE, raised, to);
-        let too_large = self.binary_float(Op::FGe, value, limit);
-        let largest = self.splat(ty, largest);
-        let result = self.select(too_large, largest, converted);
-        if !is_signed {
-            return result;
-        }
-        let is_nan = self.unary(Op::IsNan, value);
-        let zero = self.splat(ty, 0);
-        self.select(is_nan, zero, result)
     }
 
     fn masked_distance(&mut self, reference: Value, source: Value, sum: Value) -> Value {
@@ -157,35 +122,5 @@ impl Builder {
             sum = self.select(counts, total, sum);
         }
         sum
-    }
-
-    /// Works on the bits, because no target promises how its own packing rounds.
-    fn pack_half_toward_zero(&mut self, value: Value) -> Value {
-        const SMALLEST_STEP: f64 = 1.0 / (1 << 24) as f64;
-        let ty = self.type_of(value);
-        let bits = self.reinterpret(value, Scalar::I32);
-        let magnitude = self.binary_bits(Op::And, bits, 0x7fff_ffff);
-        let sign = self.binary(Op::Xor, bits, magnitude);
-
-        // A half has 13 bits less of fraction, and its exponent has the bias 15 in place of 127.
-        let finite = self.binary_bits(Op::UMin, magnitude, 65504_f32.to_bits().into());
-        let normal = self.binary_bits(Op::UShr, finite, 13);
-        let normal = self.binary_bits(Op::ISub, normal, (127 - 15) << 10);
-
-        // Below 2^-14, a half counts steps of 2^-24.
-        let small = self.bitcast(finite, ty);
-        let steps = self.binary_float(Op::FMul, small, 1.0 / SMALLEST_STEP);
-        let denormal = self.convert(Op::FloatToUint, BARE, steps, Scalar::I32);
-        let is_denormal = self.binary_bits(Op::ULt, magnitude, (127 - 14) << 23);
-        let half = self.select(is_denormal, denormal, normal);
-
-        // Infinity is one step above the largest half, and a quiet NaN 0x200 above that.
-        let is_finite = self.binary_bits(Op::ULt, magnitude, 0x7f80_0000);
-        let special = self.binary_bits(Op::UMin, magnitude, 0x7f80_0001);
-        let special = self.binary_bits(Op::Shl, special, 9);
-        let special = self.binary_bits(Op::Or, special, 0x7c00);
-        let half = self.select(is_finite, half, special);
-        let sign = self.binary_bits(Op::UShr, sign, 16);
-        self.binary(Op::Or, half, sign)
     }
 }

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::view::{BufferAccess, SamplePosition, TextureSize};
 use crate::{Inst, Object, Op, Scalar, Type, Value, eval};
-use dxshift_interface::Parameter;
+use dxshift_interface::{Guarantees, Parameter};
 
 /// Direct3D's standard patterns for 1, 2, 4, 8 and 16 samples, in sixteenths of a pixel.
 #[rustfmt::skip]
@@ -83,7 +83,7 @@ impl Builder {
 
     /// The position of an access in an array of `word`s.
     fn word_index(&mut self, access: BufferAccess, word: Type) -> Value {
-        let BufferAccess { handle, element, offset, .. } = access;
+        let BufferAccess { handle, mut element, offset, .. } = access;
         let word_bytes = u64::from(word.scalar().bits() / 8);
         let within = self.binary_bits(Op::UShr, offset, word_bytes.ilog2().into());
         if !element.is_some() {
@@ -92,7 +92,11 @@ impl Builder {
         let stride = u64::from(self.resource(handle).size).max(1);
         // Without this limit, the address of an element far out of range would wrap around into
         // range.
-        let element = self.binary_bits(Op::UMin, element, (1 << 32) / stride - 1);
+        let last = (1 << 32) / stride - 1;
+        let is_robust = self.guarantees().contains(Guarantees::ROBUST_BUFFERS);
+        if !is_robust && u64::from(self.integer_range(element).unsigned_high()) > last {
+            element = self.binary_bits(Op::UMin, element, last);
+        }
         let start = self.binary_bits(Op::IMul, element, stride / word_bytes);
         self.binary(Op::IAdd, start, within)
     }

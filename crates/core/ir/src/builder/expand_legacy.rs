@@ -1,7 +1,7 @@
 //! Direct3D 9's products, in which zero times anything is zero.
 
 use super::Builder;
-use crate::{Flags, Inst, Op, Value, eval};
+use crate::{Flags, Inst, Op, Value};
 
 impl Builder {
     /// Makes each factor zero where the other one is. Drivers know this shape, and fold it to one
@@ -19,9 +19,8 @@ impl Builder {
 
     fn zero_with(&mut self, factor: Value, other: Value) -> Value {
         let ty = self.type_of(factor);
-        let infinity = eval::from_float(ty.scalar(), f64::INFINITY);
         // Zero times a finite constant is zero anyway.
-        if self.all_lanes(factor, |bits| bits & infinity != infinity) {
+        if self.code.is_finite_constant(factor) {
             return factor;
         }
         let zero = self.splat(ty, 0);

@@ -9,6 +9,7 @@ mod control;
 pub(crate) mod copy;
 mod expand;
 mod expand_access;
+mod expand_guards;
 mod expand_legacy;
 mod expand_math;
 mod expand_wave;
@@ -17,6 +18,7 @@ mod ladder;
 mod lanes;
 mod numbering;
 mod parameters;
+mod ranges;
 mod rewrite;
 mod settle;
 mod simplify;
@@ -25,6 +27,7 @@ mod watch;
 
 pub use control::Label;
 pub use inline::{Budget, EarlyReturn};
+pub use ranges::{FloatRange, IntegerRange};
 pub use rewrite::Pass;
 pub use variables::Variable;
 pub use watch::{Cut, CutLane, Watch};
@@ -32,7 +35,7 @@ pub use watch::{Cut, CutLane, Watch};
 use crate::inst::Packed;
 use crate::{Effect, Flags, Function, Inst, Lane, Lowering, Module, Op, Scalar, Type, Value};
 use control::Frames;
-use dxshift_interface::{Error, Parameter, ParameterSource, Result, error, limits};
+use dxshift_interface::{Error, Guarantees, Parameter, ParameterSource, Result, error, limits};
 use numbering::Numbering;
 use std::collections::BTreeMap;
 use variables::Variables;
@@ -68,7 +71,7 @@ pub struct Builder {
     pub watch: Watch,
     /// The registers of a cut.
     cut_variables: Vec<Variable>,
-    lowering: &'static Lowering,
+    lowering: Lowering,
     parameters: BTreeMap<Parameter, ParameterSource>,
     code: Function,
     numbering: Numbering,
@@ -106,7 +109,7 @@ impl Default for Builder {
             precision: Flags::empty(),
             watch: Watch::Nothing,
             cut_variables: Vec::new(),
-            lowering: &Lowering::NONE,
+            lowering: Lowering::NONE,
             parameters: BTreeMap::new(),
             code: Function::default(),
             numbering: Numbering::default(),
@@ -126,11 +129,22 @@ impl Builder {
     /// Sets what the target of the following modules lacks, and where it takes parameters from.
     pub fn set_target(
         &mut self,
-        lowering: &'static Lowering,
+        lowering: &Lowering,
         parameters: &BTreeMap<Parameter, ParameterSource>,
     ) {
-        self.lowering = lowering;
+        self.lowering.clone_from(lowering);
         self.parameters.clone_from(parameters);
+    }
+
+    /// Leaves out the guards that the driver of the current target makes needless.
+    pub fn rely_on(&mut self, guarantees: Guarantees) {
+        self.lowering.rely_on(guarantees);
+    }
+
+    /// What the driver of the current target guarantees.
+    #[inline]
+    pub fn guarantees(&self) -> Guarantees {
+        self.lowering.guarantees
     }
 
     /// Starts an empty module.

@@ -207,7 +207,7 @@ impl Lift<'_> {
             };
             code[value].is_constant() && (0..code[value].ty.lanes()).all(is_normal)
         };
-        self.options.float_mode != FloatMode::Strict || a == b || is_ordinary(a) || is_ordinary(b)
+        !self.has_strict_products || a == b || is_ordinary(a) || is_ordinary(b)
     }
 
     pub(super) fn multiply(&mut self, a: Value, b: Value) -> Value {

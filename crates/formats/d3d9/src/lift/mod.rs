@@ -7,6 +7,7 @@ mod arithmetic;
 mod constants;
 mod flow;
 mod registers;
+mod relative;
 mod stages;
 mod texture;
 mod varyings;
@@ -15,9 +16,9 @@ mod watch;
 use crate::declarations::{Bank, Declarations, input, output};
 use crate::expression::Preshader;
 use crate::semantic::COORDINATES;
-use crate::{Instruction, Opcode, Operand, Options, Program, Version};
+use crate::{FloatMode, Instruction, Opcode, Operand, Options, Program, Version};
 use dxshift_container::Reader;
-use dxshift_interface::{Interface, Resource, Result, Stage, limits};
+use dxshift_interface::{Guarantees, Interface, Resource, Result, Stage, limits};
 use dxshift_ir::{Budget, Builder, Flags, Lane, Lanes, Properties, Scalar, Value, Variable};
 use std::collections::BTreeMap;
 
@@ -40,14 +41,24 @@ pub enum Neighbour {
     BySemantic,
 }
 
+/// How a target gets a dot product to give the same bits as a chain of `mad`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sums {
+    /// Its writer sees to that.
+    Written,
+    /// The lifter adds in order, and makes a vertex shader precise.
+    Precise,
+    /// People read it, so only a vertex shader adds in order, and only if it links by location.
+    Readable,
+}
+
 /// What the lifter needs to know about the output.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
     /// How the shader will meet the other stage.
     pub neighbour: Neighbour,
-    /// Whether it is bytecode, which nobody reads and which can always forbid fusing and
-    /// reordering.
-    pub is_bytecode: bool,
+    /// Who makes dot products and chains of `mad` agree.
+    pub sums: Sums,
     /// Whether it has constant registers of its own, so that a relative read needs no help.
     pub has_registers: bool,
     /// Whether it has only 16 locations between the stages.
@@ -71,13 +82,15 @@ struct Lift<'a> {
     options: &'a Options,
     /// Whether a dot product adds in order, as a chain of `mad` does.
     orders_sums: bool,
+    /// Whether a product needs help to be zero whenever a factor is.
+    has_strict_products: bool,
     has_registers: bool,
     /// Four variables for each of the declarations' definitions.
     definitions: Variable,
     /// Zeros with one to four lanes, once they are needed.
     zeros: [Value; 4],
-    /// They are made for the first relative read that needs them.
-    definition_tables: Option<constants::DefinitionTables>,
+    /// It is made for the first relative read that needs it.
+    definition_table: Option<relative::DefinitionTable>,
     /// The registers that a preshader computes, by bank and number.
     computed: BTreeMap<(Bank, u32), Value>,
     open: &'a mut Vec<flow::Open>,
@@ -150,12 +163,16 @@ impl Lifter {
         self.read_interface(file, options, &mut b.module.interface)?;
         let Program { version, ref instructions, .. } = self.program;
         b.module.properties = Properties::of_model(version.model());
+        // Direct3D 9 has no rules for NaN. The other modes lean on infinities as IEEE 754 has them.
+        b.module.properties.has_loose_floats = options.float_mode == FloatMode::Strict;
+        let has_strict_products = options.float_mode == FloatMode::Strict
+            && !b.guarantees().contains(Guarantees::LEGACY_PRODUCT);
         b.origin = 0;
         b.begin_function(4 * instructions.len());
         self.open.clear();
         // Games compute one position in several ways, and test its depth for equality.
         let is_vertex = version.stage == Stage::Vertex;
-        b.precision.set(Flags::PRECISE, target.is_bytecode && is_vertex);
+        b.precision.set(Flags::PRECISE, target.sums == Sums::Precise && is_vertex);
         let output_rows =
             if version.stage == Stage::Pixel { output::DEPTH + 1 } else { output::ROWS };
         let mut lift = Lift {
@@ -169,14 +186,18 @@ impl Lifter {
             definitions: b.declare(Scalar::F32, 4 * self.declarations.definitions.len()),
             zeros: Default::default(),
             has_registers: target.has_registers,
-            orders_sums: target.is_bytecode
-                || (is_vertex && target.neighbour != Neighbour::BySemantic),
+            orders_sums: match target.sums {
+                Sums::Written => false,
+                Sums::Precise => true,
+                Sums::Readable => is_vertex && target.neighbour != Neighbour::BySemantic,
+            },
+            has_strict_products,
             b,
             version,
             instructions,
             declarations: &self.declarations,
             options,
-            definition_tables: None,
+            definition_table: None,
             computed: Default::default(),
             open: &mut self.open,
             inputs: Default::default(),
