@@ -18,7 +18,8 @@ pub struct Properties {
     pub has_invariant_position: bool,
     /// A dot product, a chain of `mad` and plain products and sums must give the same bits.
     pub has_agreeing_sums: bool,
-    /// No result depends on the sign of a zero, and arithmetic need not make or keep a NaN.
+    /// Arithmetic that is not precise promises nothing about NaN, infinity and the sign of zero,
+    /// unless the program itself names them.
     pub has_loose_floats: bool,
     /// A dispatch has at most 65,535 groups along each axis.
     pub has_few_groups: bool,
@@ -47,7 +48,8 @@ impl Properties {
             leaves_targets_undefined: is_direct3d_9,
             has_invariant_position: is_direct3d_9,
             has_agreeing_sums: is_direct3d_9,
-            has_loose_floats: false,
+            // That is what LLVM's `fast` says, which DXIL has on all such arithmetic.
+ has_loose_floats: model.major >= 6,
             has_few_groups: true,
             unbound_reads_zero: !is_direct3d_9,
             has_dxbc_signatures: matches!(model.major, 4 | 5),

@@ -4,7 +4,7 @@ use crate::Emit;
 use crate::code::unsupported;
 use crate::sections::{STANDARD, put, result};
 use dxshift_interface::{Result, bail};
-use dxshift_ir::view::ObjectAccess;
+use dxshift_ir::view::{Binary, ObjectAccess};
 use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Space, Type, Value};
 use spirv::{Capability, GlslStd450Op, Op as Spv, Scope, StorageClass};
 
@@ -22,6 +22,9 @@ pub(crate) struct ObjectVariable {
     /// The type of a pointer to an element.
     element_pointer: u32,
 }
+
+/// The zeros after a constant table. Neighbouring reads can then share one test of their start.
+const TABLE_PADDING: u32 = 4;
 
 /// Whether an access past the end has a defined result there.
 fn is_guarded(space: Space) -> bool {
@@ -48,19 +51,24 @@ impl Emit<'_> {
         })
     }
 
-    /// Local and constant arrays get one more element, which takes all accesses past their end.
+    /// Local and constant arrays get spare elements, which take all accesses past their end.
     fn declare_object(&mut self, index: usize) -> Result<ObjectVariable> {
         let object = &self.module.objects[index];
         let class = self.object_class(index)?;
         let out = &mut self.out;
         let lanes = object.element.lanes();
         let element = out.ty(object.element);
-        let length = if is_guarded(object.space) { object.length + 1 } else { object.length };
+        let spare = match object.space {
+            Space::Constant => TABLE_PADDING,
+            Space::Local => 1,
+            _ => 0,
+        };
+        let length = object.length + spare;
         let array = out.array(element, Some(length), 0);
         let mut initializer = None;
         if object.space == Space::Constant {
             let zeros = &[0; 4][..lanes];
-            let rows = object.data.chunks(lanes).chain([zeros]);
+            let rows = object.data.chunks(lanes).chain([zeros; TABLE_PADDING as usize]);
             let rows: Vec<u32> =
                 rows.map(|row| out.constants(object.element.scalar(), row)).collect();
             let id = out.id();
@@ -92,7 +100,14 @@ impl Emit<'_> {
         let is_inside = inst.flags().contains(Flags::INSIDE)
             || self.function.splat_bits(index).is_some_and(|index| index < object.length.into());
         if is_guarded(object.space) && !is_inside {
-            element = self.at_most(element, object.length);
+            element = match self.row_and_step(index) {
+                Some((row, step)) if object.space == Space::Constant => {
+                    let row = self.id(row);
+                    let row = self.at_most(row, object.length);
+                    result!(self, Spv::IAdd, self.ty(Type::I32), row, self.out.uint(step))
+                }
+                _ => self.at_most(element, object.length),
+            };
         }
         let stored = self.function[value].ty;
         if inst.op == Op::Store && stored != object.element {
@@ -115,6 +130,25 @@ impl Emit<'_> {
                 self.atomic(inst, target, value, comparand)
             }
         }
+    }
+
+    /// Splits an index into a flat table of vectors: where a vector starts, and the step from there.
+    /// The step is less than the stride, so it leads from no start before the table into it.
+    fn row_and_step(&self, index: Value) -> Option<(Value, u32)> {
+        let function = self.function;
+        let sum = &function[index];
+        if !matches!(sum.op, Op::IAdd | Op::Or) {
+            return None;
+        }
+        let Binary { left: row, right: step } = sum.as_binary();
+        let start = &function[row];
+        let stride = match start.op {
+            Op::Shl => 1 << (function.splat_bits(start.as_binary().right)? % 32),
+            Op::IMul if sum.op == Op::IAdd => function.splat_bits(start.as_binary().right)?,
+            _ => return None,
+        };
+        let step = function.splat_bits(step)?;
+        (step < stride.min(TABLE_PADDING.into())).then_some((row, step as u32))
     }
 
     pub(crate) fn at_most(&mut self, index: u32, most: u32) -> u32 {

@@ -2,6 +2,7 @@
 
 mod position;
 mod reach;
+mod special_floats;
 mod uniformity;
 mod usage;
 

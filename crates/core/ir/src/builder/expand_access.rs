@@ -95,7 +95,7 @@ impl Builder {
         let last = (1 << 32) / stride - 1;
         let is_robust = self.guarantees().contains(Guarantees::ROBUST_BUFFERS);
         if !is_robust && u64::from(self.integer_range(element).unsigned_high()) > last {
-            element = self.binary_bits(Op::UMin, element, last);
+            element = self.at_most(element, last as u32);
         }
         let start = self.binary_bits(Op::IMul, element, stride / word_bytes);
         self.binary(Op::IAdd, start, within)

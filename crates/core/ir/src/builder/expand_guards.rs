@@ -1,7 +1,7 @@
 //! The code that gives edge cases Direct3D's result. A test that cannot fire is left out.
 
 use super::Builder;
-use crate::{Flags, Op, Scalar, Value, eval};
+use crate::{Flags, Op, Scalar, Type, Value, eval};
 use std::f64::consts::{PI, TAU};
 
 const BARE: Flags = Flags::empty();
@@ -67,8 +67,14 @@ impl Builder {
         let least = if is_signed { -limit } else { 0.0 };
         // A conversion truncates, so what lies less than 1 below the least integer is in range.
         let may_be_low = range.low <= least - 1.0;
-        // The maximum turns NaN into the least integer, which is right only if that is 0.
-        let raised = if may_be_low || range.may_be_nan && !is_signed {
+        // A maximum turns NaN into its other operand, which therefore has to be 0 for a NaN.
+        let raised = if range.may_be_nan && is_signed {
+            let mut floor = self.binary_float(Op::FMin, value, 0.0);
+            if may_be_low {
+                floor = self.binary_float(Op::FMax, floor, least);
+            }
+            self.binary(Op::FMax, value, floor)
+        } else if range.may_be_nan || may_be_low {
             self.binary_float(Op::FMax, value, least)
         } else {
             value
@@ -81,12 +87,44 @@ impl Builder {
             let largest = self.splat(ty, largest);
             result = self.select(too_large, largest, result);
         }
-        if range.may_be_nan && is_signed {
-            let is_nan = self.unary(Op::IsNan, value);
-            let zero = self.splat(ty, 0);
-            result = self.select(is_nan, zero, result);
-        }
         result
+    }
+
+    /// An index that is `most`, or a little less, wherever this one is more than `most`.
+    pub(super) fn at_most(&mut self, index: Value, most: u32) -> Value {
+        let Some(raised) = self.saturated_operand(index) else {
+            return self.binary_bits(Op::UMin, index, most.into());
+        };
+        // One limit before a conversion serves for its own upper guard too. With 24 bits, the
+        // limit is a float.
+        let dropped = (most | 1).ilog2().saturating_sub(f32::MANTISSA_DIGITS - 1);
+        let limited = self.binary_float(Op::FMin, raised, (most >> dropped << dropped).into());
+        self.convert(Op::FloatToUint, BARE, limited, Scalar::I32)
+    }
+
+    /// The float that is converted, if a value is [`saturating_conversion`]'s choice between the
+    /// largest unsigned integer and that conversion.
+    ///
+    /// [`saturating_conversion`]: Self::saturating_conversion
+    fn saturated_operand(&self, value: Value) -> Option<Value> {
+        let code = &self.code;
+        let [too_large, largest, converted, _] = code[value].args;
+        let is_shaped = code[value].op == Op::Select
+            && code[too_large].op == Op::FGe
+            && code[converted].op == Op::FloatToUint
+            && code.splat_bits(largest) == Some(u32::MAX.into());
+        if !is_shaped {
+            return None;
+        }
+        let [float, limit, ..] = code[too_large].args;
+        let raised = code[converted].args[0];
+        let is_raised = code[raised].op == Op::FMax
+            && code[raised].args[0] == float
+            && code.splat_bits(code[raised].args[1]) == Some(0);
+        let is_same = code[float].ty == Type::F32 && (raised == float || is_raised);
+        let has_limit = code.splat_bits(limit) == Some(4_294_967_296_f32.to_bits().into());
+        let range = self.float_range(raised);
+        (is_same && has_limit && !range.may_be_nan && range.low > -1.0).then_some(raised)
     }
 
     /// Works on the bits, because no target promises how its own packing rounds.

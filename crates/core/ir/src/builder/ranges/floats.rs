@@ -1,6 +1,6 @@
 //! Interval arithmetic on 32-bit floats.
 
-use super::{IntegerRange, Range, Walk};
+use super::{IntegerRange, PIXELS, Range, Walk};
 use crate::{Inst, Op, Scalar};
 use dxshift_interface::{Side, Stage, SystemValue};
 
@@ -9,8 +9,6 @@ use dxshift_interface::{Side, Stage, SystemValue};
 const SLACK: f64 = 1.0 / 4096.0;
 /// A smaller divisor may be flushed to zero, and the reciprocal of a larger one may be.
 const DIVISORS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
-/// No API has a render target that is wider or higher.
-const PIXELS: f64 = 65536.0;
 
 /// The numbers that a float can be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -197,7 +195,7 @@ impl Range for FloatRange {
                     Self::of_integers(integer.low, integer.high)
                 }
             }
-            Op::LoadVarying if is_pixel_coordinate(walk, inst, lane) => Self::between(0.0, PIXELS),
+            Op::LoadVarying if is_pixel_coordinate(walk, inst, lane) => Self::between(0.0, PIXELS.into()),
             _ => Self::UNKNOWN,
         }
     }

@@ -1,6 +1,6 @@
 //! Interval arithmetic on 32-bit integers, which are taken as signed.
 
-use super::{FloatRange, Range, Walk};
+use super::{FloatRange, PIXELS, Range, Walk};
 use crate::{Inst, Op, Scalar, Space};
 use dxshift_interface::SystemValue;
 
@@ -133,6 +133,10 @@ impl Range for IntegerRange {
             {
                 Self::truncated(walk.operand(inst, 0, lane), inst.op == Op::FloatToSint)
             }
+            Op::TextureSize if walk.b.resource(inst.args[0]).kind.is_texture() => {
+                Self::up_to(PIXELS)
+            }
+            Op::TextureLevels | Op::TextureSamples => Self::up_to(PIXELS),
             Op::Load => table_range(walk, inst),
             Op::LoadVarying => thread_range(walk, inst, lane),
             _ => Self::UNKNOWN,

@@ -14,6 +14,8 @@ use crate::{Flags, Inst, Lane, Op, Scalar, Value};
 
 /// The instructions that the question about one lane may visit.
 const STEPS: u32 = 48;
+/// No device has a texture or render target that is larger along any axis.
+const PIXELS: u32 = 1 << 17;
 
 /// One question.
 struct Walk<'a> {
